@@ -1,0 +1,1 @@
+//! Baton's operations, their errors, and the socket client.

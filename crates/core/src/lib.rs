@@ -1,0 +1,1 @@
+//! Baton's rules, a folder per subject.

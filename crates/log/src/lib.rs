@@ -1,0 +1,1 @@
+//! Signed, hash-chained entries on SQLite.

@@ -1,0 +1,1 @@
+//! Ranking, and fitting text to a token budget.

@@ -1,0 +1,1 @@
+//! The daemon: listeners, authentication, MCP, REST and the keychain.

@@ -1,0 +1,1 @@
+//! What Baton reads from a project: its identity and the state of its tree.
