@@ -1,1 +1,3 @@
 //! Ranking, and fitting text to a token budget.
+
+pub mod tokens;
