@@ -1,1 +1,15 @@
 //! What Baton reads from a project: its identity and the state of its tree.
+
+mod checkout;
+mod commits;
+mod drift;
+mod files;
+mod git;
+mod identity;
+mod tree;
+
+pub use checkout::{Checkout, NotAProject};
+pub use commits::CommitState;
+pub use drift::Drift;
+pub use identity::Identity;
+pub use tree::{FileState, Standing, TreeState};
