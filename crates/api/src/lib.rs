@@ -1,1 +1,61 @@
 //! Baton's operations, their errors, and the socket client.
+//!
+//! An operation is written once, in its subject's module. MCP tools, REST routes, `baton call` and the window's
+//! types are all derived from [`operations`].
+
+#[macro_use]
+mod operation;
+
+mod arguments;
+mod client;
+mod error;
+mod home;
+mod launch;
+mod schema;
+mod text;
+
+pub mod limits;
+pub mod wire;
+
+pub mod agent;
+pub mod boundary;
+pub mod daemon;
+pub mod handoff;
+pub mod session;
+pub mod work;
+pub mod workspace;
+
+pub use arguments::{Arguments, parse_json};
+pub use client::Client;
+pub use error::{Code, Error, Result};
+pub use home::Home;
+pub use operation::{Access, Capability, Method, Operation, Route, Spec};
+pub use text::{ago, printable};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The operation table.
+pub fn operations() -> impl Iterator<Item = &'static Spec> {
+    [
+        work::OPERATIONS,
+        session::OPERATIONS,
+        handoff::OPERATIONS,
+        boundary::OPERATIONS,
+        agent::OPERATIONS,
+        workspace::OPERATIONS,
+        daemon::OPERATIONS,
+    ]
+    .into_iter()
+    .flatten()
+}
+
+/// Looks an operation up by name.
+pub fn operation(name: &str) -> Result<&'static Spec> {
+    operations().find(|spec| spec.name == name).ok_or_else(|| {
+        let hint = match text::closest(name, operations().map(|spec| spec.name)) {
+            Some(meant) => format!("Did you mean `{meant}`?"),
+            None => "`baton call --list` names them all.".to_owned(),
+        };
+        Error::new(Code::NotFound, format!("There is no operation `{name:.80}`."), hint)
+    })
+}

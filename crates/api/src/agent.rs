@@ -1,0 +1,81 @@
+//! Agents, their grants and their bearer keys.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::Access::{Local, Person};
+use crate::Capability;
+
+operations! {
+    /// Register an agent, grant it this workspace, and make it a bearer key, which is shown once.
+    agent_add(AddAgent) -> NewKey, Person, writes(), in_workspace();
+    /// List agents with their grants and keys.
+    agent_list(ListAgents) -> AgentList, Local;
+    /// Shut an agent out, on every connection and with all its keys.
+    agent_revoke(RevokeAgent) -> Agent, Person, writes();
+    /// Make another key for an agent, such as for its successor.
+    agent_key_add(AddKey) -> NewKey, Person, writes();
+    /// Revoke one key. The agent's others keep working.
+    agent_key_revoke(RevokeKey) -> Agent, Person, writes();
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct AddAgent {
+    pub name: String,
+    /// Default: all of them.
+    pub capabilities: Option<Vec<Capability>>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ListAgents {}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RevokeAgent {
+    pub name: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct AddKey {
+    pub name: String,
+    pub label: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RevokeKey {
+    pub key_id: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct NewKey {
+    pub name: String,
+    pub key_id: String,
+    pub key: String,
+    pub workspaces: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct AgentList {
+    pub agents: Vec<Agent>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Agent {
+    pub name: String,
+    pub revoked: bool,
+    pub capabilities: Vec<Capability>,
+    pub workspaces: Vec<String>,
+    /// Whether, over stdio, it may also work in whichever project it is started in.
+    pub roams: bool,
+    pub keys: Vec<Key>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Key {
+    pub key_id: String,
+    pub label: Option<String>,
+    pub created_at: Timestamp,
+    pub revoked_at: Option<Timestamp>,
+}

@@ -1,0 +1,167 @@
+//! The socket client. It starts the daemon when there is none, and outlives any number of them.
+
+use std::io::{self, BufReader};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use interprocess::local_socket::Stream;
+use interprocess::local_socket::prelude::*;
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::daemon::Stop;
+use crate::launch::Launch;
+use crate::wire::{self, Greeting, Line, Origin, Reply, Request};
+use crate::{Code, Error, Home, Operation, Result, VERSION, limits};
+
+/// How long a daemon gets to greet. One that is starting may first have to migrate or rebuild its store.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// How many daemons may die under one call before it is reported.
+const ATTEMPTS: usize = 4;
+
+pub struct Client {
+    home: Home,
+    origin: Origin,
+    /// The `baton` binary to start a daemon with. Without it, a stopped daemon is an error.
+    program: Option<PathBuf>,
+    id: String,
+    calls: AtomicU64,
+    idle: Mutex<Vec<Connection>>,
+}
+
+impl Client {
+    pub fn new(home: Home, origin: Origin) -> Result<Self> {
+        let id = format!("{:016x}", getrandom::u64().map_err(Error::internal)?);
+        Ok(Self {
+            home,
+            origin,
+            program: None,
+            id,
+            calls: AtomicU64::new(0),
+            idle: Mutex::default(),
+        })
+    }
+
+    /// Starts the daemon with `program` whenever a call finds none.
+    pub fn starting(mut self, program: PathBuf) -> Self {
+        self.program = Some(program);
+        self
+    }
+
+    /// Makes this client's calls one run: a checkpoint then follows what the run last wrote or was shown.
+    pub fn as_run(mut self) -> Self {
+        self.origin.run = Some(self.id.clone());
+        self
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    pub fn call<O: Operation>(&self, input: &O) -> Result<O::Output> {
+        serde_json::from_str(self.call_json(O::NAME, input)?.get()).map_err(Error::internal)
+    }
+
+    /// Calls an operation by name. Calls may be made from several threads at once.
+    pub fn call_json(&self, operation: &str, input: &impl Serialize) -> Result<Box<RawValue>> {
+        let request = self.request(operation, input)?;
+        let mut attempt = 1;
+        loop {
+            let idle = self.idle.lock().pop();
+            let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
+            match connection.exchange(&request) {
+                Ok(reply) => {
+                    self.idle.lock().push(connection);
+                    return match reply {
+                        Reply::Output(output) => Ok(output),
+                        Reply::Error(error) => Err(error),
+                    };
+                }
+                Err(error) if attempt == ATTEMPTS => {
+                    return Err(unavailable(format!("stopped answering: {error}")));
+                }
+                // The daemon went away. The request keeps its id, so sending it to the next one is safe.
+                Err(_) => self.idle.lock().clear(),
+            }
+            attempt += 1;
+        }
+    }
+
+    fn request(&self, operation: &str, input: &impl Serialize) -> Result<Request> {
+        let input = to_raw_value(input).map_err(Error::internal)?;
+        limits::REQUEST.check(input.get().len())?;
+        let id = format!("{}{:08x}", self.id, self.calls.fetch_add(1, Ordering::Relaxed));
+        Ok(Request { id, origin: self.origin.clone(), operation: operation.to_owned(), input })
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        let deadline = Instant::now() + PATIENCE;
+        let mut launch = self.program.as_deref().map(|program| Launch::new(program, &self.home));
+        loop {
+            match (Connection::open(&self.home), &mut launch) {
+                (Ok((mut connection, greeting)), Some(launch))
+                    if is_older(&greeting) && !launch.has_started() =>
+                {
+                    // However the old daemon takes it, the next round finds it gone or asks again.
+                    let _ = connection.exchange(&self.request(Stop::NAME, &Stop {})?);
+                }
+                (Ok((connection, _)), _) => return Ok(connection),
+                (Err(error), _) if error.kind() == io::ErrorKind::PermissionDenied => {
+                    return Err(Error::file("use the socket in", self.home.path(), &error));
+                }
+                (Err(_), Some(launch)) => launch.advance()?,
+                (Err(_), None) => {
+                    return Err(Error::new(
+                        Code::DaemonUnavailable,
+                        "The daemon is not running.",
+                        "Run `baton serve`.",
+                    ));
+                }
+            }
+            if Instant::now() > deadline {
+                return Err(unavailable(format!("did not answer within {} s", PATIENCE.as_secs())));
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+}
+
+fn is_older(daemon: &Greeting) -> bool {
+    semver::Version::parse(VERSION).is_ok_and(|ours| daemon.version < ours)
+}
+
+fn unavailable(how: String) -> Error {
+    Error::new(
+        Code::DaemonUnavailable,
+        format!("The daemon {how}."),
+        "Run `baton serve` in a terminal to see why.",
+    )
+}
+
+struct Connection(BufReader<Stream>);
+
+impl Connection {
+    fn open(home: &Home) -> io::Result<(Self, Greeting)> {
+        let mut connection = Self(BufReader::new(Stream::connect(home.socket()?)?));
+        // Named pipes have no timeouts, so failing to set one is no fault.
+        let _ = connection.0.get_ref().set_recv_timeout(Some(PATIENCE));
+        let greeting = connection.receive()?;
+        let _ = connection.0.get_ref().set_recv_timeout(None);
+        Ok((connection, greeting))
+    }
+
+    fn exchange(&mut self, request: &Request) -> io::Result<Reply> {
+        wire::write_line(self.0.get_mut(), request)?;
+        self.receive()
+    }
+
+    fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
+        match wire::read_line(&mut self.0, usize::MAX)? {
+            Line::Whole(line) => Ok(serde_json::from_slice(&line)?),
+            Line::TooLong(_) | Line::End => Err(io::ErrorKind::UnexpectedEof.into()),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The daemon itself, and the upkeep of its store.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::Access::{Local, Person};
+
+operations! {
+    /// Describe the running daemon.
+    status(GetStatus) -> DaemonStatus, Local;
+    /// Stop the daemon. The next call that needs one starts another.
+    stop(Stop) -> Stopping, Local;
+    /// Answer as soon as the store differs from a revision, or after the timeout.
+    wait_for_change(WaitForChange) -> Revision, Person;
+    /// Check every entry's signature, chain and body.
+    verify(Verify) -> Verification, Local;
+    /// Make all views again from the log.
+    rebuild(Rebuild) -> Rebuilt, Local, writes();
+    /// Move Baton's secrets between the OS keychain and an owner-only file.
+    secrets_move(MoveSecrets) -> SecretsMoved, Person, writes();
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetStatus {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct DaemonStatus {
+    pub pid: u32,
+    pub version: String,
+    pub started_at: Timestamp,
+    pub home: PathBuf,
+    /// The base of MCP over HTTP and of REST. Null when no port could be had.
+    pub url: Option<String>,
+    pub secret_store: SecretStore,
+    pub entries: u64,
+    pub pending_vectors: u64,
+    /// The agents that have a connection open.
+    pub connected_agents: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SecretStore {
+    Keychain,
+    File,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Stop {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Stopping {
+    pub pid: u32,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct WaitForChange {
+    /// Left out, the answer comes at once.
+    pub revision: Option<u64>,
+    /// Default 25, at most 300.
+    pub timeout_seconds: Option<u64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Revision {
+    pub revision: u64,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Verify {}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Verification {
+    pub ok: bool,
+    pub entries: u64,
+    /// The fingerprint of each signer.
+    pub signers: Vec<String>,
+    /// The first bad entry, and what is wrong with it.
+    pub fault: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Rebuild {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Rebuilt {
+    pub entries: u64,
+    /// A hash of all views, equal wherever the entries are.
+    pub digest: String,
+    /// Whether the views differed from what the log gives.
+    pub changed: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct MoveSecrets {
+    pub to: SecretStore,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SecretsMoved {
+    pub secret_store: SecretStore,
+    pub moved: usize,
+}

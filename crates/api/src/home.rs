@@ -1,0 +1,107 @@
+//! The data folder, and where things are in it.
+//!
+//! Agents strip the environment of the servers that they start, so everything follows from `BATON_HOME` or, without
+//! it, from the home directory alone.
+
+use std::fs::DirBuilder;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use interprocess::local_socket::{GenericFilePath, Name, ToFsName};
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone)]
+pub struct Home(PathBuf);
+
+impl Home {
+    pub fn find() -> Result<Self> {
+        match std::env::var_os("BATON_HOME").filter(|folder| !folder.is_empty()) {
+            Some(folder) => Self::at(Path::new(&folder)),
+            None => Self::at(&Self::user()?.join(".baton")),
+        }
+    }
+
+    pub fn at(folder: &Path) -> Result<Self> {
+        let absolute =
+            std::path::absolute(folder).map_err(|error| Error::file("use", folder, &error))?;
+        Ok(Self(absolute.components().collect()))
+    }
+
+    /// The person's home directory.
+    pub fn user() -> Result<PathBuf> {
+        let folders = directories::BaseDirs::new();
+        let folders =
+            folders.ok_or_else(|| Error::invalid("There is no home directory.", "Set HOME."))?;
+        Ok(folders.home_dir().to_owned())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn lock_file(&self) -> PathBuf {
+        self.0.join("daemon.lock")
+    }
+
+    /// Makes the data folder, and the socket's, for their owner only.
+    pub fn create(&self) -> Result<()> {
+        let create = |folder: &Path| {
+            create_private(folder).map_err(|error| Error::file("create", folder, &error))
+        };
+        create(&self.0)?;
+        self.socket_path().parent().filter(|_| cfg!(unix)).map_or(Ok(()), create)
+    }
+
+    pub fn socket(&self) -> io::Result<Name<'static>> {
+        let path = self.socket_path();
+        #[cfg(unix)]
+        path.parent().map_or(Ok(()), check_owner)?;
+        path.to_fs_name::<GenericFilePath>()
+    }
+
+    #[cfg(unix)]
+    fn socket_path(&self) -> PathBuf {
+        // The system limits a socket's path to about a hundred bytes.
+        let folder = self.0.canonicalize().unwrap_or_else(|_| self.0.clone());
+        let inside = folder.join("daemon.sock");
+        if inside.as_os_str().len() < 100 {
+            return inside;
+        }
+        format!("/tmp/baton-{}/{}.sock", rustix::process::geteuid().as_raw(), short_hash(&folder))
+            .into()
+    }
+
+    #[cfg(windows)]
+    fn socket_path(&self) -> PathBuf {
+        format!(
+            r"\\.\pipe\baton-{}",
+            short_hash(&self.0.canonicalize().unwrap_or_else(|_| self.0.clone()))
+        )
+        .into()
+    }
+}
+
+fn short_hash(folder: &Path) -> String {
+    blake3::hash(folder.as_os_str().as_encoded_bytes()).to_hex()[..24].to_owned()
+}
+
+fn create_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).create(folder)?;
+    #[cfg(unix)]
+    {
+        check_owner(folder)?;
+        std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    }
+    Ok(())
+}
+
+/// Another user who owned the socket's folder could pose as the daemon.
+#[cfg(unix)]
+fn check_owner(folder: &Path) -> io::Result<()> {
+    use std::os::unix::fs::MetadataExt;
+    if folder.metadata()?.uid() == rustix::process::geteuid().as_raw() {
+        return Ok(());
+    }
+    Err(io::Error::new(io::ErrorKind::PermissionDenied, "the folder belongs to another user"))
+}

@@ -1,0 +1,89 @@
+//! Starting a daemon that outlives whoever needed it.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use crate::{Code, Error, Home, Result};
+
+pub(crate) struct Launch<'a> {
+    program: &'a Path,
+    home: &'a Home,
+    child: Option<Child>,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(program: &'a Path, home: &'a Home) -> Self {
+        Self { program, home, child: None }
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.child.is_some()
+    }
+
+    /// Starts a daemon unless one is on its way, and reports why the last one gave up, if it did.
+    pub fn advance(&mut self) -> Result<()> {
+        if let Some(child) = &mut self.child {
+            match child.try_wait().map_err(Error::internal)? {
+                None => return Ok(()),
+                Some(status) if status.code().is_some_and(|code| code != 0) => {
+                    return Err(last_words(child));
+                }
+                // It lost the race for the lock, or was killed.
+                Some(_) => self.child = None,
+            }
+        }
+        if !self.is_locked() {
+            self.child = Some(self.spawn()?);
+        }
+        Ok(())
+    }
+
+    fn is_locked(&self) -> bool {
+        File::open(self.home.lock_file()).is_ok_and(|lock| lock.try_lock_shared().is_err())
+    }
+
+    fn spawn(&self) -> Result<Child> {
+        self.home.create()?;
+        let mut command = Command::new(self.program);
+        command
+            .args(["serve", "--detached"])
+            .env("BATON_HOME", self.home.path())
+            .current_dir(self.home.path());
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        #[cfg(windows)]
+        {
+            const NO_WINDOW_AND_OWN_GROUP: u32 = 0x0800_0200;
+            std::os::windows::process::CommandExt::creation_flags(
+                &mut command,
+                NO_WINDOW_AND_OWN_GROUP,
+            );
+        }
+        command.spawn().map_err(|error| {
+            let cause = format!("Could not start {}: {error}.", self.program.display());
+            Error::new(Code::DaemonUnavailable, cause, "Install Baton again, or run `baton serve`.")
+        })
+    }
+}
+
+impl Drop for Launch<'_> {
+    /// A long-lived client would otherwise keep each dead daemon as a zombie.
+    fn drop(&mut self) {
+        if let Some(mut child) = self.child.take() {
+            std::thread::spawn(move || child.wait());
+        }
+    }
+}
+
+/// A detached daemon that cannot start prints its error as JSON.
+fn last_words(child: &mut Child) -> Error {
+    let mut words = String::new();
+    if let Some(mut stderr) = child.stderr.take() {
+        let _ = stderr.read_to_string(&mut words);
+    }
+    serde_json::from_str(&words).unwrap_or_else(|_| {
+        let cause = format!("The daemon could not start: {}", words.trim());
+        Error::new(Code::DaemonUnavailable, cause, "Run `baton serve` in a terminal to see why.")
+    })
+}

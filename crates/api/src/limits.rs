@@ -1,0 +1,53 @@
+//! How much Baton takes. Input past a limit is refused with the limit's name and size.
+
+use crate::{Code, Error, Result};
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Limit {
+    name: &'static str,
+    pub bytes: usize,
+    remedy: &'static str,
+}
+
+pub const REQUEST: Limit =
+    Limit { name: "request", bytes: 24 * MIB, remedy: "Send less in one call." };
+pub const SESSION_STATE: Limit = Limit {
+    name: "session state",
+    bytes: 4 * MIB,
+    remedy: "Keep large outputs in files, and save their paths.",
+};
+pub const CHECKPOINT: Limit = Limit {
+    name: "checkpoint",
+    bytes: 256 * KIB,
+    remedy: "Keep only what the next agent needs; 2 to 4 KB is usual.",
+};
+pub const NOTE: Limit = Limit { name: "note", bytes: 64 * KIB, remedy: "Shorten it." };
+pub const NAME: Limit = Limit { name: "name", bytes: 512, remedy: "Use a shorter one." };
+
+pub const JSON_DEPTH: usize = 100;
+
+impl Limit {
+    pub fn check(self, size: usize) -> Result<()> {
+        if size <= self.bytes { Ok(()) } else { Err(self.exceeded(Some(size))) }
+    }
+
+    /// `size` is unknown when reading stopped at the limit.
+    pub fn exceeded(self, size: Option<usize>) -> Error {
+        let limit = match self.bytes {
+            bytes if bytes >= MIB => format!("{} MiB ({bytes} bytes)", bytes / MIB),
+            bytes if bytes >= KIB => format!("{} KiB ({bytes} bytes)", bytes / KIB),
+            bytes => format!("{bytes} bytes"),
+        };
+        let found = size.map_or_else(|| "larger".to_owned(), |size| format!("{size} bytes"));
+        let cause = format!("The limit for a {} is {limit}, and this one is {found}.", self.name);
+        Error::new(Code::TooLarge, cause, self.remedy)
+    }
+}
+
+pub fn too_deep() -> Error {
+    let cause = format!("The limit for JSON depth is {JSON_DEPTH}, and this is nested deeper.");
+    Error::new(Code::TooLarge, cause, "Flatten the value, or send it as a string.")
+}

@@ -1,0 +1,198 @@
+//! What the table records about an operation.
+
+use std::sync::OnceLock;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// Ties an input type to its output and its row in the table.
+pub trait Operation: Serialize + DeserializeOwned + Send + 'static {
+    type Output: Serialize + DeserializeOwned + Send + 'static;
+    const NAME: &'static str;
+}
+
+/// Declares a subject's rows: help, name, input, output, access, then any [`Spec`] builder calls.
+macro_rules! operations {
+    ($($(#[doc = $help:literal])+ $name:ident($input:ty) -> $output:ty, $access:expr $(, $option:ident $arguments:tt)*;)+) => {
+        $(impl $crate::Operation for $input {
+            type Output = $output;
+            const NAME: &'static str = stringify!($name);
+        })+
+
+        pub(crate) static OPERATIONS: &[$crate::Spec] = {
+            static ROWS: [$crate::Spec; [$(stringify!($name)),+].len()] = [$(
+                $crate::Spec::new::<$input, $output>(stringify!($name), concat!($($help),+), $access)$(.$option $arguments)*
+            ),+];
+            &ROWS
+        };
+    };
+}
+
+/// A family of operations that a grant can include.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Capability {
+    Sessions,
+    Work,
+    Handoffs,
+    Memory,
+    Artefacts,
+    Constraints,
+    Sharing,
+    Approvals,
+    Leases,
+    Workspaces,
+}
+
+impl Capability {
+    pub const ALL: [Self; 10] = [
+        Self::Sessions,
+        Self::Work,
+        Self::Handoffs,
+        Self::Memory,
+        Self::Artefacts,
+        Self::Constraints,
+        Self::Sharing,
+        Self::Approvals,
+        Self::Leases,
+        Self::Workspaces,
+    ];
+}
+
+/// Who may call an operation. The person may call them all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Agents whose grant has this capability.
+    Agent(Capability),
+    /// Anyone on the owner-only socket, but no bearer key.
+    Local,
+    /// No grant can include it.
+    Person,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    Get,
+    Put,
+    Post,
+    Delete,
+}
+
+/// A REST route besides `POST /v1/NAME`. Path and query parameters are arguments of the same name.
+#[derive(Debug, Clone, Copy)]
+pub struct Route {
+    pub method: Method,
+    pub path: &'static str,
+    /// The one argument that the body is the value of; otherwise the body is an object of arguments.
+    pub body: Option<&'static str>,
+    pub status: u16,
+}
+
+impl Route {
+    pub(crate) const fn new(method: Method, path: &'static str) -> Self {
+        Self { method, path, body: None, status: 200 }
+    }
+
+    pub(crate) const fn body(mut self, argument: &'static str) -> Self {
+        self.body = Some(argument);
+        self
+    }
+}
+
+/// One row of the table.
+#[derive(Debug)]
+pub struct Spec {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub access: Access,
+    /// Whether it changes anything that is stored.
+    pub writes: bool,
+    /// Whether it acts in a workspace, and so takes a `workspace` argument.
+    pub in_workspace: bool,
+    /// The output field that a model is shown instead of the whole output.
+    pub shown_field: Option<&'static str>,
+    /// Other accepted names of arguments, as `(alias, argument)`.
+    pub aliases: &'static [(&'static str, &'static str)],
+    pub routes: &'static [Route],
+    pub input: fn(&mut SchemaGenerator) -> Schema,
+    pub output: fn(&mut SchemaGenerator) -> Schema,
+    listed: bool,
+    tool_schema: OnceLock<Map<String, Value>>,
+}
+
+impl Spec {
+    pub(crate) const fn new<I: JsonSchema, O: JsonSchema>(
+        name: &'static str,
+        help: &'static str,
+        access: Access,
+    ) -> Self {
+        Self {
+            name,
+            help: help.trim_ascii(),
+            access,
+            writes: false,
+            in_workspace: false,
+            shown_field: None,
+            aliases: &[],
+            routes: &[],
+            input: SchemaGenerator::subschema_for::<I>,
+            output: SchemaGenerator::subschema_for::<O>,
+            listed: matches!(access, Access::Agent(_)),
+            tool_schema: OnceLock::new(),
+        }
+    }
+
+    pub(crate) const fn writes(mut self) -> Self {
+        self.writes = true;
+        self
+    }
+
+    pub(crate) const fn in_workspace(mut self) -> Self {
+        self.in_workspace = true;
+        self
+    }
+
+    pub(crate) const fn shows(mut self, field: &'static str) -> Self {
+        self.shown_field = Some(field);
+        self
+    }
+
+    pub(crate) const fn aliases(
+        mut self,
+        aliases: &'static [(&'static str, &'static str)],
+    ) -> Self {
+        self.aliases = aliases;
+        self
+    }
+
+    pub(crate) const fn routes(mut self, routes: &'static [Route]) -> Self {
+        self.routes = routes;
+        self
+    }
+
+    /// Keeps an operation meant for programs out of the tool list, which every model pays for.
+    pub(crate) const fn unlisted(mut self) -> Self {
+        self.listed = false;
+        self
+    }
+
+    /// Whether MCP lists it as a tool.
+    pub fn is_tool(&self) -> bool {
+        self.listed
+    }
+
+    /// The input schema, in the subset of JSON Schema that every MCP client accepts.
+    pub fn tool_schema(&self) -> &Map<String, Value> {
+        self.tool_schema.get_or_init(|| crate::schema::portable(self))
+    }
+
+    /// Each argument's name and schema.
+    pub fn arguments(&self) -> impl Iterator<Item = (&str, &Value)> {
+        let properties = self.tool_schema().get("properties").and_then(Value::as_object);
+        properties.into_iter().flatten().map(|(name, schema)| (name.as_str(), schema))
+    }
+}

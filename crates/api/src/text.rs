@@ -1,0 +1,54 @@
+//! Wording that every surface shares.
+
+use jiff::Timestamp;
+
+/// Stored text as one harmless line: it cannot end a quotation, move a terminal's cursor or reverse what follows.
+pub fn printable(text: &str) -> String {
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut line = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.extend(
+            word.chars().map(|c| {
+                if c.is_control() || reorders(c) { char::REPLACEMENT_CHARACTER } else { c }
+            }),
+        );
+    }
+    line
+}
+
+/// How long before `now` something happened, to the precision that a reader cares about.
+pub fn ago(then: Timestamp, now: Timestamp) -> String {
+    match now.duration_since(then).as_mins() {
+        ..0 => "ahead of this clock".to_owned(),
+        0 => "just now".to_owned(),
+        minutes @ 1..60 => format!("{minutes} min ago"),
+        minutes @ 60..2880 => format!("{} h ago", minutes / 60),
+        minutes => format!("{} days ago", minutes / 1440),
+    }
+}
+
+/// The name that `typed` is most likely a misspelling of.
+pub(crate) fn closest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = format!("{typed:.80}");
+    let scored = names.map(|name| (strsim::jaro_winkler(&typed, name), name));
+    scored
+        .filter(|(score, _)| *score > 0.85)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stored_text_cannot_leave_its_line() {
+        assert_eq!(
+            printable(" a\r\n\n# b\u{2028}c\x1b[2J\u{202e}d "),
+            "a # b c\u{fffd}[2J\u{fffd}d"
+        );
+    }
+}

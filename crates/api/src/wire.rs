@@ -1,0 +1,81 @@
+//! What passes over the socket, one JSON value a line: the daemon's [`Greeting`], then a [`Reply`] to each [`Request`].
+//!
+//! Clients outlive daemons and the reverse, so fields here are only ever added, and added ones are optional.
+
+use std::io::{self, BufRead, Read, Write};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::Error;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Greeting {
+    pub version: semver::Version,
+    pub pid: u32,
+}
+
+/// Who is on the other end, beyond being the socket's owner. It comes from a client's configuration or shell.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Identity {
+    #[default]
+    Person,
+    /// The person, on their word, from inside the named agent's shell.
+    PersonInShellOf(String),
+    Agent(String),
+}
+
+/// Where calls come from.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Origin {
+    pub identity: Identity,
+    /// The working directory.
+    pub folder: Option<PathBuf>,
+    /// `--workspace`: a path or an id, which stands in for the working directory.
+    pub workspace: Option<String>,
+    /// Names one `baton mcp` process, so that the daemon can remember what it was shown.
+    pub run: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Request {
+    /// A write sent twice under one id is applied once.
+    pub id: String,
+    pub origin: Origin,
+    pub operation: String,
+    pub input: Box<RawValue>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    Output(Box<RawValue>),
+    Error(Error),
+}
+
+pub fn write_line(mut writer: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    writer.write_all(&line)?;
+    writer.flush()
+}
+
+pub enum Line {
+    Whole(Vec<u8>),
+    /// The start of a line past the limit, whose rest was skipped.
+    TooLong(Vec<u8>),
+    End,
+}
+
+/// Reads one line, holding no more than `limit` bytes of it.
+pub fn read_line(reader: &mut impl BufRead, limit: usize) -> io::Result<Line> {
+    let mut line = Vec::new();
+    reader.take((limit as u64).saturating_add(1)).read_until(b'\n', &mut line)?;
+    if line.len() > limit && line.last() != Some(&b'\n') {
+        reader.skip_until(b'\n')?;
+        return Ok(Line::TooLong(line));
+    }
+    Ok(if line.is_empty() { Line::End } else { Line::Whole(line) })
+}

@@ -1,0 +1,218 @@
+//! Work: a root with checkpoints under it, and the brief that carries it to the next agent.
+
+mod notes;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use serde_with::skip_serializing_none;
+
+pub use self::notes::{Claim, ClaimArgument, Decision, Notes, OneOrMany, Status};
+use crate::Access::Agent;
+use crate::Capability::Work;
+use crate::Method::Get;
+use crate::Route;
+use crate::schema::TextOrObject;
+
+operations! {
+    /// Call first in a project, and whenever asked to continue. Returns a brief of the open work, whichever agent left
+    /// it, checked against the repository. Example: {"token_budget":800}
+    resume(Resume) -> Brief, Agent(Work), in_workspace(), shows("brief");
+    /// Leave a complete picture of the work for whoever continues it. Call after each milestone and before you stop.
+    /// Example: {"session_id":"login","token_budget":800,"objective":"Add login","pending_work":["Test expiry"]}
+    session_checkpoint(SessionCheckpoint) -> CheckpointSaved, Agent(Work), writes(), in_workspace(),
+        aliases(&[("parent_record_id", "work_id"), ("supersedes_record_id", "supersedes")]);
+    /// List work items, newest first, with their status and next step.
+    list_work(ListWork) -> WorkList, Agent(Work), in_workspace(), aliases(&[("state", "status")]),
+        routes(&[Route::new(Get, "/v1/work")]);
+    /// Read a work item's checkpoints in full, newest first.
+    get_work(GetWork) -> WorkHistory, Agent(Work), routes(&[Route::new(Get, "/v1/work/{work_id}")]);
+    /// Read one checkpoint in full.
+    get_checkpoint(GetCheckpoint) -> Checkpoint, Agent(Work), unlisted(),
+        routes(&[Route::new(Get, "/v1/checkpoints/{checkpoint_id}")]);
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Resume {
+    /// Default 1000.
+    pub token_budget: Option<usize>,
+    pub work_id: Option<String>,
+    /// Words that pick among several work items.
+    pub query: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Brief {
+    /// Markdown.
+    pub brief: String,
+    pub work_id: Option<String>,
+    pub heads: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct SessionCheckpoint {
+    /// Your name for this task; reuse it.
+    pub session_id: String,
+    /// The size you mean it to fit.
+    pub token_budget: usize,
+    /// From the brief, to continue that work.
+    pub work_id: Option<String>,
+    /// The checkpoints that this replaces. Name both heads to settle a fork.
+    pub supersedes: Option<OneOrMany>,
+    pub objective: Option<String>,
+    pub summary: Option<String>,
+    pub status: Option<Status>,
+    /// The work is done; nothing may be pending.
+    #[serde(default, rename = "final")]
+    pub is_final: bool,
+    pub current_milestone: Option<String>,
+    pub next_action: Option<String>,
+    /// In order; the first is next.
+    #[serde(default)]
+    pub pending_work: Vec<String>,
+    /// Evidence is commit:SHA, file:PATH or a Baton id, and is looked up.
+    #[serde(default)]
+    pub completed_work: Vec<ClaimArgument>,
+    /// Text, or {decision, rationale, decided_by}.
+    #[serde(default)]
+    #[schemars(with = "Vec<TextOrObject>")]
+    pub decisions: Vec<Value>,
+    #[serde(default)]
+    #[schemars(with = "Vec<TextOrObject>")]
+    pub open_questions: Vec<Value>,
+    #[serde(default)]
+    pub assumptions: Vec<String>,
+    #[serde(default)]
+    pub constraints: Vec<String>,
+    pub resume_instructions: Option<String>,
+    #[serde(default)]
+    pub files_touched: Vec<String>,
+    #[serde(default)]
+    pub commands_run: Vec<String>,
+    #[schemars(with = "Option<TextOrObject>")]
+    pub test_status: Option<Value>,
+    #[serde(default)]
+    #[schemars(with = "Vec<TextOrObject>")]
+    pub references: Vec<Value>,
+    pub metadata: Option<Map<String, Value>>,
+    pub ttl_seconds: Option<u64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct CheckpointSaved {
+    pub checkpoint_id: String,
+    pub work_id: String,
+    pub session_id: String,
+    pub updated_at: Timestamp,
+    pub total_tokens: usize,
+    pub supersedes: Vec<String>,
+    /// The work's other heads. Any means that it is forked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_heads: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<CheckedEvidence>,
+    /// What the writer should know or put right.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct CheckedEvidence {
+    pub evidence: String,
+    pub mark: Mark,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Mark {
+    #[serde(rename = "found")]
+    Found,
+    #[serde(rename = "changed since")]
+    ChangedSince,
+    #[serde(rename = "not found")]
+    NotFound,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Checkpoint {
+    pub checkpoint_id: String,
+    pub work_id: String,
+    pub session_id: String,
+    pub agent: String,
+    /// The bearer key that wrote it, if one did.
+    pub key_id: Option<String>,
+    pub created_at: Timestamp,
+    pub supersedes: Vec<String>,
+    /// Whether nothing supersedes it.
+    pub head: bool,
+    pub branch: Option<String>,
+    pub commit: Option<String>,
+    #[serde(flatten)]
+    pub notes: Notes,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ListWork {
+    pub status: Option<Status>,
+    pub agent: Option<String>,
+    pub forked: Option<bool>,
+    /// Words that must all occur.
+    pub query: Option<String>,
+    pub min_age_seconds: Option<u64>,
+    pub max_age_seconds: Option<u64>,
+    pub all_workspaces: bool,
+    pub limit: Option<usize>,
+    pub cursor: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct WorkList {
+    pub work: Vec<WorkSummary>,
+    pub left_out: usize,
+    /// Pass as `cursor` to get what was left out.
+    pub next_cursor: Option<String>,
+}
+
+/// A work item as its newest head describes it.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct WorkSummary {
+    pub work_id: String,
+    /// Absent for global work.
+    pub workspace_id: Option<String>,
+    pub workspace: String,
+    pub objective: Option<String>,
+    pub next_step: Option<String>,
+    pub status: Status,
+    pub agent: String,
+    pub branch: Option<String>,
+    pub updated_at: Timestamp,
+    pub forked: bool,
+    pub heads: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetWork {
+    pub work_id: String,
+    pub limit: Option<usize>,
+    pub cursor: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct WorkHistory {
+    pub work: WorkSummary,
+    pub checkpoints: Vec<Checkpoint>,
+    pub left_out: usize,
+    /// Pass as `cursor` to get what was left out.
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetCheckpoint {
+    pub checkpoint_id: String,
+}
