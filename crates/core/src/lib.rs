@@ -1,1 +1,6 @@
 //! Baton's rules, a folder per subject.
+
+mod secrets;
+
+pub use baton_log::write_private;
+pub use secrets::Secrets;

@@ -1,0 +1,105 @@
+//! Verifying entries: each alone, and each writer's as a chain.
+
+use std::collections::BTreeSet;
+
+use rusqlite::Connection;
+
+use crate::tables::{SELECT_ENTRIES, read_entry};
+use crate::{Entry, Error, Hash, Id, Result, WriterId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("its header cannot be read")]
+    UnreadableHeader,
+    #[error("its signature does not match its header")]
+    BadSignature,
+    #[error("its body is not the one that was signed")]
+    ChangedBody,
+    #[error("its body is missing, and nothing erased it")]
+    MissingBody,
+    #[error("the entry before it in its chain is missing or out of order")]
+    BrokenChain,
+    #[error("it is filed under another id, subject or position than its header gives")]
+    Misfiled,
+}
+
+/// Checks entries that come ordered by writer, then by sequence number, in constant memory.
+///
+/// A restored or cloned store may have signed two entries with one number. Both stay, so an entry may follow any that
+/// has the number before its own.
+#[derive(Debug, Default)]
+pub struct ChainCheck {
+    position: Option<(WriterId, u64)>,
+    at_position: Vec<Hash>,
+    before_position: Vec<Hash>,
+}
+
+impl ChainCheck {
+    pub fn next(&mut self, entry: &Entry) -> Result<(), Fault> {
+        entry.authenticate()?;
+        let (writer, sequence) = (entry.header.writer, entry.header.sequence);
+        match self.position {
+            Some(position)
+                if position == (writer, sequence) && !self.at_position.contains(&entry.hash) => {}
+            Some((last_writer, last))
+                if last_writer == writer && last.checked_add(1) == Some(sequence) =>
+            {
+                self.before_position = std::mem::take(&mut self.at_position);
+            }
+            position
+                if sequence == 1
+                    && position.is_none_or(|(last_writer, _)| last_writer < writer) =>
+            {
+                self.before_position = vec![[0; 32]];
+                self.at_position.clear();
+            }
+            _ => return Err(Fault::BrokenChain),
+        }
+        self.position = Some((writer, sequence));
+        self.at_position.push(entry.hash);
+        if self.before_position.contains(&entry.header.previous) {
+            Ok(())
+        } else {
+            Err(Fault::BrokenChain)
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Verified {
+    pub entries: u64,
+    pub writers: BTreeSet<WriterId>,
+    /// Checking stops at the first.
+    pub fault: Option<(Id, Fault)>,
+}
+
+/// Verifies the stored bytes of every entry.
+pub fn verify(db: &Connection) -> Result<Verified> {
+    let mut verified = Verified::default();
+    let mut chains = ChainCheck::default();
+    let mut statement = db.prepare(&format!("{SELECT_ENTRIES} ORDER BY writer, sequence"))?;
+    let mut rows = statement.query([])?;
+    while let Some(row) = rows.next()? {
+        let filed: (Id, Id, [u8; 32], u64) =
+            (row.get("entry")?, row.get("subject")?, row.get("writer")?, row.get("sequence")?);
+        let checked = read_entry(row).map_err(|_| Fault::UnreadableHeader).and_then(|entry| {
+            chains.next(&entry)?;
+            if filed
+                != (entry.id(), entry.header.subject, entry.header.writer.0, entry.header.sequence)
+            {
+                return Err(Fault::Misfiled);
+            }
+            entry.body.as_ref().ok_or(Fault::MissingBody)?;
+            Ok(entry.header.writer)
+        });
+        match checked {
+            Ok(writer) => verified.writers.insert(writer),
+            Err(fault) => return Ok(Verified { fault: Some((filed.0, fault)), ..verified }),
+        };
+        verified.entries += 1;
+    }
+    match db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
+        answer if answer == "ok" => Ok(verified),
+        damage => Err(Error::Damaged(damage)),
+    }
+}

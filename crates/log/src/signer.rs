@@ -1,0 +1,120 @@
+//! The writer's signing key. It is an owner-only file, like an SSH key, so that no write waits on a locked keychain.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::{fmt, fs};
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
+
+use crate::id::random;
+use crate::{Error, Id, Result};
+
+/// Names a chain. It is the writer's public key, so an entry can be verified with nothing but itself.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize,
+)]
+pub struct WriterId(pub [u8; 32]);
+
+impl WriterId {
+    /// Whether this writer signed `message` for the use that `domain` names.
+    pub fn signed(&self, domain: &str, message: &[u8], signature: &[u8; 64]) -> bool {
+        let signature = Signature::from_bytes(signature);
+        VerifyingKey::from_bytes(&self.0)
+            .and_then(|key| key.verify_strict(&separated(domain, message), &signature))
+            .is_ok()
+    }
+
+    /// What people compare.
+    pub fn fingerprint(&self) -> String {
+        blake3::hash(&self.0).to_hex()[..32].to_owned()
+    }
+}
+
+pub struct Signer {
+    key: SigningKey,
+    /// Says where the key was made; see [`Signer::load_or_renew`].
+    place: Id,
+}
+
+impl Signer {
+    pub fn from_seed(seed: [u8; 32], place: Id) -> Self {
+        Self { key: SigningKey::from_bytes(&seed), place }
+    }
+
+    /// Loads the key in `file`, or starts a new chain if there is none or it was made in another `place`: two copies of
+    /// a data folder must not both go on writing one chain.
+    pub fn load_or_renew(file: &Path, place: Id) -> Result<Self> {
+        match fs::read(file) {
+            Ok(bytes) => {
+                let damaged =
+                    |_| Error::Damaged(format!("{} is not a signing key", file.display()));
+                let (seed, made_in) =
+                    borsh::from_slice::<([u8; 32], Id)>(&bytes).map_err(damaged)?;
+                if made_in == place {
+                    return Ok(Self::from_seed(seed, place));
+                }
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(error.into()),
+        }
+        let signer = Self::from_seed(random(), place);
+        write_private(file, &borsh::to_vec(&(signer.key.to_bytes(), signer.place))?)?;
+        Ok(signer)
+    }
+
+    pub fn id(&self) -> WriterId {
+        WriterId(self.key.verifying_key().to_bytes())
+    }
+
+    pub fn sign(&self, domain: &str, message: &[u8]) -> [u8; 64] {
+        self.key.sign(&separated(domain, message)).to_bytes()
+    }
+}
+
+impl fmt::Debug for Signer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Signer({})", self.id().fingerprint())
+    }
+}
+
+/// A signature made for one use must not pass for another.
+fn separated(domain: &str, message: &[u8]) -> Vec<u8> {
+    [domain.as_bytes(), b"\0", message].concat()
+}
+
+/// Replaces `file` atomically and durably, readable by its owner only.
+pub fn write_private(file: &Path, contents: &[u8]) -> io::Result<()> {
+    let folder = file.parent().unwrap_or(Path::new("."));
+    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
+    temporary.write_all(contents)?;
+    temporary.as_file().sync_all()?;
+    temporary.persist(file)?;
+    #[cfg(unix)]
+    fs::File::open(folder)?.sync_all()?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_kept_in_its_place_and_renewed_elsewhere() {
+        let folder = tempfile::tempdir().unwrap();
+        let load = |place| {
+            Signer::load_or_renew(&folder.path().join("key"), Id([place; 10])).unwrap().id()
+        };
+        let first = load(1);
+        assert_eq!(load(1), first);
+        assert_ne!(load(2), first);
+    }
+
+    #[test]
+    fn a_signature_holds_for_one_domain() {
+        let signer = Signer::from_seed([7; 32], Id::NONE);
+        let signature = signer.sign("one", b"text");
+        assert!(signer.id().signed("one", b"text", &signature));
+        assert!(!signer.id().signed("two", b"text", &signature));
+    }
+}

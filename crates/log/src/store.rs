@@ -1,0 +1,124 @@
+//! The database: one writer thread, and readers that never wait for it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use parking_lot::{Mutex, RwLock};
+use rusqlite::{Connection, OpenFlags};
+
+use crate::migrate::migrate;
+use crate::writer::{self, Job, Revision, Write};
+use crate::{Error, Migration, Result, tables};
+
+/// Each connection has a page cache, so a burst of readers must not leave many behind.
+const IDLE_READERS: usize = 4;
+
+pub struct Store {
+    file: PathBuf,
+    readers: Mutex<Vec<Connection>>,
+    writer: RwLock<Option<Writer>>,
+    revision: Arc<Revision>,
+}
+
+struct Writer {
+    jobs: mpsc::Sender<Box<dyn Job>>,
+    thread: JoinHandle<()>,
+}
+
+impl Store {
+    /// Opens or creates the database, with the log's tables and those of `migrations`.
+    pub fn open(file: &Path, migrations: &[Migration]) -> Result<Self> {
+        let mut db = connect(file, OpenFlags::default())?;
+        db.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
+             PRAGMA journal_size_limit = 16777216;",
+        )?;
+        migrate(&mut db, &[tables::MIGRATIONS, migrations].concat())?;
+
+        let revision = Arc::new(Revision::default());
+        revision.set(tables::count(&db)?);
+        let (jobs, queue) = mpsc::channel();
+        let thread = std::thread::Builder::new().name("writer".into()).spawn({
+            let revision = revision.clone();
+            move || writer::run(&db, &queue, &revision)
+        })?;
+        Ok(Self {
+            file: file.to_owned(),
+            readers: Mutex::default(),
+            writer: Some(Writer { jobs, thread }).into(),
+            revision,
+        })
+    }
+
+    /// Runs `query` on one snapshot.
+    pub fn read<T, E: From<Error>>(
+        &self,
+        query: impl FnOnce(&Connection) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let idle = self.readers.lock().pop();
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let db = idle.map_or_else(|| connect(&self.file, flags), Ok)?;
+        let execute = |sql| db.prepare_cached(sql)?.execute([]);
+        execute("BEGIN").map_err(Error::from)?;
+        let output = query(&db);
+        if execute("ROLLBACK").is_ok() {
+            let mut readers = self.readers.lock();
+            if readers.len() < IDLE_READERS {
+                readers.push(db);
+            }
+        }
+        output
+    }
+
+    /// Runs `change` atomically, and returns once it is on the disk. If it fails, nothing of it remains.
+    pub fn write<T, E>(
+        &self,
+        change: impl FnOnce(&Connection) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<Error> + Send + 'static,
+    {
+        let (reply, outcome) = mpsc::sync_channel(1);
+        let job = Box::new(Write { change: Some(change), outcome: None, reply });
+        if let Some(writer) = &*self.writer.read() {
+            let _ = writer.jobs.send(job);
+        } else {
+            drop(job);
+        }
+        outcome.recv().map_err(|_| Error::Failed("it is closed".into()))?
+    }
+
+    /// Returns the number of entries as soon as it is not `seen`, or after `timeout`.
+    pub fn wait_for_change(&self, seen: Option<u64>, timeout: Duration) -> u64 {
+        self.revision.wait(seen, timeout)
+    }
+
+    /// Finishes the writes that are queued, and refuses later ones.
+    pub fn close(&self) {
+        self.readers.lock().clear();
+        if let Some(Writer { jobs, thread }) = self.writer.write().take() {
+            drop(jobs);
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+fn connect(file: &Path, flags: OpenFlags) -> Result<Connection> {
+    let db = Connection::open_with_flags(file, flags)?;
+    db.set_prepared_statement_cache_capacity(128);
+    // Temporary files would put stored text outside the data folder.
+    db.execute_batch("PRAGMA temp_store = MEMORY")?;
+    Ok(db)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,168 @@
+//! Entries in SQLite, and the heads that follow from their headers.
+//!
+//! A head is an entry that no other names as a parent. That depends on the set of entries alone, so it comes out the
+//! same whatever order they arrive in.
+
+use rusqlite::{Connection, OptionalExtension, Row, params};
+
+use crate::entry::FORMAT;
+use crate::{Body, Draft, Entry, Error, Hash, Header, Id, Migration, Result, Signer};
+
+pub(crate) const MIGRATIONS: &[Migration] = &[Migration {
+    name: "log/1",
+    sql: "CREATE TABLE entries (
+              arrival INTEGER PRIMARY KEY, entry BLOB NOT NULL UNIQUE, subject BLOB NOT NULL,
+              writer BLOB NOT NULL, sequence INTEGER NOT NULL, header BLOB NOT NULL, signature BLOB NOT NULL);
+          CREATE INDEX entries_by_chain ON entries (writer, sequence);
+          CREATE TABLE bodies (arrival INTEGER PRIMARY KEY, salt BLOB NOT NULL, body TEXT NOT NULL);
+          CREATE TABLE parents (parent BLOB, child BLOB, PRIMARY KEY (parent, child)) WITHOUT ROWID;
+          CREATE TABLE heads (subject BLOB, entry BLOB, kind TEXT NOT NULL, PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
+}];
+
+pub(crate) const SELECT_ENTRIES: &str = "SELECT header, signature, salt, body, entry, subject, writer, sequence FROM entries LEFT JOIN bodies USING (arrival)";
+
+/// Signs `draft` as the next entry of the signer's chain, and stores it.
+pub fn append(db: &Connection, signer: &Signer, draft: Draft) -> Result<Entry> {
+    let writer = signer.id();
+    let last: Option<(u64, Vec<u8>)> = db
+        .prepare_cached(
+            "SELECT sequence, header FROM entries WHERE writer = ? ORDER BY sequence DESC LIMIT 1",
+        )?
+        .query_row([writer.0], |row| row.try_into())
+        .optional()?;
+    let body = Body::new(draft.body);
+    let header = Header {
+        format: FORMAT,
+        writer,
+        sequence: last.as_ref().map_or(1, |(sequence, _)| sequence + 1),
+        previous: last.map_or([0; 32], |(_, header)| blake3::hash(&header).into()),
+        unix_ms: draft.time.as_millisecond(),
+        kind: draft.kind.to_owned(),
+        workspace: draft.workspace,
+        subject: draft.subject,
+        parents: draft.parents.iter().map(|parent| hash_of(db, *parent)).collect::<Result<_>>()?,
+        agent: draft.agent,
+        agent_key: draft.agent_key,
+        commitment: body.commitment(),
+    };
+    let entry = Entry::sign(header, body, signer);
+    insert(db, &entry)?;
+    Ok(entry)
+}
+
+/// Stores an entry that the caller has authenticated, and says whether it is new here.
+pub fn insert(db: &Connection, entry: &Entry) -> Result<bool> {
+    let Header { subject, writer, sequence, .. } = &entry.header;
+    let inserted = db
+        .prepare_cached(
+            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        )?
+        .execute(params![
+            entry.id(),
+            subject,
+            writer.0,
+            sequence,
+            entry.header_bytes,
+            entry.signature
+        ])?;
+    if inserted == 0 {
+        return Ok(false);
+    }
+    if let Some(body) = &entry.body {
+        db.prepare_cached("INSERT INTO bodies VALUES (last_insert_rowid(), ?, ?)")?
+            .execute(params![body.salt, body.text])?;
+    }
+    index(db, entry)?;
+    Ok(true)
+}
+
+fn index(db: &Connection, entry: &Entry) -> Result<()> {
+    for parent in entry.header.parent_ids() {
+        db.prepare_cached("INSERT OR IGNORE INTO parents VALUES (?, ?)")?
+            .execute([parent, entry.id()])?;
+        db.prepare_cached("DELETE FROM heads WHERE subject = (SELECT subject FROM entries WHERE entry = ?1) AND entry = ?1")?
+            .execute([parent])?;
+    }
+    db.prepare_cached("INSERT INTO heads SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM parents WHERE parent = ?2)")?
+        .execute(params![entry.header.subject, entry.id(), entry.header.kind])?;
+    Ok(())
+}
+
+/// Computes the heads again, showing `visit` every entry on the way.
+pub fn reindex<E: From<Error>>(
+    db: &Connection,
+    mut visit: impl FnMut(&Entry) -> Result<(), E>,
+) -> Result<(), E> {
+    db.execute_batch("DELETE FROM parents; DELETE FROM heads").map_err(Error::from)?;
+    for_each(db, |entry| {
+        index(db, &entry)?;
+        visit(&entry)
+    })
+}
+
+/// Visits every entry in the order of arrival.
+pub fn for_each<E: From<Error>>(
+    db: &Connection,
+    mut visit: impl FnMut(Entry) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut statement =
+        db.prepare(&format!("{SELECT_ENTRIES} ORDER BY arrival")).map_err(Error::from)?;
+    let mut rows = statement.query([]).map_err(Error::from)?;
+    while let Some(row) = rows.next().map_err(Error::from)? {
+        visit(read_entry(row)?)?;
+    }
+    Ok(())
+}
+
+pub fn get(db: &Connection, id: Id) -> Result<Option<Entry>> {
+    let mut statement = db.prepare_cached(&format!("{SELECT_ENTRIES} WHERE entry = ?"))?;
+    statement.query([id])?.next()?.map(read_entry).transpose()
+}
+
+/// An entry's header, without the cost of reading its body.
+pub fn header(db: &Connection, id: Id) -> Result<Option<Header>> {
+    let decode = |bytes: Vec<u8>| borsh::from_slice(&bytes).map_err(|_| unreadable(id));
+    header_bytes(db, id)?.map(decode).transpose()
+}
+
+/// The revisions of `subject`, of one kind, that nothing replaces, in the order of their ids.
+pub fn heads(db: &Connection, subject: Id, kind: &str) -> Result<Vec<Id>> {
+    let mut statement =
+        db.prepare_cached("SELECT entry FROM heads WHERE subject = ? AND kind = ? ORDER BY entry")?;
+    Ok(statement.query_map(params![subject, kind], |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
+
+pub fn count(db: &Connection) -> Result<u64> {
+    // Entries are never removed, so this is their number, without a scan.
+    Ok(db
+        .prepare_cached("SELECT coalesce(max(arrival), 0) FROM entries")?
+        .query_row([], |row| row.get(0))?)
+}
+
+fn header_bytes(db: &Connection, id: Id) -> Result<Option<Vec<u8>>> {
+    Ok(db
+        .prepare_cached("SELECT header FROM entries WHERE entry = ?")?
+        .query_row([id], |row| row.get(0))
+        .optional()?)
+}
+
+fn hash_of(db: &Connection, id: Id) -> Result<Hash> {
+    let header = header_bytes(db, id)?
+        .ok_or_else(|| Error::Failed(format!("parent {id} is not in the log")))?;
+    Ok(blake3::hash(&header).into())
+}
+
+/// Reads a row of [`SELECT_ENTRIES`].
+pub(crate) fn read_entry(row: &Row<'_>) -> Result<Entry> {
+    let id = row.get("entry")?;
+    let decode = || {
+        let salt: Option<[u8; 32]> = row.get(2).ok()?;
+        let body = salt.zip(row.get(3).ok()?).map(|(salt, text)| Body { salt, text });
+        Entry::decode(row.get(0).ok()?, row.get(1).ok()?, body).ok()
+    };
+    decode().ok_or_else(|| unreadable(id))
+}
+
+fn unreadable(id: Id) -> Error {
+    Error::Damaged(format!("entry {id} cannot be read"))
+}

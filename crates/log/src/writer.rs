@@ -1,0 +1,110 @@
+//! The one thread that writes.
+//!
+//! Jobs that arrive while a commit is on its way to the disk share the next one, so many clients cost little more than
+//! one. Each runs in a savepoint, and hears its outcome only once the commit is durable.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{Receiver, SyncSender};
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+use rusqlite::Connection;
+
+use crate::{Error, Result};
+
+/// Bounds how long the first job of a batch waits for the last.
+const LARGEST_BATCH: usize = 128;
+
+pub(crate) trait Job: Send {
+    /// Says whether its changes are to be kept.
+    fn run(&mut self, db: &Connection) -> bool;
+    fn finish(self: Box<Self>, commit: Result<()>);
+}
+
+pub(crate) struct Write<F, T, E> {
+    pub change: Option<F>,
+    pub outcome: Option<Result<T, E>>,
+    pub reply: SyncSender<Result<T, E>>,
+}
+
+impl<F, T, E> Job for Write<F, T, E>
+where
+    F: FnOnce(&Connection) -> Result<T, E> + Send,
+    T: Send,
+    E: From<Error> + Send,
+{
+    fn run(&mut self, db: &Connection) -> bool {
+        self.outcome = self
+            .change
+            .take()
+            .and_then(|change| catch_unwind(AssertUnwindSafe(|| change(db))).ok());
+        matches!(self.outcome, Some(Ok(_)))
+    }
+
+    fn finish(self: Box<Self>, commit: Result<()>) {
+        let outcome = match (self.outcome, commit) {
+            (Some(Err(refusal)), _) => Err(refusal),
+            (_, Err(error)) => Err(error.into()),
+            (Some(Ok(output)), Ok(())) => Ok(output),
+            (None, Ok(())) => {
+                Err(Error::Failed("the write panicked, and was undone".into()).into())
+            }
+        };
+        let _ = self.reply.send(outcome);
+    }
+}
+
+/// The number of committed entries, for those who wait for it to change.
+#[derive(Default)]
+pub(crate) struct Revision {
+    number: Mutex<u64>,
+    changed: Condvar,
+}
+
+impl Revision {
+    pub fn set(&self, number: u64) {
+        if std::mem::replace(&mut *self.number.lock(), number) != number {
+            self.changed.notify_all();
+        }
+    }
+
+    pub fn wait(&self, seen: Option<u64>, timeout: Duration) -> u64 {
+        let mut number = self.number.lock();
+        self.changed.wait_while_for(&mut number, |number| Some(*number) == seen, timeout);
+        *number
+    }
+}
+
+pub(crate) fn run(db: &Connection, jobs: &Receiver<Box<dyn Job>>, revision: &Revision) {
+    while let Ok(first) = jobs.recv() {
+        let mut batch: Vec<_> =
+            std::iter::once(first).chain(jobs.try_iter().take(LARGEST_BATCH - 1)).collect();
+        let commit = commit(db, &mut batch);
+        match &commit {
+            Ok(entries) => revision.set(*entries),
+            Err(error) => {
+                tracing::error!(%error, "a commit failed");
+                // SQLite may have rolled back already, which is the only way that this fails.
+                let _ = db.execute_batch("ROLLBACK");
+            }
+        }
+        for job in batch {
+            job.finish(commit.clone().map(drop));
+        }
+    }
+}
+
+fn commit(db: &Connection, batch: &mut [Box<dyn Job>]) -> Result<u64> {
+    let execute = |sql| db.prepare_cached(sql)?.execute([]);
+    execute("BEGIN IMMEDIATE")?;
+    for job in batch {
+        execute("SAVEPOINT job")?;
+        if !job.run(db) {
+            execute("ROLLBACK TO job")?;
+        }
+        execute("RELEASE job")?;
+    }
+    let entries = crate::count(db)?;
+    execute("COMMIT")?;
+    Ok(entries)
+}
