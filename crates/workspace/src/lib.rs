@@ -6,6 +6,8 @@ mod drift;
 mod files;
 mod git;
 mod identity;
+#[cfg(all(test, unix))]
+mod tests;
 mod tree;
 
 pub use checkout::{Checkout, NotAProject};

@@ -59,18 +59,22 @@ fn history(history: &History) -> Option<String> {
     Some(match history {
         History::Same => return None,
         History::Advanced { count, subjects } => {
-            let plural = if *count == 1 { "" } else { "s" };
             let named = subjects.iter().map(|subject| quote(subject));
-            format!("{count} later commit{plural}: {}.", list(named, *count))
+            format!("{}: {}.", counted(*count, "later commit"), list(named, *count))
         }
         History::Diverged { commit, dropped, added } => format!(
-            "The checkpoint's commit {} is no longer in this history ({dropped} behind, {added} ahead).",
-            short(commit)
+            "The checkpoint's commit {} is no longer in this history ({} dropped, {added} added).",
+            short(commit),
+            counted(*dropped, "commit")
         ),
         History::Unknown { commit } => {
             format!("The checkpoint's commit {} is not in this clone.", short(commit))
         }
     })
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn list(items: impl Iterator<Item = String>, total: usize) -> String {
