@@ -6,7 +6,8 @@ mod drift;
 mod files;
 mod git;
 mod identity;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 mod tree;
 

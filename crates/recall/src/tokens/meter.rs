@@ -70,11 +70,14 @@ impl Meter {
         match (self.class, class) {
             (_, Other) => price_alone(next),
             (Space, Cyrillic) => 20,
-            (Cyrillic, Cyrillic) => 60,
+            (Cyrillic, Cyrillic) => 55,
             // A space opens the piece that follows it, and has paid for that.
             (Space, Lower | Punctuation) => 0,
-            (Space, Upper) => 20,
+            (Space, Upper) => 15,
             (Space, Space) if self.run > 1 => 7,
+            (Punctuation | Break, Break) => 40,
+            // Few English words end so; those of other languages are split more finely.
+            (Lower, Space) if self.run > 3 && "aiou".contains(self.last) => 2 * TOKEN,
             (Digit, Digit) if !self.run.is_multiple_of(3) => 0,
             (Punctuation, Punctuation) => self.price_in_punctuation(next),
             (Punctuation, Lower) if self.run == 1 && "._'".contains(self.last) => 60,
@@ -90,8 +93,8 @@ impl Meter {
             _ if !is_common_pair(self.last, next) => 90,
             12.. => 50,
             2.. if self.accented => 35,
-            4.. => 12,
-            _ if self.class == Class::Upper => 10,
+            4.. => 8,
+            _ if self.class == Class::Upper => 5,
             _ => 1,
         }
     }

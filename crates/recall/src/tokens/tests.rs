@@ -62,6 +62,10 @@ const WRITTEN: &[(&str, &str)] = &[
         "German",
         "Vor der Anmeldung prüfen wir den Benutzer. Als Nächstes muss der Zwischenspeicher geleert werden.",
     ),
+    (
+        "Italian",
+        "Prima di salvare controlliamo ogni riga del documento, poi aggiorniamo la tabella degli ordini.",
+    ),
     ("emoji", "✅ 🚀 🎉🔥 👩‍👩‍👧‍👦 🇯🇵 ⚠️ 👍🏽 🧪🦀 ❤️"),
 ];
 
