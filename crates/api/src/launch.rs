@@ -7,6 +7,10 @@ use std::process::{Child, Command, Stdio};
 
 use crate::{Code, Error, Home, Result};
 
+/// Leads to the keychain. An agent has it, but strips it from the environment of the `baton mcp` that it starts.
+#[cfg(target_os = "linux")]
+const SESSION_BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
+
 pub(crate) struct Launch<'a> {
     program: &'a Path,
     home: &'a Home,
@@ -52,6 +56,10 @@ impl<'a> Launch<'a> {
             .env("BATON_HOME", self.home.path())
             .current_dir(self.home.path());
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        #[cfg(target_os = "linux")]
+        if std::env::var_os(SESSION_BUS).is_none() {
+            command.envs(from_ancestors(SESSION_BUS).map(|address| (SESSION_BUS, address)));
+        }
         #[cfg(windows)]
         {
             const NO_WINDOW_AND_OWN_GROUP: u32 = 0x0800_0200;
@@ -86,4 +94,27 @@ fn last_words(child: &mut Child) -> Error {
         let cause = format!("The daemon could not start: {}", words.trim());
         Error::new(Code::DaemonUnavailable, cause, "Run `baton serve` in a terminal to see why.")
     })
+}
+
+/// A variable's value in the nearest ancestor that has it, going no further up than this user's own processes.
+#[cfg(target_os = "linux")]
+fn from_ancestors(variable: &str) -> Option<String> {
+    use std::fs;
+    use std::os::unix::fs::MetadataExt;
+
+    let parent_of = |process: &String| {
+        let status = fs::read_to_string(format!("{process}/status")).ok()?;
+        let pid = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
+        Some(format!("/proc/{}", pid.trim()))
+    };
+    let user = rustix::process::geteuid().as_raw();
+    let prefix = format!("{variable}=");
+    std::iter::successors(parent_of(&"/proc/self".to_owned()), parent_of)
+        .take_while(|process| fs::metadata(process).is_ok_and(|about| about.uid() == user))
+        .find_map(|process| {
+            let environment = fs::read(format!("{process}/environ")).ok()?;
+            let mut pairs = environment.split(|&byte| byte == 0);
+            let value = pairs.find_map(|pair| pair.strip_prefix(prefix.as_bytes()))?;
+            String::from_utf8(value.to_vec()).ok()
+        })
 }

@@ -1,0 +1,179 @@
+//! Where secrets are kept: the OS keychain, or an owner-only file on a machine that had none at first use.
+//!
+//! A new secret would silently void every handoff sealed with the old one. So a [`Record`] says where the secrets are
+//! and which exist, and only a name that it does not list is ever reported as absent.
+
+#[cfg(target_os = "linux")]
+mod bus;
+mod file;
+mod keychain;
+mod record;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use baton_api::daemon::SecretStore;
+use baton_api::{Code, Error, Home, Result};
+use data_encoding::BASE64;
+use parking_lot::RwLock;
+
+#[cfg(target_os = "linux")]
+pub use bus::session_bus;
+use file::SecretFile;
+use keychain::Keychain;
+use record::Record;
+
+/// Holds secrets by label. They are text, because some keychains keep nothing else.
+trait Shelf {
+    fn read(&self, label: &str) -> Result<Option<String>>;
+    fn write(&self, label: &str, secret: &str) -> Result<()>;
+    fn delete(&self, label: &str) -> Result<()>;
+}
+
+pub struct Vault {
+    record: PathBuf,
+    file: SecretFile,
+    /// Keeps a read from following a label that a write is just retiring.
+    turn: RwLock<()>,
+}
+
+impl Vault {
+    pub fn new(home: &Home) -> Self {
+        Self {
+            record: Record::path(home),
+            file: SecretFile(home.path().join("secrets.json")),
+            turn: RwLock::default(),
+        }
+    }
+
+    /// The recorded choice or, before first use, what it would be. Never prompts, and records nothing.
+    pub fn store(&self) -> Result<SecretStore> {
+        Ok(self.load()?.map_or_else(first_choice, |record| record.store))
+    }
+
+    /// Moves every secret and says how many there were. The old copies go last, so a failure loses nothing.
+    pub fn move_to(&self, store: SecretStore) -> Result<usize> {
+        let _turn = self.turn.write();
+        let old = self.load()?.unwrap_or_else(|| Record::new(store));
+        if store == SecretStore::Keychain {
+            Keychain::require()?;
+        }
+        if old.store == store {
+            return old.save(&self.record).map(|()| 0);
+        }
+        let mut labels = BTreeMap::new();
+        for (name, label) in &old.labels {
+            let secret = self.fetch(old.store, label)?;
+            labels.insert(name.clone(), self.deposit(store, name, &secret)?);
+        }
+        Record { store, labels, session_bus: old.session_bus }.on_this_bus().save(&self.record)?;
+        for label in old.labels.values() {
+            self.shelf(old.store).delete(label).map_err(|error| {
+                let cause = format!("The secrets moved, but an old copy remains. {}", error.cause);
+                Error::new(error.code, cause, format!("Delete `{label}` there by hand."))
+            })?;
+        }
+        Ok(old.labels.len())
+    }
+
+    fn load(&self) -> Result<Option<Record>> {
+        // In this order, because the record is written before the file.
+        let has_file = self.file.0.exists();
+        match Record::load(&self.record)? {
+            None if has_file => Err(self.lost(format!("{} is missing.", self.record.display()))),
+            record => Ok(record),
+        }
+    }
+
+    fn shelf(&self, store: SecretStore) -> &dyn Shelf {
+        match store {
+            SecretStore::Keychain => &Keychain,
+            SecretStore::File => &self.file,
+        }
+    }
+
+    fn fetch(&self, store: SecretStore, label: &str) -> Result<Vec<u8>> {
+        let place = match store {
+            SecretStore::Keychain => "the keychain".to_owned(),
+            SecretStore::File => self.file.0.display().to_string(),
+        };
+        let lost = |how| self.lost(format!("The secret `{label}` is {how} {place}."));
+        let text = self.shelf(store).read(label)?.ok_or_else(|| lost("missing from"))?;
+        BASE64.decode(text.as_bytes()).map_err(|_| lost("damaged in"))
+    }
+
+    /// Stores a secret, reads it back, and gives its label.
+    ///
+    /// Each write has a random label of its own. No two data folders share one, and a write that timed out behind an
+    /// unlock prompt cannot land later on top of a newer secret.
+    fn deposit(&self, store: SecretStore, name: &str, secret: &[u8]) -> Result<String> {
+        let label = format!("{name}-{:016x}", getrandom::u64().map_err(Error::internal)?);
+        let (shelf, text) = (self.shelf(store), BASE64.encode(secret));
+        shelf.write(&label, &text)?;
+        if shelf.read(&label)? != Some(text) {
+            return Err(Error::new(
+                Code::KeychainUnavailable,
+                "A secret did not read back as it was stored.",
+                "Try again, or run `baton secrets move file`.",
+            ));
+        }
+        Ok(label)
+    }
+
+    fn lost(&self, cause: String) -> Error {
+        let next_step = format!(
+            "Restore it from a backup. To start afresh, giving up the handoffs made so far, delete {} and any {}.",
+            self.record.display(),
+            self.file.0.display()
+        );
+        Error::new(Code::KeychainUnavailable, cause, next_step)
+    }
+
+    /// Notes the bus that a read has just worked over, for a later daemon that is told of none.
+    fn remember_bus(&self) -> Result<()> {
+        let _turn = self.turn.write();
+        self.load()?.map_or(Ok(()), |record| record.on_this_bus().save(&self.record))
+    }
+}
+
+impl baton_core::Secrets for Vault {
+    fn get(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let turn = self.turn.read();
+        let Some(record) = self.load()? else { return Ok(None) };
+        let Some(label) = record.labels.get(name) else { return Ok(None) };
+        let secret = self.fetch(record.store, label)?;
+        drop(turn);
+        if record.clone().on_this_bus() != record
+            && let Err(error) = self.remember_bus()
+        {
+            tracing::warn!(%error, "could not record the session bus");
+        }
+        Ok(Some(secret))
+    }
+
+    fn put(&self, name: &str, secret: &[u8]) -> Result<()> {
+        let _turn = self.turn.write();
+        let mut record = match self.load()? {
+            Some(record) => record,
+            None => {
+                let record = Record::new(first_choice()).on_this_bus();
+                record.save(&self.record)?;
+                record
+            }
+        };
+        let store = record.store;
+        let replaced = record.labels.insert(name.to_owned(), self.deposit(store, name, secret)?);
+        record.on_this_bus().save(&self.record)?;
+        if let Some(Err(error)) = replaced.map(|label| self.shelf(store).delete(&label)) {
+            tracing::warn!(%error, "could not delete a replaced secret");
+        }
+        Ok(())
+    }
+}
+
+/// Only a keychain that is known to be absent gives way to the file: one that is locked or slow is still there.
+fn first_choice() -> SecretStore {
+    if Keychain::is_absent() { SecretStore::File } else { SecretStore::Keychain }
+}
