@@ -1,1 +1,41 @@
-//! Black-box tests and benchmarks of the real binaries.
+//! A harness that uses the real `baton` binary as its users do. It shares no code with the product.
+//!
+//! A [`Sandbox`] is a machine, and a [`Folder`] is a place on it to run `git`, `baton` or an agent. Every way in
+//! (MCP, REST, `baton call`) is a [`Caller`]. Whatever goes wrong unexpectedly panics, with what was printed.
+
+mod caller;
+mod command;
+mod folder;
+mod http;
+mod keychain;
+mod mcp;
+mod process;
+mod sandbox;
+
+pub use caller::{Caller, Json, Refusal};
+pub use command::Cmd;
+pub use folder::Folder;
+pub use http::{Http, Response};
+pub use keychain::Keychain;
+pub use mcp::{Era, Mcp};
+pub use process::{Process, eventually};
+pub use sandbox::Sandbox;
+pub use serde_json::{Value, json};
+
+/// Asserts that a text holds each of the parts.
+#[macro_export]
+macro_rules! assert_has {
+    ($text:expr, $($part:expr),+ $(,)?) => {{
+        let text = $text.to_string();
+        $(assert!(text.contains(&$part[..]), "{:?} is missing from:\n{text:.4000}", $part);)+
+    }};
+}
+
+/// Asserts that a text holds none of the parts.
+#[macro_export]
+macro_rules! assert_lacks {
+    ($text:expr, $($part:expr),+ $(,)?) => {{
+        let text = $text.to_string();
+        $(assert!(!text.contains(&$part[..]), "{:?} should not be in:\n{text:.4000}", $part);)+
+    }};
+}

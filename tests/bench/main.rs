@@ -1,0 +1,32 @@
+//! Benchmarks of a real `baton` binary, a module each.
+
+mod continuity;
+mod measure;
+
+use std::path::PathBuf;
+
+use baton_tests::Sandbox;
+use clap::{Parser, ValueEnum};
+
+/// Measures a `baton` binary in a scratch home, and prints the figures with the machine.
+#[derive(Parser)]
+struct Arguments {
+    benchmark: Benchmark,
+    /// The binary to measure, such as target/release/baton.
+    baton: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Benchmark {
+    /// A checkpoint and a resume against one `git status`, and the daemon's idle memory.
+    Continuity,
+}
+
+fn main() {
+    let Arguments { benchmark, baton } = Arguments::parse();
+    let sandbox = Sandbox::new(baton);
+    println!("{}, on {}\n", sandbox.baton("--version").ok().trim(), measure::machine());
+    match benchmark {
+        Benchmark::Continuity => continuity::run(&sandbox),
+    }
+}

@@ -1,0 +1,95 @@
+//! One command line, and what it should come to.
+
+use std::ffi::OsStr;
+use std::io::{Seek, Write};
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+
+use crate::{Process, Refusal, Sandbox};
+
+#[must_use = "nothing runs until it is asked for a result"]
+pub struct Cmd {
+    pub(crate) command: Command,
+    pub(crate) sandbox: Sandbox,
+}
+
+impl Cmd {
+    pub(crate) fn new(command: Command, sandbox: &Sandbox) -> Self {
+        Self { command, sandbox: sandbox.clone() }
+    }
+
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.command.arg(argument);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn without_env(mut self, name: &str) -> Self {
+        self.command.env_remove(name);
+        self
+    }
+
+    pub fn stdin(mut self, input: impl AsRef<[u8]>) -> Self {
+        let mut file = tempfile::tempfile().expect("a scratch file");
+        file.write_all(input.as_ref()).and_then(|()| file.rewind()).expect("room for the input");
+        self.command.stdin(file);
+        self
+    }
+
+    /// Leaves it running.
+    pub fn spawn(mut self) -> Process {
+        Process::spawn(
+            self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()),
+        )
+    }
+
+    /// Runs it, however it ends.
+    #[track_caller]
+    pub fn output(mut self) -> Output {
+        match self.command.output() {
+            Ok(output) => output,
+            Err(error) => panic!("could not start {:?}: {error}", self.command.get_program()),
+        }
+    }
+
+    /// It must succeed. Gives what it printed.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        let output = self.output();
+        assert!(output.status.success(), "the command failed: {output:?}");
+        String::from_utf8(output.stdout).expect("UTF-8 output")
+    }
+
+    /// It must succeed, run with `--json`.
+    #[track_caller]
+    pub fn json(self) -> Value {
+        match self.try_json() {
+            Ok(value) => value,
+            Err(refusal) => panic!("the command was refused: {refusal}"),
+        }
+    }
+
+    /// It must exit with 1, and give a coded error.
+    #[track_caller]
+    pub fn refused(self) -> Refusal {
+        let output = self.output();
+        assert_eq!(output.status.code(), Some(1), "{output:?}");
+        Refusal::from_text(&String::from_utf8_lossy(&output.stderr))
+    }
+
+    #[track_caller]
+    pub(crate) fn try_json(self) -> Result<Value, Refusal> {
+        let output = self.arg("--json").output();
+        let printed: Result<Value, _> = serde_json::from_slice(&output.stdout);
+        match (output.status.code(), printed) {
+            (Some(0), Ok(value)) => Ok(value),
+            (Some(1), Ok(value)) => Err(Refusal::from_json(&value["error"])),
+            _ => panic!("expected JSON, and exit status 0 or 1: {output:?}"),
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! A small MCP client, written against the protocol and not against the server's library.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{Receiver, channel};
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use crate::process::PATIENCE;
+use crate::{Caller, Cmd, Http, Json, Process, Refusal, Sandbox};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Era {
+    /// Opens with `initialize`.
+    Handshake,
+    /// Opens with `server/discover`, and describes the client in every request.
+    Stateless,
+}
+
+impl Era {
+    pub const BOTH: [Self; 2] = [Self::Handshake, Self::Stateless];
+
+    pub fn version(self) -> &'static str {
+        match self {
+            Self::Handshake => "2025-11-25",
+            Self::Stateless => "2026-07-28",
+        }
+    }
+}
+
+pub struct Mcp {
+    /// The result of `initialize` or `server/discover`.
+    pub greeting: Value,
+    era: Era,
+    next_id: AtomicU64,
+    transport: Mutex<Transport>,
+}
+
+enum Transport {
+    Stdio { shim: Process, lines: Receiver<String>, _sandbox: Sandbox },
+    Http(Http),
+}
+
+impl Cmd {
+    /// Speaks MCP with this command. Dropping the client kills it.
+    pub fn mcp(mut self, era: Era) -> Mcp {
+        let mut shim = Process::spawn(self.command.stdin(Stdio::piped()).stdout(Stdio::piped()));
+        let stdout = BufReader::new(shim.0.stdout.take().expect("a pipe"));
+        let (sender, lines) = channel();
+        std::thread::spawn(move || {
+            stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        });
+        Mcp::open(Transport::Stdio { shim, lines, _sandbox: self.sandbox }, era)
+    }
+}
+
+impl Http {
+    /// Speaks MCP over Streamable HTTP, with this client's key.
+    pub fn mcp(&self, era: Era) -> Mcp {
+        let http = self
+            .with_header("accept", "application/json, text/event-stream")
+            .with_header("mcp-protocol-version", era.version());
+        Mcp::open(Transport::Http(http), era)
+    }
+}
+
+impl Mcp {
+    fn open(transport: Transport, era: Era) -> Self {
+        let mut mcp =
+            Self { greeting: Value::Null, era, next_id: 1.into(), transport: transport.into() };
+        mcp.greeting = match era {
+            Era::Stateless => mcp.result("server/discover", json!({})),
+            Era::Handshake => {
+                let hello = json!({ "protocolVersion": era.version(), "capabilities": {}, "clientInfo": client_info() });
+                let greeting = mcp.result("initialize", hello);
+                mcp.transport
+                    .lock()
+                    .exchange(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+                greeting
+            }
+        };
+        mcp
+    }
+
+    /// The whole JSON-RPC response.
+    pub fn request(&self, method: &str, mut params: Value) -> Value {
+        if self.era == Era::Stateless {
+            params["_meta"] = json!({
+                "io.modelcontextprotocol/protocolVersion": self.era.version(),
+                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientInfo": client_info(),
+            });
+        }
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        let request = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
+        self.transport.lock().exchange(&request).expect("a response")
+    }
+
+    #[track_caller]
+    pub fn result(&self, method: &str, params: Value) -> Value {
+        let mut response = self.request(method, params);
+        assert!(response["result"].is_object(), "{method} failed: {response}");
+        response["result"].take()
+    }
+
+    pub fn tools(&self) -> Vec<Value> {
+        self.result("tools/list", json!({})).list("tools").to_vec()
+    }
+
+    /// Writes a line to the shim as it is, and waits for no answer.
+    pub fn send_line(&self, line: &str) {
+        let Transport::Stdio { shim, .. } = &mut *self.transport.lock() else {
+            panic!("not on stdio")
+        };
+        write_line(shim, line);
+    }
+
+    /// Closes the shim's input, as a client that quits does, and waits for it to end.
+    pub fn close(self) -> ExitStatus {
+        let Transport::Stdio { shim, .. } = &mut *self.transport.lock() else {
+            panic!("not on stdio")
+        };
+        shim.0.stdin = None;
+        shim.wait()
+    }
+}
+
+impl Caller for Mcp {
+    fn try_call(&self, operation: &str, arguments: Value) -> Result<Value, Refusal> {
+        let result =
+            self.result("tools/call", json!({ "name": operation, "arguments": arguments }));
+        let text = result["content"][0].text("text");
+        if result["isError"] == true {
+            return Err(Refusal::from_text(text));
+        }
+        let Some(structured) = result.get("structuredContent") else { return Ok(text.into()) };
+        let shown: Value = serde_json::from_str(text).expect("JSON text beside structured content");
+        assert_eq!(&shown, structured, "a client may show the model either form");
+        Ok(shown)
+    }
+}
+
+impl Transport {
+    /// Sends a message and, unless it is a notification, gives its response.
+    fn exchange(&mut self, message: &Value) -> Option<Value> {
+        let response_in = |line: &str| {
+            let received: Value =
+                serde_json::from_str(line).expect("only JSON-RPC on the transport");
+            (received["id"] == message["id"]).then_some(received)
+        };
+        match self {
+            Self::Stdio { shim, lines, .. } => {
+                write_line(shim, &message.to_string());
+                message.get("id")?;
+                std::iter::from_fn(|| lines.recv_timeout(PATIENCE).ok())
+                    .find_map(|line| response_in(&line))
+            }
+            Self::Http(http) => {
+                let mut post = http.with_header("mcp-method", message.text("method"));
+                if let Some(name) = message["params"]["name"].as_str() {
+                    post = post.with_header("mcp-name", name);
+                }
+                let response = post.send("POST", "/mcp", message);
+                assert!(response.status < 300, "{response:?}");
+                if let Some(session) = response.header("mcp-session-id") {
+                    *http = http.with_header("mcp-session-id", session);
+                }
+                message.get("id")?;
+                if response.header("content-type")?.starts_with("application/json") {
+                    return response_in(&response.body);
+                }
+                let events = response.body.lines().filter_map(|line| line.strip_prefix("data:"));
+                events.filter(|data| !data.trim().is_empty()).find_map(response_in)
+            }
+        }
+    }
+}
+
+fn write_line(shim: &mut Process, line: &str) {
+    let stdin = shim.0.stdin.as_mut().expect("an open pipe");
+    stdin.write_all(format!("{line}\n").as_bytes()).expect("the shim is reading");
+}
+
+fn client_info() -> Value {
+    json!({ "name": "baton-tests", "version": "1" })
+}
