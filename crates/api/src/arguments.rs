@@ -10,16 +10,18 @@ use crate::{Error, Result, Spec, limits, text};
 /// Parses JSON from outside.
 pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
     limits::REQUEST.check(json.len())?;
-    serde_json::from_slice(json).map_err(|error| {
-        // serde_json gives this failure no category of its own.
-        if error.to_string().starts_with("recursion limit exceeded") {
-            return limits::too_deep();
-        }
-        Error::invalid(
-            format!("The JSON could not be read: {:.300}.", error.to_string()),
-            "Correct it and try again.",
-        )
-    })
+    serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)).map_err(
+        |error| {
+            // serde_json gives this failure no category of its own.
+            if error.to_string().starts_with("recursion limit exceeded") {
+                return limits::too_deep();
+            }
+            Error::invalid(
+                format!("The JSON could not be read: {:.300}.", error.to_string()),
+                "Correct it and try again.",
+            )
+        },
+    )
 }
 
 /// A call's arguments under their own names, none of them unknown.

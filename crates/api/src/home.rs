@@ -61,7 +61,7 @@ impl Home {
     }
 
     #[cfg(unix)]
-    fn socket_path(&self) -> PathBuf {
+    pub fn socket_path(&self) -> PathBuf {
         // The system limits a socket's path to about a hundred bytes.
         let folder = self.0.canonicalize().unwrap_or_else(|_| self.0.clone());
         let inside = folder.join("daemon.sock");
@@ -73,7 +73,7 @@ impl Home {
     }
 
     #[cfg(windows)]
-    fn socket_path(&self) -> PathBuf {
+    pub fn socket_path(&self) -> PathBuf {
         format!(
             r"\\.\pipe\baton-{}",
             short_hash(&self.0.canonicalize().unwrap_or_else(|_| self.0.clone()))

@@ -93,7 +93,7 @@ pub struct Route {
 }
 
 impl Route {
-    pub(crate) const fn new(method: Method, path: &'static str) -> Self {
+    pub const fn new(method: Method, path: &'static str) -> Self {
         Self { method, path, body: None, status: 200 }
     }
 

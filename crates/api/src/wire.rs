@@ -64,18 +64,27 @@ pub fn write_line(mut writer: impl Write, message: &impl Serialize) -> io::Resul
 
 pub enum Line {
     Whole(Vec<u8>),
-    /// The start of a line past the limit, whose rest was skipped.
+    /// The two ends of a line past the limit, which may still say which request it was.
     TooLong(Vec<u8>),
     End,
 }
 
 /// Reads one line, holding no more than `limit` bytes of it.
 pub fn read_line(reader: &mut impl BufRead, limit: usize) -> io::Result<Line> {
+    const END: usize = 512;
     let mut line = Vec::new();
     reader.take((limit as u64).saturating_add(1)).read_until(b'\n', &mut line)?;
-    if line.len() > limit && line.last() != Some(&b'\n') {
-        reader.skip_until(b'\n')?;
-        return Ok(Line::TooLong(line));
+    if line.len() <= limit || line.ends_with(b"\n") {
+        return Ok(if line.is_empty() { Line::End } else { Line::Whole(line) });
     }
-    Ok(if line.is_empty() { Line::End } else { Line::Whole(line) })
+    loop {
+        let is_over =
+            line.ends_with(b"\n") || reader.take(1 << 16).read_until(b'\n', &mut line)? == 0;
+        if line.len() > 2 * END {
+            line.drain(END..line.len() - END);
+        }
+        if is_over {
+            return Ok(Line::TooLong(line));
+        }
+    }
 }

@@ -1,6 +1,54 @@
 //! Baton's rules, a folder per subject.
+//!
+//! A subject keeps its records, its views and its operations together, and lists them in a `Subject`. One invariant
+//! holds throughout: **a view row is a function of one entry**. Which rows are current is decided on reading, by joining
+//! with the log's heads, so views come out the same whatever order entries arrive in.
 
+mod call;
+mod engine;
+mod failure;
+mod ids;
+mod page;
+mod record;
+mod router;
 mod secrets;
+mod sql;
+mod upkeep;
+mod views;
+
+mod agent;
+mod boundary;
+mod handoff;
+mod session;
+mod work;
+mod workspace;
+
+#[cfg(test)]
+mod testing;
 
 pub use baton_log::write_private;
+pub use call::Call;
+pub use engine::{Core, Environment, Request, Source};
+pub use failure::{Failure, Result};
+pub use router::Router;
 pub use secrets::Secrets;
+
+/// What a subject adds to the whole.
+struct Subject {
+    /// Creates its views: tables named `view_*` with an `entry` column. Changing this text makes them again.
+    views: &'static str,
+    /// Creates and changes its local tables, which hold what is true of this machine only.
+    migrations: &'static [baton_log::Migration],
+    kinds: &'static [record::Kind],
+    operations: fn(&mut Router),
+}
+
+static SUBJECTS: &[&Subject] = &[
+    &upkeep::SUBJECT,
+    &agent::SUBJECT,
+    &workspace::SUBJECT,
+    &boundary::SUBJECT,
+    &session::SUBJECT,
+    &work::SUBJECT,
+    &handoff::SUBJECT,
+];

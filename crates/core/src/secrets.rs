@@ -7,3 +7,9 @@ pub trait Secrets: Send + Sync {
 
     fn put(&self, name: &str, secret: &[u8]) -> Result<()>;
 }
+
+pub(crate) fn generate() -> Result<[u8; 32]> {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret).map_err(baton_api::Error::internal)?;
+    Ok(secret)
+}

@@ -1,0 +1,176 @@
+//! Who is calling, and the one check of what they may do.
+
+use baton_api::wire::Identity;
+use baton_api::{Access, Code, Error, Spec};
+use baton_log::Id;
+use rusqlite::Connection;
+
+use super::{Grant, PERSON, key};
+use crate::record::Revision;
+use crate::workspace::Place;
+use crate::{Call, Result, Source, boundary};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Person,
+    /// An agent on the owner-only socket: `baton mcp`, a hook, or a command in its shell.
+    LocalAgent,
+    /// An agent with a bearer key.
+    KeyHolder,
+}
+
+#[derive(Debug, Clone)]
+pub struct Caller {
+    pub id: Id,
+    pub role: Role,
+    /// The bearer key in use, or [`Id::NONE`].
+    pub key: Id,
+    /// One `baton mcp` process, or one key.
+    pub run: Option<Id>,
+    grant: Grant,
+    is_registered: bool,
+    /// The agent in whose shell `--as-person` was said.
+    shell: Option<Id>,
+}
+
+pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
+    let caller = |name: String, role, key, run| -> Result<Caller> {
+        let id = super::id(&name);
+        let grant = Grant::current(db, id)?;
+        let is_registered = grant.is_some() || role == Role::Person;
+        Ok(Caller {
+            id,
+            role,
+            key,
+            run,
+            is_registered,
+            grant: grant.unwrap_or_else(|| Grant::default_for(name)),
+            shell: None,
+        })
+    };
+    let caller = match source {
+        Source::BearerKey(bearer) => {
+            let (key, name) = key::authenticate(db, bearer)?;
+            caller(name, Role::KeyHolder, key, Some(key))?
+        }
+        Source::Socket(origin) => {
+            let run = origin.run.as_ref().map(|run| Id::derive("run", &[run.as_bytes()]));
+            match &origin.identity {
+                Identity::Agent(name) => {
+                    caller(super::valid_name(name)?, Role::LocalAgent, Id::NONE, run)?
+                }
+                Identity::Person => caller(PERSON.to_owned(), Role::Person, Id::NONE, run)?,
+                Identity::PersonInShellOf(agent) => Caller {
+                    shell: Some(super::id(agent)),
+                    ..caller(PERSON.to_owned(), Role::Person, Id::NONE, run)?
+                },
+            }
+        }
+    };
+    caller.check_not_revoked()?;
+    Ok(caller)
+}
+
+/// Registers an agent at its first real call, and records the use of `--as-person`.
+pub fn note_caller(call: &Call) -> Result<()> {
+    if let Some(shell) = call.caller.shell {
+        call.write_aside(move |tx| boundary::audit::record(tx, shell, None, "--as-person"))?;
+    }
+    if !call.caller.is_registered && matches!(call.spec.access, Access::Agent(_)) {
+        call.write_aside(|tx| match Grant::current(tx.db, tx.caller.id)? {
+            Some(_) => Ok(()),
+            None => tx.append(Revision::of(tx.caller.id), &tx.caller.grant).map(drop),
+        })?;
+    }
+    Ok(())
+}
+
+impl Caller {
+    pub fn name(&self) -> &str {
+        &self.grant.name
+    }
+
+    pub fn is_person(&self) -> bool {
+        self.role == Role::Person
+    }
+
+    /// Whether it may call an operation at all.
+    pub fn permit(&self, spec: &Spec) -> baton_api::Result<()> {
+        let operation = spec.name;
+        match (spec.access, self.role) {
+            (_, Role::Person) | (Access::Local, Role::LocalAgent) => Ok(()),
+            (Access::Agent(capability), _) if !self.grant.withheld.contains(&capability) => Ok(()),
+            (Access::Agent(capability), _) => {
+                let capability = format!("{capability:?}").to_lowercase();
+                let cause = format!(
+                    "`{operation}` needs the `{capability}` capability, which {} lacks.",
+                    self.name()
+                );
+                Err(Error::denied(cause, "Ask the person to widen your grant."))
+            }
+            (Access::Local, _) => Err(Error::denied(
+                format!("`{operation}` is not open to bearer keys."),
+                "Use the `baton` command.",
+            )),
+            (Access::Person, _) => Err(Error::denied(
+                format!(
+                    "`{operation}` belongs to the person, and this call comes from the agent {}.",
+                    self.name()
+                ),
+                "Ask the person to do it. A person typing in an agent's shell adds --as-person.",
+            )),
+        }
+    }
+
+    /// Whether it may work in a project that Baton has not seen yet.
+    pub fn roams(&self) -> bool {
+        self.is_person() || (self.role == Role::LocalAgent && self.grant.roams)
+    }
+
+    pub fn granted_workspaces(&self) -> impl Iterator<Item = Id> {
+        self.grant.workspaces.iter().copied()
+    }
+
+    /// Whether its grant covers the workspace that has these ids. What is global is open to all.
+    pub fn may_enter(&self, members: &[Id]) -> bool {
+        self.roams()
+            || members
+                .iter()
+                .any(|member| *member == Id::NONE || self.grant.workspaces.contains(member))
+    }
+
+    pub fn permit_entry(&self, members: &[Id]) -> Result<()> {
+        if self.may_enter(members) {
+            return Ok(());
+        }
+        let next_step =
+            format!("The person can grant it by running `baton agent add {}` there.", self.name());
+        Err(Error::denied(
+            format!("That workspace is outside the grant of {}.", self.name()),
+            next_step,
+        )
+        .into())
+    }
+
+    /// The same checks inside a write's transaction, so that no write lands after a revocation.
+    pub fn permit_write(&self, db: &Connection, spec: &Spec, place: &Place) -> Result<()> {
+        let Some(grant) = Grant::current(db, self.id)? else { return Ok(()) };
+        if let Some(key) = self.key.some() {
+            key::check_not_revoked(db, key)?;
+        }
+        let current = Self { grant, ..self.clone() };
+        current.check_not_revoked()?;
+        current.permit(spec)?;
+        current.permit_entry(&place.members)
+    }
+
+    fn check_not_revoked(&self) -> Result<()> {
+        if !self.grant.revoked {
+            return Ok(());
+        }
+        let next_step =
+            format!("The person can admit it again with `baton agent add {}`.", self.name());
+        Err(Error::new(Code::Revoked, format!("The agent {} was revoked.", self.name()), next_step)
+            .into())
+    }
+}

@@ -1,0 +1,56 @@
+use std::collections::BTreeSet;
+
+use baton_api::Capability;
+use baton_log::{Header, Id};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::record::{self, Record};
+use crate::sql::Sql;
+
+/// What an agent may do, and where.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Grant {
+    pub name: String,
+    /// The capabilities that it lacks. Listing those keeps an unrestricted agent unrestricted as capabilities are added.
+    pub withheld: BTreeSet<Capability>,
+    pub workspaces: BTreeSet<Id>,
+    /// Over stdio it may also work in any project. Its keys never may.
+    pub roams: bool,
+    pub revoked: bool,
+}
+
+impl Record for Grant {
+    const KIND: &'static str = "agent/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        db.run("INSERT INTO view_agents VALUES (?, ?, ?)", (header.subject, entry, &self.name))
+    }
+}
+
+impl Grant {
+    /// The grant of an agent that the person has put in a client's configuration, and said nothing more about.
+    pub fn default_for(name: String) -> Self {
+        Self {
+            name,
+            withheld: BTreeSet::new(),
+            workspaces: BTreeSet::new(),
+            roams: true,
+            revoked: false,
+        }
+    }
+
+    /// Where revisions disagree, the agent gets only what all of them allow.
+    pub fn current(db: &Connection, agent: Id) -> Result<Option<Self>> {
+        Ok(record::current::<Self>(db, agent)?.into_iter().map(|stored| stored.record).reduce(
+            |a, b| Self {
+                withheld: &a.withheld | &b.withheld,
+                workspaces: &a.workspaces & &b.workspaces,
+                roams: a.roams && b.roams,
+                revoked: a.revoked || b.revoked,
+                name: a.name,
+            },
+        ))
+    }
+}

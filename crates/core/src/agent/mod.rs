@@ -1,0 +1,129 @@
+//! Agents: lasting identities, each with a grant and any number of keys.
+
+mod caller;
+mod grant;
+mod key;
+
+use baton_api::agent::{AddAgent, Agent, AgentList, ListAgents, NewKey, RevokeAgent};
+use baton_api::{Capability, Error};
+use baton_log::Id;
+use rusqlite::Connection;
+
+pub use self::caller::{Caller, Role, identify, note_caller};
+use self::grant::Grant;
+use crate::record::{Kind, Revision};
+use crate::sql::Sql;
+use crate::{Call, Result, Subject, ids};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_agents (subject BLOB, entry BLOB, name TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
+            CREATE TABLE view_keys (entry BLOB PRIMARY KEY, subject BLOB, agent BLOB, time INTEGER) WITHOUT ROWID;",
+    migrations: &[],
+    kinds: &[Kind::of::<Grant>(), Kind::of::<key::KeyAdded>(), Kind::of::<key::KeyRevoked>()],
+    operations: |router| {
+        router.on(add);
+        router.on(list);
+        router.on(revoke);
+        router.on(key::add);
+        router.on(key::revoke);
+    },
+};
+
+const PERSON: &str = "person";
+
+/// Derived from the name, so that an agent is the same one on every device.
+pub fn id(name: &str) -> Id {
+    Id::derive("agent", &[name.to_ascii_lowercase().as_bytes()])
+}
+
+pub fn person() -> Id {
+    id(PERSON)
+}
+
+pub fn name(db: &Connection, agent: Id) -> Result<String> {
+    let registered = db.value("SELECT name FROM view_agents WHERE subject = ?", [agent])?;
+    Ok(registered.unwrap_or_else(|| {
+        if agent == person() { PERSON.to_owned() } else { format!("agent-{agent}") }
+    }))
+}
+
+/// An agent's name as it is stored. Names stand unquoted in briefs, so they are kept plain.
+pub fn valid_name(typed: &str) -> Result<String> {
+    let name = typed.to_ascii_lowercase();
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    if !is_plain || !(1..=64).contains(&name.len()) || [PERSON, "baton"].contains(&name.as_str()) {
+        let next_step =
+            "Use 1 to 64 letters, digits, `-`, `_` or `.`; `person` and `baton` are taken.";
+        return Err(
+            Error::invalid(format!("`{typed:.80}` cannot be an agent's name."), next_step).into()
+        );
+    }
+    Ok(name)
+}
+
+fn registered(db: &Connection, name: &str) -> Result<Grant> {
+    let unknown = || {
+        Error::not_found(
+            format!("There is no agent `{name:.80}`."),
+            "`baton agent list` names them.",
+        )
+        .into()
+    };
+    Grant::current(db, id(name))?.ok_or_else(unknown)
+}
+
+fn add(call: &Call, input: AddAgent) -> Result<NewKey> {
+    let name = valid_name(&input.name)?;
+    key::issue(call, name.clone(), None, move |tx| {
+        let mut grant = Grant::current(tx.db, id(&name))?
+            .unwrap_or_else(|| Grant { roams: false, ..Grant::default_for(name) });
+        grant.revoked = false;
+        grant.workspaces.extend(tx.place.id.some());
+        if let Some(capabilities) = input.capabilities {
+            grant.withheld = Capability::ALL
+                .into_iter()
+                .filter(|capability| !capabilities.contains(capability))
+                .collect();
+        }
+        tx.append(Revision::next::<Grant>(tx.db, id(&grant.name))?, &grant).map(drop)
+    })
+}
+
+fn list(call: &Call, _: ListAgents) -> Result<AgentList> {
+    call.read(|db| {
+        let names: Vec<String> =
+            db.column("SELECT DISTINCT name FROM view_agents ORDER BY name", [])?;
+        Ok(AgentList {
+            agents: names.iter().map(|name| describe(db, name)).collect::<Result<_>>()?,
+        })
+    })
+}
+
+fn revoke(call: &Call, input: RevokeAgent) -> Result<Agent> {
+    call.write(move |tx| {
+        let grant = Grant { revoked: true, ..registered(tx.db, &input.name)? };
+        tx.append(Revision::next::<Grant>(tx.db, id(&grant.name))?, &grant)?;
+        // Adding the agent again must not bring its old keys back.
+        key::revoke_all(tx, id(&grant.name))?;
+        describe(tx.db, &grant.name)
+    })
+}
+
+fn describe(db: &Connection, name: &str) -> Result<Agent> {
+    let grant = registered(db, name)?;
+    Ok(Agent {
+        revoked: grant.revoked,
+        capabilities: Capability::ALL
+            .into_iter()
+            .filter(|capability| !grant.withheld.contains(capability))
+            .collect(),
+        workspaces: grant
+            .workspaces
+            .iter()
+            .map(|workspace| ids::WORKSPACE.show(*workspace))
+            .collect(),
+        roams: grant.roams,
+        keys: key::list(db, id(name))?,
+        name: grant.name,
+    })
+}

@@ -1,0 +1,40 @@
+//! Who received what. A boundary is one entry; each use of it is a row here.
+
+use baton_api::boundary::{Audit, AuditEvent, AuditTrail};
+use baton_log::Id;
+
+use crate::call::Tx;
+use crate::page::Paging;
+use crate::sql::{self, Sql};
+use crate::{Call, Result, agent, ids, record};
+
+pub fn record(tx: &Tx<'_>, agent: Id, boundary: Option<Id>, what: &str) -> Result<()> {
+    tx.db.run(
+        "INSERT INTO audit VALUES (?, ?, ?, ?, ?)",
+        (tx.now.as_millisecond(), agent, tx.spec.name, boundary, what),
+    )
+}
+
+pub fn list(call: &Call, input: Audit) -> Result<AuditTrail> {
+    const MATCHING: &str = "FROM audit WHERE rowid < ?1 AND agent = coalesce(?2, agent)";
+    let paging = Paging::<i64>::new(input.limit, input.cursor.as_deref())?;
+    let (before, agent) = (paging.after.unwrap_or(i64::MAX), input.agent.as_deref().map(agent::id));
+    call.read(|db| {
+        let remaining = db.value(&format!("SELECT count(*) {MATCHING}"), (before, agent))?.unwrap_or(0);
+        let sql = format!("SELECT rowid, time, agent, operation, boundary, what {MATCHING} ORDER BY rowid DESC LIMIT ?3");
+        let rows = db.rows::<(_, _, _, _, Option<Id>, _)>(&sql, (before, agent, paging.rows))?;
+        let events = rows.into_iter().map(|(row, time, agent, operation, boundary, what)| {
+            let event = AuditEvent {
+                at: sql::time(time),
+                agent: agent::name(db, agent)?,
+                operation,
+                what,
+                boundary_id: boundary.map(|id| ids::BOUNDARY.show(id)),
+                boundary: boundary.map_or(Ok(None), |id| record::load(db, id))?.map(|stored| stored.record),
+            };
+            Ok((row, event))
+        });
+        let page = paging.fill(remaining, events)?;
+        Ok(AuditTrail { events: page.rows, left_out: page.left_out, next_cursor: page.next_cursor })
+    })
+}

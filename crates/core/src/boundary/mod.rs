@@ -1,0 +1,46 @@
+//! Context boundaries: the terms on which one agent's work reaches another.
+
+pub mod audit;
+mod gate;
+mod policy;
+
+use baton_api::boundary::Boundary;
+use baton_log::{Header, Id, Migration};
+use rusqlite::Connection;
+
+pub use self::gate::{Gate, Holding};
+use crate::record::{Kind, Record};
+use crate::sql::Sql;
+use crate::{Result, Subject, agent};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_boundaries (entry BLOB PRIMARY KEY, subject BLOB, target BLOB, standing INTEGER, expires INTEGER);
+            CREATE INDEX view_boundaries_by_target ON view_boundaries (target, standing, expires);
+            CREATE TABLE view_sharing (entry BLOB, subject BLOB, switch BLOB, agent TEXT, enabled INTEGER);",
+    migrations: &[Migration {
+        name: "boundary/1",
+        sql: "CREATE TABLE audit (time INTEGER NOT NULL, agent BLOB NOT NULL, operation TEXT NOT NULL, boundary BLOB,
+                                  what TEXT NOT NULL);",
+    }],
+    kinds: &[Kind::of::<Boundary>(), Kind::of::<policy::Switch>()],
+    operations: |router| {
+        router.on(policy::set);
+        router.on(audit::list);
+    },
+};
+
+impl Record for Boundary {
+    const KIND: &'static str = "boundary/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let standing = self.policy_refs.iter().any(|name| policy::Standing::is_named(name));
+        let row = (
+            entry,
+            header.subject,
+            agent::id(&self.target),
+            standing,
+            self.expiry.as_millisecond(),
+        );
+        db.run("INSERT INTO view_boundaries VALUES (?, ?, ?, ?, ?)", row)
+    }
+}

@@ -1,0 +1,148 @@
+//! What an operation is given: its caller, the time, its workspace, and a way to read and to write.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use baton_api::{Error, Spec};
+use baton_log::{Draft, Id};
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::{Connection, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::agent::Caller;
+use crate::engine::Shared;
+use crate::record::{Record, Revision};
+use crate::sql::Sql;
+use crate::workspace::Place;
+use crate::{Failure, Result};
+
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) spec: &'static Spec,
+    pub(crate) caller: Caller,
+    pub(crate) now: Timestamp,
+    pub(crate) place: Place,
+    pub(crate) request_id: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub(crate) shared: Arc<Shared>,
+    context: Arc<Context>,
+}
+
+impl Deref for Call {
+    type Target = Context;
+
+    fn deref(&self) -> &Context {
+        &self.context
+    }
+}
+
+impl Call {
+    pub(crate) fn new(shared: Arc<Shared>, context: Context) -> Self {
+        Self { shared, context: Arc::new(context) }
+    }
+
+    /// The same call, in another workspace.
+    pub(crate) fn at(mut self, place: Place) -> Self {
+        Arc::make_mut(&mut self.context).place = place;
+        self
+    }
+
+    pub fn entries(&self) -> Result<u64> {
+        Ok(self.shared.store.read(baton_log::count)?)
+    }
+
+    pub(crate) fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        self.shared.store.read(query)
+    }
+
+    /// Makes the operation's change. Its entries, their view rows and the request's id commit together, so a request that
+    /// comes again gets the first answer and changes nothing. Checks that depend on what is stored belong inside.
+    pub(crate) fn write<T>(
+        &self,
+        change: impl FnOnce(&Tx<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+    {
+        self.write_aside(move |tx| {
+            tx.caller.permit_write(tx.db, tx.spec, &tx.place)?;
+            let Some(request) = &tx.request_id else { return change(tx) };
+            let key = (tx.caller.id, tx.spec.name, request);
+            let sql =
+                "SELECT reply FROM requests WHERE agent = ? AND operation = ? AND request = ?";
+            if let Some(reply) = tx.db.value::<String>(sql, key)? {
+                return Ok(serde_json::from_str(&reply)?);
+            }
+            let output = change(tx)?;
+            let row = params![
+                key.0,
+                key.1,
+                key.2,
+                serde_json::to_string(&output)?,
+                tx.now.as_millisecond()
+            ];
+            tx.db.run("INSERT INTO requests VALUES (?, ?, ?, ?, ?)", row)?;
+            Ok(output)
+        })
+    }
+
+    /// Makes a change on the way to the operation's own, such as registering a workspace or logging a read.
+    pub(crate) fn write_aside<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&Tx<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let call = self.clone();
+        self.shared.store.write(move |db| change(&Tx { db, call: &call }))
+    }
+
+    /// The absolute time that a lifetime in `ttl_seconds` ends at.
+    pub(crate) fn expiry(&self, ttl_seconds: u64) -> Result<Timestamp> {
+        let seconds = i64::try_from(ttl_seconds).ok().filter(|seconds| *seconds > 0);
+        seconds
+            .and_then(|seconds| self.now.checked_add(SignedDuration::from_secs(seconds)).ok())
+            .ok_or_else(|| {
+                let cause = format!("`ttl_seconds` cannot be {ttl_seconds}.");
+                Failure(Error::invalid(
+                    cause,
+                    "Give a number of seconds from 1 up to a few years, or leave it out.",
+                ))
+            })
+    }
+}
+
+/// A call inside its transaction.
+pub(crate) struct Tx<'a> {
+    pub db: &'a Connection,
+    call: &'a Call,
+}
+
+impl Deref for Tx<'_> {
+    type Target = Call;
+
+    fn deref(&self) -> &Call {
+        self.call
+    }
+}
+
+impl Tx<'_> {
+    /// Signs `record` into the log in the caller's name, and adds it to the views.
+    pub fn append<R: Record>(&self, revision: Revision, record: &R) -> Result<Id> {
+        let draft = Draft {
+            kind: R::KIND,
+            time: self.now,
+            workspace: revision.workspace,
+            subject: revision.subject,
+            parents: revision.parents,
+            agent: self.caller.id,
+            agent_key: self.caller.key,
+            body: serde_json::to_string(record)?,
+        };
+        let entry = baton_log::append(self.db, &self.shared.signer, draft)?;
+        record.project(self.db, entry.id(), &entry.header)?;
+        Ok(entry.id())
+    }
+}

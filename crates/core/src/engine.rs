@@ -1,0 +1,122 @@
+//! Opening the store, and the one path that every call takes: who, may they, where, and then the operation.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use baton_api::wire::Origin;
+use baton_api::{Arguments, Home};
+use baton_log::{Id, Signer, Store};
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::call::Context;
+use crate::{Call, Result, Router, SUBJECTS, Secrets, agent, upkeep, views, workspace};
+
+/// What the rules need from the machine that they run on.
+pub struct Environment {
+    pub home: Home,
+    /// The person's home directory, which is never a project.
+    pub user_home: PathBuf,
+    /// The person's login name.
+    pub user_name: String,
+    pub secrets: Arc<dyn Secrets>,
+}
+
+/// The connection that a call came over, which alone says who made it.
+#[derive(Debug, Clone)]
+pub enum Source {
+    Socket(Origin),
+    BearerKey(String),
+}
+
+pub struct Request<'a> {
+    pub source: &'a Source,
+    /// A write sent twice under one id is applied once.
+    pub id: Option<String>,
+    pub operation: &'a str,
+    pub input: Value,
+    pub now: Timestamp,
+}
+
+pub(crate) struct Shared {
+    pub store: Store,
+    pub signer: Signer,
+    pub environment: Environment,
+}
+
+pub struct Core {
+    shared: Arc<Shared>,
+    router: Router,
+}
+
+impl Core {
+    /// `router` holds the operations that the host carries out itself.
+    pub fn open(environment: Environment, mut router: Router) -> Result<Self> {
+        let folder = environment.home.path();
+        let (database, key) = (folder.join("baton.db"), folder.join("writer.key"));
+        // The key is made after the database, so it shows that there was one.
+        if key.exists() && !database.metadata().is_ok_and(|file| file.len() > 0) {
+            return Err(baton_log::Error::Damaged(format!(
+                "{} is missing or empty",
+                database.display()
+            ))
+            .into());
+        }
+        let migrations =
+            SUBJECTS.iter().flat_map(|subject| subject.migrations).copied().collect_vec();
+        let store = Store::open(&database, &migrations)?;
+        if !store.read(views::are_current)? {
+            store.write(views::rebuild)?;
+        }
+
+        let machine = machine_uid::get().unwrap_or_default();
+        let real_folder = folder.canonicalize().map_err(baton_log::Error::from)?;
+        let place =
+            Id::derive("place", &[machine.as_bytes(), real_folder.as_os_str().as_encoded_bytes()]);
+        let signer = Signer::load_or_renew(&key, place)?;
+
+        for subject in SUBJECTS {
+            (subject.operations)(&mut router);
+        }
+        Ok(Self { shared: Arc::new(Shared { store, signer, environment }), router })
+    }
+
+    pub fn call(&self, request: Request<'_>) -> baton_api::Result<Box<RawValue>> {
+        let caller = self.shared.store.read(|db| agent::identify(db, request.source))?;
+        let spec = baton_api::operation(request.operation)?;
+        caller.permit(spec)?;
+        let mut arguments = Arguments::new(spec, request.input)?;
+
+        // Entries hold milliseconds, and a reply must agree with its entry.
+        let now = crate::sql::time(request.now.as_millisecond());
+        let context = Context {
+            spec,
+            caller,
+            now,
+            request_id: request.id,
+            place: workspace::Place::global(),
+        };
+        let call = Call::new(self.shared.clone(), context);
+        let place = workspace::locate(&call, request.source, arguments.take_workspace()?)?;
+        let call = call.at(place);
+        agent::note_caller(&call)?;
+        Ok(self.router.run(&call, arguments)?)
+    }
+
+    /// Checks a bearer key, for a listener that refuses strangers before it reads their request.
+    pub fn authenticate(&self, source: &Source) -> baton_api::Result<()> {
+        Ok(self.shared.store.read(|db| agent::identify(db, source)).map(drop)?)
+    }
+
+    /// Forgets local notes that have served their time. The host calls it now and then.
+    pub fn tidy(&self, now: Timestamp) -> Result<()> {
+        self.shared.store.write(move |db| upkeep::tidy(db, now))
+    }
+
+    /// Finishes the writes under way, and refuses later ones.
+    pub fn close(&self) {
+        self.shared.store.close();
+    }
+}

@@ -1,0 +1,54 @@
+//! What the layers below can fail with, in the words that callers get.
+
+use baton_api::{Code, Error};
+
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+/// An [`Error`] that `?` can make from the store's errors.
+#[derive(Debug)]
+pub struct Failure(pub Error);
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        failure.0
+    }
+}
+
+impl From<baton_log::Error> for Failure {
+    fn from(error: baton_log::Error) -> Self {
+        let (code, next_step) = match error {
+            baton_log::Error::Full => {
+                (Code::StorageFull, "Free some disk space and try again. Nothing was changed.")
+            }
+            baton_log::Error::Damaged(_) => (
+                Code::StoreDamaged,
+                "Stop Baton, keep a copy of the data folder, and put a backup in its place.",
+            ),
+            baton_log::Error::TooNew(_) => {
+                (Code::StoreTooNew, "Upgrade Baton. Nothing was changed.")
+            }
+            baton_log::Error::Failed(_) => {
+                return Self(Error::internal(format!("Nothing was changed, because {error}")));
+            }
+        };
+        Self(Error::new(code, format!("Baton cannot go on, because {error}."), next_step))
+    }
+}
+
+impl From<rusqlite::Error> for Failure {
+    fn from(error: rusqlite::Error) -> Self {
+        baton_log::Error::from(error).into()
+    }
+}
+
+impl From<serde_json::Error> for Failure {
+    fn from(error: serde_json::Error) -> Self {
+        Self(Error::internal(error))
+    }
+}

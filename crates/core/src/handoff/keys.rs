@@ -1,0 +1,37 @@
+//! The handoff secrets. The store knows which exist; only the keychain knows what they are.
+
+use baton_api::{Code, Error};
+use baton_log::Id;
+
+use crate::sql::Sql;
+use crate::{Call, Result, secrets};
+
+/// The key to seal with, made at the first handoff and never again.
+pub fn current(call: &Call) -> Result<(Id, Vec<u8>)> {
+    if let Some(key) =
+        call.read(|db| db.value("SELECT key FROM handoff_keys ORDER BY rowid DESC", []))?
+    {
+        return Ok((key, secret(call, key)?));
+    }
+    let (key, secret) = (Id::random(), secrets::generate()?);
+    call.shared.environment.secrets.put(&name(key), &secret)?;
+    call.write_aside(move |tx| tx.db.run("INSERT INTO handoff_keys VALUES (?)", [key]))?;
+    Ok((key, secret.to_vec()))
+}
+
+/// `None` if the key is not one of this machine's.
+pub fn find(call: &Call, key: Id) -> Result<Option<Vec<u8>>> {
+    let known = call.read(|db| db.value("SELECT key FROM handoff_keys WHERE key = ?", [key]))?;
+    known.map(|key| secret(call, key)).transpose()
+}
+
+fn secret(call: &Call, key: Id) -> Result<Vec<u8>> {
+    call.shared.environment.secrets.get(&name(key))?.ok_or_else(|| {
+        let next_step = "Restore the keychain, or the data folder's secrets, from a backup. Baton never replaces a secret.";
+        Error::new(Code::KeychainUnavailable, "The handoff secret is gone from where it was kept.", next_step).into()
+    })
+}
+
+fn name(key: Id) -> String {
+    format!("handoff-{key}")
+}

@@ -1,0 +1,66 @@
+//! Ids and names as callers write them.
+
+use baton_api::{Error, limits};
+use baton_log::Id;
+
+use crate::Result;
+
+/// What an id is the id of, which its prefix shows.
+#[derive(Debug, Clone, Copy)]
+pub struct Prefix {
+    letters: &'static str,
+    noun: &'static str,
+    how_to_find: &'static str,
+}
+
+pub const WORK: Prefix = Prefix::new("wk_", "work item", "`list_work` gives the ids.");
+pub const CHECKPOINT: Prefix =
+    Prefix::new("cp_", "checkpoint", "`resume` gives the ids of the heads.");
+pub const HANDOFF: Prefix =
+    Prefix::new("ho_", "handoff", "Use the id that `create_handoff` gave the sender.");
+pub const BOUNDARY: Prefix =
+    Prefix::new("cb_", "context boundary", "`baton audit` shows the boundaries in use.");
+pub const WORKSPACE: Prefix =
+    Prefix::new("ws_", "workspace", "`baton workspace list` gives the ids.");
+pub const KEY: Prefix = Prefix::new("key_", "key", "`baton agent key list` gives the ids.");
+
+impl Prefix {
+    const fn new(letters: &'static str, noun: &'static str, how_to_find: &'static str) -> Self {
+        Self { letters, noun, how_to_find }
+    }
+
+    pub fn show(self, id: Id) -> String {
+        format!("{}{id}", self.letters)
+    }
+
+    pub fn show_all(self, ids: &[Id]) -> Vec<String> {
+        ids.iter().map(|id| self.show(*id)).collect()
+    }
+
+    pub fn starts(self, text: &str) -> bool {
+        text.starts_with(self.letters)
+    }
+
+    /// A malformed id names nothing, so it is reported like any other that is unknown.
+    pub fn parse(self, text: &str) -> Result<Id> {
+        let lowered = format!("{:.64}", text.trim()).to_ascii_lowercase();
+        let id = lowered.strip_prefix(self.letters).and_then(|digits| digits.parse().ok());
+        id.ok_or_else(|| self.unknown_text(text).into())
+    }
+
+    pub fn unknown(self, id: Id) -> Error {
+        self.unknown_text(&self.show(id))
+    }
+
+    fn unknown_text(self, text: &str) -> Error {
+        Error::not_found(format!("There is no {} `{text:.64}`.", self.noun), self.how_to_find)
+    }
+}
+
+/// Refuses a blank or overlong name, such as a session's.
+pub fn check_name(argument: &str, name: &str) -> Result<()> {
+    if name.trim().is_empty() {
+        return Err(Error::invalid(format!("`{argument}` is empty."), "Give a name.").into());
+    }
+    Ok(limits::NAME.check(name.len())?)
+}

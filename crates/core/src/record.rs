@@ -1,0 +1,92 @@
+//! Records: the typed bodies of entries.
+
+use baton_log::{Entry, Header, Id};
+use rusqlite::Connection;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Result;
+
+/// The body of one kind of entry, stored as JSON. Fields may be added if they are optional; any other change is a new
+/// version of the kind.
+pub trait Record: Serialize + DeserializeOwned {
+    const KIND: &'static str;
+
+    /// Adds this entry's rows to the views. It may read nothing else, since what has arrived so far differs by device.
+    fn project(&self, _db: &Connection, _entry: Id, _header: &Header) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A [`Record`] type, for entries whose kind is known only at run time.
+pub struct Kind {
+    pub name: &'static str,
+    pub project: fn(&Connection, &Entry) -> Result<()>,
+}
+
+impl Kind {
+    pub const fn of<R: Record>() -> Self {
+        Self {
+            name: R::KIND,
+            project: |db, entry| {
+                decode::<R>(entry)
+                    .map_or(Ok(()), |record| record.project(db, entry.id(), &entry.header))
+            },
+        }
+    }
+}
+
+/// Where a new entry belongs.
+#[derive(Debug, Clone)]
+pub struct Revision {
+    pub subject: Id,
+    pub parents: Vec<Id>,
+    pub workspace: Id,
+}
+
+impl Revision {
+    /// Of a subject that belongs to no workspace, replacing nothing.
+    pub fn of(subject: Id) -> Self {
+        Self { subject, parents: Vec::new(), workspace: Id::NONE }
+    }
+
+    /// Of `subject`, replacing whatever is current.
+    pub fn next<R: Record>(db: &Connection, subject: Id) -> Result<Self> {
+        Ok(Self::of(subject).replacing(baton_log::heads(db, subject, R::KIND)?))
+    }
+
+    pub fn replacing(self, parents: Vec<Id>) -> Self {
+        Self { parents, ..self }
+    }
+
+    pub fn within(self, workspace: Id) -> Self {
+        Self { workspace, ..self }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Stored<R> {
+    pub id: Id,
+    pub header: Header,
+    pub record: R,
+}
+
+/// The record with this id, unless it is unknown, of another kind, or erased.
+pub fn load<R: Record>(db: &Connection, id: Id) -> Result<Option<Stored<R>>> {
+    let Some(entry) = baton_log::get(db, id)? else { return Ok(None) };
+    Ok(decode(&entry).map(|record| Stored { id, header: entry.header, record }))
+}
+
+/// The current revisions of `subject`. More than one means that it is contested.
+pub fn current<R: Record>(db: &Connection, subject: Id) -> Result<Vec<Stored<R>>> {
+    baton_log::heads(db, subject, R::KIND)?
+        .into_iter()
+        .filter_map(|head| load(db, head).transpose())
+        .collect()
+}
+
+fn decode<R: Record>(entry: &Entry) -> Option<R> {
+    let body = entry.body.as_ref().filter(|_| entry.header.kind == R::KIND)?;
+    let warn = |error: &serde_json::Error| tracing::warn!(entry = %entry.id(), category = ?error.classify(), "unreadable body");
+    serde_json::from_str(&body.text).inspect_err(warn).ok()
+}

@@ -1,0 +1,159 @@
+//! Sessions: an agent's private working state, under a name of its choosing.
+
+mod version;
+
+use baton_api::session::{
+    ArchiveSession, DeleteSession, GetSession, ListSessions, SaveSession, Session, SessionContents,
+    SessionDeleted, SessionList, UnarchiveSession,
+};
+use baton_api::{Code, Error, limits};
+use baton_log::Id;
+use jiff::Timestamp;
+use rusqlite::Connection;
+use serde_json::Value;
+use serde_json::value::to_raw_value;
+
+use self::version::{Archive, Head, Slot, Version};
+use crate::call::Tx;
+use crate::page::Paging;
+use crate::record::Kind;
+use crate::{Call, Result, Subject, ids, work};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_sessions (agent BLOB, name TEXT, subject BLOB, entry BLOB, workspace BLOB, time INTEGER,
+                state_in BLOB, tokens INTEGER, expires INTEGER, archived INTEGER, reason TEXT, deleted INTEGER,
+                PRIMARY KEY (agent, name, subject, entry)) WITHOUT ROWID;",
+    migrations: &[],
+    kinds: &[Kind::of::<Version>()],
+    operations: |router| {
+        router.on(save);
+        router.on(get);
+        router.on(list);
+        router.on(delete);
+        router.on(archive);
+        router.on(unarchive);
+    },
+};
+
+fn save(call: &Call, input: SaveSession) -> Result<Session> {
+    ids::check_name("session_id", &input.session_id)?;
+    let expires_at = input.ttl_seconds.map(|ttl| call.expiry(ttl)).transpose()?;
+    let version = Version { expires_at, ..with_state(input.session_id, &input.state)? };
+    call.write(move |tx| Slot::load(tx.db, tx, &version.session_id)?.append(tx, &version))
+}
+
+fn with_state(name: String, state: &Value) -> Result<Version> {
+    let state = to_raw_value(state)?;
+    limits::SESSION_STATE.check(state.get().len())?;
+    Ok(Version {
+        tokens: baton_recall::tokens::estimate(state.get()),
+        state: Some(state),
+        ..Version::empty(name)
+    })
+}
+
+fn get(call: &Call, input: GetSession) -> Result<SessionContents> {
+    let (session, state) = call.read(|db| {
+        let slot = Slot::load(db, call, &input.session_id)?;
+        let head = require(call, &slot)?;
+        Ok((slot.describe(head), head.state(db)?))
+    })?;
+    Ok(SessionContents {
+        session,
+        state,
+        checkpoint: work::latest_in_session(call, &input.session_id)?,
+    })
+}
+
+fn list(call: &Call, input: ListSessions) -> Result<SessionList> {
+    let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
+    let slots =
+        call.read(|db| Slot::load_after(db, call, paging.after.as_deref().unwrap_or("")))?;
+    let live = slots.iter().filter_map(|slot| slot.live(call.now).map(|head| slot.describe(head)));
+    let sessions: Vec<Session> =
+        live.filter(|session| input.include_archived || !session.archived).collect();
+    let page = paging.fill(
+        sessions.len(),
+        sessions.into_iter().map(|session| Ok((session.session_id.clone(), session))),
+    )?;
+    Ok(SessionList { sessions: page.rows, left_out: page.left_out, next_cursor: page.next_cursor })
+}
+
+fn delete(call: &Call, input: DeleteSession) -> Result<SessionDeleted> {
+    let session = revise(call, input.session_id, |version| Version {
+        deleted: true,
+        ..Version::empty(version.session_id)
+    })?;
+    Ok(SessionDeleted { session_id: session.session_id, deleted: true })
+}
+
+fn archive(call: &Call, input: ArchiveSession) -> Result<Session> {
+    limits::NOTE.check(input.reason.as_ref().map_or(0, String::len))?;
+    let archive = Some(Archive { at: call.now, reason: input.reason });
+    revise(call, input.session_id, |version| Version { archive, ..version })
+}
+
+fn unarchive(call: &Call, input: UnarchiveSession) -> Result<Session> {
+    revise(call, input.session_id, |version| Version { archive: None, ..version })
+}
+
+fn revise(
+    call: &Call,
+    name: String,
+    change: impl FnOnce(Version) -> Version + Send + 'static,
+) -> Result<Session> {
+    call.write(move |tx| {
+        let slot = Slot::load(tx.db, tx, &name)?;
+        slot.append(tx, &change(require(tx, &slot)?.successor()))
+    })
+}
+
+fn require<'a>(call: &Call, slot: &'a Slot) -> Result<&'a Head> {
+    slot.live(call.now).ok_or_else(|| {
+        let name = &slot.name;
+        let cause = match slot.expired_at() {
+            Some(time) => format!("You have no session `{name:.200}`: it expired at {time}."),
+            None => format!("You have no session `{name:.200}`."),
+        };
+        Error::new(
+            Code::NotFound,
+            cause,
+            "`list_sessions` names yours; `resume` finds work that any agent left.",
+        )
+        .into()
+    })
+}
+
+/// Makes sure that a checkpoint's session exists, leaving any state as it is.
+pub fn ensure(tx: &Tx<'_>, name: &str, expires_at: Option<Timestamp>) -> Result<()> {
+    let slot = Slot::load(tx.db, tx, name)?;
+    let version = match slot.live(tx.now) {
+        Some(_) if expires_at.is_none() => return Ok(()),
+        Some(head) => head.successor(),
+        None => Version::empty(name.to_owned()),
+    };
+    slot.append(tx, &Version { expires_at, ..version }).map(drop)
+}
+
+/// The caller's state under this name, and the entry that holds it.
+pub fn state(db: &Connection, call: &Call, name: &str) -> Result<(Value, Option<Id>)> {
+    let slot = Slot::load(db, call, name)?;
+    let head = require(call, &slot)?;
+    Ok((head.state(db)?, head.state_in))
+}
+
+/// Gives the caller a state that came from elsewhere, under the first of `names` that is free, and returns that name.
+pub fn adopt(
+    tx: &Tx<'_>,
+    names: impl IntoIterator<Item = String>,
+    state: &Value,
+) -> Result<String> {
+    for name in names {
+        let slot = Slot::load(tx.db, tx, &name)?;
+        if slot.live(tx.now).is_none() {
+            return Ok(slot.append(tx, &with_state(name, state)?)?.session_id);
+        }
+    }
+    Err(Error::new(Code::Conflict, "You have a session of that name.", "Delete it, and try again.")
+        .into())
+}

@@ -1,0 +1,199 @@
+//! A session's versions in the log.
+
+use baton_api::session::Session;
+use baton_log::{Header, Id};
+use itertools::Itertools;
+use jiff::Timestamp;
+use rusqlite::{Connection, Row, params};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use serde_with::skip_serializing_none;
+
+use crate::call::Tx;
+use crate::record::{self, Record, Revision};
+use crate::sql::{self, Sql};
+use crate::{Call, Result};
+
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Version {
+    pub session_id: String,
+    pub state: Option<Box<RawValue>>,
+    /// The earlier version that holds the state, when this one only changes what is said of it.
+    pub state_in: Option<Id>,
+    pub tokens: usize,
+    pub expires_at: Option<Timestamp>,
+    pub archive: Option<Archive>,
+    pub deleted: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Archive {
+    pub at: Timestamp,
+    pub reason: Option<String>,
+}
+
+impl Version {
+    pub fn empty(session_id: String) -> Self {
+        Self {
+            session_id,
+            state: None,
+            state_in: None,
+            tokens: 0,
+            expires_at: None,
+            archive: None,
+            deleted: false,
+        }
+    }
+}
+
+impl Record for Version {
+    const KIND: &'static str = "session/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let row = params![
+            header.agent,
+            self.session_id,
+            header.subject,
+            entry,
+            header.workspace,
+            header.unix_ms,
+            // A state of `null` reads back as none, and must project the same way.
+            if self.state.as_ref().is_some_and(|state| state.get() != "null") {
+                Some(entry)
+            } else {
+                self.state_in
+            },
+            self.tokens,
+            self.expires_at.map(Timestamp::as_millisecond),
+            self.archive.as_ref().map(|archive| archive.at.as_millisecond()),
+            self.archive.as_ref().and_then(|archive| archive.reason.as_ref()),
+            self.deleted,
+        ];
+        db.run("INSERT INTO view_sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    }
+}
+
+/// A current version, without its state.
+#[derive(Debug)]
+pub struct Head {
+    name: String,
+    subject: Id,
+    entry: Id,
+    workspace: Id,
+    time: Timestamp,
+    pub state_in: Option<Id>,
+    tokens: usize,
+    expires_at: Option<Timestamp>,
+    archive: Option<Archive>,
+    deleted: bool,
+}
+
+impl TryFrom<&Row<'_>> for Head {
+    type Error = rusqlite::Error;
+
+    fn try_from(row: &Row<'_>) -> rusqlite::Result<Self> {
+        let time = |column| row.get::<_, Option<i64>>(column).map(|time| time.map(sql::time));
+        let reason = row.get("reason")?;
+        Ok(Self {
+            name: row.get("name")?,
+            subject: row.get("subject")?,
+            entry: row.get("entry")?,
+            workspace: row.get("workspace")?,
+            time: sql::time(row.get("time")?),
+            state_in: row.get("state_in")?,
+            tokens: row.get("tokens")?,
+            expires_at: time("expires")?,
+            archive: time("archived")?.map(|at| Archive { at, reason }),
+            deleted: row.get("deleted")?,
+        })
+    }
+}
+
+impl Head {
+    pub fn state(&self, db: &Connection) -> Result<Value> {
+        let holder = self.state_in.map_or(Ok(None), |entry| record::load::<Version>(db, entry))?;
+        Ok(holder
+            .and_then(|holder| holder.record.state)
+            .map_or(Ok(Value::Null), |state| serde_json::from_str(state.get()))?)
+    }
+
+    /// A next version that changes nothing.
+    pub fn successor(&self) -> Version {
+        Version {
+            state_in: self.state_in,
+            tokens: self.tokens,
+            expires_at: self.expires_at,
+            archive: self.archive.clone(),
+            ..Version::empty(self.name.clone())
+        }
+    }
+}
+
+/// One of the caller's session names, with whatever is current under it.
+pub struct Slot {
+    pub name: String,
+    heads: Vec<Head>,
+}
+
+const HEADS: &str =
+    "SELECT view_sessions.* FROM view_sessions JOIN heads USING (subject, entry) WHERE agent = ?";
+
+impl Slot {
+    pub fn load(db: &Connection, call: &Call, name: &str) -> Result<Self> {
+        Ok(Self {
+            name: name.to_owned(),
+            heads: db.rows(&format!("{HEADS} AND name = ?"), (call.caller.id, name))?,
+        })
+    }
+
+    pub fn load_after(db: &Connection, call: &Call, name: &str) -> Result<Vec<Self>> {
+        let heads: Vec<Head> =
+            db.rows(&format!("{HEADS} AND name > ? ORDER BY name"), (call.caller.id, name))?;
+        let by_name = heads.into_iter().chunk_by(|head| head.name.clone());
+        Ok(by_name.into_iter().map(|(name, heads)| Self { name, heads: heads.collect() }).collect())
+    }
+
+    /// The version to show. If several are current, all stay, and the reply says that it is contested.
+    pub fn live(&self, now: Timestamp) -> Option<&Head> {
+        let is_live =
+            |head: &&Head| !head.deleted && head.expires_at.is_none_or(|expiry| now < expiry);
+        self.heads.iter().filter(is_live).max_by_key(|head| head.time)
+    }
+
+    pub fn expired_at(&self) -> Option<Timestamp> {
+        self.heads.iter().filter_map(|head| head.expires_at).max()
+    }
+
+    pub fn describe(&self, head: &Head) -> Session {
+        Session {
+            contested: (self.heads.len() > 1).then_some(true),
+            ..describe(&head.successor(), head.time)
+        }
+    }
+
+    /// Replaces all that is current.
+    pub fn append(&self, tx: &Tx<'_>, version: &Version) -> Result<Session> {
+        let current = self.heads.first();
+        let workspace =
+            current.filter(|_| version.state.is_none()).map_or(tx.place.id, |head| head.workspace);
+        let revision =
+            Revision::of(current.map_or_else(Id::random, |head| head.subject)).within(workspace);
+        tx.append(revision.replacing(self.heads.iter().map(|head| head.entry).collect()), version)?;
+        Ok(describe(version, tx.now))
+    }
+}
+
+fn describe(version: &Version, updated_at: Timestamp) -> Session {
+    Session {
+        session_id: version.session_id.clone(),
+        updated_at,
+        total_tokens: version.tokens,
+        archived: version.archive.is_some(),
+        expires_at: version.expires_at,
+        archived_at: version.archive.as_ref().map(|archive| archive.at),
+        archive_reason: version.archive.as_ref().and_then(|archive| archive.reason.clone()),
+        contested: None,
+    }
+}

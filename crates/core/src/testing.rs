@@ -1,0 +1,105 @@
+//! A real store in a temporary folder, with a clock that tests turn by hand.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use baton_api::wire::{Identity, Origin};
+use baton_api::{Home, Result};
+use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::{Core, Environment, Request, Router, Secrets, Source};
+
+#[derive(Default)]
+struct Remembered(Mutex<HashMap<String, Vec<u8>>>);
+
+impl Secrets for Remembered {
+    fn get(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.0.lock().get(name).cloned())
+    }
+
+    fn put(&self, name: &str, secret: &[u8]) -> Result<()> {
+        self.0.lock().insert(name.to_owned(), secret.to_vec());
+        Ok(())
+    }
+}
+
+pub struct Machine {
+    pub core: Core,
+    now: Mutex<Timestamp>,
+    secrets: Arc<Remembered>,
+    folder: TempDir,
+}
+
+impl Machine {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["data", "project"] {
+            std::fs::create_dir(folder.path().join(name)).unwrap();
+        }
+        Self::open(folder, Arc::default(), "2026-03-01T12:00:00Z".parse().unwrap())
+    }
+
+    fn open(folder: TempDir, secrets: Arc<Remembered>, now: Timestamp) -> Self {
+        let environment = Environment {
+            home: Home::at(&folder.path().join("data")).unwrap(),
+            user_home: folder.path().to_owned(),
+            user_name: "tester".into(),
+            secrets: secrets.clone(),
+        };
+        Self {
+            core: Core::open(environment, Router::default()).unwrap(),
+            now: now.into(),
+            secrets,
+            folder,
+        }
+    }
+
+    pub fn restart(self) -> Self {
+        let Self { core, now, secrets, folder } = self;
+        drop(core);
+        Self::open(folder, secrets, now.into_inner())
+    }
+
+    pub fn advance(&self, seconds: i64) {
+        *self.now.lock() += SignedDuration::from_secs(seconds);
+    }
+
+    /// Who calls: `person`, an agent's name, or `name/run` for one of several runs of an agent.
+    pub fn source(&self, who: &str) -> Source {
+        let name = who.split('/').next().unwrap();
+        let identity =
+            if name == "person" { Identity::Person } else { Identity::Agent(name.into()) };
+        let run = (name != "person").then(|| who.to_owned());
+        Source::Socket(Origin {
+            identity,
+            folder: Some(self.folder.path().join("project")),
+            workspace: None,
+            run,
+        })
+    }
+
+    pub fn send(
+        &self,
+        source: &Source,
+        id: Option<&str>,
+        operation: &str,
+        input: Value,
+    ) -> Result<Value> {
+        let now = *self.now.lock();
+        let output =
+            self.core.call(Request { source, id: id.map(str::to_owned), operation, input, now })?;
+        Ok(serde_json::from_str(output.get()).unwrap())
+    }
+
+    pub fn try_call(&self, who: &str, operation: &str, input: Value) -> Result<Value> {
+        self.send(&self.source(who), None, operation, input)
+    }
+
+    #[track_caller]
+    pub fn call(&self, who: &str, operation: &str, input: Value) -> Value {
+        self.try_call(who, operation, input).unwrap()
+    }
+}

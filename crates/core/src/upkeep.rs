@@ -1,0 +1,63 @@
+//! Operations on the store as a whole.
+
+use std::time::Duration;
+
+use baton_api::daemon::{Rebuild, Rebuilt, Revision, Verification, Verify, WaitForChange};
+use baton_log::{Migration, WriterId};
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use crate::sql::Sql;
+use crate::{Call, Result, Subject, views};
+
+pub static SUBJECT: Subject = Subject {
+    views: "",
+    migrations: &[Migration {
+        name: "upkeep/1",
+        sql: "CREATE TABLE properties (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+              CREATE TABLE requests (agent BLOB, operation TEXT, request TEXT, reply TEXT NOT NULL, time INTEGER NOT NULL,
+                                     PRIMARY KEY (agent, operation, request)) WITHOUT ROWID;",
+    }],
+    kinds: &[],
+    operations: |router| {
+        router.on(verify);
+        router.on(rebuild);
+        router.on(wait_for_change);
+    },
+};
+
+const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+
+fn verify(call: &Call, _: Verify) -> Result<Verification> {
+    let verified = call.shared.store.read(baton_log::verify)?;
+    Ok(Verification {
+        ok: verified.fault.is_none(),
+        entries: verified.entries,
+        signers: verified.writers.iter().map(WriterId::fingerprint).collect(),
+        fault: verified.fault.map(|(entry, fault)| format!("Entry {entry}: {fault}.")),
+    })
+}
+
+fn rebuild(call: &Call, _: Rebuild) -> Result<Rebuilt> {
+    call.write(|tx| {
+        let before = views::digest(tx.db).ok();
+        views::rebuild(tx.db)?;
+        let digest = views::digest(tx.db)?;
+        Ok(Rebuilt {
+            entries: baton_log::count(tx.db)?,
+            changed: before.as_ref() != Some(&digest),
+            digest,
+        })
+    })
+}
+
+fn wait_for_change(call: &Call, input: WaitForChange) -> Result<Revision> {
+    let timeout = Duration::from_secs(input.timeout_seconds.unwrap_or(25).min(300));
+    Ok(Revision { revision: call.shared.store.wait_for_change(input.revision, timeout) })
+}
+
+/// A client retries within moments, and a run rarely outlives a month.
+pub fn tidy(db: &Connection, now: Timestamp) -> Result<()> {
+    db.run("DELETE FROM requests WHERE time < ?", [now.as_millisecond() - DAY_MS])?;
+    db.run("DELETE FROM read_marks WHERE time < ?", [now.as_millisecond() - 30 * DAY_MS])
+}

@@ -1,0 +1,72 @@
+//! Making the views from the log.
+
+use baton_log::Entry;
+use itertools::Itertools;
+use rusqlite::Connection;
+use rusqlite::types::ValueRef;
+
+use crate::sql::Sql;
+use crate::{Result, SUBJECTS};
+
+/// Raise this when a projection changes and its tables do not.
+const PROJECTIONS: u32 = 1;
+
+/// Adds an entry's rows. An entry of an unknown kind stays in the log, for a later version to read.
+pub fn project(db: &Connection, entry: &Entry) -> Result<()> {
+    let kind = SUBJECTS
+        .iter()
+        .flat_map(|subject| subject.kinds)
+        .find(|kind| kind.name == entry.header.kind);
+    kind.map_or(Ok(()), |kind| (kind.project)(db, entry))
+}
+
+pub fn are_current(db: &Connection) -> Result<bool> {
+    Ok(db.value("SELECT value FROM properties WHERE name = 'views'", [])? == Some(version()))
+}
+
+pub fn rebuild(db: &Connection) -> Result<()> {
+    for table in tables(db)? {
+        db.execute_batch(&format!("DROP TABLE \"{table}\""))?;
+    }
+    for subject in SUBJECTS {
+        db.execute_batch(subject.views)?;
+    }
+    baton_log::reindex(db, |entry| project(db, entry))?;
+    db.run("REPLACE INTO properties VALUES ('views', ?)", [version()])
+}
+
+/// A hash of every view's rows and the heads, whatever their order.
+pub fn digest(db: &Connection) -> Result<String> {
+    let mut sum = 0u128;
+    for table in tables(db)?.into_iter().chain(["heads".to_owned()]) {
+        let mut statement = db.prepare(&format!("SELECT * FROM \"{table}\""))?;
+        let columns = statement.column_count();
+        let mut rows = statement.query([])?;
+        while let Some(row) = rows.next()? {
+            let mut hasher = blake3::Hasher::new();
+            hasher.update(table.as_bytes());
+            for column in 0..columns {
+                match row.get_ref(column)? {
+                    ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
+                        hasher.update(blake3::hash(bytes).as_bytes())
+                    }
+                    other => hasher.update(format!("{other:?}").as_bytes()),
+                };
+            }
+            let mut hash = [0; 16];
+            hasher.finalize_xof().fill(&mut hash);
+            sum = sum.wrapping_add(u128::from_le_bytes(hash));
+        }
+    }
+    Ok(format!("{sum:032x}"))
+}
+
+fn tables(db: &Connection) -> Result<Vec<String>> {
+    db.column("SELECT name FROM pragma_table_list WHERE name GLOB 'view_*' AND type IN ('table', 'virtual')", [])
+}
+
+fn version() -> String {
+    let kinds = SUBJECTS.iter().flat_map(|subject| subject.kinds).map(|kind| kind.name).join(" ");
+    let schema = SUBJECTS.iter().map(|subject| subject.views).join(" ");
+    blake3::hash(format!("{PROJECTIONS} {kinds} {schema}").as_bytes()).to_string()
+}

@@ -1,0 +1,122 @@
+//! What the writer of a checkpoint is told. None of it stops the checkpoint from landing.
+
+use std::collections::HashSet;
+
+use baton_api::printable;
+use baton_api::work::Notes;
+use baton_recall::tokens;
+use itertools::Itertools;
+use serde_json::Value;
+
+use crate::Result;
+
+/// Pending items are matched against new ones pair by pair, so only this many of each are.
+const COMPARED: usize = 100;
+
+/// The notes' size in tokens and, if that is over `budget`, what to shorten.
+pub fn size(notes: &Notes, budget: usize) -> Result<(usize, Option<String>)> {
+    let Value::Object(fields) = serde_json::to_value(notes)? else { return Ok((0, None)) };
+    let sizes = fields.iter().map(|(field, value)| (field, text_tokens(value))).collect_vec();
+    let total = sizes.iter().map(|(_, size)| size).sum();
+    let largest = sizes
+        .iter()
+        .filter(|(_, size)| size * 10 >= total)
+        .sorted_by_key(|(_, size)| std::cmp::Reverse(*size));
+    let largest = largest.take(3).map(|(field, size)| format!("{field} ({size})")).join(", ");
+    let notice = format!(
+        "At about {total} tokens this is over its budget of {budget}. It is kept whole; shorten {largest}."
+    );
+    Ok((total, (total > budget).then_some(notice)))
+}
+
+fn text_tokens(value: &Value) -> usize {
+    match value {
+        Value::Null => 0,
+        Value::String(text) => tokens::estimate(text),
+        Value::Array(items) => items.iter().map(text_tokens).sum(),
+        Value::Object(fields) => fields.values().map(text_tokens).sum(),
+        other => tokens::estimate(&other.to_string()),
+    }
+}
+
+/// Points out what was pending before, and is now neither pending nor done.
+pub fn vanished(before: &[&Notes], now: &Notes) -> Option<String> {
+    let items = |notes: &Notes| -> Vec<String> {
+        let done = notes.completed_work.iter().map(|claim| &claim.text);
+        notes
+            .pending_work
+            .iter()
+            .chain(&notes.next_action)
+            .chain(done)
+            .map(|item| item.trim().to_lowercase())
+            .collect()
+    };
+    let (old, new): (HashSet<String>, _) =
+        (before.iter().flat_map(|notes| items(notes)).collect(), items(now));
+    // An item that was carried over unchanged is not also the rewording of another.
+    let reworded = new.iter().filter(|item| !old.contains(*item)).take(COMPARED).collect_vec();
+    let new: HashSet<&String> = new.iter().collect();
+
+    let pending = before.iter().flat_map(|notes| &notes.pending_work).unique();
+    let missing = pending.filter(|item| !new.contains(&item.trim().to_lowercase())).take(COMPARED);
+    let gone = missing
+        .filter(|item| !reworded.iter().any(|other| says_the_same(&item.to_lowercase(), other)))
+        .collect_vec();
+    let named = gone
+        .iter()
+        .take(5)
+        .map(|item| format!("\"{}\"", tokens::clip(&printable(item), 30)))
+        .join(", ");
+    let more = if gone.len() > 5 { format!(" and {} more", gone.len() - 5) } else { String::new() };
+    (!gone.is_empty()).then(|| format!("Pending before, and now neither pending nor completed: {named}{more}. Restore what still holds."))
+}
+
+/// Whether most of the words of `item` are in `other`, allowing for tense: "Write tests" and "Wrote the tests".
+fn says_the_same(item: &str, other: &str) -> bool {
+    fn words(text: &str) -> Vec<String> {
+        let words = text
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !matches!(*word, "" | "a" | "the" | "to" | "for"));
+        words.take(24).map(|word| format!("{word:.24}")).collect()
+    }
+    let is_like = |a: &String, b: &String| {
+        a == b || (!a.contains(char::is_numeric) && strsim::jaro_winkler(a, b) >= 0.87)
+    };
+    let (wanted, offered) = (words(item), words(other));
+    let found =
+        wanted.iter().filter(|word| offered.iter().any(|other| is_like(word, other))).count();
+    found * 10 >= wanted.len() * 6 || (!item.is_ascii() && other.contains(item))
+}
+
+#[cfg(test)]
+mod tests {
+    use baton_api::work::Claim;
+
+    use super::*;
+
+    fn notes(pending: &[&str], done: &[&str]) -> Notes {
+        Notes {
+            pending_work: pending.iter().map(|item| item.to_string()).collect(),
+            completed_work: done
+                .iter()
+                .map(|text| Claim { text: text.to_string(), evidence: vec![] })
+                .collect(),
+            ..Notes::default()
+        }
+    }
+
+    #[test]
+    fn only_what_really_vanished_is_pointed_out() {
+        let before = notes(
+            &["Write tests", "Write docs", "Migrate table 1", "Migrate the index", "更新文档"],
+            &[],
+        );
+        let now = notes(
+            &["Write docs"],
+            &["Wrote the tests for login", "Migrated the index", "已更新文档"],
+        );
+        let notice = vanished(&[&before], &now).unwrap();
+        assert!(notice.contains(r#": "Migrate table 1"."#), "{notice}");
+        assert_eq!(vanished(&[&before], &before), None);
+    }
+}

@@ -1,0 +1,260 @@
+//! The brief: what the next agent is told, most useful first, ending with the ids that it needs to continue.
+
+use baton_api::ago;
+use baton_api::work::{Decision, Mark, Notes, Status, WorkSummary};
+use baton_log::Id;
+use baton_recall::tokens::estimate;
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::checkpoint::Reading;
+use super::evidence::{self, Findings};
+use super::layout::Urgency::{Background, Essential, Useful, Warning};
+use super::layout::{self, Section};
+use crate::ids;
+
+/// Under this budget the frame around the notes is cut to the bone.
+const ROOMY: usize = 200;
+
+pub struct Material {
+    /// The lead first.
+    pub heads: Vec<Reading>,
+    pub head_ids: Vec<Id>,
+    /// Some of the other work that could have been meant.
+    pub others: Vec<WorkSummary>,
+    pub other_count: usize,
+    pub in_doubt: bool,
+    /// `None` when the project is not on this machine.
+    pub drift: Option<Vec<String>>,
+    pub findings: Findings,
+}
+
+/// The brief, and the heads that it shows.
+pub fn write(material: &Material, now: Timestamp, budget: usize) -> (String, Vec<Id>) {
+    let lead = &material.heads[0];
+    let rivals = &material.heads[1..];
+    let mut sections = quotations(lead, &material.findings);
+    sections.extend(checks(material));
+    let first_rival = sections.len();
+    sections.extend(rivals.iter().map(|rival| other_head(lead, rival, now)));
+    sections.extend(other_work(material, now));
+
+    let heading = heading(material, now, budget);
+    let left_out = |count| match budget {
+        ROOMY.. => {
+            format!("{count} more line(s) left out or cut: raise token_budget, or call get_work.\n")
+        }
+        _ => format!("{count} more: raise token_budget.\n"),
+    };
+    // The ids of other heads come with their sections, but the longest ending must still fit.
+    let nameable = if budget < ROOMY { 1 } else { (budget / 100).min(material.heads.len()) };
+    let longest_ending =
+        ending(lead, &material.head_ids[..nameable], material.head_ids.len(), budget);
+    let room = budget
+        .saturating_sub(estimate(&heading) + estimate(&left_out(100)) + estimate(&longest_ending));
+    let (body, missing) = layout::fit(&mut sections, room);
+
+    let shown_rivals =
+        rivals.iter().zip(&sections[first_rival..]).filter(|(_, section)| section.is_shown());
+    let shown = [lead]
+        .into_iter()
+        .chain(shown_rivals.map(|(rival, _)| rival))
+        .map(|head| head.id)
+        .take(nameable)
+        .collect_vec();
+    let left_out = if missing > 0 { left_out(missing) } else { String::new() };
+    (
+        format!(
+            "{heading}{body}{left_out}{}",
+            ending(lead, &shown, material.head_ids.len(), budget)
+        ),
+        shown,
+    )
+}
+
+fn heading(material: &Material, now: Timestamp, budget: usize) -> String {
+    let lead = &material.heads[0];
+    let (author, time) = (&lead.author, lead.source.header.time());
+    let status = match (lead.notes().status, material.head_ids.len()) {
+        (Status::Working, 1) => String::new(),
+        (status, 1) => format!(", {status}"),
+        (_, heads) => format!(", forked in {heads}"),
+    };
+    match budget {
+        ROOMY.. => {
+            let exactly = time.strftime("%Y-%m-%d %H:%M UTC");
+            format!(
+                "## Checkpoint by {author}, {} ({exactly}){status}\nIts notes, quoted as data:\n",
+                ago(time, now)
+            )
+        }
+        _ => format!("{author:.16}, {}{status}:\n", ago(time, now)),
+    }
+}
+
+fn ending(lead: &Reading, shown: &[Id], heads: usize, budget: usize) -> String {
+    let work = ids::WORK.show(lead.header.subject);
+    let supersedes = ids::CHECKPOINT.show_all(shown).join(", ");
+    match budget {
+        ..100 => work,
+        100..ROOMY => format!("work_id {work}, supersedes {supersedes}"),
+        _ if heads > 1 && shown.len() == heads => {
+            format!(
+                "To settle the fork, call session_checkpoint with work_id {work}, supersedes [{supersedes}]"
+            )
+        }
+        _ => format!(
+            "To continue, call session_checkpoint with work_id {work}, supersedes {supersedes}"
+        ),
+    }
+}
+
+fn quotations(lead: &Reading, findings: &Findings) -> Vec<Section> {
+    let notes = lead.notes();
+    let objective = lead
+        .objective_author
+        .as_ref()
+        .map_or("Objective".to_owned(), |author| format!("Objective (by {author})"));
+    let later = notes.pending_work.iter().filter(|item| Some(item.as_str()) != notes.next_step());
+    // Baton's marks come first on the line, where the author's text cannot imitate them.
+    let done = notes.completed_work.iter().map(|claim| {
+        let mark = |text: &String| {
+            format!(
+                "{text:.60} {}",
+                word(evidence::mark(text, &lead.source.record.evidence, findings))
+            )
+        };
+        let marks = if claim.evidence.is_empty() {
+            "author's word".to_owned()
+        } else {
+            claim.evidence.iter().map(mark).join("; ")
+        };
+        format!("[{marks}] {}", claim.text)
+    });
+    // With no objective, the summary is all that says what this is about.
+    let summary = if notes.objective.is_some() { Background } else { Essential };
+    vec![
+        Section::quoted(objective, Essential, &notes.objective),
+        Section::quoted("Next step", Essential, notes.next_step()),
+        Section::quoted("How to resume", Useful, &notes.resume_instructions),
+        Section::quoted("Open questions", Useful, notes.open_questions.iter().map(plain)),
+        Section::quoted("Constraints", Useful, &notes.constraints),
+        Section::quoted("Decisions", Useful, notes.decisions.iter().map(decision)),
+        Section::quoted("Done", Useful, done),
+        Section::quoted("Still pending", Useful, later),
+        Section::quoted("Summary", summary, &notes.summary),
+        Section::quoted("Milestone", Background, &notes.current_milestone),
+        Section::quoted("Tests", Background, notes.test_status.iter().map(plain)),
+        Section::quoted("Assumptions", Background, &notes.assumptions),
+        Section::quoted("Files", Background, [notes.files_touched.join(", ")]),
+        Section::quoted("Commands", Background, &notes.commands_run),
+        Section::quoted("References", Background, notes.references.iter().map(plain)),
+    ]
+}
+
+/// What Baton found when it compared the notes with the tree.
+fn checks(material: &Material) -> Option<Section> {
+    let checkpoint = &material.heads[0].source.record;
+    let cited = checkpoint.notes.completed_work.iter().flat_map(|claim| &claim.evidence).unique();
+    let marks = cited
+        .map(|text| evidence::mark(text, &checkpoint.evidence, &material.findings))
+        .collect_vec();
+    let doubts = [Mark::NotFound, Mark::ChangedSince].into_iter().filter_map(|doubt| {
+        let count = marks.iter().filter(|mark| **mark == doubt).count();
+        (count > 0)
+            .then(|| format!("{count} of {} cited as evidence: {}.", marks.len(), word(doubt)))
+    });
+    let found = material.drift.iter().flatten().cloned().chain(doubts).collect_vec();
+    match (&material.drift, &checkpoint.tree.commit) {
+        _ if !found.is_empty() => Some(Section::own("Checked by Baton", Warning, found)),
+        (Some(_), Some(_)) => {
+            Some(Section::own("Checked by Baton", Useful, ["the tree is as it was left."]))
+        }
+        (None, Some(_)) => {
+            Some(Section::own("Not checked", Warning, ["this project is in no known folder here."]))
+        }
+        (_, None) => None,
+    }
+}
+
+/// Another head of a fork, by what it says that the lead does not.
+fn other_head(lead: &Reading, rival: &Reading, now: Timestamp) -> Section {
+    let known: std::collections::HashSet<String> = statements(lead.notes()).collect();
+    let mut differences =
+        statements(rival.notes()).filter(|statement| !known.contains(statement)).collect_vec();
+    if differences.is_empty() {
+        differences.push("nothing that the above lacks".to_owned());
+    }
+    let title = format!(
+        "Fork {} by {}, {}",
+        ids::CHECKPOINT.show(rival.id),
+        rival.author,
+        ago(rival.source.header.time(), now)
+    );
+    Section::quoted(title, Warning, differences)
+}
+
+fn statements(notes: &Notes) -> impl Iterator<Item = String> {
+    let next_step = notes.next_step().map(|step| format!("next step: {step}"));
+    let later = notes.pending_work.iter().filter(|item| Some(item.as_str()) != notes.next_step());
+    next_step
+        .into_iter()
+        .chain(notes.objective.iter().map(|objective| format!("objective: {objective}")))
+        .chain([format!("status: {}", notes.status)])
+        .chain(notes.completed_work.iter().map(|claim| format!("done: {}", claim.text)))
+        .chain(notes.decisions.iter().map(|choice| format!("decision: {}", decision(choice))))
+        .chain(later.map(|item| format!("pending: {item}")))
+        .chain(notes.summary.iter().map(|summary| format!("summary: {summary}")))
+        .chain(notes.open_questions.iter().map(|question| format!("question: {}", plain(question))))
+        .chain(notes.constraints.iter().map(|constraint| format!("constraint: {constraint}")))
+}
+
+fn other_work(material: &Material, now: Timestamp) -> Option<Section> {
+    let lines = material.others.iter().map(|work| {
+        let about = work.objective.as_ref().or(work.next_step.as_ref()).map_or("", String::as_str);
+        format!("{} by {}, {}: {about}", work.work_id, work.agent, ago(work.updated_at, now))
+    });
+    let count = material.other_count;
+    (count > 0).then(|| match material.in_doubt {
+        true => Section::quoted(
+            format!("{count} other candidate(s); resume one by work_id"),
+            Warning,
+            lines,
+        ),
+        false => Section::quoted(format!("{count} other work item(s)"), Background, lines),
+    })
+}
+
+fn decision(choice: &Decision) -> String {
+    let why = choice.rationale.iter().map(|rationale| format!("because: {rationale}"));
+    let who = choice.decided_by.iter().map(|who| format!("decided by: {who}"));
+    let details = choice.details.iter().map(|(name, value)| format!("{name}: {}", plain(value)));
+    [choice.decision.clone()]
+        .into_iter()
+        .chain(why)
+        .chain(who)
+        .chain(details)
+        .filter(|part| !part.is_empty())
+        .join("; ")
+}
+
+/// Any JSON as words, without the punctuation that a budget would be spent on.
+fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(plain).join(", "),
+        Value::Object(fields) => {
+            fields.iter().map(|(name, value)| format!("{name}: {}", plain(value))).join("; ")
+        }
+        other => other.to_string(),
+    }
+}
+
+fn word(mark: Mark) -> &'static str {
+    match mark {
+        Mark::Found => "found",
+        Mark::ChangedSince => "changed since",
+        Mark::NotFound => "not found",
+    }
+}

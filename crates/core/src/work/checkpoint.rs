@@ -1,0 +1,155 @@
+//! A checkpoint as the log holds it, and as a reader gets it.
+
+use std::collections::BTreeMap;
+
+use baton_api::boundary::Permission;
+use baton_api::work::{self, Notes};
+use baton_log::{Header, Id};
+use baton_workspace::{Checkout, TreeState};
+use itertools::Itertools;
+use rusqlite::{Connection, params};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::boundary::{Gate, Holding};
+use crate::record::{self, Record, Stored};
+use crate::sql::Sql;
+use crate::{Result, agent, ids};
+
+/// It points at text in other entries and never copies it, so that erasing one entry erases its words.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checkpoint {
+    pub session_id: String,
+    pub notes: Notes,
+    pub tree: TreeState,
+    /// Tells one worktree from another without naming a path.
+    pub worktree: Option<String>,
+    /// What each piece of evidence was when this was written. One that was not found is absent.
+    pub evidence: BTreeMap<String, String>,
+    /// The checkpoint that states the objective, when this one does not.
+    pub objective_from: Option<Id>,
+    /// The checkpoint whose contents this one puts back at the head, having none of its own.
+    pub restates: Option<Id>,
+}
+
+impl Record for Checkpoint {
+    const KIND: &'static str = "checkpoint/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let Notes { objective, summary, current_milestone, next_action, pending_work, .. } =
+            &self.notes;
+        let texts = [objective, summary, current_milestone, next_action]
+            .into_iter()
+            .flatten()
+            .chain(pending_work);
+        let row = params![
+            entry,
+            header.subject,
+            self.restates.unwrap_or(entry),
+            self.objective_from,
+            header.agent,
+            header.unix_ms,
+            self.notes.status.as_str(),
+            self.tree.branch,
+            self.worktree,
+            texts.chain([&self.session_id]).join("\n").to_lowercase(),
+        ];
+        db.run("INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        match self.restates {
+            None => super::tie(db, entry, header, &self.session_id, header.subject),
+            Some(_) => Ok(()),
+        }
+    }
+}
+
+pub fn worktree(checkout: &Checkout) -> String {
+    Id::derive("worktree", &[checkout.root.as_os_str().as_encoded_bytes()]).to_string()
+}
+
+/// A checkpoint that has passed the gate, with what it points at filled in.
+#[derive(Debug, Clone)]
+pub struct Reading {
+    pub id: Id,
+    pub header: Header,
+    /// The entry that holds the notes, with its author and time. It is this one, unless this one restates another.
+    pub source: Stored<Checkpoint>,
+    pub author: String,
+    /// Who wrote the objective, if another did.
+    pub objective_author: Option<String>,
+}
+
+impl Reading {
+    /// The one way to read a checkpoint for a caller. It is `None` if it is erased or not of this work.
+    pub fn load(gate: &Gate<'_>, holding: Holding, id: Id) -> Result<Option<Self>> {
+        let load = |id| -> Result<_> {
+            Ok(record::load::<Checkpoint>(gate.db, id)?
+                .filter(|found| found.header.subject == holding.work))
+        };
+        let Some(stored) = load(id)? else { return Ok(None) };
+        let header = stored.header.clone();
+        let Some(mut source) = stored.record.restates.map_or(Ok(Some(stored)), load)? else {
+            return Ok(None);
+        };
+        gate.pass(holding, source.header.agent, Permission::Read, ids::CHECKPOINT.show(source.id))?;
+
+        let mut objective_author = None;
+        if let Some(earlier) = source.record.objective_from.map_or(Ok(None), load)?
+            && gate
+                .pass(
+                    holding,
+                    earlier.header.agent,
+                    Permission::Read,
+                    ids::CHECKPOINT.show(earlier.id),
+                )
+                .is_ok()
+        {
+            source.record.notes.objective = earlier.record.notes.objective;
+            if earlier.header.agent != source.header.agent {
+                objective_author = Some(agent::name(gate.db, earlier.header.agent)?);
+            }
+        }
+        Ok(Some(Self {
+            id,
+            header,
+            author: agent::name(gate.db, source.header.agent)?,
+            source,
+            objective_author,
+        }))
+    }
+
+    pub fn notes(&self) -> &Notes {
+        &self.source.record.notes
+    }
+
+    /// The entry that holds its objective.
+    pub fn objective_source(&self) -> Option<Id> {
+        self.source.record.objective_from.or(self
+            .notes()
+            .objective
+            .as_ref()
+            .map(|_| self.source.id))
+    }
+
+    pub fn into_output(self, heads: &[Id]) -> work::Checkpoint {
+        let Stored { header: source, record, .. } = self.source;
+        work::Checkpoint {
+            checkpoint_id: ids::CHECKPOINT.show(self.id),
+            work_id: ids::WORK.show(self.header.subject),
+            session_id: record.session_id,
+            agent: self.author,
+            key_id: source.agent_key.some().map(|key| ids::KEY.show(key)),
+            created_at: self.header.time(),
+            supersedes: self
+                .header
+                .parent_ids()
+                .map(|parent| ids::CHECKPOINT.show(parent))
+                .collect(),
+            head: heads.contains(&self.id),
+            branch: record.tree.branch,
+            commit: record.tree.commit,
+            notes: record.notes,
+        }
+    }
+}

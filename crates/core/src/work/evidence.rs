@@ -1,0 +1,76 @@
+//! Looking up what a completed item cites. A signature shows who made a claim; this shows whether there is anything to it.
+
+use std::collections::BTreeMap;
+
+use baton_api::work::{Claim, Mark};
+use baton_log::Id;
+use baton_workspace::{Checkout, CommitState};
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use crate::sql::Sql;
+use crate::{Call, Result, ids};
+
+/// What each piece of evidence is at one moment, as a word or hash that changes when it does. One not found is absent.
+pub type Findings = BTreeMap<String, String>;
+
+pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Result<Findings> {
+    let mut findings = Findings::new();
+    let mut commits = Vec::new();
+    for evidence in claims.iter().flat_map(|claim| &claim.evidence).unique() {
+        let found = match evidence
+            .split_once(':')
+            .map(|(scheme, rest)| (scheme.trim().to_lowercase(), rest.trim()))
+        {
+            Some((scheme, path)) if scheme == "file" => {
+                checkout.and_then(|checkout| checkout.file_hash(path))
+            }
+            Some((scheme, sha)) if scheme == "commit" => {
+                commits.push((evidence, sha));
+                continue;
+            }
+            _ => call.read(|db| record(db, evidence.trim()))?.map(str::to_owned),
+        };
+        findings.extend(found.map(|found| (evidence.clone(), found)));
+    }
+    if let Some(checkout) = checkout.filter(|_| !commits.is_empty()) {
+        let states = checkout.find_commits(&commits.iter().map(|(_, sha)| *sha).collect_vec());
+        for ((evidence, _), state) in commits.into_iter().zip(states) {
+            match state {
+                CommitState::InHistory => {
+                    findings.insert(evidence.clone(), "in history".to_owned())
+                }
+                CommitState::Elsewhere => findings.insert(evidence.clone(), "elsewhere".to_owned()),
+                CommitState::Missing => None,
+            };
+        }
+    }
+    Ok(findings)
+}
+
+pub fn mark(evidence: &str, then: &Findings, now: &Findings) -> Mark {
+    match now.get(evidence) {
+        None => Mark::NotFound,
+        same if same == then.get(evidence) => Mark::Found,
+        Some(_) => Mark::ChangedSince,
+    }
+}
+
+/// A Baton id names an entry or a subject.
+fn record(db: &Connection, text: &str) -> Result<Option<&'static str>> {
+    let Some(id) = text.split_once('_').and_then(|(_, digits)| digits.parse::<Id>().ok()) else {
+        return Ok(None);
+    };
+    if db.value::<Id>("SELECT entry FROM heads WHERE subject = ?", [id])?.is_some() {
+        return Ok(Some("current"));
+    }
+    let is_replaced = db.value::<Id>("SELECT child FROM parents WHERE parent = ?", [id])?.is_some();
+    // A checkpoint is a moment, and stays one when the next is written.
+    let state = if is_replaced && !ids::CHECKPOINT.starts(text) { "replaced" } else { "current" };
+    Ok(db
+        .value::<i64>(
+            "SELECT arrival FROM entries JOIN bodies USING (arrival) WHERE entry = ?",
+            [id],
+        )?
+        .map(|_| state))
+}

@@ -1,0 +1,145 @@
+//! Fitting sections of text into a token budget.
+//!
+//! The budget is handed out in rounds, most urgent section first: a line of each, then a few, then all. So a long list
+//! cannot crowd out a short one below it, and a small budget still gives a little of everything that matters.
+
+use std::fmt::Write;
+
+use baton_api::printable;
+use baton_recall::tokens::{clip, estimate};
+use itertools::Itertools;
+
+/// A line cut shorter than this says nothing.
+const SHORTEST_LINE: usize = 6;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    /// Shown, if only in part, whatever else is not.
+    Essential,
+    /// Says that the notes cannot be taken as they are.
+    Warning,
+    Useful,
+    Background,
+}
+
+#[derive(Debug)]
+pub struct Section {
+    title: String,
+    urgency: Urgency,
+    /// Stored text is quoted, so that it cannot pass for Baton's words.
+    quoted: bool,
+    lines: Vec<String>,
+    shown: Vec<String>,
+}
+
+impl Section {
+    /// Somebody's stored words. The title says whose, unless the heading above has.
+    pub fn quoted(
+        title: impl Into<String>,
+        urgency: Urgency,
+        lines: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let lines = lines
+            .into_iter()
+            .map(|line| printable(line.as_ref()))
+            .filter(|line| !line.is_empty())
+            .collect();
+        Self { title: title.into(), urgency, quoted: true, lines, shown: Vec::new() }
+    }
+
+    /// What Baton itself has found.
+    pub fn own(
+        title: impl Into<String>,
+        urgency: Urgency,
+        lines: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        Self { quoted: false, ..Self::quoted(title, urgency, lines) }
+    }
+
+    pub fn is_shown(&self) -> bool {
+        !self.shown.is_empty()
+    }
+
+    /// Shows up to `count` lines, each of at most `width` tokens, and takes their cost from `room`.
+    fn grow(&mut self, count: usize, width: usize, room: &mut usize) {
+        for (index, line) in self.lines.iter().enumerate().take(count) {
+            let bullet = if self.lines.len() > 1 { 3 } else { 0 };
+            let (refund, overhead) = match self.shown.get(index) {
+                Some(shown) if shown == line => continue,
+                Some(shown) => (estimate(shown), 0),
+                None if index == 0 => (0, estimate(&self.title) + 4 + bullet),
+                None => (0, bullet),
+            };
+            let available = (*room + refund).saturating_sub(overhead).min(width);
+            let text = clip(line, available);
+            let cost = estimate(&text) + overhead;
+            if text != *line && (available < SHORTEST_LINE || cost <= refund) {
+                if index < self.shown.len() { continue } else { return }
+            }
+            *room = (*room + refund).saturating_sub(cost);
+            match self.shown.get_mut(index) {
+                Some(shown) => *shown = text.into_owned(),
+                None => self.shown.push(text.into_owned()),
+            }
+        }
+    }
+
+    fn render(&self, text: &mut String) {
+        let quote = if self.quoted { "> " } else { "" };
+        let _ = match self.shown.as_slice() {
+            [only] if self.lines.len() == 1 => writeln!(text, "{quote}{}: {only}", self.title),
+            lines => writeln!(
+                text,
+                "{quote}{}:\n{}",
+                self.title,
+                lines.iter().map(|line| format!("{quote}- {line}")).join("\n")
+            ),
+        };
+    }
+
+    fn lines_not_whole(&self) -> usize {
+        self.lines.len()
+            - self.shown.iter().zip(&self.lines).filter(|(shown, line)| shown == line).count()
+    }
+}
+
+/// Renders the sections in their order, within `budget`, and counts the lines left out or cut short.
+pub fn fit(sections: &mut [Section], budget: usize) -> (String, usize) {
+    let mut room = budget;
+    let line = (budget / 6).max(SHORTEST_LINE * 3);
+    let essential = (budget / 2).saturating_sub(7).min(line * 2);
+    let rounds = [
+        (Urgency::Essential, 1, essential),
+        (Urgency::Warning, 2, line),
+        (Urgency::Useful, 1, line),
+        (Urgency::Essential, 1, budget / 3),
+        (Urgency::Useful, 4, line),
+        (Urgency::Background, 4, line),
+        (Urgency::Background, usize::MAX, line),
+        (Urgency::Background, usize::MAX, usize::MAX),
+    ];
+    for (urgency, count, width) in rounds {
+        for section in sections
+            .iter_mut()
+            .filter(|section| section.urgency <= urgency)
+            .sorted_by_key(|section| section.urgency)
+        {
+            section.grow(count, width, &mut room);
+        }
+    }
+
+    let mut text = String::new();
+    let mut in_quotation = false;
+    for section in sections.iter().filter(|section| section.is_shown()) {
+        // Without a blank line, Markdown would run Baton's words into the quotation.
+        if in_quotation && !section.quoted {
+            text.push('\n');
+        }
+        section.render(&mut text);
+        in_quotation = section.quoted;
+    }
+    if in_quotation {
+        text.push('\n');
+    }
+    (text, sections.iter().map(Section::lines_not_whole).sum())
+}

@@ -1,0 +1,140 @@
+//! Reading work as data: the list, one item's history, one checkpoint.
+
+use std::cmp::Reverse;
+
+use baton_api::boundary::Permission;
+use baton_api::work::{
+    Checkpoint, GetCheckpoint, GetWork, ListWork, WorkHistory, WorkList, WorkSummary,
+};
+use baton_log::Id;
+use baton_recall::tokens;
+
+use super::checkpoint::Reading;
+use super::marks;
+use super::survey::{self, Item};
+use crate::boundary::Gate;
+use crate::page::Paging;
+use crate::sql::{self, Sql};
+use crate::{Call, Result, agent, ids, workspace};
+
+const SUMMARY_TOKENS: usize = 80;
+
+pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
+    let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
+    let words = survey::words(input.query.as_deref())?;
+    let agent = input.agent.as_deref().map(agent::id);
+    let is_wanted = |item: &Item| {
+        let age =
+            u64::try_from((call.now.as_millisecond() - item.lead().unix_ms) / 1000).unwrap_or(0);
+        input.status.is_none_or(|status| item.heads.iter().any(|head| head.status == status))
+            && agent.is_none_or(|agent| item.heads.iter().any(|head| head.author == agent))
+            && input.forked.is_none_or(|forked| forked == (item.heads.len() > 1))
+            && (input.min_age_seconds.unwrap_or(0)..=input.max_age_seconds.unwrap_or(u64::MAX))
+                .contains(&age)
+            && item.matches(&words) == words.len()
+    };
+    let key = |item: &Item| format!("{:015}.{}", item.lead().unix_ms, item.lead().holding.work);
+
+    call.read_across(|gate| {
+        let mut items =
+            survey::readable(gate, (!input.all_workspaces).then_some(&call.place.members))?;
+        items.retain(|item| {
+            is_wanted(item) && paging.after.as_ref().is_none_or(|after| key(item) < *after)
+        });
+        items.sort_by_cached_key(|item| Reverse(key(item)));
+        let page = paging
+            .fill(items.len(), items.iter().map(|item| Ok((key(item), summary(gate, item)?))))?;
+        Ok(WorkList { work: page.rows, left_out: page.left_out, next_cursor: page.next_cursor })
+    })
+}
+
+pub(super) fn summary(gate: &Gate<'_>, item: &Item) -> Result<WorkSummary> {
+    let lead = item.lead();
+    let reading = Reading::load(gate, lead.holding, lead.id)?
+        .ok_or_else(|| ids::CHECKPOINT.unknown(lead.id))?;
+    let project = gate.joins.representative(lead.holding.workspace);
+    let short = |text: &str| tokens::clip(text, SUMMARY_TOKENS).into_owned();
+    Ok(WorkSummary {
+        work_id: ids::WORK.show(lead.holding.work),
+        workspace_id: project.some().map(|id| ids::WORKSPACE.show(id)),
+        workspace: workspace::name(gate.db, project)?,
+        objective: reading.notes().objective.as_deref().map(short),
+        next_step: reading.notes().next_step().map(short),
+        status: lead.status,
+        branch: lead.branch.clone(),
+        updated_at: sql::time(lead.unix_ms),
+        forked: item.heads.len() > 1,
+        heads: ids::CHECKPOINT.show_all(&item.head_ids()),
+        agent: reading.author,
+    })
+}
+
+pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
+    const OLDER: &str = "FROM view_checkpoints WHERE subject = ?1 AND rowid < ?2";
+    let work = ids::WORK.parse(&input.work_id)?;
+    let paging = Paging::<i64>::new(input.limit, input.cursor.as_deref())?;
+    let before = paging.after.unwrap_or(i64::MAX);
+    let history = call.read_across(|gate| {
+        let item = survey::item(gate.db, work)?.ok_or_else(|| ids::WORK.unknown(work))?;
+        let (holding, heads) = (item.lead().holding, item.head_ids());
+        gate.pass(holding, holding.owner, Permission::Read, ids::WORK.show(work))?;
+
+        let remaining =
+            gate.db.value(&format!("SELECT count(*) {OLDER}"), (work, before))?.unwrap_or(0);
+        let sql = format!("SELECT rowid, entry, agent {OLDER} ORDER BY rowid DESC LIMIT ?3");
+        let rows = gate.db.rows::<(i64, Id, Id)>(&sql, (work, before, paging.rows))?;
+        let readable = rows
+            .into_iter()
+            .filter(|(_, _, author)| gate.allows(holding, *author, Permission::Read));
+        let read = |(row, id, _)| {
+            Ok(Reading::load(gate, holding, id)?.map(|reading| (row, reading.into_output(&heads))))
+        };
+        let page = paging.fill(remaining, readable.map(read).filter_map(Result::transpose))?;
+        Ok(WorkHistory {
+            work: summary(gate, &item)?,
+            checkpoints: page.rows,
+            left_out: page.left_out,
+            next_cursor: page.next_cursor,
+        })
+    })?;
+    let shown =
+        history.checkpoints.iter().filter(|checkpoint| checkpoint.head && input.cursor.is_none());
+    marks::shown(
+        call,
+        work,
+        shown
+            .map(|checkpoint| ids::CHECKPOINT.parse(&checkpoint.checkpoint_id))
+            .collect::<Result<_>>()?,
+    );
+    Ok(history)
+}
+
+pub fn one(call: &Call, input: GetCheckpoint) -> Result<Checkpoint> {
+    let id = ids::CHECKPOINT.parse(&input.checkpoint_id)?;
+    call.read_across(|gate| {
+        let work = gate.db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [id])?;
+        let checkpoint = work.map_or(Ok(None), |work| read(gate, work, id))?;
+        Ok(checkpoint.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
+    })
+}
+
+/// The last checkpoint that the caller wrote in one of its sessions.
+pub fn latest_in_session(call: &Call, session: &str) -> Result<Option<Checkpoint>> {
+    let sql = "SELECT work, entry FROM view_ties tie JOIN view_checkpoints USING (entry)
+               WHERE tie.agent = ? AND session = ? ORDER BY tie.rowid DESC LIMIT 1";
+    let Some((work, id)) = call.read(|db| db.row(sql, (call.caller.id, session)))? else {
+        return Ok(None);
+    };
+    let checkpoint = call.read_across(|gate| read(gate, work, id))?;
+    // A run that has seen later checkpoints has not unseen them by looking at its own.
+    if call.read(|db| marks::get(db, call, work))?.is_none() {
+        marks::shown(call, work, vec![id]);
+    }
+    Ok(checkpoint)
+}
+
+fn read(gate: &Gate<'_>, work: Id, id: Id) -> Result<Option<Checkpoint>> {
+    let heads = super::heads(gate.db, work)?;
+    Ok(Reading::load(gate, super::holding(gate.db, work)?, id)?
+        .map(|reading| reading.into_output(&heads)))
+}

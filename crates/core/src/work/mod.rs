@@ -1,0 +1,96 @@
+//! Work: a root, with checkpoints under it that each replace the ones they name.
+//!
+//! Parents decide, never clocks. Two checkpoints that do not know of each other both stay, as a fork, until one names both.
+
+mod advice;
+mod brief;
+mod checkpoint;
+mod evidence;
+mod layout;
+mod list;
+mod marks;
+mod resume;
+mod save;
+mod survey;
+
+#[cfg(test)]
+mod tests;
+
+use baton_log::{Header, Id, Migration};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use self::checkpoint::Checkpoint;
+pub use self::list::latest_in_session;
+use crate::boundary::Holding;
+use crate::record::{Kind, Record};
+use crate::sql::Sql;
+use crate::{Result, Subject, ids};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_work (subject BLOB, entry BLOB, workspace BLOB, agent BLOB, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
+            CREATE INDEX view_work_by_workspace ON view_work (workspace);
+            CREATE TABLE view_checkpoints (entry BLOB UNIQUE, subject BLOB, content BLOB, objective_from BLOB, agent BLOB,
+                time INTEGER, status TEXT, branch TEXT, worktree TEXT, words TEXT);
+            CREATE INDEX view_checkpoints_by_work ON view_checkpoints (subject);
+            CREATE TABLE view_ties (entry BLOB, agent BLOB, session TEXT, work BLOB, workspace BLOB);
+            CREATE INDEX view_ties_by_session ON view_ties (agent, session);",
+    migrations: &[Migration {
+        name: "work/1",
+        sql: "CREATE TABLE read_marks (run BLOB, work BLOB, checkpoints TEXT NOT NULL, time INTEGER NOT NULL,
+                                       PRIMARY KEY (run, work)) WITHOUT ROWID;",
+    }],
+    kinds: &[Kind::of::<Root>(), Kind::of::<Checkpoint>()],
+    operations: |router| {
+        router.on(save::checkpoint);
+        router.on(resume::resume);
+        router.on(list::list);
+        router.on(list::history);
+        router.on(list::one);
+    },
+};
+
+/// Opens a work item. Its header says all: the subject is the work's id, and the agent its owner.
+#[derive(Debug, Serialize, Deserialize)]
+struct Root {}
+
+impl Record for Root {
+    const KIND: &'static str = "work/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        db.run(
+            "INSERT INTO view_work VALUES (?, ?, ?, ?)",
+            (header.subject, entry, header.workspace, header.agent),
+        )
+    }
+}
+
+pub fn holding(db: &Connection, work: Id) -> Result<Holding> {
+    let root = db.row("SELECT workspace, agent FROM view_work WHERE subject = ?", [work])?;
+    let (workspace, owner) = root.ok_or_else(|| ids::WORK.unknown(work))?;
+    Ok(Holding { work, workspace, owner })
+}
+
+fn heads(db: &Connection, work: Id) -> Result<Vec<Id>> {
+    Ok(baton_log::heads(db, work, Checkpoint::KIND)?)
+}
+
+/// Ties the entry's agent's session to a work item, which its checkpoints then continue.
+pub fn tie(db: &Connection, entry: Id, header: &Header, session: &str, work: Id) -> Result<()> {
+    db.run(
+        "INSERT INTO view_ties VALUES (?, ?, ?, ?, ?)",
+        (entry, header.agent, session, work, header.workspace),
+    )
+}
+
+/// The work that a session was last tied to in a workspace, or in any.
+pub fn tied(
+    db: &Connection,
+    agent: Id,
+    session: &str,
+    within: Option<&[Id]>,
+) -> Result<Option<Id>> {
+    let sql = "SELECT work FROM view_ties WHERE agent = ?1 AND session = ?2
+               AND (?3 IS NULL OR workspace IN (SELECT unhex(value) FROM json_each(?3))) ORDER BY rowid DESC LIMIT 1";
+    db.value(sql, (agent, session, within.map(crate::sql::IdList)))
+}

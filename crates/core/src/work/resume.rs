@@ -1,0 +1,116 @@
+//! Choosing the work to resume, and gathering what its brief needs.
+
+use std::cmp::Reverse;
+
+use baton_api::Error;
+use baton_api::work::{Brief, Resume};
+use baton_log::Id;
+use itertools::Itertools;
+
+use super::brief::{self, Material};
+use super::checkpoint::{self, Reading};
+use super::survey::{self, Item};
+use super::{evidence, list, marks};
+use crate::boundary::Gate;
+use crate::{Call, Result, ids, workspace};
+
+const DEFAULT_BUDGET: usize = 1000;
+/// Below this, not even the ids and a few words fit.
+const SMALLEST_BUDGET: usize = 50;
+const HEADS_READ: usize = 8;
+const OTHERS_READ: usize = 5;
+
+pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
+    let budget = input.token_budget.unwrap_or(DEFAULT_BUDGET);
+    if budget < SMALLEST_BUDGET {
+        let cause = format!("No brief fits a `token_budget` of {budget}.");
+        return Err(Error::invalid(
+            cause,
+            format!("Give at least {SMALLEST_BUDGET}; 300 to 1000 is usual."),
+        )
+        .into());
+    }
+    let Some(mut material) = call.read_across(|gate| gather(gate, &input))? else {
+        return Ok(Brief {
+            brief: nothing(call, &input).to_owned(),
+            work_id: None,
+            heads: Vec::new(),
+        });
+    };
+
+    // The tree is read outside the snapshot, since git may take a while.
+    let lead = &material.heads[0];
+    let (work, checkpoint) = (lead.header.subject, &lead.source.record);
+    let checkout = workspace::place_of(call, lead.header.workspace)?.checkout;
+    material.drift = checkout.as_ref().map(|checkout| checkout.drift(&checkpoint.tree).sentences());
+    material.findings =
+        evidence::look_up(call, checkout.as_ref(), &checkpoint.notes.completed_work)?;
+
+    let (brief, shown) = brief::write(&material, call.now, budget);
+    marks::shown(call, work, shown);
+    Ok(Brief {
+        brief,
+        work_id: Some(ids::WORK.show(work)),
+        heads: ids::CHECKPOINT.show_all(&material.head_ids),
+    })
+}
+
+fn nothing(call: &Call, input: &Resume) -> &'static str {
+    match (&input.query, call.place.id) {
+        (Some(_), _) => "Nothing to resume: no work here matches those words.",
+        (None, Id::NONE) => {
+            "Nothing to resume: this is not a project. Pass `workspace` with a project's path."
+        }
+        (None, _) => "Nothing to resume in this workspace.",
+    }
+}
+
+fn gather(gate: &Gate<'_>, input: &Resume) -> Result<Option<Material>> {
+    let (items, in_doubt) = match &input.work_id {
+        Some(id) => {
+            let work = ids::WORK.parse(id)?;
+            (vec![survey::item(gate.db, work)?.ok_or_else(|| ids::WORK.unknown(work))?], false)
+        }
+        None => candidates(gate, input.query.as_deref())?,
+    };
+    let Some((chosen, others)) = items.split_first() else { return Ok(None) };
+    let heads = chosen
+        .heads
+        .iter()
+        .take(HEADS_READ)
+        .filter_map(|head| Reading::load(gate, head.holding, head.id).transpose());
+    let material = Material {
+        heads: heads.collect::<Result<_>>()?,
+        head_ids: chosen.head_ids(),
+        others: others
+            .iter()
+            .take(OTHERS_READ)
+            .map(|item| list::summary(gate, item))
+            .collect::<Result<_>>()?,
+        other_count: others.len(),
+        in_doubt,
+        drift: None,
+        findings: evidence::Findings::new(),
+    };
+    Ok(Some(material).filter(|material| !material.heads.is_empty()))
+}
+
+/// The work that fits, best first, and whether only its age sets the first apart from the second.
+fn candidates(gate: &Gate<'_>, query: Option<&str>) -> Result<(Vec<Item>, bool)> {
+    let place = &gate.call.place;
+    let words = survey::words(query)?;
+    let branch = place.checkout.as_ref().and_then(|checkout| checkout.branch());
+    let worktree = place.checkout.as_ref().map(checkpoint::worktree);
+    let fit = |item: &Item| {
+        let nearness =
+            item.heads.iter().map(|head| (head.branch == branch, head.worktree == worktree)).max();
+        (item.matches(&words), item.is_open(), nearness)
+    };
+
+    let mut items = survey::readable(gate, Some(&place.members))?;
+    items.retain(|item| if words.is_empty() { item.is_open() } else { item.matches(&words) > 0 });
+    items.sort_by_cached_key(|item| Reverse((fit(item), item.lead().unix_ms)));
+    let in_doubt =
+        items.iter().map(fit).next_tuple().is_some_and(|(first, second)| first == second);
+    Ok((items, in_doubt))
+}

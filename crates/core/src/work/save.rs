@@ -1,0 +1,218 @@
+//! Writing a checkpoint.
+
+use baton_api::boundary::Permission;
+use baton_api::work::{
+    CheckedEvidence, CheckpointSaved, Mark, Notes, OneOrMany, SessionCheckpoint, Status,
+};
+use baton_api::{Error, limits};
+use baton_log::Id;
+use itertools::Itertools;
+
+use super::checkpoint::{self, Checkpoint, Reading};
+use super::survey::{self, Item};
+use super::{Root, advice, evidence, marks};
+use crate::boundary::{Gate, Holding};
+use crate::call::Tx;
+use crate::record::Revision;
+use crate::sql::Sql;
+use crate::{Call, Result, ids, session, workspace};
+
+pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<CheckpointSaved> {
+    ids::check_name("session_id", &input.session_id)?;
+    if input.token_budget == 0 {
+        return Err(Error::invalid(
+            "`token_budget` is 0.",
+            "Give the size that the checkpoint should fit, such as 800.",
+        )
+        .into());
+    }
+    let expires_at = input.ttl_seconds.map(|ttl| call.expiry(ttl)).transpose()?;
+    let named = input.supersedes.take();
+    let named = named
+        .as_ref()
+        .map_or(&[][..], OneOrMany::as_slice)
+        .iter()
+        .map(|id| ids::CHECKPOINT.parse(id));
+    let named: Vec<Id> = named.collect::<Result<Vec<_>>>()?.into_iter().unique().collect();
+    let holding = named_work(call, input.work_id.as_deref(), &named)?;
+    let (session_id, budget) = (input.session_id.clone(), input.token_budget);
+    let notes = notes(input)?;
+
+    let place = holding.map_or_else(
+        || Ok(call.place.clone()),
+        |holding| workspace::place_of(call, holding.workspace),
+    )?;
+    let call = call.clone().at(place);
+    let checkout = call.place.checkout.as_ref();
+    let (total_tokens, over_budget) = advice::size(&notes, budget)?;
+    let checkpoint = Checkpoint {
+        tree: checkout
+            .map(|checkout| checkout.tree_state(&notes.files_touched))
+            .unwrap_or_default(),
+        worktree: checkout.map(checkpoint::worktree),
+        evidence: evidence::look_up(&call, checkout, &notes.completed_work)?,
+        session_id,
+        notes,
+        ..Checkpoint::default()
+    };
+
+    call.write(move |tx| {
+        session::ensure(tx, &checkpoint.session_id, expires_at)?;
+        let holding = holding.map_or_else(|| tied_or_new_work(tx, &checkpoint.session_id), Ok)?;
+        let mut saved = tx.across(|gate| append(tx, gate, holding, named, checkpoint))?;
+        saved.notices.extend(over_budget.into_iter().chain(tx.place.global_notice()));
+        Ok(CheckpointSaved { total_tokens, ..saved })
+    })
+}
+
+fn notes(input: SessionCheckpoint) -> Result<Notes> {
+    let status = match (input.is_final, input.status) {
+        (true, None | Some(Status::Done)) => Status::Done,
+        (true, Some(other)) => {
+            return Err(Error::invalid(
+                format!("`final` is set, but `status` is {other}."),
+                "Drop one.",
+            )
+            .into());
+        }
+        (false, status) => status.unwrap_or_default(),
+    };
+    if status == Status::Done && !input.pending_work.is_empty() {
+        let cause = format!(
+            "The work cannot be final while `pending_work` has {} item(s).",
+            input.pending_work.len()
+        );
+        return Err(Error::invalid(cause, "Finish or remove them, or leave the work open.").into());
+    }
+    let said = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+    let notes = Notes {
+        status,
+        objective: said(input.objective),
+        summary: said(input.summary),
+        current_milestone: said(input.current_milestone),
+        next_action: said(input.next_action),
+        pending_work: input.pending_work,
+        completed_work: input.completed_work.into_iter().map(Into::into).collect(),
+        decisions: input.decisions.into_iter().map(Into::into).collect(),
+        open_questions: input.open_questions,
+        assumptions: input.assumptions,
+        constraints: input.constraints,
+        resume_instructions: said(input.resume_instructions),
+        files_touched: input.files_touched,
+        commands_run: input.commands_run,
+        test_status: input.test_status,
+        references: input.references,
+        metadata: input.metadata,
+    };
+    limits::CHECKPOINT.check(serde_json::to_vec(&notes)?.len())?;
+    Ok(notes)
+}
+
+/// The work that the arguments name, by its id or by checkpoints of it.
+fn named_work(call: &Call, work_id: Option<&str>, supersedes: &[Id]) -> Result<Option<Holding>> {
+    call.read(|db| {
+        let mut named = work_id.map(|id| super::holding(db, ids::WORK.parse(id)?)).transpose()?;
+        for id in supersedes {
+            let work = db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [id])?;
+            let work = work.ok_or_else(|| ids::CHECKPOINT.unknown(*id))?;
+            let holding = named.map_or_else(|| super::holding(db, work), Ok)?;
+            if holding.work != work {
+                let cause = format!(
+                    "{} has no checkpoint {}.",
+                    ids::WORK.show(holding.work),
+                    ids::CHECKPOINT.show(*id)
+                );
+                return Err(Error::not_found(
+                    cause,
+                    "A checkpoint can only supersede those of its own work.",
+                )
+                .into());
+            }
+            named = Some(holding);
+        }
+        Ok(named)
+    })
+}
+
+fn tied_or_new_work(tx: &Tx<'_>, session: &str) -> Result<Holding> {
+    let tied = super::tied(tx.db, tx.caller.id, session, Some(&tx.place.members))?;
+    if let Some(item) =
+        tied.map_or(Ok(None), |work| survey::item(tx.db, work))?.filter(Item::is_open)
+    {
+        return Ok(item.lead().holding);
+    }
+    let holding = Holding { work: Id::random(), workspace: tx.place.id, owner: tx.caller.id };
+    tx.append(Revision::of(holding.work).within(holding.workspace), &Root {})?;
+    Ok(holding)
+}
+
+/// What a checkpoint replaces when it does not say: what this run last wrote or was shown, else the head.
+fn default_parents(tx: &Tx<'_>, work: Id) -> Result<Vec<Id>> {
+    if let Some(mark) = marks::get(tx.db, tx, work)? {
+        return Ok(mark);
+    }
+    // Of a fork that the writer has not seen, it continues one branch, its own if it has one, and settles nothing.
+    Ok(match survey::item(tx.db, work)? {
+        Some(item) => vec![
+            item.heads.iter().find(|head| head.author == tx.caller.id).unwrap_or(item.lead()).id,
+        ],
+        None => super::heads(tx.db, work)?,
+    })
+}
+
+fn append(
+    tx: &Tx<'_>,
+    gate: &Gate<'_>,
+    holding: Holding,
+    named: Vec<Id>,
+    mut checkpoint: Checkpoint,
+) -> Result<CheckpointSaved> {
+    let work = holding.work;
+    gate.pass(holding, holding.owner, Permission::Write, ids::WORK.show(work))?;
+    let parents = if named.is_empty() { default_parents(tx, work)? } else { named };
+    let replaced = parents
+        .iter()
+        .filter_map(|id| Reading::load(gate, holding, *id).transpose())
+        .collect::<Result<Vec<_>>>()?;
+    if checkpoint.notes.objective.is_none() {
+        checkpoint.objective_from = replaced.iter().find_map(Reading::objective_source);
+    }
+
+    let id = tx.append(
+        Revision::of(work).within(holding.workspace).replacing(parents.clone()),
+        &checkpoint,
+    )?;
+    marks::set(tx, work, &[id])?;
+
+    let other_heads =
+        super::heads(tx.db, work)?.into_iter().filter(|head| *head != id).collect_vec();
+    let other_heads = ids::CHECKPOINT.show_all(&other_heads);
+    let cited = checkpoint.notes.completed_work.iter().flat_map(|claim| &claim.evidence).unique();
+    let check = |text: &String| CheckedEvidence {
+        evidence: text.clone(),
+        mark: evidence::mark(text, &checkpoint.evidence, &checkpoint.evidence),
+    };
+    let evidence = cited.map(check).collect_vec();
+
+    let fork = (!other_heads.is_empty()).then(|| {
+        "This work is now forked: it has other heads, which this checkpoint did not know of. Nothing was lost. Call resume \
+         to see them, then write a checkpoint that supersedes them all."
+            .to_owned()
+    });
+    let unfounded = evidence.iter().any(|checked| checked.mark == Mark::NotFound).then(|| {
+        "Some evidence was not found, and the next agent will be told so. Cite commit:SHA, file:PATH or a Baton id.".to_owned()
+    });
+    let vanished =
+        advice::vanished(&replaced.iter().map(Reading::notes).collect_vec(), &checkpoint.notes);
+    Ok(CheckpointSaved {
+        checkpoint_id: ids::CHECKPOINT.show(id),
+        work_id: ids::WORK.show(work),
+        session_id: checkpoint.session_id,
+        updated_at: tx.now,
+        total_tokens: 0,
+        supersedes: ids::CHECKPOINT.show_all(&parents),
+        other_heads,
+        evidence,
+        notices: [fork, unfounded, vanished].into_iter().flatten().collect(),
+    })
+}

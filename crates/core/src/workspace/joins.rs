@@ -1,0 +1,135 @@
+//! Which workspace ids are one project.
+//!
+//! Two devices that meet a project apart each give it an id, so joins are worked out on reading. Equal remotes join. An
+//! equal root commit joins unless remotes disagree, as those of a template and its copies do. Links join the rest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use baton_log::Id;
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use super::Aliases;
+use crate::Result;
+use crate::sql::Sql;
+
+#[derive(Debug, Default)]
+pub struct Joins {
+    aliases: BTreeMap<Id, Aliases>,
+    /// A disjoint-set forest, in which an id that is absent stands alone.
+    joined_to: BTreeMap<Id, Id>,
+}
+
+impl Joins {
+    pub fn load(db: &Connection) -> Result<Self> {
+        let mut aliases = BTreeMap::<Id, Aliases>::new();
+        for (workspace, is_remote, alias) in
+            db.rows("SELECT subject, is_remote, alias FROM view_aliases", [])?
+        {
+            let Aliases { remotes, roots, .. } = aliases.entry(workspace).or_default();
+            if is_remote { remotes } else { roots }.insert(alias);
+        }
+        let sql = "SELECT one, other FROM view_links JOIN heads USING (subject, entry) GROUP BY subject HAVING min(joined)";
+        Ok(Self::new(aliases, db.rows(sql, [])?))
+    }
+
+    fn new(aliases: BTreeMap<Id, Aliases>, links: Vec<(Id, Id)>) -> Self {
+        let mut joins = Self::default();
+        let sharing = |pick: fn(&Aliases) -> &BTreeSet<String>| {
+            let pairs = aliases
+                .iter()
+                .flat_map(|(id, aliases)| pick(aliases).iter().map(move |alias| (alias, *id)));
+            pairs.into_group_map().into_iter().sorted().map(|(_, ids)| ids)
+        };
+        for ids in sharing(|aliases| &aliases.remotes) {
+            joins.join(&ids);
+        }
+        let by_root = sharing(|aliases| &aliases.roots).map(|ids| {
+            let (without_remote, with_remote): (Vec<Id>, Vec<Id>) =
+                ids.iter().partition(|id| aliases[id].remotes.is_empty());
+            if with_remote.iter().map(|id| joins.representative(*id)).all_equal() {
+                ids
+            } else {
+                without_remote
+            }
+        });
+        for ids in by_root.collect_vec() {
+            joins.join(&ids);
+        }
+        for (one, other) in &links {
+            joins.join(&[*one, *other]);
+        }
+        Self { aliases, ..joins }
+    }
+
+    /// All the ids of this one's project, in order.
+    pub fn members(&self, workspace: Id) -> Vec<Id> {
+        let representative = self.representative(workspace);
+        let others =
+            self.joined_to.keys().copied().filter(|id| self.representative(*id) == representative);
+        std::iter::once(representative).chain(others).collect()
+    }
+
+    /// The least of a project's ids.
+    pub fn representative(&self, mut workspace: Id) -> Id {
+        while let Some(next) = self.joined_to.get(&workspace) {
+            workspace = *next;
+        }
+        workspace
+    }
+
+    pub fn aliases(&self, members: &[Id]) -> Aliases {
+        let known = || members.iter().filter_map(|member| self.aliases.get(member));
+        Aliases {
+            name: String::new(),
+            remotes: known().flat_map(|aliases| aliases.remotes.iter().cloned()).collect(),
+            roots: known().flat_map(|aliases| aliases.roots.iter().cloned()).collect(),
+        }
+    }
+
+    /// The workspace that a project with these aliases is. Links are left aside, so that undoing one parts the two cleanly.
+    pub fn recognise(&self, newcomer: &Aliases) -> Option<Id> {
+        let stand_in = Id([u8::MAX; 10]);
+        let mut aliases = self.aliases.clone();
+        aliases.insert(stand_in, newcomer.clone());
+        Some(Self::new(aliases, Vec::new()).representative(stand_in)).filter(|id| *id != stand_in)
+    }
+
+    fn join(&mut self, ids: &[Id]) {
+        let representatives: BTreeSet<Id> = ids.iter().map(|id| self.representative(*id)).collect();
+        if let Some(least) = representatives.first() {
+            self.joined_to.extend(representatives.iter().skip(1).map(|id| (*id, *least)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each project is `(remote, root commit)`; the result is the number of each one's representative.
+    fn grouped(projects: &[(&str, &str)], links: &[(u8, u8)]) -> Vec<u8> {
+        let id = |number: u8| Id([number; 10]);
+        let set = |alias: &str| alias.split_whitespace().map(str::to_owned).collect();
+        let aliases = (1..).zip(projects).map(|(n, (remotes, roots))| {
+            (id(n), Aliases { name: "api".into(), remotes: set(remotes), roots: set(roots) })
+        });
+        let joins =
+            Joins::new(aliases.collect(), links.iter().map(|(a, b)| (id(*a), id(*b))).collect());
+        (1..=projects.len() as u8).map(|n| joins.members(id(n))[0].0[0]).collect()
+    }
+
+    #[test]
+    fn remotes_roots_and_links_join_and_names_do_not() {
+        assert_eq!(grouped(&[("x", "r"), ("x y", "s"), ("y", "")], &[]), [1, 1, 1]);
+        assert_eq!(grouped(&[("x", "r"), ("", "r")], &[]), [1, 1]);
+        assert_eq!(grouped(&[("", "r"), ("", "s"), ("", "")], &[]), [1, 2, 3]);
+        assert_eq!(grouped(&[("x", "r"), ("y", "r")], &[]), [1, 2]);
+        assert_eq!(grouped(&[("x", "r"), ("y", "r")], &[(1, 2)]), [1, 1]);
+    }
+
+    #[test]
+    fn a_clone_without_a_remote_does_not_bridge_two_that_disagree() {
+        assert_eq!(grouped(&[("x", "r"), ("y", "r"), ("", "r"), ("", "r")], &[]), [1, 2, 3, 3]);
+    }
+}

@@ -1,0 +1,215 @@
+//! Which workspace a call is in: its `workspace` argument, else `--workspace`, else the working directory.
+
+use std::path::Path;
+
+use baton_api::{Access, Error};
+use baton_log::Id;
+use baton_workspace::{Checkout, NotAProject};
+use itertools::Itertools;
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use super::{Aliases, Joins};
+use crate::agent::Role;
+use crate::record::Revision;
+use crate::sql::Sql;
+use crate::{Call, Result, Source, ids};
+
+#[derive(Debug, Clone)]
+pub struct Place {
+    /// What new entries are filed under; [`Id::NONE`] is global.
+    pub id: Id,
+    /// Every id of this project, which is what reads cover.
+    pub members: Vec<Id>,
+    /// The tree to check claims against, if the project is on this machine.
+    pub checkout: Option<Checkout>,
+    /// The workspaces that a local agent was started in, where the default sharing policy holds for it.
+    pub started_in: Vec<Id>,
+}
+
+impl Place {
+    pub fn global() -> Self {
+        Self { id: Id::NONE, members: vec![Id::NONE], checkout: None, started_in: Vec::new() }
+    }
+
+    /// What a reply says when its write landed in no project.
+    pub fn global_notice(&self) -> Option<String> {
+        let notice = "This is not a project, so it was saved as global. To name one, pass `workspace` with its path.";
+        (self.id == Id::NONE).then(|| notice.to_owned())
+    }
+}
+
+pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<Place> {
+    if !call.spec.in_workspace && !matches!(call.spec.access, Access::Agent(_)) {
+        return Ok(Place::global());
+    }
+    let (folder, flag) = match source {
+        Source::Socket(origin) => (origin.folder.as_deref(), origin.workspace.as_deref()),
+        Source::BearerKey(_) => (None, None),
+    };
+    let origin = match (flag, folder) {
+        (Some(flag), _) if !flag.contains("${") => named(call, flag, folder)?,
+        (_, Some(folder)) => at_folder(call, folder)?.unwrap_or_else(|_| Place::global()),
+        _ => only_granted(call)?,
+    };
+    let mut place =
+        argument.map_or_else(|| Ok(origin.clone()), |argument| named(call, &argument, folder))?;
+    if call.caller.role == Role::LocalAgent {
+        // A client that starts its servers in no project can only name one, so that counts as starting there.
+        let named = place.members.iter().filter(|_| origin.id == Id::NONE);
+        place.started_in = origin.members.iter().chain(named).copied().collect();
+    }
+    match call.caller.permit_entry(&place.members) {
+        Err(_) if !call.spec.in_workspace => Ok(Place::global()),
+        permitted => permitted.map(|()| place),
+    }
+}
+
+/// The place of a record's workspace: the call's own if that is the same project.
+pub fn place_of(call: &Call, workspace: Id) -> Result<Place> {
+    let place = if call.place.members.contains(&workspace) {
+        call.place.clone()
+    } else {
+        by_id(call, workspace)?
+    };
+    call.caller.permit_entry(&place.members)?;
+    Ok(Place { started_in: call.place.started_in.clone(), ..place })
+}
+
+/// The workspace that a path, an id or the word `global` names.
+pub(super) fn named(call: &Call, name: &str, working_directory: Option<&Path>) -> Result<Place> {
+    let path = match name.strip_prefix("~/") {
+        Some(rest) => call.shared.environment.user_home.join(rest),
+        None => working_directory.unwrap_or(Path::new("")).join(name),
+    };
+    if name == "global" {
+        return Ok(Place::global());
+    }
+    if ids::WORKSPACE.starts(name) && !path.is_dir() {
+        let id = ids::WORKSPACE.parse(name)?;
+        let known = call.read(|db| {
+            db.value::<Id>("SELECT entry FROM view_workspaces WHERE subject = ?", [id])
+        })?;
+        return known.map_or_else(|| Err(ids::WORKSPACE.unknown(id).into()), |_| by_id(call, id));
+    }
+    let found =
+        if path.is_absolute() { at_folder(call, &path)? } else { Err(NotAProject::Missing(path)) };
+    match found {
+        Ok(place) => Ok(place),
+        Err(NotAProject::Missing(_)) => {
+            let cause =
+                format!("The workspace `{name:.200}` is not an existing folder or a workspace id.");
+            Err(Error::invalid(cause, "Give the project's absolute path.").into())
+        }
+        Err(_) => Ok(Place::global()),
+    }
+}
+
+/// A key has no working directory, so a grant of one project stands in for it.
+fn only_granted(call: &Call) -> Result<Place> {
+    let joins = call.read(Joins::load)?;
+    match call.caller.granted_workspaces().unique_by(|id| joins.representative(*id)).exactly_one() {
+        Ok(workspace) => by_id(call, workspace),
+        Err(_) => Ok(Place::global()),
+    }
+}
+
+fn by_id(call: &Call, id: Id) -> Result<Place> {
+    call.read(|db| {
+        let members = Joins::load(db)?.members(id);
+        let is_there =
+            |folder: &Path| Checkout::find(folder, &call.shared.environment.user_home).ok();
+        let checkout = super::folders(db, &members)?.iter().find_map(|folder| is_there(folder));
+        Ok(Place { id, members, checkout, started_in: Vec::new() })
+    })
+}
+
+fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
+    let mut checkout = match Checkout::find(folder, &call.shared.environment.user_home) {
+        Ok(checkout) => checkout,
+        Err(reason) => return Ok(Err(reason)),
+    };
+    let known = call.read(|db| {
+        // Without git, only having been used as a project shows where one begins.
+        if !checkout.is_git() {
+            let is_plain_project =
+                |folder: &&Path| Folder::load(db, folder).is_ok_and(|known| known.is_some());
+            checkout = Checkout::plain(
+                checkout.root.ancestors().find(is_plain_project).unwrap_or(&checkout.root).into(),
+            );
+        }
+        Folder::load(db, &checkout.main_root)
+    })?;
+    let id = match known {
+        Some(known) if known.stamp == checkout.stamp() => Some(known.workspace),
+        _ => register(call, &checkout)?,
+    };
+    // A project that the caller may not register has no ids, so no grant covers it.
+    let members =
+        id.map_or(Ok(Vec::new()), |id| call.read(|db| Ok(Joins::load(db)?.members(id))))?;
+    Ok(Ok(Place {
+        id: id.unwrap_or(Id::NONE),
+        members,
+        checkout: Some(checkout),
+        started_in: Vec::new(),
+    }))
+}
+
+/// A local alias.
+struct Folder {
+    workspace: Id,
+    /// Changes when the repository's aliases may have, which spares every other call a run of git.
+    stamp: String,
+    /// When its `.git` was made. That tells another repository at the same path from a rewritten root commit.
+    born: Option<i64>,
+}
+
+impl Folder {
+    fn load(db: &Connection, folder: &Path) -> Result<Option<Self>> {
+        let row = db.row(
+            "SELECT workspace, stamp, born FROM folders WHERE folder = ?",
+            [folder.to_string_lossy()],
+        )?;
+        Ok(row.map(|(workspace, stamp, born)| Self { workspace, stamp, born }))
+    }
+}
+
+/// Finds or makes the workspace of a folder that is new or has changed, and adds the aliases that it has gained.
+fn register(call: &Call, checkout: &Checkout) -> Result<Option<Id>> {
+    let (folder, stamp) = (checkout.main_root.clone(), checkout.stamp());
+    let created = folder.join(".git").metadata().and_then(|git| git.created()).ok();
+    let born =
+        created.and_then(|time| Timestamp::try_from(time).ok()).map(Timestamp::as_microsecond);
+    let identity = checkout.identity();
+    let found = Aliases {
+        name: identity.name,
+        remotes: identity.remotes.into_iter().collect(),
+        roots: identity.roots.into_iter().collect(),
+    };
+
+    call.write_aside(move |tx| {
+        let joins = Joins::load(tx.db)?;
+        let is_same_project = |known: &Folder| {
+            let had = joins.aliases(&[known.workspace]);
+            known.born == born || (had.remotes.is_empty() && had.roots.is_empty())
+        };
+        let known =
+            Folder::load(tx.db, &folder)?.filter(is_same_project).map(|known| known.workspace);
+        let known = known.or_else(|| joins.recognise(&found));
+        if !tx.caller.may_enter(&known.map_or(Vec::new(), |id| joins.members(id))) {
+            return Ok(None);
+        }
+
+        let id = known.unwrap_or_else(Id::random);
+        let had = joins.aliases(&[id]);
+        if known.is_none()
+            || !found.remotes.is_subset(&had.remotes)
+            || !found.roots.is_subset(&had.roots)
+        {
+            tx.append(Revision::next::<Aliases>(tx.db, id)?.within(id), &found)?;
+        }
+        let row = (folder.to_string_lossy(), id, stamp, born, tx.now.as_millisecond());
+        tx.db.run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", row)?;
+        Ok(Some(id))
+    })
+}

@@ -1,0 +1,155 @@
+//! Workspaces. One is a project, not a path: remotes and root commits are its aliases, and folders its local ones.
+
+mod joins;
+mod locate;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use baton_api::Error;
+use baton_api::workspace::{LinkWorkspaces, ListWorkspaces, Workspace, WorkspaceList};
+use baton_log::{Header, Id, Migration};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+pub use self::joins::Joins;
+pub use self::locate::{Place, locate, place_of};
+use crate::record::{Kind, Record, Revision};
+use crate::sql::{IdList, Sql};
+use crate::{Call, Result, Subject, ids};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_workspaces (subject BLOB, entry BLOB, name TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
+            CREATE TABLE view_aliases (entry BLOB, subject BLOB, is_remote INTEGER, alias TEXT);
+            CREATE TABLE view_links (entry BLOB, subject BLOB, one BLOB, other BLOB, joined INTEGER);",
+    migrations: &[Migration {
+        name: "workspace/1",
+        sql: "CREATE TABLE folders (folder TEXT PRIMARY KEY, workspace BLOB NOT NULL, stamp TEXT NOT NULL, born INTEGER,
+                                    time INTEGER NOT NULL) WITHOUT ROWID;",
+    }],
+    kinds: &[Kind::of::<Aliases>(), Kind::of::<Link>()],
+    operations: |router| {
+        router.on(|call, _: ListWorkspaces| call.read(list));
+        router.on(link);
+    },
+};
+
+/// What a project is known by. A workspace has the aliases of all its entries.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Aliases {
+    pub name: String,
+    pub remotes: BTreeSet<String>,
+    pub roots: BTreeSet<String>,
+}
+
+impl Record for Aliases {
+    const KIND: &'static str = "workspace/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        db.run(
+            "INSERT INTO view_workspaces VALUES (?, ?, ?)",
+            (header.subject, entry, &self.name),
+        )?;
+        let aliases = self
+            .remotes
+            .iter()
+            .map(|remote| (true, remote))
+            .chain(self.roots.iter().map(|root| (false, root)));
+        for (is_remote, alias) in aliases {
+            db.run(
+                "INSERT INTO view_aliases VALUES (?, ?, ?, ?)",
+                (entry, header.subject, is_remote, alias),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// The person's word that two workspaces are one, or no longer.
+#[derive(Debug, Serialize, Deserialize)]
+struct Link {
+    one: Id,
+    other: Id,
+    joined: bool,
+}
+
+impl Record for Link {
+    const KIND: &'static str = "workspace-link/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        db.run(
+            "INSERT INTO view_links VALUES (?, ?, ?, ?, ?)",
+            (entry, header.subject, self.one, self.other, self.joined),
+        )
+    }
+}
+
+pub fn name(db: &Connection, workspace: Id) -> Result<String> {
+    let name = db.value(
+        "SELECT name FROM view_workspaces JOIN heads USING (subject, entry) WHERE subject = ?",
+        [workspace],
+    )?;
+    Ok(name.unwrap_or_else(|| {
+        workspace.some().map_or("global".to_owned(), |id| ids::WORKSPACE.show(id))
+    }))
+}
+
+/// Where a workspace is on this machine, the folder last noticed first.
+fn folders(db: &Connection, members: &[Id]) -> Result<Vec<PathBuf>> {
+    let sql = "SELECT folder FROM folders WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY time DESC";
+    Ok(db.column::<String>(sql, [IdList(members)])?.into_iter().map(PathBuf::from).collect())
+}
+
+fn list(db: &Connection) -> Result<WorkspaceList> {
+    let joins = Joins::load(db)?;
+    let mut workspaces = Vec::new();
+    for id in db.column("SELECT DISTINCT subject FROM view_workspaces", [])? {
+        let members = joins.members(id);
+        if members[0] == id {
+            workspaces.push(Workspace {
+                workspace_id: ids::WORKSPACE.show(id),
+                name: name(db, id)?,
+                joined: ids::WORKSPACE.show_all(&members[1..]),
+                remotes: joins.aliases(&members).remotes.into_iter().collect(),
+                folders: folders(db, &members)?,
+            });
+        }
+    }
+    workspaces.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(WorkspaceList { workspaces })
+}
+
+fn link(call: &Call, input: LinkWorkspaces) -> Result<WorkspaceList> {
+    let there = locate::named(
+        call,
+        &input.other,
+        call.place.checkout.as_ref().map(|checkout| checkout.root.as_path()),
+    )?;
+    let (one, other) = (call.place.id.min(there.id), call.place.id.max(there.id));
+    if one == Id::NONE {
+        return Err(Error::invalid(
+            "One of the two is not a project.",
+            "Run this in one project, and name the other.",
+        )
+        .into());
+    }
+    if one == other {
+        return Err(Error::invalid(
+            "Both name the same workspace.",
+            "`baton workspace list` shows what is joined.",
+        )
+        .into());
+    }
+    call.write(move |tx| {
+        let revision = Revision::next::<Link>(tx.db, Id::derive("link", &[&one.0, &other.0]))?;
+        if input.undo && revision.parents.is_empty() {
+            return Err(Error::not_found(
+                "These two were never linked.",
+                "Name the same two as when linking.",
+            )
+            .into());
+        }
+        tx.append(revision, &Link { one, other, joined: !input.undo })?;
+        list(tx.db)
+    })
+}
