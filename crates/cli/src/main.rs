@@ -1,1 +1,82 @@
-fn main() {}
+//! The `baton` command. Each subcommand parses, calls an operation, and prints; the rules live in the daemon.
+
+mod commands;
+mod console;
+mod shell;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{agent, call, daemon, mcp, sharing, store, work, workspace};
+use crate::console::{Console, Options, Outcome};
+
+/// One agent stops, and any other carries on.
+#[derive(Parser)]
+#[command(name = "baton", version)]
+struct Arguments {
+    #[command(flatten)]
+    options: Options,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the brief that an agent would get here
+    Resume(work::Resume),
+    /// Call any operation, and print its JSON
+    Call(call::Call),
+    /// Serve MCP on standard input and output, for an agent's configuration
+    Mcp(mcp::Mcp),
+    /// Add, list and revoke agents and their keys
+    #[command(subcommand)]
+    Agent(agent::Command),
+    /// List projects, and join two into one
+    #[command(subcommand)]
+    Workspace(workspace::Command),
+    /// Show or switch the policy that lets agents in one project continue each other's work
+    Sharing(sharing::Sharing),
+    /// List who received what, and under which policy
+    Audit(sharing::Audit),
+    /// Check every entry's signature, chain and body
+    Verify(store::Verify),
+    /// Make all views again from the log
+    Rebuild,
+    /// Choose where secrets are kept
+    #[command(subcommand)]
+    Secrets(store::Secrets),
+    /// Run the daemon in the foreground
+    Serve(daemon::Serve),
+    /// Describe the daemon, without starting it
+    Status,
+    /// Stop the daemon
+    Stop,
+}
+
+impl Command {
+    fn run(self, console: &Console) -> Outcome {
+        match self {
+            Self::Resume(command) => command.run(console),
+            Self::Call(command) => command.run(console),
+            Self::Mcp(command) => command.run(console),
+            Self::Agent(command) => command.run(console),
+            Self::Workspace(command) => command.run(console),
+            Self::Sharing(command) => command.run(console),
+            Self::Audit(command) => command.run(console),
+            Self::Verify(command) => command.run(console),
+            Self::Rebuild => store::rebuild(console),
+            Self::Secrets(command) => command.run(console),
+            Self::Serve(command) => command.run(console),
+            Self::Status => daemon::status(console),
+            Self::Stop => daemon::stop(console),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let Arguments { mut options, command } = Arguments::parse();
+    options.json |= matches!(command, Command::Call(_));
+    let console = Console::new(options);
+    command.run(&console).unwrap_or_else(|error| console.fail(&error))
+}

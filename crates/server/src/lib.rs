@@ -1,7 +1,14 @@
 //! The daemon: listeners, authentication, MCP, REST and the keychain.
 
+mod config;
+mod daemon;
+mod http;
+mod mcp;
+mod socket;
 mod vault;
 
+pub use daemon::Daemon;
+pub use mcp::serve_stdio;
 pub use vault::Vault;
 #[cfg(target_os = "linux")]
 pub use vault::session_bus;

@@ -1,0 +1,50 @@
+use std::io::Read;
+
+use baton_api::{Error, Result, limits, parse_json};
+use serde_json::{Map, Value};
+
+use crate::console::{Console, Outcome};
+
+#[derive(clap::Args)]
+pub struct Call {
+    /// An operation's name, which is also its tool's
+    #[arg(required_unless_present = "list")]
+    operation: Option<String>,
+    /// Its arguments as a JSON object; `-` reads them from standard input
+    #[arg(value_name = "JSON", default_value = "{}")]
+    input: String,
+    /// List the operations instead
+    #[arg(long, conflicts_with = "operation")]
+    list: bool,
+}
+
+impl Call {
+    pub fn run(self, console: &Console) -> Outcome {
+        let Some(operation) = &self.operation else {
+            let help: Map<_, _> = baton_api::operations()
+                .map(|spec| (spec.name.to_owned(), spec.help.into()))
+                .collect();
+            return console.show(&help, |_| String::new());
+        };
+        let output =
+            console.client()?.call_json(baton_api::operation(operation)?.name, &self.input()?)?;
+        console.show(&serde_json::from_str::<Value>(output.get()).map_err(Error::internal)?, |_| {
+            String::new()
+        })
+    }
+
+    fn input(&self) -> Result<Value> {
+        if self.input != "-" {
+            return parse_json(self.input.as_bytes());
+        }
+        let mut json = Vec::new();
+        std::io::stdin()
+            .take(limits::REQUEST.bytes as u64 + 1)
+            .read_to_end(&mut json)
+            .map_err(Error::internal)?;
+        if json.len() > limits::REQUEST.bytes {
+            return Err(limits::REQUEST.exceeded(None));
+        }
+        parse_json(&json)
+    }
+}

@@ -1,0 +1,135 @@
+use std::fs::File;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use baton_api::daemon::{DaemonStatus, GetStatus, Stop};
+use baton_api::{Code, Error, Home, Operation, Result, ago};
+use baton_server::Daemon;
+use jiff::Timestamp;
+use serde_json::json;
+
+use crate::console::{Console, Outcome};
+
+/// What service managers take for "not running".
+const NOT_RUNNING: u8 = 3;
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// How a client starts it: apart from the client's terminal, and reporting a failure as JSON
+    #[arg(long, hide = true)]
+    detached: bool,
+}
+
+impl Serve {
+    pub fn run(self, console: &Console) -> Outcome {
+        let home = Home::find()?;
+        #[cfg(target_os = "linux")]
+        join_session_bus(&home)?;
+        if self.detached {
+            return Ok(serve_detached(home));
+        }
+        let Some(daemon) = Daemon::start(home.clone())? else {
+            let cause = format!("A daemon is already running for {}.", home.path().display());
+            return Err(Error::new(
+                Code::Conflict,
+                cause,
+                "`baton status` describes it, and `baton stop` ends it.",
+            ));
+        };
+        let url = daemon.url().unwrap_or("the socket only");
+        console.show(&json!({ "url": daemon.url() }), |_| {
+            format!("Serving {} at {url}.", home.path().display())
+        })?;
+        daemon.run().map(|()| ExitCode::SUCCESS)
+    }
+}
+
+fn serve_detached(home: Home) -> ExitCode {
+    // In a session of its own, it outlives the terminal and the process group of whoever needed it.
+    #[cfg(unix)]
+    let _ = rustix::process::setsid();
+    match Daemon::start(home).and_then(|daemon| daemon.map_or(Ok(()), Daemon::run)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = serde_json::to_writer(std::io::stderr(), &error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// The keychain library takes the bus from the environment only, so a daemon that had to find it starts again with it.
+#[cfg(target_os = "linux")]
+fn join_session_bus(home: &Home) -> Result<()> {
+    use std::os::unix::process::CommandExt;
+    let Some(address) = baton_server::session_bus(home) else { return Ok(()) };
+    let mut again = std::process::Command::new(crate::console::program()?);
+    Err(Error::internal(
+        again.args(std::env::args_os().skip(1)).env("DBUS_SESSION_BUS_ADDRESS", address).exec(),
+    ))
+}
+
+pub fn status(console: &Console) -> Outcome {
+    let Some(status) = if_running(console, &GetStatus {})? else {
+        console.show(&json!({ "running": false, "pid": null }), |_| {
+            "Not running. The first call that needs it starts it.".into()
+        })?;
+        return Ok(ExitCode::from(NOT_RUNNING));
+    };
+    let mut output = serde_json::to_value(&status).map_err(Error::internal)?;
+    output["running"] = true.into();
+    console.show(&output, |_| describe(&status))
+}
+
+fn describe(status: &DaemonStatus) -> String {
+    let agents = if status.connected_agents.is_empty() {
+        "none".to_owned()
+    } else {
+        status.connected_agents.join(", ")
+    };
+    let lines = [
+        format!(
+            "Baton {}, pid {}, started {}",
+            status.version,
+            status.pid,
+            ago(status.started_at, Timestamp::now())
+        ),
+        format!("Data       {} ({} entries)", status.home.display(), status.entries),
+        format!("HTTP       {}", status.url.as_deref().unwrap_or("none")),
+        format!("Secrets    {}", super::store::place(status.secret_store)),
+        format!("Connected  {agents}"),
+    ];
+    lines
+        .into_iter()
+        .chain(status.warnings.iter().map(|warning| format!("Warning    {warning}")))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+pub fn stop(console: &Console) -> Outcome {
+    let pid = if_running(console, &Stop {})?.map(|stopping| stopping.pid);
+    // It has let go of everything once its lock is free, or once another daemon answers in its place.
+    let (lock, deadline) = (Home::find()?.lock_file(), Instant::now() + Duration::from_secs(30));
+    while pid.is_some() && File::open(&lock).is_ok_and(|lock| lock.try_lock_shared().is_err()) {
+        if if_running(console, &GetStatus {})?.is_some_and(|status| Some(status.pid) != pid) {
+            break;
+        }
+        if Instant::now() > deadline {
+            return Err(Error::new(
+                Code::DaemonUnavailable,
+                "The daemon is still finishing a write.",
+                "Try again shortly.",
+            ));
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    console.show(&json!({ "stopped": pid }), |_| {
+        pid.map_or("It was not running.".to_owned(), |pid| format!("Stopped {pid}."))
+    })
+}
+
+fn if_running<O: Operation>(console: &Console, input: &O) -> Result<Option<O::Output>> {
+    match console.passive_client(console.identity())?.call(input) {
+        Err(error) if error.code == Code::DaemonUnavailable => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}

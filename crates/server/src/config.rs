@@ -1,0 +1,35 @@
+//! `config.toml` in the data folder. Every setting has a default, so there need be no such file.
+
+use std::io::ErrorKind;
+
+use baton_api::{Error, Home, Result};
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The loopback port. With 0, any free one.
+    pub port: u16,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { port: 22866 }
+    }
+}
+
+impl Config {
+    pub fn load(home: &Home) -> Result<Self> {
+        let file = home.path().join("config.toml");
+        match std::fs::read_to_string(&file) {
+            Ok(text) => toml::from_str(&text).map_err(|error| {
+                Error::invalid(
+                    format!("{}: {error}", file.display()),
+                    "Correct the file, or remove it.",
+                )
+            }),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) => Err(Error::file("read", &file, &error)),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! The daemon's life: take the lock, open the store, listen, and stop in good order.
+
+use std::fs::{File, TryLockError};
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::time::Duration;
+
+use baton_api::daemon::{DaemonStatus, GetStatus, MoveSecrets, SecretsMoved, Stop, Stopping};
+use baton_api::{Error, Home, Result, VERSION};
+use baton_core::{Core, Environment, Router};
+use jiff::Timestamp;
+use tokio::sync::Notify;
+use tracing_appender::rolling::{RollingFileAppender, Rotation};
+
+use crate::config::Config;
+use crate::socket::{self, Connections};
+use crate::{Vault, http};
+
+const TIDY_EVERY: Duration = Duration::from_secs(60 * 60);
+const LOG_FILES: usize = 7;
+
+/// What the daemon knows of itself.
+struct Host {
+    home: Home,
+    started_at: Timestamp,
+    url: Option<String>,
+    warnings: Vec<String>,
+    vault: Arc<Vault>,
+    connections: Arc<Connections>,
+    stop: Notify,
+}
+
+pub struct Daemon {
+    core: Arc<Core>,
+    host: Arc<Host>,
+    socket: socket::Listener,
+    tcp: Option<TcpListener>,
+    /// Held until the process ends.
+    _lock: File,
+}
+
+impl Daemon {
+    /// Takes over the data folder, or returns `None` if another daemon has it.
+    pub fn start(home: Home) -> Result<Option<Self>> {
+        home.create()?;
+        let Some(lock) = lock(&home)? else { return Ok(None) };
+        log_to_file(&home);
+        let config = Config::load(&home)?;
+        let (tcp, warnings) = http::bind(config.port);
+        let url = tcp
+            .as_ref()
+            .and_then(|tcp| tcp.local_addr().ok())
+            .map(|address| format!("http://{address}"));
+
+        let vault = Arc::new(Vault::new(&home));
+        let environment = Environment {
+            home: home.clone(),
+            user_home: Home::user()?,
+            user_name: whoami::username().unwrap_or_else(|_| "person".to_owned()),
+            secrets: vault.clone(),
+        };
+        let (started_at, connections, stop) = (Timestamp::now(), Arc::default(), Notify::new());
+        let host = Arc::new(Host { home, started_at, url, warnings, vault, connections, stop });
+        let core = Arc::new(Core::open(environment, operations(&host))?);
+        let socket = socket::bind(&host.home)?;
+        tracing::info!(version = VERSION, pid = std::process::id(), url = host.url, "started");
+        Ok(Some(Self { core, host, socket, tcp, _lock: lock }))
+    }
+
+    pub fn url(&self) -> Option<&str> {
+        self.host.url.as_deref()
+    }
+
+    /// Serves until it is told to stop.
+    pub fn run(self) -> Result<()> {
+        let Self { core, host, socket, tcp, _lock } = self;
+        std::thread::spawn({
+            let (core, connections) = (core.clone(), host.connections.clone());
+            move || socket::serve(&socket, &core, &connections)
+        });
+
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(Error::internal)?;
+        runtime.block_on(async {
+            if let Some(tcp) = tcp {
+                tokio::spawn(http::serve(tcp, core.clone()));
+            }
+            tokio::spawn(tidy(core.clone()));
+            tokio::select! {
+                () = host.stop.notified() => {}
+                _ = tokio::signal::ctrl_c() => {}
+                () = terminated() => {}
+            }
+        });
+        host.connections.drain();
+        core.close();
+        runtime.shutdown_background();
+        tracing::info!("stopped");
+        Ok(())
+    }
+}
+
+/// The operations that are about the daemon, and not about what it stores.
+fn operations(host: &Arc<Host>) -> Router {
+    let mut router = Router::default();
+    router.on({
+        let host = host.clone();
+        move |call, _: GetStatus| {
+            Ok(DaemonStatus {
+                pid: std::process::id(),
+                version: VERSION.to_owned(),
+                started_at: host.started_at,
+                home: host.home.path().to_owned(),
+                url: host.url.clone(),
+                secret_store: host.vault.store()?,
+                entries: call.entries()?,
+                pending_vectors: 0,
+                connected_agents: host.connections.agents(),
+                warnings: host.warnings.clone(),
+            })
+        }
+    });
+    router.on({
+        let host = host.clone();
+        move |_, _: Stop| {
+            host.stop.notify_one();
+            Ok(Stopping { pid: std::process::id() })
+        }
+    });
+    let vault = host.vault.clone();
+    router.on(move |_, input: MoveSecrets| {
+        Ok(SecretsMoved { moved: vault.move_to(input.to)?, secret_store: input.to })
+    });
+    router
+}
+
+fn lock(home: &Home) -> Result<Option<File>> {
+    let path = home.lock_file();
+    let failed = |error| Error::file("lock", &path, &error);
+    let file = File::options().create(true).append(true).read(true).open(&path).map_err(failed)?;
+    // Clients take the lock for an instant to see whether a daemon has it.
+    for _ in 0..10 {
+        match file.try_lock() {
+            Ok(()) => return Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
+            Err(TryLockError::Error(error)) => return Err(failed(error)),
+        }
+    }
+    Ok(None)
+}
+
+/// Only Baton's own events are logged: those of libraries can hold stored text, which erasure would not reach.
+fn log_to_file(home: &Home) {
+    use tracing_subscriber::prelude::*;
+    let files = RollingFileAppender::builder().rotation(Rotation::DAILY).max_log_files(LOG_FILES);
+    let folder = home.path().join("logs");
+    // A daemon that cannot log, as on a full disk, can still be read from.
+    let _ = std::fs::create_dir_all(&folder);
+    if let Ok(files) = files.filename_prefix("baton").filename_suffix("log").build(folder) {
+        let ours =
+            tracing_subscriber::filter::Targets::new().with_target("baton", tracing::Level::INFO);
+        let lines = tracing_subscriber::fmt::layer().with_writer(files).log_internal_errors(false);
+        let _ = tracing_subscriber::registry().with(lines).with(ours).try_init();
+    }
+    std::panic::set_hook(Box::new(
+        |panic| tracing::error!(location = ?panic.location(), "panicked"),
+    ));
+}
+
+async fn tidy(core: Arc<Core>) {
+    // Not at once, so that it is never in the way of the call that started the daemon.
+    let mut hours =
+        tokio::time::interval_at(tokio::time::Instant::now() + Duration::from_secs(60), TIDY_EVERY);
+    loop {
+        hours.tick().await;
+        let core = core.clone();
+        if let Ok(Err(failure)) =
+            tokio::task::spawn_blocking(move || core.tidy(Timestamp::now())).await
+        {
+            tracing::warn!(error = %failure.0, "tidying failed");
+        }
+    }
+}
+
+async fn terminated() {
+    #[cfg(unix)]
+    if let Ok(mut signal) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
+        signal.recv().await;
+        return;
+    }
+    std::future::pending().await
+}

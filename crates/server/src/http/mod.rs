@@ -1,0 +1,80 @@
+//! The loopback listener: MCP over HTTP, and REST.
+//!
+//! Local is not private: other users and web pages can reach a loopback port. So every route checks `Host` and `Origin`,
+//! and needs a bearer key.
+
+mod guard;
+mod problem;
+mod rest;
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::OriginalUri;
+use axum::middleware::from_fn_with_state;
+use axum::serve::ListenerExt;
+use baton_api::{Error, Result};
+use baton_core::{Core, Request, Source};
+use jiff::Timestamp;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use self::problem::Problem;
+use crate::mcp;
+
+/// A taken port does not stop the daemon: it listens elsewhere, and says so.
+pub fn bind(port: u16) -> (Option<TcpListener>, Vec<String>) {
+    match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
+        Ok(listener) => (Some(listener), Vec::new()),
+        Err(error) => {
+            let warning = format!(
+                "Port {port} is not available ({error}). Free it, or set `port` in config.toml."
+            );
+            tracing::warn!(warning);
+            (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok(), vec![warning])
+        }
+    }
+}
+
+pub async fn serve(listener: TcpListener, core: Arc<Core>) {
+    let serve = async {
+        let port = listener.local_addr()?.port();
+        listener.set_nonblocking(true)?;
+        // Without this, a reply in two parts waits 40 ms for an acknowledgement.
+        let listener = tokio::net::TcpListener::from_std(listener)?
+            .tap_io(|stream| drop(stream.set_nodelay(true)));
+        axum::serve(listener, routes(core, port)).await
+    };
+    if let Err(error) = serve.await {
+        tracing::error!(%error, "the HTTP listener ended");
+    }
+}
+
+fn routes(core: Arc<Core>, port: u16) -> Router {
+    let unknown = |OriginalUri(uri)| async move {
+        Problem(Error::not_found(
+            format!("There is no route {:.200}.", uri.path()),
+            "Operations are at POST /v1/NAME.",
+        ))
+    };
+    rest::routes()
+        .route_service("/mcp", mcp::http_service(core.clone()))
+        .route_layer(from_fn_with_state(core.clone(), guard::require_key))
+        .fallback(unknown)
+        .layer(from_fn_with_state(port, guard::require_loopback))
+        .with_state(core)
+}
+
+/// Runs an operation off the listener's thread, since it blocks.
+pub async fn call(
+    core: Arc<Core>,
+    source: Source,
+    id: Option<String>,
+    operation: &'static str,
+    input: Value,
+) -> Result<Box<RawValue>> {
+    let call =
+        move || core.call(Request { source: &source, id, operation, input, now: Timestamp::now() });
+    tokio::task::spawn_blocking(call).await.map_err(Error::internal)?
+}

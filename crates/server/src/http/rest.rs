@@ -1,0 +1,96 @@
+//! REST, from the operation table: `POST /v1/NAME` for every operation, and the routes that its row adds.
+
+use std::sync::Arc;
+
+use axum::extract::{Extension, FromRequestParts, Query, RawPathParams, Request, State};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodFilter, on};
+use axum::{Router, body};
+use baton_api::{Error, Method, Route, Spec, limits, parse_json};
+use baton_core::{Core, Source};
+use serde_json::{Map, Value};
+
+use super::Problem;
+
+pub fn routes() -> Router<Arc<Core>> {
+    let mut router = Router::new();
+    for spec in baton_api::operations() {
+        let by_name = (format!("/v1/{}", spec.name), Route::new(Method::Post, ""));
+        for (path, route) in
+            spec.routes.iter().map(|route| (route.path.to_owned(), *route)).chain([by_name])
+        {
+            let method = match route.method {
+                Method::Get => MethodFilter::GET,
+                Method::Put => MethodFilter::PUT,
+                Method::Post => MethodFilter::POST,
+                Method::Delete => MethodFilter::DELETE,
+            };
+            let handler = move |State(core), Extension(source), request| {
+                handle(core, source, spec, route, request)
+            };
+            router = router.route(&path, on(method, handler));
+        }
+    }
+    router
+}
+
+async fn handle(
+    core: Arc<Core>,
+    source: Source,
+    spec: &'static Spec,
+    route: Route,
+    request: Request,
+) -> Result<Response, Problem> {
+    let id = request
+        .headers()
+        .get("idempotency-key")
+        .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
+    limits::NAME.check(id.as_ref().map_or(0, String::len))?;
+    let input = arguments(spec, route, request).await?;
+    let output = super::call(core, source, id, spec.name, Value::Object(input)).await?;
+    let status = StatusCode::from_u16(route.status).map_err(Error::internal)?;
+    Ok((status, [(CONTENT_TYPE, "application/json")], String::from(Box::<str>::from(output)))
+        .into_response())
+}
+
+/// The body's arguments, with those of the query and the path.
+async fn arguments(
+    spec: &Spec,
+    route: Route,
+    request: Request,
+) -> Result<Map<String, Value>, Error> {
+    let unreadable = |cause: String| {
+        Error::invalid(format!("{cause}."), "Percent-encode the path and the query as UTF-8.")
+    };
+    let (mut parts, body) = request.into_parts();
+    let path = RawPathParams::from_request_parts(&mut parts, &())
+        .await
+        .map_err(|error| unreadable(error.body_text()))?;
+    let Query(query) = Query::<Vec<(String, String)>>::try_from_uri(&parts.uri)
+        .map_err(|error| unreadable(error.body_text()))?;
+    let body = body::to_bytes(body, limits::REQUEST.bytes)
+        .await
+        .map_err(|_| limits::REQUEST.exceeded(None))?;
+
+    let mut arguments = match route.body {
+        Some(name) => Map::from_iter([(name.to_owned(), parse_json(&body)?)]),
+        None if body.trim_ascii().is_empty() => Map::new(),
+        None => parse_json(&body)?,
+    };
+    let query = query.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+    arguments
+        .extend(query.chain(&path).map(|(name, text)| (name.to_owned(), typed(spec, name, text))));
+    Ok(arguments)
+}
+
+/// A URL holds only text, so the argument's schema says whether `7` is a number.
+fn typed(spec: &Spec, name: &str, text: &str) -> Value {
+    let is_text = spec
+        .arguments()
+        .find(|(argument, _)| *argument == name)
+        .is_none_or(|(_, schema)| schema["type"] == "string");
+    let parsed = (!is_text).then(|| serde_json::from_str(text).ok()).flatten();
+    parsed.unwrap_or_else(|| text.into())
+}

@@ -1,0 +1,138 @@
+//! The owner-only socket. Each connection has a thread, which is the shortest way from a request to its reply.
+
+use std::io::{self, BufReader};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use baton_api::daemon::WaitForChange;
+use baton_api::wire::{self, Greeting, Identity, Line, Reply, Request};
+use baton_api::{Error, Home, Operation, Result, VERSION, limits, parse_json};
+use baton_core::{Core, Source};
+pub use interprocess::local_socket::Listener;
+use interprocess::local_socket::prelude::*;
+use interprocess::local_socket::{ListenerOptions, Stream};
+use jiff::Timestamp;
+use parking_lot::{Mutex, RwLock};
+
+/// Room for what a request holds besides its input.
+const ENVELOPE: usize = 64 * 1024;
+/// How long a stopping daemon waits for the calls under way. Clients send the rest to the next one.
+const GRACE: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Connections {
+    /// One for each connection of an agent, shared with its thread.
+    agents: Mutex<Vec<Arc<str>>>,
+    /// Read-locked by each call until its reply is sent.
+    calls: RwLock<()>,
+    closed: AtomicBool,
+}
+
+impl Connections {
+    pub fn agents(&self) -> Vec<String> {
+        let mut agents = self.agents.lock();
+        agents.retain(|name| Arc::strong_count(name) > 1);
+        let names: std::collections::BTreeSet<String> =
+            agents.iter().map(|name| name.to_string()).collect();
+        names.into_iter().collect()
+    }
+
+    /// Takes no more calls, and lets those under way answer.
+    pub fn drain(&self) {
+        self.closed.store(true, Ordering::SeqCst);
+        drop(self.calls.try_write_for(GRACE));
+    }
+
+    fn connect(&self, agent: &str) -> Arc<str> {
+        let name = Arc::<str>::from(agent);
+        let mut agents = self.agents.lock();
+        agents.retain(|name| Arc::strong_count(name) > 1);
+        agents.push(name.clone());
+        name
+    }
+}
+
+/// The caller holds the daemon's lock, so a socket that is already there is a dead daemon's.
+pub fn bind(home: &Home) -> Result<Listener> {
+    let listen = || {
+        let options =
+            ListenerOptions::new().name(home.socket()?).try_overwrite(true).reclaim_name(false);
+        #[cfg(windows)]
+        let options = {
+            use interprocess::os::windows::local_socket::ListenerOptionsExt;
+            use interprocess::os::windows::security_descriptor::SecurityDescriptor;
+            options.security_descriptor(SecurityDescriptor::deserialize(widestring::u16cstr!(
+                "D:P(A;;GA;;;OW)"
+            ))?)
+        };
+        let listener = options.create_sync()?;
+        #[cfg(unix)]
+        std::fs::set_permissions(
+            home.socket_path(),
+            std::os::unix::fs::PermissionsExt::from_mode(0o600),
+        )?;
+        Ok(listener)
+    };
+    listen().map_err(|error: io::Error| Error::file("make a socket for", home.path(), &error))
+}
+
+pub fn serve(listener: &Listener, core: &Arc<Core>, connections: &Arc<Connections>) {
+    for stream in listener.incoming() {
+        let (core, connections) = (core.clone(), connections.clone());
+        let started = stream.and_then(|stream| {
+            std::thread::Builder::new().spawn(move || converse(&stream, &core, &connections))
+        });
+        if let Err(error) = started {
+            tracing::warn!(%error, "a connection was not accepted");
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+}
+
+fn converse(stream: &Stream, core: &Core, connections: &Connections) -> io::Result<()> {
+    if connections.closed.load(Ordering::SeqCst) {
+        return Ok(());
+    }
+    let version = VERSION.parse().map_err(io::Error::other)?;
+    wire::write_line(stream, &Greeting { version, pid: std::process::id() })?;
+
+    let mut reader = BufReader::new(stream);
+    let mut agent = None;
+    loop {
+        let request = match wire::read_line(&mut reader, limits::REQUEST.bytes + ENVELOPE)? {
+            Line::Whole(line) => serde_json::from_slice::<Request>(&line).map_err(Error::internal),
+            Line::TooLong(_) => Err(limits::REQUEST.exceeded(None)),
+            Line::End => return Ok(()),
+        };
+        // A long poll changes nothing, and must not hold up a stop.
+        let is_poll =
+            request.as_ref().is_ok_and(|request| request.operation == WaitForChange::NAME);
+        let _under_way = (!is_poll).then(|| connections.calls.read());
+        if connections.closed.load(Ordering::SeqCst) {
+            return Ok(());
+        }
+        if let Ok(Request {
+            origin: wire::Origin { identity: Identity::Agent(name), run: Some(_), .. },
+            ..
+        }) = &request
+        {
+            agent.get_or_insert_with(|| connections.connect(name));
+        }
+        let reply = request.and_then(|request| answer(core, request));
+        wire::write_line(stream, &reply.map_or_else(Reply::Error, Reply::Output))?;
+    }
+}
+
+fn answer(core: &Core, request: Request) -> Result<Box<serde_json::value::RawValue>> {
+    let request = baton_core::Request {
+        source: &Source::Socket(request.origin),
+        id: Some(request.id),
+        operation: &request.operation,
+        input: parse_json(request.input.get().as_bytes())?,
+        now: Timestamp::now(),
+    };
+    catch_unwind(AssertUnwindSafe(|| core.call(request)))
+        .unwrap_or_else(|_| Err(Error::internal("The operation panicked")))
+}
