@@ -56,7 +56,7 @@ fn simplify(schema: &mut Schema) {
     });
 }
 
-/// Stands in the schema for a field that takes any JSON, which has no portable spelling of its own.
+// Stands in for a field that takes any JSON, which has no portable schema. A doc comment would end up in each tool.
 #[derive(schemars::JsonSchema)]
 #[serde(untagged)]
 #[expect(dead_code, reason = "only its schema is used")]
