@@ -11,6 +11,7 @@ PACKAGES='
   webkit2gtk-4.1.pc    libwebkit2gtk-4.1-dev  webkit2gtk4.1-devel webkit2gtk-4.1  -
   dbus-run-session     dbus                   dbus-daemon         dbus            -
   dbus-launch          dbus-x11               dbus-x11            dbus            -
+  busctl               systemd                systemd             systemd         -
   gdbus                libglib2.0-bin         glib2               glib2           -
   gnome-keyring-daemon gnome-keyring          gnome-keyring       gnome-keyring   -
   secret-tool          libsecret-tools        libsecret           libsecret       -

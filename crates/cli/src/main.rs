@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod demo;
 mod shell;
 
 use std::process::ExitCode;
@@ -23,6 +24,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Watch one agent stop and another carry on, in a throw-away repository
+    Demo,
     /// Print the brief that an agent would get here
     Resume(work::Resume),
     /// Call any operation, and print its JSON
@@ -57,6 +60,7 @@ enum Command {
 impl Command {
     fn run(self, console: &Console) -> Outcome {
         match self {
+            Self::Demo => demo::run(&console::program()?).map(|()| ExitCode::SUCCESS),
             Self::Resume(command) => command.run(console),
             Self::Call(command) => command.run(console),
             Self::Mcp(command) => command.run(console),

@@ -61,7 +61,7 @@ impl Vault {
             Keychain::require()?;
         }
         if old.store == store {
-            return old.save(&self.record).map(|()| 0);
+            return old.on_this_bus().save(&self.record).map(|()| 0);
         }
         let mut labels = BTreeMap::new();
         for (name, label) in &old.labels {
