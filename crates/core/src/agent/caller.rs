@@ -6,6 +6,7 @@ use baton_log::Id;
 use rusqlite::Connection;
 
 use super::{Grant, PERSON, key};
+use crate::call::Tx;
 use crate::record::Revision;
 use crate::workspace::Place;
 use crate::{Call, Result, Source, boundary};
@@ -30,7 +31,7 @@ pub struct Caller {
     grant: Grant,
     is_registered: bool,
     /// The agent in whose shell `--as-person` was said.
-    shell: Option<Id>,
+    shell: Option<String>,
 }
 
 pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
@@ -61,7 +62,7 @@ pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
                 }
                 Identity::Person => caller(PERSON.to_owned(), Role::Person, Id::NONE, run)?,
                 Identity::PersonInShellOf(agent) => Caller {
-                    shell: Some(super::id(agent)),
+                    shell: Some(super::valid_name(agent)?),
                     ..caller(PERSON.to_owned(), Role::Person, Id::NONE, run)?
                 },
             }
@@ -73,16 +74,26 @@ pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
 
 /// Registers an agent at its first real call, and records the use of `--as-person`.
 pub fn note_caller(call: &Call) -> Result<()> {
-    if let Some(shell) = call.caller.shell {
-        call.write_aside(move |tx| boundary::audit::record(tx, shell, None, "--as-person"))?;
-    }
-    if !call.caller.is_registered && matches!(call.spec.access, Access::Agent(_)) {
-        call.write_aside(|tx| match Grant::current(tx.db, tx.caller.id)? {
-            Some(_) => Ok(()),
-            None => tx.append(Revision::of(tx.caller.id), &tx.caller.grant).map(drop),
+    if let Some(shell) = call.caller.shell.clone() {
+        call.write_aside(move |tx| {
+            let id = super::id(&shell);
+            // The audit trail can name only a registered agent.
+            register(tx, &Grant::default_for(shell))?;
+            boundary::audit::record(tx, id, None, "--as-person")
         })?;
     }
+    if !call.caller.is_registered && matches!(call.spec.access, Access::Agent(_)) {
+        call.write_aside(|tx| register(tx, &tx.caller.grant))?;
+    }
     Ok(())
+}
+
+fn register(tx: &Tx<'_>, grant: &Grant) -> Result<()> {
+    let id = super::id(&grant.name);
+    match Grant::current(tx.db, id)? {
+        Some(_) => Ok(()),
+        None => tx.append(Revision::of(id), grant).map(drop),
+    }
 }
 
 impl Caller {
