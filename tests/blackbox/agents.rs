@@ -1,0 +1,122 @@
+//! Who may do what.
+
+use crate::prelude::*;
+
+#[test]
+fn a_key_is_shown_once_and_stored_hashed() {
+    let repo = project();
+    let added = repo.baton("agent add ci").json();
+    let key = added.text("key");
+    repo.sandbox.http().with_key(key).save("task", json!({}));
+
+    let listed = repo.baton("agent list").json();
+    assert_eq!(listed.column("agents", "name"), ["ci"]);
+    assert_lacks!(listed, key);
+    let data = repo.folder(repo.sandbox.data());
+    assert_eq!(data.files_holding(key).len(), 0);
+    assert_ne!(data.files_holding("task").len(), 0);
+}
+
+#[test]
+fn each_key_is_revoked_alone() {
+    let repo = project();
+    let first = repo.baton("agent add ci").json();
+    let second = repo.baton("agent key add ci").json();
+    let [old, new] = [&first, &second].map(|added| repo.sandbox.http().with_key(added.text("key")));
+    old.save("task", json!({ "n": 1 }));
+
+    repo.baton("agent key revoke").arg(first.text("key_id")).ok();
+
+    old.get("/v1/sessions").problem(401).is("REVOKED");
+    assert_eq!(new.state("task"), json!({ "n": 1 }));
+    assert_has!(repo.baton("agent key list").ok(), first.text("key_id"), second.text("key_id"));
+}
+
+#[test]
+fn revoking_an_agent_reaches_its_open_connections() {
+    let repo = project();
+    let (rest, stdio) = (repo.keyed_agent("ci"), repo.agent("ci"));
+    stdio.save("task", json!({}));
+
+    repo.baton("agent revoke ci").ok();
+
+    for caller in [&rest as &dyn Caller, &stdio, &repo.agent("ci")] {
+        caller.refused("get_session", json!({ "session_id": "task" })).is("REVOKED");
+    }
+}
+
+#[test]
+fn a_grant_limits_capabilities() {
+    let repo = project();
+    let added = repo.call("agent_add", json!({ "name": "ci", "capabilities": ["sessions"] }));
+    let ci = repo.sandbox.http().with_key(added.text("key"));
+
+    ci.save("task", json!({}));
+    ci.refused("session_checkpoint", json!({ "session_id": "task", "token_budget": 100 }))
+        .is("CAPABILITY_DENIED");
+}
+
+#[test]
+fn a_grant_limits_workspaces() {
+    let repo = project();
+    let other = repo.sandbox.repo("payroll");
+    let theirs = other.agent("claude").checkpoint(json!({ "objective": "Run the payroll" }));
+    let ci = repo.keyed_agent("ci");
+
+    ci.checkpoint(json!({ "workspace": repo.path, "objective": "Build the shop" }));
+    let outside = json!({ "session_id": "s", "token_budget": 100, "workspace": other.path });
+    ci.refused("session_checkpoint", outside).is("CAPABILITY_DENIED");
+    assert_lacks!(
+        ci.refused("get_work", json!({ "work_id": theirs["work_id"] })),
+        "Run the payroll"
+    );
+    let everywhere = ci.call("list_work", json!({ "all_workspaces": true }));
+    assert_eq!(everywhere.column("work", "objective"), ["Build the shop"]);
+}
+
+#[test]
+fn no_agent_can_do_what_belongs_to_the_person() {
+    let repo = project();
+    let ci = repo.keyed_agent("ci");
+    for (operation, arguments) in [
+        ("agent_add", json!({ "name": "friend" })),
+        ("agent_key_add", json!({ "name": "ci" })),
+        ("agent_revoke", json!({ "name": "ci" })),
+        ("sharing_set", json!({ "enabled": true })),
+        ("workspace_link", json!({ "other": repo.path })),
+        ("secrets_move", json!({ "to": "file" })),
+        ("audit", json!({})),
+    ] {
+        ci.refused(operation, arguments.clone()).is("CAPABILITY_DENIED");
+        let in_shell =
+            repo.baton("call").arg(operation).arg(arguments.to_string()).env("CLAUDECODE", "1");
+        in_shell.refused().is("CAPABILITY_DENIED");
+    }
+    ci.refused("stop", json!({})).is("CAPABILITY_DENIED");
+}
+
+#[test]
+fn an_agents_shell_needs_as_person_which_is_recorded() {
+    let repo = project();
+    for variable in ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE", "CURSOR_AGENT"] {
+        repo.baton("agent add ci")
+            .env(variable, "1")
+            .refused()
+            .is("CAPABILITY_DENIED")
+            .names("--as-person");
+    }
+
+    repo.baton("agent add ci --as-person").env("CLAUDECODE", "1").ok();
+
+    assert_has!(repo.baton("audit").json(), "--as-person", "agent_add", "claude");
+}
+
+#[test]
+fn in_an_agents_shell_the_command_acts_as_that_agent() {
+    let repo = project();
+    repo.agent("claude").save("task", json!({ "n": 1 }));
+    let get = |variable| repo.baton(r#"call get_session {"session_id":"task"}"#).env(variable, "1");
+
+    assert_eq!(get("CLAUDECODE").json()["state"], json!({ "n": 1 }));
+    get("CODEX_THREAD_ID").refused().is("NOT_FOUND");
+}

@@ -1,0 +1,97 @@
+//! One agent's work reaches another only through a boundary.
+
+use crate::prelude::*;
+
+const OBJECTIVE: &str = "Rename the billing tables";
+
+fn work_left_by_claude() -> (Folder, Value) {
+    let repo = project();
+    let saved = repo.agent("claude").checkpoint(json!({ "objective": OBJECTIVE }));
+    (repo, saved)
+}
+
+#[track_caller]
+fn assert_shut_out(agent: &dyn Caller, saved: &Value) {
+    let work = json!({ "work_id": saved["work_id"] });
+    for (operation, arguments) in [
+        ("resume", json!({})),
+        ("resume", work.clone()),
+        ("list_work", json!({ "all_workspaces": true })),
+        ("get_work", work.clone()),
+    ] {
+        assert_lacks!(
+            format!("{operation}: {:?}", agent.try_call(operation, arguments)),
+            OBJECTIVE
+        );
+    }
+    let continuing = work.with(json!({ "session_id": "mine", "token_budget": 100 }));
+    agent.refused("session_checkpoint", continuing).is("CAPABILITY_DENIED");
+}
+
+#[test]
+fn every_crossing_is_logged_under_one_complete_boundary() {
+    let (repo, saved) = work_left_by_claude();
+    let codex = repo.agent("codex");
+    assert_has!(codex.resume(300), OBJECTIVE);
+    let entries = repo.sandbox.entries();
+    codex.resume(300);
+    assert_eq!(repo.sandbox.entries(), entries, "the boundary is reused");
+
+    let audit = repo.baton("audit").json();
+    assert_eq!(audit.column("events", "agent"), ["codex", "codex"]);
+    let (event, boundary) = (&audit["events"][0], &audit["events"][0]["boundary"]);
+    assert_has!(event.text("what"), saved.text("checkpoint_id"));
+    assert!(event.text("boundary_id").starts_with("cb_"));
+    assert_eq!((boundary.text("source"), boundary.text("target")), ("claude", "codex"));
+    for field in ["subject", "scope", "purpose", "permissions", "policy_refs", "expiry"] {
+        assert!(
+            ![json!(null), json!(""), json!([]), json!({})].contains(&boundary[field]),
+            "{field}: {boundary}"
+        );
+    }
+}
+
+#[test]
+fn reading_ones_own_work_is_no_crossing() {
+    let (repo, _) = work_left_by_claude();
+    assert_has!(repo.agent("claude").resume(300), OBJECTIVE);
+    assert_eq!(repo.baton("audit").json()["events"], json!([]));
+}
+
+#[test]
+fn turning_sharing_off_ends_boundaries_already_made() {
+    let (repo, saved) = work_left_by_claude();
+    let codex = repo.agent("codex");
+    assert_has!(codex.resume(300), OBJECTIVE);
+
+    repo.baton("sharing off").ok();
+    assert_shut_out(&codex, &saved);
+    assert_has!(repo.agent("claude").resume(300), OBJECTIVE);
+
+    repo.baton("sharing on").ok();
+    assert_has!(codex.resume(300), OBJECTIVE);
+}
+
+#[test]
+fn sharing_can_be_turned_off_for_one_agent() {
+    let (repo, saved) = work_left_by_claude();
+    let codex = repo.agent("codex");
+    codex.resume(300);
+
+    repo.baton("sharing off --agent codex").ok();
+
+    assert_shut_out(&codex, &saved);
+    assert_has!(repo.agent("gemini").resume(300), OBJECTIVE);
+}
+
+#[test]
+fn a_bearer_key_gets_no_default_boundary() {
+    let (repo, saved) = work_left_by_claude();
+    assert_shut_out(&repo.keyed_agent("ci"), &saved);
+}
+
+#[test]
+fn the_default_boundary_covers_only_the_workspace_an_agent_started_in() {
+    let (repo, saved) = work_left_by_claude();
+    assert_shut_out(&repo.sandbox.repo("blog").agent("codex"), &saved);
+}

@@ -1,0 +1,152 @@
+//! Handoffs: sealed, addressed, expiring, and accepted once.
+
+use data_encoding::BASE64;
+
+use crate::prelude::*;
+
+fn hand_off(repo: &Folder, options: Value) -> Value {
+    let claude = repo.agent("claude");
+    claude.save("task", json!({ "step": 3 }));
+    claude.checkpoint(json!({ "objective": "Add login" }));
+    claude.call("create_handoff", json!({ "session_id": "task" }).with(options))
+}
+
+fn by_id(handoff: &Value) -> Value {
+    json!({ "handoff_id": handoff["handoff_id"] })
+}
+
+fn by_package(envelope: &Value) -> Value {
+    json!({ "package": envelope.to_string() })
+}
+
+#[test]
+fn a_handoff_carries_state_message_and_task_by_its_id_alone() {
+    let repo = project();
+    let task = json!({ "desired_outcome": "Users can log in", "boundaries": ["No new services"] });
+    let handoff = hand_off(&repo, json!({ "message": "Mind the cookies", "task_record": task }));
+    assert!(handoff.text("handoff_id").starts_with("ho_"));
+    assert_eq!(handoff.get("payload_b64"), None);
+
+    let codex = repo.agent("codex");
+    let accepted = codex.call("accept_handoff", by_id(&handoff));
+
+    assert_eq!(
+        (accepted.text("source_agent"), accepted.text("message")),
+        ("claude", "Mind the cookies")
+    );
+    assert_eq!(accepted["task_record"], task);
+    assert_eq!(codex.state("task"), json!({ "step": 3 }));
+    assert_eq!(
+        codex.checkpoint(json!({ "objective": "Add login" }))["work_id"],
+        accepted["work_ids"][0]
+    );
+}
+
+#[test]
+fn a_handoff_opens_its_work_to_an_agent_that_had_no_boundary() {
+    let repo = project();
+    let ci = repo.keyed_agent("ci");
+    let handoff = hand_off(&repo, json!({ "target_agent": "ci" }));
+    assert_lacks!(ci.resume(300), "Add login");
+
+    ci.call("accept_handoff", by_id(&handoff));
+
+    assert_has!(ci.resume(300), "Add login");
+    assert_has!(repo.baton("audit").json(), "AGENT_HANDOFF");
+}
+
+#[test]
+fn accepting_overwrites_nothing() {
+    let repo = project();
+    let codex = repo.agent("codex");
+    codex.save("task", json!({ "mine": true }));
+
+    let accepted = codex.call("accept_handoff", by_id(&hand_off(&repo, json!({}))));
+
+    assert_eq!(codex.state("task"), json!({ "mine": true }));
+    assert_eq!(codex.state(accepted.text("session_id")), json!({ "step": 3 }));
+}
+
+#[test]
+fn only_the_target_may_accept() {
+    let repo = project();
+    let handoff = hand_off(&repo, json!({ "target_agent": "codex" }));
+    repo.agent("gemini")
+        .refused("accept_handoff", by_id(&handoff))
+        .is("CAPABILITY_DENIED")
+        .names("codex");
+    repo.agent("codex").call("accept_handoff", by_id(&handoff));
+}
+
+#[test]
+fn of_agents_that_race_one_accepts_and_its_retry_gets_the_same_answer() {
+    let repo = project();
+    let handoff = hand_off(&repo, json!({ "inline": true }));
+    let agents = ["codex", "gemini", "opencode", "cursor"].map(|name| repo.agent(name));
+
+    let answers = std::thread::scope(|scope| {
+        let racing = agents
+            .each_ref()
+            .map(|agent| scope.spawn(|| agent.try_call("accept_handoff", by_id(&handoff))));
+        racing.map(|thread| thread.join().unwrap())
+    });
+
+    assert_eq!(answers.iter().flatten().count(), 1, "{answers:?}");
+    for (agent, answer) in agents.iter().zip(answers) {
+        match answer {
+            Ok(accepted) => {
+                assert_eq!(agent.call("accept_handoff", by_package(&handoff)), accepted)
+            }
+            Err(refusal) => assert_eq!(refusal.code, "ALREADY_ACCEPTED"),
+        }
+    }
+}
+
+#[test]
+fn an_expired_handoff_is_refused() {
+    let repo = project();
+    let handoff = hand_off(&repo, json!({ "ttl_seconds": 1, "inline": true }));
+    outlive(&handoff);
+    for arguments in [by_id(&handoff), by_package(&handoff)] {
+        repo.agent("codex").refused("accept_handoff", arguments).is("EXPIRED");
+    }
+}
+
+#[test]
+fn any_change_to_an_envelope_is_refused_and_spends_nothing() {
+    let repo = project();
+    let envelope = hand_off(&repo, json!({ "target_agent": "codex", "inline": true }));
+    let other = hand_off(&repo, json!({ "message": "Another", "inline": true }));
+    let codex = repo.agent("codex");
+    codex.save("own", json!({}));
+    let payload =
+        String::from_utf8(BASE64.decode(envelope.text("payload_b64").as_bytes()).unwrap()).unwrap();
+    let entries = repo.sandbox.entries();
+
+    let mut changes = vec![
+        json!({ "payload_b64": BASE64.encode(payload.replace("step", "stop").as_bytes()) }),
+        json!({ "target_agent": null }),
+        json!({ "expires_at": "2099-01-01T00:00:00Z" }),
+        json!({ "key_id": "another" }),
+        json!({ "signature_alg": "none" }),
+    ];
+    for field in ["handoff_id", "content_hash", "hmac_b64", "signature_b64"] {
+        changes.push(json!({ field: other[field] }));
+    }
+    for change in changes {
+        let refusal = codex.refused("accept_handoff", by_package(&envelope.with(change.clone())));
+        assert_eq!(refusal.code, "TAMPERED", "{change}: {refusal}");
+    }
+    for field in ["hmac_b64", "signature_b64", "content_hash"] {
+        codex.refused("accept_handoff", by_package(&envelope.with(json!({ field: null }))));
+    }
+
+    assert_eq!(repo.sandbox.entries(), entries);
+    assert_eq!(codex.call("accept_handoff", by_package(&envelope))["verified"], true);
+}
+
+#[test]
+fn an_envelope_from_an_unpaired_machine_is_refused() {
+    let envelope = hand_off(&project(), json!({ "inline": true }));
+    project().agent("codex").refused("accept_handoff", by_package(&envelope)).is("TAMPERED");
+}

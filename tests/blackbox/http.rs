@@ -1,0 +1,67 @@
+//! Loopback is not private: every route wants a key, and our own Host and Origin.
+
+use crate::prelude::*;
+
+const ROUTES: [(&str, &str); 5] = [
+    ("POST", "/mcp"),
+    ("POST", "/v1/resume"),
+    ("GET", "/v1/sessions"),
+    ("GET", "/v1/work"),
+    ("PUT", "/v1/sessions/task/state"),
+];
+
+#[track_caller]
+fn assert_all_refused(http: &Http, status: u16, code: &str) {
+    for (method, path) in ROUTES {
+        http.send(method, path, if method == "GET" { "" } else { "{}" }).problem(status).is(code);
+    }
+}
+
+#[test]
+fn nobody_is_anonymous() {
+    let http = sandbox().http();
+    assert_all_refused(&http, 401, "UNAUTHENTICATED");
+    assert_all_refused(&http.with_key("made-up"), 401, "UNAUTHENTICATED");
+}
+
+#[test]
+fn a_foreign_origin_or_host_is_refused_even_with_a_key() {
+    let ci = project().keyed_agent("ci");
+    for (header, value) in [
+        ("origin", "https://example.invalid"),
+        ("origin", "http://127.0.0.1.example.invalid"),
+        ("origin", "null"),
+        ("host", "example.invalid"),
+    ] {
+        assert_all_refused(&ci.with_header(header, value), 403, "CAPABILITY_DENIED");
+    }
+    assert_eq!(ci.with_header("origin", &ci.url).get("/v1/sessions").json()["sessions"], json!([]));
+}
+
+#[test]
+fn sessions_have_routes_of_their_own() {
+    let ci = project().keyed_agent("ci");
+    let ids = |query: &str| {
+        ci.get(&format!("/v1/sessions{query}")).json().column("sessions", "session_id").join(",")
+    };
+
+    ci.send("PUT", "/v1/sessions/a%2Fb%20%E7%94%A8/state", json!({ "n": 1 })).json();
+    assert_eq!(ci.get("/v1/sessions/a%2Fb%20%E7%94%A8/state").json()["state"], json!({ "n": 1 }));
+    assert_eq!(ids(""), "a/b 用");
+
+    ci.send("POST", "/v1/sessions/a%2Fb%20%E7%94%A8/archive", "").json();
+    assert_eq!((ids(""), ids("?include_archived=true")), ("".into(), "a/b 用".into()));
+
+    ci.send("DELETE", "/v1/sessions/a%2Fb%20%E7%94%A8", "").json();
+    ci.get("/v1/sessions/a%2Fb%20%E7%94%A8/state").problem(404).is("NOT_FOUND");
+}
+
+#[test]
+fn bad_requests_are_problems_with_a_code() {
+    let ci = project().keyed_agent("ci");
+    ci.send("POST", "/v1/save_session", "{ not JSON").problem(400).is("INVALID_ARGUMENT");
+    ci.send("POST", "/v1/save_sesion", "{}").problem(404).is("NOT_FOUND").names("save_sesion");
+    ci.get("/v1/sessions?include_archive=true").problem(400).names("include_archived");
+    ci.get("/v1/sessions?limit=many").problem(400).names("limit");
+    ci.get("/nothing/here").problem(404).is("NOT_FOUND");
+}

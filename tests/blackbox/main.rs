@@ -1,0 +1,41 @@
+//! Black-box tests of the real `baton` binary, a module per subject.
+//!
+//! `crates/cli/Cargo.toml` declares this target, because Cargo builds a binary only for its own package's tests.
+
+#![cfg(test)]
+
+mod agents;
+mod bad_input;
+mod boundary;
+mod briefs;
+mod checkpoints;
+mod daemon;
+mod durability;
+mod handoffs;
+mod http;
+mod log;
+mod mcp;
+mod secrets;
+mod sessions;
+mod story;
+mod workspaces;
+
+/// What nearly every module needs.
+mod prelude {
+    pub use baton_tests::*;
+
+    pub fn sandbox() -> Sandbox {
+        Sandbox::new(env!("CARGO_BIN_EXE_baton"))
+    }
+
+    /// A git repository on a machine of its own.
+    pub fn project() -> Folder {
+        sandbox().repo("shop")
+    }
+
+    /// Waits until a reply's `expires_at` has passed.
+    pub fn outlive(reply: &Value) {
+        let expiry: jiff::Timestamp = reply.text("expires_at").parse().unwrap();
+        eventually("it has expired", || jiff::Timestamp::now() > expiry);
+    }
+}

@@ -1,0 +1,116 @@
+//! The protocol, in both eras and on both transports.
+
+use crate::prelude::*;
+
+#[test]
+fn both_eras_work_on_both_transports() {
+    let repo = project();
+    let http = repo.keyed_agent("ci");
+    let expected_tools = repo.agent("ci").tools();
+
+    for era in Era::BOTH {
+        for (transport, client) in
+            [("stdio", repo.baton("mcp --agent ci").mcp(era)), ("HTTP", http.mcp(era))]
+        {
+            assert_has!(client.greeting, era.version(), "baton");
+            assert_has!(client.greeting.text("instructions"), "resume", "session_checkpoint");
+            assert_eq!(client.tools(), expected_tools);
+
+            let step = format!("Try {era:?} on {transport}");
+            client.checkpoint(json!({ "objective": "Speak MCP", "next_action": step }));
+            let brief = client.call("resume", json!({}));
+            assert_has!(brief.as_str().expect("a brief is text only"), step);
+            client.refused("get_session", json!({ "session_id": "none" })).is("NOT_FOUND");
+        }
+    }
+}
+
+#[test]
+fn older_revisions_are_answered_in_kind() {
+    let repo = project();
+    for version in ["2024-11-05", "2025-03-26", "2025-06-18"] {
+        let params = json!({ "protocolVersion": version, "capabilities": {}, "clientInfo": { "name": "old", "version": "1" } });
+        let hello = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params });
+        let printed = repo.baton("mcp --agent old").stdin(format!("{hello}\n")).ok();
+        let response: Value = serde_json::from_str(&printed).unwrap();
+        assert_eq!(response["result"]["protocolVersion"], version);
+    }
+}
+
+#[test]
+fn discovery_starts_nothing() {
+    let repo = project();
+    for era in Era::BOTH {
+        let client = repo.baton("mcp --agent claude").mcp(era);
+        assert!(!client.tools().is_empty());
+        assert!(client.close().success());
+    }
+    assert_eq!(repo.sandbox.running(), None);
+    assert!(!repo.sandbox.data().join("baton.db").exists());
+}
+
+#[test]
+fn the_tool_list_fits_every_client() {
+    let client = project().agent("claude");
+    let listed = client.result("tools/list", json!({}));
+    let names = listed.column("tools", "name");
+    for name in [
+        "resume",
+        "session_checkpoint",
+        "list_work",
+        "create_handoff",
+        "accept_handoff",
+        "save_session",
+        "get_session",
+        "list_sessions",
+        "delete_session",
+        "archive_session",
+        "unarchive_session",
+    ] {
+        assert!(names.contains(&name), "{name} is not in {names:?}");
+    }
+    assert!(!names.contains(&"agent_add"));
+    assert!(listed.to_string().len() <= 32_000);
+    assert!(client.greeting.text("instructions").len() <= 2000);
+
+    for tool in listed.list("tools") {
+        let (name, schema) = (tool.text("name"), &tool["inputSchema"]);
+        assert!(name.len() <= 40 && (1..=2000).contains(&tool.text("description").len()), "{name}");
+        assert_eq!(schema["type"], "object", "{name}");
+        assert!(
+            ["oneOf", "anyOf", "allOf"].iter().all(|keyword| schema.get(keyword).is_none()),
+            "{name}"
+        );
+        assert_portable(schema, name);
+    }
+}
+
+fn assert_portable(schema: &Value, path: &str) {
+    assert!(
+        schema["type"].is_string() || schema["anyOf"].is_array(),
+        "{path} has no one type: {schema}"
+    );
+    assert!(schema.get("format").is_none() && schema.get("$ref").is_none(), "{path}: {schema}");
+    if schema["type"] == "array" {
+        assert_portable(&schema["items"], path);
+    }
+    for choice in schema["anyOf"].as_array().into_iter().flatten() {
+        assert_portable(choice, path);
+    }
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        assert_portable(property, &format!("{path}.{name}"));
+    }
+}
+
+#[test]
+fn a_shim_carries_on_after_nonsense() {
+    let client = project().agent("claude");
+    client.send_line("not JSON");
+    client.send_line("");
+    assert_eq!(client.request("no/such/method", json!({}))["error"]["code"], -32601);
+    let unknown = client.request("tools/call", json!({ "name": "save_sesion" }));
+    assert_has!(unknown["error"], "-32602", "save_session");
+
+    client.save("task", json!({ "n": 1 }));
+    assert_eq!(client.state("task"), json!({ "n": 1 }));
+}

@@ -1,0 +1,56 @@
+//! The main job, from end to end.
+
+use crate::prelude::*;
+
+#[test]
+fn one_agent_stops_and_another_carries_on() {
+    let sandbox = sandbox();
+    let keychain = sandbox.keychain();
+    let repo = sandbox.clone_of_baton();
+    let state = json!({ "plan": ["parse", "store"], "at": 1 });
+
+    let claude = repo.agent("claude");
+    claude.save("task", state.clone());
+    let first = claude.checkpoint(json!({
+        "objective": "Accept CSV uploads",
+        "completed_work": ["Wrote the parser"],
+        "pending_work": ["Reject rows without a date", "Document the format"],
+    }));
+    let handoff =
+        claude.call("create_handoff", json!({ "session_id": "task", "target_agent": "codex" }));
+    assert_eq!(sandbox.status()["secret_store"], "keychain");
+    assert_eq!(keychain.secrets(), 1);
+
+    drop(claude);
+    sandbox.kill();
+    assert_eq!(sandbox.running(), None);
+
+    let codex = repo.folder("crates/api").baton("mcp --agent codex").mcp(Era::Stateless);
+    let brief = codex.resume(300);
+    assert_has!(
+        brief,
+        "Accept CSV uploads",
+        "Reject rows without a date",
+        "claude",
+        first.text("work_id")
+    );
+    assert!(brief.contains("just now") || brief.contains("min ago"), "it says when:\n{brief}");
+
+    let second = codex.checkpoint(json!({
+        "session_id": "uploads",
+        "work_id": first["work_id"],
+        "objective": "Accept CSV uploads",
+        "pending_work": ["Document the format"],
+    }));
+    assert_eq!(second["supersedes"], json!([first["checkpoint_id"]]));
+
+    let accepted = codex.call("accept_handoff", json!({ "handoff_id": handoff["handoff_id"] }));
+    assert_eq!(accepted["verified"], true);
+    assert_eq!(codex.state(accepted.text("session_id")), state);
+
+    let history = repo.call("get_work", json!({ "work_id": first["work_id"] }));
+    assert_eq!(history.column("checkpoints", "agent"), ["codex", "claude"]);
+    assert_has!(repo.baton("resume").ok(), "Document the format", "codex");
+    assert_eq!(repo.baton("verify").json()["ok"], true);
+    assert_eq!(repo.git("status --porcelain --ignored").ok(), "");
+}

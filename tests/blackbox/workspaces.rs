@@ -1,0 +1,98 @@
+//! A workspace is a project, not a path.
+
+use crate::prelude::*;
+
+const OBJECTIVE: &str = "Version the endpoints";
+
+fn leave_work(folder: &Folder) -> Value {
+    folder.agent("claude").checkpoint(json!({ "objective": OBJECTIVE }))
+}
+
+fn finds_work(folder: &Folder) -> bool {
+    folder.agent("codex").resume(500).contains(OBJECTIVE)
+}
+
+#[test]
+fn every_way_into_a_project_finds_its_work_and_a_namesake_does_not() {
+    let sandbox = sandbox();
+    let (home, repo) = (sandbox.home(), sandbox.repo("a/api"));
+    leave_work(&repo);
+    repo.git("worktree add ../worktree").ok();
+    std::os::unix::fs::symlink(&repo.path, home.path.join("link")).unwrap();
+
+    for folder in [
+        repo.folder("src/deep"),
+        home.folder("a/worktree"),
+        home.folder("link"),
+        sandbox.clone_repo(&repo.path, "clone"),
+    ] {
+        assert!(finds_work(&folder), "{:?}", folder.path);
+    }
+    assert!(!finds_work(&sandbox.repo("b/api")));
+
+    std::fs::rename(&repo.path, home.path.join("moved here 项目")).unwrap();
+    assert!(finds_work(&home.folder("moved here 项目")));
+}
+
+#[test]
+fn equal_remotes_join_and_their_credentials_are_not_kept() {
+    let sandbox = sandbox();
+    let (one, two) = (sandbox.repo("one"), sandbox.repo("two"));
+    one.git("remote add origin https://user:hunter2@example.invalid/team/api.git").ok();
+    two.git("remote add origin git@example.invalid:team/api").ok();
+    leave_work(&one);
+
+    assert!(finds_work(&two));
+    assert_eq!(one.folder(sandbox.data()).files_holding("hunter2").len(), 0);
+}
+
+#[test]
+fn a_folder_without_git_is_a_project_too() {
+    let home = sandbox().home();
+    leave_work(&home.folder("essay"));
+    assert!(finds_work(&home.folder("essay")));
+    assert!(!finds_work(&home.folder("poem")));
+}
+
+#[test]
+fn linking_joins_two_projects_reversibly() {
+    let repo = project();
+    let other = repo.sandbox.repo("shop-rewrite");
+    leave_work(&repo);
+    assert!(!finds_work(&other));
+
+    other.baton("workspace link").arg(&repo.path).ok();
+    assert!(finds_work(&other));
+
+    other.baton("workspace link --undo").arg(&repo.path).ok();
+    assert!(!finds_work(&other));
+    assert!(finds_work(&repo));
+}
+
+#[test]
+fn the_argument_wins_over_the_flag_and_the_flag_over_the_folder() {
+    let repo = project();
+    let [flagged, named] = ["flagged", "named"].map(|name| repo.sandbox.repo(name));
+    let claude =
+        repo.baton("mcp --agent claude --workspace").arg(&flagged.path).mcp(Era::Handshake);
+
+    claude.checkpoint(json!({ "objective": "By flag" }));
+    claude.checkpoint(json!({ "objective": "By argument", "workspace": named.path }));
+
+    let objectives =
+        |folder: &Folder| folder.call("list_work", json!({})).column("work", "objective").join(",");
+    assert_eq!([&repo, &flagged, &named].map(objectives), ["", "By flag", "By argument"]);
+}
+
+#[test]
+fn outside_a_project_no_workspace_is_invented_and_the_reply_says_how_to_name_one() {
+    let sandbox = sandbox();
+    let home = sandbox.home();
+    let unexpanded =
+        home.baton("mcp --agent cursor --workspace ${workspaceFolder}").mcp(Era::Handshake);
+
+    for agent in [home.agent("claude"), home.folder(".codex").agent("codex"), unexpanded] {
+        assert_has!(agent.checkpoint(json!({ "objective": OBJECTIVE }))["notices"], "workspace");
+    }
+    assert_eq!(sandbox.baton("workspace list").json()["workspaces"], json!([]));
+}
