@@ -1,0 +1,69 @@
+// A machine of its own for one test: scratch HOME and BATON_HOME, a git repository, and no keychain.
+
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const here = dirname(fileURLToPath(import.meta.url));
+const target = resolve(here, "../..", process.env.CARGO_TARGET_DIR ?? "target");
+
+export const BATON = resolve(process.env.BATON ?? join(target, "debug/baton"));
+
+/** A program that one of this package's dependencies provides. */
+export const installed = (program) => join(here, "node_modules/.bin", program);
+
+/** Only ends a hang. */
+export const patiently = { timeout: 120_000 };
+
+export class Sandbox {
+  #endings = [];
+
+  constructor(test) {
+    const root = realpathSync(mkdtempSync(join(tmpdir(), "baton-")));
+    this.home = join(root, "home");
+    this.repo = join(this.home, "shop");
+    this.env = {
+      PATH: process.env.PATH,
+      HOME: this.home,
+      BATON_HOME: join(root, "data"),
+      // Nothing listens here, so the developer's own keychain is never found.
+      DBUS_SESSION_BUS_ADDRESS: `unix:path=${join(root, "bus")}`,
+    };
+    this.write("../data/config.toml", "port = 0\n");
+    this.write(".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n");
+    this.write("shop/README.md", "# Shop\n");
+    this.run("git", "init");
+    this.run("git", "add", "--all");
+    this.run("git", "commit", "--message", "Start");
+
+    this.defer(() => rmSync(root, { recursive: true, maxRetries: 5 }));
+    this.defer(() => this.run(BATON, "stop"));
+    test.after(async () => {
+      for (const end of this.#endings.reverse()) await end();
+    });
+  }
+
+  /** Runs `end` when the test is over, before the daemon is stopped. */
+  defer(end) {
+    this.#endings.push(end);
+  }
+
+  /** Writes a file, at a path from the home folder. */
+  write(path, text) {
+    const file = join(this.home, path);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text);
+  }
+
+  /** Runs a program in the repository, and gives what it printed. */
+  run(program, ...args) {
+    return execFileSync(program, args, { cwd: this.repo, env: this.env, encoding: "utf8", stdio: "pipe" });
+  }
+
+  /** Runs `baton --json`, as the person. */
+  baton(...args) {
+    return JSON.parse(this.run(BATON, ...args, "--json"));
+  }
+}
