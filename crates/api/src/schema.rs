@@ -59,7 +59,7 @@ fn simplify(schema: &mut Schema) {
 // Stands in for a field that takes any JSON, which has no portable schema. A doc comment would end up in each tool.
 #[derive(schemars::JsonSchema)]
 #[serde(untagged)]
-#[expect(dead_code, reason = "only its schema is used")]
+#[allow(dead_code, reason = "only its schema is used")]
 pub(crate) enum TextOrObject {
     Text(String),
     Object(Map<String, Value>),
