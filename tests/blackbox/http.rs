@@ -65,3 +65,17 @@ fn bad_requests_are_problems_with_a_code() {
     ci.get("/v1/sessions?limit=many").problem(400).names("limit");
     ci.get("/nothing/here").problem(404).is("NOT_FOUND");
 }
+
+#[test]
+fn a_write_sent_twice_under_one_id_is_applied_once() {
+    let repo = project();
+    let ci = repo.keyed_agent("ci");
+    let send =
+        |id| ci.with_header("idempotency-key", id).checkpoint(json!({ "objective": "Add login" }));
+    let first = send("one");
+    let entries = repo.sandbox.entries();
+
+    assert_eq!(send("one"), first);
+    assert_eq!(repo.sandbox.entries(), entries);
+    assert_ne!(send("two")["checkpoint_id"], first["checkpoint_id"]);
+}

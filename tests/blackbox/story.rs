@@ -54,3 +54,17 @@ fn one_agent_stops_and_another_carries_on() {
     assert_eq!(repo.baton("verify").json()["ok"], true);
     assert_eq!(repo.git("status --porcelain --ignored").ok(), "");
 }
+
+#[test]
+fn the_demo_plays_the_story_and_leaves_nothing_behind() {
+    let sandbox = sandbox();
+    let keychain = sandbox.keychain();
+    let scratch = sandbox.home().folder("tmp");
+
+    let printed = sandbox.baton("demo").env("TMPDIR", &scratch.path).ok();
+
+    assert_has!(printed, "claude", "codex", "wk_", "cp_", "ho_");
+    assert_eq!(scratch.path.read_dir().unwrap().count(), 0);
+    assert_eq!(keychain.secrets(), 0);
+    assert!(!sandbox.data().join("baton.db").exists());
+}
