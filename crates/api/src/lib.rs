@@ -21,6 +21,7 @@ pub mod agent;
 pub mod boundary;
 pub mod daemon;
 pub mod handoff;
+pub mod review;
 pub mod session;
 pub mod work;
 pub mod workspace;
@@ -41,6 +42,7 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         session::OPERATIONS,
         handoff::OPERATIONS,
         boundary::OPERATIONS,
+        review::OPERATIONS,
         agent::OPERATIONS,
         workspace::OPERATIONS,
         daemon::OPERATIONS,

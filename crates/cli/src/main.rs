@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{agent, call, daemon, mcp, sharing, store, work, workspace};
+use crate::commands::{agent, call, daemon, mcp, review, sharing, store, work, workspace};
 use crate::console::{Console, Options, Outcome};
 
 /// One agent stops, and any other carries on.
@@ -28,6 +28,9 @@ enum Command {
     Demo,
     /// Print the brief that an agent would get here
     Resume(work::Resume),
+    /// See and settle what needs you
+    #[command(subcommand)]
+    Review(review::Command),
     /// Call any operation, and print its JSON
     Call(call::Call),
     /// Serve MCP on standard input and output, for an agent's configuration
@@ -62,6 +65,7 @@ impl Command {
         match self {
             Self::Demo => demo::run(&console::program()?).map(|()| ExitCode::SUCCESS),
             Self::Resume(command) => command.run(console),
+            Self::Review(command) => command.run(console),
             Self::Call(command) => command.run(console),
             Self::Mcp(command) => command.run(console),
             Self::Agent(command) => command.run(console),

@@ -22,6 +22,8 @@ pub const BOUNDARY: Prefix =
     Prefix::new("cb_", "context boundary", "`baton audit` shows the boundaries in use.");
 pub const WORKSPACE: Prefix =
     Prefix::new("ws_", "workspace", "`baton workspace list` gives the ids.");
+pub const REVIEW: Prefix =
+    Prefix::new("rv_", "review item", "`baton review list` gives the open ones.");
 pub const KEY: Prefix = Prefix::new("key_", "key", "`baton agent key list` gives the ids.");
 
 impl Prefix {
@@ -55,6 +57,11 @@ impl Prefix {
     fn unknown_text(self, text: &str) -> Error {
         Error::not_found(format!("There is no {} `{text:.64}`.", self.noun), self.how_to_find)
     }
+}
+
+/// An id with any prefix.
+pub fn any(text: &str) -> Option<Id> {
+    text.trim().split_once('_')?.1.parse().ok()
 }
 
 /// Refuses a blank or overlong name, such as a session's.

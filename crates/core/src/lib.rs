@@ -19,6 +19,7 @@ mod views;
 mod agent;
 mod boundary;
 mod handoff;
+mod review;
 mod session;
 mod work;
 mod workspace;
@@ -51,4 +52,5 @@ static SUBJECTS: &[&Subject] = &[
     &session::SUBJECT,
     &work::SUBJECT,
     &handoff::SUBJECT,
+    &review::SUBJECT,
 ];

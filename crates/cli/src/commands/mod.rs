@@ -2,6 +2,7 @@ pub mod agent;
 pub mod call;
 pub mod daemon;
 pub mod mcp;
+pub mod review;
 pub mod sharing;
 pub mod store;
 pub mod work;

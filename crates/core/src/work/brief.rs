@@ -195,7 +195,8 @@ fn other_head(lead: &Reading, rival: &Reading, now: Timestamp) -> Section {
     Section::quoted(title, Warning, differences)
 }
 
-fn statements(notes: &Notes) -> impl Iterator<Item = String> {
+/// All that the notes say, a statement each, the next step first.
+pub fn statements(notes: &Notes) -> impl Iterator<Item = String> {
     let next_step = notes.next_step().map(|step| format!("next step: {step}"));
     let later = notes.pending_work.iter().filter(|item| Some(item.as_str()) != notes.next_step());
     next_step

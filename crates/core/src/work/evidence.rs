@@ -58,7 +58,7 @@ pub fn mark(evidence: &str, then: &Findings, now: &Findings) -> Mark {
 
 /// A Baton id names an entry or a subject.
 fn record(db: &Connection, text: &str) -> Result<Option<&'static str>> {
-    let Some(id) = text.split_once('_').and_then(|(_, digits)| digits.parse::<Id>().ok()) else {
+    let Some(id) = ids::any(text) else {
         return Ok(None);
     };
     if db.value::<Id>("SELECT entry FROM heads WHERE subject = ?", [id])?.is_some() {

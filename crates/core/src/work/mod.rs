@@ -6,6 +6,7 @@ mod advice;
 mod brief;
 mod checkpoint;
 mod evidence;
+mod forks;
 mod layout;
 mod list;
 mod marks;
@@ -21,6 +22,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use self::checkpoint::Checkpoint;
+pub use self::forks::Forks;
 pub use self::list::latest_in_session;
 use crate::boundary::Holding;
 use crate::record::{Kind, Record};

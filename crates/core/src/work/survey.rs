@@ -14,6 +14,8 @@ use crate::sql::{IdList, Sql};
 pub struct Head {
     pub holding: Holding,
     pub id: Id,
+    /// The checkpoint that it restates, or itself.
+    pub content: Id,
     pub author: Id,
     pub unix_ms: i64,
     pub status: Status,
@@ -36,6 +38,7 @@ impl TryFrom<&Row<'_>> for Head {
             branch: row.get(7)?,
             worktree: row.get(8)?,
             words: row.get(9)?,
+            content: row.get(10)?,
         })
     }
 }
@@ -97,7 +100,7 @@ pub fn item(db: &Connection, work: Id) -> Result<Option<Item>> {
 fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<Item>> {
     let sql = format!(
         "SELECT work.subject, work.workspace, work.agent, head.entry, content.agent, head.time, content.status,
-                content.branch, content.worktree, content.words || coalesce(objective.words, '')
+                content.branch, content.worktree, content.words || coalesce(objective.words, ''), head.content
          FROM view_work work
          CROSS JOIN heads ON heads.subject = work.subject
          CROSS JOIN view_checkpoints head ON head.entry = heads.entry

@@ -1,0 +1,140 @@
+use baton_api::review::{
+    ListReviews, ResolveReview, ReviewAction, ReviewItem, ShowReview, UndoReview,
+};
+use baton_api::{ago, printable};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::console::{Console, Outcome, more, table};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List what waits for you
+    List {
+        /// How many to list
+        #[arg(long, default_value_t = 50)]
+        limit: usize,
+        /// Continue an earlier list
+        #[arg(long)]
+        cursor: Option<String>,
+    },
+    /// Show an item's sides together
+    Show { id: String },
+    /// Settle an item
+    Resolve {
+        id: String,
+        #[command(flatten)]
+        choice: Choice,
+        /// A note for the agent that asked
+        #[arg(long, conflicts_with_all = ["keep", "merge", "dismiss"])]
+        note: Option<String>,
+    },
+    /// Take a decision back
+    Undo { id: String },
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub struct Choice {
+    /// Let this side stand
+    #[arg(long, value_name = "RECORD_ID")]
+    keep: Option<String>,
+    /// Replace all sides with this value
+    #[arg(long, value_name = "TEXT")]
+    merge: Option<String>,
+    /// Allow what was asked
+    #[arg(long)]
+    approve: bool,
+    /// Refuse it
+    #[arg(long)]
+    reject: bool,
+    /// Leave things as they are, and drop the item
+    #[arg(long)]
+    dismiss: bool,
+}
+
+impl Command {
+    pub fn run(self, console: &Console) -> Outcome {
+        let item = match self {
+            Self::List { limit, cursor } => {
+                return list(console, &ListReviews { kind: None, limit: Some(limit), cursor });
+            }
+            Self::Show { id } => console.call(&ShowReview { review_id: id })?,
+            Self::Undo { id } => console.call(&UndoReview { review_id: id })?,
+            Self::Resolve { id, choice, note } => {
+                let action = match choice {
+                    Choice { keep: Some(_), .. } => ReviewAction::Keep,
+                    Choice { merge: Some(_), .. } => ReviewAction::Merge,
+                    Choice { approve: true, .. } => ReviewAction::Approve,
+                    Choice { reject: true, .. } => ReviewAction::Reject,
+                    _ => ReviewAction::Dismiss,
+                };
+                console.call(&ResolveReview {
+                    review_id: id,
+                    action,
+                    record_id: choice.keep,
+                    text: choice.merge.or(note),
+                })?
+            }
+        };
+        console.show(&item, describe)
+    }
+}
+
+fn list(console: &Console, input: &ListReviews) -> Outcome {
+    console.show(&console.call(input)?, |list| {
+        let rows = list.items.iter().map(|item| {
+            let age = ago(item.opened_at, Timestamp::now());
+            [
+                item.review_id.clone(),
+                word(item.kind),
+                item.workspace.clone(),
+                age,
+                item.title.clone(),
+            ]
+        });
+        table(["ITEM", "KIND", "PROJECT", "OPENED", "ABOUT"], rows, "Nothing needs you.")
+            + &more(list.left_out, list.next_cursor.as_deref())
+    })
+}
+
+fn describe(item: &ReviewItem) -> String {
+    let mut lines =
+        vec![printable(&format!("{} in {}: {}", word(item.kind), item.workspace, item.title))];
+    for side in &item.sides {
+        lines.push(format!(
+            "\n{} by {}, {}",
+            side.record_id,
+            side.agent,
+            ago(side.created_at, Timestamp::now())
+        ));
+        lines.extend(side.text.lines().map(|line| format!("  > {}", printable(line))));
+    }
+    let id = &item.review_id;
+    lines.push(match &item.outcome {
+        Some(outcome) => {
+            let kept = outcome.kept.as_ref().map_or_else(String::new, |kept| format!(" {kept}"));
+            format!(
+                "\nSettled: {}{kept}. To take it back: baton review undo {id}",
+                word(outcome.action)
+            )
+        }
+        None => {
+            let flag = |action: &ReviewAction| match action {
+                ReviewAction::Keep => "--keep RECORD_ID".to_owned(),
+                ReviewAction::Merge => "--merge TEXT".to_owned(),
+                other => format!("--{}", word(other)),
+            };
+            format!(
+                "\nTo settle it: baton review resolve {id} {}",
+                item.actions.iter().map(flag).collect::<Vec<_>>().join(" | ")
+            )
+        }
+    });
+    lines.join("\n")
+}
+
+/// A variant as the JSON has it, with spaces.
+fn word(variant: impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().replace('_', " ")
+}

@@ -1,0 +1,133 @@
+//! The person's decisions, and taking them back.
+
+use baton_api::review::{ResolveReview, ReviewAction, ReviewItem, UndoReview};
+use baton_api::{Code, Error, limits};
+use baton_log::{Header, Id};
+use itertools::Itertools;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::Matter;
+use crate::record::{self, Record, Revision, Stored};
+use crate::sql::Sql;
+use crate::{Call, Result, ids};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Decision {
+    pub matter: Matter,
+    /// `None` takes the last decision back.
+    pub action: Option<ReviewAction>,
+    pub kept: Option<Id>,
+    /// The entries that carried it out.
+    effects: Vec<Id>,
+}
+
+impl Record for Decision {
+    const KIND: &'static str = "review/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        db.run(
+            "INSERT INTO view_reviews VALUES (?, ?, ?)",
+            (header.subject, entry, self.action == Some(ReviewAction::Dismiss)),
+        )
+    }
+}
+
+impl Decision {
+    pub(super) fn standing(db: &Connection, review: Id) -> Result<Option<Stored<Self>>> {
+        Ok(record::current::<Self>(db, review)?
+            .into_iter()
+            .find(|stored| stored.record.action.is_some()))
+    }
+}
+
+/// An action, with what it needs.
+pub struct Verdict {
+    pub action: ReviewAction,
+    /// One of the matter's records; always there for `keep`.
+    pub kept: Option<Id>,
+    /// Always there for `merge`.
+    #[allow(dead_code, reason = "forks offer no merge")]
+    pub text: Option<String>,
+}
+
+impl Verdict {
+    fn new(input: ResolveReview, matter: &Matter) -> Result<Self> {
+        let offered = [matter.reviewer()?.actions(), &[ReviewAction::Dismiss]].concat();
+        if !offered.contains(&input.action) {
+            let offered =
+                offered.iter().map(|action| format!("{action:?}").to_lowercase()).join(", ");
+            return Err(Error::invalid(
+                "That cannot be done with this item.",
+                format!("It offers: {offered}."),
+            )
+            .into());
+        }
+        let named = input.record_id.as_deref().and_then(ids::any);
+        let kept =
+            named.filter(|id| input.action == ReviewAction::Keep && matter.records.contains(id));
+        let text = input.text.filter(|text| !text.trim().is_empty());
+        match input.action {
+            ReviewAction::Keep if kept.is_none() => Err(Error::invalid(
+                "To keep a side, `record_id` must be one of this item's.",
+                "`baton review show` gives them.",
+            )
+            .into()),
+            ReviewAction::Merge if text.is_none() => {
+                Err(Error::invalid("A merge needs `text`.", "Give the value that stands.").into())
+            }
+            action => Ok(Self { action, kept, text }),
+        }
+    }
+}
+
+pub fn resolve(call: &Call, input: ResolveReview) -> Result<ReviewItem> {
+    let id = ids::REVIEW.parse(&input.review_id)?;
+    limits::NOTE.check(input.text.as_ref().map_or(0, String::len))?;
+    call.write(move |tx| {
+        let Some(matter) = tx.across(|gate| super::find_open(gate, id))? else {
+            Decision::standing(tx.db, id)?.ok_or_else(|| ids::REVIEW.unknown(id))?;
+            return Err(Error::new(
+                Code::Conflict,
+                "That item is settled already.",
+                "Undo the decision to make another.",
+            )
+            .into());
+        };
+        let verdict = Verdict::new(input, &matter)?;
+        let effects = match verdict.action {
+            ReviewAction::Dismiss => Vec::new(),
+            _ => matter.reviewer()?.settle(tx, &matter, &verdict)?,
+        };
+        let revision = Revision::next::<Decision>(tx.db, id)?.within(matter.workspace);
+        tx.append(
+            revision,
+            &Decision { matter, action: Some(verdict.action), kept: verdict.kept, effects },
+        )
+        .map(drop)
+    })?;
+    call.read_across(|gate| super::current(gate, id))
+}
+
+/// Undoing twice changes nothing more.
+pub fn undo(call: &Call, input: UndoReview) -> Result<ReviewItem> {
+    let id = ids::REVIEW.parse(&input.review_id)?;
+    let matter = call.write(move |tx| {
+        let Some(Stored { record: decision, .. }) = Decision::standing(tx.db, id)? else {
+            return Ok(tx
+                .across(|gate| super::find_open(gate, id))?
+                .ok_or_else(|| ids::REVIEW.unknown(id))?);
+        };
+        let matter = decision.matter;
+        if decision.action != Some(ReviewAction::Dismiss) {
+            matter.reviewer()?.undo(tx, &matter, &decision.effects)?;
+        }
+        let revision = Revision::next::<Decision>(tx.db, id)?.within(matter.workspace);
+        tx.append(
+            revision,
+            &Decision { matter: matter.clone(), action: None, kept: None, effects: Vec::new() },
+        )?;
+        Ok(matter)
+    })?;
+    call.read_across(|gate| super::item(gate, &matter, None))
+}

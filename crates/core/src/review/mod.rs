@@ -1,0 +1,172 @@
+//! The review queue.
+//!
+//! Items are not stored. Each subject's [`Reviewer`] derives them from the log on reading, so every device has the same
+//! queue, and an item that an agent settles by itself simply ceases to be. Only the person's decisions are entries.
+
+mod decide;
+
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use baton_api::review::{
+    ListReviews, ReviewAction, ReviewItem, ReviewKind, ReviewList, ReviewOutcome, ReviewSide,
+    ShowReview,
+};
+use baton_log::Id;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use self::decide::Decision;
+pub use self::decide::Verdict;
+use crate::boundary::Gate;
+use crate::call::Tx;
+use crate::page::Paging;
+use crate::record::{Kind, Stored};
+use crate::sql::{self, Sql};
+use crate::{Call, Result, Subject, ids, work, workspace};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_reviews (subject BLOB, entry BLOB, dismissed INTEGER, PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
+    migrations: &[],
+    kinds: &[Kind::of::<Decision>()],
+    operations: |router| {
+        router.on(list);
+        router.on(show);
+        router.on(decide::resolve);
+        router.on(decide::undo);
+    },
+};
+
+/// One for each [`ReviewKind`].
+static REVIEWERS: &[&dyn Reviewer] = &[&work::Forks];
+
+/// A subject's part in the queue.
+pub trait Reviewer: Sync {
+    fn kind(&self) -> ReviewKind;
+
+    /// What it offers besides dismissing.
+    fn actions(&self) -> &'static [ReviewAction];
+
+    /// All that is unsettled now. A matter that has been settled must no longer be found.
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>>;
+
+    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description>;
+
+    /// Carries out one of its actions, and returns the entries that it wrote.
+    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>>;
+
+    /// Reverses [`Reviewer::settle`] with new entries, so that the matter is found again.
+    fn undo(&self, tx: &Tx<'_>, matter: &Matter, effects: &[Id]) -> Result<()>;
+}
+
+/// Something to review, by reference only.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Matter {
+    pub kind: ReviewKind,
+    pub workspace: Id,
+    pub subject: Id,
+    /// The entries that hold its sides' contents.
+    pub records: Vec<Id>,
+    pub unix_ms: i64,
+}
+
+pub struct Description {
+    pub title: String,
+    pub about_id: Option<String>,
+    pub sides: Vec<ReviewSide>,
+}
+
+impl Matter {
+    /// Derived from its records, so the same conflict is one item on every device, and a changed one is a new item.
+    pub fn id(&self) -> Id {
+        let records = self.records.iter().sorted().map(|record| record.0.as_slice()).collect_vec();
+        Id::derive(&serde_json::json!(self.kind).to_string(), &records)
+    }
+
+    fn reviewer(&self) -> Result<&'static dyn Reviewer> {
+        let reviewer = REVIEWERS.iter().find(|reviewer| reviewer.kind() == self.kind);
+        Ok(*reviewer.ok_or_else(|| {
+            baton_api::Error::internal(format!("Nothing reviews {:?}", self.kind))
+        })?)
+    }
+}
+
+/// The open matters of one kind, or of all.
+pub fn open(gate: &Gate<'_>, kind: Option<ReviewKind>) -> Result<Vec<Matter>> {
+    let sql = "SELECT subject FROM view_reviews JOIN heads USING (subject, entry) GROUP BY subject HAVING min(dismissed)";
+    let dismissed: HashSet<Id> = gate.db.column(sql, [])?.into_iter().collect();
+    let mut matters = Vec::new();
+    for reviewer in
+        REVIEWERS.iter().filter(|reviewer| kind.is_none_or(|kind| kind == reviewer.kind()))
+    {
+        matters.extend(
+            reviewer.find(gate)?.into_iter().filter(|matter| !dismissed.contains(&matter.id())),
+        );
+    }
+    Ok(matters)
+}
+
+fn find_open(gate: &Gate<'_>, id: Id) -> Result<Option<Matter>> {
+    Ok(open(gate, None)?.into_iter().find(|matter| matter.id() == id))
+}
+
+fn list(call: &Call, input: ListReviews) -> Result<ReviewList> {
+    let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
+    // Descending, this puts the kinds in their order and the newest of each first.
+    let key = |matter: &Matter| {
+        format!("{:03}.{:015}.{}", u8::MAX - matter.kind as u8, matter.unix_ms, matter.id())
+    };
+    call.read_across(|gate| {
+        let mut matters =
+            open(gate, input.kind)?.into_iter().map(|matter| (key(&matter), matter)).collect_vec();
+        matters.retain(|(key, _)| paging.after.as_ref().is_none_or(|after| key < after));
+        matters.sort_by_cached_key(|(key, _)| Reverse(key.clone()));
+        let page = paging.fill(
+            matters.len(),
+            matters.into_iter().map(|(key, matter)| Ok((key, item(gate, &matter, None)?))),
+        )?;
+        Ok(ReviewList { items: page.rows, left_out: page.left_out, next_cursor: page.next_cursor })
+    })
+}
+
+fn show(call: &Call, input: ShowReview) -> Result<ReviewItem> {
+    let id = ids::REVIEW.parse(&input.review_id)?;
+    call.read_across(|gate| current(gate, id))
+}
+
+/// An item as it stands, open or decided.
+fn current(gate: &Gate<'_>, id: Id) -> Result<ReviewItem> {
+    if let Some(matter) = find_open(gate, id)? {
+        return item(gate, &matter, None);
+    }
+    let decision = Decision::standing(gate.db, id)?.ok_or_else(|| ids::REVIEW.unknown(id))?;
+    item(gate, &decision.record.matter, Some(&decision))
+}
+
+pub fn item(
+    gate: &Gate<'_>,
+    matter: &Matter,
+    decision: Option<&Stored<Decision>>,
+) -> Result<ReviewItem> {
+    let reviewer = matter.reviewer()?;
+    let Description { title, about_id, sides } = reviewer.describe(gate, matter)?;
+    let outcome = decision.and_then(|Stored { header, record, .. }| {
+        let is_kept = |id: &String| record.kept.is_some_and(|kept| id.ends_with(&kept.to_string()));
+        let kept = sides.iter().map(|side| side.record_id.clone()).find(is_kept);
+        Some(ReviewOutcome { action: record.action?, decided_at: header.time(), kept })
+    });
+    Ok(ReviewItem {
+        review_id: ids::REVIEW.show(matter.id()),
+        kind: matter.kind,
+        title,
+        workspace: workspace::name(gate.db, matter.workspace)?,
+        opened_at: sql::time(matter.unix_ms),
+        about_id,
+        sides,
+        actions: [reviewer.actions(), &[ReviewAction::Dismiss]].concat(),
+        outcome,
+    })
+}

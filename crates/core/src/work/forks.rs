@@ -1,0 +1,88 @@
+//! Forks in the review queue.
+//!
+//! Keeping a side writes a checkpoint that names every head and restates that side. Undoing it restates each side again,
+//! which is the same fork: nothing is ever un-written.
+
+use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
+use baton_api::{Code, Error};
+use baton_log::Id;
+use baton_recall::tokens;
+use itertools::Itertools;
+
+use super::checkpoint::{Checkpoint, Reading};
+use super::{brief, survey};
+use crate::boundary::Gate;
+use crate::call::Tx;
+use crate::record::Revision;
+use crate::review::{Description, Matter, Reviewer, Verdict};
+use crate::{Result, ids};
+
+pub struct Forks;
+
+impl Reviewer for Forks {
+    fn kind(&self) -> ReviewKind {
+        ReviewKind::Fork
+    }
+
+    fn actions(&self) -> &'static [ReviewAction] {
+        &[ReviewAction::Keep]
+    }
+
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+        let forked = survey::readable(gate, None)?.into_iter().filter(|item| item.heads.len() > 1);
+        let matter = |item: survey::Item| Matter {
+            kind: ReviewKind::Fork,
+            workspace: item.lead().holding.workspace,
+            subject: item.lead().holding.work,
+            records: item.heads.iter().map(|head| head.content).collect(),
+            unix_ms: item.heads.iter().map(|head| head.unix_ms).max().unwrap_or_default(),
+        };
+        Ok(forked.map(matter).collect())
+    }
+
+    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
+        let holding = super::holding(gate.db, matter.subject)?;
+        let readings =
+            matter.records.iter().filter_map(|id| Reading::load(gate, holding, *id).transpose());
+        let readings: Vec<Reading> = readings.collect::<Result<_>>()?;
+        let objective = readings.iter().find_map(|reading| reading.notes().objective.as_deref());
+        let side = |reading: &Reading| ReviewSide {
+            record_id: ids::CHECKPOINT.show(reading.id),
+            agent: reading.author.clone(),
+            created_at: reading.header.time(),
+            text: brief::statements(reading.notes())
+                .map(|line| baton_api::printable(&line))
+                .join("\n"),
+        };
+        Ok(Description {
+            title: tokens::clip(objective.unwrap_or("Work with no objective"), 40).into_owned(),
+            about_id: Some(ids::WORK.show(matter.subject)),
+            sides: readings.iter().map(side).collect(),
+        })
+    }
+
+    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
+        Ok(vec![restate(tx, matter, verdict.kept, super::heads(tx.db, matter.subject)?)?])
+    }
+
+    fn undo(&self, tx: &Tx<'_>, matter: &Matter, effects: &[Id]) -> Result<()> {
+        if super::heads(tx.db, matter.subject)? != effects {
+            let next_step = "`baton work log` shows both sides; a new checkpoint can bring back what is missing.";
+            return Err(Error::new(
+                Code::Conflict,
+                "The work has gone on since this fork was settled.",
+                next_step,
+            )
+            .into());
+        }
+        matter
+            .records
+            .iter()
+            .try_for_each(|side| restate(tx, matter, Some(*side), effects.to_vec()).map(drop))
+    }
+}
+
+fn restate(tx: &Tx<'_>, matter: &Matter, side: Option<Id>, parents: Vec<Id>) -> Result<Id> {
+    let revision = Revision::of(matter.subject).within(matter.workspace).replacing(parents);
+    tx.append(revision, &Checkpoint { restates: side, ..Checkpoint::default() })
+}
