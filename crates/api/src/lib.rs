@@ -21,6 +21,7 @@ pub mod agent;
 pub mod boundary;
 pub mod daemon;
 pub mod handoff;
+pub mod memory;
 pub mod review;
 pub mod session;
 pub mod work;
@@ -39,6 +40,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub fn operations() -> impl Iterator<Item = &'static Spec> {
     [
         work::OPERATIONS,
+        memory::OPERATIONS,
         session::OPERATIONS,
         handoff::OPERATIONS,
         boundary::OPERATIONS,

@@ -24,6 +24,10 @@ pub const CHECKPOINT: Limit = Limit {
     bytes: 256 * KIB,
     remedy: "Keep only what the next agent needs; 2 to 4 KB is usual.",
 };
+pub const FACT_VALUE: Limit =
+    Limit { name: "fact value", bytes: 64 * KIB, remedy: "Split it into several facts." };
+pub const QUERY: Limit =
+    Limit { name: "query", bytes: 8 * KIB, remedy: "Ask in a sentence or two." };
 pub const NOTE: Limit = Limit { name: "note", bytes: 64 * KIB, remedy: "Shorten it." };
 pub const NAME: Limit = Limit { name: "name", bytes: 512, remedy: "Use a shorter one." };
 

@@ -97,6 +97,11 @@ impl Route {
         Self { method, path, body: None, status: 200 }
     }
 
+    pub(crate) const fn status(mut self, status: u16) -> Self {
+        self.status = status;
+        self
+    }
+
     pub(crate) const fn body(mut self, argument: &'static str) -> Self {
         self.body = Some(argument);
         self
@@ -183,6 +188,15 @@ impl Spec {
     /// Whether MCP lists it as a tool.
     pub fn is_tool(&self) -> bool {
         self.listed
+    }
+
+    /// The input schema as MCP lists it: without the arguments marked `x-unlisted`, which only programs send.
+    pub fn listed_schema(&self) -> Map<String, Value> {
+        let mut schema = self.tool_schema().clone();
+        if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+            properties.retain(|_, property| property.get("x-unlisted").is_none());
+        }
+        schema
     }
 
     /// The input schema, in the subset of JSON Schema that every MCP client accepts.

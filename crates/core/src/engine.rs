@@ -12,7 +12,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::call::Context;
-use crate::{Call, Result, Router, SUBJECTS, Secrets, agent, upkeep, views, workspace};
+use crate::{
+    Call, Result, Router, SUBJECTS, Secrets, Settings, agent, memory, upkeep, views, workspace,
+};
 
 /// What the rules need from the machine that they run on.
 pub struct Environment {
@@ -22,6 +24,7 @@ pub struct Environment {
     /// The person's login name.
     pub user_name: String,
     pub secrets: Arc<dyn Secrets>,
+    pub settings: Settings,
 }
 
 /// The connection that a call came over, which alone says who made it.
@@ -44,6 +47,7 @@ pub(crate) struct Shared {
     pub store: Store,
     pub signer: Signer,
     pub environment: Environment,
+    pub shown_facts: memory::Shown,
 }
 
 pub struct Core {
@@ -80,7 +84,15 @@ impl Core {
         for subject in SUBJECTS {
             (subject.operations)(&mut router);
         }
-        Ok(Self { shared: Arc::new(Shared { store, signer, environment }), router })
+        Ok(Self {
+            shared: Arc::new(Shared {
+                store,
+                signer,
+                environment,
+                shown_facts: memory::Shown::default(),
+            }),
+            router,
+        })
     }
 
     pub fn call(&self, request: Request<'_>) -> baton_api::Result<Box<RawValue>> {

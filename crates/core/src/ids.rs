@@ -16,6 +16,7 @@ pub struct Prefix {
 pub const WORK: Prefix = Prefix::new("wk_", "work item", "`list_work` gives the ids.");
 pub const CHECKPOINT: Prefix =
     Prefix::new("cp_", "checkpoint", "`resume` gives the ids of the heads.");
+pub const FACT: Prefix = Prefix::new("f_", "fact", "`query_facts` gives the ids.");
 pub const HANDOFF: Prefix =
     Prefix::new("ho_", "handoff", "Use the id that `create_handoff` gave the sender.");
 pub const BOUNDARY: Prefix =

@@ -4,7 +4,9 @@
 //! holds throughout: **a view row is a function of one entry**. Which rows are current is decided on reading, by joining
 //! with the log's heads, so views come out the same whatever order entries arrive in.
 
+mod budget;
 mod call;
+mod clock;
 mod engine;
 mod failure;
 mod ids;
@@ -12,6 +14,7 @@ mod page;
 mod record;
 mod router;
 mod secrets;
+mod settings;
 mod sql;
 mod upkeep;
 mod views;
@@ -19,7 +22,9 @@ mod views;
 mod agent;
 mod boundary;
 mod handoff;
+mod memory;
 mod review;
+mod search;
 mod session;
 mod work;
 mod workspace;
@@ -33,6 +38,7 @@ pub use engine::{Core, Environment, Request, Source};
 pub use failure::{Failure, Result};
 pub use router::Router;
 pub use secrets::Secrets;
+pub use settings::{FreshnessPolicy, Settings};
 
 /// What a subject adds to the whole.
 struct Subject {
@@ -52,5 +58,7 @@ static SUBJECTS: &[&Subject] = &[
     &session::SUBJECT,
     &work::SUBJECT,
     &handoff::SUBJECT,
+    &search::SUBJECT,
+    &memory::SUBJECT,
     &review::SUBJECT,
 ];

@@ -48,6 +48,7 @@ impl Machine {
             user_home: folder.path().to_owned(),
             user_name: "tester".into(),
             secrets: secrets.clone(),
+            settings: crate::Settings::default(),
         };
         Self {
             core: Core::open(environment, Router::default()).unwrap(),

@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 
 use baton_api::{Error, Home, Result};
+use baton_core::FreshnessPolicy;
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
@@ -10,11 +11,12 @@ use serde::Deserialize;
 pub struct Config {
     /// The loopback port. With 0, any free one.
     pub port: u16,
+    pub freshness: FreshnessPolicy,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { port: 22866 }
+        Self { port: 22866, freshness: FreshnessPolicy::default() }
     }
 }
 

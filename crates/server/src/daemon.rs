@@ -58,6 +58,7 @@ impl Daemon {
             user_home: Home::user()?,
             user_name: whoami::username().unwrap_or_else(|_| "person".to_owned()),
             secrets: vault.clone(),
+            settings: baton_core::Settings { freshness: config.freshness },
         };
         let (started_at, connections, stop) = (Timestamp::now(), Arc::default(), Notify::new());
         let host = Arc::new(Host { home, started_at, url, warnings, vault, connections, stop });

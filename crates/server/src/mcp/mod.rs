@@ -118,7 +118,7 @@ impl ServerHandler for Tools {
 }
 
 fn tool(spec: &'static Spec) -> Tool {
-    let tool = Tool::new(spec.name, spec.help, spec.tool_schema().clone());
+    let tool = Tool::new(spec.name, spec.help, spec.listed_schema());
     if spec.writes { tool } else { tool.annotate(ToolAnnotations::new().read_only(true)) }
 }
 

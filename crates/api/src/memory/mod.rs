@@ -1,0 +1,223 @@
+//! Memory: facts that stay true, with two clocks and a history.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::Access::{Agent, Person};
+use crate::Capability::Memory;
+use crate::Method::{Delete, Get, Put};
+use crate::Route;
+
+operations! {
+    /// Remember something about this project for every agent. To correct a fact, store the new value; history is kept.
+    /// Example: {"entity":"api","key":"port","value":"8080"}
+    store_fact(StoreFact) -> FactStored, Agent(Memory), writes(), in_workspace(),
+        routes(&[Route::new(Put, "/v1/facts").status(201)]);
+    /// Search facts and decisions by words or meaning, before you rediscover or assume something.
+    /// Example: {"query":"why did we choose SQLite?"}
+    query_facts(QueryFacts) -> Recall, Agent(Memory), in_workspace();
+    /// List a fact's versions, oldest first.
+    fact_history(FactHistory) -> FactList, Agent(Memory), in_workspace();
+    /// Read one fact whole.
+    get_fact(GetFact) -> Fact, Agent(Memory), routes(&[Route::new(Get, "/v1/facts/{fact_id}")]);
+    /// Withdraw a fact. Its history stays.
+    delete_fact(DeleteFact) -> FactDeleted, Agent(Memory), writes(), routes(&[Route::new(Delete, "/v1/facts/{fact_id}")]);
+    /// Store many facts, all or none.
+    store_facts(StoreFacts) -> FactsStored, Agent(Memory), writes(), in_workspace(), unlisted(),
+        routes(&[Route::new(Put, "/v1/facts/bulk").body("facts").status(201)]);
+    /// `query_facts`, with its rows under `facts`.
+    list_facts(ListFacts) -> FactList, Agent(Memory), in_workspace(), unlisted(),
+        routes(&[Route::new(Get, "/v1/facts"), Route::new(Get, "/v1/facts/entity/{entity}")]);
+    /// Pin a fact: it does not decay, and an agent's write over it becomes a proposal.
+    memory_pin(PinFact) -> Fact, Person, writes();
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Horizon {
+    Volatile,
+    Medium,
+    Stable,
+    #[default]
+    #[serde(alias = "never", alias = "never_decays")]
+    None,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Freshness {
+    Fresh,
+    Stale,
+    /// It is dated ahead of this clock.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct StoreFact {
+    pub entity: String,
+    pub key: String,
+    pub value: String,
+    pub confidence: Option<f64>,
+    /// Only you can read it.
+    #[serde(default)]
+    pub private: bool,
+    /// How soon it goes stale: in a day, a month, a year, never.
+    pub horizon_class: Option<Horizon>,
+    pub freshness_horizon: Option<String>,
+    /// Date or RFC 3339.
+    pub valid_from: Option<String>,
+    pub valid_to: Option<String>,
+    #[serde(default)]
+    pub supersedes: Vec<String>,
+    pub source_receipt: Option<String>,
+    // Taken for the sake of programs that send it. The author is always the caller.
+    #[schemars(extend("x-unlisted" = true))]
+    pub actor: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct StoreFacts {
+    /// Each as for `store_fact`.
+    #[schemars(with = "Vec<StoreFact>")]
+    pub facts: Vec<serde_json::Value>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StoreOutcome {
+    Stored,
+    /// It was known already, and its clock has restarted.
+    Reverified,
+    /// It stands beside another agent's different value, until one replaces both.
+    Contested,
+    /// It would replace a pinned fact, so it waits for the person.
+    Proposed,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FactStored {
+    pub fact_id: String,
+    pub entity: String,
+    pub key: String,
+    pub version: u32,
+    pub outcome: StoreOutcome,
+    pub superseded_fact_ids: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub contested_with: Vec<String>,
+    pub notice: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FactsStored {
+    pub facts: Vec<FactStored>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct QueryFacts {
+    pub query: Option<String>,
+    pub entity: Option<String>,
+    pub entity_prefix: Option<String>,
+    pub top_k: Option<usize>,
+    pub token_budget: Option<usize>,
+    pub include_superseded: bool,
+    /// What was true at this time.
+    pub as_of: Option<String>,
+    /// What was believed at this time.
+    pub known_at: Option<String>,
+    pub min_effective_confidence: Option<f64>,
+    #[schemars(extend("x-unlisted" = true))]
+    pub contract: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct ListFacts(pub QueryFacts);
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Recall {
+    pub rows: Vec<Fact>,
+    pub filtered_below_threshold: usize,
+    pub left_out: usize,
+    pub notice: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FactList {
+    pub facts: Vec<Fact>,
+    pub total_tokens: usize,
+    pub filtered_below_threshold: usize,
+    pub left_out: usize,
+    pub notice: Option<String>,
+}
+
+/// One version of a fact. A flag is present only when it is set.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Fact {
+    pub fact_id: String,
+    pub entity: String,
+    pub key: String,
+    pub value: String,
+    pub actor: String,
+    pub stored_at: Timestamp,
+    pub version: u32,
+    pub confidence: f64,
+    pub effective_confidence: f64,
+    pub horizon_class: Horizon,
+    pub freshness: Freshness,
+    pub age_hours: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub supersedes: Vec<String>,
+    pub superseded_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub contested_with: Vec<String>,
+    pub valid_from: Option<Timestamp>,
+    pub valid_to: Option<Timestamp>,
+    pub reverified_at: Option<Timestamp>,
+    pub source_receipt: Option<String>,
+    pub pinned: Option<bool>,
+    pub private: Option<bool>,
+    pub global: Option<bool>,
+    pub proposed: Option<bool>,
+    pub deleted: Option<bool>,
+    /// It was made by a consolidation or a merge that has been undone.
+    pub undone: Option<bool>,
+    /// The value was cut to fit; `get_fact` gives it whole.
+    pub clipped: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct FactHistory {
+    pub entity: String,
+    pub key: String,
+    pub token_budget: Option<usize>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetFact {
+    pub fact_id: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DeleteFact {
+    pub fact_id: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FactDeleted {
+    pub fact_id: String,
+    pub deleted: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct PinFact {
+    pub fact_id: String,
+    /// Default true.
+    pub pinned: Option<bool>,
+}

@@ -1,0 +1,65 @@
+//! A `token_budget` on a read covers the whole reply, as the model sees it.
+
+use baton_api::Error;
+use baton_recall::tokens;
+use serde::Serialize;
+
+use crate::Result;
+
+/// Without a budget, a reply stays under the smallest size that clients are known to cut at.
+const DEFAULT_BYTES: usize = 9000;
+/// What a reply spends around its rows: field names, counts and a notice.
+const FRAME_TOKENS: usize = 60;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Budget {
+    Tokens(usize),
+    Bytes(usize),
+}
+
+impl Budget {
+    pub fn new(token_budget: Option<usize>) -> Result<Self> {
+        match token_budget {
+            None => Ok(Self::Bytes(DEFAULT_BYTES)),
+            Some(0) => Err(Error::invalid(
+                "`token_budget` is 0.",
+                "Give a few hundred or more, or leave it out.",
+            )
+            .into()),
+            Some(tokens) => Ok(Self::Tokens(tokens.saturating_sub(FRAME_TOKENS))),
+        }
+    }
+
+    /// The leading rows that fit. `shorten` cuts a row's long text to about that many tokens: a row that would take more
+    /// than its share is cut, so that one large row does not push out the rest.
+    pub fn fit<T: Serialize>(
+        self,
+        rows: Vec<T>,
+        shorten: impl Fn(&mut T, usize),
+    ) -> Result<Vec<T>> {
+        let (Self::Tokens(mut room) | Self::Bytes(mut room)) = self;
+        let sizes = rows.iter().map(|row| self.size(row)).collect::<Result<Vec<_>>>()?;
+        let mut later: usize = sizes.iter().sum();
+        let mut fitted = Vec::new();
+        for (mut row, mut size) in rows.into_iter().zip(sizes) {
+            later -= size;
+            let share =
+                room.saturating_sub(later).max(if fitted.is_empty() { room / 2 } else { room / 3 });
+            let mut tokens = share;
+            while size > share && tokens > 40 {
+                tokens = tokens * 2 / 3;
+                shorten(&mut row, tokens);
+                size = self.size(&row)?;
+            }
+            let Some(left) = room.checked_sub(size) else { break };
+            room = left;
+            fitted.push(row);
+        }
+        Ok(fitted)
+    }
+
+    fn size(self, row: &impl Serialize) -> Result<usize> {
+        let json = serde_json::to_string(row)?;
+        Ok(1 + if matches!(self, Self::Tokens(_)) { tokens::estimate(&json) } else { json.len() })
+    }
+}

@@ -1,0 +1,46 @@
+//! Memory: facts, each a line of versions under an entity and a key.
+//!
+//! Nothing here destroys. A version is replaced only for the stretch of valid time that its successor covers, a deletion
+//! or a person's choice is a ruling that names the losers, and an undo is an annulment, after which the entries that it
+//! names count for nothing. What stands is worked out on reading, in [`fact`].
+
+mod fact;
+mod freshness;
+mod meaning;
+mod query;
+mod records;
+mod shown;
+mod span;
+mod store;
+
+#[cfg(test)]
+mod tests;
+
+use self::records::{Annulment, Mark, Ruling, Version};
+pub use self::shown::Shown;
+use crate::Subject;
+use crate::record::Kind;
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_facts (entry BLOB UNIQUE, subject BLOB, workspace BLOB, owner BLOB, slot BLOB, entity TEXT,
+                version INTEGER, time INTEGER);
+            CREATE INDEX view_facts_by_slot ON view_facts (slot, version);
+            CREATE TABLE view_successions (parent BLOB, entry BLOB, time INTEGER, valid_from INTEGER, valid_to INTEGER,
+                successor BLOB, PRIMARY KEY (parent, entry)) WITHOUT ROWID;
+            CREATE INDEX view_successions_by_successor ON view_successions (successor);
+            CREATE TABLE view_annulments (target BLOB, entry BLOB, time INTEGER, PRIMARY KEY (target, entry)) WITHOUT ROWID;
+            CREATE TABLE view_fact_marks (subject BLOB, entry BLOB, fact BLOB, time INTEGER, mark TEXT,
+                PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
+    migrations: &[],
+    kinds: &[Kind::of::<Version>(), Kind::of::<Ruling>(), Kind::of::<Annulment>(), Kind::of::<Mark>()],
+    operations: |router| {
+        router.on(store::one);
+        router.on(store::many);
+        router.on(store::delete);
+        router.on(store::pin);
+        router.on(query::recall);
+        router.on(query::list);
+        router.on(query::history);
+        router.on(query::get);
+    },
+};

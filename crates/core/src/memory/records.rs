@@ -1,0 +1,167 @@
+//! What memory puts in the log.
+
+use baton_api::memory::Horizon;
+use baton_log::{Header, Id};
+use jiff::Timestamp;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::meaning;
+use super::span::Span;
+use crate::Result;
+use crate::call::Tx;
+use crate::record::{Record, Revision};
+use crate::search::{self, Corpus};
+use crate::sql::Sql;
+
+/// A version of a fact. It replaces its parents wherever its validity overlaps theirs.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Version {
+    pub entity: String,
+    pub key: String,
+    pub value: String,
+    pub version: u32,
+    /// Only if the author stated one.
+    pub confidence: Option<f64>,
+    pub horizon: Horizon,
+    pub valid_from: Option<Timestamp>,
+    pub valid_to: Option<Timestamp>,
+    pub source_receipt: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub private: bool,
+    /// The pinned facts that it asks to replace. It holds only once a ruling lets it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub proposed_over: Vec<Id>,
+    /// Parents that it replaces at all times, as a correction of their dates does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outright: Vec<Id>,
+}
+
+impl Version {
+    pub fn span(&self) -> Span {
+        Span::new(self.valid_from, self.valid_to)
+    }
+}
+
+impl Record for Version {
+    const KIND: &'static str = "fact/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let Self { entity, key, value, version, private, .. } = self;
+        let owner = if *private { header.agent } else { Id::NONE };
+        let row = (
+            entry,
+            header.subject,
+            header.workspace,
+            owner,
+            meaning::slot(entity, key),
+            entity,
+            version,
+            header.unix_ms,
+        );
+        db.run("INSERT INTO view_facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        for parent in header.parent_ids() {
+            let span = if self.outright.contains(&parent) { Span::ALWAYS } else { self.span() };
+            succeed(db, parent, entry, header, span, Some(entry))?;
+        }
+        search::index(
+            db,
+            entry,
+            header,
+            Corpus::Facts,
+            *private,
+            &format!("{entity} {key}: {value}"),
+        )
+    }
+}
+
+/// Retires its parents in favour of an existing version, for that one's validity; or, with no winner, deletes them.
+#[skip_serializing_none]
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Ruling {
+    pub winner: Option<Id>,
+    pub valid_from: Option<Timestamp>,
+    pub valid_to: Option<Timestamp>,
+}
+
+impl Record for Ruling {
+    const KIND: &'static str = "fact-ruling/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let span = Span::new(self.valid_from, self.valid_to);
+        header
+            .parent_ids()
+            .try_for_each(|parent| succeed(db, parent, entry, header, span, self.winner))
+    }
+}
+
+fn succeed(
+    db: &Connection,
+    parent: Id,
+    entry: Id,
+    header: &Header,
+    span: Span,
+    successor: Option<Id>,
+) -> Result<()> {
+    let row = (parent, entry, header.unix_ms, span.from, span.to, successor);
+    db.run("INSERT OR IGNORE INTO view_successions VALUES (?, ?, ?, ?, ?, ?)", row)
+}
+
+/// Makes versions and rulings count for nothing, so that what they replaced stands again under its own id.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Annulment {
+    pub entries: Vec<Id>,
+}
+
+impl Record for Annulment {
+    const KIND: &'static str = "fact-annulment/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO view_annulments VALUES (?, ?, ?)";
+        self.entries.iter().try_for_each(|target| db.run(sql, (target, entry, header.unix_ms)))
+    }
+}
+
+/// Something said of a version without making a new one. Each aspect is its own line of revisions.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Mark {
+    pub fact: Id,
+    pub mark: Aspect,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aspect {
+    Pinned(bool),
+    Horizon(Horizon),
+    Reverified,
+}
+
+impl Record for Mark {
+    const KIND: &'static str = "fact-mark/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let row =
+            (header.subject, entry, self.fact, header.unix_ms, serde_json::to_string(&self.mark)?);
+        db.run("INSERT INTO view_fact_marks VALUES (?, ?, ?, ?, ?)", row)
+    }
+}
+
+impl Mark {
+    /// The subjects of a version's pin, horizon and re-verification.
+    pub fn subjects(fact: Id) -> [Id; 3] {
+        ["pin", "horizon", "reverified"].map(|aspect| Id::derive(aspect, &[&fact.0]))
+    }
+
+    pub fn append(self, tx: &Tx<'_>, workspace: Id) -> Result<Id> {
+        let [pin, horizon, reverified] = Self::subjects(self.fact);
+        let subject = match self.mark {
+            Aspect::Pinned(_) => pin,
+            Aspect::Horizon(_) => horizon,
+            Aspect::Reverified => reverified,
+        };
+        tx.append(Revision::next::<Self>(tx.db, subject)?.within(workspace), &self)
+    }
+}

@@ -1,0 +1,277 @@
+//! Writing facts.
+//!
+//! Versions compete only where their validity overlaps. There a new one replaces those that its agent wrote, that its
+//! run was shown, or that it names. Any other with a different value stays, contested. An equal value only re-verifies.
+
+use baton_api::memory::{
+    self, DeleteFact, FactDeleted, FactStored, FactsStored, PinFact, StoreFact, StoreFacts,
+    StoreOutcome,
+};
+use baton_api::{Arguments, Error, Operation, limits};
+use baton_log::Id;
+use itertools::Itertools;
+
+use super::fact::Fact;
+use super::records::{Aspect, Mark, Ruling, Version};
+use super::span::Span;
+use super::{freshness, meaning, query};
+use crate::call::Tx;
+use crate::record::Revision;
+use crate::sql::{IdList, Sql};
+use crate::{Call, Failure, Result, clock, ids};
+
+/// More would hold up every other writer for too long.
+const LARGEST_BULK: usize = 5000;
+
+/// A fact that has been checked, and is yet to meet what is stored.
+pub struct Statement {
+    pub version: Version,
+    /// Whether its horizon was stated, or only inferred.
+    states_horizon: bool,
+    supersedes: Vec<String>,
+}
+
+impl Statement {
+    pub fn new(input: StoreFact) -> Result<Self> {
+        ids::check_name("entity", &input.entity)?;
+        ids::check_name("key", &input.key)?;
+        limits::FACT_VALUE.check(input.value.len())?;
+        limits::NAME.check(input.source_receipt.as_ref().map_or(0, String::len))?;
+        check_fraction("confidence", input.confidence)?;
+        let time =
+            |name, text: Option<String>| text.map(|text| clock::parse(name, &text)).transpose();
+        let version = Version {
+            horizon: input.horizon_class.unwrap_or_else(|| {
+                freshness::infer_horizon(&input.entity, input.freshness_horizon.as_deref())
+            }),
+            entity: input.entity,
+            key: input.key,
+            value: input.value,
+            confidence: input.confidence,
+            valid_from: time("valid_from", input.valid_from)?,
+            valid_to: time("valid_to", input.valid_to)?,
+            source_receipt: input.source_receipt,
+            private: input.private,
+            ..Version::default()
+        };
+        if version.span().is_empty() {
+            return Err(Error::invalid(
+                "`valid_to` is not after `valid_from`.",
+                "A fact holds up to, not at, `valid_to`.",
+            )
+            .into());
+        }
+        let states_horizon = input.horizon_class.is_some() || input.freshness_horizon.is_some();
+        Ok(Self { version, states_horizon, supersedes: input.supersedes })
+    }
+
+    /// Whether storing it would say nothing that `known` does not.
+    fn repeats(&self, known: &Fact, during: Span) -> bool {
+        let (new, old) = (&self.version, &known.version);
+        new.value.trim() == old.value.trim()
+            && known.holds.iter().any(|span| span.covers(during))
+            && new.confidence.is_none_or(|confidence| confidence == known.confidence())
+            && (new.source_receipt.is_none() || new.source_receipt == old.source_receipt)
+            && (!self.states_horizon || new.horizon == known.horizon)
+    }
+}
+
+pub fn check_fraction(argument: &str, value: Option<f64>) -> Result<()> {
+    match value {
+        Some(value) if !(0.0..=1.0).contains(&value) => {
+            Err(Error::invalid(format!("`{argument}` is {value}."), "Give a number from 0 to 1.")
+                .into())
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn one(call: &Call, input: StoreFact) -> Result<FactStored> {
+    let statement = Statement::new(input)?;
+    call.write(move |tx| store(tx, statement))
+}
+
+pub fn many(call: &Call, input: StoreFacts) -> Result<FactsStored> {
+    if input.facts.len() > LARGEST_BULK {
+        let cause = format!(
+            "The limit for one bulk write is {LARGEST_BULK} facts, and this has {}.",
+            input.facts.len()
+        );
+        return Err(Error::new(baton_api::Code::TooLarge, cause, "Send them in several.").into());
+    }
+    let spec = baton_api::operation(StoreFact::NAME)?;
+    let numbered = |index: usize| {
+        move |Failure(error)| {
+            Failure(Error { cause: format!("facts[{index}]: {}", error.cause), ..error })
+        }
+    };
+    let read = |fact| {
+        let mut arguments = Arguments::new(spec, fact)?;
+        match arguments.take_workspace()? {
+            None => Statement::new(arguments.into_input()?),
+            Some(_) => Err(Error::invalid(
+                "One fact names a `workspace`.",
+                "Name it once, for the whole call.",
+            )
+            .into()),
+        }
+    };
+    let statements: Vec<_> = input
+        .facts
+        .into_iter()
+        .enumerate()
+        .map(|(i, fact)| read(fact).map_err(numbered(i)))
+        .try_collect()?;
+    call.write(move |tx| {
+        let stored = statements
+            .into_iter()
+            .enumerate()
+            .map(|(i, statement)| store(tx, statement).map_err(numbered(i)));
+        Ok(FactsStored { facts: stored.try_collect()? })
+    })
+}
+
+/// Stores a statement in the call's workspace.
+pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
+    let new = &statement.version;
+    let (slot, owner) =
+        (meaning::slot(&new.entity, &new.key), if new.private { tx.caller.id } else { Id::NONE });
+    let named: Vec<Fact> = statement
+        .supersedes
+        .iter()
+        .unique()
+        .map(|id| Fact::require(tx.db, tx, id))
+        .try_collect()?;
+    if new.private && named.iter().any(|fact| !fact.version.private) {
+        return Err(Error::invalid(
+            "A private fact cannot replace one that others can read.",
+            "Drop `private`, or delete that one.",
+        )
+        .into());
+    }
+    let mut competing = Fact::in_slot(tx.db, slot, &tx.place.members, owner, None)?;
+    competing.retain(|fact| fact.has_key_of(new) && fact.holds_during(new.span()));
+    let is_known = |fact: &&Fact| {
+        tx.caller.is_person()
+            || fact.header.agent == tx.caller.id
+            || tx.shared.shown_facts.contains(tx, fact.id)
+    };
+    let replaced = named
+        .iter()
+        .chain(competing.iter().filter(is_known))
+        .unique_by(|fact| fact.id)
+        .collect_vec();
+
+    // Said with no dates, it is a statement about now.
+    let during = if new.span() == Span::ALWAYS { Span::instant(tx.now) } else { new.span() };
+    if let Some(same) = competing.iter().find(|fact| statement.repeats(fact, during))
+        && named.is_empty()
+        && replaced
+            .iter()
+            .all(|fact| !fact.holds_during(during) || fact.version.value == same.version.value)
+    {
+        Mark { fact: same.id, mark: Aspect::Reverified }.append(tx, same.header.workspace)?;
+        return reply(tx, same.id, Some(StoreOutcome::Reverified));
+    }
+
+    let (subject, last_version) = line(tx, slot, owner)?;
+    let pinned =
+        named.iter().chain(&competing).filter(|fact| fact.pinned && !fact.holds.is_empty());
+    let pinned = pinned.map(|fact| fact.id).unique().collect_vec();
+    let mut version = Version { version: last_version + 1, ..new.clone() };
+    if let Some(last) =
+        replaced.last().filter(|last| !statement.states_horizon && last.has_key_of(new))
+    {
+        version.horizon = last.horizon;
+    }
+    let mut revision = Revision::of(subject).within(tx.place.id);
+    if pinned.is_empty() || tx.caller.is_person() {
+        let is_outright = |fact: &&Fact| {
+            !fact.has_key_of(new)
+                || !fact.version.span().overlaps(new.span())
+                || fact.version.value == new.value
+        };
+        version.outright = named.iter().filter(is_outright).map(|fact| fact.id).collect();
+        revision = revision.replacing(replaced.iter().map(|fact| fact.id).collect());
+    } else {
+        version.proposed_over = pinned.clone();
+    }
+
+    let id = tx.append(revision, &version)?;
+    if tx.caller.is_person() && !pinned.is_empty() {
+        Mark { fact: id, mark: Aspect::Pinned(true) }.append(tx, tx.place.id)?;
+    }
+    reply(tx, id, None)
+}
+
+/// The subject that a key's versions are filed under, and the number of the last.
+pub fn line(tx: &Tx<'_>, slot: Id, owner: Id) -> Result<(Id, u32)> {
+    let sql = "SELECT subject, version FROM view_facts WHERE slot = ? AND owner = ?
+               AND workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY version DESC LIMIT 1";
+    Ok(tx
+        .db
+        .row(sql, (slot, owner, IdList(&tx.place.members)))?
+        .unwrap_or_else(|| (Id::random(), 0)))
+}
+
+fn reply(tx: &Tx<'_>, id: Id, outcome: Option<StoreOutcome>) -> Result<FactStored> {
+    let fact = Fact::load(tx.db, id, None)?.ok_or_else(|| ids::FACT.unknown(id))?;
+    let rivals = fact.rivals(tx.db, &tx.place.members, None)?;
+    let (found, notice) = match (fact.proposed, rivals.is_empty()) {
+        (true, _) => (
+            StoreOutcome::Proposed,
+            Some("The person has pinned this fact, so your value waits for their review."),
+        ),
+        (false, false) => (
+            StoreOutcome::Contested,
+            Some(
+                "Another value is stored for this. Both stay, marked contested. Read it; if yours is right, store it again with `supersedes`.",
+            ),
+        ),
+        (false, true) => (StoreOutcome::Stored, None),
+    };
+    let superseded = fact.header.parent_ids().filter(|_| outcome.is_none()).collect_vec();
+    Ok(FactStored {
+        fact_id: ids::FACT.show(id),
+        entity: fact.version.entity,
+        key: fact.version.key,
+        version: fact.version.version,
+        outcome: outcome.unwrap_or(found),
+        superseded_fact_ids: ids::FACT.show_all(&superseded),
+        contested_with: ids::FACT.show_all(&rivals),
+        notice: notice.map(str::to_owned).or_else(|| tx.place.global_notice()),
+    })
+}
+
+pub fn delete(call: &Call, input: DeleteFact) -> Result<FactDeleted> {
+    call.write(move |tx| {
+        let fact = Fact::require(tx.db, tx, &input.fact_id)?;
+        if fact.pinned && !tx.caller.is_person() {
+            return Err(Error::denied(
+                "The person has pinned that fact.",
+                "Store the right value, which they will review.",
+            )
+            .into());
+        }
+        if !fact.deleted {
+            tx.append(
+                Revision::of(fact.header.subject)
+                    .within(fact.header.workspace)
+                    .replacing(vec![fact.id]),
+                &Ruling::default(),
+            )?;
+        }
+        Ok(FactDeleted { fact_id: ids::FACT.show(fact.id), deleted: true })
+    })
+}
+
+pub fn pin(call: &Call, input: PinFact) -> Result<memory::Fact> {
+    let fact_id = input.fact_id.clone();
+    call.write(move |tx| {
+        let fact = Fact::require(tx.db, tx, &input.fact_id)?;
+        Mark { fact: fact.id, mark: Aspect::Pinned(input.pinned.unwrap_or(true)) }
+            .append(tx, fact.header.workspace)
+            .map(drop)
+    })?;
+    query::get(call, memory::GetFact { fact_id })
+}
