@@ -1,0 +1,15 @@
+use std::error::Error;
+use std::path::Path;
+
+use tauri_build::{AppManifest, Attributes};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=../ui/dist");
+    if !Path::new("../ui/dist/index.html").exists() {
+        println!("cargo::error=The screens are not built. Run `npm --prefix ui run build` first.");
+        return Ok(());
+    }
+    // A command that is named here is refused unless a capability allows it.
+    let manifest = AppManifest::new().commands(&["call", "outage"]);
+    Ok(tauri_build::try_build(Attributes::new().app_manifest(manifest))?)
+}

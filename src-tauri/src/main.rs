@@ -1,0 +1,56 @@
+//! Baton's tray and window. Every rule lives in the daemon, of which this is one more client.
+
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod daemon;
+mod tray;
+mod watch;
+mod window;
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use tauri::RunEvent;
+
+use crate::daemon::Daemon;
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> Result<(), Box<dyn Error>> {
+    // Left to Tauri, this failure is a panic.
+    #[cfg(target_os = "linux")]
+    gtk::init().map_err(|_| {
+        "There is no display to open Baton's window on. Run `baton serve` for the daemon alone."
+    })?;
+
+    let app = tauri::Builder::default()
+        .plugin(tauri_plugin_single_instance::init(|app, _, _| window::open(app, None)))
+        .manage(Daemon::find()?)
+        .invoke_handler(tauri::generate_handler![daemon::call, daemon::outage])
+        .build(tauri::generate_context!())?;
+
+    let has_tray = tray::create(app.handle())
+        .inspect_err(|error| eprintln!("No tray icon, so closing the window quits: {error}"))
+        .is_ok();
+
+    app.run(move |app, event| match event {
+        RunEvent::Ready => {
+            window::open(app, None);
+            watch::start(app.clone());
+        }
+        // No code means that the last window closed, rather than that the person chose Quit.
+        RunEvent::ExitRequested { code: None, api, .. } if has_tray => api.prevent_exit(),
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => window::open(app, None),
+        _ => {}
+    });
+    Ok(())
+}

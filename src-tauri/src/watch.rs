@@ -1,0 +1,79 @@
+//! Keeps a daemon running, and tells the window and the tray when it or its store changes.
+
+use std::convert::Infallible;
+use std::thread;
+use std::time::Duration;
+
+use baton_api::daemon::WaitForChange;
+use baton_api::{Error, Result};
+use tauri::{AppHandle, Emitter, Manager};
+
+use crate::daemon::Daemon;
+use crate::tray::{self, Contents};
+
+/// Writes that come closer together than this cause one refresh.
+const BATCH: Duration = Duration::from_millis(150);
+const RETRY: Duration = Duration::from_secs(1);
+const LONGEST_POLL_SECONDS: u64 = 300;
+
+pub fn start(app: AppHandle) {
+    thread::spawn(move || {
+        let mut watch = Watch { daemon: app.state::<Daemon>().inner(), app: &app, menu: None };
+        loop {
+            let Err(error) = watch.follow();
+            watch.report(Some(error));
+            watch.show(Contents::Outage);
+            thread::sleep(RETRY);
+        }
+    });
+}
+
+struct Watch<'a> {
+    app: &'a AppHandle,
+    daemon: &'a Daemon,
+    menu: Option<Contents>,
+}
+
+impl Watch<'_> {
+    /// Starts or finds a daemon, and follows it for as long as it answers.
+    fn follow(&mut self) -> Result<Infallible> {
+        let mut revision = self.daemon.client.call(&WaitForChange::default())?.revision;
+        loop {
+            self.show(Contents::read(&self.daemon.observer)?);
+            self.report(None);
+            // Emitting fails only when the window is closing, and then nobody is listening.
+            let _ = self.app.emit("change", ());
+            thread::sleep(BATCH);
+            revision = self.revision_after(revision)?;
+        }
+    }
+
+    fn revision_after(&self, seen: u64) -> Result<u64> {
+        let poll =
+            WaitForChange { revision: Some(seen), timeout_seconds: Some(LONGEST_POLL_SECONDS) };
+        loop {
+            let revision = self.daemon.observer.call(&poll)?.revision;
+            if revision != seen {
+                return Ok(revision);
+            }
+        }
+    }
+
+    fn report(&self, outage: Option<Error>) {
+        let before = std::mem::replace(&mut *self.daemon.outage.lock(), outage.clone());
+        if before != outage {
+            let _ = self.app.emit("outage", outage);
+        }
+    }
+
+    /// Replacing a menu closes it under the pointer, so an equal one is left alone.
+    fn show(&mut self, contents: Contents) {
+        if self.menu.as_ref() == Some(&contents) {
+            return;
+        }
+        match tray::show(self.app, &contents) {
+            Ok(()) => self.menu = Some(contents),
+            Err(error) => eprintln!("Could not update the tray menu: {error}"),
+        }
+    }
+}

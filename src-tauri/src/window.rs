@@ -1,0 +1,39 @@
+//! The one window. Hiding a web view frees nothing, so closing destroys it and opening builds another.
+
+use tauri::{AppHandle, Emitter, Manager, Url, WebviewUrl, WebviewWindowBuilder};
+
+const LABEL: &str = "main";
+
+/// Brings the window to the front, at `route` if one is given.
+pub fn open(app: &AppHandle, route: Option<&str>) {
+    let (app, route) = (app.clone(), route.map(str::to_owned));
+    // On Windows, building a window inside an event handler deadlocks.
+    tauri::async_runtime::spawn_blocking(move || {
+        if let Err(error) = raise_or_build(&app, route.as_deref()) {
+            eprintln!("Could not open the window: {error}");
+        }
+    });
+}
+
+fn raise_or_build(app: &AppHandle, route: Option<&str>) -> tauri::Result<()> {
+    if let Some(window) = app.get_webview_window(LABEL) {
+        if let Some(route) = route {
+            window.emit("navigate", route)?;
+        }
+        window.unminimize()?;
+        return window.set_focus();
+    }
+    let page = format!("index.html#{}", route.unwrap_or("/"));
+    WebviewWindowBuilder::new(app, LABEL, WebviewUrl::App(page.into()))
+        .title("Baton")
+        .inner_size(1040.0, 680.0)
+        .min_inner_size(720.0, 440.0)
+        .on_navigation(is_own_page)
+        .build()?;
+    Ok(())
+}
+
+/// Windows serves the screens from a reserved host name, and the other systems from a scheme.
+fn is_own_page(url: &Url) -> bool {
+    if cfg!(windows) { url.host_str() == Some("tauri.localhost") } else { url.scheme() == "tauri" }
+}

@@ -1,0 +1,16 @@
+import { Unplug } from "lucide-react";
+import { useOutage } from "../data/live";
+import styles from "./Shell.module.css";
+
+export function OutageBanner() {
+  const outage = useOutage();
+  if (!outage) return null;
+  return (
+    <div role="alert" className={styles.outage}>
+      <Unplug size={15} />
+      <p>
+        <strong>Reconnecting…</strong> {outage.cause} {outage.next_step}
+      </p>
+    </div>
+  );
+}
