@@ -9,7 +9,9 @@ export interface Page {
   next_cursor?: string | null;
 }
 
-type PagedOperation = { [O in Operation]: Outputs[O] extends Page ? O : never }[Operation];
+type PagedOperation = {
+  [O in Operation]: Outputs[O] extends Page ? ("next_cursor" extends keyof Outputs[O] ? O : never) : never;
+}[Operation];
 
 /** The live pages of an operation that takes a cursor. */
 export function usePages<O extends PagedOperation>(operation: O, input: Inputs[O]) {
