@@ -1,6 +1,7 @@
 //! Benchmarks of a real `baton` binary, a module each.
 
 mod continuity;
+mod lineage;
 mod measure;
 
 use std::path::PathBuf;
@@ -20,6 +21,8 @@ struct Arguments {
 enum Benchmark {
     /// A checkpoint and a resume against one `git status`, and the daemon's idle memory.
     Continuity,
+    /// `check_lineage`, export, verify and import on 10,000 checkpoints.
+    Lineage,
 }
 
 fn main() {
@@ -28,5 +31,6 @@ fn main() {
     println!("{}, on {}\n", sandbox.baton("--version").ok().trim(), measure::machine());
     match benchmark {
         Benchmark::Continuity => continuity::run(&sandbox),
+        Benchmark::Lineage => lineage::run(&sandbox),
     }
 }

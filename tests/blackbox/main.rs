@@ -15,6 +15,7 @@ mod handoffs;
 mod http;
 mod log;
 mod mcp;
+mod proof;
 mod secrets;
 mod sessions;
 mod story;

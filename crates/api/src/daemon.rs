@@ -79,6 +79,8 @@ pub struct Verify {}
 pub struct Verification {
     pub ok: bool,
     pub entries: u64,
+    /// Entries whose body an imported export withheld.
+    pub withheld: u64,
     /// The fingerprint of each signer.
     pub signers: Vec<String>,
     /// The first bad entry, and what is wrong with it.

@@ -22,6 +22,7 @@ pub mod boundary;
 pub mod daemon;
 pub mod handoff;
 pub mod memory;
+pub mod proof;
 pub mod review;
 pub mod session;
 pub mod work;
@@ -47,6 +48,7 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         review::OPERATIONS,
         agent::OPERATIONS,
         workspace::OPERATIONS,
+        proof::OPERATIONS,
         daemon::OPERATIONS,
     ]
     .into_iter()

@@ -28,6 +28,11 @@ pub const FACT_VALUE: Limit =
     Limit { name: "fact value", bytes: 64 * KIB, remedy: "Split it into several facts." };
 pub const QUERY: Limit =
     Limit { name: "query", bytes: 8 * KIB, remedy: "Ask in a sentence or two." };
+pub const EXPORT_LINE: Limit = Limit {
+    name: "line of an export",
+    bytes: 64 * MIB,
+    remedy: "Give a file that `baton export` wrote.",
+};
 pub const NOTE: Limit = Limit { name: "note", bytes: 64 * KIB, remedy: "Shorten it." };
 pub const NAME: Limit = Limit { name: "name", bytes: 512, remedy: "Use a shorter one." };
 

@@ -36,6 +36,11 @@ impl Console {
         Self { options }
     }
 
+    /// What `--workspace` names.
+    pub fn workspace(&self) -> Option<&str> {
+        self.options.workspace.as_deref()
+    }
+
     /// In a coding agent's shell, a command acts as that agent.
     pub fn identity(&self) -> Identity {
         match (shell::agent(), self.options.as_person) {

@@ -9,7 +9,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{agent, call, daemon, mcp, review, sharing, store, work, workspace};
+use crate::commands::{
+    agent, call, daemon, export, import, mcp, review, sharing, store, verify, work, workspace,
+};
 use crate::console::{Console, Options, Outcome};
 
 /// One agent stops, and any other carries on.
@@ -45,8 +47,12 @@ enum Command {
     Sharing(sharing::Sharing),
     /// List who received what, and under which policy
     Audit(sharing::Audit),
-    /// Check every entry's signature, chain and body
-    Verify(store::Verify),
+    /// Check every entry's signature, chain and body, in the store or in an export
+    Verify(verify::Verify),
+    /// Write everything, one project or one work item to a signed file
+    Export(export::Export),
+    /// Verify an export, and add what is new in it
+    Import(import::Import),
     /// Make all views again from the log
     Rebuild,
     /// Choose where secrets are kept
@@ -73,6 +79,8 @@ impl Command {
             Self::Sharing(command) => command.run(console),
             Self::Audit(command) => command.run(console),
             Self::Verify(command) => command.run(console),
+            Self::Export(command) => command.run(console),
+            Self::Import(command) => command.run(console),
             Self::Rebuild => store::rebuild(console),
             Self::Secrets(command) => command.run(console),
             Self::Serve(command) => command.run(console),

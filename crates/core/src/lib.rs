@@ -23,6 +23,7 @@ mod agent;
 mod boundary;
 mod handoff;
 mod memory;
+mod proof;
 mod review;
 mod search;
 mod session;
@@ -36,6 +37,7 @@ pub use baton_log::write_private;
 pub use call::Call;
 pub use engine::{Core, Environment, Request, Source};
 pub use failure::{Failure, Result};
+pub use proof::verify_export;
 pub use router::Router;
 pub use secrets::Secrets;
 pub use settings::{FreshnessPolicy, Settings};
@@ -61,4 +63,5 @@ static SUBJECTS: &[&Subject] = &[
     &search::SUBJECT,
     &memory::SUBJECT,
     &review::SUBJECT,
+    &proof::SUBJECT,
 ];

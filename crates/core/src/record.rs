@@ -85,7 +85,7 @@ pub fn current<R: Record>(db: &Connection, subject: Id) -> Result<Vec<Stored<R>>
         .collect()
 }
 
-fn decode<R: Record>(entry: &Entry) -> Option<R> {
+pub fn decode<R: Record>(entry: &Entry) -> Option<R> {
     let body = entry.body.as_ref().filter(|_| entry.header.kind == R::KIND)?;
     let warn = |error: &serde_json::Error| tracing::warn!(entry = %entry.id(), category = ?error.classify(), "unreadable body");
     serde_json::from_str(&body.text).inspect_err(warn).ok()

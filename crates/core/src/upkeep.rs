@@ -7,6 +7,7 @@ use baton_log::{Migration, WriterId};
 use jiff::Timestamp;
 use rusqlite::Connection;
 
+use crate::proof::Absences;
 use crate::sql::Sql;
 use crate::{Call, Result, Subject, views};
 
@@ -29,10 +30,14 @@ pub static SUBJECT: Subject = Subject {
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
 fn verify(call: &Call, _: Verify) -> Result<Verification> {
-    let verified = call.shared.store.read(baton_log::verify)?;
+    let verified = call.read(|db| {
+        let absences = Absences::load(db)?;
+        Ok(baton_log::verify(db, |entry| absences.excuse(entry))?)
+    })?;
     Ok(Verification {
         ok: verified.fault.is_none(),
         entries: verified.entries,
+        withheld: verified.absent,
         signers: verified.writers.iter().map(WriterId::fingerprint).collect(),
         fault: verified.fault.map(|(entry, fault)| format!("Entry {entry}: {fault}.")),
     })

@@ -68,13 +68,15 @@ impl ChainCheck {
 #[derive(Debug, Default)]
 pub struct Verified {
     pub entries: u64,
+    /// Entries that have no body, and may be so.
+    pub absent: u64,
     pub writers: BTreeSet<WriterId>,
     /// Checking stops at the first.
     pub fault: Option<(Id, Fault)>,
 }
 
 /// Verifies the stored bytes of every entry.
-pub fn verify(db: &Connection) -> Result<Verified> {
+pub fn verify(db: &Connection, may_lack_body: impl Fn(&Entry) -> bool) -> Result<Verified> {
     let mut verified = Verified::default();
     let mut chains = ChainCheck::default();
     let mut statement = db.prepare(&format!("{SELECT_ENTRIES} ORDER BY writer, sequence"))?;
@@ -89,7 +91,11 @@ pub fn verify(db: &Connection) -> Result<Verified> {
             {
                 return Err(Fault::Misfiled);
             }
-            entry.body.as_ref().ok_or(Fault::MissingBody)?;
+            match entry.body {
+                Some(_) => {}
+                None if may_lack_body(&entry) => verified.absent += 1,
+                None => return Err(Fault::MissingBody),
+            }
             Ok(entry.header.writer)
         });
         match checked {

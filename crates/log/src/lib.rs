@@ -8,6 +8,7 @@ mod entry;
 mod error;
 mod id;
 mod migrate;
+mod private;
 mod signer;
 mod store;
 mod tables;
@@ -18,6 +19,10 @@ pub use entry::{Body, Draft, Entry, Hash, Header};
 pub use error::{Error, Result};
 pub use id::Id;
 pub use migrate::Migration;
-pub use signer::{Signer, WriterId, write_private};
+pub use private::{PrivateFile, write_private};
+pub use signer::{Signer, WriterId};
 pub use store::Store;
-pub use tables::{append, count, for_each, get, header, heads, insert, reindex};
+pub use tables::{
+    append, count, fill, for_each, for_each_by_chain, get, has_body, header, headers_of, heads,
+    insert, reindex,
+};

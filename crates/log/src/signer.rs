@@ -1,14 +1,13 @@
 //! The writer's signing key. It is an owner-only file, like an SSH key, so that no write waits on a locked keychain.
 
-use std::io::{self, Write};
 use std::path::Path;
-use std::{fmt, fs};
+use std::{fmt, fs, io};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
 
 use crate::id::random;
-use crate::{Error, Id, Result};
+use crate::{Error, Id, Result, write_private};
 
 /// Names a chain. It is the writer's public key, so an entry can be verified with nothing but itself.
 #[derive(
@@ -81,18 +80,6 @@ impl fmt::Debug for Signer {
 /// A signature made for one use must not pass for another.
 fn separated(domain: &str, message: &[u8]) -> Vec<u8> {
     [domain.as_bytes(), b"\0", message].concat()
-}
-
-/// Replaces `file` atomically and durably, readable by its owner only.
-pub fn write_private(file: &Path, contents: &[u8]) -> io::Result<()> {
-    let folder = file.parent().unwrap_or(Path::new("."));
-    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
-    temporary.write_all(contents)?;
-    temporary.as_file().sync_all()?;
-    temporary.persist(file)?;
-    #[cfg(unix)]
-    fs::File::open(folder)?.sync_all()?;
-    Ok(())
 }
 
 #[cfg(test)]

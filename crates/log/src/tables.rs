@@ -17,7 +17,7 @@ pub(crate) const MIGRATIONS: &[Migration] = &[Migration {
           CREATE TABLE bodies (arrival INTEGER PRIMARY KEY, salt BLOB NOT NULL, body TEXT NOT NULL);
           CREATE TABLE parents (parent BLOB, child BLOB, PRIMARY KEY (parent, child)) WITHOUT ROWID;
           CREATE TABLE heads (subject BLOB, entry BLOB, kind TEXT NOT NULL, PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
-}];
+}, Migration { name: "log/2", sql: "CREATE INDEX entries_by_subject ON entries (subject)" }];
 
 pub(crate) const SELECT_ENTRIES: &str = "SELECT header, signature, salt, body, entry, subject, writer, sequence FROM entries LEFT JOIN bodies USING (arrival)";
 
@@ -76,6 +76,20 @@ pub fn insert(db: &Connection, entry: &Entry) -> Result<bool> {
     Ok(true)
 }
 
+/// Gives a stored entry the authenticated body that it came without, and says whether it did.
+pub fn fill(db: &Connection, entry: &Entry) -> Result<bool> {
+    let Some(body) = &entry.body else { return Ok(false) };
+    let sql = "INSERT OR IGNORE INTO bodies SELECT arrival, ?, ? FROM entries WHERE entry = ? AND header = ?";
+    let row = params![body.salt, body.text, entry.id(), entry.header_bytes];
+    Ok(db.prepare_cached(sql)?.execute(row)? > 0)
+}
+
+/// `None` if the entry is not here at all.
+pub fn has_body(db: &Connection, id: Id) -> Result<Option<bool>> {
+    let sql = "SELECT arrival IN (SELECT arrival FROM bodies) FROM entries WHERE entry = ?";
+    Ok(db.prepare_cached(sql)?.query_row([id], |row| row.get(0)).optional()?)
+}
+
 fn index(db: &Connection, entry: &Entry) -> Result<()> {
     for parent in entry.header.parent_ids() {
         db.prepare_cached("INSERT OR IGNORE INTO parents VALUES (?, ?)")?
@@ -103,10 +117,26 @@ pub fn reindex<E: From<Error>>(
 /// Visits every entry in the order of arrival.
 pub fn for_each<E: From<Error>>(
     db: &Connection,
+    visit: impl FnMut(Entry) -> Result<(), E>,
+) -> Result<(), E> {
+    scan(db, "arrival", visit)
+}
+
+/// Visits every entry in the order that [`ChainCheck`](crate::ChainCheck) takes.
+pub fn for_each_by_chain<E: From<Error>>(
+    db: &Connection,
+    visit: impl FnMut(Entry) -> Result<(), E>,
+) -> Result<(), E> {
+    scan(db, "writer, sequence", visit)
+}
+
+fn scan<E: From<Error>>(
+    db: &Connection,
+    order: &str,
     mut visit: impl FnMut(Entry) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut statement =
-        db.prepare(&format!("{SELECT_ENTRIES} ORDER BY arrival")).map_err(Error::from)?;
+        db.prepare(&format!("{SELECT_ENTRIES} ORDER BY {order}")).map_err(Error::from)?;
     let mut rows = statement.query([]).map_err(Error::from)?;
     while let Some(row) = rows.next().map_err(Error::from)? {
         visit(read_entry(row)?)?;
@@ -123,6 +153,16 @@ pub fn get(db: &Connection, id: Id) -> Result<Option<Entry>> {
 pub fn header(db: &Connection, id: Id) -> Result<Option<Header>> {
     let decode = |bytes: Vec<u8>| borsh::from_slice(&bytes).map_err(|_| unreadable(id));
     header_bytes(db, id)?.map(decode).transpose()
+}
+
+/// The header of every entry about `subject`, in the order of arrival.
+pub fn headers_of(db: &Connection, subject: Id) -> Result<Vec<(Id, Header)>> {
+    db.prepare_cached("SELECT entry, header FROM entries WHERE subject = ? ORDER BY arrival")?
+        .query_and_then([subject], |row| {
+            let (id, bytes): (Id, Vec<u8>) = row.try_into()?;
+            Ok((id, borsh::from_slice(&bytes).map_err(|_| unreadable(id))?))
+        })?
+        .collect()
 }
 
 /// The revisions of `subject`, of one kind, that nothing replaces, in the order of their ids.

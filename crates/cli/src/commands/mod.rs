@@ -1,9 +1,12 @@
 pub mod agent;
 pub mod call;
 pub mod daemon;
+pub mod export;
+pub mod import;
 pub mod mcp;
 pub mod review;
 pub mod sharing;
 pub mod store;
+pub mod verify;
 pub mod work;
 pub mod workspace;

@@ -1,33 +1,6 @@
-use std::process::ExitCode;
-
-use baton_api::daemon::{self, MoveSecrets, Rebuild, SecretStore};
+use baton_api::daemon::{MoveSecrets, Rebuild, SecretStore};
 
 use crate::console::{Console, Outcome};
-
-#[derive(clap::Args)]
-pub struct Verify {}
-
-impl Verify {
-    pub fn run(self, console: &Console) -> Outcome {
-        let verification = console.call(&daemon::Verify {})?;
-        console.show(&verification, |verification| match &verification.fault {
-            Some(fault) => format!(
-                "TAMPERED: {fault} The {} entries checked before it are sound.",
-                verification.entries
-            ),
-            None => {
-                let signers =
-                    verification.signers.iter().map(|signer| format!("\nSigned by {signer}"));
-                format!(
-                    "All {} entries are sound.{}",
-                    verification.entries,
-                    signers.collect::<String>()
-                )
-            }
-        })?;
-        Ok(if verification.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-    }
-}
 
 pub fn rebuild(console: &Console) -> Outcome {
     console.show(&console.call(&Rebuild {})?, |rebuilt| {

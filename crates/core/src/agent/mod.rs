@@ -11,6 +11,7 @@ use rusqlite::Connection;
 
 pub use self::caller::{Caller, Role, identify, note_caller};
 use self::grant::Grant;
+pub use self::key::{KeyAdded, KeyRevoked};
 use crate::record::{Kind, Revision};
 use crate::sql::Sql;
 use crate::{Call, Result, Subject, ids};
@@ -19,7 +20,7 @@ pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_agents (subject BLOB, entry BLOB, name TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
             CREATE TABLE view_keys (entry BLOB PRIMARY KEY, subject BLOB, agent BLOB, time INTEGER) WITHOUT ROWID;",
     migrations: &[],
-    kinds: &[Kind::of::<Grant>(), Kind::of::<key::KeyAdded>(), Kind::of::<key::KeyRevoked>()],
+    kinds: &[Kind::of::<Grant>(), Kind::of::<KeyAdded>(), Kind::of::<KeyRevoked>()],
     operations: |router| {
         router.on(add);
         router.on(list);

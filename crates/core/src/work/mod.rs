@@ -8,6 +8,7 @@ mod checkpoint;
 mod evidence;
 mod forks;
 mod layout;
+pub mod lineage;
 mod list;
 mod marks;
 mod resume;
@@ -49,6 +50,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(list::list);
         router.on(list::history);
         router.on(list::one);
+        router.on(lineage::check_lineage);
     },
 };
 

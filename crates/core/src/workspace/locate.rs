@@ -77,7 +77,7 @@ pub fn place_of(call: &Call, workspace: Id) -> Result<Place> {
 }
 
 /// The workspace that a path, an id or the word `global` names.
-pub(super) fn named(call: &Call, name: &str, working_directory: Option<&Path>) -> Result<Place> {
+pub fn named(call: &Call, name: &str, working_directory: Option<&Path>) -> Result<Place> {
     let path = match name.strip_prefix("~/") {
         Some(rest) => call.shared.environment.user_home.join(rest),
         None => working_directory.unwrap_or(Path::new("")).join(name),

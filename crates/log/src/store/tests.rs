@@ -47,7 +47,7 @@ fn concurrent_writes_form_one_chain_and_failed_ones_leave_nothing() {
             });
         }
     });
-    let verified = store.read(verify).unwrap();
+    let verified = store.read(|db| verify(db, |_| false)).unwrap();
     assert_eq!((verified.entries, verified.fault), (60, None));
     assert_eq!(store.wait_for_change(Some(0), Duration::ZERO), 60);
 }
@@ -67,7 +67,11 @@ fn verification_names_the_damaged_entry() {
         let ids: Vec<Id> =
             (0..3).map(|_| store.write(|db| note(db, 1, vec![])).unwrap().id()).collect();
         store.write(move |db| db.execute_batch(damage).map_err(Error::from)).unwrap();
-        assert_eq!(store.read(verify).unwrap().fault, Some((ids[culprit], fault)), "{damage}");
+        assert_eq!(
+            store.read(|db| verify(db, |_| false)).unwrap().fault,
+            Some((ids[culprit], fault)),
+            "{damage}"
+        );
     }
 }
 
@@ -79,7 +83,7 @@ fn two_entries_with_one_sequence_number_both_stay() {
     original.write(|db| note(db, 1, vec![])).unwrap();
     let twin = clone.write(|db| note(db, 1, vec![])).unwrap();
     original.write(move |db| insert(db, &twin)).unwrap();
-    let verified = original.read(verify).unwrap();
+    let verified = original.read(|db| verify(db, |_| false)).unwrap();
     assert_eq!((verified.entries, verified.fault), (3, None));
 }
 
@@ -105,7 +109,7 @@ proptest! {
         for store in [origin, replica] {
             prop_assert_eq!(store.read(|db| heads(db, SUBJECT, "note/1")).unwrap(), Vec::from_iter(expected.clone()));
             prop_assert_eq!(store.read(count).unwrap(), 12);
-            prop_assert_eq!(store.read(verify).unwrap().fault, None);
+            prop_assert_eq!(store.read(|db| verify(db, |_| false)).unwrap().fault, None);
         }
     }
 }

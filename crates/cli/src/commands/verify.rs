@@ -1,0 +1,82 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use baton_api::daemon::{self, Verification};
+use baton_api::printable;
+use baton_api::proof::{ExportReport, KeyHistory};
+
+use crate::console::{Console, Outcome};
+
+#[derive(clap::Args)]
+pub struct Verify {
+    /// An export to check, with no daemon and no data folder; left out, the store is checked
+    file: Option<PathBuf>,
+    /// Fail if anyone else signed the export or wrote in it; may be repeated
+    #[arg(long = "signer", value_name = "FINGERPRINT", requires = "file")]
+    signers: Vec<String>,
+}
+
+impl Verify {
+    pub fn run(self, console: &Console) -> Outcome {
+        let ok = if let Some(file) = &self.file {
+            let report = baton_core::verify_export(file, &self.signers)?;
+            console.show(&report, describe_export)?;
+            report.ok
+        } else {
+            let verification = console.call(&daemon::Verify {})?;
+            console.show(&verification, describe_store)?;
+            verification.ok
+        };
+        Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+fn describe_store(store: &Verification) -> String {
+    match &store.fault {
+        Some(fault) => {
+            format!("TAMPERED: {fault} The {} entries checked before it are sound.", store.entries)
+        }
+        None => sound(store.entries, store.withheld, &store.signers).join("\n"),
+    }
+}
+
+fn describe_export(report: &ExportReport) -> String {
+    if let Some(fault) = &report.fault {
+        return format!("TAMPERED: {fault}");
+    }
+    let mut lines = sound(report.entries, report.withheld, &report.signers);
+    let origin = report.scope.iter().zip(&report.exported_by);
+    lines.extend(
+        origin.map(|(scope, by)| format!("Export of {}, signed by {by}", printable(scope))),
+    );
+    let (all, forked) = (report.work_items, report.forked.len());
+    lines.push(format!("Work items with a sound lineage: {} of {all}", all - forked));
+    lines.extend(report.forked.iter().map(|work| {
+        let flaw = match work.heads {
+            1 => "more than one start".to_owned(),
+            heads => format!("an open fork with {heads} heads"),
+        };
+        format!("{} has {flaw}, which is not tampering.", work.work_id)
+    }));
+    lines.extend(report.keys.iter().map(describe_key));
+    lines.extend(report.notices.iter().cloned());
+    lines.join("\n")
+}
+
+fn sound(entries: u64, withheld: u64, signers: &[String]) -> Vec<String> {
+    let mut lines = vec![format!("All {entries} entries are sound.")];
+    lines.extend((withheld > 0).then(|| format!("Bodies declared withheld: {withheld}")));
+    lines.extend(signers.iter().map(|signer| format!("Signed by {signer}")));
+    lines
+}
+
+fn describe_key(key: &KeyHistory) -> String {
+    let KeyHistory { key_id, added_at, entries, .. } = key;
+    let revoked = key.revoked_at.map(|time| format!(", revoked {time:.0}")).unwrap_or_default();
+    let late = match key.late_elsewhere {
+        0 => String::new(),
+        late => format!(" ({late} dated after the revocation, by another writer)"),
+    };
+    let agent = printable(&key.agent);
+    format!("{agent} held {key_id}: added {added_at:.0}{revoked}; entries: {entries}{late}")
+}

@@ -1,0 +1,49 @@
+//! Why a body may be absent from the store. Every reason is a signed entry, and a body gone without one is a fault.
+
+use std::collections::HashSet;
+
+use baton_log::{Entry, Id};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::call::Tx;
+use crate::record::{self, Record, Revision};
+
+/// The importer's word that these entries came in an export which declared their bodies withheld.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Withheld {
+    pub entries: Vec<Id>,
+}
+
+impl Record for Withheld {
+    const KIND: &'static str = "withheld/1";
+}
+
+impl Withheld {
+    /// All declarations have this subject and none replaces another, so its heads are all of them.
+    fn subject() -> Id {
+        Id::derive("withheld", &[])
+    }
+
+    pub fn declare(&self, tx: &Tx<'_>) -> Result<()> {
+        tx.append(Revision::of(Self::subject()), self).map(drop)
+    }
+}
+
+pub struct Absences {
+    withheld: HashSet<Id>,
+}
+
+impl Absences {
+    pub fn load(db: &Connection) -> Result<Self> {
+        let declarations = record::current::<Withheld>(db, Withheld::subject())?;
+        let withheld = declarations.into_iter().flat_map(|stored| stored.record.entries).collect();
+        Ok(Self { withheld })
+    }
+
+    /// Whether this entry may be without its body.
+    pub fn excuse(&self, entry: &Entry) -> bool {
+        self.withheld.contains(&entry.id())
+    }
+}

@@ -1,0 +1,74 @@
+//! Writing an export, from one snapshot and one entry at a time.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use baton_api::proof::{Export, Exported};
+use baton_api::{Code, Error};
+use baton_log::{ChainCheck, Entry, Fault, PrivateFile};
+
+use super::Absences;
+use super::lines::{Closing, EntryLine, Line, Opening, Tally};
+use super::scope::Scope;
+use crate::{Call, Result};
+
+pub fn export(call: &Call, input: Export) -> Result<Exported> {
+    super::check_absolute(&input.path)?;
+    let scope = Scope::of(call, &input)?;
+    let signer = &call.shared.signer;
+    let unwritable = |error| Error::file("write", &input.path, &error);
+    let mut file = create(call, &input.path).map_err(unwritable)?;
+    let mut tally = Tally::default();
+
+    let opening = Opening::new(scope.name(), call.now, signer.id());
+    write(&mut file, &mut tally, &opening).map_err(unwritable)?;
+    call.read(|db| {
+        let (needs, absences) = (scope.needs(db)?, Absences::load(db)?);
+        let mut chains = ChainCheck::default();
+        baton_log::for_each_by_chain(db, |mut entry| {
+            // Signing for a lost body would make its loss look intended.
+            if entry.body.is_none() && !absences.excuse(&entry) {
+                return Err(unsound(&entry, Fault::MissingBody).into());
+            }
+            chains.next(&entry).map_err(|fault| unsound(&entry, fault))?;
+            if !scope.owns(&entry.header) && !needs.contains(&entry.header.subject) {
+                entry.body = None;
+            }
+            tally.count(&entry);
+            Ok(write(&mut file, &mut tally, &EntryLine::of(&entry)).map_err(unwritable)?)
+        })
+    })?;
+    let closing = Closing::sign(&tally, signer);
+    write(&mut file, &mut tally, &closing).and_then(|()| file.commit()).map_err(unwritable)?;
+
+    Ok(Exported {
+        path: input.path,
+        scope: opening.scope,
+        entries: tally.entries,
+        withheld: tally.withheld,
+        exported_by: signer.id().fingerprint(),
+    })
+}
+
+fn create(call: &Call, path: &Path) -> io::Result<PrivateFile> {
+    if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+        return Err(io::Error::other("something other than a plain file is there"));
+    }
+    let folder = path.parent().unwrap_or(path).canonicalize()?;
+    if folder.starts_with(call.shared.environment.home.path().canonicalize()?) {
+        return Err(io::Error::other("it is inside Baton's data folder"));
+    }
+    PrivateFile::create(path)
+}
+
+fn write(file: &mut PrivateFile, tally: &mut Tally, line: &impl Line) -> io::Result<()> {
+    let bytes = serde_json::to_vec(line)?;
+    tally.add_line(&bytes);
+    file.write_all(&bytes)?;
+    file.write_all(b"\n")
+}
+
+fn unsound(entry: &Entry, fault: Fault) -> Error {
+    let cause = format!("Entry {} of this store: {fault}.", entry.id());
+    Error::new(Code::Tampered, cause, "Nothing was exported. Put a backup in the store's place.")
+}

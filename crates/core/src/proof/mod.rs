@@ -1,0 +1,43 @@
+//! Proof: the log as a signed file that anyone can verify, and that another machine can take in.
+//!
+//! `docs/format.md` specifies the file.
+
+mod absence;
+mod export;
+mod import;
+mod lines;
+mod reader;
+mod scope;
+mod succession;
+mod verify;
+
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use baton_api::Error;
+
+pub use self::absence::Absences;
+pub use self::verify::verify_export;
+use crate::record::Kind;
+use crate::{Result, Subject};
+
+pub static SUBJECT: Subject = Subject {
+    views: "",
+    migrations: &[],
+    kinds: &[Kind::of::<absence::Withheld>()],
+    operations: |router| {
+        router.on(export::export);
+        router.on(import::import);
+    },
+};
+
+/// The daemon's working directory is not the caller's.
+fn check_absolute(path: &Path) -> Result<()> {
+    if path.is_absolute() {
+        return Ok(());
+    }
+    let cause = format!("The path `{:.200}` is relative.", path.to_string_lossy());
+    Err(Error::invalid(cause, "Give an absolute path.").into())
+}

@@ -1,0 +1,72 @@
+//! A file's lines, less what copying adds: a byte order mark and carriage returns.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use baton_api::{Error, Result, limits};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+pub struct Reader {
+    path: PathBuf,
+    file: BufReader<File>,
+    /// Where the next line starts.
+    pub offset: u64,
+    pub had_mark: bool,
+    pub had_crlf: bool,
+    /// Whether the file ended inside the last line that was read.
+    pub was_cut: bool,
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> Result<Self> {
+        let open = || {
+            // Opening a pipe would wait for ever.
+            if !path.metadata()?.is_file() {
+                return Err(io::Error::other("it is not a file"));
+            }
+            let mut file = BufReader::new(File::open(path)?);
+            let start = file.fill_buf()?;
+            if start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff") {
+                return Err(io::Error::other("it was saved as UTF-16, and must be UTF-8"));
+            }
+            let had_mark = start.starts_with(BYTE_ORDER_MARK);
+            let offset = if had_mark { BYTE_ORDER_MARK.len() } else { 0 };
+            file.consume(offset);
+            let (path, offset) = (path.to_owned(), offset as u64);
+            Ok(Self { path, file, offset, had_mark, had_crlf: false, was_cut: false })
+        };
+        open().map_err(|error| Error::file("read", path, &error))
+    }
+
+    /// Whether what is still to be read starts so.
+    pub fn starts_with(&self, start: &[u8]) -> bool {
+        self.file.buffer().starts_with(start)
+    }
+
+    pub fn line(&mut self) -> Result<Option<Vec<u8>>> {
+        let mut line = Vec::new();
+        let mut bounded = (&mut self.file).take(limits::EXPORT_LINE.bytes as u64 + 1);
+        let length = bounded.read_until(b'\n', &mut line).map_err(|error| self.failed(&error))?;
+        if length > limits::EXPORT_LINE.bytes {
+            return Err(limits::EXPORT_LINE.exceeded(None));
+        }
+        self.offset += length as u64;
+        self.was_cut = line.pop_if(|last| *last == b'\n').is_none();
+        self.had_crlf |= line.pop_if(|last| *last == b'\r').is_some();
+        Ok((length > 0).then_some(line))
+    }
+
+    pub fn line_at(&mut self, offset: u64) -> Result<Option<Vec<u8>>> {
+        if offset != self.offset {
+            self.offset =
+                self.file.seek(SeekFrom::Start(offset)).map_err(|error| self.failed(&error))?;
+        }
+        self.line()
+    }
+
+    fn failed(&self, error: &io::Error) -> Error {
+        Error::file("read", &self.path, error)
+    }
+}

@@ -1,0 +1,78 @@
+//! Whose bodies an export carries. Every other entry travels as its header, so that the chains verify.
+
+use std::collections::HashSet;
+
+use baton_api::Error;
+use baton_api::proof::Export;
+use baton_log::{Header, Id};
+use rusqlite::Connection;
+
+use crate::sql::{IdList, Sql};
+use crate::workspace::Joins;
+use crate::{Call, Failure, Result, ids, work, workspace};
+
+pub enum Scope {
+    Everything,
+    /// All the ids of one project.
+    Workspace(Vec<Id>),
+    Work(Id),
+}
+
+impl Scope {
+    pub fn of(call: &Call, input: &Export) -> Result<Self> {
+        match (&input.work_id, &input.project) {
+            (Some(work), _) => Ok(Self::Work(ids::WORK.parse(work)?)),
+            (None, None) => Ok(Self::Everything),
+            (None, Some(name)) => match workspace::named(call, name, None)? {
+                place if place.id == Id::NONE && name != "global" => {
+                    let cause = format!("`{name:.200}` is not a project.");
+                    Err(Error::invalid(cause, "Name a project's folder or id, or `global`.").into())
+                }
+                place => Ok(Self::Workspace(place.members)),
+            },
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Everything => "everything".to_owned(),
+            Self::Workspace(members) => {
+                let id = members.first().and_then(|id| id.some());
+                id.map_or_else(|| "global".to_owned(), |id| ids::WORKSPACE.show(id))
+            }
+            Self::Work(work) => ids::WORK.show(*work),
+        }
+    }
+
+    pub fn owns(&self, header: &Header) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Workspace(members) => members.contains(&header.workspace),
+            Self::Work(work) => header.subject == *work,
+        }
+    }
+
+    /// The subjects that its own entries cannot be understood without: their agents, their keys, and their project.
+    pub fn needs(&self, db: &Connection) -> Result<HashSet<Id>> {
+        let members = match self {
+            Self::Everything => return Ok(HashSet::new()),
+            Self::Workspace(members) => members.clone(),
+            Self::Work(work) => Joins::load(db)?.members(work::holding(db, *work)?.workspace),
+        };
+        let links =
+            "SELECT subject FROM view_links WHERE one IN (SELECT unhex(value) FROM json_each(?1))
+                     AND other IN (SELECT unhex(value) FROM json_each(?1))";
+        let mut needs = HashSet::from_iter(db.column::<Id>(links, [IdList(&members)])?);
+        needs.extend(members);
+        baton_log::for_each(db, |entry| {
+            if self.owns(&entry.header) {
+                needs.extend([entry.header.agent, entry.header.agent_key]);
+            } else if needs.contains(&entry.header.subject) {
+                needs.insert(entry.header.agent_key);
+            }
+            Ok::<_, Failure>(())
+        })?;
+        needs.remove(&Id::NONE);
+        Ok(needs)
+    }
+}
