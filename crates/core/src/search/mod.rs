@@ -9,8 +9,14 @@ use crate::{Call, Result, Subject};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE VIRTUAL TABLE view_words USING fts5 (text, entry UNINDEXED, corpus UNINDEXED, workspace UNINDEXED,
-                owner UNINDEXED, tokenize = 'porter unicode61');",
-    migrations: &[],
+                owner UNINDEXED, tokenize = 'porter unicode61');
+            INSERT INTO view_words (view_words, rank) VALUES ('secure-delete', 1);",
+    migrations: &[baton_log::Migration {
+        name: "search/1",
+        sql: "CREATE TABLE search_vectors (id INTEGER PRIMARY KEY, entry BLOB NOT NULL UNIQUE, model BLOB NOT NULL,
+                  vector BLOB NOT NULL);
+              CREATE TABLE search_pairs (older BLOB, newer BLOB, PRIMARY KEY (older, newer)) WITHOUT ROWID;",
+    }],
     kinds: &[],
     operations: |_| {},
 };
@@ -35,6 +41,19 @@ pub fn index(
         "INSERT INTO view_words VALUES (?, ?, ?, ?, ?)",
         (text, entry, corpus as u8, header.workspace, owner),
     )
+}
+
+/// Removes all that search holds of an entry. Erasure calls it inside its transaction.
+pub fn forget(db: &Connection, entry: Id) -> Result<()> {
+    db.run("DELETE FROM view_words WHERE entry = ?", [entry])?;
+    db.run("DELETE FROM search_vectors WHERE entry = ?", [entry])?;
+    db.run("DELETE FROM search_pairs WHERE ? IN (older, newer)", [entry])
+}
+
+/// Pairs of facts, the older first, that share a workspace and an owner and say nearly the same. Either may have been
+/// replaced since, or be a version of the other.
+pub fn near_duplicates(db: &Connection) -> Result<Vec<(Id, Id)>> {
+    db.rows("SELECT older, newer FROM search_pairs", [])
 }
 
 #[derive(Debug, Default)]
