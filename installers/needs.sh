@@ -13,7 +13,6 @@ PACKAGES='
   dbus-launch          dbus-x11               dbus-x11            dbus            -
   busctl               systemd                systemd             systemd         -
   gdbus                libglib2.0-bin         glib2               glib2           -
-  busctl               systemd                systemd             systemd         -
   gnome-keyring-daemon gnome-keyring          gnome-keyring       gnome-keyring   -
   secret-tool          libsecret-tools        libsecret           libsecret       -
   xvfb-run             xvfb                   -                   -               -
