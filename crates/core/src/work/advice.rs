@@ -83,8 +83,15 @@ fn says_the_same(item: &str, other: &str) -> bool {
         a == b || (!a.contains(char::is_numeric) && strsim::jaro_winkler(a, b) >= 0.87)
     };
     let (wanted, offered) = (words(item), words(other));
-    let found =
-        wanted.iter().filter(|word| offered.iter().any(|other| is_like(word, other))).count();
+    // An item opens with its verb, and a short one may change little but its vowel: "Run" and "Ran".
+    let consonants = |words: &[String]| {
+        let verb = words.first().filter(|verb| verb.len() > 2);
+        verb.map(|verb| verb.replace(['a', 'e', 'i', 'o', 'u'], "_"))
+    };
+    let same_verb =
+        usize::from(consonants(&wanted).is_some_and(|verb| Some(verb) == consonants(&offered)));
+    let is_offered = |word: &&String| offered.iter().any(|other| is_like(word, other));
+    let found = same_verb + wanted.iter().skip(same_verb).filter(is_offered).count();
     found * 10 >= wanted.len() * 6 || (!item.is_ascii() && other.contains(item))
 }
 
