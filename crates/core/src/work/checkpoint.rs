@@ -54,9 +54,10 @@ impl Record for Checkpoint {
             self.notes.status.as_str(),
             self.tree.branch,
             self.worktree,
+            objective.as_deref().map(str::to_lowercase),
             texts.chain([&self.session_id]).join("\n").to_lowercase(),
         ];
-        db.run("INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        db.run("INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
         match self.restates {
             None => super::tie(db, entry, header, &self.session_id, header.subject),
             Some(_) => Ok(()),

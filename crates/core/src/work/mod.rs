@@ -34,7 +34,7 @@ pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_work (subject BLOB, entry BLOB, workspace BLOB, agent BLOB, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
             CREATE INDEX view_work_by_workspace ON view_work (workspace);
             CREATE TABLE view_checkpoints (entry BLOB UNIQUE, subject BLOB, content BLOB, objective_from BLOB, agent BLOB,
-                time INTEGER, status TEXT, branch TEXT, worktree TEXT, words TEXT);
+                time INTEGER, status TEXT, branch TEXT, worktree TEXT, objective TEXT, words TEXT);
             CREATE INDEX view_checkpoints_by_work ON view_checkpoints (subject);
             CREATE TABLE view_ties (entry BLOB, agent BLOB, session TEXT, work BLOB, workspace BLOB);
             CREATE INDEX view_ties_by_session ON view_ties (agent, session);",

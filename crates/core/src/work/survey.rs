@@ -100,12 +100,12 @@ pub fn item(db: &Connection, work: Id) -> Result<Option<Item>> {
 fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<Item>> {
     let sql = format!(
         "SELECT work.subject, work.workspace, work.agent, head.entry, content.agent, head.time, content.status,
-                content.branch, content.worktree, content.words || coalesce(objective.words, ''), head.content
+                content.branch, content.worktree, concat_ws(' ', content.words, stated.objective), head.content
          FROM view_work work
          CROSS JOIN heads ON heads.subject = work.subject
          CROSS JOIN view_checkpoints head ON head.entry = heads.entry
          CROSS JOIN view_checkpoints content ON content.entry = head.content
-         LEFT JOIN view_checkpoints objective ON objective.entry = content.objective_from
+         LEFT JOIN view_checkpoints stated ON stated.entry = content.objective_from
          WHERE {condition}
          ORDER BY work.subject, content.status = 'done', head.time DESC, head.entry"
     );
