@@ -1,5 +1,6 @@
 //! Work: a root with checkpoints under it, and the brief that carries it to the next agent.
 
+mod compare;
 mod notes;
 
 use jiff::Timestamp;
@@ -8,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
+pub use self::compare::{
+    CheckpointDiff, CheckpointList, DiffCheckpoints, FieldChange, ListCheckpoints,
+};
 pub use self::notes::{Claim, ClaimArgument, Decision, Notes, OneOrMany, Status};
 use crate::Access::Agent;
 use crate::Capability::Work;
@@ -28,6 +32,11 @@ operations! {
         routes(&[Route::new(Get, "/v1/work")]);
     /// Read a work item's checkpoints in full, newest first.
     get_work(GetWork) -> WorkHistory, Agent(Work), routes(&[Route::new(Get, "/v1/work/{work_id}")]);
+    /// List checkpoints in full, newest first, of one work item or of all.
+    list_checkpoints(ListCheckpoints) -> CheckpointList, Agent(Work), unlisted(),
+        routes(&[Route::new(Get, "/v1/checkpoints")]);
+    /// Say what changed between two checkpoints, field by field.
+    diff_checkpoints(DiffCheckpoints) -> CheckpointDiff, Agent(Work), unlisted();
     /// Read one checkpoint in full.
     get_checkpoint(GetCheckpoint) -> Checkpoint, Agent(Work), unlisted(),
         routes(&[Route::new(Get, "/v1/checkpoints/{checkpoint_id}")]);
@@ -145,6 +154,9 @@ pub struct Checkpoint {
     pub key_id: Option<String>,
     pub created_at: Timestamp,
     pub supersedes: Vec<String>,
+    /// More than one means that the work forked here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub superseded_by: Vec<String>,
     /// Whether nothing supersedes it.
     pub head: bool,
     pub branch: Option<String>,

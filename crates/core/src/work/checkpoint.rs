@@ -79,6 +79,7 @@ pub struct Reading {
     pub author: String,
     /// Who wrote the objective, if another did.
     pub objective_author: Option<String>,
+    successors: Vec<Id>,
 }
 
 impl Reading {
@@ -117,6 +118,7 @@ impl Reading {
             author: agent::name(gate.db, source.header.agent)?,
             source,
             objective_author,
+            successors: gate.db.column("SELECT child FROM parents WHERE parent = ?", [id])?,
         }))
     }
 
@@ -147,6 +149,7 @@ impl Reading {
                 .parent_ids()
                 .map(|parent| ids::CHECKPOINT.show(parent))
                 .collect(),
+            superseded_by: ids::CHECKPOINT.show_all(&self.successors),
             head: heads.contains(&self.id),
             branch: record.tree.branch,
             commit: record.tree.commit,

@@ -111,11 +111,13 @@ pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
 
 pub fn one(call: &Call, input: GetCheckpoint) -> Result<Checkpoint> {
     let id = ids::CHECKPOINT.parse(&input.checkpoint_id)?;
-    call.read_across(|gate| {
-        let work = gate.db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [id])?;
-        let checkpoint = work.map_or(Ok(None), |work| read(gate, work, id))?;
-        Ok(checkpoint.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
-    })
+    call.read_across(|gate| find(gate, id))
+}
+
+pub(super) fn find(gate: &Gate<'_>, id: Id) -> Result<Checkpoint> {
+    let work = gate.db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [id])?;
+    let checkpoint = work.map_or(Ok(None), |work| read(gate, work, id))?;
+    Ok(checkpoint.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
 }
 
 /// The last checkpoint that the caller wrote in one of its sessions.
@@ -133,7 +135,7 @@ pub fn latest_in_session(call: &Call, session: &str) -> Result<Option<Checkpoint
     Ok(checkpoint)
 }
 
-fn read(gate: &Gate<'_>, work: Id, id: Id) -> Result<Option<Checkpoint>> {
+pub(super) fn read(gate: &Gate<'_>, work: Id, id: Id) -> Result<Option<Checkpoint>> {
     let heads = super::heads(gate.db, work)?;
     Ok(Reading::load(gate, super::holding(gate.db, work)?, id)?
         .map(|reading| reading.into_output(&heads)))

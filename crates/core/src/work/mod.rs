@@ -5,6 +5,7 @@
 mod advice;
 mod brief;
 mod checkpoint;
+mod diff;
 mod evidence;
 mod forks;
 mod layout;
@@ -14,6 +15,7 @@ mod marks;
 mod resume;
 mod save;
 mod survey;
+mod timeline;
 
 #[cfg(test)]
 mod tests;
@@ -51,6 +53,8 @@ pub static SUBJECT: Subject = Subject {
         router.on(list::history);
         router.on(list::one);
         router.on(lineage::check_lineage);
+        router.on(timeline::list);
+        router.on(diff::diff);
     },
 };
 
