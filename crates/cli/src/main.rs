@@ -33,6 +33,9 @@ enum Command {
     /// See and settle what needs you
     #[command(subcommand)]
     Review(review::Command),
+    /// List work, and read its checkpoints
+    #[command(subcommand)]
+    Work(work::Command),
     /// Call any operation, and print its JSON
     Call(call::Call),
     /// Serve MCP on standard input and output, for an agent's configuration
@@ -72,6 +75,7 @@ impl Command {
             Self::Demo => demo::run(&console::program()?).map(|()| ExitCode::SUCCESS),
             Self::Resume(command) => command.run(console),
             Self::Review(command) => command.run(console),
+            Self::Work(command) => command.run(console),
             Self::Call(command) => command.run(console),
             Self::Mcp(command) => command.run(console),
             Self::Agent(command) => command.run(console),

@@ -1,6 +1,12 @@
-use baton_api::work;
+use baton_api::work::{
+    self, Checkpoint, CheckpointDiff, DiffCheckpoints, GetCheckpoint, GetWork, ListCheckpoints,
+    ListWork, Status, WorkHistory, WorkList,
+};
+use baton_api::{Error, ago, printable};
+use jiff::{Span, SpanRelativeTo, Timestamp, Unit};
+use serde_json::{Value, json};
 
-use crate::console::{Console, Outcome};
+use crate::console::{Console, Outcome, more, table};
 
 #[derive(clap::Args)]
 pub struct Resume {
@@ -21,4 +27,207 @@ impl Resume {
             console.call(&work::Resume { token_budget: self.budget, work_id: self.work, query })?;
         console.show(&brief, |brief| brief.brief.clone())
     }
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List work items, newest first
+    List(Filters),
+    /// Print a checkpoint, or every head of a work item
+    Show { id: String },
+    /// List a work item's checkpoints, with its forks and merges
+    Log {
+        work_id: String,
+        #[command(flatten)]
+        page: Page,
+    },
+    /// Show what changed from one checkpoint to another
+    Diff {
+        /// A checkpoint, or a work item for its head. Alone, it is compared with its parent
+        id: String,
+        /// The later checkpoint
+        to: Option<String>,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Filters {
+    /// Words that must all occur
+    query: Vec<String>,
+    /// working, blocked, awaiting_approval or done
+    #[arg(long)]
+    status: Option<Status>,
+    /// Only work with a head by this agent
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Only work with several heads
+    #[arg(long)]
+    forked: bool,
+    /// Only work left alone for this long, such as 3d
+    #[arg(long, value_name = "AGE", value_parser = seconds)]
+    min_age: Option<u64>,
+    /// Only work checkpointed within this time, such as 2h
+    #[arg(long, value_name = "AGE", value_parser = seconds)]
+    max_age: Option<u64>,
+    /// Look in every workspace
+    #[arg(long, visible_alias = "all")]
+    all_workspaces: bool,
+    #[command(flatten)]
+    page: Page,
+}
+
+#[derive(clap::Args)]
+pub struct Page {
+    /// The most rows to print
+    #[arg(long, default_value_t = 50)]
+    limit: usize,
+    /// Go on from where the last page ended
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
+fn seconds(age: &str) -> Result<u64, jiff::Error> {
+    let span: Span = age.parse()?;
+    Ok(span.abs().total((Unit::Second, SpanRelativeTo::days_are_24_hours()))? as u64)
+}
+
+impl Command {
+    pub fn run(self, console: &Console) -> Outcome {
+        match self {
+            Self::List(filters) => {
+                let input = ListWork {
+                    status: filters.status,
+                    agent: filters.agent,
+                    forked: filters.forked.then_some(true),
+                    query: Some(filters.query.join(" ")),
+                    min_age_seconds: filters.min_age,
+                    max_age_seconds: filters.max_age,
+                    all_workspaces: filters.all_workspaces,
+                    limit: Some(filters.page.limit),
+                    cursor: filters.page.cursor,
+                };
+                console.show(&console.call(&input)?, list)
+            }
+            Self::Show { id } if id.to_lowercase().starts_with("cp_") => {
+                console.show(&console.call(&GetCheckpoint { checkpoint_id: id })?, checkpoint)
+            }
+            Self::Show { id } => show_heads(console, &id),
+            Self::Log { work_id, page: Page { limit, cursor } } => {
+                console.show(&console.call(&GetWork { work_id, limit: Some(limit), cursor })?, log)
+            }
+            Self::Diff { id, to } => {
+                let input = match to {
+                    Some(to) => DiffCheckpoints { from: Some(id), to },
+                    None => DiffCheckpoints { from: None, to: id },
+                };
+                console.show(&console.call(&input)?, diff)
+            }
+        }
+    }
+}
+
+fn show_heads(console: &Console, id: &str) -> Outcome {
+    let heads = console.call(&ListCheckpoints {
+        work_id: Some(id.to_owned()),
+        superseded: Some(false),
+        limit: Some(usize::MAX),
+        ..ListCheckpoints::default()
+    })?;
+    if heads.total == 0 {
+        let cause = format!("There is no work item `{id}`.");
+        return Err(Error::not_found(cause, "`baton work list` gives the ids."));
+    }
+    console.show(&heads, |heads| {
+        let fork = (heads.total > 1).then(|| format!("Forked: {} heads.", heads.total));
+        let blocks = fork.into_iter().chain(heads.checkpoints.iter().map(checkpoint));
+        blocks.collect::<Vec<_>>().join("\n\n")
+    })
+}
+
+fn list(list: &WorkList) -> String {
+    let rows = list.work.iter().map(|work| {
+        [
+            work.work_id.clone(),
+            format!("{}{}", work.status, if work.forked { ", forked" } else { "" }),
+            work.agent.clone(),
+            work.workspace.clone(),
+            ago(work.updated_at, Timestamp::now()),
+            cell(work.objective.as_deref()),
+            cell(work.next_step.as_deref()),
+        ]
+    });
+    let headings = ["WORK", "STATUS", "AGENT", "WORKSPACE", "UPDATED", "OBJECTIVE", "NEXT"];
+    table(headings, rows, "No work matches. --all looks in every workspace.")
+        + &more(list.left_out, list.next_cursor.as_deref())
+}
+
+fn log(history: &WorkHistory) -> String {
+    let rows = history.checkpoints.iter().map(|checkpoint| {
+        let roles = [
+            checkpoint.head.then_some("head"),
+            (checkpoint.supersedes.len() > 1).then_some("merge"),
+            (checkpoint.superseded_by.len() > 1).then_some("fork point"),
+        ];
+        [
+            checkpoint.checkpoint_id.clone(),
+            roles.into_iter().flatten().collect::<Vec<_>>().join(", "),
+            checkpoint.supersedes.join(" "),
+            checkpoint.agent.clone(),
+            checkpoint.key_id.clone().unwrap_or_default(),
+            ago(checkpoint.created_at, Timestamp::now()),
+            checkpoint.notes.status.to_string(),
+            cell(checkpoint.notes.next_step()),
+        ]
+    });
+    let headings =
+        ["CHECKPOINT", "ROLE", "SUPERSEDES", "AGENT", "KEY", "WRITTEN", "STATUS", "NEXT"];
+    table(headings, rows, "No checkpoints.")
+        + &more(history.left_out, history.next_cursor.as_deref())
+}
+
+/// Every field that says something, with a line for each of its items.
+fn checkpoint(checkpoint: &Checkpoint) -> String {
+    let fields = json!(checkpoint);
+    let rows = fields.as_object().into_iter().flatten().flat_map(|(field, value)| {
+        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let labels = [field.as_str()].into_iter().chain(std::iter::repeat(""));
+        labels.zip(items).map(|(label, item)| format!("{label:21}{}", plain(item)))
+    });
+    rows.collect::<Vec<_>>().join("\n")
+}
+
+fn diff(diff: &CheckpointDiff) -> String {
+    let mut lines =
+        vec![format!("From {} to {}", diff.from.as_deref().unwrap_or("nothing"), diff.to)];
+    for change in &diff.changes {
+        lines.push(format!(
+            "{}{}",
+            change.field,
+            if change.reordered { " (reordered)" } else { "" }
+        ));
+        lines.extend(change.removed.iter().map(|item| format!("  - {}", plain(item))));
+        lines.extend(change.added.iter().map(|item| format!("  + {}", plain(item))));
+    }
+    lines.extend(diff.changes.is_empty().then(|| "Nothing changed.".to_owned()));
+    lines.join("\n")
+}
+
+/// Stored JSON as one harmless line.
+fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => printable(text),
+        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        Value::Object(fields) => {
+            let field =
+                |(name, value): (&String, _)| format!("{}: {}", printable(name), plain(value));
+            fields.iter().map(field).collect::<Vec<_>>().join("; ")
+        }
+        other => other.to_string(),
+    }
+}
+
+fn cell(text: Option<&str>) -> String {
+    const WIDTH: usize = 60;
+    let text = text.unwrap_or_default();
+    if text.chars().nth(WIDTH).is_some() { format!("{text:.WIDTH$}…") } else { text.to_owned() }
 }
