@@ -1,5 +1,6 @@
-//! The daemon: listeners, authentication, MCP, REST and the keychain.
+//! The daemon: listeners, authentication, MCP, REST, A2A and the keychain.
 
+mod a2a;
 mod config;
 mod daemon;
 mod http;

@@ -1,7 +1,7 @@
-//! The loopback listener: MCP over HTTP, and REST.
+//! The loopback listener: MCP over HTTP, REST and A2A.
 //!
 //! Local is not private: other users and web pages can reach a loopback port. So every route checks `Host` and `Origin`,
-//! and needs a bearer key.
+//! and all but the A2A card, which says how to get one, need a bearer key.
 
 mod guard;
 mod problem;
@@ -10,10 +10,11 @@ mod rest;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::OriginalUri;
 use axum::middleware::from_fn_with_state;
+use axum::routing::{get, post};
 use axum::serve::ListenerExt;
+use axum::{Json, Router};
 use baton_api::{Error, Result};
 use baton_core::{Core, Request, Source};
 use jiff::Timestamp;
@@ -21,7 +22,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use self::problem::Problem;
-use crate::mcp;
+use crate::{a2a, mcp};
 
 /// A taken port does not stop the daemon: it listens elsewhere, and says so.
 pub fn bind(port: u16) -> (Option<TcpListener>, Vec<String>) {
@@ -60,7 +61,9 @@ fn routes(core: Arc<Core>, port: u16) -> Router {
     };
     rest::routes()
         .route_service("/mcp", mcp::http_service(core.clone()))
+        .route(a2a::PATH, post(a2a::handle))
         .route_layer(from_fn_with_state(core.clone(), guard::require_key))
+        .route(a2a::CARD_PATH, get(async move || Json(a2a::card(port))))
         .fallback(unknown)
         .layer(from_fn_with_state(port, guard::require_loopback))
         .with_state(core)
