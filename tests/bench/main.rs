@@ -2,6 +2,7 @@
 
 mod continuity;
 mod lineage;
+mod history;
 mod measure;
 
 use std::path::PathBuf;
@@ -23,6 +24,8 @@ enum Benchmark {
     Continuity,
     /// `check_lineage`, export, verify and import on 10,000 checkpoints.
     Lineage,
+    /// A resume and a checkpoint at 10,000 checkpoints in one work item, against 100.
+    History,
 }
 
 fn main() {
@@ -32,5 +35,6 @@ fn main() {
     match benchmark {
         Benchmark::Continuity => continuity::run(&sandbox),
         Benchmark::Lineage => lineage::run(&sandbox),
+        Benchmark::History => history::run(&sandbox),
     }
 }

@@ -4,6 +4,7 @@
 
 #![cfg(test)]
 
+mod a2a;
 mod agents;
 mod bad_input;
 mod boundary;
@@ -19,6 +20,7 @@ mod proof;
 mod secrets;
 mod sessions;
 mod story;
+mod work;
 mod workspaces;
 
 /// What nearly every module needs.
