@@ -76,6 +76,20 @@ fn a_fork_is_written_once_listed_in_pages_and_settled() {
 }
 
 #[test]
+fn only_a_key_that_asked_for_the_heads_settles_a_fork_without_naming_them() {
+    let ci = peer(&project(), "ci");
+    let root = create(&ci, "1", json!({}));
+    for id in ["2", "3"] {
+        create(&ci, id, json!({ "supersedesRecordId": root["id"] }));
+    }
+    let work = json!({ "contextId": root["contextId"] });
+    rpc(&ci, "ListTasks", work.clone());
+    assert_eq!(create(&ci, "4", work.clone())["metadata"].list("otherHeads").len(), 1);
+    send(&ci, "5", work.with(json!({ "operation": "get_heads" })));
+    assert_eq!(create(&ci, "6", work)["metadata"].list("supersedes").len(), 2);
+}
+
+#[test]
 fn a_hidden_task_looks_like_one_that_never_was() {
     let repo = project();
     let task = create(&peer(&repo, "ci"), "1", json!({ "objective": "Add login" }));

@@ -52,9 +52,10 @@ pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
             next_cursor: page.next_cursor,
         })
     })?;
-    if let Some(work) = work.filter(|_| input.cursor.is_none()) {
-        let heads = listed.checkpoints.iter().filter(|checkpoint| checkpoint.head);
-        let heads = heads.map(|head| ids::CHECKPOINT.parse(&head.checkpoint_id));
+    // Only asking for the heads counts as being shown them, or a poll would settle a fork unread.
+    if let Some(work) = work.filter(|_| input.superseded == Some(false) && input.cursor.is_none()) {
+        let heads =
+            listed.checkpoints.iter().map(|head| ids::CHECKPOINT.parse(&head.checkpoint_id));
         marks::shown(call, work, heads.collect::<Result<_>>()?);
     }
     Ok(listed)
