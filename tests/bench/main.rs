@@ -1,8 +1,8 @@
 //! Benchmarks of a real `baton` binary, a module each.
 
 mod continuity;
-mod lineage;
 mod history;
+mod lineage;
 mod measure;
 
 use std::path::PathBuf;
