@@ -20,6 +20,7 @@ pub mod wire;
 pub mod agent;
 pub mod boundary;
 pub mod daemon;
+pub mod erasure;
 pub mod handoff;
 pub mod memory;
 pub mod proof;
@@ -49,6 +50,7 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         agent::OPERATIONS,
         workspace::OPERATIONS,
         proof::OPERATIONS,
+        erasure::OPERATIONS,
         daemon::OPERATIONS,
     ]
     .into_iter()

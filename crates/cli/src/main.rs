@@ -10,7 +10,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    agent, call, daemon, export, import, mcp, review, sharing, store, verify, work, workspace,
+    agent, call, daemon, erase, export, import, mcp, review, sharing, store, verify, work,
+    workspace,
 };
 use crate::console::{Console, Options, Outcome};
 
@@ -56,6 +57,8 @@ enum Command {
     Export(export::Export),
     /// Verify an export, and add what is new in it
     Import(import::Import),
+    /// Destroy a record's text for good
+    Erase(erase::Erase),
     /// Make all views again from the log
     Rebuild,
     /// Choose where secrets are kept
@@ -85,6 +88,7 @@ impl Command {
             Self::Verify(command) => command.run(console),
             Self::Export(command) => command.run(console),
             Self::Import(command) => command.run(console),
+            Self::Erase(command) => command.run(console),
             Self::Rebuild => store::rebuild(console),
             Self::Secrets(command) => command.run(console),
             Self::Serve(command) => command.run(console),

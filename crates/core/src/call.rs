@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use baton_api::{Error, Spec};
+use baton_api::{Code, Error, Spec};
 use baton_log::{Draft, Id};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use crate::agent::Caller;
 use crate::engine::Shared;
-use crate::record::{Record, Revision};
+use crate::record::{self, Record, Revision};
 use crate::sql::Sql;
 use crate::workspace::Place;
 use crate::{Failure, Result};
@@ -74,8 +74,13 @@ impl Call {
             let key = (tx.caller.id, tx.spec.name, request);
             let sql =
                 "SELECT reply FROM requests WHERE agent = ? AND operation = ? AND request = ?";
-            if let Some(reply) = tx.db.value::<String>(sql, key)? {
-                return Ok(serde_json::from_str(&reply)?);
+            match tx.db.value::<String>(sql, key)?.as_deref() {
+                None => {}
+                Some("") => {
+                    let cause = "This request was applied already, and an erasure has since cleared its reply.";
+                    return Err(Error::new(Code::Conflict, cause, "Read to see what it did.").into());
+                }
+                Some(reply) => return Ok(serde_json::from_str(reply)?),
             }
             let output = change(tx)?;
             let row = params![
@@ -142,7 +147,7 @@ impl Tx<'_> {
             body: serde_json::to_string(record)?,
         };
         let entry = baton_log::append(self.db, &self.shared.signer, draft)?;
-        record.project(self.db, entry.id(), &entry.header)?;
+        record::project(self.db, record, &entry)?;
         Ok(entry.id())
     }
 }

@@ -12,9 +12,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::call::Context;
-use crate::{
-    Call, Result, Router, SUBJECTS, Secrets, Settings, agent, memory, upkeep, views, workspace,
-};
+use crate::{Call, Result, Router, SUBJECTS, Secrets, Settings, agent, memory, views, workspace};
 
 /// What the rules need from the machine that they run on.
 pub struct Environment {
@@ -120,11 +118,6 @@ impl Core {
     /// Checks a bearer key, for a listener that refuses strangers before it reads their request.
     pub fn authenticate(&self, source: &Source) -> baton_api::Result<()> {
         Ok(self.shared.store.read(|db| agent::identify(db, source)).map(drop)?)
-    }
-
-    /// Forgets local notes that have served their time. The host calls it now and then.
-    pub fn tidy(&self, now: Timestamp) -> Result<()> {
-        self.shared.store.write(move |db| upkeep::tidy(db, now))
     }
 
     /// Finishes the writes under way, and refuses later ones.

@@ -21,6 +21,7 @@ mod views;
 
 mod agent;
 mod boundary;
+mod erasure;
 mod handoff;
 mod memory;
 mod proof;
@@ -63,5 +64,6 @@ static SUBJECTS: &[&Subject] = &[
     &search::SUBJECT,
     &memory::SUBJECT,
     &review::SUBJECT,
+    &erasure::SUBJECT,
     &proof::SUBJECT,
 ];

@@ -5,12 +5,20 @@ use rusqlite::Connection;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Result;
+use crate::sql::Sql;
+use crate::{Result, SUBJECTS};
 
 /// The body of one kind of entry, stored as JSON. Fields may be added if they are optional; any other change is a new
 /// version of the kind.
 pub trait Record: Serialize + DeserializeOwned {
     const KIND: &'static str;
+    /// False for a kind that holds no content, and whose loss would change who may do what or which version stands.
+    const ERASABLE: bool = true;
+
+    /// The entries or subjects whose text this one holds a copy of, and with which it is erased.
+    fn copied_from(&self) -> Vec<Id> {
+        Vec::new()
+    }
 
     /// Adds this entry's rows to the views. It may read nothing else, since what has arrived so far differs by device.
     fn project(&self, _db: &Connection, _entry: Id, _header: &Header) -> Result<()> {
@@ -21,6 +29,7 @@ pub trait Record: Serialize + DeserializeOwned {
 /// A [`Record`] type, for entries whose kind is known only at run time.
 pub struct Kind {
     pub name: &'static str,
+    pub erasable: bool,
     pub project: fn(&Connection, &Entry) -> Result<()>,
 }
 
@@ -28,12 +37,24 @@ impl Kind {
     pub const fn of<R: Record>() -> Self {
         Self {
             name: R::KIND,
+            erasable: R::ERASABLE,
             project: |db, entry| {
-                decode::<R>(entry)
-                    .map_or(Ok(()), |record| record.project(db, entry.id(), &entry.header))
+                decode::<R>(entry).map_or(Ok(()), |record| project(db, &record, entry))
             },
         }
     }
+}
+
+pub fn kind(name: &str) -> Option<&'static Kind> {
+    SUBJECTS.iter().flat_map(|subject| subject.kinds).find(|kind| kind.name == name)
+}
+
+/// Adds all of an entry's view rows.
+pub fn project<R: Record>(db: &Connection, record: &R, entry: &Entry) -> Result<()> {
+    for source in record.copied_from() {
+        db.run("INSERT OR IGNORE INTO view_copies VALUES (?, ?)", [source, entry.id()])?;
+    }
+    record.project(db, entry.id(), &entry.header)
 }
 
 /// Where a new entry belongs.

@@ -64,6 +64,11 @@ impl Machine {
         Self::open(folder, secrets, now.into_inner())
     }
 
+    /// It holds the `data` folder and the `project`.
+    pub fn folder(&self) -> &std::path::Path {
+        self.folder.path()
+    }
+
     pub fn advance(&self, seconds: i64) {
         *self.now.lock() += SignedDuration::from_secs(seconds);
     }

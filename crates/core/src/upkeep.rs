@@ -4,11 +4,8 @@ use std::time::Duration;
 
 use baton_api::daemon::{Rebuild, Rebuilt, Revision, Verification, Verify, WaitForChange};
 use baton_log::{Migration, WriterId};
-use jiff::Timestamp;
-use rusqlite::Connection;
 
 use crate::proof::Absences;
-use crate::sql::Sql;
 use crate::{Call, Result, Subject, views};
 
 pub static SUBJECT: Subject = Subject {
@@ -27,12 +24,10 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
-const DAY_MS: i64 = 24 * 60 * 60 * 1000;
-
 fn verify(call: &Call, _: Verify) -> Result<Verification> {
     let verified = call.read(|db| {
         let absences = Absences::load(db)?;
-        Ok(baton_log::verify(db, |entry| absences.excuse(entry))?)
+        Ok(baton_log::verify(db, |entry| absences.excuse(db, entry))?)
     })?;
     Ok(Verification {
         ok: verified.fault.is_none(),
@@ -59,10 +54,4 @@ fn rebuild(call: &Call, _: Rebuild) -> Result<Rebuilt> {
 fn wait_for_change(call: &Call, input: WaitForChange) -> Result<Revision> {
     let timeout = Duration::from_secs(input.timeout_seconds.unwrap_or(25).min(300));
     Ok(Revision { revision: call.shared.store.wait_for_change(input.revision, timeout) })
-}
-
-/// A client retries within moments, and a run rarely outlives a month.
-pub fn tidy(db: &Connection, now: Timestamp) -> Result<()> {
-    db.run("DELETE FROM requests WHERE time < ?", [now.as_millisecond() - DAY_MS])?;
-    db.run("DELETE FROM read_marks WHERE time < ?", [now.as_millisecond() - 30 * DAY_MS])
 }

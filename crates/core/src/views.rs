@@ -1,23 +1,36 @@
 //! Making the views from the log.
 
-use baton_log::Entry;
+use baton_log::{Entry, Id};
 use itertools::Itertools;
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
-use crate::sql::Sql;
-use crate::{Result, SUBJECTS};
+use crate::sql::{IdList, Sql};
+use crate::{Result, SUBJECTS, record, search};
 
 /// Raise this when a projection changes and its tables do not.
 const PROJECTIONS: u32 = 1;
 
 /// Adds an entry's rows. An entry of an unknown kind stays in the log, for a later version to read.
 pub fn project(db: &Connection, entry: &Entry) -> Result<()> {
-    let kind = SUBJECTS
-        .iter()
-        .flat_map(|subject| subject.kinds)
-        .find(|kind| kind.name == entry.header.kind);
-    kind.map_or(Ok(()), |kind| (kind.project)(db, entry))
+    record::kind(&entry.header.kind).map_or(Ok(()), |kind| (kind.project)(db, entry))
+}
+
+/// Removes the rows of entries that are being erased.
+pub fn forget(db: &Connection, entries: &[Id]) -> Result<()> {
+    for entry in entries {
+        search::forget(db, *entry)?;
+    }
+    let sql =
+        "SELECT views.name FROM pragma_table_list views, pragma_table_info(views.name) columns
+               WHERE views.name GLOB 'view_*' AND views.type = 'table' AND columns.name = 'entry'";
+    for table in db.column::<String>(sql, [])? {
+        let sql = format!(
+            "DELETE FROM \"{table}\" WHERE entry IN (SELECT unhex(value) FROM json_each(?))"
+        );
+        db.execute(&sql, [IdList(entries)])?;
+    }
+    Ok(())
 }
 
 pub fn are_current(db: &Connection) -> Result<bool> {

@@ -24,5 +24,5 @@ pub use signer::{Signer, WriterId};
 pub use store::Store;
 pub use tables::{
     append, count, fill, for_each, for_each_by_chain, get, has_body, header, headers_of, heads,
-    insert, reindex,
+    insert, reindex, remove_body,
 };

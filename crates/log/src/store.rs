@@ -14,6 +14,8 @@ use crate::{Error, Migration, Result, tables};
 
 /// Each connection has a page cache, so a burst of readers must not leave many behind.
 const IDLE_READERS: usize = 4;
+/// How long scrubbing waits for readers to leave the old pages.
+const LONGEST_READ: Duration = Duration::from_secs(30);
 
 pub struct Store {
     file: PathBuf,
@@ -81,14 +83,25 @@ impl Store {
         T: Send + 'static,
         E: From<Error> + Send + 'static,
     {
-        let (reply, outcome) = mpsc::sync_channel(1);
-        let job = Box::new(Write { change: Some(change), outcome: None, reply });
-        if let Some(writer) = &*self.writer.read() {
-            let _ = writer.jobs.send(job);
-        } else {
-            drop(job);
+        let outcome = submit(self.writer.read().as_ref(), change);
+        outcome.recv().map_err(closed)?
+    }
+
+    /// Rewrites the database and empties its write-ahead log, so that no file holds anything that was deleted.
+    /// `secure_delete` alone can leave a row behind on a page that it was moved from. Writes wait meanwhile.
+    pub fn scrub(&self) -> Result<()> {
+        let writer = self.writer.write();
+        // Once a job that is last in the queue has run, the writer is idle.
+        submit(writer.as_ref(), |_| Ok::<_, Error>(())).recv().map_err(closed)??;
+        let db = Connection::open(&self.file)?;
+        db.busy_timeout(LONGEST_READ)?;
+        db.execute_batch("PRAGMA fullfsync = ON; VACUUM")?;
+        match db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+            false => Ok(()),
+            true => {
+                Err(Error::Failed("a long read kept the old text in the write-ahead log".into()))
+            }
         }
-        outcome.recv().map_err(|_| Error::Failed("it is closed".into()))?
     }
 
     /// Returns the number of entries as soon as it is not `seen`, or after `timeout`.
@@ -110,6 +123,26 @@ impl Drop for Store {
     fn drop(&mut self) {
         self.close();
     }
+}
+
+/// Queues a change. With no writer it is dropped, which its receiver sees.
+fn submit<T, E>(
+    writer: Option<&Writer>,
+    change: impl FnOnce(&Connection) -> Result<T, E> + Send + 'static,
+) -> mpsc::Receiver<Result<T, E>>
+where
+    T: Send + 'static,
+    E: From<Error> + Send + 'static,
+{
+    let (reply, outcome) = mpsc::sync_channel(1);
+    if let Some(writer) = writer {
+        let _ = writer.jobs.send(Box::new(Write { change: Some(change), outcome: None, reply }));
+    }
+    outcome
+}
+
+fn closed(_: mpsc::RecvError) -> Error {
+    Error::Failed("it is closed".into())
 }
 
 fn connect(file: &Path, flags: OpenFlags) -> Result<Connection> {

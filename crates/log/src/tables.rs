@@ -84,6 +84,15 @@ pub fn fill(db: &Connection, entry: &Entry) -> Result<bool> {
     Ok(db.prepare_cached(sql)?.execute(row)? > 0)
 }
 
+/// Takes an entry's body and salt out of the tables. [`Store::scrub`](crate::Store::scrub) takes them out of the files.
+pub fn remove_body(db: &Connection, id: Id) -> Result<()> {
+    db.prepare_cached(
+        "DELETE FROM bodies WHERE arrival = (SELECT arrival FROM entries WHERE entry = ?)",
+    )?
+    .execute([id])?;
+    Ok(())
+}
+
 /// `None` if the entry is not here at all.
 pub fn has_body(db: &Connection, id: Id) -> Result<Option<bool>> {
     let sql = "SELECT arrival IN (SELECT arrival FROM bodies) FROM entries WHERE entry = ?";

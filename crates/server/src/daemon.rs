@@ -6,9 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use baton_api::daemon::{DaemonStatus, GetStatus, MoveSecrets, SecretsMoved, Stop, Stopping};
-use baton_api::{Error, Home, Result, VERSION};
-use baton_core::{Core, Environment, Router};
+use baton_api::erasure::Tidy;
+use baton_api::wire::Origin;
+use baton_api::{Error, Home, Operation, Result, VERSION};
+use baton_core::{Core, Environment, Router, Source};
 use jiff::Timestamp;
+use serde_json::Value;
 use tokio::sync::Notify;
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
@@ -176,11 +179,9 @@ async fn tidy(core: Arc<Core>) {
         tokio::time::interval_at(tokio::time::Instant::now() + Duration::from_secs(60), TIDY_EVERY);
     loop {
         hours.tick().await;
-        let core = core.clone();
-        if let Ok(Err(failure)) =
-            tokio::task::spawn_blocking(move || core.tidy(Timestamp::now())).await
-        {
-            tracing::warn!(error = %failure.0, "tidying failed");
+        let source = Source::Socket(Origin::default());
+        if let Err(error) = http::call(core.clone(), source, None, Tidy::NAME, Value::Null).await {
+            tracing::warn!(%error, "tidying failed");
         }
     }
 }

@@ -1,6 +1,7 @@
 pub mod agent;
 pub mod call;
 pub mod daemon;
+pub mod erase;
 pub mod export;
 pub mod import;
 pub mod mcp;

@@ -23,6 +23,7 @@ pub struct Grant {
 
 impl Record for Grant {
     const KIND: &'static str = "agent/1";
+    const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         db.run("INSERT INTO view_agents VALUES (?, ?, ?)", (header.subject, entry, &self.name))

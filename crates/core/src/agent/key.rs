@@ -22,6 +22,7 @@ pub struct KeyAdded {
 
 impl Record for KeyAdded {
     const KIND: &'static str = "key/1";
+    const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         db.run(
@@ -37,6 +38,7 @@ pub struct KeyRevoked {}
 
 impl Record for KeyRevoked {
     const KIND: &'static str = "key-revoked/1";
+    const ERASABLE: bool = false;
 }
 
 /// The key's id, and its agent's name.

@@ -31,6 +31,7 @@ pub static SUBJECT: Subject = Subject {
 
 impl Record for Boundary {
     const KIND: &'static str = "boundary/1";
+    const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let standing = self.policy_refs.iter().any(|name| policy::Standing::is_named(name));

@@ -76,6 +76,7 @@ pub struct Switch {
 
 impl Record for Switch {
     const KIND: &'static str = "sharing/1";
+    const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         db.run(

@@ -4,6 +4,7 @@ use baton_api::boundary::{Boundary, Mode, Permission, Scope};
 use baton_api::handoff::{AcceptHandoff, Handoff, HandoffAccepted};
 use baton_api::{Code, Error};
 use baton_log::{Header, Id};
+use itertools::Itertools;
 use jiff::SignedDuration;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use super::envelope::{self, Envelope, Terms};
 use super::{Payload, keys};
 use crate::call::Tx;
 use crate::record::{self, Record, Revision};
-use crate::{Call, Result, agent, boundary, ids, session, work, workspace};
+use crate::{Call, Result, agent, boundary, erasure, ids, session, work, workspace};
 
 /// How long the acceptor may continue the work that it was handed.
 const BOUNDARY_LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -55,6 +56,18 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
     let payload: Payload = serde_json::from_str(&payload)?;
     let call = call.clone().at(workspace::place_of(call, payload.workspace)?);
     call.write(move |tx| {
+        // An inline envelope must not bring back what was erased here.
+        let sources = [terms.id].into_iter().chain(payload.state_from);
+        if sources
+            .map(|source| erasure::was_ordered(tx.db, source))
+            .process_results(|mut erased| erased.contains(&true))?
+        {
+            return Err(Error::not_found(
+                format!("What {handoff_id} carries has been erased."),
+                "Ask for a new handoff.",
+            )
+            .into());
+        }
         let acceptance =
             earlier_acceptance(tx, &terms)?.map_or_else(|| take_over(tx, &terms, &payload), Ok)?;
         boundary::audit::record(tx, tx.caller.id, Some(acceptance.boundary), &handoff_id)?;
@@ -135,7 +148,7 @@ fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance
     };
     let names = [payload.session_id.clone(), format!("{:.100}@{handoff_id}", payload.session_id)];
     let acceptance = Acceptance {
-        session_id: session::adopt(tx, names, &payload.session_state)?,
+        session_id: session::adopt(tx, names, &payload.session_state, terms.id)?,
         work: payload.work_ids.first().copied(),
         boundary: tx.append(Revision::of(Id::random()).within(payload.workspace), &boundary)?,
     };

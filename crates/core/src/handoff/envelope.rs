@@ -11,6 +11,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
+use super::Payload;
 use crate::record::{self, Record};
 use crate::{Failure, Result, ids};
 
@@ -40,6 +41,11 @@ pub struct Envelope {
 
 impl Record for Envelope {
     const KIND: &'static str = "handoff/1";
+
+    fn copied_from(&self) -> Vec<Id> {
+        serde_json::from_str::<Payload>(&self.payload)
+            .map_or(Vec::new(), |payload| Vec::from_iter(payload.state_from))
+    }
 }
 
 impl Envelope {

@@ -16,7 +16,7 @@ use serde_with::skip_serializing_none;
 
 use self::envelope::{Envelope, Terms};
 use crate::boundary::Gate;
-use crate::record::{Kind, Revision};
+use crate::record::{Kind, Record, Revision};
 use crate::{Call, Result, Subject, agent, ids, session, work};
 
 pub static SUBJECT: Subject = Subject {
@@ -32,6 +32,7 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
+pub const ENVELOPE_KIND: &str = Envelope::KIND;
 const DEFAULT_TTL_SECONDS: u64 = 7 * 24 * 60 * 60;
 
 /// What an envelope carries.

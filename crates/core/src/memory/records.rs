@@ -88,6 +88,7 @@ pub struct Ruling {
 
 impl Record for Ruling {
     const KIND: &'static str = "fact-ruling/1";
+    const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let span = Span::new(self.valid_from, self.valid_to);
@@ -117,6 +118,7 @@ pub struct Annulment {
 
 impl Record for Annulment {
     const KIND: &'static str = "fact-annulment/1";
+    const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO view_annulments VALUES (?, ?, ?)";
@@ -141,6 +143,7 @@ pub enum Aspect {
 
 impl Record for Mark {
     const KIND: &'static str = "fact-mark/1";
+    const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let row =

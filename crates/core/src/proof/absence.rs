@@ -6,9 +6,9 @@ use baton_log::{Entry, Id};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::call::Tx;
 use crate::record::{self, Record, Revision};
+use crate::{Result, erasure};
 
 /// The importer's word that these entries came in an export which declared their bodies withheld.
 #[derive(Debug, Serialize, Deserialize)]
@@ -18,6 +18,7 @@ pub struct Withheld {
 
 impl Record for Withheld {
     const KIND: &'static str = "withheld/1";
+    const ERASABLE: bool = false;
 }
 
 impl Withheld {
@@ -43,7 +44,8 @@ impl Absences {
     }
 
     /// Whether this entry may be without its body.
-    pub fn excuse(&self, entry: &Entry) -> bool {
+    pub fn excuse(&self, db: &Connection, entry: &Entry) -> bool {
         self.withheld.contains(&entry.id())
+            || erasure::covers(db, entry.id(), &entry.header).unwrap_or(false)
     }
 }

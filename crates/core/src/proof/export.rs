@@ -10,7 +10,7 @@ use baton_log::{ChainCheck, Entry, Fault, PrivateFile};
 use super::Absences;
 use super::lines::{Closing, EntryLine, Line, Opening, Tally};
 use super::scope::Scope;
-use crate::{Call, Result};
+use crate::{Call, Result, erasure};
 
 pub fn export(call: &Call, input: Export) -> Result<Exported> {
     super::check_absolute(&input.path)?;
@@ -27,7 +27,7 @@ pub fn export(call: &Call, input: Export) -> Result<Exported> {
         let mut chains = ChainCheck::default();
         baton_log::for_each_by_chain(db, |mut entry| {
             // Signing for a lost body would make its loss look intended.
-            if entry.body.is_none() && !absences.excuse(&entry) {
+            if entry.body.is_none() && !absences.excuse(db, &entry) {
                 return Err(unsound(&entry, Fault::MissingBody).into());
             }
             chains.next(&entry).map_err(|fault| unsound(&entry, fault))?;
@@ -40,6 +40,7 @@ pub fn export(call: &Call, input: Export) -> Result<Exported> {
     })?;
     let closing = Closing::sign(&tally, signer);
     write(&mut file, &mut tally, &closing).and_then(|()| file.commit()).map_err(unwritable)?;
+    erasure::note_copy_on_disk(call, &input.path)?;
 
     Ok(Exported {
         path: input.path,

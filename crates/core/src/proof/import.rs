@@ -13,7 +13,7 @@ use super::lines::{EntryLine, Line, Opening};
 use super::reader::Reader;
 use super::verify::verify;
 use crate::call::Tx;
-use crate::{Call, Result, SUBJECTS, views};
+use crate::{Call, Result, SUBJECTS, erasure};
 
 /// Other writers wait for one batch at most.
 const BATCH_ENTRIES: usize = 256;
@@ -64,7 +64,7 @@ fn import_export(call: &Call, mut reader: Reader, input: &Import) -> Result<Impo
     }
     if !input.dry_run {
         plan.wanted.sort_by_key(|wanted| (wanted.unix_ms, wanted.offset));
-        take_all(call, &mut reader, &plan.wanted)?;
+        erasure::taking_in(call, || take_all(call, &mut reader, &plan.wanted))?;
     }
     let signers = BTreeSet::from_iter(report.signers.into_iter().chain(report.exported_by));
     Ok(Imported { dry_run: input.dry_run, signers: Vec::from_iter(signers), ..plan.counts })
@@ -91,7 +91,9 @@ impl Plan {
         let header = &entry.header;
         match (baton_log::has_body(db, entry.id())?, &entry.body) {
             (None, _) => self.count_new(db, entry)?,
-            (Some(false), Some(_)) => self.counts.filled += 1,
+            (Some(false), Some(_)) if !erasure::covers(db, entry.id(), header)? => {
+                self.counts.filled += 1
+            }
             (Some(_), _) => {
                 self.counts.skipped += 1;
                 return Ok(());
@@ -138,18 +140,18 @@ fn take_all(call: &Call, reader: &mut Reader, wanted: &[Wanted]) -> Result<()> {
             batch.push(entry.ok_or_else(changed)?);
             bytes += line.len();
         }
-        call.write_aside(move |tx| take(tx, &batch))?;
+        call.write_aside(move |tx| take(tx, batch))?;
     }
     Ok(())
 }
 
 /// A batch declares its own withheld bodies, so the store verifies wherever an import is cut short.
-fn take(tx: &Tx<'_>, batch: &[Entry]) -> Result<()> {
+fn take(tx: &Tx<'_>, batch: Vec<Entry>) -> Result<()> {
     let mut withheld = Withheld { entries: Vec::new() };
     for entry in batch {
-        if baton_log::insert(tx.db, entry)? || baton_log::fill(tx.db, entry)? {
-            views::project(tx.db, entry)?;
-            withheld.entries.extend(entry.body.is_none().then(|| entry.id()));
+        let bodiless = entry.body.is_none().then(|| entry.id());
+        if erasure::admit(tx, entry)? {
+            withheld.entries.extend(bodiless);
         }
     }
     if withheld.entries.is_empty() { Ok(()) } else { withheld.declare(tx) }

@@ -24,6 +24,7 @@ pub struct Decision {
 
 impl Record for Decision {
     const KIND: &'static str = "review/1";
+    const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         db.run(

@@ -1,5 +1,6 @@
 //! Sessions: an agent's private working state, under a name of its choosing.
 
+mod retention;
 mod version;
 
 use baton_api::session::{
@@ -13,6 +14,7 @@ use rusqlite::Connection;
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 
+pub use self::retention::{named, spent_versions};
 use self::version::{Archive, Head, Slot, Version};
 use crate::call::Tx;
 use crate::page::Paging;
@@ -147,11 +149,14 @@ pub fn adopt(
     tx: &Tx<'_>,
     names: impl IntoIterator<Item = String>,
     state: &Value,
+    handoff: Id,
 ) -> Result<String> {
     for name in names {
         let slot = Slot::load(tx.db, tx, &name)?;
         if slot.live(tx.now).is_none() {
-            return Ok(slot.append(tx, &with_state(name, state)?)?.session_id);
+            return Ok(slot
+                .append(tx, &Version { handoff: Some(handoff), ..with_state(name, state)? })?
+                .session_id);
         }
     }
     Err(Error::new(Code::Conflict, "You have a session of that name.", "Delete it, and try again.")

@@ -22,6 +22,8 @@ pub struct Version {
     pub state: Option<Box<RawValue>>,
     /// The earlier version that holds the state, when this one only changes what is said of it.
     pub state_in: Option<Id>,
+    /// The handoff that the state came in.
+    pub handoff: Option<Id>,
     pub tokens: usize,
     pub expires_at: Option<Timestamp>,
     pub archive: Option<Archive>,
@@ -40,6 +42,7 @@ impl Version {
             session_id,
             state: None,
             state_in: None,
+            handoff: None,
             tokens: 0,
             expires_at: None,
             archive: None,
@@ -50,6 +53,10 @@ impl Version {
 
 impl Record for Version {
     const KIND: &'static str = "session/1";
+
+    fn copied_from(&self) -> Vec<Id> {
+        Vec::from_iter(self.handoff)
+    }
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let row = params![

@@ -44,6 +44,7 @@ pub struct Aliases {
 
 impl Record for Aliases {
     const KIND: &'static str = "workspace/1";
+    const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         db.run(
@@ -75,6 +76,7 @@ struct Link {
 
 impl Record for Link {
     const KIND: &'static str = "workspace-link/1";
+    const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         db.run(

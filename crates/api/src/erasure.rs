@@ -1,0 +1,59 @@
+//! Erasure: the only way that stored text is destroyed.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Access::{Local, Person};
+
+operations! {
+    /// Destroy a record's text, and its copies, for good. The log still verifies.
+    erase(Erase) -> Erased, Person, writes();
+    /// Erase what has expired and outlived its grace period, and forget old local notes. The daemon does so hourly.
+    tidy(Tidy) -> Tidied, Local, writes();
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Erase {
+    /// Any record's id, or a session's name.
+    pub id: String,
+    /// Whose session it is, if several agents have one of that name.
+    pub agent: Option<String>,
+    /// For a fact or a checkpoint, every other version too.
+    #[serde(default)]
+    pub all_versions: bool,
+    /// Only say what would go.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Erased {
+    pub dry_run: bool,
+    /// How many entries lose their bodies, copies included.
+    pub entries: usize,
+    pub copies: usize,
+    /// Other versions of the same thing, which keep their text.
+    pub versions_kept: usize,
+    pub not_reached: NotReached,
+}
+
+/// Where the text may still be.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct NotReached {
+    /// The fingerprints of other writers in the log.
+    pub devices: Vec<String>,
+    /// Exports and backups made since it was written.
+    pub files: Vec<PathBuf>,
+    /// Handoffs whose envelope may have been passed on inline.
+    pub handoffs: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Tidy {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Tidied {
+    pub entries_erased: usize,
+}

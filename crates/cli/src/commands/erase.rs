@@ -1,0 +1,71 @@
+use baton_api::erasure::{self, Erased};
+use baton_api::{Error, printable};
+
+use crate::console::{Console, Outcome};
+
+#[derive(clap::Args)]
+pub struct Erase {
+    /// A record's id, or a session's name
+    id: String,
+    /// Whose session it is, if several agents have one of that name
+    #[arg(long)]
+    agent: Option<String>,
+    /// For a fact or a checkpoint, every other version too
+    #[arg(long)]
+    all_versions: bool,
+    /// Do it; without this, only say what would go
+    #[arg(long)]
+    yes: bool,
+}
+
+impl Erase {
+    pub fn run(self, console: &Console) -> Outcome {
+        let Self { id, agent, all_versions, yes } = self;
+        let erased = console.call(&erasure::Erase { id, agent, all_versions, dry_run: !yes })?;
+        if !yes {
+            let cause = format!(
+                "This would destroy the text of {} for good. Nothing was changed.",
+                amount(&erased)
+            );
+            return Err(Error::invalid(cause, "Add --yes to go ahead."));
+        }
+        console.show(&erased, describe)
+    }
+}
+
+fn amount(erased: &Erased) -> String {
+    match erased.copies {
+        0 => format!("{} record(s)", erased.entries),
+        copies => format!("{} record(s), {copies} of them copies,", erased.entries),
+    }
+}
+
+fn describe(erased: &Erased) -> String {
+    let mut lines = vec![format!("Erased {} from this data folder.", amount(erased))];
+    if erased.versions_kept > 0 {
+        lines.push(format!(
+            "{} other version(s) keep their text; --all-versions erases those too.",
+            erased.versions_kept
+        ));
+    }
+    let elsewhere = &erased.not_reached;
+    lines.extend(
+        elsewhere
+            .files
+            .iter()
+            .map(|file| printable(&format!("Not reached: the file {}", file.display()))),
+    );
+    lines.extend(
+        elsewhere
+            .devices
+            .iter()
+            .map(|device| format!("Not reached: the device {device}, until it gets this erasure")),
+    );
+    lines.extend(
+        elsewhere
+            .handoffs
+            .iter()
+            .map(|handoff| format!("Not reached: any inline copy of {handoff}")),
+    );
+    lines.join("\n")
+}

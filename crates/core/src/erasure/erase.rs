@@ -1,0 +1,114 @@
+//! Erasing at the person's word.
+
+use std::path::{Path, PathBuf};
+
+use baton_api::Error;
+use baton_api::erasure::{Erase, Erased, NotReached};
+use baton_log::{Id, WriterId};
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use super::Erasure;
+use crate::sql::{IdList, Sql};
+use crate::{Call, Result, handoff, ids, session};
+
+pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
+    if input.dry_run {
+        return call.read(|db| Ok(plan(db, call, &input)?.2));
+    }
+    let erased = call.write(move |tx| {
+        let (erasure, workspace, report) = plan(tx.db, tx, &input)?;
+        if report.entries > 0 {
+            erasure.carry_out(tx, workspace)?;
+        }
+        Ok(report)
+    })?;
+    // Also when nothing was left to erase, so that asking again finishes an erasure that was cut short.
+    call.shared.store.scrub()?;
+    Ok(erased)
+}
+
+fn plan(db: &Connection, call: &Call, input: &Erase) -> Result<(Erasure, Id, Erased)> {
+    let (mut erasure, lines) = named(db, input)?;
+    let own = erasure.targets(db)?;
+    erasure.entries = super::with_copies(db, own.clone())?;
+
+    let headers = lines
+        .iter()
+        .map(|subject| baton_log::headers_of(db, *subject))
+        .flatten_ok()
+        .collect::<Result<Vec<_>, _>>()?;
+    if !headers.iter().any(|(_, header)| super::is_erasable(header)) {
+        let cause =
+            format!("`{:.64}` says who may do what, and holds no content to erase.", input.id);
+        return Err(Error::invalid(cause, "Revoke it instead.").into());
+    }
+    let versions = Erasure { subjects: lines, ..Erasure::default() }.targets(db)?;
+    let report = Erased {
+        dry_run: input.dry_run,
+        entries: erasure.entries.len(),
+        copies: erasure.entries.len() - own.len(),
+        versions_kept: versions.len() - own.len(),
+        not_reached: not_reached(db, call, &erasure.entries)?,
+    };
+    Ok((erasure, headers[0].1.workspace, report))
+}
+
+/// What the id names, and the subjects that that is a part of.
+fn named(db: &Connection, input: &Erase) -> Result<(Erasure, Vec<Id>)> {
+    let erasure = |entries, subjects| Erasure { entries, subjects, with_copies: true };
+    if let Some(id) = ids::any(&input.id.to_ascii_lowercase()) {
+        match baton_log::header(db, id)? {
+            Some(header) if input.all_versions => {
+                return Ok((erasure(vec![], vec![header.subject]), vec![header.subject]));
+            }
+            Some(header) => return Ok((erasure(vec![id], vec![]), vec![header.subject])),
+            None if !baton_log::headers_of(db, id)?.is_empty() => {
+                return Ok((erasure(vec![], vec![id]), vec![id]));
+            }
+            None => {}
+        }
+    }
+    let sessions = session::named(db, &input.id, input.agent.as_deref())?;
+    if sessions.is_empty() {
+        let next_step = "Give a record's id, or a session's name.";
+        return Err(Error::not_found(
+            format!("There is no record or session `{:.200}`.", input.id),
+            next_step,
+        )
+        .into());
+    }
+    Ok((erasure(vec![], sessions.clone()), sessions))
+}
+
+fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotReached> {
+    let writers =
+        db.column::<[u8; 32]>("SELECT DISTINCT writer FROM entries", [])?.into_iter().map(WriterId);
+    let sql = "SELECT path FROM copies_on_disk WHERE entries >= (
+                   SELECT min(arrival) FROM entries WHERE entry IN (SELECT unhex(value) FROM json_each(?)))";
+    let headers = entries
+        .iter()
+        .filter_map(|id| baton_log::header(db, *id).transpose())
+        .collect::<Result<Vec<_>, _>>()?;
+    let envelopes = headers.iter().filter(|header| header.kind == handoff::ENVELOPE_KIND);
+    Ok(NotReached {
+        devices: writers
+            .filter(|writer| *writer != call.shared.signer.id())
+            .map(|writer| writer.fingerprint())
+            .collect(),
+        files: db
+            .column::<String>(sql, [IdList(entries)])?
+            .into_iter()
+            .map(PathBuf::from)
+            .collect(),
+        handoffs: envelopes.map(|header| ids::HANDOFF.show(header.subject)).collect(),
+    })
+}
+
+/// Remembers an export or a backup, so that an erasure can say that it has not reached it.
+pub fn note_copy_on_disk(call: &Call, path: &Path) -> Result<()> {
+    let path = path.to_string_lossy().into_owned();
+    call.write_aside(move |tx| {
+        tx.db.run("REPLACE INTO copies_on_disk VALUES (?, ?)", (path, baton_log::count(tx.db)?))
+    })
+}

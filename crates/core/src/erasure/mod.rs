@@ -1,0 +1,169 @@
+//! Erasure. A signed entry names revisions or whole subjects; their bodies then go, and never come back.
+//!
+//! Headers stay, so chains verify and heads hold still: erasing a revision does not revive the one that it replaced.
+
+mod erase;
+mod reaper;
+
+#[cfg(test)]
+mod tests;
+
+use baton_log::{Entry, Header, Id, Migration};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+pub use self::erase::note_copy_on_disk;
+use crate::call::Tx;
+use crate::record::{self, Kind, Record, Revision};
+use crate::sql::Sql;
+use crate::{Call, Result, Subject, views};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_erasures (target BLOB, entry BLOB, with_copies INTEGER, PRIMARY KEY (target, entry)) WITHOUT ROWID;
+            CREATE TABLE view_copies (source BLOB, entry BLOB, PRIMARY KEY (source, entry)) WITHOUT ROWID;",
+    migrations: &[Migration {
+        name: "erasure/1",
+        sql: "CREATE TABLE copies_on_disk (path TEXT PRIMARY KEY, entries INTEGER NOT NULL) WITHOUT ROWID;",
+    }],
+    kinds: &[Kind::of::<Erasure>()],
+    operations: |router| {
+        router.on(erase::erase);
+        router.on(reaper::tidy);
+    },
+};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Erasure {
+    entries: Vec<Id>,
+    /// Every entry of these goes, also one that arrives later.
+    subjects: Vec<Id>,
+    /// The person's erasures take copies along. The reaper's leave them, since a handoff outlives the version it copied.
+    with_copies: bool,
+}
+
+impl Record for Erasure {
+    const KIND: &'static str = "erase/1";
+    const ERASABLE: bool = false;
+
+    fn project(&self, db: &Connection, entry: Id, _: &Header) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO view_erasures VALUES (?, ?, ?)";
+        self.entries
+            .iter()
+            .chain(&self.subjects)
+            .try_for_each(|target| db.run(sql, (target, entry, self.with_copies)))
+    }
+}
+
+/// Whether an erasure covers this entry.
+pub fn covers(db: &Connection, id: Id, header: &Header) -> Result<bool> {
+    let named = db.value::<Id>(
+        "SELECT entry FROM view_erasures WHERE target IN (?, ?)",
+        [id, header.subject],
+    )?;
+    Ok(named.is_some() && is_erasable(header))
+}
+
+/// Whether the person has erased this entry or subject, so that no copy of it may be made.
+pub fn was_ordered(db: &Connection, target: Id) -> Result<bool> {
+    Ok(db
+        .value::<Id>("SELECT entry FROM view_erasures WHERE target = ? AND with_copies", [target])?
+        .is_some())
+}
+
+/// An entry of a kind that this version does not know is content, as far as it can tell.
+fn is_erasable(header: &Header) -> bool {
+    record::kind(&header.kind).is_none_or(|kind| kind.erasable)
+}
+
+/// Stores an authenticated entry from elsewhere, and says whether anything of it was new. An erased body stays out, and
+/// an erasure that arrives is carried out.
+pub fn admit(tx: &Tx<'_>, mut entry: Entry) -> Result<bool> {
+    if covers(tx.db, entry.id(), &entry.header)? {
+        entry.body = None;
+    }
+    if !(baton_log::insert(tx.db, &entry)? || baton_log::fill(tx.db, &entry)?) {
+        return Ok(false);
+    }
+    views::project(tx.db, &entry)?;
+    if let Some(erasure) = record::decode::<Erasure>(&entry) {
+        destroy(tx.db, &erasure.targets(tx.db)?)?;
+    }
+    Ok(true)
+}
+
+/// Runs `take`, which admits entries from elsewhere, and then finishes the erasures that they brought or met.
+pub fn taking_in(call: &Call, take: impl FnOnce() -> Result<()>) -> Result<()> {
+    let erasures = || {
+        call.read(|db| db.value::<u64>("SELECT count(*) FROM view_erasures WHERE with_copies", []))
+    };
+    let before = erasures()?;
+    let taken = take();
+    call.write_aside(erase_stray_copies)?;
+    if erasures()? != before {
+        call.shared.store.scrub()?;
+    }
+    taken
+}
+
+/// A copy made on one device is unknown to an erasure made on another.
+fn erase_stray_copies(tx: &Tx<'_>) -> Result<()> {
+    let sql = "SELECT DISTINCT view_copies.entry FROM view_copies JOIN view_erasures ON target = source WHERE with_copies";
+    let entries = with_copies(tx.db, tx.db.column(sql, [])?)?;
+    if entries.is_empty() {
+        Ok(())
+    } else {
+        Erasure { entries, subjects: Vec::new(), with_copies: true }.carry_out(tx, Id::NONE)
+    }
+}
+
+impl Erasure {
+    fn carry_out(&self, tx: &Tx<'_>, workspace: Id) -> Result<()> {
+        tx.append(Revision::of(Id::random()).within(workspace), self)?;
+        destroy(tx.db, &self.targets(tx.db)?)
+    }
+
+    /// The entries here that it covers and that still have their bodies.
+    fn targets(&self, db: &Connection) -> Result<Vec<Id>> {
+        let mut headers = Vec::new();
+        for id in &self.entries {
+            headers.extend(baton_log::header(db, *id)?.map(|header| (*id, header)));
+        }
+        for subject in &self.subjects {
+            headers.extend(baton_log::headers_of(db, *subject)?);
+        }
+        let mut targets = Vec::new();
+        for (id, header) in headers {
+            if is_erasable(&header) && baton_log::has_body(db, id)? == Some(true) {
+                targets.push(id);
+            }
+        }
+        targets.sort();
+        targets.dedup();
+        Ok(targets)
+    }
+}
+
+/// `entries`, their copies, and the copies of those.
+fn with_copies(db: &Connection, mut entries: Vec<Id>) -> Result<Vec<Id>> {
+    let mut known: std::collections::HashSet<Id> = entries.iter().copied().collect();
+    let mut next = 0;
+    while let Some(source) = entries.get(next).copied() {
+        let sql = "SELECT entry FROM view_copies WHERE source IN (?1, (SELECT subject FROM entries WHERE entry = ?1))";
+        entries
+            .extend(db.column::<Id>(sql, [source])?.into_iter().filter(|copy| known.insert(*copy)));
+        next += 1;
+    }
+    Ok(entries)
+}
+
+fn destroy(db: &Connection, entries: &[Id]) -> Result<()> {
+    if entries.is_empty() {
+        return Ok(());
+    }
+    views::forget(db, entries)?;
+    for entry in entries {
+        baton_log::remove_body(db, *entry)?;
+    }
+    // A remembered reply may quote the text. Its request stays known, so that it is still applied only once.
+    db.run("UPDATE requests SET reply = '' WHERE reply != ''", [])
+}

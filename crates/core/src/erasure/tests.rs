@@ -1,0 +1,157 @@
+use baton_api::Code;
+use serde_json::{Value, json};
+
+use crate::testing::Machine;
+
+const WORD: &str = "zanzibarquux";
+const DAY: i64 = 24 * 3600;
+
+fn assert_gone(machine: &Machine) {
+    for file in std::fs::read_dir(machine.folder().join("data")).unwrap().flatten() {
+        let bytes = std::fs::read(file.path()).unwrap_or_default();
+        assert!(
+            !String::from_utf8_lossy(&bytes).contains(&WORD[..9]),
+            "it is still in {:?}",
+            file.path()
+        );
+    }
+    assert_eq!(machine.call("person", "verify", json!({}))["ok"], true);
+    assert_eq!(machine.call("person", "rebuild", json!({}))["changed"], false);
+}
+
+fn fact(machine: &Machine, key: &str, value: &str) -> Value {
+    let input = json!({ "entity": "api", "key": key, "value": value });
+    machine
+        .send(
+            &machine.source("claude"),
+            Some(&format!("{key}{}", value.len())),
+            "store_fact",
+            input,
+        )
+        .unwrap()["fact_id"]
+        .clone()
+}
+
+#[test]
+fn an_erased_fact_leaves_no_trace_among_many_and_revives_nothing() {
+    let machine = Machine::new();
+    let filler = |range: std::ops::Range<u32>| {
+        let facts: Vec<_> = range.map(|n| json!({ "entity": "e", "key": n.to_string(), "value": format!("zanzi{n} filler") })).collect();
+        machine.call("claude", "store_facts", json!({ "facts": facts }));
+    };
+    filler(0..200);
+    fact(&machine, "token", "old");
+    let id = fact(&machine, "token", &format!("it is {WORD}"));
+    filler(200..400);
+
+    assert_eq!(
+        machine.try_call("claude", "erase", json!({ "id": id })).unwrap_err().code,
+        Code::CapabilityDenied
+    );
+    let erased = machine.call("person", "erase", json!({ "id": id }));
+    assert_eq!((&erased["entries"], &erased["versions_kept"]), (&json!(1), &json!(1)));
+    assert_gone(&machine);
+    assert_eq!(
+        machine.call("claude", "query_facts", json!({ "entity": "api" }))["rows"],
+        json!([])
+    );
+    assert_eq!(machine.call("person", "erase", json!({ "id": id }))["entries"], 0);
+}
+
+#[test]
+fn erasing_a_session_takes_the_handoff_and_the_acceptors_copy() {
+    let machine = Machine::new();
+    machine.call(
+        "claude",
+        "save_session",
+        json!({ "session_id": "login", "state": { "note": WORD } }),
+    );
+    let envelope =
+        machine.call("claude", "create_handoff", json!({ "session_id": "login", "inline": true }));
+    let accept = |id| {
+        machine.send(
+            &machine.source("codex"),
+            Some(id),
+            "accept_handoff",
+            json!({ "package": envelope.to_string() }),
+        )
+    };
+    accept("1").unwrap();
+
+    assert_eq!(
+        machine.try_call("person", "erase", json!({ "id": "login" })).unwrap_err().code,
+        Code::InvalidArgument
+    );
+    let erased = machine.call("person", "erase", json!({ "id": "login", "agent": "claude" }));
+    assert_eq!(
+        (&erased["copies"], &erased["not_reached"]["handoffs"][0]),
+        (&json!(2), &envelope["handoff_id"])
+    );
+    assert_eq!(accept("2").unwrap_err().code, Code::NotFound);
+    assert_gone(&machine);
+}
+
+#[test]
+fn an_erasure_travels_and_an_old_export_does_not_undo_it() {
+    let (desk, laptop) = (Machine::new(), Machine::new());
+    let work = desk.call(
+        "claude",
+        "session_checkpoint",
+        json!({ "session_id": "s", "token_budget": 9, "objective": WORD }),
+    );
+    let export = |name| {
+        desk.call("person", "export", json!({ "path": desk.folder().join(name) }))["path"].clone()
+    };
+    let before = export("before.jsonl");
+    laptop.call("person", "import", json!({ "path": before }));
+    let erased = desk.call("person", "erase", json!({ "id": work["work_id"] }));
+    assert_eq!(erased["not_reached"]["files"], json!([before]));
+
+    for (machine, file) in [(&desk, &before), (&laptop, &export("after.jsonl")), (&laptop, &before)]
+    {
+        machine.call("person", "import", json!({ "path": file }));
+        assert_gone(machine);
+    }
+}
+
+#[test]
+fn what_says_who_may_do_what_cannot_be_erased() {
+    let machine = Machine::new();
+    let key = machine.call("person", "agent_add", json!({ "name": "ci" }));
+    assert_eq!(
+        machine.try_call("person", "erase", json!({ "id": key["key_id"] })).unwrap_err().code,
+        Code::InvalidArgument
+    );
+}
+
+#[test]
+fn the_reaper_takes_expired_sessions_and_old_versions_only_after_their_grace() {
+    let machine = Machine::new();
+    machine.call(
+        "claude",
+        "save_session",
+        json!({ "session_id": "brief", "state": {}, "ttl_seconds": DAY }),
+    );
+    machine.call(
+        "claude",
+        "save_session",
+        json!({ "session_id": "long", "state": { "kept": true } }),
+    );
+    for _ in 0..12 {
+        for operation in ["archive_session", "unarchive_session"] {
+            machine.advance(1);
+            machine.call("claude", operation, json!({ "session_id": "long" }));
+        }
+    }
+    let reaped = [DAY * 6, DAY * 3 / 2, DAY, DAY].map(|wait| {
+        machine.advance(wait);
+        machine.call("person", "tidy", json!({}))["entries_erased"].clone()
+    });
+    // Of the five versions beyond the last twenty, the first still holds the state.
+    assert_eq!(reaped, [0, 4, 1, 0]);
+    assert_eq!(
+        machine.call("claude", "get_session", json!({ "session_id": "long" }))["state"],
+        json!({ "kept": true })
+    );
+    assert_gone(&machine);
+}
