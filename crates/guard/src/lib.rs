@@ -1,0 +1,1 @@
+//! What a command would do, and finding secrets in text. No I/O.
