@@ -16,6 +16,8 @@ mod handoffs;
 mod http;
 mod log;
 mod mcp;
+mod memory;
+mod memory_routes;
 mod proof;
 mod secrets;
 mod sessions;

@@ -25,6 +25,10 @@ operations! {
 #[serde(rename_all = "snake_case")]
 pub enum ReviewKind {
     Fork,
+    Proposal,
+    Contradiction,
+    NearDuplicate,
+    StaleFact,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    agent, call, daemon, erase, export, import, mcp, review, sharing, store, verify, work,
+    agent, call, daemon, erase, export, import, mcp, memory, review, sharing, store, verify, work,
     workspace,
 };
 use crate::console::{Console, Options, Outcome};
@@ -31,6 +31,9 @@ enum Command {
     Demo,
     /// Print the brief that an agent would get here
     Resume(work::Resume),
+    /// Search, add and correct facts
+    #[command(subcommand)]
+    Memory(memory::Command),
     /// See and settle what needs you
     #[command(subcommand)]
     Review(review::Command),
@@ -77,6 +80,7 @@ impl Command {
         match self {
             Self::Demo => demo::run(&console::program()?).map(|()| ExitCode::SUCCESS),
             Self::Resume(command) => command.run(console),
+            Self::Memory(command) => command.run(console),
             Self::Review(command) => command.run(console),
             Self::Work(command) => command.run(console),
             Self::Call(command) => command.run(console),

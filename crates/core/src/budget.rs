@@ -30,6 +30,14 @@ impl Budget {
         }
     }
 
+    /// For a reply that spends this many more tokens around its rows. A budget in bytes has room to spare.
+    pub fn less(self, tokens: usize) -> Self {
+        match self {
+            Self::Tokens(room) => Self::Tokens(room.saturating_sub(tokens)),
+            bytes => bytes,
+        }
+    }
+
     /// The leading rows that fit. `shorten` cuts a row's long text to about that many tokens: a row that would take more
     /// than its share is cut, so that one large row does not push out the rest.
     pub fn fit<T: Serialize>(

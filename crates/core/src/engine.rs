@@ -46,6 +46,7 @@ pub(crate) struct Shared {
     pub signer: Signer,
     pub environment: Environment,
     pub shown_facts: memory::Shown,
+    pub salience: memory::Salience,
 }
 
 pub struct Core {
@@ -79,6 +80,8 @@ impl Core {
             Id::derive("place", &[machine.as_bytes(), real_folder.as_os_str().as_encoded_bytes()]);
         let signer = Signer::load_or_renew(&key, place)?;
 
+        let salience = memory::Salience::load(&store, environment.settings.freshness.salience)?;
+
         for subject in SUBJECTS {
             (subject.operations)(&mut router);
         }
@@ -88,6 +91,7 @@ impl Core {
                 signer,
                 environment,
                 shown_facts: memory::Shown::default(),
+                salience,
             }),
             router,
         })
@@ -122,6 +126,9 @@ impl Core {
 
     /// Finishes the writes under way, and refuses later ones.
     pub fn close(&self) {
+        if let Err(failure) = self.shared.salience.save(&self.shared.store) {
+            tracing::warn!(error = %failure.0, "recall counts were not saved");
+        }
         self.shared.store.close();
     }
 }

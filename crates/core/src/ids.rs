@@ -17,6 +17,8 @@ pub const WORK: Prefix = Prefix::new("wk_", "work item", "`list_work` gives the 
 pub const CHECKPOINT: Prefix =
     Prefix::new("cp_", "checkpoint", "`resume` gives the ids of the heads.");
 pub const FACT: Prefix = Prefix::new("f_", "fact", "`query_facts` gives the ids.");
+pub const CONSOLIDATION: Prefix =
+    Prefix::new("con_", "consolidation", "Use the id in the receipt of `memory_consolidate`.");
 pub const HANDOFF: Prefix =
     Prefix::new("ho_", "handoff", "Use the id that `create_handoff` gave the sender.");
 pub const BOUNDARY: Prefix =
@@ -55,7 +57,7 @@ impl Prefix {
         self.unknown_text(&self.show(id))
     }
 
-    fn unknown_text(self, text: &str) -> Error {
+    pub fn unknown_text(self, text: &str) -> Error {
         Error::not_found(format!("There is no {} `{text:.64}`.", self.noun), self.how_to_find)
     }
 }

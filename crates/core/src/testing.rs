@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Core, Environment, Request, Router, Secrets, Source};
+use crate::{Core, Environment, Request, Router, Secrets, Settings, Source};
 
 #[derive(Default)]
 struct Remembered(Mutex<HashMap<String, Vec<u8>>>);
@@ -39,16 +39,21 @@ impl Machine {
         for name in ["data", "project"] {
             std::fs::create_dir(folder.path().join(name)).unwrap();
         }
-        Self::open(folder, Arc::default(), "2026-03-01T12:00:00Z".parse().unwrap())
+        Self::open(
+            folder,
+            Arc::default(),
+            "2026-03-01T12:00:00Z".parse().unwrap(),
+            Settings::default(),
+        )
     }
 
-    fn open(folder: TempDir, secrets: Arc<Remembered>, now: Timestamp) -> Self {
+    fn open(folder: TempDir, secrets: Arc<Remembered>, now: Timestamp, settings: Settings) -> Self {
         let environment = Environment {
             home: Home::at(&folder.path().join("data")).unwrap(),
             user_home: folder.path().to_owned(),
             user_name: "tester".into(),
             secrets: secrets.clone(),
-            settings: crate::Settings::default(),
+            settings,
         };
         Self {
             core: Core::open(environment, Router::default()).unwrap(),
@@ -59,9 +64,13 @@ impl Machine {
     }
 
     pub fn restart(self) -> Self {
+        self.restart_with(Settings::default())
+    }
+
+    pub fn restart_with(self, settings: Settings) -> Self {
         let Self { core, now, secrets, folder } = self;
         drop(core);
-        Self::open(folder, secrets, now.into_inner())
+        Self::open(folder, secrets, now.into_inner(), settings)
     }
 
     /// It holds the `data` folder and the `project`.

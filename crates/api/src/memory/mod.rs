@@ -1,20 +1,26 @@
 //! Memory: facts that stay true, with two clocks and a history.
 
+mod browsing;
+mod curation;
+mod freshness;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+pub use self::browsing::*;
+pub use self::curation::*;
+pub use self::freshness::*;
 use crate::Access::{Agent, Person};
 use crate::Capability::Memory;
-use crate::Method::{Delete, Get, Put};
+use crate::Method::{Delete, Get, Post, Put};
 use crate::Route;
 
 operations! {
     /// Remember something about this project for every agent. To correct a fact, store the new value; history is kept.
     /// Example: {"entity":"api","key":"port","value":"8080"}
-    store_fact(StoreFact) -> FactStored, Agent(Memory), writes(), in_workspace(),
-        routes(&[Route::new(Put, "/v1/facts").status(201)]);
+    store_fact(StoreFact) -> FactStored, Agent(Memory), writes(), in_workspace();
     /// Search facts and decisions by words or meaning, before you rediscover or assume something.
     /// Example: {"query":"why did we choose SQLite?"}
     query_facts(QueryFacts) -> Recall, Agent(Memory), in_workspace();
@@ -25,13 +31,58 @@ operations! {
     /// Withdraw a fact. Its history stays.
     delete_fact(DeleteFact) -> FactDeleted, Agent(Memory), writes(), routes(&[Route::new(Delete, "/v1/facts/{fact_id}")]);
     /// Store many facts, all or none.
-    store_facts(StoreFacts) -> FactsStored, Agent(Memory), writes(), in_workspace(), unlisted(),
+    store_facts(StoreFacts) -> FactsStored, Agent(Memory), writes(), in_workspace(), unlisted();
+    /// `store_fact`, answering with the whole fact.
+    put_fact(PutFact) -> Fact, Agent(Memory), writes(), in_workspace(), unlisted(),
+        routes(&[Route::new(Put, "/v1/facts").status(201)]);
+    /// `store_facts`, answering with the whole facts.
+    put_facts(PutFacts) -> FactsPut, Agent(Memory), writes(), in_workspace(), unlisted(),
         routes(&[Route::new(Put, "/v1/facts/bulk").body("facts").status(201)]);
     /// `query_facts`, with its rows under `facts`.
     list_facts(ListFacts) -> FactList, Agent(Memory), in_workspace(), unlisted(),
         routes(&[Route::new(Get, "/v1/facts"), Route::new(Get, "/v1/facts/entity/{entity}")]);
     /// Pin a fact: it does not decay, and an agent's write over it becomes a proposal.
     memory_pin(PinFact) -> Fact, Person, writes();
+
+    /// List facts by age, oldest first.
+    memory_freshness(ListAges) -> Ages, Agent(Memory), in_workspace();
+    /// List stale and replaced facts.
+    memory_sweep_candidates(ListSweepCandidates) -> SweepCandidates, Agent(Memory), in_workspace();
+    /// Change how soon a fact goes stale.
+    memory_set_horizon(SetHorizon) -> HorizonSet, Agent(Memory), writes();
+    /// Say that you have confirmed a fact, which makes it fresh.
+    memory_reverify(Reverify) -> Reverified, Agent(Memory), writes();
+    /// Withdraw those of these facts that are stale or replaced.
+    expire_facts(ExpireFacts) -> FactsExpired, Agent(Memory), writes(), unlisted(),
+        routes(&[Route::new(Post, "/v1/console/review/expiries")]);
+
+    /// List facts that disagree.
+    memory_contradictions(ListContradictions) -> Contradictions, Agent(Memory), in_workspace(),
+        routes(&[Route::new(Get, "/v1/console/review/contradictions")]);
+    /// List the review items that are about facts.
+    memory_queue(ListMemoryQueue) -> MemoryQueue, Agent(Memory), in_workspace(), unlisted(),
+        routes(&[Route::new(Get, "/v1/console/review/queue")]);
+    /// Replace several facts under one key with one value, reversibly.
+    memory_consolidate(Consolidate) -> Consolidated, Agent(Memory), writes(), in_workspace(),
+        routes(&[Route::new(Post, "/v1/console/review/consolidations")]);
+    /// Undo a consolidation exactly.
+    memory_undo(UndoConsolidation) -> ConsolidationUndone, Agent(Memory), writes(), in_workspace(),
+        routes(&[
+            Route::new(Post, "/v1/console/review/consolidations/undo"),
+            Route::new(Post, "/v1/console/review/consolidations/{consolidation_id}/undo"),
+        ]);
+
+    /// List the entities that have facts, by name.
+    list_entities(ListEntities) -> Entities, Agent(Memory), in_workspace(), unlisted();
+    /// List the facts that hold now: the pinned, then the newest.
+    memory_view(ViewMemory) -> MemoryView, Agent(Memory), in_workspace(), unlisted();
+    /// Correct a fact by its id. Its pin, horizon and dates carry over.
+    memory_edit(EditFact) -> FactEdited, Agent(Memory), writes(), unlisted();
+    /// `fact_history`, which also takes a fact's id.
+    memory_history(MemoryHistory) -> FactList, Agent(Memory), in_workspace(), unlisted();
+    /// List every version of every fact, a page at a time.
+    export_facts(ExportFacts) -> FactExport, Agent(Memory), in_workspace(), unlisted(),
+        routes(&[Route::new(Get, "/v1/facts/export")]);
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -181,6 +232,8 @@ pub struct Fact {
     pub valid_to: Option<Timestamp>,
     pub reverified_at: Option<Timestamp>,
     pub source_receipt: Option<String>,
+    /// Why it was edited.
+    pub reason: Option<String>,
     pub pinned: Option<bool>,
     pub private: Option<bool>,
     pub global: Option<bool>,

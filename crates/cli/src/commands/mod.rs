@@ -5,6 +5,7 @@ pub mod erase;
 pub mod export;
 pub mod import;
 pub mod mcp;
+pub mod memory;
 pub mod review;
 pub mod sharing;
 pub mod store;

@@ -14,6 +14,7 @@ const REQUESTS_KEPT: SignedDuration = SignedDuration::from_hours(24);
 const READ_MARKS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub fn tidy(call: &Call, _: Tidy) -> Result<Tidied> {
+    call.shared.salience.save(&call.shared.store)?;
     call.write(|tx| {
         let before = |age: SignedDuration| (tx.now - age).as_millisecond();
         tx.db.run("DELETE FROM requests WHERE time < ?", [before(REQUESTS_KEPT)])?;

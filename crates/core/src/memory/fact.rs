@@ -1,6 +1,7 @@
 //! A version of a fact as it stands: what later entries have made of it, by everything known or by what was known once.
 
 use baton_api::memory::Horizon;
+use baton_api::{Code, Error};
 use baton_log::{Header, Id};
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -17,10 +18,23 @@ use crate::{Call, Result, ids};
 /// Longer values under differently spelt keys are more likely two notes than a disagreement.
 const SHORT_VALUE: usize = 80;
 
-/// SQL for "the row `f` of `view_facts` is not replaced at all times", which spares loading a long history.
-pub const MAY_HOLD: &str = "NOT EXISTS (SELECT 1 FROM view_successions s WHERE s.parent = f.entry
-    AND s.valid_from = -9223372036854775807 - 1 AND s.valid_to = 9223372036854775807
-    AND s.entry NOT IN (SELECT target FROM view_annulments))";
+/// SQL for "the row `f` of `view_facts` is neither undone nor a proposal that no ruling has let stand".
+macro_rules! counts {
+    () => {
+        "(f.entry NOT IN (SELECT target FROM view_annulments) AND (NOT f.proposal OR EXISTS (
+            SELECT 1 FROM view_successions s WHERE s.successor = f.entry AND s.entry NOT IN (SELECT target FROM view_annulments))))"
+    };
+}
+pub const COUNTS: &str = counts!();
+
+/// SQL for "it counts, and is not replaced at all times", which spares loading a long history.
+pub const MAY_HOLD: &str = concat!(
+    "(NOT EXISTS (SELECT 1 FROM parents p LEFT JOIN view_successions s ON s.parent = p.parent AND s.entry = p.child
+        WHERE p.parent = f.entry AND p.child NOT IN (SELECT target FROM view_annulments)
+        AND (s.entry IS NULL OR s.valid_from = -9223372036854775807 - 1 AND s.valid_to = 9223372036854775807)) AND ",
+    counts!(),
+    ")"
+);
 
 #[derive(Debug, Clone)]
 pub struct Fact {
@@ -101,17 +115,19 @@ impl Fact {
     }
 
     fn read_marks(&mut self, db: &Connection) -> Result<()> {
-        let sql = "SELECT mark, time FROM heads CROSS JOIN view_fact_marks USING (subject, entry)
-                   WHERE subject IN (?, ?, ?) ORDER BY entry";
-        for (mark, time) in db.rows::<(String, i64)>(sql, Mark::subjects(self.id))? {
+        let [pin, horizon, _] = Mark::subjects(self.id);
+        let sql = "SELECT mark FROM heads CROSS JOIN view_fact_marks USING (subject, entry)
+                   WHERE subject IN (?, ?) ORDER BY entry";
+        for mark in db.column::<String>(sql, (pin, horizon))? {
             match serde_json::from_str(&mark)? {
                 Aspect::Pinned(pinned) => self.pinned |= pinned,
                 Aspect::Horizon(horizon) => self.horizon = horizon,
-                Aspect::Reverified => {
-                    self.reverified_at = self.reverified_at.max(Some(sql::time(time)))
-                }
+                Aspect::Reverified => {}
             }
         }
+        let sql = r#"SELECT time FROM view_fact_marks WHERE fact = ? AND mark = '"reverified"'
+                     AND entry NOT IN (SELECT target FROM view_annulments) ORDER BY time DESC"#;
+        self.reverified_at = db.value(sql, [self.id])?.map(sql::time);
         Ok(())
     }
 
@@ -123,6 +139,32 @@ impl Fact {
             fact.is_visible_to(call) && call.caller.may_enter(&joins.members(fact.header.workspace))
         };
         Ok(Self::load(db, id, None)?.filter(is_visible).ok_or_else(|| ids::FACT.unknown(id))?)
+    }
+
+    /// As [`Fact::require`], for a change that makes sense only while the fact holds.
+    pub fn require_standing(db: &Connection, call: &Call, fact_id: &str) -> Result<Self> {
+        let fact = Self::require(db, call, fact_id)?;
+        if !fact.holds.is_empty() {
+            return Ok(fact);
+        }
+        let (code, fate) = match fact.superseded_by {
+            _ if fact.deleted || fact.undone => (Code::NotFound, "was withdrawn".to_owned()),
+            Some(successor) => {
+                (Code::Conflict, format!("was replaced by {}", ids::FACT.show(successor)))
+            }
+            None => (Code::Conflict, "waits for the person's review".to_owned()),
+        };
+        let cause = format!("{} {fate}.", ids::FACT.show(fact.id));
+        Err(Error::new(code, cause, "`query_facts` gives what stands now.").into())
+    }
+
+    /// A private version belongs to its author, so one written by the person would hide the fact from its agent.
+    pub fn check_replaceable_by(&self, call: &Call) -> Result<()> {
+        if [Id::NONE, call.caller.id].contains(&self.owner()) {
+            return Ok(());
+        }
+        let cause = "Only its agent can give a private fact a new value.";
+        Err(Error::new(Code::Conflict, cause, "You can keep it or delete it.").into())
     }
 
     /// The versions that hold at some time under a key, or a variant of it, in one project and for one owner.
@@ -142,6 +184,12 @@ impl Fact {
             .filter_map(|id| Self::load(db, id, known_at).transpose())
             .filter_ok(|fact| !fact.holds.is_empty())
             .collect()
+    }
+
+    /// The versions that it took the place of.
+    pub fn replaced(&self) -> Vec<Id> {
+        let approved_over = self.version.proposed_over.iter().copied().filter(|_| !self.proposed);
+        self.header.parent_ids().chain(approved_over).collect()
     }
 
     pub fn slot(&self) -> Id {

@@ -1,7 +1,8 @@
 //! Freshness. A stale fact is not hidden or changed: it counts half, when it is read.
 
 use baton_api::memory::{Freshness, Horizon};
-use jiff::SignedDuration;
+use baton_log::Id;
+use jiff::{SignedDuration, Timestamp};
 
 use super::fact::Fact;
 use crate::Call;
@@ -9,27 +10,52 @@ use crate::Call;
 /// Fixed, so that two machines with one store rank alike.
 const STALE_FACTOR: f64 = 0.5;
 
+/// All that decides when an unpinned fact goes stale.
+pub struct Aging {
+    pub fact: Id,
+    pub horizon: Horizon,
+    /// When it was stored or last re-verified.
+    pub since: Timestamp,
+}
+
+impl Aging {
+    /// The last instant at which it is fresh, if there is one.
+    pub fn stale_after(&self, call: &Call) -> Option<Timestamp> {
+        let policy = call.shared.environment.settings.freshness;
+        let hours = match self.horizon {
+            Horizon::None => return None,
+            Horizon::Volatile => i64::from(policy.volatile_stale_hours),
+            Horizon::Medium => i64::from(policy.medium_stale_days) * 24,
+            Horizon::Stable => i64::from(policy.stable_stale_days) * 24,
+        };
+        let life =
+            SignedDuration::from_hours(hours).mul_f64(call.shared.salience.factor(self.fact));
+        self.since.checked_add(life).ok()
+    }
+
+    pub fn is_stale(&self, call: &Call) -> bool {
+        self.stale_after(call).is_some_and(|last| call.now > last)
+    }
+}
+
 impl Fact {
+    fn aging(&self) -> Aging {
+        let since = self.reverified_at.unwrap_or(self.header.time());
+        Aging { fact: self.id, horizon: self.horizon, since }
+    }
+
     /// Negative if it is dated ahead of this clock.
     pub fn age(&self, call: &Call) -> SignedDuration {
-        call.now.duration_since(self.reverified_at.unwrap_or(self.header.time()))
+        call.now.duration_since(self.aging().since)
     }
 
     pub fn freshness(&self, call: &Call) -> Freshness {
-        let policy = call.shared.environment.settings.freshness;
-        let hours = match self.horizon {
-            _ if self.pinned => None,
-            Horizon::None => None,
-            Horizon::Volatile => Some(i64::from(policy.volatile_stale_hours)),
-            Horizon::Medium => Some(i64::from(policy.medium_stale_days) * 24),
-            Horizon::Stable => Some(i64::from(policy.stable_stale_days) * 24),
-        };
-        match self.age(call) {
-            age if age.is_negative() => Freshness::Unknown,
-            age if hours.is_some_and(|hours| age > SignedDuration::from_hours(hours)) => {
-                Freshness::Stale
-            }
-            _ => Freshness::Fresh,
+        if self.age(call).is_negative() {
+            Freshness::Unknown
+        } else if !self.pinned && self.aging().is_stale(call) {
+            Freshness::Stale
+        } else {
+            Freshness::Fresh
         }
     }
 

@@ -4,34 +4,55 @@
 //! or a person's choice is a ruling that names the losers, and an undo is an annulment, after which the entries that it
 //! names count for nothing. What stands is worked out on reading, in [`fact`].
 
+mod browse;
+mod consolidate;
 mod fact;
 mod freshness;
 mod meaning;
 mod query;
+mod queue;
 mod records;
+mod reviewers;
+mod rulings;
+mod salience;
 mod shown;
 mod span;
 mod store;
+mod survey;
+mod sweep;
 
+#[cfg(test)]
+mod curation_tests;
 #[cfg(test)]
 mod tests;
 
+use baton_log::Migration;
+
 use self::records::{Annulment, Mark, Ruling, Version};
+pub use self::reviewers::{CONTRADICTIONS, NEAR_DUPLICATES, PROPOSALS, STALE_FACTS};
+pub use self::salience::Salience;
 pub use self::shown::Shown;
 use crate::Subject;
 use crate::record::Kind;
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_facts (entry BLOB UNIQUE, subject BLOB, workspace BLOB, owner BLOB, slot BLOB, entity TEXT,
-                version INTEGER, time INTEGER);
+                key TEXT, version INTEGER, time INTEGER, valid_from INTEGER, valid_to INTEGER, horizon TEXT, proposal INTEGER,
+                consolidation TEXT);
+            CREATE INDEX view_facts_proposed ON view_facts (entry) WHERE proposal;
+            CREATE INDEX view_facts_by_consolidation ON view_facts (consolidation) WHERE consolidation IS NOT NULL;
             CREATE INDEX view_facts_by_slot ON view_facts (slot, version);
             CREATE TABLE view_successions (parent BLOB, entry BLOB, time INTEGER, valid_from INTEGER, valid_to INTEGER,
                 successor BLOB, PRIMARY KEY (parent, entry)) WITHOUT ROWID;
             CREATE INDEX view_successions_by_successor ON view_successions (successor);
             CREATE TABLE view_annulments (target BLOB, entry BLOB, time INTEGER, PRIMARY KEY (target, entry)) WITHOUT ROWID;
             CREATE TABLE view_fact_marks (subject BLOB, entry BLOB, fact BLOB, time INTEGER, mark TEXT,
-                PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
-    migrations: &[],
+                PRIMARY KEY (subject, entry)) WITHOUT ROWID;
+            CREATE INDEX view_fact_marks_by_fact ON view_fact_marks (fact, mark, time);",
+    migrations: &[Migration {
+        name: "memory/1",
+        sql: "CREATE TABLE fact_recalls (fact BLOB PRIMARY KEY, recalls INTEGER NOT NULL) WITHOUT ROWID;",
+    }],
     kinds: &[Kind::of::<Version>(), Kind::of::<Ruling>(), Kind::of::<Annulment>(), Kind::of::<Mark>()],
     operations: |router| {
         router.on(store::one);
@@ -42,5 +63,21 @@ pub static SUBJECT: Subject = Subject {
         router.on(query::list);
         router.on(query::history);
         router.on(query::get);
+        router.on(browse::put);
+        router.on(browse::put_many);
+        router.on(browse::edit);
+        router.on(browse::history);
+        router.on(browse::entities);
+        router.on(browse::view);
+        router.on(browse::export);
+        router.on(sweep::ages);
+        router.on(sweep::candidates);
+        router.on(sweep::set_horizon);
+        router.on(sweep::reverify);
+        router.on(sweep::expire);
+        router.on(queue::contradictions);
+        router.on(queue::list);
+        router.on(consolidate::consolidate);
+        router.on(consolidate::undo);
     },
 };

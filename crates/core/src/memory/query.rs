@@ -26,6 +26,20 @@ pub fn scope(call: &Call) -> Vec<Id> {
     call.place.members.iter().copied().chain([Id::NONE]).unique().collect()
 }
 
+/// How many rows to give, by the argument that says so.
+pub fn at_most(argument: &str, asked: Option<usize>, default: usize) -> Result<usize> {
+    if asked == Some(0) {
+        let next_step = format!("Give 1 to {LARGEST_TOP_K}.");
+        return Err(Error::invalid(format!("`{argument}` is 0."), next_step).into());
+    }
+    Ok(asked.unwrap_or(default).min(LARGEST_TOP_K))
+}
+
+/// How to get what a list left out.
+pub fn more(argument: &str, left_out: usize) -> Option<String> {
+    (left_out > 0).then(|| format!("For more, raise {argument} and token_budget."))
+}
+
 #[derive(Default)]
 pub struct Selection {
     /// By relevance times effective confidence.
@@ -44,14 +58,7 @@ pub fn select(db: &Connection, call: &Call, input: &QueryFacts) -> Result<Select
     let (as_of, known_at) = (time("as_of", &input.as_of)?, time("known_at", &input.known_at)?);
     let instant = Span::instant(as_of.or(known_at).unwrap_or(call.now));
     store::check_fraction("min_effective_confidence", input.min_effective_confidence)?;
-    let top_k = match input.top_k {
-        Some(0) => {
-            return Err(
-                Error::invalid("`top_k` is 0.", format!("Give 1 to {LARGEST_TOP_K}.")).into()
-            );
-        }
-        top_k => top_k.unwrap_or(10).min(LARGEST_TOP_K),
-    };
+    let top_k = at_most("top_k", input.top_k, 10)?;
     let is_wanted = |fact: &Fact| match input.include_superseded {
         true => {
             !(fact.deleted || fact.undone || fact.proposed)
@@ -142,7 +149,7 @@ pub fn rows(
             horizon_class: fact.horizon,
             freshness: fact.freshness(call),
             age_hours: u64::try_from(fact.age(call).as_hours()).unwrap_or(0),
-            supersedes: fact.header.parent_ids().map(|id| ids::FACT.show(id)).collect(),
+            supersedes: ids::FACT.show_all(&fact.replaced()),
             superseded_by: fact.superseded_by.map(|id| ids::FACT.show(id)),
             contested_with: ids::FACT.show_all(&fact.rivals(
                 db,
@@ -164,6 +171,7 @@ pub fn rows(
             valid_from: fact.version.valid_from,
             valid_to: fact.version.valid_to,
             source_receipt: fact.version.source_receipt,
+            reason: fact.version.reason,
         })
     };
     facts.into_iter().map(row).collect()
@@ -188,11 +196,10 @@ pub fn recall(call: &Call, input: QueryFacts) -> Result<Recall> {
             select(db, call, &input)?;
         let matched = facts.len() + left_out;
         let rows = show(call, rows(db, call, facts, known_at)?, budget)?;
+        call.shared.salience.note(rows.iter().filter_map(|row| ids::any(&row.fact_id)));
         let left_out = matched - rows.len();
-        let notices = [
-            (left_out > 0).then_some("For more, raise top_k and token_budget."),
-            by_words_only.then_some("Matched by words only."),
-        ];
+        let notices =
+            [more("top_k", left_out), by_words_only.then(|| "Matched by words only.".to_owned())];
         let notice =
             Some(notices.into_iter().flatten().join(" ")).filter(|notice| !notice.is_empty());
         Ok(Recall { rows, filtered_below_threshold: below_floor, left_out, notice })

@@ -3,7 +3,7 @@
 use baton_api::memory::Horizon;
 use baton_log::{Header, Id};
 use jiff::Timestamp;
-use rusqlite::Connection;
+use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -37,6 +37,10 @@ pub struct Version {
     /// Parents that it replaces at all times, as a correction of their dates does.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outright: Vec<Id>,
+    /// The id of the consolidation that made it.
+    pub consolidation: Option<String>,
+    /// Why it was edited.
+    pub reason: Option<String>,
 }
 
 impl Version {
@@ -51,19 +55,26 @@ impl Record for Version {
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let Self { entity, key, value, version, private, .. } = self;
         let owner = if *private { header.agent } else { Id::NONE };
-        let row = (
+        let (span, horizon) = (self.span(), serde_json::to_value(self.horizon)?);
+        let row = params![
             entry,
             header.subject,
             header.workspace,
             owner,
             meaning::slot(entity, key),
             entity,
+            key,
             version,
             header.unix_ms,
-        );
-        db.run("INSERT INTO view_facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+            span.from,
+            span.to,
+            horizon.as_str(),
+            !self.proposed_over.is_empty(),
+            self.consolidation,
+        ];
+        db.run("INSERT INTO view_facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
         for parent in header.parent_ids() {
-            let span = if self.outright.contains(&parent) { Span::ALWAYS } else { self.span() };
+            let span = if self.outright.contains(&parent) { Span::ALWAYS } else { span };
             succeed(db, parent, entry, header, span, Some(entry))?;
         }
         search::index(
@@ -110,7 +121,7 @@ fn succeed(
     db.run("INSERT OR IGNORE INTO view_successions VALUES (?, ?, ?, ?, ?, ?)", row)
 }
 
-/// Makes versions and rulings count for nothing, so that what they replaced stands again under its own id.
+/// Makes versions, rulings and re-verifications count for nothing, so that what they replaced stands again under its own id.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Annulment {
     pub entries: Vec<Id>,

@@ -10,11 +10,12 @@ use baton_api::memory::{
 use baton_api::{Arguments, Error, Operation, limits};
 use baton_log::Id;
 use itertools::Itertools;
+use rusqlite::Connection;
 
 use super::fact::Fact;
-use super::records::{Aspect, Mark, Ruling, Version};
+use super::records::{Aspect, Mark, Version};
 use super::span::Span;
-use super::{freshness, meaning, query};
+use super::{freshness, meaning, query, rulings, survey};
 use crate::call::Tx;
 use crate::record::Revision;
 use crate::sql::{IdList, Sql};
@@ -174,7 +175,7 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
         return reply(tx, same.id, Some(StoreOutcome::Reverified));
     }
 
-    let (subject, last_version) = line(tx, slot, owner)?;
+    let (subject, last_version) = line(tx.db, slot, &tx.place.members, owner)?;
     let pinned =
         named.iter().chain(&competing).filter(|fact| fact.pinned && !fact.holds.is_empty());
     let pinned = pinned.map(|fact| fact.id).unique().collect_vec();
@@ -195,6 +196,9 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
         revision = revision.replacing(replaced.iter().map(|fact| fact.id).collect());
     } else {
         version.proposed_over = pinned.clone();
+        if let Some(waiting) = same_proposal(tx, slot, &version)? {
+            return reply(tx, waiting, None);
+        }
     }
 
     let id = tx.append(revision, &version)?;
@@ -204,14 +208,21 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
     reply(tx, id, None)
 }
 
+/// An agent that repeats itself does not ask the person twice.
+fn same_proposal(tx: &Tx<'_>, slot: Id, new: &Version) -> Result<Option<Id>> {
+    let select = "SELECT entry FROM facts WHERE slot = ?6 AND proposal AND NOT (counts OR deleted)";
+    let waiting = survey::load(tx.db, survey::ids(tx.db, tx, select, &[&slot])?)?;
+    let is_same = |Fact { version: old, .. }: &&Fact| {
+        (&old.value, old.span(), &old.proposed_over) == (&new.value, new.span(), &new.proposed_over)
+    };
+    Ok(waiting.iter().find(is_same).map(|fact| fact.id))
+}
+
 /// The subject that a key's versions are filed under, and the number of the last.
-pub fn line(tx: &Tx<'_>, slot: Id, owner: Id) -> Result<(Id, u32)> {
+pub fn line(db: &Connection, slot: Id, project: &[Id], owner: Id) -> Result<(Id, u32)> {
     let sql = "SELECT subject, version FROM view_facts WHERE slot = ? AND owner = ?
                AND workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY version DESC LIMIT 1";
-    Ok(tx
-        .db
-        .row(sql, (slot, owner, IdList(&tx.place.members)))?
-        .unwrap_or_else(|| (Id::random(), 0)))
+    Ok(db.row(sql, (slot, owner, IdList(project)))?.unwrap_or_else(|| (Id::random(), 0)))
 }
 
 fn reply(tx: &Tx<'_>, id: Id, outcome: Option<StoreOutcome>) -> Result<FactStored> {
@@ -254,12 +265,7 @@ pub fn delete(call: &Call, input: DeleteFact) -> Result<FactDeleted> {
             .into());
         }
         if !fact.deleted {
-            tx.append(
-                Revision::of(fact.header.subject)
-                    .within(fact.header.workspace)
-                    .replacing(vec![fact.id]),
-                &Ruling::default(),
-            )?;
+            rulings::withdraw(tx, &fact)?;
         }
         Ok(FactDeleted { fact_id: ids::FACT.show(fact.id), deleted: true })
     })
@@ -268,8 +274,10 @@ pub fn delete(call: &Call, input: DeleteFact) -> Result<FactDeleted> {
 pub fn pin(call: &Call, input: PinFact) -> Result<memory::Fact> {
     let fact_id = input.fact_id.clone();
     call.write(move |tx| {
-        let fact = Fact::require(tx.db, tx, &input.fact_id)?;
-        Mark { fact: fact.id, mark: Aspect::Pinned(input.pinned.unwrap_or(true)) }
+        let pinned = input.pinned.unwrap_or(true);
+        let require = if pinned { Fact::require_standing } else { Fact::require };
+        let fact = require(tx.db, tx, &input.fact_id)?;
+        Mark { fact: fact.id, mark: Aspect::Pinned(pinned) }
             .append(tx, fact.header.workspace)
             .map(drop)
     })?;

@@ -48,7 +48,6 @@ pub struct Verdict {
     /// One of the matter's records; always there for `keep`.
     pub kept: Option<Id>,
     /// Always there for `merge`.
-    #[allow(dead_code, reason = "forks offer no merge")]
     pub text: Option<String>,
 }
 
@@ -65,6 +64,8 @@ impl Verdict {
             .into());
         }
         let named = input.record_id.as_deref().and_then(ids::any);
+        let only = matter.records.iter().copied().exactly_one().ok();
+        let named = if input.record_id.is_some() { named } else { only };
         let kept =
             named.filter(|id| input.action == ReviewAction::Keep && matter.records.contains(id));
         let text = input.text.filter(|text| !text.trim().is_empty());

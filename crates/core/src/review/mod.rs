@@ -16,6 +16,7 @@ use baton_api::review::{
     ShowReview,
 };
 use baton_log::Id;
+use baton_recall::tokens;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +27,7 @@ use crate::call::Tx;
 use crate::page::Paging;
 use crate::record::{Kind, Stored};
 use crate::sql::{self, Sql};
-use crate::{Call, Result, Subject, ids, work, workspace};
+use crate::{Call, Result, Subject, ids, memory, work, workspace};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_reviews (subject BLOB, entry BLOB, dismissed INTEGER, PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
@@ -40,8 +41,16 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
+const LISTED_TOKENS: usize = 800;
+
 /// One for each [`ReviewKind`].
-static REVIEWERS: &[&dyn Reviewer] = &[&work::Forks];
+static REVIEWERS: &[&dyn Reviewer] = &[
+    &work::Forks,
+    &memory::PROPOSALS,
+    &memory::CONTRADICTIONS,
+    &memory::NEAR_DUPLICATES,
+    &memory::STALE_FACTS,
+];
 
 /// A subject's part in the queue.
 pub trait Reviewer: Sync {
@@ -126,10 +135,21 @@ fn list(call: &Call, input: ListReviews) -> Result<ReviewList> {
         matters.sort_by_cached_key(|(key, _)| Reverse(key.clone()));
         let page = paging.fill(
             matters.len(),
-            matters.into_iter().map(|(key, matter)| Ok((key, item(gate, &matter, None)?))),
+            matters
+                .into_iter()
+                .map(|(key, matter)| Ok((key, abridged(item(gate, &matter, None)?)))),
         )?;
         Ok(ReviewList { items: page.rows, left_out: page.left_out, next_cursor: page.next_cursor })
     })
+}
+
+/// An item as a list has it, in which the sides share a few hundred tokens. `review_show` gives them whole.
+fn abridged(mut item: ReviewItem) -> ReviewItem {
+    let share = LISTED_TOKENS / item.sides.len().max(1);
+    for side in &mut item.sides {
+        side.text = tokens::clip(&side.text, share).into_owned();
+    }
+    item
 }
 
 fn show(call: &Call, input: ShowReview) -> Result<ReviewItem> {

@@ -1,0 +1,144 @@
+//! Facts that disagree, and making one of them.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::Horizon;
+use crate::review::ReviewKind;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ListContradictions {
+    pub limit: Option<usize>,
+    pub token_budget: Option<usize>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Contradictions {
+    pub candidates: Vec<Contradiction>,
+    pub count: usize,
+    pub limit: usize,
+    /// Always true.
+    pub dry_run: bool,
+    pub left_out: usize,
+    pub notice: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Contradiction {
+    pub review_id: String,
+    pub entity: String,
+    pub key: String,
+    /// `opposite_polarity_same_entity_key` or `different_value_same_entity_key`.
+    pub reason: String,
+    pub polarity_a: Option<String>,
+    pub polarity_b: Option<String>,
+    pub fact_ids: Vec<String>,
+    pub values: Vec<String>,
+    pub actors: Vec<String>,
+    /// Values were cut or sides left out; `fact_history` has them.
+    pub clipped: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ListMemoryQueue {
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct MemoryQueue {
+    /// Always true: the queue is up to date whenever it is read.
+    pub scheduler_enabled: bool,
+    pub limit: usize,
+    pub count: usize,
+    /// Proposals, near-duplicates and stale facts.
+    pub runs: Vec<QueuedFact>,
+    pub live_contradictions: Vec<Contradiction>,
+    pub live_count: usize,
+    pub left_out: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct QueuedFact {
+    pub fact_id: String,
+    pub entity: String,
+    pub surfaced_at: Timestamp,
+    pub review: QueuedReview,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct QueuedReview {
+    pub review_id: String,
+    pub kind: ReviewKind,
+    pub fact_ids: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Consolidate {
+    pub entity: String,
+    pub key: String,
+    pub canonical_value: String,
+    pub target_fact_ids: Vec<String>,
+    #[serde(default)]
+    pub protected_fact_ids: Vec<String>,
+    pub confidence: Option<f64>,
+    pub protected_confidence_floor: Option<f64>,
+    pub consolidation_id: Option<String>,
+    pub horizon_class: Option<Horizon>,
+    #[schemars(extend("x-unlisted" = true))]
+    pub source_receipt: Option<String>,
+    // Taken for the sake of programs that send it. The author is always the caller.
+    #[schemars(extend("x-unlisted" = true))]
+    pub actor: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ConsolidationStatus {
+    Consolidated,
+    Undone,
+    AlreadyUndone,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Consolidated {
+    pub status: ConsolidationStatus,
+    pub receipt: ConsolidationReceipt,
+    /// Other values that were not among the targets, and still stand.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub contested_with: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ConsolidationReceipt {
+    pub consolidation_id: String,
+    pub canonical_fact_id: String,
+    /// BLAKE3 of the canonical value.
+    pub canonical_hash: String,
+    pub superseded_fact_ids: Vec<String>,
+    pub source_fact_ids: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct UndoConsolidation {
+    pub consolidation_id: Option<String>,
+    #[schemars(extend("x-unlisted" = true))]
+    pub canonical_fact_id: Option<String>,
+    // These three are taken for the sake of programs that send them. The log knows what to restore.
+    #[schemars(extend("x-unlisted" = true))]
+    pub source_fact_ids: Option<Vec<String>>,
+    #[schemars(extend("x-unlisted" = true))]
+    pub entity: Option<String>,
+    #[schemars(extend("x-unlisted" = true))]
+    pub key: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ConsolidationUndone {
+    pub status: ConsolidationStatus,
+    pub canonical_fact_id: String,
+    pub restored_fact_ids: Vec<String>,
+}

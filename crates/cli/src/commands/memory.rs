@@ -1,0 +1,158 @@
+use baton_api::memory::{
+    DeleteFact, Fact, Freshness, GetFact, MemoryHistory, PinFact, QueryFacts, StoreFact,
+    StoreOutcome,
+};
+use baton_api::{ago, printable};
+use jiff::Timestamp;
+
+use crate::console::{Console, Outcome, table};
+
+/// A person scrolls, so a list need not fit a model's context.
+const TOKENS_PER_ROW: usize = 400;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Find facts by words or meaning; with no words, list the newest
+    Search {
+        words: Vec<String>,
+        /// Only facts about this entity
+        #[arg(long)]
+        entity: Option<String>,
+        /// What was true at this date or time
+        #[arg(long, value_name = "TIME")]
+        as_of: Option<String>,
+        /// What was believed at this date or time
+        #[arg(long, value_name = "TIME")]
+        known_at: Option<String>,
+        /// How many to list
+        #[arg(long, default_value_t = 10)]
+        limit: usize,
+    },
+    /// Store a fact, or correct it
+    Add {
+        entity: String,
+        key: String,
+        #[arg(allow_negative_numbers = true)]
+        value: String,
+        /// When it became true
+        #[arg(long, value_name = "TIME")]
+        valid_from: Option<String>,
+        /// When it stopped being true
+        #[arg(long, value_name = "TIME")]
+        valid_to: Option<String>,
+    },
+    /// Show one fact whole
+    Show { id: String },
+    /// List a fact's versions, oldest first
+    History {
+        #[arg(value_name = "ID|ENTITY")]
+        fact: String,
+        key: Option<String>,
+    },
+    /// Keep a fact from decaying, and from being replaced without your review
+    Pin { id: String },
+    /// Take a pin away
+    Unpin { id: String },
+    /// Withdraw a fact; its history stays
+    Delete { id: String },
+}
+
+impl Command {
+    pub fn run(self, console: &Console) -> Outcome {
+        let pin = |fact_id, pinned| {
+            console.show(&console.call(&PinFact { fact_id, pinned: Some(pinned) })?, describe)
+        };
+        match self {
+            Self::Search { words, entity, as_of, known_at, limit } => {
+                let query = QueryFacts {
+                    query: Some(words.join(" ")),
+                    entity,
+                    as_of,
+                    known_at,
+                    top_k: Some(limit),
+                    token_budget: Some(limit.saturating_add(5).saturating_mul(TOKENS_PER_ROW)),
+                    ..QueryFacts::default()
+                };
+                console.show(&console.call(&query)?, |found| {
+                    list(&found.rows, found.left_out, "more: raise --limit")
+                })
+            }
+            Self::Add { entity, key, value, valid_from, valid_to } => {
+                let fact =
+                    StoreFact { entity, key, value, valid_from, valid_to, ..StoreFact::default() };
+                console.show(&console.call(&fact)?, |stored| {
+                    let (id, replaced) = (&stored.fact_id, stored.superseded_fact_ids.join(", "));
+                    let done = match stored.outcome {
+                        StoreOutcome::Reverified => {
+                            format!("{id} says so already, and is fresh again.")
+                        }
+                        _ if replaced.is_empty() => format!("Stored {id}."),
+                        _ => format!("Stored {id} in place of {replaced}."),
+                    };
+                    [done].into_iter().chain(stored.notice.clone()).collect::<Vec<_>>().join(" ")
+                })
+            }
+            Self::Show { id } => console.show(&console.call(&GetFact { fact_id: id })?, describe),
+            Self::History { fact, key } => {
+                let (fact_id, entity) =
+                    if key.is_some() { (None, Some(fact)) } else { (Some(fact), None) };
+                let token_budget = Some(500 * TOKENS_PER_ROW);
+                let history =
+                    console.call(&MemoryHistory { fact_id, entity, key, token_budget })?;
+                console.show(&history, |history| list(&history.facts, history.left_out, "older"))
+            }
+            Self::Pin { id } => pin(id, true),
+            Self::Unpin { id } => pin(id, false),
+            Self::Delete { id } => console
+                .show(&console.call(&DeleteFact { fact_id: id })?, |done| {
+                    format!("Withdrew {}. Its history stays.", done.fact_id)
+                }),
+        }
+    }
+}
+
+fn list(facts: &[Fact], left_out: usize, rest: &str) -> String {
+    let row = |fact: &Fact| {
+        [
+            fact.fact_id.clone(),
+            fact.entity.clone(),
+            fact.key.clone(),
+            fact.value.clone(),
+            fact.actor.clone(),
+            ago(fact.stored_at, Timestamp::now()),
+            notes(fact).join(", "),
+        ]
+    };
+    let headings = ["FACT", "ENTITY", "KEY", "VALUE", "BY", "STORED", "NOTES"];
+    let table = table(headings, facts.iter().map(row), "No facts found.");
+    if left_out == 0 { table } else { format!("{table}\n{left_out} {rest}") }
+}
+
+fn describe(fact: &Fact) -> String {
+    let age = ago(fact.stored_at, Timestamp::now());
+    let mut lines = vec![printable(&format!("{} {}", fact.entity, fact.key))];
+    lines.extend(fact.value.lines().map(|line| format!("  > {}", printable(line))));
+    lines.push(format!("{}, version {}, by {}, {age}", fact.fact_id, fact.version, fact.actor));
+    lines.extend(fact.supersedes.iter().map(|id| format!("replaces {id}")));
+    lines.extend(notes(fact).iter().map(|note| printable(note)));
+    lines.join("\n")
+}
+
+fn notes(fact: &Fact) -> Vec<String> {
+    let flags = [
+        (fact.pinned.is_some(), "pinned"),
+        (fact.freshness == Freshness::Stale, "stale"),
+        (fact.private.is_some(), "private"),
+        (fact.global.is_some(), "global"),
+        (fact.proposed.is_some(), "proposed"),
+        (fact.deleted.is_some(), "deleted"),
+        (fact.undone.is_some(), "undone"),
+    ];
+    (flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, word)| word.to_owned()))
+        .chain(fact.contested_with.iter().map(|id| format!("contested by {id}")))
+        .chain(fact.superseded_by.iter().map(|id| format!("replaced by {id}")))
+        .chain(fact.valid_from.map(|time| format!("from {time}")))
+        .chain(fact.valid_to.map(|time| format!("until {time}")))
+        .chain(fact.reason.iter().map(|reason| format!("because: {reason}")))
+        .collect()
+}

@@ -1,0 +1,88 @@
+//! The ways in which standing facts are settled, and the one way in which that is taken back.
+
+use baton_api::{Code, Error};
+use baton_log::Id;
+use itertools::Itertools;
+
+use super::fact::Fact;
+use super::records::{Annulment, Aspect, Mark, Ruling, Version};
+use super::store;
+use crate::call::Tx;
+use crate::record::{self, Revision};
+use crate::workspace::Joins;
+use crate::{Result, ids};
+
+fn revision(beside: &Fact, parents: Vec<Id>) -> Revision {
+    Revision::of(beside.header.subject).within(beside.header.workspace).replacing(parents)
+}
+
+pub fn withdraw(tx: &Tx<'_>, fact: &Fact) -> Result<Id> {
+    tx.append(revision(fact, vec![fact.id]), &Ruling::default())
+}
+
+/// Retires `losers` for as long as `winner` is valid. A pin among them passes to it.
+pub fn keep(tx: &Tx<'_>, winner: &Fact, losers: &[Fact]) -> Result<Vec<Id>> {
+    let Version { valid_from, valid_to, .. } = winner.version;
+    let ruling = Ruling { winner: Some(winner.id), valid_from, valid_to };
+    // A proposal names what it was made over, even if that is gone, since a ruling counts only through its parents.
+    let parents = losers.iter().map(|fact| fact.id).chain(winner.version.proposed_over.clone());
+    let mut entries = vec![tx.append(revision(winner, parents.unique().collect()), &ruling)?];
+    if !winner.pinned {
+        entries.extend(pass_pin(tx, losers, winner.id, winner.header.workspace)?);
+    }
+    Ok(entries)
+}
+
+/// Stores `version` in place of all `sides`, which are of one project, for as long as any of them was valid.
+pub fn merge(tx: &Tx<'_>, sides: &[Fact], version: Version) -> Result<Id> {
+    let last = sides.last().ok_or_else(|| Error::internal("There is nothing to merge"))?;
+    last.check_replaceable_by(tx)?;
+    let project = Joins::load(tx.db)?.members(last.header.workspace);
+    let slot = super::meaning::slot(&version.entity, &version.key);
+    let (subject, last_version) = store::line(tx.db, slot, &project, last.owner())?;
+    let parents = sides.iter().map(|side| side.id).collect_vec();
+    let ends: Option<Vec<_>> = sides.iter().map(|side| side.version.valid_to).collect();
+    let version = Version {
+        version: last_version + 1,
+        valid_from: sides.iter().map(|side| side.version.valid_from).min().flatten(),
+        valid_to: ends.and_then(|ends| ends.into_iter().max()),
+        private: last.version.private,
+        outright: parents.clone(),
+        ..version
+    };
+    let id = tx.append(Revision { subject, ..revision(last, parents) }, &version)?;
+    pass_pin(tx, sides, id, last.header.workspace)?;
+    Ok(id)
+}
+
+fn pass_pin(tx: &Tx<'_>, from: &[Fact], to: Id, workspace: Id) -> Result<Option<Id>> {
+    let pin = || Mark { fact: to, mark: Aspect::Pinned(true) }.append(tx, workspace);
+    from.iter().any(|fact| fact.pinned).then(pin).transpose()
+}
+
+/// Makes `entries` count for nothing. It refuses once the value that they let stand has itself been replaced, since
+/// what they retired would come back to contest a newer value.
+pub fn annul(tx: &Tx<'_>, workspace: Id, entries: &[Id]) -> Result<()> {
+    for entry in entries {
+        let winner = record::load::<Ruling>(tx.db, *entry)?.and_then(|ruling| ruling.record.winner);
+        if let Some(fact) = Fact::load(tx.db, winner.unwrap_or(*entry), None)?
+            && let Some(successor) = fact.superseded_by
+            && (winner.is_none() || fact.holds.is_empty())
+        {
+            let (fact, successor) = (ids::FACT.show(fact.id), ids::FACT.show(successor));
+            return Err(Error::new(
+                Code::Conflict,
+                format!("canonical_superseded: {fact} has since been replaced by {successor}."),
+                "If that was a consolidation or a review, undo it first. Otherwise store the value that should stand.",
+            )
+            .into());
+        }
+        if let Some(stored) = record::load::<Mark>(tx.db, *entry)?
+            && matches!(stored.record.mark, Aspect::Pinned(true))
+        {
+            Mark { mark: Aspect::Pinned(false), ..stored.record }.append(tx, workspace)?;
+        }
+    }
+    let annulment = Annulment { entries: entries.to_vec() };
+    tx.append(Revision::of(Id::random()).within(workspace), &annulment).map(drop)
+}
