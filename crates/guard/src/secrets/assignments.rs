@@ -58,7 +58,7 @@ fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
         ["\\\"", "\"", "'", "`"].into_iter().find(|quote| text[start..].starts_with(quote))?;
     let start = start + quote.len();
     // A space or comma next means that the quote closed a string, as in `input("Password: ") `.
-    if text[start..].starts_with([' ', ',', ')', ';']) {
+    if text[start..].starts_with([' ', ',', ')', ';', '"']) {
         return None;
     }
     let mut escaped = false;
@@ -80,10 +80,12 @@ fn bare(text: &str, start: usize) -> Range<usize> {
 
 /// Without quotes a plain word may be a variable or prose, so the setting has to show that it is not.
 fn is_bare_text(name: Name, field: &str, sign: &str, value: &str, rest: &str) -> bool {
-    if value.starts_with([':', '=']) || values::is_code(value) {
+    let is_environment = sign == "=" && !field.contains(char::is_lowercase);
+    // Generated passwords have brackets and dots too, so there only a whole call counts as code.
+    let may_be_code = !is_environment || value.ends_with(['(', '[', ']']) || rest.starts_with(')');
+    if value.starts_with([':', '=']) || (may_be_code && values::is_code(value)) {
         return false;
     }
-    let is_environment = sign == "=" && !field.contains(char::is_lowercase);
     let is_option = sign == "=" && (field.starts_with("--") || rest.starts_with(['&', ';']));
     let ends_line = rest.is_empty() || rest.starts_with(['\n', '\r']);
     let is_setting = name == Name::Password

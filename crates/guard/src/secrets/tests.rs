@@ -82,6 +82,7 @@ fn passwords_are_found_by_their_setting() {
             assert_masks(template, password, "password");
         }
     }
+    assert_masks("DB_PASSWORD=§", "xK9<mQ(2v", "password");
     assert_masks("DB_PASS=§ make", "tulips", "password");
     assert_masks("passphrase = \"§\"", "plum otter violin crane", "password");
 }
@@ -98,6 +99,8 @@ fn ids_code_and_placeholders_are_left_alone() {
         "password = input(\"Password: \") or read(\"x\")",
         "PASSWORD=$DB_PASSWORD TOKEN=${TOKEN} API_KEY=<your key> SECRET=$(cat file)",
         "api_key: ${{ secrets.API_KEY }}\npassword: string\nAPI_KEY=your-key-goes-here",
+        r#"PASSWORD=os.getenv("X"); token = '[a-z0-9]+'; api_key="not-needed""#,
+        r#"{"prompt": "say \"Password: \"", "ids": ["c1"]}"#,
         "password_hashing: argon2id, token_budget=12000, PWD=/home/me2",
         "postgres://user:password@host, http://host:8080/a@b, ssh://git@host:22, x://a:${B}@c",
         "Authorization: Bearer $TOKEN, or Authorization: Bearer YOUR_TOKEN",

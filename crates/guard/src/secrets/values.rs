@@ -12,7 +12,7 @@ const NON_VALUES: &str = "null none nil true false yes undefined unset empty mis
     string str text bool boolean bytes number any password passwd pass pwd secret token key apikey \
     hidden masked unknown invalid expired rotated incorrect enabled disabled inherit include n/a tbd todo";
 const PLACEHOLDER_WORDS: &str =
-    "your yourpassword here example placeholder redacted changeme replace dummy xxx";
+    "your yourpassword here example placeholder redacted changeme replace dummy xxx not";
 /// Words that make a description of a phrase, which might otherwise be a passphrase.
 const PROSE_WORDS: &str = "a an the in is are of to for from see ask must not be by with via at on and or \
     use set enter every password key token secret";
@@ -51,7 +51,9 @@ pub(super) fn is_secret(name: Name, value: &str) -> bool {
         }
         Name::Password => value.len() >= 4,
         Name::Key => value.len() >= 6,
-        Name::Ambiguous => value.len() >= 8 && looks_random(value),
+        Name::Ambiguous => {
+            value.len() >= 8 && looks_random(value) && !value.contains(['[', '(', '{', '\\'])
+        }
     };
     fits && !is_stand_in(value)
 }
