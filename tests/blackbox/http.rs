@@ -79,3 +79,11 @@ fn a_write_sent_twice_under_one_id_is_applied_once() {
     assert_eq!(repo.sandbox.entries(), entries);
     assert_ne!(send("two")["checkpoint_id"], first["checkpoint_id"]);
 }
+
+#[test]
+fn another_write_under_a_used_id_is_not_lost() {
+    let ci = project().keyed_agent("ci").with_header("idempotency-key", "one");
+    ci.save("first", json!({ "n": 1 }));
+    ci.save("second", json!({ "n": 2 }));
+    assert_eq!(ci.state("second"), json!({ "n": 2 }));
+}

@@ -48,8 +48,10 @@ async fn handle(
         .get("idempotency-key")
         .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
     limits::NAME.check(id.as_ref().map_or(0, String::len))?;
-    let input = arguments(spec, route, request).await?;
-    let output = super::call(core, source, id, spec.name, Value::Object(input)).await?;
+    let input = Value::Object(arguments(spec, route, request).await?);
+    // A key that comes again with other arguments is no retry: the first answer would acknowledge a write never made.
+    let id = id.map(|id| blake3::hash(format!("{id}\n{input}").as_bytes()).to_string());
+    let output = super::call(core, source, id, spec.name, input).await?;
     let status = StatusCode::from_u16(route.status).map_err(Error::internal)?;
     Ok((status, [(CONTENT_TYPE, "application/json")], String::from(Box::<str>::from(output)))
         .into_response())
