@@ -87,3 +87,11 @@ fn another_write_under_a_used_id_is_not_lost() {
     ci.save("second", json!({ "n": 2 }));
     assert_eq!(ci.state("second"), json!({ "n": 2 }));
 }
+
+#[test]
+fn a_client_that_sends_too_much_before_reading_is_told_the_limit() {
+    let ci = project().keyed_agent("ci");
+    for path in ["/v1/save_session", "/mcp"] {
+        ci.send("POST", path, " ".repeat(40 << 20)).problem(413).is("TOO_LARGE").names("24 MiB");
+    }
+}

@@ -1,7 +1,9 @@
 //! What a request must show before anything reads its body.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::HeaderValue;
 use axum::http::header::{AUTHORIZATION, CONTENT_LENGTH, HOST, ORIGIN};
@@ -9,8 +11,12 @@ use axum::middleware::Next;
 use axum::response::Response;
 use baton_api::{Code, Error, limits};
 use baton_core::{Core, Source};
+use futures::TryStreamExt;
 
 use super::Problem;
+
+/// How long the rest of a refused request is read for.
+const LINGER: Duration = Duration::from_secs(10);
 
 /// Refuses a page from another site, and a name that was pointed at this address.
 pub async fn require_loopback(
@@ -57,9 +63,17 @@ pub async fn require_key(
     };
     let source = Source::BearerKey(key.trim().to_owned());
     core.authenticate(&source)?;
-    if let Some(length) = header(CONTENT_LENGTH).and_then(|length| length.parse().ok()) {
-        limits::REQUEST.check(length)?;
+    let length = header(CONTENT_LENGTH).and_then(|length| length.parse().ok());
+    if let Err(error) = limits::REQUEST.check(length.unwrap_or(0)) {
+        discard(request.into_body());
+        return Err(error.into());
     }
     request.extensions_mut().insert(source);
     Ok(next.run(request).await)
+}
+
+/// Many clients send all before they read. Closing on them would give a broken pipe in place of the refusal.
+fn discard(body: Body) {
+    let to_the_end = body.into_data_stream().try_for_each(|_| async { Ok(()) });
+    tokio::spawn(tokio::time::timeout(LINGER, to_the_end));
 }
