@@ -126,3 +126,13 @@ fn the_command_line_names_its_mistakes() {
         .names("no/such/folder");
     assert_eq!(repo.sandbox.entries(), entries);
 }
+
+#[test]
+fn a_malformed_first_call_registers_no_workspace_and_no_agent() {
+    let repo = project();
+    let claude = repo.agent("claude");
+    claude.refused("session_checkpoint", json!({ "session_id": "task" }));
+    claude.refused("resume", json!({ "token_budget": "lots" }));
+    claude.refused("resume", json!({ "workspace": "/no/such/folder" }));
+    assert_eq!(repo.sandbox.entries(), 0);
+}

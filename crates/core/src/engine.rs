@@ -102,6 +102,9 @@ impl Core {
         let spec = baton_api::operation(request.operation)?;
         caller.permit(spec)?;
         let mut arguments = Arguments::new(spec, request.input)?;
+        let named = arguments.take_workspace()?;
+        // Before anything is registered, so that malformed input changes nothing.
+        let operation = self.router.prepare(spec.name, arguments)?;
 
         // Entries hold milliseconds, and a reply must agree with its entry.
         let now = crate::sql::time(request.now.as_millisecond());
@@ -113,10 +116,10 @@ impl Core {
             place: workspace::Place::global(),
         };
         let call = Call::new(self.shared.clone(), context);
-        let place = workspace::locate(&call, request.source, arguments.take_workspace()?)?;
+        let place = workspace::locate(&call, request.source, named)?;
         let call = call.at(place);
         agent::note_caller(&call)?;
-        Ok(self.router.run(&call, arguments)?)
+        Ok(operation(&call)?)
     }
 
     /// Checks a bearer key, for a listener that refuses strangers before it reads their request.

@@ -47,13 +47,14 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
         Source::Socket(origin) => (origin.folder.as_deref(), origin.workspace.as_deref()),
         Source::BearerKey(_) => (None, None),
     };
+    // First, so that a faulty argument registers nothing.
+    let argued = argument.map(|argument| named(call, &argument, folder)).transpose()?;
     let origin = match (flag, folder) {
         (Some(flag), _) if !flag.contains("${") => named(call, flag, folder)?,
         (_, Some(folder)) => at_folder(call, folder)?.unwrap_or_else(|_| Place::global()),
         _ => only_granted(call)?,
     };
-    let mut place =
-        argument.map_or_else(|| Ok(origin.clone()), |argument| named(call, &argument, folder))?;
+    let mut place = argued.unwrap_or_else(|| origin.clone());
     if call.caller.role == Role::LocalAgent {
         // A client that starts its servers in no project can only name one, so that counts as starting there.
         let named = place.members.iter().filter(|_| origin.id == Id::NONE);
