@@ -96,3 +96,13 @@ fn outside_a_project_no_workspace_is_invented_and_the_reply_says_how_to_name_one
     }
     assert_eq!(sandbox.baton("workspace list").json()["workspaces"], json!([]));
 }
+
+#[test]
+fn a_look_from_above_does_not_make_one_project_of_folders_without_git() {
+    let code = sandbox().home().folder("code");
+    assert!(!finds_work(&code));
+    leave_work(&code.folder("essay"));
+
+    assert!(finds_work(&code.folder("essay/notes")));
+    assert!(!finds_work(&code.folder("poem")));
+}

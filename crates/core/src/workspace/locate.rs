@@ -131,13 +131,8 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         Err(reason) => return Ok(Err(reason)),
     };
     let known = call.read(|db| {
-        // Without git, only having been used as a project shows where one begins.
         if !checkout.is_git() {
-            let is_plain_project =
-                |folder: &&Path| Folder::load(db, folder).is_ok_and(|known| known.is_some());
-            checkout = Checkout::plain(
-                checkout.root.ancestors().find(is_plain_project).unwrap_or(&checkout.root).into(),
-            );
+            checkout = Checkout::plain(plain_root(db, &checkout.root)?.into());
         }
         Folder::load(db, &checkout.main_root)
     })?;
@@ -154,6 +149,22 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         checkout: Some(checkout),
         started_in: Vec::new(),
     }))
+}
+
+/// Without git, only what was saved there shows where a project begins. A mere look from `~/code` must not make one
+/// project of all beneath it.
+fn plain_root<'a>(db: &Connection, folder: &'a Path) -> Result<&'a Path> {
+    let sql = "SELECT 1 FROM folders WHERE folder = ?
+               AND (workspace IN (SELECT workspace FROM view_work)
+                    OR EXISTS (SELECT 1 FROM view_links WHERE joined AND folders.workspace IN (one, other))
+                    OR EXISTS (SELECT 1 FROM view_sessions WHERE workspace = folders.workspace)
+                    OR EXISTS (SELECT 1 FROM view_facts WHERE workspace = folders.workspace))";
+    for ancestor in folder.ancestors() {
+        if db.value::<bool>(sql, [ancestor.to_string_lossy()])?.is_some() {
+            return Ok(ancestor);
+        }
+    }
+    Ok(folder)
 }
 
 /// A local alias.
