@@ -106,3 +106,14 @@ fn a_look_from_above_does_not_make_one_project_of_folders_without_git() {
     assert!(finds_work(&code.folder("essay/notes")));
     assert!(!finds_work(&code.folder("poem")));
 }
+
+#[test]
+fn a_running_agent_follows_its_folder_when_that_is_moved() {
+    let repo = project();
+    let claude = repo.agent("claude");
+    let first = claude.checkpoint(json!({ "objective": OBJECTIVE }));
+
+    std::fs::rename(&repo.path, repo.path.with_file_name("renamed")).unwrap();
+
+    assert_eq!(claude.checkpoint(json!({ "next_action": "Test" }))["work_id"], first["work_id"]);
+}

@@ -94,7 +94,12 @@ impl Client {
         let input = to_raw_value(input).map_err(Error::internal)?;
         limits::REQUEST.check(input.get().len())?;
         let id = format!("{}{:08x}", self.id, self.calls.fetch_add(1, Ordering::Relaxed));
-        Ok(Request { id, origin: self.origin.clone(), operation: operation.to_owned(), input })
+        let mut origin = self.origin.clone();
+        // The working directory goes with a folder that is moved while its agent runs.
+        if origin.folder.as_ref().is_some_and(|folder| !folder.is_dir()) {
+            origin.folder = std::env::current_dir().ok().filter(|moved| moved.to_str().is_some());
+        }
+        Ok(Request { id, origin, operation: operation.to_owned(), input })
     }
 
     fn connect(&self) -> Result<Connection> {
