@@ -91,3 +91,19 @@ fn secrets_move_both_ways_and_old_handoffs_still_open() {
         repo.agent("codex").call("accept_handoff", handoff);
     }
 }
+
+#[test]
+fn a_copy_of_the_data_folder_leaves_the_originals_secret_alone() {
+    let repo = project();
+    let _keychain = repo.sandbox.keychain();
+    let handoff = hand_off(&repo.agent("claude"));
+    repo.sandbox.stop();
+    let copy = repo.sandbox.path("copy");
+    repo.run("cp", "-a").arg(repo.sandbox.data()).arg(&copy).ok();
+
+    let moved = repo.baton("secrets move file").env("BATON_HOME", &copy).output();
+    repo.baton("stop").env("BATON_HOME", &copy).ok();
+
+    assert!(moved.status.success());
+    repo.agent("codex").call("accept_handoff", handoff);
+}

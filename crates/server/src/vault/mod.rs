@@ -35,13 +35,20 @@ trait Shelf {
 pub struct Vault {
     record: PathBuf,
     file: SecretFile,
+    /// Stands for this data folder in the labels that it makes.
+    mark: String,
     /// Keeps a read from following a label that a write is just retiring.
     turn: RwLock<()>,
 }
 
 impl Vault {
     pub fn new(home: &Home) -> Self {
+        let folder = home.path().canonicalize().unwrap_or_else(|_| home.path().to_owned());
         Self {
+            mark: format!(
+                "{:.16}",
+                blake3::hash(folder.as_os_str().as_encoded_bytes()).to_hex().as_str()
+            ),
             record: Record::path(home),
             file: SecretFile(home.path().join("secrets.json")),
             turn: RwLock::default(),
@@ -70,7 +77,7 @@ impl Vault {
         }
         Record { store, labels, session_bus: old.session_bus }.on_this_bus().save(&self.record)?;
         for label in old.labels.values() {
-            self.shelf(old.store).delete(label).map_err(|error| {
+            self.retire(old.store, label).map_err(|error| {
                 let cause = format!("The secrets moved, but an old copy remains. {}", error.cause);
                 Error::new(error.code, cause, format!("Delete `{label}` there by hand."))
             })?;
@@ -109,7 +116,8 @@ impl Vault {
     /// Each write has a random label of its own. No two data folders share one, and a write that timed out behind an
     /// unlock prompt cannot land later on top of a newer secret.
     fn deposit(&self, store: SecretStore, name: &str, secret: &[u8]) -> Result<String> {
-        let label = format!("{name}-{:016x}", getrandom::u64().map_err(Error::internal)?);
+        let label =
+            format!("{name}-{}-{:016x}", self.mark, getrandom::u64().map_err(Error::internal)?);
         let (shelf, text) = (self.shelf(store), BASE64.encode(secret));
         shelf.write(&label, &text)?;
         if shelf.read(&label)? != Some(text) {
@@ -120,6 +128,14 @@ impl Vault {
             ));
         }
         Ok(label)
+    }
+
+    /// A copied data folder lists the original's keychain entries, which are not the copy's to delete.
+    fn retire(&self, store: SecretStore, label: &str) -> Result<()> {
+        if store == SecretStore::Keychain && !label.contains(&self.mark) {
+            return Ok(());
+        }
+        self.shelf(store).delete(label)
     }
 
     fn lost(&self, cause: String) -> Error {
@@ -166,7 +182,7 @@ impl baton_core::Secrets for Vault {
         let store = record.store;
         let replaced = record.labels.insert(name.to_owned(), self.deposit(store, name, secret)?);
         record.on_this_bus().save(&self.record)?;
-        if let Some(Err(error)) = replaced.map(|label| self.shelf(store).delete(&label)) {
+        if let Some(Err(error)) = replaced.map(|label| self.retire(store, &label)) {
             tracing::warn!(%error, "could not delete a replaced secret");
         }
         Ok(())
