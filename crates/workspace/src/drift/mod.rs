@@ -14,6 +14,8 @@ use crate::{Checkout, FileState, Standing, TreeState};
 pub struct Drift {
     /// Why git's side of the comparison is incomplete.
     failure: Option<Failure>,
+    /// Git's side was never recorded, though there is a repository now.
+    unrecorded: bool,
     unfinished: Option<&'static str>,
     /// The branch then and now, if they differ.
     switched: Option<(Option<String>, Option<String>)>,
@@ -42,6 +44,8 @@ impl Checkout {
         if since.from_git || since.commit.is_some() {
             let git = self.git(DEADLINE);
             drift.failure = git.and_then(|git| drift.compare(&git, since, &differing)).err();
+        } else {
+            drift.unrecorded = self.is_git();
         }
 
         for Difference { then, exists } in differing {

@@ -17,6 +17,10 @@ impl Drift {
         };
         [
             self.failure.map(failure),
+            self.unrecorded.then(|| {
+                "Only touched files were compared: git gave no answer for the checkpoint."
+                    .to_owned()
+            }),
             self.unfinished.map(|operation| format!("A {operation} is in progress.")),
             self.switched.as_ref().map(|(then, now)| {
                 format!("Now on {}; the checkpoint was on {}.", place(now), place(then))

@@ -136,3 +136,16 @@ fn a_repository_that_git_cannot_read_is_reported() {
         ["Commits were not compared: git cannot read this repository."]
     );
 }
+
+#[test]
+fn a_state_recorded_without_gits_answer_is_said_to_be_partial() {
+    let project = Project::new();
+    project.write(".git/index", "damaged");
+    let state = project.state(&["a.txt"]);
+    project.remove(".git/index");
+    project.commit("b.txt", "Unseen");
+    assert_eq!(
+        project.since(&state),
+        ["Only touched files were compared: git gave no answer for the checkpoint."]
+    );
+}

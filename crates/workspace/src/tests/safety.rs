@@ -165,7 +165,10 @@ fn without_git_installed_touched_files_are_still_recorded() {
         project.write("a", "x");
         let state = project.state(&["a"]);
         assert_eq!((state.from_git, state.files.len()), (false, 1));
-        assert_eq!(project.since(&state), [""; 0]);
+        assert_eq!(
+            project.since(&state),
+            ["Only touched files were compared: git gave no answer for the checkpoint."]
+        );
         assert_eq!(project.checkout().identity().name, "api");
     }
 }
