@@ -153,3 +153,16 @@ fn stored_text_cannot_pose_as_the_brief_or_drive_a_terminal() {
         assert_lacks!(brief, "\n# From Baton", "\u{1b}", "\r");
     }
 }
+
+#[test]
+fn a_tree_too_large_to_record_is_not_called_unchanged() {
+    let repo = project();
+    for n in 0..70 {
+        repo.write(&format!("draft-{n:02}"), "one");
+    }
+    let claude = repo.agent("claude");
+    claude.checkpoint(json!({ "objective": "Add login" }));
+    repo.write("draft-69", "two");
+
+    assert_has!(claude.resume(300), "6 file(s) were not compared");
+}

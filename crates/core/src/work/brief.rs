@@ -168,6 +168,13 @@ fn checks(material: &Material) -> Option<Section> {
     let found = material.drift.iter().flatten().cloned().chain(doubts).collect_vec();
     match (&material.drift, &checkpoint.tree.commit) {
         _ if !found.is_empty() => Some(Section::own("Checked by Baton", Warning, found)),
+        (Some(_), Some(_)) if checkpoint.tree.omitted > 0 => {
+            let partly = format!(
+                "no change seen, but {} file(s) were not compared.",
+                checkpoint.tree.omitted
+            );
+            Some(Section::own("Checked by Baton", Useful, [partly]))
+        }
         (Some(_), Some(_)) => {
             Some(Section::own("Checked by Baton", Useful, ["the tree is as it was left."]))
         }
