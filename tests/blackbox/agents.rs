@@ -120,3 +120,20 @@ fn in_an_agents_shell_the_command_acts_as_that_agent() {
     assert_eq!(get("CLAUDECODE").json()["state"], json!({ "n": 1 }));
     get("CODEX_THREAD_ID").refused().is("NOT_FOUND");
 }
+
+#[test]
+fn the_key_of_a_roaming_agent_reads_its_state_and_does_not_roam() {
+    let repo = project();
+    let other = repo.sandbox.repo("payroll");
+    let stdio = other.agent("claude");
+    stdio.save("task", json!({ "n": 1 }));
+    let saved = stdio.checkpoint(json!({ "session_id": "task", "objective": "Run the payroll" }));
+    let key = repo.keyed_agent("claude");
+
+    key.refused("resume", json!({ "workspace": other.path })).is("CAPABILITY_DENIED");
+    key.refused("resume", json!({ "work_id": saved["work_id"] })).is("CAPABILITY_DENIED");
+    let session = key.call("get_session", json!({ "session_id": "task" }));
+    assert_eq!(session["state"], json!({ "n": 1 }));
+    assert_lacks!(session, "Run the payroll");
+    assert_has!(stdio.resume(300), "Run the payroll");
+}

@@ -127,9 +127,14 @@ pub fn latest_in_session(call: &Call, session: &str) -> Result<Option<Checkpoint
     let Some((work, id)) = call.read(|db| db.row(sql, (call.caller.id, session)))? else {
         return Ok(None);
     };
-    let checkpoint = call.read_across(|gate| read(gate, work, id))?;
+    let checkpoint = call.read_across(|gate| {
+        // The state is the agent's own even where its checkpoint lies outside a key's grant.
+        let is_within_grant =
+            gate.allows(super::holding(gate.db, work)?, call.caller.id, Permission::Read);
+        if is_within_grant { read(gate, work, id) } else { Ok(None) }
+    })?;
     // A run that has seen later checkpoints has not unseen them by looking at its own.
-    if call.read(|db| marks::get(db, call, work))?.is_none() {
+    if checkpoint.is_some() && call.read(|db| marks::get(db, call, work))?.is_none() {
         marks::shown(call, work, vec![id]);
     }
     Ok(checkpoint)
