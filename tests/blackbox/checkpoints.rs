@@ -105,3 +105,15 @@ fn camel_case_names_are_accepted() {
     );
     assert_has!(claude.resume(300), "Test expiry");
 }
+
+#[test]
+fn an_agent_that_resumes_and_then_opens_new_work_is_told_so() {
+    let repo = project();
+    let first = repo.agent("claude").checkpoint(json!({ "objective": "Add login" }));
+    let codex = repo.agent("codex");
+    codex.resume(300);
+
+    let saved = codex.checkpoint(json!({ "next_action": "Test the form" }));
+
+    assert_has!(saved["notices"], "opened new work", first.text("work_id"));
+}

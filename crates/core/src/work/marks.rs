@@ -23,6 +23,14 @@ pub fn set(tx: &Tx<'_>, work: Id, checkpoints: &[Id]) -> Result<()> {
     tx.db.run("REPLACE INTO read_marks VALUES (?, ?, ?, ?)", row)
 }
 
+/// The work that this run last wrote or was shown.
+pub fn latest(db: &Connection, call: &Call) -> Result<Option<Id>> {
+    db.value(
+        "SELECT work FROM read_marks WHERE run = ? ORDER BY time DESC LIMIT 1",
+        [call.caller.run],
+    )
+}
+
 /// Notes what a read showed. The read stands if this fails, as it does on a full disk.
 pub fn shown(call: &Call, work: Id, checkpoints: Vec<Id>) {
     let note = || {

@@ -160,6 +160,21 @@ fn default_parents(tx: &Tx<'_>, work: Id) -> Result<Vec<Id>> {
     })
 }
 
+/// Tells a run that opens new work, straight after being shown another agent's, that it has not continued that.
+fn left_behind(tx: &Tx<'_>) -> Result<Option<String>> {
+    let shown = marks::latest(tx.db, tx)?.map_or(Ok(None), |work| survey::item(tx.db, work))?;
+    let is_waiting = |item: &Item| {
+        let lead = item.lead();
+        item.is_open()
+            && lead.author != tx.caller.id
+            && tx.place.members.contains(&lead.holding.workspace)
+    };
+    Ok(shown.filter(is_waiting).map(|item| {
+        let work = ids::WORK.show(item.lead().holding.work);
+        format!("This opened new work. To continue what you were shown, pass work_id {work}.")
+    }))
+}
+
 fn append(
     tx: &Tx<'_>,
     gate: &Gate<'_>,
@@ -170,6 +185,7 @@ fn append(
     let work = holding.work;
     gate.pass(holding, holding.owner, Permission::Write, ids::WORK.show(work))?;
     let parents = if named.is_empty() { default_parents(tx, work)? } else { named };
+    let strayed = if parents.is_empty() { left_behind(tx)? } else { None };
     let replaced = parents
         .iter()
         .filter_map(|id| Reading::load(gate, holding, *id).transpose())
@@ -213,6 +229,6 @@ fn append(
         supersedes: ids::CHECKPOINT.show_all(&parents),
         other_heads,
         evidence,
-        notices: [fork, unfounded, vanished].into_iter().flatten().collect(),
+        notices: [fork, strayed, unfounded, vanished].into_iter().flatten().collect(),
     })
 }
