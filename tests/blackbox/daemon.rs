@@ -1,8 +1,10 @@
 //! One daemon per data folder, started on demand.
 
 use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
 use std::sync::Barrier;
 
 use crate::prelude::*;
@@ -144,4 +146,46 @@ fn the_log_file_records_the_daemon_and_no_content() {
     let logs = repo.folder(repo.sandbox.data().join("logs"));
     assert_eq!(logs.files_holding(&url).len(), 1);
     assert_eq!(logs.files_holding("quokka").len(), 0);
+}
+
+#[test]
+fn only_a_week_of_log_files_is_kept() {
+    let sandbox = sandbox();
+    let logs = sandbox.home().folder(sandbox.data().join("logs"));
+    for day in 10..22 {
+        logs.write(&format!("baton.2020-01-{day}.log"), "earlier");
+    }
+    let url = sandbox.status().text("url").to_owned();
+    sandbox.stop();
+
+    assert_eq!((logs.files_holding("earlier").len(), logs.files_holding(&url).len()), (6, 1));
+}
+
+/// Runs `baton resume` against a stand-in daemon of another version, which answers one request and ends.
+fn resume_against(version: &str, repo: &Folder) -> (Value, String) {
+    let data = repo.sandbox.data();
+    let listener = UnixListener::bind(data.join("daemon.sock")).unwrap();
+    let greeting = json!({ "version": version, "pid": 0 });
+    let daemon = std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        drop(listener);
+        writeln!(stream, "{greeting}").unwrap();
+        let request = BufReader::new(&stream).lines().next().unwrap().unwrap();
+        writeln!(stream, "{}", json!({ "output": { "brief": "From the stand-in", "heads": [] } }))
+            .unwrap();
+        serde_json::from_str::<Value>(&request).unwrap()["operation"].take()
+    });
+    let printed = repo.baton("resume").ok();
+    (daemon.join().unwrap(), printed)
+}
+
+#[test]
+fn an_older_daemon_is_replaced_and_a_newer_one_is_used() {
+    let (asked, printed) = resume_against("0.0.1", &project());
+    assert_eq!(asked, "stop");
+    assert_has!(printed, "Nothing to resume");
+
+    let (asked, printed) = resume_against("999.0.0", &project());
+    assert_eq!(asked, "resume");
+    assert_has!(printed, "From the stand-in");
 }
