@@ -56,7 +56,13 @@ pub(super) fn never_committed(
 ) -> Result<Vec<String>, Failure> {
     let mut committed = String::new();
     if !paths.is_empty() && to.is_some() && from != to {
-        let later = range(from, to);
+        let later = match from.zip(to) {
+            // A rebase makes copies of earlier commits, which hold none of the later work.
+            Some((from, to)) => {
+                vec!["--cherry-pick".into(), "--right-only".into(), format!("{from}...{to}")]
+            }
+            None => range(from, to),
+        };
         let args =
             ["log", "--format=", "--name-only", "-z", "--root", "--diff-merges=first-parent"]
                 .into_iter()

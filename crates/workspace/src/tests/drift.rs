@@ -149,3 +149,17 @@ fn a_state_recorded_without_gits_answer_is_said_to_be_partial() {
         ["Only touched files were compared: git gave no answer for the checkpoint."]
     );
 }
+
+#[test]
+fn work_discarded_before_a_rebase_is_not_taken_for_committed() {
+    let project = Project::new();
+    project.git("switch -c side");
+    project.commit("b.txt", "Begin");
+    project.write("b.txt", "draft");
+    let state = project.state(&[]);
+    project.git("restore b.txt");
+    project.git("switch main");
+    project.commit("c.txt", "Elsewhere");
+    project.git("rebase main side");
+    assert_eq!(project.since(&state)[0], r#"Uncommitted work is no longer there: "b.txt"."#);
+}
