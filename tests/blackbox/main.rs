@@ -18,6 +18,7 @@ mod log;
 mod mcp;
 mod memory;
 mod memory_routes;
+mod moving_in;
 mod proof;
 mod secrets;
 mod sessions;

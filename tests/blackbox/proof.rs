@@ -58,7 +58,7 @@ fn wrong_callers_and_wrong_paths_are_refused() {
     shop.baton("export").arg(shop.sandbox.data().join("baton.db")).refused().names("data folder");
     shop.baton("export missing/all.jsonl").refused().is("NOT_FOUND");
     shop.baton("export all.jsonl --work wk_0000000000000001").refused().is("NOT_FOUND");
-    shop.baton("import README.md").refused().is("INVALID_ARGUMENT");
+    shop.baton("import .git/HEAD").refused().is("INVALID_ARGUMENT");
     assert_eq!(shop.baton("verify README.md").output().status.code(), Some(1));
     shop.baton("verify .").refused().names("not a file");
     assert_eq!(shop.git("status --porcelain").ok(), "");

@@ -33,6 +33,8 @@ pub const EXPORT_LINE: Limit = Limit {
     bytes: 64 * MIB,
     remedy: "Give a file that `baton export` wrote.",
 };
+pub const IMPORTED_TEXT: Limit =
+    Limit { name: "text file to import", bytes: 64 * MIB, remedy: "Split it into several files." };
 pub const NOTE: Limit = Limit { name: "note", bytes: 64 * KIB, remedy: "Shorten it." };
 pub const NAME: Limit = Limit { name: "name", bytes: 512, remedy: "Use a shorter one." };
 

@@ -118,6 +118,8 @@ pub struct Spec {
     pub writes: bool,
     /// Whether it acts in a workspace, and so takes a `workspace` argument.
     pub in_workspace: bool,
+    /// Being called in a new project does not register it; the handler does, if it comes to write there.
+    pub registers_late: bool,
     /// The output field that a model is shown instead of the whole output.
     pub shown_field: Option<&'static str>,
     /// Other accepted names of arguments, as `(alias, argument)`.
@@ -141,6 +143,7 @@ impl Spec {
             access,
             writes: false,
             in_workspace: false,
+            registers_late: false,
             shown_field: None,
             aliases: &[],
             routes: &[],
@@ -158,6 +161,11 @@ impl Spec {
 
     pub(crate) const fn in_workspace(mut self) -> Self {
         self.in_workspace = true;
+        self
+    }
+
+    pub(crate) const fn registers_late(mut self) -> Self {
+        self.registers_late = true;
         self
     }
 

@@ -1,5 +1,6 @@
 //! Proof: the lineage of a work item, and exports that anyone can verify.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -18,8 +19,8 @@ operations! {
         routes(&[Route::new(Get, "/v1/work/{work_id}/lineage")]);
     /// Write everything, one workspace or one work item to a signed file.
     export(Export) -> Exported, Person;
-    /// Verify an export, and add what is new in it.
-    import(Import) -> Imported, Person, writes();
+    /// Add what is new in an export, in another tool's memory, or in Markdown notes.
+    import(Import) -> Imported, Person, writes(), in_workspace(), registers_late();
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -133,8 +134,12 @@ pub struct Import {
     /// Refuse a file that anyone but these fingerprints signed or wrote in.
     #[serde(default)]
     pub signers: Vec<String>,
+    /// Take plain Markdown even from a folder that holds another tool's store.
+    #[serde(default)]
+    pub notes: bool,
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Imported {
     pub dry_run: bool,
@@ -152,4 +157,28 @@ pub struct Imported {
     pub outdated: u64,
     /// The fingerprints of the file's signer and of every writer in it.
     pub signers: Vec<String>,
+    /// Present unless it was a Baton export. `added` and `skipped` then count facts.
+    pub moved_in: Option<MovedIn>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct MovedIn {
+    /// How many facts were found, by format.
+    pub found: BTreeMap<String, usize>,
+    /// The folder of the project that they go to.
+    pub project: Option<PathBuf>,
+    /// Where a text was too long for one fact, and became several.
+    pub split: Vec<String>,
+    /// At most 1,000.
+    pub left_out: Vec<LeftOut>,
+    pub more_left_out: usize,
+    pub notice: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct LeftOut {
+    /// A file, with the line or the record if it is not all of it.
+    pub place: String,
+    pub reason: String,
 }

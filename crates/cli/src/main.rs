@@ -58,7 +58,7 @@ enum Command {
     Verify(verify::Verify),
     /// Write everything, one project or one work item to a signed file
     Export(export::Export),
-    /// Verify an export, and add what is new in it
+    /// Add what is new in an export, another tool's memory, or Markdown notes
     Import(import::Import),
     /// Destroy a record's text for good
     Erase(erase::Erase),

@@ -24,6 +24,7 @@ mod boundary;
 mod erasure;
 mod handoff;
 mod memory;
+mod moving_in;
 mod proof;
 mod review;
 mod search;

@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
-use baton_api::proof::{self, Imported};
+use baton_api::printable;
+use baton_api::proof::{self, Imported, MovedIn};
 
 use super::export::absolute;
 use crate::console::{Console, Outcome};
 
 #[derive(clap::Args)]
 pub struct Import {
-    /// A file that `baton export` wrote
+    /// A Baton export, another tool's memory, or Markdown notes; a file or a folder
     path: PathBuf,
     /// Say what would be taken, and change nothing
     #[arg(long)]
@@ -15,17 +16,47 @@ pub struct Import {
     /// Refuse it if anyone else signed it or wrote in it; may be repeated
     #[arg(long = "signer", value_name = "FINGERPRINT")]
     signers: Vec<String>,
+    /// Take plain Markdown even from a folder that holds another tool's store
+    #[arg(long)]
+    notes: bool,
 }
 
 impl Import {
     pub fn run(self, console: &Console) -> Outcome {
-        let Self { path, dry_run, signers } = self;
-        let input = proof::Import { path: absolute(&path)?, dry_run, signers };
-        console.show(&console.call(&input)?, describe)
+        let Self { path, dry_run, signers, notes } = self;
+        let input = proof::Import { path: absolute(&path)?, dry_run, signers, notes };
+        console.show(&console.call(&input)?, |imported| match &imported.moved_in {
+            Some(moved_in) => describe_facts(imported, moved_in),
+            None => describe_entries(imported),
+        })
     }
 }
 
-fn describe(imported: &Imported) -> String {
+fn describe_facts(imported: &Imported, moved_in: &MovedIn) -> String {
+    let MovedIn { found, project, split, left_out, more_left_out, notice } = moved_in;
+    let facts = |count| if count == 1 { "1 fact".to_owned() } else { format!("{count} facts") };
+    let found = found.iter().map(|(format, count)| (format, facts(*count as u64)));
+    let mut lines =
+        Vec::from_iter(found.map(|(format, facts)| format!("Found {facts} ({format}).")));
+    lines.push(format!(
+        "{} {}{}; {} imported before.",
+        if imported.dry_run { "Would add" } else { "Added" },
+        facts(imported.added),
+        project.as_ref().map(|project| format!(" to {}", project.display())).unwrap_or_default(),
+        imported.skipped,
+    ));
+    if notice.is_some() {
+        lines.push(
+            "This is not a project, so they are global. To name one, add --workspace.".into(),
+        );
+    }
+    lines.extend(split.iter().map(|place| format!("Split {place}: It is too long for one fact.")));
+    lines.extend(left_out.iter().map(|left| format!("Skipped {}: {}", left.place, left.reason)));
+    lines.extend((*more_left_out > 0).then(|| format!("Skipped {more_left_out} more.")));
+    Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n")
+}
+
+fn describe_entries(imported: &Imported) -> String {
     let Imported { added, skipped, .. } = imported;
     let mut lines = vec![match imported.dry_run {
         true => format!("Would add {added} entries, and skip {skipped} that are here already."),

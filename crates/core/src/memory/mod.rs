@@ -32,6 +32,7 @@ use self::records::{Annulment, Mark, Ruling, Version};
 pub use self::reviewers::{CONTRADICTIONS, NEAR_DUPLICATES, PROPOSALS, STALE_FACTS};
 pub use self::salience::Salience;
 pub use self::shown::Shown;
+pub use self::store::{Statement, store};
 use crate::Subject;
 use crate::record::Kind;
 

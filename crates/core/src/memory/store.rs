@@ -66,6 +66,16 @@ impl Statement {
         Ok(Self { version, states_horizon, supersedes: input.supersedes })
     }
 
+    pub fn slot(&self) -> Id {
+        meaning::slot(&self.version.entity, &self.version.key)
+    }
+
+    /// Whether nothing was ever stored under its key in a project, not even what has since been replaced or deleted.
+    pub fn has_new_key(&self, db: &Connection, project: &[Id]) -> Result<bool> {
+        let sql = "SELECT entry FROM view_facts WHERE slot = ? AND workspace IN (SELECT unhex(value) FROM json_each(?))";
+        Ok(db.value::<Id>(sql, (self.slot(), IdList(project)))?.is_none())
+    }
+
     /// Whether storing it would say nothing that `known` does not.
     fn repeats(&self, known: &Fact, during: Span) -> bool {
         let (new, old) = (&self.version, &known.version);

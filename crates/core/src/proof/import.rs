@@ -13,7 +13,7 @@ use super::lines::{EntryLine, Line, Opening};
 use super::reader::Reader;
 use super::verify::verify;
 use crate::call::Tx;
-use crate::{Call, Result, SUBJECTS, erasure};
+use crate::{Call, Result, SUBJECTS, erasure, moving_in};
 
 /// Other writers wait for one batch at most.
 const BATCH_ENTRIES: usize = 256;
@@ -24,25 +24,21 @@ const RESTRICTIONS: [&str; 2] = ["agent/1", "sharing/1"];
 
 pub fn import(call: &Call, input: Import) -> Result<Imported> {
     super::check_absolute(&input.path)?;
-    match Format::of(&input.path)? {
-        Format::Export(reader) => import_export(call, reader, &input),
+    check_outside_data(call, &input.path)?;
+    match Reader::open(&input.path) {
+        Ok(reader) if reader.starts_with(Opening::START) => import_export(call, reader, &input),
+        _ => moving_in::import(call, &input),
     }
 }
 
-/// The kinds of file that can be imported, told apart by their contents.
-enum Format {
-    Export(Reader),
-}
-
-impl Format {
-    fn of(path: &Path) -> Result<Self> {
-        let reader = Reader::open(path)?;
-        if reader.starts_with(Opening::START) {
-            return Ok(Self::Export(reader));
-        }
-        let cause = format!("{} does not start as a Baton export does.", path.display());
-        Err(Error::invalid(cause, "Give a file that `baton export` wrote.").into())
+/// Merely opening and closing the database's files would drop this process's locks on them.
+fn check_outside_data(call: &Call, path: &Path) -> Result<()> {
+    let real = |path: &Path| path.canonicalize().map_err(|error| Error::file("read", path, &error));
+    if real(path)?.starts_with(real(call.shared.environment.home.path())?) {
+        let cause = format!("{} is in Baton's data folder.", path.display());
+        return Err(Error::invalid(cause, "Give a path outside it.").into());
     }
+    Ok(())
 }
 
 fn import_export(call: &Call, mut reader: Reader, input: &Import) -> Result<Imported> {

@@ -66,6 +66,12 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
     }
 }
 
+/// The call's place, for an operation that `registers_late` and is now about to write there.
+pub fn registered(call: &Call) -> Result<Place> {
+    let Some(checkout) = &call.place.checkout else { return Ok(call.place.clone()) };
+    by_id(call, register(call, checkout, true)?.unwrap_or(call.place.id))
+}
+
 /// The place of a record's workspace: the call's own if that is the same project.
 pub fn place_of(call: &Call, workspace: Id) -> Result<Place> {
     let place = if call.place.members.contains(&workspace) {
@@ -138,7 +144,7 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
     })?;
     let id = match known {
         Some(known) if known.stamp == checkout.stamp() => Some(known.workspace),
-        _ => register(call, &checkout)?,
+        _ => register(call, &checkout, !call.spec.registers_late)?,
     };
     // A project that the caller may not register has no ids, so no grant covers it.
     let members =
@@ -187,7 +193,8 @@ impl Folder {
 }
 
 /// Finds or makes the workspace of a folder that is new or has changed, and adds the aliases that it has gained.
-fn register(call: &Call, checkout: &Checkout) -> Result<Option<Id>> {
+/// Unless it is to `keep` them, nothing is written, and a new project's id holds for this call only.
+fn register(call: &Call, checkout: &Checkout, keep: bool) -> Result<Option<Id>> {
     let (folder, stamp) = (checkout.main_root.clone(), checkout.stamp());
     let created = folder.join(".git").metadata().and_then(|git| git.created()).ok();
     let born =
@@ -213,6 +220,9 @@ fn register(call: &Call, checkout: &Checkout) -> Result<Option<Id>> {
         }
 
         let id = known.unwrap_or_else(Id::random);
+        if !keep {
+            return Ok(Some(id));
+        }
         let had = joins.aliases(&[id]);
         if known.is_none()
             || !found.remotes.is_subset(&had.remotes)

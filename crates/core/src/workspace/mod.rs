@@ -13,7 +13,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 pub use self::joins::Joins;
-pub use self::locate::{Place, locate, named, place_of};
+pub use self::locate::{Place, locate, named, place_of, registered};
 use crate::record::{Kind, Record, Revision};
 use crate::sql::{IdList, Sql};
 use crate::{Call, Result, Subject, ids};

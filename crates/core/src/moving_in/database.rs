@@ -1,0 +1,72 @@
+//! Another program's SQLite database, read from a copy.
+//!
+//! Even a read-only connection makes side files beside a WAL database, and fails where it cannot. One told that the file
+//! is immutable makes none, but misses whatever is still in the WAL.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use baton_api::{Code, Error, Result};
+use rusqlite::Connection;
+
+use super::note::Reading;
+use super::{graph, memory_service};
+
+pub const MAGIC: &[u8] = b"SQLite format 3\0";
+const ATTEMPTS: usize = 3;
+
+/// `None` if it is no store that is known. The copy is made under `scratch`, and removed.
+pub fn read(path: &Path, scratch: &Path) -> Result<Option<Reading>> {
+    let failed = |error| Error::file("copy", path, &error);
+    for _ in 0..ATTEMPTS {
+        let folder = tempfile::tempdir_in(scratch).map_err(failed)?;
+        let copy = folder.path().join("copy");
+        if copy_at_rest(path, &copy).map_err(failed)? {
+            return read_copy(&copy).map_err(|error| {
+                let cause = format!("The database {} is unreadable: {error}.", path.display());
+                Error::invalid(cause, "Give a sound copy, or an export of it.")
+            });
+        }
+    }
+    let cause = format!("{} kept changing while it was read.", path.display());
+    Err(Error::new(Code::Conflict, cause, "Stop the program that writes to it, and try again."))
+}
+
+/// Copies a database with its journals, and says whether they stayed as they were meanwhile.
+fn copy_at_rest(path: &Path, copy: &Path) -> io::Result<bool> {
+    let files = |path: &Path| {
+        ["", "-wal", "-journal"].map(|suffix| {
+            let mut name = path.as_os_str().to_owned();
+            name.push(suffix);
+            PathBuf::from(name)
+        })
+    };
+    let originals = files(&path.canonicalize()?);
+    let stamp =
+        |file: &PathBuf| file.metadata().ok().map(|file| (file.len(), file.modified().ok()));
+    let before = originals.each_ref().map(stamp);
+    for (original, copy) in originals.iter().zip(files(copy)).filter(|(file, _)| file.is_file()) {
+        match std::fs::File::open(original) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
+            // `fs::copy` would make the copy read-only too.
+            opened => io::copy(&mut opened?, &mut std::fs::File::create(copy)?)?,
+        };
+    }
+    Ok(before == originals.each_ref().map(stamp))
+}
+
+fn read_copy(path: &Path) -> rusqlite::Result<Option<Reading>> {
+    let db = Connection::open(path)?;
+    let tables: Vec<String> = db
+        .prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?
+        .query_map([], |row| row.get(0))?
+        .collect::<rusqlite::Result<_>>()?;
+    let has = |wanted: &[&str]| wanted.iter().all(|name| tables.iter().any(|table| table == name));
+    if has(graph::TABLES) {
+        graph::database(&db).map(Some)
+    } else if has(memory_service::TABLES) {
+        memory_service::database(&db)
+    } else {
+        Ok(None)
+    }
+}

@@ -1,0 +1,158 @@
+//! Markdown notes. Each paragraph, table, quotation and outermost list item is one note, as it was typed.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+
+use super::basic_memory;
+use super::front_matter::FrontMatter;
+use super::note::{Note, Reading, clip};
+use crate::clock;
+
+pub const FORMAT: &str = "markdown";
+
+/// A longer paragraph before a list stands alone, rather than being repeated with each item.
+const LONGEST_LEAD_IN: usize = 300;
+const LONGEST_NAME: usize = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Heading(HeadingLevel),
+    Paragraph,
+    Item,
+    Code,
+    Comment,
+    Other,
+}
+
+struct Block {
+    kind: Kind,
+    range: Range<usize>,
+}
+
+/// `name` is the entity, unless the text has a title.
+pub fn read(text: &str, name: &str) -> Reading {
+    let (fields, start) = FrontMatter::of(text);
+    let is_basic_memory = basic_memory::wrote(&fields);
+    let mut reading = Reading::new(if is_basic_memory { basic_memory::FORMAT } else { FORMAT });
+    let body = &text[start..];
+    let blocks = blocks(body);
+
+    let is_top = |block: &&Block| block.kind == Kind::Heading(HeadingLevel::H1);
+    let heading = blocks.first().filter(|first| is_top(first));
+    let heading = heading.filter(|_| blocks.iter().filter(is_top).count() == 1);
+    let title = fields.get("title").or(fields.get("name"));
+    let title = title.or(heading.map(|block| block.text(body)).filter(|text| !text.is_empty()));
+    let title = clip(title.unwrap_or(name), LONGEST_NAME);
+    let date = fields.get("created").or(fields.get("date"));
+    let written = date.and_then(|date| {
+        // With no time zone, only the day is certain.
+        clock::parse("date", date).or_else(|_| clock::parse("date", clip(date, 10))).ok()
+    });
+    let author = fields.get("author").map(|author| clip(author, LONGEST_NAME));
+    let note = |place, label, text| {
+        let (entity, author) = (title.to_owned(), author.map(str::to_owned));
+        Note { place, entity, label, text, author, written, ..Note::default() }
+    };
+    if let Some(text) = fields.get("description") {
+        reading.notes.push(note("front matter".into(), "description".into(), text.into()));
+    }
+
+    let line_ends = text.match_indices('\n').map(|(at, _)| at).collect_vec();
+    let mut headings: Vec<(HeadingLevel, &str)> = Vec::new();
+    let mut lead_in = None;
+    for (index, block) in blocks.iter().enumerate() {
+        let line = line_ends.partition_point(|end| *end < start + block.range.start) + 1;
+        let (place, text) = (format!("line {line}"), block.text(body));
+        let next = blocks.get(index + 1).map(|next| next.kind);
+        lead_in = lead_in.filter(|_| block.kind == Kind::Item);
+        let section = headings.iter().map(|(_, text)| *text).filter(|text| *text != title);
+        match block.kind {
+            Kind::Heading(level) => {
+                headings.retain(|(outer, _)| *outer < level);
+                headings.push((level, clip(text, LONGEST_NAME)));
+                if next.is_none_or(|next| matches!(next, Kind::Heading(next) if next <= level)) {
+                    reading.leave_out(place, "It is a heading with nothing under it.");
+                }
+            }
+            Kind::Comment => reading.leave_out(place, "It is a comment."),
+            Kind::Paragraph if next == Some(Kind::Item) && leads_in(text) && !is_basic_memory => {
+                lead_in = Some(text);
+            }
+            Kind::Item if is_basic_memory => {
+                let section = section.filter(|text| !basic_memory::is_section(text)).join(" / ");
+                reading.notes.push(basic_memory::item(note(place, section, text.into())));
+            }
+            _ => {
+                let text = lead_in.into_iter().chain([text]).join(" ");
+                reading.notes.push(note(place, section.collect_vec().join(" / "), text));
+            }
+        }
+    }
+    reading
+}
+
+/// "Never do these:" is half of what each item after it says.
+fn leads_in(paragraph: &str) -> bool {
+    paragraph.len() <= LONGEST_LEAD_IN
+        && paragraph.trim_end_matches(['*', '_']).ends_with([':', '：'])
+}
+
+/// The outermost blocks, with a list as its items, and code joined to the paragraph that introduces it.
+fn blocks(body: &str) -> Vec<Block> {
+    let mut blocks: Vec<Block> = Vec::new();
+    let mut depth = 0;
+    for (event, range) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
+        let kind = match event {
+            Event::Start(Tag::List(_)) | Event::End(TagEnd::List(_)) => continue,
+            Event::Start(tag) => {
+                depth += 1;
+                match tag {
+                    _ if depth > 1 => continue,
+                    Tag::Heading { level, .. } => Kind::Heading(level),
+                    Tag::Paragraph => Kind::Paragraph,
+                    Tag::Item => Kind::Item,
+                    Tag::CodeBlock(_) => Kind::Code,
+                    Tag::HtmlBlock if is_comment(body[range.clone()].trim()) => Kind::Comment,
+                    _ => Kind::Other,
+                }
+            }
+            Event::End(_) => {
+                depth -= 1;
+                continue;
+            }
+            _ => continue,
+        };
+        match blocks.last_mut() {
+            Some(last) if kind == Kind::Code && last.kind == Kind::Paragraph => {
+                *last = Block { kind, range: last.range.start..range.end };
+            }
+            _ => blocks.push(Block { kind, range }),
+        }
+    }
+    blocks
+}
+
+fn is_comment(html: &str) -> bool {
+    html.starts_with("<!--") && html.split_once("-->").is_some_and(|(_, rest)| rest.is_empty())
+}
+
+impl Block {
+    /// Its source, less the marks that make it a heading or an item.
+    fn text<'a>(&self, body: &'a str) -> &'a str {
+        let source = body[self.range.clone()].trim();
+        let after_mark = || source.split_once(char::is_whitespace).map_or("", |(_, rest)| rest);
+        match self.kind {
+            Kind::Item => after_mark().trim(),
+            Kind::Heading(_) => match source.rsplit_once('\n') {
+                Some((text, _underline)) => text.trim(),
+                None => {
+                    let text = after_mark();
+                    text.trim_end_matches('#').strip_suffix(' ').unwrap_or(text).trim()
+                }
+            },
+            _ => source,
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! `baton import` of what other tools wrote.
+
+use crate::prelude::*;
+
+#[test]
+fn notes_are_reported_and_then_found_by_an_agent_of_that_project() {
+    let shop = project();
+    shop.write("../notes.md", "# Till\n\n- Receipts print on port 9100\n\n<!-- later -->\n");
+    let rehearsed = shop.baton("import ../notes.md --dry-run").ok();
+    assert_has!(rehearsed, "Found 1 fact (markdown)", "Would add 1 fact to", "notes.md, line 5");
+    assert_eq!(shop.baton("import ../notes.md").ok(), rehearsed.replace("Would add", "Added"));
+    assert_has!(shop.baton("import ../notes.md").ok(), "Added 0 facts", "1 imported before");
+
+    let ask = |at: &Folder| at.agent("claude").call("query_facts", json!({ "query": "receipts" }));
+    assert_eq!(ask(&shop)["rows"][0]["source_receipt"], "markdown: notes.md, line 3");
+    assert_eq!(ask(&shop.sandbox.repo("other"))["rows"], json!([]));
+    shop.baton("import").arg(shop.sandbox.data().join("baton.db")).refused().names("data folder");
+}
