@@ -15,7 +15,7 @@ const NO_OBSERVATIONS: &str = "It is an entity with no observations.";
 struct Entity {
     name: String,
     entity_type: Option<String>,
-    observations: Option<Vec<Value>>,
+    observations: Vec<Value>,
 }
 
 #[derive(Deserialize)]
@@ -26,8 +26,9 @@ struct Relation {
     relation_type: String,
 }
 
+/// Told apart by their fields, which say all that `type` does.
 #[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
+#[serde(untagged)]
 enum Line {
     Entity(Entity),
     Relation(Relation),
@@ -115,11 +116,10 @@ pub fn database(db: &Connection) -> rusqlite::Result<Reading> {
 
 impl Entity {
     fn add_to(self, reading: &mut Reading, place: &str) {
-        let observations = self.observations.unwrap_or_default();
-        if observations.is_empty() {
+        if self.observations.is_empty() {
             reading.leave_out(format!("{place} (`{:.60}`)", self.name), NO_OBSERVATIONS);
         }
-        for (observation, number) in observations.into_iter().zip(1..) {
+        for (observation, number) in self.observations.into_iter().zip(1..) {
             let place = format!("{place}, observation {number}");
             let Value::String(text) = observation else {
                 reading.leave_out(place, "It is not text.");

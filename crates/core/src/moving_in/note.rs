@@ -5,6 +5,7 @@ use baton_api::memory::StoreFact;
 use baton_api::proof::LeftOut;
 use itertools::Itertools;
 use jiff::Timestamp;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Result;
 use crate::memory::Statement;
@@ -52,7 +53,8 @@ impl Note {
 
     /// One statement, or several if the text is too long for one, or none if it is blank.
     pub fn statements(&self, origin: &str, now: Timestamp) -> Result<Vec<Statement>> {
-        let label = Some(self.label.trim()).filter(|label| !label.is_empty()).unwrap_or("note");
+        let [entity, label] = [&self.entity, &self.label].map(|name| name.trim().nfc().to_string());
+        let label = if label.is_empty() { "note" } else { &label };
         let key = format!("{} {}", clip(label, LONGEST_LABEL), self.fingerprint());
         let details = [
             Some(origin.to_owned()),
@@ -64,7 +66,7 @@ impl Note {
         let written = self.written.filter(|time| *time <= now && self.valid_to.is_none());
         let state = |(index, part): (usize, &str)| {
             Statement::new(StoreFact {
-                entity: clip(self.entity.trim(), limits::NAME.bytes).into(),
+                entity: clip(&entity, limits::NAME.bytes).into(),
                 key: if index == 0 { key.clone() } else { format!("{key} part {}", index + 1) },
                 value: part.into(),
                 valid_from: self.valid_from.or(written).map(|time| format!("{time:.3}")),
@@ -76,9 +78,9 @@ impl Note {
         parts(self.text.trim()).enumerate().map(state).collect()
     }
 
-    /// Blind to how lines end and are wrapped, and to where in its source the note is.
+    /// Blind to how lines are wrapped and accents composed, and to where in its source the note is.
     fn fingerprint(&self) -> String {
-        let words = self.text.split_whitespace().join(" ");
+        let words = self.text.nfc().collect::<String>().split_whitespace().join(" ");
         let [from, to] = [self.valid_from, self.valid_to]
             .map(|time| time.map(|time| time.to_string()).unwrap_or_default());
         format!("{:.12}", blake3::hash(format!("{from}/{to} {words}").as_bytes()).to_hex())

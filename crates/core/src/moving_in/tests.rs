@@ -104,10 +104,18 @@ fn a_graph_is_the_same_however_it_was_saved() {
     let export = format!("{:#}", json!({ "relations": records[2..], "entities": records[..2] }));
     let windows = format!("\u{feff}\r\n{}\r\n", GRAPH.replace('\n', "\r\n\r\n"));
     let wide = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [export.into_bytes(), windows.into_bytes(), wide] {
+    let shouted = GRAPH.replace(r#""entity""#, r#""ENTITY""#);
+    for bytes in [export.into_bytes(), windows.into_bytes(), wide, shouted.into_bytes()] {
         let report = it.import(&it.write("other", bytes));
         assert_eq!((&report["added"], &report["skipped"]), (&json!(0), &json!(4)));
     }
+}
+
+#[test]
+fn an_accent_is_the_same_however_it_is_composed() {
+    let it = Move::new();
+    assert_eq!(it.import(&it.write("a.md", "# Café\nÖre"))["added"], 1);
+    assert_eq!(it.import(&it.write("b.md", "# Cafe\u{301}\nO\u{308}re"))["added"], 0);
 }
 
 #[test]
