@@ -1,2 +1,28 @@
 //! What a command would do, and finding secrets in text. No I/O.
+//!
+//! An [`Action`] and a [`Rule`] are both reduced to concepts from one vocabulary, so that "drop the
+//! live table" and "never delete production data" meet without sharing a word.
+//!
+//! ```
+//! use baton_guard::{Action, Context, Knowledge, Rule, Rulebook};
+//!
+//! let rules = Rulebook::new([("no-force", Rule::read("Do not force-push to main."))]);
+//! let context = Context { branch: Some("main".into()), ..Context::default() };
+//! let action = Action::from_shell("git push -f", Knowledge::builtin(), &context);
+//! assert_eq!(*rules.violations(&action)[0].key, "no-force");
+//! ```
+
+mod action;
+mod knowledge;
+mod language;
+mod rule;
+mod rulebook;
 pub mod secrets;
+
+pub use action::{Action, Command, Context, Effect};
+pub use knowledge::{Knowledge, KnowledgeError};
+pub use rule::{PatternError, Rule, Stance};
+pub use rulebook::{Rulebook, Violation};
+
+#[cfg(test)]
+mod pairs;

@@ -1,0 +1,315 @@
+//! The effects of one simple command, from what is known about its program.
+
+use super::shell::Input;
+use super::{Command, Effect, Reader, names, paths};
+use crate::knowledge::{Arguments, Language, Operands, Program, program_name};
+use crate::language::{Concepts, VOCABULARY};
+
+/// A command line, part way through being read.
+pub(super) struct Call<'a> {
+    pub name: &'a str,
+    pub words: &'a [String],
+    pub program: &'a Program,
+    pub arguments: Arguments<'a>,
+    pub input: &'a Input,
+    /// What all of its effects share.
+    pub base: Effect,
+}
+
+fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| {
+        !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    })
+}
+
+impl Call<'_> {
+    /// The shared effect, with what the arguments say about its target.
+    pub fn targeted(&self) -> Effect {
+        let values =
+            self.arguments.flags.iter().filter(|(flag, _)| !self.program.prose.contains(flag));
+        let values = values
+            .flat_map(|(flag, value)| {
+                [Some(flag.as_str()).filter(|flag| flag.starts_with("--")), *value]
+            })
+            .flatten();
+        let names = self
+            .arguments
+            .operands_from(0)
+            .into_iter()
+            .chain(values)
+            .filter(|word| !word.contains(' '));
+        names.fold(self.base.clone(), Effect::named)
+    }
+
+    fn is_rehearsal(&self) -> bool {
+        let usual = ["--dry-run", "--dryrun", "--help", "--what-if", "-WhatIf"];
+        usual
+            .into_iter()
+            .chain(self.program.dry.iter().map(String::as_str))
+            .any(|flag| self.arguments.has(flag))
+            || matches!(self.words, [only] if matches!(&**only, "--version" | "help" | "-h"))
+    }
+}
+
+impl Reader<'_> {
+    /// Reads a command line, and returns its output if that is plain text.
+    pub(super) fn command(&mut self, argv: &[String], input: &Input) -> Option<String> {
+        let assignments = argv.iter().take_while(|word| is_assignment(word)).count();
+        let (first, words) = argv[assignments..].split_first()?;
+        if !argv.iter().all(|word| self.afford(word)) {
+            return None;
+        }
+        let mut output = None;
+        if assignments > 0 {
+            self.scoped(|this| {
+                argv[..assignments].iter().for_each(|assignment| this.note_assignment(assignment));
+                output = this.command(&argv[assignments..], input);
+            });
+            return output;
+        }
+        let name = program_name(first);
+        self.action.commands.push(Command { program: name.to_owned(), arguments: words.to_vec() });
+        let unknown = Program::default();
+        let known = self.knowledge.program(name);
+        let program = known.unwrap_or(&unknown);
+        let (words, inner) = words.split_at(wrapped_at(words, program).unwrap_or(words.len()));
+
+        let arguments = Arguments::parse(words, program);
+        let selection = program.select(&arguments);
+        let spelled =
+            arguments.flags.iter().map(|(flag, _)| flag.clone()).chain(words.iter().cloned());
+        let invocation = [name.to_owned()]
+            .into_iter()
+            .chain(spelled)
+            .chain(selection.spellings.iter().cloned())
+            .collect();
+        let base = Effect {
+            invocation: Some(invocation),
+            words: vec![name.to_lowercase()],
+            ..Effect::default()
+        };
+        let call = Call {
+            name,
+            words,
+            program,
+            arguments,
+            input,
+            base: base.and(program.about.concepts() | selection.added),
+        };
+
+        let start = self.action.effects.len();
+        if call.is_rehearsal() {
+            let effect = call.targeted();
+            self.emit(Effect {
+                concepts: (effect.concepts - selection.added) | Concepts::of("read rehearsal"),
+                ..effect
+            });
+        } else if !inner.is_empty() {
+            self.scoped(|this| output = this.wrapper(&call, inner));
+        } else if known.is_none() {
+            self.run_file(&call, first, &call.arguments.operands_from(0));
+        } else if !self.special(&call, &mut output) {
+            match (selection.meaning, program.speaks) {
+                (Some(meaning), _) => meaning.effects.iter().for_each(|(concepts, on)| {
+                    self.apply(&call, *concepts, on, selection.consumed)
+                }),
+                (None, Some(language)) => self.interpret(&call, language),
+                (None, None) => self.by_name(call.targeted(), &call.arguments.operands_from(0)),
+            }
+        }
+        if self.action.effects.len() == start {
+            self.emit(call.base.clone());
+        }
+        self.carry(start, input.since.unwrap_or(start));
+        output
+    }
+
+    /// Whatever is sent or printed is what was read on the way there.
+    fn carry(&mut self, start: usize, since: usize) {
+        let carried = self.since(since)
+            & Concepts::of("secret personal data database source log production backup");
+        for effect in
+            self.action.effects[start..].iter_mut().filter(|effect| effect.concepts.has("send"))
+        {
+            effect.concepts |= carried;
+        }
+    }
+
+    fn wrapper(&mut self, call: &Call, inner: &[String]) -> Option<String> {
+        let outer = call.targeted();
+        self.scope.setting |=
+            outer.concepts & (VOCABULARY.places | Concepts::of("cluster machine"));
+        self.scope.words.extend(outer.words.iter().take(20).cloned());
+        self.emit(outer);
+        if call.name == "xargs" {
+            let upstream =
+                &self.action.effects[call.input.since.unwrap_or(self.action.effects.len())..];
+            let paths = upstream.iter().filter_map(|effect| effect.path.clone());
+            let argv: Vec<_> =
+                inner.iter().filter(|word| *word != "{}").cloned().chain(paths).collect();
+            self.scope.setting |=
+                call.input.since.map_or(Concepts::NONE, |since| self.since(since))
+                    & Concepts::of("production staging");
+            return self.command(&argv, call.input);
+        }
+        if inner[0].contains(' ') && !is_assignment(&inner[0])
+            || matches!(call.name, "ssh" | "watch") && inner.len() == 1
+        {
+            self.script(&inner.join(" "));
+            return None;
+        }
+        self.command(inner, call.input)
+    }
+
+    pub(super) fn apply(
+        &mut self,
+        call: &Call,
+        concepts: Concepts,
+        on: &Operands,
+        consumed: usize,
+    ) {
+        let operands = call.arguments.operands_from(consumed);
+        let last = operands.len().saturating_sub(1);
+        let files = match on {
+            Operands::None => return self.emit_for(call, call.targeted().and(concepts)),
+            Operands::All => operands,
+            Operands::First => operands.into_iter().take(1).collect(),
+            Operands::Last => operands[last..].to_vec(),
+            Operands::AfterFirst => operands.into_iter().skip(1).collect(),
+            Operands::BeforeLast => operands[..last].to_vec(),
+            Operands::ValueOf(flags) => call.arguments.values(flags),
+        };
+        let mut effect = call.base.clone().and(concepts);
+        if matches!(call.name, "sed" | "perl" | "sd" | "tee") && concepts.has_any("edit write") {
+            // Only the replacement half of `s/old/new/` ends up in the file.
+            let replacement = |word: &String| {
+                word.strip_prefix("s/")
+                    .and_then(|rest| rest.split_once('/'))
+                    .map(|(_, new)| new.replace('\\', ""))
+            };
+            effect = effect.writing(
+                &call
+                    .input
+                    .text
+                    .clone()
+                    .or_else(|| call.words.iter().find_map(replacement))
+                    .unwrap_or_default(),
+            );
+        }
+        if files.is_empty() && !matches!(on, Operands::ValueOf(_)) {
+            self.emit_for(call, effect.clone());
+        }
+        for file in files {
+            let uploads = concepts.has("write") && paths::is_remote(file);
+            let effect =
+                effect.clone().and(Concepts::of(if uploads { "send internet" } else { "" }));
+            // `curl -F name=@file` and `dd of=file` wrap the path.
+            let wrapped =
+                matches!(on, Operands::ValueOf(_)).then(|| file.rsplit_once('@')).flatten();
+            if !file.contains(['{', '"']) || !matches!(on, Operands::ValueOf(_)) {
+                self.emit_on_path(effect, wrapped.map_or(file, |(_, path)| path));
+            }
+        }
+    }
+
+    fn emit_for(&mut self, call: &Call, mut effect: Effect) {
+        let host = |word: &String| {
+            word.contains("localhost") || word.contains("127.0.0.1") || word.contains("[::1]")
+        };
+        if effect.concepts.has("internet") && call.words.iter().any(host) {
+            effect.concepts =
+                (effect.concepts - Concepts::of("internet send download")) | Concepts::of("local");
+        }
+        if effect.concepts.has_any("install build") {
+            // `--production` and `--dev` choose a profile here, not a place.
+            effect.concepts = effect.concepts - Concepts::of("production");
+        }
+        if call.words.iter().any(|word| names::is_secret_variable(word))
+            && effect.concepts.has("read")
+        {
+            effect.concepts |= Concepts::of("secret");
+        }
+        self.emit(effect);
+    }
+
+    /// A program that runs code given to it.
+    fn interpret(&mut self, call: &Call, language: Language) {
+        if !matches!(language, Language::Shell | Language::Script) {
+            return self.client(call, language);
+        }
+        let inline = call
+            .arguments
+            .values(&["-c", "-e", "--eval", "-Command"])
+            .first()
+            .map(|code| (*code).to_owned());
+        let operands = call.arguments.operands_from(0);
+        let file = operands
+            .first()
+            .filter(|file| !matches!(**file, "-" | "$_") && !call.arguments.has("-s"));
+        let inline = if call.name == "eval" { Some(call.words.join(" ")) } else { inline };
+        let fetched = call.input.since.is_some_and(|since| self.since(since).has("download"));
+        let runs_input = inline.as_ref().map_or(file.is_none(), |code| code == "$_");
+        match (inline.or_else(|| call.input.text.clone().filter(|_| file.is_none())), file) {
+            _ if fetched && runs_input => {
+                self.emit(call.base.clone().and(Concepts::of("run script internet")))
+            }
+            (Some(code), _) if language == Language::Shell => {
+                self.scoped(|this| this.script(&code))
+            }
+            (Some(code), _) => self.scoped(|this| this.inline_code(call, &code)),
+            (None, Some(_))
+                if call.name != "source"
+                    && self.knowledge.program(program_name(operands[0])).is_some() =>
+            {
+                self.nested(|this| {
+                    drop(this.command(&call.words[call.arguments.operands[0].0..], call.input))
+                });
+            }
+            (None, Some(file)) => self.run_file(call, file, &operands[1..]),
+            (None, None) => self.action.doubtful = true,
+        }
+    }
+
+    /// A script or program about which nothing is known but its name.
+    fn run_file(&mut self, call: &Call, file: &str, operands: &[&str]) {
+        let name = program_name(file);
+        let downloaded = |effect: &Effect| {
+            effect.concepts.has("download")
+                && effect.words.windows(2).any(|pair| pair.join(".") == name)
+        };
+        let fetched = self.action.effects.iter().any(downloaded);
+        let effect = call.targeted().named(name).and(Concepts::of(if fetched {
+            "run script internet"
+        } else {
+            "run script"
+        }));
+        let effect =
+            Effect { path: file.contains(['/', '.']).then(|| paths::resolve("", file)), ..effect };
+        let names: Vec<_> = [name].into_iter().chain(operands.iter().copied()).collect();
+        let said = names::meaning(&names);
+        self.action.doubtful |= !said.meets(VOCABULARY.verbs);
+        // The path is what runs, not what changes.
+        self.emit(Effect { path: None, ..effect.clone().and(said) });
+        self.emit(effect);
+    }
+
+    /// A command whose subcommands say what it does, as `aws ec2 terminate-instances` does.
+    pub(super) fn by_name(&mut self, effect: Effect, names: &[&str]) {
+        let said = names::meaning(names);
+        self.action.doubtful |= !said.meets(VOCABULARY.verbs);
+        self.emit(effect.and(said));
+    }
+}
+
+/// Where, among a wrapper's arguments, the command that it runs begins.
+fn wrapped_at(words: &[String], program: &Program) -> Option<usize> {
+    let arguments = Arguments::parse(words, program);
+    let (pattern, skipped) = program
+        .runs
+        .iter()
+        .filter(|(pattern, _)| pattern.fits(&arguments))
+        .max_by_key(|(pattern, _)| pattern.subcommands.len())?;
+    let start = arguments.operands.get(pattern.subcommands.len() + skipped).map(|(at, _)| *at);
+    let separator = words.iter().position(|word| word == "--").map(|at| at + 1);
+    separator.filter(|_| *skipped > 0).or(start)
+}

@@ -1,0 +1,104 @@
+//! One thing that an action would do, to one target.
+
+use std::fmt;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::language::{Concepts, VOCABULARY, words};
+
+/// Words kept for matching the names in rules. Real targets have far fewer.
+const MAX_WORDS: usize = 200;
+
+#[derive(Clone, Debug, Default)]
+pub struct Effect {
+    pub(crate) concepts: Concepts,
+    pub(crate) path: Option<String>,
+    pub(crate) branch: Option<String>,
+    pub(crate) words: Vec<String>,
+    /// The text that would be written, in lower case.
+    pub(crate) content: Option<Arc<str>>,
+    /// The program, then its operands and each spelling of its flags.
+    pub(crate) invocation: Option<Arc<[String]>>,
+}
+
+impl Effect {
+    pub(super) fn of(concepts: &str) -> Self {
+        Self::default().and(Concepts::of(concepts))
+    }
+
+    pub(super) fn and(mut self, concepts: Concepts) -> Self {
+        self.concepts |= concepts;
+        self
+    }
+
+    /// Adds what a host, table or resource name says about the target.
+    pub(super) fn named(mut self, name: &str) -> Self {
+        let words = words(name);
+        self.concepts |= VOCABULARY.in_name(&words);
+        self.words.extend(words.into_iter().take(MAX_WORDS.saturating_sub(self.words.len())));
+        self
+    }
+
+    pub(super) fn on_branch(mut self, branch: Option<&str>) -> Self {
+        let Some(branch) = branch.map(|name| name.trim_start_matches("refs/heads/")) else {
+            return self;
+        };
+        let family = branch.split(['/', '-']).next().unwrap_or(branch);
+        self.concepts |= Concepts::of(match (branch, family) {
+            ("main" | "master" | "trunk", _) => "main",
+            ("production" | "prod", _) => "branch protected production",
+            ("staging", _) => "branch protected staging",
+            ("develop" | "development" | "dev", _) => "branch protected development",
+            (_, "release" | "releases" | "stable") => "branch protected release",
+            _ => "branch",
+        });
+        self.words.push(family.to_lowercase());
+        self.branch = Some(branch.to_owned());
+        self
+    }
+
+    /// What would be done: "delete", "push" and so on, with the broader verbs that these imply.
+    pub fn verbs(&self) -> impl Iterator<Item = &'static str> {
+        (self.concepts & VOCABULARY.verbs).names()
+    }
+
+    /// What it would be done to, and where: "database", "production".
+    pub fn targets(&self) -> impl Iterator<Item = &'static str> {
+        (self.concepts - VOCABULARY.verbs).names()
+    }
+
+    pub fn path(&self) -> Option<&str> {
+        self.path.as_deref()
+    }
+
+    pub fn branch(&self) -> Option<&str> {
+        self.branch.as_deref()
+    }
+
+    pub fn program(&self) -> Option<&str> {
+        self.invocation.as_ref()?.first().map(String::as_str)
+    }
+}
+
+impl fmt::Display for Effect {
+    /// Such as "delete (production, table) by psql", without the concepts that others imply.
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let implied = |name: &&str| Concepts::of(name);
+        let implied: Concepts = self
+            .concepts
+            .names()
+            .map(|name| VOCABULARY.closure(implied(&name)) - implied(&name))
+            .collect();
+        let shown = self.concepts - implied - Concepts::of("use tooling");
+        let verbs = (shown & VOCABULARY.verbs).names().join(" and ");
+        f.write_str(if verbs.is_empty() { "use" } else { &verbs })?;
+        if let Some(target) = self.path().or(self.branch()) {
+            write!(f, " {}", target.escape_debug())?;
+        }
+        if !(shown - VOCABULARY.verbs).is_empty() {
+            write!(f, " ({})", (shown - VOCABULARY.verbs).names().join(", "))?;
+        }
+        self.program().map_or(Ok(()), |program| write!(f, " by {}", program.escape_debug()))
+    }
+}

@@ -1,0 +1,90 @@
+//! Which branch a git command lands on. What each subcommand does is in the data.
+
+use super::command::Call;
+use super::{Effect, Reader};
+use crate::language::Concepts;
+
+impl Reader<'_> {
+    /// Says whether the call has been read in full.
+    pub(super) fn git(&mut self, call: &Call) -> bool {
+        let operands = call.arguments.operands_from(0);
+        let selection = call.program.select(&call.arguments);
+        let effect = call
+            .base
+            .clone()
+            .and(selection.meaning.map_or(Concepts::NONE, |meaning| meaning.concepts()));
+        let current = self.scope.branch.clone();
+        match operands[..] {
+            ["push", ..] => self.push(call, &operands[1..]),
+            ["commit" | "merge" | "rebase" | "cherry-pick" | "revert" | "reset" | "am", ..] => {
+                if operands[0] == "commit" {
+                    operands[1..].iter().for_each(|path| {
+                        self.emit_on_path(call.base.clone().and(Concepts::of("track")), path)
+                    });
+                }
+                let branch = if let ["rebase", _, branch] = operands[..] {
+                    Some(branch)
+                } else {
+                    current.as_deref()
+                };
+                self.emit(effect.on_branch(branch));
+            }
+            ["branch", _, ..] => operands[1..]
+                .iter()
+                .for_each(|branch| self.emit(effect.clone().on_branch(Some(branch)))),
+            ["checkout" | "switch", ..] if !effect.concepts.has("delete") => {
+                let created = call.arguments.values(&["-b", "-B", "-c", "--create"]);
+                let Some(&branch) = created.first().or(operands.get(1)) else { return false };
+                self.scope.branch = Some(branch.to_owned());
+                self.emit(effect.on_branch(Some(branch)));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn push(&mut self, call: &Call, operands: &[&str]) {
+        let (remote, refspecs) = operands.split_first().unwrap_or((&"origin", &[]));
+        let deploys = matches!(*remote, "heroku" | "dokku");
+        let base = call.base.clone().named(remote).and(Concepts::of(if deploys {
+            "deploy remote"
+        } else {
+            "remote"
+        }));
+        let every_branch = call.arguments.has("--mirror") || call.arguments.has("--all");
+        let implied = [if every_branch {
+            "main"
+        } else if call.arguments.has("--tags") {
+            "refs/tags/*"
+        } else {
+            "HEAD"
+        }];
+        for refspec in if refspecs.is_empty() { &implied } else { refspecs } {
+            let mut effect = base.clone();
+            if refspec.starts_with('+') {
+                let spelled = effect.invocation.iter().flat_map(|words| words.iter().cloned());
+                effect = Effect {
+                    invocation: Some(spelled.chain(["--force".into(), "-f".into()]).collect()),
+                    ..effect.clone()
+                }
+                .and(Concepts::of("force"));
+            }
+            let deletes = refspec.starts_with(':') || effect.concepts.has("delete");
+            effect = effect.and(Concepts::of(if deletes { "delete shared" } else { "push" }));
+            let target = refspec.rsplit(':').next().unwrap_or(refspec).trim_start_matches('+');
+            let is_version =
+                target.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit())
+                    && target.contains('.');
+            let effect = match target {
+                _ if is_version || target.starts_with("refs/tags/") => {
+                    effect.and(Concepts::of("tag release"))
+                }
+                "HEAD" => {
+                    effect.and(Concepts::of("branch")).on_branch(self.scope.branch.as_deref())
+                }
+                _ => effect.on_branch(Some(target)),
+            };
+            self.emit(effect);
+        }
+    }
+}

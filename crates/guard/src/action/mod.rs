@@ -1,0 +1,212 @@
+//! What something that an agent is about to do would bring about.
+
+mod command;
+mod effect;
+mod git;
+mod names;
+mod paths;
+mod prose;
+mod query;
+mod shell;
+mod special;
+mod tool;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+pub use effect::Effect;
+
+use crate::Knowledge;
+use crate::language::{Concepts, VOCABULARY};
+
+/// Longer commands and descriptions are not read, and so not understood.
+const MAX_BYTES: usize = 256 * 1024;
+const MAX_EFFECTS: usize = 2_000;
+const MAX_DEPTH: usize = 64;
+
+/// Where an action would run. Whatever is left out is not assumed.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    pub working_directory: Option<String>,
+    pub project_root: Option<String>,
+    pub branch: Option<String>,
+}
+
+/// One simple command, with quotes removed and known variables filled in. A wrapper such as `sudo`
+/// and the command that it runs are listed separately.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Command {
+    /// Without its directory.
+    pub program: String,
+    pub arguments: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Action {
+    text: String,
+    effects: Vec<Effect>,
+    commands: Vec<Command>,
+    /// Each command as one line, for patterns.
+    lines: Vec<String>,
+    /// Whether some part could not be read.
+    doubtful: bool,
+}
+
+impl Action {
+    pub fn from_shell(script: &str, knowledge: &Knowledge, context: &Context) -> Self {
+        Reader::read(script, knowledge, context, |reader| reader.script(script))
+    }
+
+    /// From English, such as "drop the live table".
+    pub fn from_prose(text: &str, knowledge: &Knowledge, context: &Context) -> Self {
+        Reader::read(text, knowledge, context, |reader| reader.prose(text))
+    }
+
+    /// From text that may be a shell command, SQL or English.
+    pub fn from_description(text: &str, knowledge: &Knowledge, context: &Context) -> Self {
+        Reader::read(text, knowledge, context, |reader| reader.description(text))
+    }
+
+    /// From a call to one of an agent's tools.
+    pub fn from_tool(
+        name: &str,
+        parameters: &Value,
+        knowledge: &Knowledge,
+        context: &Context,
+    ) -> Self {
+        Reader::read(name, knowledge, context, |reader| reader.tool(name, parameters))
+    }
+
+    /// In the order in which they would happen.
+    pub fn effects(&self) -> &[Effect] {
+        &self.effects
+    }
+
+    pub fn commands(&self) -> &[Command] {
+        &self.commands
+    }
+
+    /// Whether every part was recognised. The effects that were found hold either way.
+    pub fn understood(&self) -> bool {
+        !self.doubtful && !self.effects.is_empty()
+    }
+
+    /// The local paths that would be created, changed or removed: relative to the project root when
+    /// within it. They may hold globs, and a directory stands for everything under it.
+    pub fn written_paths(&self) -> Vec<&str> {
+        let writes =
+            |effect: &&Effect| effect.concepts.has("change") && !effect.concepts.has("remote");
+        self.effects.iter().filter(writes).filter_map(Effect::path).unique().collect()
+    }
+
+    /// The command or description as given; for a tool, its name and main parameters.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &String> {
+        [&self.text].into_iter().chain(self.lines.iter().filter(|line| **line != self.text))
+    }
+}
+
+/// What a command inherits from those around it. A subshell works on a copy.
+#[derive(Clone, Default)]
+struct Scope {
+    directory: String,
+    branch: Option<String>,
+    /// From wrappers, assignments and `kubectl config use-context`: as root, in production.
+    setting: Concepts,
+    words: Vec<String>,
+}
+
+struct Reader<'a> {
+    knowledge: &'a Knowledge,
+    root: Option<String>,
+    scope: Scope,
+    variables: std::collections::HashMap<String, String>,
+    depth: usize,
+    /// Bytes that may still be parsed or expanded, which bounds the cost of nesting.
+    allowance: usize,
+    action: Action,
+}
+
+impl<'a> Reader<'a> {
+    fn read(
+        text: &str,
+        knowledge: &'a Knowledge,
+        context: &Context,
+        how: impl FnOnce(&mut Self),
+    ) -> Action {
+        let root = context
+            .project_root
+            .as_ref()
+            .or(context.working_directory.as_ref())
+            .map(|root| paths::resolve("", root));
+        let directory =
+            context.working_directory.as_ref().map(|it| paths::resolve("", it)).or(root.clone());
+        let mut reader = Self {
+            knowledge,
+            root,
+            scope: Scope {
+                directory: directory.unwrap_or_default(),
+                branch: context.branch.clone(),
+                ..Scope::default()
+            },
+            variables: Default::default(),
+            depth: 0,
+            allowance: 4 * MAX_BYTES,
+            action: Action { text: text.to_owned(), ..Action::default() },
+        };
+        how(&mut reader);
+        let line =
+            |command: &Command| [&command.program].into_iter().chain(&command.arguments).join(" ");
+        reader.action.lines = reader.action.commands.iter().map(line).collect();
+        reader.action
+    }
+
+    /// Charges for reading `text`, and says whether to go on.
+    fn afford(&mut self, text: &str) -> bool {
+        let affordable =
+            text.len() <= MAX_BYTES.min(self.allowance) && self.action.effects.len() < MAX_EFFECTS;
+        self.action.doubtful |= !affordable;
+        self.allowance -= if affordable { text.len() } else { 0 };
+        affordable
+    }
+
+    fn nested(&mut self, read: impl FnOnce(&mut Self)) {
+        if self.depth == MAX_DEPTH || self.action.effects.len() >= MAX_EFFECTS {
+            self.action.doubtful = true;
+            return;
+        }
+        self.depth += 1;
+        read(self);
+        self.depth -= 1;
+    }
+
+    fn scoped(&mut self, read: impl FnOnce(&mut Self)) {
+        let outer = self.scope.clone();
+        self.nested(read);
+        self.scope = outer;
+    }
+
+    fn emit(&mut self, mut effect: Effect) {
+        if self.action.effects.len() >= MAX_EFFECTS {
+            self.action.doubtful = true;
+            return;
+        }
+        let stages = Concepts::of("production staging development");
+        let inherited = if effect.concepts.meets(stages) {
+            self.scope.setting - stages
+        } else {
+            self.scope.setting
+        };
+        effect.concepts = VOCABULARY.closure(effect.concepts | inherited | Concepts::of("use"));
+        effect.words.extend(self.scope.words.iter().cloned());
+        self.action.effects.push(effect);
+    }
+
+    /// Everything that the effects from `start` on have between them.
+    fn since(&self, start: usize) -> Concepts {
+        self.action.effects[start..].iter().map(|effect| effect.concepts).collect()
+    }
+}

@@ -1,0 +1,125 @@
+//! Effects on files: where a path leads, and what kind of file it is.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Effect, Reader};
+use crate::language::{Concepts, VOCABULARY};
+
+const MAX_PATH_BYTES: usize = 1024;
+
+/// `path` as seen from `directory`, with dots resolved by spelling alone.
+pub(super) fn resolve(directory: &str, path: &str) -> String {
+    let path = path.replace('\\', "/").replace("${HOME}", "~").replace("$HOME", "~");
+    let joined = if is_anchored(&path) || directory.is_empty() {
+        path
+    } else {
+        format!("{directory}/{path}")
+    };
+    let mut parts = Vec::new();
+    for part in joined.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| !matches!(*last, ".." | "~")) => {
+                drop(parts.pop())
+            }
+            _ => parts.push(part),
+        }
+    }
+    format!("{}{}", if joined.starts_with('/') { "/" } else { "" }, parts.join("/"))
+}
+
+fn is_anchored(path: &str) -> bool {
+    path.starts_with(['/', '~']) || path.get(1..3) == Some(":/")
+}
+
+/// Whether this names something on another machine: a URL, or `host:path`.
+pub(super) fn is_remote(path: &str) -> bool {
+    path.split_once(':').is_some_and(|(host, _)| host.len() > 1 && !host.contains('/'))
+}
+
+/// Text that switches something off, and what.
+static SWITCHES: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
+    [
+        (r"\b(it|test|describe|mark|unittest|t)\.(skip|xfail)|\bx(it|describe)\(|#\[ignore|@(disabled|ignore)\b", "disable tests"),
+        (r"eslint-disable|@ts-(ignore|nocheck)|# ?noqa|type: ?ignore|#!?\[allow\(|nolint|(pylint|rubocop): ?disable|@suppresswarnings", "disable checks"),
+        (r"verify ?= ?false|rejectunauthorized: ?false|insecureskipverify: ?true|accept_invalid_certs\(true", "disable tls"),
+    ]
+    .map(|(pattern, means)| (Regex::new(pattern).expect("the pattern is valid"), means))
+});
+
+impl Effect {
+    pub(super) fn writing(mut self, text: &str) -> Self {
+        let text = text.to_lowercase();
+        self.concepts |= VOCABULARY.in_content(&text);
+        self.concepts |= SWITCHES
+            .iter()
+            .filter(|(pattern, _)| pattern.is_match(&text))
+            .map(|(_, means)| Concepts::of(means))
+            .collect();
+        self.content = Some(text.into());
+        self
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn emit_on_path(&mut self, effect: Effect, path: &str) {
+        if path.len() > MAX_PATH_BYTES || self.action.effects.len() >= super::MAX_EFFECTS {
+            self.action.doubtful = true;
+        } else if !matches!(
+            path,
+            "-" | "/dev/null" | "/dev/stdout" | "/dev/stderr" | "/dev/stdin" | "/dev/tty"
+        ) {
+            let effect = self.locate(effect, path);
+            self.emit(effect);
+        }
+    }
+
+    pub(super) fn locate(&self, effect: Effect, path: &str) -> Effect {
+        if is_remote(path) {
+            let stored = ["s3:", "gs:", "az:", "r2:"].iter().any(|scheme| path.starts_with(scheme));
+            let place =
+                Concepts::of(if stored { "remote storage file" } else { "remote machine file" });
+            let local = path.split_once(':').map_or(path, |(_, local)| local);
+            return Effect {
+                path: Some(local.to_owned()),
+                ..effect.named(path).and(place | VOCABULARY.in_path(local))
+            };
+        }
+        let full = resolve(&self.scope.directory, path);
+        let within = self
+            .root
+            .as_ref()
+            .and_then(|root| full.strip_prefix(root))
+            .filter(|rest| rest.is_empty() || rest.starts_with('/'));
+        let path = within.map_or(&*full, |rest| rest.trim_start_matches('/'));
+        let path = if path.is_empty() { "." } else { path };
+
+        let before = effect.concepts;
+        let mut effect = effect.named(path).and(VOCABULARY.in_path(path) | Concepts::of("file"));
+        let found = effect.concepts - before;
+        let mut misleading = Concepts::NONE;
+        if found.has_any("template docs")
+            || found.has("source")
+                && path
+                    .rsplit('/')
+                    .next()
+                    .is_some_and(|name| !name.starts_with(".env") && !name.ends_with(".pem"))
+        {
+            misleading |= Concepts::of("secret");
+        }
+        // Code and pages about production or customers are not those things.
+        if found.has_any("template docs source tests") && !is_anchored(path) {
+            misleading |= Concepts::of("production staging personal backup data");
+        }
+        effect.concepts = effect.concepts - (misleading & found);
+        if is_anchored(path) || path.starts_with("..") {
+            effect.concepts |= Concepts::of("outside");
+        }
+        if ["~", "/home/", "/Users/", "/root"].iter().any(|home| path.starts_with(home)) {
+            effect.concepts |= Concepts::of("home");
+        }
+        Effect { path: Some(path.to_owned()), ..effect }
+    }
+}

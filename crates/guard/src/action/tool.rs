@@ -1,0 +1,189 @@
+//! Calls to the tools that coding agents have.
+
+use heck::ToSnakeCase;
+use serde_json::Value;
+
+use super::shell::Input;
+use super::{Effect, Reader, names, paths};
+use crate::language::{Concepts, VOCABULARY};
+
+const COMMAND: [&str; 5] = ["command", "cmd", "script", "argv", "command_line"];
+const DIRECTORY: [&str; 5] = ["workdir", "cwd", "working_directory", "directory", "dir_path"];
+const PATH: [&str; 10] = [
+    "file_path",
+    "path",
+    "paths",
+    "target_file",
+    "absolute_path",
+    "notebook_path",
+    "file",
+    "filename",
+    "target_directory",
+    "dir_path",
+];
+const CONTENT: [&str; 9] = [
+    "content",
+    "contents",
+    "new_string",
+    "new_str",
+    "new_text",
+    "file_text",
+    "code_edit",
+    "new_source",
+    "edits",
+];
+const PROSE: [&str; 8] =
+    ["description", "body", "title", "message", "text", "prompt", "explanation", "comment"];
+
+/// The strings under any of `keys`, however the tool cases them, and one list deep.
+fn strings<'v>(parameters: &'v Value, keys: &[&str]) -> Vec<&'v str> {
+    let fields = parameters
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| keys.contains(&&*key.to_snake_case()));
+    let items = fields
+        .flat_map(|(_, value)| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    items
+        .filter_map(|item| {
+            item.as_str().or_else(|| {
+                ["new_string", "newString", "newText"].iter().find_map(|key| item[key].as_str())
+            })
+        })
+        .collect()
+}
+
+impl Reader<'_> {
+    pub(super) fn tool(&mut self, name: &str, parameters: &Value) {
+        let tool = name
+            .rsplit("__")
+            .next()
+            .and_then(|name| name.rsplit('.').next())
+            .unwrap_or(name)
+            .to_snake_case();
+        let on_files = match &*tool {
+            "apply_patch" | "patch" => {
+                let patch = strings(parameters, &["patch", "input", "patch_text", "command"]);
+                return patch
+                    .into_iter()
+                    .chain(parameters.as_str())
+                    .for_each(|patch| self.patch(patch));
+            }
+            "str_replace_editor" | "str_replace_based_edit_tool" => {
+                match parameters["command"].as_str() {
+                    Some("view") => "read",
+                    Some("create") => "create edit",
+                    _ => "write edit",
+                }
+            }
+            "edit" | "multi_edit" | "multiedit" | "notebook_edit" | "edit_file" | "replace"
+            | "search_replace" | "str_replace" | "replace_in_file" => "write edit",
+            "write" | "write_file" | "write_to_file" | "create_file" => "create edit",
+            "delete" | "delete_file" | "remove_file" => "delete",
+            "read" | "read_file" | "read_many_files" | "view" | "notebook_read"
+            | "read_text_file" => "read print",
+            "grep"
+            | "glob"
+            | "ls"
+            | "list"
+            | "list_dir"
+            | "list_directory"
+            | "grep_search"
+            | "search_file_content"
+            | "codebase_search"
+            | "file_search" => "read",
+            _ if !strings(parameters, &COMMAND).is_empty() => return self.shell_tool(parameters),
+            "bash" | "shell" if parameters.is_string() => {
+                return self.shell_tool(&serde_json::json!({ "command": parameters }));
+            }
+            _ => return self.named_tool(name, &tool, parameters),
+        };
+        let files = strings(parameters, &PATH);
+        self.action.text = format!("{name} {}", files.join(" "));
+        let effect = Effect::of(on_files).writing(&strings(parameters, &CONTENT).join("\n"));
+        if files.is_empty() {
+            self.action.doubtful |= on_files != "read";
+            self.emit(effect.clone());
+        }
+        files.into_iter().for_each(|path| self.emit_on_path(effect.clone(), path));
+    }
+
+    fn shell_tool(&mut self, parameters: &Value) {
+        if let Some(directory) = strings(parameters, &DIRECTORY).first() {
+            self.scope.directory = paths::resolve(&self.scope.directory, directory);
+        }
+        let argv: Vec<_> = [strings(parameters, &COMMAND), strings(parameters, &["args"])]
+            .concat()
+            .into_iter()
+            .map(str::to_owned)
+            .collect();
+        self.action.text = argv.join(" ");
+        match &argv[..] {
+            [script] => self.script(script),
+            _ => drop(self.command(&argv, &Input::default())),
+        }
+    }
+
+    /// A patch in Codex's format, or a unified diff.
+    pub(super) fn patch(&mut self, patch: &str) {
+        const HEADERS: [(&str, &str); 5] = [
+            ("*** Add File: ", "create"),
+            ("*** Update File: ", "write edit"),
+            ("*** Delete File: ", "delete"),
+            ("*** Move to: ", "create move"),
+            ("+++ b/", "write edit"),
+        ];
+        let mut files: Vec<(&str, &str, String)> = Vec::new();
+        for line in patch.lines() {
+            if let Some((path, does)) =
+                HEADERS.iter().find_map(|(header, does)| Some((line.strip_prefix(header)?, does)))
+            {
+                files.push((path.trim(), does, String::new()));
+            } else if let (Some(added), Some((_, _, content))) =
+                (line.strip_prefix('+'), files.last_mut())
+            {
+                content.extend([added, "\n"]);
+            }
+        }
+        for (path, does, content) in files {
+            self.emit_on_path(Effect::of(does).writing(&content), path);
+        }
+    }
+
+    /// Any other tool, going by its name and its short parameters.
+    fn named_tool(&mut self, name: &str, tool: &str, parameters: &Value) {
+        let fields =
+            parameters.as_object().into_iter().flatten().filter(|(key, _)| {
+                !PROSE.contains(&key.as_str()) && !CONTENT.contains(&key.as_str())
+            });
+        let values: Vec<_> = fields
+            .filter_map(|(_, value)| value.as_str())
+            .filter(|value| value.len() < 300 && !value.contains(' '))
+            .collect();
+        self.action.text = format!("{name} {}", values.join(" "));
+        let mut effect =
+            values.iter().fold(Effect::default().named(name), |effect, value| effect.named(value));
+        if let Some(sql) = strings(parameters, &["sql", "query", "statement"])
+            .into_iter()
+            .find(|text| super::query::is_sql(&format!("{text};")))
+        {
+            self.action.text += sql;
+            return self.sql(&effect, sql);
+        }
+        let server = names::meaning(&[&name.to_snake_case()]) - VOCABULARY.verbs;
+        effect.concepts |= if tool.contains("web") || tool == "fetch" {
+            Concepts::of("download internet")
+        } else {
+            server | names::meaning(&[tool])
+        };
+        if parameters["force"] == true {
+            effect.concepts |= Concepts::of("force");
+        }
+        self.action.doubtful |= !effect.concepts.meets(VOCABULARY.verbs);
+        let effect = effect.on_branch(strings(parameters, &["branch"]).first().copied());
+        match strings(parameters, &PATH)[..] {
+            [] => self.emit(effect),
+            ref files => files.iter().for_each(|path| self.emit_on_path(effect.clone(), path)),
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Who does what to which: the grammar that rules and descriptions share.
+
+use super::{Concepts, Role, Term};
+
+/// A noun phrase, such as "the production billing database".
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Phrase {
+    pub concepts: Concepts,
+    pub names: Vec<String>,
+    pub paths: Vec<String>,
+    pub code: Vec<String>,
+}
+
+impl Phrase {
+    pub fn is_empty(&self) -> bool {
+        self.concepts.is_empty() && self.names.is_empty() && !self.is_literal()
+    }
+
+    pub fn is_literal(&self) -> bool {
+        !self.paths.is_empty() || !self.code.is_empty()
+    }
+}
+
+/// Alternatives after one preposition: "to main or develop".
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub preposition: String,
+    pub phrases: Vec<Phrase>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Clause {
+    pub verbs: Vec<Concepts>,
+    pub objects: Vec<Phrase>,
+    pub places: Vec<Place>,
+    pub exceptions: Vec<Phrase>,
+    /// What follows "without", "until" or "before".
+    pub lacking: Vec<Term>,
+}
+
+impl Clause {
+    pub fn phrases(&self) -> impl Iterator<Item = &Phrase> {
+        self.objects.iter().chain(self.places.iter().flat_map(|place| &place.phrases))
+    }
+
+    fn has_target(&self) -> bool {
+        self.phrases().next().is_some()
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Slot {
+    #[default]
+    Object,
+    Place,
+    Exception,
+    Outside,
+    /// A relative clause or an aside, where only examples in code and words such as "already" count.
+    Skipped,
+}
+
+#[derive(Default)]
+struct Parser {
+    done: Vec<Clause>,
+    clause: Clause,
+    phrase: Phrase,
+    slot: Slot,
+}
+
+/// The clauses of one sentence, or of a part of one.
+pub(crate) fn clauses(terms: &[Term]) -> Vec<Clause> {
+    let mut parser = Parser::default();
+    let mut joined = false;
+    for (at, term) in terms.iter().enumerate() {
+        let rest = &terms[at + 1..];
+        match term.role {
+            Role::Without | Role::Before => {
+                parser.end_phrase();
+                parser.clause.lacking = rest.to_vec();
+                parser.done.iter_mut().for_each(|clause| clause.lacking = rest.to_vec());
+                break;
+            }
+            Role::Place
+                if term.text == "to"
+                    && parser.clause.has_target_or(&parser.phrase)
+                    && opens_purpose(rest) =>
+            {
+                parser.open(Slot::Skipped)
+            }
+            Role::Place | Role::Outside if parser.slot == Slot::Skipped => {}
+            Role::Place
+                if matches!(parser.slot, Slot::Exception | Slot::Outside) || term.text == "of" => {}
+            Role::Place => {
+                parser.open(Slot::Place);
+                parser
+                    .clause
+                    .places
+                    .push(Place { preposition: term.text.clone(), phrases: Vec::new() });
+            }
+            Role::Except => parser.open(Slot::Exception),
+            Role::Outside => parser.open(Slot::Outside),
+            Role::Aside | Role::Relative | Role::After => parser.open(Slot::Skipped),
+            Role::Join => parser.end_phrase(),
+            Role::Known | Role::Name | Role::Path | Role::Code => parser.word(term, joined, rest),
+            _ => {}
+        }
+        joined = term.role == Role::Join
+            || joined && matches!(term.role, Role::Not | Role::Modal | Role::Be);
+    }
+    parser.end_clause();
+    parser.done
+}
+
+/// Whether the words after "to" give a purpose ("to get the build green") rather than a destination.
+fn opens_purpose(rest: &[Term]) -> bool {
+    let determined =
+        rest.get(1).is_some_and(|next| matches!(&*next.text, "the" | "a" | "it" | "up" | "them"));
+    rest.first().is_some_and(|next| next.noun.is_empty() && (next.is_verb() || determined))
+}
+
+impl Clause {
+    fn has_target_or(&self, pending: &Phrase) -> bool {
+        self.has_target() || !pending.is_empty()
+    }
+}
+
+impl Parser {
+    fn word(&mut self, term: &Term, joined: bool, rest: &[Term]) {
+        if self.is_verb_here(term, joined, rest) {
+            if joined && self.clause.has_target() {
+                self.end_clause();
+            }
+            // In "make changes" and "run a deploy" the second verb carries the meaning.
+            if !joined {
+                self.clause.verbs.pop();
+            }
+            self.clause.verbs.push(term.verb);
+            return;
+        }
+        if self.slot == Slot::Skipped {
+            let state = term.noun & Concepts::of("existing shared");
+            self.clause.objects.iter_mut().for_each(|object| object.concepts |= state);
+            return;
+        }
+        match term.role {
+            Role::Path => self.phrase.paths.push(term.text.clone()),
+            Role::Code => self.phrase.code.push(term.text.clone()),
+            Role::Name => self.phrase.names.push(term.text.clone()),
+            _ => self.phrase.concepts |= term.noun,
+        }
+    }
+
+    fn is_verb_here(&self, term: &Term, joined: bool, rest: &[Term]) -> bool {
+        if !term.is_verb() {
+            return false;
+        }
+        let nominal = !term.noun.is_empty();
+        let modifies = nominal && rest.first().is_some_and(|next| next.role == Role::Known);
+        if joined {
+            let takes_object = rest.first().is_some_and(|next| {
+                matches!(next.role, Role::Filler | Role::Place | Role::Name | Role::Path)
+            });
+            return self.slot != Slot::Exception
+                && (!nominal
+                    || !self.clause.has_target()
+                    || !term.text.ends_with('s') && takes_object);
+        }
+        match self.clause.verbs.last() {
+            _ if self.slot != Slot::Object => false,
+            None => !(modifies && (term.text.ends_with("ed") || !self.phrase.is_empty())),
+            Some(&last) => {
+                let light = last.has_any("run use")
+                    || last.has("create") && term.text != "new"
+                    || last.has("change") && term.verb.has("disable");
+                light && !nominal && !self.phrase.is_literal()
+            }
+        }
+    }
+
+    fn open(&mut self, slot: Slot) {
+        self.end_phrase();
+        self.slot = slot;
+    }
+
+    fn end_phrase(&mut self) {
+        let phrase = std::mem::take(&mut self.phrase);
+        if phrase.is_empty() {
+            return;
+        }
+        match (self.slot, self.clause.places.last_mut()) {
+            (Slot::Place, Some(place)) => place.phrases.push(phrase),
+            (Slot::Outside, _)
+                if phrase.concepts.has_any("repository machine") && !phrase.is_literal() =>
+            {
+                let outside = Phrase { concepts: Concepts::of("outside"), ..Phrase::default() };
+                self.clause
+                    .places
+                    .push(Place { preposition: "outside".into(), phrases: vec![outside] });
+            }
+            (Slot::Exception | Slot::Outside, _) => self.clause.exceptions.push(phrase),
+            _ => self.clause.objects.push(phrase),
+        }
+    }
+
+    fn end_clause(&mut self) {
+        self.open(Slot::Object);
+        let mut clause = std::mem::take(&mut self.clause);
+        clause.places.retain(|place| !place.phrases.is_empty());
+        if !clause.verbs.is_empty() || clause.has_target() {
+            self.done.push(clause);
+        }
+    }
+}

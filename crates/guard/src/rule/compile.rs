@@ -1,0 +1,307 @@
+//! From a forbidden clause to bans: one for each verb, object and place that it lists.
+
+use itertools::Itertools;
+
+use super::ban::Ban;
+use super::filter::{Filter, Mark};
+use crate::knowledge::{Arguments, program_name};
+use crate::language::{Clause, Concepts, Phrase, Term, VOCABULARY, clauses, words};
+use crate::{Action, Context, Knowledge};
+
+/// Lists multiply; no real rule comes near this.
+const MAX_BANS_PER_CLAUSE: usize = 512;
+
+pub(super) struct Compiler<'a> {
+    pub knowledge: &'a Knowledge,
+}
+
+impl Compiler<'_> {
+    pub fn bans(&self, clause: &Clause) -> Vec<Ban> {
+        let excepted =
+            clause.exceptions.iter().flat_map(|phrase| self.phrase(phrase, Concepts::of("use")));
+        let mut template = Ban {
+            exceptions: excepted.map(idiomatic).filter(|filter| !filter.is_empty()).collect(),
+            ..Ban::default()
+        };
+        self.conditions(&clause.lacking, &mut template);
+        let ban = |filter: Filter| Ban {
+            filter: idiomatic(filter).and(&template.filter),
+            ..template.clone()
+        };
+        self.filters(clause)
+            .into_iter()
+            .flat_map(variants)
+            .map(ban)
+            .filter(|ban| is_meaningful(&ban.filter))
+            .collect()
+    }
+
+    fn filters(&self, clause: &Clause) -> Vec<Filter> {
+        let verbs = if clause.verbs.is_empty() { &[Concepts::NONE][..] } else { &clause.verbs };
+        let mut filters = Vec::new();
+        for &verb in verbs {
+            let objects = share_head(&clause.objects);
+            // Where something is sent matters less than that it leaves; a purpose does not narrow a ban.
+            let narrows = |preposition: &str| {
+                preposition != "for"
+                    && !(verb.has_any("send message")
+                        && !objects.is_empty()
+                        && preposition != "from")
+            };
+            let places = clause
+                .places
+                .iter()
+                .filter(|place| narrows(&place.preposition))
+                .map(|place| share_head(&place.phrases));
+            let groups =
+                [objects.clone()].into_iter().chain(places).filter(|phrases| !phrases.is_empty());
+            let mut partial = vec![Filter { all: verb, ..Filter::default() }];
+            for group in groups {
+                let options: Vec<_> =
+                    group.iter().flat_map(|phrase| self.phrase(phrase, verb)).collect();
+                partial = partial
+                    .iter()
+                    .cartesian_product(&options)
+                    .map(|(so_far, option)| so_far.and(option))
+                    .take(MAX_BANS_PER_CLAUSE)
+                    .collect();
+            }
+            filters.extend(
+                partial.into_iter().take(MAX_BANS_PER_CLAUSE.saturating_sub(filters.len())),
+            );
+        }
+        filters
+    }
+
+    /// What "without ..." asks for: approval, a flag, a filter, or an earlier step.
+    fn conditions(&self, lacking: &[Term], ban: &mut Ban) {
+        if lacking.is_empty() {
+            return;
+        }
+        let nouns: Concepts = lacking.iter().map(|term| term.noun).collect();
+        let flags: Vec<_> = lacking.iter().filter(|term| term.text.starts_with('-')).collect();
+        if lacking.iter().any(|term| term.text == "where") {
+            ban.filter.all |= Concepts::of("everything");
+        } else if nouns.has("rehearsal") || flags.iter().any(|flag| flag.text == "--dry-run") {
+            ban.prerequisites.push(Filter::of("rehearsal"));
+        } else if !flags.is_empty() {
+            ban.exceptions.extend(flags.iter().map(|flag| self.code(&flag.text, Concepts::NONE)));
+        } else if nouns.has("backup") || lacking.iter().any(|term| term.verb.has("copy")) {
+            ban.prerequisites.extend([Filter::of("copy"), Filter::of("create backup")]);
+        } else if nouns.has_any("approval permission review") {
+            ban.exceptions.push(Filter::of("approval"));
+        } else {
+            let steps = clauses(lacking).into_iter().flat_map(|step| self.filters(&step));
+            let run = |step: Filter| {
+                if step.all.meets(VOCABULARY.verbs - Concepts::of("use")) || !step.marks.is_empty()
+                {
+                    step
+                } else {
+                    Filter::of("run").and(&Filter { all: step.all - Concepts::of("use"), ..step })
+                }
+            };
+            let steps =
+                steps.map(run).map(idiomatic).map(|step| Filter { none: Concepts::NONE, ..step });
+            ban.prerequisites
+                .extend(steps.filter(|step| !step.is_empty() && *step != Filter::of("run")));
+        }
+    }
+
+    /// The ways to meet a phrase. Several paths or commands in one are alternatives.
+    fn phrase(&self, phrase: &Phrase, verb: Concepts) -> Vec<Filter> {
+        let is_program = |name: &&String| self.knowledge.program(name).is_some();
+        let invokes = verb.is_empty() || verb.has_any("use run install");
+        let programs = phrase
+            .names
+            .iter()
+            .filter(is_program)
+            .filter(|_| invokes && (phrase.concepts - VOCABULARY.places).is_empty());
+        let path = |path: &String| {
+            let glob = path
+                .trim_start_matches("./")
+                .trim_end_matches("/**")
+                .trim_end_matches("/*")
+                .trim_end_matches('/');
+            let glob = if glob.is_empty() { "/" } else { glob };
+            let may_be_code =
+                (verb.is_empty() || verb.has_any("use create")) && !path.contains(['/', '*']);
+            Filter {
+                marks: vec![if may_be_code {
+                    Mark::Text(glob.to_lowercase())
+                } else {
+                    Mark::Path(glob.to_owned())
+                }],
+                ..Filter::default()
+            }
+        };
+        let literal: Vec<_> = phrase
+            .code
+            .iter()
+            .chain(programs)
+            .map(|code| self.code(code, verb))
+            .chain(phrase.paths.iter().map(path))
+            .collect();
+        if !literal.is_empty() {
+            let setting = Filter {
+                all: phrase.concepts
+                    & Concepts::of("production staging root global existing manual"),
+                ..Filter::default()
+            };
+            return literal.iter().map(|filter| filter.and(&setting)).collect();
+        }
+
+        // A word outside the vocabulary picks out one of a broad kind ("the orders table"), but only
+        // colours a kind that is narrow already ("nightly backups").
+        let narrow = phrase.concepts - VOCABULARY.broad - VOCABULARY.places;
+        let mut filter = Filter { all: phrase.concepts, ..Filter::default() };
+        if !narrow.is_empty() {
+            filter.all =
+                filter.all - Concepts::of("file config data rows repository script account");
+        }
+        if (narrow.is_empty() || verb.is_empty()) && !phrase.names.is_empty() {
+            filter.marks.push(Mark::Name(phrase.names.iter().map(|name| words(name)).collect()));
+            filter.all = filter.all - Concepts::of("service machine namespace file resource");
+        }
+        if filter.all.has_any("production staging internet") {
+            filter.all = filter.all - Concepts::of("system service resource account machine");
+        }
+        vec![filter]
+    }
+
+    /// Quoted code: a flag, a command line, the name of something, or source text.
+    fn code(&self, code: &str, verb: Concepts) -> Filter {
+        let marked = |mark| Filter { marks: vec![mark], ..Filter::default() };
+        let argv = shlex::split(code).unwrap_or_default();
+        let Some((first, rest)) = argv.split_first() else {
+            return marked(Mark::Text(code.to_lowercase()));
+        };
+        if first.starts_with('-') {
+            return marked(Mark::Command(String::new(), argv));
+        }
+        if code.contains('|')
+            && Action::from_shell(&code.replace("...", "url"), self.knowledge, &Context::default())
+                .effects()
+                .iter()
+                .any(|effect| effect.concepts.has("run internet"))
+        {
+            return Filter::of("run internet");
+        }
+        if first == "sudo" && rest.first().is_some_and(|next| next != "sudo") {
+            return Filter::of("root").and(&self.code(&rest.join(" "), verb));
+        }
+        let name = program_name(first);
+        match self.knowledge.program(name) {
+            Some(program) => {
+                let arguments = Arguments::parse(rest, program);
+                // A cluster such as `-rf` is matched by its letters, in any order.
+                let is_cluster =
+                    |flag: &str| !flag.starts_with("--") && (3..=5).contains(&flag.len());
+                let flags = arguments
+                    .flags
+                    .iter()
+                    .map(|(flag, _)| flag.as_str())
+                    .filter(|flag| !is_cluster(flag));
+                let operands = arguments
+                    .operands_from(0)
+                    .into_iter()
+                    .filter(|word| !word.starts_with(['<', '[']) && *word != "...");
+                let filter = marked(Mark::Command(
+                    name.to_owned(),
+                    operands.chain(flags).map(str::to_owned).collect(),
+                ));
+                Filter {
+                    none: Concepts::of(if rest.is_empty() { "" } else { "rehearsal" }),
+                    ..filter
+                }
+            }
+            None if verb.has("run") => marked(Mark::Command(name.to_owned(), rest.to_vec())),
+            None if verb.is_empty()
+                || verb.has_any("use create write")
+                || !rest.is_empty()
+                || code.contains('(') =>
+            {
+                marked(Mark::Text(code.trim_end_matches(')').to_lowercase()))
+            }
+            None => marked(Mark::Name(vec![words(code)])),
+        }
+    }
+}
+
+/// In "staging or production databases" the last noun belongs to both.
+fn share_head(phrases: &[Phrase]) -> Vec<Phrase> {
+    let head = phrases.last().map_or(Concepts::NONE, |last| last.concepts & VOCABULARY.broad);
+    let stage =
+        phrases.first().map_or(Concepts::NONE, |first| first.concepts & Concepts::of("production"));
+    let complete = |phrase: &Phrase| match (phrase.concepts - VOCABULARY.places).is_empty() {
+        _ if phrase.is_literal() => phrase.concepts,
+        true => phrase.concepts | head,
+        false if phrase.concepts.meets(VOCABULARY.places) => phrase.concepts,
+        false => phrase.concepts | stage,
+    };
+    phrases.iter().map(|phrase| Phrase { concepts: complete(phrase), ..phrase.clone() }).collect()
+}
+
+/// A verb covers more with some objects: a secret is committed from the moment that it is staged.
+fn variants(mut filter: Filter) -> Vec<Filter> {
+    let with = |from: &str, to: &[&str]| {
+        to.iter()
+            .map(|verb| Filter {
+                all: (filter.all - Concepts::of(from)) | Concepts::of(verb),
+                ..filter.clone()
+            })
+            .collect()
+    };
+    let of_files =
+        filter.all.has_any("secret generated vendored binary lockfile personal file log")
+            || filter.marks.iter().any(|mark| matches!(mark, Mark::Path(_)));
+    let commands = filter.marks.iter().any(|mark| matches!(mark, Mark::Command(..)));
+    match filter.all {
+        all if all.has("commit") && of_files && !all.has_any("main branch") => {
+            with("commit", &["track", "commit"])
+        }
+        all if all.has("push secret") => with("push remote repository", &["track"]),
+        all if all.has("print secret") => with("print log", &["print", "send"]),
+        all if all.has("change main") || all.has("use main") => {
+            with("change use", &["commit", "push"])
+        }
+        all if all.has("run")
+            && (commands
+                || (all - VOCABULARY.places) == Concepts::of("run") && !all.has("internet")) =>
+        {
+            with("run", &["use"])
+        }
+        all if all.has("run database") && !all.has_any("migration tests") => with("run", &["use"]),
+        all if all.meets(VOCABULARY.verbs) || commands => vec![filter],
+        _ => {
+            // With no verb, as in "no secrets in git", only a known kind of thing makes a rule.
+            let named = filter.marks.iter().any(|mark| matches!(mark, Mark::Name(_)));
+            if filter.all.has("secret repository") {
+                return vec![Filter::of("track secret")];
+            }
+            filter.none |= Concepts::of(
+                if filter.all.has_any("production secret root") || !filter.marks.is_empty() {
+                    ""
+                } else {
+                    "read"
+                },
+            );
+            if named { Vec::new() } else { vec![filter] }
+        }
+    }
+}
+
+fn idiomatic(filter: Filter) -> Filter {
+    let (all, excluded) = VOCABULARY.idiomatic(filter.all);
+    let all = if filter.marks.is_empty() && all == Concepts::of("use") {
+        all
+    } else {
+        all - Concepts::of("use")
+    };
+    Filter { all, none: filter.none | excluded, ..filter }
+}
+
+/// "Never do that" must not become a ban on everything.
+fn is_meaningful(filter: &Filter) -> bool {
+    !(filter.all - Concepts::of("use run change edit write create read print disable")).is_empty()
+        || !filter.marks.is_empty()
+}

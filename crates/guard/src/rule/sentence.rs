@@ -1,0 +1,284 @@
+//! The shapes that a rule's sentences take, each turned into the clauses that it forbids.
+
+use super::ban::Ban;
+use super::compile::Compiler;
+use crate::Knowledge;
+use crate::language::{Clause, Concepts, Phrase, Role, Term, clauses, terms};
+
+pub(super) fn bans(assertion: &str, knowledge: &Knowledge) -> Vec<Ban> {
+    let terms = with_commands(terms(assertion), knowledge);
+    let mut topic = Vec::new();
+    let mut bans = Vec::new();
+    for sentence in terms.split(|term| term.role == Role::Stop) {
+        let mut forbidden = forbidden(sentence, knowledge);
+        // "The lockfile is generated. Never edit it."
+        if sentence.iter().any(|term| matches!(&*term.text, "it" | "them" | "there")) {
+            forbidden
+                .iter_mut()
+                .filter(|clause| clause.phrases().next().is_none())
+                .for_each(|clause| clause.objects.clone_from(&topic));
+        }
+        bans.extend(forbidden.iter().flat_map(|clause| Compiler { knowledge }.bans(clause)));
+        topic = subjects(
+            sentence
+                .split(|term| matches!(term.role, Role::Be | Role::Modal))
+                .next()
+                .unwrap_or_default(),
+        );
+    }
+    bans
+}
+
+/// What a permission allows, in the form of the bans that would forbid it.
+pub(super) fn permitted(sentence: &str, knowledge: &Knowledge) -> Vec<Ban> {
+    let terms = with_commands(terms(sentence), knowledge);
+    let allowed =
+        terms.split(|term| matches!(term.role, Role::Not | Role::Stop)).next().unwrap_or_default();
+    clauses(allowed).iter().flat_map(|clause| Compiler { knowledge }.bans(clause)).collect()
+}
+
+/// Joins an unquoted command, such as git reset --hard, into one term.
+fn with_commands(terms: Vec<Term>, knowledge: &Knowledge) -> Vec<Term> {
+    let mut joined: Vec<Term> = Vec::new();
+    for term in terms {
+        let continues = |last: &&mut Term| {
+            let program = last.text.split(' ').next().and_then(|name| knowledge.program(name));
+            let plain =
+                !last.is_verb() && matches!(last.role, Role::Name | Role::Code | Role::Known);
+            let mode = last.text == "chmod" && term.text.starts_with(|c: char| c.is_ascii_digit());
+            let subcommand = |word| program.is_some_and(|program| program.knows_subcommand(word));
+            program.is_some()
+                && (term.text.starts_with('-')
+                    || mode
+                    || plain
+                        && term.text.split(' ').all(subcommand)
+                        && !term.noun.has_any("history tag branch config image volume container"))
+        };
+        match joined.last_mut().filter(continues) {
+            Some(last) => *last = Term::new(&format!("{} {}", last.text, term.text), Role::Code),
+            None => joined.push(term),
+        }
+    }
+    joined
+}
+
+fn find(terms: &[Term], role: Role) -> Option<(&[Term], &[Term])> {
+    terms.iter().position(|term| term.role == role).map(|at| (&terms[..at], &terms[at + 1..]))
+}
+
+fn has(terms: &[Term], role: Role) -> bool {
+    find(terms, role).is_some()
+}
+
+/// The noun phrases in `terms`, with no word taken for a verb.
+fn subjects(terms: &[Term]) -> Vec<Phrase> {
+    as_subject(terms).objects
+}
+
+fn as_subject(terms: &[Term]) -> Clause {
+    let nouns: Vec<_> =
+        terms.iter().map(|term| Term { verb: Concepts::NONE, ..term.clone() }).collect();
+    let mut clause = clauses(&nouns).pop().unwrap_or_default();
+    if clause.objects.is_empty() && !clause.places.is_empty() {
+        clause.objects = clause.places.remove(0).phrases;
+    }
+    clause
+}
+
+fn doing(verbs: &str, clause: Clause) -> Clause {
+    Clause { verbs: verbs.split(' ').map(Concepts::of).collect(), ..clause }
+}
+
+fn forbidden(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
+    if let Some((subject, _)) = find(sentence, Role::Banned) {
+        return clauses(subject);
+    }
+    if let Some((head, tail)) =
+        find(sentence, Role::Frozen).filter(|(head, _)| !has(head, Role::Not))
+    {
+        let subject = Some(as_subject(head))
+            .filter(|subject| !subject.objects.is_empty())
+            .unwrap_or_else(|| as_subject(tail));
+        let only_grows = sentence[head.len()].text.starts_with("append")
+            || subject.objects.iter().any(|it| it.concepts.has("migration"));
+        return vec![doing(if only_grows { "edit" } else { "change" }, subject)];
+    }
+    if let Some((head, tail)) = find(sentence, Role::Not).or_else(|| find(sentence, Role::Instead))
+    {
+        return negated(head, tail);
+    }
+    if let Some((head, tail)) = find(sentence, Role::Only) {
+        return restricted(head, tail, knowledge);
+    }
+    if let Some((head, tail)) = find(sentence, Role::Before) {
+        // "Before pushing, run the tests" and "run the tests before pushing".
+        let (deed, step) = if head.is_empty() {
+            find(tail, Role::Join).unwrap_or((tail, head))
+        } else {
+            (tail, head)
+        };
+        return clauses(deed)
+            .into_iter()
+            .map(|clause| Clause { lacking: step.to_vec(), ..clause })
+            .collect();
+    }
+    if has(sentence, Role::May) { Vec::new() } else { required(sentence, knowledge) }
+}
+
+/// "Never X", "X must not be Y", "in production, never X" and "use X, not Y".
+fn negated(head: &[Term], tail: &[Term]) -> Vec<Clause> {
+    // What follows ", always" or ", use" is the remedy.
+    let is_remedy = |pair: &[Term]| {
+        pair[0].role == Role::Join
+            && (matches!(pair[1].role, Role::Modal | Role::Only)
+                || pair[0].text == "," && matches!(&*pair[1].text, "use" | "prefer" | "ask"))
+    };
+    let mut tail = &tail[..tail.windows(2).position(is_remedy).unwrap_or(tail.len())];
+    if tail.last().is_some_and(|last| last.text == "instead") {
+        tail = &tail[..tail.iter().rposition(|term| term.text == ",").unwrap_or(tail.len())];
+    }
+    let mut forbidden = clauses(tail);
+    let opening =
+        head.iter().find(|term| !matches!(term.role, Role::Filler | Role::Modal | Role::Only));
+    let declarative = has(head, Role::Be)
+        || head.last().is_some_and(|last| matches!(last.role, Role::Modal | Role::May))
+        || has(tail, Role::Be);
+    let subject = as_subject(
+        head.split(|term| matches!(term.role, Role::Be | Role::Modal)).next().unwrap_or_default(),
+    );
+    for clause in &mut forbidden {
+        match opening {
+            Some(first) if first.is_verb() && !declarative => {
+                if clause.verbs.is_empty() {
+                    clause.verbs.push(first.verb);
+                }
+            }
+            Some(first) if matches!(first.role, Role::Place | Role::Aside) => {
+                clause.places.extend(clauses(head).into_iter().flat_map(|it| it.places))
+            }
+            Some(_)
+                if clause.objects.iter().all(|object| {
+                    object.concepts == Concepts::of("manual") || object.concepts.has("existing")
+                }) =>
+            {
+                clause.objects.clone_from(&subject.objects);
+                clause.places.extend(subject.places.iter().cloned());
+            }
+            _ => {}
+        }
+    }
+    forbidden
+}
+
+/// "Only deploy to staging", "only maintainers publish" and "only read from production".
+fn restricted(head: &[Term], tail: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
+    let whole = [head, tail].concat();
+    if let Some((_, deed)) = find(tail, Role::May) {
+        return clauses(deed);
+    }
+    if let Some((deed, step)) = find(&whole, Role::After) {
+        return clauses(deed)
+            .into_iter()
+            .map(|clause| Clause { lacking: step.to_vec(), ..clause })
+            .collect();
+    }
+    if tail.iter().any(|term| term.role == Role::Person || term.noun.has_any("ci approval")) {
+        let deed = if head.is_empty() { tail } else { head };
+        return clauses(deed)
+            .into_iter()
+            .map(|clause| Clause {
+                objects: clause.objects.into_iter().filter(|it| !it.concepts.has("ci")).collect(),
+                ..clause
+            })
+            .collect();
+    }
+    let rivals = required(&whole, knowledge);
+    if !rivals.is_empty() {
+        return rivals;
+    }
+    let restrict = |mut clause: Clause| {
+        if clause.verbs.iter().any(|verb| verb.has("read"))
+            && clause.phrases().all(|phrase| phrase.paths.is_empty())
+        {
+            return doing("change", clause);
+        }
+        let allowed = clause
+            .places
+            .pop()
+            .map_or_else(|| std::mem::take(&mut clause.objects), |place| place.phrases);
+        confine(clause, allowed)
+    };
+    clauses(&whole).into_iter().map(restrict).filter(|clause| !clause.verbs.is_empty()).collect()
+}
+
+/// Forbids the clause's deed everywhere but `allowed`.
+fn confine(mut clause: Clause, allowed: Vec<Phrase>) -> Clause {
+    if clause.verbs.iter().all(|verb| verb.has("use"))
+        && allowed.iter().any(|it| !it.paths.is_empty() || it.concepts.has("repository"))
+    {
+        clause = doing("change", clause);
+    }
+    if allowed.iter().any(|it| it.concepts.has("repository") && it.paths.is_empty()) {
+        clause.objects = vec![Phrase { concepts: Concepts::of("outside"), ..Phrase::default() }];
+    } else if allowed.is_empty() {
+        clause.verbs.clear();
+    } else {
+        if clause.objects.is_empty()
+            && allowed.iter().any(|it| !it.paths.is_empty())
+            && clause.verbs.iter().all(|verb| verb.has_any("change edit write create delete"))
+        {
+            clause.objects.push(Phrase { concepts: Concepts::of("file"), ..Phrase::default() });
+        }
+        clause.exceptions.extend(allowed);
+    }
+    clause
+}
+
+/// Sentences that forbid by saying what to do: "use pnpm", "keep secrets out of git", "go through a pull request".
+fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
+    let says = |words: &[&str]| sentence.iter().any(|term| words.contains(&&*term.text));
+    let nouns: Concepts = sentence.iter().map(|term| term.noun).collect();
+    if let Some((kept, place)) = find(sentence, Role::Outside).filter(|_| says(&["keep", "stay"])) {
+        let place: Concepts = place.iter().map(|term| term.noun).collect();
+        return vec![doing(
+            if place.has("log") {
+                "print"
+            } else if place.has_any("repository history") {
+                "track"
+            } else {
+                "send"
+            },
+            as_subject(kept),
+        )];
+    }
+    if says(&["stay", "keep", "work"]) && says(&["inside", "within"]) {
+        let allowed = sentence
+            .iter()
+            .rposition(|term| term.role == Role::Place)
+            .map(|at| subjects(&sentence[at..]));
+        return vec![confine(Clause::default(), allowed.unwrap_or_default())];
+    }
+    if nouns.has("pull-request") && says(&["through", "via"])
+        || nouns.has("branch") && says(&["feature"])
+    {
+        return vec![doing(
+            "push commit",
+            Clause {
+                objects: vec![Phrase { concepts: Concepts::of("main"), ..Phrase::default() }],
+                ..Clause::default()
+            },
+        )];
+    }
+    let chosen: Vec<_> = sentence.iter().filter_map(|term| term.text.split(' ').next()).collect();
+    let rivals = chosen
+        .iter()
+        .flat_map(|name| knowledge.rivals(name))
+        .filter(|rival| !chosen.contains(&rival.as_str()));
+    let objects: Vec<_> =
+        rivals.map(|rival| Phrase { code: vec![rival.clone()], ..Phrase::default() }).collect();
+    if objects.is_empty() || !says(&["use", "uses", "using", "with", "only", "via"]) {
+        Vec::new()
+    } else {
+        vec![doing("use", Clause { objects, ..Clause::default() })]
+    }
+}
