@@ -37,6 +37,9 @@ pub struct DaemonStatus {
     pub url: Option<String>,
     pub secret_store: SecretStore,
     pub entries: u64,
+    /// The embedding model's folder. Null when search goes by words only.
+    pub model: Option<PathBuf>,
+    /// Texts that are not yet found by their meaning. 0 without a model.
     pub pending_vectors: u64,
     /// The agents that have a connection open.
     pub connected_agents: Vec<String>,

@@ -7,6 +7,7 @@ use std::process::{Child, Command, Stdio};
 
 use crate::{Code, Error, Home, Result};
 
+const MODEL_DIR: &str = "BATON_MODEL_DIR";
 /// Leads to the keychain. An agent has it, but strips it from the environment of the `baton mcp` that it starts.
 #[cfg(target_os = "linux")]
 const SESSION_BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
@@ -55,6 +56,9 @@ impl<'a> Launch<'a> {
             .args(["serve", "--detached"])
             .env("BATON_HOME", self.home.path())
             .current_dir(self.home.path());
+        // The daemon works in another directory, where a relative path would mean something else.
+        let model = std::env::var_os(MODEL_DIR).and_then(|folder| std::path::absolute(folder).ok());
+        command.envs(model.map(|folder| (MODEL_DIR, folder)));
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
         #[cfg(target_os = "linux")]
         if std::env::var_os(SESSION_BUS).is_none() {

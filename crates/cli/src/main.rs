@@ -67,6 +67,9 @@ enum Command {
     /// Choose where secrets are kept
     #[command(subcommand)]
     Secrets(store::Secrets),
+    /// Fetch the model that lets search go by meaning
+    #[command(subcommand)]
+    Model(commands::model::Command),
     /// Run the daemon in the foreground
     Serve(daemon::Serve),
     /// Describe the daemon, without starting it
@@ -95,6 +98,7 @@ impl Command {
             Self::Erase(command) => command.run(console),
             Self::Rebuild => store::rebuild(console),
             Self::Secrets(command) => command.run(console),
+            Self::Model(command) => command.run(console),
             Self::Serve(command) => command.run(console),
             Self::Status => daemon::status(console),
             Self::Stop => daemon::stop(console),

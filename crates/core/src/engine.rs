@@ -23,6 +23,8 @@ pub struct Environment {
     pub user_name: String,
     pub secrets: Arc<dyn Secrets>,
     pub settings: Settings,
+    /// Where the embedding model may be, in order of preference.
+    pub model_folders: Vec<PathBuf>,
 }
 
 /// The connection that a call came over, which alone says who made it.
@@ -44,13 +46,14 @@ pub struct Request<'a> {
 pub(crate) struct Shared {
     pub store: Store,
     pub signer: Signer,
+    pub search: crate::search::Search,
     pub environment: Environment,
     pub shown_facts: memory::Shown,
     pub salience: memory::Salience,
 }
 
 pub struct Core {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     router: Router,
 }
 
@@ -89,6 +92,7 @@ impl Core {
             shared: Arc::new(Shared {
                 store,
                 signer,
+                search: crate::search::Search::new(environment.model_folders.clone()),
                 environment,
                 shown_facts: memory::Shown::default(),
                 salience,

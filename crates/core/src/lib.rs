@@ -41,6 +41,7 @@ pub use engine::{Core, Environment, Request, Source};
 pub use failure::{Failure, Result};
 pub use proof::verify_export;
 pub use router::Router;
+pub use search::{Indexer, Readiness};
 pub use secrets::Secrets;
 pub use settings::{FreshnessPolicy, Settings};
 

@@ -54,6 +54,7 @@ impl Machine {
             user_name: "tester".into(),
             secrets: secrets.clone(),
             settings,
+            model_folders: Vec::new(),
         };
         Self {
             core: Core::open(environment, Router::default()).unwrap(),

@@ -1,3 +1,7 @@
-//! Ranking, and fitting text to a token budget.
+//! Ranking by words and by meaning, and fitting text to a token budget.
 
+pub mod likeness;
+pub mod model;
+pub mod ranking;
 pub mod tokens;
+pub mod words;

@@ -17,7 +17,7 @@ use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use crate::config::Config;
 use crate::socket::{self, Connections};
-use crate::{Vault, http};
+use crate::{Vault, http, indexing};
 
 const TIDY_EVERY: Duration = Duration::from_secs(60 * 60);
 const LOG_FILES: usize = 7;
@@ -61,6 +61,7 @@ impl Daemon {
             user_home: Home::user()?,
             user_name: whoami::username().unwrap_or_else(|_| "person".to_owned()),
             secrets: vault.clone(),
+            model_folders: indexing::model_folders(&home),
             settings: baton_core::Settings { freshness: config.freshness },
         };
         let (started_at, connections, stop) = (Timestamp::now(), Arc::default(), Notify::new());
@@ -81,6 +82,10 @@ impl Daemon {
         std::thread::spawn({
             let (core, connections) = (core.clone(), host.connections.clone());
             move || socket::serve(&socket, &core, &connections)
+        });
+        std::thread::spawn({
+            let core = core.clone();
+            move || indexing::run(&core)
         });
 
         let runtime = tokio::runtime::Builder::new_current_thread()
@@ -112,6 +117,8 @@ fn operations(host: &Arc<Host>) -> Router {
     router.on({
         let host = host.clone();
         move |call, _: GetStatus| {
+            let search = call.search_readiness()?;
+            let model_warning = search.warning.or_else(indexing::missing_model_folder);
             Ok(DaemonStatus {
                 pid: std::process::id(),
                 version: VERSION.to_owned(),
@@ -120,9 +127,10 @@ fn operations(host: &Arc<Host>) -> Router {
                 url: host.url.clone(),
                 secret_store: host.vault.store()?,
                 entries: call.entries()?,
-                pending_vectors: 0,
+                model: search.model,
+                pending_vectors: search.pending_vectors,
                 connected_agents: host.connections.agents(),
-                warnings: host.warnings.clone(),
+                warnings: host.warnings.iter().cloned().chain(model_warning).collect(),
             })
         }
     });

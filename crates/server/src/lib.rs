@@ -4,6 +4,7 @@ mod a2a;
 mod config;
 mod daemon;
 mod http;
+mod indexing;
 mod mcp;
 mod socket;
 mod vault;

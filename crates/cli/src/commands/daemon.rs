@@ -86,6 +86,13 @@ fn describe(status: &DaemonStatus) -> String {
     } else {
         status.connected_agents.join(", ")
     };
+    let search = match (&status.model, status.pending_vectors) {
+        (None, _) => "by words only; `baton model fetch` adds meaning".to_owned(),
+        (Some(folder), 0) => format!("by words and meaning ({})", folder.display()),
+        (Some(folder), pending) => {
+            format!("by words and meaning ({}), {pending} vectors to go", folder.display())
+        }
+    };
     let lines = [
         format!(
             "Baton {}, pid {}, started {}",
@@ -96,6 +103,7 @@ fn describe(status: &DaemonStatus) -> String {
         format!("Data       {} ({} entries)", status.home.display(), status.entries),
         format!("HTTP       {}", status.url.as_deref().unwrap_or("none")),
         format!("Secrets    {}", super::store::place(status.secret_store)),
+        format!("Search     {search}"),
         format!("Connected  {agents}"),
     ];
     lines

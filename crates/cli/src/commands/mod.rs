@@ -6,6 +6,7 @@ pub mod export;
 pub mod import;
 pub mod mcp;
 pub mod memory;
+pub mod model;
 pub mod review;
 pub mod sharing;
 pub mod store;

@@ -1,17 +1,41 @@
-//! Finding stored text.
+//! Finding stored text, by its words and by its meaning.
+//!
+//! Words are indexed in the write's own transaction, and vectors follow in the background. The index is made from the
+//! log along with the views, but it numbers texts in their order of arrival, so it is not named as a view and stays out
+//! of their digest. Vectors are costly to make, so they are in a local table and outlast a rebuild.
 
-use baton_log::{Header, Id};
-use itertools::Itertools;
+mod background;
+mod catalog;
+mod duplicates;
+mod loader;
+mod query;
+mod words;
+
+#[cfg(test)]
+mod tests;
+
+use baton_log::{Header, Id, Migration};
+use parking_lot::RwLock;
 use rusqlite::Connection;
 
-use crate::sql::{IdList, Sql};
-use crate::{Call, Result, Subject};
+pub use self::background::{Indexer, Readiness};
+use self::catalog::Catalog;
+use self::loader::Loader;
+pub use self::query::{Ranking, rank};
+use crate::sql::Sql;
+use crate::{Result, Subject};
 
 pub static SUBJECT: Subject = Subject {
-    views: "CREATE VIRTUAL TABLE view_words USING fts5 (text, entry UNINDEXED, corpus UNINDEXED, workspace UNINDEXED,
-                owner UNINDEXED, tokenize = 'porter unicode61');
-            INSERT INTO view_words (view_words, rank) VALUES ('secure-delete', 1);",
-    migrations: &[baton_log::Migration {
+    views: "DROP TABLE IF EXISTS search_postings; DROP TABLE IF EXISTS search_words;
+            DROP TABLE IF EXISTS search_texts; DROP TABLE IF EXISTS search_state;
+            CREATE TABLE search_texts (number INTEGER PRIMARY KEY, entry BLOB UNIQUE, corpus INTEGER, workspace BLOB,
+                owner BLOB, length INTEGER, text TEXT);
+            CREATE VIRTUAL TABLE search_words USING fts5 (tokens, content = '', columnsize = 0, tokenize = 'ascii');
+            INSERT INTO search_words (search_words, rank) VALUES ('secure-delete', 1);
+            CREATE VIRTUAL TABLE search_postings USING fts5vocab (search_words, 'instance');
+            CREATE TABLE search_state (epoch INTEGER, compared INTEGER);
+            INSERT INTO search_state VALUES (random(), 0);",
+    migrations: &[Migration {
         name: "search/1",
         sql: "CREATE TABLE search_vectors (id INTEGER PRIMARY KEY, entry BLOB NOT NULL UNIQUE, model BLOB NOT NULL,
                   vector BLOB NOT NULL);
@@ -27,27 +51,43 @@ pub enum Corpus {
     Facts,
 }
 
-/// Makes an entry findable. Called from its projection. A private one is found only by its agent and the person.
-pub fn index(
-    db: &Connection,
-    entry: Id,
-    header: &Header,
-    corpus: Corpus,
-    private: bool,
-    text: &str,
-) -> Result<()> {
+/// What search keeps in memory.
+pub struct Search {
+    catalog: RwLock<Catalog>,
+    loader: Loader,
+}
+
+impl Search {
+    pub fn new(model_folders: Vec<std::path::PathBuf>) -> Self {
+        Self { catalog: RwLock::default(), loader: Loader::new(model_folders) }
+    }
+}
+
+/// Makes an entry findable. Called once, from its projection. A private one is found only by its agent and the person.
+pub fn index(db: &Connection, entry: Id, header: &Header, corpus: Corpus, private: bool, text: &str) -> Result<()> {
     let owner = if private { header.agent } else { Id::NONE };
+    let tokens = baton_recall::words::tokens(text);
     db.run(
-        "INSERT INTO view_words VALUES (?, ?, ?, ?, ?)",
-        (text, entry, corpus as u8, header.workspace, owner),
-    )
+        "INSERT INTO search_texts VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+        (entry, corpus as u8, header.workspace, owner, tokens.len(), text),
+    )?;
+    words::insert(db, db.last_insert_rowid(), &tokens)
 }
 
 /// Removes all that search holds of an entry. Erasure calls it inside its transaction.
 pub fn forget(db: &Connection, entry: Id) -> Result<()> {
-    db.run("DELETE FROM view_words WHERE entry = ?", [entry])?;
+    let sql = "SELECT number, text FROM search_texts WHERE entry = ?";
+    let Some((number, text)) = db.row::<(i64, String)>(sql, [entry])? else { return Ok(()) };
+    words::remove(db, number, &baton_recall::words::tokens(&text))?;
+    db.run("DELETE FROM search_texts WHERE entry = ?", [entry])?;
     db.run("DELETE FROM search_vectors WHERE entry = ?", [entry])?;
-    db.run("DELETE FROM search_pairs WHERE ? IN (older, newer)", [entry])
+    db.run("DELETE FROM search_pairs WHERE ? IN (older, newer)", [entry])?;
+    // A new epoch empties the catalog. The last number may be given out again, so it must not count as compared.
+    db.run(
+        "UPDATE search_state SET epoch = random(),
+         compared = min(compared, (SELECT coalesce(max(number), 0) FROM search_texts))",
+        [],
+    )
 }
 
 /// Pairs of facts, the older first, that share a workspace and an owner and say nearly the same. Either may have been
@@ -56,41 +96,6 @@ pub fn near_duplicates(db: &Connection) -> Result<Vec<(Id, Id)>> {
     db.rows("SELECT older, newer FROM search_pairs", [])
 }
 
-#[derive(Debug, Default)]
-pub struct Ranking {
-    /// Best first, each with a relevance from 0 to 1. They include replaced versions, which callers filter.
-    pub hits: Vec<(Id, f64)>,
-    /// Whether meaning was searched as well as words.
-    pub by_meaning: bool,
-}
-
-/// The entries in `workspaces` that the caller may see and that bear on `query`.
-pub fn rank(
-    db: &Connection,
-    call: &Call,
-    corpus: Corpus,
-    workspaces: &[Id],
-    query: &str,
-) -> Result<Ranking> {
-    let words = query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let expression = words.unique().map(|word| format!("\"{word}\"")).join(" OR ");
-    if expression.is_empty() {
-        return Ok(Ranking::default());
-    }
-    let sql = "SELECT entry, rank FROM view_words WHERE view_words MATCH ?1 AND corpus = ?2
-               AND workspace IN (SELECT unhex(value) FROM json_each(?3)) AND (?4 OR owner IN (?5, ?6)) ORDER BY rank";
-    let params = (
-        expression,
-        corpus as u8,
-        IdList(workspaces),
-        call.caller.is_person(),
-        Id::NONE,
-        call.caller.id,
-    );
-    let hits: Vec<(Id, f64)> = db.rows(sql, params)?;
-    let best = hits.first().map_or(1.0, |(_, score)| *score);
-    Ok(Ranking {
-        hits: hits.into_iter().map(|(entry, score)| (entry, score / best)).collect(),
-        by_meaning: false,
-    })
+fn text(db: &Connection, entry: Id) -> Result<Option<String>> {
+    db.value("SELECT text FROM search_texts WHERE entry = ?", [entry])
 }

@@ -1,0 +1,138 @@
+//! The work that follows a write: its vector, and a look for facts that it repeats.
+//!
+//! It is done on a reader's connection, and only the results go to the writer. They are dropped if the epoch has changed
+//! meanwhile, so nothing of an erased text comes back.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use baton_recall::model::{Lane, Model};
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use super::catalog::model_tag;
+use super::{duplicates, text};
+use crate::engine::Shared;
+use crate::sql::Sql;
+use crate::{Call, Core, Result};
+
+/// How many texts share one commit.
+const EMBEDDED_TOGETHER: usize = 32;
+const COMPARED_TOGETHER: usize = 256;
+
+pub struct Indexer {
+    shared: Arc<Shared>,
+    lane: Lane,
+}
+
+impl Core {
+    /// `prepare` runs on the thread that will compute vectors.
+    pub fn indexer(&self, prepare: fn()) -> Indexer {
+        Indexer { shared: self.shared.clone(), lane: Lane::new(prepare) }
+    }
+}
+
+impl Indexer {
+    /// Does a batch of what is waiting, and says whether there was any.
+    pub fn step(&self) -> Result<bool> {
+        let Shared { store, search, .. } = &*self.shared;
+        let is_empty = store.read(|db| Ok::<_, crate::Failure>(search.catalog(db)?.numbers() == 0))?;
+        if is_empty {
+            return Ok(false);
+        }
+        let embedded = search.loader.load().map_or(Ok(false), |loaded| self.embed(&loaded.model))?;
+        Ok(self.compare()? || embedded)
+    }
+
+    /// Returns the store's revision as soon as it is not `seen`, or after `timeout`.
+    pub fn wait(&self, seen: Option<u64>, timeout: Duration) -> u64 {
+        self.shared.store.wait_for_change(seen, timeout)
+    }
+
+    fn embed(&self, model: &Model) -> Result<bool> {
+        let Shared { store, search, .. } = &*self.shared;
+        // The newest go first: they are the likeliest to be asked for.
+        let (epoch, waiting) = store.read(|db| -> Result<_> {
+            let catalog = search.catalog(db)?;
+            let waiting = catalog.iter().rev().filter(|(_, text)| text.vector.is_none()).take(EMBEDDED_TOGETHER);
+            let waiting: Vec<_> =
+                waiting.map(|(number, one)| text(db, one.entry).map(|text| Some((number, one.entry, text?)))).try_collect()?;
+            Ok((catalog.epoch(), waiting.into_iter().flatten().collect_vec()))
+        })?;
+        if waiting.is_empty() {
+            return Ok(false);
+        }
+
+        let (mut vectors, mut pairs) = (Vec::new(), Vec::new());
+        for (number, _, text) in &waiting {
+            let vector = (*number, model.embed(text, &self.lane).map_err(baton_api::Error::internal)?);
+            pairs.extend(store.read(|db| duplicates::by_meaning(db, &*search.catalog(db)?, &vector, &vectors))?);
+            vectors.push(vector);
+        }
+        self.commit(epoch, move |db| {
+            for ((_, entry, _), (_, vector)) in waiting.iter().zip(&vectors) {
+                db.run("REPLACE INTO search_vectors VALUES (NULL, ?, ?, ?)", (entry, model_tag(), vector.to_bytes()))?;
+            }
+            duplicates::store(db, &pairs)
+        })
+    }
+
+    fn compare(&self) -> Result<bool> {
+        let Shared { store, search, .. } = &*self.shared;
+        let (epoch, numbers, pairs) = store.read(|db| -> Result<_> {
+            let (epoch, compared): (i64, usize) = db.row("SELECT epoch, compared FROM search_state", [])?.unwrap_or_default();
+            let sql = "SELECT number FROM search_texts WHERE number > ? ORDER BY number LIMIT ?";
+            let numbers: Vec<usize> = db.column(sql, (compared, COMPARED_TOGETHER))?;
+            let mut pairs = Vec::new();
+            for number in &numbers {
+                // The catalog is let go after each, so that no search waits for the batch.
+                pairs.extend(duplicates::by_words(db, &*search.catalog(db)?, *number)?);
+            }
+            Ok((epoch, numbers, pairs))
+        })?;
+        let Some(&last) = numbers.last() else { return Ok(false) };
+        self.commit(epoch, move |db| {
+            duplicates::store(db, &pairs)?;
+            db.run("UPDATE search_state SET compared = ?", [last])
+        })
+    }
+
+    fn commit(&self, epoch: i64, change: impl FnOnce(&Connection) -> Result<()> + Send + 'static) -> Result<bool> {
+        self.shared.store.write(move |db| {
+            if db.value("SELECT epoch FROM search_state", [])? == Some(epoch) {
+                change(db)?;
+            }
+            Ok(true)
+        })
+    }
+}
+
+/// Whether search goes by meaning, and how far behind it is.
+#[derive(Default)]
+pub struct Readiness {
+    pub model: Option<PathBuf>,
+    pub pending_vectors: u64,
+    pub warning: Option<String>,
+}
+
+impl Call {
+    pub fn search_readiness(&self) -> Result<Readiness> {
+        Ok(match self.shared.search.loader.find() {
+            None => Readiness::default(),
+            Some((folder, Err(error))) => {
+                let warning = format!(
+                    "Search goes by words only, because in {} {error}. `baton model fetch --to` that folder mends it.",
+                    folder.display()
+                );
+                Readiness { warning: Some(warning), ..Readiness::default() }
+            }
+            Some((folder, Ok(()))) => {
+                // Every vector's text is in the index, so no join is needed.
+                let sql = "SELECT max(0, (SELECT count(*) FROM search_texts) - (SELECT count(*) FROM search_vectors WHERE model = ?))";
+                let pending_vectors = self.read(|db| db.value(sql, [model_tag()]))?.unwrap_or(0);
+                Readiness { model: Some(folder), pending_vectors, warning: None }
+            }
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! Finding the model and loading it, when it is first needed. Folders are looked at again until one has it.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::SystemTime;
+
+use baton_recall::model::{Error, FILES, Lane, Model, Vector};
+use parking_lot::Mutex;
+
+pub struct Loaded {
+    pub model: Model,
+    folder: PathBuf,
+    /// For queries, so that they never wait behind the background's work.
+    lane: Lane,
+}
+
+impl Loaded {
+    pub fn embed_query(&self, query: &str) -> crate::Result<Vector> {
+        Ok(self.model.embed(query, &self.lane).map_err(baton_api::Error::internal)?)
+    }
+}
+
+/// A folder as it was when its files were hashed.
+struct Checked {
+    folder: PathBuf,
+    stamps: [Option<(u64, SystemTime)>; 2],
+    outcome: Result<(), Error>,
+}
+
+pub struct Loader {
+    folders: Vec<PathBuf>,
+    checked: Mutex<Option<Checked>>,
+    loading: Mutex<()>,
+    loaded: OnceLock<Loaded>,
+}
+
+impl Loader {
+    pub fn new(folders: Vec<PathBuf>) -> Self {
+        Self { folders, checked: Mutex::default(), loading: Mutex::default(), loaded: OnceLock::new() }
+    }
+
+    pub fn loaded(&self) -> Option<&Loaded> {
+        self.loaded.get()
+    }
+
+    /// Loads the model if there is one, or waits for whoever is doing so.
+    pub fn load(&self) -> Option<&Loaded> {
+        let _alone = self.loading.lock();
+        if let Some(loaded) = self.loaded() {
+            return Some(loaded);
+        }
+        let (folder, outcome) = self.find()?;
+        match outcome.and_then(|()| Model::load(&folder)) {
+            Ok(model) => Some(self.loaded.get_or_init(|| Loaded { model, folder, lane: Lane::new(|| {}) })),
+            Err(error) => {
+                self.checked.lock().as_mut()?.outcome = Err(error);
+                None
+            }
+        }
+    }
+
+    /// The first folder that exists, and whether the model in it can be used.
+    pub fn find(&self) -> Option<(PathBuf, Result<(), Error>)> {
+        if let Some(loaded) = self.loaded() {
+            return Some((loaded.folder.clone(), Ok(())));
+        }
+        let folder = self.folders.iter().find(|folder| folder.exists())?;
+        let stamps = FILES.map(|file| stamp(&folder.join(file.path)));
+        let mut checked = self.checked.lock();
+        checked.take_if(|checked| checked.folder != *folder || checked.stamps != stamps);
+        let checked = checked.get_or_insert_with(|| {
+            let outcome = FILES.iter().try_for_each(|file| file.check(&folder.join(file.path)));
+            Checked { folder: folder.clone(), stamps, outcome }
+        });
+        Some((folder.clone(), checked.outcome.clone()))
+    }
+}
+
+fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
+    let file = file.metadata().ok()?;
+    Some((file.len(), file.modified().ok()?))
+}

@@ -1,0 +1,67 @@
+use serde_json::{Value, json};
+
+use super::*;
+use crate::testing::Machine;
+
+fn store(machine: &Machine, entity: &str, key: &str, value: &str) -> Id {
+    let stored = machine.call("claude", "store_fact", json!({ "entity": entity, "key": key, "value": value }));
+    crate::ids::any(stored["fact_id"].as_str().unwrap()).unwrap()
+}
+
+fn keys(machine: &Machine, who: &str, query: &str) -> Vec<Value> {
+    let found = machine.call(who, "query_facts", json!({ "query": query }));
+    found["rows"].as_array().unwrap().iter().map(|row| row["key"].clone()).collect()
+}
+
+fn pairs(machine: &Machine) -> Vec<(Id, Id)> {
+    let indexer = machine.core.indexer(|| {});
+    while indexer.step().unwrap() {}
+    machine.core.shared.store.read(near_duplicates).unwrap()
+}
+
+#[test]
+fn what_another_agent_keeps_private_is_not_found() {
+    let machine = Machine::new();
+    let secret = json!({ "entity": "me", "key": "plan", "value": "rewrite the parser && lexer", "private": true });
+    machine.call("claude", "store_fact", secret);
+    store(&machine, "app", "tests", "run on each push");
+    for query in ["parser", "&&"] {
+        assert_eq!(keys(&machine, "claude", query), ["plan"]);
+        assert_eq!(keys(&machine, "person", query), ["plan"]);
+        assert!(keys(&machine, "codex", query).is_empty());
+    }
+}
+
+#[test]
+fn a_forgotten_text_leaves_the_index_as_it_found_it() {
+    let machine = Machine::new();
+    let store_of = &machine.core.shared.store;
+    let postings = || store_of.read(|db| db.rows::<(String, i64)>("SELECT term, doc FROM search_postings", [])).unwrap();
+    store(&machine, "db", "backup", "snapshots go to the cold bucket nightly");
+    let before = postings();
+    let copy = store(&machine, "db", "zanzibar", "nightly snapshots go to the cold bucket");
+    assert_eq!(keys(&machine, "claude", "zanzibar"), ["zanzibar"]);
+    assert_eq!(pairs(&machine).len(), 1);
+
+    store_of.write(move |db| forget(db, copy)).unwrap();
+    assert_eq!(postings(), before);
+    assert_eq!(pairs(&machine), []);
+    store(&machine, "ui", "font", "Inter");
+    assert!(keys(&machine, "claude", "zanzibar").is_empty());
+    assert_eq!(keys(&machine, "claude", "inter"), ["font"]);
+}
+
+#[test]
+fn repeats_are_paired_and_templates_are_not() {
+    let machine = Machine::new();
+    let older = store(&machine, "ci", "cache", "The build cache is cleared every Sunday night");
+    for n in 0..20 {
+        store(&machine, "fleet", &format!("host {n}"), "runs the standard image with monitoring");
+    }
+    let newer = store(&machine, "ci", "cleanup", "Every Sunday night, the build cache is cleared.");
+    assert_eq!(pairs(&machine), [(older, newer)]);
+
+    machine.call("person", "rebuild", json!({}));
+    assert_eq!(pairs(&machine), [(older, newer)]);
+    assert_eq!(keys(&machine, "claude", "sunday").len(), 2);
+}

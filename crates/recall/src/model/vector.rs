@@ -1,0 +1,40 @@
+//! A text's meaning as a direction, in one byte a dimension.
+
+const DIMENSIONS: usize = 384;
+
+#[derive(Clone)]
+pub struct Vector {
+    components: [i8; DIMENSIONS],
+    /// Brings the components to unit length.
+    scale: f32,
+}
+
+impl Vector {
+    /// The mean direction of the model's states, one for each token.
+    pub(super) fn pool(states: &[f32]) -> Self {
+        let sum: [f32; DIMENSIONS] = std::array::from_fn(|i| states.iter().skip(i).step_by(DIMENSIONS).sum());
+        let largest = sum.iter().map(|value| value.abs()).fold(f32::MIN_POSITIVE, f32::max);
+        Self::new(sum.map(|value| (value / largest * 127.0).round() as i8))
+    }
+
+    pub fn from_bytes(bytes: [u8; DIMENSIONS]) -> Self {
+        Self::new(bytes.map(u8::cast_signed))
+    }
+
+    pub fn to_bytes(&self) -> [u8; DIMENSIONS] {
+        self.components.map(i8::cast_unsigned)
+    }
+
+    pub fn cosine(&self, other: &Self) -> f32 {
+        dot(&self.components, &other.components) as f32 * self.scale * other.scale
+    }
+
+    fn new(components: [i8; DIMENSIONS]) -> Self {
+        Self { scale: (dot(&components, &components).max(1) as f32).sqrt().recip(), components }
+    }
+}
+
+/// The sum cannot overflow. Saying so lets the compiler use SIMD even where overflow is checked.
+fn dot(one: &[i8; DIMENSIONS], other: &[i8; DIMENSIONS]) -> i32 {
+    one.iter().zip(other).fold(0, |sum, (&a, &b)| sum.wrapping_add(i32::from(a) * i32::from(b)))
+}

@@ -1,0 +1,156 @@
+//! Scoring texts for one question: BM25 over its terms, blended with closeness in meaning, above a floor.
+//!
+//! The caller numbers its texts and passes only those that may be seen, so a hidden text sways nothing.
+
+use crate::words::Term;
+
+/// BM25's usual constants.
+const SATURATION: f32 = 1.2;
+const LENGTH_WEIGHT: f32 = 0.75;
+
+const MEANING_WEIGHT: f32 = 0.8;
+/// A question is off topic unless some text is this close to it, or holds this share of its words.
+const FLOOR_COSINE: f32 = 0.35;
+const FLOOR_COVERAGE: f32 = 0.5;
+/// A text that shares no word with the question must be this close to count.
+const RELATED_COSINE: f32 = 0.2;
+
+/// Past the first few hits, only those that score this share of the best are kept.
+const ALWAYS_KEPT: usize = 20;
+const KEPT_SHARE: f32 = 0.5;
+
+/// A term's appearance in one text.
+pub struct Posting {
+    pub text: usize,
+    pub count: usize,
+    /// The text's length in tokens.
+    pub length: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Evidence {
+    bm25: f32,
+    /// The summed rarity of the question's subjects that the text holds.
+    covered: f32,
+    is_verbatim: bool,
+}
+
+pub struct Tally {
+    evidence: Vec<Evidence>,
+    texts: f32,
+    mean_length: f32,
+    asked: f32,
+}
+
+impl Tally {
+    /// For `texts` texts of `tokens` tokens in all, whose numbers are below `numbers`.
+    pub fn new(numbers: usize, texts: usize, tokens: u64) -> Self {
+        let (texts, evidence) = (texts as f32, vec![Evidence::default(); numbers]);
+        Self { evidence, texts, mean_length: (tokens as f32 / texts).max(1.0), asked: 0.0 }
+    }
+
+    pub fn add(&mut self, term: &Term, postings: &[Posting]) {
+        let holders = postings.len() as f32;
+        let rarity = ((self.texts - holders + 0.5) / (holders + 0.5)).ln_1p();
+        let share = if term.is_subject { rarity } else { 0.0 };
+        self.asked += share;
+        for posting in postings {
+            let count = posting.count as f32;
+            let size = 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * posting.length as f32 / self.mean_length;
+            let evidence = &mut self.evidence[posting.text];
+            evidence.bm25 += rarity * count / (count + SATURATION * size);
+            evidence.covered += share;
+            evidence.is_verbatim |= term.is_verbatim;
+        }
+    }
+
+    /// Whether words alone show that some text bears on the question.
+    pub fn is_answered(&self) -> bool {
+        let enough = FLOOR_COVERAGE * self.asked;
+        self.evidence.iter().any(|text| text.is_verbatim || (text.covered > 0.0 && text.covered >= enough))
+    }
+
+    /// Texts with their relevance from 0 to 1, best first.
+    pub fn by_words(&self) -> Vec<(usize, f32)> {
+        let best = self.best_bm25();
+        let matches = self.evidence.iter().enumerate().filter(|(_, text)| text.bm25 > 0.0);
+        self.order(matches.map(|(number, text)| (number, text.bm25 / best)))
+    }
+
+    /// The same, given every text's cosine with the question, or `None` where its vector is still to come.
+    pub fn by_meaning(&self, cosines: &[(usize, Option<f32>)]) -> Vec<(usize, f32)> {
+        let best_bm25 = self.best_bm25();
+        let closest = cosines.iter().filter_map(|(_, cosine)| *cosine).fold(0.0, f32::max);
+        let is_on_topic = closest >= FLOOR_COSINE || self.is_answered();
+        self.order(cosines.iter().filter_map(|&(number, cosine)| {
+            let words = self.evidence[number].bm25 / best_bm25;
+            let is_hit = match cosine {
+                Some(cosine) => is_on_topic && (words > 0.0 || cosine >= RELATED_COSINE),
+                None => words > 0.0,
+            };
+            // Until its vector comes, a text is taken to be as near the top in meaning as it is in words.
+            let meaning = cosine.unwrap_or(words * closest.max(FLOOR_COSINE)).max(0.0);
+            is_hit.then_some((number, MEANING_WEIGHT * meaning + (1.0 - MEANING_WEIGHT) * words))
+        }))
+    }
+
+    fn best_bm25(&self) -> f32 {
+        self.evidence.iter().map(|text| text.bm25).fold(f32::MIN_POSITIVE, f32::max)
+    }
+
+    fn order(&self, scores: impl Iterator<Item = (usize, f32)>) -> Vec<(usize, f32)> {
+        let lift = |(number, score): (usize, f32)| (number, score + f32::from(self.evidence[number].is_verbatim));
+        let better = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
+        let mut hits: Vec<_> = scores.map(lift).collect();
+        let best = hits.iter().map(|(_, score)| *score).fold(f32::MIN_POSITIVE, f32::max);
+        let strong = hits.iter().filter(|(_, score)| *score >= KEPT_SHARE * best).count();
+        let kept = strong.max(ALWAYS_KEPT);
+        if kept < hits.len() {
+            hits.select_nth_unstable_by(kept, better);
+            hits.truncate(kept);
+        }
+        hits.sort_unstable_by(better);
+        hits.into_iter().map(|(number, score)| (number, score / best)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A hundred texts of equal length, and a question of words that the given texts hold.
+    fn tally(holders: &[&[usize]]) -> Tally {
+        let mut tally = Tally::new(100, 100, 1000);
+        for texts in holders {
+            let postings: Vec<_> = texts.iter().map(|&text| Posting { text, count: 1, length: 10 }).collect();
+            tally.add(&Term { tokens: Vec::new(), is_subject: true, is_verbatim: false }, &postings);
+        }
+        tally
+    }
+
+    fn cosines(of: impl Fn(usize) -> Option<f32>) -> Vec<(usize, Option<f32>)> {
+        (0..100).map(|text| (text, of(text))).collect()
+    }
+
+    #[test]
+    fn the_floor_needs_closeness_or_coverage() {
+        let distant = cosines(|_| Some(0.1));
+        assert_eq!(tally(&[&[3], &[], &[]]).by_meaning(&distant), []);
+        assert_eq!(tally(&[&[3]]).by_meaning(&distant), [(3, 1.0)]);
+        let one_close = cosines(|text| Some(if text == 7 { 0.4 } else { 0.1 }));
+        assert_eq!(tally(&[&[]]).by_meaning(&one_close), [(7, 1.0)]);
+    }
+
+    #[test]
+    fn a_text_without_its_vector_ranks_by_its_words() {
+        let pending = cosines(|text| (text != 5).then_some(0.7));
+        assert_eq!(tally(&[&[4, 5], &[5]]).by_meaning(&pending)[0].0, 5);
+    }
+
+    #[test]
+    fn weak_hits_are_cut_and_equal_ones_are_not() {
+        let all: Vec<usize> = (0..100).collect();
+        assert_eq!(tally(&[&all, &[9]]).by_words().len(), ALWAYS_KEPT);
+        assert_eq!(tally(&[&all]).by_words().len(), 100);
+    }
+}

@@ -1,0 +1,111 @@
+//! Text as the tokens that are indexed, and a question as the terms that are looked up.
+
+mod question;
+
+use heck::ToSnakeCase;
+use itertools::Itertools;
+use rust_stemmers::{Algorithm, Stemmer};
+use unicode_normalization::UnicodeNormalization;
+
+pub use self::question::{Question, Term};
+
+/// A word as written, or one character of a script that has no spaces.
+struct Word {
+    /// In lower case, without accents.
+    plain: String,
+    stem: String,
+    /// The stems of its humps: three for `getUserId`, and one for most.
+    parts: Vec<String>,
+}
+
+impl Word {
+    fn new(written: &str) -> Self {
+        let stem_of = |word: &str| Stemmer::create(Algorithm::English).stem(word).into_owned();
+        let plain = written.to_lowercase();
+        let stem = stem_of(&plain);
+        let parts = if written.chars().skip(1).any(char::is_uppercase) {
+            written.to_snake_case().split('_').map(stem_of).collect()
+        } else {
+            vec![stem.clone()]
+        };
+        Self { plain, stem, parts }
+    }
+
+    fn is_unspaced(&self) -> bool {
+        self.plain.starts_with(is_unspaced)
+    }
+
+    /// Whether it is English grammar, which says nothing of a text's subject.
+    #[rustfmt::skip]
+    fn is_filler(&self) -> bool {
+        matches!(
+            self.plain.as_str(),
+            "a" | "an" | "the" | "this" | "that" | "these" | "those" | "there" | "s" | "t"
+                | "and" | "or" | "but" | "if" | "so" | "than" | "then" | "as"
+                | "about" | "at" | "by" | "for" | "from" | "in" | "into" | "of" | "on" | "to" | "with"
+                | "am" | "is" | "are" | "was" | "were" | "be" | "been" | "being"
+                | "do" | "does" | "did" | "has" | "have" | "had"
+                | "can" | "could" | "shall" | "should" | "will" | "would"
+                | "i" | "me" | "my" | "we" | "us" | "our" | "you" | "your" | "it" | "its"
+                | "he" | "him" | "his" | "she" | "her" | "they" | "them" | "their"
+                | "how" | "what" | "when" | "where" | "which" | "who" | "whom" | "why"
+        )
+    }
+}
+
+/// Thai, Lao, Khmer, kana and Han.
+fn is_unspaced(c: char) -> bool {
+    matches!(u32::from(c), 0xE00..=0xEFF | 0x1780..=0x17FF | 0x3005..=0x30FF | 0x3400..=0x9FFF | 0x20000..=0x3FFFF)
+}
+
+fn split(text: &str) -> Vec<Word> {
+    let is_accent = |c: &char| ('\u{300}'..='\u{36F}').contains(c);
+    let folded: String = text.nfkd().filter(|c| !is_accent(c)).nfc().collect();
+    let mut words = Vec::new();
+    for mut rest in folded.split(|c: char| !c.is_alphanumeric()) {
+        while let Some(first) = rest.chars().next() {
+            let end = rest.find(is_unspaced).unwrap_or(rest.len()).max(first.len_utf8());
+            words.push(Word::new(&rest[..end]));
+            rest = &rest[end..];
+        }
+    }
+    words
+}
+
+/// A text's tokens in order, so that phrases can be matched, and after them its camel-case words whole.
+pub fn tokens(text: &str) -> Vec<String> {
+    let words = split(text);
+    let wholes = words.iter().filter(|word| word.parts.len() > 1).map(|word| &word.stem);
+    words.iter().flat_map(|word| &word.parts).chain(wholes).cloned().collect()
+}
+
+/// The distinct tokens that carry a text's content.
+pub fn content(text: &str) -> Vec<String> {
+    let words = split(text).into_iter().filter(|word| !word.is_filler());
+    words.flat_map(|word| word.parts).unique().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn spellings_fold_and_identifiers_split() {
+        assert_eq!(tokens("Cafés ＡＰＩ"), tokens("cafe\u{301} api"));
+        assert_eq!(tokens("getUserId()"), ["get", "user", "id", "getuserid"]);
+        assert_eq!(tokens("用Redis做缓存"), ["用", "redi", "做", "缓", "存"]);
+    }
+
+    proptest! {
+        #[test]
+        fn a_text_holds_every_token_that_it_would_ask_for(text in "\\PC{0,40}") {
+            let held = tokens(&text);
+            for term in Question::new(&text).terms {
+                prop_assert!(!term.tokens.is_empty());
+                prop_assert!(term.tokens.iter().all(|token| held.contains(token)), "{term:?}");
+            }
+        }
+    }
+}

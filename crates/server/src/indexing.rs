@@ -1,0 +1,57 @@
+//! The background job that keeps search up to date, and where the model is looked for.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use baton_api::Home;
+use baton_core::Core;
+
+/// How soon a newly fetched model is noticed.
+const LOOK_EVERY: Duration = Duration::from_secs(2);
+/// Lets the call that woke the job be answered, and a burst of writes share a batch.
+const GATHER: Duration = Duration::from_millis(100);
+const AFTER_FAILURE: Duration = Duration::from_secs(30);
+
+/// In order of preference. A folder that the person names is the only one.
+pub fn model_folders(home: &Home) -> Vec<PathBuf> {
+    if let Some(folder) = named_model_folder() {
+        return vec![folder];
+    }
+    let program = std::env::current_exe().ok();
+    let beside = program.iter().filter_map(|program| program.parent());
+    let shipped = beside.flat_map(|folder| [folder.join("../share/baton/model"), folder.join("model")]);
+    std::iter::once(home.path().join("model")).chain(shipped).collect()
+}
+
+fn named_model_folder() -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os("BATON_MODEL_DIR")?).ok()
+}
+
+/// Says so if the person named a folder that is not there.
+pub fn missing_model_folder() -> Option<String> {
+    let folder = named_model_folder().filter(|folder| !folder.exists())?;
+    Some(format!(
+        "Search goes by words only, because BATON_MODEL_DIR names {}, which does not exist. Run `baton model fetch`.",
+        folder.display()
+    ))
+}
+
+/// Runs until the process ends.
+pub fn run(core: &Core) {
+    let indexer = core.indexer(give_way);
+    let mut seen = None;
+    loop {
+        seen = Some(indexer.wait(seen, LOOK_EVERY));
+        std::thread::sleep(GATHER);
+        if let Some(Err(failure)) = std::iter::repeat_with(|| indexer.step()).find(|step| !matches!(step, Ok(true))) {
+            tracing::warn!(error = %failure.0, "indexing failed");
+            std::thread::sleep(AFTER_FAILURE);
+        }
+    }
+}
+
+/// Only on Linux is this priority the thread's own; elsewhere it would slow the whole daemon.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(10);
+}
