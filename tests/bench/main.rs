@@ -4,6 +4,7 @@ mod continuity;
 mod history;
 mod lineage;
 mod measure;
+mod recall;
 
 use std::path::PathBuf;
 
@@ -22,6 +23,8 @@ struct Arguments {
 enum Benchmark {
     /// A checkpoint and a resume against one `git status`, and the daemon's idle memory.
     Continuity,
+    /// Recall@10 on a corpus, by words and, given BATON_MODEL_DIR, by meaning.
+    Recall,
     /// `check_lineage`, export, verify and import on 10,000 checkpoints.
     Lineage,
     /// A resume and a checkpoint at 10,000 checkpoints in one work item, against 100.
@@ -34,6 +37,7 @@ fn main() {
     println!("{}, on {}\n", sandbox.baton("--version").ok().trim(), measure::machine());
     match benchmark {
         Benchmark::Continuity => continuity::run(&sandbox),
+        Benchmark::Recall => recall::run(&sandbox),
         Benchmark::Lineage => lineage::run(&sandbox),
         Benchmark::History => history::run(&sandbox),
     }

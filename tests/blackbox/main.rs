@@ -20,6 +20,7 @@ mod memory;
 mod memory_routes;
 mod moving_in;
 mod proof;
+mod recall;
 mod secrets;
 mod sessions;
 mod story;

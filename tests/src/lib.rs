@@ -10,6 +10,7 @@ mod http;
 mod keychain;
 mod mcp;
 mod process;
+pub mod recall;
 mod sandbox;
 
 pub use caller::{Caller, Json, Refusal};

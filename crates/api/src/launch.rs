@@ -8,6 +8,7 @@ use std::process::{Child, Command, Stdio};
 use crate::{Code, Error, Home, Result};
 
 const MODEL_DIR: &str = "BATON_MODEL_DIR";
+
 /// Leads to the keychain. An agent has it, but strips it from the environment of the `baton mcp` that it starts.
 #[cfg(target_os = "linux")]
 const SESSION_BUS: &str = "DBUS_SESSION_BUS_ADDRESS";

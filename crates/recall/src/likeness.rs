@@ -62,7 +62,8 @@ impl Statement {
     /// Numbers and negations, which change what is said and hardly move a vector.
     fn particulars(&self) -> impl Iterator<Item = &String> {
         self.words.iter().filter(|word| {
-            word.contains(char::is_numeric) || ["no", "not", "never", "without"].contains(&word.as_str())
+            word.contains(char::is_numeric)
+                || ["no", "not", "never", "without"].contains(&word.as_str())
         })
     }
 }
@@ -78,9 +79,15 @@ mod tests {
     #[test]
     fn close_vectors_do_not_make_different_statements_the_same() {
         for (one, other) in [
-            ("api note 1: retries back off after a failure", "api note 2: retries back off after a failure"),
+            (
+                "api note 1: retries back off after a failure",
+                "api note 2: retries back off after a failure",
+            ),
             ("api retry: failed calls are retried", "api retries: failed calls are never retried"),
-            ("billing owner: the platform team in Lisbon", "search owner: the platform team in Lisbon"),
+            (
+                "billing owner: the platform team in Lisbon",
+                "search owner: the platform team in Lisbon",
+            ),
             ("api tracing: enabled", "api traces: enabled"),
         ] {
             assert!(!Statement::new(one).repeats(&Statement::new(other), Some(0.99)), "{one}");

@@ -56,7 +56,8 @@ impl Tally {
         self.asked += share;
         for posting in postings {
             let count = posting.count as f32;
-            let size = 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * posting.length as f32 / self.mean_length;
+            let size =
+                1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * posting.length as f32 / self.mean_length;
             let evidence = &mut self.evidence[posting.text];
             evidence.bm25 += rarity * count / (count + SATURATION * size);
             evidence.covered += share;
@@ -67,7 +68,9 @@ impl Tally {
     /// Whether words alone show that some text bears on the question.
     pub fn is_answered(&self) -> bool {
         let enough = FLOOR_COVERAGE * self.asked;
-        self.evidence.iter().any(|text| text.is_verbatim || (text.covered > 0.0 && text.covered >= enough))
+        self.evidence
+            .iter()
+            .any(|text| text.is_verbatim || (text.covered > 0.0 && text.covered >= enough))
     }
 
     /// Texts with their relevance from 0 to 1, best first.
@@ -99,7 +102,9 @@ impl Tally {
     }
 
     fn order(&self, scores: impl Iterator<Item = (usize, f32)>) -> Vec<(usize, f32)> {
-        let lift = |(number, score): (usize, f32)| (number, score + f32::from(self.evidence[number].is_verbatim));
+        let lift = |(number, score): (usize, f32)| {
+            (number, score + f32::from(self.evidence[number].is_verbatim))
+        };
         let better = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
         let mut hits: Vec<_> = scores.map(lift).collect();
         let best = hits.iter().map(|(_, score)| *score).fold(f32::MIN_POSITIVE, f32::max);
@@ -122,8 +127,10 @@ mod tests {
     fn tally(holders: &[&[usize]]) -> Tally {
         let mut tally = Tally::new(100, 100, 1000);
         for texts in holders {
-            let postings: Vec<_> = texts.iter().map(|&text| Posting { text, count: 1, length: 10 }).collect();
-            tally.add(&Term { tokens: Vec::new(), is_subject: true, is_verbatim: false }, &postings);
+            let postings: Vec<_> =
+                texts.iter().map(|&text| Posting { text, count: 1, length: 10 }).collect();
+            tally
+                .add(&Term { tokens: Vec::new(), is_subject: true, is_verbatim: false }, &postings);
         }
         tally
     }

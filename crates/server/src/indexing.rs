@@ -19,7 +19,8 @@ pub fn model_folders(home: &Home) -> Vec<PathBuf> {
     }
     let program = std::env::current_exe().ok();
     let beside = program.iter().filter_map(|program| program.parent());
-    let shipped = beside.flat_map(|folder| [folder.join("../share/baton/model"), folder.join("model")]);
+    let shipped =
+        beside.flat_map(|folder| [folder.join("../share/baton/model"), folder.join("model")]);
     std::iter::once(home.path().join("model")).chain(shipped).collect()
 }
 
@@ -43,7 +44,9 @@ pub fn run(core: &Core) {
     loop {
         seen = Some(indexer.wait(seen, LOOK_EVERY));
         std::thread::sleep(GATHER);
-        if let Some(Err(failure)) = std::iter::repeat_with(|| indexer.step()).find(|step| !matches!(step, Ok(true))) {
+        if let Some(Err(failure)) =
+            std::iter::repeat_with(|| indexer.step()).find(|step| !matches!(step, Ok(true)))
+        {
             tracing::warn!(error = %failure.0, "indexing failed");
             std::thread::sleep(AFTER_FAILURE);
         }

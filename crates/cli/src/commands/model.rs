@@ -51,7 +51,8 @@ impl Command {
 /// The file takes its name only once it is whole and checked.
 fn download(file: &File, path: &Path) -> Result<()> {
     let hub = variable("HF_ENDPOINT").unwrap_or_else(|| HUB.to_owned());
-    let url = format!("{}/{REPOSITORY}/resolve/{REVISION}/{}", hub.trim_end_matches('/'), file.path);
+    let url =
+        format!("{}/{REPOSITORY}/resolve/{REVISION}/{}", hub.trim_end_matches('/'), file.path);
     let failed = |cause: &dyn std::fmt::Display| {
         Error::not_found(
             format!("Could not download {url}: {cause}."),
@@ -60,7 +61,10 @@ fn download(file: &File, path: &Path) -> Result<()> {
     };
     let is_on = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
     if variable("HF_HUB_OFFLINE").is_some_and(is_on) {
-        return Err(Error::invalid("HF_HUB_OFFLINE forbids downloading the model.", "Unset it, and try again."));
+        return Err(Error::invalid(
+            "HF_HUB_OFFLINE forbids downloading the model.",
+            "Unset it, and try again.",
+        ));
     }
     let mut request = agent().get(&url);
     if let Some(token) = variable("HF_TOKEN") {
@@ -72,23 +76,37 @@ fn download(file: &File, path: &Path) -> Result<()> {
     let unwritable = |error| Error::file("write to", folder, &error);
     std::fs::create_dir_all(folder).map_err(unwritable)?;
     let mut partial = NamedTempFile::new_in(folder).map_err(unwritable)?;
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}").map_err(Error::internal)?;
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}")
+        .map_err(Error::internal)?;
     let bar = ProgressBar::new(file.bytes).with_style(style).with_message(file.path);
-    std::io::copy(&mut bar.wrap_read(body.take(file.bytes + 1)), &mut partial).map_err(|error| failed(&error))?;
+    std::io::copy(&mut bar.wrap_read(body.take(file.bytes + 1)), &mut partial)
+        .map_err(|error| failed(&error))?;
     bar.finish_and_clear();
 
     file.check(partial.path()).map_err(|_| {
         let cause = format!("{url} does not have the expected SHA-256.");
-        Error::new(Code::Tampered, cause, "Nothing of it was kept. Check HF_ENDPOINT and any proxy.")
+        Error::new(
+            Code::Tampered,
+            cause,
+            "Nothing of it was kept. Check HF_ENDPOINT and any proxy.",
+        )
     })?;
     // A temporary file is its owner's alone, and an installed model is everyone's.
     #[cfg(unix)]
-    partial.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644)).map_err(unwritable)?;
+    partial
+        .as_file()
+        .set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))
+        .map_err(unwritable)?;
     partial.persist(path).map(drop).map_err(|failure| unwritable(failure.error))
 }
 
+#[expect(
+    deprecated,
+    reason = "`ring` lacks post-quantum key exchange, which a public, hash-checked file can do without"
+)]
 fn agent() -> ureq::Agent {
-    let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|seconds| seconds.parse::<u32>().ok());
+    let seconds =
+        variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|seconds| seconds.parse::<u32>().ok());
     let timeout = Some(Duration::from_secs(seconds.map_or(TIMEOUT_SECONDS, u64::from)));
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)

@@ -37,11 +37,13 @@ impl Indexer {
     /// Does a batch of what is waiting, and says whether there was any.
     pub fn step(&self) -> Result<bool> {
         let Shared { store, search, .. } = &*self.shared;
-        let is_empty = store.read(|db| Ok::<_, crate::Failure>(search.catalog(db)?.numbers() == 0))?;
+        let is_empty =
+            store.read(|db| Ok::<_, crate::Failure>(search.catalog(db)?.numbers() == 0))?;
         if is_empty {
             return Ok(false);
         }
-        let embedded = search.loader.load().map_or(Ok(false), |loaded| self.embed(&loaded.model))?;
+        let embedded =
+            search.loader.load().map_or(Ok(false), |loaded| self.embed(&loaded.model))?;
         Ok(self.compare()? || embedded)
     }
 
@@ -55,9 +57,16 @@ impl Indexer {
         // The newest go first: they are the likeliest to be asked for.
         let (epoch, waiting) = store.read(|db| -> Result<_> {
             let catalog = search.catalog(db)?;
-            let waiting = catalog.iter().rev().filter(|(_, text)| text.vector.is_none()).take(EMBEDDED_TOGETHER);
-            let waiting: Vec<_> =
-                waiting.map(|(number, one)| text(db, one.entry).map(|text| Some((number, one.entry, text?)))).try_collect()?;
+            let waiting = catalog
+                .iter()
+                .rev()
+                .filter(|(_, text)| text.vector.is_none())
+                .take(EMBEDDED_TOGETHER);
+            let waiting: Vec<_> = waiting
+                .map(|(number, one)| {
+                    text(db, one.entry).map(|text| Some((number, one.entry, text?)))
+                })
+                .try_collect()?;
             Ok((catalog.epoch(), waiting.into_iter().flatten().collect_vec()))
         })?;
         if waiting.is_empty() {
@@ -66,13 +75,21 @@ impl Indexer {
 
         let (mut vectors, mut pairs) = (Vec::new(), Vec::new());
         for (number, _, text) in &waiting {
-            let vector = (*number, model.embed(text, &self.lane).map_err(baton_api::Error::internal)?);
-            pairs.extend(store.read(|db| duplicates::by_meaning(db, &*search.catalog(db)?, &vector, &vectors))?);
+            let vector =
+                (*number, model.embed(text, &self.lane).map_err(baton_api::Error::internal)?);
+            pairs.extend(
+                store.read(|db| {
+                    duplicates::by_meaning(db, &*search.catalog(db)?, &vector, &vectors)
+                })?,
+            );
             vectors.push(vector);
         }
         self.commit(epoch, move |db| {
             for ((_, entry, _), (_, vector)) in waiting.iter().zip(&vectors) {
-                db.run("REPLACE INTO search_vectors VALUES (NULL, ?, ?, ?)", (entry, model_tag(), vector.to_bytes()))?;
+                db.run(
+                    "REPLACE INTO search_vectors VALUES (NULL, ?, ?, ?)",
+                    (entry, model_tag(), vector.to_bytes()),
+                )?;
             }
             duplicates::store(db, &pairs)
         })
@@ -81,7 +98,8 @@ impl Indexer {
     fn compare(&self) -> Result<bool> {
         let Shared { store, search, .. } = &*self.shared;
         let (epoch, numbers, pairs) = store.read(|db| -> Result<_> {
-            let (epoch, compared): (i64, usize) = db.row("SELECT epoch, compared FROM search_state", [])?.unwrap_or_default();
+            let (epoch, compared): (i64, usize) =
+                db.row("SELECT epoch, compared FROM search_state", [])?.unwrap_or_default();
             let sql = "SELECT number FROM search_texts WHERE number > ? ORDER BY number LIMIT ?";
             let numbers: Vec<usize> = db.column(sql, (compared, COMPARED_TOGETHER))?;
             let mut pairs = Vec::new();
@@ -98,7 +116,11 @@ impl Indexer {
         })
     }
 
-    fn commit(&self, epoch: i64, change: impl FnOnce(&Connection) -> Result<()> + Send + 'static) -> Result<bool> {
+    fn commit(
+        &self,
+        epoch: i64,
+        change: impl FnOnce(&Connection) -> Result<()> + Send + 'static,
+    ) -> Result<bool> {
         self.shared.store.write(move |db| {
             if db.value("SELECT epoch FROM search_state", [])? == Some(epoch) {
                 change(db)?;

@@ -61,7 +61,8 @@ impl Search {
     pub(super) fn catalog(&self, db: &Connection) -> Result<impl Deref<Target = Catalog>> {
         let sql = "SELECT epoch, (SELECT coalesce(max(number), 0) FROM search_texts),
                    (SELECT coalesce(max(id), 0) FROM search_vectors WHERE ?) FROM search_state";
-        let (epoch, text, vector) = db.row(sql, [self.loader.loaded().is_some()])?.unwrap_or_default();
+        let (epoch, text, vector) =
+            db.row(sql, [self.loader.loaded().is_some()])?.unwrap_or_default();
         let mark = Mark { epoch, text, vector };
 
         let catalog = self.catalog.read();
@@ -103,7 +104,8 @@ impl Catalog {
     /// Comparing the last text that both have catches one that was read inside a write which was then undone.
     fn agrees(&self, db: &Connection, mark: Mark) -> Result<bool> {
         let last = self.mark.text.min(mark.text);
-        let stored: Option<Id> = db.value("SELECT entry FROM search_texts WHERE number = ?", [last])?;
+        let stored: Option<Id> =
+            db.value("SELECT entry FROM search_texts WHERE number = ?", [last])?;
         Ok(self.mark.epoch == mark.epoch && stored == self.get(last).map(|text| text.entry))
     }
 
@@ -122,10 +124,11 @@ impl Catalog {
     }
 
     fn shelve(&mut self, scope: Scope, length: u32) -> usize {
-        let shelf = self.shelves.iter().rposition(|shelf| shelf.scope == scope).unwrap_or_else(|| {
-            self.shelves.push(Shelf { scope, texts: 0, tokens: 0 });
-            self.shelves.len() - 1
-        });
+        let shelf =
+            self.shelves.iter().rposition(|shelf| shelf.scope == scope).unwrap_or_else(|| {
+                self.shelves.push(Shelf { scope, texts: 0, tokens: 0 });
+                self.shelves.len() - 1
+            });
         self.shelves[shelf].texts += 1;
         self.shelves[shelf].tokens += u64::from(length);
         shelf

@@ -36,8 +36,10 @@ pub fn by_meaning(
     fresh: &[(usize, Vector)],
 ) -> Result<Vec<Pair>> {
     let Some((fact, statement)) = fact(db, catalog, *number)? else { return Ok(Vec::new()) };
-    let known = catalog.iter().filter_map(|(number, text)| Some((number, text, text.vector.as_deref()?)));
-    let fresh = fresh.iter().filter_map(|(number, vector)| Some((*number, catalog.get(*number)?, vector)));
+    let known =
+        catalog.iter().filter_map(|(number, text)| Some((number, text, text.vector.as_deref()?)));
+    let fresh =
+        fresh.iter().filter_map(|(number, vector)| Some((*number, catalog.get(*number)?, vector)));
     let closest = known
         .chain(fresh)
         .filter(|(_, other, _)| other.shelf == fact.shelf)
@@ -45,25 +47,43 @@ pub fn by_meaning(
         .filter(|(_, _, cosine)| Statement::is_close(*cosine))
         .k_largest_by(CANDIDATES, |a, b| a.2.total_cmp(&b.2))
         .collect_vec();
-    let repeats = confirm(db, &statement, closest.iter().map(|(_, entry, cosine)| (*entry, Some(*cosine))))?;
+    let repeats =
+        confirm(db, &statement, closest.iter().map(|(_, entry, cosine)| (*entry, Some(*cosine))))?;
     let pairs = closest.into_iter().filter(|(_, entry, _)| repeats.contains(entry));
-    Ok(pairs.map(|(other, entry, _)| if other < *number { (entry, fact.entry) } else { (fact.entry, entry) }).collect())
+    Ok(pairs
+        .map(
+            |(other, entry, _)| {
+                if other < *number { (entry, fact.entry) } else { (fact.entry, entry) }
+            },
+        )
+        .collect())
 }
 
 pub fn store(db: &Connection, pairs: &[Pair]) -> Result<()> {
-    pairs.iter().try_for_each(|pair| db.run("INSERT OR IGNORE INTO search_pairs VALUES (?, ?)", *pair))
+    pairs
+        .iter()
+        .try_for_each(|pair| db.run("INSERT OR IGNORE INTO search_pairs VALUES (?, ?)", *pair))
 }
 
-fn fact<'a>(db: &Connection, catalog: &'a Catalog, number: usize) -> Result<Option<(&'a Text, Statement)>> {
+fn fact<'a>(
+    db: &Connection,
+    catalog: &'a Catalog,
+    number: usize,
+) -> Result<Option<(&'a Text, Statement)>> {
     let is_fact = |text: &&Text| catalog.shelves[text.shelf].scope.corpus == Corpus::Facts as u8;
     let Some(fact) = catalog.get(number).filter(is_fact) else { return Ok(None) };
     Ok(text(db, fact.entry)?.map(|text| (fact, Statement::new(&text))))
 }
 
-fn confirm(db: &Connection, statement: &Statement, candidates: impl Iterator<Item = (Id, Option<f32>)>) -> Result<Vec<Id>> {
+fn confirm(
+    db: &Connection,
+    statement: &Statement,
+    candidates: impl Iterator<Item = (Id, Option<f32>)>,
+) -> Result<Vec<Id>> {
     let mut repeats = Vec::new();
     for (entry, cosine) in candidates {
-        if text(db, entry)?.is_some_and(|other| statement.repeats(&Statement::new(&other), cosine)) {
+        if text(db, entry)?.is_some_and(|other| statement.repeats(&Statement::new(&other), cosine))
+        {
             repeats.push(entry);
         }
     }

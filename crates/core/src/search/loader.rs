@@ -36,7 +36,12 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(folders: Vec<PathBuf>) -> Self {
-        Self { folders, checked: Mutex::default(), loading: Mutex::default(), loaded: OnceLock::new() }
+        Self {
+            folders,
+            checked: Mutex::default(),
+            loading: Mutex::default(),
+            loaded: OnceLock::new(),
+        }
     }
 
     pub fn loaded(&self) -> Option<&Loaded> {
@@ -51,7 +56,9 @@ impl Loader {
         }
         let (folder, outcome) = self.find()?;
         match outcome.and_then(|()| Model::load(&folder)) {
-            Ok(model) => Some(self.loaded.get_or_init(|| Loaded { model, folder, lane: Lane::new(|| {}) })),
+            Ok(model) => {
+                Some(self.loaded.get_or_init(|| Loaded { model, folder, lane: Lane::new(|| {}) }))
+            }
             Err(error) => {
                 self.checked.lock().as_mut()?.outcome = Err(error);
                 None

@@ -21,7 +21,7 @@ use rusqlite::Connection;
 pub use self::background::{Indexer, Readiness};
 use self::catalog::Catalog;
 use self::loader::Loader;
-pub use self::query::{Ranking, rank};
+pub use self::query::rank;
 use crate::sql::Sql;
 use crate::{Result, Subject};
 
@@ -51,6 +51,14 @@ pub enum Corpus {
     Facts,
 }
 
+#[derive(Debug, Default)]
+pub struct Ranking {
+    /// Best first, each with a relevance from 0 to 1. They include replaced versions, which callers filter.
+    pub hits: Vec<(Id, f64)>,
+    /// Whether meaning was searched as well as words.
+    pub by_meaning: bool,
+}
+
 /// What search keeps in memory.
 pub struct Search {
     catalog: RwLock<Catalog>,
@@ -64,7 +72,14 @@ impl Search {
 }
 
 /// Makes an entry findable. Called once, from its projection. A private one is found only by its agent and the person.
-pub fn index(db: &Connection, entry: Id, header: &Header, corpus: Corpus, private: bool, text: &str) -> Result<()> {
+pub fn index(
+    db: &Connection,
+    entry: Id,
+    header: &Header,
+    corpus: Corpus,
+    private: bool,
+    text: &str,
+) -> Result<()> {
     let owner = if private { header.agent } else { Id::NONE };
     let tokens = baton_recall::words::tokens(text);
     db.run(

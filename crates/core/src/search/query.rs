@@ -7,20 +7,18 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::catalog::{Catalog, Scope, Text};
-use super::{Corpus, words};
+use super::{Corpus, Ranking, words};
 use crate::sql::Sql;
 use crate::{Call, Result};
 
-#[derive(Debug, Default)]
-pub struct Ranking {
-    /// Best first, each with a relevance from 0 to 1. They include replaced versions, which callers filter.
-    pub hits: Vec<(Id, f64)>,
-    /// Whether meaning was searched as well as words.
-    pub by_meaning: bool,
-}
-
 /// The entries in `workspaces` that the caller may see and that bear on `query`.
-pub fn rank(db: &Connection, call: &Call, corpus: Corpus, workspaces: &[Id], query: &str) -> Result<Ranking> {
+pub fn rank(
+    db: &Connection,
+    call: &Call,
+    corpus: Corpus,
+    workspaces: &[Id],
+    query: &str,
+) -> Result<Ranking> {
     let search = &call.shared.search;
     let may_see = |scope: Scope| {
         scope.corpus == corpus as u8
@@ -29,7 +27,10 @@ pub fn rank(db: &Connection, call: &Call, corpus: Corpus, workspaces: &[Id], que
     };
     let question = Question::new(query);
     let loaded = search.loader.loaded();
-    let meaning = loaded.filter(|_| question.suits_model).map(|model| model.embed_query(query)).transpose()?;
+    let meaning = loaded
+        .filter(|_| question.suits_model)
+        .map(|model| model.embed_query(query))
+        .transpose()?;
 
     let catalog = search.catalog(db)?;
     let shelves = catalog.shelves.iter().map(|shelf| may_see(shelf.scope)).collect();
@@ -41,17 +42,25 @@ pub fn rank(db: &Connection, call: &Call, corpus: Corpus, workspaces: &[Id], que
     let hits = match &meaning {
         Some(meaning) => {
             let cosine = |text: &Text| text.vector.as_ref().map(|vector| vector.cosine(meaning));
-            tally.by_meaning(&visible.iter().map(|(number, text)| (number, cosine(text))).collect_vec())
+            tally.by_meaning(
+                &visible.iter().map(|(number, text)| (number, cosine(text))).collect_vec(),
+            )
         }
         None if question.terms.is_empty() => containing(db, query)?,
         None => tally.by_words(),
     };
-    let hits = hits.into_iter().filter_map(|(number, score)| Some((visible.get(number)?.entry, score.into())));
+    let hits = hits
+        .into_iter()
+        .filter_map(|(number, score)| Some((visible.get(number)?.entry, score.into())));
     let ranking = Ranking { hits: hits.collect(), by_meaning: meaning.is_some() };
     drop(catalog);
 
     // Just after a start, only a question that words cannot answer waits for the model.
-    if loaded.is_none() && question.suits_model && !tally.is_answered() && search.loader.load().is_some() {
+    if loaded.is_none()
+        && question.suits_model
+        && !tally.is_answered()
+        && search.loader.load().is_some()
+    {
         return rank(db, call, corpus, workspaces, query);
     }
     Ok(ranking)
@@ -79,13 +88,17 @@ impl Visible<'_> {
     }
 
     fn tally(&self, db: &Connection, question: &Question) -> Result<Tally> {
-        let shelves = self.catalog.shelves.iter().zip(&self.shelves).filter(|(_, is_visible)| **is_visible);
-        let (texts, tokens) =
-            shelves.fold((0, 0), |(texts, tokens), (shelf, _)| (texts + shelf.texts, tokens + shelf.tokens));
+        let shelves =
+            self.catalog.shelves.iter().zip(&self.shelves).filter(|(_, is_visible)| **is_visible);
+        let (texts, tokens) = shelves.fold((0, 0), |(texts, tokens), (shelf, _)| {
+            (texts + shelf.texts, tokens + shelf.tokens)
+        });
         let mut tally = Tally::new(self.catalog.numbers(), texts, tokens);
         for term in &question.terms {
             let holders = words::holders(db, &term.tokens)?.into_iter().dedup_with_count();
-            let postings = holders.filter_map(|(count, text)| Some(Posting { text, count, length: self.get(text)?.length }));
+            let postings = holders.filter_map(|(count, text)| {
+                Some(Posting { text, count, length: self.get(text)?.length })
+            });
             tally.add(term, &postings.collect_vec());
         }
         Ok(tally)

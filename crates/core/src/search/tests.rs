@@ -4,7 +4,11 @@ use super::*;
 use crate::testing::Machine;
 
 fn store(machine: &Machine, entity: &str, key: &str, value: &str) -> Id {
-    let stored = machine.call("claude", "store_fact", json!({ "entity": entity, "key": key, "value": value }));
+    let stored = machine.call(
+        "claude",
+        "store_fact",
+        json!({ "entity": entity, "key": key, "value": value }),
+    );
     crate::ids::any(stored["fact_id"].as_str().unwrap()).unwrap()
 }
 
@@ -36,7 +40,11 @@ fn what_another_agent_keeps_private_is_not_found() {
 fn a_forgotten_text_leaves_the_index_as_it_found_it() {
     let machine = Machine::new();
     let store_of = &machine.core.shared.store;
-    let postings = || store_of.read(|db| db.rows::<(String, i64)>("SELECT term, doc FROM search_postings", [])).unwrap();
+    let postings = || {
+        store_of
+            .read(|db| db.rows::<(String, i64)>("SELECT term, doc FROM search_postings", []))
+            .unwrap()
+    };
     store(&machine, "db", "backup", "snapshots go to the cold bucket nightly");
     let before = postings();
     let copy = store(&machine, "db", "zanzibar", "nightly snapshots go to the cold bucket");

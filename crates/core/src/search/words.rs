@@ -34,7 +34,12 @@ pub fn holders(db: &Connection, tokens: &[String]) -> Result<Vec<usize>> {
 }
 
 /// The last `limit` texts before `number` that hold the whole of one of `sets`.
-pub fn holders_before(db: &Connection, number: usize, sets: Vec<Vec<&String>>, limit: usize) -> Result<Vec<usize>> {
+pub fn holders_before(
+    db: &Connection,
+    number: usize,
+    sets: Vec<Vec<&String>>,
+    limit: usize,
+) -> Result<Vec<usize>> {
     if sets.is_empty() {
         return Ok(Vec::new());
     }

@@ -75,7 +75,10 @@ impl Model {
         let count = tokens.len();
         let node = |name| self.network.node_id(name).map_err(failed);
         let input = |name, row: Vec<i32>| {
-            Ok::<_, Error>((node(name)?, Value::from_shape([1, count], row).map_err(failed)?.into()))
+            Ok::<_, Error>((
+                node(name)?,
+                Value::from_shape([1, count], row).map_err(failed)?.into(),
+            ))
         };
         let inputs = vec![
             input("input_ids", tokens)?,

@@ -12,7 +12,8 @@ pub struct Vector {
 impl Vector {
     /// The mean direction of the model's states, one for each token.
     pub(super) fn pool(states: &[f32]) -> Self {
-        let sum: [f32; DIMENSIONS] = std::array::from_fn(|i| states.iter().skip(i).step_by(DIMENSIONS).sum());
+        let sum: [f32; DIMENSIONS] =
+            std::array::from_fn(|i| states.iter().skip(i).step_by(DIMENSIONS).sum());
         let largest = sum.iter().map(|value| value.abs()).fold(f32::MIN_POSITIVE, f32::max);
         Self::new(sum.map(|value| (value / largest * 127.0).round() as i8))
     }

@@ -34,7 +34,8 @@ impl Question {
         let mut question = Self { terms: Vec::new(), suits_model };
 
         let quotes = query.split(['"', '`', '“', '”']).skip(1).step_by(2).collect_vec();
-        let is_one_quote = quotes.first().is_some_and(|quote| quote.chars().count() + 2 == query.chars().count());
+        let is_one_quote =
+            quotes.first().is_some_and(|quote| quote.chars().count() + 2 == query.chars().count());
         if is_one_quote || !query.contains(char::is_whitespace) {
             question.add(phrase(&words), false, true);
             if let [word] = &words[..] {
@@ -68,7 +69,12 @@ impl Question {
         }
     }
 
-    fn add<'a>(&mut self, tokens: impl IntoIterator<Item = &'a String>, is_subject: bool, is_verbatim: bool) {
+    fn add<'a>(
+        &mut self,
+        tokens: impl IntoIterator<Item = &'a String>,
+        is_subject: bool,
+        is_verbatim: bool,
+    ) {
         let tokens = tokens.into_iter().take(LONGEST_PHRASE).cloned().collect_vec();
         if let Some(term) = self.terms.iter_mut().find(|term| term.tokens == tokens) {
             term.is_subject |= is_subject;
