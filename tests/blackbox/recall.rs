@@ -23,7 +23,7 @@ const AS_TYPED: &[(&str, &str, &[&str])] = &[
     (
         "error",
         "The log says \"connection reset by peer\"",
-        &["\"connection reset by peer\"", "\"", "\"peer"],
+        &["\"connection reset by peer\"", "\"", "\"log says"],
     ),
     ("shuffled", "A peer may reset its connection", &[]),
     (
@@ -124,7 +124,7 @@ fn a_download_with_the_wrong_hash_is_not_kept() {
 #[test]
 fn reads_of_five_thousand_facts_are_short_and_count_the_rest() {
     let project = project();
-    let fact = |n| json!({ "entity": "fleet", "key": format!("host {n}"), "value": "Runs the standard image. ".repeat(1 + n % 3) });
+    let fact = |n: usize| json!({ "entity": "fleet", "key": format!("host {n}"), "value": "Runs the standard image. ".repeat(1 + n % 3) });
     for start in (0..5000).step_by(500) {
         project.call(
             "store_facts",
