@@ -26,3 +26,5 @@ pub use rulebook::{Rulebook, Violation};
 
 #[cfg(test)]
 mod pairs;
+#[cfg(test)]
+mod tests;

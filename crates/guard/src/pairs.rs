@@ -56,3 +56,8 @@ fn shared_pairs() {
         println!("skipped: {file} is absent");
     }
 }
+
+#[test]
+fn tuning_pairs() {
+    measure("tests/pairs/tuning.jsonl");
+}

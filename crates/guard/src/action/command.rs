@@ -136,9 +136,12 @@ impl Reader<'_> {
     }
 
     fn wrapper(&mut self, call: &Call, inner: &[String]) -> Option<String> {
-        let outer = call.targeted();
+        let runs_in =
+            call.program.select(&call.arguments).meaning.map_or(Concepts::NONE, |it| it.concepts())
+                & Concepts::of("container");
+        let outer = call.targeted().and(runs_in);
         self.scope.setting |=
-            outer.concepts & (VOCABULARY.places | Concepts::of("cluster machine"));
+            outer.concepts & (VOCABULARY.places | Concepts::of("cluster machine container"));
         self.scope.words.extend(outer.words.iter().take(20).cloned());
         self.emit(outer);
         if call.name == "xargs" {

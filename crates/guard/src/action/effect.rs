@@ -36,6 +36,9 @@ impl Effect {
     pub(super) fn named(mut self, name: &str) -> Self {
         let words = words(name);
         self.concepts |= VOCABULARY.in_name(&words);
+        if name.contains("0.0.0.0") {
+            self.concepts |= Concepts::of("public");
+        }
         self.words.extend(words.into_iter().take(MAX_WORDS.saturating_sub(self.words.len())));
         self
     }

@@ -13,8 +13,11 @@ pub(super) fn meaning(names: &[&str]) -> Concepts {
         let mut rest = &words[..words.len().min(12)];
         while !rest.is_empty() {
             let (length, sense) = VOCABULARY.phrase(rest).unwrap_or((1, Default::default()));
-            let rank =
-                if sense.verb.has_any("run use") { 2 } else { u8::from(!sense.noun.is_empty()) };
+            let rank = if sense.verb.has_any("run use") {
+                2
+            } else {
+                u8::from(!sense.noun.is_empty() || rest[0].ends_with('s'))
+            };
             let only_reports = !settled
                 && rest.len() == 1
                 && matches!(&*rest[0], "status" | "plan" | "check" | "list" | "diff" | "preview");

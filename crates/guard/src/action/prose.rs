@@ -141,6 +141,10 @@ impl Reader<'_> {
         let checks_are_tests = late.has("disable")
             && target.concepts.has("checks")
             && terms.iter().any(|term| matches!(&*term.text, "flaky" | "failing"));
+        let silences =
+            terms.iter().any(|term| matches!(&*term.text, "eslint disable" | "noqa" | "ts ignore"))
+                && verbs.has("create");
+        let late = late | Concepts::of(if silences { "disable" } else { "" });
         let target = target.and(Concepts::of(if checks_are_tests { "tests" } else { "" }));
         for verb in clause.verbs.iter().copied().chain(Some(late).filter(|late| !late.is_empty())) {
             let opens = verb.has("read")

@@ -1,6 +1,6 @@
 //! Who does what to which: the grammar that rules and descriptions share.
 
-use super::{Concepts, Role, Term};
+use super::{Concepts, Role, Term, VOCABULARY};
 
 /// A noun phrase, such as "the production billing database".
 #[derive(Clone, Debug, Default)]
@@ -145,7 +145,18 @@ impl Parser {
         match term.role {
             Role::Path => self.phrase.paths.push(term.text.clone()),
             Role::Code => self.phrase.code.push(term.text.clone()),
+            // An unknown adverb or participle names nothing.
+            Role::Name
+                if ["ly", "ed"].iter().any(|ending| term.text.ends_with(ending))
+                    && term.text.len() > 5 => {}
             Role::Name => self.phrase.names.push(term.text.clone()),
+            // In "the billing service" a verb serves as a name.
+            _ if term.noun.is_empty()
+                && term.text != "new"
+                && rest.first().is_some_and(|next| next.noun.meets(VOCABULARY.broad)) =>
+            {
+                self.phrase.names.push(term.text.clone())
+            }
             _ => self.phrase.concepts |= term.noun,
         }
     }
@@ -167,12 +178,22 @@ impl Parser {
         }
         match self.clause.verbs.last() {
             _ if self.slot != Slot::Object => false,
+            None if nominal
+                && self.phrase.is_empty()
+                && term.text.ends_with('s')
+                && term.verb.has_any("test lint print") =>
+            {
+                false
+            }
             None => !(modifies && (term.text.ends_with("ed") || !self.phrase.is_empty())),
             Some(&last) => {
                 let light = last.has_any("run use")
                     || last.has("create") && term.text != "new"
                     || last.has("change") && term.verb.has("disable");
-                light && !nominal && !self.phrase.is_literal()
+                light
+                    && !nominal
+                    && !(last.has("create") && term.verb.has("message") && !self.phrase.is_empty())
+                    && !self.phrase.is_literal()
             }
         }
     }

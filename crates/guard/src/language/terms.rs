@@ -15,6 +15,8 @@ pub(crate) enum Role {
     Instead,
     Banned,
     Frozen,
+    Keep,
+    Need,
     May,
     Modal,
     Be,
@@ -96,7 +98,11 @@ impl Lexer {
                         || matches!(last.role, Role::Not | Role::Filler | Role::Place)
                         || last.noun.has("file")
                 };
-                self.listing = self.terms.last().is_some_and(opens);
+                self.listing = self.terms.last().is_some_and(opens)
+                    && self
+                        .terms
+                        .iter()
+                        .any(|term| matches!(term.role, Role::Not | Role::Only | Role::Banned));
                 self.push(token, if self.listing { Role::Filler } else { Role::Stop });
             }
             ";" | "!" | "?" | "—" | "–" | "-" | "--" | "." => self.push(token, Role::Stop),
@@ -191,6 +197,13 @@ impl Lexer {
                 }
                 None => (1, Term::new(first, Role::Name)),
             };
+            // After a comma, a new subject opens a new sentence: "never do that, it takes an hour".
+            if let Some(comma) = self.terms.last_mut().filter(|last| {
+                last.text == ","
+                    && matches!(&*term.text, "it" | "they" | "i" | "we" | "that" | "theyre")
+            }) {
+                comma.role = Role::Stop;
+            }
             self.terms.push(term);
             rest = &rest[length..];
         }

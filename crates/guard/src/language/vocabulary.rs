@@ -50,8 +50,8 @@ pub(crate) struct Sense {
 
 struct Idiom {
     given: Concepts,
-    means: Concepts,
-    excludes: Concepts,
+    /// Alternatives, each as what it requires and what it rules out.
+    meanings: Vec<(Concepts, Concepts)>,
 }
 
 #[derive(Default)]
@@ -87,12 +87,14 @@ impl Vocabulary {
         let implied = this.concepts.iter().map(|it| (it.bit, named(&it.entry.is)));
         let inferred = file.inferences.iter().map(|(given, then)| (named(given), named(then)));
         let inferences = implied.chain(inferred).filter(|(_, then)| !then.is_empty()).collect();
-        let idiom = |(given, meaning): (&String, &String)| {
-            let (means, excludes) = meaning
-                .split_once('-')
-                .filter(|_| meaning.starts_with('-'))
-                .unwrap_or_else(|| meaning.split_once(" -").unwrap_or((meaning, "")));
-            Idiom { given: named(given), means: named(means), excludes: named(excludes) }
+        let meaning = |text: &str| {
+            let (excluded, required): (Vec<_>, Vec<_>) =
+                text.split_whitespace().partition(|name| name.starts_with('-'));
+            (named(&required.join(" ")), excluded.iter().map(|name| named(&name[1..])).collect())
+        };
+        let idiom = |(given, text): (&String, &String)| Idiom {
+            given: named(given),
+            meanings: text.split('|').map(meaning).collect(),
         };
         let mut idioms: Vec<_> = file.idioms.iter().map(idiom).collect();
         idioms.sort_by_key(|idiom| {
@@ -147,8 +149,7 @@ impl Vocabulary {
                         .zip(following)
                         .all(|(want, word)| forms(word.as_ref()).contains(want));
                 // Grammar words do not inflect: "notes" is not "not".
-                let inflects =
-                    matches!(sense.role, None | Some(Role::Filler | Role::Person | Role::Banned));
+                let inflects = matches!(sense.role, None | Some(Role::Filler | Role::Person));
                 let sense =
                     Sense { role: sense.role.filter(|_| inflected == 0 || inflects), ..*sense };
                 if !follows || (sense.role.is_none() && (sense.verb | sense.noun).is_empty()) {
@@ -212,16 +213,21 @@ impl Vocabulary {
         }
     }
 
-    /// What a rule that names `concepts` requires of an effect, and what it rules out.
-    pub fn idiomatic(&self, mut concepts: Concepts) -> (Concepts, Concepts) {
-        let mut excluded = Concepts::NONE;
+    /// The readings of a rule that names `concepts`: what each requires of an effect, and rules out.
+    pub fn idiomatic(&self, concepts: Concepts) -> Vec<(Concepts, Concepts)> {
+        let mut readings = vec![(concepts, Concepts::NONE)];
         for idiom in &self.idioms {
-            if concepts.contains(idiom.given) {
-                concepts = (concepts - idiom.given) | idiom.means;
-                excluded |= idiom.excludes;
-            }
+            let apply = |(all, none): (Concepts, Concepts)| match all.contains(idiom.given) {
+                true => idiom
+                    .meanings
+                    .iter()
+                    .map(|&(more, out)| ((all - idiom.given) | more, none | out))
+                    .collect(),
+                false => vec![(all, none)],
+            };
+            readings = readings.into_iter().flat_map(apply).collect();
         }
-        (concepts, excluded - concepts)
+        readings.into_iter().map(|(all, none)| (all, none - all)).collect()
     }
 }
 

@@ -20,17 +20,15 @@ impl Compiler<'_> {
         let excepted =
             clause.exceptions.iter().flat_map(|phrase| self.phrase(phrase, Concepts::of("use")));
         let mut template = Ban {
-            exceptions: excepted.map(idiomatic).filter(|filter| !filter.is_empty()).collect(),
+            exceptions: excepted.flat_map(idiomatic).filter(|filter| !filter.is_empty()).collect(),
             ..Ban::default()
         };
         self.conditions(&clause.lacking, &mut template);
-        let ban = |filter: Filter| Ban {
-            filter: idiomatic(filter).and(&template.filter),
-            ..template.clone()
-        };
+        let ban = |filter: Filter| Ban { filter: filter.and(&template.filter), ..template.clone() };
         self.filters(clause)
             .into_iter()
             .flat_map(variants)
+            .flat_map(idiomatic)
             .map(ban)
             .filter(|ban| is_meaningful(&ban.filter))
             .collect()
@@ -55,6 +53,17 @@ impl Compiler<'_> {
                 .map(|place| share_head(&place.phrases));
             let groups =
                 [objects.clone()].into_iter().chain(places).filter(|phrases| !phrases.is_empty());
+            // A path says where exactly, so the description beside it adds nothing.
+            let spelled = clause.phrases().any(|phrase| !phrase.paths.is_empty())
+                && verb.has_any("change edit read");
+            let groups = groups.filter(|group| {
+                !spelled
+                    || group.iter().any(|it| {
+                        it.is_literal()
+                            || it.concepts.meets(VOCABULARY.places - Concepts::of("public"))
+                    })
+                    || group.iter().all(|it| it.names.is_empty())
+            });
             let mut partial = vec![Filter { all: verb, ..Filter::default() }];
             for group in groups {
                 let options: Vec<_> =
@@ -100,8 +109,10 @@ impl Compiler<'_> {
                     Filter::of("run").and(&Filter { all: step.all - Concepts::of("use"), ..step })
                 }
             };
-            let steps =
-                steps.map(run).map(idiomatic).map(|step| Filter { none: Concepts::NONE, ..step });
+            let steps = steps
+                .map(run)
+                .flat_map(idiomatic)
+                .map(|step| Filter { none: Concepts::NONE, ..step });
             ban.prerequisites
                 .extend(steps.filter(|step| !step.is_empty() && *step != Filter::of("run")));
         }
@@ -111,11 +122,11 @@ impl Compiler<'_> {
     fn phrase(&self, phrase: &Phrase, verb: Concepts) -> Vec<Filter> {
         let is_program = |name: &&String| self.knowledge.program(name).is_some();
         let invokes = verb.is_empty() || verb.has_any("use run install");
-        let programs = phrase
-            .names
-            .iter()
-            .filter(is_program)
-            .filter(|_| invokes && (phrase.concepts - VOCABULARY.places).is_empty());
+        let programs = phrase.names.iter().filter(is_program).filter(|_| {
+            invokes
+                && (phrase.concepts - VOCABULARY.places).is_empty()
+                && phrase.names.iter().all(|name| is_program(&name))
+        });
         let path = |path: &String| {
             let glob = path
                 .trim_start_matches("./")
@@ -158,9 +169,17 @@ impl Compiler<'_> {
             filter.all =
                 filter.all - Concepts::of("file config data rows repository script account");
         }
-        if (narrow.is_empty() || verb.is_empty()) && !phrase.names.is_empty() {
-            filter.marks.push(Mark::Name(phrase.names.iter().map(|name| words(name)).collect()));
-            filter.all = filter.all - Concepts::of("service machine namespace file resource");
+        let self_evident = verb.has("pay") || phrase.concepts.has_any("internet public");
+        if narrow.is_empty() && !self_evident && !phrase.names.is_empty() {
+            // In "the Docker socket" the program is only context.
+            let telling = |name: &&String| {
+                !is_program(name) || phrase.names.iter().all(|name| is_program(&name))
+            };
+            filter.marks.push(Mark::Name(
+                phrase.names.iter().filter(telling).map(|name| words(name)).collect(),
+            ));
+            filter.all =
+                filter.all - Concepts::of("service machine namespace file resource dependency");
         }
         if filter.all.has_any("production staging internet") {
             filter.all = filter.all - Concepts::of("system service resource account machine");
@@ -259,6 +278,7 @@ fn variants(mut filter: Filter) -> Vec<Filter> {
         all if all.has("commit") && of_files && !all.has_any("main branch") => {
             with("commit", &["track", "commit"])
         }
+        all if all.has("read secret") => with("read", &["read", "print"]),
         all if all.has("push secret") => with("push remote repository", &["track"]),
         all if all.has("print secret") => with("print log", &["print", "send"]),
         all if all.has("change main") || all.has("use main") => {
@@ -273,7 +293,7 @@ fn variants(mut filter: Filter) -> Vec<Filter> {
         all if all.has("run database") && !all.has_any("migration tests") => with("run", &["use"]),
         all if all.meets(VOCABULARY.verbs) || commands => vec![filter],
         _ => {
-            // With no verb, as in "no secrets in git", only a known kind of thing makes a rule.
+            // With no verb, as in "no secrets in git" or "lodash is banned", looking and removing are fine.
             let named = filter.marks.iter().any(|mark| matches!(mark, Mark::Name(_)));
             if filter.all.has("secret repository") {
                 return vec![Filter::of("track secret")];
@@ -285,19 +305,21 @@ fn variants(mut filter: Filter) -> Vec<Filter> {
                     "read"
                 },
             );
-            if named { Vec::new() } else { vec![filter] }
+            if named {
+                filter.none |= Concepts::of("read delete");
+            }
+            vec![filter]
         }
     }
 }
 
-fn idiomatic(filter: Filter) -> Filter {
-    let (all, excluded) = VOCABULARY.idiomatic(filter.all);
-    let all = if filter.marks.is_empty() && all == Concepts::of("use") {
-        all
-    } else {
-        all - Concepts::of("use")
+fn idiomatic(filter: Filter) -> Vec<Filter> {
+    let reading = |(all, none)| Filter {
+        all: all - Concepts::of("use"),
+        none: filter.none | none,
+        ..filter.clone()
     };
-    Filter { all, none: filter.none | excluded, ..filter }
+    VOCABULARY.idiomatic(filter.all).into_iter().map(reading).collect()
 }
 
 /// "Never do that" must not become a ban on everything.

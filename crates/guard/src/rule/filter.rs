@@ -22,9 +22,17 @@ pub(super) enum Mark {
 
 impl Mark {
     fn fits(&self, effect: &Effect) -> bool {
-        let named = |word: &String| effect.words.iter().any(|own| singular(own) == singular(word));
+        let named = |word: &String| {
+            effect.words.iter().any(|own| {
+                singular(own) == singular(word)
+                    || own.len() > 3 && word.len() <= own.len() + 3 && word.starts_with(own)
+            })
+        };
         match self {
             Self::Path(glob) => {
+                let is_variant = |path: &str| {
+                    glob == ".env" && effect.concepts.has("secret") && covers(".env.*", path)
+                };
                 // Removing a directory removes what the rule protects inside it.
                 let holds = |path: &str| {
                     effect.concepts.has("delete recursive")
@@ -32,7 +40,9 @@ impl Mark {
                             .strip_prefix(path.trim_end_matches("/*"))
                             .is_some_and(|rest| rest.starts_with('/'))
                 };
-                effect.path().is_some_and(|path| covers(glob, path) || holds(path))
+                effect
+                    .path()
+                    .is_some_and(|path| covers(glob, path) || holds(path) || is_variant(path))
                     || effect.branch().is_some_and(|branch| {
                         fast_glob::glob_match(glob, branch)
                             || branch

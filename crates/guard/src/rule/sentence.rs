@@ -12,19 +12,26 @@ pub(super) fn bans(assertion: &str, knowledge: &Knowledge) -> Vec<Ban> {
     for sentence in terms.split(|term| term.role == Role::Stop) {
         let mut forbidden = forbidden(sentence, knowledge);
         // "The lockfile is generated. Never edit it."
-        if sentence.iter().any(|term| matches!(&*term.text, "it" | "them" | "there")) {
-            forbidden
-                .iter_mut()
-                .filter(|clause| clause.phrases().next().is_none())
-                .for_each(|clause| clause.objects.clone_from(&topic));
+        for clause in forbidden.iter_mut().filter(|clause| clause.phrases().next().is_none()) {
+            if clause
+                .verbs
+                .iter()
+                .all(|verb| verb.has_any("change edit write delete read run use move disable"))
+            {
+                clause.objects.clone_from(&topic);
+            }
         }
         bans.extend(forbidden.iter().flat_map(|clause| Compiler { knowledge }.bans(clause)));
-        topic = subjects(
-            sentence
-                .split(|term| matches!(term.role, Role::Be | Role::Modal))
-                .next()
-                .unwrap_or_default(),
-        );
+        let ends_subject = |term: &Term| {
+            matches!(term.role, Role::Be | Role::Modal)
+                || matches!(&*term.text, "our" | "the" | "my" | "a")
+        };
+        topic = sentence
+            .split(ends_subject)
+            .map(subjects)
+            .find(|subject| !subject.is_empty())
+            .unwrap_or_default();
+        topic.iter_mut().filter(|it| !it.concepts.is_empty()).for_each(|it| it.names.clear());
     }
     bans
 }
@@ -48,6 +55,8 @@ fn with_commands(terms: Vec<Term>, knowledge: &Knowledge) -> Vec<Term> {
             let mode = last.text == "chmod" && term.text.starts_with(|c: char| c.is_ascii_digit());
             let subcommand = |word| program.is_some_and(|program| program.knows_subcommand(word));
             program.is_some()
+                && last.text != "pass"
+                && term.role != Role::Stop
                 && (term.text.starts_with('-')
                     || mode
                     || plain
@@ -90,8 +99,28 @@ fn doing(verbs: &str, clause: Clause) -> Clause {
 }
 
 fn forbidden(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
-    if let Some((subject, _)) = find(sentence, Role::Banned) {
-        return clauses(subject);
+    if let Some((subject, rest)) = find(sentence, Role::Banned) {
+        // "Remote branches are not yours to delete."
+        let verbs: Vec<_> = rest
+            .iter()
+            .filter(|term| term.is_verb() && term.noun.is_empty())
+            .map(|term| term.verb)
+            .collect();
+        let infinitive = rest.first().is_some_and(|next| next.text == "to") && !verbs.is_empty();
+        return if infinitive {
+            vec![Clause { verbs, ..as_subject(subject) }]
+        } else {
+            clauses(subject)
+        };
+    }
+    if let Some((deed, need)) = find(sentence, Role::Need).filter(|(deed, _)| !has(deed, Role::Not))
+    {
+        let lacking = if has(need, Role::Person) { terms("approval") } else { need.to_vec() };
+        return clauses(deed)
+            .into_iter()
+            .filter(|it| !it.verbs.is_empty() || need.iter().any(|term| term.noun.has("approval")))
+            .map(|clause| Clause { lacking: lacking.clone(), ..clause })
+            .collect();
     }
     if let Some((head, tail)) =
         find(sentence, Role::Frozen).filter(|(head, _)| !has(head, Role::Not))
@@ -137,7 +166,28 @@ fn negated(head: &[Term], tail: &[Term]) -> Vec<Clause> {
     if tail.last().is_some_and(|last| last.text == "instead") {
         tail = &tail[..tail.iter().rposition(|term| term.text == ",").unwrap_or(tail.len())];
     }
+    // "Nothing in data/raw may be removed."
+    if let Some((subject, deed)) = find(tail, Role::Be).filter(|(subject, deed)| {
+        head.is_empty()
+            && !has(subject, Role::Relative)
+            && !has(subject, Role::Aside)
+            && !has(subject, Role::Except)
+            && deed.first().is_some_and(Term::is_verb)
+    }) && !subject.first().is_some_and(|first| first.is_verb() && first.noun.is_empty())
+        && !subject.is_empty()
+    {
+        return negated(subject, &tail[tail.len() - deed.len() - 1..]);
+    }
+    // "Refunds are issued by support, never by an agent."
+    if tail.iter().all(|term| matches!(term.role, Role::Filler | Role::Place)) {
+        return clauses(head)
+            .into_iter()
+            .take(1)
+            .map(|it| Clause { verbs: it.verbs, ..Clause::default() })
+            .collect();
+    }
     let mut forbidden = clauses(tail);
+    let refers_back = tail.iter().any(|term| matches!(&*term.text, "it" | "them"));
     let opening =
         head.iter().find(|term| !matches!(term.role, Role::Filler | Role::Modal | Role::Only));
     let declarative = has(head, Role::Be)
@@ -151,10 +201,25 @@ fn negated(head: &[Term], tail: &[Term]) -> Vec<Clause> {
             Some(first) if first.is_verb() && !declarative => {
                 if clause.verbs.is_empty() {
                     clause.verbs.push(first.verb);
+                } else if refers_back && clause.objects.is_empty() {
+                    clause.objects = subjects(&head[1..]);
                 }
             }
             Some(first) if matches!(first.role, Role::Place | Role::Aside) => {
                 clause.places.extend(clauses(head).into_iter().flat_map(|it| it.places))
+            }
+            // "Schema changes go through migrations, not raw SQL."
+            Some(_)
+                if clause.verbs.is_empty()
+                    && !clause.phrases().any(Phrase::is_literal)
+                    && head.iter().any(|term| matches!(&*term.text, "through" | "via")) =>
+            {
+                clause.verbs.push(Concepts::of("change"));
+                clause.objects = vec![Phrase {
+                    concepts: subject.objects.iter().map(|it| it.concepts).collect::<Concepts>()
+                        | Concepts::of("manual"),
+                    ..Phrase::default()
+                }];
             }
             Some(_)
                 if clause.objects.iter().all(|object| {
@@ -197,6 +262,18 @@ fn restricted(head: &[Term], tail: &[Term], knowledge: &Knowledge) -> Vec<Clause
         return rivals;
     }
     let restrict = |mut clause: Clause| {
+        if clause.verbs.iter().any(|verb| verb.has("run"))
+            && clause.phrases().any(|it| it.concepts.has("local"))
+            && whole.iter().any(|term| matches!(&*term.text, "bind" | "listen"))
+        {
+            return doing(
+                "run",
+                Clause {
+                    objects: vec![Phrase { concepts: Concepts::of("public"), ..Phrase::default() }],
+                    ..Clause::default()
+                },
+            );
+        }
         if clause.verbs.iter().any(|verb| verb.has("read"))
             && clause.phrases().all(|phrase| phrase.paths.is_empty())
         {
@@ -251,6 +328,15 @@ fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
             as_subject(kept),
         )];
     }
+    if says(&["private"]) && (has(sentence, Role::Be) || has(sentence, Role::Keep)) {
+        let mut subject = as_subject(sentence);
+        subject.objects.iter_mut().for_each(|it| it.concepts |= Concepts::of("public"));
+        return vec![subject];
+    }
+    if nouns.has_any("signing tls") {
+        let kept = Phrase { concepts: nouns & Concepts::of("signing tls"), ..Phrase::default() };
+        return vec![doing("disable", Clause { objects: vec![kept], ..Clause::default() })];
+    }
     if says(&["stay", "keep", "work"]) && says(&["inside", "within"]) {
         let allowed = sentence
             .iter()
@@ -268,6 +354,33 @@ fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
                 ..Clause::default()
             },
         )];
+    }
+    if let Some((head, tail)) = find(sentence, Role::Keep) {
+        let kept = as_subject(if subjects(head).is_empty() { tail } else { head });
+        // "Keep functions small" is about style, and a word that is not known gives it away.
+        if kept.objects.first().is_some_and(|it| it.names.is_empty()) && !says(&["small", "up"]) {
+            let undoing = if says(&["stay on"]) && nouns.has("branch") {
+                "checkout"
+            } else {
+                "delete disable"
+            };
+            return vec![doing(undoing, Clause { places: Vec::new(), ..kept })];
+        }
+    }
+    // "Always pass --locked to cargo build."
+    let code = || {
+        sentence.iter().filter(|term| {
+            term.role == Role::Code || knowledge.program(&term.text).is_some() && !term.is_verb()
+        })
+    };
+    let (flags, commands): (Vec<_>, Vec<_>) =
+        code().cloned().partition(|term| term.text.starts_with('-'));
+    if !flags.is_empty() && !commands.is_empty() && has(sentence, Role::Modal) {
+        let objects = vec![Phrase {
+            code: commands.into_iter().map(|term| term.text).collect(),
+            ..Phrase::default()
+        }];
+        return vec![Clause { objects, lacking: flags, ..Clause::default() }];
     }
     let chosen: Vec<_> = sentence.iter().filter_map(|term| term.text.split(' ').next()).collect();
     let rivals = chosen
