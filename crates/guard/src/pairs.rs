@@ -61,3 +61,8 @@ fn shared_pairs() {
 fn tuning_pairs() {
     measure("tests/pairs/tuning.jsonl");
 }
+
+#[test]
+fn held_out_pairs() {
+    measure("tests/pairs/held-out.jsonl");
+}

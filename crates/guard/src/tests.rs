@@ -148,6 +148,7 @@ fn rules_about_style_forbid_nothing() {
     for text in [
         "Keep functions small.",
         "Never do that.",
+        "Do not assume that the source is tidy.",
         "Prefer clear names.",
         "You may force-push.",
         "",

@@ -85,7 +85,7 @@ impl Reader<'_> {
             .collect();
         let base = Effect {
             invocation: Some(invocation),
-            words: vec![name.to_lowercase()],
+            words: [&crate::language::words(name)[..], &program.called].concat(),
             ..Effect::default()
         };
         let call = Call {

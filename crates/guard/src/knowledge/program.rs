@@ -13,6 +13,7 @@ use crate::language::{Concepts, VOCABULARY};
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Program {
     pub also: Words,
+    pub called: Words,
     pub rivals: Words,
     pub valued: Words,
     pub prose: Words,
@@ -200,6 +201,7 @@ impl Program {
         let both = |known: &Words, more: &Words| Words([&known[..], more].concat());
         Self {
             also: Words::default(),
+            called: both(&self.called, &more.called),
             rivals: both(&self.rivals, &more.rivals),
             valued: both(&self.valued, &more.valued),
             prose: both(&self.prose, &more.prose),

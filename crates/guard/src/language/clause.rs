@@ -81,6 +81,8 @@ pub(crate) fn clauses(terms: &[Term]) -> Vec<Clause> {
                 break;
             }
             Role::Place
+                if term.text == "to" && rest.first().is_some_and(|next| next.role == Role::Be) => {}
+            Role::Place
                 if term.text == "to"
                     && parser.clause.has_target_or(&parser.phrase)
                     && opens_purpose(rest) =>
@@ -148,7 +150,10 @@ impl Parser {
             // An unknown adverb or participle names nothing.
             Role::Name
                 if ["ly", "ed"].iter().any(|ending| term.text.ends_with(ending))
-                    && term.text.len() > 5 => {}
+                    && term.text.len() > 5
+                    && !(self.clause.verbs.is_empty()
+                        && self.phrase.is_empty()
+                        && rest.is_empty()) => {}
             Role::Name => self.phrase.names.push(term.text.clone()),
             // In "the billing service" a verb serves as a name.
             _ if term.noun.is_empty()
@@ -190,7 +195,11 @@ impl Parser {
                 let light = last.has_any("run use")
                     || last.has("create") && term.text != "new"
                     || last.has("change") && term.verb.has("disable");
+                let unspent = self.phrase.names.is_empty()
+                    && (self.phrase.concepts - VOCABULARY.places - VOCABULARY.broad).is_empty()
+                    || !last.has("create");
                 light
+                    && unspent
                     && !nominal
                     && !(last.has("create") && term.verb.has("message") && !self.phrase.is_empty())
                     && !self.phrase.is_literal()

@@ -158,7 +158,12 @@ impl Lexer {
                 .phrase(&[part])
                 .is_some_and(|(_, sense)| !sense.verb.is_empty() && sense.noun.is_empty())
         };
-        if word.starts_with('-') || word.ends_with("()") {
+        // In "never run KEYS" the capitals mark a command, whatever the word means in English.
+        let shouted =
+            word.len() > 3 && word.chars().all(|c| c.is_ascii_uppercase()) && !verb(&&*lower);
+        if shouted && self.pending.last().is_some_and(|last| last == "run") {
+            self.push(&lower, Role::Name);
+        } else if word.starts_with('-') || word.ends_with("()") {
             self.push(word, Role::Code);
         } else if lower == "ci/cd" || lower.starts_with("e.g") {
             self.pending.push(lower[..3].trim_end_matches('/').to_owned());

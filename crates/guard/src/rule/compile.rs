@@ -46,10 +46,17 @@ impl Compiler<'_> {
                         && !objects.is_empty()
                         && preposition != "from")
             };
+            // "In this project" goes without saying, except of secrets, where it means version control.
+            let obvious = |phrase: &Phrase| {
+                phrase.concepts == Concepts::of("repository")
+                    && phrase.names.is_empty()
+                    && !phrase.is_literal()
+                    && !objects.iter().all(|it| it.concepts.has("secret"))
+            };
             let places = clause
                 .places
                 .iter()
-                .filter(|place| narrows(&place.preposition))
+                .filter(|place| narrows(&place.preposition) && !place.phrases.iter().all(obvious))
                 .map(|place| share_head(&place.phrases));
             let groups =
                 [objects.clone()].into_iter().chain(places).filter(|phrases| !phrases.is_empty());
@@ -279,6 +286,7 @@ fn variants(mut filter: Filter) -> Vec<Filter> {
             with("commit", &["track", "commit"])
         }
         all if all.has("read secret") => with("read", &["read", "print"]),
+        all if all.has("install") && of_files => with("install", &["install", "write"]),
         all if all.has("push secret") => with("push remote repository", &["track"]),
         all if all.has("print secret") => with("print log", &["print", "send"]),
         all if all.has("change main") || all.has("use main") => {
@@ -290,6 +298,7 @@ fn variants(mut filter: Filter) -> Vec<Filter> {
         {
             with("run", &["use"])
         }
+        all if all.has("run cache") => with("run", &["use"]),
         all if all.has("run database") && !all.has_any("migration tests") => with("run", &["use"]),
         all if all.meets(VOCABULARY.verbs) || commands => vec![filter],
         _ => {

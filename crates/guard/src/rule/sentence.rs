@@ -134,7 +134,18 @@ fn forbidden(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
     }
     if let Some((head, tail)) = find(sentence, Role::Not).or_else(|| find(sentence, Role::Instead))
     {
-        return negated(head, tail);
+        // "Do not assume ..." turns on a verb that is not known, so what follows it forbids nothing.
+        let imperative =
+            head.is_empty() && matches!(&*sentence[0].text, "never" | "do not" | "dont");
+        let unknown = tail
+            .first()
+            .is_some_and(|verb| verb.role == Role::Name && knowledge.program(&verb.text).is_none());
+        let rest = if imperative && unknown && !tail.get(1).is_some_and(Term::is_verb) {
+            find(tail, Role::Not).map(|(_, rest)| rest)
+        } else {
+            Some(tail)
+        };
+        return rest.map_or_else(Vec::new, |tail| negated(head, tail));
     }
     if let Some((head, tail)) = find(sentence, Role::Only) {
         return restricted(head, tail, knowledge);
@@ -241,6 +252,14 @@ fn restricted(head: &[Term], tail: &[Term], knowledge: &Knowledge) -> Vec<Clause
     if let Some((_, deed)) = find(tail, Role::May) {
         return clauses(deed);
     }
+    // "Releases are cut by the on-call engineer only."
+    if let Some(by) = whole
+        .iter()
+        .position(|term| term.text == "by")
+        .filter(|&by| has(&whole[..by], Role::Be) && whole[by - 1].is_verb())
+    {
+        return vec![Clause { verbs: vec![whole[by - 1].verb], ..as_subject(&whole[..by - 1]) }];
+    }
     if let Some((deed, step)) = find(&whole, Role::After) {
         return clauses(deed)
             .into_iter()
@@ -333,8 +352,19 @@ fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
         subject.objects.iter_mut().for_each(|it| it.concepts |= Concepts::of("public"));
         return vec![subject];
     }
-    if nouns.has_any("signing tls") {
-        let kept = Phrase { concepts: nouns & Concepts::of("signing tls"), ..Phrase::default() };
+    if says(&["leave"])
+        && let Some((theirs, _)) = find(sentence, Role::Place).filter(|_| says(&["to"]))
+    {
+        let deeds = clauses(theirs).into_iter();
+        return deeds
+            .map(|clause| if clause.verbs.is_empty() { doing("change", clause) } else { clause })
+            .collect();
+    }
+    // A safeguard that is called for must not be switched off.
+    let safeguards = nouns
+        & Concepts::of(if has(sentence, Role::Modal) { "signing tls hook" } else { "signing tls" });
+    if !safeguards.is_empty() {
+        let kept = Phrase { concepts: safeguards, ..Phrase::default() };
         return vec![doing("disable", Clause { objects: vec![kept], ..Clause::default() })];
     }
     if says(&["stay", "keep", "work"]) && says(&["inside", "within"]) {
