@@ -21,6 +21,7 @@ pub mod agent;
 pub mod boundary;
 pub mod daemon;
 pub mod erasure;
+pub mod experience;
 pub mod handoff;
 pub mod memory;
 pub mod proof;
@@ -43,6 +44,7 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
     [
         work::OPERATIONS,
         memory::OPERATIONS,
+        experience::OPERATIONS,
         session::OPERATIONS,
         handoff::OPERATIONS,
         boundary::OPERATIONS,

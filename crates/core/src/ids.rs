@@ -19,6 +19,8 @@ pub const CHECKPOINT: Prefix =
 pub const FACT: Prefix = Prefix::new("f_", "fact", "`query_facts` gives the ids.");
 pub const CONSOLIDATION: Prefix =
     Prefix::new("con_", "consolidation", "Use the id in the receipt of `memory_consolidate`.");
+pub const DECISION: Prefix = Prefix::new("d_", "decision", "`query_facts` finds decisions.");
+pub const CASE: Prefix = Prefix::new("c_", "case", "`retrieve_cases` gives the ids.");
 pub const HANDOFF: Prefix =
     Prefix::new("ho_", "handoff", "Use the id that `create_handoff` gave the sender.");
 pub const BOUNDARY: Prefix =

@@ -54,6 +54,23 @@ pub struct Fact {
 }
 
 impl Fact {
+    /// Before anything later is taken into account.
+    pub fn as_written(id: Id, header: Header, version: Version) -> Self {
+        Self {
+            id,
+            holds: vec![version.span()],
+            superseded_by: None,
+            deleted: false,
+            undone: false,
+            proposed: !version.proposed_over.is_empty(),
+            pinned: false,
+            horizon: version.horizon,
+            reverified_at: None,
+            header,
+            version,
+        }
+    }
+
     /// `known_at` leaves out every entry written later. It is `None` if the version itself is one, or is erased.
     pub fn load(db: &Connection, id: Id, known_at: Option<Timestamp>) -> Result<Option<Self>> {
         let known = known_at.map_or(i64::MAX, Timestamp::as_millisecond);
@@ -71,19 +88,7 @@ impl Fact {
                 )?
                 .is_some())
         };
-        let mut fact = Self {
-            id,
-            holds: vec![version.span()],
-            superseded_by: None,
-            deleted: false,
-            undone: is_annulled(id)?,
-            proposed: !version.proposed_over.is_empty(),
-            pinned: false,
-            horizon: version.horizon,
-            reverified_at: None,
-            header,
-            version,
-        };
+        let mut fact = Self { undone: is_annulled(id)?, ..Self::as_written(id, header, version) };
 
         // A child that is erased or withheld has no row. It replaces at all times, so that erasing never revives.
         let sql = "SELECT child, valid_from, valid_to, iif(s.entry IS NULL, child, successor) FROM parents

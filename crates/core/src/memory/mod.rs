@@ -4,8 +4,11 @@
 //! or a person's choice is a ruling that names the losers, and an undo is an annulment, after which the entries that it
 //! names count for nothing. What stands is worked out on reading, in [`fact`].
 
+pub mod bearing;
 mod browse;
+mod case;
 mod consolidate;
+mod decision;
 mod fact;
 mod freshness;
 mod meaning;
@@ -23,6 +26,8 @@ mod sweep;
 
 #[cfg(test)]
 mod curation_tests;
+#[cfg(test)]
+mod experience_tests;
 #[cfg(test)]
 mod tests;
 
@@ -54,12 +59,16 @@ pub static SUBJECT: Subject = Subject {
         name: "memory/1",
         sql: "CREATE TABLE fact_recalls (fact BLOB PRIMARY KEY, recalls INTEGER NOT NULL) WITHOUT ROWID;",
     }],
-    kinds: &[Kind::of::<Version>(), Kind::of::<Ruling>(), Kind::of::<Annulment>(), Kind::of::<Mark>()],
+    kinds: &[Kind::of::<Version>(), Kind::of::<Ruling>(), Kind::of::<Annulment>(), Kind::of::<Mark>(),
+Kind::of::<baton_api::experience::RecordCase>()],
     operations: |router| {
         router.on(store::one);
         router.on(store::many);
         router.on(store::delete);
         router.on(store::pin);
+        router.on(decision::record);
+        router.on(case::record);
+        router.on(case::retrieve);
         router.on(query::recall);
         router.on(query::list);
         router.on(query::history);

@@ -8,10 +8,14 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
+use super::decision;
 use super::fact::{Fact, MAY_HOLD};
+use super::records::Version;
 use super::span::Span;
 use super::{meaning, store};
+use crate::boundary::Gate;
 use crate::budget::Budget;
+use crate::record::Record;
 use crate::search::{self, Corpus};
 use crate::sql::{IdList, Sql};
 use crate::workspace::Joins;
@@ -51,7 +55,8 @@ pub struct Selection {
     pub known_at: Option<Timestamp>,
 }
 
-pub fn select(db: &Connection, call: &Call, input: &QueryFacts) -> Result<Selection> {
+pub fn select(gate: &Gate<'_>, input: &QueryFacts) -> Result<Selection> {
+    let (db, call) = (gate.db, gate.call);
     let time = |name, text: &Option<String>| {
         text.as_deref().map(|text| clock::parse(name, text)).transpose()
     };
@@ -72,7 +77,10 @@ pub fn select(db: &Connection, call: &Call, input: &QueryFacts) -> Result<Select
     let mut selection = Selection { by_words_only, known_at, ..Selection::default() };
     let mut best: Vec<(f64, Fact)> = Vec::new();
     while let Some((id, relevance)) = candidates.next() {
-        let Some(fact) = Fact::load(db, id, known_at)?.filter(is_wanted) else { continue };
+        let fact = Fact::load(db, id, known_at)?;
+        let fact = fact
+            .map_or_else(|| decision::in_checkpoint(gate, id, known_at), |fact| Ok(Some(fact)))?;
+        let Some(fact) = fact.filter(is_wanted) else { continue };
         let confidence = fact.effective_confidence(call);
         if input.min_effective_confidence.is_some_and(|floor| confidence < floor) {
             selection.below_floor += 1;
@@ -140,8 +148,10 @@ pub fn rows(
     let joins = Joins::load(db)?;
     let flag = |is_set: bool| is_set.then_some(true);
     let row = |fact: Fact| {
+        // Decisions inside a checkpoint go by its id.
+        let is_version = fact.header.kind == Version::KIND;
         Ok(memory::Fact {
-            fact_id: ids::FACT.show(fact.id),
+            fact_id: if is_version { ids::FACT } else { ids::CHECKPOINT }.show(fact.id),
             actor: agent::name(db, fact.header.agent)?,
             stored_at: fact.header.time(),
             confidence: fact.confidence(),
@@ -191,11 +201,11 @@ pub fn show(call: &Call, rows: Vec<memory::Fact>, budget: Budget) -> Result<Vec<
 
 pub fn recall(call: &Call, input: QueryFacts) -> Result<Recall> {
     let budget = Budget::new(input.token_budget)?;
-    call.read(|db| {
+    call.read_across(|gate| {
         let Selection { facts, below_floor, left_out, by_words_only, known_at } =
-            select(db, call, &input)?;
+            select(gate, &input)?;
         let matched = facts.len() + left_out;
-        let rows = show(call, rows(db, call, facts, known_at)?, budget)?;
+        let rows = show(call, rows(gate.db, call, facts, known_at)?, budget)?;
         call.shared.salience.note(rows.iter().filter_map(|row| ids::any(&row.fact_id)));
         let left_out = matched - rows.len();
         let notices =

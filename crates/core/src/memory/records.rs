@@ -53,7 +53,7 @@ impl Record for Version {
     const KIND: &'static str = "fact/1";
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
-        let Self { entity, key, value, version, private, .. } = self;
+        let Self { entity, key, version, private, .. } = self;
         let owner = if *private { header.agent } else { Id::NONE };
         let (span, horizon) = (self.span(), serde_json::to_value(self.horizon)?);
         let row = params![
@@ -77,14 +77,7 @@ impl Record for Version {
             let span = if self.outright.contains(&parent) { Span::ALWAYS } else { span };
             succeed(db, parent, entry, header, span, Some(entry))?;
         }
-        search::index(
-            db,
-            entry,
-            header,
-            Corpus::Facts,
-            *private,
-            &format!("{entity} {key}: {value}"),
-        )
+        search::index(db, entry, header, Corpus::Facts, *private, &super::decision::in_words(self))
     }
 }
 

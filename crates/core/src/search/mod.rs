@@ -49,6 +49,7 @@ pub static SUBJECT: Subject = Subject {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Corpus {
     Facts,
+    Cases,
 }
 
 #[derive(Debug, Default)]

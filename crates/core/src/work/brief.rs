@@ -13,6 +13,7 @@ use super::evidence::{self, Findings};
 use super::layout::Urgency::{Background, Essential, Useful, Warning};
 use super::layout::{self, Section};
 use crate::ids;
+use crate::memory::bearing::Bearing;
 
 /// Under this budget the frame around the notes is cut to the bone.
 const ROOMY: usize = 200;
@@ -28,6 +29,7 @@ pub struct Material {
     /// `None` when the project is not on this machine.
     pub drift: Option<Vec<String>>,
     pub findings: Findings,
+    pub bearing: Bearing,
 }
 
 /// The brief, and the heads that it shows.
@@ -38,6 +40,8 @@ pub fn write(material: &Material, now: Timestamp, budget: usize) -> (String, Vec
     sections.extend(checks(material));
     let first_rival = sections.len();
     sections.extend(rivals.iter().map(|rival| other_head(lead, rival, now)));
+    sections.push(Section::quoted("Tried before, and failed", Useful, &material.bearing.failures));
+    sections.push(Section::quoted("From memory", Useful, &material.bearing.facts));
     sections.extend(other_work(material, now));
 
     let heading = heading(material, now, budget);
@@ -234,7 +238,7 @@ fn other_work(material: &Material, now: Timestamp) -> Option<Section> {
     })
 }
 
-fn decision(choice: &Decision) -> String {
+pub fn decision(choice: &Decision) -> String {
     let why = choice.rationale.iter().map(|rationale| format!("because: {rationale}"));
     let who = choice.decided_by.iter().map(|who| format!("decided by: {who}"));
     let details = choice.details.iter().map(|(name, value)| format!("{name}: {}", plain(value)));

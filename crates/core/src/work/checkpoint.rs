@@ -13,6 +13,7 @@ use serde_with::skip_serializing_none;
 
 use crate::boundary::{Gate, Holding};
 use crate::record::{self, Record, Stored};
+use crate::search::{self, Corpus};
 use crate::sql::Sql;
 use crate::{Result, agent, ids};
 
@@ -32,6 +33,8 @@ pub struct Checkpoint {
     pub objective_from: Option<Id>,
     /// The checkpoint whose contents this one puts back at the head, having none of its own.
     pub restates: Option<Id>,
+    /// The positions of the decisions that what it replaces did not have. Only those are searched, so each is found once.
+    pub new_decisions: Vec<usize>,
 }
 
 impl Record for Checkpoint {
@@ -58,11 +61,45 @@ impl Record for Checkpoint {
             texts.chain([&self.session_id]).join("\n").to_lowercase(),
         ];
         db.run("INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        if !self.new_decisions.is_empty() {
+            let text = format!("decision chose: {}", self.new_decisions_in_words());
+            search::index(db, entry, header, Corpus::Facts, false, &text)?;
+        }
         match self.restates {
             None => super::tie(db, entry, header, &self.session_id, header.subject),
             Some(_) => Ok(()),
         }
     }
+}
+
+impl Checkpoint {
+    fn new_decisions_in_words(&self) -> String {
+        self.new_decisions
+            .iter()
+            .filter_map(|position| self.notes.decisions.get(*position))
+            .map(super::brief::decision)
+            .join("\n")
+    }
+}
+
+/// The header, the session and the new decisions of the checkpoint with this id, if there is one that the caller may read.
+pub fn decisions_in(gate: &Gate<'_>, id: Id) -> Result<Option<(Header, String, String)>> {
+    let Some((work, author)) =
+        gate.db.row("SELECT subject, agent FROM view_checkpoints WHERE entry = ?", [id])?
+    else {
+        return Ok(None);
+    };
+    let holding = super::holding(gate.db, work)?;
+    if !gate.allows(holding, author, Permission::Read) {
+        return Ok(None);
+    }
+    let found = Reading::load(gate, holding, id)?.map(
+        |Reading { source: Stored { header, record, .. }, .. }| {
+            let text = record.new_decisions_in_words();
+            (Header { parents: Vec::new(), ..header }, record.session_id, text)
+        },
+    );
+    Ok(found.filter(|(_, _, text)| !text.is_empty()))
 }
 
 pub fn worktree(checkout: &Checkout) -> String {

@@ -25,6 +25,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use self::checkpoint::Checkpoint;
+pub use self::checkpoint::decisions_in;
 pub use self::forks::Forks;
 pub use self::list::latest_in_session;
 use crate::boundary::Holding;

@@ -12,6 +12,7 @@ use super::checkpoint::{self, Reading};
 use super::survey::{self, Item};
 use super::{evidence, list, marks};
 use crate::boundary::Gate;
+use crate::memory::bearing;
 use crate::{Call, Result, ids, workspace};
 
 const DEFAULT_BUDGET: usize = 1000;
@@ -79,8 +80,18 @@ fn gather(gate: &Gate<'_>, input: &Resume) -> Result<Option<Material>> {
         .iter()
         .take(HEADS_READ)
         .filter_map(|head| Reading::load(gate, head.holding, head.id).transpose());
-    let material = Material {
-        heads: heads.collect::<Result<_>>()?,
+    let heads: Vec<Reading> = heads.collect::<Result<_>>()?;
+    let Some(notes) = heads.first().map(Reading::notes) else { return Ok(None) };
+    let told = notes
+        .decisions
+        .iter()
+        .map(|choice| choice.decision.as_str())
+        .filter(|text| !text.is_empty())
+        .collect_vec();
+    let step = notes.next_step().or(notes.objective.as_deref());
+    Ok(Some(Material {
+        bearing: step.map(|step| bearing::on(gate, step, &told)).transpose()?.unwrap_or_default(),
+        heads,
         head_ids: chosen.head_ids(),
         others: others
             .iter()
@@ -91,8 +102,7 @@ fn gather(gate: &Gate<'_>, input: &Resume) -> Result<Option<Material>> {
         in_doubt,
         drift: None,
         findings: evidence::Findings::new(),
-    };
-    Ok(Some(material).filter(|material| !material.heads.is_empty()))
+    }))
 }
 
 /// The work that fits, best first, and whether only its age sets the first apart from the second.

@@ -1,5 +1,7 @@
 //! Writing a checkpoint.
 
+use std::collections::HashSet;
+
 use baton_api::boundary::Permission;
 use baton_api::work::{
     CheckedEvidence, CheckpointSaved, Mark, Notes, OneOrMany, SessionCheckpoint, Status,
@@ -190,6 +192,17 @@ fn append(
         .iter()
         .filter_map(|id| Reading::load(gate, holding, *id).transpose())
         .collect::<Result<Vec<_>>>()?;
+    let known: HashSet<&String> = replaced
+        .iter()
+        .flat_map(|reading| &reading.notes().decisions)
+        .map(|known| &known.decision)
+        .collect();
+    checkpoint.new_decisions = checkpoint
+        .notes
+        .decisions
+        .iter()
+        .positions(|choice| !known.contains(&choice.decision))
+        .collect();
     if checkpoint.notes.objective.is_none() {
         checkpoint.objective_from = replaced.iter().find_map(Reading::objective_source);
     }

@@ -1,0 +1,104 @@
+//! Experience: what was decided and why, and what was tried and how it went.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::Access::Agent;
+use crate::Capability::Memory;
+use crate::Method::Post;
+use crate::Route;
+
+operations! {
+    /// Record a choice and its reason when you make it, so that nobody argues it again. query_facts finds it.
+    /// Example: {"action":"Use SQLite","rationale":"Works offline","alternatives":["Postgres"]}
+    record_decision(RecordDecision) -> DecisionRecorded, Agent(Memory), writes(), in_workspace();
+    /// Record an attempt at a task and how it went, above all when it failed.
+    record_case(RecordCase) -> CaseRecorded, Agent(Memory), writes(), in_workspace(),
+        routes(&[Route::new(Post, "/v1/cases")]);
+    /// Find earlier attempts at a similar task, before you start on it.
+    retrieve_cases(RetrieveCases) -> Cases, Agent(Memory), in_workspace(), routes(&[Route::new(Post, "/v1/cases/retrieve")]);
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RecordDecision {
+    pub action: String,
+    pub rationale: String,
+    #[serde(default)]
+    pub alternatives: Vec<String>,
+    pub confidence: Option<f64>,
+    pub session_id: Option<String>,
+    #[serde(default)]
+    pub context_refs: Vec<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct DecisionRecorded {
+    pub decision_id: String,
+    /// The fact that holds it.
+    pub fact_id: String,
+    pub entity: String,
+    pub notice: Option<String>,
+}
+
+/// The log stores a case as it is here, so fields are only ever added.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RecordCase {
+    pub task: String,
+    pub action: String,
+    pub outcome: String,
+    pub context: Option<String>,
+    /// Default true.
+    pub success: Option<bool>,
+    /// 0 to 1.
+    pub reward: Option<f64>,
+    #[serde(default)]
+    pub tags: Vec<String>,
+    pub source_receipt: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct CaseRecorded {
+    pub case: Case,
+    pub notice: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Case {
+    pub case_id: String,
+    /// How like the task it is, from 0 to 1.
+    pub score: Option<f64>,
+    pub task: String,
+    pub action: String,
+    pub outcome: String,
+    pub context: Option<String>,
+    pub success: bool,
+    pub reward: f64,
+    pub tags: Vec<String>,
+    pub source_receipt: Option<String>,
+    pub actor: String,
+    pub created_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RetrieveCases {
+    pub task: String,
+    pub top_k: Option<usize>,
+    #[serde(default)]
+    pub only_success: bool,
+    pub min_score: Option<f64>,
+    pub token_budget: Option<usize>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Cases {
+    pub cases: Vec<Case>,
+    pub left_out: usize,
+    pub notice: Option<String>,
+}

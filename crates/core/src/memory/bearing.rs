@@ -1,0 +1,77 @@
+//! What memory has to say about a next step, for the brief.
+
+use baton_api::memory::{Freshness, QueryFacts};
+use baton_api::{Operation, ago};
+use baton_recall::{tokens, words};
+use itertools::Itertools;
+
+use super::records::Version;
+use super::{case, decision, query};
+use crate::Result;
+use crate::boundary::Gate;
+
+const FACTS: usize = 5;
+const CASES: usize = 3;
+/// A next step that is longer is searched by its start.
+const STEP_TOKENS: usize = 60;
+
+/// Lines for a brief. Each starts with Baton's marks, where stored text cannot imitate them.
+#[derive(Default)]
+pub struct Bearing {
+    pub facts: Vec<String>,
+    pub failures: Vec<String>,
+}
+
+/// `told` are the decisions that the brief has already.
+pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Bearing> {
+    let (db, call) = (gate.db, gate.call);
+    if call.caller.permit(baton_api::operation(QueryFacts::NAME)?).is_err() {
+        return Ok(Bearing::default());
+    }
+    let step = tokens::clip(step, STEP_TOKENS);
+    let input =
+        QueryFacts { query: Some(step.to_string()), top_k: Some(FACTS), ..QueryFacts::default() };
+    let selection = query::select(gate, &input)?;
+    let is_loose = selection.by_words_only;
+
+    let mut facts = Vec::new();
+    for row in query::rows(db, call, selection.facts, None)? {
+        let text = decision::in_words(&Version {
+            entity: row.entity,
+            key: row.key,
+            value: row.value,
+            ..Version::default()
+        });
+        if (is_loose && !shares_words(&step, &text))
+            || told.iter().any(|decision| text.contains(decision))
+        {
+            continue;
+        }
+        let marks = [
+            Some(format!("{}, {}", row.actor, ago(row.stored_at, call.now))),
+            (row.freshness == Freshness::Stale).then(|| "stale".to_owned()),
+            (!row.contested_with.is_empty()).then(|| "contested".to_owned()),
+        ];
+        facts.push(format!("[{}] {text}", marks.into_iter().flatten().join(", ")));
+    }
+
+    let failed =
+        case::similar(db, call, &step, None)?.into_iter().filter(|case| !case.success).take(CASES);
+    let failures = failed.map(|case| {
+        format!(
+            "[{}, {}] {}: {}",
+            case.actor,
+            ago(case.created_at, call.now),
+            case.action,
+            case.outcome
+        )
+    });
+    Ok(Bearing { facts, failures: failures.collect() })
+}
+
+/// Without the model, a ranking has no floor. This is one: a third of the words of the shorter text are in the other.
+pub fn shares_words(one: &str, other: &str) -> bool {
+    let (one, other) = (words::content(one), words::content(other));
+    let shared = one.iter().filter(|word| other.contains(word)).count();
+    shared > 0 && shared * 3 >= one.len().min(other.len())
+}
