@@ -1,5 +1,6 @@
 //! Benchmarks of a real `baton` binary, a module each.
 
+mod artefact;
 mod continuity;
 mod history;
 mod lineage;
@@ -29,6 +30,8 @@ enum Benchmark {
     Lineage,
     /// A resume and a checkpoint at 10,000 checkpoints in one work item, against 100.
     History,
+    /// A 1 GiB artefact in and out, against `cp` plus `sync`. Needs GNU time and 3 GiB of disk.
+    Artefact,
 }
 
 fn main() {
@@ -39,6 +42,7 @@ fn main() {
         Benchmark::Continuity => continuity::run(&sandbox),
         Benchmark::Recall => recall::run(&sandbox),
         Benchmark::Lineage => lineage::run(&sandbox),
+        Benchmark::Artefact => artefact::run(&sandbox),
         Benchmark::History => history::run(&sandbox),
     }
 }

@@ -49,7 +49,7 @@ pub fn machine() -> String {
     format!("{processor}, {cores} cores, {gib:.0} GiB, load average {load}")
 }
 
-fn mib(file: &str, name: &str) -> f64 {
+pub fn mib(file: &str, name: &str) -> f64 {
     let kib = field(file, name).and_then(|size| size.trim_end_matches(" kB").parse::<f64>().ok());
     kib.expect("a size in /proc") / 1024.0
 }

@@ -6,6 +6,7 @@
 
 mod a2a;
 mod agents;
+mod artefacts;
 mod bad_input;
 mod boundary;
 mod briefs;
@@ -14,6 +15,7 @@ mod daemon;
 mod durability;
 mod handoffs;
 mod http;
+mod leases;
 mod log;
 mod mcp;
 mod memory;

@@ -18,7 +18,7 @@ operations! {
 pub struct Erase {
     /// Any record's id, or a session's name.
     pub id: String,
-    /// Whose session it is, if several agents have one of that name.
+    /// Whose session or artefact it is, if several agents have one of that name.
     pub agent: Option<String>,
     /// For a fact or a checkpoint, every other version too.
     #[serde(default)]

@@ -18,11 +18,13 @@ pub mod limits;
 pub mod wire;
 
 pub mod agent;
+pub mod artefact;
 pub mod boundary;
 pub mod daemon;
 pub mod erasure;
 pub mod experience;
 pub mod handoff;
+pub mod lease;
 pub mod memory;
 pub mod proof;
 pub mod review;
@@ -47,6 +49,8 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         experience::OPERATIONS,
         session::OPERATIONS,
         handoff::OPERATIONS,
+        artefact::OPERATIONS,
+        lease::OPERATIONS,
         boundary::OPERATIONS,
         review::OPERATIONS,
         agent::OPERATIONS,

@@ -4,6 +4,7 @@ use crate::{Code, Error, Result};
 
 const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
+const GIB: usize = 1024 * MIB;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limit {
@@ -26,6 +27,8 @@ pub const CHECKPOINT: Limit = Limit {
 };
 pub const FACT_VALUE: Limit =
     Limit { name: "fact value", bytes: 64 * KIB, remedy: "Split it into several facts." };
+pub const ARTEFACT: Limit =
+    Limit { name: "single artefact", bytes: GIB, remedy: "Compress it, or park it in parts." };
 pub const QUERY: Limit =
     Limit { name: "query", bytes: 8 * KIB, remedy: "Ask in a sentence or two." };
 pub const EXPORT_LINE: Limit = Limit {
@@ -36,6 +39,8 @@ pub const EXPORT_LINE: Limit = Limit {
 pub const IMPORTED_TEXT: Limit =
     Limit { name: "text file to import", bytes: 64 * MIB, remedy: "Split it into several files." };
 pub const NOTE: Limit = Limit { name: "note", bytes: 64 * KIB, remedy: "Shorten it." };
+pub const LEASE_NOTE: Limit =
+    Limit { name: "note on a lease", bytes: KIB, remedy: "Say it in a sentence." };
 pub const NAME: Limit = Limit { name: "name", bytes: 512, remedy: "Use a shorter one." };
 
 pub const JSON_DEPTH: usize = 100;
@@ -48,6 +53,7 @@ impl Limit {
     /// `size` is unknown when reading stopped at the limit.
     pub fn exceeded(self, size: Option<usize>) -> Error {
         let limit = match self.bytes {
+            bytes if bytes >= GIB => format!("{} GiB ({bytes} bytes)", bytes / GIB),
             bytes if bytes >= MIB => format!("{} MiB ({bytes} bytes)", bytes / MIB),
             bytes if bytes >= KIB => format!("{} KiB ({bytes} bytes)", bytes / KIB),
             bytes => format!("{bytes} bytes"),

@@ -10,8 +10,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    agent, call, daemon, erase, export, import, mcp, memory, review, sharing, store, verify, work,
-    workspace,
+    agent, artefact, call, daemon, erase, export, import, lease, mcp, memory, review, sharing,
+    store, verify, work, workspace,
 };
 use crate::console::{Console, Options, Outcome};
 
@@ -40,6 +40,12 @@ enum Command {
     /// List work, and read its checkpoints
     #[command(subcommand)]
     Work(work::Command),
+    /// Park large outputs, and read them back
+    #[command(subcommand)]
+    Artefact(artefact::Command),
+    /// See which agent has leased what, and end a lease
+    #[command(subcommand)]
+    Lease(lease::Command),
     /// Call any operation, and print its JSON
     Call(call::Call),
     /// Serve MCP on standard input and output, for an agent's configuration
@@ -86,6 +92,8 @@ impl Command {
             Self::Memory(command) => command.run(console),
             Self::Review(command) => command.run(console),
             Self::Work(command) => command.run(console),
+            Self::Artefact(command) => command.run(console),
+            Self::Lease(command) => command.run(console),
             Self::Call(command) => command.run(console),
             Self::Mcp(command) => command.run(console),
             Self::Agent(command) => command.run(console),

@@ -66,6 +66,15 @@ impl Budget {
         Ok(fitted)
     }
 
+    /// Whether a whole reply fits, frame and all.
+    pub fn holds(self, reply: &impl Serialize) -> Result<bool> {
+        let room = match self {
+            Self::Tokens(room) => room + FRAME_TOKENS,
+            Self::Bytes(room) => room,
+        };
+        Ok(self.size(reply)? <= room)
+    }
+
     fn size(self, row: &impl Serialize) -> Result<usize> {
         let json = serde_json::to_string(row)?;
         Ok(1 + if matches!(self, Self::Tokens(_)) { tokens::estimate(&json) } else { json.len() })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use baton_api::wire::Origin;
 use baton_api::{Arguments, Home};
-use baton_log::{Id, Signer, Store};
+use baton_log::{Blobs, Id, Signer, Store};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::Value;
@@ -45,6 +45,7 @@ pub struct Request<'a> {
 
 pub(crate) struct Shared {
     pub store: Store,
+    pub blobs: Blobs,
     pub signer: Signer,
     pub search: crate::search::Search,
     pub environment: Environment,
@@ -91,6 +92,7 @@ impl Core {
         Ok(Self {
             shared: Arc::new(Shared {
                 store,
+                blobs: Blobs::new(&real_folder),
                 signer,
                 search: crate::search::Search::new(environment.model_folders.clone()),
                 environment,

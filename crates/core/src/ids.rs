@@ -29,6 +29,7 @@ pub const WORKSPACE: Prefix =
     Prefix::new("ws_", "workspace", "`baton workspace list` gives the ids.");
 pub const REVIEW: Prefix =
     Prefix::new("rv_", "review item", "`baton review list` gives the open ones.");
+pub const LEASE: Prefix = Prefix::new("pc_", "lease", "`baton lease list` gives the ids.");
 pub const KEY: Prefix = Prefix::new("key_", "key", "`baton agent key list` gives the ids.");
 
 impl Prefix {

@@ -20,9 +20,11 @@ mod upkeep;
 mod views;
 
 mod agent;
+mod artefact;
 mod boundary;
 mod erasure;
 mod handoff;
+mod lease;
 mod memory;
 mod moving_in;
 mod proof;
@@ -35,7 +37,7 @@ mod workspace;
 #[cfg(test)]
 mod testing;
 
-pub use baton_log::write_private;
+pub use baton_log::{Transit, write_private};
 pub use call::Call;
 pub use engine::{Core, Environment, Request, Source};
 pub use failure::{Failure, Result};
@@ -63,6 +65,8 @@ static SUBJECTS: &[&Subject] = &[
     &session::SUBJECT,
     &work::SUBJECT,
     &handoff::SUBJECT,
+    &artefact::SUBJECT,
+    &lease::SUBJECT,
     &search::SUBJECT,
     &memory::SUBJECT,
     &review::SUBJECT,

@@ -3,6 +3,7 @@
 //! Every lasting change is one [`Entry`]. Its header is signed and holds only opaque values; its body is stored apart,
 //! so content can be erased and the chain still verifies. This crate knows nothing of what bodies mean.
 
+mod blobs;
 mod chain;
 mod entry;
 mod error;
@@ -12,8 +13,10 @@ mod private;
 mod signer;
 mod store;
 mod tables;
+mod transit;
 mod writer;
 
+pub use blobs::{Blobs, Kept, hash_of};
 pub use chain::{ChainCheck, Fault, Verified, verify};
 pub use entry::{Body, Draft, Entry, Hash, Header};
 pub use error::{Error, Result};
@@ -26,3 +29,4 @@ pub use tables::{
     append, count, fill, for_each, for_each_by_chain, get, has_body, header, headers_of, heads,
     insert, reindex, remove_body,
 };
+pub use transit::Transit;

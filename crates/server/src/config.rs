@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 
+use baton_api::lease::LeasePolicy;
 use baton_api::{Error, Home, Result};
 use baton_core::FreshnessPolicy;
 use serde::Deserialize;
@@ -12,11 +13,12 @@ pub struct Config {
     /// The loopback port. With 0, any free one.
     pub port: u16,
     pub freshness: FreshnessPolicy,
+    pub leases: LeasePolicy,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { port: 22866, freshness: FreshnessPolicy::default() }
+        Self { port: 22866, freshness: FreshnessPolicy::default(), leases: LeasePolicy::default() }
     }
 }
 

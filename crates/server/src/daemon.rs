@@ -62,7 +62,7 @@ impl Daemon {
             user_name: whoami::username().unwrap_or_else(|_| "person".to_owned()),
             secrets: vault.clone(),
             model_folders: indexing::model_folders(&home),
-            settings: baton_core::Settings { freshness: config.freshness },
+            settings: baton_core::Settings { freshness: config.freshness, leases: config.leases },
         };
         let (started_at, connections, stop) = (Timestamp::now(), Arc::default(), Notify::new());
         let host = Arc::new(Host { home, started_at, url, warnings, vault, connections, stop });

@@ -19,6 +19,16 @@ impl Checkout {
         self.hash_at(&self.relative_path(path)?)
     }
 
+    /// Where `path` leads from the root once links are resolved, unless that is outside. It need not exist.
+    pub fn inside(&self, path: &Path) -> Option<PathBuf> {
+        if path.as_os_str().len() > MAX_PATH_BYTES {
+            return None;
+        }
+        let resolved = resolve(&self.root.join(path))?;
+        let parts = resolved.strip_prefix(&self.root).ok()?.components();
+        parts.map(|part| matches!(part, Component::Normal(_)).then_some(part)).collect()
+    }
+
     /// A path that someone cited, as git would name it. The file need not exist.
     pub(crate) fn relative_path(&self, cited: &str) -> Option<String> {
         if cited.len() > MAX_PATH_BYTES {

@@ -7,7 +7,7 @@ use crate::console::{Console, Outcome};
 pub struct Erase {
     /// A record's id, or a session's name
     id: String,
-    /// Whose session it is, if several agents have one of that name
+    /// Whose session or artefact it is, if several agents have one of that name
     #[arg(long)]
     agent: Option<String>,
     /// For a fact or a checkpoint, every other version too

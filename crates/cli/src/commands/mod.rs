@@ -1,9 +1,11 @@
 pub mod agent;
+pub mod artefact;
 pub mod call;
 pub mod daemon;
 pub mod erase;
 pub mod export;
 pub mod import;
+pub mod lease;
 pub mod mcp;
 pub mod memory;
 pub mod model;

@@ -10,7 +10,7 @@ use rusqlite::Connection;
 
 use super::Erasure;
 use crate::sql::{IdList, Sql};
-use crate::{Call, Result, handoff, ids, session};
+use crate::{Call, Result, artefact, handoff, ids, session};
 
 pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     if input.dry_run {
@@ -24,6 +24,7 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
         Ok(report)
     })?;
     // Also when nothing was left to erase, so that asking again finishes an erasure that was cut short.
+    artefact::sweep(call)?;
     call.shared.store.scrub()?;
     Ok(erased)
 }
@@ -57,6 +58,10 @@ fn plan(db: &Connection, call: &Call, input: &Erase) -> Result<(Erasure, Id, Era
 /// What the id names, and the subjects that that is a part of.
 fn named(db: &Connection, input: &Erase) -> Result<(Erasure, Vec<Id>)> {
     let erasure = |entries, subjects| Erasure { entries, subjects, with_copies: true };
+    if artefact::is_id(&input.id) {
+        let records = artefact::named(db, &input.id, input.agent.as_deref())?;
+        return Ok((erasure(vec![], records.clone()), records));
+    }
     if let Some(id) = ids::any(&input.id.to_ascii_lowercase()) {
         match baton_log::header(db, id)? {
             Some(header) if input.all_versions => {

@@ -16,7 +16,7 @@ pub use self::erase::note_copy_on_disk;
 use crate::call::Tx;
 use crate::record::{self, Kind, Record, Revision};
 use crate::sql::Sql;
-use crate::{Call, Result, Subject, views};
+use crate::{Call, Result, Subject, artefact, views};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_erasures (target BLOB, entry BLOB, with_copies INTEGER, PRIMARY KEY (target, entry)) WITHOUT ROWID;
@@ -100,6 +100,7 @@ pub fn taking_in(call: &Call, take: impl FnOnce() -> Result<()>) -> Result<()> {
     let taken = take();
     call.write_aside(erase_stray_copies)?;
     if erasures()? != before {
+        artefact::sweep(call)?;
         call.shared.store.scrub()?;
     }
     taken

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use crate::sql::Sql;
-use crate::{Call, Result, ids};
+use crate::{Call, Result, artefact, ids};
 
 /// What each piece of evidence is at one moment, as a word or hash that changes when it does. One not found is absent.
 pub type Findings = BTreeMap<String, String>;
@@ -28,6 +28,9 @@ pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Re
             Some((scheme, sha)) if scheme == "commit" => {
                 commits.push((evidence, sha));
                 continue;
+            }
+            _ if artefact::is_id(evidence) => {
+                call.read(|db| artefact::is_live(db, call, evidence))?.then(|| "parked".to_owned())
             }
             _ => call.read(|db| record(db, evidence.trim()))?.map(str::to_owned),
         };

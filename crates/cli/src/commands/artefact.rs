@@ -1,0 +1,199 @@
+use std::fs::File;
+use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use baton_api::artefact::{
+    ArtefactList, DownloadArtefact, ExtendArtefact, GetArtefact, ListArtefacts, UploadArtefact,
+};
+use baton_api::{Error, Home, Result, limits, printable};
+use baton_core::Transit;
+
+use crate::console::{Console, Outcome, more, table};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Park a file or a pipe, and print its id
+    Put(Put),
+    /// Write out an artefact's exact bytes, or print a part of it
+    Get(Get),
+    /// List artefacts, newest first
+    List {
+        /// Part of a MIME type, or an origin
+        scope: Option<String>,
+        #[arg(long)]
+        limit: Option<usize>,
+        #[arg(long)]
+        cursor: Option<String>,
+    },
+    /// Keep an artefact for longer
+    Extend {
+        id: String,
+        #[command(flatten)]
+        life: Life,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Put {
+    /// Without one, or with `-`, standard input
+    file: Option<PathBuf>,
+    #[arg(long, value_name = "TYPE")]
+    mime_type: Option<String>,
+    /// What made it, such as "cargo test"
+    #[arg(long)]
+    origin: Option<String>,
+    #[command(flatten)]
+    life: Life,
+}
+
+#[derive(clap::Args)]
+pub struct Life {
+    /// Keep it for this many days from now
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u64).range(1..=90))]
+    days: u64,
+}
+
+#[derive(clap::Args)]
+pub struct Get {
+    id: String,
+    /// Write all of it to this file
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["from", "to", "tail", "search"])]
+    output: Option<PathBuf>,
+    /// Print from this line
+    #[arg(long, value_name = "LINE")]
+    from: Option<u64>,
+    /// Print up to this line
+    #[arg(long, value_name = "LINE")]
+    to: Option<u64>,
+    /// Print the last lines
+    #[arg(long, value_name = "LINES")]
+    tail: Option<usize>,
+    /// Print the lines that hold this text, in any case
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+}
+
+impl Command {
+    pub fn run(self, console: &Console) -> Outcome {
+        match self {
+            Self::Put(put) => put.run(console),
+            Self::Get(get) => get.run(console),
+            Self::List { scope, limit, cursor } => {
+                let input = ListArtefacts { scope, top_k: limit, cursor, token_budget: None };
+                console.show(&console.call(&input)?, describe)
+            }
+            Self::Extend { id, life } => {
+                let input = ExtendArtefact { artefact_id: id, ttl_seconds: life.ttl_seconds() };
+                console.show(&console.call(&input)?, describe)
+            }
+        }
+    }
+}
+
+impl Life {
+    fn ttl_seconds(&self) -> Option<u64> {
+        Some(self.days * 24 * 60 * 60)
+    }
+}
+
+impl Put {
+    fn run(self, console: &Console) -> Outcome {
+        let mut transit = begin_transit()?;
+        // One byte past the limit is enough for the daemon to refuse it.
+        let most = limits::ARTEFACT.bytes as u64 + 1;
+        if let Some(path) = self.file.filter(|path| path != Path::new("-")) {
+            let failed = |error| Error::file("park", &path, &error);
+            let size = path.metadata().map_err(failed)?.len();
+            limits::ARTEFACT.check(usize::try_from(size).unwrap_or(usize::MAX))?;
+            let file = File::open(&path).map_err(failed)?;
+            io::copy(&mut file.take(most), &mut transit.file).map_err(failed)?;
+        } else if io::stdin().is_terminal() {
+            return Err(Error::invalid(
+                "There is nothing to park.",
+                "Name a file, or pipe into this.",
+            ));
+        } else {
+            io::copy(&mut io::stdin().lock().take(most), &mut transit.file)
+                .map_err(|error| Error::file("park", Path::new("standard input"), &error))?;
+        }
+        let artefact = console.call(&UploadArtefact {
+            transit: transit.name(),
+            mime_type: self.mime_type,
+            tool_origin: self.origin,
+            ttl_seconds: self.life.ttl_seconds(),
+        })?;
+        console.show(&artefact, |artefact| artefact.artefact_id.clone())
+    }
+}
+
+impl Get {
+    fn run(self, console: &Console) -> Outcome {
+        let Self { id: artefact_id, output, from, to, tail, search } = self;
+        let is_part = from.or(to).is_some() || tail.is_some() || search.is_some();
+        // A terminal would act on control characters, so it is shown an excerpt, as text.
+        if is_part || (output.is_none() && io::stdout().is_terminal()) {
+            let input = GetArtefact {
+                artefact_id,
+                start_line: from,
+                end_line: to,
+                tail,
+                search,
+                ..Default::default()
+            };
+            return print_part(console, &input);
+        }
+        let mut transit = begin_transit()?;
+        let artefact = console.call(&DownloadArtefact { artefact_id, transit: transit.name() })?;
+        let Some(path) = output else {
+            let mut stdout = io::stdout().lock();
+            return match io::copy(&mut transit.file, &mut stdout).and_then(|_| stdout.flush()) {
+                Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                    Err(Error::file("write", Path::new("standard output"), &error))
+                }
+                _ => Ok(ExitCode::SUCCESS),
+            };
+        };
+        // The transfer's file is a copy already, so a new file on the same disk needs no second one.
+        if std::fs::hard_link(transit.path(), &path).is_err() {
+            File::create(&path)
+                .and_then(|mut file| io::copy(&mut transit.file, &mut file))
+                .map_err(|error| Error::file("write", &path, &error))?;
+        }
+        console.show(&artefact, |_| printable(&format!("Wrote {}.", path.display())))
+    }
+}
+
+fn print_part(console: &Console, input: &GetArtefact) -> Outcome {
+    console.show(&console.call(input)?, |excerpt| {
+        let Some(text) = &excerpt.text else {
+            return "This is not text. Write it to a file with --output.".to_owned();
+        };
+        let notice = excerpt.notice.as_ref().map(|_| "[There is more. --output writes all of it.]");
+        let indented = |line: &str| {
+            let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
+            line[..indent].to_owned() + &printable(line)
+        };
+        text.lines().chain(notice).map(indented).collect::<Vec<_>>().join("\n")
+    })
+}
+
+fn begin_transit() -> Result<Transit> {
+    let home = Home::find()?;
+    home.create()?;
+    Transit::begin(home.path()).map_err(|error| Error::file("write in", home.path(), &error))
+}
+
+fn describe(list: &ArtefactList) -> String {
+    let rows = list.artefacts.iter().map(|artefact| {
+        [
+            artefact.artefact_id.clone(),
+            artefact.owner.clone().unwrap_or_else(|| "you".to_owned()),
+            artefact.size_bytes.to_string(),
+            artefact.tool_origin.as_ref().unwrap_or(&artefact.mime_type).clone(),
+            artefact.expires_at.strftime("%F %R UTC").to_string(),
+        ]
+    });
+    table(["ID", "OWNER", "BYTES", "WHAT", "EXPIRES"], rows, "No artefacts.")
+        + &more(list.left_out, list.next_cursor.as_deref())
+}

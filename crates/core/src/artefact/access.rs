@@ -1,0 +1,101 @@
+//! Who may read an artefact, and the one way to its bytes.
+
+use std::fs::File;
+use std::io::{ErrorKind, Seek};
+
+use baton_api::artefact::Artefact;
+use baton_api::{Code, Error};
+use rusqlite::Connection;
+
+use super::{Parked, parse, records, unknown};
+use crate::{Call, Result};
+
+/// No reply holds more. A blob up to this size is hash-checked on every read, so every whole read is.
+pub const LARGEST_EXCERPT: usize = 16 << 20;
+
+/// An artefact that the caller may read.
+pub(super) struct Readable {
+    parked: Parked,
+    pub description: Artefact,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    Whole,
+    Part,
+}
+
+/// The id in its one spelling, if the caller has a live record of it, or is the person.
+pub fn require_own(db: &Connection, call: &Call, id: &str) -> Result<String> {
+    Ok(own(db, call, id)?.id())
+}
+
+/// Whether anyone has a live record of it.
+pub fn is_live(db: &Connection, call: &Call, id: &str) -> Result<bool> {
+    Ok(records(db, id)?.iter().any(|stored| stored.record.expires_at > call.now))
+}
+
+fn own(db: &Connection, call: &Call, id: &str) -> Result<Parked> {
+    let (live, expired): (Vec<_>, Vec<_>) = records(db, id)?
+        .into_iter()
+        .map(|stored| stored.record)
+        .partition(|parked| parked.expires_at > call.now);
+    let callers = |records: &[Parked]| {
+        let own = records.iter().find(|parked| parked.owner == call.caller.id);
+        own.or(records.first().filter(|_| call.caller.is_person())).cloned()
+    };
+    match (callers(&live), callers(&expired)) {
+        (Some(parked), _) => Ok(parked),
+        (None, Some(parked)) => Err(Error::new(
+            Code::Expired,
+            format!("The artefact {} expired at {}.", parked.id(), parked.expires_at),
+            "Park it again, or ask the person to run `baton artefact extend`.",
+        )
+        .into()),
+        (None, None) if live.is_empty() => Err(unknown(id)),
+        (None, None) => Err(Error::denied(
+            format!("The artefact {} belongs to another agent.", live[0].id()),
+            "Ask its owner to hand it over.",
+        )
+        .into()),
+    }
+}
+
+/// The one decision on whether the caller may read an artefact.
+pub(super) fn readable(call: &Call, id: &str) -> Result<Readable> {
+    call.read(|db| {
+        let parked = own(db, call, id)?;
+        Ok(Readable { description: parked.describe(db, call)?, parked })
+    })
+}
+
+impl Readable {
+    pub fn came_as_base64(&self) -> bool {
+        self.parked.as_base64
+    }
+
+    /// The bytes as this caller is to see them. Every excerpt, search and download is made from this file, and goes by
+    /// its length.
+    pub fn contents(&self, call: &Call, extent: Extent) -> Result<File> {
+        let id = self.parked.id();
+        let hash = parse(&id).ok_or_else(|| unknown(&id))?;
+        let mut file = match File::open(call.shared.blobs.path(&hash)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Err(Error::not_found(
+                    format!("The artefact {id} is on record, but its bytes are not on this machine."),
+                    "An export carries no artefact's bytes. Read it where it was parked, or park the same bytes here.",
+                )
+                .into());
+            }
+            file => file?,
+        };
+        let size = file.metadata()?.len();
+        let is_checked = extent == Extent::Whole || size <= LARGEST_EXCERPT as u64;
+        if size != self.parked.size || (is_checked && baton_log::hash_of(&file)? != hash) {
+            let cause = format!("The stored bytes of {id} no longer match its hash.");
+            return Err(Error::new(Code::Tampered, cause, "Park the original again.").into());
+        }
+        file.rewind()?;
+        Ok(file)
+    }
+}

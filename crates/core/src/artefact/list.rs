@@ -1,0 +1,47 @@
+//! An agent's live artefacts, or everyone's for the person.
+
+use baton_api::Error;
+use baton_api::artefact::{ArtefactList, ListArtefacts};
+use baton_log::Id;
+
+use super::Parked;
+use crate::budget::Budget;
+use crate::sql::Sql;
+use crate::{Call, Result, record};
+
+const USUAL_ROWS: usize = 20;
+const MOST_ROWS: usize = 500;
+
+pub fn list(call: &Call, input: ListArtefacts) -> Result<ArtefactList> {
+    let budget = Budget::new(input.token_budget)?;
+    let rows = input.top_k.unwrap_or(USUAL_ROWS).min(MOST_ROWS);
+    if rows == 0 {
+        return Err(Error::invalid("`top_k` is 0.", format!("Give 1 to {MOST_ROWS}.")).into());
+    }
+    let cursor = input.cursor.as_deref().map(str::parse::<u64>).transpose().map_err(|_| {
+        Error::invalid("`cursor` is not one that this list gave.", "Pass `next_cursor` as it came.")
+    })?;
+    let sql = "WITH live AS (
+                   SELECT entry, max(expires) FROM view_artefacts JOIN heads USING (subject, entry)
+                   WHERE owner = coalesce(?1, owner) AND expires > ?2
+                     AND (?3 IS NULL OR instr(lower(mime_type), lower(?3)) OR tool_origin = ?3)
+                   GROUP BY hash, owner)
+               SELECT entry, arrival, count(*) OVER () FROM live JOIN entries USING (entry)
+               WHERE coalesce(arrival < ?4, true) ORDER BY arrival DESC LIMIT ?5";
+    let owner = (!call.caller.is_person()).then_some(call.caller.id);
+    call.read(|db| {
+        let found: Vec<(Id, u64, usize)> =
+            db.rows(sql, (owner, call.now.as_millisecond(), &input.scope, cursor, rows))?;
+        let artefacts = found
+            .iter()
+            .filter_map(|(entry, ..)| record::load::<Parked>(db, *entry).transpose())
+            .map(|stored| stored?.record.describe(db, call))
+            .collect::<Result<_>>()?;
+        let artefacts = budget.fit(artefacts, |_, _| {})?;
+        let count = artefacts.len();
+        let left_out = found.first().map_or(0, |(.., all)| all - count);
+        let last = found[..count].last().filter(|_| left_out > 0);
+        let next_cursor = last.map(|(_, arrival, _)| arrival.to_string());
+        Ok(ArtefactList { artefacts, count, left_out, next_cursor })
+    })
+}

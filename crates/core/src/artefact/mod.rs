@@ -1,0 +1,118 @@
+//! Artefacts. The bytes are a blob, one for equal contents; each owner has a record of it, with its own lifetime.
+//!
+//! A record's subject is random, and only its body holds the hash, so an erased artefact cannot be recognised.
+
+mod access;
+mod excerpt;
+mod lines;
+mod list;
+mod put;
+mod retention;
+mod search;
+mod transfer;
+
+#[cfg(test)]
+mod tests;
+
+use baton_api::Error;
+use baton_api::artefact::Artefact;
+use baton_log::{Header, Id};
+use blake3::Hash;
+use jiff::Timestamp;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+pub use self::access::{is_live, require_own};
+pub use self::retention::{named, spent, sweep};
+use crate::record::{self, Kind, Record, Stored};
+use crate::sql::Sql;
+use crate::{Call, Failure, Result, Subject, agent};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_artefacts (hash TEXT, owner BLOB, subject BLOB, entry BLOB, mime_type TEXT, tool_origin TEXT,
+                expires INTEGER, PRIMARY KEY (hash, owner, subject, entry)) WITHOUT ROWID;",
+    migrations: &[],
+    kinds: &[Kind::of::<Parked>()],
+    operations: |router| {
+        router.on(put::put);
+        router.on(excerpt::get);
+        router.on(list::list);
+        router.on(retention::extend);
+        router.on(transfer::upload);
+        router.on(transfer::download);
+    },
+};
+
+const PREFIX: &str = "art_";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Parked {
+    /// BLAKE3, in lower-case hex.
+    hash: String,
+    size: u64,
+    /// Not always the entry's author, since the person extends what agents own.
+    owner: Id,
+    mime_type: String,
+    tool_origin: Option<String>,
+    /// It came as base64, so its owner expects it back that way.
+    as_base64: bool,
+    created_at: Timestamp,
+    expires_at: Timestamp,
+}
+
+impl Record for Parked {
+    const KIND: &'static str = "artefact/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let expires = self.expires_at.as_millisecond();
+        let Self { hash, owner, mime_type, tool_origin, .. } = self;
+        db.run(
+            "INSERT INTO view_artefacts VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (hash, owner, header.subject, entry, mime_type, tool_origin, expires),
+        )
+    }
+}
+
+impl Parked {
+    fn id(&self) -> String {
+        format!("{PREFIX}{}", self.hash)
+    }
+
+    fn describe(&self, db: &Connection, call: &Call) -> Result<Artefact> {
+        let is_own = self.owner == call.caller.id;
+        Ok(Artefact {
+            artefact_id: self.id(),
+            mime_type: self.mime_type.clone(),
+            tool_origin: self.tool_origin.clone(),
+            size_bytes: self.size,
+            created_at: self.created_at,
+            expires_at: self.expires_at,
+            owner: (!is_own).then(|| agent::name(db, self.owner)).transpose()?,
+        })
+    }
+}
+
+/// Whether `text` is meant as an artefact's id.
+pub fn is_id(text: &str) -> bool {
+    parse(text).is_some()
+}
+
+fn parse(id: &str) -> Option<Hash> {
+    let (prefix, hex) = id.trim().split_at_checked(PREFIX.len())?;
+    Hash::from_hex(hex).ok().filter(|_| prefix.eq_ignore_ascii_case(PREFIX))
+}
+
+/// Each owner's record, expired or not, the longest-lived first. A malformed id has none.
+fn records(db: &Connection, id: &str) -> Result<Vec<Stored<Parked>>> {
+    let Some(hash) = parse(id) else { return Ok(Vec::new()) };
+    let sql =
+        "SELECT entry, max(expires) AS last FROM view_artefacts JOIN heads USING (subject, entry)
+               WHERE hash = ? GROUP BY owner ORDER BY last DESC";
+    let entries = db.column(sql, [hash.to_string()])?;
+    entries.into_iter().filter_map(|entry| record::load(db, entry).transpose()).collect()
+}
+
+fn unknown(id: &str) -> Failure {
+    Error::not_found(format!("There is no artefact `{id:.80}`."), "`artefact_list` gives the ids.")
+        .into()
+}

@@ -1,0 +1,75 @@
+//! How long artefacts live, and what erasure and the reaper need to know of them.
+
+use baton_api::Error;
+use baton_api::artefact::{ArtefactList, ExtendArtefact};
+use baton_log::Id;
+use blake3::Hash;
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use super::{Parked, parse, records, unknown};
+use crate::record::Revision;
+use crate::sql::Sql;
+use crate::{Call, Result, agent};
+
+const DAY: u64 = 24 * 60 * 60;
+const USUAL_LIFE: u64 = 7 * DAY;
+const LONGEST_LIFE: u64 = 90 * DAY;
+
+pub fn expiry(call: &Call, ttl_seconds: Option<u64>) -> Result<Timestamp> {
+    let cause = match ttl_seconds.unwrap_or(USUAL_LIFE) {
+        seconds @ 1..=LONGEST_LIFE => return call.expiry(seconds),
+        0 => "`ttl_seconds` is 0, and no artefact is kept for ever.".to_owned(),
+        seconds => {
+            format!("`ttl_seconds` is {seconds}, and an artefact is kept for 90 days at most.")
+        }
+    };
+    Err(Error::invalid(cause, format!("Give 1 to {LONGEST_LIFE}, or leave it out for 7 days."))
+        .into())
+}
+
+/// Extends every owner's record that would end sooner.
+pub fn extend(call: &Call, input: ExtendArtefact) -> Result<ArtefactList> {
+    let expires_at = expiry(call, input.ttl_seconds)?;
+    call.write(move |tx| {
+        let mut artefacts = Vec::new();
+        for stored in records(tx.db, &input.artefact_id)? {
+            let mut parked = stored.record;
+            if parked.expires_at < expires_at {
+                parked.expires_at = expires_at;
+                let revision = Revision::next::<Parked>(tx.db, stored.header.subject)?;
+                tx.append(revision.within(stored.header.workspace), &parked)?;
+            }
+            artefacts.push(parked.describe(tx.db, tx)?);
+        }
+        if artefacts.is_empty() {
+            return Err(unknown(&input.artefact_id));
+        }
+        Ok(ArtefactList { count: artefacts.len(), artefacts, left_out: 0, next_cursor: None })
+    })
+}
+
+/// The subjects of an artefact's records: all owners', or one's.
+pub fn named(db: &Connection, id: &str, owner: Option<&str>) -> Result<Vec<Id>> {
+    let sql =
+        "SELECT DISTINCT subject FROM view_artefacts WHERE hash = ? AND owner = coalesce(?, owner)";
+    let subjects =
+        db.column(sql, (parse(id).map(|hash| hash.to_string()), owner.map(agent::id)))?;
+    if subjects.is_empty() { Err(unknown(id)) } else { Ok(subjects) }
+}
+
+/// The entries of the records that expired before `cutoff_ms`.
+pub fn spent(db: &Connection, cutoff_ms: i64) -> Result<Vec<Id>> {
+    let sql = "SELECT entry FROM view_artefacts
+               WHERE subject IN (SELECT subject FROM view_artefacts GROUP BY subject HAVING max(expires) < ?)";
+    db.column(sql, [cutoff_ms])
+}
+
+/// Removes the blobs that no record holds any more.
+pub fn sweep(call: &Call) -> Result<()> {
+    call.shared.blobs.sweep(|| {
+        let hashes =
+            call.read(|db| db.column::<String>("SELECT DISTINCT hash FROM view_artefacts", []))?;
+        Ok(hashes.iter().filter_map(|hex| Hash::from_hex(hex).ok()).collect())
+    })
+}

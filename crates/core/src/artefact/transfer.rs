@@ -1,0 +1,46 @@
+//! Whole artefacts to and from the `baton` command, through a file in the data folder instead of through JSON.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use baton_api::artefact::{Artefact, DownloadArtefact, GetArtefact, PutArtefact, UploadArtefact};
+use baton_api::{Error, Operation};
+use baton_log::Transit;
+
+use super::access::{self, Extent};
+use super::put::{self, Label};
+use crate::call::Context;
+use crate::{Call, Result, agent};
+
+pub fn upload(call: &Call, input: UploadArtefact) -> Result<Artefact> {
+    let call = &standing_in_for::<PutArtefact>(call)?;
+    let mime_type = input.mime_type.unwrap_or_else(|| put::BINARY.to_owned());
+    let label = Label::new(call, mime_type, input.tool_origin, input.ttl_seconds)?;
+    put::park(call, &transit(call, &input.transit)?, label)
+}
+
+pub fn download(call: &Call, input: DownloadArtefact) -> Result<Artefact> {
+    let call = &standing_in_for::<GetArtefact>(call)?;
+    let readable = access::readable(call, &input.artefact_id)?;
+    let target = transit(call, &input.transit)?;
+    std::io::copy(&mut readable.contents(call, Extent::Whole)?, &mut File::create(target)?)?;
+    Ok(readable.description)
+}
+
+/// The same call, under the grant that the tool needs.
+fn standing_in_for<O: Operation>(call: &Call) -> Result<Call> {
+    let spec = baton_api::operation(O::NAME)?;
+    call.caller.permit(spec)?;
+    let call = Call::new(call.shared.clone(), Context { spec, ..Context::clone(call) });
+    if !call.caller.is_person() {
+        agent::note_caller(&call)?;
+    }
+    Ok(call)
+}
+
+fn transit(call: &Call, name: &str) -> Result<PathBuf> {
+    Transit::find(call.shared.environment.home.path(), name).ok_or_else(|| {
+        let cause = format!("There is no transfer `{name:.80}`.");
+        Error::not_found(cause, "Use `baton artefact put` or `baton artefact get`.").into()
+    })
+}

@@ -1,0 +1,99 @@
+//! Leases on files, trees and services. They are true of this machine only, so they stay out of the log.
+
+mod card;
+mod punch;
+mod resource;
+
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+
+use baton_api::lease::{CheckLease, Lease, LeaseCheck, LeaseList, ListLeases};
+use baton_log::{Id, Migration};
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use self::card::Card;
+use self::resource::Resource;
+use crate::page::Paging;
+use crate::sql::IdList;
+use crate::{Call, Result, Subject, agent};
+
+pub static SUBJECT: Subject = Subject {
+    views: "",
+    migrations: &[Migration {
+        name: "lease/1",
+        sql: "CREATE TABLE leases (id BLOB PRIMARY KEY, workspace BLOB NOT NULL, released INTEGER NOT NULL,
+                                   ends INTEGER NOT NULL, card TEXT NOT NULL) WITHOUT ROWID;
+              CREATE INDEX leases_by_end ON leases (ends);",
+    }],
+    kinds: &[],
+    operations: |router| {
+        router.on(punch::punch_in);
+        router.on(punch::punch_out);
+        router.on(punch::force_release);
+        router.on(check);
+        router.on(list);
+    },
+};
+
+/// Other agents' leases on any of these paths, which are absolute or relative to the call's checkout. Nobody holds a
+/// path outside it.
+pub fn held_by_others(db: &Connection, call: &Call, paths: &[PathBuf]) -> Result<Vec<Lease>> {
+    let Some(checkout) = &call.place.checkout else { return Ok(Vec::new()) };
+    let resources = paths.iter().filter_map(|path| Resource::at(checkout, path, false));
+    overlapping(db, call, &resources.collect_vec())
+}
+
+fn overlapping(db: &Connection, call: &Call, resources: &[Resource]) -> Result<Vec<Lease>> {
+    Card::held(db, call)?
+        .iter()
+        .filter(|card| card.holder != call.caller.id)
+        .filter(|card| resources.iter().any(|resource| card.resource.overlaps(resource)))
+        .map(|card| card.describe(db, call))
+        .collect()
+}
+
+fn check(call: &Call, input: CheckLease) -> Result<LeaseCheck> {
+    let resource = Resource::parse(&call.place, &input.resource)?;
+    let others = call.read(|db| overlapping(db, call, std::slice::from_ref(&resource)))?;
+    let other = others.first();
+    Ok(LeaseCheck {
+        held_by_other: other.is_some(),
+        enforce: call.shared.environment.settings.leases.enforce,
+        resource: other.map_or_else(|| resource.to_string(), |lease| lease.resource.clone()),
+        punchcard_id: other.map(|lease| lease.id.clone()),
+        holder_passport: other.map(|lease| lease.holder_passport.clone()),
+        mode: other.map(|lease| lease.mode),
+        reason: other.and_then(|lease| lease.reason.clone()),
+        expires_at_unix_ms: other.map(|lease| lease.expires_at_unix_ms),
+    })
+}
+
+/// Oldest first. Outside any project, the person sees those of all projects.
+fn list(call: &Call, input: ListLeases) -> Result<LeaseList> {
+    let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
+    let resource = input.resource.map(|text| Resource::parse(&call.place, &text)).transpose()?;
+    let holder = input.holder_passport.as_deref().map(agent::id);
+    let everywhere = call.caller.is_person() && call.place.id == Id::NONE;
+    let key = |card: &Card| format!("{:015}{}", card.acquired_ms, card.id);
+    let page = call.read(|db| {
+        let sql = "SELECT card FROM leases WHERE ? OR workspace IN (SELECT unhex(value) FROM json_each(?))";
+        let mut cards = Card::select(db, sql, (everywhere, IdList(&call.place.members)))?;
+        cards.retain(|card| {
+            card.status(call) == input.status.unwrap_or_default()
+                && holder.is_none_or(|holder| holder == card.holder)
+                && resource.as_ref().is_none_or(|resource| resource.overlaps(&card.resource))
+                && paging.after.as_ref().is_none_or(|after| key(card) > *after)
+        });
+        cards.sort_by_cached_key(key);
+        paging.fill(cards.len(), cards.iter().map(|card| Ok((key(card), card.describe(db, call)?))))
+    })?;
+    Ok(LeaseList {
+        count: page.rows.len(),
+        punchcards: page.rows,
+        left_out: page.left_out,
+        next_cursor: page.next_cursor,
+    })
+}

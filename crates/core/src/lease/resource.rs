@@ -1,0 +1,103 @@
+//! What can be leased, in one spelling, and when two of them overlap.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use baton_api::Error;
+use baton_log::Id;
+use baton_workspace::Checkout;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::workspace::Place;
+use crate::{Result, ids};
+
+/// Paths are relative to the checkout's root, with links resolved.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Resource {
+    File {
+        checkout: PathBuf,
+        path: PathBuf,
+    },
+    Tree {
+        checkout: PathBuf,
+        path: PathBuf,
+    },
+    /// One for all of a project's worktrees.
+    Service {
+        name: String,
+    },
+}
+
+impl Resource {
+    pub fn parse(place: &Place, text: &str) -> Result<Self> {
+        let refuse = |fault: &str| {
+            let next_step =
+                "Give a path in the project, file://PATH, tree://FOLDER or service://NAME.";
+            Error::invalid(format!("The resource `{text:.200}` {fault}."), next_step)
+        };
+        let (scheme, name) = text.trim().split_once("://").unwrap_or(("", text.trim()));
+        let scheme = scheme.to_ascii_lowercase();
+        if !["", "file", "tree", "service"].contains(&scheme.as_str()) {
+            return Err(refuse("has an unknown scheme").into());
+        }
+        if name.is_empty() {
+            return Err(refuse("names nothing").into());
+        }
+        if scheme == "service" {
+            ids::check_name("resource", name)?;
+            return Ok(Self::Service { name: name.to_owned() });
+        }
+        let checkout = place.checkout.as_ref().filter(|_| place.id != Id::NONE);
+        let checkout =
+            checkout.ok_or_else(|| refuse("is a path, and this call is in no project"))?;
+        let is_tree = scheme == "tree" || name.ends_with('/');
+        let resource = Self::at(checkout, Path::new(name), is_tree);
+        Ok(resource.ok_or_else(|| refuse("leads outside the project"))?)
+    }
+
+    /// A path in the checkout. A folder is a tree, whatever it is called.
+    pub fn at(checkout: &Checkout, path: &Path, is_tree: bool) -> Option<Self> {
+        let (path, checkout) = (checkout.inside(path)?, checkout.root.clone());
+        Some(if is_tree || checkout.join(&path).is_dir() {
+            Self::Tree { checkout, path }
+        } else {
+            Self::File { checkout, path }
+        })
+    }
+
+    /// A path is the same resource after a folder has appeared there, or gone.
+    pub fn is(&self, other: &Self) -> bool {
+        self.location().map_or(self == other, |location| other.location() == Some(location))
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.is(other) || self.contains(other) || other.contains(self)
+    }
+
+    /// The checkout and the path in it.
+    pub fn location(&self) -> Option<(&Path, &Path)> {
+        match self {
+            Self::File { checkout, path } | Self::Tree { checkout, path } => Some((checkout, path)),
+            Self::Service { .. } => None,
+        }
+    }
+
+    fn contains(&self, other: &Self) -> bool {
+        let Self::Tree { checkout, path } = self else { return false };
+        other.location().is_some_and(|(root, inner)| root == checkout && inner.starts_with(path))
+    }
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slashed = |path: &Path| path.iter().map(|name| name.display()).join("/");
+        match self {
+            Self::File { path, .. } => write!(f, "file://{}", slashed(path)),
+            Self::Tree { path, .. } if path.as_os_str().is_empty() => f.write_str("tree://."),
+            Self::Tree { path, .. } => write!(f, "tree://{}", slashed(path)),
+            Self::Service { name } => write!(f, "service://{name}"),
+        }
+    }
+}

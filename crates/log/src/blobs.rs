@@ -1,0 +1,95 @@
+//! Large contents, as files named by their hash.
+//!
+//! A blob is on disk before the entry that names it commits, and goes only once no entry names it. In between, the
+//! [`Kept`] guard holds sweeps off.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use blake3::{Hash, Hasher};
+use parking_lot::{RwLock, RwLockReadGuard};
+
+use crate::transit;
+
+pub struct Blobs {
+    data_folder: PathBuf,
+    sweeping: RwLock<()>,
+}
+
+/// A blob that is durable, and safe from sweeps for as long as this lives.
+pub struct Kept<'a> {
+    pub hash: Hash,
+    pub size: u64,
+    _no_sweep: RwLockReadGuard<'a, ()>,
+}
+
+impl Blobs {
+    pub fn new(data_folder: &Path) -> Self {
+        Self { data_folder: data_folder.to_owned(), sweeping: RwLock::default() }
+    }
+
+    /// Where the blob is, if it is on this machine.
+    pub fn path(&self, hash: &Hash) -> PathBuf {
+        self.folder().join(hash.to_hex())
+    }
+
+    /// Makes a blob of a [`Transit`](crate::Transit)'s file, without copying it. It takes the place of any blob of that
+    /// hash, which mends a damaged one. The file stays, so that a request can be sent again.
+    pub fn keep(&self, file: &Path) -> io::Result<Kept<'_>> {
+        let open = File::options().read(true).write(true).open(file)?;
+        let (hash, synced) = std::thread::scope(|scope| {
+            let syncing = scope.spawn(|| open.sync_all());
+            (hash_of(&open), syncing.join().expect("syncing a file does not panic"))
+        });
+        let (hash, ()) = (hash?, synced?);
+
+        let _no_sweep = self.sweeping.read();
+        let link = file.with_file_name(crate::Id::random().to_string());
+        fs::create_dir_all(self.folder())?;
+        fs::hard_link(file, &link)?;
+        fs::rename(&link, self.path(&hash))?;
+        #[cfg(unix)]
+        for folder in [&self.folder(), &self.data_folder] {
+            File::open(folder)?.sync_all()?;
+        }
+        Ok(Kept { hash, size: open.metadata()?.len(), _no_sweep })
+    }
+
+    /// Removes every blob that is not among those `in_use`, and what interrupted transfers left behind.
+    pub fn sweep<E: From<crate::Error>>(
+        &self,
+        in_use: impl FnOnce() -> Result<HashSet<Hash>, E>,
+    ) -> Result<(), E> {
+        let _sweeping = self.sweeping.write();
+        let in_use = in_use()?;
+        let remove = || {
+            for file in files_in(&self.folder())? {
+                let hash = file.file_name().map(|name| Hash::from_hex(name.as_encoded_bytes()));
+                if matches!(hash, Some(Ok(hash)) if !in_use.contains(&hash)) {
+                    fs::remove_file(file)?;
+                }
+            }
+            transit::remove_strays(&self.data_folder)
+        };
+        Ok(remove().map_err(crate::Error::from)?)
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.data_folder.join("blobs")
+    }
+}
+
+/// The hash of what is left to read.
+pub fn hash_of(file: &File) -> io::Result<Hash> {
+    Ok(Hasher::new().update_reader(file)?.finalize())
+}
+
+/// A folder that has not been made yet is empty.
+pub(crate) fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        files => files?.map(|file| Ok(file?.path())).collect(),
+    }
+}

@@ -1,0 +1,81 @@
+//! Artefacts through the command line, MCP and REST.
+
+use crate::prelude::*;
+
+fn every_byte(length: usize) -> Vec<u8> {
+    (0..length).map(|at| (at * 7 % 256) as u8).collect()
+}
+
+#[test]
+fn a_file_or_a_pipe_comes_back_exact_after_a_crash() {
+    let project = project();
+    let sandbox = &project.sandbox;
+    let bytes = every_byte(3 << 20);
+    project.write("core.dump", &bytes);
+    let id = project.baton("artefact put core.dump").ok().trim().to_owned();
+    assert_eq!(id, format!("art_{}", blake3::hash(&bytes)));
+    assert_eq!(project.baton("artefact put").stdin(&bytes).json().text("artefact_id"), id);
+    sandbox.kill();
+
+    let (new, old) = (sandbox.path("new"), project.write("old", every_byte(4 << 20)));
+    for file in [new, old] {
+        project.baton("artefact get").arg(&id).arg("-o").arg(&file).ok();
+        assert!(std::fs::read(&file).unwrap() == bytes);
+        std::fs::write(file, "an edit that must not reach the blob").unwrap();
+    }
+    assert!(project.baton("artefact get").arg(&id).output().stdout == bytes);
+    assert_eq!(std::fs::read_dir(sandbox.data().join("transit")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_changed_blob_is_not_written_out() {
+    let project = project();
+    let mut bytes = every_byte(17 << 20);
+    let id = project.baton("artefact put").stdin(&bytes).ok().trim().to_owned();
+    bytes[9_000_000] ^= 1;
+    std::fs::write(project.sandbox.data().join("blobs").join(&id[4..]), bytes).unwrap();
+    let file = project.sandbox.path("out");
+    project.baton("artefact get").arg(&id).arg("-o").arg(&file).refused().is("TAMPERED");
+    assert!(!file.exists());
+}
+
+#[test]
+fn what_an_agent_pipes_in_its_shell_is_its_own_and_counts_as_evidence() {
+    let project = project();
+    let put = project.baton("artefact put").env("CLAUDECODE", "1").stdin("ok 1\nFAILED 2\nok 3\n");
+    let id = put.ok().trim().to_owned();
+    let claude = project.agent("claude");
+    let found = claude.call("artefact_get", json!({ "artefact_id": id, "search": "failed" }));
+    assert_eq!(found["text"], "2: FAILED 2");
+    assert_eq!(project.baton("artefact get --tail 1").arg(&id).ok(), "ok 3\n");
+    assert_has!(project.baton("artefact list").ok(), id, "claude");
+    let as_codex = project.baton("artefact get").arg(&id).env("CODEX_THREAD_ID", "1");
+    as_codex.refused().is("CAPABILITY_DENIED");
+
+    let done = json!([{ "text": "Ran the tests", "evidence": [id] }]);
+    claude.checkpoint(json!({ "objective": "Fix the tests", "completed_work": done }));
+    assert_has!(project.baton("resume").ok(), " found]");
+    assert_lacks!(project.baton("resume").ok(), "not found");
+    project.baton("erase --yes").arg(&id).ok();
+    assert_has!(project.baton("resume").ok(), "not found");
+    assert!(!project.sandbox.data().join("blobs").join(&id[4..]).exists());
+}
+
+#[test]
+fn the_command_needs_the_same_grant_as_the_tool() {
+    let project = project();
+    project.baton("call agent_add").arg(r#"{"name":"claude","capabilities":["work"]}"#).ok();
+    let put = project.baton("artefact put").env("CLAUDECODE", "1").stdin("output");
+    put.refused().is("CAPABILITY_DENIED").names("artefacts");
+}
+
+#[test]
+fn an_export_carries_the_record_without_the_bytes() {
+    let (here, there) = (sandbox(), sandbox());
+    let id = here.baton("artefact put").stdin("a rare phrase").ok().trim().to_owned();
+    let file = here.path("all.jsonl");
+    here.baton("export").arg(&file).ok();
+    assert_lacks!(std::fs::read_to_string(&file).unwrap(), "a rare phrase");
+    there.baton("import").arg(&file).ok();
+    there.baton("artefact get").arg(&id).refused().is("NOT_FOUND").names("not on this machine");
+}
