@@ -17,6 +17,7 @@ mod knowledge;
 mod language;
 mod rule;
 mod rulebook;
+pub mod scan;
 pub mod secrets;
 
 pub use action::{Action, Command, Context, Effect};
