@@ -1,6 +1,7 @@
 //! Benchmarks of a real `baton` binary, a module each.
 
 mod artefact;
+mod constraints;
 mod continuity;
 mod history;
 mod lineage;
@@ -22,6 +23,8 @@ struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Benchmark {
+    /// `check_constraints` against 1,000 rules.
+    Constraints,
     /// A checkpoint and a resume against one `git status`, and the daemon's idle memory.
     Continuity,
     /// Recall@10 on a corpus, by words and, given BATON_MODEL_DIR, by meaning.
@@ -39,6 +42,7 @@ fn main() {
     let sandbox = Sandbox::new(baton);
     println!("{}, on {}\n", sandbox.baton("--version").ok().trim(), measure::machine());
     match benchmark {
+        Benchmark::Constraints => constraints::run(&sandbox),
         Benchmark::Continuity => continuity::run(&sandbox),
         Benchmark::Recall => recall::run(&sandbox),
         Benchmark::Lineage => lineage::run(&sandbox),

@@ -11,6 +11,7 @@ mod bad_input;
 mod boundary;
 mod briefs;
 mod checkpoints;
+mod constraints;
 mod daemon;
 mod durability;
 mod handoffs;

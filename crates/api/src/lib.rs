@@ -18,10 +18,13 @@ pub mod limits;
 pub mod wire;
 
 pub mod agent;
+pub mod approval;
 pub mod artefact;
 pub mod boundary;
+pub mod constraint;
 pub mod daemon;
 pub mod erasure;
+pub mod event;
 pub mod experience;
 pub mod handoff;
 pub mod lease;
@@ -52,6 +55,9 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         artefact::OPERATIONS,
         lease::OPERATIONS,
         boundary::OPERATIONS,
+        constraint::OPERATIONS,
+        approval::OPERATIONS,
+        event::OPERATIONS,
         review::OPERATIONS,
         agent::OPERATIONS,
         workspace::OPERATIONS,

@@ -38,6 +38,12 @@ pub const EXPORT_LINE: Limit = Limit {
 };
 pub const IMPORTED_TEXT: Limit =
     Limit { name: "text file to import", bytes: 64 * MIB, remedy: "Split it into several files." };
+pub const RULE: Limit = Limit { name: "rule", bytes: 8 * KIB, remedy: "Split it into several." };
+pub const APPROVED_ACTION: Limit = Limit {
+    name: "request's exact action",
+    bytes: 256 * KIB,
+    remedy: "Ask for a smaller step, which a person can read.",
+};
 pub const NOTE: Limit = Limit { name: "note", bytes: 64 * KIB, remedy: "Shorten it." };
 pub const LEASE_NOTE: Limit =
     Limit { name: "note on a lease", bytes: KIB, remedy: "Say it in a sentence." };

@@ -24,6 +24,7 @@ operations! {
 )]
 #[serde(rename_all = "snake_case")]
 pub enum ReviewKind {
+    Approval,
     Fork,
     Proposal,
     Contradiction,

@@ -115,3 +115,8 @@ pub fn more(left_out: usize, next_cursor: Option<&str>) -> String {
     next_cursor
         .map_or_else(String::new, |cursor| format!("\n{left_out} more: add --cursor {cursor}"))
 }
+
+/// A variant as the JSON has it, with spaces.
+pub fn word(variant: impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().replace('_', " ")
+}

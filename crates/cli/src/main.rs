@@ -10,8 +10,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    agent, artefact, call, daemon, erase, export, import, lease, mcp, memory, review, sharing,
-    store, verify, work, workspace,
+    agent, artefact, call, constraint, daemon, erase, export, import, lease, mcp, memory, review,
+    sharing, store, verify, work, workspace,
 };
 use crate::console::{Console, Options, Outcome};
 
@@ -37,6 +37,9 @@ enum Command {
     /// See and settle what needs you
     #[command(subcommand)]
     Review(review::Command),
+    /// Set rules for agents, and check an action against them
+    #[command(subcommand)]
+    Constraint(constraint::Command),
     /// List work, and read its checkpoints
     #[command(subcommand)]
     Work(work::Command),
@@ -91,6 +94,7 @@ impl Command {
             Self::Resume(command) => command.run(console),
             Self::Memory(command) => command.run(console),
             Self::Review(command) => command.run(console),
+            Self::Constraint(command) => command.run(console),
             Self::Work(command) => command.run(console),
             Self::Artefact(command) => command.run(console),
             Self::Lease(command) => command.run(console),

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use baton_api::wire::Origin;
 use baton_api::{Arguments, Home};
@@ -12,7 +13,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::call::Context;
-use crate::{Call, Result, Router, SUBJECTS, Secrets, Settings, agent, memory, views, workspace};
+use crate::{
+    Call, Result, Router, SUBJECTS, Secrets, Settings, agent, constraint, memory, views, workspace,
+};
 
 /// What the rules need from the machine that they run on.
 pub struct Environment {
@@ -51,6 +54,8 @@ pub(crate) struct Shared {
     pub environment: Environment,
     pub shown_facts: memory::Shown,
     pub salience: memory::Salience,
+    pub rulebooks: constraint::Rulebooks,
+    pub stopping: AtomicBool,
 }
 
 pub struct Core {
@@ -98,6 +103,8 @@ impl Core {
                 environment,
                 shown_facts: memory::Shown::default(),
                 salience,
+                rulebooks: constraint::Rulebooks::default(),
+                stopping: AtomicBool::new(false),
             }),
             router,
         })
@@ -131,6 +138,11 @@ impl Core {
     /// Checks a bearer key, for a listener that refuses strangers before it reads their request.
     pub fn authenticate(&self, source: &Source) -> baton_api::Result<()> {
         Ok(self.shared.store.read(|db| agent::identify(db, source)).map(drop)?)
+    }
+
+    /// Makes the calls that wait for a person answer now, so that they do not hold up a stop.
+    pub fn end_waits(&self) {
+        self.shared.stopping.store(true, Ordering::Relaxed);
     }
 
     /// Finishes the writes under way, and refuses later ones.

@@ -20,9 +20,12 @@ mod upkeep;
 mod views;
 
 mod agent;
+mod approval;
 mod artefact;
 mod boundary;
+mod constraint;
 mod erasure;
+mod event;
 mod handoff;
 mod lease;
 mod memory;
@@ -69,6 +72,9 @@ static SUBJECTS: &[&Subject] = &[
     &lease::SUBJECT,
     &search::SUBJECT,
     &memory::SUBJECT,
+    &constraint::SUBJECT,
+    &approval::SUBJECT,
+    &event::SUBJECT,
     &review::SUBJECT,
     &erasure::SUBJECT,
     &proof::SUBJECT,

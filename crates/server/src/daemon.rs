@@ -103,6 +103,7 @@ impl Daemon {
                 () = terminated() => {}
             }
         });
+        core.end_waits();
         host.connections.drain();
         core.close();
         runtime.shutdown_background();

@@ -1,6 +1,7 @@
 pub mod agent;
 pub mod artefact;
 pub mod call;
+pub mod constraint;
 pub mod daemon;
 pub mod erase;
 pub mod export;

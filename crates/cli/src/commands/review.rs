@@ -3,9 +3,8 @@ use baton_api::review::{
 };
 use baton_api::{ago, printable};
 use jiff::Timestamp;
-use serde::Serialize;
 
-use crate::console::{Console, Outcome, more, table};
+use crate::console::{Console, Outcome, more, table, word};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -132,9 +131,4 @@ fn describe(item: &ReviewItem) -> String {
         }
     });
     lines.join("\n")
-}
-
-/// A variant as the JSON has it, with spaces.
-fn word(variant: impl Serialize) -> String {
-    serde_json::json!(variant).as_str().unwrap_or_default().replace('_', " ")
 }

@@ -133,6 +133,11 @@ impl Caller {
         }
     }
 
+    /// For a reply that is made of several operations' parts.
+    pub fn may_call<O: baton_api::Operation>(&self) -> bool {
+        baton_api::operation(O::NAME).is_ok_and(|spec| self.permit(spec).is_ok())
+    }
+
     /// Whether it may work in a project that Baton has not seen yet.
     pub fn roams(&self) -> bool {
         self.is_person() || (self.role == Role::LocalAgent && self.grant.roams)

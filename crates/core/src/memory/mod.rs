@@ -33,6 +33,7 @@ mod tests;
 
 use baton_log::Migration;
 
+pub use self::query::{rows, select};
 use self::records::{Annulment, Mark, Ruling, Version};
 pub use self::reviewers::{CONTRADICTIONS, NEAR_DUPLICATES, PROPOSALS, STALE_FACTS};
 pub use self::salience::Salience;

@@ -21,13 +21,13 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use self::decide::Decision;
-pub use self::decide::Verdict;
+pub use self::decide::{Verdict, resolve};
 use crate::boundary::Gate;
 use crate::call::Tx;
 use crate::page::Paging;
 use crate::record::{Kind, Stored};
 use crate::sql::{self, Sql};
-use crate::{Call, Result, Subject, ids, memory, work, workspace};
+use crate::{Call, Result, Subject, approval, ids, memory, work, workspace};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_reviews (subject BLOB, entry BLOB, dismissed INTEGER, PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
@@ -45,6 +45,7 @@ const LISTED_TOKENS: usize = 800;
 
 /// One for each [`ReviewKind`].
 static REVIEWERS: &[&dyn Reviewer] = &[
+    &approval::Requests,
     &work::Forks,
     &memory::PROPOSALS,
     &memory::CONTRADICTIONS,
@@ -116,6 +117,11 @@ pub fn open(gate: &Gate<'_>, kind: Option<ReviewKind>) -> Result<Vec<Matter>> {
         );
     }
     Ok(matters)
+}
+
+pub fn is_dismissed(db: &rusqlite::Connection, matter: &Matter) -> Result<bool> {
+    let sql = "SELECT min(dismissed) IS 1 FROM view_reviews JOIN heads USING (subject, entry) WHERE subject = ?";
+    Ok(db.value(sql, [matter.id()])? == Some(true))
 }
 
 fn find_open(gate: &Gate<'_>, id: Id) -> Result<Option<Matter>> {

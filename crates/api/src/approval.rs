@@ -1,0 +1,100 @@
+//! Approvals: an agent asks, the person decides, and the answer covers one exact action, once.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use serde_with::skip_serializing_none;
+
+use crate::Access::{Agent, Person};
+use crate::Capability::Approvals;
+
+operations! {
+    /// Ask the person to allow one exact action, once. Put a shell command in payload.command.
+    approval_request(RequestApproval) -> Approval, Agent(Approvals), writes(), in_workspace();
+    /// Read the answer to an approval_request, or wait up to 50 s for it.
+    approval_status(GetApproval) -> Approval, Agent(Approvals);
+    /// Approve or reject a request.
+    approval_decide(DecideApproval) -> Approval, Person, writes();
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RiskTier {
+    Low,
+    #[default]
+    Medium,
+    High,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RequestApproval {
+    pub action_summary: String,
+    #[serde(default)]
+    pub risk_tier: RiskTier,
+    pub scope: Option<String>,
+    pub payload: Option<Map<String, Value>>,
+    pub tool_name: Option<String>,
+    pub tool_parameters: Option<Map<String, Value>>,
+    #[schemars(extend("x-unlisted" = true))]
+    pub ttl_seconds: Option<u64>,
+    // These two are taken for the sake of programs that send them.
+    #[schemars(extend("x-unlisted" = true))]
+    pub token_budget: Option<usize>,
+    #[schemars(extend("x-unlisted" = true))]
+    pub tenant_id: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetApproval {
+    pub request_id: String,
+    pub wait_seconds: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovalDecision {
+    Approve,
+    Reject,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct DecideApproval {
+    pub request_id: String,
+    pub decision: ApprovalDecision,
+    pub reviewer_notes: Option<String>,
+    // These two are taken for the sake of programs that send them. Who decides is known from the connection.
+    #[schemars(extend("x-unlisted" = true))]
+    pub reviewer_tier: Option<String>,
+    #[schemars(extend("x-unlisted" = true))]
+    pub reviewer_tenant_id: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovalStatus {
+    Pending,
+    Approved,
+    Rejected,
+    /// The person dropped it from the queue without an answer.
+    Dismissed,
+    Used,
+    Expired,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Approval {
+    pub request_id: String,
+    pub status: ApprovalStatus,
+    /// The exact action that it covers, cut short if it is long.
+    pub action: String,
+    pub risk_tier: RiskTier,
+    pub agent: String,
+    /// Its item in the person's queue.
+    pub review_id: String,
+    pub expires_at: Timestamp,
+    pub decided_at: Option<Timestamp>,
+    pub reviewer_notes: Option<String>,
+    pub next_step: String,
+}

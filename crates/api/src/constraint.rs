@@ -1,0 +1,256 @@
+//! Constraints: rules that an action is checked against before it is taken.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use serde_with::skip_serializing_none;
+
+use crate::Access::Agent;
+use crate::Capability::Constraints;
+use crate::Method::Post;
+use crate::Route;
+
+operations! {
+    /// Set a rule for every agent here, such as "Never force-push to main". Critical blocks, high warns.
+    declare_constraint(DeclareConstraint) -> Declared, Agent(Constraints), writes(), in_workspace();
+    /// List the rules here, most severe first.
+    get_constraints(GetConstraints) -> ConstraintList, Agent(Constraints), in_workspace();
+    /// Before a risky action, ask whether the rules allow it: pass, warn or block.
+    check_constraints(CheckConstraints) -> Checked, Agent(Constraints), writes(), in_workspace();
+    /// Say what a tool call would do, and to what.
+    enrich_action(EnrichAction) -> Proposal, Agent(Constraints), in_workspace();
+    /// `enrich_action`, with its answer under `proposal`.
+    propose_action(ProposeAction) -> Enriched, Agent(Constraints), in_workspace(), unlisted(),
+        routes(&[Route::new(Post, "/v1/actions/enrich")]);
+    /// Suspend or resume a rule that you declared.
+    set_constraint_status(SetConstraintStatus) -> Constraint, Agent(Constraints), writes();
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ConstraintType {
+    Boundary,
+    Relationship,
+    #[default]
+    Policy,
+    ContextFlag,
+    // Its assertion is a regular expression over the command.
+    ShellPattern,
+}
+
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Low,
+    #[default]
+    Medium,
+    High,
+    Critical,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ConstraintStatus {
+    #[default]
+    Active,
+    Suspended,
+}
+
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    #[default]
+    Pass,
+    Warn,
+    Block,
+}
+
+impl Severity {
+    /// What breaking a rule of this severity comes to.
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::Critical => Verdict::Block,
+            Self::High => Verdict::Warn,
+            Self::Medium | Self::Low => Verdict::Pass,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DeclareConstraint {
+    #[serde(default)]
+    pub constraint_type: ConstraintType,
+    /// Plain words; for shell_pattern, a regex.
+    pub assertion: String,
+    pub severity: Option<Severity>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Constraint {
+    pub constraint_id: String,
+    pub constraint_type: ConstraintType,
+    pub assertion: String,
+    pub severity: Severity,
+    pub status: ConstraintStatus,
+    pub declared_by: String,
+    pub created_at: Timestamp,
+    pub global: bool,
+    /// How Baton read it.
+    pub reading: String,
+    /// If not, it stops nothing.
+    pub understood: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Declared {
+    #[serde(flatten)]
+    pub constraint: Constraint,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetConstraints {
+    pub constraint_type: Option<ConstraintType>,
+    pub status: Option<ConstraintStatus>,
+    pub limit: Option<usize>,
+    pub cursor: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ConstraintList {
+    pub constraints: Vec<Constraint>,
+    pub left_out: usize,
+    pub next_cursor: Option<String>,
+    pub notice: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SetConstraintStatus {
+    pub constraint_id: String,
+    pub status: ConstraintStatus,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ProposedAction {
+    /// A command, or plain words.
+    pub action_description: Option<String>,
+    pub tool_name: Option<String>,
+    pub tool_parameters: Option<Map<String, Value>>,
+    /// Where it would run, if not in the project's root.
+    #[schemars(extend("x-unlisted" = true))]
+    pub working_directory: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CheckConstraints {
+    #[serde(flatten)]
+    pub action: ProposedAction,
+    // Taken for the sake of programs that send it.
+    #[schemars(extend("x-unlisted" = true))]
+    pub tenant_id: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Checked {
+    pub verdict: Verdict,
+    /// Whether Baton could tell all that the action would do.
+    pub understood: bool,
+    pub matched: usize,
+    pub total: usize,
+    /// The most severe of the rules that it breaks.
+    pub matches: Vec<Breach>,
+    /// Rules that it may bear on. They never change the verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub related: Vec<Breach>,
+    /// The approval that this check used up.
+    pub approved_by: Option<String>,
+    pub next_step: Option<String>,
+    pub notice: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Breach {
+    pub constraint_id: String,
+    pub assertion: String,
+    pub severity: Severity,
+    pub declared_by: String,
+    /// What the action would do that the rule forbids.
+    pub because: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct EnrichAction {
+    #[serde(flatten)]
+    pub action: ProposedAction,
+    // These two are taken for the sake of programs that send them.
+    #[schemars(extend("x-unlisted" = true))]
+    pub tenant_id: Option<String>,
+    #[schemars(extend("x-unlisted" = true))]
+    pub include_first_party_enrichers: Option<bool>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Proposal {
+    pub narrative: String,
+    pub understood: bool,
+    /// What a check would say, leaving approvals aside.
+    pub verdict: Verdict,
+    pub consequences: Vec<Consequence>,
+    pub affected_resources: Vec<Resource>,
+    pub consequence_metadata: ConsequenceMetadata,
+    /// Consequences beyond those listed.
+    pub left_out: usize,
+    pub notice: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Consequence {
+    /// A verb, such as `delete` or `push`.
+    pub consequence_type: String,
+    /// A path or a branch.
+    pub target: Option<String>,
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Resource {
+    pub id: String,
+    /// `file` or `branch`.
+    pub resource_type: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ConsequenceMetadata {
+    pub reversibility: Reversibility,
+    /// Such as `touches_production`.
+    pub materiality: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reversibility {
+    Reversible,
+    ReversibleWithCompensation,
+    Irreversible,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct ProposeAction(pub EnrichAction);
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Enriched {
+    pub proposal: Proposal,
+}

@@ -1,0 +1,74 @@
+//! Context events: a client says what is happening, and is told what is worth saying about it, and where.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::Access::Agent;
+use crate::Capability::Sharing;
+use crate::constraint::{ProposedAction, Verdict};
+
+operations! {
+    /// Say what you are about to do, and get what bears on it: brief, rules, approvals, facts.
+    publish_context_event(PublishContextEvent) -> Bundle, Agent(Sharing), writes(), in_workspace(),
+        aliases(&[("event_type", "event"), ("type", "event")]);
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ContextEvent {
+    #[default]
+    WorkOpened,
+    FileInFocus,
+    ActionProposed,
+    ContextCompacting,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct PublishContextEvent {
+    pub event: ContextEvent,
+    pub work_id: Option<String>,
+    pub path: Option<String>,
+    #[serde(flatten)]
+    pub action: ProposedAction,
+    pub token_budget: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TriggerDecision {
+    Intervene,
+    NothingToSay,
+}
+
+/// Where a client shows an intervention.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Slot {
+    Orient,
+    NextAction,
+    Warning,
+    Approval,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Intervention {
+    pub slot: Slot,
+    /// Ready to show. Stored text in it is quoted under its author's name.
+    pub text: String,
+    /// The record that it is about.
+    pub about_id: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Bundle {
+    pub decision: TriggerDecision,
+    /// For a proposed action, whatever the budget.
+    pub verdict: Option<Verdict>,
+    pub understood: Option<bool>,
+    pub interventions: Vec<Intervention>,
+    pub left_out: usize,
+    pub notice: Option<String>,
+}

@@ -1,0 +1,135 @@
+use std::process::ExitCode;
+
+use baton_api::constraint::{
+    Breach, CheckConstraints, Constraint, ConstraintStatus, ConstraintType, DeclareConstraint,
+    GetConstraints, ProposedAction, SetConstraintStatus, Severity, Verdict,
+};
+use baton_api::printable;
+
+use crate::console::{Console, Outcome, more, table, word};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Set a rule, and see how it is read
+    Add {
+        /// Such as "Never force-push to main"
+        rule: String,
+        /// `critical` blocks, `high` warns, `medium` and `low` are only listed
+        #[arg(long, default_value = "critical", value_parser = severity)]
+        severity: Severity,
+        /// The rule is a regular expression over shell commands
+        #[arg(long)]
+        pattern: bool,
+    },
+    /// List the rules of this project, with the global ones
+    List {
+        /// List the suspended ones instead
+        #[arg(long)]
+        suspended: bool,
+        /// How many to list
+        #[arg(long, default_value_t = 50)]
+        limit: usize,
+        /// Continue an earlier list
+        #[arg(long)]
+        cursor: Option<String>,
+    },
+    /// Judge an action without running it; exits with 1 if it is blocked
+    Check {
+        /// A command in quotes, or plain words
+        action: String,
+    },
+    /// Stop applying a rule
+    Suspend { id: String },
+    /// Apply a rule again
+    Resume { id: String },
+}
+
+impl Command {
+    pub fn run(self, console: &Console) -> Outcome {
+        let set = |constraint_id, status| {
+            console.show(&console.call(&SetConstraintStatus { constraint_id, status })?, describe)
+        };
+        match self {
+            Self::Add { rule, severity, pattern } => {
+                let constraint_type =
+                    if pattern { ConstraintType::ShellPattern } else { ConstraintType::Policy };
+                let input = DeclareConstraint {
+                    constraint_type,
+                    assertion: rule,
+                    severity: Some(severity),
+                };
+                console.show(&console.call(&input)?, |declared| {
+                    let notices =
+                        declared.notices.iter().map(|notice| format!("\n{}", printable(notice)));
+                    describe(&declared.constraint) + &notices.collect::<String>()
+                })
+            }
+            Self::List { suspended, limit, cursor } => {
+                let status = suspended.then_some(ConstraintStatus::Suspended);
+                list(
+                    console,
+                    &GetConstraints { constraint_type: None, status, limit: Some(limit), cursor },
+                )
+            }
+            Self::Check { action } => check(console, action),
+            Self::Suspend { id } => set(id, ConstraintStatus::Suspended),
+            Self::Resume { id } => set(id, ConstraintStatus::Active),
+        }
+    }
+}
+
+fn severity(word: &str) -> serde_json::Result<Severity> {
+    serde_json::from_value(word.to_lowercase().into())
+}
+
+fn describe(rule: &Constraint) -> String {
+    let Constraint { constraint_id, severity, status, assertion, reading, .. } = rule;
+    let (severity, status) = (word(severity), word(status));
+    format!(
+        "{constraint_id} ({severity}, {status}): {}\nRead as: {}",
+        printable(assertion),
+        printable(reading)
+    )
+}
+
+fn list(console: &Console, input: &GetConstraints) -> Outcome {
+    console.show(&console.call(input)?, |list| {
+        let rows = list.constraints.iter().map(|rule| {
+            [
+                rule.constraint_id.clone(),
+                word(rule.severity),
+                rule.declared_by.clone() + if rule.global { ", global" } else { "" },
+                rule.assertion.clone(),
+                rule.reading.clone(),
+            ]
+        });
+        let notice = list.notice.iter().map(|notice| format!("\n{}", printable(notice)));
+        table(["ID", "SEVERITY", "BY", "RULE", "READ AS"], rows, "No rules.")
+            + &more(list.left_out, list.next_cursor.as_deref())
+            + &notice.collect::<String>()
+    })
+}
+
+fn check(console: &Console, action: String) -> Outcome {
+    let action = ProposedAction { action_description: Some(action), ..ProposedAction::default() };
+    let checked = console.call(&CheckConstraints { action, tenant_id: None })?;
+    console.show(&checked, |checked| {
+        let rule = |lead, rule: &Breach| {
+            let because = rule.because.as_ref().map_or_else(String::new, |act| format!(" ({act})"));
+            format!(
+                "{lead} {} by {}: {}{because}",
+                rule.constraint_id, rule.declared_by, rule.assertion
+            )
+        };
+        let (verdict, matched, total) = (word(checked.verdict), checked.matched, checked.total);
+        let mut lines = vec![format!("{verdict}: it breaks {matched} of {total} rules")];
+        lines.extend(checked.matches.iter().map(|broken| rule("Breaks", broken)));
+        lines.extend(checked.related.iter().map(|related| rule("See also", related)));
+        lines.extend(
+            (!checked.understood).then(|| "Not all of the action was understood.".to_owned()),
+        );
+        lines.extend([&checked.next_step, &checked.notice].into_iter().flatten().cloned());
+        lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
+    })?;
+    Ok(if checked.verdict == Verdict::Block { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}

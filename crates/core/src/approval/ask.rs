@@ -1,0 +1,105 @@
+//! Asking, and waiting for the answer.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use baton_api::approval::{Approval, ApprovalStatus, GetApproval, RequestApproval};
+use baton_api::constraint::ProposedAction;
+use baton_api::{Error, limits};
+use baton_log::Id;
+use serde_json::{Map, Value};
+
+use super::records::{Petition, Request};
+use super::redeem;
+use crate::constraint::Action;
+use crate::record::Revision;
+use crate::{Call, Result, ids};
+
+const DAY: u64 = 24 * 60 * 60;
+const LONGEST_LIFE: u64 = 7 * DAY;
+/// Under the minute after which MCP clients commonly give a call up.
+const LONGEST_WAIT: u64 = 50;
+/// How soon a waiting call notices that the daemon is stopping, or that the request has expired.
+const GLANCE: Duration = Duration::from_millis(100);
+
+/// Asking again for an action that is pending or approved gives that request, so the queue holds it once.
+pub fn request(call: &Call, input: RequestApproval) -> Result<Approval> {
+    let request = read(call, input)?;
+    call.write(move |tx| {
+        if let Some(standing) = redeem::standing_for(tx.db, tx, &request.action)?
+            && matches!(standing.status, ApprovalStatus::Pending | ApprovalStatus::Approved)
+        {
+            return Ok(standing);
+        }
+        let id = Id::random();
+        tx.append(Revision::of(id).within(tx.place.id), &request)?;
+        let petition = Petition::load(tx.db, id)?.ok_or_else(|| ids::APPROVAL.unknown(id))?;
+        super::describe(tx.db, tx, &petition, tx.now)
+    })
+}
+
+fn read(call: &Call, input: RequestApproval) -> Result<Request> {
+    if input.action_summary.trim().is_empty() {
+        let next_step = "Say in a sentence what you want to do, and why.";
+        return Err(Error::invalid("`action_summary` is empty.", next_step).into());
+    }
+    let ttl = input.ttl_seconds.unwrap_or(DAY);
+    if ttl > LONGEST_LIFE {
+        let next_step = format!("Give at most {LONGEST_LIFE}, which is 7 days.");
+        return Err(Error::invalid(format!("`ttl_seconds` cannot be {ttl}."), next_step).into());
+    }
+    let mut details = input.payload.unwrap_or_default();
+    let (tool_name, tool_parameters) = match (details.shift_remove("command"), input.tool_name) {
+        (Some(command), _) => {
+            (Some("shell".to_owned()), Some(Map::from_iter([("command".to_owned(), command)])))
+        }
+        (None, Some(tool)) => (Some(tool), input.tool_parameters),
+        (None, None) => tool_in(&mut details).unwrap_or((None, input.tool_parameters)),
+    };
+    let beside = input.action_summary.len() + input.scope.as_ref().map_or(0, String::len);
+    limits::NOTE.check(beside + serde_json::to_vec(&details)?.len())?;
+    let action_description = Some(input.action_summary.clone());
+    let proposed =
+        ProposedAction { action_description, tool_name, tool_parameters, working_directory: None };
+    let action = Action::new(proposed)?.exact();
+    limits::APPROVED_ACTION.check(action.len())?;
+    Ok(Request {
+        action,
+        summary: input.action_summary,
+        risk_tier: input.risk_tier,
+        scope: input.scope,
+        details,
+        expires_at: call.expiry(ttl)?,
+    })
+}
+
+type ToolCall = (Option<String>, Option<Map<String, Value>>);
+
+/// Takes out a tool call that was given inside the payload.
+fn tool_in(payload: &mut Map<String, Value>) -> Option<ToolCall> {
+    let name = payload.get("tool_name")?.as_str()?.to_owned();
+    let parameters = payload.get("tool_parameters")?.as_object()?.clone();
+    payload.retain(|field, _| !["tool_name", "tool_parameters"].contains(&field.as_str()));
+    Some((Some(name), Some(parameters)))
+}
+
+/// No snapshot is open while it waits. A stopping daemon ends the wait, with the request still pending.
+pub fn status(call: &Call, input: GetApproval) -> Result<Approval> {
+    let wait = Duration::from_secs(input.wait_seconds.unwrap_or(0).min(LONGEST_WAIT));
+    let start = Instant::now();
+    loop {
+        let (entries, waited) = (call.entries()?, start.elapsed());
+        let approval = call.read(|db| {
+            let petition = Petition::require(db, &input.request_id)?;
+            if !call.caller.is_person() && !redeem::usable(db, call)?.contains(&petition.id()) {
+                redeem::require_own(call, &petition)?;
+            }
+            super::describe(db, call, &petition, call.now + waited)
+        })?;
+        let is_over = waited >= wait || call.shared.stopping.load(Ordering::Relaxed);
+        if is_over || approval.status != ApprovalStatus::Pending {
+            return Ok(approval);
+        }
+        call.shared.store.wait_for_change(Some(entries), GLANCE);
+    }
+}

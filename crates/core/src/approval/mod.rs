@@ -1,0 +1,66 @@
+//! Approvals. An agent asks, the person decides in the review queue, and a check that would have stopped the action
+//! then lets it through, once.
+
+mod ask;
+mod records;
+mod redeem;
+mod reviewer;
+
+#[cfg(test)]
+mod tests;
+
+use baton_api::approval::{Approval, ApprovalStatus};
+use baton_recall::tokens;
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use self::records::{Answer, Petition, Request, Use};
+#[expect(unused_imports, reason = "for delegating an action")]
+pub use self::redeem::{Approved, approved, require_delegable};
+pub use self::redeem::{outstanding, redeem, standing_for};
+pub use self::reviewer::Requests;
+use crate::constraint::as_shown;
+use crate::record::Kind;
+use crate::{Call, Result, Subject, agent, ids};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_approvals (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, agent BLOB, expires INTEGER) WITHOUT ROWID;
+            CREATE INDEX view_approvals_by_expiry ON view_approvals (expires);",
+    migrations: &[],
+    kinds: &[Kind::of::<Request>(), Kind::of::<Answer>(), Kind::of::<Use>()],
+    operations: |router| {
+        router.on(ask::request);
+        router.on(ask::status);
+        router.on(reviewer::decide);
+    },
+};
+
+/// An agent knows what it asked for, so a reply need not repeat a whole file to it.
+const ECHOED_TOKENS: usize = 200;
+
+fn describe(db: &Connection, call: &Call, petition: &Petition, now: Timestamp) -> Result<Approval> {
+    let (asker, request) = (petition.request.header.agent, &petition.request.record);
+    let (status, answer) = (petition.status(now), petition.answer.as_ref());
+    let next_step = match status {
+        ApprovalStatus::Pending => "The person has not decided. Wait with `approval_status`.",
+        ApprovalStatus::Approved => {
+            "Do exactly this action. The first check of it uses the approval up, so if a hook checks your actions, do not check it yourself."
+        }
+        ApprovalStatus::Rejected | ApprovalStatus::Dismissed => "Do not do it.",
+        ApprovalStatus::Used | ApprovalStatus::Expired => "If it is still needed, ask again.",
+    };
+    Ok(Approval {
+        request_id: ids::APPROVAL.show(petition.id()),
+        status,
+        action: tokens::clip(&as_shown(call, asker, &request.action), ECHOED_TOKENS).into_owned(),
+        risk_tier: request.risk_tier,
+        agent: agent::name(db, asker)?,
+        review_id: ids::REVIEW.show(petition.matter().id()),
+        expires_at: request.expires_at,
+        decided_at: answer.map(|answer| answer.header.time()),
+        reviewer_notes: answer
+            .and_then(|answer| answer.record.notes.as_deref())
+            .map(|notes| as_shown(call, agent::person(), notes)),
+        next_step: next_step.to_owned(),
+    })
+}

@@ -1,0 +1,117 @@
+//! Who may use an approval, and using it up.
+
+use baton_api::approval::{Approval, ApprovalStatus, RequestApproval};
+use baton_api::{Code, Error};
+use baton_log::Id;
+use itertools::Itertools;
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use super::records::{Petition, Use};
+use crate::constraint::as_shown;
+use crate::record::Revision;
+use crate::sql::{IdList, Sql};
+use crate::{Call, Result, ids};
+
+/// An approval that is neither used nor expired.
+#[derive(Debug, Clone)]
+#[expect(dead_code, reason = "for delegating an action")]
+pub struct Approved {
+    pub request_id: String,
+    pub expires_at: Timestamp,
+    /// With another agent's secrets masked.
+    pub action: String,
+}
+
+/// The requests whose approval this caller may use here, whatever has become of them. This alone decides it.
+pub(super) fn usable(db: &Connection, call: &Call) -> Result<Vec<Id>> {
+    if !call.caller.may_call::<RequestApproval>() {
+        return Ok(Vec::new());
+    }
+    let sql = "SELECT subject FROM view_approvals WHERE expires > ? AND agent = ?
+               AND workspace IN (SELECT unhex(value) FROM json_each(?))";
+    db.column(sql, (call.now.as_millisecond(), call.caller.id, IdList(&call.place.members)))
+}
+
+/// The usable requests that are not used up: the approved, then the pending, then the refused, each newest first.
+fn unused(db: &Connection, call: &Call) -> Result<Vec<Petition>> {
+    let loaded = usable(db, call)?.into_iter().filter_map(|id| Petition::load(db, id).transpose());
+    let mut petitions: Vec<Petition> = loaded.try_collect()?;
+    petitions.retain(|petition| petition.status(call.now) != ApprovalStatus::Used);
+    petitions.sort_by_key(|petition| {
+        let status = petition.status(call.now);
+        let age = -petition.request.header.unix_ms;
+        (status != ApprovalStatus::Approved, status != ApprovalStatus::Pending, age)
+    });
+    Ok(petitions)
+}
+
+fn unused_for(db: &Connection, call: &Call, action: &str) -> Result<Option<Petition>> {
+    Ok(unused(db, call)?.into_iter().find(|petition| petition.request.record.action == action))
+}
+
+/// The caller's requests here that are approved or pending.
+pub fn outstanding(db: &Connection, call: &Call) -> Result<Vec<Approval>> {
+    let is_open = |petition: &&Petition| {
+        matches!(petition.status(call.now), ApprovalStatus::Approved | ApprovalStatus::Pending)
+    };
+    let describe = |petition| super::describe(db, call, petition, call.now);
+    unused(db, call)?.iter().filter(is_open).map(describe).collect()
+}
+
+/// Where the caller stands with this exact action, if it has asked for it.
+pub fn standing_for(db: &Connection, call: &Call, action: &str) -> Result<Option<Approval>> {
+    let describe = |petition| super::describe(db, call, &petition, call.now);
+    unused_for(db, call, action)?.map(describe).transpose()
+}
+
+/// Uses up an approval of this exact action, and gives its id. Of two calls that race for one, only one gets it.
+pub fn redeem(call: &Call, action: String) -> Result<Option<String>> {
+    // Not `write`, which would give a request sent again its first answer, and so a second pass.
+    call.write_aside(move |tx| {
+        tx.caller.permit_write(tx.db, tx.spec, &tx.place)?;
+        let is_approved = |petition: &Petition| petition.status(tx.now) == ApprovalStatus::Approved;
+        let Some(petition) = unused_for(tx.db, tx, &action)?.filter(is_approved) else {
+            return Ok(None);
+        };
+        tx.append(Revision::of(petition.id()).within(petition.request.header.workspace), &Use {})?;
+        Ok(Some(ids::APPROVAL.show(petition.id())))
+    })
+}
+
+/// An approval that the caller asked for itself, and so may pass on.
+#[expect(dead_code, reason = "for delegating an action")]
+pub fn require_delegable(db: &Connection, call: &Call, id: &str) -> Result<Approved> {
+    require_own(call, &Petition::require(db, id)?)?;
+    approved(db, call, id)
+}
+
+/// An approval that can still be used, whoever asked for it.
+pub fn approved(db: &Connection, call: &Call, id: &str) -> Result<Approved> {
+    let petition = Petition::require(db, id)?;
+    let (request_id, request) = (ids::APPROVAL.show(petition.id()), &petition.request);
+    let ask_again = "If it is still needed, call `approval_request` again.";
+    let (code, state, next_step) = match petition.status(call.now) {
+        ApprovalStatus::Approved => {
+            let action = as_shown(call, request.header.agent, &request.record.action);
+            return Ok(Approved { request_id, expires_at: request.record.expires_at, action });
+        }
+        ApprovalStatus::Pending => {
+            (Code::CapabilityDenied, "is not decided yet", "Wait with `approval_status`.")
+        }
+        ApprovalStatus::Rejected | ApprovalStatus::Dismissed => {
+            (Code::CapabilityDenied, "was not approved", "Do not do it.")
+        }
+        ApprovalStatus::Used => (Code::Conflict, "has been used", ask_again),
+        ApprovalStatus::Expired => (Code::Expired, "has expired", ask_again),
+    };
+    Err(Error::new(code, format!("{request_id} {state}."), next_step).into())
+}
+
+pub(super) fn require_own(call: &Call, petition: &Petition) -> Result<()> {
+    if petition.request.header.agent == call.caller.id {
+        return Ok(());
+    }
+    let cause = format!("{} is another agent's request.", ids::APPROVAL.show(petition.id()));
+    Err(Error::denied(cause, "Make your own with `approval_request`.").into())
+}

@@ -1,0 +1,122 @@
+//! Requests in the review queue.
+
+use baton_api::approval::{Approval, ApprovalDecision, ApprovalStatus, DecideApproval};
+use baton_api::review::{ResolveReview, ReviewAction, ReviewKind, ReviewSide};
+use baton_api::{Code, Error, printable};
+use baton_log::Id;
+use baton_recall::tokens;
+use itertools::Itertools;
+
+use super::records::{Answer, Petition, Request};
+use crate::boundary::Gate;
+use crate::call::Tx;
+use crate::record::Revision;
+use crate::review::{self, Description, Matter, Reviewer, Verdict};
+use crate::sql::Sql;
+use crate::{Call, Result, agent, ids};
+
+pub struct Requests;
+
+impl Reviewer for Requests {
+    fn kind(&self) -> ReviewKind {
+        ReviewKind::Approval
+    }
+
+    fn actions(&self) -> &'static [ReviewAction] {
+        &[ReviewAction::Approve, ReviewAction::Reject]
+    }
+
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+        let Gate { db, call, .. } = gate;
+        let sql = "SELECT subject FROM view_approvals WHERE expires > ? AND (? OR agent = ?)";
+        let params = (call.now.as_millisecond(), call.caller.is_person(), call.caller.id);
+        let unexpired = db.column(sql, params)?.into_iter();
+        unexpired
+            .filter_map(|id| Petition::load(db, id).transpose())
+            .filter_ok(|petition| petition.status(call.now) == ApprovalStatus::Pending)
+            .map_ok(|petition| petition.matter())
+            .collect()
+    }
+
+    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
+        let id = ids::APPROVAL.show(matter.subject);
+        let Some(Petition { request, .. }) = Petition::load(gate.db, matter.subject)? else {
+            let title = "An erased request".to_owned();
+            return Ok(Description { title, about_id: Some(id), sides: Vec::new() });
+        };
+        let side = ReviewSide {
+            record_id: id.clone(),
+            agent: agent::name(gate.db, request.header.agent)?,
+            created_at: request.header.time(),
+            text: statements(&request.record),
+        };
+        Ok(Description {
+            title: printable(&tokens::clip(&request.record.action, 40)),
+            about_id: Some(id),
+            sides: vec![side],
+        })
+    }
+
+    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
+        let decision = match verdict.action {
+            ReviewAction::Approve => ApprovalDecision::Approve,
+            _ => ApprovalDecision::Reject,
+        };
+        Ok(vec![answer(
+            tx,
+            matter,
+            &Answer { decision: Some(decision), notes: verdict.text.clone() },
+        )?])
+    }
+
+    fn undo(&self, tx: &Tx<'_>, matter: &Matter, _: &[Id]) -> Result<()> {
+        let petition = Petition::require(tx.db, &ids::APPROVAL.show(matter.subject))?;
+        if petition.status(tx.now) == ApprovalStatus::Used {
+            let cause = "The approval has been used, so it cannot be taken back.";
+            return Err(Error::new(Code::Conflict, cause, "It covers nothing more.").into());
+        }
+        check_unexpired(tx, &petition)?;
+        answer(tx, matter, &Answer::default()).map(drop)
+    }
+}
+
+/// The action comes first and each line is labelled, so that nothing else an agent writes can pass for it or hide it.
+fn statements(request: &Request) -> String {
+    let action = request.action.lines().map(|line| format!("Action: {line}"));
+    let beside = [
+        Some(format!("Summary: {}", request.summary)),
+        request.scope.as_ref().map(|scope| format!("Scope: {scope}")),
+        (!request.details.is_empty())
+            .then(|| format!("Details: {}", serde_json::json!(request.details))),
+        Some(format!("Risk, as the agent rates it: {:?}", request.risk_tier)),
+        Some(format!("Expires: {}", request.expires_at.strftime("%F %R UTC"))),
+    ];
+    action.chain(beside.into_iter().flatten()).map(|line| printable(&line)).join("\n")
+}
+
+fn answer(tx: &Tx<'_>, matter: &Matter, answer: &Answer) -> Result<Id> {
+    tx.append(Revision::next::<Answer>(tx.db, matter.subject)?.within(matter.workspace), answer)
+}
+
+fn check_unexpired(call: &Call, petition: &Petition) -> Result<()> {
+    if petition.request.record.expires_at > call.now {
+        return Ok(());
+    }
+    Err(Error::new(Code::Expired, "That request has expired.", "The agent can ask again.").into())
+}
+
+/// Settles the request's item, so that `baton review undo` takes this back too.
+pub fn decide(call: &Call, input: DecideApproval) -> Result<Approval> {
+    let petition = call.read(|db| Petition::require(db, &input.request_id))?;
+    check_unexpired(call, &petition)?;
+    let action = match input.decision {
+        ApprovalDecision::Approve => ReviewAction::Approve,
+        ApprovalDecision::Reject => ReviewAction::Reject,
+    };
+    let review_id = ids::REVIEW.show(petition.matter().id());
+    review::resolve(
+        call,
+        ResolveReview { review_id, action, record_id: None, text: input.reviewer_notes },
+    )?;
+    call.read(|db| super::describe(db, call, &Petition::require(db, &input.request_id)?, call.now))
+}

@@ -1,0 +1,121 @@
+//! A proposed action: what it would do, and its exact wording, which is what an approval covers.
+
+use baton_api::Error;
+use baton_api::constraint::ProposedAction;
+use baton_guard::{Context, Knowledge};
+use serde_json::Value;
+
+use crate::{Call, Result, ids};
+
+/// The tools whose `command` is all that they do. An editor's, for one, means nothing without its path.
+const SHELL_TOOLS: [&str; 8] = [
+    "bash",
+    "shell",
+    "shell_command",
+    "local_shell",
+    "exec_command",
+    "run_shell_command",
+    "run_terminal_cmd",
+    "run_in_terminal",
+];
+
+pub struct Action {
+    tool: Option<(String, Value)>,
+    description: Option<String>,
+    working_directory: Option<String>,
+}
+
+impl Action {
+    pub fn new(proposed: ProposedAction) -> Result<Self> {
+        let ProposedAction { action_description, tool_name, tool_parameters, working_directory } =
+            proposed;
+        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+        let (description, parameters) =
+            (given(action_description), tool_parameters.unwrap_or_default());
+        let tool = match given(tool_name) {
+            Some(name) => {
+                ids::check_name("tool_name", &name)?;
+                Some((name, Value::Object(parameters)))
+            }
+            None if description.is_some() && parameters.is_empty() => None,
+            None => {
+                let next_step = "Give `action_description`, or `tool_name` with `tool_parameters`.";
+                let cause = if parameters.is_empty() {
+                    "No action is given."
+                } else {
+                    "`tool_parameters` needs `tool_name`."
+                };
+                return Err(Error::invalid(cause, next_step).into());
+            }
+        };
+        Ok(Self { tool, description, working_directory })
+    }
+
+    /// A shell command as typed; else the tool and all its parameters; else the description.
+    pub fn exact(&self) -> String {
+        let Some((name, parameters)) = &self.tool else {
+            return self.description.as_deref().unwrap_or_default().trim().to_owned();
+        };
+        if let Some(command) = self.shell_command() {
+            return command.trim().to_owned();
+        }
+        let mut parameters = parameters.clone();
+        parameters.sort_all_objects();
+        format!("{name} {parameters}")
+    }
+
+    /// How to name it in an `approval_request`.
+    pub fn approval_arguments(&self) -> &'static str {
+        match (&self.tool, self.shell_command()) {
+            (_, Some(_)) => "this exact command as `payload.command`",
+            (Some(_), None) => "the same `tool_name` and `tool_parameters`",
+            (None, None) => "these exact words as `action_summary`",
+        }
+    }
+
+    fn shell_command(&self) -> Option<&str> {
+        let (name, parameters) = self.tool.as_ref()?;
+        if !SHELL_TOOLS.contains(&name.to_ascii_lowercase().as_str()) {
+            return None;
+        }
+        // With a second field that could be run, the one alone is not the action.
+        let mut runnable = ["command", "cmd", "script", "argv", "args"]
+            .iter()
+            .filter_map(|field| parameters.get(field));
+        match runnable.next().filter(|_| runnable.next().is_none())? {
+            Value::Array(words) => match words.as_slice() {
+                [shell, flag, script]
+                    if is_one_of(shell, &["bash", "sh", "zsh"])
+                        && is_one_of(flag, &["-c", "-lc"]) =>
+                {
+                    script.as_str()
+                }
+                _ => None,
+            },
+            command => command.as_str(),
+        }
+    }
+
+    /// What it would do. A tool call speaks for itself, and its description counts only where it is not understood.
+    pub fn read(&self, call: &Call, knowledge: &Knowledge) -> Vec<baton_guard::Action> {
+        let checkout = call.place.checkout.as_ref();
+        let context = Context {
+            working_directory: self.working_directory.clone(),
+            project_root: checkout.map(|checkout| checkout.root.to_string_lossy().into_owned()),
+            branch: checkout.and_then(|checkout| checkout.branch()),
+        };
+        let called = self.tool.as_ref().map(|(name, parameters)| {
+            baton_guard::Action::from_tool(name, parameters, knowledge, &context)
+        });
+        let described = self
+            .description
+            .as_ref()
+            .filter(|_| !called.as_ref().is_some_and(baton_guard::Action::understood))
+            .map(|text| baton_guard::Action::from_description(text, knowledge, &context));
+        called.into_iter().chain(described).collect()
+    }
+}
+
+fn is_one_of(word: &Value, choices: &[&str]) -> bool {
+    word.as_str().is_some_and(|word| choices.contains(&word))
+}

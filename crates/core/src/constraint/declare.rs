@@ -1,0 +1,128 @@
+//! Setting rules, and who may loosen one.
+//!
+//! Each author's rule is its own, also where two say the same, and a check takes the most severe that is broken. So
+//! declaring can never loosen another's rule, and only its author or the person can change one.
+
+use baton_api::constraint::{
+    Constraint, ConstraintStatus, DeclareConstraint, Declared, SetConstraintStatus, Verdict,
+};
+use baton_api::{Error, limits};
+use baton_log::Id;
+
+use super::records::{Declaration, Rule, Switch};
+use crate::call::Tx;
+use crate::record::Revision;
+use crate::workspace::Joins;
+use crate::{Call, Result, agent, ids};
+
+const NOT_UNDERSTOOD: &str = "This rule was not understood, so it stops nothing. Name an act and what it is done to, as in \
+                              \"Never delete production data\", or declare a `shell_pattern`.";
+
+pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
+    limits::RULE.check(input.assertion.len())?;
+    if input.assertion.trim().is_empty() {
+        return Err(Error::invalid("`assertion` is empty.", "Say what must not be done.").into());
+    }
+    let mut declaration = Declaration {
+        constraint_type: input.constraint_type,
+        assertion: input.assertion,
+        severity: input.severity.unwrap_or_default(),
+    };
+    let knowledge = call.shared.rulebooks.knowledge(call);
+    let reading = knowledge.read(&declaration)?;
+
+    call.write(move |tx| {
+        let twins = Rule::within(tx.db, &super::scope(tx), Some(&declaration.gist()))?;
+        let (own, others): (Vec<&Rule>, Vec<&Rule>) = twins.iter().partition(|twin| {
+            tx.place.members.contains(&twin.declared.header.workspace)
+                && (tx.caller.is_person() || twin.author() == tx.caller.id)
+        });
+        if let Some(off) = twins.iter().find(|twin| !twin.is_active() && twin.is_persons_word) {
+            check_persons_word(tx, off)?;
+        }
+        let id = match own.iter().max_by_key(|rule| rule.author() == tx.caller.id) {
+            Some(rule) => {
+                declaration.severity = input.severity.unwrap_or(rule.severity());
+                revise(tx, rule, &declaration)?;
+                rule.id()
+            }
+            None => {
+                let id = Id::random();
+                tx.append(Revision::of(id).within(tx.place.id), &declaration)?;
+                id
+            }
+        };
+
+        let stricter = others.iter().find(|twin| twin.is_active() && twin.severity() > declaration.severity);
+        let notices = [
+            (!reading.is_understood()).then(|| NOT_UNDERSTOOD.to_owned()),
+            (declaration.severity.verdict() == Verdict::Pass)
+                .then(|| "At this severity a breach is listed, and passes. `high` warns and `critical` blocks.".to_owned()),
+            stricter.map(|twin| {
+                format!("{} says the same more severely, and still holds.", ids::CONSTRAINT.show(twin.id()))
+            }),
+            tx.place.global_notice(),
+            knowledge.notice.clone(),
+        ];
+        Ok(Declared {
+            constraint: super::describe(tx.db, tx, &require(tx, id)?, &reading)?,
+            notices: notices.into_iter().flatten().collect(),
+        })
+    })
+}
+
+/// Declaring one's own rule again sets its severity, and resumes it.
+fn revise(tx: &Tx<'_>, rule: &Rule, declaration: &Declaration) -> Result<()> {
+    if declaration.severity < rule.severity() {
+        check_persons_word(tx, rule)?;
+    }
+    if declaration.severity != rule.severity() || rule.author() != tx.caller.id {
+        let revision = Revision::next::<Declaration>(tx.db, rule.id())?;
+        tx.append(revision.within(rule.declared.header.workspace), declaration)?;
+    }
+    if rule.is_active() { Ok(()) } else { switch(tx, rule, ConstraintStatus::Active) }
+}
+
+pub fn set_status(call: &Call, input: SetConstraintStatus) -> Result<Constraint> {
+    let id = ids::CONSTRAINT.parse(&input.constraint_id)?;
+    let knowledge = call.shared.rulebooks.knowledge(call);
+    call.write(move |tx| {
+        let rule = require(tx, id)?;
+        tx.caller.permit_entry(&Joins::load(tx.db)?.members(rule.declared.header.workspace))?;
+        if !tx.caller.is_person() && rule.author() != tx.caller.id {
+            let (id, author) = (ids::CONSTRAINT.show(id), agent::name(tx.db, rule.author())?);
+            let cause = format!("{id} was declared by {author}, and no other agent can change it.");
+            return Err(Error::denied(
+                cause,
+                "Ask the person, or ask for one action with `approval_request`.",
+            )
+            .into());
+        }
+        // The person's word is recorded also where it changes nothing, since it binds the author from then on.
+        if rule.status != input.status || (tx.caller.is_person() && !rule.is_persons_word) {
+            check_persons_word(tx, &rule)?;
+            switch(tx, &rule, input.status)?;
+        }
+        let reading = knowledge.read_stored(&rule.declared.record);
+        super::describe(tx.db, tx, &require(tx, id)?, &reading)
+    })
+}
+
+fn switch(tx: &Tx<'_>, rule: &Rule, status: ConstraintStatus) -> Result<()> {
+    let revision = Revision::next::<Switch>(tx.db, rule.id())?;
+    tx.append(revision.within(rule.declared.header.workspace), &Switch { status }).map(drop)
+}
+
+/// Refuses an agent that is about to go against how the person last set this rule.
+fn check_persons_word(call: &Call, rule: &Rule) -> Result<()> {
+    if call.caller.is_person() || !rule.is_persons_word {
+        return Ok(());
+    }
+    let word = if rule.is_active() { "put in force" } else { "suspended" };
+    let cause = format!("The person has {word} {}.", ids::CONSTRAINT.show(rule.id()));
+    Err(Error::denied(cause, "Only the person can change that.").into())
+}
+
+fn require(tx: &Tx<'_>, id: Id) -> Result<Rule> {
+    Ok(Rule::load(tx.db, id)?.ok_or_else(|| ids::CONSTRAINT.unknown(id))?)
+}

@@ -1,0 +1,106 @@
+//! Constraints: rules for a workspace or for all, and checking an action against them. `baton_guard` does the reading.
+
+mod action;
+mod check;
+mod declare;
+mod enrich;
+mod records;
+mod rulebook;
+
+#[cfg(test)]
+mod tests;
+
+use baton_api::constraint::{Constraint, ConstraintList, GetConstraints};
+use baton_log::Id;
+use itertools::Itertools;
+use rusqlite::Connection;
+
+pub use self::action::Action;
+pub use self::check::{Judgement, foremost, judge, seek_approval};
+use self::records::{Declaration, Rule, Switch};
+pub use self::rulebook::Rulebooks;
+use crate::page::Paging;
+use crate::record::Kind;
+use crate::{Call, Result, Subject, agent, ids};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_constraints (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, gist TEXT);
+            CREATE TABLE view_constraint_switches (entry BLOB PRIMARY KEY) WITHOUT ROWID;",
+    migrations: &[],
+    kinds: &[Kind::of::<Declaration>(), Kind::of::<Switch>()],
+    operations: |router| {
+        router.on(declare::declare);
+        router.on(declare::set_status);
+        router.on(list);
+        router.on(check::check);
+        router.on(enrich::enrich);
+        router.on(enrich::propose);
+    },
+};
+
+/// A call is under its own workspace's rules, and the global ones.
+fn scope(call: &Call) -> Vec<Id> {
+    call.place.members.iter().copied().chain([Id::NONE]).unique().collect()
+}
+
+/// What `author` wrote, as the caller may see it: another's secrets are masked.
+pub fn as_shown(call: &Call, author: Id, text: &str) -> String {
+    match call.caller.is_person() || author == call.caller.id {
+        true => text.to_owned(),
+        false => baton_guard::secrets::mask(text).text.into_owned(),
+    }
+}
+
+fn list(call: &Call, input: GetConstraints) -> Result<ConstraintList> {
+    let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
+    let knowledge = call.shared.rulebooks.knowledge(call);
+    call.read(|db| {
+        let mut rules = Rule::within(db, &scope(call), None)?;
+        rules.retain(|rule| {
+            rule.status == input.status.unwrap_or_default()
+                && input
+                    .constraint_type
+                    .is_none_or(|wanted| wanted == rule.declared.record.constraint_type)
+                && paging.after.as_ref().is_none_or(|after| rule.rank() < *after)
+        });
+        let rows = rules.iter().map(|rule| {
+            Ok((
+                rule.rank(),
+                describe(db, call, rule, &knowledge.read_stored(&rule.declared.record))?,
+            ))
+        });
+        let page = paging.fill(rules.len(), rows)?;
+        Ok(ConstraintList {
+            constraints: page.rows,
+            left_out: page.left_out,
+            next_cursor: page.next_cursor,
+            notice: knowledge.notice.clone(),
+        })
+    })
+}
+
+fn describe(
+    db: &Connection,
+    call: &Call,
+    rule: &Rule,
+    read: &baton_guard::Rule,
+) -> Result<Constraint> {
+    let (header, declaration) = (&rule.declared.header, &rule.declared.record);
+    let assertion = as_shown(call, rule.author(), &declaration.assertion);
+    Ok(Constraint {
+        constraint_id: ids::CONSTRAINT.show(rule.id()),
+        constraint_type: declaration.constraint_type,
+        // A reading holds the rule's words in pieces, where a secret would no longer be recognised.
+        reading: match assertion == declaration.assertion {
+            true => read.reading(),
+            false => "Not shown, since the rule holds a secret.".to_owned(),
+        },
+        assertion,
+        severity: declaration.severity,
+        status: rule.status,
+        declared_by: agent::name(db, rule.author())?,
+        created_at: header.time(),
+        global: header.workspace == Id::NONE,
+        understood: read.is_understood(),
+    })
+}

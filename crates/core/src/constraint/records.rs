@@ -1,0 +1,118 @@
+//! A rule's wording and its switch: two kinds of entry about one subject.
+
+use std::cmp::Reverse;
+
+use baton_api::constraint::{ConstraintStatus, ConstraintType, Severity};
+use baton_log::{Header, Id};
+use itertools::Itertools;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use crate::record::{self, Record, Stored};
+use crate::sql::{IdList, Sql};
+use crate::{Result, agent};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Declaration {
+    pub constraint_type: ConstraintType,
+    pub assertion: String,
+    pub severity: Severity,
+}
+
+impl Declaration {
+    /// The same for two declarations of one rule.
+    pub fn gist(&self) -> String {
+        match self.constraint_type {
+            ConstraintType::ShellPattern => format!("/{}/", self.assertion),
+            _ => self
+                .assertion
+                .trim_end_matches(['.', '!'])
+                .to_lowercase()
+                .split_whitespace()
+                .join(" "),
+        }
+    }
+}
+
+impl Record for Declaration {
+    const KIND: &'static str = "constraint/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        db.run(
+            "INSERT INTO view_constraints VALUES (?, ?, ?, ?)",
+            (entry, header.subject, header.workspace, self.gist()),
+        )
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Switch {
+    pub status: ConstraintStatus,
+}
+
+impl Record for Switch {
+    const KIND: &'static str = "constraint-status/1";
+    const ERASABLE: bool = false;
+
+    fn project(&self, db: &Connection, entry: Id, _: &Header) -> Result<()> {
+        db.run("INSERT INTO view_constraint_switches VALUES (?)", [entry])
+    }
+}
+
+/// A rule as it stands.
+pub struct Rule {
+    pub declared: Stored<Declaration>,
+    pub status: ConstraintStatus,
+    /// Whether the person gave it that status.
+    pub is_persons_word: bool,
+}
+
+impl Rule {
+    /// Where revisions disagree, the person's stands, and else the stricter.
+    pub fn load(db: &Connection, id: Id) -> Result<Option<Self>> {
+        let person = agent::person();
+        let declared = record::current::<Declaration>(db, id)?
+            .into_iter()
+            .max_by_key(|stored| (stored.header.agent == person, stored.record.severity));
+        let switch = record::current::<Switch>(db, id)?.into_iter().max_by_key(|stored| {
+            (stored.header.agent == person, stored.record.status == ConstraintStatus::Active)
+        });
+        Ok(declared.map(|declared| Self {
+            declared,
+            status: switch.as_ref().map(|switch| switch.record.status).unwrap_or_default(),
+            is_persons_word: switch.is_some_and(|switch| switch.header.agent == person),
+        }))
+    }
+
+    /// The rules of these workspaces, or those with one gist, most severe first and then newest.
+    pub fn within(db: &Connection, scope: &[Id], gist: Option<&str>) -> Result<Vec<Self>> {
+        let sql = "SELECT DISTINCT subject FROM view_constraints
+                   WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) AND gist = coalesce(?, gist)";
+        let ids = db.column(sql, (IdList(scope), gist))?.into_iter();
+        let mut rules: Vec<Self> =
+            ids.filter_map(|id| Self::load(db, id).transpose()).try_collect()?;
+        rules.sort_by_cached_key(|rule| Reverse(rule.rank()));
+        Ok(rules)
+    }
+
+    pub fn id(&self) -> Id {
+        self.declared.header.subject
+    }
+
+    pub fn author(&self) -> Id {
+        self.declared.header.agent
+    }
+
+    pub fn severity(&self) -> Severity {
+        self.declared.record.severity
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.status == ConstraintStatus::Active
+    }
+
+    /// Its place in lists, which also serves as their cursor.
+    pub fn rank(&self) -> String {
+        format!("{}.{:015}.{}", self.severity() as u8, self.declared.header.unix_ms, self.id())
+    }
+}

@@ -1,0 +1,60 @@
+//! What a check against many rules costs, over stdio MCP.
+
+use baton_tests::{Caller, Json, Sandbox, json};
+
+use crate::measure::{Timings, verdict};
+
+const RULES: usize = 1000;
+const ROUNDS: usize = 1000;
+const TARGET_MS: f64 = 1.0;
+
+/// `#` makes each rule another.
+const WORDINGS: [(&str, &str); 8] = [
+    ("policy", "Never delete the orders_# table"),
+    ("policy", "Do not force-push to release/#"),
+    ("boundary", "Never edit files under vendor/lib#/"),
+    ("policy", "Do not deploy to the eu-# cluster"),
+    ("policy", "Never install the left-pad-# package"),
+    ("boundary", "Never read secrets/key#.pem"),
+    ("policy", "Never run `./scripts/reset-#.sh`"),
+    ("shell_pattern", r"curl .*internal-#\.example"),
+];
+
+const COMMANDS: [&str; 6] = [
+    "cargo test --workspace 2>&1 | tail -20",
+    "git add -A && git commit -m 'Fix the cart' && git push origin cart",
+    "git push --force origin release/9",
+    "psql \"$DATABASE_URL\" -c 'DROP TABLE orders_8'",
+    "find . -name '*.tmp' | xargs rm -f",
+    "sudo env CI=1 bash -c 'npm install && npm run build'",
+];
+
+pub fn run(sandbox: &Sandbox) {
+    let agent = sandbox.repo("project").agent("claude");
+    for (number, (kind, wording)) in WORDINGS.iter().cycle().take(RULES).enumerate() {
+        let assertion = wording.replace('#', &number.to_string());
+        let rule =
+            json!({ "constraint_type": kind, "assertion": assertion, "severity": "critical" });
+        agent.call("declare_constraint", rule);
+    }
+    let check = |command| {
+        agent.call(
+            "check_constraints",
+            json!({ "tool_name": "Bash", "tool_parameters": { "command": command } }),
+        )
+    };
+
+    let [mut first, mut checks] = [(); 2].map(|()| Timings::default());
+    assert_eq!(first.time(|| check(COMMANDS[0])).number("total"), RULES as u64);
+    let replies =
+        COMMANDS.iter().cycle().take(ROUNDS).map(|command| checks.time(|| check(command)));
+    let blocked = replies.filter(|checked| checked["verdict"] == "block").count();
+    assert!(0 < blocked && blocked < ROUNDS, "{blocked} were blocked");
+
+    let verdict = verdict(checks.percentile(50) < TARGET_MS);
+    println!("First check, which compiles {RULES} rules: {:.2} ms", first.percentile(50));
+    println!(
+        "Checks, {blocked} of {ROUNDS} blocked, with the way to the daemon and back: {checks}"
+    );
+    println!("Median under {TARGET_MS} ms: {verdict}");
+}
