@@ -22,6 +22,7 @@ mod mcp;
 mod memory;
 mod memory_routes;
 mod moving_in;
+mod permissions;
 mod proof;
 mod recall;
 mod secrets;

@@ -83,7 +83,7 @@ impl Cmd {
     }
 
     #[track_caller]
-    pub(crate) fn try_json(self) -> Result<Value, Refusal> {
+    pub fn try_json(self) -> Result<Value, Refusal> {
         let output = self.arg("--json").output();
         let printed: Result<Value, _> = serde_json::from_slice(&output.stdout);
         match (output.status.code(), printed) {

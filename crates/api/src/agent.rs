@@ -5,12 +5,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::Access::{Local, Person};
+use crate::Access::{AnyAgent, Local, Person};
 use crate::Capability;
 
 operations! {
     /// Register an agent, grant it this workspace, and make it a bearer key, which is shown once.
     agent_add(AddAgent) -> NewKey, Person, writes(), in_workspace();
+    /// List what you may and may not call here, and why.
+    autonomy_contract(AutonomyContract) -> Contract, AnyAgent, in_workspace();
+    /// Widen or narrow an agent's grant, from its next call on.
+    agent_grant(ChangeGrant) -> Agent, Person, writes();
     /// List agents with their grants and keys.
     agent_list(ListAgents) -> AgentList, Local;
     /// Shut an agent out, on every connection and with all its keys.
@@ -78,4 +82,52 @@ pub struct Key {
     pub label: Option<String>,
     pub created_at: Timestamp,
     pub revoked_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ChangeGrant {
+    pub name: String,
+    #[serde(default)]
+    pub allow: Vec<Capability>,
+    #[serde(default)]
+    pub deny: Vec<Capability>,
+    /// Absolute paths or ids.
+    #[serde(default)]
+    pub add_workspaces: Vec<String>,
+    #[serde(default)]
+    pub remove_workspaces: Vec<String>,
+    /// Whether, over stdio, it may work in any project.
+    pub roam: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct AutonomyContract {
+    pub token_budget: Option<usize>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Contract {
+    pub agent: String,
+    pub key_id: Option<String>,
+    /// A row for each operation.
+    pub capabilities: Vec<ContractRow>,
+    pub summary: ContractSummary,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ContractRow {
+    pub name: String,
+    pub allowed: bool,
+    pub why_denied: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ContractSummary {
+    pub total_tools: usize,
+    pub returned: usize,
+    pub allowed: usize,
+    pub denied: usize,
+    pub truncated_by_token_budget: bool,
 }

@@ -39,7 +39,7 @@ impl Arguments {
             _ => return Err(Error::invalid("The arguments are not a JSON object.", usage(spec))),
         };
         let mut values = Map::new();
-        for (spelling, value) in given {
+        for (spelling, mut value) in given {
             if !is_within_depth(&value, limits::JSON_DEPTH) {
                 return Err(limits::too_deep());
             }
@@ -47,6 +47,16 @@ impl Arguments {
             // Models often send null for an argument that they mean to leave out.
             if value.is_null() && !is_required(spec, name) {
                 continue;
+            }
+            // Some languages have no integers, and send 300.0.
+            if let Some(whole) = value
+                .as_f64()
+                .filter(|number| value.is_f64() && number.fract() == 0.0 && number.abs() < 1e15)
+                && spec
+                    .arguments()
+                    .any(|(argument, schema)| argument == name && schema["type"] == "integer")
+            {
+                value = (whole as i64).into();
             }
             if values.insert(name.to_owned(), value).is_some() {
                 return Err(Error::invalid(
@@ -141,7 +151,7 @@ mod tests {
 
     #[test]
     fn camel_case_aliases_and_nulls_are_accepted() {
-        let given = json!({ "sessionId": "s", "tokenBudget": 9, "parentRecordId": "wk_1", "pendingWork": null });
+        let given = json!({ "sessionId": "s", "tokenBudget": 9.0, "parentRecordId": "wk_1", "pendingWork": null });
         assert_eq!(checkpoint(given).unwrap().work_id.as_deref(), Some("wk_1"));
     }
 

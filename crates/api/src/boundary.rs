@@ -5,9 +5,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::Access::Person;
+use crate::Access::{Agent, Person};
+use crate::Capability::Sharing as Shares;
 
 operations! {
+    /// Let another agent read named records for a purpose, for an hour by default.
+    share_context(ShareContext) -> ContextShared, Agent(Shares), writes(), in_workspace(), aliases(&[("target", "target_agent")]);
+    /// Read what a boundary gives you. With no id, list your boundaries.
+    read_context(ReadContext) -> Context, Agent(Shares);
+    /// End a boundary.
+    revoke_context(RevokeContext) -> ContextRevoked, Agent(Shares), writes();
     /// Turn the default sharing policy on or off for an agent or a workspace. With neither, show where it is off.
     sharing_set(SetSharing) -> Sharing, Person, writes(), in_workspace();
     /// List who received what, and under which policy, newest first.
@@ -37,9 +44,21 @@ pub struct Scope {
     pub workspace_id: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub work_ids: Vec<String>,
+    /// The source's sessions, by name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub session_ids: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fact_ids: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub artefact_ids: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval_id: Option<String>,
+    /// Only these fields of a checkpoint or a state cross. A field marked sensitive crosses only if it is named here.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Permission {
     Read,
@@ -98,4 +117,89 @@ pub struct AuditEvent {
     pub what: String,
     pub boundary_id: Option<String>,
     pub boundary: Option<Boundary>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ShareContext {
+    pub target_agent: String,
+    /// orient, prepare, decide, relay, delegate or continue; each gives only the fields it needs.
+    pub purpose: String,
+    pub mode: Option<Mode>,
+    #[serde(default)]
+    pub work_ids: Vec<String>,
+    #[serde(default)]
+    pub session_ids: Vec<String>,
+    #[serde(default)]
+    pub fact_ids: Vec<String>,
+    #[serde(default)]
+    pub artefact_ids: Vec<String>,
+    pub approval_id: Option<String>,
+    /// Only these fields.
+    #[serde(default)]
+    pub fields: Vec<String>,
+    #[serde(default)]
+    pub permissions: Vec<Permission>,
+    pub ttl_seconds: Option<u64>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ContextShared {
+    pub boundary_id: String,
+    pub boundary: Boundary,
+    /// What will not cross.
+    pub notice: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ReadContext {
+    pub boundary_id: Option<String>,
+    pub cursor: Option<String>,
+    pub token_budget: Option<usize>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Context {
+    pub boundaries: Vec<ListedBoundary>,
+    /// Their authors' words, which Baton has not checked.
+    pub items: Vec<SharedItem>,
+    /// The one action that an ACTION_DELEGATION lets the target take, once.
+    pub approved_action: Option<String>,
+    pub left_out: usize,
+    /// Pass as `cursor` to get what was left out and, under STATE_RELAY, what changes later.
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ListedBoundary {
+    pub boundary_id: String,
+    pub boundary: Boundary,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SharedItem {
+    pub record_id: String,
+    /// `checkpoint`, `session` or `fact`.
+    pub kind: String,
+    pub version: u64,
+    pub agent: String,
+    pub at: Timestamp,
+    /// The fingerprint of the device that signed it.
+    pub signer: String,
+    pub content: serde_json::Value,
+    /// The content is the start of its JSON, as text; a larger `token_budget` gives it whole.
+    pub clipped: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RevokeContext {
+    pub boundary_id: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ContextRevoked {
+    pub boundary_id: String,
+    pub revoked: bool,
 }

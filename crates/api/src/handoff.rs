@@ -6,14 +6,26 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use crate::Access::Agent;
+use crate::Access::{Agent, Person};
 use crate::Capability::Handoffs;
+use crate::Method::Post;
+use crate::Route;
+use crate::memory::Fact;
 
 operations! {
     /// Hand a session and its work to another agent. Pass on only the returned handoff_id.
-    create_handoff(CreateHandoff) -> Handoff, Agent(Handoffs), writes(), in_workspace();
+    create_handoff(CreateHandoff) -> Handoff, Agent(Handoffs), writes(), in_workspace(),
+        routes(&[Route::new(Post, "/v1/workbench/handoff-v2")]);
     /// Take over a handoff, by its id or its inline envelope. It can be accepted once, and overwrites nothing.
     accept_handoff(AcceptHandoff) -> HandoffAccepted, Agent(Handoffs), writes(), in_workspace();
+    /// List the handoffs that you sent or may accept.
+    list_handoffs(ListHandoffs) -> HandoffList, Agent(Handoffs);
+    /// Take back a handoff that you sent.
+    revoke_handoff(RevokeHandoff) -> HandoffSummary, Agent(Handoffs), writes();
+    /// The whole envelope of a handoff that you sent.
+    get_handoff(GetHandoff) -> Handoff, Agent(Handoffs), unlisted();
+    /// Seal new handoffs with a new secret. Envelopes that have not expired stay valid.
+    keys_rotate(RotateKeys) -> KeysRotated, Person, writes();
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -25,6 +37,8 @@ pub struct CreateHandoff {
     pub task_record: Option<TaskRecord>,
     #[serde(default)]
     pub include_facts: bool,
+    #[serde(default)]
+    pub artefact_ids: Vec<String>,
     /// Return the whole envelope, for another machine.
     #[serde(default)]
     pub inline: bool,
@@ -62,6 +76,8 @@ pub struct Handoff {
     pub signer: Option<String>,
     pub signature_alg: Option<String>,
     pub signature_b64: Option<String>,
+    /// What was kept out of it. This is for the sender, and no part of the envelope.
+    pub notice: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -69,6 +85,7 @@ pub struct AcceptHandoff {
     pub handoff_id: Option<String>,
     /// The envelope's JSON.
     pub package: Option<String>,
+    pub token_budget: Option<usize>,
 }
 
 #[skip_serializing_none]
@@ -82,9 +99,81 @@ pub struct HandoffAccepted {
     pub session_loaded: bool,
     pub facts_loaded: usize,
     pub work_ids: Vec<String>,
+    pub artefact_ids: Vec<String>,
+    /// From here on, as much as fits the budget. It is the sender's word, which Baton has not checked.
     pub message: Option<String>,
     pub task_record: Option<TaskRecord>,
-    /// The state, when it is small enough to show.
     pub state: Option<Value>,
+    pub facts: Vec<Fact>,
+    pub left_out: usize,
     pub next_step: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ListHandoffs {
+    pub status: Option<HandoffStatus>,
+    pub limit: Option<usize>,
+    pub cursor: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum HandoffStatus {
+    Waiting,
+    Accepted,
+    Expired,
+    Revoked,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct HandoffList {
+    pub handoffs: Vec<HandoffSummary>,
+    pub totals: HandoffTotals,
+    pub left_out: usize,
+    pub next_cursor: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct HandoffSummary {
+    pub handoff_id: String,
+    pub status: HandoffStatus,
+    pub source_agent: String,
+    pub target_agent: Option<String>,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    /// More than one agent means that it was accepted on two devices apart.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted_by: Vec<String>,
+    pub accepted_at: Option<Timestamp>,
+}
+
+/// Counted from the log when asked, and sent nowhere.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct HandoffTotals {
+    pub waiting: usize,
+    pub accepted: usize,
+    pub expired: usize,
+    pub revoked: usize,
+    pub median_seconds_to_accept: Option<i64>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RevokeHandoff {
+    pub handoff_id: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetHandoff {
+    pub handoff_id: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RotateKeys {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct KeysRotated {
+    pub key_id: String,
 }

@@ -68,10 +68,18 @@ impl Capability {
 pub enum Access {
     /// Agents whose grant has this capability.
     Agent(Capability),
+    /// Every agent, whatever its grant.
+    AnyAgent,
     /// Anyone on the owner-only socket, but no bearer key.
     Local,
     /// No grant can include it.
     Person,
+}
+
+impl Access {
+    pub const fn is_for_agents(self) -> bool {
+        matches!(self, Self::Agent(_) | Self::AnyAgent)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -149,7 +157,7 @@ impl Spec {
             routes: &[],
             input: SchemaGenerator::subschema_for::<I>,
             output: SchemaGenerator::subschema_for::<O>,
-            listed: matches!(access, Access::Agent(_)),
+            listed: access.is_for_agents(),
             tool_schema: OnceLock::new(),
         }
     }

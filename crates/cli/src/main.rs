@@ -10,8 +10,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    agent, artefact, call, constraint, daemon, erase, export, import, lease, mcp, memory, review,
-    sharing, store, verify, work, workspace,
+    agent, artefact, call, constraint, daemon, erase, export, handoff, import, lease, mcp, memory,
+    review, sharing, store, verify, work, workspace,
 };
 use crate::console::{Console, Options, Outcome};
 
@@ -61,6 +61,12 @@ enum Command {
     Workspace(workspace::Command),
     /// Show or switch the policy that lets agents in one project continue each other's work
     Sharing(sharing::Sharing),
+    /// List, save, accept and revoke handoffs
+    #[command(subcommand)]
+    Handoff(handoff::Command),
+    /// Renew the handoff secret
+    #[command(subcommand)]
+    Keys(handoff::Keys),
     /// List who received what, and under which policy
     Audit(sharing::Audit),
     /// Check every entry's signature, chain and body, in the store or in an export
@@ -103,6 +109,8 @@ impl Command {
             Self::Agent(command) => command.run(console),
             Self::Workspace(command) => command.run(console),
             Self::Sharing(command) => command.run(console),
+            Self::Handoff(command) => command.run(console),
+            Self::Keys(command) => command.run(console),
             Self::Audit(command) => command.run(console),
             Self::Verify(command) => command.run(console),
             Self::Export(command) => command.run(console),

@@ -25,7 +25,7 @@ pub static SUBJECT: Subject = Subject {
 };
 
 fn verify(call: &Call, _: Verify) -> Result<Verification> {
-    let verified = call.read(|db| {
+    let verified = call.shared.store.read_afresh(|db| -> Result<_> {
         let absences = Absences::load(db)?;
         Ok(baton_log::verify(db, |entry| absences.excuse(db, entry))?)
     })?;

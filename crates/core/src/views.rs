@@ -9,7 +9,7 @@ use crate::sql::{IdList, Sql};
 use crate::{Result, SUBJECTS, record, search};
 
 /// Raise this when a projection changes and its tables do not.
-const PROJECTIONS: u32 = 1;
+const PROJECTIONS: u32 = 2;
 
 /// Adds an entry's rows. An entry of an unknown kind stays in the log, for a later version to read.
 pub fn project(db: &Connection, entry: &Entry) -> Result<()> {

@@ -60,6 +60,22 @@ impl Store {
         query: impl FnOnce(&Connection) -> Result<T, E>,
     ) -> Result<T, E> {
         let idle = self.readers.lock().pop();
+        self.read_on(idle, query)
+    }
+
+    /// The same on a new connection. SQLite's own integrity check misjudges a text index that a used one has cached.
+    pub fn read_afresh<T, E: From<Error>>(
+        &self,
+        query: impl FnOnce(&Connection) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.read_on(None, query)
+    }
+
+    fn read_on<T, E: From<Error>>(
+        &self,
+        idle: Option<Connection>,
+        query: impl FnOnce(&Connection) -> Result<T, E>,
+    ) -> Result<T, E> {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let db = idle.map_or_else(|| connect(&self.file, flags), Ok)?;
         let execute = |sql| db.prepare_cached(sql)?.execute([]);

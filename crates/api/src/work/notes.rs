@@ -94,6 +94,10 @@ pub struct Claim {
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<String>,
+    /// Set on crossing to another agent, if it cites no evidence or some that was not found.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    pub unverified: bool,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -124,7 +128,7 @@ impl<'de> Deserialize<'de> for ClaimArgument {
 impl From<ClaimArgument> for Claim {
     fn from(argument: ClaimArgument) -> Self {
         match argument {
-            ClaimArgument::Text(text) => Self { text, evidence: Vec::new() },
+            ClaimArgument::Text(text) => Self { text, evidence: Vec::new(), unverified: false },
             ClaimArgument::WithEvidence(claim) => claim,
         }
     }

@@ -1,5 +1,7 @@
-use baton_api::agent::{AddAgent, AddKey, Agent, ListAgents, NewKey, RevokeAgent, RevokeKey};
-use baton_api::{Error, ago};
+use baton_api::agent::{
+    AddAgent, AddKey, Agent, ChangeGrant, ListAgents, NewKey, RevokeAgent, RevokeKey,
+};
+use baton_api::{Capability, Error, ago};
 use jiff::Timestamp;
 
 use crate::console::{Console, Outcome, table};
@@ -10,11 +12,37 @@ pub enum Command {
     Add { name: String },
     /// List agents and their grants
     List,
+    /// Widen or narrow an agent's grant
+    Grant(Grant),
     /// Shut an agent out, on every connection
     Revoke { name: String },
     /// Give an agent more keys, or revoke one
     #[command(subcommand)]
     Key(KeyCommand),
+}
+
+#[derive(clap::Args)]
+pub struct Grant {
+    name: String,
+    /// Capabilities to give: sessions, work, handoffs, memory, artefacts, constraints, sharing, approvals, leases, workspaces
+    #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = capability)]
+    allow: Vec<Capability>,
+    /// Capabilities to take away
+    #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = capability)]
+    deny: Vec<Capability>,
+    /// A project to admit it to
+    #[arg(long, value_name = "PATH|ID")]
+    add_workspace: Vec<String>,
+    /// A project to take away
+    #[arg(long, value_name = "PATH|ID")]
+    remove_workspace: Vec<String>,
+    /// Whether, over stdio, it may work in any project
+    #[arg(long, value_name = "true|false")]
+    roam: Option<bool>,
+}
+
+fn capability(name: &str) -> serde_json::Result<Capability> {
+    serde_json::from_value(name.trim().to_lowercase().into())
 }
 
 #[derive(clap::Subcommand)]
@@ -39,6 +67,22 @@ impl Command {
                 console.show(&console.call(&AddAgent { name, capabilities: None })?, new_key)
             }
             Self::List => console.show(&console.call(&ListAgents {})?, |list| agents(&list.agents)),
+            Self::Grant(Grant { name, allow, deny, add_workspace, remove_workspace, roam }) => {
+                let named = |workspaces: Vec<String>| {
+                    workspaces.into_iter().map(super::workspace::absolute).collect()
+                };
+                let (add_workspaces, remove_workspaces) =
+                    (named(add_workspace), named(remove_workspace));
+                let agent = console.call(&ChangeGrant {
+                    name,
+                    allow,
+                    deny,
+                    add_workspaces,
+                    remove_workspaces,
+                    roam,
+                })?;
+                console.show(&agent, |agent| agents(std::slice::from_ref(agent)))
+            }
             Self::Revoke { name } => console.show(&console.call(&RevokeAgent { name })?, |agent| {
                 format!("Revoked {} and its keys.", agent.name)
             }),
@@ -82,10 +126,16 @@ fn agents(agents: &[Agent]) -> String {
                 .chain(agent.workspaces.iter().cloned())
                 .collect::<Vec<_>>()
                 .join("; "),
+            Capability::ALL
+                .iter()
+                .filter(|capability| !agent.capabilities.contains(capability))
+                .map(|capability| format!("{capability:?}").to_lowercase())
+                .collect::<Vec<_>>()
+                .join(", "),
         ]
     });
     table(
-        ["AGENT", "STATE", "KEYS", "WORKSPACES"],
+        ["AGENT", "STATE", "KEYS", "WORKSPACES", "DENIED"],
         rows,
         "No agents yet. One appears at its first call.",
     )

@@ -5,6 +5,7 @@ pub mod constraint;
 pub mod daemon;
 pub mod erase;
 pub mod export;
+pub mod handoff;
 pub mod import;
 pub mod lease;
 pub mod mcp;

@@ -21,15 +21,19 @@ impl Command {
         let list = match self {
             Self::List => console.call(&ListWorkspaces {})?,
             Self::Link { other, undo } => {
-                // The daemon has another working directory.
-                let path = std::fs::canonicalize(&other)
-                    .ok()
-                    .and_then(|path| path.to_str().map(str::to_owned));
-                console.call(&LinkWorkspaces { other: path.unwrap_or(other), undo })?
+                console.call(&LinkWorkspaces { other: absolute(other), undo })?
             }
         };
         console.show(&list, describe)
     }
+}
+
+/// A path as the daemon, which has another working directory, must be given it. An id stays as it is.
+pub fn absolute(workspace: String) -> String {
+    std::fs::canonicalize(&workspace)
+        .ok()
+        .and_then(|path| path.to_str().map(str::to_owned))
+        .unwrap_or(workspace)
 }
 
 fn describe(list: &WorkspaceList) -> String {

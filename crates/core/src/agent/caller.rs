@@ -82,7 +82,7 @@ pub fn note_caller(call: &Call) -> Result<()> {
             boundary::audit::record(tx, id, None, "--as-person")
         })?;
     }
-    if !call.caller.is_registered && matches!(call.spec.access, Access::Agent(_)) {
+    if !call.caller.is_registered && call.spec.access.is_for_agents() {
         call.write_aside(|tx| register(tx, &tx.caller.grant))?;
     }
     Ok(())
@@ -109,7 +109,7 @@ impl Caller {
     pub fn permit(&self, spec: &Spec) -> baton_api::Result<()> {
         let operation = spec.name;
         match (spec.access, self.role) {
-            (_, Role::Person) | (Access::Local, Role::LocalAgent) => Ok(()),
+            (_, Role::Person) | (Access::AnyAgent, _) | (Access::Local, Role::LocalAgent) => Ok(()),
             (Access::Agent(capability), _) if !self.grant.withheld.contains(&capability) => Ok(()),
             (Access::Agent(capability), _) => {
                 let capability = format!("{capability:?}").to_lowercase();
@@ -124,10 +124,7 @@ impl Caller {
                 "Use the `baton` command.",
             )),
             (Access::Person, _) => Err(Error::denied(
-                format!(
-                    "`{operation}` belongs to the person, and this call comes from the agent {}.",
-                    self.name()
-                ),
+                format!("`{operation}` belongs to the person, not to {}.", self.name()),
                 "Ask the person to do it. A person typing in an agent's shell adds --as-person.",
             )),
         }

@@ -73,16 +73,7 @@ pub fn check_not_revoked(db: &Connection, key: Id) -> Result<()> {
 pub fn add(call: &Call, input: AddKey) -> Result<NewKey> {
     input.label.as_deref().map_or(Ok(()), |label| ids::check_name("label", label))?;
     let name = super::valid_name(&input.name)?;
-    issue(call, name.clone(), input.label, move |tx| {
-        match super::registered(tx.db, &name)?.revoked {
-            false => Ok(()),
-            true => {
-                let next_step = format!("Admit it again with `baton agent add {name}`.");
-                Err(Error::new(Code::Revoked, format!("The agent {name} was revoked."), next_step)
-                    .into())
-            }
-        }
-    })
+    issue(call, name.clone(), input.label, move |tx| super::require_active(tx.db, &name))
 }
 
 /// Makes a key in the same transaction as `prepare`. The key itself never enters that, so no table can keep it.

@@ -1,10 +1,11 @@
 //! Agents: lasting identities, each with a grant and any number of keys.
 
 mod caller;
+mod contract;
 mod grant;
 mod key;
 
-use baton_api::agent::{AddAgent, Agent, AgentList, ListAgents, NewKey, RevokeAgent};
+use baton_api::agent::{AddAgent, Agent, AgentList, ChangeGrant, ListAgents, NewKey, RevokeAgent};
 use baton_api::{Capability, Error};
 use baton_log::Id;
 use rusqlite::Connection;
@@ -14,7 +15,7 @@ use self::grant::Grant;
 pub use self::key::{KeyAdded, KeyRevoked};
 use crate::record::{Kind, Revision};
 use crate::sql::Sql;
-use crate::{Call, Result, Subject, ids};
+use crate::{Call, Result, Subject, ids, workspace};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_agents (subject BLOB, entry BLOB, name TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
@@ -24,6 +25,8 @@ pub static SUBJECT: Subject = Subject {
     operations: |router| {
         router.on(add);
         router.on(list);
+        router.on(change_grant);
+        router.on(contract::contract);
         router.on(revoke);
         router.on(key::add);
         router.on(key::revoke);
@@ -73,6 +76,23 @@ fn registered(db: &Connection, name: &str) -> Result<Grant> {
     Grant::current(db, id(name))?.ok_or_else(unknown)
 }
 
+pub fn is_revoked(db: &Connection, name: &str) -> Result<bool> {
+    Ok(Grant::current(db, id(name))?.is_some_and(|grant| grant.revoked))
+}
+
+/// Refuses an agent that Baton has never seen, or that was revoked.
+pub fn require_active(db: &Connection, name: &str) -> Result<()> {
+    if registered(db, name)?.revoked {
+        return Err(Error::new(
+            baton_api::Code::Revoked,
+            format!("The agent {name} was revoked."),
+            format!("The person can admit it again with `baton agent add {name}`."),
+        )
+        .into());
+    }
+    Ok(())
+}
+
 fn add(call: &Call, input: AddAgent) -> Result<NewKey> {
     let name = valid_name(&input.name)?;
     key::issue(call, name.clone(), None, move |tx| {
@@ -87,6 +107,32 @@ fn add(call: &Call, input: AddAgent) -> Result<NewKey> {
                 .collect();
         }
         tx.append(Revision::next::<Grant>(tx.db, id(&grant.name))?, &grant).map(drop)
+    })
+}
+
+fn change_grant(call: &Call, input: ChangeGrant) -> Result<Agent> {
+    if let Some(both) = input.allow.iter().find(|capability| input.deny.contains(capability)) {
+        return Err(Error::invalid(
+            format!("{both:?} is both allowed and denied."),
+            "Name it once.",
+        )
+        .into());
+    }
+    let places = |names: &[String]| {
+        names.iter().map(|name| workspace::named(call, name, None)).collect::<Result<Vec<_>>>()
+    };
+    let (added, removed) = (places(&input.add_workspaces)?, places(&input.remove_workspaces)?);
+    call.write(move |tx| {
+        let mut grant = registered(tx.db, &input.name)?;
+        grant.withheld.retain(|capability| !input.allow.contains(capability));
+        grant.withheld.extend(input.deny);
+        grant.workspaces.extend(added.iter().filter_map(|place| place.id.some()));
+        grant
+            .workspaces
+            .retain(|granted| removed.iter().all(|place| !place.members.contains(granted)));
+        grant.roams = input.roam.unwrap_or(grant.roams);
+        tx.append(Revision::next::<Grant>(tx.db, id(&grant.name))?, &grant)?;
+        describe(tx.db, &grant.name)
     })
 }
 

@@ -11,11 +11,10 @@ use super::records::{Petition, Use};
 use crate::constraint::as_shown;
 use crate::record::Revision;
 use crate::sql::{IdList, Sql};
-use crate::{Call, Result, ids};
+use crate::{Call, Result, boundary, ids};
 
 /// An approval that is neither used nor expired.
 #[derive(Debug, Clone)]
-#[expect(dead_code, reason = "for delegating an action")]
 pub struct Approved {
     pub request_id: String,
     pub expires_at: Timestamp,
@@ -30,7 +29,14 @@ pub(super) fn usable(db: &Connection, call: &Call) -> Result<Vec<Id>> {
     }
     let sql = "SELECT subject FROM view_approvals WHERE expires > ? AND agent = ?
                AND workspace IN (SELECT unhex(value) FROM json_each(?))";
-    db.column(sql, (call.now.as_millisecond(), call.caller.id, IdList(&call.place.members)))
+    let mut requests: Vec<Id> =
+        db.column(sql, (call.now.as_millisecond(), call.caller.id, IdList(&call.place.members)))?;
+    for (source, request) in boundary::delegations(db, call)? {
+        let theirs: Vec<Id> =
+            db.column(sql, (call.now.as_millisecond(), source, IdList(&call.place.members)))?;
+        requests.extend(theirs.into_iter().filter(|id| *id == request));
+    }
+    Ok(requests)
 }
 
 /// The usable requests that are not used up: the approved, then the pending, then the refused, each newest first.

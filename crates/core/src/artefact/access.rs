@@ -8,7 +8,8 @@ use baton_api::{Code, Error};
 use rusqlite::Connection;
 
 use super::{Parked, parse, records, unknown};
-use crate::{Call, Result};
+use crate::boundary::{Gate, Screen};
+use crate::{Call, Result, agent};
 
 /// No reply holds more. A blob up to this size is hash-checked on every read, so every whole read is.
 pub const LARGEST_EXCERPT: usize = 16 << 20;
@@ -16,6 +17,8 @@ pub const LARGEST_EXCERPT: usize = 16 << 20;
 /// An artefact that the caller may read.
 pub(super) struct Readable {
     parked: Parked,
+    /// It is another agent's, so its secrets are masked.
+    crosses: bool,
     pub description: Artefact,
 }
 
@@ -63,10 +66,34 @@ fn own(db: &Connection, call: &Call, id: &str) -> Result<Parked> {
 
 /// The one decision on whether the caller may read an artefact.
 pub(super) fn readable(call: &Call, id: &str) -> Result<Readable> {
-    call.read(|db| {
-        let parked = own(db, call, id)?;
-        Ok(Readable { description: parked.describe(db, call)?, parked })
+    call.read_across(|gate| {
+        let (parked, crosses) = match own(gate.db, call, id) {
+            Ok(parked) => (parked, false),
+            Err(refusal) => (shared(gate, id)?.ok_or(refusal)?, true),
+        };
+        let mut description = parked.describe(gate.db, call)?;
+        if crosses {
+            description = Screen::default().typed(&description)?;
+        }
+        Ok(Readable { description, parked, crosses })
     })
+}
+
+/// The live record of an agent whose boundary gives the caller this artefact.
+fn shared(gate: &Gate<'_>, id: &str) -> Result<Option<Parked>> {
+    for parked in records(gate.db, id)?.into_iter().map(|stored| stored.record) {
+        let is_from_owner =
+            |source: &str| [parked.owner, agent::person()].contains(&agent::id(source));
+        let mut boundaries = gate.granted();
+        let boundary = boundaries.find(|(_, boundary)| {
+            is_from_owner(&boundary.source) && boundary.scope.artefact_ids.contains(&parked.id())
+        });
+        if let Some((boundary, _)) = boundary.filter(|_| parked.expires_at > gate.call.now) {
+            gate.cross(boundary, [parked.id()]);
+            return Ok(Some(parked));
+        }
+    }
+    Ok(None)
 }
 
 impl Readable {
@@ -96,6 +123,10 @@ impl Readable {
             return Err(Error::new(Code::Tampered, cause, "Park the original again.").into());
         }
         file.rewind()?;
-        Ok(file)
+        Ok(if self.crosses {
+            super::masked::copy(file, call.shared.environment.home.path())?
+        } else {
+            file
+        })
     }
 }

@@ -6,6 +6,7 @@ mod access;
 mod excerpt;
 mod lines;
 mod list;
+mod masked;
 mod put;
 mod retention;
 mod search;

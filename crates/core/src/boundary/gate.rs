@@ -1,6 +1,6 @@
 //! The gate that another agent's work passes on its way to the caller.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use baton_api::Error;
@@ -9,8 +9,8 @@ use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use super::audit;
 use super::policy::{self, Standing};
+use super::{Projection, audit, share};
 use crate::call::Tx;
 use crate::sql::Sql;
 use crate::workspace::Joins;
@@ -47,6 +47,8 @@ pub struct Gate<'a> {
     pub joins: Joins,
     granted: Vec<(Id, Boundary)>,
     sharing_off: Vec<Id>,
+    /// The one boundary that is being read, when no other may add to it.
+    only: Cell<Option<Id>>,
     crossings: RefCell<Crossings>,
 }
 
@@ -76,12 +78,7 @@ impl Tx<'_> {
 
 impl<'a> Gate<'a> {
     fn open(db: &'a Connection, call: &'a Call) -> Result<Self> {
-        let sql = "SELECT entry FROM view_boundaries JOIN heads USING (subject, entry)
-                   WHERE target = ? AND standing = 0 AND expires > ?";
-        let mut granted = Vec::new();
-        for id in db.column(sql, (call.caller.id, call.now.as_millisecond()))? {
-            granted.extend(record::load(db, id)?.map(|stored| (id, stored.record)));
-        }
+        let granted = granted(db, call)?;
         let sharing_off = policy::switched_off(db)?.into_iter().map(|(switch, _)| switch).collect();
         Ok(Self {
             db,
@@ -89,6 +86,7 @@ impl<'a> Gate<'a> {
             joins: Joins::load(db)?,
             granted,
             sharing_off,
+            only: Cell::new(None),
             crossings: RefCell::default(),
         })
     }
@@ -98,8 +96,42 @@ impl<'a> Gate<'a> {
         self.terms(holding, author, need).is_some()
     }
 
-    /// Lets `what` pass, or refuses.
-    pub fn pass(&self, holding: Holding, author: Id, need: Permission, what: String) -> Result<()> {
+    /// Whether the caller may have all of this work, with no limit on its fields.
+    pub fn allows_whole(&self, holding: Holding, need: Permission) -> bool {
+        self.terms(holding, holding.owner, need)
+            .is_some_and(|terms| self.projection(terms).is_whole())
+    }
+
+    /// The live boundaries that have been granted to the caller.
+    pub fn granted(&self) -> impl Iterator<Item = (Id, &Boundary)> {
+        self.granted.iter().map(|(id, boundary)| (*id, boundary))
+    }
+
+    /// From here on, the target of this boundary gets what it alone allows.
+    pub fn only_under(&self, boundary: Id) -> &Self {
+        self.only.set(Some(boundary));
+        self
+    }
+
+    /// Logs that records passed under a boundary that the caller has checked itself.
+    pub fn cross(&self, boundary: Id, what: impl IntoIterator<Item = String>) {
+        self.crossings.borrow_mut().entry(Terms::Granted { boundary }).or_default().extend(what);
+    }
+
+    fn projection(&self, terms: Terms) -> Projection<'_> {
+        let granted = self.granted().find(|(id, _)| terms == Terms::Granted { boundary: *id });
+        let otherwise = if terms == Terms::Own { Projection::Own } else { Projection::Whole };
+        granted.map_or(otherwise, |(_, boundary)| Projection::Under(boundary))
+    }
+
+    /// Lets `what` pass and says how much of it may, or refuses.
+    pub fn pass(
+        &self,
+        holding: Holding,
+        author: Id,
+        need: Permission,
+        what: String,
+    ) -> Result<Projection<'_>> {
         let Some(terms) = self.terms(holding, author, need) else {
             let verb = if need == Permission::Read { "read" } else { "continue" };
             let (caller, work) = (self.call.caller.name(), ids::WORK.show(holding.work));
@@ -115,7 +147,7 @@ impl<'a> Gate<'a> {
         if terms != Terms::Own {
             self.crossings.borrow_mut().entry(terms).or_default().insert(what);
         }
-        Ok(())
+        Ok(self.projection(terms))
     }
 
     fn terms(&self, holding: Holding, author: Id, need: Permission) -> Option<Terms> {
@@ -127,19 +159,17 @@ impl<'a> Gate<'a> {
         if caller.is_person() || author == caller.id {
             return Some(Terms::Own);
         }
-        let covers = |boundary: &Boundary| {
-            let in_workspace =
-                |id: &String| ids::WORKSPACE.parse(id).is_ok_and(|id| members.contains(&id));
-            boundary.scope.work_ids.contains(&ids::WORK.show(holding.work))
-                || (agent::id(&boundary.source) == holding.owner
-                    && boundary.scope.workspace_id.as_ref().is_some_and(in_workspace))
-        };
-        let granted = self
-            .granted
-            .iter()
-            .find(|(_, boundary)| boundary.permissions.contains(&need) && covers(boundary));
-        if let Some((boundary, _)) = granted {
-            return Some(Terms::Granted { boundary: *boundary });
+        let work = ids::WORK.show(holding.work);
+        let granted = self.granted().filter(|(id, boundary)| {
+            self.only.get().is_none_or(|only| only == *id)
+                && boundary.permissions.contains(&need)
+                && boundary.scope.work_ids.contains(&work)
+        });
+        let widest =
+            granted.map(|(id, boundary)| (Projection::Under(boundary).is_whole(), id)).max();
+        let granted = widest.map(|(_, boundary)| Terms::Granted { boundary });
+        if widest.is_some_and(|(is_whole, _)| is_whole || self.only.get().is_some()) {
+            return granted;
         }
 
         // Standing policies are judged afresh on each call, so that turning one off holds at once.
@@ -152,7 +182,7 @@ impl<'a> Gate<'a> {
         } else if holding.owner == caller.id {
             Standing::OwnWork { work: holding.work }
         } else {
-            return None;
+            return granted;
         };
         matches!(need, Permission::Read | Permission::Write)
             .then_some(Terms::Standing { policy, source: author })
@@ -169,4 +199,24 @@ fn log(tx: &Tx<'_>, crossings: Crossings) -> Result<()> {
         audit::record(tx, tx.caller.id, Some(boundary), &what.iter().join(" "))?;
     }
     Ok(())
+}
+
+fn granted(db: &Connection, call: &Call) -> Result<Vec<(Id, Boundary)>> {
+    let sql = "SELECT entry FROM view_boundaries JOIN heads USING (subject, entry)
+               WHERE target = ? AND standing = 0 AND expires > ?";
+    let mut granted = Vec::new();
+    for id in db.column(sql, (call.caller.id, call.now.as_millisecond()))? {
+        let live =
+            record::load(db, id)?.filter(|stored| share::check_live(db, stored, call.now).is_ok());
+        granted.extend(live.map(|stored| (id, stored.record)));
+    }
+    Ok(granted)
+}
+
+/// The approval requests that other agents have delegated to the caller, each with that agent.
+pub fn delegations(db: &Connection, call: &Call) -> Result<Vec<(Id, Id)>> {
+    let delegation = |(_, boundary): (Id, Boundary)| {
+        Some((agent::id(&boundary.source), ids::any(&boundary.scope.approval_id?)?))
+    };
+    Ok(granted(db, call)?.into_iter().filter_map(delegation).collect())
 }

@@ -3,18 +3,28 @@
 pub mod audit;
 mod gate;
 mod policy;
+mod projection;
+mod read;
+mod screen;
+mod share;
+
+#[cfg(test)]
+mod tests;
 
 use baton_api::boundary::Boundary;
 use baton_log::{Header, Id, Migration};
 use rusqlite::Connection;
 
-pub use self::gate::{Gate, Holding};
+pub use self::gate::{Gate, Holding, delegations};
+pub use self::projection::{CONTINUE, Projection};
+pub use self::screen::Screen;
+pub use self::share::end;
 use crate::record::{Kind, Record};
 use crate::sql::Sql;
 use crate::{Result, Subject, agent};
 
 pub static SUBJECT: Subject = Subject {
-    views: "CREATE TABLE view_boundaries (entry BLOB PRIMARY KEY, subject BLOB, target BLOB, standing INTEGER, expires INTEGER);
+    views: "CREATE TABLE view_boundaries (entry BLOB PRIMARY KEY, subject BLOB, source BLOB, target BLOB, standing INTEGER, expires INTEGER);
             CREATE INDEX view_boundaries_by_target ON view_boundaries (target, standing, expires);
             CREATE TABLE view_sharing (entry BLOB, subject BLOB, switch BLOB, agent TEXT, enabled INTEGER);",
     migrations: &[Migration {
@@ -22,8 +32,11 @@ pub static SUBJECT: Subject = Subject {
         sql: "CREATE TABLE audit (time INTEGER NOT NULL, agent BLOB NOT NULL, operation TEXT NOT NULL, boundary BLOB,
                                   what TEXT NOT NULL);",
     }],
-    kinds: &[Kind::of::<Boundary>(), Kind::of::<policy::Switch>()],
+    kinds: &[Kind::of::<Boundary>(), Kind::of::<share::Revocation>(), Kind::of::<policy::Switch>()],
     operations: |router| {
+        router.on(share::share);
+        router.on(read::read);
+        router.on(share::revoke);
         router.on(policy::set);
         router.on(audit::list);
     },
@@ -34,14 +47,15 @@ impl Record for Boundary {
     const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
-        let standing = self.policy_refs.iter().any(|name| policy::Standing::is_named(name));
+        let (source, target) = (agent::id(&self.source), agent::id(&self.target));
         let row = (
             entry,
             header.subject,
-            agent::id(&self.target),
-            standing,
+            source,
+            target,
+            policy::is_standing(self),
             self.expiry.as_millisecond(),
         );
-        db.run("INSERT INTO view_boundaries VALUES (?, ?, ?, ?, ?)", row)
+        db.run("INSERT INTO view_boundaries VALUES (?, ?, ?, ?, ?, ?)", row)
     }
 }

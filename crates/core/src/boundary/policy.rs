@@ -26,10 +26,6 @@ impl Standing {
     const DEFAULT_SHARING: &str = "default-sharing";
     const OWN_WORK: &str = "own-work";
 
-    pub fn is_named(name: &str) -> bool {
-        [Self::DEFAULT_SHARING, Self::OWN_WORK].contains(&name)
-    }
-
     /// The boundary from `source` to the caller under this policy: one entry, used again until it expires.
     pub fn boundary(self, tx: &Tx<'_>, source: Id) -> Result<Id> {
         let (name, covers, scope) = match self {
@@ -55,7 +51,7 @@ impl Standing {
             source: agent::name(tx.db, source)?,
             target: tx.caller.name().to_owned(),
             scope,
-            purpose: "continue".to_owned(),
+            purpose: super::CONTINUE.to_owned(),
             permissions: vec![Permission::Read, Permission::Write],
             policy_refs: vec![name.to_owned()],
             expiry: tx.now + LIFETIME,
@@ -63,6 +59,13 @@ impl Standing {
         };
         tx.append(Revision::next::<Boundary>(tx.db, subject)?.within(tx.place.id), &boundary)
     }
+}
+
+pub fn is_standing(boundary: &Boundary) -> bool {
+    boundary
+        .policy_refs
+        .iter()
+        .any(|name| [Standing::DEFAULT_SHARING, Standing::OWN_WORK].contains(&name.as_str()))
 }
 
 /// Default sharing, turned on or off for an agent or a workspace.

@@ -10,22 +10,21 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::envelope::{self, Envelope, Terms};
-use super::{Payload, keys};
+use super::{Payload, keys, ledger};
+use crate::budget::Budget;
 use crate::call::Tx;
 use crate::record::{self, Record, Revision};
 use crate::{Call, Result, agent, boundary, erasure, ids, session, work, workspace};
 
 /// How long the acceptor may continue the work that it was handed.
 const BOUNDARY_LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
-/// A larger state is left for `get_session`, so that accepting cannot flood the model's context.
-const LARGEST_STATE_SHOWN: usize = 4096;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Acceptance {
     session_id: String,
     /// The work that the session continues.
     work: Option<Id>,
-    boundary: Id,
+    pub boundary: Id,
 }
 
 impl Record for Acceptance {
@@ -37,6 +36,7 @@ impl Record for Acceptance {
 }
 
 pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
+    let budget = Budget::new(input.token_budget)?;
     let envelope = envelope(call, input)?;
     envelope.authenticate(|key| keys::find(call, key))?;
     let Envelope { terms, payload, .. } = envelope;
@@ -57,7 +57,7 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
     let call = call.clone().at(workspace::place_of(call, payload.workspace)?);
     call.write(move |tx| {
         // An inline envelope must not bring back what was erased here.
-        let sources = [terms.id].into_iter().chain(payload.state_from);
+        let sources = [terms.id].into_iter().chain(payload.sources());
         if sources
             .map(|source| erasure::was_ordered(tx.db, source))
             .process_results(|mut erased| erased.contains(&true))?
@@ -68,29 +68,68 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
             )
             .into());
         }
+        if ledger::is_revoked(tx.db, terms.id)? {
+            return Err(Error::new(
+                Code::Revoked,
+                format!("{handoff_id} was revoked."),
+                "Ask for a new handoff.",
+            )
+            .into());
+        }
         let acceptance =
             earlier_acceptance(tx, &terms)?.map_or_else(|| take_over(tx, &terms, &payload), Ok)?;
         boundary::audit::record(tx, tx.caller.id, Some(acceptance.boundary), &handoff_id)?;
-        let is_small = payload.session_state.to_string().len() <= LARGEST_STATE_SHOWN;
-        let next_step = match (acceptance.work, is_small) {
-            (Some(work), _) => format!("Call resume with work_id {}.", ids::WORK.show(work)),
-            (None, true) => "Carry on from this state.".to_owned(),
-            (None, false) => "Call get_session for the state.".to_owned(),
-        };
-        Ok(HandoffAccepted {
-            handoff_id,
-            verified: true,
-            source_agent: payload.source_agent,
-            session_id: acceptance.session_id,
-            session_loaded: true,
-            facts_loaded: 0,
-            work_ids: ids::WORK.show_all(&payload.work_ids),
-            message: payload.message,
-            task_record: payload.task_record,
-            state: Some(payload.session_state).filter(|state| is_small && !state.is_null()),
-            next_step,
-        })
+        reply(handoff_id, acceptance, payload, budget)
     })
+}
+
+/// The ids always; then the message, the task record, the state and the facts, each if it still fits.
+fn reply(
+    handoff_id: String,
+    acceptance: Acceptance,
+    payload: Payload,
+    budget: Budget,
+) -> Result<HandoffAccepted> {
+    let resume =
+        acceptance.work.map(|work| format!("Call resume with work_id {}. ", ids::WORK.show(work)));
+    let mut reply = HandoffAccepted {
+        handoff_id,
+        verified: true,
+        source_agent: payload.source_agent,
+        session_id: acceptance.session_id,
+        session_loaded: true,
+        facts_loaded: payload.facts.len(),
+        work_ids: ids::WORK.show_all(&payload.work_ids),
+        artefact_ids: payload.artefact_ids,
+        message: None,
+        task_record: None,
+        state: None,
+        facts: Vec::new(),
+        left_out: 0,
+        next_step: resume.unwrap_or_default()
+            + "get_session has the state; for what was left out, accept again with a larger token_budget.",
+    };
+    let mut show = |add: &dyn Fn(&mut HandoffAccepted)| -> Result<()> {
+        let mut fuller = reply.clone();
+        add(&mut fuller);
+        if budget.holds(&fuller)? {
+            reply = fuller
+        } else {
+            reply.left_out += 1
+        }
+        Ok(())
+    };
+    if payload.message.is_some() {
+        show(&|reply| reply.message.clone_from(&payload.message))?;
+    }
+    if payload.task_record.is_some() {
+        show(&|reply| reply.task_record.clone_from(&payload.task_record))?;
+    }
+    if !payload.session_state.is_null() {
+        show(&|reply| reply.state = Some(payload.session_state.clone()))?;
+    }
+    payload.facts.iter().try_for_each(|fact| show(&|reply| reply.facts.push(fact.clone())))?;
+    Ok(reply)
 }
 
 fn envelope(call: &Call, input: AcceptHandoff) -> Result<Envelope> {
@@ -139,8 +178,12 @@ fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance
         subject: tx.shared.environment.user_name.clone(),
         source: payload.source_agent.clone(),
         target: tx.caller.name().to_owned(),
-        scope: Scope { work_ids: ids::WORK.show_all(&payload.work_ids), ..Scope::default() },
-        purpose: "continue".to_owned(),
+        scope: Scope {
+            work_ids: ids::WORK.show_all(&payload.work_ids),
+            artefact_ids: payload.artefact_ids.clone(),
+            ..Scope::default()
+        },
+        purpose: boundary::CONTINUE.to_owned(),
         permissions: vec![Permission::Read, Permission::Write],
         policy_refs: vec![format!("handoff:{handoff_id}")],
         expiry: tx.now + BOUNDARY_LIFETIME,

@@ -3,7 +3,7 @@
 
 use baton_api::handoff::Handoff;
 use baton_api::{Code, Error};
-use baton_log::{Id, Signer, WriterId};
+use baton_log::{Header, Id, Signer, WriterId};
 use data_encoding::{BASE64, HEXLOWER};
 use hmac::{Hmac, KeyInit, Mac};
 use jiff::Timestamp;
@@ -13,6 +13,7 @@ use sha2::Sha256;
 
 use super::Payload;
 use crate::record::{self, Record};
+use crate::sql::Sql;
 use crate::{Failure, Result, ids};
 
 pub const VERSION: u32 = 1;
@@ -44,7 +45,21 @@ impl Record for Envelope {
 
     fn copied_from(&self) -> Vec<Id> {
         serde_json::from_str::<Payload>(&self.payload)
-            .map_or(Vec::new(), |payload| Vec::from_iter(payload.state_from))
+            .map_or(Vec::new(), |payload| payload.sources().collect())
+    }
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let Terms { target, expires_at, .. } = &self.terms;
+        let row = (
+            header.subject,
+            entry,
+            header.workspace,
+            header.agent,
+            target,
+            header.unix_ms,
+            expires_at.as_millisecond(),
+        );
+        db.run("INSERT INTO view_handoffs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
     }
 }
 
@@ -103,6 +118,7 @@ impl Envelope {
             signer: if_inline(self.signer),
             signature_alg: if_inline(ALGORITHM.to_owned()),
             signature_b64: if_inline(self.signature),
+            notice: None,
         }
     }
 

@@ -1,18 +1,28 @@
 //! The handoff secrets. The store knows which exist; only the keychain knows what they are.
 
+use baton_api::handoff::{KeysRotated, RotateKeys};
 use baton_api::{Code, Error};
 use baton_log::Id;
 
 use crate::sql::Sql;
 use crate::{Call, Result, secrets};
 
-/// The key to seal with, made at the first handoff and never again.
+/// The key to seal with, made at the first handoff, and again only at the person's word.
 pub fn current(call: &Call) -> Result<(Id, Vec<u8>)> {
     if let Some(key) =
         call.read(|db| db.value("SELECT key FROM handoff_keys ORDER BY rowid DESC", []))?
     {
         return Ok((key, secret(call, key)?));
     }
+    make(call)
+}
+
+/// Old keys stay, for the envelopes that they sealed.
+pub fn rotate(call: &Call, _: RotateKeys) -> Result<KeysRotated> {
+    Ok(KeysRotated { key_id: make(call)?.0.to_string() })
+}
+
+fn make(call: &Call) -> Result<(Id, Vec<u8>)> {
     let (key, secret) = (Id::random(), secrets::generate()?);
     call.shared.environment.secrets.put(&name(key), &secret)?;
     call.write_aside(move |tx| tx.db.run("INSERT INTO handoff_keys VALUES (?)", [key]))?;

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::{bearing, query, store};
+use crate::boundary::Screen;
 use crate::budget::Budget;
 use crate::record::{self, Record, Revision, Stored};
 use crate::search::{self, Corpus};
@@ -43,8 +44,9 @@ pub fn record(call: &Call, mut input: RecordCase) -> Result<CaseRecorded> {
     input.reward = input.reward.map(|reward| reward.clamp(0.0, 1.0));
     let id =
         call.write(move |tx| tx.append(Revision::of(Id::random()).within(tx.place.id), &input))?;
-    let case =
-        call.read(|db| row(db, record::load(db, id)?.ok_or_else(|| ids::CASE.unknown(id))?, None))?;
+    let case = call.read(|db| {
+        row(db, call, record::load(db, id)?.ok_or_else(|| ids::CASE.unknown(id))?, None)
+    })?;
     Ok(CaseRecorded { case, notice: call.place.global_notice() })
 }
 
@@ -86,7 +88,7 @@ pub fn similar(
     {
         let Some(stored) = record::load::<RecordCase>(db, *id)? else { continue };
         if ranking.by_meaning || bearing::shares_words(task, &topic(&stored.record)) {
-            cases.push(row(db, stored, Some((score * 100.0).round() / 100.0))?);
+            cases.push(row(db, call, stored, Some((score * 100.0).round() / 100.0))?);
         }
     }
     let order = |case: &Case| (case.score, case.reward, case.created_at);
@@ -94,8 +96,15 @@ pub fn similar(
     Ok(cases)
 }
 
-fn row(db: &Connection, stored: Stored<RecordCase>, score: Option<f64>) -> Result<Case> {
+fn row(
+    db: &Connection,
+    call: &Call,
+    stored: Stored<RecordCase>,
+    score: Option<f64>,
+) -> Result<Case> {
     let Stored { id, header, record: case } = stored;
+    let is_own = call.caller.is_person() || header.agent == call.caller.id;
+    let case = if is_own { case } else { Screen::default().typed(&case)? };
     let success = case.success.unwrap_or(true);
     Ok(Case {
         case_id: ids::CASE.show(id),

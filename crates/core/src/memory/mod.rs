@@ -8,6 +8,7 @@ pub mod bearing;
 mod browse;
 mod case;
 mod consolidate;
+mod crossing;
 mod decision;
 mod fact;
 mod freshness;
@@ -33,6 +34,7 @@ mod tests;
 
 use baton_log::Migration;
 
+pub use self::crossing::{require_shareable, screen_row, shared, to_hand_over};
 pub use self::query::{rows, select};
 use self::records::{Annulment, Mark, Ruling, Version};
 pub use self::reviewers::{CONTRADICTIONS, NEAR_DUPLICATES, PROPOSALS, STALE_FACTS};

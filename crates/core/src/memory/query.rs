@@ -13,7 +13,7 @@ use super::fact::{Fact, MAY_HOLD};
 use super::records::Version;
 use super::span::Span;
 use super::{meaning, store};
-use crate::boundary::Gate;
+use crate::boundary::{Gate, Screen};
 use crate::budget::Budget;
 use crate::record::Record;
 use crate::search::{self, Corpus};
@@ -150,7 +150,8 @@ pub fn rows(
     let row = |fact: Fact| {
         // Decisions inside a checkpoint go by its id.
         let is_version = fact.header.kind == Version::KIND;
-        Ok(memory::Fact {
+        let is_anothers = !call.caller.is_person() && fact.header.agent != call.caller.id;
+        let mut row = memory::Fact {
             fact_id: if is_version { ids::FACT } else { ids::CHECKPOINT }.show(fact.id),
             actor: agent::name(db, fact.header.agent)?,
             stored_at: fact.header.time(),
@@ -182,7 +183,11 @@ pub fn rows(
             valid_to: fact.version.valid_to,
             source_receipt: fact.version.source_receipt,
             reason: fact.version.reason,
-        })
+        };
+        if is_anothers {
+            super::screen_row(&mut row, &mut Screen::default());
+        }
+        Ok(row)
     };
     facts.into_iter().map(row).collect()
 }

@@ -16,6 +16,7 @@ use super::fact::Fact;
 use super::records::{Aspect, Mark, Version};
 use super::span::Span;
 use super::{freshness, meaning, query, rulings, survey};
+use crate::boundary::Screen;
 use crate::call::Tx;
 use crate::record::Revision;
 use crate::sql::{IdList, Sql};
@@ -251,6 +252,9 @@ fn reply(tx: &Tx<'_>, id: Id, outcome: Option<StoreOutcome>) -> Result<FactStore
         ),
         (false, true) => (StoreOutcome::Stored, None),
     };
+    let mut screen = Screen::default();
+    screen.text(&fact.version.key, &fact.version.value);
+    let screened = screen.notice().filter(|_| !fact.version.private);
     let superseded = fact.header.parent_ids().filter(|_| outcome.is_none()).collect_vec();
     Ok(FactStored {
         fact_id: ids::FACT.show(id),
@@ -260,7 +264,10 @@ fn reply(tx: &Tx<'_>, id: Id, outcome: Option<StoreOutcome>) -> Result<FactStore
         outcome: outcome.unwrap_or(found),
         superseded_fact_ids: ids::FACT.show_all(&superseded),
         contested_with: ids::FACT.show_all(&rivals),
-        notice: notice.map(str::to_owned).or_else(|| tx.place.global_notice()),
+        notice: [notice.map(str::to_owned), screened, tx.place.global_notice()]
+            .into_iter()
+            .flatten()
+            .reduce(|all, next| format!("{all} {next}")),
     })
 }
 

@@ -93,6 +93,16 @@ fn a_pinned_fact_neither_decays_nor_gives_way_to_an_agent() {
 }
 
 #[test]
+fn the_store_verifies_between_searches_and_writes() {
+    let machine = Machine::new();
+    for round in 0..3 {
+        assert_eq!(machine.call("person", "verify", json!({}))["ok"], true);
+        store(&machine, "claude", &round.to_string(), json!({}));
+        assert_eq!(values(&machine, "claude", json!({ "query": "port" })), [round.to_string()]);
+    }
+}
+
+#[test]
 fn a_private_fact_is_its_agents_alone() {
     let machine = Machine::new();
     let private = store(&machine, "claude", "hush", json!({ "private": true }));

@@ -19,6 +19,7 @@ use self::version::{Archive, Head, Slot, Version};
 use crate::call::Tx;
 use crate::page::Paging;
 use crate::record::Kind;
+use crate::sql::Sql;
 use crate::{Call, Result, Subject, ids, work};
 
 pub static SUBJECT: Subject = Subject {
@@ -142,6 +143,17 @@ pub fn state(db: &Connection, call: &Call, name: &str) -> Result<(Value, Option<
     let slot = Slot::load(db, call, name)?;
     let head = require(call, &slot)?;
     Ok((head.state(db)?, head.state_in))
+}
+
+/// The name and state of the session version with this id, if the entry is one. One that has ended has no state.
+pub fn version_state(db: &Connection, call: &Call, id: Id) -> Result<Option<(String, Value)>> {
+    let Some(head) =
+        db.row::<Head>("SELECT view_sessions.* FROM view_sessions WHERE entry = ?", [id])?
+    else {
+        return Ok(None);
+    };
+    let state = if head.is_live(call.now) { head.state(db)? } else { Value::Null };
+    Ok(Some((head.name, state)))
 }
 
 /// Gives the caller a state that came from elsewhere, under the first of `names` that is free, and returns that name.

@@ -85,7 +85,7 @@ impl Record for Version {
 /// A current version, without its state.
 #[derive(Debug)]
 pub struct Head {
-    name: String,
+    pub name: String,
     subject: Id,
     entry: Id,
     workspace: Id,
@@ -119,6 +119,10 @@ impl TryFrom<&Row<'_>> for Head {
 }
 
 impl Head {
+    pub fn is_live(&self, now: Timestamp) -> bool {
+        !self.deleted && self.expires_at.is_none_or(|expiry| now < expiry)
+    }
+
     pub fn state(&self, db: &Connection) -> Result<Value> {
         let holder = self.state_in.map_or(Ok(None), |entry| record::load::<Version>(db, entry))?;
         Ok(holder
@@ -164,9 +168,7 @@ impl Slot {
 
     /// The version to show. If several are current, all stay, and the reply says that it is contested.
     pub fn live(&self, now: Timestamp) -> Option<&Head> {
-        let is_live =
-            |head: &&Head| !head.deleted && head.expires_at.is_none_or(|expiry| now < expiry);
-        self.heads.iter().filter(is_live).max_by_key(|head| head.time)
+        self.heads.iter().filter(|head| head.is_live(now)).max_by_key(|head| head.time)
     }
 
     pub fn expired_at(&self) -> Option<Timestamp> {

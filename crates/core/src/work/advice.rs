@@ -106,7 +106,7 @@ mod tests {
             pending_work: pending.iter().map(|item| item.to_string()).collect(),
             completed_work: done
                 .iter()
-                .map(|text| Claim { text: text.to_string(), evidence: vec![] })
+                .map(|text| Claim { text: text.to_string(), evidence: vec![], unverified: false })
                 .collect(),
             ..Notes::default()
         }

@@ -30,6 +30,8 @@ pub struct Material {
     pub drift: Option<Vec<String>>,
     pub findings: Findings,
     pub bearing: Bearing,
+    /// A line for each that waits for the reader.
+    pub handoffs: Vec<String>,
 }
 
 /// The brief, and the heads that it shows.
@@ -38,6 +40,7 @@ pub fn write(material: &Material, now: Timestamp, budget: usize) -> (String, Vec
     let rivals = &material.heads[1..];
     let mut sections = quotations(lead, &material.findings);
     sections.extend(checks(material));
+    sections.push(waiting(&material.handoffs));
     let first_rival = sections.len();
     sections.extend(rivals.iter().map(|rival| other_head(lead, rival, now)));
     sections.push(Section::quoted("Tried before, and failed", Useful, &material.bearing.failures));
@@ -75,6 +78,18 @@ pub fn write(material: &Material, now: Timestamp, budget: usize) -> (String, Vec
         ),
         shown,
     )
+}
+
+/// The brief when there is no work to resume.
+pub fn without_work(reason: &str, handoffs: &[String], budget: usize) -> String {
+    if handoffs.is_empty() {
+        return reason.to_owned();
+    }
+    layout::fit(&mut [waiting(handoffs)], budget).0.trim_end().to_owned()
+}
+
+fn waiting(handoffs: &[String]) -> Section {
+    Section::own("Handoff waiting", Warning, handoffs)
 }
 
 fn heading(material: &Material, now: Timestamp, budget: usize) -> String {
@@ -224,7 +239,11 @@ pub fn statements(notes: &Notes) -> impl Iterator<Item = String> {
 
 fn other_work(material: &Material, now: Timestamp) -> Option<Section> {
     let lines = material.others.iter().map(|work| {
-        let about = work.objective.as_ref().or(work.next_step.as_ref()).map_or("", String::as_str);
+        let about = work
+            .objective
+            .as_ref()
+            .or(work.next_step.as_ref())
+            .map_or("(no objective)", String::as_str);
         format!("{} by {}, {}: {about}", work.work_id, work.agent, ago(work.updated_at, now))
     });
     let count = material.other_count;

@@ -11,7 +11,7 @@ use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::boundary::{Gate, Holding};
+use crate::boundary::{Gate, Holding, Projection};
 use crate::record::{self, Record, Stored};
 use crate::search::{self, Corpus};
 use crate::sql::Sql;
@@ -57,8 +57,8 @@ impl Record for Checkpoint {
             self.notes.status.as_str(),
             self.tree.branch,
             self.worktree,
-            objective.as_deref().map(str::to_lowercase),
-            texts.chain([&self.session_id]).join("\n").to_lowercase(),
+            objective.as_deref().map(searchable),
+            searchable(&texts.chain([&self.session_id]).join("\n")),
         ];
         db.run("INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
         if !self.new_decisions.is_empty() {
@@ -73,6 +73,20 @@ impl Record for Checkpoint {
 }
 
 impl Checkpoint {
+    /// Leaves what may cross, with the claims that nothing backs labelled so.
+    fn cross(&mut self, projection: Projection<'_>) -> Result<()> {
+        if matches!(projection, Projection::Own) {
+            return Ok(());
+        }
+        for claim in &mut self.notes.completed_work {
+            claim.unverified = claim.evidence.is_empty()
+                || !claim.evidence.iter().all(|cited| self.evidence.contains_key(cited));
+        }
+        self.notes = projection.notes(std::mem::take(&mut self.notes))?;
+        self.session_id = projection.screen().text("", &self.session_id);
+        Ok(())
+    }
+
     fn new_decisions_in_words(&self) -> String {
         self.new_decisions
             .iter()
@@ -100,6 +114,11 @@ pub fn decisions_in(gate: &Gate<'_>, id: Id) -> Result<Option<(Header, String, S
         },
     );
     Ok(found.filter(|(_, _, text)| !text.is_empty()))
+}
+
+/// Without its secrets, which a search could otherwise guess a letter at a time.
+fn searchable(text: &str) -> String {
+    baton_guard::secrets::mask(text).text.to_lowercase()
 }
 
 pub fn worktree(checkout: &Checkout) -> String {
@@ -131,20 +150,25 @@ impl Reading {
         let Some(mut source) = stored.record.restates.map_or(Ok(Some(stored)), load)? else {
             return Ok(None);
         };
-        gate.pass(holding, source.header.agent, Permission::Read, ids::CHECKPOINT.show(source.id))?;
+        let projection = gate.pass(
+            holding,
+            source.header.agent,
+            Permission::Read,
+            ids::CHECKPOINT.show(source.id),
+        )?;
+        source.record.cross(projection)?;
 
         let mut objective_author = None;
         if let Some(earlier) = source.record.objective_from.map_or(Ok(None), load)?
-            && gate
-                .pass(
-                    holding,
-                    earlier.header.agent,
-                    Permission::Read,
-                    ids::CHECKPOINT.show(earlier.id),
-                )
-                .is_ok()
+            && let Ok(projection) = gate.pass(
+                holding,
+                earlier.header.agent,
+                Permission::Read,
+                ids::CHECKPOINT.show(earlier.id),
+            )
         {
-            source.record.notes.objective = earlier.record.notes.objective;
+            let objective = Notes { objective: earlier.record.notes.objective, ..Notes::default() };
+            source.record.notes.objective = projection.notes(objective)?.objective;
             if earlier.header.agent != source.header.agent {
                 objective_author = Some(agent::name(gate.db, earlier.header.agent)?);
             }

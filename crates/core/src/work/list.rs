@@ -115,9 +115,13 @@ pub fn one(call: &Call, input: GetCheckpoint) -> Result<Checkpoint> {
 }
 
 pub(super) fn find(gate: &Gate<'_>, id: Id) -> Result<Checkpoint> {
+    Ok(shared(gate, id)?.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
+}
+
+/// The checkpoint with this id, if the entry is one.
+pub fn shared(gate: &Gate<'_>, id: Id) -> Result<Option<Checkpoint>> {
     let work = gate.db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [id])?;
-    let checkpoint = work.map_or(Ok(None), |work| read(gate, work, id))?;
-    Ok(checkpoint.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
+    work.map_or(Ok(None), |work| read(gate, work, id))
 }
 
 /// The last checkpoint that the caller wrote in one of its sessions.

@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 use self::checkpoint::Checkpoint;
 pub use self::checkpoint::decisions_in;
 pub use self::forks::Forks;
-pub use self::list::{history, latest_in_session};
+pub use self::list::{history, latest_in_session, shared};
 pub use self::resume::resume;
 use crate::boundary::Holding;
 use crate::record::{Kind, Record};

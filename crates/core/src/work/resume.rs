@@ -13,7 +13,7 @@ use super::survey::{self, Item};
 use super::{evidence, list, marks};
 use crate::boundary::Gate;
 use crate::memory::bearing;
-use crate::{Call, Result, ids, workspace};
+use crate::{Call, Result, handoff, ids, workspace};
 
 const DEFAULT_BUDGET: usize = 1000;
 /// Below this, not even the ids and a few words fit.
@@ -31,13 +31,12 @@ pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
         )
         .into());
     }
+    let handoffs = call.read(|db| handoff::waiting(db, call))?;
     let Some(mut material) = call.read_across(|gate| gather(gate, &input))? else {
-        return Ok(Brief {
-            brief: nothing(call, &input).to_owned(),
-            work_id: None,
-            heads: Vec::new(),
-        });
+        let brief = brief::without_work(nothing(call, &input), &handoffs, budget);
+        return Ok(Brief { brief, work_id: None, heads: Vec::new() });
     };
+    material.handoffs = handoffs;
 
     // The tree is read outside the snapshot, since git may take a while.
     let lead = &material.heads[0];
@@ -100,6 +99,7 @@ fn gather(gate: &Gate<'_>, input: &Resume) -> Result<Option<Material>> {
             .collect::<Result<_>>()?,
         other_count: others.len(),
         in_doubt,
+        handoffs: Vec::new(),
         drift: None,
         findings: evidence::Findings::new(),
     }))

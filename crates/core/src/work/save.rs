@@ -13,11 +13,13 @@ use itertools::Itertools;
 use super::checkpoint::{self, Checkpoint, Reading};
 use super::survey::{self, Item};
 use super::{Root, advice, evidence, marks};
-use crate::boundary::{Gate, Holding};
+use crate::boundary::{Gate, Holding, Screen};
 use crate::call::Tx;
 use crate::record::Revision;
 use crate::sql::Sql;
 use crate::{Call, Result, ids, session, workspace};
+
+const EVIDENCE_REPORTED: usize = 50;
 
 pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<CheckpointSaved> {
     ids::check_name("session_id", &input.session_id)?;
@@ -47,6 +49,9 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
     let call = call.clone().at(place);
     let checkout = call.place.checkout.as_ref();
     let (total_tokens, over_budget) = advice::size(&notes, budget)?;
+    let mut screen = Screen::default();
+    screen.typed(&notes)?;
+    let screened = screen.notice();
     let checkpoint = Checkpoint {
         tree: checkout
             .map(|checkout| checkout.tree_state(&notes.files_touched))
@@ -62,7 +67,9 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
         session::ensure(tx, &checkpoint.session_id, expires_at)?;
         let holding = holding.map_or_else(|| tied_or_new_work(tx, &checkpoint.session_id), Ok)?;
         let mut saved = tx.across(|gate| append(tx, gate, holding, named, checkpoint))?;
-        saved.notices.extend(over_budget.into_iter().chain(tx.place.global_notice()));
+        saved
+            .notices
+            .extend(over_budget.into_iter().chain(screened).chain(tx.place.global_notice()));
         Ok(CheckpointSaved { total_tokens, ..saved })
     })
 }
@@ -221,7 +228,12 @@ fn append(
         evidence: text.clone(),
         mark: evidence::mark(text, &checkpoint.evidence, &checkpoint.evidence),
     };
-    let evidence = cited.map(check).collect_vec();
+    // What was not found comes first, since a long list is cut.
+    let evidence = cited
+        .map(check)
+        .sorted_by_key(|checked| checked.mark == Mark::Found)
+        .take(EVIDENCE_REPORTED)
+        .collect_vec();
 
     let fork = (!other_heads.is_empty()).then(|| {
         "This work is now forked: it has other heads, which this checkpoint did not know of. Nothing was lost. Call resume \

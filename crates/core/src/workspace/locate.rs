@@ -40,7 +40,7 @@ impl Place {
 }
 
 pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<Place> {
-    if !call.spec.in_workspace && !matches!(call.spec.access, Access::Agent(_)) {
+    if !call.spec.in_workspace && !call.spec.access.is_for_agents() {
         return Ok(Place::global());
     }
     let (folder, flag) = match source {
@@ -62,6 +62,8 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
     }
     match call.caller.permit_entry(&place.members) {
         Err(_) if !call.spec.in_workspace => Ok(Place::global()),
+        // It reports the refusal, and does not suffer it.
+        Err(_) if call.spec.access == Access::AnyAgent => Ok(place),
         permitted => permitted.map(|()| place),
     }
 }

@@ -1,0 +1,139 @@
+use std::path::PathBuf;
+
+use baton_api::handoff::{
+    AcceptHandoff, GetHandoff, HandoffList, ListHandoffs, RevokeHandoff, RotateKeys,
+};
+use baton_api::wire::Identity;
+use baton_api::{Error, ago, limits};
+use jiff::Timestamp;
+
+use crate::console::{self, Console, Outcome, more, table};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List handoffs, with their counts and timings
+    List {
+        /// Continue an earlier list
+        #[arg(long)]
+        cursor: Option<String>,
+    },
+    /// Write a handoff's envelope to a file
+    Save { id: String, file: PathBuf },
+    /// Accept a handoff, by its id or from a file
+    Accept {
+        #[arg(value_name = "ID|FILE")]
+        handoff: String,
+        /// The agent to accept it for
+        #[arg(long)]
+        agent: Option<String>,
+    },
+    /// Take a handoff back
+    Revoke { id: String },
+}
+
+impl Command {
+    pub fn run(self, console: &Console) -> Outcome {
+        match self {
+            Self::List { cursor } => console.show(
+                &console.call(&ListHandoffs { status: None, limit: Some(50), cursor })?,
+                list,
+            ),
+            Self::Revoke { id } => console
+                .show(&console.call(&RevokeHandoff { handoff_id: id })?, |handoff| {
+                    format!("Revoked {}.", handoff.handoff_id)
+                }),
+            Self::Save { id, file } => {
+                let envelope = serde_json::to_vec(&console.call(&GetHandoff { handoff_id: id })?)
+                    .map_err(Error::internal)?;
+                baton_core::write_private(
+                    &std::path::absolute(&file).unwrap_or(file.clone()),
+                    &envelope,
+                )
+                .map_err(|error| Error::file("write", &file, &error))?;
+                console.show(&serde_json::json!({ "path": file }), |_| {
+                    format!("Wrote {}.", file.display())
+                })
+            }
+            Self::Accept { handoff, agent } => {
+                let identity = match (console.identity(), agent) {
+                    (Identity::Agent(own), Some(other)) if own != other => {
+                        return Err(Error::denied(
+                            format!("This is {own}'s shell."),
+                            "An agent accepts only for itself.",
+                        ));
+                    }
+                    (_, Some(agent)) => Identity::Agent(agent),
+                    (identity, None) => identity,
+                };
+                let input =
+                    AcceptHandoff { package: Some(package(handoff)?), ..AcceptHandoff::default() };
+                let accepted =
+                    console.passive_client(identity)?.starting(console::program()?).call(&input)?;
+                console.show(&accepted, |accepted| {
+                    format!("Accepted {} from {}.", accepted.handoff_id, accepted.source_agent)
+                })
+            }
+        }
+    }
+}
+
+/// A file's contents, or else the id as it was typed.
+fn package(typed: String) -> baton_api::Result<String> {
+    let path = PathBuf::from(&typed);
+    let unreadable = |error| Error::file("read", &path, &error);
+    if typed.starts_with("ho_") && !path.exists() {
+        return Ok(typed);
+    }
+    limits::REQUEST
+        .check(usize::try_from(path.metadata().map_err(unreadable)?.len()).unwrap_or(usize::MAX))?;
+    std::fs::read_to_string(&path).map_err(unreadable)
+}
+
+fn list(list: &HandoffList) -> String {
+    let rows = list.handoffs.iter().map(|handoff| {
+        let to = if handoff.accepted_by.is_empty() {
+            handoff.target_agent.clone()
+        } else {
+            Some(handoff.accepted_by.join(", "))
+        };
+        let (status, made) = (
+            format!("{:?}", handoff.status).to_lowercase(),
+            ago(handoff.created_at, Timestamp::now()),
+        );
+        [
+            handoff.handoff_id.clone(),
+            status,
+            handoff.source_agent.clone(),
+            to.unwrap_or_else(|| "anyone".to_owned()),
+            made,
+        ]
+    });
+    let totals = &list.totals;
+    let median = totals
+        .median_seconds_to_accept
+        .map_or_else(String::new, |seconds| format!(", after a median of {seconds} s"));
+    format!(
+        "{}{}\n{} waiting, {} expired, {} revoked, {} accepted{median}.",
+        table(["HANDOFF", "STATUS", "FROM", "TO", "MADE"], rows, "No handoffs."),
+        more(list.left_out, list.next_cursor.as_deref()),
+        totals.waiting,
+        totals.expired,
+        totals.revoked,
+        totals.accepted,
+    )
+}
+
+#[derive(clap::Subcommand)]
+pub enum Keys {
+    /// Seal new handoffs with a new secret; envelopes that have not expired stay valid
+    Rotate,
+}
+
+impl Keys {
+    pub fn run(self, console: &Console) -> Outcome {
+        let Self::Rotate = self;
+        console.show(&console.call(&RotateKeys {})?, |rotated| {
+            format!("New handoffs are sealed with key {}.", rotated.key_id)
+        })
+    }
+}

@@ -1,0 +1,192 @@
+//! Reading what one boundary covers: as it stands, or as a feed of changes.
+
+use baton_api::boundary::{Boundary, Context, ListedBoundary, Mode, ReadContext, SharedItem};
+use baton_log::{Header, Id};
+use baton_recall::tokens;
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::{Gate, Projection, share};
+use crate::budget::Budget;
+use crate::page::Paging;
+use crate::sql::{IdList, Sql};
+use crate::{Call, Result, agent, approval, ids, memory, record, session, work};
+
+pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
+    let budget = Budget::new(input.token_budget)?;
+    let Some(boundary_id) = input.boundary_id else { return list(call, budget) };
+    let id = ids::BOUNDARY.parse(&boundary_id)?;
+    let paging = Paging::<i64>::new(None, input.cursor.as_deref())?;
+
+    call.read_across(|gate| {
+        let stored = share::as_party(gate.db, call, id)?;
+        share::check_live(gate.db, &stored, call.now)?;
+        let (boundary, gate) = (&stored.record, gate.only_under(id));
+        let after = paging.after.unwrap_or(0);
+        let is_feed = boundary.mode == Mode::StateRelay;
+        let entries = entries(gate, boundary, is_feed.then_some(id), after)?;
+
+        let mut items = Vec::new();
+        for (arrival, entry) in entries.iter().take(paging.rows) {
+            items.extend(
+                item(gate, *entry, Projection::Under(boundary))?.map(|item| (*arrival, item)),
+            );
+        }
+        let unread = entries.len().saturating_sub(paging.rows) + items.len();
+        let terms =
+            ListedBoundary { boundary_id: ids::BOUNDARY.show(id), boundary: boundary.clone() };
+        let items = budget.less(tokens::estimate(&serde_json::to_string(&terms)?)).fit(
+            items,
+            |(_, item), length| {
+                let whole =
+                    item.content.as_str().map_or_else(|| item.content.to_string(), str::to_owned);
+                (item.content, item.clipped) = (tokens::clip(&whole, length).into(), Some(true));
+            },
+        )?;
+        let left_out = unread - items.len();
+        let last = if left_out == 0 {
+            entries.last().map(|(arrival, _)| *arrival)
+        } else {
+            items.last().map(|(arrival, _)| *arrival)
+        };
+
+        let action = boundary
+            .scope
+            .approval_id
+            .as_ref()
+            .map(|id| approval::approved(gate.db, call, id))
+            .transpose()?;
+        gate.cross(
+            id,
+            items.iter().map(|(_, item)| item.record_id.clone()).chain([terms.boundary_id.clone()]),
+        );
+        Ok(Context {
+            boundaries: vec![terms],
+            items: items.into_iter().map(|(_, item)| item).collect(),
+            approved_action: action
+                .map(|approved| Projection::Whole.screen().text("", &approved.action)),
+            left_out,
+            next_cursor: (is_feed || left_out > 0).then(|| last.unwrap_or(after).to_string()),
+        })
+    })
+}
+
+/// The live boundaries that others have granted to the caller, and that it has granted.
+fn list(call: &Call, budget: Budget) -> Result<Context> {
+    let boundaries = call.read(|db| {
+        let sql = "SELECT entry FROM view_boundaries JOIN heads USING (subject, entry)
+                   WHERE standing = 0 AND expires > ?1 AND (?2 OR ?3 IN (target, source)) ORDER BY expires DESC";
+        let mut boundaries = Vec::new();
+        for id in db.column(sql, (call.now.as_millisecond(), call.caller.is_person(), call.caller.id))? {
+            let live = record::load(db, id)?.filter(|stored| share::check_live(db, stored, call.now).is_ok());
+            boundaries.extend(live.map(|stored| ListedBoundary { boundary_id: ids::BOUNDARY.show(id), boundary: stored.record }));
+        }
+        Ok(boundaries)
+    })?;
+    let count = boundaries.len();
+    let boundaries = budget.fit(boundaries, |_, _| {})?;
+    Ok(Context {
+        left_out: count - boundaries.len(),
+        boundaries,
+        items: Vec::new(),
+        approved_action: None,
+        next_cursor: None,
+    })
+}
+
+/// Screens what a boundary would give now, and says what that took out.
+pub fn rehearse(gate: &Gate<'_>, boundary: &Boundary) -> Result<Option<String>> {
+    let mut screen = Projection::Under(boundary).screen();
+    for (_, entry) in entries(gate, boundary, None, 0)? {
+        if let Some(item) = item(gate, entry, Projection::Own)? {
+            screen.json("", item.content);
+        }
+    }
+    Ok(screen.notice())
+}
+
+/// The entries in scope after a cursor, in their order of arrival: the current ones or, for a feed, those that were
+/// current when its boundary was made and all since.
+fn entries(
+    gate: &Gate<'_>,
+    boundary: &Boundary,
+    feed: Option<Id>,
+    after: i64,
+) -> Result<Vec<(i64, Id)>> {
+    let (db, scope) = (gate.db, &boundary.scope);
+    let facts = scope.fact_ids.iter().filter_map(|id| ids::any(id)).collect_vec();
+    let mut subjects = scope.work_ids.iter().filter_map(|id| ids::any(id)).collect_vec();
+    for name in &scope.session_ids {
+        subjects.extend(session::named(db, name, Some(&boundary.source))?);
+    }
+    if feed.is_some() {
+        subjects.extend(db.column::<Id>(
+            "SELECT subject FROM entries WHERE entry IN (SELECT unhex(value) FROM json_each(?))",
+            [IdList(&facts)],
+        )?);
+    }
+    let sql = "SELECT arrival, entry FROM entries WHERE arrival > ?4 AND (
+                   entry IN (SELECT unhex(value) FROM json_each(?2))
+                   OR subject IN (SELECT unhex(value) FROM json_each(?1)) AND NOT EXISTS (
+                       SELECT 1 FROM parents JOIN entries later ON later.entry = child WHERE parent = entries.entry
+                       AND coalesce(later.arrival < (SELECT arrival FROM entries made WHERE made.entry = ?3), true)))
+               ORDER BY arrival";
+    db.rows(sql, (IdList(&subjects), IdList(&facts), feed, after))
+}
+
+fn item(gate: &Gate<'_>, id: Id, projection: Projection<'_>) -> Result<Option<SharedItem>> {
+    let Some(header) = baton_log::header(gate.db, id)? else { return Ok(None) };
+    gate.call.caller.permit_entry(&gate.joins.members(header.workspace))?;
+    let Some((kind, record_id, content)) = content(gate, id, &header, projection)? else {
+        return Ok(None);
+    };
+    let sql = "SELECT count(*) FROM entries WHERE subject = ?1 AND arrival <= (SELECT arrival FROM entries WHERE entry = ?2)";
+    let position: u64 = gate.db.value(sql, [header.subject, id])?.unwrap_or(1);
+    Ok(Some(SharedItem {
+        record_id,
+        kind: kind.to_owned(),
+        // A work item's first entry is its root.
+        version: position - u64::from(kind == "checkpoint"),
+        agent: agent::name(gate.db, header.agent)?,
+        at: header.time(),
+        signer: header.writer.fingerprint(),
+        content,
+        clipped: None,
+    }))
+}
+
+fn content(
+    gate: &Gate<'_>,
+    id: Id,
+    header: &Header,
+    projection: Projection<'_>,
+) -> Result<Option<(&'static str, String, Value)>> {
+    let mut screen = projection.screen();
+    let is_own = matches!(projection, Projection::Own);
+    if let Some(checkpoint) = work::shared(gate, id)? {
+        // A field that is left out must not read as one that is empty.
+        let Value::Object(mut fields) = serde_json::to_value(&checkpoint.notes)? else {
+            return Ok(None);
+        };
+        fields.retain(|_, value| *value != json!([]));
+        fields.extend([
+            ("work_id".to_owned(), checkpoint.work_id.into()),
+            ("supersedes".to_owned(), checkpoint.supersedes.into()),
+        ]);
+        return Ok(Some(("checkpoint", checkpoint.checkpoint_id, Value::Object(fields))));
+    }
+    if let Some((name, state)) = session::version_state(gate.db, gate.call, id)? {
+        return Ok(Some((
+            "session",
+            name,
+            if is_own { state } else { projection.state(state, &mut screen) },
+        )));
+    }
+    let fact = memory::shared(gate.db, id, header)?;
+    Ok(fact.map(|(key, mut content)| {
+        if let Some(Value::String(value)) = content.get_mut("value").filter(|_| !is_own) {
+            *value = screen.text(&key, value);
+        }
+        ("fact", ids::FACT.show(id), if is_own { content } else { screen.json("", content) })
+    }))
+}

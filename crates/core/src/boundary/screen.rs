@@ -1,0 +1,206 @@
+//! What never crosses between agents.
+//!
+//! Secrets become markers. Fields that hold a model's private workings are dropped whatever the scope says, and fields
+//! marked sensitive are dropped unless the scope names them.
+
+use std::collections::BTreeSet;
+
+use baton_guard::secrets;
+use heck::ToSnakeCase;
+use itertools::Itertools;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::Result;
+
+/// A field is private if its name has one of these as whole words, as `internal_reasoning` and `systemPrompt` do.
+const PRIVATE: &[&str] = &[
+    "reasoning",
+    "chain_of_thought",
+    "cot",
+    "thinking",
+    "thought",
+    "thoughts",
+    "monologue",
+    "scratchpad",
+    "scratch_pad",
+    "scratchpads",
+    "system_prompt",
+    "system_prompts",
+    "system_message",
+    "hidden_prompt",
+    "developer_prompt",
+    "transcript",
+    "transcripts",
+    "chat_history",
+    "chat_log",
+    "conversation_history",
+    "conversation_log",
+    "message_history",
+];
+const SENSITIVE: &str = "sensitive";
+
+/// Screens values, and remembers what it took out, so that their sender can be told.
+#[derive(Debug, Default)]
+pub struct Screen<'a> {
+    /// The fields that the scope names.
+    named: &'a [String],
+    secrets: BTreeSet<String>,
+    dropped: BTreeSet<String>,
+}
+
+impl<'a> Screen<'a> {
+    pub fn naming(named: &'a [String]) -> Self {
+        Self { named, ..Self::default() }
+    }
+
+    /// For a type whose own field names are none of the excluded ones.
+    pub fn typed<T: Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<T> {
+        Ok(serde_json::from_value(self.json("", serde_json::to_value(value)?))?)
+    }
+
+    /// `field` is what the value is called, which may show that it is a secret.
+    pub fn text(&mut self, field: &str, text: &str) -> String {
+        let masked = secrets::mask_value_of(field, text);
+        self.secrets.extend(masked.found.iter().map(ToString::to_string));
+        masked.text.into_owned()
+    }
+
+    pub fn json(&mut self, field: &str, value: Value) -> Value {
+        match value {
+            Value::String(text) => self.text(field, &text).into(),
+            Value::Array(items) => items.into_iter().map(|item| self.json(field, item)).collect(),
+            Value::Object(fields) if is_marked(&fields) && !self.is_named(field) => {
+                self.dropped.insert(if field.is_empty() { SENSITIVE } else { field }.to_owned());
+                Value::Object(Map::from_iter([(SENSITIVE.to_owned(), Value::Bool(true))]))
+            }
+            Value::Object(fields) => Value::Object(self.object(field, fields)),
+            other => other,
+        }
+    }
+
+    fn object(&mut self, parent: &str, fields: Map<String, Value>) -> Map<String, Value> {
+        let listed = listed_as_sensitive(&fields);
+        let mut kept = Map::new();
+        for (name, value) in fields {
+            let words = format!("_{}_", format!("{name:.80}").to_snake_case());
+            let is_private = PRIVATE.iter().any(|private| words.contains(&format!("_{private}_")))
+                || is_transcript(&value);
+            let is_marker = words == "_sensitive_" && (value.is_boolean() || value.is_object());
+            let is_sensitive = listed.contains(&name)
+                || (parent.eq_ignore_ascii_case(SENSITIVE) && !self.is_named(parent))
+                || (words.starts_with("_sensitive_") && !is_marker);
+            if is_private || (is_sensitive && !self.is_named(&name)) {
+                self.dropped.insert(format!("{name:.40}"));
+            } else {
+                kept.insert(self.text("", &name), self.json(&name, value));
+            }
+        }
+        kept
+    }
+
+    fn is_named(&self, field: &str) -> bool {
+        self.named.iter().any(|named| named == field)
+    }
+
+    /// What the sender is told, if anything was taken out.
+    pub fn notice(&self) -> Option<String> {
+        let secrets = format!(
+            "Secrets are replaced by markers for other agents: {}.",
+            self.secrets.iter().join(", ")
+        );
+        let dropped = self
+            .dropped
+            .iter()
+            .take(10)
+            .map(|name| secrets::mask(name).text.into_owned())
+            .join(", ");
+        let dropped = format!("These fields do not cross to other agents: {dropped}.");
+        let parts = [(&self.secrets, secrets), (&self.dropped, dropped)];
+        Some(
+            parts
+                .into_iter()
+                .filter(|(found, _)| !found.is_empty())
+                .map(|(_, part)| part)
+                .join(" "),
+        )
+        .filter(|text| !text.is_empty())
+    }
+}
+
+/// `{"sensitive": true, …}` marks the whole object.
+fn is_marked(fields: &Map<String, Value>) -> bool {
+    fields.iter().any(|(name, value)| is_sensitive_marker(name) && *value == Value::Bool(true))
+}
+
+/// `{"sensitive": ["salary"], "salary": …}` marks the fields that it lists.
+fn listed_as_sensitive(fields: &Map<String, Value>) -> BTreeSet<String> {
+    let lists = fields
+        .iter()
+        .filter(|(name, _)| is_sensitive_marker(name))
+        .filter_map(|(_, value)| value.as_array());
+    lists.flatten().filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+fn is_sensitive_marker(name: &str) -> bool {
+    name.len() < 24
+        && ["sensitive", "is_sensitive", "sensitive_fields"]
+            .contains(&name.to_snake_case().as_str())
+}
+
+/// A list of chat turns, whatever it is called.
+fn is_transcript(value: &Value) -> bool {
+    let is_turn = |turn: &Value| {
+        turn["role"].as_str().is_some_and(|role| ["system", "user", "assistant"].contains(&role))
+    };
+    value.as_array().is_some_and(|turns| {
+        turns.iter().any(|turn| is_turn(turn) && turn.get("content").is_some())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn private_workings_never_cross_and_sensitive_fields_only_when_named() {
+        let state = json!({
+            "plan": { "step": 2, "internalReasoning": "A", "commit": "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b" },
+            "log": [{ "role": "assistant", "content": "B" }],
+            "scratchpad": "C",
+            "customer": { "sensitive": true, "name": "D" },
+            "sensitive_fields": ["salary"],
+            "salary": "E",
+            "sensitive": { "address": "F" },
+            "db": format!("postgres://app:{}@db/app", "hunter2hunter2"),
+            "reasonable": "kept",
+        });
+        let mut screen = Screen::default();
+        let crossed = screen.json("", state.clone());
+        assert_eq!(crossed["plan"], json!({ "step": 2, "commit": state["plan"]["commit"] }));
+        assert_eq!(crossed["reasonable"], "kept");
+        let text = crossed.to_string();
+        assert!(
+            ["\"A\"", "\"B\"", "\"C\"", "\"D\"", "\"E\"", "\"F\"", "hunter2"]
+                .iter()
+                .all(|word| !text.contains(word)),
+            "{text}"
+        );
+        assert!(
+            screen
+                .notice()
+                .is_some_and(|notice| notice.contains("scratchpad") && notice.contains("Secrets"))
+        );
+
+        let named = ["customer", "salary", "address", "scratchpad"].map(str::to_owned);
+        let crossed = Screen::naming(&named).json("", state);
+        assert_eq!(
+            [&crossed["customer"]["name"], &crossed["salary"], &crossed["sensitive"]["address"]],
+            ["D", "E", "F"]
+        );
+        assert!(crossed.get("scratchpad").is_none());
+    }
+}

@@ -1,0 +1,245 @@
+//! Granting a boundary, and revoking one. The sender only asks: subject, source and rights are set here.
+
+use baton_api::boundary::{
+    Boundary, ContextRevoked, ContextShared, Mode, Permission, RevokeContext, Scope, ShareContext,
+};
+use baton_api::{Code, Error, limits};
+use baton_log::Id;
+use itertools::Itertools;
+use jiff::Timestamp;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::{Gate, Projection, policy, read};
+use crate::call::Tx;
+use crate::record::{self, Record, Revision, Stored};
+use crate::{Call, Result, agent, approval, artefact, ids, memory, session, work};
+
+const DEFAULT_TTL_SECONDS: u64 = 60 * 60;
+const LONGEST_TTL_SECONDS: u64 = 30 * 24 * 60 * 60;
+/// The policy of a boundary that passes on rights held under another, and so ends with it.
+const PASSED_ON: &str = "passed-on:";
+
+/// Its header says all: it replaces the boundary.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Revocation {}
+
+impl Record for Revocation {
+    const KIND: &'static str = "boundary-revoked/1";
+    const ERASABLE: bool = false;
+}
+
+pub fn share(call: &Call, input: ShareContext) -> Result<ContextShared> {
+    limits::NOTE.check(serde_json::to_vec(&input)?.len())?;
+    ids::check_name("purpose", &input.purpose)?;
+    let ttl = input.ttl_seconds.unwrap_or(DEFAULT_TTL_SECONDS);
+    if ttl > LONGEST_TTL_SECONDS {
+        return Err(Error::invalid(
+            "A boundary lasts 30 days at most.",
+            "Give a smaller `ttl_seconds`.",
+        )
+        .into());
+    }
+    let mode = input.mode.unwrap_or(if input.approval_id.is_some() {
+        Mode::ActionDelegation
+    } else {
+        Mode::ContextShare
+    });
+    let ShareContext { work_ids, session_ids, fact_ids, artefact_ids, approval_id, fields, .. } =
+        input;
+    let boundary = Boundary {
+        subject: call.shared.environment.user_name.clone(),
+        source: call.caller.name().to_owned(),
+        target: agent::valid_name(&input.target_agent)?,
+        scope: Scope {
+            workspace_id: None,
+            work_ids,
+            session_ids,
+            fact_ids,
+            artefact_ids,
+            approval_id,
+            fields,
+        },
+        purpose: input.purpose.trim().to_lowercase(),
+        permissions: permissions(mode, input.permissions)?,
+        policy_refs: vec!["sender-request".to_owned()],
+        expiry: call.expiry(ttl)?,
+        mode,
+    };
+    check_shape(&boundary)?;
+
+    call.write(move |tx| {
+        agent::require_active(tx.db, &boundary.target)?;
+        let (boundary, notice) = tx.across(|gate| {
+            let boundary = within_senders_rights(gate, boundary)?;
+            let notice = read::rehearse(gate, &boundary)?;
+            Ok((boundary, notice))
+        })?;
+        let id = tx.append(Revision::of(Id::random()).within(tx.place.id), &boundary)?;
+        Ok(ContextShared { boundary_id: ids::BOUNDARY.show(id), boundary, notice })
+    })
+}
+
+fn permissions(mode: Mode, asked: Vec<Permission>) -> Result<Vec<Permission>> {
+    let is_delegation = mode == Mode::ActionDelegation;
+    if asked.contains(&Permission::Execute) && !is_delegation {
+        return Err(Error::denied(
+            "Only an approved action can carry `execute`.",
+            "Pass its `approval_id`.",
+        )
+        .into());
+    }
+    let implied =
+        [Permission::Read].into_iter().chain(is_delegation.then_some(Permission::Execute));
+    Ok(implied.chain(asked).unique().collect())
+}
+
+fn check_shape(Boundary { scope, mode, source, target, .. }: &Boundary) -> Result<()> {
+    let names_nothing = Scope { fields: Vec::new(), ..scope.clone() } == Scope::default();
+    let (cause, next_step) = match mode {
+        Mode::AgentHandoff => {
+            ("An AGENT_HANDOFF boundary is made by accepting a handoff.", "Call `create_handoff`.")
+        }
+        _ if names_nothing => (
+            "The scope names nothing.",
+            "Give work_ids, session_ids, fact_ids, artefact_ids or approval_id.",
+        ),
+        _ if source == target => ("The target is the sender.", "Name another agent."),
+        _ if (*mode == Mode::ActionDelegation) != scope.approval_id.is_some() => (
+            "ACTION_DELEGATION, and no other mode, carries an `approval_id`.",
+            "Give both or neither.",
+        ),
+        _ => return Ok(()),
+    };
+    Err(Error::invalid(cause, next_step).into())
+}
+
+/// Refuses what the sender has no right to share, writes its ids in their one spelling, and ends the boundary no later
+/// than the rights that it rests on.
+fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boundary> {
+    let (db, call) = (gate.db, gate.call);
+    for work_id in boundary.scope.work_ids.clone() {
+        let holding = work::holding(db, ids::WORK.parse(&work_id)?)?;
+        if call.caller.is_person()
+            || (holding.owner == call.caller.id
+                && gate.allows(holding, holding.owner, Permission::Read))
+        {
+            continue;
+        }
+        let is_as_wide = |held: &Boundary| {
+            let has_same_limits =
+                (&held.purpose, &held.scope.fields) == (&boundary.purpose, &boundary.scope.fields);
+            held.scope.work_ids.contains(&ids::WORK.show(holding.work))
+                && boundary
+                    .permissions
+                    .iter()
+                    .chain([&Permission::Share])
+                    .all(|needed| held.permissions.contains(needed))
+                && (has_same_limits
+                    || (Projection::Under(held).is_whole() && boundary.scope.fields.is_empty()))
+        };
+        let Some((id, held)) = gate.granted().find(|(_, held)| is_as_wide(held)) else {
+            let cause = format!(
+                "{work_id:.40} is another agent's work, and you hold no right to share this much of it."
+            );
+            return Err(Error::denied(cause, "Ask its owner or the person to share it.").into());
+        };
+        boundary.expiry = boundary.expiry.min(held.expiry);
+        boundary.policy_refs.push(format!("{PASSED_ON}{}", ids::BOUNDARY.show(id)));
+    }
+
+    let scope = &mut boundary.scope;
+    scope.work_ids = scope
+        .work_ids
+        .iter()
+        .map(|id| ids::WORK.parse(id).map(|id| ids::WORK.show(id)))
+        .try_collect()?;
+    scope.fact_ids =
+        scope.fact_ids.iter().map(|id| memory::require_shareable(db, call, id)).try_collect()?;
+    scope.artefact_ids =
+        scope.artefact_ids.iter().map(|id| artefact::require_own(db, call, id)).try_collect()?;
+    scope.session_ids.iter().try_for_each(|name| session::state(db, call, name).map(drop))?;
+    if let Some(approval_id) = &mut scope.approval_id {
+        let approved = approval::require_delegable(db, call, approval_id)?;
+        boundary.expiry = boundary.expiry.min(approved.expires_at);
+        boundary.policy_refs.push(format!("approval:{}", approved.request_id));
+        *approval_id = approved.request_id;
+    }
+    Ok(boundary)
+}
+
+pub fn revoke(call: &Call, input: RevokeContext) -> Result<ContextRevoked> {
+    let id = ids::BOUNDARY.parse(&input.boundary_id)?;
+    call.write(move |tx| {
+        let stored = as_party(tx.db, tx, id)?;
+        if policy::is_standing(&stored.record) {
+            let next_step = "The person can end it with `baton sharing off`.";
+            return Err(Error::denied(
+                "A standing policy would mint that boundary again at once.",
+                next_step,
+            )
+            .into());
+        }
+        end(tx, id)?;
+        Ok(ContextRevoked { boundary_id: ids::BOUNDARY.show(id), revoked: true })
+    })
+}
+
+/// A boundary that the caller is the source or the target of.
+pub fn as_party(db: &Connection, call: &Call, id: Id) -> Result<Stored<Boundary>> {
+    let stored = record::load::<Boundary>(db, id)?.ok_or_else(|| ids::BOUNDARY.unknown(id))?;
+    if !call.caller.is_person()
+        && ![&stored.record.source, &stored.record.target]
+            .iter()
+            .any(|party| *party == call.caller.name())
+    {
+        return Err(Error::denied(
+            "That boundary is between other agents.",
+            "Ask its source to share with you.",
+        )
+        .into());
+    }
+    Ok(stored)
+}
+
+/// Refuses a boundary that has expired or been revoked, or that rests on one which has, or on a revoked agent.
+pub fn check_live(db: &Connection, stored: &Stored<Boundary>, now: Timestamp) -> Result<()> {
+    let (id, boundary) = (ids::BOUNDARY.show(stored.id), &stored.record);
+    let next_step = "Ask its source to share again.";
+    if is_revoked(db, stored)? || agent::is_revoked(db, &boundary.source)? {
+        return Err(Error::new(Code::Revoked, format!("{id} was revoked."), next_step).into());
+    }
+    if now >= boundary.expiry {
+        return Err(Error::new(
+            Code::Expired,
+            format!("{id} expired at {}.", boundary.expiry),
+            next_step,
+        )
+        .into());
+    }
+    for parent in boundary.policy_refs.iter().filter_map(|policy| policy.strip_prefix(PASSED_ON)) {
+        let parent = ids::BOUNDARY.parse(parent)?;
+        check_live(
+            db,
+            &record::load(db, parent)?.ok_or_else(|| ids::BOUNDARY.unknown(parent))?,
+            now,
+        )?;
+    }
+    Ok(())
+}
+
+fn is_revoked(db: &Connection, stored: &Stored<Boundary>) -> Result<bool> {
+    Ok(!baton_log::heads(db, stored.header.subject, Revocation::KIND)?.is_empty())
+}
+
+/// Ends a boundary whoever its parties are, as revoking a handoff does.
+pub fn end(tx: &Tx<'_>, id: Id) -> Result<()> {
+    let Some(stored) = record::load::<Boundary>(tx.db, id)? else { return Ok(()) };
+    if !is_revoked(tx.db, &stored)? {
+        tx.append(
+            Revision::of(stored.header.subject).within(stored.header.workspace).replacing(vec![id]),
+            &Revocation {},
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! What goes into an envelope. All of it is screened before it is sealed, so no copy of the envelope holds a secret.
+
+use baton_api::boundary::Permission;
+use baton_api::handoff::{CreateHandoff, TaskRecord};
+use baton_api::memory::Fact;
+use baton_log::Id;
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use crate::boundary::{Gate, Screen};
+use crate::{Result, artefact, ids, memory, session, work};
+
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Payload {
+    pub source_agent: String,
+    pub created_at: Timestamp,
+    pub workspace: Id,
+    pub session_id: String,
+    pub session_state: Value,
+    /// The entry that the state was copied from.
+    pub state_from: Option<Id>,
+    pub work_ids: Vec<Id>,
+    /// Under their own ids and authors. Accepting stores none of them again.
+    pub facts: Vec<Fact>,
+    pub artefact_ids: Vec<String>,
+    pub message: Option<String>,
+    pub task_record: Option<TaskRecord>,
+}
+
+impl Payload {
+    pub fn gather(gate: &Gate<'_>, input: CreateHandoff, screen: &mut Screen<'_>) -> Result<Self> {
+        let (db, call) = (gate.db, gate.call);
+        let (state, state_from) = session::state(db, call, &input.session_id)?;
+        let session_state = screen.json("", state);
+        let (message, task_record) =
+            (screen.typed(&input.message)?, screen.typed(&input.task_record)?);
+
+        // Only what crosses can name what goes along.
+        let text = format!("{session_state} {}", serde_json::to_string(&(&message, &task_record))?);
+        let words = text
+            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .filter(|word| word.contains('_'));
+        let named = |prefix: &'static str| {
+            words.clone().filter(move |word| word.starts_with(prefix)).unique()
+        };
+
+        let mut facts = Vec::new();
+        if input.include_facts {
+            facts = memory::to_hand_over(
+                db,
+                call,
+                &input.session_id,
+                named("f_").filter_map(ids::any),
+            )?;
+            facts.iter_mut().for_each(|fact| memory::screen_row(fact, screen));
+        }
+        let stated: Vec<String> = input
+            .artefact_ids
+            .iter()
+            .map(|id| artefact::require_own(db, call, id))
+            .try_collect()?;
+        let mentioned = named("art_").filter_map(|id| artefact::require_own(db, call, id).ok());
+        Ok(Self {
+            source_agent: call.caller.name().to_owned(),
+            created_at: call.now,
+            workspace: call.place.id,
+            work_ids: work_to_hand_over(
+                gate,
+                &input.session_id,
+                named("wk_").filter_map(ids::any),
+            )?,
+            artefact_ids: stated.into_iter().chain(mentioned).unique().collect(),
+            session_id: input.session_id,
+            session_state,
+            state_from,
+            facts,
+            message,
+            task_record,
+        })
+    }
+
+    /// The entries whose text it holds.
+    pub fn sources(&self) -> impl Iterator<Item = Id> {
+        self.facts.iter().filter_map(|fact| ids::any(&fact.fact_id)).chain(self.state_from)
+    }
+}
+
+/// The session's own work, and any that is named, as far as the sender may itself read all of it and continue it.
+fn work_to_hand_over(
+    gate: &Gate<'_>,
+    session: &str,
+    named: impl Iterator<Item = Id>,
+) -> Result<Vec<Id>> {
+    let (caller, members) = (gate.call.caller.id, &gate.call.place.members);
+    let tied = work::tied(gate.db, caller, session, Some(members))?
+        .or(work::tied(gate.db, caller, session, None)?);
+    let holdings =
+        tied.into_iter().chain(named).unique().filter_map(|work| work::holding(gate.db, work).ok());
+    Ok(holdings
+        .filter(|holding| gate.allows_whole(*holding, Permission::Write))
+        .map(|holding| holding.work)
+        .collect())
+}

@@ -1,0 +1,81 @@
+//! Facts on their way to another agent. A workspace's facts are everyone's, but their author's secrets are not.
+
+use baton_api::memory;
+use baton_log::{Header, Id};
+use itertools::Itertools;
+use rusqlite::Connection;
+use serde_json::{Value, json};
+
+use super::fact::{Fact, MAY_HOLD};
+use super::records::Ruling;
+use super::{decision, query};
+use crate::boundary::Screen;
+use crate::record::Record;
+use crate::sql::{IdList, Sql};
+use crate::{Call, Result, ids};
+
+/// An envelope names no more than this, oldest first.
+const HANDED_OVER: usize = 200;
+
+pub fn screen_row(row: &mut memory::Fact, screen: &mut Screen<'_>) {
+    row.value = screen.text(&row.key, &row.value);
+    for text in [&mut row.entity, &mut row.key]
+        .into_iter()
+        .chain(&mut row.source_receipt)
+        .chain(&mut row.reason)
+    {
+        *text = screen.text("", text);
+    }
+}
+
+/// The id, in its one spelling, of a fact that the caller can read.
+pub fn require_shareable(db: &Connection, call: &Call, fact_id: &str) -> Result<String> {
+    Ok(ids::FACT.show(Fact::require(db, call, fact_id)?.id))
+}
+
+/// A fact's key and what it says, for a boundary that names it or follows its changes.
+pub fn shared(db: &Connection, id: Id, header: &Header) -> Result<Option<(String, Value)>> {
+    let replaces = ids::FACT.show_all(&header.parent_ids().collect_vec());
+    if header.kind == Ruling::KIND {
+        return Ok(Some((String::new(), json!({ "retires": replaces }))));
+    }
+    let fact =
+        Fact::load(db, id, None)?.filter(|fact| !(fact.deleted || fact.proposed || fact.undone));
+    Ok(fact.map(|Fact { version, superseded_by, .. }| {
+        let superseded_by = superseded_by.map(|id| ids::FACT.show(id));
+        let content = json!({
+            "entity": version.entity, "key": version.key, "value": version.value, "supersedes": replaces, "superseded_by": superseded_by,
+        });
+        (version.key, content)
+    }))
+}
+
+/// The facts that are named, those under the session's own name, and its decisions; none private or deleted.
+pub fn to_hand_over(
+    db: &Connection,
+    call: &Call,
+    session: &str,
+    named: impl Iterator<Item = Id>,
+) -> Result<Vec<memory::Fact>> {
+    let sql = format!(
+        "SELECT entry FROM view_facts f WHERE workspace IN (SELECT unhex(value) FROM json_each(?1)) AND owner = ?2
+         AND (entry IN (SELECT unhex(value) FROM json_each(?3)) OR entity IN (?4, ?5) AND {MAY_HOLD}) ORDER BY time LIMIT ?6"
+    );
+    let named = named.collect_vec();
+    let params = (
+        IdList(&query::scope(call)),
+        Id::NONE,
+        IdList(&named),
+        session,
+        decision::entity(session),
+        HANDED_OVER,
+    );
+    let facts =
+        db.column(&sql, params)?.into_iter().filter_map(|id| Fact::load(db, id, None).transpose());
+    query::rows(
+        db,
+        call,
+        facts.filter_ok(|fact| !(fact.deleted || fact.proposed || fact.undone)).try_collect()?,
+        None,
+    )
+}
