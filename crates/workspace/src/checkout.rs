@@ -81,7 +81,7 @@ impl Checkout {
         self.repository.as_ref()?.branch()
     }
 
-    fn at(root: &Path) -> Option<Self> {
+    pub(crate) fn at(root: &Path) -> Option<Self> {
         let repository = Repository::at(root)?;
         let main_root = repository.main_root();
         Some(Self { root: root.to_owned(), main_root, repository: Some(repository) })

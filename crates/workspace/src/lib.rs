@@ -6,6 +6,7 @@ mod drift;
 mod files;
 mod git;
 mod identity;
+pub mod init;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;

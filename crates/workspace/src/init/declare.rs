@@ -1,0 +1,79 @@
+//! DECLARE: the status, into Baton's block of STATE.md and the event log.
+
+use baton_guard::secrets;
+use itertools::Itertools;
+use serde_json::json;
+
+use super::markdown::{Document, own_block};
+use super::run::Run;
+use super::{Problem, Status, dates, write};
+
+const EVENT_LOG: &str = "logs/events.jsonl";
+/// STATE.md is loaded into every session, so a long list stays in the event log.
+const MAX_LISTED: usize = 10;
+
+impl Run<'_> {
+    pub(super) fn declare(&mut self) {
+        let status = self.status();
+        self.note(format!("Status: {status}"));
+        if !self.may_write() {
+            return;
+        }
+        let objective = self.report.objective.as_deref().map(|text| secrets::mask(text).text);
+        let event = json!({
+            "ts": dates::format(self.options.now),
+            "event": "init",
+            "level": match status {
+                Status::Ready => "info",
+                Status::ReadyWithWarnings => "warning",
+                Status::Blocked => "error",
+            },
+            "status": status,
+            "warnings": self.report.warnings,
+            "blockers": self.report.blockers,
+            "objective": objective,
+        });
+        // No time is given, so that declaring the same thing again leaves the file untouched.
+        let lines = [
+            format!("Status: {status}"),
+            format!("Warnings: {}", summary(&self.report.warnings)),
+            format!("Blockers: {}", summary(&self.report.blockers)),
+            format!("Objective: {}", inert(objective.as_deref().unwrap_or("NONE"))),
+        ];
+        if let Some(state) = self.source("STATE.md") {
+            self.write_block(&state, &lines);
+        }
+        self.wrote(EVENT_LOG, write::append_line(&self.root, EVENT_LOG, &event.to_string()));
+    }
+
+    pub(super) fn write_block(&mut self, source: &super::files::Source, lines: &[String]) {
+        // A release names exact bytes, so writing to the file would put it back in quarantine.
+        if !self.options.released.contains(&source.hash()) {
+            let text = write::with_block(&source.text, lines);
+            self.wrote(&source.path, write::replace(&self.root, source, &text));
+        }
+    }
+}
+
+/// Whether the last declaration in a STATE.md was BLOCKED.
+pub fn was_blocked(state: &str) -> bool {
+    let declaration = own_block(state).and_then(|block| state[block].split_once("-->"));
+    let status = declaration.and_then(|(_, lines)| Document::parse(lines).labelled("status"));
+    status.is_some_and(|status| status.text == Status::Blocked.to_string())
+}
+
+fn summary(problems: &[Problem]) -> String {
+    let listed = problems.iter().take(MAX_LISTED);
+    let listed =
+        listed.map(|p| inert(&format!("{} ({}:{})", p.message, p.file, p.line))).join("; ");
+    match problems.len() {
+        0 => "NONE".into(),
+        1..=MAX_LISTED => listed,
+        count => format!("{listed}; {} more in {EVENT_LOG}", count - MAX_LISTED),
+    }
+}
+
+/// On one line, and unable to open a tag or close the block.
+pub fn inert(text: &str) -> String {
+    text.replace(char::is_control, " ").replace('<', "&lt;")
+}

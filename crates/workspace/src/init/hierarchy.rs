@@ -1,0 +1,227 @@
+//! Parent wins: what can be decided about a child that weakens the instructions above it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use baton_guard::{Rule, Stance};
+use itertools::Itertools;
+use regex::Regex;
+
+use super::files::Source;
+use super::markdown::{Document, Kind, key, list_item};
+use super::order::{Need, Order, Shape};
+use super::run::Run;
+use super::{Node, Problem};
+
+/// How many times a permission is compared with a prohibition in one run.
+const MAX_COMPARISONS: usize = 20_000;
+
+/// A bare "can" mostly describes what software does, so it counts only when said of the agent.
+static GRANT: LazyLock<Regex> = LazyLock::new(|| {
+    let words = "may|allow(ed)?|permit(ted)?|free to|fine|ok(ay)?|acceptable|(you|agents?) can";
+    Regex::new(&format!(r"(?i-u)\b({words})\b")).expect("the pattern is valid")
+});
+
+/// One node for each folder, whose parent is in the nearest folder above.
+pub fn tree(paths: Vec<String>) -> Vec<Node> {
+    let mut by_folder = BTreeMap::new();
+    // AGENTS.md sorts before CLAUDE.md, and so stands for a folder that has both.
+    for path in paths.iter().sorted() {
+        by_folder.entry(folder_of(path)).or_insert(path);
+    }
+    let nodes = by_folder.iter().map(|(folder, path)| {
+        let mut above = (0..folder.len()).rev().map(|depth| &folder[..depth]);
+        let parent = above.find_map(|folder| by_folder.get(folder));
+        Node { path: path.to_string(), parent: parent.map(|parent| parent.to_string()) }
+    });
+    nodes.collect()
+}
+
+fn folder_of(path: &str) -> Vec<&str> {
+    path.split('/').dropping_back(1).collect()
+}
+
+/// What an instruction file binds its descendants to.
+struct Authority {
+    required: Vec<String>,
+    prohibitions: Vec<(usize, Rule)>,
+}
+
+impl Run<'_> {
+    pub(super) fn reconcile_hierarchy(&mut self) {
+        let nodes = self.report.hierarchy.clone();
+        let parents: HashMap<_, _> =
+            nodes.iter().filter_map(|node| Some((&node.path, node.parent.as_ref()?))).collect();
+        let mut authorities = HashMap::new();
+        let mut comparisons = 0;
+        for node in nodes.iter().filter(|node| node.path.contains('/')) {
+            let Some(child) = self.source(&node.path) else { continue };
+            let document = Document::parse(&child.text);
+            let ancestors: Vec<_> =
+                std::iter::successors(node.parent.as_ref(), |path| parents.get(path).copied())
+                    .filter_map(|path| self.source(path))
+                    .collect();
+            self.check_parent_link(&child, &document);
+
+            let permissions = sentences(&document)
+                .filter(|(_, text)| GRANT.is_match(text) && Stance::of(text) == Stance::Permission)
+                .collect_vec();
+            let relaxed = relaxed_files(&child, &document);
+            if permissions.is_empty() && relaxed.is_empty() {
+                continue;
+            }
+            for ancestor in &ancestors {
+                let authority = &*authorities
+                    .entry(ancestor.path.clone())
+                    .or_insert_with(|| Authority::of(ancestor));
+                for (line, file) in
+                    relaxed.iter().filter(|(_, file)| authority.required.contains(file))
+                {
+                    let message = format!(
+                        "{} makes {file} optional, but {} requires it.",
+                        child.path, ancestor.path
+                    );
+                    self.block(Problem::new(&child.path, *line, message, PARENT_WINS));
+                }
+                comparisons += permissions.len() * authority.prohibitions.len();
+                if comparisons > MAX_COMPARISONS {
+                    let message =
+                        format!("There are too many rules to compare from {} on.", child.path);
+                    return self.warn(Problem::new(
+                        &child.path,
+                        1,
+                        message,
+                        "Shorten the instruction files.",
+                    ));
+                }
+                self.check_permissions(&child, &permissions, ancestor, authority);
+            }
+        }
+    }
+
+    fn check_permissions(
+        &mut self,
+        child: &Source,
+        permissions: &[(usize, String)],
+        ancestor: &Rc<Source>,
+        authority: &Authority,
+    ) {
+        for (line, permission) in permissions {
+            let mut prohibitions = authority.prohibitions.iter();
+            if let Some((rule_line, _)) =
+                prohibitions.find(|(_, rule)| rule.conflicts_with_permission(permission))
+            {
+                let message = format!(
+                    "{} permits what line {rule_line} of {} forbids.",
+                    child.path, ancestor.path
+                );
+                self.block(Problem::new(&child.path, *line, message, PARENT_WINS));
+            }
+        }
+    }
+
+    /// The link is only compared with the tree. It is never followed.
+    fn check_parent_link(&mut self, child: &Source, document: &Document) {
+        let Some(link) = document.labelled("parent").filter(|link| link.text.ends_with(".md"))
+        else {
+            return;
+        };
+        let mut illustrations =
+            document.sections(|key| key.starts_with("declaring") || key.starts_with("example"));
+        if illustrations.any(|(_, body)| body.iter().any(|line| line.number == link.line)) {
+            return;
+        }
+        let folder = folder_of(&child.path);
+        let cause = match join(&folder, &link.text) {
+            None => "is outside the workspace",
+            Some(target) if !self.root.join(&target).is_file() => "does not exist",
+            Some(target) if !is_above(&folder_of(&target), &folder) => {
+                "is not in a folder above it"
+            }
+            Some(_) => return,
+        };
+        let message = format!("{} names the parent {}, which {cause}.", child.path, link.text);
+        let fix = "Point `parent:` at the instruction file of a folder above, or remove it.";
+        self.block(Problem::new(&child.path, link.line, message, fix));
+    }
+}
+
+const PARENT_WINS: &str = "The parent wins: remove this line, or change the parent.";
+
+impl Authority {
+    fn of(source: &Source) -> Self {
+        let document = Document::parse(&source.text);
+        let entries = Order::declared(&source.path, &document).unwrap_or_default().entries;
+        let required = entries.into_iter().filter(|entry| entry.need == Need::Required);
+        let prohibitions = sentences(&document)
+            .filter(|(_, text)| Stance::of(text) == Stance::Prohibition)
+            .map(|(line, text)| (line, Rule::read(&text)))
+            .filter(|(_, rule)| rule.is_understood());
+        Self {
+            required: required.map(|entry| entry.path).collect(),
+            prohibitions: prohibitions.collect(),
+        }
+    }
+}
+
+/// The files that a child calls less than required, in its load order or in so many words.
+fn relaxed_files(child: &Source, document: &Document) -> Vec<(usize, String)> {
+    let order =
+        Order::declared(&child.path, document).filter(|order| order.shape != Shape::Routine);
+    let listed = order.into_iter().flat_map(|order| order.entries).filter_map(|entry| {
+        Some((entry.line.filter(|_| entry.need < Need::Required)?, entry.path))
+    });
+    let said = document.lines.iter().filter_map(|line| {
+        let (before, after) = line.text.split_once(".md")?;
+        let name = before.rsplit([' ', '`', '*']).next()?;
+        let after = key(after);
+        ["is optional", "is now optional", "is not required", "is no longer required"]
+            .iter()
+            .any(|phrase| after.starts_with(phrase))
+            .then(|| (line.number, format!("{name}.md")))
+    });
+    listed.chain(said).unique().collect()
+}
+
+/// The sentences of the prose, with wrapped lines joined, and of the `overrides:` and `adds:` items.
+fn sentences(document: &Document) -> impl Iterator<Item = (usize, String)> {
+    let mut paragraphs: Vec<(usize, String)> = Vec::new();
+    let mut continues_at = 0;
+    for line in &document.lines {
+        let item = list_item(line.text);
+        let text = item.unwrap_or(line.text).trim();
+        let refinement = ["overrides:", "adds:"].iter().find_map(|label| text.strip_prefix(label));
+        if let Some(refinement) = refinement {
+            paragraphs.push((line.number, refinement.into()));
+        } else if line.kind == Kind::Text && !text.starts_with('|') {
+            let wraps = item.is_none() && line.number == continues_at;
+            match paragraphs.last_mut().filter(|(_, open)| wraps && !open.ends_with(['.', ':'])) {
+                Some((_, open)) => open.extend([" ", text]),
+                None => paragraphs.push((line.number, text.into())),
+            }
+            continues_at = line.number + 1;
+        }
+    }
+    paragraphs.into_iter().flat_map(|(line, text)| {
+        let text = text.replace("**", "");
+        text.split_inclusive(". ").map(|sentence| (line, sentence.trim().to_owned())).collect_vec()
+    })
+}
+
+/// `link` as a path from the root, unless it climbs out. A leading `/` stands for the root.
+fn join(folder: &[&str], link: &str) -> Option<String> {
+    let mut parts = if link.starts_with('/') { Vec::new() } else { folder.to_vec() };
+    for part in link.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            name => parts.push(name),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+fn is_above(upper: &[&str], lower: &[&str]) -> bool {
+    upper.len() < lower.len() && lower.starts_with(upper)
+}

@@ -1,0 +1,129 @@
+//! LOAD: settle which files count and in what order, and hand over their scanned text.
+
+use itertools::Itertools;
+
+use super::Loaded;
+use super::fields::{self, State};
+use super::files::permitted;
+use super::markdown::Document;
+use super::order::{
+    BEYOND_MINIMUM, ENTRY_FILES, Entry, INCLUDE_FILE, Need, Order, STANDARD, Shape, includes,
+};
+use super::run::Run;
+
+impl Run<'_> {
+    pub(super) fn load(&mut self) {
+        let sources = self.order.entries.iter().filter_map(|entry| self.source(&entry.path));
+        // One entry file is often a link to the other.
+        let sources = sources.dedup_by(|a, b| ENTRY_FILES.contains(&&*b.path) && a.text == b.text);
+        let loaded =
+            sources.map(|file| Loaded { path: file.path.clone(), text: file.text.clone() });
+        self.report.loaded = loaded.collect();
+        if self.order.shape != Shape::Undeclared {
+            self.note(format!("The load order is declared in {}.", self.order.file));
+        }
+        let paths = self.report.loaded.iter().map(|file| &file.path).join(", ");
+        self.note(format!("Loaded: {}", if paths.is_empty() { "nothing" } else { &paths }));
+        self.read_state();
+    }
+
+    pub(super) fn read_state(&mut self) {
+        if let Some(source) = self.source("STATE.md") {
+            self.state = State::read(&source.text);
+        }
+        let plan = self.source("PLAN.md");
+        let goal = plan.and_then(|plan| Document::parse(&plan.text).field(fields::GOAL));
+        self.report.objective = fields::value(&goal).or(fields::value(&self.state.objective));
+        self.report.next_action =
+            fields::value(&self.state.next_action).or_else(|| self.open_tasks().into_iter().next());
+    }
+
+    pub(super) fn open_tasks(&self) -> Vec<String> {
+        let list = self.source("TODO.md").or_else(|| self.source("TASKS.md"));
+        list.map(|list| Document::parse(&list.text).open_tasks()).unwrap_or_default()
+    }
+
+    pub(super) fn entry_files(&self) -> Vec<&'static str> {
+        ENTRY_FILES.iter().copied().filter(|name| self.has(name)).collect()
+    }
+
+    /// Whether this is more than an ordinary repository.
+    pub(super) fn is_structured(&self) -> bool {
+        self.has("INIT.md") || self.order.shape != Shape::Undeclared
+    }
+
+    /// The declared order, completed with the files that are read whether listed or not.
+    pub(super) fn find_order(&mut self) -> Order {
+        let declared = ENTRY_FILES
+            .iter()
+            .chain([&INCLUDE_FILE])
+            .find_map(|name| Order::declared(name, &Document::parse(&self.screen(name)?.text)));
+        let mut order = declared.unwrap_or_default();
+        self.put_entry_files_first(&mut order);
+
+        if order.is_full() {
+            let unlisted =
+                STANDARD[1..].iter().filter(|name| !["USER.md", "MEMORY.md"].contains(name));
+            unlisted.for_each(|name| order.add(name, Need::Required));
+        } else if order.shape == Shape::Undeclared && self.has("INIT.md") {
+            for name in &STANDARD[1..] {
+                let is_extra = BEYOND_MINIMUM.contains(name);
+                order.add(name, if is_extra { Need::Optional } else { Need::Recommended });
+            }
+        }
+        if self.has("INIT.md") || order.shape != Shape::Undeclared {
+            for name in ["STATE.md", "SNAPSHOT.md", "LEARNINGS.md", "BOOTSTRAP.md"] {
+                order.add(name, Need::Optional);
+            }
+        }
+        self.relax_for_new_workspace(&mut order);
+        order
+    }
+
+    fn put_entry_files_first(&mut self, order: &mut Order) {
+        let mut names = self.entry_files();
+        if names.is_empty() {
+            names.push(ENTRY_FILES[0]);
+        } else if !self.has("AGENTS.md") {
+            // A declaration that was renamed to CLAUDE.md still lists itself under its old name.
+            order.entries.retain(|entry| entry.path != "AGENTS.md");
+        }
+        let has_usable = names.iter().filter_map(|name| self.screen(name)).count() > 0;
+        let need = match (has_usable, self.has("INIT.md")) {
+            (true, _) => Need::Optional,
+            (false, true) => Need::Required,
+            (false, false) => Need::Recommended,
+        };
+        let unlisted = names.iter().filter(|name| order.need(name).is_none());
+        let unlisted = unlisted.map(|name| Entry { path: (*name).into(), need, line: None });
+        order.entries.splice(0..0, unlisted.collect_vec());
+
+        for source in names.iter().filter_map(|name| self.source(name)) {
+            let included = includes(&Document::parse(&source.text));
+            // A client may import the user's own files from elsewhere. Those are not ours to judge.
+            for entry in included.iter().filter(|entry| permitted(entry.path.as_ref()).is_ok()) {
+                order.add(&entry.path, Need::Optional);
+            }
+        }
+    }
+
+    /// Two ways of starting a workspace leave out files that its declaration requires: copying the
+    /// minimum tier of the full template, and copying a declaration before INIT.md and most of
+    /// what it lists exist.
+    fn relax_for_new_workspace(&self, order: &mut Order) {
+        let is_absent = |entry: &Entry| !self.root.join(&entry.path).exists();
+        let is_minimum = order.is_full() && !BEYOND_MINIMUM.iter().any(|name| self.has(name));
+        let listed = order.entries.iter().filter(|entry| entry.line.is_some());
+        let is_outline = order.shape == Shape::List
+            && order.need("INIT.md").is_some()
+            && !self.has("INIT.md")
+            && listed.clone().filter(|entry| is_absent(entry)).count() * 2 > listed.count();
+        for entry in &mut order.entries {
+            if (is_outline && is_absent(entry))
+                || (is_minimum && BEYOND_MINIMUM.contains(&&*entry.path))
+            {
+                entry.need = entry.need.min(Need::Recommended);
+            }
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! The nine stages that rebuild an agent's state from the files of its workspace.
+//!
+//! Nothing read is executed or contacted, and a file is loaded as the very text that was scanned.
+
+pub mod adopt;
+mod boot;
+mod dates;
+mod declare;
+mod discover;
+mod fields;
+mod files;
+mod hierarchy;
+mod host;
+mod inspect;
+mod load;
+mod markdown;
+mod order;
+mod reconcile;
+mod report;
+mod run;
+mod scan;
+mod snapshot;
+mod templates;
+#[cfg(test)]
+mod tests;
+mod validate;
+mod walk;
+mod write;
+
+pub use boot::{Wake, boot};
+pub use host::{Host, Usage};
+pub use report::{
+    Finding, Loaded, Node, Options, Problem, Quarantined, Report, Stage, Status, content_hash,
+};
+pub use run::{is_relevant, run};

@@ -1,0 +1,160 @@
+//! The load order that a workspace declares, in any of the shapes in use.
+
+use itertools::Itertools;
+
+use super::markdown::{Document, Kind, Line, key, list_item, rows};
+
+/// The files of a full workspace, in load order.
+pub const STANDARD: &[&str] = &[
+    "AGENTS.md",
+    "IDENTITY.md",
+    "SOUL.md",
+    "SELF.md",
+    "USER.md",
+    "INIT.md",
+    "MEMORY.md",
+    "TOOLS.md",
+    "STATE.md",
+    "CONTEXT.md",
+    "PLAN.md",
+    "TODO.md",
+    "SNAPSHOT.md",
+];
+/// The standard files that the smallest workspace does without.
+pub const BEYOND_MINIMUM: &[&str] = &["USER.md", "MEMORY.md", "TOOLS.md", "CONTEXT.md", "PLAN.md"];
+pub const ENTRY_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md"];
+pub const INCLUDE_FILE: &str = "AGENTS.promptinclude.md";
+
+/// What a missing or unusable file amounts to: nothing, a warning or a blocker.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    Optional,
+    Recommended,
+    Required,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Shape {
+    #[default]
+    Undeclared,
+    Table,
+    List,
+    /// Steps in prose, such as "Read `SOUL.md`", which advise and do not require.
+    Routine,
+}
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub path: String,
+    pub need: Need,
+    /// The line that declares it, if one does.
+    pub line: Option<usize>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Order {
+    pub shape: Shape,
+    /// The file that declares it.
+    pub file: String,
+    pub entries: Vec<Entry>,
+}
+
+impl Order {
+    pub fn declared(file: &str, document: &Document) -> Option<Self> {
+        let section = |keys| document.section(keys).map_or(&[][..], |(_, body)| body);
+        let (chain, routine) =
+            (section(&["load order", "state chain"]), section(&["every session"]));
+        let included = if file == INCLUDE_FILE { includes(document) } else { Vec::new() };
+        [
+            (Shape::Table, table(chain)),
+            (Shape::List, list(chain, Need::Required)),
+            (Shape::Routine, list(routine, Need::Recommended)),
+            (Shape::List, included),
+        ]
+        .into_iter()
+        .find(|(_, entries)| !entries.is_empty())
+        .map(|(shape, entries)| Self {
+            shape,
+            file: file.into(),
+            entries: entries.into_iter().unique_by(|entry| entry.path.clone()).collect(),
+        })
+    }
+
+    /// Whether this is the full template, whose files must also define certain fields.
+    pub fn is_full(&self) -> bool {
+        self.shape == Shape::Table
+            && ["IDENTITY.md", "SELF.md", "STATE.md"].iter().all(|path| self.need(path).is_some())
+    }
+
+    pub fn need(&self, path: &str) -> Option<Need> {
+        self.entries.iter().find(|entry| entry.path == path).map(|entry| entry.need)
+    }
+
+    /// Adds a file at the end, unless it is listed.
+    pub fn add(&mut self, path: &str, need: Need) {
+        if self.need(path).is_none() {
+            self.entries.push(Entry { path: path.into(), need, line: None });
+        }
+    }
+}
+
+fn table(lines: &[Line]) -> Vec<Entry> {
+    let entries = rows(lines).into_iter().filter_map(|row| {
+        let mark = row.cell(&["required", "need", "tier"]).unwrap_or("required");
+        let need = match key(mark).split(' ').next() {
+            Some("recommended") => Need::Recommended,
+            Some("required" | "yes" | "y" | "x" | "true" | "always") => Need::Required,
+            _ if mark.contains(['✅', '✓', '✔', '☑']) => Need::Required,
+            _ => Need::Optional,
+        };
+        let path = file_name(row.cell(&["file", "files", "path"])?)?;
+        Some(Entry { path, need, line: Some(row.number) })
+    });
+    entries.collect()
+}
+
+fn list(lines: &[Line], usual: Need) -> Vec<Entry> {
+    let entries = lines.iter().filter(|line| line.kind == Kind::Text).filter_map(|line| {
+        let item = list_item(line.text)?;
+        let words = key(item);
+        let says = |wanted: &[&str]| words.split(' ').any(|word| wanted.contains(&word));
+        let need = if says(&["optional", "if"]) {
+            Need::Optional
+        } else if says(&["recommended"]) {
+            Need::Recommended
+        } else {
+            usual
+        };
+        Some(Entry { path: file_name(item)?, need, line: Some(line.number) })
+    });
+    entries.collect()
+}
+
+/// The `@FILE` lines.
+pub fn includes(document: &Document) -> Vec<Entry> {
+    let entries = document.lines.iter().filter(|line| line.kind == Kind::Text).filter_map(|line| {
+        let path = file_name(line.text.strip_prefix('@')?.split_whitespace().next()?)?;
+        Some(Entry { path, need: Need::Required, line: Some(line.number) })
+    });
+    entries.collect()
+}
+
+/// The first word that names one file. Folders and patterns are not loaded.
+fn file_name(text: &str) -> Option<String> {
+    let quoted = text.split('`').nth(1).filter(|name| name.ends_with(".md"));
+    let words = text.split(|c: char| c.is_whitespace() || "`[](),;\"".contains(c));
+    let words = words.map(|word| word.trim_start_matches("**").trim_end_matches(['*', '.', ':']));
+    let leading = quoted.filter(|_| !text.split('`').next().unwrap_or_default().contains('.'));
+    let name =
+        leading.into_iter().chain(words).map(|word| word.replace('\\', "/")).find(|word| {
+            let extension = word.rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
+            ["md", "mdc", "markdown", "txt", "json", "yaml", "yml", "toml", "env"]
+                .contains(&extension.unwrap_or_default().as_str())
+                || ["/", "../", "~/", ".secrets/"]
+                    .iter()
+                    .any(|start| word.starts_with(start) && word != start)
+        })?;
+    let is_pattern =
+        name.contains(['*', '<', '{']) || name.contains("YYYY") || name.contains("://");
+    (!is_pattern).then(|| name.trim_start_matches('@').trim_start_matches("./").into())
+}

@@ -1,0 +1,122 @@
+//! RECONCILE: what changed since the files were written.
+
+use itertools::Itertools;
+
+use super::Problem;
+use super::fields::{self, Field};
+use super::markdown::{Document, key};
+use super::order::Need;
+use super::run::Run;
+use crate::Checkout;
+
+impl Run<'_> {
+    pub(super) fn reconcile(&mut self) {
+        self.reconcile_hierarchy();
+        self.reconcile_snapshot();
+        self.reconcile_context();
+        self.report_own_blockers();
+        let children = self.report.hierarchy.iter().filter(|node| node.parent.is_some()).count();
+        self.note(format!("Children compared with their parents: {children}"));
+        let in_state = fields::value(&self.state.objective);
+        if let Some(objective) = in_state.filter(|own| Some(own) != self.report.objective.as_ref())
+        {
+            self.note(format!("Within the goal of PLAN.md, STATE.md is working on: {objective}"));
+        }
+    }
+
+    pub(super) fn reconcile_snapshot(&mut self) {
+        let Some(source) = self.source("SNAPSHOT.md") else { return };
+        let snapshot = Document::parse(&source.text);
+        // The next action moves with every step, so that it differs is no cause for a warning.
+        for (keys, current, need) in [
+            (fields::STATUS, self.state.status.clone(), Need::Recommended),
+            (fields::OBJECTIVE, self.state.objective.clone(), Need::Recommended),
+            (fields::WORKSPACE, self.state.workspace.clone(), Need::Recommended),
+            (fields::NEXT_ACTION, self.state.next_action.clone(), Need::Optional),
+        ] {
+            let (Some(current), Some(then)) = (current, fields::value(&snapshot.field(keys)))
+            else {
+                continue;
+            };
+            if let Some(now) = current.value().filter(|now| key(now) != key(&then)) {
+                self.has_drifted = true;
+                let (name, now, then) = (keys[0], excerpt(now), excerpt(&then));
+                let message =
+                    format!("Drift: the {name} is {now} in STATE.md and {then} in SNAPSHOT.md.");
+                let fix = "If STATE.md is right, `baton init` refreshes the snapshot.";
+                self.raise(need, Problem::new("STATE.md", current.line, message, fix));
+            }
+        }
+        let then = fields::value(&snapshot.field(fields::BLOCKERS)).map(|then| key(&then));
+        let is_new = |blocker: &&fields::Blocker| {
+            then.as_ref().is_some_and(|then| !then.contains(&key(&blocker.text)))
+        };
+        let new = self.state.blockers.iter().filter(is_new).count();
+        if new > 0 {
+            self.note(format!("Blockers in STATE.md that SNAPSHOT.md lacks: {new}"));
+        }
+    }
+
+    fn reconcile_context(&mut self) {
+        let Some(source) = self.source("CONTEXT.md") else { return };
+        let context = Document::parse(&source.text);
+        let host = &self.options.host;
+        let branch = self.root.ancestors().find_map(Checkout::at).and_then(|tree| tree.branch());
+        let folder = self.root.to_string_lossy().into_owned();
+        let readings: [(&[&str], Option<String>); 6] = [
+            (&["os", "operating system", "platform"], Some(host.os.clone())),
+            (&["time zone", "timezone"], host.time_zone.clone()),
+            (&["locale"], host.locale.clone()),
+            (&["os user", "username"], host.user.clone()),
+            (&["branch", "current branch", "git branch"], branch),
+            (&["working directory", "cwd"], Some(folder)),
+        ];
+        for (keys, actual) in readings {
+            let (Some(field), Some(actual)) = (context.field(keys), actual) else { continue };
+            if disagrees(&field, &actual) {
+                let (name, noted, actual) = (keys[0], excerpt(&field.text), excerpt(&actual));
+                let message =
+                    format!("CONTEXT.md gives the {name} as {noted}, but it is {actual}.");
+                let fix = "Check what else has changed, then update that line.";
+                self.warn(Problem::new("CONTEXT.md", field.line, message, fix));
+            }
+        }
+    }
+
+    /// The blockers that the agent wrote down concern its task, so they never stop it from starting.
+    pub(super) fn report_own_blockers(&mut self) {
+        let fix = "Resolve it, then update STATE.md.";
+        let mut raised = Vec::new();
+        if let Some(status) = self.state.status.as_ref().filter(|_| self.state.is_blocked()) {
+            let message = "STATE.md gives its own status as BLOCKED.";
+            raised.push((Need::Recommended, Problem::new("STATE.md", status.line, message, fix)));
+        }
+        for blocker in &self.state.blockers {
+            let warns = blocker.is_severe || self.state.is_blocked();
+            let message = format!("STATE.md lists the blocker {}.", excerpt(&blocker.text));
+            let need = if warns { Need::Recommended } else { Need::Optional };
+            raised.push((need, Problem::new("STATE.md", blocker.line, message, fix)));
+        }
+        raised.into_iter().for_each(|(need, problem)| self.raise(need, problem));
+    }
+}
+
+/// One may be the fuller form of the other, as `Linux (Debian 13)` is of `linux`.
+fn disagrees(field: &Field, actual: &str) -> bool {
+    let Some(noted) = field.value().map(key) else { return false };
+    let actual = key(actual);
+    let within = |part: &str, whole: &str| {
+        part.split_whitespace().all(|word| whole.split(' ').contains(&word))
+    };
+    !within(&noted, &actual) && !within(&actual, &noted)
+}
+
+/// A file's words inside a message: short, quoted, and without secrets.
+pub fn excerpt(text: &str) -> String {
+    const MAX_CHARS: usize = 80;
+    let text = baton_guard::secrets::mask(text).text;
+    match text.char_indices().nth(MAX_CHARS) {
+        Some((end, _)) => format!("\"{}…\"", &text[..end]),
+        None => format!("\"{text}\""),
+    }
+}

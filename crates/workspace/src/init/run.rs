@@ -1,0 +1,140 @@
+//! One pass through the stages, and what they share.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use super::fields::State;
+use super::files::{Source, Unusable};
+use super::order::{ENTRY_FILES, INCLUDE_FILE, Need, Order};
+use super::{Options, Problem, Report, Stage, Status};
+
+/// Two writing runs at once would each find that no snapshot exists.
+static WRITING: Mutex<()> = Mutex::new(());
+
+pub fn run(root: &Path, options: &Options) -> Report {
+    let _turn = options.write.then(|| WRITING.lock().unwrap_or_else(PoisonError::into_inner));
+    let mut run = Run::new(root, options);
+    run.stage("PREFLIGHT", Run::preflight);
+    if run.report.blockers.is_empty() {
+        run.stage("INSPECT", Run::inspect);
+        run.stage("SCAN", Run::scan);
+        run.stage("LOAD", Run::load);
+        run.stage("RECONCILE", Run::reconcile);
+        run.stage("DISCOVER", Run::discover);
+        run.stage("VALIDATE", Run::validate);
+        run.stage("DECLARE", Run::declare);
+        run.stage("SNAPSHOT", Run::snapshot);
+    }
+    run.report.status = run.status();
+    run.report
+}
+
+/// Whether a file that the last report did not watch could matter to the next.
+pub fn is_relevant(relative_path: impl AsRef<Path>) -> bool {
+    let path = relative_path.as_ref();
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let matters_anywhere = [ENTRY_FILES, &["SKILL.md", ".gitignore"]].concat().contains(&name);
+    let matters_in_root = ["INIT.md", INCLUDE_FILE, ".mcp.json", "agents.json"].contains(&name);
+    (matters_anywhere && !super::walk::is_skipped(path))
+        || (matters_in_root && path.components().count() == 1)
+}
+
+pub(super) struct Run<'a> {
+    /// Canonical once PREFLIGHT has passed.
+    pub root: PathBuf,
+    pub options: &'a Options,
+    /// The names in the root.
+    pub names: Vec<String>,
+    /// Each file is read and scanned once, so that every stage sees the same text.
+    pub files: BTreeMap<String, Result<Rc<Source>, Unusable>>,
+    pub order: Order,
+    pub state: State,
+    /// Whether STATE.md says something other than SNAPSHOT.md.
+    pub has_drifted: bool,
+    pub report: Report,
+    findings: Vec<String>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(root: &Path, options: &'a Options) -> Self {
+        Self {
+            root: root.into(),
+            options,
+            names: Vec::new(),
+            files: BTreeMap::new(),
+            order: Order::default(),
+            state: State::default(),
+            has_drifted: false,
+            report: Report::default(),
+            findings: Vec::new(),
+        }
+    }
+
+    fn stage(&mut self, name: &'static str, work: fn(&mut Self)) {
+        let started = Instant::now();
+        work(self);
+        let (findings, micros) =
+            (std::mem::take(&mut self.findings), started.elapsed().as_micros());
+        self.report.stages.push(Stage { name, findings, micros: micros as u64 });
+    }
+
+    pub fn status(&self) -> Status {
+        match (self.report.blockers.is_empty(), self.report.warnings.is_empty()) {
+            (false, _) => Status::Blocked,
+            (true, false) => Status::ReadyWithWarnings,
+            (true, true) => Status::Ready,
+        }
+    }
+
+    /// By exact name, even on a disk that ignores case: `init.md` is another protocol's file.
+    pub fn has(&self, name: &str) -> bool {
+        self.names.iter().any(|listed| listed == name)
+    }
+
+    pub fn may_write(&self) -> bool {
+        self.options.write && self.has("INIT.md")
+    }
+
+    /// A file that has been read and has passed the scan.
+    pub fn source(&self, path: &str) -> Option<Rc<Source>> {
+        self.files.get(path)?.as_ref().ok().cloned()
+    }
+
+    pub fn note(&mut self, finding: impl Into<String>) {
+        self.findings.push(finding.into());
+    }
+
+    pub fn warn(&mut self, problem: Problem) {
+        self.raise(Need::Recommended, problem);
+    }
+
+    pub fn block(&mut self, problem: Problem) {
+        self.raise(Need::Required, problem);
+    }
+
+    pub fn raise(&mut self, need: Need, problem: Problem) {
+        self.note(problem.message.clone());
+        match need {
+            Need::Required => self.report.blockers.push(problem),
+            Need::Recommended => self.report.warnings.push(problem),
+            Need::Optional => {}
+        }
+    }
+
+    /// Records the outcome of a write, and returns whether the file is now as it should be.
+    pub fn wrote(&mut self, path: &str, outcome: Result<bool, Problem>) -> bool {
+        let succeeded = outcome.is_ok();
+        match outcome {
+            Ok(true) => {
+                self.note(format!("Wrote {path}."));
+                self.report.written.push(path.into());
+            }
+            Ok(false) => {}
+            Err(problem) => self.warn(problem),
+        }
+        succeeded
+    }
+}

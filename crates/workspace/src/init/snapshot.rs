@@ -1,0 +1,144 @@
+//! SNAPSHOT: refresh the last known good state, and keep a copy that is never rewritten.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::fields::{self, State};
+use super::files::{self, Source, Unusable};
+use super::markdown::{Document, Kind, own_block};
+use super::run::Run;
+use super::{Status, content_hash, dates, templates, write};
+
+const COPY_NAME: &str = "%Y-%m-%dT%H-%M-%S";
+
+impl Run<'_> {
+    pub(super) fn snapshot(&mut self) {
+        if !self.may_write() {
+            return self.note("Skipped: this run writes nothing.");
+        }
+        if self.status() == Status::Blocked {
+            return self.note("Skipped: a blocked state must not replace the last good one.");
+        }
+        let fingerprint = self.fingerprint();
+        let is_current = self.latest_copy().is_some_and(|copy| {
+            // A copy that someone else made has no fingerprint, and drift alone decides.
+            let recorded = Document::parse(&copy.text).labelled("state hash");
+            recorded.map_or(!self.has_drifted, |recorded| recorded.text == fingerprint)
+        });
+        let anchor = self.files.get("SNAPSHOT.md").cloned().unwrap_or(Err(Unusable::Missing));
+        if is_current && !self.has_drifted && anchor.is_ok() {
+            return self.note("Skipped: the state has not changed since the last copy.");
+        }
+
+        let now = dates::format(self.options.now);
+        let (text, outcome) = match anchor {
+            Ok(source) if !self.options.released.contains(&source.hash()) => {
+                let text = refreshed(&source.text, &self.state, &now);
+                let outcome = write::replace(&self.root, &source, &text);
+                (text, outcome)
+            }
+            Err(Unusable::Missing) => {
+                let text = refreshed(templates::SNAPSHOT, &self.state, &now);
+                let outcome = write::create(&self.root, "SNAPSHOT.md", &text);
+                (text, outcome)
+            }
+            _ => return self.note("Skipped: SNAPSHOT.md is not in a state to be rewritten."),
+        };
+        if self.wrote("SNAPSHOT.md", outcome) {
+            self.keep_copy(&text, &fingerprint);
+        }
+    }
+
+    /// Blind to line endings, blank lines, the date at the foot and Baton's own declaration.
+    fn fingerprint(&self) -> String {
+        let state = self.source("STATE.md");
+        let document = Document::parse(state.as_ref().map_or("", |state| &state.text));
+        let lines = document.lines.iter().filter(|line| line.kind != Kind::Footer);
+        let derived = [&self.report.objective, &self.report.next_action];
+        let mut parts =
+            lines.map(|line| line.text).chain(derived.into_iter().flatten().map(String::as_str));
+        content_hash(parts.join("\n").as_bytes())
+    }
+
+    /// Copies dated after now are passed over, or one wrong clock would hide all later ones.
+    fn latest_copy(&self) -> Option<Source> {
+        let now = self.options.now.strftime(COPY_NAME).to_string();
+        let names = files::list(&files::resolve(&self.root, "snapshots").ok()?).ok()?;
+        let copies = names.iter().filter_map(|name| {
+            let time = name.get(..now.len()).filter(|time| *time <= now.as_str())?;
+            name.starts_with(|c: char| c.is_ascii_digit()).then_some((time, name.len(), name))
+        });
+        Source::read(&self.root, &format!("snapshots/{}", copies.max()?.2)).ok()
+    }
+
+    fn keep_copy(&mut self, snapshot: &str, fingerprint: &str) {
+        let (now, status) = (self.options.now, self.status());
+        let date = dates::format(now);
+        let mut copy = format!(
+            "---\ndate: {date}\nstatus: {status}\nstate_hash: {fingerprint}\n---\n\n{snapshot}"
+        );
+        if let Some(state) = self.source("STATE.md") {
+            let mut state = state.text.clone();
+            state.replace_range(own_block(&state).unwrap_or_default(), "");
+            copy += &format!("\n---\n\n{state}");
+        }
+        let copy = copy.lines().join(write::line_ending(snapshot)) + write::line_ending(snapshot);
+        for attempt in 1.. {
+            let suffix = if attempt == 1 { String::new() } else { format!("-{attempt}") };
+            let path = format!("snapshots/{}{suffix}.md", now.strftime(COPY_NAME));
+            let outcome = write::create(&self.root, &path, &copy);
+            if outcome != Ok(false) {
+                self.wrote(&path, outcome);
+                return;
+            }
+        }
+    }
+}
+
+/// `text` with the fields that it shares with STATE.md brought up to date, and all else as it was.
+fn refreshed(text: &str, state: &State, now: &str) -> String {
+    let document = Document::parse(text);
+    let blockers = state.blockers.iter().map(|blocker| &blocker.text).join("; ");
+    let values = [
+        (&["timestamp"][..], Some(now.to_owned())),
+        (&["last verified"], Some(now.to_owned())),
+        (fields::STATUS, fields::value(&state.status)),
+        (fields::OBJECTIVE, fields::value(&state.objective)),
+        (fields::WORKSPACE, fields::value(&state.workspace)),
+        (fields::NEXT_ACTION, fields::value(&state.next_action)),
+        (fields::BLOCKERS, Some(if blockers.is_empty() { "none".into() } else { blockers })),
+    ];
+    let edits = values.into_iter().filter_map(|(keys, value)| {
+        let value = value?;
+        let field = document.field(keys).filter(|field| field.text != value)?;
+        let is_still_none = fields::means_none(&field.text) && fields::means_none(&value);
+        (!is_still_none).then_some((field.span, value))
+    });
+
+    let end = write::line_ending(text);
+    let mut updated = text.to_owned();
+    let mut untouched = text.len();
+    for (span, value) in edits.sorted_by_key(|(span, _)| Reverse(span.start)) {
+        // A field may be nested in the value of another, which is then left as it is.
+        if span.end > untouched {
+            continue;
+        }
+        untouched = span.start;
+        let before = text[..span.start].rsplit(['\n', '\r']).next().unwrap_or_default();
+        let value = match before.chars().next() {
+            None => value,
+            Some('#') => format!("{end}{value}"),
+            Some('|') => format!(" {} ", value.replace('|', "/")),
+            Some(_) if value.contains(": ") || value.contains(" #") => {
+                format!(" |-{end}{}  {value}", &before[..before.len() - before.trim_start().len()])
+            }
+            Some(_) => format!(" {value}"),
+        };
+        updated.replace_range(span, &value);
+    }
+    match document.field(&["timestamp"]) {
+        Some(_) => updated,
+        None => write::with_paragraph(&updated, &format!("Timestamp: {now}")),
+    }
+}

@@ -1,0 +1,122 @@
+//! Writing into a workspace that an agent may be editing at the same moment.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::Problem;
+use super::files::{Source, Unusable, resolve};
+use super::markdown::{BLOCK_BEGIN, BLOCK_END, own_block};
+
+/// Gives an existing file new text, in the line endings and byte order mark that it had.
+/// Returns whether that changed it.
+pub fn replace(root: &Path, source: &Source, text: &str) -> Result<bool, Problem> {
+    attempt(&source.path, || {
+        if text == source.text {
+            return Ok(false);
+        }
+        let mark = source.bytes.strip_suffix(source.text.as_bytes());
+        let mark = mark.ok_or_else(|| io::Error::other("it is not saved as UTF-8"))?;
+        let real = resolve(root, &source.path).map_err(refused)?;
+        let permissions = fs::metadata(&real)?.permissions();
+        if permissions.readonly() {
+            return Err(io::Error::other("it is read-only"));
+        }
+        let staged = stage(&real, &[mark, text.as_bytes()].concat())?;
+        staged.as_file().set_permissions(permissions)?;
+        if fs::read(&real)? != source.bytes {
+            return Err(io::Error::other("it changed after it was read"));
+        }
+        staged.persist(&real)?;
+        Ok(true)
+    })
+}
+
+/// Creates a file whole. Returns false, and leaves it alone, if something is already there.
+pub fn create(root: &Path, path: &str, text: &str) -> Result<bool, Problem> {
+    attempt(path, || {
+        let real = place(root, path)?;
+        if real.symlink_metadata().is_ok() {
+            return Ok(false);
+        }
+        match stage(&real, text.as_bytes())?.persist_noclobber(&real) {
+            Ok(_) => Ok(true),
+            Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+            Err(failure) => Err(failure.error),
+        }
+    })
+}
+
+/// Appends in one write, on a line of its own even after another writer's torn one.
+pub fn append_line(root: &Path, path: &str, line: &str) -> Result<bool, Problem> {
+    attempt(path, || {
+        let real = place(root, path)?;
+        if real.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(refused(Unusable::NotAFile));
+        }
+        let mut file = OpenOptions::new().read(true).append(true).create(true).open(real)?;
+        let mut tail = Vec::new();
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(2)))?;
+        file.read_to_end(&mut tail)?;
+        let start = if tail.last().is_some_and(|last| *last != b'\n') { "\n" } else { "" };
+        let end = if tail == b"\r\n" { "\r\n" } else { "\n" };
+        file.write_all(format!("{start}{line}{end}").as_bytes())?;
+        Ok(true)
+    })
+}
+
+/// `text` with `lines` as the content of Baton's block, which is added at the end if absent.
+pub fn with_block(text: &str, lines: &[String]) -> String {
+    let end = line_ending(text);
+    let block = [BLOCK_BEGIN, &lines.join(end), BLOCK_END].join(end);
+    match own_block(text) {
+        Some(old) => [&text[..old.start], &block, &text[old.end..]].concat(),
+        None => with_paragraph(text, &block),
+    }
+}
+
+pub fn with_paragraph(text: &str, paragraph: &str) -> String {
+    let end = line_ending(text);
+    let close = if text.ends_with(end) { "" } else { end };
+    [text, close, end, paragraph, end].concat()
+}
+
+pub fn line_ending(text: &str) -> &'static str {
+    ["\r\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n")
+}
+
+fn attempt(path: &str, write: impl FnOnce() -> io::Result<bool>) -> Result<bool, Problem> {
+    write().map_err(|error| {
+        let message = format!("{path} was not written: {error}.");
+        Problem::new(path, 1, message, "Remove that cause and run the command again.")
+    })
+}
+
+fn refused(cause: Unusable) -> io::Error {
+    io::Error::other(format!("its path {cause}"))
+}
+
+/// Makes the folders of `path` one at a time, so that none is made through a link that leaves the root.
+fn place(root: &Path, path: &str) -> io::Result<PathBuf> {
+    super::files::permitted(Path::new(path)).map_err(refused)?;
+    for (end, _) in path.match_indices('/') {
+        let folder = &path[..end];
+        match resolve(root, folder) {
+            Err(Unusable::Missing) => fs::create_dir_all(root.join(folder))?,
+            other => drop(other.map_err(refused)?),
+        }
+    }
+    Ok(root.join(path))
+}
+
+fn stage(destination: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    // Opened like any new file, so that the umask decides its mode.
+    let mut staged = tempfile::Builder::new()
+        .prefix(".baton-")
+        .make_in(destination.parent().unwrap_or(destination), |path| fs::File::create_new(path))?;
+    staged.write_all(bytes)?;
+    staged.as_file().sync_all()?;
+    Ok(staged)
+}
