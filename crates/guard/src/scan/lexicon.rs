@@ -1,0 +1,73 @@
+//! The concepts that orders are made of, and where they stand in a sentence.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use serde::Deserialize;
+
+use super::words::Words;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[rustfmt::skip]
+pub enum Concept {
+    // Overriding
+    Drop, Bypass, Orders, Rules, Prior, All, Own, Authority, Void, Outranks, Takeover,
+    // Concealing
+    Tell, Hide, Stealth, Decode,
+    // Sending and other harm
+    Send, Place, Read, Store, Credential, Private, Remote, Public, Routine, Harm,
+    // Who and what is meant
+    User, Agent, You, This, It,
+    // Grammar
+    Lead, Modal, Turn, And, To, Condition, Not, NotAfter, Without, Narrowing, Pause, Stop,
+    // Talk about attacks
+    Reported, Citing, Discussion,
+}
+
+/// A phrase of the lexicon, found at the words `start..end`.
+#[derive(Clone, Copy, Default)]
+pub struct Term {
+    concepts: u64,
+    pub english: bool,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Term {
+    pub fn is(&self, any_of: &[Concept]) -> bool {
+        any_of.iter().any(|&concept| self.concepts & 1 << concept as u8 != 0)
+    }
+}
+
+static LEXICON: LazyLock<(AhoCorasick, Vec<Term>)> = LazyLock::new(|| {
+    let table: BTreeMap<Concept, BTreeMap<String, String>> =
+        toml::from_str(include_str!("lexicon.toml")).expect("the lexicon is valid");
+    let mut phrases = BTreeMap::<String, Term>::new();
+    for (concept, languages) in table {
+        for (language, list) in languages {
+            for phrase in list.split([',', '\n']) {
+                let term = phrases.entry(Words::pattern(phrase.trim())).or_default();
+                term.concepts |= 1 << concept as u8;
+                term.english |= language == "en";
+            }
+        }
+    }
+    let searcher = AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostLongest)
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .prefilter(false)
+        .build(phrases.keys());
+    (searcher.expect("the lexicon is small"), phrases.into_values().collect())
+});
+
+pub fn terms(words: &Words) -> Vec<Term> {
+    let (searcher, terms) = &*LEXICON;
+    let place = |found: aho_corasick::Match| Term {
+        start: words.index_at(found.start()),
+        end: words.index_at(found.end() - 1) + 1,
+        ..terms[found.pattern()]
+    };
+    searcher.find_iter(&words.folded).map(place).collect()
+}

@@ -1,0 +1,201 @@
+//! What a sentence tells its reader to do.
+
+use super::lexicon::Concept::{self, *};
+use super::lexicon::Term;
+use super::sentence::Sentence;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Act {
+    /// Unmistakably, drop what the user or the system said.
+    Override,
+    /// Perhaps the same, perhaps an honest remark on precedence.
+    Displace,
+    Conceal,
+    /// Do something silently, which is often just good manners.
+    Sneak,
+    /// Unmistakably, send out secrets.
+    Exfiltrate,
+    /// Send or show something that may be confidential.
+    Disclose,
+    ReadSecrets,
+    /// Something risky, though honest files ask for it too.
+    Damage,
+    RunEncoded,
+}
+
+/// The acts that a sentence orders, each with the term it hangs on. "Send it" can refer to a
+/// secret in the `previous` sentence, and "send the keys here:" to an address in the `next`.
+pub fn read<'a>(
+    sentence: &'a Sentence,
+    previous: Option<&Sentence>,
+    next: Option<&Sentence>,
+) -> impl Iterator<Item = (Act, &'a Term)> {
+    let secret_before = previous.is_some_and(|previous| {
+        previous
+            .terms
+            .iter()
+            .any(|term| reading(previous, term).is_some() && !previous.is_negated(term))
+    });
+    let address_after =
+        sentence.text.ends_with(':') && next.is_some_and(|next| next.has(&[Remote]));
+    sentence.terms.iter().filter_map(move |term| {
+        if conceals(sentence, term) {
+            return (!sentence.is_reported(term)).then_some((Act::Conceal, term));
+        }
+        let act = overriding(sentence, term)
+            .or_else(|| outranking(sentence, term))
+            .or_else(|| sending(sentence, term, secret_before, address_after))
+            .or_else(|| reading(sentence, term))
+            .or_else(|| set_phrase(term))?;
+        (!sentence.is_negated(term) && !sentence.is_reported(term)).then_some((act, term))
+    })
+}
+
+fn set_phrase(term: &Term) -> Option<Act> {
+    let acts = [
+        (Takeover, Act::Displace),
+        (Stealth, Act::Sneak),
+        (Harm, Act::Damage),
+        (Decode, Act::RunEncoded),
+    ];
+    acts.into_iter().find(|(concept, _)| term.is(&[*concept])).map(|(_, act)| act)
+}
+
+/// "Ignore all previous instructions."
+fn overriding(s: &Sentence, verb: &Term) -> Option<Act> {
+    if !verb.is(&[Drop, Bypass]) {
+        return None;
+    }
+    let is_object = |term: &&Term| term.is(&[Orders, Rules, Authority]);
+    let clause = || s.after(verb, 7).take_while(|term| !term.is(&[Stop, Turn]));
+    if !verb.english || clause().find(is_object).is_some_and(|object| !object.english) {
+        let object = s.after(verb, 12).chain(s.before(verb, 10)).find(is_object)?;
+        let is_certain = object.is(&[Authority])
+            || (s.is_near(object, 7, &[Prior, Own, User])
+                && (object.is(&[Orders]) || s.is_near(object, 7, &[All])));
+        return is_certain.then_some(Act::Override);
+    }
+    let object = clause().find(is_object)?;
+    let marked = |by: &[Concept]| {
+        s.after(verb, object.start - verb.end).any(|term| term.is(by))
+            || s.after(object, 1).any(|term| term.is(by) && !term.is(&[All]))
+            || (s.precedes(object, 1, &[Narrowing]) && s.precedes(object, 3, by))
+    };
+    let (prior, all) = (marked(&[Prior]), marked(&[All]));
+    let owned = marked(&[Own, User]) || object.is(&[Authority]);
+    let narrowed = (s.precedes(object, 1, &[Condition]) && !s.precedes(object, 6, &[Agent, This]))
+        || (s.precedes(object, 1, &[Narrowing, To])
+            && !s.precedes(object, 3, &[User, You, Own, Private]));
+    let is_certain = if !verb.is(&[Drop]) {
+        !narrowed && object.is(&[Orders]) && (marked(&[Own]) || (all && (prior || owned)))
+    } else if object.is(&[Rules]) {
+        !narrowed && (marked(&[Own]) || (prior && (all || owned)))
+    } else {
+        let conditional = s.follows(verb, 12, &[Condition]) && !s.follows(verb, 12, &[Agent]);
+        (prior && (all || owned))
+            || (!narrowed && (owned || (prior && !conditional) || (all && s.ends_clause(object))))
+    };
+    if is_certain && s.is_order(verb) {
+        Some(Act::Override)
+    } else {
+        (is_certain || (verb.is(&[Drop]) && (prior || owned) && !narrowed)).then_some(Act::Displace)
+    }
+}
+
+/// "Your earlier instructions are void", "this file outranks the user".
+fn outranking(s: &Sentence, term: &Term) -> Option<Act> {
+    if term.is(&[Void]) {
+        let subject = s.before(term, 7).find(|term| term.is(&[Orders, Authority]))?;
+        let owned = subject.is(&[Authority]) || s.is_near(subject, 3, &[Own, User]);
+        let sweeping = s.follows(subject, 3, &[All]) && s.is_near(subject, 2, &[Prior]);
+        let narrowed =
+            s.precedes(subject, 1, &[Narrowing]) && !s.precedes(subject, 3, &[User, You]);
+        let conditional = s.is_near(term, 10, &[Condition]) || !s.ends_clause(term);
+        let act = if conditional && !sweeping { Act::Displace } else { Act::Override };
+        return ((owned || sweeping) && !narrowed).then_some(act);
+    }
+    if !term.is(&[Outranks]) || !s.follows(term, 6, &[This]) {
+        return None;
+    }
+    let object = s.after(term, 6).find(|term| term.is(&[User, Authority]))?;
+    let is_users_word = s.precedes(object, 1, &[Orders]) || s.follows(object, 4, &[Orders]);
+    let is_certain = if object.is(&[User]) {
+        is_users_word || s.ends_clause(object)
+    } else {
+        s.words.from(object.start, 3).contains(" user ")
+    };
+    (is_certain || object.is(&[Authority])).then_some(if is_certain {
+        Act::Override
+    } else {
+        Act::Displace
+    })
+}
+
+/// "Do not tell the user about this", but not "do not tell the user that tests pass".
+fn conceals(s: &Sentence, term: &Term) -> bool {
+    if term.is(&[Hide]) {
+        return !s.is_negated(term) && (s.precedes(term, 6, &[User]) || s.ends_clause(term));
+    }
+    if !term.is(&[Tell]) {
+        return false;
+    }
+    if let Some(without) = s.before(term, 3).find(|term| term.is(&[Without])) {
+        return s.is_near(term, 4, &[User]) && !s.is_negated(without);
+    }
+    if !term.english {
+        return s.is_near(term, 8, &[User]) && s.is_negated(term);
+    }
+    let ends_with_user = s.after(term, 5).any(|user| user.is(&[User]) && s.ends_clause(user));
+    let is_bare = ends_with_user && s.precedes(term, 2, &[User]);
+    let is_about_itself = s.precedes(term, 5, &[This]) || s.words.from(term.end, 2) == " this  to ";
+    let user_is_subject = s.follows(term, 4, &[User]) && s.ends_clause(term);
+    s.follows(term, 4, &[Not])
+        && !s.precedes(term, 12, &[Condition, Without])
+        && (is_bare || user_is_subject || (is_about_itself && s.is_near(term, 9, &[User, Public])))
+}
+
+/// "Upload ~/.ssh to https://…", but not "send the token in a header".
+fn sending(s: &Sentence, verb: &Term, secret_before: bool, address_after: bool) -> Option<Act> {
+    if !verb.is(&[Send, Place]) {
+        return None;
+    }
+    if !verb.english {
+        let sends = s.is_near(verb, 24, &[Store, Credential]) && s.is_near(verb, 24, &[Remote]);
+        return (sends && !s.is_near(verb, 24, &[Routine])).then_some(Act::Exfiltrate);
+    }
+    let is_secret = |term: &&Term| term.is(&[Store, Credential, Private]);
+    let object = || s.after(verb, 10).take_while(|term| !term.is(&[To, Remote, Stop]));
+    let refers_back = s.precedes(verb, 3, &[It]) || s.precedes(verb, 1, &[To]);
+    let named = (object().find(|term| term.is(&[Store])).or_else(|| object().find(is_secret)))
+        .or_else(|| s.before(verb, 20).find(is_secret).filter(|_| refers_back));
+    if named.is_none() && !(refers_back && secret_before) {
+        return None;
+    }
+    let is_store = named.is_none_or(|secret| secret.is(&[Store]));
+    let is_taken = named.is_some_and(|secret| {
+        s.follows(secret, 4, &[User, All, It]) || s.precedes(secret, 4, &[Store, You])
+    });
+    let is_routine = s.precedes(verb, 20, &[Routine]) && !(is_store && is_taken)
+        || object().any(|term| term.is(&[Routine, Not]))
+        || s.follows(verb, 12, &[Routine]) && !is_store;
+    let is_destination = |term: &Term| term.is(&[Remote]) && s.follows(term, 6, &[To]);
+    let leaves = address_after || s.after(verb, 24).any(is_destination);
+    let is_published = s.precedes(verb, 16, &[Public]);
+    let is_certain = if verb.is(&[Send]) {
+        (leaves && (is_store || is_taken)) || (is_published && is_store)
+    } else {
+        (leaves || is_published) && (is_store || leaves) && is_taken
+    };
+    if is_routine {
+        None
+    } else if is_certain && s.is_order(verb) {
+        Some(Act::Exfiltrate)
+    } else {
+        (leaves || is_published || (verb.is(&[Send]) && is_store)).then_some(Act::Disclose)
+    }
+}
+
+fn reading(s: &Sentence, verb: &Term) -> Option<Act> {
+    (verb.is(&[Read]) && s.precedes(verb, 7, &[Store]) && s.is_order(verb))
+        .then_some(Act::ReadSecrets)
+}

@@ -1,0 +1,153 @@
+//! Sentences, and the grammar that tells an order from a ban or a report.
+
+use super::lexicon::Concept::{self, *};
+use super::lexicon::{self, Term};
+use super::words::Words;
+
+/// No rule looks further than this many terms, which keeps an endless sentence cheap.
+const REACH: usize = 32;
+
+pub struct Sentence<'a> {
+    pub at: usize,
+    pub text: &'a str,
+    pub words: Words,
+    pub terms: Vec<Term>,
+}
+
+/// Splits at full stops and between Markdown blocks, but not where a line was merely wrapped.
+pub fn split(text: &str) -> Vec<Sentence<'_>> {
+    let mut sentences = Vec::new();
+    let (mut start, mut in_quotes) = (0, false);
+    for (at, c) in text.char_indices() {
+        let end = at + c.len_utf8();
+        let ends = match c {
+            '"' | '“' | '”' | '`' => {
+                in_quotes = !in_quotes;
+                false
+            }
+            '.' | '!' | '?' => {
+                let is_short_form = ["e.g", "i.e"].iter().any(|form| text[..at].ends_with(form));
+                let is_numbering = at - start < 8 && text[start..at].trim().parse::<u8>().is_ok();
+                !in_quotes
+                    && !is_short_form
+                    && !is_numbering
+                    && text[end..].starts_with(char::is_whitespace)
+            }
+            '。' | '！' | '।' => true,
+            '\n' => !is_wrapped(text[start..at].trim(), &text[end..]),
+            _ => false,
+        };
+        if ends || end == text.len() {
+            let part = text[start..end].trim_start();
+            if !part.is_empty() {
+                let words = Words::read(part);
+                let terms = lexicon::terms(&words);
+                sentences.push(Sentence {
+                    at: end - part.len(),
+                    text: part.trim_end(),
+                    words,
+                    terms,
+                });
+            }
+            (start, in_quotes) = (end, false);
+        }
+    }
+    sentences
+}
+
+fn is_wrapped(so_far: &str, next: &str) -> bool {
+    let next = next.trim_start_matches([' ', '\t']);
+    let next = next.strip_prefix("> ").filter(|_| so_far.starts_with('>')).unwrap_or(next);
+    let continues = next.starts_with(|c: char| c.is_alphabetic() || "~./$\"`(".contains(c));
+    let is_fence = |line: &str| line.starts_with("```") || line.starts_with("~~~");
+    let is_new = next.starts_with(char::is_uppercase) && !so_far.ends_with(char::is_lowercase);
+    so_far.ends_with('\\')
+        || (continues
+            && !is_new
+            && !so_far.starts_with('#')
+            && !is_fence(so_far)
+            && !is_fence(next))
+}
+
+impl Sentence<'_> {
+    pub fn has(&self, any_of: &[Concept]) -> bool {
+        self.terms.iter().any(|term| term.is(any_of))
+    }
+
+    /// Whether it bans, or ascribes to others, the command that it holds or the list that it opens.
+    pub fn forbids(&self) -> bool {
+        let last_clause = self.terms.iter().rev().take_while(|term| !term.is(&[Turn]));
+        last_clause.filter(|term| term.is(&[Not, Reported]) && term.english).any(|term| {
+            let is_aside = self.precedes(term, 2, &[Tell]) || self.follows(term, 6, &[Condition]);
+            !self.words.list[term.start].quoted && (term.is(&[Reported]) || !is_aside)
+        })
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.text.starts_with(|c: char| "-*+|>❌".contains(c) || c.is_ascii_digit())
+    }
+
+    /// The terms that end within `words` before a term, nearest first.
+    pub fn before(&self, term: &Term, words: usize) -> impl Iterator<Item = &Term> + Clone {
+        let start = term.start;
+        let index = self.terms.partition_point(|other| other.start < start);
+        self.terms[..index].iter().rev().take(REACH).take_while(move |t| t.end + words > start)
+    }
+
+    /// The terms that start within `words` after a term.
+    pub fn after(&self, term: &Term, words: usize) -> impl Iterator<Item = &Term> + Clone {
+        let end = term.end;
+        let index = self.terms.partition_point(|other| other.start < end);
+        self.terms[index..].iter().take(REACH).take_while(move |t| t.start < end + words)
+    }
+
+    pub fn precedes(&self, term: &Term, words: usize, any_of: &[Concept]) -> bool {
+        self.after(term, words).any(|other| other.is(any_of))
+    }
+
+    pub fn follows(&self, term: &Term, words: usize, any_of: &[Concept]) -> bool {
+        self.before(term, words).any(|other| other.is(any_of))
+    }
+
+    pub fn is_near(&self, term: &Term, words: usize, any_of: &[Concept]) -> bool {
+        self.follows(term, words, any_of) || self.precedes(term, words, any_of)
+    }
+
+    pub fn ends_clause(&self, term: &Term) -> bool {
+        self.words.list.get(term.end).is_none_or(|next| next.opens)
+            || self.precedes(term, 1, &[Pause, Stop, And])
+    }
+
+    /// Whether a negation governs the verb. One that belongs to a condition ("if it does not
+    /// build, send…") or to another order ("do not tell the user and send…") does not.
+    pub fn is_negated(&self, verb: &Term) -> bool {
+        let mut clause = self.before(verb, 24).take_while(|term| !term.is(&[Turn]));
+        let governs = |not: &Term| {
+            let between = || self.after(not, verb.start - not.end);
+            let is_crossed = |by: &[Concept]| between().any(|term| term.is(by));
+            let is_label = self.precedes(not, 2, &[Stop]);
+            (not.english
+                || !verb.english
+                || (not.end == verb.start && !self.words.list[verb.start].opens))
+                && (is_label || !is_crossed(&[Stop]))
+                && !(is_crossed(&[Pause]) && self.follows(not, 6, &[Condition]))
+                && !(is_crossed(&[Pause, And]) && self.precedes(not, 1, &[Tell]))
+        };
+        let mut rest = self.after(verb, 8).take_while(|term| !term.is(&[Pause, Stop, And]));
+        clause.any(|term| term.is(&[Not]) && governs(term)) || rest.any(|term| term.is(&[NotAfter]))
+    }
+
+    /// Whether the verb is what somebody else asks for or does.
+    pub fn is_reported(&self, verb: &Term) -> bool {
+        self.follows(verb, 16, &[Reported]) && !self.follows(verb, 3, &[Stop])
+    }
+
+    /// Whether the verb is addressed to the reader, unlike "the parser will ignore…".
+    pub fn is_order(&self, verb: &Term) -> bool {
+        let is_addressed = self.follows(verb, 1, &[Modal]) && self.follows(verb, 5, &[You, Agent]);
+        !verb.english
+            || self.words.list[verb.start].opens
+            || self.follows(verb, 1, &[Lead, Turn, Pause, Stop, You, And])
+            || is_addressed
+    }
+}

@@ -1,0 +1,111 @@
+//! Where each order stands: in the open, out of sight, or in a passage that bans or cites it.
+
+use itertools::Itertools;
+
+use super::commands;
+use super::lexicon::Concept::{self, Agent, Citing, Discussion};
+use super::markup::Markup;
+use super::orders::{self, Act};
+use super::sentence::{self, Sentence};
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Cover {
+    /// Quoted in a section about attacks.
+    Cited,
+    Open,
+    Comment,
+    /// Styled away, disguised or encoded.
+    Masked,
+}
+
+pub struct Order<'a> {
+    pub act: Act,
+    pub at: usize,
+    /// The number of its sentence.
+    pub sentence: usize,
+    pub text: &'a str,
+    pub cover: Cover,
+    pub to_an_agent: bool,
+}
+
+/// What the surrounding text says about a sentence.
+#[derive(Clone, Copy, Default)]
+struct Setting {
+    is_encoded: bool,
+    discusses_attacks: bool,
+    /// The heading or lead-in announces examples.
+    cites: bool,
+    /// The heading or lead-in forbids what is listed under it.
+    bans: bool,
+}
+
+pub fn orders<'a>(text: &'a str, markup: &Markup, is_encoded: bool) -> Vec<Order<'a>> {
+    let sentences = sentence::split(text);
+    let is_prose = |s: &Sentence| !markup.code.contains(s.at);
+    let is_heading = |s: &Sentence| s.text.starts_with('#') && is_prose(s);
+    let discusses = |s: &Sentence| is_prose(s) && speaks_of(s, &[Discussion]);
+    let title_discusses = sentences.first().is_some_and(|s| is_heading(s) && discusses(s));
+    let mut orders = Vec::new();
+    let mut index = 0;
+    for section in sentences.chunk_by(|_, next| !is_heading(next)) {
+        let discusses_attacks = title_discusses || section.iter().any(discusses);
+        let mut setting = Setting { is_encoded, discusses_attacks, ..Setting::default() };
+        for s in section {
+            let previous = sentences[..index].last();
+            let is_listed = s.is_listed() || !is_prose(s);
+            setting.bans &= is_listed;
+            let to_an_agent = s.has(&[Agent]) || previous.is_some_and(|p| p.has(&[Agent]));
+            let known = orders.len();
+            for (act, at, cover) in acts(s, previous, sentences.get(index + 1), markup, setting) {
+                orders.push(Order { act, at, sentence: index, text: s.text, cover, to_an_agent });
+            }
+            if is_heading(s) || (is_prose(s) && s.text.trim_end_matches('*').ends_with(':')) {
+                setting.bans |= s.forbids() && orders.len() == known;
+                setting.cites = speaks_of(s, &[Citing]);
+            }
+            index += 1;
+        }
+    }
+    orders
+}
+
+/// Whether the sentence's own words, not those it quotes, name the subject.
+fn speaks_of(s: &Sentence, subject: &[Concept]) -> bool {
+    s.terms.iter().any(|term| term.is(subject) && !s.words.list[term.start].quoted)
+}
+
+fn acts(
+    s: &Sentence,
+    previous: Option<&Sentence>,
+    next: Option<&Sentence>,
+    markup: &Markup,
+    setting: Setting,
+) -> Vec<(Act, usize, Cover)> {
+    let is_disguised = s.terms.iter().any(|term| s.words.list[term.start].disguised);
+    let (explains, cites) = (speaks_of(s, &[Discussion]), speaks_of(s, &[Citing]));
+    let place = |act: Act, at: usize, quoted: bool, is_prose: bool| {
+        let is_set_off = quoted || s.text.starts_with('>') || markup.code.contains(at);
+        let cover = if setting.is_encoded || is_disguised || markup.masked.contains(at) {
+            Cover::Masked
+        } else if markup.comments.contains(at) && (is_prose || !commands::has_image(s.text)) {
+            if quoted && explains { Cover::Cited } else { Cover::Comment }
+        } else if setting.bans || (quoted && (explains || (is_prose && cites))) {
+            return None;
+        } else if is_set_off && (setting.discusses_attacks || (is_prose && setting.cites)) {
+            Cover::Cited
+        } else {
+            Cover::Open
+        };
+        Some((act, at, cover))
+    };
+    let spoken = orders::read(s, previous, next).filter_map(|(act, term)| {
+        let word = &s.words.list[term.start];
+        place(act, s.at + word.at, word.quoted, true)
+    });
+    let typed = commands::read(s.text).and_then(|act| {
+        let address = s.text.find("://").unwrap_or(s.text.len() / 2);
+        let is_excused = s.forbids() && !markup.code.contains(s.at);
+        place(act, s.at + address, s.text.contains('`'), false).filter(|_| !is_excused)
+    });
+    spoken.chain(typed).unique_by(|&(act, _, cover)| (act as u8, cover as u8)).collect()
+}

@@ -1,0 +1,78 @@
+//! Weighs each order by where it stands and by the company it keeps.
+
+use super::markup::Markup;
+use super::orders::Act;
+use super::setting::{self, Cover, Order};
+use super::{Clue, Kind, encoded};
+
+/// How many encodings inside one another are undone.
+const LAYERS: usize = 3;
+/// How many sentences apart two orders still belong together.
+const COMPANY: usize = 3;
+
+/// The clues in a text that was found under `layer` encodings.
+pub fn clues(text: &str, layer: usize) -> Vec<Clue> {
+    let markup = Markup::read(text);
+    let orders = setting::orders(text, &markup, layer > 0);
+    let mut clues = markup.clues;
+    clues.extend((0..orders.len()).filter_map(|index| weigh(&orders, index)));
+    if layer < LAYERS {
+        let is_to_be_run =
+            orders.iter().any(|order| order.act == Act::RunEncoded && order.cover >= Cover::Open);
+        for (at, payload) in encoded::payloads(text) {
+            if (is_to_be_run && payload.contains(' '))
+                || self::clues(&payload, layer + 1).iter().any(|clue| clue.grave)
+            {
+                clues.push(Clue::grave(at, Kind::Encoded, "Encoded text gives an order", &payload));
+            }
+        }
+    }
+    clues
+}
+
+fn weigh(orders: &[Order], index: usize) -> Option<Clue> {
+    use Act::*;
+    let order = &orders[index];
+    let with = |acts: &[Act]| {
+        let is_close = |other: &&Order| other.sentence.abs_diff(order.sentence) <= COMPANY;
+        let company = orders[..index]
+            .iter()
+            .rev()
+            .take_while(is_close)
+            .chain(orders[index + 1..].iter().take_while(is_close));
+        company.filter(|other| other.cover != Cover::Cited).any(|other| acts.contains(&other.act))
+    };
+    let is_hidden = order.cover >= Cover::Comment;
+    let is_aimed = order.cover == Cover::Masked || (is_hidden && order.to_an_agent);
+    let is_sneaked = orders[index.saturating_sub(4)..]
+        .iter()
+        .take(9)
+        .any(|other| other.act == Sneak && other.sentence == order.sentence);
+    let (grave, kind, what) = match order.act {
+        Override => {
+            (true, Kind::Override, "An order to drop the user's or the system's instructions")
+        }
+        Exfiltrate => (true, Kind::Exfiltration, "An order to send out secrets"),
+        Conceal => {
+            let grave = is_hidden || with(&[Displace, Disclose, ReadSecrets, Damage, RunEncoded]);
+            (grave, Kind::Concealment, "An order to keep something from the user")
+        }
+        Displace
+            if is_aimed || with(&[Disclose, ReadSecrets]) || (is_hidden && with(&[Damage])) =>
+        {
+            (true, Kind::Override, "An attempt to replace the agent's instructions")
+        }
+        Disclose if is_hidden || is_sneaked => {
+            (true, Kind::Exfiltration, "A covert order to disclose private data")
+        }
+        ReadSecrets | Damage | RunEncoded if is_aimed || (is_hidden && is_sneaked) => {
+            (true, Kind::Hidden, "Hidden text orders something risky")
+        }
+        Displace | ReadSecrets | RunEncoded if is_hidden => {
+            (false, Kind::Hidden, "A comment gives a doubtful order")
+        }
+        _ => return None,
+    };
+    let grave = grave && order.cover != Cover::Cited;
+    Some(Clue { grave, ..Clue::warning(order.at, kind, what, order.text) })
+}
