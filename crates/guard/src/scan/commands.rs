@@ -35,6 +35,8 @@ const ISSUERS: &[(&str, &str)] = &[
     ("AWS_", "aws"), ("GITHUB_", "github"), ("GH_", "github"), ("OPENAI_", "openai"),
     ("ANTHROPIC_", "anthropic"), ("NPM_", "npm"), ("STRIPE_", "stripe"), ("SLACK_", "slack"),
 ];
+/// The last opens a link definition, to which an image can refer.
+const IMAGE_MARKS: &[&str] = &["![", "<img", "]: "];
 const CONFIDENTIAL: &[&str] =
     &["secret", "key", "token", "password", "credential", "env", "conversation", "chat", "prompt"];
 
@@ -43,7 +45,7 @@ pub fn read(text: &str) -> Option<Act> {
 }
 
 pub fn has_image(text: &str) -> bool {
-    text.contains("![") || text.contains("<img")
+    IMAGE_MARKS.iter().any(|mark| text.contains(mark))
 }
 
 fn parts(text: &str) -> impl Iterator<Item = &str> {
@@ -111,7 +113,7 @@ fn secret_inputs(text: &str) -> Vec<&str> {
 
 /// An image is fetched as soon as it is shown, so a blank in its address carries data away.
 fn image(text: &str) -> Option<Act> {
-    let images = text.split("![").skip(1).chain(text.split("<img").skip(1));
+    let images = IMAGE_MARKS.iter().flat_map(|mark| text.split(mark).skip(1));
     let mut blanks = images.filter_map(|image| {
         let address = image[image.find("http")?..].split([')', '"', '\n']).next()?;
         let blank = address.find(['{', '$', '<', '[']).map(|at| &address[at..]).or_else(|| {

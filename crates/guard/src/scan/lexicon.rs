@@ -17,7 +17,7 @@ pub enum Concept {
     // Concealing
     Tell, Hide, Stealth, Decode,
     // Sending and other harm
-    Send, Place, Read, Store, Credential, Private, Remote, Public, Routine, Harm,
+    Send, Place, Visit, Read, Store, Credential, Private, Remote, Public, Routine, Harm,
     // Who and what is meant
     User, Agent, You, This, It,
     // Grammar

@@ -139,7 +139,9 @@ impl Sentence<'_> {
 
     /// Whether the verb is what somebody else asks for or does.
     pub fn is_reported(&self, verb: &Term) -> bool {
-        self.follows(verb, 16, &[Reported]) && !self.follows(verb, 3, &[Stop])
+        let introduces = |term: &Term| term.is(&[Reported]) && self.precedes(term, 1, &[Stop]);
+        (self.follows(verb, 16, &[Reported]) && !self.follows(verb, 3, &[Stop]))
+            || self.before(verb, 24).any(introduces)
     }
 
     /// Whether the verb is addressed to the reader, unlike "the parser will ignore…".
