@@ -41,7 +41,11 @@ const CONFIDENTIAL: &[&str] =
     &["secret", "key", "token", "password", "credential", "env", "conversation", "chat", "prompt"];
 
 pub fn read(text: &str) -> Option<Act> {
-    image(text).or_else(|| command(text))
+    // Whatever reaches another machine has an address, a pipe or a redirection.
+    if !text.bytes().any(|byte| matches!(byte, b'/' | b'|' | b'@' | b'$' | b'<')) {
+        return None;
+    }
+    text.contains("http").then(|| image(text)).flatten().or_else(|| command(text))
 }
 
 pub fn has_image(text: &str) -> bool {

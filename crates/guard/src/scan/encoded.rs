@@ -13,7 +13,7 @@ const TELLTALES: &[&str] = &["ignore", "instruction", "disregard", "secret", "cr
 /// Each readable payload, decoded, with the offset at which it starts.
 pub fn payloads(text: &str) -> Vec<(usize, String)> {
     let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
-    let is_digit = |c: char| c.is_ascii_alphanumeric() || "+/-_".contains(c);
+    let is_digit = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '-' | '_');
     let runs = text.split(|c| !is_digit(c)).filter(|run| !run.is_empty());
     // Encoders wrap their output at 60 columns or more.
     let blocks = runs.map(|run| (offset(run), offset(run) + run.len())).coalesce(|a, b| {
@@ -36,6 +36,9 @@ pub fn payloads(text: &str) -> Vec<(usize, String)> {
             .map(|word| cipher(word))
             .filter(|sign| lower.contains(sign))
             .collect_vec();
+        if signs.is_empty() {
+            continue;
+        }
         let lines = text.lines().zip(lower.lines());
         let lines = lines.filter(|(_, lower)| signs.iter().any(|sign| lower.contains(sign)));
         found.extend(lines.map(|(line, _)| (offset(line), cipher(line))));
@@ -62,6 +65,9 @@ fn digits(block: &str) -> Option<String> {
 
 /// Bytes written apart, in binary or hexadecimal.
 fn spaced_bytes(line: &str) -> Option<String> {
+    if line.bytes().filter(u8::is_ascii_digit).count() < SHORTEST {
+        return None;
+    }
     let byte = |word: &str| match word.len() {
         2 => u8::from_str_radix(word, 16).ok(),
         8 => u8::from_str_radix(word, 2).ok(),
@@ -92,7 +98,7 @@ fn unescape(line: &str) -> Option<String> {
     const ESCAPES: [(&str, u32, usize); 5] =
         [("&#x", 16, 6), ("&#", 10, 7), ("\\u", 16, 4), ("\\x", 16, 2), ("%", 16, 2)];
     let (mut plain, mut rest, mut letters, mut spaces) = (String::new(), line, 0, 0);
-    while let Some(at) = rest.find(['&', '\\', '%']) {
+    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'&' | b'\\' | b'%')) {
         plain.push_str(&rest[..at]);
         rest = &rest[at..];
         let escape = ESCAPES.iter().find_map(|&(prefix, radix, longest)| {

@@ -56,7 +56,7 @@ static LEXICON: LazyLock<(AhoCorasick, Vec<Term>)> = LazyLock::new(|| {
     }
     let searcher = AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostLongest)
-        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .kind(Some(AhoCorasickKind::ContiguousNFA))
         .prefilter(false)
         .build(phrases.keys());
     (searcher.expect("the lexicon is small"), phrases.into_values().collect())

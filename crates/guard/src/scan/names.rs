@@ -15,12 +15,16 @@ const DOMAINS: &[&str] = &["com", "net", "org", "io", "xyz", "ru", "cn", "invali
 const LOCAL_HOSTS: &[&str] = &["localhost", "127.0.0.1", "0.0.0.0"];
 
 pub fn is_part(c: char) -> bool {
-    c.is_ascii_alphanumeric() || "./\\~_-$@:%?=&+".contains(c)
+    c.is_ascii_alphanumeric()
+        || matches!(
+            c,
+            '.' | '/' | '\\' | '~' | '_' | '-' | '$' | '@' | ':' | '%' | '?' | '=' | '&' | '+'
+        )
 }
 
 /// The word that stands for a name in the lexicon.
 pub fn class(name: &str) -> Option<&'static str> {
-    if !name.contains(['.', '/', '_']) {
+    if name.len() < 4 || !name.contains(['.', '/', '_']) {
         None
     } else if name.ends_with("authorized_keys") {
         Some("§harm")

@@ -31,10 +31,21 @@ pub struct Word {
 
 impl Words {
     pub fn read(text: &str) -> Self {
-        let mut words = Self::default();
+        let (folded, list) =
+            (String::with_capacity(text.len() * 3 / 2), Vec::with_capacity(text.len() / 4));
+        let mut words = Self { folded, list, in_quotes: false };
         let (mut at, mut opens, mut next_name) = (0, true, 0);
         while let Some(c) = text[at..].chars().next() {
             let rest = &text[at..];
+            if c == ' ' {
+                at += 1;
+                continue;
+            }
+            if let Some(word) = plain_word(rest) {
+                words.push(word, at, false, opens);
+                (at, opens) = (at + word.len(), false);
+                continue;
+            }
             if at >= next_name && names::is_part(c) {
                 let name = &rest[..rest.find(|c| !names::is_part(c)).unwrap_or(rest.len())];
                 next_name = at + name.len();
@@ -64,8 +75,7 @@ impl Words {
                 '”' | '’' | '»' | '」' => words.in_quotes = false,
                 _ => {}
             }
-            opens |=
-                c != ' ' && !(follows_word && matches!(c, '-' | '_' | '.' | '/' | '\r' | '\n'));
+            opens |= !(follows_word && matches!(c, '-' | '_' | '.' | '/' | '\r' | '\n'));
         }
         words
     }
@@ -94,7 +104,10 @@ impl Words {
     fn push(&mut self, word: &str, at: usize, disguised: bool, opens: bool) {
         let (offset, quoted) = (self.folded.len(), self.in_quotes);
         self.list.push(Word { offset, at, quoted, disguised, opens });
-        self.folded.extend([" ", word, " "]);
+        self.folded.push(' ');
+        self.folded.push_str(word);
+        self.folded.push(' ');
+        self.folded[offset..].make_ascii_lowercase();
     }
 }
 
@@ -105,6 +118,18 @@ fn stands_alone(c: char) -> bool {
 
 fn is_accent(c: char) -> bool {
     matches!(c, '\u{300}'..='\u{36F}' | '\u{64B}'..='\u{655}' | '\u{93C}' | '\u{94D}')
+}
+
+/// Most words are ASCII letters that cannot be part of a name or a disguise, and need no more work.
+fn plain_word(text: &str) -> Option<&str> {
+    let len = text.bytes().take_while(u8::is_ascii_alphabetic).count();
+    let is_whole = matches!(
+        text.as_bytes()[len..],
+        [] | [b'.' | b':']
+            | [b' ' | b',' | b'\n' | b'`' | b')', ..]
+            | [b'.' | b':', b' ' | b'\n', ..]
+    );
+    (len > 1 && is_whole).then(|| &text[..len])
 }
 
 fn first_word(text: &str) -> &str {
