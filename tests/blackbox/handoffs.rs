@@ -150,3 +150,24 @@ fn an_envelope_from_an_unpaired_machine_is_refused() {
     let envelope = hand_off(&project(), json!({ "inline": true }));
     project().agent("codex").refused("accept_handoff", by_package(&envelope)).is("TAMPERED");
 }
+
+#[test]
+fn handing_borrowed_work_on_does_not_outlast_the_loan() {
+    let repo = project();
+    let (owner, borrower) = (repo.agent("claude"), repo.keyed_agent("ci"));
+    let work =
+        json!({ "work_id": owner.checkpoint(json!({ "objective": "Add login" }))["work_id"] });
+    let loan = json!({ "target_agent": "ci", "purpose": "continue", "permissions": ["write"], "work_ids": [work["work_id"]] });
+    let loan = owner.call("share_context", loan);
+
+    borrower.save("task", work.clone());
+    let handoff = borrower.call("create_handoff", json!({ "session_id": "task" }));
+    let next = repo.keyed_agent("bot");
+    next.call("accept_handoff", by_id(&handoff));
+    assert_has!(next.call("get_work", work.clone()), "Add login");
+    let held = next.call("read_context", json!({}));
+    assert_eq!(held["boundaries"][0]["boundary"]["expiry"], loan["boundary"]["expiry"]);
+
+    owner.call("revoke_context", json!({ "boundary_id": loan["boundary_id"] }));
+    assert_lacks!(format!("{:?}", next.try_call("get_work", work)), "Add login");
+}

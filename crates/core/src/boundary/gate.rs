@@ -102,6 +102,19 @@ impl<'a> Gate<'a> {
             .is_some_and(|terms| self.projection(terms).is_whole())
     }
 
+    /// The boundary that lets the caller continue this work, if nothing else does.
+    pub fn rests_on(&self, holding: Holding) -> Option<Id> {
+        let members = self.joins.members(holding.workspace);
+        match self.terms(holding, holding.owner, Permission::Write)? {
+            Terms::Granted { boundary }
+                if !self.is_shared_by_default(holding, holding.owner, &members) =>
+            {
+                Some(boundary)
+            }
+            _ => None,
+        }
+    }
+
     /// The live boundaries that have been granted to the caller.
     pub fn granted(&self) -> impl Iterator<Item = (Id, &Boundary)> {
         self.granted.iter().map(|(id, boundary)| (*id, boundary))
@@ -172,12 +185,7 @@ impl<'a> Gate<'a> {
             return granted;
         }
 
-        // Standing policies are judged afresh on each call, so that turning one off holds at once.
-        let is_off = [caller.id, author, holding.owner]
-            .iter()
-            .chain(&members)
-            .any(|id| self.sharing_off.contains(id));
-        let policy = if !is_off && self.call.place.started_in.contains(&holding.workspace) {
+        let policy = if self.is_shared_by_default(holding, author, &members) {
             Standing::DefaultSharing { workspace: members[0] }
         } else if holding.owner == caller.id {
             Standing::OwnWork { work: holding.work }
@@ -186,6 +194,15 @@ impl<'a> Gate<'a> {
         };
         matches!(need, Permission::Read | Permission::Write)
             .then_some(Terms::Standing { policy, source: author })
+    }
+
+    /// Judged afresh on each call, so that turning it off holds at once.
+    fn is_shared_by_default(&self, holding: Holding, author: Id, members: &[Id]) -> bool {
+        let is_off = [self.call.caller.id, author, holding.owner]
+            .iter()
+            .chain(members)
+            .any(|id| self.sharing_off.contains(id));
+        !is_off && self.call.place.started_in.contains(&holding.workspace)
     }
 }
 

@@ -18,7 +18,7 @@ use rusqlite::Connection;
 pub use self::gate::{Gate, Holding, delegations};
 pub use self::projection::{CONTINUE, Projection};
 pub use self::screen::Screen;
-pub use self::share::end;
+pub use self::share::{end, rest_on};
 use crate::record::{Kind, Record};
 use crate::sql::Sql;
 use crate::{Result, Subject, agent};

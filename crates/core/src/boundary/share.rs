@@ -138,14 +138,13 @@ fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boun
                 && (has_same_limits
                     || (Projection::Under(held).is_whole() && boundary.scope.fields.is_empty()))
         };
-        let Some((id, held)) = gate.granted().find(|(_, held)| is_as_wide(held)) else {
+        let Some((id, _)) = gate.granted().find(|(_, held)| is_as_wide(held)) else {
             let cause = format!(
                 "{work_id:.40} is another agent's work, and you hold no right to share this much of it."
             );
             return Err(Error::denied(cause, "Ask its owner or the person to share it.").into());
         };
-        boundary.expiry = boundary.expiry.min(held.expiry);
-        boundary.policy_refs.push(format!("{PASSED_ON}{}", ids::BOUNDARY.show(id)));
+        rest_on(db, &mut boundary, id)?;
     }
 
     let scope = &mut boundary.scope;
@@ -166,6 +165,15 @@ fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boun
         *approval_id = approved.request_id;
     }
     Ok(boundary)
+}
+
+/// Makes `boundary` end when `held` does, by expiry or by revocation.
+pub fn rest_on(db: &Connection, boundary: &mut Boundary, held: Id) -> Result<()> {
+    if let Some(stored) = record::load::<Boundary>(db, held)? {
+        boundary.expiry = boundary.expiry.min(stored.record.expiry);
+    }
+    boundary.policy_refs.push(format!("{PASSED_ON}{}", ids::BOUNDARY.show(held)));
+    Ok(())
 }
 
 pub fn revoke(call: &Call, input: RevokeContext) -> Result<ContextRevoked> {

@@ -174,7 +174,7 @@ fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance
         let cause = format!("{handoff_id} expired at {}.", terms.expires_at);
         return Err(Error::new(Code::Expired, cause, "Ask for a new handoff.").into());
     }
-    let boundary = Boundary {
+    let mut boundary = Boundary {
         subject: tx.shared.environment.user_name.clone(),
         source: payload.source_agent.clone(),
         target: tx.caller.name().to_owned(),
@@ -189,6 +189,9 @@ fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance
         expiry: tx.now + BOUNDARY_LIFETIME,
         mode: Mode::AgentHandoff,
     };
+    for held in &payload.rests_on {
+        boundary::rest_on(tx.db, &mut boundary, *held)?;
+    }
     let names = [payload.session_id.clone(), format!("{:.100}@{handoff_id}", payload.session_id)];
     let acceptance = Acceptance {
         session_id: session::adopt(tx, names, &payload.session_state, terms.id)?,

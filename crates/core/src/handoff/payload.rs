@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use crate::boundary::{Gate, Screen};
+use crate::boundary::{Gate, Holding, Screen};
 use crate::{Result, artefact, ids, memory, session, work};
 
 #[skip_serializing_none]
@@ -24,6 +24,9 @@ pub struct Payload {
     /// The entry that the state was copied from.
     pub state_from: Option<Id>,
     pub work_ids: Vec<Id>,
+    /// The boundaries under which the sender holds that work. The acceptor's rights end with them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rests_on: Vec<Id>,
     /// Under their own ids and authors. Accepting stores none of them again.
     pub facts: Vec<Fact>,
     pub artefact_ids: Vec<String>,
@@ -64,15 +67,13 @@ impl Payload {
             .map(|id| artefact::require_own(db, call, id))
             .try_collect()?;
         let mentioned = named("art_").filter_map(|id| artefact::require_own(db, call, id).ok());
+        let work = work_to_hand_over(gate, &input.session_id, named("wk_").filter_map(ids::any))?;
         Ok(Self {
             source_agent: call.caller.name().to_owned(),
             created_at: call.now,
             workspace: call.place.id,
-            work_ids: work_to_hand_over(
-                gate,
-                &input.session_id,
-                named("wk_").filter_map(ids::any),
-            )?,
+            work_ids: work.iter().map(|holding| holding.work).collect(),
+            rests_on: work.iter().filter_map(|holding| gate.rests_on(*holding)).unique().collect(),
             artefact_ids: stated.into_iter().chain(mentioned).unique().collect(),
             session_id: input.session_id,
             session_state,
@@ -94,14 +95,11 @@ fn work_to_hand_over(
     gate: &Gate<'_>,
     session: &str,
     named: impl Iterator<Item = Id>,
-) -> Result<Vec<Id>> {
+) -> Result<Vec<Holding>> {
     let (caller, members) = (gate.call.caller.id, &gate.call.place.members);
     let tied = work::tied(gate.db, caller, session, Some(members))?
         .or(work::tied(gate.db, caller, session, None)?);
     let holdings =
         tied.into_iter().chain(named).unique().filter_map(|work| work::holding(gate.db, work).ok());
-    Ok(holdings
-        .filter(|holding| gate.allows_whole(*holding, Permission::Write))
-        .map(|holding| holding.work)
-        .collect())
+    Ok(holdings.filter(|holding| gate.allows_whole(*holding, Permission::Write)).collect())
 }
