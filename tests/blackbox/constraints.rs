@@ -46,3 +46,13 @@ fn an_action_is_enriched_over_rest() {
     let enriched = project().keyed_agent("ci").send("POST", "/v1/actions/enrich", input).json();
     assert_eq!(enriched["proposal"].column("consequences", "consequence_type"), ["delete"]);
 }
+
+#[test]
+fn a_key_for_one_project_cannot_bind_the_others() {
+    let ci = project().keyed_agent("ci");
+    let rule =
+        json!({ "constraint_type": "policy", "assertion": "Never push", "severity": "critical" });
+    ci.refused("declare_constraint", rule.with(json!({ "workspace": "global" })))
+        .is("CAPABILITY_DENIED");
+    assert_eq!(ci.call("declare_constraint", rule)["global"], false);
+}

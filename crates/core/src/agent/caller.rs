@@ -140,6 +140,11 @@ impl Caller {
         self.is_person() || (self.role == Role::LocalAgent && self.grant.roams)
     }
 
+    /// Whether the person has admitted it to some projects, and to those alone.
+    pub fn is_confined(&self) -> bool {
+        !self.roams() && self.granted_workspaces().any(|workspace| workspace != Id::NONE)
+    }
+
     pub fn granted_workspaces(&self) -> impl Iterator<Item = Id> {
         self.grant.workspaces.iter().copied()
     }

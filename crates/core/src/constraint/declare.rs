@@ -23,6 +23,15 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
     if input.assertion.trim().is_empty() {
         return Err(Error::invalid("`assertion` is empty.", "Say what must not be done.").into());
     }
+    if call.place.id == Id::NONE && call.caller.is_confined() {
+        let cause =
+            format!("A global rule binds projects outside the grant of {}.", call.caller.name());
+        return Err(Error::denied(
+            cause,
+            "Pass `workspace` with a granted project, or ask the person.",
+        )
+        .into());
+    }
     let mut declaration = Declaration {
         constraint_type: input.constraint_type,
         assertion: input.assertion,
