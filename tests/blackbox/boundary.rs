@@ -95,3 +95,32 @@ fn the_default_boundary_covers_only_the_workspace_an_agent_started_in() {
     let (repo, saved) = work_left_by_claude();
     assert_shut_out(&repo.sandbox.repo("blog").agent("codex"), &saved);
 }
+
+const PASSWORD: &str = "Xk29fjLq88zPw1";
+
+fn database_url() -> String {
+    format!("postgres://app:{PASSWORD}@db/shop")
+}
+
+#[test]
+fn a_secret_in_a_name_does_not_cross() {
+    let repo = project();
+    let (claude, codex, url) = (repo.agent("claude"), repo.agent("codex"), database_url());
+
+    let fact = claude.call("store_fact", json!({ "entity": url, "key": "pool", "value": "5" }));
+    codex.call("memory_edit", json!({ "fact_id": fact["fact_id"], "new_value": "9" }));
+    let facts = codex.call("query_facts", json!({}));
+    assert_eq!(facts.column("rows", "value"), ["9"]);
+
+    claude.call("punch_in", json!({ "resource": format!("service://{url}") }));
+    let leases = codex.call("list_punchcards", json!({}));
+
+    claude.save(&url, json!({ "step": 3 }));
+    let handoff = claude.call("create_handoff", json!({ "session_id": url }));
+    let accepted = codex.call("accept_handoff", json!({ "handoff_id": handoff["handoff_id"] }));
+
+    for reply in [facts, leases, accepted] {
+        assert_has!(reply, "[secret:url-password]");
+        assert_lacks!(reply, PASSWORD);
+    }
+}

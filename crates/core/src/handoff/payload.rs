@@ -75,7 +75,7 @@ impl Payload {
             work_ids: work.iter().map(|holding| holding.work).collect(),
             rests_on: work.iter().filter_map(|holding| gate.rests_on(*holding)).unique().collect(),
             artefact_ids: stated.into_iter().chain(mentioned).unique().collect(),
-            session_id: input.session_id,
+            session_id: screen.text("", &input.session_id),
             session_state,
             state_from,
             facts,

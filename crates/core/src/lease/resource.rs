@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use baton_api::Error;
+use baton_guard::secrets;
 use baton_log::Id;
 use baton_workspace::Checkout;
 use itertools::Itertools;
@@ -47,7 +48,7 @@ impl Resource {
         }
         if scheme == "service" {
             ids::check_name("resource", name)?;
-            return Ok(Self::Service { name: name.to_owned() });
+            return Ok(Self::Service { name: secrets::mask(name).text.into_owned() });
         }
         let checkout = place.checkout.as_ref().filter(|_| place.id != Id::NONE);
         let checkout =

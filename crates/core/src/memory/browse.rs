@@ -14,6 +14,7 @@ use itertools::Itertools;
 use super::fact::Fact;
 use super::store::{self, Statement};
 use super::{query, survey};
+use crate::boundary::Screen;
 use crate::budget::Budget;
 use crate::page::Paging;
 use crate::workspace::{Joins, Place};
@@ -58,9 +59,13 @@ pub fn edit(call: &Call, input: EditFact) -> Result<FactEdited> {
     let stored = call.write(move |tx| {
         let fact = Fact::require_standing(tx.db, tx, &input.fact_id)?;
         fact.check_replaceable_by(tx)?;
+        // The new version is the editor's own and is never masked for it, so it takes the names as the editor saw them.
+        let is_anothers = !tx.caller.is_person() && fact.header.agent != tx.caller.id;
+        let as_seen =
+            |name: String| if is_anothers { Screen::default().text("", &name) } else { name };
         let mut statement = Statement::new(StoreFact {
-            entity: fact.version.entity,
-            key: fact.version.key,
+            entity: as_seen(fact.version.entity),
+            key: as_seen(fact.version.key),
             value: input.new_value,
             private: fact.version.private,
             horizon_class: Some(fact.horizon),
