@@ -124,3 +124,14 @@ fn a_secret_in_a_name_does_not_cross() {
         assert_lacks!(reply, PASSWORD);
     }
 }
+
+#[test]
+fn the_author_of_a_decision_or_a_case_is_told_of_its_secrets() {
+    let (claude, url) = (project().agent("claude"), database_url());
+    let decision = claude.call("record_decision", json!({ "action": "Use it", "rationale": url }));
+    let case =
+        claude.call("record_case", json!({ "task": "Connect", "action": url, "outcome": "Done" }));
+    for reply in [decision, case] {
+        assert_has!(reply.text("notice"), "url-password");
+    }
+}

@@ -7,7 +7,7 @@ use baton_recall::tokens;
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use super::{bearing, query, store};
+use super::{bearing, crossing, query, store};
 use crate::boundary::Screen;
 use crate::budget::Budget;
 use crate::record::{self, Record, Revision, Stored};
@@ -40,14 +40,15 @@ pub fn record(call: &Call, mut input: RecordCase) -> Result<CaseRecorded> {
             .into());
         }
     }
-    limits::NOTE.check(serde_json::to_vec(&input)?.len())?;
+    let text = serde_json::to_string(&input)?;
+    limits::NOTE.check(text.len())?;
     input.reward = input.reward.map(|reward| reward.clamp(0.0, 1.0));
     let id =
         call.write(move |tx| tx.append(Revision::of(Id::random()).within(tx.place.id), &input))?;
     let case = call.read(|db| {
         row(db, call, record::load(db, id)?.ok_or_else(|| ids::CASE.unknown(id))?, None)
     })?;
-    Ok(CaseRecorded { case, notice: call.place.global_notice() })
+    Ok(CaseRecorded { case, notice: crossing::notice_to_author(call, &text) })
 }
 
 pub fn retrieve(call: &Call, input: RetrieveCases) -> Result<Cases> {

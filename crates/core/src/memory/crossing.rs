@@ -28,6 +28,17 @@ pub fn screen_row(row: &mut memory::Fact, screen: &mut Screen<'_>) {
     }
 }
 
+/// What the author of a new record is told: which secrets others will not see, and whether it landed as global.
+pub fn notice_to_author(call: &Call, text: &str) -> Option<String> {
+    let mut screen = Screen::default();
+    screen.text("", text);
+    screen
+        .notice()
+        .into_iter()
+        .chain(call.place.global_notice())
+        .reduce(|all, next| format!("{all} {next}"))
+}
+
 /// The id, in its one spelling, of a fact that the caller can read.
 pub fn require_shareable(db: &Connection, call: &Call, fact_id: &str) -> Result<String> {
     Ok(ids::FACT.show(Fact::require(db, call, fact_id)?.id))

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fact::Fact;
 use super::records::Version;
-use super::store;
+use super::{crossing, store};
 use crate::boundary::Gate;
 use crate::record::Revision;
 use crate::{Call, Result, ids, work};
@@ -47,9 +47,9 @@ pub fn record(call: &Call, input: RecordDecision) -> Result<DecisionRecorded> {
     let subject = Id::random();
     let (entity, key) = (entity(&session), ids::DECISION.show(subject));
     let version = Version { entity, key, value, confidence, version: 1, ..Version::default() };
+    let notice = crossing::notice_to_author(call, &version.value);
     call.write(move |tx| {
         let id = tx.append(Revision::of(subject).within(tx.place.id), &version)?;
-        let notice = tx.place.global_notice();
         Ok(DecisionRecorded {
             decision_id: version.key,
             fact_id: ids::FACT.show(id),
