@@ -135,3 +135,16 @@ fn the_author_of_a_decision_or_a_case_is_told_of_its_secrets() {
         assert_has!(reply.text("notice"), "url-password");
     }
 }
+
+#[test]
+fn a_budget_that_holds_no_item_is_refused_rather_than_paged_for_ever() {
+    let (repo, saved) = work_left_by_claude();
+    let ci = repo.keyed_agent("ci");
+    let share =
+        json!({ "target_agent": "ci", "purpose": "orient", "work_ids": [saved["work_id"]] });
+    let shared = repo.agent("claude").call("share_context", share);
+    let within =
+        |budget: usize| json!({ "boundary_id": shared["boundary_id"], "token_budget": budget });
+    ci.refused("read_context", within(50)).is("INVALID_ARGUMENT").names("token_budget");
+    assert_has!(ci.call("read_context", within(500)), OBJECTIVE);
+}

@@ -1,5 +1,6 @@
 //! Reading what one boundary covers: as it stands, or as a feed of changes.
 
+use baton_api::Error;
 use baton_api::boundary::{Boundary, Context, ListedBoundary, Mode, ReadContext, SharedItem};
 use baton_log::{Header, Id};
 use baton_recall::tokens;
@@ -35,6 +36,7 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
         let unread = entries.len().saturating_sub(paging.rows) + items.len();
         let terms =
             ListedBoundary { boundary_id: ids::BOUNDARY.show(id), boundary: boundary.clone() };
+        let has_items = !items.is_empty();
         let items = budget.less(tokens::estimate(&serde_json::to_string(&terms)?)).fit(
             items,
             |(_, item), length| {
@@ -43,6 +45,11 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
                 (item.content, item.clipped) = (tokens::clip(&whole, length).into(), Some(true));
             },
         )?;
+        // An empty page would hand back the cursor that it was given, for ever.
+        if has_items && items.is_empty() {
+            let cause = "`token_budget` has no room for the boundary and its next item.";
+            return Err(Error::invalid(cause, "Give 500 or more, or leave it out.").into());
+        }
         let left_out = unread - items.len();
         let last = if left_out == 0 {
             entries.last().map(|(arrival, _)| *arrival)
