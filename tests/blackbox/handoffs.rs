@@ -35,6 +35,7 @@ fn a_handoff_carries_state_message_and_task_by_its_id_alone() {
         ("claude", "Mind the cookies")
     );
     assert_eq!(accepted["task_record"], task);
+    assert_lacks!(accepted.text("next_step"), "left out");
     assert_eq!(codex.state("task"), json!({ "step": 3 }));
     assert_eq!(
         codex.checkpoint(json!({ "objective": "Add login" }))["work_id"],

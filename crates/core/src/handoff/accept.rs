@@ -92,6 +92,7 @@ fn reply(
 ) -> Result<HandoffAccepted> {
     let resume =
         acceptance.work.map(|work| format!("Call resume with work_id {}. ", ids::WORK.show(work)));
+    let next_step = resume.unwrap_or_default() + "get_session has the state.";
     let mut reply = HandoffAccepted {
         handoff_id,
         verified: true,
@@ -106,8 +107,9 @@ fn reply(
         state: None,
         facts: Vec::new(),
         left_out: 0,
-        next_step: resume.unwrap_or_default()
-            + "get_session has the state; for what was left out, accept again with a larger token_budget.",
+        next_step: format!(
+            "{next_step} For what was left out, accept again with a larger token_budget."
+        ),
     };
     let mut show = |add: &dyn Fn(&mut HandoffAccepted)| -> Result<()> {
         let mut fuller = reply.clone();
@@ -129,6 +131,9 @@ fn reply(
         show(&|reply| reply.state = Some(payload.session_state.clone()))?;
     }
     payload.facts.iter().try_for_each(|fact| show(&|reply| reply.facts.push(fact.clone())))?;
+    if reply.left_out == 0 {
+        reply.next_step = next_step;
+    }
     Ok(reply)
 }
 
