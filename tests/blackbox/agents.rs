@@ -137,3 +137,25 @@ fn the_key_of_a_roaming_agent_reads_its_state_and_does_not_roam() {
     assert_lacks!(session, "Run the payroll");
     assert_has!(stdio.resume(300), "Run the payroll");
 }
+
+#[test]
+fn a_grant_is_edited_by_the_person_and_holds_from_the_next_call() {
+    let repo = project();
+    let (ci, other) = (repo.keyed_agent("ci"), repo.sandbox.repo("other"));
+    other
+        .agent("claude")
+        .call("store_fact", json!({ "entity": "api", "key": "port", "value": "80" }));
+    let there = json!({ "workspace": other.path });
+    ci.refused("query_facts", there.clone()).is("CAPABILITY_DENIED");
+
+    let admit = || repo.baton("agent grant ci --add-workspace").arg(&other.path);
+    admit().env("CLAUDECODE", "1").refused().is("CAPABILITY_DENIED");
+    admit().ok();
+    assert_eq!(ci.call("query_facts", there.clone()).column("rows", "value"), ["80"]);
+
+    repo.baton("agent grant ci --deny memory").ok();
+    ci.refused("query_facts", there.clone()).is("CAPABILITY_DENIED").names("memory");
+    repo.baton("agent grant ci --allow memory --remove-workspace").arg(&other.path).ok();
+    ci.call("query_facts", json!({}));
+    ci.refused("query_facts", there).is("CAPABILITY_DENIED");
+}

@@ -79,3 +79,20 @@ fn an_export_carries_the_record_without_the_bytes() {
     there.baton("import").arg(&file).ok();
     there.baton("artefact get").arg(&id).refused().is("NOT_FOUND").names("not on this machine");
 }
+
+#[test]
+fn a_shared_artefact_reaches_a_shell_masked_and_until_it_is_revoked() {
+    let project = project();
+    let get = |id: &str| project.baton("artefact get").arg(id).env("CLAUDECODE", "1");
+    let codex = project.agent("codex");
+    let text = format!("connecting to postgres://app:{}@db/shop\n", "Xk29fjLq88zPw1");
+    let parked = codex.call("artefact_put", json!({ "text": text }));
+    let id = parked.text("artefact_id");
+    get(id).refused().is("CAPABILITY_DENIED");
+
+    let share = json!({ "target_agent": "claude", "purpose": "orient", "artefact_ids": [id] });
+    let shared = codex.call("share_context", share);
+    assert_eq!(get(id).ok(), "connecting to postgres://app:[secret:url-password]@db/shop\n");
+    codex.call("revoke_context", json!({ "boundary_id": shared["boundary_id"] }));
+    get(id).refused().is("CAPABILITY_DENIED");
+}

@@ -172,3 +172,26 @@ fn handing_borrowed_work_on_does_not_outlast_the_loan() {
     owner.call("revoke_context", json!({ "boundary_id": loan["boundary_id"] }));
     assert_lacks!(format!("{:?}", next.try_call("get_work", work)), "Add login");
 }
+
+#[test]
+fn an_envelope_travels_as_a_file_to_its_target_alone() {
+    let repo = project();
+    let codex = repo.agent("codex");
+    codex.call("list_sessions", json!({}));
+    let handoff = hand_off(&repo, json!({ "target_agent": "codex" }));
+    let save = || repo.baton("handoff save").arg(handoff.text("handoff_id")).arg("envelope.json");
+    save().env("GEMINI_CLI", "1").refused().is("CAPABILITY_DENIED");
+    save().ok();
+
+    let envelope = repo.read("envelope.json");
+    repo.write("forged.json", envelope.replace("codex", "gemini"));
+    repo.baton("handoff accept forged.json --agent gemini").refused().is("TAMPERED");
+    repo.baton("handoff accept envelope.json --agent gemini").refused().is("CAPABILITY_DENIED");
+    let in_another_shell =
+        repo.baton("handoff accept envelope.json --agent codex").env("GEMINI_CLI", "1");
+    in_another_shell.refused().is("CAPABILITY_DENIED");
+
+    repo.write("mailed.json", format!("\u{feff}{envelope}\r\n"));
+    repo.baton("handoff accept mailed.json --agent codex").ok();
+    assert_eq!(codex.state("task"), json!({ "step": 3 }));
+}

@@ -14,6 +14,7 @@ mod checkpoints;
 mod constraints;
 mod daemon;
 mod durability;
+mod erasure;
 mod handoffs;
 mod http;
 mod leases;
