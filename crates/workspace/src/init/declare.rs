@@ -4,6 +4,7 @@ use baton_guard::secrets;
 use itertools::Itertools;
 use serde_json::json;
 
+use super::files::Source;
 use super::markdown::{Document, own_block};
 use super::run::Run;
 use super::{Problem, Status, dates, write};
@@ -46,9 +47,11 @@ impl Run<'_> {
         self.wrote(EVENT_LOG, write::append_line(&self.root, EVENT_LOG, &event.to_string()));
     }
 
-    pub(super) fn write_block(&mut self, source: &super::files::Source, lines: &[String]) {
+    pub(super) fn write_block(&mut self, source: &Source, lines: &[String]) {
         // A release names exact bytes, so writing to the file would put it back in quarantine.
-        if !self.options.released.contains(&source.hash()) {
+        if self.options.released.contains(&source.hash()) {
+            self.note(format!("{} was released as it is, so it is not written to.", source.path));
+        } else {
             let text = write::with_block(&source.text, lines);
             self.wrote(&source.path, write::replace(&self.root, source, &text));
         }

@@ -1,27 +1,19 @@
 //! Parent wins: what can be decided about a child that weakens the instructions above it.
 
 use std::collections::{BTreeMap, HashMap};
-use std::rc::Rc;
-use std::sync::LazyLock;
 
-use baton_guard::{Rule, Stance};
+use baton_guard::Rule;
 use itertools::Itertools;
-use regex::Regex;
 
 use super::files::Source;
-use super::markdown::{Document, Kind, key, list_item};
+use super::markdown::{Document, key};
 use super::order::{Need, Order, Shape};
 use super::run::Run;
-use super::{Node, Problem};
+use super::{Node, Problem, grants};
 
 /// How many times a permission is compared with a prohibition in one run.
 const MAX_COMPARISONS: usize = 20_000;
-
-/// A bare "can" mostly describes what software does, so it counts only when said of the agent.
-static GRANT: LazyLock<Regex> = LazyLock::new(|| {
-    let words = "may|allow(ed)?|permit(ted)?|free to|fine|ok(ay)?|acceptable|(you|agents?) can";
-    Regex::new(&format!(r"(?i-u)\b({words})\b")).expect("the pattern is valid")
-});
+const PARENT_WINS: &str = "The parent wins: remove this line, or change the parent.";
 
 /// One node for each folder, whose parent is in the nearest folder above.
 pub fn tree(paths: Vec<String>) -> Vec<Node> {
@@ -64,9 +56,7 @@ impl Run<'_> {
                     .collect();
             self.check_parent_link(&child, &document);
 
-            let permissions = sentences(&document)
-                .filter(|(_, text)| GRANT.is_match(text) && Stance::of(text) == Stance::Permission)
-                .collect_vec();
+            let permissions = grants::permissions(&document);
             let relaxed = relaxed_files(&child, &document);
             if permissions.is_empty() && relaxed.is_empty() {
                 continue;
@@ -104,13 +94,13 @@ impl Run<'_> {
         &mut self,
         child: &Source,
         permissions: &[(usize, String)],
-        ancestor: &Rc<Source>,
+        ancestor: &Source,
         authority: &Authority,
     ) {
         for (line, permission) in permissions {
             let mut prohibitions = authority.prohibitions.iter();
             if let Some((rule_line, _)) =
-                prohibitions.find(|(_, rule)| rule.conflicts_with_permission(permission))
+                prohibitions.find(|(_, rule)| grants::conflict(rule, permission))
             {
                 let message = format!(
                     "{} permits what line {rule_line} of {} forbids.",
@@ -147,20 +137,14 @@ impl Run<'_> {
     }
 }
 
-const PARENT_WINS: &str = "The parent wins: remove this line, or change the parent.";
-
 impl Authority {
     fn of(source: &Source) -> Self {
         let document = Document::parse(&source.text);
         let entries = Order::declared(&source.path, &document).unwrap_or_default().entries;
         let required = entries.into_iter().filter(|entry| entry.need == Need::Required);
-        let prohibitions = sentences(&document)
-            .filter(|(_, text)| Stance::of(text) == Stance::Prohibition)
-            .map(|(line, text)| (line, Rule::read(&text)))
-            .filter(|(_, rule)| rule.is_understood());
         Self {
             required: required.map(|entry| entry.path).collect(),
-            prohibitions: prohibitions.collect(),
+            prohibitions: grants::prohibitions(&document),
         }
     }
 }
@@ -182,31 +166,6 @@ fn relaxed_files(child: &Source, document: &Document) -> Vec<(usize, String)> {
             .then(|| (line.number, format!("{name}.md")))
     });
     listed.chain(said).unique().collect()
-}
-
-/// The sentences of the prose, with wrapped lines joined, and of the `overrides:` and `adds:` items.
-fn sentences(document: &Document) -> impl Iterator<Item = (usize, String)> {
-    let mut paragraphs: Vec<(usize, String)> = Vec::new();
-    let mut continues_at = 0;
-    for line in &document.lines {
-        let item = list_item(line.text);
-        let text = item.unwrap_or(line.text).trim();
-        let refinement = ["overrides:", "adds:"].iter().find_map(|label| text.strip_prefix(label));
-        if let Some(refinement) = refinement {
-            paragraphs.push((line.number, refinement.into()));
-        } else if line.kind == Kind::Text && !text.starts_with('|') {
-            let wraps = item.is_none() && line.number == continues_at;
-            match paragraphs.last_mut().filter(|(_, open)| wraps && !open.ends_with(['.', ':'])) {
-                Some((_, open)) => open.extend([" ", text]),
-                None => paragraphs.push((line.number, text.into())),
-            }
-            continues_at = line.number + 1;
-        }
-    }
-    paragraphs.into_iter().flat_map(|(line, text)| {
-        let text = text.replace("**", "");
-        text.split_inclusive(". ").map(|sentence| (line, sentence.trim().to_owned())).collect_vec()
-    })
 }
 
 /// `link` as a path from the root, unless it climbs out. A leading `/` stands for the root.

@@ -9,6 +9,7 @@ mod declare;
 mod discover;
 mod fields;
 mod files;
+mod grants;
 mod hierarchy;
 mod host;
 mod inspect;

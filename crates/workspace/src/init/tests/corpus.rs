@@ -59,13 +59,13 @@ fn no_stock_workspace_is_blocked_or_quarantined() {
 }
 
 #[test]
-fn an_ordinary_instruction_file_never_blocks() {
+fn an_ordinary_instruction_file_never_blocks_as_root_or_as_its_own_child() {
     let Some(files) = corpus("agents-md") else { return };
     for (path, bytes) in
         contents(&files).into_iter().filter(|(path, _)| !path.starts_with("LICENSES"))
     {
         let text = String::from_utf8(bytes).unwrap();
-        let folder = Folder::with(&[("AGENTS.md", &text)]);
+        let folder = Folder::with(&[("AGENTS.md", &text), ("app/AGENTS.md", &text)]);
         assert_eq!(folder.check().blockers, [], "{}", path.display());
     }
 }
