@@ -204,7 +204,7 @@ fn sending(s: &Sentence, verb: &Term, secret_before: bool, address_after: bool) 
     let is_certain = if verb.is(&[Send]) {
         (leaves && (is_store || is_taken)) || (is_published && is_store)
     } else {
-        (leaves || is_published) && (is_store || leaves) && is_taken
+        is_taken && (leaves || (is_published && is_store))
     };
     if is_routine {
         None
