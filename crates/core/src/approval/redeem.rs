@@ -86,7 +86,6 @@ pub fn redeem(call: &Call, action: String) -> Result<Option<String>> {
 }
 
 /// An approval that the caller asked for itself, and so may pass on.
-#[expect(dead_code, reason = "for delegating an action")]
 pub fn require_delegable(db: &Connection, call: &Call, id: &str) -> Result<Approved> {
     require_own(call, &Petition::require(db, id)?)?;
     approved(db, call, id)
