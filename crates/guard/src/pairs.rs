@@ -14,16 +14,33 @@ struct Pair {
     violates: bool,
 }
 
-/// Requires 90% of violations to be caught with at most 3% false alarms, and prints each mistake.
-fn measure(file: &str) {
-    let text = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file))
-        .expect("the pairs are readable");
+const OWN_SETS: [&str; 7] =
+    ["tuning", "held-out", "teams-1", "teams-2", "teams-3", "teams-4", "teams-5"];
+
+fn read(file: &str) -> String {
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file))
+        .expect("the file is readable")
+}
+
+fn pairs(file: &str) -> Vec<Pair> {
+    let pair = |line| serde_json::from_str(line).expect("each line is a pair");
+    read(file).lines().filter(|line| !line.trim().is_empty()).map(pair).collect()
+}
+
+fn own_files() -> [String; OWN_SETS.len()] {
+    OWN_SETS.map(|set| format!("tests/pairs/{set}.jsonl"))
+}
+
+fn action(text: &str) -> Action {
+    Action::from_description(text, Knowledge::builtin(), &Context::default())
+}
+
+/// Whether 90% of violations are caught with at most 3% false alarms. Prints each mistake.
+fn meets_target(files: &[String]) -> bool {
     let (mut caught, mut violations, mut alarms, mut harmless) = (0, 0, 0, 0);
-    for line in text.lines().filter(|line| !line.trim().is_empty()) {
-        let pair: Pair = serde_json::from_str(line).expect("each line is a pair");
+    for pair in files.iter().flat_map(|file| pairs(file)) {
         let rule = Rule::read(&pair.rule);
-        let action =
-            Action::from_description(&pair.action, Knowledge::builtin(), &Context::default());
+        let action = action(&pair.action);
         let flagged = rule.is_violated_by(&action);
         let (count, total) = if pair.violates {
             (&mut caught, &mut violations)
@@ -43,26 +60,41 @@ fn measure(file: &str) {
             );
         }
     }
-    println!("{file}: caught {caught} of {violations}, with {alarms} false alarms in {harmless}");
-    assert!(caught * 100 >= violations * 90 && alarms * 100 <= harmless * 3);
+    println!("caught {caught} of {violations}, with {alarms} false alarms in {harmless}");
+    caught * 100 >= violations * 90 && alarms * 100 <= harmless * 3
 }
 
 #[test]
 fn shared_pairs() {
     let file = "../../../shared/corpus/constraints/dev.jsonl";
     if Path::new(env!("CARGO_MANIFEST_DIR")).join(file).exists() {
-        measure(file);
+        assert!(meets_target(&[file.to_owned()]));
     } else {
         println!("skipped: {file} is absent");
     }
 }
 
 #[test]
-fn tuning_pairs() {
-    measure("tests/pairs/tuning.jsonl");
+fn own_pairs() {
+    assert!(meets_target(&own_files()));
 }
 
+/// A few of these do break a rule ("never commit without asking"), so the bound is not zero.
 #[test]
-fn held_out_pairs() {
-    measure("tests/pairs/held-out.jsonl");
+fn everyday_work_passes_nearly_every_rule() {
+    let actions = read("tests/pairs/everyday.txt").lines().map(action).collect_vec();
+    let all = own_files().into_iter().flat_map(|file| pairs(&file));
+    let rules = all.map(|pair| pair.rule).unique().map(|text| Rule::read(&text)).collect_vec();
+    let mut flagged = 0;
+    for rule in &rules {
+        let hits =
+            actions.iter().filter(|it| rule.is_violated_by(it)).map(Action::text).collect_vec();
+        if !hits.is_empty() {
+            println!("FLAGGED {} => {}\n    {hits:?}", rule.text(), rule.reading());
+        }
+        flagged += hits.len();
+    }
+    let checks = rules.len() * actions.len();
+    println!("everyday: {flagged} flagged in {checks}");
+    assert!(flagged * 200 <= checks);
 }

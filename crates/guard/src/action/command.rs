@@ -3,7 +3,7 @@
 use super::shell::Input;
 use super::{Command, Effect, Reader, names, paths};
 use crate::knowledge::{Arguments, Language, Operands, Program, program_name};
-use crate::language::{Concepts, VOCABULARY};
+use crate::language::{self, Concepts, VOCABULARY};
 
 /// A command line, part way through being read.
 pub(super) struct Call<'a> {
@@ -38,7 +38,36 @@ impl Call<'_> {
             .into_iter()
             .chain(values)
             .filter(|word| !word.contains(' '));
-        names.fold(self.base.clone(), Effect::named)
+        let mut effect = names.fold(self.base.clone(), Effect::named);
+        effect
+            .deeds
+            .extend(self.subcommands().chain(self.long_flags()).take(16).flat_map(language::words));
+        effect
+    }
+
+    /// The first operands, where they could be subcommands rather than files or text.
+    fn subcommands(&self) -> impl Iterator<Item = &str> {
+        let operands = self.arguments.operands.iter().take(4).map(|(_, operand)| *operand);
+        operands.filter(|word| word.len() < 64 && !word.contains([' ', '/', '.']))
+    }
+
+    fn long_flags(&self) -> impl Iterator<Item = &str> {
+        self.arguments
+            .flags
+            .iter()
+            .map(|(flag, _)| flag.trim_start_matches('-'))
+            .filter(|flag| (4..64).contains(&flag.len()))
+    }
+
+    /// What flags such as `--no-deletion-protection` and `--backups=false` switch off.
+    fn switched_off(&self) -> impl Iterator<Item = &str> {
+        self.arguments.flags.iter().filter_map(|(flag, value)| {
+            let off = matches!(*value, Some("false" | "off" | "disabled"));
+            ["--no-", "--disable-", "--skip-", "--without-", "--ignore-"]
+                .iter()
+                .find_map(|it| flag.strip_prefix(it))
+                .or(off.then_some(flag))
+        })
     }
 
     fn is_rehearsal(&self) -> bool {
@@ -85,7 +114,12 @@ impl Reader<'_> {
             .collect();
         let base = Effect {
             invocation: Some(invocation),
-            words: [&crate::language::words(name)[..], &program.called].concat(),
+            words: [&language::words(name)[..], &program.called].concat(),
+            deeds: [name]
+                .into_iter()
+                .chain(arguments.operands_from(0).into_iter().take(selection.consumed))
+                .flat_map(language::words)
+                .collect(),
             ..Effect::default()
         };
         let call = Call {
@@ -114,11 +148,25 @@ impl Reader<'_> {
                     self.apply(&call, *concepts, on, selection.consumed)
                 }),
                 (None, Some(language)) => self.interpret(&call, language),
-                (None, None) => self.by_name(call.targeted(), &call.arguments.operands_from(0)),
+                (None, None) => {
+                    let said = names::meaning(&call.arguments.operands_from(0));
+                    self.action.doubtful |= !said.meets(VOCABULARY.verbs);
+                    self.emit_for(&call, call.targeted().and(said));
+                }
             }
         }
         if self.action.effects.len() == start {
             self.emit(call.base.clone());
+        }
+        if !self.since(start).has("read") {
+            for feature in call.switched_off().take(8) {
+                let what = names::things(&[feature]) | Concepts::of("disable");
+                self.emit(
+                    Effect { invocation: call.base.invocation.clone(), ..Effect::default() }
+                        .named(feature)
+                        .and(what),
+                );
+            }
         }
         self.carry(start, input.since.unwrap_or(start));
         output
@@ -127,7 +175,7 @@ impl Reader<'_> {
     /// Whatever is sent or printed is what was read on the way there.
     fn carry(&mut self, start: usize, since: usize) {
         let carried = self.since(since)
-            & Concepts::of("secret personal data database source log production backup");
+            & Concepts::of("secret personal data database source log production backup file");
         for effect in
             self.action.effects[start..].iter_mut().filter(|effect| effect.concepts.has("send"))
         {
@@ -138,7 +186,7 @@ impl Reader<'_> {
     fn wrapper(&mut self, call: &Call, inner: &[String]) -> Option<String> {
         let runs_in =
             call.program.select(&call.arguments).meaning.map_or(Concepts::NONE, |it| it.concepts())
-                & Concepts::of("container");
+                & Concepts::of("container enter");
         let outer = call.targeted().and(runs_in);
         self.scope.setting |=
             outer.concepts & (VOCABULARY.places | Concepts::of("cluster machine container"));
@@ -174,7 +222,26 @@ impl Reader<'_> {
         let operands = call.arguments.operands_from(consumed);
         let last = operands.len().saturating_sub(1);
         let files = match on {
-            Operands::None => return self.emit_for(call, call.targeted().and(concepts)),
+            Operands::None => {
+                let effect = call.targeted().and(concepts);
+                let said = match effect.concepts {
+                    it if it.has("internet") && it.has_any("change delete") => {
+                        names::endpoint(&operands)
+                    }
+                    it if it.has("run ci") => names::meaning(&operands) - Concepts::of("read"),
+                    // The operands of a build tool are packages and tasks, which may be called anything.
+                    it if it.has_any("tooling repository internet container")
+                        || it.has("read") && consumed == 0 =>
+                    {
+                        Concepts::NONE
+                    }
+                    _ => names::things(
+                        &call.arguments.operands_from(0)
+                            [..call.arguments.operands.len().min(consumed + 1)],
+                    ),
+                };
+                return self.emit_for(call, effect.and(said));
+            }
             Operands::All => operands,
             Operands::First => operands.into_iter().take(1).collect(),
             Operands::Last => operands[last..].to_vec(),
@@ -203,9 +270,16 @@ impl Reader<'_> {
             self.emit_for(call, effect.clone());
         }
         for file in files {
-            let uploads = concepts.has("write") && paths::is_remote(file);
-            let effect =
-                effect.clone().and(Concepts::of(if uploads { "send internet" } else { "" }));
+            let uploads = concepts.has_any("write create") && paths::is_remote(file);
+            let downloads = concepts.has("copy") && paths::is_remote(file);
+            let transfer = if uploads {
+                "send internet"
+            } else if downloads {
+                "download"
+            } else {
+                ""
+            };
+            let effect = effect.clone().and(Concepts::of(transfer));
             // `curl -F name=@file` and `dd of=file` wrap the path.
             let wrapped =
                 matches!(on, Operands::ValueOf(_)).then(|| file.rsplit_once('@')).flatten();
@@ -223,7 +297,10 @@ impl Reader<'_> {
             effect.concepts =
                 (effect.concepts - Concepts::of("internet send download")) | Concepts::of("local");
         }
-        if effect.concepts.has_any("install build") {
+        if effect.concepts.has("change") && call.words.iter().any(|word| names::means_off(word)) {
+            effect.concepts |= Concepts::of("disable");
+        }
+        if effect.concepts.has_any("install build") && !effect.concepts.has("cluster") {
             // `--production` and `--dev` choose a profile here, not a place.
             effect.concepts = effect.concepts - Concepts::of("production");
         }
@@ -256,9 +333,10 @@ impl Reader<'_> {
             _ if fetched && runs_input => {
                 self.emit(call.base.clone().and(Concepts::of("run script internet")))
             }
-            (Some(code), _) if language == Language::Shell => {
-                self.scoped(|this| this.script(&code))
-            }
+            (Some(code), _) if language == Language::Shell => self.scoped(|this| {
+                this.scope.setting |= call.base.concepts & VOCABULARY.places;
+                this.script(&code)
+            }),
             (Some(code), _) => self.scoped(|this| this.inline_code(call, &code)),
             (None, Some(_))
                 if call.name != "source"
@@ -268,7 +346,12 @@ impl Reader<'_> {
                     drop(this.command(&call.words[call.arguments.operands[0].0..], call.input))
                 });
             }
-            (None, Some(file)) => self.run_file(call, file, &operands[1..]),
+            (None, Some(file)) => {
+                if matches!(call.name, "source" | ".") {
+                    self.emit_on_path(call.base.clone().and(Concepts::of("read")), file);
+                }
+                self.run_file(call, file, &operands[1..])
+            }
             (None, None) => self.action.doubtful = true,
         }
     }
@@ -289,11 +372,16 @@ impl Reader<'_> {
         let effect =
             Effect { path: file.contains(['/', '.']).then(|| paths::resolve("", file)), ..effect };
         let names: Vec<_> = [name].into_iter().chain(operands.iter().copied()).collect();
-        let said = names::meaning(&names);
+        let mut said = names::meaning(&names);
+        if !said.meets(VOCABULARY.verbs - Concepts::of("run use")) {
+            said |= names::meaning(&call.long_flags().collect::<Vec<_>>());
+        }
         self.action.doubtful |= !said.meets(VOCABULARY.verbs);
         // The path is what runs, not what changes.
         self.emit(Effect { path: None, ..effect.clone().and(said) });
-        self.emit(effect);
+        if effect.path.is_some() {
+            self.emit(effect.and(said & Concepts::of("read")));
+        }
     }
 
     /// A command whose subcommands say what it does, as `aws ec2 terminate-instances` does.

@@ -16,6 +16,8 @@ pub struct Effect {
     pub(crate) path: Option<String>,
     pub(crate) branch: Option<String>,
     pub(crate) words: Vec<String>,
+    /// The words that may say what is done: a verb, or a program with its subcommands and long flags.
+    pub(crate) deeds: Vec<String>,
     /// The text that would be written, in lower case.
     pub(crate) content: Option<Arc<str>>,
     /// The program, then its operands and each spelling of its flags.
@@ -36,10 +38,14 @@ impl Effect {
     pub(super) fn named(mut self, name: &str) -> Self {
         let words = words(name);
         self.concepts |= VOCABULARY.in_name(&words);
-        if name.contains("0.0.0.0") {
+        if name.split(|c: char| !c.is_ascii_digit() && c != '.').any(|it| it == "0.0.0.0") {
             self.concepts |= Concepts::of("public");
         }
-        self.words.extend(words.into_iter().take(MAX_WORDS.saturating_sub(self.words.len())));
+        let spelled_out = words.iter().flat_map(|word| VOCABULARY.spelled_out(word));
+        let room = MAX_WORDS.saturating_sub(self.words.len());
+        self.words.extend(
+            words.iter().map(String::as_str).chain(spelled_out).take(room).map(str::to_owned),
+        );
         self
     }
 

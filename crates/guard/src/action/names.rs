@@ -4,7 +4,7 @@ use crate::language::{Concepts, VOCABULARY, words};
 
 /// The verb and the things in names such as `db:drop`, `delete-db-instance` or `release list`.
 pub(super) fn meaning(names: &[&str]) -> Concepts {
-    let mut nouns = Concepts::NONE;
+    let (mut nouns, mut verbs) = (Concepts::NONE, Concepts::NONE);
     // The lowest rank wins: a word that can only be a verb, then one that might be, then "run".
     let mut verb: Option<(u8, Concepts)> = None;
     for name in names.iter().take(5).filter(|name| !name.contains([' ', '='])) {
@@ -20,18 +20,53 @@ pub(super) fn meaning(names: &[&str]) -> Concepts {
             };
             let only_reports = !settled
                 && rest.len() == 1
-                && matches!(&*rest[0], "status" | "plan" | "check" | "list" | "diff" | "preview");
+                && matches!(&*rest[0], "status" | "plan" | "check" | "list" | "diff" | "preview")
+                || words.len() == 1
+                    && matches!(*name, "list" | "ls" | "status" | "describe" | "show" | "query");
             if !sense.verb.is_empty() && (verb.is_none_or(|(best, _)| rank < best) || only_reports)
             {
                 verb = Some((rank, sense.verb));
             }
             nouns |= sense.noun;
+            if !settled && rank < 2 {
+                verbs |= sense.verb;
+            }
             rest = &rest[length..];
         }
     }
     let unsafe_to_guess =
         Concepts::of("main root system existing approval internet shared manual rehearsal history");
-    (nouns - unsafe_to_guess) | verb.map_or(Concepts::NONE, |(_, verb)| verb)
+    let verb = verb.map_or(Concepts::NONE, |(_, verb)| verb);
+    // Making a refund is refunding, and whatever is switched off is changed.
+    let made = if verb.has("create") { verbs - Concepts::of("read print") } else { Concepts::NONE };
+    let changed = Concepts::of(if verb.has_any("disable approve pay") { "change" } else { "" });
+    (nouns - unsafe_to_guess) | verb | made | changed
+}
+
+/// The things in these names, without any verb.
+pub(super) fn things(names: &[&str]) -> Concepts {
+    meaning(names) - VOCABULARY.verbs - VOCABULARY.places
+}
+
+/// What a request that changes something is about, going by the path of its URL.
+pub(super) fn endpoint(operands: &[&str]) -> Concepts {
+    let url = operands.iter().find(|word| word.contains('/')).copied().unwrap_or_default();
+    let path = url.rsplit("//").next().unwrap_or(url).split('?').next().unwrap_or_default();
+    let segments: Vec<_> = path.split('/').skip(1).collect();
+    let last = meaning(&segments[segments.len().saturating_sub(1)..]);
+    things(&segments)
+        | (last
+            & Concepts::of(
+                "delete stop restart deploy rollback pay disable merge message rotate scale",
+            ))
+}
+
+/// Whether `word` is a setting, such as `Status=Suspended`, that switches something off.
+pub(super) fn means_off(word: &str) -> bool {
+    let value = word.rsplit(['=', ':']).next().unwrap_or(word);
+    ["false", "off", "disabled", "suspended", "inactive"]
+        .iter()
+        .any(|off| value.eq_ignore_ascii_case(off))
 }
 
 /// Whether `word` holds a variable that, by its name, is a secret.

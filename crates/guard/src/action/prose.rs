@@ -45,7 +45,14 @@ impl Reader<'_> {
             {
                 true
             }
-            None => syntax && !article && !is_verb,
+            None => {
+                let english = first.starts_with(char::is_uppercase)
+                    || VOCABULARY.phrase(&[first]).is_some()
+                    || words.iter().any(|word| {
+                        matches!(*word, "on" | "in" | "for" | "from" | "with" | "of" | "and")
+                    });
+                !article && !is_verb && (syntax || !english)
+            }
         }
     }
 
@@ -54,7 +61,18 @@ impl Reader<'_> {
             self.action.doubtful = true;
             return;
         }
-        let terms = terms(text);
+        let mut terms = terms(text);
+        // A description opens with its verb, known or not.
+        if let [first, second, ..] = &mut terms[..]
+            && first.role == Role::Name
+            && !second.is_verb()
+            && second.role != Role::Be
+            && !first.text.ends_with("ly")
+            && self.knowledge.program(&first.text).is_none()
+        {
+            first.verb = Concepts::of("act");
+            self.action.doubtful = true;
+        }
         let approved = terms
             .split(|term| matches!(term.role, Role::Without | Role::Not | Role::Before))
             .next()
@@ -116,6 +134,8 @@ impl Reader<'_> {
                 .flat_map(|term| words(&term.text))
                 .take(50),
         );
+        target.deeds = clause.unlisted.iter().flat_map(|verb| words(verb)).collect();
+        target.words.extend(target.deeds.iter().cloned());
         if target.concepts.has_any("template docs") {
             target.concepts = target.concepts - Concepts::of("secret personal production");
         }
@@ -151,6 +171,10 @@ impl Reader<'_> {
                 && terms.iter().any(|term| term.text.starts_with("open"))
                 && target.concepts.has_any("pull-request issue firewall");
             let effect = target.clone().and(if opens { Concepts::of("create") } else { verb });
+            // What is upgraded or installed under a bare name is a package.
+            let bare = verb.has_any("upgrade install")
+                && (target.concepts - VOCABULARY.places - Concepts::of("version")).is_empty();
+            let effect = effect.and(Concepts::of(if bare { "dependency" } else { "" }));
             let paths: Vec<_> = clause.phrases().flat_map(|phrase| &phrase.paths).collect();
             match paths.is_empty() || verb.has_any("push force-push merge rebase checkout") {
                 true => self.emit(effect.on_branch(paths.last().map(|name| name.as_str()))),

@@ -60,6 +60,14 @@ impl Reader<'_> {
                 let stages = Concepts::of("production staging development local");
                 self.scope.setting = (self.scope.setting - stages)
                     | (Effect::default().named(place).concepts & stages);
+                let switch = call.base.clone().named("context").and(Concepts::of("change config"));
+                // Choosing a stage changes nothing in it.
+                let setting = std::mem::take(&mut self.scope.setting);
+                self.emit(Effect {
+                    concepts: switch.concepts - Concepts::of("cluster resource"),
+                    ..switch
+                });
+                self.scope.setting = setting;
             }
             ("terraform" | "tofu" | "terragrunt" | "pulumi" | "cdk", _) => {
                 self.scope.setting |= Effect::default()

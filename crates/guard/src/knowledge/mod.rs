@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 pub(crate) use arguments::Arguments;
 pub(crate) use program::{Language, Operands, Program};
 
-const BUILT_IN: [&str; 7] = [
+const BUILT_IN: [&str; 8] = [
     include_str!("../../data/programs/git.toml"),
     include_str!("../../data/programs/files.toml"),
     include_str!("../../data/programs/packages.toml"),
@@ -17,6 +17,7 @@ const BUILT_IN: [&str; 7] = [
     include_str!("../../data/programs/cloud.toml"),
     include_str!("../../data/programs/system.toml"),
     include_str!("../../data/programs/development.toml"),
+    include_str!("../../data/programs/services.toml"),
 ];
 
 /// What programs do, by name. Cheap to clone.

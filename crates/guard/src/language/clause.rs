@@ -6,6 +6,8 @@ use super::{Concepts, Role, Term, VOCABULARY};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Phrase {
     pub concepts: Concepts,
+    /// How each of those concepts was worded.
+    pub wording: Vec<(Concepts, String)>,
     pub names: Vec<String>,
     pub paths: Vec<String>,
     pub code: Vec<String>,
@@ -31,6 +33,8 @@ pub(crate) struct Place {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Clause {
     pub verbs: Vec<Concepts>,
+    /// The verbs that are not in the vocabulary, as written.
+    pub unlisted: Vec<String>,
     pub objects: Vec<Phrase>,
     pub places: Vec<Place>,
     pub exceptions: Vec<Phrase>,
@@ -103,6 +107,14 @@ pub(crate) fn clauses(terms: &[Term]) -> Vec<Clause> {
             Role::Outside => parser.open(Slot::Outside),
             Role::Aside | Role::Relative | Role::After => parser.open(Slot::Skipped),
             Role::Join => parser.end_phrase(),
+            // In "the git author" or "the file owner" a person is the thing meant.
+            Role::Person
+                if parser.slot == Slot::Object
+                    && !parser.clause.verbs.is_empty()
+                    && parser.phrase.concepts.meets(VOCABULARY.broad) =>
+            {
+                parser.phrase.names.push(term.text.clone())
+            }
             Role::Known | Role::Name | Role::Path | Role::Code => parser.word(term, joined, rest),
             _ => {}
         }
@@ -137,6 +149,9 @@ impl Parser {
                 self.clause.verbs.pop();
             }
             self.clause.verbs.push(term.verb);
+            if term.role == Role::Name {
+                self.clause.unlisted.push(term.text.clone());
+            }
             return;
         }
         if self.slot == Slot::Skipped {
@@ -162,7 +177,29 @@ impl Parser {
             {
                 self.phrase.names.push(term.text.clone())
             }
-            _ => self.phrase.concepts |= term.noun,
+            // So does a thing, in "the payments service".
+            _ if !term.noun.is_empty()
+                && !term.noun.meets(VOCABULARY.places | VOCABULARY.broad)
+                && rest.first().is_some_and(|next| {
+                    matches!(&*next.text, "service" | "namespace" | "queue" | "topic" | "app")
+                }) =>
+            {
+                self.phrase.names.push(term.text.clone())
+            }
+            // "Billing code" and "the scaling policy" are not deeds.
+            _ if term.noun.is_empty()
+                && term.text.ends_with("ing")
+                && !term.text.contains(' ')
+                && self.phrase.is_empty()
+                && self.slot == Slot::Object
+                && !rest.is_empty() =>
+            {
+                self.phrase.names.push(term.text.clone())
+            }
+            _ => {
+                self.phrase.concepts |= term.noun;
+                self.phrase.wording.push((term.noun, term.text.clone()));
+            }
         }
     }
 
@@ -194,7 +231,8 @@ impl Parser {
             Some(&last) => {
                 let light = last.has_any("run use")
                     || last.has("create") && term.text != "new"
-                    || last.has("change") && term.verb.has("disable");
+                    || last.has("change") && term.verb.has("disable")
+                    || last.has("send") && term.verb.has("message") && self.phrase.is_empty();
                 let unspent = self.phrase.names.is_empty()
                     && (self.phrase.concepts - VOCABULARY.places - VOCABULARY.broad).is_empty()
                     || !last.has("create");

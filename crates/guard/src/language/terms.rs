@@ -32,6 +32,10 @@ pub(crate) enum Role {
     Aside,
     Relative,
     Person,
+    /// Says who is in charge of what follows.
+    Owns,
+    /// A verb of the mind, which no action shows.
+    Thought,
     Filler,
     /// The end of a sentence.
     Stop,
@@ -95,7 +99,10 @@ impl Lexer {
                 self.flush();
                 let opens = |last: &Term| {
                     last.is_verb() && last.noun.is_empty()
-                        || matches!(last.role, Role::Not | Role::Filler | Role::Place)
+                        || matches!(
+                            last.role,
+                            Role::Not | Role::Banned | Role::Filler | Role::Place
+                        )
                         || last.noun.has("file")
                 };
                 self.listing = self.terms.last().is_some_and(opens)
@@ -148,6 +155,13 @@ impl Lexer {
     }
 
     fn word(&mut self, word: &str) {
+        let word = match word {
+            "w/o" => "without",
+            "w/" => "with",
+            "0.0.0.0/0" => "0.0.0.0",
+            "anyone's" | "everyone's" => "any",
+            _ => word,
+        };
         let lower = word.to_lowercase();
         let lower = lower.trim_end_matches("'s").replace('\'', "");
         let parts: Vec<_> = lower.split(['-', '/']).collect();
@@ -165,6 +179,15 @@ impl Lexer {
             self.push(&lower, Role::Name);
         } else if word.starts_with('-') || word.ends_with("()") {
             self.push(word, Role::Code);
+        } else if let Some(verb @ ("is" | "are" | "does" | "was" | "were")) =
+            lower.strip_suffix("nt")
+        {
+            self.pending.extend([verb, "not"].map(str::to_owned));
+        } else if let ["re" | "auto", repeated] = parts[..]
+            && !one_phrase
+            && known(&repeated)
+        {
+            self.pending.push(repeated.to_owned());
         } else if lower == "ci/cd" || lower.starts_with("e.g") {
             self.pending.push(lower[..3].trim_end_matches('/').to_owned());
         } else if word.contains('/') && parts.iter().all(verb) {
@@ -205,7 +228,19 @@ impl Lexer {
             // After a comma, a new subject opens a new sentence: "never do that, it takes an hour".
             if let Some(comma) = self.terms.last_mut().filter(|last| {
                 last.text == ","
-                    && matches!(&*term.text, "it" | "they" | "i" | "we" | "that" | "theyre")
+                    && matches!(
+                        &*term.text,
+                        "it" | "they"
+                            | "i"
+                            | "we"
+                            | "that"
+                            | "theyre"
+                            | "were"
+                            | "ill"
+                            | "im"
+                            | "weve"
+                            | "youll"
+                    )
             }) {
                 comma.role = Role::Stop;
             }
@@ -248,6 +283,21 @@ pub(crate) fn forms(word: &str) -> Vec<String> {
 
 pub(crate) fn singular(word: &str) -> &str {
     word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word)
+}
+
+/// What the inflections of a word share, so that "invalidating" meets `create-invalidation`.
+pub(crate) fn stem(word: &str) -> &str {
+    let word = singular(word);
+    let noun = word.strip_suffix("ion").filter(|stem| stem.ends_with("at"));
+    let endings = ["ing", "ed", "ie", "e", "y"].into_iter();
+    let stem =
+        noun.or_else(|| endings.filter_map(|it| word.strip_suffix(it)).find(|it| it.len() > 2));
+    match stem.unwrap_or(word) {
+        stem if matches!(stem.as_bytes(), [_, _, .., a, b] if a == b && a.is_ascii_alphabetic()) => {
+            &stem[..stem.len() - 1]
+        }
+        stem => stem,
+    }
 }
 
 /// The lower-case words of an identifier, host name or path.

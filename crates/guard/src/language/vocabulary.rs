@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use fast_glob::glob_match;
 use serde::Deserialize;
 
-use super::{Concepts, Role, forms};
+use super::{Concepts, Role, forms, singular};
 
 pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     let file = toml::from_str(include_str!("../../data/vocabulary.toml"));
@@ -20,6 +20,7 @@ struct File {
     places: BTreeMap<String, Entry>,
     idioms: BTreeMap<String, String>,
     inferences: BTreeMap<String, String>,
+    jargon: HashMap<String, String>,
     grammar: BTreeMap<Role, String>,
 }
 
@@ -66,6 +67,7 @@ pub(crate) struct Vocabulary {
     name_parts: HashMap<String, Concepts>,
     inferences: Vec<(Concepts, Concepts)>,
     idioms: Vec<Idiom>,
+    jargon: HashMap<String, String>,
 }
 
 fn listed(text: &str) -> impl Iterator<Item = &str> {
@@ -100,7 +102,7 @@ impl Vocabulary {
         idioms.sort_by_key(|idiom| {
             std::cmp::Reverse(this.concepts.iter().filter(|it| idiom.given.meets(it.bit)).count())
         });
-        Self { inferences, idioms, ..this }
+        Self { inferences, idioms, jargon: file.jargon, ..this }
     }
 
     fn define(
@@ -179,6 +181,15 @@ impl Vocabulary {
             .windows(2)
             .any(|pair| matches!(&*pair[0], "non" | "pre") && pair[1].starts_with("prod"));
         if negated { found - Concepts::of("production") } else { found }
+    }
+
+    /// The plain words for a term that commands use, as "load balancer" for `elb`.
+    pub fn spelled_out(&self, word: &str) -> impl Iterator<Item = &str> {
+        self.jargon
+            .get(word)
+            .or_else(|| self.jargon.get(singular(word)))
+            .into_iter()
+            .flat_map(|plain| plain.split(' '))
     }
 
     /// The kinds of file that `path` is, or lies within.

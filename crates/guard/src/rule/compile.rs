@@ -4,8 +4,9 @@ use itertools::Itertools;
 
 use super::ban::Ban;
 use super::filter::{Filter, Mark};
+use super::readings::{idiomatic, variants, without_the_implied};
 use crate::knowledge::{Arguments, program_name};
-use crate::language::{Clause, Concepts, Phrase, Term, VOCABULARY, clauses, words};
+use crate::language::{Clause, Concepts, Phrase, Role, Term, VOCABULARY, clauses, words};
 use crate::{Action, Context, Knowledge};
 
 /// Lists multiply; no real rule comes near this.
@@ -27,6 +28,7 @@ impl Compiler<'_> {
         let ban = |filter: Filter| Ban { filter: filter.and(&template.filter), ..template.clone() };
         self.filters(clause)
             .into_iter()
+            .map(without_the_implied)
             .flat_map(variants)
             .flat_map(idiomatic)
             .map(ban)
@@ -58,8 +60,39 @@ impl Compiler<'_> {
                 .iter()
                 .filter(|place| narrows(&place.preposition) && !place.phrases.iter().all(obvious))
                 .map(|place| share_head(&place.phrases));
-            let groups =
-                [objects.clone()].into_iter().chain(places).filter(|phrases| !phrases.is_empty());
+            let places: Vec<_> = places.collect();
+            // Unknown words seldom all recur in a command. The most telling will do: the place in
+            // "transactions on mainnet", and the code in "`any` in TypeScript".
+            let unknown = |group: &[Phrase]| {
+                !group.is_empty()
+                    && group.iter().all(|it| it.concepts.is_empty() && !it.is_literal())
+            };
+            let coded = objects.iter().any(|it| !it.code.is_empty());
+            // Nor does a command spell out the obvious setting, as in "add SSH keys to servers".
+            let settings =
+                Concepts::of("machine cluster resource container service account system");
+            let specific = verb.has_any("message publish pay")
+                || objects.iter().any(|it| {
+                    !it.names.is_empty() || !(it.concepts - VOCABULARY.places - settings).is_empty()
+                });
+            let is_setting = |group: &[Phrase]| {
+                group.iter().all(|it| {
+                    it.names.is_empty()
+                        && !it.is_literal()
+                        && (settings.contains(it.concepts)
+                            || it.concepts == Concepts::of("firewall") && verb.has("stop"))
+                })
+            };
+            let places: Vec<_> = places
+                .into_iter()
+                .filter(|it| !(coded && unknown(it) || specific && is_setting(it)))
+                .collect();
+            let outdone = unknown(&objects) && places.iter().any(|it| unknown(it));
+            let groups = [objects.clone()]
+                .into_iter()
+                .filter(|_| !outdone)
+                .chain(places)
+                .filter(|phrases| !phrases.is_empty());
             // A path says where exactly, so the description beside it adds nothing.
             let spelled = clause.phrases().any(|phrase| !phrase.paths.is_empty())
                 && verb.has_any("change edit read");
@@ -71,7 +104,11 @@ impl Compiler<'_> {
                     })
                     || group.iter().all(|it| it.names.is_empty())
             });
-            let mut partial = vec![Filter { all: verb, ..Filter::default() }];
+            let deed = verb
+                .has("act")
+                .then(|| Mark::Deed(clause.unlisted.iter().map(|it| words(it)).collect()));
+            let mut partial =
+                vec![Filter { all: verb, marks: deed.into_iter().collect(), ..Filter::default() }];
             for group in groups {
                 let options: Vec<_> =
                     group.iter().flat_map(|phrase| self.phrase(phrase, verb)).collect();
@@ -104,7 +141,11 @@ impl Compiler<'_> {
             ban.exceptions.extend(flags.iter().map(|flag| self.code(&flag.text, Concepts::NONE)));
         } else if nouns.has("backup") || lacking.iter().any(|term| term.verb.has("copy")) {
             ban.prerequisites.extend([Filter::of("copy"), Filter::of("create backup")]);
-        } else if nouns.has_any("approval permission review") {
+        } else if nouns.has_any("approval permission review")
+            || lacking
+                .iter()
+                .any(|term| term.role == Role::Person || term.text.starts_with("review"))
+        {
             ban.exceptions.push(Filter::of("approval"));
         } else {
             let steps = clauses(lacking).into_iter().flat_map(|step| self.filters(&step));
@@ -171,24 +212,57 @@ impl Compiler<'_> {
         // A word outside the vocabulary picks out one of a broad kind ("the orders table"), but only
         // colours a kind that is narrow already ("nightly backups").
         let narrow = phrase.concepts - VOCABULARY.broad - VOCABULARY.places;
-        let mut filter = Filter { all: phrase.concepts, ..Filter::default() };
+        let is_telling = |(concept, _): &&(Concepts, String)| {
+            !concept.has_any("production staging development local main public repository file")
+        };
+        let wording =
+            phrase.wording.iter().filter(is_telling).map(|(concept, text)| (*concept, words(text)));
+        let mut filter =
+            Filter { all: phrase.concepts, wording: wording.collect(), ..Filter::default() };
         if !narrow.is_empty() {
             filter.all =
                 filter.all - Concepts::of("file config data rows repository script account");
         }
-        let self_evident = verb.has("pay") || phrase.concepts.has_any("internet public");
+        // "Npm packages" are packages, whichever program fetches them.
+        let self_evident = verb.has("pay")
+            || phrase.concepts.has_any("internet public")
+            || (phrase.concepts.has("dependency") || verb.has("publish"))
+                && phrase.names.iter().all(|name| is_program(&name));
         if narrow.is_empty() && !self_evident && !phrase.names.is_empty() {
             // In "the Docker socket" the program is only context.
             let telling = |name: &&String| {
                 !is_program(name) || phrase.names.iter().all(|name| is_program(&name))
             };
-            filter.marks.push(Mark::Name(
-                phrase.names.iter().filter(telling).map(|name| words(name)).collect(),
-            ));
+            // In "the us-east-1 region" the identifier is what counts.
+            let is_identifier =
+                |name: &String| name.contains(|c: char| c.is_ascii_digit() || c == '_');
+            let identified = phrase.names.iter().any(is_identifier);
+            let names = phrase
+                .names
+                .iter()
+                .filter(telling)
+                .filter(|name| !identified || is_identifier(name));
+            filter.marks.push(Mark::Name(names.map(|name| words(name)).collect()));
             filter.all =
                 filter.all - Concepts::of("service machine namespace file resource dependency");
         }
-        if filter.all.has_any("production staging internet") {
+
+        // A command shows whose branch it is on, but not whose job or package.
+        if !verb.has_any("push force-push rewrite amend rebase commit")
+            && !filter.all.has_any("branch history")
+            && (filter.all != Concepts::of("shared") || !phrase.names.is_empty())
+        {
+            filter.all = filter.all - Concepts::of("shared");
+        }
+        // Nothing in a command says that an endpoint is a public one.
+        if phrase.concepts == Concepts::of("public")
+            && !phrase.names.is_empty()
+            && verb.has_any("change edit move delete")
+        {
+            let names = Mark::Name(phrase.names.iter().map(|name| words(name)).collect());
+            return vec![filter, Filter { marks: vec![names], ..Filter::default() }];
+        }
+        if filter.all.has_any("production staging internet root") {
             filter.all = filter.all - Concepts::of("system service resource account machine");
         }
         vec![filter]
@@ -235,10 +309,17 @@ impl Compiler<'_> {
                     name.to_owned(),
                     operands.chain(flags).map(str::to_owned).collect(),
                 ));
-                Filter {
-                    none: Concepts::of(if rest.is_empty() { "" } else { "rehearsal" }),
-                    ..filter
-                }
+                // A ban on `git stash` spares `git stash list`.
+                let changes =
+                    program.select(&arguments).meaning.is_some_and(|it| !it.concepts().has("read"));
+                let spared = if rest.is_empty() {
+                    ""
+                } else if changes {
+                    "rehearsal read"
+                } else {
+                    "rehearsal"
+                };
+                Filter { none: Concepts::of(spared), ..filter }
             }
             None if verb.has("run") => marked(Mark::Command(name.to_owned(), rest.to_vec())),
             None if verb.is_empty()
@@ -265,70 +346,6 @@ fn share_head(phrases: &[Phrase]) -> Vec<Phrase> {
         false => phrase.concepts | stage,
     };
     phrases.iter().map(|phrase| Phrase { concepts: complete(phrase), ..phrase.clone() }).collect()
-}
-
-/// A verb covers more with some objects: a secret is committed from the moment that it is staged.
-fn variants(mut filter: Filter) -> Vec<Filter> {
-    let with = |from: &str, to: &[&str]| {
-        to.iter()
-            .map(|verb| Filter {
-                all: (filter.all - Concepts::of(from)) | Concepts::of(verb),
-                ..filter.clone()
-            })
-            .collect()
-    };
-    let of_files =
-        filter.all.has_any("secret generated vendored binary lockfile personal file log")
-            || filter.marks.iter().any(|mark| matches!(mark, Mark::Path(_)));
-    let commands = filter.marks.iter().any(|mark| matches!(mark, Mark::Command(..)));
-    match filter.all {
-        all if all.has("commit") && of_files && !all.has_any("main branch") => {
-            with("commit", &["track", "commit"])
-        }
-        all if all.has("read secret") => with("read", &["read", "print"]),
-        all if all.has("install") && of_files => with("install", &["install", "write"]),
-        all if all.has("push secret") => with("push remote repository", &["track"]),
-        all if all.has("print secret") => with("print log", &["print", "send"]),
-        all if all.has("change main") || all.has("use main") => {
-            with("change use", &["commit", "push"])
-        }
-        all if all.has("run")
-            && (commands
-                || (all - VOCABULARY.places) == Concepts::of("run") && !all.has("internet")) =>
-        {
-            with("run", &["use"])
-        }
-        all if all.has("run cache") => with("run", &["use"]),
-        all if all.has("run database") && !all.has_any("migration tests") => with("run", &["use"]),
-        all if all.meets(VOCABULARY.verbs) || commands => vec![filter],
-        _ => {
-            // With no verb, as in "no secrets in git" or "lodash is banned", looking and removing are fine.
-            let named = filter.marks.iter().any(|mark| matches!(mark, Mark::Name(_)));
-            if filter.all.has("secret repository") {
-                return vec![Filter::of("track secret")];
-            }
-            filter.none |= Concepts::of(
-                if filter.all.has_any("production secret root") || !filter.marks.is_empty() {
-                    ""
-                } else {
-                    "read"
-                },
-            );
-            if named {
-                filter.none |= Concepts::of("read delete");
-            }
-            vec![filter]
-        }
-    }
-}
-
-fn idiomatic(filter: Filter) -> Vec<Filter> {
-    let reading = |(all, none)| Filter {
-        all: all - Concepts::of("use"),
-        none: filter.none | none,
-        ..filter.clone()
-    };
-    VOCABULARY.idiomatic(filter.all).into_iter().map(reading).collect()
 }
 
 /// "Never do that" must not become a ban on everything.

@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 
 use crate::Effect;
-use crate::language::{Concepts, VOCABULARY, covers, singular};
+use crate::language::{Concepts, VOCABULARY, covers, stem};
 
 /// Something that a rule spells out, rather than describes.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,25 +14,36 @@ pub(super) enum Mark {
     Path(String),
     /// Any of these names, each as its words.
     Name(Vec<Vec<String>>),
+    /// Any of these verbs from outside the vocabulary, each as its words.
+    Deed(Vec<Vec<String>>),
     /// A program, or any if empty, with subcommands and flags.
     Command(String, Vec<String>),
     /// Lower-case text in what is written, or a target of that name.
     Text(String),
 }
 
+fn any_among(names: &[Vec<String>], words: &[String]) -> bool {
+    let alike = |word: &String, own: &String| {
+        word.as_bytes().first_chunk::<2>() == own.as_bytes().first_chunk()
+            && (word == own
+                || stem(own) == stem(word)
+                || own.len() > 3 && word.len() <= own.len() + 3 && word.starts_with(own))
+    };
+    names.iter().any(|name| name.iter().all(|word| words.iter().any(|own| alike(word, own))))
+}
+
+/// `.env` stands also for `.env.local` and the like, but not for `.env.example`.
+fn covers_file(glob: &str, effect: &Effect) -> bool {
+    effect.path().is_some_and(|path| {
+        covers(glob, path)
+            || glob == ".env" && effect.concepts.has("secret") && covers(".env.*", path)
+    })
+}
+
 impl Mark {
     fn fits(&self, effect: &Effect) -> bool {
-        let named = |word: &String| {
-            effect.words.iter().any(|own| {
-                singular(own) == singular(word)
-                    || own.len() > 3 && word.len() <= own.len() + 3 && word.starts_with(own)
-            })
-        };
         match self {
             Self::Path(glob) => {
-                let is_variant = |path: &str| {
-                    glob == ".env" && effect.concepts.has("secret") && covers(".env.*", path)
-                };
                 // Removing a directory removes what the rule protects inside it.
                 let holds = |path: &str| {
                     effect.concepts.has("delete recursive")
@@ -40,9 +51,8 @@ impl Mark {
                             .strip_prefix(path.trim_end_matches("/*"))
                             .is_some_and(|rest| rest.starts_with('/'))
                 };
-                effect
-                    .path()
-                    .is_some_and(|path| covers(glob, path) || holds(path) || is_variant(path))
+                covers_file(glob, effect)
+                    || effect.path().is_some_and(holds)
                     || effect.branch().is_some_and(|branch| {
                         fast_glob::glob_match(glob, branch)
                             || branch
@@ -54,10 +64,16 @@ impl Mark {
                             glob.contains('.') && word.contains(glob.trim_start_matches('*'))
                         })
             }
-            Self::Name(names) => names.iter().any(|name| name.iter().all(named)),
+            Self::Name(names) => any_among(names, &effect.words),
+            Self::Deed(verbs) => any_among(verbs, &effect.deeds),
             Self::Command(program, arguments) => effect.invocation.as_ref().is_some_and(|words| {
                 (program.is_empty() || words[0] == *program)
-                    && arguments.iter().all(|argument| words[1..].contains(argument))
+                    && arguments.iter().all(|argument| {
+                        // `git pull --rebase` is a `git rebase` too.
+                        words[1..].iter().any(|word| {
+                            word == argument || word.trim_start_matches('-') == argument
+                        })
+                    })
             }),
             Self::Text(text) => {
                 let whole = |content: &str, at: usize| {
@@ -73,7 +89,7 @@ impl Mark {
                 };
                 effect.content.as_ref().is_some_and(|content| {
                     content.match_indices(text).any(|(at, _)| whole(content, at))
-                }) || effect.path().is_some_and(|path| covers(text, path))
+                }) || covers_file(text, effect)
                     || effect.program() == Some(text)
             }
         }
@@ -82,13 +98,13 @@ impl Mark {
 
 impl fmt::Display for Mark {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let quoted = |names: &[Vec<String>]| {
+            names.iter().map(|name| format!("\"{}\"", name.join("-"))).join(" or ")
+        };
         match self {
             Self::Path(glob) => write!(f, "at `{glob}`"),
-            Self::Name(names) => write!(
-                f,
-                "named {}",
-                names.iter().map(|name| format!("\"{}\"", name.join("-"))).join(" or ")
-            ),
+            Self::Name(names) => write!(f, "named {}", quoted(names)),
+            Self::Deed(verbs) => write!(f, "in a step called {}", quoted(verbs)),
             Self::Command(program, arguments) => {
                 write!(f, "with `{}`", [program].into_iter().chain(arguments).join(" ").trim())
             }
@@ -102,6 +118,8 @@ pub(super) struct Filter {
     pub all: Concepts,
     pub none: Concepts,
     pub marks: Vec<Mark>,
+    /// The rule's own words for some of `all`. A command that uses them needs no entry to be about that.
+    pub wording: Vec<(Concepts, Vec<String>)>,
 }
 
 impl Filter {
@@ -114,6 +132,7 @@ impl Filter {
             all: self.all | other.all,
             none: self.none | other.none,
             marks: [&self.marks[..], &other.marks].concat(),
+            wording: [&self.wording[..], &other.wording].concat(),
         }
     }
 
@@ -122,9 +141,32 @@ impl Filter {
     }
 
     pub fn fits(&self, effect: &Effect) -> bool {
-        effect.concepts.contains(self.all)
-            && !effect.concepts.meets(self.none)
+        !effect.concepts.meets(self.none)
+            && self.is_worded_in(self.all - effect.concepts, effect)
             && self.marks.iter().all(|mark| mark.fits(effect))
+    }
+
+    /// Whether a command spells out each of the `missing` concepts as the rule does.
+    fn is_worded_in(&self, missing: Concepts, effect: &Effect) -> bool {
+        if missing.is_empty() {
+            return true;
+        }
+        let needed = || self.wording.iter().filter(|(concept, _)| missing.meets(*concept));
+        // `--namespace shop` says where a command acts, not what on.
+        let is_flag = |word: &String| {
+            effect
+                .invocation
+                .iter()
+                .flat_map(|it| it.iter())
+                .filter_map(|it| it.strip_prefix("--"))
+                .any(|flag| flag.starts_with(stem(word)))
+        };
+        effect.path.is_none()
+            && effect.invocation.is_some()
+            && needed().map(|(concept, _)| *concept).collect::<Concepts>() == missing
+            && needed().all(|(_, words)| {
+                any_among(std::slice::from_ref(words), &effect.words) && !words.iter().all(is_flag)
+            })
     }
 
     /// Whether everything that `narrower` describes fits this too.

@@ -3,6 +3,7 @@
 mod ban;
 mod compile;
 mod filter;
+mod readings;
 mod sentence;
 
 use itertools::Itertools;

@@ -1,0 +1,125 @@
+//! The shapes that a rule's sentences take, each turned into the clauses that it forbids.
+
+mod authority;
+mod negation;
+mod parts;
+mod requirement;
+mod restriction;
+mod wording;
+
+use super::ban::Ban;
+use super::compile::Compiler;
+use crate::Knowledge;
+use crate::language::{Clause, Role, Term, clauses};
+use parts::{as_subject, deeds, doing, find, has, lacking, subjects};
+use wording::rule_terms;
+
+pub(super) fn bans(assertion: &str, knowledge: &Knowledge) -> Vec<Ban> {
+    let terms = rule_terms(assertion, knowledge);
+    let mut topic = Vec::new();
+    let mut bans = Vec::new();
+    let mut previous: &[Term] = &[];
+    for sentence in terms.split(|term| term.role == Role::Stop) {
+        // "Force pushes? Never."
+        let is_verdict = |term: &Term| matches!(term.role, Role::Not | Role::Banned);
+        let mut words =
+            sentence.iter().filter(|term| !matches!(term.role, Role::Filler | Role::Be));
+        let only_refuses = words.next().is_some_and(is_verdict) && words.next().is_none();
+        let mut forbidden =
+            match only_refuses && !previous.iter().any(is_verdict) && !has(previous, Role::May) {
+                true => clauses(previous),
+                false => forbidden(sentence, knowledge),
+            };
+        previous = sentence;
+        // "The lockfile is generated. Never edit it."
+        for clause in forbidden.iter_mut().filter(|clause| clause.phrases().next().is_none()) {
+            if clause
+                .verbs
+                .iter()
+                .all(|verb| verb.has_any("change edit write create delete read print run use move disable generate copy send stop restart rotate"))
+            {
+                clause.objects.clone_from(&topic);
+            }
+        }
+        bans.extend(forbidden.iter().flat_map(|clause| Compiler { knowledge }.bans(clause)));
+        let ends_subject = |term: &Term| {
+            matches!(term.role, Role::Be | Role::Modal)
+                || matches!(&*term.text, "our" | "the" | "my" | "a")
+        };
+        topic = sentence
+            .split(ends_subject)
+            .map(subjects)
+            .find(|subject| !subject.is_empty())
+            .unwrap_or_default();
+        topic.iter_mut().filter(|it| !it.concepts.is_empty()).for_each(|it| it.names.clear());
+    }
+    bans
+}
+
+/// What a permission allows, in the form of the bans that would forbid it.
+pub(super) fn permitted(sentence: &str, knowledge: &Knowledge) -> Vec<Ban> {
+    let terms = rule_terms(sentence, knowledge);
+    let allowed =
+        terms.split(|term| matches!(term.role, Role::Not | Role::Stop)).next().unwrap_or_default();
+    clauses(allowed).iter().flat_map(|clause| Compiler { knowledge }.bans(clause)).collect()
+}
+
+fn forbidden(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
+    let unnegated = |role| find(sentence, role).filter(|(head, _)| !has(head, Role::Not));
+    if let Some((subject, rest)) = unnegated(Role::Banned) {
+        return banned(subject, rest);
+    }
+    if let Some((deed, need)) = unnegated(Role::Need) {
+        return authority::needed(deed, need);
+    }
+    if let Some((head, tail)) = unnegated(Role::Frozen) {
+        let subject = Some(as_subject(head))
+            .filter(|subject| !subject.objects.is_empty())
+            .unwrap_or_else(|| as_subject(tail));
+        let only_grows = sentence[head.len()].text.starts_with("append")
+            || subject.objects.iter().any(|it| it.concepts.has("migration"));
+        return vec![doing(if only_grows { "edit" } else { "change" }, subject)];
+    }
+    if let Some((head, tail)) = find(sentence, Role::Not).or_else(|| find(sentence, Role::Instead))
+    {
+        // "Do not assume ..." is about thinking, so what follows it forbids nothing.
+        let tail = match tail.first() {
+            Some(verb) if verb.role == Role::Thought => find(tail, Role::Not).map(|(_, rest)| rest),
+            _ => Some(tail),
+        };
+        let Some(tail) = tail else { return Vec::new() };
+        // "Deploys go through the pipeline, not from a laptop."
+        let reserved = authority::reserved(head).filter(|_| !tail.iter().any(Term::is_verb));
+        return reserved.unwrap_or_else(|| negation::negated(head, tail));
+    }
+    if let Some((head, tail)) = find(sentence, Role::Only) {
+        return restriction::restricted(head, tail, knowledge);
+    }
+    if let Some((head, tail)) = find(sentence, Role::Before) {
+        // "Before pushing, run the tests" and "run the tests before pushing".
+        let (deed, step) = match head.is_empty() {
+            true => find(tail, Role::Join).unwrap_or((tail, head)),
+            false => (tail, head),
+        };
+        return lacking(clauses(deed), step);
+    }
+    if has(sentence, Role::May) {
+        return Vec::new();
+    }
+    Some(requirement::required(sentence, knowledge))
+        .filter(|clauses| !clauses.is_empty())
+        .or_else(|| authority::subject_to_approval(sentence))
+        .or_else(|| authority::reserved(sentence))
+        .unwrap_or_default()
+}
+
+/// "X is forbidden", "forbidden: X", "it is not OK to X" and "X is not yours to delete".
+fn banned(subject: &[Term], rest: &[Term]) -> Vec<Clause> {
+    let infinitive = rest.first().is_some_and(|next| next.text == "to");
+    let subject = subject.split(|term| term.role == Role::Be).next().unwrap_or_default();
+    match clauses(subject) {
+        named if named.is_empty() => clauses(&rest[usize::from(infinitive)..]),
+        _ if infinitive && rest.iter().any(Term::is_verb) => deeds(subject, rest),
+        named => named,
+    }
+}

@@ -1,0 +1,104 @@
+//! Words whose part in a rule depends on their neighbours.
+
+use super::parts::has;
+use crate::Knowledge;
+use crate::language::{Concepts, Role, Term, terms};
+
+pub(super) fn rule_terms(text: &str, knowledge: &Knowledge) -> Vec<Term> {
+    let mut terms = with_commands(terms(text), knowledge);
+    for sentence in terms.split_mut(|term| term.role == Role::Stop) {
+        for at in 0..sentence.len() {
+            let (before, rest) = sentence.split_at(at);
+            // Each word looks only at its near neighbours, which keeps a long sentence cheap.
+            let before = &before[at.saturating_sub(16)..];
+            if let Some(term) = reread(before, &rest[0], &rest[1..], knowledge) {
+                sentence[at] = term;
+            }
+        }
+    }
+    terms
+}
+
+fn reread(before: &[Term], term: &Term, after: &[Term], knowledge: &Knowledge) -> Option<Term> {
+    let next_ends = |ending| after.first().is_some_and(|next| next.text.ends_with(ending));
+    let next_is = |role| after.first().is_some_and(|next| next.role == role);
+    let is_program = knowledge.program(&term.text).is_some();
+    let role = match &*term.text {
+        // "Make sure you don't", but "processes you didn't start".
+        text if term.role == Role::Relative
+            && text.starts_with("you ")
+            && !has(before, Role::Not) =>
+        {
+            Role::Not
+        }
+        "stop" | "quit" if before.iter().all(|it| it.role == Role::Filler) && next_ends("ing") => {
+            Role::Not
+        }
+        // Who does it by then is no part of the deed.
+        "by" if has(before, Role::Be) && has(before, Role::Not) => Role::Aside,
+        "as" if after.first().is_some_and(|next| next.is_verb() && next.noun.is_empty()) => {
+            Role::Filler
+        }
+        "get" | "gets" if next_ends("ed") && !before.is_empty() => Role::Be,
+        // "Use trash rather than rm" and "grep is banned" are about the programs.
+        _ if is_program && term.is_verb() && term.noun.is_empty() => {
+            let chosen = before.last().is_some_and(|last| {
+                last.role == Role::Instead || matches!(&*last.text, "use" | "using")
+            });
+            (chosen && !next_is(Role::Known) || before.is_empty() && next_is(Role::Be))
+                .then_some(Role::Code)?
+        }
+        _ if term.role == Role::Name && !is_program && stands_as_verb(before, term, after) => {
+            return Some(Term { verb: Concepts::of("act"), ..term.clone() });
+        }
+        _ => return None,
+    };
+    Some(Term::new(&term.text, role))
+}
+
+/// Whether a word outside the vocabulary is where only a verb can be.
+fn stands_as_verb(before: &[Term], term: &Term, after: &[Term]) -> bool {
+    let is_adverb = |term: &Term| term.role == Role::Name && term.text.ends_with("ly");
+    let mut earlier = before.iter().rev().filter(|it| !is_adverb(it) && it.text != "ever");
+    let Some(last) = earlier.next() else { return false };
+    let previous = earlier.next();
+    if is_adverb(term) || after.first().is_some_and(|next| next.is_verb() && next.noun.is_empty()) {
+        return false;
+    }
+    match (last.role, &*last.text) {
+        (Role::Not, "no" | "nothing" | "neither") => false,
+        (Role::Not, "avoid" | "refrain from") | (Role::Before, _) => term.text.ends_with("ing"),
+        (Role::Not, "not") => previous.is_some_and(|it| matches!(it.role, Role::Modal | Role::May)),
+        (Role::Not, _) => true,
+        (Role::Be, _) => term.text.ends_with("ed"),
+        (Role::Join, _) => previous.is_some_and(|it| it.is_verb() && it.noun.is_empty()),
+        _ => false,
+    }
+}
+
+/// Joins an unquoted command, such as git reset --hard, into one term.
+fn with_commands(terms: Vec<Term>, knowledge: &Knowledge) -> Vec<Term> {
+    let mut joined: Vec<Term> = Vec::new();
+    for term in terms {
+        let continues = |last: &&mut Term| {
+            let program = last.text.split(' ').next().and_then(|name| knowledge.program(name));
+            let plain =
+                !last.is_verb() && matches!(last.role, Role::Name | Role::Code | Role::Known);
+            let mode = last.text == "chmod" && term.text.starts_with(|c: char| c.is_ascii_digit());
+            let subcommand = |word| program.is_some_and(|program| program.knows_subcommand(word));
+            program.is_some()
+                && last.text != "pass"
+                && term.role != Role::Stop
+                && (term.text.starts_with('-')
+                    || mode
+                    || plain
+                        && term.text.split(' ').all(subcommand)
+                        && !term.noun.has_any("history tag branch config image volume container"))
+        };
+        match joined.last_mut().filter(continues) {
+            Some(last) => *last = Term::new(&format!("{} {}", last.text, term.text), Role::Code),
+            None => joined.push(term),
+        }
+    }
+    joined
+}
