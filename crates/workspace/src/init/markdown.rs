@@ -47,7 +47,9 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn parse(text: &'a str) -> Self {
         let own = own_block(text).unwrap_or_default();
-        let mut blocks = blocks(text).peekable();
+        // A no-break space, as pasted text has after `##`, counts as a space. Offsets are kept.
+        let spaced = text.replace('\u{a0}', "  ");
+        let mut blocks = blocks(&spaced).peekable();
         let mut in_example = false;
         let mut lines = Vec::new();
         for (index, (start, text)) in split_lines(text).enumerate() {

@@ -59,7 +59,8 @@ fn each_shape_of_load_order_is_followed() {
 
 #[test]
 fn files_as_people_save_them_give_the_clean_result() {
-    let saves: [fn(&str) -> Vec<u8>; 6] = [
+    let saves: [fn(&str) -> Vec<u8>; 7] = [
+        |text| text.replace(' ', "\u{a0}").into(),
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| text.replace('\n', "\r").into(),
