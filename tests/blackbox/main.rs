@@ -17,6 +17,8 @@ mod durability;
 mod erasure;
 mod handoffs;
 mod http;
+mod init;
+mod init_watcher;
 mod leases;
 mod log;
 mod mcp;

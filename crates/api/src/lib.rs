@@ -27,6 +27,7 @@ pub mod erasure;
 pub mod event;
 pub mod experience;
 pub mod handoff;
+pub mod init;
 pub mod lease;
 pub mod memory;
 pub mod proof;
@@ -61,6 +62,7 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         review::OPERATIONS,
         agent::OPERATIONS,
         workspace::OPERATIONS,
+        init::OPERATIONS,
         proof::OPERATIONS,
         erasure::OPERATIONS,
         daemon::OPERATIONS,

@@ -44,6 +44,8 @@ pub const APPROVED_ACTION: Limit = Limit {
     bytes: 256 * KIB,
     remedy: "Ask for a smaller step, which a person can read.",
 };
+pub const INSTRUCTION_FILE: Limit =
+    Limit { name: "file of instructions", bytes: 2 * MIB, remedy: "Split it into several files." };
 pub const NOTE: Limit = Limit { name: "note", bytes: 64 * KIB, remedy: "Shorten it." };
 pub const LEASE_NOTE: Limit =
     Limit { name: "note on a lease", bytes: KIB, remedy: "Say it in a sentence." };

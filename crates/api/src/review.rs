@@ -25,6 +25,7 @@ operations! {
 #[serde(rename_all = "snake_case")]
 pub enum ReviewKind {
     Approval,
+    Quarantine,
     Fork,
     Proposal,
     Contradiction,

@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Access::Person;
+use crate::init::WatchedFolder;
 
 operations! {
-    /// List the known projects.
+    /// List the known projects, and the watched folders with their status.
     workspace_list(ListWorkspaces) -> WorkspaceList, Person;
     /// Make this workspace and another one, or part them again.
     workspace_link(LinkWorkspaces) -> WorkspaceList, Person, writes(), in_workspace();
@@ -28,6 +29,7 @@ pub struct LinkWorkspaces {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct WorkspaceList {
     pub workspaces: Vec<Workspace>,
+    pub watched: Vec<WatchedFolder>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -1,7 +1,7 @@
 //! What every command shares: who is calling, how to reach the daemon, and how to print.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use baton_api::wire::{Identity, Origin};
@@ -13,7 +13,7 @@ use crate::shell;
 
 pub type Outcome = Result<ExitCode>;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Options {
     /// Print JSON
@@ -39,6 +39,11 @@ impl Console {
     /// What `--workspace` names.
     pub fn workspace(&self) -> Option<&str> {
         self.options.workspace.as_deref()
+    }
+
+    /// The same console, acting in this folder.
+    pub fn at(&self, folder: &Path) -> Self {
+        Self::new(Options { workspace: Some(folder.display().to_string()), ..self.options.clone() })
     }
 
     /// In a coding agent's shell, a command acts as that agent.
@@ -78,6 +83,13 @@ impl Console {
         // A reader that has left, as `head` does, is no fault.
         let _ = writeln!(std::io::stdout(), "{text}");
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// Prints something ahead of the result, for a person only.
+    pub fn tell(&self, text: &str) {
+        if !self.options.json {
+            let _ = writeln!(std::io::stdout(), "{text}");
+        }
     }
 
     pub fn fail(&self, error: &Error) -> ExitCode {

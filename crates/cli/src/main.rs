@@ -56,7 +56,13 @@ enum Command {
     /// Add, list and revoke agents and their keys
     #[command(subcommand)]
     Agent(agent::Command),
-    /// List projects, and join two into one
+    /// Check a workspace's instruction and state files, and declare its status
+    Init(commands::init::Init),
+    /// Wake lightly: give the next action from STATE.md and TODO.md
+    Boot(commands::boot::Boot),
+    /// Look for planted instructions and hidden text in files
+    Scan(commands::scan::Scan),
+    /// List and watch projects, and join two into one
     #[command(subcommand)]
     Workspace(workspace::Command),
     /// Show or switch the policy that lets agents in one project continue each other's work
@@ -107,6 +113,9 @@ impl Command {
             Self::Call(command) => command.run(console),
             Self::Mcp(command) => command.run(console),
             Self::Agent(command) => command.run(console),
+            Self::Init(command) => command.run(console),
+            Self::Boot(command) => command.run(console),
+            Self::Scan(command) => command.run(console),
             Self::Workspace(command) => command.run(console),
             Self::Sharing(command) => command.run(console),
             Self::Handoff(command) => command.run(console),

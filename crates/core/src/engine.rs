@@ -54,6 +54,7 @@ pub(crate) struct Shared {
     pub environment: Environment,
     pub shown_facts: memory::Shown,
     pub salience: memory::Salience,
+    pub watching: crate::init::Watching,
     pub rulebooks: constraint::Rulebooks,
     pub stopping: AtomicBool,
 }
@@ -103,6 +104,7 @@ impl Core {
                 environment,
                 shown_facts: memory::Shown::default(),
                 salience,
+                watching: crate::init::Watching::default(),
                 rulebooks: constraint::Rulebooks::default(),
                 stopping: AtomicBool::new(false),
             }),
@@ -132,6 +134,7 @@ impl Core {
         let place = workspace::locate(&call, request.source, named)?;
         let call = call.at(place);
         agent::note_caller(&call)?;
+        crate::init::note_use(&call);
         Ok(operation(&call)?)
     }
 

@@ -33,6 +33,8 @@ pub const LEASE: Prefix = Prefix::new("pc_", "lease", "`baton lease list` gives 
 pub const CONSTRAINT: Prefix = Prefix::new("c_", "constraint", "`get_constraints` gives the ids.");
 pub const APPROVAL: Prefix =
     Prefix::new("ar_", "approval request", "Use the id that `approval_request` gave.");
+pub const WITHHELD: Prefix =
+    Prefix::new("q_", "quarantined file", "`baton review list` gives the open ones.");
 pub const KEY: Prefix = Prefix::new("key_", "key", "`baton agent key list` gives the ids.");
 
 impl Prefix {

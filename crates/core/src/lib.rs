@@ -27,6 +27,7 @@ mod constraint;
 mod erasure;
 mod event;
 mod handoff;
+mod init;
 mod lease;
 mod memory;
 mod moving_in;
@@ -48,7 +49,7 @@ pub use proof::verify_export;
 pub use router::Router;
 pub use search::{Indexer, Readiness};
 pub use secrets::Secrets;
-pub use settings::{FreshnessPolicy, Settings};
+pub use settings::{FreshnessPolicy, InitPolicy, Settings};
 
 /// What a subject adds to the whole.
 struct Subject {
@@ -75,6 +76,7 @@ static SUBJECTS: &[&Subject] = &[
     &constraint::SUBJECT,
     &approval::SUBJECT,
     &event::SUBJECT,
+    &init::SUBJECT,
     &review::SUBJECT,
     &erasure::SUBJECT,
     &proof::SUBJECT,

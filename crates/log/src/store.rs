@@ -120,7 +120,12 @@ impl Store {
         }
     }
 
-    /// Returns the number of entries as soon as it is not `seen`, or after `timeout`.
+    /// Wakes those who wait for a change, after one that made no entry.
+    pub fn signal_change(&self) {
+        self.revision.advance(1);
+    }
+
+    /// Returns the revision, which grows with each entry and signal, as soon as it is not `seen`, or after `timeout`.
     pub fn wait_for_change(&self, seen: Option<u64>, timeout: Duration) -> u64 {
         self.revision.wait(seen, timeout)
     }

@@ -4,6 +4,7 @@
 //! one. Each runs in a savepoint, and hears its outcome only once the commit is durable.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender};
 use std::time::Duration;
 
@@ -54,16 +55,22 @@ where
     }
 }
 
-/// The number of committed entries, for those who wait for it to change.
+/// Counts committed entries and signalled changes, for those who wait for either.
 #[derive(Default)]
 pub(crate) struct Revision {
+    entries: AtomicU64,
     number: Mutex<u64>,
     changed: Condvar,
 }
 
 impl Revision {
-    pub fn set(&self, number: u64) {
-        if std::mem::replace(&mut *self.number.lock(), number) != number {
+    pub fn set(&self, entries: u64) {
+        self.advance(entries.abs_diff(self.entries.swap(entries, Ordering::Relaxed)));
+    }
+
+    pub fn advance(&self, by: u64) {
+        if by > 0 {
+            *self.number.lock() += by;
             self.changed.notify_all();
         }
     }

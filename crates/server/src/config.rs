@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 
 use baton_api::lease::LeasePolicy;
 use baton_api::{Error, Home, Result};
-use baton_core::FreshnessPolicy;
+use baton_core::{FreshnessPolicy, InitPolicy};
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
@@ -13,12 +13,18 @@ pub struct Config {
     /// The loopback port. With 0, any free one.
     pub port: u16,
     pub freshness: FreshnessPolicy,
+    pub init: InitPolicy,
     pub leases: LeasePolicy,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { port: 22866, freshness: FreshnessPolicy::default(), leases: LeasePolicy::default() }
+        Self {
+            port: 22866,
+            freshness: FreshnessPolicy::default(),
+            init: InitPolicy::default(),
+            leases: LeasePolicy::default(),
+        }
     }
 }
 

@@ -20,6 +20,8 @@ use crate::socket::{self, Connections};
 use crate::{Vault, http, indexing};
 
 const TIDY_EVERY: Duration = Duration::from_secs(60 * 60);
+/// Lets the call that started the daemon be answered first.
+const WATCH_AFTER: Duration = Duration::from_millis(200);
 const LOG_FILES: usize = 7;
 
 /// What the daemon knows of itself.
@@ -62,7 +64,11 @@ impl Daemon {
             user_name: whoami::username().unwrap_or_else(|_| "person".to_owned()),
             secrets: vault.clone(),
             model_folders: indexing::model_folders(&home),
-            settings: baton_core::Settings { freshness: config.freshness, leases: config.leases },
+            settings: baton_core::Settings {
+                freshness: config.freshness,
+                init: config.init,
+                leases: config.leases,
+            },
         };
         let (started_at, connections, stop) = (Timestamp::now(), Arc::default(), Notify::new());
         let host = Arc::new(Host { home, started_at, url, warnings, vault, connections, stop });
@@ -86,6 +92,13 @@ impl Daemon {
         std::thread::spawn({
             let core = core.clone();
             move || indexing::run(&core)
+        });
+        std::thread::spawn({
+            let core = core.clone();
+            move || {
+                std::thread::sleep(WATCH_AFTER);
+                core.watch();
+            }
         });
 
         let runtime = tokio::runtime::Builder::new_current_thread()
@@ -131,7 +144,13 @@ fn operations(host: &Arc<Host>) -> Router {
                 model: search.model,
                 pending_vectors: search.pending_vectors,
                 connected_agents: host.connections.agents(),
-                warnings: host.warnings.iter().cloned().chain(model_warning).collect(),
+                warnings: host
+                    .warnings
+                    .iter()
+                    .cloned()
+                    .chain(model_warning)
+                    .chain(call.watch_warnings()?)
+                    .collect(),
             })
         }
     });

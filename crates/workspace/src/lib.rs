@@ -11,6 +11,7 @@ pub mod init;
 #[cfg(unix)]
 mod tests;
 mod tree;
+pub mod watch;
 
 pub use checkout::{Checkout, NotAProject};
 pub use commits::CommitState;

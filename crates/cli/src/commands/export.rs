@@ -37,5 +37,9 @@ impl Export {
 
 /// The daemon has another working directory.
 pub fn absolute(path: &Path) -> Result<PathBuf> {
-    std::path::absolute(path).map_err(|error| Error::file("find", path, &error))
+    let whole = std::path::absolute(path).map_err(|error| Error::file("find", path, &error))?;
+    if whole.to_str().is_none() {
+        return Err(Error::invalid(format!("The path {whole:?} is not Unicode."), "Rename it."));
+    }
+    Ok(whole)
 }

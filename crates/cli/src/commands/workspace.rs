@@ -1,11 +1,25 @@
+use std::path::PathBuf;
+
+use baton_api::init::{AddWorkspace, RemoveWorkspace, WatchedFolder};
 use baton_api::workspace::{LinkWorkspaces, ListWorkspaces, WorkspaceList};
 
+use super::export;
 use crate::console::{Console, Outcome, table};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List the projects that Baton knows
+    /// List the projects that Baton knows, and the status of the folders that it watches
     List,
+    /// Watch a project, or a folder of projects
+    Add {
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
+    /// Stop watching a folder; its files and records stay
+    Remove {
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
     /// Make this project and another one workspace
     Link {
         /// The other's path or id
@@ -20,6 +34,10 @@ impl Command {
     pub fn run(self, console: &Console) -> Outcome {
         let list = match self {
             Self::List => console.call(&ListWorkspaces {})?,
+            Self::Add { dir } => console.call(&AddWorkspace { folder: export::absolute(&dir)? })?,
+            Self::Remove { dir } => {
+                console.call(&RemoveWorkspace { folder: export::absolute(&dir)? })?
+            }
             Self::Link { other, undo } => {
                 console.call(&LinkWorkspaces { other: absolute(other), undo })?
             }
@@ -42,9 +60,22 @@ fn describe(list: &WorkspaceList) -> String {
             workspace.folders.iter().map(|folder| folder.display().to_string()).collect();
         [workspace.workspace_id.clone(), workspace.name.clone(), folders.join(", ")]
     });
-    table(
-        ["WORKSPACE", "NAME", "FOLDERS"],
-        rows,
-        "No workspaces yet. One appears when an agent works in a project.",
-    )
+    let projects = table(["WORKSPACE", "NAME", "FOLDERS"], rows, "");
+    let watched = table(["WATCHED", "STATUS", "NOTE"], list.watched.iter().map(watched_row), "");
+    match format!("{projects}\n\n{watched}").trim() {
+        "" => "No workspaces yet. One appears when an agent works in a project.".to_owned(),
+        tables => tables.to_owned(),
+    }
+}
+
+fn watched_row(watched: &WatchedFolder) -> [String; 3] {
+    let status = match watched.status {
+        Some(status) => status.to_string(),
+        None if watched.folder.is_dir() => "no instructions".to_owned(),
+        None => "missing".to_owned(),
+    };
+    let partial = watched.partial.iter().map(|why| format!("Watching is partial, because {why}."));
+    let blocker = watched.blockers.first().map(ToString::to_string);
+    let note = blocker.into_iter().chain(partial).collect::<Vec<_>>().join(" ");
+    [watched.folder.display().to_string(), status, note]
 }

@@ -46,6 +46,7 @@ const LISTED_TOKENS: usize = 800;
 /// One for each [`ReviewKind`].
 static REVIEWERS: &[&dyn Reviewer] = &[
     &approval::Requests,
+    &crate::init::Quarantine,
     &work::Forks,
     &memory::PROPOSALS,
     &memory::CONTRADICTIONS,

@@ -1,6 +1,7 @@
 //! The brief: what the next agent is told, most useful first, ending with the ids that it needs to continue.
 
 use baton_api::ago;
+use baton_api::init::InitProblem;
 use baton_api::work::{Decision, Mark, Notes, Status, WorkSummary};
 use baton_log::Id;
 use baton_recall::tokens::estimate;
@@ -86,6 +87,17 @@ pub fn without_work(reason: &str, handoffs: &[String], budget: usize) -> String 
         return reason.to_owned();
     }
     layout::fit(&mut [waiting(handoffs)], budget).0.trim_end().to_owned()
+}
+
+/// What leads the brief of a blocked workspace, in at most a third of the budget.
+pub fn blocked(blockers: &[InitProblem], budget: usize) -> String {
+    if blockers.is_empty() {
+        return String::new();
+    }
+    let title =
+        if budget < ROOMY { "BLOCKED" } else { "This workspace is BLOCKED (see workspace_init)" };
+    let section = Section::own(title, Warning, blockers.iter().map(ToString::to_string));
+    layout::fit(&mut [section], budget / 3).0
 }
 
 fn waiting(handoffs: &[String]) -> Section {

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use baton_api::Error;
 use baton_api::work::{Brief, Resume};
 use baton_log::Id;
+use baton_recall::tokens::estimate;
 use itertools::Itertools;
 
 use super::brief::{self, Material};
@@ -13,7 +14,7 @@ use super::survey::{self, Item};
 use super::{evidence, list, marks};
 use crate::boundary::Gate;
 use crate::memory::bearing;
-use crate::{Call, Result, handoff, ids, workspace};
+use crate::{Call, Result, handoff, ids, init, workspace};
 
 const DEFAULT_BUDGET: usize = 1000;
 /// Below this, not even the ids and a few words fit.
@@ -31,9 +32,11 @@ pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
         )
         .into());
     }
+    let blocked = brief::blocked(&init::blockers(call), budget);
+    let budget = budget.saturating_sub(estimate(&blocked));
     let handoffs = call.read(|db| handoff::waiting(db, call))?;
     let Some(mut material) = call.read_across(|gate| gather(gate, &input))? else {
-        let brief = brief::without_work(nothing(call, &input), &handoffs, budget);
+        let brief = blocked + &brief::without_work(nothing(call, &input), &handoffs, budget);
         return Ok(Brief { brief, work_id: None, heads: Vec::new() });
     };
     material.handoffs = handoffs;
@@ -49,7 +52,7 @@ pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
     let (brief, shown) = brief::write(&material, call.now, budget);
     marks::shown(call, work, shown);
     Ok(Brief {
-        brief,
+        brief: blocked + &brief,
         work_id: Some(ids::WORK.show(work)),
         heads: ids::CHECKPOINT.show_all(&material.head_ids),
     })

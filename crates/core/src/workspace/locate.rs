@@ -1,6 +1,6 @@
 //! Which workspace a call is in: its `workspace` argument, else `--workspace`, else the working directory.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use baton_api::{Access, Error};
 use baton_log::Id;
@@ -23,13 +23,21 @@ pub struct Place {
     pub members: Vec<Id>,
     /// The tree to check claims against, if the project is on this machine.
     pub checkout: Option<Checkout>,
+    /// The folder that was named, at or below the checkout's root.
+    pub folder: Option<PathBuf>,
     /// The workspaces that a local agent was started in, where the default sharing policy holds for it.
     pub started_in: Vec<Id>,
 }
 
 impl Place {
     pub fn global() -> Self {
-        Self { id: Id::NONE, members: vec![Id::NONE], checkout: None, started_in: Vec::new() }
+        Self {
+            id: Id::NONE,
+            members: vec![Id::NONE],
+            checkout: None,
+            folder: None,
+            started_in: Vec::new(),
+        }
     }
 
     /// What a reply says when its write landed in no project.
@@ -129,7 +137,8 @@ fn by_id(call: &Call, id: Id) -> Result<Place> {
         let is_there =
             |folder: &Path| Checkout::find(folder, &call.shared.environment.user_home).ok();
         let checkout = super::folders(db, &members)?.iter().find_map(|folder| is_there(folder));
-        Ok(Place { id, members, checkout, started_in: Vec::new() })
+        let folder = checkout.as_ref().map(|checkout| checkout.root.clone());
+        Ok(Place { id, members, checkout, folder, started_in: Vec::new() })
     })
 }
 
@@ -155,6 +164,7 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         id: id.unwrap_or(Id::NONE),
         members,
         checkout: Some(checkout),
+        folder: folder.canonicalize().ok(),
         started_in: Vec::new(),
     }))
 }

@@ -4,7 +4,7 @@ mod joins;
 mod locate;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use baton_api::Error;
 use baton_api::workspace::{LinkWorkspaces, ListWorkspaces, Workspace, WorkspaceList};
@@ -102,7 +102,15 @@ fn folders(db: &Connection, members: &[Id]) -> Result<Vec<PathBuf>> {
     Ok(db.column::<String>(sql, [IdList(members)])?.into_iter().map(PathBuf::from).collect())
 }
 
-fn list(db: &Connection) -> Result<WorkspaceList> {
+/// The workspace of the nearest known folder at or above this one, else [`Id::NONE`].
+pub fn holding(db: &Connection, folder: &Path) -> Result<Id> {
+    let sql = "SELECT workspace FROM folders WHERE folder = ?";
+    let mut known =
+        folder.ancestors().filter_map(|one| db.value(sql, [one.to_string_lossy()]).transpose());
+    known.next().unwrap_or(Ok(Id::NONE))
+}
+
+pub fn list(db: &Connection) -> Result<WorkspaceList> {
     let joins = Joins::load(db)?;
     let mut workspaces = Vec::new();
     for id in db.column("SELECT DISTINCT subject FROM view_workspaces", [])? {
@@ -118,7 +126,7 @@ fn list(db: &Connection) -> Result<WorkspaceList> {
         }
     }
     workspaces.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(WorkspaceList { workspaces })
+    Ok(WorkspaceList { workspaces, watched: crate::init::watched(db)? })
 }
 
 fn link(call: &Call, input: LinkWorkspaces) -> Result<WorkspaceList> {

@@ -1,0 +1,39 @@
+use std::path::PathBuf;
+
+use baton_api::printable;
+use baton_workspace::init::{self, Wake};
+use jiff::Timestamp;
+
+use super::init::{listed, workspace_folder};
+use crate::console::{Console, Outcome};
+
+#[derive(clap::Args)]
+pub struct Boot {
+    /// The workspace's folder [default: the working directory]
+    dir: Option<PathBuf>,
+    /// Do not note the wake in CONTEXT.md
+    #[arg(long)]
+    check: bool,
+}
+
+impl Boot {
+    pub fn run(self, console: &Console) -> Outcome {
+        let folder = workspace_folder(console, self.dir)?;
+        console.show(&init::boot(&folder, Timestamp::now(), !self.check), describe)
+    }
+}
+
+fn describe(wake: &Wake) -> String {
+    let fields = [
+        ("Status", &wake.status),
+        ("Objective", &wake.objective),
+        ("Next action", &wake.next_action),
+    ];
+    let lines = (fields.into_iter())
+        .filter_map(|(label, text)| Some(format!("{label}: {}", text.as_ref()?)))
+        .chain([format!("Open tasks: {}", wake.open_tasks)])
+        .chain(wake.doubts.iter().map(|doubt| format!("Doubt: {doubt}")))
+        .chain(listed("Written", &wake.written))
+        .chain(wake.needs_init.then(|| "Run `baton init` before going on.".to_owned()));
+    lines.map(|line| printable(&line)).collect::<Vec<_>>().join("\n")
+}

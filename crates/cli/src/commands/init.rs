@@ -1,0 +1,111 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use baton_api::init::{InitReport, InitStatus, InitWorkspace};
+use baton_api::{Error, Home, Result, printable};
+use baton_workspace::Checkout;
+use baton_workspace::init::adopt::{self, Plan};
+use serde_json::{Value, json};
+
+use super::export::absolute;
+use crate::console::{Console, Outcome};
+
+#[derive(clap::Args)]
+pub struct Init {
+    /// The workspace's folder [default: the working directory]
+    dir: Option<PathBuf>,
+    /// Write no file
+    #[arg(long)]
+    check: bool,
+    /// First create the files that are missing; with --check, only show the plan
+    #[arg(long)]
+    adopt: bool,
+    /// Fill a placeholder in the files that are created
+    #[arg(long, requires = "adopt", value_name = "NAME=value", value_parser = assignment)]
+    set: Vec<(String, String)>,
+}
+
+impl Init {
+    pub fn run(self, console: &Console) -> Outcome {
+        let folder = workspace_folder(console, self.dir)?;
+        let values: BTreeMap<_, _> = self.set.into_iter().collect();
+        let plan = self.adopt.then(|| adopt::plan(&folder, &values));
+        if let Some(plan) = &plan {
+            console.tell(&describe_plan(plan));
+            if !self.check {
+                adopt::apply(&folder, plan).map_err(|problem| {
+                    Error::invalid(format!("{}: {}", problem.file, problem.message), problem.fix)
+                })?;
+            }
+        }
+
+        let input = InitWorkspace { check: self.check, ..InitWorkspace::default() };
+        let report = InitReport { context: None, ..console.at(&folder).call(&input)? };
+        let mut output = json!(report);
+        if let Some(plan) = &plan {
+            output["adoption"] = adoption(plan, !self.check);
+        }
+        console.show(&output, |_| describe(&report, plan.as_ref().filter(|_| !self.check)))?;
+        Ok(if report.status == InitStatus::Blocked { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=value")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+/// The folder named, else that of `--workspace`, else the working directory.
+pub fn workspace_folder(console: &Console, dir: Option<PathBuf>) -> Result<PathBuf> {
+    let folder = absolute(&dir.unwrap_or_else(|| console.workspace().unwrap_or(".").into()))?;
+    Checkout::find(&folder, &Home::user()?)
+        .map_err(|reason| Error::invalid(format!("{reason}."), "Name a project's folder."))?;
+    Ok(folder)
+}
+
+fn adoption(plan: &Plan, applied: bool) -> Value {
+    let create = plan.create.iter().map(|new| json!({ "path": new.path, "sources": new.sources }));
+    json!({
+        "applied": applied,
+        "create": create.collect::<Value>(),
+        "kept": plan.kept,
+        "unfilled": plan.unfilled,
+        "warnings": plan.warnings,
+        "checklist": plan.checklist,
+    })
+}
+
+fn describe_plan(plan: &Plan) -> String {
+    let create = plan.create.iter().map(|new| match new.sources.as_slice() {
+        [] => format!("Create {}", new.path),
+        sources => format!("Create {} from {}", new.path, sources.join(", ")),
+    });
+    let lines = create
+        .chain(listed("Keep as they are", &plan.kept))
+        .chain(listed("Left to fill", &plan.unfilled))
+        .chain(plan.warnings.iter().map(|problem| format!("Warning: {problem}")));
+    lines.map(|line| printable(&line) + "\n").collect()
+}
+
+fn describe(report: &InitReport, adopted: Option<&Plan>) -> String {
+    let stages = report.stages.iter().map(|stage| {
+        let (millis, findings) = (stage.micros as f64 / 1000.0, stage.findings.join("; "));
+        format!("{:<9} {millis:6.1} ms  {}", stage.name, printable(&findings))
+    });
+    let checklist = adopted.into_iter().flat_map(|plan| &plan.checklist);
+    let findings = (report.blockers.iter().map(|problem| format!("Blocker: {problem}")))
+        .chain(report.warnings.iter().map(|problem| format!("Warning: {problem}")))
+        .chain(listed("Quarantined (see `baton review list`)", &report.quarantined))
+        .chain(listed("Written", &report.written))
+        .chain(report.objective.iter().map(|text| format!("Objective: {text}")))
+        .chain(report.next_action.iter().map(|text| format!("Next action: {text}")))
+        .chain(checklist.map(|step| format!("To do: {step}")))
+        .chain([format!("Status: {}", report.status)]);
+    let lines = stages.chain([String::new()]).chain(findings.map(|line| printable(&line)));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+pub fn listed(label: &str, names: &[String]) -> Option<String> {
+    (!names.is_empty()).then(|| format!("{label}: {}", names.join(", ")))
+}

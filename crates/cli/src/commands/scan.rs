@@ -1,0 +1,71 @@
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use baton_api::limits::INSTRUCTION_FILE;
+use baton_api::{Error, Result, printable};
+use baton_guard::scan::{Finding, scan};
+use baton_workspace::init::content_hash;
+use serde::Serialize;
+
+use crate::console::{Console, Outcome};
+
+#[derive(clap::Args)]
+pub struct Scan {
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Verdicts {
+    /// How many of the files would be withheld.
+    quarantined: usize,
+    files: Vec<Verdict>,
+}
+
+#[derive(Serialize)]
+struct Verdict {
+    path: String,
+    hash: String,
+    quarantine: bool,
+    findings: Vec<Finding>,
+}
+
+impl Scan {
+    pub fn run(self, console: &Console) -> Outcome {
+        let files = self.files.iter().map(|path| judge(path)).collect::<Result<Vec<_>>>()?;
+        let quarantined = files.iter().filter(|file| file.quarantine).count();
+        console.show(&Verdicts { quarantined, files }, describe)?;
+        Ok(if quarantined > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+}
+
+fn judge(path: &Path) -> Result<Verdict> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(INSTRUCTION_FILE.bytes as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| Error::file("read", path, &error))?;
+    if bytes.len() > INSTRUCTION_FILE.bytes {
+        let error = INSTRUCTION_FILE.exceeded(None);
+        return Err(Error { cause: format!("{}: {}", path.display(), error.cause), ..error });
+    }
+    let scanned = scan(&encoding_rs::UTF_8.decode(&bytes).0);
+    Ok(Verdict {
+        path: path.display().to_string(),
+        hash: content_hash(&bytes),
+        quarantine: scanned.quarantine,
+        findings: scanned.findings,
+    })
+}
+
+fn describe(verdicts: &Verdicts) -> String {
+    let mut text = String::new();
+    for file in &verdicts.files {
+        for Finding { line, message, quarantine, .. } in &file.findings {
+            let gravity = if *quarantine { "quarantine" } else { "warning" };
+            text += &(printable(&format!("{}:{line}: {gravity}: {message}", file.path)) + "\n");
+        }
+    }
+    text + &format!("{} of {} would be quarantined.", verdicts.quarantined, verdicts.files.len())
+}

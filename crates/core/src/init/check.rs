@@ -1,0 +1,79 @@
+//! One run of INIT on one folder, and keeping its result.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use baton_api::init::{InitProblem, InitStatus};
+use baton_workspace::init::{self, Host, Options, Problem, Report, Status};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{folders, quarantine};
+use crate::engine::Shared;
+use crate::{Failure, Result};
+
+/// What is kept of a report.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub status: InitStatus,
+    pub warnings: Vec<InitProblem>,
+    pub blockers: Vec<InitProblem>,
+}
+
+impl From<&Report> for Outcome {
+    fn from(report: &Report) -> Self {
+        let convert =
+            |Problem { file, line, message, fix }| InitProblem { file, line, message, fix };
+        Self {
+            status: match report.status {
+                Status::Ready => InitStatus::Ready,
+                Status::ReadyWithWarnings => InitStatus::ReadyWithWarnings,
+                Status::Blocked => InitStatus::Blocked,
+            },
+            warnings: report.warnings.iter().cloned().map(convert).collect(),
+            blockers: report.blockers.iter().cloned().map(convert).collect(),
+        }
+    }
+}
+
+pub struct Check {
+    pub now: Timestamp,
+    pub write: bool,
+    pub tools: Vec<String>,
+}
+
+impl Check {
+    pub fn reading(now: Timestamp) -> Self {
+        Self { now, write: false, tools: Vec::new() }
+    }
+
+    pub fn run(self, shared: &Arc<Shared>, folder: &Path) -> Result<Report> {
+        let started = Instant::now();
+        let options = Options {
+            write: self.write,
+            tools: self.tools,
+            disk_limit: shared.environment.settings.init.disk_limit_percent,
+            released: shared.store.read(quarantine::released)?,
+            ..Options::new(self.now, Host::read(folder))
+        };
+        let report = init::run(folder, &options);
+
+        let (outcome, withheld) = (Outcome::from(&report), report.quarantined.clone());
+        let (writer, folder, now) = (shared.clone(), folder.to_owned(), self.now);
+        let kept = shared.store.write(move |db| {
+            Ok::<_, Failure>(
+                writer.watching.is_latest_check(&folder, started)
+                    && folders::keep(db, &folder, &outcome, now)?
+                        | quarantine::keep(db, &folder, &withheld, now)?,
+            )
+        });
+        match kept {
+            Ok(true) => shared.store.signal_change(),
+            Ok(false) => {}
+            // A full disk is among the things to report, so it must not cost the report.
+            Err(failure) => tracing::warn!(error = %failure.0, "INIT's result was not kept"),
+        }
+        Ok(report)
+    }
+}

@@ -1,0 +1,166 @@
+//! INIT's results on this machine: running it, keeping each folder's last result current, and the quarantine.
+//!
+//! The stages themselves are in `baton_workspace::init`. A release from quarantine is an entry; all else here is local.
+
+mod check;
+mod context;
+mod folders;
+mod quarantine;
+mod watching;
+
+use std::path::{Path, PathBuf};
+
+use baton_api::Error;
+use baton_api::init::{
+    AddWorkspace, InitProblem, InitReport, InitStage, InitWorkspace, InstructionFile,
+    RemoveWorkspace,
+};
+use baton_api::workspace::WorkspaceList;
+use baton_log::Migration;
+use baton_workspace::watch::has_init;
+use baton_workspace::{Checkout, NotAProject};
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use self::check::Check;
+pub use self::folders::list as watched;
+pub use self::quarantine::Quarantine;
+pub use self::watching::Watching;
+use crate::record::Kind;
+use crate::workspace::{self, Place};
+use crate::{Call, Result, Subject};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_releases (subject BLOB, entry BLOB, hash TEXT, released INTEGER, PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
+    migrations: &[Migration {
+        name: "init/1",
+        sql: "CREATE TABLE init_folders (folder TEXT PRIMARY KEY, added INTEGER NOT NULL DEFAULT 0, found_in TEXT, used INTEGER,
+                                         outcome TEXT, since INTEGER, partial TEXT);
+              CREATE TABLE init_quarantine (id BLOB PRIMARY KEY, folder TEXT NOT NULL, path TEXT NOT NULL, hash TEXT NOT NULL,
+                                            time INTEGER NOT NULL, text TEXT NOT NULL, UNIQUE (folder, path, hash));",
+    }],
+    kinds: &[Kind::of::<quarantine::Release>()],
+    operations: |router| {
+        router.on(init);
+        router.on(add);
+        router.on(remove);
+    },
+};
+
+fn init(call: &Call, input: InitWorkspace) -> Result<InitReport> {
+    let budget = context::budget(input.token_budget)?;
+    let folder = call.place.folder.as_deref().ok_or_else(|| {
+        Error::invalid(
+            "INIT needs a project's folder on this machine, and the home folder is not one.",
+            "Pass `workspace` with the folder's path.",
+        )
+    })?;
+    watching::enrol(call, folder);
+    let check = Check { now: call.now, write: !input.check, tools: input.tools };
+    let report = check.run(&call.shared, folder)?;
+    let check::Outcome { status, warnings, blockers } = (&report).into();
+    let stages = report.stages.into_iter().map(|stage| InitStage {
+        name: stage.name.to_owned(),
+        findings: stage.findings,
+        micros: stage.micros,
+    });
+    let hierarchy = report.hierarchy.into_iter();
+    let mut output = InitReport {
+        status,
+        folder: folder.to_owned(),
+        warnings,
+        blockers,
+        objective: report.objective,
+        next_action: report.next_action,
+        stages: stages.collect(),
+        hierarchy: hierarchy
+            .map(|node| InstructionFile { path: node.path, parent: node.parent })
+            .collect(),
+        loaded: report.loaded.iter().map(|file| file.path.clone()).collect(),
+        quarantined: report.quarantined.into_iter().map(|file| file.path).collect(),
+        written: report.written,
+        context: None,
+    };
+    output.context = Some(context::write(&output, &report.loaded, budget));
+    Ok(output)
+}
+
+fn add(call: &Call, input: AddWorkspace) -> Result<WorkspaceList> {
+    let folder = real_path(&input.folder)?;
+    Checkout::find(&folder, &call.shared.environment.user_home).map_err(|reason| {
+        let next_step = match reason {
+            NotAProject::Reserved(_) => "Name a project, or a folder of projects below it.",
+            _ => "Give the path of an existing folder.",
+        };
+        Error::invalid(format!("{reason}."), next_step)
+    })?;
+    if watching::is_project(&folder) {
+        workspace::named(call, &folder.to_string_lossy(), None)?;
+    }
+    call.write({
+        let folder = folder.clone();
+        move |tx| folders::add(tx.db, &folder)
+    })?;
+    watching::begin(call, &folder)?;
+    call.read(workspace::list)
+}
+
+fn remove(call: &Call, input: RemoveWorkspace) -> Result<WorkspaceList> {
+    let folder = real_path(&input.folder)?;
+    call.write(move |tx| folders::remove(tx.db, &folder))?;
+    watching::review(call)?;
+    call.read(workspace::list)
+}
+
+/// Without links, if it still exists.
+fn real_path(folder: &Path) -> Result<PathBuf> {
+    if !folder.is_absolute() {
+        let cause = format!("`{:.200}` is not an absolute path.", folder.to_string_lossy());
+        return Err(Error::invalid(cause, "Give the folder's whole path.").into());
+    }
+    Ok(folder.canonicalize().unwrap_or_else(|_| folder.components().collect()))
+}
+
+/// Has the watcher take up the workspace that an agent is in. Nothing is waited for.
+pub fn note_use(call: &Call) {
+    if !call.caller.is_person()
+        && let Some(folder) = up_to_root(&call.place).find_or_last(|folder| has_init(folder))
+    {
+        call.shared.watching.note_use(folder, call.now);
+    }
+}
+
+/// What blocks the caller's workspace. A failure to find out must not stop a resume.
+pub fn blockers(call: &Call) -> Vec<InitProblem> {
+    let current = || -> Result<_> {
+        let Some(folder) = call.read(|db| in_doubt(call, db))? else { return Ok(Vec::new()) };
+        watching::enrol(call, folder);
+        Ok(check::Outcome::from(&Check::reading(call.now).run(&call.shared, folder)?).blockers)
+    };
+    current().unwrap_or_else(|failure| {
+        tracing::warn!(error = %failure.0, "the workspace was not checked");
+        Vec::new()
+    })
+}
+
+/// The caller's workspace, if its last result will not do: a blocker, such as a full disk, can pass with no file
+/// changing, and files change while the daemon is stopped.
+fn in_doubt<'a>(call: &'a Call, db: &Connection) -> Result<Option<&'a Path>> {
+    for folder in up_to_root(&call.place) {
+        if folders::is_blocked(db, folder)? {
+            return Ok(Some(folder));
+        }
+        if has_init(folder) {
+            return Ok(Some(folder).filter(|folder| !call.shared.watching.has_checked(folder)));
+        }
+    }
+    Ok(None)
+}
+
+/// The caller's folder, and those above it in its project.
+fn up_to_root(place: &Place) -> impl Iterator<Item = &Path> {
+    let (folder, checkout) = (place.folder.as_deref(), place.checkout.as_ref());
+    folder.zip(checkout).into_iter().flat_map(|(folder, checkout)| {
+        folder.ancestors().take_while(|above| above.starts_with(&checkout.root))
+    })
+}

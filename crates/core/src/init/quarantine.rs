@@ -1,0 +1,139 @@
+//! Withheld files in the review queue, and the person's release of one.
+//!
+//! A release is of exact bytes, wherever they lie, so any edit is scanned afresh. An item's id is random, because it
+//! enters headers and a hash of content must not.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
+use baton_api::{Error, printable};
+use baton_log::{Header, Id};
+use baton_workspace::init::Quarantined;
+use itertools::Itertools;
+use jiff::Timestamp;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use crate::boundary::Gate;
+use crate::call::Tx;
+use crate::record::{self, Record, Revision};
+use crate::review::{Description, Matter, Reviewer, Verdict};
+use crate::sql::{self, Sql};
+use crate::{Result, ids, workspace};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Release {
+    hash: String,
+    /// False takes it back.
+    released: bool,
+}
+
+impl Record for Release {
+    const KIND: &'static str = "release/1";
+    const ERASABLE: bool = false;
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        db.run(
+            "INSERT INTO view_releases VALUES (?, ?, ?, ?)",
+            (header.subject, entry, &self.hash, self.released),
+        )
+    }
+}
+
+impl Release {
+    fn append(self, tx: &Tx<'_>, matter: &Matter) -> Result<Id> {
+        let sql = "SELECT folder FROM init_quarantine WHERE hash = ?";
+        let holders: Vec<String> = tx.db.column(sql, [&self.hash])?;
+        tx.shared.watching.request(holders.into_iter().map(PathBuf::from));
+        tx.append(Revision::next::<Self>(tx.db, matter.subject)?.within(matter.workspace), &self)
+    }
+}
+
+/// The hashes that may be loaded. Where devices disagree, the file stays withheld.
+pub fn released(db: &Connection) -> Result<BTreeSet<String>> {
+    let sql = "SELECT hash FROM view_releases JOIN heads USING (subject, entry) GROUP BY subject HAVING min(released)";
+    Ok(db.column(sql, [])?.into_iter().collect())
+}
+
+/// Replaces a folder's withheld files, and says whether they differ. A released one keeps its row, for the undo.
+pub fn keep(db: &Connection, folder: &Path, files: &[Quarantined], now: Timestamp) -> Result<bool> {
+    let (folder, released, before) = (folder.to_string_lossy(), released(db)?, db.total_changes());
+    let sql = "SELECT id, path, hash FROM init_quarantine WHERE folder = ?";
+    for (id, path, hash) in db.rows::<(Id, String, String)>(sql, [&folder])? {
+        let is_withheld = files.iter().any(|file| file.path == path && file.hash == hash);
+        if !is_withheld && !released.contains(&hash) {
+            db.run("DELETE FROM init_quarantine WHERE id = ?", [id])?;
+        }
+    }
+    for file in files {
+        let sql = "INSERT OR IGNORE INTO init_quarantine SELECT ?, folder, ?, ?, ?, ? FROM init_folders WHERE folder = ?";
+        let row = (Id::random(), &file.path, &file.hash, now.as_millisecond(), text(file), &folder);
+        db.run(sql, row)?;
+    }
+    Ok(db.total_changes() != before)
+}
+
+/// What was found, then the file with its hidden parts made visible.
+fn text(file: &Quarantined) -> String {
+    let findings = file.findings.iter().map(|one| format!("Line {}: {}", one.line, one.message));
+    let lines = findings.chain([String::new()]).chain(file.revealed.lines().map(str::to_owned));
+    lines.map(|line| printable(&line)).join("\n")
+}
+
+pub struct Quarantine;
+
+impl Reviewer for Quarantine {
+    fn kind(&self) -> ReviewKind {
+        ReviewKind::Quarantine
+    }
+
+    fn actions(&self) -> &'static [ReviewAction] {
+        &[ReviewAction::Approve]
+    }
+
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+        let released = released(gate.db)?;
+        let sql = "SELECT id, folder, hash, time FROM init_quarantine";
+        let mut matters = Vec::new();
+        for (id, folder, hash, unix_ms) in gate.db.rows::<(Id, String, String, i64)>(sql, [])? {
+            if !released.contains(&hash) {
+                let workspace = workspace::holding(gate.db, Path::new(&folder))?;
+                let kind = self.kind();
+                matters.push(Matter { kind, workspace, subject: id, records: vec![id], unix_ms });
+            }
+        }
+        Ok(matters)
+    }
+
+    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
+        let sql = "SELECT folder, path, text FROM init_quarantine WHERE id = ?";
+        let Some((folder, path, text)) =
+            gate.db.row::<(String, String, String)>(sql, [matter.subject])?
+        else {
+            let title = "A file that is no longer withheld here".to_owned();
+            return Ok(Description { title, about_id: None, sides: Vec::new() });
+        };
+        let side = ReviewSide {
+            record_id: ids::WITHHELD.show(matter.subject),
+            agent: "scan".to_owned(),
+            created_at: sql::time(matter.unix_ms),
+            text,
+        };
+        let title = printable(&Path::new(&folder).join(path).to_string_lossy());
+        Ok(Description { title, about_id: None, sides: vec![side] })
+    }
+
+    fn settle(&self, tx: &Tx<'_>, matter: &Matter, _: &Verdict) -> Result<Vec<Id>> {
+        let hash =
+            tx.db.value("SELECT hash FROM init_quarantine WHERE id = ?", [matter.subject])?;
+        let hash = hash.ok_or_else(|| ids::WITHHELD.unknown(matter.subject))?;
+        Ok(vec![Release { hash, released: true }.append(tx, matter)?])
+    }
+
+    fn undo(&self, tx: &Tx<'_>, matter: &Matter, _: &[Id]) -> Result<()> {
+        let standing = record::current::<Release>(tx.db, matter.subject)?.pop();
+        let standing = standing.ok_or_else(|| Error::internal("A release is missing"))?;
+        Release { released: false, ..standing.record }.append(tx, matter).map(drop)
+    }
+}

@@ -1,0 +1,220 @@
+//! The job that checks a watched folder again when its files change. It writes to no workspace.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::mem::take;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use baton_api::init::{WatchReason, WatchedFolder};
+use baton_workspace::watch::{Interest, Waker, Watcher, has_instructions};
+use itertools::Itertools;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use rusqlite::Connection;
+
+use super::check::Check;
+use super::folders;
+use crate::engine::Shared;
+use crate::{Call, Core, Failure, Result};
+
+/// What calls and the job share.
+pub struct Watching {
+    /// Until the job takes it.
+    watcher: Mutex<Option<Watcher>>,
+    waker: Waker,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The folders whose use this daemon has noted, so that only the first call in each costs anything.
+    used: HashSet<PathBuf>,
+    /// Uses that are not yet in the table.
+    arrivals: Vec<(PathBuf, Timestamp)>,
+    /// Folders to visit although no file has changed.
+    requested: BTreeSet<PathBuf>,
+    /// When the latest check of each folder began.
+    checked: HashMap<PathBuf, Instant>,
+}
+
+impl Default for Watching {
+    fn default() -> Self {
+        let (watcher, waker) = Watcher::new();
+        Self { watcher: Mutex::new(Some(watcher)), waker, state: Mutex::default() }
+    }
+}
+
+impl Watching {
+    pub(super) fn note_use(&self, folder: &Path, now: Timestamp) {
+        let mut state = self.state.lock();
+        if state.used.insert(folder.to_owned()) {
+            state.arrivals.push((folder.to_owned(), now));
+            self.waker.wake();
+        }
+    }
+
+    pub(super) fn request(&self, folders: impl IntoIterator<Item = PathBuf>) {
+        self.state.lock().requested.extend(folders);
+        self.waker.wake();
+    }
+
+    pub(super) fn has_checked(&self, folder: &Path) -> bool {
+        self.state.lock().checked.contains_key(folder)
+    }
+
+    /// A slow check must not replace the result of one that began after it.
+    pub(super) fn is_latest_check(&self, folder: &Path, started: Instant) -> bool {
+        let mut state = self.state.lock();
+        let latest = state.checked.entry(folder.to_owned()).or_insert(started);
+        *latest = started.max(*latest);
+        *latest == started
+    }
+
+    /// Enters the uses noted so far, and gives the table as it then is.
+    fn settle(&self, db: &Connection) -> Result<Vec<WatchedFolder>> {
+        let arrivals = take(&mut self.state.lock().arrivals);
+        for (folder, time) in arrivals {
+            folders::note_use(db, &folder, time)?;
+        }
+        let watched = folders::list(db)?;
+        let kept: HashSet<_> = watched.iter().map(|row| &row.folder).collect();
+        let mut state = self.state.lock();
+        state.used.retain(|folder| kept.contains(folder));
+        state.checked.retain(|folder, _| kept.contains(folder));
+        Ok(watched)
+    }
+}
+
+impl Core {
+    /// Watches until the process ends, asleep while nothing changes. A second call returns at once.
+    pub fn watch(&self) {
+        let shared = &self.shared;
+        let Some(mut watcher) = shared.watching.watcher.lock().take() else { return };
+        let mut changed = BTreeSet::new();
+        loop {
+            changed.append(&mut shared.watching.state.lock().requested);
+            match round(shared, &mut watcher, &changed) {
+                Ok(()) => changed.clear(),
+                Err(failure) => tracing::warn!(error = %failure.0, "watching fell behind"),
+            }
+            changed.append(&mut watcher.wait());
+        }
+    }
+}
+
+impl Call {
+    /// One warning for each cause of watching being partial.
+    pub fn watch_warnings(&self) -> Result<Vec<String>> {
+        let partial = self.read(folders::list)?.into_iter();
+        let by_cause = partial.filter_map(|row| Some((row.partial?, row.folder))).into_group_map();
+        let warning = |(cause, folders): (String, Vec<PathBuf>)| {
+            let others = match folders.len() - 1 {
+                0 => String::new(),
+                count => format!(" and {count} more"),
+            };
+            format!("Watching is partial in {}{others}, because {cause}.", folders[0].display())
+        };
+        Ok(by_cause.into_iter().sorted().map(warning).collect())
+    }
+}
+
+fn round(shared: &Arc<Shared>, watcher: &mut Watcher, changed: &BTreeSet<PathBuf>) -> Result<()> {
+    let watched = settle(shared)?;
+    let kept: HashSet<_> = watched.iter().map(|row| row.folder.as_path()).collect();
+    watcher.retain(|root| kept.contains(root));
+    for row in &watched {
+        if changed.contains(&row.folder) || !watcher.knows(&row.folder) {
+            let gap = watcher.set(&row.folder, visit(shared, row, Timestamp::now())?);
+            let folder = row.folder.clone();
+            change(shared, move |db| {
+                folders::set_partial(db, &folder, gap.map(|gap| gap.to_string()))
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Brings a folder's row up to date, and says what to watch for it.
+fn visit(shared: &Arc<Shared>, row: &WatchedFolder, now: Timestamp) -> Result<Interest> {
+    let folder = row.folder.clone();
+    let mut interest = Interest::in_arrival(&folder);
+    if !folder.is_dir() {
+        change(shared, move |db| folders::note_gone(db, &folder))?;
+        return Ok(interest);
+    }
+    let is_added = row.reason == WatchReason::Added;
+    // An agent may be started anywhere, and a folder without instructions is not worth a walk.
+    if row.status.is_some() || has_instructions(&folder) || (is_added && is_project(&folder)) {
+        let report = Check::reading(now).run(shared, &folder)?;
+        interest.add_workspace(&folder, &report.watched, &shared.environment.user_home);
+    }
+    if is_added {
+        let found = interest.add_search(&folder);
+        change(shared, move |db| folders::set_found(db, &folder, &found))?;
+    }
+    Ok(interest)
+}
+
+pub fn is_project(folder: &Path) -> bool {
+    has_instructions(folder) || folder.join(".git").exists()
+}
+
+/// Gives a folder its row now, for a call that is about to check it.
+pub fn enrol(call: &Call, folder: &Path) {
+    let watching = &call.shared.watching;
+    if !watching.has_checked(folder) {
+        watching.note_use(folder, call.now);
+        if let Err(failure) = settle(&call.shared) {
+            tracing::warn!(error = %failure.0, "a folder could not be watched");
+        }
+        watching.request([folder.to_owned()]);
+    }
+}
+
+/// Checks a newly added folder and what is found in it, so that the reply has their status.
+pub fn begin(call: &Call, folder: &Path) -> Result<()> {
+    let shared = &call.shared;
+    if let Some(added) = call.read(folders::list)?.iter().find(|row| row.folder == folder) {
+        visit(shared, added, call.now)?;
+    }
+    for row in call.read(folders::list)? {
+        if row.reason == WatchReason::Found && row.status.is_none() {
+            visit(shared, &row, call.now)?;
+        }
+    }
+    shared.watching.request([folder.to_owned()]);
+    shared.store.signal_change();
+    Ok(())
+}
+
+/// After a removal: what was found in that folder may also lie in another that was added.
+pub fn review(call: &Call) -> Result<()> {
+    let added = settle(&call.shared)?.into_iter().filter(|row| row.reason == WatchReason::Added);
+    call.shared.watching.request(added.map(|row| row.folder));
+    call.shared.store.signal_change();
+    Ok(())
+}
+
+/// Being a write, this also waits for any transaction that asked for a visit.
+fn settle(shared: &Arc<Shared>) -> Result<Vec<WatchedFolder>> {
+    let writer = shared.clone();
+    shared.store.write(move |db| writer.watching.settle(db))
+}
+
+/// Makes a change to the table, and tells the window and the job if it came to anything.
+fn change(
+    shared: &Shared,
+    change: impl FnOnce(&Connection) -> Result<()> + Send + 'static,
+) -> Result<()> {
+    let differs = shared.store.write(move |db| {
+        let before = db.total_changes();
+        change(db)?;
+        Ok::<_, Failure>(db.total_changes() != before)
+    })?;
+    if differs {
+        shared.store.signal_change();
+        shared.watching.waker.wake();
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! Which folders to watch, and which changes in them matter.
+
+use std::collections::BTreeSet;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+
+use ignore::{DirEntry, WalkBuilder};
+
+use super::Gap;
+use crate::{Checkout, init};
+
+const INIT: &str = "INIT.md";
+const INSTRUCTIONS: [&str; 3] = [INIT, "AGENTS.md", "CLAUDE.md"];
+const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+/// How far below a folder of projects INIT.md is looked for.
+const SEARCH_DEPTH: usize = 3;
+/// Half of the smallest limit that Linux systems come with.
+const MOST_FOLDERS: usize = 4096;
+
+pub fn has_init(folder: &Path) -> bool {
+    folder.join(INIT).is_file()
+}
+
+pub fn has_instructions(folder: &Path) -> bool {
+    INSTRUCTIONS.iter().any(|name| folder.join(name).symlink_metadata().is_ok())
+}
+
+#[derive(Debug, Default)]
+pub struct Interest {
+    pub(super) folders: BTreeSet<PathBuf>,
+    pub(super) gap: Option<Gap>,
+    /// Present or not.
+    files: BTreeSet<PathBuf>,
+    /// Whether all that INIT could read matters, besides `files`.
+    is_workspace: bool,
+}
+
+impl Interest {
+    /// In `root` coming to exist, or coming to hold instructions.
+    pub fn in_arrival(root: &Path) -> Self {
+        let nearest = root.ancestors().find(|folder| folder.is_dir());
+        Self {
+            folders: nearest.map(Path::to_owned).into_iter().collect(),
+            files: INSTRUCTIONS.iter().map(|name| root.join(name)).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds the workspace at `root`: its first level of folders, those that lead to `files`, and its branch.
+    pub fn add_workspace(&mut self, root: &Path, files: &BTreeSet<String>, home: &Path) {
+        self.is_workspace = true;
+        self.files.extend(files.iter().map(|file| root.join(file)));
+        let leading: BTreeSet<_> =
+            self.files.iter().flat_map(|file| file.ancestors()).map(Path::to_owned).collect();
+        self.add_folders(folders(root, move |folder| {
+            leading.contains(folder.path()) || (folder.depth() == 1 && !is_hidden(folder))
+        }));
+        if let Ok(Checkout { repository: Some(repository), .. }) = Checkout::find(root, home) {
+            self.files.insert(repository.own.join("HEAD"));
+            self.folders.insert(repository.own);
+        }
+    }
+
+    /// Adds the folders below `root` in which INIT.md may appear, and gives those that have one.
+    pub fn add_search(&mut self, root: &Path) -> Vec<PathBuf> {
+        let searched = folders(root, |folder| {
+            folder.depth() <= SEARCH_DEPTH
+                && !is_hidden(folder)
+                && !folder.path().parent().is_some_and(has_init)
+        });
+        let found = searched.iter().filter(|one| *one != root && has_init(one)).cloned().collect();
+        self.files.extend(searched.iter().take(MOST_FOLDERS).map(|folder| folder.join(INIT)));
+        self.add_folders(searched);
+        found
+    }
+
+    fn add_folders(&mut self, folders: Vec<PathBuf>) {
+        if folders.len() > MOST_FOLDERS {
+            self.gap = Some(Gap::TooManyFolders(MOST_FOLDERS));
+        }
+        self.folders.extend(folders.into_iter().take(MOST_FOLDERS));
+    }
+
+    pub(super) fn watches_within(&self, path: &Path) -> bool {
+        any_within(&self.folders, path)
+    }
+
+    /// Whether a change at `path` matters.
+    pub(super) fn covers(&self, root: &Path, path: &Path, comes_or_goes: bool) -> bool {
+        if !path.parent().is_some_and(|folder| self.folders.contains(folder)) {
+            return false;
+        }
+        let Ok(relative) = path.strip_prefix(root) else { return any_within(&self.files, path) };
+        any_within(&self.files, path)
+            || IGNORE_FILES.iter().any(|name| path.ends_with(name))
+            || (self.is_workspace && init::is_relevant(relative))
+            || (comes_or_goes && path.is_dir())
+    }
+}
+
+/// Paths sort by component, so all that lie within a folder follow it directly.
+fn any_within(paths: &BTreeSet<PathBuf>, folder: &Path) -> bool {
+    let mut from_there = paths.range::<Path, _>((Bound::Included(folder), Bound::Unbounded));
+    from_there.next().is_some_and(|path| path.starts_with(folder))
+}
+
+/// `root` and the folders below it that are wanted and not ignored, the shallowest first. Links are not followed.
+fn folders(
+    root: &Path,
+    is_wanted: impl Fn(&DirEntry) -> bool + Send + Sync + 'static,
+) -> Vec<PathBuf> {
+    let walk = WalkBuilder::new(root)
+        .hidden(false)
+        .require_git(false)
+        .filter_entry(move |entry| {
+            entry.file_type().is_some_and(|kind| kind.is_dir())
+                && entry.file_name() != "node_modules"
+                && is_wanted(entry)
+        })
+        .build();
+    let mut found: Vec<_> = walk.flatten().collect();
+    found.sort_by_key(DirEntry::depth);
+    found.into_iter().map(DirEntry::into_path).collect()
+}
+
+fn is_hidden(entry: &DirEntry) -> bool {
+    entry.file_name().as_encoded_bytes().starts_with(b".")
+}

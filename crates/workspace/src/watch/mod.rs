@@ -1,0 +1,194 @@
+//! Noticing that a workspace's files have changed.
+//!
+//! Every watch is on one folder and not recursive, so a rename-save is seen like any other write, and nothing is
+//! spent on folders that were not asked for. Reading a file is no event, so a check never causes another.
+
+mod interest;
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use notify::event::ModifyKind;
+use notify::{
+    Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode,
+    Watcher as _,
+};
+
+pub use self::interest::{Interest, has_init, has_instructions};
+
+/// A burst, such as a branch switch, is over after this long without a change.
+const QUIET: Duration = Duration::from_millis(100);
+/// A burst that goes on is reported all the same.
+const LONGEST_BURST: Duration = Duration::from_millis(500);
+
+/// Why changes may be missed.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Gap {
+    #[error(
+        "the system's limit on watches is reached. Raise it (fs.inotify.max_user_watches on Linux), then run `baton stop`"
+    )]
+    SystemLimit,
+    #[error("it has more than {0} folders to watch. Name those of no interest in a .ignore file")]
+    TooManyFolders(usize),
+    #[error("the system refused a watch: {0}")]
+    Refused(String),
+}
+
+enum Signal {
+    Event(notify::Result<Event>),
+    Wake,
+}
+
+/// Ends a [`Watcher::wait`] from another thread.
+pub struct Waker(Sender<Signal>);
+
+impl Waker {
+    pub fn wake(&self) {
+        let _ = self.0.send(Signal::Wake);
+    }
+}
+
+pub struct Watcher {
+    /// Made for the first watch, so that with nothing to watch there is no thread.
+    system: Option<RecommendedWatcher>,
+    sender: Sender<Signal>,
+    signals: Receiver<Signal>,
+    interests: HashMap<PathBuf, Interest>,
+    /// The folders that the system is watching.
+    active: BTreeSet<PathBuf>,
+    /// The roots to report next.
+    changed: BTreeSet<PathBuf>,
+}
+
+impl Watcher {
+    pub fn new() -> (Self, Waker) {
+        let (sender, signals) = mpsc::channel();
+        let waker = Waker(sender.clone());
+        let (interests, active, changed) = Default::default();
+        (Self { system: None, sender, signals, interests, active, changed }, waker)
+    }
+
+    pub fn knows(&self, root: &Path) -> bool {
+        self.interests.contains_key(root)
+    }
+
+    /// Replaces what is watched for `root`. If that takes a new watch, `root` is reported once more, since the folder
+    /// may have changed before the watch began.
+    pub fn set(&mut self, root: &Path, interest: Interest) -> Option<Gap> {
+        let mut gap = interest.gap.clone();
+        for folder in &interest.folders {
+            match self.watch(folder) {
+                Ok(true) => _ = self.changed.insert(root.to_owned()),
+                Ok(false) => {}
+                Err(error) => match error.kind {
+                    ErrorKind::MaxFilesWatch => gap = Some(Gap::SystemLimit),
+                    // Its parent's watch reports that it went.
+                    ErrorKind::PathNotFound => {}
+                    ErrorKind::Io(error) if error.kind() == io::ErrorKind::NotFound => {}
+                    _ => gap = gap.or(Some(Gap::Refused(error.to_string()))),
+                },
+            }
+        }
+        if let Some(before) = self.interests.insert(root.to_owned(), interest) {
+            self.release(&before);
+        }
+        gap
+    }
+
+    /// Stops watching the roots that are not to be kept.
+    pub fn retain(&mut self, keep: impl Fn(&Path) -> bool) {
+        let dropped: Vec<_> = self.interests.extract_if(|root, _| !keep(root)).collect();
+        for (_, interest) in dropped {
+            self.release(&interest);
+        }
+    }
+
+    /// Sleeps until something of interest has changed, or until it is woken, and gives the roots concerned.
+    pub fn wait(&mut self) -> BTreeSet<PathBuf> {
+        if self.changed.is_empty() {
+            while self.signals.recv().is_ok_and(|signal| !self.note(signal)) {}
+        }
+        let latest = Instant::now() + LONGEST_BURST;
+        let mut deadline = Instant::now() + QUIET;
+        while let Some(left) = deadline.checked_duration_since(Instant::now())
+            && let Ok(signal) = self.signals.recv_timeout(left)
+        {
+            if self.note(signal) {
+                deadline = latest.min(Instant::now() + QUIET);
+            }
+        }
+        std::mem::take(&mut self.changed)
+    }
+
+    /// Says whether the signal mattered.
+    fn note(&mut self, signal: Signal) -> bool {
+        let event = match signal {
+            Signal::Wake => return true,
+            Signal::Event(Ok(event)) if !event.need_rescan() => event,
+            Signal::Event(_) => {
+                // Events were lost, perhaps those that ended a watch.
+                self.unwatch(|_| true);
+                self.changed.extend(self.interests.keys().cloned());
+                return true;
+            }
+        };
+        let comes_or_goes = matches!(
+            event.kind,
+            EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
+        );
+        let mut mattered = false;
+        for path in &event.paths {
+            // A folder that takes another's name needs a watch of its own.
+            let replaced = comes_or_goes && self.active.contains(path);
+            if replaced {
+                self.unwatch(|folder| folder.starts_with(path));
+            }
+            for (root, interest) in &self.interests {
+                let lost_a_watch = replaced && interest.watches_within(path);
+                if lost_a_watch || interest.covers(root, path, comes_or_goes) {
+                    self.changed.insert(root.clone());
+                    mattered = true;
+                }
+            }
+        }
+        mattered
+    }
+
+    /// Says whether the watch is new.
+    fn watch(&mut self, folder: &Path) -> notify::Result<bool> {
+        if self.active.contains(folder) {
+            return Ok(false);
+        }
+        let system = match &mut self.system {
+            Some(system) => system,
+            none => {
+                let sender = self.sender.clone();
+                none.insert(RecommendedWatcher::new(
+                    move |event| _ = sender.send(Signal::Event(event)),
+                    Config::default().with_event_kinds(EventKindMask::CORE),
+                )?)
+            }
+        };
+        system.watch(folder, RecursiveMode::NonRecursive)?;
+        Ok(self.active.insert(folder.to_owned()))
+    }
+
+    /// Ends those of a former interest's watches that no present one needs.
+    fn release(&mut self, former: &Interest) {
+        let is_needed =
+            |folder: &Path| self.interests.values().any(|other| other.folders.contains(folder));
+        let spare: BTreeSet<_> = former.folders.iter().filter(|one| !is_needed(one)).collect();
+        self.unwatch(|folder| spare.contains(folder));
+    }
+
+    fn unwatch(&mut self, is_spare: impl Fn(&PathBuf) -> bool) {
+        let Some(system) = &mut self.system else { return };
+        for folder in self.active.extract_if(.., |folder| is_spare(folder)) {
+            // The watch of a removed folder has ended by itself.
+            let _ = system.unwatch(&folder);
+        }
+    }
+}

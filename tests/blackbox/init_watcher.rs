@@ -1,0 +1,125 @@
+//! The watcher, seen through `baton workspace list`, which itself checks nothing.
+
+use std::fs;
+
+use crate::init::{SOUL, furnished, lose_soul, machine};
+use crate::prelude::*;
+
+fn watched(sandbox: &Sandbox, path: &std::path::Path) -> Value {
+    let list = sandbox.baton("workspace list").json();
+    let row = list.list("watched").iter().find(|row| row["folder"] == json!(path));
+    row.cloned().unwrap_or_default()
+}
+
+#[track_caller]
+fn becomes(folder: &Folder, status: &str) {
+    eventually(&format!("{} is {status}", folder.path.display()), || {
+        let row = watched(&folder.sandbox, &folder.path);
+        row["status"].as_str().unwrap_or("unchecked").starts_with(status)
+    });
+}
+
+#[test]
+fn edits_rename_saves_and_branch_switches_are_noticed_and_nothing_is_written() {
+    let repo = furnished(machine().repo("ledger"));
+    repo.commit("Furnish");
+    assert_has!(repo.baton("workspace add").ok(), "READY");
+
+    let seen = repo.call("wait_for_change", json!({}));
+    lose_soul(&repo);
+    assert_ne!(repo.call("wait_for_change", seen.clone()), seen);
+    becomes(&repo, "BLOCKED");
+    repo.git("switch --create soulless").ok();
+    repo.commit("Lose the soul");
+
+    fs::rename(repo.write(".SOUL.md.swp", SOUL), repo.path.join("SOUL.md")).unwrap();
+    becomes(&repo, "READY");
+    lose_soul(&repo);
+    becomes(&repo, "BLOCKED");
+    repo.git("switch main").ok();
+    becomes(&repo, "READY");
+    assert_eq!(repo.git("status --porcelain --ignored").ok(), "");
+}
+
+#[test]
+fn workspaces_in_a_folder_of_projects_come_and_go() {
+    let projects = machine().home().folder("projects");
+    projects.write(".gitignore", "attic/\n");
+    let ignored = furnished(projects.folder("attic/old"));
+    let first = furnished(projects.folder("first"));
+    assert_has!(projects.baton("workspace add").ok(), "READY");
+    assert_eq!(watched(&projects.sandbox, &ignored.path), Value::Null);
+
+    let second = furnished(projects.folder("team/second"));
+    becomes(&second, "READY");
+    fs::remove_dir_all(&second.path).unwrap();
+    becomes(&second, "unchecked");
+
+    first.baton("workspace remove").refused().names("because it lies in");
+    assert_eq!(projects.baton("workspace remove").json()["watched"], json!([]));
+    projects.baton("workspace remove").refused().is("NOT_FOUND");
+    projects.baton("workspace add nowhere").refused().names("not an existing folder");
+    projects.sandbox.baton("workspace add").refused().names("home folder");
+}
+
+#[test]
+fn an_added_folder_is_watched_again_when_it_returns() {
+    let home = machine().home();
+    let ledger = furnished(home.folder("books/ledger"));
+    ledger.baton("workspace add").ok();
+    fs::remove_dir_all(home.path.join("books")).unwrap();
+    becomes(&ledger, "unchecked");
+    furnished(home.folder("books/ledger"));
+    becomes(&ledger, "READY");
+    lose_soul(&ledger);
+    becomes(&ledger, "BLOCKED");
+}
+
+#[test]
+fn a_workspace_that_an_agent_uses_is_watched_across_restarts() {
+    let repo = furnished(machine().repo("ledger"));
+    repo.agent("claude").checkpoint(json!({ "objective": "Close the books" }));
+    becomes(&repo, "READY");
+    repo.sandbox.stop();
+    lose_soul(&repo);
+    becomes(&repo, "BLOCKED");
+    repo.write("SOUL.md", SOUL);
+    becomes(&repo, "READY");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_watch_is_spent_on_ignored_folders() {
+    let repo = machine().repo("shop");
+    repo.write(".gitignore", "build/\n");
+    for number in 0..50 {
+        repo.write(&format!("build/{number}/AGENTS.md"), "# Generated\n");
+    }
+    repo.folder("src");
+    repo.baton("workspace add").ok();
+
+    let descriptors = format!("/proc/{}/fdinfo", repo.sandbox.status().number("pid"));
+    let watches = || -> usize {
+        let files = fs::read_dir(&descriptors).unwrap().flatten();
+        let texts = files.filter_map(|file| fs::read_to_string(file.path()).ok());
+        texts.map(|text| text.matches("inotify wd:").count()).sum()
+    };
+    eventually("the root, src and .git alone are watched", || watches() == 3);
+    repo.baton("workspace remove").ok();
+    eventually("no watch is left", || watches() == 0);
+}
+
+#[test]
+fn status_says_when_watching_is_partial() {
+    let projects = machine().home().folder("projects");
+    for number in 0..4100 {
+        projects.folder(format!("heap/{number}"));
+    }
+    projects.baton("workspace add").ok();
+    let is_partial = || projects.sandbox.status()["warnings"].to_string().contains("partial");
+    eventually("status warns", is_partial);
+    assert_has!(watched(&projects.sandbox, &projects.path).text("partial"), "4096");
+
+    projects.write(".ignore", "heap/\n");
+    eventually("the warning goes", || !is_partial());
+}
