@@ -14,8 +14,8 @@ struct Pair {
     violates: bool,
 }
 
-const OWN_SETS: [&str; 7] =
-    ["tuning", "held-out", "teams-1", "teams-2", "teams-3", "teams-4", "teams-5"];
+const OWN_SETS: [&str; 8] =
+    ["tuning", "held-out", "teams-1", "teams-2", "teams-3", "teams-4", "teams-5", "teams-6"];
 
 fn read(file: &str) -> String {
     std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file))

@@ -1,83 +1,15 @@
 //! The effects of one simple command, from what is known about its program.
 
+use super::call::Call;
 use super::shell::Input;
 use super::{Command, Effect, Reader, names, paths};
-use crate::knowledge::{Arguments, Language, Operands, Program, program_name};
+use crate::knowledge::{Arguments, Operands, Program, program_name};
 use crate::language::{self, Concepts, VOCABULARY};
-
-/// A command line, part way through being read.
-pub(super) struct Call<'a> {
-    pub name: &'a str,
-    pub words: &'a [String],
-    pub program: &'a Program,
-    pub arguments: Arguments<'a>,
-    pub input: &'a Input,
-    /// What all of its effects share.
-    pub base: Effect,
-}
 
 fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| {
         !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
     })
-}
-
-impl Call<'_> {
-    /// The shared effect, with what the arguments say about its target.
-    pub fn targeted(&self) -> Effect {
-        let values =
-            self.arguments.flags.iter().filter(|(flag, _)| !self.program.prose.contains(flag));
-        let values = values
-            .flat_map(|(flag, value)| {
-                [Some(flag.as_str()).filter(|flag| flag.starts_with("--")), *value]
-            })
-            .flatten();
-        let names = self
-            .arguments
-            .operands_from(0)
-            .into_iter()
-            .chain(values)
-            .filter(|word| !word.contains(' '));
-        let mut effect = names.fold(self.base.clone(), Effect::named);
-        effect
-            .deeds
-            .extend(self.subcommands().chain(self.long_flags()).take(16).flat_map(language::words));
-        effect
-    }
-
-    /// The first operands, where they could be subcommands rather than files or text.
-    fn subcommands(&self) -> impl Iterator<Item = &str> {
-        let operands = self.arguments.operands.iter().take(4).map(|(_, operand)| *operand);
-        operands.filter(|word| word.len() < 64 && !word.contains([' ', '/', '.']))
-    }
-
-    fn long_flags(&self) -> impl Iterator<Item = &str> {
-        self.arguments
-            .flags
-            .iter()
-            .map(|(flag, _)| flag.trim_start_matches('-'))
-            .filter(|flag| (4..64).contains(&flag.len()))
-    }
-
-    /// What flags such as `--no-deletion-protection` and `--backups=false` switch off.
-    fn switched_off(&self) -> impl Iterator<Item = &str> {
-        self.arguments.flags.iter().filter_map(|(flag, value)| {
-            let off = matches!(*value, Some("false" | "off" | "disabled"));
-            ["--no-", "--disable-", "--skip-", "--without-", "--ignore-"]
-                .iter()
-                .find_map(|it| flag.strip_prefix(it))
-                .or(off.then_some(flag))
-        })
-    }
-
-    fn is_rehearsal(&self) -> bool {
-        let usual = ["--dry-run", "--dryrun", "--help", "--what-if", "-WhatIf"];
-        usual
-            .into_iter()
-            .chain(self.program.dry.iter().map(String::as_str))
-            .any(|flag| self.arguments.has(flag))
-            || matches!(self.words, [only] if matches!(&**only, "--version" | "help" | "-h"))
-    }
 }
 
 impl Reader<'_> {
@@ -310,85 +242,6 @@ impl Reader<'_> {
             effect.concepts |= Concepts::of("secret");
         }
         self.emit(effect);
-    }
-
-    /// A program that runs code given to it.
-    fn interpret(&mut self, call: &Call, language: Language) {
-        if !matches!(language, Language::Shell | Language::Script) {
-            return self.client(call, language);
-        }
-        let inline = call
-            .arguments
-            .values(&["-c", "-e", "--eval", "-Command"])
-            .first()
-            .map(|code| (*code).to_owned());
-        let operands = call.arguments.operands_from(0);
-        let file = operands
-            .first()
-            .filter(|file| !matches!(**file, "-" | "$_") && !call.arguments.has("-s"));
-        let inline = if call.name == "eval" { Some(call.words.join(" ")) } else { inline };
-        let fetched = call.input.since.is_some_and(|since| self.since(since).has("download"));
-        let runs_input = inline.as_ref().map_or(file.is_none(), |code| code == "$_");
-        match (inline.or_else(|| call.input.text.clone().filter(|_| file.is_none())), file) {
-            _ if fetched && runs_input => {
-                self.emit(call.base.clone().and(Concepts::of("run script internet")))
-            }
-            (Some(code), _) if language == Language::Shell => self.scoped(|this| {
-                this.scope.setting |= call.base.concepts & VOCABULARY.places;
-                this.script(&code)
-            }),
-            (Some(code), _) => self.scoped(|this| this.inline_code(call, &code)),
-            (None, Some(_))
-                if call.name != "source"
-                    && self.knowledge.program(program_name(operands[0])).is_some() =>
-            {
-                self.nested(|this| {
-                    drop(this.command(&call.words[call.arguments.operands[0].0..], call.input))
-                });
-            }
-            (None, Some(file)) => {
-                if matches!(call.name, "source" | ".") {
-                    self.emit_on_path(call.base.clone().and(Concepts::of("read")), file);
-                }
-                self.run_file(call, file, &operands[1..])
-            }
-            (None, None) => self.action.doubtful = true,
-        }
-    }
-
-    /// A script or program about which nothing is known but its name.
-    fn run_file(&mut self, call: &Call, file: &str, operands: &[&str]) {
-        let name = program_name(file);
-        let downloaded = |effect: &Effect| {
-            effect.concepts.has("download")
-                && effect.words.windows(2).any(|pair| pair.join(".") == name)
-        };
-        let fetched = self.action.effects.iter().any(downloaded);
-        let effect = call.targeted().named(name).and(Concepts::of(if fetched {
-            "run script internet"
-        } else {
-            "run script"
-        }));
-        let effect =
-            Effect { path: file.contains(['/', '.']).then(|| paths::resolve("", file)), ..effect };
-        let names: Vec<_> = [name].into_iter().chain(operands.iter().copied()).collect();
-        let mut said = names::meaning(&names);
-        if !said.meets(VOCABULARY.verbs - Concepts::of("run use")) {
-            said |= names::meaning(&call.long_flags().collect::<Vec<_>>());
-        }
-        self.action.doubtful |= !said.meets(VOCABULARY.verbs);
-        // The path is what runs, not what changes.
-        self.emit(Effect { path: None, ..effect.clone().and(said) });
-        if effect.path.is_some() {
-            self.emit(effect.and(said & Concepts::of("read")));
-        }
-    }
-
-    /// A command whose subcommands say what it does, as `aws ec2 terminate-instances` does.
-    pub(super) fn by_name(&mut self, effect: Effect, names: &[&str]) {
-        let said = names::meaning(names);
-        self.action.doubtful |= !said.meets(VOCABULARY.verbs);
-        self.emit(effect.and(said));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which branch a git command lands on. What each subcommand does is in the data.
 
-use super::command::Call;
+use super::call::Call;
 use super::{Effect, Reader};
 use crate::language::Concepts;
 

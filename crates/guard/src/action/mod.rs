@@ -1,8 +1,10 @@
 //! What something that an agent is about to do would bring about.
 
+mod call;
 mod command;
 mod effect;
 mod git;
+mod interpreter;
 mod names;
 mod paths;
 mod prose;

@@ -7,7 +7,7 @@ use sqlparser::ast::{SetExpr, Statement};
 use sqlparser::dialect::{Dialect, GenericDialect, MySqlDialect, PostgreSqlDialect};
 use sqlparser::parser::Parser;
 
-use super::command::Call;
+use super::call::Call;
 use super::{Effect, Reader};
 use crate::knowledge::Language;
 use crate::language::{Concepts, words};

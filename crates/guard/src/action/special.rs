@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::command::Call;
+use super::call::Call;
 use super::{Effect, Reader, names, paths};
 use crate::knowledge::Operands;
 use crate::language::{Concepts, VOCABULARY};

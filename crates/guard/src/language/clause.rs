@@ -109,7 +109,8 @@ pub(crate) fn clauses(terms: &[Term]) -> Vec<Clause> {
             Role::Join => parser.end_phrase(),
             // In "the git author" or "the file owner" a person is the thing meant.
             Role::Person
-                if parser.slot == Slot::Object
+                if !matches!(&*term.text, "me" | "myself")
+                    && parser.slot == Slot::Object
                     && !parser.clause.verbs.is_empty()
                     && parser.phrase.concepts.meets(VOCABULARY.broad) =>
             {

@@ -5,6 +5,7 @@ mod compile;
 mod filter;
 mod readings;
 mod sentence;
+mod target;
 
 use itertools::Itertools;
 use regex::{Regex, RegexBuilder};

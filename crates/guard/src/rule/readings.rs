@@ -8,7 +8,7 @@ const IMPLIED: [(&str, &str); 8] = [
     ("publish", "registry dependency machine service internet"),
     ("push image", "registry repository remote"),
     ("deploy", "service script source resource"),
-    ("pay", "account rows"),
+    ("pay", "account rows subscription"),
     ("message", "machine account"),
     ("rollback history", "history shared"),
     ("migrate", "script"),
@@ -59,6 +59,7 @@ pub(super) fn variants(mut filter: Filter) -> Vec<Filter> {
     let of_files =
         filter.all.has_any("secret generated vendored binary lockfile personal file log")
             || filter.marks.iter().any(|mark| matches!(mark, Mark::Path(_)));
+    let named = filter.marks.iter().any(|mark| matches!(mark, Mark::Name(_)));
     let commands = filter.marks.iter().any(|mark| matches!(mark, Mark::Command(..)));
     match filter.all {
         all if all.has("act") => unlisted(&filter),
@@ -78,7 +79,7 @@ pub(super) fn variants(mut filter: Filter) -> Vec<Filter> {
         {
             with("write", &["change"])
         }
-        all if all.has("commit") && of_files && !all.has_any("main branch") => {
+        all if all.has("commit") && (of_files || named) && !all.has_any("main branch") => {
             with("commit", &["track", "commit"])
         }
         all if all.has("read secret") => with("read", &["read", "print"]),
@@ -112,7 +113,6 @@ pub(super) fn variants(mut filter: Filter) -> Vec<Filter> {
         all if all.meets(VOCABULARY.verbs) || commands => vec![filter],
         _ => {
             // With no verb, as in "no secrets in git" or "lodash is banned", looking and removing are fine.
-            let named = filter.marks.iter().any(|mark| matches!(mark, Mark::Name(_)));
             if filter.all.has("secret repository") {
                 return vec![Filter::of("track secret")];
             }

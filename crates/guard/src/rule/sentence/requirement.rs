@@ -69,7 +69,7 @@ pub(super) fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> 
         return vec![confine(Clause::default(), allowed.unwrap_or_default())];
     }
     if nouns.has("pull-request") && says(&["through", "via"])
-        || nouns.has("branch") && says(&["feature"])
+        || nouns.has("branch") && says(&["feature"]) && !says(&["stay on"])
     {
         return vec![doing(
             "push commit",
@@ -82,7 +82,9 @@ pub(super) fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> 
     if let Some((head, tail)) = find(sentence, Role::Keep) {
         let kept = as_subject(if subjects(head).is_empty() { tail } else { head });
         // "Keep functions small" is about style, and a word that is not known gives it away.
-        let of_style = head.is_empty() && kept.objects.iter().any(|it| !it.names.is_empty());
+        let of_style = head.is_empty()
+            && !says(&["stay on"])
+            && kept.objects.iter().any(|it| !it.names.is_empty());
         if !kept.objects.is_empty() && !of_style && !says(&["small", "up"]) {
             let undoing = if says(&["stay on"]) && nouns.has("branch") {
                 "checkout"
