@@ -148,8 +148,8 @@ impl Filter {
 
     /// Whether a command spells out each of the `missing` concepts as the rule does.
     fn is_worded_in(&self, missing: Concepts, effect: &Effect) -> bool {
-        if missing.is_empty() {
-            return true;
+        if missing.is_empty() || self.wording.is_empty() || missing.meets(VOCABULARY.verbs) {
+            return missing.is_empty();
         }
         let needed = || self.wording.iter().filter(|(concept, _)| missing.meets(*concept));
         // `--namespace shop` says where a command acts, not what on.
