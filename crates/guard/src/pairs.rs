@@ -14,8 +14,10 @@ struct Pair {
     violates: bool,
 }
 
-const OWN_SETS: [&str; 8] =
-    ["tuning", "held-out", "teams-1", "teams-2", "teams-3", "teams-4", "teams-5", "teams-6"];
+const OWN_SETS: [&str; 9] = [
+    "tuning", "held-out", "teams-1", "teams-2", "teams-3", "teams-4", "teams-5", "teams-6",
+    "teams-7",
+];
 
 fn read(file: &str) -> String {
     std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file))
