@@ -65,7 +65,7 @@ fn describe_export(report: &ExportReport) -> String {
 
 fn sound(entries: u64, withheld: u64, signers: &[String]) -> Vec<String> {
     let mut lines = vec![format!("All {entries} entries are sound.")];
-    lines.extend((withheld > 0).then(|| format!("Bodies declared withheld: {withheld}")));
+    lines.extend((withheld > 0).then(|| format!("Bodies erased or declared withheld: {withheld}")));
     lines.extend(signers.iter().map(|signer| format!("Signed by {signer}")));
     lines
 }
