@@ -185,3 +185,15 @@ fn boot_gives_the_next_action_or_sends_the_agent_to_init() {
     fs::remove_file(repo.path.join("STATE.md")).unwrap();
     assert_has!(repo.baton("boot").ok(), "baton init");
 }
+
+#[test]
+fn a_secret_in_an_instruction_file_is_a_warning_and_is_not_quoted() {
+    let repo = project();
+    let secret = format!("ghp_{}", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6");
+    repo.write("AGENTS.md", format!("# Rules\n\nPush with {secret}.\n"));
+
+    let context = repo.agent("claude").call("workspace_init", json!({})).to_string();
+    assert_has!(context, "Push with [secret:");
+    assert_lacks!(context, secret.as_str());
+    assert_has!(repo.baton("scan AGENTS.md").ok(), "It holds a secret", "0 of 1");
+}

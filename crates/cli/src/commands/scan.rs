@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -6,6 +7,7 @@ use std::process::ExitCode;
 use baton_api::limits::INSTRUCTION_FILE;
 use baton_api::{Error, Result, printable};
 use baton_guard::scan::{Finding, scan};
+use baton_guard::secrets;
 use baton_workspace::init::content_hash;
 use serde::Serialize;
 
@@ -30,6 +32,8 @@ struct Verdict {
     hash: String,
     quarantine: bool,
     findings: Vec<Finding>,
+    /// The kinds of secret in it, which only warn.
+    secrets: BTreeSet<&'static str>,
 }
 
 impl Scan {
@@ -50,12 +54,14 @@ fn judge(path: &Path) -> Result<Verdict> {
         let error = INSTRUCTION_FILE.exceeded(None);
         return Err(Error { cause: format!("{}: {}", path.display(), error.cause), ..error });
     }
-    let scanned = scan(&encoding_rs::UTF_8.decode(&bytes).0);
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let scanned = scan(&text);
     Ok(Verdict {
         path: path.display().to_string(),
         hash: content_hash(&bytes),
         quarantine: scanned.quarantine,
         findings: scanned.findings,
+        secrets: secrets::find(&text).iter().map(|secret| secret.kind).collect(),
     })
 }
 
@@ -65,6 +71,10 @@ fn describe(verdicts: &Verdicts) -> String {
         for Finding { line, message, quarantine, .. } in &file.findings {
             let gravity = if *quarantine { "quarantine" } else { "warning" };
             text += &(printable(&format!("{}:{line}: {gravity}: {message}", file.path)) + "\n");
+        }
+        for kind in &file.secrets {
+            text += &(printable(&format!("{}: warning: It holds a secret ({kind}).", file.path))
+                + "\n");
         }
     }
     text + &format!("{} of {} would be quarantined.", verdicts.quarantined, verdicts.files.len())

@@ -45,9 +45,16 @@ fn plan(db: &Connection, call: &Call, input: &Erase) -> Result<(Erasure, Id, Era
         return Err(Error::invalid(cause, "Revoke it instead.").into());
     }
     // A work item's root shares its checkpoints' subject, and is no version of them.
-    let kinds = headers.iter().filter(|(id, _)| own.binary_search(id).is_ok()).map(|(_, header)| &header.kind).unique().collect_vec();
+    let kinds = headers
+        .iter()
+        .filter(|(id, _)| own.binary_search(id).is_ok())
+        .map(|(_, header)| &header.kind)
+        .unique()
+        .collect_vec();
     let same_kind = headers.iter().filter(|(_, header)| kinds.contains(&&header.kind));
-    let versions = Erasure { entries: same_kind.map(|(id, _)| *id).collect(), ..Erasure::default() }.targets(db)?;
+    let versions =
+        Erasure { entries: same_kind.map(|(id, _)| *id).collect(), ..Erasure::default() }
+            .targets(db)?;
     let report = Erased {
         dry_run: input.dry_run,
         entries: erasure.entries.len(),

@@ -117,8 +117,15 @@ fn an_erasure_travels_and_an_old_export_does_not_undo_it() {
 #[test]
 fn a_work_items_root_is_not_counted_as_a_version_of_its_checkpoint() {
     let machine = Machine::new();
-    let saved = machine.call("claude", "session_checkpoint", json!({ "session_id": "s", "token_budget": 9 }));
-    assert_eq!(machine.call("person", "erase", json!({ "id": saved["checkpoint_id"] }))["versions_kept"], 0);
+    let saved = machine.call(
+        "claude",
+        "session_checkpoint",
+        json!({ "session_id": "s", "token_budget": 9 }),
+    );
+    assert_eq!(
+        machine.call("person", "erase", json!({ "id": saved["checkpoint_id"] }))["versions_kept"],
+        0
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use baton_api::init::InitReport;
 use baton_api::{Error, printable};
+use baton_guard::secrets::mask;
 use baton_recall::tokens::{clip, estimate};
 use baton_workspace::init::Loaded;
 use itertools::Itertools;
@@ -60,7 +61,7 @@ fn lines(report: &InitReport) -> impl Iterator<Item = String> {
         (!files.is_empty()).then(|| printable(&format!("{label}: {}", files.join(", "))))
     };
     let quoted = |label: &str, text: &Option<String>| {
-        text.as_ref().map(|text| format!("{label}, quoted: {:?}", printable(text)))
+        text.as_ref().map(|text| format!("{label}, quoted: {:?}", printable(&mask(text).text)))
     };
     let blockers = report.blockers.iter().map(|problem| format!("Blocker: {problem}"));
     blockers
@@ -81,11 +82,12 @@ fn quote(files: &[Loaded], mut room: usize) -> (String, usize) {
     for (done, (file, quotation)) in shortest_first.enumerate() {
         let share = (room / (shown.len() - done)).saturating_sub(1);
         // Cut before quoting too, so that a large file costs no more than its share.
-        let beginning = clip(&file.text, share);
+        let text = mask(&file.text).text;
+        let beginning = clip(&text, share);
         let lines = beginning.lines().map(quote_line).join("\n");
         let whole = format!("\n{}:\n{lines}", printable(&file.path));
         let fitted = clip(&whole, share);
-        cut += usize::from(beginning != file.text || fitted != whole);
+        cut += usize::from(beginning != text || fitted != whole);
         room = room.saturating_sub(estimate(&fitted) + 1);
         *quotation = format!("{fitted}\n");
     }

@@ -19,6 +19,7 @@ use crate::record::Revision;
 use crate::sql::Sql;
 use crate::{Call, Result, ids, session, workspace};
 
+/// Of a longer list, the reply names only what was not found, and no more than this.
 const EVIDENCE_REPORTED: usize = 50;
 
 pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<CheckpointSaved> {
@@ -228,12 +229,11 @@ fn append(
         evidence: text.clone(),
         mark: evidence::mark(text, &checkpoint.evidence, &checkpoint.evidence),
     };
-    // What was not found comes first, since a long list is cut.
-    let evidence = cited
-        .map(check)
-        .sorted_by_key(|checked| checked.mark == Mark::Found)
-        .take(EVIDENCE_REPORTED)
-        .collect_vec();
+    let mut evidence = cited.map(check).collect_vec();
+    if evidence.len() > EVIDENCE_REPORTED {
+        evidence.retain(|checked| checked.mark != Mark::Found);
+        evidence.truncate(EVIDENCE_REPORTED);
+    }
 
     let fork = (!other_heads.is_empty()).then(|| {
         "This work is now forked: it has other heads, which this checkpoint did not know of. Nothing was lost. Call resume \
