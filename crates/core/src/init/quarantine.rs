@@ -4,12 +4,14 @@
 //! enters headers and a hash of content must not.
 
 use std::collections::BTreeSet;
+use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
+use baton_api::limits::INSTRUCTION_FILE;
 use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
 use baton_api::{Error, printable};
 use baton_log::{Header, Id};
-use baton_workspace::init::Quarantined;
+use baton_workspace::init::{Quarantined, content_hash};
 use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
@@ -62,7 +64,11 @@ pub fn keep(db: &Connection, folder: &Path, files: &[Quarantined], now: Timestam
     let sql = "SELECT id, path, hash FROM init_quarantine WHERE folder = ?";
     for (id, path, hash) in db.rows::<(Id, String, String)>(sql, [&folder])? {
         let is_withheld = files.iter().any(|file| file.path == path && file.hash == hash);
-        if !is_withheld && !released.contains(&hash) {
+        // A run that began before an undo saw the file as released, and must not drop the item that the undo reopened.
+        let was_released =
+            db.value::<Id>("SELECT entry FROM view_releases WHERE subject = ?", [id])?.is_some();
+        let is_reopened = || was_released && still_holds(&Path::new(&*folder).join(&path), &hash);
+        if !is_withheld && !released.contains(&hash) && !is_reopened() {
             db.run("DELETE FROM init_quarantine WHERE id = ?", [id])?;
         }
     }
@@ -72,6 +78,12 @@ pub fn keep(db: &Connection, folder: &Path, files: &[Quarantined], now: Timestam
         db.run(sql, row)?;
     }
     Ok(db.total_changes() != before)
+}
+
+fn still_holds(file: &Path, hash: &str) -> bool {
+    let is_small = |file: Metadata| file.is_file() && file.len() <= INSTRUCTION_FILE.bytes as u64;
+    file.metadata().is_ok_and(is_small)
+        && fs::read(file).is_ok_and(|bytes| content_hash(&bytes) == hash)
 }
 
 /// What was found, then the file with its hidden parts made visible.
