@@ -1,0 +1,1 @@
+//! One adapter per coding agent: its configuration files and hook formats.

@@ -1,0 +1,1 @@
+//! Packs, encryption, pairing and remotes.
