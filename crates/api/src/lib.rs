@@ -21,6 +21,7 @@ pub mod agent;
 pub mod approval;
 pub mod artefact;
 pub mod boundary;
+pub mod clients;
 pub mod constraint;
 pub mod daemon;
 pub mod erasure;
@@ -63,6 +64,7 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         agent::OPERATIONS,
         workspace::OPERATIONS,
         init::OPERATIONS,
+        clients::OPERATIONS,
         proof::OPERATIONS,
         erasure::OPERATIONS,
         daemon::OPERATIONS,

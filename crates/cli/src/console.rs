@@ -41,6 +41,10 @@ impl Console {
         self.options.workspace.as_deref()
     }
 
+    pub fn is_json(&self) -> bool {
+        self.options.json
+    }
+
     /// The same console, acting in this folder.
     pub fn at(&self, folder: &Path) -> Self {
         Self::new(Options { workspace: Some(folder.display().to_string()), ..self.options.clone() })

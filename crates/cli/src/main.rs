@@ -27,6 +27,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Connect the coding agents on this machine
+    Setup(commands::setup::Setup),
     /// Watch one agent stop and another carry on, in a throw-away repository
     Demo,
     /// Print the brief that an agent would get here
@@ -102,6 +104,7 @@ enum Command {
 impl Command {
     fn run(self, console: &Console) -> Outcome {
         match self {
+            Self::Setup(command) => command.run(console),
             Self::Demo => demo::run(&console::program()?).map(|()| ExitCode::SUCCESS),
             Self::Resume(command) => command.run(console),
             Self::Memory(command) => command.run(console),

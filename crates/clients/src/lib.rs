@@ -1,1 +1,10 @@
 //! One adapter per coding agent: its configuration files and hook formats.
+
+mod adapter;
+mod commands;
+mod format;
+mod machine;
+mod setup;
+
+pub use machine::Machine;
+pub use setup::{connect, disconnect, list};

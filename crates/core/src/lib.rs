@@ -23,6 +23,7 @@ mod agent;
 mod approval;
 mod artefact;
 mod boundary;
+mod clients;
 mod constraint;
 mod erasure;
 mod event;
@@ -77,6 +78,7 @@ static SUBJECTS: &[&Subject] = &[
     &approval::SUBJECT,
     &event::SUBJECT,
     &init::SUBJECT,
+    &clients::SUBJECT,
     &review::SUBJECT,
     &erasure::SUBJECT,
     &proof::SUBJECT,

@@ -15,6 +15,7 @@ pub mod memory;
 pub mod model;
 pub mod review;
 pub mod scan;
+pub mod setup;
 pub mod sharing;
 pub mod store;
 pub mod verify;

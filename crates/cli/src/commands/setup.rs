@@ -1,0 +1,148 @@
+//! `baton setup`. It edits from here and not in the daemon, whose environment may lack what says where clients are.
+
+use std::io::{IsTerminal, stdin};
+use std::process::ExitCode;
+
+use baton_api::clients::{
+    ClientChange, ClientChanges, ClientId, ClientOutcome, ConnectClients, DisconnectClients,
+};
+use baton_api::wire::Identity;
+use baton_api::{Error, Home, Result, printable};
+use baton_clients::Machine;
+
+use crate::console::{Console, Outcome};
+
+#[derive(clap::Args)]
+pub struct Setup {
+    /// claude, codex, gemini, opencode, cursor, vscode or claude-desktop; left out, all that are installed
+    #[arg(value_name = "CLIENT", value_parser = client)]
+    clients: Vec<ClientId>,
+    /// Print the diff, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Take Baton out again
+    #[arg(long)]
+    undo: bool,
+    /// Go ahead without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Setup {
+    pub fn run(self, console: &Console) -> Outcome {
+        let machine = machine()?;
+        if self.dry_run {
+            return self.report(console, &self.change(&machine, true)?);
+        }
+        // In an agent's shell, the daemon refuses this or records whose word it was done on.
+        if console.identity() != Identity::Person {
+            let clients = self.clients.clone();
+            match self.undo {
+                true => console.call(&DisconnectClients { clients, dry_run: true })?,
+                false => console.call(&ConnectClients { clients, dry_run: true })?,
+            };
+        }
+        if !self.yes {
+            let plan = self.change(&machine, true)?;
+            if has(&plan, ClientOutcome::WouldChange) {
+                console.tell(&self.describe(&plan));
+                confirm(console)?;
+            }
+        }
+        self.report(console, &self.change(&machine, false)?)
+    }
+
+    fn change(&self, machine: &Machine, dry_run: bool) -> Result<ClientChanges> {
+        let clients = self.clients.clone();
+        match self.undo {
+            true => baton_clients::disconnect(machine, &DisconnectClients { clients, dry_run }),
+            false => baton_clients::connect(machine, &ConnectClients { clients, dry_run }),
+        }
+    }
+
+    fn report(&self, console: &Console, changes: &ClientChanges) -> Outcome {
+        console.show(changes, |changes| self.describe(changes))?;
+        Ok(if has(changes, ClientOutcome::Failed) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+
+    fn describe(&self, changes: &ClientChanges) -> String {
+        if changes.clients.is_empty() {
+            return format!("No client was found. Install one, or name it: {}.", names());
+        }
+        let mut parts: Vec<String> =
+            changes.clients.iter().map(|client| self.describe_one(client)).collect();
+        if !self.undo {
+            parts.push(changes.sharing_policy.clone());
+        }
+        parts.join("\n\n")
+    }
+
+    fn describe_one(&self, client: &ClientChange) -> String {
+        let outcome = match (client.outcome, self.undo) {
+            (ClientOutcome::Changed, false) => "connected",
+            (ClientOutcome::Changed, true) => "disconnected",
+            (ClientOutcome::WouldChange, false) => "to be connected",
+            (ClientOutcome::WouldChange, true) => "to be disconnected",
+            (ClientOutcome::Unchanged, false) => "connected already",
+            (ClientOutcome::Unchanged, true) => "not connected",
+            (ClientOutcome::Failed, _) => "failed",
+        };
+        let mut lines = vec![format!("{}: {outcome}", client.name)];
+        let note = |text: String| format!("  {}", printable(&text));
+        if client.outcome == ClientOutcome::WouldChange {
+            lines.extend(client.files.iter().flat_map(|file| file.diff.lines()).map(harmless));
+            return lines.join("\n");
+        }
+        lines.extend(client.files.iter().map(|file| {
+            let backup =
+                file.backup.as_ref().map(|backup| format!(" (backup: {})", backup.display()));
+            note(format!("Changed {}{}", file.path.display(), backup.unwrap_or_default()))
+        }));
+        lines.extend(
+            client.fault.iter().map(|fault| note(format!("{} {}", fault.cause, fault.next_step))),
+        );
+        lines.extend(client.next_steps.iter().map(|step| note(format!("Next: {step}"))));
+        lines.join("\n")
+    }
+}
+
+pub fn machine() -> Result<Machine> {
+    Machine::of_this_process(Home::user()?, Home::find()?)
+}
+
+fn has(changes: &ClientChanges, outcome: ClientOutcome) -> bool {
+    changes.clients.iter().any(|client| client.outcome == outcome)
+}
+
+fn confirm(console: &Console) -> Result<()> {
+    if !stdin().is_terminal() || console.is_json() {
+        return Err(Error::invalid(
+            "Nothing was changed, because there is no terminal to ask on.",
+            "Add --yes to go ahead.",
+        ));
+    }
+    eprint!("\nGo ahead? [y/N] ");
+    let mut answer = String::new();
+    stdin().read_line(&mut answer).map_err(Error::internal)?;
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => Err(Error::invalid("Nothing was changed.", "Name clients to set up only those.")),
+    }
+}
+
+/// A line of a diff, with its spacing but nothing that could drive the terminal.
+fn harmless(line: &str) -> String {
+    line.split(' ')
+        .map(|word| word.split('\t').map(printable).collect::<Vec<_>>().join("\t"))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn client(name: &str) -> Result<ClientId, String> {
+    let found = ClientId::ALL.into_iter().find(|id| name.eq_ignore_ascii_case(&id.to_string()));
+    found.ok_or_else(|| format!("choose from {}", names()))
+}
+
+fn names() -> String {
+    ClientId::ALL.map(|id| id.to_string()).join(", ")
+}

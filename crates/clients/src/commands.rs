@@ -1,0 +1,123 @@
+//! The command lines that set-up registers, and how they are known again.
+
+use std::path::{Path, PathBuf};
+
+use baton_api::clients::ClientId;
+use baton_api::{Error, Result};
+
+use crate::Machine;
+
+/// In the order that adapters name their events in.
+pub const MOMENTS: [&str; 4] = ["start", "pre-tool", "stop", "compact"];
+
+pub struct Commands {
+    client: ClientId,
+    program: String,
+    /// The data folder, unless it is the default.
+    home: Option<String>,
+}
+
+impl Commands {
+    pub fn new(machine: &Machine, client: ClientId) -> Result<Self> {
+        let data = Some(machine.data.path()).filter(|data| *data != machine.default_data());
+        let program = text(&machine.stable_program())?;
+        Ok(Self { client, program, home: data.map(text).transpose()? })
+    }
+
+    /// Those that go with a server that is registered already, perhaps by another copy of Baton.
+    pub fn beside(server: &Server, client: ClientId) -> Self {
+        Self {
+            client,
+            program: server.program().to_owned(),
+            home: server.home().map(str::to_owned),
+        }
+    }
+
+    pub fn program(&self) -> &str {
+        &self.program
+    }
+
+    pub fn server_arguments(&self, extra: &[&str]) -> Vec<String> {
+        let client = self.client.to_string();
+        let fixed = ["mcp", "--agent", &client, "--tools", "core"];
+        fixed
+            .into_iter()
+            .chain(extra.iter().copied())
+            .chain(self.home_option())
+            .map(Into::into)
+            .collect()
+    }
+
+    /// A hook's program and arguments, up to its moment.
+    pub fn hook(&self) -> Vec<String> {
+        let client = self.client.to_string();
+        let words = [self.program()].into_iter().chain(self.home_option()).chain(["hook", &client]);
+        words.map(Into::into).collect()
+    }
+
+    /// A hook as a line for a shell.
+    pub fn hook_line(&self, moment: &str) -> String {
+        let hook = self.hook();
+        let words = hook.iter().map(String::as_str).chain([moment]);
+        // Quoting fails only on a NUL, which is allowed here and which no path holds.
+        shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
+    }
+
+    /// Whether a line is this client's hook and nothing more, whichever copy of Baton wrote it.
+    pub fn is_hook(&self, line: &str, moment: &str) -> bool {
+        let words = shlex::split(line).unwrap_or_default();
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        let ([program, "--home", _, rest @ ..] | [program, rest @ ..]) = words.as_slice() else {
+            return false;
+        };
+        rest == ["hook", &self.client.to_string(), moment]
+            && (*program == self.program || is_named_baton(program))
+    }
+
+    fn home_option(&self) -> impl Iterator<Item = &str> {
+        self.home.iter().flat_map(|home| ["--home", home])
+    }
+}
+
+/// The entry named `baton` among a client's servers.
+pub struct Server {
+    /// The program, then its arguments.
+    pub command: Vec<String>,
+    /// `BATON_HOME` in the entry's environment.
+    pub home_variable: Option<String>,
+    pub enabled: bool,
+}
+
+impl Server {
+    pub fn program(&self) -> &str {
+        self.command.first().map_or("", String::as_str)
+    }
+
+    /// Another program may go by the same name, and the person may have registered Baton over HTTP.
+    pub fn is_ours(&self) -> bool {
+        let has = |word| self.command.iter().any(|argument| argument == word);
+        is_named_baton(self.program()) || has("mcp") && has("--agent")
+    }
+
+    /// The data folder, if the entry names one.
+    pub fn data(&self) -> Option<PathBuf> {
+        self.home().or(self.home_variable.as_deref()).map(PathBuf::from)
+    }
+
+    fn home(&self) -> Option<&str> {
+        self.command.iter().skip_while(|word| *word != "--home").nth(1).map(String::as_str)
+    }
+}
+
+fn is_named_baton(program: &str) -> bool {
+    Path::new(program).file_stem().is_some_and(|name| name.eq_ignore_ascii_case("baton"))
+}
+
+fn text(path: &Path) -> Result<String> {
+    let text = path.to_str().ok_or_else(|| {
+        let cause = format!("{} is not Unicode, so no configuration can name it.", path.display());
+        Error::invalid(cause, "Move it to a folder whose name is.")
+    })?;
+    // Every shell on Windows takes forward slashes, and some take a backslash for an escape.
+    Ok(if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() })
+}

@@ -1,0 +1,96 @@
+//! JSON files, with or without comments.
+
+mod hooks;
+mod servers;
+mod tree;
+
+use serde_json::Value;
+
+pub use self::hooks::Hooks;
+pub use self::servers::Servers;
+pub use self::tree::Dialect;
+use super::{Flaw, Format};
+use crate::commands::{Commands, Server};
+
+pub struct Json {
+    dialect: Dialect,
+    /// A property that the client wants at the top of the file.
+    header: Option<(&'static str, Value)>,
+    servers: Option<Servers>,
+    hooks: Option<Hooks>,
+}
+
+impl Json {
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, header: None, servers: None, hooks: None }
+    }
+
+    pub fn header(self, key: &'static str, value: Value) -> Self {
+        Self { header: Some((key, value)), ..self }
+    }
+
+    pub fn servers(self, servers: Servers) -> Self {
+        Self { servers: Some(servers), ..self }
+    }
+
+    pub fn hooks(self, hooks: Hooks) -> Self {
+        Self { hooks: Some(hooks), ..self }
+    }
+}
+
+impl Format for Json {
+    fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw> {
+        let (document, root) = self.dialect.parse(text)?;
+        if let Some((key, value)) = &self.header
+            && root.get(key).is_none()
+        {
+            root.insert(0, key, tree::input(value));
+        }
+        self.servers.iter().try_for_each(|servers| servers.add(&root, commands))?;
+        self.hooks.iter().try_for_each(|hooks| hooks.add(&root, commands))?;
+        Ok(document.to_string())
+    }
+
+    fn remove(
+        &self,
+        text: &str,
+        original: Option<&str>,
+        commands: &Commands,
+    ) -> Result<String, Flaw> {
+        let (document, root) = self.dialect.parse(text)?;
+        let untouched = document.to_string();
+        let former = original.and_then(|text| self.dialect.value(text).ok()).unwrap_or_default();
+        if let Some(servers) = &self.servers {
+            servers.remove(&root, &former);
+        }
+        if let Some(hooks) = &self.hooks {
+            hooks.remove(&root, &former, commands);
+        }
+        if document.to_string() == untouched {
+            return Ok(text.to_owned());
+        }
+        // Whatever else is in the file may need the header.
+        if let Some((key, _)) = &self.header
+            && let ([only], None) = (root.properties().as_slice(), former.get(key))
+            && only.decoded_name().as_deref() == Some(key)
+        {
+            only.clone().remove();
+        }
+        let edited = document.to_string();
+        Ok(if original == Some("") && tree::is_bare(&edited) { String::new() } else { edited })
+    }
+
+    fn server(&self, text: &str) -> Result<Option<Server>, Flaw> {
+        let root = self.dialect.value(text)?;
+        Ok(self.servers.as_ref().and_then(|servers| servers.find(&root)))
+    }
+
+    fn takes_hooks(&self) -> bool {
+        self.hooks.is_some()
+    }
+
+    fn has_hooks(&self, text: &str, commands: &Commands) -> bool {
+        let Ok((_document, root)) = self.dialect.parse(text) else { return false };
+        self.hooks.as_ref().is_some_and(|hooks| hooks.are_in(&root, commands))
+    }
+}

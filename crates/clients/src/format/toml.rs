@@ -1,0 +1,164 @@
+//! Codex's `config.toml`.
+
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+
+use super::{Flaw, Format, NAME};
+use crate::commands::{Commands, Server};
+
+const SERVERS: &str = "mcp_servers";
+
+pub struct Toml;
+
+impl Format for Toml {
+    fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw> {
+        let mut document = parse(text)?;
+        let arguments = Array::from_iter(commands.server_arguments(&[]));
+        let fields = [("command", Value::from(commands.program())), ("args", arguments.into())];
+        if let Some(entry) = entry_mut(&mut document) {
+            for (key, value) in fields {
+                set(entry, key, value);
+            }
+            return Ok(document.to_string());
+        }
+        match document.get_mut(SERVERS) {
+            Some(Item::Value(Value::InlineTable(servers))) => {
+                servers.insert(NAME, InlineTable::from_iter(fields).into());
+                Ok(document.to_string())
+            }
+            // At the very end, where it comes between no table and the comments after it.
+            None | Some(Item::Table(_)) => {
+                let gap = match text.chars().last() {
+                    None => "",
+                    Some('\n') => "\n",
+                    Some(_) => "\n\n",
+                };
+                Ok(format!("{text}{gap}[{SERVERS}.{NAME}]\n{}", Table::from_iter(fields)))
+            }
+            Some(_) => Err(format!("has an `{SERVERS}` that is not a table")),
+        }
+    }
+
+    fn remove(&self, text: &str, original: Option<&str>, _: &Commands) -> Result<String, Flaw> {
+        if !self.server(text)?.is_some_and(|server| server.is_ours()) {
+            return Ok(text.to_owned());
+        }
+        let mut document = parse(text)?;
+        let original = original.and_then(|text| parse(text).ok()).unwrap_or_default();
+        if let (Some(former), Some(entry)) = (entry(&original), entry_mut(&mut document)) {
+            for key in ["command", "args"] {
+                match former.get(key).and_then(Item::as_value) {
+                    Some(value) => set(entry, key, value.clone()),
+                    None => drop(entry.remove(key)),
+                }
+            }
+        } else if let Some(servers) = document[SERVERS].as_table_like_mut()
+            && let Some(Item::Table(removed)) = servers.remove(NAME)
+        {
+            keep_comments_above(&removed, &mut document);
+        }
+        Ok(document.to_string())
+    }
+
+    fn server(&self, text: &str) -> Result<Option<Server>, Flaw> {
+        Ok(entry(&parse(text)?).map(|entry| Server {
+            command: ["command", "args"]
+                .iter()
+                .filter_map(|key| entry.get(key)?.as_value())
+                .flat_map(words)
+                .collect(),
+            home_variable: entry
+                .get("env")
+                .and_then(|env| env.get("BATON_HOME")?.as_str())
+                .map(Into::into),
+            enabled: entry.get("enabled").and_then(Item::as_bool) != Some(false),
+        }))
+    }
+
+    fn takes_hooks(&self) -> bool {
+        false
+    }
+
+    fn has_hooks(&self, _: &str, _: &Commands) -> bool {
+        false
+    }
+}
+
+fn parse(text: &str) -> Result<DocumentMut, Flaw> {
+    text.parse().map_err(|error: toml_edit::TomlError| {
+        let start = error.span().map_or(0, |span| span.start);
+        let line = text.bytes().take(start).filter(|byte| *byte == b'\n').count() + 1;
+        format!("is not valid TOML: {} on line {line}", error.message().trim())
+    })
+}
+
+fn entry(document: &DocumentMut) -> Option<&Item> {
+    document.get(SERVERS)?.get(NAME)
+}
+
+fn entry_mut(document: &mut DocumentMut) -> Option<&mut dyn TableLike> {
+    document.get_mut(SERVERS)?.as_table_like_mut()?.get_mut(NAME)?.as_table_like_mut()
+}
+
+fn words(value: &Value) -> Vec<String> {
+    match value {
+        Value::Array(values) => values.iter().flat_map(words).collect(),
+        _ => value.as_str().map(Into::into).into_iter().collect(),
+    }
+}
+
+/// An equal value keeps its spelling, and any value its comment.
+fn set(entry: &mut dyn TableLike, key: &str, mut value: Value) {
+    match entry.get_mut(key).and_then(Item::as_value_mut) {
+        Some(old) if words(old) == words(&value) => {}
+        Some(old) => {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+        }
+        None => drop(entry.insert(key, value.into())),
+    }
+}
+
+/// The comments above a table count as part of it, though they are the person's. They pass to whatever came next.
+fn keep_comments_above(removed: &Table, document: &mut DocumentMut) {
+    let above = |table: &Table| {
+        table.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default().to_owned()
+    };
+    let comments = above(removed);
+    if !comments.contains('#') {
+        return;
+    }
+    let comments = format!("{}\n", comments.trim_end());
+    let mut later = Vec::new();
+    each_table(document, &mut |table| {
+        later.extend(table.position().filter(|at| Some(*at) > removed.position()))
+    });
+    match later.into_iter().min() {
+        Some(next) => each_table(document, &mut |table| {
+            if table.position() == Some(next) {
+                let prefix = comments.clone() + &above(table);
+                table.decor_mut().set_prefix(prefix);
+            }
+        }),
+        None => {
+            let trailing = comments + document.trailing().as_str().unwrap_or_default();
+            document.set_trailing(trailing);
+        }
+    }
+}
+
+/// Visits the tables below `parent` that have a heading.
+fn each_table(parent: &mut Table, visit: &mut dyn FnMut(&mut Table)) {
+    for (_, item) in parent.iter_mut() {
+        let tables = match item {
+            Item::Table(table) => vec![table],
+            Item::ArrayOfTables(tables) => tables.iter_mut().collect(),
+            _ => Vec::new(),
+        };
+        for table in tables {
+            if !table.is_implicit() && !table.is_dotted() {
+                visit(table);
+            }
+            each_table(table, visit);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! One change to one file: worked out first, then shown or made.
+
+use std::path::PathBuf;
+
+use baton_api::clients::ConfigChange;
+use baton_api::{Code, Error, Result};
+use similar::TextDiff;
+
+use super::disk;
+use super::receipt::{Receipt, Receipts};
+use crate::commands::Commands;
+use crate::format::ConfigFile;
+
+/// `None` is a file that does not exist.
+pub struct Edit {
+    path: PathBuf,
+    before: Option<String>,
+    after: Option<String>,
+    /// What undoing this edit takes. A disconnection leaves none.
+    receipt: Option<Receipt>,
+}
+
+impl Edit {
+    pub fn connecting(file: &ConfigFile, commands: &Commands, receipts: &Receipts) -> Result<Self> {
+        let before = disk::read(&file.path)?;
+        let written = file.add(before.as_deref().unwrap_or_default(), commands)?;
+        let original = match receipts.find(&file.path) {
+            Some(earlier) => undone(file, before.as_deref(), Some(earlier), commands)?,
+            None => before.clone(),
+        };
+        let after = Some(written.clone());
+        Self {
+            path: file.path.clone(),
+            before,
+            after,
+            receipt: Some(Receipt { original, written }),
+        }
+        .checked()
+    }
+
+    pub fn disconnecting(
+        file: &ConfigFile,
+        commands: &Commands,
+        receipts: &Receipts,
+    ) -> Result<Self> {
+        let before = disk::read(&file.path)?;
+        let after = undone(file, before.as_deref(), receipts.find(&file.path), commands)?;
+        Self { path: file.path.clone(), before, after, receipt: None }.checked()
+    }
+
+    fn checked(self) -> Result<Self> {
+        if self.before != self.after {
+            disk::require_writable(&self.path)?;
+        }
+        Ok(self)
+    }
+
+    pub fn preview(&self) -> Option<ConfigChange> {
+        (self.before != self.after).then(|| ConfigChange {
+            path: self.path.clone(),
+            diff: self.diff(),
+            backup: None,
+        })
+    }
+
+    pub fn apply(self, receipts: &Receipts) -> Result<Option<ConfigChange>> {
+        let mut change = self.preview();
+        if let Some(change) = &mut change {
+            change.backup =
+                self.before.as_ref().map(|text| receipts.back_up(&self.path, text)).transpose()?;
+            self.receipt.iter().try_for_each(|receipt| receipts.keep(&self.path, receipt))?;
+            self.write()?;
+        }
+        if self.receipt.is_none() {
+            receipts.discard(&self.path)?;
+        }
+        Ok(change)
+    }
+
+    fn write(&self) -> Result<()> {
+        // A running client saves its own file now and then.
+        if disk::read(&self.path)? != self.before {
+            let cause = format!("Another program has just changed {}.", self.path.display());
+            return Err(Error::new(Code::Conflict, cause, "Try again."));
+        }
+        match &self.after {
+            Some(text) => disk::write(&self.path, text),
+            None => disk::remove(&self.path),
+        }
+    }
+
+    /// The lines around a change often hold other servers' keys.
+    fn diff(&self) -> String {
+        let path = self.path.to_string_lossy();
+        let name = |side: &Option<String>| if side.is_some() { &*path } else { "/dev/null" };
+        let [before, after] =
+            [&self.before, &self.after].map(|side| side.as_deref().unwrap_or_default());
+        let diff = TextDiff::from_lines(before, after)
+            .unified_diff()
+            .context_radius(2)
+            .header(name(&self.before), name(&self.after))
+            .to_string();
+        baton_guard::secrets::mask(&diff).text.into_owned()
+    }
+}
+
+/// The file without Baton: its old bytes if nobody has changed it since, and else with their changes.
+fn undone(
+    file: &ConfigFile,
+    saved: Option<&str>,
+    receipt: Option<Receipt>,
+    commands: &Commands,
+) -> Result<Option<String>> {
+    let Some(saved) = saved else { return Ok(None) };
+    let original = match receipt {
+        Some(receipt) if receipt.written == saved => return Ok(receipt.original),
+        receipt => receipt.map(|receipt| receipt.original),
+    };
+    let text = original.as_ref().map(|original| original.as_deref().unwrap_or_default());
+    let rest = file.remove(saved, text, commands)?;
+    let was_there = matches!(original, Some(Some(_)));
+    Ok((was_there || !rest.is_empty() || saved.is_empty()).then_some(rest))
+}

@@ -1,0 +1,93 @@
+//! What set-up remembers so that it can be undone. It lies in the data folder, since clients' files hold secrets.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use baton_api::{Error, Home, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::disk;
+
+#[derive(Serialize, Deserialize)]
+pub struct Receipt {
+    /// The file without Baton. `None` if set-up made it.
+    pub original: Option<String>,
+    /// The file as set-up left it.
+    pub written: String,
+}
+
+pub struct Receipts {
+    data: Home,
+    folder: PathBuf,
+}
+
+impl Receipts {
+    pub fn new(data: &Home) -> Self {
+        Self { data: data.clone(), folder: data.path().join("setup") }
+    }
+
+    /// Waits for any other set-up, and keeps the next one waiting until it is dropped.
+    pub fn lock(&self) -> Result<File> {
+        self.data.create()?;
+        let lock = || {
+            fs::create_dir_all(&self.folder)?;
+            let file = File::create(self.folder.join("lock"))?;
+            file.lock().map(|()| file)
+        };
+        lock().map_err(|error| Error::file("lock", &self.folder, &error))
+    }
+
+    /// Without a receipt Baton's entries can still be taken out, so a damaged one counts as none.
+    pub fn find(&self, file: &Path) -> Option<Receipt> {
+        load(&self.about(file, "receipt"))
+    }
+
+    /// Notes, too, the folders that writing the file is about to make.
+    pub fn keep(&self, file: &Path, receipt: &Receipt) -> Result<()> {
+        let mut folders = self.made_folders();
+        let missing = file.ancestors().skip(1).take_while(|folder| !folder.exists());
+        folders.extend(missing.map(Path::to_owned));
+        save(&self.folder_list(), &folders)?;
+        save(&self.about(file, "receipt"), receipt)
+    }
+
+    pub fn discard(&self, file: &Path) -> Result<()> {
+        disk::remove(&self.about(file, "receipt"))
+    }
+
+    pub fn back_up(&self, file: &Path, text: &str) -> Result<PathBuf> {
+        let backup = self.about(file, "bak");
+        disk::write(&backup, text).map(|()| backup)
+    }
+
+    /// Removes the folders that set-up made and that nothing is in any more, the deepest first.
+    pub fn remove_empty_folders(&self) -> Result<()> {
+        let folders = self.made_folders().into_iter().rev();
+        let stays = |folder: &PathBuf| fs::remove_dir(folder).is_err() && folder.exists();
+        save(&self.folder_list(), &folders.filter(stays).collect::<Vec<_>>())
+    }
+
+    fn made_folders(&self) -> BTreeSet<PathBuf> {
+        load(&self.folder_list()).unwrap_or_default()
+    }
+
+    fn folder_list(&self) -> PathBuf {
+        self.folder.join("folders.json")
+    }
+
+    fn about(&self, file: &Path, extension: &str) -> PathBuf {
+        let hash = blake3::hash(file.as_os_str().as_encoded_bytes()).to_hex();
+        let name = file.file_name().unwrap_or_default().display();
+        self.folder.join(format!("{}-{name}.{extension}", &hash[..12]))
+    }
+}
+
+fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+fn save(path: &Path, value: &impl Serialize) -> Result<()> {
+    disk::write(path, &serde_json::to_string(value).map_err(Error::internal)?)
+}

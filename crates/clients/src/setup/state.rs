@@ -1,0 +1,82 @@
+//! What each client's configuration says of Baton.
+
+use std::path::Path;
+
+use baton_api::clients::{ClientId, ClientList, ClientState};
+use baton_api::{Error, Result};
+
+use super::disk;
+use crate::Machine;
+use crate::adapter::Adapter;
+use crate::commands::{Commands, Server};
+use crate::machine::is_same;
+
+pub fn list(machine: &Machine) -> ClientList {
+    ClientList { clients: ClientId::ALL.into_iter().map(|id| state(machine, id)).collect() }
+}
+
+fn state(machine: &Machine, id: ClientId) -> ClientState {
+    let adapter = Adapter::of(id, machine);
+    let mut state = ClientState {
+        id,
+        name: adapter.name.to_owned(),
+        installed: adapter.is_installed(machine),
+        connected: false,
+        has_hooks: false,
+        supports_hooks: adapter.files.iter().any(|file| file.takes_hooks()),
+        command: Vec::new(),
+        fault: None,
+        next_steps: Vec::new(),
+    };
+    state.fault = examine(machine, adapter, &mut state).err();
+    state
+}
+
+/// Fills in the state as far as the files can be read, and fails with the first fault.
+fn examine(machine: &Machine, adapter: Adapter, state: &mut ClientState) -> Result<()> {
+    let mut registered = None;
+    // The file with the server comes first, and the hooks must agree with it.
+    for file in &adapter.files {
+        let saved = disk::read(&file.path)?.unwrap_or_default();
+        if let Some(server) = file.server(&saved)? {
+            (state.connected, state.command) = (true, server.command.clone());
+            registered = Some((server, &file.path));
+        }
+        if let Some((server, _)) = &registered {
+            state.has_hooks |= file.has_hooks(&saved, &Commands::beside(server, state.id));
+        }
+    }
+    let Some((server, path)) = registered else { return Ok(()) };
+    if state.has_hooks {
+        state.next_steps.extend(adapter.hooks_await);
+    } else if state.supports_hooks {
+        state.next_steps.push(format!("Run `baton setup {}` to add or renew its hooks.", state.id));
+    }
+    check(machine, &server, path, state.id)
+}
+
+fn check(machine: &Machine, server: &Server, file: &Path, id: ClientId) -> Result<()> {
+    let (file, again) = (file.display(), format!("Run `baton setup {id}`."));
+    let (program, data) =
+        (server.program(), server.data().unwrap_or_else(|| machine.default_data()));
+    if !Path::new(program).is_file() && machine.on_path(program).is_empty() {
+        return Err(Error::not_found(
+            format!("{file} starts {program}, which does not exist."),
+            again,
+        ));
+    }
+    if !is_same(&data, machine.data.path()) {
+        let (theirs, ours) = (data.display(), machine.data.path().display());
+        return Err(Error::invalid(
+            format!("{file} uses the data folder {theirs}, not {ours}."),
+            again,
+        ));
+    }
+    if !server.enabled {
+        return Err(Error::invalid(
+            format!("{file} turns the server `baton` off."),
+            "Turn it on there.",
+        ));
+    }
+    Ok(())
+}
