@@ -22,6 +22,7 @@ mod init_watcher;
 mod leases;
 mod log;
 mod mcp;
+mod mcp_core;
 mod memory;
 mod memory_routes;
 mod moving_in;

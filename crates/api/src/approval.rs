@@ -10,7 +10,8 @@ use crate::Access::{Agent, Person};
 use crate::Capability::Approvals;
 
 operations! {
-    /// Ask the person to allow one exact action, once. Put a shell command in payload.command.
+    /// When a rule blocks an action that you need, ask the person to allow it once.
+    /// Example: {"action_summary":"Undo a bad push","payload":{"command":"git push --force"}}
     approval_request(RequestApproval) -> Approval, Agent(Approvals), writes(), in_workspace();
     /// Read the answer to an approval_request, or wait up to 50 s for it.
     approval_status(GetApproval) -> Approval, Agent(Approvals);

@@ -5,11 +5,12 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::{Error, Result, Spec, limits, text};
+use crate::{Error, Result, Spec, limits, refuse_reserved_keys, text};
 
 /// Parses JSON from outside.
 pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
     limits::REQUEST.check(json.len())?;
+    refuse_reserved_keys(json)?;
     serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)).map_err(
         |error| {
             // serde_json gives this failure no category of its own.

@@ -17,6 +17,7 @@ operations! {
     /// List the rules here, most severe first.
     get_constraints(GetConstraints) -> ConstraintList, Agent(Constraints), in_workspace();
     /// Before a risky action, ask whether the rules allow it: pass, warn or block.
+    /// Example: {"action_description":"git push --force"}
     check_constraints(CheckConstraints) -> Checked, Agent(Constraints), writes(), in_workspace();
     /// Say what a tool call would do, and to what.
     enrich_action(EnrichAction) -> Proposal, Agent(Constraints), in_workspace();

@@ -13,10 +13,12 @@ use crate::Route;
 use crate::memory::Fact;
 
 operations! {
-    /// Hand a session and its work to another agent. Pass on only the returned handoff_id.
+    /// When asked to hand over, checkpoint and then call this. Pass on only the returned handoff_id.
+    /// Example: {"session_id":"login","target_agent":"codex"}
     create_handoff(CreateHandoff) -> Handoff, Agent(Handoffs), writes(), in_workspace(),
         routes(&[Route::new(Post, "/v1/workbench/handoff-v2")]);
-    /// Take over a handoff, by its id or its inline envelope. It can be accepted once, and overwrites nothing.
+    /// When given a handoff's id or envelope, take it over. It is accepted once, and overwrites nothing.
+    /// Example: {"handoff_id":"ho_ID"}
     accept_handoff(AcceptHandoff) -> HandoffAccepted, Agent(Handoffs), writes(), in_workspace();
     /// List the handoffs that you sent or may accept.
     list_handoffs(ListHandoffs) -> HandoffList, Agent(Handoffs);

@@ -11,6 +11,7 @@ mod client;
 mod error;
 mod home;
 mod launch;
+mod reserved;
 mod schema;
 mod text;
 
@@ -42,6 +43,7 @@ pub use client::Client;
 pub use error::{Code, Error, Result};
 pub use home::Home;
 pub use operation::{Access, Capability, Method, Operation, Route, Spec};
+pub use reserved::refuse_reserved_keys;
 pub use text::{ago, printable};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

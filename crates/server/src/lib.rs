@@ -10,7 +10,7 @@ mod socket;
 mod vault;
 
 pub use daemon::Daemon;
-pub use mcp::serve_stdio;
+pub use mcp::{ToolSet, serve_stdio};
 pub use vault::Vault;
 #[cfg(target_os = "linux")]
 pub use vault::session_bus;

@@ -30,7 +30,7 @@ operations! {
     /// List work items, newest first, with their status and next step.
     list_work(ListWork) -> WorkList, Agent(Work), in_workspace(), aliases(&[("state", "status")]),
         routes(&[Route::new(Get, "/v1/work")]);
-    /// Read a work item's checkpoints in full, newest first.
+    /// Read a work item's checkpoints in full, when a brief left something out. Example: {"work_id":"wk_ID"}
     get_work(GetWork) -> WorkHistory, Agent(Work), routes(&[Route::new(Get, "/v1/work/{work_id}")]);
     /// List checkpoints in full, newest first, of one work item or of all.
     list_checkpoints(ListCheckpoints) -> CheckpointList, Agent(Work), unlisted(),

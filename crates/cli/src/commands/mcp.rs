@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
 use baton_api::wire::Identity;
+use baton_server::ToolSet;
 
 use crate::console::{self, Console, Outcome};
 
@@ -9,12 +10,27 @@ pub struct Mcp {
     /// The name that this agent's work is recorded under
     #[arg(long)]
     agent: String,
+    /// Which tools to list
+    #[arg(long, value_enum, default_value = "all")]
+    tools: Tools,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Tools {
+    /// Every tool for agents
+    All,
+    /// The everyday ones, and one that finds and calls the rest
+    Core,
 }
 
 impl Mcp {
     pub fn run(self, console: &Console) -> Outcome {
         let client =
             console.passive_client(Identity::Agent(self.agent))?.starting(console::program()?);
-        baton_server::serve_stdio(client.as_run()).map(|()| ExitCode::SUCCESS)
+        let tools = match self.tools {
+            Tools::All => ToolSet::All,
+            Tools::Core => ToolSet::Core,
+        };
+        baton_server::serve_stdio(client.as_run(), tools).map(|()| ExitCode::SUCCESS)
     }
 }

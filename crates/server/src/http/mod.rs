@@ -21,7 +21,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use self::problem::Problem;
+pub use self::problem::Problem;
 use crate::{a2a, mcp};
 
 /// A taken port does not stop the daemon: it listens elsewhere, and says so.
@@ -60,7 +60,7 @@ fn routes(core: Arc<Core>, port: u16) -> Router {
         ))
     };
     rest::routes()
-        .route_service("/mcp", mcp::http_service(core.clone()))
+        .route("/mcp", mcp::route(core.clone()))
         .route(a2a::PATH, post(a2a::handle))
         .route_layer(from_fn_with_state(core.clone(), guard::require_key))
         .route(a2a::CARD_PATH, get(async move || Json(a2a::card(port))))

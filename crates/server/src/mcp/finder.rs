@@ -1,0 +1,100 @@
+//! `more_tools`, through which the core set reaches the rest. It adds no rights: a call goes the way of any other.
+
+use std::cmp::Reverse;
+
+use baton_api::{Error, Result, Spec, parse_json};
+use rmcp::model::{JsonObject, Tool};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::tools::beyond_core;
+
+pub const NAME: &str = "more_tools";
+
+const MOST_FOUND: usize = 5;
+const HOW_TO_CALL: &str = "Call more_tools with `name` and `arguments`, which may be {}.";
+
+/// Its description names every other tool, so that a model can follow a reply that mentions one.
+pub fn tool() -> Tool {
+    let names: Vec<_> = beyond_core().map(|spec| spec.name).collect();
+    let description = format!(
+        "Use when you need, or a reply names, one of Baton's other tools: {}. \
+         `name` with `arguments` calls one; `name` alone or `query` gives descriptions and schemas. \
+         Example: {}",
+        names.join(", "),
+        json!({ "name": "list_work", "arguments": { "status": "blocked" } })
+    );
+    let properties = json!({
+        "name": { "type": "string" },
+        "arguments": { "type": "object" },
+        "query": { "type": "string", "description": "What you want to do." },
+    });
+    let schema = [("type".into(), "object".into()), ("properties".into(), properties)];
+    Tool::new(NAME, description, JsonObject::from_iter(schema))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Input {
+    name: Option<String>,
+    arguments: Option<Value>,
+    query: Option<String>,
+}
+
+pub enum Wish {
+    Call(&'static Spec, Value),
+    Described(Value),
+}
+
+pub fn read(input: JsonObject) -> Result<Wish> {
+    let misused = |cause: String| {
+        Error::invalid(cause, "Give `name`, with that tool's own arguments inside `arguments`.")
+    };
+    let Input { name, arguments, query } =
+        serde_path_to_error::deserialize(Value::Object(input))
+            .map_err(|error| misused(format!("{NAME}: {:.300}.", error.to_string())))?;
+    let named = name.filter(|name| !name.is_empty()).map(|name| baton_api::operation(&name));
+    Ok(match (named.transpose()?, arguments) {
+        // Some clients can send an object with no fixed fields only as text.
+        (Some(spec), Some(Value::String(json))) => Wish::Call(spec, parse_json(json.as_bytes())?),
+        (Some(spec), Some(arguments)) => Wish::Call(spec, arguments),
+        (Some(spec), None) if spec.access.is_for_agents() => Wish::Described(in_full(&[spec])),
+        (Some(spec), None) => return Err(super::not_a_tool(spec)),
+        (None, Some(_)) if query.is_none() => return Err(misused("`name` is missing.".into())),
+        (None, _) => Wish::Described(match search(&query.unwrap_or_default()).as_slice() {
+            [] => in_brief(),
+            found => in_full(found),
+        }),
+    })
+}
+
+/// The tools that share most words with the query. A word in a name counts double.
+fn search(query: &str) -> Vec<&'static Spec> {
+    let wanted = stems(query);
+    let shared = |text| stems(text).iter().filter(|stem| wanted.contains(stem)).count();
+    let scored = beyond_core().map(|spec| (2 * shared(spec.name) + shared(spec.help), spec));
+    let mut scored: Vec<_> = scored.filter(|(score, _)| *score > 0).collect();
+    scored.sort_by_key(|(score, _)| Reverse(*score));
+    scored.into_iter().take(MOST_FOUND).map(|(_, spec)| spec).collect()
+}
+
+/// Four letters are enough to match "leases" with "lease", and "artifact" is spelt two ways.
+fn stems(text: &str) -> Vec<String> {
+    let text = format!("{text:.500}").to_lowercase().replace("artifact", "artefact");
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    let telling = words.filter(|word| word.len() > 2 && !["the", "and", "for"].contains(word));
+    let mut stems: Vec<_> = telling.map(|word| format!("{word:.4}")).collect();
+    stems.sort();
+    stems.dedup();
+    stems
+}
+
+fn in_full(specs: &[&Spec]) -> Value {
+    let describe = |spec: &&Spec| json!({ "name": spec.name, "description": spec.help, "arguments": spec.listed_schema() });
+    json!({ "tools": Vec::from_iter(specs.iter().map(describe)), "next_step": HOW_TO_CALL })
+}
+
+fn in_brief() -> Value {
+    let tools = beyond_core().map(|spec| json!({ "name": spec.name, "description": spec.help }));
+    json!({ "tools": Vec::from_iter(tools), "next_step": format!("`name` alone gives a schema. {HOW_TO_CALL}") })
+}

@@ -1,0 +1,41 @@
+//! MCP over Streamable HTTP.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::{self, Body};
+use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, post};
+use baton_api::{limits, refuse_reserved_keys};
+use baton_core::Core;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+
+use super::refusal::refusal;
+use super::{Backend, Server, ToolSet};
+use crate::http::Problem;
+
+type Service = StreamableHttpService<Server, NeverSessionManager>;
+
+/// Identity comes from each request's key, so there is no session to keep, to listen to or to delete.
+pub fn route(core: Arc<Core>) -> MethodRouter<Arc<Core>> {
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .with_max_request_body_bytes(limits::REQUEST.bytes);
+    let server = Server { backend: Backend::Direct(core), tools: ToolSet::All };
+    let service = Service::new(move || Ok(server.clone()), Arc::default(), config);
+    post(move |request| handle(service, request))
+}
+
+async fn handle(service: Service, request: Request) -> Result<Response, Problem> {
+    let (parts, body) = request.into_parts();
+    let message = body::to_bytes(body, limits::REQUEST.bytes)
+        .await
+        .map_err(|_| limits::REQUEST.exceeded(None))?;
+    if let Err(error) = refuse_reserved_keys(&message) {
+        return Ok(Json(refusal(&message, &error)).into_response());
+    }
+    Ok(service.handle(Request::from_parts(parts, Body::from(message))).await.into_response())
+}

@@ -1,0 +1,32 @@
+//! The answer to a message that cannot be parsed whole.
+
+use baton_api::{Code, Error, refuse_reserved_keys};
+use rmcp::model::ErrorCode;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub fn refusal(message: &[u8], error: &Error) -> Value {
+    // Only a tool's arguments have these faults, and the model should hear why they were refused.
+    let is_about_arguments = error.code == Code::TooLarge || refuse_reserved_keys(message).is_err();
+    match request_id(message) {
+        Some(id) if is_about_arguments => {
+            json!({ "jsonrpc": "2.0", "id": id, "result": super::failure(error) })
+        }
+        id => {
+            let code =
+                if id.is_some() { ErrorCode::INVALID_REQUEST } else { ErrorCode::PARSE_ERROR };
+            json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": error.to_string() } })
+        }
+    }
+}
+
+/// It stands before the parameters or after them.
+fn request_id(message: &[u8]) -> Option<Value> {
+    let message = String::from_utf8_lossy(message);
+    let before_params = message.split("\"params\"").next()?;
+    let key = before_params.find("\"id\"").or_else(|| message.rfind("\"id\""))?;
+    let (_, rest) = message[key..].split_once(':')?;
+    Value::deserialize(&mut serde_json::Deserializer::from_str(rest))
+        .ok()
+        .filter(|id| id.is_string() || id.is_number())
+}
