@@ -10,6 +10,7 @@ mod artefacts;
 mod bad_input;
 mod boundary;
 mod briefs;
+mod browser;
 mod checkpoints;
 mod constraints;
 mod daemon;

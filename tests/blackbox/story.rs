@@ -68,3 +68,29 @@ fn the_demo_plays_the_story_and_leaves_nothing_behind() {
     assert_eq!(keychain.secrets(), 0);
     assert!(!sandbox.data().join("baton.db").exists());
 }
+
+#[test]
+fn the_kept_demo_has_something_for_every_screen_and_touches_nothing_else() {
+    let sandbox = sandbox();
+    let keychain = sandbox.keychain();
+    let kept = sandbox.baton("demo --keep samples").json();
+    assert_eq!(keychain.secrets(), 0);
+    assert!(!sandbox.data().join("baton.db").exists());
+    sandbox.baton("demo --keep samples").refused().names("not empty");
+
+    // The sandbox stops only a daemon of its own data folder.
+    std::fs::remove_dir_all(sandbox.data()).unwrap();
+    std::fs::rename(kept.text("home"), sandbox.data()).unwrap();
+    let person = sandbox.home().folder("samples/storefront");
+    let work = person.call("list_work", json!({ "all_workspaces": true }));
+    assert_has!(work, "\"working\"", "\"blocked\"", "\"awaiting_approval\"", "\"done\"");
+    let brief = person.call("resume", json!({ "query": "passkey", "token_budget": 2000 }));
+    assert_has!(brief, "codex", "changed since", "not found");
+    assert_has!(person.call("workspace_list", json!({})), "\"BLOCKED\"", "\"READY\"");
+    assert_has!(person.call("artefact_list", json!({})), "image/png", "json", "text/plain");
+    eventually("one of each kind waits for review", || {
+        person.call("review_list", json!({})).column("items", "kind")
+            == ["approval", "quarantine", "fork", "contradiction", "near_duplicate", "stale_fact"]
+    });
+    assert_eq!(person.baton("verify").json()["ok"], true);
+}

@@ -16,6 +16,8 @@ operations! {
     stop(Stop) -> Stopping, Local;
     /// Answer as soon as the store differs from a revision, or after the timeout.
     wait_for_change(WaitForChange) -> Revision, Person;
+    /// Make a one-time link that opens the screens in a browser, with the person's rights.
+    browser_link(MakeBrowserLink) -> BrowserLink, Person;
     /// Check every entry's signature, chain and body.
     verify(Verify) -> Verification, Local;
     /// Make all views again from the log.
@@ -72,6 +74,17 @@ pub struct WaitForChange {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Revision {
     pub revision: u64,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct MakeBrowserLink {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct BrowserLink {
+    pub url: String,
+    pub expires_at: Timestamp,
+    /// False when the daemon was built without them.
+    pub has_screens: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

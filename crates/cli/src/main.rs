@@ -30,7 +30,9 @@ enum Command {
     /// Connect the coding agents on this machine
     Setup(commands::setup::Setup),
     /// Watch one agent stop and another carry on, in a throw-away repository
-    Demo,
+    Demo(demo::Demo),
+    /// Open the screens in a browser, through a one-time link
+    Ui(commands::ui::Ui),
     /// Print the brief that an agent would get here
     Resume(work::Resume),
     /// Search, add and correct facts
@@ -105,7 +107,8 @@ impl Command {
     fn run(self, console: &Console) -> Outcome {
         match self {
             Self::Setup(command) => command.run(console),
-            Self::Demo => demo::run(&console::program()?).map(|()| ExitCode::SUCCESS),
+            Self::Demo(command) => command.run(console),
+            Self::Ui(command) => command.run(console),
             Self::Resume(command) => command.run(console),
             Self::Memory(command) => command.run(console),
             Self::Review(command) => command.run(console),

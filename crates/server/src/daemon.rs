@@ -5,7 +5,9 @@ use std::net::TcpListener;
 use std::sync::Arc;
 use std::time::Duration;
 
-use baton_api::daemon::{DaemonStatus, GetStatus, MoveSecrets, SecretsMoved, Stop, Stopping};
+use baton_api::daemon::{
+    DaemonStatus, GetStatus, MakeBrowserLink, MoveSecrets, SecretsMoved, Stop, Stopping,
+};
 use baton_api::erasure::Tidy;
 use baton_api::wire::Origin;
 use baton_api::{Error, Home, Operation, Result, VERSION};
@@ -107,7 +109,7 @@ impl Daemon {
             .map_err(Error::internal)?;
         runtime.block_on(async {
             if let Some(tcp) = tcp {
-                tokio::spawn(http::serve(tcp, core.clone()));
+                tokio::spawn(http::serve(tcp, core.clone(), host.home.clone()));
             }
             tokio::spawn(tidy(core.clone()));
             tokio::select! {
@@ -160,6 +162,10 @@ fn operations(host: &Arc<Host>) -> Router {
             host.stop.notify_one();
             Ok(Stopping { pid: std::process::id() })
         }
+    });
+    router.on({
+        let host = host.clone();
+        move |_, _: MakeBrowserLink| Ok(http::browser::link(&host.home, host.url.as_deref())?)
     });
     let vault = host.vault.clone();
     router.on(move |_, input: MoveSecrets| {

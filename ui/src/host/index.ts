@@ -1,4 +1,5 @@
+import { browserHost } from "./browser";
 import type { Host } from "./host";
-import { tauriHost } from "./tauri";
+import { inTauri, tauriHost } from "./tauri";
 
-export const host: Host = tauriHost;
+export const host: Host = inTauri ? tauriHost : browserHost();

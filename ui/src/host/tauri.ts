@@ -1,17 +1,13 @@
-import { invoke } from "@tauri-apps/api/core";
+import { invoke, isTauri, type InvokeArgs } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
 import type { Failure } from "../generated/outputs";
 import { CallError, type Host } from "./host";
+import { artefactImage } from "./image";
+
+export const inTauri = isTauri();
 
 export const tauriHost: Host = {
-  async call(operation, input) {
-    try {
-      return await invoke("call", { operation, input });
-    } catch (thrown) {
-      // Tauri's own refusals are strings.
-      throw typeof thrown === "string" ? new Error(thrown) : new CallError(thrown as Failure);
-    }
-  },
+  call: (operation, input) => command("call", { operation, input }),
 
   async listen(events) {
     await Promise.all([
@@ -19,6 +15,20 @@ export const tauriHost: Host = {
       listen<Failure | null>("outage", ({ payload }) => events.outage(payload)),
       listen<string>("navigate", ({ payload }) => events.navigate(payload)),
     ]);
-    events.outage(await invoke<Failure | null>("outage"));
+    events.outage(await command<Failure | null>("outage"));
   },
+
+  pickFolder: () => command("pick_folder"),
+  saveArtefact: (id, suggestedName) => command("save_artefact", { id, suggestedName }),
+  artefactImage: (id) => artefactImage(tauriHost, id),
+  copy: (text) => navigator.clipboard.writeText(text),
 };
+
+async function command<T>(name: string, input?: InvokeArgs): Promise<T> {
+  try {
+    return await invoke(name, input);
+  } catch (thrown) {
+    // Tauri's own refusals are strings.
+    throw typeof thrown === "string" ? new Error(thrown) : new CallError(thrown as Failure);
+  }
+}

@@ -18,6 +18,7 @@ pub mod scan;
 pub mod setup;
 pub mod sharing;
 pub mod store;
+pub mod ui;
 pub mod verify;
 pub mod work;
 pub mod workspace;

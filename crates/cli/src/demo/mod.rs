@@ -4,11 +4,14 @@
 //! before it is printed.
 
 mod agent;
+mod script;
 mod stage;
+mod store;
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use baton_api::daemon::{GetStatus, SecretStore, Verify};
 use baton_api::handoff::{Handoff, HandoffAccepted};
@@ -20,12 +23,31 @@ use serde_json::{Value, json};
 use agent::Agent;
 use stage::Stage;
 
+use crate::console::{self, Console, Outcome};
+
 const OBJECTIVE: &str = "Limit login attempts to five a minute";
 const NEXT_STEP: &str = "Answer the sixth attempt with 429 and Retry-After";
 const BUDGET: usize = 300;
 
+#[derive(clap::Args)]
+pub struct Demo {
+    /// Leave a store of sample projects to look at instead, in this new folder or a temporary one
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<Option<PathBuf>>,
+}
+
+impl Demo {
+    pub fn run(self, console: &Console) -> Outcome {
+        let program = console::program()?;
+        match self.keep {
+            Some(folder) => console.show(&store::make(&program, folder)?, store::Kept::describe),
+            None => run(&program).map(|()| ExitCode::SUCCESS),
+        }
+    }
+}
+
 /// Plays the story with `program` as the `baton` binary, and clears up however it ends.
-pub fn run(program: &Path) -> Result<()> {
+fn run(program: &Path) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(Error::internal)?;
     let stage = Stage::new(program)?;

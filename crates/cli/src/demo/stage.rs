@@ -44,32 +44,15 @@ impl Stage {
         fs::create_dir_all(&source)
             .and_then(|()| fs::write(source.join("login.py"), LOGIN))
             .map_err(|error| Error::file("write in", &source, &error))?;
-        self.git(&["init", "--initial-branch=main"])?;
-        self.git(&["add", "."])?;
-        self.git(&["commit", "--message=Count login attempts"])
-    }
-
-    /// Runs git without the person's settings, hooks or `GIT_DIR`.
-    fn git(&self, arguments: &[&str]) -> Result<()> {
-        let mut git = Command::new("git");
-        for (name, _) in std::env::vars_os() {
-            if name.as_encoded_bytes().starts_with(b"GIT_") {
-                git.env_remove(name);
-            }
-        }
-        git.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", self.path().join("none"));
-        git.args(["-c", "user.name=Baton demo", "-c", "user.email=demo@example.invalid"]);
-        execute(git.args(arguments).current_dir(self.repository()))
+        git(&self.repository(), &["init", "--initial-branch=main"])?;
+        commit(&self.repository(), "Count login attempts").map(drop)
     }
 
     /// Kills the daemon, waits until it is gone, and gives its pid.
     pub fn kill_daemon(&self) -> Result<u32> {
         let pid = self.person.call(&GetStatus {})?.pid;
         kill(pid)?;
-        let lock = self.person.home().lock_file();
-        File::open(&lock)
-            .and_then(|held| held.lock_shared())
-            .map_err(|error| Error::file("lock", &lock, &error))?;
+        await_exit(self.person.home())?;
         Ok(pid)
     }
 
@@ -90,6 +73,34 @@ impl Stage {
     }
 }
 
+/// Waits until the daemon has let go of its data folder.
+pub fn await_exit(home: &Home) -> Result<()> {
+    let lock = home.lock_file();
+    File::open(&lock)
+        .and_then(|held| held.lock_shared())
+        .map_err(|error| Error::file("lock", &lock, &error))
+}
+
+/// Commits all that is in the repository, and gives the commit's short hash.
+pub fn commit(repository: &Path, message: &str) -> Result<String> {
+    git(repository, &["add", "."])?;
+    git(repository, &["commit", "--message", message])?;
+    git(repository, &["rev-parse", "--short", "HEAD"])
+}
+
+/// Runs git without the person's settings, hooks or `GIT_DIR`.
+pub fn git(repository: &Path, arguments: &[&str]) -> Result<String> {
+    let mut git = Command::new("git");
+    for (name, _) in std::env::vars_os() {
+        if name.as_encoded_bytes().starts_with(b"GIT_") {
+            git.env_remove(name);
+        }
+    }
+    git.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", repository.join("none"));
+    git.args(["-c", "user.name=Baton demo", "-c", "user.email=demo@example.invalid"]);
+    execute(git.args(arguments).current_dir(repository))
+}
+
 #[cfg(unix)]
 pub fn kill(pid: u32) -> Result<()> {
     use rustix::process::{Pid, Signal, kill_process};
@@ -99,10 +110,10 @@ pub fn kill(pid: u32) -> Result<()> {
 
 #[cfg(windows)]
 pub fn kill(pid: u32) -> Result<()> {
-    execute(Command::new("taskkill").args(["/F", "/PID", &pid.to_string()]))
+    execute(Command::new("taskkill").args(["/F", "/PID", &pid.to_string()])).map(drop)
 }
 
-fn execute(command: &mut Command) -> Result<()> {
+fn execute(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output = command.output().map_err(|error| {
         Error::not_found(
@@ -111,7 +122,7 @@ fn execute(command: &mut Command) -> Result<()> {
         )
     })?;
     if output.status.success() {
-        return Ok(());
+        return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
     }
     let words = String::from_utf8_lossy(&output.stderr);
     let cause = format!("{program} failed ({}). {}", output.status, words.trim());

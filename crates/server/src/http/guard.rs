@@ -1,4 +1,4 @@
-//! What a request must show before anything reads its body.
+//! What a request must show before anything reads its body, and what a browser may do with the response.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,6 +17,10 @@ use super::Problem;
 
 /// How long the rest of a refused request is read for.
 const LINGER: Duration = Duration::from_secs(10);
+/// The window's policy, from `tauri.conf.json`, but for where calls go.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; \
+    img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
+    frame-ancestors 'none'";
 
 /// Refuses a page from another site, and a name that was pointed at this address.
 pub async fn require_loopback(
@@ -52,24 +56,47 @@ pub async fn require_key(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let headers = request.headers();
-    let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-    let bearer = header(AUTHORIZATION).and_then(|value| value.split_once(' '));
-    let Some((_, key)) = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
+    let Some(key) = bearer(&request) else {
         let next_step = "Send `Authorization: Bearer KEY`; `baton agent add NAME` makes a key.";
         return Err(
             Error::new(Code::Unauthenticated, "The request has no bearer key.", next_step).into()
         );
     };
-    let source = Source::BearerKey(key.trim().to_owned());
+    let source = Source::BearerKey(key.to_owned());
     core.authenticate(&source)?;
-    let length = header(CONTENT_LENGTH).and_then(|length| length.parse().ok());
+    request.extensions_mut().insert(source);
+    Ok(next.run(within_limit(request)?).await)
+}
+
+pub fn bearer(request: &Request) -> Option<&str> {
+    let (scheme, token) = request.headers().get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// Refuses a request that says it is too large.
+pub fn within_limit(request: Request) -> Result<Request, Error> {
+    let length = request.headers().get(CONTENT_LENGTH);
+    let length = length.and_then(|length| length.to_str().ok()?.parse().ok());
     if let Err(error) = limits::REQUEST.check(length.unwrap_or(0)) {
         discard(request.into_body());
-        return Err(error.into());
+        return Err(error);
     }
-    request.extensions_mut().insert(source);
-    Ok(next.run(request).await)
+    Ok(request)
+}
+
+/// Tells a browser to run only our own files, and to let no other page frame, embed or keep a response.
+pub async fn confine(mut response: Response) -> Response {
+    for (name, value) in [
+        ("content-security-policy", POLICY),
+        ("cross-origin-opener-policy", "same-origin"),
+        ("cross-origin-resource-policy", "same-origin"),
+        ("referrer-policy", "same-origin"),
+        ("x-content-type-options", "nosniff"),
+        ("cache-control", "no-store"),
+    ] {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
 }
 
 /// Many clients send all before they read. Closing on them would give a broken pipe in place of the refusal.

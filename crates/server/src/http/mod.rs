@@ -1,8 +1,9 @@
-//! The loopback listener: MCP over HTTP, REST and A2A.
+//! The loopback listener: MCP over HTTP, REST, A2A and the screens.
 //!
 //! Local is not private: other users and web pages can reach a loopback port. So every route checks `Host` and `Origin`,
-//! and all but the A2A card, which says how to get one, need a bearer key.
+//! and all that reach the store need a bearer key or a browser's session.
 
+pub mod browser;
 mod guard;
 mod problem;
 mod rest;
@@ -11,11 +12,12 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
 use axum::extract::OriginalUri;
-use axum::middleware::from_fn_with_state;
+use axum::http::Method;
+use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
-use baton_api::{Error, Result};
+use baton_api::{Error, Home, Result};
 use baton_core::{Core, Request, Source};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -38,34 +40,39 @@ pub fn bind(port: u16) -> (Option<TcpListener>, Vec<String>) {
     }
 }
 
-pub async fn serve(listener: TcpListener, core: Arc<Core>) {
+pub async fn serve(listener: TcpListener, core: Arc<Core>, home: Home) {
     let serve = async {
         let port = listener.local_addr()?.port();
         listener.set_nonblocking(true)?;
         // Without this, a reply in two parts waits 40 ms for an acknowledgement.
         let listener = tokio::net::TcpListener::from_std(listener)?
             .tap_io(|stream| drop(stream.set_nodelay(true)));
-        axum::serve(listener, routes(core, port)).await
+        axum::serve(listener, routes(core, home, port)).await
     };
     if let Err(error) = serve.await {
         tracing::error!(%error, "the HTTP listener ended");
     }
 }
 
-fn routes(core: Arc<Core>, port: u16) -> Router {
-    let unknown = |OriginalUri(uri)| async move {
-        Problem(Error::not_found(
-            format!("There is no route {:.200}.", uri.path()),
-            "Operations are at POST /v1/NAME.",
-        ))
+fn routes(core: Arc<Core>, home: Home, port: u16) -> Router {
+    let screens = |method: Method, OriginalUri(uri)| async move {
+        let is_read = matches!(method, Method::GET | Method::HEAD);
+        is_read.then(|| browser::screens::file(uri.path())).flatten().ok_or_else(|| {
+            Problem(Error::not_found(
+                format!("There is no route {:.200}.", uri.path()),
+                "Operations are at POST /v1/NAME, and `baton ui` opens the screens.",
+            ))
+        })
     };
     rest::routes()
         .route("/mcp", mcp::route(core.clone()))
         .route(a2a::PATH, post(a2a::handle))
         .route_layer(from_fn_with_state(core.clone(), guard::require_key))
         .route(a2a::CARD_PATH, get(async move || Json(a2a::card(port))))
-        .fallback(unknown)
+        .merge(browser::routes(core.clone(), home))
+        .fallback(screens)
         .layer(from_fn_with_state(port, guard::require_loopback))
+        .layer(map_response(guard::confine))
         .with_state(core)
 }
 

@@ -1,0 +1,45 @@
+use baton_api::Error;
+use baton_api::daemon::MakeBrowserLink;
+
+use crate::console::{Console, Outcome};
+
+#[derive(clap::Args)]
+pub struct Ui {
+    /// Only print the link
+    #[arg(long)]
+    no_open: bool,
+}
+
+impl Ui {
+    pub fn run(self, console: &Console) -> Outcome {
+        let link = console.call(&MakeBrowserLink {})?;
+        if !link.has_screens {
+            return Err(Error::not_found(
+                "The screens are missing: the daemon's `baton` was built without them.",
+                "Install Node, run `npm --prefix ui ci` and `npm --prefix ui run build`, build \
+                 `baton` again, and run `baton stop`.",
+            ));
+        }
+        let shown = console.show(&link, |link| {
+            format!("Open this link within five minutes. It works once.\n\n  {}\n", link.url)
+        });
+        if !self.no_open && (!has_desktop() || open::that_detached(&link.url).is_err()) {
+            console.tell(&format!("No browser could be opened here.{}", forwarding(&link.url)));
+        }
+        shown
+    }
+}
+
+/// Without one, the opener may start a text browser, which cannot show the screens.
+fn has_desktop() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER"].into_iter().any(is_set)
+}
+
+/// The daemon answers only under its own port's number, so both ends of a tunnel need it.
+fn forwarding(url: &str) -> String {
+    let port = url.split([':', '/']).find_map(|part| part.parse::<u16>().ok());
+    port.map_or_else(String::new, |port| {
+        format!(" From another machine, first run `ssh -L {port}:127.0.0.1:{port} THIS_HOST`.")
+    })
+}

@@ -1,0 +1,117 @@
+//! `baton demo --keep`: a store with something on every screen, made through the operations that agents call.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use baton_api::daemon::{GetStatus, MoveSecrets, SecretStore, Stop};
+use baton_api::wire::Origin;
+use baton_api::{Client, Error, Home, Result, printable};
+use data_encoding::BASE64;
+use serde::Serialize;
+use tempfile::TempDir;
+
+use super::script::Player;
+
+/// The last one played is the first in a list of recent work.
+const PROJECTS: [(&str, &str); 4] = [
+    ("field-sensors", include_str!("projects/field-sensors.toml")),
+    ("tide-tables", include_str!("projects/tide-tables.toml")),
+    ("ledger-api", include_str!("projects/ledger-api.toml")),
+    ("storefront", include_str!("projects/storefront.toml")),
+];
+const CHART: &[u8] = include_bytes!("projects/page-weight.png");
+
+const SETTINGS: &str = "
+# A volatile fact is stale at once, so that there is one to look at.
+[freshness]
+volatile_stale_hours = 0
+
+# However full this disk is, it blocks no sample workspace.
+[init]
+disk_limit_percent = 100
+";
+
+#[derive(Serialize)]
+pub struct Kept {
+    /// Holds all that was made.
+    folder: PathBuf,
+    /// For `BATON_HOME`.
+    home: PathBuf,
+    projects: Vec<PathBuf>,
+}
+
+/// Makes the projects and their data folder, and leaves no daemon running.
+pub fn make(program: &Path, folder: Option<PathBuf>) -> Result<Kept> {
+    let folder = empty_folder(folder)?;
+    let home = Home::at(&folder.join("data"))?;
+    home.create()?;
+    // The usual port is left to the person's own daemon.
+    configure(&home, "0")?;
+    let person = Client::new(home.clone(), Origin::default())?.starting(program.to_owned());
+    let url = person.call(&GetStatus {})?.url.unwrap_or_default();
+    let filled = fill(&person, &folder);
+    let projects = stop(&person).and(filled)?;
+    // An open page finds a restarted daemon only on the same port.
+    configure(&home, url.rsplit_once(':').map_or("0", |(_, port)| port))?;
+    Ok(Kept { home: home.path().to_owned(), folder, projects })
+}
+
+fn empty_folder(named: Option<PathBuf>) -> Result<PathBuf> {
+    let Some(folder) = named else {
+        return TempDir::with_prefix("baton-demo-")
+            .map(TempDir::keep)
+            .map_err(|error| Error::file("make a folder in", &std::env::temp_dir(), &error));
+    };
+    match folder.read_dir().map(|mut entries| entries.next()) {
+        Ok(Some(_)) => Err(Error::invalid(
+            format!("{} is not empty.", folder.display()),
+            "Name a new folder, or none for a temporary one.",
+        )),
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(Error::file("use", &folder, &error))
+        }
+        _ => std::path::absolute(&folder).map_err(|error| Error::file("use", &folder, &error)),
+    }
+}
+
+fn configure(home: &Home, port: &str) -> Result<()> {
+    let file = home.path().join("config.toml");
+    fs::write(&file, format!("port = {port}\n{SETTINGS}"))
+        .map_err(|error| Error::file("write", &file, &error))
+}
+
+fn fill(person: &Client, folder: &Path) -> Result<Vec<PathBuf>> {
+    // Deleting the folder then leaves nothing in the person's keychain.
+    person.call(&MoveSecrets { to: SecretStore::File })?;
+    let play = |(name, script)| {
+        let repository = folder.join(name);
+        Player::new(person.home(), &repository).with("chart", BASE64.encode(CHART)).play(script)?;
+        Ok(repository)
+    };
+    PROJECTS.into_iter().map(play).collect()
+}
+
+fn stop(person: &Client) -> Result<()> {
+    Client::new(person.home().clone(), Origin::default())?.call(&Stop {})?;
+    super::stage::await_exit(person.home())
+}
+
+impl Kept {
+    pub fn describe(&self) -> String {
+        let home = printable(&self.home.display().to_string());
+        let prefix = if cfg!(windows) {
+            format!("$env:BATON_HOME = '{}';", home.replace('\'', "''"))
+        } else {
+            format!("BATON_HOME='{}'", home.replace('\'', r"'\''"))
+        };
+        format!(
+            "{} sample projects and their store are in {}. Your own store was not touched.\n\n  \
+             {prefix} baton ui         # in a browser\n  \
+             {prefix} baton-desktop    # in the window\n  \
+             {prefix} baton stop       # then delete the folder",
+            self.projects.len(),
+            printable(&self.folder.display().to_string()),
+        )
+    }
+}

@@ -1,0 +1,65 @@
+import type { Failure, Outputs } from "../generated/outputs";
+import { CallError, type Host, type HostEvents } from "./host";
+import { artefactImage } from "./image";
+import { beginSession, type Post } from "./session";
+
+/** Writes that come closer together than this cause one refresh. */
+const BATCH_MS = 150;
+const RETRY_MS = 1000;
+
+export function browserHost(): Host {
+  const post = beginSession();
+  const host: Host = {
+    call: (operation, input) => post(`/ui/call/${operation}`, input),
+    listen: (events) => new Promise((listening) => void follow(post, events, listening)),
+
+    async saveArtefact(id, suggestedName) {
+      const { url } = await post<{ url: string }>(`/ui/artefacts/${encodeURIComponent(id)}/download`);
+      Object.assign(document.createElement("a"), { href: url, download: suggestedName }).click();
+    },
+
+    artefactImage: (id) => artefactImage(host, id),
+    copy: (text) => navigator.clipboard.writeText(text),
+  };
+  return host;
+}
+
+/** Long-polls for as long as the page lives. `listening` is called once no change can be missed. */
+async function follow(post: Post, events: HostEvents, listening: () => void): Promise<never> {
+  let revision: number | undefined;
+  let outage: Failure | null = null;
+  const report = (failure: Failure | null) => {
+    if (failure?.cause !== outage?.cause) events.outage((outage = failure));
+    listening();
+  };
+
+  // A browser has six connections to a host for all its tabs, so a hidden tab gives up its own.
+  let poll: AbortController | undefined;
+  document.addEventListener("visibilitychange", () => poll?.abort());
+
+  for (;;) {
+    poll = new AbortController();
+    try {
+      const now = await post<Outputs["wait_for_change"]>(
+        "/ui/call/wait_for_change",
+        { revision },
+        poll.signal,
+      );
+      if (now.revision !== revision) events.change();
+      revision = now.revision;
+      report(null);
+    } catch (error) {
+      // The next daemon counts afresh.
+      revision = undefined;
+      const failure: Failure =
+        error instanceof CallError
+          ? error.failure
+          : { code: "INTERNAL", cause: `${String(error)}.`, next_step: "Allow this page to store data." };
+      if (!poll.signal.aborted) report(failure);
+    }
+    await new Promise((resume) => setTimeout(resume, outage ? RETRY_MS : BATCH_MS));
+    if (document.hidden) {
+      await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
+    }
+  }
+}
