@@ -27,6 +27,7 @@ mod mcp_core;
 mod memory;
 mod memory_routes;
 mod moving_in;
+mod oversight;
 mod permissions;
 mod proof;
 mod recall;

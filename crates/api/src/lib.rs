@@ -32,6 +32,7 @@ pub mod handoff;
 pub mod init;
 pub mod lease;
 pub mod memory;
+pub mod oversight;
 pub mod proof;
 pub mod review;
 pub mod session;
@@ -63,6 +64,7 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         approval::OPERATIONS,
         event::OPERATIONS,
         review::OPERATIONS,
+        oversight::OPERATIONS,
         agent::OPERATIONS,
         workspace::OPERATIONS,
         init::OPERATIONS,

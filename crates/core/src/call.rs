@@ -51,6 +51,12 @@ impl Call {
         self
     }
 
+    /// The same call, as a new agent would make it if it were started in `place`.
+    pub(crate) fn into_newcomers(mut self, place: Place) -> Self {
+        Arc::make_mut(&mut self.context).caller = Caller::stand_in();
+        self.at(Place { started_in: place.members.clone(), ..place })
+    }
+
     pub fn entries(&self) -> Result<u64> {
         Ok(self.shared.store.read(baton_log::count)?)
     }

@@ -16,6 +16,9 @@ pub struct Prefix {
 pub const WORK: Prefix = Prefix::new("wk_", "work item", "`list_work` gives the ids.");
 pub const CHECKPOINT: Prefix =
     Prefix::new("cp_", "checkpoint", "`resume` gives the ids of the heads.");
+pub const SESSION: Prefix = Prefix::new("ses_", "session", "`session_browse` gives the ids.");
+pub const SESSION_VERSION: Prefix =
+    Prefix::new("sv_", "version of this session", "`session_inspect` gives the ids.");
 pub const FACT: Prefix = Prefix::new("f_", "fact", "`query_facts` gives the ids.");
 pub const CONSOLIDATION: Prefix =
     Prefix::new("con_", "consolidation", "Use the id in the receipt of `memory_consolidate`.");

@@ -150,6 +150,8 @@ pub struct Checkpoint {
     pub work_id: String,
     pub session_id: String,
     pub agent: String,
+    /// Who corrected it, or put it back at the head, if not its author.
+    pub revised_by: Option<String>,
     /// The bearer key that wrote it, if one did.
     pub key_id: Option<String>,
     pub created_at: Timestamp,
@@ -176,6 +178,9 @@ pub struct ListWork {
     pub min_age_seconds: Option<u64>,
     pub max_age_seconds: Option<u64>,
     pub all_workspaces: bool,
+    /// List only the work that the person has archived.
+    #[schemars(extend("x-unlisted" = true))]
+    pub archived: bool,
     pub limit: Option<usize>,
     pub cursor: Option<String>,
 }
@@ -204,6 +209,8 @@ pub struct WorkSummary {
     pub branch: Option<String>,
     pub updated_at: Timestamp,
     pub forked: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub archived: bool,
     pub heads: Vec<String>,
 }
 

@@ -102,6 +102,7 @@ impl Command {
                     query: Some(filters.query.join(" ")),
                     min_age_seconds: filters.min_age,
                     max_age_seconds: filters.max_age,
+                    archived: false,
                     all_workspaces: filters.all_workspaces,
                     limit: Some(filters.page.limit),
                     cursor: filters.page.cursor,

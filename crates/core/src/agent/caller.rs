@@ -28,6 +28,8 @@ pub struct Caller {
     pub key: Id,
     /// One `baton mcp` process, or one key.
     pub run: Option<Id>,
+    /// It is nobody, and only shows the person what an agent would be shown.
+    pub is_stand_in: bool,
     grant: Grant,
     is_registered: bool,
     /// The agent in whose shell `--as-person` was said.
@@ -44,6 +46,7 @@ pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
             role,
             key,
             run,
+            is_stand_in: false,
             is_registered,
             grant: grant.unwrap_or_else(|| Grant::default_for(name)),
             shell: None,
@@ -97,6 +100,21 @@ fn register(tx: &Tx<'_>, grant: &Grant) -> Result<()> {
 }
 
 impl Caller {
+    pub fn stand_in() -> Self {
+        // No agent can have this name.
+        let name = "a new agent";
+        Self {
+            id: super::id(name),
+            role: Role::LocalAgent,
+            key: Id::NONE,
+            run: None,
+            is_stand_in: true,
+            grant: Grant::default_for(name.to_owned()),
+            is_registered: false,
+            shell: None,
+        }
+    }
+
     pub fn name(&self) -> &str {
         &self.grant.name
     }

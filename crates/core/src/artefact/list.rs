@@ -2,6 +2,7 @@
 
 use baton_api::Error;
 use baton_api::artefact::{ArtefactList, ListArtefacts};
+use baton_api::oversight::{ArtefactUsage, GetArtefactUsage};
 use baton_log::Id;
 
 use super::Parked;
@@ -44,4 +45,12 @@ pub fn list(call: &Call, input: ListArtefacts) -> Result<ArtefactList> {
         let next_cursor = last.map(|(_, arrival, _)| arrival.to_string());
         Ok(ArtefactList { artefacts, count, left_out, next_cursor })
     })
+}
+
+pub fn usage(call: &Call, _: GetArtefactUsage) -> Result<ArtefactUsage> {
+    let sql = "SELECT count(*), coalesce(sum(size), 0) FROM (
+                   SELECT size FROM view_artefacts JOIN heads USING (subject, entry) WHERE expires > ? GROUP BY hash)";
+    let totals = call.read(|db| db.row(sql, [call.now.as_millisecond()]))?;
+    let (count, size_bytes) = totals.unwrap_or_default();
+    Ok(ArtefactUsage { count, size_bytes })
 }

@@ -31,13 +31,14 @@ use crate::{Call, Failure, Result, Subject, agent};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_artefacts (hash TEXT, owner BLOB, subject BLOB, entry BLOB, mime_type TEXT, tool_origin TEXT,
-                expires INTEGER, PRIMARY KEY (hash, owner, subject, entry)) WITHOUT ROWID;",
+                expires INTEGER, size INTEGER, PRIMARY KEY (hash, owner, subject, entry)) WITHOUT ROWID;",
     migrations: &[],
     kinds: &[Kind::of::<Parked>()],
     operations: |router| {
         router.on(put::put);
         router.on(excerpt::get);
         router.on(list::list);
+        router.on(list::usage);
         router.on(retention::extend);
         router.on(transfer::upload);
         router.on(transfer::download);
@@ -66,10 +67,10 @@ impl Record for Parked {
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let expires = self.expires_at.as_millisecond();
-        let Self { hash, owner, mime_type, tool_origin, .. } = self;
+        let Self { hash, owner, mime_type, tool_origin, size, .. } = self;
         db.run(
-            "INSERT INTO view_artefacts VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (hash, owner, header.subject, entry, mime_type, tool_origin, expires),
+            "INSERT INTO view_artefacts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (hash, owner, header.subject, entry, mime_type, tool_origin, expires, size),
         )
     }
 }

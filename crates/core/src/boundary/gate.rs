@@ -59,7 +59,7 @@ impl Call {
             let gate = Gate::open(db, self)?;
             Ok((query(&gate)?, gate.crossings.into_inner()))
         })?;
-        if !crossings.is_empty() {
+        if !crossings.is_empty() && !self.caller.is_stand_in {
             self.write_aside(move |tx| log(tx, crossings))?;
         }
         Ok(output)

@@ -59,6 +59,11 @@ impl Record for Envelope {
             header.unix_ms,
             expires_at.as_millisecond(),
         );
+        let carried =
+            serde_json::from_str::<Payload>(&self.payload).map(|payload| payload.work_ids);
+        for work in carried.unwrap_or_default() {
+            db.run("INSERT OR IGNORE INTO view_handed_work VALUES (?, ?)", [work, entry])?;
+        }
         db.run("INSERT INTO view_handoffs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
     }
 }

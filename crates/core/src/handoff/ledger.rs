@@ -33,7 +33,7 @@ pub fn is_revoked(db: &Connection, handoff: Id) -> Result<bool> {
 }
 
 /// The handoffs that the caller sent or may accept, and that meet `condition`, with their workspaces.
-fn visible(
+pub(super) fn visible(
     db: &Connection,
     call: &Call,
     condition: &str,

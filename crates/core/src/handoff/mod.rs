@@ -4,11 +4,13 @@ mod accept;
 mod envelope;
 mod keys;
 mod ledger;
+mod of_work;
 mod payload;
 
 use baton_api::handoff::{CreateHandoff, Handoff};
 use baton_api::limits;
 use baton_log::{Id, Migration};
+use jiff::Timestamp;
 
 use self::envelope::{Envelope, Terms};
 pub use self::ledger::waiting;
@@ -20,7 +22,8 @@ use crate::{Call, Result, Subject, agent};
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_handoffs (subject BLOB, entry BLOB, workspace BLOB, source BLOB, target TEXT, time INTEGER,
                 expires INTEGER, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
-            CREATE INDEX view_handoffs_by_expiry ON view_handoffs (expires);",
+            CREATE INDEX view_handoffs_by_expiry ON view_handoffs (expires);
+            CREATE TABLE view_handed_work (work BLOB, entry BLOB, PRIMARY KEY (work, entry)) WITHOUT ROWID;",
     migrations: &[Migration {
         name: "handoff/1",
         sql: "CREATE TABLE handoff_keys (key BLOB NOT NULL UNIQUE);",
@@ -32,6 +35,8 @@ pub static SUBJECT: Subject = Subject {
         router.on(ledger::list);
         router.on(ledger::get);
         router.on(ledger::revoke);
+        router.on(of_work::create);
+        router.on(of_work::list);
         router.on(keys::rotate);
     },
 };
@@ -47,17 +52,24 @@ fn create(call: &Call, input: CreateHandoff) -> Result<Handoff> {
     let expires_at = call.expiry(input.ttl_seconds.unwrap_or(DEFAULT_TTL_SECONDS))?;
     let (inline, mut screen) = (input.inline, Screen::default());
     let payload = call.read_across(|gate| Payload::gather(gate, input, &mut screen))?;
+    let envelope = seal(call, &payload, target, expires_at)?;
+    Ok(Handoff { notice: screen.notice(), ..envelope.into_output(inline) })
+}
 
+/// Seals and stores an envelope.
+fn seal(
+    call: &Call,
+    payload: &Payload,
+    target: Option<String>,
+    expires_at: Timestamp,
+) -> Result<Envelope> {
     let (key, secret) = keys::current(call)?;
     let terms = Terms { version: envelope::VERSION, id: Id::random(), key, target, expires_at };
     let envelope =
-        Envelope::seal(terms, serde_json::to_string(&payload)?, &secret, &call.shared.signer)?;
+        Envelope::seal(terms, serde_json::to_string(payload)?, &secret, &call.shared.signer)?;
     let id = call.write(move |tx| {
         tx.append(Revision::of(envelope.terms.id).within(tx.place.id), &envelope)
             .map(|_| envelope.terms.id)
     })?;
-    Ok(Handoff {
-        notice: screen.notice(),
-        ..call.read(|db| Envelope::load(db, id))?.into_output(inline)
-    })
+    call.read(|db| Envelope::load(db, id))
 }

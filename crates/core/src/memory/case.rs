@@ -97,7 +97,7 @@ pub fn similar(
     Ok(cases)
 }
 
-fn row(
+pub(super) fn row(
     db: &Connection,
     call: &Call,
     stored: Stored<RecordCase>,

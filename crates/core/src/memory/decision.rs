@@ -19,11 +19,11 @@ use crate::{Call, Result, ids, work};
 const ENTITY: &str = "__decisions__::";
 
 #[derive(Serialize, Deserialize)]
-struct Decided {
-    action: String,
-    rationale: String,
+pub struct Decided {
+    pub action: String,
+    pub rationale: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    alternatives: Vec<String>,
+    pub alternatives: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     context_refs: Vec<String>,
 }
@@ -63,13 +63,14 @@ pub fn entity(session: &str) -> String {
     format!("{ENTITY}{session}")
 }
 
+/// What was decided, if the fact is a decision that was recorded alone.
+pub fn decided(version: &Version) -> Option<Decided> {
+    version.entity.starts_with(ENTITY).then(|| serde_json::from_str(&version.value).ok())?
+}
+
 /// A fact as a sentence, which is what is searched and what a brief shows.
 pub fn in_words(version: &Version) -> String {
-    let decided = version
-        .entity
-        .starts_with(ENTITY)
-        .then(|| serde_json::from_str::<Decided>(&version.value).ok());
-    match decided.flatten() {
+    match decided(version) {
         Some(Decided { action, rationale, alternatives, .. }) if alternatives.is_empty() => {
             format!("decision chose: {action}; because: {rationale}")
         }

@@ -13,6 +13,7 @@ mod decision;
 mod fact;
 mod freshness;
 mod meaning;
+mod oversight;
 mod query;
 mod queue;
 mod records;
@@ -49,6 +50,7 @@ pub static SUBJECT: Subject = Subject {
                 key TEXT, version INTEGER, time INTEGER, valid_from INTEGER, valid_to INTEGER, horizon TEXT, proposal INTEGER,
                 consolidation TEXT);
             CREATE INDEX view_facts_proposed ON view_facts (entry) WHERE proposal;
+            CREATE INDEX view_facts_aging ON view_facts (entry) WHERE horizon != 'none';
             CREATE INDEX view_facts_by_consolidation ON view_facts (consolidation) WHERE consolidation IS NOT NULL;
             CREATE INDEX view_facts_by_slot ON view_facts (slot, version);
             CREATE TABLE view_successions (parent BLOB, entry BLOB, time INTEGER, valid_from INTEGER, valid_to INTEGER,
@@ -83,6 +85,8 @@ Kind::of::<baton_api::experience::RecordCase>()],
         router.on(browse::entities);
         router.on(browse::view);
         router.on(browse::export);
+        router.on(oversight::browse);
+        router.on(oversight::inspect);
         router.on(sweep::ages);
         router.on(sweep::candidates);
         router.on(sweep::set_horizon);

@@ -56,7 +56,7 @@ pub fn load(db: &Connection, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Fa
 /// The facts that hold now and are stale, oldest first, each with its workspace.
 pub fn stale(db: &Connection, call: &Call) -> Result<Vec<(Aging, Id)>> {
     let select = "SELECT entry, workspace, horizon_now, since FROM facts
-                  WHERE (horizon != 'none' OR entry IN (SELECT fact FROM view_fact_marks))
+                  WHERE entry IN (SELECT entry FROM view_facts WHERE horizon != 'none' UNION SELECT fact FROM view_fact_marks)
                   AND holds_now AND NOT pinned ORDER BY since, entry";
     let mut stale = Vec::new();
     for (fact, workspace, horizon, since) in rows::<(Id, Id, String, i64)>(db, call, select, &[])? {

@@ -1,5 +1,6 @@
 //! Sessions: an agent's private working state, under a name of its choosing.
 
+mod oversight;
 mod retention;
 mod version;
 
@@ -25,7 +26,8 @@ use crate::{Call, Result, Subject, ids, work};
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_sessions (agent BLOB, name TEXT, subject BLOB, entry BLOB, workspace BLOB, time INTEGER,
                 state_in BLOB, tokens INTEGER, expires INTEGER, archived INTEGER, reason TEXT, deleted INTEGER,
-                PRIMARY KEY (agent, name, subject, entry)) WITHOUT ROWID;",
+                PRIMARY KEY (agent, name, subject, entry)) WITHOUT ROWID;
+            CREATE INDEX view_sessions_by_subject ON view_sessions (subject, entry);",
     migrations: &[],
     kinds: &[Kind::of::<Version>()],
     operations: |router| {
@@ -35,6 +37,8 @@ pub static SUBJECT: Subject = Subject {
         router.on(delete);
         router.on(archive);
         router.on(unarchive);
+        router.on(oversight::browse);
+        router.on(oversight::inspect);
     },
 };
 

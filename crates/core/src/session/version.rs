@@ -87,8 +87,8 @@ impl Record for Version {
 pub struct Head {
     pub name: String,
     subject: Id,
-    entry: Id,
-    workspace: Id,
+    pub entry: Id,
+    pub workspace: Id,
     time: Timestamp,
     pub state_in: Option<Id>,
     tokens: usize,
@@ -142,7 +142,7 @@ impl Head {
     }
 }
 
-/// One of the caller's session names, with whatever is current under it.
+/// One of an agent's session names, with whatever is current under it.
 pub struct Slot {
     pub name: String,
     heads: Vec<Head>,
@@ -153,9 +153,13 @@ const HEADS: &str =
 
 impl Slot {
     pub fn load(db: &Connection, call: &Call, name: &str) -> Result<Self> {
+        Self::of(db, call.caller.id, name)
+    }
+
+    pub fn of(db: &Connection, agent: Id, name: &str) -> Result<Self> {
         Ok(Self {
             name: name.to_owned(),
-            heads: db.rows(&format!("{HEADS} AND name = ?"), (call.caller.id, name))?,
+            heads: db.rows(&format!("{HEADS} AND name = ?"), (agent, name))?,
         })
     }
 

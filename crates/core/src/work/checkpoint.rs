@@ -33,6 +33,8 @@ pub struct Checkpoint {
     pub objective_from: Option<Id>,
     /// The checkpoint whose contents this one puts back at the head, having none of its own.
     pub restates: Option<Id>,
+    /// The checkpoint whose contents this one carries on, having only a status and a next step of its own.
+    pub corrects: Option<Id>,
     /// The positions of the decisions that what it replaces did not have. Only those are searched, so each is found once.
     pub new_decisions: Vec<usize>,
 }
@@ -65,7 +67,7 @@ impl Record for Checkpoint {
             let text = format!("decision chose: {}", self.new_decisions_in_words());
             search::index(db, entry, header, Corpus::Facts, false, &text)?;
         }
-        match self.restates {
+        match self.restates.or(self.corrects) {
             None => super::tie(db, entry, header, &self.session_id, header.subject),
             Some(_) => Ok(()),
         }
@@ -130,11 +132,12 @@ pub fn worktree(checkout: &Checkout) -> String {
 pub struct Reading {
     pub id: Id,
     pub header: Header,
-    /// The entry that holds the notes, with its author and time. It is this one, unless this one restates another.
+    /// The entry that holds the notes, with its author and time. It is this one, unless this one restates or corrects another.
     pub source: Stored<Checkpoint>,
     pub author: String,
     /// Who wrote the objective, if another did.
     pub objective_author: Option<String>,
+    revised_by: Option<String>,
     successors: Vec<Id>,
 }
 
@@ -150,13 +153,21 @@ impl Reading {
         let Some(mut source) = stored.record.restates.map_or(Ok(Some(stored)), load)? else {
             return Ok(None);
         };
-        let projection = gate.pass(
-            holding,
-            source.header.agent,
-            Permission::Read,
-            ids::CHECKPOINT.show(source.id),
-        )?;
-        source.record.cross(projection)?;
+        let cross = |stored: &mut Stored<Checkpoint>| {
+            let what = ids::CHECKPOINT.show(stored.id);
+            stored.record.cross(gate.pass(holding, stored.header.agent, Permission::Read, what)?)
+        };
+        cross(&mut source)?;
+        if let Some(mut corrected) = source.record.corrects.map_or(Ok(None), load)? {
+            cross(&mut corrected)?;
+            let Notes { status, next_action, .. } = source.record.notes;
+            let notes = &mut corrected.record.notes;
+            (notes.status, notes.next_action) = (status, next_action);
+            if status == work::Status::Done {
+                notes.pending_work.clear();
+            }
+            source = corrected;
+        }
 
         let mut objective_author = None;
         if let Some(earlier) = source.record.objective_from.map_or(Ok(None), load)?
@@ -173,8 +184,10 @@ impl Reading {
                 objective_author = Some(agent::name(gate.db, earlier.header.agent)?);
             }
         }
+        let is_revised = header.agent != source.header.agent;
         Ok(Some(Self {
             id,
+            revised_by: is_revised.then(|| agent::name(gate.db, header.agent)).transpose()?,
             header,
             author: agent::name(gate.db, source.header.agent)?,
             source,
@@ -203,6 +216,7 @@ impl Reading {
             work_id: ids::WORK.show(self.header.subject),
             session_id: record.session_id,
             agent: self.author,
+            revised_by: self.revised_by,
             key_id: source.agent_key.some().map(|key| ids::KEY.show(key)),
             created_at: self.header.time(),
             supersedes: self

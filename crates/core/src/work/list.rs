@@ -36,8 +36,11 @@ pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
     let key = |item: &Item| format!("{:015}.{}", item.lead().unix_ms, item.lead().holding.work);
 
     call.read_across(|gate| {
-        let mut items =
-            survey::readable(gate, (!input.all_workspaces).then_some(&call.place.members))?;
+        let mut items = survey::readable_among(
+            gate,
+            (!input.all_workspaces).then_some(&call.place.members),
+            input.archived,
+        )?;
         items.retain(|item| {
             is_wanted(item) && paging.after.as_ref().is_none_or(|after| key(item) < *after)
         });
@@ -64,6 +67,7 @@ pub(super) fn summary(gate: &Gate<'_>, item: &Item) -> Result<WorkSummary> {
         branch: lead.branch.clone(),
         updated_at: sql::time(lead.unix_ms),
         forked: item.heads.len() > 1,
+        archived: item.is_archived(),
         heads: ids::CHECKPOINT.show_all(&item.head_ids()),
         agent: reading.author,
     })

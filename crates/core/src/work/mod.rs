@@ -12,6 +12,7 @@ mod layout;
 pub mod lineage;
 mod list;
 mod marks;
+mod oversight;
 mod resume;
 mod save;
 mod survey;
@@ -41,13 +42,14 @@ pub static SUBJECT: Subject = Subject {
                 time INTEGER, status TEXT, branch TEXT, worktree TEXT, objective TEXT, words TEXT);
             CREATE INDEX view_checkpoints_by_work ON view_checkpoints (subject);
             CREATE TABLE view_ties (entry BLOB, agent BLOB, session TEXT, work BLOB, workspace BLOB);
-            CREATE INDEX view_ties_by_session ON view_ties (agent, session);",
+            CREATE INDEX view_ties_by_session ON view_ties (agent, session);
+            CREATE TABLE view_archived (checkpoint BLOB, subject BLOB, entry BLOB, PRIMARY KEY (checkpoint, entry)) WITHOUT ROWID;",
     migrations: &[Migration {
         name: "work/1",
         sql: "CREATE TABLE read_marks (run BLOB, work BLOB, checkpoints TEXT NOT NULL, time INTEGER NOT NULL,
                                        PRIMARY KEY (run, work)) WITHOUT ROWID;",
     }],
-    kinds: &[Kind::of::<Root>(), Kind::of::<Checkpoint>()],
+    kinds: &[Kind::of::<Root>(), Kind::of::<Checkpoint>(), Kind::of::<oversight::Archive>()],
     operations: |router| {
         router.on(save::checkpoint);
         router.on(resume::resume);
@@ -57,6 +59,10 @@ pub static SUBJECT: Subject = Subject {
         router.on(lineage::check_lineage);
         router.on(timeline::list);
         router.on(diff::diff);
+        router.on(oversight::correct);
+        router.on(oversight::archive);
+        router.on(oversight::brief);
+        router.on(oversight::check);
     },
 };
 

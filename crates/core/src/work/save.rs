@@ -119,7 +119,11 @@ fn notes(input: SessionCheckpoint) -> Result<Notes> {
 }
 
 /// The work that the arguments name, by its id or by checkpoints of it.
-fn named_work(call: &Call, work_id: Option<&str>, supersedes: &[Id]) -> Result<Option<Holding>> {
+pub(super) fn named_work(
+    call: &Call,
+    work_id: Option<&str>,
+    supersedes: &[Id],
+) -> Result<Option<Holding>> {
     call.read(|db| {
         let mut named = work_id.map(|id| super::holding(db, ids::WORK.parse(id)?)).transpose()?;
         for id in supersedes {

@@ -21,6 +21,7 @@ pub struct Head {
     pub status: Status,
     pub branch: Option<String>,
     pub worktree: Option<String>,
+    is_archived: bool,
     /// In lower case.
     words: String,
 }
@@ -39,6 +40,7 @@ impl TryFrom<&Row<'_>> for Head {
             worktree: row.get(8)?,
             words: row.get(9)?,
             content: row.get(10)?,
+            is_archived: row.get(11)?,
         })
     }
 }
@@ -56,6 +58,10 @@ impl Item {
 
     pub fn is_open(&self) -> bool {
         self.lead().status != Status::Done
+    }
+
+    pub fn is_archived(&self) -> bool {
+        self.heads.iter().all(|head| head.is_archived)
     }
 
     pub fn head_ids(&self) -> Vec<Id> {
@@ -78,8 +84,13 @@ pub fn words(query: Option<&str>) -> Result<Vec<String>> {
     Ok(query.to_lowercase().split_whitespace().map(str::to_owned).collect())
 }
 
-/// The work that the caller may read in one project, or in all.
+/// The work that the caller may read in one project, or in all, but for what is archived.
 pub fn readable(gate: &Gate<'_>, within: Option<&[Id]>) -> Result<Vec<Item>> {
+    readable_among(gate, within, false)
+}
+
+/// As [`readable`], among either the archived work or the rest.
+pub fn readable_among(gate: &Gate<'_>, within: Option<&[Id]>, archived: bool) -> Result<Vec<Item>> {
     let mut items = match within {
         Some(members) => select(
             gate.db,
@@ -88,7 +99,7 @@ pub fn readable(gate: &Gate<'_>, within: Option<&[Id]>) -> Result<Vec<Item>> {
         )?,
         None => select(gate.db, "true", [])?,
     };
-    items.retain(|item| item.is_readable(gate));
+    items.retain(|item| item.is_archived() == archived && item.is_readable(gate));
     Ok(items)
 }
 
@@ -100,7 +111,8 @@ pub fn item(db: &Connection, work: Id) -> Result<Option<Item>> {
 fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<Item>> {
     let sql = format!(
         "SELECT work.subject, work.workspace, work.agent, head.entry, content.agent, head.time, content.status,
-                content.branch, content.worktree, concat_ws(' ', content.words, stated.objective), head.content
+                content.branch, content.worktree, concat_ws(' ', content.words, stated.objective), head.content,
+                EXISTS (SELECT 1 FROM view_archived CROSS JOIN heads USING (subject, entry) WHERE checkpoint = head.entry)
          FROM view_work work
          CROSS JOIN heads ON heads.subject = work.subject
          CROSS JOIN view_checkpoints head ON head.entry = heads.entry

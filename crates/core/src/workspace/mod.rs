@@ -1,5 +1,6 @@
 //! Workspaces. One is a project, not a path: remotes and root commits are its aliases, and folders its local ones.
 
+mod adopt;
 mod joins;
 mod locate;
 
@@ -31,6 +32,7 @@ pub static SUBJECT: Subject = Subject {
     operations: |router| {
         router.on(|call, _: ListWorkspaces| call.read(list));
         router.on(link);
+        router.on(adopt::adopt);
     },
 };
 

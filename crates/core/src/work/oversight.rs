@@ -1,0 +1,115 @@
+//! What the person does to work: correcting it, archiving it, and seeing it as the next agent will.
+
+use baton_api::oversight::{
+    ArchiveWork, CheckCheckpoint, CheckpointChecked, CorrectWork, PreviewBrief,
+};
+use baton_api::work::{Brief, CheckedEvidence, Notes, Resume, Status, WorkSummary};
+use baton_api::{Error, limits};
+use baton_log::{Header, Id};
+use itertools::Itertools;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::checkpoint::{Checkpoint, Reading};
+use super::{evidence, list, save, survey};
+use crate::boundary::Gate;
+use crate::record::{Record, Revision};
+use crate::sql::Sql;
+use crate::{Call, Result, ids, workspace};
+
+/// The heads that the person has put away. A later checkpoint is not among them, so it brings the work back.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Archive {
+    heads: Vec<Id>,
+}
+
+impl Record for Archive {
+    const KIND: &'static str = "work-archive/1";
+    const ERASABLE: bool = false;
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO view_archived VALUES (?, ?, ?)";
+        self.heads.iter().try_for_each(|head| db.run(sql, (head, header.subject, entry)))
+    }
+}
+
+pub fn archive(call: &Call, input: ArchiveWork) -> Result<WorkSummary> {
+    let work = ids::WORK.parse(&input.work_id)?;
+    call.write(move |tx| {
+        let holding = super::holding(tx.db, work)?;
+        let heads = if input.archived { super::heads(tx.db, work)? } else { Vec::new() };
+        let revision = Revision::next::<Archive>(tx.db, Id::derive("work-archive", &[&work.0]))?;
+        tx.append(revision.within(holding.workspace), &Archive { heads })?;
+        tx.across(|gate| summary(gate, work))
+    })
+}
+
+pub fn correct(call: &Call, input: CorrectWork) -> Result<WorkSummary> {
+    let next_action = input.next_action.filter(|text| !text.trim().is_empty());
+    limits::NOTE.check(next_action.as_ref().map_or(0, String::len))?;
+    if next_action.is_some() == input.finish {
+        let next_step = "Give either `next_action` or `finish`.";
+        return Err(Error::invalid("That is no correction.", next_step).into());
+    }
+    let parents: Vec<Id> =
+        input.supersedes.iter().unique().map(|id| ids::CHECKPOINT.parse(id)).try_collect()?;
+    let holding = save::named_work(call, None, &parents)?
+        .ok_or_else(|| Error::invalid("`supersedes` is empty.", "Name the head to correct."))?;
+
+    call.write(move |tx| {
+        let corrected = tx.across(|gate| reading(gate, parents[0]))?;
+        let status = match corrected.notes().status {
+            _ if input.finish => Status::Done,
+            Status::Done => Status::Working,
+            open => open,
+        };
+        let correction = Checkpoint {
+            notes: Notes { status, next_action, ..Notes::default() },
+            objective_from: corrected.objective_source(),
+            corrects: Some(corrected.source.id),
+            tree: corrected.source.record.tree,
+            worktree: corrected.source.record.worktree,
+            ..Checkpoint::default()
+        };
+        let revision = Revision::of(holding.work).within(holding.workspace).replacing(parents);
+        tx.append(revision, &correction)?;
+        tx.across(|gate| summary(gate, holding.work))
+    })
+}
+
+pub fn brief(call: &Call, input: PreviewBrief) -> Result<Brief> {
+    let holding = call.read(|db| super::holding(db, ids::WORK.parse(&input.work_id)?))?;
+    let place = workspace::place_of(call, holding.workspace)?;
+    let PreviewBrief { work_id, token_budget } = input;
+    let input = Resume { work_id: Some(work_id), token_budget, ..Resume::default() };
+    super::resume(&call.clone().into_newcomers(place), input)
+}
+
+pub fn check(call: &Call, input: CheckCheckpoint) -> Result<CheckpointChecked> {
+    let id = ids::CHECKPOINT.parse(&input.checkpoint_id)?;
+    let Reading { header, source, .. } = call.read_across(|gate| reading(gate, id))?;
+    let Checkpoint { notes, tree, evidence: then, .. } = source.record;
+    let checkout = workspace::place_of(call, header.workspace)?.checkout;
+    let now = evidence::look_up(call, checkout.as_ref(), &notes.completed_work)?;
+    let cited = notes.completed_work.into_iter().flat_map(|claim| claim.evidence).unique();
+    Ok(CheckpointChecked {
+        drift: checkout.map(|checkout| checkout.drift(&tree).sentences()),
+        evidence: cited
+            .map(|cited| CheckedEvidence {
+                mark: evidence::mark(&cited, &then, &now),
+                evidence: cited,
+            })
+            .collect(),
+    })
+}
+
+fn reading(gate: &Gate<'_>, id: Id) -> Result<Reading> {
+    let work = gate.db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [id])?;
+    let found =
+        work.map_or(Ok(None), |work| Reading::load(gate, super::holding(gate.db, work)?, id))?;
+    Ok(found.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
+}
+
+fn summary(gate: &Gate<'_>, work: Id) -> Result<WorkSummary> {
+    list::summary(gate, &survey::item(gate.db, work)?.ok_or_else(|| ids::WORK.unknown(work))?)
+}
