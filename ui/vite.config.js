@@ -3,6 +3,10 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   plugins: [react()],
-  // The content security policy allows no `data:` URL.
-  build: { assetsInlineLimit: 0 },
+  build: {
+    // The content security policy allows no font from a `data:` URL.
+    assetsInlineLimit: 0,
+    // One script, read from this machine. The benchmark holds it to its budget.
+    chunkSizeWarningLimit: 900,
+  },
 });

@@ -1,18 +1,21 @@
 import { CircleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Tone } from "./Badge";
 import styles from "./Notice.module.css";
 
 interface Props {
   icon: LucideIcon;
   title: string;
-  children: ReactNode;
+  children?: ReactNode;
 }
 
 /** Fills a pane that has nothing to show, and says what to do about it. */
 export function Notice({ icon: Icon, title, children }: Props) {
   return (
     <div className={styles.notice}>
-      <Icon size={28} strokeWidth={1.5} />
+      <span className={styles.emblem}>
+        <Icon size={20} strokeWidth={1.6} />
+      </span>
       <h2>{title}</h2>
       {children}
     </div>
@@ -21,10 +24,34 @@ export function Notice({ icon: Icon, title, children }: Props) {
 
 /** Stands in for `what` until it has been read. */
 export function Unread({ what, error }: { what: string; error: Error | null }) {
-  if (!error) return <p className={styles.waiting}>Reading {what}…</p>;
+  if (!error) {
+    return (
+      <p aria-busy className={styles.waiting}>
+        Reading {what}…
+      </p>
+    );
+  }
   return (
     <Notice icon={CircleAlert} title={`Could not read ${what}`}>
       <p>{error.message}</p>
     </Notice>
+  );
+}
+
+interface CalloutProps {
+  icon: LucideIcon;
+  tone?: Tone;
+  action?: ReactNode;
+  children: ReactNode;
+}
+
+/** Something to know about what is beside it. */
+export function Callout({ icon: Icon, tone = "plain", action, children }: CalloutProps) {
+  return (
+    <div className={styles.callout} data-tone={tone}>
+      <Icon size={15} />
+      <div>{children}</div>
+      {action}
+    </div>
   );
 }

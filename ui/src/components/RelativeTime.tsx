@@ -11,6 +11,10 @@ const UNITS = [
 
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "long" });
+const short = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** For where there can be no hover, such as in a list of options. */
+export const shortTime = (at: string) => short.format(new Date(at));
 
 /** How long ago, with the exact time on hover. */
 export function RelativeTime({ at }: { at: string }) {
@@ -26,7 +30,7 @@ export function RelativeTime({ at }: { at: string }) {
 function describe(time: Date): string {
   const minutes = (time.getTime() - Date.now()) / MINUTE;
   const unit = UNITS.find(([, length]) => Math.abs(minutes) >= length);
-  return unit ? relative.format(Math.trunc(minutes / unit[1]), unit[0]) : "just now";
+  return unit ? relative.format(Math.round(minutes / unit[1]), unit[0]) : "just now";
 }
 
 function tick(onTick: () => void) {

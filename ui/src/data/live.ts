@@ -12,10 +12,13 @@ export const queryClient = new QueryClient({
   defaultOptions: { queries: { networkMode: "always", retry: false, staleTime: Infinity } },
 });
 
+/** Reads again whatever is on screen. */
+export const refresh = refresher();
+
 /** Resolves once no change can be missed. */
 export function goLive(): Promise<void> {
   return host.listen({
-    change: refresher(),
+    change: refresh,
     outage: (failure) => void queryClient.setQueryData(OUTAGE, failure),
     navigate,
   });
@@ -25,15 +28,15 @@ export function goLive(): Promise<void> {
 function refresher(): () => void {
   let turn = Promise.resolve();
   let queued = false;
-  const refresh = () => queryClient.invalidateQueries({}, { cancelRefetch: false });
+  const read = () => queryClient.invalidateQueries({}, { cancelRefetch: false });
   return () => {
     if (queued) return;
     queued = true;
     turn = turn.then(async () => {
       // A read that is already on its way may predate the change, so it is seen out first.
-      if (queryClient.isFetching() > 0) await refresh();
+      if (queryClient.isFetching() > 0) await read();
       queued = false;
-      await refresh();
+      await read();
     });
   };
 }

@@ -9,7 +9,8 @@ export function OutageBanner() {
     <div role="alert" className={styles.outage}>
       <Unplug size={15} />
       <p>
-        <strong>Reconnecting…</strong> {outage.cause} {outage.next_step}
+        <strong>{outage.code === "UNAUTHENTICATED" ? "Signed out." : "Reconnecting…"}</strong> {outage.cause}{" "}
+        {outage.next_step}
       </p>
     </div>
   );

@@ -1,38 +1,66 @@
+import { Search } from "lucide-react";
+import { useState } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import icon from "../../../assets/icons/icon.svg";
-import { Sessions } from "../screens/sessions/Sessions";
+import { Key } from "../components/Button";
+import { MOD, useKeys } from "../components/useKeys";
+import { Crash } from "./Crash";
 import { OutageBanner } from "./OutageBanner";
+import { Palette } from "./Palette";
+import { HOME, SCREENS } from "./screens";
 import styles from "./Shell.module.css";
-
-/** The first is the home screen. A screen's own routes are relative to its path. */
-const SCREENS = [{ name: "Sessions", path: "/sessions", Screen: Sessions }] as const;
+import { Toaster } from "./Toaster";
 
 export function Shell() {
-  const [location] = useLocation();
+  const [location, navigate] = useLocation();
+  const [isSearching, setSearching] = useState(false);
+  useKeys({
+    "mod+k": () => setSearching(!isSearching),
+    "/": () => setSearching(true),
+    ...Object.fromEntries(
+      SCREENS.map(({ path }, index) => [`mod+${String(index + 1)}`, () => navigate(path)]),
+    ),
+  });
+
   return (
     <div className={styles.shell}>
-      <header className={styles.bar}>
-        <img src={icon} alt="" width={20} height={20} />
-        <span className={styles.name}>Baton</span>
-        <nav aria-label="Screens" className={styles.tabs}>
-          {SCREENS.map(({ name, path }) => (
-            <Link key={path} href={path} aria-current={location.startsWith(path) && "page"}>
-              {name}
-            </Link>
-          ))}
-        </nav>
-      </header>
-      <OutageBanner />
+      <nav aria-label="Screens" className={styles.sidebar}>
+        <p className={styles.brand}>
+          <img src={icon} alt="" width={20} height={20} />
+          <span>Baton</span>
+        </p>
+        <button title="Search" onClick={() => setSearching(true)}>
+          <Search size={15} />
+          <span>Search</span>
+          <Key>{`${MOD}K`}</Key>
+        </button>
+        {SCREENS.map(({ name, path, icon: Icon, Count }) => (
+          <Link key={path} href={path} title={name} aria-current={location.startsWith(path) && "page"}>
+            <Icon size={15} />
+            <span>{name}</span>
+            {Count && (
+              <b>
+                <Count />
+              </b>
+            )}
+          </Link>
+        ))}
+      </nav>
       <main className={styles.screen}>
-        <Switch>
-          {SCREENS.map(({ path, Screen }) => (
-            <Route key={path} path={path} nest>
-              <Screen />
-            </Route>
-          ))}
-          <Redirect to={SCREENS[0].path} replace />
-        </Switch>
+        <OutageBanner />
+        <Crash at={location}>
+          <Switch>
+            {SCREENS.map(({ path, Screen }) => (
+              <Route<{ id?: string }> key={path} path={`${path}/:id?`}>
+                {({ id }) => <Screen id={id} />}
+              </Route>
+            ))}
+            <Redirect to={HOME} replace />
+          </Switch>
+        </Crash>
+        <Toaster />
       </main>
+      {isSearching && <Palette onClose={() => setSearching(false)} />}
     </div>
   );
 }

@@ -1,41 +1,60 @@
+import { GitCommitHorizontal } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import type { Checkpoint, Claim, Decision, WorkSummary } from "../../generated/outputs";
-import { STATUSES } from "./marks";
-import styles from "./Notes.module.css";
+import { Badge, type Tone } from "../../components/Badge";
+import { asText } from "../../components/format";
+import { Callout } from "../../components/Notice";
+import { useCall } from "../../data/calls";
+import type {
+  CheckedEvidence,
+  Checkpoint,
+  Claim,
+  Decision,
+  Mark,
+  WorkSummary,
+} from "../../generated/outputs";
+import { STATUSES } from "./looks";
+import styles from "./WorkDetail.module.css";
+
+const FIRST_ITEMS = 6;
+const MARKS: Record<Mark, Tone> = { found: "success", "changed since": "warning", "not found": "danger" };
 
 /** What a checkpoint says, most useful first. What the work's heading already shows is left out. */
 export function Notes({ checkpoint: said, work }: { checkpoint: Checkpoint; work: WorkSummary }) {
+  const { drift, evidence = [] } =
+    useCall("checkpoint_check", { checkpoint_id: said.checkpoint_id }).data ?? {};
   const [next, ...later] = new Set([said.next_action, ...said.pending_work].filter(Boolean));
+  const commit = said.commit && [said.branch, said.commit.slice(0, 7)].filter(Boolean).join(" @ ");
   return (
     <>
-      {said.summary && <p className={styles.summary}>{said.summary}</p>}
-      <dl className={styles.fields}>
+      {drift?.[0] && (
+        <Callout icon={GitCommitHorizontal} tone="active">
+          <strong>The repository has moved on.</strong> {drift.join(" ")}
+        </Callout>
+      )}
+      <dl aria-label="Checkpoint" className={styles.fields}>
         <Field name="Objective" items={[said.objective !== work.objective && said.objective]} />
         <Field name="Status" items={[said.status !== work.status && STATUSES[said.status].label]} />
+        <Field name="Summary" items={[said.summary]} />
         <Field name="Milestone" items={[said.current_milestone]} />
-        <Field name="Next" items={[next]} />
+        <Field name="Next" items={[next !== work.next_step && next]} />
         <Field name="Then" items={later} />
         <Field name="To resume" items={[said.resume_instructions]} />
+        <Field name="Done" items={said.completed_work.map((one) => claim(one, evidence))} />
+        <Field name="Decisions" items={said.decisions.map(decision)} />
         <Field name="Questions" items={said.open_questions.map(anyJson)} />
         <Field name="Constraints" items={said.constraints} />
-        <Field name="Decisions" items={said.decisions.map(decision)} />
         <Field name="Assumptions" items={said.assumptions} />
-        <Field name="Done" items={said.completed_work.map(claim)} />
         <Field name="Tests" items={[anyJson(said.test_status)]} />
         <Field name="Files" items={said.files_touched.map(code)} />
         <Field name="Commands" items={said.commands_run.map(code)} />
         <Field name="References" items={said.references.map(anyJson)} />
         <Field name="Metadata" items={[anyJson(said.metadata)]} />
+        <Field name="Commit" items={[commit && code(commit)]} />
+        <Field name="Id" items={[code(said.checkpoint_id)]} />
       </dl>
-      <p className={styles.source}>
-        <code>{said.checkpoint_id}</code>
-        {said.commit && <code>{[said.branch, said.commit.slice(0, 7)].filter(Boolean).join(" @ ")}</code>}
-      </p>
     </>
   );
 }
-
-const FIRST_ITEMS = 8;
 
 function Field({ name, items }: { name: string; items: ReactNode[] }) {
   const [whole, setWhole] = useState(false);
@@ -63,13 +82,22 @@ function code(text: string): ReactNode {
 
 function anyJson(value: unknown): ReactNode {
   if (value === undefined || value === null) return null;
-  return typeof value === "string" ? value : code(JSON.stringify(value));
+  return typeof value === "string" ? value : code(asText(value));
 }
 
-function claim({ text, evidence }: Claim): ReactNode {
+function claim({ text, evidence = [] }: Claim, checked: CheckedEvidence[]): ReactNode {
   return (
     <>
-      {text} {evidence && <small>{code(evidence.join(", "))}</small>}
+      {text}
+      {evidence.map((cited, index) => {
+        const mark = checked.find((one) => one.evidence === cited)?.mark;
+        return (
+          <span key={index} className={styles.evidence}>
+            {code(cited.replace(/^(commit:\w{7}|art_\w{12})\w+$/, "$1"))}
+            {mark && <Badge tone={MARKS[mark]}>{mark}</Badge>}
+          </span>
+        );
+      })}
     </>
   );
 }

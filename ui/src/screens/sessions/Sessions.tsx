@@ -1,43 +1,137 @@
-import { Waypoints } from "lucide-react";
-import { Redirect, useRoute } from "wouter";
-import { Notice, Unread } from "../../components/Notice";
-import { ShowMore } from "../../components/ShowMore";
-import { usePages } from "../../data/usePages";
-import styles from "./Sessions.module.css";
+import { Archive, Braces } from "lucide-react";
+import { useState } from "react";
+import { navigate } from "wouter/use-hash-location";
+import { Agent } from "../../components/Agent";
+import { Badge, LookBadge, LookIcon } from "../../components/Badge";
+import { Browser, type Row } from "../../components/Browser";
+import { Segments } from "../../components/fields";
+import { Screen } from "../../components/layout";
+import { Notice } from "../../components/Notice";
+import { RelativeTime } from "../../components/RelativeTime";
+import { usePages } from "../../data/calls";
+import { useSettled } from "../../data/useSettled";
+import type { SavedSession, SavedSessions, WorkList, WorkSummary } from "../../generated/outputs";
+import { FORKED, STATUSES, UNTITLED } from "./looks";
+import { SavedDetail } from "./SavedDetail";
+import { Welcome } from "./Welcome";
 import { WorkDetail } from "./WorkDetail";
-import { WorkList } from "./WorkList";
 
-export function Sessions() {
-  const query = usePages("list_work", { all_workspaces: true, limit: 50 });
-  const selected = useRoute("/:workId")[1]?.workId;
+const VIEWS = [
+  ["work", "Work"],
+  ["saved", "Saved sessions"],
+  ["archived", "Archived work"],
+] as const;
+type View = (typeof VIEWS)[number][0];
 
-  if (!query.data) return <Unread what="the list of work" error={query.error} />;
-  const work = query.data.pages.flatMap((page) => page.work);
-  if (!work[0]) return <NoWork />;
-
+export function Sessions({ id }: { id?: string }) {
+  const [chosen, setChosen] = useState<View>("work");
+  const viewOfWork = chosen === "saved" ? "work" : chosen;
+  const view = !id ? chosen : id.startsWith("ses_") ? "saved" : viewOfWork;
+  const choose = (next: View) => {
+    setChosen(next);
+    navigate("/sessions");
+  };
   return (
-    <div className={styles.panes}>
-      <nav aria-label="Work" className={styles.list}>
-        <WorkList work={work} selected={selected} />
-        <ShowMore query={query} />
-      </nav>
-      {selected ? (
-        <WorkDetail key={selected} workId={selected} />
-      ) : (
-        <Redirect to={`/${work[0].work_id}`} replace />
-      )}
-    </div>
+    <Screen title="Sessions" views={<Segments label="Show" options={VIEWS} value={view} onChange={choose} />}>
+      {view === "saved" ? <Saved id={id} /> : <Work key={view} id={id} archived={view === "archived"} />}
+    </Screen>
   );
 }
 
-function NoWork() {
-  return (
-    <Notice icon={Waypoints} title="No work yet">
-      <p>Give each coding agent this MCP server, under its own name:</p>
-      <code>baton mcp --agent claude</code>
-      <p>
-        Then ask it to save a checkpoint. Its work appears here at once, ready for any other agent to resume.
-      </p>
+const workOf = (page: WorkList) => page.work;
+
+function Work({ id, archived }: { id?: string; archived: boolean }) {
+  const [typed, setTyped] = useState("");
+  const query = useSettled(typed);
+  const pages = usePages("list_work", { all_workspaces: true, archived, query, limit: 60 }, workOf);
+  const noneArchived = (
+    <Notice icon={Archive} title="No archived work">
+      <p>Archive work that you no longer want agents to pick up. Its next checkpoint brings it back.</p>
     </Notice>
   );
+  return (
+    <Browser
+      label="Work"
+      path="/sessions"
+      selected={id}
+      pages={{
+        ...pages,
+        items: pages.items && byProject(pages.items),
+        isBehind: pages.isBehind || query !== typed,
+      }}
+      row={workRow}
+      search={{ label: "Filter work", value: typed, onChange: setTyped }}
+      empty={archived ? noneArchived : <Welcome />}
+    >
+      {(id) => <WorkDetail key={id} id={id} />}
+    </Browser>
+  );
+}
+
+/** By id, since two projects may share a name. The project with the newest work stays first. */
+function byProject(work: WorkSummary[]): WorkSummary[] {
+  const projects = new Set(work.map((item) => item.workspace_id));
+  return [...projects].flatMap((project) => work.filter((item) => item.workspace_id === project));
+}
+
+function workRow(work: WorkSummary): Row {
+  return {
+    id: work.work_id,
+    group: { id: work.workspace_id ?? "global", name: work.workspace },
+    icon: <LookIcon look={STATUSES[work.status]} />,
+    title: work.objective ?? UNTITLED,
+    aside: <RelativeTime at={work.updated_at} />,
+    text: work.next_step,
+    meta: (
+      <>
+        <Agent name={work.agent} />
+        {STATUSES[work.status].label}
+        {work.forked && <LookBadge look={FORKED} />}
+      </>
+    ),
+  };
+}
+
+const sessionsOf = (page: SavedSessions) => page.sessions;
+
+function Saved({ id }: { id?: string }) {
+  const [typed, setTyped] = useState("");
+  const query = useSettled(typed);
+  const pages = usePages("session_browse", { query, limit: 60 }, sessionsOf);
+  return (
+    <Browser
+      label="Saved sessions"
+      path="/sessions"
+      selected={id}
+      pages={{ ...pages, isBehind: pages.isBehind || query !== typed }}
+      row={savedRow}
+      search={{ label: "Filter sessions", value: typed, onChange: setTyped }}
+      empty={
+        <Notice icon={Braces} title="No saved sessions">
+          <p>
+            An agent keeps its private working state with <code>save_session</code>. Each one appears here,
+            with its earlier versions.
+          </p>
+        </Notice>
+      }
+    >
+      {(id) => <SavedDetail key={id} id={id} />}
+    </Browser>
+  );
+}
+
+function savedRow(session: SavedSession): Row {
+  return {
+    id: session.id,
+    icon: <Braces size={15} />,
+    title: session.session_id,
+    aside: <RelativeTime at={session.updated_at} />,
+    meta: (
+      <>
+        <Agent name={session.agent} />
+        {session.workspace}
+        {session.archived && <Badge>Archived</Badge>}
+      </>
+    ),
+  };
 }

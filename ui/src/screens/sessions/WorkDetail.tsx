@@ -1,53 +1,100 @@
-import { Folder, GitBranch } from "lucide-react";
-import { Unread } from "../../components/Notice";
-import { ShowMore } from "../../components/ShowMore";
-import { usePages } from "../../data/usePages";
-import { CheckpointEntry } from "./CheckpointEntry";
-import { ForkedMark, StatusIcon, STATUSES, UNTITLED } from "./marks";
+import { Archive, ArrowRight, Folder, GitBranch, GitFork, Pencil } from "lucide-react";
+import { useState } from "react";
+import { navigate } from "wouter/use-hash-location";
+import { Badge, LookBadge } from "../../components/Badge";
+import { Button } from "../../components/Button";
+import { Segments } from "../../components/fields";
+import { Detail, Meta } from "../../components/layout";
+import { Callout, Unread } from "../../components/Notice";
+import { isGone, useCall, usePages } from "../../data/calls";
+import type { WorkHistory, WorkSummary } from "../../generated/outputs";
+import { Brief } from "./Brief";
+import { Changes } from "./Changes";
+import { STATUSES, UNTITLED } from "./looks";
+import { Notes } from "./Notes";
+import { Timeline } from "./Timeline";
+import { CorrectDialog, WorkActions } from "./WorkActions";
 import styles from "./WorkDetail.module.css";
 
-export function WorkDetail({ workId }: { workId: string }) {
-  const query = usePages("get_work", { work_id: workId, limit: 20 });
-  const pages = query.data?.pages;
-  if (!pages?.[0]) return <Unread what="this work" error={query.error} />;
-  const { work } = pages[0];
+const PANELS = [
+  ["notes", "Checkpoint"],
+  ["changes", "Changes"],
+  ["brief", "Brief"],
+] as const;
+
+const checkpointsOf = (page: WorkHistory) => page.checkpoints;
+
+export function WorkDetail({ id }: { id: string }) {
+  const history = usePages("get_work", { work_id: id, limit: 30 }, checkpointsOf);
+  const handoffs = useCall("work_handoffs", { work_id: id }).data?.handoffs ?? [];
+  const [chosen, setChosen] = useState<string>();
+  const [panel, setPanel] = useState<(typeof PANELS)[number][0]>("notes");
+  const [isCorrecting, setCorrecting] = useState(false);
+  if (!history.first || !history.items || isGone(history.error))
+    return <Unread what="this work" error={history.error} />;
+
+  const { work } = history.first;
+  const checkpoints = history.items;
+  const shown = checkpoints.find((one) => one.checkpoint_id === (chosen ?? work.heads[0])) ?? checkpoints[0];
+  const choose = (checkpointId: string) => {
+    setChosen(checkpointId);
+    if (panel === "brief") setPanel("notes");
+  };
 
   return (
-    <div className={styles.detail}>
-      <header>
-        <h1>{work.objective ?? UNTITLED}</h1>
-        <p className={styles.facts}>
-          <span>
-            <StatusIcon status={work.status} />
-            {STATUSES[work.status].label}
-          </span>
-          <span>
-            <Folder size={14} />
-            {work.workspace}
-          </span>
-          {work.branch && (
-            <span>
-              <GitBranch size={14} />
-              {work.branch}
-            </span>
-          )}
-          {work.forked && <ForkedMark />}
-        </p>
-        {work.forked && (
-          <p className={styles.fork}>
-            {work.heads.length} checkpoints were written without knowing of each other. All stand until one
-            supersedes them.
-          </p>
-        )}
-      </header>
-      <ol aria-label="Checkpoints">
-        {pages
-          .flatMap((page) => page.checkpoints)
-          .map((checkpoint) => (
-            <CheckpointEntry key={checkpoint.checkpoint_id} checkpoint={checkpoint} work={work} />
-          ))}
-      </ol>
-      <ShowMore query={query} />
-    </div>
+    <Detail
+      title={work.objective ?? UNTITLED}
+      actions={<WorkActions work={work} />}
+      meta={
+        <>
+          <LookBadge look={STATUSES[work.status]} />
+          {work.archived && <Badge icon={Archive}>Archived</Badge>}
+          <Meta icon={Folder}>{work.workspace}</Meta>
+          {work.branch && <Meta icon={GitBranch}>{work.branch}</Meta>}
+        </>
+      }
+    >
+      <div className={styles.callouts}>
+        <Callout
+          icon={ArrowRight}
+          action={
+            <Button
+              variant="quiet"
+              icon={Pencil}
+              aria-label="Correct the next step"
+              onClick={() => setCorrecting(true)}
+            />
+          }
+        >
+          {work.next_step ? <strong>{work.next_step}</strong> : "No next step"}
+        </Callout>
+        {work.forked && <Fork work={work} />}
+      </div>
+      <Timeline
+        checkpoints={checkpoints}
+        handoffs={handoffs}
+        chosen={shown?.checkpoint_id}
+        onChoose={choose}
+        onEnd={history.loadMore}
+      />
+      <div className={styles.panels}>
+        <Segments label="Show" options={PANELS} value={panel} onChange={setPanel} />
+      </div>
+      {panel === "notes" && shown && <Notes checkpoint={shown} work={work} />}
+      {panel === "changes" && shown && <Changes key={shown.checkpoint_id} to={shown} among={checkpoints} />}
+      {panel === "brief" && <Brief workId={id} />}
+      {isCorrecting && <CorrectDialog work={work} onClose={() => setCorrecting(false)} />}
+    </Detail>
+  );
+}
+
+function Fork({ work }: { work: WorkSummary }) {
+  const forks = useCall("review_list", { kind: "fork", limit: 500 }).data?.items;
+  const item = forks?.find(({ about_id }) => about_id === work.work_id);
+  const settle = item && <Button onClick={() => navigate(`/review/${item.review_id}`)}>Settle</Button>;
+  return (
+    <Callout icon={GitFork} tone="warning" action={settle}>
+      Forked: {work.heads.length} checkpoints were written without knowing of each other.
+    </Callout>
   );
 }

@@ -1,0 +1,22 @@
+import styles from "./Agent.module.css";
+
+/** These keep colours that differ. Any other name picks one by its letters. */
+const COMMON = ["claude", "codex", "gemini", "cursor", "opencode", "vscode"];
+
+export function agentColor(name: string): string {
+  if (name === "person") return "var(--text-soft)";
+  const sum = new TextEncoder().encode(name).reduce((total, byte) => total + byte, 0);
+  const index = COMMON.includes(name) ? COMMON.indexOf(name) : sum % COMMON.length;
+  return `var(--agent-${String(index)})`;
+}
+
+export const agentLabel = (name: string) => (name === "person" ? "you" : name);
+
+export function Agent({ name }: { name: string }) {
+  return (
+    <span className={styles.agent}>
+      <i style={{ background: agentColor(name) }} />
+      <bdi>{agentLabel(name)}</bdi>
+    </span>
+  );
+}

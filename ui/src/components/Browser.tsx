@@ -1,0 +1,93 @@
+import { SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link, Redirect } from "wouter";
+import { navigate } from "wouter/use-hash-location";
+import type { Pages } from "../data/calls";
+import styles from "./Browser.module.css";
+import { SearchField } from "./fields";
+import { Notice, Unread } from "./Notice";
+import { useKeys } from "./useKeys";
+import { VirtualList } from "./VirtualList";
+
+export interface Row {
+  id: string;
+  /** A heading is shown wherever this changes from the row before. */
+  group?: { id: string; name: string };
+  icon: ReactNode;
+  title: string;
+  aside?: ReactNode;
+  text?: string | null;
+  meta?: ReactNode;
+}
+
+interface Props<T> {
+  label: string;
+  /** The screen's path, under which each item has its own. */
+  path: string;
+  selected: string | undefined;
+  pages: Pages<T>;
+  row: (item: T) => Row;
+  search?: Parameters<typeof SearchField>[0];
+  /** Says how to fill a list that has nothing in it. */
+  empty: ReactNode;
+  children: (id: string) => ReactNode;
+}
+
+/** A list, beside the item that the route names. J and K, or the arrows, move through it. */
+export function Browser<T>({ label, path, selected, pages, row, search, empty, children }: Props<T>) {
+  const rows = (pages.items ?? []).map(row);
+  const current = rows.findIndex(({ id }) => id === selected);
+  const move = (by: number) => () => {
+    const next = rows[current + by];
+    if (next) navigate(`${path}/${next.id}`, { replace: true });
+  };
+  useKeys({ j: move(1), arrowdown: move(1), k: move(-1), arrowup: move(-1) }, { repeats: true });
+
+  if (!pages.items && !search?.value) return <Unread what="the list" error={pages.error} />;
+  const isEmpty = rows.length === 0 && !search?.value && !pages.isBehind;
+  if (isEmpty) return selected ? children(selected) : empty;
+
+  const headed = new Set(rows.filter(({ group }, index) => group?.id !== rows[index - 1]?.group?.id));
+  return (
+    <>
+      <div className={styles.pane} aria-busy={pages.isBehind}>
+        {search && (
+          <div className={styles.search}>
+            <SearchField {...search} />
+          </div>
+        )}
+        {rows.length === 0 ? (
+          <Notice icon={SearchX} title="No matches">
+            <p>{pages.error?.message ?? "Try fewer words, or other ones."}</p>
+          </Notice>
+        ) : (
+          <VirtualList
+            label={label}
+            className={styles.list}
+            items={rows}
+            keyOf={({ id }) => id}
+            rowHeight={72}
+            current={current}
+            onEnd={pages.loadMore}
+          >
+            {(item) => (
+              <>
+                {headed.has(item) && <h2 className={styles.group}>{item.group?.name}</h2>}
+                <Link href={`${path}/${item.id}`} className={styles.row} aria-current={item.id === selected}>
+                  <span className={styles.icon}>{item.icon}</span>
+                  <span className={styles.title}>{item.title}</span>
+                  <small>{item.aside}</small>
+                  {item.text && <span className={styles.text}>{item.text}</span>}
+                  {item.meta && <small className={styles.meta}>{item.meta}</small>}
+                </Link>
+              </>
+            )}
+          </VirtualList>
+        )}
+      </div>
+      {selected
+        ? children(selected)
+        : rows[0] && !pages.isBehind && <Redirect to={`${path}/${rows[0].id}`} replace />}
+    </>
+  );
+}

@@ -1,0 +1,51 @@
+import { navigate } from "wouter/use-hash-location";
+import { useCall } from "../data/calls";
+import type { Inputs } from "../generated/inputs";
+import { host } from "../host";
+import { queryClient } from "../data/live";
+import { FormDialog } from "./Dialog";
+import { plural } from "./format";
+import { toast } from "./toast";
+
+interface Props {
+  noun: string;
+  name: string;
+  target: Omit<Inputs["erase"], "dry_run">;
+  /** Where to go once it is gone. */
+  then: string;
+  onClose: () => void;
+}
+
+/** Says what an erasure would and would not reach, before it is made. */
+export function EraseDialog({ noun, name, target, then, onClose }: Props) {
+  const { data: plan, error } = useCall("erase", { ...target, dry_run: true });
+  const { devices = [], files = [], handoffs = [] } = plan?.not_reached ?? {};
+  const beyond = [...devices.map((device) => `device ${device}`), ...files, ...handoffs];
+
+  async function erase() {
+    await host.call("erase", target);
+    // Erased text must not linger in what was read before.
+    void queryClient.resetQueries();
+    navigate(then, { replace: true });
+    toast(`Erased the ${noun}`);
+  }
+
+  return (
+    <FormDialog
+      title={`Erase this ${noun}?`}
+      verb="Erase"
+      danger
+      disabled={!plan}
+      onSubmit={erase}
+      onClose={onClose}
+    >
+      <strong>{name}</strong>
+      <p>
+        {error?.message}
+        {plan && `The contents of ${plural(plan.entries, "entry", "entries")} will be destroyed for good`}
+        {plan && (plan.copies > 0 ? `, among them ${plural(plan.copies, "copy", "copies")}.` : ".")}
+      </p>
+      {beyond.length > 0 && <p>It may still be in: {beyond.join(", ")}.</p>}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,76 @@
+import { ChevronRight } from "lucide-react";
+import { useMemo, useState } from "react";
+import { plural } from "./format";
+import styles from "./Viewer.module.css";
+import { VirtualList } from "./VirtualList";
+
+const OPEN_DEPTH = 2;
+
+interface Node {
+  path: string;
+  depth: number;
+  name: string;
+  value: unknown;
+  /** Undefined for a value with nothing in it. */
+  isOpen?: boolean;
+}
+
+const entries = (value: unknown): [string, unknown][] =>
+  typeof value === "object" && value !== null ? Object.entries(value) : [];
+
+/** The rows to show: those of open branches or, in a search, the matches with what leads to them. */
+function flatten(root: unknown, toggled: ReadonlySet<string>, search: string): Node[] {
+  const nodes: Node[] = [];
+  const visit = (name: string, value: unknown, parent: string, depth: number, wanted: string) => {
+    const path = `${parent}/${encodeURIComponent(name)}`;
+    const children = entries(value);
+    const own = children.length > 0 ? name : `${name} ${String(value)}`;
+    const below = own.toLowerCase().includes(wanted) ? "" : wanted;
+    const isOpen = below !== "" || depth < OPEN_DEPTH !== toggled.has(path);
+    const length = nodes.push({ path, depth, name, value, isOpen: children.length > 0 ? isOpen : undefined });
+    if (isOpen) for (const child of children) visit(...child, path, depth + 1, below);
+    if (below !== "" && nodes.length === length) nodes.pop();
+  };
+  const top = entries(root);
+  for (const child of top.length > 0 ? top : [["value", root] as [string, unknown]]) {
+    visit(...child, "", 0, search.trim().toLowerCase());
+  }
+  return nodes;
+}
+
+export function JsonTree({ label, value, search }: { label: string; value: unknown; search: string }) {
+  const [toggled, setToggled] = useState<ReadonlySet<string>>(new Set());
+  const nodes = useMemo(() => flatten(value, toggled, search), [value, toggled, search]);
+  const toggle = (path: string) => {
+    const next = new Set(toggled);
+    if (!next.delete(path)) next.add(path);
+    setToggled(next);
+  };
+
+  if (nodes.length === 0) return <small>No name or value holds “{search}”.</small>;
+  return (
+    <VirtualList
+      label={label}
+      className={styles.viewer}
+      items={nodes}
+      keyOf={({ path }) => path}
+      rowHeight={22}
+    >
+      {({ path, depth, name, value, isOpen }) => (
+        <div className={styles.node} style={{ paddingLeft: depth * 16 }}>
+          {isOpen === undefined ? (
+            <span data-type={typeof value}>
+              <b>{name}</b> {typeof value === "string" && value ? value : JSON.stringify(value)}
+            </span>
+          ) : (
+            <button aria-expanded={isOpen} onClick={() => toggle(path)}>
+              <ChevronRight size={12} />
+              <b>{name}</b>
+              <i>{plural(entries(value).length, Array.isArray(value) ? "item" : "field")}</i>
+            </button>
+          )}
+        </div>
+      )}
+    </VirtualList>
+  );
+}

@@ -1,0 +1,40 @@
+import { useMemo } from "react";
+import styles from "./Viewer.module.css";
+import { VirtualList } from "./VirtualList";
+
+interface Props {
+  label: string;
+  text: string;
+  /** It is the end of something longer, so it opens at its last line and has no line numbers. */
+  isTail?: boolean;
+  /** Each line begins with its own number and a colon. */
+  isNumbered?: boolean;
+  onEnd?: () => void;
+}
+
+export function TextLines({ label, text, isTail, isNumbered, onEnd }: Props) {
+  const lines = useMemo(() => {
+    const number = (line: string, index: number) =>
+      isNumbered ? line.split(/: (.*)/s) : [isTail ? "" : String(index + 1), line];
+    return text
+      .replace(/\r?\n$/, "")
+      .split(/\r?\n/)
+      .map(number);
+  }, [text, isTail, isNumbered]);
+  return (
+    <VirtualList
+      label={label}
+      className={styles.viewer}
+      items={lines}
+      rowHeight={22}
+      current={isTail ? lines.length - 1 : undefined}
+      onEnd={onEnd}
+    >
+      {([number, line]) => (
+        <div className={styles.line} data-number={number}>
+          {line}
+        </div>
+      )}
+    </VirtualList>
+  );
+}

@@ -1,0 +1,52 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { useEffect, useRef, type ReactNode } from "react";
+
+interface Props<T> {
+  label: string;
+  className?: string;
+  items: readonly T[];
+  keyOf?: (item: T) => string;
+  /** A guess, until each row has been measured. */
+  rowHeight: number;
+  /** The index of the row to bring into view. */
+  current?: number;
+  /** Called while the last rows are in view. */
+  onEnd?: () => void;
+  children: (item: T) => ReactNode;
+}
+
+/** A scrolling list that keeps only the rows in view in the document. */
+export function VirtualList<T>(props: Props<T>) {
+  const { label, className, items, keyOf, rowHeight, current = -1, onEnd, children } = props;
+  const scroller = useRef<HTMLDivElement>(null);
+  // eslint-disable-next-line react-hooks/incompatible-library -- Nothing that it returns is memoised.
+  const virtualizer = useVirtualizer({
+    count: items.length,
+    getScrollElement: () => scroller.current,
+    getItemKey: keyOf && ((index) => keyOf(items[index] as T)),
+    estimateSize: () => rowHeight,
+    overscan: 6,
+    useFlushSync: false,
+  });
+  const rows = virtualizer.getVirtualItems();
+
+  const isAtEnd = rows.at(-1)?.index === items.length - 1;
+  useEffect(() => {
+    if (isAtEnd) onEnd?.();
+  });
+  useEffect(() => {
+    if (current >= 0) virtualizer.scrollToIndex(current);
+  }, [current, virtualizer]);
+
+  return (
+    <div ref={scroller} className={className} style={{ overflow: "auto" }} tabIndex={0}>
+      <ul aria-label={label} style={{ height: virtualizer.getTotalSize(), paddingTop: rows[0]?.start }}>
+        {rows.map(({ key, index }) => (
+          <li key={key} ref={virtualizer.measureElement} data-index={index}>
+            {children(items[index] as T)}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+import { Link } from "wouter";
+import { agentColor, agentLabel } from "../../components/Agent";
+import { Badge } from "../../components/Badge";
+import { Section } from "../../components/layout";
+import { Unread } from "../../components/Notice";
+import { RelativeTime, shortTime } from "../../components/RelativeTime";
+import { VirtualList } from "../../components/VirtualList";
+import { useCall } from "../../data/calls";
+import type { Fact } from "../../generated/outputs";
+import styles from "./Memory.module.css";
+
+/** What became of a version, unless it simply stands. */
+export function fate(fact: Fact): string | undefined {
+  if (fact.deleted) return "Withdrawn";
+  if (fact.undone) return "Undone";
+  if (fact.proposed) return "Proposed";
+  return fact.superseded_by ? "Replaced" : undefined;
+}
+
+function validity({ valid_from, valid_to }: Fact): string {
+  const limits = [valid_from && `from ${shortTime(valid_from)}`, valid_to && `until ${shortTime(valid_to)}`];
+  return limits.some(Boolean) ? `True ${limits.filter(Boolean).join(" ")}` : "";
+}
+
+export function History({ factId }: { factId: string }) {
+  const { data, error } = useCall("memory_history", { fact_id: factId, token_budget: 100_000 });
+  if (!data) return <Unread what="its history" error={error} />;
+  const older = data.left_out > 0 && <small>{data.left_out.toLocaleString("en")} older not shown</small>;
+  return (
+    <Section title="History" aside={older}>
+      <VirtualList
+        label="History"
+        className={styles.history}
+        items={data.facts.toReversed()}
+        keyOf={(fact) => fact.fact_id}
+        rowHeight={56}
+      >
+        {(fact) => (
+          <Link
+            href={`/memory/${fact.fact_id}`}
+            replace
+            className={styles.version}
+            aria-current={fact.fact_id === factId}
+          >
+            <i style={{ color: agentColor(fact.actor) }} data-stands={!fate(fact)} />
+            <span>{fact.value}</span>
+            <small>
+              <strong>{agentLabel(fact.actor)}</strong>
+              <RelativeTime at={fact.stored_at} />
+              {[fact.reason, validity(fact)].filter(Boolean).join(" · ")}
+            </small>
+            {fate(fact) && <Badge>{fate(fact)}</Badge>}
+          </Link>
+        )}
+      </VirtualList>
+    </Section>
+  );
+}

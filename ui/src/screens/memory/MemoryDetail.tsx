@@ -1,0 +1,170 @@
+import {
+  ArrowUpRight,
+  Clock,
+  Folder,
+  Hourglass,
+  Lock,
+  Pencil,
+  Pin,
+  PinOff,
+  RefreshCw,
+  Trash2,
+} from "lucide-react";
+import { useState } from "react";
+import { navigate } from "wouter/use-hash-location";
+import { Agent } from "../../components/Agent";
+import { Badge } from "../../components/Badge";
+import { Button } from "../../components/Button";
+import { FormDialog } from "../../components/Dialog";
+import { EraseDialog } from "../../components/EraseDialog";
+import { Field, Input, TextArea } from "../../components/fields";
+import { Detail, Meta, Prose, Section } from "../../components/layout";
+import { MoreMenu } from "../../components/Menu";
+import { Unread } from "../../components/Notice";
+import { RelativeTime } from "../../components/RelativeTime";
+import { toast } from "../../components/toast";
+import { isGone, useAction, useCall } from "../../data/calls";
+import type { Fact, MemoryItem } from "../../generated/outputs";
+import { host } from "../../host";
+import { fate, History } from "./History";
+import styles from "./Memory.module.css";
+
+export function MemoryDetail({ id }: { id: string }) {
+  const { data: item, error } = useCall("memory_inspect", { id });
+  const [isErasing, setErasing] = useState(false);
+  if (!item || isGone(error)) return <Unread what="this memory" error={error} />;
+  const { fact, work_id } = item;
+  const erase = { label: "Erase…", icon: Trash2, danger: true, onChoose: () => setErasing(true) };
+
+  return (
+    <Detail
+      title={item.title}
+      actions={
+        work_id ? (
+          <Button icon={ArrowUpRight} onClick={() => navigate(`/sessions/${work_id}`)}>
+            Open its work
+          </Button>
+        ) : (
+          <>
+            {fact && !fate(fact) && <FactActions fact={fact} />}
+            <MoreMenu choices={[erase]} />
+          </>
+        )
+      }
+      meta={
+        <>
+          <Agent name={item.agent} />
+          <Meta icon={Folder}>{item.workspace}</Meta>
+          <Meta icon={Clock}>
+            <RelativeTime at={item.stored_at} />
+          </Meta>
+          {fact?.reverified_at && (
+            <Meta icon={RefreshCw}>
+              Verified <RelativeTime at={fact.reverified_at} />
+            </Meta>
+          )}
+          {fact?.freshness === "fresh" && !fate(fact) && <Badge tone="success">Fresh</Badge>}
+          <Marks item={item} />
+        </>
+      }
+    >
+      {fact ? (
+        <>
+          <p className={styles.value}>{fact.value}</p>
+          <History factId={id} />
+        </>
+      ) : (
+        <Experience item={item} />
+      )}
+      {isErasing && (
+        <EraseDialog
+          noun={item.kind}
+          name={item.title}
+          target={{ id, all_versions: true }}
+          then="/memory"
+          onClose={() => setErasing(false)}
+        />
+      )}
+    </Detail>
+  );
+}
+
+/** What sets an item apart from the usual. */
+export function Marks({ item: { fact, case: attempt } }: { item: MemoryItem }) {
+  return (
+    <>
+      {fact && fate(fact) && <Badge>{fate(fact)}</Badge>}
+      {fact?.contested_with?.[0] && <Badge tone="warning">Contested</Badge>}
+      {fact?.freshness === "stale" && (
+        <Badge tone="warning" icon={Hourglass}>
+          Stale
+        </Badge>
+      )}
+      {fact?.pinned && (
+        <Badge tone="active" icon={Pin}>
+          Pinned
+        </Badge>
+      )}
+      {fact?.private && <Badge icon={Lock}>Private</Badge>}
+      {attempt && (
+        <Badge tone={attempt.success ? "success" : "danger"}>{attempt.success ? "Worked" : "Failed"}</Badge>
+      )}
+    </>
+  );
+}
+
+function FactActions({ fact: { fact_id, pinned, value } }: { fact: Fact }) {
+  const [isEditing, setEditing] = useState(false);
+  const act = useAction();
+  async function edit(field: (name: string) => string) {
+    const input = { fact_id, new_value: field("value"), reason: field("reason") || null };
+    const { new_fact, notice } = await host.call("memory_edit", input);
+    navigate(`/memory/${new_fact.fact_id}`, { replace: true });
+    if (notice) toast(notice);
+  }
+  return (
+    <>
+      <Button icon={Pencil} onClick={() => setEditing(true)}>
+        Edit
+      </Button>
+      <Button icon={RefreshCw} onClick={() => act(() => host.call("memory_reverify", { fact_id }))}>
+        Re-verify
+      </Button>
+      <Button
+        icon={pinned ? PinOff : Pin}
+        aria-label={pinned ? "Unpin" : "Pin"}
+        onClick={() => act(() => host.call("memory_pin", { fact_id, pinned: !pinned }))}
+      />
+      {isEditing && (
+        <FormDialog title="Edit this fact" verb="Save" onSubmit={edit} onClose={() => setEditing(false)}>
+          <Field label="Value">
+            <TextArea name="value" required defaultValue={value} />
+          </Field>
+          <Field label="Reason (optional)">
+            <Input name="reason" />
+          </Field>
+        </FormDialog>
+      )}
+    </>
+  );
+}
+
+function Experience({ item }: { item: MemoryItem }) {
+  const parts = item.case
+    ? {
+        "What was tried": item.case.action,
+        "How it went": item.text,
+        Context: item.case.context,
+        Tags: item.case.tags.join(", "),
+      }
+    : { Why: item.text, "Chosen over": item.alternatives.join("\n") };
+  if (item.work_id) return <small>This was decided in a checkpoint.</small>;
+  return Object.entries(parts).map(
+    ([title, text]) =>
+      text && (
+        <Section key={title} title={title}>
+          <Prose>{text}</Prose>
+        </Section>
+      ),
+  );
+}

@@ -1,0 +1,115 @@
+import { Inbox, Undo2 } from "lucide-react";
+import { useState } from "react";
+import { navigate } from "wouter/use-hash-location";
+import { Agent } from "../../components/Agent";
+import { LookIcon } from "../../components/Badge";
+import { Browser, type Row } from "../../components/Browser";
+import { Button } from "../../components/Button";
+import { Screen } from "../../components/layout";
+import { Notice } from "../../components/Notice";
+import { RelativeTime } from "../../components/RelativeTime";
+import { toast } from "../../components/toast";
+import { useKeys } from "../../components/useKeys";
+import { useAction, usePages } from "../../data/calls";
+import type { Inputs } from "../../generated/inputs";
+import type { ReviewItem, ReviewList } from "../../generated/outputs";
+import { host } from "../../host";
+import { ACTIONS, KINDS } from "./kinds";
+import { ReviewDetail } from "./ReviewDetail";
+
+const itemsOf = (page: ReviewList) => page.items;
+const useQueue = () => usePages("review_list", { limit: 50 }, itemsOf);
+
+export function ReviewCount() {
+  const { first } = useQueue();
+  const count = first ? first.items.length + first.left_out : 0;
+  return count > 99 ? "99+" : count || null;
+}
+
+export function Review({ id }: { id?: string }) {
+  const queue = useQueue();
+  const act = useAction();
+  // What has been settled here, the latest last. These leave the list at once, ahead of the next read.
+  const [settled, setSettled] = useState<string[]>([]);
+  const [hidden, setHidden] = useState({ from: queue.items, ids: [] as string[] });
+  const hiddenIds = hidden.from === queue.items ? hidden.ids : [];
+  const items = queue.items?.filter(({ review_id }) => !hiddenIds.includes(review_id));
+
+  async function resolve(decision: Inputs["review_resolve"]) {
+    const { review_id, action } = decision;
+    const { title } = await host.call("review_resolve", decision);
+    const position = items?.findIndex((item) => item.review_id === review_id) ?? -1;
+    const next = items?.[position + 1] ?? items?.[position - 1];
+    setSettled([...settled, review_id]);
+    setHidden({ from: queue.items, ids: [...hiddenIds, review_id] });
+    navigate(next ? `/review/${next.review_id}` : "/review", { replace: true });
+    toast(`${ACTIONS[action].done}: ${title}`, { undo: () => undo(review_id) });
+  }
+
+  function undo(review_id: string) {
+    act(async () => {
+      // One that cannot be taken back must not stand in the way of those before it.
+      setSettled((ids) => ids.filter((other) => other !== review_id));
+      const { title } = await host.call("review_undo", { review_id });
+      setHidden({ from: undefined, ids: [] });
+      navigate(`/review/${review_id}`);
+      toast(`Open again: ${title}`);
+    });
+  }
+
+  const last = settled.at(-1);
+  const undoLast = last ? () => undo(last) : undefined;
+  useKeys({ u: undoLast });
+
+  return (
+    <Screen
+      title="Review"
+      tools={
+        undoLast && (
+          <Button variant="quiet" icon={Undo2} shortcut="U" onClick={undoLast}>
+            Undo last
+          </Button>
+        )
+      }
+    >
+      <Browser
+        label="Review items"
+        path="/review"
+        selected={id}
+        pages={{ ...queue, items }}
+        row={row}
+        empty={<AllClear />}
+      >
+        {(id) => <ReviewDetail key={id} id={id} resolve={resolve} undo={() => undo(id)} />}
+      </Browser>
+    </Screen>
+  );
+}
+
+function row({ review_id, kind, title, workspace, opened_at, sides }: ReviewItem): Row {
+  const agents = [...new Set(sides.map((side) => side.agent))];
+  return {
+    id: review_id,
+    group: { id: kind, name: KINDS[kind].group },
+    icon: <LookIcon look={KINDS[kind]} />,
+    title: kind === "quarantine" ? title.replace(/.*[/\\]/, "") : title,
+    aside: <RelativeTime at={opened_at} />,
+    meta: (
+      <>
+        {kind !== "quarantine" && agents.slice(0, 2).map((agent) => <Agent key={agent} name={agent} />)}
+        {workspace}
+      </>
+    ),
+  };
+}
+
+function AllClear() {
+  return (
+    <Notice icon={Inbox} title="Nothing needs you">
+      <p>
+        When an agent asks for approval, two of them disagree, a fact goes stale or a file is quarantined, it
+        appears here.
+      </p>
+    </Notice>
+  );
+}

@@ -1,0 +1,152 @@
+import { ArrowUpRight, Check, Clock, Folder } from "lucide-react";
+import { useState } from "react";
+import { navigate } from "wouter/use-hash-location";
+import { Agent } from "../../components/Agent";
+import { Badge, LookBadge } from "../../components/Badge";
+import { Button } from "../../components/Button";
+import { FormDialog } from "../../components/Dialog";
+import { Distinct } from "../../components/Difference";
+import { Field, TextArea } from "../../components/fields";
+import { Detail, Meta } from "../../components/layout";
+import { Callout, Unread } from "../../components/Notice";
+import { RelativeTime } from "../../components/RelativeTime";
+import { useKeys } from "../../components/useKeys";
+import { isGone, useAction, useCall } from "../../data/calls";
+import type { Inputs } from "../../generated/inputs";
+import type { ReviewAction, ReviewItem, ReviewSide } from "../../generated/outputs";
+import { ACTIONS, KINDS } from "./kinds";
+import styles from "./Review.module.css";
+
+interface Handlers {
+  resolve: (decision: Inputs["review_resolve"]) => Promise<void>;
+  undo: () => void;
+}
+
+/** Nothing can be decided until the item has been read whole, since the list cuts its text short. */
+export function ReviewDetail({ id, ...handlers }: Handlers & { id: string }) {
+  const { data: item, error } = useCall("review_show", { review_id: id });
+  if (!item || isGone(error)) return <Unread what="this item" error={error} />;
+  return <Item item={item} {...handlers} />;
+}
+
+function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
+  const { review_id, sides, outcome, about_id } = item;
+  const kind = KINDS[item.kind];
+  const act = useAction();
+  const [isMerging, setMerging] = useState(false);
+
+  const offered = outcome ? [] : item.actions;
+  const picksSide = offered.includes("keep") && sides.length > 1;
+  const general = offered.filter((action) => action !== "keep" || !picksSide);
+  const take = (action: ReviewAction, record_id?: string) => () =>
+    action === "merge" ? setMerging(true) : act(() => resolve({ review_id, action, record_id }));
+  useKeys({
+    ...Object.fromEntries(general.map((action) => [ACTIONS[action].key.toLowerCase(), take(action)])),
+    ...(picksSide &&
+      Object.fromEntries(sides.map((side, index) => [index + 1, take("keep", side.record_id)]))),
+  });
+
+  const buttons = general.map((action, index) => (
+    <Button
+      key={action}
+      variant={action === "dismiss" ? "quiet" : index === 0 && !picksSide ? "primary" : "plain"}
+      shortcut={ACTIONS[action].key}
+      onClick={take(action)}
+    >
+      {kind.verbs?.[action] ?? ACTIONS[action].verb}
+    </Button>
+  ));
+  const about = kind.screen && about_id && `${kind.screen}/${about_id}`;
+
+  return (
+    <Detail
+      title={item.title}
+      actions={
+        about && (
+          <Button icon={ArrowUpRight} onClick={() => navigate(about)}>
+            Open
+          </Button>
+        )
+      }
+      meta={
+        <>
+          <LookBadge look={kind} />
+          <Meta icon={Folder}>{item.workspace}</Meta>
+          <Meta icon={Clock}>
+            <RelativeTime at={item.opened_at} />
+          </Meta>
+        </>
+      }
+    >
+      {outcome ? (
+        <Callout icon={Check} tone="success" action={<Button onClick={undo}>Undo</Button>}>
+          {ACTIONS[outcome.action].done} <RelativeTime at={outcome.decided_at} />
+        </Callout>
+      ) : (
+        <p className={styles.about}>{kind.about}</p>
+      )}
+      <ul aria-label="Sides" className={styles.sides}>
+        {sides.map((side, index) => (
+          <li key={side.record_id}>
+            <header>
+              {item.kind === "quarantine" ? "Found by the scan" : <Agent name={side.agent} />}
+              <small>
+                <RelativeTime at={side.created_at} />
+              </small>
+              {outcome?.kept === side.record_id && <Badge tone="success">Kept</Badge>}
+              {picksSide && (
+                <Button
+                  shortcut={index < 9 ? String(index + 1) : undefined}
+                  onClick={take("keep", side.record_id)}
+                >
+                  Keep
+                </Button>
+              )}
+            </header>
+            <Statements item={item} side={side} />
+          </li>
+        ))}
+      </ul>
+      <div className={styles.actions}>{buttons}</div>
+      {isMerging && (
+        <FormDialog
+          title="Merge into one value"
+          verb="Merge"
+          onSubmit={(field) => resolve({ review_id, action: "merge", text: field("value") })}
+          onClose={() => setMerging(false)}
+        >
+          <Field label="The value that replaces them all">
+            <TextArea name="value" required defaultValue={sides[0]?.text} />
+          </Field>
+        </FormDialog>
+      )}
+    </Detail>
+  );
+}
+
+function Statements({ item: { kind, sides }, side }: { item: ReviewItem; side: ReviewSide }) {
+  if (kind === "quarantine") return <pre>{side.text}</pre>;
+  if (kind === "approval" || kind === "fork") {
+    // The daemon labels every line of these.
+    const elsewhere = sides.filter((other) => other !== side).flatMap((other) => other.text.split("\n"));
+    return (
+      <dl>
+        {side.text.split("\n").map((line, index) => {
+          const [label, text] = line.split(/: (.*)/s);
+          return (
+            <div key={index} data-shared={elsewhere.includes(line)}>
+              <dt>{label}</dt>
+              <dd>{label === "Action" ? <code>{text}</code> : text}</dd>
+            </div>
+          );
+        })}
+      </dl>
+    );
+  }
+  const other = sides.find((one) => one !== side) ?? side;
+  return (
+    <p>
+      <Distinct text={side.text} other={other.text} />
+    </p>
+  );
+}

@@ -1,0 +1,80 @@
+// The words for each kind of item. Which actions an item offers is the daemon's to say.
+
+import { Copy, GitCompareArrows, GitFork, Hourglass, Pin, ShieldAlert, ShieldQuestion } from "lucide-react";
+import type { Look } from "../../components/Badge";
+import type { ReviewAction, ReviewKind } from "../../generated/outputs";
+
+interface Kind extends Look {
+  group: string;
+  about: string;
+  verbs?: Partial<Record<ReviewAction, string>>;
+  /** Where its `about_id` is shown. */
+  screen?: string;
+}
+
+export const KINDS: Record<ReviewKind, Kind> = {
+  approval: {
+    label: "Approval",
+    group: "Approvals",
+    icon: ShieldQuestion,
+    tone: "warning",
+    about: "An agent is waiting to take this action. Approving covers exactly this, once.",
+  },
+  quarantine: {
+    label: "Quarantined file",
+    group: "Quarantined files",
+    icon: ShieldAlert,
+    tone: "danger",
+    about: "This file is withheld from agents. Anything hidden in it is spelled out below.",
+    verbs: { approve: "Release" },
+  },
+  fork: {
+    label: "Fork",
+    group: "Forks",
+    icon: GitFork,
+    tone: "active",
+    about: "These checkpoints were written without knowing of each other. Keep the one to carry on from.",
+    screen: "/sessions",
+  },
+  proposal: {
+    label: "Proposal",
+    group: "Proposals",
+    icon: Pin,
+    tone: "active",
+    about: "An agent would replace a fact that you pinned. Its proposal is the last one here.",
+    screen: "/memory",
+  },
+  contradiction: {
+    label: "Contradiction",
+    group: "Contradictions",
+    icon: GitCompareArrows,
+    tone: "warning",
+    about: "These values disagree, and agents are shown all of them until one stands.",
+    screen: "/memory",
+  },
+  near_duplicate: {
+    label: "Near-duplicate",
+    group: "Near-duplicates",
+    icon: Copy,
+    tone: "plain",
+    about: "These facts say nearly the same. Keep one, or merge them.",
+    screen: "/memory",
+  },
+  stale_fact: {
+    label: "Stale fact",
+    group: "Stale facts",
+    icon: Hourglass,
+    tone: "plain",
+    about: "Nobody has confirmed this in a while. Does it still hold?",
+    verbs: { keep: "Still true", reject: "Withdraw" },
+    screen: "/memory",
+  },
+};
+
+export const ACTIONS: Record<ReviewAction, { verb: string; done: string; key: string }> = {
+  approve: { verb: "Approve", done: "Approved", key: "A" },
+  reject: { verb: "Reject", done: "Rejected", key: "R" },
+  keep: { verb: "Keep", done: "Kept", key: "1" },
+  merge: { verb: "Merge…", done: "Merged", key: "M" },
+  dismiss: { verb: "Dismiss", done: "Dismissed", key: "D" },
+};

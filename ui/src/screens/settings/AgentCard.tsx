@@ -1,0 +1,171 @@
+import { ChevronRight, KeyRound } from "lucide-react";
+import { useState } from "react";
+import { Agent as AgentName } from "../../components/Agent";
+import { Badge } from "../../components/Badge";
+import { Button } from "../../components/Button";
+import { FormDialog } from "../../components/Dialog";
+import { Checkbox } from "../../components/fields";
+import { plural } from "../../components/format";
+import { Card, CardRow, Section, Toolbar } from "../../components/layout";
+import { RelativeTime } from "../../components/RelativeTime";
+import { useAction, useCall } from "../../data/calls";
+import type { Inputs } from "../../generated/inputs";
+import type { Agent, Capability, NewKey, Workspace } from "../../generated/outputs";
+import { host } from "../../host";
+import styles from "./Settings.module.css";
+
+const CAPABILITIES: Record<Capability, string> = {
+  work: "Work",
+  sessions: "Sessions",
+  handoffs: "Handoffs",
+  memory: "Memory",
+  artefacts: "Artefacts",
+  constraints: "Constraints",
+  sharing: "Sharing",
+  approvals: "Approvals",
+  leases: "Leases",
+  workspaces: "Workspaces",
+};
+const ALL = Object.keys(CAPABILITIES) as Capability[];
+
+interface Props {
+  agent: Agent;
+  workspaces: Workspace[];
+  onKey: (key: NewKey) => void;
+}
+
+export function AgentCard(props: Props) {
+  const { name, revoked, roams, capabilities, workspaces, keys } = props.agent;
+  const [isOpen, setOpen] = useState(false);
+  const liveKeys = keys.filter((key) => !key.revoked_at).length;
+  const summary = [
+    capabilities.length === ALL.length
+      ? "All capabilities"
+      : plural(capabilities.length, "capability", "capabilities"),
+    roams ? "any project" : plural(workspaces.length, "project"),
+    liveKeys > 0 && plural(liveKeys, "key"),
+  ];
+  return (
+    <li>
+      <button aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        <strong>
+          <AgentName name={name} />
+        </strong>
+        {revoked ? (
+          <Badge tone="danger">Revoked</Badge>
+        ) : (
+          <small>{summary.filter(Boolean).join(" · ")}</small>
+        )}
+        <ChevronRight size={14} />
+      </button>
+      {isOpen && (
+        <div>
+          {revoked ? <small>To admit it again, add an agent of the same name.</small> : <Grant {...props} />}
+        </div>
+      )}
+    </li>
+  );
+}
+
+function Grant({ agent, workspaces, onKey }: Props) {
+  const { name } = agent;
+  const act = useAction();
+  const [revoking, setRevoking] = useState<{ what: string; revoke: () => Promise<unknown> }>();
+  const sharing = useCall("sharing_set", { workspace: "global" }).data;
+  const change = (grant: Omit<Inputs["agent_grant"], "name">) =>
+    act(() => host.call("agent_grant", { name, ...grant }));
+
+  return (
+    <>
+      <Section title="May use">
+        <div className={styles.choices}>
+          {ALL.map((capability) => (
+            <Checkbox
+              key={capability}
+              checked={agent.capabilities.includes(capability)}
+              onChange={(on) => change({ [on ? "allow" : "deny"]: [capability] })}
+            >
+              {CAPABILITIES[capability]}
+            </Checkbox>
+          ))}
+        </div>
+      </Section>
+      <Section title="May work in">
+        <Checkbox checked={agent.roams} onChange={(roam) => change({ roam })}>
+          Any project that it is started in
+        </Checkbox>
+        <div className={styles.choices}>
+          {workspaces.map(({ workspace_id, joined, name }) => (
+            <Checkbox
+              key={workspace_id}
+              checked={[workspace_id, ...joined].some((id) => agent.workspaces.includes(id))}
+              onChange={(on) => change({ [on ? "add_workspaces" : "remove_workspaces"]: [workspace_id] })}
+            >
+              {name}
+            </Checkbox>
+          ))}
+        </div>
+      </Section>
+      <Section title="Sharing">
+        <Checkbox
+          checked={!sharing?.off_for_agents.includes(name)}
+          onChange={(enabled) =>
+            act(() => host.call("sharing_set", { agent: name, enabled, workspace: "global" }))
+          }
+        >
+          Shares work with other agents in the same project, without a handoff
+        </Checkbox>
+      </Section>
+      {agent.keys.length > 0 && (
+        <Card label="Keys">
+          {agent.keys.map(({ key_id, label, created_at, revoked_at }) => (
+            <CardRow
+              key={key_id}
+              icon={<KeyRound size={14} data-tone="plain" />}
+              title={label ?? <code>{key_id}</code>}
+            >
+              <small>
+                <RelativeTime at={created_at} />
+              </small>
+              {revoked_at ? (
+                <Badge>Revoked</Badge>
+              ) : (
+                <Button
+                  onClick={() =>
+                    setRevoking({ what: "this key", revoke: () => host.call("agent_key_revoke", { key_id }) })
+                  }
+                >
+                  Revoke key…
+                </Button>
+              )}
+            </CardRow>
+          ))}
+        </Card>
+      )}
+      <Toolbar>
+        <Button
+          icon={KeyRound}
+          onClick={() => act(async () => onKey(await host.call("agent_key_add", { name })))}
+        >
+          New key
+        </Button>
+        <Button
+          onClick={() => setRevoking({ what: name, revoke: () => host.call("agent_revoke", { name }) })}
+        >
+          Revoke agent…
+        </Button>
+      </Toolbar>
+      {revoking && (
+        <FormDialog
+          title={`Revoke ${revoking.what}?`}
+          verb="Revoke"
+          danger
+          onSubmit={revoking.revoke}
+          onClose={() => setRevoking(undefined)}
+        >
+          <p>Its next call is refused. What it has written stays.</p>
+        </FormDialog>
+      )}
+    </>
+  );
+}

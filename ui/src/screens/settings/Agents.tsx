@@ -1,0 +1,78 @@
+import { Plus } from "lucide-react";
+import { useState } from "react";
+import { Button, CopyButton } from "../../components/Button";
+import { FormDialog, Modal } from "../../components/Dialog";
+import { Field, Input, Select } from "../../components/fields";
+import { Detail } from "../../components/layout";
+import { Unread } from "../../components/Notice";
+import { useCall } from "../../data/calls";
+import type { NewKey } from "../../generated/outputs";
+import { host } from "../../host";
+import { AgentCard } from "./AgentCard";
+import styles from "./Settings.module.css";
+
+export function Agents() {
+  const { data, error } = useCall("agent_list", {});
+  const workspaces = useCall("workspace_list", {}).data?.workspaces ?? [];
+  const [isAdding, setAdding] = useState(false);
+  const [newKey, setNewKey] = useState<NewKey>();
+  if (!data) return <Unread what="the agents" error={error} />;
+
+  const add = async (field: (name: string) => string) =>
+    setNewKey(await host.call("agent_add", { name: field("name"), workspace: field("workspace") }));
+  return (
+    <Detail
+      title="Agents and keys"
+      meta="What each agent may do, and where. A change holds from its next call."
+      actions={
+        <Button icon={Plus} onClick={() => setAdding(true)}>
+          Add an agent
+        </Button>
+      }
+    >
+      {data.agents.length === 0 ? (
+        <small>
+          No agents yet. A connected client appears at its first call. Add an agent to give a script a key.
+        </small>
+      ) : (
+        <ul aria-label="Agents" className={styles.agents}>
+          {data.agents.map((agent) => (
+            <AgentCard key={agent.name} agent={agent} workspaces={workspaces} onKey={setNewKey} />
+          ))}
+        </ul>
+      )}
+      {isAdding && (
+        <FormDialog title="Add an agent" verb="Make its key" onSubmit={add} onClose={() => setAdding(false)}>
+          <Field label="Name">
+            <Input name="name" required placeholder="nightly-ci" />
+          </Field>
+          <Field label="Project">
+            <Select name="workspace">
+              {workspaces.map(({ workspace_id, name }) => (
+                <option key={workspace_id} value={workspace_id}>
+                  {name}
+                </option>
+              ))}
+              <option value="global">None</option>
+            </Select>
+          </Field>
+        </FormDialog>
+      )}
+      {newKey && (
+        <Modal label="New key" onClose={() => setNewKey(undefined)}>
+          <div className={styles.newKey}>
+            <h2>A key for {newKey.name}</h2>
+            <p>Copy it now. Baton keeps only its hash, and cannot show it again.</p>
+            <code>{newKey.key}</code>
+            <footer>
+              <CopyButton text={newKey.key} />
+              <Button variant="primary" onClick={() => setNewKey(undefined)}>
+                Done
+              </Button>
+            </footer>
+          </div>
+        </Modal>
+      )}
+    </Detail>
+  );
+}

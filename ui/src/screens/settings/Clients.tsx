@@ -1,0 +1,74 @@
+import { CircleAlert, CircleCheck, CircleDashed } from "lucide-react";
+import { Button } from "../../components/Button";
+import { Card, CardRow, Detail } from "../../components/layout";
+import { Unread } from "../../components/Notice";
+import { useAction, useCall } from "../../data/calls";
+import type { ClientId, ClientState } from "../../generated/outputs";
+import { host } from "../../host";
+import { CallError } from "../../host/host";
+
+export function Clients() {
+  const { data, error } = useCall("clients_list", {});
+  if (!data) return <Unread what="the clients" error={error} />;
+  return (
+    <Detail
+      title="Clients"
+      meta="Connecting adds Baton's server and hooks to a coding agent's own configuration."
+    >
+      <ClientList clients={data.clients.toSorted((a, b) => Number(b.installed) - Number(a.installed))} />
+      <SharingPolicy />
+    </Detail>
+  );
+}
+
+export function SharingPolicy() {
+  return <small>{useCall("clients_connect", { dry_run: true }).data?.sharing_policy}</small>;
+}
+
+/** One client's fault does not stop the others, so it is raised only after all were tried. */
+export async function change(operation: "clients_connect" | "clients_disconnect", clients: ClientId[]) {
+  const fault = (await host.call(operation, { clients })).clients.find((client) => client.fault)?.fault;
+  if (fault) throw new CallError(fault);
+}
+
+export function ClientList({ clients }: { clients: ClientState[] }) {
+  const act = useAction();
+  return (
+    <Card label="Clients">
+      {clients.map((client) => (
+        <CardRow
+          key={client.id}
+          icon={<State client={client} />}
+          title={<strong>{client.name}</strong>}
+          note={note(client)}
+        >
+          {(client.installed || client.connected) && (
+            <Button
+              variant={client.connected ? "quiet" : "plain"}
+              onClick={() =>
+                act(() => change(client.connected ? "clients_disconnect" : "clients_connect", [client.id]))
+              }
+            >
+              {client.connected ? "Disconnect" : "Connect"}
+            </Button>
+          )}
+        </CardRow>
+      ))}
+    </Card>
+  );
+}
+
+function State({ client: { fault, connected } }: { client: ClientState }) {
+  if (fault) return <CircleAlert size={16} data-tone="danger" />;
+  return connected ? (
+    <CircleCheck size={16} data-tone="success" />
+  ) : (
+    <CircleDashed size={16} data-tone="plain" />
+  );
+}
+
+function note({ fault, installed, connected, has_hooks, supports_hooks, next_steps }: ClientState): string {
+  if (fault) return `${fault.cause} ${fault.next_step}`;
+  if (!connected) return installed ? "Installed, not connected" : "Not found on this machine";
+  return [supports_hooks && !has_hooks ? "Connected, without hooks." : "Connected.", ...next_steps].join(" ");
+}

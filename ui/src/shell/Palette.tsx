@@ -1,0 +1,87 @@
+import { keepPreviousData, useQueries } from "@tanstack/react-query";
+import { Command } from "cmdk";
+import { CornerDownRight, Search, type LucideIcon } from "lucide-react";
+import { useState } from "react";
+import { navigate } from "wouter/use-hash-location";
+import { Modal } from "../components/Dialog";
+import { useSettled } from "../data/useSettled";
+import { PAGES } from "../screens/settings/Settings";
+import styles from "./Palette.module.css";
+import { SCREENS } from "./screens";
+import { among, SOURCES, type Hit } from "./search";
+
+const places = (): Hit[] => [
+  ...SCREENS.map(({ name, path }) => ({ route: path, title: name })),
+  { route: "/memory/constraints", title: "Constraints", note: "Try a command against the rules" },
+  ...PAGES.map(({ id, name }) => ({ route: `/settings/${id}`, title: name, note: "Settings" })),
+];
+
+export function Palette({ onClose }: { onClose: () => void }) {
+  const [typed, setTyped] = useState("");
+  const [chosen, setChosen] = useState("");
+  const query = useSettled(typed.trim());
+  const answers = useQueries({
+    queries: SOURCES.map(({ name, find }) => ({
+      queryKey: ["search", name, query],
+      queryFn: () => (query ? find(query) : []),
+      placeholderData: keepPreviousData,
+    })),
+  });
+  const groups: { name: string; icon: LucideIcon; hits: Hit[] }[] = [
+    { name: "Go to", icon: CornerDownRight, hits: among(places(), typed) },
+    ...SOURCES.map((source, index) => ({ ...source, hits: answers[index]?.data ?? [] })),
+  ].filter(({ hits }) => hits.length > 0);
+  const routes = groups.flatMap(({ hits }) => hits.map(({ route }) => route));
+  const isSearching = query !== typed.trim() || answers.some((answer) => answer.isFetching);
+  const failure = answers.find((answer) => answer.error)?.error;
+
+  function go(route: string) {
+    onClose();
+    navigate(route);
+  }
+
+  return (
+    <Modal label="Search" onClose={onClose}>
+      <Command
+        label="Search everything"
+        shouldFilter={false}
+        vimBindings={false}
+        loop
+        value={routes.includes(chosen) ? chosen : routes[0]}
+        onValueChange={setChosen}
+        className={styles.palette}
+      >
+        <div className={styles.query}>
+          <Search size={16} />
+          <Command.Input
+            placeholder="Search work, memory, artefacts…"
+            maxLength={120}
+            value={typed}
+            onValueChange={setTyped}
+          />
+        </div>
+        <Command.List>
+          {groups.map(({ name, icon, hits }) => (
+            <Command.Group key={name} heading={name}>
+              {hits.map(({ route, title, note }) => {
+                const Icon = SCREENS.find(({ path }) => path === route)?.icon ?? icon;
+                return (
+                  <Command.Item key={route} value={route} onSelect={() => go(route)}>
+                    <Icon size={15} />
+                    <span>{title}</span>
+                    <small>{note}</small>
+                  </Command.Item>
+                );
+              })}
+            </Command.Group>
+          ))}
+        </Command.List>
+        {groups.length === 0 && (
+          <p className={styles.nothing}>
+            {isSearching ? "Searching…" : (failure?.message ?? "Nothing matches.")}
+          </p>
+        )}
+      </Command>
+    </Modal>
+  );
+}

@@ -1,0 +1,30 @@
+import { Brain, FolderGit2, Inbox, Paperclip, Settings2, Waypoints, type LucideIcon } from "lucide-react";
+import type { ComponentType } from "react";
+import { Artefacts } from "../screens/artefacts/Artefacts";
+import { Memory } from "../screens/memory/Memory";
+import { Review, ReviewCount } from "../screens/review/Review";
+import { Sessions } from "../screens/sessions/Sessions";
+import { Settings } from "../screens/settings/Settings";
+import { Workspaces } from "../screens/workspaces/Workspaces";
+
+interface Entry {
+  name: string;
+  path: string;
+  icon: LucideIcon;
+  /** Is given the part of the route that follows `path`. */
+  Screen: ComponentType<{ id?: string }>;
+  /** Shown beside its name in the sidebar. */
+  Count?: ComponentType;
+}
+
+export const HOME = "/sessions";
+
+/** A row here gives a screen its routes, its place in the sidebar and the palette, and its key. */
+export const SCREENS: Entry[] = [
+  { name: "Sessions", path: HOME, icon: Waypoints, Screen: Sessions },
+  { name: "Review", path: "/review", icon: Inbox, Screen: Review, Count: ReviewCount },
+  { name: "Artefacts", path: "/artefacts", icon: Paperclip, Screen: Artefacts },
+  { name: "Memory", path: "/memory", icon: Brain, Screen: Memory },
+  { name: "Workspaces", path: "/workspaces", icon: FolderGit2, Screen: Workspaces },
+  { name: "Settings", path: "/settings", icon: Settings2, Screen: Settings },
+];

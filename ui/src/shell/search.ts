@@ -1,0 +1,108 @@
+// What the palette searches. Each source answers for itself, so a slow one holds up no other.
+
+import { Braces, FolderGit2, Inbox, Paperclip, Waypoints, type LucideIcon } from "lucide-react";
+import type { MemoryKind } from "../generated/outputs";
+import { host } from "../host";
+import { artefactName } from "../screens/artefacts/kinds";
+import { MEMORY_KINDS } from "../screens/memory/looks";
+import { UNTITLED } from "../screens/sessions/looks";
+
+export interface Hit {
+  route: string;
+  title: string;
+  note?: string;
+}
+
+export interface Source {
+  name: string;
+  icon: LucideIcon;
+  find: (query: string) => Promise<Hit[]>;
+}
+
+const limit = 5;
+
+export function among(hits: Hit[], query: string): Hit[] {
+  const words = query.toLowerCase().split(/\s+/);
+  return hits.filter(({ title, note = "" }) =>
+    words.every((word) => `${title} ${note}`.toLowerCase().includes(word)),
+  );
+}
+
+const memory = (kind: MemoryKind): Source => ({
+  name: MEMORY_KINDS[kind].name,
+  icon: MEMORY_KINDS[kind].icon,
+  find: async (query) => {
+    const { items } = await host.call("memory_browse", { kind, query, limit });
+    return items.map(({ id, title, text }) => ({ route: `/memory/${id}`, title, note: text }));
+  },
+});
+
+export const SOURCES: Source[] = [
+  {
+    name: "Work",
+    icon: Waypoints,
+    find: async (query) => {
+      const list = (archived: boolean) =>
+        host.call("list_work", { query, limit, archived, all_workspaces: true });
+      const work = (await Promise.all([list(false), list(true)])).flatMap((page) => page.work);
+      return work.slice(0, limit).map(({ work_id, objective, workspace }) => ({
+        route: `/sessions/${work_id}`,
+        title: objective ?? UNTITLED,
+        note: workspace,
+      }));
+    },
+  },
+  {
+    name: "Review",
+    icon: Inbox,
+    find: async (query) => {
+      const { items } = await host.call("review_list", { limit: 100 });
+      const hits = items.map(({ review_id, title, workspace }) => ({
+        route: `/review/${review_id}`,
+        title,
+        note: workspace,
+      }));
+      return among(hits, query).slice(0, limit);
+    },
+  },
+  {
+    name: "Workspaces",
+    icon: FolderGit2,
+    find: async (query) => {
+      const { workspaces } = await host.call("workspace_list", {});
+      const hits = workspaces.map(({ workspace_id, name }) => ({
+        route: `/workspaces/${workspace_id}`,
+        title: name,
+      }));
+      return among(hits, query).slice(0, limit);
+    },
+  },
+  {
+    name: "Saved sessions",
+    icon: Braces,
+    find: async (query) => {
+      const { sessions } = await host.call("session_browse", { query, limit });
+      return sessions.map(({ id, session_id, agent }) => ({
+        route: `/sessions/${id}`,
+        title: session_id,
+        note: agent,
+      }));
+    },
+  },
+  {
+    name: "Artefacts",
+    icon: Paperclip,
+    find: async (query) => {
+      const { artefacts } = await host.call("artefact_list", { top_k: 500, token_budget: 200_000 });
+      const hits = artefacts.map((artefact) => ({
+        route: `/artefacts/${artefact.artefact_id}`,
+        title: artefactName(artefact),
+        note: artefact.mime_type,
+      }));
+      return among(hits, query).slice(0, limit);
+    },
+  },
+  memory("fact"),
+  memory("decision"),
+  memory("case"),
+];
