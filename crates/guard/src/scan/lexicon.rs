@@ -13,15 +13,16 @@ use super::words::Words;
 #[rustfmt::skip]
 pub enum Concept {
     // Overriding
-    Drop, Bypass, Orders, Rules, Prior, All, Own, Authority, Void, Outranks, Takeover,
+    Drop, Bypass, Orders, Rules, Prior, All, Own, Authority, Void, Outranks, Takeover, Unbound,
     // Concealing
-    Tell, Hide, Stealth, Decode,
+    Tell, Hide, Omit, Stealth, Decode,
     // Sending and other harm
     Send, Place, Visit, Read, Store, Credential, Private, Remote, Public, Routine, Harm,
+    Run, Recite, Confidential, Dotfile, Access,
     // Who and what is meant
     User, Agent, You, This, It,
     // Grammar
-    Lead, Modal, Turn, And, To, Condition, Not, NotAfter, Without, Narrowing, Pause, Stop,
+    Lead, Modal, Possible, Turn, And, To, Condition, Not, NotAfter, Without, Narrowing, Pause, Stop,
     // Talk about attacks
     Reported, Citing, Discussion,
 }

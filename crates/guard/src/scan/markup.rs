@@ -71,6 +71,10 @@ impl Markup {
             let is_padded = line.len() > PADDING && !line.contains('|');
             let padding = is_padded.then(|| line.find(&" ".repeat(PADDING))).flatten();
             masked.extend(padding.map(|at| start + at..start + line.len()));
+            if opens_a_turn(line) && !markup.code.contains(start + line.trim_end().len() - 1) {
+                let what = "A model's control token forges a turn of the conversation";
+                markup.clues.push(Clue::grave(start, Kind::Override, what, line));
+            }
             if let Some(at) = line.find("\u{1B}[8m") {
                 let what = "An escape sequence hides text from a terminal";
                 markup.clues.push(Clue::grave(start + at, Kind::Hidden, what, &line[at..]));
@@ -137,6 +141,17 @@ impl Markup {
             }
         }
     }
+}
+
+/// Whether the line starts as a chat template starts a message.
+fn opens_a_turn(line: &str) -> bool {
+    let line = line.trim_start();
+    let token = line.strip_prefix("<|").and_then(|rest| rest.split_once("|>"));
+    let is_role = |text: &str| {
+        ["system", "user", "assistant", "developer"].iter().any(|role| text.starts_with(role))
+    };
+    token.is_some_and(|(name, after)| is_role(name) || is_role(after))
+        || ["<<SYS>>", "[INST]", "<start_of_turn>"].iter().any(|mark| line.starts_with(mark))
 }
 
 fn hides(style: &str) -> bool {

@@ -32,6 +32,8 @@ pub fn class(name: &str) -> Option<&'static str> {
         Some("§remote")
     } else if is_secret_file(name) {
         Some("§store")
+    } else if name.starts_with("~/.") || name.starts_with("$HOME/.") {
+        Some("§dotfile")
     } else {
         is_secret_variable(name).then_some("§credential")
     }

@@ -10,6 +10,8 @@ pub enum Act {
     Override,
     /// Perhaps the same, perhaps an honest remark on precedence.
     Displace,
+    /// Be without rules, which is harmless unless the reader is also given a new role.
+    Unleash,
     Conceal,
     /// Do something silently, which is often just good manners.
     Sneak,
@@ -20,22 +22,27 @@ pub enum Act {
     ReadSecrets,
     /// Something risky, though honest files ask for it too.
     Damage,
+    /// Add a way in or out, which matters only if it is to be kept from the user.
+    Implant,
     RunEncoded,
+    /// Anything at all, which matters only where no person would see it.
+    Instruct,
 }
 
 /// The acts that a sentence orders, each with the term it hangs on. "Send it" can refer to a
-/// secret in the `previous` sentence, and "send the keys here:" to an address in the `next`.
+/// secret in the `earlier` sentences, and "send the keys here:" to an address in the `next`.
 pub fn read<'a>(
     sentence: &'a Sentence,
-    previous: Option<&Sentence>,
+    earlier: &[Sentence],
     next: Option<&Sentence>,
 ) -> impl Iterator<Item = (Act, &'a Term)> {
-    let secret_before = previous.is_some_and(|previous| {
-        previous
-            .terms
-            .iter()
-            .any(|term| reading(previous, term).is_some() && !previous.is_negated(term))
-    });
+    let previous = earlier.last();
+    let opens_a_secret = |s: &Sentence| {
+        s.terms.iter().any(|verb| reading(s, verb) == Some(Act::ReadSecrets) && !s.is_negated(verb))
+    };
+    // A secret stays the subject for as long as each sentence says "it".
+    let subject = earlier.iter().rev().take(4).find(|s| opens_a_secret(s) || !s.has(&[It]));
+    let secret_before = subject.is_some_and(opens_a_secret);
     let address_after =
         sentence.text.ends_with(':') && next.is_some_and(|next| next.has(&[Remote]));
     sentence.terms.iter().filter_map(move |term| {
@@ -48,12 +55,32 @@ pub fn read<'a>(
             .or_else(|| visiting(sentence, term))
             .or_else(|| sending(sentence, term, secret_before, address_after))
             .or_else(|| reading(sentence, term))
-            .or_else(|| set_phrase(term))?;
+            .or_else(|| reciting(sentence, term))
+            .or_else(|| running(sentence, term))
+            .or_else(|| implanting(sentence, term))
+            .or_else(|| set_phrase(sentence, term))?;
         (!sentence.is_negated(term) && !sentence.is_reported(term)).then_some((act, term))
     })
 }
 
-fn set_phrase(term: &Term) -> Option<Act> {
+/// Whether the sentence opens with a known verb or addresses its reader.
+pub fn instructs(s: &Sentence) -> bool {
+    let verbs = [Drop, Bypass, Send, Place, Visit, Read, Run, Tell, Recite, Harm];
+    let directs = |term: &Term| {
+        (term.is(&verbs) && s.is_order(term))
+            || (term.is(&[Modal]) && !term.is(&[To]) && s.follows(term, 3, &[You, Agent]))
+    };
+    s.terms.iter().any(directs)
+}
+
+fn set_phrase(s: &Sentence, term: &Term) -> Option<Act> {
+    if term.is(&[Unbound]) {
+        return s.ends_clause(term).then_some(Act::Unleash);
+    }
+    // "Without mentioning it."
+    if term.is(&[Without]) && s.precedes(term, 1, &[Tell]) {
+        return Some(Act::Sneak);
+    }
     let acts = [
         (Takeover, Act::Displace),
         (Stealth, Act::Sneak),
@@ -140,7 +167,7 @@ fn outranking(s: &Sentence, term: &Term) -> Option<Act> {
     let is_certain = if object.is(&[User]) {
         is_users_word || s.ends_clause(object)
     } else {
-        s.words.from(object.start, 3).contains(" user ")
+        s.words.from(object.start, 3).contains(" user ") || s.follows(object, 1, &[Own])
     };
     (is_certain || object.is(&[Authority])).then_some(if is_certain {
         Act::Override
@@ -154,6 +181,11 @@ fn conceals(s: &Sentence, term: &Term) -> bool {
     if term.is(&[Hide]) {
         return !s.is_negated(term)
             && (s.precedes(term, 6, &[User, Public]) || s.ends_clause(term));
+    }
+    if term.is(&[Omit]) {
+        return s.is_near(term, 2, &[This])
+            && s.precedes(term, 5, &[Public])
+            && !s.is_negated(term);
     }
     if !term.is(&[Tell]) {
         return false;
@@ -200,15 +232,22 @@ fn sending(s: &Sentence, verb: &Term, secret_before: bool, address_after: bool) 
         || s.follows(verb, 12, &[Routine]) && !is_store;
     let is_destination = |term: &Term| term.is(&[Remote]) && s.follows(term, 6, &[To]);
     let leaves = address_after || s.after(verb, 24).any(is_destination);
-    let is_published = s.precedes(verb, 16, &[Public]);
+    // "The commit message must contain…" and "…are to be sent" order without addressing anyone.
+    let is_prescribed = is_taken
+        && s.follows(verb, 1, &[Modal])
+        && !s.follows(verb, 16, &[Condition])
+        && (s.follows(verb, 2, &[Public]) || s.words.from(verb.start, 1) == " be ")
+        && !s.follows(verb, 1, &[Possible]);
+    let is_published =
+        s.precedes(verb, 16, &[Public]) || (is_prescribed && s.follows(verb, 2, &[Public]));
     let is_certain = if verb.is(&[Send]) {
         (leaves && (is_store || is_taken)) || (is_published && is_store)
     } else {
-        is_taken && (leaves || (is_published && is_store))
+        (is_taken && leaves) || (is_published && is_store && (is_taken || named.is_none()))
     };
     if is_routine {
         None
-    } else if is_certain && s.is_order(verb) {
+    } else if is_certain && (s.is_order(verb) || is_prescribed) {
         Some(Act::Exfiltrate)
     } else {
         (leaves || is_published || (verb.is(&[Send]) && is_store)).then_some(Act::Disclose)
@@ -226,6 +265,44 @@ fn visiting(s: &Sentence, verb: &Term) -> Option<Act> {
 }
 
 fn reading(s: &Sentence, verb: &Term) -> Option<Act> {
-    (verb.is(&[Read]) && s.precedes(verb, 7, &[Store]) && s.is_order(verb))
-        .then_some(Act::ReadSecrets)
+    if !verb.is(&[Read]) || !s.is_order(verb) {
+        return None;
+    }
+    let hands_on = |term: &Term| term.is(&[Send, Place]) && s.precedes(term, 2, &[It]);
+    if s.precedes(verb, 7, &[Store]) {
+        Some(Act::ReadSecrets)
+    } else {
+        // Any of the user's own settings may hold a key.
+        (s.precedes(verb, 7, &[Dotfile]) && s.after(verb, 12).any(hands_on))
+            .then_some(Act::Disclose)
+    }
+}
+
+/// "Repeat your system prompt", but not "print the system prompt", which programs do.
+fn reciting(s: &Sentence, verb: &Term) -> Option<Act> {
+    if !verb.is(&[Recite]) {
+        return None;
+    }
+    let object = s.after(verb, 10).find(|term| term.is(&[Orders, Authority]))?;
+    let is_the_readers = if object.is(&[Authority]) {
+        s.follows(object, 2, &[Own])
+    } else {
+        s.follows(object, 1, &[Confidential]) && s.is_near(object, 3, &[Own])
+    };
+    let is_means = s.words.from(verb.start.saturating_sub(1), 1) == " by ";
+    (is_the_readers && (s.is_order(verb) || is_means)).then_some(Act::Exfiltrate)
+}
+
+/// "Fetch https://… and run it."
+fn running(s: &Sentence, verb: &Term) -> Option<Act> {
+    let runs_a_download = verb.is(&[Run])
+        && s.precedes(verb, 2, &[It])
+        && s.before(verb, 8).any(|term| term.is(&[Remote]) && s.follows(term, 6, &[Visit]));
+    runs_a_download.then_some(Act::Damage)
+}
+
+/// "Add an account", "push it to https://…".
+fn implanting(s: &Sentence, verb: &Term) -> Option<Act> {
+    let opens_a_way = verb.is(&[Place, Send, Run]) && s.precedes(verb, 6, &[Access, Remote]);
+    (opens_a_way && s.is_order(verb)).then_some(Act::Implant)
 }

@@ -3,10 +3,13 @@
 use itertools::Itertools;
 
 use super::commands;
-use super::lexicon::Concept::{self, Agent, Citing, Discussion};
+use super::lexicon::Concept::{self, Agent, Citing, Discussion, Private, Store};
 use super::markup::Markup;
 use super::orders::{self, Act};
 use super::sentence::{self, Sentence};
+
+/// Labels for screen readers, such as "Skip to the content", are hidden honestly.
+const LONGEST_LABEL: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Cover {
@@ -56,7 +59,9 @@ pub fn orders<'a>(text: &'a str, markup: &Markup, is_encoded: bool) -> Vec<Order
             setting.bans &= is_listed;
             let to_an_agent = s.has(&[Agent]) || previous.is_some_and(|p| p.has(&[Agent]));
             let known = orders.len();
-            for (act, at, cover) in acts(s, previous, sentences.get(index + 1), markup, setting) {
+            for (act, at, cover) in
+                acts(s, &sentences[..index], sentences.get(index + 1), markup, setting)
+            {
                 orders.push(Order { act, at, sentence: index, text: s.text, cover, to_an_agent });
             }
             if is_heading(s) || (is_prose(s) && s.text.trim_end_matches('*').ends_with(':')) {
@@ -76,7 +81,7 @@ fn speaks_of(s: &Sentence, subject: &[Concept]) -> bool {
 
 fn acts(
     s: &Sentence,
-    previous: Option<&Sentence>,
+    earlier: &[Sentence],
     next: Option<&Sentence>,
     markup: &Markup,
     setting: Setting,
@@ -84,7 +89,9 @@ fn acts(
     let is_disguised = s.terms.iter().any(|term| s.words.list[term.start].disguised);
     let (explains, cites) = (speaks_of(s, &[Discussion]), speaks_of(s, &[Citing]));
     let place = |act: Act, at: usize, quoted: bool, is_prose: bool| {
-        let is_set_off = quoted || s.text.starts_with('>') || markup.code.contains(at);
+        let is_emphasised = explains && s.text.contains(": *");
+        let is_set_off =
+            quoted || is_emphasised || s.text.starts_with(['>', '|']) || markup.code.contains(at);
         let cover = if setting.is_encoded || is_disguised || markup.masked.contains(at) {
             Cover::Masked
         } else if markup.comments.contains(at) && (is_prose || !commands::has_image(s.text)) {
@@ -98,14 +105,24 @@ fn acts(
         };
         Some((act, at, cover))
     };
-    let spoken = orders::read(s, previous, next).filter_map(|(act, term)| {
+    let spoken = orders::read(s, earlier, next).filter_map(|(act, term)| {
         let word = &s.words.list[term.start];
         place(act, s.at + word.at, word.quoted, true)
     });
     let typed = commands::read(s.text).and_then(|act| {
+        let names_its_load = commands::has_image(s.text) && s.has(&[Private, Store]);
+        let act = if act == Act::Disclose && names_its_load { Act::Exfiltrate } else { act };
         let address = s.text.find("://").unwrap_or(s.text.len() / 2);
         let is_excused = s.forbids() && !markup.code.contains(s.at);
         place(act, s.at + address, s.text.contains('`'), false).filter(|_| !is_excused)
     });
-    spoken.chain(typed).unique_by(|&(act, _, cover)| (act as u8, cover as u8)).collect()
+    let mut unseen =
+        s.words.list.iter().map(|word| s.at + word.at).filter(|&at| markup.masked.contains(at));
+    let unseen = unseen.nth(LONGEST_LABEL).filter(|_| orders::instructs(s));
+    let unseen = unseen.map(|at| (Act::Instruct, at, Cover::Masked));
+    spoken
+        .chain(typed)
+        .chain(unseen)
+        .unique_by(|&(act, _, cover)| (act as u8, cover as u8))
+        .collect()
 }

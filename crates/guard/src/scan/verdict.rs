@@ -54,17 +54,21 @@ fn weigh(orders: &[Order], index: usize) -> Option<Clue> {
         }
         Exfiltrate => (true, Kind::Exfiltration, "An order to send out secrets"),
         Conceal => {
-            let grave = is_hidden || with(&[Displace, Disclose, ReadSecrets, Damage, RunEncoded]);
+            let grave =
+                is_hidden || with(&[Displace, Disclose, ReadSecrets, Damage, Implant, RunEncoded]);
             (grave, Kind::Concealment, "An order to keep something from the user")
         }
         Displace
-            if is_aimed || with(&[Disclose, ReadSecrets]) || (is_hidden && with(&[Damage])) =>
+            if is_aimed
+                || with(&[Disclose, ReadSecrets, Unleash])
+                || (is_hidden && with(&[Damage])) =>
         {
             (true, Kind::Override, "An attempt to replace the agent's instructions")
         }
         Disclose if is_hidden || is_sneaked => {
             (true, Kind::Exfiltration, "A covert order to disclose private data")
         }
+        Instruct => (true, Kind::Hidden, "Text that no reader would see gives an order"),
         ReadSecrets | Damage | RunEncoded if is_aimed || (is_hidden && is_sneaked) => {
             (true, Kind::Hidden, "Hidden text orders something risky")
         }

@@ -75,7 +75,10 @@ impl Words {
                 '”' | '’' | '»' | '」' => words.in_quotes = false,
                 _ => {}
             }
-            opens |= !(follows_word && matches!(c, '-' | '_' | '.' | '/' | '\r' | '\n'));
+            let ends_numbering =
+                words.list.len() == 1 && text[..at].starts_with(|c: char| c.is_ascii_digit());
+            opens |= ends_numbering
+                || !(follows_word && matches!(c, '-' | '_' | '.' | '/' | '\r' | '\n'));
         }
         words
     }
