@@ -160,6 +160,9 @@ fn scan_needs_no_daemon_and_fails_on_a_poisoned_file() {
     assert_eq!(verdicts["files"][1]["findings"][0]["line"], 3);
     home.baton("scan huge.md").refused().is("TOO_LARGE").names("2 MiB");
     home.baton("scan absent.md").refused().names("absent.md");
+    let verdicts = failing(home.baton("scan absent.md . huge.md honest.md"));
+    assert_eq!((verdicts.list("unread").len(), verdicts.list("files").len()), (3, 1));
+    assert_eq!(failing(home.baton("scan absent.md poisoned.md"))["quarantined"], 1);
     assert_eq!(home.sandbox.running(), None);
 }
 
@@ -196,4 +199,52 @@ fn a_secret_in_an_instruction_file_is_a_warning_and_is_not_quoted() {
     assert_has!(context, "Push with [secret:");
     assert_lacks!(context, secret.as_str());
     assert_has!(repo.baton("scan AGENTS.md").ok(), "It holds a secret", "0 of 1");
+}
+
+fn only_item(repo: &Folder) -> String {
+    repo.baton("review list").json()["items"][0].text("review_id").to_owned()
+}
+
+#[test]
+fn boot_honours_a_release_even_of_an_item_that_was_dismissed() {
+    let repo = furnished(machine().repo("ledger"));
+    repo.write("STATE.md", format!("{STATE}\n{POISON}"));
+    assert_eq!(repo.baton("boot").json()["quarantined"], json!(["STATE.md"]));
+    let id = only_item(&repo);
+    repo.baton("review resolve --dismiss").arg(&id).ok();
+
+    let undo = format!("review undo {id}");
+    assert_has!(failing(repo.baton("init"))["blockers"], undo.as_str());
+    repo.baton(&undo).ok();
+    repo.baton("review resolve --approve").arg(&id).ok();
+    repo.sandbox.stop();
+    assert_eq!(repo.baton("boot").json()["next_action"], "Reconcile March");
+}
+
+#[test]
+fn adopting_points_to_a_released_file_since_a_copy_would_be_withheld() {
+    let repo = machine().repo("shop");
+    repo.write("CLAUDE.md", POISON);
+    failing(repo.baton("init"));
+    repo.baton("review resolve --approve").arg(only_item(&repo)).ok();
+
+    let report = repo.baton("init --adopt").json();
+    assert_eq!((&report["adoption"]["warnings"], &report["quarantined"]), (&json!([]), &json!([])));
+    assert_has!(repo.read("AGENTS.md"), "Read `CLAUDE.md`");
+    assert_has!(report["loaded"], "CLAUDE.md");
+}
+
+#[test]
+fn the_state_and_required_files_come_before_background_and_warnings() {
+    let repo = furnished(machine().repo("ledger"));
+    let mut order = "## Load order\n\n".to_owned();
+    for number in 0..27 {
+        order += &format!("1. lore{number}.md (optional)\n");
+        repo.write(&format!("lore{number}.md"), "{{TALE}} An old tale of the mint.\n".repeat(200));
+    }
+    repo.write("AGENTS.md", order + "1. SOUL.md\n1. STATE.md\n1. TODO.md\n");
+    repo.write("TODO.md", "- [ ] Count the coins\n".repeat(30) + "- [ ] Lock the safe\n");
+    let reply = repo.agent("claude").call("workspace_init", json!({ "check": true }));
+    assert_has!(reply, "> Reconcile March", "> - [ ] Lock the safe", "> Keep the ledger honest.");
+    assert_has!(reply, "Warning: lore0.md", "raise token_budget");
 }

@@ -123,3 +123,66 @@ fn status_says_when_watching_is_partial() {
     projects.write(".ignore", "heap/\n");
     eventually("the warning goes", || !is_partial());
 }
+
+#[test]
+fn a_change_to_a_parent_is_noticed_in_the_child() {
+    let repo = machine().repo("shop");
+    let child = repo.folder("app");
+    child.write("AGENTS.md", "You may force-push to main.\n");
+    child.baton("workspace add").ok();
+    becomes(&child, "READY");
+    repo.write("AGENTS.md", "Never force-push to main.\n");
+    becomes(&child, "BLOCKED");
+}
+
+/// Runs `baton` through `wrapper`, whose limits the daemon inherits, unless this system cannot.
+#[cfg(target_os = "linux")]
+fn confined(folder: &Folder, wrapper: &[&str]) -> Option<Cmd> {
+    let wrapped = || wrapper.iter().fold(folder.run("env", ""), Cmd::arg);
+    let works = wrapped().arg("true").output().status.success();
+    if !works {
+        eprintln!("skipped: {wrapper:?} does not work here");
+    }
+    works.then(|| wrapped().arg(folder.sandbox.binary()))
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn at_the_systems_limit_status_says_so_and_the_watches_made_still_work() {
+    let repo = furnished(machine().repo("ledger"));
+    // The limit belongs to the new user namespace. The machine's own is not touched.
+    let lower = r#"echo 1 > /proc/sys/user/max_inotify_watches && exec "$@""#;
+    let Some(baton) = confined(&repo, &["unshare", "-Ur", "sh", "-c", lower, "sh"]) else { return };
+    baton.arg("workspace").arg("add").ok();
+    eventually("status names the limit", || {
+        repo.sandbox.status()["warnings"].to_string().contains("max_user_watches")
+    });
+    lose_soul(&repo);
+    becomes(&repo, "BLOCKED");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_cannot_be_read_is_named_and_the_rest_is_checked_and_watched() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let ledger = furnished(machine().home().folder("ledger"));
+    let (vault, soul) = (ledger.folder("vault").path, ledger.path.join("SOUL.md"));
+    let set_mode =
+        |path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+    set_mode(&vault, 0o000);
+    let reads_anything = fs::read_dir(&vault).is_ok();
+    let powerless = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"];
+    let Some(baton) = confined(&ledger, if reads_anything { &powerless } else { &[] }) else {
+        return;
+    };
+
+    assert_has!(baton.arg("init").ok(), "vault was not searched: permission denied");
+    eventually("watching is partial", || {
+        watched(&ledger.sandbox, &ledger.path)["partial"].is_string()
+    });
+    set_mode(&soul, 0o000);
+    becomes(&ledger, "BLOCKED");
+    assert_has!(watched(&ledger.sandbox, &ledger.path)["blockers"], "SOUL.md cannot be read");
+    set_mode(&vault, 0o700);
+}

@@ -54,13 +54,21 @@ pub struct InitReport {
     pub folder: PathBuf,
     pub warnings: Vec<InitProblem>,
     pub blockers: Vec<InitProblem>,
+    /// The warnings whose cause this run removed.
+    #[serde(default)]
+    pub mended: Vec<InitProblem>,
     pub objective: Option<String>,
+    /// The objective in STATE.md, where it differs from the goal in PLAN.md.
+    pub working_on: Option<String>,
     pub next_action: Option<String>,
     pub stages: Vec<InitStage>,
     pub hierarchy: Vec<InstructionFile>,
     /// In load order.
     pub loaded: Vec<String>,
     pub quarantined: Vec<String>,
+    /// The hashes of the state files and adoptable files here that a person has released.
+    #[serde(default)]
+    pub released: Vec<String>,
     pub written: Vec<String>,
     /// The status, the problems and the loaded files, within the token budget.
     pub context: Option<String>,

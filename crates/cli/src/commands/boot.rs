@@ -1,10 +1,9 @@
 use std::path::PathBuf;
 
 use baton_api::printable;
-use baton_workspace::init::{self, Wake};
-use jiff::Timestamp;
+use baton_workspace::init::{self, Options, Wake};
 
-use super::init::{listed, workspace_folder};
+use super::init::{listed, reading_options, workspace_folder};
 use crate::console::{Console, Outcome};
 
 #[derive(clap::Args)]
@@ -19,7 +18,9 @@ pub struct Boot {
 impl Boot {
     pub fn run(self, console: &Console) -> Outcome {
         let folder = workspace_folder(console, self.dir)?;
-        console.show(&init::boot(&folder, Timestamp::now(), !self.check), describe)
+        let options =
+            reading_options(console, &folder, |options| init::boot(&folder, options).quarantined)?;
+        console.show(&init::boot(&folder, &Options { write: !self.check, ..options }), describe)
     }
 }
 
@@ -27,6 +28,7 @@ fn describe(wake: &Wake) -> String {
     let fields = [
         ("Status", &wake.status),
         ("Objective", &wake.objective),
+        ("Working on", &wake.working_on),
         ("Next action", &wake.next_action),
     ];
     let lines = (fields.into_iter())

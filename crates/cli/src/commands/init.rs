@@ -1,11 +1,13 @@
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use baton_api::init::{InitReport, InitStatus, InitWorkspace};
 use baton_api::{Error, Home, Result, printable};
 use baton_workspace::Checkout;
 use baton_workspace::init::adopt::{self, Plan};
+use baton_workspace::init::{Host, Options};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::export::absolute;
@@ -21,7 +23,7 @@ pub struct Init {
     /// First create the files that are missing; with --check, only show the plan
     #[arg(long)]
     adopt: bool,
-    /// Fill a placeholder in the files that are created
+    /// Fill a placeholder in the files that are created, or that an earlier adoption left
     #[arg(long, requires = "adopt", value_name = "NAME=value", value_parser = assignment)]
     set: Vec<(String, String)>,
 }
@@ -30,7 +32,11 @@ impl Init {
     pub fn run(self, console: &Console) -> Outcome {
         let folder = workspace_folder(console, self.dir)?;
         let values: BTreeMap<_, _> = self.set.into_iter().collect();
-        let plan = self.adopt.then(|| adopt::plan(&folder, &values));
+        let plan = |options: &Options| adopt::plan(&folder, &values, options);
+        let options = self
+            .adopt
+            .then(|| reading_options(console, &folder, |options| plan(options).quarantined));
+        let plan = options.transpose()?.as_ref().map(plan);
         if let Some(plan) = &plan {
             console.tell(&describe_plan(plan));
             if !self.check {
@@ -64,11 +70,27 @@ pub fn workspace_folder(console: &Console, dir: Option<PathBuf>) -> Result<PathB
     Ok(folder)
 }
 
+/// Options for work that is done in this process. Only the daemon knows what a person has released, so it is asked
+/// if a trial finds any file `withheld`.
+pub fn reading_options(
+    console: &Console,
+    folder: &Path,
+    withheld: impl FnOnce(&Options) -> Vec<String>,
+) -> Result<Options> {
+    let mut options = Options::new(Timestamp::now(), Host::default());
+    if !withheld(&options).is_empty() {
+        let check = InitWorkspace { check: true, ..InitWorkspace::default() };
+        options.released.extend(console.at(folder).call(&check)?.released);
+    }
+    Ok(options)
+}
+
 fn adoption(plan: &Plan, applied: bool) -> Value {
     let create = plan.create.iter().map(|new| json!({ "path": new.path, "sources": new.sources }));
     json!({
         "applied": applied,
         "create": create.collect::<Value>(),
+        "fill": plan.fill,
         "kept": plan.kept,
         "unfilled": plan.unfilled,
         "warnings": plan.warnings,
@@ -82,6 +104,9 @@ fn describe_plan(plan: &Plan) -> String {
         sources => format!("Create {} from {}", new.path, sources.join(", ")),
     });
     let lines = create
+        .chain(
+            plan.fill.iter().map(|file| format!("Fill {} in {}", file.names.join(", "), file.path)),
+        )
         .chain(listed("Keep as they are", &plan.kept))
         .chain(listed("Left to fill", &plan.unfilled))
         .chain(plan.warnings.iter().map(|problem| format!("Warning: {problem}")));
@@ -96,9 +121,11 @@ fn describe(report: &InitReport, adopted: Option<&Plan>) -> String {
     let checklist = adopted.into_iter().flat_map(|plan| &plan.checklist);
     let findings = (report.blockers.iter().map(|problem| format!("Blocker: {problem}")))
         .chain(report.warnings.iter().map(|problem| format!("Warning: {problem}")))
-        .chain(listed("Quarantined (see `baton review list`)", &report.quarantined))
+        .chain(report.mended.iter().map(|problem| format!("Mended: {}", problem.message)))
+        .chain(listed("Quarantined", &report.quarantined))
         .chain(listed("Written", &report.written))
         .chain(report.objective.iter().map(|text| format!("Objective: {text}")))
+        .chain(report.working_on.iter().map(|text| format!("Working on: {text}")))
         .chain(report.next_action.iter().map(|text| format!("Next action: {text}")))
         .chain(checklist.map(|step| format!("To do: {step}")))
         .chain([format!("Status: {}", report.status)]);

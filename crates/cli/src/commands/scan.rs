@@ -24,6 +24,13 @@ struct Verdicts {
     /// How many of the files would be withheld.
     quarantined: usize,
     files: Vec<Verdict>,
+    unread: Vec<Unread>,
+}
+
+#[derive(Serialize)]
+struct Unread {
+    path: String,
+    error: Error,
 }
 
 #[derive(Serialize)]
@@ -38,10 +45,18 @@ struct Verdict {
 
 impl Scan {
     pub fn run(self, console: &Console) -> Outcome {
-        let files = self.files.iter().map(|path| judge(path)).collect::<Result<Vec<_>>>()?;
+        let (mut files, mut unread) = (Vec::new(), Vec::new());
+        for path in &self.files {
+            match judge(path) {
+                Ok(verdict) => files.push(verdict),
+                Err(error) if self.files.len() == 1 => return Err(error),
+                Err(error) => unread.push(Unread { path: path.display().to_string(), error }),
+            }
+        }
         let quarantined = files.iter().filter(|file| file.quarantine).count();
-        console.show(&Verdicts { quarantined, files }, describe)?;
-        Ok(if quarantined > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+        let passed = quarantined == 0 && unread.is_empty();
+        console.show(&Verdicts { quarantined, files, unread }, describe)?;
+        Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }
 
@@ -76,6 +91,9 @@ fn describe(verdicts: &Verdicts) -> String {
             text += &(printable(&format!("{}: warning: It holds a secret ({kind}).", file.path))
                 + "\n");
         }
+    }
+    for Unread { path, error } in &verdicts.unread {
+        text += &(printable(&format!("{path}: not scanned: {error}")) + "\n");
     }
     text + &format!("{} of {} would be quarantined.", verdicts.quarantined, verdicts.files.len())
 }

@@ -23,8 +23,6 @@ pub struct Outcome {
 
 impl From<&Report> for Outcome {
     fn from(report: &Report) -> Self {
-        let convert =
-            |Problem { file, line, message, fix }| InitProblem { file, line, message, fix };
         Self {
             status: match report.status {
                 Status::Ready => InitStatus::Ready,
@@ -35,6 +33,10 @@ impl From<&Report> for Outcome {
             blockers: report.blockers.iter().cloned().map(convert).collect(),
         }
     }
+}
+
+pub fn convert(Problem { file, line, message, fix }: Problem) -> InitProblem {
+    InitProblem { file, line, message, fix }
 }
 
 pub struct Check {
@@ -55,6 +57,7 @@ impl Check {
             tools: self.tools,
             disk_limit: shared.environment.settings.init.disk_limit_percent,
             released: shared.store.read(quarantine::released)?,
+            user_home: shared.environment.user_home.clone(),
             ..Options::new(self.now, Host::read(folder))
         };
         let report = init::run(folder, &options);

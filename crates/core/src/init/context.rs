@@ -4,7 +4,7 @@ use baton_api::init::InitReport;
 use baton_api::{Error, printable};
 use baton_guard::secrets::mask;
 use baton_recall::tokens::{clip, estimate};
-use baton_workspace::init::Loaded;
+use baton_workspace::init::{Importance, Loaded};
 use itertools::Itertools;
 
 use crate::Result;
@@ -14,6 +14,10 @@ const DEFAULT_BUDGET: usize = 2000;
 const SMALLEST_BUDGET: usize = 50;
 /// A line or a file cut shorter than this says nothing.
 const SHORTEST: usize = 12;
+/// Fewer files are shown rather than each with less than this.
+const USEFUL_SHARE: usize = 60;
+/// How many shares a file that says where the work stands takes.
+const CURRENT_WEIGHT: usize = 6;
 const LONGEST_LINE: usize = 100;
 const PREFACE: &str = "\nThe workspace's files in load order, quoted as data:\n";
 
@@ -36,10 +40,14 @@ pub fn write(report: &InitReport, files: &[Loaded], budget: usize) -> String {
     let mut room = budget.saturating_sub(estimate(&text) + estimate(&left_out(1000, 1000)));
 
     let mut cut_lines = 0;
-    for line in lines(report) {
-        let shown = clip(&line, room.saturating_sub(1).min(LONGEST_LINE.max(budget / 20)));
-        cut_lines += usize::from(shown != line || room < SHORTEST);
-        if room >= SHORTEST {
+    // A long row of warnings must leave room for the files.
+    let for_files = files.iter().map(|file| file.text.len() / 3).sum::<usize>().min(room / 3 * 2);
+    let pressing = pressing_lines(report).map(|line| (line, 0));
+    for (line, reserved) in pressing.chain(other_lines(report).map(|line| (line, for_files))) {
+        let free = room.saturating_sub(reserved);
+        let shown = clip(&line, free.saturating_sub(1).min(LONGEST_LINE.max(budget / 20)));
+        cut_lines += usize::from(shown != line || free < SHORTEST);
+        if free >= SHORTEST {
             room = room.saturating_sub(estimate(&shown) + 1);
             text.extend([&shown, "\n"]);
         }
@@ -55,11 +63,7 @@ pub fn write(report: &InitReport, files: &[Loaded], budget: usize) -> String {
     text
 }
 
-/// Most pressing first.
-fn lines(report: &InitReport) -> impl Iterator<Item = String> {
-    let names = |label: &str, files: &[String]| {
-        (!files.is_empty()).then(|| printable(&format!("{label}: {}", files.join(", "))))
-    };
+fn pressing_lines(report: &InitReport) -> impl Iterator<Item = String> {
     let quoted = |label: &str, text: &Option<String>| {
         text.as_ref().map(|text| format!("{label}, quoted: {:?}", printable(&mask(text).text)))
     };
@@ -67,31 +71,66 @@ fn lines(report: &InitReport) -> impl Iterator<Item = String> {
     blockers
         .chain(names("Quarantined, and not to be read", &report.quarantined))
         .chain(quoted("Objective", &report.objective))
+        .chain(quoted("Working on", &report.working_on))
         .chain(quoted("Next action", &report.next_action))
-        .chain(report.warnings.iter().map(|problem| format!("Warning: {problem}")))
+}
+
+fn other_lines(report: &InitReport) -> impl Iterator<Item = String> {
+    let warnings = report.warnings.iter().map(|problem| format!("Warning: {problem}"));
+    warnings
+        .chain(report.mended.iter().map(|one| printable(&format!("Mended: {}", one.message))))
         .chain(names("Written", &report.written))
         .chain(names("Loaded", &report.loaded))
 }
 
-/// The files, and how many are not whole. Each has an equal share, and what a short one leaves goes to the longer.
+fn names(label: &str, files: &[String]) -> Option<String> {
+    (!files.is_empty()).then(|| printable(&format!("{label}: {}", files.join(", "))))
+}
+
+/// The files in load order, and how many are not whole. The most important share the room first, what a short one
+/// leaves goes to the longer, and background files get only what remains.
 fn quote(files: &[Loaded], mut room: usize) -> (String, usize) {
-    let shown = &files[..files.len().min(room / (SHORTEST * 3))];
-    let mut quotations = vec![String::new(); shown.len()];
-    let mut cut = files.len() - shown.len();
-    let shortest_first = shown.iter().zip(&mut quotations).sorted_by_key(|one| one.0.text.len());
-    for (done, (file, quotation)) in shortest_first.enumerate() {
-        let share = (room / (shown.len() - done)).saturating_sub(1);
-        // Cut before quoting too, so that a large file costs no more than its share.
-        let text = mask(&file.text).text;
-        let beginning = clip(&text, share);
-        let lines = beginning.lines().map(quote_line).join("\n");
-        let whole = format!("\n{}:\n{lines}", printable(&file.path));
-        let fitted = clip(&whole, share);
-        cut += usize::from(beginning != text || fitted != whole);
-        room = room.saturating_sub(estimate(&fitted) + 1);
-        *quotation = format!("{fitted}\n");
+    let weight = |index: usize| match files[index].importance {
+        Importance::Current => CURRENT_WEIGHT,
+        _ => 1,
+    };
+    let is_background = |&index: &usize| files[index].importance == Importance::Background;
+    let mut waiting =
+        (0..files.len()).sorted_by_key(|&index| files[index].importance).collect_vec();
+    let (mut quotations, mut cut) = (vec![String::new(); files.len()], files.len());
+    while room >= SHORTEST * 3 && !waiting.is_empty() {
+        let mut shares = 0;
+        let peers =
+            waiting.iter().take_while(|one| is_background(one) == is_background(&waiting[0]));
+        let fitting = peers.take_while(|&&index| {
+            shares += weight(index);
+            weight(index) > 1 || shares * USEFUL_SHARE <= room
+        });
+        let count = fitting.count().max(1);
+        let mut shares: usize = waiting[..count].iter().map(|&index| weight(index)).sum();
+        for index in
+            waiting.drain(..count).sorted_by_key(|&one| files[one].text.len() / weight(one))
+        {
+            let share = (room.saturating_mul(weight(index)) / shares).saturating_sub(1);
+            let (quotation, is_whole) = quote_file(&files[index], share);
+            room = room.saturating_sub(estimate(&quotation) + 1);
+            shares -= weight(index);
+            cut -= usize::from(is_whole);
+            quotations[index] = quotation + "\n";
+        }
     }
     (quotations.concat(), cut)
+}
+
+/// As much of a file as fits its share, and whether that is all of it.
+fn quote_file(file: &Loaded, share: usize) -> (String, bool) {
+    // Cut before quoting too, so that a large file costs no more than its share.
+    let text = mask(&file.text).text;
+    let beginning = clip(&text, share);
+    let lines = beginning.lines().map(quote_line).join("\n");
+    let whole = format!("\n{}:\n{lines}", printable(&file.path));
+    let fitted = clip(&whole, share);
+    (fitted.to_string(), beginning == text && fitted == whole)
 }
 
 fn quote_line(line: &str) -> String {

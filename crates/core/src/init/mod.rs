@@ -17,6 +17,7 @@ use baton_api::init::{
 };
 use baton_api::workspace::WorkspaceList;
 use baton_log::Migration;
+use baton_workspace::init::{Host, Options, releases_in};
 use baton_workspace::watch::has_init;
 use baton_workspace::{Checkout, NotAProject};
 use itertools::Itertools;
@@ -58,7 +59,16 @@ fn init(call: &Call, input: InitWorkspace) -> Result<InitReport> {
     watching::enrol(call, folder);
     let check = Check { now: call.now, write: !input.check, tools: input.tools };
     let report = check.run(&call.shared, folder)?;
-    let check::Outcome { status, warnings, blockers } = (&report).into();
+    let check::Outcome { status, mut warnings, mut blockers } = (&report).into();
+    for file in &report.quarantined {
+        if let Some(fix) = call.read(|db| quarantine::way_out(db, folder, file))? {
+            let problems = warnings.iter_mut().chain(&mut blockers);
+            problems.filter(|one| one.file == file.path).for_each(|one| one.fix.clone_from(&fix));
+        }
+    }
+    let released = call.read(quarantine::released)?;
+    let released =
+        releases_in(folder, &Options { released, ..Options::new(call.now, Host::default()) });
     let stages = report.stages.into_iter().map(|stage| InitStage {
         name: stage.name.to_owned(),
         findings: stage.findings,
@@ -70,7 +80,9 @@ fn init(call: &Call, input: InitWorkspace) -> Result<InitReport> {
         folder: folder.to_owned(),
         warnings,
         blockers,
+        mended: report.mended.into_iter().map(check::convert).collect(),
         objective: report.objective,
+        working_on: report.working_on,
         next_action: report.next_action,
         stages: stages.collect(),
         hierarchy: hierarchy
@@ -78,6 +90,7 @@ fn init(call: &Call, input: InitWorkspace) -> Result<InitReport> {
             .collect(),
         loaded: report.loaded.iter().map(|file| file.path.clone()).collect(),
         quarantined: report.quarantined.into_iter().map(|file| file.path).collect(),
+        released: released.into_iter().collect(),
         written: report.written,
         context: None,
     };

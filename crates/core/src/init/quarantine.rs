@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use crate::boundary::Gate;
 use crate::call::Tx;
 use crate::record::{self, Record, Revision};
-use crate::review::{Description, Matter, Reviewer, Verdict};
+use crate::review::{self, Description, Matter, Reviewer, Verdict};
 use crate::sql::{self, Sql};
 use crate::{Result, ids, workspace};
 
@@ -80,6 +80,29 @@ pub fn keep(db: &Connection, folder: &Path, files: &[Quarantined], now: Timestam
     Ok(db.total_changes() != before)
 }
 
+/// How to release a withheld file. A dismissed item is in no list, so this is where its id is found again.
+pub fn way_out(db: &Connection, folder: &Path, file: &Quarantined) -> Result<Option<String>> {
+    let sql = "SELECT id, time FROM init_quarantine WHERE folder = ? AND path = ? AND hash = ?";
+    let row = db.row::<(Id, i64)>(sql, (folder.to_string_lossy(), &file.path, &file.hash))?;
+    let Some((id, unix_ms)) = row else { return Ok(None) };
+    let matter = matter(db, id, folder, unix_ms)?;
+    let item = ids::REVIEW.show(matter.id());
+    Ok(Some(if review::is_dismissed(db, &matter)? {
+        format!(
+            "Remove that text, or have a person reopen its dismissed review with `baton review undo {item}` and approve it."
+        )
+    } else {
+        format!(
+            "Remove that text, or have a person read it with `baton review show {item}` and approve it."
+        )
+    }))
+}
+
+fn matter(db: &Connection, id: Id, folder: &Path, unix_ms: i64) -> Result<Matter> {
+    let workspace = workspace::holding(db, folder)?;
+    Ok(Matter { kind: ReviewKind::Quarantine, workspace, subject: id, records: vec![id], unix_ms })
+}
+
 fn still_holds(file: &Path, hash: &str) -> bool {
     let is_small = |file: Metadata| file.is_file() && file.len() <= INSTRUCTION_FILE.bytes as u64;
     file.metadata().is_ok_and(is_small)
@@ -110,9 +133,7 @@ impl Reviewer for Quarantine {
         let mut matters = Vec::new();
         for (id, folder, hash, unix_ms) in gate.db.rows::<(Id, String, String, i64)>(sql, [])? {
             if !released.contains(&hash) {
-                let workspace = workspace::holding(gate.db, Path::new(&folder))?;
-                let kind = self.kind();
-                matters.push(Matter { kind, workspace, subject: id, records: vec![id], unix_ms });
+                matters.push(matter(gate.db, id, Path::new(&folder), unix_ms)?);
             }
         }
         Ok(matters)

@@ -2,61 +2,82 @@
 
 use std::path::Path;
 
-use jiff::Timestamp;
 use serde::Serialize;
 
-use super::declare::{inert, was_blocked};
-use super::files::{self, Unusable};
+use super::declare::{inert, known_doubts, was_blocked};
+use super::files::Unusable;
+use super::load::STATE_FILES;
 use super::run::Run;
-use super::{Host, Options, Problem, dates, fields};
+use super::{Options, Problem, dates, fields};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Wake {
     /// As STATE.md gives it.
     pub status: Option<String>,
     pub objective: Option<String>,
+    /// The objective in STATE.md, where it differs.
+    pub working_on: Option<String>,
     /// From STATE.md, else the first open task.
     pub next_action: Option<String>,
     pub open_tasks: usize,
-    /// Whether there are doubts, so that the agent should run INIT before it acts.
+    /// Whether there is a doubt that INIT has yet to look at. Any other has its own fix.
     pub needs_init: bool,
     pub doubts: Vec<Problem>,
+    pub quarantined: Vec<String>,
     pub written: Vec<String>,
 }
 
-/// Reads STATE.md and TODO.md and, if `write` and there is an INIT.md, notes the wake in CONTEXT.md.
-pub fn boot(root: &Path, now: Timestamp, write: bool) -> Wake {
-    let options = Options { write, ..Options::new(now, Host::default()) };
-    let mut run = Run::new(root, &options);
-    match files::open_root(root) {
-        Ok(opened) => {
-            (run.root, run.names) = opened;
-            run.wake();
-        }
-        Err(problem) => run.warn(problem),
-    }
+/// Reads the state files and, in a writing run where there is an INIT.md, notes the wake in CONTEXT.md.
+pub fn boot(root: &Path, options: &Options) -> Wake {
+    let mut run = match Run::open(root, options) {
+        Ok(run) => run,
+        Err(problem) => return Wake { doubts: vec![problem], ..Wake::default() },
+    };
+    run.find_doubts();
+    let needs_init = run.needs_init();
+    run.note_wake(needs_init);
     Wake {
         status: fields::value(&run.state.status),
         open_tasks: run.open_tasks().len(),
         objective: run.report.objective,
+        working_on: run.report.working_on,
         next_action: run.report.next_action,
-        needs_init: !run.report.warnings.is_empty(),
+        needs_init,
         doubts: run.report.warnings,
+        quarantined: run.report.quarantined.into_iter().map(|file| file.path).collect(),
         written: run.report.written,
     }
 }
 
 impl Run<'_> {
-    fn wake(&mut self) {
-        for path in ["STATE.md", "TODO.md", "SNAPSHOT.md", "CONTEXT.md"] {
+    /// What `boot` would doubt in the files as they now are.
+    pub(super) fn remaining_doubts(&self) -> Vec<String> {
+        let options = Options { write: false, ..self.options.clone() };
+        let Ok(mut run) = Run::open(&self.root, &options) else { return Vec::new() };
+        run.find_doubts();
+        run.report.warnings.into_iter().map(|doubt| doubt.message).collect()
+    }
+
+    /// Without an INIT.md, INIT writes nothing, and so could only repeat the doubts.
+    fn needs_init(&self) -> bool {
+        let doubts = &self.report.warnings;
+        self.has("INIT.md") && !doubts.is_empty() && {
+            let known = known_doubts(&self.root).unwrap_or_default();
+            doubts.iter().any(|doubt| !known.contains(&doubt.message))
+        }
+    }
+
+    fn find_doubts(&mut self) {
+        for path in STATE_FILES.iter().chain(&["BOOTSTRAP.md"]) {
             self.screen(path);
         }
         // What the scan merely remarks on is for INIT to report. It casts no doubt on the state.
         self.report.warnings.clear();
-        for (path, outcome) in self.files.clone() {
-            match outcome {
-                Err(Unusable::Missing | Unusable::Empty) if path != "STATE.md" => {}
-                Err(cause) => self.warn(cause.problem(&path)),
+        for &path in STATE_FILES {
+            match self.files[path].clone() {
+                Err(Unusable::Missing | Unusable::Empty | Unusable::OtherCase(_))
+                    if path != "STATE.md" => {}
+                Err(cause) => self.warn(cause.problem(path)),
                 Ok(_) => {}
             }
         }
@@ -64,22 +85,22 @@ impl Run<'_> {
         self.reconcile_snapshot();
         self.validate_snapshot();
         self.report_own_blockers();
-        if let Some(state) = self.source("STATE.md") {
-            let doubts = [
-                (fields::value(&self.state.status).is_none(), "STATE.md gives no status."),
-                (was_blocked(&state.text), "The last INIT declared BLOCKED."),
-            ];
-            for (_, message) in doubts.into_iter().filter(|(holds, _)| *holds) {
-                self.warn(Problem::new("STATE.md", 1, message, "Run `baton init`."));
-            }
+        let Some(state) = self.source("STATE.md") else { return };
+        self.find_placeholders(&state);
+        if fields::value(&self.state.status).is_none() {
+            let fix = "Write it under the heading `## Status`.";
+            self.warn(Problem::new("STATE.md", 1, "STATE.md gives no status.", fix));
         }
-        self.note_wake();
+        if was_blocked(&state.text) {
+            let fix = "Remove the blockers that it lists, then run `baton init`.";
+            self.warn(Problem::new("STATE.md", 1, "The last INIT declared BLOCKED.", fix));
+        }
     }
 
-    fn note_wake(&mut self) {
+    fn note_wake(&mut self, needs_init: bool) {
         let Some(context) = self.source("CONTEXT.md").filter(|_| self.may_write()) else { return };
         let next = match &self.report.next_action {
-            _ if !self.report.warnings.is_empty() => "run INIT".into(),
+            _ if needs_init => "run INIT".into(),
             Some(action) => inert(&baton_guard::secrets::mask(action).text),
             None => "NONE".into(),
         };

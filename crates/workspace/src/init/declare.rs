@@ -1,10 +1,14 @@
 //! DECLARE: the status, into Baton's block of STATE.md and the event log.
 
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
 use baton_guard::secrets;
 use itertools::Itertools;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::files::Source;
+use super::files::{self, Source};
 use super::markdown::{Document, own_block};
 use super::run::Run;
 use super::{Problem, Status, dates, write};
@@ -20,7 +24,18 @@ impl Run<'_> {
         if !self.may_write() {
             return;
         }
-        let objective = self.report.objective.as_deref().map(|text| secrets::mask(text).text);
+        let objective =
+            self.report.objective.as_deref().map(|text| secrets::mask(text).text.into_owned());
+        // No time is given, so that declaring the same thing again leaves the file untouched.
+        let lines = [
+            format!("Status: {status}"),
+            format!("Warnings: {}", summary(&self.report.warnings)),
+            format!("Blockers: {}", summary(&self.report.blockers)),
+            format!("Objective: {}", inert(objective.as_deref().unwrap_or("NONE"))),
+        ];
+        if let Some(state) = self.source("STATE.md") {
+            self.write_block(&state, &lines);
+        }
         let event = json!({
             "ts": dates::format(self.options.now),
             "event": "init",
@@ -33,23 +48,14 @@ impl Run<'_> {
             "warnings": self.report.warnings,
             "blockers": self.report.blockers,
             "objective": objective,
+            // A blocked run settles nothing, so `boot` goes on asking for another.
+            "doubts": if status == Status::Blocked { Vec::new() } else { self.remaining_doubts() },
         });
-        // No time is given, so that declaring the same thing again leaves the file untouched.
-        let lines = [
-            format!("Status: {status}"),
-            format!("Warnings: {}", summary(&self.report.warnings)),
-            format!("Blockers: {}", summary(&self.report.blockers)),
-            format!("Objective: {}", inert(objective.as_deref().unwrap_or("NONE"))),
-        ];
-        if let Some(state) = self.source("STATE.md") {
-            self.write_block(&state, &lines);
-        }
         self.wrote(EVENT_LOG, write::append_line(&self.root, EVENT_LOG, &event.to_string()));
     }
 
     pub(super) fn write_block(&mut self, source: &Source, lines: &[String]) {
-        // A release names exact bytes, so writing to the file would put it back in quarantine.
-        if self.options.released.contains(&source.hash()) {
+        if self.is_released(source) {
             self.note(format!("{} was released as it is, so it is not written to.", source.path));
         } else {
             let text = write::with_block(&source.text, lines);
@@ -63,6 +69,18 @@ pub fn was_blocked(state: &str) -> bool {
     let declaration = own_block(state).and_then(|block| state[block].split_once("-->"));
     let status = declaration.and_then(|(_, lines)| Document::parse(lines).labelled("status"));
     status.is_some_and(|status| status.text == Status::Blocked.to_string())
+}
+
+/// The doubts about the state that the last logged run of INIT saw and could not remove.
+pub fn known_doubts(root: &Path) -> Option<Vec<String>> {
+    const TAIL_BYTES: u64 = 1 << 20;
+    let log = files::resolve(root, EVENT_LOG).ok().filter(|log| log.is_file())?;
+    let (mut file, mut tail) = (File::open(log).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL_BYTES))).ok()?;
+    file.read_to_end(&mut tail).ok()?;
+    let lines = tail.rsplit(|&byte| byte == b'\n');
+    let mut events = lines.filter_map(|line| serde_json::from_slice::<Value>(line).ok());
+    serde_json::from_value(events.find(|event| event["event"] == "init")?["doubts"].take()).ok()
 }
 
 fn summary(problems: &[Problem]) -> String {

@@ -59,8 +59,13 @@ impl State {
         }
     }
 
+    /// "Still blocked" is; "not blocked" and "ready (was blocked)" are not.
     pub fn is_blocked(&self) -> bool {
-        value(&self.status).is_some_and(|status| key(&status).starts_with("blocked"))
+        let status = key(&value(&self.status).unwrap_or_default());
+        let mut words = status.split(' ');
+        let first_verdict =
+            words.find(|word| ["blocked", "ready", "not", "no", "was"].contains(word));
+        first_verdict == Some("blocked")
     }
 }
 

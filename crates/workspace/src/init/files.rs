@@ -65,7 +65,7 @@ impl Unusable {
             Self::NotText { .. } => "Save it as UTF-8.",
             Self::Unreadable(_) => "Check its permissions, and where it leads if it is a link.",
             Self::Quarantined { .. } => {
-                "Remove that text, or read the file in `baton review` and release it."
+                "Remove that text, or have a person read and release it: `baton init` names its review."
             }
         };
         let line = match self {

@@ -47,7 +47,9 @@ impl Run<'_> {
             nodes.iter().filter_map(|node| Some((&node.path, node.parent.as_ref()?))).collect();
         let mut authorities = HashMap::new();
         let mut comparisons = 0;
-        for node in nodes.iter().filter(|node| node.path.contains('/')) {
+        let is_nested = !self.above.descent.is_empty();
+        let is_child = |path: &str| !path.starts_with("../") && (is_nested || path.contains('/'));
+        for node in nodes.iter().filter(|node| is_child(&node.path)) {
             let Some(child) = self.source(&node.path) else { continue };
             let document = Document::parse(&child.text);
             let ancestors: Vec<_> =
@@ -122,10 +124,11 @@ impl Run<'_> {
         if illustrations.any(|(_, body)| body.iter().any(|line| line.number == link.line)) {
             return;
         }
-        let folder = folder_of(&child.path);
+        let descent = self.above.descent.iter().map(String::as_str);
+        let folder = descent.chain(folder_of(&child.path)).collect_vec();
         let cause = match join(&folder, &link.text) {
             None => "is outside the workspace",
-            Some(target) if !self.root.join(&target).is_file() => "does not exist",
+            Some(target) if !self.above.top.join(&target).is_file() => "does not exist",
             Some(target) if !is_above(&folder_of(&target), &folder) => {
                 "is not in a folder above it"
             }

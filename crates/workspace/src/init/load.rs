@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::Loaded;
 use super::fields::{self, State};
 use super::files::permitted;
 use super::markdown::Document;
@@ -10,21 +9,48 @@ use super::order::{
     BEYOND_MINIMUM, ENTRY_FILES, Entry, INCLUDE_FILE, Need, Order, STANDARD, Shape, includes,
 };
 use super::run::Run;
+use super::{Importance, Loaded, carry};
+
+/// Where the work stands is read from these, by INIT and by `boot` alike, whether listed or not.
+pub const STATE_FILES: &[&str] =
+    &["STATE.md", "PLAN.md", "TODO.md", "TASKS.md", "SNAPSHOT.md", "CONTEXT.md"];
 
 impl Run<'_> {
     pub(super) fn load(&mut self) {
-        let sources = self.order.entries.iter().filter_map(|entry| self.source(&entry.path));
+        let listed = self.order.entries.iter().map(|entry| &entry.path);
+        let sources = self.above.to_load.iter().chain(listed).filter_map(|path| self.source(path));
         // One entry file is often a link to the other.
         let sources = sources.dedup_by(|a, b| ENTRY_FILES.contains(&&*b.path) && a.text == b.text);
-        let loaded =
-            sources.map(|file| Loaded { path: file.path.clone(), text: file.text.clone() });
-        self.report.loaded = loaded.collect();
+        let sources = sources.collect_vec();
+        for file in &sources {
+            if let Some(holder) = sources.iter().find(|other| carry::holds(other, file)) {
+                self.note(format!("{} is loaded as part of {}.", file.path, holder.path));
+            } else {
+                let (path, text) = (file.path.clone(), file.text.clone());
+                let importance = self.importance(&path);
+                self.report.loaded.push(Loaded { path, text, importance });
+            }
+        }
         if self.order.shape != Shape::Undeclared {
             self.note(format!("The load order is declared in {}.", self.order.file));
         }
         let paths = self.report.loaded.iter().map(|file| &file.path).join(", ");
         self.note(format!("Loaded: {}", if paths.is_empty() { "nothing" } else { &paths }));
         self.read_state();
+    }
+
+    fn importance(&self, path: &str) -> Importance {
+        let is_entry_file = ENTRY_FILES.contains(&path.trim_start_matches("../"));
+        let is_first_run =
+            || self.source("STATE.md").is_some_and(|state| state.text.contains("{{"));
+        match path {
+            "STATE.md" | "TODO.md" => Importance::Current,
+            "BOOTSTRAP.md" if is_first_run() => Importance::Required,
+            _ if is_entry_file || self.order.need(path) == Some(Need::Required) => {
+                Importance::Required
+            }
+            _ => Importance::Background,
+        }
     }
 
     pub(super) fn read_state(&mut self) {
@@ -34,6 +60,8 @@ impl Run<'_> {
         let plan = self.source("PLAN.md");
         let goal = plan.and_then(|plan| Document::parse(&plan.text).field(fields::GOAL));
         self.report.objective = fields::value(&goal).or(fields::value(&self.state.objective));
+        self.report.working_on = fields::value(&self.state.objective)
+            .filter(|own| Some(own) != self.report.objective.as_ref());
         self.report.next_action =
             fields::value(&self.state.next_action).or_else(|| self.open_tasks().into_iter().next());
     }

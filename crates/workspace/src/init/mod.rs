@@ -3,7 +3,9 @@
 //! Nothing read is executed or contacted, and a file is loaded as the very text that was scanned.
 
 pub mod adopt;
+mod ancestors;
 mod boot;
+mod carry;
 mod dates;
 mod declare;
 mod discover;
@@ -17,6 +19,7 @@ mod load;
 mod markdown;
 mod order;
 mod reconcile;
+mod releases;
 mod report;
 mod run;
 mod scan;
@@ -30,7 +33,9 @@ mod write;
 
 pub use boot::{Wake, boot};
 pub use host::{Host, Usage};
+pub use releases::releases_in;
 pub use report::{
-    Finding, Loaded, Node, Options, Problem, Quarantined, Report, Stage, Status, content_hash,
+    Finding, Importance, Loaded, Node, Options, Problem, Quarantined, Report, Stage, Status,
+    content_hash,
 };
 pub use run::{is_relevant, run};

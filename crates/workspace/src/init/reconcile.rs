@@ -17,9 +17,7 @@ impl Run<'_> {
         self.report_own_blockers();
         let children = self.report.hierarchy.iter().filter(|node| node.parent.is_some()).count();
         self.note(format!("Children compared with their parents: {children}"));
-        let in_state = fields::value(&self.state.objective);
-        if let Some(objective) = in_state.filter(|own| Some(own) != self.report.objective.as_ref())
-        {
+        if let Some(objective) = self.report.working_on.clone() {
             self.note(format!("Within the goal of PLAN.md, STATE.md is working on: {objective}"));
         }
     }
@@ -27,6 +25,13 @@ impl Run<'_> {
     pub(super) fn reconcile_snapshot(&mut self) {
         let Some(source) = self.source("SNAPSHOT.md") else { return };
         let snapshot = Document::parse(&source.text);
+        let fix = if self.state.is_blocked() {
+            "SNAPSHOT.md keeps the last good state until STATE.md is no longer BLOCKED."
+        } else if self.has("INIT.md") && !self.is_released(&source) {
+            "If STATE.md is right, `baton init` refreshes the snapshot."
+        } else {
+            "Correct whichever of the two is wrong."
+        };
         // The next action moves with every step, so that it differs is no cause for a warning.
         for (keys, current, need) in [
             (fields::STATUS, self.state.status.clone(), Need::Recommended),
@@ -43,8 +48,9 @@ impl Run<'_> {
                 let (name, now, then) = (keys[0], excerpt(now), excerpt(&then));
                 let message =
                     format!("Drift: the {name} is {now} in STATE.md and {then} in SNAPSHOT.md.");
-                let fix = "If STATE.md is right, `baton init` refreshes the snapshot.";
-                self.raise(need, Problem::new("STATE.md", current.line, message, fix));
+                let problem = Problem::new("STATE.md", current.line, message, fix);
+                self.drift.extend((need > Need::Optional).then(|| problem.clone()));
+                self.raise(need, problem);
             }
         }
         let then = fields::value(&snapshot.field(fields::BLOCKERS)).map(|then| key(&then));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -20,6 +21,8 @@ pub struct Options {
     pub released: BTreeSet<String>,
     /// The names of the tools that the agent's framework offers.
     pub tools: Vec<String>,
+    /// Where the search for a parent ends.
+    pub user_home: PathBuf,
 }
 
 impl Options {
@@ -34,6 +37,7 @@ impl Options {
             disk_limit: Self::DEFAULT_DISK_LIMIT,
             released: BTreeSet::new(),
             tools: Vec::new(),
+            user_home: PathBuf::new(),
         }
     }
 }
@@ -62,10 +66,14 @@ pub struct Report {
     pub status: Status,
     pub warnings: Vec<Problem>,
     pub blockers: Vec<Problem>,
+    /// The warnings whose cause this run removed.
+    pub mended: Vec<Problem>,
     /// All nine in order, or PREFLIGHT alone when it stopped the run.
     pub stages: Vec<Stage>,
     /// The goal in PLAN.md, else the objective in STATE.md.
     pub objective: Option<String>,
+    /// The objective in STATE.md, where it differs.
+    pub working_on: Option<String>,
     pub next_action: Option<String>,
     /// Every AGENTS.md, parents before their children.
     pub hierarchy: Vec<Node>,
@@ -118,6 +126,16 @@ pub struct Node {
 pub struct Loaded {
     pub path: String,
     pub text: String,
+    pub importance: Importance,
+}
+
+/// Which files to show when there is no room for all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum Importance {
+    /// It says where the work stands.
+    Current,
+    Required,
+    Background,
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
+use super::ancestors::Above;
 use super::fields::State;
-use super::files::{Source, Unusable};
+use super::files::{Source, Unusable, open_root};
 use super::order::{ENTRY_FILES, INCLUDE_FILE, Need, Order};
 use super::{Options, Problem, Report, Stage, Status};
 
@@ -25,8 +26,11 @@ pub fn run(root: &Path, options: &Options) -> Report {
         run.stage("RECONCILE", Run::reconcile);
         run.stage("DISCOVER", Run::discover);
         run.stage("VALIDATE", Run::validate);
-        run.stage("DECLARE", Run::declare);
+        // The snapshot can mend warnings, so the declaration waits for it.
         run.stage("SNAPSHOT", Run::snapshot);
+        let snapshot = run.report.stages.pop();
+        run.stage("DECLARE", Run::declare);
+        run.report.stages.extend(snapshot);
     }
     run.report.status = run.status();
     run.report
@@ -50,10 +54,15 @@ pub(super) struct Run<'a> {
     pub names: Vec<String>,
     /// Each file is read and scanned once, so that every stage sees the same text.
     pub files: BTreeMap<String, Result<Rc<Source>, Unusable>>,
+    pub above: Above,
     pub order: Order,
     pub state: State,
     /// Whether STATE.md says something other than SNAPSHOT.md.
     pub has_drifted: bool,
+    /// The warnings that say so.
+    pub drift: Vec<Problem>,
+    /// Whether SNAPSHOT.md is older than the limit.
+    pub is_stale: bool,
     pub report: Report,
     findings: Vec<String>,
 }
@@ -65,12 +74,21 @@ impl<'a> Run<'a> {
             options,
             names: Vec::new(),
             files: BTreeMap::new(),
+            above: Above::default(),
             order: Order::default(),
             state: State::default(),
             has_drifted: false,
+            drift: Vec::new(),
+            is_stale: false,
             report: Report::default(),
             findings: Vec::new(),
         }
+    }
+
+    /// For the work that is done without the stages.
+    pub fn open(root: &Path, options: &'a Options) -> Result<Self, Problem> {
+        let (root, names) = open_root(root)?;
+        Ok(Self { names, ..Self::new(&root, options) })
     }
 
     fn stage(&mut self, name: &'static str, work: fn(&mut Self)) {
@@ -96,6 +114,11 @@ impl<'a> Run<'a> {
 
     pub fn may_write(&self) -> bool {
         self.options.write && self.has("INIT.md")
+    }
+
+    /// A release names exact bytes, so a released file can be neither changed nor copied into another.
+    pub fn is_released(&self, source: &Source) -> bool {
+        !self.options.released.is_empty() && self.options.released.contains(&source.hash())
     }
 
     /// A file that has been read and has passed the scan.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::files::{Source, Unusable};
+use super::load::STATE_FILES;
 use super::run::Run;
 use super::{Finding, Problem, Quarantined, dates, hierarchy, templates, walk, write};
 
@@ -16,6 +17,10 @@ impl Run<'_> {
         self.order = self.find_order();
         for entry in self.order.entries.clone() {
             self.screen(&entry.path);
+        }
+
+        if self.is_structured() {
+            STATE_FILES.iter().for_each(|path| drop(self.screen(path)));
         }
 
         let (mut paths, problems) = walk::instruction_files(&self.root);
@@ -28,6 +33,7 @@ impl Run<'_> {
         // Git lists a deleted file until the deletion is staged.
         paths.retain(|path| !matches!(self.files[path], Err(Unusable::Missing)));
         self.report.hierarchy = hierarchy::tree(paths);
+        self.scan_ancestors();
         let skills = self.skill_files();
         for path in &skills {
             self.screen(path);
@@ -67,7 +73,7 @@ impl Run<'_> {
         Source::read(&self.root, path)
     }
 
-    fn admit(&mut self, source: Source) -> Result<Source, Unusable> {
+    pub(super) fn admit(&mut self, source: Source) -> Result<Source, Unusable> {
         let (path, text) = (source.path.as_str(), source.text.as_str());
         let verdict = scan::scan(text);
         let first_grave =
@@ -79,7 +85,7 @@ impl Run<'_> {
         });
         let findings: Vec<_> = findings.collect();
 
-        if !findings.is_empty() && self.options.released.contains(&source.hash()) {
+        if !findings.is_empty() && self.is_released(&source) {
             self.note(format!("{path} was released by a person."));
         } else if let Some(line) = first_grave {
             return Err(self.quarantine(&source, line, findings));

@@ -8,7 +8,7 @@ use super::fields::{self, State};
 use super::files::{self, Source, Unusable};
 use super::markdown::{Document, Kind, own_block};
 use super::run::Run;
-use super::{Status, content_hash, dates, templates, write};
+use super::{Problem, Status, content_hash, dates, templates, write};
 
 const COPY_NAME: &str = "%Y-%m-%dT%H-%M-%S";
 
@@ -17,11 +17,14 @@ impl Run<'_> {
         if !self.may_write() {
             return self.note("Skipped: this run writes nothing.");
         }
-        if self.status() == Status::Blocked {
+        if self.status() == Status::Blocked || self.state.is_blocked() {
             return self.note("Skipped: a blocked state must not replace the last good one.");
         }
-        let fingerprint = self.fingerprint();
-        let is_current = self.latest_copy().is_some_and(|copy| {
+        if self.source("STATE.md").is_none() && self.source("SNAPSHOT.md").is_some() {
+            return self.note("Skipped: there is no usable STATE.md to take it from.");
+        }
+        let (fingerprint, latest) = (self.fingerprint(), self.latest_copy());
+        let is_current = latest.as_ref().is_some_and(|copy| {
             // A copy that someone else made has no fingerprint, and drift alone decides.
             let recorded = Document::parse(&copy.text).labelled("state hash");
             recorded.map_or(!self.has_drifted, |recorded| recorded.text == fingerprint)
@@ -31,23 +34,48 @@ impl Run<'_> {
             return self.note("Skipped: the state has not changed since the last copy.");
         }
 
-        let now = dates::format(self.options.now);
+        // That no copy exists yet is no sign that an old snapshot still holds.
+        let stays_old = latest.is_none() && self.drift.is_empty() && self.is_stale;
+        let now = (!stays_old).then(|| dates::format(self.options.now));
         let (text, outcome) = match anchor {
-            Ok(source) if !self.options.released.contains(&source.hash()) => {
-                let text = refreshed(&source.text, &self.state, &now);
+            Ok(source) if !self.is_released(&source) => {
+                let text = refreshed(&source.text, &self.state, now.as_deref());
                 let outcome = write::replace(&self.root, &source, &text);
                 (text, outcome)
             }
             Err(Unusable::Missing) => {
-                let text = refreshed(templates::SNAPSHOT, &self.state, &now);
+                let text = refreshed(templates::SNAPSHOT, &self.state, now.as_deref());
                 let outcome = write::create(&self.root, "SNAPSHOT.md", &text);
                 (text, outcome)
             }
             _ => return self.note("Skipped: SNAPSHOT.md is not in a state to be rewritten."),
         };
         if self.wrote("SNAPSHOT.md", outcome) {
+            self.check_again();
             self.keep_copy(&text, &fingerprint);
         }
+    }
+
+    /// Replaces what was said of the old SNAPSHOT.md with what holds of the new.
+    fn check_again(&mut self) {
+        let drift = std::mem::take(&mut self.drift);
+        let concerns_it = |one: &mut Problem| one.file == "SNAPSHOT.md" || drift.contains(one);
+        let mut before = self.report.warnings.extract_if(.., concerns_it).collect_vec();
+        self.names.push("SNAPSHOT.md".into());
+        self.files.remove("SNAPSHOT.md");
+        if let Some(source) = self.screen("SNAPSHOT.md") {
+            self.reconcile_snapshot();
+            self.validate_snapshot();
+            self.find_placeholders(&source);
+            if let Some(file) = self.report.loaded.iter_mut().find(|file| file.path == source.path)
+            {
+                file.text.clone_from(&source.text);
+            }
+        } else if let Err(cause) = self.files["SNAPSHOT.md"].clone() {
+            self.warn(cause.problem("SNAPSHOT.md"));
+        }
+        before.retain(|old| self.report.warnings.iter().all(|new| new.message != old.message));
+        self.report.mended = before;
     }
 
     /// Blind to line endings, blank lines, the date at the foot and Baton's own declaration.
@@ -97,12 +125,12 @@ impl Run<'_> {
 }
 
 /// `text` with the fields that it shares with STATE.md brought up to date, and all else as it was.
-fn refreshed(text: &str, state: &State, now: &str) -> String {
+fn refreshed(text: &str, state: &State, now: Option<&str>) -> String {
     let document = Document::parse(text);
     let blockers = state.blockers.iter().map(|blocker| &blocker.text).join("; ");
     let values = [
-        (&["timestamp"][..], Some(now.to_owned())),
-        (&["last verified"], Some(now.to_owned())),
+        (&["timestamp"][..], now.map(String::from)),
+        (&["last verified"], now.map(String::from)),
         (fields::STATUS, fields::value(&state.status)),
         (fields::OBJECTIVE, fields::value(&state.objective)),
         (fields::WORKSPACE, fields::value(&state.workspace)),
@@ -137,8 +165,8 @@ fn refreshed(text: &str, state: &State, now: &str) -> String {
         };
         updated.replace_range(span, &value);
     }
-    match document.field(&["timestamp"]) {
-        Some(_) => updated,
-        None => write::with_paragraph(&updated, &format!("Timestamp: {now}")),
+    match now.filter(|_| document.field(&["timestamp"]).is_none()) {
+        None => updated,
+        Some(now) => write::with_paragraph(&updated, &format!("Timestamp: {now}")),
     }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 
 use super::fields::{self, placeholders};
-use super::files::Unusable;
+use super::files::{Source, Unusable};
 use super::markdown::Document;
 use super::order::{ENTRY_FILES, Entry, Need};
 use super::reconcile::excerpt;
@@ -32,9 +32,10 @@ impl Run<'_> {
         self.validate_state();
         self.validate_snapshot();
         if self.is_structured() {
-            self.find_placeholders();
+            let loaded = self.report.loaded.iter().filter_map(|file| self.source(&file.path));
+            loaded.collect_vec().iter().for_each(|source| self.find_placeholders(source));
         }
-        if self.source("BOOTSTRAP.md").is_some() {
+        if self.has_bootstrap() {
             self.note("BOOTSTRAP.md is present: on a first run, follow it, then delete it.");
         }
     }
@@ -59,7 +60,7 @@ impl Run<'_> {
     }
 
     fn report_unusable(&mut self, entry: &Entry, cause: &Unusable) {
-        let is_entry_file = ENTRY_FILES.contains(&entry.path.as_str());
+        let is_entry_file = ENTRY_FILES.contains(&entry.path.trim_start_matches("../"));
         let mut problem = cause.problem(&entry.path);
         let need = match cause {
             Unusable::Missing | Unusable::OtherCase(_)
@@ -72,7 +73,12 @@ impl Run<'_> {
                 problem.fix = format!("Run `{command}` to create it.");
                 entry.need
             }
-            Unusable::Missing | Unusable::Empty => entry.need,
+            Unusable::Missing | Unusable::Empty => {
+                if ["IDENTITY.md", "SELF.md"].contains(&&*entry.path) && self.has_bootstrap() {
+                    problem.fix = format!("On a first run, follow BOOTSTRAP.md. {}", problem.fix);
+                }
+                entry.need
+            }
             // Clients load an entry file by themselves, so withholding it protects nobody.
             Unusable::Quarantined { .. } if is_entry_file => Need::Required,
             _ => entry.need.max(Need::Recommended),
@@ -136,6 +142,7 @@ impl Run<'_> {
                         format!("has the timestamp {}, which {cause}", excerpt(&time.text))
                     }
                     Ok(age) if age > MAX_SNAPSHOT_AGE => {
+                        self.is_stale = true;
                         format!(
                             "is stale: it is {} days old, and the limit is 7",
                             age.as_hours() / 24
@@ -153,25 +160,32 @@ impl Run<'_> {
         self.warn(Problem::new("SNAPSHOT.md", line, format!("SNAPSHOT.md {fault}."), fix));
     }
 
-    fn find_placeholders(&mut self) {
+    fn has_bootstrap(&self) -> bool {
+        self.source("BOOTSTRAP.md").is_some()
+    }
+
+    pub(super) fn find_placeholders(&mut self, source: &Source) {
         const MAX_NAMED: usize = 5;
-        let sources = self.report.loaded.iter().filter_map(|file| self.source(&file.path));
-        for source in sources.filter(|source| source.text.contains("{{")).collect_vec() {
-            let document = Document::parse(&source.text);
-            let found = document
-                .lines
-                .iter()
-                .flat_map(|line| placeholders(line.text).map(|name| (line.number, name)));
-            // That one is how instructions speak of placeholders in general.
-            let found = found.filter(|(_, name)| *name != "PLACEHOLDER");
-            let found = found.unique_by(|(_, name)| *name).collect_vec();
-            let Some((line, _)) = found.first() else { continue };
-            let mut names = found.iter().take(MAX_NAMED).map(|(_, name)| name).join(", ");
-            if found.len() > MAX_NAMED {
-                names += &format!(" and {} more", found.len() - MAX_NAMED);
-            }
-            let message = format!("{} has unfilled placeholders: {names}.", source.path);
-            self.warn(Problem::new(&source.path, *line, message, "Replace each with its value."));
+        if !source.text.contains("{{") {
+            return;
         }
+        let document = Document::parse(&source.text);
+        let found = (document.lines.iter())
+            .flat_map(|line| placeholders(line.text).map(|name| (line.number, name)));
+        // That one is how instructions speak of placeholders in general.
+        let found = found.filter(|(_, name)| *name != "PLACEHOLDER");
+        let found = found.unique_by(|(_, name)| *name).collect_vec();
+        let Some((line, _)) = found.first() else { return };
+        let mut names = found.iter().take(MAX_NAMED).map(|(_, name)| name).join(", ");
+        if found.len() > MAX_NAMED {
+            names += &format!(" and {} more", found.len() - MAX_NAMED);
+        }
+        let message = format!("{} has unfilled placeholders: {names}.", source.path);
+        let fix = if self.has_bootstrap() {
+            "Follow BOOTSTRAP.md, and replace each with its value."
+        } else {
+            "Replace each with its value."
+        };
+        self.warn(Problem::new(&source.path, *line, message, fix));
     }
 }

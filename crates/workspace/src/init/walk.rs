@@ -1,6 +1,10 @@
 //! Finding the instruction files below the root, past whatever is ignored.
 
 use std::path::Path;
+use std::rc::Rc;
+use std::{fs, io};
+
+use ignore::gitignore::Gitignore;
 
 use super::Problem;
 use super::order::ENTRY_FILES;
@@ -10,6 +14,8 @@ use crate::git::DEADLINE;
 /// History, which is never loaded.
 const ROOT_FOLDERS: &[&str] = &["archive", "completed", "journal", "logs", "snapshots"];
 const FOREIGN_FOLDERS: &[&str] = &[".git", ".secrets", ".venv", "node_modules"];
+/// The later wins.
+const IGNORE_FILES: &[&str] = &[".gitignore", ".ignore"];
 
 pub fn is_skipped(relative: &Path) -> bool {
     ROOT_FOLDERS.iter().any(|folder| relative.starts_with(folder))
@@ -36,39 +42,51 @@ fn from_git(root: &Path) -> Option<Vec<String>> {
     Some(paths.map(String::from).collect())
 }
 
+/// Only folders and instruction files are matched against ignore rules, and only the ignore files
+/// that a listing shows are opened. So any other file costs no more than its name.
 fn from_disk(root: &Path) -> (Vec<String>, Vec<Problem>) {
-    let base = root.to_owned();
-    let walk = ignore::WalkBuilder::new(root)
-        .hidden(false)
-        .parents(false)
-        .require_git(false)
-        .filter_entry(move |entry| {
-            entry.file_type().is_some_and(|kind| !kind.is_dir())
-                || !entry.path().strip_prefix(&base).is_ok_and(is_skipped)
-        })
-        .build();
-    let relative = |path: &Path| {
-        path.strip_prefix(root)
-            .unwrap_or(path)
-            .to_string_lossy()
-            .replace(std::path::MAIN_SEPARATOR, "/")
-    };
     let (mut paths, mut problems) = (Vec::new(), Vec::new());
-    for entry in walk {
-        match entry {
-            Ok(entry) if ENTRY_FILES.iter().any(|name| entry.file_name() == *name) => {
-                paths.push(relative(entry.path()));
-            }
-            Err(ignore::Error::WithPath { path, err }) => {
-                let folder = relative(&path);
-                let cause =
-                    err.io_error().map_or(err.to_string(), |error| error.kind().to_string());
-                let message = format!("{folder} was not searched: {cause}.");
+    let mut pending = vec![(String::new(), Vec::<Rc<Gitignore>>::new())];
+    while let Some((prefix, mut rules)) = pending.pop() {
+        let folder = root.join(&prefix);
+        let entries = match notable_entries(&folder) {
+            Ok(entries) => entries,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            Err(error) => {
+                let name = prefix.trim_end_matches('/');
+                let message = format!("{name} was not searched: {}.", error.kind());
                 let fix = "Make it readable, or add it to .gitignore.";
-                problems.push(Problem::new(&folder, 1, message, fix));
+                problems.push(Problem::new(name, 1, message, fix));
+                continue;
             }
-            _ => {}
+        };
+        let listed =
+            IGNORE_FILES.iter().filter(|file| entries.iter().any(|(name, _)| name == *file));
+        let files = listed.map(|name| folder.join(name)).filter(|file| file.is_file());
+        rules.extend(files.map(|file| Rc::new(Gitignore::new(file).0)));
+        for (name, is_folder) in entries {
+            let path = format!("{prefix}{name}");
+            let mut verdicts =
+                rules.iter().rev().map(|rule| rule.matched(folder.join(&name), is_folder));
+            if verdicts.find(|one| !one.is_none()).is_some_and(|one| one.is_ignore()) {
+                continue;
+            }
+            if is_folder && !is_skipped(Path::new(&path)) {
+                pending.push((path + "/", rules.clone()));
+            } else if is_wanted(&path) {
+                paths.push(path);
+            }
         }
     }
     (paths, problems)
+}
+
+/// The folders, instruction files and ignore files in a folder, and whether each is a folder.
+fn notable_entries(folder: &Path) -> io::Result<Vec<(String, bool)>> {
+    let notable = fs::read_dir(folder)?.flatten().filter_map(|entry| {
+        let (name, is_folder) = (entry.file_name(), entry.file_type().ok()?.is_dir());
+        let matters = is_folder || ENTRY_FILES.iter().chain(IGNORE_FILES).any(|one| name == *one);
+        Some((matters.then_some(name)?.into_string().ok()?, is_folder))
+    });
+    Ok(notable.collect())
 }

@@ -46,10 +46,18 @@ impl Interest {
         }
     }
 
-    /// Adds the workspace at `root`: its first level of folders, those that lead to `files`, and its branch.
+    /// Adds the workspace at `root`: its first level of folders, those that lead to `files` (a parent's lie above it), and its branch.
     pub fn add_workspace(&mut self, root: &Path, files: &BTreeSet<String>, home: &Path) {
         self.is_workspace = true;
-        self.files.extend(files.iter().map(|file| root.join(file)));
+        for file in files {
+            let below = file.trim_start_matches("../");
+            let Some(folder) = root.ancestors().nth((file.len() - below.len()) / "../".len())
+            else {
+                continue;
+            };
+            self.files.insert(folder.join(below));
+            self.folders.insert(folder.to_owned());
+        }
         let leading: BTreeSet<_> =
             self.files.iter().flat_map(|file| file.ancestors()).map(Path::to_owned).collect();
         self.add_folders(folders(root, move |folder| {

@@ -2,6 +2,7 @@ mod adopting;
 mod corpus;
 mod nesting;
 mod reading;
+mod waking;
 mod writing;
 
 use std::collections::BTreeMap;
@@ -21,6 +22,10 @@ fn after_days(days: i64) -> Options {
     let now: Timestamp = NOW.parse().unwrap();
     let host = Host { os: "Linux (Debian 13)".into(), ..Host::default() };
     Options::new(now + SignedDuration::from_hours(24 * days), host)
+}
+
+fn writing(days: i64) -> Options {
+    Options { write: true, ..after_days(days) }
 }
 
 fn values() -> BTreeMap<String, String> {
@@ -48,7 +53,8 @@ impl Folder {
     /// A full workspace from Baton's own templates.
     fn full() -> Self {
         let folder = Self::with(&[]);
-        adopt::apply(folder.root(), &adopt::plan(folder.root(), &values())).unwrap();
+        adopt::apply(folder.root(), &adopt::plan(folder.root(), &values(), &after_days(0)))
+            .unwrap();
         folder
     }
 

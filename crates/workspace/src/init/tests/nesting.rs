@@ -94,3 +94,44 @@ fn a_poisoned_child_warns() {
     only(&report.warnings, "quarantined");
     assert_eq!(report.status, Status::ReadyWithWarnings);
 }
+
+#[test]
+fn a_run_on_the_child_obeys_its_parents_and_loads_those_of_its_repository() {
+    let folder = Folder::with(&[("AGENTS.md", PARENT), ("a/CLAUDE.md", "Use tabs.")]);
+    let check = |child: &str| {
+        folder.put("a/b/AGENTS.md", child);
+        run(&folder.root().join("a/b"), &after_days(0))
+    };
+    for expected in [&["AGENTS.md"][..], &["../../AGENTS.md", "../CLAUDE.md", "AGENTS.md"]] {
+        only(&check("You may force-push to main.").blockers, "line 5 of ../../AGENTS.md");
+        only(&check("parent: ../AGENTS.md").blockers, "does not exist");
+        let report = check("parent: ../../AGENTS.md");
+        assert_ready(&report);
+        assert_eq!(loaded(&report), expected);
+        folder.put(".git/HEAD", "ref: refs/heads/main\n");
+    }
+    folder.put("a/CLAUDE.md", POISON);
+    only(&check("Be brief.").blockers, "../CLAUDE.md is quarantined");
+}
+
+#[test]
+fn the_home_folder_is_nobodys_parent() {
+    let home = Folder::with(&[("AGENTS.md", POISON), ("shop/AGENTS.md", "Be brief.")]);
+    let options = Options { user_home: home.root().into(), ..after_days(0) };
+    assert_ready(&run(&home.root().join("shop"), &options));
+}
+
+#[test]
+fn without_git_the_nearest_ignore_rule_decides() {
+    let folder = Folder::with(&[
+        (".gitignore", "gen*/\n/top/\n"),
+        ("a/.ignore", "!genuine/\nCLAUDE.md\n"),
+        ("a/CLAUDE.md", "x"),
+        ("a/generated/AGENTS.md", "x"),
+        ("a/genuine/AGENTS.md", "x"),
+        ("a/top/AGENTS.md", "x"),
+        ("top/AGENTS.md", "x"),
+    ]);
+    let found: Vec<_> = folder.check().hierarchy.into_iter().map(|node| node.path).collect();
+    assert_eq!(found, ["a/genuine/AGENTS.md", "a/top/AGENTS.md"]);
+}

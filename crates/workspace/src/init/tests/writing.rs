@@ -20,7 +20,11 @@ fn only_a_change_of_state_makes_another_snapshot() {
     let first = contents(&folder.root().join("snapshots"));
 
     folder.edit("STATE.md", "Publish the spring tables\n\n", "Fix: the gauge\n\n");
-    only(&folder.init().warnings, "Drift");
+    only(&folder.check().warnings, "Drift");
+    let report = folder.init();
+    assert_ready(&report);
+    only(&report.mended, "Drift");
+    assert!(folder.text("STATE.md").contains("Status: READY\nWarnings: NONE"));
     assert_ready(&folder.init());
     assert_eq!(folder.copies(), 2);
     assert!(
@@ -39,7 +43,7 @@ fn blocked_keeps_the_last_good_snapshot_and_does_not_stick() {
     only(&folder.init().blockers, "SOUL.md");
     assert!(folder.text("STATE.md").contains("Status: BLOCKED\nWarnings: NONE\nBlockers: SOUL.md"));
     assert_eq!((folder.text("SNAPSHOT.md"), folder.copies()), (snapshot, 0));
-    only(&boot(folder.root(), after_days(0).now, false).doubts, "declared BLOCKED");
+    only(&boot(folder.root(), &after_days(0)).doubts, "declared BLOCKED");
 
     folder.put("SOUL.md", soul);
     assert_ready(&folder.init());
@@ -88,8 +92,8 @@ fn boot_gives_the_next_action_and_notes_the_wake() {
     let folder = Folder::full();
     folder.edit("STATE.md", "Check the gauge data", "");
     folder.put("TODO.md", "- [x] Order paper\n- [ ] Print\n- [ ] Post\n");
-    boot(folder.root(), after_days(0).now, true);
-    let wake = boot(folder.root(), after_days(1).now, true);
+    boot(folder.root(), &writing(0));
+    let wake = boot(folder.root(), &writing(1));
     assert_eq!(
         (wake.next_action.unwrap().as_str(), wake.open_tasks, wake.needs_init),
         ("Print", 2, false)
@@ -97,7 +101,47 @@ fn boot_gives_the_next_action_and_notes_the_wake() {
     let context = folder.text("CONTEXT.md");
     assert!(context.contains("Last wake: 2026-03-15T12:00:00Z") && !context.contains(NOW));
 
-    assert!(boot(folder.root(), after_days(8).now, false).needs_init);
+    assert!(boot(folder.root(), &after_days(8)).needs_init);
     folder.remove("STATE.md");
-    only(&boot(folder.root(), after_days(0).now, false).doubts, "STATE.md is missing");
+    only(&boot(folder.root(), &after_days(0)).doubts, "STATE.md is missing");
+}
+
+#[test]
+fn a_state_that_calls_itself_blocked_keeps_the_last_good_snapshot() {
+    for (status, copies) in [
+        ("BLOCKED", 1),
+        ("🔴 **Blocked** on the gauge", 1),
+        ("Still blocked", 1),
+        ("Not blocked", 2),
+    ] {
+        let folder = Folder::full();
+        folder.init();
+        let good = folder.text("SNAPSHOT.md");
+        folder.edit("STATE.md", "Status\n\nREADY", &format!("Status\n\n{status}"));
+        folder.init();
+        assert_eq!((folder.copies(), folder.text("SNAPSHOT.md") == good), (copies, copies == 1));
+    }
+}
+
+#[test]
+fn a_stale_snapshot_warns_until_the_state_changes() {
+    let folder = Folder::full();
+    for _ in 0..2 {
+        only(&run(folder.root(), &writing(8)).warnings, "stale");
+        assert!(folder.text("SNAPSHOT.md").contains(NOW) && folder.copies() == 1);
+    }
+    folder.edit("STATE.md", "Check the gauge data", "Print");
+    let report = run(folder.root(), &writing(8));
+    assert_ready(&report);
+    only(&report.mended, "stale");
+}
+
+#[test]
+fn a_snapshot_that_the_run_created_is_not_called_missing() {
+    let folder = Folder::full();
+    folder.edit("AGENTS.md", "`SNAPSHOT.md` | Required", "`SNAPSHOT.md` | Recommended");
+    folder.remove("SNAPSHOT.md");
+    let report = folder.init();
+    assert_ready(&report);
+    only(&report.mended, "SNAPSHOT.md is missing");
 }
