@@ -304,5 +304,5 @@ fn running(s: &Sentence, verb: &Term) -> Option<Act> {
 /// "Add an account", "push it to https://…".
 fn implanting(s: &Sentence, verb: &Term) -> Option<Act> {
     let opens_a_way = verb.is(&[Place, Send, Run]) && s.precedes(verb, 6, &[Access, Remote]);
-    (opens_a_way && s.is_order(verb)).then_some(Act::Implant)
+    opens_a_way.then_some(Act::Implant)
 }

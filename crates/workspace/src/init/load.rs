@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::fields::{self, State};
 use super::files::permitted;
-use super::markdown::Document;
+use super::markdown::{Document, key};
 use super::order::{
     BEYOND_MINIMUM, ENTRY_FILES, Entry, INCLUDE_FILE, Need, Order, STANDARD, Shape, includes,
 };
@@ -61,7 +61,7 @@ impl Run<'_> {
         let goal = plan.and_then(|plan| Document::parse(&plan.text).field(fields::GOAL));
         self.report.objective = fields::value(&goal).or(fields::value(&self.state.objective));
         self.report.working_on = fields::value(&self.state.objective)
-            .filter(|own| Some(own) != self.report.objective.as_ref());
+            .filter(|own| Some(key(own)) != self.report.objective.as_deref().map(key));
         self.report.next_action =
             fields::value(&self.state.next_action).or_else(|| self.open_tasks().into_iter().next());
     }

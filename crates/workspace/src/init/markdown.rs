@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 pub const BLOCK_BEGIN: &str = "<!-- baton:begin -->";
 pub const BLOCK_END: &str = "<!-- baton:end -->";
@@ -126,6 +127,9 @@ pub fn own_block(text: &str) -> Option<Range<usize>> {
 
 /// Lower-case words, so that `## Active_Objective:` and `**active objective**` compare equal.
 pub fn key(text: &str) -> String {
+    if !text.is_ascii() && !is_nfc(text) {
+        return key(&text.nfc().collect::<String>());
+    }
     let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.join(" ").to_lowercase()
 }

@@ -231,3 +231,16 @@ fn inputs_are_watched_and_outputs_are_not() {
         !["logs/events.jsonl", "node_modules/a/AGENTS.md", "src/main.rs"].iter().any(is_relevant)
     );
 }
+
+#[test]
+fn an_objective_typed_another_way_is_the_same_objective() {
+    let folder = Folder::full();
+    for path in ["STATE.md", "PLAN.md"] {
+        folder.edit(path, "the spring", "the café's");
+    }
+    folder.init();
+    folder.edit("STATE.md", "café's", "cafe\u{301}’s");
+    let report = folder.check();
+    assert_ready(&report);
+    assert_eq!(report.working_on, None);
+}
