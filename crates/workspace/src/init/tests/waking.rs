@@ -3,7 +3,8 @@ use super::*;
 
 #[test]
 fn a_doubt_that_init_cannot_remove_sends_the_agent_there_once() {
-    let spoilers: [(i64, fn(&Folder)); 4] = [
+    type Spoil = fn(&Folder);
+    let spoilers: [(i64, Spoil); 4] = [
         (8, |_| {}),
         (0, |folder| folder.edit("STATE.md", "Status\n\nREADY", "Status\n\nBLOCKED")),
         (0, |folder| folder.edit("SNAPSHOT.md", NOW, "last spring")),
