@@ -25,7 +25,7 @@ use rusqlite::Connection;
 
 use self::check::Check;
 pub use self::folders::list as watched;
-pub use self::quarantine::Quarantine;
+pub use self::quarantine::{Quarantine, released};
 pub use self::watching::Watching;
 use crate::record::Kind;
 use crate::workspace::{self, Place};
