@@ -5,6 +5,7 @@
 
 pub mod browser;
 mod guard;
+mod openapi;
 mod problem;
 mod rest;
 
@@ -67,9 +68,12 @@ fn routes(core: Arc<Core>, home: Home, port: u16) -> Router {
     rest::routes()
         .route("/mcp", mcp::route(core.clone()))
         .route(a2a::PATH, post(a2a::handle))
+        // Once before the key check, so that these routes tell a stranger nothing, and once for the rest.
+        .method_not_allowed_fallback(problem::wrong_method)
         .route_layer(from_fn_with_state(core.clone(), guard::require_key))
         .route(a2a::CARD_PATH, get(async move || Json(a2a::card(port))))
         .merge(browser::routes(core.clone(), home))
+        .method_not_allowed_fallback(problem::wrong_method)
         .fallback(screens)
         .layer(from_fn_with_state(port, guard::require_loopback))
         .layer(map_response(guard::confine))

@@ -1,11 +1,28 @@
-use axum::http::StatusCode;
+use axum::extract::OriginalUri;
 use axum::http::header::{CONTENT_TYPE, WWW_AUTHENTICATE};
+use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
-use baton_api::Error;
+use baton_api::{Code, Error};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::json;
 
-/// An error as RFC 9457 has it, with the same code as on every other surface.
+pub const MEDIA_TYPE: &str = "application/problem+json";
+
 pub struct Problem(pub Error);
+
+/// An error as RFC 9457 has it, with the same code as on every other surface.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Problem")]
+pub struct Details {
+    r#type: &'static str,
+    title: &'static str,
+    status: u16,
+    code: Code,
+    /// The cause.
+    detail: String,
+    next_step: String,
+}
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
@@ -15,20 +32,27 @@ impl From<Error> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let Error { code, cause, next_step } = self.0;
-        let status =
-            StatusCode::from_u16(code.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let problem = json!({
-            "type": "about:blank",
-            "title": status.canonical_reason(),
-            "status": status.as_u16(),
-            "code": code,
-            "detail": cause,
-            "next_step": next_step,
-        });
-        let challenge =
-            (status == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);
-        (status, challenge, [(CONTENT_TYPE, "application/problem+json")], problem.to_string())
-            .into_response()
+        let status = StatusCode::from_u16(self.0.code.http_status());
+        respond(status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), self.0)
     }
+}
+
+/// The router adds the `Allow` header.
+pub async fn wrong_method(method: Method, OriginalUri(uri): OriginalUri) -> Response {
+    let cause = format!("{:.200} does not take {:.20}.", uri.path(), method.as_str());
+    let error = Error::invalid(cause, "Use a method that the Allow header names.");
+    respond(StatusCode::METHOD_NOT_ALLOWED, error)
+}
+
+fn respond(status: StatusCode, Error { code, cause, next_step }: Error) -> Response {
+    let details = Details {
+        r#type: "about:blank",
+        title: status.canonical_reason().unwrap_or_default(),
+        status: status.as_u16(),
+        code,
+        detail: cause,
+        next_step,
+    };
+    let challenge = (status == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);
+    (status, challenge, [(CONTENT_TYPE, MEDIA_TYPE)], json!(details).to_string()).into_response()
 }

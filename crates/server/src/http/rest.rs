@@ -6,21 +6,18 @@ use axum::extract::{Extension, FromRequestParts, Query, RawPathParams, Request, 
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodFilter, on};
-use axum::{Router, body};
+use axum::routing::{MethodFilter, get, on};
+use axum::{Json, Router, body};
 use baton_api::{Error, Method, Route, Spec, limits, parse_json};
 use baton_core::{Core, Source};
 use serde_json::{Map, Value};
 
-use super::Problem;
+use super::{Problem, openapi};
 
 pub fn routes() -> Router<Arc<Core>> {
-    let mut router = Router::new();
+    let mut router = Router::new().route(openapi::PATH, get(async || Json(openapi::document())));
     for spec in baton_api::operations() {
-        let by_name = (format!("/v1/{}", spec.name), Route::new(Method::Post, ""));
-        for (path, route) in
-            spec.routes.iter().map(|route| (route.path.to_owned(), *route)).chain([by_name])
-        {
+        for (path, route) in routes_of(spec) {
             let method = match route.method {
                 Method::Get => MethodFilter::GET,
                 Method::Put => MethodFilter::PUT,
@@ -34,6 +31,12 @@ pub fn routes() -> Router<Arc<Core>> {
         }
     }
     router
+}
+
+/// An operation's routes, each with its whole path.
+pub fn routes_of(spec: &Spec) -> impl Iterator<Item = (String, Route)> {
+    let by_name = (format!("/v1/{}", spec.name), Route::new(Method::Post, ""));
+    [by_name].into_iter().chain(spec.routes.iter().map(|route| (route.path.to_owned(), *route)))
 }
 
 async fn handle(

@@ -1,0 +1,194 @@
+//! The OpenAPI 3.1 document, from the operation table.
+
+use baton_api::{Access, Method, Route, Spec, VERSION, limits};
+use heck::ToSnakeCase;
+use schemars::SchemaGenerator;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+use super::{problem, rest};
+
+pub const PATH: &str = "/openapi.json";
+
+pub fn document() -> Value {
+    let mut outputs = SchemaSettings::draft2020_12()
+        .for_serialize()
+        .with(|settings| settings.definitions_path = "/components/schemas".into())
+        .into_generator();
+    let mut paths = json!({});
+    for spec in baton_api::operations() {
+        for (path, route) in rest::routes_of(spec) {
+            let method = format!("{:?}", route.method).to_lowercase();
+            paths[path][method] = operation(spec, route, &mut outputs);
+        }
+    }
+    let problem = outputs.subschema_for::<problem::Details>();
+    json!({
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Baton",
+            "version": VERSION,
+            "description": "Every operation is at POST /v1/NAME, and some have further routes. \
+                            Arguments are also accepted in camelCase.",
+        },
+        "servers": [{ "url": "/" }],
+        "security": [{ "key": [] }],
+        "paths": paths,
+        "components": {
+            "securitySchemes": {
+                "key": { "type": "http", "scheme": "bearer", "description": "`baton agent add NAME` makes a key." },
+            },
+            "parameters": {
+                "IdempotencyKey": {
+                    "name": "Idempotency-Key",
+                    "in": "header",
+                    "description": "A write repeated unchanged within a day under one key is applied once.",
+                    "schema": { "type": "string", "maxLength": limits::NAME.bytes },
+                },
+            },
+            "responses": {
+                "Problem": {
+                    "description": "A code, the cause and a next step. Nothing was changed.",
+                    "content": { problem::MEDIA_TYPE: { "schema": problem } },
+                },
+            },
+            "schemas": outputs.take_definitions(true),
+        },
+    })
+}
+
+fn operation(spec: &Spec, route: Route, outputs: &mut SchemaGenerator) -> Value {
+    let (mut parameters, body) = Input::of(spec).place(route);
+    if spec.writes {
+        parameters.push(json!({ "$ref": "#/components/parameters/IdempotencyKey" }));
+    }
+    let (tag, who) = match spec.access {
+        Access::Agent(capability) => {
+            (json!(capability), format!("Needs the {} capability.", json!(capability)))
+        }
+        Access::AnyAgent => (json!("agents"), "Open to every agent.".to_owned()),
+        Access::Local | Access::Person => {
+            (json!("person"), "Refused to an agent's key.".to_owned())
+        }
+    };
+    // Ids must be unique, and the plain name is that of `POST /v1/NAME`.
+    let id = match route.path {
+        "" => spec.name.to_owned(),
+        path => format!("{:?} {path}", route.method).to_snake_case(),
+    };
+    let problem = json!({ "$ref": "#/components/responses/Problem" });
+    let mut operation = json!({
+        "operationId": id,
+        "summary": spec.name,
+        "description": format!("{}\n\n{who}", spec.help),
+        "tags": [tag],
+        "parameters": parameters,
+        "responses": {
+            route.status.to_string(): {
+                "description": "The operation's output.",
+                "content": { "application/json": { "schema": (spec.output)(outputs) } },
+            },
+            "4XX": problem,
+            "5XX": problem,
+        },
+    });
+    if let Some(body) = body {
+        operation["requestBody"] = body;
+    }
+    operation
+}
+
+/// An operation's arguments. They are written out in place, since a type that is also an output differs as an input.
+struct Input {
+    properties: Map<String, Value>,
+    required: Vec<String>,
+}
+
+impl Input {
+    fn of(spec: &Spec) -> Self {
+        let settings = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
+        let schema = (spec.input)(&mut settings.into_generator()).to_value();
+        let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
+        if spec.in_workspace {
+            let description =
+                "A project's path, a workspace id or `global`. Default: the key's one project.";
+            let workspace = json!({ "type": "string", "description": description });
+            properties.insert("workspace".into(), workspace);
+        }
+        let required = serde_json::from_value(schema["required"].clone()).unwrap_or_default();
+        Self { properties, required }
+    }
+
+    /// Shares them out between a route's parameters and its body.
+    fn place(self, route: Route) -> (Vec<Value>, Option<Value>) {
+        let has_object_body =
+            route.body.is_none() && matches!(route.method, Method::Post | Method::Put);
+        let (mut parameters, mut body) = (Vec::new(), None);
+        let (mut fields, mut required_fields) = (Map::new(), Vec::new());
+        for (name, schema) in self.properties {
+            let is_required = self.required.contains(&name);
+            if route.path.contains(&format!("{{{name}}}")) {
+                parameters.push(parameter(&name, "path", true, schema));
+            } else if route.body == Some(&name) {
+                body = Some(request_body(true, schema));
+            } else if !has_object_body {
+                parameters.push(parameter(&name, "query", is_required, schema));
+            } else if is_required {
+                required_fields.push(name.clone());
+                fields.insert(name, schema);
+            } else {
+                fields.insert(name, or_null(schema));
+            }
+        }
+        if has_object_body {
+            let schema = json!({
+                "type": "object",
+                "properties": fields,
+                "required": required_fields,
+                "additionalProperties": false,
+            });
+            body = Some(request_body(!required_fields.is_empty(), schema));
+        }
+        (parameters, body)
+    }
+}
+
+fn request_body(is_required: bool, schema: Value) -> Value {
+    json!({ "required": is_required, "content": { "application/json": { "schema": schema } } })
+}
+
+fn parameter(name: &str, place: &str, is_required: bool, schema: Value) -> Value {
+    let schema = never_null(schema);
+    let mut parameter = json!({ "name": name, "in": place, "required": is_required });
+    if schema["type"] == "array" || schema["type"] == "object" {
+        parameter["content"] = json!({ "application/json": { "schema": schema } });
+    } else {
+        parameter["schema"] = schema;
+    }
+    parameter
+}
+
+/// In a body, null stands for any optional argument that is left out.
+fn or_null(mut schema: Value) -> Value {
+    if let Some(kind) = schema["type"].as_str() {
+        schema["type"] = json!([kind, "null"]);
+        if let Some(Value::Array(values)) = schema.get_mut("enum") {
+            values.push(Value::Null);
+        }
+    }
+    schema
+}
+
+/// A URL has no way to say null.
+fn never_null(mut schema: Value) -> Value {
+    if let Some([kind, _null]) = schema["type"].as_array().map(Vec::as_slice) {
+        schema["type"] = kind.clone();
+    }
+    if let Some(keywords) = schema.as_object_mut() {
+        keywords.retain(|_, value| !value.is_null());
+        if let Some(Value::Array(values)) = keywords.get_mut("enum") {
+            values.retain(|value| !value.is_null());
+        }
+    }
+    schema
+}
