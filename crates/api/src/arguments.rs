@@ -81,6 +81,10 @@ impl Arguments {
         }
     }
 
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&String, &mut Value)> {
+        self.values.iter_mut()
+    }
+
     pub fn into_input<I: DeserializeOwned>(self) -> Result<I> {
         serde_path_to_error::deserialize(Value::Object(self.values)).map_err(|error| {
             let fault = error.inner().to_string();

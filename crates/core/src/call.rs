@@ -142,6 +142,9 @@ impl Deref for Tx<'_> {
 impl Tx<'_> {
     /// Signs `record` into the log in the caller's name, and adds it to the views.
     pub fn append<R: Record>(&self, revision: Revision, record: &R) -> Result<Id> {
+        if R::REACHES_ALL {
+            self.caller.permit_reach(self.db, &revision)?;
+        }
         let draft = Draft {
             kind: R::KIND,
             time: self.now,

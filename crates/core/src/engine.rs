@@ -14,7 +14,8 @@ use serde_json::value::RawValue;
 
 use crate::call::Context;
 use crate::{
-    Call, Result, Router, SUBJECTS, Secrets, Settings, agent, constraint, memory, views, workspace,
+    Call, Result, Router, SUBJECTS, Secrets, Settings, abbreviation, agent, constraint, memory,
+    views, workspace,
 };
 
 /// What the rules need from the machine that they run on.
@@ -117,9 +118,6 @@ impl Core {
         let spec = baton_api::operation(request.operation)?;
         caller.permit(spec)?;
         let mut arguments = Arguments::new(spec, request.input)?;
-        let named = arguments.take_workspace()?;
-        // Before anything is registered, so that malformed input changes nothing.
-        let operation = self.router.prepare(spec.name, arguments)?;
 
         // Entries hold milliseconds, and a reply must agree with its entry.
         let now = crate::sql::time(request.now.as_millisecond());
@@ -131,6 +129,10 @@ impl Core {
             place: workspace::Place::global(),
         };
         let call = Call::new(self.shared.clone(), context);
+        abbreviation::expand_arguments(&call, &mut arguments)?;
+        let named = arguments.take_workspace()?;
+        // Before anything is registered, so that malformed input changes nothing.
+        let operation = self.router.prepare(spec.name, arguments)?;
         let place = workspace::locate(&call, request.source, named)?;
         let call = call.at(place);
         agent::note_caller(&call)?;

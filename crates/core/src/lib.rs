@@ -4,6 +4,7 @@
 //! holds throughout: **a view row is a function of one entry**. Which rows are current is decided on reading, by joining
 //! with the log's heads, so views come out the same whatever order entries arrive in.
 
+mod abbreviation;
 mod budget;
 mod call;
 mod clock;

@@ -14,6 +14,8 @@ pub trait Record: Serialize + DeserializeOwned {
     const KIND: &'static str;
     /// False for a kind that holds no content, and whose loss would change who may do what or which version stands.
     const ERASABLE: bool = true;
+    /// True for a kind that, when global, is read in every project. An agent confined to some may not write it there.
+    const REACHES_ALL: bool = false;
 
     /// The entries or subjects whose text this one holds a copy of, and with which it is erased.
     fn copied_from(&self) -> Vec<Id> {

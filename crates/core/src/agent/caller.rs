@@ -167,7 +167,7 @@ impl Caller {
         self.grant.workspaces.iter().copied()
     }
 
-    /// Whether its grant covers the workspace that has these ids. What is global is open to all.
+    /// Whether its grant covers the workspace that has these ids. All may read what is global.
     pub fn may_enter(&self, members: &[Id]) -> bool {
         self.roams()
             || members
@@ -186,6 +186,24 @@ impl Caller {
             next_step,
         )
         .into())
+    }
+
+    /// Keeps a confined agent from adding to what all projects read, and from replacing any of it.
+    pub fn permit_reach(&self, db: &Connection, revision: &Revision) -> Result<()> {
+        if !self.is_confined() {
+            return Ok(());
+        }
+        let mut is_global = revision.workspace == Id::NONE;
+        for parent in &revision.parents {
+            is_global |= baton_log::header(db, *parent)?.is_some_and(|it| it.workspace == Id::NONE);
+        }
+        if !is_global {
+            return Ok(());
+        }
+        let cause = format!("Global memory reaches projects outside the grant of {}.", self.name());
+        let next_step =
+            "Write your own with `workspace` naming a granted project, or ask the person.";
+        Err(Error::denied(cause, next_step).into())
     }
 
     /// The same checks inside a write's transaction, so that no write lands after a revocation.

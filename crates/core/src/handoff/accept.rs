@@ -4,6 +4,7 @@ use baton_api::boundary::{Boundary, Mode, Permission, Scope};
 use baton_api::handoff::{AcceptHandoff, Handoff, HandoffAccepted};
 use baton_api::{Code, Error};
 use baton_log::{Header, Id};
+use baton_recall::tokens;
 use itertools::Itertools;
 use jiff::SignedDuration;
 use rusqlite::Connection;
@@ -36,7 +37,7 @@ impl Record for Acceptance {
 }
 
 pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
-    let budget = Budget::new(input.token_budget)?;
+    let token_budget = input.token_budget;
     let envelope = envelope(call, input)?;
     envelope.authenticate(|key| keys::find(call, key))?;
     let Envelope { terms, payload, .. } = envelope;
@@ -79,17 +80,19 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
         let acceptance =
             earlier_acceptance(tx, &terms)?.map_or_else(|| take_over(tx, &terms, &payload), Ok)?;
         boundary::audit::record(tx, tx.caller.id, Some(acceptance.boundary), &handoff_id)?;
-        reply(handoff_id, acceptance, payload, budget)
+        reply(handoff_id, acceptance, payload, token_budget)
     })
 }
 
-/// The ids always; then the message, the task record, the state and the facts, each if it still fits.
+/// The ids always; then the message, the task record, the state and the facts, each if it still fits. A budget with
+/// no room for the ids is an error, which undoes the acceptance.
 fn reply(
     handoff_id: String,
     acceptance: Acceptance,
     payload: Payload,
-    budget: Budget,
+    token_budget: Option<usize>,
 ) -> Result<HandoffAccepted> {
+    let budget = Budget::new(token_budget)?;
     let resume =
         acceptance.work.map(|work| format!("Call resume with work_id {}. ", ids::WORK.show(work)));
     let next_step = resume.unwrap_or_default() + "get_session has the state.";
@@ -111,6 +114,11 @@ fn reply(
             "{next_step} For what was left out, accept again with a larger token_budget."
         ),
     };
+    let least = tokens::estimate(&serde_json::to_string(&reply)?) + 1;
+    if token_budget.is_some_and(|budget| budget < least) {
+        let next_step = format!("Nothing was changed. Give {least} or more.");
+        return Err(Error::invalid("`token_budget` has no room for the ids.", next_step).into());
+    }
     let mut show = |add: &dyn Fn(&mut HandoffAccepted)| -> Result<()> {
         let mut fuller = reply.clone();
         add(&mut fuller);

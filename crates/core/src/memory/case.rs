@@ -19,6 +19,7 @@ const DEFAULT_MIN_SCORE: f64 = 0.5;
 
 impl Record for RecordCase {
     const KIND: &'static str = "case/1";
+    const REACHES_ALL: bool = true;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         search::index(db, entry, header, Corpus::Cases, false, &topic(self))

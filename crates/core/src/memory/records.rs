@@ -51,6 +51,7 @@ impl Version {
 
 impl Record for Version {
     const KIND: &'static str = "fact/1";
+    const REACHES_ALL: bool = true;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let Self { entity, key, version, private, .. } = self;
@@ -92,6 +93,7 @@ pub struct Ruling {
 
 impl Record for Ruling {
     const KIND: &'static str = "fact-ruling/1";
+    const REACHES_ALL: bool = true;
     const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
@@ -122,6 +124,7 @@ pub struct Annulment {
 
 impl Record for Annulment {
     const KIND: &'static str = "fact-annulment/1";
+    const REACHES_ALL: bool = true;
     const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
@@ -147,6 +150,7 @@ pub enum Aspect {
 
 impl Record for Mark {
     const KIND: &'static str = "fact-mark/1";
+    const REACHES_ALL: bool = true;
     const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {

@@ -13,7 +13,7 @@ use super::{Aliases, Joins};
 use crate::agent::Role;
 use crate::record::Revision;
 use crate::sql::Sql;
-use crate::{Call, Result, Source, ids};
+use crate::{Call, Result, Source, abbreviation, ids};
 
 #[derive(Debug, Clone)]
 pub struct Place {
@@ -27,6 +27,8 @@ pub struct Place {
     pub folder: Option<PathBuf>,
     /// The workspaces that a local agent was started in, where the default sharing policy holds for it.
     pub started_in: Vec<Id>,
+    /// The caller said `global`, and did not merely land there.
+    pub is_global_by_choice: bool,
 }
 
 impl Place {
@@ -37,13 +39,14 @@ impl Place {
             checkout: None,
             folder: None,
             started_in: Vec::new(),
+            is_global_by_choice: false,
         }
     }
 
     /// What a reply says when its write landed in no project.
     pub fn global_notice(&self) -> Option<String> {
         let notice = "This is not a project, so it was saved as global. To name one, pass `workspace` with its path.";
-        (self.id == Id::NONE).then(|| notice.to_owned())
+        (self.id == Id::NONE && !self.is_global_by_choice).then(|| notice.to_owned())
     }
 }
 
@@ -100,10 +103,10 @@ pub fn named(call: &Call, name: &str, working_directory: Option<&Path>) -> Resul
         None => working_directory.unwrap_or(Path::new("")).join(name),
     };
     if name == "global" {
-        return Ok(Place::global());
+        return Ok(Place { is_global_by_choice: true, ..Place::global() });
     }
     if ids::WORKSPACE.starts(name) && !path.is_dir() {
-        let id = ids::WORKSPACE.parse(name)?;
+        let id = ids::WORKSPACE.parse(&abbreviation::expand(call, name)?)?;
         let known = call.read(|db| {
             db.value::<Id>("SELECT entry FROM view_workspaces WHERE subject = ?", [id])
         })?;
@@ -138,7 +141,7 @@ fn by_id(call: &Call, id: Id) -> Result<Place> {
             |folder: &Path| Checkout::find(folder, &call.shared.environment.user_home).ok();
         let checkout = super::folders(db, &members)?.iter().find_map(|folder| is_there(folder));
         let folder = checkout.as_ref().map(|checkout| checkout.root.clone());
-        Ok(Place { id, members, checkout, folder, started_in: Vec::new() })
+        Ok(Place { id, members, checkout, folder, ..Place::global() })
     })
 }
 
@@ -165,7 +168,7 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         members,
         checkout: Some(checkout),
         folder: folder.canonicalize().ok(),
-        started_in: Vec::new(),
+        ..Place::global()
     }))
 }
 
