@@ -195,3 +195,17 @@ fn an_envelope_travels_as_a_file_to_its_target_alone() {
     repo.baton("handoff accept mailed.json --agent codex").ok();
     assert_eq!(codex.state("task"), json!({ "step": 3 }));
 }
+
+#[test]
+fn a_budget_too_small_for_the_ids_is_refused_and_spends_nothing() {
+    let repo = project();
+    let handoff = hand_off(&repo, json!({ "message": "Mind the cookies. ".repeat(50) }));
+    let within = |budget: usize| by_id(&handoff).with(json!({ "token_budget": budget }));
+    let refusal = repo.agent("gemini").refused("accept_handoff", within(20)).is("INVALID_ARGUMENT");
+    let least = refusal.message.split(' ').find_map(|word| word.parse().ok()).unwrap();
+
+    let accepted = repo.agent("codex").call("accept_handoff", within(least));
+    let tokens = tiktoken_rs::o200k_base_singleton().encode_ordinary(&accepted.to_string()).len();
+    assert!(tokens <= least, "{tokens} tokens of {least}");
+    assert!(accepted.number("left_out") > 0);
+}

@@ -5,6 +5,7 @@
 #![cfg(test)]
 
 mod a2a;
+mod abbreviations;
 mod agents;
 mod artefacts;
 mod bad_input;
@@ -12,6 +13,7 @@ mod boundary;
 mod briefs;
 mod browser;
 mod checkpoints;
+mod command_line;
 mod constraints;
 mod daemon;
 mod durability;
@@ -28,6 +30,7 @@ mod memory;
 mod memory_routes;
 mod moving_in;
 mod oversight;
+mod openapi;
 mod permissions;
 mod proof;
 mod recall;

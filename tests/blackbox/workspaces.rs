@@ -117,3 +117,42 @@ fn a_running_agent_follows_its_folder_when_that_is_moved() {
 
     assert_eq!(claude.checkpoint(json!({ "next_action": "Test" }))["work_id"], first["work_id"]);
 }
+
+#[test]
+fn only_a_write_that_lands_as_global_unasked_is_told_so() {
+    let repo = project();
+    let fact = json!({ "entity": "editor", "key": "name", "value": "vi" });
+    let chosen = json!({ "workspace": "global" });
+    let claude = repo.agent("claude");
+    assert_lacks!(claude.call("store_fact", fact.with(chosen.clone())), "not a project");
+    assert_lacks!(claude.checkpoint(chosen.with(json!({ "objective": "Tidy" }))), "not a project");
+    assert_lacks!(repo.baton("memory add a b c --workspace global").ok(), "not a project");
+    assert_has!(repo.sandbox.home().agent("codex").call("store_fact", fact), "not a project");
+}
+
+#[test]
+fn a_key_for_one_project_reads_global_memory_and_cannot_change_it() {
+    let repo = project();
+    let ci = repo.keyed_agent("ci");
+    let id = repo.baton("memory add editor name vi --workspace global").json()["fact_id"].take();
+    assert_eq!(ci.call("get_fact", json!({ "fact_id": id }))["value"], "vi");
+
+    let fact = json!({ "entity": "editor", "key": "name", "value": "ed" });
+    let global = json!({ "workspace": "global" });
+    let case = json!({ "task": "t", "action": "a", "outcome": "o", "success": true });
+    let entries = repo.sandbox.entries();
+    for (operation, arguments) in [
+        ("store_fact", fact.with(global.clone())),
+        ("store_fact", fact.with(json!({ "supersedes": [id] }))),
+        ("store_facts", global.with(json!({ "facts": [fact] }))),
+        ("record_decision", global.with(json!({ "action": "a", "rationale": "r" }))),
+        ("record_case", global.with(case)),
+        ("memory_edit", json!({ "fact_id": id, "new_value": "ed" })),
+        ("memory_reverify", json!({ "fact_id": id })),
+        ("delete_fact", json!({ "fact_id": id })),
+    ] {
+        ci.refused(operation, arguments).is("CAPABILITY_DENIED").names("outside the grant");
+    }
+    assert_eq!(repo.sandbox.entries(), entries);
+    ci.call("store_fact", fact);
+}

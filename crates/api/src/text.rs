@@ -4,19 +4,21 @@ use jiff::Timestamp;
 
 /// Stored text as one harmless line: it cannot end a quotation, move a terminal's cursor or reverse what follows.
 pub fn printable(text: &str) -> String {
-    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut line = String::with_capacity(text.len());
     for word in text.split_whitespace() {
         if !line.is_empty() {
             line.push(' ');
         }
         line.extend(
-            word.chars().map(|c| {
-                if c.is_control() || reorders(c) { char::REPLACEMENT_CHARACTER } else { c }
-            }),
+            word.chars().map(|c| if is_unprintable(c) { char::REPLACEMENT_CHARACTER } else { c }),
         );
     }
     line
+}
+
+/// A control character, or one that reverses the text after it.
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// How long before `now` something happened, to the precision that a reader cares about.

@@ -1,15 +1,27 @@
 //! What every command shares: who is calling, how to reach the daemon, and how to print.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use baton_api::wire::{Identity, Origin};
 use baton_api::{Client, Error, Home, Operation, Result, printable};
-use comfy_table::{ContentArrangement, Table};
+use comfy_table::{ColumnConstraint, ContentArrangement, Table};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use crate::shell;
+use crate::{shell, terminal};
+
+/// Errors are worded for every surface. Where one names a tool, a person is given the command.
+const COMMANDS_FOR_TOOLS: [(&str, &str); 6] = [
+    ("`list_work`", "`baton work list`"),
+    ("`resume` gives the ids of the heads", "`baton work log` gives the ids"),
+    ("`query_facts`", "`baton memory search`"),
+    ("`fact_history`", "`baton memory history`"),
+    ("`get_constraints`", "`baton constraint list`"),
+    ("`artefact_list`", "`baton artefact list`"),
+];
 
 pub type Outcome = Result<ExitCode>;
 
@@ -42,6 +54,10 @@ impl Console {
     }
 
     pub fn is_json(&self) -> bool {
+        self.options.json
+    }
+
+    pub fn wants_json(&self) -> bool {
         self.options.json
     }
 
@@ -80,28 +96,57 @@ impl Console {
     /// Prints `output` as JSON or, for a person, as `describe` words it.
     pub fn show<T: Serialize>(&self, output: &T, describe: impl FnOnce(&T) -> String) -> Outcome {
         let text = if self.options.json {
-            serde_json::to_string_pretty(output).map_err(Error::internal)?
+            terminal::harmless_json(&serde_json::to_string_pretty(output).map_err(Error::internal)?)
         } else {
-            describe(output)
+            terminal::harmless(&describe(output))
         };
-        // A reader that has left, as `head` does, is no fault.
-        let _ = writeln!(std::io::stdout(), "{text}");
-        Ok(ExitCode::SUCCESS)
+        written(writeln!(std::io::stdout(), "{text}"))
     }
 
     /// Prints something ahead of the result, for a person only.
     pub fn tell(&self, text: &str) {
         if !self.options.json {
-            let _ = writeln!(std::io::stdout(), "{text}");
+            let _ = writeln!(std::io::stdout(), "{}", terminal::harmless(text));
         }
     }
 
     pub fn fail(&self, error: &Error) -> ExitCode {
+        let mut next_step = error.next_step.clone();
         if self.options.json {
-            let _ = self.show(&serde_json::json!({ "error": error }), |_| String::new());
+            print_as_json(error);
+        } else {
+            for (tool, command) in COMMANDS_FOR_TOOLS {
+                next_step = next_step.replace(tool, command);
+            }
         }
-        let _ = writeln!(std::io::stderr(), "{}", printable(&error.to_string()));
+        let code = terminal::alarming(&format!("{}:", error.code));
+        let words = printable(&format!("{} {next_step}", error.cause));
+        let _ = writeln!(std::io::stderr(), "{code} {words}");
         ExitCode::FAILURE
+    }
+}
+
+/// Gives a program that asked for JSON some, even though its command line could not be read.
+pub fn report_misuse(error: &clap::Error) {
+    if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
+        let text = error.to_string();
+        let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+        print_as_json(&Error::invalid(printable(cause) + ".", "--help gives the usage."));
+    }
+}
+
+fn print_as_json(error: &Error) {
+    let json = format!("{:#}", serde_json::json!({ "error": error }));
+    let _ = writeln!(std::io::stdout(), "{}", terminal::harmless_json(&json));
+}
+
+/// What a write to standard output comes to. A reader that has left, as `head` does, is no fault.
+pub fn written(result: std::io::Result<()>) -> Outcome {
+    match result {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::file("write", Path::new("standard output"), &error))
+        }
+        _ => Ok(ExitCode::SUCCESS),
     }
 }
 
@@ -121,8 +166,15 @@ pub fn table<const N: usize>(
         .load_style(comfy_table::presets::NOTHING)
         .set_content_arrangement(ContentArrangement::Dynamic)
         .set_header(headings);
-    table.add_rows(rows.into_iter().map(|row| row.map(|cell| printable(&cell))));
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    let rows = Vec::from_iter(rows.into_iter().map(|row| row.map(|cell| printable(&cell))));
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        // A narrow terminal wraps prose. It must not break an id, which is there to be copied.
+        if rows.iter().all(|row| row[index].len() <= 24 && !row[index].contains(' ')) {
+            column.set_constraint(ColumnConstraint::ContentWidth);
+        }
+    }
+    table.add_rows(rows);
     if table.is_empty() { when_empty.to_owned() } else { table.trim_fmt() }
 }
 
@@ -130,6 +182,16 @@ pub fn table<const N: usize>(
 pub fn more(left_out: usize, next_cursor: Option<&str>) -> String {
     next_cursor
         .map_or_else(String::new, |cursor| format!("\n{left_out} more: add --cursor {cursor}"))
+}
+
+/// Such as "1 fact" and "2 facts".
+pub fn count(number: impl TryInto<u8> + std::fmt::Display + Copy, one: &str, many: &str) -> String {
+    format!("{number} {}", if matches!(number.try_into(), Ok(1)) { one } else { many })
+}
+
+/// A time on this machine's clock, to the minute.
+pub fn local_time(time: Timestamp) -> String {
+    time.to_zoned(TimeZone::system()).strftime("%F %R %Z").to_string()
 }
 
 /// A variant as the JSON has it, with spaces.

@@ -3,7 +3,9 @@
 mod commands;
 mod console;
 mod demo;
+mod help;
 mod shell;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -55,12 +57,12 @@ enum Command {
     Lease(lease::Command),
     /// Call any operation, and print its JSON
     Call(call::Call),
-    /// Serve MCP on standard input and output, for an agent's configuration
+    /// Serve MCP on standard input and output, for an agent
     Mcp(mcp::Mcp),
     /// Add, list and revoke agents and their keys
     #[command(subcommand)]
     Agent(agent::Command),
-    /// Check a workspace's instruction and state files, and declare its status
+    /// Check a workspace's instruction and state files
     Init(commands::init::Init),
     /// Wake lightly: give the next action from STATE.md and TODO.md
     Boot(commands::boot::Boot),
@@ -69,7 +71,7 @@ enum Command {
     /// List and watch projects, and join two into one
     #[command(subcommand)]
     Workspace(workspace::Command),
-    /// Show or switch the policy that lets agents in one project continue each other's work
+    /// Show or switch whether agents may continue each other's work
     Sharing(sharing::Sharing),
     /// List, save, accept and revoke handoffs
     #[command(subcommand)]
@@ -79,11 +81,11 @@ enum Command {
     Keys(handoff::Keys),
     /// List who received what, and under which policy
     Audit(sharing::Audit),
-    /// Check every entry's signature, chain and body, in the store or in an export
+    /// Check the signatures and bodies of the store, or of an export
     Verify(verify::Verify),
     /// Write everything, one project or one work item to a signed file
     Export(export::Export),
-    /// Add what is new in an export, another tool's memory, or Markdown notes
+    /// Take in an export, another tool's memory, or Markdown notes
     Import(import::Import),
     /// Destroy a record's text for good
     Erase(erase::Erase),
@@ -95,6 +97,8 @@ enum Command {
     /// Fetch the model that lets search go by meaning
     #[command(subcommand)]
     Model(commands::model::Command),
+    /// Print a script that completes commands in your shell
+    Completions(commands::completions::Completions),
     /// Run the daemon in the foreground
     Serve(daemon::Serve),
     /// Describe the daemon, without starting it
@@ -134,6 +138,7 @@ impl Command {
             Self::Rebuild => store::rebuild(console),
             Self::Secrets(command) => command.run(console),
             Self::Model(command) => command.run(console),
+            Self::Completions(command) => command.run(console),
             Self::Serve(command) => command.run(console),
             Self::Status => daemon::status(console),
             Self::Stop => daemon::stop(console),
@@ -142,7 +147,7 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { mut options, command } = Arguments::parse();
+    let Arguments { mut options, command } = help::parse();
     options.json |= matches!(command, Command::Call(_));
     let console = Console::new(options);
     command.run(&console).unwrap_or_else(|error| console.fail(&error))

@@ -9,13 +9,19 @@ use crate::console::{Console, Outcome, table};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Register an agent, grant it this workspace, and print a bearer key for it
-    Add { name: String },
+    Add {
+        /// What its work is recorded under, such as ci
+        name: String,
+    },
     /// List agents and their grants
     List,
     /// Widen or narrow an agent's grant
     Grant(Grant),
     /// Shut an agent out, on every connection
-    Revoke { name: String },
+    Revoke {
+        /// The agent's name
+        name: String,
+    },
     /// Give an agent more keys, or revoke one
     #[command(subcommand)]
     Key(KeyCommand),
@@ -23,6 +29,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Grant {
+    /// The agent's name
     name: String,
     /// Capabilities to give: sessions, work, handoffs, memory, artefacts, constraints, sharing, approvals, leases, workspaces
     #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = capability)]
@@ -49,15 +56,22 @@ fn capability(name: &str) -> serde_json::Result<Capability> {
 pub enum KeyCommand {
     /// Print another key for an agent, such as for its successor
     Add {
+        /// The agent's name
         name: String,
         /// What the key is for
         #[arg(long)]
         label: Option<String>,
     },
     /// List the keys of one agent, or of all
-    List { name: Option<String> },
+    List {
+        /// The agent's name
+        name: Option<String>,
+    },
     /// Revoke one key, from its next request on
-    Revoke { key_id: String },
+    Revoke {
+        /// The key's id, not the key
+        key_id: String,
+    },
 }
 
 impl Command {

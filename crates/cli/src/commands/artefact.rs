@@ -1,15 +1,15 @@
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use baton_api::artefact::{
     ArtefactList, DownloadArtefact, ExtendArtefact, GetArtefact, ListArtefacts, UploadArtefact,
 };
 use baton_api::{Error, Home, Result, limits, printable};
 use baton_core::Transit;
+use indicatif::HumanBytes;
 
-use crate::console::{Console, Outcome, more, table};
+use crate::console::{Console, Outcome, local_time, more, table, written};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -21,13 +21,18 @@ pub enum Command {
     List {
         /// Part of a MIME type, or an origin
         scope: Option<String>,
+
+        /// How many to list
         #[arg(long)]
         limit: Option<usize>,
+
+        /// Continue an earlier list
         #[arg(long)]
         cursor: Option<String>,
     },
     /// Keep an artefact for longer
     Extend {
+        /// The artefact's id
         id: String,
         #[command(flatten)]
         life: Life,
@@ -38,6 +43,8 @@ pub enum Command {
 pub struct Put {
     /// Without one, or with `-`, standard input
     file: Option<PathBuf>,
+
+    /// Such as application/json
     #[arg(long, value_name = "TYPE")]
     mime_type: Option<String>,
     /// What made it, such as "cargo test"
@@ -56,6 +63,7 @@ pub struct Life {
 
 #[derive(clap::Args)]
 pub struct Get {
+    /// The artefact's id
     id: String,
     /// Write all of it to this file
     #[arg(short, long, value_name = "FILE", conflicts_with_all = ["from", "to", "tail", "search"])]
@@ -132,7 +140,7 @@ impl Get {
         let Self { id: artefact_id, output, from, to, tail, search } = self;
         let is_part = from.or(to).is_some() || tail.is_some() || search.is_some();
         // A terminal would act on control characters, so it is shown an excerpt, as text.
-        if is_part || (output.is_none() && io::stdout().is_terminal()) {
+        if is_part || (output.is_none() && (console.wants_json() || io::stdout().is_terminal())) {
             let input = GetArtefact {
                 artefact_id,
                 start_line: from,
@@ -147,12 +155,7 @@ impl Get {
         let artefact = console.call(&DownloadArtefact { artefact_id, transit: transit.name() })?;
         let Some(path) = output else {
             let mut stdout = io::stdout().lock();
-            return match io::copy(&mut transit.file, &mut stdout).and_then(|_| stdout.flush()) {
-                Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                    Err(Error::file("write", Path::new("standard output"), &error))
-                }
-                _ => Ok(ExitCode::SUCCESS),
-            };
+            return written(io::copy(&mut transit.file, &mut stdout).and_then(|_| stdout.flush()));
         };
         // The transfer's file is a copy already, so a new file on the same disk needs no second one.
         if std::fs::hard_link(transit.path(), &path).is_err() {
@@ -185,15 +188,17 @@ fn begin_transit() -> Result<Transit> {
 }
 
 fn describe(list: &ArtefactList) -> String {
+    // A whole id would fill the line, and its start is enough to name it.
+    let id_width = if io::stdout().is_terminal() { 20 } else { 80 };
     let rows = list.artefacts.iter().map(|artefact| {
         [
-            artefact.artefact_id.clone(),
+            format!("{:.id_width$}", artefact.artefact_id),
             artefact.owner.clone().unwrap_or_else(|| "you".to_owned()),
-            artefact.size_bytes.to_string(),
+            HumanBytes(artefact.size_bytes).to_string(),
             artefact.tool_origin.as_ref().unwrap_or(&artefact.mime_type).clone(),
-            artefact.expires_at.strftime("%F %R UTC").to_string(),
+            local_time(artefact.expires_at),
         ]
     });
-    table(["ID", "OWNER", "BYTES", "WHAT", "EXPIRES"], rows, "No artefacts.")
+    table(["ID", "OWNER", "SIZE", "WHAT", "EXPIRES"], rows, "No artefacts.")
         + &more(list.left_out, list.next_cursor.as_deref())
 }

@@ -6,7 +6,7 @@ use baton_api::constraint::{
 };
 use baton_api::printable;
 
-use crate::console::{Console, Outcome, more, table, word};
+use crate::console::{Console, Outcome, count, more, table, word};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -39,9 +39,15 @@ pub enum Command {
         action: String,
     },
     /// Stop applying a rule
-    Suspend { id: String },
+    Suspend {
+        /// The rule's id
+        id: String,
+    },
     /// Apply a rule again
-    Resume { id: String },
+    Resume {
+        /// The rule's id
+        id: String,
+    },
 }
 
 impl Command {
@@ -122,7 +128,8 @@ fn check(console: &Console, action: String) -> Outcome {
             )
         };
         let (verdict, matched, total) = (word(checked.verdict), checked.matched, checked.total);
-        let mut lines = vec![format!("{verdict}: it breaks {matched} of {total} rules")];
+        let mut lines =
+            vec![format!("{verdict}: it breaks {matched} of {}", count(total, "rule", "rules"))];
         lines.extend(checked.matches.iter().map(|broken| rule("Breaks", broken)));
         lines.extend(checked.related.iter().map(|related| rule("See also", related)));
         lines.extend(

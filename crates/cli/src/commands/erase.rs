@@ -1,7 +1,7 @@
 use baton_api::erasure::{self, Erased};
 use baton_api::{Error, printable};
 
-use crate::console::{Console, Outcome};
+use crate::console::{Console, Outcome, count};
 
 #[derive(clap::Args)]
 pub struct Erase {
@@ -34,9 +34,10 @@ impl Erase {
 }
 
 fn amount(erased: &Erased) -> String {
+    let records = count(erased.entries, "record", "records");
     match erased.copies {
-        0 => format!("{} record(s)", erased.entries),
-        copies => format!("{} record(s), {copies} of them copies,", erased.entries),
+        0 => records,
+        copies => format!("{records}, including {},", count(copies, "copy", "copies")),
     }
 }
 
@@ -44,8 +45,8 @@ fn describe(erased: &Erased) -> String {
     let mut lines = vec![format!("Erased {} from this data folder.", amount(erased))];
     if erased.versions_kept > 0 {
         lines.push(format!(
-            "{} other version(s) keep their text; --all-versions erases those too.",
-            erased.versions_kept
+            "Not erased: {}. --all-versions erases every one.",
+            count(erased.versions_kept, "other version", "other versions")
         ));
     }
     let elsewhere = &erased.not_reached;

@@ -1,8 +1,14 @@
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use baton_api::{Error, Result, printable, proof};
+use baton_api::{Code, Error, Result, printable, proof};
 
 use crate::console::{Console, Outcome};
+use crate::terminal::while_showing;
+
+/// How an export begins.
+const OPENING: &[u8] = br#"{"baton_export":"#;
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -11,6 +17,9 @@ pub struct Export {
     /// Only this work item; the global --workspace gives only that project
     #[arg(long, value_name = "ID")]
     work: Option<String>,
+    /// Replace the file even if it is not an earlier export
+    #[arg(long)]
+    force: bool,
 }
 
 impl Export {
@@ -21,8 +30,11 @@ impl Export {
             }
             name => name.map(str::to_owned),
         };
+        if !self.force {
+            refuse_to_replace(&self.file, OPENING)?;
+        }
         let input = proof::Export { path: absolute(&self.file)?, project, work_id: self.work };
-        console.show(&console.call(&input)?, |exported| {
+        console.show(&while_showing("Exporting", || console.call(&input))?, |exported| {
             format!(
                 "Exported {} to {}: {} entries, {} of them with the body withheld.\nSigned by {}",
                 exported.scope,
@@ -33,6 +45,22 @@ impl Export {
             )
         })
     }
+}
+
+/// Protects a file that is already there, unless it is empty or begins as `expendable` does.
+pub fn refuse_to_replace(path: &Path, expendable: &[u8]) -> Result<()> {
+    if !path.is_file() {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(expendable.len() as u64).read_to_end(&mut start))
+        .map_err(|error| Error::file("read", path, &error))?;
+    if start.is_empty() || start == expendable {
+        return Ok(());
+    }
+    let cause = format!("{} already holds something else.", path.display());
+    Err(Error::new(Code::Conflict, cause, "Choose another name, or add --force to replace it."))
 }
 
 /// The daemon has another working directory.

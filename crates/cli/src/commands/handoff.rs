@@ -7,6 +7,7 @@ use baton_api::wire::Identity;
 use baton_api::{Error, ago, limits};
 use jiff::Timestamp;
 
+use super::export::{absolute, refuse_to_replace};
 use crate::console::{self, Console, Outcome, more, table};
 
 #[derive(clap::Subcommand)]
@@ -18,9 +19,18 @@ pub enum Command {
         cursor: Option<String>,
     },
     /// Write a handoff's envelope to a file
-    Save { id: String, file: PathBuf },
+    Save {
+        /// The handoff's id
+        id: String,
+        /// Where to write it
+        file: PathBuf,
+        /// Replace the file if it holds something else
+        #[arg(long)]
+        force: bool,
+    },
     /// Accept a handoff, by its id or from a file
     Accept {
+        /// Its id, or a file that `handoff save` wrote
         #[arg(value_name = "ID|FILE")]
         handoff: String,
         /// The agent to accept it for
@@ -28,7 +38,10 @@ pub enum Command {
         agent: Option<String>,
     },
     /// Take a handoff back
-    Revoke { id: String },
+    Revoke {
+        /// The handoff's id
+        id: String,
+    },
 }
 
 impl Command {
@@ -42,14 +55,14 @@ impl Command {
                 .show(&console.call(&RevokeHandoff { handoff_id: id })?, |handoff| {
                     format!("Revoked {}.", handoff.handoff_id)
                 }),
-            Self::Save { id, file } => {
+            Self::Save { id, file, force } => {
                 let envelope = serde_json::to_vec(&console.call(&GetHandoff { handoff_id: id })?)
                     .map_err(Error::internal)?;
-                baton_core::write_private(
-                    &std::path::absolute(&file).unwrap_or(file.clone()),
-                    &envelope,
-                )
-                .map_err(|error| Error::file("write", &file, &error))?;
+                if !force {
+                    refuse_to_replace(&file, &envelope)?;
+                }
+                baton_core::write_private(&absolute(&file)?, &envelope)
+                    .map_err(|error| Error::file("write", &file, &error))?;
                 console.show(&serde_json::json!({ "path": file }), |_| {
                     format!("Wrote {}.", file.display())
                 })
@@ -65,8 +78,10 @@ impl Command {
                     (_, Some(agent)) => Identity::Agent(agent),
                     (identity, None) => identity,
                 };
-                let input =
-                    AcceptHandoff { package: Some(package(handoff)?), ..AcceptHandoff::default() };
+                let input = AcceptHandoff {
+                    package: Some(package(console, handoff)?),
+                    ..AcceptHandoff::default()
+                };
                 let accepted =
                     console.passive_client(identity)?.starting(console::program()?).call(&input)?;
                 console.show(&accepted, |accepted| {
@@ -77,12 +92,16 @@ impl Command {
     }
 }
 
-/// A file's contents, or else the id as it was typed.
-fn package(typed: String) -> baton_api::Result<String> {
+/// A file's contents, or else an id.
+fn package(console: &Console, typed: String) -> baton_api::Result<String> {
     let path = PathBuf::from(&typed);
     let unreadable = |error| Error::file("read", &path, &error);
     if typed.starts_with("ho_") && !path.exists() {
-        return Ok(typed);
+        // The start of an id is the person's shortcut, and the call may be about to go out as an agent's.
+        return match console.identity() {
+            Identity::Agent(_) => Ok(typed),
+            _ => Ok(console.call(&GetHandoff { handoff_id: typed })?.handoff_id),
+        };
     }
     limits::REQUEST
         .check(usize::try_from(path.metadata().map_err(unreadable)?.len()).unwrap_or(usize::MAX))?;
@@ -90,6 +109,9 @@ fn package(typed: String) -> baton_api::Result<String> {
 }
 
 fn list(list: &HandoffList) -> String {
+    if list.handoffs.is_empty() {
+        return "No handoffs. An agent makes one with `create_handoff`.".to_owned();
+    }
     let rows = list.handoffs.iter().map(|handoff| {
         let to = if handoff.accepted_by.is_empty() {
             handoff.target_agent.clone()
@@ -114,7 +136,7 @@ fn list(list: &HandoffList) -> String {
         .map_or_else(String::new, |seconds| format!(", after a median of {seconds} s"));
     format!(
         "{}{}\n{} waiting, {} expired, {} revoked, {} accepted{median}.",
-        table(["HANDOFF", "STATUS", "FROM", "TO", "MADE"], rows, "No handoffs."),
+        table(["HANDOFF", "STATUS", "FROM", "TO", "MADE"], rows, ""),
         more(list.left_out, list.next_cursor.as_deref()),
         totals.waiting,
         totals.expired,

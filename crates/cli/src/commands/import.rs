@@ -4,7 +4,8 @@ use baton_api::printable;
 use baton_api::proof::{self, Imported, MovedIn};
 
 use super::export::absolute;
-use crate::console::{Console, Outcome};
+use crate::console::{Console, Outcome, count};
+use crate::terminal::while_showing;
 
 #[derive(clap::Args)]
 pub struct Import {
@@ -25,7 +26,8 @@ impl Import {
     pub fn run(self, console: &Console) -> Outcome {
         let Self { path, dry_run, signers, notes } = self;
         let input = proof::Import { path: absolute(&path)?, dry_run, signers, notes };
-        console.show(&console.call(&input)?, |imported| match &imported.moved_in {
+        let imported = while_showing("Importing", || console.call(&input))?;
+        console.show(&imported, |imported| match &imported.moved_in {
             Some(moved_in) => describe_facts(imported, moved_in),
             None => describe_entries(imported),
         })
@@ -34,7 +36,7 @@ impl Import {
 
 fn describe_facts(imported: &Imported, moved_in: &MovedIn) -> String {
     let MovedIn { found, project, split, left_out, more_left_out, notice } = moved_in;
-    let facts = |count| if count == 1 { "1 fact".to_owned() } else { format!("{count} facts") };
+    let facts = |number: u64| count(number, "fact", "facts");
     let found = found.iter().map(|(format, count)| (format, facts(*count as u64)));
     let mut lines =
         Vec::from_iter(found.map(|(format, facts)| format!("Found {facts} ({format}).")));
@@ -58,9 +60,10 @@ fn describe_facts(imported: &Imported, moved_in: &MovedIn) -> String {
 
 fn describe_entries(imported: &Imported) -> String {
     let Imported { added, skipped, .. } = imported;
+    let added = count(*added, "entry", "entries");
     let mut lines = vec![match imported.dry_run {
-        true => format!("Would add {added} entries, and skip {skipped} that are here already."),
-        false => format!("Added {added} entries, and skipped {skipped} that were here already."),
+        true => format!("Would add {added}, and skip {skipped} that are here already."),
+        false => format!("Added {added}, and skipped {skipped} that were here already."),
     }];
     let details = [
         ("With the body withheld", imported.withheld),

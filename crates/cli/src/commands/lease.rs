@@ -2,17 +2,19 @@ use baton_api::lease::{ForceRelease, Lease, ListLeases};
 use baton_api::printable;
 use jiff::Timestamp;
 
-use crate::console::{Console, Outcome, more, table};
+use crate::console::{Console, Outcome, local_time, more, table};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the leases held in this project or, outside one, in all
     List {
+        /// Continue an earlier list
         #[arg(long)]
         cursor: Option<String>,
     },
     /// End a lease, whoever holds it
     Release {
+        /// The lease's id
         id: String,
         /// What its holder can read about why
         #[arg(long)]
@@ -51,7 +53,7 @@ fn row(lease: &Lease) -> [String; 5] {
         lease.id.clone(),
         lease.holder_passport.clone(),
         lease.resource.clone() + &checkout.unwrap_or_default(),
-        until.strftime("%F %R UTC").to_string(),
+        local_time(until),
         lease.reason.clone().unwrap_or_default(),
     ]
 }

@@ -14,6 +14,7 @@ const TOKENS_PER_ROW: usize = 400;
 pub enum Command {
     /// Find facts by words or meaning; with no words, list the newest
     Search {
+        /// What to look for
         words: Vec<String>,
         /// Only facts about this entity
         #[arg(long)]
@@ -30,8 +31,13 @@ pub enum Command {
     },
     /// Store a fact, or correct it
     Add {
+        /// What it is about, such as api
         entity: String,
+
+        /// Which of its properties, such as port
         key: String,
+
+        /// What is so
         #[arg(allow_negative_numbers = true)]
         value: String,
         /// When it became true
@@ -42,19 +48,34 @@ pub enum Command {
         valid_to: Option<String>,
     },
     /// Show one fact whole
-    Show { id: String },
+    Show {
+        /// The fact's id
+        id: String,
+    },
     /// List a fact's versions, oldest first
     History {
+        /// A fact's id, or its entity
         #[arg(value_name = "ID|ENTITY")]
         fact: String,
+
+        /// Its key, after an entity
         key: Option<String>,
     },
     /// Keep a fact from decaying, and from being replaced without your review
-    Pin { id: String },
+    Pin {
+        /// The fact's id
+        id: String,
+    },
     /// Take a pin away
-    Unpin { id: String },
+    Unpin {
+        /// The fact's id
+        id: String,
+    },
     /// Withdraw a fact; its history stays
-    Delete { id: String },
+    Delete {
+        /// The fact's id
+        id: String,
+    },
 }
 
 impl Command {

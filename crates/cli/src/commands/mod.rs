@@ -2,6 +2,7 @@ pub mod agent;
 pub mod artefact;
 pub mod boot;
 pub mod call;
+pub mod completions;
 pub mod constraint;
 pub mod daemon;
 pub mod erase;

@@ -18,9 +18,13 @@ pub enum Command {
         cursor: Option<String>,
     },
     /// Show an item's sides together
-    Show { id: String },
+    Show {
+        /// The item's id
+        id: String,
+    },
     /// Settle an item
     Resolve {
+        /// The item's id
         id: String,
         #[command(flatten)]
         choice: Choice,
@@ -29,7 +33,10 @@ pub enum Command {
         note: Option<String>,
     },
     /// Take a decision back
-    Undo { id: String },
+    Undo {
+        /// The item's id
+        id: String,
+    },
 }
 
 #[derive(clap::Args)]

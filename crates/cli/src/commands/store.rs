@@ -1,22 +1,26 @@
 use baton_api::daemon::{MoveSecrets, Rebuild, SecretStore};
 
-use crate::console::{Console, Outcome};
+use crate::console::{Console, Outcome, count};
+use crate::terminal::while_showing;
 
 pub fn rebuild(console: &Console) -> Outcome {
-    console.show(&console.call(&Rebuild {})?, |rebuilt| {
+    console.show(&while_showing("Rebuilding", || console.call(&Rebuild {}))?, |rebuilt| {
         let outcome = if rebuilt.changed {
             "They had differed from the log"
         } else {
             "They are as they were"
         };
-        format!("Made the views from {} entries. {outcome}.", rebuilt.entries)
+        format!("Made the views from {}. {outcome}.", count(rebuilt.entries, "entry", "entries"))
     })
 }
 
 #[derive(clap::Subcommand)]
 pub enum Secrets {
     /// Move them to the OS keychain, or to an owner-only file
-    Move { to: Destination },
+    Move {
+        /// Where to keep them
+        to: Destination,
+    },
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -32,7 +36,11 @@ impl Secrets {
             Self::Move { to: Destination::File } => SecretStore::File,
         };
         console.show(&console.call(&MoveSecrets { to })?, |moved| {
-            format!("Moved {}. Secrets are now in {}.", moved.moved, place(to))
+            format!(
+                "Moved {}. Secrets are now in {}.",
+                count(moved.moved, "secret", "secrets"),
+                place(to)
+            )
         })
     }
 }

@@ -6,6 +6,7 @@ use baton_api::printable;
 use baton_api::proof::{ExportReport, KeyHistory};
 
 use crate::console::{Console, Outcome};
+use crate::terminal::while_showing;
 
 #[derive(clap::Args)]
 pub struct Verify {
@@ -19,11 +20,12 @@ pub struct Verify {
 impl Verify {
     pub fn run(self, console: &Console) -> Outcome {
         let ok = if let Some(file) = &self.file {
-            let report = baton_core::verify_export(file, &self.signers)?;
+            let report =
+                while_showing("Verifying", || baton_core::verify_export(file, &self.signers))?;
             console.show(&report, describe_export)?;
             report.ok
         } else {
-            let verification = console.call(&daemon::Verify {})?;
+            let verification = while_showing("Verifying", || console.call(&daemon::Verify {}))?;
             console.show(&verification, describe_store)?;
             verification.ok
         };

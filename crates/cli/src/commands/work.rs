@@ -34,9 +34,13 @@ pub enum Command {
     /// List work items, newest first
     List(Filters),
     /// Print a checkpoint, or every head of a work item
-    Show { id: String },
+    Show {
+        /// A checkpoint's id, or a work item's
+        id: String,
+    },
     /// List a work item's checkpoints, with its forks and merges
     Log {
+        /// The work item's id
         work_id: String,
         #[command(flatten)]
         page: Page,

@@ -12,11 +12,13 @@ pub enum Command {
     List,
     /// Watch a project, or a folder of projects
     Add {
+        /// The folder
         #[arg(default_value = ".")]
         dir: PathBuf,
     },
     /// Stop watching a folder; its files and records stay
     Remove {
+        /// The folder
         #[arg(default_value = ".")]
         dir: PathBuf,
     },

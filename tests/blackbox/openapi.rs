@@ -1,0 +1,51 @@
+//! The OpenAPI document, against the routes that it describes.
+
+use std::collections::HashSet;
+
+use crate::prelude::*;
+
+#[test]
+fn every_route_is_described_and_every_description_is_a_route() {
+    let repo = project();
+    let ci = repo.keyed_agent("ci");
+    repo.sandbox.http().get("/openapi.json").problem(401);
+    let document = ci.get("/openapi.json").json();
+    assert_eq!(document["openapi"], "3.1.0");
+    assert_eq!(document["components"]["securitySchemes"]["key"]["scheme"], "bearer");
+
+    let mut ids = HashSet::new();
+    for (path, methods) in document["paths"].as_object().unwrap() {
+        for (method, operation) in methods.as_object().unwrap() {
+            assert!(ids.insert(operation.text("operationId")), "{method} {path}");
+            let parameters = operation.list("parameters").iter();
+            let in_path = parameters.filter(|parameter| parameter["in"] == "path").count();
+            assert_eq!(in_path, path.matches('{').count(), "{method} {path}");
+
+            let answer = ci.send(&method.to_uppercase(), &path.replace(['{', '}'], ""), "");
+            assert!(answer.status != 405 && answer.status < 500, "{method} {path}: {answer:?}");
+            assert_lacks!(answer.body, "There is no route");
+        }
+    }
+    assert_eq!(ids.len(), baton_api::operations().map(|spec| 1 + spec.routes.len()).sum::<usize>());
+
+    let text = document.to_string();
+    for reference in text.split("\"$ref\":\"#").skip(1).filter_map(|rest| rest.split('"').next()) {
+        assert!(document.pointer(reference).is_some(), "nothing is at {reference}");
+    }
+}
+
+#[test]
+fn a_wrong_method_is_a_problem_that_names_the_right_ones() {
+    let ci = project().keyed_agent("ci");
+    for (method, path, allowed) in [
+        ("GET", "/v1/resume", "POST"),
+        ("DELETE", "/v1/facts", "PUT"),
+        ("GET", "/mcp", "POST"),
+        ("GET", "/a2a", "POST"),
+        ("DELETE", "/.well-known/agent-card.json", "GET"),
+    ] {
+        let answer = ci.send(method, path, "");
+        answer.problem(405).is("INVALID_ARGUMENT").names(method);
+        assert_has!(answer.header("allow").unwrap(), allowed);
+    }
+}
