@@ -155,7 +155,7 @@ pub fn program() -> Result<PathBuf> {
     std::env::current_exe().map_err(Error::internal)
 }
 
-/// Rows under their headings, or `when_empty`. Cells may hold stored text.
+/// Rows under their headings, or `when_empty`. An empty column is left out. Cells may hold stored text.
 pub fn table<const N: usize>(
     headings: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
@@ -169,8 +169,10 @@ pub fn table<const N: usize>(
     let rows = Vec::from_iter(rows.into_iter().map(|row| row.map(|cell| printable(&cell))));
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
-        // A narrow terminal wraps prose. It must not break an id, which is there to be copied.
-        if rows.iter().all(|row| row[index].len() <= 24 && !row[index].contains(' ')) {
+        if rows.iter().all(|row| row[index].is_empty()) {
+            column.set_constraint(ColumnConstraint::Hidden);
+        } else if rows.iter().all(|row| row[index].len() <= 24 && !row[index].contains(' ')) {
+            // A narrow terminal wraps prose. It must not break an id, which is there to be copied.
             column.set_constraint(ColumnConstraint::ContentWidth);
         }
     }

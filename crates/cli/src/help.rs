@@ -23,6 +23,7 @@ const UNGROUPED: &str = "Other commands";
 
 /// What follows `baton`. Each is shown in the help of its command, and of the commands above that.
 const EXAMPLES: &[&str] = &[
+    "setup --dry-run",
     "resume",
     "resume login --budget 500",
     "work list --status blocked --all",
@@ -68,8 +69,12 @@ const EXAMPLES: &[&str] = &[
     "completions fish > ~/.config/fish/completions/baton.fish",
 ];
 
-const FIRST_EXAMPLES: &[&str] =
-    &["resume", "memory search why sqlite", "constraint add 'Never force-push to main'"];
+const FIRST_EXAMPLES: &[&str] = &[
+    "setup --dry-run",
+    "resume",
+    "memory search why sqlite",
+    "constraint add 'Never force-push to main'",
+];
 
 const FOOTNOTE: &str = "`baton COMMAND --help` says more. The start of an id will do for the whole.\n\
                         Exit status: 0 done, 1 refused or failed a check, 2 wrong usage, 3 not running.";

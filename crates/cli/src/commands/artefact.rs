@@ -21,11 +21,9 @@ pub enum Command {
     List {
         /// Part of a MIME type, or an origin
         scope: Option<String>,
-
         /// How many to list
         #[arg(long)]
         limit: Option<usize>,
-
         /// Continue an earlier list
         #[arg(long)]
         cursor: Option<String>,
@@ -43,7 +41,6 @@ pub enum Command {
 pub struct Put {
     /// Without one, or with `-`, standard input
     file: Option<PathBuf>,
-
     /// Such as application/json
     #[arg(long, value_name = "TYPE")]
     mime_type: Option<String>,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use baton_api::{Code, Error, Result, printable, proof};
 
-use crate::console::{Console, Outcome};
+use crate::console::{Console, Outcome, count};
 use crate::terminal::while_showing;
 
 /// How an export begins.
@@ -36,10 +36,10 @@ impl Export {
         let input = proof::Export { path: absolute(&self.file)?, project, work_id: self.work };
         console.show(&while_showing("Exporting", || console.call(&input))?, |exported| {
             format!(
-                "Exported {} to {}: {} entries, {} of them with the body withheld.\nSigned by {}",
+                "Exported {} to {}: {}, {} of them with the body withheld.\nSigned by {}",
                 exported.scope,
                 printable(&exported.path.to_string_lossy()),
-                exported.entries,
+                count(exported.entries, "entry", "entries"),
                 exported.withheld,
                 exported.exported_by
             )

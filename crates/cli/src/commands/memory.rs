@@ -2,7 +2,7 @@ use baton_api::memory::{
     DeleteFact, Fact, Freshness, GetFact, MemoryHistory, PinFact, QueryFacts, StoreFact,
     StoreOutcome,
 };
-use baton_api::{ago, printable};
+use baton_api::{Error, ago, printable};
 use jiff::Timestamp;
 
 use crate::console::{Console, Outcome, table};
@@ -33,10 +33,8 @@ pub enum Command {
     Add {
         /// What it is about, such as api
         entity: String,
-
         /// Which of its properties, such as port
         key: String,
-
         /// What is so
         #[arg(allow_negative_numbers = true)]
         value: String,
@@ -57,7 +55,6 @@ pub enum Command {
         /// A fact's id, or its entity
         #[arg(value_name = "ID|ENTITY")]
         fact: String,
-
         /// Its key, after an entity
         key: Option<String>,
     },
@@ -115,6 +112,10 @@ impl Command {
             }
             Self::Show { id } => console.show(&console.call(&GetFact { fact_id: id })?, describe),
             Self::History { fact, key } => {
+                if key.is_none() && !fact.to_lowercase().starts_with("f_") {
+                    let cause = format!("`{fact}` is not a fact's id.");
+                    return Err(Error::invalid(cause, "After an entity, give the key too."));
+                }
                 let (fact_id, entity) =
                     if key.is_some() { (None, Some(fact)) } else { (Some(fact), None) };
                 let token_budget = Some(500 * TOKENS_PER_ROW);

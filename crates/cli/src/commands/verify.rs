@@ -66,7 +66,11 @@ fn describe_export(report: &ExportReport) -> String {
 }
 
 fn sound(entries: u64, withheld: u64, signers: &[String]) -> Vec<String> {
-    let mut lines = vec![format!("All {entries} entries are sound.")];
+    let mut lines = vec![match entries {
+        0 => "There are no entries yet.".to_owned(),
+        1 => "The one entry is sound.".to_owned(),
+        _ => format!("All {entries} entries are sound."),
+    }];
     lines.extend((withheld > 0).then(|| format!("Bodies erased or declared withheld: {withheld}")));
     lines.extend(signers.iter().map(|signer| format!("Signed by {signer}")));
     lines

@@ -1,6 +1,6 @@
 //! The OpenAPI 3.1 document, from the operation table.
 
-use baton_api::{Access, Method, Route, Spec, VERSION, limits};
+use baton_api::{Access, Method, Route, Spec, VERSION};
 use heck::ToSnakeCase;
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
@@ -43,7 +43,7 @@ pub fn document() -> Value {
                     "name": "Idempotency-Key",
                     "in": "header",
                     "description": "A write repeated unchanged within a day under one key is applied once.",
-                    "schema": { "type": "string", "maxLength": limits::NAME.bytes },
+                    "schema": { "type": "string" },
                 },
             },
             "responses": {

@@ -10,6 +10,7 @@ use axum::routing::{MethodFilter, get, on};
 use axum::{Json, Router, body};
 use baton_api::{Error, Method, Route, Spec, limits, parse_json};
 use baton_core::{Core, Source};
+use heck::ToSnakeCase;
 use serde_json::{Map, Value};
 
 use super::{Problem, openapi};
@@ -50,7 +51,6 @@ async fn handle(
         .headers()
         .get("idempotency-key")
         .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
-    limits::NAME.check(id.as_ref().map_or(0, String::len))?;
     let input = Value::Object(arguments(spec, route, request).await?);
     // A key that comes again with other arguments is no retry: the first answer would acknowledge a write never made.
     let id = id.map(|id| blake3::hash(format!("{id}\n{input}").as_bytes()).to_string());
@@ -92,10 +92,11 @@ async fn arguments(
 
 /// A URL holds only text, so the argument's schema says whether `7` is a number.
 fn typed(spec: &Spec, name: &str, text: &str) -> Value {
+    let name = name.to_snake_case();
     let is_text = spec
         .arguments()
         .find(|(argument, _)| *argument == name)
         .is_none_or(|(_, schema)| schema["type"] == "string");
     let parsed = (!is_text).then(|| serde_json::from_str(text).ok()).flatten();
-    parsed.unwrap_or_else(|| text.into())
+    parsed.filter(|value: &Value| !value.is_null()).unwrap_or_else(|| text.into())
 }
