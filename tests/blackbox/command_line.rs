@@ -123,6 +123,9 @@ fn a_file_that_holds_something_else_is_not_replaced_unasked() {
         repo.baton(&line).arg("--force").ok();
         assert_lacks!(repo.read("out"), "My notes");
         repo.baton(&line).ok();
+
+        let forced = repo.baton(line.trim_end_matches("out")).arg("--force");
+        forced.arg(repo.sandbox.data().join("baton.db")).refused().names("data folder");
     }
 }
 

@@ -2,7 +2,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use baton_api::{Code, Error, Result, printable, proof};
+use baton_api::{Code, Error, Home, Result, printable, proof};
 
 use crate::console::{Console, Outcome, count};
 use crate::terminal::while_showing;
@@ -30,9 +30,7 @@ impl Export {
             }
             name => name.map(str::to_owned),
         };
-        if !self.force {
-            refuse_to_replace(&self.file, OPENING)?;
-        }
+        protect(&self.file, OPENING, self.force)?;
         let input = proof::Export { path: absolute(&self.file)?, project, work_id: self.work };
         console.show(&while_showing("Exporting", || console.call(&input))?, |exported| {
             format!(
@@ -47,9 +45,14 @@ impl Export {
     }
 }
 
-/// Protects a file that is already there, unless it is empty or begins as `expendable` does.
-pub fn refuse_to_replace(path: &Path, expendable: &[u8]) -> Result<()> {
-    if !path.is_file() {
+/// Refuses to replace a file, unless it is empty or begins as `expendable` does. No `force` replaces Baton's own.
+pub fn protect(path: &Path, expendable: &[u8], force: bool) -> Result<()> {
+    let Some(file) = path.canonicalize().ok().filter(|file| file.is_file()) else { return Ok(()) };
+    if Home::find()?.path().canonicalize().is_ok_and(|data| file.starts_with(data)) {
+        let cause = format!("{} is inside Baton's data folder.", path.display());
+        return Err(Error::invalid(cause, "Choose a file elsewhere."));
+    }
+    if force {
         return Ok(());
     }
     let mut start = Vec::new();

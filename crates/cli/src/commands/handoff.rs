@@ -7,7 +7,7 @@ use baton_api::wire::Identity;
 use baton_api::{Error, ago, limits};
 use jiff::Timestamp;
 
-use super::export::{absolute, refuse_to_replace};
+use super::export::{absolute, protect};
 use crate::console::{self, Console, Outcome, more, table};
 
 #[derive(clap::Subcommand)]
@@ -58,9 +58,7 @@ impl Command {
             Self::Save { id, file, force } => {
                 let envelope = serde_json::to_vec(&console.call(&GetHandoff { handoff_id: id })?)
                     .map_err(Error::internal)?;
-                if !force {
-                    refuse_to_replace(&file, &envelope)?;
-                }
+                protect(&file, &envelope, force)?;
                 baton_core::write_private(&absolute(&file)?, &envelope)
                     .map_err(|error| Error::file("write", &file, &error))?;
                 console.show(&serde_json::json!({ "path": file }), |_| {
