@@ -20,8 +20,9 @@ for (const [tools, own] of [["all", "list_work"], ["core", "more_tools"]]) {
         ...["--protocol-era", era, "--method", "tools/list", "--strict"],
       ]);
 
-      // Warnings do not change the status, and are printed there.
-      assert.deepEqual({ status, stderr }, { status: 0, stderr: "" });
+      // Warnings do not change the status, and are printed beside a notice about the Inspector's own secrets.
+      const warnings = stderr.split("\n").filter((line) => line && !/^\[mcp-inspector\].*secret/i.test(line));
+      assert.deepEqual({ status, warnings }, { status: 0, warnings: [] });
       assert.ok(JSON.parse(stdout).tools.some((tool) => tool.name === own));
     });
   }
