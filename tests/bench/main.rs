@@ -4,6 +4,7 @@ mod artefact;
 mod constraints;
 mod continuity;
 mod history;
+mod hooks;
 mod init;
 mod lineage;
 mod measure;
@@ -34,6 +35,8 @@ enum Benchmark {
     Lineage,
     /// A resume and a checkpoint at 10,000 checkpoints in one work item, against 100.
     History,
+    /// Each hook as a whole process, and the start hook against one `git status`.
+    Hooks,
     /// INIT on the full template and on 100,000 files, and the idle cost of 50 watched workspaces.
     Init,
     /// A 1 GiB artefact in and out, against `cp` plus `sync`. Needs GNU time and 3 GiB of disk.
@@ -50,6 +53,7 @@ fn main() {
         Benchmark::Recall => recall::run(&sandbox),
         Benchmark::Lineage => lineage::run(&sandbox),
         Benchmark::Artefact => artefact::run(&sandbox),
+        Benchmark::Hooks => hooks::run(&sandbox),
         Benchmark::Init => init::run(&sandbox),
         Benchmark::History => history::run(&sandbox),
     }

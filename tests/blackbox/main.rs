@@ -19,6 +19,7 @@ mod daemon;
 mod durability;
 mod erasure;
 mod handoffs;
+mod hooks;
 mod http;
 mod init;
 mod init_watcher;

@@ -4,13 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::Access::Agent;
-use crate::Capability::Sharing;
+use crate::Access::AnyAgent;
 use crate::constraint::{ProposedAction, Verdict};
 
 operations! {
     /// Say what you are about to do, and get what bears on it: brief, rules, approvals, facts.
-    publish_context_event(PublishContextEvent) -> Bundle, Agent(Sharing), writes(), in_workspace(),
+    publish_context_event(PublishContextEvent) -> Bundle, AnyAgent, writes(), in_workspace(), passive(),
         aliases(&[("event_type", "event"), ("type", "event")]);
 }
 
@@ -22,6 +21,7 @@ pub enum ContextEvent {
     FileInFocus,
     ActionProposed,
     ContextCompacting,
+    TurnEnded,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +32,34 @@ pub struct PublishContextEvent {
     #[serde(flatten)]
     pub action: ProposedAction,
     pub token_budget: Option<usize>,
+    #[schemars(extend("x-unlisted" = true))]
+    pub hook: Option<Hook>,
+}
+
+/// The hook that an event comes from, when the model does not send it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Hook {
+    /// Tells it from another hook that the client runs for the same event.
+    pub name: String,
+    pub conversation: String,
+    pub after_compaction: bool,
+    /// Whether the model can be given another turn.
+    pub may_continue: bool,
+}
+
+/// `[hooks]` in `config.toml`.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HookPolicy {
+    /// Whether a turn that changed the tree may end with a request for a checkpoint.
+    pub ask_for_checkpoint: bool,
+}
+
+impl Default for HookPolicy {
+    fn default() -> Self {
+        Self { ask_for_checkpoint: true }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -6,18 +6,27 @@
 use std::fs::DirBuilder;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use interprocess::local_socket::{GenericFilePath, Name, ToFsName};
 
 use crate::{Error, Result};
 
+static CHOSEN: OnceLock<PathBuf> = OnceLock::new();
+
 #[derive(Debug, Clone)]
 pub struct Home(PathBuf);
 
 impl Home {
+    /// Makes this the process's data folder, whatever the environment says.
+    pub fn choose(folder: PathBuf) {
+        CHOSEN.get_or_init(|| folder);
+    }
+
     pub fn find() -> Result<Self> {
-        match std::env::var_os("BATON_HOME").filter(|folder| !folder.is_empty()) {
-            Some(folder) => Self::at(Path::new(&folder)),
+        let from_environment = || std::env::var_os("BATON_HOME").filter(|name| !name.is_empty());
+        match CHOSEN.get().cloned().or_else(|| from_environment().map(PathBuf::from)) {
+            Some(folder) => Self::at(&folder),
             None => Self::at(&Self::user()?.join(".baton")),
         }
     }

@@ -16,6 +16,7 @@ mod schema;
 mod text;
 
 pub mod limits;
+pub mod outage;
 pub mod wire;
 
 pub mod agent;

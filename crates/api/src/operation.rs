@@ -128,6 +128,9 @@ pub struct Spec {
     pub in_workspace: bool,
     /// Being called in a new project does not register it; the handler does, if it comes to write there.
     pub registers_late: bool,
+    /// Hooks call it unasked, wherever an agent runs. The handler registers the caller and the project if it comes to
+    /// that, and makes the refusals, since rules bind even an agent that is shut out.
+    pub is_passive: bool,
     /// The output field that a model is shown instead of the whole output.
     pub shown_field: Option<&'static str>,
     /// Other accepted names of arguments, as `(alias, argument)`.
@@ -152,6 +155,7 @@ impl Spec {
             writes: false,
             in_workspace: false,
             registers_late: false,
+            is_passive: false,
             shown_field: None,
             aliases: &[],
             routes: &[],
@@ -174,6 +178,11 @@ impl Spec {
 
     pub(crate) const fn registers_late(mut self) -> Self {
         self.registers_late = true;
+        self
+    }
+
+    pub(crate) const fn passive(mut self) -> Self {
+        self.is_passive = true;
         self
     }
 

@@ -34,6 +34,9 @@ pub struct Options {
     /// Act in this project, not the one of the working directory
     #[arg(long, global = true, value_name = "PATH|ID")]
     pub workspace: Option<String>,
+    /// Use this data folder, whatever BATON_HOME says
+    #[arg(long, global = true, value_name = "DIR")]
+    pub home: Option<PathBuf>,
     /// Say that a person is typing in this agent's shell; it is recorded
     #[arg(long, global = true)]
     pub as_person: bool,

@@ -80,12 +80,9 @@ const FOOTNOTE: &str = "`baton COMMAND --help` says more. The start of an id wil
                         Exit status: 0 done, 1 refused or failed a check, 2 wrong usage, 3 not running.";
 
 /// The command line; or else help or the fault, and an exit.
-pub fn parse() -> Arguments {
+pub fn parse() -> Result<Arguments, clap::Error> {
     let read = |command: Command| Arguments::from_arg_matches(&command.try_get_matches()?);
-    read(Arguments::command()).or_else(|_| read(explained())).unwrap_or_else(|error| {
-        crate::console::report_misuse(&error);
-        error.exit()
-    })
+    read(Arguments::command()).or_else(|_| read(explained()))
 }
 
 fn explained() -> Command {

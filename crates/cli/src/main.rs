@@ -9,7 +9,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
     agent, artefact, call, constraint, daemon, erase, export, handoff, import, lease, mcp, memory,
@@ -59,6 +59,8 @@ enum Command {
     Call(call::Call),
     /// Serve MCP on standard input and output, for an agent
     Mcp(mcp::Mcp),
+    /// Answer a client's lifecycle hook, for an agent
+    Hook(commands::hook::Hook),
     /// Add, list and revoke agents and their keys
     #[command(subcommand)]
     Agent(agent::Command),
@@ -122,6 +124,7 @@ impl Command {
             Self::Lease(command) => command.run(console),
             Self::Call(command) => command.run(console),
             Self::Mcp(command) => command.run(console),
+            Self::Hook(command) => Ok(command.run(console)),
             Self::Agent(command) => command.run(console),
             Self::Init(command) => command.run(console),
             Self::Boot(command) => command.run(console),
@@ -147,7 +150,18 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { mut options, command } = help::parse();
+    let Arguments { mut options, command } = match help::parse() {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            return commands::hook::excuse(&error, &Arguments::command()).unwrap_or_else(|| {
+                console::report_misuse(&error);
+                error.exit()
+            });
+        }
+    };
+    if let Some(folder) = options.home.clone() {
+        baton_api::Home::choose(folder);
+    }
     options.json |= matches!(command, Command::Call(_));
     let console = Console::new(options);
     command.run(&console).unwrap_or_else(|error| console.fail(&error))

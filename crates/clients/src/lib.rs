@@ -1,5 +1,7 @@
 //! One adapter per coding agent: its configuration files and hook formats.
 
+pub mod hook;
+
 mod adapter;
 mod commands;
 mod format;

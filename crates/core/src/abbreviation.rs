@@ -17,6 +17,7 @@ use crate::{Call, Result, review};
 const SOURCES: &[(Prefix, &str)] = &[
     (ids::WORK, "SELECT subject FROM view_work"),
     (ids::CHECKPOINT, "SELECT entry FROM view_checkpoints"),
+    (ids::OBSERVATION, "SELECT entry FROM view_observations"),
     (ids::FACT, "SELECT entry FROM view_facts"),
     (ids::DECISION, "SELECT subject FROM view_facts WHERE key GLOB 'd_*'"),
     (ids::CASE, "SELECT entry FROM heads WHERE kind GLOB 'case/*'"),

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use baton_api::{Code, Error, Spec};
+use baton_api::{Arguments, Code, Error, Operation, Spec};
 use baton_log::{Draft, Id};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
@@ -55,6 +55,15 @@ impl Call {
     pub(crate) fn into_newcomers(mut self, place: Place) -> Self {
         Arc::make_mut(&mut self.context).caller = Caller::stand_in();
         self.at(Place { started_in: place.members.clone(), ..place })
+    }
+
+    /// Carries out another operation for the same caller, in the same place.
+    pub(crate) fn invoke<O: Operation>(&self, input: &O) -> Result<O::Output> {
+        let spec = baton_api::operation(O::NAME)?;
+        self.caller.permit(spec)?;
+        let arguments = Arguments::new(spec, serde_json::to_value(input)?)?;
+        let call = Self::new(self.shared.clone(), Context { spec, ..Context::clone(self) });
+        Ok(serde_json::from_str(self.shared.router.prepare(O::NAME, arguments)?(&call)?.get())?)
     }
 
     pub fn entries(&self) -> Result<u64> {

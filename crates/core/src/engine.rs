@@ -57,12 +57,13 @@ pub(crate) struct Shared {
     pub salience: memory::Salience,
     pub watching: crate::init::Watching,
     pub rulebooks: constraint::Rulebooks,
+    pub strangers: workspace::Strangers,
+    pub router: Router,
     pub stopping: AtomicBool,
 }
 
 pub struct Core {
     pub(crate) shared: Arc<Shared>,
-    router: Router,
 }
 
 impl Core {
@@ -107,16 +108,19 @@ impl Core {
                 salience,
                 watching: crate::init::Watching::default(),
                 rulebooks: constraint::Rulebooks::default(),
+                strangers: workspace::Strangers::default(),
+                router,
                 stopping: AtomicBool::new(false),
             }),
-            router,
         })
     }
 
     pub fn call(&self, request: Request<'_>) -> baton_api::Result<Box<RawValue>> {
         let caller = self.shared.store.read(|db| agent::identify(db, request.source))?;
         let spec = baton_api::operation(request.operation)?;
-        caller.permit(spec)?;
+        if !spec.is_passive {
+            caller.permit(spec)?;
+        }
         let mut arguments = Arguments::new(spec, request.input)?;
 
         // Entries hold milliseconds, and a reply must agree with its entry.
@@ -132,11 +136,13 @@ impl Core {
         abbreviation::expand_arguments(&call, &mut arguments)?;
         let named = arguments.take_workspace()?;
         // Before anything is registered, so that malformed input changes nothing.
-        let operation = self.router.prepare(spec.name, arguments)?;
+        let operation = self.shared.router.prepare(spec.name, arguments)?;
         let place = workspace::locate(&call, request.source, named)?;
         let call = call.at(place);
         agent::note_caller(&call)?;
-        crate::init::note_use(&call);
+        if !spec.is_passive {
+            crate::init::note_use(&call);
+        }
         Ok(operation(&call)?)
     }
 

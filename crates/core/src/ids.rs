@@ -19,6 +19,7 @@ pub const CHECKPOINT: Prefix =
 pub const SESSION: Prefix = Prefix::new("ses_", "session", "`session_browse` gives the ids.");
 pub const SESSION_VERSION: Prefix =
     Prefix::new("sv_", "version of this session", "`session_inspect` gives the ids.");
+pub const OBSERVATION: Prefix = Prefix::new("ob_", "observation", "`resume` gives its id.");
 pub const FACT: Prefix = Prefix::new("f_", "fact", "`query_facts` gives the ids.");
 pub const CONSOLIDATION: Prefix =
     Prefix::new("con_", "consolidation", "Use the id in the receipt of `memory_consolidate`.");

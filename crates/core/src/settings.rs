@@ -1,5 +1,6 @@
 //! The rules that a person can tune, in `config.toml`.
 
+use baton_api::event::HookPolicy;
 use baton_api::lease::LeasePolicy;
 pub use baton_api::memory::FreshnessPolicy;
 use baton_workspace::init::Options;
@@ -8,6 +9,7 @@ use serde::Deserialize;
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     pub freshness: FreshnessPolicy,
+    pub hooks: HookPolicy,
     pub init: InitPolicy,
     pub leases: LeasePolicy,
 }

@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 
+use baton_api::event::HookPolicy;
 use baton_api::lease::LeasePolicy;
 use baton_api::{Error, Home, Result};
 use baton_core::{FreshnessPolicy, InitPolicy};
@@ -13,6 +14,7 @@ pub struct Config {
     /// The loopback port. With 0, any free one.
     pub port: u16,
     pub freshness: FreshnessPolicy,
+    pub hooks: HookPolicy,
     pub init: InitPolicy,
     pub leases: LeasePolicy,
 }
@@ -22,6 +24,7 @@ impl Default for Config {
         Self {
             port: 22866,
             freshness: FreshnessPolicy::default(),
+            hooks: HookPolicy::default(),
             init: InitPolicy::default(),
             leases: LeasePolicy::default(),
         }

@@ -68,6 +68,7 @@ impl Daemon {
             model_folders: indexing::model_folders(&home),
             settings: baton_core::Settings {
                 freshness: config.freshness,
+                hooks: config.hooks,
                 init: config.init,
                 leases: config.leases,
             },
@@ -151,6 +152,7 @@ fn operations(host: &Arc<Host>) -> Router {
                     .iter()
                     .cloned()
                     .chain(model_warning)
+                    .chain(baton_api::outage::warning(&host.home, Timestamp::now()))
                     .chain(call.watch_warnings()?)
                     .collect(),
             })

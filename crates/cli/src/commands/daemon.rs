@@ -70,8 +70,11 @@ fn join_session_bus(home: &Home) -> Result<()> {
 
 pub fn status(console: &Console) -> Outcome {
     let Some(status) = if_running(console, &GetStatus {})? else {
-        console.show(&json!({ "running": false, "pid": null }), |_| {
-            "Not running. The first call that needs it starts it.".into()
+        let outage = baton_api::outage::warning(&Home::find()?, Timestamp::now());
+        let output = json!({ "running": false, "pid": null, "warnings": outage.as_slice() });
+        console.show(&output, |_| {
+            let outage = outage.map_or_else(String::new, |outage| format!("\nWarning    {outage}"));
+            format!("Not running. The first call that needs it starts it.{outage}")
         })?;
         return Ok(ExitCode::from(NOT_RUNNING));
     };

@@ -8,6 +8,7 @@ pub mod daemon;
 pub mod erase;
 pub mod export;
 pub mod handoff;
+pub mod hook;
 pub mod import;
 pub mod init;
 pub mod lease;

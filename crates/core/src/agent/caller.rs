@@ -71,7 +71,10 @@ pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
             }
         }
     };
-    caller.check_not_revoked()?;
+    // A revoked local agent is refused by `permit`, which leaves it under the rules that its hooks check.
+    if caller.role != Role::LocalAgent {
+        caller.check_not_revoked()?;
+    }
     Ok(caller)
 }
 
@@ -85,7 +88,14 @@ pub fn note_caller(call: &Call) -> Result<()> {
             boundary::audit::record(tx, id, None, "--as-person")
         })?;
     }
-    if !call.caller.is_registered && call.spec.access.is_for_agents() {
+    if call.spec.access.is_for_agents() && !call.spec.is_passive {
+        register_caller(call)?;
+    }
+    Ok(())
+}
+
+pub fn register_caller(call: &Call) -> Result<()> {
+    if !call.caller.is_registered {
         call.write_aside(|tx| register(tx, &tx.caller.grant))?;
     }
     Ok(())
@@ -125,6 +135,7 @@ impl Caller {
 
     /// Whether it may call an operation at all.
     pub fn permit(&self, spec: &Spec) -> baton_api::Result<()> {
+        self.check_not_revoked()?;
         let operation = spec.name;
         match (spec.access, self.role) {
             (_, Role::Person) | (Access::AnyAgent, _) | (Access::Local, Role::LocalAgent) => Ok(()),
@@ -213,7 +224,6 @@ impl Caller {
             key::check_not_revoked(db, key)?;
         }
         let current = Self { grant, ..self.clone() };
-        current.check_not_revoked()?;
         current.permit(spec)?;
         current.permit_entry(&place.members)
     }

@@ -2,6 +2,7 @@
 //! then lets it through, once.
 
 mod ask;
+mod passage;
 mod records;
 mod redeem;
 mod reviewer;
@@ -14,6 +15,7 @@ use baton_recall::tokens;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
+pub use self::passage::awaiting;
 use self::records::{Answer, Petition, Request, Use};
 #[expect(unused_imports, reason = "for delegating an action")]
 pub use self::redeem::{Approved, approved, require_delegable};
@@ -26,7 +28,7 @@ use crate::{Call, Result, Subject, agent, ids};
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_approvals (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, agent BLOB, expires INTEGER) WITHOUT ROWID;
             CREATE INDEX view_approvals_by_expiry ON view_approvals (expires);",
-    migrations: &[],
+    migrations: &[passage::MIGRATION],
     kinds: &[Kind::of::<Request>(), Kind::of::<Answer>(), Kind::of::<Use>()],
     operations: |router| {
         router.on(ask::request);
@@ -44,7 +46,7 @@ fn describe(db: &Connection, call: &Call, petition: &Petition, now: Timestamp) -
     let next_step = match status {
         ApprovalStatus::Pending => "The person has not decided. Wait with `approval_status`.",
         ApprovalStatus::Approved => {
-            "Do exactly this action. The first check of it uses the approval up, so if a hook checks your actions, do not check it yourself."
+            "Do exactly this action, once. The first check of it uses the approval up, and hooks then let it pass once."
         }
         ApprovalStatus::Rejected | ApprovalStatus::Dismissed => "Do not do it.",
         ApprovalStatus::Used | ApprovalStatus::Expired => "If it is still needed, ask again.",

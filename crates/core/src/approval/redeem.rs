@@ -7,6 +7,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
+use super::passage;
 use super::records::{Petition, Use};
 use crate::constraint::as_shown;
 use crate::record::Revision;
@@ -72,15 +73,21 @@ pub fn standing_for(db: &Connection, call: &Call, action: &str) -> Result<Option
 }
 
 /// Uses up an approval of this exact action, and gives its id. Of two calls that race for one, only one gets it.
-pub fn redeem(call: &Call, action: String) -> Result<Option<String>> {
+pub fn redeem(call: &Call, action: String, hook: Option<String>) -> Result<Option<String>> {
     // Not `write`, which would give a request sent again its first answer, and so a second pass.
     call.write_aside(move |tx| {
         tx.caller.permit_write(tx.db, tx.spec, &tx.place)?;
+        if let Some(hook) = &hook
+            && let Some(request_id) = passage::pass(tx, &action, hook)?
+        {
+            return Ok(Some(request_id));
+        }
         let is_approved = |petition: &Petition| petition.status(tx.now) == ApprovalStatus::Approved;
         let Some(petition) = unused_for(tx.db, tx, &action)?.filter(is_approved) else {
             return Ok(None);
         };
         tx.append(Revision::of(petition.id()).within(petition.request.header.workspace), &Use {})?;
+        passage::begin(tx, petition.id(), &action, hook.as_deref())?;
         Ok(Some(ids::APPROVAL.show(petition.id())))
     })
 }

@@ -1,5 +1,7 @@
 //! A proposed action: what it would do, and its exact wording, which is what an approval covers.
 
+use std::path::Path;
+
 use baton_api::Error;
 use baton_api::constraint::ProposedAction;
 use baton_guard::{Context, Knowledge};
@@ -65,11 +67,13 @@ impl Action {
     }
 
     /// How to name it in an `approval_request`.
-    pub fn approval_arguments(&self) -> &'static str {
+    pub fn approval_arguments(&self) -> String {
         match (&self.tool, self.shell_command()) {
-            (_, Some(_)) => "this exact command as `payload.command`",
-            (Some(_), None) => "the same `tool_name` and `tool_parameters`",
-            (None, None) => "these exact words as `action_summary`",
+            (_, Some(_)) => "this exact command as `payload.command`".to_owned(),
+            (Some((name, _)), None) => {
+                format!("`tool_name` {name:?} and the same `tool_parameters`")
+            }
+            (None, None) => "these exact words as `action_summary`".to_owned(),
         }
     }
 
@@ -101,7 +105,7 @@ impl Action {
         let checkout = call.place.checkout.as_ref();
         let context = Context {
             working_directory: self.working_directory.clone(),
-            project_root: checkout.map(|checkout| checkout.root.to_string_lossy().into_owned()),
+            project_root: checkout.map(|checkout| self.as_spelt(&checkout.root)),
             branch: checkout.and_then(|checkout| checkout.branch()),
         };
         let called = self.tool.as_ref().map(|(name, parameters)| {
@@ -113,6 +117,15 @@ impl Action {
             .filter(|_| !called.as_ref().is_some_and(baton_guard::Action::understood))
             .map(|text| baton_guard::Action::from_description(text, knowledge, &context));
         called.into_iter().chain(described).collect()
+    }
+
+    /// An agent that came to its project through a link names all its files that way.
+    fn as_spelt(&self, root: &Path) -> String {
+        let mut above = self.working_directory.iter().flat_map(|it| Path::new(it).ancestors());
+        let is_root = |folder: &&Path| {
+            folder.is_absolute() && folder.canonicalize().is_ok_and(|real| real == root)
+        };
+        above.find(is_root).unwrap_or(root).to_string_lossy().into_owned()
     }
 }
 

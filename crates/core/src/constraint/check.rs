@@ -23,7 +23,7 @@ pub struct Judgement {
 pub fn check(call: &Call, input: CheckConstraints) -> Result<Checked> {
     let action = Action::new(input.action)?;
     let mut checked = judge(call, &action)?.checked;
-    seek_approval(call, &action, &mut checked)?;
+    seek_approval(call, &action, None, &mut checked)?;
     Ok(checked)
 }
 
@@ -74,6 +74,7 @@ pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
 pub fn seek_approval(
     call: &Call,
     action: &Action,
+    hook: Option<&str>,
     checked: &mut Checked,
 ) -> Result<Option<Approval>> {
     if checked.verdict == Verdict::Pass || !call.caller.may_call::<RequestApproval>() {
@@ -81,8 +82,11 @@ pub fn seek_approval(
     }
     let exact = action.exact();
     let mut standing = call.read(|db| approval::standing_for(db, call, &exact))?;
-    if standing.take_if(|request| request.status == ApprovalStatus::Approved).is_some() {
-        checked.approved_by = approval::redeem(call, exact)?;
+    let on_its_way =
+        hook.map_or(Ok(None), |hook| call.read(|db| approval::awaiting(db, call, &exact, hook)))?;
+    let approved = standing.take_if(|request| request.status == ApprovalStatus::Approved);
+    if approved.is_some() || on_its_way.is_some() {
+        checked.approved_by = approval::redeem(call, exact, hook.map(str::to_owned))?;
     }
     match (&checked.approved_by, &standing) {
         (Some(_), _) => checked.verdict = Verdict::Pass,

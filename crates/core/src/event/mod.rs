@@ -1,28 +1,39 @@
-//! Context events. Nothing is stored: each is answered from the other subjects, as far as the caller may call them.
+//! Context events. Each is answered from the other subjects, as far as the caller may call them.
 
 mod action;
 mod file;
+mod reserved;
+mod start;
+mod stop;
+mod turns;
 mod work;
 
 #[cfg(test)]
 mod tests;
 
-use baton_api::Error;
 use baton_api::approval::Approval;
 use baton_api::constraint::{Breach, Verdict};
 use baton_api::event::{
-    Bundle, ContextEvent, Intervention, PublishContextEvent, Slot, TriggerDecision,
+    Bundle, ContextEvent, Hook, Intervention, PublishContextEvent, Slot, TriggerDecision,
 };
 use baton_api::lease::Lease;
+use baton_api::{Error, limits};
 use baton_recall::tokens;
 
+use crate::agent::{self, Role};
 use crate::budget::Budget;
-use crate::{Call, Result, Subject, sql};
+use crate::{Call, Result, Subject, init, sql};
 
-pub static SUBJECT: Subject =
-    Subject { views: "", migrations: &[], kinds: &[], operations: |router| router.on(publish) };
+pub static SUBJECT: Subject = Subject {
+    views: "",
+    migrations: &[turns::MIGRATION],
+    kinds: &[],
+    operations: |router| router.on(publish),
+};
 
 const DEFAULT_BUDGET: usize = 1000;
+/// With INIT's report beside the brief, and still under what clients take from a hook.
+const HOOK_BUDGET: usize = 2000;
 /// Below this, not one intervention fits.
 const SMALLEST_BUDGET: usize = 200;
 /// What a bundle with a verdict and a notice spends beyond the usual frame.
@@ -71,19 +82,29 @@ impl Draft {
 }
 
 fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
-    let budget = input.token_budget.unwrap_or(DEFAULT_BUDGET);
+    let is_hook = input.hook.is_some();
+    // Otherwise shutting an agent out would free it from the rules.
+    let is_bound_anyway = is_hook
+        && input.event == ContextEvent::ActionProposed
+        && call.caller.role == Role::LocalAgent;
+    if !is_bound_anyway {
+        admit(call)?;
+    }
+    let budget = input.token_budget.unwrap_or(if is_hook { HOOK_BUDGET } else { DEFAULT_BUDGET });
     if budget < SMALLEST_BUDGET {
         let cause = format!("No bundle fits a `token_budget` of {budget}.");
         return Err(Error::invalid(cause, format!("Give at least {SMALLEST_BUDGET}.")).into());
     }
-    let draft = match input.event {
-        ContextEvent::WorkOpened => work::opened(call, input.work_id, budget)?,
-        ContextEvent::ContextCompacting => work::compacting(call, input.work_id)?,
-        ContextEvent::FileInFocus => file::in_focus(call, input.path)?,
-        ContextEvent::ActionProposed => action::proposed(call, input.action)?,
-    };
+    let draft = draft(call, input, budget)?;
 
     let drafted = draft.interventions.len() + draft.left_out;
+    if drafted > 0 && admit(call).is_ok() {
+        init::note_use(call);
+        // A denial must get through even if the disk is full.
+        if let Err(failure) = agent::register_caller(call) {
+            tracing::warn!(error = %failure.0, "an agent was not registered");
+        }
+    }
     let interventions = Budget::new(Some(budget))?.less(FRAME_TOKENS).fit(
         draft.interventions,
         |intervention, room| {
@@ -101,9 +122,34 @@ fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
         understood: draft.understood,
         interventions,
         left_out,
-        notice: (left_out > 0)
-            .then(|| "For more, raise token_budget or call get_constraints.".to_owned()),
+        notice: (left_out > 0).then(|| match is_hook {
+            true => format!("{left_out} more: call get_constraints."),
+            false => "For more, raise token_budget or call get_constraints.".to_owned(),
+        }),
     })
+}
+
+/// Refuses a caller that is revoked, or outside its grant.
+fn admit(call: &Call) -> Result<()> {
+    call.caller.permit(call.spec)?;
+    call.caller.permit_entry(&call.place.members)
+}
+
+fn draft(call: &Call, input: PublishContextEvent, budget: usize) -> Result<Draft> {
+    limits::NAME.check(input.hook.as_ref().map_or(0, |hook| hook.name.len()))?;
+    match (input.event, input.hook) {
+        (ContextEvent::WorkOpened, None) => work::opened(call, input.work_id, budget),
+        (ContextEvent::WorkOpened, Some(hook)) => start::started(call, hook, input.work_id, budget),
+        (ContextEvent::ContextCompacting, None) => work::compacting(call, input.work_id),
+        (ContextEvent::ContextCompacting, Some(hook)) => stop::compacting(call, &hook),
+        (ContextEvent::TurnEnded, hook) => {
+            stop::turn_ended(call, &hook.unwrap_or(Hook { may_continue: true, ..Hook::default() }))
+        }
+        (ContextEvent::FileInFocus, _) => file::in_focus(call, input.path),
+        (ContextEvent::ActionProposed, hook) => {
+            action::proposed(call, input.action, hook.as_ref().map(|hook| hook.name.as_str()))
+        }
+    }
 }
 
 /// Stored text inside one of Baton's sentences, which it cannot break out of.

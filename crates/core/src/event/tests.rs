@@ -136,3 +136,42 @@ fn anothers_lease_warns_whoever_opens_or_would_change_the_file() {
     let focus = publish(&machine, json!({ "event": "file_in_focus", "path": "src/cart.rs" }));
     assert!(slots(&focus) == ["warning"] && focus.to_string().contains("Renaming"), "{focus}");
 }
+
+fn from_hook(mut event: Value) -> Value {
+    event["hook"] = json!({ "name": "codex", "conversation": "c1", "may_continue": true });
+    event
+}
+
+#[test]
+fn a_checkpoint_is_asked_for_again_only_after_15_minutes_and_a_change() {
+    let mut machine = Machine::new();
+    let project = machine.folder().join("project");
+    let git = std::process::Command::new("git").arg("init").current_dir(&project).output();
+    assert!(git.unwrap().status.success());
+    for (seconds, contents, asks) in
+        [(0, "a", true), (899, "b", false), (1, "b", false), (0, "c", true), (9000, "c", false)]
+    {
+        machine = machine.restart();
+        machine.advance(seconds);
+        std::fs::write(project.join("cart.rs"), contents).unwrap();
+        let bundle = publish(&machine, from_hook(json!({ "event": "turn_ended" })));
+        assert_eq!(bundle["decision"] == "intervene", asks, "{seconds} s, {contents}");
+    }
+}
+
+#[test]
+fn an_approval_that_a_check_used_does_not_wait_for_its_hook_for_ever() {
+    let machine = busy();
+    let request = json!({ "action_summary": "Patch", "tool_name": "Edit", "tool_parameters": { "file_path": "vendor/a.rs" } });
+    for (seconds, verdict) in [(899, "pass"), (900, "block")] {
+        let id = machine.call("codex", "approval_request", request.clone())["request_id"].take();
+        machine.call(
+            "person",
+            "approval_decide",
+            json!({ "request_id": id, "decision": "approve" }),
+        );
+        assert_eq!(publish(&machine, edit("vendor/a.rs"))["verdict"], "pass");
+        machine.advance(seconds);
+        assert_eq!(publish(&machine, from_hook(edit("vendor/a.rs")))["verdict"], verdict);
+    }
+}

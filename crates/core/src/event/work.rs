@@ -12,10 +12,28 @@ use crate::{Call, Result, approval, constraint, ids, work};
 const RULE_TOKENS: usize = 70;
 /// The bundle's frame, and the next step beside the brief.
 const RESERVED_TOKENS: usize = 200;
-const SMALLEST_BRIEF: usize = 50;
 
-/// The brief gets what approvals and rules leave of the budget, and rules take no more than a third.
 pub fn opened(call: &Call, work_id: Option<String>, budget: usize) -> Result<Draft> {
+    let (mut draft, only_work) = orient(call, work_id, budget, false)?;
+    if let Some(next) = only_work.map_or(Ok(None), |work_id| next_step(call, work_id))? {
+        draft.interventions.insert(1, next);
+    }
+    Ok(draft)
+}
+
+/// For a hook, which has no slot to repeat the next step in.
+pub fn greeting(call: &Call, work_id: Option<String>, budget: usize) -> Result<Draft> {
+    Ok(orient(call, work_id, budget, true)?.0)
+}
+
+/// The brief gets what approvals and rules leave of the budget, and rules take no more than a third. Also gives the
+/// work's id, unless it is forked: then no one step is next, and the brief shows both.
+fn orient(
+    call: &Call,
+    work_id: Option<String>,
+    budget: usize,
+    by_hook: bool,
+) -> Result<(Draft, Option<String>)> {
     let mut draft = Draft::default();
     for approval in call.read(|db| approval::outstanding(db, call))? {
         draft.approval(approval);
@@ -26,23 +44,18 @@ pub fn opened(call: &Call, work_id: Option<String>, budget: usize) -> Result<Dra
         draft.left_out = left_out;
     }
     if !call.caller.may_call::<Resume>() {
-        return Ok(draft);
+        return Ok((draft, None));
     }
 
     let spent = tokens::estimate(&serde_json::to_string(&draft.interventions)?) + RESERVED_TOKENS;
     // A tenth goes to the escapes that the brief needs as a JSON string.
-    let room = (budget.saturating_sub(spent) / 10 * 9).max(SMALLEST_BRIEF);
-    let brief = work::resume(call, Resume { token_budget: Some(room), work_id, query: None })?;
-    let Some(work_id) = brief.work_id else { return Ok(draft) };
-    let about_id = Some(work_id.clone());
-    // In a fork no one step is next, and the brief shows both.
-    let next = match brief.heads.len() {
-        1 => next_step(call, work_id)?,
-        _ => None,
-    };
-    let orient = Intervention { slot: Slot::Orient, text: brief.brief, about_id };
-    draft.interventions.splice(..0, [orient].into_iter().chain(next));
-    Ok(draft)
+    let brief = work::briefing(call, work_id, budget.saturating_sub(spent) / 10 * 9, by_hook)?;
+    if !brief.brief.is_empty() {
+        let about_id = brief.work_id.clone();
+        let orient = Intervention { slot: Slot::Orient, text: brief.brief, about_id };
+        draft.interventions.insert(0, orient);
+    }
+    Ok((draft, brief.work_id.filter(|_| brief.heads.len() == 1)))
 }
 
 fn next_step(call: &Call, work_id: String) -> Result<Option<Intervention>> {

@@ -38,26 +38,31 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
-/// Other agents' leases on any of these paths, which are absolute or relative to the call's checkout. Nobody holds a
-/// path outside it.
+/// Other agents' leases on any of these paths, which are absolute or relative to the call's checkout. They may be
+/// globs. Nobody holds a path outside it.
 pub fn held_by_others(db: &Connection, call: &Call, paths: &[PathBuf]) -> Result<Vec<Lease>> {
     let Some(checkout) = &call.place.checkout else { return Ok(Vec::new()) };
     let resources = paths.iter().filter_map(|path| Resource::at(checkout, path, false));
-    overlapping(db, call, &resources.collect_vec())
+    let resources = resources.collect_vec();
+    others(db, call, |held| resources.iter().any(|it| held.overlaps(it) || held.is_matched_by(it)))
 }
 
-fn overlapping(db: &Connection, call: &Call, resources: &[Resource]) -> Result<Vec<Lease>> {
+fn others(
+    db: &Connection,
+    call: &Call,
+    is_meant: impl Fn(&Resource) -> bool,
+) -> Result<Vec<Lease>> {
     Card::held(db, call)?
         .iter()
         .filter(|card| card.holder != call.caller.id)
-        .filter(|card| resources.iter().any(|resource| card.resource.overlaps(resource)))
+        .filter(|card| is_meant(&card.resource))
         .map(|card| card.describe(db, call))
         .collect()
 }
 
 fn check(call: &Call, input: CheckLease) -> Result<LeaseCheck> {
     let resource = Resource::parse(&call.place, &input.resource)?;
-    let others = call.read(|db| overlapping(db, call, std::slice::from_ref(&resource)))?;
+    let others = call.read(|db| others(db, call, |held| held.overlaps(&resource)))?;
     let other = others.first();
     Ok(LeaseCheck {
         held_by_other: other.is_some(),

@@ -77,6 +77,27 @@ impl Resource {
         self.is(other) || self.contains(other) || other.contains(self)
     }
 
+    /// Whether a shell could expand `glob` to this, to a folder above it or, for a tree, to something in it.
+    pub fn is_matched_by(&self, glob: &Self) -> bool {
+        let Some(((root, path), (glob_root, glob))) = self.location().zip(glob.location()) else {
+            return false;
+        };
+        let mut names = path.iter().map(|name| name.to_string_lossy());
+        for pattern in glob.iter().map(|pattern| pattern.to_string_lossy()) {
+            if pattern == "**" {
+                let is_tree = matches!(self, Self::Tree { .. });
+                let is_match = |above: &Path| matches(&slashed(glob), &slashed(above));
+                return root == glob_root && (is_tree || path.ancestors().any(is_match));
+            }
+            match names.next() {
+                Some(name) if matches(&pattern, &name) => {}
+                None if matches!(self, Self::Tree { .. }) => break,
+                _ => return false,
+            }
+        }
+        root == glob_root
+    }
+
     /// The checkout and the path in it.
     pub fn location(&self) -> Option<(&Path, &Path)> {
         match self {
@@ -91,9 +112,18 @@ impl Resource {
     }
 }
 
+/// As in a shell, a wildcard passes over a hidden name, and `!` is a letter like any other.
+fn matches(pattern: &str, name: &str) -> bool {
+    let is_hidden = name.starts_with('.') && pattern.starts_with(['*', '?', '[']);
+    !is_hidden && fast_glob::glob_match(format!("/{pattern}"), format!("/{name}"))
+}
+
+fn slashed(path: &Path) -> String {
+    path.iter().map(|name| name.display()).join("/")
+}
+
 impl fmt::Display for Resource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slashed = |path: &Path| path.iter().map(|name| name.display()).join("/");
         match self {
             Self::File { path, .. } => write!(f, "file://{}", slashed(path)),
             Self::Tree { path, .. } if path.as_os_str().is_empty() => f.write_str("tree://."),

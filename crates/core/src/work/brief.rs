@@ -36,12 +36,18 @@ pub struct Material {
 }
 
 /// The brief, and the heads that it shows.
-pub fn write(material: &Material, now: Timestamp, budget: usize) -> (String, Vec<Id>) {
+pub fn write(
+    material: &Material,
+    observed: Option<Section>,
+    now: Timestamp,
+    budget: usize,
+) -> (String, Vec<Id>) {
     let lead = &material.heads[0];
     let rivals = &material.heads[1..];
     let mut sections = quotations(lead, &material.findings);
     sections.extend(checks(material));
     sections.push(waiting(&material.handoffs));
+    sections.extend(observed);
     let first_rival = sections.len();
     sections.extend(rivals.iter().map(|rival| other_head(lead, rival, now)));
     sections.push(Section::quoted("Tried before, and failed", Useful, &material.bearing.failures));
@@ -81,12 +87,10 @@ pub fn write(material: &Material, now: Timestamp, budget: usize) -> (String, Vec
     )
 }
 
-/// The brief when there is no work to resume.
-pub fn without_work(reason: &str, handoffs: &[String], budget: usize) -> String {
-    if handoffs.is_empty() {
-        return reason.to_owned();
-    }
-    layout::fit(&mut [waiting(handoffs)], budget).0.trim_end().to_owned()
+/// The brief when there is no work to resume. It may be empty.
+pub fn without_work(handoffs: &[String], observed: Option<Section>, budget: usize) -> String {
+    let mut sections = [waiting(handoffs)].into_iter().chain(observed).collect_vec();
+    layout::fit(&mut sections, budget).0.trim_end().to_owned()
 }
 
 /// What leads the brief of a blocked workspace, in at most a third of the budget.

@@ -61,8 +61,9 @@ impl Record for Checkpoint {
             self.worktree,
             objective.as_deref().map(searchable),
             searchable(&texts.chain([&self.session_id]).join("\n")),
+            self.is_blank(),
         ];
-        db.run("INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        db.run("INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
         if !self.new_decisions.is_empty() {
             let text = format!("decision chose: {}", self.new_decisions_in_words());
             search::index(db, entry, header, Corpus::Facts, false, &text)?;
@@ -75,6 +76,13 @@ impl Record for Checkpoint {
 }
 
 impl Checkpoint {
+    /// Whether a brief would find nothing in it to tell.
+    fn is_blank(&self) -> bool {
+        let Notes { status, metadata, .. } = &self.notes;
+        let blank = Notes { status: *status, metadata: metadata.clone(), ..Notes::default() };
+        self.notes == blank && self.objective_from.or(self.restates).is_none()
+    }
+
     /// Leaves what may cross, with the claims that nothing backs labelled so.
     fn cross(&mut self, projection: Projection<'_>) -> Result<()> {
         if matches!(projection, Projection::Own) {

@@ -12,6 +12,7 @@ mod layout;
 pub mod lineage;
 mod list;
 mod marks;
+mod observation;
 mod oversight;
 mod resume;
 mod save;
@@ -29,7 +30,10 @@ use self::checkpoint::Checkpoint;
 pub use self::checkpoint::decisions_in;
 pub use self::forks::Forks;
 pub use self::list::{history, latest_in_session, shared};
-pub use self::resume::resume;
+pub use self::marks::seat;
+use self::observation::Observation;
+pub use self::observation::{is_as_checkpointed, observe};
+pub use self::resume::briefing;
 use crate::boundary::Holding;
 use crate::record::{Kind, Record};
 use crate::sql::Sql;
@@ -39,7 +43,10 @@ pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_work (subject BLOB, entry BLOB, workspace BLOB, agent BLOB, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
             CREATE INDEX view_work_by_workspace ON view_work (workspace);
             CREATE TABLE view_checkpoints (entry BLOB UNIQUE, subject BLOB, content BLOB, objective_from BLOB, agent BLOB,
-                time INTEGER, status TEXT, branch TEXT, worktree TEXT, objective TEXT, words TEXT);
+                time INTEGER, status TEXT, branch TEXT, worktree TEXT, objective TEXT, words TEXT, is_blank INTEGER);
+            CREATE INDEX view_checkpoints_by_time ON view_checkpoints (time);
+            CREATE TABLE view_observations (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, agent BLOB, time INTEGER,
+                branch TEXT, worktree TEXT) WITHOUT ROWID;
             CREATE INDEX view_checkpoints_by_work ON view_checkpoints (subject);
             CREATE TABLE view_ties (entry BLOB, agent BLOB, session TEXT, work BLOB, workspace BLOB);
             CREATE INDEX view_ties_by_session ON view_ties (agent, session);
@@ -49,7 +56,7 @@ pub static SUBJECT: Subject = Subject {
         sql: "CREATE TABLE read_marks (run BLOB, work BLOB, checkpoints TEXT NOT NULL, time INTEGER NOT NULL,
                                        PRIMARY KEY (run, work)) WITHOUT ROWID;",
     }],
-    kinds: &[Kind::of::<Root>(), Kind::of::<Checkpoint>(), Kind::of::<oversight::Archive>()],
+    kinds: &[Kind::of::<Root>(), Kind::of::<Checkpoint>(), Kind::of::<oversight::Archive>(), Kind::of::<Observation>()],
     operations: |router| {
         router.on(save::checkpoint);
         router.on(resume::resume);

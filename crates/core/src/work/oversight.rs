@@ -82,7 +82,7 @@ pub fn brief(call: &Call, input: PreviewBrief) -> Result<Brief> {
     let place = workspace::place_of(call, holding.workspace)?;
     let PreviewBrief { work_id, token_budget } = input;
     let input = Resume { work_id: Some(work_id), token_budget, ..Resume::default() };
-    super::resume(&call.clone().into_newcomers(place), input)
+    super::resume::resume(&call.clone().into_newcomers(place), input)
 }
 
 pub fn check(call: &Call, input: CheckCheckpoint) -> Result<CheckpointChecked> {

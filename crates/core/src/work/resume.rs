@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::brief::{self, Material};
 use super::checkpoint::{self, Reading};
 use super::survey::{self, Item};
-use super::{evidence, list, marks};
+use super::{evidence, list, marks, observation};
 use crate::boundary::Gate;
 use crate::memory::bearing;
 use crate::{Call, Result, handoff, ids, init, workspace};
@@ -33,10 +33,46 @@ pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
         .into());
     }
     let blocked = brief::blocked(&init::blockers(call), budget);
-    let budget = budget.saturating_sub(estimate(&blocked));
+    let room = budget.saturating_sub(estimate(&blocked));
+    let mut brief = compose(call, &input, room, marks::shown)?;
+    let text = if brief.brief.is_empty() { nothing(call, &input) } else { &brief.brief };
+    brief.brief = blocked + text;
+    Ok(brief)
+}
+
+/// The brief for a context event, which is empty when there is nothing to tell.
+pub fn briefing(
+    call: &Call,
+    work_id: Option<String>,
+    budget: usize,
+    by_hook: bool,
+) -> Result<Brief> {
+    let budget = budget.max(SMALLEST_BUDGET);
+    let blocked = brief::blocked(&init::blockers(call), budget);
+    let input = Resume { work_id, ..Resume::default() };
+    let mark = if by_hook { marks::shown_by_hook } else { marks::shown };
+    let brief = compose(call, &input, budget.saturating_sub(estimate(&blocked)), mark)?;
+    Ok(Brief { brief: blocked + &brief.brief, ..brief })
+}
+
+/// `mark` notes which heads of which work were shown.
+fn compose(
+    call: &Call,
+    input: &Resume,
+    budget: usize,
+    mark: fn(&Call, Id, Vec<Id>),
+) -> Result<Brief> {
     let handoffs = call.read(|db| handoff::waiting(db, call))?;
-    let Some(mut material) = call.read_across(|gate| gather(gate, &input))? else {
-        let brief = blocked + &brief::without_work(nothing(call, &input), &handoffs, budget);
+    let (material, observed) = call.read_across(|gate| {
+        let material = gather(gate, input)?;
+        // It is about this project, and answers no search.
+        let is_wanted = material.as_ref().map_or(input.query.is_none(), |material| {
+            call.place.members.contains(&material.heads[0].header.workspace)
+        });
+        Ok((material, if is_wanted { observation::section(gate)? } else { None }))
+    })?;
+    let Some(mut material) = material else {
+        let brief = brief::without_work(&handoffs, observed, budget);
         return Ok(Brief { brief, work_id: None, heads: Vec::new() });
     };
     material.handoffs = handoffs;
@@ -49,10 +85,10 @@ pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
     material.findings =
         evidence::look_up(call, checkout.as_ref(), &checkpoint.notes.completed_work)?;
 
-    let (brief, shown) = brief::write(&material, call.now, budget);
-    marks::shown(call, work, shown);
+    let (brief, shown) = brief::write(&material, observed, call.now, budget);
+    mark(call, work, shown);
     Ok(Brief {
-        brief: blocked + &brief,
+        brief,
         work_id: Some(ids::WORK.show(work)),
         heads: ids::CHECKPOINT.show_all(&material.head_ids),
     })
@@ -117,7 +153,7 @@ fn candidates(gate: &Gate<'_>, query: Option<&str>) -> Result<(Vec<Item>, bool)>
     let fit = |item: &Item| {
         let nearness =
             item.heads.iter().map(|head| (head.branch == branch, head.worktree == worktree)).max();
-        (item.matches(&words), item.is_open(), nearness)
+        (item.matches(&words), item.is_open(), !item.lead().is_blank, nearness)
     };
 
     let mut items = survey::readable(gate, Some(&place.members))?;

@@ -22,6 +22,7 @@ pub struct Head {
     pub branch: Option<String>,
     pub worktree: Option<String>,
     is_archived: bool,
+    pub is_blank: bool,
     /// In lower case.
     words: String,
 }
@@ -41,11 +42,13 @@ impl TryFrom<&Row<'_>> for Head {
             words: row.get(9)?,
             content: row.get(10)?,
             is_archived: row.get(11)?,
+            is_blank: row.get(12)?,
         })
     }
 }
 
-/// A work item's heads: unfinished ones first, then the newest. That order is for showing them, and retires none.
+/// A work item's heads: unfinished ones first, then those that say something, then the newest.
+/// That order is for showing them, and retires none.
 #[derive(Debug, Clone)]
 pub struct Item {
     pub heads: Vec<Head>,
@@ -112,14 +115,15 @@ fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<I
     let sql = format!(
         "SELECT work.subject, work.workspace, work.agent, head.entry, content.agent, head.time, content.status,
                 content.branch, content.worktree, concat_ws(' ', content.words, stated.objective), head.content,
-                EXISTS (SELECT 1 FROM view_archived CROSS JOIN heads USING (subject, entry) WHERE checkpoint = head.entry)
+                EXISTS (SELECT 1 FROM view_archived CROSS JOIN heads USING (subject, entry) WHERE checkpoint = head.entry),
+                content.is_blank
          FROM view_work work
          CROSS JOIN heads ON heads.subject = work.subject
          CROSS JOIN view_checkpoints head ON head.entry = heads.entry
          CROSS JOIN view_checkpoints content ON content.entry = head.content
          LEFT JOIN view_checkpoints stated ON stated.entry = content.objective_from
          WHERE {condition}
-         ORDER BY work.subject, content.status = 'done', head.time DESC, head.entry"
+         ORDER BY work.subject, content.status = 'done', content.is_blank, head.time DESC, head.entry"
     );
     let by_work = db.rows::<Head>(&sql, params)?.into_iter().chunk_by(|head| head.holding.work);
     Ok(by_work.into_iter().map(|(_, heads)| Item { heads: heads.collect() }).collect())

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::{Aliases, Joins};
+use super::{Aliases, Joins, strangers};
 use crate::agent::Role;
 use crate::record::Revision;
 use crate::sql::Sql;
@@ -85,6 +85,15 @@ pub fn registered(call: &Call) -> Result<Place> {
     by_id(call, register(call, checkout, true)?.unwrap_or(call.place.id))
 }
 
+/// The call's place, for a passive operation that is now about to write there.
+pub fn settled(call: &Call) -> Result<Place> {
+    if call.place.id != strangers::stand_in() {
+        return Ok(call.place.clone());
+    }
+    let Place { id, members, .. } = registered(call)?;
+    Ok(Place { id, started_in: members.clone(), members, ..call.place.clone() })
+}
+
 /// The place of a record's workspace: the call's own if that is the same project.
 pub fn place_of(call: &Call, workspace: Id) -> Result<Place> {
     let place = if call.place.members.contains(&workspace) {
@@ -158,6 +167,13 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
     })?;
     let id = match known {
         Some(known) if known.stamp == checkout.stamp() => Some(known.workspace),
+        // A hook cannot wait for git to walk the history, so new aliases are left for the next call to find.
+        Some(known) if call.spec.is_passive && known.born == born(&checkout) => {
+            Some(known.workspace)
+        }
+        None if call.spec.is_passive && call.shared.strangers.includes(call, &checkout)? => {
+            Some(strangers::stand_in())
+        }
         _ => register(call, &checkout, !call.spec.registers_late)?,
     };
     // A project that the caller may not register has no ids, so no grant covers it.
@@ -207,19 +223,16 @@ impl Folder {
     }
 }
 
+fn born(checkout: &Checkout) -> Option<i64> {
+    let created = checkout.main_root.join(".git").metadata().and_then(|git| git.created()).ok()?;
+    Timestamp::try_from(created).ok().map(Timestamp::as_microsecond)
+}
+
 /// Finds or makes the workspace of a folder that is new or has changed, and adds the aliases that it has gained.
 /// Unless it is to `keep` them, nothing is written, and a new project's id holds for this call only.
 fn register(call: &Call, checkout: &Checkout, keep: bool) -> Result<Option<Id>> {
     let (folder, stamp) = (checkout.main_root.clone(), checkout.stamp());
-    let created = folder.join(".git").metadata().and_then(|git| git.created()).ok();
-    let born =
-        created.and_then(|time| Timestamp::try_from(time).ok()).map(Timestamp::as_microsecond);
-    let identity = checkout.identity();
-    let found = Aliases {
-        name: identity.name,
-        remotes: identity.remotes.into_iter().collect(),
-        roots: identity.roots.into_iter().collect(),
-    };
+    let (born, found) = (born(checkout), Aliases::of(checkout));
 
     call.write_aside(move |tx| {
         let joins = Joins::load(tx.db)?;

@@ -3,6 +3,7 @@
 mod adopt;
 mod joins;
 mod locate;
+mod strangers;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,11 +11,13 @@ use std::path::{Path, PathBuf};
 use baton_api::Error;
 use baton_api::workspace::{LinkWorkspaces, ListWorkspaces, Workspace, WorkspaceList};
 use baton_log::{Header, Id, Migration};
+use baton_workspace::Checkout;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 pub use self::joins::Joins;
-pub use self::locate::{Place, locate, named, place_of, registered};
+pub use self::locate::{Place, locate, named, place_of, registered, settled};
+pub use self::strangers::Strangers;
 use crate::record::{Kind, Record, Revision};
 use crate::sql::{IdList, Sql};
 use crate::{Call, Result, Subject, ids};
@@ -42,6 +45,18 @@ pub struct Aliases {
     pub name: String,
     pub remotes: BTreeSet<String>,
     pub roots: BTreeSet<String>,
+}
+
+impl Aliases {
+    /// Runs git.
+    fn of(checkout: &Checkout) -> Self {
+        let identity = checkout.identity();
+        Self {
+            name: identity.name,
+            remotes: identity.remotes.into_iter().collect(),
+            roots: identity.roots.into_iter().collect(),
+        }
+    }
 }
 
 impl Record for Aliases {

@@ -9,8 +9,9 @@ use crate::language::{Concepts, VOCABULARY};
 
 const COMMAND: [&str; 5] = ["command", "cmd", "script", "argv", "command_line"];
 const DIRECTORY: [&str; 5] = ["workdir", "cwd", "working_directory", "directory", "dir_path"];
-const PATH: [&str; 10] = [
+const PATH: [&str; 11] = [
     "file_path",
+    "files",
     "path",
     "paths",
     "target_file",
@@ -69,6 +70,14 @@ impl Reader<'_> {
                     .chain(parameters.as_str())
                     .for_each(|patch| self.patch(patch));
             }
+            "multi_replace_string_in_file" => {
+                let edits = parameters["replacements"].as_array().into_iter().flatten();
+                return edits.for_each(|edit| self.nested(|this| this.tool("edit", edit)));
+            }
+            "replace_string_in_file"
+            | "insert_edit_into_file"
+            | "edit_files"
+            | "edit_notebook_file" => "write edit",
             "str_replace_editor" | "str_replace_based_edit_tool" => {
                 match parameters["command"].as_str() {
                     Some("view") => "read",

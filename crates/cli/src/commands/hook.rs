@@ -1,0 +1,200 @@
+//! `baton hook`: a client's payload becomes a context event, and the bundle becomes the client's reply.
+//!
+//! A client takes exit status 2 for a denial and waits for a slow hook, so this always exits with 0, and on time.
+
+use std::io::{BufRead, Read, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use baton_api::constraint::{ProposedAction, Verdict};
+use baton_api::event::{self, Bundle, ContextEvent, PublishContextEvent};
+use baton_api::wire::{Identity, Origin};
+use baton_api::{Client, Code, Error, Home, Result, limits, outage};
+use baton_clients::hook::{Dialect, Payload, Reply};
+use baton_workspace::Checkout;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::console::{self, Console, word};
+
+const TIMEOUT_MS: u32 = 800;
+/// Beyond the timeout, for printing the reply or noting the outage, either of which could block.
+const GRACE: Duration = Duration::from_millis(100);
+
+#[derive(Clone, clap::Args)]
+pub struct Hook {
+    /// claude, codex, gemini, opencode, cursor or vscode
+    client: Dialect,
+    moment: Moment,
+    /// Give up after this long, and let the agent go on
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = TIMEOUT_MS)]
+    timeout: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Moment {
+    /// A session begins, or goes on after compaction
+    Start,
+    /// A tool is about to run
+    PreTool,
+    /// A turn has ended
+    Stop,
+    /// The context is about to be compacted
+    Compact,
+}
+
+impl Hook {
+    pub fn run(self, console: &Console) -> ExitCode {
+        let name = format!("{} {}", self.client.name(), word(self.moment));
+        let timeout = Duration::from_millis(self.timeout.into());
+        let deadline = Instant::now() + timeout + GRACE;
+        let workspace = console.workspace().map(str::to_owned);
+        let (sender, receiver) = mpsc::channel();
+        // A thread that cannot start or that panics drops the sender, which ends the wait.
+        let _ = thread::Builder::new().spawn(move || sender.send(self.answer(workspace)));
+        let outcome = receiver.recv_timeout(timeout);
+
+        finish_by(deadline, move || match outcome {
+            Ok(Ok(None)) => {}
+            Ok(Ok(Some(reply))) => drop(writeln!(std::io::stdout(), "{reply}")),
+            // The person has shut this agent out, which is no fault.
+            Ok(Err(error)) if matches!(error.code, Code::Revoked | Code::CapabilityDenied) => {}
+            Ok(Err(error)) => note_outage(&name, &error.to_string()),
+            Err(RecvTimeoutError::Timeout) => note_outage(
+                &name,
+                &format!(
+                    "The payload or the daemon's answer took over {} ms.",
+                    timeout.as_millis()
+                ),
+            ),
+            Err(RecvTimeoutError::Disconnected) => note_outage(&name, "The hook crashed."),
+        });
+        ExitCode::SUCCESS
+    }
+
+    fn answer(&self, workspace: Option<String>) -> Result<Option<Value>> {
+        let payload = Payload::read(self.client, read_object()?);
+        let caller = payload.caller;
+        let identity = Identity::Agent(caller.name().to_owned());
+        let origin = Origin { identity, folder: project_folder(&payload), workspace, run: None };
+        let client = Client::new(Home::find()?, origin)?.starting(console::program()?);
+        let bundle = client.call(&self.event(payload)?)?;
+        Ok(self.reply(&bundle).map(|reply| {
+            let texts = bundle.interventions.into_iter().map(|said| said.text);
+            let lines: Vec<_> = texts.chain(bundle.notice).collect();
+            let lead = if reply == Reply::Context { "From Baton:\n" } else { "Baton: " };
+            reply.render(caller, &format!("{lead}{}", lines.join("\n")))
+        }))
+    }
+
+    fn event(&self, payload: Payload) -> Result<PublishContextEvent> {
+        let Payload { event, conversation, after_compaction, may_continue, .. } = payload;
+        let name = format!("{:.100}", format!("{} {event}", self.client.name()));
+        let hook = Some(event::Hook { name, conversation, after_compaction, may_continue });
+        let mut action = ProposedAction::default();
+        let event = match self.moment {
+            Moment::Start => ContextEvent::WorkOpened,
+            Moment::Stop => ContextEvent::TurnEnded,
+            Moment::Compact => ContextEvent::ContextCompacting,
+            Moment::PreTool => {
+                let tool = payload.tool.ok_or_else(|| bad_payload("it names no tool"))?;
+                let folder = payload.working_directory.or(payload.open_folder);
+                action.working_directory = folder.map(|folder| folder.display().to_string());
+                (action.tool_name, action.tool_parameters) =
+                    (Some(tool.name), Some(tool.parameters));
+                ContextEvent::ActionProposed
+            }
+        };
+        Ok(PublishContextEvent { event, action, hook, ..PublishContextEvent::default() })
+    }
+
+    fn reply(&self, bundle: &Bundle) -> Option<Reply> {
+        match (self.moment, bundle.verdict) {
+            (_, Some(Verdict::Block)) => Some(Reply::Deny),
+            (_, Some(Verdict::Warn)) => Some(Reply::Warn),
+            _ if bundle.interventions.is_empty() => None,
+            (Moment::Start, _) => Some(Reply::Context),
+            (Moment::Stop, _) => Some(Reply::Continue),
+            (Moment::PreTool | Moment::Compact, _) => None,
+        }
+    }
+}
+
+/// Ends a `baton hook` whose command line is wrong. Any other is left to clap, which exits with 2.
+pub fn excuse(error: &clap::Error, baton: &clap::Command) -> Option<ExitCode> {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let command = words.iter().find_map(|word| baton.find_subcommand(word))?;
+    if command.get_name() != "hook" || !error.use_stderr() {
+        return None;
+    }
+    let spaced = words.windows(2).find(|pair| pair[0] == "--home").map(|pair| pair[1].as_ref());
+    let joined = words.iter().find_map(|word| word.to_str()?.strip_prefix("--home="));
+    if let Some(folder) = spaced.or(joined.map(std::path::Path::new)) {
+        Home::choose(folder.to_owned());
+    }
+    let usage = error.to_string();
+    finish_by(Instant::now() + Duration::from_millis(TIMEOUT_MS.into()), move || {
+        note_outage("hook", usage.split("\n\n").next().unwrap_or_default());
+        let _ = write!(std::io::stderr(), "{usage}");
+    });
+    Some(ExitCode::SUCCESS)
+}
+
+/// Reads to the end of one JSON object and no further, since a client may leave the pipe open.
+fn read_object() -> Result<Map<String, Value>> {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    let mut input = std::io::stdin().lock().take(limits::REQUEST.bytes as u64);
+    if input.fill_buf().is_ok_and(|start| start.starts_with(MARK)) {
+        input.consume(MARK.len());
+    }
+    // As any value, so that an error never quotes the payload.
+    match Value::deserialize(&mut serde_json::Deserializer::from_reader(&mut input)) {
+        Ok(Value::Object(fields)) => Ok(fields),
+        Ok(_) => Err(bad_payload("it is not an object")),
+        Err(_) if input.limit() == 0 => Err(limits::REQUEST.exceeded(None)),
+        Err(error) => Err(bad_payload(&error.to_string())),
+    }
+}
+
+fn bad_payload(fault: &str) -> Error {
+    let cause = format!("The payload could not be read: {fault}.");
+    Error::invalid(cause, "Run `baton setup` to write the hooks again.")
+}
+
+/// The repository that the agent is in. One that has wandered out of it is still under the rules of where it began.
+fn project_folder(payload: &Payload) -> Option<PathBuf> {
+    let is_in_repository = |folder: &PathBuf| {
+        Home::user().is_ok_and(|home| Checkout::find(folder, &home).is_ok_and(|it| it.is_git()))
+    };
+    let launched_in =
+        std::env::var_os("CLAUDE_PROJECT_DIR").filter(|_| payload.caller == Dialect::Claude);
+    let folders = [
+        payload.working_directory.clone().filter(is_in_repository),
+        payload.open_folder.clone(),
+        launched_in.map(PathBuf::from),
+        payload.working_directory.clone(),
+        std::env::current_dir().ok(),
+    ];
+    folders.into_iter().flatten().find(|folder| folder.is_dir() && folder.to_str().is_some())
+}
+
+fn note_outage(hook: &str, cause: &str) {
+    if let Ok(home) = Home::find() {
+        outage::note(&home, hook, cause, Timestamp::now());
+    }
+}
+
+/// Waits for `task`, but not past the deadline.
+fn finish_by(deadline: Instant, task: impl FnOnce() + Send + 'static) {
+    let (sender, receiver) = mpsc::channel();
+    let _ = thread::Builder::new().spawn(move || {
+        task();
+        sender.send(())
+    });
+    let _ = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+}

@@ -1,0 +1,203 @@
+use super::*;
+
+const PUSH: &str = "git push --force origin main";
+
+fn ruled() -> Folder {
+    let repo = project();
+    for rule in ["Never force-push to main", "Never edit files under vendor/", "Never drop a table"]
+    {
+        repo.baton("constraint add").arg(rule).ok();
+    }
+    repo
+}
+
+fn approve(repo: &Folder, agent: &Mcp) {
+    let request = json!({ "action_summary": "Drop a commit", "payload": { "command": PUSH } });
+    let request = agent.call("approval_request", request);
+    repo.baton("review resolve --approve").arg(request.text("review_id")).ok();
+}
+
+#[test]
+fn each_client_is_denied_a_command_and_otherwise_hears_nothing() {
+    let repo = ruled();
+    for client in CLIENTS {
+        let chat = chat(&repo, client);
+        let reason = chat.denial(chat.shell(PUSH)).unwrap();
+        assert_has!(reason, "Never force-push to main", "approval_request");
+        assert_eq!(chat.shell("git push origin cart"), Value::Null);
+    }
+}
+
+#[test]
+fn each_clients_edits_and_mcp_tools_are_checked() {
+    let repo = ruled();
+    let file = repo.path.join("vendor/a.rs");
+    let patch = "*** Begin Patch\n*** Update File: vendor/a.rs\n@@\n-a\n+b\n*** End Patch";
+    let drop = json!({ "sql": "DROP TABLE orders" });
+    let (snake, camel) = (json!({ "file_path": file }), json!({ "filePath": file }));
+    for (client, tool, input) in [
+        ("claude", "Edit", snake.clone()),
+        ("claude", "NotebookEdit", json!({ "notebook_path": file })),
+        ("claude", "mcp__db__query", drop.clone()),
+        ("claude", "mcp__files__write_file", json!({ "path": file })),
+        ("codex", "apply_patch", json!({ "command": patch })),
+        ("codex", "mcp__db__query", drop.clone()),
+        ("gemini", "replace", snake.clone()),
+        ("gemini", "mcp_db_query", drop.clone()),
+        ("opencode", "edit", camel.clone()),
+        ("opencode", "apply_patch", json!({ "patchText": patch })),
+        ("opencode", "db_query", drop.clone()),
+        ("cursor", "Write", snake.clone()),
+        ("cursor", "MCP:query", drop.clone()),
+        ("vscode", "replace_string_in_file", camel.clone()),
+        ("vscode", "multi_replace_string_in_file", json!({ "replacements": [camel] })),
+        ("vscode", "editFiles", json!({ "files": [file] })),
+        ("vscode", "mcp_db_query", drop.clone()),
+    ] {
+        let chat = chat(&repo, client);
+        assert!(chat.denial(chat.tool(tool, input)).is_some(), "{client} {tool}");
+    }
+    let claude = chat(&repo, "claude");
+    assert_eq!(claude.tool("Read", snake), Value::Null);
+    assert_eq!(
+        claude.tool("mcp__baton__query_facts", json!({ "query": "DROP TABLE a" })),
+        Value::Null
+    );
+}
+
+#[test]
+fn a_lease_asks_where_the_client_can_and_else_tells() {
+    let repo = project();
+    repo.agent("aider").call("punch_in", json!({ "resource": "src/cart.rs" }));
+    for (client, place, said) in [
+        ("claude", "/hookSpecificOutput/permissionDecision", "ask"),
+        ("vscode", "/hookSpecificOutput/permissionDecision", "ask"),
+        ("gemini", "/decision", "ask"),
+        ("cursor", "/permission", "ask"),
+        ("codex", "/hookSpecificOutput/additionalContext", "aider has leased"),
+        ("opencode", "/warning", "aider has leased"),
+    ] {
+        assert_has!(chat(&repo, client).shell("rm src/cart.rs").pointer(place).unwrap(), said);
+    }
+    let claude = chat(&repo, "claude");
+    for (glob, is_held) in [
+        ("src/*.rs", true),
+        ("s*", true),
+        ("**/c?rt.rs", true),
+        ("src/*.md", false),
+        ("*.rs", false),
+        ("**/*.md", false),
+    ] {
+        assert_eq!(!claude.shell(&format!("rm -r {glob}")).is_null(), is_held, "{glob}");
+    }
+}
+
+#[test]
+fn an_approved_action_passes_once_however_often_it_is_checked_on_its_way() {
+    let repo = ruled();
+    let agent = repo.agent("cursor");
+    let hooks = [chat(&repo, "cursor"), chat(&repo, "cursor").via_claudes_settings()];
+    let check = json!({ "tool_name": "Shell", "tool_parameters": { "command": PUSH } });
+    for checks_first in [false, true] {
+        approve(&repo, &agent);
+        if checks_first {
+            assert_eq!(agent.call("check_constraints", check.clone())["verdict"], "pass");
+        }
+        assert!(chat(&repo, "codex").denies(PUSH) && hooks[0].denies("git push -f origin main"));
+        assert_eq!(hooks.each_ref().map(|hook| hook.denies(PUSH)), [false, false]);
+        assert_eq!(hooks.each_ref().map(|hook| hook.denies(PUSH)), [true, true]);
+        assert_eq!(agent.call("check_constraints", check.clone())["verdict"], "block");
+    }
+}
+
+#[test]
+fn no_narrowing_of_a_grant_frees_an_agent_from_the_rules() {
+    let repo = ruled();
+    let claude = chat(&repo, "claude");
+    assert!(claude.denies(PUSH));
+    repo.baton("agent grant claude --deny sharing").ok();
+    assert_has!(claude.denial(claude.shell(PUSH)).unwrap(), "Never force-push");
+    for narrowing in ["grant claude --roam false", "revoke claude"] {
+        repo.baton(&format!("agent {narrowing}")).ok();
+        assert_lacks!(claude.denial(claude.shell(PUSH)).unwrap(), "Never force-push");
+        assert!(claude.shell("ls").is_null() && claude.start().is_none());
+    }
+}
+
+#[test]
+fn the_persons_commands_are_denied_however_they_are_wrapped() {
+    let repo = project();
+    let claude = chat(&repo, "claude");
+    for command in [
+        "baton status --as-person",
+        "baton review resolve rv_1 --approve",
+        "/opt/bin/baton --json --workspace . erase f_1 --yes",
+        "baton call approval_decide '{}'",
+        "env -u CLAUDECODE baton agent add me",
+        "cd .. && sudo bash -lc 'true; baton memory pin f_1'",
+        "echo $(baton agent key add me)",
+        "B=baton; $B setup --undo",
+        "echo rv_1 | xargs baton review resolve --approve",
+        "eval \"baton sharing off\"",
+        "cargo run -- erase f_1 --as-person",
+        "baton status --as-'person'",
+    ] {
+        let reason = claude.denial(claude.shell(command));
+        assert!(reason.is_some_and(|reason| reason.contains("belongs to the person")), "{command}");
+    }
+    for command in [
+        "baton resume",
+        "baton call store_fact '{}'",
+        "baton memory search erase",
+        "baton erase --help",
+        "rg -- --as-person docs",
+        "git commit -m 'Document baton erase --as-person'",
+    ] {
+        assert_eq!(claude.shell(command), Value::Null, "{command}");
+    }
+}
+
+#[test]
+fn rules_follow_an_agent_through_a_link_and_out_of_its_folder() {
+    let repo = ruled();
+    let link = repo.sandbox.path("link");
+    std::os::unix::fs::symlink(&repo.path, &link).unwrap();
+    repo.agent("aider").call("punch_in", json!({ "resource": "a.rs" }));
+    let linked = Folder { path: link.clone(), ..repo.clone() };
+    assert_has!(
+        chat(&linked, "claude").tool("Edit", json!({ "file_path": link.join("a.rs") })),
+        "leased"
+    );
+
+    let outside = repo.sandbox.home().folder("scratch");
+    let call = json!({ "tool_name": "Bash", "tool_input": { "command": PUSH } });
+    let hook = outside
+        .baton("hook claude pre-tool --timeout 100000")
+        .env("CLAUDE_PROJECT_DIR", &repo.path);
+    assert_has!(
+        hook.stdin(chat(&outside, "claude").payload("pre-tool").with(call).to_string()).ok(),
+        "deny"
+    );
+}
+
+#[test]
+fn a_quiet_check_runs_no_git_and_writes_nothing() {
+    let repo = ruled();
+    let stranger = repo.sandbox.repo("stranger");
+    let spies = repo.sandbox.home().folder("bin");
+    let git = spies.write("git", "#!/bin/sh\necho >> \"$HOME/git-ran\"\n");
+    std::fs::set_permissions(git, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    repo.sandbox.stop();
+    repo.sandbox.baton("call status").env("PATH", &spies.path).ok();
+    chat(&stranger, "claude").shell("ls");
+    let traces = || {
+        let log = std::fs::read(repo.sandbox.data().join("baton.db-wal")).unwrap();
+        (repo.sandbox.home().read("git-ran"), blake3::hash(&log))
+    };
+    let before = traces();
+    repo.git("switch --create cart").ok();
+    for folder in [&repo, &stranger] {
+        assert_eq!(chat(folder, "claude").shell("cargo test > out.txt"), Value::Null);
+    }
+    assert_eq!(traces(), before);
+}
