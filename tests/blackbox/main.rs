@@ -37,6 +37,7 @@ mod proof;
 mod recall;
 mod secrets;
 mod sessions;
+mod setup;
 mod story;
 mod work;
 mod workspaces;

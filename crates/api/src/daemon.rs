@@ -22,6 +22,8 @@ operations! {
     verify(Verify) -> Verification, Local;
     /// Make all views again from the log.
     rebuild(Rebuild) -> Rebuilt, Local, writes();
+    /// Read every secret back, and say how many there are.
+    secrets_check(CheckSecrets) -> SecretsChecked, Local;
     /// Move Baton's secrets between the OS keychain and an owner-only file.
     secrets_move(MoveSecrets) -> SecretsMoved, Person, writes();
 }
@@ -113,6 +115,15 @@ pub struct Rebuilt {
     pub digest: String,
     /// Whether the views differed from what the log gives.
     pub changed: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CheckSecrets {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SecretsChecked {
+    pub secret_store: SecretStore,
+    pub readable: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

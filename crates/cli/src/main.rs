@@ -103,6 +103,8 @@ enum Command {
     Completions(commands::completions::Completions),
     /// Run the daemon in the foreground
     Serve(daemon::Serve),
+    /// Check every part, and say how to mend each that fails
+    Doctor,
     /// Describe the daemon, without starting it
     Status,
     /// Stop the daemon
@@ -143,6 +145,7 @@ impl Command {
             Self::Model(command) => command.run(console),
             Self::Completions(command) => command.run(console),
             Self::Serve(command) => command.run(console),
+            Self::Doctor => commands::doctor::run(console),
             Self::Status => daemon::status(console),
             Self::Stop => daemon::stop(console),
         }

@@ -7,9 +7,6 @@ use baton_api::{Error, Result};
 
 use crate::Machine;
 
-/// In the order that adapters name their events in.
-pub const MOMENTS: [&str; 4] = ["start", "pre-tool", "stop", "compact"];
-
 pub struct Commands {
     client: ClientId,
     program: String,
@@ -63,15 +60,22 @@ impl Commands {
         shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
     }
 
-    /// Whether a line is this client's hook and nothing more, whichever copy of Baton wrote it.
-    pub fn is_hook(&self, line: &str, moment: &str) -> bool {
-        let words = shlex::split(line).unwrap_or_default();
+    /// If a line is this client's hook and nothing more, whichever copy of Baton wrote it: the line as it should be.
+    pub fn renewed_hook(&self, line: &str, moment: &str) -> Option<String> {
+        let words = shlex::split(line)?;
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let ([program, "--home", _, rest @ ..] | [program, rest @ ..]) = words.as_slice() else {
-            return false;
+            return None;
         };
-        rest == ["hook", &self.client.to_string(), moment]
-            && (*program == self.program || is_named_baton(program))
+        let timeout = match rest.strip_prefix(&["hook", &self.client.to_string(), moment])? {
+            [] => String::new(),
+            ["--timeout", milliseconds] => {
+                format!(" --timeout {}", milliseconds.parse::<u32>().ok()?)
+            }
+            _ => return None,
+        };
+        (*program == self.program || is_named_baton(program))
+            .then(|| self.hook_line(moment) + &timeout)
     }
 
     fn home_option(&self) -> impl Iterator<Item = &str> {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use baton_api::daemon::{
-    DaemonStatus, GetStatus, MakeBrowserLink, MoveSecrets, SecretsMoved, Stop, Stopping,
+    CheckSecrets, DaemonStatus, GetStatus, MakeBrowserLink, MoveSecrets, SecretsChecked,
+    SecretsMoved, Stop, Stopping,
 };
 use baton_api::erasure::Tidy;
 use baton_api::wire::Origin;
@@ -168,6 +169,10 @@ fn operations(host: &Arc<Host>) -> Router {
     router.on({
         let host = host.clone();
         move |_, _: MakeBrowserLink| Ok(http::browser::link(&host.home, host.url.as_deref())?)
+    });
+    let vault = host.vault.clone();
+    router.on(move |_, _: CheckSecrets| {
+        Ok(SecretsChecked { readable: vault.check()?, secret_store: vault.store()? })
     });
     let vault = host.vault.clone();
     router.on(move |_, input: MoveSecrets| {

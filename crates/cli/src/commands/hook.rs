@@ -31,7 +31,7 @@ pub struct Hook {
     client: Dialect,
     moment: Moment,
     /// Give up after this long, and let the agent go on
-    #[arg(long, value_name = "MILLISECONDS", default_value_t = TIMEOUT_MS)]
+    #[arg(long, env = "BATON_HOOK_TIMEOUT", value_name = "MILLISECONDS", default_value_t = TIMEOUT_MS)]
     timeout: u32,
 }
 

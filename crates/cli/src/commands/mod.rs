@@ -5,6 +5,7 @@ pub mod call;
 pub mod completions;
 pub mod constraint;
 pub mod daemon;
+pub mod doctor;
 pub mod erase;
 pub mod export;
 pub mod handoff;

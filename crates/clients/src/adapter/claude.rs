@@ -2,6 +2,16 @@ use super::Adapter;
 use crate::Machine;
 use crate::format::{ConfigFile, Dialect, Hooks, Json, Servers};
 
+const EVENTS: &[(&str, &str)] = &[
+    ("SessionStart", "start"),
+    ("PreToolUse", "pre-tool"),
+    ("Stop", "stop"),
+    // `Stop` does not come after a rate limit or an interruption, when a record of what was touched matters most.
+    ("StopFailure", "stop"),
+    ("SessionEnd", "stop"),
+    ("PreCompact", "compact"),
+];
+
 pub fn adapter(machine: &Machine) -> Adapter {
     let folder = machine.folder_or("CLAUDE_CONFIG_DIR", ".claude");
     let state = machine.folder_or("CLAUDE_CONFIG_DIR", "").join(".claude.json");
@@ -10,13 +20,14 @@ pub fn adapter(machine: &Machine) -> Adapter {
         format!("Take `disableAllHooks` out of {}, or no hook will run.", settings.display())
     });
     let servers = Servers { kind: Some("stdio"), ..Servers::USUAL };
+    let hooks = Hooks { events: EVENTS, ..Hooks::USUAL };
     Adapter {
         name: "Claude Code",
         program: "claude",
         folder,
         files: vec![
             ConfigFile::new(state, Json::new(Dialect::Strict).servers(servers)),
-            ConfigFile::new(settings, Json::new(Dialect::Strict).hooks(Hooks::USUAL)),
+            ConfigFile::new(settings, Json::new(Dialect::Strict).hooks(hooks)),
         ],
         advice: None,
         hooks_await,

@@ -4,12 +4,18 @@ use super::Adapter;
 use crate::Machine;
 use crate::format::{ConfigFile, Dialect, Hooks, Json, Servers};
 
+const EVENTS: &[(&str, &str)] = &[
+    ("sessionStart", "start"),
+    ("preToolUse", "pre-tool"),
+    ("stop", "stop"),
+    ("preCompact", "compact"),
+];
+
 pub fn adapter(machine: &Machine) -> Adapter {
     let folder = machine.user_home.join(".cursor");
     // It starts the person's servers in the home folder.
     let servers = Servers { arguments: &["--workspace", "${workspaceFolder}"], ..Servers::USUAL };
-    let events = ["sessionStart", "preToolUse", "stop", "preCompact"];
-    let hooks = Hooks { events, grouped: false, typed: false, ..Hooks::USUAL };
+    let hooks = Hooks { events: EVENTS, grouped: false, typed: false, ..Hooks::USUAL };
     let json = || Json::new(Dialect::Relaxed);
     Adapter {
         name: "Cursor",

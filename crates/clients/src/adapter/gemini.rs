@@ -2,10 +2,17 @@ use super::Adapter;
 use crate::Machine;
 use crate::format::{ConfigFile, Dialect, Hooks, Json, Servers};
 
+const EVENTS: &[(&str, &str)] = &[
+    ("SessionStart", "start"),
+    ("BeforeTool", "pre-tool"),
+    ("AfterAgent", "stop"),
+    ("PreCompress", "compact"),
+];
+
 pub fn adapter(machine: &Machine) -> Adapter {
     let folder = machine.folder_or("GEMINI_CLI_HOME", "").join(".gemini");
     let hooks = Hooks {
-        events: ["SessionStart", "BeforeTool", "AfterAgent", "PreCompress"],
+        events: EVENTS,
         // In milliseconds.
         timeout: Hooks::USUAL.timeout * 1000,
         ..Hooks::USUAL

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::Adapter;
 use crate::Machine;
-use crate::format::{ConfigFile, Dialect, Json, Servers};
+use crate::format::{ConfigFile, Dialect, Json, Plugin, Servers};
 
 pub fn adapter(machine: &Machine) -> Adapter {
     let folder = machine.folder_or("XDG_CONFIG_HOME", ".config").join("opencode");
@@ -17,7 +17,10 @@ pub fn adapter(machine: &Machine) -> Adapter {
     Adapter {
         name: "OpenCode",
         program: "opencode",
-        files: vec![ConfigFile::new(if prefers_commented { commented } else { plain }, config)],
+        files: vec![
+            ConfigFile::new(if prefers_commented { commented } else { plain }, config),
+            ConfigFile::new(folder.join("plugins").join("baton.js"), Plugin),
+        ],
         folder,
         advice: None,
         hooks_await: None,

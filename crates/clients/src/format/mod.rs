@@ -1,6 +1,7 @@
 //! Putting Baton's entries into the text of a configuration file, and taking them out, with the rest left as it is.
 
 mod json;
+mod plugin;
 mod text;
 mod toml;
 
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use baton_api::{Error, Result};
 
 pub use self::json::{Dialect, Hooks, Json, Servers};
+pub use self::plugin::Plugin;
 pub use self::toml::Toml;
 use crate::commands::{Commands, Server};
 

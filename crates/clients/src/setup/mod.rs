@@ -4,6 +4,8 @@ mod disk;
 mod edit;
 mod receipt;
 mod state;
+#[cfg(all(test, unix))]
+mod tests;
 
 use baton_api::Result;
 use baton_api::clients::{

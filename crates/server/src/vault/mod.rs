@@ -60,6 +60,14 @@ impl Vault {
         Ok(self.load()?.map_or_else(first_choice, |record| record.store))
     }
 
+    /// Reads every secret back, and says how many there are.
+    pub fn check(&self) -> Result<usize> {
+        let _turn = self.turn.read();
+        let Some(Record { store, labels, .. }) = self.load()? else { return Ok(0) };
+        labels.values().try_for_each(|label| self.fetch(store, label).map(drop))?;
+        Ok(labels.len())
+    }
+
     /// Moves every secret and says how many there were. The old copies go last, so a failure loses nothing.
     pub fn move_to(&self, store: SecretStore) -> Result<usize> {
         let _turn = self.turn.write();

@@ -4,14 +4,14 @@ use jsonc_parser::cst::{CstArray, CstObject};
 use serde_json::{Value, json};
 
 use super::tree;
-use crate::commands::{Commands, MOMENTS};
+use crate::commands::Commands;
 use crate::format::Flaw;
 
 const KEY: &str = "hooks";
 
 pub struct Hooks {
-    /// The client's name for each of [`MOMENTS`].
-    pub events: [&'static str; 4],
+    /// The client's name for each event, and the moment that `baton hook` takes it for.
+    pub events: &'static [(&'static str, &'static str)],
     /// Whether an event lists groups of hooks, and not hooks.
     pub grouped: bool,
     /// Whether a hook says that it is a command.
@@ -22,7 +22,12 @@ pub struct Hooks {
 
 impl Hooks {
     pub const USUAL: Self = Self {
-        events: ["SessionStart", "PreToolUse", "Stop", "PreCompact"],
+        events: &[
+            ("SessionStart", "start"),
+            ("PreToolUse", "pre-tool"),
+            ("Stop", "stop"),
+            ("PreCompact", "compact"),
+        ],
         grouped: true,
         typed: true,
         timeout: 10,
@@ -31,15 +36,14 @@ impl Hooks {
     /// A hook that is there keeps its place, since Codex ties its review to that.
     pub(super) fn add(&self, root: &CstObject, commands: &Commands) -> Result<(), Flaw> {
         let events = tree::object_or_new(root, KEY)?;
-        for (event, moment) in self.events.into_iter().zip(MOMENTS) {
+        for (event, moment) in self.events {
             let list = tree::array_or_new(&events, event)?;
-            let line = commands.hook_line(moment);
             let present = ours(&list, commands, moment);
             if present.is_empty() {
-                list.append(tree::input(&self.entry(&line)));
+                list.append(tree::input(&self.entry(&commands.hook_line(moment))));
             }
             for hook in present {
-                tree::set(&hook.object, "command", &json!(line));
+                tree::set(&hook.object, "command", &json!(hook.renewed));
             }
         }
         Ok(())
@@ -48,7 +52,7 @@ impl Hooks {
     pub(super) fn remove(&self, root: &CstObject, former_root: &Value, commands: &Commands) {
         let Some(events) = tree::object(root, KEY) else { return };
         let mut has_removed = false;
-        for (event, moment) in self.events.into_iter().zip(MOMENTS) {
+        for (event, moment) in self.events {
             let present = tree::array(&events, event).map(|list| ours(&list, commands, moment));
             for hook in present.into_iter().flatten() {
                 hook.remove();
@@ -63,9 +67,9 @@ impl Hooks {
 
     pub(super) fn are_in(&self, root: &CstObject, commands: &Commands) -> bool {
         let Some(events) = tree::object(root, KEY) else { return false };
-        self.events.into_iter().zip(MOMENTS).all(|(event, moment)| {
+        self.events.iter().all(|(event, moment)| {
             let present = tree::array(&events, event).map(|list| ours(&list, commands, moment));
-            present.into_iter().flatten().any(|hook| hook.line == commands.hook_line(moment))
+            present.into_iter().flatten().any(|hook| hook.line == hook.renewed)
         })
     }
 
@@ -81,6 +85,7 @@ impl Hooks {
 struct Hook {
     object: CstObject,
     line: String,
+    renewed: String,
     group: Option<CstObject>,
 }
 
@@ -103,7 +108,7 @@ fn ours(list: &CstArray, commands: &Commands, moment: &str) -> Vec<Hook> {
     };
     let hook = |(object, group)| {
         let line = tree::value(&object, "command")?.as_str()?.to_owned();
-        commands.is_hook(&line, moment).then_some(Hook { object, line, group })
+        Some(Hook { renewed: commands.renewed_hook(&line, moment)?, object, line, group })
     };
     objects(list).flat_map(members).filter_map(hook).collect()
 }

@@ -1,0 +1,139 @@
+//! The daemon, and the parts that only it can vouch for.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use baton_api::daemon::{CheckSecrets, DaemonStatus, GetStatus, SecretStore, Verify};
+use baton_api::{Code, Error, Result};
+
+use super::{Check, Status};
+use crate::commands::store::place;
+use crate::console::Console;
+
+const PARTS: [&str; 5] = ["daemon", "store", "keychain", "model", "watcher"];
+const PATIENCE: Duration = Duration::from_secs(15);
+const RESTORE: &str = "Put a backup in its place with `baton restore FILE --yes`, which sets the present store aside.";
+
+/// How the daemon's warnings about these parts begin.
+const OF_MODEL: &str = "Search";
+const OF_WATCHER: &str = "Watching";
+
+pub fn checks(console: &Console) -> Vec<Check> {
+    match status(console) {
+        Ok(status) => vec![
+            daemon(&status),
+            store(console),
+            keychain(console),
+            model(&status),
+            watcher(&status),
+        ],
+        Err(error) => without_daemon(&error),
+    }
+}
+
+/// Starts the daemon if need be, and gives up on one that hangs sooner than other commands do.
+fn status(console: &Console) -> Result<DaemonStatus> {
+    let client = console.client()?;
+    let lock = client.home().lock_file();
+    let (sender, answer) = mpsc::channel();
+    std::thread::spawn(move || sender.send(client.call(&GetStatus {})));
+    answer.recv_timeout(PATIENCE).unwrap_or_else(|_| {
+        Err(Error::new(
+            Code::DaemonUnavailable,
+            format!("It did not answer within {} s.", PATIENCE.as_secs()),
+            format!(
+                "After an upgrade, wait. Otherwise end the `baton serve` that holds {}.",
+                lock.display()
+            ),
+        ))
+    })
+}
+
+fn without_daemon(error: &Error) -> Vec<Check> {
+    let is_of_store =
+        matches!(error.code, Code::StoreDamaged | Code::StoreTooNew | Code::StorageFull);
+    let check = |part| match (part, is_of_store) {
+        ("daemon", true) => Check::failed(
+            part,
+            Error::new(error.code, "It cannot open the store.", "Mend the store."),
+        ),
+        ("daemon", false) => Check::failed(part, error.clone()),
+        ("store", true) => store_failure(error.clone()),
+        _ => Check::new(part, Status::Skipped, "This needs the daemon."),
+    };
+    PARTS.map(check).into()
+}
+
+fn daemon(status: &DaemonStatus) -> Check {
+    let is_its_own =
+        |warning: &&str| ![OF_MODEL, OF_WATCHER].iter().any(|start| warning.starts_with(start));
+    let warnings: Vec<&str> =
+        status.warnings.iter().map(String::as_str).filter(is_its_own).collect();
+    let detail =
+        format!("Baton {}, pid {}, serves {}.", status.version, status.pid, status.home.display());
+    if warnings.is_empty() {
+        return Check::ok("daemon", detail);
+    }
+    let fix = "Remove the cause, then run `baton stop`. The next call starts another.";
+    Check::warning("daemon", format!("{detail} {}", warnings.join(" ")), fix)
+}
+
+fn store(console: &Console) -> Check {
+    match console.call(&Verify {}).map(|verified| (verified.entries, verified.fault)) {
+        Ok((entries, None)) => Check::ok("store", format!("Its {entries} entries verify.")),
+        Ok((_, Some(fault))) => Check::failed("store", Error::new(Code::Tampered, fault, RESTORE)),
+        Err(error) => store_failure(error),
+    }
+}
+
+fn store_failure(mut error: Error) -> Check {
+    if error.code == Code::StoreDamaged {
+        RESTORE.clone_into(&mut error.next_step);
+    }
+    Check::failed("store", error)
+}
+
+fn keychain(console: &Console) -> Check {
+    let checked = match console.call(&CheckSecrets {}) {
+        Ok(checked) => checked,
+        Err(error) => return Check::failed("keychain", error),
+    };
+    let detail = format!(
+        "Secrets are kept in {}; {} read back.",
+        place(checked.secret_store),
+        checked.readable
+    );
+    match checked.secret_store {
+        SecretStore::Keychain => Check::ok("keychain", detail),
+        SecretStore::File => Check::warning(
+            "keychain",
+            detail,
+            "If this machine has one, run `baton secrets move keychain`.",
+        ),
+    }
+}
+
+fn model(status: &DaemonStatus) -> Check {
+    let fetch = "Run `baton model fetch`.";
+    match (&status.model, status.warnings.iter().find(|warning| warning.starts_with(OF_MODEL))) {
+        (_, Some(warning)) => Check::failed("model", Error::not_found(warning, fetch)),
+        (None, None) => {
+            Check::warning("model", "There is none, so search goes by words only.", fetch)
+        }
+        (Some(folder), None) => Check::ok("model", format!("It is in {}.", folder.display())),
+    }
+}
+
+fn watcher(status: &DaemonStatus) -> Check {
+    let gaps: Vec<&str> = status
+        .warnings
+        .iter()
+        .map(String::as_str)
+        .filter(|warning| warning.starts_with(OF_WATCHER))
+        .collect();
+    if gaps.is_empty() {
+        return Check::ok("watcher", "It reports no gap.");
+    }
+    let fix = "Watch less with `baton workspace remove FOLDER`, or raise the system's limit and run `baton stop`.";
+    Check::warning("watcher", gaps.join(" "), fix)
+}

@@ -1,0 +1,75 @@
+//! `baton doctor`: checks each part, and gives the fix for each that fails. It needs no daemon that can start.
+
+mod clients;
+mod daemon;
+
+use std::process::ExitCode;
+
+use baton_api::{Error, printable};
+use serde::Serialize;
+
+use crate::console::{Console, Outcome, word};
+
+#[derive(Serialize)]
+struct Report {
+    /// Whether no check failed.
+    ok: bool,
+    checks: Vec<Check>,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: String,
+    status: Status,
+    detail: String,
+    fix: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    /// Baton works, but does less than it could.
+    Warning,
+    Failed,
+    /// What it needs has failed.
+    Skipped,
+}
+
+impl Check {
+    fn new(name: &str, status: Status, detail: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), status, detail: detail.into(), fix: None }
+    }
+
+    fn ok(name: &str, detail: impl Into<String>) -> Self {
+        Self::new(name, Status::Ok, detail)
+    }
+
+    fn warning(name: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..Self::new(name, Status::Warning, detail) }
+    }
+
+    fn failed(name: &str, error: Error) -> Self {
+        Self { fix: Some(error.next_step), ..Self::new(name, Status::Failed, error.cause) }
+    }
+}
+
+pub fn run(console: &Console) -> Outcome {
+    let mut checks = daemon::checks(console);
+    checks.extend(clients::checks()?);
+    let report = Report { ok: checks.iter().all(|check| check.status != Status::Failed), checks };
+    console.show(&report, describe)?;
+    Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn describe(report: &Report) -> String {
+    let width = report.checks.iter().map(|check| check.name.len()).max().unwrap_or_default();
+    let row = |status: &str, name: &str, text: &str| {
+        format!("{status:7}  {name:width$}  {}", printable(text))
+    };
+    let rows = report.checks.iter().flat_map(|check| {
+        let fix = check.fix.as_ref().map(|fix| row("", "", &format!("Fix: {fix}")));
+        [row(&word(check.status), &check.name, &check.detail)].into_iter().chain(fix)
+    });
+    rows.collect::<Vec<_>>().join("\n")
+}

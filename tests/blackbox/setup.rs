@@ -1,0 +1,147 @@
+//! `baton setup` and `baton doctor`, as commands. The edits themselves are tested beside their code.
+
+use std::fs;
+
+use crate::prelude::*;
+
+const SETTINGS: &str = ".gemini/settings.json";
+const MINE: &str = "{\n  // Mine\n  \"theme\": \"dark\"\n}\n";
+
+fn home_with_gemini() -> Folder {
+    let home = sandbox().home();
+    home.write(SETTINGS, MINE);
+    home
+}
+
+/// The exit status, and the check of each name.
+fn doctor(home: &Folder) -> (Option<i32>, Value) {
+    let output = home.baton("doctor --json").output();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(report["ok"], output.status.success());
+    let checks = report["checks"].as_array().unwrap().iter();
+    (output.status.code(), checks.map(|check| (check.text("name"), check.clone())).collect())
+}
+
+#[track_caller]
+fn assert_fails(home: &Folder, name: &str, detail: &str, fix: &str) {
+    let (code, checks) = doctor(home);
+    assert_eq!((code, checks[name].text("status")), (Some(1), "failed"), "{checks:#}");
+    assert_has!(checks[name].text("detail"), detail);
+    assert_has!(checks[name].text("fix"), fix);
+}
+
+#[test]
+fn setup_changes_nothing_until_it_is_told_to() {
+    let home = home_with_gemini();
+    let plan = home.baton("setup gemini --dry-run").ok();
+    assert_has!(plan, "+    \"baton\": {");
+    assert_has!(plan, "baton sharing off");
+    home.baton("setup gemini").stdin("y\n").refused().names("Nothing was changed").names("--yes");
+    home.baton("setup gemini --yes")
+        .env("CLAUDECODE", "1")
+        .refused()
+        .is("CAPABILITY_DENIED")
+        .names("--as-person");
+    assert_eq!(home.read(SETTINGS), MINE);
+
+    assert_has!(home.baton("setup --yes").ok(), "Gemini CLI: connected");
+    assert_has!(home.baton("setup gemini").ok(), "connected already");
+    home.baton("setup --undo --yes").ok();
+    assert_eq!(home.read(SETTINGS), MINE);
+}
+
+#[test]
+fn a_broken_file_fails_the_command_but_not_the_other_clients() {
+    let home = home_with_gemini();
+    home.write(".claude.json", "{ \"a\": \u{1b}[2J");
+    let output = home.baton("setup --yes").output();
+    let printed = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_has!(printed, ".claude.json is not valid JSON");
+    assert_has!(home.read(SETTINGS), "baton");
+    assert_fails(&home, "claude", ".claude.json", "Correct it");
+}
+
+#[test]
+fn setup_goes_by_the_callers_variables_and_not_the_daemons() {
+    let home = sandbox().home();
+    home.sandbox.status();
+    let moved = home.folder("moved");
+    let setup = home.baton("setup claude codex --yes");
+    setup.env("CLAUDE_CONFIG_DIR", &moved.path).env("CODEX_HOME", &moved.path).ok();
+    for file in [".claude.json", "settings.json", "config.toml", "hooks.json"] {
+        assert_has!(moved.read(file), "baton");
+    }
+    assert!(!home.path.join(".claude.json").exists() && !home.path.join(".codex").exists());
+}
+
+#[test]
+fn the_window_undoes_what_the_command_did_and_the_reverse() {
+    let home = home_with_gemini();
+    let gemini = json!({ "clients": ["gemini"] });
+    home.baton("setup gemini --yes").ok();
+    let listed = home.call("clients_list", json!({}));
+    assert_eq!(
+        [&listed["clients"][2]["connected"], &listed["clients"][2]["has_hooks"]],
+        [true, true]
+    );
+    assert_eq!(home.call("clients_disconnect", gemini.clone())["clients"][0]["outcome"], "changed");
+    assert_eq!(home.read(SETTINGS), MINE);
+
+    home.call("clients_connect", gemini);
+    home.baton("setup gemini --undo --yes").ok();
+    assert_eq!(home.read(SETTINGS), MINE);
+    home.refused("clients_connect", json!({ "clients": ["emacs"] })).is("INVALID_ARGUMENT");
+}
+
+#[test]
+fn doctor_starts_what_is_registered_and_says_how_to_mend_it() {
+    let home = home_with_gemini();
+    assert_has!(doctor(&home).1["gemini"].text("fix"), "baton setup gemini");
+    home.baton("setup gemini --yes").ok();
+    let (code, checks) = doctor(&home);
+    let statuses = ["daemon", "store", "keychain", "watcher", "gemini"]
+        .map(|name| checks[name].text("status"));
+    assert_eq!((code, statuses), (Some(0), ["ok", "ok", "warning", "ok", "ok"]), "{checks:#}");
+
+    let connected = home.read(SETTINGS);
+    for (from, to, detail) in [
+        ("\"core\"", "\"cor\"", "invalid value"),
+        ("/baton\"", "/gone/baton\"", "does not exist"),
+        ("/data\"", "/other\"", "data folder"),
+    ] {
+        home.write(SETTINGS, connected.replace(from, to));
+        assert_fails(&home, "gemini", detail, "baton setup gemini");
+        home.baton("setup gemini --yes").ok();
+        assert_eq!(home.read(SETTINGS), connected);
+    }
+}
+
+#[test]
+fn doctor_finds_a_locked_keychain() {
+    let repo = project();
+    let keychain = repo.sandbox.keychain();
+    repo.baton("keys rotate").ok();
+    assert_eq!(doctor(&repo).1["keychain"]["status"], "ok");
+    keychain.lock();
+    assert_fails(&repo, "keychain", "locked", "Unlock");
+}
+
+#[test]
+fn doctor_works_when_the_daemon_cannot_start() {
+    let home = home_with_gemini();
+    home.baton("setup gemini --yes").ok();
+    home.sandbox.status();
+    home.sandbox.stop();
+    let database = home.sandbox.data().join("baton.db");
+
+    fs::write(&database, "not a database ".repeat(1000)).unwrap();
+    assert_fails(&home, "store", "damaged", "baton restore FILE --yes");
+    fs::remove_file(&database).unwrap();
+    assert_fails(&home, "store", "missing", "baton restore FILE --yes");
+    home.sandbox.configure("port = 'x'");
+    assert_fails(&home, "daemon", "config.toml", "");
+
+    let (_, checks) = doctor(&home);
+    assert_eq!([&checks["model"]["status"], &checks["gemini"]["status"]], ["skipped", "ok"]);
+}
