@@ -2,17 +2,16 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:http";
 import { createInterface } from "node:readline";
 
+import { deadEnd } from "./agents.js";
 import { installed } from "./sandbox.js";
 
 /** Starts Codex with the sandbox's `~/.codex`, and gives a function that makes one request of it. */
 export async function startCodex(sandbox) {
-  const proxy = await deadEnd(sandbox);
   const codex = spawn(installed("codex"), ["app-server"], {
     cwd: sandbox.home,
-    env: { ...sandbox.env, HTTP_PROXY: proxy, HTTPS_PROXY: proxy, ALL_PROXY: proxy },
+    env: { ...sandbox.env, ...(await deadEnd(sandbox)) },
     stdio: ["pipe", "pipe", "ignore"],
   });
   const exited = once(codex, "exit");
@@ -42,10 +41,10 @@ export async function startCodex(sandbox) {
   return request;
 }
 
-/** A proxy that refuses everything, so that Codex reaches nothing beyond this machine. */
-async function deadEnd(sandbox) {
-  const server = createServer((_, response) => response.writeHead(403).end()).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  sandbox.defer(() => server.close());
-  return `http://127.0.0.1:${server.address().port}`;
+/** Does what the person does under `/hooks`, and gives the hooks as they were listed before. */
+export async function trustHooks(codex, cwd) {
+  const [{ hooks }] = (await codex("hooks/list", { cwds: [cwd] })).data;
+  const value = Object.fromEntries(hooks.map((hook) => [hook.key, { trusted_hash: hook.currentHash }]));
+  await codex("config/batchWrite", { edits: [{ keyPath: "hooks.state", value, mergeStrategy: "upsert" }] });
+  return hooks;
 }

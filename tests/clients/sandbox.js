@@ -14,8 +14,11 @@ export const BATON = resolve(process.env.BATON ?? join(target, "debug/baton"));
 /** A program that one of this package's dependencies provides. */
 export const installed = (program) => join(here, "node_modules/.bin", program);
 
+/** A file of one of those dependencies. */
+export const packaged = (path) => join(here, "node_modules", path);
+
 /** Only ends a hang. */
-export const patiently = { timeout: 120_000 };
+export const patiently = { timeout: 300_000 };
 
 export class Sandbox {
   #endings = [];
@@ -50,11 +53,17 @@ export class Sandbox {
     this.#endings.push(end);
   }
 
+  /** Makes a folder, at a path from the home folder. */
+  folder(path) {
+    const folder = join(this.home, path);
+    mkdirSync(folder, { recursive: true });
+    return folder;
+  }
+
   /** Writes a file, at a path from the home folder. */
   write(path, text) {
-    const file = join(this.home, path);
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text);
+    this.folder(dirname(path));
+    writeFileSync(join(this.home, path), text);
   }
 
   /** Runs a program in the repository, and gives what it printed. */
