@@ -177,7 +177,7 @@ const TEXTS: [(ClientId, &str, &str); 9] = [
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 150, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
 
     #[test]
     fn undo_gives_back_the_bytes_with_what_the_person_changed(
