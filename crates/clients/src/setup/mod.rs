@@ -4,7 +4,8 @@ mod disk;
 mod edit;
 mod receipt;
 mod state;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 use baton_api::Result;

@@ -36,7 +36,7 @@ fn status(console: &Console) -> Result<DaemonStatus> {
     let client = console.client()?;
     let lock = client.home().lock_file();
     let (sender, answer) = mpsc::channel();
-    std::thread::spawn(move || sender.send(client.call(&GetStatus {})));
+    std::thread::spawn(move || drop(sender.send(client.call(&GetStatus {}))));
     answer.recv_timeout(PATIENCE).unwrap_or_else(|_| {
         Err(Error::new(
             Code::DaemonUnavailable,
