@@ -56,10 +56,6 @@ impl Console {
         self.options.workspace.as_deref()
     }
 
-    pub fn is_json(&self) -> bool {
-        self.options.json
-    }
-
     pub fn wants_json(&self) -> bool {
         self.options.json
     }

@@ -90,7 +90,7 @@ impl Setup {
         let mut lines = vec![format!("{}: {outcome}", client.name)];
         let note = |text: String| format!("  {}", printable(&text));
         if client.outcome == ClientOutcome::WouldChange {
-            lines.extend(client.files.iter().flat_map(|file| file.diff.lines()).map(harmless));
+            lines.extend(client.files.iter().flat_map(|file| file.diff.lines()).map(str::to_owned));
             return lines.join("\n");
         }
         lines.extend(client.files.iter().map(|file| {
@@ -115,7 +115,7 @@ fn has(changes: &ClientChanges, outcome: ClientOutcome) -> bool {
 }
 
 fn confirm(console: &Console) -> Result<()> {
-    if !stdin().is_terminal() || console.is_json() {
+    if !stdin().is_terminal() || console.wants_json() {
         return Err(Error::invalid(
             "Nothing was changed, because there is no terminal to ask on.",
             "Add --yes to go ahead.",
@@ -128,14 +128,6 @@ fn confirm(console: &Console) -> Result<()> {
         "y" | "yes" => Ok(()),
         _ => Err(Error::invalid("Nothing was changed.", "Name clients to set up only those.")),
     }
-}
-
-/// A line of a diff, with its spacing but nothing that could drive the terminal.
-fn harmless(line: &str) -> String {
-    line.split(' ')
-        .map(|word| word.split('\t').map(printable).collect::<Vec<_>>().join("\t"))
-        .collect::<Vec<_>>()
-        .join(" ")
 }
 
 fn client(name: &str) -> Result<ClientId, String> {
