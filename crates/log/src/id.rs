@@ -18,6 +18,7 @@ static BASE32: LazyLock<Encoding> = LazyLock::new(|| {
 #[derive(
     Clone,
     Copy,
+    Default,
     PartialEq,
     Eq,
     PartialOrd,

@@ -26,7 +26,7 @@ pub use private::{PrivateFile, write_private};
 pub use signer::{Signer, WriterId};
 pub use store::Store;
 pub use tables::{
-    append, count, fill, for_each, for_each_by_chain, get, has_body, header, headers_of, heads,
-    insert, reindex, remove_body,
+    append, arrival, count, fill, follows, for_each, for_each_by_chain, get, has_body, header,
+    headers_of, heads, insert, last_of, nth, reindex, remove_body,
 };
 pub use transit::Transit;

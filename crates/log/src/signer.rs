@@ -4,7 +4,9 @@ use std::path::Path;
 use std::{fmt, fs, io};
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use data_encoding::HEXLOWER;
 use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::id::random;
 use crate::{Error, Id, Result, write_private};
@@ -27,6 +29,20 @@ impl WriterId {
     /// What people compare.
     pub fn fingerprint(&self) -> String {
         blake3::hash(&self.0).to_hex()[..32].to_owned()
+    }
+}
+
+impl Serialize for WriterId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&HEXLOWER.encode(&self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for WriterId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let hex = <String as Deserialize>::deserialize(deserializer)?;
+        let key = HEXLOWER.decode(hex.as_bytes()).ok().and_then(|bytes| bytes.try_into().ok());
+        key.map(Self).ok_or_else(|| serde::de::Error::custom("a writer id is 64 hex digits"))
     }
 }
 
@@ -57,6 +73,15 @@ impl Signer {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => return Err(error.into()),
         }
+        Self::create(file, place)
+    }
+
+    /// Starts a new chain in place of this one.
+    pub fn renew(&self, file: &Path) -> Result<Self> {
+        Self::create(file, self.place)
+    }
+
+    fn create(file: &Path, place: Id) -> Result<Self> {
         let signer = Self::from_seed(random(), place);
         write_private(file, &borsh::to_vec(&(signer.key.to_bytes(), signer.place))?)?;
         Ok(signer)

@@ -6,7 +6,7 @@
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use crate::entry::FORMAT;
-use crate::{Body, Draft, Entry, Error, Hash, Header, Id, Migration, Result, Signer};
+use crate::{Body, Draft, Entry, Error, Hash, Header, Id, Migration, Result, Signer, WriterId};
 
 pub(crate) const MIGRATIONS: &[Migration] = &[Migration {
     name: "log/1",
@@ -156,6 +156,39 @@ fn scan<E: From<Error>>(
 pub fn get(db: &Connection, id: Id) -> Result<Option<Entry>> {
     let mut statement = db.prepare_cached(&format!("{SELECT_ENTRIES} WHERE entry = ?"))?;
     statement.query([id])?.next()?.map(read_entry).transpose()
+}
+
+/// The entry that was the nth to arrive here, from 1.
+pub fn nth(db: &Connection, arrival: u64) -> Result<Option<Entry>> {
+    let mut statement = db.prepare_cached(&format!("{SELECT_ENTRIES} WHERE arrival = ?"))?;
+    statement.query([arrival])?.next()?.map(read_entry).transpose()
+}
+
+/// An entry's place in the order of arrival, if it is here.
+pub fn arrival(db: &Connection, id: Id) -> Result<Option<u64>> {
+    let sql = "SELECT arrival FROM entries WHERE entry = ?";
+    Ok(db.prepare_cached(sql)?.query_row([id], |row| row.get(0)).optional()?)
+}
+
+/// Whether the entry before this one in its chain is here, so that storing it leaves no gap.
+pub fn follows(db: &Connection, header: &Header) -> Result<bool> {
+    if header.sequence <= 1 {
+        return Ok(header.sequence == 1 && header.previous == [0; 32]);
+    }
+    let sql = "SELECT 1 FROM entries WHERE entry = ? AND writer = ? AND sequence = ?";
+    let before = i64::try_from(header.sequence - 1).unwrap_or(-1);
+    Ok(db.prepare_cached(sql)?.exists((
+        Id::from_hash(&header.previous),
+        header.writer.0,
+        before,
+    ))?)
+}
+
+/// The header at the end of a writer's chain.
+pub fn last_of(db: &Connection, writer: WriterId) -> Result<Option<Header>> {
+    let sql = "SELECT entry FROM entries WHERE writer = ? ORDER BY sequence DESC LIMIT 1";
+    let last = db.prepare_cached(sql)?.query_row([writer.0], |row| row.get(0)).optional()?;
+    last.map_or(Ok(None), |id| header(db, id))
 }
 
 /// An entry's header, without the cost of reading its body.

@@ -44,6 +44,11 @@ impl Transit {
         self.folder.path().join(BYTES)
     }
 
+    /// For a transfer that is more than one file.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
     /// What another process can [`find`](Self::find) it by.
     pub fn name(&self) -> String {
         self.folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned()

@@ -1,0 +1,124 @@
+//! The names on a remote: `WRITER/LABEL-HASH.KIND`, in letters that FAT and every file-sync tool leave alone.
+
+use baton_log::WriterId;
+
+use crate::{LARGEST_FILE, Listed, Refusal, Remote, RemoteError};
+
+/// An artefact travels in parts of this size, so that a transfer which is cut short loses one part at most.
+pub const PART_BYTES: u64 = 8 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    /// Entries. Its label is a number, which gives the order that a writer's packs are best read in.
+    Pack,
+    /// The roster and the keys.
+    Bulletin,
+    /// A part of an artefact. Its label is one of [`part_labels`].
+    Part,
+}
+
+impl FileKind {
+    fn extension(self) -> &'static str {
+        match self {
+            Self::Pack => "pack",
+            Self::Bulletin => "roster",
+            Self::Part => "part",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct File {
+    pub kind: FileKind,
+    pub listed: Listed,
+    /// The fingerprint of the writer in whose folder it lies.
+    pub folder: String,
+    pub label: String,
+}
+
+impl File {
+    /// `None` for what is not ours, such as a file-sync tool's temporary files and a desktop's hidden ones.
+    pub fn recognise(listed: Listed) -> Option<Self> {
+        let path = listed.path.to_lowercase();
+        let (folder, name) = path.split_once('/').filter(|(_, name)| !name.starts_with('.'))?;
+        let (stem, extension) = name.rsplit_once('.')?;
+        let kinds = [FileKind::Pack, FileKind::Bulletin, FileKind::Part];
+        Some(Self {
+            kind: kinds.into_iter().find(|kind| kind.extension() == extension)?,
+            folder: folder.to_owned(),
+            label: stem.split('-').next()?.to_owned(),
+            listed,
+        })
+    }
+
+    pub fn put(
+        remote: &dyn Remote,
+        writer: WriterId,
+        kind: FileKind,
+        label: String,
+        sealed: Vec<u8>,
+    ) -> Result<Self, RemoteError> {
+        let folder = writer.fingerprint();
+        let path = format!("{folder}/{label}-{}.{}", short_hash(&sealed), kind.extension());
+        Ok(Self { kind, listed: remote.put(&path, sealed)?, folder, label })
+    }
+
+    /// Its bytes, if they are the ones that it was named for. `None` if it has gone since it was listed.
+    pub fn get(
+        &self,
+        remote: &dyn Remote,
+    ) -> Result<Option<Result<Vec<u8>, Refusal>>, RemoteError> {
+        if self.listed.size > LARGEST_FILE {
+            return Ok(Some(Err(Refusal::TooLarge)));
+        }
+        // Not the whole name, since a file-sync tool adds to that of a second copy.
+        let is_named = |bytes: &[u8]| self.path().to_lowercase().contains(&short_hash(bytes));
+        let check = |bytes: Vec<u8>| is_named(&bytes).then_some(bytes).ok_or(Refusal::Altered);
+        Ok(remote.get(self.path(), LARGEST_FILE)?.map(check))
+    }
+
+    pub fn path(&self) -> &str {
+        &self.listed.path
+    }
+
+    pub fn is_of(&self, writer: WriterId) -> bool {
+        self.folder == writer.fingerprint()
+    }
+
+    pub fn number(&self) -> u32 {
+        self.label.parse().unwrap_or(0)
+    }
+}
+
+/// The label of each part of an artefact. Without the circle's name, a remote cannot test a guess at the contents.
+pub fn part_labels(circle: &str, artefact: &blake3::Hash, size: u64) -> Vec<String> {
+    let key = blake3::derive_key("baton 2026-12 part label", circle.as_bytes());
+    let label = |part: u64| {
+        let hash =
+            blake3::keyed_hash(&key, &[artefact.as_bytes(), &part.to_le_bytes()[..]].concat());
+        hash.to_hex()[..32].to_owned()
+    };
+    (0..size.div_ceil(PART_BYTES).max(1)).map(label).collect()
+}
+
+fn short_hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex()[..32].to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn copies_and_capitals_are_ours_and_leavings_are_not() {
+        let kind = |path: &str| {
+            let listed = Listed { path: path.into(), size: 0, stamp: String::new() };
+            File::recognise(listed).map(|file| (file.kind, file.number()))
+        };
+        assert_eq!(kind("AB/000007-FF.PACK"), Some((FileKind::Pack, 7)));
+        assert_eq!(kind("ab/000007-ff (conflicted copy).pack"), Some((FileKind::Pack, 7)));
+        for other in ["ab/._000007-ff.pack", "ab/.syncthing.000007-ff.pack.tmp", "ab/Thumbs.db"] {
+            assert_eq!(kind(other), None);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The one kind of secret that sync has. A device, an invite, a recovery code and the circle's key are each a [`Pass`].
+
+use age::pq::Identity;
+use age::secrecy::ExposeSecret;
+use baton_log::{Id, Signer, WriterId};
+use serde::{Deserialize, Serialize};
+
+const AGE_PREFIX: &str = "AGE-SECRET-KEY-PQ-";
+
+/// An `age` identity, and a signing key derived from it. It is post-quantum, since a bucket may keep a file for ever.
+#[derive(Clone)]
+pub struct Pass(pub(crate) Identity);
+
+/// What others may know of a [`Pass`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Badge {
+    /// The `age` recipient.
+    pub recipient: String,
+    pub verifier: WriterId,
+}
+
+impl Pass {
+    pub fn generate() -> Self {
+        Self(Identity::generate())
+    }
+
+    /// The secret as a person copies it: `baton-PURPOSE-` and then the identity, which ends in a checksum.
+    pub fn code(&self, purpose: &str) -> String {
+        let identity = self.0.to_string();
+        let digits = identity.expose_secret().trim_start_matches(AGE_PREFIX);
+        format!("baton-{purpose}-{}", digits.to_lowercase())
+    }
+
+    /// Reads a [`code`](Self::code), whatever its letter case and however a message wrapped or quoted it.
+    pub fn from_code(code: &str) -> Option<Self> {
+        let digits: String =
+            code.rsplit('-').next()?.chars().filter(char::is_ascii_alphanumeric).collect();
+        format!("{AGE_PREFIX}{}", digits.to_uppercase()).parse().ok().map(Self)
+    }
+
+    pub fn recipient(&self) -> String {
+        self.0.to_public().to_string()
+    }
+
+    pub fn badge(&self) -> Badge {
+        Badge { recipient: self.recipient(), verifier: self.signer().id() }
+    }
+
+    pub(crate) fn signer(&self) -> Signer {
+        let secret = self.0.to_string();
+        let seed = blake3::derive_key("baton 2026-12 pass", secret.expose_secret().as_bytes());
+        Signer::from_seed(seed, Id::NONE)
+    }
+}
+
+impl Badge {
+    pub fn id(&self) -> Id {
+        Id::derive("badge", &[self.recipient.as_bytes(), &self.verifier.0])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_code_survives_a_message_but_not_a_typo() {
+        let pass = Pass::generate();
+        let code = pass.code("invite");
+        let wrapped = format!(" \"{}\r\n{}\".", &code[..40], code[40..].to_uppercase());
+        assert_eq!(Pass::from_code(&wrapped).unwrap().badge(), pass.badge());
+        assert!(Pass::from_code(&code[..code.len() - 1]).is_none());
+        assert!(Pass::from_code("").is_none());
+    }
+}

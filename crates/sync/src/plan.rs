@@ -1,0 +1,151 @@
+//! What to send to a remote, and which packs that replaces.
+//!
+//! A device reads each pack once, and remembers which of its own entries are in it. Whatever is in no pack is sent,
+//! whoever wrote it. That one rule is the first upload, relaying, and mending a remote that has lost a file.
+
+use std::collections::HashMap;
+
+use rangemap::RangeSet;
+use serde::{Deserialize, Serialize};
+
+use crate::File;
+
+/// Packs are merged when this many are within this factor of each other's size, so an entry is sent again only a few times.
+const MERGED_AT: u64 = 8;
+const LARGE_BYTES: u64 = 256 << 10;
+
+/// Entries, by their place in this store's order of arrival.
+pub type Arrivals = RangeSet<u64>;
+
+/// What a pack holds.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Contents {
+    pub whole: Arrivals,
+    /// Those of which it has the header only.
+    pub bare: Arrivals,
+}
+
+impl Contents {
+    pub fn add(&mut self, arrival: u64, has_body: bool) {
+        if has_body { &mut self.whole } else { &mut self.bare }.insert(arrival..arrival + 1);
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.whole.extend(other.whole.iter().cloned());
+        self.bare.extend(other.bare.iter().cloned());
+    }
+
+    pub fn count(&self) -> u64 {
+        self.all().iter().map(|range| range.end - range.start).sum()
+    }
+
+    fn all(&self) -> Arrivals {
+        self.whole.union(&self.bare).collect()
+    }
+}
+
+/// In whose folder a file lies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Whose {
+    Own,
+    /// Another writer of this device, such as the one before a restore.
+    Former,
+    Peer,
+    /// New devices do not trust its packs, so they count for nothing.
+    Removed,
+}
+
+pub struct Shelved<'a> {
+    pub file: &'a File,
+    pub whose: Whose,
+    pub contents: &'a Contents,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub send: Arrivals,
+    /// On the remote as headers. Each is sent again if its body is here and may leave.
+    pub complete: Arrivals,
+    /// To be deleted once all is sent.
+    pub replaced: Vec<File>,
+}
+
+impl Plan {
+    /// For a store of so many entries, of which these have lost their bodies.
+    pub fn new(packs: &[Shelved<'_>], entries: u64, erased: &Arrivals) -> Self {
+        let size_class = |pack: &Shelved<'_>| {
+            let size = pack.file.listed.size;
+            (pack.whose == Whose::Own && size < LARGE_BYTES).then(|| size.max(1).ilog(MERGED_AT))
+        };
+        let mut alike = HashMap::<u32, u64>::new();
+        packs.iter().filter_map(size_class).for_each(|class| *alike.entry(class).or_default() += 1);
+
+        let mut plan = Self::default();
+        let [mut there, mut own, mut moved] = <[Contents; 3]>::default();
+        for pack in packs {
+            let is_spoilt = pack.whose != Whose::Peer
+                && pack.contents.whole.intersection(erased).next().is_some();
+            if is_spoilt || size_class(pack).is_some_and(|class| alike[&class] >= MERGED_AT) {
+                plan.replaced.push(pack.file.clone());
+                if pack.whose != Whose::Removed {
+                    moved.extend(pack.contents);
+                }
+            } else if pack.whose != Whose::Removed {
+                there.extend(pack.contents);
+                if pack.whose == Whose::Own {
+                    own.extend(pack.contents);
+                }
+            }
+        }
+        plan.send = there.all().gaps(&(1..entries + 1)).collect();
+        // Even if a peer's pack has them too: that peer may be counting on ours, and dropping its own.
+        plan.send.extend(without(moved.all(), &own.all()));
+        plan.complete = without(without(without(there.bare, &there.whole), &plan.send), erased);
+        plan
+    }
+}
+
+fn without(mut arrivals: Arrivals, others: &Arrivals) -> Arrivals {
+    others.iter().for_each(|range| arrivals.remove(range.clone()));
+    arrivals
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+
+    use super::*;
+    use crate::Listed;
+
+    /// Each pack is its owner and the entries that it holds whole. Gives what is sent, and how many packs go.
+    fn plan(packs: &[(Whose, Range<u64>)], entries: u64, erased: &[u64]) -> (Vec<u64>, usize) {
+        let listed = Listed { path: "a/1-b.pack".into(), size: 1000, stamp: String::new() };
+        let file = File::recognise(listed).unwrap();
+        let holding =
+            |range: &Range<u64>| Contents { whole: [range.clone()].into(), ..Contents::default() };
+        let contents: Vec<_> = packs.iter().map(|(_, range)| holding(range)).collect();
+        let shelved: Vec<_> = std::iter::zip(packs, &contents)
+            .map(|((whose, _), contents)| Shelved { file: &file, whose: *whose, contents })
+            .collect();
+        let plan = Plan::new(&shelved, entries, &erased.iter().map(|n| *n..n + 1).collect());
+        (plan.send.into_iter().flatten().collect(), plan.replaced.len())
+    }
+
+    #[test]
+    fn what_no_trusted_pack_holds_is_sent() {
+        let packs = [(Whose::Own, 1..3), (Whose::Peer, 4..5), (Whose::Removed, 5..6)];
+        assert_eq!(plan(&packs, 6, &[]), (vec![3, 5, 6], 0));
+    }
+
+    #[test]
+    fn an_erasure_replaces_our_pack_and_leaves_a_peers_to_that_peer() {
+        assert_eq!(plan(&[(Whose::Own, 1..3), (Whose::Peer, 1..4)], 3, &[2]), (vec![1, 2], 1));
+    }
+
+    #[test]
+    fn small_packs_are_merged_once_there_are_many() {
+        let packs: Vec<_> = (1..=8).map(|n| (Whose::Own, n..n + 1)).collect();
+        assert_eq!(plan(&packs[..7], 7, &[]), (vec![], 0));
+        assert_eq!(plan(&packs, 8, &[]), ((1..=8).collect(), 8));
+    }
+}

@@ -1,0 +1,107 @@
+//! A folder as a remote. It needs no more than FAT has: no links, no locks, no modes and no letter case.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use super::{Listed, Remote, RemoteError};
+
+/// A writer has one at a time, so what a pulled stick leaves is written over by the next file.
+const UNFINISHED: &str = ".unfinished";
+
+/// Only `prepare` makes this folder. The mount point of a stick that is not in is an empty folder, and no remote.
+pub struct Folder(pub PathBuf);
+
+impl Remote for Folder {
+    fn prepare(&self) -> Result<(), RemoteError> {
+        Ok(fs::create_dir_all(&self.0)?)
+    }
+
+    fn list(&self) -> Result<Vec<Listed>, RemoteError> {
+        let mut files = Vec::new();
+        for (folder, about) in children(&self.0)? {
+            if about.is_dir() {
+                let inside = unless_gone(children(&self.0.join(&folder)))?.unwrap_or_default();
+                let plain = inside.into_iter().filter(|(_, about)| about.is_file());
+                files.extend(plain.map(|(name, about)| listed(format!("{folder}/{name}"), &about)));
+            }
+        }
+        Ok(files)
+    }
+
+    fn get(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>, RemoteError> {
+        let Some(file) = unless_gone(File::open(self.0.join(path)))? else { return Ok(None) };
+        let mut bytes = Vec::new();
+        file.take(limit).read_to_end(&mut bytes)?;
+        Ok(Some(bytes))
+    }
+
+    fn put(&self, path: &str, bytes: Vec<u8>) -> Result<Listed, RemoteError> {
+        let target = self.0.join(path);
+        let folder = target.parent().unwrap_or(&self.0);
+        if !folder.is_dir() {
+            fs::create_dir(folder)?;
+            sync_folder(&self.0);
+        }
+        let unfinished = folder.join(UNFINISHED);
+        let write = || {
+            // Made anew, so that a link which someone left under this name leads nowhere.
+            unless_gone(fs::remove_file(&unfinished))?;
+            let mut file = File::create_new(&unfinished)?;
+            file.write_all(&bytes)?;
+            file.sync_all()?;
+            drop(file);
+            fs::rename(&unfinished, &target)
+        };
+        write().inspect_err(|_| _ = fs::remove_file(&unfinished))?;
+        sync_folder(folder);
+        Ok(listed(path.to_owned(), &target.metadata()?))
+    }
+
+    fn delete(&self, path: &str) -> Result<(), RemoteError> {
+        Ok(unless_gone(fs::remove_file(self.0.join(path))).map(drop)?)
+    }
+}
+
+/// Links are not followed.
+fn children(folder: &Path) -> io::Result<Vec<(String, Metadata)>> {
+    let mut children = Vec::new();
+    for child in fs::read_dir(folder)? {
+        let child = child?;
+        children.extend(child.file_name().into_string().ok().zip(unless_gone(child.metadata())?));
+    }
+    Ok(children)
+}
+
+fn listed(path: String, about: &Metadata) -> Listed {
+    let modified = about.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let stamp = format!("{}@{}", about.len(), modified.unwrap_or_default().as_nanos());
+    Listed { path, size: about.len(), stamp }
+}
+
+/// Windows and some network shares cannot sync a folder, and make a rename durable by themselves.
+fn sync_folder(folder: &Path) {
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+}
+
+/// Other devices delete their files at any moment.
+fn unless_gone<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+impl From<io::Error> for RemoteError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::NotFound => Self::Away,
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Self::Full,
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+                Self::Denied(error.to_string())
+            }
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}

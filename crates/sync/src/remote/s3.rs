@@ -1,0 +1,180 @@
+//! An S3-compatible bucket as a remote. It needs no more than listing, getting, putting and deleting.
+
+use std::time::Duration;
+
+use futures::TryStreamExt;
+use object_store::aws::{AmazonS3, AmazonS3Builder};
+use object_store::path::Path;
+use object_store::{ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig};
+use tokio::runtime::Runtime;
+
+use super::{Credentials, Listed, ROOT, Remote, RemoteError};
+
+/// Enough for one file over a field link.
+const PATIENCE: Duration = Duration::from_secs(300);
+/// Few, since a person may be waiting, and the next sync tries again anyway.
+const RETRIES: usize = 2;
+
+pub struct Bucket {
+    store: AmazonS3,
+    root: Path,
+    runtime: Runtime,
+}
+
+impl Bucket {
+    pub fn open(
+        url: &str,
+        endpoint: Option<&str>,
+        region: Option<&str>,
+        credentials: Credentials,
+    ) -> Result<Self, RemoteError> {
+        choose_tls();
+        let address = url.split_once("://").map_or(url, |(_, address)| address);
+        let (bucket, prefix) = address.split_once('/').unwrap_or((address, ""));
+        check_addressable(bucket, endpoint, region, &credentials)?;
+        let options = ClientOptions::new()
+            .with_timeout(PATIENCE)
+            .with_allow_http(endpoint.is_some_and(|endpoint| endpoint.starts_with("http://")));
+        let mut builder = AmazonS3Builder::new()
+            .with_bucket_name(bucket)
+            .with_region(region.unwrap_or("us-east-1"))
+            .with_access_key_id(credentials.access_key_id)
+            .with_secret_access_key(credentials.secret_access_key)
+            .with_client_options(options)
+            .with_disable_bulk_delete(true)
+            .with_retry(RetryConfig { max_retries: RETRIES, ..RetryConfig::default() });
+        if let Some(endpoint) = endpoint {
+            builder = builder.with_endpoint(endpoint);
+        }
+        if let Some(token) = credentials.session_token {
+            builder = builder.with_token(token);
+        }
+        Ok(Self {
+            store: builder.build()?,
+            root: Path::from(format!("{prefix}/{ROOT}")),
+            runtime: tokio::runtime::Builder::new_current_thread().enable_all().build()?,
+        })
+    }
+
+    fn key(&self, path: &str) -> Result<Path, RemoteError> {
+        Ok(Path::parse(format!("{}/{path}", self.root)).map_err(object_store::Error::from)?)
+    }
+}
+
+#[expect(
+    deprecated,
+    reason = "`ring` lacks post-quantum key exchange, which every file has of its own"
+)]
+fn choose_tls() {
+    // It fails only if it has been done.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// The client panics on what cannot go into a URL or a header.
+fn check_addressable(
+    bucket: &str,
+    endpoint: Option<&str>,
+    region: Option<&str>,
+    credentials: &Credentials,
+) -> Result<(), RemoteError> {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+    };
+    let is_plain = |text: &str| text.chars().all(|c| c.is_ascii_graphic());
+    let is_url = |url: &str| {
+        reqwest::Url::parse(url).is_ok_and(|parsed| {
+            matches!(parsed.scheme(), "http" | "https")
+                && parsed
+                    .as_str()
+                    .trim_end_matches('/')
+                    .eq_ignore_ascii_case(url.trim_end_matches('/'))
+        })
+    };
+    let fault = if !is_name(bucket) || !region.is_none_or(is_name) {
+        "a bucket's name and its region are letters, digits, dots and dashes"
+    } else if !endpoint.is_none_or(is_url) {
+        "its endpoint is not a plain http or https address"
+    } else if !is_plain(&credentials.access_key_id)
+        || !credentials.session_token.as_deref().is_none_or(is_plain)
+    {
+        "its credentials hold a space or a control character"
+    } else {
+        return Ok(());
+    };
+    Err(RemoteError::Failed(fault.into()))
+}
+
+impl Remote for Bucket {
+    /// A bucket has no folders to make.
+    fn prepare(&self) -> Result<(), RemoteError> {
+        Ok(())
+    }
+
+    fn list(&self) -> Result<Vec<Listed>, RemoteError> {
+        let objects: Vec<_> =
+            self.runtime.block_on(self.store.list(Some(&self.root)).try_collect())?;
+        let root = format!("{}/", self.root);
+        let listed = |object: object_store::ObjectMeta| {
+            let path = object.location.as_ref().strip_prefix(&root)?.to_owned();
+            Some(Listed { path, size: object.size, stamp: stamp(object.size, object.e_tag) })
+        };
+        Ok(objects.into_iter().filter_map(listed).collect())
+    }
+
+    fn get(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>, RemoteError> {
+        let key = self.key(path)?;
+        self.runtime.block_on(async {
+            let mut chunks = match self.store.get(&key).await {
+                Err(object_store::Error::NotFound { .. }) => return Ok(None),
+                found => found?.into_stream(),
+            };
+            let mut bytes = Vec::new();
+            while (bytes.len() as u64) < limit
+                && let Some(chunk) = chunks.try_next().await?
+            {
+                bytes.extend_from_slice(&chunk);
+            }
+            bytes.truncate(limit as usize);
+            Ok(Some(bytes))
+        })
+    }
+
+    fn put(&self, path: &str, bytes: Vec<u8>) -> Result<Listed, RemoteError> {
+        let size = bytes.len() as u64;
+        let put = self.runtime.block_on(self.store.put(&self.key(path)?, bytes.into()))?;
+        Ok(Listed { path: path.to_owned(), size, stamp: stamp(size, put.e_tag) })
+    }
+
+    fn delete(&self, path: &str) -> Result<(), RemoteError> {
+        match self.runtime.block_on(self.store.delete(&self.key(path)?)) {
+            Err(object_store::Error::NotFound { .. }) => Ok(()),
+            deleted => Ok(deleted?),
+        }
+    }
+}
+
+fn stamp(size: u64, tag: Option<String>) -> String {
+    format!("{size}@{}", tag.unwrap_or_default().trim_matches('"'))
+}
+
+impl From<object_store::Error> for RemoteError {
+    /// The client's own message is a paragraph. The store's code, or else the innermost cause, is what a person needs.
+    fn from(error: object_store::Error) -> Self {
+        let whole = error.to_string();
+        let code = whole.split_once("<Code>").and_then(|(_, rest)| rest.split_once('<'));
+        let causes =
+            std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        let innermost = format!("{:.300}", causes.last().unwrap_or(&error).to_string());
+        match code.map(|(code, _)| code) {
+            Some("XMinioStorageFull" | "QuotaExceeded" | "InsufficientStorage") => Self::Full,
+            Some(
+                code @ ("AccessDenied"
+                | "InvalidAccessKeyId"
+                | "SignatureDoesNotMatch"
+                | "ExpiredToken"),
+            ) => Self::Denied(format!("the store answers {code}")),
+            Some(code) => Self::Failed(format!("the store answers {code:.80}")),
+            None => Self::Failed(innermost),
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Which entries a roster takes.
+//!
+//! - A member's entries count. A removed device's count up to its last accepted one, even if they were taken before.
+//! - An admission needs the proof of an invite that counts, or of the device itself.
+//! - A removal, once any member has taken it, stays. So does one by which two devices remove each other.
+
+use std::collections::HashSet;
+
+use baton_log::{Entry, Header, Id, WriterId};
+
+use super::act::is_proven;
+use super::{Act, Device, Invite, KIND, Key, Removal, Roster, Standing};
+use crate::Badge;
+
+impl Roster {
+    /// Takes what may be taken of the entries that `carrier` offers, and says whether there was any. To an empty roster,
+    /// the first is the founder's.
+    pub fn merge(&mut self, carrier: WriterId, offered: Vec<Entry>) -> bool {
+        let is_vouched = self.standing(&carrier.fingerprint()) == Standing::Member;
+        let mut known: HashSet<Id> = self.entries.iter().map(Entry::id).collect();
+        let mut offered: Vec<(Option<Act>, Entry)> = offered
+            .into_iter()
+            .filter(|entry| entry.header.kind == KIND && entry.body.is_some())
+            .filter(|entry| entry.header.sequence > 0 && !known.contains(&entry.id()))
+            .filter(|entry| entry.authenticate().is_ok())
+            .map(|entry| (act(&entry), entry))
+            .collect();
+        let (entries, removals) = (self.entries.len(), self.removals.len());
+        // A first roster is taken as its carrier has it, since the order says who came first to an invite.
+        let is_first = entries == 0;
+        loop {
+            let before = self.entries.len();
+            offered.retain(|(act, entry)| {
+                let is_removal = matches!(act, Some(Act::Remove { .. }));
+                let is_taken = (is_removal
+                    && (is_vouched || (is_first && !self.entries.is_empty())))
+                    || self.allows(act.as_ref(), &entry.header);
+                if is_taken && known.insert(entry.id()) {
+                    self.add(entry.clone());
+                }
+                !is_taken
+            });
+            if self.entries.len() == before {
+                break;
+            }
+        }
+        let has_grown = self.entries.len() > entries;
+        if self.removals.len() > removals {
+            self.drop_what_came_too_late();
+        }
+        has_grown
+    }
+
+    fn allows(&self, act: Option<&Act>, header: &Header) -> bool {
+        let own_device = self.device_of(&header.writer.fingerprint());
+        match act {
+            Some(Act::Admit { device, by, proof, .. }) => {
+                own_device.is_none()
+                    && is_recipient(&device.recipient)
+                    && self
+                        .sponsor(*by, device, header)
+                        .is_some_and(|by| is_proven(proof, by, header.writer, device))
+            }
+            Some(Act::Key { recipient, .. }) if !is_recipient(recipient) => false,
+            Some(Act::Remove { device, .. })
+                if own_device.is_some_and(|own| self.was_removed_by(own, *device)) =>
+            {
+                true
+            }
+            // Also one that a newer version wrote, which is kept and passed on.
+            _ => own_device.is_some() && !self.is_too_late(header),
+        }
+    }
+
+    /// Whose proof admits this device.
+    fn sponsor<'a>(&'a self, by: Id, device: &'a Badge, header: &Header) -> Option<&'a Badge> {
+        if self.entries.is_empty() || self.devices.contains_key(&device.id()) {
+            return Some(device);
+        }
+        let invite = self.invites.get(&by)?;
+        invite.expires_ms.is_none_or(|expires| header.unix_ms < expires).then_some(&invite.badge)
+    }
+
+    fn was_removed_by(&self, device: Id, other: Id) -> bool {
+        !self.devices[&device].is_intruder
+            && self
+                .removals_of(device)
+                .any(|removal| self.device_of(&removal.by.fingerprint()) == Some(other))
+    }
+
+    /// Goes through the entries again knowing every removal, so that the order in which they came does not matter.
+    fn drop_what_came_too_late(&mut self) {
+        let all = std::mem::take(self);
+        self.removals = all.removals;
+        for entry in all.entries {
+            match act(&entry) {
+                Some(Act::Remove { .. }) => self.entries.push(entry),
+                act if self.allows(act.as_ref(), &entry.header) => self.add(entry),
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn add(&mut self, entry: Entry) {
+        let Header { writer, unix_ms, .. } = entry.header;
+        match act(&entry) {
+            Some(Act::Admit { device: badge, name, by, .. }) => {
+                let is_intruder = self.invites.get_mut(&by).is_some_and(Invite::spend);
+                self.writers.insert(writer.fingerprint(), badge.id());
+                let id = badge.id();
+                let new = Device { name, badge, writers: vec![], joined_ms: unix_ms, is_intruder };
+                self.devices.entry(id).or_insert(new).writers.push(writer);
+            }
+            Some(Act::Invite { badge, expires_ms }) => {
+                for earlier in self.invites.values_mut() {
+                    earlier.is_spent |= expires_ms.is_none() && earlier.expires_ms.is_none();
+                }
+                let invite = Invite { badge, maker: writer, expires_ms, is_spent: false };
+                self.invites.entry(invite.badge.id()).or_insert(invite);
+            }
+            Some(Act::Remove { device, last }) => {
+                self.removals.push(Removal { entry: entry.id(), by: writer, device, last });
+            }
+            Some(Act::Accept { last }) => {
+                for (writer, sequence) in last {
+                    let accepted = self.accepted.entry(writer).or_default();
+                    *accepted = sequence.max(*accepted);
+                }
+            }
+            Some(Act::Key { recipient, generation, kept_from }) => {
+                self.keys.push(Key { recipient, generation, kept_from });
+            }
+            None => {}
+        }
+        self.entries.push(entry);
+    }
+}
+
+impl Invite {
+    /// Says whether it was spent already.
+    fn spend(&mut self) -> bool {
+        let was_spent = self.is_spent;
+        self.is_spent |= self.expires_ms.is_some();
+        was_spent
+    }
+}
+
+fn act(entry: &Entry) -> Option<Act> {
+    serde_json::from_str(&entry.body.as_ref()?.text).ok()
+}
+
+fn is_recipient(text: &str) -> bool {
+    text.parse::<age::pq::Recipient>().is_ok()
+}

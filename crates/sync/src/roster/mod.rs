@@ -1,0 +1,205 @@
+//! The roster: which devices are paired, and which key their packs are sealed with.
+//!
+//! It is a list of signed entries, each allowed by those before it, from the founder's on. [`merge`] has the rules.
+
+mod act;
+mod merge;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use baton_log::{Entry, Header, Id, WriterId};
+use data_encoding::BASE64;
+use serde::{Deserialize, Serialize};
+
+use self::act::Positions;
+pub use self::act::{Act, KIND};
+use crate::Badge;
+use crate::pack::Packed;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(into = "Vec<String>", try_from = "Vec<String>")]
+pub struct Roster {
+    /// In the order that they were taken.
+    entries: Vec<Entry>,
+    devices: BTreeMap<Id, Device>,
+    /// Each writer's device, by the writer's fingerprint.
+    writers: HashMap<String, Id>,
+    invites: BTreeMap<Id, Invite>,
+    removals: Vec<Removal>,
+    accepted: Positions,
+    keys: Vec<Key>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Device {
+    pub name: String,
+    pub badge: Badge,
+    pub writers: Vec<WriterId>,
+    pub joined_ms: i64,
+    /// It came with an invite that was spent, so it counts as removed until it is.
+    pub is_intruder: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Invite {
+    badge: Badge,
+    maker: WriterId,
+    pub expires_ms: Option<i64>,
+    pub is_spent: bool,
+}
+
+#[derive(Debug, Clone)]
+struct Removal {
+    entry: Id,
+    by: WriterId,
+    device: Id,
+    last: Positions,
+}
+
+#[derive(Debug, Clone)]
+struct Key {
+    recipient: String,
+    generation: u64,
+    kept_from: BTreeSet<Id>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Member,
+    Removed,
+    Stranger,
+}
+
+impl Roster {
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The entries that tell removed devices so.
+    pub fn removals(&self) -> impl Iterator<Item = &Entry> {
+        let is_removal = |entry: &&Entry| self.removals.iter().any(|one| one.entry == entry.id());
+        self.entries.iter().filter(is_removal)
+    }
+
+    pub fn devices(&self) -> &BTreeMap<Id, Device> {
+        &self.devices
+    }
+
+    pub fn invite(&self, badge: &Badge) -> Option<&Invite> {
+        self.invites.get(&badge.id())
+    }
+
+    /// The device of the writer with this fingerprint.
+    pub fn device_of(&self, fingerprint: &str) -> Option<Id> {
+        self.writers.get(fingerprint).copied()
+    }
+
+    pub fn standing(&self, fingerprint: &str) -> Standing {
+        match self.device_of(fingerprint) {
+            None => Standing::Stranger,
+            Some(device) if self.is_removed(device) => Standing::Removed,
+            Some(_) => Standing::Member,
+        }
+    }
+
+    pub fn is_removed(&self, device: Id) -> bool {
+        self.removals_of(device).next().is_some()
+            || self.devices.get(&device).is_some_and(|device| device.is_intruder)
+    }
+
+    /// The intruders that no entry has removed yet.
+    pub fn intruders(&self) -> Vec<Id> {
+        let is_left =
+            |id: &Id| self.devices[id].is_intruder && self.removals_of(*id).next().is_none();
+        self.devices.keys().copied().filter(is_left).collect()
+    }
+
+    /// Whether a removed device wrote this after its last accepted entry, so that it waits for the person.
+    pub fn holds(&self, header: &Header) -> bool {
+        self.is_too_late(header)
+            && self.accepted.get(&header.writer).is_none_or(|last| header.sequence > *last)
+    }
+
+    /// Names the circle of paired devices, and is known only within it.
+    pub fn circle(&self) -> &str {
+        self.keys.iter().min_by_key(|key| key.generation).map_or("", |key| &key.recipient)
+    }
+
+    /// The key to seal with, unless a removed device may have every one.
+    pub fn key(&self) -> Option<&str> {
+        let removed = self.removed();
+        newest(self.keys.iter().filter(|key| key.kept_from.is_superset(&removed)))
+    }
+
+    /// What a removed device goes on sealing with.
+    pub fn last_key(&self) -> Option<&str> {
+        newest(self.keys.iter())
+    }
+
+    pub fn next_key(&self, recipient: String) -> Act {
+        let generation = self.keys.iter().map(|key| key.generation.saturating_add(1)).max();
+        Act::Key { recipient, generation: generation.unwrap_or(0), kept_from: self.removed() }
+    }
+
+    /// Who is given the keys: each member, and whoever holds an open invite or the recovery code.
+    pub fn readers(&self, now_ms: i64) -> Vec<String> {
+        let members = self.devices.iter().filter(|(id, _)| !self.is_removed(**id));
+        let open = self.invites.values().filter(|invite| {
+            let is_in_force = |expires| {
+                now_ms < expires && self.standing(&invite.maker.fingerprint()) == Standing::Member
+            };
+            !invite.is_spent && invite.expires_ms.is_none_or(is_in_force)
+        });
+        let badges = members.map(|(_, device)| &device.badge).chain(open.map(|open| &open.badge));
+        badges.map(|badge| badge.recipient.clone()).collect()
+    }
+
+    pub fn removed(&self) -> BTreeSet<Id> {
+        self.devices.keys().copied().filter(|device| self.is_removed(*device)).collect()
+    }
+
+    fn removals_of(&self, device: Id) -> impl Iterator<Item = &Removal> {
+        self.removals.iter().filter(move |removal| removal.device == device)
+    }
+
+    /// Of two removals, the one that accepts less wins.
+    fn is_too_late(&self, header: &Header) -> bool {
+        self.device_of(&header.writer.fingerprint()).is_some_and(|device| {
+            let mut lasts =
+                self.removals_of(device).map(|removal| removal.last.get(&header.writer));
+            self.devices[&device].is_intruder
+                || lasts.any(|last| last.is_none_or(|last| header.sequence > *last))
+        })
+    }
+}
+
+fn newest<'a>(keys: impl Iterator<Item = &'a Key>) -> Option<&'a str> {
+    keys.max_by_key(|key| (key.generation, &key.recipient)).map(|key| key.recipient.as_str())
+}
+
+impl From<Roster> for Vec<String> {
+    fn from(roster: Roster) -> Self {
+        let encode = |entry: Entry| {
+            let bytes = borsh::to_vec(&Packed::from(entry));
+            BASE64.encode(&bytes.expect("encoding into memory does not fail"))
+        };
+        roster.entries.into_iter().map(encode).collect()
+    }
+}
+
+impl TryFrom<Vec<String>> for Roster {
+    type Error = &'static str;
+
+    fn try_from(lines: Vec<String>) -> Result<Self, Self::Error> {
+        let decode = |line: String| {
+            borsh::from_slice::<Packed>(&BASE64.decode(line.as_bytes()).ok()?).ok()?.decode().ok()
+        };
+        let mut roster = Self::default();
+        for line in lines {
+            roster.add(decode(line).ok_or("an entry of the roster is damaged")?);
+        }
+        Ok(roster)
+    }
+}

@@ -1,0 +1,116 @@
+//! How every file on a remote is made: compressed, then encrypted. Packs and bulletins are signed first.
+
+use std::io::{self, Read, Write};
+
+use baton_log::{Fault, Id, Signer, WriterId};
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use crate::{File, Pass};
+
+/// Before and after inflating. One entry can be a few times the size of a session's state.
+pub const LARGEST_FILE: u64 = 64 << 20;
+const FORMAT: u8 = 1;
+
+/// Why a file was not read.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("it is larger than the limit of {} MiB", LARGEST_FILE >> 20)]
+    TooLarge,
+    #[error("it inflates past the limit of {} MiB", LARGEST_FILE >> 20)]
+    InflatesTooFar,
+    #[error("it is not what its name says: it was cut short or altered, or has not fully arrived")]
+    Altered,
+    #[error("it is sealed with a key that this device does not have")]
+    Locked,
+    #[error("it is not a file that Baton wrote")]
+    Malformed,
+    #[error("it is of format {0}, which needs a newer Baton")]
+    TooNew(u8),
+    #[error("it was copied from another device's folder")]
+    Replayed,
+    #[error("the device that wrote it is not paired with this one")]
+    Foreign,
+    #[error("it holds entry {0}, and {1}")]
+    BadEntry(Id, Fault),
+}
+
+pub fn seal(plain: &[u8], recipients: &[String]) -> io::Result<Vec<u8>> {
+    // The roster takes in no recipient that does not parse.
+    let recipients: Vec<age::pq::Recipient> =
+        recipients.iter().filter_map(|recipient| recipient.parse().ok()).collect();
+    let encryptor = age::Encryptor::with_recipients(recipients.iter().map(|one| one as _));
+    let mut writer = encryptor.map_err(io::Error::other)?.wrap_output(Vec::new())?;
+    writer.write_all(&zstd::bulk::compress(plain, zstd::DEFAULT_COMPRESSION_LEVEL)?)?;
+    writer.finish()
+}
+
+pub fn unseal(sealed: &[u8], passes: &[Pass]) -> Result<Vec<u8>, Refusal> {
+    let compressed = age::Decryptor::new_buffered(sealed)
+        .and_then(|decryptor| decryptor.decrypt(passes.iter().map(|pass| &pass.0 as _)))
+        .map_err(|error| match error {
+            age::DecryptError::NoMatchingKeys => Refusal::Locked,
+            _ => Refusal::Malformed,
+        })?;
+    let mut plain = Vec::new();
+    zstd::Decoder::new(compressed)
+        .and_then(|inflated| inflated.take(LARGEST_FILE + 1).read_to_end(&mut plain))
+        .map_err(|_| Refusal::Malformed)?;
+    if plain.len() as u64 > LARGEST_FILE { Err(Refusal::InflatesTooFar) } else { Ok(plain) }
+}
+
+/// Anyone who knows a recipient can encrypt to it, so only a signature says who wrote a file.
+pub(crate) fn sign(domain: &str, content: &impl BorshSerialize, signer: &Signer) -> Vec<u8> {
+    let content = borsh::to_vec(content).expect("encoding into memory does not fail");
+    let signature = signer.sign(domain, blake3::hash(&content).as_bytes());
+    [&[FORMAT], signer.id().0.as_slice(), &signature, &content].concat()
+}
+
+/// The content of a signed file, and its carrier: the writer that signed it, in whose folder it lies.
+pub(crate) fn open<T: BorshDeserialize>(
+    domain: &str,
+    file: &File,
+    sealed: &[u8],
+    passes: &[Pass],
+) -> Result<(WriterId, T), Refusal> {
+    let plain = unseal(sealed, passes)?;
+    let mut content = plain.as_slice();
+    let (format, carrier, signature) =
+        <(u8, WriterId, [u8; 64])>::deserialize(&mut content).map_err(|_| Refusal::Malformed)?;
+    if format != FORMAT {
+        return Err(Refusal::TooNew(format));
+    }
+    if !carrier.signed(domain, blake3::hash(content).as_bytes(), &signature) {
+        return Err(Refusal::Malformed);
+    }
+    if !file.is_of(carrier) {
+        return Err(Refusal::Replayed);
+    }
+    Ok((carrier, borsh::from_slice(content).map_err(|_| Refusal::Malformed)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_recipient_can_read_and_no_change_passes() {
+        let (ours, theirs) = ([Pass::generate()], [Pass::generate()]);
+        let sealed = seal(b"plain words", &[ours[0].recipient()]).unwrap();
+        assert_eq!(unseal(&sealed, &ours).unwrap(), b"plain words");
+        assert_eq!(unseal(&sealed, &theirs), Err(Refusal::Locked));
+        for position in (0..sealed.len()).step_by(13) {
+            let mut changed = sealed.clone();
+            changed[position] ^= 1;
+            assert!(unseal(&changed, &ours).is_err());
+            assert!(unseal(&sealed[..position], &ours).is_err());
+        }
+    }
+
+    #[test]
+    fn a_small_file_that_inflates_past_the_limit_is_refused() {
+        let pass = Pass::generate();
+        let sealed = seal(&vec![0; LARGEST_FILE as usize + 1], &[pass.recipient()]).unwrap();
+        assert!(sealed.len() < 100_000);
+        assert_eq!(unseal(&sealed, &[pass]), Err(Refusal::InflatesTooFar));
+    }
+}
