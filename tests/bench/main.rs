@@ -9,6 +9,7 @@ mod init;
 mod lineage;
 mod measure;
 mod recall;
+mod sync;
 
 use std::path::PathBuf;
 
@@ -41,6 +42,8 @@ enum Benchmark {
     Init,
     /// A 1 GiB artefact in and out, against `cp` plus `sync`. Needs GNU time and 3 GiB of disk.
     Artefact,
+    /// Taking in 100,000 entries, a sync with nothing new and, given BATON_TEST_WEED, 20 devices through a bucket.
+    Sync,
 }
 
 fn main() {
@@ -54,6 +57,7 @@ fn main() {
         Benchmark::Lineage => lineage::run(&sandbox),
         Benchmark::Artefact => artefact::run(&sandbox),
         Benchmark::Hooks => hooks::run(&sandbox),
+        Benchmark::Sync => sync::run(&sandbox),
         Benchmark::Init => init::run(&sandbox),
         Benchmark::History => history::run(&sandbox),
     }

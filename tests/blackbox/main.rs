@@ -39,6 +39,7 @@ mod secrets;
 mod sessions;
 mod setup;
 mod story;
+mod sync;
 mod work;
 mod workspaces;
 

@@ -5,21 +5,25 @@
 
 mod caller;
 mod command;
+mod disk;
 mod folder;
 mod http;
 mod keychain;
 mod mcp;
 mod process;
 pub mod recall;
+mod s3;
 mod sandbox;
 
 pub use caller::{Caller, Json, Refusal};
 pub use command::Cmd;
+pub use disk::Disk;
 pub use folder::Folder;
 pub use http::{Http, Response};
 pub use keychain::Keychain;
 pub use mcp::{Era, Mcp};
 pub use process::{Process, eventually};
+pub use s3::S3;
 pub use sandbox::Sandbox;
 pub use serde_json::{Value, json};
 

@@ -26,6 +26,7 @@ pub enum Code {
     StoreDamaged,
     StoreTooNew,
     DaemonUnavailable,
+    RemoteUnavailable,
     /// Also what an older client makes of a newer daemon's code.
     #[serde(other)]
     Internal,
@@ -43,7 +44,7 @@ impl Code {
             Self::TooLarge => 413,
             Self::Tampered => 422,
             Self::StoreDamaged | Self::StoreTooNew | Self::Internal => 500,
-            Self::KeychainUnavailable | Self::DaemonUnavailable => 503,
+            Self::KeychainUnavailable | Self::DaemonUnavailable | Self::RemoteUnavailable => 503,
             Self::StorageFull => 507,
         }
     }

@@ -22,6 +22,7 @@ pub mod wire;
 pub mod agent;
 pub mod approval;
 pub mod artefact;
+pub mod backup;
 pub mod boundary;
 pub mod clients;
 pub mod constraint;
@@ -37,6 +38,7 @@ pub mod oversight;
 pub mod proof;
 pub mod review;
 pub mod session;
+pub mod sync;
 pub mod work;
 pub mod workspace;
 
@@ -72,6 +74,8 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         clients::OPERATIONS,
         proof::OPERATIONS,
         erasure::OPERATIONS,
+        sync::OPERATIONS,
+        backup::OPERATIONS,
         daemon::OPERATIONS,
     ]
     .into_iter()

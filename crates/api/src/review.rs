@@ -26,9 +26,13 @@ operations! {
 pub enum ReviewKind {
     Approval,
     Quarantine,
+    HeldEntries,
     Fork,
+    SessionFork,
+    AcceptedTwice,
     Proposal,
     Contradiction,
+    EditAgainstDelete,
     NearDuplicate,
     StaleFact,
 }

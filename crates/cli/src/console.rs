@@ -110,10 +110,17 @@ impl Console {
     }
 
     pub fn fail(&self, error: &Error) -> ExitCode {
-        let mut next_step = error.next_step.clone();
         if self.options.json {
             print_as_json(error);
-        } else {
+        }
+        self.warn(error);
+        ExitCode::FAILURE
+    }
+
+    /// Words an error on standard error, whatever standard output gets.
+    pub fn warn(&self, error: &Error) {
+        let mut next_step = error.next_step.clone();
+        if !self.options.json {
             for (tool, command) in COMMANDS_FOR_TOOLS {
                 next_step = next_step.replace(tool, command);
             }
@@ -121,7 +128,6 @@ impl Console {
         let code = terminal::alarming(&format!("{}:", error.code));
         let words = printable(&format!("{} {next_step}", error.cause));
         let _ = writeln!(std::io::stderr(), "{code} {words}");
-        ExitCode::FAILURE
     }
 }
 

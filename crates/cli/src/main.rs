@@ -85,6 +85,12 @@ enum Command {
     Audit(sharing::Audit),
     /// Check the signatures and bodies of the store, or of an export
     Verify(verify::Verify),
+    /// Exchange what is new with your other devices, through a folder or a bucket
+    Sync(commands::sync::Sync),
+    /// Write every entry and artefact to one file
+    Backup(commands::backup::Backup),
+    /// Put a backup in place of the store
+    Restore(commands::backup::Restore),
     /// Write everything, one project or one work item to a signed file
     Export(export::Export),
     /// Take in an export, another tool's memory, or Markdown notes
@@ -137,6 +143,9 @@ impl Command {
             Self::Keys(command) => command.run(console),
             Self::Audit(command) => command.run(console),
             Self::Verify(command) => command.run(console),
+            Self::Sync(command) => command.run(console),
+            Self::Backup(command) => command.run(console),
+            Self::Restore(command) => command.run(console),
             Self::Export(command) => command.run(console),
             Self::Import(command) => command.run(console),
             Self::Erase(command) => command.run(console),

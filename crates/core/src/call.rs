@@ -164,7 +164,7 @@ impl Tx<'_> {
             agent_key: self.caller.key,
             body: serde_json::to_string(record)?,
         };
-        let entry = baton_log::append(self.db, &self.shared.signer, draft)?;
+        let entry = baton_log::append(self.db, &self.shared.signer(), draft)?;
         record::project(self.db, record, &entry)?;
         Ok(entry.id())
     }

@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use baton_api::wire::Origin;
 use baton_api::{Arguments, Home};
-use baton_log::{Blobs, Id, Signer, Store};
+use baton_log::{Blobs, Id, Signer, Store, WriterId};
 use itertools::Itertools;
 use jiff::Timestamp;
+use parking_lot::RwLock;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -18,6 +19,9 @@ use crate::{
     views, workspace,
 };
 
+pub const DATABASE_FILE: &str = "baton.db";
+pub const KEY_FILE: &str = "writer.key";
+
 /// What the rules need from the machine that they run on.
 pub struct Environment {
     pub home: Home,
@@ -25,6 +29,8 @@ pub struct Environment {
     pub user_home: PathBuf,
     /// The person's login name.
     pub user_name: String,
+    /// What other devices call this one, unless the person names it.
+    pub host_name: String,
     pub secrets: Arc<dyn Secrets>,
     pub settings: Settings,
     /// Where the embedding model may be, in order of preference.
@@ -50,7 +56,7 @@ pub struct Request<'a> {
 pub(crate) struct Shared {
     pub store: Store,
     pub blobs: Blobs,
-    pub signer: Signer,
+    signer: RwLock<Arc<Signer>>,
     pub search: crate::search::Search,
     pub environment: Environment,
     pub shown_facts: memory::Shown,
@@ -59,7 +65,21 @@ pub(crate) struct Shared {
     pub rulebooks: constraint::Rulebooks,
     pub strangers: workspace::Strangers,
     pub router: Router,
+    pub syncing: crate::sync::Syncing,
     pub stopping: AtomicBool,
+}
+
+impl Shared {
+    pub fn signer(&self) -> Arc<Signer> {
+        self.signer.read().clone()
+    }
+
+    /// Starts a new chain, for when the present one is not this store's alone to continue.
+    pub fn renew_signer(&self) -> Result<WriterId> {
+        let mut signer = self.signer.write();
+        *signer = Arc::new(signer.renew(&self.environment.home.path().join(KEY_FILE))?);
+        Ok(signer.id())
+    }
 }
 
 pub struct Core {
@@ -70,7 +90,7 @@ impl Core {
     /// `router` holds the operations that the host carries out itself.
     pub fn open(environment: Environment, mut router: Router) -> Result<Self> {
         let folder = environment.home.path();
-        let (database, key) = (folder.join("baton.db"), folder.join("writer.key"));
+        let (database, key) = (folder.join(DATABASE_FILE), folder.join(KEY_FILE));
         // The key is made after the database, so it shows that there was one.
         if key.exists() && !database.metadata().is_ok_and(|file| file.len() > 0) {
             return Err(baton_log::Error::Damaged(format!(
@@ -101,7 +121,8 @@ impl Core {
             shared: Arc::new(Shared {
                 store,
                 blobs: Blobs::new(&real_folder),
-                signer,
+                signer: RwLock::new(Arc::new(signer)),
+                syncing: crate::sync::Syncing::new(&environment.home),
                 search: crate::search::Search::new(environment.model_folders.clone()),
                 environment,
                 shown_facts: memory::Shown::default(),
@@ -144,6 +165,19 @@ impl Core {
             crate::init::note_use(&call);
         }
         Ok(operation(&call)?)
+    }
+
+    /// A call that the daemon makes by itself, in the person's name.
+    pub(crate) fn own_call(&self, operation: &str) -> Result<Call> {
+        let source = Source::Socket(Origin::default());
+        let context = Context {
+            spec: baton_api::operation(operation)?,
+            caller: self.shared.store.read(|db| agent::identify(db, &source))?,
+            now: crate::sql::time(Timestamp::now().as_millisecond()),
+            request_id: None,
+            place: workspace::Place::global(),
+        };
+        Ok(Call::new(self.shared.clone(), context))
     }
 
     /// Checks a bearer key, for a listener that refuses strangers before it reads their request.

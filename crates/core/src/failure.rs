@@ -28,7 +28,7 @@ impl From<baton_log::Error> for Failure {
             }
             baton_log::Error::Damaged(_) => (
                 Code::StoreDamaged,
-                "Stop Baton, keep a copy of the data folder, and put a backup in its place.",
+                "`baton restore FILE --yes` puts a backup in its place, and keeps what is there.",
             ),
             baton_log::Error::TooNew(_) => {
                 (Code::StoreTooNew, "Upgrade Baton. Nothing was changed.")

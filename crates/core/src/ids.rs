@@ -39,6 +39,9 @@ pub const APPROVAL: Prefix =
     Prefix::new("ar_", "approval request", "Use the id that `approval_request` gave.");
 pub const WITHHELD: Prefix =
     Prefix::new("q_", "quarantined file", "`baton review list` gives the open ones.");
+pub const ACCEPTANCE: Prefix =
+    Prefix::new("ha_", "acceptance", "`baton review show` gives the ids.");
+pub const DEVICE: Prefix = Prefix::new("dv_", "device", "`baton sync devices` lists them.");
 pub const KEY: Prefix = Prefix::new("key_", "key", "`baton agent key list` gives the ids.");
 
 impl Prefix {

@@ -23,6 +23,7 @@ mod views;
 mod agent;
 mod approval;
 mod artefact;
+mod backup;
 mod boundary;
 mod clients;
 mod constraint;
@@ -37,12 +38,14 @@ mod proof;
 mod review;
 mod search;
 mod session;
+mod sync;
 mod work;
 mod workspace;
 
 #[cfg(test)]
 mod testing;
 
+pub use backup::Staged;
 pub use baton_log::{Transit, write_private};
 pub use call::Call;
 pub use engine::{Core, Environment, Request, Source};
@@ -83,4 +86,6 @@ static SUBJECTS: &[&Subject] = &[
     &review::SUBJECT,
     &erasure::SUBJECT,
     &proof::SUBJECT,
+    &sync::SUBJECT,
+    &backup::SUBJECT,
 ];

@@ -1,6 +1,7 @@
 //! A real store in a temporary folder, with a clock that tests turn by hand.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use baton_api::wire::{Identity, Origin};
@@ -10,7 +11,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Core, Environment, Request, Router, Secrets, Settings, Source};
+use crate::{Core, Environment, Request, Router, Secrets, Settings, Source, Staged};
 
 #[derive(Default)]
 struct Remembered(Mutex<HashMap<String, Vec<u8>>>);
@@ -23,6 +24,30 @@ impl Secrets for Remembered {
     fn put(&self, name: &str, secret: &[u8]) -> Result<()> {
         self.0.lock().insert(name.to_owned(), secret.to_vec());
         Ok(())
+    }
+}
+
+fn environment(folder: &TempDir, secrets: &Arc<Remembered>, settings: Settings) -> Environment {
+    Environment {
+        home: Home::at(&folder.path().join("data")).unwrap(),
+        user_home: folder.path().to_owned(),
+        user_name: "tester".into(),
+        host_name: "machine".into(),
+        secrets: secrets.clone(),
+        settings,
+        model_folders: Vec::new(),
+    }
+}
+
+/// Adds the files under one folder to another, replacing those of the same name.
+pub fn copy_tree(from: &Path, to: &Path) {
+    for found in walkdir::WalkDir::new(from).into_iter().map(|found| found.unwrap()) {
+        let target = to.join(found.path().strip_prefix(from).unwrap());
+        if found.file_type().is_dir() {
+            std::fs::create_dir_all(target).unwrap();
+        } else {
+            std::fs::copy(found.path(), target).unwrap();
+        }
     }
 }
 
@@ -48,14 +73,7 @@ impl Machine {
     }
 
     fn open(folder: TempDir, secrets: Arc<Remembered>, now: Timestamp, settings: Settings) -> Self {
-        let environment = Environment {
-            home: Home::at(&folder.path().join("data")).unwrap(),
-            user_home: folder.path().to_owned(),
-            user_name: "tester".into(),
-            secrets: secrets.clone(),
-            settings,
-            model_folders: Vec::new(),
-        };
+        let environment = environment(&folder, &secrets, settings);
         Self {
             core: Core::open(environment, Router::default()).unwrap(),
             now: now.into(),
@@ -74,8 +92,34 @@ impl Machine {
         Self::open(folder, secrets, now.into_inner(), settings)
     }
 
+    /// Changes the data folder while nothing has it open.
+    pub fn while_stopped(self, change: impl FnOnce(&Path)) -> Self {
+        let Self { core, now, secrets, folder } = self;
+        drop(core);
+        change(&folder.path().join("data"));
+        Self::open(folder, secrets, now.into_inner(), Settings::default())
+    }
+
+    /// This machine, and another to which its data folder and keychain were copied.
+    pub fn cloned(self) -> [Self; 2] {
+        let folder = tempfile::tempdir().unwrap();
+        let original = self.while_stopped(|data| copy_tree(data.parent().unwrap(), folder.path()));
+        let secrets = Arc::new(Remembered(original.secrets.0.lock().clone().into()));
+        let now = *original.now.lock();
+        [original, Self::open(folder, secrets, now, Settings::default())]
+    }
+
+    pub fn stage(&self, backup: &Path) -> Result<Staged> {
+        Staged::new(backup, environment(&self.folder, &self.secrets, Settings::default()))
+    }
+
+    pub fn restore(self, backup: &Path) -> Self {
+        let staged = self.stage(backup).unwrap();
+        self.while_stopped(|_| drop(staged.replace().unwrap()))
+    }
+
     /// It holds the `data` folder and the `project`.
-    pub fn folder(&self) -> &std::path::Path {
+    pub fn folder(&self) -> &Path {
         self.folder.path()
     }
 

@@ -12,7 +12,7 @@ use baton_api::daemon::{
 use baton_api::erasure::Tidy;
 use baton_api::wire::Origin;
 use baton_api::{Error, Home, Operation, Result, VERSION};
-use baton_core::{Core, Environment, Router, Source};
+use baton_core::{Core, Environment, Router, Settings, Source};
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::Notify;
@@ -25,6 +25,7 @@ use crate::{Vault, http, indexing};
 const TIDY_EVERY: Duration = Duration::from_secs(60 * 60);
 /// Lets the call that started the daemon be answered first.
 const WATCH_AFTER: Duration = Duration::from_millis(200);
+const SYNC_AFTER: Duration = Duration::from_secs(3);
 const LOG_FILES: usize = 7;
 
 /// What the daemon knows of itself.
@@ -61,19 +62,13 @@ impl Daemon {
             .map(|address| format!("http://{address}"));
 
         let vault = Arc::new(Vault::new(&home));
-        let environment = Environment {
-            home: home.clone(),
-            user_home: Home::user()?,
-            user_name: whoami::username().unwrap_or_else(|_| "person".to_owned()),
-            secrets: vault.clone(),
-            model_folders: indexing::model_folders(&home),
-            settings: baton_core::Settings {
-                freshness: config.freshness,
-                hooks: config.hooks,
-                init: config.init,
-                leases: config.leases,
-            },
+        let settings = Settings {
+            freshness: config.freshness,
+            hooks: config.hooks,
+            init: config.init,
+            leases: config.leases,
         };
+        let environment = environment(&home, vault.clone(), settings)?;
         let (started_at, connections, stop) = (Timestamp::now(), Arc::default(), Notify::new());
         let host = Arc::new(Host { home, started_at, url, warnings, vault, connections, stop });
         let core = Arc::new(Core::open(environment, operations(&host))?);
@@ -104,6 +99,13 @@ impl Daemon {
                 core.watch();
             }
         });
+        std::thread::spawn({
+            let core = core.clone();
+            move || {
+                std::thread::sleep(SYNC_AFTER);
+                core.sync_in_background();
+            }
+        });
 
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
@@ -127,6 +129,22 @@ impl Daemon {
         tracing::info!("stopped");
         Ok(())
     }
+}
+
+pub(crate) fn environment(
+    home: &Home,
+    vault: Arc<Vault>,
+    settings: Settings,
+) -> Result<Environment> {
+    Ok(Environment {
+        home: home.clone(),
+        user_home: Home::user()?,
+        user_name: whoami::username().unwrap_or_else(|_| "person".to_owned()),
+        host_name: whoami::hostname().unwrap_or_else(|_| "device".to_owned()),
+        secrets: vault,
+        model_folders: indexing::model_folders(home),
+        settings,
+    })
 }
 
 /// The operations that are about the daemon, and not about what it stores.
@@ -155,6 +173,7 @@ fn operations(host: &Arc<Host>) -> Router {
                     .chain(model_warning)
                     .chain(baton_api::outage::warning(&host.home, Timestamp::now()))
                     .chain(call.watch_warnings()?)
+                    .chain(call.sync_warnings())
                     .collect(),
             })
         }
@@ -181,7 +200,7 @@ fn operations(host: &Arc<Host>) -> Router {
     router
 }
 
-fn lock(home: &Home) -> Result<Option<File>> {
+pub(crate) fn lock(home: &Home) -> Result<Option<File>> {
     let path = home.lock_file();
     let failed = |error| Error::file("lock", &path, &error);
     let file = File::options().create(true).append(true).read(true).open(&path).map_err(failed)?;

@@ -6,11 +6,13 @@ mod daemon;
 mod http;
 mod indexing;
 mod mcp;
+mod restore;
 mod socket;
 mod vault;
 
 pub use daemon::Daemon;
 pub use mcp::{ToolSet, serve_stdio};
+pub use restore::{restore, stage};
 pub use vault::Vault;
 #[cfg(target_os = "linux")]
 pub use vault::session_bus;

@@ -1,6 +1,16 @@
-import { Brain, FolderGit2, Inbox, Paperclip, Settings2, Waypoints, type LucideIcon } from "lucide-react";
+import {
+  Brain,
+  FolderGit2,
+  Inbox,
+  Laptop,
+  Paperclip,
+  Settings2,
+  Waypoints,
+  type LucideIcon,
+} from "lucide-react";
 import type { ComponentType } from "react";
 import { Artefacts } from "../screens/artefacts/Artefacts";
+import { Devices } from "../screens/devices/Devices";
 import { Memory } from "../screens/memory/Memory";
 import { Review, ReviewCount } from "../screens/review/Review";
 import { Sessions } from "../screens/sessions/Sessions";
@@ -26,5 +36,6 @@ export const SCREENS: Entry[] = [
   { name: "Artefacts", path: "/artefacts", icon: Paperclip, Screen: Artefacts },
   { name: "Memory", path: "/memory", icon: Brain, Screen: Memory },
   { name: "Workspaces", path: "/workspaces", icon: FolderGit2, Screen: Workspaces },
+  { name: "Devices", path: "/devices", icon: Laptop, Screen: Devices },
   { name: "Settings", path: "/settings", icon: Settings2, Screen: Settings },
 ];

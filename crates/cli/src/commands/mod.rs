@@ -1,5 +1,6 @@
 pub mod agent;
 pub mod artefact;
+pub mod backup;
 pub mod boot;
 pub mod call;
 pub mod completions;
@@ -21,6 +22,7 @@ pub mod scan;
 pub mod setup;
 pub mod sharing;
 pub mod store;
+pub mod sync;
 pub mod ui;
 pub mod verify;
 pub mod work;

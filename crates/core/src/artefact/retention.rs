@@ -1,14 +1,15 @@
 //! How long artefacts live, and what erasure and the reaper need to know of them.
 
-use baton_api::Error;
 use baton_api::artefact::{ArtefactList, ExtendArtefact};
-use baton_log::Id;
+use baton_api::{Error, limits};
+use baton_log::{Header, Id};
 use blake3::Hash;
+use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::{Parked, parse, records, unknown};
-use crate::record::Revision;
+use crate::record::{self, Revision, Stored};
 use crate::sql::Sql;
 use crate::{Call, Result, agent};
 
@@ -63,6 +64,23 @@ pub fn spent(db: &Connection, cutoff_ms: i64) -> Result<Vec<Id>> {
     let sql = "SELECT entry FROM view_artefacts
                WHERE subject IN (SELECT subject FROM view_artefacts GROUP BY subject HAVING max(expires) < ?)";
     db.column(sql, [cutoff_ms])
+}
+
+/// Each record's hash, size and header.
+pub fn recorded(db: &Connection) -> Result<Vec<(Hash, u64, Header)>> {
+    let entries = db.column("SELECT entry FROM view_artefacts", [])?.into_iter();
+    let records = entries.filter_map(|entry| record::load::<Parked>(db, entry).transpose());
+    records
+        .filter_map_ok(|Stored { header, record, .. }| {
+            let size = Some(record.size).filter(|size| *size <= limits::ARTEFACT.bytes as u64)?;
+            Some((Hash::from_hex(&record.hash).ok()?, size, header))
+        })
+        .collect()
+}
+
+pub fn is_recorded(db: &Connection, hash: &Hash) -> Result<bool> {
+    let sql = "SELECT entry FROM view_artefacts WHERE hash = ?";
+    Ok(db.value::<Id>(sql, [hash.to_string()])?.is_some())
 }
 
 /// Removes the blobs that no record holds any more.

@@ -10,7 +10,7 @@ use rusqlite::Connection;
 
 use super::Erasure;
 use crate::sql::{IdList, Sql};
-use crate::{Call, Result, artefact, handoff, ids, session};
+use crate::{Call, Result, artefact, handoff, ids, session, sync};
 
 pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     if input.dry_run {
@@ -24,8 +24,7 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
         Ok(report)
     })?;
     // Also when nothing was left to erase, so that asking again finishes an erasure that was cut short.
-    artefact::sweep(call)?;
-    call.shared.store.scrub()?;
+    super::finish(call)?;
     Ok(erased)
 }
 
@@ -106,11 +105,10 @@ fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotReache
         .filter_map(|id| baton_log::header(db, *id).transpose())
         .collect::<Result<Vec<_>, _>>()?;
     let envelopes = headers.iter().filter(|header| header.kind == handoff::ENVELOPE_KIND);
+    let devices: Vec<String> =
+        writers.map(|writer| sync::device_name(call, writer)).flatten_ok().try_collect()?;
     Ok(NotReached {
-        devices: writers
-            .filter(|writer| *writer != call.shared.signer.id())
-            .map(|writer| writer.fingerprint())
-            .collect(),
+        devices: devices.into_iter().unique().collect(),
         files: db
             .column::<String>(sql, [IdList(entries)])?
             .into_iter()

@@ -16,7 +16,7 @@ pub use self::erase::note_copy_on_disk;
 use crate::call::Tx;
 use crate::record::{self, Kind, Record, Revision};
 use crate::sql::Sql;
-use crate::{Call, Result, Subject, artefact, views};
+use crate::{Call, Result, Subject, artefact, memory, sync, views};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_erasures (target BLOB, entry BLOB, with_copies INTEGER, PRIMARY KEY (target, entry)) WITHOUT ROWID;
@@ -31,6 +31,8 @@ pub static SUBJECT: Subject = Subject {
         router.on(reaper::tidy);
     },
 };
+
+pub const KIND: &str = Erasure::KIND;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Erasure {
@@ -63,6 +65,14 @@ pub fn covers(db: &Connection, id: Id, header: &Header) -> Result<bool> {
     Ok(named.is_some() && is_erasable(header))
 }
 
+/// The places in the order of arrival of the entries that have lost their bodies to an erasure.
+pub fn erased_arrivals(db: &Connection) -> Result<Vec<u64>> {
+    let sql = "SELECT arrival FROM entries
+               WHERE (entry IN (SELECT target FROM view_erasures) OR subject IN (SELECT target FROM view_erasures))
+               AND NOT EXISTS (SELECT 1 FROM bodies WHERE bodies.arrival = entries.arrival)";
+    db.column(sql, [])
+}
+
 /// Whether the person has erased this entry or subject, so that no copy of it may be made.
 pub fn was_ordered(db: &Connection, target: Id) -> Result<bool> {
     Ok(db
@@ -85,25 +95,36 @@ pub fn admit(tx: &Tx<'_>, mut entry: Entry) -> Result<bool> {
         return Ok(false);
     }
     views::project(tx.db, &entry)?;
-    if let Some(erasure) = record::decode::<Erasure>(&entry) {
-        destroy(tx.db, &erasure.targets(tx.db)?)?;
-    }
+    obey(tx.db, &entry)?;
     Ok(true)
 }
 
-/// Runs `take`, which admits entries from elsewhere, and then finishes the erasures that they brought or met.
+/// Carries out an entry that is an erasure.
+pub fn obey(db: &Connection, entry: &Entry) -> Result<()> {
+    record::decode::<Erasure>(entry).map_or(Ok(()), |erasure| destroy(db, &erasure.targets(db)?))
+}
+
+/// Runs `take`, which admits entries from elsewhere, and then settles what they brought about with those here.
 pub fn taking_in(call: &Call, take: impl FnOnce() -> Result<()>) -> Result<()> {
-    let erasures = || {
-        call.read(|db| db.value::<u64>("SELECT count(*) FROM view_erasures WHERE with_copies", []))
-    };
-    let before = erasures()?;
     let taken = take();
-    call.write_aside(erase_stray_copies)?;
-    if erasures()? != before {
-        artefact::sweep(call)?;
-        call.shared.store.scrub()?;
-    }
+    call.write_aside(|tx| {
+        erase_stray_copies(tx)?;
+        memory::reopen_opposed_rulings(tx)
+    })?;
+    finish(call)?;
     taken
+}
+
+/// Clears the files of what the person's erasures took, unless that has been done. A crash can come between the two.
+fn finish(call: &Call) -> Result<()> {
+    let sql = "SELECT count(*) FROM view_erasures WHERE with_copies
+               HAVING count(*) != coalesce((SELECT CAST(value AS INTEGER) FROM properties WHERE name = 'scrubbed'), 0)";
+    let Some(erased) = call.read(|db| db.value::<u64>(sql, []))? else { return Ok(()) };
+    artefact::sweep(call)?;
+    call.shared.store.scrub()?;
+    call.write_aside(move |tx| {
+        tx.db.run("REPLACE INTO properties VALUES ('scrubbed', ?)", [erased])
+    })
 }
 
 /// A copy made on one device is unknown to an erasure made on another.
@@ -158,6 +179,7 @@ fn with_copies(db: &Connection, mut entries: Vec<Id>) -> Result<Vec<Id>> {
 }
 
 fn destroy(db: &Connection, entries: &[Id]) -> Result<()> {
+    sync::forget_erased(db)?;
     if entries.is_empty() {
         return Ok(());
     }

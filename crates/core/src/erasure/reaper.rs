@@ -5,8 +5,9 @@ use baton_log::Id;
 use jiff::SignedDuration;
 
 use super::Erasure;
+use crate::call::Tx;
 use crate::sql::Sql;
-use crate::{Call, Result, artefact, session};
+use crate::{Call, Result, artefact, session, sync};
 
 const GRACE: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// A client retries within moments, and a run rarely outlives a month.
@@ -22,12 +23,26 @@ pub fn tidy(call: &Call, _: Tidy) -> Result<Tidied> {
 
         let mut entries = session::spent_versions(tx.db, before(GRACE))?;
         entries.extend(artefact::spent(tx.db, before(GRACE))?);
-        let erasure = Erasure { entries, ..Erasure::default() };
+        let erasure = Erasure { entries: ours_to_reap(tx, entries)?, ..Erasure::default() };
         if !erasure.entries.is_empty() {
             erasure.carry_out(tx, Id::NONE)?;
         }
         Ok(Tidied { entries_erased: erasure.entries.len() })
     })?;
     artefact::sweep(call)?;
+    super::finish(call)?;
     Ok(tidied)
+}
+
+/// Each paired device reaps what it wrote, so that one whose clock is a year fast destroys nothing of the others'.
+fn ours_to_reap(tx: &Tx<'_>, spent: Vec<Id>) -> Result<Vec<Id>> {
+    let mut ours = Vec::new();
+    for id in spent {
+        if let Some(header) = baton_log::header(tx.db, id)?
+            && !sync::is_anothers(tx, header.writer)?
+        {
+            ours.push(id);
+        }
+    }
+    Ok(ours)
 }

@@ -15,6 +15,7 @@ use super::{Payload, keys, ledger};
 use crate::budget::Budget;
 use crate::call::Tx;
 use crate::record::{self, Record, Revision};
+use crate::sql::Sql;
 use crate::{Call, Result, agent, boundary, erasure, ids, session, work, workspace};
 
 /// How long the acceptor may continue the work that it was handed.
@@ -22,7 +23,7 @@ const BOUNDARY_LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Acceptance {
-    session_id: String,
+    pub session_id: String,
     /// The work that the session continues.
     work: Option<Id>,
     pub boundary: Id,
@@ -32,6 +33,7 @@ impl Record for Acceptance {
     const KIND: &'static str = "handoff-accepted/1";
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        db.run("INSERT INTO view_acceptances VALUES (?, ?)", [header.subject, entry])?;
         self.work.map_or(Ok(()), |work| work::tie(db, entry, header, &self.session_id, work))
     }
 }

@@ -24,18 +24,34 @@ pub fn rotate(call: &Call, _: RotateKeys) -> Result<KeysRotated> {
 
 fn make(call: &Call) -> Result<(Id, Vec<u8>)> {
     let (key, secret) = (Id::random(), secrets::generate()?);
-    call.shared.environment.secrets.put(&name(key), &secret)?;
-    call.write_aside(move |tx| tx.db.run("INSERT INTO handoff_keys VALUES (?)", [key]))?;
+    adopt(call, key, &secret)?;
     Ok((key, secret.to_vec()))
+}
+
+/// Keeps a new key, such as a paired device's.
+pub fn adopt(call: &Call, key: Id, secret: &[u8]) -> Result<()> {
+    if all(call)?.contains(&key) {
+        return Ok(());
+    }
+    call.shared.environment.secrets.put(&name(key), secret)?;
+    call.write_aside(move |tx| tx.db.run("INSERT OR IGNORE INTO handoff_keys VALUES (?)", [key]))
+}
+
+pub fn all(call: &Call) -> Result<Vec<Id>> {
+    call.read(|db| db.column("SELECT key FROM handoff_keys ORDER BY key", []))
 }
 
 /// `None` if the key is not one of this machine's.
 pub fn find(call: &Call, key: Id) -> Result<Option<Vec<u8>>> {
     let known = call.read(|db| db.value("SELECT key FROM handoff_keys WHERE key = ?", [key]))?;
-    known.map(|key| secret(call, key)).transpose()
+    match known {
+        Some(key) => secret(call, key).map(Some),
+        // A store that was restored in place of a damaged one does not know its keys.
+        None => Ok(call.shared.environment.secrets.get(&name(key))?),
+    }
 }
 
-fn secret(call: &Call, key: Id) -> Result<Vec<u8>> {
+pub fn secret(call: &Call, key: Id) -> Result<Vec<u8>> {
     call.shared.environment.secrets.get(&name(key))?.ok_or_else(|| {
         let next_step = "Restore the keychain, or the data folder's secrets, from a backup. Baton never replaces a secret.";
         Error::new(Code::KeychainUnavailable, "The handoff secret is gone from where it was kept.", next_step).into()

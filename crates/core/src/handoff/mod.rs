@@ -2,10 +2,11 @@
 
 mod accept;
 mod envelope;
-mod keys;
+pub mod keys;
 mod ledger;
 mod of_work;
 mod payload;
+mod twice;
 
 use baton_api::handoff::{CreateHandoff, Handoff};
 use baton_api::limits;
@@ -15,6 +16,7 @@ use jiff::Timestamp;
 use self::envelope::{Envelope, Terms};
 pub use self::ledger::waiting;
 use self::payload::Payload;
+pub use self::twice::AcceptedTwice;
 use crate::boundary::Screen;
 use crate::record::{Kind, Record, Revision};
 use crate::{Call, Result, Subject, agent};
@@ -23,7 +25,8 @@ pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_handoffs (subject BLOB, entry BLOB, workspace BLOB, source BLOB, target TEXT, time INTEGER,
                 expires INTEGER, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
             CREATE INDEX view_handoffs_by_expiry ON view_handoffs (expires);
-            CREATE TABLE view_handed_work (work BLOB, entry BLOB, PRIMARY KEY (work, entry)) WITHOUT ROWID;",
+            CREATE TABLE view_handed_work (work BLOB, entry BLOB, PRIMARY KEY (work, entry)) WITHOUT ROWID;
+            CREATE TABLE view_acceptances (subject BLOB, entry BLOB, PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
     migrations: &[Migration {
         name: "handoff/1",
         sql: "CREATE TABLE handoff_keys (key BLOB NOT NULL UNIQUE);",
@@ -66,7 +69,7 @@ fn seal(
     let (key, secret) = keys::current(call)?;
     let terms = Terms { version: envelope::VERSION, id: Id::random(), key, target, expires_at };
     let envelope =
-        Envelope::seal(terms, serde_json::to_string(payload)?, &secret, &call.shared.signer)?;
+        Envelope::seal(terms, serde_json::to_string(payload)?, &secret, &call.shared.signer())?;
     let id = call.write(move |tx| {
         tx.append(Revision::of(envelope.terms.id).within(tx.place.id), &envelope)
             .map(|_| envelope.terms.id)

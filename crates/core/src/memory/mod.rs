@@ -4,6 +4,7 @@
 //! or a person's choice is a ruling that names the losers, and an undo is an annulment, after which the entries that it
 //! names count for nothing. What stands is worked out on reading, in [`fact`].
 
+mod apart;
 pub mod bearing;
 mod browse;
 mod case;
@@ -35,6 +36,7 @@ mod tests;
 
 use baton_log::Migration;
 
+pub use self::apart::{EditsAgainstDeletes, reopen_opposed_rulings};
 pub use self::crossing::{require_shareable, screen_row, shared, to_hand_over};
 pub use self::query::{rows, select};
 use self::records::{Annulment, Mark, Ruling, Version};
@@ -56,6 +58,7 @@ pub static SUBJECT: Subject = Subject {
             CREATE TABLE view_successions (parent BLOB, entry BLOB, time INTEGER, valid_from INTEGER, valid_to INTEGER,
                 successor BLOB, PRIMARY KEY (parent, entry)) WITHOUT ROWID;
             CREATE INDEX view_successions_by_successor ON view_successions (successor);
+            CREATE INDEX view_successions_ruled ON view_successions (successor) WHERE successor != entry;
             CREATE TABLE view_annulments (target BLOB, entry BLOB, time INTEGER, PRIMARY KEY (target, entry)) WITHOUT ROWID;
             CREATE TABLE view_fact_marks (subject BLOB, entry BLOB, fact BLOB, time INTEGER, mark TEXT,
                 PRIMARY KEY (subject, entry)) WITHOUT ROWID;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use baton_log::{Entry, Id};
+use baton_log::{Entry, Header, Id};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::call::Tx;
 use crate::record::{self, Record, Revision};
 use crate::{Result, erasure};
 
-/// The importer's word that these entries came in an export which declared their bodies withheld.
+/// The receiver's word that these entries came in an export or a pack which declared their bodies withheld.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Withheld {
     pub entries: Vec<Id>,
@@ -27,8 +27,18 @@ impl Withheld {
         Id::derive("withheld", &[])
     }
 
-    pub fn declare(&self, tx: &Tx<'_>) -> Result<()> {
-        tx.append(Revision::of(Self::subject()), self).map(drop)
+    /// Declares those of the entries that no erasure accounts for.
+    pub fn declare(tx: &Tx<'_>, bodiless: Vec<(Id, Header)>) -> Result<()> {
+        let mut entries = Vec::new();
+        for (id, header) in bodiless {
+            if !erasure::covers(tx.db, id, &header)? {
+                entries.push(id);
+            }
+        }
+        if !entries.is_empty() {
+            tx.append(Revision::of(Self::subject()), &Self { entries })?;
+        }
+        Ok(())
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{Call, Result, erasure};
 pub fn export(call: &Call, input: Export) -> Result<Exported> {
     super::check_absolute(&input.path)?;
     let scope = Scope::of(call, &input)?;
-    let signer = &call.shared.signer;
+    let signer = &call.shared.signer();
     let unwritable = |error| Error::file("write", &input.path, &error);
     let mut file = create(call, &input.path).map_err(unwritable)?;
     let mut tally = Tally::default();
@@ -51,7 +51,8 @@ pub fn export(call: &Call, input: Export) -> Result<Exported> {
     })
 }
 
-fn create(call: &Call, path: &Path) -> io::Result<PrivateFile> {
+/// A file outside the data folder, which appears whole or not at all.
+pub fn create(call: &Call, path: &Path) -> io::Result<PrivateFile> {
     if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("something other than a plain file is there"));
     }

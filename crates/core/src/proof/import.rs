@@ -6,6 +6,7 @@ use std::path::Path;
 use baton_api::proof::{Import, Imported};
 use baton_api::{Code, Error};
 use baton_log::{Entry, WriterId};
+use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::absence::Withheld;
@@ -143,12 +144,27 @@ fn take_all(call: &Call, reader: &mut Reader, wanted: &[Wanted]) -> Result<()> {
 
 /// A batch declares its own withheld bodies, so the store verifies wherever an import is cut short.
 fn take(tx: &Tx<'_>, batch: Vec<Entry>) -> Result<()> {
-    let mut withheld = Withheld { entries: Vec::new() };
+    let mut withheld = Vec::new();
     for entry in batch {
-        let bodiless = entry.body.is_none().then(|| entry.id());
+        let bodiless = entry.body.is_none().then(|| (entry.id(), entry.header.clone()));
         if erasure::admit(tx, entry)? {
-            withheld.entries.extend(bodiless);
+            withheld.extend(bodiless);
         }
     }
-    if withheld.entries.is_empty() { Ok(()) } else { withheld.declare(tx) }
+    Withheld::declare(tx, withheld)
+}
+
+/// Entries, in batches that keep other writers waiting only briefly.
+pub fn batches(entries: Vec<Entry>) -> impl Iterator<Item = Vec<Entry>> {
+    entries.into_iter().batching(|entries| {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while batch.len() < BATCH_ENTRIES
+            && bytes < BATCH_BYTES
+            && let Some(entry) = entries.next()
+        {
+            bytes += entry.body.as_ref().map_or(0, |body| body.text.len());
+            batch.push(entry);
+        }
+        (!batch.is_empty()).then_some(batch)
+    })
 }

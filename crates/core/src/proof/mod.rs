@@ -18,7 +18,9 @@ use std::path::Path;
 
 use baton_api::Error;
 
-pub use self::absence::Absences;
+pub use self::absence::{Absences, Withheld};
+pub use self::export::create;
+pub use self::import::batches;
 pub use self::verify::verify_export;
 use crate::record::Kind;
 use crate::{Result, Subject};
@@ -34,7 +36,7 @@ pub static SUBJECT: Subject = Subject {
 };
 
 /// The daemon's working directory is not the caller's.
-fn check_absolute(path: &Path) -> Result<()> {
+pub fn check_absolute(path: &Path) -> Result<()> {
     if path.is_absolute() {
         return Ok(());
     }

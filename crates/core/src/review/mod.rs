@@ -47,9 +47,13 @@ const LISTED_TOKENS: usize = 800;
 static REVIEWERS: &[&dyn Reviewer] = &[
     &approval::Requests,
     &crate::init::Quarantine,
+    &crate::sync::HeldEntries,
     &work::Forks,
+    &crate::session::SessionForks,
+    &crate::handoff::AcceptedTwice,
     &memory::PROPOSALS,
     &memory::CONTRADICTIONS,
+    &memory::EditsAgainstDeletes,
     &memory::NEAR_DUPLICATES,
     &memory::STALE_FACTS,
 ];
@@ -123,6 +127,11 @@ pub fn open(gate: &Gate<'_>, kind: Option<ReviewKind>) -> Result<Vec<Matter>> {
 pub fn is_dismissed(db: &rusqlite::Connection, matter: &Matter) -> Result<bool> {
     let sql = "SELECT min(dismissed) IS 1 FROM view_reviews JOIN heads USING (subject, entry) WHERE subject = ?";
     Ok(db.value(sql, [matter.id()])? == Some(true))
+}
+
+/// For a matter whose settling may leave no other trace.
+pub fn is_decided(db: &rusqlite::Connection, matter: &Matter) -> Result<bool> {
+    Ok(Decision::standing(db, matter.id())?.is_some())
 }
 
 fn find_open(gate: &Gate<'_>, id: Id) -> Result<Option<Matter>> {

@@ -1,5 +1,6 @@
 //! Sessions: an agent's private working state, under a name of its choosing.
 
+mod forks;
 mod oversight;
 mod retention;
 mod version;
@@ -15,6 +16,7 @@ use rusqlite::Connection;
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 
+pub use self::forks::SessionForks;
 pub use self::retention::{named, spent_versions};
 use self::version::{Archive, Head, Slot, Version};
 use crate::call::Tx;
@@ -25,7 +27,7 @@ use crate::{Call, Result, Subject, ids, work};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_sessions (agent BLOB, name TEXT, subject BLOB, entry BLOB, workspace BLOB, time INTEGER,
-                state_in BLOB, tokens INTEGER, expires INTEGER, archived INTEGER, reason TEXT, deleted INTEGER,
+                state_in BLOB, tokens INTEGER, expires INTEGER, archived INTEGER, reason TEXT, deleted INTEGER, content BLOB,
                 PRIMARY KEY (agent, name, subject, entry)) WITHOUT ROWID;
             CREATE INDEX view_sessions_by_subject ON view_sessions (subject, entry);",
     migrations: &[],

@@ -24,6 +24,9 @@ pub struct Version {
     pub state_in: Option<Id>,
     /// The handoff that the state came in.
     pub handoff: Option<Id>,
+    /// The agent whose session it is, and the version that this says again, when the person settles a fork.
+    pub owner: Option<Id>,
+    pub restates: Option<Id>,
     pub tokens: usize,
     pub expires_at: Option<Timestamp>,
     pub archive: Option<Archive>,
@@ -43,6 +46,8 @@ impl Version {
             state: None,
             state_in: None,
             handoff: None,
+            owner: None,
+            restates: None,
             tokens: 0,
             expires_at: None,
             archive: None,
@@ -60,7 +65,7 @@ impl Record for Version {
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let row = params![
-            header.agent,
+            self.owner.unwrap_or(header.agent),
             self.session_id,
             header.subject,
             entry,
@@ -77,8 +82,9 @@ impl Record for Version {
             self.archive.as_ref().map(|archive| archive.at.as_millisecond()),
             self.archive.as_ref().and_then(|archive| archive.reason.as_ref()),
             self.deleted,
+            self.restates.unwrap_or(entry),
         ];
-        db.run("INSERT INTO view_sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        db.run("INSERT INTO view_sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     }
 }
 
@@ -86,15 +92,18 @@ impl Record for Version {
 #[derive(Debug)]
 pub struct Head {
     pub name: String,
-    subject: Id,
+    pub owner: Id,
+    pub subject: Id,
+    /// The version that it says again, or itself.
+    pub content: Id,
     pub entry: Id,
     pub workspace: Id,
-    time: Timestamp,
+    pub time: Timestamp,
     pub state_in: Option<Id>,
     tokens: usize,
     expires_at: Option<Timestamp>,
     archive: Option<Archive>,
-    deleted: bool,
+    pub deleted: bool,
 }
 
 impl TryFrom<&Row<'_>> for Head {
@@ -105,7 +114,9 @@ impl TryFrom<&Row<'_>> for Head {
         let reason = row.get("reason")?;
         Ok(Self {
             name: row.get("name")?,
+            owner: row.get("agent")?,
             subject: row.get("subject")?,
+            content: row.get("content")?,
             entry: row.get("entry")?,
             workspace: row.get("workspace")?,
             time: sql::time(row.get("time")?),
@@ -145,7 +156,7 @@ impl Head {
 /// One of an agent's session names, with whatever is current under it.
 pub struct Slot {
     pub name: String,
-    heads: Vec<Head>,
+    pub heads: Vec<Head>,
 }
 
 const HEADS: &str =

@@ -29,12 +29,15 @@ impl Reviewer for Forks {
     }
 
     fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
-        let forked = survey::readable(gate, None)?.into_iter().filter(|item| item.heads.len() > 1);
+        // Two devices that each kept the same side have two heads, and no quarrel.
+        let is_forked =
+            |item: &survey::Item| !item.heads.iter().map(|head| head.content).all_equal();
+        let forked = survey::readable(gate, None)?.into_iter().filter(is_forked);
         let matter = |item: survey::Item| Matter {
             kind: ReviewKind::Fork,
             workspace: item.lead().holding.workspace,
             subject: item.lead().holding.work,
-            records: item.heads.iter().map(|head| head.content).collect(),
+            records: item.heads.iter().map(|head| head.content).unique().collect(),
             unix_ms: item.heads.iter().map(|head| head.unix_ms).max().unwrap_or_default(),
         };
         Ok(forked.map(matter).collect())

@@ -1,6 +1,17 @@
 // The words for each kind of item. Which actions an item offers is the daemon's to say.
 
-import { Copy, GitCompareArrows, GitFork, Hourglass, Pin, ShieldAlert, ShieldQuestion } from "lucide-react";
+import {
+  Copy,
+  Eraser,
+  GitCompareArrows,
+  GitFork,
+  Handshake,
+  Hourglass,
+  Laptop,
+  Pin,
+  ShieldAlert,
+  ShieldQuestion,
+} from "lucide-react";
 import type { Look } from "../../components/Badge";
 import type { ReviewAction, ReviewKind } from "../../generated/outputs";
 
@@ -28,6 +39,14 @@ export const KINDS: Record<ReviewKind, Kind> = {
     about: "This file is withheld from agents. Anything hidden in it is spelled out below.",
     verbs: { approve: "Release" },
   },
+  held_entries: {
+    label: "Removed device",
+    group: "Removed devices",
+    icon: Laptop,
+    tone: "danger",
+    about: "These are the newest of its entries. Accepting takes them all in, on every device, for good.",
+    verbs: { approve: "Accept" },
+  },
   fork: {
     label: "Fork",
     group: "Forks",
@@ -35,6 +54,21 @@ export const KINDS: Record<ReviewKind, Kind> = {
     tone: "active",
     about: "These checkpoints were written without knowing of each other. Keep the one to carry on from.",
     screen: "/sessions",
+  },
+  session_fork: {
+    label: "Session fork",
+    group: "Session forks",
+    icon: GitFork,
+    tone: "active",
+    about: "This session changed on two devices that were apart. Keep the state to carry on from.",
+  },
+  accepted_twice: {
+    label: "Accepted twice",
+    group: "Handoffs accepted twice",
+    icon: Handshake,
+    tone: "active",
+    about:
+      "Devices that were apart each saw this accepted. Keeping one ends the other's right to the work, for good.",
   },
   proposal: {
     label: "Proposal",
@@ -50,6 +84,14 @@ export const KINDS: Record<ReviewKind, Kind> = {
     icon: GitCompareArrows,
     tone: "warning",
     about: "These values disagree, and agents are shown all of them until one stands.",
+    screen: "/memory",
+  },
+  edit_against_delete: {
+    label: "Changed and deleted",
+    group: "Changed and deleted",
+    icon: Eraser,
+    tone: "warning",
+    about: "One device changed this fact while another deleted it. Until you choose, the change stands.",
     screen: "/memory",
   },
   near_duplicate: {

@@ -1,0 +1,87 @@
+use std::path::PathBuf;
+
+use baton_api::backup::{self, MakeBackup, Restored};
+use baton_api::daemon::Stop;
+use baton_api::wire::Identity;
+use baton_api::{Error, Home};
+
+use super::export::absolute;
+use crate::console::{Console, Outcome, count, local_time};
+use crate::terminal::while_showing;
+
+#[derive(clap::Args)]
+pub struct Backup {
+    /// Where to write it. It is not encrypted
+    file: PathBuf,
+}
+
+impl Backup {
+    pub fn run(self, console: &Console) -> Outcome {
+        let input = MakeBackup { path: absolute(&self.file)? };
+        let made = while_showing("Backing up", || console.call(&input))?;
+        console.show(&made, |made| {
+            format!("Backed up {} to {}.", contents(made), input.path.display())
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Restore {
+    /// A file that `baton backup` wrote
+    file: PathBuf,
+    /// Do it; without this, only check the backup
+    #[arg(long)]
+    yes: bool,
+}
+
+impl Restore {
+    /// It needs no daemon, since a damaged store keeps one from starting.
+    pub fn run(self, console: &Console) -> Outcome {
+        if let Identity::Agent(agent) = console.identity() {
+            let next_step =
+                "Ask the person to do it. A person typing in an agent's shell adds --as-person.";
+            return Err(Error::denied(
+                format!("Restoring belongs to the person, not to {agent}."),
+                next_step,
+            ));
+        }
+        let home = Home::find()?;
+        let staged =
+            while_showing("Checking the backup", || baton_server::stage(&home, &self.file))?;
+        if !self.yes {
+            let cause = format!(
+                "This would put {} from {} in place of the present store, and set that aside. Nothing was changed.",
+                contents(&staged.holds),
+                local_time(staged.holds.made_at)
+            );
+            return Err(Error::invalid(cause, "The backup is sound. Add --yes to go ahead."));
+        }
+        let client = console.passive_client(console.identity())?;
+        let restored = baton_server::restore(&home, staged, || _ = client.call(&Stop {}))?;
+        console.show(&restored, describe)
+    }
+}
+
+fn contents(backup: &backup::Backup) -> String {
+    let artefacts = count(backup.artefacts, "artefact", "artefacts");
+    format!("{} and {artefacts}", count(backup.entries, "entry", "entries"))
+}
+
+fn describe(restored: &Restored) -> String {
+    let Restored { backup, set_aside, applied_again, warning } = restored;
+    let mut lines =
+        vec![format!("Restored {} from {}.", contents(backup), local_time(backup.made_at))];
+    if *applied_again > 0 {
+        let later = count(
+            *applied_again,
+            "later erasure or change of rights",
+            "later erasures and changes of rights",
+        );
+        lines.push(format!("Applied again {later}."));
+    }
+    lines.extend(set_aside.iter().map(|folder| {
+        format!("The replaced store is in {}; delete it when you are sure.", folder.display())
+    }));
+    lines.extend(warning.clone());
+    lines.join("\n")
+}

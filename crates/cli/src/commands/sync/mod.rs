@@ -1,0 +1,241 @@
+//! `baton sync`, and pairing.
+
+mod wording;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use baton_api::sync::{
+    AddRemote, BucketAccess, ConfigureSync, DropRemote, Exchange, GetSyncStatus, InitSync,
+    JoinSync, LeaveSync, MakeInvite, RemoveDevice, RunSync, Synced,
+};
+use baton_api::{Error, Operation, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::export::absolute;
+use crate::console::{Console, Outcome};
+
+const TICK: Duration = Duration::from_millis(150);
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Sync {
+    /// Read every pack again, to find and mend those that have decayed
+    #[arg(long)]
+    check: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Start syncing through a folder or a bucket, as the first device
+    Init {
+        #[command(flatten)]
+        remote: Remote,
+        /// What the other devices call this one [default: its host name]
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Make a code with which one more device joins
+    Invite {
+        /// How long it can be used
+        #[arg(long, default_value_t = 7 * 24, value_parser = clap::value_parser!(u32).range(1..))]
+        hours: u32,
+        /// Make a new recovery code instead, which retires the old one
+        #[arg(long, conflicts_with = "hours")]
+        recovery: bool,
+    },
+    /// Join the devices that use a remote, keeping all that is here
+    Join {
+        #[command(flatten)]
+        remote: Remote,
+        /// An invite, or the recovery code
+        #[arg(long, value_name = "CODE", visible_alias = "recovery")]
+        invite: String,
+        /// What the other devices call this one [default: its host name]
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Say what is waiting, and when each device was last heard from
+    Status,
+    /// List the paired devices
+    Devices,
+    /// Remove a device, so that it can read nothing new
+    Remove {
+        /// Its id or its name
+        device: String,
+    },
+    /// Use one more remote, or stop using one
+    #[command(subcommand)]
+    Remote(RemoteCommand),
+    /// Keep a project's contents on this device
+    KeepLocal {
+        /// A folder, or a workspace's id
+        #[arg(default_value = ".")]
+        project: String,
+        /// Let it sync again
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Set the size of the largest artefact that is sent or fetched
+    Cap { mib: u32 },
+    /// Turn syncing in the background on or off
+    Auto {
+        #[arg(value_name = "on|off", action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+        background: bool,
+    },
+    /// Forget the pairing on this device, and keep its data
+    Leave,
+}
+
+#[derive(clap::Subcommand)]
+enum RemoteCommand {
+    /// Sync through this too, or give a bucket new credentials
+    Add(Remote),
+    /// Stop using it; its files stay
+    Remove { remote: String },
+}
+
+#[derive(clap::Args)]
+struct Remote {
+    /// A folder, or s3://BUCKET/PREFIX with credentials in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY
+    remote: String,
+    /// The address of any store but Amazon's [default: AWS_ENDPOINT_URL]
+    #[arg(long, value_name = "URL")]
+    endpoint: Option<String>,
+    /// [default: AWS_REGION]
+    #[arg(long)]
+    region: Option<String>,
+}
+
+impl Remote {
+    /// The daemon has neither this working directory nor this environment.
+    fn resolve(self) -> Result<(String, Option<BucketAccess>)> {
+        let variable = |names: &[&str]| {
+            let mut values =
+                names.iter().flat_map(std::env::var).map(|value| value.trim().to_owned());
+            values.find(|value| !value.is_empty())
+        };
+        let endpoints = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"];
+        let bucket = self.remote.contains("://").then(|| BucketAccess {
+            endpoint: self.endpoint.or_else(|| variable(&endpoints)),
+            region: self.region.or_else(|| variable(&["AWS_REGION", "AWS_DEFAULT_REGION"])),
+            access_key_id: variable(&["AWS_ACCESS_KEY_ID"]),
+            secret_access_key: variable(&["AWS_SECRET_ACCESS_KEY"]),
+            session_token: variable(&["AWS_SESSION_TOKEN"]),
+        });
+        Ok((located(self.remote)?, bucket))
+    }
+}
+
+fn located(remote: String) -> Result<String> {
+    if remote.contains("://") {
+        return Ok(remote);
+    }
+    Ok(absolute(Path::new(&remote))?.display().to_string())
+}
+
+impl Sync {
+    pub fn run(self, console: &Console) -> Outcome {
+        let configure =
+            |input: ConfigureSync| console.show(&console.call(&input)?, wording::choices);
+        match self.command {
+            None => sync(console, &RunSync { check: self.check }),
+            Some(Command::Init { remote, name }) => {
+                let (remote, bucket) = remote.resolve()?;
+                let paired = with_progress(console, &InitSync { remote: remote.clone(), bucket, name })?;
+                console.show(&paired, |paired| wording::started(paired, &remote))?;
+                Ok(verdict(console, &paired.remotes))
+            }
+            Some(Command::Invite { hours, recovery }) => {
+                let ttl_seconds = Some(u64::from(hours) * 3600);
+                let invitation = with_progress(console, &MakeInvite { ttl_seconds, recovery })?;
+                console.show(&invitation, wording::invitation)
+            }
+            Some(Command::Join { remote, invite, name }) => {
+                let (remote, bucket) = remote.resolve()?;
+                let paired = with_progress(console, &JoinSync { remote, bucket, invite, name })?;
+                console.show(&paired, |paired| format!("Paired.\n{}", wording::exchanges(&paired.remotes)))?;
+                Ok(verdict(console, &paired.remotes))
+            }
+            Some(Command::Status) => console.show(&console.call(&GetSyncStatus {})?, wording::status),
+            Some(Command::Devices) => {
+                let devices = console.call(&GetSyncStatus {})?.devices;
+                console.show(&serde_json::json!({ "devices": devices }), |_| wording::devices(&devices))
+            }
+            Some(Command::Remove { device }) => {
+                let synced = with_progress(console, &RemoveDevice { device })?;
+                console.show(&synced, |synced| {
+                    let removed = "Removed. Each other device stops sharing with it once it hears of this.";
+                    format!("{removed}\n{}", wording::exchanges(&synced.remotes))
+                })
+            }
+            Some(Command::Remote(RemoteCommand::Add(remote))) => {
+                let (remote, bucket) = remote.resolve()?;
+                sync(console, &AddRemote { remote, bucket })
+            }
+            Some(Command::Remote(RemoteCommand::Remove { remote })) => {
+                console.show(&console.call(&DropRemote { remote: located(remote)? })?, wording::status)
+            }
+            Some(Command::KeepLocal { project, undo }) => {
+                let project = if Path::new(&project).is_dir() { located(project)? } else { project };
+                let (keep_local, share) = if undo { (None, Some(project)) } else { (Some(project), None) };
+                configure(ConfigureSync { keep_local, share, ..ConfigureSync::default() })
+            }
+            Some(Command::Cap { mib }) => {
+                let artefact_cap_bytes = Some(u64::from(mib) << 20);
+                configure(ConfigureSync { artefact_cap_bytes, ..ConfigureSync::default() })
+            }
+            Some(Command::Auto { background }) => {
+                configure(ConfigureSync { background: Some(background), ..ConfigureSync::default() })
+            }
+            Some(Command::Leave) => console.show(&console.call(&LeaveSync {})?, |_| {
+                "This device syncs no more. The others go on sharing with it until one removes it.".into()
+            }),
+        }
+    }
+}
+
+fn sync(console: &Console, input: &impl Operation<Output = Synced>) -> Outcome {
+    let synced = with_progress(console, input)?;
+    console.show(&synced, wording::synced)?;
+    Ok(if synced.removed { ExitCode::FAILURE } else { verdict(console, &synced.remotes) })
+}
+
+/// One remote of several that cannot be reached is how a stick usually is.
+fn verdict(console: &Console, remotes: &[Exchange]) -> ExitCode {
+    let errors: Vec<&Error> = remotes.iter().filter_map(|remote| remote.error.as_ref()).collect();
+    errors.iter().for_each(|error| console.warn(error));
+    let has_refused = remotes.iter().flat_map(|remote| &remote.unread).any(|file| file.refused);
+    if has_refused || errors.len() == remotes.len() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+/// The bar is drawn only on a terminal.
+fn with_progress<O: Operation>(console: &Console, input: &O) -> Result<O::Output> {
+    let client = console.client()?;
+    let style =
+        ProgressStyle::with_template("{msg} {wide_bar} {percent}%").map_err(Error::internal)?;
+    let bar = ProgressBar::no_length().with_style(style);
+    let (working, ended) = channel::<()>();
+    std::thread::scope(|scope| {
+        let client = &client;
+        scope.spawn(move || {
+            while !bar.is_hidden() && ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                if let Some(progress) =
+                    client.call(&GetSyncStatus {}).ok().and_then(|status| status.progress)
+                {
+                    bar.set_length(progress.total);
+                    bar.set_position(progress.done);
+                    bar.set_message(baton_api::printable(&progress.doing));
+                }
+            }
+            bar.finish_and_clear();
+        });
+        let output = client.call(input);
+        drop(working);
+        output
+    })
+}

@@ -1,0 +1,149 @@
+//! Sync, as it is told to a person.
+
+use baton_api::sync::{Device, Exchange, Invitation, Paired, SyncStatus, Synced, Unread};
+use baton_api::{ago, printable};
+use jiff::Timestamp;
+
+use crate::console::{count, local_time, table};
+
+const REMOVED: &str =
+    "This device has been removed. It receives nothing new, and what it sends is held for review.";
+const NO_REMOTE: &str = "There is no remote. `baton sync remote add` gives one.";
+const SHOWN_FILES: usize = 10;
+
+pub fn started(paired: &Paired, remote: &str) -> String {
+    let mut lines = vec![exchanges(&paired.remotes)];
+    if let Some(invite) = &paired.invite {
+        lines.push(
+            "\nOn the next device, within 7 days, with the remote as it is called there:".into(),
+        );
+        let remote = shlex::try_quote(remote).unwrap_or_default();
+        lines.push(format!("  baton sync join {remote} --invite {invite}"));
+    }
+    lines.extend(paired.recovery_code.as_deref().map(|code| format!("\n{}", recovery(code))));
+    lines.join("\n")
+}
+
+fn recovery(code: &str) -> String {
+    format!(
+        "Keep this recovery code somewhere safe; it is shown only now. It stands in for an invite, even if every device is lost:\n  {code}"
+    )
+}
+
+pub fn invitation(invitation: &Invitation) -> String {
+    let code = &invitation.invite;
+    let mut lines = vec![invitation.expires_at.map_or_else(
+        || recovery(code),
+        |time| {
+            format!(
+                "On one new device, before {}:\n  baton sync join REMOTE --invite {code}",
+                local_time(time)
+            )
+        },
+    )];
+    let missed = invitation.remotes.iter().filter(|remote| remote.error.is_some());
+    lines.extend(missed.map(|remote| {
+        format!("It works at {} once this device has synced with it.", remote.remote)
+    }));
+    lines.join("\n")
+}
+
+pub fn synced(synced: &Synced) -> String {
+    match synced {
+        Synced { removed: true, .. } => REMOVED.into(),
+        Synced { remotes, .. } if remotes.is_empty() => NO_REMOTE.into(),
+        Synced { remotes, .. } => exchanges(remotes),
+    }
+}
+
+pub fn exchanges(remotes: &[Exchange]) -> String {
+    let lines = remotes.iter().flat_map(|remote| {
+        let passed = |verb: &str, entries: u64, artefacts: u64| {
+            let entries = (entries > 0).then(|| count(entries, "entry", "entries"));
+            let artefacts = (artefacts > 0).then(|| count(artefacts, "artefact", "artefacts"));
+            let both = entries.into_iter().chain(artefacts).reduce(|a, b| format!("{a} and {b}"));
+            both.map(|both| format!("{verb} {both}"))
+        };
+        let parts = [
+            passed("received", remote.entries_received, remote.artefacts_received),
+            passed("sent", remote.entries_sent, remote.artefacts_sent),
+            passed("held for review", remote.entries_held, 0),
+            remote.error.as_ref().map(|_| "not synced".into()),
+        ];
+        let summary = parts.into_iter().flatten().reduce(|a, b| format!("{a}, {b}"));
+        let line = format!(
+            "{}: {}.",
+            printable(&remote.remote),
+            summary.as_deref().unwrap_or("nothing new")
+        );
+        std::iter::once(line).chain(unread(&remote.unread))
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn unread(files: &[Unread]) -> Vec<String> {
+    let line = |file: &Unread| {
+        let verb = if file.refused { "Refused" } else { "Not read" };
+        printable(&format!("{verb} {}: {}.", file.file, file.reason))
+    };
+    let more = files.len().checked_sub(SHOWN_FILES).filter(|more| *more > 0);
+    let lines = files.iter().take(SHOWN_FILES).map(line);
+    let lines = lines.chain(more.map(|more| format!("{more} more; --json names them all.")));
+    lines.map(|line| format!("  {line}")).collect()
+}
+
+pub fn status(status: &SyncStatus) -> String {
+    if !status.paired {
+        return "Sync is not set up. `baton sync init REMOTE` starts it, and `baton sync join` pairs with another device.".into();
+    }
+    let mut lines = Vec::from_iter(status.removed.then(|| REMOVED.to_owned()));
+    lines.extend(status.remotes.is_empty().then(|| NO_REMOTE.to_owned()));
+    for remote in &status.remotes {
+        let when = remote.synced_at.map(|time| format!("synced {}", ago(time, Timestamp::now())));
+        let waiting = match remote.entries_waiting {
+            0 => "nothing".to_owned(),
+            entries => count(entries, "entry", "entries"),
+        };
+        let when = when.as_deref().unwrap_or("not synced yet");
+        lines.push(format!("{}: {when}, {waiting} to send.", printable(&remote.remote)));
+        lines.extend(
+            remote.error.iter().map(|error| format!("  {}", printable(&error.to_string()))),
+        );
+        lines.extend(unread(&remote.unread));
+    }
+    format!("{}\n\n{}\n\n{}", lines.join("\n"), devices(&status.devices), choices(status))
+}
+
+pub fn devices(devices: &[Device]) -> String {
+    let row = |device: &Device| {
+        let note = match device {
+            Device { removed: true, entries_held: 0, .. } => "removed".to_owned(),
+            Device { removed: true, entries_held, .. } => {
+                format!("removed; {entries_held} held for review")
+            }
+            Device { is_this: true, .. } => "this device".to_owned(),
+            _ => String::new(),
+        };
+        [
+            device.device_id.clone(),
+            device.name.clone(),
+            ago(device.heard_at, Timestamp::now()),
+            note,
+        ]
+    };
+    table(
+        ["ID", "NAME", "LAST HEARD", ""],
+        devices.iter().map(row),
+        "This device is not paired with any other.",
+    )
+}
+
+pub fn choices(status: &SyncStatus) -> String {
+    let names: Vec<_> = status.kept_local.iter().map(|project| printable(&project.name)).collect();
+    format!(
+        "Background  {}\nArtefacts   up to {} MiB\nKept local  {}",
+        if status.background { "on" } else { "off" },
+        status.artefact_cap_bytes >> 20,
+        if names.is_empty() { "none".to_owned() } else { names.join(", ") },
+    )
+}

@@ -1,0 +1,170 @@
+//! Restoring. The new store is built and verified beside the present one, which is untouched until one rename replaces it.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use baton_api::backup::{Backup, MakeBackup, Restored};
+use baton_api::{Code, Error, Home, Operation, limits};
+use baton_log::{Entry, Transit};
+use baton_sync::{LARGEST_FILE, Pack};
+
+use super::{BLOBS, ENTRIES, FORMAT, MANIFEST, Manifest, carry};
+use crate::call::Tx;
+use crate::engine::{DATABASE_FILE, KEY_FILE};
+use crate::proof::{self, Absences};
+use crate::{Call, Core, Environment, Result, Router, artefact, erasure};
+
+/// A backup, opened as a store of its own. Dropped, it leaves nothing behind.
+pub struct Staged {
+    pub holds: Backup,
+    core: Core,
+    home: Home,
+    transit: Transit,
+}
+
+impl Staged {
+    /// The daemon may be running.
+    pub fn new(file: &Path, environment: Environment) -> baton_api::Result<Self> {
+        let home = environment.home.clone();
+        home.create()?;
+        let unreadable = |error| Error::file("read", file, &error);
+        if !file.metadata().map_err(unreadable)?.is_file() {
+            return Err(not_a_backup(file));
+        }
+        let tar = tar::Archive::new(BufReader::new(File::open(file).map_err(unreadable)?));
+        let transit = Transit::begin(home.path())
+            .map_err(|error| Error::file("write in", home.path(), &error))?;
+        let stage = Home::at(transit.folder())?;
+        let core = Core::open(Environment { home: stage, ..environment }, Router::default())?;
+        let holds = unpack(&core.own_call(MakeBackup::NAME)?, file, tar)?;
+        Ok(Self { holds, core, home, transit })
+    }
+
+    /// The caller holds the data folder's lock.
+    pub fn replace(self) -> baton_api::Result<Restored> {
+        Ok(self.swap()?)
+    }
+
+    fn swap(self) -> Result<Restored> {
+        let call = self.core.own_call(MakeBackup::NAME)?;
+        let (data, stage) = (self.home.path(), self.transit.folder());
+        let mut restored =
+            Restored { backup: self.holds, set_aside: None, applied_again: 0, warning: None };
+        if data.join(DATABASE_FILE).exists() {
+            let name = format!("replaced-{}", call.now.strftime("%Y%m%dT%H%M%S%.3fZ"));
+            let aside = restored.set_aside.insert(data.join(name));
+            match carry::Legacy::read(&data.join(DATABASE_FILE)) {
+                Ok(legacy) => restored.applied_again = legacy.apply(&call)?,
+                Err(_) => {
+                    let warning = "The replaced store could not be read, so erasures and revocations made since the backup are not applied.";
+                    restored.warning = Some(warning.into());
+                }
+            }
+            erasure::note_copy_on_disk(&call, aside)?;
+        }
+        drop(call);
+        self.core.close();
+        drop(self.core);
+
+        if let Some(aside) = &restored.set_aside {
+            fs::create_dir(aside)?;
+            link_all(&data.join(BLOBS), &aside.join(BLOBS))?;
+            fs::hard_link(data.join(DATABASE_FILE), aside.join(DATABASE_FILE))?;
+        }
+        link_all(&stage.join(BLOBS), &data.join(BLOBS))?;
+        // Without its key, the store begins a new chain. The old log must not be replayed onto the new database.
+        for name in
+            [KEY_FILE.to_owned(), format!("{DATABASE_FILE}-wal"), format!("{DATABASE_FILE}-shm")]
+        {
+            match &restored.set_aside {
+                _ if !data.join(&name).exists() => {}
+                Some(aside) if name != KEY_FILE => fs::rename(data.join(&name), aside.join(&name))?,
+                _ => fs::remove_file(data.join(&name))?,
+            }
+        }
+        fs::rename(stage.join(DATABASE_FILE), data.join(DATABASE_FILE))?;
+        #[cfg(unix)]
+        for folder in [&data.join(BLOBS), data] {
+            File::open(folder)?.sync_all()?;
+        }
+        Ok(restored)
+    }
+}
+
+/// Blobs are never changed, so two stores can share them. One that is there already may be the damaged one.
+fn link_all(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(from)?;
+    fs::create_dir_all(to)?;
+    for blob in fs::read_dir(from)? {
+        let (blob, to) = blob.map(|blob| (blob.path(), to.join(blob.file_name())))?;
+        if to.exists() {
+            fs::remove_file(&to)?;
+        }
+        fs::hard_link(blob, to)?;
+    }
+    Ok(())
+}
+
+fn unpack(call: &Call, file: &Path, mut tar: tar::Archive<impl Read>) -> Result<Backup> {
+    let damaged = |how: &dyn std::fmt::Display| {
+        let cause = format!("The backup {} is damaged: {how}.", file.display());
+        Error::new(Code::Tampered, cause, "Nothing was changed. Use another copy.")
+    };
+    let mut members = tar.entries().map_err(|_| not_a_backup(file))?;
+    let first =
+        members.next().and_then(Result::ok).filter(|first| name(first) == Path::new(MANIFEST));
+    let manifest = first.and_then(|first| serde_json::from_reader(first.take(1 << 16)).ok());
+    let Manifest { format, holds } = manifest.ok_or_else(|| not_a_backup(file))?;
+    if format != FORMAT {
+        let cause = format!("The backup is of format {format}.");
+        return Err(
+            Error::new(Code::StoreTooNew, cause, "Upgrade Baton. Nothing was changed.").into()
+        );
+    }
+
+    let mut artefacts = 0;
+    for member in members {
+        let member = member.map_err(|_| damaged(&"it is cut short, or its framing is altered"))?;
+        let name = name(&member);
+        if name.starts_with(ENTRIES) {
+            let mut bytes = Vec::new();
+            member.take(LARGEST_FILE).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
+            let entries = Pack::decode(&bytes).map_err(|refusal| damaged(&refusal))?;
+            proof::batches(entries)
+                .try_for_each(|batch| call.write_aside(|tx| admit(tx, batch)))?;
+        } else if name.starts_with(BLOBS) {
+            let mut transit = Transit::begin(call.shared.environment.home.path())?;
+            io::copy(&mut member.take(limits::ARTEFACT.bytes as u64), &mut transit.file)?;
+            if !name.ends_with(call.shared.blobs.keep(&transit.path())?.hash.to_string()) {
+                return Err(damaged(&"an artefact is cut short or altered").into());
+            }
+            artefacts += 1;
+        }
+    }
+    if (call.entries()?, artefacts) != (holds.entries, holds.artefacts) {
+        return Err(damaged(&"it holds less than it says").into());
+    }
+    let fault = call.shared.store.read_afresh(|db| -> Result<_> {
+        let absences = Absences::load(db)?;
+        Ok(baton_log::verify(db, |entry| absences.excuse(db, entry))?.fault)
+    })?;
+    if let Some((entry, fault)) = fault {
+        return Err(damaged(&format!("it holds entry {entry}, and {fault}")).into());
+    }
+    artefact::sweep(call)?;
+    Ok(holds)
+}
+
+fn admit(tx: &Tx<'_>, batch: Vec<Entry>) -> Result<()> {
+    batch.into_iter().try_for_each(|entry| erasure::admit(tx, entry).map(drop))
+}
+
+fn name(member: &tar::Entry<'_, impl Read>) -> PathBuf {
+    member.path().unwrap_or_default().into_owned()
+}
+
+fn not_a_backup(file: &Path) -> Error {
+    let next_step = "Give a file that `baton backup` wrote. `baton import` takes an export.";
+    Error::invalid(format!("{} is not a backup.", file.display()), next_step)
+}

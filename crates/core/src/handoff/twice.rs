@@ -1,0 +1,85 @@
+//! A handoff that two devices each saw accepted, in the review queue. Both acceptors keep the state that they were given.
+
+use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
+use baton_api::{Code, Error, printable};
+use baton_log::Id;
+
+use super::accept::Acceptance;
+use super::ledger;
+use crate::boundary::Gate;
+use crate::call::Tx;
+use crate::record::{self, Stored};
+use crate::review::{self, Description, Matter, Reviewer, Verdict};
+use crate::sql::Sql;
+use crate::{Result, agent, boundary, ids, sync};
+
+pub struct AcceptedTwice;
+
+impl Reviewer for AcceptedTwice {
+    fn kind(&self) -> ReviewKind {
+        ReviewKind::AcceptedTwice
+    }
+
+    fn actions(&self) -> &'static [ReviewAction] {
+        &[ReviewAction::Keep]
+    }
+
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+        let sql = "SELECT subject FROM view_acceptances GROUP BY subject HAVING count(*) > 1";
+        let mut matters = Vec::new();
+        for handoff in gate.db.column(sql, [])? {
+            let acceptances = record::current::<Acceptance>(gate.db, handoff)?;
+            let Some(last) = acceptances.iter().max_by_key(|one| one.header.unix_ms) else {
+                continue;
+            };
+            let matter = Matter {
+                kind: ReviewKind::AcceptedTwice,
+                workspace: last.header.workspace,
+                subject: handoff,
+                records: acceptances.iter().map(|one| one.id).collect(),
+                unix_ms: last.header.unix_ms,
+            };
+            if !ledger::is_revoked(gate.db, handoff)? && !review::is_decided(gate.db, &matter)? {
+                matters.push(matter);
+            }
+        }
+        Ok(matters)
+    }
+
+    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
+        let side = |Stored { id, header, record }: Stored<Acceptance>| {
+            let device = sync::device_name(gate.call, header.writer)?;
+            let device = device.as_deref().unwrap_or("this device");
+            Ok(ReviewSide {
+                record_id: ids::ACCEPTANCE.show(id),
+                agent: agent::name(gate.db, header.agent)?,
+                created_at: header.time(),
+                text: printable(&format!(
+                    "Accepted on {device}, as the session {}",
+                    record.session_id
+                )),
+            })
+        };
+        let acceptances = record::current(gate.db, matter.subject)?.into_iter();
+        let handoff = ids::HANDOFF.show(matter.subject);
+        Ok(Description {
+            title: format!("Handoff {handoff}"),
+            about_id: Some(handoff),
+            sides: acceptances.map(side).collect::<Result<_>>()?,
+        })
+    }
+
+    /// The others lose their right to the work and the artefacts.
+    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
+        let acceptances = record::current::<Acceptance>(tx.db, matter.subject)?.into_iter();
+        let mut others = acceptances.filter(|one| Some(one.id) != verdict.kept);
+        others.try_for_each(|other| boundary::end(tx, other.record.boundary))?;
+        Ok(Vec::new())
+    }
+
+    fn undo(&self, _: &Tx<'_>, _: &Matter, _: &[Id]) -> Result<()> {
+        let cause =
+            "The other acceptor's right has been revoked, and a revocation is not taken back.";
+        Err(Error::new(Code::Conflict, cause, "Make that agent a new handoff.").into())
+    }
+}

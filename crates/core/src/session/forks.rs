@@ -1,0 +1,120 @@
+//! A session that two devices changed apart, or that one changed and the other deleted, in the review queue.
+
+use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
+use baton_api::{Code, Error, printable};
+use baton_log::Id;
+use baton_recall::tokens;
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use super::version::{Head, Slot, Version};
+use crate::boundary::Gate;
+use crate::call::Tx;
+use crate::record::Revision;
+use crate::review::{Description, Matter, Reviewer, Verdict};
+use crate::sql::Sql;
+use crate::{Result, agent, ids};
+
+const SHOWN_TOKENS: usize = 2000;
+
+pub struct SessionForks;
+
+impl Reviewer for SessionForks {
+    fn kind(&self) -> ReviewKind {
+        ReviewKind::SessionFork
+    }
+
+    fn actions(&self) -> &'static [ReviewAction] {
+        &[ReviewAction::Keep]
+    }
+
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+        let sql = "SELECT agent, name FROM view_sessions CROSS JOIN heads USING (subject, entry)
+                   GROUP BY agent, name HAVING count(*) > 1";
+        let mut matters = Vec::new();
+        for (owner, name) in gate.db.rows::<(Id, String)>(sql, [])? {
+            let slot = Slot::of(gate.db, owner, &name)?;
+            // One that a checkpoint merely opened has no state to lose.
+            let live = slot
+                .heads
+                .iter()
+                .filter(|head| head.is_live(gate.call.now) && head.state_in.is_some());
+            let is_against_live =
+                |head: &&Head| live.clone().any(|other| other.subject == head.subject);
+            let deleted = slot.heads.iter().filter(|head| head.deleted).find(is_against_live);
+            let sides = live.clone().unique_by(|head| head.state_in).chain(deleted).collect_vec();
+            if let [first, _, ..] = sides[..] {
+                matters.push(Matter {
+                    kind: ReviewKind::SessionFork,
+                    workspace: first.workspace,
+                    subject: first.subject,
+                    records: sides.iter().map(|head| head.content).collect(),
+                    unix_ms: sides.iter().map(|head| head.time.as_millisecond()).max().unwrap_or(0),
+                });
+            }
+        }
+        Ok(matters)
+    }
+
+    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
+        let heads = sides(gate.db, matter)?;
+        let side = |head: &Head| {
+            let state = if head.deleted {
+                "Deleted".to_owned()
+            } else {
+                format!("{:#}", head.state(gate.db)?)
+            };
+            Ok(ReviewSide {
+                record_id: ids::SESSION_VERSION.show(head.entry),
+                agent: agent::name(gate.db, head.owner)?,
+                created_at: head.time,
+                text: tokens::clip(&state, SHOWN_TOKENS).lines().map(printable).join("\n"),
+            })
+        };
+        let name = heads.first().map_or("that was erased", |head| &head.name);
+        Ok(Description {
+            title: printable(&format!("Session {}", tokens::clip(name, 40))),
+            about_id: None,
+            sides: heads.iter().map(side).collect::<Result<_>>()?,
+        })
+    }
+
+    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
+        let kept =
+            sides(tx.db, matter)?.into_iter().filter(|side| Some(side.entry) == verdict.kept);
+        kept.map(|side| restate(tx, &side, current(tx.db, &side)?)).collect()
+    }
+
+    fn undo(&self, tx: &Tx<'_>, matter: &Matter, effects: &[Id]) -> Result<()> {
+        let sides = sides(tx.db, matter)?;
+        if sides.first().map(|side| current(tx.db, side)).transpose()?.as_deref() != Some(effects) {
+            let cause = "The session has changed since this was settled.";
+            return Err(Error::new(
+                Code::Conflict,
+                cause,
+                "Its earlier versions are still listed.",
+            )
+            .into());
+        }
+        sides.iter().try_for_each(|side| restate(tx, side, effects.to_vec()).map(drop))
+    }
+}
+
+fn sides(db: &Connection, matter: &Matter) -> Result<Vec<Head>> {
+    let sql = "SELECT * FROM view_sessions WHERE entry = ?1 AND subject = (SELECT subject FROM entries WHERE entry = ?1)";
+    matter.records.iter().filter_map(|id| db.row(sql, [id]).transpose()).collect()
+}
+
+fn current(db: &Connection, side: &Head) -> Result<Vec<Id>> {
+    Ok(Slot::of(db, side.owner, &side.name)?.heads.iter().map(|head| head.entry).collect())
+}
+
+fn restate(tx: &Tx<'_>, side: &Head, parents: Vec<Id>) -> Result<Id> {
+    let version = Version {
+        owner: Some(side.owner),
+        restates: Some(side.entry),
+        deleted: side.deleted,
+        ..side.successor()
+    };
+    tx.append(Revision::of(side.subject).within(side.workspace).replacing(parents), &version)
+}

@@ -1,0 +1,106 @@
+//! Syncing without being asked: often with a remote that answers, and less and less with one that does not.
+
+use std::time::{Duration, Instant};
+
+use baton_api::sync::{Exchange, RunSync, Unread};
+use baton_api::{Code, Error, Operation};
+use baton_log::Id;
+use baton_sync::Location;
+use jiff::Timestamp;
+
+use super::round;
+use crate::{Core, Result};
+
+const FOLDER_EVERY: Duration = Duration::from_secs(30);
+/// For each request that listing the bucket takes, so that the cost of a day does not grow with the number of files.
+const BUCKET_EVERY: Duration = Duration::from_secs(60);
+const FILES_PER_LISTING: usize = 1000;
+/// Looking for a stick costs one system call.
+const LOOK_EVERY: Duration = Duration::from_secs(3);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
+
+/// How a remote has fared since the daemon started.
+#[derive(Default)]
+pub struct Health {
+    pub synced_at: Option<Timestamp>,
+    pub error: Option<Error>,
+    /// The situation that the last exchange dealt with, and what it left unread.
+    pub settled: Option<(Id, Vec<Unread>)>,
+    pub files: usize,
+    failures: u32,
+    due: Option<Instant>,
+}
+
+impl Health {
+    pub fn note(&mut self, location: &Location, report: &Exchange, now: Timestamp) {
+        self.error = report.error.clone();
+        self.failures = if self.error.is_some() { self.failures.saturating_add(1) } else { 0 };
+        if self.error.is_none() {
+            self.synced_at = Some(now);
+        }
+        self.due = Some(Instant::now() + self.pause(location));
+    }
+
+    fn pause(&self, location: &Location) -> Duration {
+        let usual = match location {
+            Location::Folder(_) if self.error.is_some() && !location.is_at_hand() => {
+                return LOOK_EVERY;
+            }
+            Location::Folder(_) => FOLDER_EVERY,
+            Location::Bucket { .. } => BUCKET_EVERY * (self.files / FILES_PER_LISTING + 1) as u32,
+        };
+        // A locked keychain may prompt the person each time that it is asked.
+        let is_locked =
+            self.error.as_ref().is_some_and(|error| error.code == Code::KeychainUnavailable);
+        let doublings = if is_locked { 10 } else { self.failures.min(10) };
+        (usual * 2u32.pow(doublings)).min(LONGEST_PAUSE).max(usual)
+    }
+}
+
+impl Core {
+    /// Runs until the process ends, and sleeps for as long as sync is not set up.
+    pub fn sync_in_background(&self) {
+        loop {
+            let synced = self.sync_what_is_due();
+            if let Err(failure) = &synced {
+                tracing::warn!(error = %failure.0, "sync in the background failed");
+            }
+            std::thread::sleep(if synced.is_ok() { LOOK_EVERY } else { LONGEST_PAUSE });
+        }
+    }
+
+    fn sync_what_is_due(&self) -> Result<()> {
+        let syncing = &self.shared.syncing;
+        syncing.wait_until_wanted()?;
+        let _turn = syncing.turn.lock();
+        let state = syncing.state()?;
+        let is_due = |location: &&Location| {
+            let due =
+                syncing.health.lock().get(&location.to_string()).and_then(|health| health.due);
+            state.background && due.is_none_or(|due| due <= Instant::now())
+        };
+        for location in state.remotes.iter().filter(is_due) {
+            round::with_one(&self.own_call(RunSync::NAME)?, location, &mut Exchange::default());
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failing_bucket_is_asked_less_and_less_and_a_missing_stick_is_looked_for() {
+        let bucket = Location::Bucket { url: "s3://notes".into(), endpoint: None, region: None };
+        let failed = Exchange { error: Some(Error::internal("No")), ..Exchange::default() };
+        let mut health = Health::default();
+        let mut minutes_after = |report: &Exchange| {
+            health.note(&bucket, report, Timestamp::UNIX_EPOCH);
+            health.pause(&bucket).as_secs() / 60
+        };
+        let reports = [&failed, &failed, &failed, &failed, &Exchange::default(), &failed];
+        assert_eq!(reports.map(&mut minutes_after), [2, 4, 8, 15, 1, 2]);
+        assert_eq!(health.pause(&Location::Folder("/no/such/stick".into())), LOOK_EVERY);
+    }
+}

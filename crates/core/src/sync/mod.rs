@@ -1,0 +1,52 @@
+//! Sync. A device that has not been paired has no file, no thread at work and no check on any path.
+//!
+//! The log needs no merging: views follow from the set of entries, so sync only has to make the sets equal. What it
+//! remembers of a remote is a cache, and losing that costs one reading of the packs.
+
+mod background;
+mod held;
+mod pairing;
+mod parts;
+mod receive;
+mod remotes;
+mod roster;
+mod round;
+mod send;
+mod shelf;
+mod state;
+mod status;
+
+#[cfg(test)]
+mod tests;
+
+use baton_log::Migration;
+
+pub use self::held::{HeldEntries, forget_erased};
+pub use self::state::Syncing;
+pub use self::status::{device_name, is_anothers};
+use crate::Subject;
+use crate::record::Kind;
+
+pub static SUBJECT: Subject = Subject {
+    views: "",
+    migrations: &[Migration {
+        name: "sync/1",
+        sql: "CREATE TABLE sync_files (remote TEXT, path TEXT, stamp TEXT NOT NULL, reading TEXT NOT NULL,
+                  PRIMARY KEY (remote, path));
+              CREATE TABLE sync_held (entry BLOB PRIMARY KEY, writer BLOB NOT NULL, sequence INTEGER NOT NULL,
+                  subject BLOB NOT NULL, header BLOB NOT NULL, signature BLOB NOT NULL, salt BLOB, body TEXT);",
+    }],
+    kinds: &[Kind::of::<baton_sync::Act>()],
+    operations: |router| {
+        router.on(round::sync);
+        router.on(status::status);
+        router.on(status::configure);
+        router.on(pairing::init);
+        router.on(pairing::invite);
+        router.on(pairing::join);
+        router.on(pairing::remove);
+        router.on(pairing::leave);
+        router.on(remotes::add);
+        router.on(remotes::drop);
+    },
+};

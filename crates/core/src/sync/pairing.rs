@@ -1,0 +1,220 @@
+//! Starting a circle of devices, and joining or leaving one. No two devices need ever be awake together.
+
+use baton_api::sync::{
+    GetSyncStatus, InitSync, Invitation, JoinSync, LeaveSync, MakeInvite, Paired, RemoveDevice,
+    SyncStatus, Synced,
+};
+use baton_api::{Code, Error};
+use baton_log::{Id, WriterId};
+use baton_sync::{Act, Bulletin, Pass, Roster, Standing};
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::remotes::{self, Link};
+use super::state::State;
+use super::{roster, round, shelf, status};
+use crate::{Call, Result, ids, sql};
+
+const INVITE_SECONDS: u64 = 7 * 24 * 60 * 60;
+const ASK_AGAIN: &str = "Run `baton sync invite` on a paired device, and use the new code.";
+
+/// On a device that is paired already, it adds the remote.
+pub fn init(call: &Call, input: InitSync) -> Result<Paired> {
+    let _turn = call.shared.syncing.turn.lock();
+    let link = Link::named(call, &input.remote, input.bucket)?;
+    let mut recovery_code = None;
+    if call.shared.syncing.state()?.device.is_some() {
+        remotes::attach(call, link)?;
+    } else {
+        let name = device_name(call, input.name)?;
+        link.claim(&[])?;
+        enter(call, Roster::default(), name, None)?;
+        link.keep(call)?;
+        recovery_code = Some(issue(call, None)?);
+    }
+    let invite = issue(call, Some(call.expiry(INVITE_SECONDS)?))?;
+    Ok(Paired { invite: Some(invite), recovery_code, ..paired(call)? })
+}
+
+pub fn invite(call: &Call, input: MakeInvite) -> Result<Invitation> {
+    let _turn = call.shared.syncing.turn.lock();
+    let lifetime = (!input.recovery).then(|| input.ttl_seconds.unwrap_or(INVITE_SECONDS));
+    let expires_at = lifetime.map(|seconds| call.expiry(seconds)).transpose()?;
+    let invite = issue(call, expires_at)?;
+    if input.recovery {
+        // The old code may still open a bulletin that some device has left up.
+        roster::start_key(call)?;
+    }
+    Ok(Invitation { invite, expires_at, remotes: round::with_all(call)?.remotes })
+}
+
+/// The code is returned and never stored, so it cannot be shown again.
+fn issue(call: &Call, expires_at: Option<Timestamp>) -> Result<String> {
+    call.shared.syncing.state()?.require_member()?;
+    roster::put_in_order(call)?;
+    let (pass, expires_ms) = (Pass::generate(), expires_at.map(Timestamp::as_millisecond));
+    roster::enact(call, Act::Invite { badge: pass.badge(), expires_ms })?;
+    Ok(pass.code(if expires_at.is_some() { "invite" } else { "recovery" }))
+}
+
+/// Nothing is stored until the invite has proved good. On a device that is of this circle already, it adds the remote.
+pub fn join(call: &Call, input: JoinSync) -> Result<Paired> {
+    let _turn = call.shared.syncing.turn.lock();
+    let name = device_name(call, input.name)?;
+    let invite = Pass::from_code(&input.invite).ok_or_else(|| {
+        Error::invalid(
+            "That is not an invite, or a part of it is mistyped.",
+            "Copy the whole code.",
+        )
+    })?;
+    let link = Link::named(call, &input.remote, input.bucket)?;
+    let state = call.shared.syncing.state()?;
+    if state.device.is_some() && !state.is_removed() {
+        remotes::attach(call, link).map_err(|failure| match failure.0.code {
+            Code::Conflict => {
+                let cause = "This device is paired with others than those at that remote.";
+                Error::new(Code::Conflict, cause, "Run `baton sync leave` first.").into()
+            }
+            _ => failure,
+        })?;
+        return paired(call);
+    }
+
+    let bulletins = bulletins_for(&link, &invite)?;
+    let mut theirs = Roster::default();
+    for (carrier, bulletin) in &bulletins {
+        theirs.merge(*carrier, bulletin.roster.clone());
+    }
+    check_open(&theirs, &invite, call.now)?;
+    forget(call)?;
+    enter(call, theirs, name, Some(&invite))?;
+    for (carrier, bulletin) in bulletins {
+        roster::take(call, carrier, bulletin)?;
+    }
+    link.keep(call)?;
+    paired(call)
+}
+
+/// Those that the invite opens, and those that the keys in them do, which tell whether it has been used. The fullest first.
+fn bulletins_for(link: &Link, invite: &Pass) -> Result<Vec<(WriterId, Bulletin)>> {
+    let sealed = link.bulletins()?;
+    let open = |passes: &[Pass]| {
+        let opened = sealed.iter().flat_map(|(file, bytes)| Bulletin::open(file, bytes, passes));
+        opened.sorted_by_key(|(_, bulletin)| usize::MAX - bulletin.roster.len()).collect_vec()
+    };
+    let keys = open(std::slice::from_ref(invite)).into_iter().flat_map(|(_, opened)| opened.keys);
+    let passes = keys.unique_by(Pass::recipient).chain([invite.clone()]).collect_vec();
+    Ok(open(&passes))
+}
+
+fn check_open(roster: &Roster, invite: &Pass, now: Timestamp) -> Result<()> {
+    let refusal = match roster.invite(&invite.badge()) {
+        None => Error::new(
+            Code::Unauthenticated,
+            "That invite opens nothing at this remote: it is for other devices, used or expired, or has not arrived yet.",
+            ASK_AGAIN,
+        ),
+        Some(invite) if invite.is_spent => {
+            Error::new(Code::AlreadyAccepted, "That code has been used, or replaced.", ASK_AGAIN)
+        }
+        Some(open) => match open.expires_ms.map(sql::time).filter(|expiry| now >= *expiry) {
+            Some(expiry) => {
+                let cause =
+                    format!("That invite expired at {expiry}, and this device's clock says {now}.");
+                Error::new(Code::Expired, cause, ASK_AGAIN)
+            }
+            None => return Ok(()),
+        },
+    };
+    Err(refusal.into())
+}
+
+/// Makes this a new device on `roster`, or without an invite the founder of one.
+fn enter(call: &Call, mut roster: Roster, name: String, invite: Option<&Pass>) -> Result<()> {
+    let device = Pass::generate();
+    call.keep_pass(&device)?;
+    if roster.standing(&call.shared.signer().id().fingerprint()) != Standing::Stranger {
+        call.shared.renew_signer()?;
+    }
+    let writer = call.shared.signer().id();
+    let admission = Act::admit(writer, device.badge(), name, invite.unwrap_or(&device));
+    roster.merge(writer, vec![call.write_aside(move |tx| roster::sign(tx, &admission))?]);
+    call.shared
+        .syncing
+        .update(|state| (state.device, state.roster) = (Some(device.badge()), roster))
+}
+
+fn device_name(call: &Call, name: Option<String>) -> Result<String> {
+    let name = name.unwrap_or_else(|| call.shared.environment.host_name.clone());
+    ids::check_name("name", &name)?;
+    Ok(name.trim().to_owned())
+}
+
+fn paired(call: &Call) -> Result<Paired> {
+    Ok(Paired {
+        remotes: round::with_all(call)?.remotes,
+        device_id: ids::DEVICE.show(call.shared.syncing.state()?.device()?.id()),
+        invite: None,
+        recovery_code: None,
+    })
+}
+
+/// It takes nothing in first, since what a lost device has sent meanwhile is what the person should review.
+pub fn remove(call: &Call, input: RemoveDevice) -> Result<Synced> {
+    let _turn = call.shared.syncing.turn.lock();
+    let state = call.shared.syncing.state()?;
+    state.require_member()?;
+    let device = named(&state.roster, input.device.trim())?;
+    if device == state.device()?.id() {
+        let next_step = "Remove it from another device, or run `baton sync leave`.";
+        return Err(Error::invalid("That is this device.", next_step).into());
+    }
+    if !state.roster.is_removed(device) {
+        roster::put_in_order(call)?;
+        roster::remove(call, &state.roster, device)?;
+    }
+    round::with_all(call)
+}
+
+fn named(roster: &Roster, text: &str) -> Result<Id> {
+    let lowered = text.to_lowercase();
+    let is_meant = |id: &Id| {
+        roster.devices()[id].name.to_lowercase() == lowered
+            || (ids::DEVICE.starts(&lowered) && ids::DEVICE.show(*id).starts_with(&lowered))
+    };
+    let meant = roster.devices().keys().copied().filter(is_meant);
+    // A name that is used again means the device that has it now.
+    match meant.min_set_by_key(|id| roster.is_removed(*id)).as_slice() {
+        [] => Err(ids::DEVICE.unknown_text(text).into()),
+        [one] => Ok(*one),
+        several => {
+            let cause = format!(
+                "Several devices are `{text:.64}`: {}.",
+                ids::DEVICE.show_all(several).join(", ")
+            );
+            Err(Error::invalid(cause, "Give the id of one.").into())
+        }
+    }
+}
+
+pub fn leave(call: &Call, _: LeaveSync) -> Result<SyncStatus> {
+    let _turn = call.shared.syncing.turn.lock();
+    call.shared.syncing.state()?.device()?;
+    forget(call)?;
+    call.shared.store.signal_change();
+    status::status(call, GetSyncStatus {})
+}
+
+/// Keeps only the person's choices.
+fn forget(call: &Call) -> Result<()> {
+    let State { remotes, .. } = call.shared.syncing.update(|state| {
+        let State { artefact_cap_bytes, background, .. } = *state;
+        let kept_local = state.kept_local.clone();
+        std::mem::replace(
+            state,
+            State { kept_local, artefact_cap_bytes, background, ..State::default() },
+        )
+    })?;
+    call.shared.syncing.health.lock().clear();
+    remotes.iter().try_for_each(|remote| shelf::forget_all(call, remote.to_string()))
+}

@@ -1,0 +1,145 @@
+//! Artefacts' bytes, which travel apart from their records, in parts. An artefact's hash is the check on them all.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::io::{Read, Seek, SeekFrom, Write};
+
+use baton_log::Transit;
+use baton_sync::{File, FileKind, PART_BYTES, Refusal, part_labels, seal, unseal};
+use blake3::Hash;
+use itertools::Itertools;
+
+use super::roster;
+use super::round::Round;
+use super::send::{Local, sealing_key};
+use super::shelf::Reading;
+use super::state::State;
+use crate::{Result, artefact};
+
+struct Wanted {
+    hash: Hash,
+    size: u64,
+    labels: Vec<String>,
+    is_here: bool,
+    may_leave: bool,
+}
+
+impl Round<'_> {
+    pub(super) fn receive_artefacts(&mut self) -> Result<()> {
+        let state = self.state()?;
+        self.check_own_parts(&state)?;
+        let there = self.sound_parts(&state);
+        let artefacts = self.artefacts(&state)?.into_iter();
+        for wanted in artefacts.filter(|one| !one.is_here && one.size <= state.artefact_cap_bytes) {
+            let parts = wanted.labels.iter().map(|label| there.get(label).cloned());
+            if let Some(parts) = parts.collect::<Option<Vec<File>>>() {
+                self.receive_artefact(&state, &wanted, parts)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn receive_artefact(&mut self, state: &State, wanted: &Wanted, parts: Vec<File>) -> Result<()> {
+        let keys = self.call.keys(state)?;
+        let mut transit = Transit::begin(self.call.shared.environment.home.path())?;
+        let mut hasher = blake3::Hasher::new();
+        for part in &parts {
+            self.show_progress("Receiving an artefact from", hasher.count(), wanted.size);
+            match self.link.get(part)?.map(|sealed| unseal(&sealed?, &keys)) {
+                None => return Ok(()),
+                Some(Err(refusal)) => return self.refuse(state, part.clone(), &refusal),
+                Some(Ok(bytes)) => {
+                    hasher.update(&bytes);
+                    transit.file.write_all(&bytes)?;
+                }
+            }
+        }
+        if hasher.finalize() != wanted.hash {
+            return parts
+                .into_iter()
+                .try_for_each(|part| self.refuse(state, part, &Refusal::Altered));
+        }
+        self.call.shared.blobs.keep(&transit.path())?;
+        self.report.artefacts_received += 1;
+        // It may have been erased while it was on its way.
+        if self.call.read(|db| artefact::is_recorded(db, &wanted.hash))? {
+            return Ok(());
+        }
+        artefact::sweep(self.call)
+    }
+
+    pub(super) fn send_artefacts(&mut self) -> Result<()> {
+        let state = self.state()?;
+        if state.is_removed() {
+            return Ok(());
+        }
+        let (there, artefacts) = (self.sound_parts(&state), self.artefacts(&state)?);
+        let leaving =
+            |one: &&Wanted| one.is_here && one.may_leave && one.size <= state.artefact_cap_bytes;
+        for wanted in artefacts.iter().filter(leaving) {
+            let missing =
+                (0..).zip(&wanted.labels).filter(|(_, label)| !there.contains_key(*label));
+            let missing: Vec<(u64, &String)> = missing.collect();
+            self.report.artefacts_sent += u64::from(!missing.is_empty());
+            for (part, label) in missing {
+                self.show_progress("Sending an artefact to", part * PART_BYTES, wanted.size);
+                let mut blob = fs::File::open(self.call.shared.blobs.path(&wanted.hash))?;
+                let mut bytes = Vec::new();
+                blob.seek(SeekFrom::Start(part * PART_BYTES))?;
+                blob.take(PART_BYTES).read_to_end(&mut bytes)?;
+                let sealed = seal(&bytes, &[sealing_key(&state)?.to_owned()])?;
+                self.put(FileKind::Part, label.clone(), sealed, Reading::Part)?;
+            }
+        }
+
+        let recorded: HashSet<&String> = artefacts.iter().flat_map(|one| &one.labels).collect();
+        let is_spent = |file: &&File| {
+            file.kind == FileKind::Part
+                && !recorded.contains(&file.label)
+                && self.may_delete(&state, file)
+        };
+        self.delete(self.shelf.all().map(|(file, _)| file).filter(is_spent).cloned().collect())
+    }
+
+    /// A part of ours that has changed since it was put is found here, and so is sent again.
+    fn check_own_parts(&mut self, state: &State) -> Result<()> {
+        let writer = self.call.shared.signer().id();
+        let changed = self.shelf.due(FileKind::Part, &[roster::mark(state)]).into_iter();
+        for part in changed.filter(|part| part.is_of(writer)) {
+            match self.link.get(&part)? {
+                None => {}
+                Some(Ok(_)) => self.shelf.note(self.call, part, Reading::Part)?,
+                Some(Err(refusal)) => self.refuse(state, part, &refusal)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse(&mut self, state: &State, part: File, refusal: &Refusal) -> Result<()> {
+        self.shelf.note(self.call, part, Reading::refused(refusal, roster::mark(state)))
+    }
+
+    /// The parts that are not known to be bad, by label.
+    fn sound_parts(&self, state: &State) -> HashMap<String, File> {
+        let put = self.shelf.read().filter(|(_, reading)| **reading == Reading::Part);
+        let parts = self.shelf.due(FileKind::Part, &[roster::mark(state)]).into_iter();
+        parts
+            .chain(put.map(|(file, _)| file.clone()))
+            .map(|file| (file.label.clone(), file))
+            .collect()
+    }
+
+    fn artefacts(&self, state: &State) -> Result<Vec<Wanted>> {
+        let (local, records) =
+            self.call.read(|db| Ok((Local::load(db, state)?, artefact::recorded(db)?)))?;
+        let by_hash = records.into_iter().map(|(hash, size, header)| ((hash, size), header));
+        let wanted = by_hash.into_group_map().into_iter().map(|((hash, size), headers)| Wanted {
+            labels: part_labels(state.roster.circle(), &hash, size),
+            is_here: self.call.shared.blobs.path(&hash).exists(),
+            may_leave: !headers.iter().all(|header| local.keeps(header)),
+            hash,
+            size,
+        });
+        Ok(wanted.collect())
+    }
+}

@@ -1,0 +1,152 @@
+//! Taking packs in. An entry is stored only after the one before it in its chain, so the store verifies at every moment.
+
+use std::sync::{Arc, mpsc};
+
+use baton_log::{Entry, Id};
+use baton_sync::{Contents, File, FileKind, Pack, Pass, Refusal, Standing};
+
+use super::remotes::Link;
+use super::round::Round;
+use super::shelf::Reading;
+use super::state::State;
+use super::{held, roster};
+use crate::call::Tx;
+use crate::proof::{self, Withheld};
+use crate::{Result, erasure};
+
+const GAP: &str = "it continues a chain whose earlier entries have not arrived";
+
+/// What taking some entries came to.
+#[derive(Default)]
+pub struct Intake {
+    contents: Contents,
+    pub new: u64,
+    held: u64,
+    has_gap: bool,
+}
+
+impl Round<'_> {
+    /// A pack that waits for an earlier one is tried again for as long as others bring something.
+    pub(super) fn receive_packs(&mut self) -> Result<()> {
+        let (call, state) = (self.call, self.state()?);
+        let roster_mark = roster::mark(&state);
+        let due = |round: &Self| -> Result<_> {
+            Ok(round.shelf.due(FileKind::Pack, &[roster_mark, log_mark(call.entries()?)]))
+        };
+        erasure::taking_in(call, || {
+            loop {
+                let before = self.report.entries_received;
+                self.report.entries_received += held::release(call, &state)?;
+                self.receive(&state, roster_mark, due(self)?)?;
+                if self.report.entries_received == before {
+                    return Ok(());
+                }
+            }
+        })
+    }
+
+    /// The next pack is fetched and authenticated while this one is stored.
+    fn receive(&mut self, state: &Arc<State>, roster_mark: Id, files: Vec<File>) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let (link, keys) = (self.link, self.call.keys(state)?);
+        let (mut done, total) = (0, files.iter().map(|file| file.listed.size).sum());
+        self.show_progress("Receiving from", done, total);
+        std::thread::scope(|scope| {
+            let (sender, packs) = mpsc::sync_channel(0);
+            scope.spawn(move || {
+                let mut opened =
+                    files.into_iter().map(|file| (fetch(link, state, &keys, &file), file));
+                opened.try_for_each(|pack| sender.send(pack).ok())
+            });
+            for (pack, file) in packs {
+                done += file.listed.size;
+                let reading = match pack? {
+                    None => continue,
+                    Some(Err(refusal)) => Reading::refused(&refusal, roster_mark),
+                    Some(Ok(entries)) => self.store(state, &file, entries)?,
+                };
+                self.shelf.note(self.call, file, reading)?;
+                self.show_progress("Receiving from", done, total);
+            }
+            Ok(())
+        })
+    }
+
+    fn store(
+        &mut self,
+        state: &Arc<State>,
+        file: &File,
+        mut entries: Vec<Entry>,
+    ) -> Result<Reading> {
+        // A member vouches for whatever it relays. A removed device speaks only for itself.
+        if state.roster.standing(&file.folder) == Standing::Removed {
+            let device = state.roster.device_of(&file.folder);
+            let is_own_folder = device == state.device.as_ref().map(|own| own.id());
+            entries.retain(|entry| {
+                is_own_folder
+                    || state.roster.device_of(&entry.header.writer.fingerprint()) == device
+            });
+        }
+        let mut all = Intake::default();
+        for batch in proof::batches(entries) {
+            let state = state.clone();
+            let intake = self.call.write_aside(move |tx| take(tx, &state, batch))?;
+            self.report.entries_received += intake.new;
+            self.report.entries_held += intake.held;
+            all.contents.extend(&intake.contents);
+            all.has_gap |= intake.has_gap;
+        }
+        if all.has_gap {
+            let mark = log_mark(self.call.entries()?);
+            return Ok(Reading::Deferred { reason: GAP.into(), refused: false, mark });
+        }
+        Ok(Reading::Pack(all.contents))
+    }
+}
+
+fn log_mark(entries: u64) -> Id {
+    Id::derive("entries", &[&entries.to_le_bytes()])
+}
+
+fn fetch(
+    link: &Link,
+    state: &State,
+    keys: &[Pass],
+    file: &File,
+) -> Result<Option<Result<Vec<Entry>, Refusal>>> {
+    if state.roster.standing(&file.folder) == Standing::Stranger {
+        return Ok(Some(Err(Refusal::Foreign)));
+    }
+    Ok(link.get(file)?.map(|sealed| Pack::open(file, &sealed?, keys)))
+}
+
+pub fn take(tx: &Tx<'_>, state: &State, batch: Vec<Entry>) -> Result<Intake> {
+    let (mut intake, mut bodiless) = (Intake::default(), Vec::new());
+    let mut own_writer = tx.shared.signer().id();
+    for entry in batch {
+        let (id, has_body) = (entry.id(), entry.body.is_some());
+        let known = baton_log::arrival(tx.db, id)?;
+        if known.is_none() {
+            if state.roster.holds(&entry.header) {
+                intake.held += u64::from(held::hold(tx.db, entry)?);
+                continue;
+            }
+            if !baton_log::follows(tx.db, &entry.header)? {
+                intake.has_gap = true;
+                continue;
+            }
+            // This store has been put back to an earlier state, and its key has signed more than it knows.
+            if entry.header.writer == own_writer {
+                own_writer = tx.shared.renew_signer()?;
+            }
+        }
+        let header = (!has_body && known.is_none()).then(|| entry.header.clone());
+        intake.new += u64::from(erasure::admit(tx, entry)?);
+        bodiless.extend(header.map(|header| (id, header)));
+        intake.contents.add(known.map_or_else(|| baton_log::count(tx.db), Ok)?, has_body);
+    }
+    Withheld::declare(tx, bodiless)?;
+    Ok(intake)
+}

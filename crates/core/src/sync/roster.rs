@@ -1,0 +1,202 @@
+//! Keeping the roster: this device's own acts, and the bulletins that carry everyone's.
+
+use baton_api::Error;
+use baton_log::{Entry, Id, WriterId};
+use baton_sync::{Act, Bulletin, File, FileKind, Pass, Refusal, Roster, Standing};
+use itertools::Itertools;
+
+use super::round::Round;
+use super::shelf::Reading;
+use super::state::State;
+use crate::call::Tx;
+use crate::record::{Record, Revision};
+use crate::{Call, Result, handoff};
+
+impl Record for Act {
+    const KIND: &'static str = baton_sync::KIND;
+    const ERASABLE: bool = false;
+}
+
+/// Signs an act into the log.
+pub fn sign(tx: &Tx<'_>, act: &Act) -> Result<Entry> {
+    let id = tx.append(Revision::of(Id::random()), act)?;
+    Ok(baton_log::get(tx.db, id)?.ok_or_else(|| Error::internal("An entry was not stored"))?)
+}
+
+/// Signs an act, and puts it on the roster.
+pub fn enact(call: &Call, act: Act) -> Result<()> {
+    let entry = call.write_aside(move |tx| sign(tx, &act))?;
+    call.shared.syncing.update(|state| _ = state.roster.merge(entry.header.writer, vec![entry]))
+}
+
+/// Names the last entries of a device that are here, after which its entries are held.
+pub fn remove(call: &Call, roster: &Roster, device: Id) -> Result<()> {
+    let accepted = roster.devices().get(&device).filter(|device| !device.is_intruder);
+    let last_of = |writer: &WriterId| {
+        let in_log = call.read(|db| Ok(baton_log::last_of(db, *writer)?))?;
+        let on_roster = roster.entries().iter().map(|entry| &entry.header);
+        let own = on_roster.filter(|header| header.writer == *writer).chain(&in_log);
+        Ok((*writer, own.map(|header| header.sequence).max().unwrap_or(0)))
+    };
+    let writers = accepted.into_iter().flat_map(|device| &device.writers);
+    enact(call, Act::Remove { device, last: writers.map(last_of).collect::<Result<_>>()? })
+}
+
+pub fn start_key(call: &Call) -> Result<()> {
+    let key = Pass::generate();
+    call.keep_pass(&key)?;
+    let act = call.shared.syncing.update(|state| {
+        state.keys.insert(key.recipient());
+        state.roster.next_key(key.recipient())
+    })?;
+    enact(call, act)
+}
+
+/// Does what the roster now asks of a member: admits a renewed writer, removes intruders, and replaces an unsafe key.
+pub fn put_in_order(call: &Call) -> Result<()> {
+    let state = call.shared.syncing.state()?;
+    let (badge, writer) = (state.device()?, call.shared.signer().id());
+    if state.roster.standing(&writer.fingerprint()) == Standing::Stranger
+        && let Some(device) = state.roster.devices().get(&badge.id())
+    {
+        let pass = call.pass(&badge.recipient)?;
+        enact(call, Act::admit(writer, badge.clone(), device.name.clone(), &pass))?;
+    }
+    if state.is_removed() {
+        return Ok(());
+    }
+    state.roster.intruders().into_iter().try_for_each(|id| remove(call, &state.roster, id))?;
+    match call.shared.syncing.state()?.roster.key() {
+        Some(_) => Ok(()),
+        None => start_key(call),
+    }
+}
+
+/// Takes a bulletin's entries and, if a member carried it, its keys.
+pub fn take(call: &Call, carrier: WriterId, bulletin: Bulletin) -> Result<Standing> {
+    let (standing, known) = call.shared.syncing.update(|state| {
+        state.roster.merge(carrier, bulletin.roster);
+        (state.roster.standing(&carrier.fingerprint()), state.keys.clone())
+    })?;
+    if standing == Standing::Member {
+        for key in bulletin.keys.iter().filter(|key| !known.contains(&key.recipient())) {
+            call.keep_pass(key)?;
+            call.shared.syncing.update(|state| state.keys.insert(key.recipient()))?;
+        }
+        for (id, secret) in &bulletin.handoff_keys {
+            handoff::keys::adopt(call, *id, secret)?;
+        }
+    }
+    Ok(standing)
+}
+
+/// Changes whenever a file that could not be opened or trusted may now be.
+pub fn mark(state: &State) -> Id {
+    digest(state.roster.entries(), state.keys.iter().cloned())
+}
+
+fn digest<'a>(
+    entries: impl IntoIterator<Item = &'a Entry>,
+    more: impl Iterator<Item = String>,
+) -> Id {
+    let ids = entries.into_iter().map(|entry| entry.id().to_string());
+    Id::derive("bulletin", &[ids.chain(more).sorted().join(" ").as_bytes()])
+}
+
+impl Round<'_> {
+    /// One bulletin can make another readable or trusted, so this goes round until nothing changes.
+    pub(super) fn read_bulletins(&mut self) -> Result<()> {
+        loop {
+            let state = self.state()?;
+            let before = mark(&state);
+            for file in self.shelf.due(FileKind::Bulletin, &[before]) {
+                let Some(sealed) = self.link.get(&file)? else { continue };
+                let mut passes = self.call.keys(&state)?;
+                passes.push(self.call.pass(&state.device()?.recipient)?);
+                let reading = match sealed.and_then(|bytes| Bulletin::open(&file, &bytes, &passes))
+                {
+                    Err(refusal) => Reading::refused(&refusal, before),
+                    Ok((carrier, bulletin)) => {
+                        let digest = bulletin.digest;
+                        match take(self.call, carrier, bulletin)? {
+                            Standing::Member => Reading::Bulletin(Some(digest)),
+                            Standing::Removed => Reading::Bulletin(None),
+                            Standing::Stranger => Reading::refused(&Refusal::Foreign, before),
+                        }
+                    }
+                };
+                self.shelf.note(self.call, file, reading)?;
+            }
+            if mark(&*self.state()?) == before {
+                return Ok(());
+            }
+        }
+    }
+
+    /// What the remote should tell: the roster and keys to the members, and to removed devices only that they are.
+    fn bulletins(&self, state: &State) -> Result<Vec<Posting>> {
+        let roster = &state.roster;
+        let key = roster.key().map(str::to_owned);
+        let posting = |entries: Vec<&Entry>, mut readers: Vec<String>, secrets: Option<Vec<Id>>| {
+            readers.extend(key.clone());
+            let handoff = secrets.iter().flatten().map(Id::to_string);
+            let named = readers.iter().chain(&state.keys).cloned().chain(handoff);
+            let digest = digest(entries.iter().copied(), named);
+            Posting { digest, entries: entries.into_iter().cloned().collect(), readers, secrets }
+        };
+        let readers = roster.readers(self.call.now.as_millisecond());
+        let handoff_keys = handoff::keys::all(self.call)?;
+        let mut postings =
+            vec![posting(roster.entries().iter().collect(), readers, Some(handoff_keys))];
+        let removed = roster.removed();
+        if !removed.is_empty() {
+            let readers = removed.iter().map(|id| roster.devices()[id].badge.recipient.clone());
+            postings.push(posting(roster.removals().collect(), readers.collect(), None));
+        }
+        Ok(postings)
+    }
+
+    /// Posts the bulletins that no member has, and then takes down this device's that are out of date.
+    pub(super) fn post_bulletins(&mut self) -> Result<()> {
+        let state = self.state()?;
+        if state.is_removed() {
+            return Ok(());
+        }
+        let postings = self.bulletins(&state)?;
+        let digests = postings.iter().map(|posting| posting.digest).collect_vec();
+        for Posting { digest, entries, readers, secrets } in postings {
+            let is_posted = self.shelf.read().any(|(file, reading)| {
+                *reading == Reading::Bulletin(Some(digest))
+                    && state.roster.standing(&file.folder) == Standing::Member
+            });
+            if is_posted {
+                continue;
+            }
+            let mut bulletin = Bulletin { digest, roster: entries, ..Bulletin::default() };
+            if let Some(handoff_keys) = secrets {
+                bulletin.keys = self.call.keys(&state)?;
+                for id in handoff_keys {
+                    bulletin.handoff_keys.push((id, handoff::keys::secret(self.call, id)?));
+                }
+            }
+            let sealed = bulletin.seal(&self.call.shared.signer(), &readers)?;
+            self.put(FileKind::Bulletin, "0".into(), sealed, Reading::Bulletin(Some(digest)))?;
+        }
+        let is_outdated = |(file, reading): &(&File, &Reading)| match reading {
+            Reading::Bulletin(digest) => {
+                digest.is_none_or(|digest| !digests.contains(&digest))
+                    && self.may_delete(&state, file)
+            }
+            _ => false,
+        };
+        self.delete(self.shelf.read().filter(is_outdated).map(|(file, _)| file.clone()).collect())
+    }
+}
+
+struct Posting {
+    digest: Id,
+    entries: Vec<Entry>,
+    readers: Vec<String>,
+    /// The handoff keys that go with the circle's. `None` for a bulletin that holds no secret.
+    secrets: Option<Vec<Id>>,
+}

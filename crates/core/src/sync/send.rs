@@ -1,0 +1,98 @@
+//! Sending packs: whatever is here and not on the remote, whoever wrote it.
+
+use std::collections::HashSet;
+
+use baton_api::Error;
+use baton_log::{Entry, Header, Id};
+use baton_sync::{Arrivals, Contents, FileKind, Pack, Plan, Shelved, Whose};
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use super::round::Round;
+use super::shelf::Reading;
+use super::state::State;
+use crate::workspace::Joins;
+use crate::{Result, erasure};
+
+/// All the ids of the projects that are kept local.
+pub struct Local(HashSet<Id>);
+
+impl Local {
+    pub fn load(db: &Connection, state: &State) -> Result<Self> {
+        let joins = Joins::load(db)?;
+        Ok(Self(state.kept_local.iter().flat_map(|id| joins.members(*id)).collect()))
+    }
+
+    /// Whether this entry's body stays here. An erasure is never kept back: it holds no content, and must reach old copies.
+    pub fn keeps(&self, header: &Header) -> bool {
+        (self.0.contains(&header.workspace) || self.0.contains(&header.subject))
+            && header.kind != erasure::KIND
+    }
+}
+
+impl Round<'_> {
+    pub(super) fn send_packs(&mut self, entries: u64) -> Result<()> {
+        let state = self.state()?;
+        let (local, erased) =
+            self.call.read(|db| Ok((Local::load(db, &state)?, erasure::erased_arrivals(db)?)))?;
+        let packs = self.shelf.read().filter_map(|(file, reading)| match reading {
+            Reading::Pack(contents) => {
+                Some(Shelved { file, whose: self.whose(&state, file), contents })
+            }
+            _ => None,
+        });
+        let packs = packs.collect_vec();
+        let erased: Arrivals = erased.into_iter().map(|arrival| arrival..arrival + 1).collect();
+        let Plan { send, complete, replaced } = Plan::new(&packs, entries, &erased);
+
+        // A pack takes the place in the order of those that it replaces.
+        let own = packs.iter().filter(|pack| pack.whose == Whose::Own);
+        let next = own.map(|pack| pack.file.number().saturating_add(1)).max().unwrap_or(0);
+        let mut number = replaced.iter().map(|file| file.number()).min().unwrap_or(next).min(next);
+
+        let wanted: Arrivals = send.union(&complete).collect();
+        let total = wanted.iter().map(|range| range.end - range.start).sum();
+        let (mut arrivals, mut done) = (wanted.into_iter().flatten().peekable(), 0);
+        while arrivals.peek().is_some() {
+            let (mut pack, mut contents, mut count) = (Pack::default(), Contents::default(), 0);
+            self.call.read(|db| {
+                while !pack.is_full()
+                    && let Some(arrival) = arrivals.next()
+                {
+                    done += 1;
+                    let entry = baton_log::nth(db, arrival)?
+                        .and_then(|entry| outgoing(entry, &state, &local));
+                    if let Some(entry) =
+                        entry.filter(|entry| entry.body.is_some() || send.contains(&arrival))
+                    {
+                        contents.add(arrival, entry.body.is_some());
+                        pack.add(entry);
+                        count += 1;
+                    }
+                }
+                Ok(())
+            })?;
+            if !pack.is_empty() {
+                self.show_progress("Sending to", done - count, total);
+                let sealed = pack.seal(&self.call.shared.signer(), sealing_key(&state)?)?;
+                self.put(FileKind::Pack, format!("{number:06}"), sealed, Reading::Pack(contents))?;
+                self.report.entries_sent += count;
+                number = number.saturating_add(1);
+            }
+        }
+        self.delete(replaced)
+    }
+}
+
+/// A removed device sends only its later entries, for the others to review.
+fn outgoing(mut entry: Entry, state: &State, local: &Local) -> Option<Entry> {
+    if local.keeps(&entry.header) {
+        entry.body = None;
+    }
+    (!state.is_removed() || state.roster.holds(&entry.header)).then_some(entry)
+}
+
+pub fn sealing_key(state: &State) -> Result<&str> {
+    let key = if state.is_removed() { state.roster.last_key() } else { state.roster.key() };
+    Ok(key.ok_or_else(|| Error::internal("There is no key to seal with"))?)
+}

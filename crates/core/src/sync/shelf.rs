@@ -1,0 +1,131 @@
+//! A remote's files, and what reading each came to. A file is read again only if it has changed.
+
+use std::collections::BTreeMap;
+
+use baton_api::sync::Unread;
+use baton_log::Id;
+use baton_sync::{Contents, File, FileKind, Listed, Refusal};
+use itertools::Itertools;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use crate::sql::Sql;
+use crate::{Call, Result};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reading {
+    Pack(Contents),
+    /// With its digest, if a member carried it.
+    Bulletin(Option<Id>),
+    Part,
+    /// It is not what it should be, and never will be.
+    Spoilt(String),
+    /// It may be read once things are no longer as `mark` says.
+    Deferred {
+        reason: String,
+        refused: bool,
+        mark: Id,
+    },
+}
+
+impl Reading {
+    /// `roster` marks the roster that it was tried with.
+    pub fn refused(refusal: &Refusal, roster: Id) -> Self {
+        let reason = refusal.to_string();
+        match refusal {
+            Refusal::Locked | Refusal::Foreign | Refusal::TooNew(_) => {
+                Self::Deferred { reason, refused: true, mark: roster }
+            }
+            _ => Self::Spoilt(reason),
+        }
+    }
+
+    pub fn unread(&self, file: &str) -> Option<Unread> {
+        let (reason, refused) = match self {
+            Self::Spoilt(reason) => (reason.clone(), true),
+            Self::Deferred { reason, refused, .. } => (reason.clone(), *refused),
+            _ => return None,
+        };
+        Some(Unread { file: file.to_owned(), reason, refused })
+    }
+}
+
+pub struct Shelf {
+    remote: String,
+    files: BTreeMap<String, (File, Option<Reading>)>,
+}
+
+/// Each file that was there when the remote was last seen, with its stamp.
+pub fn remembered(db: &Connection, remote: &str) -> Result<Vec<(String, String, Reading)>> {
+    let sql = "SELECT path, stamp, reading FROM sync_files WHERE remote = ? ORDER BY path";
+    let rows = db.rows::<(String, String, String)>(sql, [remote])?.into_iter();
+    Ok(rows
+        .filter_map(|(path, stamp, json)| Some((path, stamp, serde_json::from_str(&json).ok()?)))
+        .collect())
+}
+
+pub fn forget_all(call: &Call, remote: String) -> Result<()> {
+    call.write_aside(move |tx| tx.db.run("DELETE FROM sync_files WHERE remote = ?", [remote]))
+}
+
+impl Shelf {
+    pub fn new(call: &Call, remote: String, listing: Vec<Listed>) -> Result<Self> {
+        let files = listing.into_iter().filter_map(File::recognise);
+        let files = files.map(|file| (file.path().to_owned(), (file, None))).collect();
+        let mut shelf = Self { remote, files };
+        let mut gone = Vec::new();
+        for (path, stamp, reading) in call.read(|db| remembered(db, &shelf.remote))? {
+            match shelf.files.get_mut(&path) {
+                Some((file, slot)) if file.listed.stamp == stamp => *slot = Some(reading),
+                _ => gone.push(path),
+            }
+        }
+        shelf.forget_readings(call, gone)?;
+        Ok(shelf)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (&File, Option<&Reading>)> {
+        self.files.values().map(|(file, reading)| (file, reading.as_ref()))
+    }
+
+    pub fn read(&self) -> impl Iterator<Item = (&File, &Reading)> {
+        self.all().filter_map(|(file, reading)| Some((file, reading?)))
+    }
+
+    /// The files of a kind that are worth reading, in the best order, when things are as these marks say.
+    pub fn due(&self, kind: FileKind, marks: &[Id]) -> Vec<File> {
+        let is_due = |reading: &Reading| matches!(reading, Reading::Deferred { mark, .. } if !marks.contains(mark));
+        let due =
+            self.all().filter(|(file, reading)| file.kind == kind && reading.is_none_or(is_due));
+        due.map(|(file, _)| file.clone()).sorted_by_key(File::number).collect()
+    }
+
+    pub fn unread(&self) -> Vec<Unread> {
+        self.read().filter_map(|(file, reading)| reading.unread(file.path())).collect()
+    }
+
+    pub fn note(&mut self, call: &Call, file: File, reading: Reading) -> Result<()> {
+        let (path, stamp) = (file.path().to_owned(), file.listed.stamp.clone());
+        let row = (self.remote.clone(), path.clone(), stamp, serde_json::to_string(&reading)?);
+        call.write_aside(move |tx| tx.db.run("REPLACE INTO sync_files VALUES (?, ?, ?, ?)", row))?;
+        self.files.insert(path, (file, Some(reading)));
+        Ok(())
+    }
+
+    pub fn remove(&mut self, call: &Call, paths: Vec<String>) -> Result<()> {
+        paths.iter().for_each(|path| _ = self.files.remove(path));
+        self.forget_readings(call, paths)
+    }
+
+    fn forget_readings(&self, call: &Call, paths: Vec<String>) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let (remote, sql) =
+            (self.remote.clone(), "DELETE FROM sync_files WHERE remote = ? AND path = ?");
+        call.write_aside(move |tx| {
+            paths.iter().try_for_each(|path| tx.db.run(sql, (&remote, path)))
+        })
+    }
+}

@@ -1,0 +1,111 @@
+use super::*;
+
+/// Both see one item, and it is the same.
+#[track_caller]
+fn shared_item(a: &Machine, b: &Machine, kind: &str) -> Value {
+    exchange(&[a, b]);
+    let item = a.only_review(kind);
+    assert_eq!(b.only_review(kind)["review_id"], item["review_id"]);
+    item
+}
+
+#[track_caller]
+fn assert_settled(a: &Machine, b: &Machine) {
+    exchange(&[a, b]);
+    assert_eq!((a.reviews(), b.reviews()), (vec![], vec![]));
+    assert_eq!(a.digest(), b.digest());
+}
+
+#[test]
+fn edits_apart_both_stay_despite_a_wrong_clock_and_opposite_decisions_lose_neither() {
+    let (_remote, [a, b]) = circle();
+    a.state("port", "8080");
+    exchange(&[&a, &b]);
+    b.advance(-400 * 24 * 3600);
+    a.state("port", "8081");
+    b.state("port", "9090");
+    let item = shared_item(&a, &b, "contradiction");
+    a.keep(&item, "8081");
+    b.keep(&item, "9090");
+    let again = shared_item(&a, &b, "contradiction");
+    assert_eq!(b.values(), ["8081", "9090"]);
+    b.keep(&again, "8081");
+    assert_settled(&a, &b);
+    assert_eq!((a.values(), b.values()), (vec!["8081".to_owned()], vec!["8081".to_owned()]));
+}
+
+#[test]
+fn an_edit_against_a_delete_can_go_either_way() {
+    let (_remote, [a, b]) = circle();
+    let fact_id = a.state("port", "8080");
+    exchange(&[&a, &b]);
+    a.call("claude", "delete_fact", json!({ "fact_id": fact_id }));
+    b.state("port", "9090");
+    b.state("port", "9091");
+    let item = shared_item(&a, &b, "edit_against_delete");
+    a.keep(&item, "Deleted");
+    assert_settled(&a, &b);
+    assert!(b.values().is_empty());
+
+    b.call("person", "review_undo", json!({ "review_id": item["review_id"] }));
+    a.keep(&shared_item(&a, &b, "edit_against_delete"), "9091");
+    assert_settled(&a, &b);
+    assert_eq!(b.values(), ["9091"]);
+}
+
+#[test]
+fn a_session_saved_on_one_device_and_deleted_on_another_is_reviewed() {
+    let (_remote, [a, b]) = circle();
+    let name = json!({ "session_id": "s" });
+    a.call("claude", "save_session", json!({ "session_id": "s", "state": "first" }));
+    exchange(&[&a, &b]);
+    a.call("claude", "delete_session", name.clone());
+    b.call("claude", "save_session", json!({ "session_id": "s", "state": "second" }));
+    let item = shared_item(&a, &b, "session_fork");
+    b.keep(&item, "Deleted");
+    assert_settled(&a, &b);
+    assert!(a.try_call("claude", "get_session", name.clone()).is_err());
+
+    a.call("person", "review_undo", json!({ "review_id": item["review_id"] }));
+    a.keep(&shared_item(&a, &b, "session_fork"), "second");
+    assert_settled(&a, &b);
+    let session = b.call("claude", "get_session", name);
+    assert_eq!((&session["state"], &session["contested"]), (&json!("second"), &Value::Null));
+}
+
+#[test]
+fn work_continued_apart_is_a_fork_which_both_may_settle_alike() {
+    let (_remote, [a, b]) = circle();
+    let work = &a.globally(
+        "claude",
+        "session_checkpoint",
+        json!({ "session_id": "s", "token_budget": 500, "objective": "Ship" }),
+    )["work_id"];
+    exchange(&[&a, &b]);
+    for (machine, step) in [(&a, "Write tests"), (&b, "Write docs")] {
+        machine.globally(
+            "claude",
+            "session_checkpoint",
+            json!({ "session_id": "s", "token_budget": 500, "work_id": work, "next_action": step }),
+        );
+    }
+    let item = shared_item(&a, &b, "fork");
+    a.keep(&item, "docs");
+    b.keep(&item, "docs");
+    assert_settled(&a, &b);
+}
+
+#[test]
+fn a_handoff_is_accepted_on_another_device_and_twice_if_they_are_apart() {
+    let (_remote, [a, b]) = circle();
+    a.globally("claude", "save_session", json!({ "session_id": "s", "state": "notes" }));
+    let made = a.globally("claude", "create_handoff", json!({ "session_id": "s" }));
+    exchange(&[&a, &b]);
+    for (machine, agent) in [(&a, "codex"), (&b, "gemini")] {
+        let accepted =
+            machine.call(agent, "accept_handoff", json!({ "handoff_id": made["handoff_id"] }));
+        assert_eq!(accepted["state"], "notes");
+    }
+    a.keep(&shared_item(&a, &b, "accepted_twice"), "on d1");
+    assert_settled(&a, &b);
+}

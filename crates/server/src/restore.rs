@@ -1,0 +1,31 @@
+//! Putting a backup in the store's place, which takes the data folder from the daemon for a moment.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use baton_api::backup::Restored;
+use baton_api::{Code, Error, Home, Result};
+use baton_core::{Settings, Staged};
+
+use crate::{Vault, daemon};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn stage(home: &Home, backup: &Path) -> Result<Staged> {
+    Staged::new(backup, daemon::environment(home, Arc::new(Vault::new(home)), Settings::default())?)
+}
+
+/// Clients wait while the lock is held, and then start a daemon on the restored store.
+pub fn restore(home: &Home, staged: Staged, stop_daemon: impl Fn()) -> Result<Restored> {
+    let deadline = Instant::now() + PATIENCE;
+    // The tray or an agent may start another daemon as soon as one has stopped.
+    while Instant::now() < deadline {
+        if let Some(_lock) = daemon::lock(home)? {
+            return staged.replace();
+        }
+        stop_daemon();
+    }
+    let next_step = "Nothing was changed. Quit the tray and your agents, and try again.";
+    Err(Error::new(Code::DaemonUnavailable, "The daemon would not stay stopped.", next_step))
+}

@@ -1,0 +1,48 @@
+//! A real file system that is small enough to fill.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::Sandbox;
+
+/// It is unmounted when dropped.
+pub struct Disk {
+    pub path: PathBuf,
+    sandbox: Sandbox,
+}
+
+impl Sandbox {
+    /// Mounts one at [`Sandbox::path`] of `name`. `None`, and it says so, for a user who may not mount.
+    pub fn disk(&self, name: &str, mib: u32) -> Option<Disk> {
+        let path = self.home().folder(self.path(name)).path;
+        let mount = self.home().run("mount", &format!("-t tmpfs -o size={mib}m none")).arg(&path);
+        if !mount.output().status.success() {
+            eprintln!("Skipped: this user may not mount a small disk.");
+            return None;
+        }
+        Some(Disk { path, sandbox: self.clone() })
+    }
+}
+
+impl Disk {
+    pub fn fill(&self) {
+        let mut ballast = std::fs::File::create(self.path.join("ballast")).expect("a new file");
+        while ballast.write_all(&[1; 4096]).is_ok() {}
+    }
+
+    pub fn free(&self) {
+        std::fs::remove_file(self.path.join("ballast")).expect("the ballast");
+    }
+
+    /// `ro` or `rw`.
+    pub fn remount(&self, mode: &str) {
+        self.sandbox.home().run("mount", &format!("-o remount,{mode}")).arg(&self.path).ok();
+    }
+}
+
+impl Drop for Disk {
+    fn drop(&mut self) {
+        let _ = self.sandbox.baton("stop").output();
+        let _ = self.sandbox.home().run("umount", "--lazy").arg(&self.path).output();
+    }
+}

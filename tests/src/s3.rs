@@ -1,0 +1,66 @@
+//! A real S3 server, SeaweedFS, on loopback.
+
+use std::net::TcpListener;
+
+use serde_json::json;
+
+use crate::{Cmd, Process, Sandbox, eventually};
+
+const ACCESS_KEY: &str = "tester";
+const SECRET_KEY: &str = "only-for-loopback";
+const PORTS: [&str; 8] = [
+    "s3.port",
+    "filer.port",
+    "master.port",
+    "volume.port",
+    "s3.port.grpc",
+    "filer.port.grpc",
+    "master.port.grpc",
+    "volume.port.grpc",
+];
+
+/// It has the bucket `notes`, and runs until this is dropped.
+pub struct S3 {
+    endpoint: String,
+    _server: Process,
+}
+
+impl Sandbox {
+    /// `None`, and it says so, unless BATON_TEST_WEED names SeaweedFS's program, as `tests/run` has it.
+    pub fn s3(&self) -> Option<S3> {
+        let Some(weed) = std::env::var_os("BATON_TEST_WEED") else {
+            eprintln!("Skipped: BATON_TEST_WEED does not name SeaweedFS's `weed`.");
+            return None;
+        };
+        let folder = self.home().folder("s3");
+        let credentials = json!([{ "accessKey": ACCESS_KEY, "secretKey": SECRET_KEY }]);
+        let identity =
+            json!({ "name": "tester", "credentials": credentials, "actions": ["Admin"] });
+        folder.write("s3.json", json!({ "identities": [identity] }).to_string());
+        let ports = PORTS.map(|_| TcpListener::bind("127.0.0.1:0").expect("a free port"));
+        let ports = ports.map(|listener| listener.local_addr().expect("its address").port());
+        let options = "server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3 -s3.config=s3.json -s3.port.iceberg=0 \
+            -s3.localSocket=s3.sock -filer.localSocket=filer.sock -master.telemetry=false \
+            -master.volumeSizeLimitMB=256 -volume.max=30 -volume.minFreeSpace=0";
+        let named = std::iter::zip(PORTS, ports).map(|(name, port)| format!("-{name}={port}"));
+        let server = named.fold(folder.run(weed, options), Cmd::arg).spawn();
+
+        let agent = ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build());
+        let [endpoint, filer] = [ports[0], ports[1]].map(|port| format!("http://127.0.0.1:{port}"));
+        eventually("SeaweedFS has a bucket that it can write to", || {
+            agent.put(format!("{filer}/buckets/notes/ready")).send(&[1; 4096]).is_ok()
+                && agent.get(format!("{endpoint}/status")).call().is_ok()
+        });
+        Some(S3 { endpoint, _server: server })
+    }
+}
+
+impl S3 {
+    /// Gives a command the usual variables.
+    pub fn admit(&self, command: Cmd) -> Cmd {
+        command
+            .env("AWS_ENDPOINT_URL", &self.endpoint)
+            .env("AWS_ACCESS_KEY_ID", ACCESS_KEY)
+            .env("AWS_SECRET_ACCESS_KEY", SECRET_KEY)
+    }
+}

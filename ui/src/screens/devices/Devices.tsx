@@ -1,0 +1,174 @@
+import { Laptop, Plus, RefreshCw, ShieldOff } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { Link } from "wouter";
+import { Badge } from "../../components/Badge";
+import { Button } from "../../components/Button";
+import { FormDialog } from "../../components/Dialog";
+import { plural } from "../../components/format";
+import { Card, CardRow, Detail, Screen, Section, Toolbar } from "../../components/layout";
+import { Callout, Notice, Unread } from "../../components/Notice";
+import { RelativeTime } from "../../components/RelativeTime";
+import { SecretsDialog, type Secret } from "../../components/Secrets";
+import { toast } from "../../components/toast";
+import { useAction, useCall } from "../../data/calls";
+import type { Device, Exchange, Invitation, Paired, SyncStatus } from "../../generated/outputs";
+import { host } from "../../host";
+import { CallError } from "../../host/host";
+import { Choices } from "./Choices";
+import { RemoteDialog, Remotes } from "./Remotes";
+
+export function Devices() {
+  const { data: status, error } = useCall("sync_status", {});
+  const [dialog, setDialog] = useState<"start" | "join">();
+  const [secrets, setSecrets] = useState<Secret[]>();
+  const close = () => setDialog(undefined);
+  const join = <Button onClick={() => setDialog("join")}>Join with an invite…</Button>;
+
+  return (
+    <Screen title="Devices">
+      {!status ? (
+        <Unread what="the devices" error={error} />
+      ) : status.paired ? (
+        <Circle status={status} join={join} onInvite={(made) => setSecrets(codes(made))} />
+      ) : (
+        <Notice icon={Laptop} title="Only this device">
+          <p>
+            Carry your work to other machines through a USB stick, a shared folder or an S3 bucket. It is
+            encrypted there, and no account is needed.
+          </p>
+          <Toolbar>
+            <Button variant="primary" onClick={() => setDialog("start")}>
+              Start syncing…
+            </Button>
+            {join}
+          </Toolbar>
+        </Notice>
+      )}
+      {dialog === "start" && (
+        <RemoteDialog
+          title="Start syncing"
+          verb="Start"
+          onSubmit={async (remote) => setSecrets(codes(await host.call("sync_init", remote)))}
+          onClose={close}
+        />
+      )}
+      {dialog === "join" && (
+        <RemoteDialog
+          title="Join your other devices"
+          verb="Join"
+          asksForInvite
+          onSubmit={(remote, invite) => host.call("sync_join", { ...remote, invite })}
+          onClose={close}
+        />
+      )}
+      {secrets && (
+        <SecretsDialog title="Pair a device" secrets={secrets} onClose={() => setSecrets(undefined)} />
+      )}
+    </Screen>
+  );
+}
+
+function codes(made: Paired | Invitation): Secret[] {
+  const recovery = "recovery_code" in made ? made.recovery_code : undefined;
+  const all = [
+    ["On one other device, within 7 days, join the same remote with this invite.", made.invite],
+    ["Keep this recovery code safe. It is shown only now, and works even if every device is lost.", recovery],
+  ] as const;
+  return all.flatMap(([about, text]) => (text ? [{ about, text }] : []));
+}
+
+interface CircleProps {
+  status: SyncStatus;
+  join: ReactNode;
+  onInvite: (invitation: Invitation) => void;
+}
+
+function Circle({ status, join, onInvite }: CircleProps) {
+  const act = useAction();
+  const [removing, setRemoving] = useState<Device>();
+  const members = status.devices.filter((device) => !device.removed);
+
+  return (
+    <Detail
+      title={plural(members.length, "paired device")}
+      meta={status.progress ? `${status.progress.doing}…` : "Every one of them holds all your work."}
+      actions={
+        <>
+          {!status.removed && (
+            <Button icon={Plus} onClick={() => act(async () => onInvite(await host.call("sync_invite", {})))}>
+              Pair a device
+            </Button>
+          )}
+          <Button
+            variant="primary"
+            icon={RefreshCw}
+            onClick={() => act(async () => tell((await host.call("sync", {})).remotes))}
+          >
+            Sync now
+          </Button>
+        </>
+      }
+    >
+      {status.removed && (
+        <Callout icon={ShieldOff} tone="danger" action={join}>
+          This device has been removed. It receives nothing new, and what it sends is held for review.
+        </Callout>
+      )}
+      <Card label="Devices">
+        {status.devices.map((device) => (
+          <CardRow
+            key={device.device_id}
+            icon={<Laptop size={16} data-tone="plain" />}
+            title={<strong>{device.name}</strong>}
+            note={
+              <>
+                Last heard from <RelativeTime at={device.heard_at} />
+              </>
+            }
+          >
+            {device.entries_held > 0 && (
+              <Link href="/review">{plural(device.entries_held, "entry", "entries")} held</Link>
+            )}
+            {device.is_this && <Badge>This device</Badge>}
+            {device.removed && <Badge tone="danger">Removed</Badge>}
+            {!device.is_this && !device.removed && !status.removed && (
+              <Button variant="quiet" onClick={() => setRemoving(device)}>
+                Remove…
+              </Button>
+            )}
+          </CardRow>
+        ))}
+      </Card>
+      <Remotes remotes={status.remotes} />
+      <Section title="What leaves this device">
+        <Choices status={status} />
+      </Section>
+      {removing && (
+        <FormDialog
+          title={`Remove ${removing.name}?`}
+          verb="Remove"
+          danger
+          onSubmit={() => host.call("sync_remove", { device: removing.device_id })}
+          onClose={() => setRemoving(undefined)}
+        >
+          <p>
+            It keeps what it has, and can read nothing new. What it writes from now on waits for your review.
+          </p>
+        </FormDialog>
+      )}
+    </Detail>
+  );
+}
+
+function tell(remotes: Exchange[]) {
+  const failure = remotes[0]?.error;
+  if (failure && remotes.every((remote) => remote.error)) throw new CallError(failure);
+  const total = (field: "entries_received" | "entries_sent") =>
+    remotes.reduce((sum, remote) => sum + remote[field], 0);
+  const [received, sent] = [total("entries_received"), total("entries_sent")];
+  toast(
+    received + sent === 0
+      ? "Nothing new"
+      : `Received ${plural(received, "entry", "entries")}, sent ${String(sent)}`,
+  );
+}

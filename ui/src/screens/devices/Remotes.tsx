@@ -1,0 +1,142 @@
+import { CircleAlert, CircleCheck, CircleDashed, Plus } from "lucide-react";
+import { useState } from "react";
+import { Button } from "../../components/Button";
+import { FormDialog } from "../../components/Dialog";
+import { Field, Input } from "../../components/fields";
+import { plural } from "../../components/format";
+import { Card, CardRow, Section } from "../../components/layout";
+import { RelativeTime } from "../../components/RelativeTime";
+import { useAction } from "../../data/calls";
+import type { Inputs } from "../../generated/inputs";
+import type { RemoteStatus } from "../../generated/outputs";
+import { host } from "../../host";
+
+const SHOWN_FILES = 5;
+
+export function Remotes({ remotes }: { remotes: RemoteStatus[] }) {
+  const act = useAction();
+  const [isAdding, setAdding] = useState(false);
+  return (
+    <Section
+      title="Remotes"
+      aside={
+        <Button variant="quiet" icon={Plus} onClick={() => setAdding(true)}>
+          Add a remote
+        </Button>
+      }
+    >
+      <Card label="Remotes">
+        {remotes.length === 0 && <CardRow title="Add a folder or a bucket, or nothing can pass." />}
+        {remotes.map((status) => (
+          <CardRow
+            key={status.remote}
+            icon={<State status={status} />}
+            title={<strong>{status.remote}</strong>}
+            note={<Note status={status} />}
+          >
+            <Button
+              variant="quiet"
+              onClick={() => act(() => host.call("sync_drop_remote", { remote: status.remote }))}
+            >
+              Stop using
+            </Button>
+          </CardRow>
+        ))}
+      </Card>
+      {isAdding && (
+        <RemoteDialog
+          title="Add a remote"
+          verb="Add"
+          onSubmit={(remote) => host.call("sync_add_remote", remote)}
+          onClose={() => setAdding(false)}
+        />
+      )}
+    </Section>
+  );
+}
+
+function State({ status: { error, unread, entries_waiting } }: { status: RemoteStatus }) {
+  if (error ?? unread.some((file) => file.refused)) return <CircleAlert size={16} data-tone="warning" />;
+  if (entries_waiting > 0) return <CircleDashed size={16} data-tone="plain" />;
+  return <CircleCheck size={16} data-tone="success" />;
+}
+
+function Note({ status: { synced_at, entries_waiting, error, unread } }: { status: RemoteStatus }) {
+  const faults = [
+    ...(error ? [`${error.cause} ${error.next_step}`] : []),
+    ...unread.slice(0, SHOWN_FILES).map(({ file, reason }) => `Not read: ${file}, because ${reason}.`),
+  ];
+  return (
+    <>
+      {synced_at ? (
+        <>
+          Synced <RelativeTime at={synced_at} />
+        </>
+      ) : (
+        "Not synced yet"
+      )}
+      {entries_waiting > 0 && `, ${plural(entries_waiting, "entry", "entries")} to send`}
+      {faults.map((fault) => (
+        <div key={fault}>{fault}</div>
+      ))}
+    </>
+  );
+}
+
+interface DialogProps {
+  title: string;
+  verb: string;
+  asksForInvite?: boolean;
+  onSubmit: (remote: Inputs["sync_add_remote"], invite: string) => Promise<unknown>;
+  onClose: () => void;
+}
+
+export function RemoteDialog({ asksForInvite, onSubmit, ...dialog }: DialogProps) {
+  const [remote, setRemote] = useState("");
+  const act = useAction();
+  const isBucket = remote.toLowerCase().startsWith("s3://");
+  const submit = (field: (name: string) => string) => {
+    const given = (name: string) => field(name).trim() || undefined;
+    const bucket = {
+      endpoint: given("endpoint"),
+      region: given("region"),
+      access_key_id: given("access_key_id"),
+      secret_access_key: given("secret_access_key"),
+    };
+    return onSubmit({ remote: remote.trim(), bucket }, field("invite"));
+  };
+
+  return (
+    <FormDialog {...dialog} onSubmit={submit}>
+      <Field label="A folder's whole path, or s3://bucket/prefix">
+        <Input required value={remote} onChange={(event) => setRemote(event.target.value)} />
+      </Field>
+      {host.pickFolder && !isBucket && (
+        <Button onClick={() => act(async () => setRemote((await host.pickFolder?.()) ?? remote))}>
+          Choose a folder…
+        </Button>
+      )}
+      {isBucket && (
+        <>
+          <Field label="Endpoint, for any store but Amazon's">
+            <Input name="endpoint" type="url" />
+          </Field>
+          <Field label="Region">
+            <Input name="region" placeholder="us-east-1" />
+          </Field>
+          <Field label="Access key id">
+            <Input name="access_key_id" required />
+          </Field>
+          <Field label="Secret access key">
+            <Input name="secret_access_key" type="password" required />
+          </Field>
+        </>
+      )}
+      {asksForInvite && (
+        <Field label="Invite or recovery code">
+          <Input name="invite" required />
+        </Field>
+      )}
+    </FormDialog>
+  );
+}
