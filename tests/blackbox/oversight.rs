@@ -22,6 +22,11 @@ fn a_correction_keeps_the_agents_notes_and_finishing_ends_the_work() {
         repo.agent("codex").call("get_checkpoint", json!({ "checkpoint_id": work["heads"][0] }));
     assert_eq!([head.text("agent"), head.text("revised_by")], ["claude", "person"]);
     assert_eq!(head["pending_work"], json!(["Test expiry"]));
+    assert!(
+        repo.call("resume", json!({}))
+            .text("brief")
+            .contains("Next step (by person): Use passkeys")
+    );
 
     repo.call("erase", json!({ "id": saved["checkpoint_id"] }));
     let listed = repo.call("list_work", json!({}));
@@ -132,7 +137,19 @@ fn memory_is_browsed_by_kind_across_projects_a_page_at_a_time() {
     }
     let then = browse(json!({ "kind": "fact", "known_at": old["stored_at"] }));
     assert_eq!(each(&then["items"], "text"), ["8080"]);
-    assert_eq!(each(&browse(json!({ "kind": "decision" }))["items"], "title"), ["Use SQLite"]);
+    let mut dated = fact("runtime", "Node 18");
+    dated["valid_to"] = json!("2020-01-01");
+    here.call("store_fact", dated);
+    let holds = |as_of: Option<&str>| {
+        browse(json!({ "kind": "fact", "as_of": as_of })).to_string().contains("Node 18")
+    };
+    assert!(holds(Some("2019-01-01")) && !holds(None));
+
+    here.checkpoint(json!({ "decisions": [{ "decision": "Use WAL", "rationale": "Readers" }] }));
+    assert_eq!(
+        each(&browse(json!({ "kind": "decision" }))["items"], "title"),
+        ["Use WAL", "Use SQLite"]
+    );
     let case = &browse(json!({ "kind": "case" }))["items"][0];
     assert_eq!(
         repo.call("memory_inspect", json!({ "id": case["id"] }))["case"]["action"],

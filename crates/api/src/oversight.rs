@@ -159,6 +159,8 @@ pub struct BrowseMemory {
     pub query: Option<String>,
     /// Default: all projects.
     pub workspace_id: Option<String>,
+    /// What was true at this time.
+    pub as_of: Option<String>,
     /// What was believed at this time.
     pub known_at: Option<String>,
     pub limit: Option<usize>,

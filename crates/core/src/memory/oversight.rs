@@ -23,9 +23,11 @@ const BATCH: usize = 256;
 
 pub fn browse(call: &Call, input: BrowseMemory) -> Result<MemoryItems> {
     let paging = Paging::<i64>::new(input.limit, input.cursor.as_deref())?;
-    let known_at =
-        input.known_at.as_deref().map(|text| clock::parse("known_at", text)).transpose()?;
-    let instant = Span::instant(known_at.unwrap_or(call.now));
+    let time = |name, text: &Option<String>| {
+        text.as_deref().map(|text| clock::parse(name, text)).transpose()
+    };
+    let (as_of, known_at) = (time("as_of", &input.as_of)?, time("known_at", &input.known_at)?);
+    let instant = Span::instant(as_of.or(known_at).unwrap_or(call.now));
     call.read_across(|gate| {
         let shelf = Shelf::new(gate, &input, known_at)?;
         let (mut items, mut after) = (Vec::new(), paging.after);
@@ -158,7 +160,15 @@ fn load(
             MemoryItem { title: action, text: rationale, alternatives, ..item }
         }
         None if header.kind != Version::KIND => {
-            MemoryItem { title: row.value, work_id: Some(ids::WORK.show(header.subject)), ..item }
+            // A checkpoint's decisions come as sentences, one a line.
+            let alone = row.value.split_once("; because: ").filter(|_| !row.value.contains('\n'));
+            let (title, text) = alone.unwrap_or((&row.value, ""));
+            MemoryItem {
+                title: title.to_owned(),
+                text: text.to_owned(),
+                work_id: Some(ids::WORK.show(header.subject)),
+                ..item
+            }
         }
         None => MemoryItem {
             kind: MemoryKind::Fact,

@@ -147,10 +147,9 @@ fn ending(lead: &Reading, shown: &[Id], heads: usize, budget: usize) -> String {
 
 fn quotations(lead: &Reading, findings: &Findings) -> Vec<Section> {
     let notes = lead.notes();
-    let objective = lead
-        .objective_author
-        .as_ref()
-        .map_or("Objective".to_owned(), |author| format!("Objective (by {author})"));
+    let by = |title: &str, author: &Option<String>| {
+        author.as_ref().map_or(title.to_owned(), |author| format!("{title} (by {author})"))
+    };
     let later = notes.pending_work.iter().filter(|item| Some(item.as_str()) != notes.next_step());
     // Baton's marks come first on the line, where the author's text cannot imitate them.
     let done = notes.completed_work.iter().map(|claim| {
@@ -170,8 +169,8 @@ fn quotations(lead: &Reading, findings: &Findings) -> Vec<Section> {
     // With no objective, the summary is all that says what this is about.
     let summary = if notes.objective.is_some() { Background } else { Essential };
     vec![
-        Section::quoted(objective, Essential, &notes.objective),
-        Section::quoted("Next step", Essential, notes.next_step()),
+        Section::quoted(by("Objective", &lead.objective_author), Essential, &notes.objective),
+        Section::quoted(by("Next step", &lead.step_author), Essential, notes.next_step()),
         Section::quoted("How to resume", Useful, &notes.resume_instructions),
         Section::quoted("Open questions", Useful, notes.open_questions.iter().map(plain)),
         Section::quoted("Constraints", Useful, &notes.constraints),

@@ -145,6 +145,8 @@ pub struct Reading {
     pub author: String,
     /// Who wrote the objective, if another did.
     pub objective_author: Option<String>,
+    /// Who set the next step, if another did.
+    pub step_author: Option<String>,
     revised_by: Option<String>,
     successors: Vec<Id>,
 }
@@ -166,8 +168,10 @@ impl Reading {
             stored.record.cross(gate.pass(holding, stored.header.agent, Permission::Read, what)?)
         };
         cross(&mut source)?;
+        let mut step_author = None;
         if let Some(mut corrected) = source.record.corrects.map_or(Ok(None), load)? {
             cross(&mut corrected)?;
+            step_author = Some(agent::name(gate.db, source.header.agent)?);
             let Notes { status, next_action, .. } = source.record.notes;
             let notes = &mut corrected.record.notes;
             (notes.status, notes.next_action) = (status, next_action);
@@ -200,6 +204,7 @@ impl Reading {
             author: agent::name(gate.db, source.header.agent)?,
             source,
             objective_author,
+            step_author,
             successors: gate.db.column("SELECT child FROM parents WHERE parent = ?", [id])?,
         }))
     }
