@@ -18,6 +18,8 @@ export interface Row {
   aside?: ReactNode;
   text?: string | null;
   meta?: ReactNode;
+  /** After `meta`, in whatever room is left. */
+  project?: string;
 }
 
 interface Props<T> {
@@ -76,9 +78,12 @@ export function Browser<T>({ label, path, selected, pages, row, search, empty, c
                 <Link href={`${path}/${item.id}`} className={styles.row} aria-current={item.id === selected}>
                   <span className={styles.icon}>{item.icon}</span>
                   <span className={styles.title}>{item.title}</span>
-                  <small>{item.aside}</small>
                   {item.text && <span className={styles.text}>{item.text}</span>}
-                  {item.meta && <small className={styles.meta}>{item.meta}</small>}
+                  <small className={styles.meta}>
+                    {item.meta}
+                    <span className={styles.project}>{item.project}</span>
+                  </small>
+                  <small className={styles.aside}>{item.aside}</small>
                 </Link>
               </>
             )}

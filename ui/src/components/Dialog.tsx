@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { refresh } from "../data/live";
 import { Button } from "./Button";
 import styles from "./overlays.module.css";
+import { Said } from "./Said";
 
 interface ModalProps {
   label: string;
@@ -58,7 +59,7 @@ export function FormDialog({ title, verb, danger, disabled, onSubmit, onClose, c
         {children}
         {error && (
           <p role="alert" className={styles.refusal}>
-            {error.message}
+            <Said>{error.message}</Said>
           </p>
         )}
         <footer>

@@ -5,14 +5,21 @@ import styles from "./Difference.module.css";
 /** Past this many changed words, two texts are simply different. */
 const LIMITS = { maxEditLength: 400 };
 
-function useParts(from: string, to: string) {
-  return useMemo(() => diffWordsWithSpace(from, to, LIMITS), [from, to]);
-}
+/** With less than this share in common, marking would cover everything and show nothing. */
+const LEAST_SHARED = 0.25;
 
 /** `text`, with the words marked that `other` lacks. */
 export function Distinct({ text, other }: { text: string; other: string }) {
-  const parts = useParts(other, text)?.filter((part) => !part.removed);
-  if (!parts) return text;
+  const parts = useMemo(
+    () => diffWordsWithSpace(other, text, LIMITS)?.filter((part) => !part.removed),
+    [other, text],
+  );
+  const shared =
+    parts
+      ?.filter((part) => !part.added)
+      .map((part) => part.value.trim())
+      .join("") ?? "";
+  if (!parts || shared.length < LEAST_SHARED * Math.min(text.length, other.length)) return text;
   return parts.map(({ value, added }, index) =>
     added && value.trim() ? (
       <mark key={index} className={styles.distinct}>

@@ -18,6 +18,11 @@ interface Node {
 const entries = (value: unknown): [string, unknown][] =>
   typeof value === "object" && value !== null ? Object.entries(value) : [];
 
+function size(value: unknown): string {
+  const count = entries(value).length;
+  return Array.isArray(value) ? `[${plural(count, "item")}]` : `{${plural(count, "field")}}`;
+}
+
 /** The rows to show: those of open branches or, in a search, the matches with what leads to them. */
 function flatten(root: unknown, toggled: ReadonlySet<string>, search: string): Node[] {
   const nodes: Node[] = [];
@@ -66,7 +71,7 @@ export function JsonTree({ label, value, search }: { label: string; value: unkno
             <button aria-expanded={isOpen} onClick={() => toggle(path)}>
               <ChevronRight size={12} />
               <b>{name}</b>
-              <i>{plural(entries(value).length, Array.isArray(value) ? "item" : "field")}</i>
+              <i>{size(value)}</i>
             </button>
           )}
         </div>

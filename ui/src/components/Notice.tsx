@@ -2,6 +2,7 @@ import { CircleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Tone } from "./Badge";
 import styles from "./Notice.module.css";
+import { Said } from "./Said";
 
 interface Props {
   icon: LucideIcon;
@@ -33,7 +34,9 @@ export function Unread({ what, error }: { what: string; error: Error | null }) {
   }
   return (
     <Notice icon={CircleAlert} title={`Could not read ${what}`}>
-      <p>{error.message}</p>
+      <p>
+        <Said>{error.message}</Said>
+      </p>
     </Notice>
   );
 }

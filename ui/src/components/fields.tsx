@@ -57,7 +57,7 @@ export function SearchField({ label, value, onChange }: SearchProps) {
         maxLength={120}
         onChange={(event) => onChange(event.target.value)}
         onKeyDown={(event) => {
-          if (event.key === "Escape") event.currentTarget.blur();
+          if (event.key === "Escape" || event.key === "ArrowDown") event.currentTarget.blur();
         }}
       />
     </span>

@@ -7,12 +7,13 @@ export type Keys = Record<string, (() => void) | undefined>;
 
 const TAKES_KEYS = "input, textarea, select, [role=dialog], [role=menu]";
 
-/** Plain keys are left to fields, dialogs and menus. A held key acts once, unless it `repeats`. */
+/** Plain keys are left to fields, dialogs and menus, and arrows to a pane that scrolls. A held key acts once, unless it `repeats`. */
 export function useKeys(keys: Keys, { repeats = false } = {}) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const hasMod = event.ctrlKey || event.metaKey;
     const act = keys[(hasMod ? "mod+" : "") + event.key.toLowerCase()];
-    const isTaken = !hasMod && event.target instanceof Element && event.target.closest(TAKES_KEYS);
+    const takers = event.key.startsWith("Arrow") ? `${TAKES_KEYS}, article` : TAKES_KEYS;
+    const isTaken = !hasMod && event.target instanceof Element && event.target.closest(takers);
     if (!act || isTaken || event.altKey || event.defaultPrevented || (event.repeat && !repeats)) return;
     event.preventDefault();
     act();

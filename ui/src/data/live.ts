@@ -9,7 +9,15 @@ const OUTAGE = ["outage"];
 
 export const queryClient = new QueryClient({
   // The daemon is local, so being offline is no reason to wait.
-  defaultOptions: { queries: { networkMode: "always", retry: false, staleTime: Infinity } },
+  defaultOptions: {
+    queries: {
+      networkMode: "always",
+      retry: false,
+      staleTime: Infinity,
+      // Repositories and agents' configuration change without the store knowing.
+      refetchOnWindowFocus: "always",
+    },
+  },
 });
 
 /** Reads again whatever is on screen. */

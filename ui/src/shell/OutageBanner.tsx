@@ -1,4 +1,5 @@
 import { Unplug } from "lucide-react";
+import { Said } from "../components/Said";
 import { useOutage } from "../data/live";
 import styles from "./Shell.module.css";
 
@@ -9,8 +10,8 @@ export function OutageBanner() {
     <div role="alert" className={styles.outage}>
       <Unplug size={15} />
       <p>
-        <strong>{outage.code === "UNAUTHENTICATED" ? "Signed out." : "Reconnecting…"}</strong> {outage.cause}{" "}
-        {outage.next_step}
+        <strong>{outage.code === "UNAUTHENTICATED" ? "Signed out." : "Reconnecting…"}</strong>{" "}
+        <Said>{`${outage.cause} ${outage.next_step}`}</Said>
       </p>
     </div>
   );

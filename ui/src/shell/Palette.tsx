@@ -1,6 +1,6 @@
-import { keepPreviousData, useQueries } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Command } from "cmdk";
-import { CornerDownRight, Search, type LucideIcon } from "lucide-react";
+import { CornerDownRight, Search } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-hash-location";
 import { Modal } from "../components/Dialog";
@@ -8,7 +8,7 @@ import { useSettled } from "../data/useSettled";
 import { PAGES } from "../screens/settings/Settings";
 import styles from "./Palette.module.css";
 import { SCREENS } from "./screens";
-import { among, SOURCES, type Hit } from "./search";
+import { among, search, type Hit } from "./search";
 
 const places = (): Hit[] => [
   ...SCREENS.map(({ name, path }) => ({ route: path, title: name })),
@@ -20,20 +20,15 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const [typed, setTyped] = useState("");
   const [chosen, setChosen] = useState("");
   const query = useSettled(typed.trim());
-  const answers = useQueries({
-    queries: SOURCES.map(({ name, find }) => ({
-      queryKey: ["search", name, query],
-      queryFn: () => (query ? find(query) : []),
-      placeholderData: keepPreviousData,
-    })),
+  const { data: found, isFetching } = useQuery({
+    queryKey: ["search", query],
+    queryFn: () => search(query),
+    placeholderData: keepPreviousData,
   });
-  const groups: { name: string; icon: LucideIcon; hits: Hit[] }[] = [
-    { name: "Go to", icon: CornerDownRight, hits: among(places(), typed) },
-    ...SOURCES.map((source, index) => ({ ...source, hits: answers[index]?.data ?? [] })),
-  ].filter(({ hits }) => hits.length > 0);
+  const goTo = { name: "Go to", icon: CornerDownRight, hits: among(places(), typed) };
+  const groups = [goTo, ...(found?.groups ?? [])].filter(({ hits }) => hits.length > 0);
   const routes = groups.flatMap(({ hits }) => hits.map(({ route }) => route));
-  const isSearching = query !== typed.trim() || answers.some((answer) => answer.isFetching);
-  const failure = answers.find((answer) => answer.error)?.error;
+  const isSearching = query !== typed.trim() || isFetching;
 
   function go(route: string) {
     onClose();
@@ -78,7 +73,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
         </Command.List>
         {groups.length === 0 && (
           <p className={styles.nothing}>
-            {isSearching ? "Searching…" : (failure?.message ?? "Nothing matches.")}
+            {isSearching ? "Searching…" : (found?.failure?.message ?? "Nothing matches.")}
           </p>
         )}
       </Command>

@@ -1,4 +1,4 @@
-// What the palette searches. Each source answers for itself, so a slow one holds up no other.
+// What the palette searches.
 
 import { Braces, FolderGit2, Inbox, Paperclip, Waypoints, type LucideIcon } from "lucide-react";
 import type { MemoryKind } from "../generated/outputs";
@@ -13,7 +13,7 @@ export interface Hit {
   note?: string;
 }
 
-export interface Source {
+interface Source {
   name: string;
   icon: LucideIcon;
   find: (query: string) => Promise<Hit[]>;
@@ -37,7 +37,7 @@ const memory = (kind: MemoryKind): Source => ({
   },
 });
 
-export const SOURCES: Source[] = [
+const SOURCES: Source[] = [
   {
     name: "Work",
     icon: Waypoints,
@@ -106,3 +106,14 @@ export const SOURCES: Source[] = [
   memory("decision"),
   memory("case"),
 ];
+
+/** One source's failure costs only its own hits. */
+export async function search(query: string) {
+  let failure: Error | undefined;
+  const ask = async ({ find, ...source }: Source) => {
+    const hits = await find(query).catch((error: unknown) => void (failure = error as Error));
+    return { ...source, hits: hits ?? [] };
+  };
+  const groups = query ? await Promise.all(SOURCES.map(ask)) : [];
+  return { groups, failure };
+}

@@ -16,7 +16,7 @@ import { artefactName, kindOf } from "./kinds";
 import styles from "./Preview.module.css";
 
 const LARGEST_TREE = 2_000_000;
-const PART_TOKENS = 8000;
+const PART_TOKENS = 4000;
 const TAIL_LINES = 500;
 
 const TEXT_VIEWS = [

@@ -8,6 +8,7 @@ import { Field, Input, Select, TextArea } from "../../components/fields";
 import { sentenceCase } from "../../components/format";
 import { Card, CardRow, Detail, Section } from "../../components/layout";
 import { Callout, Unread } from "../../components/Notice";
+import { Said } from "../../components/Said";
 import { toast } from "../../components/toast";
 import { useAction, useCall, usePages } from "../../data/calls";
 import { useSettled } from "../../data/useSettled";
@@ -88,7 +89,7 @@ function Trial({ workspace }: { workspace: string }) {
             <strong>{look.label}</strong>
             {data.matches.map(({ constraint_id, assertion, because }) => (
               <p key={constraint_id}>
-                {assertion} {because && <small>({because})</small>}
+                {assertion} {because && <small>· {because}</small>}
               </p>
             ))}
           </Callout>
@@ -124,7 +125,9 @@ function Rules({ workspace, status }: { workspace: string; status: Constraint["s
           <CardRow
             key={rule.constraint_id}
             title={<strong>{rule.assertion}</strong>}
-            note={`${rule.reading} · ${agentLabel(rule.declared_by)}${rule.global ? " · all projects" : ""}`}
+            note={
+              <Said>{`${rule.reading} Set by ${agentLabel(rule.declared_by)}${rule.global ? ", for all projects" : ""}.`}</Said>
+            }
           >
             {!rule.understood && <Badge tone="warning">Stops nothing</Badge>}
             <Badge tone={SEVERITIES[rule.severity]}>{sentenceCase(rule.severity)}</Badge>

@@ -17,8 +17,13 @@ export function fate(fact: Fact): string | undefined {
   return fact.superseded_by ? "Replaced" : undefined;
 }
 
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
+
+/** A plain date is stored as its start in UTC. */
+const day = (at: string) => (at.endsWith("T00:00:00Z") ? dates.format(new Date(at)) : shortTime(at));
+
 function validity({ valid_from, valid_to }: Fact): string {
-  const limits = [valid_from && `from ${shortTime(valid_from)}`, valid_to && `until ${shortTime(valid_to)}`];
+  const limits = [valid_from && `from ${day(valid_from)}`, valid_to && `until ${day(valid_to)}`];
   return limits.some(Boolean) ? `True ${limits.filter(Boolean).join(" ")}` : "";
 }
 

@@ -1,9 +1,7 @@
-import { X } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-hash-location";
 import { Agent } from "../../components/Agent";
 import { Browser, type Row } from "../../components/Browser";
-import { Button } from "../../components/Button";
 import { Input, Segments, Select } from "../../components/fields";
 import { Screen } from "../../components/layout";
 import { Notice } from "../../components/Notice";
@@ -13,7 +11,6 @@ import { useSettled } from "../../data/useSettled";
 import type { MemoryItem, MemoryItems, MemoryKind } from "../../generated/outputs";
 import { Constraints } from "./Constraints";
 import { MEMORY_KINDS } from "./looks";
-import styles from "./Memory.module.css";
 import { Marks, MemoryDetail } from "./MemoryDetail";
 
 const VIEWS = [
@@ -26,7 +23,7 @@ const VIEWS = [
 export function Memory({ id }: { id?: string }) {
   const [chosen, setChosen] = useState<MemoryKind>("fact");
   const [project, setProject] = useState("");
-  const [asOf, setAsOf] = useState("");
+  const [moment, setMoment] = useState<Moment>({ clock: "now", time: "" });
   const workspaces = useCall("workspace_list", {}).data?.workspaces;
 
   // A link to an item brings up the list of its kind.
@@ -39,7 +36,7 @@ export function Memory({ id }: { id?: string }) {
     navigate(view === "constraints" ? "/memory/constraints" : "/memory");
     if (view !== "constraints") setChosen(view);
   };
-  const narrow = (set: (value: string) => void, value: string) => {
+  const narrow = <T,>(set: (value: T) => void, value: T) => {
     set(value);
     if (!isConstraints) navigate("/memory", { replace: true });
   };
@@ -71,39 +68,51 @@ export function Memory({ id }: { id?: string }) {
               </option>
             ))}
           </Select>
-          {!isConstraints && <AsOf value={asOf} onChange={(value) => narrow(setAsOf, value)} />}
+          {!isConstraints && <AsOf moment={moment} onChange={(next) => narrow(setMoment, next)} />}
         </>
       }
     >
       {isConstraints ? (
         workspaces && <Constraints workspace={ruledIn} />
       ) : (
-        <Items key={chosen} id={id} kind={chosen} project={project} asOf={asOf} />
+        <Items key={chosen} id={id} kind={chosen} project={project} moment={moment} />
       )}
     </Screen>
   );
 }
 
-/** `value` is a local date and time as the field gives it, or empty for now. */
-function AsOf({ value, onChange }: { value: string; onChange: (value: string) => void }) {
-  const [isOpen, setOpen] = useState(false);
-  if (!isOpen && !value) return <Button onClick={() => setOpen(true)}>As of now</Button>;
-  const close = () => {
-    setOpen(false);
-    onChange("");
-  };
+interface Moment {
+  /** Which of a fact's two clocks is set back. */
+  clock: "now" | "known_at" | "as_of";
+  /** A local date and time, as the field gives it. */
+  time: string;
+}
+
+function AsOf({ moment, onChange }: { moment: Moment; onChange: (moment: Moment) => void }) {
+  function setClock(clock: Moment["clock"]) {
+    const now = new Date();
+    const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
+    onChange({ clock, time: moment.time || local.toISOString().slice(0, 16) });
+  }
   return (
     <>
-      <label className={styles.asOf}>
-        <small>As of</small>
+      <Select
+        aria-label="As of"
+        value={moment.clock}
+        onChange={(event) => setClock(event.target.value as Moment["clock"])}
+      >
+        <option value="now">As of now</option>
+        <option value="known_at">As known on</option>
+        <option value="as_of">As true on</option>
+      </Select>
+      {moment.clock !== "now" && (
         <Input
           type="datetime-local"
-          autoFocus
-          value={value}
-          onChange={(event) => onChange(event.target.value)}
+          aria-label="Time"
+          value={moment.time}
+          onChange={(event) => onChange({ ...moment, time: event.target.value })}
         />
-      </label>
-      <Button variant="quiet" icon={X} aria-label="Back to now" onClick={close} />
+      )}
     </>
   );
 }
@@ -114,19 +123,20 @@ function Items({
   id,
   kind,
   project,
-  asOf,
+  moment,
 }: {
   id?: string;
   kind: MemoryKind;
   project: string;
-  asOf: string;
+  moment: Moment;
 }) {
   const [typed, setTyped] = useState("");
   const query = useSettled(typed);
-  const known_at = new Date(asOf).toJSON() as string | null;
+  // Until the field holds a whole date, this is null.
+  const asOf = moment.clock === "now" ? undefined : { [moment.clock]: new Date(moment.time).toJSON() };
   const pages = usePages(
     "memory_browse",
-    { kind, query, known_at, workspace_id: project || null, limit: 50 },
+    { kind, query, ...asOf, workspace_id: project || null, limit: 50 },
     itemsOf,
   );
   const { name, icon, hint } = MEMORY_KINDS[kind];
@@ -140,7 +150,7 @@ function Items({
       search={{ label: `Search ${name.toLowerCase()}`, value: typed, onChange: setTyped }}
       empty={
         <Notice icon={icon} title={`No ${name.toLowerCase()} ${asOf ? "at that time" : "yet"}`}>
-          <p>{asOf ? "Pick a later time, or go back to now." : hint}</p>
+          <p>{asOf ? "Pick another time, or go back to now." : hint}</p>
         </Notice>
       }
     >
@@ -157,10 +167,10 @@ function row(item: MemoryItem): Row {
     title: item.title,
     aside: <RelativeTime at={item.stored_at} />,
     text: item.text,
+    project: item.workspace,
     meta: (
       <>
         <Agent name={item.agent} />
-        {item.workspace}
         <Marks item={item} />
       </>
     ),

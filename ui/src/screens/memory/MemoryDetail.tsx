@@ -158,7 +158,6 @@ function Experience({ item }: { item: MemoryItem }) {
         Tags: item.case.tags.join(", "),
       }
     : { Why: item.text, "Chosen over": item.alternatives.join("\n") };
-  if (item.work_id) return <small>This was decided in a checkpoint.</small>;
   return Object.entries(parts).map(
     ([title, text]) =>
       text && (

@@ -14,7 +14,7 @@ import { useAction, usePages } from "../../data/calls";
 import type { Inputs } from "../../generated/inputs";
 import type { ReviewItem, ReviewList } from "../../generated/outputs";
 import { host } from "../../host";
-import { ACTIONS, KINDS } from "./kinds";
+import { ACTIONS, KINDS, nameOf } from "./kinds";
 import { ReviewDetail } from "./ReviewDetail";
 
 const itemsOf = (page: ReviewList) => page.items;
@@ -37,23 +37,23 @@ export function Review({ id }: { id?: string }) {
 
   async function resolve(decision: Inputs["review_resolve"]) {
     const { review_id, action } = decision;
-    const { title } = await host.call("review_resolve", decision);
+    const decided = await host.call("review_resolve", decision);
     const position = items?.findIndex((item) => item.review_id === review_id) ?? -1;
     const next = items?.[position + 1] ?? items?.[position - 1];
     setSettled([...settled, review_id]);
     setHidden({ from: queue.items, ids: [...hiddenIds, review_id] });
     navigate(next ? `/review/${next.review_id}` : "/review", { replace: true });
-    toast(`${ACTIONS[action].done}: ${title}`, { undo: () => undo(review_id) });
+    toast(`${ACTIONS[action].done}: ${nameOf(decided)}`, { undo: () => undo(review_id) });
   }
 
   function undo(review_id: string) {
     act(async () => {
       // One that cannot be taken back must not stand in the way of those before it.
       setSettled((ids) => ids.filter((other) => other !== review_id));
-      const { title } = await host.call("review_undo", { review_id });
+      const reopened = await host.call("review_undo", { review_id });
       setHidden({ from: undefined, ids: [] });
       navigate(`/review/${review_id}`);
-      toast(`Open again: ${title}`);
+      toast(`Open again: ${nameOf(reopened)}`);
     });
   }
 
@@ -86,20 +86,17 @@ export function Review({ id }: { id?: string }) {
   );
 }
 
-function row({ review_id, kind, title, workspace, opened_at, sides }: ReviewItem): Row {
+function row(item: ReviewItem): Row {
+  const { review_id, kind, workspace, opened_at, sides } = item;
   const agents = [...new Set(sides.map((side) => side.agent))];
   return {
     id: review_id,
     group: { id: kind, name: KINDS[kind].group },
     icon: <LookIcon look={KINDS[kind]} />,
-    title: kind === "quarantine" ? title.replace(/.*[/\\]/, "") : title,
+    title: nameOf(item),
     aside: <RelativeTime at={opened_at} />,
-    meta: (
-      <>
-        {kind !== "quarantine" && agents.slice(0, 2).map((agent) => <Agent key={agent} name={agent} />)}
-        {workspace}
-      </>
-    ),
+    meta: kind !== "quarantine" && agents.slice(0, 2).map((agent) => <Agent key={agent} name={agent} />),
+    project: workspace,
   };
 }
 

@@ -14,7 +14,7 @@ import { useKeys } from "../../components/useKeys";
 import { isGone, useAction, useCall } from "../../data/calls";
 import type { Inputs } from "../../generated/inputs";
 import type { ReviewAction, ReviewItem, ReviewSide } from "../../generated/outputs";
-import { ACTIONS, KINDS } from "./kinds";
+import { ACTIONS, KINDS, nameOf } from "./kinds";
 import styles from "./Review.module.css";
 
 interface Handlers {
@@ -38,6 +38,7 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
   const offered = outcome ? [] : item.actions;
   const picksSide = offered.includes("keep") && sides.length > 1;
   const general = offered.filter((action) => action !== "keep" || !picksSide);
+  const isPlainYes = !picksSide && item.kind !== "quarantine";
   const take = (action: ReviewAction, record_id?: string) => () =>
     action === "merge" ? setMerging(true) : act(() => resolve({ review_id, action, record_id }));
   useKeys({
@@ -49,7 +50,7 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
   const buttons = general.map((action, index) => (
     <Button
       key={action}
-      variant={action === "dismiss" ? "quiet" : index === 0 && !picksSide ? "primary" : "plain"}
+      variant={action === "dismiss" ? "quiet" : index === 0 && isPlainYes ? "primary" : "plain"}
       shortcut={ACTIONS[action].key}
       onClick={take(action)}
     >
@@ -60,7 +61,7 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
 
   return (
     <Detail
-      title={item.title}
+      title={nameOf(item)}
       actions={
         about && (
           <Button icon={ArrowUpRight} onClick={() => navigate(about)}>
@@ -71,7 +72,7 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
       meta={
         <>
           <LookBadge look={kind} />
-          <Meta icon={Folder}>{item.workspace}</Meta>
+          <Meta icon={Folder}>{item.kind === "quarantine" ? item.title : item.workspace}</Meta>
           <Meta icon={Clock}>
             <RelativeTime at={item.opened_at} />
           </Meta>

@@ -13,7 +13,7 @@ import {
   ShieldQuestion,
 } from "lucide-react";
 import type { Look } from "../../components/Badge";
-import type { ReviewAction, ReviewKind } from "../../generated/outputs";
+import type { ReviewAction, ReviewItem, ReviewKind } from "../../generated/outputs";
 
 interface Kind extends Look {
   group: string;
@@ -112,6 +112,10 @@ export const KINDS: Record<ReviewKind, Kind> = {
     screen: "/memory",
   },
 };
+
+/** A quarantined file's title is its whole path. */
+export const nameOf = ({ kind, title }: ReviewItem) =>
+  kind === "quarantine" ? title.replace(/.*[/\\]/, "") : title;
 
 export const ACTIONS: Record<ReviewAction, { verb: string; done: string; key: string }> = {
   approve: { verb: "Approve", done: "Approved", key: "A" },

@@ -1,6 +1,6 @@
 import { GitCommitHorizontal } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { Badge, type Tone } from "../../components/Badge";
+import type { Tone } from "../../components/Badge";
 import { asText } from "../../components/format";
 import { Callout } from "../../components/Notice";
 import { useCall } from "../../data/calls";
@@ -28,7 +28,8 @@ export function Notes({ checkpoint: said, work }: { checkpoint: Checkpoint; work
     <>
       {drift?.[0] && (
         <Callout icon={GitCommitHorizontal} tone="active">
-          <strong>The repository has moved on.</strong> {drift.join(" ")}
+          <strong>The repository has moved on.</strong>
+          <p className={styles.drift}>{drift.join(" ")}</p>
         </Callout>
       )}
       <dl aria-label="Checkpoint" className={styles.fields}>
@@ -37,7 +38,7 @@ export function Notes({ checkpoint: said, work }: { checkpoint: Checkpoint; work
         <Field name="Summary" items={[said.summary]} />
         <Field name="Milestone" items={[said.current_milestone]} />
         <Field name="Next" items={[next !== work.next_step && next]} />
-        <Field name="Then" items={later} />
+        <Field name="Pending" items={later} />
         <Field name="To resume" items={[said.resume_instructions]} />
         <Field name="Done" items={said.completed_work.map((one) => claim(one, evidence))} />
         <Field name="Decisions" items={said.decisions.map(decision)} />
@@ -89,15 +90,17 @@ function claim({ text, evidence = [] }: Claim, checked: CheckedEvidence[]): Reac
   return (
     <>
       {text}
-      {evidence.map((cited, index) => {
-        const mark = checked.find((one) => one.evidence === cited)?.mark;
-        return (
-          <span key={index} className={styles.evidence}>
-            {code(cited.replace(/^(commit:\w{7}|art_\w{12})\w+$/, "$1"))}
-            {mark && <Badge tone={MARKS[mark]}>{mark}</Badge>}
-          </span>
-        );
-      })}
+      <span className={styles.evidence}>
+        {evidence.map((cited, index) => {
+          const mark = checked.find((one) => one.evidence === cited)?.mark;
+          return (
+            <span key={index}>
+              {code(cited.replace(/^(commit:\w{7}|art_\w{12})\w+$/, "$1"))}
+              {mark && <small data-tone={MARKS[mark]}>{mark}</small>}
+            </span>
+          );
+        })}
+      </span>
     </>
   );
 }

@@ -85,8 +85,7 @@ function workRow(work: WorkSummary): Row {
     meta: (
       <>
         <Agent name={work.agent} />
-        {STATUSES[work.status].label}
-        {work.forked && <LookBadge look={FORKED} />}
+        {work.forked ? <LookBadge look={FORKED} /> : STATUSES[work.status].label}
       </>
     ),
   };
@@ -125,11 +124,11 @@ function savedRow(session: SavedSession): Row {
     id: session.id,
     icon: <Braces size={15} />,
     title: session.session_id,
+    project: session.workspace,
     aside: <RelativeTime at={session.updated_at} />,
     meta: (
       <>
         <Agent name={session.agent} />
-        {session.workspace}
         {session.archived && <Badge>Archived</Badge>}
       </>
     ),

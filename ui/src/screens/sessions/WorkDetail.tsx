@@ -66,7 +66,10 @@ export function WorkDetail({ id }: { id: string }) {
             />
           }
         >
-          {work.next_step ? <strong>{work.next_step}</strong> : "No next step"}
+          <p className={styles.next}>
+            <small>Next</small>
+            {work.next_step ? <strong>{work.next_step}</strong> : "Nothing"}
+          </p>
         </Callout>
         {work.forked && <Fork work={work} />}
       </div>
@@ -94,7 +97,7 @@ function Fork({ work }: { work: WorkSummary }) {
   const settle = item && <Button onClick={() => navigate(`/review/${item.review_id}`)}>Settle</Button>;
   return (
     <Callout icon={GitFork} tone="warning" action={settle}>
-      Forked: {work.heads.length} checkpoints were written without knowing of each other.
+      This work has forked into {work.heads.length} heads.
     </Callout>
   );
 }

@@ -1,4 +1,5 @@
 import { ArrowRight } from "lucide-react";
+import { Link } from "wouter";
 import { Agent } from "../../components/Agent";
 import { Badge } from "../../components/Badge";
 import { Detail } from "../../components/layout";
@@ -10,6 +11,12 @@ import type { AuditTrail } from "../../generated/outputs";
 import styles from "./Settings.module.css";
 
 const eventsOf = (page: AuditTrail) => page.events;
+
+const IDS_SHOWN = 6;
+
+function linked(id: string) {
+  return <span key={id}>{id.startsWith("wk_") ? <Link href={`/sessions/${id}`}>{id}</Link> : id} </span>;
+}
 
 export function Audit() {
   const { items, error, loadMore } = usePages("audit", { limit: 100 }, eventsOf);
@@ -39,7 +46,8 @@ export function Audit() {
                 <RelativeTime at={at} />
               </small>
               <small>
-                {operation} · {what}
+                {operation} · {what.split(" ").slice(0, IDS_SHOWN).map(linked)}
+                {what.split(" ").length > IDS_SHOWN && "…"}
               </small>
             </div>
           )}

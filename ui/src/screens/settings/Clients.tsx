@@ -2,6 +2,7 @@ import { CircleAlert, CircleCheck, CircleDashed } from "lucide-react";
 import { Button } from "../../components/Button";
 import { Card, CardRow, Detail } from "../../components/layout";
 import { Unread } from "../../components/Notice";
+import { Said } from "../../components/Said";
 import { useAction, useCall } from "../../data/calls";
 import type { ClientId, ClientState } from "../../generated/outputs";
 import { host } from "../../host";
@@ -22,7 +23,11 @@ export function Clients() {
 }
 
 export function SharingPolicy() {
-  return <small>{useCall("clients_connect", { dry_run: true }).data?.sharing_policy}</small>;
+  return (
+    <small>
+      <Said>{useCall("clients_connect", { dry_run: true }).data?.sharing_policy}</Said>
+    </small>
+  );
 }
 
 /** One client's fault does not stop the others, so it is raised only after all were tried. */
@@ -40,7 +45,7 @@ export function ClientList({ clients }: { clients: ClientState[] }) {
           key={client.id}
           icon={<State client={client} />}
           title={<strong>{client.name}</strong>}
-          note={note(client)}
+          note={<Said>{note(client)}</Said>}
         >
           {(client.installed || client.connected) && (
             <Button

@@ -5,6 +5,7 @@ import { plural } from "../../components/format";
 import { Card, CardRow, Detail } from "../../components/layout";
 import { Callout, Unread } from "../../components/Notice";
 import { RelativeTime } from "../../components/RelativeTime";
+import { Said } from "../../components/Said";
 import { useAction, useCall } from "../../data/calls";
 import { host } from "../../host";
 
@@ -18,7 +19,7 @@ export function System() {
     <Detail title="This machine" meta={`Baton ${status.version}`}>
       {status.warnings.map((warning) => (
         <Callout key={warning} icon={TriangleAlert} tone="warning">
-          {warning}
+          <Said>{warning}</Said>{" "}
         </Callout>
       ))}
       <Card label="Status">

@@ -1,11 +1,13 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { CircleSlash, FileText, TriangleAlert } from "lucide-react";
+import { CircleSlash, FileText, ShieldAlert, TriangleAlert } from "lucide-react";
 import { useState } from "react";
+import { navigate } from "wouter/use-hash-location";
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
-import { sentenceCase } from "../../components/format";
+import { plural, sentenceCase } from "../../components/format";
 import { Card, CardRow, Section } from "../../components/layout";
-import { Unread } from "../../components/Notice";
+import { Callout, Unread } from "../../components/Notice";
+import { Said } from "../../components/Said";
 import { VirtualList } from "../../components/VirtualList";
 import type { InitReport, InstructionFile } from "../../generated/outputs";
 import { host } from "../../host";
@@ -26,12 +28,17 @@ export function Report({ folder, edition }: { folder: string; edition: unknown[]
   return (
     <>
       <Problems report={report} />
+      {report.quarantined.length > 0 && (
+        <Callout icon={ShieldAlert} action={<Button onClick={() => navigate("/review")}>Review</Button>}>
+          {plural(report.quarantined.length, "file is", "files are")} withheld from agents.
+        </Callout>
+      )}
       <Section title="Stages">
         <ol aria-label="Stages" className={styles.stages}>
           {report.stages.map(({ name, findings, micros }) => (
             <li key={name}>
               <strong>{sentenceCase(name)}</strong>
-              <span>{findings.join("\n")}</span>
+              <span>{findings.map((finding) => finding.replace(/\.$/, "")).join(" · ")}</span>
               <small>{(micros / 1000).toFixed(1)} ms</small>
             </li>
           ))}
@@ -67,7 +74,7 @@ function Problems({ report: { blockers, warnings } }: { report: InitReport }) {
             title={message}
             note={
               <>
-                <code>{`${file}:${String(line)}`}</code> · {fix}
+                <code>{`${file}:${String(line)}`}</code> · <Said>{fix}</Said>
               </>
             }
           />
