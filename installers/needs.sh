@@ -18,6 +18,7 @@ PACKAGES='
   xvfb-run             xvfb                   -                   -               -
   xauth                xauth                  -                   -               -
   WebKitWebDriver      webkit2gtk-driver      -                   -               -
+  chromium             chromium               -                   chromium        -
   shellcheck           shellcheck             ShellCheck          shellcheck      shellcheck
 '
 

@@ -1,4 +1,4 @@
-// Run from the repository's root, so that it also reaches the window test.
+// Run from the repository's root, so that it also reaches the window and browser tests.
 
 import js from "@eslint/js";
 import hooks from "eslint-plugin-react-hooks";

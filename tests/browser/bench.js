@@ -1,0 +1,137 @@
+// Fills a store through real operations, then measures the screens on it. Exits with 1 if a budget is missed.
+
+/* global document, requestAnimationFrame */
+
+import assert from "node:assert/strict";
+import { gzipSync } from "node:zlib";
+import { launch, open } from "./browser.js";
+import { Store } from "./store.js";
+
+const [FACTS = 100_000, CHECKPOINTS = 10_000] = process.argv.slice(2).map(Number);
+assert(FACTS >= 10 && CHECKPOINTS >= 100, "Give at least 10 facts and 100 checkpoints.");
+const BUDGETS = { ms: 200, rows: 200, bytes: 300_000 };
+const [PROJECTS, FACTS_A_CALL, CHECKPOINTS_A_WORK, ROUNDS] = [5, 500, 10, 5];
+
+/** What to click, and what must then be on screen. Each carries on from the one before. */
+const CLICKS = [
+  ["Review", "nav [title=Review]", "[aria-label=Sides] li"],
+  ["Artefacts", "nav [title=Artefacts]", "[aria-label=Contents] li"],
+  ["Memory", "nav [title=Memory]", "[aria-label=History] li"],
+  ["Memory, decisions", "button:text-is('Decisions')", "[aria-label=Decisions] [aria-current=true]"],
+  ["Workspaces", "nav [title=Workspaces]", "[aria-label=Workspaces] [aria-current=true]"],
+  ["Settings", "nav [title=Settings]", "[aria-label=Clients] li"],
+  ["Sessions", "nav [title=Sessions]", "[aria-label=Timeline] li"],
+  [
+    "Sessions, saved",
+    "button:text-is('Saved sessions')",
+    "[aria-label='Saved sessions'] [aria-current=true]",
+  ],
+];
+
+const range = (length) => Array.from({ length }, (_, index) => index);
+const store = new Store();
+const browser = await launch();
+try {
+  console.error(`Storing ${FACTS} facts and ${CHECKPOINTS} checkpoints…`);
+  await Promise.all(range(PROJECTS).map(agentOf).map(fill));
+  await measure();
+} finally {
+  await browser.close();
+  store.remove();
+}
+
+/** A way to call as an agent with a key, in a project of its own. */
+function agentOf(project) {
+  const cwd = store.directory(`project-${project}`);
+  const [one, other] = ["builder", "checker"].map(
+    (name) => store.baton(["agent", "add", `${name}-${project}`], { cwd }).key,
+  );
+  const { url } = store.baton(["status"]);
+  const caller = (key) => async (operation, input) => {
+    const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
+    const reply = await fetch(`${url}/v1/${operation}`, {
+      method: "POST",
+      headers,
+      body: JSON.stringify(input),
+    });
+    const text = await reply.text();
+    assert(reply.ok, text);
+  };
+  return [caller(one), caller(other)];
+}
+
+async function fill([call, callAsAnother], project) {
+  await call("record_decision", { action: "Keep one queue per service", rationale: "They fail apart" });
+  await call("artefact_put", {
+    text: range(5000)
+      .map((line) => `step ${line} of ${project} passed`)
+      .join("\n"),
+  });
+  const fact = (number, value) => ({ entity: `service-${number % 997}`, key: `setting ${number}`, value });
+  const count = Math.ceil(FACTS / PROJECTS);
+  for (let first = 0; first < count; first += FACTS_A_CALL) {
+    const numbers = range(Math.min(FACTS_A_CALL, count - first)).map((offset) => first + offset);
+    await call("store_facts", {
+      facts: numbers.map((number) => fact(number, `It retries ${number} times, then gives up`)),
+    });
+    await callAsAnother("store_fact", fact(first, "It never retries"));
+  }
+  for (const number of range(Math.ceil(CHECKPOINTS / PROJECTS))) {
+    const work = Math.floor(number / CHECKPOINTS_A_WORK);
+    await call("session_checkpoint", {
+      session_id: `task-${work}`,
+      token_budget: 800,
+      objective: `Move service ${work} to the new queue`,
+      summary: `Step ${number} is done.`,
+      pending_work: [`Take step ${number + 1}`, "Run the tests"],
+    });
+  }
+}
+
+async function measure() {
+  const { page, settle } = await open(browser, store, { viewport: { width: 1440, height: 900 } });
+  const results = CLICKS.map(() => []);
+  for (let round = 0; round < ROUNDS; round++) {
+    // A fresh page has nothing cached but what the home screen and the sidebar read.
+    await page.evaluate("location.hash = '/sessions'");
+    await page.reload();
+    for (const [index, [, target, shown]] of CLICKS.entries()) {
+      await settle();
+      const ms = await page.locator(target).evaluate(clickToPaint, shown);
+      await settle();
+      results[index].push({ ms, rows: await page.locator("li").count() });
+    }
+  }
+
+  const rows = results.map((rounds, index) => {
+    const times = rounds.map(({ ms }) => Math.round(ms)).sort((a, b) => a - b);
+    const most = Math.max(...rounds.map(({ rows }) => rows));
+    return [CLICKS[index][0], { "median ms": times[ROUNDS >> 1], "worst ms": times.at(-1), rows: most }];
+  });
+  console.table(Object.fromEntries(rows));
+
+  const scripts = await page.evaluate(() =>
+    Promise.all([...document.scripts].map(async ({ src }) => (await fetch(src)).text())),
+  );
+  const bytes = scripts.reduce((sum, script) => sum + gzipSync(script).length, 0);
+  console.log(`Scripts: ${Math.round(bytes / 1000)} kB gzipped`);
+
+  const missed = rows
+    .filter(([, row]) => row["median ms"] > BUDGETS.ms || row.rows >= BUDGETS.rows)
+    .map(([name]) => name);
+  if (bytes >= BUDGETS.bytes) missed.push("the scripts");
+  if (missed.length > 0) console.log(`Over budget: ${missed.join("; ")}`);
+  process.exitCode = missed.length > 0 ? 1 : 0;
+}
+
+/** Runs in the page. The time ends after the first frame that holds `shown`. */
+async function clickToPaint(element, shown) {
+  const start = performance.now();
+  element.click();
+  do {
+    await new Promise(requestAnimationFrame);
+    if (performance.now() - start > 60_000) throw new Error(`${shown} did not appear`);
+  } while (!document.querySelector(shown));
+  await new Promise((painted) => setTimeout(painted));
+  return performance.now() - start;
+}

@@ -1,0 +1,76 @@
+// Every screen, on the demo store. Each stop carries on from the one before and changes nothing.
+
+const PASSKEYS = "Let customers sign in with a passkey";
+
+export const TOUR = {
+  async sessions({ go, button, choose }) {
+    await go("Sessions");
+    await button("Work").click();
+    await choose("Work", PASSKEYS);
+  },
+  "sessions-changes": ({ button }) => button("Changes").click(),
+  "sessions-brief": ({ button }) => button("Brief").click(),
+  "sessions-merge": ({ choose }) => choose("Work", "Upgrade to Postgres 17"),
+  "sessions-fork": ({ choose }) => choose("Work", "Fix rounding"),
+  "sessions-hand-off": ({ button }) => button("Hand off").click(),
+  async "sessions-saved"({ button, list }) {
+    await button("Cancel").click();
+    await button("Saved sessions").click();
+    await list("Saved sessions")
+      .getByRole("link", { name: /passkeys.*claude/ })
+      .click();
+  },
+  "review-approval": ({ go }) => go("Review"),
+  "review-quarantine": ({ list }) => list("Review items").getByRole("link", { name: "Quarantined" }).click(),
+  "review-fork": ({ choose }) => choose("Review items", "Fix rounding"),
+  "review-contradiction": ({ choose }) => choose("Review items", "refunds window"),
+  async "artefacts-text"({ go, choose }) {
+    await go("Artefacts");
+    await choose("Artefacts", "npm test");
+  },
+  "artefacts-json": ({ choose }) => choose("Artefacts", "pgbench"),
+  "artefacts-image": ({ choose }) => choose("Artefacts", "page-weight"),
+  async "memory-fact"({ go, page, choose }) {
+    await go("Memory");
+    await page.getByRole("searchbox").fill("node");
+    await choose("Facts", "runtime · node");
+    await page.getByRole("searchbox").clear();
+  },
+  async "memory-as-of"({ page }) {
+    await page.getByLabel("As of").selectOption("as_of");
+    await page.getByLabel("Time").fill("2025-06-01T12:00");
+  },
+  "memory-decision": ({ button }) => button("Decisions").click(),
+  "memory-case": ({ button }) => button("Cases").click(),
+  async "memory-constraints"({ button, page }) {
+    await button("Constraints").click();
+    await page.getByLabel("Project").selectOption({ label: "storefront" });
+    await page.getByLabel("Try a command").fill("git push --force origin main");
+  },
+  async "workspaces-ready"({ go, choose }) {
+    await go("Workspaces");
+    await choose("Workspaces", "tide-tables");
+  },
+  "workspaces-quarantine": ({ choose }) => choose("Workspaces", "field-sensors"),
+  "settings-clients": ({ go }) => go("Settings"),
+  async "settings-agents"({ button, list }) {
+    await button("Agents and keys").click();
+    await list("Agents").getByRole("button", { name: "codex" }).click();
+  },
+  "settings-audit": ({ button }) => button("Who received what").click(),
+  "settings-machine": ({ button }) => button("This machine").click(),
+  async palette({ page }) {
+    await page.keyboard.press("Control+k");
+    await page.getByRole("combobox").fill("postgres");
+  },
+};
+
+/** Every screen of a store that holds nothing. */
+export const EMPTY_TOUR = Object.fromEntries(
+  ["Review", "Artefacts", "Memory", "Workspaces", "Sessions"].map((screen) => [
+    `empty-${screen.toLowerCase()}`,
+    ({ go }) => go(screen),
+  ]),
+);
+
+export const THEMES = ["light", "dark"];
