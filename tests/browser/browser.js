@@ -32,6 +32,7 @@ export async function open(browser, store, options = {}) {
 
   const list = (name) => page.getByRole("list", { name, exact: true });
   return {
+    store,
     page,
     list,
     button: (name) => page.getByRole("button", { name, exact: true }),

@@ -1,4 +1,4 @@
-// One browser and two daemons. Within a store, each test carries on from the one before.
+// One browser, on one store at a time. Within a store, each test carries on from the one before.
 
 import axe from "axe-core";
 import assert from "node:assert/strict";
@@ -158,6 +158,28 @@ describe("a new store", () => {
     assert((await page.locator("li").count()) < 200);
     await page.getByRole("searchbox").fill("last line");
     await shows(detail(), "1 matching line");
+  });
+
+  test("a second device is paired, synced with and removed", async (t) => {
+    const [laptop, remote] = [new Store(), store.directory("stick")];
+    t.after(() => laptop.remove());
+    await app.go("Devices");
+    await app.button("Start syncing…").click();
+    await page.getByRole("textbox").fill(remote);
+    await submit("Start");
+    const invite = await page.getByRole("dialog").locator("code").first().textContent();
+    await submit("Done");
+    laptop.call("sync_join", { remote, invite });
+    laptop.call("store_fact", { entity: "laptop", key: "battery", value: "Lasts a day" });
+    laptop.call("sync");
+
+    await app.button("Sync now").click();
+    await shows(detail(), "2 paired devices");
+    await app.button("Remove…").click();
+    await submit("Remove");
+    await shows(app.list("Devices"), "Removed");
+    await app.go("Memory");
+    await shows(app.list("Facts"), "Lasts a day");
   });
 
   test("a folder is added and adopted", async () => {

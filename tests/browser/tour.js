@@ -1,4 +1,4 @@
-// Every screen, on the demo store. Each stop carries on from the one before and changes nothing.
+// Every screen, on the demo store. Each stop carries on from the one before. Only Devices changes anything: it starts syncing.
 
 const PASSKEYS = "Let customers sign in with a passkey";
 
@@ -52,6 +52,13 @@ export const TOUR = {
     await choose("Workspaces", "tide-tables");
   },
   "workspaces-quarantine": ({ choose }) => choose("Workspaces", "field-sensors"),
+  async devices({ go, button, page, store }) {
+    await go("Devices");
+    await button("Start syncing…").click();
+    await page.getByRole("textbox").fill(store.directory("stick"));
+    await button("Start").click();
+    await button("Done").click();
+  },
   "settings-clients": ({ go }) => go("Settings"),
   async "settings-agents"({ button, list }) {
     await button("Agents and keys").click();
@@ -67,7 +74,7 @@ export const TOUR = {
 
 /** Every screen of a store that holds nothing. */
 export const EMPTY_TOUR = Object.fromEntries(
-  ["Review", "Artefacts", "Memory", "Workspaces", "Sessions"].map((screen) => [
+  ["Review", "Artefacts", "Memory", "Workspaces", "Devices", "Sessions"].map((screen) => [
     `empty-${screen.toLowerCase()}`,
     ({ go }) => go(screen),
   ]),

@@ -1,10 +1,11 @@
 import { Plus } from "lucide-react";
 import { useState } from "react";
-import { Button, CopyButton } from "../../components/Button";
-import { FormDialog, Modal } from "../../components/Dialog";
+import { Button } from "../../components/Button";
+import { FormDialog } from "../../components/Dialog";
 import { Field, Input, Select } from "../../components/fields";
 import { Detail } from "../../components/layout";
 import { Unread } from "../../components/Notice";
+import { SecretsDialog } from "../../components/Secrets";
 import { useCall } from "../../data/calls";
 import type { NewKey } from "../../generated/outputs";
 import { host } from "../../host";
@@ -59,19 +60,13 @@ export function Agents() {
         </FormDialog>
       )}
       {newKey && (
-        <Modal label="New key" onClose={() => setNewKey(undefined)}>
-          <div className={styles.newKey}>
-            <h2>A key for {newKey.name}</h2>
-            <p>Copy it now. Baton keeps only its hash, and cannot show it again.</p>
-            <code>{newKey.key}</code>
-            <footer>
-              <CopyButton text={newKey.key} />
-              <Button variant="primary" onClick={() => setNewKey(undefined)}>
-                Done
-              </Button>
-            </footer>
-          </div>
-        </Modal>
+        <SecretsDialog
+          title={`A key for ${newKey.name}`}
+          secrets={[
+            { about: "Copy it now. Baton keeps only its hash, and cannot show it again.", text: newKey.key },
+          ]}
+          onClose={() => setNewKey(undefined)}
+        />
       )}
     </Detail>
   );
