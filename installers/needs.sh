@@ -19,6 +19,9 @@ PACKAGES='
   xauth                xauth                  -                   -               -
   WebKitWebDriver      webkit2gtk-driver      -                   -               -
   chromium             chromium               -                   chromium        -
+  dunst                dunst                  dunst               dunst           -
+  xdotool              xdotool                xdotool             xdotool         -
+  xclip                xclip                  xclip               xclip           -
   shellcheck           shellcheck             ShellCheck          shellcheck      shellcheck
 '
 

@@ -10,6 +10,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
     // A command that is named here is refused unless a capability allows it.
-    let manifest = AppManifest::new().commands(&["call", "outage"]);
+    let manifest = AppManifest::new().commands(&["call", "outage", "pick_folder", "save_artefact"]);
     Ok(tauri_build::try_build(Attributes::new().app_manifest(manifest))?)
 }

@@ -31,7 +31,7 @@ impl Daemon {
 }
 
 /// The `baton` beside this executable, else its bare name, which the system looks up on PATH.
-fn program() -> PathBuf {
+pub fn program() -> PathBuf {
     let name = format!("baton{}", env::consts::EXE_SUFFIX);
     let beside = env::current_exe().ok().map(|own| own.with_file_name(&name));
     beside.filter(|path| path.is_file()).unwrap_or_else(|| name.into())

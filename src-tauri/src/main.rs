@@ -3,6 +3,10 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod daemon;
+mod dialogs;
+mod login;
+mod notify;
+mod overview;
 mod tray;
 mod watch;
 mod window;
@@ -32,18 +36,35 @@ fn run() -> Result<(), Box<dyn Error>> {
     })?;
 
     let app = tauri::Builder::default()
-        .plugin(tauri_plugin_single_instance::init(|app, _, _| window::open(app, None)))
+        .plugin(tauri_plugin_single_instance::init(|app, arguments, _| {
+            if !arguments.iter().any(|argument| argument == login::HIDDEN) {
+                window::open(app, None);
+            }
+        }))
+        .plugin(tauri_plugin_dialog::init())
+        .plugin(tauri_plugin_notification::init())
+        .plugin(login::plugin())
         .manage(Daemon::find()?)
-        .invoke_handler(tauri::generate_handler![daemon::call, daemon::outage])
+        .invoke_handler(tauri::generate_handler![
+            daemon::call,
+            daemon::outage,
+            dialogs::pick_folder,
+            dialogs::save_artefact
+        ])
         .build(tauri::generate_context!())?;
 
+    notify::follow_clicks(app.handle())?;
+    login::prepare(app.handle())?;
     let has_tray = tray::create(app.handle())
         .inspect_err(|error| eprintln!("No tray icon, so closing the window quits: {error}"))
         .is_ok();
+    let is_hidden = has_tray && std::env::args_os().any(|argument| argument == login::HIDDEN);
 
     app.run(move |app, event| match event {
         RunEvent::Ready => {
-            window::open(app, None);
+            if !is_hidden {
+                window::open(app, None);
+            }
             watch::start(app.clone());
         }
         // No code means that the last window closed, rather than that the person chose Quit.

@@ -9,6 +9,8 @@ use baton_api::{Error, Result};
 use tauri::{AppHandle, Emitter, Manager};
 
 use crate::daemon::Daemon;
+use crate::notify::Told;
+use crate::overview::Overview;
 use crate::tray::{self, Contents};
 
 /// Writes that come closer together than this cause one refresh.
@@ -18,7 +20,8 @@ const LONGEST_POLL_SECONDS: u64 = 300;
 
 pub fn start(app: AppHandle) {
     thread::spawn(move || {
-        let mut watch = Watch { daemon: app.state::<Daemon>().inner(), app: &app, menu: None };
+        let mut watch =
+            Watch { daemon: app.state::<Daemon>().inner(), app: &app, menu: None, told: None };
         loop {
             let Err(error) = watch.follow();
             watch.report(Some(error));
@@ -32,31 +35,34 @@ struct Watch<'a> {
     app: &'a AppHandle,
     daemon: &'a Daemon,
     menu: Option<Contents>,
+    told: Option<Told>,
 }
 
 impl Watch<'_> {
     /// Starts or finds a daemon, and follows it for as long as it answers.
     fn follow(&mut self) -> Result<Infallible> {
         let mut revision = self.daemon.client.call(&WaitForChange::default())?.revision;
+        self.changed();
         loop {
-            self.show(Contents::read(&self.daemon.observer)?);
+            let overview = Overview::read(&self.daemon.observer)?;
             self.report(None);
-            // Emitting fails only when the window is closing, and then nobody is listening.
-            let _ = self.app.emit("change", ());
+            self.told.get_or_insert_with(|| Told::new(&overview)).tell_news(self.app, &overview);
+            self.show(Contents::Running(overview));
             thread::sleep(BATCH);
-            revision = self.revision_after(revision)?;
+
+            // A poll that times out reads again too, since requests expire and facts go stale with no write.
+            let poll = WaitForChange {
+                revision: Some(revision),
+                timeout_seconds: Some(LONGEST_POLL_SECONDS),
+            };
+            revision = self.daemon.observer.call(&poll)?.revision;
+            self.changed();
         }
     }
 
-    fn revision_after(&self, seen: u64) -> Result<u64> {
-        let poll =
-            WaitForChange { revision: Some(seen), timeout_seconds: Some(LONGEST_POLL_SECONDS) };
-        loop {
-            let revision = self.daemon.observer.call(&poll)?.revision;
-            if revision != seen {
-                return Ok(revision);
-            }
-        }
+    fn changed(&self) {
+        // Emitting fails only when the window is closing, and then nobody is listening.
+        let _ = self.app.emit("change", ());
     }
 
     fn report(&self, outage: Option<Error>) {

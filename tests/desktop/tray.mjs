@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 
-const busctl = (...words) =>
+export const busctl = (...words) =>
   execFileSync("busctl", ["--user", "--json=short", ...words], { encoding: "utf8" });
 
 /** The bus name of each tray icon. */
@@ -12,24 +12,47 @@ export function trays() {
   return names.filter((name) => name.startsWith("org.kde.StatusNotifierItem-"));
 }
 
-function menu() {
-  const [tray] = trays();
-  assert(tray, "there is no tray icon");
-  return [tray, "/MenuBar", "com.canonical.dbusmenu"];
+function tray() {
+  const [name] = trays();
+  assert(name, "there is no tray icon");
+  return name;
 }
+
+const menu = () => [tray(), "/MenuBar", "com.canonical.dbusmenu"];
+
+/** The icon's pixels, in a form to compare. */
+export const trayIcon = () =>
+  busctl("get-property", tray(), "/StatusNotifierItem", "org.kde.StatusNotifierItem", "IconPixmap");
 
 function items() {
   const [, [, , children]] = JSON.parse(busctl("call", ...menu(), "GetLayout", "iias", "0", "1", "0")).data;
   return children
-    .map(({ data: [id, { label }] }) => ({ id, label: label?.data }))
+    .map(({ data: [id, { label, "toggle-state": mark }] }) => ({ id, label: label?.data, mark: mark?.data }))
     .filter(({ label }) => label);
 }
 
 export const trayLabels = () => items().map(({ label }) => label);
 
+function item(words) {
+  const found = items().find(({ label }) => label.includes(words));
+  assert(found, `the tray menu has no "${words}"`);
+  return found;
+}
+
+export const isTicked = (words) => item(words).mark === 1;
+
 export function clickTray(words) {
-  const item = items().find(({ label }) => label.includes(words));
-  assert(item, `the tray menu has no "${words}"`);
   // Quit may end the application before it replies.
-  busctl("call", "--expect-reply=no", ...menu(), "Event", "isvu", String(item.id), "clicked", "s", "", "0");
+  busctl(
+    "call",
+    "--expect-reply=no",
+    ...menu(),
+    "Event",
+    "isvu",
+    String(item(words).id),
+    "clicked",
+    "s",
+    "",
+    "0",
+  );
 }

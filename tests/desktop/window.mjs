@@ -52,7 +52,6 @@ export async function openWindow(environment = {}) {
       );
       await send("POST", `${session}/element/${Object.values(found)[0]}/click`, {});
     },
-    screenshot: async () => Buffer.from(await send("GET", `${session}/screenshot`), "base64"),
     quit,
   };
 }

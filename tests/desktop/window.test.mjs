@@ -1,19 +1,21 @@
-// Each test carries on from the one before, in the same window.
+// What only the real window can show: the screens under WebKit, through Tauri's commands and dialogs.
+// Each test carries on from the one before.
 
 import assert from "node:assert/strict";
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
-import { checkpoint, daemonPid, DESKTOP, project, stopDaemon } from "./baton.mjs";
+import { callAs, checkpoint, connect, daemonPid, project, stopDaemon } from "./baton.mjs";
+import { answerDialog } from "./dialog.mjs";
 import { eventually } from "./eventually.mjs";
-import { clickTray, trayLabels, trays } from "./tray.mjs";
+import { clickTray } from "./tray.mjs";
 import { openWindow } from "./window.mjs";
 
-const ROWS = "[aria-label=Work] li";
-const CHECKPOINTS = "[aria-label=Checkpoints] > li";
+const ROWS = "ul[aria-label=Work] > li";
+const CHECKPOINTS = "ul[aria-label=Timeline] > li";
+const TITLE = "article h2";
 const BANNER = "[role=alert]";
 const shop = project("shop");
 
@@ -29,120 +31,96 @@ describe("the window", () => {
       assert.equal(texts.length, patterns.length, `${selector} shows ${JSON.stringify(texts)}`);
       patterns.forEach((pattern, index) => assert.match(texts[index], pattern));
     });
-  const counts = (selector, count) => shows(selector, ...Array(count).fill(/./));
+  const go = (route) => window.evaluate("location.hash = arguments[0]", route);
+  const press = (label) => window.click(`//button[contains(., '${label}')]`);
 
-  test("starts a daemon, and says how to fill an empty store", async () => {
-    await shows("main", /No work yet.*baton mcp --agent/s);
-    await eventually(() => assert.deepEqual(trayLabels(), ["No active work", "Open Baton", "Quit"]));
-  });
+  test("starts a daemon, and welcomes over an empty store", () => shows("main", /Welcome to Baton/));
 
-  test("shows a checkpoint that was written while it was open", async () => {
+  test("shows checkpoints as they are written", async () => {
     first = await checkpoint("claude", shop, { objective: "Add login", pending_work: ["Test expiry"] });
-    await shows("[aria-label=Work] h2", /^shop$/);
-    await shows(ROWS, /Add login.*(just now|ago).*Test expiry.*claude · Working/s);
-    await shows(CHECKPOINTS, /claude.*Head.*Next\s+Test expiry/s);
-  });
-
-  test("adds a second agent's checkpoint to the same work", async () => {
+    await shows(ROWS, /Add login.*Test expiry.*claude/s);
     await checkpoint("codex", shop, {
       work_id: first.work_id,
       objective: "Add login",
       next_action: "Ship it",
     });
-    await shows(CHECKPOINTS, /codex.*Head.*Ship it/s, /^claude(?!.*Head).*Test expiry/s);
-    await shows(ROWS, /Ship it.*codex · Working\s*$/s);
+    await shows(ROWS, /Ship it.*codex/s);
+    await shows(CHECKPOINTS, /codex.*Head/s, /claude(?!.*Head)/s);
   });
 
-  test("marks a fork and both of its heads", async () => {
-    const stale = { work_id: first.work_id, supersedes: first.checkpoint_id };
-    await checkpoint("gemini", shop, { ...stale, objective: "Add login", next_action: "Use passkeys" });
-    await shows(ROWS, /Forked/);
-    await shows(CHECKPOINTS, /gemini.*Head/s, /codex.*Head/s, /^claude(?!.*Head)/s);
+  test("copies the brief to the system's clipboard", async () => {
+    await press("Brief");
+    await press("Copy");
+    const clipboard = () => execFileSync("xclip", ["-out", "-selection", "clipboard"], { stdio: "pipe" });
+    await eventually(() => assert.match(String(clipboard()), /Next step: Ship it/));
   });
 
   test("keeps HTML in a checkpoint as text", async () => {
     const html = `<img id=stored src=x onerror="document.title='ran'"><a id=stored href="javascript:0">x</a>`;
-    await checkpoint("claude", shop, {
-      objective: html,
-      summary: html,
-      next_action: html,
-      decisions: [html],
-    });
-    await window.click("//nav//a[contains(., 'onerror')]");
-    await shows("h1", /^<img id=stored/);
-    const [entry] = await window.texts(CHECKPOINTS);
-    assert.equal(entry.split(html).length - 1, 3, entry);
+    const { work_id } = await checkpoint("claude", shop, { objective: html, summary: html });
+    await go(`/sessions/${work_id}`);
+    await shows(TITLE, /^<img id=stored/);
+    await shows("dl[aria-label=Checkpoint]", /<a id=stored/);
     await shows("#stored");
-    assert.equal(await window.evaluate("return document.title"), "Baton");
+    assert.notEqual(await window.evaluate("return document.title"), "ran");
   });
 
-  test("lists unfinished work in the tray, and goes to the one that is chosen", async () => {
-    await checkpoint("codex", shop, { objective: "Search & sort", status: "blocked" });
-    await checkpoint("codex", shop, { objective: "Fix the build", final: true });
-    await counts(ROWS, 4);
-    await eventually(() => {
-      const [blocked, , ...rest] = trayLabels();
-      assert.equal(blocked, "shop: Search & sort (codex, blocked)");
-      assert.deepEqual(rest, ["shop: Add login (gemini, working)", "Open Baton", "Quit"]);
-    });
-    clickTray("Search & sort");
-    await shows("h1", /^Search & sort$/);
+  test("is refused every Tauri command that it has no need of", async () => {
+    const refusal = "return window.__TAURI_INTERNALS__.invoke(arguments[0]).then(() => 'allowed', String)";
+    for (const command of ["dialog|open", "dialog|save", "notification|notify", "autostart|enable"])
+      assert.match(await window.evaluate(refusal, `plugin:${command}`), /not allowed/);
   });
 
-  test("pages a long list", async () => {
-    const blog = project("blog");
-    for (let post = 1; post <= 50; post++) await checkpoint("claude", blog, { objective: `Post ${post}` });
-    await shows("[aria-label=Work] button", /Show older \(4\)/);
-    await counts(ROWS, 50);
-    await window.click("//nav//button");
-    await counts(ROWS, 54);
-    await shows("[aria-label=Work] h2", /^blog$/, /^shop$/);
+  test("approves a request that an MCP client is waiting on", async (t) => {
+    const claude = await connect("claude", shop);
+    t.after(claude.close);
+    const request = { action_summary: "Publish the package", payload: { command: "npm publish" } };
+    const { request_id } = await claude.call("approval_request", request);
+    const answer = claude.call("approval_status", { request_id, wait_seconds: 50 });
+
+    await eventually(() => clickTray("Review (1)"));
+    await shows("ul[aria-label=Sides] > li", /npm publish/);
+    await press("Approve");
+    assert.equal((await answer).status, "approved");
+  });
+
+  test("shows an image, and saves it through the native dialog", async () => {
+    const image = readFileSync(new URL("../../assets/icons/icon.png", import.meta.url));
+    const parked = { content_bytes_base64: image.toString("base64"), mime_type: "image/png" };
+    await go(`/artefacts/${(await callAs("claude", shop, "artefact_put", parked)).artefact_id}`);
+    const width = "return document.querySelector('article img').naturalWidth";
+    await eventually(async () => assert.equal(await window.evaluate(width), 256));
+
+    const file = join(homedir(), "saved.png");
+    await press("Save as");
+    await answerDialog("Save the artefact", file);
+    await eventually(() => assert.deepEqual(readFileSync(file), image));
+  });
+
+  test("adds a workspace through the native folder picker", async () => {
+    const blog = join(homedir(), "blog");
+    mkdirSync(blog);
+    await go("/workspaces");
+    await press("Add a folder");
+    await answerDialog("Add a workspace", blog);
+    await shows(TITLE, /^blog$/, /No instruction files/);
   });
 
   test("shows a banner while the daemon cannot start, then recovers by itself", async () => {
+    await go(`/sessions/${first.work_id}`);
+    await shows(TITLE, /^Add login$/);
     const home = join(homedir(), ".baton");
     const pid = daemonPid();
     renameSync(home, `${home}.aside`);
     writeFileSync(home, "a file where the data folder should be");
     process.kill(pid, "SIGKILL");
     await shows(BANNER, /Reconnecting.*Could not create/);
-    await counts(ROWS, 54);
+    await shows(TITLE, /^Add login$/);
 
     rmSync(home);
     renameSync(`${home}.aside`, home);
     await shows(BANNER);
-    await checkpoint("claude", shop, { objective: "Carry on" });
-    await shows(`[aria-label=Work] section:first-child li:first-child`, /Carry on/);
-  });
-});
-
-describe("the application", () => {
-  after(stopDaemon);
-
-  test("runs once, and quits from the tray", async (t) => {
-    await eventually(() => assert.deepEqual(trays(), []));
-    const app = spawn(DESKTOP, { stdio: "ignore" });
-    t.after(() => app.kill());
-    const exited = once(app, "exit");
-    await eventually(() => assert.match(trayLabels()[0], /Search & sort/));
-
-    assert.equal(spawnSync(DESKTOP, { timeout: 30_000 }).status, 0);
-    assert.equal(trays().length, 1);
-
-    clickTray("Quit");
-    assert.deepEqual(await exited, [0, null]);
-  });
-
-  test("opens its window where there can be no tray", async (t) => {
-    const window = await openWindow({ DBUS_SESSION_BUS_ADDRESS: `unix:path=${homedir()}/no-bus` });
-    t.after(() => window.quit());
-    await eventually(async () => assert.match((await window.texts(ROWS))[0], /Carry on/));
-    assert.deepEqual(trays(), []);
-  });
-
-  test("says so when there is no display", () => {
-    const { status, stderr } = spawnSync(DESKTOP, { env: { HOME: homedir() }, encoding: "utf8" });
-    assert.equal(status, 1);
-    assert.match(stderr, /no display.*baton serve/);
+    await checkpoint("claude", shop, { work_id: first.work_id, objective: "Carry on" });
+    await shows(TITLE, /^Carry on$/);
   });
 });

@@ -185,6 +185,11 @@ impl Core {
         Ok(self.shared.store.read(|db| agent::identify(db, source)).map(drop)?)
     }
 
+    /// Answers those who wait for a change, for one that is the host's and not the store's.
+    pub fn signal_change(&self) {
+        self.shared.store.signal_change();
+    }
+
     /// Makes the calls that wait for a person answer now, so that they do not hold up a stop.
     pub fn end_waits(&self) {
         self.shared.stopping.store(true, Ordering::Relaxed);

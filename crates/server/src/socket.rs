@@ -25,6 +25,8 @@ const GRACE: Duration = Duration::from_secs(2);
 pub struct Connections {
     /// One for each connection of an agent, shared with its thread.
     agents: Mutex<Vec<Arc<str>>>,
+    /// The connected agents, as those who wait for changes last heard of them.
+    announced: Mutex<Vec<String>>,
     /// Read-locked by each call until its reply is sent.
     calls: RwLock<()>,
     closed: AtomicBool,
@@ -43,6 +45,15 @@ impl Connections {
     pub fn drain(&self) {
         self.closed.store(true, Ordering::SeqCst);
         drop(self.calls.try_write_for(GRACE));
+    }
+
+    /// Wakes the tray and the window if an agent has come or gone.
+    fn announce(&self, core: &Core) {
+        let (mut announced, agents) = (self.announced.lock(), self.agents());
+        if *announced != agents {
+            *announced = agents;
+            core.signal_change();
+        }
     }
 
     fn connect(&self, agent: &str) -> Arc<str> {
@@ -82,7 +93,11 @@ pub fn serve(listener: &Listener, core: &Arc<Core>, connections: &Arc<Connection
     for stream in listener.incoming() {
         let (core, connections) = (core.clone(), connections.clone());
         let started = stream.and_then(|stream| {
-            std::thread::Builder::new().spawn(move || converse(&stream, &core, &connections))
+            std::thread::Builder::new().spawn(move || {
+                // However it ends, the client has gone.
+                let _ = converse(&stream, &core, &connections);
+                connections.announce(&core);
+            })
         });
         if let Err(error) = started {
             tracing::warn!(%error, "a connection was not accepted");
@@ -117,8 +132,10 @@ fn converse(stream: &Stream, core: &Core, connections: &Connections) -> io::Resu
             origin: wire::Origin { identity: Identity::Agent(name), run: Some(_), .. },
             ..
         }) = &request
+            && agent.is_none()
         {
-            agent.get_or_insert_with(|| connections.connect(name));
+            agent = Some(connections.connect(name));
+            connections.announce(core);
         }
         let reply = request.and_then(|request| answer(core, request));
         wire::write_line(stream, &reply.map_or_else(Reply::Error, Reply::Output))?;

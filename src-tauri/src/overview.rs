@@ -1,0 +1,121 @@
+//! What the tray and its notifications say, read from the daemon.
+
+use std::path::Path;
+
+use baton_api::daemon::GetStatus;
+use baton_api::init::{InitStatus, WatchedFolder};
+use baton_api::review::{ListReviews, ReviewItem, ReviewKind};
+use baton_api::work::{ListWork, Status, WorkSummary};
+use baton_api::workspace::{ListWorkspaces, Workspace};
+use baton_api::{Client, Result, printable};
+
+const MOST_ITEMS: usize = 8;
+
+#[derive(PartialEq)]
+pub struct Overview {
+    /// Unfinished work in every project, beginning with what waits for the person.
+    pub work: Vec<Link>,
+    pub reviews: usize,
+    /// The newest requests that wait for an answer.
+    pub approvals: Vec<Alert>,
+    pub blocked: Vec<Alert>,
+    pub connected_agents: Vec<String>,
+}
+
+/// A line of text, and the place in the window that it leads to.
+#[derive(PartialEq)]
+pub struct Link {
+    pub label: String,
+    pub route: String,
+}
+
+#[derive(PartialEq)]
+pub struct Alert {
+    /// The same for as long as it is the same matter.
+    pub key: String,
+    pub link: Link,
+    pub detail: String,
+}
+
+impl Overview {
+    pub fn read(client: &Client) -> Result<Self> {
+        // Approvals come first in the queue.
+        let queue =
+            client.call(&ListReviews { limit: Some(MOST_ITEMS), ..ListReviews::default() })?;
+        let approvals = queue.items.iter().filter(|item| item.kind == ReviewKind::Approval);
+        let list = client.call(&ListWorkspaces {})?;
+        let folders = list.watched.iter();
+        Ok(Self {
+            work: active_work(client)?,
+            reviews: queue.items.len() + queue.left_out,
+            approvals: approvals.map(approval).collect(),
+            blocked: folders
+                .filter(|folder| folder.status == Some(InitStatus::Blocked))
+                .map(|folder| blocked(folder, &list.workspaces))
+                .collect(),
+            connected_agents: client.call(&GetStatus {})?.connected_agents,
+        })
+    }
+
+    pub fn needs_attention(&self) -> bool {
+        self.reviews > 0 || !self.blocked.is_empty()
+    }
+}
+
+fn active_work(client: &Client) -> Result<Vec<Link>> {
+    let mut links = Vec::new();
+    for status in [Status::AwaitingApproval, Status::Blocked, Status::Working] {
+        let list = client.call(&ListWork {
+            status: Some(status),
+            all_workspaces: true,
+            limit: Some(MOST_ITEMS),
+            ..ListWork::default()
+        })?;
+        links.extend(list.work.iter().map(work));
+    }
+    links.truncate(MOST_ITEMS);
+    Ok(links)
+}
+
+fn work(work: &WorkSummary) -> Link {
+    let project = fit(&work.workspace, 24);
+    let objective = fit(work.objective.as_deref().unwrap_or("Untitled work"), 48);
+    Link {
+        label: format!("{project}: {objective} ({}, {})", fit(&work.agent, 24), work.status),
+        route: format!("/sessions/{}", work.work_id),
+    }
+}
+
+fn approval(item: &ReviewItem) -> Alert {
+    let agent = item.sides.first().map_or("An agent", |side| &side.agent);
+    let label = format!("{} asks for approval in {}", fit(agent, 24), fit(&item.workspace, 24));
+    Alert {
+        key: item.review_id.clone(),
+        link: Link { label, route: format!("/review/{}", item.review_id) },
+        detail: fit(&item.title, 160),
+    }
+}
+
+fn blocked(watched: &WatchedFolder, workspaces: &[Workspace]) -> Alert {
+    let holds = |folder: &Path| workspaces.iter().find(|it| it.folders.iter().any(|f| f == folder));
+    let route = match watched.folder.ancestors().find_map(holds) {
+        Some(workspace) => format!("/workspaces/{}", workspace.workspace_id),
+        None => "/workspaces".to_owned(),
+    };
+    let name = watched.folder.file_name().unwrap_or_default().to_string_lossy();
+    let blocker = watched.blockers.first();
+    Alert {
+        key: watched.folder.display().to_string(),
+        link: Link { label: format!("{} is BLOCKED", fit(&name, 48)), route },
+        detail: blocker.map(|blocker| fit(&blocker.message, 160)).unwrap_or_default(),
+    }
+}
+
+/// Stored text as part of one line.
+pub fn fit(text: &str, most_characters: usize) -> String {
+    let mut line = printable(text);
+    if let Some((end, _)) = line.char_indices().nth(most_characters) {
+        line.replace_range(end.., "…");
+    }
+    line
+}
