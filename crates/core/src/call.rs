@@ -70,6 +70,12 @@ impl Call {
         Ok(self.shared.store.read(baton_log::count)?)
     }
 
+    /// What is wrong with the store's files, if anything, and the way back.
+    pub fn store_warning(&self) -> Option<String> {
+        let Failure(error) = self.shared.store.check().err()?.into();
+        Some(format!("{} {}", error.cause, error.next_step))
+    }
+
     pub(crate) fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         self.shared.store.read(query)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use baton_api::wire::Origin;
-use baton_api::{Arguments, Home};
+use baton_api::{Arguments, Code, Home};
 use baton_log::{Blobs, Id, Signer, Store, WriterId};
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -15,8 +15,8 @@ use serde_json::value::RawValue;
 
 use crate::call::Context;
 use crate::{
-    Call, Result, Router, SUBJECTS, Secrets, Settings, abbreviation, agent, constraint, memory,
-    views, workspace,
+    Call, Failure, Result, Router, SUBJECTS, Secrets, Settings, abbreviation, agent, constraint,
+    memory, views, workspace,
 };
 
 pub const DATABASE_FILE: &str = "baton.db";
@@ -92,7 +92,8 @@ impl Core {
         let folder = environment.home.path();
         let (database, key) = (folder.join(DATABASE_FILE), folder.join(KEY_FILE));
         // The key is made after the database, so it shows that there was one.
-        if key.exists() && !database.metadata().is_ok_and(|file| file.len() > 0) {
+        let is_lost = key.exists() && !database.metadata().is_ok_and(|file| file.len() > 0);
+        if is_lost && !baton_log::rescued_file(&database).exists() {
             return Err(baton_log::Error::Damaged(format!(
                 "{} is missing or empty",
                 database.display()
@@ -137,6 +138,19 @@ impl Core {
     }
 
     pub fn call(&self, request: Request<'_>) -> baton_api::Result<Box<RawValue>> {
+        self.carry_out(request).map_err(|error| {
+            let store = &self.shared.store;
+            // Damage that one call has met stops all writes, and is rescued from.
+            let found = match error.code {
+                Code::StoreDamaged => store.examine(),
+                Code::Internal => store.check(),
+                _ => Ok(()),
+            };
+            found.map_or_else(|damage| Failure::from(damage).0, |()| error)
+        })
+    }
+
+    fn carry_out(&self, request: Request<'_>) -> baton_api::Result<Box<RawValue>> {
         let caller = self.shared.store.read(|db| agent::identify(db, request.source))?;
         let spec = baton_api::operation(request.operation)?;
         if !spec.is_passive {

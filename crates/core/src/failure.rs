@@ -22,7 +22,8 @@ impl From<Failure> for Error {
 
 impl From<baton_log::Error> for Failure {
     fn from(error: baton_log::Error) -> Self {
-        let (code, next_step) = match error {
+        let way_back;
+        let (code, next_step) = match &error {
             baton_log::Error::Full => {
                 (Code::StorageFull, "Free some disk space and try again. Nothing was changed.")
             }
@@ -30,6 +31,13 @@ impl From<baton_log::Error> for Failure {
                 Code::StoreDamaged,
                 "`baton restore FILE --yes` puts a backup in its place, and keeps what is there.",
             ),
+            baton_log::Error::Rescued { file, .. } => {
+                way_back = format!(
+                    "What it held was rescued: `baton restore \"{}\" --yes` puts that in its place.",
+                    file.display()
+                );
+                (Code::StoreDamaged, way_back.as_str())
+            }
             baton_log::Error::TooNew(_) => {
                 (Code::StoreTooNew, "Upgrade Baton. Nothing was changed.")
             }

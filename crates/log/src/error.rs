@@ -6,6 +6,8 @@ pub enum Error {
     Full,
     #[error("the store is damaged: {0}")]
     Damaged(String),
+    #[error("the store is damaged: {damage}")]
+    Rescued { damage: String, file: std::path::PathBuf },
     #[error("the store was written by a newer Baton (it has migration `{0}`)")]
     TooNew(String),
     #[error("the store failed: {0}")]
@@ -15,8 +17,15 @@ pub enum Error {
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         use rusqlite::ErrorCode::{DatabaseCorrupt, DiskFull, NotADatabase};
+        use rusqlite::ffi::SQLITE_IOERR_SHMSIZE;
         match error.sqlite_error_code() {
             Some(DiskFull) => Self::Full,
+            _ if error
+                .sqlite_error()
+                .is_some_and(|it| it.extended_code.get() == SQLITE_IOERR_SHMSIZE) =>
+            {
+                Self::Full
+            }
             Some(DatabaseCorrupt | NotADatabase) => Self::Damaged(error.to_string()),
             _ => Self::Failed(error.to_string()),
         }

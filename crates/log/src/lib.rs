@@ -10,6 +10,7 @@ mod error;
 mod id;
 mod migrate;
 mod private;
+mod sentry;
 mod signer;
 mod store;
 mod tables;
@@ -23,6 +24,7 @@ pub use error::{Error, Result};
 pub use id::Id;
 pub use migrate::Migration;
 pub use private::{PrivateFile, write_private};
+pub use sentry::{DATABASE_MAGIC, rescued_file};
 pub use signer::{Signer, WriterId};
 pub use store::Store;
 pub use tables::{

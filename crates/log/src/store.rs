@@ -9,6 +9,7 @@ use parking_lot::{Mutex, RwLock};
 use rusqlite::{Connection, OpenFlags};
 
 use crate::migrate::migrate;
+use crate::sentry::{Sentry, rescued_file};
 use crate::writer::{self, Job, Revision, Write};
 use crate::{Error, Migration, Result, tables};
 
@@ -16,12 +17,16 @@ use crate::{Error, Migration, Result, tables};
 const IDLE_READERS: usize = 4;
 /// How long scrubbing waits for readers to leave the old pages.
 const LONGEST_READ: Duration = Duration::from_secs(30);
+const READING: OpenFlags = OpenFlags::SQLITE_OPEN_READ_ONLY.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
 
 pub struct Store {
     file: PathBuf,
+    vfs: Option<&'static str>,
     readers: Mutex<Vec<Connection>>,
     writer: RwLock<Option<Writer>>,
     revision: Arc<Revision>,
+    /// Last, so that it is dropped after the connections.
+    sentry: Arc<Sentry>,
 }
 
 struct Writer {
@@ -32,7 +37,20 @@ struct Writer {
 impl Store {
     /// Opens or creates the database, with the log's tables and those of `migrations`.
     pub fn open(file: &Path, migrations: &[Migration]) -> Result<Self> {
-        let mut db = connect(file, OpenFlags::default())?;
+        let rescued = rescued_file(file);
+        if rescued.exists() {
+            let damage = format!("{} was found at fault while it was open", file.display());
+            return Err(Error::Rescued { damage, file: rescued });
+        }
+        match Self::open_on(None, file, migrations) {
+            // This one keeps the index of the write-ahead log in memory, and so can read from a disk with no room at all.
+            Err(Error::Full) if cfg!(unix) => Self::open_on(Some("unix-excl"), file, migrations),
+            opened => opened,
+        }
+    }
+
+    fn open_on(vfs: Option<&'static str>, file: &Path, migrations: &[Migration]) -> Result<Self> {
+        let mut db = connect(file, OpenFlags::default(), vfs)?;
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
              PRAGMA journal_size_limit = 16777216;",
@@ -41,17 +59,40 @@ impl Store {
 
         let revision = Arc::new(Revision::default());
         revision.set(tables::count(&db)?);
+        let sentry = Arc::new(Sentry::new(file)?);
         let (jobs, queue) = mpsc::channel();
         let thread = std::thread::Builder::new().name("writer".into()).spawn({
-            let revision = revision.clone();
-            move || writer::run(&db, &queue, &revision)
+            let (revision, sentry) = (revision.clone(), sentry.clone());
+            move || writer::run(&db, &queue, &revision, &sentry)
         })?;
         Ok(Self {
             file: file.to_owned(),
+            vfs,
             readers: Mutex::default(),
             writer: Some(Writer { jobs, thread }).into(),
             revision,
+            sentry,
         })
+    }
+
+    /// Whether the files are still those that were opened. If not, it returns once their contents have been rescued.
+    pub fn check(&self) -> Result<()> {
+        self.sentry.look().or_else(|_| self.write(|_| Ok(())))
+    }
+
+    /// The same, but reads every page. It is for when a query has met damage, after which no write can be trusted.
+    pub fn examine(&self) -> Result<()> {
+        let sql = "PRAGMA quick_check(1)";
+        let finding =
+            self.read_afresh(|db| Ok(db.query_row(sql, [], |row| row.get::<_, String>(0))?));
+        match finding {
+            Ok(finding) if finding != "ok" => {
+                self.sentry.report("some of its pages are malformed".into())
+            }
+            Err(Error::Damaged(damage)) => self.sentry.report(damage),
+            _ => {}
+        }
+        self.check()
     }
 
     /// Runs `query` on one snapshot.
@@ -60,7 +101,15 @@ impl Store {
         query: impl FnOnce(&Connection) -> Result<T, E>,
     ) -> Result<T, E> {
         let idle = self.readers.lock().pop();
-        self.read_on(idle, query)
+        // By now the file's name may lead elsewhere, so a new connection needs a look first.
+        let damage = if idle.is_some() { self.sentry.verdict() } else { self.sentry.look() };
+        let db = match (damage, self.sentry.whole_rescue(), idle) {
+            (Err(_), Some(rescued), _) => connect(&rescued, READING, None)?,
+            (_, _, Some(idle)) => idle,
+            (Err(damage), ..) => return Err(damage.into()),
+            (Ok(()), ..) => connect(&self.file, READING, self.vfs)?,
+        };
+        self.read_on(db, query)
     }
 
     /// The same on a new connection. SQLite's own integrity check misjudges a text index that a used one has cached.
@@ -68,16 +117,15 @@ impl Store {
         &self,
         query: impl FnOnce(&Connection) -> Result<T, E>,
     ) -> Result<T, E> {
-        self.read_on(None, query)
+        self.check()?;
+        self.read_on(connect(&self.file, READING, self.vfs)?, query)
     }
 
     fn read_on<T, E: From<Error>>(
         &self,
-        idle: Option<Connection>,
+        db: Connection,
         query: impl FnOnce(&Connection) -> Result<T, E>,
     ) -> Result<T, E> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let db = idle.map_or_else(|| connect(&self.file, flags), Ok)?;
         let execute = |sql| db.prepare_cached(sql)?.execute([]);
         execute("BEGIN").map_err(Error::from)?;
         let output = query(&db);
@@ -109,7 +157,7 @@ impl Store {
         let writer = self.writer.write();
         // Once a job that is last in the queue has run, the writer is idle.
         submit(writer.as_ref(), |_| Ok::<_, Error>(())).recv().map_err(closed)??;
-        let db = Connection::open(&self.file)?;
+        let db = connect(&self.file, OpenFlags::SQLITE_OPEN_READ_WRITE, self.vfs)?;
         db.busy_timeout(LONGEST_READ)?;
         db.execute_batch("PRAGMA fullfsync = ON; VACUUM")?;
         match db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
@@ -166,8 +214,11 @@ fn closed(_: mpsc::RecvError) -> Error {
     Error::Failed("it is closed".into())
 }
 
-fn connect(file: &Path, flags: OpenFlags) -> Result<Connection> {
-    let db = Connection::open_with_flags(file, flags)?;
+fn connect(file: &Path, flags: OpenFlags, vfs: Option<&str>) -> Result<Connection> {
+    let db = match vfs {
+        Some(vfs) => Connection::open_with_flags_and_vfs(file, flags, vfs)?,
+        None => Connection::open_with_flags(file, flags)?,
+    };
     db.set_prepared_statement_cache_capacity(128);
     // Temporary files would put stored text outside the data folder.
     db.execute_batch("PRAGMA temp_store = MEMORY")?;

@@ -5,16 +5,19 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{Receiver, SyncSender};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use rusqlite::Connection;
 
+use crate::sentry::Sentry;
 use crate::{Error, Result};
 
 /// Bounds how long the first job of a batch waits for the last.
 const LARGEST_BATCH: usize = 128;
+/// A removed file lives only as long as this process, so its rescue does not wait for the next write.
+const LOOK_EVERY: Duration = Duration::from_secs(5);
 
 pub(crate) trait Job: Send {
     /// Says whether its changes are to be kept.
@@ -82,21 +85,37 @@ impl Revision {
     }
 }
 
-pub(crate) fn run(db: &Connection, jobs: &Receiver<Box<dyn Job>>, revision: &Revision) {
-    while let Ok(first) = jobs.recv() {
-        let mut batch: Vec<_> =
-            std::iter::once(first).chain(jobs.try_iter().take(LARGEST_BATCH - 1)).collect();
-        let commit = commit(db, &mut batch);
-        match &commit {
-            Ok(entries) => revision.set(*entries),
-            Err(error) => {
-                tracing::error!(%error, "a commit failed");
-                // SQLite may have rolled back already, which is the only way that this fails.
-                let _ = db.execute_batch("ROLLBACK");
-            }
+pub(crate) fn run(
+    db: &Connection,
+    jobs: &Receiver<Box<dyn Job>>,
+    revision: &Revision,
+    sentry: &Sentry,
+) {
+    loop {
+        let first = jobs.recv_timeout(LOOK_EVERY);
+        let is_last = matches!(first, Err(RecvTimeoutError::Disconnected));
+        let rest = jobs.try_iter().take(LARGEST_BATCH - 1);
+        let mut batch: Vec<_> = first.into_iter().chain(rest).collect();
+        let mut outcome = sentry.look();
+        if outcome.is_ok() && !batch.is_empty() {
+            outcome = commit(db, &mut batch)
+                .and_then(|entries| sentry.look_after_commit().map(|()| revision.set(entries)))
+                .inspect_err(|error| {
+                    tracing::error!(%error, "a commit failed");
+                    // SQLite may have rolled back already, which is the only way that this fails.
+                    let _ = db.execute_batch("ROLLBACK");
+                });
+        }
+        if let Err(Error::Damaged(damage)) = outcome {
+            sentry.report(damage);
+            sentry.rescue(db);
+            outcome = sentry.verdict();
         }
         for job in batch {
-            job.finish(commit.clone().map(drop));
+            job.finish(outcome.clone());
+        }
+        if is_last {
+            return;
         }
     }
 }
@@ -106,7 +125,12 @@ fn commit(db: &Connection, batch: &mut [Box<dyn Job>]) -> Result<u64> {
     execute("BEGIN IMMEDIATE")?;
     for job in batch {
         execute("SAVEPOINT job")?;
-        if !job.run(db) {
+        let is_kept = job.run(db);
+        // When it runs out of room, SQLite may give up the whole transaction and not only the statement.
+        if db.is_autocommit() {
+            return Err(Error::Full);
+        }
+        if !is_kept {
             execute("ROLLBACK TO job")?;
         }
         execute("RELEASE job")?;

@@ -15,7 +15,6 @@ use baton_api::{Error, Home, Operation, Result, VERSION};
 use baton_core::{Core, Environment, Router, Settings, Source};
 use jiff::Timestamp;
 use serde_json::Value;
-use tokio::sync::Notify;
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use crate::config::Config;
@@ -36,7 +35,6 @@ struct Host {
     warnings: Vec<String>,
     vault: Arc<Vault>,
     connections: Arc<Connections>,
-    stop: Notify,
 }
 
 pub struct Daemon {
@@ -69,8 +67,8 @@ impl Daemon {
             leases: config.leases,
         };
         let environment = environment(&home, vault.clone(), settings)?;
-        let (started_at, connections, stop) = (Timestamp::now(), Arc::default(), Notify::new());
-        let host = Arc::new(Host { home, started_at, url, warnings, vault, connections, stop });
+        let (started_at, connections) = (Timestamp::now(), Arc::default());
+        let host = Arc::new(Host { home, started_at, url, warnings, vault, connections });
         let core = Arc::new(Core::open(environment, operations(&host))?);
         let socket = socket::bind(&host.home)?;
         tracing::info!(version = VERSION, pid = std::process::id(), url = host.url, "started");
@@ -117,7 +115,7 @@ impl Daemon {
             }
             tokio::spawn(tidy(core.clone()));
             tokio::select! {
-                () = host.stop.notified() => {}
+                () = host.connections.stop.notified() => {}
                 _ = tokio::signal::ctrl_c() => {}
                 () = terminated() => {}
             }
@@ -153,6 +151,7 @@ fn operations(host: &Arc<Host>) -> Router {
     router.on({
         let host = host.clone();
         move |call, _: GetStatus| {
+            let store_warning = call.store_warning();
             let search = call.search_readiness()?;
             let model_warning = search.warning.or_else(indexing::missing_model_folder);
             Ok(DaemonStatus {
@@ -170,6 +169,7 @@ fn operations(host: &Arc<Host>) -> Router {
                     .warnings
                     .iter()
                     .cloned()
+                    .chain(store_warning)
                     .chain(model_warning)
                     .chain(baton_api::outage::warning(&host.home, Timestamp::now()))
                     .chain(call.watch_warnings()?)
@@ -181,7 +181,7 @@ fn operations(host: &Arc<Host>) -> Router {
     router.on({
         let host = host.clone();
         move |_, _: Stop| {
-            host.stop.notify_one();
+            host.connections.stop.notify_one();
             Ok(Stopping { pid: std::process::id() })
         }
     });

@@ -6,15 +6,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use baton_api::daemon::WaitForChange;
+use baton_api::daemon::{Stop, Stopping, WaitForChange};
 use baton_api::wire::{self, Greeting, Identity, Line, Reply, Request};
-use baton_api::{Error, Home, Operation, Result, VERSION, limits, parse_json};
+use baton_api::{Code, Error, Home, Operation, Result, VERSION, limits, parse_json};
 use baton_core::{Core, Source};
 pub use interprocess::local_socket::Listener;
 use interprocess::local_socket::prelude::*;
 use interprocess::local_socket::{ListenerOptions, Stream};
 use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
+use tokio::sync::Notify;
 
 /// Room for what a request holds besides its input.
 const ENVELOPE: usize = 64 * 1024;
@@ -30,6 +31,8 @@ pub struct Connections {
     /// Read-locked by each call until its reply is sent.
     calls: RwLock<()>,
     closed: AtomicBool,
+    /// Told when a client asks the daemon to stop.
+    pub stop: Notify,
 }
 
 impl Connections {
@@ -137,7 +140,18 @@ fn converse(stream: &Stream, core: &Core, connections: &Connections) -> io::Resu
             agent = Some(connections.connect(name));
             connections.announce(core);
         }
-        let reply = request.and_then(|request| answer(core, request));
+        let reply = request.and_then(|request| {
+            let is_stop = request.operation == Stop::NAME;
+            match answer(core, request) {
+                // A store too damaged to say who is calling must not keep its daemon, since restoring needs that gone.
+                Err(error) if is_stop && error.code == Code::StoreDamaged => {
+                    connections.stop.notify_one();
+                    serde_json::value::to_raw_value(&Stopping { pid: std::process::id() })
+                        .map_err(Error::internal)
+                }
+                reply => reply,
+            }
+        });
         wire::write_line(stream, &reply.map_or_else(Reply::Error, Reply::Output))?;
     }
 }

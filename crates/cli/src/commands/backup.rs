@@ -27,7 +27,7 @@ impl Backup {
 
 #[derive(clap::Args)]
 pub struct Restore {
-    /// A file that `baton backup` wrote
+    /// A file that `baton backup` wrote, a rescued.db, or a replaced store's baton.db
     file: PathBuf,
     /// Do it; without this, only check the backup
     #[arg(long)]

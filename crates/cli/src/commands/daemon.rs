@@ -1,9 +1,10 @@
 use std::fs::File;
 use std::process::ExitCode;
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use baton_api::daemon::{DaemonStatus, GetStatus, Stop};
-use baton_api::{Code, Error, Home, Operation, Result, ago};
+use baton_api::{Client, Code, Error, Home, Operation, Result, ago};
 use baton_server::Daemon;
 use jiff::Timestamp;
 use serde_json::json;
@@ -12,6 +13,8 @@ use crate::console::{Console, Outcome};
 
 /// What service managers take for "not running".
 const NOT_RUNNING: u8 = 3;
+/// A daemon that listens answers `status` and `stop` at once, whatever else it is doing.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -69,7 +72,7 @@ fn join_session_bus(home: &Home) -> Result<()> {
 }
 
 pub fn status(console: &Console) -> Outcome {
-    let Some(status) = if_running(console, &GetStatus {})? else {
+    let Some(status) = if_running(console, GetStatus {})? else {
         let outage = baton_api::outage::warning(&Home::find()?, Timestamp::now());
         let output = json!({ "running": false, "pid": null, "warnings": outage.as_slice() });
         console.show(&output, |_| {
@@ -117,11 +120,12 @@ fn describe(status: &DaemonStatus) -> String {
 }
 
 pub fn stop(console: &Console) -> Outcome {
-    let pid = if_running(console, &Stop {})?.map(|stopping| stopping.pid);
+    let pid = if_running(console, Stop {})?.map(|stopping| stopping.pid);
     // It has let go of everything once its lock is free, or once another daemon answers in its place.
     let (lock, deadline) = (Home::find()?.lock_file(), Instant::now() + Duration::from_secs(30));
     while pid.is_some() && File::open(&lock).is_ok_and(|lock| lock.try_lock_shared().is_err()) {
-        if if_running(console, &GetStatus {})?.is_some_and(|status| Some(status.pid) != pid) {
+        if matches!(if_running(console, GetStatus {}), Ok(Some(status)) if Some(status.pid) != pid)
+        {
             break;
         }
         if Instant::now() > deadline {
@@ -138,9 +142,30 @@ pub fn stop(console: &Console) -> Outcome {
     })
 }
 
-fn if_running<O: Operation>(console: &Console, input: &O) -> Result<Option<O::Output>> {
-    match console.passive_client(console.identity())?.call(input) {
+fn if_running<O: Operation>(console: &Console, input: O) -> Result<Option<O::Output>> {
+    match call_within(PATIENCE, console.passive_client(console.identity())?, input)? {
         Err(error) if error.code == Code::DaemonUnavailable => Ok(None),
         outcome => outcome.map(Some),
     }
+}
+
+/// Gives up on a daemon that hangs, which is the outer error, sooner than other commands do.
+pub fn call_within<O: Operation>(
+    patience: Duration,
+    client: Client,
+    input: O,
+) -> Result<Result<O::Output>> {
+    let lock = client.home().lock_file();
+    let (sender, answer) = mpsc::channel();
+    std::thread::spawn(move || drop(sender.send(client.call(&input))));
+    answer.recv_timeout(patience).map_err(|_| {
+        Error::new(
+            Code::DaemonUnavailable,
+            format!("The daemon did not answer within {} s.", patience.as_secs()),
+            format!(
+                "After an upgrade, wait. Otherwise end the `baton serve` that holds {}.",
+                lock.display()
+            ),
+        )
+    })
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use baton_log::{Draft, Entry, Id};
 use itertools::Itertools;
+use rusqlite::params_from_iter;
 use rusqlite::types::Value;
-use rusqlite::{Connection, params_from_iter};
 
 use crate::call::Tx;
 use crate::sql::Sql;
@@ -33,7 +33,7 @@ pub struct Legacy {
 
 impl Legacy {
     pub fn read(database: &Path) -> Result<Self> {
-        let db = Connection::open(database)?;
+        let db = super::database::open(database)?;
         let mut legacy = Self { entries: Vec::new(), rows: Vec::new() };
         // Not the reaper's, since a version that was spent here may be the backup's latest.
         let erasures =

@@ -1,6 +1,7 @@
 //! Backups: a tar file of a manifest, the entries in their order of arrival, and the artefacts. It holds no key.
 
 mod carry;
+mod database;
 mod restore;
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! Restoring. The new store is built and verified beside the present one, which is untouched until one rename replaces it.
 
+use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use baton_api::backup::{Backup, MakeBackup, Restored};
@@ -9,18 +10,19 @@ use baton_api::{Code, Error, Home, Operation, limits};
 use baton_log::{Entry, Transit};
 use baton_sync::{LARGEST_FILE, Pack};
 
-use super::{BLOBS, ENTRIES, FORMAT, MANIFEST, Manifest, carry};
+use super::{BLOBS, ENTRIES, FORMAT, MANIFEST, Manifest, carry, database};
 use crate::call::Tx;
 use crate::engine::{DATABASE_FILE, KEY_FILE};
 use crate::proof::{self, Absences};
 use crate::{Call, Core, Environment, Result, Router, artefact, erasure};
 
-/// A backup, opened as a store of its own. Dropped, it leaves nothing behind.
+/// A backup or a database file, opened as a store of its own. Dropped, it leaves nothing behind.
 pub struct Staged {
     pub holds: Backup,
     core: Core,
     home: Home,
     transit: Transit,
+    is_the_rescue: bool,
 }
 
 impl Staged {
@@ -32,13 +34,22 @@ impl Staged {
         if !file.metadata().map_err(unreadable)?.is_file() {
             return Err(not_a_backup(file));
         }
-        let tar = tar::Archive::new(BufReader::new(File::open(file).map_err(unreadable)?));
+        let mut reader = BufReader::new(File::open(file).map_err(unreadable)?);
+        let is_database =
+            reader.fill_buf().map_err(unreadable)?.starts_with(baton_log::DATABASE_MAGIC);
         let transit = Transit::begin(home.path())
             .map_err(|error| Error::file("write in", home.path(), &error))?;
         let stage = Home::at(transit.folder())?;
         let core = Core::open(Environment { home: stage, ..environment }, Router::default())?;
-        let holds = unpack(&core.own_call(MakeBackup::NAME)?, file, tar)?;
-        Ok(Self { holds, core, home, transit })
+        let call = core.own_call(MakeBackup::NAME)?;
+        let holds = if is_database {
+            database::take(&call, file, &home)?
+        } else {
+            unpack(&call, file, tar::Archive::new(reader))?
+        };
+        check(&call, file)?;
+        let is_the_rescue = database::is_the_rescue(file, &home);
+        Ok(Self { holds, core, home, transit, is_the_rescue })
     }
 
     /// The caller holds the data folder's lock.
@@ -51,11 +62,15 @@ impl Staged {
         let (data, stage) = (self.home.path(), self.transit.folder());
         let mut restored =
             Restored { backup: self.holds, set_aside: None, applied_again: 0, warning: None };
-        if data.join(DATABASE_FILE).exists() {
+        let present = data.join(DATABASE_FILE);
+        let rescued = baton_log::rescued_file(&present);
+        if present.exists() || rescued.exists() {
             let name = format!("replaced-{}", call.now.strftime("%Y%m%dT%H%M%S%.3fZ"));
             let aside = restored.set_aside.insert(data.join(name));
-            match carry::Legacy::read(&data.join(DATABASE_FILE)) {
+            // Where there is a rescue, it knows more than the store that it came from.
+            match carry::Legacy::read(&rescued).or_else(|_| carry::Legacy::read(&present)) {
                 Ok(legacy) => restored.applied_again = legacy.apply(&call)?,
+                Err(_) if self.is_the_rescue => {}
                 Err(_) => {
                     let warning = "The replaced store could not be read, so erasures and revocations made since the backup are not applied.";
                     restored.warning = Some(warning.into());
@@ -70,7 +85,9 @@ impl Staged {
         if let Some(aside) = &restored.set_aside {
             fs::create_dir(aside)?;
             link_all(&data.join(BLOBS), &aside.join(BLOBS))?;
-            fs::hard_link(data.join(DATABASE_FILE), aside.join(DATABASE_FILE))?;
+            if present.exists() {
+                fs::hard_link(&present, aside.join(DATABASE_FILE))?;
+            }
         }
         link_all(&stage.join(BLOBS), &data.join(BLOBS))?;
         // Without its key, the store begins a new chain. The old log must not be replayed onto the new database.
@@ -83,7 +100,11 @@ impl Staged {
                 _ => fs::remove_file(data.join(&name))?,
             }
         }
-        fs::rename(stage.join(DATABASE_FILE), data.join(DATABASE_FILE))?;
+        fs::rename(stage.join(DATABASE_FILE), &present)?;
+        // Last, since it is what keeps a daemon from starting on the damaged store.
+        if let Some(aside) = restored.set_aside.as_ref().filter(|_| rescued.exists()) {
+            fs::rename(&rescued, baton_log::rescued_file(&aside.join(DATABASE_FILE)))?;
+        }
         #[cfg(unix)]
         for folder in [&data.join(BLOBS), data] {
             File::open(folder)?.sync_all()?;
@@ -107,10 +128,7 @@ fn link_all(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 fn unpack(call: &Call, file: &Path, mut tar: tar::Archive<impl Read>) -> Result<Backup> {
-    let damaged = |how: &dyn std::fmt::Display| {
-        let cause = format!("The backup {} is damaged: {how}.", file.display());
-        Error::new(Code::Tampered, cause, "Nothing was changed. Use another copy.")
-    };
+    let damaged = |how: &dyn Display| damaged(file, how);
     let mut members = tar.entries().map_err(|_| not_a_backup(file))?;
     let first =
         members.next().and_then(Result::ok).filter(|first| name(first) == Path::new(MANIFEST));
@@ -134,9 +152,7 @@ fn unpack(call: &Call, file: &Path, mut tar: tar::Archive<impl Read>) -> Result<
             proof::batches(entries)
                 .try_for_each(|batch| call.write_aside(|tx| admit(tx, batch)))?;
         } else if name.starts_with(BLOBS) {
-            let mut transit = Transit::begin(call.shared.environment.home.path())?;
-            io::copy(&mut member.take(limits::ARTEFACT.bytes as u64), &mut transit.file)?;
-            if !name.ends_with(call.shared.blobs.keep(&transit.path())?.hash.to_string()) {
+            if !name.ends_with(keep_blob(call, member)?.to_string()) {
                 return Err(damaged(&"an artefact is cut short or altered").into());
             }
             artefacts += 1;
@@ -145,18 +161,32 @@ fn unpack(call: &Call, file: &Path, mut tar: tar::Archive<impl Read>) -> Result<
     if (call.entries()?, artefacts) != (holds.entries, holds.artefacts) {
         return Err(damaged(&"it holds less than it says").into());
     }
+    Ok(holds)
+}
+
+fn check(call: &Call, file: &Path) -> Result<()> {
     let fault = call.shared.store.read_afresh(|db| -> Result<_> {
         let absences = Absences::load(db)?;
         Ok(baton_log::verify(db, |entry| absences.excuse(db, entry))?.fault)
     })?;
     if let Some((entry, fault)) = fault {
-        return Err(damaged(&format!("it holds entry {entry}, and {fault}")).into());
+        return Err(damaged(file, &format!("it holds entry {entry}, and {fault}")).into());
     }
-    artefact::sweep(call)?;
-    Ok(holds)
+    artefact::sweep(call)
 }
 
-fn admit(tx: &Tx<'_>, batch: Vec<Entry>) -> Result<()> {
+pub(super) fn keep_blob(call: &Call, bytes: impl Read) -> Result<blake3::Hash> {
+    let mut transit = Transit::begin(call.shared.environment.home.path())?;
+    io::copy(&mut bytes.take(limits::ARTEFACT.bytes as u64), &mut transit.file)?;
+    Ok(call.shared.blobs.keep(&transit.path())?.hash)
+}
+
+pub(super) fn damaged(file: &Path, how: &dyn Display) -> Error {
+    let cause = format!("The backup {} is damaged: {how}.", file.display());
+    Error::new(Code::Tampered, cause, "Nothing was changed. Use another copy.")
+}
+
+pub(super) fn admit(tx: &Tx<'_>, batch: Vec<Entry>) -> Result<()> {
     batch.into_iter().try_for_each(|entry| erasure::admit(tx, entry).map(drop))
 }
 
@@ -164,7 +194,7 @@ fn name(member: &tar::Entry<'_, impl Read>) -> PathBuf {
     member.path().unwrap_or_default().into_owned()
 }
 
-fn not_a_backup(file: &Path) -> Error {
-    let next_step = "Give a file that `baton backup` wrote. `baton import` takes an export.";
+pub(super) fn not_a_backup(file: &Path) -> Error {
+    let next_step = "Give a file that `baton backup` wrote, or a store's database file. `baton import` takes an export.";
     Error::invalid(format!("{} is not a backup.", file.display()), next_step)
 }

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use baton_api::Error;
 use baton_api::erasure::{Erase, Erased, NotReached};
+use baton_api::{Code, Error};
 use baton_log::{Id, WriterId};
 use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::Erasure;
+use crate::engine::DATABASE_FILE;
 use crate::sql::{IdList, Sql};
-use crate::{Call, Result, artefact, handoff, ids, session, sync};
+use crate::{Call, Failure, Result, artefact, handoff, ids, session, sync};
 
 pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     if input.dry_run {
@@ -24,7 +25,14 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
         Ok(report)
     })?;
     // Also when nothing was left to erase, so that asking again finishes an erasure that was cut short.
-    super::finish(call)?;
+    super::finish(call).map_err(|Failure(error)| match error.code {
+        Code::StorageFull => Error::new(
+            error.code,
+            "The text is no longer shown, but the disk is too full to clear it from the files.",
+            "Free some disk space and erase it again, or leave that to the hourly tidying.",
+        ),
+        _ => error,
+    })?;
     Ok(erased)
 }
 
@@ -107,12 +115,14 @@ fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotReache
     let envelopes = headers.iter().filter(|header| header.kind == handoff::ENVELOPE_KIND);
     let devices: Vec<String> =
         writers.map(|writer| sync::device_name(call, writer)).flatten_ok().try_collect()?;
+    let rescued = baton_log::rescued_file(&call.shared.environment.home.path().join(DATABASE_FILE));
     Ok(NotReached {
         devices: devices.into_iter().unique().collect(),
         files: db
             .column::<String>(sql, [IdList(entries)])?
             .into_iter()
             .map(PathBuf::from)
+            .chain(rescued.exists().then_some(rescued))
             .collect(),
         handoffs: envelopes.map(|header| ids::HANDOFF.show(header.subject)).collect(),
     })

@@ -1,12 +1,12 @@
 //! The daemon, and the parts that only it can vouch for.
 
-use std::sync::mpsc;
 use std::time::Duration;
 
 use baton_api::daemon::{CheckSecrets, DaemonStatus, GetStatus, SecretStore, Verify};
-use baton_api::{Code, Error, Result};
+use baton_api::{Code, Error};
 
 use super::{Check, Status};
+use crate::commands::daemon::call_within;
 use crate::commands::store::place;
 use crate::console::Console;
 
@@ -17,9 +17,10 @@ const RESTORE: &str = "Put a backup in its place with `baton restore FILE --yes`
 /// How the daemon's warnings about these parts begin.
 const OF_MODEL: &str = "Search";
 const OF_WATCHER: &str = "Watching";
+const OF_STORE: &str = "Baton cannot go on";
 
 pub fn checks(console: &Console) -> Vec<Check> {
-    match status(console) {
+    match console.client().and_then(|client| call_within(PATIENCE, client, GetStatus {})?) {
         Ok(status) => vec![
             daemon(&status),
             store(console),
@@ -31,24 +32,6 @@ pub fn checks(console: &Console) -> Vec<Check> {
     }
 }
 
-/// Starts the daemon if need be, and gives up on one that hangs sooner than other commands do.
-fn status(console: &Console) -> Result<DaemonStatus> {
-    let client = console.client()?;
-    let lock = client.home().lock_file();
-    let (sender, answer) = mpsc::channel();
-    std::thread::spawn(move || drop(sender.send(client.call(&GetStatus {}))));
-    answer.recv_timeout(PATIENCE).unwrap_or_else(|_| {
-        Err(Error::new(
-            Code::DaemonUnavailable,
-            format!("It did not answer within {} s.", PATIENCE.as_secs()),
-            format!(
-                "After an upgrade, wait. Otherwise end the `baton serve` that holds {}.",
-                lock.display()
-            ),
-        ))
-    })
-}
-
 fn without_daemon(error: &Error) -> Vec<Check> {
     let is_of_store =
         matches!(error.code, Code::StoreDamaged | Code::StoreTooNew | Code::StorageFull);
@@ -58,15 +41,16 @@ fn without_daemon(error: &Error) -> Vec<Check> {
             Error::new(error.code, "It cannot open the store.", "Mend the store."),
         ),
         ("daemon", false) => Check::failed(part, error.clone()),
-        ("store", true) => store_failure(error.clone()),
+        ("store", true) => Check::failed(part, error.clone()),
         _ => Check::new(part, Status::Skipped, "This needs the daemon."),
     };
     PARTS.map(check).into()
 }
 
 fn daemon(status: &DaemonStatus) -> Check {
-    let is_its_own =
-        |warning: &&str| ![OF_MODEL, OF_WATCHER].iter().any(|start| warning.starts_with(start));
+    let is_its_own = |warning: &&str| {
+        ![OF_MODEL, OF_WATCHER, OF_STORE].iter().any(|start| warning.starts_with(start))
+    };
     let warnings: Vec<&str> =
         status.warnings.iter().map(String::as_str).filter(is_its_own).collect();
     let detail =
@@ -82,15 +66,8 @@ fn store(console: &Console) -> Check {
     match console.call(&Verify {}).map(|verified| (verified.entries, verified.fault)) {
         Ok((entries, None)) => Check::ok("store", format!("Its {entries} entries verify.")),
         Ok((_, Some(fault))) => Check::failed("store", Error::new(Code::Tampered, fault, RESTORE)),
-        Err(error) => store_failure(error),
+        Err(error) => Check::failed("store", error),
     }
-}
-
-fn store_failure(mut error: Error) -> Check {
-    if error.code == Code::StoreDamaged {
-        RESTORE.clone_into(&mut error.next_step);
-    }
-    Check::failed("store", error)
 }
 
 fn keychain(console: &Console) -> Check {

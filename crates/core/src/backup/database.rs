@@ -1,0 +1,76 @@
+//! Restoring from a store's own database: a rescued one, or one that a restore set aside.
+//!
+//! Only its entries are trusted, and they are verified like a backup's. So it may be damaged anywhere else.
+
+use std::fs::File;
+use std::path::Path;
+
+use baton_api::backup::Backup;
+use baton_api::{Code, Home};
+use itertools::Itertools;
+use rusqlite::{Connection, OpenFlags};
+
+use super::restore::{admit, damaged, keep_blob, not_a_backup};
+use super::{BLOBS, carry};
+use crate::engine::DATABASE_FILE;
+use crate::{Call, Failure, Result, artefact, erasure, sql};
+
+const BATCH_BYTES: usize = 1 << 20;
+
+pub fn open(file: &Path) -> Result<Connection> {
+    Ok(Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?)
+}
+
+/// Fills the staged store from `file`, and from the blobs beside it. `home` is the folder that is being restored.
+pub fn take(call: &Call, file: &Path, home: &Home) -> Result<Backup> {
+    let latest_ms = take_entries(call, file)?;
+    if call.entries()? == 0 {
+        return Err(not_a_backup(file).into());
+    }
+    let mut artefacts = 0;
+    for hash in call.read(artefact::recorded)?.into_iter().map(|(hash, ..)| hash).unique() {
+        if let Ok(blob) = File::open(file.with_file_name(BLOBS).join(hash.to_string())) {
+            artefacts += u64::from(keep_blob(call, blob)? == hash);
+        }
+    }
+    let holds = Backup { made_at: sql::time(latest_ms), entries: call.entries()?, artefacts };
+    if let Ok(legacy) = carry::Legacy::read(file) {
+        legacy.apply(call)?;
+    }
+    // The data folder's own files move to a folder that is noted when they do.
+    if !is_the_rescue(file, home) && !is_same(file, &home.path().join(DATABASE_FILE)) {
+        erasure::note_copy_on_disk(call, &file.canonicalize()?)?;
+    }
+    Ok(holds)
+}
+
+pub fn is_the_rescue(file: &Path, home: &Home) -> bool {
+    is_same(file, &baton_log::rescued_file(&home.path().join(DATABASE_FILE)))
+}
+
+fn is_same(one: &Path, other: &Path) -> bool {
+    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+}
+
+/// Gives the time of the latest.
+fn take_entries(call: &Call, file: &Path) -> Result<i64> {
+    let (mut batch, mut bytes, mut latest_ms) = (Vec::new(), 0, 0);
+    let store = |batch| call.write_aside(|tx| admit(tx, batch));
+    let taken = baton_log::for_each(&open(file)?, |entry| {
+        latest_ms = latest_ms.max(entry.header.unix_ms);
+        bytes += entry.header_bytes.len() + entry.body.as_ref().map_or(0, |body| body.text.len());
+        batch.push(entry);
+        if bytes < BATCH_BYTES {
+            return Ok(());
+        }
+        bytes = 0;
+        store(std::mem::take(&mut batch))
+    });
+    taken.map_err(|Failure(error)| match error.code {
+        Code::StoreDamaged => damaged(file, &"some of its entries cannot be read"),
+        Code::Internal => not_a_backup(file),
+        _ => error,
+    })?;
+    store(batch)?;
+    Ok(latest_ms)
+}

@@ -1,0 +1,222 @@
+//! Notices that the database's files were removed, replaced or overwritten while they are open, and rescues what the
+//! open connection can still read. SQLite itself would go on committing to a file that has no name.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use rusqlite::Connection;
+use rusqlite::config::DbConfig;
+
+use crate::{Error, Result, Transit};
+
+const RESCUED: &str = "rescued.db";
+pub const DATABASE_MAGIC: &[u8] = b"SQLite format 3\0";
+/// The byte after these says which order the checksums are in.
+const WAL_MAGIC: &[u8] = &[0x37, 0x7f, 0x06];
+
+/// Where a rescue goes. While that file is there, the database beside it is not opened.
+pub fn rescued_file(database: &Path) -> PathBuf {
+    database.with_file_name(RESCUED)
+}
+
+/// It must outlive every connection, since closing any descriptor of a file drops all of the process's locks on it.
+pub(crate) struct Sentry {
+    /// `None` on Windows, which opens no folder as a file.
+    folder: Option<Watched>,
+    database: Watched,
+    wal: Watched,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    database_length: u64,
+    /// Once found, it stays.
+    damage: Option<String>,
+    rescue: Rescue,
+}
+
+#[derive(Default, Clone, Copy, PartialEq)]
+enum Rescue {
+    #[default]
+    Due,
+    Whole,
+    /// The entries, from which all else but this machine's own tables follows.
+    Log,
+    Impossible,
+}
+
+impl Sentry {
+    pub fn new(database: &Path) -> Result<Self> {
+        let mut wal = database.as_os_str().to_owned();
+        wal.push("-wal");
+        Ok(Self {
+            folder: database.parent().and_then(|folder| Watched::open(folder).ok()),
+            database: Watched::open(database)?,
+            wal: Watched::open(Path::new(&wal))?,
+            state: Mutex::default(),
+        })
+    }
+
+    /// Costs six system calls.
+    pub fn look(&self) -> Result<()> {
+        self.judge(|state| self.database_fault(state).or_else(|| self.wal_fault()))
+    }
+
+    /// An empty write-ahead log is usual. That one was emptied by somebody else shows only once it is written to.
+    pub fn look_after_commit(&self) -> Result<()> {
+        self.judge(|_| self.wal_header_fault())
+    }
+
+    pub fn report(&self, damage: String) {
+        self.state.lock().damage.get_or_insert(damage);
+    }
+
+    /// What has been found so far.
+    pub fn verdict(&self) -> Result<()> {
+        self.judge(|_| None)
+    }
+
+    /// A file that reads can go on from.
+    pub fn whole_rescue(&self) -> Option<PathBuf> {
+        (self.state.lock().rescue == Rescue::Whole).then(|| rescued_file(&self.database.path))
+    }
+
+    /// Does nothing unless damage has been found. `db` is the writer's, whose cache may have what the files have lost.
+    pub fn rescue(&self, db: &Connection) {
+        let damage = match &*self.state.lock() {
+            State { damage: Some(damage), rescue: Rescue::Due, .. } => damage.clone(),
+            _ => return,
+        };
+        let rescue = self.copy_out(db);
+        tracing::error!(damage, failure = ?rescue.as_ref().err(), "the store is damaged");
+        let mut state = self.state.lock();
+        state.rescue = match rescue {
+            Ok(rescue) => rescue,
+            Err(Error::Full) => Rescue::Due,
+            Err(_) => Rescue::Impossible,
+        };
+        if self.wal_header_fault().is_some() {
+            // Closing would copy it into the database.
+            let _ = db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+        }
+    }
+
+    fn copy_out(&self, db: &Connection) -> Result<Rescue> {
+        let rescued = rescued_file(&self.database.path);
+        // Whoever deletes the whole folder means it, and must not find it filled again.
+        if self.folder.as_ref().is_some_and(|folder| folder.length().is_err()) {
+            return Ok(Rescue::Impossible);
+        }
+        let folder = rescued.parent().unwrap_or(Path::new("."));
+        let copy = |statements: &[&str]| -> Result<()> {
+            let transit = Transit::begin(folder)?;
+            db.execute(statements[0], [transit.path().as_os_str().as_encoded_bytes()])?;
+            statements[1..].iter().try_for_each(|sql| db.execute_batch(sql))?;
+            transit.file.sync_all()?;
+            fs::rename(transit.path(), &rescued)?;
+            Ok(self.folder.as_ref().map_or(Ok(()), |folder| folder.file.sync_all())?)
+        };
+        match copy(&["VACUUM INTO CAST(? AS TEXT)"]) {
+            Ok(()) => Ok(Rescue::Whole),
+            Err(Error::Full) => Err(Error::Full),
+            Err(_) => {
+                let copied = copy(&[
+                    "ATTACH CAST(? AS TEXT) AS rescue",
+                    "CREATE TABLE rescue.entries AS SELECT * FROM main.entries",
+                    "CREATE TABLE rescue.bodies AS SELECT * FROM main.bodies",
+                ]);
+                let _ = db.execute_batch("DETACH rescue");
+                copied.map(|()| Rescue::Log)
+            }
+        }
+    }
+
+    fn judge(&self, find: impl FnOnce(&mut State) -> Option<String>) -> Result<()> {
+        let mut state = self.state.lock();
+        if state.damage.is_none() {
+            state.damage = find(&mut state);
+        }
+        match (state.damage.clone(), state.rescue) {
+            (None, _) => Ok(()),
+            (Some(damage), Rescue::Due | Rescue::Impossible) => Err(Error::Damaged(damage)),
+            (Some(damage), Rescue::Whole | Rescue::Log) => {
+                Err(Error::Rescued { damage, file: rescued_file(&self.database.path) })
+            }
+        }
+    }
+
+    fn database_fault(&self, state: &mut State) -> Option<String> {
+        let length = match self.database.length() {
+            Ok(length) => length,
+            Err(fault) => return Some(fault),
+        };
+        let Some(header) = self.database.header().filter(|it| it.starts_with(DATABASE_MAGIC))
+        else {
+            return Some(self.database.was("overwritten"));
+        };
+        let page_size = u16::from_be_bytes([header[16], header[17]]);
+        let pages = u32::from_be_bytes([header[28], header[29], header[30], header[31]]);
+        // A file that is growing is shorter than its header says too, for a moment.
+        let has_shrunk = length < std::mem::replace(&mut state.database_length, length);
+        (has_shrunk && length < u64::from(page_size) * u64::from(pages))
+            .then(|| self.database.was("cut short"))
+    }
+
+    fn wal_fault(&self) -> Option<String> {
+        self.wal.length().err().or_else(|| self.wal_header_fault())
+    }
+
+    fn wal_header_fault(&self) -> Option<String> {
+        let header = self.wal.header()?;
+        (!header.starts_with(WAL_MAGIC)).then(|| self.wal.was("overwritten"))
+    }
+}
+
+struct Watched {
+    path: PathBuf,
+    file: File,
+    opened: Metadata,
+}
+
+impl Watched {
+    fn open(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        Ok(Self { path: path.to_owned(), opened: file.metadata()?, file })
+    }
+
+    /// As long as its name still leads to it.
+    fn length(&self) -> Result<u64, String> {
+        match self.path.metadata() {
+            Ok(found) if is_same_file(&found, &self.opened) => Ok(found.len()),
+            Ok(_) => Err(self.was("replaced")),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(self.was("removed")),
+            // Such as a permission, which takes nothing from the file.
+            Err(_) => Ok(self.file.metadata().map_or(0, |found| found.len())),
+        }
+    }
+
+    /// The caller holds the state's lock, which guards the file's position.
+    fn header(&self) -> Option<[u8; 32]> {
+        let (mut file, mut header) = (&self.file, [0; 32]);
+        file.rewind().and_then(|()| file.read_exact(&mut header)).ok().map(|()| header)
+    }
+
+    fn was(&self, what: &str) -> String {
+        format!("{} was {what} while it was open", self.path.display())
+    }
+}
+
+#[cfg(unix)]
+fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
+/// Windows lets nobody remove or replace a file that SQLite has open.
+#[cfg(not(unix))]
+fn is_same_file(_: &Metadata, _: &Metadata) -> bool {
+    true
+}
