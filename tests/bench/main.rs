@@ -9,6 +9,7 @@ mod init;
 mod lineage;
 mod measure;
 mod recall;
+mod soak;
 mod sync;
 
 use std::path::PathBuf;
@@ -44,6 +45,8 @@ enum Benchmark {
     Artefact,
     /// Taking in 100,000 entries, a sync with nothing new and, given BATON_TEST_WEED, 20 devices through a bucket.
     Sync,
+    /// Light mixed load for BATON_SOAK_MINUTES (60), watching memory, file handles and the write-ahead log.
+    Soak,
 }
 
 fn main() {
@@ -58,6 +61,7 @@ fn main() {
         Benchmark::Artefact => artefact::run(&sandbox),
         Benchmark::Hooks => hooks::run(&sandbox),
         Benchmark::Sync => sync::run(&sandbox),
+        Benchmark::Soak => soak::run(&sandbox),
         Benchmark::Init => init::run(&sandbox),
         Benchmark::History => history::run(&sandbox),
     }

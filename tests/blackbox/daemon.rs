@@ -92,6 +92,26 @@ fn the_daemon_outlives_the_shim_that_started_it() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_daemons_children_inherit_no_socket_lock_or_store() {
+    let repo = project();
+    let (home, path) = (repo.sandbox.home(), std::env::var("PATH").unwrap());
+    let spy = format!(
+        "#!/bin/sh\nls -l /proc/$$/fd >>'{}/fds'\nPATH='{path}' exec git \"$@\"\n",
+        home.path.display()
+    );
+    // A script written by this process could still be open in a child that another test is forking.
+    home.run("install", "-D").arg(home.write("spy", spy)).arg("bin/git").ok();
+    let serve = home.baton("serve").env("PATH", format!("{}/bin:{path}", home.path.display()));
+    let _daemon = serve.serving();
+
+    repo.agent("claude").checkpoint(json!({ "objective": "Add login" }));
+
+    assert_has!(home.read("fds"), "pipe:");
+    assert_lacks!(home.read("fds"), "socket:", "daemon.lock", "baton.db");
+}
+
+#[test]
 fn only_the_owner_can_reach_the_socket_and_the_data() {
     let sandbox = sandbox();
     sandbox.status();

@@ -109,3 +109,18 @@ fn a_newer_store_is_refused() {
     edit_store(&repo, "INSERT INTO migrations (name) VALUES ('log/999')");
     repo.baton("resume").refused().is("STORE_TOO_NEW");
 }
+
+#[test]
+fn a_migration_that_fails_changes_nothing_and_starts_no_empty_store() {
+    let repo = store_with_history();
+    // Its table is there already, so applying it again fails.
+    edit_store(&repo, "DELETE FROM migrations WHERE name = 'erasure/1'");
+    let file = repo.sandbox.data().join("baton.db");
+    let before = std::fs::read(&file).unwrap();
+
+    repo.baton("resume").refused().names("Nothing was changed");
+
+    assert!(std::fs::read(&file).unwrap() == before);
+    edit_store(&repo, "INSERT INTO migrations (name) VALUES ('erasure/1')");
+    assert_has!(repo.agent("claude").resume(500), "Pay the deposit");
+}

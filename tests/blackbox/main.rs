@@ -14,10 +14,13 @@ mod briefs;
 mod browser;
 mod checkpoints;
 mod command_line;
+#[cfg(target_os = "linux")]
+mod compatibility;
 mod constraints;
 mod daemon;
 mod durability;
 mod erasure;
+mod faults;
 mod handoffs;
 mod hooks;
 mod http;
@@ -47,8 +50,10 @@ mod workspaces;
 mod prelude {
     pub use baton_tests::*;
 
+    /// BATON_TEST_BINARY, an absolute path, puts another build under test.
     pub fn sandbox() -> Sandbox {
-        Sandbox::new(env!("CARGO_BIN_EXE_baton"))
+        let chosen = std::env::var_os("BATON_TEST_BINARY");
+        Sandbox::new(chosen.unwrap_or_else(|| env!("CARGO_BIN_EXE_baton").into()))
     }
 
     /// A git repository on a machine of its own.

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::{Seek, Write};
-use std::process::{Command, Output, Stdio};
+use std::process::{ChildStdin, ChildStdout, Command, Output, Stdio};
 
 use serde_json::Value;
 
@@ -46,6 +46,25 @@ impl Cmd {
         Process::spawn(
             self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()),
         )
+    }
+
+    /// Leaves it running, with the caller at both ends of it.
+    pub fn spawn_piped(mut self) -> (Process, ChildStdin, ChildStdout) {
+        let mut process = Process::spawn(self.command.stdin(Stdio::piped()).stdout(Stdio::piped()));
+        let (input, output) = (process.0.stdin.take(), process.0.stdout.take());
+        (process, input.expect("a pipe"), output.expect("a pipe"))
+    }
+
+    /// Runs `baton serve` until it listens. Dropping the process is `kill -9`.
+    #[track_caller]
+    pub fn serving(self) -> Process {
+        let sandbox = self.sandbox.clone();
+        let mut daemon = self.spawn();
+        crate::eventually("the daemon listens", || {
+            assert!(matches!(daemon.0.try_wait(), Ok(None)), "the daemon did not start");
+            sandbox.try_socket(None).is_ok()
+        });
+        daemon
     }
 
     /// Runs it, however it ends.

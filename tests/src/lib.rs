@@ -9,11 +9,14 @@ mod disk;
 mod folder;
 mod http;
 mod keychain;
+pub mod load;
 mod mcp;
 mod process;
 pub mod recall;
 mod s3;
 mod sandbox;
+mod shim;
+mod socket;
 
 pub use caller::{Caller, Json, Refusal};
 pub use command::Cmd;
@@ -22,10 +25,12 @@ pub use folder::Folder;
 pub use http::{Http, Response};
 pub use keychain::Keychain;
 pub use mcp::{Era, Mcp};
-pub use process::{Process, eventually};
+pub use process::{Process, eventually, random_below};
 pub use s3::S3;
 pub use sandbox::Sandbox;
 pub use serde_json::{Value, json};
+pub use shim::Shim;
+pub use socket::Socket;
 
 /// Asserts that a text holds each of the parts.
 #[macro_export]

@@ -1,5 +1,6 @@
 //! Child processes, and waiting for what they do.
 
+use std::hash::{BuildHasher, RandomState};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,11 @@ pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// Unseeded, since it chooses moments, which no seed could repeat.
+pub fn random_below(bound: u64) -> u64 {
+    RandomState::new().hash_one(()) % bound
 }
 
 /// A child that is killed when dropped.

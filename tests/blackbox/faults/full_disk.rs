@@ -1,0 +1,96 @@
+//! The disk under the data folder fills up, and is freed.
+
+use crate::prelude::load::{AGENT, Kind, Receipt, Write, assert_kept};
+use crate::prelude::*;
+
+fn small_disk(sandbox: &Sandbox) -> Option<(Disk, Vec<Receipt>)> {
+    let disk = sandbox.disk("data", 16)?;
+    sandbox.configure("port = 0\n");
+    sandbox.status();
+    Some((disk, load::write(sandbox, &Kind::ALL, 1)))
+}
+
+/// Several at once, so that some share a commit with one that fails.
+fn write_until_refused(sandbox: &Sandbox) -> Vec<Receipt> {
+    let write = |kind| {
+        let (agent, mut receipts) = (sandbox.socket(Some(AGENT)), Vec::new());
+        loop {
+            match Write::new(kind).send(&agent).unwrap() {
+                Ok(receipt) => receipts.push(receipt),
+                Err(refusal) => {
+                    refusal.is("STORAGE_FULL");
+                    return receipts;
+                }
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        let writers = Kind::ALL.map(|kind| scope.spawn(move || write(kind)));
+        writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
+    })
+}
+
+#[test]
+fn writes_are_refused_reads_go_on_across_restarts_and_it_recovers_by_itself() {
+    let sandbox = sandbox();
+    let Some((disk, mut receipts)) = small_disk(&sandbox) else { return };
+    for end in [Sandbox::kill, Sandbox::stop] {
+        disk.fill();
+        receipts.extend(write_until_refused(&sandbox));
+        assert_kept(&sandbox, &receipts);
+        disk.free();
+
+        end(&sandbox);
+        disk.fill();
+        let pid = sandbox.status().number("pid");
+        receipts.extend(write_until_refused(&sandbox));
+        assert_kept(&sandbox, &receipts);
+
+        disk.free();
+        receipts.extend(load::write(&sandbox, &Kind::ALL, 1));
+        assert_kept(&sandbox, &receipts);
+        assert_eq!(sandbox.status()["pid"], pid);
+    }
+}
+
+#[test]
+fn an_artefact_that_does_not_fit_leaves_nothing_behind() {
+    let sandbox = sandbox();
+    let Some((_disk, mut receipts)) = small_disk(&sandbox) else { return };
+    let shop = sandbox.repo("shop");
+    shop.write("core.dump", vec![7; 20 << 20]);
+
+    shop.baton("artefact put core.dump").refused().is("STORAGE_FULL");
+    shop.refused("artefact_put", json!({ "path": "core.dump" })).is("STORAGE_FULL");
+
+    assert_eq!(sandbox.data().join("transit").read_dir().unwrap().count(), 0);
+    receipts.extend(load::write(&sandbox, &Kind::ALL, 1));
+    assert_kept(&sandbox, &receipts);
+}
+
+#[test]
+fn an_erasure_that_runs_out_of_room_says_how_far_it_got_and_is_finished_later() {
+    let sandbox = sandbox();
+    let Some((disk, receipts)) = small_disk(&sandbox) else { return };
+    let (home, data) = (sandbox.home(), sandbox.home().folder(sandbox.data()));
+    let fact =
+        home.call("store_fact", json!({ "entity": "api", "key": "pin", "value": "zanzibar" }));
+    let erase = || home.baton("erase --yes").arg(fact.text("fact_id"));
+    let shown = || home.call("query_facts", json!({ "entity": "api" }));
+    sandbox.stop();
+    sandbox.status();
+
+    // Enough for the erasure's entry, and not for rewriting the database.
+    let room = data.write("room", vec![1; 256 << 10]);
+    disk.fill();
+    erase().refused().is("STORAGE_FULL").names("Nothing was changed");
+    assert_has!(shown(), "zanzibar");
+    std::fs::remove_file(room).unwrap();
+    erase().refused().is("STORAGE_FULL").names("no longer shown");
+    assert_lacks!(shown(), "zanzibar");
+
+    disk.free();
+    home.call("tidy", json!({}));
+    assert!(data.files_holding("zanzibar").is_empty());
+    assert_kept(&sandbox, &receipts);
+}

@@ -1,0 +1,104 @@
+//! A daemon whose power can be cut and whose clock can be set, through the library in `shim.c`. Linux only.
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::{Path, PathBuf};
+
+use crate::{Cmd, Process, Sandbox, random_below};
+
+const SECTOR: usize = 512;
+
+pub struct Shim {
+    library: PathBuf,
+    sandbox: Sandbox,
+}
+
+impl Sandbox {
+    pub fn shim(&self) -> Shim {
+        let folder = self.home().folder(self.path("shim"));
+        folder.write("shim.c", include_str!("shim.c"));
+        folder.run("cc", "-shared -fPIC -pthread -o shim.so shim.c -ldl").ok();
+        Shim { library: folder.path.join("shim.so"), sandbox: self.clone() }
+    }
+}
+
+impl Shim {
+    /// A daemon whose syncs do nothing, and whose clock is the one that [`Shim::shift_clock`] sets.
+    pub fn serve(&self) -> Process {
+        self.preload(self.sandbox.baton("serve")).serving()
+    }
+
+    /// Puts the clock this far from the true time.
+    pub fn shift_clock(&self, seconds: i64) {
+        let draft = self.library.with_file_name("next-clock");
+        symlink(seconds.to_string(), &draft).expect("a link");
+        fs::rename(draft, self.library.with_file_name("clock")).expect("its place");
+    }
+
+    /// Takes all that is in the data folder now to be on the disk.
+    pub fn settle(&self) {
+        let _ = fs::remove_dir_all(self.disk());
+        fs::create_dir(self.disk()).expect("a folder for the records");
+        let sync = self.sandbox.home().run("find", "../data -type f,d -exec sync {} +");
+        self.preload(sync).env("SHIM_DISK", self.disk()).ok();
+    }
+
+    /// A daemon whose syncs reach the disk.
+    pub fn serve_recorded(&self) -> Process {
+        self.preload(self.sandbox.baton("serve")).env("SHIM_DISK", self.disk()).serving()
+    }
+
+    /// Leaves in the data folder what was synced, and some of the sectors that were not. The daemon must be dead.
+    pub fn cut_power(&self) {
+        let (data, survivor) = (self.sandbox.data(), self.sandbox.path("survivor"));
+        self.rebuild_folder(
+            &data.metadata().expect("the data folder").ino().to_string(),
+            &survivor,
+        );
+        fs::remove_dir_all(&data).and_then(|()| fs::rename(survivor, data)).expect("the exchange");
+    }
+
+    fn rebuild_folder(&self, inode: &str, path: &Path) {
+        fs::create_dir(path).expect("a new folder");
+        for line in String::from_utf8_lossy(&self.record(inode, "synced")).lines() {
+            match Vec::from_iter(line.splitn(3, ' '))[..] {
+                ["folder", inode, name] => self.rebuild_folder(inode, &path.join(name)),
+                ["file", inode, name] => {
+                    let bytes = tear(self.record(inode, "synced"), &self.record(inode, "live"));
+                    fs::write(path.join(name), bytes).expect("a new file");
+                }
+                _ => panic!("the shim wrote {line:?}"),
+            }
+        }
+    }
+
+    /// Empty for what was never synced.
+    fn record(&self, inode: &str, kind: &str) -> Vec<u8> {
+        fs::read(self.disk().join(format!("{inode}.{kind}"))).unwrap_or_default()
+    }
+
+    fn disk(&self) -> PathBuf {
+        self.library.with_file_name("disk")
+    }
+
+    fn preload(&self, command: Cmd) -> Cmd {
+        command
+            .env("LD_PRELOAD", &self.library)
+            .env("SHIM_CLOCK", self.library.with_file_name("clock"))
+    }
+}
+
+/// The file has either length, and none, some or nearly all of its new sectors.
+fn tear(mut synced: Vec<u8>, live: &[u8]) -> Vec<u8> {
+    if random_below(2) == 0 {
+        synced.resize(live.len(), 0);
+    }
+    let percent = [0, 50, 95][random_below(3) as usize];
+    for (old, new) in synced.chunks_mut(SECTOR).zip(live.chunks(SECTOR)) {
+        if old != new && random_below(100) < percent {
+            let length = old.len().min(new.len());
+            old[..length].copy_from_slice(&new[..length]);
+        }
+    }
+    synced
+}

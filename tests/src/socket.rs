@@ -1,0 +1,68 @@
+//! The daemon's socket, spoken directly. Unlike `baton`, it starts no daemon and sends nothing twice by itself.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+
+use serde_json::{Value, json};
+
+use crate::process::PATIENCE;
+use crate::{Caller, Refusal, Sandbox, random_below};
+
+/// It works in the home folder, so what it writes is global.
+pub struct Socket {
+    pub stream: UnixStream,
+    origin: Value,
+}
+
+impl Sandbox {
+    /// As the named agent, or else as the person.
+    #[track_caller]
+    pub fn socket(&self, agent: Option<&str>) -> Socket {
+        self.try_socket(agent).expect("a daemon that listens")
+    }
+
+    pub(crate) fn try_socket(&self, agent: Option<&str>) -> io::Result<Socket> {
+        let stream = UnixStream::connect(self.data().join("daemon.sock"))?;
+        stream.set_read_timeout(Some(PATIENCE))?;
+        let identity = agent.map_or(json!("person"), |name| json!({ "agent": name }));
+        let origin = json!({ "identity": identity, "folder": self.path("home") });
+        let socket = Socket { stream, origin };
+        socket.receive().map(|_greeting| socket)
+    }
+}
+
+impl Socket {
+    pub fn send(&self, id: &str, operation: &str, input: &Value) -> io::Result<()> {
+        let request =
+            json!({ "id": id, "origin": self.origin, "operation": operation, "input": input });
+        (&self.stream).write_all(format!("{request}\n").as_bytes())
+    }
+
+    /// The outer error is a daemon that went away without answering.
+    pub fn exchange(
+        &self,
+        id: &str,
+        operation: &str,
+        input: &Value,
+    ) -> io::Result<Result<Value, Refusal>> {
+        self.send(id, operation, input)?;
+        let mut reply = self.receive()?;
+        Ok(match reply.get("error") {
+            Some(error) => Err(Refusal::from_json(error)),
+            None => Ok(reply["output"].take()),
+        })
+    }
+
+    fn receive(&self) -> io::Result<Value> {
+        let mut line = String::new();
+        BufReader::new(&self.stream).read_line(&mut line)?;
+        Ok(serde_json::from_str(&line)?)
+    }
+}
+
+impl Caller for Socket {
+    fn try_call(&self, operation: &str, arguments: Value) -> Result<Value, Refusal> {
+        let id = random_below(u64::MAX).to_string();
+        self.exchange(&id, operation, &arguments).expect("a daemon that answers")
+    }
+}
