@@ -45,6 +45,16 @@ impl Checkout {
         });
         states.collect()
     }
+
+    /// The files that differ between two commits. None, if git cannot tell.
+    pub fn changed_between(&self, from: &str, to: &str) -> Vec<String> {
+        if from == to || !is_commit_id(from) || !is_commit_id(to) {
+            return Vec::new();
+        }
+        let args = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to, "--"];
+        let names = self.git(DEADLINE).and_then(|git| git.run(args)).unwrap_or_default();
+        names.split_terminator('\0').map(str::to_owned).collect()
+    }
 }
 
 /// Only text of this form is safe to hand to git as a revision.

@@ -7,9 +7,12 @@ use serde::{Deserialize, Serialize};
 use crate::Checkout;
 use crate::files::short_hash;
 use crate::git::{DEADLINE, Status};
+use crate::watch::has_init;
 
 const MAX_FILES: usize = 64;
 const MAX_PATH_BYTES: usize = 256;
+const INIT_RECORDS: [&str; 6] =
+    ["STATE.md", "SNAPSHOT.md", "CONTEXT.md", "snapshots", "logs/events.jsonl", "logs/quarantine"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -92,6 +95,22 @@ impl Checkout {
             files,
             from_git,
         }
+    }
+}
+
+impl Checkout {
+    /// `tree` without the files that INIT and `boot` keep, whose changes are no agent's work.
+    pub fn without_init_records(&self, mut tree: TreeState) -> TreeState {
+        tree.files.retain(|file| {
+            let path = self.root.join(&file.path);
+            let mut folders =
+                path.ancestors().skip(1).take_while(|above| above.starts_with(&self.root));
+            !folders.any(|folder| {
+                INIT_RECORDS.iter().any(|record| path.starts_with(folder.join(record)))
+                    && has_init(folder)
+            })
+        });
+        tree
     }
 }
 

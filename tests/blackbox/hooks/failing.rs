@@ -33,7 +33,7 @@ fn a_bad_payload_is_named_and_not_quoted() {
         (b"\xff\xfe{\0", "expected value"),
         (b"\"hunter2\"", "not an object"),
         (b"{\"tool_name\":7}", "names no tool"),
-        ("[".repeat(100_000).as_bytes(), "recursion"),
+        (("[".repeat(100_000) + &"]".repeat(100_000)).as_bytes(), "recursion"),
         (huge.as_bytes(), "TOO_LARGE"),
     ] {
         let hook = sandbox.baton("hook claude pre-tool --timeout 100000").stdin(payload);

@@ -201,3 +201,18 @@ fn a_quiet_check_runs_no_git_and_writes_nothing() {
     }
     assert_eq!(traces(), before);
 }
+
+#[test]
+fn neither_another_repository_nor_half_an_emoji_frees_an_agent_from_the_rules() {
+    let repo = ruled();
+    let nested = repo.folder("third/party");
+    nested.git("init").ok();
+    let reply = |folder: &Folder, note: &str| {
+        let tool = json!({ "tool_name": "Bash", "tool_input": { "command": PUSH, "description": "NOTE" } });
+        let payload = chat(folder, "claude").payload("pre-tool").with(tool).to_string();
+        let hook = repo.sandbox.baton("hook claude pre-tool --timeout 100000");
+        hook.env("CLAUDE_PROJECT_DIR", &repo.path).stdin(payload.replace("NOTE", note)).ok()
+    };
+    assert_has!(reply(&nested, "Push"), "deny");
+    assert_has!(reply(&repo, r"Push \ud83d"), "deny");
+}

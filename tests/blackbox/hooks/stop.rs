@@ -82,3 +82,20 @@ fn an_observation_travels_in_an_export_and_can_be_erased() {
     clone.baton("erase --yes").arg(id).ok();
     assert_eq!(chat(&clone, "codex").start(), None);
 }
+
+#[test]
+fn what_init_writes_is_no_agents_work_and_what_an_agent_commits_is() {
+    let repo = project();
+    repo.baton("init --adopt").output();
+    assert!(repo.path.join("INIT.md").exists());
+    repo.commit("Adopt");
+    let claude = chat(&repo, "claude");
+    claude.start();
+    chat(&repo, "codex").start();
+    assert!(!claude.stop_asks());
+
+    repo.write("cart.rs", "1");
+    repo.commit("Add the cart");
+    assert!(claude.stop_asks());
+    assert_has!(repo.agent("codex").resume(2000), "Commits since it began changed", "cart.rs");
+}

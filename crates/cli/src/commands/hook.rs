@@ -17,6 +17,7 @@ use baton_clients::hook::{Dialect, Payload, Reply};
 use baton_workspace::Checkout;
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::console::{self, Console, word};
@@ -80,10 +81,27 @@ impl Hook {
     fn answer(&self, workspace: Option<String>) -> Result<Option<Value>> {
         let payload = Payload::read(self.client, read_object()?);
         let caller = payload.caller;
-        let identity = Identity::Agent(caller.name().to_owned());
-        let origin = Origin { identity, folder: project_folder(&payload), workspace, run: None };
-        let client = Client::new(Home::find()?, origin)?.starting(console::program()?);
-        let bundle = client.call(&self.event(payload)?)?;
+        let (folder, launched_in) = project_folders(&payload);
+        let publish = |folder, event: &PublishContextEvent| {
+            let (identity, workspace) =
+                (Identity::Agent(caller.name().to_owned()), workspace.clone());
+            let client =
+                Client::new(Home::find()?, Origin { identity, folder, workspace, run: None })?;
+            client.starting(console::program()?).call(event)
+        };
+        let mut event = self.event(payload)?;
+        let mut bundle = publish(folder, &event)?;
+        if self.moment == Moment::PreTool
+            && launched_in.is_some()
+            && bundle.verdict != Some(Verdict::Block)
+        {
+            // As a hook of its own, so that one approval passes both.
+            event.hook.iter_mut().for_each(|hook| hook.name.push_str(" outside"));
+            let outer = publish(launched_in, &event)?;
+            if outer.verdict > bundle.verdict {
+                bundle = outer;
+            }
+        }
         Ok(self.reply(&bundle).map(|reply| {
             let texts = bundle.interventions.into_iter().map(|said| said.text);
             let lines: Vec<_> = texts.chain(bundle.notice).collect();
@@ -152,8 +170,10 @@ fn read_object() -> Result<Map<String, Value>> {
     if input.fill_buf().is_ok_and(|start| start.starts_with(MARK)) {
         input.consume(MARK.len());
     }
+    let raw = Box::<RawValue>::deserialize(&mut serde_json::Deserializer::from_reader(&mut input));
     // As any value, so that an error never quotes the payload.
-    match Value::deserialize(&mut serde_json::Deserializer::from_reader(&mut input)) {
+    let parse = |json: &str| serde_json::from_str::<Value>(json);
+    match raw.and_then(|raw| parse(raw.get()).or_else(|_| parse(&without_surrogates(raw.get())))) {
         Ok(Value::Object(fields)) => Ok(fields),
         Ok(_) => Err(bad_payload("it is not an object")),
         Err(_) if input.limit() == 0 => Err(limits::REQUEST.exceeded(None)),
@@ -161,26 +181,43 @@ fn read_object() -> Result<Map<String, Value>> {
     }
 }
 
+/// JavaScript writes half of one when it cuts a string inside an emoji, which must not switch the rules off.
+fn without_surrogates(json: &str) -> String {
+    let mend = |piece: &str| match piece.get(..4).map(|hex| u16::from_str_radix(hex, 16)) {
+        Some(Ok(0xd800..=0xdfff)) => format!("fffd{}", &piece[4..]),
+        _ => piece.to_owned(),
+    };
+    json.split("\\u").map(mend).collect::<Vec<_>>().join("\\u")
+}
+
 fn bad_payload(fault: &str) -> Error {
     let cause = format!("The payload could not be read: {fault}.");
     Error::invalid(cause, "Run `baton setup` to write the hooks again.")
 }
 
-/// The repository that the agent is in. One that has wandered out of it is still under the rules of where it began.
-fn project_folder(payload: &Payload) -> Option<PathBuf> {
-    let is_in_repository = |folder: &PathBuf| {
-        Home::user().is_ok_and(|home| Checkout::find(folder, &home).is_ok_and(|it| it.is_git()))
-    };
+/// The repository that the agent is in, else where it began; and where it began, if that is another project, since
+/// wandering off frees it from no rule.
+fn project_folders(payload: &Payload) -> (Option<PathBuf>, Option<PathBuf>) {
+    let checkout = |folder: &PathBuf| Checkout::find(folder, &Home::user().ok()?).ok();
+    let is_usable = |folder: &PathBuf| folder.is_dir() && folder.to_str().is_some();
     let launched_in =
         std::env::var_os("CLAUDE_PROJECT_DIR").filter(|_| payload.caller == Dialect::Claude);
-    let folders = [
-        payload.working_directory.clone().filter(is_in_repository),
-        payload.open_folder.clone(),
-        launched_in.map(PathBuf::from),
-        payload.working_directory.clone(),
-        std::env::current_dir().ok(),
-    ];
-    folders.into_iter().flatten().find(|folder| folder.is_dir() && folder.to_str().is_some())
+    let began = payload
+        .open_folder
+        .clone()
+        .into_iter()
+        .chain(launched_in.map(PathBuf::from))
+        .find(is_usable);
+    let here = payload.working_directory.clone().filter(is_usable);
+    match here.as_ref().and_then(checkout).filter(Checkout::is_git) {
+        Some(repository) => {
+            let is_other = |began: &PathBuf| {
+                checkout(began).is_some_and(|it| it.main_root != repository.main_root)
+            };
+            (here, began.filter(is_other))
+        }
+        None => (began.or(here).or_else(|| std::env::current_dir().ok().filter(is_usable)), None),
+    }
 }
 
 fn note_outage(hook: &str, cause: &str) {

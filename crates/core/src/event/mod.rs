@@ -26,7 +26,7 @@ use crate::{Call, Result, Subject, init, sql};
 
 pub static SUBJECT: Subject = Subject {
     views: "",
-    migrations: &[turns::MIGRATION],
+    migrations: turns::MIGRATIONS,
     kinds: &[],
     operations: |router| router.on(publish),
 };

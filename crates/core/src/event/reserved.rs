@@ -59,6 +59,7 @@ pub fn persons_part(command: &Command) -> Option<String> {
             let spec = baton_api::operation(name).ok()?;
             (spec.access == Access::Person).then(|| format!("baton call {name}"))
         }
+        ["setup", ..] if has("--dry-run") => None,
         words => {
             let start = PERSONS.iter().find(|start| words.starts_with(start))?;
             Some(format!("baton {}", start.join(" ")))

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use baton_api::event::{Hook, Slot};
 use baton_api::init::InitWorkspace;
-use baton_workspace::watch::has_init;
+use baton_workspace::watch::{has_init, has_instructions};
 
 use super::turns::Conversation;
 use super::{Draft, work};
@@ -20,6 +20,10 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
     if !call.write_aside(move |tx| conversation.claim_greeting(tx, &name)).unwrap_or(true) {
         return Ok(Draft::default());
     }
+    // A poisoned file is worth finding even in a project of which there is nothing to say.
+    if call.place.checkout.as_ref().is_some_and(|checkout| has_instructions(&checkout.root)) {
+        init::note_use(call);
+    }
     let folder = init_folder(&call.place).filter(|_| call.caller.may_call::<InitWorkspace>());
     let share = folder.map_or(0, |_| (budget / 3).max(SMALLEST_REPORT));
     let report = match folder {
@@ -32,7 +36,7 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
     let mut draft = std::thread::scope(|threads| {
         if let Some(checkout) = call.place.checkout.as_ref().filter(|_| !after_compaction) {
             threads.spawn(move || {
-                let tree = checkout.tree_state(&[]);
+                let tree = checkout.without_init_records(checkout.tree_state(&[]));
                 let noted = call.write_aside(move |tx| conversation.begin_turn(tx, &tree));
                 noted
                     .inspect_err(

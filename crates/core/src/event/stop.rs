@@ -20,7 +20,7 @@ pub fn turn_ended(call: &Call, hook: &Hook) -> Result<Draft> {
     if has_changed == Some(false) {
         return Ok(draft);
     }
-    let should_ask = observe_if_unsaved(call, checkout, &tree, has_changed)?
+    let should_ask = observe_if_unsaved(call, hook, checkout, &tree, has_changed)?
         && hook.may_continue
         && call.shared.environment.settings.hooks.ask_for_checkpoint;
     let asks = call.write_aside(move |tx| {
@@ -38,7 +38,7 @@ pub fn compacting(call: &Call, hook: &Hook) -> Result<Draft> {
     if let Some((checkout, tree)) = tree(call) {
         let has_changed = call.read(|db| Conversation::of(call, hook).has_changed(db, &tree))?;
         if has_changed != Some(false) {
-            observe_if_unsaved(call, checkout, &tree, has_changed)?;
+            observe_if_unsaved(call, hook, checkout, &tree, has_changed)?;
         }
     }
     Ok(Draft::default())
@@ -48,12 +48,14 @@ pub fn compacting(call: &Call, hook: &Hook) -> Result<Draft> {
 fn tree(call: &Call) -> Option<(&Checkout, TreeState)> {
     let checkout =
         call.place.checkout.as_ref().filter(|_| call.caller.may_call::<SessionCheckpoint>())?;
-    Some((checkout, checkout.tree_state(&[]))).filter(|(_, tree)| tree.from_git)
+    Some((checkout, checkout.without_init_records(checkout.tree_state(&[]))))
+        .filter(|(_, tree)| tree.from_git)
 }
 
 /// Says whether there are changes that no checkpoint holds.
 fn observe_if_unsaved(
     call: &Call,
+    hook: &Hook,
     checkout: &Checkout,
     tree: &TreeState,
     has_changed: Option<bool>,
@@ -65,7 +67,8 @@ fn observe_if_unsaved(
     };
     if is_unsaved {
         agent::register_caller(call)?;
-        work::observe(&call.clone().at(workspace::settled(call)?), checkout, tree)?;
+        let began_at = call.read(|db| Conversation::of(call, hook).first_commit(db))?;
+        work::observe(&call.clone().at(workspace::settled(call)?), checkout, tree, began_at)?;
     }
     Ok(is_unsaved)
 }

@@ -10,11 +10,11 @@ use crate::call::Tx;
 use crate::sql::Sql;
 use crate::{Call, Result};
 
-pub const MIGRATION: Migration = Migration {
+pub const MIGRATIONS: &[Migration] = &[Migration {
     name: "event/1",
     sql: "CREATE TABLE turns (seat BLOB, conversation BLOB, time INTEGER NOT NULL, tree BLOB, greeted_by TEXT,
                               greeted INTEGER, asked INTEGER, PRIMARY KEY (seat, conversation)) WITHOUT ROWID;",
-};
+}, Migration { name: "event/2", sql: "ALTER TABLE turns ADD COLUMN first_commit TEXT" }];
 
 /// A client runs all the hooks of one event within this.
 const TOGETHER: SignedDuration = SignedDuration::from_secs(10);
@@ -54,9 +54,18 @@ impl Conversation {
 
     /// Notes the tree that the next turn begins with.
     pub fn begin_turn(self, tx: &Tx<'_>, tree: &TreeState) -> Result<()> {
-        let sql = "INSERT INTO turns (seat, conversation, time, tree) VALUES (?1, ?2, ?3, ?4)
-                   ON CONFLICT DO UPDATE SET time = ?3, tree = ?4";
-        tx.db.run(sql, (self.seat, self.id, tx.now.as_millisecond(), fingerprint(tree)?))
+        let sql = "INSERT INTO turns (seat, conversation, time, tree, first_commit) VALUES (?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT DO UPDATE SET time = ?3, tree = ?4, first_commit = coalesce(first_commit, ?5)";
+        tx.db.run(
+            sql,
+            (self.seat, self.id, tx.now.as_millisecond(), fingerprint(tree)?, &tree.commit),
+        )
+    }
+
+    /// The commit that was checked out when it began.
+    pub fn first_commit(self, db: &Connection) -> Result<Option<String>> {
+        let sql = "SELECT first_commit FROM turns WHERE seat = ? AND conversation = ? AND first_commit NOTNULL";
+        db.value(sql, (self.seat, self.id))
     }
 
     /// Whether a checkpoint may be asked for now, which then counts as done. All of a seat's conversations share the wait.

@@ -32,6 +32,8 @@ pub struct Observation {
     /// Those that are not as committed.
     files: Vec<String>,
     omitted: usize,
+    /// Some of those that differ from the commit at which the conversation began.
+    committed: Vec<String>,
 }
 
 impl Record for Observation {
@@ -62,8 +64,16 @@ fn standing(db: &Connection, call: &Call) -> Result<Vec<Row>> {
 }
 
 /// Records the tree, unless the same names already stand.
-pub fn observe(call: &Call, checkout: &Checkout, tree: &TreeState) -> Result<()> {
+pub fn observe(
+    call: &Call,
+    checkout: &Checkout,
+    tree: &TreeState,
+    began_at: Option<String>,
+) -> Result<()> {
+    let commits = began_at.zip(tree.commit.as_ref());
+    let committed = commits.into_iter().flat_map(|(from, to)| checkout.changed_between(&from, to));
     let observation = Observation {
+        committed: committed.take(NAMED + 1).collect(),
         worktree: checkpoint::worktree(checkout),
         branch: tree.branch.clone(),
         commit: tree.commit.clone(),
@@ -93,9 +103,12 @@ pub fn is_as_checkpointed(
         let last = db.value(sql, [checkpoint::worktree(checkout)])?;
         last.map_or(Ok(None), |id| record::load::<Checkpoint>(db, id))
     })?;
-    Ok(last.map(|last| match last.record.notes.files_touched.as_slice() {
-        [] => last.record.tree == *tree,
-        touched => last.record.tree == checkout.tree_state(touched),
+    Ok(last.map(|last| {
+        let then = checkout.without_init_records(last.record.tree);
+        match last.record.notes.files_touched.as_slice() {
+            [] => then == *tree,
+            touched => then == checkout.without_init_records(checkout.tree_state(touched)),
+        }
     }))
 }
 
@@ -131,15 +144,22 @@ pub fn section(gate: &Gate<'_>) -> Result<Option<Section>> {
         place.into_iter().flatten().join(""),
         ago(stored.header.time(), call.now)
     );
-    let named = seen.files.iter().take(NAMED).map(quote).join(", ");
+    let mut list = |names: &[String], count: usize| {
+        let named = names.iter().take(NAMED).map(&mut quote).join(", ");
+        format!("{named}{}", if count > NAMED { ", …" } else { "." })
+    };
     let files = match seen.files.len().saturating_add(seen.omitted) {
         0 => "Nothing was uncommitted.".to_owned(),
-        count => format!(
-            "{count} uncommitted file(s): {named}{}",
-            if count > NAMED { ", …" } else { "." }
-        ),
+        count => format!("{count} uncommitted file(s): {}", list(&seen.files, count)),
     };
-    Ok(Some(Section::own("Observed by Baton", Urgency::Warning, [who, files])))
+    let committed = (!seen.committed.is_empty()).then(|| {
+        format!("Commits since it began changed: {}", list(&seen.committed, seen.committed.len()))
+    });
+    Ok(Some(Section::own(
+        "Observed by Baton",
+        Urgency::Warning,
+        [who, files].into_iter().chain(committed),
+    )))
 }
 
 /// It stands unquoted, and may come from another machine.
