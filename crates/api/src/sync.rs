@@ -20,7 +20,7 @@ operations! {
     /// Join the devices that use a remote, keeping all that is here.
     sync_join(JoinSync) -> Paired, Person, writes();
     /// Remove a device, and start a key that it never gets.
-    sync_remove(RemoveDevice) -> Synced, Person, writes();
+    sync_remove(RemoveDevice) -> DeviceRemoved, Person, writes();
     /// Sync through one more remote, or give a bucket new credentials.
     sync_add_remote(AddRemote) -> Synced, Person, writes();
     /// Stop using a remote. Its files stay.
@@ -140,6 +140,14 @@ pub struct Synced {
     pub remotes: Vec<Exchange>,
     /// Whether this device has been removed, so that it receives nothing new.
     pub removed: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct DeviceRemoved {
+    /// A new one, shown once, if the old one was made on the removed device.
+    pub recovery_code: Option<String>,
+    pub remotes: Vec<Exchange>,
 }
 
 /// What passed between this device and one remote.

@@ -74,7 +74,10 @@ impl File {
         // Not the whole name, since a file-sync tool adds to that of a second copy.
         let is_named = |bytes: &[u8]| self.path().to_lowercase().contains(&short_hash(bytes));
         let check = |bytes: Vec<u8>| is_named(&bytes).then_some(bytes).ok_or(Refusal::Altered);
-        Ok(remote.get(self.path(), LARGEST_FILE)?.map(check))
+        match remote.get(self.path(), LARGEST_FILE) {
+            Err(RemoteError::Denied(_)) => Ok(Some(Err(Refusal::Forbidden))),
+            bytes => Ok(bytes?.map(check)),
+        }
     }
 
     pub fn path(&self) -> &str {

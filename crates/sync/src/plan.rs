@@ -53,6 +53,8 @@ pub enum Whose {
     Peer,
     /// New devices do not trust its packs, so they count for nothing.
     Removed,
+    /// A removed device of which nothing waits for review, so that its packs can go.
+    Gone,
 }
 
 pub struct Shelved<'a> {
@@ -85,7 +87,10 @@ impl Plan {
         for pack in packs {
             let is_spoilt = pack.whose != Whose::Peer
                 && pack.contents.whole.intersection(erased).next().is_some();
-            if is_spoilt || size_class(pack).is_some_and(|class| alike[&class] >= MERGED_AT) {
+            if pack.whose == Whose::Gone {
+                plan.replaced.push(pack.file.clone());
+            } else if is_spoilt || size_class(pack).is_some_and(|class| alike[&class] >= MERGED_AT)
+            {
                 plan.replaced.push(pack.file.clone());
                 if pack.whose != Whose::Removed {
                     moved.extend(pack.contents);

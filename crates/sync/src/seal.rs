@@ -22,6 +22,8 @@ pub enum Refusal {
     Altered,
     #[error("it is sealed with a key that this device does not have")]
     Locked,
+    #[error("this user may not read it")]
+    Forbidden,
     #[error("it is not a file that Baton wrote")]
     Malformed,
     #[error("it is of format {0}, which needs a newer Baton")]

@@ -24,7 +24,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 pub use self::access::{is_live, require_own};
-pub use self::retention::{is_recorded, named, recorded, spent, sweep};
+pub use self::retention::{described, is_recorded, named, recorded, spent, sweep};
 use crate::record::{self, Kind, Record, Stored};
 use crate::sql::Sql;
 use crate::{Call, Failure, Result, Subject, agent};

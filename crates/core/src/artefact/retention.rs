@@ -2,14 +2,14 @@
 
 use baton_api::artefact::{ArtefactList, ExtendArtefact};
 use baton_api::{Error, limits};
-use baton_log::{Header, Id};
+use baton_log::{Entry, Id};
 use blake3::Hash;
 use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::{Parked, parse, records, unknown};
-use crate::record::{self, Revision, Stored};
+use crate::record::{self, Revision};
 use crate::sql::Sql;
 use crate::{Call, Result, agent};
 
@@ -66,16 +66,19 @@ pub fn spent(db: &Connection, cutoff_ms: i64) -> Result<Vec<Id>> {
     db.column(sql, [cutoff_ms])
 }
 
-/// Each record's hash, size and header.
-pub fn recorded(db: &Connection) -> Result<Vec<(Hash, u64, Header)>> {
-    let entries = db.column("SELECT entry FROM view_artefacts", [])?.into_iter();
-    let records = entries.filter_map(|entry| record::load::<Parked>(db, entry).transpose());
-    records
-        .filter_map_ok(|Stored { header, record, .. }| {
-            let size = Some(record.size).filter(|size| *size <= limits::ARTEFACT.bytes as u64)?;
-            Some((Hash::from_hex(&record.hash).ok()?, size, header))
-        })
+/// Each record's hash, size and entry.
+pub fn recorded(db: &Connection) -> Result<Vec<(Hash, u64, Entry)>> {
+    let ids = db.column("SELECT entry FROM view_artefacts", [])?.into_iter();
+    let entries = ids.map(|id| Ok(baton_log::get(db, id)?)).flatten_ok();
+    entries
+        .filter_map_ok(|entry| described(&entry).map(|(hash, size)| (hash, size, entry)))
         .collect()
+}
+
+/// The hash and size of the artefact that this entry is a record of.
+pub fn described(entry: &Entry) -> Option<(Hash, u64)> {
+    let Parked { hash, size, .. } = record::decode(entry)?;
+    Some((Hash::from_hex(hash).ok()?, size)).filter(|_| size <= limits::ARTEFACT.bytes as u64)
 }
 
 pub fn is_recorded(db: &Connection, hash: &Hash) -> Result<bool> {

@@ -22,6 +22,8 @@ const REVOCATIONS: [&str; 6] = [
     "agent/1",
     "sharing/1",
 ];
+/// A project keeps its id, by which it may be kept local, and under which other devices have its work.
+const IDENTITIES: [&str; 2] = ["workspace/1", "workspace-link/1"];
 /// What is true of this machine, whatever the log says.
 const LOCAL_TABLES: [&str; 5] =
     ["folders", "init_folders", "handoff_keys", "audit", "copies_on_disk"];
@@ -39,7 +41,7 @@ impl Legacy {
         let erasures =
             db.column::<Id>("SELECT DISTINCT entry FROM view_erasures WHERE with_copies", [])?;
         let mut wanted = erasures.into_iter().map(|id| (erasure::KIND, id)).collect_vec();
-        for kind in REVOCATIONS {
+        for kind in REVOCATIONS.into_iter().chain(IDENTITIES) {
             let heads = db.column::<Id>("SELECT entry FROM heads WHERE kind = ?", [kind])?;
             wanted.extend(heads.into_iter().map(|id| (kind, id)));
         }
@@ -56,17 +58,24 @@ impl Legacy {
         Ok(legacy)
     }
 
-    /// Counts the entries that the backup did not know of.
+    /// Counts the erasures and revocations that the backup did not know of.
     pub fn apply(self, call: &Call) -> Result<usize> {
         let mut applied = 0;
         erasure::taking_in(call, || {
             applied = call.write_aside(move |tx| {
                 for (table, row) in self.rows {
-                    let sql = format!("REPLACE INTO {table} VALUES ({})", row.iter().map(|_| "?").join(", "));
+                    let sql = format!(
+                        "REPLACE INTO {table} VALUES ({})",
+                        row.iter().map(|_| "?").join(", ")
+                    );
                     tx.db.run(&sql, params_from_iter(row))?;
                 }
-                tx.db.run("DELETE FROM folders WHERE workspace NOT IN (SELECT subject FROM view_workspaces)", [])?;
-                self.entries.into_iter().map(|(kind, entry)| sign_again(tx, kind, entry).map(usize::from)).sum()
+                self.entries
+                    .into_iter()
+                    .map(|(kind, entry)| {
+                        Ok(usize::from(sign_again(tx, kind, entry)? && !IDENTITIES.contains(&kind)))
+                    })
+                    .sum()
             })?;
             Ok(())
         })?;

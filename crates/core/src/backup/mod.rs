@@ -12,7 +12,7 @@ use std::io::{self, Read};
 
 use baton_api::Error;
 use baton_api::backup::{Backup, MakeBackup};
-use baton_log::PrivateFile;
+use baton_log::{Id, PrivateFile};
 use baton_sync::Pack;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,9 @@ const BLOBS: &str = "blobs";
 struct Manifest {
     format: u32,
     holds: Backup,
+    /// The projects that must not be synced, on whatever machine they are restored.
+    #[serde(default)]
+    kept_local: Vec<Id>,
 }
 
 /// From one snapshot, so writes go on meanwhile.
@@ -48,8 +51,11 @@ fn backup(call: &Call, input: MakeBackup) -> Result<Backup> {
         let blobs = hashes.filter(|hash| call.shared.blobs.path(hash).exists()).collect_vec();
         let (entries, artefacts) = (baton_log::count(db)?, blobs.len() as u64);
         let holds = Backup { made_at: call.now, entries, artefacts };
-        let manifest =
-            serde_json::to_vec_pretty(&Manifest { format: FORMAT, holds: holds.clone() })?;
+        let manifest = serde_json::to_vec_pretty(&Manifest {
+            format: FORMAT,
+            holds: holds.clone(),
+            kept_local: call.shared.syncing.kept_local()?,
+        })?;
         add(MANIFEST.into(), manifest.len(), &mut manifest.as_slice())?;
 
         let (absences, mut pack) = (Absences::load(db)?, Pack::default());

@@ -78,6 +78,7 @@ impl Staged {
             }
             erasure::note_copy_on_disk(&call, aside)?;
         }
+        crate::sync::Syncing::new(&self.home).keep_local(call.shared.syncing.kept_local()?)?;
         drop(call);
         self.core.close();
         drop(self.core);
@@ -133,7 +134,7 @@ fn unpack(call: &Call, file: &Path, mut tar: tar::Archive<impl Read>) -> Result<
     let first =
         members.next().and_then(Result::ok).filter(|first| name(first) == Path::new(MANIFEST));
     let manifest = first.and_then(|first| serde_json::from_reader(first.take(1 << 16)).ok());
-    let Manifest { format, holds } = manifest.ok_or_else(|| not_a_backup(file))?;
+    let Manifest { format, holds, kept_local } = manifest.ok_or_else(|| not_a_backup(file))?;
     if format != FORMAT {
         let cause = format!("The backup is of format {format}.");
         return Err(
@@ -161,6 +162,7 @@ fn unpack(call: &Call, file: &Path, mut tar: tar::Archive<impl Read>) -> Result<
     if (call.entries()?, artefacts) != (holds.entries, holds.artefacts) {
         return Err(damaged(&"it holds less than it says").into());
     }
+    call.shared.syncing.keep_local(kept_local)?;
     Ok(holds)
 }
 

@@ -165,6 +165,16 @@ impl Erasure {
     }
 }
 
+/// The entries that hold a copy, at whatever remove, of one that `is_source`.
+pub fn copies_from(db: &Connection, is_source: impl Fn(&Header) -> bool) -> Result<Vec<Id>> {
+    let sql = "SELECT coalesce((SELECT entry FROM entries WHERE subject = source), source), entry FROM view_copies";
+    let mut copies = Vec::new();
+    for (source, copy) in db.rows::<(Id, Id)>(sql, [])? {
+        copies.extend(baton_log::header(db, source)?.filter(&is_source).map(|_| copy));
+    }
+    with_copies(db, copies)
+}
+
 /// `entries`, their copies, and the copies of those.
 fn with_copies(db: &Connection, mut entries: Vec<Id>) -> Result<Vec<Id>> {
     let mut known: std::collections::HashSet<Id> = entries.iter().copied().collect();

@@ -6,7 +6,7 @@ use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
 use baton_api::{Code, Error, printable};
 use baton_log::{Body, Entry, Id, WriterId};
 use baton_recall::tokens;
-use baton_sync::Act;
+use baton_sync::{Act, Roster};
 use itertools::Itertools;
 use rusqlite::{Connection, Row, params};
 
@@ -70,6 +70,10 @@ fn load(db: &Connection, condition: &str, parameters: impl rusqlite::Params) -> 
     Ok(rows.into_iter().filter_map(|held| held.0).collect())
 }
 
+pub fn all(db: &Connection) -> Result<Vec<Entry>> {
+    load(db, "ORDER BY writer, sequence", [])
+}
+
 /// The last held entry of each writer.
 fn lasts(db: &Connection) -> Result<Vec<Entry>> {
     load(
@@ -79,6 +83,14 @@ fn lasts(db: &Connection) -> Result<Vec<Entry>> {
     )
 }
 
+/// The devices of which anything is held.
+pub fn devices(db: &Connection, roster: &Roster) -> Result<Vec<Id>> {
+    Ok(lasts(db)?
+        .iter()
+        .filter_map(|last| roster.device_of(&last.header.writer.fingerprint()))
+        .collect())
+}
+
 /// Moves into the log those that have been accepted, here or on another device, and counts them.
 pub fn release(call: &Call, state: &Arc<State>) -> Result<u64> {
     let firsts =
@@ -86,7 +98,7 @@ pub fn release(call: &Call, state: &Arc<State>) -> Result<u64> {
     if call.read(|db| load(db, firsts, []))?.iter().all(|first| state.roster.holds(&first.header)) {
         return Ok(0);
     }
-    let mut accepted = call.read(|db| load(db, "ORDER BY writer, sequence", []))?;
+    let mut accepted = call.read(all)?;
     accepted.retain(|entry| !state.roster.holds(&entry.header));
     let take = |batch| {
         let state = state.clone();
@@ -186,7 +198,7 @@ impl Reviewer for HeldEntries {
             let cause = "This device has not synced since it was restored or moved.";
             return Err(Error::new(Code::Conflict, cause, "Run `baton sync` first.").into());
         }
-        take(tx, &state, load(tx.db, "ORDER BY writer, sequence", [])?)?;
+        take(tx, &state, all(tx.db)?)?;
         tx.shared.syncing.update(|state| state.roster.merge(writer, vec![acceptance]))?;
         Ok(vec![id])
     }

@@ -1,8 +1,8 @@
 //! Starting a circle of devices, and joining or leaving one. No two devices need ever be awake together.
 
 use baton_api::sync::{
-    GetSyncStatus, InitSync, Invitation, JoinSync, LeaveSync, MakeInvite, Paired, RemoveDevice,
-    SyncStatus, Synced,
+    DeviceRemoved, GetSyncStatus, InitSync, Invitation, JoinSync, LeaveSync, MakeInvite, Paired,
+    RemoveDevice, SyncStatus,
 };
 use baton_api::{Code, Error};
 use baton_log::{Id, WriterId};
@@ -67,19 +67,24 @@ pub fn join(call: &Call, input: JoinSync) -> Result<Paired> {
             "Copy the whole code.",
         )
     })?;
-    let link = Link::named(call, &input.remote, input.bucket)?;
+    let link = || Link::named(call, &input.remote, input.bucket.clone());
     let state = call.shared.syncing.state()?;
     if state.device.is_some() && !state.is_removed() {
-        remotes::attach(call, link).map_err(|failure| match failure.0.code {
+        remotes::attach(call, link()?).map_err(|failure| match failure.0.code {
             Code::Conflict => {
                 let cause = "This device is paired with others than those at that remote.";
                 Error::new(Code::Conflict, cause, "Run `baton sync leave` first.").into()
             }
             _ => failure,
         })?;
-        return paired(call);
+        let paired = paired(call)?;
+        // That sync may have brought the news that it was removed.
+        if !call.shared.syncing.state()?.is_removed() {
+            return Ok(paired);
+        }
     }
 
+    let link = link()?;
     let bulletins = bulletins_for(&link, &invite)?;
     let mut theirs = Roster::default();
     for (carrier, bulletin) in &bulletins {
@@ -160,7 +165,7 @@ fn paired(call: &Call) -> Result<Paired> {
 }
 
 /// It takes nothing in first, since what a lost device has sent meanwhile is what the person should review.
-pub fn remove(call: &Call, input: RemoveDevice) -> Result<Synced> {
+pub fn remove(call: &Call, input: RemoveDevice) -> Result<DeviceRemoved> {
     let _turn = call.shared.syncing.turn.lock();
     let state = call.shared.syncing.state()?;
     state.require_member()?;
@@ -173,7 +178,9 @@ pub fn remove(call: &Call, input: RemoveDevice) -> Result<Synced> {
         roster::put_in_order(call)?;
         roster::remove(call, &state.roster, device)?;
     }
-    round::with_all(call)
+    let recovery_code =
+        state.roster.made_recovery_code(device).then(|| issue(call, None)).transpose()?;
+    Ok(DeviceRemoved { recovery_code, remotes: round::with_all(call)?.remotes })
 }
 
 fn named(roster: &Roster, text: &str) -> Result<Id> {

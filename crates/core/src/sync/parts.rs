@@ -9,11 +9,11 @@ use baton_sync::{File, FileKind, PART_BYTES, Refusal, part_labels, seal, unseal}
 use blake3::Hash;
 use itertools::Itertools;
 
-use super::roster;
 use super::round::Round;
 use super::send::{Local, sealing_key};
 use super::shelf::Reading;
 use super::state::State;
+use super::{held, roster};
 use crate::{Result, artefact};
 
 struct Wanted {
@@ -80,7 +80,7 @@ impl Round<'_> {
             let missing =
                 (0..).zip(&wanted.labels).filter(|(_, label)| !there.contains_key(*label));
             let missing: Vec<(u64, &String)> = missing.collect();
-            self.report.artefacts_sent += u64::from(!missing.is_empty());
+            let is_sent = !missing.is_empty();
             for (part, label) in missing {
                 self.show_progress("Sending an artefact to", part * PART_BYTES, wanted.size);
                 let mut blob = fs::File::open(self.call.shared.blobs.path(&wanted.hash))?;
@@ -90,13 +90,25 @@ impl Round<'_> {
                 let sealed = seal(&bytes, &[sealing_key(&state)?.to_owned()])?;
                 self.put(FileKind::Part, label.clone(), sealed, Reading::Part)?;
             }
+            self.report.artefacts_sent += u64::from(is_sent);
         }
+        self.delete_spent_parts(&state, artefacts)
+    }
 
-        let recorded: HashSet<&String> = artefacts.iter().flat_map(|one| &one.labels).collect();
+    /// Those that no record needs. While a pack waits, its records are not known.
+    fn delete_spent_parts(&mut self, state: &State, artefacts: Vec<Wanted>) -> Result<()> {
+        if self.shelf.unread().iter().any(|file| !file.refused) {
+            return Ok(());
+        }
+        let held =
+            self.call.read(held::all)?.into_iter().filter_map(|entry| artefact::described(&entry));
+        let held = held.flat_map(|(hash, size)| part_labels(state.roster.circle(), &hash, size));
+        let recorded: HashSet<String> =
+            artefacts.into_iter().flat_map(|one| one.labels).chain(held).collect();
         let is_spent = |file: &&File| {
             file.kind == FileKind::Part
                 && !recorded.contains(&file.label)
-                && self.may_delete(&state, file)
+                && self.may_delete(state, file)
         };
         self.delete(self.shelf.all().map(|(file, _)| file).filter(is_spent).cloned().collect())
     }
@@ -132,11 +144,11 @@ impl Round<'_> {
     fn artefacts(&self, state: &State) -> Result<Vec<Wanted>> {
         let (local, records) =
             self.call.read(|db| Ok((Local::load(db, state)?, artefact::recorded(db)?)))?;
-        let by_hash = records.into_iter().map(|(hash, size, header)| ((hash, size), header));
-        let wanted = by_hash.into_group_map().into_iter().map(|((hash, size), headers)| Wanted {
+        let by_hash = records.into_iter().map(|(hash, size, entry)| ((hash, size), entry));
+        let wanted = by_hash.into_group_map().into_iter().map(|((hash, size), entries)| Wanted {
             labels: part_labels(state.roster.circle(), &hash, size),
             is_here: self.call.shared.blobs.path(&hash).exists(),
-            may_leave: !headers.iter().all(|header| local.keeps(header)),
+            may_leave: !entries.iter().all(|entry| local.keeps(entry)),
             hash,
             size,
         });

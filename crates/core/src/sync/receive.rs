@@ -80,14 +80,17 @@ impl Round<'_> {
         file: &File,
         mut entries: Vec<Entry>,
     ) -> Result<Reading> {
-        // A member vouches for whatever it relays. A removed device speaks only for itself.
-        if state.roster.standing(&file.folder) == Standing::Removed {
-            let device = state.roster.device_of(&file.folder);
-            let is_own_folder = device == state.device.as_ref().map(|own| own.id());
-            entries.retain(|entry| {
-                is_own_folder
-                    || state.roster.device_of(&entry.header.writer.fingerprint()) == device
-            });
+        // A member vouches for whatever it relays. A removed device cannot bring in a writer that nobody knows.
+        let is_ours =
+            state.roster.device_of(&file.folder) == state.device.as_ref().map(|own| own.id());
+        if state.roster.standing(&file.folder) == Standing::Removed && !is_ours {
+            self.call.read(|db| {
+                entries.retain(|entry| {
+                    state.roster.device_of(&entry.header.writer.fingerprint()).is_some()
+                        || baton_log::arrival(db, entry.id()).is_ok_and(|known| known.is_some())
+                });
+                Ok(())
+            })?;
         }
         let mut all = Intake::default();
         for batch in proof::batches(entries) {

@@ -151,7 +151,7 @@ impl Round<'_> {
         let removed = roster.removed();
         if !removed.is_empty() {
             let readers = removed.iter().map(|id| roster.devices()[id].badge.recipient.clone());
-            postings.push(posting(roster.removals().collect(), readers.collect(), None));
+            postings.push(posting(roster.notice(), readers.collect(), None));
         }
         Ok(postings)
     }

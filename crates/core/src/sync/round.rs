@@ -125,20 +125,17 @@ impl Round<'_> {
         situation(self.call, self.shelf.all().map(|(file, _)| &file.listed), entries)
     }
 
-    /// Those in this writer's own folder, whose contents have been sent again by now.
+    /// Whatever of their contents is here has been sent again by now.
     fn delete_spoilt(&mut self) -> Result<()> {
-        let (writer, mut spoilt) = (self.call.shared.signer().id(), Vec::new());
-        for (file, reading) in self.shelf.read().filter(|(file, _)| file.is_of(writer)) {
+        let (state, mut spoilt, mut told) = (self.state()?, Vec::new(), Vec::new());
+        for (file, reading) in self.shelf.read().filter(|(file, _)| self.may_delete(&state, file)) {
             if let Reading::Spoilt(reason) = reading {
                 let reason = format!("{reason}; this device has replaced it");
-                self.report.unread.push(Unread {
-                    file: file.path().into(),
-                    reason,
-                    refused: false,
-                });
+                told.push(Unread { file: file.path().into(), reason, refused: false });
                 spoilt.push(file.clone());
             }
         }
+        self.report.unread.extend(told);
         self.delete(spoilt)
     }
 

@@ -4,29 +4,37 @@ use std::collections::HashSet;
 
 use baton_api::Error;
 use baton_log::{Entry, Header, Id};
-use baton_sync::{Arrivals, Contents, FileKind, Pack, Plan, Shelved, Whose};
+use baton_sync::{Arrivals, Contents, File, FileKind, Pack, Plan, Shelved, Whose};
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::held;
 use super::round::Round;
 use super::shelf::Reading;
 use super::state::State;
 use crate::workspace::Joins;
 use crate::{Result, erasure};
 
-/// All the ids of the projects that are kept local.
+/// All the ids of the projects that are kept local, and of the entries elsewhere that hold copies of their text.
 pub struct Local(HashSet<Id>);
 
 impl Local {
     pub fn load(db: &Connection, state: &State) -> Result<Self> {
+        if state.kept_local.is_empty() {
+            return Ok(Self(HashSet::new()));
+        }
         let joins = Joins::load(db)?;
-        Ok(Self(state.kept_local.iter().flat_map(|id| joins.members(*id)).collect()))
+        let projects: HashSet<Id> =
+            state.kept_local.iter().flat_map(|id| joins.members(*id)).collect();
+        let copies = erasure::copies_from(db, |header| projects.contains(&header.workspace))?;
+        Ok(Self(projects.into_iter().chain(copies).collect()))
     }
 
     /// Whether this entry's body stays here. An erasure is never kept back: it holds no content, and must reach old copies.
-    pub fn keeps(&self, header: &Header) -> bool {
-        (self.0.contains(&header.workspace) || self.0.contains(&header.subject))
-            && header.kind != erasure::KIND
+    pub fn keeps(&self, entry: &Entry) -> bool {
+        let Header { workspace, subject, kind, .. } = &entry.header;
+        [*workspace, *subject, entry.id()].iter().any(|id| self.0.contains(id))
+            && kind != erasure::KIND
     }
 }
 
@@ -35,10 +43,14 @@ impl Round<'_> {
         let state = self.state()?;
         let (local, erased) =
             self.call.read(|db| Ok((Local::load(db, &state)?, erasure::erased_arrivals(db)?)))?;
+        let under_review = self.call.read(|db| held::devices(db, &state.roster))?;
+        let whose =
+            |file: &File| match (self.whose(&state, file), state.roster.device_of(&file.folder)) {
+                (Whose::Removed, Some(device)) if !under_review.contains(&device) => Whose::Gone,
+                (whose, _) => whose,
+            };
         let packs = self.shelf.read().filter_map(|(file, reading)| match reading {
-            Reading::Pack(contents) => {
-                Some(Shelved { file, whose: self.whose(&state, file), contents })
-            }
+            Reading::Pack(contents) => Some(Shelved { file, whose: whose(file), contents }),
             _ => None,
         });
         let packs = packs.collect_vec();
@@ -86,7 +98,7 @@ impl Round<'_> {
 
 /// A removed device sends only its later entries, for the others to review.
 fn outgoing(mut entry: Entry, state: &State, local: &Local) -> Option<Entry> {
-    if local.keeps(&entry.header) {
+    if local.keeps(&entry) {
         entry.body = None;
     }
     (!state.is_removed() || state.roster.holds(&entry.header)).then_some(entry)

@@ -37,6 +37,8 @@ impl Reading {
             Refusal::Locked | Refusal::Foreign | Refusal::TooNew(_) => {
                 Self::Deferred { reason, refused: true, mark: roster }
             }
+            // Nothing shows when a file's permissions are mended, so it is always tried again.
+            Refusal::Forbidden => Self::Deferred { reason, refused: true, mark: Id::NONE },
             _ => Self::Spoilt(reason),
         }
     }

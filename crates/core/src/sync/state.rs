@@ -96,6 +96,18 @@ impl Syncing {
         }
     }
 
+    pub fn kept_local(&self) -> Result<Vec<Id>> {
+        Ok(self.state()?.kept_local.iter().copied().collect())
+    }
+
+    pub fn keep_local(&self, projects: Vec<Id>) -> Result<()> {
+        if projects.is_empty() {
+            Ok(())
+        } else {
+            self.update(|state| state.kept_local.extend(projects))
+        }
+    }
+
     pub(super) fn state(&self) -> Result<Arc<State>> {
         self.loaded(&mut self.state.lock())
     }

@@ -26,13 +26,19 @@ pub fn status(call: &Call, _: GetSyncStatus) -> Result<SyncStatus> {
             })
         };
         let remotes = state.remotes.iter().map(|location| remote(db, call, location.to_string()));
+        let joins = Joins::load(db)?;
         let progress = call.shared.syncing.progress.lock().clone();
         Ok(SyncStatus {
             paired: state.device.is_some(),
             removed: state.is_removed(),
             remotes: remotes.try_collect()?,
             devices: devices(db, &state)?,
-            kept_local: state.kept_local.iter().map(project).try_collect()?,
+            kept_local: state
+                .kept_local
+                .iter()
+                .unique_by(|id| joins.representative(**id))
+                .map(project)
+                .try_collect()?,
             artefact_cap_bytes: state.artefact_cap_bytes,
             background: state.background,
             progress,
@@ -99,8 +105,8 @@ pub fn configure(call: &Call, input: ConfigureSync) -> Result<SyncStatus> {
     let kept = input.keep_local.map(project).transpose()?.unwrap_or_default();
     let shared = input.share.map(project).transpose()?.unwrap_or_default();
     call.shared.syncing.update(|state| {
-        state.kept_local.retain(|id| !shared.contains(id) && !kept.contains(id));
-        state.kept_local.extend(kept.first());
+        state.kept_local.retain(|id| !shared.contains(id));
+        state.kept_local.extend(kept);
         state.artefact_cap_bytes = input.artefact_cap_bytes.unwrap_or(state.artefact_cap_bytes);
         state.background = input.background.unwrap_or(state.background);
     })?;

@@ -119,7 +119,7 @@ impl Roster {
                 self.invites.entry(invite.badge.id()).or_insert(invite);
             }
             Some(Act::Remove { device, last }) => {
-                self.removals.push(Removal { entry: entry.id(), by: writer, device, last });
+                self.removals.push(Removal { by: writer, device, last });
             }
             Some(Act::Accept { last }) => {
                 for (writer, sequence) in last {
@@ -145,7 +145,7 @@ impl Invite {
     }
 }
 
-fn act(entry: &Entry) -> Option<Act> {
+pub(super) fn act(entry: &Entry) -> Option<Act> {
     serde_json::from_str(&entry.body.as_ref()?.text).ok()
 }
 

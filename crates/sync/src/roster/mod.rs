@@ -4,6 +4,7 @@
 
 mod act;
 mod merge;
+mod notice;
 #[cfg(test)]
 mod tests;
 
@@ -52,7 +53,6 @@ pub struct Invite {
 
 #[derive(Debug, Clone)]
 struct Removal {
-    entry: Id,
     by: WriterId,
     device: Id,
     last: Positions,
@@ -75,12 +75,6 @@ pub enum Standing {
 impl Roster {
     pub fn entries(&self) -> &[Entry] {
         &self.entries
-    }
-
-    /// The entries that tell removed devices so.
-    pub fn removals(&self) -> impl Iterator<Item = &Entry> {
-        let is_removal = |entry: &&Entry| self.removals.iter().any(|one| one.entry == entry.id());
-        self.entries.iter().filter(is_removal)
     }
 
     pub fn devices(&self) -> &BTreeMap<Id, Device> {
@@ -154,6 +148,13 @@ impl Roster {
         });
         let badges = members.map(|(_, device)| &device.badge).chain(open.map(|open| &open.badge));
         badges.map(|badge| badge.recipient.clone()).collect()
+    }
+
+    /// Whether the recovery code in force was made on this device, whose holder may then know it.
+    pub fn made_recovery_code(&self, device: Id) -> bool {
+        let mut open =
+            self.invites.values().filter(|code| code.expires_ms.is_none() && !code.is_spent);
+        open.any(|code| self.device_of(&code.maker.fingerprint()) == Some(device))
     }
 
     pub fn removed(&self) -> BTreeSet<Id> {

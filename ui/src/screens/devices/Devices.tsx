@@ -11,11 +11,13 @@ import { RelativeTime } from "../../components/RelativeTime";
 import { SecretsDialog, type Secret } from "../../components/Secrets";
 import { toast } from "../../components/toast";
 import { useAction, useCall } from "../../data/calls";
-import type { Device, Exchange, Invitation, Paired, SyncStatus } from "../../generated/outputs";
+import type { Device, Exchange, Paired, SyncStatus } from "../../generated/outputs";
 import { host } from "../../host";
 import { CallError } from "../../host/host";
 import { Choices } from "./Choices";
 import { RemoteDialog, Remotes } from "./Remotes";
+
+type Codes = Pick<Paired, "invite" | "recovery_code">;
 
 export function Devices() {
   const { data: status, error } = useCall("sync_status", {});
@@ -29,7 +31,7 @@ export function Devices() {
       {!status ? (
         <Unread what="the devices" error={error} />
       ) : status.paired ? (
-        <Circle status={status} join={join} onInvite={(made) => setSecrets(codes(made))} />
+        <Circle status={status} join={join} onCodes={(made) => setSecrets(codes(made))} />
       ) : (
         <Notice icon={Laptop} title="Only this device">
           <p>
@@ -61,18 +63,17 @@ export function Devices() {
           onClose={close}
         />
       )}
-      {secrets && (
-        <SecretsDialog title="Pair a device" secrets={secrets} onClose={() => setSecrets(undefined)} />
+      {secrets?.[0] && (
+        <SecretsDialog title="Copy this now" secrets={secrets} onClose={() => setSecrets(undefined)} />
       )}
     </Screen>
   );
 }
 
-function codes(made: Paired | Invitation): Secret[] {
-  const recovery = "recovery_code" in made ? made.recovery_code : undefined;
+function codes(made: Codes): Secret[] {
   const all = [
     ["On one other device, within 7 days, join the same remote with this invite.", made.invite],
-    ["Keep this recovery code safe. It is shown only now, and works even if every device is lost.", recovery],
+    ["Keep this recovery code safe, in place of any earlier one. It works even if every device is lost.", made.recovery_code],
   ] as const;
   return all.flatMap(([about, text]) => (text ? [{ about, text }] : []));
 }
@@ -80,10 +81,10 @@ function codes(made: Paired | Invitation): Secret[] {
 interface CircleProps {
   status: SyncStatus;
   join: ReactNode;
-  onInvite: (invitation: Invitation) => void;
+  onCodes: (made: Codes) => void;
 }
 
-function Circle({ status, join, onInvite }: CircleProps) {
+function Circle({ status, join, onCodes }: CircleProps) {
   const act = useAction();
   const [removing, setRemoving] = useState<Device>();
   const members = status.devices.filter((device) => !device.removed);
@@ -95,7 +96,7 @@ function Circle({ status, join, onInvite }: CircleProps) {
       actions={
         <>
           {!status.removed && (
-            <Button icon={Plus} onClick={() => act(async () => onInvite(await host.call("sync_invite", {})))}>
+            <Button icon={Plus} onClick={() => act(async () => onCodes(await host.call("sync_invite", {})))}>
               Pair a device
             </Button>
           )}
@@ -148,7 +149,7 @@ function Circle({ status, join, onInvite }: CircleProps) {
           title={`Remove ${removing.name}?`}
           verb="Remove"
           danger
-          onSubmit={() => host.call("sync_remove", { device: removing.device_id })}
+          onSubmit={async () => onCodes(await host.call("sync_remove", { device: removing.device_id }))}
           onClose={() => setRemoving(undefined)}
         >
           <p>

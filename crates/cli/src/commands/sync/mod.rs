@@ -167,11 +167,7 @@ impl Sync {
                 console.show(&serde_json::json!({ "devices": devices }), |_| wording::devices(&devices))
             }
             Some(Command::Remove { device }) => {
-                let synced = with_progress(console, &RemoveDevice { device })?;
-                console.show(&synced, |synced| {
-                    let removed = "Removed. Each other device stops sharing with it once it hears of this.";
-                    format!("{removed}\n{}", wording::exchanges(&synced.remotes))
-                })
+                console.show(&with_progress(console, &RemoveDevice { device })?, wording::removed)
             }
             Some(Command::Remote(RemoteCommand::Add(remote))) => {
                 let (remote, bucket) = remote.resolve()?;

@@ -1,6 +1,8 @@
 //! Sync, as it is told to a person.
 
-use baton_api::sync::{Device, Exchange, Invitation, Paired, SyncStatus, Synced, Unread};
+use baton_api::sync::{
+    Device, DeviceRemoved, Exchange, Invitation, Paired, SyncStatus, Synced, Unread,
+};
 use baton_api::{ago, printable};
 use jiff::Timestamp;
 
@@ -46,6 +48,17 @@ pub fn invitation(invitation: &Invitation) -> String {
         format!("It works at {} once this device has synced with it.", remote.remote)
     }));
     lines.join("\n")
+}
+
+pub fn removed(removed: &DeviceRemoved) -> String {
+    let told = "Removed. Each other device stops sharing with it once it hears of this.";
+    let replaced = removed.recovery_code.as_deref().map(|code| {
+        format!(
+            "\n\nThe recovery code was made on that device, and no longer works.\n{}",
+            recovery(code)
+        )
+    });
+    format!("{told}\n{}{}", exchanges(&removed.remotes), replaced.unwrap_or_default())
 }
 
 pub fn synced(synced: &Synced) -> String {

@@ -163,3 +163,67 @@ fn a_clock_that_is_a_year_fast_reaps_nothing_of_another_devices() {
         [&fast, &a].map(|one| one.call("person", "tidy", json!({}))["entries_erased"].clone());
     assert_eq!(reaped, [0, 1]);
 }
+
+#[test]
+fn a_removal_keeps_the_artefacts_of_held_entries_and_clears_the_devices_packs_once_none_is_held() {
+    let (remote, [a, lost]) = circle();
+    let parked = lost.call("claude", "artefact_put", json!({ "text": "a long log" }));
+    lost.sync();
+    let folder =
+        remote.path().join("baton-sync").join(lost.core.shared.signer().id().fingerprint());
+    a.call("person", "sync_remove", json!({ "device": "d1" }));
+    assert!(!files(&folder, "pack").is_empty());
+    let review_id = &a.only_review("held_entries")["review_id"];
+    a.call("person", "review_resolve", json!({ "review_id": review_id, "action": "approve" }));
+    a.sync();
+    a.call("person", "artefact_get", json!({ "artefact_id": parked["artefact_id"] }));
+    lost.sync();
+    assert!(files(&folder, "pack").is_empty());
+}
+
+#[test]
+fn a_device_hears_that_a_newer_one_removed_it_and_its_recovery_code_ends_with_it() {
+    let (remote, [a, b]) = circle();
+    let known_to_b = b.call("person", "sync_invite", json!({ "recovery": true }))["invite"].clone();
+    let [newer, thief] = [Machine::new(), Machine::new()];
+    newer.join(remote.path(), &a.invite(), "newer").unwrap();
+    let removed = newer.call("person", "sync_remove", json!({ "device": "d1" }));
+    assert!(thief.join(remote.path(), &known_to_b, "thief").is_err());
+
+    newer.state("port", "8080");
+    newer.sync();
+    b.join(remote.path(), &removed["recovery_code"], "found").unwrap();
+    assert_eq!(b.values(), ["8080"]);
+}
+
+#[test]
+fn a_project_stays_local_through_a_handoff_an_unlinking_and_a_restore() {
+    let (remote, [a, b]) = circle();
+    let [project, other, early, late] =
+        ["project", "other", "early.tar", "late.tar"].map(|name| a.folder().join(name));
+    std::fs::create_dir(&other).unwrap();
+    a.call("person", "backup", json!({ "path": early }));
+    a.call("person", "workspace_link", json!({ "other": other }));
+    a.call("person", "sync_configure", json!({ "keep_local": project }));
+    a.call("person", "workspace_link", json!({ "other": other, "undo": true }));
+    let write = |machine: &Machine| {
+        for workspace in [&project, &other] {
+            machine.call(
+                "claude",
+                "save_session",
+                json!({ "session_id": "s", "state": "unannounced", "workspace": workspace }),
+            );
+        }
+        machine.globally("claude", "create_handoff", json!({ "session_id": "s" }));
+        machine.sync();
+    };
+    write(&a);
+    a.call("person", "backup", json!({ "path": late }));
+    let a = a.restore(&early);
+    write(&a);
+    Machine::new().restore(&late).join(remote.path(), &a.invite(), "new").unwrap();
+
+    b.sync();
+    b.call("person", "export", json!({ "path": b.folder().join("export") }));
+    assert!(!std::fs::read_to_string(b.folder().join("export")).unwrap().contains("unannounced"));
+}

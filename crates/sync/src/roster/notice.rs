@@ -1,0 +1,35 @@
+//! What removed devices are told.
+
+use std::collections::HashSet;
+
+use baton_log::{Entry, Id, WriterId};
+
+use super::merge::act;
+use super::{Act, Roster};
+
+impl Roster {
+    /// The removals and acceptances, and the admissions that a removed device needs to believe their writers.
+    pub fn notice(&self) -> Vec<&Entry> {
+        let (mut writers, mut sponsors) = (HashSet::<WriterId>::new(), HashSet::<Id>::new());
+        // Backwards, since whatever allows an entry comes before it.
+        let mut is_needed = |entry: &&Entry| {
+            let writer = entry.header.writer;
+            let is_needed = match act(entry) {
+                Some(Act::Remove { .. } | Act::Accept { .. }) => true,
+                Some(Act::Invite { badge, .. }) => sponsors.contains(&badge.id()),
+                Some(Act::Admit { device, by, .. })
+                    if writers.contains(&writer) || sponsors.contains(&device.id()) =>
+                {
+                    sponsors.insert(by);
+                    true
+                }
+                _ => false,
+            };
+            writers.extend(is_needed.then_some(writer));
+            is_needed
+        };
+        let mut notice: Vec<_> = self.entries.iter().rev().filter(&mut is_needed).collect();
+        notice.reverse();
+        notice
+    }
+}
