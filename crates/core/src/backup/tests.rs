@@ -21,7 +21,7 @@ fn back_up(machine: &Machine) -> PathBuf {
 #[test]
 fn restoring_goes_back_except_on_erasures_and_revocations() {
     let machine = Machine::new();
-    fact(&machine, "kept");
+    fact(&machine, "precious");
     let erased = fact(&machine, "zanzibar");
     let parked = machine.call("claude", "artefact_put", json!({ "text": "a long log" }));
     let keys =
@@ -37,7 +37,7 @@ fn restoring_goes_back_except_on_erasures_and_revocations() {
     let machine = machine.restore(&backup);
 
     let facts = machine.call("claude", "query_facts", json!({ "entity": "api" }));
-    assert_eq!((&facts["rows"][0]["value"], &facts["rows"][1]), (&json!("kept"), &Value::Null));
+    assert_eq!((&facts["rows"][0]["value"], &facts["rows"][1]), (&json!("precious"), &Value::Null));
     machine.call("claude", "artefact_get", json!({ "artefact_id": parked["artefact_id"] }));
     for key in keys {
         let source = Source::BearerKey(key["key"].as_str().unwrap().into());
@@ -60,15 +60,17 @@ fn restoring_goes_back_except_on_erasures_and_revocations() {
 #[test]
 fn a_backup_that_is_cut_or_altered_anywhere_that_matters_is_refused() {
     let machine = Machine::new();
-    fact(&machine, "kept");
+    fact(&machine, "precious");
     machine.call("claude", "artefact_put", json!({ "text": "a long log" }));
     let backup = back_up(&machine);
     let whole = fs::read(&backup).unwrap();
     let find = |text: &str| memchr::memmem::find(&whole, text.as_bytes()).unwrap();
     let altered = |text: &str| [&whole[..find(text)], b"X", &whole[find(text) + 1..]].concat();
-    let cuts = [700, find("kept"), find("blobs/"), find("a long log") + 3]
+    let cuts = [700, find("precious"), find("blobs/"), find("a long log") + 3]
         .map(|end| whole[..end].to_vec());
-    for bytes in cuts.into_iter().chain(["kept", "fact/1", "a long log", "entries/"].map(altered)) {
+    for bytes in
+        cuts.into_iter().chain(["precious", "fact/1", "a long log", "entries/"].map(altered))
+    {
         fs::write(&backup, bytes).unwrap();
         assert_eq!(machine.stage(&backup).err().map(|error| error.code), Some(Code::Tampered));
     }

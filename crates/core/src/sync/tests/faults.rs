@@ -123,8 +123,8 @@ fn a_data_folder_that_is_put_back_keeps_both_continuations_and_starts_a_new_chai
     let writer = a.core.shared.signer().id();
     a.state("second", "after going back");
     exchange(&[&a, &b]);
-    assert_eq!(b.values(), ["after going back", "before going back"]);
     assert_eq!(a.digest(), b.digest());
+    assert_eq!(b.values(), ["after going back", "before going back"]);
     assert_ne!(a.core.shared.signer().id(), writer);
 }
 
@@ -154,6 +154,6 @@ fn an_erased_word_leaves_every_pack_even_one_that_comes_back() {
 
     fs::write(&pack, bytes).unwrap();
     exchange(&[&b, &a]);
-    assert_eq!((holders(), b.values().len()), (0, 0));
     assert_eq!(a.digest(), b.digest());
+    assert_eq!((holders(), b.values().len()), (0, 0));
 }
