@@ -9,6 +9,7 @@ mod init;
 mod lineage;
 mod measure;
 mod recall;
+mod scale;
 mod soak;
 mod sync;
 
@@ -47,6 +48,8 @@ enum Benchmark {
     Sync,
     /// Light mixed load for BATON_SOAK_MINUTES (60), watching memory, file handles and the write-ahead log.
     Soak,
+    /// Calls and upkeep at 10,000, 100,000 and 1,000,000 entries, or up to BATON_LARGEST; then 32 clients at once.
+    Scale,
 }
 
 fn main() {
@@ -60,6 +63,7 @@ fn main() {
         Benchmark::Lineage => lineage::run(&sandbox),
         Benchmark::Artefact => artefact::run(&sandbox),
         Benchmark::Hooks => hooks::run(&sandbox),
+        Benchmark::Scale => scale::run(&sandbox),
         Benchmark::Sync => sync::run(&sandbox),
         Benchmark::Soak => soak::run(&sandbox),
         Benchmark::Init => init::run(&sandbox),

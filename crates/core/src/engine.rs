@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use baton_api::wire::Origin;
 use baton_api::{Arguments, Code, Home};
 use baton_log::{Blobs, Id, Signer, Store, WriterId};
-use itertools::Itertools;
 use jiff::Timestamp;
 use parking_lot::RwLock;
 use serde_json::Value;
@@ -100,9 +99,7 @@ impl Core {
             ))
             .into());
         }
-        let migrations =
-            SUBJECTS.iter().flat_map(|subject| subject.migrations).copied().collect_vec();
-        let store = Store::open(&database, &migrations)?;
+        let store = Store::open(&database, &views::migrations())?;
         if !store.read(views::are_current)? {
             store.write(views::rebuild)?;
         }

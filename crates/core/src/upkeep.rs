@@ -38,15 +38,17 @@ fn verify(call: &Call, _: Verify) -> Result<Verification> {
     })
 }
 
+/// Writes wait only if there is something to repair.
 fn rebuild(call: &Call, _: Rebuild) -> Result<Rebuilt> {
+    if let Some(digest) = views::digest_if_sound(&call.shared)? {
+        return Ok(Rebuilt { entries: call.entries()?, digest, changed: false });
+    }
     call.write(|tx| {
-        let before = views::digest(tx.db).ok();
         views::rebuild(tx.db)?;
-        let digest = views::digest(tx.db)?;
         Ok(Rebuilt {
             entries: baton_log::count(tx.db)?,
-            changed: before.as_ref() != Some(&digest),
-            digest,
+            digest: views::digest(tx.db)?,
+            changed: true,
         })
     })
 }

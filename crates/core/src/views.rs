@@ -1,15 +1,29 @@
 //! Making the views from the log.
 
-use baton_log::{Entry, Id};
+use std::sync::Arc;
+
+use baton_log::{Entry, Id, Migration, Store, Transit};
 use itertools::Itertools;
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
+use crate::engine::Shared;
 use crate::sql::{IdList, Sql};
-use crate::{Result, SUBJECTS, record, search};
+use crate::{Failure, Result, SUBJECTS, record, search};
 
 /// Raise this when a projection changes and its tables do not.
 const PROJECTIONS: u32 = 2;
+
+/// What a rebuild also makes, less the numbers that follow the order of arrival.
+const UNDER_THE_VIEWS: [&str; 3] = [
+    "SELECT * FROM parents",
+    "SELECT entry, corpus, workspace, owner, length, text FROM search_texts",
+    "SELECT count(*) FROM search_postings",
+];
+
+pub fn migrations() -> Vec<Migration> {
+    SUBJECTS.iter().flat_map(|subject| subject.migrations).copied().collect()
+}
 
 /// Adds an entry's rows. An entry of an unknown kind stays in the log, for a later version to read.
 pub fn project(db: &Connection, entry: &Entry) -> Result<()> {
@@ -48,16 +62,43 @@ pub fn rebuild(db: &Connection) -> Result<()> {
     db.run("REPLACE INTO properties VALUES ('views', ?)", [version()])
 }
 
+/// The digest, if the views and the search index are what the log gives. They are made again in a store of their own, from
+/// one snapshot, so no write waits.
+pub fn digest_if_sound(shared: &Arc<Shared>) -> Result<Option<String>> {
+    let transit = Transit::begin(shared.environment.home.path())?;
+    let (scratch, shared) = (Store::open(&transit.path(), &migrations())?, shared.clone());
+    scratch.write(move |db| {
+        rebuild(db)?;
+        shared.store.read_afresh(|live| {
+            baton_log::for_each(live, |mut entry| {
+                project(db, &entry)?;
+                entry.body = None;
+                Ok::<_, Failure>(baton_log::insert(db, &entry).map(drop)?)
+            })?;
+            let all = |db| {
+                Ok::<_, Failure>((digest(db)?, sum_of_rows(db, UNDER_THE_VIEWS.map(Into::into))?))
+            };
+            let given = all(db)?;
+            Ok(all(live).ok().filter(|found| *found == given).map(|(digest, _)| digest))
+        })
+    })
+}
+
 /// A hash of every view's rows and the heads, whatever their order.
 pub fn digest(db: &Connection) -> Result<String> {
+    let tables = tables(db)?.into_iter().chain(["heads".to_owned()]);
+    sum_of_rows(db, tables.map(|table| format!("SELECT * FROM \"{table}\"")))
+}
+
+fn sum_of_rows(db: &Connection, queries: impl IntoIterator<Item = String>) -> Result<String> {
     let mut sum = 0u128;
-    for table in tables(db)?.into_iter().chain(["heads".to_owned()]) {
-        let mut statement = db.prepare(&format!("SELECT * FROM \"{table}\""))?;
+    for query in queries {
+        let mut statement = db.prepare(&query)?;
         let columns = statement.column_count();
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
             let mut hasher = blake3::Hasher::new();
-            hasher.update(table.as_bytes());
+            hasher.update(query.as_bytes());
             for column in 0..columns {
                 match row.get_ref(column)? {
                     ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
