@@ -5,11 +5,14 @@ use std::path::Path;
 use baton_api::daemon::GetStatus;
 use baton_api::init::{InitStatus, WatchedFolder};
 use baton_api::review::{ListReviews, ReviewItem, ReviewKind};
+use baton_api::sync::{GetSyncStatus, SyncStatus};
 use baton_api::work::{ListWork, Status, WorkSummary};
 use baton_api::workspace::{ListWorkspaces, Workspace};
-use baton_api::{Client, Result, printable};
+use baton_api::{Client, Result, ago, printable};
+use jiff::Timestamp;
 
 const MOST_ITEMS: usize = 8;
+const MOST_DEVICES: usize = 4;
 
 #[derive(PartialEq)]
 pub struct Overview {
@@ -20,6 +23,9 @@ pub struct Overview {
     pub approvals: Vec<Alert>,
     pub blocked: Vec<Alert>,
     pub connected_agents: Vec<String>,
+    /// What waits to be sent, and then the other devices. Empty unless sync is set up.
+    pub sync: Vec<String>,
+    pub sync_needs_attention: bool,
 }
 
 /// A line of text, and the place in the window that it leads to.
@@ -45,7 +51,11 @@ impl Overview {
         let approvals = queue.items.iter().filter(|item| item.kind == ReviewKind::Approval);
         let list = client.call(&ListWorkspaces {})?;
         let folders = list.watched.iter();
+        // A damaged pairing must not hide the rest.
+        let sync = client.call(&GetSyncStatus {}).ok().filter(|sync| sync.paired);
         Ok(Self {
+            sync: sync.as_ref().map(sync_lines).unwrap_or_default(),
+            sync_needs_attention: sync.is_some_and(|sync| sync.removed || has_refused(&sync)),
             work: active_work(client)?,
             reviews: queue.items.len() + queue.left_out,
             approvals: approvals.map(approval).collect(),
@@ -58,8 +68,28 @@ impl Overview {
     }
 
     pub fn needs_attention(&self) -> bool {
-        self.reviews > 0 || !self.blocked.is_empty()
+        self.reviews > 0 || !self.blocked.is_empty() || self.sync_needs_attention
     }
+}
+
+fn has_refused(sync: &SyncStatus) -> bool {
+    sync.remotes.iter().flat_map(|remote| &remote.unread).any(|file| file.refused)
+}
+
+fn sync_lines(sync: &SyncStatus) -> Vec<String> {
+    // What has reached one remote is on its way.
+    let state = match sync.remotes.iter().map(|remote| remote.entries_waiting).min() {
+        _ if sync.removed => "this device was removed".to_owned(),
+        _ if has_refused(sync) => "files were refused".to_owned(),
+        None => "no remote".to_owned(),
+        Some(0) => "nothing to send".to_owned(),
+        Some(waiting) => format!("{waiting} to send"),
+    };
+    let others = sync.devices.iter().filter(|device| !device.is_this && !device.removed);
+    let heard = others.take(MOST_DEVICES).map(|device| {
+        format!("{}: heard {}", fit(&device.name, 24), ago(device.heard_at, Timestamp::now()))
+    });
+    std::iter::once(format!("Sync: {state}")).chain(heard).collect()
 }
 
 fn active_work(client: &Client) -> Result<Vec<Link>> {

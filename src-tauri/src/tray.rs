@@ -15,6 +15,7 @@ const ATTENTION: Image = include_image!("../assets/icons/tray-attention.png");
 const OPEN: &str = "open";
 const QUIT: &str = "quit";
 const REVIEW: &str = "/review";
+const DEVICES: &str = "/devices";
 const MOST_BLOCKED: usize = 4;
 
 #[derive(PartialEq)]
@@ -54,7 +55,7 @@ pub fn show(app: &AppHandle, contents: &Contents) -> tauri::Result<()> {
 }
 
 fn menu(app: &AppHandle, contents: &Contents) -> tauri::Result<Menu<Wry>> {
-    let note = |text| MenuItemBuilder::new(text).enabled(false).build(app);
+    let note = |text: &str| MenuItemBuilder::new(text).enabled(false).build(app);
     let mut menu = MenuBuilder::new(app);
     let mut quit = "Quit".to_owned();
     match contents {
@@ -71,6 +72,12 @@ fn menu(app: &AppHandle, contents: &Contents) -> tauri::Result<Menu<Wry>> {
             };
             let blocked = overview.blocked.iter().take(MOST_BLOCKED);
             menu = blocked.map(|alert| &alert.link).fold(menu, add);
+            if let [state, devices @ ..] = overview.sync.as_slice() {
+                menu = menu.separator().text(DEVICES, state);
+                for device in devices {
+                    menu = menu.item(&note(&device.replace('&', "&&"))?);
+                }
+            }
             quit = quit_label(&overview.connected_agents);
         }
     }

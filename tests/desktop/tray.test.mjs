@@ -120,6 +120,17 @@ describe("the tray", () => {
     await says("Quit (no agent is connected)");
   });
 
+  test("says what waits to be synced, and leads to Devices", async () => {
+    const says = (label) => eventually(() => assert.ok(trayLabels().includes(label), trayLabels().join()));
+    call("sync_configure", { background: false });
+    call("sync_init", { remote: join(homedir(), "stick") });
+    await says("Sync: nothing to send");
+    call("store_fact", { entity: "api", key: "port", value: "8080", workspace: "global" });
+    await says("Sync: 1 to send");
+    await leads("Sync: 1 to send", "/devices");
+    call("sync_leave");
+  });
+
   test("turns Start at login on and off, and says when it cannot", async () => {
     const entry = join(homedir(), ".config/autostart/Baton.desktop");
     clickTray("Start at login");
