@@ -73,7 +73,10 @@ export function Devices() {
 function codes(made: Codes): Secret[] {
   const all = [
     ["On one other device, within 7 days, join the same remote with this invite.", made.invite],
-    ["Keep this recovery code safe, in place of any earlier one. It works even if every device is lost.", made.recovery_code],
+    [
+      "Keep this recovery code safe, in place of any earlier one. It works even if every device is lost.",
+      made.recovery_code,
+    ],
   ] as const;
   return all.flatMap(([about, text]) => (text ? [{ about, text }] : []));
 }
