@@ -8,14 +8,16 @@ import { Said } from "./Said";
 
 interface ModalProps {
   label: string;
+  /** It holds nothing that a stray click outside it could lose. */
+  isFleeting?: boolean;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** Open for as long as it is rendered. */
-export function Modal({ label, onClose, children }: ModalProps) {
+export function Modal({ label, isFleeting, onClose, children }: ModalProps) {
   return (
-    <Dialog.Root open onOpenChange={onClose}>
+    <Dialog.Root open onOpenChange={onClose} disablePointerDismissal={!isFleeting}>
       <Dialog.Portal>
         <Dialog.Backdrop className={styles.scrim} />
         <Dialog.Popup aria-label={label} className={styles.dialog}>

@@ -15,10 +15,17 @@ interface Options {
   steady?: boolean;
 }
 
+/** Marks the characters that would show stored text backwards. */
+function inOrder<T>(output: T): T {
+  const json = JSON.stringify(output);
+  const marked = json.replace(/[\u202d\u202e]/g, "\ufffd");
+  return marked === json ? output : (JSON.parse(marked) as T);
+}
+
 export function useCall<O extends Operation>(operation: O, input: Inputs[O], options: Options = {}) {
   return useQuery<Outputs[O]>({
     queryKey: [operation, input],
-    queryFn: () => host.call(operation, input),
+    queryFn: () => host.call(operation, input).then(inOrder),
     enabled: options.enabled,
     ...(options.steady && { placeholderData: keepPreviousData }),
   });
@@ -47,7 +54,7 @@ export function usePages<O extends PagedOperation, Item>(
 ) {
   const query = useInfiniteQuery({
     queryKey: [operation, "pages", input],
-    queryFn: ({ pageParam }) => host.call(operation, { ...input, cursor: pageParam }),
+    queryFn: ({ pageParam }) => host.call(operation, { ...input, cursor: pageParam }).then(inOrder),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page: Outputs[O]) => page.next_cursor,
     placeholderData: keepPreviousData,

@@ -20,7 +20,11 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const [typed, setTyped] = useState("");
   const [chosen, setChosen] = useState("");
   const query = useSettled(typed.trim());
-  const { data: found, isFetching } = useQuery({
+  const {
+    data: found,
+    isFetching,
+    isPlaceholderData,
+  } = useQuery({
     queryKey: ["search", query],
     queryFn: () => search(query),
     placeholderData: keepPreviousData,
@@ -28,6 +32,8 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const goTo = { name: "Go to", icon: CornerDownRight, hits: among(places(), typed) };
   const groups = [goTo, ...(found?.groups ?? [])].filter(({ hits }) => hits.length > 0);
   const routes = groups.flatMap(({ hits }) => hits.map(({ route }) => route));
+  // The last query's hits stay in view meanwhile, but Enter must not open one.
+  const isBehind = query !== typed.trim() || isPlaceholderData;
   const isSearching = query !== typed.trim() || isFetching;
 
   function go(route: string) {
@@ -36,7 +42,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
   }
 
   return (
-    <Modal label="Search" onClose={onClose}>
+    <Modal label="Search" isFleeting onClose={onClose}>
       <Command
         label="Search everything"
         shouldFilter={false}
@@ -61,7 +67,11 @@ export function Palette({ onClose }: { onClose: () => void }) {
               {hits.map(({ route, title, note }) => {
                 const Icon = SCREENS.find(({ path }) => path === route)?.icon ?? icon;
                 return (
-                  <Command.Item key={route} value={route} onSelect={() => go(route)}>
+                  <Command.Item
+                    key={route}
+                    value={route}
+                    onSelect={() => (name === goTo.name || !isBehind) && go(route)}
+                  >
                     <Icon size={15} />
                     <span>{title}</span>
                     <small>{note}</small>

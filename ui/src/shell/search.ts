@@ -1,6 +1,6 @@
 // What the palette searches.
 
-import { Braces, FolderGit2, Inbox, Paperclip, Waypoints, type LucideIcon } from "lucide-react";
+import { Bot, Braces, FolderGit2, Inbox, Paperclip, Scale, Waypoints, type LucideIcon } from "lucide-react";
 import type { MemoryKind } from "../generated/outputs";
 import { host } from "../host";
 import { artefactName } from "../screens/artefacts/kinds";
@@ -105,6 +105,31 @@ const SOURCES: Source[] = [
   memory("fact"),
   memory("decision"),
   memory("case"),
+  {
+    name: "Constraints",
+    icon: Scale,
+    find: async (query) => {
+      const { workspaces } = await host.call("workspace_list", {});
+      const rulesOf = (workspace: string) => host.call("get_constraints", { workspace });
+      const lists = await Promise.all(["global", ...workspaces.map((one) => one.workspace_id)].map(rulesOf));
+      const rules = lists.flatMap((list) => list.constraints);
+      return among(
+        rules.map(({ assertion }) => ({ route: "/memory/constraints", title: assertion })),
+        query,
+      ).slice(0, 1);
+    },
+  },
+  {
+    name: "Agents",
+    icon: Bot,
+    find: async (query) => {
+      const { agents } = await host.call("agent_list", {});
+      return among(
+        agents.map(({ name }) => ({ route: "/settings/agents", title: name })),
+        query,
+      ).slice(0, 1);
+    },
+  },
 ];
 
 /** One source's failure costs only its own hits. */

@@ -95,7 +95,7 @@ function Circle({ status, join, onCodes }: CircleProps) {
   return (
     <Detail
       title={plural(members.length, "paired device")}
-      meta={status.progress ? `${status.progress.doing}…` : "Every one of them holds all your work."}
+      meta={status.progress ? `${status.progress.doing}…` : "They share all that is not kept local."}
       actions={
         <>
           {!status.removed && (
@@ -106,6 +106,7 @@ function Circle({ status, join, onCodes }: CircleProps) {
           <Button
             variant="primary"
             icon={RefreshCw}
+            disabled={status.remotes.length === 0}
             onClick={() => act(async () => tell((await host.call("sync", {})).remotes))}
           >
             Sync now

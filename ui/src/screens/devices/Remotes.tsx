@@ -14,7 +14,7 @@ import { host } from "../../host";
 const SHOWN_FILES = 5;
 
 export function Remotes({ remotes }: { remotes: RemoteStatus[] }) {
-  const act = useAction();
+  const [dropping, setDropping] = useState<string>();
   const [isAdding, setAdding] = useState(false);
   return (
     <Section
@@ -34,15 +34,22 @@ export function Remotes({ remotes }: { remotes: RemoteStatus[] }) {
             title={<strong>{status.remote}</strong>}
             note={<Note status={status} />}
           >
-            <Button
-              variant="quiet"
-              onClick={() => act(() => host.call("sync_drop_remote", { remote: status.remote }))}
-            >
-              Stop using
+            <Button variant="quiet" onClick={() => setDropping(status.remote)}>
+              Stop using…
             </Button>
           </CardRow>
         ))}
       </Card>
+      {dropping && (
+        <FormDialog
+          title="Stop using this remote?"
+          verb="Stop using it"
+          onSubmit={() => host.call("sync_drop_remote", { remote: dropping })}
+          onClose={() => setDropping(undefined)}
+        >
+          <p>The files at {dropping} stay there, and you can add it again.</p>
+        </FormDialog>
+      )}
       {isAdding && (
         <RemoteDialog
           title="Add a remote"

@@ -140,6 +140,10 @@ function Items({
     itemsOf,
   );
   const { name, icon, hint } = MEMORY_KINDS[kind];
+  function search(text: string) {
+    setTyped(text);
+    navigate("/memory", { replace: true });
+  }
   return (
     <Browser
       label={name}
@@ -147,7 +151,7 @@ function Items({
       selected={id}
       pages={{ ...pages, isBehind: pages.isBehind || query !== typed }}
       row={row}
-      search={{ label: `Search ${name.toLowerCase()}`, value: typed, onChange: setTyped }}
+      search={{ label: `Search ${name.toLowerCase()}`, value: typed, onChange: search }}
       empty={
         <Notice icon={icon} title={`No ${name.toLowerCase()} ${asOf ? "at that time" : "yet"}`}>
           <p>{asOf ? "Pick another time, or go back to now." : hint}</p>

@@ -1,3 +1,4 @@
+import { skipToken, useQuery } from "@tanstack/react-query";
 import { Inbox, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-hash-location";
@@ -11,6 +12,7 @@ import { RelativeTime } from "../../components/RelativeTime";
 import { toast } from "../../components/toast";
 import { useKeys } from "../../components/useKeys";
 import { useAction, usePages } from "../../data/calls";
+import { queryClient } from "../../data/live";
 import type { Inputs } from "../../generated/inputs";
 import type { ReviewItem, ReviewList } from "../../generated/outputs";
 import { host } from "../../host";
@@ -19,6 +21,11 @@ import { ReviewDetail } from "./ReviewDetail";
 
 const itemsOf = (page: ReviewList) => page.items;
 const useQueue = () => usePages("review_list", { limit: 50 }, itemsOf);
+
+/** What has been settled in this window, the latest last. It outlasts a visit to another screen. */
+const SETTLED = ["settled"];
+const setSettled = (change: (ids: string[]) => string[]) =>
+  void queryClient.setQueryData<string[]>(SETTLED, (ids = []) => change(ids));
 
 export function ReviewCount() {
   const { first } = useQueue();
@@ -29,8 +36,8 @@ export function ReviewCount() {
 export function Review({ id }: { id?: string }) {
   const queue = useQueue();
   const act = useAction();
-  // What has been settled here, the latest last. These leave the list at once, ahead of the next read.
-  const [settled, setSettled] = useState<string[]>([]);
+  const settled = useQuery<string[]>({ queryKey: SETTLED, queryFn: skipToken }).data ?? [];
+  // These leave the list at once, ahead of the next read.
   const [hidden, setHidden] = useState({ from: queue.items, ids: [] as string[] });
   const hiddenIds = hidden.from === queue.items ? hidden.ids : [];
   const items = queue.items?.filter(({ review_id }) => !hiddenIds.includes(review_id));
@@ -40,7 +47,7 @@ export function Review({ id }: { id?: string }) {
     const decided = await host.call("review_resolve", decision);
     const position = items?.findIndex((item) => item.review_id === review_id) ?? -1;
     const next = items?.[position + 1] ?? items?.[position - 1];
-    setSettled([...settled, review_id]);
+    setSettled((ids) => [...ids, review_id]);
     setHidden({ from: queue.items, ids: [...hiddenIds, review_id] });
     navigate(next ? `/review/${next.review_id}` : "/review", { replace: true });
     toast(`${ACTIONS[action].done}: ${nameOf(decided)}`, { undo: () => undo(review_id) });

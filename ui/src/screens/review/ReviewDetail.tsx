@@ -57,6 +57,8 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
       {kind.verbs?.[action] ?? ACTIONS[action].verb}
     </Button>
   ));
+  const actionLines =
+    item.kind === "approval" ? linesOf(sides[0]).filter((line) => line.startsWith("Action: ")).length : 0;
   const about = kind.screen && about_id && `${kind.screen}/${about_id}`;
 
   return (
@@ -84,7 +86,9 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
           {ACTIONS[outcome.action].done} <RelativeTime at={outcome.decided_at} />
         </Callout>
       ) : (
-        <p className={styles.about}>{kind.about}</p>
+        <p className={styles.about}>
+          {kind.about} {actionLines > 1 && <strong>It has {actionLines} lines.</strong>}
+        </p>
       )}
       <ul aria-label="Sides" className={styles.sides}>
         {sides.map((side, index) => (
@@ -108,7 +112,9 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
           </li>
         ))}
       </ul>
-      <div className={styles.actions}>{buttons}</div>
+      <div className={styles.actions} data-kind={item.kind}>
+        {buttons}
+      </div>
       {isMerging && (
         <FormDialog
           title="Merge into one value"
@@ -125,14 +131,18 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
   );
 }
 
+/** Blank lines could push the end of a command out of view. */
+const linesOf = (side?: ReviewSide) =>
+  side?.text.split("\n").filter((line) => line.trim() !== "Action:") ?? [];
+
 function Statements({ item: { kind, sides }, side }: { item: ReviewItem; side: ReviewSide }) {
   if (kind === "quarantine") return <pre>{side.text}</pre>;
   if (kind === "approval" || kind === "fork") {
     // The daemon labels every line of these.
-    const elsewhere = sides.filter((other) => other !== side).flatMap((other) => other.text.split("\n"));
+    const elsewhere = sides.filter((other) => other !== side).flatMap(linesOf);
     return (
       <dl>
-        {side.text.split("\n").map((line, index) => {
+        {linesOf(side).map((line, index) => {
           const [label, text] = line.split(/: (.*)/s);
           return (
             <div key={index} data-shared={elsewhere.includes(line)}>
