@@ -54,7 +54,7 @@ pub static SUBJECT: Subject = Subject {
             CREATE INDEX view_facts_proposed ON view_facts (entry) WHERE proposal;
             CREATE INDEX view_facts_aging ON view_facts (entry) WHERE horizon != 'none';
             CREATE INDEX view_facts_by_consolidation ON view_facts (consolidation) WHERE consolidation IS NOT NULL;
-            CREATE INDEX view_facts_by_slot ON view_facts (slot, version);
+            CREATE INDEX view_facts_by_slot ON view_facts (slot, version, workspace);
             CREATE TABLE view_successions (parent BLOB, entry BLOB, time INTEGER, valid_from INTEGER, valid_to INTEGER,
                 successor BLOB, PRIMARY KEY (parent, entry)) WITHOUT ROWID;
             CREATE INDEX view_successions_by_successor ON view_successions (successor);

@@ -120,12 +120,15 @@ fn matter(kind: ReviewKind, sides: &[&Fact]) -> Option<Matter> {
     })
 }
 
-/// Loads only the keys under which two versions may hold.
+/// Loads only the keys under which two versions may hold in one project. Projects often have keys in common.
 fn contradictions(gate: &Gate<'_>) -> Result<Vec<Matter>> {
     let select = "SELECT entry, slot, owner, workspace FROM facts
-                  WHERE slot IN (SELECT slot FROM view_facts GROUP BY slot HAVING count(*) > 1) AND may_hold
-                  ORDER BY version, entry";
-    let lines = survey::rows::<(Id, Id, Id, Id)>(gate.db, gate.call, select, &[])?
+                  WHERE slot IN (SELECT slot FROM view_facts GROUP BY slot HAVING count(*) > 1
+                      AND (count(*) > count(DISTINCT workspace)
+                           OR max(workspace IN (SELECT unhex(value) FROM json_each(?6)))))
+                  AND may_hold ORDER BY version, entry";
+    let joined = gate.joins.joined();
+    let lines = survey::rows::<(Id, Id, Id, Id)>(gate.db, gate.call, select, &[&IdList(&joined)])?
         .into_iter()
         .map(|(id, slot, owner, workspace)| {
             ((slot, owner, gate.joins.representative(workspace)), id)

@@ -70,6 +70,11 @@ impl Joins {
         std::iter::once(representative).chain(others).collect()
     }
 
+    /// The ids that are not their project's representative. Of any two ids of one project, at least one is here.
+    pub fn joined(&self) -> Vec<Id> {
+        self.joined_to.keys().copied().collect()
+    }
+
     /// The least of a project's ids.
     pub fn representative(&self, mut workspace: Id) -> Id {
         while let Some(next) = self.joined_to.get(&workspace) {

@@ -109,3 +109,18 @@ fn a_handoff_is_accepted_on_another_device_and_twice_if_they_are_apart() {
     a.keep(&shared_item(&a, &b, "accepted_twice"), "on d1");
     assert_settled(&a, &b);
 }
+
+#[test]
+fn values_under_one_key_contradict_only_once_their_workspaces_are_one_project() {
+    let machine = Machine::new();
+    let other = machine.folder().join("other");
+    std::fs::create_dir(&other).unwrap();
+    for (workspace, value) in [(&machine.folder().join("project"), "8080"), (&other, "9090")] {
+        let fact =
+            json!({ "entity": "api", "key": "port", "value": value, "workspace": workspace });
+        machine.call("claude", "store_fact", fact);
+    }
+    assert!(machine.reviews().is_empty());
+    machine.call("person", "workspace_link", json!({ "other": other }));
+    machine.only_review("contradiction");
+}
