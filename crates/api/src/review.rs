@@ -116,4 +116,5 @@ pub struct ReviewOutcome {
     pub action: ReviewAction,
     pub decided_at: Timestamp,
     pub kept: Option<String>,
+    pub can_undo: bool,
 }

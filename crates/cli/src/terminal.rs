@@ -40,23 +40,27 @@ pub fn alarming(text: &str) -> String {
 
 /// Does `work`, with a spinner and the time taken on standard error.
 pub fn while_showing<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
-    if !is_lively() {
+    while_drawing("{spinner} {msg} ({elapsed})", |bar| bar.set_message(doing), work)
+}
+
+/// Does `work`, and on a terminal shows a bar of this template, which `update` brings up to date at each tick.
+pub fn while_drawing<T>(
+    template: &str,
+    update: impl Fn(&ProgressBar) + Send,
+    work: impl FnOnce() -> T,
+) -> T {
+    let Some(style) = ProgressStyle::with_template(template).ok().filter(|_| is_lively()) else {
         return work();
-    }
+    };
     let (working, ended) = channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
-            let goes_on = || ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout);
-            if !goes_on() {
-                return;
+            let bar = ProgressBar::no_length().with_style(style);
+            while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                update(&bar);
+                bar.tick();
             }
-            let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})")
-                .unwrap_or_else(|_| ProgressStyle::default_spinner());
-            let spinner = ProgressBar::new_spinner().with_style(style).with_message(doing);
-            while goes_on() {
-                spinner.tick();
-            }
-            spinner.finish_and_clear();
+            bar.finish_and_clear();
         });
         let output = work();
         drop(working);

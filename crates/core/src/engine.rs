@@ -206,6 +206,10 @@ impl Core {
         self.shared.stopping.store(true, Ordering::Relaxed);
     }
 
+    pub fn is_stopping(&self) -> bool {
+        self.shared.stopping.load(Ordering::Relaxed)
+    }
+
     /// Finishes the writes under way, and refuses later ones.
     pub fn close(&self) {
         if let Err(failure) = self.shared.salience.save(&self.shared.store) {

@@ -11,6 +11,7 @@ mod clock;
 mod engine;
 mod failure;
 mod ids;
+mod intake;
 mod page;
 mod record;
 mod router;

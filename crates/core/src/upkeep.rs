@@ -5,8 +5,7 @@ use std::time::Duration;
 use baton_api::daemon::{Rebuild, Rebuilt, Revision, Verification, Verify, WaitForChange};
 use baton_log::{Migration, WriterId};
 
-use crate::proof::Absences;
-use crate::{Call, Result, Subject, views};
+use crate::{Call, Result, Subject, proof, views};
 
 pub static SUBJECT: Subject = Subject {
     views: "",
@@ -25,10 +24,7 @@ pub static SUBJECT: Subject = Subject {
 };
 
 fn verify(call: &Call, _: Verify) -> Result<Verification> {
-    let verified = call.shared.store.read_afresh(|db| -> Result<_> {
-        let absences = Absences::load(db)?;
-        Ok(baton_log::verify(db, |entry| absences.excuse(db, entry))?)
-    })?;
+    let verified = proof::verify_store(&call.shared.store)?;
     Ok(Verification {
         ok: verified.fault.is_none(),
         entries: verified.entries,

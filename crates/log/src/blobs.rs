@@ -26,6 +26,9 @@ pub struct Kept<'a> {
 }
 
 impl Blobs {
+    /// Within the data folder.
+    pub const FOLDER: &str = "blobs";
+
     pub fn new(data_folder: &Path) -> Self {
         Self { data_folder: data_folder.to_owned(), sweeping: RwLock::default() }
     }
@@ -77,7 +80,7 @@ impl Blobs {
     }
 
     fn folder(&self) -> PathBuf {
-        self.data_folder.join("blobs")
+        self.data_folder.join(Self::FOLDER)
     }
 }
 

@@ -52,22 +52,15 @@ impl Sentry {
     pub fn new(database: &Path) -> Result<Self> {
         let mut wal = database.as_os_str().to_owned();
         wal.push("-wal");
-        Ok(Self {
-            folder: database.parent().and_then(|folder| Watched::open(folder).ok()),
-            database: Watched::open(database)?,
-            wal: Watched::open(Path::new(&wal))?,
-            state: Mutex::default(),
-        })
+        let folder = database.parent().and_then(|folder| Watched::open(folder).ok());
+        let (database, wal) = (Watched::open(database)?, Watched::open(Path::new(&wal))?);
+        let state = State { database_length: database.opened.len(), ..State::default() };
+        Ok(Self { folder, database, wal, state: state.into() })
     }
 
     /// Costs six system calls.
     pub fn look(&self) -> Result<()> {
         self.judge(|state| self.database_fault(state).or_else(|| self.wal_fault()))
-    }
-
-    /// An empty write-ahead log is usual. That one was emptied by somebody else shows only once it is written to.
-    pub fn look_after_commit(&self) -> Result<()> {
-        self.judge(|_| self.wal_header_fault())
     }
 
     pub fn report(&self, damage: String) {

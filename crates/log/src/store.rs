@@ -6,6 +6,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::migrate::migrate;
@@ -53,7 +54,7 @@ impl Store {
         let mut db = connect(file, OpenFlags::default(), vfs)?;
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
-             PRAGMA journal_size_limit = 16777216;",
+             PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8192;",
         )?;
         migrate(&mut db, &[tables::MIGRATIONS, migrations].concat())?;
 
@@ -220,6 +221,8 @@ fn connect(file: &Path, flags: OpenFlags, vfs: Option<&str>) -> Result<Connectio
         None => Connection::open_with_flags(file, flags)?,
     };
     db.set_prepared_statement_cache_capacity(128);
+    // Otherwise a cached statement is planned again whenever a parameter changes.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     // Temporary files would put stored text outside the data folder.
     db.execute_batch("PRAGMA temp_store = MEMORY")?;
     Ok(db)

@@ -106,7 +106,8 @@ fn index(db: &Connection, entry: &Entry) -> Result<()> {
         db.prepare_cached("DELETE FROM heads WHERE subject = (SELECT subject FROM entries WHERE entry = ?1) AND entry = ?1")?
             .execute([parent])?;
     }
-    db.prepare_cached("INSERT INTO heads SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM parents WHERE parent = ?2)")?
+    // A statement that can fail halfway takes a savepoint, at which a text index writes out all that it has gathered.
+    db.prepare_cached("INSERT OR IGNORE INTO heads SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM parents WHERE parent = ?2)")?
         .execute(params![entry.header.subject, entry.id(), entry.header.kind])?;
     Ok(())
 }
@@ -236,7 +237,7 @@ fn hash_of(db: &Connection, id: Id) -> Result<Hash> {
 
 /// Reads a row of [`SELECT_ENTRIES`].
 pub(crate) fn read_entry(row: &Row<'_>) -> Result<Entry> {
-    let id = row.get("entry")?;
+    let id = row.get(4)?;
     let decode = || {
         let salt: Option<[u8; 32]> = row.get(2).ok()?;
         let body = salt.zip(row.get(3).ok()?).map(|(salt, text)| Body { salt, text });

@@ -18,6 +18,8 @@ use crate::{Error, Result};
 const LARGEST_BATCH: usize = 128;
 /// A removed file lives only as long as this process, so its rescue does not wait for the next write.
 const LOOK_EVERY: Duration = Duration::from_secs(5);
+/// SQLite does this by itself only if no reader is left.
+const LEAVE_ONE_FILE: &str = "PRAGMA busy_timeout = 500; PRAGMA wal_checkpoint(TRUNCATE)";
 
 pub(crate) trait Job: Send {
     /// Says whether its changes are to be kept.
@@ -98,8 +100,9 @@ pub(crate) fn run(
         let mut batch: Vec<_> = first.into_iter().chain(rest).collect();
         let mut outcome = sentry.look();
         if outcome.is_ok() && !batch.is_empty() {
+            // The second look sees how far the file has grown, and a write-ahead log that somebody had emptied.
             outcome = commit(db, &mut batch)
-                .and_then(|entries| sentry.look_after_commit().map(|()| revision.set(entries)))
+                .and_then(|entries| sentry.look().map(|()| revision.set(entries)))
                 .inspect_err(|error| {
                     tracing::error!(%error, "a commit failed");
                     // SQLite may have rolled back already, which is the only way that this fails.
@@ -111,8 +114,12 @@ pub(crate) fn run(
             sentry.rescue(db);
             outcome = sentry.verdict();
         }
+        let is_idle = batch.is_empty() && outcome.is_ok();
         for job in batch {
             job.finish(outcome.clone());
+        }
+        if is_idle {
+            let _ = db.execute_batch(if is_last { LEAVE_ONE_FILE } else { "PRAGMA shrink_memory" });
         }
         if is_last {
             return;

@@ -44,6 +44,11 @@ impl Statement {
         (0..PROBES).map(probe).collect()
     }
 
+    /// The same, of its longest number or negation alone, which whatever repeats it must hold.
+    pub fn narrow_probes(&self) -> Vec<Vec<&String>> {
+        Vec::from_iter(self.particulars().max_by_key(|word| word.len()).map(|word| vec![word]))
+    }
+
     /// `cosine` is that of their vectors, if they have any.
     pub fn repeats(&self, other: &Self, cosine: Option<f32>) -> bool {
         let is_alike = cosine.is_some_and(Self::is_close)

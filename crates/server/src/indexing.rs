@@ -1,15 +1,17 @@
 //! The background job that keeps search up to date, and where the model is looked for.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use baton_api::Home;
 use baton_core::Core;
 
 /// How soon a newly fetched model is noticed.
 const LOOK_EVERY: Duration = Duration::from_secs(2);
-/// Lets the call that woke the job be answered, and a burst of writes share a batch.
-const GATHER: Duration = Duration::from_millis(100);
+/// So long without a write ends a burst of them.
+const LULL: Duration = Duration::from_millis(100);
+/// While writes go on, one batch is done this often.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const AFTER_FAILURE: Duration = Duration::from_secs(30);
 
 /// In order of preference. A folder that the person names is the only one.
@@ -37,19 +39,28 @@ pub fn missing_model_folder() -> Option<String> {
     ))
 }
 
-/// Runs until the process ends.
+/// Runs until the store is closed. It works in the lulls between writes, so that a bulk of them has the machine.
 pub fn run(core: &Core) {
     let indexer = core.indexer(give_way);
-    let mut seen = None;
+    give_way();
+    let (mut seen, mut has_backlog) = (None, true);
     loop {
-        seen = Some(indexer.wait(seen, LOOK_EVERY));
-        std::thread::sleep(GATHER);
-        if let Some(Err(failure)) =
-            std::iter::repeat_with(|| indexer.step()).find(|step| !matches!(step, Ok(true)))
-        {
-            tracing::warn!(error = %failure.0, "indexing failed");
-            std::thread::sleep(AFTER_FAILURE);
+        let mut revision =
+            indexer.wait(seen, if has_backlog { Duration::ZERO } else { LOOK_EVERY });
+        let began = Instant::now();
+        while seen.replace(revision) != Some(revision) && began.elapsed() < LONGEST_WAIT {
+            std::thread::sleep(LULL);
+            revision = indexer.wait(None, Duration::ZERO);
         }
+        has_backlog = match indexer.step() {
+            Ok(has_worked) => has_worked,
+            Err(_) if core.is_stopping() => return,
+            Err(failure) => {
+                tracing::warn!(error = %failure.0, "indexing failed");
+                std::thread::sleep(AFTER_FAILURE);
+                false
+            }
+        };
     }
 }
 

@@ -52,7 +52,9 @@ impl Checkout {
         let home = home.canonicalize().unwrap_or_else(|_| home.to_owned());
         let client = CLIENT_FOLDERS
             .iter()
-            .filter_map(|name| home.join(name).canonicalize().ok())
+            .map(|name| home.join(name))
+            .filter(|client| client.exists())
+            .filter_map(|client| client.canonicalize().ok())
             .find(|client| folder.starts_with(client));
         let is_reserved = |path: &Path| {
             path == home || path.parent().is_none() || client.as_deref() == Some(path)

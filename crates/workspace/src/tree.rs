@@ -4,15 +4,13 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Checkout;
 use crate::files::short_hash;
 use crate::git::{DEADLINE, Status};
 use crate::watch::has_init;
+use crate::{Checkout, init};
 
 const MAX_FILES: usize = 64;
 const MAX_PATH_BYTES: usize = 256;
-const INIT_RECORDS: [&str; 6] =
-    ["STATE.md", "SNAPSHOT.md", "CONTEXT.md", "snapshots", "logs/events.jsonl", "logs/quarantine"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -106,7 +104,7 @@ impl Checkout {
             let mut folders =
                 path.ancestors().skip(1).take_while(|above| above.starts_with(&self.root));
             !folders.any(|folder| {
-                INIT_RECORDS.iter().any(|record| path.starts_with(folder.join(record)))
+                init::RECORDS.iter().any(|record| path.starts_with(folder.join(record)))
                     && has_init(folder)
             })
         });

@@ -9,11 +9,18 @@ use crate::prelude::*;
 
 type Harm = fn(&Path);
 
+/// A daemon that is held up as it stops leaves the latest writes in the write-ahead log.
+fn stop_with_all_in_one_file(sandbox: &Sandbox) {
+    sandbox.stop();
+    let store = rusqlite::Connection::open(sandbox.data().join("baton.db")).unwrap();
+    store.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+}
+
 /// Some of the writes are in the database, and the later ones only in its write-ahead log.
 fn busy_daemon(sandbox: &Sandbox) -> (Process, Vec<Receipt>) {
     sandbox.status();
     let mut receipts = load::write(sandbox, &Kind::ALL, 1);
-    sandbox.stop();
+    stop_with_all_in_one_file(sandbox);
     let daemon = sandbox.baton("serve").serving();
     receipts.extend(load::write(sandbox, &Kind::ALL, 1));
     (daemon, receipts)
@@ -131,7 +138,7 @@ fn where_nothing_can_be_rescued_no_empty_store_starts_and_a_backup_is_the_way_ba
         let receipts = load::write(&sandbox, &Kind::ALL, 1);
         let backup = sandbox.path("backup.tar");
         sandbox.baton("backup").arg(&backup).ok();
-        sandbox.stop();
+        stop_with_all_in_one_file(&sandbox);
         sandbox.status();
         let file = File::options().write(true).open(sandbox.data().join("baton.db")).unwrap();
         file.set_len(length).unwrap();

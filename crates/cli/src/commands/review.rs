@@ -120,10 +120,9 @@ fn describe(item: &ReviewItem) -> String {
     lines.push(match &item.outcome {
         Some(outcome) => {
             let kept = outcome.kept.as_ref().map_or_else(String::new, |kept| format!(" {kept}"));
-            format!(
-                "\nSettled: {}{kept}. To take it back: baton review undo {id}",
-                word(outcome.action)
-            )
+            let way_back =
+                outcome.can_undo.then(|| format!(" To take it back: baton review undo {id}"));
+            format!("\nSettled: {}{kept}.{}", word(outcome.action), way_back.unwrap_or_default())
         }
         None => {
             let flag = |action: &ReviewAction| match action {

@@ -11,7 +11,7 @@ use rusqlite::types::Value;
 
 use crate::call::Tx;
 use crate::sql::Sql;
-use crate::{Call, Result, erasure, views};
+use crate::{Call, Result, erasure, intake, views};
 
 /// The kinds that take a right away. A grant or a switch that is said again stands beside the old, and the stricter wins.
 const REVOCATIONS: [&str; 6] = [
@@ -61,7 +61,7 @@ impl Legacy {
     /// Counts the erasures and revocations that the backup did not know of.
     pub fn apply(self, call: &Call) -> Result<usize> {
         let mut applied = 0;
-        erasure::taking_in(call, || {
+        intake::settling(call, || {
             applied = call.write_aside(move |tx| {
                 for (table, row) in self.rows {
                     let sql = format!(

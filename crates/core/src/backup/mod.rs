@@ -27,7 +27,7 @@ pub static SUBJECT: Subject =
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "baton-backup.json";
 const ENTRIES: &str = "entries";
-const BLOBS: &str = "blobs";
+const BLOBS: &str = baton_log::Blobs::FOLDER;
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {

@@ -13,8 +13,7 @@ use baton_sync::{LARGEST_FILE, Pack};
 use super::{BLOBS, ENTRIES, FORMAT, MANIFEST, Manifest, carry, database};
 use crate::call::Tx;
 use crate::engine::{DATABASE_FILE, KEY_FILE};
-use crate::proof::{self, Absences};
-use crate::{Call, Core, Environment, Result, Router, artefact, erasure};
+use crate::{Call, Core, Environment, Result, Router, artefact, erasure, intake, proof};
 
 /// A backup or a database file, opened as a store of its own. Dropped, it leaves nothing behind.
 pub struct Staged {
@@ -150,7 +149,7 @@ fn unpack(call: &Call, file: &Path, mut tar: tar::Archive<impl Read>) -> Result<
             let mut bytes = Vec::new();
             member.take(LARGEST_FILE).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
             let entries = Pack::decode(&bytes).map_err(|refusal| damaged(&refusal))?;
-            proof::batches(entries)
+            intake::batches(entries)
                 .try_for_each(|batch| call.write_aside(|tx| admit(tx, batch)))?;
         } else if name.starts_with(BLOBS) {
             if !name.ends_with(keep_blob(call, member)?.to_string()) {
@@ -167,11 +166,7 @@ fn unpack(call: &Call, file: &Path, mut tar: tar::Archive<impl Read>) -> Result<
 }
 
 fn check(call: &Call, file: &Path) -> Result<()> {
-    let fault = call.shared.store.read_afresh(|db| -> Result<_> {
-        let absences = Absences::load(db)?;
-        Ok(baton_log::verify(db, |entry| absences.excuse(db, entry))?.fault)
-    })?;
-    if let Some((entry, fault)) = fault {
+    if let Some((entry, fault)) = proof::verify_store(&call.shared.store)?.fault {
         return Err(damaged(file, &format!("it holds entry {entry}, and {fault}")).into());
     }
     artefact::sweep(call)

@@ -16,7 +16,7 @@ pub use self::erase::note_copy_on_disk;
 use crate::call::Tx;
 use crate::record::{self, Kind, Record, Revision};
 use crate::sql::Sql;
-use crate::{Call, Result, Subject, artefact, memory, sync, views};
+use crate::{Call, Result, Subject, artefact, sync, views};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_erasures (target BLOB, entry BLOB, with_copies INTEGER, PRIMARY KEY (target, entry)) WITHOUT ROWID;
@@ -104,19 +104,8 @@ pub fn obey(db: &Connection, entry: &Entry) -> Result<()> {
     record::decode::<Erasure>(entry).map_or(Ok(()), |erasure| destroy(db, &erasure.targets(db)?))
 }
 
-/// Runs `take`, which admits entries from elsewhere, and then settles what they brought about with those here.
-pub fn taking_in(call: &Call, take: impl FnOnce() -> Result<()>) -> Result<()> {
-    let taken = take();
-    call.write_aside(|tx| {
-        erase_stray_copies(tx)?;
-        memory::reopen_opposed_rulings(tx)
-    })?;
-    finish(call)?;
-    taken
-}
-
 /// Clears the files of what the person's erasures took, unless that has been done. A crash can come between the two.
-fn finish(call: &Call) -> Result<()> {
+pub fn finish(call: &Call) -> Result<()> {
     let sql = "SELECT count(*) FROM view_erasures WHERE with_copies
                HAVING count(*) != coalesce((SELECT CAST(value AS INTEGER) FROM properties WHERE name = 'scrubbed'), 0)";
     let Some(erased) = call.read(|db| db.value::<u64>(sql, []))? else { return Ok(()) };
@@ -128,7 +117,7 @@ fn finish(call: &Call) -> Result<()> {
 }
 
 /// A copy made on one device is unknown to an erasure made on another.
-fn erase_stray_copies(tx: &Tx<'_>) -> Result<()> {
+pub fn erase_stray_copies(tx: &Tx<'_>) -> Result<()> {
     let sql = "SELECT DISTINCT view_copies.entry FROM view_copies JOIN view_erasures ON target = source WHERE with_copies";
     let entries = with_copies(tx.db, tx.db.column(sql, [])?)?;
     if entries.is_empty() {

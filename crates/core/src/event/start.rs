@@ -4,7 +4,7 @@ use std::path::Path;
 
 use baton_api::event::{Hook, Slot};
 use baton_api::init::InitWorkspace;
-use baton_workspace::watch::{has_init, has_instructions};
+use baton_workspace::watch::has_instructions;
 
 use super::turns::Conversation;
 use super::{Draft, work};
@@ -24,7 +24,7 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
     if call.place.checkout.as_ref().is_some_and(|checkout| has_instructions(&checkout.root)) {
         init::note_use(call);
     }
-    let folder = init_folder(&call.place).filter(|_| call.caller.may_call::<InitWorkspace>());
+    let folder = init::nearest(&call.place).filter(|_| call.caller.may_call::<InitWorkspace>());
     let share = folder.map_or(0, |_| (budget / 3).max(SMALLEST_REPORT));
     let report = match folder {
         Some(folder) if after_compaction => last_status(call, folder)?,
@@ -51,13 +51,6 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
         draft.say(Slot::Orient, None, format!("## INIT\n{}", report.trim_end()));
     }
     Ok(draft)
-}
-
-/// The nearest folder with an INIT.md, from the caller's up to its project's root.
-fn init_folder(place: &Place) -> Option<&Path> {
-    let root = &place.checkout.as_ref()?.root;
-    let mut above = place.folder.as_ref()?.ancestors().take_while(|above| above.starts_with(root));
-    above.find(|folder| has_init(folder))
 }
 
 /// Its report, or why there is none. The brief is given either way.

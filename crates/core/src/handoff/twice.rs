@@ -77,9 +77,9 @@ impl Reviewer for AcceptedTwice {
         Ok(Vec::new())
     }
 
-    fn undo(&self, _: &Tx<'_>, _: &Matter, _: &[Id]) -> Result<()> {
+    fn finality(&self) -> Option<Error> {
         let cause =
             "The other acceptor's right has been revoked, and a revocation is not taken back.";
-        Err(Error::new(Code::Conflict, cause, "Make that agent a new handoff.").into())
+        Some(Error::new(Code::Conflict, cause, "Make that agent a new handoff."))
     }
 }

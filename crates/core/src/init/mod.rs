@@ -170,6 +170,11 @@ fn in_doubt<'a>(call: &'a Call, db: &Connection) -> Result<Option<&'a Path>> {
     Ok(None)
 }
 
+/// The nearest folder with an INIT.md, from the caller's up to its project's root.
+pub fn nearest(place: &Place) -> Option<&Path> {
+    up_to_root(place).find(|folder| has_init(folder))
+}
+
 /// The caller's folder, and those above it in its project.
 fn up_to_root(place: &Place) -> impl Iterator<Item = &Path> {
     let (folder, checkout) = (place.folder.as_deref(), place.checkout.as_ref());

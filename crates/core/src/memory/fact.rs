@@ -80,6 +80,19 @@ impl Fact {
         if header.unix_ms > known {
             return Ok(None);
         }
+        let mut fact = Self::as_written(id, header, version);
+        // Nothing has been said of most versions, and one query can tell.
+        let sql = "SELECT EXISTS (SELECT 1 FROM parents WHERE parent = ?1) OR EXISTS (SELECT 1 FROM view_fact_marks WHERE fact = ?1)
+                   OR EXISTS (SELECT 1 FROM view_annulments WHERE target = ?1)";
+        if fact.proposed || db.value(sql, [id])? == Some(true) {
+            fact.read_fate(db, known)?;
+            fact.read_marks(db)?;
+        }
+        Ok(Some(fact))
+    }
+
+    fn read_fate(&mut self, db: &Connection, known: i64) -> Result<()> {
+        let id = self.id;
         let is_annulled = |entry: Id| -> Result<bool> {
             Ok(db
                 .value::<Id>(
@@ -88,7 +101,7 @@ impl Fact {
                 )?
                 .is_some())
         };
-        let mut fact = Self { undone: is_annulled(id)?, ..Self::as_written(id, header, version) };
+        self.undone = is_annulled(id)?;
 
         // A child that is erased or withheld has no row. It replaces at all times, so that erasing never revives.
         let sql = "SELECT child, valid_from, valid_to, iif(s.entry IS NULL, child, successor) FROM parents
@@ -99,24 +112,23 @@ impl Fact {
         {
             if !is_annulled(child)? {
                 let replaced = from.zip(to).map_or(Span::ALWAYS, |(from, to)| Span { from, to });
-                fact.holds = fact.holds.iter().flat_map(|span| span.without(replaced)).collect();
-                fact.superseded_by = successor.or(fact.superseded_by);
-                fact.deleted |= successor.is_none();
+                self.holds = self.holds.iter().flat_map(|span| span.without(replaced)).collect();
+                self.superseded_by = successor.or(self.superseded_by);
+                self.deleted |= successor.is_none();
             }
         }
-        if fact.proposed {
+        if self.proposed {
             for ruling in db.column(
                 "SELECT entry FROM view_successions WHERE successor = ? AND time <= ?",
                 (id, known),
             )? {
-                fact.proposed &= is_annulled(ruling)?;
+                self.proposed &= is_annulled(ruling)?;
             }
         }
-        if fact.undone || fact.proposed {
-            fact.holds.clear();
+        if self.undone || self.proposed {
+            self.holds.clear();
         }
-        fact.read_marks(db)?;
-        Ok(Some(fact))
+        Ok(())
     }
 
     fn read_marks(&mut self, db: &Connection) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use baton_log::{Entry, Header, Id};
+use baton_log::{Entry, Header, Id, Store, Verified};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
@@ -58,4 +58,12 @@ impl Absences {
         self.withheld.contains(&entry.id())
             || erasure::covers(db, entry.id(), &entry.header).unwrap_or(false)
     }
+}
+
+/// Verifies every stored entry, excusing the bodies that are accounted for.
+pub fn verify_store(store: &Store) -> Result<Verified> {
+    store.read_afresh(|db| {
+        let absences = Absences::load(db)?;
+        Ok(baton_log::verify(db, |entry| absences.excuse(db, entry))?)
+    })
 }

@@ -9,16 +9,12 @@ use baton_log::{Entry, WriterId};
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use super::absence::Withheld;
 use super::lines::{EntryLine, Line, Opening};
 use super::reader::Reader;
 use super::verify::verify;
 use crate::call::Tx;
+use crate::intake::{self, Admission};
 use crate::{Call, Result, SUBJECTS, erasure, moving_in};
-
-/// Other writers wait for one batch at most.
-const BATCH_ENTRIES: usize = 256;
-const BATCH_BYTES: usize = 1 << 20;
 
 /// Kinds that restrict agents. With no readable head, the defaults would apply again.
 const RESTRICTIONS: [&str; 2] = ["agent/1", "sharing/1"];
@@ -61,7 +57,7 @@ fn import_export(call: &Call, mut reader: Reader, input: &Import) -> Result<Impo
     }
     if !input.dry_run {
         plan.wanted.sort_by_key(|wanted| (wanted.unix_ms, wanted.offset));
-        erasure::taking_in(call, || take_all(call, &mut reader, &plan.wanted))?;
+        intake::settling(call, || take_all(call, &mut reader, &plan.wanted))?;
     }
     let signers = BTreeSet::from_iter(report.signers.into_iter().chain(report.exported_by));
     Ok(Imported { dry_run: input.dry_run, signers: Vec::from_iter(signers), ..plan.counts })
@@ -125,46 +121,20 @@ fn take_all(call: &Call, reader: &mut Reader, wanted: &[Wanted]) -> Result<()> {
         let next_step = "What was taken until then is sound. Import it again for the rest.";
         Error::new(Code::Conflict, "The file changed while it was being imported.", next_step)
     };
-    let mut wanted = wanted.iter().peekable();
-    while wanted.peek().is_some() {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        while let Some(next) =
-            wanted.next_if(|_| batch.len() < BATCH_ENTRIES && bytes < BATCH_BYTES)
-        {
-            let line = reader.line_at(next.offset)?.filter(|line| blake3::hash(line) == next.hash);
-            let line = line.ok_or_else(changed)?;
-            let entry = EntryLine::parse(&line).and_then(|line| line.into_entry().ok());
-            batch.push(entry.ok_or_else(changed)?);
-            bytes += line.len();
-        }
-        call.write_aside(move |tx| take(tx, batch))?;
-    }
-    Ok(())
+    let read = |wanted: &Wanted| -> Result<Entry> {
+        let line = reader.line_at(wanted.offset)?.filter(|line| blake3::hash(line) == wanted.hash);
+        let entry = line.and_then(|line| EntryLine::parse(&line)?.into_entry().ok());
+        Ok(entry.ok_or_else(changed)?)
+    };
+    wanted.iter().map(read).process_results(|entries| {
+        intake::batches(entries).try_for_each(|batch| call.write_aside(move |tx| take(tx, batch)))
+    })?
 }
 
-/// A batch declares its own withheld bodies, so the store verifies wherever an import is cut short.
 fn take(tx: &Tx<'_>, batch: Vec<Entry>) -> Result<()> {
-    let mut withheld = Vec::new();
+    let mut admission = Admission::default();
     for entry in batch {
-        let bodiless = entry.body.is_none().then(|| (entry.id(), entry.header.clone()));
-        if erasure::admit(tx, entry)? {
-            withheld.extend(bodiless);
-        }
+        admission.admit(tx, entry)?;
     }
-    Withheld::declare(tx, withheld)
-}
-
-/// Entries, in batches that keep other writers waiting only briefly.
-pub fn batches(entries: Vec<Entry>) -> impl Iterator<Item = Vec<Entry>> {
-    entries.into_iter().batching(|entries| {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        while batch.len() < BATCH_ENTRIES
-            && bytes < BATCH_BYTES
-            && let Some(entry) = entries.next()
-        {
-            bytes += entry.body.as_ref().map_or(0, |body| body.text.len());
-            batch.push(entry);
-        }
-        (!batch.is_empty()).then_some(batch)
-    })
+    admission.close(tx)
 }

@@ -18,9 +18,8 @@ use std::path::Path;
 
 use baton_api::Error;
 
-pub use self::absence::{Absences, Withheld};
+pub use self::absence::{Absences, Withheld, verify_store};
 pub use self::export::create;
-pub use self::import::batches;
 pub use self::verify::verify_export;
 use crate::record::Kind;
 use crate::{Result, Subject};

@@ -86,7 +86,7 @@ impl Verdict {
 pub fn resolve(call: &Call, input: ResolveReview) -> Result<ReviewItem> {
     let id = ids::REVIEW.parse(&input.review_id)?;
     limits::NOTE.check(input.text.as_ref().map_or(0, String::len))?;
-    call.write(move |tx| {
+    let matter = call.write(move |tx| {
         let Some(matter) = tx.across(|gate| super::find_open(gate, id))? else {
             Decision::standing(tx.db, id)?.ok_or_else(|| ids::REVIEW.unknown(id))?;
             return Err(Error::new(
@@ -102,12 +102,12 @@ pub fn resolve(call: &Call, input: ResolveReview) -> Result<ReviewItem> {
             _ => matter.reviewer()?.settle(tx, &matter, &verdict)?,
         };
         let revision = Revision::next::<Decision>(tx.db, id)?.within(matter.workspace);
-        tx.append(
-            revision,
-            &Decision { matter, action: Some(verdict.action), kept: verdict.kept, effects },
-        )
-        .map(drop)
+        let decision =
+            Decision { matter, action: Some(verdict.action), kept: verdict.kept, effects };
+        tx.append(revision, &decision)?;
+        Ok(decision.matter)
     })?;
+    matter.reviewer()?.follow_up(call)?;
     call.read_across(|gate| super::current(gate, id))
 }
 

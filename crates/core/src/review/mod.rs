@@ -73,8 +73,20 @@ pub trait Reviewer: Sync {
     /// Carries out one of its actions, and returns the entries that it wrote.
     fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>>;
 
+    /// What follows from [`Reviewer::settle`] and is too long for its transaction.
+    fn follow_up(&self, _call: &Call) -> Result<()> {
+        Ok(())
+    }
+
+    /// Why its actions cannot be taken back, if they cannot.
+    fn finality(&self) -> Option<baton_api::Error> {
+        None
+    }
+
     /// Reverses [`Reviewer::settle`] with new entries, so that the matter is found again.
-    fn undo(&self, tx: &Tx<'_>, matter: &Matter, effects: &[Id]) -> Result<()>;
+    fn undo(&self, _tx: &Tx<'_>, _matter: &Matter, _effects: &[Id]) -> Result<()> {
+        self.finality().map_or(Ok(()), |reason| Err(reason.into()))
+    }
 }
 
 /// Something to review, by reference only.
@@ -192,7 +204,9 @@ pub fn item(
     let outcome = decision.and_then(|Stored { header, record, .. }| {
         let is_kept = |id: &String| record.kept.is_some_and(|kept| id.ends_with(&kept.to_string()));
         let kept = sides.iter().map(|side| side.record_id.clone()).find(is_kept);
-        Some(ReviewOutcome { action: record.action?, decided_at: header.time(), kept })
+        let action = record.action?;
+        let can_undo = action == ReviewAction::Dismiss || reviewer.finality().is_none();
+        Some(ReviewOutcome { action, decided_at: header.time(), kept, can_undo })
     });
     Ok(ReviewItem {
         review_id: ids::REVIEW.show(matter.id()),

@@ -21,7 +21,11 @@ pub type Pair = (Id, Id);
 
 pub fn by_words(db: &Connection, catalog: &Catalog, number: usize) -> Result<Vec<Pair>> {
     let Some((fact, statement)) = fact(db, catalog, number)? else { return Ok(Vec::new()) };
-    let holders = words::holders_before(db, number, statement.probes(), CANDIDATES)?;
+    // A rare number in it settles the candidates, at a fraction of the cost of probing with its words.
+    let holders = match words::holders_before(db, number, statement.narrow_probes(), CANDIDATES)? {
+        Some(few) if few.len() < CANDIDATES => few,
+        _ => words::holders_before(db, number, statement.probes(), CANDIDATES)?.unwrap_or_default(),
+    };
     let candidates = holders.into_iter().filter_map(|number| catalog.get(number));
     let candidates = candidates.filter(|other| other.shelf == fact.shelf);
     let repeats = confirm(db, &statement, candidates.map(|other| (other.entry, None)))?;

@@ -33,17 +33,17 @@ pub fn holders(db: &Connection, tokens: &[String]) -> Result<Vec<usize>> {
     }
 }
 
-/// The last `limit` texts before `number` that hold the whole of one of `sets`.
+/// The last `limit` texts before `number` that hold the whole of one of `sets`, unless there is no set.
 pub fn holders_before(
     db: &Connection,
     number: usize,
     sets: Vec<Vec<&String>>,
     limit: usize,
-) -> Result<Vec<usize>> {
+) -> Result<Option<Vec<usize>>> {
     if sets.is_empty() {
-        return Ok(Vec::new());
+        return Ok(None);
     }
     let expression = sets.into_iter().map(|set| format!("({})", keys(set))).join(" OR ");
     let sql = "SELECT rowid FROM search_words(?) WHERE rowid < ? ORDER BY rowid DESC LIMIT ?";
-    db.column(sql, (expression, number, limit))
+    db.column(sql, (expression, number, limit)).map(Some)
 }

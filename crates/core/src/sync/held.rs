@@ -16,7 +16,7 @@ use crate::boundary::Gate;
 use crate::call::Tx;
 use crate::review::{Description, Matter, Reviewer, Verdict};
 use crate::sql::Sql;
-use crate::{Call, Result, agent, erasure, ids, proof};
+use crate::{Call, Result, agent, erasure, ids, intake};
 
 const SHOWN_ENTRIES: usize = 20;
 const SHOWN_TOKENS: usize = 150;
@@ -104,7 +104,7 @@ pub fn release(call: &Call, state: &Arc<State>) -> Result<u64> {
         let state = state.clone();
         call.write_aside(move |tx| take(tx, &state, batch))
     };
-    proof::batches(accepted).map(take).sum()
+    intake::batches(accepted).map(take).sum()
 }
 
 fn take(tx: &Tx<'_>, state: &State, entries: Vec<Entry>) -> Result<u64> {
@@ -198,13 +198,16 @@ impl Reviewer for HeldEntries {
             let cause = "This device has not synced since it was restored or moved.";
             return Err(Error::new(Code::Conflict, cause, "Run `baton sync` first.").into());
         }
-        take(tx, &state, all(tx.db)?)?;
         tx.shared.syncing.update(|state| state.roster.merge(writer, vec![acceptance]))?;
         Ok(vec![id])
     }
 
-    fn undo(&self, _: &Tx<'_>, _: &Matter, _: &[Id]) -> Result<()> {
+    fn follow_up(&self, call: &Call) -> Result<()> {
+        intake::settling(call, || release(call, &call.shared.syncing.state()?).map(drop))
+    }
+
+    fn finality(&self) -> Option<Error> {
         let cause = "Accepted entries are in the log, and on their way to the other devices.";
-        Err(Error::new(Code::Conflict, cause, "Correct or erase what they say.").into())
+        Some(Error::new(Code::Conflict, cause, "Correct or erase what they say."))
     }
 }

@@ -10,15 +10,15 @@ use super::round::Round;
 use super::shelf::Reading;
 use super::state::State;
 use super::{held, roster};
+use crate::Result;
 use crate::call::Tx;
-use crate::proof::{self, Withheld};
-use crate::{Result, erasure};
+use crate::intake::{self, Admission};
 
 const GAP: &str = "it continues a chain whose earlier entries have not arrived";
 
 /// What taking some entries came to.
 #[derive(Default)]
-pub struct Intake {
+pub struct Taken {
     contents: Contents,
     pub new: u64,
     held: u64,
@@ -33,7 +33,7 @@ impl Round<'_> {
         let due = |round: &Self| -> Result<_> {
             Ok(round.shelf.due(FileKind::Pack, &[roster_mark, log_mark(call.entries()?)]))
         };
-        erasure::taking_in(call, || {
+        intake::settling(call, || {
             loop {
                 let before = self.report.entries_received;
                 self.report.entries_received += held::release(call, &state)?;
@@ -92,14 +92,14 @@ impl Round<'_> {
                 Ok(())
             })?;
         }
-        let mut all = Intake::default();
-        for batch in proof::batches(entries) {
+        let mut all = Taken::default();
+        for batch in intake::batches(entries) {
             let state = state.clone();
-            let intake = self.call.write_aside(move |tx| take(tx, &state, batch))?;
-            self.report.entries_received += intake.new;
-            self.report.entries_held += intake.held;
-            all.contents.extend(&intake.contents);
-            all.has_gap |= intake.has_gap;
+            let taken = self.call.write_aside(move |tx| take(tx, &state, batch))?;
+            self.report.entries_received += taken.new;
+            self.report.entries_held += taken.held;
+            all.contents.extend(&taken.contents);
+            all.has_gap |= taken.has_gap;
         }
         if all.has_gap {
             let mark = log_mark(self.call.entries()?);
@@ -125,19 +125,19 @@ fn fetch(
     Ok(link.get(file)?.map(|sealed| Pack::open(file, &sealed?, keys)))
 }
 
-pub fn take(tx: &Tx<'_>, state: &State, batch: Vec<Entry>) -> Result<Intake> {
-    let (mut intake, mut bodiless) = (Intake::default(), Vec::new());
+pub fn take(tx: &Tx<'_>, state: &State, batch: Vec<Entry>) -> Result<Taken> {
+    let (mut taken, mut admission) = (Taken::default(), Admission::default());
     let mut own_writer = tx.shared.signer().id();
     for entry in batch {
         let (id, has_body) = (entry.id(), entry.body.is_some());
         let known = baton_log::arrival(tx.db, id)?;
         if known.is_none() {
             if state.roster.holds(&entry.header) {
-                intake.held += u64::from(held::hold(tx.db, entry)?);
+                taken.held += u64::from(held::hold(tx.db, entry)?);
                 continue;
             }
             if !baton_log::follows(tx.db, &entry.header)? {
-                intake.has_gap = true;
+                taken.has_gap = true;
                 continue;
             }
             // This store has been put back to an earlier state, and its key has signed more than it knows.
@@ -145,11 +145,9 @@ pub fn take(tx: &Tx<'_>, state: &State, batch: Vec<Entry>) -> Result<Intake> {
                 own_writer = tx.shared.renew_signer()?;
             }
         }
-        let header = (!has_body && known.is_none()).then(|| entry.header.clone());
-        intake.new += u64::from(erasure::admit(tx, entry)?);
-        bodiless.extend(header.map(|header| (id, header)));
-        intake.contents.add(known.map_or_else(|| baton_log::count(tx.db), Ok)?, has_body);
+        taken.new += u64::from(admission.admit(tx, entry)?);
+        taken.contents.add(known.map_or_else(|| baton_log::count(tx.db), Ok)?, has_body);
     }
-    Withheld::declare(tx, bodiless)?;
-    Ok(intake)
+    admission.close(tx)?;
+    Ok(taken)
 }

@@ -113,3 +113,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn closing_beside_a_reader_leaves_all_in_one_file_and_cutting_that_short_is_noticed_at_once() {
+    let (store, folder) = store();
+    let file = folder.path().join("log.db");
+    store.write(|db| note(db, 1, vec![])).unwrap();
+    let reader = Connection::open(&file).unwrap();
+    assert_eq!(count(&reader).unwrap(), 1);
+    drop(store);
+    assert_eq!(folder.path().join("log.db-wal").metadata().unwrap().len(), 0);
+    drop(reader);
+
+    let store = Store::open(&file, &[]).unwrap();
+    std::fs::File::options().write(true).open(&file).unwrap().set_len(4096).unwrap();
+    let refused = store.write(|db| note(db, 1, vec![])).unwrap_err();
+    assert!(format!("{refused:?}").contains("cut short"), "{refused:?}");
+}

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use rten::{ModelOptions, RunOptions, ThreadPool, Value};
+use rten::{ModelOptions, RunOptions, ThreadPool, Value, op_registry};
 use rten_text::models::{Model as _, WordPiece, WordPieceOptions};
 use rten_text::normalizers::{self, Normalizer};
 use rten_text::pre_tokenizers::{self, PreTokenizer};
@@ -65,7 +65,12 @@ impl Model {
         let json = std::fs::read(folder.join(VOCABULARY.path)).map_err(failed)?;
         let tokenizer: TokenizerFile = serde_json::from_slice(&json).map_err(failed)?;
         let pieces = WordPiece::from_vocab(tokenizer.model.vocab, WordPieceOptions::default());
-        let mut options = ModelOptions::with_all_ops();
+        // Only the operators that this model has, which keeps the others out of the binary.
+        #[rustfmt::skip]
+        let mut options = ModelOptions::with_ops(op_registry!(
+            Add, Cast, Concat, DequantizeLinear, Div, DynamicQuantizeLinear, Erf, Gather, MatMul, MatMulInteger, Mul,
+            Pow, ReduceMean, Reshape, Shape, Slice, Softmax, Sqrt, Sub, Transpose, Unsqueeze
+        ));
         let network = options.prepack_weights(true).load_file(folder.join(WEIGHTS.path));
         Ok(Self { network: network.map_err(failed)?, pieces })
     }

@@ -2,6 +2,8 @@
 
 mod question;
 
+use std::borrow::Cow;
+
 use heck::ToSnakeCase;
 use itertools::Itertools;
 use rust_stemmers::{Algorithm, Stemmer};
@@ -60,7 +62,10 @@ fn is_unspaced(c: char) -> bool {
 
 fn split(text: &str) -> Vec<Word> {
     let is_accent = |c: &char| ('\u{300}'..='\u{36F}').contains(c);
-    let folded: String = text.nfkd().filter(|c| !is_accent(c)).nfc().collect();
+    let folded: Cow<'_, str> = match text.is_ascii() {
+        true => text.into(),
+        false => text.nfkd().filter(|c| !is_accent(c)).nfc().collect(),
+    };
     let mut words = Vec::new();
     for mut rest in folded.split(|c: char| !c.is_alphanumeric()) {
         while let Some(first) = rest.chars().next() {

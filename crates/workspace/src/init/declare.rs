@@ -13,7 +13,7 @@ use super::markdown::{Document, own_block};
 use super::run::Run;
 use super::{Problem, Status, dates, write};
 
-const EVENT_LOG: &str = "logs/events.jsonl";
+pub const EVENT_LOG: &str = "logs/events.jsonl";
 /// STATE.md is loaded into every session, so a long list stays in the event log.
 const MAX_LISTED: usize = 10;
 

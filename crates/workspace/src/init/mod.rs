@@ -39,3 +39,7 @@ pub use report::{
     content_hash,
 };
 pub use run::{is_relevant, run};
+
+/// The files and folders that a run or a boot writes to by itself.
+pub(crate) const RECORDS: [&str; 6] =
+    ["STATE.md", "SNAPSHOT.md", "CONTEXT.md", "snapshots", declare::EVENT_LOG, scan::QUARANTINE];

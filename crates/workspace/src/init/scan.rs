@@ -11,6 +11,8 @@ use super::load::STATE_FILES;
 use super::run::Run;
 use super::{Finding, Problem, Quarantined, dates, hierarchy, templates, walk, write};
 
+pub const QUARANTINE: &str = "logs/quarantine";
+
 impl Run<'_> {
     pub(super) fn scan(&mut self) {
         self.create_entry_file();
@@ -112,7 +114,7 @@ impl Run<'_> {
         if self.may_write() {
             let ts = dates::format(self.options.now);
             let record = json!({ "ts": ts, "file": path, "hash": hash, "findings": findings });
-            let name = format!("logs/quarantine/{}-{}.json", path.replace('/', "_"), &hash[..16]);
+            let name = format!("{QUARANTINE}/{}-{}.json", path.replace('/', "_"), &hash[..16]);
             self.wrote(&name, write::create(&self.root, &name, &format!("{record:#}\n")));
         }
         // The kinds alone: a finding's message may quote the text that is being withheld.

@@ -47,10 +47,11 @@ export function Review({ id }: { id?: string }) {
     const decided = await host.call("review_resolve", decision);
     const position = items?.findIndex((item) => item.review_id === review_id) ?? -1;
     const next = items?.[position + 1] ?? items?.[position - 1];
-    setSettled((ids) => [...ids, review_id]);
+    const canUndo = decided.outcome?.can_undo;
+    if (canUndo) setSettled((ids) => [...ids, review_id]);
     setHidden({ from: queue.items, ids: [...hiddenIds, review_id] });
     navigate(next ? `/review/${next.review_id}` : "/review", { replace: true });
-    toast(`${ACTIONS[action].done}: ${nameOf(decided)}`, { undo: () => undo(review_id) });
+    toast(`${ACTIONS[action].done}: ${nameOf(decided)}`, { undo: canUndo ? () => undo(review_id) : undefined });
   }
 
   function undo(review_id: string) {

@@ -4,20 +4,17 @@ mod wording;
 
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
 
 use baton_api::sync::{
     AddRemote, BucketAccess, ConfigureSync, DropRemote, Exchange, GetSyncStatus, InitSync,
     JoinSync, LeaveSync, MakeInvite, RemoveDevice, RunSync, Synced,
 };
 use baton_api::{Error, Operation, Result};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 
 use super::export::absolute;
 use crate::console::{Console, Outcome};
-
-const TICK: Duration = Duration::from_millis(150);
+use crate::terminal::while_drawing;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -209,29 +206,16 @@ fn verdict(console: &Console, remotes: &[Exchange]) -> ExitCode {
     if has_refused || errors.len() == remotes.len() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
-/// The bar is drawn only on a terminal.
 fn with_progress<O: Operation>(console: &Console, input: &O) -> Result<O::Output> {
     let client = console.client()?;
-    let style =
-        ProgressStyle::with_template("{msg} {wide_bar} {percent}%").map_err(Error::internal)?;
-    let bar = ProgressBar::no_length().with_style(style);
-    let (working, ended) = channel::<()>();
-    std::thread::scope(|scope| {
-        let client = &client;
-        scope.spawn(move || {
-            while !bar.is_hidden() && ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                if let Some(progress) =
-                    client.call(&GetSyncStatus {}).ok().and_then(|status| status.progress)
-                {
-                    bar.set_length(progress.total);
-                    bar.set_position(progress.done);
-                    bar.set_message(baton_api::printable(&progress.doing));
-                }
-            }
-            bar.finish_and_clear();
-        });
-        let output = client.call(input);
-        drop(working);
-        output
-    })
+    let update = |bar: &ProgressBar| {
+        if let Some(progress) =
+            client.call(&GetSyncStatus {}).ok().and_then(|status| status.progress)
+        {
+            bar.set_length(progress.total);
+            bar.set_position(progress.done);
+            bar.set_message(baton_api::printable(&progress.doing));
+        }
+    };
+    while_drawing("{msg} {wide_bar} {percent}%", update, || client.call(input))
 }
