@@ -3,6 +3,7 @@
 mod artefact;
 mod constraints;
 mod continuity;
+mod facts;
 mod history;
 mod hooks;
 mod init;
@@ -12,6 +13,7 @@ mod recall;
 mod scale;
 mod soak;
 mod sync;
+mod writes;
 
 use std::path::PathBuf;
 
@@ -48,8 +50,10 @@ enum Benchmark {
     Sync,
     /// Light mixed load for BATON_SOAK_MINUTES (60), watching memory, file handles and the write-ahead log.
     Soak,
-    /// Calls and upkeep at 10,000, 100,000 and 1,000,000 entries, or up to BATON_LARGEST; then 32 clients at once.
+    /// Calls and upkeep at 10,000, 100,000 and 1,000,000 entries, or up to BATON_LARGEST.
     Scale,
+    /// A write against SQLite's bare commit, 32 clients at once, and writes beside an import and a backlog of vectors.
+    Writes,
 }
 
 fn main() {
@@ -64,6 +68,7 @@ fn main() {
         Benchmark::Artefact => artefact::run(&sandbox),
         Benchmark::Hooks => hooks::run(&sandbox),
         Benchmark::Scale => scale::run(&sandbox),
+        Benchmark::Writes => writes::run(&sandbox),
         Benchmark::Sync => sync::run(&sandbox),
         Benchmark::Soak => soak::run(&sandbox),
         Benchmark::Init => init::run(&sandbox),

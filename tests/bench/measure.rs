@@ -1,9 +1,10 @@
 //! Time, memory and the machine. The last two are read from Linux's `/proc`.
 
 use std::fmt;
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
-use baton_tests::{Json, Sandbox};
+use baton_tests::{Caller, Json, Mcp, Sandbox, json};
 
 /// Durations of one action, in milliseconds.
 #[derive(Default)]
@@ -30,6 +31,27 @@ impl fmt::Display for Timings {
     }
 }
 
+/// The seconds that `work` takes, and what an agent's writes take meanwhile.
+pub fn writes_during(agent: &Mcp, work: impl FnOnce()) -> (f64, Timings) {
+    let (is_over, mut writes) = (AtomicBool::new(false), Timings::default());
+    let seconds = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            loop {
+                writes.time(|| agent.save("meanwhile", json!(1)));
+                std::thread::sleep(Duration::from_millis(200));
+                if is_over.load(Relaxed) {
+                    return;
+                }
+            }
+        });
+        let start = Instant::now();
+        work();
+        is_over.store(true, Relaxed);
+        start.elapsed().as_secs_f64()
+    });
+    (seconds, writes)
+}
+
 pub fn verdict(met: bool) -> &'static str {
     if met { "met" } else { "MISSED" }
 }
@@ -37,6 +59,14 @@ pub fn verdict(met: bool) -> &'static str {
 /// The daemon's resident memory.
 pub fn daemon_mib(sandbox: &Sandbox) -> f64 {
     mib(&format!("/proc/{}/status", sandbox.status().number("pid")), "VmRSS")
+}
+
+/// The processor time that the daemon has used.
+pub fn daemon_cpu(sandbox: &Sandbox) -> Duration {
+    const TICK: Duration = Duration::from_millis(10);
+    let stat = std::fs::read_to_string(format!("/proc/{}/stat", sandbox.status().number("pid")));
+    let stat = stat.expect("the daemon's times");
+    TICK * stat.split(' ').skip(13).take(2).flat_map(str::parse::<u32>).sum::<u32>()
 }
 
 pub fn machine() -> String {

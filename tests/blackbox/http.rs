@@ -97,3 +97,30 @@ fn a_client_that_sends_too_much_before_reading_is_told_the_limit() {
         ci.send("POST", path, " ".repeat(40 << 20)).problem(413).is("TOO_LARGE").names("24 MiB");
     }
 }
+
+#[test]
+fn cases_and_handoffs_have_routes_of_their_own() {
+    let ci = project().keyed_agent("ci");
+    let case = json!({ "task": "Rotate the certificate", "action": "Renewed it", "outcome": "Served", "success": true, "reward": 1 });
+    let recorded = ci.send("POST", "/v1/cases", case).json();
+    let found = ci.send("POST", "/v1/cases/retrieve", json!({ "query": "certificate" })).json();
+    assert_eq!(found.column("cases", "case_id"), [recorded.text("case_id")]);
+
+    ci.save("build", json!(1));
+    let made = ci.send("POST", "/v1/workbench/handoff-v2", json!({ "session_id": "build" })).json();
+    assert_has!(ci.call("list_handoffs", json!({})), made.text("handoff_id"));
+}
+
+#[test]
+fn a_contract_that_is_cut_to_a_budget_keeps_its_counts() {
+    let ci = project().keyed_agent("ci");
+    let summary =
+        |budget| ci.call("autonomy_contract", json!({ "token_budget": budget }))["summary"].take();
+    let (short, whole) = (summary(200), summary(100_000));
+    assert_eq!(
+        [&short["truncated_by_token_budget"], &whole["truncated_by_token_budget"]],
+        [true, false]
+    );
+    assert!(short.number("returned") < whole.number("returned"));
+    assert_eq!([&short["allowed"], &short["denied"]], [&whole["allowed"], &whole["denied"]]);
+}

@@ -7,7 +7,10 @@ use crate::prelude::*;
 #[test]
 fn a_workspace_is_verified_with_no_data_folder_and_resumed_in_a_clone() {
     let shop = project();
-    shop.keyed_agent("bot").checkpoint(json!({ "objective": "Add login" }));
+    let done = json!([{ "text": "Form", "evidence": [format!("commit:{}", shop.commit("Form"))] }]);
+    let saved = shop
+        .keyed_agent("bot")
+        .checkpoint(json!({ "objective": "Add login", "completed_work": done }));
     shop.sandbox.repo("other").agent("codex").checkpoint(json!({ "objective": "Plan the merger" }));
     let exported = shop.baton("export ../shop.jsonl --workspace .").json();
     let file = shop.sandbox.home().path.join("shop.jsonl");
@@ -24,6 +27,9 @@ fn a_workspace_is_verified_with_no_data_folder_and_resumed_in_a_clone() {
 
     assert_eq!(there.baton("import").arg(&file).json()["added"], exported["entries"]);
     assert_eq!(there.baton("verify").json()["withheld"], exported["withheld"]);
+    let unchecked = there.home().call("resume", json!({ "work_id": saved["work_id"] }));
+    assert_has!(unchecked["brief"], "Not checked", "could not be looked up");
+    assert_lacks!(unchecked["brief"], "cited as evidence");
     let clone = there.clone_repo(&shop.path, "clone");
     assert_has!(clone.agent("claude").resume(1000), "Add login");
 }

@@ -51,7 +51,11 @@ pub struct NotReached {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Tidy {}
+#[serde(default)]
+pub struct Tidy {
+    /// Go by a reading of the clock that is at least a day old, in case it has just jumped. The daemon does.
+    pub cautious: bool,
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Tidied {

@@ -14,7 +14,7 @@ use baton_api::wire::Origin;
 use baton_api::{Error, Home, Operation, Result, VERSION};
 use baton_core::{Core, Environment, Router, Settings, Source};
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::json;
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use crate::config::Config;
@@ -240,7 +240,8 @@ async fn tidy(core: Arc<Core>) {
     loop {
         hours.tick().await;
         let source = Source::Socket(Origin::default());
-        if let Err(error) = http::call(core.clone(), source, None, Tidy::NAME, Value::Null).await {
+        let input = json!(Tidy { cautious: true });
+        if let Err(error) = http::call(core.clone(), source, None, Tidy::NAME, input).await {
             tracing::warn!(%error, "tidying failed");
         }
     }

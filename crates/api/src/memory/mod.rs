@@ -92,7 +92,7 @@ pub enum Horizon {
     Medium,
     Stable,
     #[default]
-    #[serde(alias = "never", alias = "never_decays")]
+    #[serde(alias = "never", alias = "never_decays", alias = "never-decays")]
     None,
 }
 

@@ -33,7 +33,7 @@ operations! {
     /// Read a work item's checkpoints in full, when a brief left something out. Example: {"work_id":"wk_ID"}
     get_work(GetWork) -> WorkHistory, Agent(Work), routes(&[Route::new(Get, "/v1/work/{work_id}")]);
     /// List checkpoints in full, newest first, of one work item or of all.
-    list_checkpoints(ListCheckpoints) -> CheckpointList, Agent(Work), unlisted(),
+    list_checkpoints(ListCheckpoints) -> CheckpointList, Agent(Work), unlisted(), aliases(&[("parent_record_id", "work_id")]),
         routes(&[Route::new(Get, "/v1/checkpoints")]);
     /// Say what changed between two checkpoints, field by field.
     diff_checkpoints(DiffCheckpoints) -> CheckpointDiff, Agent(Work), unlisted();
@@ -189,6 +189,8 @@ pub struct ListWork {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct WorkList {
     pub work: Vec<WorkSummary>,
+    /// Asked for with `awaiting_approval`: the caller's requests here that the person has yet to decide.
+    pub pending_approvals: Option<Vec<String>>,
     pub left_out: usize,
     /// Pass as `cursor` to get what was left out.
     pub next_cursor: Option<String>,

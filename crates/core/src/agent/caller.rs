@@ -133,6 +133,11 @@ impl Caller {
         self.role == Role::Person
     }
 
+    /// Whether what `author` wrote is its own to read and change. Everything is the person's.
+    pub fn owns(&self, author: Id) -> bool {
+        self.is_person() || author == self.id
+    }
+
     /// Whether it may call an operation at all.
     pub fn permit(&self, spec: &Spec) -> baton_api::Result<()> {
         self.check_not_revoked()?;

@@ -17,9 +17,7 @@ use rusqlite::Connection;
 
 pub use self::passage::awaiting;
 use self::records::{Answer, Petition, Request, Use};
-#[expect(unused_imports, reason = "for delegating an action")]
-pub use self::redeem::{Approved, approved, require_delegable};
-pub use self::redeem::{outstanding, redeem, standing_for};
+pub use self::redeem::{approved, outstanding, pending, redeem, require_delegable, standing_for};
 pub use self::reviewer::Requests;
 use crate::constraint::as_shown;
 use crate::record::Kind;

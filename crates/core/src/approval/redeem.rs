@@ -66,6 +66,15 @@ pub fn outstanding(db: &Connection, call: &Call) -> Result<Vec<Approval>> {
     unused(db, call)?.iter().filter(is_open).map(describe).collect()
 }
 
+/// The ids of those that are pending.
+pub fn pending(db: &Connection, call: &Call) -> Result<Vec<String>> {
+    let requests = outstanding(db, call)?.into_iter();
+    Ok(requests
+        .filter(|one| one.status == ApprovalStatus::Pending)
+        .map(|one| one.request_id)
+        .collect())
+}
+
 /// Where the caller stands with this exact action, if it has asked for it.
 pub fn standing_for(db: &Connection, call: &Call, action: &str) -> Result<Option<Approval>> {
     let describe = |petition| super::describe(db, call, &petition, call.now);

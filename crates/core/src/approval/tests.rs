@@ -177,3 +177,16 @@ fn a_wait_ends_with_the_answer_or_when_the_daemon_stops() {
         assert_eq!(second.join().unwrap(), "pending");
     });
 }
+
+#[test]
+fn a_request_is_listed_with_the_work_that_waits_until_it_is_decided() {
+    let machine = guarded();
+    let pending = |who| {
+        machine.call(who, "list_work", json!({ "state": "pending_approval" }))["pending_approvals"]
+            .take()
+    };
+    let request = ask(&machine, "claude", PUSH);
+    assert_eq!([pending("claude"), pending("codex")], [json!([request["request_id"]]), json!([])]);
+    decide(&machine, &request, "approve");
+    assert_eq!(pending("claude"), json!([]));
+}

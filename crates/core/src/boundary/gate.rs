@@ -169,7 +169,7 @@ impl<'a> Gate<'a> {
         if !caller.may_enter(&members) {
             return None;
         }
-        if caller.is_person() || author == caller.id {
+        if caller.owns(author) {
             return Some(Terms::Own);
         }
         let work = ids::WORK.show(holding.work);

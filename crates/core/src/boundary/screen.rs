@@ -29,8 +29,11 @@ const PRIVATE: &[&str] = &[
     "system_prompt",
     "system_prompts",
     "system_message",
+    "system_messages",
     "hidden_prompt",
+    "hidden_prompts",
     "developer_prompt",
+    "developer_prompts",
     "transcript",
     "transcripts",
     "chat_history",
@@ -94,7 +97,10 @@ impl<'a> Screen<'a> {
             if is_private || (is_sensitive && !self.is_named(&name)) {
                 self.dropped.insert(format!("{name:.40}"));
             } else {
-                kept.insert(self.text("", &name), self.json(&name, value));
+                // In `{"secrets": {"db": …}}` only the outer name says what the value may be.
+                let inherits = secrets::is_secret_name(parent) && !secrets::is_secret_name(&name);
+                let field = if inherits && !self.is_named(&name) { "credentials" } else { &name };
+                kept.insert(self.text("", &name), self.json(field, value));
             }
         }
         kept
@@ -202,5 +208,21 @@ mod tests {
             ["D", "E", "F"]
         );
         assert!(crossed.get("scratchpad").is_none());
+    }
+
+    #[test]
+    fn secrets_are_found_in_lists_and_tables_of_them() {
+        let secret = "zebra-Horse-77x9";
+        let state = json!({
+            "hidden_prompts": secret, "passwords": [secret], "apiKeys": [secret], "access_tokens": [secret],
+            "secrets": { "db": secret, "staging": { "mail": [secret] }, "kept_in": "vault" },
+            "reset_password": { "status": "done" }, "primary_keys": ["order_id2"],
+        });
+        let crossed = Screen::default().json("", state.clone());
+        assert!(!crossed.to_string().contains(secret), "{crossed}");
+        assert_eq!(crossed["secrets"]["kept_in"], "vault");
+        for field in ["reset_password", "primary_keys"] {
+            assert_eq!(crossed[field], state[field]);
+        }
     }
 }

@@ -19,6 +19,7 @@ const DEFAULT_TTL_SECONDS: u64 = 60 * 60;
 const LONGEST_TTL_SECONDS: u64 = 30 * 24 * 60 * 60;
 /// The policy of a boundary that passes on rights held under another, and so ends with it.
 const PASSED_ON: &str = "passed-on:";
+const PROPOSING: &str = "With `propose` the target can answer by sharing work of its own. To continue yours, it needs `write`.";
 
 /// Its header says all: it replaces the boundary.
 #[derive(Debug, Serialize, Deserialize)]
@@ -76,6 +77,10 @@ pub fn share(call: &Call, input: ShareContext) -> Result<ContextShared> {
             Ok((boundary, notice))
         })?;
         let id = tx.append(Revision::of(Id::random()).within(tx.place.id), &boundary)?;
+        let only_proposes = boundary.permissions.contains(&Permission::Propose)
+            && !boundary.permissions.contains(&Permission::Write);
+        let notice = notice.into_iter().chain(only_proposes.then(|| PROPOSING.to_owned()));
+        let notice = notice.reduce(|all, next| format!("{all} {next}"));
         Ok(ContextShared { boundary_id: ids::BOUNDARY.show(id), boundary, notice })
     })
 }

@@ -260,3 +260,21 @@ fn a_delegation_carries_one_approved_action_once() {
         ["block", "pass", "block", "block"]
     );
 }
+
+#[test]
+fn each_purpose_gets_its_own_fields_and_proposing_is_not_writing() {
+    for (purpose, given, kept_back) in
+        [("prepare", "Write docs", "Use cookies"), ("decide", "Use cookies", "Write docs")]
+    {
+        let (machine, work, _) = scene();
+        let input = json!({ "target_agent": "codex", "purpose": purpose, "work_ids": [work], "permissions": ["propose"] });
+        let shared = machine.call("claude", "share_context", input);
+        assert!(shared["notice"].to_string().contains("needs `write`"), "{shared}");
+        let read = machine
+            .call("codex", "read_context", json!({ "boundary_id": shared["boundary_id"] }))
+            .to_string();
+        assert!(read.contains(given) && !read.contains(kept_back), "{purpose}: {read}");
+        let write = json!({ "session_id": "s", "token_budget": 9, "work_id": work });
+        assert_eq!(refusal(&machine, "codex", "session_checkpoint", write), Code::CapabilityDenied);
+    }
+}

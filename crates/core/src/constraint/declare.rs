@@ -44,7 +44,7 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
         let twins = Rule::within(tx.db, &super::scope(tx), Some(&declaration.gist()))?;
         let (own, others): (Vec<&Rule>, Vec<&Rule>) = twins.iter().partition(|twin| {
             tx.place.members.contains(&twin.declared.header.workspace)
-                && (tx.caller.is_person() || twin.author() == tx.caller.id)
+                && tx.caller.owns(twin.author())
         });
         if let Some(off) = twins.iter().find(|twin| !twin.is_active() && twin.is_persons_word) {
             check_persons_word(tx, off)?;

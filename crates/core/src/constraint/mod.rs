@@ -45,7 +45,7 @@ fn scope(call: &Call) -> Vec<Id> {
 
 /// What `author` wrote, as the caller may see it: another's secrets are masked.
 pub fn as_shown(call: &Call, author: Id, text: &str) -> String {
-    match call.caller.is_person() || author == call.caller.id {
+    match call.caller.owns(author) {
         true => text.to_owned(),
         false => baton_guard::secrets::mask(text).text.into_owned(),
     }

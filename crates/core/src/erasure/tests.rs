@@ -169,3 +169,17 @@ fn the_reaper_takes_expired_sessions_and_old_versions_only_after_their_grace() {
     );
     assert_gone(&machine);
 }
+
+#[test]
+fn a_clock_that_is_years_fast_for_some_hours_costs_nothing() {
+    let machine = Machine::new();
+    let session = json!({ "session_id": "brief", "state": 1, "ttl_seconds": DAY * 2 });
+    machine.call("claude", "save_session", session);
+    let tidy_after = |seconds| {
+        machine.advance(seconds);
+        machine.call("person", "tidy", json!({ "cautious": true }))["entries_erased"].take()
+    };
+    assert_eq!([0, DAY * 1000, DAY / 2, -DAY * 1000].map(tidy_after), [0, 0, 0, 0]);
+    assert_eq!(machine.call("claude", "get_session", json!({ "session_id": "brief" }))["state"], 1);
+    assert_eq!([DAY * 9, DAY].map(tidy_after), [0, 1]);
+}

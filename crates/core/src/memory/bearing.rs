@@ -1,7 +1,7 @@
 //! What memory has to say about a next step, for the brief.
 
+use baton_api::ago;
 use baton_api::memory::{Freshness, QueryFacts};
-use baton_api::{Operation, ago};
 use baton_recall::{tokens, words};
 use itertools::Itertools;
 
@@ -25,7 +25,7 @@ pub struct Bearing {
 /// `told` are the decisions that the brief has already.
 pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Bearing> {
     let (db, call) = (gate.db, gate.call);
-    if call.caller.permit(baton_api::operation(QueryFacts::NAME)?).is_err() {
+    if !call.caller.may_call::<QueryFacts>() {
         return Ok(Bearing::default());
     }
     let step = tokens::clip(step, STEP_TOKENS);

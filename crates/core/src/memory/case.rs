@@ -105,7 +105,7 @@ pub(super) fn row(
     score: Option<f64>,
 ) -> Result<Case> {
     let Stored { id, header, record: case } = stored;
-    let is_own = call.caller.is_person() || header.agent == call.caller.id;
+    let is_own = call.caller.owns(header.agent);
     let case = if is_own { case } else { Screen::default().typed(&case)? };
     let success = case.success.unwrap_or(true);
     Ok(Case {

@@ -219,7 +219,7 @@ impl Fact {
     }
 
     pub fn is_visible_to(&self, call: &Call) -> bool {
-        call.caller.is_person() || [Id::NONE, call.caller.id].contains(&self.owner())
+        !self.version.private || call.caller.owns(self.header.agent)
     }
 
     pub fn holds_during(&self, span: Span) -> bool {

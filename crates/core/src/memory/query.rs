@@ -150,7 +150,7 @@ pub fn rows(
     let row = |fact: Fact| {
         // Decisions inside a checkpoint go by its id.
         let is_version = fact.header.kind == Version::KIND;
-        let is_anothers = !call.caller.is_person() && fact.header.agent != call.caller.id;
+        let is_anothers = !call.caller.owns(fact.header.agent);
         let mut row = memory::Fact {
             fact_id: if is_version { ids::FACT } else { ids::CHECKPOINT }.show(fact.id),
             actor: agent::name(db, fact.header.agent)?,

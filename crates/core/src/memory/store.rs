@@ -164,9 +164,7 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
     let mut competing = Fact::in_slot(tx.db, slot, &tx.place.members, owner, None)?;
     competing.retain(|fact| fact.has_key_of(new) && fact.holds_during(new.span()));
     let is_known = |fact: &&Fact| {
-        tx.caller.is_person()
-            || fact.header.agent == tx.caller.id
-            || tx.shared.shown_facts.contains(tx, fact.id)
+        tx.caller.owns(fact.header.agent) || tx.shared.shown_facts.contains(tx, fact.id)
     };
     let replaced = named
         .iter()

@@ -173,3 +173,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_horizon_that_is_not_stated_is_inferred_from_the_entity() {
+    let machine = Machine::new();
+    for (entity, stated, horizon) in [
+        ("incident:12", None, "medium"),
+        ("bench:login", None, "stable"),
+        ("api", None, "none"),
+        ("incident:13", Some("never-decays"), "none"),
+    ] {
+        store(&machine, "claude", "noted", json!({ "entity": entity, "horizon_class": stated }));
+        let found = machine.call("claude", "query_facts", json!({ "entity": entity }));
+        assert_eq!(found["rows"][0]["horizon_class"], horizon, "{entity}");
+    }
+}

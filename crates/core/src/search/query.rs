@@ -23,7 +23,7 @@ pub fn rank(
     let may_see = |scope: Scope| {
         scope.corpus == corpus as u8
             && workspaces.contains(&scope.workspace)
-            && (call.caller.is_person() || [Id::NONE, call.caller.id].contains(&scope.owner))
+            && (scope.owner == Id::NONE || call.caller.owns(scope.owner))
     };
     let question = Question::new(query);
     let loaded = search.loader.loaded();

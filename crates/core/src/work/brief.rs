@@ -201,6 +201,10 @@ fn checks(material: &Material) -> Option<Section> {
     });
     let found = material.drift.iter().flatten().cloned().chain(doubts).collect_vec();
     match (&material.drift, &checkpoint.tree.commit) {
+        (None, _) if checkpoint.tree.commit.is_some() || !checkpoint.tree.files.is_empty() => {
+            let reason = "this project is in no known folder here, so its files and commits could not be looked up.";
+            Some(Section::own("Not checked", Warning, [reason]))
+        }
         _ if !found.is_empty() => Some(Section::own("Checked by Baton", Warning, found)),
         (Some(_), Some(_)) if checkpoint.tree.omitted > 0 => {
             let partly = format!(
@@ -212,10 +216,7 @@ fn checks(material: &Material) -> Option<Section> {
         (Some(_), Some(_)) => {
             Some(Section::own("Checked by Baton", Useful, ["the tree is as it was left."]))
         }
-        (None, Some(_)) => {
-            Some(Section::own("Not checked", Warning, ["this project is in no known folder here."]))
-        }
-        (_, None) => None,
+        _ => None,
     }
 }
 

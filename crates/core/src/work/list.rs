@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use baton_api::boundary::Permission;
 use baton_api::work::{
-    Checkpoint, GetCheckpoint, GetWork, ListWork, WorkHistory, WorkList, WorkSummary,
+    Checkpoint, GetCheckpoint, GetWork, ListWork, Status, WorkHistory, WorkList, WorkSummary,
 };
 use baton_log::Id;
 use baton_recall::tokens;
@@ -15,7 +15,7 @@ use super::survey::{self, Item};
 use crate::boundary::Gate;
 use crate::page::Paging;
 use crate::sql::{self, Sql};
-use crate::{Call, Result, agent, ids, workspace};
+use crate::{Call, Result, agent, approval, ids, workspace};
 
 const SUMMARY_TOKENS: usize = 80;
 
@@ -47,7 +47,14 @@ pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
         items.sort_by_cached_key(|item| Reverse(key(item)));
         let page = paging
             .fill(items.len(), items.iter().map(|item| Ok((key(item), summary(gate, item)?))))?;
-        Ok(WorkList { work: page.rows, left_out: page.left_out, next_cursor: page.next_cursor })
+        let is_waiting = input.status == Some(Status::AwaitingApproval);
+        let pending_approvals = is_waiting.then(|| approval::pending(gate.db, call)).transpose()?;
+        Ok(WorkList {
+            work: page.rows,
+            pending_approvals,
+            left_out: page.left_out,
+            next_cursor: page.next_cursor,
+        })
     })
 }
 

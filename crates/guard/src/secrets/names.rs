@@ -48,8 +48,12 @@ impl Name {
             "key" if listed(KINDS_OF_KEY, before) => Some(Self::Key),
             "token" if listed(KINDS_OF_TOKEN, before) => Some(Self::Key),
             "token" if listed(HARMLESS_TOKENS, before) => None,
+            "keys" if listed(KINDS_OF_KEY, before) => Some(Self::Ambiguous),
+            "tokens" if listed(KINDS_OF_TOKEN, before) => Some(Self::Ambiguous),
             "token" | "pass" | "pwd" | "pat" | "auth" | "authorization" | "credential"
-            | "credentials" => Some(Self::Ambiguous),
+            | "credentials" | "passwords" | "passphrases" | "secrets" | "apikeys" => {
+                Some(Self::Ambiguous)
+            }
             _ => None,
         }
     }

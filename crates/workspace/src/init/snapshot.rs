@@ -117,7 +117,7 @@ impl Run<'_> {
             let path = format!("snapshots/{}{suffix}.md", now.strftime(COPY_NAME));
             let outcome = write::create(&self.root, &path, &copy);
             if outcome != Ok(false) {
-                self.wrote(&path, outcome);
+                self.wrote(&path, outcome.and_then(|_| write::make_read_only(&self.root, &path)));
                 return;
             }
         }

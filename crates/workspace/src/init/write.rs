@@ -49,6 +49,17 @@ pub fn create(root: &Path, path: &str, text: &str) -> Result<bool, Problem> {
     })
 }
 
+pub fn make_read_only(root: &Path, path: &str) -> Result<bool, Problem> {
+    attempt(path, || {
+        let real = resolve(root, path).map_err(refused)?;
+        let mut permissions = fs::metadata(&real)?.permissions();
+        permissions.set_readonly(true);
+        // Some file systems have no permissions, and the file is whole without.
+        let _ = fs::set_permissions(real, permissions);
+        Ok(true)
+    })
+}
+
 /// Appends in one write, on a line of its own even after another writer's torn one.
 pub fn append_line(root: &Path, path: &str, line: &str) -> Result<bool, Problem> {
     attempt(path, || {

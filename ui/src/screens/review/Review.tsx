@@ -51,7 +51,9 @@ export function Review({ id }: { id?: string }) {
     if (canUndo) setSettled((ids) => [...ids, review_id]);
     setHidden({ from: queue.items, ids: [...hiddenIds, review_id] });
     navigate(next ? `/review/${next.review_id}` : "/review", { replace: true });
-    toast(`${ACTIONS[action].done}: ${nameOf(decided)}`, { undo: canUndo ? () => undo(review_id) : undefined });
+    toast(`${ACTIONS[action].done}: ${nameOf(decided)}`, {
+      undo: canUndo ? () => undo(review_id) : undefined,
+    });
   }
 
   function undo(review_id: string) {

@@ -82,7 +82,11 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
       }
     >
       {outcome ? (
-        <Callout icon={Check} tone="success" action={outcome.can_undo && <Button onClick={undo}>Undo</Button>}>
+        <Callout
+          icon={Check}
+          tone="success"
+          action={outcome.can_undo && <Button onClick={undo}>Undo</Button>}
+        >
           {ACTIONS[outcome.action].done} <RelativeTime at={outcome.decided_at} />
         </Callout>
       ) : (

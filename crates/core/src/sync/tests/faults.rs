@@ -157,3 +157,18 @@ fn an_erased_word_leaves_every_pack_even_one_that_comes_back() {
     assert_eq!(a.digest(), b.digest());
     assert_eq!((holders(), b.values().len()), (0, 0));
 }
+
+#[test]
+fn a_stick_that_is_pulled_in_the_middle_of_a_write_is_whole_after_the_next_sync() {
+    let (remote, [a, b]) = circle();
+    let pack = send(&a, remote.path(), "one");
+    // The rename had not reached the stick, nor had half of the bytes.
+    let (bytes, unfinished) = (fs::read(&pack).unwrap(), pack.with_file_name(".unfinished"));
+    fs::write(&unfinished, &bytes[..bytes.len() / 2]).unwrap();
+    fs::remove_file(&pack).unwrap();
+
+    assert_eq!((&b.sync()["unread"], b.values().len()), (&json!([]), 0));
+    exchange(&[&a, &b]);
+    assert_eq!(b.values(), ["one"]);
+    assert!(!unfinished.exists());
+}

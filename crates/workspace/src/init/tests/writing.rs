@@ -18,6 +18,8 @@ fn only_a_change_of_state_makes_another_snapshot() {
     let later = run(folder.root(), &Options { write: true, ..after_days(1) });
     assert_eq!(later.written, ["logs/events.jsonl"]);
     let first = contents(&folder.root().join("snapshots"));
+    let mut copies = std::fs::read_dir(folder.root().join("snapshots")).unwrap();
+    assert!(copies.all(|copy| copy.unwrap().metadata().unwrap().permissions().readonly()));
 
     folder.edit("STATE.md", "Publish the spring tables\n\n", "Fix: the gauge\n\n");
     only(&folder.check().warnings, "Drift");
