@@ -103,7 +103,7 @@ fn cases_and_handoffs_have_routes_of_their_own() {
     let ci = project().keyed_agent("ci");
     let case = json!({ "task": "Rotate the certificate", "action": "Renewed it", "outcome": "Served", "success": true, "reward": 1 });
     let recorded = ci.send("POST", "/v1/cases", case).json();
-    let found = ci.send("POST", "/v1/cases/retrieve", json!({ "query": "certificate" })).json();
+    let found = ci.send("POST", "/v1/cases/retrieve", json!({ "task": "certificate" })).json();
     assert_eq!(found.column("cases", "case_id"), [recorded.text("case_id")]);
 
     ci.save("build", json!(1));
