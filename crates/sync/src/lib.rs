@@ -1,4 +1,4 @@
-//! Packs, encryption, pairing and remotes. `docs/sync.md` specifies the files.
+//! Packs, encryption, pairing and remotes. `docs/format.md` specifies the files.
 //!
 //! A remote is dumb storage that nobody trusts. Each writer adds sealed files to a folder of its own there, and no file
 //! is ever edited, so there is nothing to lock and a file that comes late, twice or in part does no harm.
