@@ -28,6 +28,7 @@ mod init;
 mod init_watcher;
 mod leases;
 mod log;
+mod manual;
 mod mcp;
 mod mcp_core;
 mod memory;

@@ -49,7 +49,7 @@ pub struct Hook {
 }
 
 /// `[hooks]` in `config.toml`.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct HookPolicy {
     /// Whether a turn that changed the tree may end with a request for a checkpoint.

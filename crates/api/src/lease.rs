@@ -30,7 +30,7 @@ operations! {
 }
 
 /// `[leases]` in `config.toml`.
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct LeasePolicy {
     /// Refuse a lease that overlaps another agent's.

@@ -4,6 +4,7 @@ use baton_api::event::HookPolicy;
 use baton_api::lease::LeasePolicy;
 pub use baton_api::memory::FreshnessPolicy;
 use baton_workspace::init::Options;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 #[derive(Debug, Clone, Default)]
@@ -14,7 +15,7 @@ pub struct Settings {
     pub leases: LeasePolicy,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct InitPolicy {
     /// A fuller disk blocks a workspace that has INIT.md. With 100, none does.

@@ -6,12 +6,13 @@ use baton_api::event::HookPolicy;
 use baton_api::lease::LeasePolicy;
 use baton_api::{Error, Home, Result};
 use baton_core::{FreshnessPolicy, InitPolicy};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    /// The loopback port. With 0, any free one.
+    /// The loopback port. With 0, or if it is taken, any free one.
     pub port: u16,
     pub freshness: FreshnessPolicy,
     pub hooks: HookPolicy,

@@ -10,6 +10,7 @@ mod restore;
 mod socket;
 mod vault;
 
+pub use config::Config;
 pub use daemon::Daemon;
 pub use mcp::{ToolSet, serve_stdio};
 pub use restore::{restore, stage};

@@ -11,8 +11,11 @@ use super::{Freshness, Horizon};
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct FreshnessPolicy {
+    /// When a fact of the horizon `volatile` goes stale.
     pub volatile_stale_hours: u32,
+    /// When a fact of the horizon `medium` goes stale.
     pub medium_stale_days: u32,
+    /// When a fact of the horizon `stable` goes stale.
     pub stable_stale_days: u32,
     /// Whether a fact that is often recalled stays fresh for longer.
     pub salience: bool,

@@ -1,0 +1,104 @@
+//! Tools, routes and other operations, from the operation table.
+
+use baton_api::{Access, Capability, Spec, operations};
+
+use crate::prelude::*;
+
+/// Under the capability that each needs.
+pub fn tools(core: &[&str]) -> String {
+    let mut text = String::new();
+    for access in Capability::ALL.map(Access::Agent).into_iter().chain([Access::AnyAgent]) {
+        text += &format!("\n## {}\n", who(access));
+        for spec in operations().filter(|spec| spec.is_tool() && spec.access == access) {
+            let marks = [(core.contains(&spec.name), " *Core.*"), (spec.writes, " *Writes.*")];
+            let marks = String::from_iter(marks.iter().filter(|mark| mark.0).map(|mark| mark.1));
+            text += &format!("\n### `{}`\n\n{}{marks}\n", spec.name, help(spec));
+            text += &arguments(spec);
+        }
+    }
+    text
+}
+
+pub fn routes() -> String {
+    let mut text =
+        "\n## Further routes\n\n| Route | Operation | Notes |\n|---|---|---|\n".to_owned();
+    for spec in operations() {
+        let (name, page) = (spec.name, if spec.is_tool() { "tools.md" } else { "" });
+        let anchor = if spec.is_tool() { name } else { "operations-that-are-not-tools" };
+        for route in spec.routes {
+            let method = format!("{:?}", route.method).to_uppercase();
+            let body = route.body.map(|argument| format!("The body is `{argument}`. "));
+            let status = (route.status != 200).then(|| format!("Answers {}. ", route.status));
+            let notes = String::from_iter(body.into_iter().chain(status));
+            text +=
+                &format!("| `{method} {}` | [`{name}`]({page}#{anchor}) | {notes}|\n", route.path);
+        }
+    }
+    text
+}
+
+pub fn unlisted() -> String {
+    let rows = operations().filter(|spec| !spec.is_tool()).map(|spec| {
+        let arguments = Vec::from_iter(spec.arguments().map(|(name, _)| argument(spec, name)));
+        let (name, who) = (spec.name, who(spec.access));
+        format!("| `{name}` | {who} | {} | {} |\n", help(spec), arguments.join(", "))
+    });
+    let head = "| Operation | Needs | What it does | Arguments |\n|---|---|---|---|";
+    format!("\n## Operations that are not tools\n\n{head}\n{}", String::from_iter(rows))
+}
+
+fn who(access: Access) -> String {
+    match access {
+        Access::Agent(capability) => format!("{capability:?}"),
+        Access::AnyAgent => "Any grant".into(),
+        Access::Local => "The socket".into(),
+        Access::Person => "The person".into(),
+    }
+}
+
+fn help(spec: &Spec) -> String {
+    match spec.help.split_once("Example: ") {
+        Some((help, example)) => format!("{help}Example: `{example}`"),
+        None => spec.help.to_owned(),
+    }
+}
+
+/// Those that explain themselves in one line, and then an item for each that has a description.
+fn arguments(spec: &Spec) -> String {
+    let (mut plain, mut described) = (Vec::new(), String::new());
+    for (name, schema) in spec.arguments() {
+        let typed = match kind(schema).as_str() {
+            "string" => argument(spec, name),
+            kind => format!("{} ({kind})", argument(spec, name)),
+        };
+        match schema["description"].as_str() {
+            Some(description) => {
+                described += &format!("- {typed}: {}\n", description.replace('\n', " "))
+            }
+            None => plain.push(typed),
+        }
+    }
+    if !plain.is_empty() {
+        described += &format!("- {}\n", plain.join(", "));
+    }
+    if described.is_empty() { described } else { format!("\n{described}") }
+}
+
+/// In bold if it is required.
+fn argument(spec: &Spec, name: &str) -> String {
+    let required = spec.tool_schema().get("required").and_then(Value::as_array);
+    let mark = if required.is_some_and(|it| it.contains(&json!(name))) { "**" } else { "" };
+    format!("{mark}`{name}`{mark}")
+}
+
+fn kind(schema: &Value) -> String {
+    let each = |keyword: &str, describe: fn(&Value) -> String| {
+        schema[keyword].as_array().map(|values| Vec::from_iter(values.iter().map(describe)))
+    };
+    let choices = each("enum", |value| format!("`{}`", value.as_str().unwrap()));
+    match choices.or_else(|| each("anyOf", kind)) {
+        Some(choices) => choices.join(" or "),
+        None if schema["type"] == "array" => format!("list of {}", kind(&schema["items"])),
+        None => schema.text("type").to_owned(),
+    }
+}
