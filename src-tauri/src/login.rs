@@ -1,5 +1,6 @@
 //! Start at login. The system's own entry is the only record of it.
 
+use baton_api::Home;
 use tauri::menu::{CheckMenuItem, CheckMenuItemBuilder};
 use tauri::plugin::TauriPlugin;
 use tauri::{AppHandle, Manager, Wry};
@@ -10,9 +11,31 @@ use crate::notify;
 pub const ITEM: &str = "login";
 /// Starts in the tray, with no window.
 pub const HIDDEN: &str = "--hidden";
+/// Names the data folder, since a login has no `BATON_HOME`.
+pub const HOME: &str = "--home";
 
-pub fn plugin() -> TauriPlugin<Wry> {
-    tauri_plugin_autostart::Builder::new().arg(HIDDEN).build()
+pub fn plugin(home: &Home) -> TauriPlugin<Wry> {
+    let folder = quoted(&home.path().to_string_lossy());
+    tauri_plugin_autostart::Builder::new().args([HIDDEN, HOME, &folder]).build()
+}
+
+/// The plugin puts each argument as it is into a property list, a command line or a desktop entry.
+fn quoted(text: &str) -> String {
+    if cfg!(target_os = "macos") {
+        text.replace('&', "&amp;").replace('<', "&lt;")
+    } else if cfg!(windows) {
+        format!("\"{text}\"")
+    } else {
+        // An entry's backslashes are read twice: as the value's, then as the command's.
+        let escaped = text.chars().map(|c| match c {
+            '\\' => r"\\\\".to_owned(),
+            '"' | '`' | '$' => format!(r"\\{c}"),
+            '%' => "%%".to_owned(),
+            '\n' => r"\n".to_owned(),
+            _ => c.to_string(),
+        });
+        format!("\"{}\"", String::from_iter(escaped))
+    }
 }
 
 /// Makes the one item that every menu shares.

@@ -14,6 +14,7 @@ mod window;
 use std::error::Error;
 use std::process::ExitCode;
 
+use baton_api::Home;
 use tauri::RunEvent;
 
 use crate::daemon::Daemon;
@@ -35,6 +36,10 @@ fn run() -> Result<(), Box<dyn Error>> {
         "There is no display to open Baton's window on. Run `baton serve` for the daemon alone."
     })?;
 
+    if let Some(folder) = std::env::args_os().skip_while(|argument| argument != login::HOME).nth(1)
+    {
+        Home::choose(folder.into());
+    }
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_single_instance::init(|app, arguments, _| {
             if !arguments.iter().any(|argument| argument == login::HIDDEN) {
@@ -43,7 +48,7 @@ fn run() -> Result<(), Box<dyn Error>> {
         }))
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
-        .plugin(login::plugin())
+        .plugin(login::plugin(&Home::find()?))
         .manage(Daemon::find()?)
         .invoke_handler(tauri::generate_handler![
             daemon::call,

@@ -86,6 +86,15 @@ fn completions_are_written_for_each_shell() {
 }
 
 #[test]
+fn each_command_has_a_man_page_with_its_examples() {
+    let home = sandbox().home();
+    home.baton("man share/man1").ok();
+    assert_has!(home.read("share/man1/baton.1"), r"baton\-resume(1)", "Exit status");
+    assert_has!(home.read("share/man1/baton-work-show.1"), "baton work show wk_7k2m");
+    assert_lacks!(home.read("share/man1/baton.1"), "\u{1b}");
+}
+
+#[test]
 fn stored_text_cannot_command_the_terminal() {
     let repo = project();
     let hostile = "a\u{1b}[2J\u{9b}31m\u{7}\u{7f}\r\u{202e}z";

@@ -40,6 +40,8 @@ mod permissions;
 mod proof;
 mod recall;
 mod secrets;
+#[cfg(target_os = "linux")]
+mod service;
 mod sessions;
 mod setup;
 mod story;

@@ -134,7 +134,8 @@ describe("the tray", () => {
   test("turns Start at login on and off, and says when it cannot", async () => {
     const entry = join(homedir(), ".config/autostart/Baton.desktop");
     clickTray("Start at login");
-    await eventually(() => assert(readFileSync(entry, "utf8").includes(`Exec=${DESKTOP} --hidden`)));
+    const command = `Exec=${DESKTOP} --hidden --home "${join(homedir(), ".baton")}"`;
+    await eventually(() => assert(readFileSync(entry, "utf8").includes(command)));
     await eventually(() => assert(isTicked("Start at login")));
     clickTray("Start at login");
     await eventually(() => assert(!existsSync(entry) && !isTicked("Start at login")));

@@ -10,8 +10,8 @@ use crate::{Caller, Era, Folder, Json, Mcp, eventually};
 
 /// The model that `tests/run` fetched.
 pub fn model() -> Option<PathBuf> {
-    let folder = std::env::var_os("BATON_MODEL_DIR")
-        .and_then(|folder| Path::new(&folder).canonicalize().ok());
+    let folder =
+        std::env::var_os("BATON_MODEL_DIR").and_then(|folder| dunce::canonicalize(folder).ok());
     folder.filter(|folder| folder.join("onnx").exists())
 }
 

@@ -29,8 +29,8 @@ impl Sandbox {
     pub fn new(baton: impl AsRef<Path>) -> Self {
         let files = TempDir::with_prefix("baton-").expect("a scratch folder");
         let sandbox = Self(Arc::new(Machine {
-            baton: baton.as_ref().canonicalize().expect("the baton binary"),
-            root: files.path().canonicalize().expect("the scratch folder's path"),
+            baton: dunce::canonicalize(baton).expect("the baton binary"),
+            root: dunce::canonicalize(files.path()).expect("the scratch folder's path"),
             _files: files,
         }));
         sandbox.home().write(".gitconfig", GIT_CONFIG);

@@ -72,7 +72,7 @@ impl Home {
     #[cfg(unix)]
     pub fn socket_path(&self) -> PathBuf {
         // The system limits a socket's path to about a hundred bytes.
-        let folder = self.0.canonicalize().unwrap_or_else(|_| self.0.clone());
+        let folder = dunce::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone());
         let inside = folder.join("daemon.sock");
         if inside.as_os_str().len() < 100 {
             return inside;
@@ -85,7 +85,7 @@ impl Home {
     pub fn socket_path(&self) -> PathBuf {
         format!(
             r"\\.\pipe\baton-{}",
-            short_hash(&self.0.canonicalize().unwrap_or_else(|_| self.0.clone()))
+            short_hash(&dunce::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone()))
         )
         .into()
     }

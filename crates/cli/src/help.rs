@@ -11,13 +11,13 @@ use crate::Arguments;
 
 /// A command that is in none is still listed, under [`UNGROUPED`].
 const GROUPS: &[(&str, &[&str])] = &[
-    ("Get started", &["setup", "demo", "ui", "doctor", "completions"]),
+    ("Get started", &["setup", "demo", "ui", "doctor", "completions", "man"]),
     ("Work", &["resume", "work", "handoff", "review", "lease"]),
     ("Memory and rules", &["memory", "constraint", "artefact"]),
     ("Projects", &["init", "boot", "scan", "workspace"]),
     ("Agents", &["agent", "sharing", "audit", "mcp", "hook", "call"]),
     ("Data", &["sync", "backup", "restore", "export", "import", "verify", "erase", "rebuild"]),
-    ("This machine", &["status", "serve", "stop", "model", "secrets", "keys"]),
+    ("This machine", &["status", "serve", "stop", "service", "model", "secrets", "keys"]),
 ];
 const UNGROUPED: &str = "Other commands";
 
@@ -75,6 +75,7 @@ const EXAMPLES: &[&str] = &[
     "secrets move keychain",
     "completions bash > ~/.local/share/bash-completion/completions/baton",
     "completions fish > ~/.config/fish/completions/baton.fish",
+    "man ~/.local/share/man/man1",
 ];
 
 const FIRST_EXAMPLES: &[&str] = &[
@@ -93,7 +94,7 @@ pub fn parse() -> Result<Arguments, clap::Error> {
     read(Arguments::command()).or_else(|_| read(explained()))
 }
 
-fn explained() -> Command {
+pub fn explained() -> Command {
     let root = with_examples(Arguments::command(), "");
     let heading = *root.get_styles().get_header();
     let template = format!(

@@ -107,6 +107,11 @@ enum Command {
     Model(commands::model::Command),
     /// Print a script that completes commands in your shell
     Completions(commands::completions::Completions),
+    /// Write a man page for each command
+    Man(commands::man::Man),
+    /// Have systemd keep the daemon running, on a machine with no tray
+    #[command(subcommand)]
+    Service(commands::service::Command),
     /// Run the daemon in the foreground
     Serve(daemon::Serve),
     /// Check every part, and say how to mend each that fails
@@ -153,6 +158,8 @@ impl Command {
             Self::Secrets(command) => command.run(console),
             Self::Model(command) => command.run(console),
             Self::Completions(command) => command.run(console),
+            Self::Man(command) => command.run(console),
+            Self::Service(command) => command.run(console),
             Self::Serve(command) => command.run(console),
             Self::Doctor => commands::doctor::run(console),
             Self::Status => daemon::status(console),
@@ -161,7 +168,21 @@ impl Command {
     }
 }
 
+/// On Windows a child inherits these whatever it is given in their place, so a caller that reads a command's output to
+/// its end would wait for the daemon that the command started. Copies cannot be inherited.
+#[cfg(windows)]
+fn keep_streams_from_children() {
+    use filedescriptor::{FileDescriptor, StdioDescriptor};
+    let _originals = [
+        FileDescriptor::redirect_stdio(&std::io::stdin(), StdioDescriptor::Stdin),
+        FileDescriptor::redirect_stdio(&std::io::stdout(), StdioDescriptor::Stdout),
+        FileDescriptor::redirect_stdio(&std::io::stderr(), StdioDescriptor::Stderr),
+    ];
+}
+
 fn main() -> ExitCode {
+    #[cfg(windows)]
+    keep_streams_from_children();
     let Arguments { mut options, command } = match help::parse() {
         Ok(arguments) => arguments,
         Err(error) => {

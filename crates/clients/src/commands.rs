@@ -56,6 +56,9 @@ impl Commands {
     pub fn hook_line(&self, moment: &str) -> String {
         let hook = self.hook();
         let words = hook.iter().map(String::as_str).chain([moment]);
+        if cfg!(windows) {
+            return Vec::from_iter(words.map(quoted_for_windows)).join(" ");
+        }
         // Quoting fails only on a NUL, which is allowed here and which no path holds.
         shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
     }
@@ -113,6 +116,14 @@ impl Server {
     }
 }
 
+/// A client's shell there may be bash, cmd or PowerShell. Double quotes are all that they share, and PowerShell takes a
+/// line that starts with one for a string, so only the names that need them get them: `C:/"Program Files"/baton.exe`.
+fn quoted_for_windows(word: &str) -> String {
+    let is_plain = |name: &str| name.chars().all(|c| c.is_alphanumeric() || "-_.:~".contains(c));
+    let quoted = |name: &str| if is_plain(name) { name.to_owned() } else { format!("\"{name}\"") };
+    Vec::from_iter(word.split('/').map(quoted)).join("/")
+}
+
 fn is_named_baton(program: &str) -> bool {
     Path::new(program).file_stem().is_some_and(|name| name.eq_ignore_ascii_case("baton"))
 }
@@ -124,4 +135,21 @@ fn text(path: &Path) -> Result<String> {
     })?;
     // Every shell on Windows takes forward slashes, and some take a backslash for an escape.
     Ok(if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_path_is_quoted_name_by_name_and_known_again() {
+        for (path, quoted) in [
+            ("C:/Users/zoë/Baton/baton.exe", "C:/Users/zoë/Baton/baton.exe"),
+            ("C:/Program Files (x86)/baton.exe", r#"C:/"Program Files (x86)"/baton.exe"#),
+            ("D:/R&D/o'neil/baton.exe", r#"D:/"R&D"/"o'neil"/baton.exe"#),
+        ] {
+            assert_eq!(quoted_for_windows(path), quoted);
+            assert_eq!(shlex::split(quoted).unwrap(), [path]);
+        }
+    }
 }

@@ -72,11 +72,11 @@ impl Machine {
         paths.find(is_stable).unwrap_or_else(|| self.kept_program())
     }
 
-    /// Copies a program that will not last to where [`Self::stable_program`] says it is.
-    pub(crate) fn keep_program(&self) -> Result<()> {
-        let kept = self.kept_program();
-        if self.stable_program() != kept || is_same(&kept, &self.program) {
-            return Ok(());
+    /// Gives the path to register, first copying there a program that will not last.
+    pub fn keep_program(&self) -> Result<PathBuf> {
+        let (stable, kept) = (self.stable_program(), self.kept_program());
+        if stable != kept || is_same(&kept, &self.program) {
+            return Ok(stable);
         }
         let copy = || {
             let folder = self.data.path().join("bin");
@@ -85,7 +85,8 @@ impl Machine {
             fs::copy(&self.program, &partial)?;
             Ok(partial.persist(&kept)?)
         };
-        copy().map_err(|error| Error::file("copy Baton to", &kept, &error))
+        copy().map_err(|error| Error::file("copy Baton to", &kept, &error))?;
+        Ok(kept)
     }
 
     fn kept_program(&self) -> PathBuf {
@@ -109,5 +110,5 @@ pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
 }
 
 fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }

@@ -105,7 +105,7 @@ impl Core {
         }
 
         let machine = machine_uid::get().unwrap_or_default();
-        let real_folder = folder.canonicalize().map_err(baton_log::Error::from)?;
+        let real_folder = dunce::canonicalize(folder).map_err(baton_log::Error::from)?;
         let place =
             Id::derive("place", &[machine.as_bytes(), real_folder.as_os_str().as_encoded_bytes()]);
         let signer = Signer::load_or_renew(&key, place)?;

@@ -14,15 +14,20 @@ const LULL: Duration = Duration::from_millis(100);
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const AFTER_FAILURE: Duration = Duration::from_secs(30);
 
+/// Where a Linux package, an archive or the Windows installer, and a macOS bundle put the model: so many steps up from
+/// the program, then down.
+const SHIPPED: [(usize, &str); 3] =
+    [(2, "share/baton/model"), (1, "model"), (2, "Resources/model")];
+
 /// In order of preference. A folder that the person names is the only one.
 pub fn model_folders(home: &Home) -> Vec<PathBuf> {
     if let Some(folder) = named_model_folder() {
         return vec![folder];
     }
-    let program = std::env::current_exe().ok();
-    let beside = program.iter().filter_map(|program| program.parent());
+    // On macOS this may be the link that puts `baton` on the PATH.
+    let program = std::env::current_exe().and_then(dunce::canonicalize).unwrap_or_default();
     let shipped =
-        beside.flat_map(|folder| [folder.join("../share/baton/model"), folder.join("model")]);
+        SHIPPED.iter().filter_map(|(up, path)| Some(program.ancestors().nth(*up)?.join(path)));
     std::iter::once(home.path().join("model")).chain(shipped).collect()
 }
 

@@ -42,19 +42,19 @@ pub enum NotAProject {
 impl Checkout {
     /// The checkout that holds `folder`. Starts no process.
     pub fn find(folder: &Path, home: &Path) -> Result<Self, NotAProject> {
-        let Some(folder) = folder.canonicalize().ok().filter(|path| path.is_dir()) else {
+        let Some(folder) = dunce::canonicalize(folder).ok().filter(|path| path.is_dir()) else {
             let text = folder.to_string_lossy();
             let unexpanded =
                 text.starts_with(['$', '%', '~']) || text.contains("${") || text.contains("{{");
             let cause = if unexpanded { NotAProject::Unexpanded } else { NotAProject::Missing };
             return Err(cause(folder.to_owned()));
         };
-        let home = home.canonicalize().unwrap_or_else(|_| home.to_owned());
+        let home = dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned());
         let client = CLIENT_FOLDERS
             .iter()
             .map(|name| home.join(name))
             .filter(|client| client.exists())
-            .filter_map(|client| client.canonicalize().ok())
+            .filter_map(|client| dunce::canonicalize(client).ok())
             .find(|client| folder.starts_with(client));
         let is_reserved = |path: &Path| {
             path == home || path.parent().is_none() || client.as_deref() == Some(path)
@@ -70,7 +70,7 @@ impl Checkout {
 
     /// A folder taken as it is, without git.
     pub fn plain(root: PathBuf) -> Self {
-        let root = root.canonicalize().unwrap_or(root);
+        let root = dunce::canonicalize(&root).unwrap_or(root);
         Self { main_root: root.clone(), root, repository: None }
     }
 
@@ -110,7 +110,10 @@ impl Repository {
             return None;
         }
         let common = own.join(read_small(&own.join("commondir")).unwrap_or_default().trim());
-        Some(Self { own: own.canonicalize().ok()?, common: common.canonicalize().ok()? })
+        Some(Self {
+            own: dunce::canonicalize(own).ok()?,
+            common: dunce::canonicalize(common).ok()?,
+        })
     }
 
     fn main_root(&self) -> PathBuf {
@@ -122,7 +125,7 @@ impl Repository {
         config
             .lines()
             .find_map(|line| line.trim().strip_prefix("worktree = "))
-            .and_then(|path| self.common.join(path).canonicalize().ok())
+            .and_then(|path| dunce::canonicalize(self.common.join(path)).ok())
             .unwrap_or_else(|| self.common.clone())
     }
 

@@ -45,7 +45,7 @@ impl Checkout {
     }
 
     pub(crate) fn hash_at(&self, relative: &str) -> Option<String> {
-        let path = self.root.join(relative).canonicalize().ok()?;
+        let path = dunce::canonicalize(self.root.join(relative)).ok()?;
         let metadata = path.starts_with(&self.root).then(|| fs::metadata(&path))?.ok()?;
         if metadata.is_dir() {
             Some(short_hash(b"\0folder"))
@@ -89,8 +89,9 @@ fn read_regular(path: &Path) -> Option<Vec<u8>> {
 
 /// Resolves links and `..` in as much of the path as exists.
 fn resolve(path: &Path) -> Option<PathBuf> {
-    path.ancestors()
-        .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)))
+    path.ancestors().find_map(|known| {
+        Some(dunce::canonicalize(known).ok()?.join(path.strip_prefix(known).ok()?))
+    })
 }
 
 /// Drops `:12`, `:12:5`, `:12-20`, `#L12` or `#L12-L20`.

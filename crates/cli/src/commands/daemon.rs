@@ -120,6 +120,14 @@ fn describe(status: &DaemonStatus) -> String {
 }
 
 pub fn stop(console: &Console) -> Outcome {
+    let pid = stop_and_wait(console)?;
+    console.show(&json!({ "stopped": pid }), |_| {
+        pid.map_or("It was not running.".to_owned(), |pid| format!("Stopped {pid}."))
+    })
+}
+
+/// Gives the id of the process that ended, if one was running.
+pub fn stop_and_wait(console: &Console) -> Result<Option<u32>> {
     let pid = if_running(console, Stop {})?.map(|stopping| stopping.pid);
     // It has let go of everything once its lock is free, or once another daemon answers in its place.
     let (lock, deadline) = (Home::find()?.lock_file(), Instant::now() + Duration::from_secs(30));
@@ -137,9 +145,7 @@ pub fn stop(console: &Console) -> Outcome {
         }
         std::thread::sleep(Duration::from_millis(5));
     }
-    console.show(&json!({ "stopped": pid }), |_| {
-        pid.map_or("It was not running.".to_owned(), |pid| format!("Stopped {pid}."))
-    })
+    Ok(pid)
 }
 
 fn if_running<O: Operation>(console: &Console, input: O) -> Result<Option<O::Output>> {

@@ -47,8 +47,10 @@ impl Export {
 
 /// Refuses to replace a file, unless it is empty or begins as `expendable` does. No `force` replaces Baton's own.
 pub fn protect(path: &Path, expendable: &[u8], force: bool) -> Result<()> {
-    let Some(file) = path.canonicalize().ok().filter(|file| file.is_file()) else { return Ok(()) };
-    if Home::find()?.path().canonicalize().is_ok_and(|data| file.starts_with(data)) {
+    let Some(file) = dunce::canonicalize(path).ok().filter(|file| file.is_file()) else {
+        return Ok(());
+    };
+    if dunce::canonicalize(Home::find()?.path()).is_ok_and(|data| file.starts_with(data)) {
         let cause = format!("{} is inside Baton's data folder.", path.display());
         return Err(Error::invalid(cause, "Choose a file elsewhere."));
     }

@@ -50,7 +50,7 @@ impl Command {
 
 /// A path as the daemon, which has another working directory, must be given it. An id stays as it is.
 pub fn absolute(workspace: String) -> String {
-    std::fs::canonicalize(&workspace)
+    dunce::canonicalize(&workspace)
         .ok()
         .and_then(|path| path.to_str().map(str::to_owned))
         .unwrap_or(workspace)

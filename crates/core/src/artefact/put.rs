@@ -110,7 +110,7 @@ fn workspace_file(call: &Call, given: &str) -> Result<File> {
         checkout.ok_or_else(|| refuse("cannot be read, as this call is in no project"))?;
     let inside = checkout.inside(Path::new(given));
     let path = checkout.root.join(inside.ok_or_else(|| refuse("leads outside the project"))?);
-    if path.starts_with(call.shared.environment.home.path().canonicalize()?) {
+    if path.starts_with(dunce::canonicalize(call.shared.environment.home.path())?) {
         return Err(refuse("is in Baton's data folder").into());
     }
     let unreadable = |error| Error::file("read", &path, &error);

@@ -39,7 +39,7 @@ pub fn take(call: &Call, file: &Path, home: &Home) -> Result<Backup> {
     }
     // The data folder's own files move to a folder that is noted when they do.
     if !is_the_rescue(file, home) && !is_same(file, &home.path().join(DATABASE_FILE)) {
-        erasure::note_copy_on_disk(call, &file.canonicalize()?)?;
+        erasure::note_copy_on_disk(call, &dunce::canonicalize(file)?)?;
     }
     Ok(holds)
 }
@@ -49,7 +49,7 @@ pub fn is_the_rescue(file: &Path, home: &Home) -> bool {
 }
 
 fn is_same(one: &Path, other: &Path) -> bool {
-    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+    matches!((dunce::canonicalize(one), dunce::canonicalize(other)), (Ok(one), Ok(other)) if one == other)
 }
 
 /// Gives the time of the latest.

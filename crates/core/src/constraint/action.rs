@@ -123,7 +123,7 @@ impl Action {
     fn as_spelt(&self, root: &Path) -> String {
         let mut above = self.working_directory.iter().flat_map(|it| Path::new(it).ancestors());
         let is_root = |folder: &&Path| {
-            folder.is_absolute() && folder.canonicalize().is_ok_and(|real| real == root)
+            folder.is_absolute() && dunce::canonicalize(folder).is_ok_and(|real| real == root)
         };
         above.find(is_root).unwrap_or(root).to_string_lossy().into_owned()
     }

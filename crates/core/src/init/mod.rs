@@ -131,7 +131,7 @@ fn real_path(folder: &Path) -> Result<PathBuf> {
         let cause = format!("`{:.200}` is not an absolute path.", folder.to_string_lossy());
         return Err(Error::invalid(cause, "Give the folder's whole path.").into());
     }
-    Ok(folder.canonicalize().unwrap_or_else(|_| folder.components().collect()))
+    Ok(dunce::canonicalize(folder).unwrap_or_else(|_| folder.components().collect()))
 }
 
 /// Has the watcher take up the workspace that an agent is in. Nothing is waited for.

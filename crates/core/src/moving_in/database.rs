@@ -41,7 +41,7 @@ fn copy_at_rest(path: &Path, copy: &Path) -> io::Result<bool> {
             PathBuf::from(name)
         })
     };
-    let originals = files(&path.canonicalize()?);
+    let originals = files(&dunce::canonicalize(path)?);
     let stamp =
         |file: &PathBuf| file.metadata().ok().map(|file| (file.len(), file.modified().ok()));
     let before = originals.each_ref().map(stamp);

@@ -34,7 +34,8 @@ impl Files {
 
 /// `data` is Baton's own folder. With `notes`, plain Markdown is taken even from a folder that holds a store.
 pub fn read(path: &Path, data: &Path, notes: bool) -> Result<Files> {
-    let real = |path: &Path| path.canonicalize().map_err(|error| Error::file("read", path, &error));
+    let real =
+        |path: &Path| dunce::canonicalize(path).map_err(|error| Error::file("read", path, &error));
     let (root, data) = (real(path)?, real(data)?);
     if !root.is_dir() {
         let unknown =

@@ -56,8 +56,8 @@ pub fn create(call: &Call, path: &Path) -> io::Result<PrivateFile> {
     if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("something other than a plain file is there"));
     }
-    let folder = path.parent().unwrap_or(path).canonicalize()?;
-    if folder.starts_with(call.shared.environment.home.path().canonicalize()?) {
+    let folder = dunce::canonicalize(path.parent().unwrap_or(path))?;
+    if folder.starts_with(dunce::canonicalize(call.shared.environment.home.path())?) {
         return Err(io::Error::other("it is inside Baton's data folder"));
     }
     PrivateFile::create(path)

@@ -30,7 +30,8 @@ pub fn import(call: &Call, input: Import) -> Result<Imported> {
 
 /// Merely opening and closing the database's files would drop this process's locks on them.
 fn check_outside_data(call: &Call, path: &Path) -> Result<()> {
-    let real = |path: &Path| path.canonicalize().map_err(|error| Error::file("read", path, &error));
+    let real =
+        |path: &Path| dunce::canonicalize(path).map_err(|error| Error::file("read", path, &error));
     if real(path)?.starts_with(real(call.shared.environment.home.path())?) {
         let cause = format!("{} is in Baton's data folder.", path.display());
         return Err(Error::invalid(cause, "Give a path outside it.").into());

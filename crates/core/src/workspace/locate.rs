@@ -183,7 +183,7 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         id: id.unwrap_or(Id::NONE),
         members,
         checkout: Some(checkout),
-        folder: folder.canonicalize().ok(),
+        folder: dunce::canonicalize(folder).ok(),
         ..Place::global()
     }))
 }

@@ -43,7 +43,7 @@ pub struct Vault {
 
 impl Vault {
     pub fn new(home: &Home) -> Self {
-        let folder = home.path().canonicalize().unwrap_or_else(|_| home.path().to_owned());
+        let folder = dunce::canonicalize(home.path()).unwrap_or_else(|_| home.path().to_owned());
         Self {
             mark: format!(
                 "{:.16}",

@@ -51,7 +51,7 @@ impl Run<'_> {
 }
 
 fn highest_instructed(root: &Path, home: &Path) -> PathBuf {
-    let home = home.canonicalize().unwrap_or_default();
+    let home = dunce::canonicalize(home).unwrap_or_default();
     let folders =
         root.ancestors().take_while(|one| one.parent().is_some() && !home.starts_with(one));
     folders.filter(|folder| entry_file(folder).is_some()).last().unwrap_or(root).to_owned()

@@ -111,7 +111,7 @@ impl Source {
 /// reaches secrets.
 pub fn resolve(root: &Path, path: &str) -> Result<PathBuf, Unusable> {
     permitted(Path::new(path))?;
-    let real = root.join(path).canonicalize()?;
+    let real = dunce::canonicalize(root.join(path))?;
     permitted(real.strip_prefix(root).map_err(|_| Unusable::Outside)?)?;
     Ok(real)
 }
@@ -140,7 +140,7 @@ pub fn list(folder: &Path) -> io::Result<Vec<String>> {
 
 /// The canonical root and the names in it.
 pub fn open_root(root: &Path) -> Result<(PathBuf, Vec<String>), Problem> {
-    let opened = root.canonicalize().and_then(|root| list(&root).map(|names| (root, names)));
+    let opened = dunce::canonicalize(root).and_then(|root| list(&root).map(|names| (root, names)));
     opened.map_err(|error| {
         let message = format!("The folder {} cannot be read: {error}.", root.display());
         Problem::new(".", 1, message, "Check its path and permissions.")

@@ -23,7 +23,7 @@ struct Project {
 impl Project {
     fn plain() -> Self {
         let home = Rc::new(TempDir::new().unwrap());
-        let root = home.path().canonicalize().unwrap().join("api");
+        let root = dunce::canonicalize(home.path()).unwrap().join("api");
         fs::create_dir(&root).unwrap();
         Self { home, root }
     }
