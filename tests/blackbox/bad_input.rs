@@ -34,6 +34,7 @@ fn mistakes_are_named_on_every_surface() {
         ("session_checkpoint", json!({ "session_id": "task" }), INVALID, "token_budget"),
         checkpoint(json!({ "token_budget": 0 }), INVALID, "token_budget"),
         checkpoint(json!({ "token_budget": -5 }), INVALID, "token_budget"),
+        checkpoint(json!({ "token_budget": 2.5 }), INVALID, "floating point `2.5`"),
         checkpoint(json!({ "token_budget": "lots" }), INVALID, "token_budget"),
         checkpoint(json!({ "next_actoin": "x" }), INVALID, "next_actoin"),
         checkpoint(json!({ "pending_work": "one" }), INVALID, "pending_work"),
@@ -97,6 +98,39 @@ fn a_request_past_its_limit_is_refused_and_the_connection_carries_on() {
     let repo = project();
     let case = save(json!({ "state": { "text": "x".repeat(24 * MIB) } }), "TOO_LARGE", "24 MiB");
     assert_refused(&repo, &repo.agent("claude"), &[case]);
+}
+
+#[test]
+fn a_request_of_too_many_items_is_refused_before_it_is_parsed() {
+    let repo = project();
+    let rest = repo.keyed_agent("ci");
+    let items = json!(vec![u64::MAX; 5 * MIB / 20]);
+    let cases = [save(json!({ "state": items }), "TOO_LARGE", "numbers and punctuation")];
+    for caller in [&repo.agent("claude") as &dyn Caller, &rest.mcp(Era::Stateless), &rest] {
+        assert_refused(&repo, caller, &cases);
+    }
+}
+
+#[test]
+fn a_number_of_any_size_is_taken_wherever_any_json_is() {
+    let repo = project();
+    repo.baton("constraint add").arg("Never force-push to main").ok();
+    let rest = repo.keyed_agent("ci");
+    let numbers =
+        "[18446744073709551616,-9223372036854775809,340282366920938463463374607431768211456]";
+    let numbers: Value = serde_json::from_str(numbers).unwrap();
+    for caller in [&repo.agent("claude") as &dyn Caller, &rest] {
+        let parameters = json!({ "command": "git push -f origin main", "ids": numbers });
+        let action = json!({ "tool_name": "Bash", "tool_parameters": parameters });
+        assert_eq!(caller.call("check_constraints", action.clone())["verdict"], "block");
+        let event = action.with(json!({ "event": "action_proposed" }));
+        assert_eq!(caller.call("publish_context_event", event)["verdict"], "block");
+
+        let saved =
+            caller.checkpoint(json!({ "objective": "Count", "metadata": { "ids": numbers } }));
+        let read = repo.call("get_checkpoint", json!({ "checkpoint_id": saved["checkpoint_id"] }));
+        assert_has!(read, numbers.to_string());
+    }
 }
 
 #[test]

@@ -3,14 +3,40 @@
 use heck::ToSnakeCase;
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Deserializer, Map, Value};
 
 use crate::{Error, Result, Spec, limits, refuse_reserved_keys, text};
 
+/// Refuses JSON from outside that should not be parsed at all.
+pub fn screen_json(json: &[u8]) -> Result<()> {
+    limits::REQUEST.check(json.len())?;
+    if json.len() > limits::STRUCTURE.bytes {
+        limits::STRUCTURE.check(structure_bytes(json)?)?;
+    }
+    refuse_reserved_keys(json)
+}
+
+/// All but white space and what is inside strings. Nesting that the parser would refuse is named as that.
+fn structure_bytes(json: &[u8]) -> Result<usize> {
+    let (mut bytes, mut is_inside, mut count, mut depth) = (json.iter(), false, 0, 0usize);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => is_inside = !is_inside,
+            b'\\' => _ = bytes.next(),
+            _ if is_inside => {}
+            b'[' | b'{' if depth > 2 * limits::JSON_DEPTH => return Err(limits::too_deep()),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        count += usize::from(*byte == b'"' || !(is_inside || byte.is_ascii_whitespace()));
+    }
+    Ok(count)
+}
+
 /// Parses JSON from outside.
 pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    limits::REQUEST.check(json.len())?;
-    refuse_reserved_keys(json)?;
+    screen_json(json)?;
     serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)).map_err(
         |error| {
             // serde_json gives this failure no category of its own.
@@ -86,13 +112,20 @@ impl Arguments {
     }
 
     pub fn into_input<I: DeserializeOwned>(self) -> Result<I> {
-        serde_path_to_error::deserialize(Value::Object(self.values)).map_err(|error| {
-            let fault = error.inner().to_string();
-            let cause = match error.path().to_string().as_str() {
-                "." => format!("{}: {fault:.300}.", self.spec.name),
-                path => format!("`{path:.100}`: {fault:.300}."),
-            };
-            Error::invalid(cause, usage(self.spec))
+        let values = Value::Object(self.values);
+        // A value cannot hand a number of 65 to 128 bits to a flattened field, nor say what is wrong with one. Text can.
+        let text = serde_json::to_string(&values).map_err(Error::internal)?;
+        I::deserialize(values).or_else(|_| {
+            let read = serde_path_to_error::deserialize(&mut Deserializer::from_str(&text));
+            read.map_err(|error| {
+                let fault = error.inner().to_string();
+                let fault = fault.rsplit_once(" at line ").map_or(&*fault, |(fault, _)| fault);
+                let cause = match error.path().to_string().as_str() {
+                    "." => format!("{}: {fault:.300}.", self.spec.name),
+                    path => format!("`{path:.100}`: {fault:.300}."),
+                };
+                Error::invalid(cause, usage(self.spec))
+            })
         })
     }
 }
@@ -186,6 +219,11 @@ mod tests {
     }
 
     #[test]
+    fn only_what_is_outside_strings_counts_as_structure() {
+        assert_eq!(structure_bytes(br#"{ "a\"[": [10, "\\"] }"#).unwrap(), r#"{"":[10,""]}"#.len());
+    }
+
+    #[test]
     fn depth_is_limited_at_one_hundred() {
         let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
         let save = |depth| {
@@ -195,5 +233,6 @@ mod tests {
         assert!(save(100).is_ok());
         assert_eq!(save(101).unwrap_err().code, Code::TooLarge);
         assert_eq!(save(100_000).unwrap_err().code, Code::TooLarge);
+        assert!(save(3_000_000).unwrap_err().cause.contains("depth"));
     }
 }

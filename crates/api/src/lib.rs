@@ -42,7 +42,7 @@ pub mod sync;
 pub mod work;
 pub mod workspace;
 
-pub use arguments::{Arguments, parse_json};
+pub use arguments::{Arguments, parse_json, screen_json};
 pub use client::Client;
 pub use error::{Code, Error, Result};
 pub use home::Home;

@@ -15,6 +15,13 @@ pub struct Limit {
 
 pub const REQUEST: Limit =
     Limit { name: "request", bytes: 24 * MIB, remedy: "Send less in one call." };
+/// Once parsed, these take up to 150 times their size in memory, and text only its own. It is the most that a session
+/// state can have, and room for the rest of the request.
+pub const STRUCTURE: Limit = Limit {
+    name: "request's numbers and punctuation",
+    bytes: SESSION_STATE.bytes + 4 * KIB,
+    remedy: "Send fewer items: even a session state may have only 4 MiB (4194304 bytes).",
+};
 pub const SESSION_STATE: Limit = Limit {
     name: "session state",
     bytes: 4 * MIB,

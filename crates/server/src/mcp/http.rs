@@ -7,7 +7,7 @@ use axum::body::{self, Body};
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, post};
-use baton_api::{limits, refuse_reserved_keys};
+use baton_api::{limits, screen_json};
 use baton_core::Core;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -34,7 +34,7 @@ async fn handle(service: Service, request: Request) -> Result<Response, Problem>
     let message = body::to_bytes(body, limits::REQUEST.bytes)
         .await
         .map_err(|_| limits::REQUEST.exceeded(None))?;
-    if let Err(error) = refuse_reserved_keys(&message) {
+    if let Err(error) = screen_json(&message) {
         return Ok(Json(refusal(&message, &error)).into_response());
     }
     Ok(service.handle(Request::from_parts(parts, Body::from(message))).await.into_response())
