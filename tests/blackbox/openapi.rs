@@ -49,3 +49,48 @@ fn a_wrong_method_is_a_problem_that_names_the_right_ones() {
         assert_has!(answer.header("allow").unwrap(), allowed);
     }
 }
+
+/// The least that a schema allows.
+fn least(schema: &Value) -> Value {
+    match schema["type"].as_str().or(schema["type"][0].as_str()) {
+        _ if schema["enum"].is_array() => schema["enum"][0].clone(),
+        Some("string") => json!("a"),
+        Some("integer") => json!(500),
+        Some("array") => json!([]),
+        _ => json!({}),
+    }
+}
+
+#[test]
+fn what_the_document_rules_out_is_refused() {
+    let ci = project().keyed_agent("ci");
+    let document = ci.get("/openapi.json").json();
+    let mut bounded = HashSet::new();
+    for spec in baton_api::operations().filter(|spec| spec.access.is_for_agents()) {
+        let operation = &document["paths"][format!("/v1/{}", spec.name)]["post"];
+        let schema = &operation["requestBody"]["content"]["application/json"]["schema"];
+        let properties = schema["properties"].as_object().unwrap();
+        let required = schema.list("required").iter().map(|name| name.as_str().unwrap());
+        let sound: Value = required.map(|name| (name, least(&properties[name]))).collect();
+        for (name, property) in properties {
+            let bounds = [("minimum", json!(0)), ("maximum", json!(2)), ("minLength", json!(""))];
+            for (_, past) in bounds.iter().filter(|(keyword, _)| property[keyword] == 1) {
+                let answer = ci.try_call(spec.name, sound.with(json!({ name: past })));
+                assert!(answer.is_err(), "{} took {past} as `{name}`", spec.name);
+                bounded.insert(name.as_str());
+            }
+        }
+    }
+    assert!(bounded.is_superset(&["limit", "ttl_seconds", "confidence", "entity"].into()));
+}
+
+#[test]
+fn where_any_json_is_taken_the_document_names_no_type() {
+    let ci = project().keyed_agent("ci");
+    ci.save("task", json!([null]));
+    let document = ci.get("/openapi.json").json();
+    let body = &document["paths"]["/v1/save_session"]["post"]["requestBody"]["content"];
+    let state = &body["application/json"]["schema"]["properties"]["state"];
+    assert!(state.is_object(), "{body}");
+    assert_lacks!(state, "\"type\"");
+}

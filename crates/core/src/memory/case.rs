@@ -59,7 +59,7 @@ pub fn retrieve(call: &Call, input: RetrieveCases) -> Result<Cases> {
     let mut cases = call.read(|db| similar(db, call, &input.task, input.min_score))?;
     cases.retain(|case| case.success || !input.only_success);
     let matched = cases.len();
-    cases.truncate(input.top_k.unwrap_or(5).clamp(1, 100));
+    cases.truncate(query::at_most("top_k", input.top_k, 5)?);
     let cases = budget.fit(cases, |case, length| {
         for text in [&mut case.task, &mut case.action, &mut case.outcome]
             .into_iter()

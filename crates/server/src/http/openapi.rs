@@ -1,14 +1,25 @@
 //! The OpenAPI 3.1 document, from the operation table.
 
-use baton_api::{Access, Method, Route, Spec, VERSION};
+use baton_api::agent::AutonomyContract;
+use baton_api::approval::RequestApproval;
+use baton_api::{Access, Method, Operation, Route, Spec, VERSION};
 use heck::ToSnakeCase;
-use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
+use schemars::transform::{RecursiveTransform, Transform};
+use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::{problem, rest};
 
 pub const PATH: &str = "/openapi.json";
+
+/// Numbers that cannot be 0.
+const COUNTS: [&str; 7] =
+    ["limit", "top_k", "token_budget", "ttl_seconds", "start_line", "end_line", "tail"];
+/// Operations to which a `token_budget` of 0 is the same as none.
+const BUDGET_OF_0: [&str; 2] = [AutonomyContract::NAME, RequestApproval::NAME];
+/// Required texts that may be empty.
+const VALUES: [&str; 3] = ["value", "new_value", "outcome"];
 
 pub fn document() -> Value {
     let mut outputs = SchemaSettings::draft2020_12()
@@ -107,7 +118,10 @@ struct Input {
 impl Input {
     fn of(spec: &Spec) -> Self {
         let settings = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
-        let schema = (spec.input)(&mut settings.into_generator()).to_value();
+        let mut schema = (spec.input)(&mut settings.into_generator());
+        RecursiveTransform(|schema: &mut Schema| add_bounds(spec, schema)).transform(&mut schema);
+        RecursiveTransform(allow_any_json).transform(&mut schema);
+        let schema = schema.to_value();
         let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
         if spec.in_workspace {
             let description =
@@ -150,6 +164,38 @@ impl Input {
             body = Some(request_body(!required_fields.is_empty(), schema));
         }
         (parameters, body)
+    }
+}
+
+/// What the handlers refuse, and the types do not say. Tools' schemas do without, since models pay for every word.
+fn add_bounds(spec: &Spec, object: &mut Schema) {
+    let required = object.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+    let Some(Value::Object(properties)) = object.get_mut("properties") else { return };
+    for (name, schema) in properties.iter_mut().filter(|(_, schema)| schema.is_object()) {
+        let is_stored = spec.writes && required.contains(&json!(name));
+        let takes_0 = name == "token_budget" && BUDGET_OF_0.contains(&spec.name);
+        if COUNTS.contains(&name.as_str()) && !takes_0 {
+            schema["minimum"] = json!(1);
+        } else if name == "confidence" {
+            (schema["minimum"], schema["maximum"]) = (json!(0), json!(1));
+        } else if is_stored && schema["type"] == "string" && !VALUES.contains(&name.as_str()) {
+            schema["minLength"] = json!(1);
+        }
+        if schema["format"] == "uint" || schema["format"] == "uint64" {
+            schema["maximum"] = json!(u64::MAX);
+        }
+    }
+}
+
+/// A tool's schema has to say "a text or an object", or of a state "an object", where any JSON is taken.
+fn allow_any_json(schema: &mut Schema) {
+    let stand_in =
+        json!([{ "type": "string" }, { "type": "object", "additionalProperties": true }]);
+    if schema.get("anyOf") == Some(&stand_in) {
+        schema.remove("anyOf");
+    }
+    if let Some(Value::Object(state)) = schema.pointer_mut("/properties/state") {
+        state.retain(|keyword, _| keyword == "description");
     }
 }
 
