@@ -188,6 +188,12 @@ fn input_past_the_limits_is_not_understood() {
     );
 }
 
+#[test]
+fn a_verb_that_is_listed_again_adds_no_work_and_crowds_out_no_other() {
+    let rule = Rule::read(&format!("Never {}delete the orders table.", "push or ".repeat(600)));
+    assert!(rule.is_violated_by(&action("psql -c 'DROP TABLE orders'")), "{}", rule.reading());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

@@ -39,7 +39,7 @@ impl Compiler<'_> {
     fn filters(&self, clause: &Clause) -> Vec<Filter> {
         let verbs = if clause.verbs.is_empty() { &[Concepts::NONE][..] } else { &clause.verbs };
         let mut filters = Vec::new();
-        for &verb in verbs {
+        for &verb in verbs.iter().unique() {
             let objects = share_head(&clause.objects);
             // Where something is sent matters less than that it leaves; a purpose does not narrow a ban.
             let narrows = |preposition: &str| {
