@@ -56,7 +56,10 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
         return Err(Error::denied(cause, "Ask the sender for a handoff to you.").into());
     }
 
-    let payload: Payload = serde_json::from_str(&payload)?;
+    let payload: Payload = serde_json::from_str(&payload).map_err(|_| {
+        let cause = format!("{handoff_id} is soundly sealed, but what it carries cannot be read.");
+        Error::invalid(cause, "Use the same version of Baton at both ends, and ask for a new one.")
+    })?;
     let call = call.clone().at(workspace::place_of(call, payload.workspace)?);
     call.write(move |tx| {
         // An inline envelope must not bring back what was erased here.
@@ -215,4 +218,28 @@ fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance
     };
     tx.append(Revision::of(terms.id).within(payload.workspace), &acceptance)?;
     Ok(acceptance)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::Machine;
+
+    #[test]
+    fn a_sound_seal_on_what_is_no_payload_is_the_senders_fault() {
+        let machine = Machine::new();
+        let call = machine.core.own_call("create_handoff").unwrap();
+        let (key, secret) = keys::current(&call).unwrap();
+        for payload in ["null", "{}", "{ cut off"] {
+            let (id, expires_at) = (Id::random(), jiff::Timestamp::MAX);
+            let terms = Terms { version: envelope::VERSION, id, key, target: None, expires_at };
+            let sealed = Envelope::seal(terms, payload.into(), &secret, &call.shared.signer());
+            let package = json!(sealed.unwrap().into_output(true)).to_string();
+            let refusal =
+                machine.try_call("codex", "accept_handoff", json!({ "package": package }));
+            assert_eq!(refusal.unwrap_err().code, Code::InvalidArgument, "{payload}");
+        }
+    }
 }
