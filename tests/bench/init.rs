@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use baton_tests::{Caller, Folder, Json, Sandbox, assert_has, eventually, json};
 
-use crate::measure::{Timings, daemon_mib, verdict};
+use crate::measure::{Timings, daemon_mib, processor_time, verdict};
 
 const TEMPLATE_MS: f64 = 20.0;
 const FILES: usize = 100_000;
@@ -92,14 +92,4 @@ fn idle(sandbox: &Sandbox) {
         eventually("it is blocked", || sandbox.baton("workspace list").ok().contains("BLOCKED"));
     });
     println!("A removed file shows after {:.0} ms", noticed.percentile(50));
-}
-
-/// Of all the process's threads, from Linux's `/proc`.
-fn processor_time(pid: u64) -> Duration {
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).expect("the daemon's threads");
-    let nanoseconds = threads.flatten().map(|thread| {
-        let times = fs::read_to_string(thread.path().join("schedstat")).expect("a thread's times");
-        times.split(' ').next().and_then(|time| time.parse::<u64>().ok()).expect("its running time")
-    });
-    Duration::from_nanos(nanoseconds.sum())
 }

@@ -7,10 +7,12 @@ mod facts;
 mod history;
 mod hooks;
 mod init;
+mod limits;
 mod lineage;
 mod measure;
 mod recall;
 mod scale;
+mod shapes;
 mod soak;
 mod sync;
 mod writes;
@@ -54,6 +56,8 @@ enum Benchmark {
     Scale,
     /// A write against SQLite's bare commit, 32 clients at once, and writes beside an import and a backlog of vectors.
     Writes,
+    /// Refusing input past each limit, and the cost of input inside it against a tenth of that. BATON_ONLY picks rows.
+    Limits,
 }
 
 fn main() {
@@ -69,6 +73,7 @@ fn main() {
         Benchmark::Hooks => hooks::run(&sandbox),
         Benchmark::Scale => scale::run(&sandbox),
         Benchmark::Writes => writes::run(&sandbox),
+        Benchmark::Limits => limits::run(&sandbox),
         Benchmark::Sync => sync::run(&sandbox),
         Benchmark::Soak => soak::run(&sandbox),
         Benchmark::Init => init::run(&sandbox),

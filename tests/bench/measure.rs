@@ -69,6 +69,17 @@ pub fn daemon_cpu(sandbox: &Sandbox) -> Duration {
     TICK * stat.split(' ').skip(13).take(2).flat_map(str::parse::<u32>).sum::<u32>()
 }
 
+/// Of all the process's threads, from Linux's `/proc`.
+pub fn processor_time(pid: u64) -> Duration {
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).expect("the daemon's threads");
+    // A thread may end while they are read.
+    let nanoseconds = threads.flatten().filter_map(|thread| {
+        let times = std::fs::read_to_string(thread.path().join("schedstat")).ok()?;
+        times.split(' ').next()?.parse::<u64>().ok()
+    });
+    Duration::from_nanos(nanoseconds.sum())
+}
+
 pub fn machine() -> String {
     let processor =
         field("/proc/cpuinfo", "model name").unwrap_or_else(|| std::env::consts::ARCH.into());

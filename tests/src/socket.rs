@@ -6,16 +6,15 @@ use std::os::unix::net::UnixStream;
 use serde_json::{Value, json};
 
 use crate::process::PATIENCE;
-use crate::{Caller, Refusal, Sandbox, random_below};
+use crate::{Caller, Folder, Refusal, Sandbox, random_below};
 
-/// It works in the home folder, so what it writes is global.
 pub struct Socket {
     pub stream: UnixStream,
     origin: Value,
 }
 
 impl Sandbox {
-    /// As the named agent, or else as the person.
+    /// As the named agent, or else as the person. It works in the home folder, so what it writes is global.
     #[track_caller]
     pub fn socket(&self, agent: Option<&str>) -> Socket {
         self.try_socket(agent).expect("a daemon that listens")
@@ -28,6 +27,16 @@ impl Sandbox {
         let origin = json!({ "identity": identity, "folder": self.path("home") });
         let socket = Socket { stream, origin };
         socket.receive().map(|_greeting| socket)
+    }
+}
+
+impl Folder {
+    /// As [`Sandbox::socket`], but it works here.
+    #[track_caller]
+    pub fn socket(&self, agent: Option<&str>) -> Socket {
+        let mut socket = self.sandbox.socket(agent);
+        socket.origin["folder"] = json!(self.path);
+        socket
     }
 }
 
