@@ -50,6 +50,31 @@ fn discovery_starts_nothing() {
 }
 
 #[test]
+fn looking_around_leaves_a_running_daemon_and_the_project_as_they_were() {
+    let repo = project();
+    let before = repo.sandbox.status();
+    for era in Era::BOTH {
+        let client = repo.baton("mcp --agent claude").mcp(era);
+        client.tools();
+        client.result("prompts/list", json!({}));
+        assert_eq!(repo.sandbox.status()["connected_agents"], before["connected_agents"]);
+    }
+    assert_eq!(repo.sandbox.entries(), 0);
+    assert_eq!(repo.git("status --porcelain --ignored").ok(), "");
+}
+
+#[test]
+fn asking_for_help_or_status_makes_no_file() {
+    let sandbox = sandbox();
+    let data = sandbox.path("new");
+    for words in ["--help", "--version", "completions bash", "status", "stop", "mcp --agent claude"]
+    {
+        sandbox.baton(words).env("BATON_HOME", &data).stdin("").output();
+        assert!(!data.exists(), "baton {words} made the data folder");
+    }
+}
+
+#[test]
 fn the_tool_list_fits_every_client() {
     let client = project().agent("claude");
     let listed = client.result("tools/list", json!({}));

@@ -118,6 +118,23 @@ fn doctor_starts_what_is_registered_and_says_how_to_mend_it() {
 }
 
 #[test]
+fn a_client_still_starts_baton_once_the_folder_that_set_it_up_is_gone() {
+    let home = sandbox().home();
+    let unpacked = home.folder("unpacked");
+    let baton = unpacked.path.join("baton");
+    home.run("cp", "").arg(home.sandbox.binary()).arg(&baton).ok();
+    home.run(&baton, "setup claude --yes").env("TMPDIR", &unpacked.path).ok();
+    fs::remove_dir_all(&unpacked.path).unwrap();
+
+    let settings: Value = serde_json::from_str(&home.read(".claude.json")).unwrap();
+    let server = &settings["mcpServers"]["baton"];
+    let words = server.list("args").iter().map(|word| word.as_str().unwrap());
+    let client = words.fold(home.run(server.text("command"), ""), Cmd::arg).mcp(Era::Handshake);
+    client.checkpoint(json!({ "objective": "Add login" }));
+    assert_lacks!(home.read(".claude/settings.json"), "unpacked");
+}
+
+#[test]
 fn doctor_finds_a_locked_keychain() {
     let repo = project();
     let keychain = repo.sandbox.keychain();

@@ -10,7 +10,7 @@ import { after, before, describe, test } from "node:test";
 import { call, callAs, checkpoint, connect, daemonPid, DESKTOP, project, stopDaemon } from "./baton.mjs";
 import { eventually } from "./eventually.mjs";
 import { serveNotifications } from "./notifications.mjs";
-import { clickTray, isTicked, trayIcon, trayLabels, trays } from "./tray.mjs";
+import { busctl, clickTray, isTicked, trayIcon, trayLabels, trays } from "./tray.mjs";
 import { openWindow } from "./window.mjs";
 
 const FIXED = ["Open Baton", "Start at login", "Quit (no agent is connected)"];
@@ -183,6 +183,17 @@ describe("the application", () => {
     t.after(() => app.kill());
     await eventually(() => assert(hasWindow()));
     assert.deepEqual(trays(), []);
+  });
+
+  test("opens its window and starts a daemon on a desktop with no panel to show its icon", async (t) => {
+    await eventually(() => assert(!hasWindow()));
+    stopDaemon();
+    assert.doesNotMatch(busctl("list", "--acquired"), /StatusNotifierWatcher/);
+    const app = spawn(DESKTOP, { stdio: "ignore" });
+    const exited = once(app, "exit");
+    t.after(() => (app.kill(), exited));
+    await eventually(() => assert(hasWindow() && daemonPid()));
+    assert.equal(app.exitCode, null);
   });
 
   test("says so when there is no display", () => {

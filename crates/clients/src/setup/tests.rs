@@ -376,3 +376,25 @@ fn a_program_that_will_not_last_is_copied() {
         ("program", None)
     );
 }
+
+#[test]
+fn a_link_on_the_path_is_registered_and_not_the_version_that_it_leads_to() {
+    let mut person = Person::new();
+    // The scratch folder is a temporary one, in which no link would last.
+    let linked = TempDir::new_in(std::env::current_exe().unwrap().parent().unwrap()).unwrap();
+    let [link, old, new] = ["baton", "baton-1", "baton-2"].map(|name| linked.path().join(name));
+    fs::write(&old, "program").unwrap();
+    fs::set_permissions(&old, fs::Permissions::from_mode(0o755)).unwrap();
+    symlink(&old, &link).unwrap();
+    person.machine.variables.insert("PATH".into(), linked.path().into());
+    person.machine.program = old.clone();
+    person.connect(Codex);
+
+    fs::rename(&old, &new).and_then(|()| fs::remove_file(&link)).unwrap();
+    symlink(&new, &link).unwrap();
+    let state = person.state(Codex);
+    assert_eq!(
+        (fs::read_to_string(&state.command[0]).unwrap().as_str(), state.fault),
+        ("program", None)
+    );
+}
