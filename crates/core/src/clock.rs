@@ -42,6 +42,11 @@ pub fn parse(argument: &str, text: &str) -> Result<Timestamp> {
     Err(Error::invalid(format!("`{argument}` {fault}: `{text:.60}`."), next_step).into())
 }
 
+/// [`parse`] for an argument that may be left out.
+pub fn parse_optional(argument: &str, text: Option<&str>) -> Result<Option<Timestamp>> {
+    text.map(|text| parse(argument, text)).transpose()
+}
+
 pub fn date(text: &str) -> Option<Date> {
     let parse = |format: &&str| strtime::parse(format, text).and_then(|parts| parts.to_date()).ok();
     DATES.iter().filter_map(parse).find(|date| date.year() >= 1000)

@@ -159,7 +159,7 @@ fn viewed(row: memory::Fact) -> ViewedFact {
 pub fn export(call: &Call, input: ExportFacts) -> Result<FactExport> {
     let after = Paging::<Id>::new(input.limit, input.cursor.as_deref())?.after;
     let limit = input.limit.unwrap_or(1000).min(LARGEST_EXPORT);
-    let since = input.since.map(|text| clock::parse("since", &text)).transpose()?;
+    let since = clock::parse_optional("since", input.since.as_deref())?;
     let since = since.map_or(i64::MIN, |time| time.as_millisecond());
     call.read(|db| {
         let select = "SELECT entry FROM facts WHERE time >= ?6

@@ -23,10 +23,8 @@ const BATCH: usize = 256;
 
 pub fn browse(call: &Call, input: BrowseMemory) -> Result<MemoryItems> {
     let paging = Paging::<i64>::new(input.limit, input.cursor.as_deref())?;
-    let time = |name, text: &Option<String>| {
-        text.as_deref().map(|text| clock::parse(name, text)).transpose()
-    };
-    let (as_of, known_at) = (time("as_of", &input.as_of)?, time("known_at", &input.known_at)?);
+    let as_of = clock::parse_optional("as_of", input.as_of.as_deref())?;
+    let known_at = clock::parse_optional("known_at", input.known_at.as_deref())?;
     let instant = Span::instant(as_of.or(known_at).unwrap_or(call.now));
     call.read_across(|gate| {
         let shelf = Shelf::new(gate, &input, known_at)?;

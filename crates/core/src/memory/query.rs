@@ -57,10 +57,8 @@ pub struct Selection {
 
 pub fn select(gate: &Gate<'_>, input: &QueryFacts) -> Result<Selection> {
     let (db, call) = (gate.db, gate.call);
-    let time = |name, text: &Option<String>| {
-        text.as_deref().map(|text| clock::parse(name, text)).transpose()
-    };
-    let (as_of, known_at) = (time("as_of", &input.as_of)?, time("known_at", &input.known_at)?);
+    let as_of = clock::parse_optional("as_of", input.as_of.as_deref())?;
+    let known_at = clock::parse_optional("known_at", input.known_at.as_deref())?;
     let instant = Span::instant(as_of.or(known_at).unwrap_or(call.now));
     store::check_fraction("min_effective_confidence", input.min_effective_confidence)?;
     let top_k = at_most("top_k", input.top_k, 10)?;

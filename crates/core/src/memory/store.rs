@@ -40,8 +40,6 @@ impl Statement {
         limits::FACT_VALUE.check(input.value.len())?;
         limits::NAME.check(input.source_receipt.as_ref().map_or(0, String::len))?;
         check_fraction("confidence", input.confidence)?;
-        let time =
-            |name, text: Option<String>| text.map(|text| clock::parse(name, &text)).transpose();
         let version = Version {
             horizon: input.horizon_class.unwrap_or_else(|| {
                 freshness::infer_horizon(&input.entity, input.freshness_horizon.as_deref())
@@ -50,8 +48,8 @@ impl Statement {
             key: input.key,
             value: input.value,
             confidence: input.confidence,
-            valid_from: time("valid_from", input.valid_from)?,
-            valid_to: time("valid_to", input.valid_to)?,
+            valid_from: clock::parse_optional("valid_from", input.valid_from.as_deref())?,
+            valid_to: clock::parse_optional("valid_to", input.valid_to.as_deref())?,
             source_receipt: input.source_receipt,
             private: input.private,
             ..Version::default()
