@@ -48,7 +48,7 @@ pub use error::{Code, Error, Result};
 pub use home::Home;
 pub use operation::{Access, Capability, Method, Operation, Route, Spec};
 pub use reserved::refuse_reserved_keys;
-pub use text::{ago, is_unprintable, printable};
+pub use text::{ago, is_unprintable, join_notices, printable};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 

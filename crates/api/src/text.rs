@@ -32,6 +32,11 @@ pub fn ago(then: Timestamp, now: Timestamp) -> String {
     }
 }
 
+/// Several notices as the one that an answer carries, if there are any.
+pub fn join_notices(notices: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    notices.into_iter().flatten().reduce(|all, next| format!("{all} {next}"))
+}
+
 /// The name that `typed` is most likely a misspelling of.
 pub(crate) fn closest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let typed = format!("{typed:.80}");

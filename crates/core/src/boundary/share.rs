@@ -3,7 +3,7 @@
 use baton_api::boundary::{
     Boundary, ContextRevoked, ContextShared, Mode, Permission, RevokeContext, Scope, ShareContext,
 };
-use baton_api::{Code, Error, limits};
+use baton_api::{Code, Error, join_notices, limits};
 use baton_log::Id;
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -79,8 +79,7 @@ pub fn share(call: &Call, input: ShareContext) -> Result<ContextShared> {
         let id = tx.append(Revision::of(Id::random()).within(tx.place.id), &boundary)?;
         let only_proposes = boundary.permissions.contains(&Permission::Propose)
             && !boundary.permissions.contains(&Permission::Write);
-        let notice = notice.into_iter().chain(only_proposes.then(|| PROPOSING.to_owned()));
-        let notice = notice.reduce(|all, next| format!("{all} {next}"));
+        let notice = join_notices([notice, only_proposes.then(|| PROPOSING.to_owned())]);
         Ok(ContextShared { boundary_id: ids::BOUNDARY.show(id), boundary, notice })
     })
 }

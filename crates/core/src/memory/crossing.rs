@@ -1,6 +1,6 @@
 //! Facts on their way to another agent. A workspace's facts are everyone's, but their author's secrets are not.
 
-use baton_api::memory;
+use baton_api::{join_notices, memory};
 use baton_log::{Header, Id};
 use itertools::Itertools;
 use rusqlite::Connection;
@@ -32,11 +32,7 @@ pub fn screen_row(row: &mut memory::Fact, screen: &mut Screen<'_>) {
 pub fn notice_to_author(call: &Call, text: &str) -> Option<String> {
     let mut screen = Screen::default();
     screen.text("", text);
-    screen
-        .notice()
-        .into_iter()
-        .chain(call.place.global_notice())
-        .reduce(|all, next| format!("{all} {next}"))
+    join_notices([screen.notice(), call.place.global_notice()])
 }
 
 /// The id, in its one spelling, of a fact that the caller can read.

@@ -7,7 +7,7 @@ use baton_api::memory::{
     self, DeleteFact, FactDeleted, FactStored, FactsStored, PinFact, StoreFact, StoreFacts,
     StoreOutcome,
 };
-use baton_api::{Arguments, Error, Operation, limits};
+use baton_api::{Arguments, Error, Operation, join_notices, limits};
 use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::Connection;
@@ -260,10 +260,7 @@ fn reply(tx: &Tx<'_>, id: Id, outcome: Option<StoreOutcome>) -> Result<FactStore
         outcome: outcome.unwrap_or(found),
         superseded_fact_ids: ids::FACT.show_all(&superseded),
         contested_with: ids::FACT.show_all(&rivals),
-        notice: [notice.map(str::to_owned), screened, tx.place.global_notice()]
-            .into_iter()
-            .flatten()
-            .reduce(|all, next| format!("{all} {next}")),
+        notice: join_notices([notice.map(str::to_owned), screened, tx.place.global_notice()]),
     })
 }
 
