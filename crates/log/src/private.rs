@@ -45,5 +45,5 @@ pub fn write_private(path: &Path, contents: &[u8]) -> io::Result<()> {
 }
 
 fn folder(path: &Path) -> &Path {
-    path.parent().unwrap_or(Path::new("."))
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
