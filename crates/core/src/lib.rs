@@ -55,7 +55,7 @@ pub use proof::verify_export;
 pub use router::Router;
 pub use search::{Indexer, Readiness};
 pub use secrets::Secrets;
-pub use settings::{FreshnessPolicy, InitPolicy, Settings};
+pub use settings::{InitPolicy, Settings};
 
 /// What a subject adds to the whole.
 struct Subject {

@@ -2,7 +2,7 @@
 
 use baton_api::event::HookPolicy;
 use baton_api::lease::LeasePolicy;
-pub use baton_api::memory::FreshnessPolicy;
+use baton_api::memory::FreshnessPolicy;
 use baton_workspace::init::Options;
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -4,8 +4,9 @@ use std::io::ErrorKind;
 
 use baton_api::event::HookPolicy;
 use baton_api::lease::LeasePolicy;
+use baton_api::memory::FreshnessPolicy;
 use baton_api::{Error, Home, Result};
-use baton_core::{FreshnessPolicy, InitPolicy};
+use baton_core::InitPolicy;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
