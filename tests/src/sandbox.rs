@@ -101,8 +101,13 @@ impl Sandbox {
         self.status().number("entries")
     }
 
+    /// `baton stop` returns once the daemon's lock is free. On Linux, this also waits for its process to end.
     pub fn stop(&self) {
-        self.baton("stop").ok();
+        if let Some(pid) = self.baton("stop").json()["stopped"].as_u64() {
+            eventually("the daemon has ended", || {
+                fs::read_link(format!("/proc/{pid}/cwd")).is_err()
+            });
+        }
     }
 
     /// `kill -9` of the daemon, which must be running.
