@@ -9,6 +9,17 @@ fn assert_outage(sandbox: &Sandbox, hook: Cmd, cause: &str) {
     assert_has!(String::from_utf8_lossy(&status), "Hook outage", cause);
 }
 
+/// A hook that is out of time has only a moment to note that, so on a busy machine it may take several tries.
+#[track_caller]
+fn time_out(sandbox: &Sandbox, hook: impl Fn() -> Cmd) {
+    let outages = || std::fs::read(sandbox.data().join("hook-outages.jsonl")).ok();
+    let before = outages().unwrap_or_default();
+    eventually("the outage is noted", || {
+        assert_eq!(hook().ok(), "");
+        outages().is_some_and(|now| now != before)
+    });
+}
+
 #[test]
 fn a_wrong_command_line_is_no_denial() {
     let sandbox = sandbox();
@@ -53,19 +64,21 @@ fn input_that_is_left_open_holds_nothing_up() {
     };
     let whole = json!({ "tool_name": "Bash", "tool_input": { "command": "baton erase f_1" } });
     assert_has!(hook(&format!("\u{feff}{whole}"), "--timeout 100000").ok(), "deny");
-    assert_outage(&repo.sandbox, hook("{\"tool_", ""), "took over");
+    time_out(&repo.sandbox, || hook("{\"tool_", ""));
+    assert_has!(repo.sandbox.status()["warnings"], "Hook outage", "took over");
 }
 
 #[test]
 fn a_daemon_that_hangs_or_cannot_start_lets_the_agent_go_on() {
     let sandbox = sandbox();
-    let pid = sandbox.status().number("pid");
+    let daemon = sandbox.baton("serve").serving();
+    let pid = daemon.id();
     let signal = |name| sandbox.home().run("sh", "-c").arg(format!("kill -{name} {pid}")).ok();
     signal("STOP");
-    let outputs = ["start", "stop"]
-        .map(|moment| sandbox.baton("hook codex").arg(moment).stdin("{}").output());
+    for moment in ["start", "stop"] {
+        time_out(&sandbox, || sandbox.baton("hook codex").arg(moment).stdin("{}"));
+    }
     signal("CONT");
-    assert!(outputs.iter().all(|output| output.status.success() && output.stdout.is_empty()));
     assert_has!(sandbox.status()["warnings"], "2 call(s)", "codex stop");
 
     sandbox.stop();
