@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use serde_json::json;
 
-use crate::{Cmd, Process, Sandbox, eventually};
+use crate::{Cmd, Process, Sandbox, eventually, random_below};
 
 const ACCESS_KEY: &str = "tester";
 const SECRET_KEY: &str = "only-for-loopback";
@@ -37,7 +37,7 @@ impl Sandbox {
         let identity =
             json!({ "name": "tester", "credentials": credentials, "actions": ["Admin"] });
         folder.write("s3.json", json!({ "identities": [identity] }).to_string());
-        let ports = PORTS.map(|_| TcpListener::bind("127.0.0.1:0").expect("a free port"));
+        let ports = PORTS.map(|_| reserve_port());
         let ports = ports.map(|listener| listener.local_addr().expect("its address").port());
         let options = "server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3 -s3.config=s3.json -s3.port.iceberg=0 \
             -s3.localSocket=s3.sock -filer.localSocket=filer.sock -master.telemetry=false \
@@ -53,6 +53,12 @@ impl Sandbox {
         });
         Some(S3 { endpoint, _server: server })
     }
+}
+
+/// Below those that the system hands out, so that no other test's daemon gets it before the server has started.
+fn reserve_port() -> TcpListener {
+    let bind = |_| TcpListener::bind(("127.0.0.1", 20_000 + random_below(10_000) as u16)).ok();
+    (0..100).find_map(bind).expect("a free port")
 }
 
 impl S3 {
