@@ -129,6 +129,7 @@ describe("the tray", () => {
     await says("Sync: 1 to send");
     await leads("Sync: 1 to send", "/devices");
     call("sync_leave");
+    await lists("No active work", "Nothing to review");
   });
 
   test("turns Start at login on and off, and says when it cannot", async () => {

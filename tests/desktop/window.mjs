@@ -46,12 +46,12 @@ export async function openWindow(environment = {}) {
         "return [...document.querySelectorAll(arguments[0])].map((e) => e.innerText.trim())",
         selector,
       ),
-    async click(xpath) {
-      const found = await eventually(() =>
-        send("POST", `${session}/element`, { using: "xpath", value: xpath }),
-      );
-      await send("POST", `${session}/element/${Object.values(found)[0]}/click`, {});
-    },
+    /** An element that is drawn anew between being found and being clicked is looked for again. */
+    click: (xpath) =>
+      eventually(async () => {
+        const found = await send("POST", `${session}/element`, { using: "xpath", value: xpath });
+        await send("POST", `${session}/element/${Object.values(found)[0]}/click`, {});
+      }),
     quit,
   };
 }

@@ -78,7 +78,11 @@ describe("the window", () => {
     const { request_id } = await claude.call("approval_request", request);
     const answer = claude.call("approval_status", { request_id, wait_seconds: 50 });
 
-    await eventually(() => clickTray("Review (1)"));
+    // A click is lost if the menu is replaced just after it was read.
+    await eventually(async () => {
+      clickTray("Review (1)");
+      assert.match(await window.evaluate("return location.hash"), /^#\/review/);
+    });
     await shows("ul[aria-label=Sides] > li", /npm publish/);
     await press("Approve");
     assert.equal((await answer).status, "approved");
