@@ -285,6 +285,8 @@ describe("the demo store", () => {
     await lacks(queue, "refunds window");
     await press("u", "Open again");
     await shows(app.list("Sides"), "45 days");
+    // The sides are shown for a settled item too, and the key works only once it has been read again.
+    await detail().locator("button[aria-keyshortcuts='m' i]").waitFor();
     await page.keyboard.press("m");
     await page.getByRole("textbox").fill("30 days, or 45 for members");
     await press("Control+Enter", "Merged");
