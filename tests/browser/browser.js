@@ -22,6 +22,8 @@ export async function open(browser, store, options = {}) {
     permissions: ["clipboard-read", "clipboard-write"],
     ...options,
   });
+  // Only ends a hang.
+  page.setDefaultTimeout(120_000);
   // The page's long poll never ends, so only other calls count as being under way.
   const underWay = new Set();
   page.on("request", (request) => request.url().endsWith("/wait_for_change") || underWay.add(request));

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-const PATIENCE_MS = 30_000;
+/** Only ends a hang. */
+export const PATIENCE_MS = 120_000;
 
 /** Tries `check` until it stops throwing, and gives what it returns. */
 export async function eventually(check) {

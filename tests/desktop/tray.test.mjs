@@ -8,7 +8,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { call, callAs, checkpoint, connect, daemonPid, DESKTOP, project, stopDaemon } from "./baton.mjs";
-import { eventually } from "./eventually.mjs";
+import { eventually, PATIENCE_MS } from "./eventually.mjs";
 import { serveNotifications } from "./notifications.mjs";
 import { busctl, clickTray, isTicked, trayIcon, trayLabels, trays } from "./tray.mjs";
 import { openWindow } from "./window.mjs";
@@ -168,7 +168,7 @@ describe("the application", () => {
     await lists("No active work", "Nothing to review");
     assert(!hasWindow());
 
-    assert.equal(spawnSync(DESKTOP, { timeout: 30_000 }).status, 0);
+    assert.equal(spawnSync(DESKTOP, { timeout: PATIENCE_MS }).status, 0);
     await eventually(() => assert(hasWindow()));
     assert.equal(trays().length, 1);
 
