@@ -64,6 +64,13 @@ mod prelude {
         sandbox().repo("shop")
     }
 
+    /// A daemon that is held up as it stops leaves the latest writes in the write-ahead log.
+    pub fn stop_with_all_in_one_file(sandbox: &Sandbox) {
+        sandbox.stop();
+        let store = rusqlite::Connection::open(sandbox.data().join("baton.db")).unwrap();
+        store.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    }
+
     /// Waits until a reply's `expires_at` has passed.
     pub fn outlive(reply: &Value) {
         let expiry: jiff::Timestamp = reply.text("expires_at").parse().unwrap();

@@ -149,7 +149,7 @@ fn doctor_works_when_the_daemon_cannot_start() {
     let home = home_with_gemini();
     home.baton("setup gemini --yes").ok();
     home.sandbox.status();
-    home.sandbox.stop();
+    stop_with_all_in_one_file(&home.sandbox);
     let database = home.sandbox.data().join("baton.db");
 
     fs::write(&database, "not a database ".repeat(1000)).unwrap();

@@ -184,7 +184,7 @@ fn a_backup_is_restored_under_a_connected_agent_and_in_place_of_a_damaged_store(
     assert_has!(restore("--yes").ok(), "Restored", "replaced-");
     assert_eq!(agent.state("task"), "before");
 
-    shop.sandbox.stop();
+    stop_with_all_in_one_file(&shop.sandbox);
     fs::write(shop.sandbox.data().join("baton.db"), "no database").unwrap();
     shop.baton("resume").refused().is("STORE_DAMAGED").names("baton restore");
     assert_has!(restore("--yes").ok(), "could not be read");

@@ -9,13 +9,6 @@ use crate::prelude::*;
 
 type Harm = fn(&Path);
 
-/// A daemon that is held up as it stops leaves the latest writes in the write-ahead log.
-fn stop_with_all_in_one_file(sandbox: &Sandbox) {
-    sandbox.stop();
-    let store = rusqlite::Connection::open(sandbox.data().join("baton.db")).unwrap();
-    store.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
-}
-
 /// Some of the writes are in the database, and the later ones only in its write-ahead log.
 fn busy_daemon(sandbox: &Sandbox) -> (Process, Vec<Receipt>) {
     sandbox.status();
@@ -114,7 +107,7 @@ fn a_malformed_page_that_a_read_meets_stops_writes_and_the_log_is_rescued() {
     let sandbox = sandbox();
     sandbox.status();
     let receipts = load::write(&sandbox, &Kind::ALL, 1);
-    sandbox.stop();
+    stop_with_all_in_one_file(&sandbox);
     let file = sandbox.data().join("baton.db");
     let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE tbl_name = 'view_artefacts' AND rootpage > 0";
     let store = rusqlite::Connection::open(&file).unwrap();

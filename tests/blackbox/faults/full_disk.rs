@@ -77,7 +77,7 @@ fn an_erasure_that_runs_out_of_room_says_how_far_it_got_and_is_finished_later() 
         home.call("store_fact", json!({ "entity": "api", "key": "pin", "value": "zanzibar" }));
     let erase = || home.baton("erase --yes").arg(fact.text("fact_id"));
     let shown = || home.call("query_facts", json!({ "entity": "api" }));
-    sandbox.stop();
+    stop_with_all_in_one_file(&sandbox);
     sandbox.status();
 
     // Enough for the erasure's entry, and not for rewriting the database.
