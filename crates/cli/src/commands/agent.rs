@@ -4,7 +4,7 @@ use baton_api::agent::{
 use baton_api::{Capability, Error, ago};
 use jiff::Timestamp;
 
-use crate::console::{Console, Outcome, table};
+use crate::console::{Console, Outcome, table, word};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -143,7 +143,7 @@ fn agents(agents: &[Agent]) -> String {
             Capability::ALL
                 .iter()
                 .filter(|capability| !agent.capabilities.contains(capability))
-                .map(|capability| format!("{capability:?}").to_lowercase())
+                .map(word)
                 .collect::<Vec<_>>()
                 .join(", "),
         ]

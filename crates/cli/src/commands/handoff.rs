@@ -8,7 +8,7 @@ use baton_api::{Error, ago, limits};
 use jiff::Timestamp;
 
 use super::export::{absolute, protect};
-use crate::console::{self, Console, Outcome, more, table};
+use crate::console::{self, Console, Outcome, more, table, word};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -116,16 +116,12 @@ fn list(list: &HandoffList) -> String {
         } else {
             Some(handoff.accepted_by.join(", "))
         };
-        let (status, made) = (
-            format!("{:?}", handoff.status).to_lowercase(),
-            ago(handoff.created_at, Timestamp::now()),
-        );
         [
             handoff.handoff_id.clone(),
-            status,
+            word(handoff.status),
             handoff.source_agent.clone(),
             to.unwrap_or_else(|| "anyone".to_owned()),
-            made,
+            ago(handoff.created_at, Timestamp::now()),
         ]
     });
     let totals = &list.totals;
