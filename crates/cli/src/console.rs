@@ -39,7 +39,7 @@ pub struct Options {
     pub home: Option<PathBuf>,
     /// Say that a person is typing in this agent's shell; it is recorded
     #[arg(long, global = true)]
-    pub as_person: bool,
+    as_person: bool,
 }
 
 pub struct Console {
@@ -158,6 +158,15 @@ pub fn written(result: std::io::Result<()>) -> Outcome {
 /// This binary, which also runs the daemon.
 pub fn program() -> Result<PathBuf> {
     std::env::current_exe().map_err(Error::internal)
+}
+
+/// The daemon has another working directory.
+pub fn absolute(path: &Path) -> Result<PathBuf> {
+    let whole = std::path::absolute(path).map_err(|error| Error::file("find", path, &error))?;
+    if whole.to_str().is_none() {
+        return Err(Error::invalid(format!("The path {whole:?} is not Unicode."), "Rename it."));
+    }
+    Ok(whole)
 }
 
 /// Rows under their headings, or `when_empty`. An empty column is left out. Cells may hold stored text.

@@ -5,8 +5,7 @@ use baton_api::daemon::Stop;
 use baton_api::wire::Identity;
 use baton_api::{Error, Home};
 
-use super::export::absolute;
-use crate::console::{Console, Outcome, count, local_time};
+use crate::console::{Console, Outcome, absolute, count, local_time};
 use crate::terminal::while_showing;
 
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use baton_api::{Code, Error, Home, Result, printable, proof};
 
-use crate::console::{Console, Outcome, count};
+use crate::console::{Console, Outcome, absolute, count};
 use crate::terminal::while_showing;
 
 /// How an export begins.
@@ -66,13 +66,4 @@ pub fn protect(path: &Path, expendable: &[u8], force: bool) -> Result<()> {
     }
     let cause = format!("{} already holds something else.", path.display());
     Err(Error::new(Code::Conflict, cause, "Choose another name, or add --force to replace it."))
-}
-
-/// The daemon has another working directory.
-pub fn absolute(path: &Path) -> Result<PathBuf> {
-    let whole = std::path::absolute(path).map_err(|error| Error::file("find", path, &error))?;
-    if whole.to_str().is_none() {
-        return Err(Error::invalid(format!("The path {whole:?} is not Unicode."), "Rename it."));
-    }
-    Ok(whole)
 }

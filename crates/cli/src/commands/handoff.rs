@@ -7,8 +7,8 @@ use baton_api::wire::Identity;
 use baton_api::{Error, ago, limits};
 use jiff::Timestamp;
 
-use super::export::{absolute, protect};
-use crate::console::{self, Console, Outcome, more, table, word};
+use super::export::protect;
+use crate::console::{self, Console, Outcome, absolute, more, table, word};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -3,8 +3,7 @@ use std::path::PathBuf;
 use baton_api::printable;
 use baton_api::proof::{self, Imported, MovedIn};
 
-use super::export::absolute;
-use crate::console::{Console, Outcome, count};
+use crate::console::{Console, Outcome, absolute, count};
 use crate::terminal::while_showing;
 
 #[derive(clap::Args)]

@@ -10,8 +10,7 @@ use baton_workspace::init::{Host, Options};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::export::absolute;
-use crate::console::{Console, Outcome};
+use crate::console::{Console, Outcome, absolute};
 
 #[derive(clap::Args)]
 pub struct Init {

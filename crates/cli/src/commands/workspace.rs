@@ -3,8 +3,7 @@ use std::path::PathBuf;
 use baton_api::init::{AddWorkspace, RemoveWorkspace, WatchedFolder};
 use baton_api::workspace::{LinkWorkspaces, ListWorkspaces, WorkspaceList};
 
-use super::export;
-use crate::console::{Console, Outcome, table};
+use crate::console::{self, Console, Outcome, table};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -36,9 +35,11 @@ impl Command {
     pub fn run(self, console: &Console) -> Outcome {
         let list = match self {
             Self::List => console.call(&ListWorkspaces {})?,
-            Self::Add { dir } => console.call(&AddWorkspace { folder: export::absolute(&dir)? })?,
+            Self::Add { dir } => {
+                console.call(&AddWorkspace { folder: console::absolute(&dir)? })?
+            }
             Self::Remove { dir } => {
-                console.call(&RemoveWorkspace { folder: export::absolute(&dir)? })?
+                console.call(&RemoveWorkspace { folder: console::absolute(&dir)? })?
             }
             Self::Link { other, undo } => {
                 console.call(&LinkWorkspaces { other: absolute(other), undo })?

@@ -12,8 +12,7 @@ use baton_api::sync::{
 use baton_api::{Error, Operation, Result};
 use indicatif::ProgressBar;
 
-use super::export::absolute;
-use crate::console::{Console, Outcome};
+use crate::console::{Console, Outcome, absolute};
 use crate::terminal::while_drawing;
 
 #[derive(clap::Args)]
