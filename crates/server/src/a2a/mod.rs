@@ -9,9 +9,9 @@ mod task;
 
 use std::sync::Arc;
 
+use axum::Json;
 use axum::extract::{Extension, Query, Request, State};
-use axum::{Json, body};
-use baton_api::{Error, Operation, limits, parse_json};
+use baton_api::{Error, Operation, parse_json};
 use baton_core::{Core, Source};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -79,9 +79,9 @@ fn version(request: &Request) -> Option<String> {
 
 /// The body, which is an object with an id.
 async fn read(request: Request) -> Answer {
-    let body = body::to_bytes(request.into_body(), limits::REQUEST.bytes)
+    let body = http::read_body(request.into_body())
         .await
-        .map_err(|_| Fault(Kind::InvalidRequest, limits::REQUEST.exceeded(None)))?;
+        .map_err(|error| Fault(Kind::InvalidRequest, error))?;
     let call: Value = parse_json(&body).map_err(|error| Fault(Kind::Parse, error))?;
     if call["id"].is_string() || call["id"].is_number() { Ok(call) } else { Err(malformed()) }
 }

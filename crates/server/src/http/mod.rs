@@ -12,13 +12,14 @@ mod rest;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
+use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::OriginalUri;
 use axum::http::Method;
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
-use baton_api::{Error, Home, Result};
+use baton_api::{Error, Home, Result, limits};
 use baton_core::{Core, Request, Source};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -78,6 +79,11 @@ fn routes(core: Arc<Core>, home: Home, port: u16) -> Router {
         .layer(from_fn_with_state(port, guard::require_loopback))
         .layer(map_response(guard::confine))
         .with_state(core)
+}
+
+/// A body that gives no length is held to the limit as it is read.
+pub async fn read_body(body: Body) -> Result<Bytes> {
+    to_bytes(body, limits::REQUEST.bytes).await.map_err(|_| limits::REQUEST.exceeded(None))
 }
 
 /// Runs an operation off the listener's thread, since it blocks.

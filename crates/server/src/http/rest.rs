@@ -7,8 +7,8 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, get, on};
-use axum::{Json, Router, body};
-use baton_api::{Error, Method, Route, Spec, limits, parse_json};
+use axum::{Json, Router};
+use baton_api::{Error, Method, Route, Spec, parse_json};
 use baton_core::{Core, Source};
 use heck::ToSnakeCase;
 use serde_json::{Map, Value};
@@ -75,9 +75,7 @@ async fn arguments(
         .map_err(|error| unreadable(error.body_text()))?;
     let Query(query) = Query::<Vec<(String, String)>>::try_from_uri(&parts.uri)
         .map_err(|error| unreadable(error.body_text()))?;
-    let body = body::to_bytes(body, limits::REQUEST.bytes)
-        .await
-        .map_err(|_| limits::REQUEST.exceeded(None))?;
+    let body = super::read_body(body).await?;
 
     let mut arguments = match route.body {
         Some(name) => Map::from_iter([(name.to_owned(), parse_json(&body)?)]),

@@ -10,7 +10,6 @@ pub mod screens;
 
 use std::sync::Arc;
 
-use axum::body::to_bytes;
 use axum::extract::{Path, Request, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::middleware::{Next, from_fn_with_state};
@@ -19,7 +18,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use baton_api::daemon::BrowserLink;
 use baton_api::wire::Origin;
-use baton_api::{Code, Error, Home, Result, limits, parse_json};
+use baton_api::{Code, Error, Home, Result, parse_json};
 use baton_core::{Core, Source};
 use jiff::Timestamp;
 use serde_json::value::RawValue;
@@ -105,8 +104,7 @@ async fn call(
     request: Request,
 ) -> Result<Response, Problem> {
     let spec = baton_api::operation(&operation)?;
-    let body = to_bytes(request.into_body(), limits::REQUEST.bytes).await;
-    let input = parse_json(&body.map_err(|_| limits::REQUEST.exceeded(None))?)?;
+    let input = parse_json(&super::read_body(request.into_body()).await?)?;
     let output = String::from(Box::<str>::from(browser.call(spec.name, input).await?));
     Ok(([(CONTENT_TYPE, "application/json")], output).into_response())
 }
