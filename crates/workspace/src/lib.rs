@@ -1,4 +1,4 @@
-//! What Baton reads from a project: its identity and the state of its tree.
+//! What Baton reads from a project: its identity, the state of its tree, and its instruction files.
 
 mod checkout;
 mod commits;

@@ -94,9 +94,7 @@ impl Checkout {
             from_git,
         }
     }
-}
 
-impl Checkout {
     /// `tree` without the files that INIT and `boot` keep, whose changes are no agent's work.
     pub fn without_init_records(&self, mut tree: TreeState) -> TreeState {
         tree.files.retain(|file| {
