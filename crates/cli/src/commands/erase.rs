@@ -13,7 +13,7 @@ pub struct Erase {
     /// For a fact or a checkpoint, every other version too
     #[arg(long)]
     all_versions: bool,
-    /// Do it; without this, only say what would go
+    /// Do it; without this, only say how much would go
     #[arg(long)]
     yes: bool,
 }

@@ -53,14 +53,15 @@ impl Hook {
     pub fn run(self, console: &Console) -> ExitCode {
         let name = format!("{} {}", self.client.name(), word(self.moment));
         let timeout = Duration::from_millis(self.timeout.into());
-        let deadline = Instant::now() + timeout + GRACE;
+        let deadline = Instant::now() + timeout;
         let workspace = console.workspace().map(str::to_owned);
         let (sender, receiver) = mpsc::channel();
         // A thread that cannot start or that panics drops the sender, which ends the wait.
         let _ = thread::Builder::new().spawn(move || sender.send(self.answer(workspace)));
         let outcome = receiver.recv_timeout(timeout);
 
-        finish_by(deadline, move || match outcome {
+        // Counted from now if this thread woke late, so that a denial which it has is not lost.
+        finish_by(deadline.max(Instant::now()) + GRACE, move || match outcome {
             Ok(Ok(None)) => {}
             Ok(Ok(Some(reply))) => drop(writeln!(std::io::stdout(), "{reply}")),
             // The person has shut this agent out, which is no fault.

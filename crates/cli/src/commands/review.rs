@@ -99,7 +99,7 @@ fn list(console: &Console, input: &ListReviews) -> Outcome {
                 item.title.clone(),
             ]
         });
-        table(["ITEM", "KIND", "PROJECT", "OPENED", "ABOUT"], rows, "Nothing needs you.")
+        table(["ITEM", "KIND", "WORKSPACE", "OPENED", "ABOUT"], rows, "Nothing needs you.")
             + &more(list.left_out, list.next_cursor.as_deref())
     })
 }

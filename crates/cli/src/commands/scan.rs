@@ -15,6 +15,7 @@ use crate::console::{Console, Outcome};
 
 #[derive(clap::Args)]
 pub struct Scan {
+    /// Instruction files, such as AGENTS.md
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }

@@ -77,9 +77,13 @@ enum Command {
         undo: bool,
     },
     /// Set the size of the largest artefact that is sent or fetched
-    Cap { mib: u32 },
+    Cap {
+        /// In MiB
+        mib: u32,
+    },
     /// Turn syncing in the background on or off
     Auto {
+        /// With it off, only `baton sync` syncs
         #[arg(value_name = "on|off", action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
         background: bool,
     },
@@ -92,7 +96,10 @@ enum RemoteCommand {
     /// Sync through this too, or give a bucket new credentials
     Add(Remote),
     /// Stop using it; its files stay
-    Remove { remote: String },
+    Remove {
+        /// As `baton sync status` lists it
+        remote: String,
+    },
 }
 
 #[derive(clap::Args)]
