@@ -49,7 +49,7 @@ fn measure(shop: &Folder, agent: &Mcp, stored: usize) {
     let resume = median(ROUNDS, &|_| drop(agent.resume(1000)));
     let query = |n: usize| json!({ "query": format!("{} {}", word(n), word(n + ROUNDS)) });
     let search = median(ROUNDS, &|n| drop(agent.call("query_facts", query(n))));
-    let list = median(20, &|_| drop(shop.call("memory_browse", json!({}))));
+    let list = median(20, &|_| drop(shop.call("memory_browse", json!({ "kind": "fact" }))));
     let memory = daemon_mib(sandbox);
 
     let verify = median(1, &|_| drop(shop.baton("verify").ok())) / 1000.0;
