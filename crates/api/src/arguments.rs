@@ -113,9 +113,9 @@ impl Arguments {
 
     pub fn into_input<I: DeserializeOwned>(self) -> Result<I> {
         let values = Value::Object(self.values);
-        // A value cannot hand a number of 65 to 128 bits to a flattened field, nor say what is wrong with one. Text can.
-        let text = serde_json::to_string(&values).map_err(Error::internal)?;
-        I::deserialize(values).or_else(|_| {
+        I::deserialize(&values).or_else(|_| {
+            // A value cannot hand a number of 65 to 128 bits to a flattened field, nor say what is wrong with one. Text can.
+            let text = values.to_string();
             let read = serde_path_to_error::deserialize(&mut Deserializer::from_str(&text));
             read.map_err(|error| {
                 let fault = error.inner().to_string();
