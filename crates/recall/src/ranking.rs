@@ -29,40 +29,54 @@ pub struct Posting {
 
 #[derive(Clone, Copy, Default)]
 struct Evidence {
+    text: usize,
     bm25: f32,
     /// The summed rarity of the question's subjects that the text holds.
     covered: f32,
     is_verbatim: bool,
 }
 
+impl Evidence {
+    /// A text that holds the question verbatim comes before all others.
+    fn scored(self, score: f32) -> (usize, f32) {
+        (self.text, score + f32::from(self.is_verbatim))
+    }
+}
+
 pub struct Tally {
+    /// Only of the texts that hold some term, in order, so that a rare word costs the same in a store of any size.
     evidence: Vec<Evidence>,
-    texts: f32,
-    mean_length: f32,
     asked: f32,
 }
 
 impl Tally {
-    /// For `texts` texts of `tokens` tokens in all, whose numbers are below `numbers`.
-    pub fn new(numbers: usize, texts: usize, tokens: u64) -> Self {
-        let (texts, evidence) = (texts as f32, vec![Evidence::default(); numbers]);
-        Self { evidence, texts, mean_length: (tokens as f32 / texts).max(1.0), asked: 0.0 }
-    }
-
-    pub fn add(&mut self, term: &Term, postings: &[Posting]) {
-        let holders = postings.len() as f32;
-        let rarity = ((self.texts - holders + 0.5) / (holders + 0.5)).ln_1p();
-        let share = if term.is_subject { rarity } else { 0.0 };
-        self.asked += share;
-        for posting in postings {
-            let count = posting.count as f32;
-            let size =
-                1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * posting.length as f32 / self.mean_length;
-            let evidence = &mut self.evidence[posting.text];
-            evidence.bm25 += rarity * count / (count + SATURATION * size);
-            evidence.covered += share;
-            evidence.is_verbatim |= term.is_verbatim;
+    /// Among `texts` texts of `tokens` tokens in all.
+    pub fn new(texts: usize, tokens: u64, terms: &[(&Term, Vec<Posting>)]) -> Self {
+        let (texts, mean_length) = (texts as f32, (tokens as f32 / texts as f32).max(1.0));
+        let (mut evidence, mut asked) = (Vec::new(), 0.0);
+        for (term, postings) in terms {
+            let holders = postings.len() as f32;
+            let rarity = ((texts - holders + 0.5) / (holders + 0.5)).ln_1p();
+            let covered = if term.is_subject { rarity } else { 0.0 };
+            asked += covered;
+            evidence.extend(postings.iter().map(|posting| {
+                let count = posting.count as f32;
+                let size =
+                    1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * posting.length as f32 / mean_length;
+                let bm25 = rarity * count / (count + SATURATION * size);
+                Evidence { text: posting.text, bm25, covered, is_verbatim: term.is_verbatim }
+            }));
         }
+        evidence.sort_by_key(|one| one.text);
+        evidence.dedup_by(|next, sum| {
+            if next.text == sum.text {
+                sum.bm25 += next.bm25;
+                sum.covered += next.covered;
+                sum.is_verbatim |= next.is_verbatim;
+            }
+            next.text == sum.text
+        });
+        Self { evidence, asked }
     }
 
     /// Whether words alone show that some text bears on the question.
@@ -76,8 +90,8 @@ impl Tally {
     /// Texts with their relevance from 0 to 1, best first.
     pub fn by_words(&self) -> Vec<(usize, f32)> {
         let best = self.best_bm25();
-        let matches = self.evidence.iter().enumerate().filter(|(_, text)| text.bm25 > 0.0);
-        self.order(matches.map(|(number, text)| (number, text.bm25 / best)))
+        let matches = self.evidence.iter().filter(|one| one.bm25 > 0.0);
+        order(matches.map(|one| one.scored(one.bm25 / best)))
     }
 
     /// The same, given every text's cosine with the question, or `None` where its vector is still to come.
@@ -85,15 +99,17 @@ impl Tally {
         let best_bm25 = self.best_bm25();
         let closest = cosines.iter().filter_map(|(_, cosine)| *cosine).fold(0.0, f32::max);
         let is_on_topic = closest >= FLOOR_COSINE || self.is_answered();
-        self.order(cosines.iter().filter_map(|&(number, cosine)| {
-            let words = self.evidence[number].bm25 / best_bm25;
+        order(cosines.iter().filter_map(|&(number, cosine)| {
+            let evidence = self.of(number);
+            let words = evidence.bm25 / best_bm25;
             let is_hit = match cosine {
                 Some(cosine) => is_on_topic && (words > 0.0 || cosine >= RELATED_COSINE),
                 None => words > 0.0,
             };
             // Until its vector comes, a text is taken to be as near the top in meaning as it is in words.
             let meaning = cosine.unwrap_or(words * closest.max(FLOOR_COSINE)).max(0.0);
-            is_hit.then_some((number, MEANING_WEIGHT * meaning + (1.0 - MEANING_WEIGHT) * words))
+            is_hit
+                .then(|| evidence.scored(MEANING_WEIGHT * meaning + (1.0 - MEANING_WEIGHT) * words))
         }))
     }
 
@@ -101,22 +117,24 @@ impl Tally {
         self.evidence.iter().map(|text| text.bm25).fold(f32::MIN_POSITIVE, f32::max)
     }
 
-    fn order(&self, scores: impl Iterator<Item = (usize, f32)>) -> Vec<(usize, f32)> {
-        let lift = |(number, score): (usize, f32)| {
-            (number, score + f32::from(self.evidence[number].is_verbatim))
-        };
-        let better = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
-        let mut hits: Vec<_> = scores.map(lift).collect();
-        let best = hits.iter().map(|(_, score)| *score).fold(f32::MIN_POSITIVE, f32::max);
-        let strong = hits.iter().filter(|(_, score)| *score >= KEPT_SHARE * best).count();
-        let kept = strong.max(ALWAYS_KEPT);
-        if kept < hits.len() {
-            hits.select_nth_unstable_by(kept, better);
-            hits.truncate(kept);
-        }
-        hits.sort_unstable_by(better);
-        hits.into_iter().map(|(number, score)| (number, score / best)).collect()
+    fn of(&self, text: usize) -> Evidence {
+        let found = self.evidence.binary_search_by_key(&text, |one| one.text);
+        found.map_or(Evidence { text, ..Evidence::default() }, |index| self.evidence[index])
     }
+}
+
+fn order(scores: impl Iterator<Item = (usize, f32)>) -> Vec<(usize, f32)> {
+    let better = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
+    let mut hits: Vec<_> = scores.collect();
+    let best = hits.iter().map(|(_, score)| *score).fold(f32::MIN_POSITIVE, f32::max);
+    let strong = hits.iter().filter(|(_, score)| *score >= KEPT_SHARE * best).count();
+    let kept = strong.max(ALWAYS_KEPT);
+    if kept < hits.len() {
+        hits.select_nth_unstable_by(kept, better);
+        hits.truncate(kept);
+    }
+    hits.sort_unstable_by(better);
+    hits.into_iter().map(|(number, score)| (number, score / best)).collect()
 }
 
 #[cfg(test)]
@@ -125,14 +143,10 @@ mod tests {
 
     /// A hundred texts of equal length, and a question of words that the given texts hold.
     fn tally(holders: &[&[usize]]) -> Tally {
-        let mut tally = Tally::new(100, 100, 1000);
-        for texts in holders {
-            let postings: Vec<_> =
-                texts.iter().map(|&text| Posting { text, count: 1, length: 10 }).collect();
-            tally
-                .add(&Term { tokens: Vec::new(), is_subject: true, is_verbatim: false }, &postings);
-        }
-        tally
+        let term = Term { tokens: Vec::new(), is_subject: true, is_verbatim: false };
+        let posting = |&text| Posting { text, count: 1, length: 10 };
+        let terms = holders.iter().map(|texts| (&term, texts.iter().map(posting).collect()));
+        Tally::new(100, 1000, &Vec::from_iter(terms))
     }
 
     fn cosines(of: impl Fn(usize) -> Option<f32>) -> Vec<(usize, Option<f32>)> {

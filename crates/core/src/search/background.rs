@@ -37,8 +37,7 @@ impl Indexer {
     /// Does a batch of what is waiting, and says whether there was any.
     pub fn step(&self) -> Result<bool> {
         let Shared { store, search, .. } = &*self.shared;
-        let is_empty =
-            store.read(|db| Ok::<_, crate::Failure>(search.catalog(db)?.numbers() == 0))?;
+        let is_empty = store.read(|db| Ok::<_, crate::Failure>(search.catalog(db)?.is_empty()))?;
         if is_empty {
             return Ok(false);
         }

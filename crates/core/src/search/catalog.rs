@@ -88,9 +88,8 @@ impl Catalog {
         self.mark.epoch
     }
 
-    /// All numbers are below this.
-    pub fn numbers(&self) -> usize {
-        self.texts.len()
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty()
     }
 
     pub fn get(&self, number: usize) -> Option<&Text> {

@@ -93,14 +93,14 @@ impl Visible<'_> {
         let (texts, tokens) = shelves.fold((0, 0), |(texts, tokens), (shelf, _)| {
             (texts + shelf.texts, tokens + shelf.tokens)
         });
-        let mut tally = Tally::new(self.catalog.numbers(), texts, tokens);
+        let mut terms = Vec::new();
         for term in &question.terms {
             let holders = words::holders(db, &term.tokens)?.into_iter().dedup_with_count();
             let postings = holders.filter_map(|(count, text)| {
                 Some(Posting { text, count, length: self.get(text)?.length })
             });
-            tally.add(term, &postings.collect_vec());
+            terms.push((term, postings.collect()));
         }
-        Ok(tally)
+        Ok(Tally::new(texts, tokens, &terms))
     }
 }
