@@ -104,7 +104,7 @@ fn cases_and_handoffs_have_routes_of_their_own() {
     let case = json!({ "task": "Rotate the certificate", "action": "Renewed it", "outcome": "Served", "success": true, "reward": 1 });
     let recorded = ci.send("POST", "/v1/cases", case).json();
     let found = ci.send("POST", "/v1/cases/retrieve", json!({ "task": "certificate" })).json();
-    assert_eq!(found.column("cases", "case_id"), [recorded.text("case_id")]);
+    assert_eq!(found.column("cases", "case_id"), [recorded["case"].text("case_id")]);
 
     ci.save("build", json!(1));
     let made = ci.send("POST", "/v1/workbench/handoff-v2", json!({ "session_id": "build" })).json();
