@@ -8,7 +8,7 @@ use crate::words::Term;
 const SATURATION: f32 = 1.2;
 const LENGTH_WEIGHT: f32 = 0.75;
 
-const MEANING_WEIGHT: f32 = 0.8;
+const MEANING_WEIGHT: f32 = 0.75;
 /// A question is off topic unless some text is this close to it, or holds this share of its words.
 const FLOOR_COSINE: f32 = 0.35;
 const FLOOR_COVERAGE: f32 = 0.5;
@@ -99,6 +99,7 @@ impl Tally {
         let best_bm25 = self.best_bm25();
         let closest = cosines.iter().filter_map(|(_, cosine)| *cosine).fold(0.0, f32::max);
         let is_on_topic = closest >= FLOOR_COSINE || self.is_answered();
+        let word_weight = (1.0 - MEANING_WEIGHT) * self.trust();
         order(cosines.iter().filter_map(|&(number, cosine)| {
             let evidence = self.of(number);
             let words = evidence.bm25 / best_bm25;
@@ -108,9 +109,15 @@ impl Tally {
             };
             // Until its vector comes, a text is taken to be as near the top in meaning as it is in words.
             let meaning = cosine.unwrap_or(words * closest.max(FLOOR_COSINE)).max(0.0);
-            is_hit
-                .then(|| evidence.scored(MEANING_WEIGHT * meaning + (1.0 - MEANING_WEIGHT) * words))
+            is_hit.then(|| evidence.scored(MEANING_WEIGHT * meaning + word_weight * words))
         }))
+    }
+
+    /// How near words come to answering the question, from 0 to 1. The best match of a question asked in other words
+    /// is one by chance, and must not outweigh meaning.
+    fn trust(&self) -> f32 {
+        let covered = self.evidence.iter().map(|text| text.covered).fold(0.0, f32::max);
+        (covered / (FLOOR_COVERAGE * self.asked).max(f32::MIN_POSITIVE)).min(1.0)
     }
 
     fn best_bm25(&self) -> f32 {
@@ -166,6 +173,13 @@ mod tests {
     fn a_text_without_its_vector_ranks_by_its_words() {
         let pending = cosines(|text| (text != 5).then_some(0.7));
         assert_eq!(tally(&[&[4, 5], &[5]]).by_meaning(&pending)[0].0, 5);
+    }
+
+    #[test]
+    fn a_word_shared_by_chance_does_not_outweigh_meaning() {
+        let cosines = cosines(|text| Some(if text == 7 { 0.45 } else { 0.25 }));
+        assert_eq!(tally(&[&[3], &[], &[], &[], &[]]).by_meaning(&cosines)[0].0, 7);
+        assert_eq!(tally(&[&[3], &[3], &[3], &[], &[]]).by_meaning(&cosines)[0].0, 3);
     }
 
     #[test]
