@@ -61,18 +61,30 @@ struct Vocabulary {
 impl Model {
     /// Loads a folder whose [`FILES`] have been checked.
     pub fn load(folder: &Path) -> Result<Self, Error> {
-        // The library's whole tokenizer cannot be shared between threads, and its parts can.
+        // A first search may be waiting, so the two files are read side by side.
+        std::thread::scope(|scope| {
+            let pieces = scope.spawn(|| Self::load_pieces(folder));
+            let network = Self::load_network(folder)?;
+            let pieces = pieces.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            Ok(Self { network, pieces })
+        })
+    }
+
+    /// The library's whole tokenizer cannot be shared between threads, and its parts can.
+    fn load_pieces(folder: &Path) -> Result<WordPiece, Error> {
         let json = std::fs::read(folder.join(VOCABULARY.path)).map_err(failed)?;
         let tokenizer: TokenizerFile = serde_json::from_slice(&json).map_err(failed)?;
-        let pieces = WordPiece::from_vocab(tokenizer.model.vocab, WordPieceOptions::default());
+        Ok(WordPiece::from_vocab(tokenizer.model.vocab, WordPieceOptions::default()))
+    }
+
+    fn load_network(folder: &Path) -> Result<rten::Model, Error> {
         // Only the operators that this model has, which keeps the others out of the binary.
         #[rustfmt::skip]
         let mut options = ModelOptions::with_ops(op_registry!(
             Add, Cast, Concat, DequantizeLinear, Div, DynamicQuantizeLinear, Erf, Gather, MatMul, MatMulInteger, Mul,
             Pow, ReduceMean, Reshape, Shape, Slice, Softmax, Sqrt, Sub, Transpose, Unsqueeze
         ));
-        let network = options.prepack_weights(true).load_file(folder.join(WEIGHTS.path));
-        Ok(Self { network: network.map_err(failed)?, pieces })
+        options.prepack_weights(true).load_file(folder.join(WEIGHTS.path)).map_err(failed)
     }
 
     pub fn embed(&self, text: &str, lane: &Lane) -> Result<Vector, Error> {

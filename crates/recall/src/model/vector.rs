@@ -35,7 +35,13 @@ impl Vector {
     }
 }
 
-/// The sum cannot overflow. Saying so lets the compiler use SIMD even where overflow is checked.
+/// The sum cannot overflow. Saying so lets the compiler use SIMD even where overflow is checked, as it would not in a
+/// caller that is built for size. Blocks of 32 halve the time on baseline x86-64.
+#[inline(never)]
 fn dot(one: &[i8; DIMENSIONS], other: &[i8; DIMENSIONS]) -> i32 {
-    one.iter().zip(other).fold(0, |sum, (&a, &b)| sum.wrapping_add(i32::from(a) * i32::from(b)))
+    let block = |(one, other): (&[i8; 32], &[i8; 32])| {
+        let products = one.iter().zip(other).map(|(&a, &b)| i32::from(a) * i32::from(b));
+        products.fold(0, i32::wrapping_add)
+    };
+    one.as_chunks().0.iter().zip(other.as_chunks().0).map(block).fold(0, i32::wrapping_add)
 }
