@@ -15,9 +15,10 @@ use crate::{Failure, Result, SUBJECTS, record, search};
 const PROJECTIONS: u32 = 2;
 
 /// What a rebuild also makes, less the numbers that follow the order of arrival.
-const UNDER_THE_VIEWS: [&str; 3] = [
+const UNDER_THE_VIEWS: [&str; 4] = [
     "SELECT * FROM parents",
     "SELECT entry, corpus, workspace, owner, length, text FROM search_texts",
+    "SELECT * FROM search_shelves",
     "SELECT count(*) FROM search_postings",
 ];
 

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::catalog::model_tag;
-use super::{duplicates, text};
+use super::{Stored, duplicates};
 use crate::engine::Shared;
 use crate::sql::Sql;
 use crate::{Call, Core, Result};
@@ -37,8 +37,7 @@ impl Indexer {
     /// Does a batch of what is waiting, and says whether there was any.
     pub fn step(&self) -> Result<bool> {
         let Shared { store, search, .. } = &*self.shared;
-        let is_empty = store.read(|db| Ok::<_, crate::Failure>(search.catalog(db)?.is_empty()))?;
-        if is_empty {
+        if store.read(|db| db.value::<bool>("SELECT true FROM search_shelves", []))?.is_none() {
             return Ok(false);
         }
         let embedded =
@@ -55,39 +54,32 @@ impl Indexer {
         let Shared { store, search, .. } = &*self.shared;
         // The newest go first: they are the likeliest to be asked for.
         let (epoch, waiting) = store.read(|db| -> Result<_> {
-            let catalog = search.catalog(db)?;
-            let waiting = catalog
-                .iter()
-                .rev()
-                .filter(|(_, text)| text.vector.is_none())
-                .take(EMBEDDED_TOGETHER);
-            let waiting: Vec<_> = waiting
-                .map(|(number, one)| {
-                    text(db, one.entry).map(|text| Some((number, one.entry, text?)))
-                })
-                .try_collect()?;
-            Ok((catalog.epoch(), waiting.into_iter().flatten().collect_vec()))
+            let catalog = search.whole_catalog(db)?;
+            let waiting = catalog.iter().rev().filter(|(_, text)| text.vector.is_none());
+            let waiting =
+                waiting.take(EMBEDDED_TOGETHER).map(|(number, _)| Stored::load(db, number));
+            Ok((catalog.epoch(), waiting.flatten_ok().collect::<Result<Vec<_>>>()?))
         })?;
         if waiting.is_empty() {
             return Ok(false);
         }
 
-        let (mut vectors, mut pairs) = (Vec::new(), Vec::new());
-        for (number, _, text) in &waiting {
+        let (mut embedded, mut pairs) = (Vec::new(), Vec::new());
+        for stored in waiting {
             let vector =
-                (*number, model.embed(text, &self.lane).map_err(baton_api::Error::internal)?);
-            pairs.extend(
-                store.read(|db| {
-                    duplicates::by_meaning(db, &*search.catalog(db)?, &vector, &vectors)
-                })?,
-            );
-            vectors.push(vector);
+                model.embed(&stored.text, &self.lane).map_err(baton_api::Error::internal)?;
+            // The catalog is let go after each, so that no search waits for the batch.
+            pairs.extend(store.read(|db| {
+                let catalog = search.whole_catalog(db)?;
+                duplicates::by_meaning(db, &catalog, (&stored, &vector), &embedded)
+            })?);
+            embedded.push((stored, vector));
         }
         self.commit(epoch, move |db| {
-            for ((_, entry, _), (_, vector)) in waiting.iter().zip(&vectors) {
+            for (stored, vector) in &embedded {
                 db.run(
                     "REPLACE INTO search_vectors VALUES (NULL, ?, ?, ?)",
-                    (entry, model_tag(), vector.to_bytes()),
+                    (stored.entry, model_tag(), vector.to_bytes()),
                 )?;
             }
             duplicates::store(db, &pairs)
@@ -95,17 +87,13 @@ impl Indexer {
     }
 
     fn compare(&self) -> Result<bool> {
-        let Shared { store, search, .. } = &*self.shared;
-        let (epoch, numbers, pairs) = store.read(|db| -> Result<_> {
+        let (epoch, numbers, pairs) = self.shared.store.read(|db| -> Result<_> {
             let (epoch, compared): (i64, usize) =
                 db.row("SELECT epoch, compared FROM search_state", [])?.unwrap_or_default();
             let sql = "SELECT number FROM search_texts WHERE number > ? ORDER BY number LIMIT ?";
             let numbers: Vec<usize> = db.column(sql, (compared, COMPARED_TOGETHER))?;
-            let mut pairs = Vec::new();
-            for number in &numbers {
-                // The catalog is let go after each, so that no search waits for the batch.
-                pairs.extend(duplicates::by_words(db, &*search.catalog(db)?, *number)?);
-            }
+            let pairs = numbers.iter().map(|number| duplicates::by_words(db, *number));
+            let pairs: Vec<_> = pairs.flatten_ok().try_collect()?;
             Ok((epoch, numbers, pairs))
         })?;
         let Some(&last) = numbers.last() else { return Ok(false) };

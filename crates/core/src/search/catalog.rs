@@ -1,35 +1,26 @@
-//! What ranking needs of every text, in memory, so that a search reads no row for a hit.
+//! What ranking needs of each text, in memory, so that a search reads no row twice.
 //!
-//! It is a cache of the tables, brought up to date before each use. They only grow, except at an erasure or a rebuild,
-//! which start a new epoch.
+//! It is a cache of the tables, filled as searches ask, so a start takes no longer with a large store. The tables only
+//! grow, except at an erasure or a rebuild, which start a new epoch.
 
-use std::ops::Deref;
+use std::ops::RangeInclusive;
 
 use baton_log::Id;
 use baton_recall::model::{Vector, WEIGHTS};
-use parking_lot::RwLockWriteGuard;
+use parking_lot::{RwLockReadGuard, RwLockWriteGuard};
 use rusqlite::Connection;
 
 use super::Search;
+use super::shelves::Shelf;
 use crate::Result;
 use crate::sql::Sql;
 
-/// Texts that are seen by the same callers in the same searches.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Scope {
-    pub corpus: u8,
-    pub workspace: Id,
-    pub owner: Id,
-}
-
-pub struct Shelf {
-    pub scope: Scope,
-    pub texts: usize,
-    pub tokens: u64,
-}
+/// How many neighbouring texts are read together.
+const RUN: usize = 32;
 
 pub struct Text {
     pub entry: Id,
+    /// Its place in [`Catalog::shelves`].
     pub shelf: usize,
     pub length: u32,
     pub vector: Option<Box<Vector>>,
@@ -45,9 +36,10 @@ struct Mark {
 
 #[derive(Default)]
 pub struct Catalog {
-    mark: Mark,
-    /// By number. Erased texts leave gaps.
-    texts: Vec<Option<Text>>,
+    /// Up to here, nothing is still to be read.
+    whole: Mark,
+    /// By number. A gap is a text that was erased, or that no search has asked for.
+    runs: Vec<Option<Box<[Option<Text>; RUN]>>>,
     pub shelves: Vec<Shelf>,
 }
 
@@ -57,88 +49,127 @@ pub fn model_tag() -> &'static [u8] {
 }
 
 impl Search {
-    /// The catalog, with all that `db` sees. It has vectors only once the model is loaded.
-    pub(super) fn catalog(&self, db: &Connection) -> Result<impl Deref<Target = Catalog>> {
+    /// The catalog, with the texts of these numbers.
+    pub(super) fn catalog_of(
+        &self,
+        db: &Connection,
+        numbers: impl Iterator<Item = usize> + Clone,
+    ) -> Result<RwLockReadGuard<'_, Catalog>> {
+        self.catalog(
+            db,
+            |catalog, _| numbers.clone().all(|number| catalog.get(number).is_some()),
+            |catalog, _| {
+                for number in numbers.clone() {
+                    if catalog.get(number).is_none() {
+                        catalog.read_texts(db, number..=number + RUN)?;
+                    }
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// The catalog, with every text and vector that `db` sees.
+    pub(super) fn whole_catalog(&self, db: &Connection) -> Result<RwLockReadGuard<'_, Catalog>> {
+        self.catalog(
+            db,
+            |Catalog { whole, .. }, seen| whole.text >= seen.text && whole.vector >= seen.vector,
+            |catalog, seen| {
+                let Mark { epoch, text, vector } = catalog.whole;
+                catalog.read_texts(db, text + 1..=seen.text)?;
+                catalog.read_vectors(db, vector)?;
+                catalog.whole =
+                    Mark { epoch, text: text.max(seen.text), vector: vector.max(seen.vector) };
+                Ok(())
+            },
+        )
+    }
+
+    fn catalog(
+        &self,
+        db: &Connection,
+        is_enough: impl FnOnce(&Catalog, Mark) -> bool,
+        fill: impl FnOnce(&mut Catalog, Mark) -> Result<()>,
+    ) -> Result<RwLockReadGuard<'_, Catalog>> {
         let sql = "SELECT epoch, (SELECT coalesce(max(number), 0) FROM search_texts),
-                   (SELECT coalesce(max(id), 0) FROM search_vectors WHERE ?) FROM search_state";
-        let (epoch, text, vector) =
-            db.row(sql, [self.loader.loaded().is_some()])?.unwrap_or_default();
-        let mark = Mark { epoch, text, vector };
+                   (SELECT coalesce(max(id), 0) FROM search_vectors) FROM search_state";
+        let (epoch, text, vector) = db.row(sql, [])?.unwrap_or_default();
+        let seen = Mark { epoch, text, vector };
 
         let catalog = self.catalog.read();
-        if catalog.agrees(db, mark)? && catalog.mark.text >= text && catalog.mark.vector >= vector {
+        if catalog.agrees(db, seen)? && is_enough(&catalog, seen) {
             return Ok(catalog);
         }
         drop(catalog);
         let mut catalog = self.catalog.write();
-        if !catalog.agrees(db, mark)? {
-            *catalog = Catalog { mark: Mark { epoch, ..Mark::default() }, ..Catalog::default() };
+        if !catalog.agrees(db, seen)? {
+            *catalog = Catalog { whole: Mark { epoch, ..Mark::default() }, ..Catalog::default() };
         }
-        catalog.read_texts(db)?;
-        if catalog.mark.vector < vector {
-            catalog.read_vectors(db)?;
-            catalog.mark.vector = vector;
-        }
+        fill(&mut catalog, seen)?;
         Ok(RwLockWriteGuard::downgrade(catalog))
     }
 }
 
 impl Catalog {
     pub fn epoch(&self) -> i64 {
-        self.mark.epoch
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.texts.is_empty()
+        self.whole.epoch
     }
 
     pub fn get(&self, number: usize) -> Option<&Text> {
-        self.texts.get(number)?.as_ref()
+        self.runs.get(number / RUN)?.as_ref()?[number % RUN].as_ref()
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (usize, &Text)> {
-        self.texts.iter().enumerate().filter_map(|(number, text)| Some((number, text.as_ref()?)))
+        self.up_to(self.runs.len() * RUN)
+    }
+
+    fn up_to(&self, last: usize) -> impl DoubleEndedIterator<Item = (usize, &Text)> {
+        (0..=last.min(self.runs.len() * RUN)).filter_map(|number| Some((number, self.get(number)?)))
+    }
+
+    fn slot(&mut self, number: usize) -> &mut Option<Text> {
+        let run = number / RUN;
+        if run >= self.runs.len() {
+            self.runs.resize_with(run + 1, || None);
+        }
+        &mut self.runs[run].get_or_insert_default()[number % RUN]
     }
 
     /// Comparing the last text that both have catches one that was read inside a write which was then undone.
-    fn agrees(&self, db: &Connection, mark: Mark) -> Result<bool> {
-        let last = self.mark.text.min(mark.text);
-        let stored: Option<Id> =
-            db.value("SELECT entry FROM search_texts WHERE number = ?", [last])?;
-        Ok(self.mark.epoch == mark.epoch && stored == self.get(last).map(|text| text.entry))
+    fn agrees(&self, db: &Connection, seen: Mark) -> Result<bool> {
+        let is_stored = |(number, text): (usize, &Text)| -> Result<bool> {
+            let sql = "SELECT entry FROM search_texts WHERE number = ?";
+            Ok(db.value(sql, [number])? == Some(text.entry))
+        };
+        Ok(self.epoch() == seen.epoch
+            && self.up_to(seen.text).next_back().map_or(Ok(true), is_stored)?)
     }
 
-    fn read_texts(&mut self, db: &Connection) -> Result<()> {
-        let sql = "SELECT number, entry, corpus, workspace, owner, length FROM search_texts WHERE number > ? ORDER BY number";
+    fn read_texts(&mut self, db: &Connection, numbers: RangeInclusive<usize>) -> Result<()> {
+        let sql = "SELECT number, entry, corpus, workspace, owner, length FROM search_texts WHERE number BETWEEN ? AND ?";
         let mut statement = db.prepare_cached(sql)?;
-        let mut rows = statement.query([self.mark.text])?;
+        let mut rows = statement.query(numbers.into_inner())?;
         while let Some(row) = rows.next()? {
             let (number, entry, corpus, workspace, owner, length) = row.try_into()?;
-            let shelf = self.shelve(Scope { corpus, workspace, owner }, length);
-            self.texts.resize_with(number, || None);
-            self.texts.push(Some(Text { entry, shelf, length, vector: None }));
-            self.mark.text = number;
+            let shelf = self.place_of(Shelf { corpus, workspace, owner });
+            self.slot(number).get_or_insert(Text { entry, shelf, length, vector: None });
         }
         Ok(())
     }
 
-    fn shelve(&mut self, scope: Scope, length: u32) -> usize {
-        let shelf =
-            self.shelves.iter().rposition(|shelf| shelf.scope == scope).unwrap_or_else(|| {
-                self.shelves.push(Shelf { scope, texts: 0, tokens: 0 });
-                self.shelves.len() - 1
-            });
-        self.shelves[shelf].texts += 1;
-        self.shelves[shelf].tokens += u64::from(length);
-        shelf
+    fn place_of(&mut self, shelf: Shelf) -> usize {
+        self.shelves.iter().rposition(|known| *known == shelf).unwrap_or_else(|| {
+            self.shelves.push(shelf);
+            self.shelves.len() - 1
+        })
     }
 
-    fn read_vectors(&mut self, db: &Connection) -> Result<()> {
+    fn read_vectors(&mut self, db: &Connection, after: i64) -> Result<()> {
         let sql = "SELECT number, vector FROM search_vectors CROSS JOIN search_texts USING (entry) WHERE id > ? AND model = ?";
         let mut statement = db.prepare_cached(sql)?;
-        let mut rows = statement.query((self.mark.vector, model_tag()))?;
+        let mut rows = statement.query((after, model_tag()))?;
         while let Some(row) = rows.next()? {
-            if let Some(Some(text)) = self.texts.get_mut(row.get::<_, usize>(0)?) {
+            if let Some(text) = self.slot(row.get(0)?) {
                 text.vector = Some(Box::new(Vector::from_bytes(row.get(1)?)));
             }
         }

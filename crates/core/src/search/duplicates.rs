@@ -6,8 +6,8 @@ use baton_recall::model::Vector;
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use super::catalog::{Catalog, Text};
-use super::{Corpus, text, words};
+use super::catalog::Catalog;
+use super::{Corpus, Stored, words};
 use crate::Result;
 use crate::sql::Sql;
 
@@ -19,48 +19,38 @@ const MOST_REPEATS: usize = 3;
 /// The older entry, and the newer.
 pub type Pair = (Id, Id);
 
-pub fn by_words(db: &Connection, catalog: &Catalog, number: usize) -> Result<Vec<Pair>> {
-    let Some((fact, statement)) = fact(db, catalog, number)? else { return Ok(Vec::new()) };
+pub fn by_words(db: &Connection, number: usize) -> Result<Vec<Pair>> {
+    let Some(fact) = Stored::load(db, number)?.filter(is_fact) else { return Ok(Vec::new()) };
+    let statement = Statement::new(&fact.text);
     // A rare number in it settles the candidates, at a fraction of the cost of probing with its words.
     let holders = match words::holders_before(db, number, statement.narrow_probes(), CANDIDATES)? {
         Some(few) if few.len() < CANDIDATES => few,
         _ => words::holders_before(db, number, statement.probes(), CANDIDATES)?.unwrap_or_default(),
     };
-    let candidates = holders.into_iter().filter_map(|number| catalog.get(number));
-    let candidates = candidates.filter(|other| other.shelf == fact.shelf);
-    let repeats = confirm(db, &statement, candidates.map(|other| (other.entry, None)))?;
-    Ok(repeats.into_iter().map(|older| (older, fact.entry)).collect())
+    confirm(db, &fact, &statement, holders.into_iter().map(|number| (number, None)))
 }
 
 /// Compares a new vector with those in the catalog, and with `fresh` ones that are not there yet.
 pub fn by_meaning(
     db: &Connection,
     catalog: &Catalog,
-    (number, vector): &(usize, Vector),
-    fresh: &[(usize, Vector)],
+    (fact, vector): (&Stored, &Vector),
+    fresh: &[(Stored, Vector)],
 ) -> Result<Vec<Pair>> {
-    let Some((fact, statement)) = fact(db, catalog, *number)? else { return Ok(Vec::new()) };
-    let known =
-        catalog.iter().filter_map(|(number, text)| Some((number, text, text.vector.as_deref()?)));
-    let fresh =
-        fresh.iter().filter_map(|(number, vector)| Some((*number, catalog.get(*number)?, vector)));
+    if !is_fact(fact) {
+        return Ok(Vec::new());
+    }
+    let shelf = catalog.shelves.iter().position(|shelf| *shelf == fact.shelf);
+    let known = catalog.iter().filter(|(_, other)| Some(other.shelf) == shelf);
+    let known = known.filter_map(|(number, other)| Some((number, other.vector.as_deref()?)));
+    let fresh = fresh.iter().filter(|(other, _)| other.shelf == fact.shelf);
     let closest = known
-        .chain(fresh)
-        .filter(|(_, other, _)| other.shelf == fact.shelf)
-        .map(|(number, other, theirs)| (number, other.entry, vector.cosine(theirs)))
-        .filter(|(_, _, cosine)| Statement::is_close(*cosine))
-        .k_largest_by(CANDIDATES, |a, b| a.2.total_cmp(&b.2))
-        .collect_vec();
-    let repeats =
-        confirm(db, &statement, closest.iter().map(|(_, entry, cosine)| (*entry, Some(*cosine))))?;
-    let pairs = closest.into_iter().filter(|(_, entry, _)| repeats.contains(entry));
-    Ok(pairs
-        .map(
-            |(other, entry, _)| {
-                if other < *number { (entry, fact.entry) } else { (fact.entry, entry) }
-            },
-        )
-        .collect())
+        .chain(fresh.map(|(other, theirs)| (other.number, theirs)))
+        .map(|(number, theirs)| (number, vector.cosine(theirs)))
+        .filter(|(_, cosine)| Statement::is_close(*cosine))
+        .k_largest_by(CANDIDATES, |a, b| a.1.total_cmp(&b.1));
+    let candidates = closest.map(|(number, cosine)| (number, Some(cosine)));
+    confirm(db, fact, &Statement::new(&fact.text), candidates)
 }
 
 pub fn store(db: &Connection, pairs: &[Pair]) -> Result<()> {
@@ -69,26 +59,25 @@ pub fn store(db: &Connection, pairs: &[Pair]) -> Result<()> {
         .try_for_each(|pair| db.run("INSERT OR IGNORE INTO search_pairs VALUES (?, ?)", *pair))
 }
 
-fn fact<'a>(
-    db: &Connection,
-    catalog: &'a Catalog,
-    number: usize,
-) -> Result<Option<(&'a Text, Statement)>> {
-    let is_fact = |text: &&Text| catalog.shelves[text.shelf].scope.corpus == Corpus::Facts as u8;
-    let Some(fact) = catalog.get(number).filter(is_fact) else { return Ok(None) };
-    Ok(text(db, fact.entry)?.map(|text| (fact, Statement::new(&text))))
+fn is_fact(text: &Stored) -> bool {
+    text.shelf.corpus == Corpus::Facts as u8
 }
 
+/// Each candidate is a text's number, and its cosine with the fact if that is known.
 fn confirm(
     db: &Connection,
+    fact: &Stored,
     statement: &Statement,
-    candidates: impl Iterator<Item = (Id, Option<f32>)>,
-) -> Result<Vec<Id>> {
+    candidates: impl Iterator<Item = (usize, Option<f32>)>,
+) -> Result<Vec<Pair>> {
     let mut repeats = Vec::new();
-    for (entry, cosine) in candidates {
-        if text(db, entry)?.is_some_and(|other| statement.repeats(&Statement::new(&other), cosine))
+    for (number, cosine) in candidates {
+        if let Some(other) = Stored::load(db, number)?
+            && other.shelf == fact.shelf
+            && statement.repeats(&Statement::new(&other.text), cosine)
         {
-            repeats.push(entry);
+            let (one, other) = (fact.entry, other.entry);
+            repeats.push(if number < fact.number { (other, one) } else { (one, other) });
         }
     }
     Ok(if repeats.len() > MOST_REPEATS { Vec::new() } else { repeats })

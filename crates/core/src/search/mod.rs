@@ -9,6 +9,7 @@ mod catalog;
 mod duplicates;
 mod loader;
 mod query;
+mod shelves;
 mod words;
 
 #[cfg(test)]
@@ -22,14 +23,17 @@ pub use self::background::{Indexer, Readiness};
 use self::catalog::Catalog;
 use self::loader::Loader;
 pub use self::query::rank;
+use self::shelves::Shelf;
 use crate::sql::Sql;
 use crate::{Result, Subject};
 
 pub static SUBJECT: Subject = Subject {
     views: "DROP TABLE IF EXISTS search_postings; DROP TABLE IF EXISTS search_words;
-            DROP TABLE IF EXISTS search_texts; DROP TABLE IF EXISTS search_state;
+            DROP TABLE IF EXISTS search_texts; DROP TABLE IF EXISTS search_shelves; DROP TABLE IF EXISTS search_state;
             CREATE TABLE search_texts (number INTEGER PRIMARY KEY, entry BLOB UNIQUE, corpus INTEGER, workspace BLOB,
                 owner BLOB, length INTEGER, text TEXT);
+            CREATE TABLE search_shelves (corpus INTEGER, workspace BLOB, owner BLOB, texts INTEGER, tokens INTEGER,
+                PRIMARY KEY (corpus, workspace, owner)) WITHOUT ROWID;
             CREATE VIRTUAL TABLE search_words USING fts5 (tokens, content = '', columnsize = 0, tokenize = 'ascii');
             INSERT INTO search_words (search_words, rank) VALUES ('secure-delete', 1);
             CREATE VIRTUAL TABLE search_postings USING fts5vocab (search_words, 'instance');
@@ -82,19 +86,24 @@ pub fn index(
     text: &str,
 ) -> Result<()> {
     let owner = if private { header.agent } else { Id::NONE };
+    let shelf = Shelf { corpus: corpus as u8, workspace: header.workspace, owner };
     let tokens = baton_recall::words::tokens(text);
+    shelf.add(db, tokens.len())?;
     db.run(
         "INSERT INTO search_texts VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-        (entry, corpus as u8, header.workspace, owner, tokens.len(), text),
+        (entry, shelf.corpus, shelf.workspace, shelf.owner, tokens.len(), text),
     )?;
     words::insert(db, db.last_insert_rowid(), &tokens)
 }
 
 /// Removes all that search holds of an entry. Erasure calls it inside its transaction.
 pub fn forget(db: &Connection, entry: Id) -> Result<()> {
-    let sql = "SELECT number, text FROM search_texts WHERE entry = ?";
-    let Some((number, text)) = db.row::<(i64, String)>(sql, [entry])? else { return Ok(()) };
-    words::remove(db, number, &baton_recall::words::tokens(&text))?;
+    let number = db.value("SELECT number FROM search_texts WHERE entry = ?", [entry])?;
+    let stored = number.map_or(Ok(None), |number| Stored::load(db, number))?;
+    let Some(Stored { number, shelf, text, .. }) = stored else { return Ok(()) };
+    let tokens = baton_recall::words::tokens(&text);
+    words::remove(db, number, &tokens)?;
+    shelf.remove(db, tokens.len())?;
     db.run("DELETE FROM search_texts WHERE entry = ?", [entry])?;
     db.run("DELETE FROM search_vectors WHERE entry = ?", [entry])?;
     db.run("DELETE FROM search_pairs WHERE ? IN (older, newer)", [entry])?;
@@ -112,6 +121,22 @@ pub fn near_duplicates(db: &Connection) -> Result<Vec<(Id, Id)>> {
     db.rows("SELECT older, newer FROM search_pairs", [])
 }
 
-fn text(db: &Connection, entry: Id) -> Result<Option<String>> {
-    db.value("SELECT text FROM search_texts WHERE entry = ?", [entry])
+/// A text as it was indexed.
+struct Stored {
+    number: usize,
+    entry: Id,
+    shelf: Shelf,
+    text: String,
+}
+
+impl Stored {
+    fn load(db: &Connection, number: usize) -> Result<Option<Self>> {
+        let sql = "SELECT entry, corpus, workspace, owner, text FROM search_texts WHERE number = ?";
+        Ok(db.row(sql, [number])?.map(|(entry, corpus, workspace, owner, text)| Self {
+            number,
+            entry,
+            shelf: Shelf { corpus, workspace, owner },
+            text,
+        }))
+    }
 }

@@ -4,10 +4,13 @@ use baton_log::Id;
 use baton_recall::ranking::{Posting, Tally};
 use baton_recall::words::Question;
 use itertools::Itertools;
+use parking_lot::RwLockReadGuard;
 use rusqlite::Connection;
 
-use super::catalog::{Catalog, Scope, Text};
-use super::{Corpus, Ranking, words};
+use super::catalog::{Catalog, Text};
+use super::loader::Loaded;
+use super::shelves::Holdings;
+use super::{Corpus, Ranking, Search, words};
 use crate::sql::Sql;
 use crate::{Call, Result};
 
@@ -20,61 +23,66 @@ pub fn rank(
     query: &str,
 ) -> Result<Ranking> {
     let search = &call.shared.search;
-    let may_see = |scope: Scope| {
-        scope.corpus == corpus as u8
-            && workspaces.contains(&scope.workspace)
-            && (scope.owner == Id::NONE || call.caller.owns(scope.owner))
-    };
     let question = Question::new(query);
-    let loaded = search.loader.loaded();
-    let meaning = loaded
-        .filter(|_| question.suits_model)
-        .map(|model| model.embed_query(query))
-        .transpose()?;
-
-    let catalog = search.catalog(db)?;
-    let shelves = catalog.shelves.iter().map(|shelf| may_see(shelf.scope)).collect();
-    let visible = Visible { catalog: &catalog, shelves };
-    if !visible.shelves.contains(&true) {
-        return Ok(Ranking { hits: Vec::new(), by_meaning: meaning.is_some() });
+    let loaded = search.loader.loaded().filter(|_| question.suits_model);
+    let holdings = Holdings::load(db, corpus, workspaces, |owner| call.caller.owns(owner))?;
+    if holdings.texts == 0 {
+        return Ok(Ranking { hits: Vec::new(), by_meaning: loaded.is_some() });
     }
-    let tally = visible.tally(db, &question)?;
-    let hits = match &meaning {
-        Some(meaning) => {
-            let cosine = |text: &Text| text.vector.as_ref().map(|vector| vector.cosine(meaning));
-            tally.by_meaning(
-                &visible.iter().map(|(number, text)| (number, cosine(text))).collect_vec(),
-            )
-        }
-        None if question.terms.is_empty() => containing(db, query)?,
-        None => tally.by_words(),
-    };
-    let hits = hits
-        .into_iter()
-        .filter_map(|(number, score)| Some((visible.get(number)?.entry, score.into())));
-    let ranking = Ranking { hits: hits.collect(), by_meaning: meaning.is_some() };
-    drop(catalog);
+    let reach = Reach { db, search, holdings };
+    if question.terms.is_empty() {
+        return reach.containing(query);
+    }
+
+    let holders: Vec<_> =
+        question.terms.iter().map(|term| words::holders(db, &term.tokens)).try_collect()?;
+    let visible = reach.among(search.catalog_of(db, holders.iter().flatten().copied())?);
+    let terms = question.terms.iter().zip(holders.iter().map(|holders| visible.postings(holders)));
+    let tally = Tally::new(reach.holdings.texts, reach.holdings.tokens, &terms.collect_vec());
+    let by_words = loaded.is_none().then(|| visible.entries(tally.by_words()));
+    drop(visible);
 
     // Just after a start, only a question that words cannot answer waits for the model.
-    if loaded.is_none()
-        && question.suits_model
-        && !tally.is_answered()
-        && search.loader.load().is_some()
-    {
-        return rank(db, call, corpus, workspaces, query);
+    let may_wait = || question.suits_model && !tally.is_answered();
+    match loaded.or_else(|| may_wait().then(|| search.loader.load())?) {
+        Some(model) => reach.by_meaning(model, query, &tally),
+        None => Ok(Ranking { hits: by_words.unwrap_or_default(), by_meaning: false }),
     }
-    Ok(ranking)
 }
 
-/// Punctuation is not indexed, so a query of nothing else is looked for in the texts themselves.
-fn containing(db: &Connection, query: &str) -> Result<Vec<(usize, f32)>> {
-    let sql = "SELECT number, 1.0 FROM search_texts WHERE ?1 != '' AND instr(text, ?1) ORDER BY number DESC";
-    db.rows(sql, [query.trim()])
+/// What one search covers.
+struct Reach<'a> {
+    db: &'a Connection,
+    search: &'a Search,
+    holdings: Holdings,
 }
 
-/// The part of the catalog that one search covers.
+impl<'a> Reach<'a> {
+    fn among(&self, catalog: RwLockReadGuard<'a, Catalog>) -> Visible<'a> {
+        let shelves = catalog.shelves.iter().map(|shelf| self.holdings.shelves.contains(shelf));
+        Visible { shelves: shelves.collect(), catalog }
+    }
+
+    fn by_meaning(&self, model: &Loaded, query: &str, tally: &Tally) -> Result<Ranking> {
+        let meaning = model.embed_query(query)?;
+        let visible = self.among(self.search.whole_catalog(self.db)?);
+        let cosine = |text: &Text| text.vector.as_ref().map(|vector| vector.cosine(&meaning));
+        let cosines = visible.iter().map(|(number, text)| (number, cosine(text))).collect_vec();
+        Ok(Ranking { hits: visible.entries(tally.by_meaning(&cosines)), by_meaning: true })
+    }
+
+    /// Punctuation is not indexed, so a query of nothing else is looked for in the texts themselves.
+    fn containing(&self, query: &str) -> Result<Ranking> {
+        let sql = "SELECT number, 1.0 FROM search_texts WHERE ?1 != '' AND instr(text, ?1) ORDER BY number DESC";
+        let hits: Vec<(usize, f32)> = self.db.rows(sql, [query.trim()])?;
+        let catalog = self.search.catalog_of(self.db, hits.iter().rev().map(|hit| hit.0))?;
+        Ok(Ranking { hits: self.among(catalog).entries(hits), by_meaning: false })
+    }
+}
+
+/// The part of the catalog that is within a search's reach.
 struct Visible<'a> {
-    catalog: &'a Catalog,
+    catalog: RwLockReadGuard<'a, Catalog>,
     shelves: Vec<bool>,
 }
 
@@ -87,20 +95,14 @@ impl Visible<'_> {
         self.catalog.iter().filter(|(_, text)| self.shelves[text.shelf])
     }
 
-    fn tally(&self, db: &Connection, question: &Question) -> Result<Tally> {
-        let shelves =
-            self.catalog.shelves.iter().zip(&self.shelves).filter(|(_, is_visible)| **is_visible);
-        let (texts, tokens) = shelves.fold((0, 0), |(texts, tokens), (shelf, _)| {
-            (texts + shelf.texts, tokens + shelf.tokens)
-        });
-        let mut terms = Vec::new();
-        for term in &question.terms {
-            let holders = words::holders(db, &term.tokens)?.into_iter().dedup_with_count();
-            let postings = holders.filter_map(|(count, text)| {
-                Some(Posting { text, count, length: self.get(text)?.length })
-            });
-            terms.push((term, postings.collect()));
-        }
-        Ok(Tally::new(texts, tokens, &terms))
+    fn postings(&self, holders: &[usize]) -> Vec<Posting> {
+        let posting =
+            |(count, &text)| Some(Posting { text, count, length: self.get(text)?.length });
+        holders.iter().dedup_with_count().filter_map(posting).collect()
+    }
+
+    fn entries(&self, hits: Vec<(usize, f32)>) -> Vec<(Id, f64)> {
+        let entry = |(number, score): (usize, f32)| Some((self.get(number)?.entry, score.into()));
+        hits.into_iter().filter_map(entry).collect()
     }
 }

@@ -73,3 +73,35 @@ fn repeats_are_paired_and_templates_are_not() {
     assert_eq!(pairs(&machine), [(older, newer)]);
     assert_eq!(keys(&machine, "claude", "sunday").len(), 2);
 }
+
+#[test]
+fn a_search_reads_only_the_texts_near_its_hits() {
+    let machine = Machine::new();
+    let facts =
+        (0..200).map(|n| json!({ "entity": "fleet", "key": format!("host{n}"), "value": "up" }));
+    machine.call("claude", "store_facts", json!({ "facts": Vec::from_iter(facts) }));
+    let read = || machine.core.shared.search.catalog.read().iter().count();
+
+    assert_eq!(keys(&machine, "claude", "host100"), ["host100"]);
+    assert!((1..50).contains(&read()), "{} were read", read());
+    assert_eq!(keys(&machine, "claude", "host3"), ["host3"]);
+    assert_eq!(keys(&machine, "claude", "fleet").len(), 10);
+    assert_eq!(read(), 200);
+}
+
+#[test]
+fn a_text_that_was_read_inside_an_undone_write_is_not_found_later() {
+    let machine = Machine::new();
+    let kept = store(&machine, "db", "engine", "postgres");
+    let shared = machine.core.shared.clone();
+    let undone = machine.core.shared.store.write(move |db| -> Result<()> {
+        let header = baton_log::header(db, kept)?.unwrap();
+        index(db, Id::random(), &header, Corpus::Facts, false, "never stored")?;
+        assert_eq!(shared.search.whole_catalog(db)?.iter().count(), 2);
+        Err(baton_api::Error::internal("undone").into())
+    });
+    assert!(undone.is_err());
+
+    store(&machine, "ui", "font", "Inter");
+    assert_eq!(keys(&machine, "claude", "inter"), ["font"]);
+}

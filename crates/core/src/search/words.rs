@@ -20,7 +20,7 @@ pub fn insert(db: &Connection, number: i64, tokens: &[String]) -> Result<()> {
 }
 
 /// `tokens` must be those that were inserted, so a change to tokenizing needs the views made again.
-pub fn remove(db: &Connection, number: i64, tokens: &[String]) -> Result<()> {
+pub fn remove(db: &Connection, number: usize, tokens: &[String]) -> Result<()> {
     let sql = "INSERT INTO search_words (search_words, rowid, tokens) VALUES ('delete', ?, ?)";
     db.run(sql, (number, keys(tokens)))
 }
