@@ -5,51 +5,7 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Map, Value};
 
-use crate::{Error, Result, Spec, limits, refuse_reserved_keys, text};
-
-/// Refuses JSON from outside that should not be parsed at all.
-pub fn screen_json(json: &[u8]) -> Result<()> {
-    limits::REQUEST.check(json.len())?;
-    if json.len() > limits::STRUCTURE.bytes {
-        limits::STRUCTURE.check(structure_bytes(json)?)?;
-    }
-    refuse_reserved_keys(json)
-}
-
-/// All but white space and what is inside strings. Nesting that the parser would refuse is named as that.
-fn structure_bytes(json: &[u8]) -> Result<usize> {
-    let (mut bytes, mut is_inside, mut count, mut depth) = (json.iter(), false, 0, 0usize);
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => is_inside = !is_inside,
-            b'\\' => _ = bytes.next(),
-            _ if is_inside => {}
-            b'[' | b'{' if depth > 2 * limits::JSON_DEPTH => return Err(limits::too_deep()),
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        count += usize::from(*byte == b'"' || !(is_inside || byte.is_ascii_whitespace()));
-    }
-    Ok(count)
-}
-
-/// Parses JSON from outside.
-pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    screen_json(json)?;
-    serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)).map_err(
-        |error| {
-            // serde_json gives this failure no category of its own.
-            if error.to_string().starts_with("recursion limit exceeded") {
-                return limits::too_deep();
-            }
-            Error::invalid(
-                format!("The JSON could not be read: {:.300}.", error.to_string()),
-                "Correct it and try again.",
-            )
-        },
-    )
-}
+use crate::{Error, Result, Spec, limits, text};
 
 /// A call's arguments under their own names, none of them unknown.
 #[derive(Debug)]
@@ -181,7 +137,7 @@ mod tests {
 
     use super::*;
     use crate::work::SessionCheckpoint;
-    use crate::{Code, operation};
+    use crate::{Code, operation, parse_json};
 
     fn checkpoint(given: Value) -> Result<SessionCheckpoint> {
         Arguments::new(operation("session_checkpoint")?, given)?.into_input()
@@ -216,11 +172,6 @@ mod tests {
             assert_eq!(error.code, Code::InvalidArgument);
             assert!(error.to_string().contains(expected), "{error}");
         }
-    }
-
-    #[test]
-    fn only_what_is_outside_strings_counts_as_structure() {
-        assert_eq!(structure_bytes(br#"{ "a\"[": [10, "\\"] }"#).unwrap(), r#"{"":[10,""]}"#.len());
     }
 
     #[test]

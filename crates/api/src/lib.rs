@@ -13,6 +13,7 @@ mod home;
 mod launch;
 mod reserved;
 mod schema;
+mod screen;
 mod text;
 
 pub mod limits;
@@ -42,12 +43,13 @@ pub mod sync;
 pub mod work;
 pub mod workspace;
 
-pub use arguments::{Arguments, parse_json, screen_json};
+pub use arguments::Arguments;
 pub use client::Client;
 pub use error::{Code, Error, Result};
 pub use home::Home;
 pub use operation::{Access, Capability, Method, Operation, Route, Spec};
 pub use reserved::refuse_reserved_keys;
+pub use screen::{parse_argument, parse_json, screen_json};
 pub use text::{ago, is_unprintable, join_notices, printable};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

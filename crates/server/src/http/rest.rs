@@ -8,7 +8,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, get, on};
 use axum::{Json, Router};
-use baton_api::{Error, Method, Route, Spec, parse_json};
+use baton_api::{Error, Method, Route, Spec, parse_argument, parse_json};
 use baton_core::{Core, Source};
 use heck::ToSnakeCase;
 use serde_json::{Map, Value};
@@ -78,7 +78,7 @@ async fn arguments(
     let body = super::read_body(body).await?;
 
     let mut arguments = match route.body {
-        Some(name) => Map::from_iter([(name.to_owned(), parse_json(&body)?)]),
+        Some(name) => Map::from_iter([(name.to_owned(), parse_argument(name, &body)?)]),
         None if body.trim_ascii().is_empty() => Map::new(),
         None => parse_json(&body)?,
     };
