@@ -94,3 +94,15 @@ fn where_any_json_is_taken_the_document_names_no_type() {
     assert!(state.is_object(), "{body}");
     assert_lacks!(state, "\"type\"");
 }
+
+#[test]
+fn one_piece_of_evidence_needs_no_list_and_the_document_says_so() {
+    let ci = project().keyed_agent("ci");
+    let claim = json!({ "text": "Form", "evidence": "file:form.html" });
+    let saved = ci.checkpoint(json!({ "objective": "Add login", "completed_work": [claim] }));
+    assert_eq!(saved.column("evidence", "evidence"), ["file:form.html"]);
+    let document = ci.get("/openapi.json").json();
+    let body = &document["paths"]["/v1/session_checkpoint"]["post"]["requestBody"]["content"];
+    let claims = &body["application/json"]["schema"]["properties"]["completed_work"]["items"];
+    assert_eq!(claims["anyOf"][1]["properties"]["evidence"]["type"], json!(["array", "string"]));
+}

@@ -121,6 +121,7 @@ impl Input {
         let mut schema = (spec.input)(&mut settings.into_generator());
         RecursiveTransform(|schema: &mut Schema| add_bounds(spec, schema)).transform(&mut schema);
         RecursiveTransform(allow_any_json).transform(&mut schema);
+        RecursiveTransform(allow_lone_evidence).transform(&mut schema);
         let schema = schema.to_value();
         let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
         if spec.in_workspace {
@@ -196,6 +197,13 @@ fn allow_any_json(schema: &mut Schema) {
     }
     if let Some(Value::Object(state)) = schema.pointer_mut("/properties/state") {
         state.retain(|keyword, _| keyword == "description");
+    }
+}
+
+/// A tool's schema asks for a list, but one piece of evidence is also taken by itself.
+fn allow_lone_evidence(schema: &mut Schema) {
+    if let Some(kind) = schema.pointer_mut("/properties/evidence/type") {
+        *kind = json!(["array", "string"]);
     }
 }
 
