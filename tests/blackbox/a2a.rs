@@ -131,3 +131,10 @@ fn each_fault_has_its_code() {
         assert_eq!(reply["error"]["code"], code, "{reply}");
     }
 }
+
+#[test]
+fn a_number_in_a_free_form_field_comes_back_as_it_was_sent() {
+    let ci = peer(&project(), "ci");
+    let task = create(&ci, "1", json!({ "testStatus": 1e30, "tokenBudget": 800.0 }));
+    assert_eq!(task["artifacts"][0]["parts"][0]["data"]["testStatus"].as_f64(), Some(1e30));
+}

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::task::{self, data_part};
-use super::{Answer, Fault, Kind, Peer, whole};
+use super::{Answer, Fault, Kind, Peer};
 
 /// About 4 KB, the top of a checkpoint's useful size.
 const DEFAULT_BUDGET: usize = 1500;
@@ -138,7 +138,7 @@ impl Arguments {
                 ("action" | "skill", value) => self.add("operation", value)?,
                 ("parent_record_id" | "context_id", value) => self.add("work_id", value)?,
                 ("supersedes_record_id", value) => self.add("supersedes", value)?,
-                (name, value) => self.add(name, whole(value))?,
+                (name, value) => self.add(name, value)?,
             }
         }
         Ok(())
