@@ -7,6 +7,7 @@
 mod bus;
 mod file;
 mod keychain;
+mod pieces;
 mod record;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ use parking_lot::RwLock;
 pub use bus::session_bus;
 use file::SecretFile;
 use keychain::Keychain;
+use pieces::InPieces;
 use record::Record;
 
 /// Holds secrets by label. They are text, because some keychains keep nothing else.
@@ -104,7 +106,7 @@ impl Vault {
 
     fn shelf(&self, store: SecretStore) -> &dyn Shelf {
         match store {
-            SecretStore::Keychain => &Keychain,
+            SecretStore::Keychain => &InPieces(Keychain),
             SecretStore::File => &self.file,
         }
     }
