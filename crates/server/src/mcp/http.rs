@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::body::{self, Body};
+use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, post};
@@ -14,7 +14,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::refusal::refusal;
 use super::{Backend, Server, ToolSet};
-use crate::http::Problem;
+use crate::http::{Problem, read_body};
 
 type Service = StreamableHttpService<Server, NeverSessionManager>;
 
@@ -31,9 +31,7 @@ pub fn route(core: Arc<Core>) -> MethodRouter<Arc<Core>> {
 
 async fn handle(service: Service, request: Request) -> Result<Response, Problem> {
     let (parts, body) = request.into_parts();
-    let message = body::to_bytes(body, limits::REQUEST.bytes)
-        .await
-        .map_err(|_| limits::REQUEST.exceeded(None))?;
+    let message = read_body(body).await?;
     if let Err(error) = screen_json(&message) {
         return Ok(Json(refusal(&message, &error)).into_response());
     }
