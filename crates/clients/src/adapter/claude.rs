@@ -1,6 +1,6 @@
 use super::Adapter;
 use crate::Machine;
-use crate::format::{ConfigFile, Dialect, Hooks, Json, Servers};
+use crate::format::{ConfigFile, Hooks, Json, Servers, Syntax};
 
 const EVENTS: &[(&str, &str)] = &[
     ("SessionStart", "start"),
@@ -16,7 +16,7 @@ pub fn adapter(machine: &Machine) -> Adapter {
     let folder = machine.folder_or("CLAUDE_CONFIG_DIR", ".claude");
     let state = machine.folder_or("CLAUDE_CONFIG_DIR", "").join(".claude.json");
     let settings = folder.join("settings.json");
-    let hooks_await = (Dialect::Strict.peek(&settings)["disableAllHooks"] == true).then(|| {
+    let hooks_await = (Syntax::Strict.peek(&settings)["disableAllHooks"] == true).then(|| {
         format!("Take `disableAllHooks` out of {}, or no hook will run.", settings.display())
     });
     let servers = Servers { kind: Some("stdio"), ..Servers::USUAL };
@@ -26,8 +26,8 @@ pub fn adapter(machine: &Machine) -> Adapter {
         program: "claude",
         folder,
         files: vec![
-            ConfigFile::new(state, Json::new(Dialect::Strict).servers(servers)),
-            ConfigFile::new(settings, Json::new(Dialect::Strict).hooks(hooks)),
+            ConfigFile::new(state, Json::new(Syntax::Strict).servers(servers)),
+            ConfigFile::new(settings, Json::new(Syntax::Strict).hooks(hooks)),
         ],
         advice: None,
         hooks_await,

@@ -1,6 +1,6 @@
 use super::Adapter;
 use crate::Machine;
-use crate::format::{ConfigFile, Dialect, Json, Servers};
+use crate::format::{ConfigFile, Json, Servers, Syntax};
 
 /// Where the package from the Microsoft Store has its settings redirected to.
 const PACKAGED: &str = r"Packages\Claude_pzs8sxrjxfjjc\LocalCache\Roaming\Claude";
@@ -10,7 +10,7 @@ pub fn adapter(machine: &Machine) -> Adapter {
     let folder = packaged
         .filter(|folder| folder.is_dir())
         .unwrap_or_else(|| machine.application_settings().join("Claude"));
-    let config = Json::new(Dialect::Strict).servers(Servers::USUAL);
+    let config = Json::new(Syntax::Strict).servers(Servers::USUAL);
     Adapter {
         name: "Claude Desktop",
         program: "claude-desktop",

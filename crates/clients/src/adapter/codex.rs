@@ -4,7 +4,7 @@ use toml_edit::DocumentMut;
 
 use super::Adapter;
 use crate::Machine;
-use crate::format::{ConfigFile, Dialect, Hooks, Json, Toml};
+use crate::format::{ConfigFile, Hooks, Json, Syntax, Toml};
 
 const REVIEW: &str =
     "Open Codex and trust Baton's hooks under `/hooks`. It runs none until you have.";
@@ -19,7 +19,7 @@ pub fn adapter(machine: &Machine) -> Adapter {
         folder,
         files: vec![
             ConfigFile::new(config, Toml),
-            ConfigFile::new(hooks, Json::new(Dialect::Strict).hooks(Hooks::USUAL)),
+            ConfigFile::new(hooks, Json::new(Syntax::Strict).hooks(Hooks::USUAL)),
         ],
         advice: None,
         hooks_await,
@@ -28,7 +28,7 @@ pub fn adapter(machine: &Machine) -> Adapter {
 
 /// Codex notes each review under the hook's place, as `FILE:EVENT:GROUP:INDEX`. Baton's start hook stands for the rest.
 fn is_reviewed(config: &Path, hooks: &Path) -> Option<bool> {
-    let groups = Dialect::Strict.peek(hooks)["hooks"]["SessionStart"].clone();
+    let groups = Syntax::Strict.peek(hooks)["hooks"]["SessionStart"].clone();
     let is_ours = |group: &serde_json::Value| group.to_string().contains("hook codex start");
     let place =
         format!("hooks.json:session_start:{}:", groups.as_array()?.iter().position(is_ours)?);

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::Adapter;
 use crate::Machine;
-use crate::format::{ConfigFile, Dialect, Hooks, Json, Servers};
+use crate::format::{ConfigFile, Hooks, Json, Servers, Syntax};
 
 const EVENTS: &[(&str, &str)] = &[
     ("sessionStart", "start"),
@@ -16,7 +16,7 @@ pub fn adapter(machine: &Machine) -> Adapter {
     // It starts the person's servers in the home folder.
     let servers = Servers { arguments: &["--workspace", "${workspaceFolder}"], ..Servers::USUAL };
     let hooks = Hooks { events: EVENTS, grouped: false, typed: false, ..Hooks::USUAL };
-    let json = || Json::new(Dialect::Relaxed);
+    let json = || Json::new(Syntax::Relaxed);
     Adapter {
         name: "Cursor",
         program: "cursor",

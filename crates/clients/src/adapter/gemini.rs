@@ -1,6 +1,6 @@
 use super::Adapter;
 use crate::Machine;
-use crate::format::{ConfigFile, Dialect, Hooks, Json, Servers};
+use crate::format::{ConfigFile, Hooks, Json, Servers, Syntax};
 
 const EVENTS: &[(&str, &str)] = &[
     ("SessionStart", "start"),
@@ -17,7 +17,7 @@ pub fn adapter(machine: &Machine) -> Adapter {
         timeout: Hooks::USUAL.timeout * 1000,
         ..Hooks::USUAL
     };
-    let settings = Json::new(Dialect::Commented).servers(Servers::USUAL).hooks(hooks);
+    let settings = Json::new(Syntax::Commented).servers(Servers::USUAL).hooks(hooks);
     Adapter {
         name: "Gemini CLI",
         program: "gemini",

@@ -1,6 +1,6 @@
 use super::Adapter;
 use crate::Machine;
-use crate::format::{ConfigFile, Dialect, Hooks, Json, Servers};
+use crate::format::{ConfigFile, Hooks, Json, Servers, Syntax};
 
 pub fn adapter(machine: &Machine) -> Adapter {
     let folder = machine.application_settings().join("Code").join("User");
@@ -11,8 +11,8 @@ pub fn adapter(machine: &Machine) -> Adapter {
         name: "VS Code",
         program: "code",
         files: vec![
-            ConfigFile::new(folder.join("mcp.json"), Json::new(Dialect::Relaxed).servers(servers)),
-            ConfigFile::new(hooks_file, Json::new(Dialect::Relaxed).hooks(hooks)),
+            ConfigFile::new(folder.join("mcp.json"), Json::new(Syntax::Relaxed).servers(servers)),
+            ConfigFile::new(hooks_file, Json::new(Syntax::Relaxed).hooks(hooks)),
         ],
         folder,
         advice: Some(

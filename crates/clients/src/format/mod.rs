@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use baton_api::{Error, Result};
 
-pub use self::json::{Dialect, Hooks, Json, Servers};
+pub use self::json::{Hooks, Json, Servers, Syntax};
 pub use self::plugin::Plugin;
 pub use self::toml::Toml;
 use crate::commands::{Commands, Server};

@@ -8,12 +8,12 @@ use serde_json::Value;
 
 pub use self::hooks::Hooks;
 pub use self::servers::Servers;
-pub use self::tree::Dialect;
+pub use self::tree::Syntax;
 use super::{Flaw, Format};
 use crate::commands::{Commands, Server};
 
 pub struct Json {
-    dialect: Dialect,
+    syntax: Syntax,
     /// A property that the client wants at the top of the file.
     header: Option<(&'static str, Value)>,
     servers: Option<Servers>,
@@ -21,8 +21,8 @@ pub struct Json {
 }
 
 impl Json {
-    pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, header: None, servers: None, hooks: None }
+    pub fn new(syntax: Syntax) -> Self {
+        Self { syntax, header: None, servers: None, hooks: None }
     }
 
     pub fn header(self, key: &'static str, value: Value) -> Self {
@@ -40,7 +40,7 @@ impl Json {
 
 impl Format for Json {
     fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw> {
-        let (document, root) = self.dialect.parse(text)?;
+        let (document, root) = self.syntax.parse(text)?;
         if let Some((key, value)) = &self.header
             && root.get(key).is_none()
         {
@@ -57,9 +57,9 @@ impl Format for Json {
         original: Option<&str>,
         commands: &Commands,
     ) -> Result<String, Flaw> {
-        let (document, root) = self.dialect.parse(text)?;
+        let (document, root) = self.syntax.parse(text)?;
         let untouched = document.to_string();
-        let former = original.and_then(|text| self.dialect.value(text).ok()).unwrap_or_default();
+        let former = original.and_then(|text| self.syntax.value(text).ok()).unwrap_or_default();
         if let Some(servers) = &self.servers {
             servers.remove(&root, &former);
         }
@@ -81,7 +81,7 @@ impl Format for Json {
     }
 
     fn server(&self, text: &str) -> Result<Option<Server>, Flaw> {
-        let root = self.dialect.value(text)?;
+        let root = self.syntax.value(text)?;
         Ok(self.servers.as_ref().and_then(|servers| servers.find(&root)))
     }
 
@@ -90,7 +90,7 @@ impl Format for Json {
     }
 
     fn has_hooks(&self, text: &str, commands: &Commands) -> bool {
-        let Ok((_document, root)) = self.dialect.parse(text) else { return false };
+        let Ok((_document, root)) = self.syntax.parse(text) else { return false };
         self.hooks.as_ref().is_some_and(|hooks| hooks.are_in(&root, commands))
     }
 }

@@ -10,14 +10,14 @@ use crate::format::{Flaw, text};
 
 /// What a client takes besides plain JSON. A file that it would refuse is not one to add to.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Dialect {
+pub enum Syntax {
     Strict,
     Commented,
     /// Comments and trailing commas.
     Relaxed,
 }
 
-impl Dialect {
+impl Syntax {
     /// The document, which must outlive any use of its nodes, and the object in it.
     pub(super) fn parse(self, text: &str) -> Result<(CstRootNode, CstObject), Flaw> {
         let options = ParseOptions {
