@@ -87,8 +87,11 @@ fn tool_in(payload: &mut Map<String, Value>) -> Option<ToolCall> {
 pub fn status(call: &Call, input: GetApproval) -> Result<Approval> {
     let wait = Duration::from_secs(input.wait_seconds.unwrap_or(0).min(LONGEST_WAIT));
     let start = Instant::now();
+    let mut seen = None;
     loop {
-        let (entries, waited) = (call.entries()?, start.elapsed());
+        // The first round has seen nothing, and so does not wait.
+        seen = Some(call.shared.store.wait_for_change(seen, GLANCE));
+        let waited = start.elapsed();
         let approval = call.read(|db| {
             let petition = Petition::require(db, &input.request_id)?;
             if !call.caller.is_person() && !redeem::usable(db, call)?.contains(&petition.id()) {
@@ -100,6 +103,5 @@ pub fn status(call: &Call, input: GetApproval) -> Result<Approval> {
         if is_over || approval.status != ApprovalStatus::Pending {
             return Ok(approval);
         }
-        call.shared.store.wait_for_change(Some(entries), GLANCE);
     }
 }

@@ -190,3 +190,21 @@ fn a_request_is_listed_with_the_work_that_waits_until_it_is_decided() {
     decide(&machine, &request, "approve");
     assert_eq!(pending("claude"), json!([]));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_wait_sleeps_also_after_a_change_that_made_no_entry() {
+    // This thread's user and system time, in hundredths of a second.
+    let ticks = || -> u64 {
+        let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
+        let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
+        fields.skip(11).take(2).map(|field| field.parse::<u64>().unwrap()).sum()
+    };
+    let machine = guarded();
+    let request = ask(&machine, "claude", PUSH);
+    machine.core.signal_change();
+    let before = ticks();
+    let input = json!({ "request_id": request["request_id"], "wait_seconds": 1 });
+    assert_eq!(machine.call("claude", "approval_status", input)["status"], "pending");
+    assert!(ticks() - before < 25);
+}
