@@ -87,7 +87,7 @@ impl Watching {
 }
 
 impl Core {
-    /// Watches until the process ends, asleep while nothing changes. A second call returns at once.
+    /// Watches until the daemon stops, asleep while nothing changes. A second call returns at once.
     pub fn watch(&self) {
         let shared = &self.shared;
         let Some(mut watcher) = shared.watching.watcher.lock().take() else { return };
@@ -96,6 +96,8 @@ impl Core {
             changed.append(&mut shared.watching.state.lock().requested);
             match round(shared, &mut watcher, &changed) {
                 Ok(()) => changed.clear(),
+                // The store was closed under this round.
+                Err(_) if self.is_stopping() => return,
                 Err(failure) => tracing::warn!(error = %failure.0, "watching fell behind"),
             }
             changed.append(&mut watcher.wait());
@@ -217,4 +219,17 @@ fn change(
         shared.watching.waker.wake();
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Machine;
+
+    #[test]
+    fn a_round_that_meets_a_stop_ends_the_job() {
+        let machine = Machine::new();
+        machine.core.end_waits();
+        machine.core.close();
+        machine.core.watch();
+    }
 }
