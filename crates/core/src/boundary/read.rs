@@ -27,16 +27,16 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
         let is_feed = boundary.mode == Mode::StateRelay;
         let entries = entries(gate, boundary, is_feed.then_some(id), after)?;
 
+        let page = &entries[..entries.len().min(paging.rows)];
         let mut items = Vec::new();
-        for (arrival, entry) in entries.iter().take(paging.rows) {
+        for (arrival, entry) in page {
             items.extend(
                 item(gate, *entry, Projection::Under(boundary))?.map(|item| (*arrival, item)),
             );
         }
-        let unread = entries.len().saturating_sub(paging.rows) + items.len();
+        let found = items.len();
         let terms =
             ListedBoundary { boundary_id: ids::BOUNDARY.show(id), boundary: boundary.clone() };
-        let has_items = !items.is_empty();
         let items = budget.less(tokens::estimate(&serde_json::to_string(&terms)?)).fit(
             items,
             |(_, item), length| {
@@ -46,13 +46,14 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
             },
         )?;
         // An empty page would hand back the cursor that it was given, for ever.
-        if has_items && items.is_empty() {
+        if found > 0 && items.is_empty() {
             let cause = "`token_budget` has no room for the boundary and its next item.";
             return Err(Error::invalid(cause, "Give 500 or more, or leave it out.").into());
         }
-        let left_out = unread - items.len();
-        let last = if left_out == 0 {
-            entries.last().map(|(arrival, _)| *arrival)
+        let left_out = entries.len() - page.len() + found - items.len();
+        // The cursor also passes entries that give no item, as erased ones do.
+        let last = if items.len() == found {
+            page.last().map(|(arrival, _)| *arrival)
         } else {
             items.last().map(|(arrival, _)| *arrival)
         };

@@ -142,6 +142,28 @@ fn a_relay_starts_at_the_present_gives_each_change_once_and_expires() {
 }
 
 #[test]
+fn a_relay_gets_past_a_whole_page_of_reaped_versions() {
+    const DAY: i64 = 24 * 3600;
+    let (machine, _, _) = scene();
+    let ask = json!({ "target_agent": "codex", "purpose": "relay", "mode": "STATE_RELAY", "session_ids": ["login"], "ttl_seconds": 30 * DAY });
+    let mut input = share(&machine, "claude", ask);
+    for step in 1..=80 {
+        machine.advance(1);
+        machine.call(
+            "claude",
+            "save_session",
+            json!({ "session_id": "login", "state": { "step": step } }),
+        );
+    }
+    machine.advance(8 * DAY);
+    machine.call("person", "tidy", json!({}));
+
+    input["cursor"] = machine.call("codex", "read_context", input.clone())["next_cursor"].take();
+    let second = machine.call("codex", "read_context", input);
+    assert_eq!(second["items"][0]["content"], json!({ "step": 61 }), "{second}");
+}
+
+#[test]
 fn a_handoff_carries_facts_screened_shows_in_the_brief_and_survives_a_new_key() {
     let (machine, work, secret) = scene();
     let fact = machine.call(
