@@ -1,5 +1,7 @@
 //! Granting a boundary, and revoking one. The sender only asks: subject, source and rights are set here.
 
+use std::collections::HashSet;
+
 use baton_api::boundary::{
     Boundary, ContextRevoked, ContextShared, Mode, Permission, RevokeContext, Scope, ShareContext,
 };
@@ -216,6 +218,16 @@ pub fn as_party(db: &Connection, call: &Call, id: Id) -> Result<Stored<Boundary>
 
 /// Refuses a boundary that has expired or been revoked, or that rests on one which has, or on a revoked agent.
 pub fn check_live(db: &Connection, stored: &Stored<Boundary>, now: Timestamp) -> Result<()> {
+    check_once(db, stored, now, &mut HashSet::new())
+}
+
+/// Many paths can lead to one boundary, so `checked` keeps the walk from growing with their number.
+fn check_once(
+    db: &Connection,
+    stored: &Stored<Boundary>,
+    now: Timestamp,
+    checked: &mut HashSet<Id>,
+) -> Result<()> {
     let (id, boundary) = (ids::BOUNDARY.show(stored.id), &stored.record);
     let next_step = "Ask its source to share again.";
     if is_revoked(db, stored)? || agent::is_revoked(db, &boundary.source)? {
@@ -231,11 +243,10 @@ pub fn check_live(db: &Connection, stored: &Stored<Boundary>, now: Timestamp) ->
     }
     for parent in boundary.policy_refs.iter().filter_map(|policy| policy.strip_prefix(PASSED_ON)) {
         let parent = ids::BOUNDARY.parse(parent)?;
-        check_live(
-            db,
-            &record::load(db, parent)?.ok_or_else(|| ids::BOUNDARY.unknown(parent))?,
-            now,
-        )?;
+        if checked.insert(parent) {
+            let held = record::load(db, parent)?.ok_or_else(|| ids::BOUNDARY.unknown(parent))?;
+            check_once(db, &held, now, checked)?;
+        }
     }
     Ok(())
 }

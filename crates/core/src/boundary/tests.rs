@@ -109,6 +109,21 @@ fn rights_are_never_wider_than_the_senders_and_end_with_them() {
 }
 
 #[test]
+fn a_boundary_that_is_reached_by_many_paths_is_checked_once() {
+    let (machine, work, _) = scene();
+    let (mut from, mut boundary) = ("claude".to_owned(), Value::Null);
+    // Each work id rests on the boundary before, which makes 20 to the power of 7 paths.
+    for hop in 0..8 {
+        let to = format!("agent{hop}");
+        machine.call(&to, "list_sessions", json!({}));
+        let ask = json!({ "target_agent": to, "purpose": "continue", "work_ids": vec![&work; 20], "permissions": ["share"] });
+        boundary = share(&machine, &from, ask);
+        from = to;
+    }
+    assert_eq!(machine.call(&from, "read_context", boundary)["items"][0]["kind"], "checkpoint");
+}
+
+#[test]
 fn a_relay_starts_at_the_present_gives_each_change_once_and_expires() {
     let (machine, _, _) = scene();
     let save = |step| {
