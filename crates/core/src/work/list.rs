@@ -92,15 +92,18 @@ pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
 
         let remaining =
             gate.db.value(&format!("SELECT count(*) {OLDER}"), (work, before))?.unwrap_or(0);
-        let sql = format!("SELECT rowid, entry, agent {OLDER} ORDER BY rowid DESC LIMIT ?3");
-        let rows = gate.db.rows::<(i64, Id, Id)>(&sql, (work, before, paging.rows))?;
-        let readable = rows
-            .into_iter()
-            .filter(|(_, _, author)| gate.allows(holding, *author, Permission::Read));
-        let read = |(row, id, _)| {
+        // It has no limit, since any number of rows may be passed over before the page is full.
+        let sql = format!("SELECT rowid, entry, agent {OLDER} ORDER BY rowid DESC");
+        let mut older = gate.db.prepare_cached(&sql)?;
+        let rows = older.query_map((work, before), |row| <(i64, Id, Id)>::try_from(row))?;
+        let read = |row: rusqlite::Result<(i64, Id, Id)>| -> Result<_> {
+            let (row, id, author) = row?;
+            if !gate.allows(holding, author, Permission::Read) {
+                return Ok(None);
+            }
             Ok(Reading::load(gate, holding, id)?.map(|reading| (row, reading.into_output(&heads))))
         };
-        let page = paging.fill(remaining, readable.map(read).filter_map(Result::transpose))?;
+        let page = paging.fill(remaining, rows.map(read).filter_map(Result::transpose))?;
         Ok(WorkHistory {
             work: summary(gate, &item)?,
             checkpoints: page.rows,

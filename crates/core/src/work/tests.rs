@@ -143,6 +143,20 @@ fn a_default_boundary_is_reused_until_it_expires_and_ends_when_sharing_is_turned
 }
 
 #[test]
+fn a_history_pages_past_what_its_reader_may_not_have() {
+    let machine = Machine::new();
+    let first = checkpoint(&machine, "claude", json!({ "objective": "Add login" }));
+    let hidden = checkpoint(&machine, "codex", json!({ "supersedes": first["checkpoint_id"] }));
+    checkpoint(&machine, "claude", json!({ "supersedes": hidden["checkpoint_id"] }));
+    machine.call("person", "sharing_set", json!({ "enabled": false, "agent": "codex" }));
+
+    let mut input = json!({ "work_id": first["work_id"], "limit": 1 });
+    input["cursor"] = machine.call("gemini", "get_work", input.clone())["next_cursor"].take();
+    let second = machine.call("gemini", "get_work", input);
+    assert_eq!(second["checkpoints"][0]["checkpoint_id"], first["checkpoint_id"]);
+}
+
+#[test]
 fn no_brief_exceeds_its_budget() {
     let tokenizers = [tiktoken_rs::cl100k_base_singleton(), tiktoken_rs::o200k_base_singleton()];
     for sample in [
