@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::checkpoint::Reading;
-use super::evidence::{self, Findings};
+use super::evidence::{self, Comparison, Findings};
 use super::layout::Urgency::{Background, Essential, Useful, Warning};
 use super::layout::{self, Section};
 use crate::ids;
@@ -27,9 +27,8 @@ pub struct Material {
     pub others: Vec<WorkSummary>,
     pub other_count: usize,
     pub in_doubt: bool,
-    /// `None` when the project is not on this machine.
-    pub drift: Option<Vec<String>>,
-    pub findings: Findings,
+    /// Of the lead.
+    pub comparison: Comparison,
     pub bearing: Bearing,
     /// A line for each that waits for the reader.
     pub handoffs: Vec<String>,
@@ -44,7 +43,7 @@ pub fn write(
 ) -> (String, Vec<Id>) {
     let lead = &material.heads[0];
     let rivals = &material.heads[1..];
-    let mut sections = quotations(lead, &material.findings);
+    let mut sections = quotations(lead, &material.comparison.findings);
     sections.extend(checks(material));
     sections.push(waiting(&material.handoffs));
     sections.extend(observed);
@@ -190,17 +189,17 @@ fn quotations(lead: &Reading, findings: &Findings) -> Vec<Section> {
 /// What Baton found when it compared the notes with the tree.
 fn checks(material: &Material) -> Option<Section> {
     let checkpoint = &material.heads[0].source.record;
+    let Comparison { drift, findings } = &material.comparison;
     let cited = checkpoint.notes.completed_work.iter().flat_map(|claim| &claim.evidence).unique();
-    let marks = cited
-        .map(|text| evidence::mark(text, &checkpoint.evidence, &material.findings))
-        .collect_vec();
+    let marks =
+        cited.map(|text| evidence::mark(text, &checkpoint.evidence, findings)).collect_vec();
     let doubts = [Mark::NotFound, Mark::ChangedSince].into_iter().filter_map(|doubt| {
         let count = marks.iter().filter(|mark| **mark == doubt).count();
         (count > 0)
             .then(|| format!("{count} of {} cited as evidence: {}.", marks.len(), word(doubt)))
     });
-    let found = material.drift.iter().flatten().cloned().chain(doubts).collect_vec();
-    match (&material.drift, &checkpoint.tree.commit) {
+    let found = drift.iter().flatten().cloned().chain(doubts).collect_vec();
+    match (drift, &checkpoint.tree.commit) {
         (None, _) if checkpoint.tree.commit.is_some() || !checkpoint.tree.files.is_empty() => {
             let reason = "this project is in no known folder here, so its files and commits could not be looked up.";
             Some(Section::own("Not checked", Warning, [reason]))

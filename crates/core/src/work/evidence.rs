@@ -8,11 +8,30 @@ use baton_workspace::{Checkout, CommitState};
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::checkpoint::Reading;
 use crate::sql::Sql;
-use crate::{Call, Result, artefact, ids};
+use crate::{Call, Result, artefact, ids, workspace};
 
 /// What each piece of evidence is at one moment, as a word or hash that changes when it does. One not found is absent.
 pub type Findings = BTreeMap<String, String>;
+
+/// How a checkpoint compares with things as they are now.
+#[derive(Default)]
+pub struct Comparison {
+    /// `None` when the project is not on this machine.
+    pub drift: Option<Vec<String>>,
+    pub findings: Findings,
+}
+
+/// Runs git.
+pub fn compare(call: &Call, reading: &Reading) -> Result<Comparison> {
+    let checkpoint = &reading.source.record;
+    let checkout = workspace::place_of(call, reading.header.workspace)?.checkout;
+    Ok(Comparison {
+        drift: checkout.as_ref().map(|checkout| checkout.drift(&checkpoint.tree).sentences()),
+        findings: look_up(call, checkout.as_ref(), &checkpoint.notes.completed_work)?,
+    })
+}
 
 pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Result<Findings> {
     let mut findings = Findings::new();

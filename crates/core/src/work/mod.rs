@@ -22,6 +22,8 @@ mod timeline;
 #[cfg(test)]
 mod tests;
 
+use std::thread::ScopedJoinHandle;
+
 use baton_log::{Header, Id, Migration};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -96,6 +98,11 @@ pub fn holding(db: &Connection, work: Id) -> Result<Holding> {
 
 fn heads(db: &Connection, work: Id) -> Result<Vec<Id>> {
     Ok(baton_log::heads(db, work, Checkpoint::KIND)?)
+}
+
+/// Waits for a thread. Its panic becomes this one's.
+fn outcome<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Ties the entry's agent's session to a work item, which its checkpoints then continue.

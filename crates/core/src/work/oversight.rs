@@ -11,7 +11,8 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::{Checkpoint, Reading};
-use super::{evidence, list, save, survey};
+use super::evidence::{self, Comparison};
+use super::{list, save, survey};
 use crate::boundary::Gate;
 use crate::record::{Record, Revision};
 use crate::sql::Sql;
@@ -87,13 +88,12 @@ pub fn brief(call: &Call, input: PreviewBrief) -> Result<Brief> {
 
 pub fn check(call: &Call, input: CheckCheckpoint) -> Result<CheckpointChecked> {
     let id = ids::CHECKPOINT.parse(&input.checkpoint_id)?;
-    let Reading { header, source, .. } = call.read_across(|gate| reading(gate, id))?;
-    let Checkpoint { notes, tree, evidence: then, .. } = source.record;
-    let checkout = workspace::place_of(call, header.workspace)?.checkout;
-    let now = evidence::look_up(call, checkout.as_ref(), &notes.completed_work)?;
+    let reading = call.read_across(|gate| reading(gate, id))?;
+    let Comparison { drift, findings: now } = evidence::compare(call, &reading)?;
+    let Checkpoint { notes, evidence: then, .. } = reading.source.record;
     let cited = notes.completed_work.into_iter().flat_map(|claim| claim.evidence).unique();
     Ok(CheckpointChecked {
-        drift: checkout.map(|checkout| checkout.drift(&tree).sentences()),
+        drift,
         evidence: cited
             .map(|cited| CheckedEvidence {
                 mark: evidence::mark(&cited, &then, &now),

@@ -1,20 +1,22 @@
 //! Choosing the work to resume, and gathering what its brief needs.
 
 use std::cmp::Reverse;
+use std::thread;
 
 use baton_api::Error;
-use baton_api::work::{Brief, Resume};
+use baton_api::work::{Brief, Notes, Resume};
 use baton_log::Id;
 use baton_recall::tokens::estimate;
 use itertools::Itertools;
 
 use super::brief::{self, Material};
 use super::checkpoint::{self, Reading};
+use super::evidence::{self, Comparison};
 use super::survey::{self, Item};
-use super::{evidence, list, marks, observation};
+use super::{list, marks, observation};
 use crate::boundary::Gate;
-use crate::memory::bearing;
-use crate::{Call, Result, handoff, ids, init, workspace};
+use crate::memory::bearing::{self, Bearing};
+use crate::{Call, Result, handoff, ids, init};
 
 const DEFAULT_BUDGET: usize = 1000;
 /// Below this, not even the ids and a few words fit.
@@ -62,35 +64,44 @@ fn compose(
     budget: usize,
     mark: fn(&Call, Id, Vec<Id>),
 ) -> Result<Brief> {
-    let handoffs = call.read(|db| handoff::waiting(db, call))?;
-    let (material, observed) = call.read_across(|gate| {
-        let material = gather(gate, input)?;
-        // It is about this project, and answers no search.
-        let is_wanted = material.as_ref().map_or(input.query.is_none(), |material| {
-            call.place.members.contains(&material.heads[0].header.workspace)
-        });
-        Ok((material, if is_wanted { observation::section(gate)? } else { None }))
-    })?;
-    let Some(mut material) = material else {
-        let brief = brief::without_work(&handoffs, observed, budget);
-        return Ok(Brief { brief, work_id: None, heads: Vec::new() });
-    };
-    material.handoffs = handoffs;
+    thread::scope(|threads| {
+        let (gathered, observed) = call.read_across(|gate| {
+            let Some(mut material) = gather(gate, input)? else {
+                // What was observed answers no search.
+                let observed =
+                    if input.query.is_none() { observation::section(gate)? } else { None };
+                return Ok((None, observed));
+            };
+            // Git takes the longest, so the other reads and the commits are made while it runs.
+            let lead = material.heads[0].clone();
+            let is_here = call.place.members.contains(&lead.header.workspace);
+            let comparing = threads.spawn(move || evidence::compare(call, &lead));
+            material.bearing = bearing_on(gate, material.heads[0].notes())?;
+            let observed = if is_here { observation::section(gate)? } else { None };
+            Ok((Some((material, comparing)), observed))
+        })?;
+        let handoffs = call.read(|db| handoff::waiting(db, call))?;
+        let Some((mut material, comparing)) = gathered else {
+            let brief = brief::without_work(&handoffs, observed, budget);
+            return Ok(Brief { brief, work_id: None, heads: Vec::new() });
+        };
+        material.handoffs = handoffs;
 
-    // The tree is read outside the snapshot, since git may take a while.
-    let lead = &material.heads[0];
-    let (work, checkpoint) = (lead.header.subject, &lead.source.record);
-    let checkout = workspace::place_of(call, lead.header.workspace)?.checkout;
-    material.drift = checkout.as_ref().map(|checkout| checkout.drift(&checkpoint.tree).sentences());
-    material.findings =
-        evidence::look_up(call, checkout.as_ref(), &checkpoint.notes.completed_work)?;
-
-    let (brief, shown) = brief::write(&material, observed, call.now, budget);
-    mark(call, work, shown);
-    Ok(Brief {
-        brief,
-        work_id: Some(ids::WORK.show(work)),
-        heads: ids::CHECKPOINT.show_all(&material.head_ids),
+        // A lone head is shown in any case. Which heads of a fork are shown depends on the room that git's findings leave.
+        let (work, is_forked) = (material.heads[0].header.subject, material.heads.len() > 1);
+        if !is_forked {
+            mark(call, work, vec![material.heads[0].id]);
+        }
+        material.comparison = super::outcome(comparing)?;
+        let (brief, shown) = brief::write(&material, observed, call.now, budget);
+        if is_forked {
+            mark(call, work, shown);
+        }
+        Ok(Brief {
+            brief,
+            work_id: Some(ids::WORK.show(work)),
+            heads: ids::CHECKPOINT.show_all(&material.head_ids),
+        })
     })
 }
 
@@ -119,16 +130,10 @@ fn gather(gate: &Gate<'_>, input: &Resume) -> Result<Option<Material>> {
         .take(HEADS_READ)
         .filter_map(|head| Reading::load(gate, head.holding, head.id).transpose());
     let heads: Vec<Reading> = heads.collect::<Result<_>>()?;
-    let Some(notes) = heads.first().map(Reading::notes) else { return Ok(None) };
-    let told = notes
-        .decisions
-        .iter()
-        .map(|choice| choice.decision.as_str())
-        .filter(|text| !text.is_empty())
-        .collect_vec();
-    let step = notes.next_step().or(notes.objective.as_deref());
+    if heads.is_empty() {
+        return Ok(None);
+    }
     Ok(Some(Material {
-        bearing: step.map(|step| bearing::on(gate, step, &told)).transpose()?.unwrap_or_default(),
         heads,
         head_ids: chosen.head_ids(),
         others: others
@@ -139,9 +144,20 @@ fn gather(gate: &Gate<'_>, input: &Resume) -> Result<Option<Material>> {
         other_count: others.len(),
         in_doubt,
         handoffs: Vec::new(),
-        drift: None,
-        findings: evidence::Findings::new(),
+        bearing: Bearing::default(),
+        comparison: Comparison::default(),
     }))
+}
+
+fn bearing_on(gate: &Gate<'_>, notes: &Notes) -> Result<Bearing> {
+    let told = notes
+        .decisions
+        .iter()
+        .map(|choice| choice.decision.as_str())
+        .filter(|text| !text.is_empty())
+        .collect_vec();
+    let step = notes.next_step().or(notes.objective.as_deref());
+    Ok(step.map(|step| bearing::on(gate, step, &told)).transpose()?.unwrap_or_default())
 }
 
 /// The work that fits, best first, and whether only its age sets the first apart from the second.

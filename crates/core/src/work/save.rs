@@ -1,6 +1,7 @@
 //! Writing a checkpoint.
 
 use std::collections::HashSet;
+use std::thread;
 
 use baton_api::boundary::Permission;
 use baton_api::work::{
@@ -49,16 +50,21 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
     )?;
     let call = call.clone().at(place);
     let checkout = call.place.checkout.as_ref();
-    let (total_tokens, over_budget) = advice::size(&notes, budget)?;
     let mut screen = Screen::default();
-    screen.typed(&notes)?;
+    let (tree, evidence, (total_tokens, over_budget)) = thread::scope(|threads| -> Result<_> {
+        // Git takes the longest, so all else that comes before the write is done while it runs.
+        let touched = &notes.files_touched;
+        let tree = checkout.map(|checkout| threads.spawn(move || checkout.tree_state(touched)));
+        screen.typed(&notes)?;
+        let size = advice::size(&notes, budget)?;
+        let evidence = evidence::look_up(&call, checkout, &notes.completed_work)?;
+        Ok((tree.map(super::outcome).unwrap_or_default(), evidence, size))
+    })?;
     let screened = screen.notice();
     let checkpoint = Checkpoint {
-        tree: checkout
-            .map(|checkout| checkout.tree_state(&notes.files_touched))
-            .unwrap_or_default(),
+        tree,
         worktree: checkout.map(checkpoint::worktree),
-        evidence: evidence::look_up(&call, checkout, &notes.completed_work)?,
+        evidence,
         session_id,
         notes,
         ..Checkpoint::default()
