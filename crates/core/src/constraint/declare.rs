@@ -12,8 +12,7 @@ use baton_log::Id;
 use super::records::{Declaration, Rule, Switch};
 use crate::call::Tx;
 use crate::record::Revision;
-use crate::workspace::Joins;
-use crate::{Call, Result, agent, ids};
+use crate::{Call, Result, agent, ids, workspace};
 
 const NOT_UNDERSTOOD: &str = "This rule was not understood, so it stops nothing. Name an act and what it is done to, as in \
                               \"Never delete production data\", or declare a `shell_pattern`.";
@@ -97,8 +96,8 @@ pub fn set_status(call: &Call, input: SetConstraintStatus) -> Result<Constraint>
     let knowledge = call.shared.rulebooks.knowledge(call);
     call.write(move |tx| {
         let rule = require(tx, id)?;
-        tx.caller.permit_entry(&Joins::load(tx.db)?.members(rule.declared.header.workspace))?;
-        if !tx.caller.is_person() && rule.author() != tx.caller.id {
+        tx.caller.permit_entry(&workspace::members(tx.db, tx, rule.declared.header.workspace)?)?;
+        if !tx.caller.owns(rule.author()) {
             let (id, author) = (ids::CONSTRAINT.show(id), agent::name(tx.db, rule.author())?);
             let cause = format!("{id} was declared by {author}, and no other agent can change it.");
             return Err(Error::denied(

@@ -17,7 +17,7 @@ use super::{query, survey};
 use crate::boundary::Screen;
 use crate::budget::Budget;
 use crate::page::Paging;
-use crate::workspace::{Joins, Place};
+use crate::workspace::{self, Place};
 use crate::{Call, Result, clock, ids};
 
 const LARGEST_EXPORT: usize = 10_000;
@@ -47,7 +47,7 @@ fn visit(call: &Call, fact_id: &str) -> Result<(Fact, Call)> {
     call.read(|db| {
         let fact = Fact::require(db, call, fact_id)?;
         let id = fact.header.workspace;
-        let place = Place { id, members: Joins::load(db)?.members(id), ..Place::global() };
+        let place = Place { id, members: workspace::members(db, call, id)?, ..Place::global() };
         Ok((fact, call.clone().at(place)))
     })
 }

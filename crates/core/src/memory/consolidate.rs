@@ -14,8 +14,7 @@ use super::store::{self, Statement};
 use super::{meaning, query, rulings, survey};
 use crate::call::Tx;
 use crate::sql::{IdList, Sql};
-use crate::workspace::Joins;
-use crate::{Call, Failure, Result, ids};
+use crate::{Call, Failure, Result, ids, workspace};
 
 const DEFAULT_FLOOR: f64 = 0.99;
 const MOST_TARGETS: usize = 500;
@@ -159,7 +158,7 @@ fn repeat(tx: &Tx<'_>, earlier: &Fact, input: &Consolidate) -> Result<Consolidat
 
 fn receipt(tx: &Tx<'_>, canonical: &Fact) -> Result<Consolidated> {
     let targets = ids::FACT.show_all(&canonical.version.outright);
-    let project = Joins::load(tx.db)?.members(canonical.header.workspace);
+    let project = workspace::members(tx.db, tx, canonical.header.workspace)?;
     Ok(Consolidated {
         status: ConsolidationStatus::Consolidated,
         receipt: ConsolidationReceipt {

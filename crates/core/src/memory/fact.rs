@@ -12,8 +12,7 @@ use super::records::{Aspect, Mark, Version};
 use super::span::Span;
 use crate::record::{self, Stored};
 use crate::sql::{self, IdList, Sql};
-use crate::workspace::Joins;
-use crate::{Call, Result, ids};
+use crate::{Call, Result, ids, workspace};
 
 /// Longer values under differently spelt keys are more likely two notes than a disagreement.
 const SHORT_VALUE: usize = 80;
@@ -151,11 +150,13 @@ impl Fact {
     /// The fact with this id, if the caller may see it. One that it may not see is not shown to exist.
     pub fn require(db: &Connection, call: &Call, fact_id: &str) -> Result<Self> {
         let id = ids::FACT.parse(fact_id)?;
-        let joins = Joins::load(db)?;
-        let is_visible = |fact: &Self| {
-            fact.is_visible_to(call) && call.caller.may_enter(&joins.members(fact.header.workspace))
-        };
-        Ok(Self::load(db, id, None)?.filter(is_visible).ok_or_else(|| ids::FACT.unknown(id))?)
+        if let Some(fact) = Self::load(db, id, None)?
+            && fact.is_visible_to(call)
+            && call.caller.may_enter(&workspace::members(db, call, fact.header.workspace)?)
+        {
+            return Ok(fact);
+        }
+        Err(ids::FACT.unknown(id).into())
     }
 
     /// As [`Fact::require`], for a change that makes sense only while the fact holds.

@@ -17,8 +17,7 @@ use crate::boundary::Gate;
 use crate::call::Tx;
 use crate::review::{Description, Matter, Reviewer, Verdict};
 use crate::sql::IdList;
-use crate::workspace::Joins;
-use crate::{Result, search};
+use crate::{Result, search, workspace};
 
 /// The kinds differ in how they are found and settled, and are shown and undone alike.
 pub struct FactReviewer {
@@ -230,7 +229,7 @@ fn settle_proposal(tx: &Tx<'_>, mut sides: Vec<Fact>, verdict: &Verdict) -> Resu
     if verdict.action == ReviewAction::Reject {
         return Ok(vec![rulings::withdraw(tx, &proposal)?]);
     }
-    let project = Joins::load(tx.db)?.members(proposal.header.workspace);
+    let project = workspace::members(tx.db, tx, proposal.header.workspace)?;
     let standing = Fact::in_slot(tx.db, proposal.slot(), &project, proposal.owner(), None)?;
     sides.extend(standing.into_iter().filter(|fact| {
         fact.has_key_of(&proposal.version) && fact.holds_during(proposal.version.span())

@@ -9,8 +9,7 @@ use super::records::{Annulment, Aspect, Mark, Ruling, Version};
 use super::store;
 use crate::call::Tx;
 use crate::record::{self, Revision};
-use crate::workspace::Joins;
-use crate::{Result, ids};
+use crate::{Result, ids, workspace};
 
 fn revision(beside: &Fact, parents: Vec<Id>) -> Revision {
     Revision::of(beside.header.subject).within(beside.header.workspace).replacing(parents)
@@ -37,7 +36,7 @@ pub fn keep(tx: &Tx<'_>, winner: &Fact, losers: &[Fact]) -> Result<Vec<Id>> {
 pub fn merge(tx: &Tx<'_>, sides: &[Fact], version: Version) -> Result<Id> {
     let last = sides.last().ok_or_else(|| Error::internal("There is nothing to merge"))?;
     last.check_replaceable_by(tx)?;
-    let project = Joins::load(tx.db)?.members(last.header.workspace);
+    let project = workspace::members(tx.db, tx, last.header.workspace)?;
     let slot = super::meaning::slot(&version.entity, &version.key);
     let (subject, last_version) = store::line(tx.db, slot, &project, last.owner())?;
     let parents = sides.iter().map(|side| side.id).collect_vec();

@@ -113,6 +113,15 @@ pub fn name(db: &Connection, workspace: Id) -> Result<String> {
     }))
 }
 
+/// All the ids of a workspace's project. The call knows those of its own already.
+pub fn members(db: &Connection, call: &Call, workspace: Id) -> Result<Vec<Id>> {
+    Ok(match workspace {
+        global if global == Id::NONE => vec![global],
+        own if call.place.members.contains(&own) => call.place.members.clone(),
+        other => Joins::load(db)?.members(other),
+    })
+}
+
 /// Where a workspace is on this machine, the folder last noticed first.
 fn folders(db: &Connection, members: &[Id]) -> Result<Vec<PathBuf>> {
     let sql = "SELECT folder FROM folders WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY time DESC";
