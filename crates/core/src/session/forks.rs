@@ -101,8 +101,7 @@ impl Reviewer for SessionForks {
 }
 
 fn sides(db: &Connection, matter: &Matter) -> Result<Vec<Head>> {
-    let sql = "SELECT * FROM view_sessions WHERE entry = ?1 AND subject = (SELECT subject FROM entries WHERE entry = ?1)";
-    matter.records.iter().filter_map(|id| db.row(sql, [id]).transpose()).collect()
+    matter.records.iter().filter_map(|id| Head::load(db, *id).transpose()).collect()
 }
 
 fn current(db: &Connection, side: &Head) -> Result<Vec<Id>> {

@@ -22,7 +22,6 @@ use self::version::{Archive, Head, Slot, Version};
 use crate::call::Tx;
 use crate::page::Paging;
 use crate::record::Kind;
-use crate::sql::Sql;
 use crate::{Call, Result, Subject, ids, work};
 
 pub static SUBJECT: Subject = Subject {
@@ -153,11 +152,7 @@ pub fn state(db: &Connection, call: &Call, name: &str) -> Result<(Value, Option<
 
 /// The name and state of the session version with this id, if the entry is one. One that has ended has no state.
 pub fn version_state(db: &Connection, call: &Call, id: Id) -> Result<Option<(String, Value)>> {
-    let Some(head) =
-        db.row::<Head>("SELECT view_sessions.* FROM view_sessions WHERE entry = ?", [id])?
-    else {
-        return Ok(None);
-    };
+    let Some(head) = Head::load(db, id)? else { return Ok(None) };
     let state = if head.is_live(call.now) { head.state(db)? } else { Value::Null };
     Ok(Some((head.name, state)))
 }

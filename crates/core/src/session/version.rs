@@ -130,6 +130,13 @@ impl TryFrom<&Row<'_>> for Head {
 }
 
 impl Head {
+    /// The version with this id, current or not.
+    pub fn load(db: &Connection, entry: Id) -> Result<Option<Self>> {
+        // The view's index starts with the subject.
+        let sql = "SELECT * FROM view_sessions WHERE entry = ?1 AND subject = (SELECT subject FROM entries WHERE entry = ?1)";
+        db.row(sql, [entry])
+    }
+
     pub fn is_live(&self, now: Timestamp) -> bool {
         !self.deleted && self.expires_at.is_none_or(|expiry| now < expiry)
     }
