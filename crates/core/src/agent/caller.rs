@@ -1,7 +1,7 @@
 //! Who is calling, and the one check of what they may do.
 
 use baton_api::wire::Identity;
-use baton_api::{Access, Code, Error, Spec};
+use baton_api::{Access, Error, Spec};
 use baton_log::Id;
 use rusqlite::Connection;
 
@@ -73,7 +73,7 @@ pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
     };
     // A revoked local agent is refused by `permit`, which leaves it under the rules that its hooks check.
     if caller.role != Role::LocalAgent {
-        caller.check_not_revoked()?;
+        caller.grant.check_not_revoked()?;
     }
     Ok(caller)
 }
@@ -140,7 +140,7 @@ impl Caller {
 
     /// Whether it may call an operation at all.
     pub fn permit(&self, spec: &Spec) -> baton_api::Result<()> {
-        self.check_not_revoked()?;
+        self.grant.check_not_revoked()?;
         let operation = spec.name;
         match (spec.access, self.role) {
             (_, Role::Person) | (Access::AnyAgent, _) | (Access::Local, Role::LocalAgent) => Ok(()),
@@ -231,15 +231,5 @@ impl Caller {
         let current = Self { grant, ..self.clone() };
         current.permit(spec)?;
         current.permit_entry(&place.members)
-    }
-
-    fn check_not_revoked(&self) -> Result<()> {
-        if !self.grant.revoked {
-            return Ok(());
-        }
-        let next_step =
-            format!("The person can admit it again with `baton agent add {}`.", self.name());
-        Err(Error::new(Code::Revoked, format!("The agent {} was revoked.", self.name()), next_step)
-            .into())
     }
 }

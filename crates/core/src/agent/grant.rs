@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use baton_api::Capability;
+use baton_api::{Capability, Code, Error};
 use baton_log::{Header, Id};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -40,6 +40,15 @@ impl Grant {
             roams: true,
             revoked: false,
         }
+    }
+
+    pub fn check_not_revoked(&self) -> Result<()> {
+        if !self.revoked {
+            return Ok(());
+        }
+        let name = &self.name;
+        let next_step = format!("The person can admit it again with `baton agent add {name}`.");
+        Err(Error::new(Code::Revoked, format!("The agent {name} was revoked."), next_step).into())
     }
 
     /// Where revisions disagree, the agent gets only what all of them allow.

@@ -82,15 +82,7 @@ pub fn is_revoked(db: &Connection, name: &str) -> Result<bool> {
 
 /// Refuses an agent that Baton has never seen, or that was revoked.
 pub fn require_active(db: &Connection, name: &str) -> Result<()> {
-    if registered(db, name)?.revoked {
-        return Err(Error::new(
-            baton_api::Code::Revoked,
-            format!("The agent {name} was revoked."),
-            format!("The person can admit it again with `baton agent add {name}`."),
-        )
-        .into());
-    }
-    Ok(())
+    registered(db, name)?.check_not_revoked()
 }
 
 fn add(call: &Call, input: AddAgent) -> Result<NewKey> {

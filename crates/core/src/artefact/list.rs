@@ -7,6 +7,7 @@ use baton_log::Id;
 
 use super::Parked;
 use crate::budget::Budget;
+use crate::page::Paging;
 use crate::sql::Sql;
 use crate::{Call, Result, record};
 
@@ -19,9 +20,7 @@ pub fn list(call: &Call, input: ListArtefacts) -> Result<ArtefactList> {
     if rows == 0 {
         return Err(Error::invalid("`top_k` is 0.", format!("Give 1 to {MOST_ROWS}.")).into());
     }
-    let cursor = input.cursor.as_deref().map(str::parse::<u64>).transpose().map_err(|_| {
-        Error::invalid("`cursor` is not one that this list gave.", "Pass `next_cursor` as it came.")
-    })?;
+    let cursor = Paging::<u64>::new(None, input.cursor.as_deref())?.after;
     let sql = "WITH live AS (
                    SELECT entry, max(expires) FROM view_artefacts JOIN heads USING (subject, entry)
                    WHERE owner = coalesce(?1, owner) AND expires > ?2

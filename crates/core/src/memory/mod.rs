@@ -34,6 +34,7 @@ mod experience_tests;
 #[cfg(test)]
 mod tests;
 
+use baton_api::experience::RecordCase;
 use baton_log::Migration;
 
 pub use self::apart::{EditsAgainstDeletes, reopen_opposed_rulings};
@@ -67,8 +68,7 @@ pub static SUBJECT: Subject = Subject {
         name: "memory/1",
         sql: "CREATE TABLE fact_recalls (fact BLOB PRIMARY KEY, recalls INTEGER NOT NULL) WITHOUT ROWID;",
     }],
-    kinds: &[Kind::of::<Version>(), Kind::of::<Ruling>(), Kind::of::<Annulment>(), Kind::of::<Mark>(),
-Kind::of::<baton_api::experience::RecordCase>()],
+    kinds: &[Kind::of::<Version>(), Kind::of::<Ruling>(), Kind::of::<Annulment>(), Kind::of::<Mark>(), Kind::of::<RecordCase>()],
     operations: |router| {
         router.on(store::one);
         router.on(store::many);

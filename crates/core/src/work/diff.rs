@@ -36,7 +36,7 @@ pub fn diff(call: &Call, input: DiffCheckpoints) -> Result<CheckpointDiff> {
 /// A work item stands for the head that its brief leads with.
 fn named(gate: &Gate<'_>, name: &str) -> Result<Checkpoint> {
     let id = match ids::WORK.parse(name) {
-        Ok(work) => survey::item(gate.db, work)?.ok_or_else(|| ids::WORK.unknown(work))?.lead().id,
+        Ok(work) => survey::require(gate.db, work)?.lead().id,
         Err(unknown) if ids::WORK.starts(name) => return Err(unknown),
         Err(_) => ids::CHECKPOINT.parse(name)?,
     };

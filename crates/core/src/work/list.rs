@@ -86,7 +86,7 @@ pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
     let paging = Paging::<i64>::new(input.limit, input.cursor.as_deref())?;
     let before = paging.after.unwrap_or(i64::MAX);
     let history = call.read_across(|gate| {
-        let item = survey::item(gate.db, work)?.ok_or_else(|| ids::WORK.unknown(work))?;
+        let item = survey::require(gate.db, work)?;
         let (holding, heads) = (item.lead().holding, item.head_ids());
         gate.pass(holding, holding.owner, Permission::Read, ids::WORK.show(work))?;
 
@@ -134,8 +134,7 @@ pub(super) fn find(gate: &Gate<'_>, id: Id) -> Result<Checkpoint> {
 
 /// The checkpoint with this id, if the entry is one.
 pub fn shared(gate: &Gate<'_>, id: Id) -> Result<Option<Checkpoint>> {
-    let work = gate.db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [id])?;
-    work.map_or(Ok(None), |work| read(gate, work, id))
+    super::work_of(gate.db, id)?.map_or(Ok(None), |work| read(gate, work, id))
 }
 
 /// The last checkpoint that the caller wrote in one of its sessions.

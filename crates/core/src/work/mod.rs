@@ -96,6 +96,11 @@ pub fn holding(db: &Connection, work: Id) -> Result<Holding> {
     Ok(Holding { work, workspace, owner })
 }
 
+/// The work that a checkpoint is of, if the entry is one.
+fn work_of(db: &Connection, checkpoint: Id) -> Result<Option<Id>> {
+    db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [checkpoint])
+}
+
 fn heads(db: &Connection, work: Id) -> Result<Vec<Id>> {
     Ok(baton_log::heads(db, work, Checkpoint::KIND)?)
 }

@@ -104,12 +104,12 @@ pub fn check(call: &Call, input: CheckCheckpoint) -> Result<CheckpointChecked> {
 }
 
 fn reading(gate: &Gate<'_>, id: Id) -> Result<Reading> {
-    let work = gate.db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [id])?;
+    let work = super::work_of(gate.db, id)?;
     let found =
         work.map_or(Ok(None), |work| Reading::load(gate, super::holding(gate.db, work)?, id))?;
     Ok(found.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
 }
 
 fn summary(gate: &Gate<'_>, work: Id) -> Result<WorkSummary> {
-    list::summary(gate, &survey::item(gate.db, work)?.ok_or_else(|| ids::WORK.unknown(work))?)
+    list::summary(gate, &survey::require(gate.db, work)?)
 }

@@ -117,10 +117,7 @@ fn nothing(call: &Call, input: &Resume) -> &'static str {
 
 fn gather(gate: &Gate<'_>, input: &Resume) -> Result<Option<Material>> {
     let (items, in_doubt) = match &input.work_id {
-        Some(id) => {
-            let work = ids::WORK.parse(id)?;
-            (vec![survey::item(gate.db, work)?.ok_or_else(|| ids::WORK.unknown(work))?], false)
-        }
+        Some(id) => (vec![survey::require(gate.db, ids::WORK.parse(id)?)?], false),
         None => candidates(gate, input.query.as_deref())?,
     };
     let Some((chosen, others)) = items.split_first() else { return Ok(None) };

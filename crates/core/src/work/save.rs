@@ -17,7 +17,6 @@ use super::{Root, advice, evidence, marks};
 use crate::boundary::{Gate, Holding, Screen};
 use crate::call::Tx;
 use crate::record::Revision;
-use crate::sql::Sql;
 use crate::{Call, Result, ids, session, workspace};
 
 /// Of a longer list, the reply names only what was not found, and no more than this.
@@ -133,8 +132,7 @@ pub(super) fn named_work(
     call.read(|db| {
         let mut named = work_id.map(|id| super::holding(db, ids::WORK.parse(id)?)).transpose()?;
         for id in supersedes {
-            let work = db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [id])?;
-            let work = work.ok_or_else(|| ids::CHECKPOINT.unknown(*id))?;
+            let work = super::work_of(db, *id)?.ok_or_else(|| ids::CHECKPOINT.unknown(*id))?;
             let holding = named.map_or_else(|| super::holding(db, work), Ok)?;
             if holding.work != work {
                 let cause = format!(

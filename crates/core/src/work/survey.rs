@@ -6,9 +6,9 @@ use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::{Connection, Params, Row};
 
-use crate::Result;
 use crate::boundary::{Gate, Holding};
 use crate::sql::{IdList, Sql};
+use crate::{Result, ids};
 
 #[derive(Debug, Clone)]
 pub struct Head {
@@ -109,6 +109,10 @@ pub fn readable_among(gate: &Gate<'_>, within: Option<&[Id]>, archived: bool) ->
 /// `None` if the work has no head left to read.
 pub fn item(db: &Connection, work: Id) -> Result<Option<Item>> {
     Ok(select(db, "work.subject = ?", [work])?.pop())
+}
+
+pub fn require(db: &Connection, work: Id) -> Result<Item> {
+    Ok(item(db, work)?.ok_or_else(|| ids::WORK.unknown(work))?)
 }
 
 fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<Item>> {
