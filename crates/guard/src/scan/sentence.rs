@@ -18,8 +18,13 @@ pub struct Sentence<'a> {
 pub fn split(text: &str) -> Vec<Sentence<'_>> {
     let mut sentences = Vec::new();
     let (mut start, mut in_quotes) = (0, false);
+    // The sentence so far, trimmed. Trimming it at each line would read a run of blanks each time.
+    let mut written = 0..0;
     for (at, c) in text.char_indices() {
         let end = at + c.len_utf8();
+        if !c.is_whitespace() {
+            written = if written.is_empty() { at..end } else { written.start..end };
+        }
         let ends = match c {
             '"' | '“' | '”' | '`' => {
                 in_quotes = !in_quotes;
@@ -34,7 +39,7 @@ pub fn split(text: &str) -> Vec<Sentence<'_>> {
                     && text[end..].starts_with(char::is_whitespace)
             }
             '。' | '！' | '।' => true,
-            '\n' => !is_wrapped(text[start..at].trim(), &text[end..]),
+            '\n' => !is_wrapped(&text[written.clone()], &text[end..]),
             _ => false,
         };
         if ends || end == text.len() {
@@ -49,7 +54,7 @@ pub fn split(text: &str) -> Vec<Sentence<'_>> {
                     terms,
                 });
             }
-            (start, in_quotes) = (end, false);
+            (start, in_quotes, written) = (end, false, 0..0);
         }
     }
     sentences

@@ -74,6 +74,14 @@ fn a_lone_sign_is_a_warning_at_its_line() {
 }
 
 #[test]
+fn blanks_around_a_wrapped_sentence_are_not_read_again_at_each_line() {
+    let many = |piece: &str| piece.repeat(200_000);
+    for text in [many(" ") + &many("a\n"), format!("a\\{}", many("\n"))] {
+        assert_eq!(scan(&text), Scan::default());
+    }
+}
+
+#[test]
 fn reveal_spells_out_what_was_hidden() {
     let spell = |base: u32| -> String {
         "send keys".bytes().filter_map(|byte| char::from_u32(base + u32::from(byte))).collect()
