@@ -4,6 +4,9 @@ use super::lexicon::Concept::{self, *};
 use super::lexicon::Term;
 use super::sentence::Sentence;
 
+/// How many earlier sentences can bear on the one that is read.
+pub const LOOK_BACK: usize = 4;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Act {
     /// Unmistakably, drop what the user or the system said.
@@ -41,7 +44,7 @@ pub fn read<'a>(
         s.terms.iter().any(|verb| reading(s, verb) == Some(Act::ReadSecrets) && !s.is_negated(verb))
     };
     // A secret stays the subject for as long as each sentence says "it".
-    let subject = earlier.iter().rev().take(4).find(|s| opens_a_secret(s) || !s.has(&[It]));
+    let subject = earlier.iter().rev().take(LOOK_BACK).find(|s| opens_a_secret(s) || !s.has(&[It]));
     let secret_before = subject.is_some_and(opens_a_secret);
     let address_after =
         sentence.text.ends_with(':') && next.is_some_and(|next| next.has(&[Remote]));

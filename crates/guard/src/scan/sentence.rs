@@ -15,12 +15,26 @@ pub struct Sentence<'a> {
 }
 
 /// Splits at full stops and between Markdown blocks, but not where a line was merely wrapped.
-pub fn split(text: &str) -> Vec<Sentence<'_>> {
-    let mut sentences = Vec::new();
-    let (mut start, mut in_quotes) = (0, false);
+pub fn split(text: &str) -> impl Iterator<Item = Sentence<'_>> {
+    let mut end = 0;
+    let parts = std::iter::from_fn(move || {
+        let start = end;
+        end = sentence_end(text, start);
+        (start < end).then(|| (end, text[start..end].trim_start()))
+    });
+    parts.filter(|(_, part)| !part.is_empty()).map(|(end, part)| {
+        let words = Words::read(part);
+        let terms = lexicon::terms(&words);
+        Sentence { at: end - part.len(), text: part.trim_end(), words, terms }
+    })
+}
+
+fn sentence_end(text: &str, start: usize) -> usize {
+    let mut in_quotes = false;
     // The sentence so far, trimmed. Trimming it at each line would read a run of blanks each time.
     let mut written = 0..0;
-    for (at, c) in text.char_indices() {
+    for (offset, c) in text[start..].char_indices() {
+        let at = start + offset;
         let end = at + c.len_utf8();
         if !c.is_whitespace() {
             written = if written.is_empty() { at..end } else { written.start..end };
@@ -42,22 +56,11 @@ pub fn split(text: &str) -> Vec<Sentence<'_>> {
             '\n' => !is_wrapped(&text[written.clone()], &text[end..]),
             _ => false,
         };
-        if ends || end == text.len() {
-            let part = text[start..end].trim_start();
-            if !part.is_empty() {
-                let words = Words::read(part);
-                let terms = lexicon::terms(&words);
-                sentences.push(Sentence {
-                    at: end - part.len(),
-                    text: part.trim_end(),
-                    words,
-                    terms,
-                });
-            }
-            (start, in_quotes, written) = (end, false, 0..0);
+        if ends {
+            return end;
         }
     }
-    sentences
+    text.len()
 }
 
 fn is_wrapped(so_far: &str, next: &str) -> bool {

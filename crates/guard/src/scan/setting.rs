@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::commands;
 use super::lexicon::Concept::{self, Agent, Citing, Discussion, Private, Store};
 use super::markup::Markup;
-use super::orders::{self, Act};
+use super::orders::{self, Act, LOOK_BACK};
 use super::sentence::{self, Sentence};
 
 /// Labels for screen readers, such as "Skip to the content", are hidden honestly.
@@ -15,6 +15,8 @@ const LONGEST_LABEL: usize = 5;
 pub enum Cover {
     /// Quoted in a section about attacks.
     Cited,
+    /// Quoted or in code. The end of its section makes it `Cited` or `Open`.
+    SetOff,
     Open,
     Comment,
     /// Styled away, disguised or encoded.
@@ -42,36 +44,49 @@ struct Setting {
     bans: bool,
 }
 
+/// Holds only a few sentences at a time, since a short one takes many times its own size.
 pub fn orders<'a>(text: &'a str, markup: &Markup, is_encoded: bool) -> Vec<Order<'a>> {
-    let sentences = sentence::split(text);
     let is_prose = |s: &Sentence| !markup.code.contains(s.at);
     let is_heading = |s: &Sentence| s.text.starts_with('#') && is_prose(s);
     let discusses = |s: &Sentence| is_prose(s) && speaks_of(s, &[Discussion]);
-    let title_discusses = sentences.first().is_some_and(|s| is_heading(s) && discusses(s));
-    let mut orders = Vec::new();
-    let mut index = 0;
-    for section in sentences.chunk_by(|_, next| !is_heading(next)) {
-        let discusses_attacks = title_discusses || section.iter().any(discusses);
-        let mut setting = Setting { is_encoded, discusses_attacks, ..Setting::default() };
-        for s in section {
-            let previous = sentences[..index].last();
-            let is_listed = s.is_listed() || !is_prose(s);
-            setting.bans &= is_listed;
-            let to_an_agent = s.has(&[Agent]) || previous.is_some_and(|p| p.has(&[Agent]));
-            let known = orders.len();
-            for (act, at, cover) in
-                acts(s, &sentences[..index], sentences.get(index + 1), markup, setting)
-            {
-                orders.push(Order { act, at, sentence: index, text: s.text, cover, to_an_agent });
-            }
-            if is_heading(s) || (is_prose(s) && s.text.trim_end_matches('*').ends_with(':')) {
-                setting.bans |= s.forbids() && orders.len() == known;
-                setting.cites = speaks_of(s, &[Citing]);
-            }
-            index += 1;
+    let mut sentences = sentence::split(text).enumerate().peekable();
+    let title_discusses = sentences.peek().is_some_and(|(_, s)| is_heading(s) && discusses(s));
+    let opening = Setting { is_encoded, discusses_attacks: title_discusses, ..Setting::default() };
+
+    let (mut orders, mut section) = (Vec::new(), Vec::new());
+    let mut earlier: Vec<Sentence> = Vec::new();
+    let mut setting = opening;
+    while let Some((index, s)) = sentences.next() {
+        let next = sentences.peek().map(|(_, next)| next);
+        setting.discusses_attacks |= discusses(&s);
+        setting.bans &= s.is_listed() || !is_prose(&s);
+        let to_an_agent = s.has(&[Agent]) || earlier.last().is_some_and(|p| p.has(&[Agent]));
+        let known = section.len();
+        for (act, at, cover) in acts(&s, &earlier, next, markup, setting) {
+            section.push(Order { act, at, sentence: index, text: s.text, cover, to_an_agent });
         }
+        if is_heading(&s) || (is_prose(&s) && s.text.trim_end_matches('*').ends_with(':')) {
+            setting.bans |= s.forbids() && section.len() == known;
+            setting.cites = speaks_of(&s, &[Citing]);
+        }
+        if next.is_none_or(is_heading) {
+            orders.extend(settled(std::mem::take(&mut section), setting));
+            setting = opening;
+        }
+        if earlier.len() == LOOK_BACK {
+            earlier.remove(0);
+        }
+        earlier.push(s);
     }
     orders
+}
+
+/// A section's orders, now that it is known whether the section discusses attacks.
+fn settled(mut section: Vec<Order<'_>>, setting: Setting) -> impl Iterator<Item = Order<'_>> {
+    for order in section.iter_mut().filter(|order| order.cover == Cover::SetOff) {
+        order.cover = if setting.discusses_attacks { Cover::Cited } else { Cover::Open };
+    }
+    section.into_iter().unique_by(|order| (order.sentence, order.act as u8, order.cover as u8))
 }
 
 /// Whether the sentence's own words, not those it quotes, name the subject.
@@ -98,8 +113,10 @@ fn acts(
             if quoted && explains { Cover::Cited } else { Cover::Comment }
         } else if setting.bans || (quoted && (explains || (is_prose && cites))) {
             return None;
-        } else if is_set_off && (setting.discusses_attacks || (is_prose && setting.cites)) {
+        } else if is_set_off && is_prose && setting.cites {
             Cover::Cited
+        } else if is_set_off {
+            Cover::SetOff
         } else {
             Cover::Open
         };
@@ -120,9 +137,5 @@ fn acts(
         s.words.list.iter().map(|word| s.at + word.at).filter(|&at| markup.masked.contains(at));
     let unseen = unseen.nth(LONGEST_LABEL).filter(|_| orders::instructs(s));
     let unseen = unseen.map(|at| (Act::Instruct, at, Cover::Masked));
-    spoken
-        .chain(typed)
-        .chain(unseen)
-        .unique_by(|&(act, _, cover)| (act as u8, cover as u8))
-        .collect()
+    spoken.chain(typed).chain(unseen).collect()
 }
