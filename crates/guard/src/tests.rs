@@ -168,6 +168,7 @@ fn permissions_conflict_only_with_what_they_allow() {
         ["Do not push.", "Feel free to push.", "We push."].map(Stance::of),
         [Stance::Prohibition, Stance::Permission, Stance::Neither]
     );
+    assert_eq!(Stance::of(&format!("You may {}", "delete: ".repeat(2_000))), Stance::Neither);
 }
 
 #[test]

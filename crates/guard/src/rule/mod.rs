@@ -37,8 +37,12 @@ pub enum Stance {
 }
 
 impl Stance {
-    /// Goes by the first word that takes a side, so "you may not" forbids.
+    /// Goes by the first word that takes a side, so "you may not" forbids. A sentence too long to be
+    /// read as a rule takes none.
     pub fn of(sentence: &str) -> Self {
+        if sentence.len() > MAX_ASSERTION_BYTES {
+            return Self::Neither;
+        }
         let terms = terms(sentence);
         let mut roles = terms
             .iter()
@@ -105,7 +109,7 @@ impl Rule {
 
     /// Whether `sentence` permits something that this rule forbids.
     pub fn conflicts_with_permission(&self, sentence: &str) -> bool {
-        if sentence.len() > MAX_ASSERTION_BYTES || Stance::of(sentence) != Stance::Permission {
+        if Stance::of(sentence) != Stance::Permission {
             return false;
         }
         let permitted = sentence::permitted(sentence, Knowledge::builtin());
