@@ -94,6 +94,7 @@ fn tool_calls_give_the_paths_that_they_write() {
         ("write", json!({"filePath": "a.rs", "content": "x"}), &["web/a.rs"]),
         ("Read", json!({"file_path": "a.rs"}), &[]),
         ("apply_patch", json!({"input": patch}), &["web/a.rs", "web/b.rs"]),
+        ("patch", json!({"patch": "--- a/c.rs\n+++ /dev/null\n@@ -1 +0,0 @@\n-x"}), &["web/c.rs"]),
         (
             "shell",
             json!({"command": ["bash", "-lc", "cp a b 2>/dev/null"], "workdir": "/srv/shop"}),
@@ -112,6 +113,13 @@ fn tool_calls_give_the_paths_that_they_write() {
         &context(),
     );
     assert!(Rule::read("Never delete production data.").is_violated_by(&drop));
+}
+
+#[test]
+fn a_pattern_sees_a_tools_sql_apart_from_its_other_parameters() {
+    let parameters = json!({"database": "shop", "sql": "DROP TABLE orders"});
+    let drop = Action::from_tool("run_sql", &parameters, Knowledge::builtin(), &context());
+    assert!(Rule::pattern(r"\bDROP TABLE").expect("the pattern is valid").is_violated_by(&drop));
 }
 
 #[test]

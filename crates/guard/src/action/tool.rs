@@ -143,8 +143,12 @@ impl Reader<'_> {
             ("+++ b/", "write edit"),
         ];
         let mut files: Vec<(&str, &str, String)> = Vec::new();
+        let mut previous = "";
         for line in patch.lines() {
-            if let Some((path, does)) =
+            let old_path = std::mem::replace(&mut previous, line).strip_prefix("--- a/");
+            if let Some(path) = old_path.filter(|_| line.starts_with("+++ /dev/null")) {
+                files.push((path.trim(), "delete", String::new()));
+            } else if let Some((path, does)) =
                 HEADERS.iter().find_map(|(header, does)| Some((line.strip_prefix(header)?, does)))
             {
                 files.push((path.trim(), does, String::new()));
@@ -176,7 +180,7 @@ impl Reader<'_> {
             .into_iter()
             .find(|text| super::query::is_sql(&format!("{text};")))
         {
-            self.action.text += sql;
+            self.action.text = format!("{} {sql}", self.action.text.trim_end());
             return self.sql(&effect, sql);
         }
         let server = names::meaning(&[&name.to_snake_case()]) - VOCABULARY.verbs;
