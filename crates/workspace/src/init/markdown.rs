@@ -2,6 +2,7 @@
 //! blocks, or the block that Baton itself wrote.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use itertools::Itertools;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
@@ -31,12 +32,14 @@ pub struct Line<'a> {
 /// A row of a table, and the keys of the table's columns.
 pub struct Row<'a> {
     pub number: usize,
-    cells: Vec<(String, &'a str)>,
+    columns: Rc<[String]>,
+    cells: Vec<&'a str>,
 }
 
 impl<'a> Row<'a> {
     pub fn cell(&self, columns: &[&str]) -> Option<&'a str> {
-        self.cells.iter().find(|(column, _)| columns.contains(&column.as_str())).map(|cell| cell.1)
+        let mut cells = self.columns.iter().zip(&self.cells);
+        cells.find(|(column, _)| columns.contains(&column.as_str())).map(|(_, cell)| *cell)
     }
 }
 
@@ -144,17 +147,30 @@ pub fn list_item(line: &str) -> Option<&str> {
 /// The rows of the tables among `lines`.
 pub fn rows<'a>(lines: &[Line<'a>]) -> Vec<Row<'a>> {
     let cells = |line: &Line<'a>| line.text.trim().trim_matches('|').split('|').map(str::trim);
-    let mut columns = Vec::new();
+    let mut columns: Option<Rc<[String]>> = None;
     let mut rows = Vec::new();
     for (previous, line) in lines.iter().tuple_windows() {
         if line.kind != Kind::Text || !line.text.contains('|') {
-            columns.clear();
+            columns = None;
         } else if line.text.chars().all(|c| c.is_whitespace() || "|:-".contains(c)) {
-            columns = cells(previous).map(key).collect();
-        } else if !columns.is_empty() {
-            let cells = columns.iter().cloned().zip(cells(line)).collect();
-            rows.push(Row { number: line.number, cells });
+            columns = Some(cells(previous).map(key).collect());
+        } else if let Some(columns) = columns.clone() {
+            rows.push(Row { number: line.number, columns, cells: cells(line).collect() });
         }
     }
     rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A copy for each row would take the heading's length times their number.
+    #[test]
+    fn the_rows_of_a_table_share_the_keys_of_its_columns() {
+        let document = Document::parse("| Why | File |\n|-|-|\n| x | A.md |\n| y |\n");
+        let rows = rows(&document.lines);
+        assert_eq!((rows[0].cell(&["file"]), rows[1].cell(&["file"])), (Some("A.md"), None));
+        assert!(Rc::ptr_eq(&rows[0].columns, &rows[1].columns));
+    }
 }
