@@ -1,6 +1,6 @@
 //! Parent wins: what can be decided about a child that weakens the instructions above it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use baton_guard::Rule;
 use itertools::Itertools;
@@ -36,7 +36,7 @@ fn folder_of(path: &str) -> Vec<&str> {
 
 /// What an instruction file binds its descendants to.
 struct Authority {
-    required: Vec<String>,
+    required: HashSet<String>,
     prohibitions: Vec<(usize, Rule)>,
 }
 

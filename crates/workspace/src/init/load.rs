@@ -92,17 +92,16 @@ impl Run<'_> {
         if order.is_full() {
             let unlisted =
                 STANDARD[1..].iter().filter(|name| !["USER.md", "MEMORY.md"].contains(name));
-            unlisted.for_each(|name| order.add(name, Need::Required));
+            order.add(unlisted.map(|&name| (name, Need::Required)));
         } else if order.shape == Shape::Undeclared && self.has("INIT.md") {
-            for name in &STANDARD[1..] {
+            order.add(STANDARD[1..].iter().map(|name| {
                 let is_extra = BEYOND_MINIMUM.contains(name);
-                order.add(name, if is_extra { Need::Optional } else { Need::Recommended });
-            }
+                (*name, if is_extra { Need::Optional } else { Need::Recommended })
+            }));
         }
         if self.has("INIT.md") || order.shape != Shape::Undeclared {
-            for name in ["STATE.md", "SNAPSHOT.md", "LEARNINGS.md", "BOOTSTRAP.md"] {
-                order.add(name, Need::Optional);
-            }
+            let always = ["STATE.md", "SNAPSHOT.md", "LEARNINGS.md", "BOOTSTRAP.md"];
+            order.add(always.map(|name| (name, Need::Optional)));
         }
         self.relax_for_new_workspace(&mut order);
         order
@@ -126,12 +125,12 @@ impl Run<'_> {
         let unlisted = unlisted.map(|name| Entry { path: (*name).into(), need, line: None });
         order.entries.splice(0..0, unlisted.collect_vec());
 
-        for source in names.iter().filter_map(|name| self.source(name)) {
+        let sources = names.iter().filter_map(|name| self.source(name));
+        for source in sources.filter(|source| source.text.contains('@')) {
             let included = includes(&Document::parse(&source.text));
             // A client may import the user's own files from elsewhere. Those are not ours to judge.
-            for entry in included.iter().filter(|entry| permitted(entry.path.as_ref()).is_ok()) {
-                order.add(&entry.path, Need::Optional);
-            }
+            let inside = included.iter().filter(|entry| permitted(entry.path.as_ref()).is_ok());
+            order.add(inside.map(|entry| (entry.path.as_str(), Need::Optional)));
         }
     }
 

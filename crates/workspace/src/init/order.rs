@@ -1,5 +1,7 @@
 //! The load order that a workspace declares, in any of the shapes in use.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use super::markdown::{Document, Kind, Line, key, list_item, rows};
@@ -90,11 +92,15 @@ impl Order {
         self.entries.iter().find(|entry| entry.path == path).map(|entry| entry.need)
     }
 
-    /// Adds a file at the end, unless it is listed.
-    pub fn add(&mut self, path: &str, need: Need) {
-        if self.need(path).is_none() {
-            self.entries.push(Entry { path: path.into(), need, line: None });
-        }
+    /// Adds at the end those of the files that are not listed.
+    pub fn add<'a>(&mut self, files: impl IntoIterator<Item = (&'a str, Need)>) {
+        let mut listed: HashSet<_> = self.entries.iter().map(|entry| entry.path.clone()).collect();
+        let unlisted = files.into_iter().filter(|&(path, _)| listed.insert(path.into()));
+        self.entries.extend(unlisted.map(|(path, need)| Entry {
+            path: path.into(),
+            need,
+            line: None,
+        }));
     }
 }
 

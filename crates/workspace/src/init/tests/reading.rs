@@ -58,6 +58,12 @@ fn each_shape_of_load_order_is_followed() {
 }
 
 #[test]
+fn a_file_that_is_included_again_is_loaded_once() {
+    let files = [("AGENTS.md", "@B.md\n@A.md\n@B.md\n@AGENTS.md"), ("A.md", "a"), ("B.md", "b")];
+    assert_eq!(loaded(&Folder::with(&files).check()), ["AGENTS.md", "B.md", "A.md"]);
+}
+
+#[test]
 fn files_as_people_save_them_give_the_clean_result() {
     let saves: [fn(&str) -> Vec<u8>; 7] = [
         |text| text.replace(' ', "\u{a0}").into(),
