@@ -1,6 +1,7 @@
 //! SCAN: find the load order and the hierarchy, and screen every file before it is believed.
 
 use std::rc::Rc;
+use std::{panic, thread};
 
 use baton_guard::{scan, secrets};
 use itertools::Itertools;
@@ -16,16 +17,19 @@ pub const QUARANTINE: &str = "logs/quarantine";
 impl Run<'_> {
     pub(super) fn scan(&mut self) {
         self.create_entry_file();
-        self.order = self.find_order();
-        for entry in self.order.entries.clone() {
-            self.screen(&entry.path);
-        }
-
-        if self.is_structured() {
-            STATE_FILES.iter().for_each(|path| drop(self.screen(path)));
-        }
-
-        let (mut paths, problems) = walk::instruction_files(&self.root);
+        // The search mostly waits for git, so the listed files are screened meanwhile.
+        let root = self.root.clone();
+        let search = || walk::instruction_files(&root);
+        let (mut paths, problems) = thread::scope(|scope| {
+            let searching = thread::Builder::new().spawn_scoped(scope, search);
+            self.screen_listed();
+            match searching {
+                Ok(searching) => {
+                    searching.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+                }
+                Err(_) => search(),
+            }
+        });
         problems.into_iter().for_each(|problem| self.warn(problem));
         paths.retain(|path| path.contains('/'));
         paths.extend(self.entry_files().into_iter().map(String::from));
@@ -45,6 +49,16 @@ impl Run<'_> {
         let withheld = self.report.quarantined.len();
         self.note(format!("Files passed: {passed}; quarantined: {withheld}"));
         self.note(format!("Instruction files in the hierarchy: {}", self.report.hierarchy.len()));
+    }
+
+    fn screen_listed(&mut self) {
+        self.order = self.find_order();
+        for entry in self.order.entries.clone() {
+            self.screen(&entry.path);
+        }
+        if self.is_structured() {
+            STATE_FILES.iter().for_each(|path| drop(self.screen(path)));
+        }
     }
 
     fn create_entry_file(&mut self) {
