@@ -1,5 +1,5 @@
 import { ArrowRight } from "lucide-react";
-import { Link } from "wouter";
+import { Fragment } from "react";
 import { Agent } from "../../components/Agent";
 import { Badge } from "../../components/Badge";
 import { Detail } from "../../components/layout";
@@ -7,15 +7,27 @@ import { Unread } from "../../components/Notice";
 import { RelativeTime } from "../../components/RelativeTime";
 import { VirtualList } from "../../components/VirtualList";
 import { usePages } from "../../data/calls";
-import type { AuditTrail } from "../../generated/outputs";
+import type { AuditEvent, AuditTrail } from "../../generated/outputs";
+import { Received } from "./Received";
 import styles from "./Settings.module.css";
 
 const eventsOf = (page: AuditTrail) => page.events;
 
-const IDS_SHOWN = 6;
+const MOST_NAMED = 3;
 
-function linked(id: string) {
-  return <span key={id}>{id.startsWith("wk_") ? <Link href={`/sessions/${id}`}>{id}</Link> : id} </span>;
+function What({ what, boundary }: Pick<AuditEvent, "what" | "boundary">) {
+  const ids = what.split(" ");
+  return (
+    <>
+      {ids.slice(0, MOST_NAMED).map((id, index) => (
+        <Fragment key={index}>
+          {index > 0 && ", "}
+          <Received id={id} workIds={boundary?.scope.work_ids} />
+        </Fragment>
+      ))}
+      {ids.length > MOST_NAMED && <span title={what}> and {ids.length - MOST_NAMED} more</span>}
+    </>
+  );
 }
 
 export function Audit() {
@@ -46,8 +58,7 @@ export function Audit() {
                 <RelativeTime at={at} />
               </small>
               <small>
-                {operation} · {what.split(" ").slice(0, IDS_SHOWN).map(linked)}
-                {what.split(" ").length > IDS_SHOWN && "…"}
+                {operation} · <What what={what} boundary={boundary} />
               </small>
             </div>
           )}
