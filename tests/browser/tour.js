@@ -44,7 +44,7 @@ export const TOUR = {
   "memory-case": ({ button }) => button("Cases").click(),
   async "memory-constraints"({ button, page }) {
     await button("Constraints").click();
-    await page.getByLabel("Project").selectOption({ label: "storefront" });
+    await page.getByLabel("Workspace", { exact: true }).selectOption({ label: "storefront" });
     await page.getByLabel("Try a command").fill("git push --force origin main");
   },
   async "workspaces-ready"({ go, choose }) {

@@ -12,7 +12,7 @@ import { among, search, type Hit } from "./search";
 
 const places = (): Hit[] => [
   ...SCREENS.map(({ name, path }) => ({ route: path, title: name })),
-  { route: "/memory/constraints", title: "Constraints", note: "Try a command against the rules" },
+  { route: "/memory/constraints", title: "Constraints", note: "Try a command against them" },
   ...PAGES.map(({ id, name }) => ({ route: `/settings/${id}`, title: name, note: "Settings" })),
 ];
 

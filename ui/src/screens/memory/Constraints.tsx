@@ -42,7 +42,7 @@ export function Constraints({ workspace }: { workspace: string }) {
       meta="Rules that an agent's actions are checked against before it takes them."
       actions={
         <Button icon={Plus} onClick={() => setAdding(true)}>
-          Add a rule
+          Add a constraint
         </Button>
       }
     >
@@ -50,7 +50,7 @@ export function Constraints({ workspace }: { workspace: string }) {
       <Rules workspace={workspace} status="active" />
       <Rules workspace={workspace} status="suspended" />
       {isAdding && (
-        <FormDialog title="Add a rule" verb="Add" onSubmit={declare} onClose={() => setAdding(false)}>
+        <FormDialog title="Add a constraint" verb="Add" onSubmit={declare} onClose={() => setAdding(false)}>
           <Field label="In plain words">
             <TextArea name="rule" required rows={2} placeholder="Never force-push to main" />
           </Field>
@@ -109,9 +109,9 @@ function Rules({ workspace, status }: { workspace: string; status: Constraint["s
   );
   const act = useAction();
   const isActive = status === "active";
-  if (!items) return <Unread what="the rules" error={error} />;
+  if (!items) return <Unread what="the constraints" error={error} />;
   if (items.length === 0)
-    return isActive && <small>No rules here yet. Add one, or tell an agent what it must never do.</small>;
+    return isActive && <small>No constraints yet. Add one, or tell an agent what it must never do.</small>;
 
   const toggle = (constraint_id: string) => () =>
     act(() =>
@@ -126,7 +126,7 @@ function Rules({ workspace, status }: { workspace: string; status: Constraint["s
             key={rule.constraint_id}
             title={<strong>{rule.assertion}</strong>}
             note={
-              <Said>{`${rule.reading} Set by ${agentLabel(rule.declared_by)}${rule.global ? ", for all projects" : ""}.`}</Said>
+              <Said>{`${rule.reading} Set by ${agentLabel(rule.declared_by)}${rule.global ? ", for all workspaces" : ""}.`}</Said>
             }
           >
             {!rule.understood && <Badge tone="warning">Stops nothing</Badge>}

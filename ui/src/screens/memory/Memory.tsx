@@ -40,7 +40,7 @@ export function Memory({ id }: { id?: string }) {
     set(value);
     if (!isConstraints) navigate("/memory", { replace: true });
   };
-  // Rules are checked in one project at a time.
+  // Constraints are checked in one workspace at a time.
   const ruledIn = project || (workspaces?.[0]?.workspace_id ?? "global");
 
   return (
@@ -57,11 +57,11 @@ export function Memory({ id }: { id?: string }) {
       tools={
         <>
           <Select
-            aria-label="Project"
+            aria-label="Workspace"
             value={isConstraints ? ruledIn : project}
             onChange={(event) => narrow(setProject, event.target.value)}
           >
-            {!(isConstraints && workspaces?.[0]) && <option value="">All projects</option>}
+            {!(isConstraints && workspaces?.[0]) && <option value="">All workspaces</option>}
             {workspaces?.map(({ workspace_id, name }) => (
               <option key={workspace_id} value={workspace_id}>
                 {name}

@@ -11,7 +11,7 @@ const FIRST_PROMPT = "Save a Baton checkpoint of what we are working on.";
 export function Welcome() {
   const { data, error } = useCall("clients_list", {});
   const act = useAction();
-  if (!data) return <Unread what="the installed agents" error={error} />;
+  if (!data) return <Unread what="the clients" error={error} />;
   const found = data.clients.filter((client) => client.installed || client.connected);
   const waiting = found.filter((client) => !client.connected).map((client) => client.id);
   const isConnected = waiting.length < found.length;

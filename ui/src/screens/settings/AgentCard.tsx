@@ -42,7 +42,7 @@ export function AgentCard(props: Props) {
     capabilities.length === ALL.length
       ? "All capabilities"
       : plural(capabilities.length, "capability", "capabilities"),
-    roams ? "any project" : plural(workspaces.length, "project"),
+    roams ? "any workspace" : plural(workspaces.length, "workspace"),
     liveKeys > 0 && plural(liveKeys, "key"),
   ];
   return (
@@ -92,7 +92,7 @@ function Grant({ agent, workspaces, onKey }: Props) {
       </Section>
       <Section title="May work in">
         <Checkbox checked={agent.roams} onChange={(roam) => change({ roam })}>
-          Any project that it is started in
+          Any workspace that it is started in
         </Checkbox>
         <div className={styles.choices}>
           {workspaces.map(({ workspace_id, joined, name }) => (
@@ -113,7 +113,7 @@ function Grant({ agent, workspaces, onKey }: Props) {
             act(() => host.call("sharing_set", { agent: name, enabled, workspace: "global" }))
           }
         >
-          Shares work with other agents in the same project, without a handoff
+          Shares work with other agents in the same workspace, without a handoff
         </Checkbox>
       </Section>
       {agent.keys.length > 0 && (

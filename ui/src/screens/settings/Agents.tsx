@@ -47,7 +47,7 @@ export function Agents() {
           <Field label="Name">
             <Input name="name" required placeholder="nightly-ci" />
           </Field>
-          <Field label="Project">
+          <Field label="Workspace">
             <Select name="workspace">
               {workspaces.map(({ workspace_id, name }) => (
                 <option key={workspace_id} value={workspace_id}>

@@ -36,7 +36,7 @@ export function System() {
           )}
         </CardRow>
         <CardRow
-          title={<strong>Search model</strong>}
+          title={<strong>Embedding model</strong>}
           note={
             status.model ?? (
               <>

@@ -95,7 +95,7 @@ function Hierarchy({ report: { hierarchy, quarantined } }: { report: InitReport 
   return (
     <Section title="AGENTS.md hierarchy">
       {hierarchy.length === 0 ? (
-        <small>There is no AGENTS.md here. Adopting the project creates one.</small>
+        <small>There is no AGENTS.md here. Adopting the workspace creates one.</small>
       ) : (
         <VirtualList label="Hierarchy" className={styles.hierarchy} items={nested(hierarchy)} rowHeight={26}>
           {({ path, depth }) => (

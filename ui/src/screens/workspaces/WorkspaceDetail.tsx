@@ -108,7 +108,7 @@ function AdoptDialog({ workspace, onClose }: { workspace: string; onClose: () =>
   );
   return (
     <FormDialog
-      title="Adopt this project"
+      title="Adopt this workspace"
       verb="Create the files"
       disabled={!plan?.create[0]}
       onSubmit={adopt}

@@ -21,7 +21,7 @@ export const STATUSES: Record<InitStatus, Look> = {
 
 export function lookOf({ watched }: Place): Look {
   if (watched?.status) return STATUSES[watched.status];
-  return { label: watched ? "No instructions" : "Not watched", icon: CircleDashed, tone: "plain" };
+  return { label: watched ? "No instruction files" : "Not watched", icon: CircleDashed, tone: "plain" };
 }
 
 export function placesOf({ workspaces, watched }: WorkspaceList): Place[] {
