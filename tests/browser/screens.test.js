@@ -380,7 +380,7 @@ describe("the demo store", () => {
     await shows(app.list("Keys"), "Revoked");
     assert(codex().keys[0].revoked_at);
     await app.button("Who received what").click();
-    await shows(app.list("Crossings"), "accept_handoff");
+    await shows(app.list("Crossings"), "accept_handoff · a handoff of");
   });
 
   test("a lost daemon shows a banner over what was read, until it is back", async () => {
