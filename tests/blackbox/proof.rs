@@ -35,6 +35,32 @@ fn a_workspace_is_verified_with_no_data_folder_and_resumed_in_a_clone() {
 }
 
 #[test]
+fn the_writer_from_before_a_restore_is_unexpected_and_is_not_tampering() {
+    let shop = project();
+    shop.agent("claude").checkpoint(json!({ "objective": "Add login" }));
+    let before = shop.baton("export ../before.jsonl").json();
+    shop.baton("backup ../backup.tar").ok();
+    shop.baton("restore ../backup.tar --yes").ok();
+    let after = shop.baton("export ../after.jsonl").json();
+    let [old, new] = [&before, &after].map(|export| export.text("exported_by"));
+    let verify = || shop.baton("verify ../after.jsonl --signer").arg(new);
+    let failure = || {
+        let output = verify().output();
+        assert_eq!(output.status.code(), Some(1));
+        String::from_utf8(output.stdout).unwrap()
+    };
+
+    let said = failure();
+    assert_has!(said, "UNEXPECTED SIGNER", old, new, "restore");
+    assert_lacks!(said, "TAMPERED");
+    verify().arg("--signer").arg(old).ok();
+
+    let changed = shop.read("../after.jsonl").replace("Add login", "Add logon");
+    std::fs::write(shop.path.join("../after.jsonl"), changed).unwrap();
+    assert_has!(failure(), "TAMPERED", "its body");
+}
+
+#[test]
 fn an_open_fork_is_reported_and_a_merged_one_is_sound() {
     let shop = project();
     let claude = shop.agent("claude");

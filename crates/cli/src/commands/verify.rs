@@ -1,12 +1,16 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use baton_api::daemon::{self, Verification};
-use baton_api::printable;
 use baton_api::proof::{ExportReport, KeyHistory};
+use baton_api::{Result, printable};
 
 use crate::console::{Console, Outcome};
 use crate::terminal::while_showing;
+
+const UNEXPECTED_SIGNER: &str = "The signatures hold, but anyone can sign a file. A store has a signer for each \
+    device, and a new one after a restore or a move: ask the sender for those that `baton verify` lists there, and \
+    give each with --signer.";
 
 #[derive(clap::Args)]
 pub struct Verify {
@@ -20,9 +24,9 @@ pub struct Verify {
 impl Verify {
     pub fn run(self, console: &Console) -> Outcome {
         let ok = if let Some(file) = &self.file {
-            let report =
-                while_showing("Verifying", || baton_core::verify_export(file, &self.signers))?;
-            console.show(&report, describe_export)?;
+            let (report, is_intact) =
+                while_showing("Verifying", || check_export(file, &self.signers))?;
+            console.show(&report, |report| describe_export(report, is_intact))?;
             report.ok
         } else {
             let verification = while_showing("Verifying", || console.call(&daemon::Verify {}))?;
@@ -31,6 +35,22 @@ impl Verify {
         };
         Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+/// Also says whether the file is as its signers made it, expected or not.
+fn check_export(file: &Path, signers: &[String]) -> Result<(ExportReport, bool)> {
+    let report = baton_core::verify_export(file, signers)?;
+    if report.ok || signers.is_empty() {
+        let is_intact = report.ok;
+        return Ok((report, is_intact));
+    }
+    // Verifying stops at the first unexpected signer, and so has not seen the rest.
+    let whole = baton_core::verify_export(file, &[])?;
+    Ok(if whole.ok {
+        (ExportReport { ok: false, fault: report.fault, ..whole }, true)
+    } else {
+        (whole, false)
+    })
 }
 
 fn describe_store(store: &Verification) -> String {
@@ -42,11 +62,18 @@ fn describe_store(store: &Verification) -> String {
     }
 }
 
-fn describe_export(report: &ExportReport) -> String {
-    if let Some(fault) = &report.fault {
-        return format!("TAMPERED: {fault}");
-    }
-    let mut lines = sound(report.entries, report.withheld, &report.signers);
+fn describe_export(report: &ExportReport, is_intact: bool) -> String {
+    let mut lines = match &report.fault {
+        None => sound(report.entries, report.withheld, &report.signers),
+        Some(fault) if !is_intact => return format!("TAMPERED: {fault}"),
+        Some(fault) => {
+            let mut lines = vec![format!("UNEXPECTED SIGNER: {fault}")];
+            lines.extend(report.exported_by.iter().map(|by| format!("Exported by {by}")));
+            lines.extend(report.signers.iter().map(|by| format!("Written in by {by}")));
+            lines.push(UNEXPECTED_SIGNER.to_owned());
+            return lines.join("\n");
+        }
+    };
     let origin = report.scope.iter().zip(&report.exported_by);
     lines.extend(
         origin.map(|(scope, by)| format!("Export of {}, signed by {by}", printable(scope))),
