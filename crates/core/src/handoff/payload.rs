@@ -3,6 +3,7 @@
 use baton_api::boundary::Permission;
 use baton_api::handoff::{CreateHandoff, TaskRecord};
 use baton_api::memory::Fact;
+use baton_api::{Error, limits};
 use baton_log::Id;
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -39,6 +40,7 @@ impl Payload {
         let (db, call) = (gate.db, gate.call);
         let (state, state_from) = session::state(db, call, &input.session_id)?;
         let session_state = screen.json("", state);
+        check_acceptable(&session_state)?;
         let (message, task_record) =
             (screen.typed(&input.message)?, screen.typed(&input.task_record)?);
 
@@ -90,6 +92,17 @@ impl Payload {
     }
 }
 
+/// A marker can be longer than its secret, and the acceptor has to be able to save the state.
+fn check_acceptable(screened: &Value) -> Result<()> {
+    limits::SESSION_STATE.check(serde_json::to_vec(screened)?.len()).map_err(|error| {
+        let cause = format!(
+            "Replacing its secrets by markers has made the state too large. {}",
+            error.cause
+        );
+        Error::new(error.code, cause, "Save a smaller state, and make the handoff again.").into()
+    })
+}
+
 /// The session's own work, and any that is named, as far as the sender may itself read all of it and continue it.
 fn work_to_hand_over(
     gate: &Gate<'_>,
@@ -102,4 +115,26 @@ fn work_to_hand_over(
     let holdings =
         tied.into_iter().chain(named).unique().filter_map(|work| work::holding(gate.db, work).ok());
     Ok(holdings.filter(|holding| gate.allows_whole(*holding, Permission::Write)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use baton_api::Code;
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::Machine;
+
+    #[test]
+    fn a_state_that_masking_takes_past_its_limit_is_refused_to_the_sender() {
+        let machine = Machine::new();
+        let mut state = json!({ "password": "zq7X9k", "notes": "" });
+        let room = limits::SESSION_STATE.bytes - state.to_string().len();
+        state["notes"] = "a ".repeat(room / 2).into();
+        machine.call("claude", "save_session", json!({ "session_id": "s", "state": state }));
+
+        let refusal = machine.try_call("claude", "create_handoff", json!({ "session_id": "s" }));
+        assert_eq!(refusal.unwrap_err().code, Code::TooLarge);
+        assert_eq!(machine.call("claude", "list_handoffs", json!({}))["handoffs"], json!([]));
+    }
 }
