@@ -39,7 +39,11 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
 fn plan(db: &Connection, call: &Call, input: &Erase) -> Result<(Erasure, Id, Erased)> {
     let (mut erasure, lines) = named(db, input)?;
     let own = erasure.targets(db)?;
-    erasure.entries = super::with_copies(db, own.clone())?;
+    // A version whose body the reaper has taken may live on in a handoff.
+    let covered = erasure.covered(db)?;
+    erasure.entries = super::with_copies(db, covered.clone())?;
+    let copies = &erasure.entries[covered.len()..];
+    let going = [own.as_slice(), copies].concat();
 
     let headers = lines
         .iter()
@@ -64,10 +68,10 @@ fn plan(db: &Connection, call: &Call, input: &Erase) -> Result<(Erasure, Id, Era
             .targets(db)?;
     let report = Erased {
         dry_run: input.dry_run,
-        entries: erasure.entries.len(),
-        copies: erasure.entries.len() - own.len(),
+        entries: going.len(),
+        copies: copies.len(),
         versions_kept: versions.len() - own.len(),
-        not_reached: not_reached(db, call, &erasure.entries)?,
+        not_reached: not_reached(db, call, &going)?,
     };
     Ok((erasure, headers[0].1.workspace, report))
 }

@@ -9,6 +9,7 @@ mod reaper;
 mod tests;
 
 use baton_log::{Entry, Header, Id, Migration};
+use itertools::Itertools;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
@@ -135,6 +136,17 @@ impl Erasure {
 
     /// The entries here that it covers and that still have their bodies.
     fn targets(&self, db: &Connection) -> Result<Vec<Id>> {
+        let mut targets = Vec::new();
+        for id in self.covered(db)? {
+            if baton_log::has_body(db, id)? == Some(true) {
+                targets.push(id);
+            }
+        }
+        Ok(targets)
+    }
+
+    /// The entries here that it covers, in the order of their ids.
+    fn covered(&self, db: &Connection) -> Result<Vec<Id>> {
         let mut headers = Vec::new();
         for id in &self.entries {
             headers.extend(baton_log::header(db, *id)?.map(|header| (*id, header)));
@@ -142,15 +154,8 @@ impl Erasure {
         for subject in &self.subjects {
             headers.extend(baton_log::headers_of(db, *subject)?);
         }
-        let mut targets = Vec::new();
-        for (id, header) in headers {
-            if is_erasable(&header) && baton_log::has_body(db, id)? == Some(true) {
-                targets.push(id);
-            }
-        }
-        targets.sort();
-        targets.dedup();
-        Ok(targets)
+        let erasable = headers.into_iter().filter(|(_, header)| is_erasable(header));
+        Ok(erasable.map(|(id, _)| id).sorted().dedup().collect())
     }
 }
 

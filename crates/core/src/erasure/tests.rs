@@ -92,6 +92,24 @@ fn erasing_a_session_takes_the_handoff_and_the_acceptors_copy() {
 }
 
 #[test]
+fn erasing_a_session_takes_the_handoff_of_a_version_that_was_reaped() {
+    let machine = Machine::new();
+    let save = |state: Value| {
+        machine.advance(1);
+        machine.call("claude", "save_session", json!({ "session_id": "login", "state": state }));
+    };
+    save(json!(WORD));
+    machine.call("claude", "create_handoff", json!({ "session_id": "login" }));
+    (0..20).for_each(|step| save(json!(step)));
+    machine.advance(8 * DAY);
+    assert_eq!(machine.call("person", "tidy", json!({}))["entries_erased"], 1);
+
+    let erased = machine.call("person", "erase", json!({ "id": "login" }));
+    assert_eq!((&erased["entries"], &erased["copies"]), (&json!(21), &json!(1)));
+    assert_gone(&machine);
+}
+
+#[test]
 fn an_erasure_travels_and_an_old_export_does_not_undo_it() {
     let (desk, laptop) = (Machine::new(), Machine::new());
     let work = desk.call(
