@@ -117,9 +117,13 @@ pub fn finish(call: &Call) -> Result<()> {
     })
 }
 
-/// A copy made on one device is unknown to an erasure made on another.
+/// A copy made on one device is unknown to an erasure made on another. Either may name an entry or its subject.
 pub fn erase_stray_copies(tx: &Tx<'_>) -> Result<()> {
-    let sql = "SELECT DISTINCT view_copies.entry FROM view_copies JOIN view_erasures ON target = source WHERE with_copies";
+    let sql = "SELECT DISTINCT entry FROM view_copies WHERE EXISTS (
+                   SELECT 1 FROM view_erasures WHERE with_copies AND target IN (
+                       SELECT source
+                       UNION ALL SELECT subject FROM entries WHERE entry = source
+                       UNION ALL SELECT entry FROM entries WHERE subject = source))";
     let entries = with_copies(tx.db, tx.db.column(sql, [])?)?;
     if entries.is_empty() {
         Ok(())

@@ -111,6 +111,27 @@ fn a_handoff_is_accepted_on_another_device_and_twice_if_they_are_apart() {
 }
 
 #[test]
+fn erasing_a_session_takes_the_copies_that_another_device_made_meanwhile() {
+    let (_remote, [a, b]) = circle();
+    let name = json!({ "session_id": "s" });
+    a.globally("claude", "save_session", json!({ "session_id": "s", "state": "zanzibar" }));
+    let made = a.globally("claude", "create_handoff", name.clone());
+    exchange(&[&a, &b]);
+
+    a.call("person", "erase", json!({ "id": "s" }));
+    b.call("codex", "accept_handoff", json!({ "handoff_id": made["handoff_id"] }));
+    b.globally("claude", "save_session", json!({ "session_id": "s", "state": "zanzibar again" }));
+    b.globally("claude", "create_handoff", name);
+    exchange(&[&a, &b]);
+    for machine in [&a, &b] {
+        let path = machine.folder().join("export");
+        machine.call("person", "export", json!({ "path": path }));
+        assert!(!std::fs::read_to_string(path).unwrap().contains("zanzibar"));
+    }
+    assert_eq!(a.digest(), b.digest());
+}
+
+#[test]
 fn values_under_one_key_contradict_only_once_their_workspaces_are_one_project() {
     let machine = Machine::new();
     let other = machine.folder().join("other");
