@@ -7,20 +7,20 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use baton_api::{Code, Error, Result};
+use baton_log::Transit;
 use rusqlite::Connection;
 
 use super::note::Reading;
 use super::{graph, memory_service};
 
-pub const MAGIC: &[u8] = b"SQLite format 3\0";
 const ATTEMPTS: usize = 3;
 
-/// `None` if it is no store that is known. The copy is made under `scratch`, and removed.
-pub fn read(path: &Path, scratch: &Path) -> Result<Option<Reading>> {
+/// `None` if it is no store that is known. The copy is a [`Transit`], so one that a crash leaves is swept away.
+pub fn read(path: &Path, data_folder: &Path) -> Result<Option<Reading>> {
     let failed = |error| Error::file("copy", path, &error);
     for _ in 0..ATTEMPTS {
-        let folder = tempfile::tempdir_in(scratch).map_err(failed)?;
-        let copy = folder.path().join("copy");
+        let transit = Transit::begin(data_folder).map_err(failed)?;
+        let copy = transit.folder().join("copy");
         if copy_at_rest(path, &copy).map_err(failed)? {
             return read_copy(&copy).map_err(|error| {
                 let cause = format!("The database {} is unreadable: {error}.", path.display());

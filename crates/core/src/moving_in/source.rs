@@ -116,7 +116,7 @@ fn read_file(path: &Path, data: &Path, named: bool) -> Result<Option<Reading>> {
     let mut file = std::fs::File::open(path).map_err(failed)?;
     let mut bytes = Vec::new();
     file.by_ref().take(1024).read_to_end(&mut bytes).map_err(failed)?;
-    if bytes.starts_with(database::MAGIC) {
+    if bytes.starts_with(baton_log::DATABASE_MAGIC) {
         return database::read(path, data);
     }
 
