@@ -96,6 +96,11 @@ impl<'a> Gate<'a> {
         self.terms(holding, author, need).is_some()
     }
 
+    /// How much the caller would be shown of what `author` put in this work, if any. Nothing is logged.
+    pub fn would_show(&self, holding: Holding, author: Id) -> Option<Projection<'_>> {
+        self.terms(holding, author, Permission::Read).map(|terms| self.projection(terms))
+    }
+
     /// Whether the caller may have all of this work, with no limit on its fields.
     pub fn allows_whole(&self, holding: Holding, need: Permission) -> bool {
         self.terms(holding, holding.owner, need)

@@ -74,6 +74,35 @@ fn a_purpose_gives_the_least_on_every_path_until_it_is_revoked() {
 }
 
 #[test]
+fn a_query_matches_only_the_fields_that_cross() {
+    let (machine, work, _) = scene();
+    share(
+        &machine,
+        "claude",
+        json!({ "target_agent": "codex", "purpose": "orient", "work_ids": [work] }),
+    );
+    let only_pending = json!({ "target_agent": "gemini", "purpose": "orient", "work_ids": [work], "fields": ["pending_work"] });
+    share(&machine, "claude", only_pending);
+    let finds = |who: &str, query: &str| {
+        let [listed, resumed] = ["list_work", "resume"].map(|operation| {
+            let reply = machine.call(who, operation, json!({ "query": query }));
+            reply.to_string().contains(work.as_str().unwrap())
+        });
+        assert_eq!(listed, resumed);
+        listed
+    };
+    let found_by = |query| ["claude", "codex", "gemini"].map(|who| finds(who, query));
+    assert_eq!(found_by("docs"), [true, false, true]);
+    // The first pending item stands in for the next step.
+    assert_eq!(found_by("expiry"), [true, true, true]);
+    assert_eq!(found_by("add"), [true, true, false]);
+
+    let inheriting = json!({ "session_id": "login", "token_budget": 900 });
+    machine.call("claude", "session_checkpoint", inheriting);
+    assert_eq!(found_by("add"), [true, true, false]);
+}
+
+#[test]
 fn rights_are_never_wider_than_the_senders_and_end_with_them() {
     let (machine, work, _) = scene();
     let ask = |target, permissions| json!({ "target_agent": target, "purpose": "continue", "work_ids": [work], "permissions": permissions });

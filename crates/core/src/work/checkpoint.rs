@@ -43,12 +43,7 @@ impl Record for Checkpoint {
     const KIND: &'static str = "checkpoint/1";
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
-        let Notes { objective, summary, current_milestone, next_action, pending_work, .. } =
-            &self.notes;
-        let texts = [objective, summary, current_milestone, next_action]
-            .into_iter()
-            .flatten()
-            .chain(pending_work);
+        let Notes { objective, summary, current_milestone, pending_work, .. } = &self.notes;
         let row = params![
             entry,
             header.subject,
@@ -60,10 +55,17 @@ impl Record for Checkpoint {
             self.tree.branch,
             self.worktree,
             objective.as_deref().map(searchable),
-            searchable(&texts.chain([&self.session_id]).join("\n")),
+            summary.as_deref().map(searchable),
+            current_milestone.as_deref().map(searchable),
+            self.notes.next_step().map(searchable),
+            searchable(&pending_work.join("\n")),
+            searchable(&self.session_id),
             self.is_blank(),
         ];
-        db.run("INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        db.run(
+            "INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            row,
+        )?;
         if !self.new_decisions.is_empty() {
             let text = format!("decision chose: {}", self.new_decisions_in_words());
             search::index(db, entry, header, Corpus::Facts, false, &text)?;

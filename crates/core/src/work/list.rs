@@ -31,7 +31,6 @@ pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
             && input.forked.is_none_or(|forked| forked == (item.heads.len() > 1))
             && (input.min_age_seconds.unwrap_or(0)..=input.max_age_seconds.unwrap_or(u64::MAX))
                 .contains(&age)
-            && item.matches(&words) == words.len()
     };
     let key = |item: &Item| format!("{:015}.{}", item.lead().unix_ms, item.lead().holding.work);
 
@@ -42,7 +41,9 @@ pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
             input.archived,
         )?;
         items.retain(|item| {
-            is_wanted(item) && paging.after.as_ref().is_none_or(|after| key(item) < *after)
+            is_wanted(item)
+                && item.matches(gate, &words) == words.len()
+                && paging.after.as_ref().is_none_or(|after| key(item) < *after)
         });
         items.sort_by_cached_key(|item| Reverse(key(item)));
         let page = paging

@@ -45,7 +45,8 @@ pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_work (subject BLOB, entry BLOB, workspace BLOB, agent BLOB, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
             CREATE INDEX view_work_by_workspace ON view_work (workspace);
             CREATE TABLE view_checkpoints (entry BLOB UNIQUE, subject BLOB, content BLOB, objective_from BLOB, agent BLOB,
-                time INTEGER, status TEXT, branch TEXT, worktree TEXT, objective TEXT, words TEXT, is_blank INTEGER);
+                time INTEGER, status TEXT, branch TEXT, worktree TEXT, objective TEXT, summary TEXT, milestone TEXT,
+                next_step TEXT, pending TEXT, session TEXT, is_blank INTEGER);
             CREATE INDEX view_checkpoints_by_time ON view_checkpoints (time);
             CREATE TABLE view_observations (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, agent BLOB, time INTEGER,
                 branch TEXT, worktree TEXT) WITHOUT ROWID;

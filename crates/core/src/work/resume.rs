@@ -166,11 +166,13 @@ fn candidates(gate: &Gate<'_>, query: Option<&str>) -> Result<(Vec<Item>, bool)>
     let fit = |item: &Item| {
         let nearness =
             item.heads.iter().map(|head| (head.branch == branch, head.worktree == worktree)).max();
-        (item.matches(&words), item.is_open(), !item.lead().is_blank, nearness)
+        (item.matches(gate, &words), item.is_open(), !item.lead().is_blank, nearness)
     };
 
     let mut items = survey::readable(gate, Some(&place.members))?;
-    items.retain(|item| if words.is_empty() { item.is_open() } else { item.matches(&words) > 0 });
+    items.retain(
+        |item| if words.is_empty() { item.is_open() } else { item.matches(gate, &words) > 0 },
+    );
     items.sort_by_cached_key(|item| Reverse((fit(item), item.lead().unix_ms)));
     let in_doubt =
         items.iter().map(fit).next_tuple().is_some_and(|(first, second)| first == second);

@@ -23,8 +23,32 @@ pub struct Head {
     pub worktree: Option<String>,
     is_archived: bool,
     pub is_blank: bool,
-    /// In lower case.
-    words: String,
+    /// The texts that a query searches are all in lower case.
+    session: String,
+    /// Those of [`SEARCHED`], in its order.
+    fields: Vec<Option<String>>,
+    /// The objective of an earlier checkpoint, when this one states none, and who wrote it.
+    stated: Option<(String, Id)>,
+}
+
+/// The fields of a checkpoint that a query searches, by the names that a boundary knows them by.
+const SEARCHED: [&str; 5] =
+    ["objective", "summary", "current_milestone", "next_action", "pending_work"];
+
+impl Head {
+    /// Only what the caller would be shown, since a match gives away that the word is there.
+    fn searchable(&self, gate: &Gate<'_>) -> Vec<&str> {
+        let Some(shown) = gate.would_show(self.holding, self.author) else { return Vec::new() };
+        let fields = SEARCHED.iter().zip(&self.fields).filter(|(name, _)| shown.includes(name));
+        let stated = self.stated.as_ref().filter(|(_, author)| {
+            gate.would_show(self.holding, *author).is_some_and(|shown| shown.includes("objective"))
+        });
+        fields
+            .filter_map(|(_, text)| text.as_deref())
+            .chain(stated.map(|(objective, _)| objective.as_str()))
+            .chain([self.session.as_str()])
+            .collect()
+    }
 }
 
 impl TryFrom<&Row<'_>> for Head {
@@ -39,10 +63,14 @@ impl TryFrom<&Row<'_>> for Head {
             status: row.get::<_, String>(6)?.parse().unwrap_or_default(),
             branch: row.get(7)?,
             worktree: row.get(8)?,
-            words: row.get(9)?,
+            session: row.get(9)?,
             content: row.get(10)?,
             is_archived: row.get(11)?,
             is_blank: row.get(12)?,
+            stated: row.get::<_, Option<String>>(13)?.zip(row.get::<_, Option<Id>>(14)?),
+            fields: (15..15 + SEARCHED.len())
+                .map(|column| row.get(column))
+                .collect::<rusqlite::Result<_>>()?,
         })
     }
 }
@@ -71,9 +99,13 @@ impl Item {
         self.heads.iter().map(|head| head.id).collect()
     }
 
-    /// How many of `words`, which are in lower case, occur in it.
-    pub fn matches(&self, words: &[String]) -> usize {
-        words.iter().filter(|word| self.heads.iter().any(|head| head.words.contains(*word))).count()
+    /// How many of `words`, which are in lower case, occur in what the caller may read of it.
+    pub fn matches(&self, gate: &Gate<'_>, words: &[String]) -> usize {
+        if words.is_empty() {
+            return 0;
+        }
+        let texts = self.heads.iter().flat_map(|head| head.searchable(gate)).collect_vec();
+        words.iter().filter(|word| texts.iter().any(|text| text.contains(word.as_str()))).count()
     }
 
     pub fn is_readable(&self, gate: &Gate<'_>) -> bool {
@@ -118,9 +150,10 @@ pub fn require(db: &Connection, work: Id) -> Result<Item> {
 fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<Item>> {
     let sql = format!(
         "SELECT work.subject, work.workspace, work.agent, head.entry, content.agent, head.time, content.status,
-                content.branch, content.worktree, concat_ws(' ', content.words, stated.objective), head.content,
+                content.branch, content.worktree, content.session, head.content,
                 EXISTS (SELECT 1 FROM view_archived CROSS JOIN heads USING (subject, entry) WHERE checkpoint = head.entry),
-                content.is_blank
+                content.is_blank, stated.objective, stated.agent,
+                content.objective, content.summary, content.milestone, content.next_step, content.pending
          FROM view_work work
          CROSS JOIN heads ON heads.subject = work.subject
          CROSS JOIN view_checkpoints head ON head.entry = heads.entry
