@@ -34,15 +34,7 @@ impl Reviewer for SessionForks {
         let mut matters = Vec::new();
         for (owner, name) in gate.db.rows::<(Id, String)>(sql, [])? {
             let slot = Slot::of(gate.db, owner, &name)?;
-            // One that a checkpoint merely opened has no state to lose.
-            let live = slot
-                .heads
-                .iter()
-                .filter(|head| head.is_live(gate.call.now) && head.state_in.is_some());
-            let is_against_live =
-                |head: &&Head| live.clone().any(|other| other.subject == head.subject);
-            let deleted = slot.heads.iter().filter(|head| head.deleted).find(is_against_live);
-            let sides = live.clone().unique_by(|head| head.state_in).chain(deleted).collect_vec();
+            let sides = slot.sides(gate.call.now);
             if let [first, _, ..] = sides[..] {
                 matters.push(Matter {
                     kind: ReviewKind::SessionFork,

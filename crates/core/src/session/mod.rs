@@ -5,6 +5,9 @@ mod oversight;
 mod retention;
 mod version;
 
+#[cfg(test)]
+mod tests;
+
 use baton_api::session::{
     ArchiveSession, DeleteSession, GetSession, ListSessions, SaveSession, Session, SessionContents,
     SessionDeleted, SessionList, UnarchiveSession,
@@ -42,6 +45,9 @@ pub static SUBJECT: Subject = Subject {
         router.on(oversight::inspect);
     },
 };
+
+const SETTLE: &str =
+    "Save the state that should stand, or ask the person to choose one in the review queue.";
 
 fn save(call: &Call, input: SaveSession) -> Result<Session> {
     ids::check_name("session_id", &input.session_id)?;
@@ -112,7 +118,13 @@ fn revise(
 ) -> Result<Session> {
     call.write(move |tx| {
         let slot = Slot::load(tx.db, tx, &name)?;
-        slot.append(tx, &change(require(tx, &slot)?.successor()))
+        let version = change(require(tx, &slot)?.successor());
+        // Deleting is meant for every side. Any other change would keep one, chosen by the clock.
+        if slot.is_forked(tx.now) && !version.deleted {
+            let cause = format!("The session `{name:.200}` was changed apart on two devices.");
+            return Err(Error::new(Code::Conflict, cause, SETTLE).into());
+        }
+        slot.append(tx, &version)
     })
 }
 
@@ -132,15 +144,22 @@ fn require<'a>(call: &Call, slot: &'a Slot) -> Result<&'a Head> {
     })
 }
 
-/// Makes sure that a checkpoint's session exists, leaving any state as it is.
-pub fn ensure(tx: &Tx<'_>, name: &str, expires_at: Option<Timestamp>) -> Result<()> {
+/// Makes sure that a checkpoint's session exists, leaving any state, and any fork, as it is.
+/// It gives a notice if that left the expiry unset.
+pub fn ensure(tx: &Tx<'_>, name: &str, expires_at: Option<Timestamp>) -> Result<Option<String>> {
     let slot = Slot::load(tx.db, tx, name)?;
     let version = match slot.live(tx.now) {
-        Some(_) if expires_at.is_none() => return Ok(()),
+        Some(_) if expires_at.is_none() => return Ok(None),
+        Some(_) if slot.is_forked(tx.now) => {
+            return Ok(Some(format!(
+                "`ttl_seconds` was not applied, since the session was changed apart on two devices. {SETTLE}"
+            )));
+        }
         Some(head) => head.successor(),
         None => Version::empty(name.to_owned()),
     };
-    slot.append(tx, &Version { expires_at, ..version }).map(drop)
+    slot.append(tx, &Version { expires_at, ..version })?;
+    Ok(None)
 }
 
 /// The caller's state under this name, and the entry that holds it.

@@ -189,8 +189,24 @@ impl Slot {
     }
 
     /// The version to show. If several are current, all stay, and the reply says that it is contested.
+    /// One that a checkpoint merely opened never hides one with a state.
     pub fn live(&self, now: Timestamp) -> Option<&Head> {
-        self.heads.iter().filter(|head| head.is_live(now)).max_by_key(|head| head.time)
+        let live = self.heads.iter().filter(|head| head.is_live(now));
+        live.max_by_key(|head| (head.state_in.is_some(), head.time))
+    }
+
+    /// The versions that differ in what they would leave. With more than one, the person has to choose.
+    pub fn sides(&self, now: Timestamp) -> Vec<&Head> {
+        // One that a checkpoint merely opened has no state to lose.
+        let live = self.heads.iter().filter(|head| head.is_live(now) && head.state_in.is_some());
+        let is_against_live =
+            |head: &&Head| live.clone().any(|other| other.subject == head.subject);
+        let deleted = self.heads.iter().filter(|head| head.deleted).find(is_against_live);
+        live.clone().unique_by(|head| head.state_in).chain(deleted).collect()
+    }
+
+    pub fn is_forked(&self, now: Timestamp) -> bool {
+        self.sides(now).len() > 1
     }
 
     pub fn expired_at(&self) -> Option<Timestamp> {

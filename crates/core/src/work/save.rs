@@ -70,12 +70,16 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
     };
 
     call.write(move |tx| {
-        session::ensure(tx, &checkpoint.session_id, expires_at)?;
+        let contested = session::ensure(tx, &checkpoint.session_id, expires_at)?;
         let holding = holding.map_or_else(|| tied_or_new_work(tx, &checkpoint.session_id), Ok)?;
         let mut saved = tx.across(|gate| append(tx, gate, holding, named, checkpoint))?;
-        saved
-            .notices
-            .extend(over_budget.into_iter().chain(screened).chain(tx.place.global_notice()));
+        saved.notices.extend(
+            over_budget
+                .into_iter()
+                .chain(screened)
+                .chain(contested)
+                .chain(tx.place.global_notice()),
+        );
         Ok(CheckpointSaved { total_tokens, ..saved })
     })
 }
