@@ -12,6 +12,8 @@ use crate::Result;
 
 /// Pending items are matched against new ones pair by pair, so only this many of each are.
 const COMPARED: usize = 100;
+/// Pairs of words that are weighed for likeness, which is slow and holds up other writes. After that, only equal words count.
+const WEIGHED: usize = 50_000;
 
 /// The notes' size in tokens and, if that is over `budget`, what to shorten.
 pub fn size(notes: &Notes, budget: usize) -> Result<(usize, Option<String>)> {
@@ -54,13 +56,22 @@ pub fn vanished(before: &[&Notes], now: &Notes) -> Option<String> {
     let (old, new): (HashSet<String>, _) =
         (before.iter().flat_map(|notes| items(notes)).collect(), items(now));
     // An item that was carried over unchanged is not also the rewording of another.
-    let reworded = new.iter().filter(|item| !old.contains(*item)).take(COMPARED).collect_vec();
+    let reworded = new
+        .iter()
+        .filter(|item| !old.contains(*item))
+        .take(COMPARED)
+        .map(|item| Wording::of(item))
+        .collect_vec();
     let new: HashSet<&String> = new.iter().collect();
 
     let pending = before.iter().flat_map(|notes| &notes.pending_work).unique();
     let missing = pending.filter(|item| !new.contains(&item.trim().to_lowercase())).take(COMPARED);
+    let mut allowance = WEIGHED;
     let gone = missing
-        .filter(|item| !reworded.iter().any(|other| says_the_same(&item.to_lowercase(), other)))
+        .filter(|item| {
+            let item = Wording::of(item);
+            !reworded.iter().any(|other| item.is_said_by(other, &mut allowance))
+        })
         .collect_vec();
     let named = gone
         .iter()
@@ -71,28 +82,48 @@ pub fn vanished(before: &[&Notes], now: &Notes) -> Option<String> {
     (!gone.is_empty()).then(|| format!("Pending before, and now neither pending nor completed: {named}{more}. Restore what still holds."))
 }
 
-/// Whether most of the words of `item` are in `other`, allowing for tense: "Write tests" and "Wrote the tests".
-fn says_the_same(item: &str, other: &str) -> bool {
-    fn words(text: &str) -> Vec<String> {
+/// An item, taken apart once for all its comparisons.
+struct Wording {
+    text: String,
+    words: Vec<String>,
+    distinct: HashSet<String>,
+    /// An item opens with its verb, and a short one may change little but its vowel: "Run" and "Ran".
+    verb_consonants: Option<String>,
+}
+
+impl Wording {
+    fn of(item: &str) -> Self {
+        let text = item.to_lowercase();
         let words = text
             .split(|c: char| !c.is_alphanumeric())
             .filter(|word| !matches!(*word, "" | "a" | "the" | "to" | "for"));
-        words.take(24).map(|word| format!("{word:.24}")).collect()
-    }
-    let is_like = |a: &String, b: &String| {
-        a == b || (!a.contains(char::is_numeric) && strsim::jaro_winkler(a, b) >= 0.87)
-    };
-    let (wanted, offered) = (words(item), words(other));
-    // An item opens with its verb, and a short one may change little but its vowel: "Run" and "Ran".
-    let consonants = |words: &[String]| {
+        let words = words.take(24).map(|word| format!("{word:.24}")).collect_vec();
         let verb = words.first().filter(|verb| verb.len() > 2);
-        verb.map(|verb| verb.replace(['a', 'e', 'i', 'o', 'u'], "_"))
-    };
-    let same_verb =
-        usize::from(consonants(&wanted).is_some_and(|verb| Some(verb) == consonants(&offered)));
-    let is_offered = |word: &&String| offered.iter().any(|other| is_like(word, other));
-    let found = same_verb + wanted.iter().skip(same_verb).filter(is_offered).count();
-    found * 10 >= wanted.len() * 6 || (!item.is_ascii() && other.contains(item))
+        let verb_consonants = verb.map(|verb| verb.replace(['a', 'e', 'i', 'o', 'u'], "_"));
+        Self { distinct: words.iter().cloned().collect(), text, words, verb_consonants }
+    }
+
+    /// Whether most of its words are in `other`, allowing for tense: "Write tests" and "Wrote the tests".
+    fn is_said_by(&self, other: &Self, allowance: &mut usize) -> bool {
+        let same_verb = usize::from(
+            self.verb_consonants.is_some() && self.verb_consonants == other.verb_consonants,
+        );
+        let rest = self.words.iter().skip(same_verb);
+        let found = same_verb + rest.filter(|word| other.has_like(word, allowance)).count();
+        found * 10 >= self.words.len() * 6
+            || (!self.text.is_ascii() && other.text.contains(&self.text))
+    }
+
+    fn has_like(&self, word: &str, allowance: &mut usize) -> bool {
+        if self.distinct.contains(word) {
+            return true;
+        }
+        if *allowance < self.words.len() || word.contains(char::is_numeric) {
+            return false;
+        }
+        *allowance -= self.words.len();
+        self.words.iter().any(|own| strsim::jaro_winkler(word, own) >= 0.87)
+    }
 }
 
 #[cfg(test)]
@@ -125,5 +156,14 @@ mod tests {
         let notice = vanished(&[&before], &now).unwrap();
         assert!(notice.contains(r#": "Migrate table 1"."#), "{notice}");
         assert_eq!(vanished(&[&before], &before), None);
+    }
+
+    #[test]
+    fn once_the_allowance_is_spent_only_equal_words_count() {
+        let (item, mut allowance) = (Wording::of("Migrate index"), 2);
+        let reworded = Wording::of("Migrated the index");
+        assert!(item.is_said_by(&reworded, &mut allowance));
+        assert!(!item.is_said_by(&reworded, &mut allowance));
+        assert!(item.is_said_by(&Wording::of("Did migrate the index"), &mut allowance));
     }
 }
