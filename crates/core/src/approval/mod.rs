@@ -19,7 +19,7 @@ pub use self::passage::awaiting;
 use self::records::{Answer, Petition, Request, Use};
 pub use self::redeem::{approved, outstanding, pending, redeem, require_delegable, standing_for};
 pub use self::reviewer::Requests;
-use crate::constraint::as_shown;
+use crate::boundary::as_shown;
 use crate::record::Kind;
 use crate::{Call, Result, Subject, agent, ids};
 

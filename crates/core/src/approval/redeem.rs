@@ -9,7 +9,7 @@ use rusqlite::Connection;
 
 use super::passage;
 use super::records::{Petition, Use};
-use crate::constraint::as_shown;
+use crate::boundary::as_shown;
 use crate::record::Revision;
 use crate::sql::{IdList, Sql};
 use crate::{Call, Result, boundary, ids};

@@ -17,7 +17,7 @@ use rusqlite::Connection;
 
 pub use self::gate::{Gate, Holding, delegations};
 pub use self::projection::{CONTINUE, Projection};
-pub use self::screen::Screen;
+pub use self::screen::{Screen, as_shown};
 pub use self::share::{end, rest_on};
 use crate::record::{Kind, Record};
 use crate::sql::Sql;

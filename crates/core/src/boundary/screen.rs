@@ -6,13 +6,14 @@
 use std::collections::BTreeSet;
 
 use baton_guard::secrets;
+use baton_log::Id;
 use heck::ToSnakeCase;
 use itertools::Itertools;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::Result;
+use crate::{Call, Result};
 
 /// A field is private if its name has one of these as whole words, as `internal_reasoning` and `systemPrompt` do.
 const PRIVATE: &[&str] = &[
@@ -43,6 +44,14 @@ const PRIVATE: &[&str] = &[
     "message_history",
 ];
 const SENSITIVE: &str = "sensitive";
+
+/// What `author` wrote, as the caller may see it: another's secrets are masked.
+pub fn as_shown(call: &Call, author: Id, text: &str) -> String {
+    match call.caller.owns(author) {
+        true => text.to_owned(),
+        false => secrets::mask(text).text.into_owned(),
+    }
+}
 
 /// Screens values, and remembers what it took out, so that their sender can be told.
 #[derive(Debug, Default)]

@@ -6,8 +6,9 @@ use baton_recall::tokens;
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::Action;
 use super::records::Rule;
-use super::{Action, as_shown};
+use crate::boundary::as_shown;
 use crate::{Call, Result, agent, approval, ids};
 
 const LISTED: usize = 10;

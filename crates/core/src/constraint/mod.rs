@@ -12,13 +12,13 @@ mod tests;
 
 use baton_api::constraint::{Constraint, ConstraintList, GetConstraints};
 use baton_log::Id;
-use itertools::Itertools;
 use rusqlite::Connection;
 
 pub use self::action::Action;
 pub use self::check::{Judgement, foremost, judge, seek_approval};
 use self::records::{Declaration, Rule, Switch};
 pub use self::rulebook::Rulebooks;
+use crate::boundary::as_shown;
 use crate::page::Paging;
 use crate::record::Kind;
 use crate::{Call, Result, Subject, agent, ids};
@@ -38,24 +38,11 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
-/// A call is under its own workspace's rules, and the global ones.
-fn scope(call: &Call) -> Vec<Id> {
-    call.place.members.iter().copied().chain([Id::NONE]).unique().collect()
-}
-
-/// What `author` wrote, as the caller may see it: another's secrets are masked.
-pub fn as_shown(call: &Call, author: Id, text: &str) -> String {
-    match call.caller.owns(author) {
-        true => text.to_owned(),
-        false => baton_guard::secrets::mask(text).text.into_owned(),
-    }
-}
-
 fn list(call: &Call, input: GetConstraints) -> Result<ConstraintList> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
     let knowledge = call.shared.rulebooks.knowledge(call);
     call.read(|db| {
-        let mut rules = Rule::within(db, &scope(call), None)?;
+        let mut rules = Rule::within(db, &call.place.scope(), None)?;
         rules.retain(|rule| {
             rule.status == input.status.unwrap_or_default()
                 && input

@@ -60,7 +60,7 @@ impl Rulebooks {
     }
 
     pub fn book(&self, call: &Call) -> Result<Arc<Book>> {
-        let (knowledge, scope) = (self.knowledge(call), super::scope(call));
+        let (knowledge, scope) = (self.knowledge(call), call.place.scope());
         call.read(|db| {
             let stamp = stamp(db)?;
             let is_current =

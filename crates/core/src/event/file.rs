@@ -10,7 +10,8 @@ use baton_api::{Error, limits};
 use serde_json::Map;
 
 use super::{Draft, quote};
-use crate::constraint::{self, Action, as_shown};
+use crate::boundary::as_shown;
+use crate::constraint::{self, Action};
 use crate::{Call, Result, agent, lease, memory};
 
 /// Search finds the candidates, of which only those that name the file are told.

@@ -83,7 +83,7 @@ pub fn similar(
     task: &str,
     min_score: Option<f64>,
 ) -> Result<Vec<Case>> {
-    let ranking = search::rank(db, call, Corpus::Cases, &query::scope(call), task)?;
+    let ranking = search::rank(db, call, Corpus::Cases, &call.place.scope(), task)?;
     let mut cases = Vec::new();
     for (id, score) in
         ranking.hits.iter().filter(|(_, score)| *score >= min_score.unwrap_or(DEFAULT_MIN_SCORE))

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::fact::Fact;
 use super::records::Version;
 use super::store::{self, Statement};
-use super::{meaning, query, rulings, survey};
+use super::{meaning, rulings, survey};
 use crate::call::Tx;
 use crate::sql::{IdList, Sql};
 use crate::{Call, Failure, Result, ids, workspace};
@@ -90,7 +90,7 @@ fn canonical(input: &Consolidate) -> Result<Version> {
 /// The fact with this id, if it passes every guard.
 fn target(tx: &Tx<'_>, fact_id: &str, input: &Consolidate) -> Result<Fact> {
     let found = ids::FACT.parse(fact_id).ok().map(|id| Fact::load(tx.db, id, None)).transpose()?;
-    let is_here = |fact: &Fact| query::scope(tx).contains(&fact.header.workspace);
+    let is_here = |fact: &Fact| tx.place.scope().contains(&fact.header.workspace);
     let Some(fact) = found.flatten().filter(|fact| fact.is_visible_to(tx) && is_here(fact)) else {
         let cause = format!("There is no fact `{fact_id:.64}` in this workspace.");
         return Err(refusal(
@@ -140,7 +140,7 @@ fn pinned(fact: &Fact) -> Failure {
 fn find(tx: &Tx<'_>, name: &str) -> Result<Option<Fact>> {
     let sql = "SELECT entry FROM view_facts WHERE consolidation = ?
                AND workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY workspace DESC, entry";
-    Ok(survey::load(tx.db, tx.db.value(sql, (name, IdList(&query::scope(tx))))?)?.pop())
+    Ok(survey::load(tx.db, tx.db.value(sql, (name, IdList(&tx.place.scope())))?)?.pop())
 }
 
 /// An id names one consolidation for good, so that a late undo cannot hit another. The same request gets the same answer.

@@ -70,7 +70,7 @@ pub fn to_hand_over(
     );
     let named = named.collect_vec();
     let params = (
-        IdList(&query::scope(call)),
+        IdList(&call.place.scope()),
         Id::NONE,
         IdList(&named),
         session,

@@ -1,5 +1,7 @@
 //! Reading facts.
 
+use std::collections::{HashMap, HashSet};
+
 use baton_api::memory::{self, FactHistory, FactList, GetFact, ListFacts, QueryFacts, Recall};
 use baton_api::{Error, limits};
 use baton_log::Id;
@@ -18,17 +20,11 @@ use crate::budget::Budget;
 use crate::record::Record;
 use crate::search::{self, Corpus};
 use crate::sql::{IdList, Sql};
-use crate::workspace::Joins;
-use crate::{Call, Result, agent, clock, ids};
+use crate::{Call, Result, agent, clock, ids, workspace};
 
 const LARGEST_TOP_K: usize = 500;
 /// Candidates checked beyond those returned, so that a small remainder is counted exactly.
 const COUNTED_BEYOND: usize = 10;
-
-/// A call reads its own workspace's facts, and the global ones.
-pub fn scope(call: &Call) -> Vec<Id> {
-    call.place.members.iter().copied().chain([Id::NONE]).unique().collect()
-}
 
 /// How many rows to give, by the argument that says so.
 pub fn at_most(argument: &str, asked: Option<usize>, default: usize) -> Result<usize> {
@@ -102,7 +98,7 @@ pub fn select(gate: &Gate<'_>, input: &QueryFacts) -> Result<Selection> {
 
 /// Versions that may be wanted, most relevant or newest first, and whether a search went by words alone.
 fn candidates(db: &Connection, call: &Call, input: &QueryFacts) -> Result<(Vec<(Id, f64)>, bool)> {
-    let scope = scope(call);
+    let scope = call.place.scope();
     let listed = || {
         let sql = format!(
             "SELECT entry FROM view_facts f WHERE workspace IN (SELECT unhex(value) FROM json_each(?1))
@@ -130,7 +126,7 @@ fn candidates(db: &Connection, call: &Call, input: &QueryFacts) -> Result<(Vec<(
     limits::QUERY.check(query.len())?;
     let mut ranking = search::rank(db, call, Corpus::Facts, &scope, query)?;
     if input.entity.is_some() || input.entity_prefix.is_some() {
-        let of_entity: std::collections::HashSet<Id> = listed()?.into_iter().collect();
+        let of_entity: HashSet<Id> = listed()?.into_iter().collect();
         ranking.hits.retain(|(id, _)| of_entity.contains(id));
     }
     Ok((ranking.hits, !ranking.by_meaning))
@@ -143,7 +139,10 @@ pub fn rows(
     facts: Vec<Fact>,
     known_at: Option<Timestamp>,
 ) -> Result<Vec<memory::Fact>> {
-    let joins = Joins::load(db)?;
+    let workspaces = facts.iter().map(|fact| fact.header.workspace).unique();
+    let projects = workspaces
+        .map(|id| Ok((id, workspace::members(db, call, id)?)))
+        .collect::<Result<HashMap<_, _>>>()?;
     let flag = |is_set: bool| is_set.then_some(true);
     let row = |fact: Fact| {
         // Decisions inside a checkpoint go by its id.
@@ -162,7 +161,7 @@ pub fn rows(
             superseded_by: fact.superseded_by.map(|id| ids::FACT.show(id)),
             contested_with: ids::FACT.show_all(&fact.rivals(
                 db,
-                &joins.members(fact.header.workspace),
+                &projects[&fact.header.workspace],
                 known_at,
             )?),
             reverified_at: fact.reverified_at,
@@ -235,7 +234,7 @@ pub fn history(call: &Call, input: FactHistory) -> Result<FactList> {
         let sql = "SELECT entry FROM view_facts WHERE slot = ?1 AND workspace IN (SELECT unhex(value) FROM json_each(?2))
                    AND (?3 OR owner IN (?4, ?5)) ORDER BY rowid DESC";
         let slot = meaning::slot(&input.entity, &input.key);
-        let ids: Vec<Id> = db.column(sql, (slot, IdList(&scope(call)), call.caller.is_person(), Id::NONE, call.caller.id))?;
+        let ids: Vec<Id> = db.column(sql, (slot, IdList(&call.place.scope()), call.caller.is_person(), Id::NONE, call.caller.id))?;
         let newest = ids.iter().take(LARGEST_TOP_K).filter_map(|id| Fact::load(db, *id, None).transpose()).try_collect()?;
         let mut versions = show(call, rows(db, call, newest, None)?, budget)?;
         versions.reverse();

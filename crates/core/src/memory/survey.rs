@@ -6,7 +6,6 @@ use rusqlite::{Connection, params_from_iter};
 
 use super::fact::{COUNTS, Fact, MAY_HOLD};
 use super::freshness::Aging;
-use super::query;
 use crate::sql::{self, FromRow, IdList, Sql};
 use crate::{Call, Result};
 
@@ -38,7 +37,7 @@ pub fn rows<T: FromRow>(
             WHERE (?1 OR workspace IN (SELECT unhex(value) FROM json_each(?2))) AND (?3 OR owner IN (zeroblob(10), ?4)))
         {select}"#
     );
-    let (is_person, scope) = (call.caller.is_person(), query::scope(call));
+    let (is_person, scope) = (call.caller.is_person(), call.place.scope());
     let everywhere = is_person && !call.spec.in_workspace;
     let now = call.now.as_millisecond();
     let reach: [&dyn ToSql; 5] = [&everywhere, &IdList(&scope), &is_person, &call.caller.id, &now];

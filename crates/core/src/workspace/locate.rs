@@ -43,6 +43,11 @@ impl Place {
         }
     }
 
+    /// Where the facts and rules that hold here are filed: under this project, and globally.
+    pub fn scope(&self) -> Vec<Id> {
+        self.members.iter().copied().chain([Id::NONE]).unique().collect()
+    }
+
     /// What a reply says when its write landed in no project.
     pub fn global_notice(&self) -> Option<String> {
         let notice = "This is not a project, so it was saved as global. To name one, pass `workspace` with its path.";
