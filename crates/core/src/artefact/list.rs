@@ -39,6 +39,11 @@ pub fn list(call: &Call, input: ListArtefacts) -> Result<ArtefactList> {
             .collect::<Result<_>>()?;
         let artefacts = budget.fit(artefacts, |_, _| {})?;
         let count = artefacts.len();
+        // An empty page has no cursor, and would read as the end of the list.
+        if count == 0 && !found.is_empty() {
+            let cause = "`token_budget` has no room for the next artefact.";
+            return Err(Error::invalid(cause, "Give 500 or more, or leave it out.").into());
+        }
         let left_out = found.first().map_or(0, |(.., all)| all - count);
         let last = found[..count].last().filter(|_| left_out > 0);
         let next_cursor = last.map(|(_, arrival, _)| arrival.to_string());

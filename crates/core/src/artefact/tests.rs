@@ -149,6 +149,18 @@ fn the_list_pages_newest_first_within_a_scope() {
 }
 
 #[test]
+fn a_budget_too_small_for_one_row_of_the_list_is_refused() {
+    let machine = Machine::new();
+    let list = |budget: usize| {
+        machine.try_call("claude", "artefact_list", json!({ "token_budget": budget }))
+    };
+    assert_eq!(list(1).unwrap()["count"], 0);
+    put(&machine, "claude", json!({ "text": "output" }));
+    assert_eq!(list(1).unwrap_err().code, Code::InvalidArgument);
+    assert_eq!(list(500).unwrap()["count"], 1);
+}
+
+#[test]
 fn an_abandoned_transfer_is_removed_and_one_under_way_is_not() {
     let machine = Machine::new();
     let data = machine.folder().join("data");
