@@ -5,17 +5,25 @@ use baton_api::daemon::Stop;
 use baton_api::wire::Identity;
 use baton_api::{Error, Home};
 
+use super::export::protect;
 use crate::console::{Console, Outcome, absolute, count, local_time};
 use crate::terminal::while_showing;
+
+/// How a backup begins: a tar file opens with the name of its first member, which is the manifest.
+const OPENING: &[u8] = b"baton-backup.json\0";
 
 #[derive(clap::Args)]
 pub struct Backup {
     /// Where to write it. It is not encrypted
     file: PathBuf,
+    /// Replace the file even if it is not an earlier backup
+    #[arg(long)]
+    force: bool,
 }
 
 impl Backup {
     pub fn run(self, console: &Console) -> Outcome {
+        protect(&self.file, OPENING, self.force)?;
         let input = MakeBackup { path: absolute(&self.file)? };
         let made = while_showing("Backing up", || console.call(&input))?;
         console.show(&made, |made| {
