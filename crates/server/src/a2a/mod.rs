@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{Extension, Query, Request, State};
-use baton_api::{Error, Operation, parse_json};
+use baton_api::{Error, Operation};
 use baton_core::{Core, Source};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -82,7 +82,7 @@ async fn read(request: Request) -> Answer {
     let body = http::read_body(request.into_body())
         .await
         .map_err(|error| Fault(Kind::InvalidRequest, error))?;
-    let call: Value = parse_json(&body).map_err(|error| Fault(Kind::Parse, error))?;
+    let call = http::parse_body(body).await.map_err(|error| Fault(Kind::Parse, error))?;
     if call["id"].is_string() || call["id"].is_number() { Ok(call) } else { Err(malformed()) }
 }
 

@@ -19,7 +19,7 @@ use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
-use baton_api::{Error, Home, Result, limits};
+use baton_api::{Error, Home, Result, limits, parse_json};
 use baton_core::{Core, Request, Source};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -86,7 +86,19 @@ pub async fn read_body(body: Body) -> Result<Bytes> {
     to_bytes(body, limits::REQUEST.bytes).await.map_err(|_| limits::REQUEST.exceeded(None))
 }
 
-/// Runs an operation off the listener's thread, since it blocks.
+/// The body as JSON.
+pub async fn parse_body(body: Bytes) -> Result<Value> {
+    off_thread(move || parse_json(&body)).await
+}
+
+/// One thread serves every client, so whatever blocks, or grows with the size of a body, is done on another.
+async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
+}
+
+/// Runs an operation off the listener's thread.
 pub async fn call(
     core: Arc<Core>,
     source: Source,
@@ -96,5 +108,5 @@ pub async fn call(
 ) -> Result<Box<RawValue>> {
     let call =
         move || core.call(Request { source: &source, id, operation, input, now: Timestamp::now() });
-    tokio::task::spawn_blocking(call).await.map_err(Error::internal)?
+    off_thread(call).await
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::body::Bytes;
 use axum::extract::{Extension, FromRequestParts, Query, RawPathParams, Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
@@ -51,21 +52,22 @@ async fn handle(
         .headers()
         .get("idempotency-key")
         .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
-    let input = Value::Object(arguments(spec, route, request).await?);
-    // A key that comes again with other arguments is no retry: the first answer would acknowledge a write never made.
-    let id = id.map(|id| blake3::hash(format!("{id}\n{input}").as_bytes()).to_string());
+    let (in_url, body) = read(request).await?;
+    let (id, input) = super::off_thread(move || {
+        let input = Value::Object(arguments(spec, route, &in_url, &body)?);
+        // A key that comes again with other arguments is no retry: the first answer would acknowledge a write never made.
+        let id = id.map(|id| blake3::hash(format!("{id}\n{input}").as_bytes()).to_string());
+        Ok((id, input))
+    })
+    .await?;
     let output = super::call(core, source, id, spec.name, input).await?;
     let status = StatusCode::from_u16(route.status).map_err(Error::internal)?;
     Ok((status, [(CONTENT_TYPE, "application/json")], String::from(Box::<str>::from(output)))
         .into_response())
 }
 
-/// The body's arguments, with those of the query and the path.
-async fn arguments(
-    spec: &Spec,
-    route: Route,
-    request: Request,
-) -> Result<Map<String, Value>, Error> {
+/// The arguments in the query and then the path, and the body.
+async fn read(request: Request) -> Result<(Vec<(String, String)>, Bytes), Error> {
     let unreadable = |cause: String| {
         Error::invalid(format!("{cause}."), "Percent-encode the path and the query as UTF-8.")
     };
@@ -73,18 +75,25 @@ async fn arguments(
     let path = RawPathParams::from_request_parts(&mut parts, &())
         .await
         .map_err(|error| unreadable(error.body_text()))?;
-    let Query(query) = Query::<Vec<(String, String)>>::try_from_uri(&parts.uri)
+    let Query(mut in_url) = Query::<Vec<(String, String)>>::try_from_uri(&parts.uri)
         .map_err(|error| unreadable(error.body_text()))?;
-    let body = super::read_body(body).await?;
+    in_url.extend(path.iter().map(|(name, text)| (name.to_owned(), text.to_owned())));
+    Ok((in_url, super::read_body(body).await?))
+}
 
+/// The body's arguments, with those of the URL.
+fn arguments(
+    spec: &Spec,
+    route: Route,
+    in_url: &[(String, String)],
+    body: &[u8],
+) -> Result<Map<String, Value>, Error> {
     let mut arguments = match route.body {
-        Some(name) => Map::from_iter([(name.to_owned(), parse_argument(name, &body)?)]),
+        Some(name) => Map::from_iter([(name.to_owned(), parse_argument(name, body)?)]),
         None if body.trim_ascii().is_empty() => Map::new(),
-        None => parse_json(&body)?,
+        None => parse_json(body)?,
     };
-    let query = query.iter().map(|(name, text)| (name.as_str(), text.as_str()));
-    arguments
-        .extend(query.chain(&path).map(|(name, text)| (name.to_owned(), typed(spec, name, text))));
+    arguments.extend(in_url.iter().map(|(name, text)| (name.clone(), typed(spec, name, text))));
     Ok(arguments)
 }
 

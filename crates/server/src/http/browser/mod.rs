@@ -18,7 +18,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use baton_api::daemon::BrowserLink;
 use baton_api::wire::Origin;
-use baton_api::{Code, Error, Home, Result, parse_json};
+use baton_api::{Code, Error, Home, Result};
 use baton_core::{Core, Source};
 use jiff::Timestamp;
 use serde_json::value::RawValue;
@@ -104,7 +104,7 @@ async fn call(
     request: Request,
 ) -> Result<Response, Problem> {
     let spec = baton_api::operation(&operation)?;
-    let input = parse_json(&super::read_body(request.into_body()).await?)?;
+    let input = super::parse_body(super::read_body(request.into_body()).await?).await?;
     let output = String::from(Box::<str>::from(browser.call(spec.name, input).await?));
     Ok(([(CONTENT_TYPE, "application/json")], output).into_response())
 }
