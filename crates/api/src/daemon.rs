@@ -28,6 +28,11 @@ operations! {
     secrets_move(MoveSecrets) -> SecretsMoved, Person, writes();
 }
 
+/// How the warnings about one part of the daemon begin, which is how `baton doctor` tells whose they are.
+pub const MODEL_WARNING: &str = "Search goes by words only";
+pub const WATCHER_WARNING: &str = "Watching is partial";
+pub const STORE_WARNING: &str = "Baton cannot go on";
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct GetStatus {}
 

@@ -1,5 +1,6 @@
 //! What the layers below can fail with, in the words that callers get.
 
+use baton_api::daemon::STORE_WARNING;
 use baton_api::{Code, Error};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
@@ -45,7 +46,7 @@ impl From<baton_log::Error> for Failure {
                 return Self(Error::internal(format!("Nothing was changed, because {error}")));
             }
         };
-        Self(Error::new(code, format!("Baton cannot go on, because {error}."), next_step))
+        Self(Error::new(code, format!("{STORE_WARNING}, because {error}."), next_step))
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use baton_api::Home;
+use baton_api::daemon::MODEL_WARNING;
 use baton_core::Core;
 
 /// How soon a newly fetched model is noticed.
@@ -39,7 +40,7 @@ fn named_model_folder() -> Option<PathBuf> {
 pub fn missing_model_folder() -> Option<String> {
     let folder = named_model_folder().filter(|folder| !folder.exists())?;
     Some(format!(
-        "Search goes by words only, because BATON_MODEL_DIR names {}, which does not exist. Run `baton model fetch`.",
+        "{MODEL_WARNING}, because BATON_MODEL_DIR names {}, which does not exist. Run `baton model fetch`.",
         folder.display()
     ))
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use baton_api::daemon::WATCHER_WARNING;
 use baton_api::init::{WatchReason, WatchedFolder};
 use baton_workspace::watch::{Interest, Waker, Watcher, has_instructions};
 use itertools::Itertools;
@@ -115,7 +116,7 @@ impl Call {
                 0 => String::new(),
                 count => format!(" and {count} more"),
             };
-            format!("Watching is partial in {}{others}, because {cause}.", folders[0].display())
+            format!("{WATCHER_WARNING} in {}{others}, because {cause}.", folders[0].display())
         };
         Ok(by_cause.into_iter().sorted().map(warning).collect())
     }

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use baton_api::daemon::{CheckSecrets, DaemonStatus, GetStatus, SecretStore, Verify};
+use baton_api::daemon::{
+    CheckSecrets, DaemonStatus, GetStatus, MODEL_WARNING, STORE_WARNING, SecretStore, Verify,
+    WATCHER_WARNING,
+};
 use baton_api::{Code, Error};
 
 use super::{Check, Status};
@@ -13,11 +16,6 @@ use crate::console::Console;
 const PARTS: [&str; 5] = ["daemon", "store", "keychain", "model", "watcher"];
 const PATIENCE: Duration = Duration::from_secs(15);
 const RESTORE: &str = "Put a backup in its place with `baton restore FILE --yes`, which sets the present store aside.";
-
-/// How the daemon's warnings about these parts begin.
-const OF_MODEL: &str = "Search";
-const OF_WATCHER: &str = "Watching";
-const OF_STORE: &str = "Baton cannot go on";
 
 pub fn checks(console: &Console) -> Vec<Check> {
     match console.client().and_then(|client| call_within(PATIENCE, client, GetStatus {})?) {
@@ -49,7 +47,9 @@ fn without_daemon(error: &Error) -> Vec<Check> {
 
 fn daemon(status: &DaemonStatus) -> Check {
     let is_its_own = |warning: &&str| {
-        ![OF_MODEL, OF_WATCHER, OF_STORE].iter().any(|start| warning.starts_with(start))
+        ![MODEL_WARNING, WATCHER_WARNING, STORE_WARNING]
+            .iter()
+            .any(|start| warning.starts_with(start))
     };
     let warnings: Vec<&str> =
         status.warnings.iter().map(String::as_str).filter(is_its_own).collect();
@@ -92,7 +92,8 @@ fn keychain(console: &Console) -> Check {
 
 fn model(status: &DaemonStatus) -> Check {
     let fetch = "Run `baton model fetch`.";
-    match (&status.model, status.warnings.iter().find(|warning| warning.starts_with(OF_MODEL))) {
+    match (&status.model, status.warnings.iter().find(|warning| warning.starts_with(MODEL_WARNING)))
+    {
         (_, Some(warning)) => Check::failed("model", Error::not_found(warning, fetch)),
         (None, None) => {
             Check::warning("model", "There is none, so search goes by words only.", fetch)
@@ -106,7 +107,7 @@ fn watcher(status: &DaemonStatus) -> Check {
         .warnings
         .iter()
         .map(String::as_str)
-        .filter(|warning| warning.starts_with(OF_WATCHER))
+        .filter(|warning| warning.starts_with(WATCHER_WARNING))
         .collect();
     if gaps.is_empty() {
         return Check::ok("watcher", "It reports no gap.");
