@@ -19,7 +19,9 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     }
     let erased = call.write(move |tx| {
         let (erasure, workspace, report) = plan(tx.db, tx, &input)?;
-        if report.entries > 0 {
+        // A body that is withheld here may still arrive, so it needs the order too.
+        let ordered = erasure.entries.iter().map(|id| super::was_ordered(tx.db, *id));
+        if report.entries > 0 || !ordered.process_results(|mut each| each.all(|is| is))? {
             erasure.carry_out(tx, workspace)?;
         }
         Ok(report)

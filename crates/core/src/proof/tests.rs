@@ -204,6 +204,17 @@ fn a_scoped_export_withholds_the_rest_until_a_fuller_one_fills_it_in() {
 }
 
 #[test]
+fn a_body_that_was_erased_while_withheld_stays_out() {
+    let (here, there) = (Machine::new(), Machine::new());
+    let work = checkpoint(&here, "claude", "Add login");
+    let other = checkpoint(&here, "codex", "Plan the merger");
+    File::exported(&here, Some(&work)).import(&there);
+    there.call("person", "erase", json!({ "id": other }));
+    File::exported(&here, None).import(&there);
+    assert!(!File::exported(&there, None).text().contains("merger"));
+}
+
+#[test]
 fn a_withheld_grant_cannot_lift_a_revocation() {
     let (here, there) = (Machine::new(), Machine::new());
     let work = checkpoint(&here, "claude", "Add login");
