@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use baton_api::daemon::MODEL_WARNING;
 use baton_recall::model::{Lane, Model};
 use itertools::Itertools;
 use rusqlite::Connection;
@@ -131,7 +132,7 @@ impl Call {
             None => Readiness::default(),
             Some((folder, Err(error))) => {
                 let warning = format!(
-                    "Search goes by words only, because in {} {error}. `baton model fetch --to` that folder mends it.",
+                    "{MODEL_WARNING}, because in {} {error}. `baton model fetch --to` that folder mends it.",
                     folder.display()
                 );
                 Readiness { warning: Some(warning), ..Readiness::default() }
