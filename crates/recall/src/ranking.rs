@@ -27,7 +27,7 @@ pub struct Posting {
     pub length: u32,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Evidence {
     text: usize,
     bm25: f32,
@@ -90,27 +90,35 @@ impl Tally {
     /// Texts with their relevance from 0 to 1, best first.
     pub fn by_words(&self) -> Vec<(usize, f32)> {
         let best = self.best_bm25();
-        let matches = self.evidence.iter().filter(|one| one.bm25 > 0.0);
-        order(matches.map(|one| one.scored(one.bm25 / best)))
+        order(self.evidence.iter().map(|one| one.scored(one.bm25 / best)).collect())
     }
 
-    /// The same, given every text's cosine with the question, or `None` where its vector is still to come.
-    pub fn by_meaning(&self, cosines: &[(usize, Option<f32>)]) -> Vec<(usize, f32)> {
-        let best_bm25 = self.best_bm25();
-        let closest = cosines.iter().filter_map(|(_, cosine)| *cosine).fold(0.0, f32::max);
+    /// The same, given the question's cosine with every text that has its vector.
+    pub fn by_meaning(&self, cosines: &[(usize, f32)]) -> Vec<(usize, f32)> {
+        let closest = cosines.iter().map(|(_, cosine)| *cosine).fold(0.0, f32::max);
         let is_on_topic = closest >= FLOOR_COSINE || self.is_answered();
-        let word_weight = (1.0 - MEANING_WEIGHT) * self.trust();
-        order(cosines.iter().filter_map(|&(number, cosine)| {
-            let evidence = self.of(number);
+        let (best_bm25, word_weight) = (self.best_bm25(), (1.0 - MEANING_WEIGHT) * self.trust());
+        let blend = |meaning: f32, words| MEANING_WEIGHT * meaning.max(0.0) + word_weight * words;
+
+        let (mut hits, mut holders_cosines) = (Vec::new(), vec![None; self.evidence.len()]);
+        for &(text, cosine) in cosines {
+            match self.evidence.binary_search_by_key(&text, |one| one.text) {
+                Ok(holder) => holders_cosines[holder] = Some(cosine),
+                Err(_) if is_on_topic && cosine >= RELATED_COSINE => {
+                    hits.push((text, blend(cosine, 0.0)))
+                }
+                Err(_) => {}
+            }
+        }
+        for (evidence, cosine) in self.evidence.iter().zip(holders_cosines) {
             let words = evidence.bm25 / best_bm25;
-            let is_hit = match cosine {
-                Some(cosine) => is_on_topic && (words > 0.0 || cosine >= RELATED_COSINE),
-                None => words > 0.0,
-            };
             // Until its vector comes, a text is taken to be as near the top in meaning as it is in words.
-            let meaning = cosine.unwrap_or(words * closest.max(FLOOR_COSINE)).max(0.0);
-            is_hit.then(|| evidence.scored(MEANING_WEIGHT * meaning + word_weight * words))
-        }))
+            let meaning = cosine.unwrap_or(words * closest.max(FLOOR_COSINE));
+            if is_on_topic || cosine.is_none() {
+                hits.push(evidence.scored(blend(meaning, words)));
+            }
+        }
+        order(hits)
     }
 
     /// How near words come to answering the question, from 0 to 1. The best match of a question asked in other words
@@ -123,16 +131,10 @@ impl Tally {
     fn best_bm25(&self) -> f32 {
         self.evidence.iter().map(|text| text.bm25).fold(f32::MIN_POSITIVE, f32::max)
     }
-
-    fn of(&self, text: usize) -> Evidence {
-        let found = self.evidence.binary_search_by_key(&text, |one| one.text);
-        found.map_or(Evidence { text, ..Evidence::default() }, |index| self.evidence[index])
-    }
 }
 
-fn order(scores: impl Iterator<Item = (usize, f32)>) -> Vec<(usize, f32)> {
+fn order(mut hits: Vec<(usize, f32)>) -> Vec<(usize, f32)> {
     let better = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
-    let mut hits: Vec<_> = scores.collect();
     let best = hits.iter().map(|(_, score)| *score).fold(f32::MIN_POSITIVE, f32::max);
     let strong = hits.iter().filter(|(_, score)| *score >= KEPT_SHARE * best).count();
     let kept = strong.max(ALWAYS_KEPT);
@@ -156,8 +158,8 @@ mod tests {
         Tally::new(100, 1000, &Vec::from_iter(terms))
     }
 
-    fn cosines(of: impl Fn(usize) -> Option<f32>) -> Vec<(usize, Option<f32>)> {
-        (0..100).map(|text| (text, of(text))).collect()
+    fn cosines(of: impl Fn(usize) -> Option<f32>) -> Vec<(usize, f32)> {
+        (0..100).filter_map(|text| Some((text, of(text)?))).collect()
     }
 
     #[test]

@@ -56,7 +56,7 @@ impl Indexer {
         // The newest go first: they are the likeliest to be asked for.
         let (epoch, waiting) = store.read(|db| -> Result<_> {
             let catalog = search.whole_catalog(db)?;
-            let waiting = catalog.iter().rev().filter(|(_, text)| text.vector.is_none());
+            let waiting = catalog.iter().rev().filter(|(_, text)| !text.has_vector);
             let waiting =
                 waiting.take(EMBEDDED_TOGETHER).map(|(number, _)| Stored::load(db, number));
             Ok((catalog.epoch(), waiting.flatten_ok().collect::<Result<Vec<_>>>()?))

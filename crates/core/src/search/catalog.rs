@@ -23,7 +23,13 @@ pub struct Text {
     /// Its place in [`Catalog::shelves`].
     pub shelf: usize,
     pub length: u32,
-    pub vector: Option<Box<Vector>>,
+    pub has_vector: bool,
+}
+
+pub struct Meaning {
+    pub number: usize,
+    pub shelf: usize,
+    pub vector: Vector,
 }
 
 /// How far the tables have come.
@@ -41,6 +47,8 @@ pub struct Catalog {
     /// By number. A gap is a text that was erased, or that no search has asked for.
     runs: Vec<Option<Box<[Option<Text>; RUN]>>>,
     pub shelves: Vec<Shelf>,
+    /// Side by side, since a search by meaning reads them all.
+    pub meanings: Vec<Meaning>,
 }
 
 /// The part of the model's hash that is kept beside each of its vectors.
@@ -152,7 +160,7 @@ impl Catalog {
         while let Some(row) = rows.next()? {
             let (number, entry, corpus, workspace, owner, length) = row.try_into()?;
             let shelf = self.place_of(Shelf { corpus, workspace, owner });
-            self.slot(number).get_or_insert(Text { entry, shelf, length, vector: None });
+            self.slot(number).get_or_insert(Text { entry, shelf, length, has_vector: false });
         }
         Ok(())
     }
@@ -169,8 +177,11 @@ impl Catalog {
         let mut statement = db.prepare_cached(sql)?;
         let mut rows = statement.query((after, model_tag()))?;
         while let Some(row) = rows.next()? {
-            if let Some(text) = self.slot(row.get(0)?) {
-                text.vector = Some(Box::new(Vector::from_bytes(row.get(1)?)));
+            let (number, bytes) = row.try_into()?;
+            if let Some(text) = self.slot(number).as_mut().filter(|text| !text.has_vector) {
+                text.has_vector = true;
+                let shelf = text.shelf;
+                self.meanings.push(Meaning { number, shelf, vector: Vector::from_bytes(bytes) });
             }
         }
         Ok(())

@@ -41,8 +41,8 @@ pub fn by_meaning(
         return Ok(Vec::new());
     }
     let shelf = catalog.shelves.iter().position(|shelf| *shelf == fact.shelf);
-    let known = catalog.iter().filter(|(_, other)| Some(other.shelf) == shelf);
-    let known = known.filter_map(|(number, other)| Some((number, other.vector.as_deref()?)));
+    let known = catalog.meanings.iter().filter(|other| Some(other.shelf) == shelf);
+    let known = known.map(|other| (other.number, &other.vector));
     let fresh = fresh.iter().filter(|(other, _)| other.shelf == fact.shelf);
     let closest = known
         .chain(fresh.map(|(other, theirs)| (other.number, theirs)))

@@ -66,8 +66,9 @@ impl<'a> Reach<'a> {
     fn by_meaning(&self, model: &Loaded, query: &str, tally: &Tally) -> Result<Ranking> {
         let meaning = model.embed_query(query)?;
         let visible = self.among(self.search.whole_catalog(self.db)?);
-        let cosine = |text: &Text| text.vector.as_ref().map(|vector| vector.cosine(&meaning));
-        let cosines = visible.iter().map(|(number, text)| (number, cosine(text))).collect_vec();
+        let others = visible.catalog.meanings.iter().filter(|other| visible.shelves[other.shelf]);
+        let cosines =
+            others.map(|other| (other.number, other.vector.cosine(&meaning))).collect_vec();
         Ok(Ranking { hits: visible.entries(tally.by_meaning(&cosines)), by_meaning: true })
     }
 
@@ -89,10 +90,6 @@ struct Visible<'a> {
 impl Visible<'_> {
     fn get(&self, number: usize) -> Option<&Text> {
         self.catalog.get(number).filter(|text| self.shelves[text.shelf])
-    }
-
-    fn iter(&self) -> impl Iterator<Item = (usize, &Text)> {
-        self.catalog.iter().filter(|(_, text)| self.shelves[text.shelf])
     }
 
     fn postings(&self, holders: &[usize]) -> Vec<Posting> {
