@@ -15,17 +15,18 @@ interface Options {
   steady?: boolean;
 }
 
-/** Marks the characters that would show stored text backwards. */
-function inOrder<T>(output: T): T {
+/** A call whose answer is to be shown. It marks the characters that would show stored text backwards. */
+export async function read<O extends Operation>(operation: O, input: Inputs[O]): Promise<Outputs[O]> {
+  const output = await host.call(operation, input);
   const json = JSON.stringify(output);
   const marked = json.replace(/[\u202d\u202e]/g, "\ufffd");
-  return marked === json ? output : (JSON.parse(marked) as T);
+  return marked === json ? output : (JSON.parse(marked) as Outputs[O]);
 }
 
 export function useCall<O extends Operation>(operation: O, input: Inputs[O], options: Options = {}) {
   return useQuery<Outputs[O]>({
     queryKey: [operation, input],
-    queryFn: () => host.call(operation, input).then(inOrder),
+    queryFn: () => read(operation, input),
     enabled: options.enabled,
     ...(options.steady && { placeholderData: keepPreviousData }),
   });
@@ -54,7 +55,7 @@ export function usePages<O extends PagedOperation, Item>(
 ) {
   const query = useInfiniteQuery({
     queryKey: [operation, "pages", input],
-    queryFn: ({ pageParam }) => host.call(operation, { ...input, cursor: pageParam }).then(inOrder),
+    queryFn: ({ pageParam }) => read(operation, { ...input, cursor: pageParam }),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page: Outputs[O]) => page.next_cursor,
     placeholderData: keepPreviousData,

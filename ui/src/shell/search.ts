@@ -1,8 +1,8 @@
 // What the palette searches.
 
 import { Bot, Braces, FolderGit2, Inbox, Paperclip, Scale, Waypoints, type LucideIcon } from "lucide-react";
+import { read } from "../data/calls";
 import type { MemoryKind } from "../generated/outputs";
-import { host } from "../host";
 import { artefactName } from "../screens/artefacts/kinds";
 import { MEMORY_KINDS } from "../screens/memory/looks";
 import { UNTITLED } from "../screens/sessions/looks";
@@ -32,7 +32,7 @@ const memory = (kind: MemoryKind): Source => ({
   name: MEMORY_KINDS[kind].name,
   icon: MEMORY_KINDS[kind].icon,
   find: async (query) => {
-    const { items } = await host.call("memory_browse", { kind, query, limit });
+    const { items } = await read("memory_browse", { kind, query, limit });
     return items.map(({ id, title, text }) => ({ route: `/memory/${id}`, title, note: text }));
   },
 });
@@ -42,8 +42,7 @@ const SOURCES: Source[] = [
     name: "Work",
     icon: Waypoints,
     find: async (query) => {
-      const list = (archived: boolean) =>
-        host.call("list_work", { query, limit, archived, all_workspaces: true });
+      const list = (archived: boolean) => read("list_work", { query, limit, archived, all_workspaces: true });
       const work = (await Promise.all([list(false), list(true)])).flatMap((page) => page.work);
       return work.slice(0, limit).map(({ work_id, objective, workspace }) => ({
         route: `/sessions/${work_id}`,
@@ -56,7 +55,7 @@ const SOURCES: Source[] = [
     name: "Review",
     icon: Inbox,
     find: async (query) => {
-      const { items } = await host.call("review_list", { limit: 100 });
+      const { items } = await read("review_list", { limit: 100 });
       const hits = items.map(({ review_id, title, workspace }) => ({
         route: `/review/${review_id}`,
         title,
@@ -69,7 +68,7 @@ const SOURCES: Source[] = [
     name: "Workspaces",
     icon: FolderGit2,
     find: async (query) => {
-      const { workspaces } = await host.call("workspace_list", {});
+      const { workspaces } = await read("workspace_list", {});
       const hits = workspaces.map(({ workspace_id, name }) => ({
         route: `/workspaces/${workspace_id}`,
         title: name,
@@ -81,7 +80,7 @@ const SOURCES: Source[] = [
     name: "Saved sessions",
     icon: Braces,
     find: async (query) => {
-      const { sessions } = await host.call("session_browse", { query, limit });
+      const { sessions } = await read("session_browse", { query, limit });
       return sessions.map(({ id, session_id, agent }) => ({
         route: `/sessions/${id}`,
         title: session_id,
@@ -93,7 +92,7 @@ const SOURCES: Source[] = [
     name: "Artefacts",
     icon: Paperclip,
     find: async (query) => {
-      const { artefacts } = await host.call("artefact_list", { top_k: 500, token_budget: 200_000 });
+      const { artefacts } = await read("artefact_list", { top_k: 500, token_budget: 200_000 });
       const hits = artefacts.map((artefact) => ({
         route: `/artefacts/${artefact.artefact_id}`,
         title: artefactName(artefact),
@@ -109,8 +108,8 @@ const SOURCES: Source[] = [
     name: "Constraints",
     icon: Scale,
     find: async (query) => {
-      const { workspaces } = await host.call("workspace_list", {});
-      const rulesOf = (workspace: string) => host.call("get_constraints", { workspace });
+      const { workspaces } = await read("workspace_list", {});
+      const rulesOf = (workspace: string) => read("get_constraints", { workspace });
       const lists = await Promise.all(["global", ...workspaces.map((one) => one.workspace_id)].map(rulesOf));
       const rules = lists.flatMap((list) => list.constraints);
       return among(
@@ -123,7 +122,7 @@ const SOURCES: Source[] = [
     name: "Agents",
     icon: Bot,
     find: async (query) => {
-      const { agents } = await host.call("agent_list", {});
+      const { agents } = await read("agent_list", {});
       return among(
         agents.map(({ name }) => ({ route: "/settings/agents", title: name })),
         query,

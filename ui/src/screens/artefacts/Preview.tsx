@@ -9,6 +9,7 @@ import { JsonTree } from "../../components/JsonTree";
 import { Toolbar } from "../../components/layout";
 import { Notice, Unread } from "../../components/Notice";
 import { TextLines } from "../../components/TextLines";
+import { read } from "../../data/calls";
 import { useSettled } from "../../data/useSettled";
 import type { Artefact } from "../../generated/outputs";
 import { host } from "../../host";
@@ -73,7 +74,7 @@ function Tree({ id, search }: { id: string; search: string }) {
     queryKey: ["json", id],
     queryFn: async () => {
       const input = { artefact_id: id, base64: false, token_budget: 4 * LARGEST_TREE };
-      const { text } = await host.call("artefact_get", input);
+      const { text } = await read("artefact_get", input);
       return { value: JSON.parse(text?.replace(/^\uFEFF/, "") ?? "") as unknown };
     },
     staleTime: "static",
@@ -91,7 +92,7 @@ function Text({ id, search, isTail }: { id: string; search: string; isTail: bool
   const query = useInfiniteQuery({
     queryKey: ["text", id, part],
     queryFn: ({ pageParam: offset }) =>
-      host.call("artefact_get", {
+      read("artefact_get", {
         artefact_id: id,
         base64: false,
         token_budget: PART_TOKENS,

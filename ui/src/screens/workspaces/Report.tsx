@@ -9,8 +9,8 @@ import { Card, CardRow, Section } from "../../components/layout";
 import { Callout, Unread } from "../../components/Notice";
 import { Said } from "../../components/Said";
 import { VirtualList } from "../../components/VirtualList";
+import { read } from "../../data/calls";
 import type { InitReport, InstructionFile } from "../../generated/outputs";
-import { host } from "../../host";
 import styles from "./Report.module.css";
 
 const FIRST_PROBLEMS = 5;
@@ -19,7 +19,7 @@ const FIRST_PROBLEMS = 5;
 export function Report({ folder, edition }: { folder: string; edition: unknown[] }) {
   const { data: report, error } = useQuery({
     queryKey: ["workspace_init", folder, edition],
-    queryFn: () => host.call("workspace_init", { workspace: folder, check: true }),
+    queryFn: () => read("workspace_init", { workspace: folder, check: true }),
     placeholderData: keepPreviousData,
     staleTime: "static",
     gcTime: 0,
