@@ -1,5 +1,7 @@
 //! The reaper. Expiry is applied on reading; the bytes go later, so that a wrong clock destroys nothing at once.
 
+use std::collections::HashSet;
+
 use baton_api::erasure::{Tidied, Tidy};
 use baton_log::Id;
 use jiff::{SignedDuration, Timestamp};
@@ -29,6 +31,10 @@ pub fn tidy(call: &Call, input: Tidy) -> Result<Tidied> {
         };
         let mut entries = session::spent_versions(tx.db, cutoff)?;
         entries.extend(artefact::spent(tx.db, cutoff)?);
+        // A copy that was copied in turn is the only link from the first source to the last, which erasing follows.
+        let sql = "SELECT entry FROM view_copies WHERE entry IN (SELECT source FROM view_copies)";
+        let links: HashSet<Id> = tx.db.column(sql, [])?.into_iter().collect();
+        entries.retain(|entry| !links.contains(entry));
         let erasure = Erasure { entries: ours_to_reap(tx, entries)?, ..Erasure::default() };
         if !erasure.entries.is_empty() {
             erasure.carry_out(tx, Id::NONE)?;

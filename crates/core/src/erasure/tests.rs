@@ -110,6 +110,30 @@ fn erasing_a_session_takes_the_handoff_of_a_version_that_was_reaped() {
 }
 
 #[test]
+fn the_reaper_spares_a_version_that_links_two_handoffs() {
+    let machine = Machine::new();
+    let hand_off = |from, session: &Value| {
+        machine.call(from, "create_handoff", json!({ "session_id": session }))["handoff_id"].take()
+    };
+    machine.call("claude", "save_session", json!({ "session_id": "login", "state": WORD }));
+    let first = hand_off("claude", &json!("login"));
+    let copy =
+        machine.call("codex", "accept_handoff", json!({ "handoff_id": first }))["session_id"]
+            .take();
+    hand_off("codex", &copy);
+    for step in 0..21 {
+        machine.advance(1);
+        machine.call("codex", "save_session", json!({ "session_id": copy, "state": step }));
+    }
+    machine.advance(8 * DAY);
+    assert_eq!(machine.call("person", "tidy", json!({}))["entries_erased"], 1);
+
+    let erased = machine.call("person", "erase", json!({ "id": "login", "agent": "claude" }));
+    assert_eq!(erased["copies"], 3);
+    assert_gone(&machine);
+}
+
+#[test]
 fn an_erasure_travels_and_an_old_export_does_not_undo_it() {
     let (desk, laptop) = (Machine::new(), Machine::new());
     let work = desk.call(
