@@ -42,14 +42,16 @@ impl<S: Shelf> Shelf for InPieces<S> {
         Ok(())
     }
 
+    /// From the last piece to the first, so that trying again finds whatever is left.
     fn delete(&self, label: &str) -> Result<()> {
+        let mut stored = Vec::new();
         for label in labels(label) {
             let Some(piece) = self.0.read(&label)? else { break };
-            self.0.delete(&label)?;
+            stored.push(label);
             if !piece.ends_with(CONTINUED) {
                 break;
             }
         }
-        Ok(())
+        stored.iter().rev().try_for_each(|label| self.0.delete(label))
     }
 }
