@@ -18,11 +18,13 @@ mod sync;
 mod writes;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use baton_tests::Sandbox;
 use clap::{Parser, ValueEnum};
 
-/// Measures a `baton` binary in a scratch home, and prints the figures with the machine.
+/// Measures a `baton` binary in a scratch home, and prints the figures with the machine. It exits with 1 if a
+/// target is missed.
 #[derive(Parser)]
 struct Arguments {
     benchmark: Benchmark,
@@ -60,7 +62,7 @@ enum Benchmark {
     Limits,
 }
 
-fn main() {
+fn main() -> ExitCode {
     let Arguments { benchmark, baton } = Arguments::parse();
     let sandbox = Sandbox::new(baton);
     println!("{}, on {}\n", sandbox.baton("--version").ok().trim(), measure::machine());
@@ -79,4 +81,5 @@ fn main() {
         Benchmark::Init => init::run(&sandbox),
         Benchmark::History => history::run(&sandbox),
     }
+    measure::outcome()
 }

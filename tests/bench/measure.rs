@@ -1,6 +1,7 @@
 //! Time, memory and the machine. The last two are read from Linux's `/proc`.
 
 use std::fmt;
+use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -52,7 +53,15 @@ pub fn writes_during(agent: &Mcp, work: impl FnOnce()) -> (f64, Timings) {
     (seconds, writes)
 }
 
+static HAS_MISSED: AtomicBool = AtomicBool::new(false);
+
+/// Failure, once any verdict has been a miss.
+pub fn outcome() -> ExitCode {
+    if HAS_MISSED.load(Relaxed) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
 pub fn verdict(met: bool) -> &'static str {
+    HAS_MISSED.fetch_or(!met, Relaxed);
     if met { "met" } else { "MISSED" }
 }
 
