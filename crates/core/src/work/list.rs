@@ -141,7 +141,7 @@ pub fn shared(gate: &Gate<'_>, id: Id) -> Result<Option<Checkpoint>> {
 /// The last checkpoint that the caller wrote in one of its sessions.
 pub fn latest_in_session(call: &Call, session: &str) -> Result<Option<Checkpoint>> {
     let sql = "SELECT work, entry FROM view_ties tie JOIN view_checkpoints USING (entry)
-               WHERE tie.agent = ? AND session = ? ORDER BY tie.rowid DESC LIMIT 1";
+               WHERE tie.agent = ? AND tie.session = ? ORDER BY tie.rowid DESC LIMIT 1";
     let Some((work, id)) = call.read(|db| db.row(sql, (call.caller.id, session)))? else {
         return Ok(None);
     };
