@@ -85,6 +85,12 @@ fn input_past_a_limit_is_refused_with_the_limit() {
         save(json!({ "state": nested(101) }), "TOO_LARGE", "100"),
         save(json!({ "state": nested(200) }), "TOO_LARGE", "100"),
         checkpoint(json!({ "summary": "x".repeat(MIB / 4) }), "TOO_LARGE", "256 KiB"),
+        (
+            "store_fact",
+            json!({ "entity": "api", "key": "log", "value": "x".repeat(MIB / 16 + 1) }),
+            "TOO_LARGE",
+            "64 KiB",
+        ),
     ];
     let repo = project();
     let rest = repo.keyed_agent("ci");

@@ -131,8 +131,11 @@ fn no_operation_route_command_or_argument_goes_away() {
     let gone = Vec::from_iter(promised.lines().filter(|name| !names.contains(*name)));
     assert!(gone.is_empty(), "these have gone: {gone:#?}");
     if std::env::var_os("BATON_RECORD_NAMES").is_some() {
-        fs::write(file, String::from_iter(names.into_iter().map(|name| name + "\n"))).unwrap();
+        return fs::write(file, String::from_iter(names.into_iter().map(|name| name + "\n")))
+            .unwrap();
     }
+    let new = Vec::from_iter(names.iter().filter(|name| !promised.lines().any(|old| old == *name)));
+    assert!(new.is_empty(), "run this with BATON_RECORD_NAMES=1 to promise these too: {new:#?}");
 }
 
 /// Goes by the help, down through every command. An argument without a flag is known by its position.
