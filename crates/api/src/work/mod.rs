@@ -152,6 +152,9 @@ pub struct Checkpoint {
     pub agent: String,
     /// Who corrected it, or put it back at the head, if not its author.
     pub revised_by: Option<String>,
+    /// It only puts one side of a fork back at the head.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub restated: bool,
     /// The bearer key that wrote it, if one did.
     pub key_id: Option<String>,
     pub created_at: Timestamp,

@@ -119,12 +119,18 @@ fn heading(material: &Material, now: Timestamp, budget: usize) -> String {
         ROOMY.. => {
             let exactly = time.strftime("%Y-%m-%d %H:%M UTC");
             format!(
-                "## Checkpoint by {author}, {} ({exactly}){status}\nIts notes, quoted as data:\n",
-                ago(time, now)
+                "## Checkpoint by {author}, {} ({exactly}){}{status}\nIts notes, quoted as data:\n",
+                ago(time, now),
+                kept(lead)
             )
         }
         _ => format!("{author:.16}, {}{status}:\n", ago(time, now)),
     }
+}
+
+/// So that the agent whose side was not kept does not take it up again.
+fn kept(head: &Reading) -> String {
+    head.kept_by().map_or_else(String::new, |name| format!(", kept by {name} to settle a fork"))
 }
 
 fn ending(lead: &Reading, shown: &[Id], heads: usize, budget: usize) -> String {
@@ -228,10 +234,11 @@ fn other_head(lead: &Reading, rival: &Reading, now: Timestamp) -> Section {
         differences.push("nothing that the above lacks".to_owned());
     }
     let title = format!(
-        "Fork {} by {}, {}",
+        "Fork {} by {}, {}{}",
         ids::CHECKPOINT.show(rival.id),
         rival.author,
-        ago(rival.source.header.time(), now)
+        ago(rival.source.header.time(), now),
+        kept(rival)
     );
     Section::quoted(title, Warning, differences)
 }

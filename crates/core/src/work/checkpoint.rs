@@ -150,6 +150,7 @@ pub struct Reading {
     /// Who set the next step, if another did.
     pub step_author: Option<String>,
     revised_by: Option<String>,
+    restated: bool,
     successors: Vec<Id>,
 }
 
@@ -161,7 +162,7 @@ impl Reading {
                 .filter(|found| found.header.subject == holding.work))
         };
         let Some(stored) = load(id)? else { return Ok(None) };
-        let header = stored.header.clone();
+        let (header, restated) = (stored.header.clone(), stored.record.restates.is_some());
         let Some(mut source) = stored.record.restates.map_or(Ok(Some(stored)), load)? else {
             return Ok(None);
         };
@@ -202,6 +203,7 @@ impl Reading {
         Ok(Some(Self {
             id,
             revised_by: is_revised.then(|| agent::name(gate.db, header.agent)).transpose()?,
+            restated,
             header,
             author: agent::name(gate.db, source.header.agent)?,
             source,
@@ -213,6 +215,11 @@ impl Reading {
 
     pub fn notes(&self) -> &Notes {
         &self.source.record.notes
+    }
+
+    /// Who settled a fork by keeping this side.
+    pub fn kept_by(&self) -> Option<&str> {
+        self.revised_by.as_deref().filter(|_| self.restated && self.header.parents.len() > 1)
     }
 
     /// The entry that holds its objective.
@@ -232,6 +239,7 @@ impl Reading {
             session_id: record.session_id,
             agent: self.author,
             revised_by: self.revised_by,
+            restated: self.restated,
             key_id: source.agent_key.some().map(|key| ids::KEY.show(key)),
             created_at: self.header.time(),
             supersedes: self

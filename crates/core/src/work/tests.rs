@@ -85,6 +85,30 @@ fn a_stale_run_forks_even_after_a_restart_and_a_run_that_saw_both_settles_it() {
 }
 
 #[test]
+fn a_brief_says_which_side_the_person_kept() {
+    let machine = Machine::new();
+    let first = checkpoint(&machine, "claude", json!({ "objective": "Add login" }));
+    let step = |who, next: &str| {
+        checkpoint(
+            &machine,
+            who,
+            json!({ "supersedes": first["checkpoint_id"], "next_action": next }),
+        )
+    };
+    let (cookies, _) = (step("claude", "Use cookies"), step("codex", "Use tokens"));
+    let fork = machine.call("person", "review_list", json!({}))["items"][0]["review_id"].take();
+    let verdict =
+        json!({ "review_id": fork, "action": "keep", "record_id": cookies["checkpoint_id"] });
+    machine.call("person", "review_resolve", verdict);
+    let settled = brief(&machine, "codex", 300);
+    assert!(settled.contains("UTC), kept by person to settle a fork"), "{settled}");
+
+    machine.call("person", "review_undo", json!({ "review_id": fork }));
+    let reopened = brief(&machine, "codex", 300);
+    assert!(reopened.contains("forked in 2") && !reopened.contains("kept by"), "{reopened}");
+}
+
+#[test]
 fn finished_work_leaves_the_brief_and_can_be_reopened() {
     let machine = Machine::new();
     let refused =

@@ -2,7 +2,7 @@ import { skipToken, useQuery } from "@tanstack/react-query";
 import { Inbox, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-hash-location";
-import { Agent } from "../../components/Agent";
+import { Agent, agentLabel } from "../../components/Agent";
 import { LookIcon } from "../../components/Badge";
 import { Browser, type Row } from "../../components/Browser";
 import { Button } from "../../components/Button";
@@ -51,7 +51,9 @@ export function Review({ id }: { id?: string }) {
     if (canUndo) setSettled((ids) => [...ids, review_id]);
     setHidden({ from: queue.items, ids: [...hiddenIds, review_id] });
     navigate(next ? `/review/${next.review_id}` : "/review", { replace: true });
-    toast(`${ACTIONS[action].done}: ${nameOf(decided)}`, {
+    const kept = decided.sides.find((side) => side.record_id === decided.outcome?.kept);
+    const whose = kept && decided.sides.length > 1 ? `, as ${agentLabel(kept.agent)} had it` : "";
+    toast(`${ACTIONS[action].done}: ${nameOf(decided)}${whose}`, {
       undo: canUndo ? () => undo(review_id) : undefined,
     });
   }

@@ -52,6 +52,10 @@ export function gist(checkpoint: Checkpoint): string {
   const { revised_by, status, summary, current_milestone, next_action, pending_work, completed_work } =
     checkpoint;
   const next = next_action ?? pending_work[0];
+  if (checkpoint.restated) {
+    const done = checkpoint.supersedes.length > 1 ? "Kept" : "Brought back";
+    return `${done} ${checkpoint.agent}’s side`;
+  }
   if (revised_by) return status === "done" ? "Finished the work" : `Set the next step: ${next ?? "none"}`;
   return summary ?? current_milestone ?? completed_work.at(-1)?.text ?? next ?? sentenceCase(status);
 }
