@@ -7,6 +7,21 @@ fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
 }
 
 #[test]
+fn work_is_archived_and_finished_from_the_command_line() {
+    let repo = project();
+    let saved = repo.agent("claude").checkpoint(json!({ "objective": "Add login" }));
+    let on_it = |command: &str| repo.baton(command).arg(saved.text("work_id")).ok();
+    let lists = |command: &str| repo.baton(command).ok().contains("Add login");
+
+    on_it("work archive");
+    assert_eq!([lists("work list"), lists("work list --archived")], [false, true]);
+    on_it("work archive --undo");
+    assert_eq!([lists("work list"), lists("work list --status done")], [true, false]);
+    on_it("work finish");
+    assert!(lists("work list --status done"));
+}
+
+#[test]
 fn a_correction_keeps_the_agents_notes_and_finishing_ends_the_work() {
     let repo = project();
     let notes = json!({ "objective": "Add login", "next_action": "Use cookies", "pending_work": ["Test expiry"] });

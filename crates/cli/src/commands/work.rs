@@ -1,6 +1,7 @@
+use baton_api::oversight::{ArchiveWork, CorrectWork};
 use baton_api::work::{
-    self, Checkpoint, CheckpointDiff, DiffCheckpoints, GetCheckpoint, GetWork, ListCheckpoints,
-    ListWork, Status, WorkHistory, WorkList,
+    self, Checkpoint, CheckpointDiff, CheckpointList, DiffCheckpoints, GetCheckpoint, GetWork,
+    ListCheckpoints, ListWork, Status, WorkHistory, WorkList,
 };
 use baton_api::{Error, ago, printable};
 use jiff::{Span, SpanRelativeTo, Timestamp, Unit};
@@ -52,6 +53,19 @@ pub enum Command {
         /// The later checkpoint
         to: Option<String>,
     },
+    /// Mark a work item as done
+    Finish {
+        /// The work item's id
+        work_id: String,
+    },
+    /// Keep a work item out of lists and briefs until its next checkpoint
+    Archive {
+        /// The work item's id
+        work_id: String,
+        /// Bring it back now
+        #[arg(long)]
+        undo: bool,
+    },
 }
 
 #[derive(clap::Args)]
@@ -67,6 +81,9 @@ pub struct Filters {
     /// Only work with several heads
     #[arg(long)]
     forked: bool,
+    /// Only archived work
+    #[arg(long)]
+    archived: bool,
     /// Only work left alone for this long, such as 3d
     #[arg(long, value_name = "AGE", value_parser = seconds)]
     min_age: Option<u64>,
@@ -106,7 +123,7 @@ impl Command {
                     query: Some(filters.query.join(" ")),
                     min_age_seconds: filters.min_age,
                     max_age_seconds: filters.max_age,
-                    archived: false,
+                    archived: filters.archived,
                     all_workspaces: filters.all_workspaces,
                     limit: Some(filters.page.limit),
                     cursor: filters.page.cursor,
@@ -127,11 +144,23 @@ impl Command {
                 };
                 console.show(&console.call(&input)?, diff)
             }
+            Self::Finish { work_id } => {
+                let heads = heads(console, &work_id)?.checkpoints;
+                let supersedes = heads.into_iter().map(|head| head.checkpoint_id).collect();
+                let work =
+                    console.call(&CorrectWork { supersedes, next_action: None, finish: true })?;
+                console.show(&work, |work| format!("Finished {}.", work.work_id))
+            }
+            Self::Archive { work_id, undo } => {
+                let work = console.call(&ArchiveWork { work_id, archived: !undo })?;
+                let done = if undo { "Brought back" } else { "Archived" };
+                console.show(&work, |work| format!("{done} {}.", work.work_id))
+            }
         }
     }
 }
 
-fn show_heads(console: &Console, id: &str) -> Outcome {
+fn heads(console: &Console, id: &str) -> Result<CheckpointList, Error> {
     let heads = console.call(&ListCheckpoints {
         work_id: Some(id.to_owned()),
         superseded: Some(false),
@@ -142,7 +171,11 @@ fn show_heads(console: &Console, id: &str) -> Outcome {
         let cause = format!("There is no work item `{id}`.");
         return Err(Error::not_found(cause, "`baton work list` gives the ids."));
     }
-    console.show(&heads, |heads| {
+    Ok(heads)
+}
+
+fn show_heads(console: &Console, id: &str) -> Outcome {
+    console.show(&heads(console, id)?, |heads| {
         let fork = (heads.total > 1).then(|| format!("Forked: {} heads.", heads.total));
         let blocks = fork.into_iter().chain(heads.checkpoints.iter().map(checkpoint));
         blocks.collect::<Vec<_>>().join("\n\n")
@@ -177,7 +210,10 @@ fn log(history: &WorkHistory) -> String {
             checkpoint.checkpoint_id.clone(),
             roles.into_iter().flatten().collect::<Vec<_>>().join(", "),
             checkpoint.supersedes.join(" "),
-            checkpoint.agent.clone(),
+            match &checkpoint.revised_by {
+                Some(reviser) => format!("{reviser}, from {}", checkpoint.agent),
+                None => checkpoint.agent.clone(),
+            },
             checkpoint.key_id.clone().unwrap_or_default(),
             ago(checkpoint.created_at, Timestamp::now()),
             checkpoint.notes.status.to_string(),
