@@ -21,7 +21,7 @@ use crate::adapter::Adapter;
 use crate::commands::Commands;
 
 const SHARING_POLICY: &str = "By default, agents in one project can read and continue each other's work. \
-    Secrets are masked, and `baton audit` lists every crossing. \
+    Secrets are masked, and `baton audit` lists each time that work crosses. \
     `baton sharing off` ends that for a project or, with `--agent NAME`, for an agent.";
 
 #[derive(Clone, Copy, PartialEq)]

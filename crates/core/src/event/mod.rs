@@ -59,8 +59,8 @@ impl Draft {
         let because =
             because.map_or_else(String::new, |act| format!(" It would: {}.", quote(&act)));
         let severity = format!("{severity:?}").to_lowercase();
-        let text =
-            format!("{lead} {declared_by}'s {severity} rule {}.{because}", quote(&assertion));
+        let rule = quote(&assertion);
+        let text = format!("{lead} the {severity} rule {rule}, set by {declared_by}.{because}");
         self.say(Slot::Warning, Some(constraint_id), text);
     }
 

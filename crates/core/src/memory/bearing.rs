@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::records::Version;
 use super::{case, decision, query};
-use crate::Result;
 use crate::boundary::Gate;
+use crate::{Result, ids};
 
 const FACTS: usize = 5;
 const CASES: usize = 3;
@@ -36,12 +36,11 @@ pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Bearing> {
 
     let mut facts = Vec::new();
     for row in query::rows(db, call, selection.facts, None)? {
-        let text = decision::in_words(&Version {
-            entity: row.entity,
-            key: row.key,
-            value: row.value,
-            ..Version::default()
-        });
+        let (entity, key, value) = (row.entity, row.key, row.value);
+        let text = match ids::CHECKPOINT.starts(&row.fact_id) {
+            true => format!("decision chose: {value}"),
+            false => decision::in_words(&Version { entity, key, value, ..Version::default() }),
+        };
         if (is_loose && !shares_words(&step, &text))
             || told.iter().any(|decision| text.contains(decision))
         {
