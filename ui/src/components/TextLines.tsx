@@ -27,7 +27,7 @@ export function TextLines({ label, text, isTail, isNumbered, onEnd }: Props) {
       className={styles.viewer}
       items={lines}
       rowHeight={22}
-      current={isTail ? lines.length - 1 : undefined}
+      opensAtEnd={isTail}
       onEnd={onEnd}
     >
       {([number, line]) => (

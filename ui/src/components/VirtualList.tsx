@@ -10,6 +10,8 @@ interface Props<T> {
   rowHeight: number;
   /** The index of the row to bring into view. */
   current?: number;
+  /** Holds the last row in view until the person scrolls. */
+  opensAtEnd?: boolean;
   /** Called while the last rows are in view. */
   onEnd?: () => void;
   children: (item: T) => ReactNode;
@@ -17,7 +19,7 @@ interface Props<T> {
 
 /** A scrolling list that keeps only the rows in view in the document. */
 export function VirtualList<T>(props: Props<T>) {
-  const { label, className, items, keyOf, rowHeight, current = -1, onEnd, children } = props;
+  const { label, className, items, keyOf, rowHeight, current = -1, opensAtEnd, onEnd, children } = props;
   const scroller = useRef<HTMLDivElement>(null);
   // eslint-disable-next-line react-hooks/incompatible-library -- Nothing that it returns is memoised.
   const virtualizer = useVirtualizer({
@@ -38,8 +40,23 @@ export function VirtualList<T>(props: Props<T>) {
     if (current >= 0) virtualizer.scrollToIndex(current);
   }, [current, virtualizer]);
 
+  // The end moves as rows that wrap are measured, and on a busy machine that outlasts any one scroll.
+  const isHeld = useRef(opensAtEnd);
+  const letGo = () => (isHeld.current = false);
+  useEffect(() => {
+    if (isHeld.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  });
+
   return (
-    <div ref={scroller} className={className} style={{ overflow: "auto" }} tabIndex={0}>
+    <div
+      ref={scroller}
+      className={className}
+      style={{ overflow: "auto" }}
+      tabIndex={0}
+      onWheel={letGo}
+      onPointerDown={letGo}
+      onKeyDown={letGo}
+    >
       <ul aria-label={label} style={{ height: virtualizer.getTotalSize(), paddingTop: rows[0]?.start }}>
         {rows.map(({ key, index }) => (
           <li key={key} ref={virtualizer.measureElement} data-index={index}>
