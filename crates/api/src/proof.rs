@@ -79,6 +79,8 @@ pub struct Exported {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ExportReport {
     pub ok: bool,
+    /// It is as its signers made it, whether or not they are those expected.
+    pub intact: bool,
     pub fault: Option<BadLine>,
     pub scope: Option<String>,
     pub entries: u64,

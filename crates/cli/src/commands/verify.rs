@@ -1,9 +1,9 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use baton_api::daemon::{self, Verification};
+use baton_api::printable;
 use baton_api::proof::{ExportReport, KeyHistory};
-use baton_api::{Result, printable};
 
 use crate::console::{Console, Outcome};
 use crate::terminal::while_showing;
@@ -24,9 +24,9 @@ pub struct Verify {
 impl Verify {
     pub fn run(self, console: &Console) -> Outcome {
         let ok = if let Some(file) = &self.file {
-            let (report, is_intact) =
-                while_showing("Verifying", || check_export(file, &self.signers))?;
-            console.show(&report, |report| describe_export(report, is_intact))?;
+            let report =
+                while_showing("Verifying", || baton_core::verify_export(file, &self.signers))?;
+            console.show(&report, describe_export)?;
             report.ok
         } else {
             let verification = while_showing("Verifying", || console.call(&daemon::Verify {}))?;
@@ -35,22 +35,6 @@ impl Verify {
         };
         Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
-}
-
-/// Also says whether the file is as its signers made it, expected or not.
-fn check_export(file: &Path, signers: &[String]) -> Result<(ExportReport, bool)> {
-    let report = baton_core::verify_export(file, signers)?;
-    if report.ok || signers.is_empty() {
-        let is_intact = report.ok;
-        return Ok((report, is_intact));
-    }
-    // Verifying stops at the first unexpected signer, and so has not seen the rest.
-    let whole = baton_core::verify_export(file, &[])?;
-    Ok(if whole.ok {
-        (ExportReport { ok: false, fault: report.fault, ..whole }, true)
-    } else {
-        (whole, false)
-    })
 }
 
 fn describe_store(store: &Verification) -> String {
@@ -62,10 +46,10 @@ fn describe_store(store: &Verification) -> String {
     }
 }
 
-fn describe_export(report: &ExportReport, is_intact: bool) -> String {
+fn describe_export(report: &ExportReport) -> String {
     let mut lines = match &report.fault {
         None => sound(report.entries, report.withheld, &report.signers),
-        Some(fault) if !is_intact => return format!("TAMPERED: {fault}"),
+        Some(fault) if !report.intact => return format!("TAMPERED: {fault}"),
         Some(fault) => {
             let mut lines = vec![format!("UNEXPECTED SIGNER: {fault}")];
             lines.extend(report.exported_by.iter().map(|by| format!("Exported by {by}")));

@@ -34,8 +34,11 @@ pub fn verify(reader: &mut Reader, signers: &[String], visit: Visit<'_>) -> Resu
         (reader.had_crlf, "This copy's line endings were changed to CRLF."),
         (verifier.had_blank_end, "This copy has gained blank lines at its end."),
     ];
+    let intact = fault.is_none();
+    let fault = fault.or(verifier.stranger);
     Ok(ExportReport {
         ok: fault.is_none(),
+        intact,
         fault,
         entries: verifier.tally.entries,
         withheld: verifier.tally.withheld,
@@ -85,6 +88,8 @@ impl From<Error> for Stop {
 #[derive(Default)]
 struct Verifier {
     expected: BTreeSet<String>,
+    /// The first signer who is not. Reading goes on, to tell a stranger's sound file from a changed one.
+    stranger: Option<BadLine>,
     line: u64,
     tally: Tally,
     chains: ChainCheck,
@@ -144,7 +149,7 @@ impl Verifier {
             opening.signer().filter(|_| opening.is_spelt(bytes)).ok_or_else(unreadable)?;
         self.report.scope = Some(opening.scope);
         self.report.exported_by = Some(exporter.fingerprint());
-        self.expect(exporter).map_err(|cause| self.bad(cause))?;
+        self.expect(exporter, None);
         self.tally.add_line(bytes);
         Ok(exporter)
     }
@@ -159,7 +164,7 @@ impl Verifier {
             return Err(bad_entry(line, entry.id(), cause));
         }
         if self.writers.insert(entry.header.writer) {
-            self.expect(entry.header.writer).map_err(|cause| bad_entry(line, id, cause))?;
+            self.expect(entry.header.writer, Some(id));
         }
         self.succession.note(line, &entry)?;
         if let Some(node) = Node::of(id, &entry.header) {
@@ -185,12 +190,13 @@ impl Verifier {
         faults
     }
 
-    fn expect(&self, signer: WriterId) -> Result<(), String> {
+    fn expect(&mut self, signer: WriterId, entry: Option<Id>) {
         let fingerprint = signer.fingerprint();
-        if self.expected.is_empty() || self.expected.contains(&fingerprint) {
-            return Ok(());
+        if !self.expected.is_empty() && !self.expected.contains(&fingerprint) {
+            let cause = format!("its signer, {fingerprint}, is not among those expected");
+            let id = entry.map(|id| id.to_string());
+            self.stranger.get_or_insert(BadLine { line: self.line, id, cause });
         }
-        Err(format!("its signer, {fingerprint}, is not among those expected"))
     }
 
     fn bad(&self, cause: impl Into<String>) -> BadLine {
