@@ -66,13 +66,21 @@ impl Budget {
         Ok(fitted)
     }
 
-    /// Whether a whole reply fits, frame and all.
-    pub fn holds(self, reply: &impl Serialize) -> Result<bool> {
-        let room = match self {
-            Self::Tokens(room) => room + FRAME_TOKENS,
-            Self::Bytes(room) => room,
-        };
-        Ok(self.size(reply)? <= room)
+    /// What a whole reply leaves of the budget, frame and all, if it fits.
+    pub fn left_by(self, reply: &impl Serialize) -> Result<Option<Self>> {
+        match self {
+            Self::Tokens(room) => Self::Tokens(room + FRAME_TOKENS).after(reply),
+            bytes => bytes.after(reply),
+        }
+    }
+
+    /// What one more row leaves of it, if that fits.
+    pub fn after(self, row: &impl Serialize) -> Result<Option<Self>> {
+        let size = self.size(row)?;
+        Ok(match self {
+            Self::Tokens(room) => room.checked_sub(size).map(Self::Tokens),
+            Self::Bytes(room) => room.checked_sub(size).map(Self::Bytes),
+        })
     }
 
     fn size(self, row: &impl Serialize) -> Result<usize> {

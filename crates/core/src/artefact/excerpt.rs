@@ -140,7 +140,7 @@ impl Reading {
         let (mut best, mut fits, mut too_many, mut next) = (None, 0, most + 1, most);
         loop {
             let (excerpt, taken) = reply(next);
-            if self.budget.holds(&excerpt)? {
+            if self.budget.left_by(&excerpt)?.is_some() {
                 (best, fits) = (Some(excerpt).filter(|_| taken > 0 || most == 0), next);
             } else {
                 too_many = next;

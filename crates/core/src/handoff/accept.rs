@@ -124,30 +124,34 @@ fn reply(
         let next_step = format!("Nothing was changed. Give {least} or more.");
         return Err(Error::invalid("`token_budget` has no room for the ids.", next_step).into());
     }
-    let mut show = |add: &dyn Fn(&mut HandoffAccepted)| -> Result<()> {
-        let mut fuller = reply.clone();
-        add(&mut fuller);
-        if budget.holds(&fuller)? {
-            reply = fuller
-        } else {
-            reply.left_out += 1
-        }
-        Ok(())
-    };
-    if payload.message.is_some() {
-        show(&|reply| reply.message.clone_from(&payload.message))?;
+    let mut room = Room { left: budget.left_by(&reply)?, left_out: 0 };
+    reply.message = room.admit("message", payload.message)?;
+    reply.task_record = room.admit("task_record", payload.task_record)?;
+    reply.state = room.admit("state", Some(payload.session_state).filter(|it| !it.is_null()))?;
+    for fact in payload.facts {
+        reply.facts.extend(room.admit("", Some(fact))?);
     }
-    if payload.task_record.is_some() {
-        show(&|reply| reply.task_record.clone_from(&payload.task_record))?;
-    }
-    if !payload.session_state.is_null() {
-        show(&|reply| reply.state = Some(payload.session_state.clone()))?;
-    }
-    payload.facts.iter().try_for_each(|fact| show(&|reply| reply.facts.push(fact.clone())))?;
+    reply.left_out = room.left_out;
     if reply.left_out == 0 {
         reply.next_step = next_step;
     }
     Ok(reply)
+}
+
+struct Room {
+    left: Option<Budget>,
+    left_out: usize,
+}
+
+impl Room {
+    /// Gives the part back if it still fits, along with the name of its field.
+    fn admit<T: Serialize>(&mut self, field: &str, part: Option<T>) -> Result<Option<T>> {
+        let Some(part) = part else { return Ok(None) };
+        let rest = self.left.map_or(Ok(None), |left| left.after(&(field, &part)))?;
+        self.left = rest.or(self.left);
+        self.left_out += usize::from(rest.is_none());
+        Ok(rest.map(|_| part))
+    }
 }
 
 fn envelope(call: &Call, input: AcceptHandoff) -> Result<Envelope> {
