@@ -7,9 +7,14 @@ use crate::call::Tx;
 use crate::proof::Withheld;
 use crate::{Call, Result, erasure, memory};
 
-/// Other writers wait for one batch at most.
-const BATCH_ENTRIES: usize = 256;
-const BATCH_BYTES: usize = 1 << 20;
+/// A commit writes every page that it touched, and entries land all over the indexes, so long turns cost far less.
+const LONGEST_TURN: usize = 4096;
+const TURN_BYTES: usize = 4 << 20;
+/// An intake gets this far between other writes, however many of them there are.
+const SHORTEST_TURN: usize = 128;
+
+/// The entries of one transaction.
+pub type Turn<'a> = &'a mut dyn Iterator<Item = Entry>;
 
 /// Runs `take`, which admits entries, and then settles what they brought about with those here.
 pub fn settling(call: &Call, take: impl FnOnce() -> Result<()>) -> Result<()> {
@@ -22,12 +27,36 @@ pub fn settling(call: &Call, take: impl FnOnce() -> Result<()>) -> Result<()> {
     taken
 }
 
-/// Entries, in batches that keep other writers waiting only briefly.
-pub fn batches(entries: impl IntoIterator<Item = Entry>) -> impl Iterator<Item = Vec<Entry>> {
+/// Hands `entries` to `take`, which must use up each turn. A turn ends early when another write waits.
+pub fn in_turns<T: Send + 'static>(
+    call: &Call,
+    entries: impl IntoIterator<Item = Entry>,
+    take: impl Fn(&Tx<'_>, Turn<'_>) -> Result<T> + Clone + Send + 'static,
+) -> Result<Vec<T>> {
+    let mut outcomes = Vec::new();
+    for batch in batches(entries) {
+        let mut rest = batch.into_iter();
+        while rest.len() > 0 {
+            let take = take.clone();
+            let (outcome, untaken) = call.write_aside(move |tx| {
+                let may_go_on =
+                    |taken: &usize| *taken < SHORTEST_TURN || !tx.shared.store.is_contended();
+                let outcome =
+                    take(tx, &mut (0..).take_while(may_go_on).map_while(|_| rest.next()))?;
+                Ok((outcome, rest))
+            })?;
+            outcomes.push(outcome);
+            rest = untaken;
+        }
+    }
+    Ok(outcomes)
+}
+
+fn batches(entries: impl IntoIterator<Item = Entry>) -> impl Iterator<Item = Vec<Entry>> {
     entries.into_iter().batching(|entries| {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        while batch.len() < BATCH_ENTRIES
-            && bytes < BATCH_BYTES
+        while batch.len() < LONGEST_TURN
+            && bytes < TURN_BYTES
             && let Some(entry) = entries.next()
         {
             bytes += entry.body.as_ref().map_or(0, |body| body.text.len());
@@ -37,7 +66,7 @@ pub fn batches(entries: impl IntoIterator<Item = Entry>) -> impl Iterator<Item =
     })
 }
 
-/// One batch on its way in. It declares its own withheld bodies, so the store verifies wherever an intake is cut short.
+/// One turn on its way in. It declares its own withheld bodies, so the store verifies wherever an intake is cut short.
 #[derive(Default)]
 pub struct Admission {
     bodiless: Vec<(Id, Header)>,
@@ -54,5 +83,41 @@ impl Admission {
 
     pub fn close(self, tx: &Tx<'_>) -> Result<()> {
         Withheld::declare(tx, self.bodiless)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::Machine;
+
+    #[test]
+    fn a_turn_is_long_until_another_write_waits() {
+        let machine = Machine::new();
+        machine.call("claude", "store_fact", json!({ "entity": "e", "key": "k", "value": "v" }));
+        let call = machine.core.own_call("verify").unwrap();
+        let entry = call.read(|db| Ok(baton_log::nth(db, 1)?)).unwrap().unwrap();
+        let entries = || vec![entry.clone(); 2 * SHORTEST_TURN];
+
+        let alone = in_turns(&call, entries(), |_, turn| Ok(turn.count())).unwrap();
+        assert_eq!(alone, [2 * SHORTEST_TURN]);
+
+        let interrupted = in_turns(&call, entries(), |tx, turn| {
+            let other = Call::clone(tx);
+            let write = thread::spawn(move || other.write_aside(|_| Ok(())));
+            while !tx.shared.store.is_contended() {
+                thread::yield_now();
+            }
+            Ok((turn.count(), write))
+        });
+        let finish = |(taken, write): (usize, thread::JoinHandle<Result<()>>)| {
+            write.join().unwrap().unwrap();
+            taken
+        };
+        assert_eq!(interrupted.unwrap().into_iter().map(finish).collect_vec(), [SHORTEST_TURN; 2]);
     }
 }

@@ -1,6 +1,7 @@
 //! The database: one writer thread, and readers that never wait for it.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -25,6 +26,8 @@ pub struct Store {
     vfs: Option<&'static str>,
     readers: Mutex<Vec<Connection>>,
     writer: RwLock<Option<Writer>>,
+    /// The writes that are queued or running.
+    under_way: AtomicUsize,
     revision: Arc<Revision>,
     /// Last, so that it is dropped after the connections.
     sentry: Arc<Sentry>,
@@ -52,9 +55,10 @@ impl Store {
 
     fn open_on(vfs: Option<&'static str>, file: &Path, migrations: &[Migration]) -> Result<Self> {
         let mut db = connect(file, OpenFlags::default(), vfs)?;
+        // The write that fills the write-ahead log pays for emptying it. At this size, that is one in some hundreds.
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
-             PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8192;",
+             PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8192;",
         )?;
         migrate(&mut db, &[tables::MIGRATIONS, migrations].concat())?;
 
@@ -71,6 +75,7 @@ impl Store {
             vfs,
             readers: Mutex::default(),
             writer: Some(Writer { jobs, thread }).into(),
+            under_way: AtomicUsize::new(0),
             revision,
             sentry,
         })
@@ -148,8 +153,16 @@ impl Store {
         T: Send + 'static,
         E: From<Error> + Send + 'static,
     {
-        let outcome = submit(self.writer.read().as_ref(), change);
-        outcome.recv().map_err(closed)?
+        self.under_way.fetch_add(1, Ordering::Relaxed);
+        let reply = submit(self.writer.read().as_ref(), change);
+        let outcome = reply.recv();
+        self.under_way.fetch_sub(1, Ordering::Relaxed);
+        outcome.map_err(closed)?
+    }
+
+    /// Tells a long write whether another waits for it.
+    pub fn is_contended(&self) -> bool {
+        self.under_way.load(Ordering::Relaxed) > 1
     }
 
     /// Rewrites the database and empties its write-ahead log, so that no file holds anything that was deleted.

@@ -55,7 +55,6 @@ fn is_same(one: &Path, other: &Path) -> bool {
 /// Gives the time of the latest.
 fn take_entries(call: &Call, file: &Path) -> Result<i64> {
     let (mut batch, mut bytes, mut latest_ms) = (Vec::new(), 0, 0);
-    let store = |batch| call.write_aside(|tx| admit(tx, batch));
     let taken = baton_log::for_each(&open(file)?, |entry| {
         latest_ms = latest_ms.max(entry.header.unix_ms);
         bytes += entry.header_bytes.len() + entry.body.as_ref().map_or(0, |body| body.text.len());
@@ -64,13 +63,13 @@ fn take_entries(call: &Call, file: &Path) -> Result<i64> {
             return Ok(());
         }
         bytes = 0;
-        store(std::mem::take(&mut batch))
+        admit(call, std::mem::take(&mut batch))
     });
     taken.map_err(|Failure(error)| match error.code {
         Code::StoreDamaged => damaged(file, &"some of its entries cannot be read"),
         Code::Internal => not_a_backup(file),
         _ => error,
     })?;
-    store(batch)?;
+    admit(call, batch)?;
     Ok(latest_ms)
 }

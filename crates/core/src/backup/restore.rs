@@ -11,7 +11,6 @@ use baton_log::{Entry, Transit};
 use baton_sync::{LARGEST_FILE, Pack};
 
 use super::{BLOBS, ENTRIES, FORMAT, MANIFEST, Manifest, carry, database};
-use crate::call::Tx;
 use crate::engine::{DATABASE_FILE, KEY_FILE};
 use crate::{Call, Core, Environment, Result, Router, artefact, erasure, intake, proof};
 
@@ -149,8 +148,7 @@ fn unpack(call: &Call, file: &Path, mut tar: tar::Archive<impl Read>) -> Result<
             let mut bytes = Vec::new();
             member.take(LARGEST_FILE).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
             let entries = Pack::decode(&bytes).map_err(|refusal| damaged(&refusal))?;
-            intake::batches(entries)
-                .try_for_each(|batch| call.write_aside(|tx| admit(tx, batch)))?;
+            admit(call, entries)?;
         } else if name.starts_with(BLOBS) {
             if !name.ends_with(keep_blob(call, member)?.to_string()) {
                 return Err(damaged(&"an artefact is cut short or altered").into());
@@ -183,8 +181,14 @@ pub(super) fn damaged(file: &Path, how: &dyn Display) -> Error {
     Error::new(Code::Tampered, cause, "Nothing was changed. Use another copy.")
 }
 
-pub(super) fn admit(tx: &Tx<'_>, batch: Vec<Entry>) -> Result<()> {
-    batch.into_iter().try_for_each(|entry| erasure::admit(tx, entry).map(drop))
+pub(super) fn admit(call: &Call, entries: Vec<Entry>) -> Result<()> {
+    intake::in_turns(call, entries, |tx, turn| {
+        for entry in turn {
+            erasure::admit(tx, entry)?;
+        }
+        Ok(())
+    })?;
+    Ok(())
 }
 
 fn name(member: &tar::Entry<'_, impl Read>) -> PathBuf {

@@ -1,4 +1,4 @@
-//! Taking a file in. All of it is verified before anything is written, and then it is written in short batches.
+//! Taking a file in. All of it is verified before anything is written, and then it is written in turns.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -13,7 +13,7 @@ use super::lines::{EntryLine, Line, Opening};
 use super::reader::Reader;
 use super::verify::verify;
 use crate::call::Tx;
-use crate::intake::{self, Admission};
+use crate::intake::{self, Admission, Turn};
 use crate::{Call, Result, SUBJECTS, erasure, moving_in};
 
 /// Kinds that restrict agents. With no readable head, the defaults would apply again.
@@ -127,14 +127,13 @@ fn take_all(call: &Call, reader: &mut Reader, wanted: &[Wanted]) -> Result<()> {
         let entry = line.and_then(|line| EntryLine::parse(&line)?.into_entry().ok());
         Ok(entry.ok_or_else(changed)?)
     };
-    wanted.iter().map(read).process_results(|entries| {
-        intake::batches(entries).try_for_each(|batch| call.write_aside(move |tx| take(tx, batch)))
-    })?
+    wanted.iter().map(read).process_results(|entries| intake::in_turns(call, entries, take))??;
+    Ok(())
 }
 
-fn take(tx: &Tx<'_>, batch: Vec<Entry>) -> Result<()> {
+fn take(tx: &Tx<'_>, turn: Turn<'_>) -> Result<()> {
     let mut admission = Admission::default();
-    for entry in batch {
+    for entry in turn {
         admission.admit(tx, entry)?;
     }
     admission.close(tx)

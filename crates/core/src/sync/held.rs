@@ -14,9 +14,10 @@ use super::state::State;
 use super::{receive, roster};
 use crate::boundary::Gate;
 use crate::call::Tx;
+use crate::intake::{self, Turn};
 use crate::review::{Description, Matter, Reviewer, Verdict};
 use crate::sql::Sql;
-use crate::{Call, Result, agent, erasure, ids, intake};
+use crate::{Call, Result, agent, erasure, ids};
 
 const SHOWN_ENTRIES: usize = 20;
 const SHOWN_TOKENS: usize = 150;
@@ -100,19 +101,16 @@ pub fn release(call: &Call, state: &Arc<State>) -> Result<u64> {
     }
     let mut accepted = call.read(all)?;
     accepted.retain(|entry| !state.roster.holds(&entry.header));
-    let take = |batch| {
-        let state = state.clone();
-        call.write_aside(move |tx| take(tx, &state, batch))
-    };
-    intake::batches(accepted).map(take).sum()
+    let state = state.clone();
+    let counts = intake::in_turns(call, accepted, move |tx, turn| take(tx, &state, turn))?;
+    Ok(counts.into_iter().sum())
 }
 
-fn take(tx: &Tx<'_>, state: &State, entries: Vec<Entry>) -> Result<u64> {
-    let new = receive::take(tx, state, entries)?.new;
-    tx.db.run(
-        "DELETE FROM sync_held WHERE EXISTS (SELECT 1 FROM entries WHERE entry = sync_held.entry)",
-        [],
-    )?;
+fn take(tx: &Tx<'_>, state: &State, turn: Turn<'_>) -> Result<u64> {
+    let mut ids = Vec::new();
+    let new = receive::take(tx, state, &mut turn.inspect(|entry| ids.push(entry.id())))?.new;
+    let sql = "DELETE FROM sync_held WHERE entry = (SELECT entry FROM entries WHERE entry = ?)";
+    ids.into_iter().try_for_each(|id| tx.db.run(sql, [id]))?;
     Ok(new)
 }
 

@@ -12,7 +12,7 @@ use super::state::State;
 use super::{held, roster};
 use crate::Result;
 use crate::call::Tx;
-use crate::intake::{self, Admission};
+use crate::intake::{self, Admission, Turn};
 
 const GAP: &str = "it continues a chain whose earlier entries have not arrived";
 
@@ -93,9 +93,8 @@ impl Round<'_> {
             })?;
         }
         let mut all = Taken::default();
-        for batch in intake::batches(entries) {
-            let state = state.clone();
-            let taken = self.call.write_aside(move |tx| take(tx, &state, batch))?;
+        let state = state.clone();
+        for taken in intake::in_turns(self.call, entries, move |tx, turn| take(tx, &state, turn))? {
             self.report.entries_received += taken.new;
             self.report.entries_held += taken.held;
             all.contents.extend(&taken.contents);
@@ -125,10 +124,10 @@ fn fetch(
     Ok(link.get(file)?.map(|sealed| Pack::open(file, &sealed?, keys)))
 }
 
-pub fn take(tx: &Tx<'_>, state: &State, batch: Vec<Entry>) -> Result<Taken> {
+pub fn take(tx: &Tx<'_>, state: &State, turn: Turn<'_>) -> Result<Taken> {
     let (mut taken, mut admission) = (Taken::default(), Admission::default());
     let mut own_writer = tx.shared.signer().id();
-    for entry in batch {
+    for entry in turn {
         let (id, has_body) = (entry.id(), entry.body.is_some());
         let known = baton_log::arrival(tx.db, id)?;
         if known.is_none() {
