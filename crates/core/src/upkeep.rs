@@ -11,9 +11,10 @@ pub static SUBJECT: Subject = Subject {
     views: "",
     migrations: &[Migration {
         name: "upkeep/1",
+        // `requests` keeps its rowid. Without one, a lookup would read the whole of every long reply on its way.
         sql: "CREATE TABLE properties (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
               CREATE TABLE requests (agent BLOB, operation TEXT, request TEXT, reply TEXT NOT NULL, time INTEGER NOT NULL,
-                                     PRIMARY KEY (agent, operation, request)) WITHOUT ROWID;",
+                                     PRIMARY KEY (agent, operation, request));",
     }],
     kinds: &[],
     operations: |router| {

@@ -1,7 +1,7 @@
 //! The one thread that writes.
 //!
 //! Jobs that arrive while a commit is on its way to the disk share the next one, so many clients cost little more than
-//! one. Each runs in a savepoint, and hears its outcome only once the commit is durable.
+//! one. Each can be undone alone, and hears its outcome only once the commit is durable.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -130,17 +130,26 @@ pub(crate) fn run(
 fn commit(db: &Connection, batch: &mut [Box<dyn Job>]) -> Result<u64> {
     let execute = |sql| db.prepare_cached(sql)?.execute([]);
     execute("BEGIN IMMEDIATE")?;
+    let mut has_changes = false;
     for job in batch {
-        execute("SAVEPOINT job")?;
+        // A savepoint copies every page that changes under it, so one is taken only if there is something to keep.
+        let is_guarded = has_changes;
+        if is_guarded {
+            execute("SAVEPOINT job")?;
+        }
         let is_kept = job.run(db);
         // When it runs out of room, SQLite may give up the whole transaction and not only the statement.
         if db.is_autocommit() {
             return Err(Error::Full);
         }
-        if !is_kept {
-            execute("ROLLBACK TO job")?;
-        }
-        execute("RELEASE job")?;
+        let ending: &[_] = match (is_guarded, is_kept) {
+            (false, true) => &[],
+            (false, false) => &["ROLLBACK", "BEGIN IMMEDIATE"],
+            (true, true) => &["RELEASE job"],
+            (true, false) => &["ROLLBACK TO job", "RELEASE job"],
+        };
+        ending.iter().try_for_each(|sql| execute(sql).map(drop))?;
+        has_changes |= is_kept;
     }
     let entries = crate::count(db)?;
     execute("COMMIT")?;
