@@ -40,9 +40,9 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
 
 fn plan(db: &Connection, call: &Call, input: &Erase) -> Result<(Erasure, Id, Erased)> {
     let (mut erasure, lines) = named(db, input)?;
-    let own = erasure.targets(db)?;
     // A version whose body the reaper has taken may live on in a handoff.
     let covered = erasure.covered(db)?;
+    let own = super::with_bodies(db, covered.clone())?;
     erasure.entries = super::with_copies(db, covered.clone())?;
     let copies = &erasure.entries[covered.len()..];
     let going = [own.as_slice(), copies].concat();

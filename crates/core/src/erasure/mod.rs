@@ -140,13 +140,7 @@ impl Erasure {
 
     /// The entries here that it covers and that still have their bodies.
     fn targets(&self, db: &Connection) -> Result<Vec<Id>> {
-        let mut targets = Vec::new();
-        for id in self.covered(db)? {
-            if baton_log::has_body(db, id)? == Some(true) {
-                targets.push(id);
-            }
-        }
-        Ok(targets)
+        with_bodies(db, self.covered(db)?)
     }
 
     /// The entries here that it covers, in the order of their ids.
@@ -161,6 +155,16 @@ impl Erasure {
         let erasable = headers.into_iter().filter(|(_, header)| is_erasable(header));
         Ok(erasable.map(|(id, _)| id).sorted().dedup().collect())
     }
+}
+
+fn with_bodies(db: &Connection, entries: Vec<Id>) -> Result<Vec<Id>> {
+    let mut whole = Vec::new();
+    for id in entries {
+        if baton_log::has_body(db, id)? == Some(true) {
+            whole.push(id);
+        }
+    }
+    Ok(whole)
 }
 
 /// The entries that hold a copy, at whatever remove, of one that `is_source`.
