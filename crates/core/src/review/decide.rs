@@ -86,8 +86,10 @@ impl Verdict {
 pub fn resolve(call: &Call, input: ResolveReview) -> Result<ReviewItem> {
     let id = ids::REVIEW.parse(&input.review_id)?;
     limits::NOTE.check(input.text.as_ref().map_or(0, String::len))?;
+    // Looking through every kind takes long in a large store, so other writes wait only for a second look at this one.
+    let kind = call.read_across(|gate| super::find_open(gate, None, id))?.map(|matter| matter.kind);
     let matter = call.write(move |tx| {
-        let Some(matter) = tx.across(|gate| super::find_open(gate, id))? else {
+        let Some(matter) = tx.across(|gate| super::find_open(gate, kind, id))? else {
             Decision::standing(tx.db, id)?.ok_or_else(|| ids::REVIEW.unknown(id))?;
             return Err(Error::new(
                 Code::Conflict,
@@ -117,7 +119,7 @@ pub fn undo(call: &Call, input: UndoReview) -> Result<ReviewItem> {
     let matter = call.write(move |tx| {
         let Some(Stored { record: decision, .. }) = Decision::standing(tx.db, id)? else {
             return Ok(tx
-                .across(|gate| super::find_open(gate, id))?
+                .across(|gate| super::find_open(gate, None, id))?
                 .ok_or_else(|| ids::REVIEW.unknown(id))?);
         };
         let matter = decision.matter;

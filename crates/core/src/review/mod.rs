@@ -146,8 +146,8 @@ pub fn is_decided(db: &rusqlite::Connection, matter: &Matter) -> Result<bool> {
     Ok(Decision::standing(db, matter.id())?.is_some())
 }
 
-fn find_open(gate: &Gate<'_>, id: Id) -> Result<Option<Matter>> {
-    Ok(open(gate, None)?.into_iter().find(|matter| matter.id() == id))
+fn find_open(gate: &Gate<'_>, kind: Option<ReviewKind>, id: Id) -> Result<Option<Matter>> {
+    Ok(open(gate, kind)?.into_iter().find(|matter| matter.id() == id))
 }
 
 fn list(call: &Call, input: ListReviews) -> Result<ReviewList> {
@@ -187,7 +187,7 @@ fn show(call: &Call, input: ShowReview) -> Result<ReviewItem> {
 
 /// An item as it stands, open or decided.
 fn current(gate: &Gate<'_>, id: Id) -> Result<ReviewItem> {
-    if let Some(matter) = find_open(gate, id)? {
+    if let Some(matter) = find_open(gate, None, id)? {
         return item(gate, &matter, None);
     }
     let decision = Decision::standing(gate.db, id)?.ok_or_else(|| ids::REVIEW.unknown(id))?;
