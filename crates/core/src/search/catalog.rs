@@ -1,7 +1,7 @@
 //! What ranking needs of each text, in memory, so that a search reads no row twice.
 //!
-//! It is a cache of the tables, filled as searches ask, so a start takes no longer with a large store. The tables only
-//! grow, except at an erasure or a rebuild, which start a new epoch.
+//! It is a cache of the tables. A search by words fills in what it asks for, and one by meaning all of it. The tables
+//! only grow, except at an erasure or a rebuild, which start a new epoch.
 
 use std::ops::RangeInclusive;
 

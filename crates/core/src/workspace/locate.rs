@@ -200,7 +200,7 @@ fn plain_root<'a>(db: &Connection, folder: &'a Path) -> Result<&'a Path> {
                AND (workspace IN (SELECT workspace FROM view_work)
                     OR EXISTS (SELECT 1 FROM view_links WHERE joined AND folders.workspace IN (one, other))
                     OR EXISTS (SELECT 1 FROM view_sessions WHERE workspace = folders.workspace)
-                    OR EXISTS (SELECT 1 FROM view_facts WHERE workspace = folders.workspace))";
+                    OR EXISTS (SELECT 1 FROM search_shelves WHERE workspace = folders.workspace))";
     for ancestor in folder.ancestors() {
         if db.value::<bool>(sql, [ancestor.to_string_lossy()])?.is_some() {
             return Ok(ancestor);
