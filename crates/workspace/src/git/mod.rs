@@ -85,9 +85,13 @@ impl Git<'_> {
         if received.is_err() {
             let _ = child.kill();
         }
+        if received == Err(mpsc::RecvTimeoutError::Timeout) {
+            // On a hung mount, even a killed process may not end.
+            let _ = thread::Builder::new().spawn(move || child.wait());
+            return Err(Failure::TimedOut);
+        }
         match (received, child.wait()) {
             (Ok(bytes), Ok(exit)) if exit.success() => Ok(String::from_utf8_lossy(&bytes).into()),
-            (Err(mpsc::RecvTimeoutError::Timeout), _) => Err(Failure::TimedOut),
             _ => Err(Failure::Refused),
         }
     }
