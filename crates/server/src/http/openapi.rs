@@ -19,7 +19,7 @@ const COUNTS: [&str; 7] =
 /// Operations to which a `token_budget` of 0 is the same as none.
 const BUDGET_OF_0: [&str; 2] = [AutonomyContract::NAME, RequestApproval::NAME];
 /// Required texts that may be empty.
-const VALUES: [&str; 3] = ["value", "new_value", "outcome"];
+const VALUES: [&str; 4] = ["value", "new_value", "outcome", "text"];
 
 pub fn document() -> Value {
     let mut outputs = SchemaSettings::draft2020_12()
