@@ -1,11 +1,14 @@
 //! Context events: a client says what is happening, and is told what is worth saying about it, and where.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::Access::AnyAgent;
 use crate::constraint::{ProposedAction, Verdict};
+use crate::trace::Ending;
 
 operations! {
     /// Say what you are about to do, and get what bears on it: brief, rules, approvals, facts.
@@ -21,6 +24,7 @@ pub enum ContextEvent {
     FileInFocus,
     ActionProposed,
     ContextCompacting,
+    TurnBegan,
     TurnEnded,
 }
 
@@ -46,6 +50,25 @@ pub struct Hook {
     pub after_compaction: bool,
     /// Whether the model can be given another turn.
     pub may_continue: bool,
+    /// Where the client says that it keeps this conversation.
+    pub session_file: Option<PathBuf>,
+    /// The client that ran the hook.
+    pub process: Option<Process>,
+    /// Whether no person is there to answer, if the hook can tell.
+    pub is_headless: Option<bool>,
+    /// The client's id for the tool call that is proposed.
+    pub tool_call: Option<String>,
+    /// How the turn stopped, if the event says so.
+    pub ending: Option<Ending>,
+    /// Whether the client is leaving the conversation.
+    pub is_leaving: bool,
+}
+
+/// A process on this machine. Its start time tells it from a later one with the same id.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Process {
+    pub pid: u32,
+    pub started: u64,
 }
 
 /// `[hooks]` in `config.toml`.

@@ -40,6 +40,7 @@ pub mod proof;
 pub mod review;
 pub mod session;
 pub mod sync;
+pub mod trace;
 pub mod work;
 pub mod workspace;
 

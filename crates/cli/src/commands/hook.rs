@@ -114,7 +114,13 @@ impl Hook {
     fn event(&self, payload: Payload) -> Result<PublishContextEvent> {
         let Payload { event, conversation, after_compaction, may_continue, .. } = payload;
         let name = format!("{:.100}", format!("{} {event}", self.client.name()));
-        let hook = Some(event::Hook { name, conversation, after_compaction, may_continue });
+        let hook = Some(event::Hook {
+            name,
+            conversation,
+            after_compaction,
+            may_continue,
+            ..event::Hook::default()
+        });
         let mut action = ProposedAction::default();
         let event = match self.moment {
             Moment::Start => ContextEvent::WorkOpened,

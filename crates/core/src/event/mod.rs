@@ -142,6 +142,7 @@ fn draft(call: &Call, input: PublishContextEvent, budget: usize) -> Result<Draft
         (ContextEvent::WorkOpened, Some(hook)) => start::started(call, hook, input.work_id, budget),
         (ContextEvent::ContextCompacting, None) => work::compacting(call, input.work_id),
         (ContextEvent::ContextCompacting, Some(hook)) => stop::compacting(call, &hook),
+        (ContextEvent::TurnBegan, _) => Ok(Draft::default()),
         (ContextEvent::TurnEnded, hook) => {
             stop::turn_ended(call, &hook.unwrap_or(Hook { may_continue: true, ..Hook::default() }))
         }
