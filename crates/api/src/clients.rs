@@ -1,5 +1,6 @@
 //! Clients: the coding agents on this machine, and Baton's entries in their configuration.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -19,33 +20,25 @@ operations! {
     clients_disconnect(DisconnectClients) -> ClientChanges, Person, writes();
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum ClientId {
-    Claude,
-    Codex,
-    Gemini,
-    Opencode,
-    Cursor,
-    Vscode,
-    ClaudeDesktop,
-}
+/// A client's name on Baton's command line and as an agent, such as `claude`. `clients_list` gives them all.
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub struct ClientId(Cow<'static, str>);
 
 impl ClientId {
-    pub const ALL: [Self; 7] = [
-        Self::Claude,
-        Self::Codex,
-        Self::Gemini,
-        Self::Opencode,
-        Self::Cursor,
-        Self::Vscode,
-        Self::ClaudeDesktop,
-    ];
+    pub const fn new(id: &'static str) -> Self {
+        Self(Cow::Borrowed(id))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
 }
 
 impl fmt::Display for ClientId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+        self.0.fmt(f)
     }
 }
 
@@ -68,6 +61,8 @@ pub struct ClientState {
     /// Whether it has all of Baton's hooks too.
     pub has_hooks: bool,
     pub supports_hooks: bool,
+    /// Whether it is connected, but the person has yet to agree to its session files being read.
+    pub awaits_consent: bool,
     /// The program and arguments that it starts Baton's server with. Empty unless it is connected.
     pub command: Vec<String>,
     /// Why its configuration cannot be read, or will not work.
@@ -101,6 +96,8 @@ pub struct ClientChanges {
     pub clients: Vec<ClientChange>,
     /// What connected agents see of each other's work. Show it before connecting.
     pub sharing_policy: String,
+    /// What is kept of the clients' session files, and what never is. Show it before connecting.
+    pub reading_policy: String,
 }
 
 #[skip_serializing_none]
@@ -111,6 +108,8 @@ pub struct ClientChange {
     pub outcome: ClientOutcome,
     /// The files that changed, or would.
     pub files: Vec<ConfigChange>,
+    /// The folder whose session files Baton reads once the client is connected.
+    pub session_folder: Option<PathBuf>,
     /// Why it failed.
     pub fault: Option<Error>,
     /// What the person must still do.

@@ -2,27 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use baton_api::clients::ClientId;
 use baton_api::{Error, Result};
 
 use crate::Machine;
 
 pub struct Commands {
-    client: ClientId,
+    client: &'static str,
     program: String,
     /// The data folder, unless it is the default.
     home: Option<String>,
 }
 
 impl Commands {
-    pub fn new(machine: &Machine, client: ClientId) -> Result<Self> {
+    pub fn new(machine: &Machine, client: &'static str) -> Result<Self> {
         let data = Some(machine.data.path()).filter(|data| *data != machine.default_data());
         let program = text(&machine.stable_program())?;
         Ok(Self { client, program, home: data.map(text).transpose()? })
     }
 
     /// Those that go with a server that is registered already, perhaps by another copy of Baton.
-    pub fn beside(server: &Server, client: ClientId) -> Self {
+    pub fn beside(server: &Server, client: &'static str) -> Self {
         Self {
             client,
             program: server.program().to_owned(),
@@ -35,8 +34,7 @@ impl Commands {
     }
 
     pub fn server_arguments(&self, extra: &[&str]) -> Vec<String> {
-        let client = self.client.to_string();
-        let fixed = ["mcp", "--agent", &client, "--tools", "core"];
+        let fixed = ["mcp", "--agent", self.client, "--tools", "core"];
         fixed
             .into_iter()
             .chain(extra.iter().copied())
@@ -47,8 +45,8 @@ impl Commands {
 
     /// A hook's program and arguments, up to its moment.
     pub fn hook(&self) -> Vec<String> {
-        let client = self.client.to_string();
-        let words = [self.program()].into_iter().chain(self.home_option()).chain(["hook", &client]);
+        let words =
+            [self.program()].into_iter().chain(self.home_option()).chain(["hook", self.client]);
         words.map(Into::into).collect()
     }
 
@@ -70,7 +68,7 @@ impl Commands {
         let ([program, "--home", _, rest @ ..] | [program, rest @ ..]) = words.as_slice() else {
             return None;
         };
-        let timeout = match rest.strip_prefix(&["hook", &self.client.to_string(), moment])? {
+        let timeout = match rest.strip_prefix(&["hook", self.client, moment])? {
             [] => String::new(),
             ["--timeout", milliseconds] => {
                 format!(" --timeout {}", milliseconds.parse::<u32>().ok()?)

@@ -1,6 +1,7 @@
-//! One adapter per coding agent: its configuration files and hook formats.
+//! One adapter per coding agent: its configuration files, hook formats and session files.
 
 pub mod hook;
+pub mod process;
 
 mod adapter;
 mod commands;
@@ -8,5 +9,6 @@ mod format;
 mod machine;
 mod setup;
 
+pub use adapter::{ADAPTERS, Adapter, installed_session_folders};
 pub use machine::Machine;
-pub use setup::{connect, disconnect, list};
+pub use setup::{awaiting_consent, connect, disconnect, list, session_folders};

@@ -7,7 +7,9 @@ mod stop;
 
 use crate::prelude::*;
 
-const CLIENTS: [&str; 6] = ["claude", "codex", "gemini", "opencode", "cursor", "vscode"];
+fn clients() -> Vec<&'static str> {
+    baton_clients::Adapter::ids(|adapter| adapter.hooks.is_some())
+}
 
 /// A conversation with a client, as its hooks see it.
 struct Chat<'a> {
@@ -125,6 +127,7 @@ impl Chat<'_> {
             return false;
         }
         let (part, field, decision) = match self.client {
+            "claude" => (&reply["hookSpecificOutput"], "additionalContext", None),
             "gemini" => (&reply, "reason", Some("deny")),
             "cursor" => (&reply, "followup_message", None),
             "opencode" => (&reply, "prompt", None),

@@ -20,7 +20,7 @@ fn approve(repo: &Folder, agent: &Mcp) {
 #[test]
 fn each_client_is_denied_a_command_and_otherwise_hears_nothing() {
     let repo = ruled();
-    for client in CLIENTS {
+    for client in clients() {
         let chat = chat(&repo, client);
         let reason = chat.denial(chat.shell(PUSH)).unwrap();
         assert_has!(reason, "Never force-push to main", "approval_request");
@@ -72,7 +72,7 @@ fn a_lease_asks_where_the_client_can_and_else_tells() {
     for (client, place, said) in [
         ("claude", "/hookSpecificOutput/permissionDecision", "ask"),
         ("vscode", "/hookSpecificOutput/permissionDecision", "ask"),
-        ("gemini", "/decision", "ask"),
+        ("gemini", "/systemMessage", "aider has leased"),
         ("cursor", "/permission", "ask"),
         ("codex", "/hookSpecificOutput/additionalContext", "aider has leased"),
         ("opencode", "/warning", "aider has leased"),

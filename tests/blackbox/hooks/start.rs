@@ -6,7 +6,7 @@ fn with_nothing_to_say_hooks_print_and_register_nothing() {
     let repo = project();
     repo.write("draft.txt", "The person's own");
     for folder in [&repo, &repo.sandbox.home(), &repo.sandbox.home().folder("plain")] {
-        for client in CLIENTS {
+        for client in clients() {
             let chat = chat(folder, client);
             assert_eq!(chat.start(), None);
             assert!(chat.shell("ls").is_null() && chat.hook("compact", json!({})).is_null());
@@ -27,7 +27,7 @@ fn each_client_gets_the_brief_within_its_limit_from_a_stopped_daemon() {
     repo.sandbox.stop();
     // A clone that Baton has not seen is the same project.
     let clone = repo.sandbox.clone_repo(&repo.path, "clone").folder("src");
-    for client in CLIENTS {
+    for client in clients() {
         let text = chat(&clone, client).start().unwrap();
         assert_has!(text, "Checkpoint by aider", "Migrate the cart", "supersedes cp_");
         assert!(text.len() < 10_000);

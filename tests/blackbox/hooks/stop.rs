@@ -3,7 +3,7 @@ use super::*;
 #[test]
 fn each_client_is_asked_once_after_a_turn_that_changed_the_tree() {
     let repo = project();
-    for client in CLIENTS {
+    for client in clients() {
         let chat = chat(&repo, client);
         chat.start();
         assert!(!chat.stop_asks(), "{client}");

@@ -1,7 +1,9 @@
 //! What a client sends a hook, as far as the verdict on its tool call.
 #![no_main]
 
-use baton_clients::hook::{Dialect, Payload, Reply};
+use baton_clients::Adapter;
+use baton_clients::hook::{Invocation, Reply};
+use baton_clients::process::Launch;
 use baton_fuzz::{context, json, judge, seeds};
 use baton_guard::{Action, Knowledge};
 use serde_json::{Map, Value, json};
@@ -12,12 +14,13 @@ libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, room: usize, seed: u
 
 libfuzzer_sys::fuzz_target!(init: plant(), |data: &[u8]| {
     let Ok(fields) = serde_json::from_slice::<Map<String, Value>>(data) else { return };
-    let payload = Payload::read(Dialect::Claude, fields);
-    let Some(tool) = payload.tool else { return };
+    let claude = Adapter::named("claude").unwrap();
+    let mut invocation = Invocation::read(claude, fields, &Launch::default()).unwrap();
+    let Some(tool) = invocation.payload.tool.take() else { return };
     let parameters = tool.parameters.into();
     let action = Action::from_tool(&tool.name, &parameters, Knowledge::builtin(), &context());
     judge(&action);
-    Reply::Deny.render(payload.caller, action.text());
+    invocation.reply(Reply::Deny, action.text());
 });
 
 fn plant() {

@@ -4,7 +4,6 @@
 use std::fs;
 
 use baton_api::Home;
-use baton_api::clients::ClientId::{Codex, Cursor, Gemini};
 use baton_api::clients::{ConnectClients, DisconnectClients};
 use baton_clients::{Machine, connect, disconnect};
 use baton_fuzz::seeds;
@@ -19,7 +18,7 @@ libfuzzer_sys::fuzz_target!(init: plant(), |data: &[u8]| {
     let store = Home::at(&home.path().join(".baton")).unwrap();
     let machine = Machine::of_this_process(home.path().into(), store).unwrap();
     // Only ever a dry run: a variable such as CODEX_HOME could lead to the person's own files.
-    let (clients, dry_run) = (vec![Codex, Cursor, Gemini], true);
+    let (clients, dry_run) = (Vec::new(), true);
     connect(&machine, &ConnectClients { clients: clients.clone(), dry_run }).unwrap();
     disconnect(&machine, &DisconnectClients { clients, dry_run }).unwrap();
 });

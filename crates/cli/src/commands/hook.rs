@@ -13,27 +13,34 @@ use baton_api::constraint::{ProposedAction, Verdict};
 use baton_api::event::{self, Bundle, ContextEvent, PublishContextEvent};
 use baton_api::wire::{Identity, Origin};
 use baton_api::{Client, Code, Error, Home, Result, limits, outage};
-use baton_clients::hook::{Dialect, Payload, Reply};
+use baton_clients::Adapter;
+use baton_clients::hook::{Invocation, Payload, Reply, Tool};
+use baton_clients::process::Launch;
 use baton_workspace::Checkout;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::setup::client_parser;
 use crate::console::{self, Console, word};
 
+/// With [`GRACE`], this is inside the one second that a client may give a hook while it is stopping.
 const TIMEOUT_MS: u32 = 800;
+/// A late brief is better than none.
+const START_TIMEOUT_MS: u32 = 3000;
 /// Beyond the timeout, for printing the reply or noting the outage, either of which could block.
 const GRACE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, clap::Args)]
 pub struct Hook {
-    /// claude, codex, gemini, opencode, cursor or vscode
-    client: Dialect,
+    /// The client whose settings hold the hook
+    #[arg(value_parser = client_parser(|adapter| adapter.hooks.is_some()), ignore_case = true)]
+    client: &'static Adapter,
     moment: Moment,
-    /// Give up after this long, and let the agent go on
-    #[arg(long, env = "BATON_HOOK_TIMEOUT", value_name = "MILLISECONDS", default_value_t = TIMEOUT_MS)]
-    timeout: u32,
+    /// Give up after this long, and let the agent go on [default: 3000 for start, else 800]
+    #[arg(long, env = "BATON_HOOK_TIMEOUT", value_name = "MILLISECONDS")]
+    timeout: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum, serde::Serialize)]
@@ -41,9 +48,11 @@ pub struct Hook {
 enum Moment {
     /// A session begins, or goes on after compaction
     Start,
+    /// The person has sent a prompt
+    Prompt,
     /// A tool is about to run
     PreTool,
-    /// A turn has ended
+    /// A turn has ended, however it did, or the client is leaving
     Stop,
     /// The context is about to be compacted
     Compact,
@@ -51,8 +60,9 @@ enum Moment {
 
 impl Hook {
     pub fn run(self, console: &Console) -> ExitCode {
-        let name = format!("{} {}", self.client.name(), word(self.moment));
-        let timeout = Duration::from_millis(self.timeout.into());
+        let name = format!("{} {}", self.client.id, word(self.moment));
+        let default = if self.moment == Moment::Start { START_TIMEOUT_MS } else { TIMEOUT_MS };
+        let timeout = Duration::from_millis(self.timeout.unwrap_or(default).into());
         let deadline = Instant::now() + timeout;
         let workspace = console.workspace().map(str::to_owned);
         let (sender, receiver) = mpsc::channel();
@@ -80,17 +90,22 @@ impl Hook {
     }
 
     fn answer(&self, workspace: Option<String>) -> Result<Option<Value>> {
-        let payload = Payload::read(self.client, read_object()?);
-        let caller = payload.caller;
-        let (folder, launched_in) = project_folders(&payload);
+        let launch = Launch::of_client();
+        let mut invocation = Invocation::read(self.client, read_object()?, &launch)
+            .ok_or_else(|| bad_payload("this client has no hooks"))?;
+        if invocation.payload.is_noise {
+            return Ok(None);
+        }
+        let tool = invocation.payload.tool.take();
+        let Invocation { caller, payload, .. } = &invocation;
+        let (folder, launched_in) = project_folders(payload);
         let publish = |folder, event: &PublishContextEvent| {
-            let (identity, workspace) =
-                (Identity::Agent(caller.name().to_owned()), workspace.clone());
+            let (identity, workspace) = (Identity::Agent(caller.id.to_string()), workspace.clone());
             let client =
                 Client::new(Home::find()?, Origin { identity, folder, workspace, run: None })?;
             client.starting(console::program()?).call(event)
         };
-        let mut event = self.event(payload)?;
+        let mut event = self.event(payload, tool, &launch)?;
         let mut bundle = publish(folder, &event)?;
         if self.moment == Moment::PreTool
             && launched_in.is_some()
@@ -107,28 +122,37 @@ impl Hook {
             let texts = bundle.interventions.into_iter().map(|said| said.text);
             let lines: Vec<_> = texts.chain(bundle.notice).collect();
             let lead = if reply == Reply::Context { "From Baton:\n" } else { "Baton: " };
-            reply.render(caller, &format!("{lead}{}", lines.join("\n")))
+            invocation.reply(reply, &format!("{lead}{}", lines.join("\n")))
         }))
     }
 
-    fn event(&self, payload: Payload) -> Result<PublishContextEvent> {
-        let Payload { event, conversation, after_compaction, may_continue, .. } = payload;
-        let name = format!("{:.100}", format!("{} {event}", self.client.name()));
+    fn event(
+        &self,
+        payload: &Payload,
+        tool: Option<Tool>,
+        launch: &Launch,
+    ) -> Result<PublishContextEvent> {
         let hook = Some(event::Hook {
-            name,
-            conversation,
-            after_compaction,
-            may_continue,
-            ..event::Hook::default()
+            name: format!("{:.100}", format!("{} {}", self.client.id, payload.event)),
+            conversation: payload.conversation.clone(),
+            after_compaction: payload.after_compaction,
+            may_continue: payload.may_continue,
+            session_file: payload.session_file.clone(),
+            process: launch.process,
+            is_headless: payload.is_headless,
+            tool_call: payload.tool_call.clone(),
+            ending: payload.ending,
+            is_leaving: payload.is_leaving,
         });
         let mut action = ProposedAction::default();
         let event = match self.moment {
             Moment::Start => ContextEvent::WorkOpened,
+            Moment::Prompt => ContextEvent::TurnBegan,
             Moment::Stop => ContextEvent::TurnEnded,
             Moment::Compact => ContextEvent::ContextCompacting,
             Moment::PreTool => {
-                let tool = payload.tool.ok_or_else(|| bad_payload("it names no tool"))?;
-                let folder = payload.working_directory.or(payload.open_folder);
+                let tool = tool.ok_or_else(|| bad_payload("it names no tool"))?;
+                let folder = payload.working_directory.as_ref().or(payload.opened_folder.as_ref());
                 action.working_directory = folder.map(|folder| folder.display().to_string());
                 (action.tool_name, action.tool_parameters) =
                     (Some(tool.name), Some(tool.parameters));
@@ -145,7 +169,7 @@ impl Hook {
             _ if bundle.interventions.is_empty() => None,
             (Moment::Start, _) => Some(Reply::Context),
             (Moment::Stop, _) => Some(Reply::Continue),
-            (Moment::PreTool | Moment::Compact, _) => None,
+            (Moment::Prompt | Moment::PreTool | Moment::Compact, _) => None,
         }
     }
 }
@@ -207,14 +231,7 @@ fn bad_payload(fault: &str) -> Error {
 fn project_folders(payload: &Payload) -> (Option<PathBuf>, Option<PathBuf>) {
     let checkout = |folder: &PathBuf| Checkout::find(folder, &Home::user().ok()?).ok();
     let is_usable = |folder: &PathBuf| folder.is_dir() && folder.to_str().is_some();
-    let launched_in =
-        std::env::var_os("CLAUDE_PROJECT_DIR").filter(|_| payload.caller == Dialect::Claude);
-    let began = payload
-        .open_folder
-        .clone()
-        .into_iter()
-        .chain(launched_in.map(PathBuf::from))
-        .find(is_usable);
+    let began = payload.opened_folder.clone().filter(is_usable);
     let here = payload.working_directory.clone().filter(is_usable);
     match here.as_ref().and_then(checkout).filter(Checkout::is_git) {
         Some(repository) => {

@@ -8,15 +8,16 @@ use baton_api::clients::{
 };
 use baton_api::wire::Identity;
 use baton_api::{Error, Home, Result, printable};
-use baton_clients::Machine;
+use baton_clients::{Adapter, Machine};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::console::{Console, Outcome};
 
 #[derive(clap::Args)]
 pub struct Setup {
-    /// claude, codex, gemini, opencode, cursor, vscode or claude-desktop; left out, all that are installed
-    #[arg(value_name = "CLIENT", value_parser = client)]
-    clients: Vec<ClientId>,
+    /// Left out, all that are installed
+    #[arg(value_name = "CLIENT", value_parser = client_parser(|_| true), ignore_case = true)]
+    clients: Vec<&'static Adapter>,
     /// Print the diff, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -36,7 +37,7 @@ impl Setup {
         }
         // In an agent's shell, the daemon refuses this or records whose word it was done on.
         if console.identity() != Identity::Person {
-            let clients = self.clients.clone();
+            let clients = self.ids();
             match self.undo {
                 true => console.call(&DisconnectClients { clients, dry_run: true })?,
                 false => console.call(&ConnectClients { clients, dry_run: true })?,
@@ -52,8 +53,12 @@ impl Setup {
         self.report(console, &self.change(&machine, false)?)
     }
 
+    fn ids(&self) -> Vec<ClientId> {
+        self.clients.iter().map(|adapter| adapter.id.clone()).collect()
+    }
+
     fn change(&self, machine: &Machine, dry_run: bool) -> Result<ClientChanges> {
-        let clients = self.clients.clone();
+        let clients = self.ids();
         match self.undo {
             true => baton_clients::disconnect(machine, &DisconnectClients { clients, dry_run }),
             false => baton_clients::connect(machine, &ConnectClients { clients, dry_run }),
@@ -67,10 +72,14 @@ impl Setup {
 
     fn describe(&self, changes: &ClientChanges) -> String {
         if changes.clients.is_empty() {
-            return format!("No client was found. Install one, or name it: {}.", names());
+            let ids = Adapter::ids(|_| true).join(", ");
+            return format!("No client was found. Install one, or name it: {ids}.");
         }
         let mut parts: Vec<String> =
             changes.clients.iter().map(|client| self.describe_one(client)).collect();
+        if changes.clients.iter().any(|client| client.session_folder.is_some()) {
+            parts.push(changes.reading_policy.clone());
+        }
         if !self.undo {
             parts.push(changes.sharing_policy.clone());
         }
@@ -89,6 +98,9 @@ impl Setup {
         };
         let mut lines = vec![format!("{}: {outcome}", client.name)];
         let note = |text: String| format!("  {}", printable(&text));
+        lines.extend(client.session_folder.iter().map(|folder| {
+            note(format!("Baton will read its session files, in {}", folder.display()))
+        }));
         if client.outcome == ClientOutcome::WouldChange {
             lines.extend(client.files.iter().flat_map(|file| file.diff.lines()).map(str::to_owned));
             return lines.join("\n");
@@ -130,11 +142,9 @@ fn confirm(console: &Console) -> Result<()> {
     }
 }
 
-fn client(name: &str) -> Result<ClientId, String> {
-    let found = ClientId::ALL.into_iter().find(|id| name.eq_ignore_ascii_case(&id.to_string()));
-    found.ok_or_else(|| format!("choose from {}", names()))
-}
-
-fn names() -> String {
-    ClientId::ALL.map(|id| id.to_string()).join(", ")
+/// Reads an argument that names one of the clients that pass a test. The help lists them.
+pub fn client_parser(
+    is_wanted: fn(&Adapter) -> bool,
+) -> impl TypedValueParser<Value = &'static Adapter> {
+    PossibleValuesParser::new(Adapter::ids(is_wanted)).try_map(|id| Adapter::named(&id))
 }

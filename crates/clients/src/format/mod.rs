@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use baton_api::{Error, Result};
 
-pub use self::json::{Hooks, Json, Servers, Syntax};
+pub use self::json::{Event, Hooks, Json, Servers, Syntax};
 pub use self::plugin::Plugin;
 pub use self::toml::Toml;
 use crate::commands::{Commands, Server};
@@ -33,8 +33,6 @@ pub trait Format {
     ) -> Result<String, Flaw>;
 
     fn server(&self, text: &str) -> Result<Option<Server>, Flaw>;
-
-    fn takes_hooks(&self) -> bool;
 
     fn has_hooks(&self, text: &str, commands: &Commands) -> bool;
 }
@@ -77,10 +75,6 @@ impl ConfigFile {
     pub fn server(&self, saved: &str) -> Result<Option<Server>> {
         let server = self.format.server(&text::plain(saved)).map_err(|flaw| self.refusal(&flaw))?;
         Ok(server.filter(Server::is_ours))
-    }
-
-    pub fn takes_hooks(&self) -> bool {
-        self.format.takes_hooks()
     }
 
     pub fn has_hooks(&self, saved: &str, commands: &Commands) -> bool {

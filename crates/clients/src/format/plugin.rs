@@ -1,37 +1,46 @@
-//! OpenCode's plugin, a file that is Baton's as a whole.
+//! A JavaScript plugin that runs Baton's hooks: a file that is Baton's as a whole.
+
+use baton_api::clients::ClientId;
+use serde_json::json;
 
 use super::{Flaw, Format};
 use crate::commands::{Commands, Server};
-use crate::hook::opencode_plugin;
 
-pub struct Plugin;
+pub struct Plugin {
+    pub client: &'static ClientId,
+    /// The plugin's code, in which `["baton", "hook", "CLIENT"]` stands for the hook's command.
+    pub source: &'static str,
+}
+
+impl Plugin {
+    fn text(&self, commands: &Commands) -> String {
+        let placeholder = format!(r#"["baton", "hook", "{}"]"#, self.client);
+        self.source.replacen(&placeholder, &json!(commands.hook()).to_string(), 1)
+    }
+
+    /// Every version holds the arguments of the hook that it runs.
+    fn is_ours(&self, text: &str) -> bool {
+        text.contains(r#""hook""#) && text.contains(&format!(r#""{}""#, self.client))
+    }
+}
 
 impl Format for Plugin {
     fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw> {
-        if !text.trim().is_empty() && !is_ours(text) {
+        if !text.trim().is_empty() && !self.is_ours(text) {
             return Err("is not the plugin that Baton writes".to_owned());
         }
-        Ok(opencode_plugin(&commands.hook()))
+        Ok(self.text(commands))
     }
 
     fn remove(&self, text: &str, _: Option<&str>, _: &Commands) -> Result<String, Flaw> {
-        Ok(if is_ours(text) { String::new() } else { text.to_owned() })
+        Ok(if self.is_ours(text) { String::new() } else { text.to_owned() })
     }
 
     fn server(&self, _: &str) -> Result<Option<Server>, Flaw> {
         Ok(None)
     }
 
-    fn takes_hooks(&self) -> bool {
-        true
-    }
-
     fn has_hooks(&self, text: &str, commands: &Commands) -> bool {
-        text == opencode_plugin(&commands.hook())
+        text == self.text(commands)
     }
-}
-
-/// Every version holds the arguments of the hook that it runs.
-fn is_ours(text: &str) -> bool {
-    text.contains(r#""hook""#) && text.contains(r#""opencode""#)
 }

@@ -1,4 +1,6 @@
-//! Codex's `config.toml`.
+//! Baton's entry among the MCP servers in a TOML file.
+
+use std::path::Path;
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
@@ -8,6 +10,14 @@ use crate::commands::{Commands, Server};
 const SERVERS: &str = "mcp_servers";
 
 pub struct Toml;
+
+impl Toml {
+    /// What a file holds, or null if it cannot be read.
+    pub fn peek(path: &Path) -> serde_json::Value {
+        let saved = std::fs::read_to_string(path).unwrap_or_default();
+        toml::from_str(&super::text::plain(&saved)).unwrap_or_default()
+    }
+}
 
 impl Format for Toml {
     fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw> {
@@ -72,10 +82,6 @@ impl Format for Toml {
                 .map(Into::into),
             enabled: entry.get("enabled").and_then(Item::as_bool) != Some(false),
         }))
-    }
-
-    fn takes_hooks(&self) -> bool {
-        false
     }
 
     fn has_hooks(&self, _: &str, _: &Commands) -> bool {

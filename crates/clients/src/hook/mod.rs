@@ -1,58 +1,73 @@
-//! What each client sends a hook, and what it understands in reply. No I/O, and no rules.
+//! What a client sends a hook, and what it understands in reply. The rules are the daemon's.
 
 mod payload;
-mod reply;
+pub(crate) mod reply;
 
 #[cfg(test)]
 mod tests;
 
-use std::str::FromStr;
+use serde_json::{Map, Value};
 
+pub(crate) use self::payload::Fields;
 pub use self::payload::{Payload, Tool};
 pub use self::reply::Reply;
+use crate::process::Launch;
+use crate::{ADAPTERS, Adapter};
 
-/// A client that has hooks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
-    Claude,
-    Codex,
-    Gemini,
-    OpenCode,
-    Cursor,
-    VsCode,
+/// How one client talks to its hooks.
+pub struct Protocol {
+    pub(crate) read: fn(Fields) -> Payload,
+    pub(crate) render: fn(Reply, &str, &Payload) -> Value,
+    /// Whether no person is there to answer, if the way that the client was started shows it.
+    pub(crate) is_headless: fn(&Launch) -> Option<bool>,
+    pub(crate) borrows: Option<Borrowing>,
 }
 
-impl Dialect {
-    pub const ALL: [Self; 6] =
-        [Self::Claude, Self::Codex, Self::Gemini, Self::OpenCode, Self::Cursor, Self::VsCode];
+/// A client's habit of also running the hooks in another client's settings.
+pub(crate) struct Borrowing {
+    pub from: &'static Adapter,
+    /// Fields that the borrower's payloads have, and the other client's lack.
+    pub telltale_fields: &'static [&'static str],
+}
 
-    /// Its name on the command line, and as an agent.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::OpenCode => "opencode",
-            Self::Cursor => "cursor",
-            Self::VsCode => "vscode",
-        }
+impl Protocol {
+    /// The protocol of a client that sends the usual payloads.
+    pub(crate) const fn replying(render: fn(Reply, &str, &Payload) -> Value) -> Self {
+        Self { read: Payload::usual, render, is_headless: |_| None, borrows: None }
     }
 }
 
-impl FromStr for Dialect {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|client| name.eq_ignore_ascii_case(client.name()));
-        found.ok_or_else(|| format!("choose from {}", Self::ALL.map(Self::name).join(", ")))
-    }
+/// One run of a hook.
+pub struct Invocation {
+    /// The client that is really calling.
+    pub caller: &'static Adapter,
+    pub payload: Payload,
+    protocol: &'static Protocol,
 }
 
-/// The plugin that stands in for command hooks in OpenCode. `command` is the hook's, up to but without the moment.
-pub fn opencode_plugin(command: &[String]) -> String {
-    include_str!("opencode.js").replacen(
-        r#"["baton", "hook", "opencode"]"#,
-        &serde_json::json!(command).to_string(),
-        1,
-    )
+impl Invocation {
+    /// `configured` is the client whose settings hold the hook. `None` if that client has no hooks.
+    pub fn read(
+        configured: &'static Adapter,
+        fields: Map<String, Value>,
+        launch: &Launch,
+    ) -> Option<Self> {
+        let is_borrowing = |adapter: &&Adapter| {
+            let borrows = adapter.hooks.as_ref().and_then(|hooks| hooks.borrows.as_ref());
+            borrows.is_some_and(|Borrowing { from, telltale_fields }| {
+                from.id == configured.id
+                    && telltale_fields.iter().any(|name| fields.contains_key(*name))
+            })
+        };
+        let caller = ADAPTERS.iter().copied().find(is_borrowing).unwrap_or(configured);
+        let protocol = caller.hooks.as_ref()?;
+        let is_headless = (protocol.is_headless)(launch);
+        let payload = Payload { is_headless, ..(protocol.read)(Fields(fields)) };
+        Some(Self { caller, payload, protocol })
+    }
+
+    /// What to print, in the caller's own format.
+    pub fn reply(&self, reply: Reply, text: &str) -> Value {
+        (self.protocol.render)(reply, &reply::fitted(text), &self.payload)
+    }
 }

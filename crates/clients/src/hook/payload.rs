@@ -1,28 +1,34 @@
-//! Reading what a client sends. Fields that are not needed, the transcript's path among them, are never looked at.
+//! What a client sends a hook. Fields that are not needed, the prompt's text among them, are never looked at.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use baton_api::trace::Ending;
 use serde_json::{Map, Value};
-
-use super::Dialect;
-
-/// Events after which the model gets no further turn.
-const FINAL_EVENTS: [&str; 2] = ["StopFailure", "SessionEnd"];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Payload {
-    /// The client that is really calling.
-    pub caller: Dialect,
     /// The client's name for the moment.
     pub event: String,
+    /// The client's id for the conversation. A subagent has its parent's.
     pub conversation: String,
+    pub session_file: Option<PathBuf>,
     pub working_directory: Option<PathBuf>,
-    /// The editor's open folder that the call is in, else its first.
-    pub open_folder: Option<PathBuf>,
+    /// The folder that the client was opened in, which the agent may have left.
+    pub opened_folder: Option<PathBuf>,
     pub after_compaction: bool,
     /// The turn ended by itself, and was not one that a hook had asked for.
     pub may_continue: bool,
+    /// How the turn stopped, if the event says so.
+    pub ending: Option<Ending>,
+    /// The client is leaving the conversation.
+    pub is_leaving: bool,
+    /// Whether no person is there to answer, if that can be told.
+    pub is_headless: Option<bool>,
+    /// The event says nothing about the conversation, so the daemon need not hear of it.
+    pub is_noise: bool,
     pub tool: Option<Tool>,
+    /// The client's id for the call of that tool.
+    pub tool_call: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -32,74 +38,70 @@ pub struct Tool {
 }
 
 impl Payload {
-    /// `configured` is the client whose settings hold the hook.
-    pub fn read(configured: Dialect, fields: Map<String, Value>) -> Self {
-        let fields = Fields(fields);
-        let event = fields.text(&["hook_event_name", "hookEventName"]).unwrap_or_default();
-        let conversation = fields.text(&["conversation_id", "session_id", "sessionId"]);
-        let working_directory =
-            fields.text(&["cwd"]).map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let is_follow_up = fields
-            .any(&["stop_hook_active", "stopHookActive"])
-            .and_then(Value::as_bool)
-            .or(fields.any(&["loop_count"]).map(|count| *count != 0));
+    /// Reads the fields and events that most clients share. An adapter adds what is particular to its client.
+    pub(crate) fn usual(mut fields: Fields) -> Self {
+        let tool = fields.take_tool();
+        let event = fields.text("hook_event_name").unwrap_or_default();
+        let is_leaving = event.eq_ignore_ascii_case("SessionEnd");
+        // A subagent's prompts come from its parent, and it may have a session file of its own.
+        let is_subagent = fields.text("agent_id").is_some();
         Self {
-            caller: fields.caller(configured),
             event: event.to_owned(),
-            conversation: conversation.unwrap_or_default().to_owned(),
-            open_folder: fields.open_folder(working_directory.as_deref()),
-            working_directory,
-            after_compaction: fields.text(&["source"]) == Some("compact"),
-            may_continue: is_follow_up != Some(true)
-                && fields.text(&["status"]).is_none_or(|status| status == "completed")
-                && !FINAL_EVENTS.iter().any(|last| event.eq_ignore_ascii_case(last)),
-            tool: fields.tool(),
+            conversation: fields.text("session_id").unwrap_or_default().to_owned(),
+            session_file: fields.path("transcript_path").filter(|_| !is_subagent),
+            working_directory: fields.path("cwd"),
+            opened_folder: None,
+            after_compaction: fields.text("source") == Some("compact"),
+            may_continue: !is_leaving && !fields.is_true("stop_hook_active"),
+            ending: event.eq_ignore_ascii_case("Stop").then_some(Ending::Finished),
+            is_leaving,
+            is_headless: None,
+            is_noise: is_subagent && event == "UserPromptSubmit",
+            tool,
+            tool_call: fields.text("tool_use_id").map(str::to_owned),
         }
+    }
+
+    /// Notes that the turn stopped short, so that the model can be given no other.
+    pub(crate) fn cut_off(&mut self, ending: Ending) {
+        (self.ending, self.may_continue) = (Some(ending), false);
     }
 }
 
-struct Fields(Map<String, Value>);
+/// A payload as it came. A field that is blank or of the wrong type counts as missing.
+pub(crate) struct Fields(pub(super) Map<String, Value>);
 
 impl Fields {
-    fn any(&self, names: &[&str]) -> Option<&Value> {
-        names.iter().find_map(|name| self.0.get(*name).filter(|value| !value.is_null()))
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.as_str().filter(|text| !text.trim().is_empty())
     }
 
-    fn text(&self, names: &[&str]) -> Option<&str> {
-        self.any(names)?.as_str().filter(|text| !text.trim().is_empty())
+    /// Takes a field out. Null if there is none.
+    pub fn take(&mut self, name: &str) -> Value {
+        self.0.remove(name).unwrap_or_default()
     }
 
-    /// Cursor and VS Code also run the hooks in Claude Code's settings.
-    fn caller(&self, configured: Dialect) -> Dialect {
-        let has = |names| self.any(names).is_some();
-        match configured {
-            Dialect::Claude if has(&["cursor_version", "workspace_roots"]) => Dialect::Cursor,
-            Dialect::Claude if has(&["hookEventName", "sessionId", "timestamp"]) => Dialect::VsCode,
-            _ => configured,
+    pub fn rename(&mut self, from: &str, to: &str) {
+        match self.take(from) {
+            Value::Null => {}
+            value => drop(self.0.insert(to.to_owned(), value)),
         }
     }
 
-    fn open_folder(&self, working_directory: Option<&Path>) -> Option<PathBuf> {
-        let roots = self.any(&["workspace_roots"])?.as_array()?;
-        let mut roots = roots.iter().filter_map(Value::as_str).map(Path::new);
-        let holds_call = |root: &&Path| working_directory.is_some_and(|cwd| cwd.starts_with(root));
-        roots.clone().find(holds_call).or_else(|| roots.next()).map(Path::to_owned)
+    fn is_true(&self, name: &str) -> bool {
+        self.0.get(name).is_some_and(|value| *value == true)
     }
 
-    fn tool(mut self) -> Option<Tool> {
-        let Some(name) = self.text(&["tool_name", "toolName"]) else {
-            // Cursor's `beforeShellExecution` names no tool.
-            let parameters = Map::from_iter([self.0.remove_entry("command")?]);
-            return Some(Tool { name: "Shell".to_owned(), parameters });
-        };
-        // Cursor adds this in one of its two events for the same call.
-        let name = name.strip_prefix("MCP:").unwrap_or(name).to_owned();
-        let input =
-            ["tool_input", "toolInput", "toolArgs"].iter().find_map(|field| self.0.remove(*field));
-        let parameters = match input {
-            Some(Value::Object(parameters)) => parameters,
+    fn path(&self, name: &str) -> Option<PathBuf> {
+        self.text(name).map(PathBuf::from).filter(|path| path.is_absolute())
+    }
+
+    fn take_tool(&mut self) -> Option<Tool> {
+        let name = self.text("tool_name")?.to_owned();
+        let parameters = match self.take("tool_input") {
+            Value::Object(parameters) => parameters,
             // Either an object in a string, or a tool whose whole input is one text: a patch or a script.
-            Some(Value::String(text)) => serde_json::from_str(&text)
+            Value::String(text) => serde_json::from_str(&text)
                 .unwrap_or_else(|_| Map::from_iter([("command".to_owned(), text.into())])),
             _ => Map::new(),
         };

@@ -1,5 +1,6 @@
 //! Connecting and disconnecting clients. One that fails holds up no other.
 
+mod consent;
 mod disk;
 mod edit;
 mod receipt;
@@ -8,17 +9,20 @@ mod state;
 #[cfg(unix)]
 mod tests;
 
+use std::path::Path;
+
 use baton_api::Result;
 use baton_api::clients::{
-    ClientChange, ClientChanges, ClientId, ClientOutcome, ConnectClients, DisconnectClients,
+    ClientChange, ClientChanges, ClientId, ClientOutcome, ConfigChange, ConnectClients,
+    DisconnectClients,
 };
 
+pub use self::consent::{awaiting_consent, session_folders};
 use self::edit::Edit;
 use self::receipt::Receipts;
 pub use self::state::list;
-use crate::Machine;
-use crate::adapter::Adapter;
 use crate::commands::Commands;
+use crate::{ADAPTERS, Adapter, Machine};
 
 const SHARING_POLICY: &str = "By default, agents in one project can read and continue each other's work. \
     Secrets are masked, and `baton audit` lists each time that work crosses. \
@@ -51,69 +55,121 @@ impl<'a> Run<'a> {
     }
 
     fn over(&self, named: &[ClientId]) -> Result<ClientChanges> {
-        let is_chosen = |id: &ClientId| match named {
-            [] => Adapter::of(*id, self.machine).is_installed(self.machine),
-            _ => named.contains(id),
-        };
-        let chosen: Vec<ClientId> = ClientId::ALL.into_iter().filter(is_chosen).collect();
+        let chosen = self.choose(named)?;
         let writes = !self.dry_run && !chosen.is_empty();
         let _turn = writes.then(|| self.receipts.lock()).transpose()?;
         if writes && self.direction == Direction::Connect {
             self.machine.keep_program()?;
         }
-        let clients = chosen.into_iter().map(|id| self.change(id)).collect();
+        let clients = chosen.into_iter().map(|adapter| self.change(adapter)).collect();
         if writes {
             self.receipts.remove_empty_folders()?;
         }
-        Ok(ClientChanges { clients, sharing_policy: SHARING_POLICY.to_owned() })
+        Ok(ClientChanges {
+            clients,
+            sharing_policy: SHARING_POLICY.to_owned(),
+            reading_policy: consent::READING_POLICY.to_owned(),
+        })
     }
 
-    fn change(&self, id: ClientId) -> ClientChange {
-        let adapter = Adapter::of(id, self.machine);
-        let mut files = Vec::new();
-        let done = self.plan(id, &adapter).and_then(|edits| {
-            edits.into_iter().try_for_each(|edit| {
-                files.extend(if self.dry_run {
-                    edit.preview()
-                } else {
-                    edit.apply(&self.receipts)?
-                });
-                Ok(())
-            })
-        });
-        let outcome = match done {
-            Err(_) => ClientOutcome::Failed,
-            Ok(()) if files.is_empty() => ClientOutcome::Unchanged,
-            Ok(()) if self.dry_run => ClientOutcome::WouldChange,
-            Ok(()) => ClientOutcome::Changed,
+    /// The clients that are named or, if none is, all that there is anything to do for.
+    fn choose(&self, named: &[ClientId]) -> Result<Vec<&'static Adapter>> {
+        let named = named.iter().map(|id| Ok(&Adapter::named(id.as_str())?.id));
+        let named: Vec<&ClientId> = named.collect::<Result<_>>()?;
+        let is_chosen = |adapter: &&Adapter| match (named.is_empty(), self.direction) {
+            (false, _) => named.contains(&&adapter.id),
+            (true, Direction::Connect) => adapter.is_installed(self.machine),
+            (true, Direction::Disconnect) => {
+                adapter.is_installed(self.machine)
+                    || consent::is_given(&self.machine.data, &adapter.id)
+            }
         };
-        let name = adapter.name.to_owned();
-        let next_steps = self.next_steps(adapter, outcome);
-        ClientChange { id, name, outcome, files, fault: done.err(), next_steps }
+        Ok(ADAPTERS.iter().copied().filter(is_chosen).collect())
     }
 
-    /// All of a client's files are read before any is written, so that a bad one leaves it as it was.
-    fn plan(&self, id: ClientId, adapter: &Adapter) -> Result<Vec<Edit>> {
-        let commands = Commands::new(self.machine, id)?;
-        let edit = match self.direction {
+    fn change(&self, adapter: &'static Adapter) -> ClientChange {
+        let mut files = Vec::new();
+        let session_folder =
+            adapter.session_folder(self.machine).filter(|_| self.direction == Direction::Connect);
+        // Consent is given last and withdrawn first, so that a fault never leaves a client being read.
+        let changes_consent = match self.direction {
+            Direction::Connect => self
+                .edit_files(adapter, &mut files)
+                .and_then(|()| self.give_consent(&adapter.id, session_folder.as_deref())),
+            Direction::Disconnect => self
+                .withdraw_consent(&adapter.id)
+                .and_then(|changes| self.edit_files(adapter, &mut files).map(|()| changes)),
+        };
+        let outcome = match changes_consent {
+            Err(_) => ClientOutcome::Failed,
+            Ok(false) if files.is_empty() => ClientOutcome::Unchanged,
+            Ok(_) if self.dry_run => ClientOutcome::WouldChange,
+            Ok(_) => ClientOutcome::Changed,
+        };
+        ClientChange {
+            id: adapter.id.clone(),
+            name: adapter.name.to_owned(),
+            outcome,
+            next_steps: self.next_steps(adapter, outcome, &files),
+            files,
+            session_folder: session_folder.filter(|_| outcome != ClientOutcome::Failed),
+            fault: changes_consent.err(),
+        }
+    }
+
+    /// All of a client's files are read before any is written, so that a bad one leaves the client as it was.
+    fn edit_files(&self, adapter: &'static Adapter, changes: &mut Vec<ConfigChange>) -> Result<()> {
+        let commands = Commands::new(self.machine, adapter.id.as_str())?;
+        let plan = match self.direction {
             Direction::Connect => Edit::connecting,
             Direction::Disconnect => Edit::disconnecting,
         };
-        adapter.files.iter().map(|file| edit(file, &commands, &self.receipts)).collect()
+        let files = (adapter.files)(self.machine);
+        let edits = files.iter().map(|file| plan(file, &commands, &self.receipts));
+        for edit in edits.collect::<Result<Vec<_>>>()? {
+            changes.extend(if self.dry_run { edit.preview() } else { edit.apply(&self.receipts)? });
+        }
+        Ok(())
     }
 
-    fn next_steps(&self, adapter: Adapter, outcome: ClientOutcome) -> Vec<String> {
-        let restart = format!("Restart {} if it is running.", adapter.name);
-        match (outcome, self.direction) {
-            (ClientOutcome::Failed, _) | (ClientOutcome::Unchanged, Direction::Disconnect) => {
-                Vec::new()
-            }
-            (ClientOutcome::Unchanged, Direction::Connect) => Vec::from_iter(adapter.hooks_await),
-            (_, Direction::Disconnect) => vec![restart],
-            (_, Direction::Connect) => {
-                let steps = [Some(restart), adapter.hooks_await, adapter.advice.map(Into::into)];
-                steps.into_iter().flatten().collect()
-            }
+    /// Says whether the consent is new.
+    fn give_consent(&self, client: &ClientId, folder: Option<&Path>) -> Result<bool> {
+        let data = &self.machine.data;
+        match folder.filter(|folder| !consent::covers(data, client, folder)) {
+            Some(folder) if !self.dry_run => consent::give(data, client, folder).map(|()| true),
+            new => Ok(new.is_some()),
         }
+    }
+
+    /// Says whether there was any consent.
+    fn withdraw_consent(&self, client: &ClientId) -> Result<bool> {
+        let is_given = consent::is_given(&self.machine.data, client);
+        if is_given && !self.dry_run {
+            consent::withdraw(&self.machine.data, client)?;
+        }
+        Ok(is_given)
+    }
+
+    fn next_steps(
+        &self,
+        adapter: &Adapter,
+        outcome: ClientOutcome,
+        files: &[ConfigChange],
+    ) -> Vec<String> {
+        let mut steps = Vec::new();
+        if outcome == ClientOutcome::Failed {
+            return steps;
+        }
+        if !files.is_empty() {
+            steps.push(format!("Restart {} if it is running.", adapter.name));
+        }
+        if self.direction == Direction::Connect {
+            // Obstacles are read from the files, which a dry run has not changed yet.
+            if !self.dry_run || files.is_empty() {
+                steps.extend((adapter.obstacles)(self.machine));
+            }
+            steps.extend(adapter.advice.filter(|_| !files.is_empty()).map(Into::into));
+        }
+        steps
     }
 }

@@ -25,7 +25,7 @@ pub struct Receipts {
 
 impl Receipts {
     pub fn new(data: &Home) -> Self {
-        Self { data: data.clone(), folder: data.path().join("setup") }
+        Self { data: data.clone(), folder: folder(data) }
     }
 
     /// Waits for any other set-up, and keeps the next one waiting until it is dropped.
@@ -42,6 +42,10 @@ impl Receipts {
     /// Without a receipt Baton's entries can still be taken out, so a damaged one counts as none.
     pub fn find(&self, file: &Path) -> Option<Receipt> {
         load(&self.about(file, "receipt"))
+    }
+
+    pub fn has(&self, file: &Path) -> bool {
+        self.about(file, "receipt").exists()
     }
 
     /// Notes, too, the folders that writing the file is about to make.
@@ -84,10 +88,14 @@ impl Receipts {
     }
 }
 
-fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+pub fn folder(data: &Home) -> PathBuf {
+    data.path().join("setup")
+}
+
+pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
-fn save(path: &Path, value: &impl Serialize) -> Result<()> {
+pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
     disk::write(path, &serde_json::to_string(value).map_err(Error::internal)?)
 }

@@ -5,25 +5,24 @@ use std::path::Path;
 use baton_api::clients::{ClientId, ClientList, ClientState};
 use baton_api::{Error, Result};
 
-use super::disk;
-use crate::Machine;
-use crate::adapter::Adapter;
+use super::{consent, disk};
 use crate::commands::{Commands, Server};
 use crate::machine::is_same;
+use crate::{ADAPTERS, Adapter, Machine};
 
 pub fn list(machine: &Machine) -> ClientList {
-    ClientList { clients: ClientId::ALL.into_iter().map(|id| state(machine, id)).collect() }
+    ClientList { clients: ADAPTERS.iter().map(|adapter| state(machine, adapter)).collect() }
 }
 
-fn state(machine: &Machine, id: ClientId) -> ClientState {
-    let adapter = Adapter::of(id, machine);
+fn state(machine: &Machine, adapter: &'static Adapter) -> ClientState {
     let mut state = ClientState {
-        id,
+        id: adapter.id.clone(),
         name: adapter.name.to_owned(),
         installed: adapter.is_installed(machine),
         connected: false,
         has_hooks: false,
-        supports_hooks: adapter.files.iter().any(|file| file.takes_hooks()),
+        supports_hooks: adapter.hooks.is_some(),
+        awaits_consent: false,
         command: Vec::new(),
         fault: None,
         next_steps: Vec::new(),
@@ -33,29 +32,33 @@ fn state(machine: &Machine, id: ClientId) -> ClientState {
 }
 
 /// Fills in the state as far as the files can be read, and fails with the first fault.
-fn examine(machine: &Machine, adapter: Adapter, state: &mut ClientState) -> Result<()> {
+fn examine(machine: &Machine, adapter: &'static Adapter, state: &mut ClientState) -> Result<()> {
     let mut registered = None;
+    let files = (adapter.files)(machine);
     // The file with the server comes first, and the hooks must agree with it.
-    for file in &adapter.files {
+    for file in &files {
         let saved = disk::read(&file.path)?.unwrap_or_default();
         if let Some(server) = file.server(&saved)? {
             (state.connected, state.command) = (true, server.command.clone());
             registered = Some((server, &file.path));
         }
         if let Some((server, _)) = &registered {
-            state.has_hooks |= file.has_hooks(&saved, &Commands::beside(server, state.id));
+            state.has_hooks |=
+                file.has_hooks(&saved, &Commands::beside(server, adapter.id.as_str()));
         }
     }
     let Some((server, path)) = registered else { return Ok(()) };
-    if state.has_hooks {
-        state.next_steps.extend(adapter.hooks_await);
-    } else if state.supports_hooks {
+    state.awaits_consent = adapter
+        .session_folder(machine)
+        .is_some_and(|folder| !consent::covers(&machine.data, &adapter.id, &folder));
+    if state.supports_hooks && !state.has_hooks {
         state.next_steps.push(format!("Run `baton setup {}` to add or renew its hooks.", state.id));
     }
-    check(machine, &server, path, state.id)
+    state.next_steps.extend((adapter.obstacles)(machine));
+    check(machine, &server, path, &adapter.id)
 }
 
-fn check(machine: &Machine, server: &Server, file: &Path, id: ClientId) -> Result<()> {
+fn check(machine: &Machine, server: &Server, file: &Path, id: &ClientId) -> Result<()> {
     let (file, again) = (file.display(), format!("Run `baton setup {id}`."));
     let (program, data) =
         (server.program(), server.data().unwrap_or_else(|| machine.default_data()));

@@ -4,7 +4,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use baton_api::Home;
-use baton_api::clients::ClientId::{self, Claude, Codex, Cursor, Gemini, Opencode};
+use baton_api::clients::ClientId;
 use baton_api::clients::ClientOutcome::{Changed, Failed, Unchanged, WouldChange};
 use baton_api::clients::{ClientChange, ClientState, ConnectClients, DisconnectClients};
 use proptest::prelude::*;
@@ -12,11 +12,19 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::Machine;
+use crate::{Adapter, Machine};
 
 const GEMINI: &str = ".gemini/settings.json";
 const CODEX: &str = ".codex/config.toml";
 const CLAUDE_HOOKS: &str = ".claude/settings.json";
+
+fn all() -> Vec<&'static str> {
+    Adapter::ids(|_| true)
+}
+
+fn ids(clients: &[&'static str]) -> Vec<ClientId> {
+    clients.iter().copied().map(ClientId::new).collect()
+}
 
 struct Person {
     machine: Machine,
@@ -68,23 +76,27 @@ impl Person {
         found
     }
 
-    fn connect_all(&self, clients: &[ClientId], dry_run: bool) -> Vec<ClientChange> {
-        super::connect(&self.machine, &ConnectClients { clients: clients.into(), dry_run })
+    fn connect_all(&self, clients: &[&'static str], dry_run: bool) -> Vec<ClientChange> {
+        super::connect(&self.machine, &ConnectClients { clients: ids(clients), dry_run })
             .unwrap()
             .clients
     }
 
-    fn connect(&self, client: ClientId) -> ClientChange {
+    fn connect(&self, client: &'static str) -> ClientChange {
         self.connect_all(&[client], false).remove(0)
     }
 
-    fn disconnect(&self, clients: &[ClientId]) -> Vec<ClientChange> {
-        let input = DisconnectClients { clients: clients.into(), dry_run: false };
+    fn disconnect(&self, clients: &[&'static str]) -> Vec<ClientChange> {
+        let input = DisconnectClients { clients: ids(clients), dry_run: false };
         super::disconnect(&self.machine, &input).unwrap().clients
     }
 
-    fn state(&self, client: ClientId) -> ClientState {
-        super::list(&self.machine).clients.into_iter().find(|state| state.id == client).unwrap()
+    fn state(&self, client: &'static str) -> ClientState {
+        super::list(&self.machine)
+            .clients
+            .into_iter()
+            .find(|state| state.id.as_str() == client)
+            .unwrap()
     }
 }
 
@@ -92,16 +104,12 @@ impl Person {
 fn every_client_connects_once_and_leaves_no_trace() {
     let person = Person::new();
     assert!(person.connect_all(&[], false).is_empty());
-    assert!(
-        person.connect_all(&ClientId::ALL, true).iter().all(|change| change.outcome == WouldChange)
-    );
+    assert!(person.connect_all(&all(), true).iter().all(|change| change.outcome == WouldChange));
     assert!(person.everything().is_empty() && !person.machine.data.path().exists());
 
-    assert!(
-        person.connect_all(&ClientId::ALL, false).iter().all(|change| change.outcome == Changed)
-    );
+    assert!(person.connect_all(&all(), false).iter().all(|change| change.outcome == Changed));
     let connected = person.everything();
-    for state in ClientId::ALL.map(|client| person.state(client)) {
+    for state in all().into_iter().map(|client| person.state(client)) {
         assert!(
             state.installed && state.connected && state.has_hooks == state.supports_hooks,
             "{state:?}"
@@ -110,7 +118,7 @@ fn every_client_connects_once_and_leaves_no_trace() {
     assert!(person.connect_all(&[], false).iter().all(|change| change.outcome == Unchanged));
     assert_eq!(person.everything(), connected);
 
-    for client in ClientId::ALL {
+    for client in all() {
         assert_eq!(person.disconnect(&[client])[0].outcome, Changed);
     }
     assert_eq!(person.everything(), [].into());
@@ -120,7 +128,7 @@ fn every_client_connects_once_and_leaves_no_trace() {
 fn entries_have_each_clients_shape() {
     let mut person = Person::new();
     let data = person.machine.data.path().to_str().unwrap().to_owned();
-    person.connect(Gemini);
+    person.connect("gemini");
     let settings = person.json(GEMINI);
     let args = ["mcp", "--agent", "gemini", "--tools", "core", "--home", &data];
     assert_eq!(
@@ -132,7 +140,7 @@ fn entries_have_each_clients_shape() {
     assert_eq!(settings["hooks"]["BeforeTool"], json!([{ "hooks": [hook] }]));
 
     person.machine.data = Home::at(&person.path(".baton")).unwrap();
-    person.connect(Cursor);
+    person.connect("cursor");
     let hooks = person.json(".cursor/hooks.json");
     assert_eq!(hooks["version"], 1);
     assert_eq!(
@@ -144,36 +152,36 @@ fn entries_have_each_clients_shape() {
     assert_eq!(person.json(".cursor/mcp.json")["mcpServers"]["baton"]["args"], args);
 }
 
-const TEXTS: [(ClientId, &str, &str); 9] = [
-    (Gemini, GEMINI, "// Mine\n{\n\t\"theme\": \"dark\" // for now\n}\n"),
+const TEXTS: [(&str, &str, &str); 9] = [
+    ("gemini", GEMINI, "// Mine\n{\n\t\"theme\": \"dark\" // for now\n}\n"),
     (
-        Gemini,
+        "gemini",
         GEMINI,
         "{\n    \"mcpServers\": {},\n    \"hooks\": null,\n    \"theme\": \"dark\"\n}\n",
     ),
     (
-        Gemini,
+        "gemini",
         GEMINI,
         "{\n  \"mcpServers\": {\n    /* é */\n    \"db\": { \"port\": 1.50 }\n  },\n  \"theme\": \"dark\"\n}\n",
     ),
     (
-        Claude,
+        "claude",
         CLAUDE_HOOKS,
         "{\n  \"hooks\": {\n    \"Stop\": [\n      { \"hooks\": [{ \"command\": \"say baton\" }] }\n    ]\n  },\n  \"theme\": \"dark\"\n}\n",
     ),
     (
-        Opencode,
+        "opencode",
         ".config/opencode/opencode.jsonc",
         "{\n  \"$schema\": \"x\",\n  // Mine\n  \"theme\": \"dark\",\n}\n",
     ),
-    (Codex, CODEX, "# Mine\ntheme = 'dark'\n"),
+    ("codex", CODEX, "# Mine\ntheme = 'dark'\n"),
     (
-        Codex,
+        "codex",
         CODEX,
         "[mcp_servers.db]  # mine\ncommand = \"db\"\n\n[tui]\ntheme = \"dark\"\n# motion = false\n",
     ),
-    (Codex, CODEX, "theme = 'dark'\nmcp_servers.db.command = 'db'\n"),
-    (Codex, CODEX, "theme = 'dark'\nmcp_servers = {db = {command = 'db'}}\n"),
+    ("codex", CODEX, "theme = 'dark'\nmcp_servers.db.command = 'db'\n"),
+    ("codex", CODEX, "theme = 'dark'\nmcp_servers = {db = {command = 'db'}}\n"),
 ];
 
 proptest! {
@@ -221,15 +229,15 @@ fn odd_but_valid_files_come_back_byte_for_byte() {
     ];
     let toml = ["", "a = 1", "# Nothing yet", "a = 1\r\nb = '''\nx\r\n'''\n"];
     let files = json
-        .map(|text| (Gemini, GEMINI, text))
+        .map(|text| ("gemini", GEMINI, text))
         .into_iter()
-        .chain(toml.map(|text| (Codex, CODEX, text)));
+        .chain(toml.map(|text| ("codex", CODEX, text)));
     for (client, name, text) in files {
         let person = Person::new();
         person.write(name, text);
         person.connect(client);
         assert!(person.state(client).connected, "{}", person.read(name));
-        assert!(client == Gemini || person.read(name).starts_with(text));
+        assert!(client == "gemini" || person.read(name).starts_with(text));
         person.disconnect(&[]);
         assert_eq!(person.read(name), text);
     }
@@ -238,7 +246,7 @@ fn odd_but_valid_files_come_back_byte_for_byte() {
 #[test]
 fn what_the_person_added_around_batons_entries_stays() {
     let person = Person::new();
-    person.connect_all(&[Claude, Codex], false);
+    person.connect_all(&["claude", "codex"], false);
     person.edit(CLAUDE_HOOKS, "\"hooks\": [", "\"hooks\": [{ \"command\": \"mine\" },");
     person.edit(CLAUDE_HOOKS, "pre-tool", "pre-tool --timeout 3000");
     person.edit(".claude.json", "\"type\"", "\"timeout\": 5, \"type\"");
@@ -257,12 +265,12 @@ fn what_the_person_added_around_batons_entries_stays() {
 fn an_entry_made_by_hand_is_renewed_and_comes_back() {
     let by_hand = [
         (
-            Gemini,
+            "gemini",
             GEMINI,
             r#"{"v": 1, "mcpServers": {"baton": {"command": "baton", "args": ["mcp"], "trust": true}}}"#,
         ),
         (
-            Codex,
+            "codex",
             CODEX,
             "v = 1\n[mcp_servers.baton]\ncommand = 'baton' # mine\nargs = ['mcp']\ntrust = true\n",
         ),
@@ -283,7 +291,7 @@ fn an_entry_made_by_hand_is_renewed_and_comes_back() {
 #[test]
 fn entries_go_even_if_the_data_folder_is_gone() {
     let person = Person::new();
-    person.connect_all(&ClientId::ALL, false);
+    person.connect_all(&all(), false);
     fs::remove_dir_all(person.machine.data.path()).unwrap();
     person.disconnect(&[]);
     for text in person.everything().into_values().flatten() {
@@ -293,24 +301,24 @@ fn entries_go_even_if_the_data_folder_is_gone() {
 
 #[test]
 fn a_file_that_cannot_be_edited_is_named_and_its_client_left_alone() {
-    let faults: [(ClientId, &str, &[u8], &str); 10] = [
-        (Claude, CLAUDE_HOOKS, b"{\n\"a\": 1,}", "line 2"),
-        (Claude, CLAUDE_HOOKS, b"[]", "object"),
-        (Claude, CLAUDE_HOOKS, br#"{"hooks": {"Stop": {}}}"#, "`Stop`"),
-        (Claude, CLAUDE_HOOKS, b"\xff\xfe{\0}\0", "UTF-16"),
-        (Claude, CLAUDE_HOOKS, &[b'['; 100_000], "JSON"),
-        (Gemini, GEMINI, br#"{"mcpServers": {"baton": {"url": "x"}}}"#, "not `baton mcp`"),
-        (Codex, CODEX, b"a = 1\n[b", "line 2"),
-        (Codex, CODEX, b"mcp_servers = 1", "`mcp_servers`"),
-        (Codex, CODEX, b"[mcp_servers.baton]\ncommand = 'relay'\n", "not `baton mcp`"),
-        (Opencode, ".config/opencode/plugins/baton.js", b"// My baton\n", "plugin"),
+    let faults: [(&str, &str, &[u8], &str); 10] = [
+        ("claude", CLAUDE_HOOKS, b"{\n\"a\": 1,}", "line 2"),
+        ("claude", CLAUDE_HOOKS, b"[]", "object"),
+        ("claude", CLAUDE_HOOKS, br#"{"hooks": {"Stop": {}}}"#, "`Stop`"),
+        ("claude", CLAUDE_HOOKS, b"\xff\xfe{\0}\0", "UTF-16"),
+        ("claude", CLAUDE_HOOKS, &[b'['; 100_000], "JSON"),
+        ("gemini", GEMINI, br#"{"mcpServers": {"baton": {"url": "x"}}}"#, "not `baton mcp`"),
+        ("codex", CODEX, b"a = 1\n[b", "line 2"),
+        ("codex", CODEX, b"mcp_servers = 1", "`mcp_servers`"),
+        ("codex", CODEX, b"[mcp_servers.baton]\ncommand = 'relay'\n", "not `baton mcp`"),
+        ("opencode", ".config/opencode/plugins/baton.js", b"// My baton\n", "plugin"),
     ];
     for (client, name, bytes, cause) in faults {
         let person = Person::new();
         person.write(name, bytes);
         let before = person.everything();
 
-        let changes = person.connect_all(&[client, Cursor], false);
+        let changes = person.connect_all(&[client, "cursor"], false);
         assert_eq!([changes[0].outcome, changes[1].outcome], [Failed, Changed], "{cause}");
         let said = &changes[0].fault.as_ref().unwrap().cause;
         assert!(said.contains(name) && said.contains(cause), "{said}");
@@ -331,10 +339,10 @@ fn links_and_modes_stay() {
     symlink("../dotfiles/not-yet", person.path(CLAUDE_HOOKS)).unwrap();
     let before = person.everything();
     set_mode(0o444).unwrap();
-    assert!(person.connect(Claude).fault.unwrap().cause.contains("read-only"));
+    assert!(person.connect("claude").fault.unwrap().cause.contains("read-only"));
     set_mode(0o640).unwrap();
 
-    person.connect(Claude);
+    person.connect("claude");
     assert!(
         person.read("dotfiles/claude").contains("baton")
             && person.read("dotfiles/not-yet").contains("baton")
@@ -367,10 +375,10 @@ fn a_program_that_will_not_last_is_copied() {
     fs::create_dir(&mount).unwrap();
     fs::write(&person.machine.program, "program").unwrap();
 
-    person.connect(Codex);
+    person.connect("codex");
     fs::remove_dir_all(mount).unwrap();
 
-    let state = person.state(Codex);
+    let state = person.state("codex");
     assert_eq!(
         (fs::read_to_string(Path::new(&state.command[0])).unwrap().as_str(), state.fault),
         ("program", None)
@@ -388,11 +396,11 @@ fn a_link_on_the_path_is_registered_and_not_the_version_that_it_leads_to() {
     symlink(&old, &link).unwrap();
     person.machine.variables.insert("PATH".into(), linked.path().into());
     person.machine.program = old.clone();
-    person.connect(Codex);
+    person.connect("codex");
 
     fs::rename(&old, &new).and_then(|()| fs::remove_file(&link)).unwrap();
     symlink(&new, &link).unwrap();
-    let state = person.state(Codex);
+    let state = person.state("codex");
     assert_eq!(
         (fs::read_to_string(&state.command[0]).unwrap().as_str(), state.fault),
         ("program", None)

@@ -6,7 +6,7 @@ mod tree;
 
 use serde_json::Value;
 
-pub use self::hooks::Hooks;
+pub use self::hooks::{Event, Hooks};
 pub use self::servers::Servers;
 pub use self::tree::Syntax;
 use super::{Flaw, Format};
@@ -83,10 +83,6 @@ impl Format for Json {
     fn server(&self, text: &str) -> Result<Option<Server>, Flaw> {
         let root = self.syntax.value(text)?;
         Ok(self.servers.as_ref().and_then(|servers| servers.find(&root)))
-    }
-
-    fn takes_hooks(&self) -> bool {
-        self.hooks.is_some()
     }
 
     fn has_hooks(&self, text: &str, commands: &Commands) -> bool {

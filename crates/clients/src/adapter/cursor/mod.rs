@@ -1,0 +1,99 @@
+//! Cursor.
+
+use std::path::{Path, PathBuf};
+
+use baton_api::clients::ClientId;
+use baton_api::trace::Ending;
+use serde_json::{Map, Value, json};
+
+use super::{Adapter, claude};
+use crate::Machine;
+use crate::format::{ConfigFile, Event, Hooks, Json, Servers, Syntax};
+use crate::hook::{Borrowing, Fields, Payload, Protocol, Reply, Tool};
+
+pub static ADAPTER: Adapter = Adapter {
+    id: ClientId::new("cursor"),
+    name: "Cursor",
+    program: "cursor",
+    shell_variables: &["CURSOR_AGENT"],
+    hooks: Some(Protocol {
+        read,
+        borrows: Some(Borrowing {
+            from: &claude::ADAPTER,
+            telltale_fields: &["cursor_version", "workspace_roots"],
+        }),
+        ..Protocol::replying(render)
+    }),
+    folder,
+    files,
+    session_folder: None,
+    obstacles: |_| Vec::new(),
+    advice: None,
+};
+
+const EVENTS: &[Event] = &[
+    Event::new("sessionStart", "start"),
+    Event::new("beforeSubmitPrompt", "prompt"),
+    Event::new("preToolUse", "pre-tool"),
+    Event::new("stop", "stop"),
+    Event::new("sessionEnd", "stop"),
+    Event::new("preCompact", "compact"),
+];
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.user_home.join(".cursor")
+}
+
+fn files(machine: &Machine) -> Vec<ConfigFile> {
+    let folder = folder(machine);
+    // Cursor starts the person's servers in the home folder.
+    let servers = Servers { arguments: &["--workspace", "${workspaceFolder}"], ..Servers::USUAL };
+    let hooks = Hooks { grouped: false, typed: false, ..Hooks::on(EVENTS) };
+    let json = || Json::new(Syntax::Relaxed);
+    vec![
+        ConfigFile::new(folder.join("mcp.json"), json().servers(servers)),
+        ConfigFile::new(folder.join("hooks.json"), json().header("version", json!(1)).hooks(hooks)),
+    ]
+}
+
+fn read(mut fields: Fields) -> Payload {
+    fields.rename("conversation_id", "session_id");
+    let [roots, status, loops, command] =
+        ["workspace_roots", "status", "loop_count", "command"].map(|name| fields.take(name));
+    let mut payload = Payload::usual(fields);
+    payload.opened_folder = opened_folder(&roots, payload.working_directory.as_deref());
+    payload.may_continue &= loops.is_null() || loops == 0;
+    match status.as_str() {
+        None | Some("completed") => {}
+        Some("aborted") => payload.cut_off(Ending::Interrupted),
+        Some(_) => payload.cut_off(Ending::Error),
+    }
+    payload.tool = match payload.tool {
+        // Only one of Cursor's two events for the same call has this prefix.
+        Some(tool) => Some(Tool { name: tool.name.trim_start_matches("MCP:").to_owned(), ..tool }),
+        // `beforeShellExecution` names no tool.
+        None => (!command.is_null()).then(|| Tool {
+            name: "Shell".to_owned(),
+            parameters: Map::from_iter([("command".to_owned(), command)]),
+        }),
+    };
+    payload
+}
+
+/// The editor's open folder that the call is in, else its first.
+fn opened_folder(roots: &Value, working_directory: Option<&Path>) -> Option<PathBuf> {
+    let mut roots = roots.as_array()?.iter().filter_map(Value::as_str).map(Path::new);
+    let holds_call = |root: &&Path| working_directory.is_some_and(|cwd| cwd.starts_with(root));
+    roots.clone().find(holds_call).or_else(|| roots.next()).map(Path::to_owned)
+}
+
+fn render(reply: Reply, text: &str, _: &Payload) -> Value {
+    let permission =
+        |decision| json!({ "permission": decision, "agent_message": text, "user_message": text });
+    match reply {
+        Reply::Context => json!({ "additional_context": text }),
+        Reply::Deny => permission("deny"),
+        Reply::Warn => permission("ask"),
+        Reply::Continue => json!({ "followup_message": text }),
+    }
+}

@@ -1,0 +1,89 @@
+//! Gemini CLI.
+
+use std::path::PathBuf;
+
+use baton_api::clients::ClientId;
+use serde_json::{Value, json};
+
+use super::Adapter;
+use crate::Machine;
+use crate::format::{ConfigFile, Event, Hooks, Json, Servers, Syntax};
+use crate::hook::{Fields, Payload, Protocol, Reply, reply};
+use crate::process::Launch;
+
+pub static ADAPTER: Adapter = Adapter {
+    id: ClientId::new("gemini"),
+    name: "Gemini CLI",
+    program: "gemini",
+    shell_variables: &["GEMINI_CLI"],
+    hooks: Some(Protocol { read, is_headless, ..Protocol::replying(render) }),
+    folder,
+    files,
+    session_folder: Some(|machine| folder(machine).join("tmp")),
+    obstacles: |_| Vec::new(),
+    advice: Some(
+        "Trust your project's folder when Gemini CLI asks. Elsewhere it starts no server.",
+    ),
+};
+
+const EVENTS: &[Event] = &[
+    Event::new("SessionStart", "start"),
+    Event::new("BeforeAgent", "prompt"),
+    Event::new("BeforeTool", "pre-tool"),
+    Event::new("AfterAgent", "stop"),
+    Event::new("SessionEnd", "stop"),
+];
+
+/// This event comes before every request to the model, whether or not a compaction follows.
+const RETIRED: &[Event] = &[Event::new("PreCompress", "compact")];
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.folder_or("GEMINI_CLI_HOME", "").join(".gemini")
+}
+
+fn files(machine: &Machine) -> Vec<ConfigFile> {
+    let hooks = Hooks { retired: RETIRED, units_per_second: 1000, ..Hooks::on(EVENTS) };
+    let settings = Json::new(Syntax::Commented).servers(Servers::USUAL).hooks(hooks);
+    vec![ConfigFile::new(folder(machine).join("settings.json"), settings)]
+}
+
+/// `AfterAgent` also comes when the person gives up after a rate limit, so it does not say how the turn stopped.
+fn read(fields: Fields) -> Payload {
+    let is_automatic = fields.text("trigger") == Some("auto");
+    let has_replied = fields.text("prompt_response") != Some("[no response text]");
+    let mut payload = Payload::usual(fields);
+    payload.is_noise |= payload.event == "PreCompress" && is_automatic;
+    payload.may_continue &= has_replied;
+    payload
+}
+
+/// The payload does not say, so this goes by what Gemini CLI itself goes by.
+fn is_headless(launch: &Launch) -> Option<bool> {
+    let arguments = launch.arguments_of(ADAPTER.program)?;
+    let has = |options: &[&str]| {
+        let mut names = arguments.iter().filter_map(|word| word.split('=').next());
+        names.any(|name| options.contains(&name))
+    };
+    let is_set = |variable| std::env::var_os(variable).is_some_and(|value| value == "true");
+    if has(&["--acp", "--experimental-acp"]) {
+        None
+    } else if has(&["-i", "--prompt-interactive"]) {
+        Some(false)
+    } else if has(&["-p", "--prompt"]) || is_set("CI") || is_set("GITHUB_ACTIONS") {
+        Some(true)
+    } else {
+        launch.is_on_terminal().map(|is_on_terminal| !is_on_terminal)
+    }
+}
+
+fn render(reply: Reply, text: &str, payload: &Payload) -> Value {
+    match reply {
+        Reply::Context => reply::context(&payload.event, text),
+        Reply::Deny | Reply::Continue => json!({ "decision": "deny", "reason": text }),
+        Reply::Warn if payload.is_headless == Some(false) => {
+            json!({ "decision": "ask", "reason": text, "systemMessage": text })
+        }
+        // With nobody to answer, Gemini CLI would wait for ever.
+        Reply::Warn => json!({ "systemMessage": text }),
+    }
+}

@@ -1,0 +1,84 @@
+//! OpenCode. It has no command hooks, so a plugin runs them.
+
+use std::path::PathBuf;
+
+use baton_api::clients::ClientId;
+use baton_api::trace::Ending;
+use serde_json::{Value, json};
+
+use super::Adapter;
+use crate::Machine;
+use crate::format::{ConfigFile, Json, Plugin, Servers, Syntax};
+use crate::hook::{Fields, Payload, Protocol, Reply};
+use crate::process::Launch;
+
+pub static ADAPTER: Adapter = Adapter {
+    id: ClientId::new("opencode"),
+    name: "OpenCode",
+    program: "opencode",
+    shell_variables: &["OPENCODE", "OPENCODE_PID"],
+    hooks: Some(Protocol { read, is_headless, ..Protocol::replying(render) }),
+    folder,
+    files,
+    session_folder: Some(|machine| {
+        machine.folder_or("XDG_DATA_HOME", ".local/share").join("opencode")
+    }),
+    obstacles: |_| Vec::new(),
+    advice: None,
+};
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.folder_or("XDG_CONFIG_HOME", ".config").join("opencode")
+}
+
+fn files(machine: &Machine) -> Vec<ConfigFile> {
+    let servers = Servers { key: "mcp", kind: Some("local"), one_list: true, ..Servers::USUAL };
+    // OpenCode would add this itself, and the file would no longer be as set-up left it.
+    let schema = json!("https://opencode.ai/config.json");
+    let config = Json::new(Syntax::Relaxed).header("$schema", schema).servers(servers);
+    let plugin = Plugin { client: &ADAPTER.id, source: include_str!("plugin.js") };
+    vec![
+        ConfigFile::new(config_file(machine), config),
+        ConfigFile::new(folder(machine).join("plugins").join("baton.js"), plugin),
+    ]
+}
+
+/// OpenCode merges its two files, and the one that may have comments wins.
+fn config_file(machine: &Machine) -> PathBuf {
+    let [commented, plain] =
+        ["opencode.jsonc", "opencode.json"].map(|name| folder(machine).join(name));
+    let has_baton = |path| Syntax::Relaxed.peek(path)["mcp"]["baton"].is_object();
+    let prefers_commented = has_baton(&commented) || commented.exists() && !has_baton(&plain);
+    if prefers_commented { commented } else { plain }
+}
+
+fn read(mut fields: Fields) -> Payload {
+    let error = fields.take("error");
+    let mut payload = Payload::usual(fields);
+    if error["name"] == "MessageAbortedError" {
+        payload.cut_off(Ending::Interrupted);
+    } else if error["status"] == 429 {
+        payload.cut_off(Ending::RateLimit);
+    } else if !error.is_null() {
+        payload.cut_off(Ending::Error);
+    }
+    payload
+}
+
+/// A server runs the plugin for whatever connects to it, so there nothing can be told.
+fn is_headless(launch: &Launch) -> Option<bool> {
+    let arguments = launch.arguments_of(ADAPTER.program)?;
+    if arguments.contains(&"run") {
+        return Some(true);
+    }
+    (!arguments.contains(&"serve")).then_some(false)
+}
+
+fn render(reply: Reply, text: &str, _: &Payload) -> Value {
+    match reply {
+        Reply::Context => json!({ "context": text }),
+        Reply::Deny => json!({ "deny": text }),
+        Reply::Warn => json!({ "warning": text }),
+        Reply::Continue => json!({ "prompt": text }),
+    }
+}

@@ -1,0 +1,82 @@
+//! VS Code.
+
+use std::path::PathBuf;
+
+use baton_api::clients::ClientId;
+use serde_json::{Value, json};
+
+use super::{Adapter, claude};
+use crate::Machine;
+use crate::format::{ConfigFile, Event, Hooks, Json, Servers, Syntax};
+use crate::hook::{Borrowing, Fields, Payload, Protocol, Reply, reply};
+
+pub static ADAPTER: Adapter = Adapter {
+    id: ClientId::new("vscode"),
+    name: "VS Code",
+    program: "code",
+    shell_variables: &[],
+    hooks: Some(Protocol {
+        read,
+        borrows: Some(Borrowing {
+            from: &claude::ADAPTER,
+            telltale_fields: &["hookEventName", "sessionId", "timestamp"],
+        }),
+        ..Protocol::replying(render)
+    }),
+    folder,
+    files,
+    session_folder: None,
+    obstacles: |_| Vec::new(),
+    advice: Some("Trust the server `baton` if VS Code asks. It is in the default profile only."),
+};
+
+const EVENTS: &[Event] = &[
+    Event::new("SessionStart", "start"),
+    Event::new("UserPromptSubmit", "prompt"),
+    Event::new("PreToolUse", "pre-tool"),
+    Event::new("Stop", "stop"),
+    Event::new("PreCompact", "compact"),
+];
+
+/// Some versions spell a payload's fields the first way, and some the second.
+const SPELLINGS: &[(&str, &str)] = &[
+    ("hookEventName", "hook_event_name"),
+    ("sessionId", "session_id"),
+    ("stopHookActive", "stop_hook_active"),
+    ("toolName", "tool_name"),
+    ("toolArgs", "tool_input"),
+    ("toolInput", "tool_input"),
+];
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.application_settings().join("Code").join("User")
+}
+
+fn files(machine: &Machine) -> Vec<ConfigFile> {
+    let hooks_file = machine.user_home.join(".copilot").join("hooks").join("baton.json");
+    let servers = Servers { key: "servers", kind: Some("stdio"), ..Servers::USUAL };
+    let hooks = Hooks { grouped: false, ..Hooks::on(EVENTS) };
+    let json = || Json::new(Syntax::Relaxed);
+    vec![
+        ConfigFile::new(folder(machine).join("mcp.json"), json().servers(servers)),
+        ConfigFile::new(hooks_file, json().hooks(hooks)),
+    ]
+}
+
+fn read(mut fields: Fields) -> Payload {
+    for (other, usual) in SPELLINGS {
+        fields.rename(other, usual);
+    }
+    Payload::usual(fields)
+}
+
+fn render(reply: Reply, text: &str, _: &Payload) -> Value {
+    match reply {
+        Reply::Context => reply::context("SessionStart", text),
+        Reply::Deny => reply::permission("deny", text),
+        Reply::Warn => reply::permission("ask", text),
+        Reply::Continue => json!({
+            "hookSpecificOutput": { "hookEventName": "Stop", "decision": "block", "reason": text },
+        }),
+    }
+}

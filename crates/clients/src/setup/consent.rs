@@ -1,0 +1,57 @@
+//! The session folders that the person has agreed to let Baton read, by connecting their clients.
+
+use std::path::{Path, PathBuf};
+
+use baton_api::clients::ClientId;
+use baton_api::{Home, Result};
+
+use super::receipt::{self, Receipts};
+use crate::{ADAPTERS, Adapter, Machine};
+
+/// What the person is told before they agree.
+pub const READING_POLICY: &str = "So that another agent can carry on after one is cut off, Baton reads the session \
+    files of the clients that you connect. It keeps your requests and answers, the names of edited files, the checks \
+    that ran and how they ended, commits, open to-dos and the agent's last few messages, with secrets masked. \
+    It never keeps reasoning, a tool's output or a file's contents, and never changes a session file. \
+    `baton setup --undo` ends the reading, as does `traces.enabled = false` in Baton's settings.";
+
+/// The folders that may be read. A client that was set up under several configuration folders has several.
+pub fn session_folders(data: &Home) -> Vec<(ClientId, PathBuf)> {
+    receipt::load(&record(data)).unwrap_or_default()
+}
+
+/// The clients that were connected by a release that read no session files, and have not been set up since.
+/// It goes by set-up's receipts, which costs far less than reading the clients' configuration.
+pub fn awaiting_consent(machine: &Machine) -> Vec<ClientId> {
+    let receipts = Receipts::new(&machine.data);
+    let awaits = |adapter: &&&Adapter| {
+        adapter.session_folder.is_some()
+            && !is_given(&machine.data, &adapter.id)
+            && (adapter.files)(machine).iter().any(|file| receipts.has(&file.path))
+    };
+    ADAPTERS.iter().filter(awaits).map(|adapter| adapter.id.clone()).collect()
+}
+
+pub(super) fn is_given(data: &Home, client: &ClientId) -> bool {
+    session_folders(data).iter().any(|(id, _)| id == client)
+}
+
+pub(super) fn covers(data: &Home, client: &ClientId, folder: &Path) -> bool {
+    session_folders(data).iter().any(|(id, agreed)| id == client && agreed == folder)
+}
+
+pub(super) fn give(data: &Home, client: &ClientId, folder: &Path) -> Result<()> {
+    let mut folders = session_folders(data);
+    folders.push((client.clone(), folder.to_owned()));
+    receipt::save(&record(data), &folders)
+}
+
+pub(super) fn withdraw(data: &Home, client: &ClientId) -> Result<()> {
+    let mut folders = session_folders(data);
+    folders.retain(|(id, _)| id != client);
+    receipt::save(&record(data), &folders)
+}
+
+fn record(data: &Home) -> PathBuf {
+    receipt::folder(data).join("session-folders.json")
+}
