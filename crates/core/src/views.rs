@@ -12,7 +12,7 @@ use crate::sql::{IdList, Sql};
 use crate::{Failure, Result, SUBJECTS, record, search};
 
 /// Raise this when a projection changes and its tables do not.
-const PROJECTIONS: u32 = 2;
+const PROJECTIONS: u32 = 3;
 
 /// What a rebuild also makes, less the numbers that follow the order of arrival.
 const UNDER_THE_VIEWS: [&str; 4] = [

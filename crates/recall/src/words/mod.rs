@@ -23,12 +23,13 @@ struct Word {
 impl Word {
     fn new(written: &str) -> Self {
         let stem_of = |word: &str| Stemmer::create(Algorithm::English).stem(word).into_owned();
-        let plain = written.to_lowercase();
+        let plain = fold_case(written);
         let stem = stem_of(&plain);
-        let parts = if written.chars().skip(1).any(char::is_uppercase) {
-            written.to_snake_case().split('_').map(stem_of).collect()
-        } else {
-            vec![stem.clone()]
+        let humps =
+            written.chars().skip(1).any(char::is_uppercase).then(|| written.to_snake_case());
+        let parts = match humps.filter(|humps| humps.contains('_')) {
+            Some(humps) => fold_case(&humps).split('_').map(stem_of).collect(),
+            None => vec![stem.clone()],
         };
         Self { plain, stem, parts }
     }
@@ -53,6 +54,14 @@ impl Word {
                 | "how" | "what" | "when" | "where" | "which" | "who" | "whom" | "why"
         )
     }
+}
+
+/// One spelling for all cases of a word. Lower case alone leaves two: `ς` and `σ`, or `ß` and `ss`.
+fn fold_case(word: &str) -> String {
+    if word.is_ascii() {
+        return word.to_ascii_lowercase();
+    }
+    word.to_lowercase().to_uppercase().chars().flat_map(char::to_lowercase).collect()
 }
 
 /// Thai, Lao, Khmer, kana and Han.
@@ -93,6 +102,7 @@ pub fn content(text: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -103,14 +113,29 @@ mod tests {
         assert_eq!(tokens("用Redis做缓存"), ["用", "redi", "做", "缓", "存"]);
     }
 
+    #[test]
+    fn letters_with_two_lower_cases_fold_to_one() {
+        assert_eq!(tokens("ΟΔΟΣ STRASSE"), tokens("οδος straße"));
+        assert_eq!(tokens("οδοςName")[0], tokens("ΟΔΟΣ")[0]);
+        assert_holds_what_it_asks_for("\u{a01}\u{1d7a2}");
+    }
+
+    fn assert_holds_what_it_asks_for(text: &str) {
+        let held = tokens(text);
+        for term in Question::new(text).terms {
+            assert!(!term.tokens.is_empty());
+            assert!(term.tokens.iter().all(|token| held.contains(token)), "{text:?}: {term:?}");
+        }
+    }
+
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
         #[test]
-        fn a_text_holds_every_token_that_it_would_ask_for(text in "\\PC{0,40}") {
-            let held = tokens(&text);
-            for term in Question::new(&text).terms {
-                prop_assert!(!term.tokens.is_empty());
-                prop_assert!(term.tokens.iter().all(|token| held.contains(token)), "{term:?}");
-            }
+        fn a_text_holds_every_token_that_it_would_ask_for(
+            text in "\\PC{0,40}|[aBΣσςßẞİıǅ\u{a01}\u{345}\u{1d7a2}用 '\"_]{0,8}",
+        ) {
+            assert_holds_what_it_asks_for(&text);
         }
     }
 }
