@@ -37,7 +37,7 @@ fn mistakes_are_named_on_every_surface() {
         checkpoint(json!({ "token_budget": 2.5 }), INVALID, "floating point `2.5`"),
         checkpoint(json!({ "token_budget": "lots" }), INVALID, "token_budget"),
         checkpoint(json!({ "next_actoin": "x" }), INVALID, "next_actoin"),
-        checkpoint(json!({ "pending_work": "one" }), INVALID, "pending_work"),
+        checkpoint(json!({ "pending_work": { "first": "one" } }), INVALID, "pending_work"),
         checkpoint(
             json!({ "completed_work": [{ "text": "x", "evidense": [] }] }),
             INVALID,
@@ -48,7 +48,7 @@ fn mistakes_are_named_on_every_surface() {
         checkpoint(json!({ "work_id": "wk_nothing" }), "NOT_FOUND", "wk_nothing"),
         checkpoint(json!({ "supersedes": "cp_nothing" }), "NOT_FOUND", "cp_nothing"),
         save(json!({ "session_id": "" }), INVALID, "session_id"),
-        save(json!({ "session_id": 7 }), INVALID, "session_id"),
+        save(json!({ "session_id": ["a", "b"] }), INVALID, "session_id"),
         save(json!({ "ttl_seconds": 0 }), INVALID, "ttl_seconds"),
         save(json!({ "ttl_seconds": u64::MAX }), INVALID, "ttl_seconds"),
         ("save_session", json!({ "session_id": "task" }), INVALID, "state"),

@@ -63,7 +63,7 @@ fn bad_requests_are_problems_with_a_code() {
     ci.send("POST", "/v1/save_sesion", "{}").problem(404).is("NOT_FOUND").names("save_sesion");
     ci.get("/v1/sessions?include_archive=true").problem(400).names("include_archived");
     ci.get("/v1/sessions?limit=many").problem(400).names("limit");
-    ci.get("/v1/sessions?limit=null").problem(400).names("limit");
+    ci.get("/v1/sessions?limit=null").json();
     ci.get("/v1/sessions?includeArchived=true").json();
     ci.get("/nothing/here").problem(404).is("NOT_FOUND");
 }

@@ -110,6 +110,30 @@ fn the_tool_list_fits_every_client() {
     }
 }
 
+#[test]
+fn every_tool_says_what_it_may_do() {
+    let repo = project();
+    let core = repo.baton("mcp --agent claude --tools core").mcp(Era::Handshake);
+    let tools = [repo.agent("claude").tools(), core.tools()].concat();
+    let hints = |tool: &Value| {
+        ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"]
+            .map(|hint| tool["annotations"][hint].as_bool().expect(hint))
+    };
+    for tool in &tools {
+        let (name, [read_only, destructive, idempotent, open]) = (tool.text("name"), hints(tool));
+        assert!(!open && (!read_only || idempotent && !destructive), "{name}");
+        assert!(destructive || !(name.starts_with("delete_") || name.starts_with("revoke_")));
+    }
+    for (name, expected) in [
+        ("resume", [true, false, true, false]),
+        ("session_checkpoint", [false, false, false, false]),
+        ("delete_fact", [false, true, true, false]),
+        ("more_tools", [false, true, false, false]),
+    ] {
+        assert_eq!(tools.iter().find(|tool| tool["name"] == name).map(hints), Some(expected));
+    }
+}
+
 fn assert_portable(schema: &Value, path: &str) {
     assert!(
         schema["type"].is_string() || schema["anyOf"].is_array(),

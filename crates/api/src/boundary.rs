@@ -14,7 +14,7 @@ operations! {
     /// Read what a boundary gives you. With no id, list your boundaries.
     read_context(ReadContext) -> Context, Agent(Shares);
     /// End a boundary.
-    revoke_context(RevokeContext) -> ContextRevoked, Agent(Shares), writes();
+    revoke_context(RevokeContext) -> ContextRevoked, Agent(Shares), writes(), destructive(), idempotent();
     /// Turn the default sharing policy on or off for an agent or a workspace. With neither, show where it is off.
     sharing_set(SetSharing) -> Sharing, Person, writes(), in_workspace();
     /// List who received what, and under which policy, newest first.

@@ -13,7 +13,7 @@ use crate::Route;
 
 operations! {
     /// Set a rule for every agent here, such as "Never force-push to main". Critical blocks, high warns.
-    declare_constraint(DeclareConstraint) -> Declared, Agent(Constraints), writes(), in_workspace();
+    declare_constraint(DeclareConstraint) -> Declared, Agent(Constraints), writes(), destructive(), idempotent(), in_workspace();
     /// List the rules here, most severe first.
     get_constraints(GetConstraints) -> ConstraintList, Agent(Constraints), in_workspace();
     /// Before a risky action, ask whether the rules allow it: pass, warn or block.
@@ -25,7 +25,7 @@ operations! {
     propose_action(ProposeAction) -> Enriched, Agent(Constraints), in_workspace(), unlisted(),
         routes(&[Route::new(Post, "/v1/actions/enrich")]);
     /// Suspend or resume a rule that you declared.
-    set_constraint_status(SetConstraintStatus) -> Constraint, Agent(Constraints), writes();
+    set_constraint_status(SetConstraintStatus) -> Constraint, Agent(Constraints), writes(), destructive(), idempotent();
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -12,7 +12,7 @@ use crate::trace::Ending;
 
 operations! {
     /// Say what you are about to do, and get what bears on it: brief, rules, approvals, facts.
-    publish_context_event(PublishContextEvent) -> Bundle, AnyAgent, writes(), in_workspace(), passive(),
+    publish_context_event(PublishContextEvent) -> Bundle, AnyAgent, writes(), destructive(), in_workspace(), passive(),
         aliases(&[("event_type", "event"), ("type", "event")]);
 }
 

@@ -19,11 +19,11 @@ operations! {
         routes(&[Route::new(Post, "/v1/workbench/handoff-v2")]);
     /// When given a handoff's id or envelope, take it over. It is accepted once, and overwrites nothing.
     /// Example: {"handoff_id":"ho_ID"}
-    accept_handoff(AcceptHandoff) -> HandoffAccepted, Agent(Handoffs), writes(), in_workspace();
+    accept_handoff(AcceptHandoff) -> HandoffAccepted, Agent(Handoffs), writes(), idempotent(), in_workspace();
     /// List the handoffs that you sent or may accept.
     list_handoffs(ListHandoffs) -> HandoffList, Agent(Handoffs);
     /// Take back a handoff that you sent.
-    revoke_handoff(RevokeHandoff) -> HandoffSummary, Agent(Handoffs), writes();
+    revoke_handoff(RevokeHandoff) -> HandoffSummary, Agent(Handoffs), writes(), destructive(), idempotent();
     /// The whole envelope of a handoff that you sent.
     get_handoff(GetHandoff) -> Handoff, Agent(Handoffs), unlisted();
     /// Seal new handoffs with a new secret. Envelopes that have not expired stay valid.

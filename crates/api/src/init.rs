@@ -14,7 +14,7 @@ use crate::workspace::WorkspaceList;
 
 operations! {
     /// Run INIT: scan, load and validate the workspace's instruction and state files, and return them with a status.
-    workspace_init(InitWorkspace) -> InitReport, Agent(Workspaces), writes(), in_workspace(), shows("context");
+    workspace_init(InitWorkspace) -> InitReport, Agent(Workspaces), writes(), destructive(), in_workspace(), shows("context");
     /// Watch a project, or a folder of projects.
     workspace_add(AddWorkspace) -> WorkspaceList, Person, writes();
     /// Stop watching a folder. Its files and its records stay.

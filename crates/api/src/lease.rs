@@ -16,7 +16,7 @@ operations! {
     punch_in(PunchIn) -> PunchedIn, Agent(Leases), writes(), in_workspace(),
         aliases(&[("ttl_secs", "ttl_seconds")]), routes(&[Route::new(Post, "/v1/punchcards/acquire")]);
     /// Release your lease.
-    punch_out(PunchOut) -> Lease, Agent(Leases), writes(), in_workspace(),
+    punch_out(PunchOut) -> Lease, Agent(Leases), writes(), destructive(), idempotent(), in_workspace(),
         routes(&[Route::new(Post, "/v1/punchcards/release")]);
     /// Ask whether another agent has leased a path.
     check_punchcard(CheckLease) -> LeaseCheck, Agent(Leases), in_workspace(),

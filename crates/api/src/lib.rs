@@ -44,7 +44,7 @@ pub mod trace;
 pub mod work;
 pub mod workspace;
 
-pub use arguments::Arguments;
+pub use arguments::{Arguments, conform_to};
 pub use client::Client;
 pub use error::{Code, Error, Result};
 pub use home::Home;

@@ -124,6 +124,10 @@ pub struct Spec {
     pub access: Access,
     /// Whether it changes anything that is stored.
     pub writes: bool,
+    /// Whether a tool's write may withdraw or overwrite something, where others only add.
+    pub is_destructive: bool,
+    /// Whether a second call of a tool, with the same arguments, has no further effect.
+    pub is_idempotent: bool,
     /// Whether it acts in a workspace, and so takes a `workspace` argument.
     pub in_workspace: bool,
     /// Being called in a new project does not register it; the handler does, if it comes to write there.
@@ -135,6 +139,8 @@ pub struct Spec {
     pub shown_field: Option<&'static str>,
     /// Other accepted names of arguments, as `(alias, argument)`.
     pub aliases: &'static [(&'static str, &'static str)],
+    /// The object among its arguments that takes in unknown ones. The output's `notices` then says so.
+    pub keeps_unknown_in: Option<&'static str>,
     pub routes: &'static [Route],
     pub input: fn(&mut SchemaGenerator) -> Schema,
     pub output: fn(&mut SchemaGenerator) -> Schema,
@@ -153,11 +159,14 @@ impl Spec {
             help: help.trim_ascii(),
             access,
             writes: false,
+            is_destructive: false,
+            is_idempotent: true,
             in_workspace: false,
             registers_late: false,
             is_passive: false,
             shown_field: None,
             aliases: &[],
+            keeps_unknown_in: None,
             routes: &[],
             input: SchemaGenerator::subschema_for::<I>,
             output: SchemaGenerator::subschema_for::<O>,
@@ -168,6 +177,18 @@ impl Spec {
 
     pub(crate) const fn writes(mut self) -> Self {
         self.writes = true;
+        self.is_idempotent = false;
+        self
+    }
+
+    pub(crate) const fn destructive(mut self) -> Self {
+        self.is_destructive = true;
+        self
+    }
+
+    /// Goes after `writes`.
+    pub(crate) const fn idempotent(mut self) -> Self {
+        self.is_idempotent = true;
         self
     }
 
@@ -196,6 +217,11 @@ impl Spec {
         aliases: &'static [(&'static str, &'static str)],
     ) -> Self {
         self.aliases = aliases;
+        self
+    }
+
+    pub(crate) const fn keeps_unknown_in(mut self, argument: &'static str) -> Self {
+        self.keeps_unknown_in = Some(argument);
         self
     }
 

@@ -40,6 +40,10 @@ fn simplify(schema: &mut Schema) {
             }
         }
     }
+    if let Some(members) = keywords.get("oneOf").and_then(enum_members) {
+        keywords.shift_remove("oneOf");
+        keywords.extend([("type".into(), "string".into()), ("enum".into(), members.into())]);
+    }
     if let Some(Value::Array(types)) = keywords.get("type")
         && let Some(only) = types.iter().find(|name| **name != null).cloned()
     {
@@ -54,6 +58,15 @@ fn simplify(schema: &mut Schema) {
         "default" => ![json!(null), json!([]), json!(false)].contains(value),
         _ => true,
     });
+}
+
+/// The members of an enumeration that schemars wrote as alternatives, as it does once a member has a doc comment.
+fn enum_members(choices: &Value) -> Option<Vec<Value>> {
+    let members = choices.as_array()?.iter().map(|choice| match &choice["const"] {
+        Value::Null => choice["enum"].as_array().cloned(),
+        member => Some(vec![member.clone()]),
+    });
+    Some(members.collect::<Option<Vec<_>>>()?.concat())
 }
 
 // Stands in for a field that takes any JSON, which has no portable schema. A doc comment would end up in each tool.

@@ -42,6 +42,11 @@ pub fn parse_argument(name: &str, json: &[u8]) -> Result<Value> {
     parse_json(json)
 }
 
+/// How many bytes of `json` count towards [`limits::STRUCTURE`].
+pub(crate) fn structure_size(json: &[u8]) -> Result<usize> {
+    Ok(Size::of(json)?.structure)
+}
+
 fn without_mark(json: &[u8]) -> &[u8] {
     json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)
 }

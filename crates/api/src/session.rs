@@ -14,7 +14,7 @@ use crate::work::Checkpoint;
 
 operations! {
     /// Save your private working state, replacing the last one. For notes to the next agent, use session_checkpoint.
-    save_session(SaveSession) -> Session, Agent(Sessions), writes(), in_workspace(),
+    save_session(SaveSession) -> Session, Agent(Sessions), writes(), destructive(), in_workspace(),
         routes(&[Route::new(Put, "/v1/sessions/{session_id}/state").body("state")]);
     /// Read your saved state, with the session's latest checkpoint.
     get_session(GetSession) -> SessionContents, Agent(Sessions),
@@ -22,13 +22,13 @@ operations! {
     /// List your sessions by id.
     list_sessions(ListSessions) -> SessionList, Agent(Sessions), routes(&[Route::new(Get, "/v1/sessions")]);
     /// Delete a session's state. Its checkpoints stay.
-    delete_session(DeleteSession) -> SessionDeleted, Agent(Sessions), writes(),
+    delete_session(DeleteSession) -> SessionDeleted, Agent(Sessions), writes(), destructive(), idempotent(),
         routes(&[Route::new(Delete, "/v1/sessions/{session_id}")]);
     /// Hide a session from the list, reversibly.
-    archive_session(ArchiveSession) -> Session, Agent(Sessions), writes(),
+    archive_session(ArchiveSession) -> Session, Agent(Sessions), writes(), idempotent(),
         routes(&[Route::new(Post, "/v1/sessions/{session_id}/archive")]);
     /// Bring an archived session back.
-    unarchive_session(UnarchiveSession) -> Session, Agent(Sessions), writes(),
+    unarchive_session(UnarchiveSession) -> Session, Agent(Sessions), writes(), idempotent(),
         routes(&[Route::new(Post, "/v1/sessions/{session_id}/unarchive")]);
 }
 

@@ -29,7 +29,7 @@ operations! {
     /// Read one fact whole.
     get_fact(GetFact) -> Fact, Agent(Memory), routes(&[Route::new(Get, "/v1/facts/{fact_id}")]);
     /// Withdraw a fact. Its history stays.
-    delete_fact(DeleteFact) -> FactDeleted, Agent(Memory), writes(), routes(&[Route::new(Delete, "/v1/facts/{fact_id}")]);
+    delete_fact(DeleteFact) -> FactDeleted, Agent(Memory), writes(), destructive(), idempotent(), routes(&[Route::new(Delete, "/v1/facts/{fact_id}")]);
     /// Store many facts, all or none.
     store_facts(StoreFacts) -> FactsStored, Agent(Memory), writes(), in_workspace(), unlisted();
     /// `store_fact`, answering with the whole fact.
@@ -49,7 +49,7 @@ operations! {
     /// List stale and replaced facts.
     memory_sweep_candidates(ListSweepCandidates) -> SweepCandidates, Agent(Memory), in_workspace();
     /// Change how soon a fact goes stale.
-    memory_set_horizon(SetHorizon) -> HorizonSet, Agent(Memory), writes();
+    memory_set_horizon(SetHorizon) -> HorizonSet, Agent(Memory), writes(), destructive(), idempotent();
     /// Say that you have confirmed a fact, which makes it fresh.
     memory_reverify(Reverify) -> Reverified, Agent(Memory), writes();
     /// Withdraw those of these facts that are stale or replaced.
@@ -63,10 +63,10 @@ operations! {
     memory_queue(ListMemoryQueue) -> MemoryQueue, Agent(Memory), in_workspace(), unlisted(),
         routes(&[Route::new(Get, "/v1/console/review/queue")]);
     /// Replace several facts under one key with one value, reversibly.
-    memory_consolidate(Consolidate) -> Consolidated, Agent(Memory), writes(), in_workspace(),
+    memory_consolidate(Consolidate) -> Consolidated, Agent(Memory), writes(), destructive(), in_workspace(),
         routes(&[Route::new(Post, "/v1/console/review/consolidations")]);
     /// Undo a consolidation exactly.
-    memory_undo(UndoConsolidation) -> ConsolidationUndone, Agent(Memory), writes(), in_workspace(),
+    memory_undo(UndoConsolidation) -> ConsolidationUndone, Agent(Memory), writes(), destructive(), idempotent(), in_workspace(),
         routes(&[
             Route::new(Post, "/v1/console/review/consolidations/undo"),
             Route::new(Post, "/v1/console/review/consolidations/{consolidation_id}/undo"),

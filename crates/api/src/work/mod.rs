@@ -26,6 +26,7 @@ operations! {
     /// Leave a complete picture of the work for whoever continues it. Call after each milestone and before you stop.
     /// Example: {"session_id":"login","token_budget":800,"objective":"Add login","pending_work":["Test expiry"]}
     session_checkpoint(SessionCheckpoint) -> CheckpointSaved, Agent(Work), writes(), in_workspace(),
+        keeps_unknown_in("metadata"),
         aliases(&[("parent_record_id", "work_id"), ("supersedes_record_id", "supersedes")]);
     /// List work items, newest first, with their status and next step.
     list_work(ListWork) -> WorkList, Agent(Work), in_workspace(), aliases(&[("state", "status")]),

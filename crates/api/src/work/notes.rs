@@ -68,7 +68,7 @@ impl std::str::FromStr for Status {
             "working" | "in_progress" => Ok(Self::Working),
             "blocked" => Ok(Self::Blocked),
             "awaiting_approval" | "pending_approval" => Ok(Self::AwaitingApproval),
-            "done" => Ok(Self::Done),
+            "done" | "complete" | "completed" | "finished" => Ok(Self::Done),
             _ => {
                 Err(format!("`{spelling:.40}` is not working, blocked, awaiting_approval or done"))
             }
@@ -112,13 +112,8 @@ impl<'de> Deserialize<'de> for ClaimArgument {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Value::deserialize(deserializer)? {
             Value::String(text) => Ok(Self::Text(text)),
-            Value::Object(mut fields) => {
-                if let Some(one @ Value::String(_)) = fields.get_mut("evidence") {
-                    *one = Value::Array(vec![one.take()]);
-                }
-                Claim::deserialize(Value::Object(fields))
-                    .map(Self::WithEvidence)
-                    .map_err(D::Error::custom)
+            claim @ Value::Object(_) => {
+                Claim::deserialize(claim).map(Self::WithEvidence).map_err(D::Error::custom)
             }
             _ => Err(D::Error::custom("expected text, or {text, evidence}")),
         }

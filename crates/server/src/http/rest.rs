@@ -11,7 +11,6 @@ use axum::routing::{MethodFilter, get, on};
 use axum::{Json, Router};
 use baton_api::{Error, Method, Route, Spec, parse_argument, parse_json};
 use baton_core::{Core, Source};
-use heck::ToSnakeCase;
 use serde_json::{Map, Value};
 
 use super::{Problem, openapi};
@@ -54,7 +53,7 @@ async fn handle(
         .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
     let (in_url, body) = read(request).await?;
     let (id, input) = super::off_thread(move || {
-        let input = Value::Object(arguments(spec, route, &in_url, &body)?);
+        let input = Value::Object(arguments(route, &in_url, &body)?);
         // A key that comes again with other arguments is no retry: the first answer would acknowledge a write never made.
         let id = id.map(|id| blake3::hash(format!("{id}\n{input}").as_bytes()).to_string());
         Ok((id, input))
@@ -83,7 +82,6 @@ async fn read(request: Request) -> Result<(Vec<(String, String)>, Bytes), Error>
 
 /// The body's arguments, with those of the URL.
 fn arguments(
-    spec: &Spec,
     route: Route,
     in_url: &[(String, String)],
     body: &[u8],
@@ -93,17 +91,6 @@ fn arguments(
         None if body.trim_ascii().is_empty() => Map::new(),
         None => parse_json(body)?,
     };
-    arguments.extend(in_url.iter().map(|(name, text)| (name.clone(), typed(spec, name, text))));
+    arguments.extend(in_url.iter().map(|(name, text)| (name.clone(), text.as_str().into())));
     Ok(arguments)
-}
-
-/// A URL holds only text, so the argument's schema says whether `7` is a number.
-fn typed(spec: &Spec, name: &str, text: &str) -> Value {
-    let name = name.to_snake_case();
-    let is_text = spec
-        .arguments()
-        .find(|(argument, _)| *argument == name)
-        .is_none_or(|(_, schema)| schema["type"] == "string");
-    let parsed = (!is_text).then(|| serde_json::from_str(text).ok()).flatten();
-    parsed.filter(|value: &Value| !value.is_null()).unwrap_or_else(|| text.into())
 }

@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
-use baton_api::{Error, Result, Spec, parse_json};
+use baton_api::{Error, Result, Spec, conform_to, parse_json};
+use heck::ToSnakeCase;
 use rmcp::model::{JsonObject, Tool};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::tools::beyond_core;
+use super::tools::{annotations, beyond_core};
 
 pub const NAME: &str = "more_tools";
 
@@ -24,13 +25,16 @@ pub fn tool() -> Tool {
         names.join(", "),
         json!({ "name": "list_work", "arguments": { "status": "blocked" } })
     );
+    Tool::new(NAME, description, schema()).annotate(annotations(&Vec::from_iter(beyond_core())))
+}
+
+fn schema() -> JsonObject {
     let properties = json!({
         "name": { "type": "string" },
         "arguments": { "type": "object" },
         "query": { "type": "string", "description": "What you want to do." },
     });
-    let schema = [("type".into(), "object".into()), ("properties".into(), properties)];
-    Tool::new(NAME, description, JsonObject::from_iter(schema))
+    JsonObject::from_iter([("type".into(), "object".into()), ("properties".into(), properties)])
 }
 
 #[derive(Deserialize)]
@@ -50,22 +54,28 @@ pub fn read(input: JsonObject) -> Result<Wish> {
     let misused = |cause: String| {
         Error::invalid(cause, "Give `name`, with that tool's own arguments inside `arguments`.")
     };
+    let has_query = input.contains_key("query");
     let Input { name, arguments, query } =
-        serde_path_to_error::deserialize(Value::Object(input))
+        serde_path_to_error::deserialize(conform_to(&schema().into(), input)?)
             .map_err(|error| misused(format!("{NAME}: {:.300}.", error.to_string())))?;
-    let named = name.filter(|name| !name.is_empty()).map(|name| baton_api::operation(&name));
-    Ok(match (named.transpose()?, arguments) {
-        // Some clients can send an object with no fixed fields only as text.
+    Ok(match (name.as_deref().map(operation).transpose()?, arguments) {
+        // What is still text is not a sound JSON object, and the parser can say why.
         (Some(spec), Some(Value::String(json))) => Wish::Call(spec, parse_json(json.as_bytes())?),
         (Some(spec), Some(arguments)) => Wish::Call(spec, arguments),
         (Some(spec), None) if spec.access.is_for_agents() => Wish::Described(in_full(&[spec])),
         (Some(spec), None) => return Err(super::not_a_tool(spec)),
-        (None, Some(_)) if query.is_none() => return Err(misused("`name` is missing.".into())),
+        (None, Some(_)) if !has_query => return Err(misused("`name` is missing.".into())),
         (None, _) => Wish::Described(match search(&query.unwrap_or_default()).as_slice() {
             [] => in_brief(),
             found => in_full(found),
         }),
     })
+}
+
+/// Clients show a model each tool under the server's name, as in `mcp__baton__resume`, and it may copy that form.
+fn operation(name: &str) -> Result<&'static Spec> {
+    let name = format!("{name:.80}").to_snake_case();
+    baton_api::operation(name.split_once("baton_").map_or(&name, |(_, own)| own))
 }
 
 /// The tools that share most words with the query. A word in a name counts double.

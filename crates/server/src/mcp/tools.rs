@@ -69,8 +69,17 @@ pub fn beyond_core() -> impl Iterator<Item = &'static Spec> {
 }
 
 fn tool(spec: &'static Spec) -> Tool {
-    let tool = Tool::new(spec.name, spec.help, spec.listed_schema());
-    if spec.writes { tool } else { tool.annotate(ToolAnnotations::new().read_only(true)) }
+    Tool::new(spec.name, spec.help, spec.listed_schema()).annotate(annotations(&[spec]))
+}
+
+/// What holds for a tool that may carry out any of these operations. Clients go by it when they decide whether to ask
+/// the person. No tool reaches beyond Baton's store and the project, so none is open to the world.
+pub(super) fn annotations(specs: &[&Spec]) -> ToolAnnotations {
+    ToolAnnotations::new()
+        .read_only(specs.iter().all(|spec| !spec.writes))
+        .destructive(specs.iter().any(|spec| spec.is_destructive))
+        .idempotent(specs.iter().all(|spec| spec.is_idempotent))
+        .open_world(false)
 }
 
 fn loaded_early(tool: Tool) -> Tool {

@@ -10,7 +10,11 @@ pub fn tools(core: &[&str]) -> String {
     for access in Capability::ALL.map(Access::Agent).into_iter().chain([Access::AnyAgent]) {
         text += &format!("\n## {}\n", who(access));
         for spec in operations().filter(|spec| spec.is_tool() && spec.access == access) {
-            let marks = [(core.contains(&spec.name), " *Core.*"), (spec.writes, " *Writes.*")];
+            let marks = [
+                (core.contains(&spec.name), " *Core.*"),
+                (spec.writes, " *Writes.*"),
+                (spec.is_destructive, " *Destructive.*"),
+            ];
             let marks = String::from_iter(marks.iter().filter(|mark| mark.0).map(|mark| mark.1));
             text += &format!("\n### `{}`\n\n{}{marks}\n", spec.name, help(spec));
             text += &arguments(spec);

@@ -1,0 +1,210 @@
+//! From the JSON that a caller sent to an operation's input, naming whatever is wrong with it.
+
+mod conform;
+#[cfg(test)]
+mod tests;
+
+use heck::ToSnakeCase;
+use itertools::Itertools;
+use serde::de::DeserializeOwned;
+use serde_json::{Deserializer, Map, Value};
+
+use self::conform::Conformer;
+use crate::{Error, Result, Spec, limits, printable, text};
+
+/// Gemini CLI adds this argument to every tool, to order its own calls, and forwards it.
+const ADDED_BY_CLIENTS: &str = "wait_for_previous";
+/// Each unknown argument is compared with every known name, so their number is bounded.
+const MOST_UNKNOWN: usize = 100;
+const UNKNOWN_NAMED: usize = 5;
+
+/// A call's arguments under their own names and in their own types, none of them unknown.
+#[derive(Debug)]
+pub struct Arguments {
+    spec: &'static Spec,
+    values: Map<String, Value>,
+    notice: Option<String>,
+}
+
+/// Reads arguments as [`Arguments`] does, for a tool that has a schema and no row in the operation table.
+pub fn conform_to(schema: &Value, mut given: Map<String, Value>) -> Result<Value> {
+    given.shift_remove(ADDED_BY_CLIENTS);
+    Conformer::default().value(schema, given.into())
+}
+
+impl Arguments {
+    pub fn new(spec: &'static Spec, given: Value) -> Result<Self> {
+        let given = match given {
+            Value::Object(given) => given,
+            Value::Null => Map::new(),
+            _ => return Err(Error::invalid("The arguments are not a JSON object.", usage(spec))),
+        };
+        let (mut values, mut unknown) = (Map::new(), Map::new());
+        let mut conformer = Conformer::default();
+        for (spelling, value) in given.into_iter().filter(|(name, _)| name != ADDED_BY_CLIENTS) {
+            let Some((name, schema)) = argument(spec, &spelling) else {
+                let is_kept = spec.keeps_unknown_in.is_some() && unknown.len() < MOST_UNKNOWN;
+                let misspelt = misspelt(spec, &spelling);
+                if !is_kept || misspelt.is_some() {
+                    return Err(no_such_argument(spec, &spelling, misspelt));
+                }
+                unknown.insert(spelling, value);
+                continue;
+            };
+            if let Some(value) = conformer.field(name, schema, is_required(spec, name), value)? {
+                insert_once(&mut values, name, &spelling, value)?;
+            }
+        }
+        let notice = keep_unknown(spec, unknown, &mut values)?;
+        if !values.values().all(|value| is_within_depth(value, limits::JSON_DEPTH)) {
+            return Err(limits::too_deep());
+        }
+        Ok(Self { spec, values, notice })
+    }
+
+    /// What the reply should tell the caller about how its arguments were read.
+    pub fn take_notice(&mut self) -> Option<String> {
+        self.notice.take()
+    }
+
+    /// Removes the `workspace` argument, which says where the call runs and is no part of its input.
+    pub fn take_workspace(&mut self) -> Result<Option<String>> {
+        match self.spec.in_workspace.then(|| self.values.shift_remove("workspace")).flatten() {
+            None => Ok(None),
+            Some(Value::String(workspace)) => Ok(Some(workspace)),
+            Some(_) => Err(Error::invalid(
+                "`workspace` is not a string.",
+                "Give a project's path or a workspace id.",
+            )),
+        }
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&String, &mut Value)> {
+        self.values.iter_mut()
+    }
+
+    pub fn into_input<I: DeserializeOwned>(self) -> Result<I> {
+        let values = Value::Object(self.values);
+        I::deserialize(&values).or_else(|_| {
+            // A value cannot hand a number of 65 to 128 bits to a flattened field, nor say what is wrong with one. Text can.
+            let text = values.to_string();
+            let read = serde_path_to_error::deserialize(&mut Deserializer::from_str(&text));
+            read.map_err(|error| {
+                let fault = error.inner().to_string();
+                let fault = fault.rsplit_once(" at line ").map_or(&*fault, |(fault, _)| fault);
+                let cause = match error.path().to_string().as_str() {
+                    "." => format!("{}: {fault:.300}.", self.spec.name),
+                    path => format!("`{path:.100}`: {fault:.300}."),
+                };
+                Error::invalid(cause, usage(self.spec))
+            })
+        })
+    }
+}
+
+/// The name and schema of the argument that `spelling` names, in any case or by an alias.
+fn argument(spec: &'static Spec, spelling: &str) -> Option<(&'static str, &'static Value)> {
+    let named = |wanted: &str| spec.arguments().find(|(name, _)| *name == wanted);
+    named(spelling).or_else(|| {
+        let snake = snake_case(spelling);
+        let aliased = spec.aliases.iter().find(|(alias, _)| *alias == snake);
+        named(aliased.map_or(&snake, |(_, name)| name))
+    })
+}
+
+fn snake_case(spelling: &str) -> String {
+    format!("{spelling:.80}").to_snake_case()
+}
+
+/// The argument that `spelling` misses by a letter or two, or by its last word.
+fn misspelt(spec: &'static Spec, spelling: &str) -> Option<&'static str> {
+    let typed = snake_case(spelling);
+    spec.arguments().map(|(name, _)| name).find(|name| {
+        let slips = if name.len() > 5 { 2 } else { 1 };
+        strsim::osa_distance(&typed, name) <= slips
+            || name.rsplit_once('_').is_some_and(|(start, _)| start == typed)
+    })
+}
+
+fn most_alike(spec: &'static Spec, spelling: &str) -> Option<&'static str> {
+    text::closest(&snake_case(spelling), spec.arguments().map(|(name, _)| name))
+}
+
+fn no_such_argument(spec: &'static Spec, spelling: &str, misspelt: Option<&str>) -> Error {
+    let meant = most_alike(spec, spelling).or(misspelt);
+    let hint = meant.map_or_else(|| usage(spec), |meant| format!("Did you mean `{meant}`?"));
+    Error::invalid(format!("{} has no argument `{spelling:.80}`.", spec.name), hint)
+}
+
+/// A name may come twice if both say the same.
+fn insert_once(
+    values: &mut Map<String, Value>,
+    name: &str,
+    spelling: &str,
+    value: Value,
+) -> Result<()> {
+    match values.insert(name.to_owned(), value) {
+        Some(earlier) if earlier != values[name] => {
+            let cause = format!("`{name:.80}` is given twice, once as `{spelling:.100}`.");
+            Err(Error::invalid(cause, "Keep one."))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Moves unknown arguments into the one that keeps them, and says so.
+fn keep_unknown(
+    spec: &'static Spec,
+    mut unknown: Map<String, Value>,
+    values: &mut Map<String, Value>,
+) -> Result<Option<String>> {
+    unknown.retain(|_, value| !value.is_null());
+    let Some(keeper) = spec.keeps_unknown_in.filter(|_| !unknown.is_empty()) else {
+        return Ok(None);
+    };
+    // Any other type is refused when the input is read.
+    let Value::Object(kept) = values.entry(keeper).or_insert_with(|| Map::new().into()) else {
+        return Ok(None);
+    };
+    let describe = |name: &String| {
+        let hint = most_alike(spec, name).map(|meant| format!(" (did you mean `{meant}`?)"));
+        format!("`{:.80}`{}", printable(name), hint.unwrap_or_default())
+    };
+    let named = unknown.keys().take(UNKNOWN_NAMED).map(describe).join(", ");
+    let more = if unknown.len() > UNKNOWN_NAMED { " and more" } else { "" };
+    for (name, value) in unknown {
+        insert_once(kept, &name, &format!("{keeper}.{name}"), value)?;
+    }
+    Ok(Some(format!("Not known to {}, and kept under `{keeper}`: {named}{more}.", spec.name)))
+}
+
+fn is_required(spec: &Spec, name: &str) -> bool {
+    let required = spec.tool_schema().get("required").and_then(Value::as_array);
+    required.is_some_and(|required| required.iter().any(|candidate| candidate == name))
+}
+
+fn usage(spec: &Spec) -> String {
+    let (required, optional): (Vec<_>, Vec<_>) =
+        spec.arguments().partition(|(name, _)| is_required(spec, name));
+    let list = |arguments: &[(&str, &Value)]| arguments.iter().map(|(name, _)| name).join(", ");
+    match (required.as_slice(), optional.as_slice()) {
+        ([], []) => "It takes no arguments.".to_owned(),
+        ([], optional) => format!("It may take: {}.", list(optional)),
+        (required, []) => format!("It needs: {}.", list(required)),
+        (required, optional) => {
+            format!("It needs: {}. It may take: {}.", list(required), list(optional))
+        }
+    }
+}
+
+fn is_within_depth(value: &Value, depth: usize) -> bool {
+    match value {
+        Value::Array(items) => {
+            depth > 0 && items.iter().all(|item| is_within_depth(item, depth - 1))
+        }
+        Value::Object(fields) => {
+            depth > 0 && fields.values().all(|field| is_within_depth(field, depth - 1))
+        }
+        _ => true,
+    }
+}
