@@ -7,6 +7,7 @@
 mod a2a;
 mod abbreviations;
 mod agents;
+mod arguments;
 mod artefacts;
 mod bad_input;
 mod boundary;
@@ -37,6 +38,7 @@ mod moving_in;
 mod openapi;
 mod oversight;
 mod permissions;
+mod project_files;
 mod proof;
 mod recall;
 mod secrets;

@@ -7,8 +7,10 @@ mod adapter;
 mod commands;
 mod format;
 mod machine;
+mod read_rules;
 mod setup;
 
 pub use adapter::{ADAPTERS, Adapter, installed_session_folders};
 pub use machine::Machine;
+pub use read_rules::ReadRules;
 pub use setup::{awaiting_consent, connect, disconnect, list, session_folders};

@@ -19,7 +19,7 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
-fn machine(call: &Call) -> Result<Machine> {
+pub fn machine(call: &Call) -> Result<Machine> {
     let environment = &call.shared.environment;
     Ok(Machine::of_this_process(environment.user_home.clone(), environment.home.clone())?)
 }

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use crate::Checkout;
+use crate::git::DEADLINE;
 
 /// A larger file is known by its size and modification time instead of its content.
 const MAX_READ_BYTES: u64 = 2 << 20;
@@ -27,6 +28,14 @@ impl Checkout {
         let resolved = resolve(&self.root.join(path))?;
         let parts = resolved.strip_prefix(&self.root).ok()?.components();
         parts.map(|part| matches!(part, Component::Normal(_)).then_some(part)).collect()
+    }
+
+    /// Whether git ignores the file at `path`, or `None` if git did not say. Without a repository nothing is ignored.
+    pub fn ignores(&self, path: &Path) -> Option<bool> {
+        let Ok(git) = self.git(DEADLINE) else { return Some(false) };
+        let list =
+            ["ls-files", "--others", "--ignored", "--exclude-standard", "--", path.to_str()?];
+        Some(!git.run(list).ok()?.is_empty())
     }
 
     /// A path that someone cited, as git would name it. The file need not exist.

@@ -16,6 +16,7 @@ use baton_api::{Error, Result};
 use crate::Machine;
 use crate::format::ConfigFile;
 use crate::hook::Protocol;
+use crate::read_rules::Target;
 
 /// Every supported client, in the order in which they are shown.
 pub static ADAPTERS: &[&Adapter] = &[
@@ -47,6 +48,8 @@ pub struct Adapter {
     pub(crate) session_folder: Option<fn(&Machine) -> PathBuf>,
     /// Finds what in its settings keeps Baton's hooks or tools from running, and says what to do about each.
     pub(crate) obstacles: fn(&Machine) -> Vec<String>,
+    /// Finds the settings file, if any, that keeps its agent from reading a file unasked.
+    pub(crate) denies_reading: fn(&Machine, &Target<'_>) -> Option<PathBuf>,
     /// What the person should know on connecting it.
     pub(crate) advice: Option<&'static str>,
 }

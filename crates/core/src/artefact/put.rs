@@ -12,6 +12,7 @@ use jiff::Timestamp;
 
 use super::{Parked, records, retention};
 use crate::record::Revision;
+use crate::workspace::AgentFiles;
 use crate::{Call, Result};
 
 pub const BINARY: &str = "application/octet-stream";
@@ -53,7 +54,7 @@ pub fn put(call: &Call, input: PutArtefact) -> Result<Artefact> {
             copy_in(call, bytes.as_slice(), Label { as_base64: true, ..label })
         }
         _ => Err(Error::invalid(
-            "An artefact needs exactly one of `path`, `text` and `content_bytes_base64`.",
+            "An artefact needs exactly one of `path`, `text` and `content_bytes_base64`, not empty.",
             "Prefer `path`, which keeps the bytes out of your context.",
         )
         .into()),
@@ -112,6 +113,9 @@ fn workspace_file(call: &Call, given: &str) -> Result<File> {
     let path = checkout.root.join(inside.ok_or_else(|| refuse("leads outside the project"))?);
     if path.starts_with(dunce::canonicalize(call.shared.environment.home.path())?) {
         return Err(refuse("is in Baton's data folder").into());
+    }
+    if let Some(files) = AgentFiles::of(call)? {
+        files.permit_parking(&checkout.root.join(given), &path)?;
     }
     let unreadable = |error| Error::file("read", &path, &error);
     // Asked before opening, which would wait for ever on a pipe.

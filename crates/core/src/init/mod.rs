@@ -17,7 +17,7 @@ use baton_api::init::{
 };
 use baton_api::workspace::WorkspaceList;
 use baton_log::Migration;
-use baton_workspace::init::{Host, Options, releases_in};
+use baton_workspace::init::{Host, Options, Problem, Report, STATE_FILES, Status, releases_in};
 use baton_workspace::watch::has_init;
 use baton_workspace::{Checkout, NotAProject};
 use itertools::Itertools;
@@ -28,7 +28,7 @@ pub use self::folders::list as watched;
 pub use self::quarantine::{Quarantine, released};
 pub use self::watching::Watching;
 use crate::record::Kind;
-use crate::workspace::{self, Place};
+use crate::workspace::{self, AgentFiles, Place};
 use crate::{Call, Result, Subject};
 
 pub static SUBJECT: Subject = Subject {
@@ -56,9 +56,11 @@ fn init(call: &Call, input: InitWorkspace) -> Result<InitReport> {
             "Pass `workspace` with the folder's path.",
         )
     })?;
+    workspace::permit_instructions(call, folder)?;
     watching::enrol(call, folder);
     let check = Check { now: call.now, write: !input.check, tools: input.tools };
-    let report = check.run(&call.shared, folder)?;
+    let mut report = check.run(&call.shared, folder)?;
+    withhold(call, folder, &mut report)?;
     let check::Outcome { status, mut warnings, mut blockers } = (&report).into();
     for file in &report.quarantined {
         if let Some(fix) = call.read(|db| quarantine::way_out(db, folder, file))? {
@@ -96,6 +98,31 @@ fn init(call: &Call, input: InitWorkspace) -> Result<InitReport> {
     };
     output.context = Some(context::write(&output, &report.loaded, budget));
     Ok(output)
+}
+
+/// A load order can name any file, so the files that this agent may not read are taken out of its report.
+fn withhold(call: &Call, folder: &Path, report: &mut Report) -> Result<()> {
+    let Some(files) = AgentFiles::of(call)? else { return Ok(()) };
+    let mut state_files =
+        STATE_FILES.iter().map(|name| folder.join(name)).filter(|file| file.exists());
+    if state_files.any(|file| files.why_not_load(&file).is_some()) {
+        (report.objective, report.working_on, report.next_action) = (None, None, None);
+    }
+    let Report { loaded, warnings, status, .. } = report;
+    loaded.retain(|file| {
+        let Some(reason) = files.why_not_load(&folder.join(&file.path)) else { return true };
+        warnings.push(Problem {
+            file: file.path.clone(),
+            line: 1,
+            message: format!("{} was not loaded, as it {reason}.", file.path),
+            fix: "Read it with your own tools, or take it out of the load order.".to_owned(),
+        });
+        if *status == Status::Ready {
+            *status = Status::ReadyWithWarnings;
+        }
+        false
+    });
+    Ok(())
 }
 
 fn add(call: &Call, input: AddWorkspace) -> Result<WorkspaceList> {

@@ -27,6 +27,8 @@ pub struct Place {
     pub folder: Option<PathBuf>,
     /// The workspaces that a local agent was started in, where the default sharing policy holds for it.
     pub started_in: Vec<Id>,
+    /// The repository that the caller was started in or, without git, the very folder.
+    pub start: Option<Checkout>,
     /// The caller said `global`, and did not merely land there.
     pub is_global_by_choice: bool,
 }
@@ -39,6 +41,7 @@ impl Place {
             checkout: None,
             folder: None,
             started_in: Vec::new(),
+            start: None,
             is_global_by_choice: false,
         }
     }
@@ -71,6 +74,9 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
         _ => only_granted(call)?,
     };
     let mut place = argued.unwrap_or_else(|| origin.clone());
+    // The root of a project without git is wherever something was saved, which an agent could move up.
+    let repository = origin.checkout.clone().filter(Checkout::is_git);
+    place.start = repository.or_else(|| origin.folder.clone().map(Checkout::plain));
     if call.caller.role == Role::LocalAgent {
         // A client that starts its servers in no project can only name one, so that counts as starting there.
         let named = place.members.iter().filter(|_| origin.id == Id::NONE);

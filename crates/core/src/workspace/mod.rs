@@ -1,6 +1,7 @@
 //! Workspaces. One is a project, not a path: remotes and root commits are its aliases, and folders its local ones.
 
 mod adopt;
+mod files;
 mod joins;
 mod locate;
 mod strangers;
@@ -15,6 +16,7 @@ use baton_workspace::Checkout;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+pub use self::files::{AgentFiles, permit_instructions};
 pub use self::joins::Joins;
 pub use self::locate::{Place, locate, named, place_of, registered, settled};
 pub use self::strangers::Strangers;

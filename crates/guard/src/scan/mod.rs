@@ -26,6 +26,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 pub use invisible::reveal;
+pub(crate) use names::is_secret_file;
 
 /// Findings of one kind and gravity past this many tell a reader nothing new.
 const FINDINGS_PER_KIND: usize = 20;

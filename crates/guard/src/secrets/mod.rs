@@ -4,6 +4,7 @@
 //! Both take linear time, and masking twice changes nothing.
 
 mod assignments;
+mod files;
 mod names;
 mod rules;
 #[cfg(test)]
@@ -13,6 +14,7 @@ mod values;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use files::is_credential_file;
 use names::Name;
 
 const MARKER_START: &str = "[secret:";

@@ -33,6 +33,7 @@ mod write;
 
 pub use boot::{Wake, boot};
 pub use host::{Host, Usage};
+pub use load::STATE_FILES;
 pub use releases::releases_in;
 pub use report::{
     Finding, Importance, Loaded, Node, Options, Problem, Quarantined, Report, Stage, Status,

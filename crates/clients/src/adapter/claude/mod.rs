@@ -1,5 +1,7 @@
 //! Claude Code.
 
+mod read_rules;
+
 use std::path::PathBuf;
 
 use baton_api::clients::ClientId;
@@ -21,6 +23,7 @@ pub static ADAPTER: Adapter = Adapter {
     files,
     session_folder: Some(|machine| folder(machine).join("projects")),
     obstacles,
+    denies_reading: read_rules::denied_by,
     advice: None,
 };
 

@@ -18,6 +18,7 @@ pub static ADAPTER: Adapter = Adapter {
     files,
     session_folder: None,
     obstacles: |_| Vec::new(),
+    denies_reading: |_, _| None,
     advice: Some(
         "Claude Desktop has no hooks and no project, so name the folder when you ask it to resume.",
     ),

@@ -24,6 +24,7 @@ pub static ADAPTER: Adapter = Adapter {
     files,
     session_folder: Some(|machine| folder(machine).join("sessions")),
     obstacles,
+    denies_reading: |_, _| None,
     advice: None,
 };
 

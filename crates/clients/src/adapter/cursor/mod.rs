@@ -28,6 +28,7 @@ pub static ADAPTER: Adapter = Adapter {
     files,
     session_folder: None,
     obstacles: |_| Vec::new(),
+    denies_reading: |_, target| target.ignored_by(".cursorignore"),
     advice: None,
 };
 

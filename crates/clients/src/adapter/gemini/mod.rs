@@ -21,6 +21,7 @@ pub static ADAPTER: Adapter = Adapter {
     files,
     session_folder: Some(|machine| folder(machine).join("tmp")),
     obstacles: |_| Vec::new(),
+    denies_reading: |_, target| target.ignored_by(".geminiignore"),
     advice: Some(
         "Trust your project's folder when Gemini CLI asks. Elsewhere it starts no server.",
     ),

@@ -1,5 +1,7 @@
 //! OpenCode. It has no command hooks, so a plugin runs them.
 
+mod read_rules;
+
 use std::path::PathBuf;
 
 use baton_api::clients::ClientId;
@@ -24,6 +26,7 @@ pub static ADAPTER: Adapter = Adapter {
         machine.folder_or("XDG_DATA_HOME", ".local/share").join("opencode")
     }),
     obstacles: |_| Vec::new(),
+    denies_reading: read_rules::denied_by,
     advice: None,
 };
 

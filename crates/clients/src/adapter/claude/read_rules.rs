@@ -1,0 +1,53 @@
+//! Claude Code's `Read` rules under `permissions.deny` and `permissions.ask`. No `allow` rule outranks them.
+
+use std::path::{Path, PathBuf};
+
+use crate::Machine;
+use crate::read_rules::{Target, real_home, settings};
+
+const MANAGED: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else if cfg!(windows) {
+    r"C:\Program Files\ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
+
+pub fn denied_by(machine: &Machine, target: &Target<'_>) -> Option<PathBuf> {
+    settings_files(machine, target).find(|file| {
+        let permissions = &settings(file)["permissions"];
+        let rules = ["deny", "ask"].into_iter().filter_map(|list| permissions[list].as_array());
+        rules.flatten().filter_map(|rule| rule.as_str()).any(|rule| covers(rule, machine, target))
+    })
+}
+
+fn settings_files(machine: &Machine, target: &Target<'_>) -> impl Iterator<Item = PathBuf> {
+    let managed = Path::new(MANAGED);
+    let drop_ins = managed.join("managed-settings.d").read_dir().into_iter().flatten().flatten();
+    let in_project = target.folders.iter().chain([&target.main_root]).flat_map(|folder| {
+        ["settings.json", "settings.local.json"].map(|name| folder.join(".claude").join(name))
+    });
+    let user = (super::ADAPTER.folder)(machine).join("settings.json");
+    let machine_wide = [user, managed.join("managed-settings.json")];
+    in_project.chain(machine_wide).chain(drop_ins.map(|file| file.path()))
+}
+
+/// A pattern starts at the disk's root with `//`, at the home folder with `~/`, and otherwise in the project.
+fn covers(rule: &str, machine: &Machine, target: &Target<'_>) -> bool {
+    let Some(pattern) = rule.trim().strip_prefix("Read(").and_then(|rest| rest.strip_suffix(')'))
+    else {
+        return rule.trim() == "Read";
+    };
+    if let Some(absolute) = pattern.strip_prefix("//") {
+        // On Windows the drive is the first folder, as in `//c/Users`.
+        let on_drive =
+            absolute.split_once('/').filter(|(drive, _)| cfg!(windows) && drive.len() == 1);
+        let pattern = format!("/{}", on_drive.map_or(absolute, |(_, rest)| rest));
+        target.path.ancestors().last().is_some_and(|disk| target.matches(disk, &pattern))
+    } else if let Some(in_home) = pattern.strip_prefix("~/") {
+        target.matches(&real_home(machine), &format!("/{in_home}"))
+    } else {
+        let pattern = pattern.strip_prefix("./").unwrap_or(pattern);
+        target.folders.iter().any(|folder| target.matches(folder, pattern))
+    }
+}
