@@ -40,7 +40,7 @@ pub fn document() -> Value {
             "title": "Baton",
             "version": VERSION,
             "description": "Every operation is at POST /v1/NAME, and some have further routes. \
-                            Arguments are also accepted in camelCase.",
+                            Arguments are also accepted in camelCase, and in another type whose meaning is plain.",
         },
         "servers": [{ "url": "/" }],
         "security": [{ "key": [] }],
@@ -113,6 +113,7 @@ fn operation(spec: &Spec, route: Route, outputs: &mut SchemaGenerator) -> Value 
 struct Input {
     properties: Map<String, Value>,
     required: Vec<String>,
+    takes_unknown: bool,
 }
 
 impl Input {
@@ -131,7 +132,7 @@ impl Input {
             properties.insert("workspace".into(), workspace);
         }
         let required = serde_json::from_value(schema["required"].clone()).unwrap_or_default();
-        Self { properties, required }
+        Self { properties, required, takes_unknown: spec.keeps_unknown_in.is_some() }
     }
 
     /// Shares them out between a route's parameters and its body.
@@ -160,7 +161,7 @@ impl Input {
                 "type": "object",
                 "properties": fields,
                 "required": required_fields,
-                "additionalProperties": false,
+                "additionalProperties": self.takes_unknown,
             });
             body = Some(request_body(!required_fields.is_empty(), schema));
         }

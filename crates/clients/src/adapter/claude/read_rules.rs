@@ -27,7 +27,7 @@ fn settings_files(machine: &Machine, target: &Target<'_>) -> impl Iterator<Item 
     let in_project = target.folders.iter().chain([&target.main_root]).flat_map(|folder| {
         ["settings.json", "settings.local.json"].map(|name| folder.join(".claude").join(name))
     });
-    let user = (super::ADAPTER.folder)(machine).join("settings.json");
+    let user = super::folder(machine).join("settings.json");
     let machine_wide = [user, managed.join("managed-settings.json")];
     in_project.chain(machine_wide).chain(drop_ins.map(|file| file.path()))
 }

@@ -15,7 +15,7 @@ struct Rule<'a> {
 }
 
 pub fn denied_by(machine: &Machine, target: &Target<'_>) -> Option<PathBuf> {
-    let user = (super::ADAPTER.folder)(machine);
+    let user = super::folder(machine);
     let in_project =
         target.folders.iter().flat_map(|folder| [folder.into(), folder.join(".opencode")]);
     let files = std::iter::once(user)
