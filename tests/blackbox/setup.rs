@@ -51,6 +51,34 @@ fn setup_changes_nothing_until_it_is_told_to() {
 }
 
 #[test]
+fn someone_who_upgrades_is_told_what_would_be_read_before_it_is() {
+    let home = home_with_gemini();
+    home.baton("setup gemini --yes").ok();
+    // Release 0.1 kept no such record.
+    fs::remove_file(home.sandbox.data().join("setup/session-folders.json")).unwrap();
+    assert_has!(home.sandbox.status()["warnings"], "not read yet", "baton setup gemini");
+    let (_, checks) = doctor(&home);
+    assert_eq!([&checks["daemon"]["status"], &checks["gemini"]["status"]], ["ok", "warning"]);
+    assert_has!(checks["gemini"], "not read yet", "baton setup gemini");
+
+    home.baton("setup gemini").refused().names("Nothing was changed");
+    assert_has!(home.baton("setup gemini --dry-run").ok(), ".gemini/tmp", "never keeps reasoning");
+    home.baton("setup gemini --yes").ok();
+    assert_lacks!(home.sandbox.status()["warnings"], "not read yet");
+    assert_eq!(doctor(&home).1["gemini"]["status"], "ok");
+}
+
+#[test]
+fn doctor_finds_a_projects_rule_that_overrides_the_permission() {
+    let repo = project();
+    assert_has!(repo.baton("setup claude --dry-run").ok(), "mcp__baton");
+    repo.baton("setup claude --yes").ok();
+    assert_eq!(doctor(&repo).1["claude"]["status"], "ok");
+    repo.write(".claude/settings.json", r#"{ "permissions": { "deny": ["mcp__baton"] } }"#);
+    assert_has!(doctor(&repo).1["claude"].text("fix"), "`deny` rule `mcp__baton`");
+}
+
+#[test]
 fn a_broken_file_fails_the_command_but_not_the_other_clients() {
     let home = home_with_gemini();
     home.write(".claude.json", "{ \"a\": \u{1b}[2J");

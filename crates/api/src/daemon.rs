@@ -31,6 +31,7 @@ operations! {
 /// How the warnings about one part of the daemon begin, which is how `baton doctor` tells whose they are.
 pub const MODEL_WARNING: &str = "Search goes by words only";
 pub const WATCHER_WARNING: &str = "Watching is partial";
+pub const CONSENT_WARNING: &str = "Session files are not read yet";
 pub const STORE_WARNING: &str = "Baton cannot go on";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -14,6 +14,8 @@ pub struct Machine {
     /// The running `baton`.
     pub(crate) program: PathBuf,
     pub(crate) variables: HashMap<OsString, OsString>,
+    /// The project that the person is in, whose settings can override their own.
+    pub(crate) project: Option<PathBuf>,
 }
 
 impl Machine {
@@ -22,7 +24,17 @@ impl Machine {
         // What Linux calls a running program that an upgrade has replaced.
         let replaced = program.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
         let program = replaced.map(PathBuf::from).unwrap_or(program);
-        Ok(Self { user_home, data, program, variables: std::env::vars_os().collect() })
+        Ok(Self {
+            user_home,
+            data,
+            program,
+            variables: std::env::vars_os().collect(),
+            project: None,
+        })
+    }
+
+    pub fn working_in(self, project: Option<PathBuf>) -> Self {
+        Self { project, ..self }
     }
 
     fn variable(&self, name: &str) -> Option<&OsString> {

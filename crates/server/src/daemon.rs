@@ -172,6 +172,7 @@ fn operations(host: &Arc<Host>) -> Router {
                     .chain(store_warning)
                     .chain(model_warning)
                     .chain(baton_api::outage::warning(&host.home, Timestamp::now()))
+                    .chain(call.consent_warning()?)
                     .chain(call.watch_warnings()?)
                     .chain(call.sync_warnings())
                     .collect(),

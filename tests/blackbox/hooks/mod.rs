@@ -2,6 +2,7 @@
 
 mod failing;
 mod pre_tool;
+mod prompt;
 mod start;
 mod stop;
 
@@ -30,11 +31,13 @@ impl Chat<'_> {
 
     fn payload(&self, moment: &str) -> Value {
         let events = match self.client {
-            "gemini" => ["SessionStart", "BeforeTool", "AfterAgent", "PreCompress"],
-            "cursor" => ["sessionStart", "preToolUse", "stop", "preCompact"],
-            _ => ["SessionStart", "PreToolUse", "Stop", "PreCompact"],
+            "gemini" => ["SessionStart", "BeforeAgent", "BeforeTool", "AfterAgent", "PreCompress"],
+            "cursor" => ["sessionStart", "beforeSubmitPrompt", "preToolUse", "stop", "preCompact"],
+            _ => ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "PreCompact"],
         };
-        let at = ["start", "pre-tool", "stop", "compact"].iter().position(|known| *known == moment);
+        let at = ["start", "prompt", "pre-tool", "stop", "compact"]
+            .iter()
+            .position(|known| *known == moment);
         let (event, cwd, time) = (events[at.unwrap()], &self.folder.path, "2026-03-01T12:00:00Z");
         let usual = json!({ "session_id": "c1", "cwd": cwd, "hook_event_name": event, "transcript_path": "/none.jsonl" });
         match self.client {

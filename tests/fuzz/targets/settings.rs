@@ -31,6 +31,6 @@ fn plant() {
              "hooks": { "stop": [{ "command": "baton hook cursor stop" }],
                         "AfterAgent": [{ "hooks": [{ "command": "baton hook gemini stop" }] }] } }"#,
     ];
-    let tried = seeds::quoted_in("crates/clients/src/setup/tests.rs");
+    let tried = seeds::quoted_in("crates/clients/src/setup/tests/mod.rs");
     seeds::plant(tried.iter().map(String::as_str).chain(connected));
 }

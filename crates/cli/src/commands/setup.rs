@@ -1,6 +1,7 @@
 //! `baton setup`. It edits from here and not in the daemon, whose environment may lack what says where clients are.
 
 use std::io::{IsTerminal, stdin};
+use std::path::Path;
 use std::process::ExitCode;
 
 use baton_api::clients::{
@@ -9,6 +10,7 @@ use baton_api::clients::{
 use baton_api::wire::Identity;
 use baton_api::{Error, Home, Result, printable};
 use baton_clients::{Adapter, Machine};
+use baton_workspace::Checkout;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::console::{Console, Outcome};
@@ -119,7 +121,9 @@ impl Setup {
 }
 
 pub fn machine() -> Result<Machine> {
-    Machine::of_this_process(Home::user()?, Home::find()?)
+    let user_home = Home::user()?;
+    let project = Checkout::find(Path::new("."), &user_home).ok().map(|checkout| checkout.root);
+    Ok(Machine::of_this_process(user_home, Home::find()?)?.working_in(project))
 }
 
 fn has(changes: &ClientChanges, outcome: ClientOutcome) -> bool {

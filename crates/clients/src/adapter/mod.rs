@@ -8,6 +8,8 @@ mod gemini;
 mod opencode;
 mod vscode;
 
+mod rules;
+
 use std::path::PathBuf;
 
 use baton_api::clients::ClientId;

@@ -9,32 +9,49 @@ use std::path::PathBuf;
 
 use baton_api::{Error, Result};
 
-pub use self::json::{Event, Hooks, Json, Servers, Syntax};
+pub use self::json::{Event, Grant, Hooks, Json, Permission, Servers, Syntax};
 pub use self::plugin::Plugin;
 pub use self::toml::Toml;
 use crate::commands::{Commands, Server};
 
 /// The name of Baton's entry among a client's servers.
-const NAME: &str = "baton";
+pub const NAME: &str = "baton";
 
 /// Why a text cannot be edited. It reads on from the file's name.
 type Flaw = String;
+
+/// A file's text before set-up, and as set-up left it.
+#[derive(Clone, Copy)]
+pub struct History<'a> {
+    pub original: &'a str,
+    pub written: &'a str,
+}
+
+impl History<'_> {
+    /// Whether it was set-up that added something, and not the person, before or since.
+    fn shows_added(self, is_in: impl Fn(&str) -> bool) -> bool {
+        is_in(self.written) && !is_in(self.original)
+    }
+}
 
 /// Texts here have no byte order mark and no CRLF. The empty text stands for a missing file too.
 pub trait Format {
     fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw>;
 
-    /// `original` is the text from before set-up, where that is known: what it had comes back, and what it lacked goes.
+    /// Where the history is known, what the file had before set-up comes back, and what it lacked goes.
     fn remove(
         &self,
         text: &str,
-        original: Option<&str>,
+        history: Option<History>,
         commands: &Commands,
     ) -> Result<String, Flaw>;
 
     fn server(&self, text: &str) -> Result<Option<Server>, Flaw>;
 
     fn has_hooks(&self, text: &str, commands: &Commands) -> bool;
+
+    /// Whether set-up would add a permission for Baton's tools.
+    fn lacks_permission(&self, text: &str) -> bool;
 }
 
 pub struct ConfigFile {
@@ -60,15 +77,16 @@ impl ConfigFile {
     pub fn remove(
         &self,
         saved: &str,
-        original: Option<&str>,
+        history: Option<History>,
         commands: &Commands,
     ) -> Result<String> {
         // Whatever else is wrong with it, there is nothing to take out.
         if !saved.contains(NAME) && !saved.contains(commands.program()) {
             return Ok(saved.to_owned());
         }
-        let original = original.map(text::plain);
-        text::edit(saved, |text| self.format.remove(text, original.as_deref(), commands))
+        let texts = history.map(|history| [history.original, history.written].map(text::plain));
+        let history = texts.as_ref().map(|[original, written]| History { original, written });
+        text::edit(saved, |text| self.format.remove(text, history, commands))
             .map_err(|flaw| self.refusal(&flaw))
     }
 
@@ -79,6 +97,10 @@ impl ConfigFile {
 
     pub fn has_hooks(&self, saved: &str, commands: &Commands) -> bool {
         self.format.has_hooks(&text::plain(saved), commands)
+    }
+
+    pub fn lacks_permission(&self, saved: &str) -> bool {
+        self.format.lacks_permission(&text::plain(saved))
     }
 
     fn refusal(&self, flaw: &str) -> Error {

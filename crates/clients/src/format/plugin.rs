@@ -3,7 +3,7 @@
 use baton_api::clients::ClientId;
 use serde_json::json;
 
-use super::{Flaw, Format};
+use super::{Flaw, Format, History};
 use crate::commands::{Commands, Server};
 
 pub struct Plugin {
@@ -32,7 +32,7 @@ impl Format for Plugin {
         Ok(self.text(commands))
     }
 
-    fn remove(&self, text: &str, _: Option<&str>, _: &Commands) -> Result<String, Flaw> {
+    fn remove(&self, text: &str, _: Option<History>, _: &Commands) -> Result<String, Flaw> {
         Ok(if self.is_ours(text) { String::new() } else { text.to_owned() })
     }
 
@@ -42,5 +42,9 @@ impl Format for Plugin {
 
     fn has_hooks(&self, text: &str, commands: &Commands) -> bool {
         text == self.text(commands)
+    }
+
+    fn lacks_permission(&self, _: &str) -> bool {
+        false
     }
 }

@@ -4,12 +4,15 @@ use std::path::Path;
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
-use super::{Flaw, Format, NAME};
+use super::{Flaw, Format, History, NAME};
 use crate::commands::{Commands, Server};
 
 const SERVERS: &str = "mcp_servers";
 
-pub struct Toml;
+pub struct Toml {
+    /// The key and value in the entry that let Baton's tools run unasked. A value that the person has given it stays.
+    pub permission: (&'static str, &'static str),
+}
 
 impl Toml {
     /// What a file holds, or null if it cannot be read.
@@ -17,13 +20,24 @@ impl Toml {
         let saved = std::fs::read_to_string(path).unwrap_or_default();
         toml::from_str(&super::text::plain(&saved)).unwrap_or_default()
     }
+
+    fn has_permission(&self, text: &str) -> bool {
+        let (key, value) = self.permission;
+        parse(text).is_ok_and(|document| {
+            entry(&document).and_then(|entry| entry.get(key)?.as_str()) == Some(value)
+        })
+    }
 }
 
 impl Format for Toml {
     fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw> {
         let mut document = parse(text)?;
         let arguments = Array::from_iter(commands.server_arguments(&[]));
-        let fields = [("command", Value::from(commands.program())), ("args", arguments.into())];
+        let mut fields =
+            vec![("command", Value::from(commands.program())), ("args", arguments.into())];
+        if self.lacks_permission(text) {
+            fields.push((self.permission.0, self.permission.1.into()));
+        }
         if let Some(entry) = entry_mut(&mut document) {
             for (key, value) in fields {
                 set(entry, key, value);
@@ -48,18 +62,23 @@ impl Format for Toml {
         }
     }
 
-    fn remove(&self, text: &str, original: Option<&str>, _: &Commands) -> Result<String, Flaw> {
+    fn remove(&self, text: &str, history: Option<History>, _: &Commands) -> Result<String, Flaw> {
         if !self.server(text)?.is_some_and(|server| server.is_ours()) {
             return Ok(text.to_owned());
         }
         let mut document = parse(text)?;
-        let original = original.and_then(|text| parse(text).ok()).unwrap_or_default();
+        let original = history.and_then(|history| parse(history.original).ok()).unwrap_or_default();
         if let (Some(former), Some(entry)) = (entry(&original), entry_mut(&mut document)) {
             for key in ["command", "args"] {
                 match former.get(key).and_then(Item::as_value) {
                     Some(value) => set(entry, key, value.clone()),
                     None => drop(entry.remove(key)),
                 }
+            }
+            let is_added =
+                history.is_some_and(|it| it.shows_added(|text| self.has_permission(text)));
+            if is_added && self.has_permission(text) {
+                entry.remove(self.permission.0);
             }
         } else if let Some(servers) = document[SERVERS].as_table_like_mut()
             && let Some(Item::Table(removed)) = servers.remove(NAME)
@@ -86,6 +105,12 @@ impl Format for Toml {
 
     fn has_hooks(&self, _: &str, _: &Commands) -> bool {
         false
+    }
+
+    fn lacks_permission(&self, text: &str) -> bool {
+        parse(text).is_ok_and(|document| {
+            entry(&document).and_then(|entry| entry.get(self.permission.0)).is_none()
+        })
     }
 }
 

@@ -6,6 +6,8 @@ pub(crate) mod reply;
 #[cfg(test)]
 mod tests;
 
+use std::path::Path;
+
 use serde_json::{Map, Value};
 
 pub(crate) use self::payload::Fields;
@@ -14,6 +16,9 @@ pub use self::reply::Reply;
 use crate::process::Launch;
 use crate::{ADAPTERS, Adapter};
 
+/// The first line of a brief that a hook gives.
+pub const BRIEF_HEADING: &str = "From Baton:";
+
 /// How one client talks to its hooks.
 pub struct Protocol {
     pub(crate) read: fn(Fields) -> Payload,
@@ -21,6 +26,8 @@ pub struct Protocol {
     /// Whether no person is there to answer, if the way that the client was started shows it.
     pub(crate) is_headless: fn(&Launch) -> Option<bool>,
     pub(crate) borrows: Option<Borrowing>,
+    /// For a client with no event after compaction: whether its session file shows one since the last brief.
+    pub(crate) has_lost_brief: Option<fn(&Path) -> bool>,
 }
 
 /// A client's habit of also running the hooks in another client's settings.
@@ -33,7 +40,13 @@ pub(crate) struct Borrowing {
 impl Protocol {
     /// The protocol of a client that sends the usual payloads.
     pub(crate) const fn replying(render: fn(Reply, &str, &Payload) -> Value) -> Self {
-        Self { read: Payload::usual, render, is_headless: |_| None, borrows: None }
+        Self {
+            read: Payload::usual,
+            render,
+            is_headless: |_| None,
+            borrows: None,
+            has_lost_brief: None,
+        }
     }
 }
 
@@ -64,6 +77,12 @@ impl Invocation {
         let is_headless = (protocol.is_headless)(launch);
         let payload = Payload { is_headless, ..(protocol.read)(Fields(fields)) };
         Some(Self { caller, payload, protocol })
+    }
+
+    /// Whether a compaction that no event told of has taken the brief out of the model's context.
+    pub fn has_lost_brief(&self, may_read: impl FnOnce(&Path) -> bool) -> bool {
+        let check = self.protocol.has_lost_brief.zip(self.payload.session_file.as_deref());
+        check.is_some_and(|(has_lost_brief, file)| may_read(file) && has_lost_brief(file))
     }
 
     /// What to print, in the caller's own format.

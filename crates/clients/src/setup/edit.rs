@@ -9,7 +9,7 @@ use similar::TextDiff;
 use super::disk;
 use super::receipt::{Receipt, Receipts};
 use crate::commands::Commands;
-use crate::format::ConfigFile;
+use crate::format::{ConfigFile, History};
 
 /// `None` is a file that does not exist.
 pub struct Edit {
@@ -112,12 +112,15 @@ fn undone(
     commands: &Commands,
 ) -> Result<Option<String>> {
     let Some(saved) = saved else { return Ok(None) };
-    let original = match receipt {
+    let receipt = match receipt {
         Some(receipt) if receipt.written == saved => return Ok(receipt.original),
-        receipt => receipt.map(|receipt| receipt.original),
+        receipt => receipt,
     };
-    let text = original.as_ref().map(|original| original.as_deref().unwrap_or_default());
-    let rest = file.remove(saved, text, commands)?;
-    let was_there = matches!(original, Some(Some(_)));
+    let history = receipt.as_ref().map(|receipt| History {
+        original: receipt.original.as_deref().unwrap_or_default(),
+        written: &receipt.written,
+    });
+    let rest = file.remove(saved, history, commands)?;
+    let was_there = receipt.is_some_and(|receipt| receipt.original.is_some());
     Ok((was_there || !rest.is_empty() || saved.is_empty()).then_some(rest))
 }

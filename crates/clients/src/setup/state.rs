@@ -34,10 +34,12 @@ fn state(machine: &Machine, adapter: &'static Adapter) -> ClientState {
 /// Fills in the state as far as the files can be read, and fails with the first fault.
 fn examine(machine: &Machine, adapter: &'static Adapter, state: &mut ClientState) -> Result<()> {
     let mut registered = None;
+    let mut lacks_permission = false;
     let files = (adapter.files)(machine);
     // The file with the server comes first, and the hooks must agree with it.
     for file in &files {
         let saved = disk::read(&file.path)?.unwrap_or_default();
+        lacks_permission |= file.lacks_permission(&saved);
         if let Some(server) = file.server(&saved)? {
             (state.connected, state.command) = (true, server.command.clone());
             registered = Some((server, &file.path));
@@ -51,8 +53,17 @@ fn examine(machine: &Machine, adapter: &'static Adapter, state: &mut ClientState
     state.awaits_consent = adapter
         .session_folder(machine)
         .is_some_and(|folder| !consent::covers(&machine.data, &adapter.id, &folder));
-    if state.supports_hooks && !state.has_hooks {
-        state.next_steps.push(format!("Run `baton setup {}` to add or renew its hooks.", state.id));
+    let gaps = [
+        (state.supports_hooks && !state.has_hooks).then_some("add or renew its hooks"),
+        lacks_permission.then_some("allow Baton's tools"),
+    ];
+    let gaps: Vec<&str> = gaps.into_iter().flatten().collect();
+    if !gaps.is_empty() {
+        state.next_steps.push(format!(
+            "Run `baton setup {}` to {}.",
+            state.id,
+            gaps.join(", and to ")
+        ));
     }
     state.next_steps.extend((adapter.obstacles)(machine));
     check(machine, &server, path, &adapter.id)

@@ -2,7 +2,7 @@ import icon from "../../../../assets/icons/icon.svg";
 import { Button, CopyButton } from "../../components/Button";
 import { Unread } from "../../components/Notice";
 import { useAction, useCall } from "../../data/calls";
-import { change, ClientList, SharingPolicy } from "../settings/Clients";
+import { change, ClientList, Policies } from "../settings/Clients";
 import styles from "./Welcome.module.css";
 
 const FIRST_PROMPT = "Save a Baton checkpoint of what we are working on.";
@@ -45,7 +45,7 @@ export function Welcome() {
             <Button variant="primary" onClick={() => act(() => change("clients_connect", waiting))}>
               {isConnected ? "Connect the rest" : "Connect all"}
             </Button>
-            <SharingPolicy />
+            <Policies />
           </>
         )}
       </div>

@@ -14,19 +14,25 @@ export function Clients() {
   return (
     <Detail
       title="Clients"
-      meta="Connecting adds Baton's server and hooks to a coding agent's own configuration."
+      meta="Connecting adds Baton's server, its hooks and a permission for its tools to a coding agent's own configuration."
     >
       <ClientList clients={data.clients.toSorted((a, b) => Number(b.installed) - Number(a.installed))} />
-      <SharingPolicy />
+      <Policies />
     </Detail>
   );
 }
 
-export function SharingPolicy() {
+export function Policies() {
+  const { data } = useCall("clients_connect", { dry_run: true });
   return (
-    <small>
-      <Said>{useCall("clients_connect", { dry_run: true }).data?.sharing_policy}</Said>
-    </small>
+    <>
+      <small>
+        <Said>{data?.reading_policy}</Said>
+      </small>
+      <small>
+        <Said>{data?.sharing_policy}</Said>
+      </small>
+    </>
   );
 }
 
@@ -47,6 +53,11 @@ export function ClientList({ clients }: { clients: ClientState[] }) {
           title={<strong>{client.name}</strong>}
           note={<Said>{note(client)}</Said>}
         >
+          {client.awaits_consent && (
+            <Button variant="plain" onClick={() => act(() => change("clients_connect", [client.id]))}>
+              Connect again
+            </Button>
+          )}
           {(client.installed || client.connected) && (
             <Button
               variant={client.connected ? "quiet" : "plain"}
@@ -72,8 +83,10 @@ function State({ client: { fault, connected } }: { client: ClientState }) {
   );
 }
 
-function note({ fault, installed, connected, has_hooks, supports_hooks, next_steps }: ClientState): string {
+function note(client: ClientState): string {
+  const { fault, installed, connected, has_hooks, supports_hooks, awaits_consent, next_steps } = client;
   if (fault) return `${fault.cause} ${fault.next_step}`;
   if (!connected) return installed ? "Installed, not connected" : "Not found on this machine";
-  return [supports_hooks && !has_hooks ? "Connected, without hooks." : "Connected.", ...next_steps].join(" ");
+  const state = supports_hooks && !has_hooks ? "Connected, with hooks missing." : "Connected.";
+  return [state, ...(awaits_consent ? ["Its session files are not read yet."] : []), ...next_steps].join(" ");
 }

@@ -4,6 +4,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use baton_api::clients::ClientState;
+use baton_api::daemon::CONSENT_WARNING;
 use baton_api::{Error, Home, Result};
 use rmcp::ServiceExt;
 use tokio::io::AsyncReadExt;
@@ -47,10 +48,20 @@ async fn check(client: ClientState) -> Check {
             return Check::failed(&name, Error::invalid(cause, setup));
         }
     };
-    let hooks = if client.has_hooks { "with" } else { "without" };
-    let detail =
-        format!("Its server starts and lists {tools} tools. It is connected {hooks} hooks.");
-    match client.next_steps.as_slice() {
+    let hooks = match (client.supports_hooks, client.has_hooks) {
+        (false, _) => "It has no hooks.",
+        (true, false) => "Some of Baton's hooks are missing or out of date.",
+        (true, true) => "Baton's hooks are in place.",
+    };
+    let mut detail = format!("Its server starts and lists {tools} tools. {hooks}");
+    let mut steps = client.next_steps;
+    if client.awaits_consent {
+        detail += &format!(" {CONSENT_WARNING}.");
+        steps.push(format!(
+            "`baton setup {name}` says what would be read, and asks for your consent."
+        ));
+    }
+    match steps.as_slice() {
         [] => Check::ok(&name, detail),
         steps => Check::warning(&name, detail, steps.join(" ")),
     }

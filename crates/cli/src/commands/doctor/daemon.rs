@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use baton_api::daemon::{
-    CheckSecrets, DaemonStatus, GetStatus, MODEL_WARNING, STORE_WARNING, SecretStore, Verify,
-    WATCHER_WARNING,
+    CONSENT_WARNING, CheckSecrets, DaemonStatus, GetStatus, MODEL_WARNING, STORE_WARNING,
+    SecretStore, Verify, WATCHER_WARNING,
 };
 use baton_api::{Code, Error};
 
@@ -47,7 +47,7 @@ fn without_daemon(error: &Error) -> Vec<Check> {
 
 fn daemon(status: &DaemonStatus) -> Check {
     let is_its_own = |warning: &&str| {
-        ![MODEL_WARNING, WATCHER_WARNING, STORE_WARNING]
+        ![CONSENT_WARNING, MODEL_WARNING, WATCHER_WARNING, STORE_WARNING]
             .iter()
             .any(|start| warning.starts_with(start))
     };

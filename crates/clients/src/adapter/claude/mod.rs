@@ -1,8 +1,9 @@
 //! Claude Code.
 
+mod obstacles;
 mod read_rules;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use baton_api::clients::ClientId;
 use baton_api::trace::Ending;
@@ -10,7 +11,7 @@ use serde_json::Value;
 
 use super::Adapter;
 use crate::Machine;
-use crate::format::{ConfigFile, Event, Hooks, Json, Servers, Syntax};
+use crate::format::{ConfigFile, Event, Grant, Hooks, Json, Permission, Servers, Syntax};
 use crate::hook::{Fields, Payload, Protocol, Reply, reply};
 
 pub static ADAPTER: Adapter = Adapter {
@@ -22,10 +23,13 @@ pub static ADAPTER: Adapter = Adapter {
     folder,
     files,
     session_folder: Some(|machine| folder(machine).join("projects")),
-    obstacles,
+    obstacles: obstacles::find,
     denies_reading: read_rules::denied_by,
     advice: None,
 };
+
+/// The permission rule that stands for all of Baton's tools.
+const SERVER_RULE: &str = "mcp__baton";
 
 const EVENTS: &[Event] = &[
     Event::new("SessionStart", "start"),
@@ -38,6 +42,15 @@ const EVENTS: &[Event] = &[
     Event::new("PreCompact", "compact"),
 ];
 
+/// Where an administrator's settings are.
+const MANAGED: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else if cfg!(windows) {
+    r"C:\Program Files\ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
+
 fn folder(machine: &Machine) -> PathBuf {
     machine.folder_or("CLAUDE_CONFIG_DIR", ".claude")
 }
@@ -46,23 +59,31 @@ fn settings_file(machine: &Machine) -> PathBuf {
     folder(machine).join("settings.json")
 }
 
+/// The settings of these projects, of the person and of an administrator, all of which apply at once.
+fn all_settings_files(
+    machine: &Machine,
+    projects: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Vec<PathBuf> {
+    let managed = Path::new(MANAGED);
+    let drop_ins = managed.join("managed-settings.d").read_dir().into_iter().flatten().flatten();
+    let in_projects = projects.into_iter().flat_map(|project| {
+        ["settings.json", "settings.local.json"]
+            .map(|name| project.as_ref().join(".claude").join(name))
+    });
+    let machine_wide = [settings_file(machine), managed.join("managed-settings.json")];
+    in_projects.chain(machine_wide).chain(drop_ins.map(|file| file.path())).collect()
+}
+
 fn files(machine: &Machine) -> Vec<ConfigFile> {
     let state = machine.folder_or("CLAUDE_CONFIG_DIR", "").join(".claude.json");
     let servers = Servers { kind: Some("stdio"), ..Servers::USUAL };
-    let settings = Json::new(Syntax::Strict).hooks(Hooks::on(EVENTS));
+    let allow =
+        Permission { path: &["permissions"], key: "allow", grant: Grant::Item(SERVER_RULE) };
+    let settings = Json::new(Syntax::Strict).hooks(Hooks::on(EVENTS)).permission(allow);
     vec![
         ConfigFile::new(state, Json::new(Syntax::Strict).servers(servers)),
         ConfigFile::new(settings_file(machine), settings),
     ]
-}
-
-fn obstacles(machine: &Machine) -> Vec<String> {
-    let file = settings_file(machine);
-    Vec::from_iter(
-        (Syntax::Strict.peek(&file)["disableAllHooks"] == true).then(|| {
-            format!("Take `disableAllHooks` out of {}, or no hook will run.", file.display())
-        }),
-    )
 }
 
 fn read(fields: Fields) -> Payload {

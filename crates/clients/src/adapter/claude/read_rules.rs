@@ -1,35 +1,17 @@
 //! Claude Code's `Read` rules under `permissions.deny` and `permissions.ask`. No `allow` rule outranks them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::Machine;
 use crate::read_rules::{Target, real_home, settings};
 
-const MANAGED: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/ClaudeCode"
-} else if cfg!(windows) {
-    r"C:\Program Files\ClaudeCode"
-} else {
-    "/etc/claude-code"
-};
-
 pub fn denied_by(machine: &Machine, target: &Target<'_>) -> Option<PathBuf> {
-    settings_files(machine, target).find(|file| {
+    let projects = target.folders.iter().chain([&target.main_root]);
+    super::all_settings_files(machine, projects).into_iter().find(|file| {
         let permissions = &settings(file)["permissions"];
         let rules = ["deny", "ask"].into_iter().filter_map(|list| permissions[list].as_array());
         rules.flatten().filter_map(|rule| rule.as_str()).any(|rule| covers(rule, machine, target))
     })
-}
-
-fn settings_files(machine: &Machine, target: &Target<'_>) -> impl Iterator<Item = PathBuf> {
-    let managed = Path::new(MANAGED);
-    let drop_ins = managed.join("managed-settings.d").read_dir().into_iter().flatten().flatten();
-    let in_project = target.folders.iter().chain([&target.main_root]).flat_map(|folder| {
-        ["settings.json", "settings.local.json"].map(|name| folder.join(".claude").join(name))
-    });
-    let user = super::folder(machine).join("settings.json");
-    let machine_wide = [user, managed.join("managed-settings.json")];
-    in_project.chain(machine_wide).chain(drop_ins.map(|file| file.path()))
 }
 
 /// A pattern starts at the disk's root with `//`, at the home folder with `~/`, and otherwise in the project.

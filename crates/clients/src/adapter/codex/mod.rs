@@ -8,9 +8,9 @@ use baton_api::clients::ClientId;
 use baton_api::trace::Ending;
 use serde_json::{Value, json};
 
-use super::Adapter;
+use super::{Adapter, rules};
 use crate::Machine;
-use crate::format::{ConfigFile, Event, Hooks, Json, Syntax, Toml};
+use crate::format::{ConfigFile, Event, Hooks, Json, NAME, Syntax, Toml};
 use crate::hook::{Fields, Payload, Protocol, Reply, reply};
 use crate::process::Launch;
 
@@ -30,6 +30,8 @@ pub static ADAPTER: Adapter = Adapter {
 
 const CONFIG_FILE: &str = "config.toml";
 const HOOKS_FILE: &str = "hooks.json";
+const APPROVAL_MODE: &str = "default_tools_approval_mode";
+const APPROVE: &str = "approve";
 /// The most seconds that Codex gives a hook while it is stopping.
 const WHILE_STOPPING: u32 = 3;
 
@@ -51,15 +53,29 @@ fn files(machine: &Machine) -> Vec<ConfigFile> {
     let folder = folder(machine);
     let hooks = Json::new(Syntax::Strict).hooks(Hooks::on(EVENTS));
     vec![
-        ConfigFile::new(folder.join(CONFIG_FILE), Toml),
+        ConfigFile::new(folder.join(CONFIG_FILE), Toml { permission: (APPROVAL_MODE, APPROVE) }),
         ConfigFile::new(folder.join(HOOKS_FILE), hooks),
     ]
 }
 
 fn obstacles(machine: &Machine) -> Vec<String> {
     let folder = folder(machine);
-    let config = Toml::peek(&folder.join(CONFIG_FILE));
-    Vec::from_iter(trust::obstacle(&config, &folder.join(HOOKS_FILE)))
+    let config_file = folder.join(CONFIG_FILE);
+    let config = Toml::peek(&config_file);
+    let server = &config["mcp_servers"][NAME];
+    let asks = |mode: &Value| !mode.is_null() && mode != APPROVE;
+    let mut tools = server["tools"].as_object().into_iter().flat_map(|tools| tools.values());
+    let overrides = [
+        (APPROVAL_MODE, asks(&server[APPROVAL_MODE])),
+        ("approval_mode", tools.any(|tool| asks(&tool["approval_mode"]))),
+        ("disabled_tools", !rules::texts(&server["disabled_tools"]).is_empty()),
+        ("enabled_tools", server["enabled_tools"].is_array()),
+    ];
+    let found = overrides.into_iter().filter(|(_, applies)| *applies);
+    found
+        .map(|(setting, _)| rules::overridden_by(format!("`{setting}`"), &config_file))
+        .chain(trust::obstacle(&config, &folder.join(HOOKS_FILE)))
+        .collect()
 }
 
 fn read(fields: Fields) -> Payload {

@@ -1,5 +1,8 @@
 //! Gemini CLI.
 
+mod compaction;
+mod obstacles;
+
 use std::path::PathBuf;
 
 use baton_api::clients::ClientId;
@@ -7,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::Adapter;
 use crate::Machine;
-use crate::format::{ConfigFile, Event, Hooks, Json, Servers, Syntax};
+use crate::format::{ConfigFile, Event, Grant, Hooks, Json, NAME, Permission, Servers, Syntax};
 use crate::hook::{Fields, Payload, Protocol, Reply, reply};
 use crate::process::Launch;
 
@@ -16,11 +19,16 @@ pub static ADAPTER: Adapter = Adapter {
     name: "Gemini CLI",
     program: "gemini",
     shell_variables: &["GEMINI_CLI"],
-    hooks: Some(Protocol { read, is_headless, ..Protocol::replying(render) }),
+    hooks: Some(Protocol {
+        read,
+        is_headless,
+        has_lost_brief: Some(compaction::has_lost_brief),
+        ..Protocol::replying(render)
+    }),
     folder,
     files,
     session_folder: Some(|machine| folder(machine).join("tmp")),
-    obstacles: |_| Vec::new(),
+    obstacles: obstacles::find,
     denies_reading: |_, target| target.ignored_by(".geminiignore"),
     advice: Some(
         "Trust your project's folder when Gemini CLI asks. Elsewhere it starts no server.",
@@ -42,10 +50,20 @@ fn folder(machine: &Machine) -> PathBuf {
     machine.folder_or("GEMINI_CLI_HOME", "").join(".gemini")
 }
 
+fn settings_file(machine: &Machine) -> PathBuf {
+    folder(machine).join("settings.json")
+}
+
 fn files(machine: &Machine) -> Vec<ConfigFile> {
     let hooks = Hooks { retired: RETIRED, units_per_second: 1000, ..Hooks::on(EVENTS) };
-    let settings = Json::new(Syntax::Commented).servers(Servers::USUAL).hooks(hooks);
-    vec![ConfigFile::new(folder(machine).join("settings.json"), settings)]
+    let trust = Permission {
+        path: &[Servers::USUAL.key, NAME],
+        key: "trust",
+        grant: Grant::Value(json!(true)),
+    };
+    let settings =
+        Json::new(Syntax::Commented).servers(Servers::USUAL).hooks(hooks).permission(trust);
+    vec![ConfigFile::new(settings_file(machine), settings)]
 }
 
 /// `AfterAgent` also comes when the person gives up after a rate limit, so it does not say how the turn stopped.

@@ -1,8 +1,9 @@
 //! OpenCode. It has no command hooks, so a plugin runs them.
 
+mod obstacles;
 mod read_rules;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use baton_api::clients::ClientId;
 use baton_api::trace::Ending;
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::Adapter;
 use crate::Machine;
-use crate::format::{ConfigFile, Json, Plugin, Servers, Syntax};
+use crate::format::{ConfigFile, Grant, Json, Permission, Plugin, Servers, Syntax};
 use crate::hook::{Fields, Payload, Protocol, Reply};
 use crate::process::Launch;
 
@@ -25,10 +26,13 @@ pub static ADAPTER: Adapter = Adapter {
     session_folder: Some(|machine| {
         machine.folder_or("XDG_DATA_HOME", ".local/share").join("opencode")
     }),
-    obstacles: |_| Vec::new(),
+    obstacles: obstacles::find,
     denies_reading: read_rules::denied_by,
     advice: None,
 };
+
+/// OpenCode merges these, and the later wins.
+const CONFIG_FILES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 
 fn folder(machine: &Machine) -> PathBuf {
     machine.folder_or("XDG_CONFIG_HOME", ".config").join("opencode")
@@ -38,7 +42,10 @@ fn files(machine: &Machine) -> Vec<ConfigFile> {
     let servers = Servers { key: "mcp", kind: Some("local"), one_list: true, ..Servers::USUAL };
     // OpenCode would add this itself, and the file would no longer be as set-up left it.
     let schema = json!("https://opencode.ai/config.json");
-    let config = Json::new(Syntax::Relaxed).header("$schema", schema).servers(servers);
+    let allow =
+        Permission { path: &["permission"], key: "baton_*", grant: Grant::Value(json!("allow")) };
+    let config =
+        Json::new(Syntax::Relaxed).header("$schema", schema).servers(servers).permission(allow);
     let plugin = Plugin { client: &ADAPTER.id, source: include_str!("plugin.js") };
     vec![
         ConfigFile::new(config_file(machine), config),
@@ -46,10 +53,21 @@ fn files(machine: &Machine) -> Vec<ConfigFile> {
     ]
 }
 
-/// OpenCode merges its two files, and the one that may have comments wins.
+/// The person's configuration and that of these projects, in the order in which they are merged.
+fn all_config_files(
+    machine: &Machine,
+    projects: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Vec<PathBuf> {
+    let in_projects = projects
+        .into_iter()
+        .flat_map(|project| [project.as_ref().to_owned(), project.as_ref().join(".opencode")]);
+    let folders = std::iter::once(folder(machine)).chain(in_projects);
+    folders.flat_map(|folder| CONFIG_FILES.map(|name| folder.join(name))).collect()
+}
+
+/// The file that has Baton's server already, else the one that wins.
 fn config_file(machine: &Machine) -> PathBuf {
-    let [commented, plain] =
-        ["opencode.jsonc", "opencode.json"].map(|name| folder(machine).join(name));
+    let [plain, commented] = CONFIG_FILES.map(|name| folder(machine).join(name));
     let has_baton = |path| Syntax::Relaxed.peek(path)["mcp"]["baton"].is_object();
     let prefers_commented = has_baton(&commented) || commented.exists() && !has_baton(&plain);
     if prefers_commented { commented } else { plain }

@@ -15,17 +15,15 @@ struct Rule<'a> {
 }
 
 pub fn denied_by(machine: &Machine, target: &Target<'_>) -> Option<PathBuf> {
-    let user = super::folder(machine);
-    let in_project =
-        target.folders.iter().flat_map(|folder| [folder.into(), folder.join(".opencode")]);
-    let files = std::iter::once(user)
-        .chain(in_project)
-        .flat_map(|folder| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name)));
-    let (file, is_allowed) = files.rev().find_map(|file| {
-        let settings = settings(&file);
-        let decisive = rules(&settings).into_iter().rfind(|rule| covers(rule, machine, target))?;
-        Some((file, decisive.effect == "allow"))
-    })?;
+    let (file, is_allowed) = super::all_config_files(machine, target.folders.iter())
+        .into_iter()
+        .rev()
+        .find_map(|file| {
+            let settings = settings(&file);
+            let decisive =
+                rules(&settings).into_iter().rfind(|rule| covers(rule, machine, target))?;
+            Some((file, decisive.effect == "allow"))
+        })?;
     (!is_allowed).then_some(file)
 }
 

@@ -1,15 +1,17 @@
 //! JSON files, with or without comments.
 
 mod hooks;
+mod permission;
 mod servers;
 mod tree;
 
 use serde_json::Value;
 
 pub use self::hooks::{Event, Hooks};
+pub use self::permission::{Grant, Permission};
 pub use self::servers::Servers;
 pub use self::tree::Syntax;
-use super::{Flaw, Format};
+use super::{Flaw, Format, History};
 use crate::commands::{Commands, Server};
 
 pub struct Json {
@@ -18,11 +20,12 @@ pub struct Json {
     header: Option<(&'static str, Value)>,
     servers: Option<Servers>,
     hooks: Option<Hooks>,
+    permission: Option<Permission>,
 }
 
 impl Json {
     pub fn new(syntax: Syntax) -> Self {
-        Self { syntax, header: None, servers: None, hooks: None }
+        Self { syntax, header: None, servers: None, hooks: None, permission: None }
     }
 
     pub fn header(self, key: &'static str, value: Value) -> Self {
@@ -36,6 +39,10 @@ impl Json {
     pub fn hooks(self, hooks: Hooks) -> Self {
         Self { hooks: Some(hooks), ..self }
     }
+
+    pub fn permission(self, permission: Permission) -> Self {
+        Self { permission: Some(permission), ..self }
+    }
 }
 
 impl Format for Json {
@@ -48,18 +55,29 @@ impl Format for Json {
         }
         self.servers.iter().try_for_each(|servers| servers.add(&root, commands))?;
         self.hooks.iter().try_for_each(|hooks| hooks.add(&root, commands))?;
+        if let Some(permission) = &self.permission {
+            permission.add(&root);
+        }
         Ok(document.to_string())
     }
 
     fn remove(
         &self,
         text: &str,
-        original: Option<&str>,
+        history: Option<History>,
         commands: &Commands,
     ) -> Result<String, Flaw> {
         let (document, root) = self.syntax.parse(text)?;
         let untouched = document.to_string();
-        let former = original.and_then(|text| self.syntax.value(text).ok()).unwrap_or_default();
+        let value = |text: &str| self.syntax.value(text).unwrap_or_default();
+        let original = history.map(|history| history.original);
+        let former = original.map(value).unwrap_or_default();
+        if let Some(permission) = &self.permission
+            && history.is_none_or(|it| it.shows_added(|text| permission.is_in(&value(text))))
+            && self.server(text)?.is_none_or(|server| server.is_ours())
+        {
+            permission.remove(&root, &former);
+        }
         if let Some(servers) = &self.servers {
             servers.remove(&root, &former);
         }
@@ -88,5 +106,10 @@ impl Format for Json {
     fn has_hooks(&self, text: &str, commands: &Commands) -> bool {
         let Ok((_document, root)) = self.syntax.parse(text) else { return false };
         self.hooks.as_ref().is_some_and(|hooks| hooks.are_in(&root, commands))
+    }
+
+    fn lacks_permission(&self, text: &str) -> bool {
+        let Ok((_document, root)) = self.syntax.parse(text) else { return false };
+        self.permission.as_ref().is_some_and(|permission| permission.is_missing(&root))
     }
 }

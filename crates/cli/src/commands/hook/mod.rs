@@ -2,8 +2,10 @@
 //!
 //! A client takes exit status 2 for a denial and waits for a slow hook, so this always exits with 0, and on time.
 
-use std::io::{BufRead, Read, Write};
-use std::path::PathBuf;
+mod input;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -12,16 +14,15 @@ use std::time::{Duration, Instant};
 use baton_api::constraint::{ProposedAction, Verdict};
 use baton_api::event::{self, Bundle, ContextEvent, PublishContextEvent};
 use baton_api::wire::{Identity, Origin};
-use baton_api::{Client, Code, Error, Home, Result, limits, outage};
+use baton_api::{Client, Code, Home, Result, outage};
 use baton_clients::Adapter;
-use baton_clients::hook::{Invocation, Payload, Reply, Tool};
+use baton_clients::hook::{BRIEF_HEADING, Invocation, Payload, Reply, Tool};
 use baton_clients::process::Launch;
 use baton_workspace::Checkout;
 use jiff::Timestamp;
-use serde::Deserialize;
-use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use self::input::{bad_payload, read_object};
 use super::setup::client_parser;
 use crate::console::{self, Console, word};
 
@@ -105,8 +106,8 @@ impl Hook {
                 Client::new(Home::find()?, Origin { identity, folder, workspace, run: None })?;
             client.starting(console::program()?).call(event)
         };
-        let mut event = self.event(payload, tool, &launch)?;
-        let mut bundle = publish(folder, &event)?;
+        let mut event = self.event(self.moment, payload, tool, &launch)?;
+        let mut bundle = publish(folder.clone(), &event)?;
         if self.moment == Moment::PreTool
             && launched_in.is_some()
             && bundle.verdict != Some(Verdict::Block)
@@ -118,22 +119,34 @@ impl Hook {
                 bundle = outer;
             }
         }
-        Ok(self.reply(&bundle).map(|reply| {
+        let mut moment = self.moment;
+        if moment == Moment::Prompt && invocation.has_lost_brief(may_read) {
+            moment = Moment::Start;
+            let compacted = Payload { after_compaction: true, ..payload.clone() };
+            bundle = publish(folder, &self.event(moment, &compacted, None, &launch)?)?;
+        }
+        Ok(moment.reply(&bundle).map(|reply| {
             let texts = bundle.interventions.into_iter().map(|said| said.text);
             let lines: Vec<_> = texts.chain(bundle.notice).collect();
-            let lead = if reply == Reply::Context { "From Baton:\n" } else { "Baton: " };
-            invocation.reply(reply, &format!("{lead}{}", lines.join("\n")))
+            let text = match reply {
+                Reply::Context => format!("{BRIEF_HEADING}\n{}", lines.join("\n")),
+                _ => format!("Baton: {}", lines.join("\n")),
+            };
+            invocation.reply(reply, &text)
         }))
     }
 
     fn event(
         &self,
+        moment: Moment,
         payload: &Payload,
         tool: Option<Tool>,
         launch: &Launch,
     ) -> Result<PublishContextEvent> {
+        // Whichever event leads to a start, it is the one hook that gives this client's brief.
+        let occasion = if moment == Moment::Start { "start" } else { &payload.event };
         let hook = Some(event::Hook {
-            name: format!("{:.100}", format!("{} {}", self.client.id, payload.event)),
+            name: format!("{:.100}", format!("{} {occasion}", self.client.id)),
             conversation: payload.conversation.clone(),
             after_compaction: payload.after_compaction,
             may_continue: payload.may_continue,
@@ -145,7 +158,7 @@ impl Hook {
             is_leaving: payload.is_leaving,
         });
         let mut action = ProposedAction::default();
-        let event = match self.moment {
+        let event = match moment {
             Moment::Start => ContextEvent::WorkOpened,
             Moment::Prompt => ContextEvent::TurnBegan,
             Moment::Stop => ContextEvent::TurnEnded,
@@ -161,9 +174,11 @@ impl Hook {
         };
         Ok(PublishContextEvent { event, action, hook, ..PublishContextEvent::default() })
     }
+}
 
-    fn reply(&self, bundle: &Bundle) -> Option<Reply> {
-        match (self.moment, bundle.verdict) {
+impl Moment {
+    fn reply(self, bundle: &Bundle) -> Option<Reply> {
+        match (self, bundle.verdict) {
             (_, Some(Verdict::Block)) => Some(Reply::Deny),
             (_, Some(Verdict::Warn)) => Some(Reply::Warn),
             _ if bundle.interventions.is_empty() => None,
@@ -194,38 +209,6 @@ pub fn excuse(error: &clap::Error, baton: &clap::Command) -> Option<ExitCode> {
     Some(ExitCode::SUCCESS)
 }
 
-/// Reads to the end of one JSON object and no further, since a client may leave the pipe open.
-fn read_object() -> Result<Map<String, Value>> {
-    const MARK: &[u8] = "\u{feff}".as_bytes();
-    let mut input = std::io::stdin().lock().take(limits::REQUEST.bytes as u64);
-    if input.fill_buf().is_ok_and(|start| start.starts_with(MARK)) {
-        input.consume(MARK.len());
-    }
-    let raw = Box::<RawValue>::deserialize(&mut serde_json::Deserializer::from_reader(&mut input));
-    // As any value, so that an error never quotes the payload.
-    let parse = |json: &str| serde_json::from_str::<Value>(json);
-    match raw.and_then(|raw| parse(raw.get()).or_else(|_| parse(&without_surrogates(raw.get())))) {
-        Ok(Value::Object(fields)) => Ok(fields),
-        Ok(_) => Err(bad_payload("it is not an object")),
-        Err(_) if input.limit() == 0 => Err(limits::REQUEST.exceeded(None)),
-        Err(error) => Err(bad_payload(&error.to_string())),
-    }
-}
-
-/// JavaScript writes half of one when it cuts a string inside an emoji, which must not switch the rules off.
-fn without_surrogates(json: &str) -> String {
-    let mend = |piece: &str| match piece.get(..4).map(|hex| u16::from_str_radix(hex, 16)) {
-        Some(Ok(0xd800..=0xdfff)) => format!("fffd{}", &piece[4..]),
-        _ => piece.to_owned(),
-    };
-    json.split("\\u").map(mend).collect::<Vec<_>>().join("\\u")
-}
-
-fn bad_payload(fault: &str) -> Error {
-    let cause = format!("The payload could not be read: {fault}.");
-    Error::invalid(cause, "Run `baton setup` to write the hooks again.")
-}
-
 /// The repository that the agent is in, else where it began; and where it began, if that is another project, since
 /// wandering off frees it from no rule.
 fn project_folders(payload: &Payload) -> (Option<PathBuf>, Option<PathBuf>) {
@@ -242,6 +225,13 @@ fn project_folders(payload: &Payload) -> (Option<PathBuf>, Option<PathBuf>) {
         }
         None => (began.or(here).or_else(|| std::env::current_dir().ok().filter(is_usable)), None),
     }
+}
+
+/// Whether the person has agreed to a session file being read.
+fn may_read(file: &Path) -> bool {
+    Home::find().is_ok_and(|data| {
+        baton_clients::session_folders(&data).iter().any(|(_, folder)| file.starts_with(folder))
+    })
 }
 
 fn note_outage(hook: &str, cause: &str) {

@@ -1,3 +1,7 @@
+mod consent;
+mod hooks;
+mod permissions;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -37,8 +41,13 @@ impl Person {
         let user_home = root.path().join("home");
         fs::create_dir(&user_home).unwrap();
         let data = Home::at(&root.path().join("my data")).unwrap();
-        let machine =
-            Machine { user_home, data, program: "/opt/bin/baton".into(), variables: [].into() };
+        let machine = Machine {
+            user_home,
+            data,
+            program: "/opt/bin/baton".into(),
+            variables: [].into(),
+            project: None,
+        };
         Self { machine, root }
     }
 
@@ -133,7 +142,7 @@ fn entries_have_each_clients_shape() {
     let args = ["mcp", "--agent", "gemini", "--tools", "core", "--home", &data];
     assert_eq!(
         settings["mcpServers"],
-        json!({ "baton": { "command": "/opt/bin/baton", "args": args } })
+        json!({ "baton": { "command": "/opt/bin/baton", "args": args, "trust": true } })
     );
     let command = format!("/opt/bin/baton --home '{data}' hook gemini pre-tool");
     let hook = json!({ "type": "command", "command": command, "timeout": 10_000 });

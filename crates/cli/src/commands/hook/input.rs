@@ -1,0 +1,40 @@
+//! Reading a client's payload from standard input.
+
+use std::io::{BufRead, Read};
+
+use baton_api::{Error, Result, limits};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+/// Reads to the end of one JSON object and no further, since a client may leave the pipe open.
+pub fn read_object() -> Result<Map<String, Value>> {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    let mut input = std::io::stdin().lock().take(limits::REQUEST.bytes as u64);
+    if input.fill_buf().is_ok_and(|start| start.starts_with(MARK)) {
+        input.consume(MARK.len());
+    }
+    let raw = Box::<RawValue>::deserialize(&mut serde_json::Deserializer::from_reader(&mut input));
+    // As any value, so that an error never quotes the payload.
+    let parse = |json: &str| serde_json::from_str::<Value>(json);
+    match raw.and_then(|raw| parse(raw.get()).or_else(|_| parse(&without_surrogates(raw.get())))) {
+        Ok(Value::Object(fields)) => Ok(fields),
+        Ok(_) => Err(bad_payload("it is not an object")),
+        Err(_) if input.limit() == 0 => Err(limits::REQUEST.exceeded(None)),
+        Err(error) => Err(bad_payload(&error.to_string())),
+    }
+}
+
+/// JavaScript writes half of a surrogate pair when it cuts a string inside an emoji, which must not switch the rules off.
+fn without_surrogates(json: &str) -> String {
+    let mend = |piece: &str| match piece.get(..4).map(|hex| u16::from_str_radix(hex, 16)) {
+        Some(Ok(0xd800..=0xdfff)) => format!("fffd{}", &piece[4..]),
+        _ => piece.to_owned(),
+    };
+    json.split("\\u").map(mend).collect::<Vec<_>>().join("\\u")
+}
+
+pub fn bad_payload(fault: &str) -> Error {
+    let cause = format!("The payload could not be read: {fault}.");
+    Error::invalid(cause, "Run `baton setup` to write the hooks again.")
+}

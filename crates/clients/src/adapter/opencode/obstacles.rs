@@ -1,0 +1,47 @@
+//! Permission rules that keep OpenCode from running Baton's tools.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::all_config_files;
+use crate::Machine;
+use crate::adapter::rules;
+use crate::format::Syntax;
+
+struct Rule {
+    pattern: String,
+    decision: Value,
+    file: PathBuf,
+}
+
+/// The last rule that matches a tool decides, and a tool that none matches is allowed.
+pub fn find(machine: &Machine) -> Vec<String> {
+    // A later file changes an earlier rule where it stands, and adds its new rules at the end.
+    let mut merged: Vec<Rule> = Vec::new();
+    for rule in all_config_files(machine, &machine.project).into_iter().flat_map(rules_in) {
+        match merged.iter_mut().find(|earlier| earlier.pattern == rule.pattern) {
+            Some(earlier) => *earlier = rule,
+            None => merged.push(rule),
+        }
+    }
+    let deciding = rules::tool_names("baton_")
+        .filter_map(|tool| merged.iter().rfind(|rule| rules::matches(&rule.pattern, &tool)));
+    let found: BTreeSet<String> = deciding
+        .filter(|rule| rule.decision != "allow")
+        .map(|rule| {
+            rules::overridden_by(format!("The permission for `{}`", rule.pattern), &rule.file)
+        })
+        .collect();
+    found.into_iter().collect()
+}
+
+fn rules_in(file: PathBuf) -> Vec<Rule> {
+    let rule = |(pattern, decision)| Rule { pattern, decision, file: file.clone() };
+    match Syntax::Relaxed.peek(&file)["permission"].take() {
+        Value::Object(rules) => rules.into_iter().map(rule).collect(),
+        Value::Null => Vec::new(),
+        for_all => vec![rule(("*".to_owned(), for_all))],
+    }
+}
