@@ -18,12 +18,14 @@ mod language;
 mod rule;
 mod rulebook;
 pub mod scan;
+mod script;
 pub mod secrets;
 
 pub use action::{Action, Command, Context, Effect};
 pub use knowledge::{Knowledge, KnowledgeError};
 pub use rule::{PatternError, Rule, Stance};
 pub use rulebook::{Rulebook, Violation};
+pub use script::{Script, ScriptCommand};
 
 #[cfg(test)]
 mod pairs;

@@ -177,7 +177,10 @@ impl Reader<'_> {
             Operands::All => operands,
             Operands::First => operands.into_iter().take(1).collect(),
             Operands::Last => operands[last..].to_vec(),
-            Operands::AfterFirst => operands.into_iter().skip(1).collect(),
+            // The empty word in macOS's `sed -i '' SCRIPT FILE` belongs to the flag.
+            Operands::AfterFirst => {
+                operands.into_iter().skip_while(|word| word.is_empty()).skip(1).collect()
+            }
             Operands::BeforeLast => operands[..last].to_vec(),
             Operands::ValueOf(flags) => call.arguments.values(flags),
         };

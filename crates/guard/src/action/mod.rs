@@ -9,7 +9,7 @@ mod names;
 mod paths;
 mod prose;
 mod query;
-mod shell;
+pub(crate) mod shell;
 mod special;
 mod tool;
 
@@ -22,9 +22,9 @@ use crate::Knowledge;
 use crate::language::{Concepts, VOCABULARY};
 
 /// Longer commands and descriptions are not read, and so not understood.
-const MAX_BYTES: usize = 256 * 1024;
+pub(crate) const MAX_BYTES: usize = 256 * 1024;
 const MAX_EFFECTS: usize = 2_000;
-const MAX_DEPTH: usize = 64;
+pub(crate) const MAX_DEPTH: usize = 64;
 
 /// Where an action would run. Whatever is left out is not assumed.
 #[derive(Clone, Debug, Default)]

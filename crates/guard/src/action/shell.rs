@@ -19,7 +19,7 @@ pub(super) struct Input {
     pub since: Option<usize>,
 }
 
-fn parse(script: &str) -> Option<Tree> {
+pub(crate) fn parse(script: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     let mut reports = 0;
@@ -39,11 +39,11 @@ fn parse(script: &str) -> Option<Tree> {
     )
 }
 
-fn children(node: Node) -> Vec<Node> {
+pub(crate) fn children(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).collect()
 }
 
-fn text<'s>(node: Node, source: &'s str) -> &'s str {
+pub(crate) fn text<'s>(node: Node, source: &'s str) -> &'s str {
     source.get(node.byte_range()).unwrap_or_default()
 }
 
