@@ -22,6 +22,8 @@ pub struct Trace {
     pub branch: Option<String>,
     /// Whether a program started it, with no person to answer.
     pub is_headless: bool,
+    /// The conversation that this one was forked from. The history that was copied from there is not among the steps.
+    pub forked_from: Option<String>,
     /// Oldest first. When room runs out, the first request and the latest steps of each kind stay.
     pub steps: Vec<Step>,
     /// The open items of the agent's own plan, in order.

@@ -2,6 +2,7 @@
 
 pub mod hook;
 pub mod process;
+pub mod session;
 
 mod adapter;
 mod commands;

@@ -19,6 +19,7 @@ use crate::Machine;
 use crate::format::ConfigFile;
 use crate::hook::Protocol;
 use crate::read_rules::Target;
+use crate::session::Reader;
 
 /// Every supported client, in the order in which they are shown.
 pub static ADAPTERS: &[&Adapter] = &[
@@ -48,6 +49,8 @@ pub struct Adapter {
     pub(crate) files: fn(&Machine) -> Vec<ConfigFile>,
     /// Where it keeps its conversations, if Baton can read them.
     pub(crate) session_folder: Option<fn(&Machine) -> PathBuf>,
+    /// Finds and reads the conversations in that folder.
+    pub(crate) session_reader: Option<Reader>,
     /// Finds what in its settings keeps Baton's hooks or tools from running, and says what to do about each.
     pub(crate) obstacles: fn(&Machine) -> Vec<String>,
     /// Finds the settings file, if any, that keeps its agent from reading a file unasked.

@@ -1,7 +1,12 @@
 //! Claude Code.
 
+mod files;
 mod obstacles;
 mod read_rules;
+mod session;
+#[cfg(test)]
+mod session_tests;
+mod tools;
 
 use std::path::{Path, PathBuf};
 
@@ -23,6 +28,7 @@ pub static ADAPTER: Adapter = Adapter {
     folder,
     files,
     session_folder: Some(|machine| folder(machine).join("projects")),
+    session_reader: Some(session::READER),
     obstacles: obstacles::find,
     denies_reading: read_rules::denied_by,
     advice: None,

@@ -17,6 +17,7 @@ pub static ADAPTER: Adapter = Adapter {
     folder,
     files,
     session_folder: None,
+    session_reader: None,
     obstacles: |_| Vec::new(),
     denies_reading: |_, _| None,
     advice: Some(

@@ -1,5 +1,10 @@
 //! Codex.
 
+mod files;
+mod session;
+#[cfg(test)]
+mod session_tests;
+mod tools;
 mod trust;
 
 use std::path::PathBuf;
@@ -23,6 +28,7 @@ pub static ADAPTER: Adapter = Adapter {
     folder,
     files,
     session_folder: Some(|machine| folder(machine).join("sessions")),
+    session_reader: Some(session::READER),
     obstacles,
     denies_reading: |_, _| None,
     advice: None,

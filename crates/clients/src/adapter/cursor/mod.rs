@@ -27,6 +27,7 @@ pub static ADAPTER: Adapter = Adapter {
     folder,
     files,
     session_folder: None,
+    session_reader: None,
     obstacles: |_| Vec::new(),
     denies_reading: |_, target| target.ignored_by(".cursorignore"),
     advice: None,

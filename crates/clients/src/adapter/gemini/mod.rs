@@ -1,7 +1,12 @@
 //! Gemini CLI.
 
 mod compaction;
+mod document;
+mod files;
 mod obstacles;
+mod session;
+#[cfg(test)]
+mod session_tests;
 
 use std::path::PathBuf;
 
@@ -28,6 +33,7 @@ pub static ADAPTER: Adapter = Adapter {
     folder,
     files,
     session_folder: Some(|machine| folder(machine).join("tmp")),
+    session_reader: Some(session::READER),
     obstacles: obstacles::find,
     denies_reading: |_, target| target.ignored_by(".geminiignore"),
     advice: Some(

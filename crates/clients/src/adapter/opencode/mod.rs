@@ -1,7 +1,11 @@
 //! OpenCode. It has no command hooks, so a plugin runs them.
 
+mod database;
 mod obstacles;
 mod read_rules;
+mod session;
+#[cfg(test)]
+mod session_tests;
 
 use std::path::{Path, PathBuf};
 
@@ -26,6 +30,7 @@ pub static ADAPTER: Adapter = Adapter {
     session_folder: Some(|machine| {
         machine.folder_or("XDG_DATA_HOME", ".local/share").join("opencode")
     }),
+    session_reader: Some(session::READER),
     obstacles: obstacles::find,
     denies_reading: read_rules::denied_by,
     advice: None,

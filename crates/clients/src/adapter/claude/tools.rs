@@ -1,0 +1,138 @@
+//! Claude Code's tool calls and results, as its session files have them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::session::builder::{Builder, Call, Status, TODO_BYTES, is_open};
+use crate::session::json::Object;
+use crate::session::text::{self, element, number_after};
+use crate::session::{Key, push_bounded};
+
+const MOST_TASKS: usize = 30;
+
+/// The open tasks of the agent's plan, which it changes one at a time.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tools {
+    tasks: Vec<Task>,
+    /// The number of the latest task.
+    numbered: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Task {
+    number: i64,
+    created_by: Key,
+    subject: String,
+}
+
+impl Tools {
+    pub fn call(&mut self, block: &Object, folder: &str, builder: &mut Builder) {
+        let (id, name, input) = (block.text("id"), block.text("name"), block.object("input"));
+        match &*name {
+            "Bash" | "PowerShell" => {
+                return builder.call(&id, Call::Shell { script: &input.text("command"), folder });
+            }
+            "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => {
+                let paths = &[input.text("file_path"), input.text("notebook_path")];
+                return builder.call(&id, Call::Edit { paths, folder });
+            }
+            "TodoWrite" => builder.plan_from(&input.list("todos"), "content"),
+            "TaskCreate" | "TaskUpdate" => {
+                if name == "TaskCreate" {
+                    self.create(&id, &input)
+                } else {
+                    self.update(&input)
+                }
+                builder.plan(self.tasks.iter().map(|task| &task.subject));
+            }
+            _ => {}
+        }
+        builder.call(&id, Call::Other);
+    }
+
+    pub fn result(&mut self, block: &Object, record: &Object, builder: &mut Builder) {
+        let (id, details) = (block.text("tool_use_id"), record.object("toolUseResult"));
+        let output = || block.texts("content").join("\n");
+        if block.is_true("is_error") {
+            return failure(&id, &output(), builder);
+        }
+        if let Some(task) = self.tasks.iter_mut().find(|task| task.created_by == Key::of(&id)) {
+            task.number = number_after(&output(), "Task #").unwrap_or(task.number);
+            self.numbered = task.number;
+        }
+        let answers = details.object("answers");
+        for question in details.list("questions").iter().map(|it| it.text("question")) {
+            builder.answer(Some(&question), &answers.text(&question));
+        }
+        let background = details.object("task");
+        if let Some(code) = background.get("exitCode") {
+            let id = task_id(&background.text("task_id"));
+            builder.result(&id, Status::of_exit(Some(code)), || background.text("output"));
+        }
+        if details.has("backgroundTaskId") {
+            builder.continues_as(&id, &task_id(&details.text("backgroundTaskId")), "");
+        } else if details.is_true("interrupted") {
+            builder.result(&id, Status::Stopped, output);
+        } else if details.has("returnCodeInterpretation") {
+            // The command exited with 1, which the client took for an answer, as from `grep`.
+            builder.result(&id, Status::Unknown, output);
+        } else {
+            let is_placeholder = |text: &String| text.ends_with("completed with no output)");
+            let output = || Some(output()).filter(|text| !is_placeholder(text)).unwrap_or_default();
+            builder.result(&id, Status::Exited(0), output);
+        }
+    }
+
+    /// The client's notice that a command in the background has ended.
+    pub fn notification(notice: &str, builder: &mut Builder) {
+        let (Some(task), Some(state)) = (element(notice, "task-id"), element(notice, "status"))
+        else {
+            return;
+        };
+        let summary = element(notice, "summary").unwrap_or_default();
+        let code = summary.rfind("exit code ").and_then(|at| number_after(&summary[at..], "code "));
+        let status = if state == "killed" { Status::Stopped } else { Status::of_exit(code) };
+        // The output is in a file of its own. It must not be taken for empty.
+        builder.result(&task_id(task), status, || "unseen".to_owned());
+    }
+
+    /// The client numbers tasks in order. The call's result confirms the number.
+    fn create(&mut self, call: &str, input: &Object) {
+        self.numbered = self.numbered.saturating_add(1);
+        let subject = text::safe(&input.text("subject"), TODO_BYTES);
+        let task = Task { number: self.numbered, created_by: Key::of(call), subject };
+        push_bounded(&mut self.tasks, task, MOST_TASKS);
+    }
+
+    fn update(&mut self, input: &Object) {
+        let number = input.raw("taskId").trim_matches('"').parse().ok();
+        let Some(index) = self.tasks.iter().position(|task| Some(task.number) == number) else {
+            return;
+        };
+        if !is_open(&input.text("status")) {
+            self.tasks.remove(index);
+        } else if input.has("subject") {
+            self.tasks[index].subject = text::safe(&input.text("subject"), TODO_BYTES);
+        }
+    }
+}
+
+fn failure(id: &str, error: &str, builder: &mut Builder) {
+    let status = if error.starts_with("Exit code ") {
+        Status::of_exit(number_after(error, "Exit code "))
+    } else if error.starts_with("Command timed out") || error.starts_with("[Request interrupted") {
+        Status::Stopped
+    } else {
+        Status::NotRun
+    };
+    builder.result(id, status, || error.to_owned());
+    if error.starts_with("The user doesn't want to proceed")
+        && let Some((_, reason)) = error.split_once("the user said:")
+    {
+        let reason = reason.split("\n\nNote: The user's next message").next().unwrap_or(reason);
+        builder.answer(None, &text::typed(&[reason.to_owned()]));
+    }
+}
+
+fn task_id(task: &str) -> String {
+    format!("task {task}")
+}

@@ -1,0 +1,217 @@
+//! Gemini CLI's session files.
+//!
+//! The present format is a log of changes: a message is written again, under the same id, each time that it gains
+//! something. Removals are not obeyed, because compaction and a failed request also remove the person's prompts.
+
+use std::io;
+
+use baton_api::trace::Ending;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{document, files};
+use crate::session::builder::{Builder, Call, Status};
+use crate::session::json::Object;
+use crate::session::log::{self, Format};
+use crate::session::text::{self, number_after};
+use crate::session::{Effort, Key, Reader, Reading, SessionFile, push_bounded};
+
+pub const READER: Reader = Reader { find: files::find, read };
+
+const MOST_REMEMBERED: usize = 64;
+
+/// How texts begin that the client writes under the person's name.
+const NOT_TYPED: [&str; 9] = [
+    "- **Workspace Directories:**",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "I ran the following shell command:",
+    "This is the Gemini CLI.",
+    "Plan approved.",
+    "User has manually exited Plan Mode",
+    "System: ",
+    "Binary content ",
+];
+
+fn read(file: &SessionFile, earlier: Option<Reading>, effort: Effort) -> io::Result<Reading> {
+    if file.path.extension().is_some_and(|extension| extension == "json") {
+        document::read(file, effort)
+    } else {
+        log::read::<Messages>(file, earlier, effort)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Messages {
+    /// The latest messages, calls and results that have been taken in.
+    taken: Vec<Key>,
+    newest: Option<Timestamp>,
+    /// After a summary, the messages that compaction kept are written again under new ids.
+    is_in_copy: bool,
+}
+
+impl Format for Messages {
+    fn begin(session: &SessionFile, builder: &mut Builder) {
+        builder.works_in(&files::folder_of(&session.path).unwrap_or_default());
+    }
+
+    fn record(&mut self, record: &Object, _: &str, builder: &mut Builder) {
+        if record.text("kind") == "subagent" {
+            builder.mark_subagent_file();
+        }
+        if record.has("$rewindTo") {
+            let turns = builder.turns_since(Key::of(record.text("$rewindTo")));
+            // The client also takes back a turn that failed, whose request still stands.
+            if turns > 1 || builder.ending() == Ending::Finished {
+                builder.rewind(turns);
+            }
+        }
+        if record.has("id") {
+            self.message(record, builder);
+        }
+        let changes = record.object("$set");
+        // These lists repeat the whole conversation.
+        for message in record.list("messages").iter().chain(&changes.list("messages")) {
+            if message.time("timestamp") >= self.newest {
+                self.message(message, builder);
+            }
+        }
+        self.is_in_copy &= !record.has("$patch") && !changes.has("messages");
+    }
+}
+
+impl Messages {
+    pub fn message(&mut self, message: &Object, builder: &mut Builder) {
+        let time = message.time("timestamp");
+        // Only a reply that really came from the model names it.
+        self.is_in_copy &= !message.has("model");
+        if self.is_in_copy {
+            return;
+        }
+        self.newest = self.newest.max(time);
+        builder.at(time);
+        let (id, parts) = (message.text("id"), message.texts("content"));
+        let words = parts.concat();
+        let is_new = !words.is_empty() && self.is_first_sight(&id);
+        match &*message.text("type") {
+            "user" if words.contains("</state_snapshot>") => self.is_in_copy = is_new,
+            "user" if is_new => request(&id, message, builder),
+            "gemini" if words.starts_with("[The previous response was interrupted") => {}
+            "gemini" => {
+                if is_new {
+                    builder.message(&words);
+                    builder.turn_is(Ending::Finished);
+                }
+                message.list("toolCalls").iter().for_each(|call| self.tool(call, builder));
+            }
+            "error" => {
+                let words = words.to_lowercase();
+                let signs = ["429", "quota", "rate limit", "usage limit", "exhausted"];
+                let is_limit = signs.iter().any(|sign| words.contains(sign));
+                builder.turn_is(if is_limit { Ending::RateLimit } else { Ending::Error });
+            }
+            "info" if words.starts_with("Request cancelled") => {
+                builder.turn_is(Ending::Interrupted)
+            }
+            _ => {}
+        }
+    }
+
+    fn tool(&mut self, call: &Object, builder: &mut Builder) {
+        let (id, name, arguments) = (call.text("id"), call.text("name"), call.object("args"));
+        if self.is_first_sight(&id) {
+            match &*name {
+                "run_shell_command" => {
+                    let (script, folder) =
+                        (&arguments.text("command"), &arguments.text("dir_path"));
+                    builder.call(&id, Call::Shell { script, folder });
+                }
+                "replace" | "write_file" => {
+                    builder.call(
+                        &id,
+                        Call::Edit { paths: &[arguments.text("file_path")], folder: "" },
+                    );
+                }
+                _ => builder.call(&id, Call::Other),
+            }
+        }
+        let state = call.text("status");
+        let has_ended = matches!(&*state, "success" | "error" | "cancelled");
+        if !has_ended || !self.is_first_sight(&format!("{id} ended")) {
+            return;
+        }
+        builder.at(call.time("timestamp"));
+        builder.turn_is(if state == "cancelled" { Ending::Interrupted } else { Ending::Unknown });
+        let response =
+            call.list("result").first().map(|it| it.object("functionResponse").object("response"));
+        let output = || response.as_ref().map(|it| it.text("output")).unwrap_or_default();
+        match (&*name, &*state) {
+            ("run_shell_command", "success") => return command_ended(&id, &output(), builder),
+            ("write_todos", "success") => {
+                builder.plan_from(&arguments.list("todos"), "description")
+            }
+            ("ask_user", "success") => {
+                let output = output();
+                let answers = Object::parse(&output).unwrap_or_default().object("answers");
+                for (index, question) in arguments.list("questions").iter().enumerate() {
+                    builder.answer(
+                        Some(&question.text("question")),
+                        &answers.text(&index.to_string()),
+                    );
+                }
+            }
+            _ => {}
+        }
+        builder.result(&id, Status::of_success(state == "success"), String::new);
+    }
+
+    fn is_first_sight(&mut self, id: &str) -> bool {
+        let key = Key::of(id);
+        let is_first = !self.taken.contains(&key);
+        if is_first {
+            push_bounded(&mut self.taken, key, MOST_REMEMBERED);
+        }
+        is_first
+    }
+}
+
+fn request(id: &str, message: &Object, builder: &mut Builder) {
+    let mut parts =
+        message.texts(if message.has("displayContent") { "displayContent" } else { "content" });
+    // The files that the person mentions with `@` follow this line.
+    let files =
+        parts.iter().position(|it| it.trim_start().starts_with("--- Content from referenced"));
+    parts.truncate(files.unwrap_or(parts.len()));
+    let prompt = text::typed(&parts);
+    let is_typed = !matches!(&*prompt, "" | "Please continue.")
+        && !NOT_TYPED.iter().any(|known| prompt.starts_with(known))
+        && !message.list("content").iter().any(|part| part.has("functionResponse"));
+    if is_typed {
+        builder.request(&prompt, &[Key::of(id)]);
+    }
+}
+
+/// The tool succeeds whatever the command does, and adds a line for an exit status other than 0.
+fn command_ended(id: &str, report: &str, builder: &mut Builder) {
+    let report = text::element(report, "untrusted_context").unwrap_or(report);
+    if report.starts_with("Command is running in background")
+        || report.starts_with("Command moved to")
+    {
+        return builder.result(id, Status::Unknown, String::new);
+    }
+    let output = report.strip_prefix("Output: ").unwrap_or(report);
+    let output = output.rsplit_once("\nProcess Group PGID:").map_or(output, |(output, _)| output);
+    let last_lines = || report.lines().rev().take(6);
+    let status = match last_lines().find_map(|line| number_after(line, "Exit Code: ")) {
+        _ if report.starts_with("Command was ") => Status::Stopped,
+        Some(code) => Status::of_exit(Some(code)),
+        None if last_lines().any(|it| it.starts_with("Signal: ")) => Status::Stopped,
+        None if report.starts_with("Output: ") => Status::Exited(0),
+        None => Status::Unknown,
+    };
+    builder.result(
+        id,
+        status,
+        || if output == "(empty)" { String::new() } else { output.to_owned() },
+    );
+}

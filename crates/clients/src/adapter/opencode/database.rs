@@ -1,0 +1,86 @@
+//! Opens OpenCode's database without changing it, and finds conversations there.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags, Result};
+
+use crate::session::finder::{Header, Wanted};
+use crate::session::{Finder, SessionFile, Stamp};
+
+/// The conversation `?1` and its subagents, at any depth.
+pub const FAMILY: &str = "WITH RECURSIVE family(id) AS (
+    SELECT ?1 UNION SELECT session.id FROM session JOIN family ON session.parent_id = family.id
+)";
+
+/// Even a read-only connection creates the `-wal` and `-shm` files where they are missing, so each state of the
+/// database is opened in a way that needs only the files that are there.
+pub fn open(path: &Path) -> Result<Connection> {
+    let has = |suffix: &str| {
+        let mut name = path.as_os_str().to_owned();
+        name.push(suffix);
+        Path::new(&name).exists()
+    };
+    let (has_log, has_index) = (has("-wal"), has("-shm"));
+    let options = match (has_log, has_index) {
+        (true, true) => "readonly_shm=1",
+        (true, false) if cfg!(windows) => "vfs=win32-none",
+        (true, false) => "vfs=unix-none",
+        (false, _) => "immutable=1",
+    };
+    let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let database = Connection::open_with_flags(format!("file:{name}?{options}"), flags)?;
+    database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    database.busy_timeout(Duration::from_millis(100))?;
+    if has_log && !has_index {
+        // This keeps the log's index in memory.
+        database.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    }
+    Ok(database)
+}
+
+pub fn find(_: &Finder, folder: &Path, wanted: &Wanted) -> Vec<SessionFile> {
+    let path = folder.join("opencode.db");
+    if path.is_file() { conversations(&path, wanted).unwrap_or_default() } else { Vec::new() }
+}
+
+fn conversations(path: &Path, wanted: &Wanted) -> Result<Vec<SessionFile>> {
+    let database = open(path)?;
+    // One transaction spares each query the cost of taking a lock.
+    let database = database.unchecked_transaction()?;
+    let mut sessions = database.prepare("SELECT id, parent_id, directory FROM session")?;
+    // Only the last messages still change. A session's own time does not follow its tool calls.
+    let mut latest = database.prepare(&format!(
+        "{FAMILY}, recent AS (
+            SELECT message.id, message.time_updated FROM family JOIN message ON message.id IN (
+                SELECT id FROM message WHERE session_id = family.id ORDER BY time_created DESC LIMIT 2
+            )
+        )
+        SELECT coalesce(max(time), 0), coalesce(sum(bytes), 0) FROM (
+            SELECT time_updated AS time, 1 AS bytes FROM session WHERE id = ?1
+            UNION ALL SELECT time_updated, 1 FROM recent
+            UNION ALL SELECT part.time_updated, octet_length(data)
+                FROM recent CROSS JOIN part ON part.message_id = recent.id
+        )"
+    ))?;
+    let headers = sessions.query_map([], |row| {
+        let folders = vec![PathBuf::from(row.get::<_, String>(2)?)];
+        Ok(Header { id: row.get(0)?, parent: row.get(1)?, folders, is_provisional: false })
+    })?;
+    let mut found = Vec::new();
+    for header in headers.flatten().filter(|header| wanted.takes(header)) {
+        let (time, bytes) = latest.query_row([&header.id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        found.push(SessionFile {
+            client: super::ADAPTER.id.clone(),
+            conversation: header.id,
+            path: path.to_owned(),
+            stamp: Stamp { modified: Timestamp::from_millisecond(time).unwrap_or_default(), bytes },
+            subagents: Vec::new(),
+        });
+    }
+    Ok(found)
+}

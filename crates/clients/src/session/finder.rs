@@ -1,0 +1,229 @@
+//! Finds conversations among a client's session files, opening each file only once.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use baton_api::clients::ClientId;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+use super::{Reader, SessionFile, Stamp};
+
+/// With more files than this remembered, most have been deleted, and the cache starts again.
+const MOST_REMEMBERED: usize = 50_000;
+/// How many levels of subagents are followed up to their conversation.
+const MOST_GENERATIONS: usize = 8;
+
+/// Remembers which conversation and folder each file belongs to.
+#[derive(Default)]
+pub struct Finder {
+    seen: Mutex<HashMap<OsString, Seen>>,
+}
+
+struct Seen {
+    bytes: u64,
+    header: Option<Arc<Header>>,
+}
+
+pub(crate) enum Wanted<'a> {
+    Project { roots: &'a [PathBuf], since: Timestamp },
+    Conversation { id: &'a str, hint: Option<&'a Path> },
+}
+
+/// What the start of a session file says about it.
+pub(crate) struct Header {
+    pub id: String,
+    /// For a subagent, the id of whoever started it, which is empty if the file does not say.
+    pub parent: Option<String>,
+    /// Where it is known to have worked.
+    pub folders: Vec<PathBuf>,
+    /// Whether the rest of the file was consulted too, so that the header lapses when the file grows.
+    pub is_provisional: bool,
+}
+
+type ReadHeader = fn(&Path, &Wanted) -> Option<Header>;
+
+impl Finder {
+    /// The conversations that may have worked inside any of `roots` and have changed since `since`, latest first.
+    ///
+    /// `sessions` is the client's session folder.
+    pub fn in_project(
+        &self,
+        client: ClientId,
+        sessions: &Path,
+        roots: &[PathBuf],
+        since: Timestamp,
+    ) -> Vec<SessionFile> {
+        let resolved = roots.iter().filter_map(|root| dunce::canonicalize(root).ok());
+        let mut roots: Vec<_> = roots.iter().cloned().chain(resolved).collect();
+        roots.sort();
+        roots.dedup();
+        let mut found = self.find(client, sessions, &Wanted::Project { roots: &roots, since });
+        found.retain(|file| file.stamp.modified >= since);
+        found.sort_by_key(|file| std::cmp::Reverse(file.stamp.modified));
+        found
+    }
+
+    /// One conversation, wherever its file now is.
+    ///
+    /// `hint` is where it was last seen or where a hook says it is, and counts only inside `sessions`.
+    pub fn conversation(
+        &self,
+        client: ClientId,
+        sessions: &Path,
+        id: &str,
+        hint: Option<&Path>,
+    ) -> Option<SessionFile> {
+        let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+        if !id.starts_with(char::is_alphanumeric) || !id.chars().all(is_plain) {
+            return None;
+        }
+        let hint = hint.and_then(|hint| {
+            let (hint, folder) = (fs::canonicalize(hint).ok()?, fs::canonicalize(sessions).ok()?);
+            Some(sessions.join(hint.strip_prefix(folder).ok()?))
+        });
+        self.find(client, sessions, &Wanted::Conversation { id, hint: hint.as_deref() }).pop()
+    }
+
+    fn find(&self, client: ClientId, sessions: &Path, wanted: &Wanted) -> Vec<SessionFile> {
+        Reader::of(&client).map_or_else(Vec::new, |reader| (reader.find)(self, sessions, wanted))
+    }
+
+    /// The wanted conversations among `paths`, each with its subagents' files.
+    pub(crate) fn among(
+        &self,
+        client: &ClientId,
+        mut paths: Vec<PathBuf>,
+        wanted: &Wanted,
+        read_header: ReadHeader,
+    ) -> Vec<SessionFile> {
+        if let Wanted::Conversation { hint: Some(hint), .. } = wanted
+            && !paths.iter().any(|path| path == hint)
+        {
+            paths.push(hint.to_path_buf());
+        }
+        let mut files: Vec<_> = paths
+            .into_iter()
+            .filter_map(|path| {
+                let (header, stamp) = self.look_at(&path, wanted, read_header)?;
+                Some((header, stamp, path))
+            })
+            .collect();
+        // Where the client left a copy behind, the later file takes the place of the earlier.
+        files.sort_by_key(|(_, stamp, _)| stamp.modified);
+
+        let mut conversations = HashMap::new();
+        let mut parents = HashMap::new();
+        for (header, stamp, path) in &files {
+            if let Some(parent) = &header.parent {
+                parents.insert(&header.id, parent);
+            }
+            if wanted.takes(header) {
+                let (conversation, path) = (header.id.clone(), path.clone());
+                let file = SessionFile {
+                    client: client.clone(),
+                    conversation,
+                    path,
+                    stamp: *stamp,
+                    subagents: Vec::new(),
+                };
+                conversations.insert(&header.id, file);
+            }
+        }
+        for (header, stamp, path) in &files {
+            let ancestors =
+                std::iter::successors(header.parent.as_ref(), |id| parents.get(id).copied());
+            let root = ancestors.take(MOST_GENERATIONS).last();
+            if let Some(file) = root.and_then(|id| conversations.get_mut(id)) {
+                file.stamp = file.stamp.with(*stamp);
+                file.subagents.push(path.clone());
+            }
+        }
+        conversations.into_values().collect()
+    }
+
+    /// A file's header and stamp, unless it is known to be of no interest.
+    fn look_at(
+        &self,
+        path: &Path,
+        wanted: &Wanted,
+        read_header: ReadHeader,
+    ) -> Option<(Arc<Header>, Stamp)> {
+        let seen = self.seen.lock().get(path.as_os_str()).map(|it| (it.bytes, it.header.clone()));
+        if let Some((_, Some(header))) = &seen
+            && !header.is_provisional
+        {
+            let matters = header.parent.is_some() || wanted.takes(header);
+            return matters.then(|| Some((header.clone(), Stamp::of(path)?)))?;
+        }
+        let stamp = Stamp::of(path)?;
+        if let Some((_, header)) = seen.filter(|(bytes, _)| *bytes == stamp.bytes) {
+            return Some((header?, stamp));
+        }
+        if matches!(wanted, Wanted::Project { since, .. } if stamp.modified < *since) {
+            return None;
+        }
+        let header = read_header(path, wanted).map(Arc::new);
+        let mut seen = self.seen.lock();
+        if seen.len() == MOST_REMEMBERED {
+            seen.clear();
+        }
+        seen.insert(path.into(), Seen { bytes: stamp.bytes, header: header.clone() });
+        Some((header?, stamp))
+    }
+}
+
+impl Wanted<'_> {
+    pub fn takes(&self, header: &Header) -> bool {
+        match self {
+            Self::Project { .. } => {
+                header.parent.is_none() && header.folders.iter().any(|folder| self.covers(folder))
+            }
+            Self::Conversation { id, .. } => header.id == *id,
+        }
+    }
+
+    /// Whether a conversation in this folder may be wanted.
+    pub fn covers(&self, folder: &Path) -> bool {
+        match self {
+            Self::Project { roots, .. } => roots.iter().any(|root| folder.starts_with(root)),
+            Self::Conversation { .. } => true,
+        }
+    }
+}
+
+impl Stamp {
+    /// Only a regular file has one: opening a named pipe would wait for ever.
+    pub(crate) fn of(path: &Path) -> Option<Self> {
+        let file = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file)?;
+        Some(Self { modified: file.modified().ok()?.try_into().ok()?, bytes: file.len() })
+    }
+
+    /// A stamp that changes when either does.
+    pub(crate) fn with(self, other: Self) -> Self {
+        Self { modified: self.modified.max(other.modified), bytes: self.bytes + other.bytes }
+    }
+}
+
+/// What is in a folder. One that cannot be read is empty.
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+/// The JSON and JSON Lines files in a folder, and in the folders up to `depth` levels below it.
+pub(crate) fn files_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in entries(folder) {
+        let path = entry.path();
+        let name = path.as_os_str().as_encoded_bytes();
+        if name.ends_with(b".jsonl") || name.ends_with(b".json") {
+            files.push(path);
+        } else if depth > 0 && !entry.file_type().is_ok_and(|kind| kind.is_file()) {
+            files.extend(files_under(&path, depth - 1));
+        }
+    }
+    files
+}

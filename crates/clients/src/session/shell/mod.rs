@@ -1,0 +1,139 @@
+//! What a shell command did that belongs in a trace: checks, edits, commits, pushes and changes of branch.
+
+mod check;
+mod edits;
+mod git;
+mod kind;
+mod outcome;
+mod signs;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use baton_api::trace::Event;
+use baton_guard::Script;
+use serde::{Deserialize, Serialize};
+
+pub use signs::Signs;
+
+use super::text;
+
+const COMMAND_BYTES: usize = 200;
+
+/// Between the commands of one step, where one of several checks failed and nothing says which.
+pub const CHECK_JOINER: &str = " ; ";
+
+/// How a tool call ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Status {
+    /// For a tool that is not a shell, 0 is success.
+    Exited(i64),
+    /// It ended, and the client does not say how.
+    Unknown,
+    /// It was interrupted, or ran out of time.
+    Stopped,
+    /// It was refused, or could not start.
+    NotRun,
+}
+
+impl Status {
+    pub fn of_exit(code: Option<i64>) -> Self {
+        match code {
+            // From `timeout`, and from the signals that stop a program from outside.
+            Some(124 | 130 | 137 | 143 | ..0) => Self::Stopped,
+            Some(code) => Self::Exited(code),
+            None => Self::Unknown,
+        }
+    }
+
+    fn is_failure(self) -> bool {
+        matches!(self, Self::Exited(1..))
+    }
+
+    pub fn of_success(has_succeeded: bool) -> Self {
+        if has_succeeded { Self::Exited(0) } else { Self::NotRun }
+    }
+}
+
+/// What a script sets out to do, in a form that can wait in a bookmark for the script's result.
+#[derive(Serialize, Deserialize)]
+pub struct Run {
+    /// With the index of the command that does each, in order.
+    deeds: Vec<(usize, Deed)>,
+    /// The commands that succeeded if the script did.
+    proven_by_success: Vec<usize>,
+    /// The commands of which one failed if the script did.
+    suspects: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Deed {
+    Check(check::Check),
+    Edits(Vec<PathBuf>),
+    Git(git::Deed),
+}
+
+impl Run {
+    /// `None` if the script does nothing of note.
+    pub fn of(source: &str, folder: &Path) -> Option<Self> {
+        let script = Script::parse(source);
+        let mut deeds = Vec::new();
+        if let Some((index, paths)) = edits::in_script(&script, source, folder) {
+            deeds.push((index, Deed::Edits(paths)));
+        }
+        for (index, command) in script.commands.iter().enumerate() {
+            let deed = (check::Check::at(&script, index).map(Deed::Check))
+                .or_else(|| git::Deed::of(command).map(Deed::Git));
+            deeds.extend(deed.map(|deed| (index, deed)));
+        }
+        deeds.sort_by_key(|(index, _)| *index);
+        let mut suspects = script.proven_by_success.clone();
+        suspects.retain(|&index| !outcome::seldom_fails(&script.commands[index]));
+        let proven_by_success = script.proven_by_success;
+        (!deeds.is_empty()).then_some(Self { deeds, proven_by_success, suspects })
+    }
+
+    fn checks(&self) -> impl Iterator<Item = &check::Check> {
+        self.deeds.iter().filter_map(|(_, deed)| match deed {
+            Deed::Check(check) => Some(check),
+            _ => None,
+        })
+    }
+
+    pub fn check_commands(&self) -> impl Iterator<Item = &str> {
+        self.checks().map(|check| check.command.as_str())
+    }
+
+    /// What the script did. `earlier` is what any output before `output` showed.
+    pub fn events(&self, status: Status, earlier: Signs, output: &str) -> Vec<Event> {
+        if status == Status::NotRun {
+            return Vec::new();
+        }
+        let mut checks = outcome::of_checks(self, status, earlier, output);
+        let mut report = git::Report::new(output);
+        let mut events = Vec::new();
+        for (index, deed) in &self.deeds {
+            let is_proven = status == Status::Exited(0) && self.proven_by_success.contains(index);
+            match deed {
+                Deed::Check(_) => {
+                    events.extend(checks.extract_if(.., |(at, _)| at == index).map(|(_, it)| it));
+                }
+                // A script that failed may have stopped at its edits, or before them.
+                Deed::Edits(_) if status.is_failure() && self.suspects.last() == Some(index) => {}
+                Deed::Edits(paths) => {
+                    events.extend(paths.iter().map(|path| Event::Edit { path: path.clone() }));
+                }
+                Deed::Git(deed) => events.extend(report.confirm(deed, is_proven)),
+            }
+        }
+        events
+    }
+}
+
+/// A command on one line, masked and clipped.
+fn shown(command: &str) -> String {
+    let masked = text::safe(command, usize::MAX);
+    let words: Vec<_> = masked.split_whitespace().filter(|word| *word != "\\").collect();
+    text::safe(&words.join(" "), COMMAND_BYTES)
+}

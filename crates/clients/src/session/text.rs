@@ -1,0 +1,115 @@
+//! Makes texts and paths fit for a trace: masked first, then clipped.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+
+use baton_guard::secrets;
+use regex::Regex;
+
+/// Stands where the middle of a text was left out.
+pub const GAP: &str = " […] ";
+const MOST_PATH_BYTES: usize = 500;
+
+/// Elements that clients and hooks add to what the person typed, anywhere in it.
+const INJECTED: [&str; 6] = [
+    "system-reminder",
+    "hook_context",
+    "session_context",
+    "ide_opened_file",
+    "ide_selection",
+    "user-prompt-submit-hook",
+];
+
+pub fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// Without terminal colours and control characters, other than line breaks and tabs.
+pub fn plain(text: &str) -> String {
+    static CONTROL: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]"));
+    CONTROL.replace_all(text, "").into_owned()
+}
+
+/// `text` with its secrets masked, in at most `most` bytes.
+pub fn safe(text: &str, most: usize) -> String {
+    let mut text = secrets::mask(plain(text).trim()).text.into_owned();
+    clip(&mut text, most);
+    text
+}
+
+/// Takes out the middle of a text that is too long, at spaces where there are any.
+pub fn clip(text: &mut String, most: usize) {
+    if text.len() <= most {
+        return;
+    }
+    let half = (most - GAP.len()) / 2;
+    let head = &text[..text.floor_char_boundary(half)];
+    let tail = &text[text.ceil_char_boundary(text.len() - half)..];
+    let is_most = |part: &&str| part.len() > half * 3 / 4;
+    let whole_words = (
+        head.rsplit_once(char::is_whitespace).map(|(words, _)| words).filter(is_most),
+        tail.split_once(char::is_whitespace).map(|(_, words)| words).filter(is_most),
+    );
+    *text = [whole_words.0.unwrap_or(head), GAP, whole_words.1.unwrap_or(tail)].concat();
+}
+
+/// `path` as seen from `folder`, with its secrets masked. A clipped path would be a wrong one, so a long one is `None`.
+pub fn safe_path(folder: &Path, path: &str) -> Option<PathBuf> {
+    let mut whole = PathBuf::new();
+    for part in folder.join(path).components() {
+        match part {
+            Component::ParentDir => drop(whole.pop()),
+            part => whole.push(part),
+        }
+    }
+    let masked = secrets::mask(whole.to_str()?).text;
+    let is_usable = !path.is_empty()
+        && whole.has_root()
+        && masked.len() <= MOST_PATH_BYTES
+        && !masked.contains(char::is_control);
+    is_usable.then(|| PathBuf::from(&*masked))
+}
+
+/// What the person typed, out of the parts of a message that the client recorded as theirs.
+pub fn typed(parts: &[String]) -> String {
+    let parts = parts.iter().map(|part| without_injected(part));
+    let own: Vec<_> = parts.filter(|part| !part.is_empty() && !is_envelope(part)).collect();
+    own.join("\n")
+}
+
+fn without_injected(text: &str) -> String {
+    let mut text = text.to_owned();
+    for name in INJECTED {
+        let (open, close) = (format!("<{name}>"), format!("</{name}>"));
+        let mut kept = String::new();
+        let mut rest = text.as_str();
+        while let Some((before, inside)) = rest.split_once(&open) {
+            let Some((_, after)) = inside.split_once(&close) else { break };
+            kept.push_str(before);
+            rest = after;
+        }
+        text = kept + rest;
+    }
+    text.trim().to_owned()
+}
+
+/// Whether the whole text is in elements with names such as `task-notification` or `environment_context`.
+/// Clients keep adding kinds of these, whereas a person who pastes markup says something about it.
+fn is_envelope(text: &str) -> bool {
+    static ENVELOPE: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(?s)\A<[a-z]+[-_][a-z_-]+[ >].*</[a-z]+[-_][a-z_-]+>\z"));
+    ENVELOPE.is_match(text)
+}
+
+/// What is between `<name>` and `</name>`.
+pub fn element<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(&format!("<{name}>"))?;
+    Some(rest.split_once(&format!("</{name}>"))?.0.trim())
+}
+
+/// The whole number that directly follows the first `label`.
+pub fn number_after(text: &str, label: &str) -> Option<i64> {
+    let (_, rest) = text.split_once(label)?;
+    rest.split(|c: char| !c.is_ascii_digit() && c != '-').next()?.parse().ok()
+}
