@@ -47,10 +47,13 @@ test("Codex lists the hooks, which await review, and makes a real call", patient
   const codex = await startCodex(sandbox);
   const hooks = await trustHooks(codex, sandbox.repo);
   assert.deepEqual(hooks.map((hook) => [hook.eventName, hook.command.split(" ").at(-1), hook.trustStatus]).sort(), [
+    ["interrupt", "stop", "untrusted"],
     ["preCompact", "compact", "untrusted"],
     ["preToolUse", "pre-tool", "untrusted"],
+    ["sessionEnd", "stop", "untrusted"],
     ["sessionStart", "start", "untrusted"],
     ["stop", "stop", "untrusted"],
+    ["userPromptSubmit", "prompt", "untrusted"],
   ]);
   assert.deepEqual(state().next_steps, []);
 

@@ -25,8 +25,9 @@ export const Baton = async ({ client, directory }) => {
   // OpenCode builds the system prompt anew for each request, so each session's brief is kept.
   const briefs = new Map();
   const warnings = new Map();
-  // Sessions whose turn failed or was interrupted, and those whose turn is the one that Baton asked for.
-  const cutOff = new Set();
+  // The error that ended a session's turn.
+  const cutOff = new Map();
+  // Sessions whose turn is the one that Baton asked for.
   const asked = new Set();
 
   // A subagent has a session of its own, but is part of the conversation that started it.
@@ -46,6 +47,12 @@ export const Baton = async ({ client, directory }) => {
     return briefs.get(session);
   }
 
+  async function beginTurn(session) {
+    cutOff.delete(session);
+    await briefOf(session);
+    await hook("prompt", session);
+  }
+
   async function endTurn(session) {
     const { prompt } = await hook("stop", session, { hook_event_name: "Stop", stop_hook_active: asked.delete(session) });
     if (!prompt) return;
@@ -57,16 +64,16 @@ export const Baton = async ({ client, directory }) => {
 
   const events = {
     async "session.error"(session, { error }) {
-      cutOff.add(session);
+      cutOff.set(session, error?.name);
       await hook("stop", session, { error: { name: error?.name, status: error?.data?.statusCode } });
     },
     async "session.idle"(session) {
       if (!cutOff.has(session)) await endTurn(session);
     },
     async "session.compacted"(session) {
-      // A context that overflows is reported as an error, but the turn goes on once it is compacted.
-      cutOff.delete(session);
       briefs.set(session, hook("start", session, { source: "compact" }));
+      // A context that overflows is reported as an error, but the turn goes on once it is compacted.
+      if (cutOff.get(session) === "ContextOverflowError") await beginTurn(session);
     },
     async "session.deleted"(session) {
       if (briefs.delete(session)) await hook("stop", session, { hook_event_name: "SessionEnd" });
@@ -75,10 +82,7 @@ export const Baton = async ({ client, directory }) => {
 
   return {
     "chat.message": async ({ sessionID }) => {
-      if (await isSubagent(sessionID)) return;
-      cutOff.delete(sessionID);
-      await briefOf(sessionID);
-      await hook("prompt", sessionID);
+      if (!(await isSubagent(sessionID))) await beginTurn(sessionID);
     },
 
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
