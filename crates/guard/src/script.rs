@@ -105,7 +105,9 @@ impl Walker {
                 "&&" => (required, is_alternative) = (proven.clone(), false),
                 "||" => (required, proven, is_alternative) = (before.into(), before.into(), true),
                 "|" | "|&" => {
-                    self.commands.last_mut().into_iter().for_each(|last| last.is_piped = true);
+                    if let Some(last) = self.commands.last_mut() {
+                        last.is_piped = true;
+                    }
                     if !self.pipes_fail {
                         proven.clone_from(&required);
                     }

@@ -1,6 +1,7 @@
 //! Claude Code's session files: `projects/FOLDER/SESSION.jsonl`, a record on each line.
 
 use baton_api::trace::Ending;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::tools::Tools;
@@ -27,19 +28,22 @@ const NOT_TYPED: [&str; 4] = [
 struct Records {
     /// The ids of the latest records.
     latest: Vec<Key>,
+    /// The time of the first record that has one, and whether that record queued a prompt.
+    first: Option<(Timestamp, bool)>,
     tools: Tools,
 }
 
 impl Format for Records {
     fn record(&mut self, record: &Object, conversation: &str, builder: &mut Builder) {
-        let kind = record.text("type");
+        let (kind, time) = (record.text("type"), record.time("timestamp"));
+        self.first = self.first.or(time.map(|time| (time, kind == "queue-operation")));
         if !matches!(&*kind, "user" | "assistant" | "system" | "attachment" | "progress") {
             return;
         }
-        if record.has("forkedFrom") {
+        if record.has("forkedFrom") || time.is_some_and(|time| self.predates_file(time)) {
             return builder.forked_from(&record.object("forkedFrom").text("sessionId"));
         }
-        builder.at(record.time("timestamp"));
+        builder.at(time);
         if record.is_true("isSidechain") {
             if record.text("sessionId") != conversation && record.has("agentId") {
                 builder.mark_subagent_file();
@@ -54,6 +58,12 @@ impl Format for Records {
 }
 
 impl Records {
+    /// `--fork-session` does not mark what it copies, but the copies keep their times and follow the fork's queued prompt.
+    fn predates_file(&self, time: Timestamp) -> bool {
+        let Some((queued, true)) = self.first else { return false };
+        queued.duration_since(time) > SignedDuration::from_secs(1)
+    }
+
     fn take(&mut self, kind: &str, record: &Object, builder: &mut Builder) {
         builder.works_in(&record.text("cwd"));
         builder.on_branch(&record.text("gitBranch"));

@@ -58,6 +58,9 @@ fn a_check_is_running_until_its_result_and_a_refused_one_never_ran() {
     assert_eq!(steps(&trace(&records)), ["npm test: Failed"]);
 
     let in_background = json!({ "toolUseResult": { "backgroundTaskId": "b1" } });
+    let in_words =
+        [runs("3", "npm test"), result("3", false, "Command running in background with ID: b1.")];
+    assert_eq!(steps(&trace(&in_words)), ["npm test: Running"]);
     records.extend([runs("3", "npm test"), with(result("3", false, ""), in_background)]);
     assert_eq!(steps(&trace(&records)), ["npm test: Running"]);
     records.push(asks(
@@ -129,6 +132,10 @@ fn a_rewound_turn_loses_its_words_and_keeps_its_edits() {
 
 #[test]
 fn a_fork_has_only_its_own_turns() {
+    let unmarked = with(asks("A"), json!({ "timestamp": "2020-01-01T00:00:00Z" }));
+    let records = [record("queue-operation", Value::Null), unmarked, asks("B")];
+    assert_eq!(steps(&trace(&records)), ["> B"]);
+
     let copied = with(asks("A"), json!({ "forkedFrom": { "sessionId": "parent" } }));
     let trace = trace(&[copied, asks("B")]);
     assert_eq!((steps(&trace), trace.forked_from), (vec!["> B".into()], Some("parent".into())));

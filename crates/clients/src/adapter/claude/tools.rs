@@ -68,8 +68,8 @@ impl Tools {
             let id = task_id(&background.text("task_id"));
             builder.result(&id, Status::of_exit(Some(code)), || background.text("output"));
         }
-        if details.has("backgroundTaskId") {
-            builder.continues_as(&id, &task_id(&details.text("backgroundTaskId")), "");
+        if let Some(task) = background_task(block, &details) {
+            builder.continues_as(&id, &task_id(&task), "");
         } else if details.is_true("interrupted") {
             builder.result(&id, Status::Stopped, output);
         } else if details.has("returnCodeInterpretation") {
@@ -91,8 +91,8 @@ impl Tools {
         let summary = element(notice, "summary").unwrap_or_default();
         let code = summary.rfind("exit code ").and_then(|at| number_after(&summary[at..], "code "));
         let status = if state == "killed" { Status::Stopped } else { Status::of_exit(code) };
-        // The output is in a file of its own. It must not be taken for empty.
-        builder.result(&task_id(task), status, || "unseen".to_owned());
+        // The output is in a file of its own, and must not be taken for empty.
+        builder.result(&task_id(task), status, || "(not read)".to_owned());
     }
 
     /// The client numbers tasks in order. The call's result confirms the number.
@@ -114,6 +114,16 @@ impl Tools {
             self.tasks[index].subject = text::safe(&input.text("subject"), TODO_BYTES);
         }
     }
+}
+
+/// The task under which a command goes on in the background. A subagent's results say so only in words.
+fn background_task(result: &Object, details: &Object) -> Option<String> {
+    details.get("backgroundTaskId").or_else(|| {
+        let notice = result.raw("content").strip_prefix("\"Command ")?;
+        let (before, task) = notice.split_once("ID: ")?;
+        let task = task.split(|c: char| !c.is_ascii_alphanumeric()).next()?;
+        before.contains("background").then(|| task.to_owned())
+    })
 }
 
 fn failure(id: &str, error: &str, builder: &mut Builder) {

@@ -56,7 +56,8 @@ impl<'de> Visitor<'de> for &mut Document {
             match &*name {
                 "messages" => fields.next_value_seed(&mut *self)?,
                 "kind" => {
-                    if fields.next_value::<Box<RawValue>>()?.get() == r#""subagent""# {
+                    let kind: Box<RawValue> = fields.next_value()?;
+                    if kind.get() == r#""subagent""# {
                         self.builder.mark_subagent_file();
                     }
                 }

@@ -102,7 +102,8 @@ impl Evidence<'_> {
 
     fn output_says_passed(&self, check: &Check) -> bool {
         let is_build = check.kind == Kind::Build;
-        let is_whole = self.status != Status::Stopped
+        // Without an exit status, the output may be that of a check which had not finished.
+        let is_whole = matches!(self.status, Status::Exited(_))
             && check
                 .doubtful_from
                 .is_none_or(|lines| self.output.trim_end().lines().count() < lines);

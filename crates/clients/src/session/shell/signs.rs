@@ -64,7 +64,10 @@ const TASK_FAILED: &[&str] = &[
     r"(\[\w+\] )?BUILD FAIL(ED|URE)|\S+: (line \d+: |\d+: )?(\S+: )?command not found",
 ];
 
-const TASK_PASSED: &[&str] = &[r"(\[\w+\] )?BUILD SUCCESS(FUL)?\b"];
+const TASK_PASSED: &[&str] = &[
+    r"(\[\w+\] )?BUILD SUCCESS(FUL)?\b", // Maven, Gradle
+    r"Finished in [0-9.]+m?s$",          // mise
+];
 
 #[derive(Debug, Clone, Copy)]
 pub enum Sign {
@@ -104,11 +107,11 @@ impl Signs {
             return Self::default();
         }
         let found = PATTERNS.iter().filter(|(_, pattern)| pattern.is_match(output));
-        Self(found.fold(1 << Sign::Output as u8, |signs, (sign, _)| signs | 1 << *sign as u8))
+        Self(found.fold(1 << Sign::Output as u8, |signs, (sign, _)| signs | (1 << *sign as u8)))
     }
 
     pub fn has(self, sign: Sign) -> bool {
-        self.0 & 1 << sign as u8 != 0
+        self.0 & (1 << sign as u8) != 0
     }
 
     pub fn with(self, other: Self) -> Self {

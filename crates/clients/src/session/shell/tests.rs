@@ -81,6 +81,8 @@ fn behind_a_pipe_only_a_known_summary_decides() {
         ("npm test", "all good", "Unknown"),
         ("npm test", "", "Unknown"),
         ("make check", "5 passed in 1s\nmake: *** [check] Error 1", "Failed"),
+        ("mise run check", "Finished in 9.1s", "Passed"),
+        ("mise run check", "Finished in 9.1s\n[lint] ERROR task failed", "Failed"),
         ("rspec", "12 examples, 10 failures", "Failed"),
         ("rspec", "12 examples, 0 failures", "Passed"),
     ] {
