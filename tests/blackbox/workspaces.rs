@@ -130,6 +130,41 @@ fn only_a_write_that_lands_as_global_unasked_is_told_so() {
     assert_has!(repo.sandbox.home().agent("codex").call("store_fact", fact), "not a project");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_folder_whose_name_is_not_unicode_is_never_global() {
+    use std::os::unix::ffi::OsStrExt;
+    let name = std::ffi::OsStr::from_bytes(b"caf\xe9");
+    let repo = project();
+    let home = repo.sandbox.home();
+    let fact = json!({ "entity": "cafe", "key": "plan", "value": "unannounced" });
+
+    let odd = home.folder(name);
+    std::os::unix::fs::symlink(&odd.path, home.path.join("link")).unwrap();
+    odd.agent("claude").refused("store_fact", fact.clone()).names("not Unicode");
+    let through_link = fact.with(json!({ "workspace": home.path.join("link") }));
+    repo.refused("store_fact", through_link).names("not Unicode");
+    odd.git("init --quiet").ok();
+    odd.baton("memory add cafe plan unannounced").refused().names("not Unicode");
+    odd.baton("memory add editor name vi --workspace global").ok();
+
+    repo.folder(name).agent("claude").call("store_fact", fact);
+    let facts = |folder: &Folder| folder.call("query_facts", json!({ "entity": "cafe" }));
+    assert_has!(facts(&repo), "unannounced");
+    assert_lacks!(facts(&home), "unannounced");
+}
+
+#[test]
+fn a_folder_that_is_deleted_under_its_agent_is_not_global() {
+    let repo = project();
+    let claude = repo.agent("claude");
+    claude.checkpoint(json!({ "objective": OBJECTIVE }));
+    std::fs::remove_dir_all(&repo.path).unwrap();
+
+    let fact = json!({ "entity": "shop", "key": "plan", "value": "unannounced" });
+    claude.refused("store_fact", fact).is("INVALID_ARGUMENT").names("is gone");
+}
+
 #[test]
 fn a_key_for_one_project_reads_global_memory_and_cannot_change_it() {
     let repo = project();

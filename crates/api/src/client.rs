@@ -97,7 +97,7 @@ impl Client {
         let mut origin = self.origin.clone();
         // The working directory goes with a folder that is moved while its agent runs.
         if origin.folder.as_ref().is_some_and(|folder| !folder.is_dir()) {
-            origin.folder = std::env::current_dir().ok().filter(|moved| moved.to_str().is_some());
+            origin.folder = std::env::current_dir().ok().or(origin.folder);
         }
         Ok(Request { id, origin, operation: operation.to_owned(), input })
     }
@@ -111,7 +111,10 @@ impl Client {
                     if is_older(&greeting) && !launch.has_started() =>
                 {
                     // However the old daemon takes it, the next round finds it gone or asks again.
-                    let _ = connection.exchange(&self.request(Stop::NAME, &Stop {})?);
+                    let mut stop = self.request(Stop::NAME, &Stop {})?;
+                    // Release 0.1 cannot read a folder that is not Unicode.
+                    stop.origin.folder = None;
+                    let _ = connection.exchange(&stop);
                 }
                 (Ok((connection, _)), _) => return Ok(connection),
                 (Err(error), _) if error.kind() == io::ErrorKind::PermissionDenied => {

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 use interprocess::local_socket::{GenericFilePath, Name, ToFsName};
 
-use crate::{Error, Result};
+use crate::{Error, Result, named_folder};
 
 static CHOSEN: OnceLock<PathBuf> = OnceLock::new();
 
@@ -24,8 +24,11 @@ impl Home {
     }
 
     pub fn find() -> Result<Self> {
-        let from_environment = || std::env::var_os("BATON_HOME").filter(|name| !name.is_empty());
-        match CHOSEN.get().cloned().or_else(|| from_environment().map(PathBuf::from)) {
+        let named = match CHOSEN.get() {
+            Some(folder) => Some(named_folder::from_flag("--home", folder)?),
+            None => named_folder::from_variable("BATON_HOME")?,
+        };
+        match named {
             Some(folder) => Self::at(&folder),
             None => Self::at(&Self::user()?.join(".baton")),
         }
@@ -39,9 +42,10 @@ impl Home {
 
     /// The person's home directory.
     pub fn user() -> Result<PathBuf> {
-        let folders = directories::BaseDirs::new();
-        let folders =
-            folders.ok_or_else(|| Error::invalid("There is no home directory.", "Set HOME."))?;
+        let folders = directories::BaseDirs::new().filter(|found| found.home_dir().is_absolute());
+        let folders = folders.ok_or_else(|| {
+            Error::invalid("There is no home directory.", "Set HOME to an absolute path.")
+        })?;
         Ok(folders.home_dir().to_owned())
     }
 

@@ -5,9 +5,8 @@ use std::io::Read;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+use crate::named_folder::{self, MODEL_DIR};
 use crate::{Code, Error, Home, Result};
-
-const MODEL_DIR: &str = "BATON_MODEL_DIR";
 
 /// Leads to the keychain. An agent has it, but strips it from the environment of the `baton mcp` that it starts.
 #[cfg(target_os = "linux")]
@@ -57,8 +56,9 @@ impl<'a> Launch<'a> {
             .args(["serve", "--detached"])
             .env("BATON_HOME", self.home.path())
             .current_dir(self.home.path());
-        // The daemon works in another directory, where a relative path would mean something else.
-        let model = std::env::var_os(MODEL_DIR).and_then(|folder| std::path::absolute(folder).ok());
+        // The daemon works in another directory, where a relative path would mean something else. One that is
+        // refused is passed on as it is, for the daemon to warn of.
+        let model = named_folder::model().ok().flatten();
         command.envs(model.map(|folder| (MODEL_DIR, folder)));
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
         #[cfg(target_os = "linux")]

@@ -17,6 +17,7 @@ mod screen;
 mod text;
 
 pub mod limits;
+pub mod named_folder;
 pub mod outage;
 pub mod wire;
 

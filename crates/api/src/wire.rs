@@ -32,11 +32,39 @@ pub enum Identity {
 pub struct Origin {
     pub identity: Identity,
     /// The working directory.
+    #[serde(default, with = "any_path")]
     pub folder: Option<PathBuf>,
     /// `--workspace`: a path or an id, which stands in for the working directory.
     pub workspace: Option<String>,
     /// Names one `baton mcp` process, so that the daemon can remember what it was shown.
     pub run: Option<String>,
+}
+
+/// A path as text or, where it is not Unicode, as the system's own bytes.
+mod any_path {
+    use std::ffi::OsString;
+    use std::path::PathBuf;
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Form {
+        Text(String),
+        Bytes(OsString),
+    }
+
+    pub fn serialize<S: Serializer>(path: &Option<PathBuf>, to: S) -> Result<S::Ok, S::Error> {
+        let text = path.clone().map(|path| path.into_os_string().into_string());
+        text.map(|text| text.map_or_else(Form::Bytes, Form::Text)).serialize(to)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<PathBuf>, D::Error> {
+        Ok(Option::deserialize(from)?.map(|form| match form {
+            Form::Text(text) => text.into(),
+            Form::Bytes(bytes) => bytes.into(),
+        }))
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -76,8 +76,8 @@ impl Console {
 
     /// A client that reports a stopped daemon, and does not start one.
     pub fn passive_client(&self, identity: Identity) -> Result<Client> {
-        // A name that is not Unicode cannot be sent, and then there is no working directory to go by.
-        let folder = std::env::current_dir().ok().filter(|folder| folder.to_str().is_some());
+        // A working directory that is gone is sent as an empty path, since no folder at all would mean global.
+        let folder = Some(std::env::current_dir().unwrap_or_default());
         Client::new(
             Home::find()?,
             Origin { identity, folder, workspace: self.options.workspace.clone(), run: None },

@@ -195,6 +195,14 @@ fn main() -> ExitCode {
     if let Some(folder) = options.home.clone() {
         baton_api::Home::choose(folder);
     }
+    let is_started_by_client = match &command {
+        Command::Mcp(_) | Command::Hook(_) => true,
+        Command::Serve(serve) if serve.detached => true,
+        _ => shell::agent().is_some(),
+    };
+    if !is_started_by_client {
+        baton_api::named_folder::allow_relative();
+    }
     options.json |= matches!(command, Command::Call(_));
     let console = Console::new(options);
     command.run(&console).unwrap_or_else(|error| console.fail(&error))

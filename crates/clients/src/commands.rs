@@ -106,7 +106,8 @@ impl Server {
 
     /// The data folder, if the entry names one.
     pub fn data(&self) -> Option<PathBuf> {
-        self.home().or(self.home_variable.as_deref()).map(PathBuf::from)
+        let named = Path::new(self.home().or(self.home_variable.as_deref())?);
+        baton_api::named_folder::expand_home(named).ok()
     }
 
     fn home(&self) -> Option<&str> {

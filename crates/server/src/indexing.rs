@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use baton_api::Home;
 use baton_api::daemon::MODEL_WARNING;
+use baton_api::{Home, named_folder};
 use baton_core::Core;
 
 /// How soon a newly fetched model is noticed.
@@ -22,7 +22,7 @@ const SHIPPED: [(usize, &str); 3] =
 
 /// In order of preference. A folder that the person names is the only one.
 pub fn model_folders(home: &Home) -> Vec<PathBuf> {
-    if let Some(folder) = named_model_folder() {
+    if let Ok(Some(folder)) = named_folder::model() {
         return vec![folder];
     }
     // On macOS this may be the link that puts `baton` on the PATH.
@@ -32,13 +32,12 @@ pub fn model_folders(home: &Home) -> Vec<PathBuf> {
     std::iter::once(home.path().join("model")).chain(shipped).collect()
 }
 
-fn named_model_folder() -> Option<PathBuf> {
-    std::path::absolute(std::env::var_os("BATON_MODEL_DIR")?).ok()
-}
-
-/// Says so if the person named a folder that is not there.
+/// Says so if the person named a folder that is not there, or that cannot be used.
 pub fn missing_model_folder() -> Option<String> {
-    let folder = named_model_folder().filter(|folder| !folder.exists())?;
+    let folder = match named_folder::model() {
+        Ok(folder) => folder.filter(|folder| !folder.exists())?,
+        Err(error) => return Some(format!("{} It is ignored. {}", error.cause, error.next_step)),
+    };
     Some(format!(
         "{MODEL_WARNING}, because BATON_MODEL_DIR names {}, which does not exist. Run `baton model fetch`.",
         folder.display()

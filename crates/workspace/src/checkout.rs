@@ -37,6 +37,8 @@ pub enum NotAProject {
     Unexpanded(PathBuf),
     #[error("{0:?} is the home folder, the root folder or a client's own folder, not a project")]
     Reserved(PathBuf),
+    #[error("{0:?} has a name that is not Unicode")]
+    NotUnicode(PathBuf),
 }
 
 impl Checkout {

@@ -73,7 +73,7 @@ fn roots(git: &Git, repository: &Repository) -> Vec<String> {
 }
 
 /// `host[:port]/path`, or `None` for a remote that means nothing on another machine.
-fn normalise(url: &str) -> Option<String> {
+pub(crate) fn normalise(url: &str) -> Option<String> {
     let (authority, path, default_port) = match url.split_once("://") {
         Some((scheme, rest)) => {
             let port = match scheme.to_ascii_lowercase().as_str() {

@@ -7,6 +7,7 @@ mod files;
 mod git;
 mod identity;
 pub mod init;
+mod landmarks;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;
@@ -17,4 +18,5 @@ pub use checkout::{Checkout, NotAProject};
 pub use commits::CommitState;
 pub use drift::Drift;
 pub use identity::Identity;
+pub use landmarks::{Landmarks, Surroundings};
 pub use tree::{FileState, Standing, TreeState};

@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct Serve {
     /// How a client starts it: apart from the client's terminal, and reporting a failure as JSON
     #[arg(long, hide = true)]
-    detached: bool,
+    pub detached: bool,
 }
 
 impl Serve {

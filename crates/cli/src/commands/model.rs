@@ -30,7 +30,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, console: &Console) -> Outcome {
         let Self::Fetch { to } = self;
-        let folder = match to.or_else(|| variable("BATON_MODEL_DIR").map(PathBuf::from)) {
+        let folder = match to.map_or_else(baton_api::named_folder::model, |to| Ok(Some(to)))? {
             Some(folder) => folder,
             None => {
                 let home = Home::find()?;

@@ -90,8 +90,7 @@ fn is_installed(file: &Path) -> Result<bool> {
 }
 
 fn unit(program: &Path, home: &Home) -> Result<String> {
-    let model =
-        std::env::var_os("BATON_MODEL_DIR").and_then(|folder| std::path::absolute(folder).ok());
+    let model = baton_api::named_folder::model()?;
     let mut settings = format!("ExecStart=\"{}\" serve", escaped(program)?);
     for (name, folder) in [("BATON_HOME", Some(home.path())), ("BATON_MODEL_DIR", model.as_deref())]
     {

@@ -25,8 +25,15 @@ const REVOCATIONS: [&str; 6] = [
 /// A project keeps its id, by which it may be kept local, and under which other devices have its work.
 const IDENTITIES: [&str; 2] = ["workspace/1", "workspace-link/1"];
 /// What is true of this machine, whatever the log says.
-const LOCAL_TABLES: [&str; 5] =
-    ["folders", "init_folders", "handoff_keys", "audit", "copies_on_disk"];
+const LOCAL_TABLES: [&str; 7] = [
+    "folders",
+    "former_folders",
+    "whereabouts",
+    "init_folders",
+    "handoff_keys",
+    "audit",
+    "copies_on_disk",
+];
 
 pub struct Legacy {
     entries: Vec<(&'static str, Entry)>,
@@ -49,6 +56,10 @@ impl Legacy {
             legacy.entries.extend(baton_log::get(&db, id)?.map(|entry| (kind, entry)));
         }
         for table in LOCAL_TABLES {
+            // A store that an earlier release left damaged has not been migrated.
+            if !db.table_exists(None, table)? {
+                continue;
+            }
             let mut statement = db.prepare(&format!("SELECT * FROM {table}"))?;
             let columns = statement.column_count();
             for row in statement.query_map([], |row| (0..columns).map(|n| row.get(n)).collect())? {

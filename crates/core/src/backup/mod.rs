@@ -54,7 +54,7 @@ fn backup(call: &Call, input: MakeBackup) -> Result<Backup> {
         let manifest = serde_json::to_vec_pretty(&Manifest {
             format: FORMAT,
             holds: holds.clone(),
-            kept_local: call.shared.syncing.kept_local()?,
+            kept_local: call.read(|db| call.shared.syncing.all_kept_local(db))?,
         })?;
         add(MANIFEST.into(), manifest.len(), &mut manifest.as_slice())?;
 

@@ -21,7 +21,7 @@ pub use self::rulebook::Rulebooks;
 use crate::boundary::as_shown;
 use crate::page::Paging;
 use crate::record::Kind;
-use crate::{Call, Result, Subject, agent, ids};
+use crate::{Call, Result, Subject, agent, ids, workspace};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_constraints (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, gist TEXT);
@@ -42,7 +42,7 @@ fn list(call: &Call, input: GetConstraints) -> Result<ConstraintList> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
     let knowledge = call.shared.rulebooks.knowledge(call);
     call.read(|db| {
-        let mut rules = Rule::within(db, &call.place.scope(), None)?;
+        let mut rules = Rule::within(db, &workspace::rule_scope(db, call)?, None)?;
         rules.retain(|rule| {
             rule.status == input.status.unwrap_or_default()
                 && input

@@ -12,7 +12,7 @@ use rusqlite::Connection;
 
 use super::records::{Declaration, Rule};
 use crate::sql::Sql;
-use crate::{Call, Result};
+use crate::{Call, Result, workspace};
 
 const PROGRAMS: &str = "programs.toml";
 
@@ -31,7 +31,7 @@ pub struct Knowledge {
     source: Result<String, ErrorKind>,
 }
 
-/// The active rules of one workspace, with the global ones.
+/// The active rules of one workspace, with those that cover it and the global ones.
 pub struct Book {
     /// Most severe first.
     pub rules: Vec<Rule>,
@@ -60,8 +60,9 @@ impl Rulebooks {
     }
 
     pub fn book(&self, call: &Call) -> Result<Arc<Book>> {
-        let (knowledge, scope) = (self.knowledge(call), call.place.scope());
+        let knowledge = self.knowledge(call);
         call.read(|db| {
+            let scope = workspace::rule_scope(db, call)?;
             let stamp = stamp(db)?;
             let is_current =
                 |book: &Arc<Book>| book.stamp == stamp && Arc::ptr_eq(&book.knowledge, &knowledge);

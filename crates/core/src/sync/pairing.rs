@@ -216,10 +216,10 @@ pub fn leave(call: &Call, _: LeaveSync) -> Result<SyncStatus> {
 fn forget(call: &Call) -> Result<()> {
     let State { remotes, .. } = call.shared.syncing.update(|state| {
         let State { artefact_cap_bytes, background, .. } = *state;
-        let kept_local = state.kept_local.clone();
+        let (kept_local, excepted) = (state.kept_local.clone(), state.excepted.clone());
         std::mem::replace(
             state,
-            State { kept_local, artefact_cap_bytes, background, ..State::default() },
+            State { kept_local, excepted, artefact_cap_bytes, background, ..State::default() },
         )
     })?;
     call.shared.syncing.health.lock().clear();

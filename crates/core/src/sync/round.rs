@@ -106,7 +106,7 @@ fn situation<'a>(call: &Call, files: impl Iterator<Item = &'a Listed>, entries: 
     let files = files.map(|file| (&file.path, &file.stamp)).sorted().collect_vec();
     let readers = state.roster.readers(call.now.as_millisecond()).len();
     let own = (entries, roster::mark(&state), readers, handoff::keys::all(call)?);
-    let choices = (&state.kept_local, state.artefact_cap_bytes);
+    let choices = (&state.kept_local, &state.excepted, state.artefact_cap_bytes);
     Ok(Id::derive("situation", &[&serde_json::to_vec(&(files, own, choices))?]))
 }
 

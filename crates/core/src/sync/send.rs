@@ -12,7 +12,6 @@ use super::held;
 use super::round::Round;
 use super::shelf::Reading;
 use super::state::State;
-use crate::workspace::Joins;
 use crate::{Result, erasure};
 
 /// All the ids of the projects that are kept local, and of the entries elsewhere that hold copies of their text.
@@ -23,9 +22,7 @@ impl Local {
         if state.kept_local.is_empty() {
             return Ok(Self(HashSet::new()));
         }
-        let joins = Joins::load(db)?;
-        let projects: HashSet<Id> =
-            state.kept_local.iter().flat_map(|id| joins.members(*id)).collect();
+        let projects = state.all_kept_local(db)?;
         let copies = erasure::copies_from(db, |header| projects.contains(&header.workspace))?;
         Ok(Self(projects.into_iter().chain(copies).collect()))
     }

@@ -9,15 +9,19 @@ use baton_api::{Code, Error, Home};
 use baton_log::Id;
 use baton_sync::{Badge, Location, Pass, Roster};
 use parking_lot::{Condvar, Mutex};
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::background::Health;
+use crate::workspace::{self, Joins};
 use crate::{Call, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
     pub kept_local: BTreeSet<Id>,
+    /// Projects inside those that the person has let sync all the same.
+    pub excepted: BTreeSet<Id>,
     pub artefact_cap_bytes: u64,
     pub background: bool,
     pub remotes: Vec<Location>,
@@ -32,6 +36,7 @@ impl Default for State {
     fn default() -> Self {
         Self {
             kept_local: BTreeSet::new(),
+            excepted: BTreeSet::new(),
             artefact_cap_bytes: 100 << 20,
             background: true,
             remotes: Vec::new(),
@@ -43,6 +48,21 @@ impl Default for State {
 }
 
 impl State {
+    /// Every id of the projects that are kept local, by name or because they lie inside one that is.
+    pub fn all_kept_local(&self, db: &Connection) -> Result<BTreeSet<Id>> {
+        if self.kept_local.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let joins = Joins::load(db)?;
+        let mut kept = workspace::covered_by(db, &self.kept_local)?;
+        for members in self.excepted.iter().map(|id| joins.members(*id)) {
+            if !members.iter().any(|id| self.kept_local.contains(id)) {
+                kept.retain(|id| !members.contains(id));
+            }
+        }
+        Ok(kept)
+    }
+
     pub fn device(&self) -> Result<&Badge> {
         self.device.as_ref().ok_or_else(|| {
             let next_step = "Run `baton sync init REMOTE` on the first device, and `baton sync join` on the others.";
@@ -98,6 +118,10 @@ impl Syncing {
 
     pub fn kept_local(&self) -> Result<Vec<Id>> {
         Ok(self.state()?.kept_local.iter().copied().collect())
+    }
+
+    pub fn all_kept_local(&self, db: &Connection) -> Result<Vec<Id>> {
+        Ok(Vec::from_iter(self.state()?.all_kept_local(db)?))
     }
 
     pub fn keep_local(&self, projects: Vec<Id>) -> Result<()> {

@@ -34,7 +34,7 @@ pub fn status(call: &Call, _: GetSyncStatus) -> Result<SyncStatus> {
             remotes: remotes.try_collect()?,
             devices: devices(db, &state)?,
             kept_local: state
-                .kept_local
+                .all_kept_local(db)?
                 .iter()
                 .unique_by(|id| joins.representative(**id))
                 .map(project)
@@ -104,8 +104,14 @@ pub fn configure(call: &Call, input: ConfigureSync) -> Result<SyncStatus> {
     };
     let kept = input.keep_local.map(project).transpose()?.unwrap_or_default();
     let shared = input.share.map(project).transpose()?.unwrap_or_default();
+    let inside = call.read(|db| workspace::covered_by(db, &kept.iter().copied().collect()))?;
+    let mut others = call.shared.syncing.state()?.kept_local.clone();
+    others.retain(|id| !shared.contains(id));
+    let still_covered = call.read(|db| workspace::covered_by(db, &others))?;
     call.shared.syncing.update(|state| {
         state.kept_local.retain(|id| !shared.contains(id));
+        state.excepted.extend(shared.iter().filter(|id| still_covered.contains(id)));
+        state.excepted.retain(|id| !inside.contains(id));
         state.kept_local.extend(kept);
         state.artefact_cap_bytes = input.artefact_cap_bytes.unwrap_or(state.artefact_cap_bytes);
         state.background = input.background.unwrap_or(state.background);

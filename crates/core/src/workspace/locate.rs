@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use baton_api::{Access, Error};
 use baton_log::Id;
-use baton_workspace::{Checkout, NotAProject};
+use baton_workspace::{Checkout, NotAProject, Surroundings};
 use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::{Aliases, Joins, strangers};
+use super::{Aliases, Joins, cover, strangers};
 use crate::agent::Role;
 use crate::record::Revision;
 use crate::sql::Sql;
-use crate::{Call, Result, Source, abbreviation, ids};
+use crate::{Call, Failure, Result, Source, abbreviation, ids};
 
 #[derive(Debug, Clone)]
 pub struct Place {
@@ -46,7 +46,7 @@ impl Place {
         }
     }
 
-    /// Where the facts and rules that hold here are filed: under this project, and globally.
+    /// Where the facts that hold here are filed: under this project, and globally.
     pub fn scope(&self) -> Vec<Id> {
         self.members.iter().copied().chain([Id::NONE]).unique().collect()
     }
@@ -70,7 +70,17 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
     let argued = argument.map(|argument| named(call, &argument, folder)).transpose()?;
     let origin = match (flag, folder) {
         (Some(flag), _) if !flag.contains("${") => named(call, flag, folder)?,
-        (_, Some(folder)) => at_folder(call, folder)?.unwrap_or_else(|_| Place::global()),
+        (_, Some(folder)) => match at_folder(call, folder)? {
+            Ok(place) => place,
+            Err(NotAProject::Reserved(_)) => Place::global(),
+            Err(_) if argued.is_some() || !call.spec.in_workspace => Place::global(),
+            // A hook's refusal would switch the rules off, so it is refused only what it would save.
+            Err(_) if call.spec.is_passive => {
+                let (id, folder) = (strangers::stand_in(), Some(folder.to_owned()));
+                Place { id, members: vec![id], folder, ..Place::global() }
+            }
+            Err(_) => return Err(unusable(folder)),
+        },
         _ => only_granted(call)?,
     };
     let mut place = argued.unwrap_or_else(|| origin.clone());
@@ -93,13 +103,19 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
 /// The call's place, for an operation that `registers_late` and is now about to write there.
 pub fn registered(call: &Call) -> Result<Place> {
     let Some(checkout) = &call.place.checkout else { return Ok(call.place.clone()) };
-    by_id(call, register(call, checkout, true)?.unwrap_or(call.place.id))
+    let id = register(call, checkout, Registration::Own)?.unwrap_or(call.place.id);
+    note_surroundings(call, &Place { id, ..call.place.clone() })?;
+    by_id(call, id)
 }
 
 /// The call's place, for a passive operation that is now about to write there.
 pub fn settled(call: &Call) -> Result<Place> {
     if call.place.id != strangers::stand_in() {
+        note_surroundings(call, &call.place)?;
         return Ok(call.place.clone());
+    }
+    if let (None, Some(folder)) = (&call.place.checkout, &call.place.folder) {
+        return Err(unusable(folder));
     }
     let Place { id, members, .. } = registered(call)?;
     Ok(Place { id, started_in: members.clone(), members, ..call.place.clone() })
@@ -141,8 +157,19 @@ pub fn named(call: &Call, name: &str, working_directory: Option<&Path>) -> Resul
                 format!("The workspace `{name:.200}` is not an existing folder or a workspace id.");
             Err(Error::invalid(cause, "Give the project's absolute path.").into())
         }
-        Err(_) => Ok(Place::global()),
+        Err(NotAProject::NotUnicode(folder)) => Err(unusable(&folder)),
+        Err(NotAProject::Reserved(_) | NotAProject::Unexpanded(_)) => Ok(Place::global()),
     }
+}
+
+/// Treating such a folder as global would show its facts in every project.
+fn unusable(folder: &Path) -> Failure {
+    let (cause, remedy) = match dunce::canonicalize(folder) {
+        Ok(real) => (format!("The path {real:?} is not Unicode"), "Rename the folder"),
+        Err(_) => ("The working directory is gone or unreadable".to_owned(), "Go to the project"),
+    };
+    let next_step = format!("{remedy}, or pass `workspace` with a project's path or `global`.");
+    Error::invalid(format!("{cause}, so it names no project."), next_step).into()
 }
 
 /// A key has no working directory, so a grant of one project stands in for it.
@@ -176,6 +203,9 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         }
         Folder::load(db, &checkout.main_root)
     })?;
+    if checkout.root.to_str().and(checkout.main_root.to_str()).is_none() {
+        return Ok(Err(NotAProject::NotUnicode(checkout.root)));
+    }
     let id = match known {
         Some(known) if known.stamp == checkout.stamp() => Some(known.workspace),
         // A hook cannot wait for git to walk the history, so new aliases are left for the next call to find.
@@ -185,18 +215,63 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         None if call.spec.is_passive && call.shared.strangers.includes(call, &checkout)? => {
             Some(strangers::stand_in())
         }
-        _ => register(call, &checkout, !call.spec.registers_late)?,
+        _ if call.spec.registers_late => register(call, &checkout, Registration::Tentative)?,
+        _ => register(call, &checkout, Registration::Own)?,
     };
     // A project that the caller may not register has no ids, so no grant covers it.
     let members =
         id.map_or(Ok(Vec::new()), |id| call.read(|db| Ok(Joins::load(db)?.members(id))))?;
-    Ok(Ok(Place {
-        id: id.unwrap_or(Id::NONE),
-        members,
-        checkout: Some(checkout),
-        folder: dunce::canonicalize(folder).ok(),
-        ..Place::global()
-    }))
+    let folder = dunce::canonicalize(folder)
+        .ok()
+        .and_then(|folder| folder.ancestors().find_map(Path::to_str).map(PathBuf::from));
+    let id = id.unwrap_or(Id::NONE);
+    let place = Place { id, members, checkout: Some(checkout), folder, ..Place::global() };
+    if call.spec.is_passive {
+        recognise_enclosing(call, &place)?;
+    } else if !call.spec.registers_late {
+        note_surroundings(call, &place)?;
+    }
+    Ok(Ok(place))
+}
+
+/// Before anything is saved in a place, records what it lies in, so that keeping any of that local covers it.
+fn note_surroundings(call: &Call, place: &Place) -> Result<()> {
+    let (Some(id), Some(own), Some(folder)) = (place.id.some(), &place.checkout, &place.folder)
+    else {
+        return Ok(());
+    };
+    let around = Surroundings::of(folder, &call.shared.environment.user_home);
+    for outer in enclosing(&around, own) {
+        let known = call.read(|db| Folder::load(db, &outer.main_root))?;
+        if known.is_none_or(|known| known.stamp != outer.stamp()) {
+            register(call, outer, Registration::Enclosing)?;
+        }
+    }
+    let mut folders = Vec::new();
+    for folder in around.folders {
+        let is_below = folder.parent().is_some_and(|parent| parent.starts_with(&own.root));
+        if !is_below || call.read(|db| Folder::load(db, &folder))?.is_some() {
+            folders.push(folder);
+        }
+    }
+    cover::note_whereabouts(call, id, &own.main_root, &folders)
+}
+
+/// A repository around a hook's place may be a known project in a new folder, which only its history shows.
+fn recognise_enclosing(call: &Call, place: &Place) -> Result<()> {
+    let (Some(own), Some(folder)) = (&place.checkout, &place.folder) else { return Ok(()) };
+    for outer in enclosing(&Surroundings::of(folder, &call.shared.environment.user_home), own) {
+        if call.read(|db| Folder::load(db, &outer.main_root))?.is_none()
+            && !call.shared.strangers.includes(call, outer)?
+        {
+            register(call, outer, Registration::Enclosing)?;
+        }
+    }
+    Ok(())
+}
+
+fn enclosing<'a>(around: &'a Surroundings, own: &Checkout) -> impl Iterator<Item = &'a Checkout> {
+    around.repositories.iter().filter(|outer| outer.main_root != own.main_root)
 }
 
 /// Without git, only what was saved there shows where a project begins. A mere look from `~/code` must not make one
@@ -239,9 +314,18 @@ fn born(checkout: &Checkout) -> Option<i64> {
     Timestamp::try_from(created).ok().map(Timestamp::as_microsecond)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Registration {
+    /// Of the call's own project, which the caller's grant must reach.
+    Own,
+    /// The same, but nothing is written, and a new project's id holds for this call only.
+    Tentative,
+    /// Of a repository around the call's project. Its rules and keep-local bind the caller, whatever the grant.
+    Enclosing,
+}
+
 /// Finds or makes the workspace of a folder that is new or has changed, and adds the aliases that it has gained.
-/// Unless it is to `keep` them, nothing is written, and a new project's id holds for this call only.
-fn register(call: &Call, checkout: &Checkout, keep: bool) -> Result<Option<Id>> {
+fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<Option<Id>> {
     let (folder, stamp) = (checkout.main_root.clone(), checkout.stamp());
     let (born, found) = (born(checkout), Aliases::of(checkout));
 
@@ -254,12 +338,12 @@ fn register(call: &Call, checkout: &Checkout, keep: bool) -> Result<Option<Id>> 
         let known =
             Folder::load(tx.db, &folder)?.filter(is_same_project).map(|known| known.workspace);
         let known = known.or_else(|| joins.recognise(&found));
-        if !tx.caller.may_enter(&known.map_or(Vec::new(), |id| joins.members(id))) {
+        if how != Registration::Enclosing && !tx.caller.may_enter(&known.map_or(Vec::new(), |id| joins.members(id))) {
             return Ok(None);
         }
 
         let id = known.unwrap_or_else(Id::random);
-        if !keep {
+        if how == Registration::Tentative {
             return Ok(Some(id));
         }
         let had = joins.aliases(&[id]);
@@ -269,6 +353,8 @@ fn register(call: &Call, checkout: &Checkout, keep: bool) -> Result<Option<Id>> 
         {
             tx.append(Revision::next::<Aliases>(tx.db, id)?.within(id), &found)?;
         }
+        let sql = "REPLACE INTO former_folders SELECT folder, workspace FROM folders WHERE folder = ? AND workspace != ?";
+        tx.db.run(sql, (folder.to_string_lossy(), id))?;
         let row = (folder.to_string_lossy(), id, stamp, born, tx.now.as_millisecond());
         tx.db.run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", row)?;
         Ok(Some(id))

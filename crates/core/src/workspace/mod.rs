@@ -1,6 +1,7 @@
 //! Workspaces. One is a project, not a path: remotes and root commits are its aliases, and folders its local ones.
 
 mod adopt;
+mod cover;
 mod files;
 mod joins;
 mod locate;
@@ -16,6 +17,7 @@ use baton_workspace::Checkout;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+pub use self::cover::{covered_by, rule_scope};
 pub use self::files::{AgentFiles, permit_instructions};
 pub use self::joins::Joins;
 pub use self::locate::{Place, locate, named, place_of, registered, settled};
@@ -32,7 +34,7 @@ pub static SUBJECT: Subject = Subject {
         name: "workspace/1",
         sql: "CREATE TABLE folders (folder TEXT PRIMARY KEY, workspace BLOB NOT NULL, stamp TEXT NOT NULL, born INTEGER,
                                     time INTEGER NOT NULL) WITHOUT ROWID;",
-    }],
+    }, cover::MIGRATION],
     kinds: &[Kind::of::<Aliases>(), Kind::of::<Link>()],
     operations: |router| {
         router.on(|call, _: ListWorkspaces| call.read(list));

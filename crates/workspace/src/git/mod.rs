@@ -1,6 +1,7 @@
 //! Running git so that it only reads, runs nothing that a repository names, and ends on time.
 
 mod config;
+mod remotes;
 mod status;
 
 use std::io::Read;
@@ -10,6 +11,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+pub(crate) use remotes::remote_urls;
 pub(crate) use status::Status;
 
 use crate::Checkout;

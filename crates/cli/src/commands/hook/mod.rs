@@ -213,7 +213,7 @@ pub fn excuse(error: &clap::Error, baton: &clap::Command) -> Option<ExitCode> {
 /// wandering off frees it from no rule.
 fn project_folders(payload: &Payload) -> (Option<PathBuf>, Option<PathBuf>) {
     let checkout = |folder: &PathBuf| Checkout::find(folder, &Home::user().ok()?).ok();
-    let is_usable = |folder: &PathBuf| folder.is_dir() && folder.to_str().is_some();
+    let is_usable = |folder: &PathBuf| folder.is_dir();
     let began = payload.opened_folder.clone().filter(is_usable);
     let here = payload.working_directory.clone().filter(is_usable);
     match here.as_ref().and_then(checkout).filter(Checkout::is_git) {

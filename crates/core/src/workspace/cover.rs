@@ -1,0 +1,89 @@
+//! A project's rules and keep-local cover all that lies inside it, and whatever takes its place.
+//!
+//! Rules go by the folder that a call is in. Keep-local has to go by project, since that is what an entry is filed
+//! under, so each project's whereabouts are remembered even after the folders have gone.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use baton_log::{Id, Migration};
+use baton_workspace::Landmarks;
+use rusqlite::Connection;
+
+use super::Joins;
+use crate::sql::Sql;
+use crate::{Call, Result};
+
+pub const MIGRATION: Migration = Migration {
+    name: "workspace/2",
+    sql: "CREATE TABLE former_folders (folder TEXT, workspace BLOB, PRIMARY KEY (folder, workspace)) WITHOUT ROWID;
+          CREATE TABLE whereabouts (folder TEXT, workspace BLOB, PRIMARY KEY (folder, workspace)) WITHOUT ROWID;",
+};
+
+/// The folders that are, or once were, a project's own.
+const OWN_FOLDERS: &str =
+    "SELECT folder, workspace FROM folders UNION SELECT folder, workspace FROM former_folders";
+
+/// Where the rules that hold for a call are filed: under its project, under those that cover its folder, and globally.
+pub fn rule_scope(db: &Connection, call: &Call) -> Result<Vec<Id>> {
+    let mut scope = BTreeSet::from_iter(call.place.scope());
+    if let Some(folder) = &call.place.folder {
+        let around = Landmarks::around(folder, &call.shared.environment.user_home);
+        let known = landmarks(db)?.into_iter();
+        let others = known.filter(|(id, its)| !scope.contains(id) && its.cover(&around));
+        let others = Vec::from_iter(others.map(|(id, _)| id));
+        if !others.is_empty() {
+            let joins = Joins::load(db)?;
+            scope.extend(others.into_iter().flat_map(|id| joins.members(id)));
+        }
+    }
+    Ok(Vec::from_iter(scope))
+}
+
+/// Each workspace id's landmarks. A project has those of all its [`Joins::members`].
+pub fn landmarks(db: &Connection) -> Result<BTreeMap<Id, Landmarks>> {
+    let mut known = BTreeMap::<Id, Landmarks>::new();
+    for (folder, id) in db.rows::<(String, Id)>(OWN_FOLDERS, [])? {
+        known.entry(id).or_default().folders.insert(folder.into());
+    }
+    for (remote, id) in db.rows("SELECT alias, subject FROM view_aliases WHERE is_remote", [])? {
+        known.entry(id).or_default().remotes.insert(remote);
+    }
+    Ok(known)
+}
+
+/// All the ids of these projects, and of those that have been used inside one of them on this machine.
+pub fn covered_by(db: &Connection, projects: &BTreeSet<Id>) -> Result<BTreeSet<Id>> {
+    let joins = Joins::load(db)?;
+    let mut covered = BTreeSet::from_iter(projects.iter().flat_map(|id| joins.members(*id)));
+    let mut places = db.rows::<(String, Id)>(OWN_FOLDERS, [])?;
+    let outer = places.iter().filter(|(_, id)| covered.contains(id));
+    let outer = BTreeSet::from_iter(outer.map(|(folder, _)| PathBuf::from(folder)));
+    places.extend(db.rows::<(String, Id)>("SELECT folder, workspace FROM whereabouts", [])?);
+    for (folder, id) in places {
+        if !covered.contains(&id) && Path::new(&folder).ancestors().any(|it| outer.contains(it)) {
+            covered.extend(joins.members(id));
+        }
+    }
+    Ok(covered)
+}
+
+/// Remembers the folders around a project that its own folder does not lead up to: a worktree's, the main folder of
+/// a worktree that it lies in, and a smaller project's that it has swallowed.
+pub fn note_whereabouts(call: &Call, workspace: Id, own: &Path, around: &[PathBuf]) -> Result<()> {
+    let elsewhere = around.iter().filter(|folder| !own.starts_with(folder));
+    let mut new = Vec::new();
+    for folder in elsewhere.map(|folder| folder.to_string_lossy().into_owned()) {
+        let sql = "SELECT 1 FROM whereabouts WHERE folder = ? AND workspace = ?";
+        if call.read(|db| db.value::<bool>(sql, (&folder, workspace)))?.is_none() {
+            new.push(folder);
+        }
+    }
+    if new.is_empty() {
+        return Ok(());
+    }
+    call.write_aside(move |tx| {
+        let sql = "REPLACE INTO whereabouts VALUES (?, ?)";
+        new.iter().try_for_each(|folder| tx.db.run(sql, (folder, workspace)))
+    })
+}

@@ -1,0 +1,89 @@
+//! Which projects cover a folder, from the file system alone.
+//!
+//! A project's rules hold in all that lies inside it: submodules, nested repositories, plain sub-folders, and
+//! worktrees of any of these. So a folder is covered by each project that has one of the landmarks around it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Checkout;
+use crate::git::remote_urls;
+use crate::identity::normalise;
+
+/// What a project can be recognised by without running git.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Landmarks {
+    /// With links resolved.
+    pub folders: BTreeSet<PathBuf>,
+    /// Each as `host/path`.
+    pub remotes: BTreeSet<String>,
+}
+
+impl Landmarks {
+    /// The landmarks of `folder` and of all that encloses it. Starts no process, and the folder need not exist.
+    pub fn around(folder: &Path, home: &Path) -> Self {
+        let Surroundings { folders, repositories } = Surroundings::of(folder, home);
+        let mut landmarks = Self { folders, ..Self::default() };
+        for checkout in &repositories {
+            landmarks.add_remotes(checkout, home);
+        }
+        landmarks
+    }
+
+    /// Whether the project with these landmarks covers the folder that has those `around` it.
+    pub fn cover(&self, around: &Self) -> bool {
+        !self.folders.is_disjoint(&around.folders) || !self.remotes.is_disjoint(&around.remotes)
+    }
+
+    /// A remote on this machine is a landmark by its folder, and leads on to its own remotes.
+    fn add_remotes(&mut self, checkout: &Checkout, home: &Path) {
+        for url in checkout.repository.iter().flat_map(|repository| remote_urls(repository, home)) {
+            if let Some(remote) = normalise(&url) {
+                self.remotes.insert(remote);
+            } else if let Some(source) = local_source(&checkout.main_root, &url)
+                && self.folders.insert(source.main_root.clone())
+            {
+                self.add_remotes(&source, home);
+            }
+        }
+    }
+}
+
+/// The repository that a remote's URL names, if that is a path.
+fn local_source(from: &Path, url: &str) -> Option<Checkout> {
+    let path = dunce::canonicalize(from.join(url.trim_start_matches("file://"))).ok()?;
+    Checkout::at(path.parent().filter(|_| path.ends_with(".git")).unwrap_or(&path))
+}
+
+/// All that a folder lies in. A worktree lies both where it is and where its repository is.
+#[derive(Debug, Default)]
+pub struct Surroundings {
+    /// The folder and those above it, short of the home folder and the root.
+    pub folders: BTreeSet<PathBuf>,
+    /// The repositories among them.
+    pub repositories: Vec<Checkout>,
+}
+
+impl Surroundings {
+    /// Starts no process. A folder that is gone has the surroundings of the nearest one above it.
+    pub fn of(folder: &Path, home: &Path) -> Self {
+        let home = dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned());
+        let may_be_project = |path: &&Path| *path != home && path.parent().is_some();
+        let mut found = Self::default();
+        let mut starts =
+            Vec::from_iter(folder.ancestors().find_map(|path| dunce::canonicalize(path).ok()));
+        while let Some(start) = starts.pop() {
+            for path in start.ancestors().take_while(may_be_project) {
+                if found.folders.insert(path.to_owned())
+                    && let Some(checkout) = Checkout::at(path)
+                {
+                    starts.push(checkout.main_root.clone());
+                    found.repositories.push(checkout);
+                }
+            }
+        }
+        found
+    }
+}
