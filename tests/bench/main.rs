@@ -12,6 +12,7 @@ mod lineage;
 mod measure;
 mod recall;
 mod scale;
+mod sessions;
 mod shapes;
 mod soak;
 mod sync;
@@ -46,6 +47,8 @@ enum Benchmark {
     History,
     /// Each hook as a whole process, and the start hook against one `git status`.
     Hooks,
+    /// The start hook among 2,000 session files and one of 200 MB, and the memory that reading them takes.
+    Sessions,
     /// INIT on the full template and on 100,000 files, and the idle cost of 50 watched workspaces.
     Init,
     /// A 1 GiB artefact in and out, against `cp` plus `sync`. Needs GNU time and 3 GiB of disk.
@@ -73,6 +76,7 @@ fn main() -> ExitCode {
         Benchmark::Lineage => lineage::run(&sandbox),
         Benchmark::Artefact => artefact::run(&sandbox),
         Benchmark::Hooks => hooks::run(&sandbox),
+        Benchmark::Sessions => sessions::run(&sandbox),
         Benchmark::Scale => scale::run(&sandbox),
         Benchmark::Writes => writes::run(&sandbox),
         Benchmark::Limits => limits::run(&sandbox),

@@ -18,6 +18,7 @@ mod command_line;
 #[cfg(target_os = "linux")]
 mod compatibility;
 mod constraints;
+mod conversations;
 mod daemon;
 mod data_folder;
 mod durability;

@@ -4,6 +4,7 @@
 //! (MCP, REST, `baton call`) is a [`Caller`]. Whatever goes wrong unexpectedly panics, with what was printed.
 
 mod caller;
+mod chat;
 mod command;
 mod disk;
 mod folder;
@@ -19,6 +20,7 @@ mod shim;
 mod socket;
 
 pub use caller::{Caller, Json, Refusal};
+pub use chat::Chat;
 pub use command::Cmd;
 pub use disk::Disk;
 pub use folder::Folder;

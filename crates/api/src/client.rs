@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 
+use crate::conversation::Clues;
 use crate::daemon::Stop;
 use crate::launch::Launch;
 use crate::wire::{self, Greeting, Line, Origin, Reply, Request};
@@ -67,12 +68,27 @@ impl Client {
 
     /// Calls an operation by name. Calls may be made from several threads at once.
     pub fn call_json(&self, operation: &str, input: &impl Serialize) -> Result<Box<RawValue>> {
-        let request = self.request(operation, input)?;
+        self.send(&self.request(operation, input)?)
+    }
+
+    /// The same, for a client that serves several conversations.
+    pub fn call_json_with(
+        &self,
+        clues: Clues,
+        operation: &str,
+        input: &impl Serialize,
+    ) -> Result<Box<RawValue>> {
+        let mut request = self.request(operation, input)?;
+        request.origin.clues = clues;
+        self.send(&request)
+    }
+
+    fn send(&self, request: &Request) -> Result<Box<RawValue>> {
         let mut attempt = 1;
         loop {
             let idle = self.idle.lock().pop();
             let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
-            match connection.exchange(&request) {
+            match connection.exchange(request) {
                 Ok(reply) => {
                     self.idle.lock().push(connection);
                     return match reply {

@@ -28,12 +28,14 @@ pub struct Erase {
     pub dry_run: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Erased {
     pub dry_run: bool,
     /// How many entries lose their bodies, copies included.
     pub entries: usize,
     pub copies: usize,
+    /// How many conversations lose their traces. Their clients' own session files stay, and are not read again.
+    pub conversations: usize,
     /// Other versions of the same thing, which keep their text.
     pub versions_kept: usize,
     pub not_reached: NotReached,

@@ -28,6 +28,7 @@ pub mod backup;
 pub mod boundary;
 pub mod clients;
 pub mod constraint;
+pub mod conversation;
 pub mod daemon;
 pub mod erasure;
 pub mod event;
@@ -60,6 +61,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub fn operations() -> impl Iterator<Item = &'static Spec> {
     [
         work::OPERATIONS,
+        conversation::OPERATIONS,
         memory::OPERATIONS,
         experience::OPERATIONS,
         session::OPERATIONS,

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::Error;
+use crate::conversation::Clues;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Greeting {
@@ -38,6 +39,9 @@ pub struct Origin {
     pub workspace: Option<String>,
     /// Names one `baton mcp` process, so that the daemon can remember what it was shown.
     pub run: Option<String>,
+    /// What may tell which of the agent's conversations this is.
+    #[serde(default)]
+    pub clues: Clues,
 }
 
 /// A path as text or, where it is not Unicode, as the system's own bytes.

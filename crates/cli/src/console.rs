@@ -4,6 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use baton_api::conversation::Clues;
 use baton_api::wire::{Identity, Origin};
 use baton_api::{Client, Error, Home, Operation, Result, printable};
 use comfy_table::{ColumnConstraint, ContentArrangement, Table};
@@ -78,10 +79,13 @@ impl Console {
     pub fn passive_client(&self, identity: Identity) -> Result<Client> {
         // A working directory that is gone is sent as an empty path, since no folder at all would mean global.
         let folder = Some(std::env::current_dir().unwrap_or_default());
-        Client::new(
-            Home::find()?,
-            Origin { identity, folder, workspace: self.options.workspace.clone(), run: None },
-        )
+        let conversation = match &identity {
+            Identity::Agent(agent) => shell::conversation(agent),
+            _ => None,
+        };
+        let (workspace, clues) =
+            (self.options.workspace.clone(), Clues { conversation, ..Clues::default() });
+        Client::new(Home::find()?, Origin { identity, folder, workspace, run: None, clues })
     }
 
     pub fn client(&self) -> Result<Client> {

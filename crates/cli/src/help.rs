@@ -12,7 +12,7 @@ use crate::Arguments;
 /// A command that is in none is still listed, under [`UNGROUPED`].
 const GROUPS: &[(&str, &[&str])] = &[
     ("Get started", &["setup", "demo", "ui", "doctor", "completions", "man"]),
-    ("Work", &["resume", "work", "handoff", "review", "lease"]),
+    ("Work", &["resume", "work", "conversation", "handoff", "review", "lease"]),
     ("Memory and rules", &["memory", "constraint", "artefact"]),
     ("Projects", &["init", "boot", "scan", "workspace"]),
     ("Agents", &["agent", "sharing", "audit", "mcp", "hook", "call"]),
@@ -30,6 +30,8 @@ const EXAMPLES: &[&str] = &[
     "work show wk_7k2m",
     "work log wk_7k2m",
     "work diff cp_4xq9 cp_b81z",
+    "conversation list",
+    "conversation show cv_3n8w",
     "handoff list",
     "handoff save ho_9d3f handoff.json",
     "handoff accept handoff.json --agent codex",

@@ -31,7 +31,7 @@ struct Arguments {
 enum Command {
     /// Connect the coding agents on this machine
     Setup(commands::setup::Setup),
-    /// Watch one agent stop and another carry on, in a throw-away repository
+    /// Watch one agent be cut off and another carry on, in a throw-away repository
     Demo(demo::Demo),
     /// Open the screens in a browser, through a one-time link
     Ui(commands::ui::Ui),
@@ -49,6 +49,9 @@ enum Command {
     /// List work, and read its checkpoints
     #[command(subcommand)]
     Work(work::Command),
+    /// See what Baton has read of your agents' chats
+    #[command(subcommand)]
+    Conversation(commands::conversation::Command),
     /// Park large outputs, and read them back
     #[command(subcommand)]
     Artefact(artefact::Command),
@@ -133,6 +136,7 @@ impl Command {
             Self::Review(command) => command.run(console),
             Self::Constraint(command) => command.run(console),
             Self::Work(command) => command.run(console),
+            Self::Conversation(command) => command.run(console),
             Self::Artefact(command) => command.run(console),
             Self::Lease(command) => command.run(console),
             Self::Call(command) => command.run(console),

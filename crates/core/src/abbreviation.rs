@@ -17,6 +17,7 @@ use crate::{Call, Result, review};
 const SOURCES: &[(Prefix, &str)] = &[
     (ids::WORK, "SELECT subject FROM view_work"),
     (ids::CHECKPOINT, "SELECT entry FROM view_checkpoints"),
+    (ids::CONVERSATION, "SELECT id FROM conversations WHERE NOT is_erased"),
     (ids::OBSERVATION, "SELECT entry FROM view_observations"),
     (ids::FACT, "SELECT entry FROM view_facts"),
     (ids::DECISION, "SELECT subject FROM view_facts WHERE key GLOB 'd_*'"),

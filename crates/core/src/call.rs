@@ -3,8 +3,10 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use baton_api::wire::{Identity, Origin};
 use baton_api::{Arguments, Code, Error, Operation, Spec};
 use baton_log::{Draft, Id};
+use baton_workspace::Checkout;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
 use serde::Serialize;
@@ -15,7 +17,7 @@ use crate::engine::Shared;
 use crate::record::{self, Record, Revision};
 use crate::sql::Sql;
 use crate::workspace::Place;
-use crate::{Failure, Result};
+use crate::{Failure, Result, Source, agent, conversation};
 
 #[derive(Clone)]
 pub struct Context {
@@ -55,6 +57,27 @@ impl Call {
     pub(crate) fn into_newcomers(mut self, place: Place) -> Self {
         Arc::make_mut(&mut self.context).caller = Caller::stand_in();
         self.at(Place { started_in: place.members.clone(), ..place })
+    }
+
+    /// The same call, as the named agent would make it if it were started in `place`.
+    pub(crate) fn into_agents(mut self, name: &str, place: Place) -> Result<Self> {
+        let identity = Identity::Agent(name.to_owned());
+        let source = Source::Socket(Origin { identity, ..Origin::default() });
+        Arc::make_mut(&mut self.context).caller = self.read(|db| agent::identify(db, &source))?;
+        Ok(self.at(Place { started_in: place.members.clone(), ..place }))
+    }
+
+    /// The same call, from the conversation that the caller's client calls `label`.
+    pub(crate) fn in_conversation(&self, label: &str) -> Self {
+        let mut call = self.clone();
+        Arc::make_mut(&mut call.context).caller.enter(conversation::id(self.caller.id, label));
+        call
+    }
+
+    /// The same call, in which all that asks git for the tree's status shares one answer.
+    pub(crate) fn with_one_git_status(&self) -> Self {
+        let checkout = self.place.checkout.clone().map(Checkout::with_one_status);
+        self.clone().at(Place { checkout, ..self.place.clone() })
     }
 
     /// Carries out another operation for the same caller, in the same place.

@@ -4,6 +4,7 @@ use baton_api::clients::{ClientId, ConnectClients, DisconnectClients, ListClient
 use baton_api::daemon::CONSENT_WARNING;
 use baton_clients::Machine;
 
+use crate::conversation::Sources;
 use crate::{Call, Result, Subject};
 
 pub static SUBJECT: Subject = Subject {
@@ -23,6 +24,9 @@ pub static SUBJECT: Subject = Subject {
 impl Call {
     /// Tells someone who has upgraded that their clients' session files wait for their consent.
     pub fn consent_warning(&self) -> Result<Option<String>> {
+        if !Sources::current(self).is_enabled() {
+            return Ok(None);
+        }
         let awaiting = baton_clients::awaiting_consent(&machine(self)?);
         let clients = Vec::from_iter(awaiting.iter().map(ClientId::as_str)).join(" ");
         Ok((!awaiting.is_empty()).then(|| {

@@ -34,6 +34,8 @@ pub struct Environment {
     pub settings: Settings,
     /// Where the embedding model may be, in order of preference.
     pub model_folders: Vec<PathBuf>,
+    /// Reads the setting `traces.enabled`, which holds without a restart.
+    pub traces_enabled: fn(&Home) -> bool,
 }
 
 /// The connection that a call came over, which alone says who made it.
@@ -63,6 +65,7 @@ pub(crate) struct Shared {
     pub watching: crate::init::Watching,
     pub rulebooks: constraint::Rulebooks,
     pub strangers: workspace::Strangers,
+    pub conversations: crate::conversation::Memory,
     pub router: Router,
     pub syncing: crate::sync::Syncing,
     pub stopping: AtomicBool,
@@ -128,6 +131,7 @@ impl Core {
                 watching: crate::init::Watching::default(),
                 rulebooks: constraint::Rulebooks::default(),
                 strangers: workspace::Strangers::default(),
+                conversations: crate::conversation::Memory::default(),
                 router,
                 stopping: AtomicBool::new(false),
             }),
@@ -148,7 +152,13 @@ impl Core {
     }
 
     fn carry_out(&self, request: Request<'_>) -> baton_api::Result<Box<RawValue>> {
-        let caller = self.shared.store.read(|db| agent::identify(db, request.source))?;
+        let mut caller = self.shared.store.read(|db| agent::identify(db, request.source))?;
+        if let Source::Socket(origin) = request.source
+            && let Some(conversation) =
+                self.shared.conversations.links.identify(caller.id, &origin.clues, request.now)
+        {
+            caller.enter(conversation);
+        }
         let spec = baton_api::operation(request.operation)?;
         if !spec.is_passive {
             caller.permit(spec)?;

@@ -19,6 +19,8 @@ pub const CHECKPOINT: Prefix =
 pub const SESSION: Prefix = Prefix::new("ses_", "session", "`session_browse` gives the ids.");
 pub const SESSION_VERSION: Prefix =
     Prefix::new("sv_", "version of this session", "`session_inspect` gives the ids.");
+pub const CONVERSATION: Prefix =
+    Prefix::new("cv_", "conversation", "`baton conversation list` gives the ids.");
 pub const OBSERVATION: Prefix = Prefix::new("ob_", "observation", "`resume` gives its id.");
 pub const FACT: Prefix = Prefix::new("f_", "fact", "`query_facts` gives the ids.");
 pub const CONSOLIDATION: Prefix =

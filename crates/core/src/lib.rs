@@ -28,6 +28,7 @@ mod backup;
 mod boundary;
 mod clients;
 mod constraint;
+mod conversation;
 mod erasure;
 mod event;
 mod handoff;
@@ -73,6 +74,7 @@ static SUBJECTS: &[&Subject] = &[
     &workspace::SUBJECT,
     &boundary::SUBJECT,
     &session::SUBJECT,
+    &conversation::SUBJECT,
     &work::SUBJECT,
     &handoff::SUBJECT,
     &artefact::SUBJECT,

@@ -36,6 +36,7 @@ fn environment(folder: &TempDir, secrets: &Arc<Remembered>, settings: Settings) 
         secrets: secrets.clone(),
         settings,
         model_folders: Vec::new(),
+        traces_enabled: |_| true,
     }
 }
 
@@ -138,6 +139,7 @@ impl Machine {
             folder: Some(self.folder.path().join("project")),
             workspace: None,
             run,
+            ..Origin::default()
         })
     }
 

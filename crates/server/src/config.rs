@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 
+use baton_api::conversation::TracePolicy;
 use baton_api::event::HookPolicy;
 use baton_api::lease::LeasePolicy;
 use baton_api::memory::FreshnessPolicy;
@@ -19,6 +20,7 @@ pub struct Config {
     pub hooks: HookPolicy,
     pub init: InitPolicy,
     pub leases: LeasePolicy,
+    pub traces: TracePolicy,
 }
 
 impl Default for Config {
@@ -29,6 +31,7 @@ impl Default for Config {
             hooks: HookPolicy::default(),
             init: InitPolicy::default(),
             leases: LeasePolicy::default(),
+            traces: TracePolicy::default(),
         }
     }
 }

@@ -92,6 +92,10 @@ impl Daemon {
         });
         std::thread::spawn({
             let core = core.clone();
+            move || core.follow_conversations()
+        });
+        std::thread::spawn({
+            let core = core.clone();
             move || {
                 std::thread::sleep(WATCH_AFTER);
                 core.watch();
@@ -142,6 +146,8 @@ pub(crate) fn environment(
         secrets: vault,
         model_folders: indexing::model_folders(home),
         settings,
+        // A file that cannot be read may be the person's attempt to turn traces off.
+        traces_enabled: |home| Config::load(home).is_ok_and(|config| config.traces.enabled),
     })
 }
 
@@ -174,6 +180,7 @@ fn operations(host: &Arc<Host>) -> Router {
                     .chain(baton_api::outage::warning(&host.home, Timestamp::now()))
                     .chain(call.consent_warning()?)
                     .chain(call.watch_warnings()?)
+                    .chain(call.trace_warnings()?)
                     .chain(call.sync_warnings())
                     .collect(),
             })

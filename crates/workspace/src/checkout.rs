@@ -1,8 +1,10 @@
 //! Finding the project that a folder belongs to, from the file system alone.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use crate::files::read_small;
+use crate::git::{Failure, Status};
 
 /// Where coding agents keep their own files, relative to the home folder.
 const CLIENT_FOLDERS: &[&str] = &[
@@ -26,6 +28,8 @@ pub struct Checkout {
     /// The same for all worktrees of one repository.
     pub main_root: PathBuf,
     pub(crate) repository: Option<Repository>,
+    /// Present if git is to be asked for its status only once.
+    pub(crate) status: Option<Arc<OnceLock<Result<Status, Failure>>>>,
 }
 
 /// Why a folder names no project.
@@ -73,7 +77,13 @@ impl Checkout {
     /// A folder taken as it is, without git.
     pub fn plain(root: PathBuf) -> Self {
         let root = dunce::canonicalize(&root).unwrap_or(root);
-        Self { main_root: root.clone(), root, repository: None }
+        Self { main_root: root.clone(), root, repository: None, status: None }
+    }
+
+    /// The same checkout, for several questions about one moment: it and its clones share one run of `git status`.
+    pub fn with_one_status(mut self) -> Self {
+        self.status.get_or_insert_default();
+        self
     }
 
     pub fn is_git(&self) -> bool {
@@ -88,7 +98,7 @@ impl Checkout {
     pub(crate) fn at(root: &Path) -> Option<Self> {
         let repository = Repository::at(root)?;
         let main_root = repository.main_root();
-        Some(Self { root: root.to_owned(), main_root, repository: Some(repository) })
+        Some(Self { root: root.to_owned(), main_root, repository: Some(repository), status: None })
     }
 }
 

@@ -3,6 +3,7 @@
 mod checkout;
 mod commits;
 mod drift;
+mod edits;
 mod files;
 mod git;
 mod identity;
@@ -16,7 +17,8 @@ pub mod watch;
 
 pub use checkout::{Checkout, NotAProject};
 pub use commits::CommitState;
-pub use drift::Drift;
+pub use drift::{Drift, quote, quote_path};
+pub use edits::Fate;
 pub use identity::Identity;
 pub use landmarks::{Landmarks, Surroundings};
 pub use tree::{FileState, Standing, TreeState};

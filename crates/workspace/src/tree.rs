@@ -97,16 +97,17 @@ impl Checkout {
 
     /// `tree` without the files that INIT and `boot` keep, whose changes are no agent's work.
     pub fn without_init_records(&self, mut tree: TreeState) -> TreeState {
-        tree.files.retain(|file| {
-            let path = self.root.join(&file.path);
-            let mut folders =
-                path.ancestors().skip(1).take_while(|above| above.starts_with(&self.root));
-            !folders.any(|folder| {
-                init::RECORDS.iter().any(|record| path.starts_with(folder.join(record)))
-                    && has_init(folder)
-            })
-        });
+        tree.files.retain(|file| !self.is_init_record(&file.path));
         tree
+    }
+
+    pub(crate) fn is_init_record(&self, path: &str) -> bool {
+        let path = self.root.join(path);
+        let mut folders = path.ancestors().skip(1).take_while(|it| it.starts_with(&self.root));
+        folders.any(|folder| {
+            init::RECORDS.iter().any(|record| path.starts_with(folder.join(record)))
+                && has_init(folder)
+        })
     }
 }
 

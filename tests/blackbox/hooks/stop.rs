@@ -67,20 +67,18 @@ fn without_any_checkpoint_the_next_agent_is_told_what_was_touched() {
 }
 
 #[test]
-fn an_observation_travels_in_an_export_and_can_be_erased() {
+fn what_hooks_saw_is_told_in_another_clone_and_can_be_erased() {
     let repo = project();
     repo.write("merger-plan.md", "");
     assert!(chat(&repo, "claude").stop_asks());
-    let (file, elsewhere) = (repo.sandbox.path("all.jsonl"), sandbox());
-    repo.sandbox.baton("export").arg(&file).ok();
-    elsewhere.baton("import").arg(&file).ok();
-    let clone = elsewhere.clone_repo(&repo.path, "shop");
+    let clone = repo.sandbox.clone_repo(&repo.path, "clone");
     let told = chat(&clone, "codex").start().unwrap();
     assert_has!(told, "in another checkout", "merger-plan.md");
 
-    let id = &told[told.find("(ob_").unwrap() + 1..][..19];
+    let id = &told[told.find("(cv_").unwrap() + 1..][..19];
     clone.baton("erase --yes").arg(id).ok();
     assert_eq!(chat(&clone, "codex").start(), None);
+    assert_eq!(repo.sandbox.home().folder("../data").files_holding("merger-plan").len(), 0);
 }
 
 #[test]

@@ -7,16 +7,21 @@ use regex::Regex;
 
 use super::page::{Page, repository};
 use super::{abandoned_project, assert_none};
+use crate::conversations::{connected, cut_off};
 use crate::prelude::*;
 
 #[test]
-fn the_readmes_brief_is_a_real_one() {
-    let blocks = Page::read("README.md").blocks();
-    let (_, shown) = blocks.iter().find(|(language, _)| language == "markdown").unwrap();
-    let real = abandoned_project().agent("codex").resume(1000);
-    let times_and_ids = Regex::new(r", [\w ]+ \(.* UTC\)|_\w{16}").unwrap();
-    let [shown, masked] = [shown, &real].map(|brief| times_and_ids.replace_all(brief.trim(), ""));
-    assert!(shown == masked, "the brief is now:\n{real}");
+fn the_briefs_that_are_shown_are_real_ones() {
+    let cut_off_project = connected();
+    cut_off(&cut_off_project);
+    for (page, project) in [("README.md", cut_off_project), ("docs/work.md", abandoned_project())] {
+        let blocks = Page::read(page).blocks();
+        let (_, shown) = blocks.iter().find(|(language, _)| language == "markdown").unwrap();
+        let real = project.agent("codex").resume(1000);
+        let times_and_ids = Regex::new(r", [\w ]+ \(.* UTC\)|\d+ min ago|_\w{16}").unwrap();
+        let [shown, masked] = [shown, &real].map(|it| times_and_ids.replace_all(it.trim(), ""));
+        assert!(shown == masked, "the brief in {page} is now:\n{real}");
+    }
 }
 
 /// A Rust block is made of excerpts, each under a comment that names its file.

@@ -58,7 +58,7 @@ impl Store {
     pub fn call(&self, agent: Option<&str>, operation: &str, input: Value) -> Option<Value> {
         let identity = agent.map_or(Identity::Person, |name| Identity::Agent(name.into()));
         let folder = Some(self.folder.path().into());
-        let source = &Source::Socket(Origin { identity, folder, workspace: None, run: None });
+        let source = &Source::Socket(Origin { identity, folder, ..Origin::default() });
         match self.core.call(Request { source, id: None, operation, input, now: crate::now() }) {
             Ok(output) => serde_json::from_str(output.get()).ok(),
             Err(error) if matches!(error.code, Code::Internal | Code::StoreDamaged) => {

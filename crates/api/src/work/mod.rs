@@ -53,12 +53,14 @@ pub struct Resume {
 }
 
 #[skip_serializing_none]
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Brief {
     /// Markdown.
     pub brief: String,
     pub work_id: Option<String>,
     pub heads: Vec<String>,
+    /// The conversation whose trace it tells, in place of a checkpoint or after one.
+    pub conversation_id: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

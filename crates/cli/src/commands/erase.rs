@@ -35,9 +35,15 @@ impl Erase {
 
 fn amount(erased: &Erased) -> String {
     let records = count(erased.entries, "record", "records");
-    match erased.copies {
+    let records = match erased.copies {
         0 => records,
         copies => format!("{records}, including {},", count(copies, "copy", "copies")),
+    };
+    let conversations = count(erased.conversations, "conversation", "conversations");
+    match (erased.entries, erased.conversations) {
+        (_, 0) => records,
+        (0, _) => conversations,
+        _ => format!("{records} and {conversations}"),
     }
 }
 
@@ -48,6 +54,12 @@ fn describe(erased: &Erased) -> String {
             "Not erased: {}. --all-versions erases every one.",
             count(erased.versions_kept, "other version", "other versions")
         ));
+    }
+    if erased.conversations > 0 {
+        lines.push(
+            "Not reached: the session file that the client keeps. Baton will not read it again."
+                .into(),
+        );
     }
     let elsewhere = &erased.not_reached;
     lines.extend(

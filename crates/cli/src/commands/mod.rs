@@ -5,6 +5,7 @@ pub mod boot;
 pub mod call;
 pub mod completions;
 pub mod constraint;
+pub mod conversation;
 pub mod daemon;
 pub mod doctor;
 pub mod erase;

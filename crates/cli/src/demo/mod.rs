@@ -1,9 +1,10 @@
-//! `baton demo`: one agent stops, everything is killed, and another carries on.
+//! `baton demo`: one agent is cut off, and another carries on; then everything is killed, and a third does.
 //!
-//! Nothing is staged but the agents' words. Real MCP clients call real `baton mcp` processes, and each claim is checked
+//! Nothing is staged but the agents' words and the first one's session file. Real MCP clients call real `baton mcp` processes, and each claim is checked
 //! before it is printed.
 
 mod agent;
+mod cut_off;
 mod script;
 mod stage;
 mod store;
@@ -13,11 +14,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use baton_api::clients::ClientId;
+use baton_api::conversation::{HandOver, ListUnfinished, SessionFolder};
 use baton_api::daemon::{GetStatus, SecretStore, Verify};
 use baton_api::handoff::{Handoff, HandoffAccepted};
 use baton_api::session::Session;
+use baton_api::wire::Origin;
 use baton_api::work::{CheckpointSaved, WorkHistory};
-use baton_api::{Code, Error, Result};
+use baton_api::{Client, Code, Error, Result};
 use serde_json::{Value, json};
 
 use agent::Agent;
@@ -72,57 +76,94 @@ async fn play(stage: &Stage) -> Result<()> {
     stage.make_repository()?;
     say(format!("A throw-away repository and data folder are in {}.", stage.path().display()))?;
 
-    say("\n1. claude works in the repository, and saves as it goes.")?;
-    let claude = Agent::start(stage, "claude", &stage.repository()).await?;
-    let first = save_work(&claude).await?;
-    let handoff = hand_off(stage, &claude).await?;
+    say("\n1. claude edits a file, fails a test, and hits its rate limit. It never calls Baton.")?;
+    let sessions = cut_off::play(stage)?;
+    detail("All that it leaves is the changed file, and the session file that its client keeps.")?;
 
-    say("\n2. Every Baton process of the demo is killed, without warning.")?;
-    let (shim, daemon) = (claude.kill().await?, stage.kill_daemon()?);
+    say("\n2. `baton continue codex` reads that file, and would start codex with this brief.\n")?;
+    let conversation = take_over(stage, sessions)?;
+
+    say("\n3. codex carries on, and saves as it goes.")?;
+    let codex = Agent::start(stage, "codex", &stage.repository()).await?;
+    let first = save_work(&codex, &conversation).await?;
+    let handoff = hand_off(stage, &codex).await?;
+
+    say("\n4. Every Baton process of the demo is killed, without warning.")?;
+    let (shim, daemon) = (codex.kill().await?, stage.kill_daemon()?);
     detail(format!("Killed `baton mcp` (pid {shim}) and the daemon (pid {daemon})."))?;
 
-    say(format!("\n3. codex starts in src/, and calls resume with {BUDGET} tokens.\n"))?;
-    let codex = Agent::start(stage, "codex", &stage.repository().join("src")).await?;
-    resume(&codex).await?;
+    say(format!("\n5. gemini starts in src/, and calls resume with {BUDGET} tokens.\n"))?;
+    let gemini = Agent::start(stage, "gemini", &stage.repository().join("src")).await?;
+    resume(&gemini).await?;
 
-    say("\n4. codex adds its own checkpoint.")?;
-    carry_on(&codex, &first).await?;
+    say("\n6. gemini adds its own checkpoint.")?;
+    carry_on(&gemini, &first).await?;
 
-    say("\n5. codex accepts the handoff that was made before the kill.")?;
-    accept(&codex, &handoff).await?;
+    say("\n7. gemini accepts the handoff that was made before the kill.")?;
+    accept(&gemini, &handoff).await?;
 
-    say("\n6. The log is checked.")?;
+    say("\n8. The log is checked.")?;
     let log = stage.person.call(&Verify {})?;
     expect(log.ok, "the log to verify")?;
     detail(format!("All {} entries are signed, chained and whole.", log.entries))?;
-    codex.kill().await.map(drop)
+    gemini.kill().await.map(drop)
 }
 
 fn state() -> Value {
     json!({"editing": "src/login.py", "attempts_allowed": 5})
 }
 
-async fn save_work(claude: &Agent) -> Result<CheckpointSaved> {
+/// Makes the calls that `baton continue` does, and gives the id of the conversation that was cut off.
+fn take_over(stage: &Stage, sessions: SessionFolder) -> Result<String> {
+    let origin = Origin { folder: Some(stage.repository()), ..Origin::default() };
+    let person = Client::new(stage.person.home().clone(), origin)?.starting(stage.program.clone());
+    let unfinished = person.call(&ListUnfinished { session_folders: vec![sessions] })?;
+    let id = unfinished
+        .candidates
+        .first()
+        .ok_or_else(|| failure("found nothing to carry on"))?
+        .id
+        .clone();
+    let handover = HandOver { id: id.clone(), to: Some(ClientId::new("codex")), launcher: None };
+    let failed = format!("`{}` failed", cut_off::CHECK);
+    show(
+        &person.call(&handover)?.brief,
+        &[cut_off::REQUEST, cut_off::LAST_WORDS, &failed, "src/login.py"],
+    )?;
+    Ok(id)
+}
+
+fn show(brief: &str, expected: &[&str]) -> Result<()> {
+    for line in brief.lines() {
+        detail(format!("| {line}").trim_end())?;
+    }
+    expected
+        .iter()
+        .try_for_each(|words| expect(brief.contains(words), format!("`{words}` in the brief")))
+}
+
+async fn save_work(codex: &Agent, conversation: &str) -> Result<CheckpointSaved> {
     let session: Session =
-        claude.call("save_session", json!({"session_id": "login", "state": state()})).await?;
+        codex.call("save_session", json!({"session_id": "login", "state": state()})).await?;
     detail(format!("save_session: `{}` holds {}.", session.session_id, state()))?;
     let notes = json!({
         "session_id": "login",
         "token_budget": BUDGET,
+        "work_id": conversation,
         "objective": OBJECTIVE,
         "pending_work": [NEXT_STEP, "Test that the count resets"],
         "completed_work": [{"text": "Count attempts", "evidence": ["file:src/login.py"]}],
         "decisions": [{"decision": "Count by account", "rationale": "offices share an address"}],
         "constraints": ["No new dependencies"],
     });
-    let saved: CheckpointSaved = claude.call("session_checkpoint", notes).await?;
+    let saved: CheckpointSaved = codex.call("session_checkpoint", notes).await?;
     detail(format!("session_checkpoint: {} opens work {}.", saved.checkpoint_id, saved.work_id))?;
     Ok(saved)
 }
 
-async fn hand_off(stage: &Stage, claude: &Agent) -> Result<Handoff> {
+async fn hand_off(stage: &Stage, codex: &Agent) -> Result<Handoff> {
     let create =
-        || claude.call("create_handoff", json!({"session_id": "login", "target_agent": "codex"}));
+        || codex.call("create_handoff", json!({"session_id": "login", "target_agent": "gemini"}));
     let (handoff, why_a_file): (Handoff, _) = match create().await {
         Err(error) if error.code == Code::KeychainUnavailable => {
             stage.move_secrets_to_file()?;
@@ -130,7 +171,7 @@ async fn hand_off(stage: &Stage, claude: &Agent) -> Result<Handoff> {
         }
         created => (created?, "this machine has no keychain"),
     };
-    detail(format!("create_handoff: {} is sealed for codex.", handoff.handoff_id))?;
+    detail(format!("create_handoff: {} is sealed for gemini.", handoff.handoff_id))?;
     detail(match stage.person.call(&GetStatus {})?.secret_store {
         SecretStore::Keychain => "Its secret is in the OS keychain.".to_owned(),
         SecretStore::File => format!("Its secret is in an owner-only file, as {why_a_file}."),
@@ -138,17 +179,12 @@ async fn hand_off(stage: &Stage, claude: &Agent) -> Result<Handoff> {
     Ok(handoff)
 }
 
-async fn resume(codex: &Agent) -> Result<()> {
-    let brief = codex.read("resume", json!({"token_budget": BUDGET})).await?;
-    for line in brief.lines() {
-        detail(format!("| {line}").trim_end())?;
-    }
-    [OBJECTIVE, NEXT_STEP, "claude"]
-        .into_iter()
-        .try_for_each(|words| expect(brief.contains(words), format!("`{words}` in the brief")))
+async fn resume(gemini: &Agent) -> Result<()> {
+    let brief = gemini.read("resume", json!({"token_budget": BUDGET})).await?;
+    show(&brief, &[OBJECTIVE, NEXT_STEP, "codex"])
 }
 
-async fn carry_on(codex: &Agent, first: &CheckpointSaved) -> Result<()> {
+async fn carry_on(gemini: &Agent, first: &CheckpointSaved) -> Result<()> {
     let notes = json!({
         "session_id": "rate-limit",
         "token_budget": BUDGET,
@@ -157,26 +193,26 @@ async fn carry_on(codex: &Agent, first: &CheckpointSaved) -> Result<()> {
         "pending_work": ["Test that the count resets"],
         "completed_work": ["Count attempts", NEXT_STEP],
     });
-    let second: CheckpointSaved = codex.call("session_checkpoint", notes).await?;
+    let second: CheckpointSaved = gemini.call("session_checkpoint", notes).await?;
     let follows = second.supersedes == [first.checkpoint_id.as_str()];
-    expect(follows && second.other_heads.is_empty(), "codex's checkpoint to follow claude's")?;
+    expect(follows && second.other_heads.is_empty(), "gemini's checkpoint to follow codex's")?;
     detail(format!(
         "session_checkpoint: {} follows {}.",
         second.checkpoint_id, first.checkpoint_id
     ))?;
 
-    let work: WorkHistory = codex.call("get_work", json!({"work_id": first.work_id})).await?;
+    let work: WorkHistory = gemini.call("get_work", json!({"work_id": first.work_id})).await?;
     let authors = work.checkpoints.iter().map(|checkpoint| checkpoint.agent.as_str());
-    expect(authors.eq(["codex", "claude"]), "both checkpoints in the work")?;
+    expect(authors.eq(["gemini", "codex"]), "both checkpoints in the work")?;
     detail(format!("get_work: {} holds both agents' checkpoints.", first.work_id))
 }
 
-async fn accept(codex: &Agent, handoff: &Handoff) -> Result<()> {
+async fn accept(gemini: &Agent, handoff: &Handoff) -> Result<()> {
     let accepted: HandoffAccepted =
-        codex.call("accept_handoff", json!({"handoff_id": handoff.handoff_id})).await?;
-    expect(accepted.verified && accepted.source_agent == "claude", "claude's seal on the handoff")?;
-    expect(accepted.state == Some(state()), "the handoff to carry claude's state")?;
-    detail(format!("accept_handoff: the seal is good, and codex now has {}.", state()))
+        gemini.call("accept_handoff", json!({"handoff_id": handoff.handoff_id})).await?;
+    expect(accepted.verified && accepted.source_agent == "codex", "codex's seal on the handoff")?;
+    expect(accepted.state == Some(state()), "the handoff to carry codex's state")?;
+    detail(format!("accept_handoff: the seal is good, and gemini now has {}.", state()))
 }
 
 fn expect(holds: bool, what: impl Display) -> Result<()> {

@@ -41,6 +41,8 @@ pub struct Adapter {
     pub program: &'static str,
     /// Variables that it sets for the commands that its agent runs.
     pub shell_variables: &'static [&'static str],
+    /// The one among them that holds the conversation's id.
+    pub conversation_variable: Option<&'static str>,
     /// How it talks to a hook, if it has hooks.
     pub hooks: Option<Protocol>,
     /// Where it keeps its settings, once it has been run.

@@ -26,7 +26,9 @@ pub struct Caller {
     pub role: Role,
     /// The bearer key in use, or [`Id::NONE`].
     pub key: Id,
-    /// One `baton mcp` process, or one key.
+    /// The conversation that the call comes from, where that is known.
+    pub conversation: Option<Id>,
+    /// That conversation, else one `baton mcp` process, or one key.
     pub run: Option<Id>,
     /// It is nobody, and only shows the person what an agent would be shown.
     pub is_stand_in: bool,
@@ -45,6 +47,7 @@ pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
             id,
             role,
             key,
+            conversation: None,
             run,
             is_stand_in: false,
             is_registered,
@@ -101,6 +104,14 @@ pub fn register_caller(call: &Call) -> Result<()> {
     Ok(())
 }
 
+/// Registers an agent that has not called yet, so that a crossing from it can name it.
+pub fn register_named(call: &Call, name: String) -> Result<()> {
+    if call.read(|db| Grant::current(db, super::id(&name)))?.is_some() {
+        return Ok(());
+    }
+    call.write_aside(move |tx| register(tx, &Grant::default_for(name)))
+}
+
 fn register(tx: &Tx<'_>, grant: &Grant) -> Result<()> {
     let id = super::id(&grant.name);
     match Grant::current(tx.db, id)? {
@@ -117,12 +128,17 @@ impl Caller {
             id: super::id(name),
             role: Role::LocalAgent,
             key: Id::NONE,
+            conversation: None,
             run: None,
             is_stand_in: true,
             grant: Grant::default_for(name.to_owned()),
             is_registered: false,
             shell: None,
         }
+    }
+
+    pub fn enter(&mut self, conversation: Id) {
+        (self.conversation, self.run) = (Some(conversation), Some(conversation));
     }
 
     pub fn name(&self) -> &str {

@@ -10,7 +10,7 @@ use baton_api::{Capability, Error};
 use baton_log::Id;
 use rusqlite::Connection;
 
-pub use self::caller::{Caller, Role, identify, note_caller, register_caller};
+pub use self::caller::{Caller, Role, identify, note_caller, register_caller, register_named};
 use self::grant::Grant;
 pub use self::key::{KeyAdded, KeyRevoked};
 use crate::record::{Kind, Revision};

@@ -25,7 +25,7 @@ const REVOCATIONS: [&str; 6] = [
 /// A project keeps its id, by which it may be kept local, and under which other devices have its work.
 const IDENTITIES: [&str; 2] = ["workspace/1", "workspace-link/1"];
 /// What is true of this machine, whatever the log says.
-const LOCAL_TABLES: [&str; 7] = [
+const LOCAL_TABLES: [&str; 10] = [
     "folders",
     "former_folders",
     "whereabouts",
@@ -33,6 +33,9 @@ const LOCAL_TABLES: [&str; 7] = [
     "handoff_keys",
     "audit",
     "copies_on_disk",
+    "conversations",
+    "past_work",
+    "traces",
 ];
 
 pub struct Legacy {

@@ -11,17 +11,26 @@ use rusqlite::Connection;
 use super::Erasure;
 use crate::engine::DATABASE_FILE;
 use crate::sql::{IdList, Sql};
-use crate::{Call, Failure, Result, artefact, handoff, ids, session, sync};
+use crate::{Call, Failure, Result, artefact, conversation, handoff, ids, session, sync, work};
 
 pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
+    if let Ok(id) = ids::CONVERSATION.parse(&input.id) {
+        conversation::read_beside(call, id)?;
+    }
+    let told_with_it = match ids::WORK.parse(&input.id) {
+        Ok(work) => work::conversations_of(call, work)?,
+        Err(_) => Vec::new(),
+    };
     if input.dry_run {
-        return call.read(|db| Ok(plan(db, call, &input)?.2));
+        return call.read(|db| Ok(plan(db, call, &input, told_with_it)?.2));
     }
     let erased = call.write(move |tx| {
-        let (erasure, workspace, report) = plan(tx.db, tx, &input)?;
+        let (erasure, workspace, report) = plan(tx.db, tx, &input, told_with_it)?;
         // A body that is withheld here may still arrive, so it needs the order too.
         let ordered = erasure.entries.iter().map(|id| super::was_ordered(tx.db, *id));
-        if report.entries > 0 || !ordered.process_results(|mut each| each.all(|is| is))? {
+        if report.entries + report.conversations > 0
+            || !ordered.process_results(|mut each| each.all(|is| is))?
+        {
             erasure.carry_out(tx, workspace)?;
         }
         Ok(report)
@@ -38,8 +47,20 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     Ok(erased)
 }
 
-fn plan(db: &Connection, call: &Call, input: &Erase) -> Result<(Erasure, Id, Erased)> {
+/// `conversations` go too, besides those that a checkpoint has tied to what is named.
+fn plan(
+    db: &Connection,
+    call: &Call,
+    input: &Erase,
+    mut conversations: Vec<Id>,
+) -> Result<(Erasure, Id, Erased)> {
+    if let Ok(id) = ids::CONVERSATION.parse(&input.id) {
+        return plan_for_conversation(db, input, id);
+    }
     let (mut erasure, lines) = named(db, input)?;
+    conversations.extend(erasure.subjects.iter().copied());
+    let conversations = conversation::named_by_erasure(db, &conversations)?;
+    erasure.subjects.extend(&conversations);
     // A version whose body the reaper has taken may live on in a handoff.
     let covered = erasure.covered(db)?;
     let own = super::with_bodies(db, covered.clone())?;
@@ -72,10 +93,23 @@ fn plan(db: &Connection, call: &Call, input: &Erase) -> Result<(Erasure, Id, Era
         dry_run: input.dry_run,
         entries: going.len(),
         copies: copies.len(),
+        conversations: conversations.len(),
         versions_kept: versions.len() - own.len(),
         not_reached: not_reached(db, call, &going)?,
     };
     Ok((erasure, headers[0].1.workspace, report))
+}
+
+/// A conversation is in no entry, but the order to erase it is, so that it outlasts a restore.
+fn plan_for_conversation(db: &Connection, input: &Erase, id: Id) -> Result<(Erasure, Id, Erased)> {
+    let mut subjects = conversation::named_by_erasure(db, &[id])?;
+    let conversations = subjects.len();
+    if conversations == 0 && !super::was_ordered(db, id)? {
+        return Err(ids::CONVERSATION.unknown(id).into());
+    }
+    subjects.extend((conversations == 0).then_some(id));
+    let report = Erased { dry_run: input.dry_run, conversations, ..Erased::default() };
+    Ok((Erasure { entries: Vec::new(), subjects, with_copies: true }, Id::NONE, report))
 }
 
 /// What the id names, and the subjects that that is a part of.

@@ -17,7 +17,7 @@ pub use self::erase::note_copy_on_disk;
 use crate::call::Tx;
 use crate::record::{self, Kind, Record, Revision};
 use crate::sql::Sql;
-use crate::{Call, Result, Subject, artefact, sync, views};
+use crate::{Call, Result, Subject, artefact, conversation, sync, views};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_erasures (target BLOB, entry BLOB, with_copies INTEGER, PRIMARY KEY (target, entry)) WITHOUT ROWID;
@@ -192,6 +192,7 @@ fn with_copies(db: &Connection, mut entries: Vec<Id>) -> Result<Vec<Id>> {
 
 fn destroy(db: &Connection, entries: &[Id]) -> Result<()> {
     sync::forget_erased(db)?;
+    conversation::forget_erased(db)?;
     if entries.is_empty() {
         return Ok(());
     }

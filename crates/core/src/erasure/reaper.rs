@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::Erasure;
 use crate::call::Tx;
 use crate::sql::{self, Sql};
-use crate::{Call, Result, artefact, session, sync};
+use crate::{Call, Result, artefact, conversation, session, sync, work};
 
 const GRACE: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// How long the clock must go on from a reading before that is believed.
@@ -24,8 +24,12 @@ pub fn tidy(call: &Call, input: Tidy) -> Result<Tidied> {
         let before = |age: SignedDuration| (tx.now - age).as_millisecond();
         tx.db.run("DELETE FROM requests WHERE time < ?", [before(REQUESTS_KEPT)])?;
         tx.db.run("DELETE FROM read_marks WHERE time < ?", [before(READ_MARKS_KEPT)])?;
+        conversation::forget_forbidden(tx)?;
 
         let now = if input.cautious { proven_time(tx)? } else { Some(tx.now) };
+        if let Some(now) = now {
+            conversation::expire(tx, now, |work| work::is_open(tx.db, work))?;
+        }
         let Some(cutoff) = now.map(|now| (now - GRACE).as_millisecond()) else {
             return Ok(Tidied { entries_erased: 0 });
         };

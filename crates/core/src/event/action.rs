@@ -3,17 +3,23 @@
 use std::path::PathBuf;
 
 use baton_api::constraint::{CheckConstraints, ProposedAction, Verdict};
-use baton_api::event::Slot;
+use baton_api::conversation::{Clues, fingerprint};
+use baton_api::event::{Hook, Slot};
 use baton_api::lease::CheckLease;
 
 use super::{Draft, reserved};
 use crate::constraint::{self, Action, Judgement};
+use crate::conversation::{Activity, Announcement};
 use crate::{Call, Result, lease};
 
-pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&str>) -> Result<Draft> {
-    if hook.is_some() && action.tool_name.as_deref().is_some_and(reserved::is_own_tool) {
+pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Result<Draft> {
+    if let Some(hook) =
+        hook.filter(|_| action.tool_name.as_deref().is_some_and(reserved::is_own_tool))
+    {
+        announce(call, hook, &action);
         return Ok(Draft { verdict: Some(Verdict::Pass), ..Draft::default() });
     }
+    let hook = hook.map(|hook| hook.name.as_str());
     let action = Action::new(action)?;
     let Judgement { mut checked, readings } = constraint::judge(call, &action)?;
     let mut commands = readings.iter().flat_map(baton_guard::Action::commands);
@@ -28,7 +34,8 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&str>) -> Resu
         return Ok(draft);
     }
     let written = readings.iter().flat_map(|reading| reading.written_paths()).map(PathBuf::from);
-    let leases = call.read(|db| lease::held_by_others(db, call, &written.collect::<Vec<_>>()))?;
+    let written: Vec<_> = written.collect();
+    let leases = call.read(|db| lease::held_by_others(db, call, &written))?;
     if !leases.is_empty() {
         let is_enforced = call.shared.environment.settings.leases.enforce;
         checked.verdict =
@@ -39,6 +46,14 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&str>) -> Resu
         true => constraint::seek_approval(call, &action, hook, &mut checked)?,
         false => None,
     };
+
+    if checked.verdict != Verdict::Block {
+        note_activity(
+            call,
+            &written,
+            readings.iter().any(|reading| !reading.commands().is_empty()),
+        );
+    }
 
     let mut draft = Draft {
         verdict: Some(checked.verdict),
@@ -59,7 +74,7 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&str>) -> Resu
         checked.matches.into_iter().for_each(|rule| draft.rule("This breaks", rule));
     }
     if is_admitted && call.caller.may_call::<CheckLease>() {
-        leases.into_iter().for_each(|lease| draft.lease(lease));
+        leases.into_iter().for_each(|lease| draft.lease(call, lease));
     }
     // The verdict binds an agent that may not read the reason, or else a narrower grant would let it do more.
     if checked.verdict != Verdict::Pass && draft.interventions.is_empty() {
@@ -78,4 +93,30 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&str>) -> Resu
         draft.say(Slot::Warning, None, notice);
     }
     Ok(draft)
+}
+
+/// Lets the call that follows be tied to the hook's conversation.
+fn announce(call: &Call, hook: &Hook, action: &ProposedAction) {
+    let Some(conversation) = call.caller.conversation else { return };
+    let clues = Clues {
+        conversation: None,
+        tool_call: hook.tool_call.clone(),
+        arguments: action.tool_parameters.as_ref().map(fingerprint),
+        process: hook.process,
+    };
+    let announcement = Announcement { agent: call.caller.id, conversation, clues, at: call.now };
+    call.shared.conversations.links.announce(announcement);
+}
+
+/// Lets the end of a turn tell this conversation's changes from those of another in the same worktree.
+fn note_activity(call: &Call, written: &[PathBuf], runs_commands: bool) {
+    let (Some(conversation), Some(checkout)) = (call.caller.conversation, &call.place.checkout)
+    else {
+        return;
+    };
+    let edits = written.iter().any(|path| checkout.inside(path).is_some());
+    if edits || runs_commands {
+        let activity = if edits { Activity::Edit } else { Activity::Command };
+        call.shared.conversations.links.note(conversation, &checkout.root, activity, call.now);
+    }
 }

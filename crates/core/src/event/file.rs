@@ -41,7 +41,7 @@ pub fn in_focus(call: &Call, path: Option<String>) -> Result<Draft> {
     if call.caller.may_call::<CheckLease>() {
         let leases =
             call.read(|db| lease::held_by_others(db, call, std::slice::from_ref(&file)))?;
-        leases.into_iter().for_each(|lease| draft.lease(lease));
+        leases.into_iter().for_each(|lease| draft.lease(call, lease));
     }
     if call.caller.may_call::<QueryFacts>() {
         for fact in facts_about(call, &file)? {

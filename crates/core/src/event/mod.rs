@@ -4,8 +4,7 @@ mod action;
 mod file;
 mod reserved;
 mod start;
-mod stop;
-mod turns;
+mod turn;
 mod work;
 
 #[cfg(test)]
@@ -18,6 +17,7 @@ use baton_api::event::{
 };
 use baton_api::lease::Lease;
 use baton_api::{Error, limits};
+use baton_log::Migration;
 use baton_recall::tokens;
 
 use crate::agent::{self, Role};
@@ -26,7 +26,15 @@ use crate::{Call, Result, Subject, init, sql};
 
 pub static SUBJECT: Subject = Subject {
     views: "",
-    migrations: turns::MIGRATIONS,
+    migrations: &[
+        Migration {
+            name: "event/1",
+            sql: "CREATE TABLE turns (seat BLOB, conversation BLOB, time INTEGER NOT NULL, tree BLOB, greeted_by TEXT,
+                              greeted INTEGER, asked INTEGER, PRIMARY KEY (seat, conversation)) WITHOUT ROWID;",
+        },
+        Migration { name: "event/2", sql: "ALTER TABLE turns ADD COLUMN first_commit TEXT" },
+        Migration { name: "event/3", sql: "DROP TABLE turns" },
+    ],
     kinds: &[],
     operations: |router| router.on(publish),
 };
@@ -64,11 +72,16 @@ impl Draft {
         self.say(Slot::Warning, Some(constraint_id), text);
     }
 
-    fn lease(&mut self, lease: Lease) {
+    fn lease(&mut self, call: &Call, lease: Lease) {
         let Lease { id, holder_passport: holder, resource, reason, expires_at_unix_ms, .. } = lease;
         let until = sql::time(expires_at_unix_ms).strftime("%F %R UTC");
         let reason =
             reason.map_or_else(String::new, |reason| format!(", saying {}", quote(&reason)));
+        let holder = if holder == call.caller.name() {
+            format!("Another conversation of {holder}")
+        } else {
+            holder
+        };
         let text = format!("{holder} has leased {} until {until}{reason}.", quote(&resource));
         self.say(Slot::Warning, Some(id), text);
     }
@@ -83,6 +96,16 @@ impl Draft {
 
 fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
     let is_hook = input.hook.is_some();
+    let call = &match &input.hook {
+        Some(hook) => call.in_conversation(&hook.conversation),
+        // A turn's end is compared with the one before, so an agent without hooks is one long conversation.
+        None if matches!(input.event, ContextEvent::TurnBegan | ContextEvent::TurnEnded)
+            && call.caller.conversation.is_none() =>
+        {
+            call.in_conversation(&crate::work::seat(call).to_string())
+        }
+        None => call.clone(),
+    };
     // Otherwise shutting an agent out would free it from the rules.
     let is_bound_anyway = is_hook
         && input.event == ContextEvent::ActionProposed
@@ -141,15 +164,13 @@ fn draft(call: &Call, input: PublishContextEvent, budget: usize) -> Result<Draft
         (ContextEvent::WorkOpened, None) => work::opened(call, input.work_id, budget),
         (ContextEvent::WorkOpened, Some(hook)) => start::started(call, hook, input.work_id, budget),
         (ContextEvent::ContextCompacting, None) => work::compacting(call, input.work_id),
-        (ContextEvent::ContextCompacting, Some(hook)) => stop::compacting(call, &hook),
-        (ContextEvent::TurnBegan, _) => Ok(Draft::default()),
+        (ContextEvent::ContextCompacting, Some(hook)) => turn::compacting(call, &hook),
+        (ContextEvent::TurnBegan, hook) => turn::began(call, &hook.unwrap_or_default()),
         (ContextEvent::TurnEnded, hook) => {
-            stop::turn_ended(call, &hook.unwrap_or(Hook { may_continue: true, ..Hook::default() }))
+            turn::ended(call, &hook.unwrap_or(Hook { may_continue: true, ..Hook::default() }))
         }
         (ContextEvent::FileInFocus, _) => file::in_focus(call, input.path),
-        (ContextEvent::ActionProposed, hook) => {
-            action::proposed(call, input.action, hook.as_ref().map(|hook| hook.name.as_str()))
-        }
+        (ContextEvent::ActionProposed, hook) => action::proposed(call, input.action, hook.as_ref()),
     }
 }
 

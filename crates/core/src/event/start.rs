@@ -4,22 +4,26 @@ use std::path::Path;
 
 use baton_api::event::{Hook, Slot};
 use baton_api::init::InitWorkspace;
+use baton_api::trace::Event;
 use baton_workspace::watch::has_instructions;
+use jiff::SignedDuration;
 
-use super::turns::Conversation;
-use super::{Draft, work};
+use super::{Draft, turn, work};
+use crate::conversation::{self, Sources};
 use crate::workspace::{self, Place};
 use crate::{Call, Result, init};
 
 const SMALLEST_REPORT: usize = 50;
+/// A client runs all the hooks of one event within this.
+const TOGETHER: SignedDuration = SignedDuration::from_secs(10);
 
 pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) -> Result<Draft> {
-    let conversation = Conversation::of(call, &hook);
-    let Hook { name, after_compaction, .. } = hook;
     // What is remembered only spares a repetition, so a full disk must not cost the brief.
-    if !call.write_aside(move |tx| conversation.claim_greeting(tx, &name)).unwrap_or(true) {
+    let greeting = claim_greeting(call, &hook).unwrap_or(Greeting::Brief);
+    if greeting == Greeting::None {
         return Ok(Draft::default());
     }
+    let after_compaction = hook.after_compaction;
     // A poisoned file is worth finding even in a project of which there is nothing to say.
     if call.place.checkout.as_ref().is_some_and(|checkout| has_instructions(&checkout.root)) {
         init::note_use(call);
@@ -32,25 +36,78 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
         None => None,
     };
 
-    // After INIT, whose own writes are not the agent's; and beside the brief, since each waits for git.
+    // After INIT, whose own writes are not the agent's.
+    let call = &call.with_one_git_status();
     let mut draft = std::thread::scope(|threads| {
-        if let Some(checkout) = call.place.checkout.as_ref().filter(|_| !after_compaction) {
-            threads.spawn(move || {
-                let tree = checkout.without_init_records(checkout.tree_state(&[]));
-                let noted = call.write_aside(move |tx| conversation.begin_turn(tx, &tree));
-                noted
-                    .inspect_err(
-                        |failure| tracing::warn!(error = %failure.0, "a tree was not noted"),
-                    )
-                    .ok()
-            });
+        if !after_compaction {
+            threads.spawn(|| note_tree(call, &hook));
         }
-        work::greeting(call, work_id, budget - share)
+        work::greeting(call, work_id, budget - share, greeting == Greeting::Brief)
     })?;
     if let Some(report) = report {
         draft.say(Slot::Orient, None, format!("## INIT\n{}", report.trim_end()));
     }
     Ok(draft)
+}
+
+#[derive(PartialEq)]
+enum Greeting {
+    Brief,
+    /// `baton continue` started this conversation with its brief, and only the rest is left to say.
+    WithoutBrief,
+    /// Another hook has answered for the same start, since a client may run two.
+    None,
+}
+
+fn claim_greeting(call: &Call, hook: &Hook) -> Result<Greeting> {
+    let (links, sources) = (&call.shared.conversations.links, Sources::current(call));
+    let Some(checkout) = &call.place.checkout else { return Ok(Greeting::Brief) };
+    // A new conversation has no file yet, and looking for one would be slow.
+    if let Some(file) = hook.session_file.as_deref().filter(|file| file.exists()) {
+        conversation::read_one(
+            call,
+            &sources,
+            (call.caller.name(), &hook.conversation),
+            Some(file),
+            checkout,
+        )?;
+    }
+    let is_new = !hook.after_compaction && hook.is_headless != Some(true);
+    let succession =
+        is_new.then(|| links.claim_succession(call.caller.id, &checkout.root)).flatten();
+
+    let took_over = succession.as_ref().map(|(task, _)| *task);
+    let (name, now, after_compaction) = (hook.name.clone(), call.now, hook.after_compaction);
+    let is_first = turn::note(call, hook, move |conversation| {
+        let is_echo = conversation
+            .greeted
+            .as_ref()
+            .is_some_and(|(by, at)| *by != name && now.duration_since(*at).abs() <= TOGETHER);
+        if !is_echo {
+            conversation.greeted = Some((name, now));
+        }
+        conversation.took_over = took_over.or(conversation.took_over);
+        conversation.was_compacted |= after_compaction;
+        conversation.was_reopened |=
+            conversation.steps().iter().any(|it| matches!(it.event, Event::Message { .. }));
+        !is_echo
+    })?;
+    Ok(match (is_first, succession) {
+        (Some(false), _) => Greeting::None,
+        (_, None) => Greeting::Brief,
+        (_, Some((task, checkpoints))) => {
+            crate::work::shown_by_hook(call, task, checkpoints);
+            Greeting::WithoutBrief
+        }
+    })
+}
+
+/// Notes the tree that the first turn begins with.
+fn note_tree(call: &Call, hook: &Hook) {
+    let (Some(tree), now) = (turn::tree(call), call.now) else { return };
+    if let Err(failure) = turn::note(call, hook, move |it| it.begin_with(Some(tree), now)) {
+        tracing::warn!(error = %failure.0, "a tree was not noted");
+    }
 }
 
 /// Its report, or why there is none. The brief is given either way.

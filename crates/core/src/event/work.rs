@@ -22,18 +22,41 @@ pub fn opened(call: &Call, work_id: Option<String>, budget: usize) -> Result<Dra
 }
 
 /// For a hook, which has no slot to repeat the next step in.
-pub fn greeting(call: &Call, work_id: Option<String>, budget: usize) -> Result<Draft> {
-    Ok(orient(call, work_id, budget, true)?.0)
+pub fn greeting(
+    call: &Call,
+    work_id: Option<String>,
+    budget: usize,
+    with_brief: bool,
+) -> Result<Draft> {
+    if with_brief { Ok(orient(call, work_id, budget, true)?.0) } else { in_force(call, budget) }
 }
 
 /// The brief gets what approvals and rules leave of the budget, and rules take no more than a third. Also gives the
-/// work's id, unless it is forked: then no one step is next, and the brief shows both.
+/// work's id, unless it is forked or later turns have overtaken it: then no one step is next.
 fn orient(
     call: &Call,
     work_id: Option<String>,
     budget: usize,
     by_hook: bool,
 ) -> Result<(Draft, Option<String>)> {
+    let mut draft = in_force(call, budget)?;
+    if !call.caller.may_call::<Resume>() {
+        return Ok((draft, None));
+    }
+
+    let spent = tokens::estimate(&serde_json::to_string(&draft.interventions)?) + RESERVED_TOKENS;
+    // A tenth goes to the escapes that the brief needs as a JSON string.
+    let brief = work::briefing(call, work_id, budget.saturating_sub(spent) / 10 * 9, by_hook)?;
+    if !brief.brief.is_empty() {
+        let about_id = brief.work_id.clone().or(brief.conversation_id.clone());
+        let orient = Intervention { slot: Slot::Orient, text: brief.brief, about_id };
+        draft.interventions.insert(0, orient);
+    }
+    Ok((draft, brief.work_id.filter(|_| brief.heads.len() == 1 && brief.conversation_id.is_none())))
+}
+
+/// Open approval requests, and the foremost rules.
+fn in_force(call: &Call, budget: usize) -> Result<Draft> {
     let mut draft = Draft::default();
     for approval in call.read(|db| approval::outstanding(db, call))? {
         draft.approval(approval);
@@ -43,19 +66,7 @@ fn orient(
         rules.into_iter().for_each(|rule| draft.rule("In force:", rule));
         draft.left_out = left_out;
     }
-    if !call.caller.may_call::<Resume>() {
-        return Ok((draft, None));
-    }
-
-    let spent = tokens::estimate(&serde_json::to_string(&draft.interventions)?) + RESERVED_TOKENS;
-    // A tenth goes to the escapes that the brief needs as a JSON string.
-    let brief = work::briefing(call, work_id, budget.saturating_sub(spent) / 10 * 9, by_hook)?;
-    if !brief.brief.is_empty() {
-        let about_id = brief.work_id.clone();
-        let orient = Intervention { slot: Slot::Orient, text: brief.brief, about_id };
-        draft.interventions.insert(0, orient);
-    }
-    Ok((draft, brief.work_id.filter(|_| brief.heads.len() == 1)))
+    Ok(draft)
 }
 
 fn next_step(call: &Call, work_id: String) -> Result<Option<Intervention>> {

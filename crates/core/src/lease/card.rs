@@ -16,6 +16,9 @@ pub struct Card {
     pub resource: Resource,
     pub mode: LeaseMode,
     pub holder: Id,
+    /// The holder's conversation that took it, where that is known.
+    #[serde(default)]
+    pub conversation: Option<Id>,
     pub reason: Option<String>,
     pub acquired_ms: i64,
     /// When it expires or, once it is released, when that was.
@@ -48,6 +51,12 @@ impl Card {
         let card = serde_json::to_string(self)?;
         let row = (self.id, self.workspace, self.release.is_some(), self.ends_ms, card);
         db.run("REPLACE INTO leases VALUES (?, ?, ?, ?, ?)", row)
+    }
+
+    /// Whether it is the caller's own. Where either side's conversation is unknown, all of an agent's are one holder.
+    pub fn is_held_by(&self, call: &Call) -> bool {
+        let conversations = self.conversation.zip(call.caller.conversation);
+        self.holder == call.caller.id && conversations.is_none_or(|(its, ours)| its == ours)
     }
 
     pub fn status(&self, call: &Call) -> LeaseStatus {

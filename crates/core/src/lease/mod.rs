@@ -38,13 +38,31 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
-/// Other agents' leases on any of these paths, which are absolute or relative to the call's checkout. They may be
+/// Other holders' leases on any of these paths, which are absolute or relative to the call's checkout. They may be
 /// globs. Nobody holds a path outside it.
 pub fn held_by_others(db: &Connection, call: &Call, paths: &[PathBuf]) -> Result<Vec<Lease>> {
     let Some(checkout) = &call.place.checkout else { return Ok(Vec::new()) };
     let resources = paths.iter().filter_map(|path| Resource::at(checkout, path, false));
     let resources = resources.collect_vec();
     others(db, call, |held| resources.iter().any(|it| held.overlaps(it) || held.is_matched_by(it)))
+}
+
+/// Passes the leases of a conversation that has ended to its agent, whose next conversation may go on with them.
+pub fn leave_to_agent(call: &Call, conversation: Id) -> Result<()> {
+    let its_own = move |db: &Connection, call: &Call| {
+        let held = Card::held(db, call)?.into_iter();
+        Ok::<_, crate::Failure>(
+            held.filter(|card| card.conversation == Some(conversation)).collect_vec(),
+        )
+    };
+    if call.read(|db| its_own(db, call))?.is_empty() {
+        return Ok(());
+    }
+    call.write_aside(move |tx| {
+        its_own(tx.db, tx)?
+            .into_iter()
+            .try_for_each(|card| Card { conversation: None, ..card }.save(tx.db))
+    })
 }
 
 fn others(
@@ -54,7 +72,7 @@ fn others(
 ) -> Result<Vec<Lease>> {
     Card::held(db, call)?
         .iter()
-        .filter(|card| card.holder != call.caller.id)
+        .filter(|card| !card.is_held_by(call))
         .filter(|card| is_meant(&card.resource))
         .map(|card| card.describe(db, call))
         .collect()

@@ -24,7 +24,7 @@ pub fn punch_in(call: &Call, input: PunchIn) -> Result<PunchedIn> {
         let (own, others): (Vec<_>, Vec<_>) = Card::held(tx.db, tx)?
             .into_iter()
             .filter(|card| card.resource.overlaps(&resource))
-            .partition(|card| card.holder == tx.caller.id);
+            .partition(|card| card.is_held_by(tx));
         let overlaps: Vec<Lease> = others
             .iter()
             .take(OVERLAPS_SHOWN)
@@ -46,6 +46,7 @@ pub fn punch_in(call: &Call, input: PunchIn) -> Result<PunchedIn> {
             resource,
             mode: input.mode.or(earlier.map(|card| card.mode)).unwrap_or_default(),
             holder: tx.caller.id,
+            conversation: tx.caller.conversation,
             reason: reason.or_else(|| earlier?.reason.clone()),
             acquired_ms: earlier.map_or(now, |card| card.acquired_ms),
             ends_ms,
@@ -65,7 +66,7 @@ pub fn punch_out(call: &Call, input: PunchOut) -> Result<Lease> {
     let resource = Resource::parse(&call.place, &input.resource)?;
     let commit = for_others(input.release_commit_sha)?;
     call.write(move |tx| {
-        let is_it = |card: &Card| card.holder == tx.caller.id && card.resource.is(&resource);
+        let is_it = |card: &Card| card.is_held_by(tx) && card.resource.is(&resource);
         let card = Card::held(tx.db, tx)?.into_iter().find(is_it).ok_or_else(|| {
             let cause =
                 format!("You hold no lease on {:.200}; it may have expired.", resource.to_string());

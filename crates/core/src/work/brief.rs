@@ -1,8 +1,10 @@
 //! The brief: what the next agent is told, most useful first, ending with the ids that it needs to continue.
 
+use std::mem::take;
+
 use baton_api::ago;
 use baton_api::init::InitProblem;
-use baton_api::work::{Decision, Mark, Notes, Status, WorkSummary};
+use baton_api::work::{Decision, Mark, Notes, Status};
 use baton_log::Id;
 use baton_recall::tokens::estimate;
 use itertools::Itertools;
@@ -23,35 +25,35 @@ pub struct Material {
     /// The lead first.
     pub heads: Vec<Reading>,
     pub head_ids: Vec<Id>,
-    /// Some of the other work that could have been meant.
-    pub others: Vec<WorkSummary>,
-    pub other_count: usize,
-    pub in_doubt: bool,
     /// Of the lead.
     pub comparison: Comparison,
     pub bearing: Bearing,
-    /// A line for each that waits for the reader.
-    pub handoffs: Vec<String>,
+    /// What the person had asked before the checkpoint.
+    pub request: Option<Section>,
+    /// What traces show after the checkpoint.
+    pub later: Vec<Section>,
+    /// Whether anything was asked or done after it.
+    pub is_overtaken: bool,
+    /// What else there is to say of the project.
+    pub rest: Vec<Section>,
 }
 
 /// The brief, and the heads that it shows.
-pub fn write(
-    material: &Material,
-    observed: Option<Section>,
-    now: Timestamp,
-    budget: usize,
-) -> (String, Vec<Id>) {
+pub fn write(mut material: Material, now: Timestamp, budget: usize) -> (String, Vec<Id>) {
+    let (request, later, rest) =
+        (material.request.take(), take(&mut material.later), take(&mut material.rest));
+    let material = &material;
     let lead = &material.heads[0];
     let rivals = &material.heads[1..];
-    let mut sections = quotations(lead, &material.comparison.findings);
+    let mut sections = quotations(lead, &material.comparison.findings, material.is_overtaken);
+    sections.extend(request);
     sections.extend(checks(material));
-    sections.push(waiting(&material.handoffs));
-    sections.extend(observed);
+    sections.extend(later);
     let first_rival = sections.len();
     sections.extend(rivals.iter().map(|rival| other_head(lead, rival, now)));
     sections.push(Section::quoted("Tried before, and failed", Useful, &material.bearing.failures));
     sections.push(Section::quoted("From memory", Useful, &material.bearing.facts));
-    sections.extend(other_work(material, now));
+    sections.extend(rest);
 
     let heading = heading(material, now, budget);
     let left_out = |count| match budget {
@@ -86,12 +88,6 @@ pub fn write(
     )
 }
 
-/// The brief when there is no work to resume. It may be empty.
-pub fn without_work(handoffs: &[String], observed: Option<Section>, budget: usize) -> String {
-    let mut sections = [waiting(handoffs)].into_iter().chain(observed).collect_vec();
-    layout::fit(&mut sections, budget).0.trim_end().to_owned()
-}
-
 /// What leads the brief of a blocked workspace, in at most a third of the budget.
 pub fn blocked(blockers: &[InitProblem], budget: usize) -> String {
     if blockers.is_empty() {
@@ -103,7 +99,7 @@ pub fn blocked(blockers: &[InitProblem], budget: usize) -> String {
     layout::fit(&mut [section], budget / 3).0
 }
 
-fn waiting(handoffs: &[String]) -> Section {
+pub fn waiting(handoffs: &[String]) -> Section {
     Section::own("Handoff waiting", Warning, handoffs)
 }
 
@@ -150,7 +146,7 @@ fn ending(lead: &Reading, shown: &[Id], heads: usize, budget: usize) -> String {
     }
 }
 
-fn quotations(lead: &Reading, findings: &Findings) -> Vec<Section> {
+fn quotations(lead: &Reading, findings: &Findings, is_overtaken: bool) -> Vec<Section> {
     let notes = lead.notes();
     let by = |title: &str, author: &Option<String>| {
         author.as_ref().map_or(title.to_owned(), |author| format!("{title} (by {author})"))
@@ -173,15 +169,19 @@ fn quotations(lead: &Reading, findings: &Findings) -> Vec<Section> {
     });
     // With no objective, the summary is all that says what this is about.
     let summary = if notes.objective.is_some() { Background } else { Essential };
+    let (step, pending) = match is_overtaken {
+        true => ("Planned then, and perhaps overtaken by the later turns below", "Pending then"),
+        false => ("Next step", "Still pending"),
+    };
     vec![
         Section::quoted(by("Objective", &lead.objective_author), Essential, &notes.objective),
-        Section::quoted(by("Next step", &lead.step_author), Essential, notes.next_step()),
+        Section::quoted(by(step, &lead.step_author), Essential, notes.next_step()),
         Section::quoted("How to resume", Useful, &notes.resume_instructions),
         Section::quoted("Open questions", Useful, notes.open_questions.iter().map(plain)),
         Section::quoted("Constraints", Useful, &notes.constraints),
         Section::quoted("Decisions", Useful, notes.decisions.iter().map(decision)),
         Section::quoted("Done", Useful, done),
-        Section::quoted("Still pending", Useful, later),
+        Section::quoted(pending, Useful, later),
         Section::quoted("Summary", summary, &notes.summary),
         Section::quoted("Milestone", Background, &notes.current_milestone),
         Section::quoted("Tests", Background, notes.test_status.iter().map(plain)),
@@ -257,26 +257,6 @@ pub fn statements(notes: &Notes) -> impl Iterator<Item = String> {
         .chain(notes.summary.iter().map(|summary| format!("summary: {summary}")))
         .chain(notes.open_questions.iter().map(|question| format!("question: {}", plain(question))))
         .chain(notes.constraints.iter().map(|constraint| format!("constraint: {constraint}")))
-}
-
-fn other_work(material: &Material, now: Timestamp) -> Option<Section> {
-    let lines = material.others.iter().map(|work| {
-        let about = work
-            .objective
-            .as_ref()
-            .or(work.next_step.as_ref())
-            .map_or("(no objective)", String::as_str);
-        format!("{} by {}, {}: {about}", work.work_id, work.agent, ago(work.updated_at, now))
-    });
-    let count = material.other_count;
-    (count > 0).then(|| match material.in_doubt {
-        true => Section::quoted(
-            format!("{count} other candidate(s); resume one by work_id"),
-            Warning,
-            lines,
-        ),
-        false => Section::quoted(format!("{count} other work item(s)"), Background, lines),
-    })
 }
 
 pub fn decision(choice: &Decision) -> String {

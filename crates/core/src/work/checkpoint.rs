@@ -1,6 +1,7 @@
 //! A checkpoint as the log holds it, and as a reader gets it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use baton_api::boundary::Permission;
 use baton_api::work::{self, Notes};
@@ -134,7 +135,11 @@ fn searchable(text: &str) -> String {
 }
 
 pub fn worktree(checkout: &Checkout) -> String {
-    Id::derive("worktree", &[checkout.root.as_os_str().as_encoded_bytes()]).to_string()
+    worktree_at(&checkout.root)
+}
+
+pub fn worktree_at(root: &Path) -> String {
+    Id::derive("worktree", &[root.as_os_str().as_encoded_bytes()]).to_string()
 }
 
 /// A checkpoint that has passed the gate, with what it points at filled in.

@@ -3,6 +3,7 @@
 //! The budget is handed out in rounds, most urgent section first: a line of each, then a few, then all. So a long list
 //! cannot crowd out a short one below it, and a small budget still gives a little of everything that matters.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use baton_api::printable;
@@ -28,6 +29,8 @@ pub struct Section {
     urgency: Urgency,
     /// Stored text is quoted, so that it cannot pass for Baton's words.
     quoted: bool,
+    /// Shortens a line to a number of tokens.
+    clip: fn(&str, usize) -> Cow<'_, str>,
     lines: Vec<String>,
     shown: Vec<String>,
 }
@@ -44,7 +47,7 @@ impl Section {
             .map(|line| printable(line.as_ref()))
             .filter(|line| !line.is_empty())
             .collect();
-        Self { title: title.into(), urgency, quoted: true, lines, shown: Vec::new() }
+        Self { title: title.into(), urgency, quoted: true, clip, lines, shown: Vec::new() }
     }
 
     /// What Baton itself has found.
@@ -54,6 +57,17 @@ impl Section {
         lines: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Self {
         Self { quoted: false, ..Self::quoted(title, urgency, lines) }
+    }
+
+    /// Has a line that is too long lose its middle, since a request often ends on what matters most.
+    pub fn keeping_ends(self) -> Self {
+        Self { clip: clip_middle, ..self }
+    }
+
+    /// About how many tokens it takes whole.
+    pub fn cost(&self) -> usize {
+        let lines: usize = self.lines.iter().map(|line| estimate(line) + 3).sum();
+        if lines == 0 { 0 } else { lines + estimate(&self.title) + 4 }
     }
 
     pub fn is_shown(&self) -> bool {
@@ -71,7 +85,7 @@ impl Section {
                 None => (0, bullet),
             };
             let available = (*room + refund).saturating_sub(overhead).min(width);
-            let text = clip(line, available);
+            let text = (self.clip)(line, available);
             let cost = estimate(&text) + overhead;
             if text != *line && (available < SHORTEST_LINE || cost <= refund) {
                 if index < self.shown.len() { continue } else { return }
@@ -101,6 +115,22 @@ impl Section {
         self.lines.len()
             - self.shown.iter().zip(&self.lines).filter(|(shown, line)| shown == line).count()
     }
+}
+
+/// `text` if it fits `budget`, else as much of its start and its end as does.
+pub fn clip_middle(text: &str, budget: usize) -> Cow<'_, str> {
+    if matches!(clip(text, budget), Cow::Borrowed(whole) if whole.len() == text.len()) {
+        return Cow::Borrowed(text);
+    }
+    let start = clip(text, budget.div_ceil(2));
+    let room = budget.saturating_sub(estimate(&start) + 1);
+    // Where no space is near, as in Chinese, the end begins at any character.
+    let places = text.char_indices().map(|(at, _)| at).collect_vec();
+    let fitting = places.partition_point(|at| estimate(&text[*at..]) > room);
+    let end = places.get(fitting).map_or("", |at| &text[*at..]);
+    let end =
+        end.split_once(' ').filter(|(stump, _)| stump.len() < 32).map_or(end, |(_, words)| words);
+    Cow::Owned(format!("{start} {end}").trim_end().to_owned())
 }
 
 /// Renders the sections in their order, within `budget`, and counts the lines left out or cut short.

@@ -9,17 +9,24 @@ use crate::call::Tx;
 use crate::sql::Sql;
 use crate::{Call, Result};
 
-/// An agent in one worktree. A hook cannot know which run it serves, so what it shows is marked under this.
+/// A work item with the checkpoints that were shown of it. A conversation's id stands for both.
+pub type Shown = (Id, Vec<Id>);
+
+/// An agent in one worktree. What a hook shows is marked under this too, for calls that are tied to no conversation.
 pub fn seat(call: &Call) -> Id {
     let root = call.place.checkout.as_ref().map(|it| it.root.as_os_str().as_encoded_bytes());
     Id::derive("seat", &[&call.caller.id.0, root.unwrap_or_default()])
 }
 
-/// The run's own mark, else its seat's. A later one of the seat may be another conversation's, and a needless fork is
+/// The run's own mark, else, if its conversation is unknown, its seat's. A later one of the seat may be another conversation's, and a needless fork is
 /// better than a silent overwrite.
 pub fn get(db: &Connection, call: &Call, work: Id) -> Result<Option<Vec<Id>>> {
     let own = of_run(db, call.caller.run, work)?;
-    if own.is_some() { Ok(own) } else { of_run(db, Some(seat(call)), work) }
+    if own.is_some() || call.caller.conversation.is_some() {
+        Ok(own)
+    } else {
+        of_run(db, Some(seat(call)), work)
+    }
 }
 
 fn of_run(db: &Connection, run: Option<Id>, work: Id) -> Result<Option<Vec<Id>>> {
@@ -45,8 +52,13 @@ fn put(tx: &Tx<'_>, run: Id, work: Id, checkpoints: &[Id]) -> Result<()> {
 pub fn latest(db: &Connection, call: &Call) -> Result<Option<Id>> {
     db.value(
         "SELECT work FROM read_marks WHERE run IN (?1, ?2) ORDER BY run = ?2, time DESC LIMIT 1",
-        (call.caller.run, seat(call)),
+        (call.caller.run, call.caller.conversation.unwrap_or_else(|| seat(call))),
     )
+}
+
+/// Every work item and conversation that a conversation has written or been shown.
+pub fn all_shown(db: &Connection, conversation: Id) -> Result<Vec<Id>> {
+    db.column("SELECT work FROM read_marks WHERE run = ?", [conversation])
 }
 
 /// Notes what a read showed. The read stands if this fails, as it does on a full disk.
@@ -67,7 +79,8 @@ pub fn shown(call: &Call, work: Id, checkpoints: Vec<Id>) {
 pub fn shown_by_hook(call: &Call, work: Id, checkpoints: Vec<Id>) {
     warn_if_failed(call.write_aside(move |tx| {
         tx.db.run("DELETE FROM read_marks WHERE run = ?", [seat(tx)])?;
-        put(tx, seat(tx), work, &checkpoints)
+        put(tx, seat(tx), work, &checkpoints)?;
+        tx.caller.conversation.map_or(Ok(()), |own| put(tx, own, work, &checkpoints))
     }));
 }
 

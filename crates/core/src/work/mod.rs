@@ -5,9 +5,12 @@
 mod advice;
 mod brief;
 mod checkpoint;
+mod choice;
 mod diff;
 mod evidence;
+mod findings;
 mod forks;
+mod handover;
 mod layout;
 pub mod lineage;
 mod list;
@@ -15,9 +18,14 @@ mod marks;
 mod observation;
 mod oversight;
 mod resume;
+mod retelling;
 mod save;
+mod succession;
 mod survey;
+mod tasks;
 mod timeline;
+mod topic;
+mod trace_brief;
 
 #[cfg(test)]
 mod tests;
@@ -32,10 +40,11 @@ use self::checkpoint::Checkpoint;
 pub use self::checkpoint::decisions_in;
 pub use self::forks::Forks;
 pub use self::list::{history, latest_in_session, shared};
-pub use self::marks::seat;
+pub use self::marks::{seat, shown_by_hook};
 use self::observation::Observation;
-pub use self::observation::{is_as_checkpointed, observe};
+pub use self::observation::is_as_checkpointed;
 pub use self::resume::briefing;
+pub use self::succession::conversations_of;
 use crate::boundary::Holding;
 use crate::record::{Kind, Record};
 use crate::sql::Sql;
@@ -63,6 +72,8 @@ pub static SUBJECT: Subject = Subject {
     operations: |router| {
         router.on(save::checkpoint);
         router.on(resume::resume);
+        router.on(handover::list_unfinished);
+        router.on(handover::hand_over);
         router.on(list::list);
         router.on(list::history);
         router.on(list::one);
@@ -95,6 +106,10 @@ pub fn holding(db: &Connection, work: Id) -> Result<Holding> {
     let root = db.row("SELECT workspace, agent FROM view_work WHERE subject = ?", [work])?;
     let (workspace, owner) = root.ok_or_else(|| ids::WORK.unknown(work))?;
     Ok(Holding { work, workspace, owner })
+}
+
+pub fn is_open(db: &Connection, work: Id) -> Result<bool> {
+    Ok(survey::item(db, work)?.is_some_and(|item| item.is_open() && !item.is_archived()))
 }
 
 /// The work that a checkpoint is of, if the entry is one.

@@ -1,6 +1,5 @@
-//! What Baton saw of a worktree when its agent left no checkpoint: the branch, the commit and the changed files' names.
-
-use std::cmp::Reverse;
+//! What hooks saw of a worktree whose agent left no checkpoint and no trace: the branch, the commit and the changed
+//! files' names.
 
 use baton_api::ago;
 use baton_api::boundary::Permission;
@@ -15,7 +14,8 @@ use serde_with::skip_serializing_none;
 use super::checkpoint::{self, Checkpoint};
 use super::layout::{Section, Urgency};
 use crate::boundary::{Gate, Holding};
-use crate::record::{self, Record, Revision};
+use crate::conversation::{self, Sighting, Sources};
+use crate::record::{self, Record, Stored};
 use crate::sql::{IdList, Sql};
 use crate::{Call, Result, agent, ids};
 
@@ -46,50 +46,60 @@ impl Record for Observation {
     }
 }
 
-/// An observation's entry, workspace, agent, branch and worktree.
-type Row = (Id, Id, Id, Option<String>, String);
-
-/// The observations that no checkpoint of their worktree or branch has followed, newest first.
-fn standing(db: &Connection, call: &Call) -> Result<Vec<Row>> {
-    let sql = "SELECT seen.entry, seen.workspace, seen.agent, seen.branch, seen.worktree
-               FROM view_observations seen JOIN heads USING (subject, entry)
-               WHERE seen.workspace IN (SELECT unhex(value) FROM json_each(?1)) AND seen.time > ?2
-               AND NOT EXISTS (
-                   SELECT 1 FROM view_checkpoints later CROSS JOIN view_work work ON work.subject = later.subject
-                   WHERE later.time > seen.time AND NOT later.is_blank
-                   AND (later.worktree = seen.worktree OR later.branch = seen.branch)
-                   AND work.workspace IN (SELECT unhex(value) FROM json_each(?1)))
-               ORDER BY seen.time DESC, seen.entry";
-    db.rows(sql, (IdList(&call.place.members), (call.now - SHOWN_FOR).as_millisecond()))
+/// What was seen of a worktree, from either source.
+struct Observed {
+    /// Its id as the brief shows it, by which it can be erased.
+    label: String,
+    holding: Holding,
+    worktree: String,
+    seen: Sighting,
 }
 
-/// Records the tree, unless the same names already stand.
-pub fn observe(
-    call: &Call,
-    checkout: &Checkout,
-    tree: &TreeState,
-    began_at: Option<String>,
-) -> Result<()> {
-    let commits = began_at.zip(tree.commit.as_ref());
-    let committed = commits.into_iter().flat_map(|(from, to)| checkout.changed_between(&from, to));
-    let observation = Observation {
-        committed: committed.take(NAMED + 1).collect(),
-        worktree: checkpoint::worktree(checkout),
-        branch: tree.branch.clone(),
-        commit: tree.commit.clone(),
-        files: tree.files.iter().map(|file| file.path.clone()).collect(),
-        omitted: tree.omitted,
-    };
-    call.write(move |tx| {
-        for (entry, ..) in standing(tx.db, tx)? {
-            if record::load(tx.db, entry)?.is_some_and(|known| observation == known.record) {
-                return Ok(());
-            }
+/// The observations in the log, which release 0.1 wrote.
+fn logged(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
+    let sql = "SELECT entry FROM view_observations JOIN heads USING (subject, entry)
+               WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) AND time > ?";
+    let entries =
+        db.column(sql, (IdList(&call.place.members), (call.now - SHOWN_FOR).as_millisecond()))?;
+    let stored =
+        entries.into_iter().filter_map(|entry| record::load::<Observation>(db, entry).transpose());
+    let observed = stored.map_ok(|Stored { id, header, record }| {
+        let Observation { worktree, branch, commit, files, omitted, committed } = record;
+        Observed {
+            label: ids::OBSERVATION.show(id),
+            holding: Holding { work: id, workspace: header.workspace, owner: header.agent },
+            worktree,
+            seen: Sighting { at: header.time(), branch, commit, files, omitted, committed },
         }
-        let subject = Id::derive("observation", &[&tx.place.id.0, observation.worktree.as_bytes()]);
-        let revision = Revision::next::<Observation>(tx.db, subject)?.within(tx.place.id);
-        tx.append(revision, &observation).map(drop)
-    })
+    });
+    observed.collect()
+}
+
+/// What hooks saw of the conversations that have stopped and have no trace to tell more.
+fn sighted(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Observed>> {
+    let mut conversations = conversation::in_project(db, call, sources)?;
+    conversations.retain(|it| it.trace.is_none() && !it.is_running(call.now));
+    let observed = conversations.into_iter().filter_map(|conversation| {
+        Some(Observed {
+            label: ids::CONVERSATION.show(conversation.id),
+            holding: conversation.holding(call.place.id),
+            worktree: checkpoint::worktree_at(&conversation.root),
+            seen: conversation.sighting?,
+        })
+    });
+    Ok(observed.collect())
+}
+
+impl Observed {
+    /// Whether a checkpoint of its worktree or its branch has followed.
+    fn is_superseded(&self, db: &Connection, call: &Call) -> Result<bool> {
+        let sql = "SELECT 1 FROM view_checkpoints later CROSS JOIN view_work work ON work.subject = later.subject
+                   WHERE later.time > ? AND NOT later.is_blank AND (later.worktree = ? OR later.branch = ?)
+                   AND work.workspace IN (SELECT unhex(value) FROM json_each(?))";
+        let Sighting { at, branch, .. } = &self.seen;
+        let params = (at.as_millisecond(), &self.worktree, branch, IdList(&call.place.members));
+        Ok(db.value::<bool>(sql, params)?.is_some())
+    }
 }
 
 /// Whether the tree is as the last checkpoint of this worktree left it. `None` if there is no such checkpoint.
@@ -113,36 +123,36 @@ pub fn is_as_checkpointed(
 }
 
 /// The observation nearest to the caller, for its brief. Another agent's crosses on the terms that its work would.
-pub fn section(gate: &Gate<'_>) -> Result<Option<Section>> {
-    let call = gate.call;
+pub fn section(gate: &Gate<'_>, sources: &Sources) -> Result<Option<Section>> {
+    let (db, call) = (gate.db, gate.call);
     let branch = call.place.checkout.as_ref().and_then(Checkout::branch);
     let worktree = call.place.checkout.as_ref().map(checkpoint::worktree);
-    let holding = |(entry, workspace, owner, ..): &Row| Holding {
-        work: *entry,
-        workspace: *workspace,
-        owner: *owner,
+    let mut standing = Vec::new();
+    for observed in logged(db, call)?.into_iter().chain(sighted(db, call, sources)?) {
+        if gate.allows(observed.holding, observed.holding.owner, Permission::Read)
+            && !observed.is_superseded(db, call)?
+        {
+            standing.push(observed);
+        }
+    }
+    let nearness = |it: &Observed| {
+        (Some(&it.worktree) == worktree.as_ref(), it.seen.branch == branch, it.seen.at)
     };
-    let nearest = standing(gate.db, call)?
-        .into_iter()
-        .filter(|row| gate.allows(holding(row), row.2, Permission::Read))
-        .min_by_key(|(.., on, at)| Reverse((Some(at) == worktree.as_ref(), *on == branch)));
-    let Some(holding) = nearest.as_ref().map(holding) else { return Ok(None) };
-    let Some(stored) = record::load::<Observation>(gate.db, holding.work)? else { return Ok(None) };
-    let id = ids::OBSERVATION.show(stored.id);
-    let mut screen = gate.pass(holding, holding.owner, Permission::Read, id.clone())?.screen();
+    let Some(nearest) = standing.into_iter().max_by_key(nearness) else { return Ok(None) };
+    let Observed { label: id, holding, seen, .. } = &nearest;
+    let mut screen = gate.pass(*holding, holding.owner, Permission::Read, id.clone())?.screen();
     let mut quote = |name: &String| format!("{:?}", screen.text("", name));
 
-    let seen = stored.record;
     let place = [
         seen.branch.as_ref().map(|branch| format!(" on branch {}", quote(branch))),
         seen.commit.as_ref().map(|commit| format!(" at commit {}", commit_digits(commit))),
-        (Some(&seen.worktree) != worktree.as_ref()).then(|| " in another checkout".to_owned()),
+        (Some(&nearest.worktree) != worktree.as_ref()).then(|| " in another checkout".to_owned()),
     ];
     let who = format!(
         "{} worked{} {}, and wrote no checkpoint of it ({id}).",
         agent::name(gate.db, holding.owner)?,
         place.into_iter().flatten().join(""),
-        ago(stored.header.time(), call.now)
+        ago(seen.at, call.now)
     );
     let mut list = |names: &[String], count: usize| {
         let named = names.iter().take(NAMED).map(&mut quote).join(", ");
@@ -165,4 +175,31 @@ pub fn section(gate: &Gate<'_>) -> Result<Option<Section>> {
 /// It stands unquoted, and may come from another machine.
 fn commit_digits(commit: &str) -> String {
     commit.chars().take_while(char::is_ascii_hexdigit).take(8).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::record::Revision;
+    use crate::testing::Machine;
+
+    #[test]
+    fn an_observation_in_the_log_is_still_told_and_can_be_erased() {
+        let machine = Machine::new();
+        let brief = || machine.call("codex", "resume", json!({}))["brief"].to_string();
+        brief();
+        let listed = machine.call("person", "workspace_list", json!({}));
+        let workspace =
+            ids::WORKSPACE.parse(listed["workspaces"][0]["workspace_id"].as_str().unwrap());
+        let revision = Revision::of(Id::random()).within(workspace.unwrap());
+        let observation = Observation { files: vec!["cart.rs".into()], ..Observation::default() };
+        let call = machine.core.own_call("tidy").unwrap();
+        let id = call.write_aside(move |tx| tx.append(revision, &observation)).unwrap();
+
+        assert!(brief().contains("cart.rs"), "{}", brief());
+        machine.call("person", "erase", json!({ "id": ids::OBSERVATION.show(id) }));
+        assert!(!brief().contains("cart.rs"));
+    }
 }

@@ -1,28 +1,45 @@
-//! Choosing the work to resume, and gathering what its brief needs.
+//! Gathering what a brief needs, and handing that to the writer for its kind of task.
 
-use std::cmp::Reverse;
 use std::thread;
 
-use baton_api::Error;
 use baton_api::work::{Brief, Notes, Resume};
+use baton_api::{Error, ago};
 use baton_log::Id;
 use baton_recall::tokens::estimate;
 use itertools::Itertools;
 
 use super::brief::{self, Material};
-use super::checkpoint::{self, Reading};
-use super::evidence::{self, Comparison};
-use super::survey::{self, Item};
-use super::{list, marks, observation};
+use super::checkpoint::Reading;
+use super::choice::{self, Choice};
+use super::layout::{self, Section, Urgency};
+use super::marks::{self, Shown};
+use super::survey::Item;
+use super::tasks::{self, Named, Task};
+use super::{evidence, list, observation, retelling, trace_brief};
 use crate::boundary::Gate;
+use crate::conversation::{self, Sources};
 use crate::memory::bearing::{self, Bearing};
-use crate::{Call, Result, handoff, ids, init};
+use crate::{Call, Result, agent, handoff, ids, init, workspace};
 
 const DEFAULT_BUDGET: usize = 1000;
 /// Below this, not even the ids and a few words fit.
 const SMALLEST_BUDGET: usize = 50;
 const HEADS_READ: usize = 8;
 const OTHERS_READ: usize = 5;
+
+/// What a brief is asked for.
+#[derive(Clone, Copy)]
+enum Wish<'a> {
+    /// The best task, among those that match the query if there is one.
+    Best(Option<&'a str>),
+    Named(Named),
+}
+
+impl<'a> Wish<'a> {
+    fn new(work_id: Option<&str>, query: Option<&'a str>) -> Result<Self> {
+        Ok(work_id.map(Named::parse).transpose()?.map_or(Self::Best(query), Self::Named))
+    }
+}
 
 pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
     let budget = input.token_budget.unwrap_or(DEFAULT_BUDGET);
@@ -34,11 +51,12 @@ pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
         )
         .into());
     }
-    let blocked = brief::blocked(&init::blockers(call), budget);
-    let room = budget.saturating_sub(estimate(&blocked));
-    let mut brief = compose(call, &input, room, marks::shown)?;
-    let text = if brief.brief.is_empty() { nothing(call, &input) } else { &brief.brief };
-    brief.brief = blocked + text;
+    let wish = Wish::new(input.work_id.as_deref(), input.query.as_deref())?;
+    let (brief, shown) = compose(call, wish, budget, nothing(call, &input))?;
+    if let Some((task, checkpoints)) = shown {
+        marks::shown(call, task, checkpoints);
+    }
+
     Ok(brief)
 }
 
@@ -49,60 +67,19 @@ pub fn briefing(
     budget: usize,
     by_hook: bool,
 ) -> Result<Brief> {
-    let budget = budget.max(SMALLEST_BUDGET);
-    let blocked = brief::blocked(&init::blockers(call), budget);
-    let input = Resume { work_id, ..Resume::default() };
-    let mark = if by_hook { marks::shown_by_hook } else { marks::shown };
-    let brief = compose(call, &input, budget.saturating_sub(estimate(&blocked)), mark)?;
-    Ok(Brief { brief: blocked + &brief.brief, ..brief })
+    let wish = Wish::new(work_id.as_deref(), None)?;
+    let (brief, shown) = compose(call, wish, budget.max(SMALLEST_BUDGET), "")?;
+    if let Some((task, checkpoints)) = shown {
+        let mark = if by_hook { marks::shown_by_hook } else { marks::shown };
+        mark(call, task, checkpoints);
+    }
+    Ok(brief)
 }
 
-/// `mark` notes which heads of which work were shown.
-fn compose(
-    call: &Call,
-    input: &Resume,
-    budget: usize,
-    mark: fn(&Call, Id, Vec<Id>),
-) -> Result<Brief> {
-    thread::scope(|threads| {
-        let (gathered, observed) = call.read_across(|gate| {
-            let Some(mut material) = gather(gate, input)? else {
-                // What was observed answers no search.
-                let observed =
-                    if input.query.is_none() { observation::section(gate)? } else { None };
-                return Ok((None, observed));
-            };
-            // Git takes the longest, so the other reads and the commits are made while it runs.
-            let lead = material.heads[0].clone();
-            let is_here = call.place.members.contains(&lead.header.workspace);
-            let comparing = threads.spawn(move || evidence::compare(call, &lead));
-            material.bearing = bearing_on(gate, material.heads[0].notes())?;
-            let observed = if is_here { observation::section(gate)? } else { None };
-            Ok((Some((material, comparing)), observed))
-        })?;
-        let handoffs = call.read(|db| handoff::waiting(db, call))?;
-        let Some((mut material, comparing)) = gathered else {
-            let brief = brief::without_work(&handoffs, observed, budget);
-            return Ok(Brief { brief, work_id: None, heads: Vec::new() });
-        };
-        material.handoffs = handoffs;
-
-        // A lone head is shown in any case. Which heads of a fork are shown depends on the room that git's findings leave.
-        let (work, is_forked) = (material.heads[0].header.subject, material.heads.len() > 1);
-        if !is_forked {
-            mark(call, work, vec![material.heads[0].id]);
-        }
-        material.comparison = super::outcome(comparing)?;
-        let (brief, shown) = brief::write(&material, observed, call.now, budget);
-        if is_forked {
-            mark(call, work, shown);
-        }
-        Ok(Brief {
-            brief,
-            work_id: Some(ids::WORK.show(work)),
-            heads: ids::CHECKPOINT.show_all(&material.head_ids),
-        })
-    })
+/// The brief of one task, and what it shows.
+pub fn of_named(call: &Call, named: Named, budget: usize) -> Result<(Brief, Shown)> {
+    let (brief, shown) = compose(call, Wish::Named(named), budget, "Nothing is known of it.")?;
+    Ok((brief, shown.unwrap_or_default()))
 }
 
 fn nothing(call: &Call, input: &Resume) -> &'static str {
@@ -115,35 +92,167 @@ fn nothing(call: &Call, input: &Resume) -> &'static str {
     }
 }
 
-fn gather(gate: &Gate<'_>, input: &Resume) -> Result<Option<Material>> {
-    let (items, in_doubt) = match &input.work_id {
-        Some(id) => (vec![survey::require(gate.db, ids::WORK.parse(id)?)?], false),
-        None => candidates(gate, input.query.as_deref())?,
+/// What was read for a brief, before anything is compared with the tree.
+struct Gathered {
+    lead: Option<Task>,
+    /// The heads of the lead's work item, the one that leads first.
+    heads: Vec<Reading>,
+    bearing: Bearing,
+    /// What else there is to say of the project.
+    rest: Vec<Section>,
+}
+
+/// `when_empty` is the text if there is nothing to tell.
+fn compose(
+    call: &Call,
+    wish: Wish<'_>,
+    budget: usize,
+    when_empty: &str,
+) -> Result<(Brief, Option<Shown>)> {
+    let blocked = brief::blocked(&init::blockers(call), budget);
+    let budget = budget.saturating_sub(estimate(&blocked));
+    let call = call.with_one_git_status();
+    let (call, Gathered { lead, heads, bearing, mut rest }) = thread::scope(|threads| {
+        // Git takes the longest, so the reads and the commits are made while it runs.
+        if let Some(checkout) = &call.place.checkout {
+            threads.spawn(|| checkout.uncommitted());
+        }
+        let sources = Sources::current(&call);
+        let call = catch_up(&call, &sources)?;
+        let gathered = call.read_across(|gate| gather(gate, &sources, wish))?;
+        Ok::<_, crate::Failure>((call, gathered))
+    })?;
+    rest.insert(0, brief::waiting(&call.read(|db| handoff::waiting(db, &call))?));
+
+    let scale = trace_brief::scale(matches!(wish, Wish::Named(_)), budget);
+    let retold = lead.as_ref().filter(|task| task.has_moved_on()).and_then(Task::latest);
+    let mut brief = Brief {
+        conversation_id: retold.map(|it| ids::CONVERSATION.show(it.id)),
+        ..Brief::default()
     };
-    let Some((chosen, others)) = items.split_first() else { return Ok(None) };
-    let heads = chosen
-        .heads
-        .iter()
-        .take(HEADS_READ)
-        .filter_map(|head| Reading::load(gate, head.holding, head.id).transpose());
-    let heads: Vec<Reading> = heads.collect::<Result<_>>()?;
-    if heads.is_empty() {
-        return Ok(None);
+    let (text, shown) = match (&lead, heads.first()) {
+        (Some(task), Some(head)) => {
+            let head_ids = task.item.as_ref().map(Item::head_ids).unwrap_or_default();
+            brief.work_id = Some(ids::WORK.show(task.id()));
+            brief.heads = ids::CHECKPOINT.show_all(&head_ids);
+            let material = Material {
+                comparison: evidence::compare(&call, head)?,
+                request: retelling::earlier_request(task, head.notes().objective.is_some()),
+                is_overtaken: task.has_moved_on(),
+                later: trace_brief::after_checkpoint(&call, task, scale),
+                heads,
+                head_ids,
+                bearing,
+                rest,
+            };
+            let (text, checkpoints) = brief::write(material, call.now, budget);
+            (text, Some((task.id(), checkpoints)))
+        }
+        (Some(task), None) if task.has_moved_on() => {
+            let sections =
+                trace_brief::account(&call, task, scale).into_iter().chain(rest).collect();
+            (trace_brief::write(&call, task, sections, budget), Some((task.id(), vec![task.id()])))
+        }
+        _ => (layout::fit(&mut rest, budget).0.trim_end().to_owned(), None),
+    };
+    brief.brief = blocked + if text.is_empty() { when_empty } else { &text };
+    Ok((brief, shown))
+}
+
+/// Reads the project's session files. A crossing is logged under its workspace and names its source, so a project or
+/// an agent that only a session file has told of is registered now.
+fn catch_up(call: &Call, sources: &Sources) -> Result<Call> {
+    // What was read before still makes a brief, as on a full disk.
+    if let Err(failure) = conversation::read_project(call, sources) {
+        tracing::warn!(error = %failure.0, "traces were not brought up to date");
     }
-    Ok(Some(Material {
-        heads,
-        head_ids: chosen.head_ids(),
-        others: others
+    let mut agents = call.read(|db| conversation::agents_with_news(db, call))?;
+    agents.retain(|name| name != call.caller.name());
+    if agents.is_empty() || call.caller.is_person() {
+        return Ok(call.clone());
+    }
+    agents.into_iter().try_for_each(|name| agent::register_named(call, name))?;
+    Ok(call.clone().at(workspace::settled(call)?))
+}
+
+fn gather(gate: &Gate<'_>, sources: &Sources, wish: Wish<'_>) -> Result<Gathered> {
+    let mut choice = match wish {
+        Wish::Best(query) => choice::choose(gate, sources, query)?,
+        Wish::Named(named) => {
+            Choice { unfinished: vec![tasks::named(gate, sources, named)?], ..Choice::default() }
+        }
+    };
+    let has_lead = !choice.unfinished.is_empty() && !choice.is_for_others;
+    let mut lead = has_lead.then(|| choice.unfinished.remove(0));
+    if let (Some(task), Wish::Named(Named::Conversation(id))) = (&mut lead, wish)
+        && task
+            .conversations
             .iter()
-            .take(OTHERS_READ)
-            .map(|item| list::summary(gate, item))
-            .collect::<Result<_>>()?,
-        other_count: others.len(),
-        in_doubt,
-        handoffs: Vec::new(),
-        bearing: Bearing::default(),
-        comparison: Comparison::default(),
-    }))
+            .any(|it| it.id == id && it.steps_after(task.checkpointed_at).next().is_none())
+    {
+        // The reader asks for the trace itself, which a checkpoint would otherwise stand in for.
+        task.conversations.retain(|it| it.id == id);
+        (task.item, task.checkpointed_at) = (None, None);
+    }
+
+    let heads =
+        lead.iter().flat_map(|task| &task.item).flat_map(|item| &item.heads).take(HEADS_READ);
+    let heads = heads.filter_map(|head| Reading::load(gate, head.holding, head.id).transpose());
+    let heads: Vec<Reading> = heads.try_collect()?;
+    for conversation in lead.iter().flat_map(|task| &task.conversations) {
+        if conversation.trace.is_some() {
+            tasks::cross(gate, conversation)?;
+        }
+    }
+    let is_here =
+        heads.first().is_none_or(|it| gate.call.place.members.contains(&it.header.workspace));
+    // What was observed answers no search.
+    let is_search = matches!(wish, Wish::Best(Some(_))) && lead.is_none();
+    let observed = if is_here && !is_search { observation::section(gate, sources)? } else { None };
+    let rest = observed.into_iter().chain(other_tasks(gate, &choice, lead.as_ref())?).collect();
+    let bearing = heads.first().map(|head| bearing_on(gate, head.notes())).transpose()?;
+    Ok(Gathered { lead, heads, bearing: bearing.unwrap_or_default(), rest })
+}
+
+/// A line for each of the tasks that the brief does not lead with.
+fn other_tasks(gate: &Gate<'_>, choice: &Choice, lead: Option<&Task>) -> Result<Vec<Section>> {
+    let lines = |tasks: &[Task]| -> Result<Vec<String>> {
+        tasks.iter().take(OTHERS_READ).map(|task| line(gate, task)).collect()
+    };
+    let mut sections = vec![trace_brief::running(lines(&choice.running)?)];
+    let (count, others) = (choice.unfinished.len(), lines(&choice.unfinished)?);
+    // A trace may lead only because it is newer than the checkpoint of the same task.
+    let may_be_meant = choice.in_doubt || lead.is_some_and(|task| task.item.is_none());
+    sections.push(match may_be_meant && !choice.is_for_others {
+        true => Section::quoted(
+            format!("{count} other candidate(s); resume one by work_id"),
+            Urgency::Warning,
+            others,
+        ),
+        false => {
+            Section::quoted(format!("{count} other work item(s)"), Urgency::Background, others)
+        }
+    });
+    if let Some(task) = &choice.finished {
+        task.conversations.iter().try_for_each(|conversation| tasks::cross(gate, conversation))?;
+        sections.push(trace_brief::finished(task, gate.call.now));
+    }
+    Ok(sections)
+}
+
+fn line(gate: &Gate<'_>, task: &Task) -> Result<String> {
+    let Some(item) = &task.item else {
+        task.conversations.iter().try_for_each(|conversation| tasks::cross(gate, conversation))?;
+        return Ok(trace_brief::line(task, gate.call.now));
+    };
+    let work = list::summary(gate, item)?;
+    let about = work.objective.or(work.next_step).unwrap_or_else(|| "(no objective)".to_owned());
+    Ok(format!(
+        "{} by {}, {}: {about}",
+        work.work_id,
+        work.agent,
+        ago(work.updated_at, gate.call.now)
+    ))
 }
 
 fn bearing_on(gate: &Gate<'_>, notes: &Notes) -> Result<Bearing> {
@@ -155,26 +264,4 @@ fn bearing_on(gate: &Gate<'_>, notes: &Notes) -> Result<Bearing> {
         .collect_vec();
     let step = notes.next_step().or(notes.objective.as_deref());
     Ok(step.map(|step| bearing::on(gate, step, &told)).transpose()?.unwrap_or_default())
-}
-
-/// The work that fits, best first, and whether only its age sets the first apart from the second.
-fn candidates(gate: &Gate<'_>, query: Option<&str>) -> Result<(Vec<Item>, bool)> {
-    let place = &gate.call.place;
-    let words = survey::words(query)?;
-    let branch = place.checkout.as_ref().and_then(|checkout| checkout.branch());
-    let worktree = place.checkout.as_ref().map(checkpoint::worktree);
-    let fit = |item: &Item| {
-        let nearness =
-            item.heads.iter().map(|head| (head.branch == branch, head.worktree == worktree)).max();
-        (item.matches(gate, &words), item.is_open(), !item.lead().is_blank, nearness)
-    };
-
-    let mut items = survey::readable(gate, Some(&place.members))?;
-    items.retain(
-        |item| if words.is_empty() { item.is_open() } else { item.matches(gate, &words) > 0 },
-    );
-    items.sort_by_cached_key(|item| Reverse((fit(item), item.lead().unix_ms)));
-    let in_doubt =
-        items.iter().map(fit).next_tuple().is_some_and(|(first, second)| first == second);
-    Ok((items, in_doubt))
 }

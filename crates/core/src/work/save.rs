@@ -13,10 +13,13 @@ use itertools::Itertools;
 
 use super::checkpoint::{self, Checkpoint, Reading};
 use super::survey::{self, Item};
-use super::{Root, advice, evidence, marks};
+use super::tasks::Named;
+use super::{Root, advice, evidence, marks, succession};
 use crate::boundary::{Gate, Holding, Screen};
 use crate::call::Tx;
+use crate::conversation::{self, Conversation, Sources};
 use crate::record::Revision;
+use crate::sql::Sql;
 use crate::{Call, Result, ids, session, workspace};
 
 /// Of a longer list, the reply names only what was not found, and no more than this.
@@ -39,7 +42,12 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
         .iter()
         .map(|id| ids::CHECKPOINT.parse(id));
     let named: Vec<Id> = named.collect::<Result<Vec<_>>>()?.into_iter().unique().collect();
-    let holding = named_work(call, input.work_id.as_deref(), &named)?;
+    let (work, conversation) = match input.work_id.as_deref().map(Named::parse).transpose()? {
+        Some(Named::Conversation(id)) => (succession::work_of(call, id)?, Some(id)),
+        Some(Named::Work(id)) => (Some(id), None),
+        None => (None, None),
+    };
+    let holding = named_work(call, work, &named)?;
     let (session_id, budget) = (input.session_id.clone(), input.token_budget);
     let notes = notes(input)?;
 
@@ -71,8 +79,20 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
 
     call.write(move |tx| {
         let contested = session::ensure(tx, &checkpoint.session_id, expires_at)?;
-        let holding = holding.map_or_else(|| tied_or_new_work(tx, &checkpoint.session_id), Ok)?;
-        let mut saved = tx.across(|gate| append(tx, gate, holding, named, checkpoint))?;
+        let holding = match (holding, conversation) {
+            (Some(holding), _) => holding,
+            (None, Some(_)) => new_work(tx)?,
+            (None, None) => {
+                tied_work(tx, &checkpoint.session_id)?.map_or_else(|| new_work(tx), Ok)?
+            }
+        };
+        let mut saved = tx.across(|gate| {
+            let passed_over =
+                succession::tie(tx, gate, holding.work, conversation, &checkpoint.notes)?;
+            let mut saved = append(tx, gate, holding, named, checkpoint)?;
+            saved.notices.extend(passed_over);
+            Ok(saved)
+        })?;
         saved.notices.extend(
             over_budget
                 .into_iter()
@@ -130,11 +150,11 @@ fn notes(input: SessionCheckpoint) -> Result<Notes> {
 /// The work that the arguments name, by its id or by checkpoints of it.
 pub(super) fn named_work(
     call: &Call,
-    work_id: Option<&str>,
+    work: Option<Id>,
     supersedes: &[Id],
 ) -> Result<Option<Holding>> {
     call.read(|db| {
-        let mut named = work_id.map(|id| super::holding(db, ids::WORK.parse(id)?)).transpose()?;
+        let mut named = work.map(|work| super::holding(db, work)).transpose()?;
         for id in supersedes {
             let work = super::work_of(db, *id)?.ok_or_else(|| ids::CHECKPOINT.unknown(*id))?;
             let holding = named.map_or_else(|| super::holding(db, work), Ok)?;
@@ -156,13 +176,22 @@ pub(super) fn named_work(
     })
 }
 
-fn tied_or_new_work(tx: &Tx<'_>, session: &str) -> Result<Holding> {
-    let tied = super::tied(tx.db, tx.caller.id, session, Some(&tx.place.members))?;
-    if let Some(item) =
-        tied.map_or(Ok(None), |work| survey::item(tx.db, work))?.filter(Item::is_open)
-    {
-        return Ok(item.lead().holding);
+/// The open work that a session's name stands for here. Two chats side by side may well choose the same name, and then
+/// each has work of its own.
+fn tied_work(tx: &Tx<'_>, session: &str) -> Result<Option<Holding>> {
+    let mut tied = super::tied(tx.db, tx.caller.id, session, Some(&tx.place.members))?;
+    if let (Some(own), Some(latest)) = (tx.caller.conversation, tied) {
+        let sql = "SELECT work FROM view_ties WHERE agent = ? AND session = ? AND work IN (SELECT work FROM conversations WHERE id = ?)";
+        let holders = conversation::of_work(tx.db, &Sources::current(tx), latest)?;
+        let is_anothers = holders.iter().any(Conversation::is_alive);
+        tied = tx.db.value(sql, (tx.caller.id, session, own))?.or(tied.filter(|_| !is_anothers));
     }
+    let item = tied.map_or(Ok(None), |work| survey::item(tx.db, work))?;
+    let is_here = |item: &Item| tx.place.members.contains(&item.lead().holding.workspace);
+    Ok(item.filter(Item::is_open).filter(is_here).map(|item| item.lead().holding))
+}
+
+fn new_work(tx: &Tx<'_>) -> Result<Holding> {
     let holding = Holding { work: Id::random(), workspace: tx.place.id, owner: tx.caller.id };
     tx.append(Revision::of(holding.work).within(holding.workspace), &Root {})?;
     Ok(holding)

@@ -37,7 +37,7 @@ const SEARCHED: [&str; 5] =
 
 impl Head {
     /// Only what the caller would be shown, since a match gives away that the word is there.
-    fn searchable(&self, gate: &Gate<'_>) -> Vec<&str> {
+    pub fn searchable(&self, gate: &Gate<'_>) -> Vec<&str> {
         let Some(shown) = gate.would_show(self.holding, self.author) else { return Vec::new() };
         let fields = SEARCHED.iter().zip(&self.fields).filter(|(name, _)| shown.includes(name));
         let stated = self.stated.as_ref().filter(|(_, author)| {

@@ -274,6 +274,11 @@ fn enclosing<'a>(around: &'a Surroundings, own: &Checkout) -> impl Iterator<Item
     around.repositories.iter().filter(|outer| outer.main_root != own.main_root)
 }
 
+/// The checkout that holds a folder, unless that is in no project. Nothing is registered.
+pub fn checkout_at(call: &Call, folder: &Path) -> Option<Checkout> {
+    Checkout::find(folder, &call.shared.environment.user_home).ok()
+}
+
 /// Without git, only what was saved there shows where a project begins. A mere look from `~/code` must not make one
 /// project of all beneath it.
 fn plain_root<'a>(db: &Connection, folder: &'a Path) -> Result<&'a Path> {

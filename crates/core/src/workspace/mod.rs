@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use self::cover::{covered_by, rule_scope};
 pub use self::files::{AgentFiles, permit_instructions};
 pub use self::joins::Joins;
-pub use self::locate::{Place, locate, named, place_of, registered, settled};
+pub use self::locate::{Place, checkout_at, locate, named, place_of, registered, settled};
 pub use self::strangers::Strangers;
 use crate::record::{Kind, Record, Revision};
 use crate::sql::{IdList, Sql};
@@ -127,7 +127,7 @@ pub fn members(db: &Connection, call: &Call, workspace: Id) -> Result<Vec<Id>> {
 }
 
 /// Where a workspace is on this machine, the folder last noticed first.
-fn folders(db: &Connection, members: &[Id]) -> Result<Vec<PathBuf>> {
+pub fn folders(db: &Connection, members: &[Id]) -> Result<Vec<PathBuf>> {
     let sql = "SELECT folder FROM folders WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY time DESC";
     Ok(db.column::<String>(sql, [IdList(members)])?.into_iter().map(PathBuf::from).collect())
 }

@@ -7,15 +7,17 @@ mod refusal;
 mod stdio;
 mod tools;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use axum::http::request::Parts;
-use baton_api::{Access, Client, Error, Result, Spec, VERSION};
+use baton_api::conversation::{Clues, fingerprint};
+use baton_api::event::{Process, PublishContextEvent};
+use baton_api::{Access, Client, Error, Operation, Result, Spec, VERSION};
 use baton_core::{Core, Source};
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
-    GetPromptRequestParams, GetPromptResponse, Implementation, ListPromptsResult, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    GetPromptRequestParams, GetPromptResponse, Implementation, JsonObject, ListPromptsResult,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -49,14 +51,21 @@ impl Backend {
         &self,
         spec: &'static Spec,
         input: Value,
+        clues: Clues,
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResult> {
         if spec.access == Access::Local {
             return Err(not_a_tool(spec));
         }
+        // A model could otherwise speak for any of its client's conversations.
+        if spec.name == PublishContextEvent::NAME
+            && input.get("hook").is_some_and(|it| !it.is_null())
+        {
+            return Err(Error::invalid("Only `baton hook` may send `hook`.", "Leave it out."));
+        }
         let output = match self.clone() {
             Self::Forwarded(client) => {
-                tokio::task::spawn_blocking(move || client.call_json(spec.name, &input))
+                tokio::task::spawn_blocking(move || client.call_json_with(clues, spec.name, &input))
                     .await
                     .map_err(Error::internal)??
             }
@@ -97,6 +106,7 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = request.arguments.unwrap_or_default();
+        let clues = clues(&arguments, &context);
         let wish = if self.tools == ToolSet::Core && request.name == finder::NAME {
             finder::read(arguments)
         } else {
@@ -105,7 +115,7 @@ impl ServerHandler for Server {
             Ok(Wish::Call(spec, arguments.into()))
         };
         let result = match wish {
-            Ok(Wish::Call(spec, input)) => self.backend.call(spec, input, &context).await,
+            Ok(Wish::Call(spec, input)) => self.backend.call(spec, input, clues, &context).await,
             Ok(Wish::Described(tools)) => Ok(CallToolResult::structured(tools)),
             Err(error) => Err(error),
         };
@@ -128,6 +138,18 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
         prompts::get(&request.name, request.arguments.unwrap_or_default()).map(Into::into)
+    }
+}
+
+/// What a call carries that may tie it to its conversation.
+fn clues(arguments: &JsonObject, context: &RequestContext<RoleServer>) -> Clues {
+    static CLIENT: LazyLock<Option<Process>> = LazyLock::new(baton_clients::process::client);
+    let meta = |name: &str| Some(context.meta.get(name)?.as_str()?.to_owned());
+    Clues {
+        conversation: meta("threadId"),
+        tool_call: meta("claudecode/toolUseId"),
+        arguments: Some(fingerprint(arguments)),
+        process: *CLIENT,
     }
 }
 

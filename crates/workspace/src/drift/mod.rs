@@ -4,6 +4,7 @@ mod history;
 mod wording;
 
 use history::History;
+pub use wording::{quote, quote_path};
 
 use crate::git::{DEADLINE, Failure, Git, Status};
 use crate::tree::{hash_of_names, unrecorded};

@@ -89,7 +89,8 @@ fn list(items: impl Iterator<Item = String>, total: usize) -> String {
     }
 }
 
-fn quote(text: &str) -> String {
+/// A name or a subject in quotation marks, clipped.
+pub fn quote(text: &str) -> String {
     match text.char_indices().nth(MAX_QUOTED_CHARS) {
         Some((end, _)) => format!("{:?}", format!("{}…", &text[..end])),
         None => format!("{text:?}"),
@@ -97,7 +98,7 @@ fn quote(text: &str) -> String {
 }
 
 /// A long path keeps its end, which says the most.
-fn quote_path(path: &str) -> String {
+pub fn quote_path(path: &str) -> String {
     match path.char_indices().nth_back(MAX_QUOTED_CHARS - 1) {
         Some((start, _)) if start > 0 => format!("{:?}", format!("…{}", &path[start..])),
         _ => format!("{path:?}"),

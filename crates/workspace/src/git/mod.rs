@@ -7,7 +7,7 @@ mod status;
 use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -32,12 +32,18 @@ pub(crate) struct Git<'a> {
     root: &'a Path,
     repository: &'a Repository,
     deadline: Instant,
+    status: Option<&'a OnceLock<Result<Status, Failure>>>,
 }
 
 impl Checkout {
     pub(crate) fn git(&self, allowed: Duration) -> Result<Git<'_>, Failure> {
         let repository = self.repository.as_ref().ok_or(Failure::Absent)?;
-        Ok(Git { root: &self.root, repository, deadline: Instant::now() + allowed })
+        Ok(Git {
+            root: &self.root,
+            repository,
+            deadline: Instant::now() + allowed,
+            status: self.status.as_deref(),
+        })
     }
 }
 

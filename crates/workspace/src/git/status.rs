@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Failure, Git};
 use crate::Standing;
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Status {
     pub branch: Option<String>,
     pub commit: Option<String>,
@@ -14,6 +14,13 @@ pub(crate) struct Status {
 
 impl Git<'_> {
     pub fn status(&self) -> Result<Status, Failure> {
+        match self.status {
+            Some(once) => once.get_or_init(|| self.run_status()).clone(),
+            None => self.run_status(),
+        }
+    }
+
+    fn run_status(&self) -> Result<Status, Failure> {
         let mut command = self.command();
         // Unlike `-c`, this option takes a key with `=` in it.
         let blanks = self.filter_keys()?.into_iter().map(|key| format!("--config-env={key}=BLANK"));

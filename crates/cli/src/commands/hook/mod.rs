@@ -102,8 +102,10 @@ impl Hook {
         let (folder, launched_in) = project_folders(payload);
         let publish = |folder, event: &PublishContextEvent| {
             let (identity, workspace) = (Identity::Agent(caller.id.to_string()), workspace.clone());
-            let client =
-                Client::new(Home::find()?, Origin { identity, folder, workspace, run: None })?;
+            let client = Client::new(
+                Home::find()?,
+                Origin { identity, folder, workspace, ..Origin::default() },
+            )?;
             client.starting(console::program()?).call(event)
         };
         let mut event = self.event(self.moment, payload, tool, &launch)?;

@@ -24,6 +24,7 @@ pub static ADAPTER: Adapter = Adapter {
     name: "Claude Code",
     program: "claude",
     shell_variables: &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"],
+    conversation_variable: Some("CLAUDE_CODE_SESSION_ID"),
     hooks: Some(Protocol { read, is_headless: |_| is_headless(), ..Protocol::replying(render) }),
     folder,
     files,

@@ -13,6 +13,7 @@ pub static ADAPTER: Adapter = Adapter {
     name: "Claude Desktop",
     program: "claude-desktop",
     shell_variables: &[],
+    conversation_variable: None,
     hooks: None,
     folder,
     files,

@@ -24,6 +24,7 @@ pub static ADAPTER: Adapter = Adapter {
     name: "Codex",
     program: "codex",
     shell_variables: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
+    conversation_variable: Some("CODEX_THREAD_ID"),
     hooks: Some(Protocol { read, is_headless, ..Protocol::replying(render) }),
     folder,
     files,

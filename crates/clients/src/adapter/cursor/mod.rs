@@ -16,6 +16,7 @@ pub static ADAPTER: Adapter = Adapter {
     name: "Cursor",
     program: "cursor",
     shell_variables: &["CURSOR_AGENT"],
+    conversation_variable: None,
     hooks: Some(Protocol {
         read,
         borrows: Some(Borrowing {

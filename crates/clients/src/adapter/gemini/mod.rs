@@ -24,6 +24,7 @@ pub static ADAPTER: Adapter = Adapter {
     name: "Gemini CLI",
     program: "gemini",
     shell_variables: &["GEMINI_CLI"],
+    conversation_variable: None,
     hooks: Some(Protocol {
         read,
         is_headless,

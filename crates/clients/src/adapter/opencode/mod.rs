@@ -24,6 +24,7 @@ pub static ADAPTER: Adapter = Adapter {
     name: "OpenCode",
     program: "opencode",
     shell_variables: &["OPENCODE", "OPENCODE_PID"],
+    conversation_variable: None,
     hooks: Some(Protocol { read, is_headless, ..Protocol::replying(render) }),
     folder,
     files,

@@ -15,6 +15,7 @@ pub static ADAPTER: Adapter = Adapter {
     name: "VS Code",
     program: "code",
     shell_variables: &[],
+    conversation_variable: None,
     hooks: Some(Protocol {
         read,
         borrows: Some(Borrowing {

@@ -1,0 +1,132 @@
+//! Reading in the background: the session files of live conversations as they change, and what a brief had no time for.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use baton_api::Operation;
+use baton_api::conversation::ListConversations;
+use baton_api::event::Hook;
+use baton_clients::process::is_alive;
+use baton_clients::session::Effort;
+use baton_log::Id;
+use baton_workspace::Checkout;
+use parking_lot::{Condvar, Mutex};
+
+use super::reading::{self, Sources, Unread};
+use crate::{Call, Core, Result};
+
+const LOOK_EVERY: Duration = Duration::from_secs(2);
+/// A conversation is followed for this long after its last hook. Its next hook, or the next brief, reads on from there.
+const FOLLOWED_FOR: Duration = Duration::from_secs(2 * 60 * 60);
+const MOST_FOLLOWED: usize = 256;
+const FILES_PER_COMMIT: usize = 32;
+
+#[derive(Default)]
+pub struct Following {
+    tasks: Mutex<Tasks>,
+    added: Condvar,
+}
+
+#[derive(Default)]
+struct Tasks {
+    live: HashMap<Id, Live>,
+    backlog: HashMap<Id, Unread>,
+}
+
+#[derive(Clone)]
+struct Live {
+    agent: String,
+    hook: Hook,
+    file: Option<PathBuf>,
+    checkout: Checkout,
+    heard_at: Instant,
+}
+
+impl Following {
+    /// Follows the conversation that a hook has just spoken for.
+    pub fn follow(&self, call: &Call, id: Id, hook: &Hook, checkout: &Checkout) {
+        let live = Live {
+            agent: call.caller.name().to_owned(),
+            hook: hook.clone(),
+            file: hook.session_file.clone(),
+            checkout: checkout.clone(),
+            heard_at: Instant::now(),
+        };
+        let mut tasks = self.tasks.lock();
+        if tasks.live.len() < MOST_FOLLOWED || tasks.live.contains_key(&id) {
+            tasks.live.insert(id, live);
+            self.added.notify_one();
+        }
+    }
+
+    pub(super) fn read_later(&self, files: impl IntoIterator<Item = Unread>) {
+        self.tasks.lock().backlog.extend(files.into_iter().map(|unread| (unread.id(), unread)));
+        self.added.notify_one();
+    }
+
+    /// Sleeps while there is nothing to follow, so that an idle daemon costs nothing.
+    fn await_tasks(&self) {
+        let is_idle = |tasks: &mut Tasks| tasks.live.is_empty() && tasks.backlog.is_empty();
+        self.added.wait_while(&mut self.tasks.lock(), is_idle);
+    }
+
+    fn next_batch(&self) -> Vec<Unread> {
+        let mut tasks = self.tasks.lock();
+        tasks.backlog.extract_if(|_, _| true).take(FILES_PER_COMMIT).map(|(_, it)| it).collect()
+    }
+
+    fn look_at_live(&self, call: &Call, sources: &Sources) -> Result<()> {
+        let followed = self.tasks.lock().live.clone();
+        for (id, Live { agent, hook, file, checkout, heard_at }) in followed {
+            // Judged before the read, so that the last read sees all that the client wrote.
+            let is_over = hook.is_leaving
+                || heard_at.elapsed() > FOLLOWED_FOR
+                || hook.process.is_some_and(|process| !is_alive(process));
+            let name = (agent.as_str(), hook.conversation.as_str());
+            let found = reading::read_one(call, sources, name, file.as_deref(), &checkout);
+
+            let mut tasks = self.tasks.lock();
+            let Some(live) = tasks.live.get_mut(&id).filter(|it| it.heard_at == heard_at) else {
+                continue;
+            };
+            match found {
+                Ok(Some(file)) if !is_over => live.file = Some(file.path),
+                // Looking for a file that is not there is slow, and is left to the conversation's next hook.
+                Ok(None) if !is_over && heard_at.elapsed() < 5 * LOOK_EVERY => {}
+                outcome => {
+                    tasks.live.remove(&id);
+                    outcome?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Core {
+    /// Keeps traces current, until the daemon stops.
+    pub fn follow_conversations(&self) {
+        let following = &self.shared.conversations.following;
+        while !self.is_stopping() {
+            following.await_tasks();
+            // Also lets the call that added a task be answered first.
+            std::thread::sleep(LOOK_EVERY);
+            if let Err(failure) = self.read_followed() {
+                tracing::warn!(error = %failure.0, "traces were not brought up to date");
+            }
+        }
+    }
+
+    fn read_followed(&self) -> Result<()> {
+        let following = &self.shared.conversations.following;
+        loop {
+            let call = self.own_call(ListConversations::NAME)?;
+            let (sources, batch) = (Sources::current(&call), following.next_batch());
+            if batch.is_empty() || self.is_stopping() {
+                return following.look_at_live(&call, &sources);
+            }
+            reading::read(&call, &sources, batch, Effort::Whole)?;
+        }
+    }
+}

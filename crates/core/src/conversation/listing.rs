@@ -1,0 +1,59 @@
+//! Showing the person what Baton keeps of conversations.
+
+use baton_api::conversation::{
+    ConversationDetail, ConversationList, ConversationSummary, GetConversation, ListConversations,
+};
+use baton_api::printable;
+use baton_recall::tokens;
+
+use super::{Conversation, Sources, table};
+use crate::page::Paging;
+use crate::sql::Sql;
+use crate::{Call, Result, ids};
+
+const TITLE_TOKENS: usize = 40;
+
+/// Outside any project, those of all projects.
+pub fn list(call: &Call, input: ListConversations) -> Result<ConversationList> {
+    const MATCHING: &str =
+        "(?1 OR project IN (SELECT value FROM json_each(?2))) AND active > 0 AND weight > 0";
+    let paging = Paging::<usize>::new(input.limit, input.cursor.as_deref())?;
+    let (sources, skipped) = (Sources::current(call), paging.after.unwrap_or(0));
+    super::read_project(call, &sources)?;
+    let page = call.read(|db| {
+        let everywhere = call.place.checkout.is_none();
+        let folders = serde_json::to_string(&table::folders(db, call)?)?;
+        let sql = format!("SELECT count(*) FROM conversations WHERE NOT is_erased AND {MATCHING}");
+        let total: usize = db.value(&sql, (everywhere, &folders))?.unwrap_or(0);
+        let condition = format!("{MATCHING} ORDER BY active DESC, id LIMIT ?3 OFFSET ?4");
+        let rows =
+            table::select(db, &sources, &condition, (everywhere, &folders, paging.rows, skipped))?;
+        let numbered = (skipped + 1..).zip(&rows).map(|(place, it)| Ok((place, summary(call, it))));
+        paging.fill(total.saturating_sub(skipped), numbered)
+    })?;
+    Ok(ConversationList {
+        conversations: page.rows,
+        left_out: page.left_out,
+        next_cursor: page.next_cursor,
+    })
+}
+
+pub fn get(call: &Call, input: GetConversation) -> Result<ConversationDetail> {
+    let id = ids::CONVERSATION.parse(&input.conversation_id)?;
+    let conversation = call.read(|db| table::require(db, &Sources::current(call), id))?;
+    Ok(ConversationDetail { summary: summary(call, &conversation), trace: conversation.trace })
+}
+
+fn summary(call: &Call, conversation: &Conversation) -> ConversationSummary {
+    let title = conversation.title().map(printable);
+    ConversationSummary {
+        conversation_id: ids::CONVERSATION.show(conversation.id),
+        agent: conversation.agent.clone(),
+        folder: conversation.root.clone(),
+        title: title.map(|title| tokens::clip(&title, TITLE_TOKENS).into_owned()),
+        running: conversation.is_running(call.now),
+        ending: conversation.ending(),
+        active_at: conversation.active_at(),
+        work_id: conversation.work.map(|work| ids::WORK.show(work)),
+    }
+}

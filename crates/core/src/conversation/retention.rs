@@ -1,0 +1,73 @@
+//! How conversations end: by erasure, by age, or when the person no longer lets their session files be read.
+
+use baton_log::Id;
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use super::Sources;
+use super::table::KEPT;
+use crate::Result;
+use crate::call::Tx;
+use crate::sql::{self, IdList, Sql};
+
+/// The conversations that go when these subjects are erased: those named, those of the work that is named, and forks
+/// that begin with a copy of one of them, since not every client marks what a fork has copied.
+pub fn named_by_erasure(db: &Connection, subjects: &[Id]) -> Result<Vec<Id>> {
+    let sql = "WITH named AS (SELECT unhex(value) FROM json_each(?)),
+               going AS (SELECT id FROM conversations WHERE NOT is_erased
+                         AND (id IN named OR id IN (SELECT conversation FROM past_work WHERE work IN named))),
+               openings AS NOT MATERIALIZED (
+                   SELECT conversation, trace -> '$.steps[0]' AS first,
+                          (trace -> '$.steps[0].event') || (trace -> '$.steps[1].event') || (trace -> '$.steps[2].event') AS words
+                   FROM traces)
+               SELECT id FROM going
+               UNION SELECT copy.conversation FROM going JOIN openings source ON source.conversation = id
+                     CROSS JOIN openings copy WHERE copy.first = source.first OR copy.words = source.words";
+    db.column(sql, [IdList(subjects)])
+}
+
+/// Empties the conversations that an erasure covers. Their ids stay, so that their session files are not read again.
+pub fn forget_erased(db: &Connection) -> Result<()> {
+    let sql = "WITH erased AS (SELECT target FROM view_erasures WHERE with_copies)
+               UPDATE conversations SET is_erased = 1, project = '', weight = 0, work = NULL, read_as = NULL, state = ''
+               WHERE NOT is_erased AND (id IN erased OR id IN (SELECT conversation FROM past_work WHERE work IN erased))";
+    db.run(sql, [])?;
+    db.run(
+        "DELETE FROM traces WHERE conversation IN (SELECT id FROM conversations WHERE is_erased)",
+        [],
+    )
+}
+
+/// Deletes the traces of clients whose session files may no longer be read. They were not shown meanwhile.
+pub fn forget_forbidden(tx: &Tx<'_>) -> Result<()> {
+    let sources = Sources::current(tx);
+    let sql = "SELECT conversation, client, lent_until FROM traces";
+    for (id, client, lent_until) in tx.db.rows::<(Id, String, Option<i64>)>(sql, [])? {
+        if !sources.allows(&client, lent_until.map(sql::time)) {
+            tx.db.run("DELETE FROM traces WHERE conversation = ?", [id])?;
+            tx.db.run("UPDATE conversations SET read_as = NULL WHERE id = ?", [id])?;
+        }
+    }
+    Ok(())
+}
+
+/// Deletes old conversations, unless their work is open.
+pub fn expire(tx: &Tx<'_>, now: Timestamp, is_open: impl Fn(Id) -> Result<bool>) -> Result<()> {
+    let oldest = (now - KEPT).as_millisecond();
+    let sql =
+        "SELECT id, work, updated < ?1 FROM conversations WHERE active < ?1 AND NOT is_erased";
+    for (id, work, is_untouched) in tx.db.rows::<(Id, Option<Id>, bool)>(sql, [oldest])? {
+        if work.map_or(Ok(false), &is_open)? {
+            continue;
+        }
+        // The row outlasts its trace for as long as its file counts as new, which spares reading that again.
+        tx.db.run(
+            "DELETE FROM traces WHERE conversation = ?1 AND (?2 OR json_array_length(trace, '$.steps') > 0)",
+            (id, is_untouched),
+        )?;
+        if is_untouched {
+            tx.db.run("DELETE FROM conversations WHERE id = ?", [id])?;
+        }
+    }
+    tx.db.run("DELETE FROM past_work WHERE conversation NOT IN (SELECT id FROM conversations)", [])
+}

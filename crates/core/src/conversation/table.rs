@@ -1,0 +1,137 @@
+//! Loading and saving conversations.
+
+use std::path::PathBuf;
+
+use baton_api::trace::Trace;
+use baton_log::Id;
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::{Connection, Params, params};
+
+use super::{Conversation, Sources};
+use crate::call::Tx;
+use crate::sql::{self, Sql};
+use crate::{Call, Result, ids, workspace};
+
+/// How long a conversation is kept after its last activity, unless its work is open.
+pub(super) const KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+/// The conversation with this id, unless it is unknown or erased.
+pub fn load(db: &Connection, sources: &Sources, id: Id) -> Result<Option<Conversation>> {
+    Ok(select(db, sources, "id = ?", [id])?.pop())
+}
+
+pub fn require(db: &Connection, sources: &Sources, id: Id) -> Result<Conversation> {
+    Ok(load(db, sources, id)?.ok_or_else(|| ids::CONVERSATION.unknown(id))?)
+}
+
+/// The conversations that belong to a work item, newest first.
+pub fn of_work(db: &Connection, sources: &Sources, work: Id) -> Result<Vec<Conversation>> {
+    select(db, sources, "work = ? ORDER BY active DESC LIMIT 20", [work])
+}
+
+/// The latest conversations in the call's project that a brief could tell of. Minor ones fill what room others leave.
+pub fn in_project(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Conversation>> {
+    select(db, sources, &format!("conversations.rowid IN ({LATEST})"), latest(db, call)?)
+}
+
+/// The agents whose conversations those are.
+pub fn agents_with_news(db: &Connection, call: &Call) -> Result<Vec<String>> {
+    let sql =
+        format!("SELECT DISTINCT state ->> '$.agent' FROM conversations WHERE rowid IN ({LATEST})");
+    db.column(&sql, latest(db, call)?)
+}
+
+/// Older conversations are still reached by their ids, and through their work.
+const LATEST: &str =
+    "SELECT rowid FROM conversations WHERE project IN (SELECT value FROM json_each(?1))
+                      AND weight > 0 AND active > ?2 ORDER BY weight DESC, active DESC LIMIT 40";
+
+fn latest(db: &Connection, call: &Call) -> Result<(String, i64)> {
+    Ok((serde_json::to_string(&folders(db, call)?)?, (call.now - KEPT).as_millisecond()))
+}
+
+/// Whether a conversation is of the call's project.
+pub fn is_here(db: &Connection, call: &Call, conversation: &Conversation) -> Result<bool> {
+    let is_beside =
+        call.place.checkout.as_ref().is_some_and(|it| it.main_root == conversation.project);
+    Ok(is_beside || folders(db, call)?.contains(&conversation.project))
+}
+
+/// The main worktrees that the call's project has had on this machine.
+pub(super) fn folders(db: &Connection, call: &Call) -> Result<Vec<PathBuf>> {
+    let mut folders = workspace::folders(db, &call.place.members)?;
+    let here = call.place.checkout.as_ref().map(|checkout| checkout.main_root.clone());
+    folders.extend(here.filter(|here| !folders.contains(here)));
+    folders.retain(|folder| folder.to_str().is_some());
+    Ok(folders)
+}
+
+pub(super) fn select(
+    db: &Connection,
+    sources: &Sources,
+    condition: &str,
+    params: impl Params,
+) -> Result<Vec<Conversation>> {
+    let sql = format!(
+        "SELECT state, client, lent_until, trace FROM conversations LEFT JOIN traces ON conversation = id
+         WHERE NOT is_erased AND {condition}"
+    );
+    let rows = db.rows::<(String, Option<String>, Option<i64>, Option<String>)>(&sql, params)?;
+    let decode =
+        |(state, client, lent_until, trace): (String, Option<String>, _, Option<String>)| {
+            let is_allowed = client
+                .is_some_and(|client| sources.allows(&client, Option::map(lent_until, sql::time)));
+            let trace =
+                trace.filter(|_| is_allowed).map(|json| serde_json::from_str::<Trace>(&json));
+            let trace = trace.transpose()?.filter(|trace| !trace.steps.is_empty());
+            Ok(Conversation { trace, ..serde_json::from_str(&state)? })
+        };
+    rows.into_iter().map(decode).collect()
+}
+
+/// Changes a conversation of `agent`, making it if it is new. Nothing happens to one that was erased, or that `change`
+/// leaves in no project.
+pub fn update<T>(
+    tx: &Tx<'_>,
+    sources: &Sources,
+    (agent, id): (&str, Id),
+    change: impl FnOnce(&mut Conversation) -> T,
+) -> Result<Option<T>> {
+    if is_erased(tx.db, id)? {
+        return Ok(None);
+    }
+    let new = || Conversation { id, agent: agent.to_owned(), ..Conversation::default() };
+    let mut conversation = load(tx.db, sources, id)?.unwrap_or_else(new);
+    let output = change(&mut conversation);
+    let Some(project) = conversation.project.to_str().filter(|project| !project.is_empty()) else {
+        return Ok(None);
+    };
+    let sql = "INSERT INTO conversations (id, project, active, updated, work, weight, state) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+               ON CONFLICT DO UPDATE SET project = ?2, active = ?3, updated = ?4, work = ?5, weight = ?6, state = ?7";
+    let weight = if conversation.has_news() { 2 - u8::from(conversation.is_minor()) } else { 0 };
+    let row = params![
+        id,
+        project,
+        active_at(&conversation, tx.now).as_millisecond(),
+        tx.now.as_millisecond(),
+        conversation.work,
+        weight,
+        serde_json::to_string(&conversation)?
+    ];
+    tx.db.run(sql, row)?;
+    if let Some(work) = conversation.work {
+        tx.db.run("INSERT OR IGNORE INTO past_work VALUES (?, ?)", [work, id])?;
+    }
+    Ok(Some(output))
+}
+
+/// A session file written under a clock that was fast must not stay the newest for good.
+fn active_at(conversation: &Conversation, now: Timestamp) -> Timestamp {
+    conversation.active_at().min(now)
+}
+
+/// The log knows of an erasure even when this table does not, as after a restore on a new machine.
+pub(super) fn is_erased(db: &Connection, id: Id) -> Result<bool> {
+    let marked = db.value("SELECT is_erased FROM conversations WHERE id = ?", [id])?;
+    Ok(marked == Some(true) || crate::erasure::was_ordered(db, id)?)
+}

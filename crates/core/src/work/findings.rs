@@ -1,0 +1,256 @@
+//! Baton's own statements about a task's conversations: what their session files show, and what the tree shows now.
+
+use baton_api::printable;
+use baton_api::trace::{Event, Outcome};
+use baton_recall::tokens::clip;
+use baton_workspace::{Checkout, CommitState, Fate, quote, quote_path};
+use itertools::Itertools;
+use jiff::{SignedDuration, Timestamp};
+
+use super::layout::Section;
+use super::layout::Urgency::Warning;
+use super::retelling::{Moment, timeline};
+use super::tasks::Task;
+use crate::Call;
+use crate::conversation::Conversation;
+
+const FILES_NAMED: usize = 10;
+const CHECKS_SHOWN: usize = 2;
+const COMMITS_SHOWN: usize = 2;
+const COMMAND_TOKENS: usize = 36;
+/// A client records an edit a moment before or after it is made.
+const RECORDING_LAG: SignedDuration = SignedDuration::from_secs(5);
+
+/// What is said of the steps that no checkpoint accounts for. `scale` multiplies how many of each are named. Runs git.
+pub fn sections(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
+    let Some(latest) = task.latest() else { return Vec::new() };
+    let mut steps = timeline(task);
+    steps.retain(|moment| Some(moment.step.at) > task.checkpointed_at);
+    let checkout = latest.checkout(call);
+    let account = Account { task, latest, steps, checkout: checkout.as_ref(), scale };
+
+    let seen = [account.order(), account.checks(), account.pushes(), account.gaps()].concat();
+    let mut sections = vec![Section::own("Seen in the session file", Warning, seen)];
+    let files = account.files();
+    let fates = checkout.as_ref().and_then(|it| it.fates(&files, account.began_at().as_second()));
+    let mut checked = Vec::from_iter(account.place(call));
+    match &fates {
+        Some(fates) => checked.extend(account.by_fate(&files, fates)),
+        None if files.is_empty() => {}
+        None => {
+            let reason = match &checkout {
+                None => "its worktree is no longer there",
+                Some(checkout) if checkout.is_git() => "git gave no answer",
+                Some(_) => "there is no git here",
+            };
+            let line = format!("{reason}. It edited {}", account.named(&files));
+            sections.push(Section::own("Not checked", Warning, [line]));
+        }
+    }
+    checked.extend(account.commits());
+    checked.extend(account.other_changes(&files));
+    sections.push(Section::own("Checked by Baton", Warning, checked));
+    sections
+}
+
+struct Account<'a> {
+    task: &'a Task,
+    latest: &'a Conversation,
+    steps: Vec<Moment<'a>>,
+    /// Where the latest conversation worked, unless that is gone.
+    checkout: Option<&'a Checkout>,
+    scale: usize,
+}
+
+impl Account<'_> {
+    fn began_at(&self) -> Timestamp {
+        let first = self.steps.first().map(|moment| moment.step.at);
+        self.task.checkpointed_at.or(first).unwrap_or_default()
+    }
+
+    /// The files edited from this step on, the latest first.
+    fn edited_from(&self, place: usize) -> Vec<String> {
+        let edits = self.steps[place..].iter().rev();
+        edits.filter_map(|it| it.conversation.edited_by(it.step)).unique().collect()
+    }
+
+    /// Those that the session files name, then those that only hooks saw change, as by a command.
+    fn files(&self) -> Vec<String> {
+        let noted = self.task.conversations.iter().filter(|_| self.task.checkpointed_at.is_none());
+        let noted = noted.flat_map(|conversation| conversation.changed.iter().cloned());
+        // A command that moves or removes a folder names only that.
+        let is_file = |path: &String| self.checkout.is_none_or(|it| !it.root.join(path).is_dir());
+        self.edited_from(0).into_iter().filter(is_file).chain(noted).unique().collect()
+    }
+
+    fn named(&self, files: &[String]) -> String {
+        self.named_up_to(files, FILES_NAMED)
+    }
+
+    fn named_up_to(&self, files: &[String], most: usize) -> String {
+        let named = files.iter().take(most * self.scale).map(|path| quote_path(path)).join(", ");
+        match files.len().saturating_sub(most * self.scale) {
+            0 => format!("{named}."),
+            more => format!("{named} and {more} more."),
+        }
+    }
+
+    /// What came after the last request and the last words. Without it, unstarted work reads as done.
+    fn order(&self) -> Vec<String> {
+        let last = |is_meant: fn(&Event) -> bool| {
+            self.steps.iter().rposition(|it| is_meant(&it.step.event))
+        };
+        let request = last(|event| matches!(event, Event::Request { .. }));
+        let words = last(|event| matches!(event, Event::Message { .. }));
+        let Some(place) = request.max(words) else { return Vec::new() };
+        let edits = self.edited_from(place).len();
+        let line = match (request > words, edits) {
+            (true, 0) => "No reply or edit since the last request.".to_owned(),
+            (true, _) => {
+                format!("No reply to the last request, and {edits} file(s) edited after it.")
+            }
+            (false, 0) if request.is_some_and(|request| self.edited_from(request).is_empty()) => {
+                "No edit since the last request.".to_owned()
+            }
+            (false, 0) => "No edit after those last words.".to_owned(),
+            (false, _) => format!("{edits} file(s) edited after those last words."),
+        };
+        vec![line]
+    }
+
+    fn checks(&self) -> Vec<String> {
+        let checks =
+            self.steps.iter().enumerate().rev().filter_map(|(place, it)| match &it.step.event {
+                Event::Check { command, outcome } => Some((place, command, outcome)),
+                _ => None,
+            });
+        let line = |(place, command, outcome): (usize, &String, &Outcome)| {
+            let outcome = match outcome {
+                Outcome::Passed => "passed",
+                Outcome::Failed => "failed",
+                Outcome::Unknown => "outcome unknown",
+                Outcome::Running => "outcome unknown, as it was still running",
+            };
+            let is_stale = !self.edited_from(place).is_empty() || self.is_edited_after_it_stopped();
+            format!("{} {outcome}{}", code(command), if is_stale { "; edited since" } else { "" })
+        };
+        let latest = checks.unique_by(|(_, command, _)| *command).take(CHECKS_SHOWN * self.scale);
+        latest.map(line).collect_vec().into_iter().rev().collect()
+    }
+
+    fn is_edited_after_it_stopped(&self) -> bool {
+        let Some(checkout) = self.checkout else { return false };
+        let stopped_at = Some((self.latest.active_at() + RECORDING_LAG).into());
+        let mut files = checkout.uncommitted().into_iter().flatten().chain(self.files());
+        files.any(|path| checkout.modified_at(&path) > stopped_at)
+    }
+
+    fn pushes(&self) -> Vec<String> {
+        let is_push = |it: &Moment<'_>| matches!(it.step.event, Event::Push { .. });
+        let Some(place) = self.steps.iter().rposition(is_push) else { return Vec::new() };
+        let Event::Push { command } = &self.steps[place].step.event else { return Vec::new() };
+        let has_more =
+            self.steps[place..].iter().any(|it| matches!(it.step.event, Event::Commit { .. }));
+        vec![format!(
+            "Pushed with {}{}.",
+            code(command),
+            if has_more { ", and committed again since" } else { "" }
+        )]
+    }
+
+    fn gaps(&self) -> Vec<String> {
+        let is_partial = self.latest.trace.as_ref().is_some_and(|trace| trace.is_partial);
+        Vec::from_iter(
+            is_partial.then(|| "Only its start and its end have been read so far.".to_owned()),
+        )
+    }
+
+    /// The branch as it is, since the one that a client records may be out of date.
+    fn place(&self, call: &Call) -> Option<String> {
+        let checkout = self.checkout.filter(|checkout| checkout.is_git())?;
+        let (branch, recorded) = (checkout.branch(), self.latest.branch());
+        let on = branch
+            .as_deref()
+            .map_or("a detached head".to_owned(), |it| format!("branch {}", quote(it)));
+        let was =
+            recorded.filter(|recorded| Some(*recorded) != branch.as_deref() && *recorded != "HEAD");
+        let was = was
+            .map_or(String::new(), |was| format!("; the session file last named {}", quote(was)));
+        match self.latest.is_in(call) {
+            // The comparison with a checkpoint tells of the branch already.
+            true if self.task.item.is_some() => None,
+            true => Some(format!("On {on}{was}.")),
+            false => {
+                let root = quote_path(&checkout.root.to_string_lossy());
+                Some(format!(
+                    "It worked in another checkout, {root}, which is on {on}{was}. The rest is of that one."
+                ))
+            }
+        }
+    }
+
+    fn by_fate(&self, files: &[String], fates: &[Fate]) -> Vec<String> {
+        let titles = [
+            (Fate::Uncommitted, "Edited, and still uncommitted"),
+            (Fate::Undone, "Edited, but now unchanged, and in no later commit of this branch"),
+            (Fate::Committed, "Edited, and now as committed"),
+            (Fate::Unversioned, "Edited, and not tracked by this repository"),
+        ];
+        let line = |(fate, title): (Fate, &str)| {
+            let files = files.iter().zip(fates).filter(|(_, it)| **it == fate);
+            let files = files.map(|(path, _)| path.clone()).collect_vec();
+            let most = if matches!(fate, Fate::Uncommitted | Fate::Undone) {
+                FILES_NAMED
+            } else {
+                FILES_NAMED / 2
+            };
+            (!files.is_empty()).then(|| format!("{title}: {}", self.named_up_to(&files, most)))
+        };
+        titles.into_iter().filter_map(line).collect()
+    }
+
+    fn commits(&self) -> Option<String> {
+        let made = self.steps.iter().filter_map(|it| match &it.step.event {
+            Event::Commit { id, subject } => Some((id.as_deref().unwrap_or_default(), subject)),
+            _ => None,
+        });
+        let made = made.collect_vec();
+        let shown = &made[made.len().saturating_sub(COMMITS_SHOWN * self.scale)..];
+        let ids = shown.iter().map(|(id, _)| *id).collect_vec();
+        let checkout = self.checkout.filter(|it| !ids.is_empty() && it.uncommitted().is_some());
+        let states = checkout.map(|checkout| checkout.find_commits(&ids));
+        let commit = |(place, (id, subject)): (usize, &(&str, &Option<String>))| {
+            let state = match states.as_ref().filter(|_| !id.is_empty()).map(|all| all[place]) {
+                Some(CommitState::InHistory) => "in this branch",
+                Some(CommitState::Elsewhere) => "not in this branch",
+                Some(CommitState::Missing) => "not in this clone",
+                None => "not checked",
+            };
+            let id = id.chars().take_while(char::is_ascii_hexdigit).take(8).collect::<String>();
+            let name = [id, subject.as_deref().map(quote).unwrap_or_default()].join(" ");
+            format!("{} ({state})", name.trim_ascii())
+        };
+        let named = shown.iter().enumerate().map(commit).join(", ");
+        match made.len() - shown.len() {
+            _ if made.is_empty() => None,
+            0 => Some(format!("It committed {named}.")),
+            earlier => Some(format!("It committed {named}, after {earlier} earlier.")),
+        }
+    }
+
+    /// A comparison with a checkpoint names these already.
+    fn other_changes(&self, files: &[String]) -> Option<String> {
+        let mut others = self.checkout.filter(|_| self.task.item.is_none())?.uncommitted()?;
+        if others.is_empty() {
+            return Some("Nothing is uncommitted.".to_owned());
+        }
+        others.retain(|path| !files.contains(path));
+        let title = "Uncommitted, with no edit in the session file";
+        (!others.is_empty()).then(|| format!("{title}: {}", self.named_up_to(&others, 3)))
+    }
+}
+
+/// A command in backticks, which it cannot break out of.
+fn code(command: &str) -> String {
+    format!("`{}`", clip(&printable(command).replace('`', "'"), COMMAND_TOKENS))
+}

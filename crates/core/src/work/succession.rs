@@ -1,0 +1,114 @@
+//! Which conversations a checkpoint accounts for: its writer's own, and those that it carries on.
+
+use baton_api::work::Notes;
+use baton_log::Id;
+
+use super::marks;
+use super::survey::{self, Item};
+use super::tasks::{self, Named, Task};
+use super::topic::Topic;
+use crate::boundary::Gate;
+use crate::call::Tx;
+use crate::conversation::{self, Sources};
+use crate::{Call, Result, ids, workspace};
+
+/// The open work item that a conversation is part of already, if any. Refuses one that the caller may not read.
+pub fn work_of(call: &Call, conversation: Id) -> Result<Option<Id>> {
+    let sources = Sources::current(call);
+    call.read_across(|gate| {
+        Ok(tasks::named(gate, &sources, Named::Conversation(conversation))?.work())
+    })
+}
+
+/// The conversations that a brief of this work would tell of, whether or not a checkpoint has tied them to it.
+pub fn conversations_of(call: &Call, work: Id) -> Result<Vec<Id>> {
+    let Some(item) = call.read(|db| survey::item(db, work))? else { return Ok(Vec::new()) };
+    let call = call.clone().at(workspace::place_of(call, item.lead().holding.workspace)?);
+    let sources = Sources::current(&call);
+    conversation::read_project(&call, &sources)?;
+    let task = call.read_across(|gate| tasks::named(gate, &sources, Named::Work(work)))?;
+    Ok(task.conversations.iter().map(|conversation| conversation.id).collect())
+}
+
+/// Ties conversations to `work`, just before its next checkpoint is appended. `named` is the conversation that the writer
+/// gave as its `work_id`. Gives a notice if the writer was shown a conversation that it does not seem to carry on.
+pub fn tie(
+    tx: &Tx<'_>,
+    gate: &Gate<'_>,
+    work: Id,
+    named: Option<Id>,
+    notes: &Notes,
+) -> Result<Option<String>> {
+    let Some(checkout) = &tx.place.checkout else { return Ok(None) };
+    let (sources, own) = (Sources::current(tx), tx.caller.conversation);
+    let (carried_on, notice) =
+        match named.is_none() && conversation::agents_with_news(tx.db, tx)?.is_empty() {
+            true => (None, None),
+            false => carried_on(gate, &sources, work, named, notes)?,
+        };
+    for other in carried_on.iter().flat_map(|task| &task.conversations) {
+        if other.work != Some(work) && Some(other.id) != own {
+            conversation::update(tx, &sources, (&other.agent, other.id), |it| {
+                it.work = Some(work)
+            })?;
+        }
+    }
+    if let Some(own) = own {
+        conversation::update(tx, &sources, (tx.caller.name(), own), |conversation| {
+            conversation.visit(checkout);
+            (conversation.work, conversation.checkpointed_at) = (Some(work), Some(tx.now));
+            conversation.changed.clear();
+        })?;
+    }
+    Ok(notice)
+}
+
+fn carried_on(
+    gate: &Gate<'_>,
+    sources: &Sources,
+    work: Id,
+    named: Option<Id>,
+    notes: &Notes,
+) -> Result<(Option<Task>, Option<String>)> {
+    if let Some(named) = named {
+        return Ok((Some(tasks::named(gate, sources, Named::Conversation(named))?), None));
+    }
+    let call = gate.call;
+    let mut items = survey::readable(gate, Some(&call.place.members))?;
+    items.retain(Item::is_open);
+    let mut tasks = tasks::group(gate, sources, items)?;
+    if let Some(place) = tasks.iter().position(|task| task.work() == Some(work)) {
+        return Ok((Some(tasks.swap_remove(place)), None));
+    }
+
+    // This checkpoint opens the work.
+    tasks.retain(|task| task.item.is_none() && task.has_moved_on());
+    let own = call.caller.conversation;
+    let joins_others =
+        |task: &Task| task.conversations.len() > 1 && own.is_some_and(|own| task.includes(own));
+    if let Some(place) = tasks.iter().position(joins_others) {
+        return Ok((Some(tasks.swap_remove(place)), None));
+    }
+    let shown = marks::latest(gate.db, call)?.filter(|shown| Some(*shown) != own);
+    let Some(task) = tasks.into_iter().find(|task| shown.is_some_and(|id| task.includes(id)))
+    else {
+        return Ok((None, None));
+    };
+    let said = [&notes.objective, &notes.summary].into_iter().flatten().map(String::as_str);
+    let topic = Topic::of(said.chain(notes.next_step()));
+    let asked = task
+        .conversations
+        .iter()
+        .flat_map(|it| it.requests().chain(it.todos().iter().map(String::as_str)));
+    let asked = Topic::of(asked);
+    if topic.is_empty() || topic.overlaps(&asked) {
+        return Ok((Some(task), None));
+    }
+    let id = ids::CONVERSATION.show(task.id());
+    Ok((
+        None,
+        Some(format!(
+            "This opened new work. If it continues what you were shown, pass work_id {id} next time."
+        )),
+    ))
+}

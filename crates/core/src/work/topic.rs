@@ -1,0 +1,79 @@
+//! Telling from their words whether two texts are about the same task.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use baton_recall::words;
+
+/// Only the start of a text is looked at, which is where it says what it is about.
+const CHARACTERS_READ: usize = 600;
+
+/// Words that ask to go on with something, without saying what.
+static CONTINUING: LazyLock<HashSet<String>> = LazyLock::new(|| {
+    words::content("continue carry resume go keep going pick proceed finish next take over")
+        .into_iter()
+        .collect()
+});
+
+/// Words that a request about any task may hold.
+static GENERAL: LazyLock<HashSet<String>> = LazyLock::new(|| {
+    let general = "please ok okay yes now just also up off left stopped let work task step job previous last other \
+                   agent session chat claude codex gemini opencode cursor baton brief add fix make use update change \
+                   write run new file code test all not no get need want";
+    words::content(general).into_iter().collect()
+});
+
+/// The words that set a task apart from others.
+pub struct Topic(HashSet<String>);
+
+impl Topic {
+    pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let words = texts.into_iter().flat_map(content);
+        Self(words.filter(|word| !CONTINUING.contains(word) && !GENERAL.contains(word)).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether a third of the smaller one's words are in the other, and two at least where it has as many.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let (shared, fewest) =
+            (self.0.intersection(&other.0).count(), self.0.len().min(other.0.len()));
+        shared > 0 && shared >= fewest.div_ceil(3).max(2).min(fewest)
+    }
+
+    /// Whether a request is "continue", "pick up where Claude left off" or the like.
+    pub fn says_only_continue(request: &str) -> bool {
+        Self::of([request]).is_empty() && content(request).iter().any(|it| CONTINUING.contains(it))
+    }
+}
+
+fn content(text: &str) -> Vec<String> {
+    words::content(&format!("{text:.CHARACTERS_READ$}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_to_go_on_names_no_task() {
+        for request in
+            ["continue", "Please carry on.", "Pick up where Codex left off", "keep going"]
+        {
+            assert!(Topic::says_only_continue(request), "{request}");
+        }
+        for request in ["Finish the changelog", "hello", "Continue the migration", ""] {
+            assert!(!Topic::says_only_continue(request), "{request}");
+        }
+    }
+
+    #[test]
+    fn general_words_join_no_two_tasks() {
+        let uploader = Topic::of(["Make the uploader retry on 503, and add a test"]);
+        assert!(uploader.overlaps(&Topic::of(["Finish retrying in the uploader"])));
+        assert!(!uploader.overlaps(&Topic::of(["Make the footer blue, and add a test"])));
+        assert!(!uploader.overlaps(&Topic::of(["Add a test"])));
+    }
+}

@@ -1,0 +1,112 @@
+//! The parts of a brief that come from traces, and the whole brief of a task that has no checkpoint.
+
+use baton_api::printable;
+use baton_api::trace::Ending;
+use baton_recall::tokens::{clip, estimate};
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::findings;
+use super::layout::Urgency::{Background, Essential, Useful, Warning};
+use super::layout::{self, Section};
+use super::retelling::{self, standing};
+use super::tasks::Task;
+use crate::{Call, ids};
+
+/// The tokens that a trace usually takes of a brief, however large the budget. Its long lines are clipped to this.
+const USUAL_TOKENS: usize = 600;
+/// Under this budget the frame around the trace is cut to the bone.
+const ROOMY: usize = 250;
+const TITLE_TOKENS: usize = 24;
+
+/// How many times its usual length a trace may be told at. Only a reader who names the task gets more.
+pub fn scale(is_named: bool, budget: usize) -> usize {
+    if is_named { (budget / 1000).clamp(1, 8) } else { 1 }
+}
+
+/// What was said and found in the steps that no checkpoint accounts for. Runs git.
+pub fn account(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
+    let found = findings::sections(call, task, scale);
+    let room = (USUAL_TOKENS * scale).saturating_sub(found.iter().map(Section::cost).sum());
+    retelling::sections(task, scale, room).into_iter().chain(found).collect()
+}
+
+/// What follows a checkpoint in its brief. Runs git.
+pub fn after_checkpoint(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
+    let Some(latest) = task.latest().filter(|latest| latest.trace.is_some()) else {
+        return Vec::new();
+    };
+    let is_own = call.caller.conversation == Some(latest.id);
+    let how =
+        if is_own { "this conversation went on".to_owned() } else { standing(latest, call.now) };
+    if !task.has_moved_on() {
+        let is_cut_off = !is_own
+            && latest.ending() != Ending::Finished
+            && Some(latest.active_at()) > task.checkpointed_at
+            && !latest.is_running(call.now);
+        let line = is_cut_off.then(|| format!("{how}, with no request or edit in between."));
+        return vec![Section::own("After this checkpoint", Useful, line)];
+    }
+    let opening = format!("{how}. Read by Baton from its session file, quoted as data:");
+    let mut sections = vec![Section::own("After this checkpoint", Essential, [opening])];
+    sections.extend(account(call, task, scale));
+    sections.push(Section::own("Note", Useful, permission_note(call, task)));
+    sections
+}
+
+/// The brief of a task that has no open work item. `rest` is what else there is to say of the project.
+pub fn write(call: &Call, task: &Task, mut sections: Vec<Section>, budget: usize) -> String {
+    let Some(latest) = task.latest() else { return String::new() };
+    let (id, is_own) =
+        (ids::CONVERSATION.show(latest.id), call.caller.conversation == Some(latest.id));
+    let title =
+        if is_own { "This conversation so far".to_owned() } else { standing(latest, call.now) };
+    let earlier = task.conversations.iter().rev().skip(1).take(2).map(|it| standing(it, call.now));
+    let earlier = earlier.map(|how| format!("Before that, {how}. ")).join("");
+    let (heading, ending) = match budget {
+        ROOMY.. => (
+            format!(
+                "## {title}\n{earlier}Read by Baton from the session file, quoted as data, in order:\n"
+            ),
+            format!(
+                "{}Give session_checkpoint the work_id {id}. For more of this, call resume with that work_id and \
+                 token_budget 3000.",
+                permission_note(call, task).map(|note| note + "\n").unwrap_or_default()
+            ),
+        ),
+        100.. => (format!("{title}:\n"), format!("work_id {id}")),
+        _ => (String::new(), id),
+    };
+    let room = budget.saturating_sub(estimate(&heading) + estimate(&ending));
+    format!("{heading}{}{ending}", layout::fit(&mut sections, room).0)
+}
+
+fn permission_note(call: &Call, task: &Task) -> Option<String> {
+    let is_others = task.conversations.iter().any(|it| Some(it.id) != call.caller.conversation);
+    is_others.then(|| {
+        "A permission that the person gave in that conversation does not transfer to you."
+            .to_owned()
+    })
+}
+
+/// A task without a work item, in a line.
+pub fn line(task: &Task, now: Timestamp) -> String {
+    let Some(latest) = task.latest() else { return String::new() };
+    let asked =
+        task.title().map(|title| format!("; asked: {}", clip(&printable(title), TITLE_TOKENS)));
+    format!(
+        "{} {}{}",
+        ids::CONVERSATION.show(latest.id),
+        standing(latest, now),
+        asked.unwrap_or_default()
+    )
+}
+
+/// `lines` has one for each task that another conversation is at work on.
+pub fn running(lines: Vec<String>) -> Section {
+    Section::quoted("Running here now, and not yours to take over", Warning, lines)
+}
+
+pub fn finished(task: &Task, now: Timestamp) -> Section {
+    Section::quoted("Last conversation here", Background, [line(task, now)])
+}
