@@ -61,6 +61,11 @@ fn someone_who_upgrades_is_told_what_would_be_read_before_it_is() {
     assert_eq!([&checks["daemon"]["status"], &checks["gemini"]["status"]], ["ok", "warning"]);
     assert_has!(checks["gemini"], "not read yet", "baton setup gemini");
 
+    home.sandbox.configure("traces.enabled = false");
+    assert_lacks!(home.sandbox.status()["warnings"], "not read yet");
+    assert_eq!(doctor(&home).1["gemini"]["status"], "ok");
+    home.sandbox.configure("traces.enabled = true");
+
     home.baton("setup gemini").refused().names("Nothing was changed");
     assert_has!(home.baton("setup gemini --dry-run").ok(), ".gemini/tmp", "never keeps reasoning");
     home.baton("setup gemini --yes").ok();

@@ -37,6 +37,11 @@ impl Default for Config {
 }
 
 impl Config {
+    /// The setting `traces.enabled` as it is now. A file that cannot be read may be an attempt to turn it off.
+    pub fn traces_enabled(home: &Home) -> bool {
+        Self::load(home).is_ok_and(|config| config.traces.enabled)
+    }
+
     pub fn load(home: &Home) -> Result<Self> {
         let file = home.path().join("config.toml");
         match std::fs::read_to_string(&file) {

@@ -146,8 +146,7 @@ pub(crate) fn environment(
         secrets: vault,
         model_folders: indexing::model_folders(home),
         settings,
-        // A file that cannot be read may be the person's attempt to turn traces off.
-        traces_enabled: |home| Config::load(home).is_ok_and(|config| config.traces.enabled),
+        traces_enabled: Config::traces_enabled,
     })
 }
 

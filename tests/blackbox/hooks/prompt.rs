@@ -39,6 +39,9 @@ fn gemini_gets_its_brief_again_at_the_first_prompt_after_a_real_compaction() {
     let again = reply["hookSpecificOutput"].text("additionalContext");
     assert_has!(again, "Migrate the cart");
     assert_eq!(prompt_after(&[&brief, summary, again]), Value::Null);
+
+    repo.sandbox.configure("traces.enabled = false");
+    assert_eq!(prompt_after(&[&brief, summary]), Value::Null, "read with traces off");
 }
 
 #[test]

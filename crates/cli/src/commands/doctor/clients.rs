@@ -6,6 +6,7 @@ use std::time::Duration;
 use baton_api::clients::ClientState;
 use baton_api::daemon::CONSENT_WARNING;
 use baton_api::{Error, Home, Result};
+use baton_server::Config;
 use rmcp::ServiceExt;
 use tokio::io::AsyncReadExt;
 
@@ -55,7 +56,7 @@ async fn check(client: ClientState) -> Check {
     };
     let mut detail = format!("Its server starts and lists {tools} tools. {hooks}");
     let mut steps = client.next_steps;
-    if client.awaits_consent {
+    if client.awaits_consent && Home::find().is_ok_and(|data| Config::traces_enabled(&data)) {
         detail += &format!(" {CONSENT_WARNING}.");
         steps.push(format!(
             "`baton setup {name}` says what would be read, and asks for your consent."

@@ -18,6 +18,7 @@ use baton_api::{Client, Code, Home, Result, outage};
 use baton_clients::Adapter;
 use baton_clients::hook::{BRIEF_HEADING, Invocation, Payload, Reply, Tool};
 use baton_clients::process::Launch;
+use baton_server::Config;
 use baton_workspace::Checkout;
 use jiff::Timestamp;
 use serde_json::Value;
@@ -232,7 +233,10 @@ fn project_folders(payload: &Payload) -> (Option<PathBuf>, Option<PathBuf>) {
 /// Whether the person has agreed to a session file being read.
 fn may_read(file: &Path) -> bool {
     Home::find().is_ok_and(|data| {
-        baton_clients::session_folders(&data).iter().any(|(_, folder)| file.starts_with(folder))
+        Config::traces_enabled(&data)
+            && baton_clients::session_folders(&data)
+                .iter()
+                .any(|(_, folder)| file.starts_with(folder))
     })
 }
 
