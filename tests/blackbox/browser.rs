@@ -112,18 +112,55 @@ fn another_page_is_refused_even_with_a_session_or_a_link() {
 }
 
 #[test]
-fn a_session_outlives_the_daemon_is_stored_hashed_and_can_be_ended() {
+fn what_a_port_taker_could_get_ends_with_the_daemon_and_a_renewal_carries_on() {
     let sandbox = sandbox();
-    let session = session(&sandbox);
+    let (begun, unused) = (redeem(&sandbox, &link(&sandbox)).json(), link(&sandbox));
     sandbox.kill();
-    let page = sandbox.http().with_key(&session);
-    assert_eq!(review(&page).status, 200);
+    let page = |token: &str| sandbox.http().with_key(token);
+    review(&page(begun.text("session"))).problem(401).names("has ended");
+    redeem(&sandbox, &unused).problem(401);
 
+    review(&page(begun.text("renewal"))).problem(401);
+    let renewed = redeem(&sandbox, begun.text("renewal")).json();
+    assert_eq!(renewed["expires_at"], begun["expires_at"]);
+    assert_eq!(review(&page(renewed.text("session"))).status, 200);
+}
+
+#[test]
+fn passes_are_stored_hashed_and_can_be_ended() {
+    let sandbox = sandbox();
+    let begun = redeem(&sandbox, &link(&sandbox)).json();
     let folder = sandbox.data().join("browser");
-    let file = folder.read_dir().unwrap().next().unwrap().unwrap().path();
-    assert_lacks!(format!("{file:?} {}", fs::read_to_string(&file).unwrap()), session);
+    for file in folder.read_dir().unwrap().map(|file| file.unwrap().path()) {
+        let stored = format!("{file:?} {}", fs::read_to_string(&file).unwrap());
+        assert_lacks!(stored, begun.text("session"), begun.text("renewal"));
+    }
     fs::remove_dir_all(folder).unwrap();
-    review(&page).problem(401).names("has ended");
+    review(&sandbox.http().with_key(begun.text("session"))).problem(401).names("has ended");
+    redeem(&sandbox, begun.text("renewal")).problem(401);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_link_is_on_no_command_line() {
+    use std::os::unix::fs::PermissionsExt;
+    let (sandbox, has_screens) = (sandbox(), in_repository("ui/dist/index.html").exists());
+    let home = sandbox.home();
+    let opener = home.write("bin/xdg-open", "#!/bin/sh\necho \"$@\" > \"$HOME/opened\"\n");
+    fs::set_permissions(&opener, fs::Permissions::from_mode(0o755)).unwrap();
+    let command = sandbox.baton("ui").env("PATH", opener.parent().unwrap()).env("DISPLAY", ":9");
+    if !has_screens {
+        command.refused().is("NOT_FOUND");
+        return;
+    }
+    let link = command.json();
+    let opened = || fs::read_to_string(home.path.join("opened")).unwrap_or_default();
+    eventually("the browser is started", || opened().ends_with('\n'));
+
+    let page = sandbox.data().join("sign-in.html");
+    assert_eq!(Path::new(opened().trim()), page);
+    assert_eq!(page.metadata().unwrap().permissions().mode() & 0o077, 0);
+    assert_has!(fs::read_to_string(page).unwrap(), link.text("url"));
 }
 
 #[test]

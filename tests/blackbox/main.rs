@@ -39,6 +39,8 @@ mod memory;
 mod memory_routes;
 mod moving_in;
 mod openapi;
+#[cfg(target_os = "linux")]
+mod other_users;
 mod oversight;
 mod permissions;
 mod project_files;

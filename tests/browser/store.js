@@ -30,8 +30,8 @@ export class Store {
   }
 
   /** Runs a command, and gives its JSON. */
-  baton(words, { as = "person", cwd = this.folder, input } = {}) {
-    const env = { ...this.#env, ...SHELLS[as] };
+  baton(words, { as = "person", cwd = this.folder, input, variables } = {}) {
+    const env = { ...this.#env, ...SHELLS[as], ...variables };
     const output = execFileSync(process.env.BATON, ["--json", ...words], {
       env,
       cwd,

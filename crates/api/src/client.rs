@@ -16,7 +16,7 @@ use crate::conversation::Clues;
 use crate::daemon::Stop;
 use crate::launch::Launch;
 use crate::wire::{self, Greeting, Line, Origin, Reply, Request};
-use crate::{Code, Error, Home, Operation, Result, VERSION, limits};
+use crate::{Code, Error, Home, Operation, Result, VERSION, limits, socket_owner};
 
 /// How long a daemon gets to greet. One that is starting may first have to migrate or rebuild its store.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -169,7 +169,9 @@ struct Connection(BufReader<Stream>);
 
 impl Connection {
     fn open(home: &Home) -> io::Result<(Self, Greeting)> {
-        let mut connection = Self(BufReader::new(Stream::connect(home.socket()?)?));
+        let stream = Stream::connect(home.socket()?)?;
+        socket_owner::check(&stream)?;
+        let mut connection = Self(BufReader::new(stream));
         // Named pipes have no timeouts, so failing to set one is no fault.
         let _ = connection.0.get_ref().set_recv_timeout(Some(PATIENCE));
         let greeting = connection.receive()?;

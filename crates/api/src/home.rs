@@ -62,7 +62,8 @@ impl Home {
         let create = |folder: &Path| {
             create_private(folder).map_err(|error| Error::file("create", folder, &error))
         };
-        create(&self.0)?;
+        // The data folder may be a link. The socket's, which can be in `/tmp`, may not.
+        create(&dunce::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone()))?;
         self.socket_path().parent().filter(|_| cfg!(unix)).map_or(Ok(()), create)
     }
 
@@ -109,11 +110,12 @@ fn create_private(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Another user who owned the socket's folder could pose as the daemon.
+/// Another user who owned the socket's folder could pose as the daemon, and one who owned a link there could
+/// point it anywhere.
 #[cfg(unix)]
 fn check_owner(folder: &Path) -> io::Result<()> {
     use std::os::unix::fs::MetadataExt;
-    if folder.metadata()?.uid() == rustix::process::geteuid().as_raw() {
+    if folder.symlink_metadata()?.uid() == rustix::process::geteuid().as_raw() {
         return Ok(());
     }
     Err(io::Error::new(io::ErrorKind::PermissionDenied, "the folder belongs to another user"))

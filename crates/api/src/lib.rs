@@ -19,6 +19,7 @@ mod text;
 pub mod limits;
 pub mod named_folder;
 pub mod outage;
+pub mod socket_owner;
 pub mod wire;
 
 pub mod agent;

@@ -32,6 +32,7 @@ struct Host {
     home: Home,
     started_at: Timestamp,
     url: Option<String>,
+    passes: http::browser::Passes,
     warnings: Vec<String>,
     vault: Arc<Vault>,
     connections: Arc<Connections>,
@@ -68,7 +69,8 @@ impl Daemon {
         };
         let environment = environment(&home, vault.clone(), settings)?;
         let (started_at, connections) = (Timestamp::now(), Arc::default());
-        let host = Arc::new(Host { home, started_at, url, warnings, vault, connections });
+        let passes = http::browser::Passes::new(&home)?;
+        let host = Arc::new(Host { home, started_at, url, passes, warnings, vault, connections });
         let core = Arc::new(Core::open(environment, operations(&host))?);
         let socket = socket::bind(&host.home)?;
         tracing::info!(version = VERSION, pid = std::process::id(), url = host.url, "started");
@@ -115,7 +117,12 @@ impl Daemon {
             .map_err(Error::internal)?;
         runtime.block_on(async {
             if let Some(tcp) = tcp {
-                tokio::spawn(http::serve(tcp, core.clone(), host.home.clone()));
+                tokio::spawn(http::serve(
+                    tcp,
+                    core.clone(),
+                    host.home.clone(),
+                    host.passes.clone(),
+                ));
             }
             tokio::spawn(tidy(core.clone()));
             tokio::select! {
@@ -194,7 +201,7 @@ fn operations(host: &Arc<Host>) -> Router {
     });
     router.on({
         let host = host.clone();
-        move |_, _: MakeBrowserLink| Ok(http::browser::link(&host.home, host.url.as_deref())?)
+        move |_, _: MakeBrowserLink| Ok(http::browser::link(&host.passes, host.url.as_deref())?)
     });
     let vault = host.vault.clone();
     router.on(move |_, _: CheckSecrets| {

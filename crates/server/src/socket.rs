@@ -77,9 +77,9 @@ pub fn bind(home: &Home) -> Result<Listener> {
         let options = {
             use interprocess::os::windows::local_socket::ListenerOptionsExt;
             use interprocess::os::windows::security_descriptor::SecurityDescriptor;
-            options.security_descriptor(SecurityDescriptor::deserialize(widestring::u16cstr!(
-                "D:P(A;;GA;;;OW)"
-            ))?)
+            let text = baton_api::socket_owner::pipe_descriptor()?;
+            let text = widestring::U16CString::from_str_truncate(text);
+            options.security_descriptor(SecurityDescriptor::deserialize(&text)?)
         };
         let listener = options.create_sync()?;
         #[cfg(unix)]

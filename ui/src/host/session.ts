@@ -2,6 +2,7 @@
 
 import type { Failure } from "../generated/outputs";
 import { CallError } from "./host";
+import { isKnownHere } from "./proof";
 
 /** Local storage is one origin's alone, where a cookie would go to every port of the host. */
 const SESSION = "baton.session";
@@ -12,6 +13,9 @@ const UNREACHABLE: Failure = {
   next_step: "If it does not come back, run `baton ui` again.",
 };
 
+const signedOut = (cause: string) =>
+  new CallError({ code: "UNAUTHENTICATED", cause, next_step: "Run `baton ui` for a new link." });
+
 type Problem = Pick<Failure, "code" | "next_step"> & { detail: string };
 
 export type Post = <T>(path: string, body?: unknown, signal?: AbortSignal) => Promise<T>;
@@ -19,22 +23,42 @@ export type Post = <T>(path: string, body?: unknown, signal?: AbortSignal) => Pr
 /** Exchanges the link in the address, if there is one, and gives the way to post as the person. */
 export function beginSession(): Post {
   const link = new URLSearchParams(location.search).get("link");
+  /** Never stored, since a page served by whoever takes the port could read storage. */
+  let renewal: string | undefined;
   let refusal: unknown;
-  let begun = Promise.resolve();
-  if (link) {
-    history.replaceState(null, "", location.pathname + location.hash);
-    begun = post<{ session: string }>("/ui/session", link)
-      .then(({ session }) => localStorage.setItem(SESSION, session))
-      .catch((error: unknown) => void (refusal = error));
+
+  async function exchange(pass: string): Promise<string> {
+    const begun = await post<{ session: string; renewal?: string }>("/ui/session", pass);
+    renewal = begun.renewal ?? renewal;
+    localStorage.setItem(SESSION, begun.session);
+    return begun.session;
   }
-  return async (path, body, signal) => {
-    await begun;
+
+  async function signIn(link: string) {
+    history.replaceState(null, "", location.pathname + location.hash);
+    if (!(await isKnown(link))) throw signedOut("This link was used already, or has expired.");
+    await exchange(link);
+  }
+
+  /** A session that the port has just proved to know, and so may be sent. */
+  async function provenSession(signal?: AbortSignal): Promise<string> {
     // Read each time, so that a link opened in another tab revives this one too.
     const session = localStorage.getItem(SESSION);
-    if (!session && refusal instanceof CallError) throw refusal;
-    return post(path, session ?? "", body, signal);
+    if (session && (await isKnown(session, signal))) return session;
+    if (renewal && (await isKnown(renewal, signal))) return exchange(renewal);
+    if (refusal instanceof CallError) throw refusal;
+    throw signedOut("This browser has no session, or its session has ended.");
+  }
+
+  const begun = link && signIn(link).catch((error: unknown) => void (refusal = error));
+  return async (path, body, signal) => {
+    await begun;
+    return post(path, await provenSession(signal), body, signal);
   };
 }
+
+const isKnown = (token: string, signal?: AbortSignal) =>
+  isKnownHere(token, signal).catch(() => Promise.reject(new CallError(UNREACHABLE)));
 
 async function post<T>(path: string, token: string, body?: unknown, signal?: AbortSignal): Promise<T> {
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };

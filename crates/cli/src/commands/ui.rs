@@ -1,5 +1,5 @@
-use baton_api::Error;
 use baton_api::daemon::MakeBrowserLink;
+use baton_api::{Error, Home};
 
 use crate::console::{Console, Outcome};
 
@@ -23,11 +23,22 @@ impl Ui {
         let shown = console.show(&link, |link| {
             format!("Open this link within five minutes. It works once.\n\n  {}\n", link.url)
         });
-        if !self.no_open && (!has_desktop() || open::that_detached(&link.url).is_err()) {
+        if !self.no_open && (!has_desktop() || open_privately(&Home::find()?, &link.url).is_err()) {
             console.tell(&format!("No browser could be opened here.{}", forwarding(&link.url)));
         }
         shown
     }
+}
+
+/// Other users can read a command line, so the browser is given an owner-only page that leads on to the link.
+fn open_privately(home: &Home, url: &str) -> std::io::Result<()> {
+    let file = home.path().join("sign-in.html");
+    let page = format!(
+        "<!doctype html>\n<html lang=\"en\">\n<title>Baton</title>\n\
+         <meta http-equiv=\"refresh\" content=\"0; url={url}\">\n<a href=\"{url}\">Open Baton</a>\n"
+    );
+    baton_core::write_private(&file, page.as_bytes())?;
+    open::that_detached(file)
 }
 
 /// Without one, the opener may start a text browser, which cannot show the screens.

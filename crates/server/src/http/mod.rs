@@ -9,7 +9,7 @@ mod openapi;
 mod problem;
 mod rest;
 
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 
 use axum::body::{Body, Bytes, to_bytes};
@@ -25,6 +25,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use self::browser::Passes;
 pub use self::problem::Problem;
 use crate::{a2a, mcp};
 
@@ -42,21 +43,22 @@ pub fn bind(port: u16) -> (Option<TcpListener>, Vec<String>) {
     }
 }
 
-pub async fn serve(listener: TcpListener, core: Arc<Core>, home: Home) {
+pub async fn serve(listener: TcpListener, core: Arc<Core>, home: Home, passes: Passes) {
     let serve = async {
         let port = listener.local_addr()?.port();
         listener.set_nonblocking(true)?;
         // Without this, a reply in two parts waits 40 ms for an acknowledgement.
         let listener = tokio::net::TcpListener::from_std(listener)?
             .tap_io(|stream| drop(stream.set_nodelay(true)));
-        axum::serve(listener, routes(core, home, port)).await
+        let routes = routes(core, home, passes, port);
+        axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>()).await
     };
     if let Err(error) = serve.await {
         tracing::error!(%error, "the HTTP listener ended");
     }
 }
 
-fn routes(core: Arc<Core>, home: Home, port: u16) -> Router {
+fn routes(core: Arc<Core>, home: Home, passes: Passes, port: u16) -> Router {
     let screens = |method: Method, OriginalUri(uri)| async move {
         let is_read = matches!(method, Method::GET | Method::HEAD);
         is_read.then(|| browser::screens::file(uri.path())).flatten().ok_or_else(|| {
@@ -73,7 +75,7 @@ fn routes(core: Arc<Core>, home: Home, port: u16) -> Router {
         .method_not_allowed_fallback(problem::wrong_method)
         .route_layer(from_fn_with_state(core.clone(), guard::require_key))
         .route(a2a::CARD_PATH, get(async move || Json(a2a::card(port))))
-        .merge(browser::routes(core.clone(), home))
+        .merge(browser::routes(core.clone(), home, passes, port))
         .method_not_allowed_fallback(problem::wrong_method)
         .fallback(screens)
         .layer(from_fn_with_state(port, guard::require_loopback))

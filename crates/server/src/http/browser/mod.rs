@@ -3,14 +3,19 @@
 //! A one-time link, which only the person can ask for, is exchanged for a session. That is no cookie, which a browser
 //! would send to every port of this host, and with requests that other pages make. The page keeps it in storage that
 //! is its origin's alone, and puts it in a header.
+//!
+//! Another user may take the port while the daemon is down. So the page has the port prove that it knows a pass
+//! before sending it, and a session ends with its daemon. The page gets the next with a renewal, held only in memory.
 
 mod download;
 mod passes;
+mod peer;
 pub mod screens;
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::extract::{Path, Request, State};
+use axum::extract::{ConnectInfo, Path, Request, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
@@ -20,19 +25,23 @@ use baton_api::daemon::BrowserLink;
 use baton_api::wire::Origin;
 use baton_api::{Code, Error, Home, Result};
 use baton_core::{Core, Source};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use self::download::Downloads;
-use self::passes::{Kind, Passes};
+use self::passes::Kind;
+pub use self::passes::Passes;
 use super::{Problem, guard};
 
 const ANOTHER_LINK: &str = "Run `baton ui` for a new link.";
+const LINK_LIFE: SignedDuration = SignedDuration::from_mins(5);
+const SESSION_LIFE: SignedDuration = SignedDuration::from_hours(24);
 
 struct Browser {
     core: Arc<Core>,
     home: Home,
+    port: u16,
     passes: Passes,
     downloads: Downloads,
 }
@@ -43,46 +52,79 @@ impl Browser {
         let person = Source::Socket(Origin::default());
         super::call(self.core.clone(), person, None, operation, input).await
     }
+
+    fn begin_session(&self, pass: &str, peer: SocketAddr) -> Result<Value> {
+        if peer::is_another_user(peer.port(), self.port) {
+            let cause = "This browser runs as another user than the daemon.";
+            return Err(Error::denied(cause, "Open the link as the user who ran `baton ui`."));
+        }
+        let now = Timestamp::now();
+        let (expires_at, renewal) = match self.passes.expiry(Kind::Renewal, pass, now) {
+            Some(expires_at) => (expires_at, None),
+            None if self.passes.spend_link(pass, now) => {
+                let expires_at = now + SESSION_LIFE;
+                (expires_at, Some(self.passes.issue(Kind::Renewal, expires_at, now)?))
+            }
+            None => {
+                let cause = "This link was used already, or has expired.";
+                return Err(Error::new(Code::Unauthenticated, cause, ANOTHER_LINK));
+            }
+        };
+        let session = self.passes.issue(Kind::Session, expires_at, now)?;
+        Ok(json!({ "session": session, "renewal": renewal, "expires_at": expires_at }))
+    }
 }
 
 /// Makes a link to the listener at `base`.
-pub fn link(home: &Home, base: Option<&str>) -> Result<BrowserLink> {
+pub fn link(passes: &Passes, base: Option<&str>) -> Result<BrowserLink> {
     let base = base.ok_or_else(|| {
         let cause = "The daemon could get no port to listen on.";
         Error::new(Code::DaemonUnavailable, cause, "`baton status` says why.")
     })?;
-    let link = Passes::new(home).issue(Kind::Link, Timestamp::now())?;
+    let now = Timestamp::now();
+    let expires_at = now + LINK_LIFE;
     Ok(BrowserLink {
-        url: format!("{base}/?link={}", link.token),
-        expires_at: link.expires_at,
+        url: format!("{base}/?link={}", passes.issue(Kind::Link, expires_at, now)?),
+        expires_at,
         has_screens: screens::are_built(),
     })
 }
 
-pub fn routes(core: Arc<Core>, home: Home) -> Router<Arc<Core>> {
-    let (passes, downloads) = (Passes::new(&home), Downloads::default());
-    let browser = Arc::new(Browser { core, home, passes, downloads });
+pub fn routes(core: Arc<Core>, home: Home, passes: Passes, port: u16) -> Router<Arc<Core>> {
+    let browser = Arc::new(Browser { core, home, port, passes, downloads: Downloads::default() });
     Router::new()
         .route("/ui/call/{operation}", post(call))
         .route("/ui/artefacts/{artefact_id}/download", post(download::prepare))
         .route_layer(from_fn_with_state(browser.clone(), require_session))
+        .route("/ui/proof/{pass}/{nonce}", post(prove))
         .route("/ui/session", post(begin_session))
         .route("/ui/downloads/{ticket}", get(download::fetch))
         .with_state(browser)
 }
 
-/// The page posts its link here, so that merely fetching one, as a chat's preview does, does not use it up.
+/// Answers a page's challenge. The port is signed too, so that whoever has taken another cannot pass a proof on.
+async fn prove(
+    State(browser): State<Arc<Browser>>,
+    Path((pass, nonce)): Path<(String, String)>,
+) -> Result<String, Problem> {
+    let challenge = format!("{} {nonce}", browser.port);
+    Ok(browser.passes.prove(&pass, &challenge, Timestamp::now()).ok_or_else(no_session)?)
+}
+
+/// The page posts its link or its renewal here, so that merely fetching a link, as a chat's preview does, does not use
+/// it up.
 async fn begin_session(
     State(browser): State<Arc<Browser>>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
 ) -> Result<Json<Value>, Problem> {
-    let now = Timestamp::now();
-    if !guard::bearer(&request).is_some_and(|link| browser.passes.spend_link(link, now)) {
-        let cause = "This link was used already, or has expired.";
-        return Err(Error::new(Code::Unauthenticated, cause, ANOTHER_LINK).into());
-    }
-    let session = browser.passes.issue(Kind::Session, now)?;
-    Ok(Json(json!({ "session": session.token, "expires_at": session.expires_at })))
+    let pass = guard::bearer(&request).unwrap_or_default().to_owned();
+    Ok(Json(super::off_thread(move || browser.begin_session(&pass, peer)).await?))
+}
+
+fn no_session() -> Error {
+    let cause = "This browser has no session, or its session has ended.";
+    Error::new(Code::Unauthenticated, cause, ANOTHER_LINK)
 }
 
 async fn require_session(
@@ -90,10 +132,10 @@ async fn require_session(
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let is_session = |token| browser.passes.is_session(token, Timestamp::now());
+    let is_session =
+        |token| browser.passes.expiry(Kind::Session, token, Timestamp::now()).is_some();
     if !guard::bearer(&request).is_some_and(is_session) {
-        let cause = "This browser has no session, or its session has ended.";
-        return Err(Error::new(Code::Unauthenticated, cause, ANOTHER_LINK).into());
+        return Err(no_session().into());
     }
     Ok(next.run(guard::within_limit(request)?).await)
 }

@@ -1,68 +1,79 @@
-//! Links and sessions. Each is a random token, and a file in the data folder that is named by the token's hash and
-//! holds its expiry. So a session outlives a daemon, and removing the folder ends them all.
+//! Links, sessions and renewals. Each is a random token, and a file in the data folder that holds its hash and its
+//! expiry. Removing the folder ends them all.
+//!
+//! Anyone can take the port once the daemon is down, and may then get hold of a link or a session. So those two end
+//! with the daemon that issued them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use baton_api::{Error, Home, Result};
-use data_encoding::BASE64URL_NOPAD;
-use jiff::{SignedDuration, Timestamp};
+use data_encoding::{BASE64URL_NOPAD, HEXLOWER};
+use hmac::{Hmac, KeyInit, Mac};
+use jiff::Timestamp;
+use sha2::{Digest, Sha256};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Kind {
+    /// Gets a session and a renewal, once.
     Link,
+    /// Makes calls.
     Session,
-}
-
-impl Kind {
-    fn life(self) -> SignedDuration {
-        match self {
-            Self::Link => SignedDuration::from_mins(5),
-            Self::Session => SignedDuration::from_hours(24),
-        }
-    }
-}
-
-pub struct Pass {
-    pub token: String,
-    pub expires_at: Timestamp,
+    /// Gets a session from a later daemon.
+    Renewal,
 }
 
 #[derive(Clone)]
-pub struct Passes(PathBuf);
+pub struct Passes {
+    folder: PathBuf,
+    /// Differs for each daemon.
+    run: String,
+}
 
 impl Passes {
-    pub fn new(home: &Home) -> Self {
-        Self(home.path().join("browser"))
+    pub fn new(home: &Home) -> Result<Self> {
+        Ok(Self { folder: home.path().join("browser"), run: token()? })
     }
 
-    pub fn issue(&self, kind: Kind, now: Timestamp) -> Result<Pass> {
+    pub fn issue(&self, kind: Kind, expires_at: Timestamp, now: Timestamp) -> Result<String> {
         self.forget_expired(now);
-        let pass = Pass { token: token()?, expires_at: now + kind.life() };
-        let (file, expiry) = (self.file(kind, &pass.token), pass.expires_at.to_string());
-        fs::create_dir_all(&self.0)
-            .and_then(|()| baton_core::write_private(&file, expiry.as_bytes()))
-            .map_err(|error| Error::file("write in", &self.0, &error))?;
-        Ok(pass)
+        let token = token()?;
+        let contents = format!("{expires_at} {}", hash(&token));
+        fs::create_dir_all(&self.folder)
+            .and_then(|()| {
+                baton_core::write_private(&self.file(kind, &id(&token)), contents.as_bytes())
+            })
+            .map_err(|error| Error::file("write in", &self.folder, &error))?;
+        Ok(token)
     }
 
-    pub fn is_session(&self, token: &str, now: Timestamp) -> bool {
-        expiry(&self.file(Kind::Session, token)).is_some_and(|expiry| now < expiry)
+    /// When a pass ends, if it is good now.
+    pub fn expiry(&self, kind: Kind, token: &str, now: Timestamp) -> Option<Timestamp> {
+        Some(read(&self.file(kind, &id(token)))?.0).filter(|expiry| now < *expiry)
     }
 
     /// Uses a link up. Of two who bring the same one, only one can remove its file.
     pub fn spend_link(&self, token: &str, now: Timestamp) -> bool {
-        let file = self.file(Kind::Link, token);
-        expiry(&file).is_some_and(|expiry| now < expiry) && fs::remove_file(file).is_ok()
+        self.expiry(Kind::Link, token, now).is_some()
+            && fs::remove_file(self.file(Kind::Link, &id(token))).is_ok()
     }
 
-    fn file(&self, kind: Kind, token: &str) -> PathBuf {
-        self.0.join(format!("{kind:?}-{}", blake3::hash(token.as_bytes())).to_lowercase())
+    /// Shows a page that this daemon knows the pass with this id, by signing a challenge with the pass's hash.
+    pub fn prove(&self, id: &str, challenge: &str, now: Timestamp) -> Option<String> {
+        let kinds = [Kind::Session, Kind::Renewal, Kind::Link];
+        let (expiry, hash) = kinds.into_iter().find_map(|kind| read(&self.file(kind, id)))?;
+        let mac = Hmac::<Sha256>::new_from_slice(hash.as_bytes()).ok()?.chain_update(challenge);
+        (now < expiry).then(|| HEXLOWER.encode(&mac.finalize().into_bytes()))
+    }
+
+    fn file(&self, kind: Kind, id: &str) -> PathBuf {
+        let run = if matches!(kind, Kind::Renewal) { "" } else { &self.run };
+        self.folder.join(format!("{kind:?}-{}", hash(&format!("{run} {id}"))).to_lowercase())
     }
 
     fn forget_expired(&self, now: Timestamp) {
-        for file in fs::read_dir(&self.0).into_iter().flatten().flatten() {
-            if expiry(&file.path()).is_some_and(|expiry| expiry <= now) {
+        for file in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            if read(&file.path()).is_some_and(|(expiry, _)| expiry <= now) {
                 // One that stays opens nothing.
                 let _ = fs::remove_file(file.path());
             }
@@ -76,26 +87,44 @@ pub fn token() -> Result<String> {
     Ok(BASE64URL_NOPAD.encode(&bytes))
 }
 
-fn expiry(file: &Path) -> Option<Timestamp> {
-    fs::read_to_string(file).ok()?.parse().ok()
+/// SHA-256, since a page has to compute it too.
+fn hash(text: &str) -> String {
+    HEXLOWER.encode(&Sha256::digest(text))
+}
+
+/// Names a pass without giving away its token or its hash.
+fn id(token: &str) -> String {
+    hash(&hash(token))
+}
+
+/// A pass's expiry and hash. Release 0.1 stored no hash.
+fn read(file: &Path) -> Option<(Timestamp, String)> {
+    let contents = fs::read_to_string(file).ok()?;
+    let (expiry, hash) = contents.split_once(' ').unwrap_or((&contents, ""));
+    Some((expiry.parse().ok()?, hash.to_owned()))
 }
 
 #[cfg(test)]
 mod tests {
+    use jiff::SignedDuration;
+
     use super::*;
 
     #[test]
     fn a_pass_ends_at_its_expiry_and_is_then_forgotten() -> Result<()> {
         let folder = tempfile::tempdir().map_err(Error::internal)?;
-        let (passes, now) = (Passes(folder.path().to_owned()), Timestamp::now());
-        let (link, session) = (passes.issue(Kind::Link, now)?, passes.issue(Kind::Session, now)?);
+        let (passes, now) = (Passes::new(&Home::at(folder.path())?)?, Timestamp::now());
+        let [soon, late] = [1, 2].map(|hours| now + SignedDuration::from_hours(hours));
+        let link = passes.issue(Kind::Link, soon, now)?;
+        let session = passes.issue(Kind::Session, late, now)?;
 
-        assert!(!passes.spend_link(&link.token, link.expires_at));
-        assert!(passes.is_session(&session.token, link.expires_at));
-        assert!(!passes.is_session(&session.token, session.expires_at));
+        assert!(!passes.spend_link(&link, soon));
+        assert_eq!(passes.expiry(Kind::Session, &session, soon), Some(late));
+        assert_eq!(passes.expiry(Kind::Session, &session, late), None);
+        assert_eq!(passes.prove(&id(&session), "challenge", late), None);
 
-        passes.issue(Kind::Link, session.expires_at)?;
-        assert_eq!(fs::read_dir(folder.path()).map_err(Error::internal)?.count(), 1);
+        passes.issue(Kind::Link, late, late)?;
+        assert_eq!(fs::read_dir(&passes.folder).map_err(Error::internal)?.count(), 1);
         Ok(())
     }
 }

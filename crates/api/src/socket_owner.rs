@@ -1,0 +1,45 @@
+//! Who listens on the socket. Another user could take its name while no daemon runs, and would be sent every call.
+
+use std::io;
+
+use interprocess::local_socket::Stream;
+
+/// Refuses a connection whose other end is not this user's.
+pub(crate) fn check(stream: &Stream) -> io::Result<()> {
+    if is_ours(stream)? {
+        return Ok(());
+    }
+    Err(io::Error::new(io::ErrorKind::PermissionDenied, "another user is listening on it"))
+}
+
+#[cfg(unix)]
+fn is_ours(stream: &Stream) -> io::Result<bool> {
+    use interprocess::local_socket::traits::StreamCommon;
+    Ok(stream.peer_creds()?.euid() == Some(rustix::process::geteuid().as_raw()))
+}
+
+/// No user can make a pipe in another's name, short of an administrator.
+#[cfg(windows)]
+fn is_ours(stream: &Stream) -> io::Result<bool> {
+    use std::os::windows::io::AsHandle;
+
+    use windows_permissions::constants::{SeObjectType, SecurityInformation};
+
+    /// The owner of the pipe of release 0.1, if that was run elevated.
+    const ADMINISTRATORS: &str = "S-1-5-32-544";
+
+    let Stream::NamedPipe(pipe) = stream;
+    let descriptor = windows_permissions::wrappers::GetSecurityInfo(
+        &pipe.inner().as_handle(),
+        SeObjectType::SE_KERNEL_OBJECT,
+        SecurityInformation::Owner,
+    )?;
+    let user = windows_permissions::utilities::current_process_sid()?;
+    Ok(descriptor.owner().is_some_and(|it| *it == *user || it.to_string() == ADMINISTRATORS))
+}
+
+/// The pipe's security descriptor: this user owns it, and only its owner may open it.
+#[cfg(windows)]
+pub fn pipe_descriptor() -> io::Result<String> {
+    Ok(format!("O:{}D:P(A;;GA;;;OW)", windows_permissions::utilities::current_process_sid()?))
+}
