@@ -130,6 +130,21 @@ fn a_folder_without_git_that_has_only_a_rule_or_keep_local_covers_its_sub_folder
 }
 
 #[test]
+fn a_folder_without_git_stays_covered_when_it_is_moved() {
+    let home = sandbox().home();
+    let diary = home.folder("diary");
+    forbid_force_push(&diary);
+    diary.baton("sync keep-local").ok();
+    let has_creation_times = diary.path.metadata().unwrap().created().is_ok();
+    std::fs::rename(&diary.path, home.folder("archive").path.join("2026")).unwrap();
+
+    let moved = home.folder("archive/2026/march");
+    assert_eq!(hook_denies(&moved), has_creation_times);
+    store(&moved, "moved");
+    assert_eq!(received_from(&home.sandbox).contains("<moved>"), !has_creation_times);
+}
+
+#[test]
 fn one_enclosed_project_can_be_let_sync_until_the_outer_is_kept_again() {
     let shop = sandbox().repo("shop");
     let [open, closed] = ["shop/open", "shop/closed"].map(|name| shop.sandbox.repo(name));

@@ -155,6 +155,18 @@ fn a_folder_whose_name_is_not_unicode_is_never_global() {
 }
 
 #[test]
+fn a_variable_that_was_not_expanded_does_not_make_a_fact_global() {
+    let repo = project();
+    let fact = json!({ "entity": "shop", "key": "plan", "value": "unannounced" });
+    for workspace in ["${workspaceFolder}", "{{project}}", "$PWD"] {
+        let misnamed = fact.with(json!({ "workspace": workspace }));
+        repo.agent("claude").refused("store_fact", misnamed).names("absolute path");
+    }
+    let flagged = repo.baton("mcp --agent codex --workspace {{project}}").mcp(Era::Handshake);
+    assert_lacks!(flagged.call("store_fact", fact), "not a project");
+}
+
+#[test]
 fn a_folder_that_is_deleted_under_its_agent_is_not_global() {
     let repo = project();
     let claude = repo.agent("claude");

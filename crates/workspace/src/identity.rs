@@ -27,7 +27,9 @@ impl Checkout {
     /// A value that changes when [`Self::identity`] may have, and not with ordinary commits.
     /// Starts no process.
     pub fn stamp(&self) -> String {
-        let Some(repository) = &self.repository else { return "plain".to_owned() };
+        let Some(repository) = &self.repository else {
+            return crate::folder_id(&self.root).unwrap_or_else(|| "plain".to_owned());
+        };
         let files = ["config", "shallow", "reftable/tables.list"]
             .map(|name| file_stamp(&repository.common.join(name)));
         let branch = repository.branch();

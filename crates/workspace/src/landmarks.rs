@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,8 @@ use crate::identity::normalise;
 pub struct Landmarks {
     /// With links resolved.
     pub folders: BTreeSet<PathBuf>,
+    /// Each a [`folder_id`].
+    pub folder_ids: BTreeSet<String>,
     /// Each as `host/path`.
     pub remotes: BTreeSet<String>,
 }
@@ -29,12 +32,15 @@ impl Landmarks {
         for checkout in &repositories {
             landmarks.add_remotes(checkout, home);
         }
+        landmarks.folder_ids = landmarks.folders.iter().filter_map(|it| folder_id(it)).collect();
         landmarks
     }
 
     /// Whether the project with these landmarks covers the folder that has those `around` it.
     pub fn cover(&self, around: &Self) -> bool {
-        !self.folders.is_disjoint(&around.folders) || !self.remotes.is_disjoint(&around.remotes)
+        !self.folders.is_disjoint(&around.folders)
+            || !self.folder_ids.is_disjoint(&around.folder_ids)
+            || !self.remotes.is_disjoint(&around.remotes)
     }
 
     /// A remote on this machine is a landmark by its folder, and leads on to its own remotes.
@@ -49,6 +55,20 @@ impl Landmarks {
             }
         }
     }
+}
+
+/// What a folder keeps when it is renamed, or moved within its disk. The time is needed because numbers are reused.
+pub fn folder_id(folder: &Path) -> Option<String> {
+    let about = folder.metadata().ok()?;
+    #[cfg(unix)]
+    let number = std::os::unix::fs::MetadataExt::ino(&about);
+    #[cfg(windows)]
+    let number = {
+        let handle = winapi_util::Handle::from_path_any(folder).ok()?;
+        winapi_util::file::information(&handle).ok()?.file_index()
+    };
+    let created = about.created().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    (!created.is_zero()).then(|| format!("{number}@{}", created.as_nanos()))
 }
 
 /// The repository that a remote's URL names, if that is a path.

@@ -20,5 +20,5 @@ pub use commits::CommitState;
 pub use drift::{Drift, quote, quote_path};
 pub use edits::Fate;
 pub use identity::Identity;
-pub use landmarks::{Landmarks, Surroundings};
+pub use landmarks::{Landmarks, Surroundings, folder_id};
 pub use tree::{FileState, Standing, TreeState};

@@ -23,6 +23,12 @@ function size(value: unknown): string {
   return Array.isArray(value) ? `[${plural(count, "item")}]` : `{${plural(count, "field")}}`;
 }
 
+function leaf(value: unknown): string {
+  if (typeof value === "string" && value) return value;
+  const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
+  return JSON.stringify(value) + (isRounded ? " (rounded)" : "");
+}
+
 /** The rows to show: those of open branches or, in a search, the matches with what leads to them. */
 function flatten(root: unknown, toggled: ReadonlySet<string>, search: string): Node[] {
   const nodes: Node[] = [];
@@ -65,7 +71,7 @@ export function JsonTree({ label, value, search }: { label: string; value: unkno
         <div className={styles.node} style={{ paddingLeft: depth * 16 }}>
           {isOpen === undefined ? (
             <span data-type={typeof value}>
-              <b>{name}</b> {typeof value === "string" && value ? value : JSON.stringify(value)}
+              <b>{name}</b> {leaf(value)}
             </span>
           ) : (
             <button aria-expanded={isOpen} onClick={() => toggle(path)}>

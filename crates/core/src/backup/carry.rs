@@ -25,9 +25,10 @@ const REVOCATIONS: [&str; 6] = [
 /// A project keeps its id, by which it may be kept local, and under which other devices have its work.
 const IDENTITIES: [&str; 2] = ["workspace/1", "workspace-link/1"];
 /// What is true of this machine, whatever the log says.
-const LOCAL_TABLES: [&str; 10] = [
+const LOCAL_TABLES: [&str; 11] = [
     "folders",
     "former_folders",
+    "folder_ids",
     "whereabouts",
     "init_folders",
     "handoff_keys",

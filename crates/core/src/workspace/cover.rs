@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use baton_log::{Id, Migration};
-use baton_workspace::Landmarks;
+use baton_workspace::{Landmarks, folder_id};
 use rusqlite::Connection;
 
 use super::Joins;
@@ -17,6 +17,7 @@ use crate::{Call, Result};
 pub const MIGRATION: Migration = Migration {
     name: "workspace/2",
     sql: "CREATE TABLE former_folders (folder TEXT, workspace BLOB, PRIMARY KEY (folder, workspace)) WITHOUT ROWID;
+          CREATE TABLE folder_ids (id TEXT, workspace BLOB, PRIMARY KEY (id, workspace)) WITHOUT ROWID;
           CREATE TABLE whereabouts (folder TEXT, workspace BLOB, PRIMARY KEY (folder, workspace)) WITHOUT ROWID;",
 };
 
@@ -46,6 +47,9 @@ pub fn landmarks(db: &Connection) -> Result<BTreeMap<Id, Landmarks>> {
     for (folder, id) in db.rows::<(String, Id)>(OWN_FOLDERS, [])? {
         known.entry(id).or_default().folders.insert(folder.into());
     }
+    for (folder_id, id) in db.rows("SELECT id, workspace FROM folder_ids", [])? {
+        known.entry(id).or_default().folder_ids.insert(folder_id);
+    }
     for (remote, id) in db.rows("SELECT alias, subject FROM view_aliases WHERE is_remote", [])? {
         known.entry(id).or_default().remotes.insert(remote);
     }
@@ -66,6 +70,30 @@ pub fn covered_by(db: &Connection, projects: &BTreeSet<Id>) -> Result<BTreeSet<I
         }
     }
     Ok(covered)
+}
+
+/// Makes `folder` a project's own. What was there before goes on covering it.
+pub fn note_folder(db: &Connection, folder: &Path, workspace: Id) -> Result<()> {
+    let sql = "REPLACE INTO former_folders SELECT folder, workspace FROM folders WHERE folder = ? AND workspace != ?";
+    db.run(sql, (folder.to_string_lossy(), workspace))?;
+    let sql = "REPLACE INTO folder_ids VALUES (?, ?)";
+    folder_id(folder).map_or(Ok(()), |id| db.run(sql, (id, workspace)))
+}
+
+/// Finds the projects whose folder has been moved to one of these paths. One without git has nothing else to go by.
+pub fn note_moves(call: &Call, around: &BTreeSet<PathBuf>) -> Result<()> {
+    let sql = "SELECT workspace FROM folder_ids WHERE id = ?1
+               EXCEPT SELECT workspace FROM folders WHERE folder = ?2
+               EXCEPT SELECT workspace FROM former_folders WHERE folder = ?2";
+    for (id, folder) in around.iter().filter_map(|it| Some((folder_id(it)?, it.to_str()?))) {
+        for workspace in call.read(|db| db.column::<Id>(sql, (&id, folder)))? {
+            let row = (folder.to_owned(), workspace);
+            call.write_aside(move |tx| {
+                tx.db.run("REPLACE INTO former_folders VALUES (?, ?)", row)
+            })?;
+        }
+    }
+    Ok(())
 }
 
 /// Remembers the folders around a project that its own folder does not lead up to: a worktree's, the main folder of

@@ -69,7 +69,9 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
     // First, so that a faulty argument registers nothing.
     let argued = argument.map(|argument| named(call, &argument, folder)).transpose()?;
     let origin = match (flag, folder) {
-        (Some(flag), _) if !flag.contains("${") => named(call, flag, folder)?,
+        (Some(flag), _) if !flag.contains("${") && !flag.contains("{{") => {
+            named(call, flag, folder)?
+        }
         (_, Some(folder)) => match at_folder(call, folder)? {
             Ok(place) => place,
             Err(NotAProject::Reserved(_)) => Place::global(),
@@ -152,13 +154,13 @@ pub fn named(call: &Call, name: &str, working_directory: Option<&Path>) -> Resul
         if path.is_absolute() { at_folder(call, &path)? } else { Err(NotAProject::Missing(path)) };
     match found {
         Ok(place) => Ok(place),
-        Err(NotAProject::Missing(_)) => {
+        Err(NotAProject::Missing(_) | NotAProject::Unexpanded(_)) => {
             let cause =
                 format!("The workspace `{name:.200}` is not an existing folder or a workspace id.");
             Err(Error::invalid(cause, "Give the project's absolute path.").into())
         }
         Err(NotAProject::NotUnicode(folder)) => Err(unusable(&folder)),
-        Err(NotAProject::Reserved(_) | NotAProject::Unexpanded(_)) => Ok(Place::global()),
+        Err(NotAProject::Reserved(_)) => Ok(Place::global()),
     }
 }
 
@@ -247,6 +249,7 @@ fn note_surroundings(call: &Call, place: &Place) -> Result<()> {
             register(call, outer, Registration::Enclosing)?;
         }
     }
+    cover::note_moves(call, &around.folders)?;
     let mut folders = Vec::new();
     for folder in around.folders {
         let is_below = folder.parent().is_some_and(|parent| parent.starts_with(&own.root));
@@ -343,7 +346,9 @@ fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<Optio
         let known =
             Folder::load(tx.db, &folder)?.filter(is_same_project).map(|known| known.workspace);
         let known = known.or_else(|| joins.recognise(&found));
-        if how != Registration::Enclosing && !tx.caller.may_enter(&known.map_or(Vec::new(), |id| joins.members(id))) {
+        if how != Registration::Enclosing
+            && !tx.caller.may_enter(&known.map_or(Vec::new(), |id| joins.members(id)))
+        {
             return Ok(None);
         }
 
@@ -358,8 +363,7 @@ fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<Optio
         {
             tx.append(Revision::next::<Aliases>(tx.db, id)?.within(id), &found)?;
         }
-        let sql = "REPLACE INTO former_folders SELECT folder, workspace FROM folders WHERE folder = ? AND workspace != ?";
-        tx.db.run(sql, (folder.to_string_lossy(), id))?;
+        cover::note_folder(tx.db, &folder, id)?;
         let row = (folder.to_string_lossy(), id, stamp, born, tx.now.as_millisecond());
         tx.db.run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", row)?;
         Ok(Some(id))
