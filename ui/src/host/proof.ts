@@ -16,6 +16,6 @@ export async function isKnownHere(token: string, signal?: AbortSignal): Promise<
   const response = await fetch(`/ui/proof/${await hash(secret)}/${nonce}`, { method: "POST", signal });
   const algorithm = { name: "HMAC", hash: "SHA-256" };
   const key = await crypto.subtle.importKey("raw", bytes(secret), algorithm, false, ["sign"]);
-  const expected = await crypto.subtle.sign("HMAC", key, bytes(`${location.port || 80} ${nonce}`));
+  const expected = await crypto.subtle.sign("HMAC", key, bytes(`${location.port || "80"} ${nonce}`));
   return (await response.text()) === hex(expected);
 }
