@@ -76,7 +76,7 @@ fn an_export_carries_the_record_without_the_bytes() {
     let file = here.path("all.jsonl");
     here.baton("export").arg(&file).ok();
     assert_lacks!(std::fs::read_to_string(&file).unwrap(), "a rare phrase");
-    there.baton("import").arg(&file).ok();
+    there.baton("import --trust").arg(&file).ok();
     there.baton("artefact get").arg(&id).refused().is("NOT_FOUND").names("not on this machine");
 }
 

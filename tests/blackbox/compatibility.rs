@@ -85,7 +85,7 @@ fn an_export_verifies_and_is_imported() {
     for visit in Visit::each() {
         let _daemon = visit.serve();
         visit.files.baton("verify export.jsonl").ok();
-        visit.files.baton("import export.jsonl").ok();
+        visit.files.baton("import export.jsonl --trust").ok();
         visit.assert_all_else_is_there();
     }
 }

@@ -28,6 +28,7 @@ mod faults;
 mod handoffs;
 mod hooks;
 mod http;
+mod imports;
 mod init;
 mod init_watcher;
 mod leases;
@@ -50,6 +51,7 @@ mod secrets;
 #[cfg(target_os = "linux")]
 mod service;
 mod sessions;
+mod settled_facts;
 mod setup;
 mod story;
 mod sync;

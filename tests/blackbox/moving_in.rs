@@ -16,3 +16,17 @@ fn notes_are_reported_and_then_found_by_an_agent_of_that_project() {
     assert_eq!(ask(&shop.sandbox.repo("other"))["rows"], json!([]));
     shop.baton("import").arg(shop.sandbox.data().join("baton.db")).refused().names("data folder");
 }
+
+#[test]
+fn an_erased_note_is_not_imported_again() {
+    let shop = project();
+    shop.write("../notes.md", "# Till\n\n- The safe opens with 4711\n- Receipts print\n");
+    shop.baton("import ../notes.md").ok();
+    let found = shop.call("query_facts", json!({ "query": "safe opens" }));
+    shop.baton("erase --yes").arg(found["rows"][0].text("fact_id")).ok();
+    shop.baton("rebuild").ok();
+    assert_eq!(shop.baton("import ../notes.md").json()["added"], 0);
+    shop.write("../notes.md", "# Office\n\nThe safe opens\nwith 4711\n");
+    assert_eq!(shop.baton("import ../notes.md").json()["added"], 0);
+    assert_eq!(shop.call("query_facts", json!({})).column("rows", "value"), ["Receipts print"]);
+}

@@ -25,7 +25,7 @@ fn a_workspace_is_verified_with_no_data_folder_and_resumed_in_a_clone() {
     assert!(!unused.exists());
     there.baton("import --signer").arg("0".repeat(32)).arg(&file).refused().is("TAMPERED");
 
-    assert_eq!(there.baton("import").arg(&file).json()["added"], exported["entries"]);
+    assert_eq!(there.baton("import --trust").arg(&file).json()["added"], exported["entries"]);
     assert_eq!(there.baton("verify").json()["withheld"], exported["withheld"]);
     let unchecked = there.home().call("resume", json!({ "work_id": saved["work_id"] }));
     assert_has!(unchecked["brief"], "Not checked", "could not be looked up");

@@ -191,3 +191,14 @@ fn a_backup_is_restored_under_a_connected_agent_and_in_place_of_a_damaged_store(
     assert_eq!(agent.state("task"), "before");
     shop.baton("verify").ok();
 }
+
+#[test]
+fn erasing_all_versions_takes_those_that_another_device_began() {
+    let (first, second) = (machine(), machine());
+    pair(&first, &second, &first.sandbox.path("remote"));
+    let id = state(&first, "password", "hunter2");
+    state(&second, "password", "hunter3");
+    exchange(&[&first, &second]);
+    first.baton("erase --all-versions --yes").arg(id).ok();
+    assert_lacks!(values(&first), "hunter");
+}

@@ -331,6 +331,19 @@ describe("the demo store", () => {
     await lacks(app.list("Artefacts"), "pgbench");
   });
 
+  test("erasing an old version of a fact leaves the current one", async () => {
+    const fact = { entity: "till", key: "code" };
+    const old = store.call("store_fact", { ...fact, value: "Code 4711" });
+    store.call("store_fact", { ...fact, value: "Code 4712" });
+    await page.evaluate(`location.hash = "/memory/${old.fact_id}"`);
+    await shows(detail(), /Replaced.*Code 4711/);
+    await fromMenu("Erase");
+    await submit("Erase");
+    await closed();
+    const { facts } = store.call("fact_history", fact);
+    assert.equal(facts.map(({ value }) => value).join(), "Code 4712");
+  });
+
   test("a fact is found by the palette, edited, pinned, verified and erased", async () => {
     await page.keyboard.press("Control+k");
     await page.getByRole("combobox").fill("Build 412");

@@ -109,6 +109,17 @@ pub struct Verification {
     pub signers: Vec<String>,
     /// The first bad entry, and what is wrong with it.
     pub fault: Option<String>,
+    /// Keys that work here, and that no device of this store's pairing issued.
+    #[serde(default)]
+    pub foreign_keys: Vec<ForeignKey>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ForeignKey {
+    pub key_id: String,
+    pub agent: String,
+    /// The fingerprint of the store that issued it.
+    pub signer: String,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

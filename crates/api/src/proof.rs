@@ -139,6 +139,9 @@ pub struct Import {
     /// Take plain Markdown even from a folder that holds another tool's store.
     #[serde(default)]
     pub notes: bool,
+    /// The export is the person's own: apply its keys, grants, rules and erasures too.
+    #[serde(default)]
+    pub trust: bool,
 }
 
 #[skip_serializing_none]
@@ -161,6 +164,22 @@ pub struct Imported {
     pub signers: Vec<String>,
     /// Present unless it was a Baton export. `added` and `skipped` then count facts.
     pub moved_in: Option<MovedIn>,
+    /// Present if it was someone else's export. `added` and `skipped` then count the records that can be copied.
+    pub copied: Option<Copied>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Copied {
+    /// How many facts, cases and checkpoints are new here.
+    pub records: BTreeMap<String, u64>,
+    /// The names that their projects have in the export.
+    pub projects: Vec<String>,
+    /// The export's active rules, none of which is applied.
+    pub rules: Vec<String>,
+    /// How many other records were not taken, by kind.
+    pub set_aside: BTreeMap<String, u64>,
+    /// Facts from an earlier import that stand here, and that their source has since withdrawn.
+    pub withdrawn: Vec<String>,
 }
 
 #[skip_serializing_none]

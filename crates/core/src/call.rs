@@ -180,16 +180,27 @@ impl Deref for Tx<'_> {
 impl Tx<'_> {
     /// Signs `record` into the log in the caller's name, and adds it to the views.
     pub fn append<R: Record>(&self, revision: Revision, record: &R) -> Result<Id> {
+        self.append_as(self.caller.id, self.now, revision, record)
+    }
+
+    /// As [`Tx::append`], for the copy of a record that was written elsewhere.
+    pub fn append_as<R: Record>(
+        &self,
+        author: Id,
+        time: Timestamp,
+        revision: Revision,
+        record: &R,
+    ) -> Result<Id> {
         if R::REACHES_ALL {
             self.caller.permit_reach(self.db, &revision)?;
         }
         let draft = Draft {
             kind: R::KIND,
-            time: self.now,
+            time,
             workspace: revision.workspace,
             subject: revision.subject,
             parents: revision.parents,
-            agent: self.caller.id,
+            agent: author,
             agent_key: self.caller.key,
             body: serde_json::to_string(record)?,
         };

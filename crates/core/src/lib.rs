@@ -12,6 +12,7 @@ mod engine;
 mod failure;
 mod ids;
 mod intake;
+mod origin;
 mod page;
 mod record;
 mod router;
@@ -88,6 +89,7 @@ static SUBJECTS: &[&Subject] = &[
     &clients::SUBJECT,
     &review::SUBJECT,
     &erasure::SUBJECT,
+    &origin::SUBJECT,
     &proof::SUBJECT,
     &sync::SUBJECT,
     &backup::SUBJECT,

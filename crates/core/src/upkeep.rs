@@ -31,6 +31,7 @@ fn verify(call: &Call, _: Verify) -> Result<Verification> {
         entries: verified.entries,
         withheld: verified.absent,
         signers: verified.writers.iter().map(WriterId::fingerprint).collect(),
+        foreign_keys: proof::foreign_keys(call)?,
         fault: verified.fault.map(|(entry, fault)| format!("Entry {entry}: {fault}.")),
     })
 }

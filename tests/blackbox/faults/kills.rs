@@ -161,12 +161,13 @@ fn during_an_import() {
             source.socket(None).call("export", file.clone());
             receipts
         };
-        let import = || target.socket(None).call("import", file.clone());
+        let trusted = file.clone().with(json!({ "trust": true }));
+        let import = || target.socket(None).call("import", trusted.clone());
         let mut receipts = export_more();
         aim.time(import);
         for _ in rounds {
             let more = export_more();
-            let is_acknowledged = aim.kill_during(daemon, &target, "import", &file);
+            let is_acknowledged = aim.kill_during(daemon, &target, "import", &trusted);
             daemon = serve(&target);
             if !is_acknowledged {
                 assert_kept(&target, &receipts);

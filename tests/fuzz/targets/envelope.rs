@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, room: usize, seed: u
 static STORE: LazyLock<Store> = LazyLock::new(|| {
     let store = Store::empty();
     let path = store.file("export", seeds::text("tests/compatibility/0.1/export.jsonl"));
-    store.call(None, "import", json!({ "path": path })).expect("a sound export");
+    store.call(None, "import", json!({ "path": path, "trust": true })).expect("a sound export");
     store
 });
 

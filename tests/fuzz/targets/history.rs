@@ -56,7 +56,7 @@ libfuzzer_sys::fuzz_target!(init: plant(), |data: &[u8]| {
     let store = Store::empty();
     let call = |operation, input| store.call(None, operation, input);
     let path = store.file("export", history::export(history::sign(drafts)));
-    if call("import", json!({ "path": path })).is_none() {
+    if call("import", json!({ "path": path, "trust": true })).is_none() {
         return;
     }
 

@@ -1,15 +1,18 @@
+import { useState } from "react";
 import { navigate } from "wouter/use-hash-location";
 import { useCall } from "../data/calls";
 import type { Inputs } from "../generated/inputs";
 import { host } from "../host";
 import { queryClient } from "../data/live";
 import { FormDialog } from "./Dialog";
+import { Checkbox } from "./fields";
 import { plural } from "./format";
 import { toast } from "./toast";
 
 interface Props {
   noun: string;
   name: string;
+  /** If it says `all_versions`, either way, the person can change that. */
   target: Omit<Inputs["erase"], "dry_run">;
   /** Where to go once it is gone. */
   then: string;
@@ -17,7 +20,8 @@ interface Props {
 }
 
 /** Says what an erasure would and would not reach, before it is made. */
-export function EraseDialog({ noun, name, target, then, onClose }: Props) {
+export function EraseDialog({ noun, name, target: proposed, then, onClose }: Props) {
+  const [target, setTarget] = useState(proposed);
   const { data: plan, error } = useCall("erase", { ...target, dry_run: true });
   const { devices = [], files = [], handoffs = [] } = plan?.not_reached ?? {};
   const beyond = [...devices.map((device) => `device ${device}`), ...files, ...handoffs];
@@ -40,6 +44,14 @@ export function EraseDialog({ noun, name, target, then, onClose }: Props) {
       onClose={onClose}
     >
       <strong>{name}</strong>
+      {target.all_versions !== undefined && (
+        <Checkbox
+          checked={target.all_versions}
+          onChange={(all_versions) => setTarget({ ...target, all_versions })}
+        >
+          Erase every version of this {noun}
+        </Checkbox>
+      )}
       <p>
         {error?.message}
         {plan && `The contents of ${plural(plan.entries, "entry", "entries")} will be destroyed for good`}

@@ -1,7 +1,8 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use baton_api::printable;
-use baton_api::proof::{self, Imported, MovedIn};
+use baton_api::proof::{self, Copied, Imported, MovedIn};
 
 use crate::console::{Console, Outcome, absolute, count};
 use crate::terminal::while_showing;
@@ -19,16 +20,20 @@ pub struct Import {
     /// Take plain Markdown even from a folder that holds another tool's store
     #[arg(long)]
     notes: bool,
+    /// It is your own export: apply its keys, grants, rules and erasures too
+    #[arg(long)]
+    trust: bool,
 }
 
 impl Import {
     pub fn run(self, console: &Console) -> Outcome {
-        let Self { path, dry_run, signers, notes } = self;
-        let input = proof::Import { path: absolute(&path)?, dry_run, signers, notes };
+        let Self { path, dry_run, signers, notes, trust } = self;
+        let input = proof::Import { path: absolute(&path)?, dry_run, signers, notes, trust };
         let imported = while_showing("Importing", || console.call(&input))?;
-        console.show(&imported, |imported| match &imported.moved_in {
-            Some(moved_in) => describe_facts(imported, moved_in),
-            None => describe_entries(imported),
+        console.show(&imported, |imported| match (&imported.moved_in, &imported.copied) {
+            (Some(moved_in), _) => describe_facts(imported, moved_in),
+            (_, Some(copied)) => describe_copies(imported, copied),
+            _ => describe_entries(imported),
         })
     }
 }
@@ -55,6 +60,33 @@ fn describe_facts(imported: &Imported, moved_in: &MovedIn) -> String {
     lines.extend(left_out.iter().map(|left| format!("Skipped {}: {}", left.place, left.reason)));
     lines.extend((*more_left_out > 0).then(|| format!("Skipped {more_left_out} more.")));
     Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n")
+}
+
+fn describe_copies(imported: &Imported, copied: &Copied) -> String {
+    let Copied { records, projects, rules, set_aside, withdrawn } = copied;
+    let counted = |counts: &BTreeMap<String, u64>| {
+        Vec::from_iter(counts.iter().map(|(noun, count)| format!("{noun}: {count}")))
+    };
+    let mut lines = vec![format!(
+        "{} {} from someone else's export; {} here before.",
+        if imported.dry_run { "Would copy" } else { "Copied" },
+        count(imported.added, "record", "records"),
+        imported.skipped,
+    )];
+    let sections = [
+        ("New here", &counted(records)),
+        ("Their projects", projects),
+        ("Set aside", &counted(set_aside)),
+        ("Their rules, not applied; `baton constraint add` adopts one", rules),
+        ("Withdrawn there, and still standing here", withdrawn),
+    ];
+    for (heading, items) in sections.iter().filter(|(_, items)| !items.is_empty()) {
+        lines.push(format!("{heading}:"));
+        lines.extend(items.iter().map(|item| format!("  {}", printable(item))));
+    }
+    lines.extend(imported.signers.iter().map(|signer| format!("Signed by {signer}")));
+    lines.push("Only if the export is your own, --trust takes all of it as it is.".into());
+    lines.join("\n")
 }
 
 fn describe_entries(imported: &Imported) -> String {

@@ -63,7 +63,7 @@ pub enum Command {
         /// The fact's id
         id: String,
     },
-    /// Take a pin away
+    /// Let agents replace a fact that you pinned, wrote or kept
     Unpin {
         /// The fact's id
         id: String,

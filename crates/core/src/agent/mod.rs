@@ -45,7 +45,9 @@ pub fn person() -> Id {
 }
 
 pub fn name(db: &Connection, agent: Id) -> Result<String> {
-    let registered = db.value("SELECT name FROM view_agents WHERE subject = ?", [agent])?;
+    let sql = "SELECT name FROM view_agents WHERE subject = ?1
+               UNION ALL SELECT name FROM view_imported_authors WHERE subject = ?1";
+    let registered = db.value(sql, [agent])?;
     Ok(registered.unwrap_or_else(|| {
         if agent == person() { PERSON.to_owned() } else { format!("agent-{agent}") }
     }))

@@ -16,7 +16,8 @@ use rusqlite::Connection;
 
 pub use self::action::Action;
 pub use self::check::{Judgement, foremost, judge, seek_approval};
-use self::records::{Declaration, Rule, Switch};
+pub use self::records::Rule;
+use self::records::{Declaration, Switch};
 pub use self::rulebook::Rulebooks;
 use crate::boundary::as_shown;
 use crate::page::Paging;

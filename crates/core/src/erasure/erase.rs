@@ -11,7 +11,9 @@ use rusqlite::Connection;
 use super::Erasure;
 use crate::engine::DATABASE_FILE;
 use crate::sql::{IdList, Sql};
-use crate::{Call, Failure, Result, artefact, conversation, handoff, ids, session, sync, work};
+use crate::{
+    Call, Failure, Result, artefact, conversation, handoff, ids, memory, session, sync, work,
+};
 
 pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     if let Ok(id) = ids::CONVERSATION.parse(&input.id) {
@@ -65,6 +67,7 @@ fn plan(
     let covered = erasure.covered(db)?;
     let own = super::with_bodies(db, covered.clone())?;
     erasure.entries = super::with_copies(db, covered.clone())?;
+    erasure.subjects.extend(memory::note_digests(db, &own)?);
     let copies = &erasure.entries[covered.len()..];
     let going = [own.as_slice(), copies].concat();
 
@@ -122,7 +125,9 @@ fn named(db: &Connection, input: &Erase) -> Result<(Erasure, Vec<Id>)> {
     if let Some(id) = ids::any(&input.id.to_ascii_lowercase()) {
         match baton_log::header(db, id)? {
             Some(header) if input.all_versions => {
-                return Ok((erasure(vec![], vec![header.subject]), vec![header.subject]));
+                let of_key = memory::subjects_of_key(db, id)?;
+                let lines = [header.subject].into_iter().chain(of_key).unique().collect_vec();
+                return Ok((erasure(vec![], lines.clone()), lines));
             }
             Some(header) => return Ok((erasure(vec![id], vec![]), vec![header.subject])),
             None if !baton_log::headers_of(db, id)?.is_empty() => {

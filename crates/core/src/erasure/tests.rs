@@ -145,13 +145,13 @@ fn an_erasure_travels_and_an_old_export_does_not_undo_it() {
         desk.call("person", "export", json!({ "path": desk.folder().join(name) }))["path"].clone()
     };
     let before = export("before.jsonl");
-    laptop.call("person", "import", json!({ "path": before }));
+    laptop.call("person", "import", json!({ "path": before, "trust": true }));
     let erased = desk.call("person", "erase", json!({ "id": work["work_id"] }));
     assert_eq!(erased["not_reached"]["files"], json!([before]));
 
     for (machine, file) in [(&desk, &before), (&laptop, &export("after.jsonl")), (&laptop, &before)]
     {
-        machine.call("person", "import", json!({ "path": file }));
+        machine.call("person", "import", json!({ "path": file, "trust": true }));
         assert_gone(machine);
     }
 }

@@ -68,9 +68,12 @@ impl Reviewer for EditsAgainstDeletes {
     }
 
     fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
-        let edit = matter.records.first().filter(|edit| Some(**edit) != verdict.kept);
-        let loser = edit.map(|edit| standing(tx.db, *edit)).transpose()?.flatten();
-        loser.iter().map(|fact| rulings::withdraw(tx, fact)).collect()
+        let Some(edit) = matter.records.first().copied() else { return Ok(Vec::new()) };
+        let settle = |fact: &Fact| match verdict.kept == Some(edit) {
+            true => rulings::confirm(tx, fact),
+            false => rulings::withdraw(tx, fact),
+        };
+        standing(tx.db, edit)?.iter().map(settle).collect()
     }
 
     fn undo(&self, tx: &Tx<'_>, matter: &Matter, effects: &[Id]) -> Result<()> {

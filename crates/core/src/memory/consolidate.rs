@@ -110,9 +110,9 @@ fn target(tx: &Tx<'_>, fact_id: &str, input: &Consolidate) -> Result<Fact> {
         input.protected_fact_ids.iter().any(|id| ids::FACT.parse(id).ok() == Some(fact.id));
     match &fact.version {
         _ if fact.deleted || fact.undone => protected("target_deleted", "was withdrawn", leave_out),
-        _ if fact.pinned => Err(pinned(&fact)),
+        _ if fact.pinned || fact.is_protected_from(tx.db, tx)? => Err(pinned(&fact)),
         _ if fact.proposed => {
-            protected("target_pinned", "is a proposal over a pinned fact", leave_out)
+            protected("target_pinned", "is a proposal over a protected fact", leave_out)
         }
         _ if is_listed => protected("target_pinned", "is in `protected_fact_ids`", leave_out),
         Version { private: true, .. } => protected("target_private", "is private", leave_out),
@@ -132,7 +132,7 @@ fn target(tx: &Tx<'_>, fact_id: &str, input: &Consolidate) -> Result<Fact> {
 }
 
 fn pinned(fact: &Fact) -> Failure {
-    let cause = format!("The person has pinned {}.", ids::FACT.show(fact.id));
+    let cause = format!("The person has pinned or settled {}.", ids::FACT.show(fact.id));
     refusal(Code::Conflict, "target_pinned", cause, "Only they can unpin it. Nothing was changed.")
 }
 
@@ -184,7 +184,7 @@ pub fn undo(call: &Call, input: UndoConsolidation) -> Result<ConsolidationUndone
                 restored_fact_ids: Vec::new(),
             });
         }
-        if canonical.pinned && !tx.caller.is_person() {
+        if canonical.is_protected_from(tx.db, tx)? {
             return Err(pinned(&canonical));
         }
         rulings::annul(tx, canonical.header.workspace, &[canonical.id])?;

@@ -223,6 +223,11 @@ impl Fact {
         !self.version.private || call.caller.owns(self.header.agent)
     }
 
+    /// Whether it is the answer at any time.
+    pub fn stands(&self) -> bool {
+        !self.holds.is_empty()
+    }
+
     pub fn holds_during(&self, span: Span) -> bool {
         self.holds.iter().any(|held| held.overlaps(span))
     }

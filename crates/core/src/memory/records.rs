@@ -31,7 +31,10 @@ pub struct Version {
     pub source_receipt: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub private: bool,
-    /// The pinned facts that it asks to replace. It holds only once a ruling lets it.
+    /// It is a note from another tool. The person who imported it has not thereby settled it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub imported: bool,
+    /// The protected facts that it asks to replace. It holds only once a ruling lets it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub proposed_over: Vec<Id>,
     /// Parents that it replaces at all times, as a correction of their dates does.

@@ -10,7 +10,7 @@ use baton_recall::tokens;
 use itertools::Itertools;
 
 use super::fact::Fact;
-use super::records::{Aspect, Mark, Version};
+use super::records::Version;
 use super::store::Statement;
 use super::{query, rulings, survey};
 use crate::boundary::Gate;
@@ -55,9 +55,7 @@ pub static STALE_FACTS: FactReviewer = FactReviewer {
     find: stale_facts,
     settle: |tx, sides, verdict| {
         let settle = |fact: &Fact| match verdict.action {
-            ReviewAction::Keep => {
-                Mark { fact: fact.id, mark: Aspect::Reverified }.append(tx, fact.header.workspace)
-            }
+            ReviewAction::Keep => rulings::confirm(tx, fact),
             _ => rulings::withdraw(tx, fact),
         };
         sides.iter().map(settle).collect()
@@ -179,7 +177,7 @@ fn near_duplicates(gate: &Gate<'_>) -> Result<Vec<Matter>> {
     Ok(matters)
 }
 
-/// The sides are the pinned facts, and last the proposal.
+/// The sides are the protected facts, and last the proposal.
 fn proposals(gate: &Gate<'_>) -> Result<Vec<Matter>> {
     let select = "SELECT entry FROM facts WHERE proposal AND NOT (counts OR deleted)";
     let waiting = survey::load(gate.db, survey::ids(gate.db, gate.call, select, &[])?)?;

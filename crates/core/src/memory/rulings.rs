@@ -19,6 +19,11 @@ pub fn withdraw(tx: &Tx<'_>, fact: &Fact) -> Result<Id> {
     tx.append(revision(fact, vec![fact.id]), &Ruling::default())
 }
 
+/// Says that a fact still holds, which starts its age again.
+pub fn confirm(tx: &Tx<'_>, fact: &Fact) -> Result<Id> {
+    Mark { fact: fact.id, mark: Aspect::Reverified }.append(tx, fact.header.workspace)
+}
+
 /// Retires `losers` for as long as `winner` is valid. A pin among them passes to it.
 pub fn keep(tx: &Tx<'_>, winner: &Fact, losers: &[Fact]) -> Result<Vec<Id>> {
     let Version { valid_from, valid_to, .. } = winner.version;

@@ -2,6 +2,7 @@
 //!
 //! Versions compete only where their validity overlaps. There a new one replaces those that its agent wrote, that its
 //! run was shown, or that it names. Any other with a different value stays, contested. An equal value only re-verifies.
+//! An agent's version that would replace a protected one is a proposal instead.
 
 use baton_api::memory::{
     self, DeleteFact, FactDeleted, FactStored, FactsStored, PinFact, StoreFact, StoreFacts,
@@ -183,9 +184,12 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
     }
 
     let (subject, last_version) = line(tx.db, slot, &tx.place.members, owner)?;
-    let pinned =
-        named.iter().chain(&competing).filter(|fact| fact.pinned && !fact.holds.is_empty());
+    let pinned = named.iter().chain(&competing).filter(|fact| fact.pinned && fact.stands());
     let pinned = pinned.map(|fact| fact.id).unique().collect_vec();
+    let mut protected = pinned.clone();
+    for fact in replaced.iter().filter(|fact| fact.stands()) {
+        protected.extend(fact.is_protected_from(tx.db, tx)?.then_some(fact.id));
+    }
     let mut version = Version { version: last_version + 1, ..new.clone() };
     if let Some(last) =
         replaced.last().filter(|last| !statement.states_horizon && last.has_key_of(new))
@@ -193,7 +197,7 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
         version.horizon = last.horizon;
     }
     let mut revision = Revision::of(subject).within(tx.place.id);
-    if pinned.is_empty() || tx.caller.is_person() {
+    if protected.is_empty() || tx.caller.is_person() {
         let is_outright = |fact: &&Fact| {
             !fact.has_key_of(new)
                 || !fact.version.span().overlaps(new.span())
@@ -202,7 +206,7 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
         version.outright = named.iter().filter(is_outright).map(|fact| fact.id).collect();
         revision = revision.replacing(replaced.iter().map(|fact| fact.id).collect());
     } else {
-        version.proposed_over = pinned.clone();
+        version.proposed_over = protected.into_iter().unique().collect();
         if let Some(waiting) = same_proposal(tx, slot, &version)? {
             return reply(tx, waiting, None);
         }
@@ -238,7 +242,9 @@ fn reply(tx: &Tx<'_>, id: Id, outcome: Option<StoreOutcome>) -> Result<FactStore
     let (found, notice) = match (fact.proposed, rivals.is_empty()) {
         (true, _) => (
             StoreOutcome::Proposed,
-            Some("The person has pinned this fact, so your value waits for their review."),
+            Some(
+                "The person has pinned or settled this fact, so your value waits for their review.",
+            ),
         ),
         (false, false) => (
             StoreOutcome::Contested,
@@ -267,9 +273,9 @@ fn reply(tx: &Tx<'_>, id: Id, outcome: Option<StoreOutcome>) -> Result<FactStore
 pub fn delete(call: &Call, input: DeleteFact) -> Result<FactDeleted> {
     call.write(move |tx| {
         let fact = Fact::require(tx.db, tx, &input.fact_id)?;
-        if fact.pinned && !tx.caller.is_person() {
+        if !fact.deleted && fact.is_protected_from(tx.db, tx)? {
             return Err(Error::denied(
-                "The person has pinned that fact.",
+                "The person has pinned or settled that fact.",
                 "Store the right value, which they will review.",
             )
             .into());

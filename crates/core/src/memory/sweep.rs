@@ -109,12 +109,14 @@ pub fn expire(call: &Call, input: ExpireFacts) -> Result<FactsExpired> {
         let (mut expired, mut skipped) = (Vec::new(), Vec::new());
         for fact_id in input.fact_ids.iter().unique() {
             let is_replaced = |fact: &Fact| fact.holds.is_empty() && fact.superseded_by.is_some();
+            let is_stale = |fact: &Fact| fact.freshness(tx) == Freshness::Stale;
             let reason = match Fact::require(tx.db, tx, fact_id) {
                 Err(Failure(Error { code: Code::NotFound, .. })) => "not_found",
                 Err(failure) => return Err(failure),
                 Ok(fact) if fact.deleted => "deleted",
                 Ok(fact) if fact.pinned => "pinned",
-                Ok(fact) if fact.freshness(tx) == Freshness::Stale || is_replaced(&fact) => {
+                Ok(fact) if is_stale(&fact) && fact.is_protected_from(tx.db, tx)? => "pinned",
+                Ok(fact) if is_stale(&fact) || is_replaced(&fact) => {
                     rulings::withdraw(tx, &fact)?;
                     expired.push(ids::FACT.show(fact.id));
                     continue;

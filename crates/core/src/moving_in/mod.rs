@@ -2,7 +2,7 @@
 //!
 //! A reader per format gives [`note::Note`]s and says what it left out. A note's key ends in a fingerprint of its text,
 //! so the notes of one entity never compete, and a key that has ever been used here shows that its note came before,
-//! whatever has become of it since.
+//! whatever has become of it since. An erased note has lost its key, and is known by the digest that its erasure names.
 
 mod basic_memory;
 mod database;
@@ -25,7 +25,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use crate::memory::{self, Statement};
-use crate::{Call, Result, workspace};
+use crate::{Call, Result, erasure, workspace};
 
 /// Other writers wait for one batch at most.
 const BATCH_FACTS: usize = 128;
@@ -102,7 +102,13 @@ fn state(call: &Call, files: Vec<source::File>, report: &mut MovedIn) -> Vec<Sta
 }
 
 fn unknown(db: &Connection, call: &Call, statements: Vec<Statement>) -> Result<Vec<Statement>> {
-    let keep = |statement: Statement| {
+    let keep = |statement: Statement| -> Result<_> {
+        for workspace in &call.place.members {
+            if erasure::was_ordered(db, memory::note_digest(*workspace, &statement.version.value))?
+            {
+                return Ok(None);
+            }
+        }
         Ok(statement.has_new_key(db, &call.place.members)?.then_some(statement))
     };
     statements.into_iter().map(keep).flatten_ok().collect()

@@ -65,7 +65,7 @@ impl Note {
         // A clock that ran ahead must not hide the fact, nor a late write empty its stated validity.
         let written = self.written.filter(|time| *time <= now && self.valid_to.is_none());
         let state = |(index, part): (usize, &str)| {
-            Statement::new(StoreFact {
+            let mut statement = Statement::new(StoreFact {
                 entity: clip(&entity, limits::NAME.bytes).into(),
                 key: if index == 0 { key.clone() } else { format!("{key} part {}", index + 1) },
                 value: part.into(),
@@ -73,7 +73,9 @@ impl Note {
                 valid_to: self.valid_to.map(|time| format!("{time:.3}")),
                 source_receipt: Some(clip(&receipt, limits::NAME.bytes).into()),
                 ..StoreFact::default()
-            })
+            })?;
+            statement.version.imported = true;
+            Ok(statement)
         };
         parts(self.text.trim()).enumerate().map(state).collect()
     }

@@ -1,11 +1,14 @@
-//! Taking a file in. All of it is verified before anything is written, and then it is written in turns.
+//! Taking a file in. All of an export is verified before anything is written.
+//!
+//! The entries of the person's own export join the log as they are. Anyone else's go through [`super::copy`].
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
-use baton_api::proof::{Import, Imported};
+use baton_api::proof::{ExportReport, Import, Imported};
 use baton_api::{Code, Error};
 use baton_log::{Entry, WriterId};
+use baton_sync::Standing;
 use itertools::Itertools;
 use rusqlite::Connection;
 
@@ -14,7 +17,7 @@ use super::reader::Reader;
 use super::verify::verify;
 use crate::call::Tx;
 use crate::intake::{self, Admission, Turn};
-use crate::{Call, Result, SUBJECTS, erasure, moving_in};
+use crate::{Call, Result, SUBJECTS, erasure, moving_in, sync};
 
 /// Kinds that restrict agents. With no readable head, the defaults would apply again.
 const RESTRICTIONS: [&str; 2] = ["agent/1", "sharing/1"];
@@ -23,9 +26,30 @@ pub fn import(call: &Call, input: Import) -> Result<Imported> {
     super::check_absolute(&input.path)?;
     check_outside_data(call, &input.path)?;
     match Reader::open(&input.path) {
-        Ok(reader) if reader.starts_with(Opening::START) => import_export(call, reader, &input),
+        Ok(reader) if reader.starts_with(Opening::START) => {
+            if input.trust || is_own(call, &reader)? {
+                import_own(call, reader, &input)
+            } else {
+                super::copy::import(call, reader, &input.signers, input.dry_run)
+            }
+        }
         _ => moving_in::import(call, &input),
     }
+}
+
+/// Whether the export claims to be from this device or a paired one. Verifying it proves the claim.
+fn is_own(call: &Call, reader: &Reader) -> Result<bool> {
+    let signer = Opening::parse(reader.peek()).and_then(|opening| opening.signer());
+    signer.map_or(Ok(false), |signer| Ok(sync::standing(call, signer)? == Standing::Member))
+}
+
+/// The fingerprints of the exporter and of every writer, unless the file has a fault.
+pub fn signers_if_sound(report: ExportReport) -> Result<Vec<String>> {
+    if let Some(fault) = report.fault {
+        let next_step = "Nothing was imported. Get a sound copy from a signer you expect.";
+        return Err(Error::new(Code::Tampered, fault.to_string(), next_step).into());
+    }
+    Ok(report.signers.into_iter().chain(report.exported_by).sorted().dedup().collect())
 }
 
 /// Merely opening and closing the database's files would drop this process's locks on them.
@@ -39,17 +63,14 @@ fn check_outside_data(call: &Call, path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn import_export(call: &Call, mut reader: Reader, input: &Import) -> Result<Imported> {
+fn import_own(call: &Call, mut reader: Reader, input: &Import) -> Result<Imported> {
     let mut plan = Plan::default();
     let report = call.read(|db| {
         verify(&mut reader, &input.signers, &mut |entry, offset, line| {
             plan.consider(db, entry, offset, line)
         })
     })?;
-    if let Some(fault) = report.fault {
-        let next_step = "Nothing was imported. Get a sound copy from a signer you expect.";
-        return Err(Error::new(Code::Tampered, fault.to_string(), next_step).into());
-    }
+    let signers = signers_if_sound(report)?;
     if plan.lifts_restriction {
         let cause =
             "This export withholds a later version of a grant or a sharing rule that is here.";
@@ -60,8 +81,7 @@ fn import_export(call: &Call, mut reader: Reader, input: &Import) -> Result<Impo
         plan.wanted.sort_by_key(|wanted| (wanted.unix_ms, wanted.offset));
         intake::settling(call, || take_all(call, &mut reader, &plan.wanted))?;
     }
-    let signers = BTreeSet::from_iter(report.signers.into_iter().chain(report.exported_by));
-    Ok(Imported { dry_run: input.dry_run, signers: Vec::from_iter(signers), ..plan.counts })
+    Ok(Imported { dry_run: input.dry_run, signers, ..plan.counts })
 }
 
 #[derive(Default)]

@@ -3,14 +3,19 @@
 //! `docs/format.md` specifies the file.
 
 mod absence;
+mod copy;
 mod export;
+mod foreign_keys;
 mod import;
 mod lines;
 mod reader;
 mod scope;
+mod set_aside;
 mod succession;
 mod verify;
 
+#[cfg(test)]
+mod copy_tests;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +25,7 @@ use baton_api::Error;
 
 pub use self::absence::{Absences, Withheld, verify_store};
 pub use self::export::create;
+pub use self::foreign_keys::foreign_keys;
 pub use self::verify::verify_export;
 use crate::record::Kind;
 use crate::{Result, Subject};

@@ -45,6 +45,11 @@ impl Reader {
         self.file.buffer().starts_with(start)
     }
 
+    /// The next line, or as much of it as is buffered, without moving on.
+    pub fn peek(&self) -> &[u8] {
+        self.file.buffer().split(|byte| *byte == b'\n').next().unwrap_or_default()
+    }
+
     pub fn line(&mut self) -> Result<Option<Vec<u8>>> {
         let mut line = Vec::new();
         let mut bounded = (&mut self.file).take(limits::EXPORT_LINE.bytes as u64 + 1);

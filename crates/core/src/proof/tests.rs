@@ -49,7 +49,7 @@ impl File {
     }
 
     fn import(&self, machine: &Machine) -> Value {
-        machine.call("person", "import", json!({ "path": self.path }))
+        machine.call("person", "import", json!({ "path": self.path, "trust": true }))
     }
 }
 
@@ -222,7 +222,9 @@ fn a_withheld_grant_cannot_lift_a_revocation() {
     File::exported(&here, None).import(&there);
     here.call("person", "agent_revoke", json!({ "name": "bot" }));
     let scoped = File::exported(&here, Some(&work));
-    let refusal = there.try_call("person", "import", json!({ "path": scoped.path })).unwrap_err();
+    let refusal = there
+        .try_call("person", "import", json!({ "path": scoped.path, "trust": true }))
+        .unwrap_err();
     assert_eq!(refusal.code, Code::Conflict);
 }
 
@@ -232,9 +234,14 @@ fn a_long_import_is_all_or_nothing_about_damage() {
     let file = signed(&[draft; 600]);
     let machine = Machine::new();
     let cut = File::of(file.text().trim_end());
-    let refusal = machine.try_call("person", "import", json!({ "path": cut.path })).unwrap_err();
-    assert_eq!(refusal.code, Code::Tampered);
-    machine.call("person", "import", json!({ "path": file.path, "dry_run": true }));
+    for trust in [false, true] {
+        let import = |file: &File, dry_run| {
+            let input = json!({ "path": file.path, "trust": trust, "dry_run": dry_run });
+            machine.try_call("person", "import", input)
+        };
+        assert_eq!(import(&cut, false).unwrap_err().code, Code::Tampered);
+        import(&file, true).unwrap();
+    }
     assert_eq!(machine.call("person", "verify", json!({}))["entries"], 0);
     assert_eq!(file.import(&machine)["added"], 600);
     assert_eq!(machine.call("person", "verify", json!({}))["entries"], 600);

@@ -23,7 +23,7 @@ use baton_log::Migration;
 
 pub use self::held::{HeldEntries, forget_erased};
 pub use self::state::Syncing;
-pub use self::status::{device_name, is_anothers};
+pub use self::status::{device_name, is_anothers, standing};
 use crate::Subject;
 use crate::record::Kind;
 

@@ -130,6 +130,14 @@ pub fn device_name(call: &Call, writer: WriterId) -> Result<Option<String>> {
     })
 }
 
+/// Where a writer stands with this device, which is a member whether or not it is paired.
+pub fn standing(call: &Call, writer: WriterId) -> Result<Standing> {
+    if writer == call.shared.signer().id() {
+        return Ok(Standing::Member);
+    }
+    Ok(call.shared.syncing.state()?.roster.standing(&writer.fingerprint()))
+}
+
 /// Whether this writer is another paired device's.
 pub fn is_anothers(call: &Call, writer: WriterId) -> Result<bool> {
     let is_member =

@@ -190,7 +190,10 @@ impl Reading {
         }
 
         let mut objective_author = None;
-        if let Some(earlier) = source.record.objective_from.map_or(Ok(None), load)?
+        // An imported continuation of our work finds its objective in that work.
+        let load_any = |id| record::load::<Checkpoint>(gate.db, id);
+        if let Some(earlier) = source.record.objective_from.map_or(Ok(None), load_any)?
+            && let Ok(holding) = super::holding(gate.db, earlier.header.subject)
             && let Ok(projection) = gate.pass(
                 holding,
                 earlier.header.agent,

@@ -6,6 +6,7 @@ mod advice;
 mod brief;
 mod checkpoint;
 mod choice;
+pub mod copying;
 mod diff;
 mod evidence;
 mod findings;

@@ -1,6 +1,7 @@
 //! Workspaces. One is a project, not a path: remotes and root commits are its aliases, and folders its local ones.
 
 mod adopt;
+pub mod copying;
 mod cover;
 mod files;
 mod joins;

@@ -29,6 +29,10 @@ import { host } from "../../host";
 import { fate, History } from "./History";
 import styles from "./Memory.module.css";
 
+/** Whether no other version holds at any time, so that erasing them all takes only this one's history. */
+const standsAlone = (fact: Fact) =>
+  !fate(fact) && !fact.contested_with?.length && !fact.valid_from && !fact.valid_to;
+
 export function MemoryDetail({ id }: { id: string }) {
   const { data: item, error } = useCall("memory_inspect", { id });
   const [isErasing, setErasing] = useState(false);
@@ -80,7 +84,7 @@ export function MemoryDetail({ id }: { id: string }) {
         <EraseDialog
           noun={item.kind}
           name={item.title}
-          target={{ id, all_versions: true }}
+          target={fact && item.kind === "fact" ? { id, all_versions: standsAlone(fact) } : { id }}
           then="/memory"
           onClose={() => setErasing(false)}
         />

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use baton_api::daemon::{
     CONSENT_WARNING, CheckSecrets, DaemonStatus, GetStatus, MODEL_WARNING, STORE_WARNING,
-    SecretStore, Verify, WATCHER_WARNING,
+    SecretStore, Verification, Verify, WATCHER_WARNING,
 };
 use baton_api::{Code, Error};
 
@@ -19,13 +19,18 @@ const RESTORE: &str = "Put a backup in its place with `baton restore FILE --yes`
 
 pub fn checks(console: &Console) -> Vec<Check> {
     match console.client().and_then(|client| call_within(PATIENCE, client, GetStatus {})?) {
-        Ok(status) => vec![
-            daemon(&status),
-            store(console),
-            keychain(console),
-            model(&status),
-            watcher(&status),
-        ],
+        Ok(status) => {
+            let verified = console.call(&Verify {});
+            let keys = verified.as_ref().ok().and_then(foreign_keys);
+            let parts = [
+                daemon(&status),
+                store(verified),
+                keychain(console),
+                model(&status),
+                watcher(&status),
+            ];
+            parts.into_iter().chain(keys).collect()
+        }
         Err(error) => without_daemon(&error),
     }
 }
@@ -62,12 +67,23 @@ fn daemon(status: &DaemonStatus) -> Check {
     Check::warning("daemon", format!("{detail} {}", warnings.join(" ")), fix)
 }
 
-fn store(console: &Console) -> Check {
-    match console.call(&Verify {}).map(|verified| (verified.entries, verified.fault)) {
+fn store(verified: Result<Verification, Error>) -> Check {
+    match verified.map(|verified| (verified.entries, verified.fault)) {
         Ok((entries, None)) => Check::ok("store", format!("Its {entries} entries verify.")),
         Ok((_, Some(fault))) => Check::failed("store", Error::new(Code::Tampered, fault, RESTORE)),
         Err(error) => Check::failed("store", error),
     }
+}
+
+fn foreign_keys(verified: &Verification) -> Option<Check> {
+    let keys = verified.foreign_keys.iter();
+    let keys = keys.map(|key| format!("{} of {}, signed by {}", key.key_id, key.agent, key.signer));
+    let detail = format!(
+        "These keys work here, and came in an import, or from before a restore or a move: {}.",
+        Vec::from_iter(keys).join("; ")
+    );
+    let fix = "Revoke any that is not yours with `baton agent key revoke KEY_ID`.";
+    (!verified.foreign_keys.is_empty()).then(|| Check::warning("keys", detail, fix))
 }
 
 fn keychain(console: &Console) -> Check {

@@ -1,0 +1,40 @@
+//! What an erasure must know about facts.
+
+use baton_log::Id;
+use itertools::Itertools;
+use rusqlite::Connection;
+use unicode_normalization::UnicodeNormalization;
+
+use super::records::Version;
+use crate::sql::{IdList, Sql};
+use crate::workspace::Joins;
+use crate::{Result, agent, record};
+
+/// The subjects of all versions of this entry's key, if it is a fact. Devices that were apart each give a key its own.
+pub fn subjects_of_key(db: &Connection, entry: Id) -> Result<Vec<Id>> {
+    let sql = "SELECT slot, owner, workspace FROM view_facts WHERE entry = ?";
+    let Some((slot, owner, workspace)) = db.row::<(Id, Id, Id)>(sql, [entry])? else {
+        return Ok(Vec::new());
+    };
+    let sql = "SELECT DISTINCT subject FROM view_facts WHERE slot = ? AND owner = ?
+               AND workspace IN (SELECT unhex(value) FROM json_each(?))";
+    db.column(sql, (slot, owner, IdList(&Joins::load(db)?.members(workspace))))
+}
+
+/// What an erasure names so that a note's text is not imported into a workspace again, however it is wrapped or filed.
+pub fn note_digest(workspace: Id, text: &str) -> Id {
+    let words = text.nfc().collect::<String>().split_whitespace().join(" ");
+    Id::derive("erased note", &[&workspace.0, words.as_bytes()])
+}
+
+/// The digests of the imported notes among these entries. Release 0.1 marked a note only by its receipt.
+pub fn note_digests(db: &Connection, entries: &[Id]) -> Result<Vec<Id>> {
+    let mut digests = Vec::new();
+    for entry in entries {
+        let note = record::load::<Version>(db, *entry)?.filter(|fact| {
+            fact.header.agent == agent::person() && fact.record.source_receipt.is_some()
+        });
+        digests.extend(note.map(|note| note_digest(note.header.workspace, &note.record.value)));
+    }
+    Ok(digests)
+}

@@ -1,0 +1,48 @@
+//! What the person has decided stands until they review a change.
+//!
+//! They settle a version by writing it (a merge too), by keeping, approving or re-verifying it, or by deleting it.
+//! That is read from the entries, so undoing the decision lifts the protection.
+
+use baton_log::Id;
+use rusqlite::Connection;
+
+use super::fact::Fact;
+use crate::record::Revision;
+use crate::sql::Sql;
+use crate::{Call, Result, agent};
+
+impl Fact {
+    /// Whether only the person may replace or withdraw it.
+    pub fn is_protected(&self, db: &Connection) -> Result<bool> {
+        if self.pinned {
+            return Ok(true);
+        }
+        let Some(settled_at) = self.settled_at(db)? else { return Ok(false) };
+        // Unpinning gives a fact back to the agents. Undoing a review also unpins, and says no such thing.
+        let sql = r#"SELECT entry FROM view_fact_marks WHERE fact = ? AND mark = '{"pinned":false}' AND time >= ?
+                     AND entry NOT IN (SELECT child FROM parents WHERE parent IN (SELECT target FROM view_annulments))"#;
+        Ok(db.value::<Id>(sql, (self.id, settled_at))?.is_none())
+    }
+
+    /// An agent that may not change it in any case is refused for that reason, since a review would not help it.
+    pub fn is_protected_from(&self, db: &Connection, call: &Call) -> Result<bool> {
+        let change = Revision::of(self.header.subject).within(self.header.workspace);
+        call.caller.permit_reach(db, &change)?;
+        Ok(!call.caller.is_person() && self.is_protected(db)?)
+    }
+
+    /// When the person last settled it, in milliseconds since 1970.
+    fn settled_at(&self, db: &Connection) -> Result<Option<i64>> {
+        let sql = r#"SELECT entry FROM (
+                         SELECT entry FROM view_successions WHERE successor = ?1 AND entry != ?1
+                         UNION SELECT entry FROM view_successions WHERE parent = ?1 AND successor IS NULL
+                         UNION SELECT entry FROM view_fact_marks WHERE fact = ?1 AND mark = '"reverified"')
+                     WHERE entry NOT IN (SELECT target FROM view_annulments)"#;
+        let mut acts = Vec::from_iter((!self.version.imported).then(|| self.header.clone()));
+        for entry in db.column(sql, [self.id])? {
+            acts.extend(baton_log::header(db, entry)?);
+        }
+        let person = agent::person();
+        Ok(acts.iter().filter(|act| act.agent == person).map(|act| act.unix_ms).max())
+    }
+}

@@ -1,0 +1,160 @@
+//! Importing someone else's export: their work and memory are copied, and nothing else takes effect.
+//!
+//! The file is first opened as a temporary store of its own, so what stands in it is worked out by the usual rules.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use baton_api::proof::{Copied, ExportReport, Imported};
+use baton_log::{Id, Store, Transit};
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use super::reader::Reader;
+use super::set_aside;
+use super::verify::verify;
+use crate::origin::{Copier, Stores};
+use crate::sql::Sql;
+use crate::{Call, Result, erasure, ids, memory, views, work, workspace};
+
+/// Other writers wait for one batch at most.
+const BATCH_RECORDS: usize = 128;
+/// More than any fact, case or checkpoint that Baton writes.
+const LARGEST_BODY: usize = 2 << 20;
+
+/// A kind of record that is copied.
+struct Kind {
+    noun: &'static str,
+    find: fn(&Connection) -> Result<Vec<Id>>,
+    copy: CopyRecord,
+}
+
+type CopyRecord = fn(&mut Copier<'_>, Id) -> Result<()>;
+
+/// Checkpoints come last, since they may cite the others.
+const KINDS: [Kind; 3] = [
+    Kind { noun: "facts", find: memory::copying::facts, copy: memory::copying::copy_fact },
+    Kind { noun: "cases", find: memory::copying::cases, copy: memory::copying::copy_case },
+    Kind {
+        noun: "checkpoints",
+        find: work::copying::checkpoints,
+        copy: work::copying::copy_checkpoint,
+    },
+];
+
+pub fn import(call: &Call, reader: Reader, signers: &[String], dry_run: bool) -> Result<Imported> {
+    let transit = Transit::begin(call.shared.environment.home.path())?;
+    let their_store = Arc::new(Store::open(&transit.path(), &views::migrations())?);
+    let signers = super::import::signers_if_sound(load(&their_store, reader, signers.to_vec())?)?;
+    let plan = their_store.read(|theirs| call.read(|ours| Plan::make(Stores { theirs, ours })))?;
+    if !dry_run {
+        carry_out(call, &their_store, &plan)?;
+    }
+    Ok(Imported {
+        dry_run,
+        added: plan.records.len() as u64,
+        skipped: plan.skipped,
+        signers,
+        copied: Some(plan.report),
+        ..Imported::default()
+    })
+}
+
+fn load(store: &Store, mut reader: Reader, signers: Vec<String>) -> Result<ExportReport> {
+    store.write(move |db| {
+        views::rebuild(db)?;
+        verify(&mut reader, &signers, &mut |entry, _, _| {
+            if baton_log::insert(db, entry)? { views::project(db, entry) } else { Ok(()) }
+        })
+    })
+}
+
+#[derive(Default)]
+struct Plan {
+    records: Vec<(Id, CopyRecord)>,
+    /// Theirs, of those records.
+    workspaces: BTreeSet<Id>,
+    skipped: u64,
+    report: Copied,
+}
+
+impl Plan {
+    fn make(stores: Stores<'_>) -> Result<Self> {
+        let mut plan = Self::default();
+        let mut erased_subjects = HashMap::new();
+        for kind in KINDS {
+            for id in (kind.find)(stores.theirs)? {
+                let Some(header) = baton_log::header(stores.theirs, id)? else { continue };
+                let is_erased = match erased_subjects.get(&header.subject) {
+                    Some(known) => *known,
+                    None => was_erased_whole(stores, header.subject)?,
+                };
+                erased_subjects.insert(header.subject, is_erased);
+                if is_erased || !stores.counterparts(id)?.is_empty() {
+                    plan.skipped += 1;
+                } else if is_too_large(stores.theirs, id)? {
+                    *plan.report.set_aside.entry("oversized records".into()).or_default() += 1;
+                } else {
+                    *plan.report.records.entry(kind.noun.into()).or_default() += 1;
+                    plan.workspaces.extend(header.workspace.some());
+                    plan.records.push((id, kind.copy));
+                }
+            }
+        }
+        let names = plan.workspaces.iter().map(|id| workspace::name(stores.theirs, *id));
+        plan.report.projects = names.try_collect()?;
+        plan.report.rules = set_aside::rules(stores)?;
+        plan.report.set_aside.extend(set_aside::counts(stores)?);
+        plan.report.withdrawn = ids::FACT.show_all(&memory::copying::withdrawn_there(stores)?);
+        Ok(plan)
+    }
+}
+
+/// Whether the person has erased all of a work item or a fact, so that its later revisions stay out too.
+fn was_erased_whole(stores: Stores<'_>, their_subject: Id) -> Result<bool> {
+    let sql = "SELECT entry FROM entries WHERE subject = ?";
+    for entry in stores.theirs.column(sql, [their_subject])? {
+        for ours in stores.counterparts(entry)? {
+            if let Some(header) = baton_log::header(stores.ours, ours)?
+                && erasure::was_ordered(stores.ours, header.subject)?
+            {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+fn is_too_large(db: &Connection, entry: Id) -> Result<bool> {
+    let sql =
+        "SELECT octet_length(body) > ? FROM entries JOIN bodies USING (arrival) WHERE entry = ?";
+    Ok(db.value(sql, (LARGEST_BODY, entry))? == Some(true))
+}
+
+fn carry_out(call: &Call, their_store: &Arc<Store>, plan: &Plan) -> Result<()> {
+    let mut workspaces = HashMap::new();
+    for id in plan.workspaces.iter().copied() {
+        let store = their_store.clone();
+        let ours = call.write_aside(move |tx| {
+            store.read(|theirs| workspace::copying::counterpart(tx, theirs, id))
+        })?;
+        workspaces.insert(id, ours);
+    }
+    let workspaces = Arc::new(workspaces);
+    for batch in plan.records.chunks(BATCH_RECORDS) {
+        let (store, workspaces, batch) = (their_store.clone(), workspaces.clone(), batch.to_vec());
+        call.write_aside(move |tx| {
+            store.read(|theirs| {
+                let mut copier = Copier::new(tx, theirs, &workspaces);
+                for (id, copy) in batch {
+                    // Another import of the same file may have come between.
+                    if copier.copies_of(copier.stores.original(id)?)?.is_empty() {
+                        copy(&mut copier, id)?;
+                    }
+                }
+                copier.close()
+            })
+        })?;
+    }
+    Ok(())
+}
