@@ -13,6 +13,8 @@ mod bad_input;
 mod boundary;
 mod briefs;
 mod browser;
+#[cfg(target_os = "linux")]
+mod carrying_on;
 mod checkpoints;
 mod command_line;
 #[cfg(target_os = "linux")]

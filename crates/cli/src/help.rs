@@ -12,7 +12,7 @@ use crate::Arguments;
 /// A command that is in none is still listed, under [`UNGROUPED`].
 const GROUPS: &[(&str, &[&str])] = &[
     ("Get started", &["setup", "demo", "ui", "doctor", "completions", "man"]),
-    ("Work", &["resume", "work", "conversation", "handoff", "review", "lease"]),
+    ("Work", &["continue", "resume", "work", "conversation", "handoff", "review", "lease"]),
     ("Memory and rules", &["memory", "constraint", "artefact"]),
     ("Projects", &["init", "boot", "scan", "workspace"]),
     ("Agents", &["agent", "sharing", "audit", "mcp", "hook", "call"]),
@@ -24,6 +24,10 @@ const UNGROUPED: &str = "Other commands";
 /// What follows `baton`. Each is shown in the help of its command, and of the commands above that.
 const EXAMPLES: &[&str] = &[
     "setup --dry-run",
+    "continue",
+    "continue codex",
+    "continue gemini --work wk_7k2m",
+    "continue --print",
     "resume",
     "resume login --budget 500",
     "work list --status blocked --all",
@@ -81,6 +85,7 @@ const EXAMPLES: &[&str] = &[
 ];
 
 const FIRST_EXAMPLES: &[&str] = &[
+    "continue codex",
     "setup --dry-run",
     "resume",
     "memory search why sqlite",

@@ -35,6 +35,8 @@ enum Command {
     Demo(demo::Demo),
     /// Open the screens in a browser, through a one-time link
     Ui(commands::ui::Ui),
+    /// Start another agent here, with the brief of the work that one left unfinished
+    Continue(commands::carry_on::Continue),
     /// Print the brief that an agent would get here
     Resume(work::Resume),
     /// Search, add and correct facts
@@ -131,6 +133,7 @@ impl Command {
             Self::Setup(command) => command.run(console),
             Self::Demo(command) => command.run(console),
             Self::Ui(command) => command.run(console),
+            Self::Continue(command) => command.run(console),
             Self::Resume(command) => command.run(console),
             Self::Memory(command) => command.run(console),
             Self::Review(command) => command.run(console),

@@ -7,11 +7,13 @@ pub mod session;
 mod adapter;
 mod commands;
 mod format;
+mod launch;
 mod machine;
 mod read_rules;
 mod setup;
 
 pub use adapter::{ADAPTERS, Adapter, installed_session_folders};
+pub use launch::{BriefFolder, Launcher};
 pub use machine::Machine;
 pub use read_rules::ReadRules;
 pub use setup::{awaiting_consent, connect, disconnect, list, session_folders};

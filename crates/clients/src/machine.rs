@@ -37,7 +37,7 @@ impl Machine {
         Self { project, ..self }
     }
 
-    fn variable(&self, name: &str) -> Option<&OsString> {
+    pub(crate) fn variable(&self, name: &str) -> Option<&OsString> {
         // Windows spells it `Path`.
         let is_named =
             |key: &OsString| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name);

@@ -35,6 +35,12 @@ pub fn client() -> Option<Process> {
     Launch::of_client().process
 }
 
+/// The process that calls this.
+pub fn current() -> Option<Process> {
+    let pid = Pid::from_u32(std::process::id());
+    look_up(&mut System::new().ok()?, pid, ProcessRefreshKind::nothing()).map(identify)
+}
+
 /// Whether a process still runs. One that has ended but has not been waited for does not.
 pub fn is_alive(process: Process) -> bool {
     let Ok(mut system) = System::new() else { return false };

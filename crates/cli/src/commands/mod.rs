@@ -3,6 +3,7 @@ pub mod artefact;
 pub mod backup;
 pub mod boot;
 pub mod call;
+pub mod carry_on;
 pub mod completions;
 pub mod constraint;
 pub mod conversation;

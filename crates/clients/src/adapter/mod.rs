@@ -18,6 +18,7 @@ use baton_api::{Error, Result};
 use crate::Machine;
 use crate::format::ConfigFile;
 use crate::hook::Protocol;
+use crate::launch::Launch;
 use crate::read_rules::Target;
 use crate::session::Reader;
 
@@ -53,6 +54,8 @@ pub struct Adapter {
     pub(crate) session_folder: Option<fn(&Machine) -> PathBuf>,
     /// Finds and reads the conversations in that folder.
     pub(crate) session_reader: Option<Reader>,
+    /// How it is started with a brief, if Baton knows a way.
+    pub(crate) launch: Option<Launch>,
     /// Finds what in its settings keeps Baton's hooks or tools from running, and says what to do about each.
     pub(crate) obstacles: fn(&Machine) -> Vec<String>,
     /// Finds the settings file, if any, that keeps its agent from reading a file unasked.

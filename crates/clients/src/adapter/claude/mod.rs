@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod files;
+mod launch;
 mod obstacles;
 mod read_rules;
 mod session;
@@ -30,6 +31,7 @@ pub static ADAPTER: Adapter = Adapter {
     files,
     session_folder: Some(|machine| folder(machine).join("projects")),
     session_reader: Some(session::READER),
+    launch: Some(launch::launch),
     obstacles: obstacles::find,
     denies_reading: read_rules::denied_by,
     advice: None,

@@ -1,6 +1,7 @@
 //! Codex.
 
 mod files;
+mod launch;
 mod session;
 #[cfg(test)]
 mod session_tests;
@@ -30,6 +31,7 @@ pub static ADAPTER: Adapter = Adapter {
     files,
     session_folder: Some(|machine| folder(machine).join("sessions")),
     session_reader: Some(session::READER),
+    launch: Some(launch::launch),
     obstacles,
     denies_reading: |_, _| None,
     advice: None,

@@ -29,6 +29,7 @@ pub static ADAPTER: Adapter = Adapter {
     files,
     session_folder: None,
     session_reader: None,
+    launch: None,
     obstacles: |_| Vec::new(),
     denies_reading: |_, target| target.ignored_by(".cursorignore"),
     advice: None,

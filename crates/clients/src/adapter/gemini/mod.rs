@@ -3,6 +3,7 @@
 mod compaction;
 mod document;
 mod files;
+mod launch;
 mod obstacles;
 mod session;
 #[cfg(test)]
@@ -35,6 +36,7 @@ pub static ADAPTER: Adapter = Adapter {
     files,
     session_folder: Some(|machine| folder(machine).join("tmp")),
     session_reader: Some(session::READER),
+    launch: Some(launch::launch),
     obstacles: obstacles::find,
     denies_reading: |_, target| target.ignored_by(".geminiignore"),
     advice: Some(

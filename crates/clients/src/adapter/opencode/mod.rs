@@ -1,6 +1,7 @@
 //! OpenCode. It has no command hooks, so a plugin runs them.
 
 mod database;
+mod launch;
 mod obstacles;
 mod read_rules;
 mod session;
@@ -32,6 +33,7 @@ pub static ADAPTER: Adapter = Adapter {
         machine.folder_or("XDG_DATA_HOME", ".local/share").join("opencode")
     }),
     session_reader: Some(session::READER),
+    launch: Some(launch::launch),
     obstacles: obstacles::find,
     denies_reading: read_rules::denied_by,
     advice: None,

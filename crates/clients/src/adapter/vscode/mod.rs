@@ -28,6 +28,7 @@ pub static ADAPTER: Adapter = Adapter {
     files,
     session_folder: None,
     session_reader: None,
+    launch: None,
     obstacles: |_| Vec::new(),
     denies_reading: |_, _| None,
     advice: Some("Trust the server `baton` if VS Code asks. It is in the default profile only."),

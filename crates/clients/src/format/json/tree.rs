@@ -38,7 +38,7 @@ impl Syntax {
         Ok((document, root))
     }
 
-    pub(super) fn value(self, text: &str) -> Result<Value, Flaw> {
+    pub fn value(self, text: &str) -> Result<Value, Flaw> {
         let (_document, root) = self.parse(text)?;
         Ok(root.to_serde_value().unwrap_or_default())
     }

@@ -1,0 +1,14 @@
+//! Claude Code adds a file to the end of its own system prompt.
+
+use std::process::Command;
+
+use baton_api::Result;
+
+use crate::launch::{BriefFolder, Handover, prompt};
+
+pub fn launch(handover: &Handover, command: &mut Command) -> Result<BriefFolder> {
+    let (folder, file) = handover.save_in_data_folder()?;
+    command.arg("--append-system-prompt-file").arg(file);
+    command.arg("--").arg(prompt("at the end of your system prompt."));
+    Ok(folder)
+}

@@ -1,0 +1,68 @@
+//! A folder that holds a brief for as long as a client runs, and that only its owner can enter.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use baton_api::{Error, Result};
+use tempfile::{NamedTempFile, TempDir};
+
+const PREFIX: &str = "baton-brief-";
+
+/// Locked while the folder is in use, so that a folder which a killed `baton` left can be told from the others.
+const LOCK_FILE: &str = ".lock";
+
+/// Dropping it removes the folder.
+pub struct BriefFolder {
+    // First, because Windows removes no folder that holds an open file.
+    _lock: File,
+    folder: TempDir,
+}
+
+impl BriefFolder {
+    pub(crate) fn create(parent: &Path) -> Result<Self> {
+        remove_abandoned(parent);
+        Self::try_create(parent).map_err(|error| Error::file("save the brief in", parent, &error))
+    }
+
+    fn try_create(parent: &Path) -> io::Result<Self> {
+        fs::create_dir_all(parent)?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.prefix(PREFIX).tempdir_in(parent)?;
+        // The file gets its name once it is locked, so that the folder never looks abandoned.
+        let lock = NamedTempFile::new_in(&folder)?;
+        lock.as_file().lock()?;
+        Ok(Self { _lock: lock.persist(folder.path().join(LOCK_FILE))?, folder })
+    }
+
+    /// The folder's own name, which no other has.
+    pub(crate) fn name(&self) -> String {
+        self.folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Writes a file that only its owner can read, and gives its path.
+    pub(crate) fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let path = self.folder.path().join(name);
+        let write = || {
+            fs::create_dir_all(path.parent().unwrap_or(self.folder.path()))?;
+            let file = NamedTempFile::new_in(&self.folder)?.into_temp_path();
+            fs::write(&file, text)?;
+            Ok(file.persist(&path)?)
+        };
+        write().map_err(|error| Error::file("write", &path, &error))?;
+        Ok(path)
+    }
+}
+
+fn remove_abandoned(parent: &Path) {
+    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+        let is_abandoned = entry.file_name().to_string_lossy().starts_with(PREFIX)
+            && File::open(entry.path().join(LOCK_FILE)).is_ok_and(|lock| lock.try_lock().is_ok());
+        if is_abandoned {
+            // What cannot be removed now is still private, and is tried again next time.
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}

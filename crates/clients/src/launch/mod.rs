@@ -1,0 +1,84 @@
+//! Starting a client so that its model has a brief, whether or not the client is set up.
+//!
+//! Other users can read a command line, so the brief goes in a private file, and each adapter knows how to point its
+//! client at one.
+
+mod folder;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use baton_api::Result;
+
+pub use self::folder::BriefFolder;
+use crate::Machine;
+use crate::adapter::Adapter;
+use crate::session::CONTINUE_PROMPT;
+
+/// A system prompt outlasts the conversation that it was made for, so the brief says when it was true.
+const HEADING: &str =
+    "# Baton's brief of unfinished work, as it stood when this client was started";
+
+/// An adapter's part: it saves the brief, and adds what leads to it, and a first prompt, to the client's command.
+pub(crate) type Launch = fn(&Handover, &mut Command) -> Result<BriefFolder>;
+
+pub(crate) struct Handover<'a> {
+    pub machine: &'a Machine,
+    /// Where the client keeps its settings.
+    pub client_folder: &'a Path,
+    pub working_folder: &'a Path,
+    pub brief: &'a str,
+}
+
+impl Handover<'_> {
+    /// Saves the brief in Baton's data folder, for a client that reads a file from anywhere.
+    pub fn save_in_data_folder(&self) -> Result<(BriefFolder, PathBuf)> {
+        let folder = BriefFolder::create(&self.machine.data.path().join("briefs"))?;
+        let file = folder.write("brief.md", self.brief)?;
+        Ok((folder, file))
+    }
+}
+
+/// What Baton types for the person. It is one line, since a Windows batch file cannot be given more.
+pub(crate) fn prompt(where_the_brief_is: &str) -> String {
+    format!(
+        "{CONTINUE_PROMPT} Read the brief, look at the files as they are now, and carry on from where \
+         the last agent stopped. The brief is {where_the_brief_is}"
+    )
+}
+
+/// An installed client that Baton can start with a brief.
+pub struct Launcher {
+    pub adapter: &'static Adapter,
+    program: PathBuf,
+    launch: Launch,
+}
+
+impl Launcher {
+    /// The client's launcher, or why it has none.
+    pub fn find(adapter: &'static Adapter, machine: &Machine) -> Result<Self, String> {
+        let Adapter { name, program, .. } = adapter;
+        let launch =
+            adapter.launch.ok_or_else(|| format!("Baton cannot start {name} with a brief."))?;
+        let program = (machine.on_path(program).into_iter().next())
+            .ok_or_else(|| format!("{name}'s program, `{program}`, is not on PATH."))?;
+        Ok(Self { adapter, program, launch })
+    }
+
+    /// The command that starts the client, and the folder with the brief, which must be kept until the client ends.
+    pub fn command(
+        &self,
+        machine: &Machine,
+        working_folder: &Path,
+        brief: &str,
+    ) -> Result<(Command, BriefFolder)> {
+        let mut command = Command::new(&self.program);
+        // OpenCode goes by the variable.
+        command.current_dir(working_folder).env("PWD", working_folder);
+        let brief = &format!("{HEADING}\n\n{brief}\n");
+        let client_folder = &(self.adapter.folder)(machine);
+        let handover = Handover { machine, client_folder, working_folder, brief };
+        let folder = (self.launch)(&handover, &mut command)?;
+        Ok((command, folder))
+    }
+}
