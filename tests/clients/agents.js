@@ -1,84 +1,116 @@
-// The real coding agents, with no sign-in, no telemetry, and nothing to reach but this machine.
+// The real coding agents, with a scripted model, no sign-in, no telemetry, and nothing to reach but this machine.
 
-import { execFile } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:http";
-import { promisify } from "node:util";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { delimiter, join } from "node:path";
 
-import { installed, packaged } from "./sandbox.js";
+import { claude } from "./agents/claude.js";
+import { codex } from "./agents/codex.js";
+import { gemini } from "./agents/gemini.js";
+import { opencode } from "./agents/opencode.js";
+import { startCodex, trustHooks } from "./codex.js";
+import { scriptedModel } from "./model.js";
+import { deadEnd, killGroup } from "./sandbox.js";
 
-const platform = `${process.platform}-${process.arch}`;
+const CLIENTS = { claude, codex, gemini, opencode };
 
-// The launchers of two of them need an install script, so their programs are run directly.
-const AGENTS = {
-  claude: {
-    program: packaged(`@anthropic-ai/claude-code-${platform}/claude`),
-    env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", DISABLE_AUTOUPDATER: "1", DISABLE_TELEMETRY: "1" },
-    files: ({ repo }) => ({ ".claude.json": JSON.stringify({ projects: { [repo]: { hasTrustDialogAccepted: true } } }) }),
-  },
-  codex: {
-    program: installed("codex"),
-    files: () => ({ ".codex/config.toml": "check_for_update_on_startup = false\n\n[analytics]\nenabled = false\n" }),
-  },
-  gemini: {
-    program: installed("gemini"),
-    env: { GEMINI_CLI_NO_RELAUNCH: "true" },
-    files: ({ repo }) => ({
-      ".gemini/trustedFolders.json": JSON.stringify({ [repo]: "TRUST_FOLDER" }),
-      ".gemini/settings.json": JSON.stringify({
-        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-        privacy: { usageStatisticsEnabled: false },
-        security: { auth: { selectedType: "gemini-api-key" } },
-      }),
-    }),
-  },
-  opencode: {
-    program: packaged(`opencode-${platform}/bin/opencode`),
-    env: {
-      OPENCODE_DISABLE_AUTOUPDATE: "1",
-      OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
-      OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
-      OPENCODE_DISABLE_MODELS_FETCH: "1",
-      // It would otherwise wait to install a library for plugins, which Baton's does not use.
-      npm_config_offline: "true",
-    },
-    files: () => ({}),
-  },
-};
+export const NAMES = Object.keys(CLIENTS);
 
-/** Gives the sandbox an agent as a person would have it, and runs `baton setup` for it. */
-export async function setUp(sandbox, name) {
-  const { program, env: quiet, files } = AGENTS[name];
-  for (const [path, text] of Object.entries(files(sandbox))) sandbox.write(path, text);
-  sandbox.baton("setup", name, "--yes");
+class Agent {
+  #sandbox;
+  #client;
 
-  // Only what set-up wrote leads to the data folder.
-  const { PATH, HOME, DBUS_SESSION_BUS_ADDRESS } = sandbox.env;
-  const env = { PATH, HOME, DBUS_SESSION_BUS_ADDRESS, NO_COLOR: "1", ...quiet, ...(await deadEnd(sandbox)) };
-  env.TMPDIR = sandbox.folder("../tmp");
-  // On a busy machine a hook would otherwise give up, and let the action through.
-  env.BATON_HOOK_TIMEOUT = "60000";
+  constructor(sandbox, client, model, env) {
+    this.#sandbox = sandbox;
+    this.#client = client;
+    this.model = model;
+    this.env = env;
+    /** Each gives the call that the model makes to use one of the agent's tools. */
+    this.tools = client.tools;
+  }
 
-  /** Runs it in the repository, and gives all that it printed. The promise has the process as `child`. */
-  return (args, variables = {}) => {
-    const options = { cwd: sandbox.repo, env: { ...env, PWD: sandbox.repo, ...variables } };
-    const running = promisify(execFile)(program, args, options);
-    const { child } = running;
-    child.stdin.end();
-    sandbox.defer(() => {
-      child.kill();
-      return running.catch(() => {});
-    });
-    const printed = running.then(({ stdout, stderr }) => stdout + stderr);
-    return Object.assign(printed, { child });
-  };
+  /**
+   * Starts the agent, or another program in its environment, in the repository. Gives the `child`, a promise that it
+   * has `ended` with its status and output, and `kill`, which is `kill -9`.
+   */
+  start(args, { program = this.#client.program, stdin = "ignore" } = {}) {
+    // A process group of its own lets one signal reach the program behind a launcher.
+    const options = { cwd: this.#sandbox.repo, env: this.env, detached: true, stdio: [stdin, "pipe", "pipe"] };
+    const child = spawn(program, args, options);
+    let [stdout, stderr] = ["", ""];
+    child.stdout.on("data", (text) => (stdout += text));
+    child.stderr.on("data", (text) => (stderr += text));
+    const ended = once(child, "close").then(([status]) => ({ status, stdout, printed: stdout + stderr }));
+    // What it leaves running, such as a late hook, could start a daemon after the test has stopped the last one.
+    child.once("exit", () => killGroup(child.pid));
+    function kill() {
+      child.kill("SIGKILL");
+      return ended;
+    }
+    this.#sandbox.defer(kill);
+    return { child, ended, kill };
+  }
+
+  /** Runs the agent with these arguments, and gives all that it printed. */
+  async run(...args) {
+    return (await this.start(args).ended).printed;
+  }
+
+  /** Runs one headless turn, in which the person allows edits and the named `programs`, and nothing else. */
+  async turn(prompt, script = [], programs = []) {
+    const { requests } = this.model.play(script);
+    return { requests, ...(await this.start(this.#client.headless(prompt, programs)).ended) };
+  }
+
+  /** Runs such a turn up to the `STALL` in its script, and gives the function that kills the agent. */
+  async stallInTurn(prompt, script, programs = []) {
+    const { stalled } = this.model.play(script);
+    const { ended, kill } = this.start(this.#client.headless(prompt, programs));
+    const early = await Promise.race([stalled.then(() => null), ended]);
+    if (early) throw new Error(`The agent ended before its model stalled:\n${early.printed}`);
+    return kill;
+  }
+
+  /** Whether the agent has written `text` to one of its session files. */
+  hasSaved(text) {
+    const folder = join(this.#sandbox.home, this.#client.sessionFolder);
+    const files = readdirSync(folder, { recursive: true }).filter((name) => /\.(jsonl|db|db-wal)$/.test(name));
+    return files.some((name) => readFileSync(join(folder, name)).includes(text));
+  }
 }
 
-/** Variables that name a proxy which refuses everything, so that an agent reaches nothing beyond this machine. */
-export async function deadEnd(sandbox) {
-  const server = createServer((_, response) => response.writeHead(403).end()).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  sandbox.defer(() => server.close());
-  const proxy = `http://127.0.0.1:${server.address().port}`;
-  return { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, ALL_PROXY: proxy, NO_PROXY: "127.0.0.1,localhost" };
+/** Gives the sandbox an agent as a person would have it before they had heard of Baton. */
+export async function install(sandbox, name) {
+  const client = CLIENTS[name];
+  const model = await scriptedModel(sandbox);
+  for (const [path, text] of Object.entries(client.files(sandbox, model.url))) sandbox.write(path, text);
+  const programs = sandbox.folder("../bin");
+  symlinkSync(client.program, join(programs, name));
+
+  // There is no BATON_HOME: only what set-up wrote leads to the data folder.
+  const { PATH, HOME, DBUS_SESSION_BUS_ADDRESS } = sandbox.env;
+  return new Agent(sandbox, client, model, {
+    PATH: `${programs}${delimiter}${PATH}`,
+    HOME,
+    DBUS_SESSION_BUS_ADDRESS,
+    PWD: sandbox.repo,
+    TMPDIR: sandbox.folder("../tmp"),
+    TERM: "xterm-256color",
+    NO_COLOR: "1",
+    // On a busy machine a hook would otherwise give up, and let the action through.
+    BATON_HOOK_TIMEOUT: "60000",
+    ...client.env(model.url),
+    ...(await deadEnd(sandbox)),
+  });
+}
+
+/** Installs an agent, runs `baton setup` for it, and does what set-up asks of the person. */
+export async function setUp(sandbox, name) {
+  const agent = await install(sandbox, name);
+  sandbox.baton("setup", name, "--yes");
+  // A client allows a hook ten seconds, and on a busy machine the daemon's first start can take much of that.
+  sandbox.baton("call", "status", "{}");
+  if (name === "codex") await trustHooks(await startCodex(sandbox), sandbox.repo);
+  return agent;
 }

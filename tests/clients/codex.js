@@ -4,8 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 
-import { deadEnd } from "./agents.js";
-import { installed } from "./sandbox.js";
+import { deadEnd, installed } from "./sandbox.js";
 
 /** Starts Codex with the sandbox's `~/.codex`, and gives a function that makes one request of it. */
 export async function startCodex(sandbox) {

@@ -1,9 +1,12 @@
 // A machine of its own for one test: scratch HOME and BATON_HOME, a git repository, and no keychain.
 
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 const here = dirname(fileURLToPath(import.meta.url));
@@ -17,8 +20,27 @@ export const installed = (program) => join(here, "node_modules/.bin", program);
 /** A file of one of those dependencies. */
 export const packaged = (path) => join(here, "node_modules", path);
 
+/** How npm names the packages that hold a program for this machine. */
+export const platform = `${process.platform}-${process.arch}`;
+
 /** Only ends a hang. */
 export const patiently = { timeout: 300_000 };
+
+/** Waits until `look` finds something, and gives it. */
+export async function until(look) {
+  const signal = AbortSignal.timeout(patiently.timeout);
+  while (!look()) await setTimeout(50, null, { signal });
+  return look();
+}
+
+/** `kill -9` of whatever is left of a process group that a test started. */
+export function killGroup(leader) {
+  try {
+    process.kill(-leader, "SIGKILL");
+  } catch (error) {
+    if (error.code !== "ESRCH") throw error;
+  }
+}
 
 export class Sandbox {
   #endings = [];
@@ -75,4 +97,13 @@ export class Sandbox {
   baton(...args) {
     return JSON.parse(this.run(BATON, ...args, "--json"));
   }
+}
+
+/** Variables that name a proxy which refuses everything, so that an agent reaches nothing beyond this machine. */
+export async function deadEnd(sandbox) {
+  const server = createServer((_, response) => response.writeHead(403).end()).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  sandbox.defer(() => server.close());
+  const proxy = `http://127.0.0.1:${server.address().port}`;
+  return { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, ALL_PROXY: proxy, NO_PROXY: "127.0.0.1,localhost" };
 }

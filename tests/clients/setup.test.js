@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { setUp } from "./agents.js";
+import { install, setUp } from "./agents.js";
 import { startCodex, trustHooks } from "./codex.js";
 import { patiently, Sandbox } from "./sandbox.js";
 
@@ -16,10 +16,10 @@ for (const [name, connected] of Object.entries(CONNECTED)) {
   test(`${name} mcp list finds Baton connected, and after --undo not at all`, patiently, async (t) => {
     const sandbox = new Sandbox(t);
     const agent = await setUp(sandbox, name);
-    assert.match(await agent(["mcp", "list"]), connected);
+    assert.match(await agent.run("mcp", "list"), connected);
 
     sandbox.baton("setup", name, "--undo", "--yes");
-    assert.match(await agent(["mcp", "list"]), /No MCP servers configured/);
+    assert.match(await agent.run("mcp", "list"), /No MCP servers configured/);
   });
 }
 
@@ -30,7 +30,7 @@ test("claude --init-only fires the start hook", patiently, async (t) => {
   // A hook that has something to say, here the report of INIT, registers its agent.
   assert.deepEqual(sandbox.baton("agent", "list").agents, []);
 
-  await claude(["--init-only"]);
+  await claude.run("--init-only");
 
   const agents = sandbox.baton("agent", "list").agents.map((agent) => agent.name);
   assert.deepEqual(agents, ["claude"]);
@@ -38,7 +38,8 @@ test("claude --init-only fires the start hook", patiently, async (t) => {
 
 test("Codex lists the hooks, which await review, and makes a real call", patiently, async (t) => {
   const sandbox = new Sandbox(t);
-  await setUp(sandbox, "codex");
+  await install(sandbox, "codex");
+  sandbox.baton("setup", "codex", "--yes");
   const notes = { session_id: "login", token_budget: 800, objective: "Add login" };
   sandbox.baton("call", "session_checkpoint", JSON.stringify(notes));
   const state = () => sandbox.baton("call", "clients_list", "{}").clients.find(({ id }) => id === "codex");

@@ -4,8 +4,8 @@ import { execFile } from "node:child_process";
 
 const [program, ...words] = ["baton", "hook", "opencode"];
 
-// The hook ends by itself within about three seconds. This is for a program that is not the hook.
-const TIMEOUT_MS = 5000;
+// What the other clients allow a hook. It ends by itself within about three seconds, unless told otherwise.
+const TIMEOUT_MS = 10_000;
 
 // Whatever goes wrong, the answer is that there is nothing to say.
 function run(moment, payload) {
