@@ -1,4 +1,4 @@
-//! Hooks that failed, and so let their agent go on unchecked. They are noted in a file, since the daemon may be the cause.
+//! Hooks that failed, or that had to do without the daemon. They are noted in a file, since the daemon may be the cause.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -44,7 +44,7 @@ pub fn warning(home: &Home, now: Timestamp) -> Option<String> {
         .collect();
     let Outage { time, hook, cause } = recent.last()?;
     Some(printable(&format!(
-        "Hook outage: {} call(s) failed in the last day, and the agent went on unchecked. The last was `{hook}`, {}: {cause}",
+        "Hook outage: {} call(s) failed in the last day. The last was `{hook}`, {}: {cause}",
         recent.len(),
         ago(*time, now)
     )))

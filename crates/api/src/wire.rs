@@ -42,6 +42,8 @@ pub struct Origin {
     /// What may tell which of the agent's conversations this is.
     #[serde(default)]
     pub clues: Clues,
+    /// When a hook that needs a verdict stops waiting for it. Such a call runs no git and registers nothing.
+    pub deadline: Option<jiff::Timestamp>,
 }
 
 /// A path as text or, where it is not Unicode, as the system's own bytes.

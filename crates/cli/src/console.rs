@@ -85,7 +85,10 @@ impl Console {
         };
         let (workspace, clues) =
             (self.options.workspace.clone(), Clues { conversation, ..Clues::default() });
-        Client::new(Home::find()?, Origin { identity, folder, workspace, run: None, clues })
+        Client::new(
+            Home::find()?,
+            Origin { identity, folder, workspace, clues, ..Origin::default() },
+        )
     }
 
     pub fn client(&self) -> Result<Client> {

@@ -26,6 +26,8 @@ pub struct Context {
     pub(crate) now: Timestamp,
     pub(crate) place: Place,
     pub(crate) request_id: Option<String>,
+    /// When the hook that asks for a verdict stops waiting. Such a call must not wait for git or for the writer.
+    pub(crate) deadline: Option<Timestamp>,
 }
 
 #[derive(Clone)]

@@ -107,6 +107,8 @@ impl Core {
             store.write(views::rebuild)?;
         }
 
+        constraint::keep_rules_file(&store, &environment.home)?;
+
         let machine = machine_uid::get().unwrap_or_default();
         let real_folder = dunce::canonicalize(folder).map_err(baton_log::Error::from)?;
         let place =
@@ -172,6 +174,10 @@ impl Core {
             caller,
             now,
             request_id: request.id,
+            deadline: match request.source {
+                Source::Socket(origin) if spec.is_passive => origin.deadline,
+                _ => None,
+            },
             place: workspace::Place::global(),
         };
         let call = Call::new(self.shared.clone(), context);
@@ -196,6 +202,7 @@ impl Core {
             caller: self.shared.store.read(|db| agent::identify(db, &source))?,
             now: crate::sql::time(Timestamp::now().as_millisecond()),
             request_id: None,
+            deadline: None,
             place: workspace::Place::global(),
         };
         Ok(Call::new(self.shared.clone(), context))

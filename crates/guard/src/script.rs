@@ -4,11 +4,13 @@
 
 use tree_sitter::Node;
 
+use crate::action::MAX_DEPTH;
 use crate::action::shell::{children, parse, text};
-use crate::action::{MAX_BYTES, MAX_DEPTH};
 use crate::knowledge::program_name;
 
 const MAX_COMMANDS: usize = 200;
+/// A longer script is not read.
+const MAX_BYTES: usize = 256 * 1024;
 
 /// A script's commands in order. The lists of numbers are indexes into them.
 #[derive(Debug, Default)]

@@ -180,21 +180,36 @@ fn permissions_conflict_only_with_what_they_allow() {
 }
 
 #[test]
-fn input_past_the_limits_is_not_understood() {
-    let doubling = format!("a=xx; {}", "a=$a$a; ".repeat(60));
+fn input_past_the_limits_says_so() {
     for text in [
-        "$(".repeat(20_000),
         "sudo ".repeat(20_000),
-        "x".repeat(1 << 20),
+        "x".repeat(3 << 20),
         format!("{}ls{}", "( ".repeat(5_000), " )".repeat(5_000)),
-        doubling,
+        format!("a=xx; {}", "a=$a$a; ".repeat(60)),
+        format!("cd {}; ls", "x/".repeat(3_000)),
+        format!("rm {}", "x ".repeat(11_000)),
     ] {
-        assert!(!Action::from_shell(&text, Knowledge::builtin(), &context()).understood());
+        let action = Action::from_shell(&text, Knowledge::builtin(), &context());
+        assert!(action.exceeds_limits() && !action.understood(), "{text:.20}");
     }
-    assert!(
-        Rule::read("Never force-push.")
-            .is_violated_by(&action(&format!("{}git push -f", "ls && ".repeat(500))))
-    );
+    let unclosed = "$(".repeat(20_000);
+    assert!(!Action::from_shell(&unclosed, Knowledge::builtin(), &context()).understood());
+}
+
+#[test]
+fn long_input_within_the_limits_is_read_to_its_end() {
+    let rules = [Rule::read("Never force-push."), Rule::read("Never drop a table.")];
+    let shell = |command: String| ("Bash", serde_json::json!({ "command": command }));
+    let padding = "a line of text\n".repeat(20_000);
+    for (tool, parameters) in [
+        shell(format!("{}git push -f", "ls && ".repeat(2_500))),
+        shell(format!("cat > notes.txt <<'EOF'\n{padding}EOF\ngit push -f")),
+        ("query", serde_json::json!({ "sql": format!("/* {padding:.9000} */ DROP TABLE a") })),
+    ] {
+        let action = Action::from_tool(tool, &parameters, Knowledge::builtin(), &context());
+        assert!(!action.exceeds_limits(), "{:.20}", action.text());
+        assert!(rules.iter().any(|rule| rule.is_violated_by(&action)), "{:.20}", action.text());
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use crate::migrate::migrate;
 use crate::sentry::{Sentry, rescued_file};
-use crate::writer::{self, Job, Revision, Write};
+use crate::writer::{self, Follower, Job, Revision, Write};
 use crate::{Error, Migration, Result, tables};
 
 /// Each connection has a page cache, so a burst of readers must not leave many behind.
@@ -29,6 +29,7 @@ pub struct Store {
     /// The writes that are queued or running.
     under_way: AtomicUsize,
     revision: Arc<Revision>,
+    follower: Arc<Follower>,
     /// Last, so that it is dropped after the connections.
     sentry: Arc<Sentry>,
 }
@@ -65,10 +66,11 @@ impl Store {
         let revision = Arc::new(Revision::default());
         revision.set(tables::count(&db)?);
         let sentry = Arc::new(Sentry::new(file)?);
+        let follower = Arc::<Follower>::default();
         let (jobs, queue) = mpsc::channel();
         let thread = std::thread::Builder::new().name("writer".into()).spawn({
-            let (revision, sentry) = (revision.clone(), sentry.clone());
-            move || writer::run(&db, &queue, &revision, &sentry)
+            let (revision, sentry, follower) = (revision.clone(), sentry.clone(), follower.clone());
+            move || writer::run(&db, &queue, &revision, &sentry, &follower)
         })?;
         Ok(Self {
             file: file.to_owned(),
@@ -77,6 +79,7 @@ impl Store {
             writer: Some(Writer { jobs, thread }).into(),
             under_way: AtomicUsize::new(0),
             revision,
+            follower,
             sentry,
         })
     }
@@ -158,6 +161,12 @@ impl Store {
         let outcome = reply.recv();
         self.under_way.fetch_sub(1, Ordering::Relaxed);
         outcome.map_err(closed)?
+    }
+
+    /// Runs `follow` on the writer's connection: once now, and then after each commit, before it is acknowledged.
+    pub fn after_commits(&self, follow: impl FnMut(&Connection) + Send + 'static) -> Result<()> {
+        *self.follower.lock() = Some(Box::new(follow));
+        self.write(|_| Ok(()))
     }
 
     /// Tells a long write whether another waits for it.

@@ -21,6 +21,10 @@ const LOOK_EVERY: Duration = Duration::from_secs(5);
 /// SQLite does this by itself only if no reader is left.
 const LEAVE_ONE_FILE: &str = "PRAGMA busy_timeout = 500; PRAGMA wal_checkpoint(TRUNCATE)";
 
+/// Keeps something outside the database in step with it. It runs after each commit, before any job hears its outcome,
+/// and now and then while the writer is idle.
+pub(crate) type Follower = Mutex<Option<Box<dyn FnMut(&Connection) + Send>>>;
+
 pub(crate) trait Job: Send {
     /// Says whether its changes are to be kept.
     fn run(&mut self, db: &Connection) -> bool;
@@ -92,6 +96,7 @@ pub(crate) fn run(
     jobs: &Receiver<Box<dyn Job>>,
     revision: &Revision,
     sentry: &Sentry,
+    follower: &Follower,
 ) {
     loop {
         let first = jobs.recv_timeout(LOOK_EVERY);
@@ -113,6 +118,9 @@ pub(crate) fn run(
             sentry.report(damage);
             sentry.rescue(db);
             outcome = sentry.verdict();
+        }
+        if let (Ok(()), Some(follow)) = (&outcome, &mut *follower.lock()) {
+            let _ = catch_unwind(AssertUnwindSafe(|| follow(db)));
         }
         let is_idle = batch.is_empty() && outcome.is_ok();
         for job in batch {

@@ -36,6 +36,14 @@ impl Landmarks {
         landmarks
     }
 
+    /// The landmarks of one checkout, without those of what encloses it. Starts no process.
+    pub fn of(checkout: &Checkout, home: &Path) -> Self {
+        let folders = BTreeSet::from([checkout.root.clone(), checkout.main_root.clone()]);
+        let mut landmarks = Self { folders, ..Self::default() };
+        landmarks.add_remotes(checkout, home);
+        landmarks
+    }
+
     /// Whether the project with these landmarks covers the folder that has those `around` it.
     pub fn cover(&self, around: &Self) -> bool {
         !self.folders.is_disjoint(&around.folders)

@@ -1,12 +1,14 @@
-//! Whatever goes wrong, a hook exits with 0, prints nothing, and leaves word in the status.
+//! Whatever goes wrong, a hook exits with 0, stops nothing, and leaves word in the status.
 
 use super::*;
 
 #[track_caller]
-fn assert_outage(sandbox: &Sandbox, hook: Cmd, cause: &str) {
-    assert_eq!(hook.ok(), "");
+fn assert_outage(sandbox: &Sandbox, hook: Cmd, cause: &str) -> String {
+    let printed = hook.ok();
+    assert_lacks!(printed, "permissionDecision");
     let status = sandbox.baton("status").output().stdout;
     assert_has!(String::from_utf8_lossy(&status), "Hook outage", cause);
+    printed
 }
 
 /// A hook that is out of time has only a moment to note that, so on a busy machine it may take several tries.
@@ -15,7 +17,7 @@ fn time_out(sandbox: &Sandbox, hook: impl Fn() -> Cmd) {
     let outages = || std::fs::read(sandbox.data().join("hook-outages.jsonl")).ok();
     let before = outages().unwrap_or_default();
     eventually("the outage is noted", || {
-        assert_eq!(hook().ok(), "");
+        assert_lacks!(hook().ok(), "permissionDecision");
         outages().is_some_and(|now| now != before)
     });
 }
@@ -29,10 +31,12 @@ fn a_wrong_command_line_is_no_denial() {
         ("hook claude pre_tool", "pre_tool"),
         ("--wat hook claude stop", "--wat"),
     ] {
-        assert_outage(&sandbox, sandbox.baton(words), cause);
+        assert_eq!(assert_outage(&sandbox, sandbox.baton(words), cause), "");
     }
+    let mistyped = sandbox.baton("hook claude pre-tool --wat");
+    assert_has!(assert_outage(&sandbox, mistyped, "--wat"), "systemMessage", "No rule is checked");
     assert_eq!(sandbox.baton("status hook").output().status.code(), Some(2));
-    assert_has!(sandbox.status()["warnings"], "4 call(s)");
+    assert_has!(sandbox.status()["warnings"], "5 call(s)");
 }
 
 #[test]
@@ -44,11 +48,11 @@ fn a_bad_payload_is_named_and_not_quoted() {
         (b"\xff\xfe{\0", "expected value"),
         (b"\"hunter2\"", "not an object"),
         (b"{\"tool_name\":7}", "names no tool"),
-        (("[".repeat(100_000) + &"]".repeat(100_000)).as_bytes(), "recursion"),
+        (("[".repeat(100_000) + &"]".repeat(100_000)).as_bytes(), "JSON depth"),
         (huge.as_bytes(), "TOO_LARGE"),
     ] {
         let hook = sandbox.baton("hook claude pre-tool --timeout 100000").stdin(payload);
-        assert_outage(&sandbox, hook, cause);
+        assert_has!(assert_outage(&sandbox, hook, cause), "systemMessage", cause);
     }
     assert_eq!(sandbox.home().folder("../data").files_holding("hunter2").len(), 0);
 }
@@ -65,7 +69,7 @@ fn input_that_is_left_open_holds_nothing_up() {
     let whole = json!({ "tool_name": "Bash", "tool_input": { "command": "baton erase f_1" } });
     assert_has!(hook(&format!("\u{feff}{whole}"), "--timeout 100000").ok(), "deny");
     time_out(&repo.sandbox, || hook("{\"tool_", ""));
-    assert_has!(repo.sandbox.status()["warnings"], "Hook outage", "took over");
+    assert_has!(repo.sandbox.status()["warnings"], "Hook outage", "took too long");
 }
 
 #[test]

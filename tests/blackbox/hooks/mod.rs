@@ -5,6 +5,7 @@ mod pre_tool;
 mod prompt;
 mod start;
 mod stop;
+mod without_daemon;
 
 use crate::prelude::*;
 
@@ -91,6 +92,10 @@ impl Chat<'_> {
 
     #[track_caller]
     fn shell(&self, command: &str) -> Value {
+        self.hook("pre-tool", self.shell_call(command))
+    }
+
+    fn shell_call(&self, command: &str) -> Value {
         let name = match self.client {
             "gemini" => "run_shell_command",
             "opencode" => "bash",
@@ -98,7 +103,7 @@ impl Chat<'_> {
             "vscode" => "run_in_terminal",
             _ => "Bash",
         };
-        self.tool(name, json!({ "command": command }))
+        json!({ "tool_name": name, "tool_input": { "command": command } })
     }
 
     /// The reason, if the client would take this reply for a denial.

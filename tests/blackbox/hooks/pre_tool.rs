@@ -115,6 +115,7 @@ fn no_narrowing_of_a_grant_frees_an_agent_from_the_rules() {
     let repo = ruled();
     let claude = chat(&repo, "claude");
     assert!(claude.denies(PUSH));
+    repo.agent("claude").call("get_constraints", json!({}));
     repo.baton("agent grant claude --deny sharing").ok();
     assert_has!(claude.denial(claude.shell(PUSH)).unwrap(), "Never force-push");
     for narrowing in ["grant claude --roam false", "revoke claude"] {
@@ -181,15 +182,16 @@ fn rules_follow_an_agent_through_a_link_and_out_of_its_folder() {
 }
 
 #[test]
-fn a_quiet_check_runs_no_git_and_writes_nothing() {
+fn a_check_runs_no_git_and_writes_nothing() {
     let repo = ruled();
     let stranger = repo.sandbox.repo("stranger");
+    let clone = repo.sandbox.clone_repo(&repo.path, "clone");
     let spies = repo.sandbox.home().folder("bin");
     let git = spies.write("git", "#!/bin/sh\necho >> \"$HOME/git-ran\"\n");
     std::fs::set_permissions(git, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     repo.sandbox.stop();
     repo.sandbox.baton("call status").env("PATH", &spies.path).ok();
-    chat(&stranger, "claude").shell("ls");
+    repo.sandbox.home().write("git-ran", "");
     let traces = || {
         let log = std::fs::read(repo.sandbox.data().join("baton.db-wal")).unwrap();
         (repo.sandbox.home().read("git-ran"), blake3::hash(&log))
@@ -199,6 +201,7 @@ fn a_quiet_check_runs_no_git_and_writes_nothing() {
     for folder in [&repo, &stranger] {
         assert_eq!(chat(folder, "claude").shell("cargo test > out.txt"), Value::Null);
     }
+    assert!(chat(&clone, "codex").denies(PUSH));
     assert_eq!(traces(), before);
 }
 
@@ -215,4 +218,30 @@ fn neither_another_repository_nor_half_an_emoji_frees_an_agent_from_the_rules() 
     };
     assert_has!(reply(&nested, "Push"), "deny");
     assert_has!(reply(&repo, r"Push \ud83d"), "deny");
+}
+
+#[test]
+fn a_rules_paths_start_at_its_own_project_also_inside_a_nested_one() {
+    let repo = ruled();
+    let nested = repo.sandbox.clone_repo(&repo.sandbox.repo("library").path, "library-copy");
+    std::fs::rename(&nested.path, repo.folder("vendor").path.join("library")).unwrap();
+    assert!(chat(&repo.folder("vendor/library"), "claude").denies("echo x > a.rs"));
+}
+
+#[test]
+fn a_long_script_is_read_and_one_past_the_limits_counts_as_a_breach() {
+    let repo = ruled();
+    let (claude, unruled) = (chat(&repo, "claude"), repo.sandbox.repo("unruled"));
+    let document = format!("cat > notes.txt <<'EOF'\n{}EOF\n", "a line of text\n".repeat(20_000));
+    for preamble in [document, "ls\n".repeat(2_500)] {
+        let reason = claude.denial(claude.shell(&format!("{preamble}{PUSH}")));
+        assert_has!(reason.unwrap(), "Never force-push");
+        assert_eq!(claude.shell(&format!("{preamble}git status")), Value::Null);
+    }
+    let comment = format!("# {}\n", "x".repeat(3 << 20));
+    for script in [format!("{comment}ls"), format!("{}ls{}", "( ".repeat(200), " )".repeat(200))] {
+        assert_has!(claude.denial(claude.shell(&script)).unwrap(), "too long");
+        assert_eq!(chat(&unruled, "claude").shell(&script), Value::Null);
+    }
+    assert!(chat(&unruled, "claude").denies(&format!("{comment}baton erase f_1")));
 }

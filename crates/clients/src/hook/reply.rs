@@ -14,6 +14,8 @@ pub enum Reply {
     Deny,
     /// Asks the person where the client can, and otherwise tells.
     Warn,
+    /// Tells the person, and stops nothing.
+    Notice,
     /// Gives the model one more turn.
     Continue,
 }
@@ -21,6 +23,11 @@ pub enum Reply {
 /// Text for the model, in answer to this event.
 pub fn context(event: &str, text: &str) -> Value {
     json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
+}
+
+/// Text for the person.
+pub fn notice(text: &str) -> Value {
+    json!({ "systemMessage": text })
 }
 
 /// A decision on a tool call.

@@ -86,6 +86,10 @@ pub fn redeem(call: &Call, action: String, hook: Option<String>) -> Result<Optio
     // Not `write`, which would give a request sent again its first answer, and so a second pass.
     call.write_aside(move |tx| {
         tx.caller.permit_write(tx.db, tx.spec, &tx.place)?;
+        // A hook that has stopped waiting has denied the action, so the approval is kept for the next try.
+        if tx.deadline.is_some_and(|deadline| deadline < Timestamp::now()) {
+            return Ok(None);
+        }
         if let Some(hook) = &hook
             && let Some(request_id) = passage::pass(tx, &action, hook)?
         {

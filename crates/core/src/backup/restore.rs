@@ -12,7 +12,9 @@ use baton_sync::{LARGEST_FILE, Pack};
 
 use super::{BLOBS, ENTRIES, FORMAT, MANIFEST, Manifest, carry, database};
 use crate::engine::{DATABASE_FILE, KEY_FILE};
-use crate::{Call, Core, Environment, Result, Router, artefact, erasure, intake, proof};
+use crate::{
+    Call, Core, Environment, Result, Router, artefact, constraint, erasure, intake, proof,
+};
 
 /// A backup or a database file, opened as a store of its own. Dropped, it leaves nothing behind.
 pub struct Staged {
@@ -100,6 +102,7 @@ impl Staged {
             }
         }
         fs::rename(stage.join(DATABASE_FILE), &present)?;
+        constraint::move_rules_file(stage, data);
         // Last, since it is what keeps a daemon from starting on the damaged store.
         if let Some(aside) = restored.set_aside.as_ref().filter(|_| rescued.exists()) {
             fs::rename(&rescued, baton_log::rescued_file(&aside.join(DATABASE_FILE)))?;

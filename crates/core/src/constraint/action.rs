@@ -1,5 +1,6 @@
 //! A proposed action: what it would do, and its exact wording, which is what an approval covers.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use baton_api::Error;
@@ -7,7 +8,7 @@ use baton_api::constraint::ProposedAction;
 use baton_guard::{Context, Knowledge};
 use serde_json::Value;
 
-use crate::{Call, Result, ids};
+use crate::{Result, ids};
 
 /// The tools whose `command` is all that they do. An editor's, for one, means nothing without its path.
 const SHELL_TOOLS: [&str; 8] = [
@@ -21,6 +22,7 @@ const SHELL_TOOLS: [&str; 8] = [
     "run_in_terminal",
 ];
 
+#[derive(Clone)]
 pub struct Action {
     tool: Option<(String, Value)>,
     description: Option<String>,
@@ -101,12 +103,16 @@ impl Action {
     }
 
     /// What it would do. A tool call speaks for itself, and its description counts only where it is not understood.
-    pub fn read(&self, call: &Call, knowledge: &Knowledge) -> Vec<baton_guard::Action> {
-        let checkout = call.place.checkout.as_ref();
+    pub fn read(
+        &self,
+        root: Option<&Path>,
+        branch: Option<&str>,
+        knowledge: &Knowledge,
+    ) -> Vec<baton_guard::Action> {
         let context = Context {
             working_directory: self.working_directory.clone(),
-            project_root: checkout.map(|checkout| self.as_spelt(&checkout.root)),
-            branch: checkout.and_then(|checkout| checkout.branch()),
+            project_root: root.map(|root| self.as_spelt(root)),
+            branch: branch.map(str::to_owned),
         };
         let called = self.tool.as_ref().map(|(name, parameters)| {
             baton_guard::Action::from_tool(name, parameters, knowledge, &context)
@@ -117,6 +123,17 @@ impl Action {
             .filter(|_| !called.as_ref().is_some_and(baton_guard::Action::understood))
             .map(|text| baton_guard::Action::from_description(text, knowledge, &context));
         called.into_iter().chain(described).collect()
+    }
+
+    /// The same action, in `folder` unless it says where it would run.
+    pub fn starting_in(&self, folder: Option<&Path>) -> Cow<'_, Self> {
+        match folder.filter(|_| self.working_directory.is_none()) {
+            None => Cow::Borrowed(self),
+            Some(folder) => {
+                let working_directory = Some(folder.to_string_lossy().into_owned());
+                Cow::Owned(Self { working_directory, ..self.clone() })
+            }
+        }
     }
 
     /// An agent that came to its project through a link names all its files that way.

@@ -1,5 +1,7 @@
 //! Judging an action against the rules.
 
+use std::path::PathBuf;
+
 use baton_api::approval::{Approval, ApprovalStatus, RequestApproval};
 use baton_api::constraint::{Breach, CheckConstraints, Checked, Verdict};
 use baton_recall::tokens;
@@ -7,11 +9,12 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::Action;
-use super::records::Rule;
+use super::records::InForce;
+use super::ruling::{PARTIAL, Ruling};
 use crate::boundary::as_shown;
-use crate::{Call, Result, agent, approval, ids};
+use crate::{Call, Result, agent, approval};
 
-const LISTED: usize = 10;
+pub const LISTED: usize = 10;
 const RELATED: usize = 3;
 const LISTED_TOKENS: usize = 120;
 
@@ -19,6 +22,10 @@ pub struct Judgement {
     pub checked: Checked,
     /// What the action would do.
     pub readings: Vec<baton_guard::Action>,
+    /// Where the paths in the readings start.
+    pub root: Option<PathBuf>,
+    /// Whether the verdict rests on a part that was too long to read, which the notice then says.
+    pub is_partial: bool,
 }
 
 pub fn check(call: &Call, input: CheckConstraints) -> Result<Checked> {
@@ -30,44 +37,34 @@ pub fn check(call: &Call, input: CheckConstraints) -> Result<Checked> {
 
 /// The verdict of the rules alone.
 pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
-    let book = call.shared.rulebooks.book(call)?;
-    let readings = action.read(call, &book.knowledge.programs);
-    let verdict_of = |violation: &baton_guard::Violation<'_, usize>| {
-        let at_most = if violation.certain { Verdict::Block } else { Verdict::Warn };
-        book.rules[*violation.key].severity().verdict().min(at_most)
-    };
-    let violations = readings
-        .iter()
-        .flat_map(|reading| book.compiled.violations(reading))
-        .sorted_by_key(|violation| (std::cmp::Reverse(verdict_of(violation)), *violation.key))
-        .unique_by(|violation| *violation.key)
-        .collect_vec();
+    let (book, site) = call.shared.rulebooks.book(call)?;
+    let Ruling { verdict, readings, broken, is_partial } = book.rule_on(action, &site);
     // A description cannot vouch for a tool call that was not understood.
     let understood = readings[0].understood();
-    let related = match violations.is_empty() {
+    let related = match broken.is_empty() {
         true => book.compiled.nearest(&readings[0], RELATED),
         false => Vec::new(),
     };
 
     let checked = call.read(|db| {
-        let matches = violations.iter().take(LISTED).map(|violation| {
-            let because = violation.effect.map(|effect| clipped(&effect.to_string()));
-            Ok(Breach { because, ..cite(db, call, &book.rules[*violation.key])? })
-        });
+        let matches =
+            broken.iter().take(LISTED).map(|it| cite(db, call, it.rule, it.because.as_deref()));
         let related = related.iter().filter(|(_, rule)| !understood || !rule.is_understood());
         Ok(Checked {
-            verdict: violations.first().map(verdict_of).unwrap_or_default(),
+            verdict,
             understood,
-            matched: violations.len(),
+            matched: broken.len(),
             total: book.rules.len(),
             matches: matches.collect::<Result<_>>()?,
-            related: related.map(|(at, _)| cite(db, call, &book.rules[**at])).try_collect()?,
+            related: related
+                .map(|(at, _)| cite(db, call, &book.rules[**at], None))
+                .try_collect()?,
             approved_by: None,
             next_step: None,
-            notice: book.knowledge.notice.clone(),
+            notice: is_partial.then(|| PARTIAL.to_owned()).or(book.knowledge.notice.clone()),
         })
     })?;
-    Ok(Judgement { checked, readings })
+    Ok(Judgement { checked, readings, root: site.root, is_partial })
 }
 
 /// Lets an action that would not pass use up its approval, or else says how to get one. Gives the request that stands
@@ -108,20 +105,15 @@ pub fn seek_approval(
 
 /// The most severe of the rules in force, and how many more there are.
 pub fn foremost(call: &Call, count: usize) -> Result<(Vec<Breach>, usize)> {
-    let rules = &call.shared.rulebooks.book(call)?.rules;
+    let rules = &call.shared.rulebooks.book(call)?.0.rules;
     let cited =
-        call.read(|db| rules.iter().take(count).map(|rule| cite(db, call, rule)).collect())?;
+        call.read(|db| rules.iter().take(count).map(|rule| cite(db, call, rule, None)).collect())?;
     Ok((cited, rules.len().saturating_sub(count)))
 }
 
-fn cite(db: &Connection, call: &Call, rule: &Rule) -> Result<Breach> {
-    Ok(Breach {
-        constraint_id: ids::CONSTRAINT.show(rule.id()),
-        assertion: clipped(&as_shown(call, rule.author(), &rule.declared.record.assertion)),
-        severity: rule.severity(),
-        declared_by: agent::name(db, rule.author())?,
-        because: None,
-    })
+fn cite(db: &Connection, call: &Call, rule: &InForce, because: Option<&str>) -> Result<Breach> {
+    let assertion = as_shown(call, rule.author, &rule.declaration.assertion);
+    Ok(rule.cite(&assertion, agent::name(db, rule.author)?, because))
 }
 
 pub(super) fn clipped(text: &str) -> String {

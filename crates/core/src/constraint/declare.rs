@@ -40,7 +40,7 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
     let reading = knowledge.read(&declaration)?;
 
     call.write(move |tx| {
-        let scope = workspace::rule_scope(tx.db, tx)?;
+        let scope = super::Site::of(tx.db, tx)?.scope();
         let twins = Rule::within(tx.db, &scope, Some(&declaration.gist()))?;
         let (own, others): (Vec<&Rule>, Vec<&Rule>) = twins.iter().partition(|twin| {
             tx.place.members.contains(&twin.declared.header.workspace)

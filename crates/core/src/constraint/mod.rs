@@ -6,6 +6,9 @@ mod declare;
 mod enrich;
 mod records;
 mod rulebook;
+mod rules_file;
+mod ruling;
+mod site;
 
 #[cfg(test)]
 mod tests;
@@ -15,14 +18,17 @@ use baton_log::Id;
 use rusqlite::Connection;
 
 pub use self::action::Action;
-pub use self::check::{Judgement, foremost, judge, seek_approval};
+pub use self::check::{Judgement, LISTED, foremost, judge, seek_approval};
 pub use self::records::Rule;
 use self::records::{Declaration, Switch};
-pub use self::rulebook::Rulebooks;
+pub use self::rulebook::{Book, Knowledge, Rulebooks};
+pub use self::rules_file::{RulesFile, keep_rules_file, move_rules_file};
+pub use self::ruling::PARTIAL;
+pub use self::site::Site;
 use crate::boundary::as_shown;
 use crate::page::Paging;
 use crate::record::Kind;
-use crate::{Call, Result, Subject, agent, ids, workspace};
+use crate::{Call, Result, Subject, agent, ids};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_constraints (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, gist TEXT);
@@ -43,7 +49,7 @@ fn list(call: &Call, input: GetConstraints) -> Result<ConstraintList> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
     let knowledge = call.shared.rulebooks.knowledge(call);
     call.read(|db| {
-        let mut rules = Rule::within(db, &workspace::rule_scope(db, call)?, None)?;
+        let mut rules = Rule::within(db, &Site::of(db, call)?.scope(), None)?;
         rules.retain(|rule| {
             rule.status == input.status.unwrap_or_default()
                 && input

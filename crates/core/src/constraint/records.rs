@@ -95,6 +95,11 @@ impl Rule {
         Ok(rules)
     }
 
+    /// The workspaces that any rule is filed under.
+    pub fn workspaces(db: &Connection) -> Result<Vec<Id>> {
+        db.column("SELECT DISTINCT workspace FROM view_constraints", [])
+    }
+
     pub fn id(&self) -> Id {
         self.declared.header.subject
     }
@@ -114,5 +119,28 @@ impl Rule {
     /// Its place in lists, which also serves as their cursor.
     pub fn rank(&self) -> String {
         format!("{}.{:015}.{}", self.severity() as u8, self.declared.header.unix_ms, self.id())
+    }
+}
+
+/// What a verdict needs of an active rule.
+#[derive(Serialize, Deserialize)]
+pub struct InForce {
+    pub id: Id,
+    pub workspace: Id,
+    pub author: Id,
+    pub declaration: Declaration,
+}
+
+impl InForce {
+    /// The active rules of these workspaces, most severe first.
+    pub fn within(db: &Connection, scope: &[Id]) -> Result<Vec<Self>> {
+        let active = Rule::within(db, scope, None)?.into_iter().filter(Rule::is_active);
+        let in_force = active.map(|rule| Self {
+            id: rule.id(),
+            workspace: rule.declared.header.workspace,
+            author: rule.author(),
+            declaration: rule.declared.record,
+        });
+        Ok(in_force.collect())
     }
 }

@@ -4,15 +4,16 @@ use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::sync::Arc;
 
-use baton_api::Error;
-use baton_api::constraint::ConstraintType;
+use baton_api::constraint::{ConstraintType, Verdict};
+use baton_api::{Error, Home};
 use baton_log::Id;
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
-use super::records::{Declaration, Rule};
+use super::Site;
+use super::records::{Declaration, InForce};
 use crate::sql::Sql;
-use crate::{Call, Result, workspace};
+use crate::{Call, Result};
 
 const PROGRAMS: &str = "programs.toml";
 
@@ -34,11 +35,23 @@ pub struct Knowledge {
 /// The active rules of one workspace, with those that cover it and the global ones.
 pub struct Book {
     /// Most severe first.
-    pub rules: Vec<Rule>,
+    pub rules: Vec<InForce>,
     /// Keyed by their places in `rules`.
     pub compiled: baton_guard::Rulebook<usize>,
     pub knowledge: Arc<Knowledge>,
+    /// The verdict on breaking the most severe rule that is understood.
+    pub strictest: Option<Verdict>,
     stamp: Stamp,
+}
+
+impl Book {
+    pub fn new(rules: Vec<InForce>, knowledge: Arc<Knowledge>) -> Self {
+        let read = Vec::from_iter(rules.iter().map(|it| knowledge.read_stored(&it.declaration)));
+        let understood = rules.iter().zip(&read).filter(|(_, read)| read.is_understood());
+        let strictest = understood.map(|(rule, _)| rule.declaration.severity.verdict()).max();
+        let compiled = baton_guard::Rulebook::new(read.into_iter().enumerate());
+        Self { rules, compiled, knowledge, strictest, stamp: Stamp::default() }
+    }
 }
 
 /// Views only grow, except by an erasure. So while these counts stay the same, so do the rules.
@@ -52,38 +65,43 @@ fn stamp(db: &Connection) -> Result<Stamp> {
 
 impl Rulebooks {
     pub fn knowledge(&self, call: &Call) -> Arc<Knowledge> {
-        let file = call.shared.environment.home.path().join(PROGRAMS);
-        let source = std::fs::read_to_string(file).map_err(|error| error.kind());
+        let source = Knowledge::source(&call.shared.environment.home);
         let mut known = self.knowledge.lock();
         known.take_if(|known| known.source != source);
         known.get_or_insert_with(|| Arc::new(Knowledge::new(source))).clone()
     }
 
-    pub fn book(&self, call: &Call) -> Result<Arc<Book>> {
+    pub fn book(&self, call: &Call) -> Result<(Arc<Book>, Site)> {
         let knowledge = self.knowledge(call);
         call.read(|db| {
-            let scope = workspace::rule_scope(db, call)?;
+            let site = Site::of(db, call)?;
+            let scope = site.scope();
             let stamp = stamp(db)?;
             let is_current =
                 |book: &Arc<Book>| book.stamp == stamp && Arc::ptr_eq(&book.knowledge, &knowledge);
             if let Some(book) = self.books.lock().get(&scope).filter(|book| is_current(book)) {
-                return Ok(book.clone());
+                return Ok((book.clone(), site));
             }
-            let mut rules = Rule::within(db, &scope, None)?;
-            rules.retain(Rule::is_active);
-            let compiled = rules.iter().map(|rule| knowledge.read_stored(&rule.declared.record));
-            let compiled = baton_guard::Rulebook::new(compiled.enumerate());
-            let book = Arc::new(Book { rules, compiled, knowledge: knowledge.clone(), stamp });
+            let book = Book::new(InForce::within(db, &scope)?, knowledge.clone());
+            let book = Arc::new(Book { stamp, ..book });
 
             let mut books = self.books.lock();
             books.retain(|_, book| is_current(book));
             books.insert(scope, book.clone());
-            Ok(book)
+            Ok((book, site))
         })
     }
 }
 
 impl Knowledge {
+    pub fn load(home: &Home) -> Self {
+        Self::new(Self::source(home))
+    }
+
+    fn source(home: &Home) -> Result<String, ErrorKind> {
+        std::fs::read_to_string(home.path().join(PROGRAMS)).map_err(|error| error.kind())
+    }
+
     fn new(source: Result<String, ErrorKind>) -> Self {
         let builtin = || baton_guard::Knowledge::builtin().clone();
         let programs = match &source {

@@ -12,6 +12,9 @@ use crate::constraint::{self, Action, Judgement};
 use crate::conversation::{Activity, Announcement};
 use crate::{Call, Result, lease};
 
+pub const UNREADABLE_REASON: &str =
+    "A rule or a lease stands against this, which your grant does not let you read.";
+
 pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Result<Draft> {
     if let Some(hook) =
         hook.filter(|_| action.tool_name.as_deref().is_some_and(reserved::is_own_tool))
@@ -21,20 +24,12 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
     }
     let hook = hook.map(|hook| hook.name.as_str());
     let action = Action::new(action)?;
-    let Judgement { mut checked, readings } = constraint::judge(call, &action)?;
-    let mut commands = readings.iter().flat_map(baton_guard::Action::commands);
-    if let Some(part) =
-        commands.find_map(reserved::persons_part).filter(|_| !call.caller.is_person())
-    {
-        let mut draft = Draft { verdict: Some(Verdict::Block), ..Draft::default() };
-        let text = format!(
-            "`{part}` belongs to the person. Ask them to run the command in their own terminal."
-        );
-        draft.say(Slot::Warning, None, text);
-        return Ok(draft);
+    let Judgement { mut checked, readings, root, is_partial } = constraint::judge(call, &action)?;
+    if let Some(denial) = deny_persons_command(&readings).filter(|_| !call.caller.is_person()) {
+        return Ok(denial);
     }
-    let written = readings.iter().flat_map(|reading| reading.written_paths()).map(PathBuf::from);
-    let written: Vec<_> = written.collect();
+    let written = readings.iter().flat_map(|reading| reading.written_paths());
+    let written: Vec<_> = written.map(|path| root.clone().unwrap_or_default().join(path)).collect();
     let leases = call.read(|db| lease::held_by_others(db, call, &written))?;
     if !leases.is_empty() {
         let is_enforced = call.shared.environment.settings.leases.enforce;
@@ -78,8 +73,8 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
     }
     // The verdict binds an agent that may not read the reason, or else a narrower grant would let it do more.
     if checked.verdict != Verdict::Pass && draft.interventions.is_empty() {
-        let text = "A rule or a lease stands against this, which your grant does not let you read.";
-        draft.say(Slot::Warning, None, text.to_owned());
+        let unread = checked.notice.take_if(|_| is_partial);
+        draft.say(Slot::Warning, None, unread.unwrap_or_else(|| UNREADABLE_REASON.to_owned()));
     }
     // On a hook's warning the person is asked there and then, or the action runs.
     if let Some(next_step) = checked.next_step
@@ -93,6 +88,16 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
         draft.say(Slot::Warning, None, notice);
     }
     Ok(draft)
+}
+
+pub(super) fn deny_persons_command(readings: &[baton_guard::Action]) -> Option<Draft> {
+    let part = readings.iter().find_map(reserved::persons_part)?;
+    let mut draft = Draft { verdict: Some(Verdict::Block), ..Draft::default() };
+    let text = format!(
+        "`{part}` belongs to the person. Ask them to run the command in their own terminal."
+    );
+    draft.say(Slot::Warning, None, text);
+    Some(draft)
 }
 
 /// Lets the call that follows be tied to the hook's conversation.

@@ -1,6 +1,7 @@
 //! Context events. Each is answered from the other subjects, as far as the caller may call them.
 
 mod action;
+mod fallback;
 mod file;
 mod reserved;
 mod start;
@@ -20,6 +21,7 @@ use baton_api::{Error, limits};
 use baton_log::Migration;
 use baton_recall::tokens;
 
+pub use self::fallback::Fallback;
 use crate::agent::{self, Role};
 use crate::budget::Budget;
 use crate::{Call, Result, Subject, init, sql};
@@ -123,8 +125,10 @@ fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
     let drafted = draft.interventions.len() + draft.left_out;
     if drafted > 0 && admit(call).is_ok() {
         init::note_use(call);
-        // A denial must get through even if the disk is full.
-        if let Err(failure) = agent::register_caller(call) {
+        // A denial must get through even if the disk is full, and a hook's must not wait for the writer.
+        if call.deadline.is_none()
+            && let Err(failure) = agent::register_caller(call)
+        {
             tracing::warn!(error = %failure.0, "an agent was not registered");
         }
     }

@@ -1,7 +1,7 @@
 //! Which commands are the person's, and which tools are Baton's own.
 
 use baton_api::Access;
-use baton_guard::Command;
+use baton_guard::{Action, Command};
 
 const AS_PERSON: &str = "--as-person";
 /// The global options that take a value.
@@ -45,8 +45,28 @@ const PERSONS: &[&[&str]] = &[
 /// These take `--as-person` for text. Any other program may be Baton under another name, or may run it.
 const MENTIONING: [&str; 7] = ["echo", "printf", "grep", "egrep", "rg", "ag", "git"];
 
-/// What in the command is the person's, if anything is.
-pub fn persons_part(command: &Command) -> Option<String> {
+/// Enough for Baton's global options and a command's name.
+const WORDS_AFTER_PROGRAM: usize = 10;
+
+/// What in the action is the person's, if anything is.
+pub fn persons_part(action: &Action) -> Option<String> {
+    let found = action.commands().iter().find_map(part_of_command);
+    found.or_else(|| action.exceeds_limits().then(|| part_of_text(action.text()))?)
+}
+
+/// In a script that was too long to read, a mention counts as a command.
+fn part_of_text(text: &str) -> Option<String> {
+    if text.contains(AS_PERSON) {
+        return Some(AS_PERSON.to_owned());
+    }
+    text.split("baton ").skip(1).find_map(|after| {
+        let words = after.split(['\n', ';', '&', '|', ')', '`']).next()?.split_whitespace();
+        let words = words.take(WORDS_AFTER_PROGRAM).map(|word| word.replace(['"', '\''], ""));
+        part_of_command(&Command { program: "baton".to_owned(), arguments: words.collect() })
+    })
+}
+
+fn part_of_command(command: &Command) -> Option<String> {
     let has = |word: &str| command.arguments.iter().any(|argument| argument == word);
     if has(AS_PERSON) && !MENTIONING.contains(&command.program.as_str()) {
         return Some(AS_PERSON.to_owned());

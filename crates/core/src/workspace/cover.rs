@@ -25,22 +25,6 @@ pub const MIGRATION: Migration = Migration {
 const OWN_FOLDERS: &str =
     "SELECT folder, workspace FROM folders UNION SELECT folder, workspace FROM former_folders";
 
-/// Where the rules that hold for a call are filed: under its project, under those that cover its folder, and globally.
-pub fn rule_scope(db: &Connection, call: &Call) -> Result<Vec<Id>> {
-    let mut scope = BTreeSet::from_iter(call.place.scope());
-    if let Some(folder) = &call.place.folder {
-        let around = Landmarks::around(folder, &call.shared.environment.user_home);
-        let known = landmarks(db)?.into_iter();
-        let others = known.filter(|(id, its)| !scope.contains(id) && its.cover(&around));
-        let others = Vec::from_iter(others.map(|(id, _)| id));
-        if !others.is_empty() {
-            let joins = Joins::load(db)?;
-            scope.extend(others.into_iter().flat_map(|id| joins.members(id)));
-        }
-    }
-    Ok(Vec::from_iter(scope))
-}
-
 /// Each workspace id's landmarks. A project has those of all its [`Joins::members`].
 pub fn landmarks(db: &Connection) -> Result<BTreeMap<Id, Landmarks>> {
     let mut known = BTreeMap::<Id, Landmarks>::new();

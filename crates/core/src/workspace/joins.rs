@@ -4,8 +4,10 @@
 //! equal root commit joins unless remotes disagree, as those of a template and its copies do. Links join the rest.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use baton_log::Id;
+use baton_workspace::{Checkout, Landmarks};
 use itertools::Itertools;
 use rusqlite::Connection;
 
@@ -98,6 +100,16 @@ impl Joins {
         let mut aliases = self.aliases.clone();
         aliases.insert(stand_in, newcomer.clone());
         Some(Self::new(aliases, Vec::new()).representative(stand_in)).filter(|id| *id != stand_in)
+    }
+
+    /// The same for a checkout, going by its files alone, without running git.
+    pub fn recognise_at_a_glance(&self, checkout: &Checkout, home: &Path) -> Option<Id> {
+        let known_roots = self.aliases.values().flat_map(|aliases| &aliases.roots);
+        self.recognise(&Aliases {
+            name: String::new(),
+            remotes: Landmarks::of(checkout, home).remotes,
+            roots: checkout.commits_among(known_roots).into_iter().cloned().collect(),
+        })
     }
 
     fn join(&mut self, ids: &[Id]) {

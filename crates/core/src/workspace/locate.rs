@@ -136,10 +136,7 @@ pub fn place_of(call: &Call, workspace: Id) -> Result<Place> {
 
 /// The workspace that a path, an id or the word `global` names.
 pub fn named(call: &Call, name: &str, working_directory: Option<&Path>) -> Result<Place> {
-    let path = match name.strip_prefix("~/") {
-        Some(rest) => call.shared.environment.user_home.join(rest),
-        None => working_directory.unwrap_or(Path::new("")).join(name),
-    };
+    let path = path_named(name, working_directory, &call.shared.environment.user_home);
     if name == "global" {
         return Ok(Place { is_global_by_choice: true, ..Place::global() });
     }
@@ -161,6 +158,14 @@ pub fn named(call: &Call, name: &str, working_directory: Option<&Path>) -> Resul
         }
         Err(NotAProject::NotUnicode(folder)) => Err(unusable(&folder)),
         Err(NotAProject::Reserved(_)) => Ok(Place::global()),
+    }
+}
+
+/// The folder that a workspace's name stands for, if the name is a path.
+pub fn path_named(name: &str, working_directory: Option<&Path>, user_home: &Path) -> PathBuf {
+    match name.strip_prefix("~/") {
+        Some(rest) => user_home.join(rest),
+        None => working_directory.unwrap_or(Path::new("")).join(name),
     }
 }
 
@@ -214,6 +219,10 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         Some(known) if call.spec.is_passive && known.born == born(&checkout) => {
             Some(known.workspace)
         }
+        _ if call.deadline.is_some() => {
+            let (joins, home) = (call.read(Joins::load)?, &call.shared.environment.user_home);
+            joins.recognise_at_a_glance(&checkout, home).or(Some(strangers::stand_in()))
+        }
         None if call.spec.is_passive && call.shared.strangers.includes(call, &checkout)? => {
             Some(strangers::stand_in())
         }
@@ -228,9 +237,7 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         .and_then(|folder| folder.ancestors().find_map(Path::to_str).map(PathBuf::from));
     let id = id.unwrap_or(Id::NONE);
     let place = Place { id, members, checkout: Some(checkout), folder, ..Place::global() };
-    if call.spec.is_passive {
-        recognise_enclosing(call, &place)?;
-    } else if !call.spec.registers_late {
+    if !call.spec.is_passive && !call.spec.registers_late {
         note_surroundings(call, &place)?;
     }
     Ok(Ok(place))
@@ -258,19 +265,6 @@ fn note_surroundings(call: &Call, place: &Place) -> Result<()> {
         }
     }
     cover::note_whereabouts(call, id, &own.main_root, &folders)
-}
-
-/// A repository around a hook's place may be a known project in a new folder, which only its history shows.
-fn recognise_enclosing(call: &Call, place: &Place) -> Result<()> {
-    let (Some(own), Some(folder)) = (&place.checkout, &place.folder) else { return Ok(()) };
-    for outer in enclosing(&Surroundings::of(folder, &call.shared.environment.user_home), own) {
-        if call.read(|db| Folder::load(db, &outer.main_root))?.is_none()
-            && !call.shared.strangers.includes(call, outer)?
-        {
-            register(call, outer, Registration::Enclosing)?;
-        }
-    }
-    Ok(())
 }
 
 fn enclosing<'a>(around: &'a Surroundings, own: &Checkout) -> impl Iterator<Item = &'a Checkout> {

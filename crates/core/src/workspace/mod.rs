@@ -3,6 +3,7 @@
 mod adopt;
 pub mod copying;
 mod cover;
+mod coverage;
 mod files;
 mod joins;
 mod locate;
@@ -18,10 +19,13 @@ use baton_workspace::Checkout;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-pub use self::cover::{covered_by, rule_scope};
+pub use self::cover::covered_by;
+pub use self::coverage::{Coverage, Covering};
 pub use self::files::{AgentFiles, permit_instructions};
 pub use self::joins::Joins;
-pub use self::locate::{Place, checkout_at, locate, named, place_of, registered, settled};
+pub use self::locate::{
+    Place, checkout_at, locate, named, path_named, place_of, registered, settled,
+};
 pub use self::strangers::Strangers;
 use crate::record::{Kind, Record, Revision};
 use crate::sql::{IdList, Sql};

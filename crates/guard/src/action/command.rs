@@ -106,6 +106,9 @@ impl Reader<'_> {
 
     /// Whatever is sent or printed is what was read on the way there.
     fn carry(&mut self, start: usize, since: usize) {
+        if !self.since(start).has("send") {
+            return;
+        }
         let carried = self.since(since)
             & Concepts::of("secret personal data database source log production backup file");
         for effect in

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::language::{Concepts, VOCABULARY, words};
 
 /// Words kept for matching the names in rules. Real targets have far fewer.
-const MAX_WORDS: usize = 200;
+pub(super) const MAX_WORDS: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct Effect {

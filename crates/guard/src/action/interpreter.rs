@@ -53,11 +53,10 @@ impl Reader<'_> {
     /// A script or program about which nothing is known but its name.
     pub(super) fn run_file(&mut self, call: &Call, file: &str, operands: &[&str]) {
         let name = program_name(file);
-        let downloaded = |effect: &Effect| {
-            effect.concepts.has("download")
-                && effect.words.windows(2).any(|pair| pair.join(".") == name)
-        };
-        let fetched = self.action.effects.iter().any(downloaded);
+        let fetched = name.split_once('.').is_some_and(|(stem, extension)| {
+            let mut downloads = self.downloads.iter().map(|at| &self.action.effects[*at]);
+            downloads.any(|it| it.words.windows(2).any(|pair| pair == [stem, extension]))
+        });
         let effect = call.targeted().named(name).and(Concepts::of(if fetched {
             "run script internet"
         } else {

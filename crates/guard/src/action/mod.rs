@@ -21,9 +21,9 @@ pub use effect::Effect;
 use crate::Knowledge;
 use crate::language::{Concepts, VOCABULARY};
 
-/// Longer commands and descriptions are not read, and so not understood.
-pub(crate) const MAX_BYTES: usize = 256 * 1024;
-const MAX_EFFECTS: usize = 2_000;
+// Reading stops at these limits, and the action then says that it was not read to its end.
+const MAX_BYTES: usize = 2 << 20;
+const MAX_EFFECTS: usize = 10_000;
 pub(crate) const MAX_DEPTH: usize = 64;
 
 /// Where an action would run. Whatever is left out is not assumed.
@@ -50,8 +50,9 @@ pub struct Action {
     commands: Vec<Command>,
     /// Each command as one line, for patterns.
     lines: Vec<String>,
-    /// Whether some part could not be read.
+    /// Whether some part was not recognised.
     doubtful: bool,
+    exceeds_limits: bool,
 }
 
 impl Action {
@@ -90,7 +91,12 @@ impl Action {
 
     /// Whether every part was recognised. The effects that were found hold either way.
     pub fn understood(&self) -> bool {
-        !self.doubtful && !self.effects.is_empty()
+        !self.doubtful && !self.exceeds_limits && !self.effects.is_empty()
+    }
+
+    /// Whether a part was left unread for its length or depth. That part could break any rule.
+    pub fn exceeds_limits(&self) -> bool {
+        self.exceeds_limits
     }
 
     /// The local paths that would be created, changed or removed: relative to the project root when
@@ -126,6 +132,8 @@ struct Reader<'a> {
     root: Option<String>,
     scope: Scope,
     variables: std::collections::HashMap<String, String>,
+    /// The places among the effects of those that download something.
+    downloads: Vec<usize>,
     depth: usize,
     /// Bytes that may still be parsed or expanded, which bounds the cost of nesting.
     allowance: usize,
@@ -155,6 +163,7 @@ impl<'a> Reader<'a> {
                 ..Scope::default()
             },
             variables: Default::default(),
+            downloads: Vec::new(),
             depth: 0,
             allowance: 4 * MAX_BYTES,
             action: Action { text: text.to_owned(), ..Action::default() },
@@ -168,16 +177,23 @@ impl<'a> Reader<'a> {
 
     /// Charges for reading `text`, and says whether to go on.
     fn afford(&mut self, text: &str) -> bool {
-        let affordable =
-            text.len() <= MAX_BYTES.min(self.allowance) && self.action.effects.len() < MAX_EFFECTS;
-        self.action.doubtful |= !affordable;
+        let affordable = text.len() <= MAX_BYTES.min(self.allowance) && self.has_room();
+        self.action.exceeds_limits |= !affordable;
         self.allowance -= if affordable { text.len() } else { 0 };
         affordable
     }
 
+    /// Says whether another effect can be taken. Each one repeats the directory, so its length counts too.
+    fn has_room(&mut self) -> bool {
+        let has_room = self.action.effects.len() < MAX_EFFECTS
+            && self.scope.directory.len() <= paths::MAX_PATH_BYTES;
+        self.action.exceeds_limits |= !has_room;
+        has_room
+    }
+
     fn nested(&mut self, read: impl FnOnce(&mut Self)) {
-        if self.depth == MAX_DEPTH || self.action.effects.len() >= MAX_EFFECTS {
-            self.action.doubtful = true;
+        if self.depth == MAX_DEPTH || !self.has_room() {
+            self.action.exceeds_limits = true;
             return;
         }
         self.depth += 1;
@@ -192,8 +208,7 @@ impl<'a> Reader<'a> {
     }
 
     fn emit(&mut self, mut effect: Effect) {
-        if self.action.effects.len() >= MAX_EFFECTS {
-            self.action.doubtful = true;
+        if !self.has_room() {
             return;
         }
         let stages = Concepts::of("production staging development");
@@ -203,7 +218,10 @@ impl<'a> Reader<'a> {
             self.scope.setting
         };
         effect.concepts = VOCABULARY.closure(effect.concepts | inherited | Concepts::of("use"));
-        effect.words.extend(self.scope.words.iter().cloned());
+        effect.words.extend(self.scope.words.iter().take(effect::MAX_WORDS).cloned());
+        if effect.concepts.has("download") {
+            self.downloads.push(self.action.effects.len());
+        }
         self.action.effects.push(effect);
     }
 

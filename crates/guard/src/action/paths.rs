@@ -7,7 +7,8 @@ use regex::Regex;
 use super::{Effect, Reader};
 use crate::language::{Concepts, VOCABULARY};
 
-const MAX_PATH_BYTES: usize = 1024;
+/// The longest path that Linux opens.
+pub(super) const MAX_PATH_BYTES: usize = 4096;
 
 /// `path` as seen from `directory`, with dots resolved by spelling alone.
 pub(super) fn resolve(directory: &str, path: &str) -> String {
@@ -65,7 +66,13 @@ impl Effect {
 
 impl Reader<'_> {
     pub(super) fn emit_on_path(&mut self, effect: Effect, path: &str) {
-        if path.len() > MAX_PATH_BYTES || self.action.effects.len() >= super::MAX_EFFECTS {
+        if !self.has_room() {
+            return;
+        }
+        // A client may resolve the dots in a path before it opens the file.
+        let shortened = (path.len() > MAX_PATH_BYTES).then(|| resolve("", path));
+        let path = shortened.as_deref().unwrap_or(path);
+        if path.len() > MAX_PATH_BYTES {
             self.action.doubtful = true;
         } else if !matches!(
             path,

@@ -58,7 +58,7 @@ impl Reader<'_> {
 
     pub(super) fn prose(&mut self, text: &str) {
         if text.len() > MAX_PROSE_BYTES {
-            self.action.doubtful = true;
+            self.action.exceeds_limits = true;
             return;
         }
         let mut terms = terms(text);

@@ -26,7 +26,17 @@ fn parse(sql: &str) -> Option<Vec<Statement>> {
 /// Whether a description is SQL, rather than English that happens to parse as such.
 pub(super) fn is_sql(text: &str) -> bool {
     let shouted = text.split(' ').next().is_some_and(|first| !first.contains(char::is_lowercase));
-    (shouted || text.ends_with(';')) && parse(text).is_some()
+    let is_long_sql =
+        || text.len() > MAX_PARSED_BYTES && split(text).iter().any(|it| by_keywords(it).is_some());
+    (shouted || text.ends_with(';')) && (parse(text).is_some() || is_long_sql())
+}
+
+/// The statements of SQL that was not parsed, without literals and comments.
+fn split(sql: &str) -> Vec<String> {
+    static IGNORED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"'[^']*'|--[^\n]*|/\*(?s:.*?)(\*/|\z)").expect("the pattern is valid")
+    });
+    IGNORED.replace_all(sql, " ").split(';').map(str::to_owned).collect()
 }
 
 /// The statements that do the work: `EXPLAIN ANALYZE` and `WITH` run the ones inside them.
@@ -166,9 +176,7 @@ impl Reader<'_> {
             Some(parsed) => {
                 parsed.iter().flat_map(working).map(|it| (it.to_string(), unfiltered(it))).collect()
             }
-            None => {
-                LITERAL.replace_all(sql, "''").split(';').map(|it| (it.to_owned(), false)).collect()
-            }
+            None => split(sql).into_iter().map(|it| (it, false)).collect(),
         };
         for (statement, unfiltered) in statements {
             let statement = LITERAL.replace_all(&statement, "''");

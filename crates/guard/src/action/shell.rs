@@ -7,8 +7,10 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 use super::{Effect, Reader};
 use crate::language::{Concepts, VOCABULARY, words};
 
-/// Recovering from errors can take the parser quadratic time; it reports progress every hundred steps.
-const MAX_PROGRESS_REPORTS: usize = 3_000;
+/// The parser reports progress every hundred steps.
+const MAX_PROGRESS_REPORTS: usize = 15_000;
+/// Recovering from errors can take the parser quadratic time, so those steps count for more.
+const WEIGHT_OF_RECOVERY: usize = 5;
 
 /// What flows into a command.
 #[derive(Clone, Default)]
@@ -23,8 +25,8 @@ pub(crate) fn parse(script: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     let mut reports = 0;
-    let mut progress = |_: &ParseState| {
-        reports += 1;
+    let mut progress = |state: &ParseState| {
+        reports += if state.has_error() { WEIGHT_OF_RECOVERY } else { 1 };
         if reports > MAX_PROGRESS_REPORTS {
             ControlFlow::Break(())
         } else {
@@ -53,11 +55,12 @@ impl Reader<'_> {
             return;
         }
         let script = script.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let tree = parse(&script);
-        self.action.doubtful |= tree.as_ref().is_none_or(|tree| tree.root_node().has_error());
-        if let Some(tree) = tree {
-            self.statement(tree.root_node(), &script, &Input::default(), &[]);
-        }
+        let Some(tree) = parse(&script) else {
+            self.action.exceeds_limits = true;
+            return;
+        };
+        self.action.doubtful |= tree.root_node().has_error();
+        self.statement(tree.root_node(), &script, &Input::default(), &[]);
     }
 
     /// Reads a statement to which `redirects` apply, and returns its output if that is plain text.
@@ -138,7 +141,7 @@ impl Reader<'_> {
             links.extend(children(first).into_iter().rev());
         }
         let since = input.since.or(Some(self.action.effects.len()));
-        let mut input = input.clone();
+        let mut input = self.inherit(input);
         let mut output = None;
         while let Some(link) = links.pop() {
             output = self.statement(
@@ -154,6 +157,12 @@ impl Reader<'_> {
         output
     }
 
+    /// One long input may be fed to many commands, so each copy is charged for.
+    fn inherit(&mut self, input: &Input) -> Input {
+        let text = input.text.as_ref().filter(|text| self.afford(text)).cloned();
+        Input { text, since: input.since }
+    }
+
     fn simple(
         &mut self,
         node: Node,
@@ -162,7 +171,7 @@ impl Reader<'_> {
         redirects: &[Node],
     ) -> Option<String> {
         let start = self.action.effects.len();
-        let mut input = input.clone();
+        let mut input = self.inherit(input);
         let mut redirects = redirects.to_vec();
         let mut argv = Vec::new();
         for child in children(node) {

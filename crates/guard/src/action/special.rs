@@ -118,6 +118,7 @@ impl Reader<'_> {
                 .take(super::MAX_EFFECTS)
                 .cloned()
                 .collect();
+            self.action.exceeds_limits |= argv.len() == super::MAX_EFFECTS;
             self.nested(|this| drop(this.command(&argv, call.input)));
         }
     }

@@ -1,6 +1,7 @@
 //! Running git so that it only reads, runs nothing that a repository names, and ends on time.
 
 mod config;
+mod objects;
 mod remotes;
 mod status;
 

@@ -5,14 +5,30 @@ use std::path::Path;
 use crate::checkout::Repository;
 use crate::files::read_small;
 
-/// Each remote's URL, with `insteadOf` shorthands expanded. Included files are not read.
+// Files may include each other in a circle.
+const INCLUDE_DEPTH: usize = 2;
+const MOST_INCLUDES: usize = 10;
+
+/// Each remote's URL, with `insteadOf` shorthands expanded. Every include counts, whatever its condition.
 pub(crate) fn remote_urls(repository: &Repository, home: &Path) -> Vec<String> {
     let files = [
         home.join(".config/git/config"),
         home.join(".gitconfig"),
         repository.common.join("config"),
     ];
-    urls_in(&files.map(|file| read_small(&file).unwrap_or_default()).join("\n"))
+    urls_in(&files.map(|file| with_includes(&file, home, INCLUDE_DEPTH)).join("\n"))
+}
+
+/// A file's text, followed by that of the files that it includes.
+fn with_includes(file: &Path, home: &Path, depth: usize) -> String {
+    let config = read_small(file).unwrap_or_default();
+    let paths = settings(&config, "include", "path").chain(settings(&config, "includeIf", "path"));
+    let included = paths.filter(|_| depth > 0).take(MOST_INCLUDES).map(|(_, path)| {
+        let beside = || file.with_file_name("").join(path);
+        let path = path.strip_prefix("~/").map_or_else(beside, |rest| home.join(rest));
+        with_includes(&path, home, depth - 1)
+    });
+    std::iter::once(config.clone()).chain(included).collect::<Vec<_>>().join("\n")
 }
 
 fn urls_in(config: &str) -> Vec<String> {
@@ -26,7 +42,7 @@ fn urls_in(config: &str) -> Vec<String> {
     settings(config, "remote", "url").map(|(_, url)| expand(url).replace(r"\\", r"\")).collect()
 }
 
-/// The name and the value of each `[section "name"] key = value`.
+/// The name and the value of each `[section "name"] key = value`. The name may be absent.
 fn settings<'a>(
     config: &'a str,
     section: &'a str,
@@ -36,7 +52,8 @@ fn settings<'a>(
     config.lines().filter_map(move |line| {
         let mut line = line.trim_start_matches('\u{feff}').trim();
         if let Some((header, rest)) = line.strip_prefix('[').and_then(|line| line.split_once(']')) {
-            let parts = header.split_once(' ').filter(|(it, _)| it.eq_ignore_ascii_case(section));
+            let parts = Some(header.split_once(' ').unwrap_or((header, "")))
+                .filter(|(it, _)| it.eq_ignore_ascii_case(section));
             (name, line) = (parts.map(|(_, name)| name.trim().trim_matches('"')), rest);
         }
         let (_, value) =

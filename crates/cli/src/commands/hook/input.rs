@@ -21,6 +21,7 @@ pub fn read_object() -> Result<Map<String, Value>> {
         Ok(Value::Object(fields)) => Ok(fields),
         Ok(_) => Err(bad_payload("it is not an object")),
         Err(_) if input.limit() == 0 => Err(limits::REQUEST.exceeded(None)),
+        Err(error) if error.to_string().starts_with("recursion limit") => Err(limits::too_deep()),
         Err(error) => Err(bad_payload(&error.to_string())),
     }
 }

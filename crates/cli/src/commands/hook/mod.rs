@@ -3,27 +3,28 @@
 //! A client takes exit status 2 for a denial and waits for a slow hook, so this always exits with 0, and on time.
 
 mod input;
+mod pre_tool;
+mod task;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use baton_api::constraint::{ProposedAction, Verdict};
 use baton_api::event::{self, Bundle, ContextEvent, PublishContextEvent};
 use baton_api::wire::{Identity, Origin};
 use baton_api::{Client, Code, Home, Result, outage};
-use baton_clients::Adapter;
 use baton_clients::hook::{BRIEF_HEADING, Invocation, Payload, Reply, Tool};
 use baton_clients::process::Launch;
+use baton_clients::{ADAPTERS, Adapter};
 use baton_server::Config;
 use baton_workspace::Checkout;
 use jiff::Timestamp;
 use serde_json::Value;
 
 use self::input::{bad_payload, read_object};
+use self::task::Task;
 use super::setup::client_parser;
 use crate::console::{self, Console, word};
 
@@ -31,7 +32,12 @@ use crate::console::{self, Console, word};
 const TIMEOUT_MS: u32 = 800;
 /// A late brief is better than none.
 const START_TIMEOUT_MS: u32 = 3000;
-/// Beyond the timeout, for printing the reply or noting the outage, either of which could block.
+/// The most that [`TIMEOUT_VARIABLE`] gives the hook before a tool. A client that tires of waiting runs the tool.
+const MOST_PRE_TOOL_MS: u32 = 4000;
+const TIMEOUT_VARIABLE: &str = "BATON_HOOK_TIMEOUT";
+/// Printing blocks if the client does not read.
+const PRINTING: Duration = Duration::from_secs(1);
+/// Beyond the timeout, for noting the outage, which could block.
 const GRACE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, clap::Args)]
@@ -40,8 +46,8 @@ pub struct Hook {
     #[arg(value_parser = client_parser(|adapter| adapter.hooks.is_some()), ignore_case = true)]
     client: &'static Adapter,
     moment: Moment,
-    /// Give up after this long, and let the agent go on [default: 3000 for start, else 800]
-    #[arg(long, env = "BATON_HOOK_TIMEOUT", value_name = "MILLISECONDS")]
+    /// Stop waiting for the daemon after this long [default: 3000 for start, else 800]
+    #[arg(long, env = TIMEOUT_VARIABLE, value_name = "MILLISECONDS")]
     timeout: Option<u32>,
 }
 
@@ -60,83 +66,85 @@ enum Moment {
     Compact,
 }
 
+/// What a hook prints, and what it notes for `baton status`.
+#[derive(Default)]
+struct Answer {
+    reply: Option<Value>,
+    outage: Option<String>,
+}
+
+impl From<Option<Value>> for Answer {
+    fn from(reply: Option<Value>) -> Self {
+        Self { reply, outage: None }
+    }
+}
+
 impl Hook {
     pub fn run(self, console: &Console) -> ExitCode {
         let name = format!("{} {}", self.client.id, word(self.moment));
-        let default = if self.moment == Moment::Start { START_TIMEOUT_MS } else { TIMEOUT_MS };
-        let timeout = Duration::from_millis(self.timeout.unwrap_or(default).into());
-        let deadline = Instant::now() + timeout;
+        let (began, timeout) = (Instant::now(), self.timeout());
         let workspace = console.workspace().map(str::to_owned);
-        let (sender, receiver) = mpsc::channel();
-        // A thread that cannot start or that panics drops the sender, which ends the wait.
-        let _ = thread::Builder::new().spawn(move || sender.send(self.answer(workspace)));
-        let outcome = receiver.recv_timeout(timeout);
+        let Answer { reply, outage } = if self.moment == Moment::PreTool {
+            self.before_tool(workspace, timeout)
+        } else {
+            let answering = Task::start(move || self.answer(workspace));
+            match answering.finish(began + timeout, "The payload or the daemon's answer") {
+                Ok(reply) => reply.into(),
+                // The person has shut this agent out, which is no fault.
+                Err(error) if matches!(error.code, Code::Revoked | Code::CapabilityDenied) => {
+                    Answer::default()
+                }
+                Err(error) => Answer { reply: None, outage: Some(error.to_string()) },
+            }
+        };
 
-        // Counted from now if this thread woke late, so that a denial which it has is not lost.
-        finish_by(deadline.max(Instant::now()) + GRACE, move || match outcome {
-            Ok(Ok(None)) => {}
-            Ok(Ok(Some(reply))) => drop(writeln!(std::io::stdout(), "{reply}")),
-            // The person has shut this agent out, which is no fault.
-            Ok(Err(error)) if matches!(error.code, Code::Revoked | Code::CapabilityDenied) => {}
-            Ok(Err(error)) => note_outage(&name, &error.to_string()),
-            Err(RecvTimeoutError::Timeout) => note_outage(
-                &name,
-                &format!(
-                    "The payload or the daemon's answer took over {} ms.",
-                    timeout.as_millis()
-                ),
-            ),
-            Err(RecvTimeoutError::Disconnected) => note_outage(&name, "The hook crashed."),
-        });
+        // A reply is waited for longer than the note of an outage, since a denial must not be lost.
+        if let Some(reply) = reply {
+            finish_within(PRINTING, move || drop(writeln!(std::io::stdout(), "{reply}")));
+        }
+        if let Some(cause) = outage {
+            let left = timeout.saturating_sub(began.elapsed());
+            finish_within(left + GRACE, move || note_outage(&name, &cause));
+        }
         ExitCode::SUCCESS
     }
 
-    fn answer(&self, workspace: Option<String>) -> Result<Option<Value>> {
+    fn timeout(&self) -> Duration {
+        let is_for_all_hooks =
+            |given: u32| std::env::var(TIMEOUT_VARIABLE).is_ok_and(|it| it.parse() == Ok(given));
+        let milliseconds = match (self.moment, self.timeout) {
+            (Moment::PreTool, Some(given)) if is_for_all_hooks(given) => {
+                given.min(MOST_PRE_TOOL_MS)
+            }
+            (_, Some(given)) => given,
+            (Moment::Start, None) => START_TIMEOUT_MS,
+            (_, None) => TIMEOUT_MS,
+        };
+        Duration::from_millis(milliseconds.into())
+    }
+
+    fn read_invocation(&self) -> Result<(Launch, Invocation)> {
         let launch = Launch::of_client();
-        let mut invocation = Invocation::read(self.client, read_object()?, &launch)
+        let invocation = Invocation::read(self.client, read_object()?, &launch)
             .ok_or_else(|| bad_payload("this client has no hooks"))?;
-        if invocation.payload.is_noise {
+        Ok((launch, invocation))
+    }
+
+    fn answer(&self, workspace: Option<String>) -> Result<Option<Value>> {
+        let (launch, invocation) = self.read_invocation()?;
+        let payload = &invocation.payload;
+        if payload.is_noise {
             return Ok(None);
         }
-        let tool = invocation.payload.tool.take();
-        let Invocation { caller, payload, .. } = &invocation;
-        let (folder, launched_in) = project_folders(payload);
-        let publish = |folder, event: &PublishContextEvent| {
-            let (identity, workspace) = (Identity::Agent(caller.id.to_string()), workspace.clone());
-            let client = Client::new(
-                Home::find()?,
-                Origin { identity, folder, workspace, ..Origin::default() },
-            )?;
-            client.starting(console::program()?).call(event)
-        };
-        let mut event = self.event(self.moment, payload, tool, &launch)?;
-        let mut bundle = publish(folder.clone(), &event)?;
-        if self.moment == Moment::PreTool
-            && launched_in.is_some()
-            && bundle.verdict != Some(Verdict::Block)
-        {
-            // As a hook of its own, so that one approval passes both.
-            event.hook.iter_mut().for_each(|hook| hook.name.push_str(" outside"));
-            let outer = publish(launched_in, &event)?;
-            if outer.verdict > bundle.verdict {
-                bundle = outer;
-            }
-        }
+        let origin = origin(&invocation, project_folders(payload).0, workspace);
         let mut moment = self.moment;
+        let mut bundle = publish(&origin, &self.event(moment, payload, None, &launch)?)?;
         if moment == Moment::Prompt && invocation.has_lost_brief(may_read) {
             moment = Moment::Start;
             let compacted = Payload { after_compaction: true, ..payload.clone() };
-            bundle = publish(folder, &self.event(moment, &compacted, None, &launch)?)?;
+            bundle = publish(&origin, &self.event(moment, &compacted, None, &launch)?)?;
         }
-        Ok(moment.reply(&bundle).map(|reply| {
-            let texts = bundle.interventions.into_iter().map(|said| said.text);
-            let lines: Vec<_> = texts.chain(bundle.notice).collect();
-            let text = match reply {
-                Reply::Context => format!("{BRIEF_HEADING}\n{}", lines.join("\n")),
-                _ => format!("Baton: {}", lines.join("\n")),
-            };
-            invocation.reply(reply, &text)
-        }))
+        Ok(moment.reply(&invocation, bundle))
     }
 
     fn event(
@@ -180,16 +188,34 @@ impl Hook {
 }
 
 impl Moment {
-    fn reply(self, bundle: &Bundle) -> Option<Reply> {
-        match (self, bundle.verdict) {
-            (_, Some(Verdict::Block)) => Some(Reply::Deny),
-            (_, Some(Verdict::Warn)) => Some(Reply::Warn),
-            _ if bundle.interventions.is_empty() => None,
-            (Moment::Start, _) => Some(Reply::Context),
-            (Moment::Stop, _) => Some(Reply::Continue),
-            (Moment::Prompt | Moment::PreTool | Moment::Compact, _) => None,
-        }
+    /// What to print for a bundle, in the client's own format.
+    fn reply(self, invocation: &Invocation, bundle: Bundle) -> Option<Value> {
+        let reply = match (self, bundle.verdict) {
+            (_, Some(Verdict::Block)) => Reply::Deny,
+            (_, Some(Verdict::Warn)) => Reply::Warn,
+            _ if bundle.interventions.is_empty() => return None,
+            (Moment::Start, _) => Reply::Context,
+            (Moment::Stop, _) => Reply::Continue,
+            (Moment::Prompt | Moment::PreTool | Moment::Compact, _) => return None,
+        };
+        let texts = bundle.interventions.into_iter().map(|said| said.text);
+        let lines: Vec<_> = texts.chain(bundle.notice).collect();
+        let text = match reply {
+            Reply::Context => format!("{BRIEF_HEADING}\n{}", lines.join("\n")),
+            _ => format!("Baton: {}", lines.join("\n")),
+        };
+        Some(invocation.reply(reply, &text))
     }
+}
+
+fn origin(invocation: &Invocation, folder: Option<PathBuf>, workspace: Option<String>) -> Origin {
+    let identity = Identity::Agent(invocation.caller.id.to_string());
+    Origin { identity, folder, workspace, ..Origin::default() }
+}
+
+/// Sends an event to the daemon, which is started if need be.
+fn publish(origin: &Origin, event: &PublishContextEvent) -> Result<Bundle> {
+    Client::new(Home::find()?, origin.clone())?.starting(console::program()?).call(event)
 }
 
 /// Ends a `baton hook` whose command line is wrong. Any other is left to clap, which exits with 2.
@@ -205,8 +231,18 @@ pub fn excuse(error: &clap::Error, baton: &clap::Command) -> Option<ExitCode> {
         Home::choose(folder.to_owned());
     }
     let usage = error.to_string();
-    finish_by(Instant::now() + Duration::from_millis(TIMEOUT_MS.into()), move || {
-        note_outage("hook", usage.split("\n\n").next().unwrap_or_default());
+    let has_word = |wanted: &str| words.iter().any(|word| word.eq_ignore_ascii_case(wanted));
+    let client = ADAPTERS.iter().find(|it| has_word("pre-tool") && has_word(&it.id.to_string()));
+    let invocation =
+        client.and_then(|it| Invocation::read(it, Default::default(), &Launch::of_client()));
+    finish_within(Duration::from_millis(TIMEOUT_MS.into()), move || {
+        let fault = usage.split("\n\n").next().unwrap_or_default();
+        if let Some(invocation) = invocation {
+            let text =
+                format!("Baton: No rule is checked until `baton setup` mends this hook: {fault}");
+            let _ = writeln!(std::io::stdout(), "{}", invocation.reply(Reply::Notice, &text));
+        }
+        note_outage("hook", fault);
         let _ = write!(std::io::stderr(), "{usage}");
     });
     Some(ExitCode::SUCCESS)
@@ -246,12 +282,11 @@ fn note_outage(hook: &str, cause: &str) {
     }
 }
 
-/// Waits for `task`, but not past the deadline.
-fn finish_by(deadline: Instant, task: impl FnOnce() + Send + 'static) {
-    let (sender, receiver) = mpsc::channel();
-    let _ = thread::Builder::new().spawn(move || {
-        task();
-        sender.send(())
+/// Waits for `work`, but no longer than `limit`.
+fn finish_within(limit: Duration, work: impl FnOnce() + Send + 'static) {
+    let task = Task::start(move || {
+        work();
+        Ok(())
     });
-    let _ = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+    task.poll(Instant::now() + limit);
 }

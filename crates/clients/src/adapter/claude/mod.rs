@@ -117,6 +117,7 @@ fn render(reply: Reply, text: &str, _: &Payload) -> Value {
         Reply::Context => reply::context("SessionStart", text),
         Reply::Deny => reply::permission("deny", text),
         Reply::Warn => reply::permission("ask", text),
+        Reply::Notice => reply::notice(text),
         // Unlike `"decision": "block"`, this is not shown to the person as a hook's error.
         Reply::Continue => reply::context("Stop", text),
     }

@@ -112,6 +112,7 @@ fn render(reply: Reply, text: &str, _: &Payload) -> Value {
             told["systemMessage"] = text.into();
             told
         }
+        Reply::Notice => reply::notice(text),
         Reply::Continue => json!({ "decision": "block", "reason": text }),
     }
 }

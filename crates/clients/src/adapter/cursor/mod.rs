@@ -97,7 +97,8 @@ fn render(reply: Reply, text: &str, _: &Payload) -> Value {
     match reply {
         Reply::Context => json!({ "additional_context": text }),
         Reply::Deny => permission("deny"),
-        Reply::Warn => permission("ask"),
+        // Cursor shows a message only with a decision, and "allow" would skip the person's own prompt.
+        Reply::Warn | Reply::Notice => permission("ask"),
         Reply::Continue => json!({ "followup_message": text }),
     }
 }

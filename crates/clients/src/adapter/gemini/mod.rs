@@ -112,6 +112,6 @@ fn render(reply: Reply, text: &str, payload: &Payload) -> Value {
             json!({ "decision": "ask", "reason": text, "systemMessage": text })
         }
         // With nobody to answer, Gemini CLI would wait for ever.
-        Reply::Warn => json!({ "systemMessage": text }),
+        Reply::Warn | Reply::Notice => reply::notice(text),
     }
 }

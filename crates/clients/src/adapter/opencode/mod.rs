@@ -107,7 +107,7 @@ fn render(reply: Reply, text: &str, _: &Payload) -> Value {
     match reply {
         Reply::Context => json!({ "context": text }),
         Reply::Deny => json!({ "deny": text }),
-        Reply::Warn => json!({ "warning": text }),
+        Reply::Warn | Reply::Notice => json!({ "warning": text }),
         Reply::Continue => json!({ "prompt": text }),
     }
 }

@@ -96,7 +96,9 @@ export const Baton = async ({ client, directory }) => {
       const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
       const { deny, warning } = await hook("pre-tool", await conversationOf(sessionID), call);
       if (deny) throw new Error(deny);
-      if (warning) warnings.set(callID, warning);
+      if (!warning) return;
+      warnings.set(callID, warning);
+      client.tui?.showToast({ body: { message: warning, variant: "warning" } }).catch(() => {});
     },
 
     "tool.execute.after": async ({ callID }, result) => {

@@ -79,6 +79,7 @@ fn render(reply: Reply, text: &str, _: &Payload) -> Value {
         Reply::Context => reply::context("SessionStart", text),
         Reply::Deny => reply::permission("deny", text),
         Reply::Warn => reply::permission("ask", text),
+        Reply::Notice => reply::notice(text),
         Reply::Continue => json!({
             "hookSpecificOutput": { "hookEventName": "Stop", "decision": "block", "reason": text },
         }),

@@ -1,0 +1,169 @@
+//! The rules file: a copy of the rules in force, with which a hook reaches a verdict when the daemon gives none.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use baton_api::constraint::CheckConstraints;
+use baton_api::wire::{Identity, Origin};
+use baton_api::{Code, Error, Home};
+use baton_clients::Adapter;
+use baton_log::{Id, Store};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::records::{InForce, Rule};
+use crate::engine::{DATABASE_FILE, KEY_FILE};
+use crate::sql::Sql;
+use crate::workspace::Coverage;
+use crate::{Result, Source, agent};
+
+const RULES_FILE: &str = "rules.json";
+/// Has a fixed name, so that no crash leaves a copy of a rule where an erasure would miss it.
+const UNFINISHED_FILE: &str = "rules.json.new";
+
+/// The tables that the file is made from.
+const SOURCES: &[&str] = &[
+    "view_constraints",
+    "view_constraint_switches",
+    "view_agents",
+    "view_aliases",
+    "view_links",
+    "folders",
+    "former_folders",
+];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct RulesFile {
+    /// Most severe first.
+    pub rules: Vec<InForce>,
+    pub projects: Coverage,
+    /// The names of the rules' authors.
+    pub authors: BTreeMap<Id, String>,
+    /// The clients whose grant does not let them read every project's rules.
+    pub restricted_clients: Vec<String>,
+}
+
+impl RulesFile {
+    pub fn read(home: &Home) -> Result<Self> {
+        let path = home.path().join(RULES_FILE);
+        let has_store = || [DATABASE_FILE, KEY_FILE].iter().any(|it| home.path().join(it).exists());
+        let fault = match fs::read(&path) {
+            Ok(json) => match serde_json::from_slice(&json) {
+                Ok(file) => return Ok(file),
+                Err(_) => "it is damaged".to_owned(),
+            },
+            Err(error) if error.kind() == ErrorKind::NotFound && !has_store() => {
+                return Ok(Self::default());
+            }
+            Err(error) => error.kind().to_string(),
+        };
+        let cause = format!("Could not read {}: {fault}.", path.display());
+        Err(Error::new(Code::StoreDamaged, cause, "A running daemon writes it again.").into())
+    }
+
+    fn of(db: &Connection) -> Result<Self> {
+        let workspaces = Rule::workspaces(db)?;
+        let rules = InForce::within(db, &workspaces)?;
+        let mut authors = BTreeMap::new();
+        for rule in &rules {
+            authors.insert(rule.author, agent::name(db, rule.author)?);
+        }
+        let mut restricted_clients = Vec::new();
+        for client in Adapter::ids(|adapter| adapter.hooks.is_some()) {
+            let identity = Identity::Agent(client.to_owned());
+            let caller =
+                agent::identify(db, &Source::Socket(Origin { identity, ..Origin::default() }))?;
+            if !(caller.roams() && caller.may_call::<CheckConstraints>()) {
+                restricted_clients.push(client.to_owned());
+            }
+        }
+        Ok(Self { projects: Coverage::load(db, &workspaces)?, rules, authors, restricted_clients })
+    }
+}
+
+/// Writes the file now, and from now on before any change to its sources is acknowledged, however that change is made.
+pub fn keep_rules_file(store: &Store, home: &Home) -> Result<()> {
+    let mut keeper =
+        Keeper { path: home.path().join(RULES_FILE), written: None, has_failed: false };
+    Ok(store.after_commits(move |db| keeper.follow(db))?)
+}
+
+/// Puts a restored store's file in the place of the present one.
+pub fn move_rules_file(from: &Path, to: &Path) {
+    if fs::rename(from.join(RULES_FILE), to.join(RULES_FILE)).is_err() {
+        let _ = fs::remove_file(to.join(RULES_FILE));
+    }
+}
+
+struct Keeper {
+    path: PathBuf,
+    /// The version of the sources that the file holds, and the file's size and time then.
+    written: Option<(i64, (u64, SystemTime))>,
+    has_failed: bool,
+}
+
+impl Keeper {
+    fn follow(&mut self, db: &Connection) {
+        let outcome = self.refresh(db);
+        if let Err(failure) = &outcome {
+            // With no file a hook says that it cannot check, where an old one would give wrong verdicts.
+            let _ = fs::remove_file(&self.path);
+            if !self.has_failed {
+                tracing::warn!(error = %failure.0, "the rules file was not written");
+            }
+        }
+        self.has_failed = outcome.is_err();
+    }
+
+    fn refresh(&mut self, db: &Connection) -> Result<()> {
+        let version = version_of_sources(db)?;
+        if self.stamp().is_ok_and(|stamp| self.written == Some((version, stamp))) {
+            return Ok(());
+        }
+        let json = serde_json::to_vec(&RulesFile::of(db)?)?;
+        if !fs::read(&self.path).is_ok_and(|present| present == json) {
+            self.replace(&json)?;
+        }
+        self.written = Some((version, self.stamp()?));
+        Ok(())
+    }
+
+    fn stamp(&self) -> io::Result<(u64, SystemTime)> {
+        let file = self.path.metadata()?;
+        Ok((file.len(), file.modified()?))
+    }
+
+    fn replace(&self, json: &[u8]) -> io::Result<()> {
+        let _ = fs::remove_file(self.path.with_file_name(UNFINISHED_FILE));
+        let mut builder = tempfile::Builder::new();
+        let folder = self.path.with_file_name("");
+        let mut file = builder.prefix(UNFINISHED_FILE).rand_bytes(0).tempfile_in(folder)?;
+        file.write_all(json)?;
+        file.as_file().sync_all()?;
+        file.persist(&self.path)?;
+        Ok(())
+    }
+}
+
+/// A number that changes with any row of the sources. Triggers on this connection see to that. They go with their
+/// table when the views are made again, and are then put back.
+fn version_of_sources(db: &Connection) -> Result<i64> {
+    const CHANGES: [&str; 3] = ["INSERT", "UPDATE", "DELETE"];
+    let sql = "SELECT count(*) FROM temp.sqlite_schema WHERE name GLOB 'rules_file_*'";
+    if db.value(sql, [])? != Some(SOURCES.len() * CHANGES.len()) {
+        db.execute_batch(
+            "CREATE TEMP TABLE IF NOT EXISTS rules_version (one INTEGER PRIMARY KEY, version INTEGER);
+             REPLACE INTO rules_version VALUES (1, random());",
+        )?;
+        for (table, change) in itertools::iproduct!(SOURCES, CHANGES) {
+            db.execute_batch(&format!(
+                "CREATE TEMP TRIGGER IF NOT EXISTS rules_file_{table}_{change} AFTER {change} ON main.{table}
+                 BEGIN UPDATE rules_version SET version = random(); END"
+            ))?;
+        }
+    }
+    Ok(db.value("SELECT version FROM rules_version", [])?.unwrap_or_default())
+}

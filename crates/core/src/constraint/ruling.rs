@@ -1,0 +1,80 @@
+//! The verdict of the rules on an action. The daemon and a hook that is on its own both reach it here.
+
+use std::cmp::Reverse;
+
+use baton_api::constraint::{Breach, Verdict};
+use itertools::Itertools;
+
+use super::check::clipped;
+use super::records::InForce;
+use super::rulebook::Book;
+use super::{Action, Site};
+use crate::ids;
+
+pub struct Ruling<'a> {
+    pub verdict: Verdict,
+    /// What the action would do, with paths from the site's root.
+    pub readings: Vec<baton_guard::Action>,
+    /// Most severe first.
+    pub broken: Vec<Broken<'a>>,
+    /// Whether the verdict rests on a part of the action that was too long or too deep to be read.
+    pub is_partial: bool,
+}
+
+pub struct Broken<'a> {
+    pub rule: &'a InForce,
+    verdict: Verdict,
+    /// The effect that breaks the rule.
+    pub because: Option<String>,
+}
+
+pub const PARTIAL: &str = "This is too long or too deeply nested to be checked to its end, so it counts as \
+                           breaking the most severe rule. Split it into smaller steps.";
+
+impl Book {
+    pub fn rule_on(&self, action: &Action, site: &Site) -> Ruling<'_> {
+        let own_root = site.root.as_deref();
+        let action = action.starting_in(own_root);
+        let read = |root| action.read(root, site.branch.as_deref(), &self.knowledge.programs);
+        let readings = read(own_root);
+        let mut is_partial = readings.iter().any(baton_guard::Action::exceeds_limits);
+
+        let mut broken = Vec::new();
+        for root in self.rules.iter().map(|rule| site.root_for(rule.workspace)).unique() {
+            let from_elsewhere = (root != own_root).then(|| read(root));
+            for reading in from_elsewhere.as_ref().unwrap_or(&readings) {
+                is_partial |= reading.exceeds_limits();
+                for violation in self.compiled.violations(reading) {
+                    let rule = &self.rules[*violation.key];
+                    if site.root_for(rule.workspace) == root {
+                        let at_most =
+                            if violation.certain { Verdict::Block } else { Verdict::Warn };
+                        let verdict = rule.declaration.severity.verdict().min(at_most);
+                        let because = violation.effect.map(ToString::to_string);
+                        broken.push((*violation.key, Broken { rule, verdict, because }));
+                    }
+                }
+            }
+        }
+        broken.sort_by_key(|(at, broken)| (Reverse(broken.verdict), *at));
+        let broken = broken.into_iter().unique_by(|(at, _)| *at).map(|(_, it)| it).collect_vec();
+
+        let found = broken.first().map(|it| it.verdict).unwrap_or_default();
+        let feared = if is_partial { self.strictest } else { None };
+        let is_partial = feared > broken.first().map(|it| it.verdict);
+        Ruling { verdict: found.max(feared.unwrap_or_default()), readings, broken, is_partial }
+    }
+}
+
+impl InForce {
+    /// `assertion` is the rule's wording as the reader may see it.
+    pub fn cite(&self, assertion: &str, declared_by: String, because: Option<&str>) -> Breach {
+        Breach {
+            constraint_id: ids::CONSTRAINT.show(self.id),
+            assertion: clipped(assertion),
+            severity: self.declaration.severity,
+            declared_by,
+            because: because.map(clipped),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! A hook's own check of a proposed action, on the rules file, for when the daemon gives no verdict.
+//!
+//! Leases and approvals are in the store alone, so here none stops an action and none lifts a rule.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use baton_api::Home;
+use baton_api::constraint::{ProposedAction, Verdict};
+use baton_api::event::{Bundle, Slot, TriggerDecision};
+use baton_api::wire::{Identity, Origin};
+use baton_guard::secrets;
+
+use super::action::{self, UNREADABLE_REASON};
+use super::{Draft, reserved};
+use crate::constraint::{Action, Book, Knowledge, LISTED, PARTIAL, RulesFile, Site};
+use crate::{Result, ids, workspace};
+
+const NO_APPROVAL: &str =
+    "The daemon did not answer, so no approval can lift this for now. `baton doctor` says why.";
+
+pub struct Fallback {
+    pub home: Home,
+    /// The person's home directory.
+    pub user_home: PathBuf,
+}
+
+impl Fallback {
+    /// What the daemon would answer, leases and approvals aside.
+    pub fn check(&self, origin: &Origin, action: ProposedAction) -> baton_api::Result<Bundle> {
+        let draft = self.draft(origin, action)?;
+        let is_silent = draft.interventions.is_empty();
+        Ok(Bundle {
+            decision: if is_silent {
+                TriggerDecision::NothingToSay
+            } else {
+                TriggerDecision::Intervene
+            },
+            verdict: draft.verdict,
+            understood: draft.understood,
+            interventions: draft.interventions,
+            left_out: draft.left_out,
+            notice: None,
+        })
+    }
+
+    /// The verdict on an action that could not be read at all: that of the most severe rule where it would run or, if
+    /// that is not known either, anywhere.
+    pub fn verdict_on_unread(&self, origins: &[Origin]) -> baton_api::Result<Verdict> {
+        let mut file = RulesFile::read(&self.home)?;
+        let sites = origins.iter().map(|origin| self.site(&file, origin));
+        let scope = Vec::from_iter(sites.flat_map(|site| site.scope()));
+        file.rules.retain(|rule| origins.is_empty() || scope.contains(&rule.workspace));
+        let verdicts = file.rules.iter().map(|rule| rule.declaration.severity.verdict());
+        Ok(verdicts.max().unwrap_or_default())
+    }
+
+    fn draft(&self, origin: &Origin, action: ProposedAction) -> Result<Draft> {
+        if action.tool_name.as_deref().is_some_and(reserved::is_own_tool) {
+            return Ok(Draft { verdict: Some(Verdict::Pass), ..Draft::default() });
+        }
+        let action = Action::new(action)?;
+        // The person's commands are denied with no rules file too.
+        let (mut file, fault) = match RulesFile::read(&self.home) {
+            Ok(file) => (file, None),
+            Err(fault) => (RulesFile::default(), Some(fault)),
+        };
+        let site = self.site(&file, origin);
+        let scope = site.scope();
+        file.rules.retain(|rule| scope.contains(&rule.workspace));
+        let book = Book::new(file.rules, Arc::new(Knowledge::load(&self.home)));
+        let ruling = book.rule_on(&action, &site);
+        if let Some(denial) = action::deny_persons_command(&ruling.readings) {
+            return Ok(denial);
+        }
+        fault.map_or(Ok(()), Err)?;
+
+        let mut draft = Draft { verdict: Some(ruling.verdict), ..Draft::default() };
+        if ruling.verdict == Verdict::Pass {
+            return Ok(draft);
+        }
+        if matches!(&origin.identity, Identity::Agent(it) if file.restricted_clients.contains(it)) {
+            draft.say(Slot::Warning, None, UNREADABLE_REASON.to_owned());
+        } else {
+            for broken in ruling.broken.iter().take(LISTED) {
+                let assertion = secrets::mask(&broken.rule.declaration.assertion).text;
+                let author = file.authors.get(&broken.rule.author).cloned().unwrap_or_default();
+                draft.rule(
+                    "This breaks",
+                    broken.rule.cite(&assertion, author, broken.because.as_deref()),
+                );
+            }
+        }
+        if ruling.is_partial {
+            draft.say(Slot::Warning, None, PARTIAL.to_owned());
+        }
+        if ruling.verdict == Verdict::Block {
+            draft.say(Slot::Approval, None, NO_APPROVAL.to_owned());
+        }
+        Ok(draft)
+    }
+
+    /// A hook's `--workspace`, a path or an id, stands in for its folder.
+    fn site(&self, file: &RulesFile, origin: &Origin) -> Site {
+        let (projects, home) = (&file.projects, &self.user_home);
+        let Some(name) = origin.workspace.as_deref().filter(|name| !name.contains("${")) else {
+            return Site::find(projects, &[], origin.folder.as_deref(), home);
+        };
+        match ids::WORKSPACE.parse(name) {
+            Ok(id) => Site::find(projects, projects.members(id), projects.folder(id), home),
+            Err(_) if name == "global" => Site::find(projects, &[], None, home),
+            Err(_) => {
+                let path = workspace::path_named(name, origin.folder.as_deref(), home);
+                Site::find(projects, &[], Some(&path), home)
+            }
+        }
+    }
+}
