@@ -135,7 +135,7 @@ fn every_change_is_in_the_rules_file_before_it_is_acknowledged() {
         sandbox.kill();
         assert_eq!(while_stopped(sandbox, || decision(folder, PUSH)), expected, "after {after}");
     };
-    let id = forbid(&repo, "Never force-push, says Quillon", "critical");
+    let id = forbid(&repo, "Never force-push", "critical");
     expect(&repo, "deny", "declaring");
     let backup = sandbox.path("backup.tar");
     repo.baton("backup").arg(&backup).ok();
@@ -147,7 +147,7 @@ fn every_change_is_in_the_rules_file_before_it_is_acknowledged() {
     repo.baton("constraint resume").arg(&id).ok();
     repo.baton("erase --yes").arg(&id).ok();
     expect(&repo, "pass", "erasing");
-    assert_eq!(sandbox.home().folder("../data").files_holding("Quillon").len(), 0);
+    assert_eq!(sandbox.home().folder("../data").files_holding("Never force-push").len(), 0);
 
     let next = crate::prelude::sandbox();
     let clone = next.clone_repo(&repo.path, "clone");

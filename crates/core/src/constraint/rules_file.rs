@@ -33,6 +33,7 @@ const SOURCES: &[&str] = &[
     "view_links",
     "folders",
     "former_folders",
+    "folder_ids",
 ];
 
 #[derive(Default, Serialize, Deserialize)]

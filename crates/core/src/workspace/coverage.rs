@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use baton_log::Id;
-use baton_workspace::{Checkout, Landmarks, Surroundings};
+use baton_workspace::{Checkout, Landmarks, Surroundings, folder_id};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
@@ -72,10 +72,7 @@ impl Coverage {
             if checkouts.is_empty() && !project.covers(&around) {
                 continue;
             }
-            let is_top = |path: &&Path| {
-                checkouts.contains(path)
-                    || project.landmarks.iter().any(|its| its.folders.contains(*path))
-            };
+            let is_top = |path: &&Path| checkouts.contains(path) || project.has_folder(path);
             let top = folder.ancestors().find(is_top);
             covering.extend(project.ids.iter().map(|id| (*id, top.map(Path::to_owned))));
         }
@@ -86,6 +83,14 @@ impl Coverage {
 impl Project {
     fn covers(&self, around: &Landmarks) -> bool {
         self.landmarks.iter().any(|its| its.cover(around))
+    }
+
+    /// Whether this folder is the project's own, or was before it was moved.
+    fn has_folder(&self, folder: &Path) -> bool {
+        self.landmarks.iter().any(|its| {
+            its.folders.contains(folder)
+                || folder_id(folder).is_some_and(|id| its.folder_ids.contains(&id))
+        })
     }
 
     /// Whether a repository is a checkout of this project. As in [`Joins`], a root commit counts unless remotes disagree.

@@ -7,16 +7,18 @@ const [program, ...words] = ["baton", "hook", "opencode"];
 // What the other clients allow a hook. It ends by itself within about three seconds, unless told otherwise.
 const TIMEOUT_MS = 10_000;
 
-// Whatever goes wrong, the answer is that there is nothing to say.
+// Whatever goes wrong, the agent goes on. The warning is shown only before a tool.
 function run(moment, payload) {
-  return new Promise((resolve) => {
+  return new Promise((resolve, reject) => {
     const options = { timeout: TIMEOUT_MS, windowsHide: true };
-    const child = execFile(program, [...words, moment], options, (_, output) => resolve(output));
+    const child = execFile(program, [...words, moment], options, (error, output) =>
+      error && !output ? reject(error) : resolve(output),
+    );
     child.stdin.on("error", () => {});
     child.stdin.end(JSON.stringify(payload));
   })
-    .then(JSON.parse)
-    .catch(() => ({}));
+    .then((output) => JSON.parse(output || "{}"))
+    .catch(() => ({ warning: "Baton: The hook could not run, so no rule was checked. Run `baton setup` again." }));
 }
 
 export const Baton = async ({ client, directory }) => {
