@@ -1,11 +1,14 @@
 //! Finds secrets in text, and replaces them by markers such as `[secret:github-token]`.
 //!
-//! A secret gives itself away by its shape (`rules.toml`) or by the name that it is assigned to.
+//! A secret gives itself away by its shape (`formats`), by where it stands (`places`),
+//! or by the name that it is assigned to.
 //! Both take linear time, and masking twice changes nothing.
 
 mod assignments;
 mod files;
+mod formats;
 mod names;
+mod places;
 mod rules;
 #[cfg(test)]
 mod tests;

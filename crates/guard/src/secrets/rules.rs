@@ -5,8 +5,9 @@ use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
-use serde::Deserialize;
 
+use super::formats::FORMATS;
+use super::places::PLACES;
 use super::{Finding, values};
 
 /// The start of a word, also after an escape such as `\n` or `%3D`.
@@ -15,61 +16,97 @@ const WORD_START: &str = r"(?:\b|_|\\[nrt]|%[0-9A-F]{2})";
 static RULES: LazyLock<Rules> = LazyLock::new(Rules::load);
 
 struct Rules {
-    rules: Vec<Rule>,
+    /// Where two rules start at one place, the earlier names the kind.
+    rules: Vec<Compiled>,
     keywords: AhoCorasick,
     rule_of_keyword: Vec<usize>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Rule {
-    kind: String,
-    keywords: Vec<String>,
+/// Classes such as `\w` in its pattern are ASCII.
+pub(super) struct Rule {
+    kind: &'static str,
+    /// One must occur, in any case, before the pattern is compiled or run.
+    keywords: &'static [&'static str],
+    shortest_word: usize,
     shape: Shape,
-    #[serde(default)]
     check: Check,
-    #[serde(skip)]
+}
+
+struct Compiled {
+    rule: &'static Rule,
     regex: OnceLock<Regex>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
 enum Shape {
-    /// The secret itself, starting a word.
-    Token(String),
-    /// The secret is the group that matched.
-    Context(String),
+    Token(&'static str),
+    Context(&'static str),
 }
 
 /// What a match must also be.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "lowercase")]
 enum Check {
-    #[default]
     Any,
     Literal,
     Random,
 }
 
+/// The pattern is the secret itself, starting a word.
+pub(super) const fn token(
+    kind: &'static str,
+    keywords: &'static [&'static str],
+    pattern: &'static str,
+) -> Rule {
+    Rule { kind, keywords, shortest_word: 0, shape: Shape::Token(pattern), check: Check::Any }
+}
+
+/// The secret is the pattern's group that matched.
+pub(super) const fn context(
+    kind: &'static str,
+    keywords: &'static [&'static str],
+    pattern: &'static str,
+) -> Rule {
+    Rule { shape: Shape::Context(pattern), ..token(kind, keywords, pattern) }
+}
+
+impl Rule {
+    /// Passes over variables and placeholders.
+    pub const fn literal(self) -> Self {
+        Self { check: Check::Literal, ..self }
+    }
+
+    /// Passes over plain words too.
+    pub const fn random(self) -> Self {
+        Self { check: Check::Random, ..self }
+    }
+
+    /// For a keyword that is common in ordinary text: it counts only inside a word of at least this length.
+    pub const fn in_word_of(self, shortest_word: usize) -> Self {
+        Self { shortest_word, ..self }
+    }
+
+    fn is_woken_at(&self, text: &str, at: usize) -> bool {
+        let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-.=".contains(byte);
+        let (before, after) = text.as_bytes().split_at(at);
+        let word =
+            after.iter().take_while(is_in_word).chain(before.iter().rev().take_while(is_in_word));
+        word.take(self.shortest_word).count() == self.shortest_word
+    }
+}
+
 impl Rules {
     fn load() -> Self {
-        #[derive(Deserialize)]
-        struct File {
-            rules: Vec<Rule>,
-        }
-        let File { rules } =
-            toml::from_str(include_str!("rules.toml")).expect("the rules are valid");
-        let (rule_of_keyword, keywords): (Vec<_>, Vec<_>) = (rules.iter().enumerate())
-            .flat_map(|(index, rule)| rule.keywords.iter().map(move |keyword| (index, keyword)))
+        let rules = FORMATS.iter().chain(PLACES);
+        let (rule_of_keyword, keywords): (Vec<usize>, Vec<&str>) = (rules.clone().enumerate())
+            .flat_map(|(index, rule)| rule.keywords.iter().map(move |keyword| (index, *keyword)))
             .unzip();
         let keywords = AhoCorasick::builder().ascii_case_insensitive(true).build(keywords);
+        let rules = rules.map(|rule| Compiled { rule, regex: OnceLock::new() }).collect();
         Self { keywords: keywords.expect("the keywords are few"), rule_of_keyword, rules }
     }
 }
 
-impl Rule {
+impl Compiled {
     fn regex(&self) -> &Regex {
-        self.regex.get_or_init(|| match &self.shape {
+        self.regex.get_or_init(|| match self.rule.shape {
             Shape::Token(pattern) => compile(&format!("{WORD_START}({pattern})")),
             Shape::Context(pattern) => compile(pattern),
         })
@@ -81,12 +118,12 @@ impl Rule {
             let range =
                 text.floor_char_boundary(secret.start())..text.ceil_char_boundary(secret.end());
             let value = &text[range.clone()];
-            let passes = match self.check {
+            let passes = match self.rule.check {
                 Check::Any => !values::is_blanked(value),
                 Check::Literal => !values::is_stand_in(value),
                 Check::Random => values::looks_random(value) && !values::is_stand_in(value),
             };
-            passes.then_some(Finding { range, kind: &self.kind })
+            passes.then_some(Finding { range, kind: self.rule.kind })
         })
     }
 }
@@ -98,14 +135,21 @@ pub(super) fn compile(pattern: &str) -> Regex {
 }
 
 pub(super) fn kinds() -> impl Iterator<Item = &'static str> {
-    RULES.rules.iter().map(|rule| rule.kind.as_str())
+    FORMATS.iter().chain(PLACES).map(|rule| rule.kind)
 }
 
 /// Matches in the order of the rules. They may overlap.
 pub(super) fn find(text: &str) -> Vec<Finding> {
     let Rules { rules, keywords, rule_of_keyword } = &*RULES;
-    let woken: BTreeSet<_> =
-        keywords.find_overlapping_iter(text).map(|hit| rule_of_keyword[hit.pattern()]).collect();
+    let hits = keywords
+        .find_overlapping_iter(text)
+        .map(|hit| (rule_of_keyword[hit.pattern()], hit.start()));
+    let mut woken = BTreeSet::new();
+    for (index, at) in hits {
+        if !woken.contains(&index) && rules[index].rule.is_woken_at(text, at) {
+            woken.insert(index);
+        }
+    }
     woken.into_iter().flat_map(|index| rules[index].find(text)).collect()
 }
 
@@ -118,8 +162,8 @@ mod tests {
 
     #[test]
     fn every_pattern_compiles_with_a_group_for_the_secret() {
-        for rule in &RULES.rules {
-            assert!(rule.regex().captures_len() > 1, "{}", rule.kind);
+        for compiled in &RULES.rules {
+            assert!(compiled.regex().captures_len() > 1, "{}", compiled.rule.kind);
         }
     }
 
@@ -127,7 +171,7 @@ mod tests {
     #[test]
     fn every_token_that_a_rule_describes_is_masked_whole() {
         let mut runner = TestRunner::deterministic();
-        for rule in &RULES.rules {
+        for rule in FORMATS {
             let (Shape::Token(pattern), Check::Any) = (&rule.shape, &rule.check) else { continue };
             let pattern = format!("(?-u){}", pattern.replace(r"\b", ""));
             let tokens = proptest::string::string_regex(&pattern).unwrap();
