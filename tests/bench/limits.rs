@@ -6,27 +6,27 @@ use std::time::Duration;
 use baton_tests::{Caller, Folder, Http, Json, Sandbox, Socket, Value, assert_has, json};
 
 use crate::measure::{Timings, mib, processor_time, verdict};
+use crate::memory::{self, MOST_MIB};
 use crate::shapes::{COMMANDS, MARKDOWN, RULES, Shape, TEXTS, VALUES, deep, filled};
 
-const KIB: usize = 1 << 10;
-const MIB: usize = 1 << 20;
+pub const KIB: usize = 1 << 10;
+pub const MIB: usize = 1 << 20;
 const REFUSAL_MS: f64 = 1000.0;
-const REFUSAL_MIB: f64 = 512.0;
 /// Ten, and room for sorting and for caches.
 const MOST_GROWTH: f64 = 20.0;
 /// Below this, a ratio is mostly noise.
 const NEGLIGIBLE: Duration = Duration::from_millis(5);
 
 /// A daemon of its own, so that neither its store nor its peak memory comes from another row.
-struct Trial {
-    repo: Folder,
-    writer: Socket,
-    reader: Socket,
+pub struct Trial {
+    pub repo: Folder,
+    pub writer: Socket,
+    pub reader: Socket,
     pid: u64,
 }
 
 impl Trial {
-    fn new(like: &Sandbox) -> Self {
+    pub fn new(like: &Sandbox) -> Self {
         let sandbox = Sandbox::new(like.binary());
         let repo = sandbox.repo("project");
         repo.baton("constraint add").arg("Never force-push to main").ok();
@@ -34,13 +34,13 @@ impl Trial {
         Self { pid: sandbox.status().number("pid"), repo, writer, reader }
     }
 
-    fn peak_mib(&self) -> f64 {
+    pub fn peak_mib(&self) -> f64 {
         mib(&format!("/proc/{}/status", self.pid), "VmHWM")
     }
 }
 
 /// BATON_ONLY, such as `refused,rule`, keeps the rows whose names start with one of its parts.
-fn is_chosen(row: &str) -> bool {
+pub fn is_chosen(row: &str) -> bool {
     std::env::var("BATON_ONLY")
         .ok()
         .is_none_or(|only| only.split(',').any(|start| row.starts_with(start)))
@@ -48,13 +48,15 @@ fn is_chosen(row: &str) -> bool {
 
 pub fn run(sandbox: &Sandbox) {
     println!(
-        "Past the limit, over REST: under {REFUSAL_MS} ms, and the daemon under {REFUSAL_MIB} MiB"
+        "Past the limit, over REST: under {REFUSAL_MS} ms, and the daemon under {MOST_MIB} MiB"
     );
     refusals(sandbox);
     println!(
         "\nThe daemon's processor time at a tenth of the limit and at the limit: at most {MOST_GROWTH} times"
     );
     growths(sandbox);
+    println!("\nThe daemon's peak memory inside the limits: at most {MOST_MIB} MiB");
+    memory::run(sandbox);
 }
 
 fn refusals(sandbox: &Sandbox) {
@@ -66,7 +68,7 @@ fn refusals(sandbox: &Sandbox) {
         let (rest, mut time) = (trial.repo.keyed_agent("ci"), Timings::default());
         assert_has!(time.time(|| send(&trial.repo, &rest)), limit);
         let (ms, peak) = (time.percentile(50), trial.peak_mib());
-        let met = verdict(ms < REFUSAL_MS && peak < REFUSAL_MIB);
+        let met = verdict(ms < REFUSAL_MS && peak < MOST_MIB);
         println!("{name:40} {ms:8.1} ms {peak:6.0} MiB   {met}");
     };
     let post = |name: &str, limit: &str, operation: &str, body: String| {
@@ -187,7 +189,7 @@ fn growth<T>(
             processor_time(trial.pid).saturating_sub(before)
         });
         let (times, peak) = (large.div_duration_f64(small), trial.peak_mib());
-        let met = verdict(times <= MOST_GROWTH || large < NEGLIGIBLE);
+        let met = verdict((times <= MOST_GROWTH || large < NEGLIGIBLE) && peak <= MOST_MIB);
         let [small, large] = [small, large].map(|time| time.as_secs_f64() * 1000.0);
         println!(
             "{name:40} {small:8.1} ms {large:8.1} ms {times:5.1} times {peak:6.0} MiB   {met}"

@@ -10,6 +10,7 @@ mod init;
 mod limits;
 mod lineage;
 mod measure;
+mod memory;
 mod recall;
 mod scale;
 mod sessions;
@@ -61,7 +62,7 @@ enum Benchmark {
     Scale,
     /// A write against SQLite's bare commit, 32 clients at once, and writes beside an import and a backlog of vectors.
     Writes,
-    /// Refusing input past each limit, and the cost of input inside it against a tenth of that. BATON_ONLY picks rows.
+    /// Refusing input past each limit; the time and the peak memory that input inside it takes. BATON_ONLY picks rows.
     Limits,
 }
 

@@ -110,8 +110,8 @@ fn a_request_past_its_limit_is_refused_and_the_connection_carries_on() {
 fn a_request_of_too_many_items_is_refused_before_it_is_parsed() {
     let repo = project();
     let rest = repo.keyed_agent("ci");
-    let items = json!(vec![u64::MAX; 5 * MIB / 20]);
-    let cases = [save(json!({ "state": items }), "TOO_LARGE", "numbers and punctuation")];
+    let items = json!({ "metadata": { "ids": vec![0; 270_000] } });
+    let cases = [checkpoint(items, "TOO_LARGE", "keys, values and brackets")];
     for caller in [&repo.agent("claude") as &dyn Caller, &rest.mcp(Era::Stateless), &rest] {
         assert_refused(&repo, caller, &cases);
     }

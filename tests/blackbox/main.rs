@@ -36,11 +36,13 @@ mod init_watcher;
 mod leases;
 mod log;
 mod manual;
+mod masking;
 mod mcp;
 mod mcp_core;
 mod memory;
 mod memory_routes;
 mod moving_in;
+mod opaque_json;
 mod openapi;
 #[cfg(target_os = "linux")]
 mod other_users;

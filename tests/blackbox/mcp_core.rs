@@ -128,17 +128,3 @@ fn prompts_are_served_in_both_eras_on_both_transports() {
         assert_eq!(client.request("prompts/get", params)["error"]["code"], -32602);
     }
 }
-
-#[test]
-fn a_state_that_would_not_come_back_equal_is_refused_on_every_surface() {
-    let repo = project();
-    let http = repo.keyed_agent("ci");
-    let key = "$serde_json::private::Number";
-    let callers: [&dyn Caller; 4] = [&http, &http.mcp(Era::Stateless), &repo.agent("ci"), &repo];
-    for caller in callers {
-        let input = json!({ "session_id": "task", "state": { key: "12" } });
-        caller.refused("save_session", input).is("INVALID_ARGUMENT").names(key);
-        caller.save("task", json!({ "note": key }));
-        assert_eq!(caller.state("task"), json!({ "note": key }));
-    }
-}

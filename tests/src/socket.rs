@@ -10,7 +10,7 @@ use crate::{Caller, Folder, Refusal, Sandbox, random_below};
 
 pub struct Socket {
     pub stream: UnixStream,
-    origin: Value,
+    pub origin: Value,
 }
 
 impl Sandbox {

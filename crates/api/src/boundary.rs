@@ -188,7 +188,7 @@ pub struct SharedItem {
     pub at: Timestamp,
     /// The fingerprint of the device that signed it.
     pub signer: String,
-    pub content: serde_json::Value,
+    pub content: crate::Json,
     /// The content is the start of its JSON, as text; a larger `token_budget` gives it whole.
     pub clipped: Option<bool>,
 }

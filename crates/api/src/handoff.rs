@@ -3,14 +3,13 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use crate::Access::{Agent, Person};
 use crate::Capability::Handoffs;
 use crate::Method::Post;
-use crate::Route;
 use crate::memory::Fact;
+use crate::{Json, Route};
 
 operations! {
     /// When asked to hand over, checkpoint and then call this. Pass on only the returned handoff_id.
@@ -105,7 +104,7 @@ pub struct HandoffAccepted {
     /// From here on, as much as fits the budget. It is the sender's word, which Baton has not checked.
     pub message: Option<String>,
     pub task_record: Option<TaskRecord>,
-    pub state: Option<Value>,
+    pub state: Option<Json>,
     pub facts: Vec<Fact>,
     pub left_out: usize,
     pub next_step: String,

@@ -11,11 +11,10 @@ mod client;
 mod error;
 mod home;
 mod launch;
-mod reserved;
 mod schema;
-mod screen;
 mod text;
 
+pub mod json;
 pub mod limits;
 pub mod named_folder;
 pub mod outage;
@@ -51,9 +50,8 @@ pub use arguments::{Arguments, conform_to};
 pub use client::Client;
 pub use error::{Code, Error, Result};
 pub use home::Home;
+pub use json::{Json, parse_json};
 pub use operation::{Access, Capability, Method, Operation, Route, Spec};
-pub use reserved::refuse_reserved_keys;
-pub use screen::{parse_argument, parse_json, screen_json};
 pub use text::{ago, is_unprintable, join_notices, printable};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

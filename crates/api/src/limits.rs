@@ -15,12 +15,10 @@ pub struct Limit {
 
 pub const REQUEST: Limit =
     Limit { name: "request", bytes: 24 * MIB, remedy: "Send less in one call." };
-/// Once parsed, these take up to 150 times their size in memory, and text only its own. It is the most that a session
-/// state can have, and room for the rest of the request.
-pub const STRUCTURE: Limit = Limit {
-    name: "request's numbers and punctuation",
-    bytes: SESSION_STATE.bytes + 4 * KIB,
-    remedy: "Send fewer items: even a session state may have only 4 MiB (4194304 bytes).",
+pub const MCP_MESSAGE: Limit = Limit {
+    name: "message of MCP, apart from a tool's arguments,",
+    bytes: MIB,
+    remedy: "Send less in `_meta`.",
 };
 pub const SESSION_STATE: Limit = Limit {
     name: "session state",
@@ -59,6 +57,9 @@ pub const LEASE_NOTE: Limit =
 pub const NAME: Limit = Limit { name: "name", bytes: 512, remedy: "Use a shorter one." };
 
 pub const JSON_DEPTH: usize = 100;
+/// The keys, values and brackets of a request, apart from a session's state. Each takes up to 170 bytes once parsed.
+/// The largest checkpoint has fewer.
+pub const JSON_ITEMS: usize = 270_000;
 
 impl Limit {
     pub fn check(self, size: usize) -> Result<()> {
@@ -77,6 +78,13 @@ impl Limit {
         let cause = format!("The limit for a {} is {limit}, and this one is {found}.", self.name);
         Error::new(Code::TooLarge, cause, self.remedy)
     }
+}
+
+pub fn too_many_items() -> Error {
+    let cause = format!(
+        "The limit for a request's keys, values and brackets is {JSON_ITEMS}, and this one has more."
+    );
+    Error::new(Code::TooLarge, cause, "Send fewer items, or park them as an artefact.")
 }
 
 pub fn too_deep() -> Error {

@@ -3,7 +3,6 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use crate::Access::Person;
@@ -134,7 +133,7 @@ pub struct SessionInspected {
     /// Those that saved a state, newest first.
     pub versions: Vec<SessionVersion>,
     /// Null when the session holds only checkpoints.
-    pub state: Value,
+    pub state: crate::Json,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -9,8 +9,8 @@ use serde_with::skip_serializing_none;
 use crate::Access::Agent;
 use crate::Capability::Sessions;
 use crate::Method::{Delete, Get, Post, Put};
-use crate::Route;
 use crate::work::Checkpoint;
+use crate::{Json, Route};
 
 operations! {
     /// Save your private working state, replacing the last one. For notes to the next agent, use session_checkpoint.
@@ -36,7 +36,7 @@ operations! {
 pub struct SaveSession {
     pub session_id: String,
     #[schemars(with = "Map<String, Value>")]
-    pub state: Value,
+    pub state: Json,
     pub ttl_seconds: Option<u64>,
 }
 
@@ -90,7 +90,7 @@ pub struct SessionContents {
     #[serde(flatten)]
     pub session: Session,
     /// Null when the session holds only checkpoints.
-    pub state: Value,
+    pub state: Json,
     pub checkpoint: Option<Checkpoint>,
 }
 

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use baton_api::wire::Origin;
-use baton_api::{Arguments, Code, Home};
+use baton_api::{Arguments, Code, Home, Json};
 use baton_log::{Blobs, Id, Signer, Store, WriterId};
 use jiff::Timestamp;
 use parking_lot::RwLock;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::call::Context;
@@ -50,7 +49,7 @@ pub struct Request<'a> {
     /// A write sent twice under one id is applied once.
     pub id: Option<String>,
     pub operation: &'a str,
-    pub input: Value,
+    pub input: Json,
     pub now: Timestamp,
 }
 
@@ -165,7 +164,7 @@ impl Core {
         if !spec.is_passive {
             caller.permit(spec)?;
         }
-        let mut arguments = Arguments::new(spec, request.input)?;
+        let mut arguments = Arguments::read(spec, request.input)?;
 
         // Entries hold milliseconds, and a reply must agree with its entry.
         let now = crate::sql::time(request.now.as_millisecond());

@@ -11,6 +11,8 @@ use crate::Result;
 const LARGEST_LIMIT: usize = 500;
 /// Without a `limit`, a page stays under the smallest reply size that clients are known to cut at.
 const DEFAULT_BYTES: usize = 8000;
+/// With one, it ends here, so that a page of large rows takes little memory.
+const LARGEST_BYTES: usize = 1 << 20;
 
 /// How much was asked for. The cursor is the sort key of the last row given, so pages hold still under new writes.
 pub struct Paging<K> {
@@ -41,7 +43,7 @@ impl<K: FromStr + Display> Paging<K> {
         Ok(Self {
             after: cursor.map(str::parse).transpose().map_err(unreadable)?,
             rows: limit.unwrap_or(50).min(LARGEST_LIMIT),
-            bytes: if limit.is_some() { usize::MAX } else { DEFAULT_BYTES },
+            bytes: if limit.is_some() { LARGEST_BYTES } else { DEFAULT_BYTES },
         })
     }
 

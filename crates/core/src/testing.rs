@@ -150,7 +150,7 @@ impl Machine {
         operation: &str,
         input: Value,
     ) -> Result<Value> {
-        let now = *self.now.lock();
+        let (now, input) = (*self.now.lock(), input.into());
         let output =
             self.core.call(Request { source, id: id.map(str::to_owned), operation, input, now })?;
         Ok(serde_json::from_str(output.get()).unwrap())

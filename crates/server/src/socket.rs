@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use baton_api::daemon::{Stop, Stopping, WaitForChange};
 use baton_api::wire::{self, Greeting, Identity, Line, Reply, Request};
-use baton_api::{Code, Error, Home, Operation, Result, VERSION, limits, parse_json};
+use baton_api::{Code, Error, Home, Operation, Result, VERSION, limits};
 use baton_core::{Core, Source};
 pub use interprocess::local_socket::Listener;
 use interprocess::local_socket::prelude::*;
@@ -161,7 +161,7 @@ fn answer(core: &Core, request: Request) -> Result<Box<serde_json::value::RawVal
         source: &Source::Socket(request.origin),
         id: Some(request.id),
         operation: &request.operation,
-        input: parse_json(request.input.get().as_bytes())?,
+        input: request.input.into(),
         now: Timestamp::now(),
     };
     catch_unwind(AssertUnwindSafe(|| core.call(request)))

@@ -6,10 +6,11 @@
 use serde_json::{Map, Number, Value};
 
 use super::snake_case;
-use crate::{Result, limits, parse_json, screen};
+use crate::json::Allowance;
+use crate::{Code, Result};
 
 /// A session's state comes back exactly as it went in, whatever its type.
-const OPAQUE: &str = "state";
+pub const OPAQUE: &str = "state";
 /// Text to keep or to look for, in which "null" is a word and a space counts.
 const LITERAL: [&str; 3] = ["text", "query", "search"];
 /// Text that is often JSON, and that some clients parse before they send it.
@@ -20,8 +21,7 @@ const LARGEST_EXACT: f64 = 1e15;
 /// Conforms the values of one call.
 #[derive(Default)]
 pub struct Conformer {
-    /// JSON inside strings has passed the request's limits as text, so its structure is counted here.
-    structure_parsed: usize,
+    pub allowance: Allowance,
 }
 
 impl Conformer {
@@ -72,6 +72,7 @@ impl Conformer {
             Value::Array(items) => items,
             Value::String(text) if is_broken_list(&text) => return Ok(text.into()),
             Value::String(names) if enum_members(item).next().is_some() => {
+                self.allowance.spend(names.matches(',').count())?;
                 names.split(',').map(Value::from).collect()
             }
             one => vec![one],
@@ -109,11 +110,11 @@ impl Conformer {
             uses().any(|choice| choice["type"] == "array" || choice["type"] == "object");
         let Some(json) = json.filter(|_| is_wanted).map(str::as_bytes) else { return Ok(value) };
 
-        self.structure_parsed += screen::structure_size(json)?;
-        limits::STRUCTURE.check(self.structure_parsed)?;
-        let parsed =
-            parse_json(json).ok().filter(|parsed| uses().any(|choice| fits(choice, parsed)));
-        Ok(parsed.unwrap_or(value))
+        match self.allowance.parse(json) {
+            Ok(parsed) if uses().any(|choice| fits(choice, &parsed)) => Ok(parsed),
+            Err(error) if error.code == Code::TooLarge => Err(error),
+            _ => Ok(value),
+        }
     }
 }
 

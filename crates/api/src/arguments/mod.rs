@@ -9,8 +9,8 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Map, Value};
 
-use self::conform::Conformer;
-use crate::{Error, Result, Spec, limits, printable, text};
+use self::conform::{Conformer, OPAQUE};
+use crate::{Error, Json, Result, Spec, limits, printable, text};
 
 /// Gemini CLI adds this argument to every tool, to order its own calls, and forwards it.
 const ADDED_BY_CLIENTS: &str = "wait_for_previous";
@@ -23,6 +23,8 @@ const UNKNOWN_NAMED: usize = 5;
 pub struct Arguments {
     spec: &'static Spec,
     values: Map<String, Value>,
+    /// A session's state, which stays text.
+    state: Option<Json>,
     notice: Option<String>,
 }
 
@@ -33,14 +35,30 @@ pub fn conform_to(schema: &Value, mut given: Map<String, Value>) -> Result<Value
 }
 
 impl Arguments {
+    /// Reads what a caller sent.
+    pub fn read(spec: &'static Spec, mut given: Json) -> Result<Self> {
+        let is_state =
+            |spelling: &str| spelling.trim_matches(['_', '-', ' ']).eq_ignore_ascii_case(OPAQUE);
+        let state = if is_required(spec, OPAQUE) { given.remove(is_state)? } else { None };
+        let compact = |state: Json| Json::compact(state.get().as_bytes(), limits::JSON_DEPTH);
+        let state = state.map(compact).transpose()?;
+        let mut conformer = Conformer::default();
+        let values = conformer.allowance.parse(given.get().as_bytes())?;
+        Ok(Self { state, ..Self::conformed(spec, values, conformer)? })
+    }
+
+    /// Reads arguments that are parsed already.
     pub fn new(spec: &'static Spec, given: Value) -> Result<Self> {
+        Self::conformed(spec, given, Conformer::default())
+    }
+
+    fn conformed(spec: &'static Spec, given: Value, mut conformer: Conformer) -> Result<Self> {
         let given = match given {
             Value::Object(given) => given,
             Value::Null => Map::new(),
             _ => return Err(Error::invalid("The arguments are not a JSON object.", usage(spec))),
         };
         let (mut values, mut unknown) = (Map::new(), Map::new());
-        let mut conformer = Conformer::default();
         for (spelling, value) in given.into_iter().filter(|(name, _)| name != ADDED_BY_CLIENTS) {
             let Some((name, schema)) = argument(spec, &spelling) else {
                 let is_kept = spec.keeps_unknown_in.is_some() && unknown.len() < MOST_UNKNOWN;
@@ -59,7 +77,7 @@ impl Arguments {
         if !values.values().all(|value| is_within_depth(value, limits::JSON_DEPTH)) {
             return Err(limits::too_deep());
         }
-        Ok(Self { spec, values, notice })
+        Ok(Self { spec, values, state: None, notice })
     }
 
     /// What the reply should tell the caller about how its arguments were read.
@@ -85,19 +103,25 @@ impl Arguments {
 
     pub fn into_input<I: DeserializeOwned>(self) -> Result<I> {
         let values = Value::Object(self.values);
-        I::deserialize(&values).or_else(|_| {
-            // A value cannot hand a number of 65 to 128 bits to a flattened field, nor say what is wrong with one. Text can.
-            let text = values.to_string();
-            let read = serde_path_to_error::deserialize(&mut Deserializer::from_str(&text));
-            read.map_err(|error| {
-                let fault = error.inner().to_string();
-                let fault = fault.rsplit_once(" at line ").map_or(&*fault, |(fault, _)| fault);
-                let cause = match error.path().to_string().as_str() {
-                    "." => format!("{}: {fault:.300}.", self.spec.name),
-                    path => format!("`{path:.100}`: {fault:.300}."),
-                };
-                Error::invalid(cause, usage(self.spec))
-            })
+        if self.state.is_none()
+            && let Ok(input) = I::deserialize(&values)
+        {
+            return Ok(input);
+        }
+        // A value cannot hold a state as text, hand a number of 65 to 128 bits to a flattened field, or say what is
+        // wrong with one. Text can.
+        let mut text = Json::from(values);
+        if let Some(state) = self.state {
+            text = text.with(OPAQUE, &state)?;
+        }
+        serde_path_to_error::deserialize(&mut Deserializer::from_str(text.get())).map_err(|error| {
+            let fault = error.inner().to_string();
+            let fault = fault.rsplit_once(" at line ").map_or(&*fault, |(fault, _)| fault);
+            let cause = match error.path().to_string().as_str() {
+                "." => format!("{}: {fault:.300}.", self.spec.name),
+                path => format!("`{path:.100}`: {fault:.300}."),
+            };
+            Error::invalid(cause, usage(self.spec))
         })
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::work::SessionCheckpoint;
-use crate::{Code, operation, operations, parse_json};
+use crate::{Code, operation, operations};
 
 fn read(name: &str, given: Value) -> Result<Value> {
     Ok(Arguments::new(operation(name)?, given)?.values.into())
@@ -98,8 +98,8 @@ fn each_fault_is_named() {
 fn depth_is_limited_at_one_hundred() {
     let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
     let save = |depth| {
-        let state: Value = parse_json(nested(depth).as_bytes())?;
-        read("save_session", json!({ "session_id": "s", "state": state }))
+        let given = format!(r#"{{"session_id":"s","state":{}}}"#, nested(depth));
+        Arguments::read(operation("save_session")?, Json::read(given.as_bytes())?)
     };
     assert!(save(100).is_ok());
     assert_eq!(save(101).unwrap_err().code, Code::TooLarge);
@@ -110,7 +110,7 @@ fn depth_is_limited_at_one_hundred() {
 #[test]
 fn json_in_strings_is_held_to_the_limits_of_a_request() {
     let deep = format!("{}{}", "[".repeat(101), "]".repeat(101));
-    let half = format!("[{}0]", "0".repeat(limits::STRUCTURE.bytes / 2));
+    let half = format!("[{}0]", "0,".repeat(limits::JSON_ITEMS / 2));
     for given in [json!({ "references": deep }), json!({ "references": half, "decisions": half })] {
         assert_eq!(checkpoint(given).unwrap_err().code, Code::TooLarge);
     }

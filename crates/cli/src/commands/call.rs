@@ -1,7 +1,8 @@
 use std::io::Read;
 
-use baton_api::{Error, Result, limits, parse_json};
-use serde_json::{Map, Value};
+use baton_api::json::Reformatted;
+use baton_api::{Error, Json, Result, limits};
+use serde_json::Map;
 
 use crate::console::{Console, Outcome};
 
@@ -28,14 +29,12 @@ impl Call {
         };
         let output =
             console.client()?.call_json(baton_api::operation(operation)?.name, &self.input()?)?;
-        console.show(&serde_json::from_str::<Value>(output.get()).map_err(Error::internal)?, |_| {
-            String::new()
-        })
+        console.show(&Reformatted(&output), |_| String::new())
     }
 
-    fn input(&self) -> Result<Value> {
+    fn input(&self) -> Result<Json> {
         if self.input != "-" {
-            return parse_json(self.input.as_bytes());
+            return Json::read(self.input.as_bytes());
         }
         let mut json = Vec::new();
         std::io::stdin()
@@ -45,6 +44,6 @@ impl Call {
         if json.len() > limits::REQUEST.bytes {
             return Err(limits::REQUEST.exceeded(None));
         }
-        parse_json(&json)
+        Json::read(&json)
     }
 }

@@ -211,7 +211,8 @@ async fn accept(gemini: &Agent, handoff: &Handoff) -> Result<()> {
     let accepted: HandoffAccepted =
         gemini.call("accept_handoff", json!({"handoff_id": handoff.handoff_id})).await?;
     expect(accepted.verified && accepted.source_agent == "codex", "codex's seal on the handoff")?;
-    expect(accepted.state == Some(state()), "the handoff to carry codex's state")?;
+    let carried = accepted.state.map(|carried| carried.get().to_owned());
+    expect(carried == Some(state().to_string()), "the handoff to carry codex's state")?;
     detail(format!("accept_handoff: the seal is good, and gemini now has {}.", state()))
 }
 

@@ -140,7 +140,9 @@ impl Reading {
         let (mut best, mut fits, mut too_many, mut next) = (None, 0, most + 1, most);
         loop {
             let (excerpt, taken) = reply(next);
-            if self.budget.left_by(&excerpt)?.is_some() {
+            let is_small =
+                escaped_size(excerpt.text.as_deref().unwrap_or_default()) <= LARGEST_EXCERPT;
+            if is_small && self.budget.left_by(&excerpt)?.is_some() {
                 (best, fits) = (Some(excerpt).filter(|_| taken > 0 || most == 0), next);
             } else {
                 too_many = next;
@@ -163,6 +165,11 @@ impl Reading {
             Budget::Bytes(bytes) => bytes,
         }
     }
+}
+
+/// JSON spells a control character, other than white space, in six bytes.
+fn escaped_size(text: &str) -> usize {
+    text.len() + 5 * text.bytes().filter(|byte| *byte < b' ' && !byte.is_ascii_whitespace()).count()
 }
 
 fn is_text(bytes: &[u8]) -> bool {

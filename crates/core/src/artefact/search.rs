@@ -54,7 +54,7 @@ pub fn search(
             found.count += 1;
             if room > 0 {
                 let shown = surroundings(&window, hit.range());
-                room = room.saturating_sub(shown.len() + 1);
+                room = room.saturating_sub(format!("{line}: \n").len() + shown.len());
                 found.lines.push((line, shown));
             }
         }

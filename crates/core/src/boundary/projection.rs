@@ -1,8 +1,8 @@
 //! How much of a record crosses: the least that the boundary's scope and purpose call for.
 
 use baton_api::boundary::Boundary;
+use baton_api::json::{Json, Node};
 use baton_api::work::Notes;
-use serde_json::Value;
 
 use super::Screen;
 use crate::Result;
@@ -85,20 +85,21 @@ impl<'a> Projection<'a> {
         if !self.includes("pending_work") {
             notes.next_action = notes.next_step().map(str::to_owned);
         }
-        let mut fields = serde_json::to_value(notes)?;
-        if let Value::Object(fields) = &mut fields {
-            fields.retain(|field, _| field == "status" || self.includes(field));
-        }
-        Ok(serde_json::from_value(self.screen().json("", fields))?)
+        let notes = Json::of(&notes)?;
+        let mut fields = Node::fields(&notes)?;
+        fields.retain(|(field, _)| field == "status" || self.includes(field));
+        Ok(serde_json::from_str(self.screen().json(&Json::object(fields)?)?.get())?)
     }
 
     /// A session's state has no fields that Baton knows, so only the scope can narrow it.
-    pub fn state(self, mut state: Value, screen: &mut Screen<'_>) -> Value {
-        if let (Self::Under(boundary), Value::Object(fields)) = (self, &mut state)
-            && !boundary.scope.fields.is_empty()
-        {
-            fields.retain(|field, _| boundary.scope.fields.contains(field));
+    pub fn state(self, state: &Json) -> Result<Json> {
+        match self {
+            Self::Under(boundary) if state.is_object() && !boundary.scope.fields.is_empty() => {
+                let mut fields = Node::fields(state)?;
+                fields.retain(|(name, _)| boundary.scope.fields.contains(name));
+                self.screen().json(&Json::object(fields)?)
+            }
+            _ => self.screen().json(state),
         }
-        screen.json("", state)
     }
 }

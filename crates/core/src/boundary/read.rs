@@ -1,7 +1,7 @@
 //! Reading what one boundary covers: as it stands, or as a feed of changes.
 
-use baton_api::Error;
 use baton_api::boundary::{Boundary, Context, ListedBoundary, Mode, ReadContext, SharedItem};
+use baton_api::{Error, Json};
 use baton_log::{Header, Id};
 use baton_recall::tokens;
 use itertools::Itertools;
@@ -12,6 +12,9 @@ use crate::budget::Budget;
 use crate::page::Paging;
 use crate::sql::{IdList, Sql};
 use crate::{Call, Result, agent, approval, ids, memory, record, session, work};
+
+/// A page ends once it is this large, whatever the budget, so that a feed of large states takes little memory.
+const PAGE_BYTES: usize = 8 << 20;
 
 pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
     let budget = Budget::new(input.token_budget)?;
@@ -27,22 +30,28 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
         let is_feed = boundary.mode == Mode::StateRelay;
         let entries = entries(gate, boundary, is_feed.then_some(id), after)?;
 
-        let page = &entries[..entries.len().min(paging.rows)];
-        let mut items = Vec::new();
-        for (arrival, entry) in page {
-            items.extend(
-                item(gate, *entry, Projection::Under(boundary))?.map(|item| (*arrival, item)),
-            );
+        let (mut items, mut bytes, mut taken) = (Vec::new(), 0, 0);
+        for (arrival, entry) in entries.iter().take(paging.rows) {
+            if bytes > PAGE_BYTES {
+                break;
+            }
+            taken += 1;
+            if let Some(item) = item(gate, *entry, Projection::Under(boundary))? {
+                bytes += item.content.get().len();
+                items.push((*arrival, item));
+            }
         }
+        let page = &entries[..taken];
         let found = items.len();
         let terms =
             ListedBoundary { boundary_id: ids::BOUNDARY.show(id), boundary: boundary.clone() };
         let items = budget.less(tokens::estimate(&serde_json::to_string(&terms)?)).fit(
             items,
             |(_, item), length| {
-                let whole =
-                    item.content.as_str().map_or_else(|| item.content.to_string(), str::to_owned);
-                (item.content, item.clipped) = (tokens::clip(&whole, length).into(), Some(true));
+                let text = item.content.get();
+                let whole = serde_json::from_str(text).unwrap_or_else(|_| text.to_owned());
+                let clipped = Value::from(tokens::clip(&whole, length));
+                (item.content, item.clipped) = (clipped.into(), Some(true));
             },
         )?;
         // An empty page would hand back the cursor that it was given, for ever.
@@ -107,7 +116,7 @@ pub fn rehearse(gate: &Gate<'_>, boundary: &Boundary) -> Result<Option<String>> 
     let mut screen = Projection::Under(boundary).screen();
     for (_, entry) in entries(gate, boundary, None, 0)? {
         if let Some(item) = item(gate, entry, Projection::Own)? {
-            screen.json("", item.content);
+            screen.json(&item.content)?;
         }
     }
     Ok(screen.notice())
@@ -168,7 +177,7 @@ fn content(
     id: Id,
     header: &Header,
     projection: Projection<'_>,
-) -> Result<Option<(&'static str, String, Value)>> {
+) -> Result<Option<(&'static str, String, Json)>> {
     let mut screen = projection.screen();
     let is_own = matches!(projection, Projection::Own);
     if let Some(checkpoint) = work::shared(gate, id)? {
@@ -181,20 +190,15 @@ fn content(
             ("work_id".to_owned(), checkpoint.work_id.into()),
             ("supersedes".to_owned(), checkpoint.supersedes.into()),
         ]);
-        return Ok(Some(("checkpoint", checkpoint.checkpoint_id, Value::Object(fields))));
+        return Ok(Some(("checkpoint", checkpoint.checkpoint_id, Json::of(&fields)?)));
     }
     if let Some((name, state)) = session::version_state(gate.db, gate.call, id)? {
-        return Ok(Some((
-            "session",
-            name,
-            if is_own { state } else { projection.state(state, &mut screen) },
-        )));
+        return Ok(Some(("session", name, if is_own { state } else { projection.state(&state)? })));
     }
-    let fact = memory::shared(gate.db, id, header)?;
-    Ok(fact.map(|(key, mut content)| {
-        if let Some(Value::String(value)) = content.get_mut("value").filter(|_| !is_own) {
-            *value = screen.text(&key, value);
-        }
-        ("fact", ids::FACT.show(id), if is_own { content } else { screen.json("", content) })
-    }))
+    let Some((key, mut content)) = memory::shared(gate.db, id, header)? else { return Ok(None) };
+    if let Some(Value::String(value)) = content.get_mut("value").filter(|_| !is_own) {
+        *value = screen.text(&key, value);
+    }
+    let content = Json::from(content);
+    Ok(Some(("fact", ids::FACT.show(id), if is_own { content } else { screen.json(&content)? })))
 }

@@ -5,13 +5,14 @@
 
 use std::collections::BTreeSet;
 
+use baton_api::json::{Field, Json, Node};
 use baton_guard::secrets;
 use baton_log::Id;
 use heck::ToSnakeCase;
 use itertools::Itertools;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 
 use crate::{Call, Result};
 
@@ -69,7 +70,7 @@ impl<'a> Screen<'a> {
 
     /// For a type whose own field names are none of the excluded ones.
     pub fn typed<T: Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<T> {
-        Ok(serde_json::from_value(self.json("", serde_json::to_value(value)?))?)
+        Ok(serde_json::from_str(self.json(&Json::of(value)?)?.get())?)
     }
 
     /// `field` is what the value is called, which may show that it is a secret.
@@ -79,27 +80,47 @@ impl<'a> Screen<'a> {
         masked.text.into_owned()
     }
 
-    pub fn json(&mut self, field: &str, value: Value) -> Value {
-        match value {
-            Value::String(text) => self.text(field, &text).into(),
-            Value::Array(items) => items.into_iter().map(|item| self.json(field, item)).collect(),
-            Value::Object(fields) if is_marked(&fields) && !self.is_named(field) => {
-                self.dropped.insert(if field.is_empty() { SENSITIVE } else { field }.to_owned());
-                Value::Object(Map::from_iter([(SENSITIVE.to_owned(), Value::Bool(true))]))
-            }
-            Value::Object(fields) => Value::Object(self.object(field, fields)),
-            other => other,
-        }
+    pub fn json(&mut self, json: &Json) -> Result<Json> {
+        let mut screened = String::with_capacity(json.get().len());
+        self.write("", json, &mut screened)?;
+        Ok(Json::from_text(screened)?)
     }
 
-    fn object(&mut self, parent: &str, fields: Map<String, Value>) -> Map<String, Value> {
+    fn write(&mut self, field: &str, value: &RawValue, out: &mut String) -> Result<()> {
+        // What has no string or key has nothing to hide, however large it is.
+        let node = if value.get().contains('"') { Node::of(value)? } else { Node::Other };
+        match node {
+            Node::Text(text) => *out += &serde_json::to_string(&self.text(field, &text))?,
+            Node::List(items) => {
+                out.push('[');
+                for item in items {
+                    separate(out);
+                    self.write(field, item, out)?;
+                }
+                out.push(']');
+            }
+            Node::Object(fields) if is_marked(&fields) && !self.is_named(field) => {
+                self.dropped.insert(if field.is_empty() { SENSITIVE } else { field }.to_owned());
+                *out += &format!(r#"{{"{SENSITIVE}":true}}"#);
+            }
+            Node::Object(fields) => self.write_object(field, fields, out)?,
+            Node::Other => *out += value.get(),
+        }
+        Ok(())
+    }
+
+    fn write_object(
+        &mut self,
+        parent: &str,
+        fields: Vec<Field<'_>>,
+        out: &mut String,
+    ) -> Result<()> {
         let listed = listed_as_sensitive(&fields);
-        let mut kept = Map::new();
+        out.push('{');
         for (name, value) in fields {
             let words = format!("_{}_", format!("{name:.80}").to_snake_case());
-            let is_private = PRIVATE.iter().any(|private| words.contains(&format!("_{private}_")))
-                || is_transcript(&value);
-            let is_marker = words == "_sensitive_" && (value.is_boolean() || value.is_object());
+            let is_private = is_private_name(&words) || is_transcript(value);
+            let is_marker = words == "_sensitive_" && value.get().starts_with(['t', 'f', '{']);
             let is_sensitive = listed.contains(&name)
                 || (parent.eq_ignore_ascii_case(SENSITIVE) && !self.is_named(parent))
                 || (words.starts_with("_sensitive_") && !is_marker);
@@ -109,10 +130,14 @@ impl<'a> Screen<'a> {
                 // In `{"secrets": {"db": …}}` only the outer name says what the value may be.
                 let inherits = secrets::is_secret_name(parent) && !secrets::is_secret_name(&name);
                 let field = if inherits && !self.is_named(&name) { "credentials" } else { &name };
-                kept.insert(self.text("", &name), self.json(field, value));
+                separate(out);
+                *out += &serde_json::to_string(&self.text("", &name))?;
+                out.push(':');
+                self.write(field, value, out)?;
             }
         }
-        kept
+        out.push('}');
+        Ok(())
     }
 
     fn is_named(&self, field: &str) -> bool {
@@ -144,18 +169,36 @@ impl<'a> Screen<'a> {
     }
 }
 
+/// Puts a comma before all but the first member of a list or an object.
+fn separate(out: &mut String) {
+    if !out.ends_with(['[', '{']) {
+        out.push(',');
+    }
+}
+
+/// `words` starts and ends with `_`.
+fn is_private_name(words: &str) -> bool {
+    let follows =
+        |rest: &str, private| rest.strip_prefix(private).is_some_and(|end| end.starts_with('_'));
+    let mut starts = words.match_indices('_').map(|(at, _)| &words[at + 1..]);
+    starts.any(|rest| PRIVATE.iter().any(|private| follows(rest, *private)))
+}
+
 /// `{"sensitive": true, …}` marks the whole object.
-fn is_marked(fields: &Map<String, Value>) -> bool {
-    fields.iter().any(|(name, value)| is_sensitive_marker(name) && *value == Value::Bool(true))
+fn is_marked(fields: &[Field<'_>]) -> bool {
+    fields.iter().any(|(name, value)| value.get() == "true" && is_sensitive_marker(name))
 }
 
 /// `{"sensitive": ["salary"], "salary": …}` marks the fields that it lists.
-fn listed_as_sensitive(fields: &Map<String, Value>) -> BTreeSet<String> {
-    let lists = fields
-        .iter()
-        .filter(|(name, _)| is_sensitive_marker(name))
-        .filter_map(|(_, value)| value.as_array());
-    lists.flatten().filter_map(Value::as_str).map(str::to_owned).collect()
+fn listed_as_sensitive(fields: &[Field<'_>]) -> BTreeSet<String> {
+    let lists = fields.iter().filter(|(name, _)| is_sensitive_marker(name));
+    let listed = lists.flat_map(|(_, list)| items(list));
+    listed.filter_map(|name| serde_json::from_str(name.get()).ok()).collect()
+}
+
+/// Any value but a list has none.
+fn items(value: &RawValue) -> Vec<&RawValue> {
+    serde_json::from_str(value.get()).unwrap_or_default()
 }
 
 fn is_sensitive_marker(name: &str) -> bool {
@@ -165,13 +208,16 @@ fn is_sensitive_marker(name: &str) -> bool {
 }
 
 /// A list of chat turns, whatever it is called.
-fn is_transcript(value: &Value) -> bool {
-    let is_turn = |turn: &Value| {
-        turn["role"].as_str().is_some_and(|role| ["system", "user", "assistant"].contains(&role))
+fn is_transcript(value: &RawValue) -> bool {
+    const ROLES: [&str; 3] = [r#""system""#, r#""user""#, r#""assistant""#];
+    let is_turn = |turn| {
+        let fields = Node::fields(turn).unwrap_or_default();
+        fields.iter().any(|(name, role)| name == "role" && ROLES.contains(&role.get()))
+            && fields.iter().any(|(name, _)| name == "content")
     };
-    value.as_array().is_some_and(|turns| {
-        turns.iter().any(|turn| is_turn(turn) && turn.get("content").is_some())
-    })
+    value.get().starts_with('[')
+        && value.get().contains(r#""role""#)
+        && items(value).into_iter().any(is_turn)
 }
 
 #[cfg(test)]
@@ -194,7 +240,7 @@ mod tests {
             "reasonable": "kept",
         });
         let mut screen = Screen::default();
-        let crossed = screen.json("", state.clone());
+        let crossed = screen.typed(&state).unwrap();
         assert_eq!(crossed["plan"], json!({ "step": 2, "commit": state["plan"]["commit"] }));
         assert_eq!(crossed["reasonable"], "kept");
         let text = crossed.to_string();
@@ -211,7 +257,7 @@ mod tests {
         );
 
         let named = ["customer", "salary", "address", "scratchpad"].map(str::to_owned);
-        let crossed = Screen::naming(&named).json("", state);
+        let crossed = Screen::naming(&named).typed(&state).unwrap();
         assert_eq!(
             [&crossed["customer"]["name"], &crossed["salary"], &crossed["sensitive"]["address"]],
             ["D", "E", "F"]
@@ -227,7 +273,7 @@ mod tests {
             "secrets": { "db": secret, "staging": { "mail": [secret] }, "kept_in": "vault" },
             "reset_password": { "status": "done" }, "primary_keys": ["order_id2"],
         });
-        let crossed = Screen::default().json("", state.clone());
+        let crossed = Screen::default().typed(&state).unwrap();
         assert!(!crossed.to_string().contains(secret), "{crossed}");
         assert_eq!(crossed["secrets"]["kept_in"], "vault");
         for field in ["reset_password", "primary_keys"] {

@@ -1,9 +1,8 @@
 //! Handoffs by the work that they carry. The person has no session, so hands over the work alone.
 
 use baton_api::handoff::Handoff;
-use baton_api::limits;
 use baton_api::oversight::{HandOffWork, ListWorkHandoffs, WorkHandoffs};
-use serde_json::Value;
+use baton_api::{Json, limits};
 
 use super::{DEFAULT_TTL_SECONDS, Payload, ledger};
 use crate::boundary::Screen;
@@ -20,7 +19,7 @@ pub fn create(call: &Call, input: HandOffWork) -> Result<Handoff> {
         created_at: call.now,
         workspace: holding.workspace,
         session_id: ids::WORK.show(holding.work),
-        session_state: Value::Null,
+        session_state: Json::default(),
         state_from: None,
         work_ids: vec![holding.work],
         rests_on: Vec::new(),

@@ -3,12 +3,11 @@
 use baton_api::boundary::Permission;
 use baton_api::handoff::{CreateHandoff, TaskRecord};
 use baton_api::memory::Fact;
-use baton_api::{Error, limits};
+use baton_api::{Error, Json, limits};
 use baton_log::Id;
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use crate::boundary::{Gate, Holding, Screen};
@@ -21,7 +20,7 @@ pub struct Payload {
     pub created_at: Timestamp,
     pub workspace: Id,
     pub session_id: String,
-    pub session_state: Value,
+    pub session_state: Json,
     /// The entry that the state was copied from.
     pub state_from: Option<Id>,
     pub work_ids: Vec<Id>,
@@ -39,13 +38,13 @@ impl Payload {
     pub fn gather(gate: &Gate<'_>, input: CreateHandoff, screen: &mut Screen<'_>) -> Result<Self> {
         let (db, call) = (gate.db, gate.call);
         let (state, state_from) = session::state(db, call, &input.session_id)?;
-        let session_state = screen.json("", state);
+        let session_state = screen.json(&state)?;
         check_acceptable(&session_state)?;
         let (message, task_record) =
             (screen.typed(&input.message)?, screen.typed(&input.task_record)?);
 
         // Only what crosses can name what goes along.
-        let text = format!("{session_state} {}", serde_json::to_string(&(&message, &task_record))?);
+        let text = serde_json::to_string(&(&session_state, &message, &task_record))?;
         let words = text
             .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
             .filter(|word| word.contains('_'));
@@ -93,8 +92,8 @@ impl Payload {
 }
 
 /// A marker can be longer than its secret, and the acceptor has to be able to save the state.
-fn check_acceptable(screened: &Value) -> Result<()> {
-    limits::SESSION_STATE.check(serde_json::to_vec(screened)?.len()).map_err(|error| {
+fn check_acceptable(screened: &Json) -> Result<()> {
+    limits::SESSION_STATE.check(screened.get().len()).map_err(|error| {
         let cause = format!(
             "Replacing its secrets by markers has made the state too large. {}",
             error.cause

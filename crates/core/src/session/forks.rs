@@ -1,5 +1,6 @@
 //! A session that two devices changed apart, or that one changed and the other deleted, in the review queue.
 
+use baton_api::json::{Json, Reformatted};
 use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
 use baton_api::{Code, Error, printable};
 use baton_log::Id;
@@ -54,7 +55,7 @@ impl Reviewer for SessionForks {
             let state = if head.deleted {
                 "Deleted".to_owned()
             } else {
-                format!("{:#}", head.state(gate.db)?)
+                indented_start(&head.state(gate.db)?)
             };
             Ok(ReviewSide {
                 record_id: ids::SESSION_VERSION.show(head.entry),
@@ -90,6 +91,14 @@ impl Reviewer for SessionForks {
         }
         sides.iter().try_for_each(|side| restate(tx, side, effects.to_vec()).map(drop))
     }
+}
+
+/// More of a state than is shown, but not all of a large one, which indenting can make a hundred times larger.
+fn indented_start(state: &Json) -> String {
+    let mut start = std::io::Cursor::new(vec![0; 32 * SHOWN_TOKENS].into_boxed_slice());
+    // It fails when the buffer is full.
+    let _ = serde_json::to_writer_pretty(&mut start, &Reformatted(state));
+    String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]).into_owned()
 }
 
 fn sides(db: &Connection, matter: &Matter) -> Result<Vec<Head>> {

@@ -12,12 +12,10 @@ use baton_api::session::{
     ArchiveSession, DeleteSession, GetSession, ListSessions, SaveSession, Session, SessionContents,
     SessionDeleted, SessionList, UnarchiveSession,
 };
-use baton_api::{Code, Error, limits};
+use baton_api::{Code, Error, Json, limits};
 use baton_log::Id;
 use jiff::Timestamp;
 use rusqlite::Connection;
-use serde_json::Value;
-use serde_json::value::to_raw_value;
 
 pub use self::forks::SessionForks;
 pub use self::retention::{named, spent_versions};
@@ -52,12 +50,11 @@ const SETTLE: &str =
 fn save(call: &Call, input: SaveSession) -> Result<Session> {
     ids::check_name("session_id", &input.session_id)?;
     let expires_at = input.ttl_seconds.map(|ttl| call.expiry(ttl)).transpose()?;
-    let version = Version { expires_at, ..with_state(input.session_id, &input.state)? };
+    let version = Version { expires_at, ..with_state(input.session_id, input.state)? };
     call.write(move |tx| Slot::load(tx.db, tx, &version.session_id)?.append(tx, &version))
 }
 
-fn with_state(name: String, state: &Value) -> Result<Version> {
-    let state = to_raw_value(state)?;
+fn with_state(name: String, state: Json) -> Result<Version> {
     limits::SESSION_STATE.check(state.get().len())?;
     Ok(Version {
         tokens: baton_recall::tokens::estimate(state.get()),
@@ -163,16 +160,16 @@ pub fn ensure(tx: &Tx<'_>, name: &str, expires_at: Option<Timestamp>) -> Result<
 }
 
 /// The caller's state under this name, and the entry that holds it.
-pub fn state(db: &Connection, call: &Call, name: &str) -> Result<(Value, Option<Id>)> {
+pub fn state(db: &Connection, call: &Call, name: &str) -> Result<(Json, Option<Id>)> {
     let slot = Slot::load(db, call, name)?;
     let head = require(call, &slot)?;
     Ok((head.state(db)?, head.state_in))
 }
 
 /// The name and state of the session version with this id, if the entry is one. One that has ended has no state.
-pub fn version_state(db: &Connection, call: &Call, id: Id) -> Result<Option<(String, Value)>> {
+pub fn version_state(db: &Connection, call: &Call, id: Id) -> Result<Option<(String, Json)>> {
     let Some(head) = Head::load(db, id)? else { return Ok(None) };
-    let state = if head.is_live(call.now) { head.state(db)? } else { Value::Null };
+    let state = if head.is_live(call.now) { head.state(db)? } else { Json::default() };
     Ok(Some((head.name, state)))
 }
 
@@ -180,14 +177,17 @@ pub fn version_state(db: &Connection, call: &Call, id: Id) -> Result<Option<(Str
 pub fn adopt(
     tx: &Tx<'_>,
     names: impl IntoIterator<Item = String>,
-    state: &Value,
+    state: &Json,
     handoff: Id,
 ) -> Result<String> {
     for name in names {
         let slot = Slot::load(tx.db, tx, &name)?;
         if slot.live(tx.now).is_none() {
             return Ok(slot
-                .append(tx, &Version { handoff: Some(handoff), ..with_state(name, state)? })?
+                .append(
+                    tx,
+                    &Version { handoff: Some(handoff), ..with_state(name, state.clone())? },
+                )?
                 .session_id);
         }
     }

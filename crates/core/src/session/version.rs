@@ -1,13 +1,12 @@
 //! A session's versions in the log.
 
+use baton_api::Json;
 use baton_api::session::Session;
 use baton_log::{Header, Id};
 use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use serde_json::value::RawValue;
 use serde_with::skip_serializing_none;
 
 use crate::call::Tx;
@@ -19,7 +18,7 @@ use crate::{Call, Result};
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Version {
     pub session_id: String,
-    pub state: Option<Box<RawValue>>,
+    pub state: Option<Json>,
     /// The earlier version that holds the state, when this one only changes what is said of it.
     pub state_in: Option<Id>,
     /// The handoff that the state came in.
@@ -72,7 +71,7 @@ impl Record for Version {
             header.workspace,
             header.unix_ms,
             // A state of `null` reads back as none, and must project the same way.
-            if self.state.as_ref().is_some_and(|state| state.get() != "null") {
+            if self.state.as_ref().is_some_and(|state| !state.is_null()) {
                 Some(entry)
             } else {
                 self.state_in
@@ -141,11 +140,9 @@ impl Head {
         !self.deleted && self.expires_at.is_none_or(|expiry| now < expiry)
     }
 
-    pub fn state(&self, db: &Connection) -> Result<Value> {
+    pub fn state(&self, db: &Connection) -> Result<Json> {
         let holder = self.state_in.map_or(Ok(None), |entry| record::load::<Version>(db, entry))?;
-        Ok(holder
-            .and_then(|holder| holder.record.state)
-            .map_or(Ok(Value::Null), |state| serde_json::from_str(state.get()))?)
+        Ok(holder.and_then(|holder| holder.record.state).unwrap_or_default())
     }
 
     /// A next version that changes nothing.

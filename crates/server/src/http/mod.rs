@@ -88,13 +88,19 @@ pub async fn read_body(body: Body) -> Result<Bytes> {
     to_bytes(body, limits::REQUEST.bytes).await.map_err(|_| limits::REQUEST.exceeded(None))
 }
 
-/// The body as JSON.
+/// The body as JSON text.
+pub async fn read_json(body: Body) -> Result<baton_api::Json> {
+    let body = read_body(body).await?;
+    off_thread(move || baton_api::Json::read(&body)).await
+}
+
+/// The body, parsed.
 pub async fn parse_body(body: Bytes) -> Result<Value> {
     off_thread(move || parse_json(&body)).await
 }
 
 /// One thread serves every client, so whatever blocks, or grows with the size of a body, is done on another.
-async fn off_thread<T: Send + 'static>(
+pub async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
@@ -106,9 +112,16 @@ pub async fn call(
     source: Source,
     id: Option<String>,
     operation: &'static str,
-    input: Value,
+    input: impl Into<baton_api::Json> + Send + 'static,
 ) -> Result<Box<RawValue>> {
-    let call =
-        move || core.call(Request { source: &source, id, operation, input, now: Timestamp::now() });
+    let call = move || {
+        core.call(Request {
+            source: &source,
+            id,
+            operation,
+            input: input.into(),
+            now: Timestamp::now(),
+        })
+    };
     off_thread(call).await
 }

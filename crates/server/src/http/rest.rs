@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
+use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{Extension, FromRequestParts, Query, RawPathParams, Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, get, on};
-use axum::{Json, Router};
-use baton_api::{Error, Method, Route, Spec, parse_argument, parse_json};
+use baton_api::json::{Json, Node};
+use baton_api::{Error, Method, Route, Spec};
 use baton_core::{Core, Source};
-use serde_json::{Map, Value};
 
 use super::{Problem, openapi};
 
 pub fn routes() -> Router<Arc<Core>> {
-    let mut router = Router::new().route(openapi::PATH, get(async || Json(openapi::document())));
+    let mut router =
+        Router::new().route(openapi::PATH, get(async || axum::Json(openapi::document())));
     for spec in baton_api::operations() {
         for (path, route) in routes_of(spec) {
             let method = match route.method {
@@ -53,9 +54,9 @@ async fn handle(
         .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
     let (in_url, body) = read(request).await?;
     let (id, input) = super::off_thread(move || {
-        let input = Value::Object(arguments(route, &in_url, &body)?);
+        let input = arguments(route, &in_url, &body)?;
         // A key that comes again with other arguments is no retry: the first answer would acknowledge a write never made.
-        let id = id.map(|id| blake3::hash(format!("{id}\n{input}").as_bytes()).to_string());
+        let id = id.map(|id| blake3::hash(format!("{id}\n{}", input.get()).as_bytes()).to_string());
         Ok((id, input))
     })
     .await?;
@@ -81,16 +82,18 @@ async fn read(request: Request) -> Result<(Vec<(String, String)>, Bytes), Error>
 }
 
 /// The body's arguments, with those of the URL.
-fn arguments(
-    route: Route,
-    in_url: &[(String, String)],
-    body: &[u8],
-) -> Result<Map<String, Value>, Error> {
-    let mut arguments = match route.body {
-        Some(name) => Map::from_iter([(name.to_owned(), parse_argument(name, body)?)]),
-        None if body.trim_ascii().is_empty() => Map::new(),
-        None => parse_json(body)?,
+fn arguments(route: Route, in_url: &[(String, String)], body: &[u8]) -> Result<Json, Error> {
+    let is_blank = route.body.is_none() && body.trim_ascii().is_empty();
+    let body = Json::read(if is_blank { b"{}" } else { body })?;
+    let mut fields = match route.body {
+        Some(name) => vec![(name.to_owned(), &*body)],
+        None if body.is_object() => Node::fields(&body)?,
+        None => {
+            return Err(Error::invalid("The body is not a JSON object.", "Name each argument."));
+        }
     };
-    arguments.extend(in_url.iter().map(|(name, text)| (name.clone(), text.as_str().into())));
-    Ok(arguments)
+    let texts: Vec<_> = in_url.iter().map(|(_, text)| Json::of(text)).collect::<Result<_, _>>()?;
+    // Of two with one name, the last counts.
+    fields.extend(in_url.iter().zip(&texts).map(|((name, _), text)| (name.clone(), &**text)));
+    Json::object(fields)
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use baton_api::{Error, Result, Spec, conform_to, parse_json};
+use baton_api::{Error, Json, Result, Spec, conform_to, parse_json};
 use heck::ToSnakeCase;
 use rmcp::model::{JsonObject, Tool};
 use serde::Deserialize;
@@ -46,21 +46,31 @@ struct Input {
 }
 
 pub enum Wish {
-    Call(&'static Spec, Value),
+    Call(&'static Spec, Json),
     Described(Value),
 }
 
-pub fn read(input: JsonObject) -> Result<Wish> {
+pub fn read(mut input: Json) -> Result<Wish> {
     let misused = |cause: String| {
         Error::invalid(cause, "Give `name`, with that tool's own arguments inside `arguments`.")
     };
+    let mut given = input.remove(|name| name.eq_ignore_ascii_case("arguments"))?;
+    let object =
+        given.take_if(|given| given.is_object()).or_else(|| object_in_text(given.as_ref()?));
+    let mut input: JsonObject = parse_json(input.get().as_bytes())?;
+    if let Some(other) = given.filter(|_| object.is_none()) {
+        input.insert("arguments".to_owned(), parse_json(other.get().as_bytes())?);
+    }
     let has_query = input.contains_key("query");
     let Input { name, arguments, query } =
         serde_path_to_error::deserialize(conform_to(&schema().into(), input)?)
             .map_err(|error| misused(format!("{NAME}: {:.300}.", error.to_string())))?;
-    Ok(match (name.as_deref().map(operation).transpose()?, arguments) {
+    let arguments = match arguments {
         // What is still text is not a sound JSON object, and the parser can say why.
-        (Some(spec), Some(Value::String(json))) => Wish::Call(spec, parse_json(json.as_bytes())?),
+        Some(Value::String(json)) => Some(Json::read(json.as_bytes())?),
+        other => object.or(other.map(Json::from)),
+    };
+    Ok(match (name.as_deref().map(operation).transpose()?, arguments) {
         (Some(spec), Some(arguments)) => Wish::Call(spec, arguments),
         (Some(spec), None) if spec.access.is_for_agents() => Wish::Described(in_full(&[spec])),
         (Some(spec), None) => return Err(super::not_a_tool(spec)),
@@ -70,6 +80,11 @@ pub fn read(input: JsonObject) -> Result<Wish> {
             found => in_full(found),
         }),
     })
+}
+
+fn object_in_text(json: &Json) -> Option<Json> {
+    let text: String = serde_json::from_str(json.get()).ok()?;
+    Json::read(text.as_bytes()).ok().filter(Json::is_object)
 }
 
 /// Clients show a model each tool under the server's name, as in `mcp__baton__resume`, and it may copy that form.

@@ -6,14 +6,17 @@ mod prompts;
 mod refusal;
 mod stdio;
 mod tools;
+mod verbatim;
 
 use std::sync::{Arc, LazyLock};
 
 use axum::http::request::Parts;
 use baton_api::conversation::{Clues, fingerprint};
 use baton_api::event::{Process, PublishContextEvent};
-use baton_api::{Access, Client, Error, Operation, Result, Spec, VERSION};
+use baton_api::json::Node;
+use baton_api::{Access, Client, Error, Json, Operation, Result, Spec, VERSION, limits};
 use baton_core::{Core, Source};
+use heck::ToSnakeCase;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
     GetPromptRequestParams, GetPromptResponse, Implementation, JsonObject, ListPromptsResult,
@@ -21,13 +24,13 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use self::finder::Wish;
 pub use self::http::route;
 pub use self::stdio::serve_stdio;
 pub use self::tools::ToolSet;
+use self::verbatim::ToolArguments;
 
 /// The lists change only with the binary.
 const LIST_TTL_MS: u64 = 5 * 60 * 1000;
@@ -50,7 +53,7 @@ impl Backend {
     async fn call(
         &self,
         spec: &'static Spec,
-        input: Value,
+        input: Json,
         clues: Clues,
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResult> {
@@ -59,7 +62,9 @@ impl Backend {
         }
         // A model could otherwise speak for any of its client's conversations.
         if spec.name == PublishContextEvent::NAME
-            && input.get("hook").is_some_and(|it| !it.is_null())
+            && Node::fields(&input)?
+                .iter()
+                .any(|(name, value)| name.to_snake_case() == "hook" && value.get() != "null")
         {
             return Err(Error::invalid("Only `baton hook` may send `hook`.", "Leave it out."));
         }
@@ -103,16 +108,16 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
+        mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let arguments = request.arguments.unwrap_or_default();
+        let arguments = take_arguments(&mut context);
         let clues = clues(&arguments, &context);
         let wish = if self.tools == ToolSet::Core && request.name == finder::NAME {
             finder::read(arguments)
         } else {
             let spec = baton_api::operation(&request.name)
                 .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-            Ok(Wish::Call(spec, arguments.into()))
+            Ok(Wish::Call(spec, arguments))
         };
         let result = match wish {
             Ok(Wish::Call(spec, input)) => self.backend.call(spec, input, clues, &context).await,
@@ -142,25 +147,37 @@ impl ServerHandler for Server {
 }
 
 /// What a call carries that may tie it to its conversation.
-fn clues(arguments: &JsonObject, context: &RequestContext<RoleServer>) -> Clues {
+fn clues(arguments: &Json, context: &RequestContext<RoleServer>) -> Clues {
     static CLIENT: LazyLock<Option<Process>> = LazyLock::new(baton_clients::process::client);
     let meta = |name: &str| Some(context.meta.get(name)?.as_str()?.to_owned());
+    // Only the arguments that are texts count, so no other need be parsed.
+    let texts =
+        Node::fields(arguments).unwrap_or_default().into_iter().filter_map(|(name, value)| {
+            Some((name, serde_json::from_str::<String>(value.get()).ok()?.into()))
+        });
+    let texts: JsonObject = texts.take(limits::JSON_ITEMS).collect();
     Clues {
         conversation: meta("threadId"),
         tool_call: meta("claudecode/toolUseId"),
-        arguments: Some(fingerprint(arguments)),
+        arguments: Some(fingerprint(&texts)),
         process: *CLIENT,
     }
 }
 
 /// Clients show a model either the text or the structured result, so each is complete alone.
 fn success(spec: &Spec, output: &RawValue) -> Result<CallToolResult> {
-    let structured: Value = serde_json::from_str(output.get()).map_err(Error::internal)?;
-    let shown = spec.shown_field.and_then(|field| structured[field].as_str());
-    let mut result =
-        CallToolResult::success(vec![ContentBlock::text(shown.unwrap_or(output.get()))]);
-    result.structured_content = shown.is_none().then_some(structured);
-    Ok(result)
+    let Some(shown) = spec.shown_field else { return Ok(verbatim::structured(output)) };
+    let field = Node::fields(output)?.into_iter().find(|(name, _)| name == shown);
+    Ok(match field.and_then(|(_, text)| serde_json::from_str::<String>(text.get()).ok()) {
+        Some(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+        None => verbatim::structured(output),
+    })
+}
+
+fn take_arguments(context: &mut RequestContext<RoleServer>) -> Json {
+    let over_stdio = context.extensions.remove::<ToolArguments>();
+    let given = over_stdio.or_else(|| context.extensions.get_mut::<Parts>()?.extensions.remove());
+    given.map_or_else(|| serde_json::json!({}).into(), |given| Arc::unwrap_or_clone(given.0))
 }
 
 fn failure(error: &Error) -> CallToolResult {

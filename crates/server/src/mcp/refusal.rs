@@ -1,13 +1,14 @@
 //! The answer to a message that cannot be parsed whole.
 
-use baton_api::{Code, Error, refuse_reserved_keys};
+use baton_api::{Code, Error, limits};
 use rmcp::model::ErrorCode;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 pub fn refusal(message: &[u8], error: &Error) -> Value {
-    // Only a tool's arguments have these faults, and the model should hear why they were refused.
-    let is_about_arguments = error.code == Code::TooLarge || refuse_reserved_keys(message).is_err();
+    // It is a tool's arguments that pass a limit, and the model should hear why they were refused.
+    let is_about_arguments = error.code == Code::TooLarge;
     match request_id(message) {
         Some(id) if is_about_arguments => {
             json!({ "jsonrpc": "2.0", "id": id, "result": super::failure(error) })
@@ -26,7 +27,7 @@ fn request_id(message: &[u8]) -> Option<Value> {
     let before_params = message.split("\"params\"").next()?;
     let key = before_params.find("\"id\"").or_else(|| message.rfind("\"id\""))?;
     let (_, rest) = message[key..].split_once(':')?;
-    Value::deserialize(&mut serde_json::Deserializer::from_str(rest))
-        .ok()
-        .filter(|id| id.is_string() || id.is_number())
+    let id = <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(rest)).ok()?.get();
+    let id = Some(id).filter(|id| id.len() <= limits::NAME.bytes)?;
+    serde_json::from_str(id).ok().filter(|id: &Value| id.is_string() || id.is_number())
 }

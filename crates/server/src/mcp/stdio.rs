@@ -3,19 +3,19 @@
 //! rmcp's own stdio transport drops a line that is too long or too deep, and its sender would wait for ever. This one
 //! answers it.
 
-use std::io::{self, stdin, stdout};
+use std::io::{self, Write, stdin, stdout};
 use std::sync::Arc;
 
 use baton_api::wire::{self, Line};
 use baton_api::{Client, Error, Result, limits, parse_json};
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, GetExtensions, ServerJsonRpcMessage};
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
 use tokio::sync::mpsc;
 
 use super::refusal::refusal;
-use super::{Backend, Server, ToolSet};
+use super::{Backend, Server, ToolSet, verbatim};
 
 /// Serves one client until it closes standard input.
 pub fn serve_stdio(client: Client, tools: ToolSet) -> Result<()> {
@@ -50,7 +50,7 @@ impl Transport<RoleServer> for Stdio {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        std::future::ready(wire::write_line(stdout().lock(), &message))
+        std::future::ready(write(&message))
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
@@ -62,13 +62,31 @@ impl Transport<RoleServer> for Stdio {
     }
 }
 
+fn write(message: &ServerJsonRpcMessage) -> io::Result<()> {
+    let line = serde_json::to_vec(message)?;
+    let mut line = verbatim::fill_in(&line).unwrap_or(line);
+    line.push(b'\n');
+    let mut output = stdout().lock();
+    output.write_all(&line)?;
+    output.flush()
+}
+
+fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage> {
+    let (message, arguments) = verbatim::split(line)?;
+    let mut message = parse_json(message.get().as_bytes())?;
+    if let (ClientJsonRpcMessage::Request(call), Some(arguments)) = (&mut message, arguments) {
+        call.request.extensions_mut().insert(arguments);
+    }
+    Ok(message)
+}
+
 fn read(messages: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> {
     let mut input = stdin().lock();
     loop {
         let (line, message) = match wire::read_line(&mut input, limits::REQUEST.bytes)? {
             Line::Whole(line) if line.trim_ascii().is_empty() => continue,
             Line::Whole(line) => {
-                let message = parse_json(&line);
+                let message = parse(&line);
                 (line, message)
             }
             Line::TooLong(ends) => (ends, Err(limits::REQUEST.exceeded(None))),

@@ -47,7 +47,11 @@ struct Browser {
 }
 
 impl Browser {
-    async fn call(&self, operation: &'static str, input: Value) -> Result<Box<RawValue>> {
+    async fn call(
+        &self,
+        operation: &'static str,
+        input: impl Into<baton_api::Json> + Send + 'static,
+    ) -> Result<Box<RawValue>> {
         // A session stands for the person who asked for its link over the socket.
         let person = Source::Socket(Origin::default());
         super::call(self.core.clone(), person, None, operation, input).await
@@ -146,7 +150,7 @@ async fn call(
     request: Request,
 ) -> Result<Response, Problem> {
     let spec = baton_api::operation(&operation)?;
-    let input = super::parse_body(super::read_body(request.into_body()).await?).await?;
+    let input = super::read_json(request.into_body()).await?;
     let output = String::from(Box::<str>::from(browser.call(spec.name, input).await?));
     Ok(([(CONTENT_TYPE, "application/json")], output).into_response())
 }

@@ -1,0 +1,145 @@
+//! JSON from outside, kept as text.
+//!
+//! A parsed tree can take 150 times the memory of its text. So a request travels as [`Json`], a session's state is
+//! never parsed, and whatever is parsed is counted against a limit first.
+
+mod node;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+use json_event_parser::{JsonEvent, SliceJsonParser, WriterJsonSerializer};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+
+pub use self::node::{Field, Node, Reformatted};
+pub(crate) use self::tree::Allowance;
+pub use self::tree::parse_json;
+use crate::{Error, Result, limits};
+
+/// An argument's depth, and room for the protocols that wrap it.
+const REQUEST_DEPTH: usize = limits::JSON_DEPTH + 10;
+
+/// One JSON value, on one line. Its numbers and the order of its keys are as they were given.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Json(Box<RawValue>);
+
+impl Json {
+    /// Checks JSON from outside, and drops its white space and needless escapes, which count towards no limit.
+    pub fn read(text: &[u8]) -> Result<Self> {
+        Self::compact(text, REQUEST_DEPTH)
+    }
+
+    pub(crate) fn compact(text: &[u8], deepest: usize) -> Result<Self> {
+        limits::REQUEST.check(text.len())?;
+        let mut compact = WriterJsonSerializer::new(Vec::with_capacity(text.len()));
+        scan(text, deepest, |event| compact.serialize_event(event).map_err(unreadable))?;
+        let compact = String::from_utf8(compact.finish().map_err(unreadable)?);
+        Self::from_text(compact.map_err(unreadable)?)
+    }
+
+    /// For text that Baton wrote itself.
+    pub fn from_text(text: String) -> Result<Self> {
+        RawValue::from_string(text).map(Self).map_err(Error::internal)
+    }
+
+    pub fn of(value: &(impl Serialize + ?Sized)) -> Result<Self> {
+        to_raw_value(value).map(Self).map_err(Error::internal)
+    }
+
+    pub fn object<'a>(fields: impl IntoIterator<Item = Field<'a>>) -> Result<Self> {
+        Self::of(&node::Fields(Vec::from_iter(fields)))
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.get() == "null"
+    }
+
+    pub fn is_object(&self) -> bool {
+        self.get().starts_with('{')
+    }
+
+    /// Takes a field out of an object. Of two with one name, the last counts.
+    pub fn remove(&mut self, is_named: impl Fn(&str) -> bool) -> Result<Option<Self>> {
+        let mut fields = Node::fields(self)?;
+        let Some((_, removed)) = fields.extract_if(.., |(name, _)| is_named(name)).last() else {
+            return Ok(None);
+        };
+        let removed = removed.to_owned().into();
+        *self = Self::object(fields)?;
+        Ok(Some(removed))
+    }
+
+    /// Sets a field of an object.
+    pub fn with(&self, name: &str, value: &RawValue) -> Result<Self> {
+        let others = Node::fields(self)?.into_iter().filter(|(other, _)| other != name);
+        Self::object(others.chain([(name.to_owned(), value)]))
+    }
+}
+
+/// Visits each token, and stops at the first that is unsound or too deep.
+fn scan<'a>(
+    text: &'a [u8],
+    deepest: usize,
+    mut visit: impl FnMut(JsonEvent<'a>) -> Result<()>,
+) -> Result<()> {
+    let (mut parser, mut depth) = (SliceJsonParser::new(text), 0);
+    loop {
+        let event = parser.parse_next().map_err(unreadable)?;
+        match event {
+            JsonEvent::StartArray | JsonEvent::StartObject if depth == deepest => {
+                return Err(limits::too_deep());
+            }
+            JsonEvent::StartArray | JsonEvent::StartObject => depth += 1,
+            JsonEvent::EndArray | JsonEvent::EndObject => depth -= 1,
+            JsonEvent::Eof => return Ok(()),
+            _ => {}
+        }
+        visit(event)?;
+    }
+}
+
+fn unreadable(error: impl ToString) -> Error {
+    let cause = format!("The JSON could not be read: {:.300}.", error.to_string());
+    Error::invalid(cause, "Correct it and try again.")
+}
+
+impl Deref for Json {
+    type Target = RawValue;
+
+    fn deref(&self) -> &RawValue {
+        &self.0
+    }
+}
+
+impl From<Box<RawValue>> for Json {
+    fn from(text: Box<RawValue>) -> Self {
+        Self(text)
+    }
+}
+
+impl From<Value> for Json {
+    fn from(value: Value) -> Self {
+        Self::of(&value).expect("every value can be written")
+    }
+}
+
+impl JsonSchema for Json {
+    fn inline_schema() -> bool {
+        Value::inline_schema()
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        Value::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        Value::json_schema(generator)
+    }
+}
