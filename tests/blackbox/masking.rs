@@ -67,3 +67,42 @@ fn a_shared_artefact_is_masked_in_its_own_encoding() {
         assert_eq!(std::fs::read(copy).unwrap(), encode(&masked), "encoding {n}");
     }
 }
+
+#[test]
+fn a_token_in_the_name_of_a_branch_a_commit_or_a_file_reaches_no_other_agent() {
+    // Short names arrive whole. Long ones are cut inside the token: a subject at its end, and a path at its start.
+    for padding in [String::new(), "long-name-".repeat(4)] {
+        let secret = letters(36);
+        let name = format!("{padding}ghp_{secret}.{}", &padding[..padding.len() * 3 / 4]);
+        let repo = project();
+        let (claude, codex) = (repo.agent("claude"), repo.agent("codex"));
+        repo.git("checkout -b").arg(format!("fix/{name}x")).ok();
+        repo.write(&format!("{name}a"), "one");
+        let work = json!({ "work_id": claude.checkpoint(json!({ "objective": "Add login" }))["work_id"] });
+        claude.call("punch_in", json!({ "resource": format!("{name}a") }));
+        repo.git("checkout -b").arg(format!("new/{name}x")).ok();
+        repo.write(&format!("{name}a"), "two");
+        repo.commit(&format!("Use {name}"));
+        repo.write(&format!("{name}b"), "three");
+        repo.write("AGENTS.md", format!("Read [this]({name}.md) first.\n"));
+
+        let brief = codex.resume(1000);
+        assert_has!(brief, "[secret:github-token]");
+        let edit = json!({ "event": "action_proposed", "tool_name": "Write", "tool_parameters": { "file_path": format!("{name}a") } });
+        let replies = [
+            ("resume", json!({ "token_budget": 150 })),
+            ("list_work", json!({})),
+            ("get_work", work.clone()),
+            ("list_checkpoints", work.clone()),
+            ("diff_checkpoints", json!({ "to": work["work_id"] })),
+            ("list_punchcards", json!({})),
+            ("publish_context_event", edit),
+            ("workspace_init", json!({ "check": true })),
+        ];
+        let replies = replies.map(|(tool, given)| codex.call(tool, given).to_string());
+        for reply in replies.into_iter().chain([brief, repo.baton("resume").ok()]) {
+            assert_lacks!(reply, &secret[..8], &secret[28..]);
+        }
+        assert_has!(claude.call("get_work", work), secret);
+    }
+}

@@ -190,7 +190,7 @@ impl Core {
         if !spec.is_passive {
             crate::init::note_use(&call);
         }
-        Ok(operation(&call)?)
+        crate::boundary::mask_reply(&call, operation(&call).map_err(Into::into))
     }
 
     /// A call that the daemon makes by itself, in the person's name.

@@ -2,6 +2,7 @@
 
 pub mod audit;
 mod gate;
+mod outgoing;
 mod policy;
 mod projection;
 mod read;
@@ -16,6 +17,7 @@ use baton_log::{Header, Id, Migration};
 use rusqlite::Connection;
 
 pub use self::gate::{Gate, Holding, delegations};
+pub use self::outgoing::mask_reply;
 pub use self::projection::{CONTINUE, Projection};
 pub use self::screen::{Screen, as_shown};
 pub use self::share::{end, rest_on};
