@@ -78,7 +78,8 @@ fn a_token_in_the_name_of_a_branch_a_commit_or_a_file_reaches_no_other_agent() {
         let (claude, codex) = (repo.agent("claude"), repo.agent("codex"));
         repo.git("checkout -b").arg(format!("fix/{name}x")).ok();
         repo.write(&format!("{name}a"), "one");
-        let work = json!({ "work_id": claude.checkpoint(json!({ "objective": "Add login" }))["work_id"] });
+        let work =
+            json!({ "work_id": claude.checkpoint(json!({ "objective": "Add login" }))["work_id"] });
         claude.call("punch_in", json!({ "resource": format!("{name}a") }));
         repo.git("checkout -b").arg(format!("new/{name}x")).ok();
         repo.write(&format!("{name}a"), "two");

@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 /// serde_json, which the harness reads replies with, would take the first two keys for its own.
 const STATE: &str = concat!(
-    r#"{"z":{"$serde_json::private::Number":"twelve"},"y":{"$serde_json::private::RawValue":"{"},"#,
+    r#"{"z":{"$serde_json::private::Number":"twelve"},"y":{"\u0024serde_json::private::RawValue":"{"},"#,
     r#""big":[123456789012345678901234567890,1.50,1E400],"a":[[],{}]}"#,
 );
 
@@ -46,10 +46,10 @@ fn any_key_and_any_number_come_back_on_every_surface() {
         assert_has!(send("get_session", &format!(r#"{{"session_id":"s{n}"}}"#)), STATE);
     }
 
-    let spread = STATE.replace(',', ",\r\n  ");
+    let spread = STATE.replace(r"\u0024", "$").replace(',', ",\r\n  ");
     repo.baton("call save_session").arg(format!(r#"{{"session_id":"s","state":{spread}}}"#)).ok();
     let printed = repo.baton("call get_session").arg(r#"{"session_id":"s"}"#).ok();
-    assert_has!(String::from_iter(printed.split_whitespace()), STATE);
+    assert_has!(String::from_iter(printed.split_whitespace()), STATE.replace(r"\u0024", "$"));
 }
 
 #[test]

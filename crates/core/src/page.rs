@@ -12,7 +12,7 @@ const LARGEST_LIMIT: usize = 500;
 /// Without a `limit`, a page stays under the smallest reply size that clients are known to cut at.
 const DEFAULT_BYTES: usize = 8000;
 /// With one, it ends here, so that a page of large rows takes little memory.
-const LARGEST_BYTES: usize = 1 << 20;
+const LARGEST_BYTES: usize = 512 << 10;
 
 /// How much was asked for. The cursor is the sort key of the last row given, so pages hold still under new writes.
 pub struct Paging<K> {

@@ -4,6 +4,7 @@
 //! never parsed, and whatever is parsed is counted against a limit first.
 
 mod node;
+mod packed;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -18,6 +19,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 pub use self::node::{Field, Node, Reformatted};
+pub use self::packed::Packed;
 pub(crate) use self::tree::Allowance;
 pub use self::tree::parse_json;
 use crate::{Error, Result, limits};
@@ -45,7 +47,12 @@ impl Json {
     }
 
     /// For text that Baton wrote itself.
-    pub fn from_text(text: String) -> Result<Self> {
+    pub fn from_text(mut text: String) -> Result<Self> {
+        // serde_json takes no raw text in which an object starts with this key, unless a letter of it is escaped.
+        const RAW_KEY: &str = r#"{"$serde_json::private::RawValue"#;
+        if text.contains(RAW_KEY) {
+            text = text.replace(RAW_KEY, &RAW_KEY.replace('$', r"\u0024"));
+        }
         RawValue::from_string(text).map(Self).map_err(Error::internal)
     }
 
@@ -54,7 +61,8 @@ impl Json {
     }
 
     pub fn object<'a>(fields: impl IntoIterator<Item = Field<'a>>) -> Result<Self> {
-        Self::of(&node::Fields(Vec::from_iter(fields)))
+        let text = serde_json::to_string(&node::Fields(Vec::from_iter(fields)));
+        Self::from_text(text.map_err(Error::internal)?)
     }
 
     pub fn is_null(&self) -> bool {

@@ -9,6 +9,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
+use crate::json::Packed;
+
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -21,15 +23,15 @@ pub struct Notes {
     pub pending_work: Vec<String>,
     pub completed_work: Vec<Claim>,
     pub decisions: Vec<Decision>,
-    pub open_questions: Vec<Value>,
+    pub open_questions: Packed<Vec<Value>>,
     pub assumptions: Vec<String>,
     pub constraints: Vec<String>,
     pub resume_instructions: Option<String>,
     pub files_touched: Vec<String>,
     pub commands_run: Vec<String>,
-    pub test_status: Option<Value>,
-    pub references: Vec<Value>,
-    pub metadata: Option<Map<String, Value>>,
+    pub test_status: Option<Packed<Value>>,
+    pub references: Packed<Vec<Value>>,
+    pub metadata: Option<Packed<Map<String, Value>>>,
 }
 
 impl Notes {
@@ -136,8 +138,8 @@ pub struct Decision {
     pub rationale: Option<String>,
     pub decided_by: Option<String>,
     /// Whatever else the author said of it.
-    #[serde(default, skip_serializing_if = "Map::is_empty")]
-    pub details: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Packed::is_empty")]
+    pub details: Packed<Map<String, Value>>,
 }
 
 /// A decision may be any JSON, so its parts are known by the names that agents commonly give them.
@@ -161,7 +163,7 @@ impl From<Value> for Decision {
             .unwrap_or_default();
         let rationale = take(&["rationale", "reason", "why"]);
         let decided_by = take(&["decided_by", "rendered_by", "made_by", "by", "who"]);
-        Self { decision, rationale, decided_by, details }
+        Self { decision, rationale, decided_by, details: details.into() }
     }
 }
 

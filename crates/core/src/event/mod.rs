@@ -180,5 +180,6 @@ fn draft(call: &Call, input: PublishContextEvent, budget: usize) -> Result<Draft
 
 /// Stored text inside one of Baton's sentences, which it cannot break out of.
 fn quote(text: &str) -> String {
-    serde_json::json!(baton_api::printable(&tokens::clip(text, QUOTED_TOKENS))).to_string()
+    let text = baton_guard::secrets::mask(text).text;
+    serde_json::json!(baton_api::printable(&tokens::clip(&text, QUOTED_TOKENS))).to_string()
 }

@@ -44,7 +44,7 @@ pub fn write(report: &InitReport, files: &[Loaded], budget: usize) -> String {
     let for_files = files.iter().map(|file| file.text.len() / 3).sum::<usize>().min(room / 3 * 2);
     let pressing = pressing_lines(report).map(|line| (line, 0));
     for (line, reserved) in pressing.chain(other_lines(report).map(|line| (line, for_files))) {
-        let free = room.saturating_sub(reserved);
+        let (line, free) = (mask(&line).text, room.saturating_sub(reserved));
         let shown = clip(&line, free.saturating_sub(1).min(LONGEST_LINE.max(budget / 20)));
         cut_lines += usize::from(shown != line || free < SHORTEST);
         if free >= SHORTEST {

@@ -177,18 +177,22 @@ fn quotations(lead: &Reading, findings: &Findings, is_overtaken: bool) -> Vec<Se
         Section::quoted(by("Objective", &lead.objective_author), Essential, &notes.objective),
         Section::quoted(by(step, &lead.step_author), Essential, notes.next_step()),
         Section::quoted("How to resume", Useful, &notes.resume_instructions),
-        Section::quoted("Open questions", Useful, notes.open_questions.iter().map(plain)),
+        Section::quoted("Open questions", Useful, notes.open_questions.unpack().iter().map(plain)),
         Section::quoted("Constraints", Useful, &notes.constraints),
         Section::quoted("Decisions", Useful, notes.decisions.iter().map(decision)),
         Section::quoted("Done", Useful, done),
         Section::quoted(pending, Useful, later),
         Section::quoted("Summary", summary, &notes.summary),
         Section::quoted("Milestone", Background, &notes.current_milestone),
-        Section::quoted("Tests", Background, notes.test_status.iter().map(plain)),
+        Section::quoted(
+            "Tests",
+            Background,
+            notes.test_status.iter().map(|it| plain(&it.unpack())),
+        ),
         Section::quoted("Assumptions", Background, &notes.assumptions),
         Section::quoted("Files", Background, [notes.files_touched.join(", ")]),
         Section::quoted("Commands", Background, &notes.commands_run),
-        Section::quoted("References", Background, notes.references.iter().map(plain)),
+        Section::quoted("References", Background, notes.references.unpack().iter().map(plain)),
     ]
 }
 
@@ -247,6 +251,7 @@ fn other_head(lead: &Reading, rival: &Reading, now: Timestamp) -> Section {
 pub fn statements(notes: &Notes) -> impl Iterator<Item = String> {
     let next_step = notes.next_step().map(|step| format!("next step: {step}"));
     let later = notes.pending_work.iter().filter(|item| Some(item.as_str()) != notes.next_step());
+    let questions = notes.open_questions.unpack().into_iter();
     next_step
         .into_iter()
         .chain(notes.objective.iter().map(|objective| format!("objective: {objective}")))
@@ -255,14 +260,15 @@ pub fn statements(notes: &Notes) -> impl Iterator<Item = String> {
         .chain(notes.decisions.iter().map(|choice| format!("decision: {}", decision(choice))))
         .chain(later.map(|item| format!("pending: {item}")))
         .chain(notes.summary.iter().map(|summary| format!("summary: {summary}")))
-        .chain(notes.open_questions.iter().map(|question| format!("question: {}", plain(question))))
+        .chain(questions.map(|question| format!("question: {}", plain(&question))))
         .chain(notes.constraints.iter().map(|constraint| format!("constraint: {constraint}")))
 }
 
 pub fn decision(choice: &Decision) -> String {
     let why = choice.rationale.iter().map(|rationale| format!("because: {rationale}"));
     let who = choice.decided_by.iter().map(|who| format!("decided by: {who}"));
-    let details = choice.details.iter().map(|(name, value)| format!("{name}: {}", plain(value)));
+    let details = choice.details.unpack();
+    let details = details.iter().map(|(name, value)| format!("{name}: {}", plain(value)));
     [choice.decision.clone()]
         .into_iter()
         .chain(why)

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use baton_api::printable;
+use baton_guard::secrets::mask;
 use baton_recall::tokens::{clip, estimate};
 use itertools::Itertools;
 
@@ -44,7 +45,8 @@ impl Section {
     ) -> Self {
         let lines = lines
             .into_iter()
-            .map(|line| printable(line.as_ref()))
+            // Before any clipping, after which a secret would no longer be recognised.
+            .map(|line| printable(&mask(line.as_ref()).text))
             .filter(|line| !line.is_empty())
             .collect();
         Self { title: title.into(), urgency, quoted: true, clip, lines, shown: Vec::new() }

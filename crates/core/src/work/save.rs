@@ -133,15 +133,15 @@ fn notes(input: SessionCheckpoint) -> Result<Notes> {
         pending_work: input.pending_work,
         completed_work: input.completed_work.into_iter().map(Into::into).collect(),
         decisions: input.decisions.into_iter().map(Into::into).collect(),
-        open_questions: input.open_questions,
+        open_questions: input.open_questions.into(),
         assumptions: input.assumptions,
         constraints: input.constraints,
         resume_instructions: said(input.resume_instructions),
         files_touched: input.files_touched,
         commands_run: input.commands_run,
-        test_status: input.test_status,
-        references: input.references,
-        metadata: input.metadata,
+        test_status: input.test_status.map(Into::into),
+        references: input.references.into(),
+        metadata: input.metadata.map(Into::into),
     };
     limits::CHECKPOINT.check(serde_json::to_vec(&notes)?.len())?;
     Ok(notes)

@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// Stands where the structured result goes, until [`fill_in`] puts it there.
-const SAME_AS_TEXT: bool = true;
+const STAND_IN: &str = "{}";
 
 /// A tool call's arguments, which reach the handler among the request's extensions.
 #[derive(Clone)]
@@ -33,7 +33,7 @@ pub fn split(message: &[u8]) -> Result<(Json, Option<ToolArguments>)> {
 /// A result whose text and structured form are both this JSON.
 pub fn structured(output: &RawValue) -> CallToolResult {
     let mut result = CallToolResult::success(vec![ContentBlock::text(output.get())]);
-    result.structured_content = Some(Value::Bool(SAME_AS_TEXT));
+    result.structured_content = Some(Value::Object(serde_json::Map::new()));
     result
 }
 
@@ -58,6 +58,6 @@ pub fn fill_in(reply: &[u8]) -> Option<Vec<u8>> {
         serde_json::from_slice::<Reply>(reply).ok()?.result;
     let stand_in = structured.get().as_bytes();
     let start = reply.element_offset(stand_in.first()?)?;
-    (stand_in == SAME_AS_TEXT.to_string().as_bytes())
+    (stand_in == STAND_IN.as_bytes())
         .then(|| [&reply[..start], text.as_bytes(), &reply[start + stand_in.len()..]].concat())
 }

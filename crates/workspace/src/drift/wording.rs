@@ -1,4 +1,6 @@
-//! Drift in words. Names and subjects come from the repository, so each is quoted and clipped.
+//! Drift in words. Names and subjects come from the repository, so each is masked, clipped and quoted.
+
+use baton_guard::secrets::mask;
 
 use super::{Drift, History};
 use crate::git::{DEADLINE, Failure};
@@ -91,6 +93,7 @@ fn list(items: impl Iterator<Item = String>, total: usize) -> String {
 
 /// A name or a subject in quotation marks, clipped.
 pub fn quote(text: &str) -> String {
+    let text = mask(text).text;
     match text.char_indices().nth(MAX_QUOTED_CHARS) {
         Some((end, _)) => format!("{:?}", format!("{}…", &text[..end])),
         None => format!("{text:?}"),
@@ -99,6 +102,7 @@ pub fn quote(text: &str) -> String {
 
 /// A long path keeps its end, which says the most.
 pub fn quote_path(path: &str) -> String {
+    let path = mask(path).text;
     match path.char_indices().nth_back(MAX_QUOTED_CHARS - 1) {
         Some((start, _)) if start > 0 => format!("{:?}", format!("…{}", &path[start..])),
         _ => format!("{path:?}"),

@@ -1,0 +1,75 @@
+//! Free-form JSON in a record, of which many may be in memory at once.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::Json;
+
+/// A `T`, such as a list of JSON values, that is held as text and is a tree only while it is checked or used.
+#[derive(Debug, Clone, Serialize)]
+#[serde(transparent, bound = "")]
+pub struct Packed<T> {
+    text: Json,
+    #[serde(skip)]
+    kind: PhantomData<T>,
+}
+
+impl<T: DeserializeOwned + Default> Packed<T> {
+    pub fn unpack(&self) -> T {
+        // The text was written from a `T`.
+        serde_json::from_str(self.text.get()).unwrap_or_default()
+    }
+}
+
+impl<T> Packed<T> {
+    pub fn is_empty(&self) -> bool {
+        matches!(self.text.get(), "[]" | "{}")
+    }
+}
+
+impl<T: Serialize> From<T> for Packed<T> {
+    fn from(value: T) -> Self {
+        Self { text: Json::of(&value).expect("JSON values can be written"), kind: PhantomData }
+    }
+}
+
+impl<T: Serialize + Default> Default for Packed<T> {
+    fn default() -> Self {
+        T::default().into()
+    }
+}
+
+impl<T> PartialEq for Packed<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.text.get() == other.text.get()
+    }
+}
+
+/// By way of `T`, since serde cannot hand raw text to a field of a flattened struct.
+impl<'de, T: Serialize + Deserialize<'de>> Deserialize<'de> for Packed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        T::deserialize(deserializer).map(Self::from)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Packed<T> {
+    fn inline_schema() -> bool {
+        T::inline_schema()
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn schema_id() -> Cow<'static, str> {
+        T::schema_id()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        T::json_schema(generator)
+    }
+}
