@@ -2,9 +2,9 @@
 
 use crate::prelude::*;
 
-/// serde_json, which the harness reads replies with, would take the first two keys for its own.
+/// serde_json, which the harness reads replies with, would take the first object for a number.
 const STATE: &str = concat!(
-    r#"{"z":{"$serde_json::private::Number":"twelve"},"y":{"\u0024serde_json::private::RawValue":"{"},"#,
+    r#"{"z":{"$serde_json::private::Number":"twelve"},"#,
     r#""big":[123456789012345678901234567890,1.50,1E400],"a":[[],{}]}"#,
 );
 
@@ -46,10 +46,27 @@ fn any_key_and_any_number_come_back_on_every_surface() {
         assert_has!(send("get_session", &format!(r#"{{"session_id":"s{n}"}}"#)), STATE);
     }
 
-    let spread = STATE.replace(r"\u0024", "$").replace(',', ",\r\n  ");
+    let spread = STATE.replace(',', ",\r\n  ");
     repo.baton("call save_session").arg(format!(r#"{{"session_id":"s","state":{spread}}}"#)).ok();
     let printed = repo.baton("call get_session").arg(r#"{"session_id":"s"}"#).ok();
-    assert_has!(String::from_iter(printed.split_whitespace()), STATE.replace(r"\u0024", "$"));
+    assert_has!(String::from_iter(printed.split_whitespace()), STATE);
+}
+
+#[test]
+fn a_key_that_could_not_come_back_is_refused_on_every_surface() {
+    let repo = project();
+    let http = repo.keyed_agent("ci");
+    let (raw, number) = ("$serde_json::private::RawValue", "$serde_json::private::Number");
+    let callers: [&dyn Caller; 4] = [&http, &http.mcp(Era::Stateless), &repo.agent("ci"), &repo];
+    for caller in callers {
+        let input = json!({ "session_id": "task", "state": { raw: "12" } });
+        caller.refused("save_session", input).is("INVALID_ARGUMENT").names(raw);
+        let input =
+            json!({ "session_id": "task", "token_budget": 9, "metadata": { number: "12" } });
+        caller.refused("session_checkpoint", input).is("INVALID_ARGUMENT").names(number);
+        caller.save("task", json!({ "note": raw }));
+        assert_eq!(caller.state("task"), json!({ "note": raw }));
+    }
 }
 
 #[test]

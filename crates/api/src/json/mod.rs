@@ -26,6 +26,8 @@ use crate::{Error, Result, limits};
 
 /// An argument's depth, and room for the protocols that wrap it.
 const REQUEST_DEPTH: usize = limits::JSON_DEPTH + 10;
+/// serde_json keeps this key for itself, and refuses even to hold it as text.
+const RAW_TEXT_KEY: &str = "$serde_json::private::RawValue";
 
 /// One JSON value, on one line. Its numbers and the order of its keys are as they were given.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -47,12 +49,7 @@ impl Json {
     }
 
     /// For text that Baton wrote itself.
-    pub fn from_text(mut text: String) -> Result<Self> {
-        // serde_json takes no raw text in which an object starts with this key, unless a letter of it is escaped.
-        const RAW_KEY: &str = r#"{"$serde_json::private::RawValue"#;
-        if text.contains(RAW_KEY) {
-            text = text.replace(RAW_KEY, &RAW_KEY.replace('$', r"\u0024"));
-        }
+    pub fn from_text(text: String) -> Result<Self> {
         RawValue::from_string(text).map(Self).map_err(Error::internal)
     }
 
@@ -106,11 +103,17 @@ fn scan<'a>(
             }
             JsonEvent::StartArray | JsonEvent::StartObject => depth += 1,
             JsonEvent::EndArray | JsonEvent::EndObject => depth -= 1,
+            JsonEvent::ObjectKey(key) if key == RAW_TEXT_KEY => return Err(reserved(&key)),
             JsonEvent::Eof => return Ok(()),
             _ => {}
         }
         visit(event)?;
     }
+}
+
+fn reserved(key: &str) -> Error {
+    let cause = format!("The key `{key}` is reserved, and could not be given back as it came.");
+    Error::invalid(cause, "Rename it, or give that JSON as a string.")
 }
 
 fn unreadable(error: impl ToString) -> Error {

@@ -3,12 +3,11 @@
 use json_event_parser::JsonEvent;
 use serde::de::DeserializeOwned;
 
-use super::{REQUEST_DEPTH, scan, unreadable};
-use crate::{Error, Result, limits};
+use super::{REQUEST_DEPTH, reserved, scan, unreadable};
+use crate::{Result, limits};
 
-/// serde_json passes numbers and raw text to itself under these keys, and would misread an object that has one.
-const PARSERS_OWN_KEYS: [&str; 2] =
-    ["$serde_json::private::Number", "$serde_json::private::RawValue"];
+/// serde_json passes numbers to itself under this key, and would parse an object that has it as a number.
+const NUMBER_KEY: &str = "$serde_json::private::Number";
 
 pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
     Allowance::default().parse(json)
@@ -25,10 +24,7 @@ impl Allowance {
         limits::REQUEST.check(json.len())?;
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
         scan(json, REQUEST_DEPTH, |event| match event {
-            JsonEvent::ObjectKey(key) if PARSERS_OWN_KEYS.contains(&&*key) => Err(Error::invalid(
-                format!("The key `{key}` can be kept only in a session's state."),
-                "Rename it, or give that JSON as a string.",
-            )),
+            JsonEvent::ObjectKey(key) if key == NUMBER_KEY => Err(reserved(&key)),
             _ => self.spend(1),
         })?;
         serde_json::from_slice(json).map_err(unreadable)

@@ -7,8 +7,9 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 pub fn refusal(message: &[u8], error: &Error) -> Value {
-    // It is a tool's arguments that pass a limit, and the model should hear why they were refused.
-    let is_about_arguments = error.code == Code::TooLarge;
+    // Only a tool's arguments have these faults, and the model should hear why they were refused.
+    let is_about_arguments =
+        error.code == Code::TooLarge || error.cause.contains("$serde_json::private::");
     match request_id(message) {
         Some(id) if is_about_arguments => {
             json!({ "jsonrpc": "2.0", "id": id, "result": super::failure(error) })
