@@ -5,12 +5,12 @@ use std::marker::PhantomData;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use super::Json;
 
-/// A `T`, such as a list of JSON values, that is held as text and is a tree only while it is checked or used.
-#[derive(Debug, Clone, Serialize)]
+/// A `T`, such as a list of JSON values, that is held as text and is a tree only while it is used.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(transparent, bound = "")]
 pub struct Packed<T> {
     text: Json,
@@ -20,7 +20,7 @@ pub struct Packed<T> {
 
 impl<T: DeserializeOwned + Default> Packed<T> {
     pub fn unpack(&self) -> T {
-        // The text was written from a `T`.
+        // Baton wrote the text from a `T`.
         serde_json::from_str(self.text.get()).unwrap_or_default()
     }
 }
@@ -46,13 +46,6 @@ impl<T: Serialize + Default> Default for Packed<T> {
 impl<T> PartialEq for Packed<T> {
     fn eq(&self, other: &Self) -> bool {
         self.text.get() == other.text.get()
-    }
-}
-
-/// By way of `T`, since serde cannot hand raw text to a field of a flattened struct.
-impl<'de, T: Serialize + Deserialize<'de>> Deserialize<'de> for Packed<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        T::deserialize(deserializer).map(Self::from)
     }
 }
 

@@ -169,8 +169,13 @@ pub struct Checkpoint {
     pub head: bool,
     pub branch: Option<String>,
     pub commit: Option<String>,
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "flattened_notes")]
     pub notes: Notes,
+}
+
+/// serde cannot hand JSON text to the fields of a flattened struct, but a value can.
+fn flattened_notes<'de, D: serde::Deserializer<'de>>(fields: D) -> Result<Notes, D::Error> {
+    Notes::deserialize(&Value::deserialize(fields)?).map_err(serde::de::Error::custom)
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::task::{self, data_part};
-use super::{Answer, Fault, Kind, Peer};
+use super::{Answer, Fault, Kind, Peer, with};
 
 /// About 4 KB, the top of a checkpoint's useful size.
 const DEFAULT_BUDGET: usize = 1500;
@@ -99,18 +99,18 @@ async fn created(peer: &Peer, saved: CheckpointSaved) -> Answer {
     task["metadata"]["otherHeads"] = json!(saved.other_heads);
     task["metadata"]["evidence"] = json!(saved.evidence);
     task["metadata"]["notices"] = json!(saved.notices);
-    Ok(json!({ "task": task }))
+    Ok(with(json!({}), "task", task))
 }
 
 fn reply(work: Option<Value>, part: Value) -> Answer {
     let mut id = [0; 16];
     getrandom::fill(&mut id).map_err(Error::internal)?;
-    let mut message =
-        json!({ "messageId": HEXLOWER.encode(&id), "role": "ROLE_AGENT", "parts": [part] });
+    let message = json!({ "messageId": HEXLOWER.encode(&id), "role": "ROLE_AGENT" });
+    let mut message = with(message, "parts", [part]);
     if let Some(work) = work {
         message["contextId"] = work;
     }
-    Ok(json!({ "message": message }))
+    Ok(with(json!({}), "message", message))
 }
 
 fn only_data(parts: Vec<Map<String, Value>>) -> Answer<Map<String, Value>> {

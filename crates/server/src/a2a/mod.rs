@@ -63,9 +63,15 @@ pub async fn handle(
         Err(fault) => (Value::Null, Err(fault)),
     };
     Json(match answer {
-        Ok(result) => json!({ "jsonrpc": "2.0", "id": id, "result": result }),
+        Ok(result) => with(json!({ "jsonrpc": "2.0", "id": id }), "result", result),
         Err(fault) => json!({ "jsonrpc": "2.0", "id": id, "error": fault.to_json() }),
     })
+}
+
+/// Adds a field that may be large, which `json!` would copy.
+fn with(mut object: Value, name: &str, value: impl Into<Value>) -> Value {
+    object[name] = value.into();
+    object
 }
 
 fn version(request: &Request) -> Option<String> {

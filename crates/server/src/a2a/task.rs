@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Answer, Fault, Peer};
+use super::{Answer, Fault, Peer, with};
 
 const COMPLETED: &str = "TASK_STATE_COMPLETED";
 const DEFAULT_PAGE: usize = 50;
@@ -88,12 +88,13 @@ pub async fn list(peer: &Peer, listing: Listing) -> Answer {
         found => found?,
     };
     let with_artifact = listing.include_artifacts.unwrap_or(false);
-    Ok(json!({
-        "tasks": found.checkpoints.iter().map(|found| task(found, with_artifact)).collect::<Value>(),
+    let tasks: Value = found.checkpoints.iter().map(|found| task(found, with_artifact)).collect();
+    let page = json!({
         "nextPageToken": found.next_cursor.unwrap_or_default(),
         "pageSize": page_size,
         "totalSize": found.total,
-    }))
+    });
+    Ok(with(page, "tasks", tasks))
 }
 
 fn task(checkpoint: &Checkpoint, with_artifact: bool) -> Value {
@@ -113,14 +114,14 @@ fn task(checkpoint: &Checkpoint, with_artifact: bool) -> Value {
         },
     });
     if with_artifact {
-        let parts = [data_part(json!(checkpoint))];
-        task["artifacts"] = json!([{ "artifactId": checkpoint.checkpoint_id, "name": "checkpoint", "parts": parts }]);
+        let artifact = json!({ "artifactId": checkpoint.checkpoint_id, "name": "checkpoint" });
+        task["artifacts"] = [with(artifact, "parts", [data_part(json!(checkpoint))])].into();
     }
     task
 }
 
 pub fn data_part(output: Value) -> Value {
-    json!({ "data": camel_case(output), "mediaType": "application/json" })
+    with(json!({ "mediaType": "application/json" }), "data", camel_case(output))
 }
 
 /// Respells Baton's names, and leaves those that an author chose.
