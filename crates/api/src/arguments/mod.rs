@@ -102,15 +102,9 @@ impl Arguments {
     }
 
     pub fn into_input<I: DeserializeOwned>(self) -> Result<I> {
-        let values = Value::Object(self.values);
-        if self.state.is_none()
-            && let Ok(input) = I::deserialize(&values)
-        {
-            return Ok(input);
-        }
-        // A value cannot hold a state as text, hand a number of 65 to 128 bits to a flattened field, or say what is
-        // wrong with one. Text can.
-        let mut text = Json::from(values);
+        // By way of text, so that there is never a second tree. Nor could a tree hold a state as text, or hand a number
+        // of 65 to 128 bits to a flattened field.
+        let mut text = Json::from(Value::Object(self.values));
         if let Some(state) = self.state {
             text = text.with(OPAQUE, &state)?;
         }
