@@ -16,6 +16,8 @@ use crate::{Call, Result};
 
 /// More bytes than a token stands for, in all but runs of blanks.
 const BYTES_PER_TOKEN: usize = 8;
+/// Escapes can make a text six times longer, and a reply is copied several times on its way out.
+const LARGEST_ESCAPED: usize = LARGEST_EXCERPT + LARGEST_EXCERPT / 8;
 
 struct Reading {
     file: File,
@@ -141,7 +143,7 @@ impl Reading {
         loop {
             let (excerpt, taken) = reply(next);
             let is_small =
-                escaped_size(excerpt.text.as_deref().unwrap_or_default()) <= LARGEST_EXCERPT;
+                escaped_size(excerpt.text.as_deref().unwrap_or_default()) <= LARGEST_ESCAPED;
             if is_small && self.budget.left_by(&excerpt)?.is_some() {
                 (best, fits) = (Some(excerpt).filter(|_| taken > 0 || most == 0), next);
             } else {
@@ -167,9 +169,14 @@ impl Reading {
     }
 }
 
-/// JSON spells a control character, other than white space, in six bytes.
+/// About how long `text` is as a JSON string.
 fn escaped_size(text: &str) -> usize {
-    text.len() + 5 * text.bytes().filter(|byte| *byte < b' ' && !byte.is_ascii_whitespace()).count()
+    let escaped = |byte| match byte {
+        b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
+        0..0x20 => 6,
+        _ => 1,
+    };
+    text.bytes().map(escaped).sum()
 }
 
 fn is_text(bytes: &[u8]) -> bool {
