@@ -47,6 +47,7 @@ mod openapi;
 #[cfg(target_os = "linux")]
 mod other_users;
 mod oversight;
+mod own_files;
 mod permissions;
 mod project_files;
 mod proof;

@@ -137,6 +137,8 @@ impl Client {
                     return Err(Error::file("use the socket in", self.home.path(), &error));
                 }
                 (Err(_), Some(launch)) => launch.advance()?,
+                // A daemon is starting, stopping, or about to make its socket again.
+                (Err(_), None) if self.home.is_locked() => {}
                 (Err(_), None) => {
                     return Err(Error::new(
                         Code::DaemonUnavailable,

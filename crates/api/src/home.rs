@@ -3,7 +3,7 @@
 //! Agents strip the environment of the servers that they start, so everything follows from `BATON_HOME` or, without
 //! it, from the home directory alone.
 
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -55,6 +55,11 @@ impl Home {
 
     pub fn lock_file(&self) -> PathBuf {
         self.0.join("daemon.lock")
+    }
+
+    /// Whether a daemon has the data folder, or a restore.
+    pub fn is_locked(&self) -> bool {
+        File::open(self.lock_file()).is_ok_and(|lock| lock.try_lock_shared().is_err())
     }
 
     /// Makes the data folder, and the socket's, for their owner only.

@@ -1,6 +1,5 @@
 //! Starting a daemon that outlives whoever needed it.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -39,14 +38,10 @@ impl<'a> Launch<'a> {
                 Some(_) => self.child = None,
             }
         }
-        if !self.is_locked() {
+        if !self.home.is_locked() {
             self.child = Some(self.spawn()?);
         }
         Ok(())
-    }
-
-    fn is_locked(&self) -> bool {
-        File::open(self.home.lock_file()).is_ok_and(|lock| lock.try_lock_shared().is_err())
     }
 
     fn spawn(&self) -> Result<Child> {

@@ -140,6 +140,14 @@ impl Core {
     }
 
     pub fn call(&self, request: Request<'_>) -> baton_api::Result<Box<RawValue>> {
+        if self.has_lost_folder() {
+            let cause = "The data folder was removed or moved, so this daemon is leaving.";
+            return Err(baton_api::Error::new(
+                Code::DaemonUnavailable,
+                cause,
+                "Run `baton serve`.",
+            ));
+        }
         self.carry_out(request).map_err(|error| {
             let store = &self.shared.store;
             // Damage that one call has met stops all writes, and is rescued from.
@@ -220,6 +228,11 @@ impl Core {
     /// Makes the calls that wait for a person answer now, so that they do not hold up a stop.
     pub fn end_waits(&self) {
         self.shared.stopping.store(true, Ordering::Relaxed);
+    }
+
+    /// Whoever deletes the data folder means it, though the open files could still be read.
+    pub fn has_lost_folder(&self) -> bool {
+        self.shared.store.has_lost_folder()
     }
 
     pub fn is_stopping(&self) -> bool {

@@ -63,6 +63,11 @@ impl Sentry {
         self.judge(|state| self.database_fault(state).or_else(|| self.wal_fault()))
     }
 
+    /// Whether the database's folder was removed, moved or replaced.
+    pub fn has_lost_folder(&self) -> bool {
+        self.folder.as_ref().is_some_and(|folder| folder.length().is_err())
+    }
+
     pub fn report(&self, damage: String) {
         self.state.lock().damage.get_or_insert(damage);
     }
@@ -100,7 +105,7 @@ impl Sentry {
     fn copy_out(&self, db: &Connection) -> Result<Rescue> {
         let rescued = rescued_file(&self.database.path);
         // Whoever deletes the whole folder means it, and must not find it filled again.
-        if self.folder.as_ref().is_some_and(|folder| folder.length().is_err()) {
+        if self.has_lost_folder() {
             return Ok(Rescue::Impossible);
         }
         let folder = rescued.parent().unwrap_or(Path::new("."));

@@ -104,6 +104,11 @@ impl Store {
         self.check()
     }
 
+    /// Whether the folder that it was opened in has been removed, moved or replaced.
+    pub fn has_lost_folder(&self) -> bool {
+        self.sentry.has_lost_folder()
+    }
+
     /// Runs `query` on one snapshot.
     pub fn read<T, E: From<Error>>(
         &self,

@@ -84,6 +84,13 @@ impl Daemon {
     /// Serves until it is told to stop.
     pub fn run(self) -> Result<()> {
         let Self { core, host, socket, tcp, _lock } = self;
+        // Windows lets nobody delete an open file or a pipe.
+        #[cfg(unix)]
+        std::thread::spawn({
+            let (core, connections) = (core.clone(), host.connections.clone());
+            let presence = crate::reachable::Presence::note(&host.home);
+            move || presence.keep(&core, &connections)
+        });
         std::thread::spawn({
             let (core, connections) = (core.clone(), host.connections.clone());
             move || socket::serve(&socket, &core, &connections)

@@ -6,6 +6,8 @@ mod daemon;
 mod http;
 mod indexing;
 mod mcp;
+#[cfg(unix)]
+mod reachable;
 mod restore;
 mod socket;
 mod vault;

@@ -152,6 +152,11 @@ fn converse(stream: &Stream, core: &Core, connections: &Connections) -> io::Resu
                 reply => reply,
             }
         });
+        // With no reply, the client sends its request to a daemon for the folder as it is now.
+        if reply.is_err() && core.has_lost_folder() {
+            connections.stop.notify_one();
+            return Ok(());
+        }
         wire::write_line(stream, &reply.map_or_else(Reply::Error, Reply::Output))?;
     }
 }

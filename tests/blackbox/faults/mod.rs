@@ -6,6 +6,7 @@ mod full_disk;
 mod kills;
 #[cfg(target_os = "linux")]
 mod power_and_clock;
+mod reach;
 
 /// A number from the environment, for a longer run than the usual one.
 fn amount(variable: &str, usual: usize) -> usize {

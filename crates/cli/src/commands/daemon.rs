@@ -1,4 +1,3 @@
-use std::fs::File;
 use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -130,8 +129,8 @@ pub fn stop(console: &Console) -> Outcome {
 pub fn stop_and_wait(console: &Console) -> Result<Option<u32>> {
     let pid = if_running(console, Stop {})?.map(|stopping| stopping.pid);
     // It has let go of everything once its lock is free, or once another daemon answers in its place.
-    let (lock, deadline) = (Home::find()?.lock_file(), Instant::now() + Duration::from_secs(30));
-    while pid.is_some() && File::open(&lock).is_ok_and(|lock| lock.try_lock_shared().is_err()) {
+    let (home, deadline) = (Home::find()?, Instant::now() + Duration::from_secs(30));
+    while pid.is_some() && home.is_locked() {
         if matches!(if_running(console, GetStatus {}), Ok(Some(status)) if Some(status.pid) != pid)
         {
             break;

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use baton_api::{Error, Result};
-use tempfile::NamedTempFile;
+use baton_file::AtomicFile;
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -42,7 +42,7 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
     let write = || -> io::Result<()> {
         let folder = target.parent().unwrap_or(&target);
         fs::create_dir_all(folder)?;
-        let mut partial = NamedTempFile::new_in(folder)?;
+        let mut partial = AtomicFile::create(&target)?;
         partial.write_all(text.as_bytes())?;
         if let Ok(old) = fs::metadata(&target) {
             #[cfg(unix)]
@@ -53,9 +53,7 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
             }
             partial.as_file().set_permissions(old.permissions())?;
         }
-        partial.as_file().sync_all()?;
-        partial.persist(&target)?;
-        Ok(())
+        partial.commit()
     };
     write().map_err(|error| Error::file("write", path, &error))
 }

@@ -9,9 +9,9 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::files::{self, Source};
-use super::markdown::{Document, own_block};
+use super::markdown::Document;
 use super::run::Run;
-use super::{Problem, Status, dates, write};
+use super::{Problem, Status, block, dates, write};
 
 pub const EVENT_LOG: &str = "logs/events.jsonl";
 /// STATE.md is loaded into every session, so a long list stays in the event log.
@@ -58,7 +58,7 @@ impl Run<'_> {
         if self.is_released(source) {
             self.note(format!("{} was released as it is, so it is not written to.", source.path));
         } else {
-            let text = write::with_block(&source.text, lines);
+            let text = block::rewritten(&source.text, lines);
             self.wrote(&source.path, write::replace(&self.root, source, &text));
         }
     }
@@ -66,7 +66,7 @@ impl Run<'_> {
 
 /// Whether the last declaration in a STATE.md was BLOCKED.
 pub fn was_blocked(state: &str) -> bool {
-    let declaration = own_block(state).and_then(|block| state[block].split_once("-->"));
+    let declaration = block::find(state).and_then(|block| state[block].split_once("-->"));
     let status = declaration.and_then(|(_, lines)| Document::parse(lines).labelled("status"));
     status.is_some_and(|status| status.text == Status::Blocked.to_string())
 }

@@ -8,9 +8,6 @@ use itertools::Itertools;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-pub const BLOCK_BEGIN: &str = "<!-- baton:begin -->";
-pub const BLOCK_END: &str = "<!-- baton:end -->";
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Heading(usize),
@@ -50,7 +47,7 @@ pub struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn parse(text: &'a str) -> Self {
-        let own = own_block(text).unwrap_or_default();
+        let own = super::block::find(text).unwrap_or_default();
         // A no-break space, as pasted text has after `##`, counts as a space. Offsets are kept.
         let spaced = text.replace('\u{a0}', "  ");
         let mut blocks = blocks(&spaced).peekable();
@@ -114,18 +111,13 @@ fn blocks(text: &str) -> impl Iterator<Item = (Range<usize>, Option<Kind>)> {
     })
 }
 
-fn split_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+/// Each line's offset, and its text without the spaces at its end.
+pub fn split_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let separator = if text.contains('\n') { '\n' } else { '\r' };
     text.split_inclusive(separator).scan(0, |next, line| {
         let start = std::mem::replace(next, *next + line.len());
         Some((start, line.trim_end()))
     })
-}
-
-/// Baton's block with its markers. An opening marker that lost its partner claims nothing.
-pub fn own_block(text: &str) -> Option<Range<usize>> {
-    let start = text.rfind(BLOCK_BEGIN)?;
-    Some(start..start + text[start..].find(BLOCK_END)? + BLOCK_END.len())
 }
 
 /// Lower-case words, so that `## Active_Objective:` and `**active objective**` compare equal.

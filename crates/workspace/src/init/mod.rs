@@ -4,6 +4,7 @@
 
 pub mod adopt;
 mod ancestors;
+mod block;
 mod boot;
 mod carry;
 mod dates;

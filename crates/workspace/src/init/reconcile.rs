@@ -43,7 +43,7 @@ impl Run<'_> {
             else {
                 continue;
             };
-            if let Some(now) = current.value().filter(|now| key(now) != key(&then)) {
+            if let Some(now) = current.value().filter(|now| masked_key(now) != masked_key(&then)) {
                 self.has_drifted = true;
                 let (name, now, then) = (keys[0], excerpt(now), excerpt(&then));
                 let message =
@@ -53,9 +53,9 @@ impl Run<'_> {
                 self.raise(need, problem);
             }
         }
-        let then = fields::value(&snapshot.field(fields::BLOCKERS)).map(|then| key(&then));
+        let then = fields::value(&snapshot.field(fields::BLOCKERS)).map(|then| masked_key(&then));
         let is_new = |blocker: &&fields::Blocker| {
-            then.as_ref().is_some_and(|then| !then.contains(&key(&blocker.text)))
+            then.as_ref().is_some_and(|then| !then.contains(&masked_key(&blocker.text)))
         };
         let new = self.state.blockers.iter().filter(is_new).count();
         if new > 0 {
@@ -105,6 +105,11 @@ impl Run<'_> {
         }
         raised.into_iter().for_each(|(need, problem)| self.raise(need, problem));
     }
+}
+
+/// SNAPSHOT.md has a marker where STATE.md has a secret, which is no drift.
+fn masked_key(text: &str) -> String {
+    key(&baton_guard::secrets::mask(text).text)
 }
 
 /// One may be the fuller form of the other, as `Linux (Debian 13)` is of `linux`.

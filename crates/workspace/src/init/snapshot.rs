@@ -2,17 +2,39 @@
 
 use std::cmp::Reverse;
 
+use baton_guard::secrets;
 use itertools::Itertools;
 
 use super::fields::{self, State};
 use super::files::{self, Source, Unusable};
-use super::markdown::{Document, Kind, own_block};
+use super::markdown::{Document, Kind};
 use super::run::Run;
-use super::{Problem, Status, content_hash, dates, templates, write};
+use super::{Problem, Status, block, content_hash, dates, templates, write};
 
 const COPY_NAME: &str = "%Y-%m-%dT%H-%M-%S";
 
 impl Run<'_> {
+    /// Copies are never rewritten, so the person must be told of one that holds a secret.
+    pub(super) fn validate_copies(&mut self) {
+        let folder = files::resolve(&self.root, "snapshots").ok();
+        let names = folder.and_then(|folder| files::list(&folder).ok()).unwrap_or_default();
+        let copies = names.iter().filter(|name| name.ends_with(".md")).sorted();
+        let copies =
+            copies.filter_map(|name| Source::read(&self.root, &format!("snapshots/{name}")).ok());
+        let mut holders = copies.filter(|copy| !secrets::find(&copy.text).is_empty());
+        let Some(Source { path, .. }) = holders.next() else { return };
+        let message = match holders.count() {
+            0 => format!("{path} holds what looks like a secret."),
+            more => format!("{path} holds what looks like a secret, as do {more} later copies."),
+        };
+        self.warn(Problem::new(
+            &path,
+            1,
+            message,
+            "Delete the copies that hold it, and rotate it.",
+        ));
+    }
+
     pub(super) fn snapshot(&mut self) {
         if !self.may_write() {
             return self.note("Skipped: this run writes nothing.");
@@ -108,10 +130,12 @@ impl Run<'_> {
         );
         if let Some(state) = self.source("STATE.md") {
             let mut state = state.text.clone();
-            state.replace_range(own_block(&state).unwrap_or_default(), "");
+            state.replace_range(block::find(&state).unwrap_or_default(), "");
             copy += &format!("\n---\n\n{state}");
         }
-        let copy = copy.lines().join(write::line_ending(snapshot)) + write::line_ending(snapshot);
+        // The person will take a secret out of STATE.md, and would not think of its copies.
+        let copy = secrets::mask(&copy).text.lines().join(write::line_ending(snapshot))
+            + write::line_ending(snapshot);
         for attempt in 1.. {
             let suffix = if attempt == 1 { String::new() } else { format!("-{attempt}") };
             let path = format!("snapshots/{}{suffix}.md", now.strftime(COPY_NAME));
@@ -138,7 +162,7 @@ fn refreshed(text: &str, state: &State, now: Option<&str>) -> String {
         (fields::BLOCKERS, Some(if blockers.is_empty() { "none".into() } else { blockers })),
     ];
     let edits = values.into_iter().filter_map(|(keys, value)| {
-        let value = value?;
+        let value = secrets::mask(&value?).text.into_owned();
         let field = document.field(keys).filter(|field| field.text != value)?;
         let is_still_none = fields::means_none(&field.text) && fields::means_none(&value);
         (!is_still_none).then_some((field.span, value))

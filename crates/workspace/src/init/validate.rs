@@ -32,6 +32,7 @@ impl Run<'_> {
         self.validate_state();
         self.validate_snapshot();
         if self.is_structured() {
+            self.validate_copies();
             let loaded = self.report.loaded.iter().filter_map(|file| self.source(&file.path));
             loaded.collect_vec().iter().for_each(|source| self.find_placeholders(source));
         }

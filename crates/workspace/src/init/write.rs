@@ -4,11 +4,10 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use baton_file::AtomicFile;
 
 use super::Problem;
 use super::files::{Source, Unusable, resolve};
-use super::markdown::{BLOCK_BEGIN, BLOCK_END, own_block};
 
 /// Gives an existing file new text, in the line endings and byte order mark that it had.
 /// Returns whether that changed it.
@@ -29,7 +28,7 @@ pub fn replace(root: &Path, source: &Source, text: &str) -> Result<bool, Problem
         if fs::read(&real)? != source.bytes {
             return Err(io::Error::other("it changed after it was read"));
         }
-        staged.persist(&real)?;
+        staged.commit()?;
         Ok(true)
     })
 }
@@ -41,10 +40,9 @@ pub fn create(root: &Path, path: &str, text: &str) -> Result<bool, Problem> {
         if real.symlink_metadata().is_ok() {
             return Ok(false);
         }
-        match stage(&real, text.as_bytes())?.persist_noclobber(&real) {
-            Ok(_) => Ok(true),
-            Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-            Err(failure) => Err(failure.error),
+        match stage(&real, text.as_bytes())?.commit_new() {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+            committed => committed.map(|()| true),
         }
     })
 }
@@ -76,16 +74,6 @@ pub fn append_line(root: &Path, path: &str, line: &str) -> Result<bool, Problem>
         file.write_all(format!("{start}{line}{end}").as_bytes())?;
         Ok(true)
     })
-}
-
-/// `text` with `lines` as the content of Baton's block, which is added at the end if absent.
-pub fn with_block(text: &str, lines: &[String]) -> String {
-    let end = line_ending(text);
-    let block = [BLOCK_BEGIN, &lines.join(end), BLOCK_END].join(end);
-    match own_block(text) {
-        Some(old) => [&text[..old.start], &block, &text[old.end..]].concat(),
-        None => with_paragraph(text, &block),
-    }
 }
 
 pub fn with_paragraph(text: &str, paragraph: &str) -> String {
@@ -122,12 +110,11 @@ fn place(root: &Path, path: &str) -> io::Result<PathBuf> {
     Ok(root.join(path))
 }
 
-fn stage(destination: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    // Opened like any new file, so that the umask decides its mode.
-    let mut staged = tempfile::Builder::new()
-        .prefix(".baton-")
-        .make_in(destination.parent().unwrap_or(destination), |path| fs::File::create_new(path))?;
+fn stage(destination: &Path, bytes: &[u8]) -> io::Result<AtomicFile> {
+    let mut staged = AtomicFile::create_shared(destination)?;
     staged.write_all(bytes)?;
+    staged.flush()?;
+    // Now, so that little time passes between the last look at the old file and its replacement.
     staged.as_file().sync_all()?;
     Ok(staged)
 }
