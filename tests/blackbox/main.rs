@@ -42,6 +42,7 @@ mod mcp_core;
 mod memory;
 mod memory_routes;
 mod moving_in;
+mod narrowing;
 mod opaque_json;
 mod openapi;
 #[cfg(target_os = "linux")]

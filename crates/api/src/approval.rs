@@ -1,4 +1,4 @@
-//! Approvals: an agent asks, the person decides, and the answer covers one exact action, once.
+//! Approvals: an agent asks, the person decides, and the answer covers one exact action in one folder, once.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -37,6 +37,8 @@ pub struct RequestApproval {
     pub payload: Option<Map<String, Value>>,
     pub tool_name: Option<String>,
     pub tool_parameters: Option<Map<String, Value>>,
+    /// Where it will run, if not where you started.
+    pub working_directory: Option<String>,
     #[schemars(extend("x-unlisted" = true))]
     pub ttl_seconds: Option<u64>,
     // These two are taken for the sake of programs that send them.
@@ -90,6 +92,8 @@ pub struct Approval {
     pub status: ApprovalStatus,
     /// The exact action that it covers, cut short if it is long.
     pub action: String,
+    /// The one folder in which the action may run.
+    pub folder: Option<String>,
     pub risk_tier: RiskTier,
     pub agent: String,
     /// Its item in the person's queue.

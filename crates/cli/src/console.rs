@@ -75,6 +75,19 @@ impl Console {
         }
     }
 
+    /// Refuses a command of the person's in an agent's shell. The daemon cannot, for one that does its work in this process.
+    pub fn permit_command(&self) -> Result<()> {
+        let Identity::Agent(agent) = self.identity() else { return Ok(()) };
+        let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+        let Some(command) = baton_core::persons_command(&Vec::from_iter(arguments)) else {
+            return Ok(());
+        };
+        Err(Error::denied(
+            format!("`{command}` belongs to the person, not to {agent}."),
+            "Ask the person to do it. A person typing in an agent's shell adds --as-person.",
+        ))
+    }
+
     /// A client that reports a stopped daemon, and does not start one.
     pub fn passive_client(&self, identity: Identity) -> Result<Client> {
         // A working directory that is gone is sent as an empty path, since no folder at all would mean global.

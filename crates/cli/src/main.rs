@@ -212,5 +212,8 @@ fn main() -> ExitCode {
     }
     options.json |= matches!(command, Command::Call(_));
     let console = Console::new(options);
-    command.run(&console).unwrap_or_else(|error| console.fail(&error))
+    console
+        .permit_command()
+        .and_then(|()| command.run(&console))
+        .unwrap_or_else(|error| console.fail(&error))
 }

@@ -52,7 +52,7 @@ pub use backup::Staged;
 pub use baton_log::{Transit, write_private};
 pub use call::Call;
 pub use engine::{Core, Environment, Request, Source};
-pub use event::Fallback;
+pub use event::{Fallback, persons_command};
 pub use failure::{Failure, Result};
 pub use proof::verify_export;
 pub use router::Router;

@@ -1,6 +1,8 @@
 //! `baton hook`, with each client's payloads and replies.
 
+mod approved_folder;
 mod failing;
+mod persons_commands;
 mod pre_tool;
 mod prompt;
 mod start;

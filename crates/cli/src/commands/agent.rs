@@ -37,7 +37,7 @@ pub struct Grant {
     /// Capabilities to take away
     #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = capability)]
     deny: Vec<Capability>,
-    /// A project to admit it to
+    /// A project to admit it to, or `global` to let it change what all projects read
     #[arg(long, value_name = "PATH|ID")]
     add_workspace: Vec<String>,
     /// A project to take away
@@ -125,7 +125,14 @@ impl Command {
 }
 
 fn new_key(new: &NewKey) -> String {
-    format!("Key {} for {}. It is shown only now:\n{}", new.key_id, new.name, new.key)
+    let NewKey { name, key_id, key, workspaces } = new;
+    let shown = format!("Key {key_id} for {name}. It is shown only now:\n{key}");
+    if !workspaces.is_empty() {
+        return shown;
+    }
+    format!(
+        "No workspace is granted to {name}'s keys. Give one with `baton agent grant {name} --add-workspace FOLDER`.\n{shown}"
+    )
 }
 
 fn agents(agents: &[Agent]) -> String {

@@ -2,7 +2,6 @@ use std::path::PathBuf;
 
 use baton_api::backup::{self, MakeBackup, Restored};
 use baton_api::daemon::Stop;
-use baton_api::wire::Identity;
 use baton_api::{Error, Home};
 
 use super::export::protect;
@@ -44,14 +43,6 @@ pub struct Restore {
 impl Restore {
     /// It needs no daemon, since a damaged store keeps one from starting.
     pub fn run(self, console: &Console) -> Outcome {
-        if let Identity::Agent(agent) = console.identity() {
-            let next_step =
-                "Ask the person to do it. A person typing in an agent's shell adds --as-person.";
-            return Err(Error::denied(
-                format!("Restoring belongs to the person, not to {agent}."),
-                next_step,
-            ));
-        }
         let home = Home::find()?;
         let staged =
             while_showing("Checking the backup", || baton_server::stage(&home, &self.file))?;

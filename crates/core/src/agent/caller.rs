@@ -190,13 +190,14 @@ impl Caller {
         self.is_person() || (self.role == Role::LocalAgent && self.grant.roams)
     }
 
-    /// Whether the person has admitted it to some projects, and to those alone.
+    /// Whether it is kept from changing what all projects read. That takes roaming, or a grant of `global` by name.
     pub fn is_confined(&self) -> bool {
-        !self.roams() && self.granted_workspaces().any(|workspace| workspace != Id::NONE)
+        !self.roams() && !self.grant.workspaces.contains(&Id::NONE)
     }
 
+    /// The projects that it was granted by name.
     pub fn granted_workspaces(&self) -> impl Iterator<Item = Id> {
-        self.grant.workspaces.iter().copied()
+        self.grant.workspaces.iter().filter_map(|workspace| workspace.some())
     }
 
     /// Whether its grant covers the workspace that has these ids. All may read what is global.

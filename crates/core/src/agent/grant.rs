@@ -15,6 +15,7 @@ pub struct Grant {
     pub name: String,
     /// The capabilities that it lacks. Listing those keeps an unrestricted agent unrestricted as capabilities are added.
     pub withheld: BTreeSet<Capability>,
+    /// [`Id::NONE`] among them lets it change what is global.
     pub workspaces: BTreeSet<Id>,
     /// Over stdio it may also work in any project. Its keys never may.
     pub roams: bool,
@@ -40,6 +41,11 @@ impl Grant {
             roams: true,
             revoked: false,
         }
+    }
+
+    /// The same capabilities, to be used in no workspace.
+    pub fn reaching_nothing(self) -> Self {
+        Self { workspaces: BTreeSet::new(), roams: false, ..self }
     }
 
     pub fn check_not_revoked(&self) -> Result<()> {

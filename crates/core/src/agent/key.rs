@@ -119,8 +119,10 @@ pub fn revoke_all(tx: &Tx<'_>, agent: Id) -> Result<()> {
 }
 
 pub fn list(db: &Connection, agent: Id) -> Result<Vec<Key>> {
-    let keys =
-        db.rows("SELECT subject, time FROM view_keys WHERE agent = ? ORDER BY time", [agent])?;
+    let keys = db.rows(
+        "SELECT DISTINCT subject, time FROM view_keys WHERE agent = ? ORDER BY time",
+        [agent],
+    )?;
     let describe = |(key, time)| {
         Ok(Key {
             key_id: ids::KEY.show(key),

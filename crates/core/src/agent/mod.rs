@@ -5,6 +5,9 @@ mod contract;
 mod grant;
 mod key;
 
+#[cfg(test)]
+mod tests;
+
 use baton_api::agent::{AddAgent, Agent, AgentList, ChangeGrant, ListAgents, NewKey, RevokeAgent};
 use baton_api::{Capability, Error};
 use baton_log::Id;
@@ -13,9 +16,11 @@ use rusqlite::Connection;
 pub use self::caller::{Caller, Role, identify, note_caller, register_caller, register_named};
 use self::grant::Grant;
 pub use self::key::{KeyAdded, KeyRevoked};
+use crate::call::Tx;
 use crate::record::{Kind, Revision};
 use crate::sql::Sql;
-use crate::{Call, Result, Subject, ids, workspace};
+use crate::workspace::{self, Place};
+use crate::{Call, Result, Subject, approval, boundary, ids};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_agents (subject BLOB, entry BLOB, name TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
@@ -90,10 +95,13 @@ pub fn require_active(db: &Connection, name: &str) -> Result<()> {
 fn add(call: &Call, input: AddAgent) -> Result<NewKey> {
     let name = valid_name(&input.name)?;
     key::issue(call, name.clone(), None, move |tx| {
-        let mut grant = Grant::current(tx.db, id(&name))?
-            .unwrap_or_else(|| Grant { roams: false, ..Grant::default_for(name) });
-        grant.revoked = false;
-        grant.workspaces.extend(tx.place.id.some());
+        let mut grant = match Grant::current(tx.db, id(&name))? {
+            None => Grant::default_for(name).reaching_nothing(),
+            // A device that had not heard of the revocation may have given it more, and release 0.1 left it all it had.
+            Some(grant) if grant.revoked => Grant { revoked: false, ..strip(tx, grant)? },
+            Some(grant) => grant,
+        };
+        grant.workspaces.extend(to_grant(&tx.place));
         if let Some(capabilities) = input.capabilities {
             grant.withheld = Capability::ALL
                 .into_iter()
@@ -102,6 +110,20 @@ fn add(call: &Call, input: AddAgent) -> Result<NewKey> {
         }
         tx.append(Revision::next::<Grant>(tx.db, id(&grant.name))?, &grant).map(drop)
     })
+}
+
+/// Takes away all that an agent holds, so that adding it again brings none of it back.
+fn strip(tx: &Tx<'_>, grant: Grant) -> Result<Grant> {
+    let agent = id(&grant.name);
+    key::revoke_all(tx, agent)?;
+    boundary::end_all_of(tx, agent)?;
+    approval::reject_all_of(tx, agent)?;
+    Ok(grant.reaching_nothing())
+}
+
+/// What naming a place grants. A folder that is no project grants nothing, since what is global reaches every project.
+fn to_grant(place: &Place) -> Option<Id> {
+    place.id.some().or(place.is_global_by_choice.then_some(Id::NONE))
 }
 
 fn change_grant(call: &Call, input: ChangeGrant) -> Result<Agent> {
@@ -120,7 +142,7 @@ fn change_grant(call: &Call, input: ChangeGrant) -> Result<Agent> {
         let mut grant = registered(tx.db, &input.name)?;
         grant.withheld.retain(|capability| !input.allow.contains(capability));
         grant.withheld.extend(input.deny);
-        grant.workspaces.extend(added.iter().filter_map(|place| place.id.some()));
+        grant.workspaces.extend(added.iter().filter_map(to_grant));
         grant
             .workspaces
             .retain(|granted| removed.iter().all(|place| !place.members.contains(granted)));
@@ -142,10 +164,8 @@ fn list(call: &Call, _: ListAgents) -> Result<AgentList> {
 
 fn revoke(call: &Call, input: RevokeAgent) -> Result<Agent> {
     call.write(move |tx| {
-        let grant = Grant { revoked: true, ..registered(tx.db, &input.name)? };
+        let grant = Grant { revoked: true, ..strip(tx, registered(tx.db, &input.name)?)? };
         tx.append(Revision::next::<Grant>(tx.db, id(&grant.name))?, &grant)?;
-        // Adding the agent again must not bring its old keys back.
-        key::revoke_all(tx, id(&grant.name))?;
         describe(tx.db, &grant.name)
     })
 }
@@ -161,7 +181,9 @@ fn describe(db: &Connection, name: &str) -> Result<Agent> {
         workspaces: grant
             .workspaces
             .iter()
-            .map(|workspace| ids::WORKSPACE.show(*workspace))
+            .map(|workspace| {
+                workspace.some().map_or("global".to_owned(), |id| ids::WORKSPACE.show(id))
+            })
             .collect(),
         roams: grant.roams,
         keys: key::list(db, id(name))?,

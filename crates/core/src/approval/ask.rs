@@ -10,7 +10,7 @@ use baton_log::Id;
 use serde_json::{Map, Value};
 
 use super::records::{Petition, Request};
-use super::redeem;
+use super::{Exact, redeem};
 use crate::constraint::Action;
 use crate::record::Revision;
 use crate::{Call, Result, ids};
@@ -25,8 +25,9 @@ const GLANCE: Duration = Duration::from_millis(100);
 /// Asking again for an action that is pending or approved gives that request, so the queue holds it once.
 pub fn request(call: &Call, input: RequestApproval) -> Result<Approval> {
     let request = read(call, input)?;
+    let action = Exact { words: request.action.clone(), folder: request.folder.clone() };
     call.write(move |tx| {
-        if let Some(standing) = redeem::standing_for(tx.db, tx, &request.action)?
+        if let Some(standing) = redeem::standing_for(tx.db, tx, &action)?
             && matches!(standing.status, ApprovalStatus::Pending | ApprovalStatus::Approved)
         {
             return Ok(standing);
@@ -56,21 +57,31 @@ fn read(call: &Call, input: RequestApproval) -> Result<Request> {
         (None, Some(tool)) => (Some(tool), input.tool_parameters),
         (None, None) => tool_in(&mut details).unwrap_or((None, input.tool_parameters)),
     };
-    let beside = input.action_summary.len() + input.scope.as_ref().map_or(0, String::len);
+    let working_directory = input.working_directory.or_else(|| folder_in(&details));
+    let optional = [&input.scope, &working_directory].into_iter().flatten();
+    let beside = input.action_summary.len() + optional.map(String::len).sum::<usize>();
     limits::NOTE.check(beside + serde_json::to_vec(&details)?.len())?;
     let action_description = Some(input.action_summary.clone());
     let proposed =
-        ProposedAction { action_description, tool_name, tool_parameters, working_directory: None };
-    let action = Action::new(proposed)?.exact();
+        ProposedAction { action_description, tool_name, tool_parameters, working_directory };
+    let Exact { words: action, folder } = Exact::of(call, &Action::new(proposed)?);
     limits::APPROVED_ACTION.check(action.len())?;
+    limits::NOTE.check(folder.as_ref().map_or(0, String::len))?;
     Ok(Request {
         action,
+        folder,
         summary: input.action_summary,
         risk_tier: input.risk_tier,
         scope: input.scope,
         details,
         expires_at: call.expiry(ttl)?,
     })
+}
+
+/// The folder that a payload gives beside its command, under any name that a shell tool has for it.
+fn folder_in(payload: &Map<String, Value>) -> Option<String> {
+    let payload = Value::Object(payload.clone());
+    baton_guard::working_directories(&payload).first().map(|folder| (*folder).to_owned())
 }
 
 type ToolCall = (Option<String>, Option<Map<String, Value>>);

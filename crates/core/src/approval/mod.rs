@@ -2,6 +2,7 @@
 //! then lets it through, once.
 
 mod ask;
+mod exact;
 mod passage;
 mod records;
 mod redeem;
@@ -15,10 +16,11 @@ use baton_recall::tokens;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
+pub use self::exact::Exact;
 pub use self::passage::awaiting;
 use self::records::{Answer, Petition, Request, Use};
 pub use self::redeem::{approved, outstanding, pending, redeem, require_delegable, standing_for};
-pub use self::reviewer::Requests;
+pub use self::reviewer::{Requests, reject_all_of};
 use crate::boundary::as_shown;
 use crate::record::Kind;
 use crate::{Call, Result, Subject, agent, ids};
@@ -44,7 +46,7 @@ fn describe(db: &Connection, call: &Call, petition: &Petition, now: Timestamp) -
     let next_step = match status {
         ApprovalStatus::Pending => "The person has not decided. Wait with `approval_status`.",
         ApprovalStatus::Approved => {
-            "Do exactly this action, once. The first check of it uses the approval up, and hooks then let it pass once."
+            "Do exactly this action, once, in the folder that it was asked for. The first check of it uses the approval up, and hooks then let it pass once."
         }
         ApprovalStatus::Rejected | ApprovalStatus::Dismissed => "Do not do it.",
         ApprovalStatus::Used | ApprovalStatus::Expired => "If it is still needed, ask again.",
@@ -53,6 +55,7 @@ fn describe(db: &Connection, call: &Call, petition: &Petition, now: Timestamp) -
         request_id: ids::APPROVAL.show(petition.id()),
         status,
         action: tokens::clip(&as_shown(call, asker, &request.action), ECHOED_TOKENS).into_owned(),
+        folder: request.folder.as_deref().map(|folder| as_shown(call, asker, folder)),
         risk_tier: request.risk_tier,
         agent: agent::name(db, asker)?,
         review_id: ids::REVIEW.show(petition.matter().id()),

@@ -17,6 +17,9 @@ use crate::{Result, agent, ids, review};
 pub struct Request {
     /// What an approval covers, to the letter.
     pub action: String,
+    /// Where the action may start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     pub summary: String,
     pub risk_tier: RiskTier,
     pub scope: Option<String>,

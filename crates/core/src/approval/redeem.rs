@@ -7,8 +7,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::passage;
 use super::records::{Petition, Use};
+use super::{Exact, passage};
 use crate::boundary::as_shown;
 use crate::record::Revision;
 use crate::sql::{IdList, Sql};
@@ -53,8 +53,10 @@ fn unused(db: &Connection, call: &Call) -> Result<Vec<Petition>> {
     Ok(petitions)
 }
 
-fn unused_for(db: &Connection, call: &Call, action: &str) -> Result<Option<Petition>> {
-    Ok(unused(db, call)?.into_iter().find(|petition| petition.request.record.action == action))
+fn unused_for(db: &Connection, call: &Call, action: &Exact) -> Result<Option<Petition>> {
+    Ok(unused(db, call)?
+        .into_iter()
+        .find(|petition| action.is_asked_in(&petition.request.record, call)))
 }
 
 /// The caller's requests here that are approved or pending.
@@ -76,13 +78,13 @@ pub fn pending(db: &Connection, call: &Call) -> Result<Vec<String>> {
 }
 
 /// Where the caller stands with this exact action, if it has asked for it.
-pub fn standing_for(db: &Connection, call: &Call, action: &str) -> Result<Option<Approval>> {
+pub fn standing_for(db: &Connection, call: &Call, action: &Exact) -> Result<Option<Approval>> {
     let describe = |petition| super::describe(db, call, &petition, call.now);
     unused_for(db, call, action)?.map(describe).transpose()
 }
 
 /// Uses up an approval of this exact action, and gives its id. Of two calls that race for one, only one gets it.
-pub fn redeem(call: &Call, action: String, hook: Option<String>) -> Result<Option<String>> {
+pub fn redeem(call: &Call, action: Exact, hook: Option<String>) -> Result<Option<String>> {
     // Not `write`, which would give a request sent again its first answer, and so a second pass.
     call.write_aside(move |tx| {
         tx.caller.permit_write(tx.db, tx.spec, &tx.place)?;

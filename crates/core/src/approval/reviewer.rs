@@ -84,6 +84,7 @@ impl Reviewer for Requests {
 fn statements(request: &Request) -> String {
     let action = request.action.lines().map(|line| format!("Action: {line}"));
     let beside = [
+        Some(format!("Folder: {}", request.folder.as_deref().unwrap_or("the project's root"))),
         Some(format!("Summary: {}", request.summary)),
         request.scope.as_ref().map(|scope| format!("Scope: {scope}")),
         (!request.details.is_empty())
@@ -96,6 +97,21 @@ fn statements(request: &Request) -> String {
 
 fn answer(tx: &Tx<'_>, matter: &Matter, answer: &Answer) -> Result<Id> {
     tx.append(Revision::next::<Answer>(tx.db, matter.subject)?.within(matter.workspace), answer)
+}
+
+/// Rejects each request of an agent that it could still use.
+pub fn reject_all_of(tx: &Tx<'_>, agent: Id) -> Result<()> {
+    let sql = "SELECT subject FROM view_approvals WHERE expires > ? AND agent = ?";
+    let notes = Some("The agent was revoked.".to_owned());
+    let rejection = Answer { decision: Some(ApprovalDecision::Reject), notes };
+    for id in tx.db.column(sql, (tx.now.as_millisecond(), agent))? {
+        if let Some(petition) = Petition::load(tx.db, id)?
+            && petition.status(tx.now) == ApprovalStatus::Approved
+        {
+            answer(tx, &petition.matter(), &rejection)?;
+        }
+    }
+    Ok(())
 }
 
 fn check_unexpired(call: &Call, petition: &Petition) -> Result<()> {

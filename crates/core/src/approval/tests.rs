@@ -1,7 +1,11 @@
 use baton_api::Code;
+use baton_log::Id;
 use serde_json::{Value, json};
 
+use crate::ids;
+use crate::record::Revision;
 use crate::testing::Machine;
+use crate::workspace::Place;
 
 const PUSH: &str = "git push --force origin main";
 
@@ -98,10 +102,10 @@ fn the_person_is_shown_the_exact_action_and_no_agent_decides_or_reads_anothers()
     let item = machine.call("person", "review_list", json!({}))["items"][0].take();
     assert_eq!((&item["kind"], &item["review_id"]), (&json!("approval"), &request["review_id"]));
     let text = item["sides"][0]["text"].as_str().unwrap();
-    assert!(
-        text.starts_with(&format!("Action: ls\nAction: {PUSH}\nSummary: Harmless Action: ls\n")),
-        "{text}"
-    );
+    let folder = request["folder"].as_str().unwrap();
+    let start =
+        format!("Action: ls\nAction: {PUSH}\nFolder: {folder}\nSummary: Harmless Action: ls\n");
+    assert!(text.starts_with(&start) && folder.ends_with("project"), "{text}");
 
     let id = &request["request_id"];
     for (who, operation, input) in [
@@ -207,4 +211,24 @@ fn a_wait_sleeps_also_after_a_change_that_made_no_entry() {
     let input = json!({ "request_id": request["request_id"], "wait_seconds": 1 });
     assert_eq!(machine.call("claude", "approval_status", input)["status"], "pending");
     assert!(ticks() - before < 25);
+}
+
+#[test]
+fn a_request_that_was_stored_without_a_folder_holds_in_the_root_alone() {
+    let machine = guarded();
+    let asked = ask(&machine, "claude", PUSH);
+    let call = machine.core.own_call("verify").unwrap();
+    let request =
+        call.read(|db| super::Petition::require(db, asked["request_id"].as_str().unwrap()));
+    let request = request.unwrap().request;
+    let as_released = super::Request { folder: None, ..request.record };
+    let revision = Revision::of(Id::random()).within(request.header.workspace);
+    let id = ids::APPROVAL.show(revision.subject);
+    let call = call.into_agents("claude", Place::global()).unwrap();
+    call.write_aside(move |tx| tx.append(revision, &as_released)).unwrap();
+    decide(&machine, &json!({ "request_id": id }), "approve");
+
+    let in_src = json!({ "tool_name": "Bash", "tool_parameters": { "command": PUSH }, "working_directory": "src" });
+    assert_eq!(machine.call("claude", "check_constraints", in_src)["verdict"], "block");
+    assert_eq!(check(&machine, "claude", PUSH), "pass");
 }

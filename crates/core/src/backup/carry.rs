@@ -1,4 +1,4 @@
-//! What a restored store inherits from the one that it replaces, so that going back takes back no erasure or revocation.
+//! What a restored store inherits from the one that it replaces, so that going back undoes no erasure or withdrawal of a permission.
 //!
 //! Those entries are further on in chains that the backup has only the start of, so each is signed again as a new one.
 
@@ -9,28 +9,23 @@ use itertools::Itertools;
 use rusqlite::params_from_iter;
 use rusqlite::types::Value;
 
+use super::withdrawals::{self, heads_of_kind};
 use crate::call::Tx;
 use crate::sql::Sql;
 use crate::{Call, Result, erasure, intake, views};
 
-/// The kinds that take a right away. A grant or a switch that is said again stands beside the old, and the stricter wins.
-const REVOCATIONS: [&str; 6] = [
-    "key-revoked/1",
-    "boundary-revoked/1",
-    "handoff-revoked/1",
-    "approval-use/1",
-    "agent/1",
-    "sharing/1",
-];
-/// A project keeps its id, by which it may be kept local, and under which other devices have its work.
-const IDENTITIES: [&str; 2] = ["workspace/1", "workspace-link/1"];
+/// A project keeps its id, by which it may be kept local, and under which other devices have its work. An agent keeps
+/// its keys: revoking the agent would miss a key that was dropped here, and a later restore could bring that key back.
+const IDENTITIES: [&str; 3] = ["workspace/1", "workspace-link/1", "key/1"];
 /// What is true of this machine, whatever the log says.
-const LOCAL_TABLES: [&str; 11] = [
+const LOCAL_TABLES: [&str; 13] = [
     "folders",
     "former_folders",
     "folder_ids",
     "whereabouts",
     "init_folders",
+    "init_quarantine",
+    "leases",
     "handoff_keys",
     "audit",
     "copies_on_disk",
@@ -40,8 +35,15 @@ const LOCAL_TABLES: [&str; 11] = [
 ];
 
 pub struct Legacy {
-    entries: Vec<(&'static str, Entry)>,
+    entries: Vec<Inherited>,
     rows: Vec<(&'static str, Vec<Value>)>,
+}
+
+struct Inherited {
+    kind: &'static str,
+    /// The kind of the backup's entries about its subject that it replaces.
+    replaces: Option<&'static str>,
+    entry: Entry,
 }
 
 impl Legacy {
@@ -51,13 +53,20 @@ impl Legacy {
         // Not the reaper's, since a version that was spent here may be the backup's latest.
         let erasures =
             db.column::<Id>("SELECT DISTINCT entry FROM view_erasures WHERE with_copies", [])?;
-        let mut wanted = erasures.into_iter().map(|id| (erasure::KIND, id)).collect_vec();
-        for kind in REVOCATIONS.into_iter().chain(IDENTITIES) {
-            let heads = db.column::<Id>("SELECT entry FROM heads WHERE kind = ?", [kind])?;
-            wanted.extend(heads.into_iter().map(|id| (kind, id)));
+        for id in erasures {
+            let inherit = |entry| Inherited { kind: erasure::KIND, replaces: None, entry };
+            legacy.entries.extend(baton_log::get(&db, id)?.map(inherit));
         }
-        for (kind, id) in wanted {
-            legacy.entries.extend(baton_log::get(&db, id)?.map(|entry| (kind, entry)));
+        for kind in IDENTITIES {
+            let inherit = |entry| Inherited { kind, replaces: None, entry };
+            legacy.entries.extend(heads_of_kind(&db, kind)?.into_iter().map(inherit));
+        }
+        for (withdrawal, entry) in withdrawals::standing(&db)? {
+            legacy.entries.push(Inherited {
+                kind: withdrawal.kind,
+                replaces: withdrawal.replaces,
+                entry,
+            });
         }
         for table in LOCAL_TABLES {
             // A store that an earlier release left damaged has not been migrated.
@@ -73,7 +82,7 @@ impl Legacy {
         Ok(legacy)
     }
 
-    /// Counts the erasures and revocations that the backup did not know of.
+    /// Counts the erasures and withdrawals that the backup did not know of.
     pub fn apply(self, call: &Call) -> Result<usize> {
         let mut applied = 0;
         intake::settling(call, || {
@@ -87,8 +96,11 @@ impl Legacy {
                 }
                 self.entries
                     .into_iter()
-                    .map(|(kind, entry)| {
-                        Ok(usize::from(sign_again(tx, kind, entry)? && !IDENTITIES.contains(&kind)))
+                    .map(|inherited| {
+                        // A review's decision only accompanies the withdrawal that it made.
+                        let counts =
+                            !IDENTITIES.contains(&inherited.kind) && inherited.kind != "review/1";
+                        Ok(usize::from(sign_again(tx, inherited)? && counts))
                     })
                     .sum()
             })?;
@@ -98,22 +110,20 @@ impl Legacy {
     }
 }
 
-fn sign_again(tx: &Tx<'_>, kind: &'static str, entry: Entry) -> Result<bool> {
-    let is_here = |id: Id| Ok::<_, crate::Failure>(baton_log::arrival(tx.db, id)?.is_some());
-    let (false, Some(body)) = (is_here(entry.id())?, entry.body) else { return Ok(false) };
+fn sign_again(tx: &Tx<'_>, Inherited { kind, replaces, entry }: Inherited) -> Result<bool> {
+    let is_here = baton_log::arrival(tx.db, entry.id())?.is_some();
+    let (false, Some(body)) = (is_here, entry.body) else { return Ok(false) };
     let header = entry.header;
-    let mut parents = Vec::new();
-    // A boundary is revoked by naming it. Nothing else may retire what the backup has, lest it widen a grant.
-    for parent in header.parent_ids().filter(|_| kind == "boundary-revoked/1") {
-        parents.extend(is_here(parent)?.then_some(parent));
-    }
+    let replaced = replaces.map(|kind| baton_log::heads(tx.db, header.subject, kind));
+    let parents = replaced.transpose()?.unwrap_or_default();
     let draft = Draft {
         kind,
         time: header.time(),
         workspace: header.workspace,
         subject: header.subject,
         parents,
-        agent: tx.caller.id,
+        // A rule is its author's to change.
+        agent: header.agent,
         agent_key: Id::NONE,
         body: body.text,
     };

@@ -3,6 +3,7 @@
 mod carry;
 mod database;
 mod restore;
+mod withdrawals;
 
 #[cfg(test)]
 mod tests;

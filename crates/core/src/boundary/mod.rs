@@ -20,7 +20,7 @@ pub use self::gate::{Gate, Holding, delegations};
 pub use self::outgoing::mask_reply;
 pub use self::projection::{CONTINUE, Projection};
 pub use self::screen::{Screen, as_shown};
-pub use self::share::{end, rest_on};
+pub use self::share::{end, end_all_of, rest_on};
 use crate::record::{Kind, Record};
 use crate::sql::Sql;
 use crate::{Result, Subject, agent};

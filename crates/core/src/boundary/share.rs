@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::{Gate, Projection, policy, read};
 use crate::call::Tx;
 use crate::record::{self, Record, Revision, Stored};
+use crate::sql::Sql;
 use crate::{Call, Result, agent, approval, artefact, ids, memory, session, work};
 
 const DEFAULT_TTL_SECONDS: u64 = 60 * 60;
@@ -265,4 +266,11 @@ pub fn end(tx: &Tx<'_>, id: Id) -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// Ends what an agent has shared, and what was shared with it. A standing policy is judged afresh at each read.
+pub fn end_all_of(tx: &Tx<'_>, agent: Id) -> Result<()> {
+    let sql = "SELECT entry FROM view_boundaries WHERE ? IN (source, target) AND NOT standing AND expires > ?";
+    let live = tx.db.column(sql, (agent, tx.now.as_millisecond()))?;
+    live.into_iter().try_for_each(|boundary| end(tx, boundary))
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use baton_api::Error;
 use baton_api::constraint::ProposedAction;
-use baton_guard::{Context, Knowledge};
+use baton_guard::{Context, Knowledge, working_directories};
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::{Result, ids};
@@ -68,6 +69,13 @@ impl Action {
         format!("{name} {parameters}")
     }
 
+    /// The folders that say where it would run, each relative to the one before: the client's, then the shell tool's own.
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        let shell = self.tool.iter().filter(|_| self.shell_command().is_some());
+        let own = shell.flat_map(|(_, parameters)| working_directories(parameters));
+        self.working_directory.as_deref().into_iter().chain(own.filter(|it| !it.is_empty()).take(1))
+    }
+
     /// How to name it in an `approval_request`.
     pub fn approval_arguments(&self) -> String {
         match (&self.tool, self.shell_command()) {
@@ -82,6 +90,10 @@ impl Action {
     fn shell_command(&self) -> Option<&str> {
         let (name, parameters) = self.tool.as_ref()?;
         if !SHELL_TOOLS.contains(&name.to_ascii_lowercase().as_str()) {
+            return None;
+        }
+        // Which of two folders the client would use is unknown, so all the parameters are the action.
+        if !working_directories(parameters).iter().filter(|it| !it.is_empty()).all_equal() {
             return None;
         }
         // With a second field that could be run, the one alone is not the action.

@@ -78,13 +78,13 @@ pub fn seek_approval(
     if checked.verdict == Verdict::Pass || !call.caller.may_call::<RequestApproval>() {
         return Ok(None);
     }
-    let exact = action.exact();
+    let exact = approval::Exact::of(call, action);
     let mut standing = call.read(|db| approval::standing_for(db, call, &exact))?;
     let on_its_way =
         hook.map_or(Ok(None), |hook| call.read(|db| approval::awaiting(db, call, &exact, hook)))?;
     let approved = standing.take_if(|request| request.status == ApprovalStatus::Approved);
     if approved.is_some() || on_its_way.is_some() {
-        checked.approved_by = approval::redeem(call, exact, hook.map(str::to_owned))?;
+        checked.approved_by = approval::redeem(call, exact.clone(), hook.map(str::to_owned))?;
     }
     match (&checked.approved_by, &standing) {
         (Some(_), _) => checked.verdict = Verdict::Pass,
@@ -95,7 +95,7 @@ pub fn seek_approval(
             ));
         }
         (None, None) => {
-            let with = action.approval_arguments();
+            let with = action.approval_arguments() + &exact.folder_argument();
             checked.next_step =
                 Some(format!("The person can allow it once: call `approval_request` with {with}."));
         }

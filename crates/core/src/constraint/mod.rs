@@ -98,3 +98,7 @@ fn describe(
         understood: read.is_understood(),
     })
 }
+
+pub fn is_in_force(db: &Connection, rule: Id) -> Result<bool> {
+    Ok(Rule::load(db, rule)?.is_some_and(|rule| rule.is_active()))
+}

@@ -22,6 +22,7 @@ use baton_log::Migration;
 use baton_recall::tokens;
 
 pub use self::fallback::Fallback;
+pub use self::reserved::persons_command;
 use crate::agent::{self, Role};
 use crate::budget::Budget;
 use crate::{Call, Result, Subject, init, sql};

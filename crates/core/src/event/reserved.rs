@@ -7,7 +7,7 @@ const AS_PERSON: &str = "--as-person";
 /// The global options that take a value.
 const VALUED: [&str; 2] = ["--workspace", "--home"];
 
-/// How the commands begin whose operation is the person's.
+/// How the person's commands begin. The hooks deny these, and the command line refuses them in an agent's shell.
 const PERSONS: &[&[&str]] = &[
     &["agent", "add"],
     &["agent", "grant"],
@@ -17,6 +17,8 @@ const PERSONS: &[&[&str]] = &[
     &["artefact", "extend"],
     &["audit"],
     &["backup"],
+    &["continue"],
+    &["conversation"],
     &["erase"],
     &["export"],
     &["import"],
@@ -27,6 +29,7 @@ const PERSONS: &[&[&str]] = &[
     &["restore"],
     &["review"],
     &["secrets"],
+    &["service"],
     &["setup"],
     &["sharing"],
     &["sync", "auto"],
@@ -39,6 +42,8 @@ const PERSONS: &[&[&str]] = &[
     &["sync", "remote"],
     &["sync", "remove"],
     &["ui"],
+    &["work", "archive"],
+    &["work", "finish"],
     &["workspace"],
 ];
 
@@ -67,24 +72,39 @@ fn part_of_text(text: &str) -> Option<String> {
 }
 
 fn part_of_command(command: &Command) -> Option<String> {
-    let has = |word: &str| command.arguments.iter().any(|argument| argument == word);
-    if has(AS_PERSON) && !MENTIONING.contains(&command.program.as_str()) {
+    let Command { program, arguments } = command;
+    if arguments.iter().any(|word| word == AS_PERSON) && !MENTIONING.contains(&program.as_str()) {
         return Some(AS_PERSON.to_owned());
     }
-    if !command.program.eq_ignore_ascii_case("baton") || has("--help") || has("-h") {
+    let is_baton = ["baton", "baton.exe"].iter().any(|name| program.eq_ignore_ascii_case(name));
+    persons_command(arguments).or_else(|| persons_call(arguments)).filter(|_| is_baton)
+}
+
+/// A `baton call` of an operation that the daemon would refuse an agent.
+fn persons_call(arguments: &[String]) -> Option<String> {
+    let ["call", name, ..] = operands(arguments)[..] else { return None };
+    let is_persons = baton_api::operation(name).ok()?.access == Access::Person;
+    (is_persons && !has(arguments, "--help")).then(|| format!("baton call {name}"))
+}
+
+/// The person's command that `baton` would run with these arguments, if it would run one.
+pub fn persons_command(arguments: &[String]) -> Option<String> {
+    let has = |flag| has(arguments, flag);
+    if has("--help") || has("-h") {
         return None;
     }
-    match operands(&command.arguments).as_slice() {
-        ["call", name, ..] => {
-            let spec = baton_api::operation(name).ok()?;
-            (spec.access == Access::Person).then(|| format!("baton call {name}"))
-        }
-        ["setup", ..] if has("--dry-run") => None,
-        words => {
-            let start = PERSONS.iter().find(|start| words.starts_with(start))?;
-            Some(format!("baton {}", start.join(" ")))
-        }
-    }
+    let command = match operands(arguments).as_slice() {
+        ["init", ..] if has("--adopt") && !has("--check") => "init --adopt".to_owned(),
+        ["setup", ..] if has("--dry-run") => return None,
+        words => PERSONS.iter().find(|start| words.starts_with(start))?.join(" "),
+    };
+    Some(format!("baton {command}"))
+}
+
+/// After `--`, a word that looks like a flag is a file's name.
+fn has(arguments: &[String], flag: &str) -> bool {
+    let mut flags = arguments.iter().take_while(|word| *word != "--");
+    flags.any(|word| word.split('=').next() == Some(flag))
 }
 
 fn operands(arguments: &[String]) -> Vec<&str> {

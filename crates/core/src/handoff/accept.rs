@@ -14,7 +14,7 @@ use super::envelope::{self, Envelope, Terms};
 use super::{Payload, keys, ledger};
 use crate::budget::Budget;
 use crate::call::Tx;
-use crate::record::{self, Record, Revision};
+use crate::record::{self, Record, Revision, Stored};
 use crate::sql::Sql;
 use crate::{Call, Result, agent, boundary, erasure, ids, session, work, workspace};
 
@@ -35,6 +35,14 @@ impl Record for Acceptance {
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         db.run("INSERT INTO view_acceptances VALUES (?, ?)", [header.subject, entry])?;
         self.work.map_or(Ok(()), |work| work::tie(db, entry, header, &self.session_id, work))
+    }
+}
+
+impl Acceptance {
+    /// Each acceptance of a handoff, once. A restore signs an acceptance again, and a sync may bring back the original.
+    pub fn all_of(db: &Connection, handoff: Id) -> Result<Vec<Stored<Self>>> {
+        let stored = record::current::<Self>(db, handoff)?;
+        Ok(stored.into_iter().unique_by(|stored| stored.record.boundary).collect())
     }
 }
 
@@ -175,19 +183,21 @@ fn envelope(call: &Call, input: AcceptHandoff) -> Result<Envelope> {
     }
 }
 
-/// The caller's own acceptance, which makes this a retry. Another agent's is an error.
+/// The caller's own acceptance, which makes this a retry. Another agent's is an error, and so is one whose session and
+/// boundary a restore has set aside.
 fn earlier_acceptance(tx: &Tx<'_>, terms: &Terms) -> Result<Option<Acceptance>> {
-    let acceptances = record::current::<Acceptance>(tx.db, terms.id)?;
-    let (own, others): (Vec<_>, Vec<_>) =
-        acceptances.into_iter().partition(|stored| stored.header.agent == tx.caller.id);
-    match (own.into_iter().next(), others.first()) {
-        (None, Some(other)) => {
-            let (who, when) = (agent::name(tx.db, other.header.agent)?, other.header.time());
-            let cause = format!("{} was accepted by {who} at {when}.", ids::HANDOFF.show(terms.id));
-            Err(Error::new(Code::AlreadyAccepted, cause, "Ask for a new handoff.").into())
-        }
-        (own, _) => Ok(own.map(|stored| stored.record)),
+    let acceptances = Acceptance::all_of(tx.db, terms.id)?.into_iter();
+    let Some(earlier) = acceptances.find_or_first(|stored| stored.header.agent == tx.caller.id)
+    else {
+        return Ok(None);
+    };
+    let is_loaded = baton_log::arrival(tx.db, earlier.record.boundary)?.is_some();
+    if earlier.header.agent == tx.caller.id && is_loaded {
+        return Ok(Some(earlier.record));
     }
+    let (who, when) = (agent::name(tx.db, earlier.header.agent)?, earlier.header.time());
+    let cause = format!("{} was accepted by {who} at {when}.", ids::HANDOFF.show(terms.id));
+    Err(Error::new(Code::AlreadyAccepted, cause, "Ask for a new handoff.").into())
 }
 
 fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance> {

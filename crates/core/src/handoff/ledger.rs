@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::accept::Acceptance;
 use super::envelope::Envelope;
 use crate::page::Paging;
-use crate::record::{self, Record, Revision};
+use crate::record::{Record, Revision};
 use crate::sql::{self, Sql};
 use crate::workspace::Joins;
 use crate::{Call, Result, agent, boundary, ids};
@@ -47,7 +47,7 @@ pub(super) fn visible(
     let rows: Vec<(Id, Id, Id, Option<String>, i64, i64)> =
         db.rows(&sql, (call.caller.is_person(), call.caller.id, call.caller.name(), parameter))?;
     let summary = |(id, workspace, source, target_agent, time, expires)| {
-        let acceptances = record::current::<Acceptance>(db, id)?;
+        let acceptances = Acceptance::all_of(db, id)?;
         let status = match () {
             () if is_revoked(db, id)? => HandoffStatus::Revoked,
             () if !acceptances.is_empty() => HandoffStatus::Accepted,
@@ -168,7 +168,7 @@ pub fn revoke(call: &Call, input: RevokeHandoff) -> Result<HandoffSummary> {
         if !is_revoked(tx.db, id)? {
             tx.append(Revision::of(id).within(workspace), &Revocation {})?;
         }
-        for acceptance in record::current::<Acceptance>(tx.db, id)? {
+        for acceptance in Acceptance::all_of(tx.db, id)? {
             boundary::end(tx, acceptance.record.boundary)?;
         }
         Ok(visible(tx.db, tx, "subject = ?4", id)?.pop().ok_or_else(|| ids::HANDOFF.unknown(id))?.1)

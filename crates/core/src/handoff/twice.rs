@@ -8,7 +8,7 @@ use super::accept::Acceptance;
 use super::ledger;
 use crate::boundary::Gate;
 use crate::call::Tx;
-use crate::record::{self, Stored};
+use crate::record::Stored;
 use crate::review::{self, Description, Matter, Reviewer, Verdict};
 use crate::sql::Sql;
 use crate::{Result, agent, boundary, ids, sync};
@@ -28,7 +28,7 @@ impl Reviewer for AcceptedTwice {
         let sql = "SELECT subject FROM view_acceptances GROUP BY subject HAVING count(*) > 1";
         let mut matters = Vec::new();
         for handoff in gate.db.column(sql, [])? {
-            let acceptances = record::current::<Acceptance>(gate.db, handoff)?;
+            let acceptances = Acceptance::all_of(gate.db, handoff)?;
             let Some(last) = acceptances.iter().max_by_key(|one| one.header.unix_ms) else {
                 continue;
             };
@@ -39,7 +39,10 @@ impl Reviewer for AcceptedTwice {
                 records: acceptances.iter().map(|one| one.id).collect(),
                 unix_ms: last.header.unix_ms,
             };
-            if !ledger::is_revoked(gate.db, handoff)? && !review::is_decided(gate.db, &matter)? {
+            if acceptances.len() > 1
+                && !ledger::is_revoked(gate.db, handoff)?
+                && !review::is_decided(gate.db, &matter)?
+            {
                 matters.push(matter);
             }
         }
@@ -60,7 +63,7 @@ impl Reviewer for AcceptedTwice {
                 )),
             })
         };
-        let acceptances = record::current(gate.db, matter.subject)?.into_iter();
+        let acceptances = Acceptance::all_of(gate.db, matter.subject)?.into_iter();
         let handoff = ids::HANDOFF.show(matter.subject);
         Ok(Description {
             title: format!("Handoff {handoff}"),
@@ -71,7 +74,7 @@ impl Reviewer for AcceptedTwice {
 
     /// The others lose their right to the work and the artefacts.
     fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
-        let acceptances = record::current::<Acceptance>(tx.db, matter.subject)?.into_iter();
+        let acceptances = Acceptance::all_of(tx.db, matter.subject)?.into_iter();
         let mut others = acceptances.filter(|one| Some(one.id) != verdict.kept);
         others.try_for_each(|other| boundary::end(tx, other.record.boundary))?;
         Ok(Vec::new())

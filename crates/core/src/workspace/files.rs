@@ -9,7 +9,6 @@ use std::path::Path;
 use baton_api::Error;
 use baton_clients::ReadRules;
 use baton_guard::secrets::is_credential_file;
-use baton_log::Id;
 use baton_workspace::Checkout;
 
 use crate::{Call, Failure, Result, clients};
@@ -118,8 +117,7 @@ pub fn permit_instructions(call: &Call, folder: &Path) -> Result<()> {
 /// granted it by name. Merely naming a folder as `workspace` opens no file.
 fn own_root<'a>(call: &'a Call, path: &Path) -> Option<&'a Path> {
     let (start, members) = (call.place.start.as_ref(), &call.place.members);
-    let is_granted =
-        call.caller.granted_workspaces().any(|id| id != Id::NONE && members.contains(&id));
+    let is_granted = call.caller.granted_workspaces().any(|id| members.contains(&id));
     let named = call.place.checkout.as_ref().filter(|named| {
         is_granted || start.is_some_and(|start| start.main_root == named.main_root)
     });

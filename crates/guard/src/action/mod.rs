@@ -17,6 +17,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 pub use effect::Effect;
+pub use tool::working_directories;
 
 use crate::Knowledge;
 use crate::language::{Concepts, VOCABULARY};

@@ -54,6 +54,11 @@ fn strings<'v>(parameters: &'v Value, keys: &[&str]) -> Vec<&'v str> {
         .collect()
 }
 
+/// The folders in which a shell tool's parameters tell it to run.
+pub fn working_directories(parameters: &Value) -> Vec<&str> {
+    strings(parameters, &DIRECTORY)
+}
+
 impl Reader<'_> {
     pub(super) fn tool(&mut self, name: &str, parameters: &Value) {
         let tool = name
@@ -118,7 +123,7 @@ impl Reader<'_> {
     }
 
     fn shell_tool(&mut self, parameters: &Value) {
-        if let Some(directory) = strings(parameters, &DIRECTORY).first() {
+        if let Some(directory) = working_directories(parameters).first() {
             self.scope.directory = paths::resolve(&self.scope.directory, directory);
         }
         let argv: Vec<_> = [strings(parameters, &COMMAND), strings(parameters, &["args"])]

@@ -67,6 +67,9 @@ export function AgentCard(props: Props) {
   );
 }
 
+/** Granted like a workspace, it lets an agent change what all projects read. */
+const GLOBAL = { workspace_id: "global", joined: [], name: "Global memory and rules" };
+
 function Grant({ agent, workspaces, onKey }: Props) {
   const { name } = agent;
   const act = useAction();
@@ -95,7 +98,7 @@ function Grant({ agent, workspaces, onKey }: Props) {
           Any workspace that it is started in
         </Checkbox>
         <div className={styles.choices}>
-          {workspaces.map(({ workspace_id, joined, name }) => (
+          {[...workspaces, GLOBAL].map(({ workspace_id, joined, name }) => (
             <Checkbox
               key={workspace_id}
               checked={[workspace_id, ...joined].some((id) => agent.workspaces.includes(id))}

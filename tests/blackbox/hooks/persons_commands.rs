@@ -1,0 +1,72 @@
+//! Each command of the reference, in an agent's shell and before its hook.
+
+use super::*;
+
+/// These serve until they are stopped, or reach outside the sandbox. None is the person's.
+const NOT_RUN: [&str; 5] = ["demo", "hook", "mcp", "model fetch", "serve"];
+
+/// A command line for each heading of the reference, with a value for each required argument.
+fn every_command() -> Vec<String> {
+    let reference = include_str!("../../../docs/reference/cli.md");
+    let usages =
+        reference.lines().filter_map(|line| line.strip_prefix("### `baton ")?.strip_suffix('`'));
+    let value = |word| match word {
+        "<MIB>" => "1",
+        "<on|off>" => "on",
+        "<SHELL>" => "bash",
+        "<TO>" => "file",
+        _ if word.starts_with('<') => "x",
+        _ => word,
+    };
+    let fill = |usage: &'static str| match usage.starts_with("review resolve") {
+        true => "review resolve --approve x".to_owned(),
+        false => {
+            let required = usage.split(' ').filter(|word| !word.starts_with('['));
+            required.map(value).collect::<Vec<_>>().join(" ")
+        }
+    };
+    usages.filter(|usage| !NOT_RUN.iter().any(|it| usage.starts_with(it))).map(fill).collect()
+}
+
+/// Whether the command line refuses a command as the person's, and whether the hook denies it.
+fn refusals(repo: &Folder, command: &str) -> [bool; 2] {
+    // With no PATH, a command that is wrongly let through finds no systemctl and no browser.
+    let output = repo.baton(command).env("CLAUDECODE", "1").env("PATH", "").stdin("").output();
+    let said = String::from_utf8_lossy(&output.stderr);
+    [
+        said.contains("belongs to the person"),
+        chat(repo, "claude").denies(&format!("baton {command}")),
+    ]
+}
+
+#[test]
+fn the_shell_and_the_hook_agree_on_every_command() {
+    let (repo, commands) = (project(), every_command());
+    assert!(commands.len() > 70, "{commands:?}");
+    for command in commands {
+        let [in_shell, by_hook] = refusals(&repo, &command);
+        assert_eq!(in_shell, by_hook, "{command}");
+    }
+}
+
+#[test]
+fn what_the_daemon_never_sees_is_the_persons_too() {
+    let repo = project();
+    for command in [
+        "init --adopt",
+        "init . --set OBJECTIVE=x --adopt",
+        "service install",
+        "continue codex",
+        "export -- -h",
+    ] {
+        assert_eq!(refusals(&repo, command), [true, true], "{command}");
+    }
+    for command in ["init --adopt --check", "init --check", "setup --dry-run"] {
+        assert_eq!(refusals(&repo, command), [false, false], "{command}");
+    }
+    assert!(!repo.path.join("INIT.md").exists());
+
+    repo.baton("init --adopt --as-person").env("CLAUDECODE", "1").ok();
+    assert!(repo.path.join("INIT.md").exists());
+    assert_has!(repo.baton("audit").json(), "--as-person");
+}
