@@ -9,6 +9,7 @@ mod abbreviations;
 mod agents;
 mod arguments;
 mod artefacts;
+mod backups;
 mod bad_input;
 mod boundary;
 mod briefs;

@@ -8,6 +8,10 @@ use serde_with::skip_serializing_none;
 use crate::Access::{Agent, Local, Person};
 use crate::Capability::Artefacts;
 
+/// The next step for an artefact whose bytes are damaged.
+pub const HOW_TO_MEND: &str =
+    "Run `baton sync` if a remote has a copy, or park the original again.";
+
 operations! {
     /// Park a large output and keep only its id. Give a path in the project, text or base64.
     artefact_put(PutArtefact) -> Artefact, Agent(Artefacts), writes(), in_workspace(),

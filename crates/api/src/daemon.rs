@@ -109,6 +109,12 @@ pub struct Verification {
     pub signers: Vec<String>,
     /// The first bad entry, and what is wrong with it.
     pub fault: Option<String>,
+    /// The artefacts whose bytes do not match their hash.
+    #[serde(default)]
+    pub damaged_artefacts: Vec<String>,
+    /// The artefacts on record whose bytes are not on this machine, which is no fault. Only the person is told.
+    #[serde(default)]
+    pub absent_artefacts: Vec<String>,
     /// Keys that work here, and that no device of this store's pairing issued.
     #[serde(default)]
     pub foreign_keys: Vec<ForeignKey>,

@@ -62,9 +62,12 @@ pub struct Export {
     pub work_id: Option<String>,
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Exported {
     pub path: PathBuf,
+    /// Where the export that was at `path` is now, if it holds something that this one lacks.
+    pub kept: Option<PathBuf>,
     /// `everything`, a workspace's id or a work item's.
     pub scope: String,
     pub entries: u64,

@@ -140,6 +140,9 @@ pub struct Synced {
     pub remotes: Vec<Exchange>,
     /// Whether this device has been removed, so that it receives nothing new.
     pub removed: bool,
+    /// The artefacts whose bytes are damaged here. They were not sent, and no remote had a copy to mend them with.
+    #[serde(default)]
+    pub damaged_artefacts: Vec<String>,
 }
 
 #[skip_serializing_none]

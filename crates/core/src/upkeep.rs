@@ -5,6 +5,7 @@ use std::time::Duration;
 use baton_api::daemon::{Rebuild, Rebuilt, Revision, Verification, Verify, WaitForChange};
 use baton_log::{Migration, WriterId};
 
+use crate::artefact::{self, Soundness};
 use crate::{Call, Result, Subject, proof, views};
 
 pub static SUBJECT: Subject = Subject {
@@ -26,8 +27,12 @@ pub static SUBJECT: Subject = Subject {
 
 fn verify(call: &Call, _: Verify) -> Result<Verification> {
     let verified = proof::verify_store(&call.shared.store)?;
+    let blobs = Soundness::of(call, call.read(artefact::in_use)?, Duration::ZERO)?;
+    let absent = if call.caller.is_person() { blobs.absent } else { Vec::new() };
     Ok(Verification {
-        ok: verified.fault.is_none(),
+        ok: verified.fault.is_none() && blobs.damaged.is_empty(),
+        damaged_artefacts: artefact::ids_of(&blobs.damaged),
+        absent_artefacts: artefact::ids_of(&absent),
         entries: verified.entries,
         withheld: verified.absent,
         signers: verified.writers.iter().map(WriterId::fingerprint).collect(),

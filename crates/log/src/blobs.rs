@@ -3,19 +3,37 @@
 //! A blob is on disk before the entry that names it commits, and goes only once no entry names it. In between, the
 //! [`Kept`] guard holds sweeps off.
 
-use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Seek};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
 
 use blake3::{Hash, Hasher};
-use parking_lot::{RwLock, RwLockReadGuard};
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
 use crate::transit;
 
 pub struct Blobs {
     data_folder: PathBuf,
     sweeping: RwLock<()>,
+    checks: Mutex<HashMap<Hash, Check>>,
+}
+
+/// What opening a blob finds.
+pub enum Blob {
+    /// Its bytes match its hash. The file is open at its start.
+    Sound(File),
+    Damaged,
+    Absent,
+}
+
+/// The latest comparison of a blob with its hash.
+struct Check {
+    is_sound: bool,
+    at: Instant,
+    /// When the file had last changed.
+    changed: Option<SystemTime>,
 }
 
 /// A blob that is durable, and safe from sweeps for as long as this lives.
@@ -30,12 +48,49 @@ impl Blobs {
     pub const FOLDER: &str = "blobs";
 
     pub fn new(data_folder: &Path) -> Self {
-        Self { data_folder: data_folder.to_owned(), sweeping: RwLock::default() }
+        Self {
+            data_folder: data_folder.to_owned(),
+            sweeping: RwLock::default(),
+            checks: Mutex::default(),
+        }
     }
 
     /// Where the blob is, if it is on this machine.
     pub fn path(&self, hash: &Hash) -> PathBuf {
         self.folder().join(hash.to_hex())
+    }
+
+    /// The one way to a blob's bytes. They are hashed, unless that was done within `trust` and the file has not changed.
+    pub fn open(&self, hash: &Hash, trust: Duration) -> io::Result<Blob> {
+        let mut file = match File::open(self.path(hash)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Blob::Absent),
+            file => file?,
+        };
+        let changed = last_change(&file.metadata()?);
+        let still_holds = |check: &Check| {
+            check.is_sound
+                && check.at.elapsed() < trust
+                && changed.is_some()
+                && check.changed == changed
+        };
+        if self.checks.lock().get(hash).is_some_and(still_holds) {
+            return Ok(Blob::Sound(file));
+        }
+        // A bad sector shows as an error, and is damage like any other.
+        let is_sound = hash_of(&file).is_ok_and(|found| found == *hash);
+        self.checks.lock().insert(*hash, Check { is_sound, at: Instant::now(), changed });
+        file.rewind()?;
+        Ok(if is_sound { Blob::Sound(file) } else { Blob::Damaged })
+    }
+
+    /// The blobs that were damaged when last opened, and have not been replaced, in the order of their hashes.
+    pub fn known_damaged(&self) -> Vec<Hash> {
+        let checks = self.checks.lock();
+        let mut damaged = Vec::from_iter(
+            checks.iter().filter(|(_, check)| !check.is_sound).map(|(hash, _)| *hash),
+        );
+        damaged.sort_by_key(|hash| *hash.as_bytes());
+        damaged
     }
 
     /// Makes a blob of a [`Transit`](crate::Transit)'s file, without copying it. It takes the place of any blob of that
@@ -53,6 +108,7 @@ impl Blobs {
         fs::create_dir_all(self.folder())?;
         fs::hard_link(file, &link)?;
         fs::rename(&link, self.path(&hash))?;
+        self.checks.lock().remove(&hash);
         #[cfg(unix)]
         for folder in [&self.folder(), &self.data_folder] {
             File::open(folder)?.sync_all()?;
@@ -67,6 +123,7 @@ impl Blobs {
     ) -> Result<(), E> {
         let _sweeping = self.sweeping.write();
         let in_use = in_use()?;
+        self.checks.lock().retain(|hash, _| in_use.contains(hash));
         let remove = || {
             for file in files_in(&self.folder())? {
                 let hash = file.file_name().map(|name| Hash::from_hex(name.as_encoded_bytes()));
@@ -84,8 +141,21 @@ impl Blobs {
     }
 }
 
+/// On Unix this is the inode's time, which a program that puts the time of modification back cannot hide.
+fn last_change(file: &Metadata) -> Option<SystemTime> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let since =
+            Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+        SystemTime::UNIX_EPOCH.checked_add(since)
+    }
+    #[cfg(not(unix))]
+    file.modified().ok()
+}
+
 /// The hash of what is left to read.
-pub fn hash_of(file: &File) -> io::Result<Hash> {
+pub fn hash_of(file: impl io::Read) -> io::Result<Hash> {
     Ok(Hasher::new().update_reader(file)?.finalize())
 }
 

@@ -199,3 +199,9 @@ fn describe(list: &ArtefactList) -> String {
     table(["ID", "OWNER", "SIZE", "WHAT", "EXPIRES"], rows, "No artefacts.")
         + &more(list.left_out, list.next_cursor.as_deref())
 }
+
+/// A line for each damaged artefact, and one on how to mend them.
+pub fn damage(ids: &[String]) -> impl Iterator<Item = String> {
+    let lines = ids.iter().map(|id| format!("DAMAGED: the bytes of {id} do not match its hash."));
+    lines.chain(ids.first().map(|_| baton_api::artefact::HOW_TO_MEND.to_owned()))
+}

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
-use baton_api::backup::{self, MakeBackup, Restored};
+use baton_api::backup::{self, MakeBackup, NewerEntries, Restored};
 use baton_api::daemon::Stop;
 use baton_api::{Error, Home};
 
-use super::export::protect;
+use super::artefact::damage;
+use super::export::{kept_beside, protect};
 use crate::console::{Console, Outcome, absolute, count, local_time};
 use crate::terminal::while_showing;
 
@@ -26,7 +27,9 @@ impl Backup {
         let input = MakeBackup { path: absolute(&self.file)? };
         let made = while_showing("Backing up", || console.call(&input))?;
         console.show(&made, |made| {
-            format!("Backed up {} to {}.", contents(made), input.path.display())
+            let done = format!("Backed up {} to {}.", contents(&made.holds), input.path.display());
+            let left_out = damage(&made.damaged_artefacts).map(|line| format!("\n{line}"));
+            done + &kept_beside(made.kept.as_deref()) + &String::from_iter(left_out)
         })
     }
 }
@@ -48,11 +51,17 @@ impl Restore {
             while_showing("Checking the backup", || baton_server::stage(&home, &self.file))?;
         if !self.yes {
             let cause = format!(
-                "This would put {} from {} in place of the present store, and set that aside. Nothing was changed.",
+                "This would put {} from {} in place of the present store, and set that aside. {} Nothing was changed.",
                 contents(&staged.holds),
-                local_time(staged.holds.made_at)
+                local_time(staged.holds.made_at),
+                losses(staged.newer().as_ref(), &staged.missing_artefacts).join(" "),
             );
-            return Err(Error::invalid(cause, "The backup is sound. Add --yes to go ahead."));
+            let sound = if staged.missing_artefacts.is_empty() {
+                "The backup is"
+            } else {
+                "The rest of the backup is"
+            };
+            return Err(Error::invalid(cause, format!("{sound} sound. Add --yes to go ahead.")));
         }
         let client = console.passive_client(console.identity())?;
         let restored = baton_server::restore(&home, staged, || _ = client.call(&Stop {}))?;
@@ -65,10 +74,38 @@ fn contents(backup: &backup::Backup) -> String {
     format!("{} and {artefacts}", count(backup.entries, "entry", "entries"))
 }
 
+/// What a restore costs: the newer entries that it sets aside, and the artefacts that it cannot bring back.
+fn losses(newer: Option<&NewerEntries>, missing_artefacts: &[String]) -> Vec<String> {
+    let set_aside = match newer {
+        None => {
+            "The store that is set aside cannot be read, so it may have newer entries.".to_owned()
+        }
+        Some(NewerEntries { latest: None, .. }) => "No newer entry is set aside.".to_owned(),
+        Some(NewerEntries { kinds, latest: Some(latest) }) => {
+            let each =
+                Vec::from_iter(kinds.iter().map(|(kind, number)| format!("{kind}: {number}")));
+            let all = count(kinds.values().sum::<u64>(), "newer entry", "newer entries");
+            format!(
+                "The backup lacks {all} ({}), the latest from {}.",
+                each.join(", "),
+                local_time(*latest)
+            )
+        }
+    };
+    let missing = missing_artefacts
+        .iter()
+        .map(|id| format!("The backup's copy of {id} is damaged or missing."));
+    let mend = missing_artefacts
+        .first()
+        .map(|_| "A copy that this machine has stays, and `baton verify` checks it.".to_owned());
+    [set_aside].into_iter().chain(missing).chain(mend).collect()
+}
+
 fn describe(restored: &Restored) -> String {
-    let Restored { backup, set_aside, applied_again, warning } = restored;
+    let Restored { backup, set_aside, newer, missing_artefacts, applied_again, warning } = restored;
     let mut lines =
         vec![format!("Restored {} from {}.", contents(backup), local_time(backup.made_at))];
+    lines.extend(losses(newer.as_ref(), missing_artefacts));
     if *applied_again > 0 {
         let later = count(
             *applied_again,

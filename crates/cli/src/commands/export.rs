@@ -40,9 +40,20 @@ impl Export {
                 count(exported.entries, "entry", "entries"),
                 exported.withheld,
                 exported.exported_by
-            )
+            ) + &kept_beside(exported.kept.as_deref())
         })
     }
+}
+
+/// The line that says where an earlier backup or export went, if it was not replaced.
+pub fn kept_beside(kept: Option<&Path>) -> String {
+    let line = |kept: &Path| {
+        let kept = printable(&kept.to_string_lossy());
+        format!(
+            "\nThe file that was there holds something that this one lacks, so it was kept as {kept}"
+        )
+    };
+    kept.map(line).unwrap_or_default()
 }
 
 /// Refuses to replace a file, unless it is empty or begins as `expendable` does. No `force` replaces Baton's own.

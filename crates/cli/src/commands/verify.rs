@@ -38,12 +38,23 @@ impl Verify {
 }
 
 fn describe_store(store: &Verification) -> String {
-    match &store.fault {
+    let mut lines = match &store.fault {
         Some(fault) => {
-            format!("TAMPERED: {fault} The {} entries checked before it are sound.", store.entries)
+            vec![format!(
+                "TAMPERED: {fault} The {} entries checked before it are sound.",
+                store.entries
+            )]
         }
-        None => sound(store.entries, store.withheld, &store.signers).join("\n"),
-    }
+        None => sound(store.entries, store.withheld, &store.signers),
+    };
+    lines.extend(
+        store
+            .absent_artefacts
+            .iter()
+            .map(|id| format!("The bytes of {id} are not on this machine.")),
+    );
+    lines.extend(super::artefact::damage(&store.damaged_artefacts));
+    lines.join("\n")
 }
 
 fn describe_export(report: &ExportReport) -> String {

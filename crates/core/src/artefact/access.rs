@@ -1,18 +1,21 @@
 //! Who may read an artefact, and the one way to its bytes.
 
 use std::fs::File;
-use std::io::{ErrorKind, Seek};
+use std::time::Duration;
 
-use baton_api::artefact::Artefact;
+use baton_api::artefact::{Artefact, HOW_TO_MEND};
 use baton_api::{Code, Error};
+use baton_log::Blob;
 use rusqlite::Connection;
 
 use super::{Parked, parse, records, unknown};
 use crate::boundary::{Gate, Screen};
 use crate::{Call, Result, agent};
 
-/// No reply holds more. A blob up to this size is hash-checked on every read, so every whole read is.
+/// No reply holds more. A blob up to this size is hashed on every read.
 pub const LARGEST_EXCERPT: usize = 16 << 20;
+/// A larger one is read in many parts, so one hashing serves for this long while the file stays the same.
+const BETWEEN_PARTS: Duration = Duration::from_secs(60);
 
 /// An artefact that the caller may read.
 pub(super) struct Readable {
@@ -106,23 +109,22 @@ impl Readable {
     pub fn contents(&self, call: &Call, extent: Extent) -> Result<File> {
         let id = self.parked.id();
         let hash = parse(&id).ok_or_else(|| unknown(&id))?;
-        let mut file = match File::open(call.shared.blobs.path(&hash)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
+        let is_part_of_large = extent == Extent::Part && self.parked.size > LARGEST_EXCERPT as u64;
+        let trust = if is_part_of_large { BETWEEN_PARTS } else { Duration::ZERO };
+        let file = match call.shared.blobs.open(&hash, trust)? {
+            Blob::Sound(file) if file.metadata()?.len() == self.parked.size => file,
+            Blob::Sound(_) | Blob::Damaged => {
+                let cause = format!("The stored bytes of {id} no longer match its hash.");
+                return Err(Error::new(Code::Tampered, cause, HOW_TO_MEND).into());
+            }
+            Blob::Absent => {
                 return Err(Error::not_found(
                     format!("The artefact {id} is on record, but its bytes are not on this machine."),
                     "An export carries no artefact's bytes. Read it where it was parked, or park the same bytes here.",
                 )
                 .into());
             }
-            file => file?,
         };
-        let size = file.metadata()?.len();
-        let is_checked = extent == Extent::Whole || size <= LARGEST_EXCERPT as u64;
-        if size != self.parked.size || (is_checked && baton_log::hash_of(&file)? != hash) {
-            let cause = format!("The stored bytes of {id} no longer match its hash.");
-            return Err(Error::new(Code::Tampered, cause, "Park the original again.").into());
-        }
-        file.rewind()?;
         Ok(if self.crosses {
             super::masked::copy(file, call.shared.environment.home.path())?
         } else {

@@ -10,6 +10,7 @@ mod masked;
 mod put;
 mod retention;
 mod search;
+mod soundness;
 mod transfer;
 
 #[cfg(test)]
@@ -25,6 +26,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::access::{is_live, require_own};
 pub use self::retention::{described, is_recorded, named, recorded, spent, sweep};
+pub use self::soundness::{Soundness, ids_of, in_use};
 use crate::record::{self, Kind, Record, Stored};
 use crate::sql::Sql;
 use crate::{Call, Failure, Result, Subject, agent};

@@ -88,9 +88,5 @@ pub fn is_recorded(db: &Connection, hash: &Hash) -> Result<bool> {
 
 /// Removes the blobs that no record holds any more.
 pub fn sweep(call: &Call) -> Result<()> {
-    call.shared.blobs.sweep(|| {
-        let hashes =
-            call.read(|db| db.column::<String>("SELECT DISTINCT hash FROM view_artefacts", []))?;
-        Ok(hashes.iter().filter_map(|hex| Hash::from_hex(hex).ok()).collect())
-    })
+    call.shared.blobs.sweep(|| Ok(call.read(super::in_use)?.into_iter().collect()))
 }

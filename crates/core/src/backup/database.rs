@@ -5,14 +5,15 @@
 use std::fs::File;
 use std::path::Path;
 
-use baton_api::backup::Backup;
+use baton_api::backup::{Backup, NewerEntries};
 use baton_api::{Code, Home};
-use itertools::Itertools;
+use baton_log::Id;
 use rusqlite::{Connection, OpenFlags};
 
 use super::restore::{admit, damaged, keep_blob, not_a_backup};
 use super::{BLOBS, carry};
 use crate::engine::DATABASE_FILE;
+use crate::sql::Sql;
 use crate::{Call, Failure, Result, artefact, erasure, sql};
 
 const BATCH_BYTES: usize = 1 << 20;
@@ -28,7 +29,7 @@ pub fn take(call: &Call, file: &Path, home: &Home) -> Result<Backup> {
         return Err(not_a_backup(file).into());
     }
     let mut artefacts = 0;
-    for hash in call.read(artefact::recorded)?.into_iter().map(|(hash, ..)| hash).unique() {
+    for hash in call.read(artefact::in_use)? {
         if let Ok(blob) = File::open(file.with_file_name(BLOBS).join(hash.to_string())) {
             artefacts += u64::from(keep_blob(call, blob)? == hash);
         }
@@ -42,6 +43,24 @@ pub fn take(call: &Call, file: &Path, home: &Home) -> Result<Backup> {
         erasure::note_copy_on_disk(call, &dunce::canonicalize(file)?)?;
     }
     Ok(holds)
+}
+
+/// The entries of the store in `file` that the staged store lacks.
+pub fn newer_entries(call: &Call, file: &Path) -> Result<NewerEntries> {
+    let (present, mut newer) = (open(file)?, NewerEntries::default());
+    call.read(|staged| {
+        for id in present.column::<Id>("SELECT entry FROM entries", [])? {
+            if baton_log::arrival(staged, id)?.is_none()
+                && let Some(header) = baton_log::header(&present, id)?
+            {
+                let kind = header.kind.split('/').next().unwrap_or_default();
+                *newer.kinds.entry(kind.to_owned()).or_default() += 1;
+                newer.latest = newer.latest.max(Some(header.time()));
+            }
+        }
+        Ok(())
+    })?;
+    Ok(newer)
 }
 
 pub fn is_the_rescue(file: &Path, home: &Home) -> bool {

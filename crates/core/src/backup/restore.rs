@@ -3,14 +3,14 @@
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use baton_api::backup::{Backup, MakeBackup, Restored};
+use baton_api::backup::{Backup, MakeBackup, NewerEntries, Restored};
 use baton_api::{Code, Error, Home, Operation, limits};
 use baton_log::{Entry, Transit};
-use baton_sync::{LARGEST_FILE, Pack};
 
-use super::{BLOBS, ENTRIES, FORMAT, MANIFEST, Manifest, carry, database};
+use super::archive::Archive;
+use super::{BLOBS, FORMAT, Manifest, carry, database};
 use crate::engine::{DATABASE_FILE, KEY_FILE};
 use crate::{
     Call, Core, Environment, Result, Router, artefact, constraint, erasure, intake, proof,
@@ -19,6 +19,8 @@ use crate::{
 /// A backup or a database file, opened as a store of its own. Dropped, it leaves nothing behind.
 pub struct Staged {
     pub holds: Backup,
+    /// The artefacts on record of which it has no sound copy.
+    pub missing_artefacts: Vec<String>,
     core: Core,
     home: Home,
     transit: Transit,
@@ -45,11 +47,26 @@ impl Staged {
         let holds = if is_database {
             database::take(&call, file, &home)?
         } else {
-            unpack(&call, file, tar::Archive::new(reader))?
+            unpack(&call, file, reader.into_inner())?
         };
         check(&call, file)?;
         let is_the_rescue = database::is_the_rescue(file, &home);
-        Ok(Self { holds, core, home, transit, is_the_rescue })
+        let mut missing = call.read(artefact::in_use)?;
+        missing.retain(|hash| !call.shared.blobs.path(hash).exists());
+        let missing_artefacts = artefact::ids_of(&missing);
+        Ok(Self { holds, missing_artefacts, core, home, transit, is_the_rescue })
+    }
+
+    /// What restoring would set aside, unless the present store is too damaged to tell.
+    pub fn newer(&self) -> Option<NewerEntries> {
+        let present = self.home.path().join(DATABASE_FILE);
+        // Where there is a rescue, it knows more than the store that it came from.
+        let Some(store) =
+            [baton_log::rescued_file(&present), present].into_iter().find(|it| it.exists())
+        else {
+            return Some(NewerEntries::default());
+        };
+        database::newer_entries(&self.core.own_call(MakeBackup::NAME).ok()?, &store).ok()
     }
 
     /// The caller holds the data folder's lock.
@@ -60,8 +77,14 @@ impl Staged {
     fn swap(self) -> Result<Restored> {
         let call = self.core.own_call(MakeBackup::NAME)?;
         let (data, stage) = (self.home.path(), self.transit.folder());
-        let mut restored =
-            Restored { backup: self.holds, set_aside: None, applied_again: 0, warning: None };
+        let mut restored = Restored {
+            newer: self.newer(),
+            backup: self.holds,
+            missing_artefacts: self.missing_artefacts,
+            set_aside: None,
+            applied_again: 0,
+            warning: None,
+        };
         let present = data.join(DATABASE_FILE);
         let rescued = baton_log::rescued_file(&present);
         if present.exists() || rescued.exists() {
@@ -129,41 +152,36 @@ fn link_all(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn unpack(call: &Call, file: &Path, mut tar: tar::Archive<impl Read>) -> Result<Backup> {
+fn unpack(call: &Call, file: &Path, opened: File) -> Result<Backup> {
     let damaged = |how: &dyn Display| damaged(file, how);
-    let mut members = tar.entries().map_err(|_| not_a_backup(file))?;
-    let first =
-        members.next().and_then(Result::ok).filter(|first| name(first) == Path::new(MANIFEST));
-    let manifest = first.and_then(|first| serde_json::from_reader(first.take(1 << 16)).ok());
-    let Manifest { format, holds, kept_local } = manifest.ok_or_else(|| not_a_backup(file))?;
+    let unreadable = |error| Error::file("read", file, &error);
+    let archive = Archive::open(opened).map_err(unreadable)?.ok_or_else(|| not_a_backup(file))?;
+    let Manifest { format, holds, kept_local } =
+        archive.manifest().map_err(|_| damaged(&"its manifest cannot be read"))?;
     if format != FORMAT {
         let cause = format!("The backup is of format {format}.");
         return Err(
             Error::new(Code::StoreTooNew, cause, "Upgrade Baton. Nothing was changed.").into()
         );
     }
-
-    let mut artefacts = 0;
-    for member in members {
-        let member = member.map_err(|_| damaged(&"it is cut short, or its framing is altered"))?;
-        let name = name(&member);
-        if name.starts_with(ENTRIES) {
-            let mut bytes = Vec::new();
-            member.take(LARGEST_FILE).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
-            let entries = Pack::decode(&bytes).map_err(|refusal| damaged(&refusal))?;
-            admit(call, entries)?;
-        } else if name.starts_with(BLOBS) {
-            if !name.ends_with(keep_blob(call, member)?.to_string()) {
-                return Err(damaged(&"an artefact is cut short or altered").into());
-            }
-            artefacts += 1;
-        }
+    if archive.is_cut_short || (!archive.has_gap && (archive.blobs.len() as u64) < holds.artefacts)
+    {
+        return Err(damaged(&"it is cut short").into());
     }
-    if (call.entries()?, artefacts) != (holds.entries, holds.artefacts) {
+    for pack in &archive.packs {
+        admit(call, archive.entries(*pack).map_err(|error| damaged(&error))?)?;
+    }
+    if call.entries()? != holds.entries {
         return Err(damaged(&"it holds less than it says").into());
     }
+    // A damaged blob is kept under the hash that it really has, which no record holds, and so is swept.
+    let mut artefacts = 0;
+    for (hash, member) in &archive.blobs {
+        artefacts +=
+            u64::from(keep_blob(call, archive.read(*member).map_err(unreadable)?)? == *hash);
+    }
     call.shared.syncing.keep_local(kept_local)?;
-    Ok(holds)
+    Ok(Backup { artefacts, ..holds })
 }
 
 fn check(call: &Call, file: &Path) -> Result<()> {
@@ -192,10 +210,6 @@ pub(super) fn admit(call: &Call, entries: Vec<Entry>) -> Result<()> {
         Ok(())
     })?;
     Ok(())
-}
-
-fn name(member: &tar::Entry<'_, impl Read>) -> PathBuf {
-    member.path().unwrap_or_default().into_owned()
 }
 
 pub(super) fn not_a_backup(file: &Path) -> Error {

@@ -68,9 +68,7 @@ fn a_backup_that_is_cut_or_altered_anywhere_that_matters_is_refused() {
     let altered = |text: &str| [&whole[..find(text)], b"X", &whole[find(text) + 1..]].concat();
     let cuts = [700, find("precious"), find("blobs/"), find("a long log") + 3]
         .map(|end| whole[..end].to_vec());
-    for bytes in
-        cuts.into_iter().chain(["precious", "fact/1", "a long log", "entries/"].map(altered))
-    {
+    for bytes in cuts.into_iter().chain(["precious", "fact/1", "entries/"].map(altered)) {
         fs::write(&backup, bytes).unwrap();
         assert_eq!(machine.stage(&backup).err().map(|error| error.code), Some(Code::Tampered));
     }

@@ -7,10 +7,11 @@ use baton_api::proof::{Export, Exported};
 use baton_api::{Code, Error};
 use baton_log::{ChainCheck, Entry, Fault, PrivateFile};
 
-use super::Absences;
 use super::lines::{Closing, EntryLine, Line, Opening, Tally};
+use super::reader::Reader;
 use super::scope::Scope;
-use crate::{Call, Result, erasure};
+use super::{Absences, Written, put_in_place};
+use crate::{Call, Result};
 
 pub fn export(call: &Call, input: Export) -> Result<Exported> {
     super::check_absolute(&input.path)?;
@@ -18,7 +19,7 @@ pub fn export(call: &Call, input: Export) -> Result<Exported> {
     let signer = &call.shared.signer();
     let unwritable = |error| Error::file("write", &input.path, &error);
     let mut file = create(call, &input.path).map_err(unwritable)?;
-    let mut tally = Tally::default();
+    let (mut tally, mut written) = (Tally::default(), Written::default());
 
     let opening = Opening::new(scope.name(), call.now, signer.id());
     write(&mut file, &mut tally, &opening).map_err(unwritable)?;
@@ -35,19 +36,42 @@ pub fn export(call: &Call, input: Export) -> Result<Exported> {
                 entry.body = None;
             }
             tally.count(&entry);
+            written.note(&entry);
             Ok(write(&mut file, &mut tally, &EntryLine::of(&entry)).map_err(unwritable)?)
         })
     })?;
     let closing = Closing::sign(&tally, signer);
-    write(&mut file, &mut tally, &closing).and_then(|()| file.commit()).map_err(unwritable)?;
-    erasure::note_copy_on_disk(call, &input.path)?;
+    write(&mut file, &mut tally, &closing).map_err(unwritable)?;
+    let kept = put_in_place(call, file, &input.path, || holds_more(call, &input.path, &written))?;
 
     Ok(Exported {
         path: input.path,
+        kept,
         scope: opening.scope,
         entries: tally.entries,
         withheld: tally.withheld,
         exported_by: signer.id().fingerprint(),
+    })
+}
+
+/// Whether the file at `path` is an export with an entry or a body that was not `written`, or with a line that is unreadable.
+fn holds_more(call: &Call, path: &Path, written: &Written) -> Result<bool> {
+    let mut earlier = Reader::open(path)?;
+    if !earlier.starts_with(Opening::START) {
+        return Ok(false);
+    }
+    earlier.line()?;
+    call.read(|db| {
+        while let Some(line) = earlier.line()? {
+            if line.is_empty() || line.starts_with(Closing::START) {
+                continue;
+            }
+            let entry = EntryLine::parse(&line).and_then(|line| line.into_entry().ok());
+            if entry.map_or(Ok(true), |entry| written.lacks(db, &entry))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     })
 }
 

@@ -1,10 +1,10 @@
 //! Artefacts' bytes, which travel apart from their records, in parts. An artefact's hash is the check on them all.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::io::{Read, Seek, SeekFrom, Write};
+use std::time::Duration;
 
-use baton_log::Transit;
+use baton_log::{Blob, Transit};
 use baton_sync::{File, FileKind, PART_BYTES, Refusal, part_labels, seal, unseal};
 use blake3::Hash;
 use itertools::Itertools;
@@ -20,6 +20,7 @@ struct Wanted {
     hash: Hash,
     size: u64,
     labels: Vec<String>,
+    /// Its bytes are here, and not known to be damaged.
     is_here: bool,
     may_leave: bool,
 }
@@ -80,17 +81,23 @@ impl Round<'_> {
             let missing =
                 (0..).zip(&wanted.labels).filter(|(_, label)| !there.contains_key(*label));
             let missing: Vec<(u64, &String)> = missing.collect();
-            let is_sent = !missing.is_empty();
+            if missing.is_empty() {
+                continue;
+            }
+            let Blob::Sound(mut blob) =
+                self.call.shared.blobs.open(&wanted.hash, Duration::ZERO)?
+            else {
+                continue;
+            };
             for (part, label) in missing {
                 self.show_progress("Sending an artefact to", part * PART_BYTES, wanted.size);
-                let mut blob = fs::File::open(self.call.shared.blobs.path(&wanted.hash))?;
                 let mut bytes = Vec::new();
                 blob.seek(SeekFrom::Start(part * PART_BYTES))?;
-                blob.take(PART_BYTES).read_to_end(&mut bytes)?;
+                (&blob).take(PART_BYTES).read_to_end(&mut bytes)?;
                 let sealed = seal(&bytes, &[sealing_key(&state)?.to_owned()])?;
                 self.put(FileKind::Part, label.clone(), sealed, Reading::Part)?;
             }
-            self.report.artefacts_sent += u64::from(is_sent);
+            self.report.artefacts_sent += 1;
         }
         self.delete_spent_parts(&state, artefacts)
     }
@@ -144,10 +151,11 @@ impl Round<'_> {
     fn artefacts(&self, state: &State) -> Result<Vec<Wanted>> {
         let (local, records) =
             self.call.read(|db| Ok((Local::load(db, state)?, artefact::recorded(db)?)))?;
+        let damaged = self.call.shared.blobs.known_damaged();
         let by_hash = records.into_iter().map(|(hash, size, entry)| ((hash, size), entry));
         let wanted = by_hash.into_group_map().into_iter().map(|((hash, size), entries)| Wanted {
             labels: part_labels(state.roster.circle(), &hash, size),
-            is_here: self.call.shared.blobs.path(&hash).exists(),
+            is_here: self.call.shared.blobs.path(&hash).exists() && !damaged.contains(&hash),
             may_leave: !entries.iter().all(|entry| local.keeps(entry)),
             hash,
             size,

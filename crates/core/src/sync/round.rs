@@ -3,6 +3,7 @@
 
 use std::iter::zip;
 use std::sync::Arc;
+use std::time::Duration;
 
 use baton_api::sync::{Exchange, Progress, RunSync, Synced, Unread};
 use baton_log::Id;
@@ -13,6 +14,7 @@ use super::remotes::Link;
 use super::shelf::{self, Reading, Shelf};
 use super::state::State;
 use super::{roster, status};
+use crate::artefact::{self, Soundness};
 use crate::{Call, Result, handoff};
 
 pub struct Round<'a> {
@@ -29,6 +31,9 @@ pub fn sync(call: &Call, input: RunSync) -> Result<Synced> {
         let remotes = &call.shared.syncing.state()?.remotes;
         remotes.iter().try_for_each(|remote| shelf::forget_all(call, remote.to_string()))?;
     }
+    // Finding a damaged blob is what makes the round fetch it again.
+    let trust = if input.check { Duration::ZERO } else { Duration::MAX };
+    Soundness::of(call, call.read(artefact::in_use)?, trust)?;
     with_all(call)
 }
 
@@ -46,7 +51,11 @@ pub fn with_all(call: &Call) -> Result<Synced> {
             with_one(call, location, report);
         }
     }
-    Ok(Synced { remotes: reports, removed: call.shared.syncing.state()?.is_removed() })
+    Ok(Synced {
+        remotes: reports,
+        removed: call.shared.syncing.state()?.is_removed(),
+        damaged_artefacts: artefact::ids_of(&call.shared.blobs.known_damaged()),
+    })
 }
 
 /// Says whether it had anything to do.
@@ -105,7 +114,8 @@ fn situation<'a>(call: &Call, files: impl Iterator<Item = &'a Listed>, entries: 
     let state = call.shared.syncing.state()?;
     let files = files.map(|file| (&file.path, &file.stamp)).sorted().collect_vec();
     let readers = state.roster.readers(call.now.as_millisecond()).len();
-    let own = (entries, roster::mark(&state), readers, handoff::keys::all(call)?);
+    let damaged = artefact::ids_of(&call.shared.blobs.known_damaged());
+    let own = (entries, damaged, roster::mark(&state), readers, handoff::keys::all(call)?);
     let choices = (&state.kept_local, &state.excepted, state.artefact_cap_bytes);
     Ok(Id::derive("situation", &[&serde_json::to_vec(&(files, own, choices))?]))
 }

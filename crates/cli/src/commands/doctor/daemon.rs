@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use baton_api::artefact::HOW_TO_MEND;
 use baton_api::daemon::{
     CONSENT_WARNING, CheckSecrets, DaemonStatus, GetStatus, MODEL_WARNING, STORE_WARNING,
     SecretStore, Verification, Verify, WATCHER_WARNING,
@@ -68,11 +69,17 @@ fn daemon(status: &DaemonStatus) -> Check {
 }
 
 fn store(verified: Result<Verification, Error>) -> Check {
-    match verified.map(|verified| (verified.entries, verified.fault)) {
-        Ok((entries, None)) => Check::ok("store", format!("Its {entries} entries verify.")),
-        Ok((_, Some(fault))) => Check::failed("store", Error::new(Code::Tampered, fault, RESTORE)),
-        Err(error) => Check::failed("store", error),
-    }
+    let (cause, fix) = match verified {
+        Err(error) => return Check::failed("store", error),
+        Ok(Verification { ok: true, entries, .. }) => {
+            return Check::ok("store", format!("Its {entries} entries verify."));
+        }
+        Ok(Verification { fault: Some(fault), .. }) => (fault, RESTORE),
+        Ok(Verification { damaged_artefacts, .. }) => {
+            (format!("The bytes of {} are damaged.", damaged_artefacts.join(", ")), HOW_TO_MEND)
+        }
+    };
+    Check::failed("store", Error::new(Code::Tampered, cause, fix))
 }
 
 fn foreign_keys(verified: &Verification) -> Option<Check> {

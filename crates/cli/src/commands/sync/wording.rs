@@ -65,7 +65,10 @@ pub fn synced(synced: &Synced) -> String {
     match synced {
         Synced { removed: true, .. } => REMOVED.into(),
         Synced { remotes, .. } if remotes.is_empty() => NO_REMOTE.into(),
-        Synced { remotes, .. } => exchanges(remotes),
+        Synced { remotes, damaged_artefacts, .. } => {
+            let damage = crate::commands::artefact::damage(damaged_artefacts);
+            Vec::from_iter([exchanges(remotes)].into_iter().chain(damage)).join("\n")
+        }
     }
 }
 

@@ -1,0 +1,125 @@
+//! Making a backup, from one snapshot, so that writes go on meanwhile.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+use baton_api::backup::{BackedUp, Backup, MakeBackup};
+use baton_api::{Code, Error};
+use baton_log::{Blob, Entry, PrivateFile};
+use baton_sync::Pack;
+use blake3::Hash;
+use rusqlite::Connection;
+
+use super::archive::Archive;
+use super::{BLOBS, ENTRIES, FORMAT, MANIFEST, Manifest};
+use crate::artefact::{self, Soundness};
+use crate::proof::{self, Absences, Written};
+use crate::{Call, Result};
+
+pub fn backup(call: &Call, MakeBackup { path }: MakeBackup) -> Result<BackedUp> {
+    proof::check_absolute(&path)?;
+    let unwritable = |error| Error::file("write", &path, &error);
+    let tar = tar::Builder::new(proof::create(call, &path).map_err(unwritable)?);
+    let mut writer = Writer { call, path: &path, tar, written: Written::default() };
+    // Hashing takes long, and an open snapshot holds up erasures. Within it, only blobs that came since are hashed.
+    Soundness::of(call, call.read(artefact::in_use)?, Duration::ZERO)?;
+    let (holds, blobs) = call.read(|db| {
+        let blobs = Soundness::of(call, artefact::in_use(db)?, Duration::MAX)?;
+        let (entries, artefacts) = (baton_log::count(db)?, blobs.sound.len() as u64);
+        let holds = Backup { made_at: call.now, entries, artefacts };
+        let kept_local = call.shared.syncing.all_kept_local(db)?;
+        let manifest = Manifest { format: FORMAT, holds: holds.clone(), kept_local };
+        writer.add_bytes(MANIFEST, &serde_json::to_vec_pretty(&manifest)?)?;
+        writer.add_entries(db, entries)?;
+        Ok((holds, blobs))
+    })?;
+    blobs.sound.iter().try_for_each(|hash| writer.add_blob(hash))?;
+
+    let Writer { tar, written, .. } = writer;
+    let left_out = [blobs.damaged.as_slice(), &blobs.absent].concat();
+    let file = tar.into_inner().map_err(unwritable)?;
+    let kept =
+        proof::put_in_place(call, file, &path, || holds_more(call, &path, &written, &left_out))?;
+    Ok(BackedUp { holds, kept, damaged_artefacts: artefact::ids_of(&blobs.damaged) })
+}
+
+struct Writer<'a> {
+    call: &'a Call,
+    path: &'a Path,
+    tar: tar::Builder<PrivateFile>,
+    written: Written,
+}
+
+impl Writer<'_> {
+    fn add_entries(&mut self, db: &Connection, count: u64) -> Result<()> {
+        let (absences, mut pack) = (Absences::load(db)?, Pack::default());
+        // A backup that could not be restored must not replace one that could.
+        let is_sound = |entry: &Entry| {
+            entry.authenticate().is_ok() && (entry.body.is_some() || absences.excuse(db, entry))
+        };
+        for arrival in 1..=count {
+            let damaged =
+                || baton_log::Error::Damaged(format!("entry number {arrival} is not whole"));
+            let entry = baton_log::nth(db, arrival)?.filter(is_sound).ok_or_else(damaged)?;
+            self.written.note(&entry);
+            pack.add(entry);
+            if pack.is_full() || arrival == count {
+                self.add_bytes(
+                    &format!("{ENTRIES}/{arrival:012}"),
+                    &std::mem::take(&mut pack).encode(),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The blob was hashed when the manifest counted it, and is hashed again only if its file has changed.
+    fn add_blob(&mut self, hash: &Hash) -> Result<()> {
+        let Blob::Sound(blob) = self.call.shared.blobs.open(hash, Duration::MAX)? else {
+            let cause = "An artefact was erased or changed while the backup was being made.";
+            return Err(
+                Error::new(Code::Conflict, cause, "No file was replaced. Back up again.").into()
+            );
+        };
+        self.add(&format!("{BLOBS}/{hash}"), blob.metadata()?.len(), blob)
+    }
+
+    fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.add(name, bytes.len() as u64, bytes)
+    }
+
+    fn add(&mut self, name: &str, size: u64, contents: impl Read) -> Result<()> {
+        let mut header = tar::Header::new_ustar();
+        header.set_size(size);
+        header.set_mode(0o600);
+        header.set_mtime(self.call.now.as_second().try_into().unwrap_or(0));
+        let appended = self.tar.append_data(&mut header, name, contents);
+        Ok(appended.map_err(|error| Error::file("write", self.path, &error))?)
+    }
+}
+
+/// Whether the file at `path` is a backup with an entry or a body that was not `written`, or with a sound copy of a blob
+/// that was `left_out`. One that is too damaged, or too new, to tell is taken to hold more.
+fn holds_more(call: &Call, path: &Path, written: &Written, left_out: &[Hash]) -> Result<bool> {
+    let Some(earlier) = Archive::open(File::open(path)?)? else { return Ok(false) };
+    if earlier.has_gap || earlier.manifest()?.format != FORMAT {
+        return Ok(true);
+    }
+    for (hash, member) in earlier.blobs.iter().filter(|(hash, _)| left_out.contains(hash)) {
+        if baton_log::hash_of(earlier.read(*member)?)? == *hash {
+            return Ok(true);
+        }
+    }
+    call.read(|db| {
+        for pack in &earlier.packs {
+            for entry in earlier.entries(*pack)? {
+                if written.lacks(db, &entry)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    })
+}
