@@ -3,6 +3,7 @@
 mod artefact;
 mod constraints;
 mod continuity;
+mod erasure;
 mod facts;
 mod history;
 mod hooks;
@@ -54,6 +55,8 @@ enum Benchmark {
     Init,
     /// A 1 GiB artefact in and out, against `cp` plus `sync`. Needs GNU time and 3 GiB of disk.
     Artefact,
+    /// The memory that erasing one fact takes in a 1 GiB store, and the writes beside it. Needs 1.1 GiB of disk.
+    Erasure,
     /// Taking in 100,000 entries, a sync with nothing new and, given BATON_TEST_WEED, 20 devices through a bucket.
     Sync,
     /// Light mixed load for BATON_SOAK_MINUTES (60), watching memory, file handles and the write-ahead log.
@@ -76,6 +79,7 @@ fn main() -> ExitCode {
         Benchmark::Recall => recall::run(&sandbox),
         Benchmark::Lineage => lineage::run(&sandbox),
         Benchmark::Artefact => artefact::run(&sandbox),
+        Benchmark::Erasure => erasure::run(&sandbox),
         Benchmark::Hooks => hooks::run(&sandbox),
         Benchmark::Sessions => sessions::run(&sandbox),
         Benchmark::Scale => scale::run(&sandbox),

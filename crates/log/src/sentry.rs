@@ -21,6 +21,12 @@ pub fn rescued_file(database: &Path) -> PathBuf {
     database.with_file_name(RESCUED)
 }
 
+pub(crate) fn wal_file(database: &Path) -> PathBuf {
+    let mut wal = database.as_os_str().to_owned();
+    wal.push("-wal");
+    wal.into()
+}
+
 /// It must outlive every connection, since closing any descriptor of a file drops all of the process's locks on it.
 pub(crate) struct Sentry {
     /// `None` on Windows, which opens no folder as a file.
@@ -50,10 +56,8 @@ enum Rescue {
 
 impl Sentry {
     pub fn new(database: &Path) -> Result<Self> {
-        let mut wal = database.as_os_str().to_owned();
-        wal.push("-wal");
         let folder = database.parent().and_then(|folder| Watched::open(folder).ok());
-        let (database, wal) = (Watched::open(database)?, Watched::open(Path::new(&wal))?);
+        let (database, wal) = (Watched::open(database)?, Watched::open(&wal_file(database))?);
         let state = State { database_length: database.opened.len(), ..State::default() };
         Ok(Self { folder, database, wal, state: state.into() })
     }

@@ -1,12 +1,16 @@
 //! The database: one writer thread, and readers that never wait for it.
 
+mod pages;
+mod scrub;
+
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
@@ -17,8 +21,6 @@ use crate::{Error, Migration, Result, tables};
 
 /// Each connection has a page cache, so a burst of readers must not leave many behind.
 const IDLE_READERS: usize = 4;
-/// How long scrubbing waits for readers to leave the old pages.
-const LONGEST_READ: Duration = Duration::from_secs(30);
 const READING: OpenFlags = OpenFlags::SQLITE_OPEN_READ_ONLY.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
 
 pub struct Store {
@@ -30,6 +32,8 @@ pub struct Store {
     under_way: AtomicUsize,
     revision: Arc<Revision>,
     follower: Arc<Follower>,
+    /// The database file, for one scrub at a time. It stays open, since closing it would drop SQLite's locks.
+    scrubbing: Mutex<File>,
     /// Last, so that it is dropped after the connections.
     sentry: Arc<Sentry>,
 }
@@ -38,6 +42,9 @@ struct Writer {
     jobs: mpsc::Sender<Box<dyn Job>>,
     thread: JoinHandle<()>,
 }
+
+/// No other write is queued for as long as this lives.
+type Pause<'a> = RwLockWriteGuard<'a, Option<Writer>>;
 
 impl Store {
     /// Opens or creates the database, with the log's tables and those of `migrations`.
@@ -67,6 +74,7 @@ impl Store {
         revision.set(tables::count(&db)?);
         let sentry = Arc::new(Sentry::new(file)?);
         let follower = Arc::<Follower>::default();
+        let scrubbing = File::options().read(true).write(true).open(file)?.into();
         let (jobs, queue) = mpsc::channel();
         let thread = std::thread::Builder::new().name("writer".into()).spawn({
             let (revision, sentry, follower) = (revision.clone(), sentry.clone(), follower.clone());
@@ -80,6 +88,7 @@ impl Store {
             under_way: AtomicUsize::new(0),
             revision,
             follower,
+            scrubbing,
             sentry,
         })
     }
@@ -168,6 +177,32 @@ impl Store {
         outcome.map_err(closed)?
     }
 
+    /// The same, for a change that may touch any number of pages. It leads its commit, since for a later change in one
+    /// SQLite keeps each page's former contents in memory.
+    pub fn write_bulky<T, E>(
+        &self,
+        change: impl FnOnce(&Connection) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<Error> + Send + 'static,
+    {
+        let pause = self.pause()?;
+        self.under_way.fetch_add(1, Ordering::Relaxed);
+        let reply = submit(pause.as_ref(), change);
+        drop(pause);
+        let outcome = reply.recv();
+        self.under_way.fetch_sub(1, Ordering::Relaxed);
+        outcome.map_err(closed)?
+    }
+
+    /// Once a job that is last in the queue has run, the writer is idle.
+    fn pause(&self) -> Result<Pause<'_>> {
+        let writer = self.writer.write();
+        submit(writer.as_ref(), |_| Ok::<_, Error>(())).recv().map_err(closed)??;
+        Ok(writer)
+    }
+
     /// Runs `follow` on the writer's connection: once now, and then after each commit, before it is acknowledged.
     pub fn after_commits(&self, follow: impl FnMut(&Connection) + Send + 'static) -> Result<()> {
         *self.follower.lock() = Some(Box::new(follow));
@@ -177,23 +212,6 @@ impl Store {
     /// Tells a long write whether another waits for it.
     pub fn is_contended(&self) -> bool {
         self.under_way.load(Ordering::Relaxed) > 1
-    }
-
-    /// Rewrites the database and empties its write-ahead log, so that no file holds anything that was deleted.
-    /// `secure_delete` alone can leave a row behind on a page that it was moved from. Writes wait meanwhile.
-    pub fn scrub(&self) -> Result<()> {
-        let writer = self.writer.write();
-        // Once a job that is last in the queue has run, the writer is idle.
-        submit(writer.as_ref(), |_| Ok::<_, Error>(())).recv().map_err(closed)??;
-        let db = connect(&self.file, OpenFlags::SQLITE_OPEN_READ_WRITE, self.vfs)?;
-        db.busy_timeout(LONGEST_READ)?;
-        db.execute_batch("PRAGMA fullfsync = ON; VACUUM")?;
-        match db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
-            false => Ok(()),
-            true => {
-                Err(Error::Failed("a long read kept the old text in the write-ahead log".into()))
-            }
-        }
     }
 
     /// Wakes those who wait for a change, after one that made no entry.

@@ -69,7 +69,7 @@ fn an_artefact_that_does_not_fit_leaves_nothing_behind() {
 }
 
 #[test]
-fn an_erasure_that_runs_out_of_room_says_how_far_it_got_and_is_finished_later() {
+fn an_erasure_needs_room_for_its_entry_and_no_more() {
     let sandbox = sandbox();
     let Some((disk, receipts)) = small_disk(&sandbox) else { return };
     let (home, data) = (sandbox.home(), sandbox.home().folder(sandbox.data()));
@@ -80,17 +80,16 @@ fn an_erasure_that_runs_out_of_room_says_how_far_it_got_and_is_finished_later() 
     stop_with_all_in_one_file(&sandbox);
     sandbox.status();
 
-    // Enough for the erasure's entry, and not for rewriting the database.
+    // Enough for the erasure's entry, and not for a copy of the database.
     let room = data.write("room", vec![1; 256 << 10]);
     disk.fill();
     erase().refused().is("STORAGE_FULL").names("Nothing was changed");
     assert_has!(shown(), "zanzibar");
     std::fs::remove_file(room).unwrap();
-    erase().refused().is("STORAGE_FULL").names("no longer shown");
+    erase().ok();
     assert_lacks!(shown(), "zanzibar");
+    assert!(data.files_holding("zanzibar").is_empty());
 
     disk.free();
-    home.call("tidy", json!({}));
-    assert!(data.files_holding("zanzibar").is_empty());
     assert_kept(&sandbox, &receipts);
 }
