@@ -42,3 +42,89 @@ fn every_kind_of_record_leaves_no_trace_and_the_log_still_verifies() {
     }
     repo.baton("verify").ok();
 }
+
+#[test]
+fn a_boundary_and_its_audit_trail_keep_no_erased_name_or_purpose() {
+    let repo = project();
+    let (claude, codex) = (repo.agent("claude"), repo.agent("codex"));
+    let data = repo.folder(repo.sandbox.data());
+    codex.save("own", json!({}));
+    let share = |session: &str, purpose: &str| {
+        claude.save(session, json!({ "step": 1 }));
+        let terms =
+            json!({ "target_agent": "codex", "purpose": purpose, "session_ids": [session] });
+        let read = json!({ "boundary_id": claude.call("share_context", terms)["boundary_id"] });
+        codex.call("read_context", read.clone());
+        read
+    };
+    let (by_name, by_purpose) = (share(WORD, "review"), share("plain", "quixotic"));
+
+    repo.baton("erase --yes").arg(WORD).ok();
+    assert!(data.files_holding(WORD).is_empty());
+    codex.refused("read_context", by_name).is("NOT_FOUND");
+    codex.call("read_context", by_purpose.clone());
+
+    repo.baton("erase --yes").arg(by_purpose.text("boundary_id")).ok();
+    assert!(data.files_holding("quixotic").is_empty());
+    codex.refused("read_context", by_purpose).is("NOT_FOUND");
+    assert_has!(repo.call("audit", json!({})), "codex", "read_context");
+    repo.baton("verify").ok();
+    assert_eq!(repo.baton("rebuild").json()["changed"], false);
+}
+
+/// Two paired machines that sync only when asked to, through a stick of 4 MiB.
+fn paired_through_stick() -> Option<(Disk, Folder, Folder)> {
+    let [desk, laptop] = [(); 2].map(|()| sandbox().home());
+    let stick = desk.sandbox.disk("stick", 4)?;
+    desk.baton("sync auto off").ok();
+    laptop.baton("sync auto off").ok();
+    let started = desk.baton("sync init").arg(&stick.path).json();
+    laptop.baton("sync join --invite").arg(started.text("invite")).arg(&stick.path).ok();
+    for home in [&desk, &laptop, &desk] {
+        home.baton("sync").ok();
+    }
+    Some((stick, desk, laptop))
+}
+
+/// Text that compresses to no less than half.
+fn noise(bytes: usize) -> String {
+    (0..bytes / 4).map(|_| format!("{:04x}", random_below(1 << 16))).collect()
+}
+
+#[test]
+fn on_a_full_stick_an_erased_artefact_frees_its_space_whoever_sent_it() {
+    for is_erased_by_sender in [true, false] {
+        let Some((stick, desk, laptop)) = paired_through_stick() else { return };
+        let parked = desk.baton("artefact put").stdin(noise(400_000)).json();
+        desk.baton("sync").ok();
+        laptop.baton("sync").ok();
+        stick.fill();
+        let (eraser, other) = if is_erased_by_sender { (&desk, &laptop) } else { (&laptop, &desk) };
+        eraser.call("store_fact", json!({ "entity": "api", "key": "port", "value": "8080" }));
+        assert!(!eraser.baton("sync").output().status.success());
+
+        let said = eraser.baton("erase --yes").arg(parked.text("artefact_id")).ok();
+        eraser.baton("sync").ok();
+        other.baton("sync").ok();
+        assert_has!(said, "Not reached: the remote");
+        assert_has!(other.call("query_facts", json!({ "entity": "api" })), "8080");
+        other.baton("artefact get").arg(parked.text("artefact_id")).refused().is("NOT_FOUND");
+        std::fs::write(stick.path.join("holiday.jpg"), vec![1; 100_000]).unwrap();
+    }
+}
+
+#[test]
+fn on_a_full_stick_a_pack_is_replaced_and_keeps_its_other_entries() {
+    let Some((stick, desk, laptop)) = paired_through_stick() else { return };
+    desk.sandbox.socket(Some("claude")).save("large", json!({ "text": noise(400_000) }));
+    desk.call("store_fact", json!({ "entity": "api", "key": "port", "value": "8080" }));
+    desk.baton("sync").ok();
+    stick.fill();
+
+    desk.baton("erase large --yes").ok();
+    desk.baton("sync").ok();
+    std::fs::write(stick.path.join("holiday.jpg"), vec![1; 100_000]).unwrap();
+    laptop.baton("sync").ok();
+    assert_has!(laptop.call("query_facts", json!({ "entity": "api" })), "8080");
+    laptop.baton("verify").ok();
+}

@@ -27,6 +27,7 @@ mod data_folder;
 mod durability;
 mod enclosing;
 mod erasure;
+mod erasure_copies;
 mod faults;
 mod handoffs;
 mod hooks;

@@ -12,6 +12,8 @@ operations! {
     erase(Erase) -> Erased, Person, writes();
     /// Erase what has expired and outlived its grace period, and forget old local notes. The daemon does so hourly.
     tidy(Tidy) -> Tidied, Local, writes();
+    /// Remember a file that an envelope or an artefact is saved to, so that an erasure names it.
+    note_saved_file(NoteSavedFile) -> SavedFileNoted, Local, writes(), idempotent();
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -46,11 +48,25 @@ pub struct Erased {
 pub struct NotReached {
     /// The fingerprints of other writers in the log.
     pub devices: Vec<String>,
-    /// Exports and backups made since it was written.
+    /// Sync remotes, which hold it encrypted until each device that sent it there has synced.
+    #[serde(default)]
+    pub remotes: Vec<String>,
+    /// Exports, backups, saved envelopes and artefacts, and stores that were set aside or rescued.
     pub files: Vec<PathBuf>,
     /// Handoffs whose envelope may have been passed on inline.
     pub handoffs: Vec<String>,
 }
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct NoteSavedFile {
+    /// The handoff's or the artefact's whole id.
+    pub id: String,
+    /// The file's absolute path.
+    pub path: PathBuf,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SavedFileNoted {}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

@@ -34,6 +34,7 @@ pub struct Context {
 pub struct Call {
     pub(crate) shared: Arc<Shared>,
     context: Arc<Context>,
+    is_bulky: bool,
 }
 
 impl Deref for Call {
@@ -46,7 +47,7 @@ impl Deref for Call {
 
 impl Call {
     pub(crate) fn new(shared: Arc<Shared>, context: Context) -> Self {
-        Self { shared, context: Arc::new(context) }
+        Self { shared, context: Arc::new(context), is_bulky: false }
     }
 
     /// The same call, in another workspace.
@@ -147,7 +148,14 @@ impl Call {
         change: impl FnOnce(&Tx<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let call = self.clone();
-        self.shared.store.write(move |db| change(&Tx { db, call: &call }))
+        let change = move |db: &Connection| change(&Tx { db, call: &call });
+        let store = &self.shared.store;
+        if self.is_bulky { store.write_bulky(change) } else { store.write(change) }
+    }
+
+    /// This call, for a write that may free any amount of the store, as an erasure does, in bounded memory.
+    pub(crate) fn bulky(&self) -> Self {
+        Self { is_bulky: true, ..self.clone() }
     }
 
     /// The absolute time that a lifetime in `ttl_seconds` ends at.

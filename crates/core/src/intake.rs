@@ -35,6 +35,8 @@ pub fn in_turns<T: Send + 'static>(
 ) -> Result<Vec<T>> {
     let mut outcomes = Vec::new();
     for batch in batches(entries) {
+        let has_erasure = batch.iter().any(|entry| entry.header.kind == erasure::KIND);
+        let call = if has_erasure { call.bulky() } else { call.clone() };
         let mut rest = batch.into_iter();
         while rest.len() > 0 {
             let take = take.clone();

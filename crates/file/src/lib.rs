@@ -132,8 +132,8 @@ fn is_unsupported(error: &io::Error) -> bool {
     )
 }
 
-/// A failure here is no reason not to write.
-fn remove_abandoned(folder: &Path) {
+/// Clears a folder of the partial files that nobody is writing. A failure here is no reason not to write.
+pub fn remove_abandoned(folder: &Path) {
     for found in fs::read_dir(folder).into_iter().flatten().flatten() {
         let is_partial = found.file_name().as_encoded_bytes().starts_with(PARTIAL.as_bytes());
         let Some(about) = is_partial.then(|| found.metadata().ok()).flatten() else { continue };

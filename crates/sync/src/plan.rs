@@ -39,7 +39,7 @@ impl Contents {
         self.all().iter().map(|range| range.end - range.start).sum()
     }
 
-    fn all(&self) -> Arrivals {
+    pub fn all(&self) -> Arrivals {
         self.whole.union(&self.bare).collect()
     }
 }

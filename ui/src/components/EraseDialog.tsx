@@ -23,8 +23,8 @@ interface Props {
 export function EraseDialog({ noun, name, target: proposed, then, onClose }: Props) {
   const [target, setTarget] = useState(proposed);
   const { data: plan, error } = useCall("erase", { ...target, dry_run: true });
-  const { devices = [], files = [], handoffs = [] } = plan?.not_reached ?? {};
-  const beyond = [...devices.map((device) => `device ${device}`), ...files, ...handoffs];
+  const { devices = [], remotes = [], files = [], handoffs = [] } = plan?.not_reached ?? {};
+  const beyond = [...devices.map((device) => `device ${device}`), ...remotes, ...files, ...handoffs];
 
   async function erase() {
     await host.call("erase", target);

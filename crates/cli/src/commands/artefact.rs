@@ -154,6 +154,7 @@ impl Get {
             let mut stdout = io::stdout().lock();
             return written(io::copy(&mut transit.file, &mut stdout).and_then(|_| stdout.flush()));
         };
+        super::erase::note_saved(console, &artefact.artefact_id, &path)?;
         // The transfer's file is a copy already, so a new file on the same disk needs no second one.
         if std::fs::hard_link(transit.path(), &path).is_err() {
             File::create(&path)

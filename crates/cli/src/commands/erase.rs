@@ -1,7 +1,9 @@
-use baton_api::erasure::{self, Erased};
+use std::path::Path;
+
+use baton_api::erasure::{self, Erased, NoteSavedFile};
 use baton_api::{Error, printable};
 
-use crate::console::{Console, Outcome, count};
+use crate::console::{Console, Outcome, absolute, count};
 
 #[derive(clap::Args)]
 pub struct Erase {
@@ -74,6 +76,11 @@ fn describe(erased: &Erased) -> String {
             .iter()
             .map(|device| format!("Not reached: the device {device}, until it gets this erasure")),
     );
+    lines.extend(elsewhere.remotes.iter().map(|remote| {
+        printable(&format!(
+            "Not reached: the remote {remote}, until each device has synced with it"
+        ))
+    }));
     lines.extend(
         elsewhere
             .handoffs
@@ -81,4 +88,13 @@ fn describe(erased: &Erased) -> String {
             .map(|handoff| format!("Not reached: any inline copy of {handoff}")),
     );
     lines.join("\n")
+}
+
+/// Tells the daemon that a record is about to be saved to a file, so that erasing the record names that file.
+pub fn note_saved(console: &Console, id: &str, file: &Path) -> baton_api::Result<()> {
+    // Such as `/dev/stdout`, which keeps nothing.
+    if file.symlink_metadata().is_ok() && !file.is_file() {
+        return Ok(());
+    }
+    console.call(&NoteSavedFile { id: id.to_owned(), path: absolute(file)? }).map(drop)
 }

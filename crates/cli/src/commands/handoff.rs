@@ -56,9 +56,10 @@ impl Command {
                     format!("Revoked {}.", handoff.handoff_id)
                 }),
             Self::Save { id, file, force } => {
-                let envelope = serde_json::to_vec(&console.call(&GetHandoff { handoff_id: id })?)
-                    .map_err(Error::internal)?;
+                let handoff = console.call(&GetHandoff { handoff_id: id })?;
+                let envelope = serde_json::to_vec(&handoff).map_err(Error::internal)?;
                 protect(&file, &envelope, force)?;
+                super::erase::note_saved(console, &handoff.handoff_id, &file)?;
                 baton_core::write_private(&absolute(&file)?, &envelope)
                     .map_err(|error| Error::file("write", &file, &error))?;
                 console.show(&serde_json::json!({ "path": file }), |_| {

@@ -18,7 +18,7 @@ use crate::{Call, Result, erasure, intake, views};
 /// its keys: revoking the agent would miss a key that was dropped here, and a later restore could bring that key back.
 const IDENTITIES: [&str; 3] = ["workspace/1", "workspace-link/1", "key/1"];
 /// What is true of this machine, whatever the log says.
-const LOCAL_TABLES: [&str; 13] = [
+const LOCAL_TABLES: [&str; 15] = [
     "folders",
     "former_folders",
     "folder_ids",
@@ -29,6 +29,8 @@ const LOCAL_TABLES: [&str; 13] = [
     "handoff_keys",
     "audit",
     "copies_on_disk",
+    "unfinished_copies",
+    "saved_files",
     "conversations",
     "past_work",
     "traces",

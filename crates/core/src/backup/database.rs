@@ -38,7 +38,7 @@ pub fn take(call: &Call, file: &Path, home: &Home) -> Result<Backup> {
     if let Ok(legacy) = carry::Legacy::read(file) {
         legacy.apply(call)?;
     }
-    // The data folder's own files move to a folder that is noted when they do.
+    // The data folder's own files move to a folder that erasure finds by itself.
     if !is_the_rescue(file, home) && !is_same(file, &home.path().join(DATABASE_FILE)) {
         erasure::note_copy_on_disk(call, &dunce::canonicalize(file)?)?;
     }

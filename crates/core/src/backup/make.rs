@@ -21,7 +21,7 @@ use crate::{Call, Result};
 pub fn backup(call: &Call, MakeBackup { path }: MakeBackup) -> Result<BackedUp> {
     proof::check_absolute(&path)?;
     let unwritable = |error| Error::file("write", &path, &error);
-    let tar = tar::Builder::new(proof::create(call, &path).map_err(unwritable)?);
+    let tar = tar::Builder::new(proof::create(call, &path)?);
     let mut writer = Writer { call, path: &path, tar, written: Written::default() };
     // Hashing takes long, and an open snapshot holds up erasures. Within it, only blobs that came since are hashed.
     Soundness::of(call, call.read(artefact::in_use)?, Duration::ZERO)?;

@@ -47,6 +47,7 @@ impl Staged {
         let holds = if is_database {
             database::take(&call, file, &home)?
         } else {
+            erasure::note_copy_on_disk(&call, &std::path::absolute(file).map_err(unreadable)?)?;
             unpack(&call, file, reader.into_inner())?
         };
         check(&call, file)?;
@@ -88,8 +89,8 @@ impl Staged {
         let present = data.join(DATABASE_FILE);
         let rescued = baton_log::rescued_file(&present);
         if present.exists() || rescued.exists() {
-            let name = format!("replaced-{}", call.now.strftime("%Y%m%dT%H%M%S%.3fZ"));
-            let aside = restored.set_aside.insert(data.join(name));
+            let name = format!("{}{}", erasure::SET_ASIDE, call.now.strftime("%Y%m%dT%H%M%S%.3fZ"));
+            restored.set_aside = Some(data.join(name));
             // Where there is a rescue, it knows more than the store that it came from.
             match carry::Legacy::read(&rescued).or_else(|_| carry::Legacy::read(&present)) {
                 Ok(legacy) => restored.applied_again = legacy.apply(&call)?,
@@ -99,8 +100,8 @@ impl Staged {
                     restored.warning = Some(warning.into());
                 }
             }
-            erasure::note_copy_on_disk(&call, aside)?;
         }
+        erasure::note_restore(&call)?;
         crate::sync::Syncing::new(&self.home).keep_local(call.shared.syncing.kept_local()?)?;
         drop(call);
         self.core.close();

@@ -1,6 +1,7 @@
 //! Context boundaries: the terms on which one agent's work reaches another.
 
 pub mod audit;
+pub mod erasing;
 mod gate;
 mod outgoing;
 mod policy;
@@ -46,7 +47,6 @@ pub static SUBJECT: Subject = Subject {
 
 impl Record for Boundary {
     const KIND: &'static str = "boundary/1";
-    const ERASABLE: bool = false;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let (source, target) = (agent::id(&self.source), agent::id(&self.target));

@@ -1,19 +1,14 @@
 //! Erasing at the person's word.
 
-use std::path::{Path, PathBuf};
-
-use baton_api::erasure::{Erase, Erased, NotReached};
+use baton_api::erasure::{Erase, Erased};
 use baton_api::{Code, Error};
-use baton_log::{Id, WriterId};
+use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use super::Erasure;
-use crate::engine::DATABASE_FILE;
-use crate::sql::{IdList, Sql};
-use crate::{
-    Call, Failure, Result, artefact, conversation, handoff, ids, memory, session, sync, work,
-};
+use super::{Erasure, copies};
+use crate::boundary::erasing;
+use crate::{Call, Failure, Result, artefact, conversation, ids, memory, session, work};
 
 pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     if let Ok(id) = ids::CONVERSATION.parse(&input.id) {
@@ -26,13 +21,15 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     if input.dry_run {
         return call.read(|db| Ok(plan(db, call, &input, told_with_it)?.2));
     }
-    let erased = call.write(move |tx| {
+    copies::remove_abandoned(call)?;
+    let erased = call.bulky().write(move |tx| {
         let (erasure, workspace, report) = plan(tx.db, tx, &input, told_with_it)?;
         // A body that is withheld here may still arrive, so it needs the order too.
         let ordered = erasure.entries.iter().map(|id| super::was_ordered(tx.db, *id));
         if report.entries + report.conversations > 0
             || !ordered.process_results(|mut each| each.all(|is| is))?
         {
+            erasing::end_among(tx, &erasure.entries)?;
             erasure.carry_out(tx, workspace)?;
         }
         Ok(report)
@@ -67,6 +64,8 @@ fn plan(
     let covered = erasure.covered(db)?;
     let own = super::with_bodies(db, covered.clone())?;
     erasure.entries = super::with_copies(db, covered.clone())?;
+    let boundaries = erasing::naming_sessions(db, &erasure.entries)?;
+    erasure.entries.extend(boundaries.into_iter().unique());
     erasure.subjects.extend(memory::note_digests(db, &own)?);
     let copies = &erasure.entries[covered.len()..];
     let going = [own.as_slice(), copies].concat();
@@ -76,7 +75,8 @@ fn plan(
         .map(|subject| baton_log::headers_of(db, *subject))
         .flatten_ok()
         .collect::<Result<Vec<_>, _>>()?;
-    if !headers.iter().any(|(_, header)| super::is_erasable(header)) {
+    let is_minted = headers.first().map_or(Ok(false), |(id, _)| erasing::is_minted(db, *id))?;
+    if is_minted || !headers.iter().any(|(_, header)| super::is_erasable(header)) {
         let cause =
             format!("`{:.64}` says who may do what, and holds no content to erase.", input.id);
         return Err(Error::invalid(cause, "Revoke it instead.").into());
@@ -98,7 +98,7 @@ fn plan(
         copies: copies.len(),
         conversations: conversations.len(),
         versions_kept: versions.len() - own.len(),
-        not_reached: not_reached(db, call, &going)?,
+        not_reached: copies::not_reached(db, call, &going)?,
     };
     Ok((erasure, headers[0].1.workspace, report))
 }
@@ -146,37 +146,4 @@ fn named(db: &Connection, input: &Erase) -> Result<(Erasure, Vec<Id>)> {
         .into());
     }
     Ok((erasure(vec![], sessions.clone()), sessions))
-}
-
-fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotReached> {
-    let writers =
-        db.column::<[u8; 32]>("SELECT DISTINCT writer FROM entries", [])?.into_iter().map(WriterId);
-    let sql = "SELECT path FROM copies_on_disk WHERE entries >= (
-                   SELECT min(arrival) FROM entries WHERE entry IN (SELECT unhex(value) FROM json_each(?)))";
-    let headers = entries
-        .iter()
-        .filter_map(|id| baton_log::header(db, *id).transpose())
-        .collect::<Result<Vec<_>, _>>()?;
-    let envelopes = headers.iter().filter(|header| header.kind == handoff::ENVELOPE_KIND);
-    let devices: Vec<String> =
-        writers.map(|writer| sync::device_name(call, writer)).flatten_ok().try_collect()?;
-    let rescued = baton_log::rescued_file(&call.shared.environment.home.path().join(DATABASE_FILE));
-    Ok(NotReached {
-        devices: devices.into_iter().unique().collect(),
-        files: db
-            .column::<String>(sql, [IdList(entries)])?
-            .into_iter()
-            .map(PathBuf::from)
-            .chain(rescued.exists().then_some(rescued))
-            .collect(),
-        handoffs: envelopes.map(|header| ids::HANDOFF.show(header.subject)).collect(),
-    })
-}
-
-/// Remembers an export or a backup, so that an erasure can say that it has not reached it.
-pub fn note_copy_on_disk(call: &Call, path: &Path) -> Result<()> {
-    let path = path.to_string_lossy().into_owned();
-    call.write_aside(move |tx| {
-        tx.db.run("REPLACE INTO copies_on_disk VALUES (?, ?)", (path, baton_log::count(tx.db)?))
-    })
 }

@@ -2,6 +2,7 @@
 //!
 //! Headers stay, so chains verify and heads hold still: erasing a revision does not revive the one that it replaced.
 
+mod copies;
 mod erase;
 mod reaper;
 
@@ -13,11 +14,13 @@ use itertools::Itertools;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-pub use self::erase::note_copy_on_disk;
+pub use self::copies::{
+    SET_ASIDE, note_copy_on_disk, note_restore, note_unfinished_copy, note_unknown_copy,
+};
 use crate::call::Tx;
 use crate::record::{self, Kind, Record, Revision};
 use crate::sql::Sql;
-use crate::{Call, Result, Subject, artefact, conversation, sync, views};
+use crate::{Call, Result, Subject, artefact, boundary, conversation, sync, views};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_erasures (target BLOB, entry BLOB, with_copies INTEGER, PRIMARY KEY (target, entry)) WITHOUT ROWID;
@@ -25,10 +28,15 @@ pub static SUBJECT: Subject = Subject {
     migrations: &[Migration {
         name: "erasure/1",
         sql: "CREATE TABLE copies_on_disk (path TEXT PRIMARY KEY, entries INTEGER NOT NULL) WITHOUT ROWID;",
+    }, Migration {
+        name: "erasure/2",
+        sql: "CREATE TABLE unfinished_copies (path TEXT NOT NULL, run BLOB NOT NULL);
+              CREATE TABLE saved_files (path TEXT, record TEXT, PRIMARY KEY (path, record)) WITHOUT ROWID;",
     }],
     kinds: &[Kind::of::<Erasure>()],
     operations: |router| {
         router.on(erase::erase);
+        router.on(copies::note_saved_file);
         router.on(reaper::tidy);
     },
 };
@@ -107,6 +115,7 @@ pub fn obey(db: &Connection, entry: &Entry) -> Result<()> {
 
 /// Clears the files of what the person's erasures took, unless that has been done. A crash can come between the two.
 pub fn finish(call: &Call) -> Result<()> {
+    copies::remove_abandoned(call)?;
     let sql = "SELECT count(*) FROM view_erasures WHERE with_copies
                HAVING count(*) != coalesce((SELECT CAST(value AS INTEGER) FROM properties WHERE name = 'scrubbed'), 0)";
     let Some(erased) = call.read(|db| db.value::<u64>(sql, []))? else { return Ok(()) };
@@ -196,10 +205,12 @@ fn destroy(db: &Connection, entries: &[Id]) -> Result<()> {
     if entries.is_empty() {
         return Ok(());
     }
+    boundary::erasing::forget_reads(db, entries)?;
     views::forget(db, entries)?;
     for entry in entries {
         baton_log::remove_body(db, *entry)?;
     }
     // A remembered reply may quote the text. Its request stays known, so that it is still applied only once.
-    db.run("UPDATE requests SET reply = '' WHERE reply != ''", [])
+    // Without OR IGNORE, SQLite would keep every page that this changes in memory, in case it had to undo it.
+    db.run("UPDATE OR IGNORE requests SET reply = '' WHERE reply != ''", [])
 }

@@ -11,14 +11,14 @@ use super::lines::{Closing, EntryLine, Line, Opening, Tally};
 use super::reader::Reader;
 use super::scope::Scope;
 use super::{Absences, Written, put_in_place};
-use crate::{Call, Result};
+use crate::{Call, Result, erasure};
 
 pub fn export(call: &Call, input: Export) -> Result<Exported> {
     super::check_absolute(&input.path)?;
     let scope = Scope::of(call, &input)?;
     let signer = &call.shared.signer();
     let unwritable = |error| Error::file("write", &input.path, &error);
-    let mut file = create(call, &input.path).map_err(unwritable)?;
+    let mut file = create(call, &input.path)?;
     let (mut tally, mut written) = (Tally::default(), Written::default());
 
     let opening = Opening::new(scope.name(), call.now, signer.id());
@@ -75,8 +75,14 @@ fn holds_more(call: &Call, path: &Path, written: &Written) -> Result<bool> {
     })
 }
 
-/// A file outside the data folder, which appears whole or not at all.
-pub fn create(call: &Call, path: &Path) -> io::Result<PrivateFile> {
+/// A file outside the data folder, which appears whole or not at all. Erasure knows of it from the start.
+pub fn create(call: &Call, path: &Path) -> Result<PrivateFile> {
+    let file = create_outside(call, path).map_err(|error| Error::file("write", path, &error))?;
+    erasure::note_unfinished_copy(call, path)?;
+    Ok(file)
+}
+
+fn create_outside(call: &Call, path: &Path) -> io::Result<PrivateFile> {
     if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("something other than a plain file is there"));
     }

@@ -48,7 +48,7 @@ pub fn put_in_place(
     let _turn = REPLACING.lock();
     let kept = (path.exists() && holds_more().unwrap_or(true)).then(|| name_beside(call, path));
     if let Some(kept) = &kept {
-        erasure::note_copy_on_disk(call, kept)?;
+        erasure::note_unknown_copy(call, kept)?;
         fs::rename(path, kept).map_err(unwritable)?;
     }
     file.commit().map_err(unwritable)?;

@@ -9,6 +9,7 @@ mod pairing;
 mod parts;
 mod receive;
 mod remotes;
+mod room;
 mod roster;
 mod round;
 mod send;
@@ -22,6 +23,7 @@ mod tests;
 use baton_log::Migration;
 
 pub use self::held::{HeldEntries, forget_erased};
+pub use self::remotes::remote_names;
 pub use self::state::Syncing;
 pub use self::status::{device_name, is_anothers, standing};
 use crate::Subject;

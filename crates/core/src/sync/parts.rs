@@ -5,7 +5,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::time::Duration;
 
 use baton_log::{Blob, Transit};
-use baton_sync::{File, FileKind, PART_BYTES, Refusal, part_labels, seal, unseal};
+use baton_sync::{File, FileKind, PART_BYTES, Refusal, Whose, part_labels, seal, unseal};
 use blake3::Hash;
 use itertools::Itertools;
 
@@ -99,23 +99,24 @@ impl Round<'_> {
             }
             self.report.artefacts_sent += 1;
         }
-        self.delete_spent_parts(&state, artefacts)
+        Ok(())
     }
 
     /// Those that no record needs. While a pack waits, its records are not known.
-    fn delete_spent_parts(&mut self, state: &State, artefacts: Vec<Wanted>) -> Result<()> {
-        if self.shelf.unread().iter().any(|file| !file.refused) {
+    pub(super) fn delete_spent_parts(&mut self, may_go: fn(Whose) -> bool) -> Result<()> {
+        let state = &*self.state()?;
+        if state.is_removed() || self.shelf.unread().iter().any(|file| !file.refused) {
             return Ok(());
         }
         let held =
             self.call.read(held::all)?.into_iter().filter_map(|entry| artefact::described(&entry));
         let held = held.flat_map(|(hash, size)| part_labels(state.roster.circle(), &hash, size));
         let recorded: HashSet<String> =
-            artefacts.into_iter().flat_map(|one| one.labels).chain(held).collect();
+            self.artefacts(state)?.into_iter().flat_map(|one| one.labels).chain(held).collect();
         let is_spent = |file: &&File| {
             file.kind == FileKind::Part
                 && !recorded.contains(&file.label)
-                && self.may_delete(state, file)
+                && may_go(self.whose(state, file))
         };
         self.delete(self.shelf.all().map(|(file, _)| file).filter(is_spent).cloned().collect())
     }

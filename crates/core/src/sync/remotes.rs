@@ -95,6 +95,10 @@ impl Link {
     }
 }
 
+pub fn remote_names(call: &Call) -> Result<Vec<String>> {
+    Ok(call.shared.syncing.state()?.remotes.iter().map(Location::to_string).collect())
+}
+
 fn is_bucket(remote: &str) -> bool {
     remote.trim().split_once("://").is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("s3"))
 }

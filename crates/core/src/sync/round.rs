@@ -1,5 +1,5 @@
 //! One exchange with one remote. Every step can be cut short and run again, and nothing is deleted until what replaces it
-//! is there.
+//! is there, unless the remote is too full for both.
 
 use std::iter::zip;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use itertools::Itertools;
 use super::remotes::Link;
 use super::shelf::{self, Reading, Shelf};
 use super::state::State;
-use super::{roster, status};
+use super::{room, roster, status};
 use crate::artefact::{self, Soundness};
 use crate::{Call, Result, handoff};
 
@@ -127,12 +127,25 @@ impl Round<'_> {
         self.receive_packs()?;
         self.receive_artefacts()?;
         roster::put_in_order(self.call)?;
+        let mut sent = self.send();
+        if room::is_full(&sent) {
+            self.make_room()?;
+            sent = self.send();
+        }
+        let entries = sent?;
+        self.delete_spoilt()?;
+        situation(self.call, self.shelf.all().map(|(file, _)| &file.listed), entries)
+    }
+
+    /// Gives the number of entries that the store had.
+    fn send(&mut self) -> Result<u64> {
+        // First, since they may be what fills the remote.
+        self.delete_spent_parts(|whose| whose != Whose::Peer)?;
         self.post_bulletins()?;
         let entries = self.call.entries()?;
         self.send_packs(entries)?;
         self.send_artefacts()?;
-        self.delete_spoilt()?;
-        situation(self.call, self.shelf.all().map(|(file, _)| &file.listed), entries)
+        Ok(entries)
     }
 
     /// Whatever of their contents is here has been sent again by now.

@@ -63,33 +63,48 @@ impl Round<'_> {
         let total = wanted.iter().map(|range| range.end - range.start).sum();
         let (mut arrivals, mut done) = (wanted.into_iter().flatten().peekable(), 0);
         while arrivals.peek().is_some() {
-            let (mut pack, mut contents, mut count) = (Pack::default(), Contents::default(), 0);
-            self.call.read(|db| {
-                while !pack.is_full()
-                    && let Some(arrival) = arrivals.next()
-                {
-                    done += 1;
-                    let entry = baton_log::nth(db, arrival)?
-                        .and_then(|entry| outgoing(entry, &state, &local));
-                    if let Some(entry) =
-                        entry.filter(|entry| entry.body.is_some() || send.contains(&arrival))
-                    {
-                        contents.add(arrival, entry.body.is_some());
-                        pack.add(entry);
-                        count += 1;
-                    }
-                }
-                Ok(())
-            })?;
-            if !pack.is_empty() {
+            let mut counted = arrivals.by_ref().inspect(|_| done += 1);
+            let packed =
+                self.pack(&state, &local, &mut counted, |arrival| send.contains(&arrival))?;
+            if let Some((sealed, contents)) = packed {
+                let count = contents.count();
                 self.show_progress("Sending to", done - count, total);
-                let sealed = pack.seal(&self.call.shared.signer(), sealing_key(&state)?)?;
                 self.put(FileKind::Pack, format!("{number:06}"), sealed, Reading::Pack(contents))?;
                 self.report.entries_sent += count;
                 number = number.saturating_add(1);
             }
         }
         self.delete(replaced)
+    }
+
+    /// Seals as many of `arrivals` as make one pack. An entry without its body goes in only if it `may_be_bare`.
+    pub(super) fn pack(
+        &self,
+        state: &State,
+        local: &Local,
+        arrivals: &mut dyn Iterator<Item = u64>,
+        may_be_bare: impl Fn(u64) -> bool,
+    ) -> Result<Option<(Vec<u8>, Contents)>> {
+        let (mut pack, mut contents) = (Pack::default(), Contents::default());
+        self.call.read(|db| {
+            while !pack.is_full()
+                && let Some(arrival) = arrivals.next()
+            {
+                let entry =
+                    baton_log::nth(db, arrival)?.and_then(|entry| outgoing(entry, state, local));
+                if let Some(entry) =
+                    entry.filter(|entry| entry.body.is_some() || may_be_bare(arrival))
+                {
+                    contents.add(arrival, entry.body.is_some());
+                    pack.add(entry);
+                }
+            }
+            Ok(())
+        })?;
+        if pack.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some((pack.seal(&self.call.shared.signer(), sealing_key(state)?)?, contents)))
     }
 }
 

@@ -1,0 +1,144 @@
+//! The copies that Baton has made outside its store. An erasure cannot reach them, so it names them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use baton_api::erasure::{NotReached, NoteSavedFile, SavedFileNoted};
+use baton_api::{Code, limits};
+use baton_log::{Id, WriterId};
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use crate::engine::DATABASE_FILE;
+use crate::sql::{IdList, Sql};
+use crate::{Call, Failure, Result, handoff, ids, proof, sync};
+
+/// How the name of a folder begins, in the data folder, that holds a store which a restore replaced.
+pub const SET_ASIDE: &str = "replaced-";
+/// In place of the number of entries in a copy from before a restore, whose entries arrived in another order.
+const BEFORE_RESTORE: i64 = -1;
+
+/// Tells this daemon's unfinished copies from those of one that was killed.
+static THIS_RUN: LazyLock<Id> = LazyLock::new(Id::random);
+
+/// Where these entries' text may still be.
+pub fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotReached> {
+    let headers: Vec<_> =
+        entries.iter().filter_map(|id| baton_log::header(db, *id).transpose()).try_collect()?;
+    let envelopes = headers.iter().filter(|header| header.kind == handoff::ENVELOPE_KIND);
+    let handoffs = envelopes.map(|header| ids::HANDOFF.show(header.subject)).collect_vec();
+    let writers =
+        db.column::<[u8; 32]>("SELECT DISTINCT writer FROM entries", [])?.into_iter().map(WriterId);
+    let devices: Vec<String> =
+        writers.map(|writer| sync::device_name(call, writer)).flatten_ok().try_collect()?;
+
+    // A restore begins a new chain, so what this writer wrote is in no copy from before it.
+    let own = call.shared.signer().id();
+    let may_predate_restore = headers.iter().any(|header| header.writer != own);
+    let sql = "SELECT path FROM copies_on_disk WHERE (entries = ?2 AND ?3) OR entries >= (
+                   SELECT min(arrival) FROM entries WHERE entry IN (SELECT unhex(value) FROM json_each(?1)))
+               UNION SELECT path FROM saved_files WHERE record IN (SELECT value FROM json_each(?4)) OR record IN (
+                   SELECT 'art_' || hash FROM view_artefacts WHERE entry IN (SELECT unhex(value) FROM json_each(?1)))";
+    let handoff_ids = serde_json::to_string(&handoffs)?;
+    let noted = (IdList(entries), BEFORE_RESTORE, may_predate_restore, handoff_ids);
+    let mut files = db.column::<String>(sql, noted)?.into_iter().map(PathBuf::from).collect_vec();
+    if !entries.is_empty() {
+        let unfinished = db.column::<String>("SELECT path FROM unfinished_copies", [])?;
+        files.extend(unfinished.into_iter().map(PathBuf::from));
+    }
+    let data = call.shared.environment.home.path();
+    if may_predate_restore {
+        files.extend(set_aside(data)?);
+    }
+    files.push(baton_log::rescued_file(&data.join(DATABASE_FILE)));
+    // Elsewhere, a file that is not there may have been moved, or be on a stick that is not in.
+    files.retain(|file| !file.starts_with(data) || file.exists());
+
+    Ok(NotReached {
+        devices: devices.into_iter().unique().collect(),
+        remotes: if entries.is_empty() { Vec::new() } else { sync::remote_names(call)? },
+        files: files.into_iter().sorted().dedup().collect(),
+        handoffs,
+    })
+}
+
+/// Found by looking, since a store that was damaged hands no list on to the next.
+fn set_aside(data: &Path) -> Result<Vec<PathBuf>> {
+    let children: Vec<_> = fs::read_dir(data)?.try_collect()?;
+    let is_set_aside =
+        |child: &&fs::DirEntry| child.file_name().to_string_lossy().starts_with(SET_ASIDE);
+    Ok(children.iter().filter(is_set_aside).map(fs::DirEntry::path).collect())
+}
+
+/// Remembers a backup or an export before any text is written to it.
+pub fn note_unfinished_copy(call: &Call, path: &Path) -> Result<()> {
+    let row = (text(path), *THIS_RUN);
+    match call.write_aside(|tx| tx.db.run("INSERT INTO unfinished_copies VALUES (?, ?)", row)) {
+        // A store that is full or damaged is when a copy is needed most.
+        Err(Failure(error)) if matches!(error.code, Code::StorageFull | Code::StoreDamaged) => {
+            Ok(())
+        }
+        noted => noted,
+    }
+}
+
+/// Remembers a backup or an export that is finished.
+pub fn note_copy_on_disk(call: &Call, path: &Path) -> Result<()> {
+    let path = text(path);
+    call.write_aside(move |tx| {
+        // One row only, since another copy may be on its way to the same path.
+        let sql = "DELETE FROM unfinished_copies WHERE rowid = (
+                       SELECT rowid FROM unfinished_copies WHERE path = ? AND run = ?)";
+        tx.db.run(sql, (&path, *THIS_RUN))?;
+        note(tx.db, &path)
+    })
+}
+
+/// Remembers a file that holds more than this store, and so may hold whatever arrives here later.
+pub fn note_unknown_copy(call: &Call, path: &Path) -> Result<()> {
+    let row = (text(path), i64::MAX);
+    call.write_aside(|tx| tx.db.run("REPLACE INTO copies_on_disk VALUES (?, ?)", row))
+}
+
+/// For a store that is being restored: each copy that it knows of may hold entries that come back only later.
+pub fn note_restore(call: &Call) -> Result<()> {
+    call.write_aside(|tx| tx.db.run("UPDATE copies_on_disk SET entries = ?", [BEFORE_RESTORE]))
+}
+
+pub fn note_saved_file(call: &Call, input: NoteSavedFile) -> Result<SavedFileNoted> {
+    proof::check_absolute(&input.path)?;
+    let path = text(&input.path);
+    limits::NOTE.check(path.len() + input.id.len())?;
+    call.write_aside(move |tx| {
+        tx.db.run("REPLACE INTO saved_files VALUES (?, ?)", (path, input.id))?;
+        Ok(SavedFileNoted {})
+    })
+}
+
+/// Removes what an earlier daemon left of backups and exports. One whose folder is away stays named, and is tried again.
+pub fn remove_abandoned(call: &Call) -> Result<()> {
+    let sql = "SELECT DISTINCT path FROM unfinished_copies WHERE run != ?";
+    for path in call.read(|db| db.column::<String>(sql, [*THIS_RUN]))? {
+        let Some(folder) = Path::new(&path).parent().filter(|it| it.is_dir()) else { continue };
+        baton_log::remove_abandoned(folder);
+        // It may have been finished just before the daemon ended.
+        let is_there = Path::new(&path).exists();
+        call.write_aside(move |tx| {
+            if is_there {
+                note(tx.db, &path)?;
+            }
+            tx.db
+                .run("DELETE FROM unfinished_copies WHERE path = ? AND run != ?", (path, *THIS_RUN))
+        })?;
+    }
+    Ok(())
+}
+
+fn note(db: &Connection, path: &str) -> Result<()> {
+    db.run("REPLACE INTO copies_on_disk VALUES (?, ?)", (path, baton_log::count(db)?))
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}

@@ -1,0 +1,57 @@
+//! Making room on a remote that is full, by taking erased text off it.
+
+use baton_api::Code;
+use baton_sync::{Arrivals, Contents, File, FileKind, Whose};
+use itertools::Itertools;
+
+use super::round::Round;
+use super::send::Local;
+use super::shelf::Reading;
+use crate::{Failure, Result, erasure};
+
+pub fn is_full<T>(outcome: &Result<T>) -> bool {
+    matches!(outcome, Err(Failure(error)) if error.code == Code::StorageFull)
+}
+
+impl Round<'_> {
+    pub(super) fn make_room(&mut self) -> Result<()> {
+        // A peer's too, or the erasure that would tell that peer to delete them might never fit. A file that cannot be
+        // read may hold their record.
+        if self.shelf.unread().is_empty() {
+            self.delete_spent_parts(|_| true)?;
+        }
+        let state = self.state()?;
+        let erased = self.call.read(erasure::erased_arrivals)?;
+        let ours = self.shelf.read().filter_map(|(file, reading)| {
+            match (reading, self.whose(&state, file)) {
+                (Reading::Pack(contents), Whose::Own | Whose::Former) => Some((file, contents)),
+                _ => None,
+            }
+        });
+        let spoilt = ours
+            .filter(|(_, contents)| erased.iter().any(|arrival| contents.whole.contains(arrival)))
+            .map(|(file, contents)| (file.clone(), contents.clone()))
+            .collect_vec();
+        spoilt.into_iter().try_for_each(|(file, contents)| self.shrink(file, &contents))
+    }
+
+    /// Replaces one pack with the same entries, less their erased bodies. The old pack goes first only if the new one
+    /// does not fit beside it, and does fit in its place. Should that be cut short, the entries are still in this store,
+    /// and the next sync sends them, as it does whatever no pack holds.
+    fn shrink(&mut self, old: File, contents: &Contents) -> Result<()> {
+        let (state, all): (_, Arrivals) = (self.state()?, contents.all());
+        let local = self.call.read(|db| Local::load(db, &state))?;
+        let mut arrivals = all.iter().cloned().flatten();
+        let packed = self.pack(&state, &local, &mut arrivals, |_| true)?;
+        let Some((sealed, contents)) = packed.filter(|_| arrivals.next().is_none()) else {
+            return Ok(());
+        };
+        let (label, reading) = (old.label.clone(), Reading::Pack(contents));
+        let beside = self.put(FileKind::Pack, label.clone(), sealed.clone(), reading.clone());
+        if is_full(&beside) && sealed.len() as u64 <= old.listed.size {
+            self.delete(vec![old])?;
+            return self.put(FileKind::Pack, label, sealed, reading);
+        }
+        beside.and_then(|()| self.delete(vec![old]))
+    }
+}
