@@ -56,6 +56,9 @@ fn someone_who_upgrades_is_told_what_would_be_read_before_it_is() {
     home.baton("setup gemini --yes").ok();
     // Release 0.1 kept no such record.
     fs::remove_file(home.sandbox.data().join("setup/session-folders.json")).unwrap();
+    home.baton("stop").ok();
+    let without_daemon = String::from_utf8(home.baton("status").output().stdout).unwrap();
+    assert_has!(without_daemon, "Not running", "not read yet");
     assert_has!(home.sandbox.status()["warnings"], "not read yet", "baton setup gemini");
     let (_, checks) = doctor(&home);
     assert_eq!([&checks["daemon"]["status"], &checks["gemini"]["status"]], ["ok", "warning"]);

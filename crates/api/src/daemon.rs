@@ -32,6 +32,7 @@ operations! {
 pub const MODEL_WARNING: &str = "Search goes by words only";
 pub const WATCHER_WARNING: &str = "Watching is partial";
 pub const CONSENT_WARNING: &str = "Session files are not read yet";
+pub const FORMAT_WARNING: &str = "Nothing could be read from the latest session files";
 pub const STORE_WARNING: &str = "Baton cannot go on";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -16,6 +16,8 @@ pub const MOST_BYTES: usize = 16 << 10;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Trace {
+    /// Where the conversation began.
+    pub first_folder: Option<PathBuf>,
     /// Where the conversation last worked.
     pub folder: Option<PathBuf>,
     /// The branch that the client last recorded, which may be out of date.
@@ -24,10 +26,14 @@ pub struct Trace {
     pub is_headless: bool,
     /// The conversation that this one was forked from. The history that was copied from there is not among the steps.
     pub forked_from: Option<String>,
+    /// The id of the work item or conversation whose brief `baton continue` gave it.
+    pub took_over: Option<String>,
     /// Oldest first. When room runs out, the first request and the latest steps of each kind stay.
     pub steps: Vec<Step>,
     /// The open items of the agent's own plan, in order.
     pub todos: Vec<String>,
+    /// When that plan last changed.
+    pub planned_at: Option<Timestamp>,
     pub ending: Ending,
     /// The time of the last record that shows activity, never the file's modification time.
     pub active_at: Option<Timestamp>,

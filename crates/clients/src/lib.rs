@@ -16,4 +16,4 @@ pub use adapter::{ADAPTERS, Adapter, installed_session_folders};
 pub use launch::{BriefFolder, Launcher};
 pub use machine::Machine;
 pub use read_rules::ReadRules;
-pub use setup::{awaiting_consent, connect, disconnect, list, session_folders};
+pub use setup::{connect, consent_warning, disconnect, list, session_folders};

@@ -1,7 +1,6 @@
 //! Connecting coding agents, for the window. `baton setup` does the same from the person's own environment.
 
-use baton_api::clients::{ClientId, ConnectClients, DisconnectClients, ListClients};
-use baton_api::daemon::CONSENT_WARNING;
+use baton_api::clients::{ConnectClients, DisconnectClients, ListClients};
 use baton_clients::Machine;
 
 use crate::conversation::Sources;
@@ -22,19 +21,12 @@ pub static SUBJECT: Subject = Subject {
 };
 
 impl Call {
-    /// Tells someone who has upgraded that their clients' session files wait for their consent.
+    /// With traces turned off, there is nothing to consent to.
     pub fn consent_warning(&self) -> Result<Option<String>> {
         if !Sources::current(self).is_enabled() {
             return Ok(None);
         }
-        let awaiting = baton_clients::awaiting_consent(&machine(self)?);
-        let clients = Vec::from_iter(awaiting.iter().map(ClientId::as_str)).join(" ");
-        Ok((!awaiting.is_empty()).then(|| {
-            format!(
-                "{CONSENT_WARNING}, so an agent that is cut off leaves little behind. \
-                 Run `baton setup {clients}`, which says what would be read."
-            )
-        }))
+        Ok(baton_clients::consent_warning(&machine(self)?))
     }
 }
 

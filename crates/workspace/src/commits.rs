@@ -51,6 +51,11 @@ impl Checkout {
         if from == to || !is_commit_id(from) || !is_commit_id(to) {
             return Vec::new();
         }
+        self.differences(from, to)
+    }
+
+    /// As [`Self::changed_between`], for revisions that Baton itself has spelled.
+    pub(crate) fn differences(&self, from: &str, to: &str) -> Vec<String> {
         let args = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to, "--"];
         let names = self.git(DEADLINE).and_then(|git| git.run(args)).unwrap_or_default();
         names.split_terminator('\0').map(str::to_owned).collect()

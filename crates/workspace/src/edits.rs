@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::Checkout;
 use crate::files::read_small;
@@ -26,15 +26,13 @@ impl Checkout {
         Some(status.changed.into_keys().filter(|path| !self.is_init_record(path)).collect())
     }
 
-    /// The fate of each of `paths`, which were edited after `unix_seconds`. `None` if git gives no answer.
+    /// The fate of each of these files or folders, which were edited after `unix_seconds`. `None` if git gives no answer.
     pub fn fates(&self, paths: &[String], unix_seconds: i64) -> Option<Vec<Fate>> {
         let git = self.git(DEADLINE).ok()?;
         let status = git.status().ok()?;
-        let clean: Vec<&str> = paths
-            .iter()
-            .map(String::as_str)
-            .filter(|it| !status.changed.contains_key(*it))
-            .collect();
+        let is_changed = |path: &str| holds_any(path, status.changed.keys());
+        let clean: Vec<&str> =
+            paths.iter().map(String::as_str).filter(|it| !is_changed(it)).collect();
         let list = |command: &[&str]| -> Option<HashSet<String>> {
             if clean.is_empty() || status.commit.is_none() {
                 return Some(HashSet::new());
@@ -48,12 +46,24 @@ impl Checkout {
             ["log", "--format=", "--name-only", "--root", "--diff-merges=first-parent", &since];
         let (committed, tracked) = (list(&[&log[..], &plain].concat())?, list(&["ls-files"])?);
         let fate = |path: &String| match path {
-            _ if status.changed.contains_key(path) => Fate::Uncommitted,
-            _ if !tracked.contains(path) && self.root.join(path).exists() => Fate::Unversioned,
-            _ if committed.contains(path) => Fate::Committed,
+            _ if is_changed(path) => Fate::Uncommitted,
+            _ if !holds_any(path, &tracked) && self.root.join(path).exists() => Fate::Unversioned,
+            _ if holds_any(path, &committed) => Fate::Committed,
             _ => Fate::Undone,
         };
         Some(paths.iter().map(fate).collect())
+    }
+
+    /// The files that commits, pulls and checkouts in this worktree have changed since a time. None, if git cannot tell.
+    pub fn committed_since(&self, time: SystemTime) -> Vec<String> {
+        let changed = || {
+            // Mostly nothing has happened, and the age of git's log of `HEAD` shows that without a process.
+            let log = self.repository.as_ref()?.own.join("logs/HEAD").metadata().ok()?;
+            log.modified().ok().filter(|modified| *modified > time)?;
+            let then = format!("HEAD@{{{}}}", time.duration_since(UNIX_EPOCH).ok()?.as_secs());
+            Some(self.differences(&then, "HEAD"))
+        };
+        changed().unwrap_or_default()
     }
 
     pub fn modified_at(&self, path: &str) -> Option<SystemTime> {
@@ -70,4 +80,10 @@ impl Checkout {
         });
         [self.root.clone(), self.main_root.clone()].into_iter().chain(linked).collect()
     }
+}
+
+/// Whether `path` is one of `files`, or a folder above one.
+fn holds_any<'a>(path: &str, files: impl IntoIterator<Item = &'a String>) -> bool {
+    let mut rests = files.into_iter().filter_map(|file| file.strip_prefix(path));
+    rests.any(|rest| rest.is_empty() || rest.starts_with('/'))
 }

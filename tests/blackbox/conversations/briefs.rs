@@ -294,8 +294,78 @@ fn a_format_that_gives_nothing_is_reported() {
     repo.chat(1).record(json!({ "type": "novel", "payload": "x".repeat(40_000) }));
     assert_eq!(repo.start_of("codex", "c1"), "");
     assert_has!(repo.sandbox.status()["warnings"], "latest session files of claude");
-    assert_has!(
-        String::from_utf8(repo.baton("doctor").output().stdout).unwrap(),
-        "latest session files of claude"
-    );
+    let report = String::from_utf8(repo.baton("doctor").output().stdout).unwrap();
+    assert_has!(line_with(&report, "latest session files of claude"), " traces ");
+}
+
+#[test]
+fn lints_that_pass_do_not_hide_the_tests_that_failed() {
+    let repo = connected();
+    let chat = repo.chat(1);
+    chat.asks(TASK).edits("a.rs").runs("cargo test -p uploader", 101, "");
+    chat.runs("cargo clippy", 0, "").runs("cargo fmt --check", 0, "");
+    assert_has!(repo.resume(1000), "`cargo test -p uploader` failed", "`cargo clippy` passed");
+    chat.runs("cargo test", 0, "").runs("cargo clippy", 0, "");
+    assert_lacks!(repo.resume(1000), "failed");
+}
+
+#[test]
+fn a_check_is_stale_after_an_edit_by_hand_between_two_turns() {
+    let repo = connected();
+    let chat = repo.chat(1);
+    chat.minutes_ago(5).asks(TASK).edits("a.rs").runs("cargo test", 0, "").finishes("Done.");
+    repo.write("a.rs", "The person's change");
+    chat.minutes_ago(0).asks("Is it ready?").hits_rate_limit();
+    assert_has!(repo.resume(1000), "`cargo test` passed; edited since");
+}
+
+#[test]
+fn edits_that_a_trace_had_no_room_for_are_not_denied() {
+    let repo = connected();
+    let chat = repo.chat(1);
+    chat.asks(TASK);
+    for number in 0..50 {
+        chat.edits(&format!("{number}.rs"));
+    }
+    let told = repo.resume(1000);
+    assert_has!(told, "40 or more file(s) edited", "Also uncommitted");
+    assert_lacks!(told, "no edit in the session file");
+}
+
+#[test]
+fn a_plan_from_before_a_checkpoint_is_not_given_as_current() {
+    let repo = connected();
+    let chat = cut_off(&repo);
+    let work_id = id_in(&repo.resume(1000)).to_owned();
+    repo.agent("codex").checkpoint(json!({ "work_id": work_id, "objective": "Retry uploads" }));
+    chat.minutes_ago(0).asks("Scrap that, and use a library").hits_rate_limit();
+    let told = repo.resume(1000);
+    assert_has!(told, "to-dos from before the checkpoint", "Update the changelog");
+    assert_lacks!(told, "open to-dos");
+}
+
+#[test]
+fn commits_that_were_made_after_it_stopped_are_told() {
+    let repo = connected();
+    let chat = repo.chat(1);
+    chat.minutes_ago(5).asks(TASK).edits("a.rs").runs("cargo test", 0, "").hits_rate_limit();
+    repo.commit("Its own edit, as it was");
+    assert_lacks!(repo.resume(1000), "edited since", "since it stopped");
+    repo.write("b.rs", "The person's change");
+    repo.commit("Finish it by hand");
+    let told = repo.resume(1000);
+    assert_has!(told, "`cargo test` passed; edited since");
+    assert_has!(line_with(&told, "since it stopped"), "b.rs");
+}
+
+#[test]
+fn requests_that_are_left_out_are_said_to_be() {
+    let repo = connected();
+    let chat = repo.chat(1);
+    for number in 0..6 {
+        chat.asks(&format!("Handle case {number}"));
+    }
+    assert_lacks!(repo.resume(1000), "not all that followed");
+    chat.asks("Handle the last case");
+    assert_has!(repo.resume(1000), "not all that followed");
 }

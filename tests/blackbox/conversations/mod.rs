@@ -1,8 +1,10 @@
 //! Conversations and their traces: what the next agent is told of one that stopped, and who else may know.
 
 mod briefs;
+mod folders;
 mod privacy;
 mod side_by_side;
+mod successors;
 
 use crate::prelude::*;
 

@@ -2,9 +2,9 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use baton_api::daemon::{DaemonStatus, GetStatus, Stop};
+use baton_api::daemon::{CONSENT_WARNING, DaemonStatus, GetStatus, Stop};
 use baton_api::{Client, Code, Error, Home, Operation, Result, ago};
-use baton_server::Daemon;
+use baton_server::{Config, Daemon};
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -71,15 +71,26 @@ fn join_session_bus(home: &Home) -> Result<()> {
 }
 
 pub fn status(console: &Console) -> Outcome {
-    let Some(status) = if_running(console, GetStatus {})? else {
-        let outage = baton_api::outage::warning(&Home::find()?, Timestamp::now());
-        let output = json!({ "running": false, "pid": null, "warnings": outage.as_slice() });
+    let home = Home::find()?;
+    let machine = super::setup::machine().ok().filter(|_| Config::traces_enabled(&home));
+    let consent = machine.and_then(|machine| baton_clients::consent_warning(&machine));
+    let Some(mut status) = if_running(console, GetStatus {})? else {
+        let outage = baton_api::outage::warning(&home, Timestamp::now());
+        let warnings = Vec::from_iter(outage.into_iter().chain(consent));
+        let output = json!({ "running": false, "pid": null, "warnings": warnings });
         console.show(&output, |_| {
-            let outage = outage.map_or_else(String::new, |outage| format!("\nWarning    {outage}"));
-            format!("Not running. The first call that needs it starts it.{outage}")
+            let lines = warnings.iter().map(|warning| format!("\nWarning    {warning}"));
+            format!(
+                "Not running. The first call that needs it starts it.{}",
+                String::from_iter(lines)
+            )
         })?;
         return Ok(ExitCode::from(NOT_RUNNING));
     };
+    // Just after an upgrade, the daemon is still the one that knows nothing of session files.
+    if !status.warnings.iter().any(|warning| warning.starts_with(CONSENT_WARNING)) {
+        status.warnings.extend(consent);
+    }
     let mut output = serde_json::to_value(&status).map_err(Error::internal)?;
     output["running"] = true.into();
     console.show(&output, |_| describe(&status))

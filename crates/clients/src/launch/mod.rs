@@ -13,7 +13,7 @@ use baton_api::Result;
 pub use self::folder::BriefFolder;
 use crate::Machine;
 use crate::adapter::Adapter;
-use crate::session::CONTINUE_PROMPT;
+use crate::session::prompts;
 
 /// A system prompt outlasts the conversation that it was made for, so the brief says when it was true.
 const HEADING: &str =
@@ -27,24 +27,23 @@ pub(crate) struct Handover<'a> {
     /// Where the client keeps its settings.
     pub client_folder: &'a Path,
     pub working_folder: &'a Path,
+    /// The id of the work item or conversation that the brief is of.
+    pub task: &'a str,
     pub brief: &'a str,
 }
 
 impl Handover<'_> {
+    /// What Baton types for the person.
+    pub fn prompt(&self, where_the_brief_is: &str) -> String {
+        prompts::continue_prompt(self.task, where_the_brief_is)
+    }
+
     /// Saves the brief in Baton's data folder, for a client that reads a file from anywhere.
     pub fn save_in_data_folder(&self) -> Result<(BriefFolder, PathBuf)> {
         let folder = BriefFolder::create(&self.machine.data.path().join("briefs"))?;
         let file = folder.write("brief.md", self.brief)?;
         Ok((folder, file))
     }
-}
-
-/// What Baton types for the person. It is one line, since a Windows batch file cannot be given more.
-pub(crate) fn prompt(where_the_brief_is: &str) -> String {
-    format!(
-        "{CONTINUE_PROMPT} Read the brief, look at the files as they are now, and carry on from where \
-         the last agent stopped. The brief is {where_the_brief_is}"
-    )
 }
 
 /// An installed client that Baton can start with a brief.
@@ -70,6 +69,7 @@ impl Launcher {
         &self,
         machine: &Machine,
         working_folder: &Path,
+        task: &str,
         brief: &str,
     ) -> Result<(Command, BriefFolder)> {
         let mut command = Command::new(&self.program);
@@ -77,7 +77,7 @@ impl Launcher {
         command.current_dir(working_folder).env("PWD", working_folder);
         let brief = &format!("{HEADING}\n\n{brief}\n");
         let client_folder = &(self.adapter.folder)(machine);
-        let handover = Handover { machine, client_folder, working_folder, brief };
+        let handover = Handover { machine, client_folder, working_folder, task, brief };
         let folder = (self.launch)(&handover, &mut command)?;
         Ok((command, folder))
     }

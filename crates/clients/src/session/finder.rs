@@ -44,6 +44,16 @@ pub(crate) struct Header {
     pub is_provisional: bool,
 }
 
+impl Header {
+    /// A client may know its folder by a path that leads through a link.
+    fn with_real_folders(mut self) -> Self {
+        let real = self.folders.iter().filter_map(|folder| dunce::canonicalize(folder).ok());
+        let other: Vec<_> = real.filter(|real| !self.folders.contains(real)).collect();
+        self.folders.extend(other);
+        self
+    }
+}
+
 type ReadHeader = fn(&Path, &Wanted) -> Option<Header>;
 
 impl Finder {
@@ -166,7 +176,7 @@ impl Finder {
         if matches!(wanted, Wanted::Project { since, .. } if stamp.modified < *since) {
             return None;
         }
-        let header = read_header(path, wanted).map(Arc::new);
+        let header = read_header(path, wanted).map(Header::with_real_folders).map(Arc::new);
         let mut seen = self.seen.lock();
         if seen.len() == MOST_REMEMBERED {
             seen.clear();

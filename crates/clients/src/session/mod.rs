@@ -8,6 +8,7 @@ pub(crate) mod finder;
 pub(crate) mod json;
 pub(crate) mod lines;
 pub(crate) mod log;
+pub(crate) mod prompts;
 mod shell;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -22,17 +23,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use finder::Finder;
+pub use prompts::{CHECKPOINT_ASK, for_pasting};
 
 use crate::adapter::Adapter;
 
 /// Raise this when the same file would give a different trace, so that files are read again.
-pub const READER_VERSION: u32 = 1;
-
-/// How the prompt that `baton continue` types begins. Such a prompt is not the person's request.
-pub const CONTINUE_PROMPT: &str = "Baton is handing you unfinished work.";
-
-/// How the ask for a checkpoint begins. Some clients record the ask as if the person had typed it.
-pub const CHECKPOINT_ASK: &str = "Files have changed since the last checkpoint.";
+pub const READER_VERSION: u32 = 2;
 
 /// The most that a quick read takes in whole.
 pub(crate) const QUICK_BYTES: u64 = 12 << 20;

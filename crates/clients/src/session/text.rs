@@ -78,20 +78,23 @@ pub fn typed(parts: &[String]) -> String {
     own.join("\n")
 }
 
-fn without_injected(text: &str) -> String {
-    let mut text = text.to_owned();
-    for name in INJECTED {
-        let (open, close) = (format!("<{name}>"), format!("</{name}>"));
-        let mut kept = String::new();
-        let mut rest = text.as_str();
-        while let Some((before, inside)) = rest.split_once(&open) {
-            let Some((_, after)) = inside.split_once(&close) else { break };
-            kept.push_str(before);
-            rest = after;
-        }
-        text = kept + rest;
-    }
-    text.trim().to_owned()
+pub fn without_injected(text: &str) -> String {
+    static ELEMENTS: LazyLock<[Regex; INJECTED.len()]> = LazyLock::new(|| {
+        INJECTED.map(|name| regex(&format!("(?s)<{name}( [^<>]*)?>.*?</{name}>")))
+    });
+    let remove = |text: String, element: &Regex| element.replace_all(&text, "").into_owned();
+    ELEMENTS.iter().fold(text.to_owned(), remove).trim().to_owned()
+}
+
+/// A message without the reasoning that some models write into it, as in `<think>…</think>`.
+///
+/// A message that was cut off lacks the closing tag, and some servers leave out the opening one.
+pub fn without_reasoning(message: &str) -> String {
+    const TAG: &str = "(think|thinking|thought|reasoning)>";
+    static ENCLOSED: LazyLock<Regex> =
+        LazyLock::new(|| regex(&format!(r"(?ms)^[ \t]*<{TAG}.*?(</{TAG}|\z)")));
+    static UNOPENED: LazyLock<Regex> = LazyLock::new(|| regex(&format!(r"(?ms)\A.*</{TAG}$")));
+    UNOPENED.replace(&ENCLOSED.replace_all(message, ""), "").into_owned()
 }
 
 /// Whether the whole text is in elements with names such as `task-notification` or `environment_context`.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use baton_api::clients::ClientId;
+use baton_api::daemon::CONSENT_WARNING;
 use baton_api::{Home, Result};
 
 use super::receipt::{self, Receipts};
@@ -30,6 +31,18 @@ pub fn awaiting_consent(machine: &Machine) -> Vec<ClientId> {
             && (adapter.files)(machine).iter().any(|file| receipts.has(&file.path))
     };
     ADAPTERS.iter().filter(awaits).map(|adapter| adapter.id.clone()).collect()
+}
+
+/// Tells someone who has upgraded that their clients' session files wait for their consent.
+pub fn consent_warning(machine: &Machine) -> Option<String> {
+    let awaiting = awaiting_consent(machine);
+    let clients = Vec::from_iter(awaiting.iter().map(ClientId::as_str)).join(" ");
+    (!awaiting.is_empty()).then(|| {
+        format!(
+            "{CONSENT_WARNING}, so an agent that is cut off leaves little behind. \
+             Run `baton setup {clients}`, which says what would be read."
+        )
+    })
 }
 
 pub(super) fn is_given(data: &Home, client: &ClientId) -> bool {

@@ -17,7 +17,7 @@ use baton_api::clients::{
     DisconnectClients,
 };
 
-pub use self::consent::{awaiting_consent, session_folders};
+pub use self::consent::{consent_warning, session_folders};
 use self::edit::Edit;
 use self::receipt::Receipts;
 pub use self::state::list;

@@ -5,6 +5,7 @@ use baton_api::conversation::{
 };
 use baton_api::printable;
 use baton_recall::tokens;
+use rusqlite::Connection;
 
 use super::{Conversation, Sources, table};
 use crate::page::Paging;
@@ -12,6 +13,8 @@ use crate::sql::Sql;
 use crate::{Call, Result, ids};
 
 const TITLE_TOKENS: usize = 40;
+/// How far back a chain of successors is followed for a title.
+const MOST_HANDOVERS: usize = 8;
 
 /// Outside any project, those of all projects.
 pub fn list(call: &Call, input: ListConversations) -> Result<ConversationList> {
@@ -28,7 +31,9 @@ pub fn list(call: &Call, input: ListConversations) -> Result<ConversationList> {
         let condition = format!("{MATCHING} ORDER BY active DESC, id LIMIT ?3 OFFSET ?4");
         let rows =
             table::select(db, &sources, &condition, (everywhere, &folders, paging.rows, skipped))?;
-        let numbered = (skipped + 1..).zip(&rows).map(|(place, it)| Ok((place, summary(call, it))));
+        let numbered = (skipped + 1..)
+            .zip(&rows)
+            .map(|(place, it)| Ok((place, summary(db, call, &sources, it)?)));
         paging.fill(total.saturating_sub(skipped), numbered)
     })?;
     Ok(ConversationList {
@@ -40,13 +45,43 @@ pub fn list(call: &Call, input: ListConversations) -> Result<ConversationList> {
 
 pub fn get(call: &Call, input: GetConversation) -> Result<ConversationDetail> {
     let id = ids::CONVERSATION.parse(&input.conversation_id)?;
-    let conversation = call.read(|db| table::require(db, &Sources::current(call), id))?;
-    Ok(ConversationDetail { summary: summary(call, &conversation), trace: conversation.trace })
+    let sources = Sources::current(call);
+    call.read(|db| {
+        let conversation = table::require(db, &sources, id)?;
+        let summary = summary(db, call, &sources, &conversation)?;
+        Ok(ConversationDetail { summary, trace: conversation.trace })
+    })
 }
 
-fn summary(call: &Call, conversation: &Conversation) -> ConversationSummary {
-    let title = conversation.title().map(printable);
-    ConversationSummary {
+/// What it was asked. One that `baton continue` started was asked nothing, and goes by what it took over.
+fn title(
+    db: &Connection,
+    sources: &Sources,
+    conversation: &Conversation,
+) -> Result<Option<String>> {
+    let (None, Some(mut handed)) = (conversation.title(), conversation.handed()) else {
+        return Ok(conversation.title().map(printable));
+    };
+    for _ in 0..MOST_HANDOVERS {
+        let mut earlier = table::of_work(db, sources, handed)?;
+        earlier.extend(table::load(db, sources, handed)?);
+        if let Some(title) = earlier.iter().find_map(Conversation::title) {
+            return Ok(Some(format!("Carrying on: {}", printable(title))));
+        }
+        let Some(next) = earlier.iter().find_map(Conversation::handed) else { break };
+        handed = next;
+    }
+    Ok(Some("Carrying on earlier work".to_owned()))
+}
+
+fn summary(
+    db: &Connection,
+    call: &Call,
+    sources: &Sources,
+    conversation: &Conversation,
+) -> Result<ConversationSummary> {
+    let title = title(db, sources, conversation)?;
+    Ok(ConversationSummary {
         conversation_id: ids::CONVERSATION.show(conversation.id),
         agent: conversation.agent.clone(),
         folder: conversation.root.clone(),
@@ -55,5 +90,5 @@ fn summary(call: &Call, conversation: &Conversation) -> ConversationSummary {
         ending: conversation.ending(),
         active_at: conversation.active_at(),
         work_id: conversation.work.map(|work| ids::WORK.show(work)),
-    }
+    })
 }

@@ -9,6 +9,7 @@ mod reading;
 mod retention;
 mod state;
 mod table;
+mod workplace;
 
 #[cfg(test)]
 mod tests;

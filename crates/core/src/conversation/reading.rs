@@ -1,11 +1,11 @@
 //! Bringing traces up to date with the session files that the person has let Baton read.
 
 use std::cmp::Reverse;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use baton_api::clients::ClientId;
 use baton_api::conversation::SessionFolder;
-use baton_api::trace::{Event, Trace};
+use baton_api::daemon::FORMAT_WARNING;
 use baton_clients::session::{self, Effort, READER_VERSION, Reading, SessionFile};
 use baton_log::Id;
 use baton_workspace::Checkout;
@@ -14,6 +14,7 @@ use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
 
 use super::table::{self, KEPT};
+use super::workplace::Workplace;
 use crate::agent::Role;
 use crate::call::Tx;
 use crate::sql::Sql;
@@ -87,6 +88,8 @@ impl Sources {
 pub(super) struct Unread {
     pub file: SessionFile,
     pub found_in: Checkout,
+    /// Where that project was before it was moved.
+    pub former_roots: Vec<PathBuf>,
 }
 
 impl Unread {
@@ -118,6 +121,7 @@ pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
         return Ok(());
     }
     let known = call.read(|db| table::folders(db, call))?;
+    let former_roots = known.iter().filter(|root| !root.exists()).cloned().collect_vec();
     let roots = known.into_iter().chain(checkout.worktrees()).unique().collect_vec();
     let finder = &call.shared.conversations.finder;
     let find = |folder: &SessionFolder| {
@@ -128,7 +132,8 @@ pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
     let mut due = call.read(|db| {
         let mut due = Vec::new();
         for (file, is_lent) in files {
-            let unread = Unread { file, found_in: checkout.clone() };
+            let unread =
+                Unread { file, found_in: checkout.clone(), former_roots: former_roots.clone() };
             // An earlier loan may have ended, and is renewed by reading.
             if is_lent || unread.is_due(db)? {
                 due.push(unread);
@@ -173,7 +178,8 @@ pub fn read_one(
         .of_agent(agent)
         .find_map(|folder| finder.conversation(folder.client.clone(), &folder.path, label, hint));
     let Some(file) = found else { return Ok(None) };
-    let unread = Unread { file: file.clone(), found_in: found_in.clone() };
+    let unread =
+        Unread { file: file.clone(), found_in: found_in.clone(), former_roots: Vec::new() };
     if call.read(|db| unread.is_due(db))? {
         let partial = read(call, sources, vec![unread], Effort::Quick)?;
         call.shared.conversations.following.read_later(partial);
@@ -199,7 +205,7 @@ pub(super) fn read(
         let earlier = call.read(|db| earlier_reading(db, unread.id()))?;
         match session::read(&unread.file, earlier, effort) {
             Ok(reading) => {
-                let workplace = Workplace::of(call, &reading.trace, &unread.found_in);
+                let workplace = Workplace::of(call, &reading.trace, &unread)?;
                 readings.push((unread, reading, workplace));
             }
             Err(error) => {
@@ -228,40 +234,6 @@ fn earlier_reading(db: &Connection, id: Id) -> Result<Option<Reading>> {
     Ok(Some(Reading { trace: serde_json::from_str(&trace)?, bookmark, is_subagent: false }))
 }
 
-/// Where a session file says that its conversation works.
-struct Workplace {
-    checkout: Checkout,
-    /// Editing in another repository moves a conversation there, and a mere look does not.
-    has_edits: bool,
-}
-
-impl Workplace {
-    fn of(call: &Call, trace: &Trace, found_in: &Checkout) -> Self {
-        let holder = |path: &Path| {
-            let folder = path.ancestors().find(|folder| folder.is_dir())?;
-            workspace::checkout_at(call, folder).filter(Checkout::is_git)
-        };
-        let edits = trace.steps.iter().rev().filter_map(|step| match &step.event {
-            Event::Edit { path } => path.parent(),
-            _ => None,
-        });
-        let last = trace.folder.as_deref().and_then(holder);
-        let is_near = |edited: &Checkout| {
-            last.iter().chain([found_in]).any(|near| near.main_root == edited.main_root)
-        };
-        if let Some(checkout) = edits.unique().take(5).filter_map(holder).find(is_near) {
-            return Self { checkout, has_edits: true };
-        }
-        let is_within = |last: &Checkout| {
-            last.main_root == found_in.main_root || last.root.starts_with(&found_in.root)
-        };
-        Self {
-            checkout: last.filter(is_within).unwrap_or_else(|| found_in.clone()),
-            has_edits: false,
-        }
-    }
-}
-
 fn save(
     tx: &Tx<'_>,
     sources: &Sources,
@@ -275,11 +247,7 @@ fn save(
     let (is_old, is_partial) =
         (trace.active_at.is_some_and(|at| at < tx.now - KEPT), trace.is_partial);
     let is_kept = table::update(tx, sources, (client.as_str(), id), |conversation| {
-        if workplace.has_edits {
-            conversation.move_to(&workplace.checkout);
-        } else {
-            conversation.visit(&workplace.checkout);
-        }
+        workplace.apply_to(conversation);
         let is_kept = !is_subagent && (!is_old || conversation.work.is_some());
         conversation.trace = Some(trace).filter(|trace| is_kept && !trace.steps.is_empty());
         is_kept
@@ -317,8 +285,8 @@ impl Call {
                 self.read(|db| db.column(sql, (&client, SUBSTANTIAL_BYTES)))?;
             if !are_empty.is_empty() && are_empty.into_iter().all(|is_empty| is_empty) {
                 warnings.push(format!(
-                    "Nothing could be read from the latest session files of {client}, so a cut-off there leaves \
-                     no task behind. Its format may have changed: upgrade Baton."
+                    "{FORMAT_WARNING} of {client}, so a cut-off there leaves no task behind. Its format may have \
+                     changed since this version of Baton."
                 ));
             }
         }

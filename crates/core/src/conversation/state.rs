@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use baton_api::event::Process;
 use baton_api::trace::{Ending, Event, Outcome, Step, Trace};
 use baton_log::Id;
+use baton_recall::words;
 use baton_workspace::{Checkout, TreeState};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::boundary::Holding;
-use crate::{Call, agent, workspace};
+use crate::{Call, agent, ids, workspace};
 
 /// A client that shows nothing for this long may be waiting at a dialog, as some do at a rate limit.
 const LONGEST_SILENCE: SignedDuration = SignedDuration::from_mins(10);
@@ -30,6 +31,8 @@ pub struct Conversation {
     pub project: PathBuf,
     /// The top of the worktree that it works in.
     pub root: PathBuf,
+    /// Where that worktree was before the project was moved. The session file names earlier edits by it.
+    pub former_root: Option<PathBuf>,
     /// The work item that its checkpoints, or its successor's, belong to.
     pub work: Option<Id>,
     /// The work item or conversation that the person handed to it, with `baton continue`.
@@ -110,6 +113,9 @@ pub struct Sighting {
 
 impl Conversation {
     pub fn move_to(&mut self, checkout: &Checkout) {
+        if self.was_moved() {
+            self.former_root = Some(self.root.clone());
+        }
         if self.root != checkout.root {
             // What was noted of another worktree says nothing of this one.
             (self.baseline, self.first_commit, self.changed) = (None, None, BTreeSet::new());
@@ -119,7 +125,8 @@ impl Conversation {
 
     /// Follows its client to `checkout`, unless that would take a traced conversation out of the project that it is about.
     pub fn visit(&mut self, checkout: &Checkout) {
-        if self.trace.is_none() || self.project == checkout.main_root {
+        let follows_project = self.was_moved() && checkout.is_git();
+        if self.trace.is_none() || self.project == checkout.main_root || follows_project {
             self.move_to(checkout);
         }
     }
@@ -136,14 +143,21 @@ impl Conversation {
         });
     }
 
-    pub fn is_in(&self, call: &Call) -> bool {
-        call.place.checkout.as_ref().is_some_and(|checkout| checkout.root == self.root)
+    /// Whether its project's folder is no longer where it was.
+    fn was_moved(&self) -> bool {
+        self.root == self.project && self.root.has_root() && !self.root.exists()
     }
 
-    /// The worktree that it works in, unless that is gone. A project that was moved took its main worktree along.
+    /// Whether it works in the call's worktree. A project that was moved took its main worktree along.
+    pub fn is_in(&self, call: &Call) -> bool {
+        call.place.checkout.as_ref().is_some_and(|checkout| {
+            checkout.root == self.root || checkout.root == checkout.main_root && self.was_moved()
+        })
+    }
+
+    /// The worktree that it works in, unless that is gone.
     pub fn checkout(&self, call: &Call) -> Option<Checkout> {
-        let was_moved = self.root == self.project && !self.root.exists();
-        match self.is_in(call) || was_moved {
+        match self.is_in(call) || self.was_moved() {
             true => call.place.checkout.clone(),
             false => workspace::checkout_at(call, &self.root).map(Checkout::with_one_status),
         }
@@ -176,6 +190,13 @@ impl Conversation {
         Some(super::id(agent::id(&self.agent), label))
     }
 
+    /// The work item or conversation that `baton continue` handed to it, by a start hook's word or its prompt's.
+    pub fn handed(&self) -> Option<Id> {
+        let named = self.trace.as_ref().and_then(|trace| trace.took_over.as_deref());
+        let parse = |id: &str| ids::WORK.parse(id).or_else(|_| ids::CONVERSATION.parse(id)).ok();
+        named.and_then(parse).or(self.took_over)
+    }
+
     pub fn todos(&self) -> &[String] {
         self.trace.as_ref().map_or(&[], |trace| &trace.todos)
     }
@@ -193,7 +214,9 @@ impl Conversation {
     }
 
     pub fn is_reply(request: &str) -> bool {
-        request.len() < 80 && request.split_whitespace().count() < WORDS_OF_A_REPLY
+        // Where words have no spaces between them, three characters make about two.
+        let unspaced = request.chars().filter(|c| words::is_unspaced(*c)).count() * 2 / 3;
+        request.len() < 80 && request.split_whitespace().count() + unspaced < WORDS_OF_A_REPLY
     }
 
     /// Whether a request answers the agent's last message, as a longer one does that opens with "yes".
@@ -216,10 +239,11 @@ impl Conversation {
     /// The file that a step edited, unless that lies outside the worktree, as plans and scratch files do.
     pub fn edited_by(&self, step: &Step) -> Option<String> {
         let Event::Edit { path } = &step.event else { return None };
-        let inside = match path.strip_prefix(&self.root) {
-            Ok(inside) => inside.to_owned(),
+        let mut roots = [&self.root].into_iter().chain(&self.former_root);
+        let inside = match roots.find_map(|root| path.strip_prefix(root).ok()) {
+            Some(inside) => inside.to_owned(),
             // The client may know the worktree by a path that leads through a link.
-            Err(_) => Checkout::plain(self.root.clone()).inside(path)?,
+            None => Checkout::plain(self.root.clone()).inside(path)?,
         };
         Some(slashed(&inside))
     }

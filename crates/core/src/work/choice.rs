@@ -10,6 +10,7 @@ use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
 use super::tasks::{self, Task};
+use super::topic::Topic;
 use super::{checkpoint, marks, survey};
 use crate::boundary::Gate;
 use crate::conversation::{Conversation, Sources};
@@ -96,8 +97,15 @@ fn is_running(call: &Call, task: &Task) -> bool {
     })
 }
 
+/// Whether a task should give way to any other: a program's that edited nothing, or a mere "hello?".
 fn is_minor(task: &Task) -> bool {
-    task.item.is_none() && task.conversations.iter().all(Conversation::is_minor)
+    let is_greeting = |conversation: &Conversation| {
+        conversation.steps().iter().all(|step| match &step.event {
+            Event::Request { text } => Topic::says_only_hello(text),
+            event => matches!(event, Event::Message { .. }),
+        })
+    };
+    task.item.is_none() && task.conversations.iter().all(|it| it.is_minor() || is_greeting(it))
 }
 
 /// How many of `words`, which are in lower case, occur in what the caller may read of the task.
@@ -129,7 +137,7 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, left: Left
     let heads = task.item.iter().flat_map(|item| &item.heads);
     let of_heads = heads.map(|head| (head.branch == branch, head.worktree == worktree));
     let of_conversation = task.latest().filter(|_| task.has_moved_on()).map(|latest| {
-        let is_here = checkout.is_some_and(|checkout| checkout.root == latest.root);
+        let is_here = latest.is_in(gate.call);
         // Clients record the branch seldom, and uncommitted changes go along to another.
         let is_on_branch = match latest.branch() {
             Some(recorded) => {

@@ -1,5 +1,8 @@
 //! Baton's own statements about a task's conversations: what their session files show, and what the tree shows now.
 
+use std::collections::HashMap;
+use std::path::Path;
+
 use baton_api::printable;
 use baton_api::trace::{Event, Outcome};
 use baton_recall::tokens::clip;
@@ -27,14 +30,18 @@ pub fn sections(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
     let mut steps = timeline(task);
     steps.retain(|moment| Some(moment.step.at) > task.checkpointed_at);
     let checkout = latest.checkout(call);
-    let account = Account { task, latest, steps, checkout: checkout.as_ref(), scale };
+    let stopped_at = (latest.active_at() + RECORDING_LAG).into();
+    let committed_since = checkout.iter().flat_map(|it| it.committed_since(stopped_at)).collect();
+    let fates = None;
+    let mut account =
+        Account { task, latest, steps, checkout: checkout.as_ref(), fates, committed_since, scale };
+    account.fates = account.look_up_fates();
 
     let seen = [account.order(), account.checks(), account.pushes(), account.gaps()].concat();
     let mut sections = vec![Section::own("Seen in the session file", Warning, seen)];
     let files = account.files();
-    let fates = checkout.as_ref().and_then(|it| it.fates(&files, account.began_at().as_second()));
     let mut checked = Vec::from_iter(account.place(call));
-    match &fates {
+    match &account.fates {
         Some(fates) => checked.extend(account.by_fate(&files, fates)),
         None if files.is_empty() => {}
         None => {
@@ -48,6 +55,7 @@ pub fn sections(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
         }
     }
     checked.extend(account.commits());
+    checked.extend(account.later_commits(&files));
     checked.extend(account.other_changes(&files));
     sections.push(Section::own("Checked by Baton", Warning, checked));
     sections
@@ -59,6 +67,10 @@ struct Account<'a> {
     steps: Vec<Moment<'a>>,
     /// Where the latest conversation worked, unless that is gone.
     checkout: Option<&'a Checkout>,
+    /// What became of each edited path. `None` if git did not say.
+    fates: Option<HashMap<String, Fate>>,
+    /// The files that commits have changed since that conversation stopped.
+    committed_since: Vec<String>,
     scale: usize,
 }
 
@@ -71,7 +83,28 @@ impl Account<'_> {
     /// The files edited from this step on, the latest first.
     fn edited_from(&self, place: usize) -> Vec<String> {
         let edits = self.steps[place..].iter().rev();
-        edits.filter_map(|it| it.conversation.edited_by(it.step)).unique().collect()
+        let paths = edits.filter_map(|it| it.conversation.edited_by(it.step)).unique();
+        paths.filter(|path| !self.is_no_source(path)).collect()
+    }
+
+    /// Whether a command named something other than a file of the project, as `rm -rf dist` does.
+    fn is_no_source(&self, path: &str) -> bool {
+        let fate = self.fates.as_ref().and_then(|fates| fates.get(path));
+        matches!(fate, Some(Fate::Undone | Fate::Unversioned))
+            && Path::new(path).extension().is_none()
+            && self.checkout.is_some_and(|it| !it.root.join(path).is_file())
+    }
+
+    fn look_up_fates(&self) -> Option<HashMap<String, Fate>> {
+        let paths = self.edited_from(0).into_iter().chain(self.files()).unique().collect_vec();
+        let fates = self.checkout?.fates(&paths, self.began_at().as_second())?;
+        Some(paths.into_iter().zip(fates).collect())
+    }
+
+    /// Whether a trace had no room for all of the files that were edited.
+    fn has_unnamed_edits(&self) -> bool {
+        let mut traces = self.task.conversations.iter().filter_map(|it| it.trace.as_ref());
+        traces.any(|trace| trace.files_left_out > 0)
     }
 
     /// Those that the session files name, then those that only hooks saw change, as by a command.
@@ -104,16 +137,18 @@ impl Account<'_> {
         let words = last(|event| matches!(event, Event::Message { .. }));
         let Some(place) = request.max(words) else { return Vec::new() };
         let edits = self.edited_from(place).len();
+        let is_at_least = edits == self.edited_from(0).len() && self.has_unnamed_edits();
+        let files = format!("{edits}{} file(s)", if is_at_least { " or more" } else { "" });
         let line = match (request > words, edits) {
             (true, 0) => "No reply or edit since the last request.".to_owned(),
             (true, _) => {
-                format!("No reply to the last request, and {edits} file(s) edited after it.")
+                format!("No reply to the last request, and {files} edited after it.")
             }
             (false, 0) if request.is_some_and(|request| self.edited_from(request).is_empty()) => {
                 "No edit since the last request.".to_owned()
             }
             (false, 0) => "No edit after those last words.".to_owned(),
-            (false, _) => format!("{edits} file(s) edited after those last words."),
+            (false, _) => format!("{files} edited after those last words."),
         };
         vec![line]
     }
@@ -131,18 +166,33 @@ impl Account<'_> {
                 Outcome::Unknown => "outcome unknown",
                 Outcome::Running => "outcome unknown, as it was still running",
             };
-            let is_stale = !self.edited_from(place).is_empty() || self.is_edited_after_it_stopped();
+            let is_stale = !self.edited_from(place).is_empty() || self.is_changed_on_disk(place);
             format!("{} {outcome}{}", code(command), if is_stale { "; edited since" } else { "" })
         };
-        let latest = checks.unique_by(|(_, command, _)| *command).take(CHECKS_SHOWN * self.scale);
-        latest.map(line).collect_vec().into_iter().rev().collect()
+        let latest_first = checks.unique_by(|(_, command, _)| *command).collect_vec();
+        // Lints that pass must not hide the tests that failed before them, though a later run of those tests may.
+        let standing_failure = latest_first
+            .iter()
+            .unique_by(|(_, command, _)| command.split(' ').take(2).collect_vec())
+            .find(|(.., outcome)| **outcome == Outcome::Failed);
+        let shown = latest_first.iter().take(CHECKS_SHOWN * self.scale).chain(standing_failure);
+        shown.copied().sorted_by_key(|(place, ..)| *place).dedup().map(line).collect()
     }
 
-    fn is_edited_after_it_stopped(&self) -> bool {
+    /// Whether a file changed after the check at `place`, by an edit that no session file shows.
+    fn is_changed_on_disk(&self, place: usize) -> bool {
         let Some(checkout) = self.checkout else { return false };
-        let stopped_at = Some((self.latest.active_at() + RECORDING_LAG).into());
-        let mut files = checkout.uncommitted().into_iter().flatten().chain(self.files());
-        files.any(|path| checkout.modified_at(&path) > stopped_at)
+        let has_changed = |paths: Vec<String>, since: Timestamp| {
+            let since = Some((since + RECORDING_LAG).into());
+            paths.iter().any(|path| checkout.modified_at(path) > since)
+        };
+        let stopped_at = self.latest.active_at();
+        let next_words =
+            self.steps[place..].iter().find(|it| matches!(it.step.event, Event::Message { .. }));
+        // The check itself may write other files, and the session file does not say until when.
+        has_changed(self.files(), next_words.map_or(stopped_at, |it| it.step.at))
+            || has_changed(self.committed_since.clone(), stopped_at)
+            || has_changed(checkout.uncommitted().unwrap_or_default(), stopped_at)
     }
 
     fn pushes(&self) -> Vec<String> {
@@ -189,7 +239,7 @@ impl Account<'_> {
         }
     }
 
-    fn by_fate(&self, files: &[String], fates: &[Fate]) -> Vec<String> {
+    fn by_fate(&self, files: &[String], fates: &HashMap<String, Fate>) -> Vec<String> {
         let titles = [
             (Fate::Uncommitted, "Edited, and still uncommitted"),
             (Fate::Undone, "Edited, but now unchanged, and in no later commit of this branch"),
@@ -197,8 +247,8 @@ impl Account<'_> {
             (Fate::Unversioned, "Edited, and not tracked by this repository"),
         ];
         let line = |(fate, title): (Fate, &str)| {
-            let files = files.iter().zip(fates).filter(|(_, it)| **it == fate);
-            let files = files.map(|(path, _)| path.clone()).collect_vec();
+            let files = files.iter().filter(|path| fates.get(*path) == Some(&fate));
+            let files = files.cloned().collect_vec();
             let most = if matches!(fate, Fate::Uncommitted | Fate::Undone) {
                 FILES_NAMED
             } else {
@@ -234,8 +284,17 @@ impl Account<'_> {
         match made.len() - shown.len() {
             _ if made.is_empty() => None,
             0 => Some(format!("It committed {named}.")),
-            earlier => Some(format!("It committed {named}, after {earlier} earlier.")),
+            earlier => Some(format!("It committed {named}, after at least {earlier} earlier.")),
         }
+    }
+
+    /// Somebody may have finished the task meanwhile. A comparison with a checkpoint tells of that already.
+    fn later_commits(&self, files: &[String]) -> Option<String> {
+        let others = self.committed_since.iter().filter(|path| !files.contains(path));
+        let others = others.cloned().collect_vec();
+        (self.task.item.is_none() && !others.is_empty()).then(|| {
+            format!("Changed by commits since it stopped: {}", self.named_up_to(&others, 3))
+        })
     }
 
     /// A comparison with a checkpoint names these already.
@@ -244,8 +303,14 @@ impl Account<'_> {
         if others.is_empty() {
             return Some("Nothing is uncommitted.".to_owned());
         }
-        others.retain(|path| !files.contains(path));
-        let title = "Uncommitted, with no edit in the session file";
+        let edited = self.edited_from(0);
+        others.retain(|path| !files.iter().any(|file| Path::new(path).starts_with(file)));
+        let may_be_its_own = self.has_unnamed_edits()
+            || others.iter().any(|path| edited.iter().any(|it| Path::new(path).starts_with(it)));
+        let title = match may_be_its_own {
+            true => "Also uncommitted",
+            false => "Uncommitted, with no edit in the session file",
+        };
         (!others.is_empty()).then(|| format!("{title}: {}", self.named_up_to(&others, 3)))
     }
 }

@@ -173,16 +173,24 @@ fn requests(
             *at,
         )
     };
+    let has_gaps = earlier.len() > EARLIER_REQUESTS_SHOWN * scale;
     chosen.extend(earlier.into_iter().k_largest_by_key(EARLIER_REQUESTS_SHOWN * scale, worth));
+    if let Some(first) = first.filter(|_| has_gaps).and_then(|at| chosen.get_mut(&at)) {
+        first.title += " (not all that followed is shown)";
+    }
     (chosen, main)
 }
 
 fn is_prohibition(request: &str) -> bool {
-    const SIGNS: [&str; 9] =
-        ["not", "don't", "dont", "don’t", "never", "no", "only", "avoid", "leave"];
+    const WORDS: &str = "not don't dont don’t never no only avoid leave nicht nie kein keine nur pas jamais nunca \
+                         não non niet nooit не нельзя только";
+    // These languages do not set the word apart with spaces.
+    const PARTS: [&str; 8] = ["不要", "不能", "别", "勿", "禁止", "ないで", "마세요", "말고"];
+    let request = request.to_lowercase();
     let mut words = request.split([' ', ',', '.']);
     request.len() < 240
-        && words.any(|word| SIGNS.iter().any(|sign| word.eq_ignore_ascii_case(sign)))
+        && (words.any(|word| WORDS.split(' ').contains(&word))
+            || PARTS.iter().any(|part| request.contains(part)))
 }
 
 /// The agent's last words, the few before them in that turn, and those that a short request replies to.
@@ -222,5 +230,13 @@ fn todos(task: &Task, scale: usize) -> Option<Section> {
         0 => String::new(),
         more => format!(" ({more} more not shown)"),
     };
-    Some(Section::quoted(format!("{}'s open to-dos{more}", planner.agent), Warning, lines))
+    let has_edited_since = |it: &Conversation| !it.edited(Some(planner.active_at())).is_empty();
+    let title = if task.conversations.iter().any(has_edited_since) {
+        "to-dos when it stopped, perhaps done by the edits since"
+    } else if planner.trace.as_ref()?.planned_at < task.checkpointed_at {
+        "to-dos from before the checkpoint, perhaps overtaken"
+    } else {
+        "open to-dos"
+    };
+    Some(Section::quoted(format!("{}'s {title}{more}", planner.agent), Warning, lines))
 }

@@ -1,7 +1,9 @@
 //! Grouping a project's open work items and its conversations into tasks: the things that an agent could carry on.
 
+use std::collections::HashMap;
+
 use baton_api::boundary::Permission;
-use baton_api::trace::{Event, Step};
+use baton_api::trace::{Ending, Event, Step};
 use baton_log::Id;
 use jiff::{SignedDuration, Timestamp};
 
@@ -92,7 +94,12 @@ pub fn group(gate: &Gate<'_>, sources: &Sources, items: Vec<Item>) -> Result<Vec
         conversations.extend(conversation::load(gate.db, sources, own)?);
     }
     conversations.retain(|conversation| is_readable(gate, conversation));
-    conversations.sort_by_key(Conversation::began_at);
+    // Each goes after the one that it took over, even if the brief was pasted into an older chat.
+    let beginnings: HashMap<_, _> = conversations.iter().map(|it| (it.id, it.began_at())).collect();
+    conversations.sort_by_cached_key(|it| {
+        let handed = it.handed().and_then(|id| *beginnings.get(&id)?);
+        (it.began_at().max(handed), handed > it.began_at())
+    });
 
     let mut tasks: Vec<Task> = items.into_iter().map(Task::of_item).collect();
     // Those that are known to belong go first, so that no guess is made about their work.
@@ -188,7 +195,7 @@ fn likely_task(
         let fitting = tasks.iter().enumerate().filter(|(_, task)| fits(task));
         fitting.max_by_key(|(_, task)| task.active_at()).map(|(place, _)| place)
     };
-    if let Some(chosen) = conversation.took_over.or(conversation.forked_from()) {
+    if let Some(chosen) = conversation.handed().or(conversation.forked_from()) {
         return Ok(latest_where(&|task| task.includes(chosen)));
     }
     let Some(began_at) = conversation.steps().first().map(|step| step.at) else { return Ok(None) };
@@ -216,7 +223,21 @@ fn likely_task(
                 && asked.overlaps(&task.topic(gate))
         }
     };
+    // Whatever the language: the person asked the same again, or said little and the agent took up the same files.
+    let edited = conversation.edited(None);
+    let is_retried = |task: &Task| {
+        let is_cut_off = task.latest().is_some_and(|it| it.ending() != Ending::Finished);
+        let mut asked_before = task.conversations.iter().flat_map(Conversation::requests);
+        let mut edited_before = task.conversations.iter().flat_map(|it| it.edited(None));
+        is_cut_off
+            && came_before(task)
+            && (asked_before.any(|request| Some(request) == opening)
+                || was_shown(task)
+                    && opening.is_some_and(Conversation::is_reply)
+                    && edited_before.any(|file| edited.contains(&file)))
+    };
     Ok(latest_where(&|task| wrote(task) && asked.overlaps(&task.topic(gate)))
         .or_else(|| latest_where(&wrote))
-        .or_else(|| latest_where(&is_continued)))
+        .or_else(|| latest_where(&is_continued))
+        .or_else(|| latest_where(&is_retried)))
 }

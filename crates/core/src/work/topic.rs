@@ -10,18 +10,35 @@ const CHARACTERS_READ: usize = 600;
 
 /// Words that ask to go on with something, without saying what.
 static CONTINUING: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    words::content("continue carry resume go keep going pick proceed finish next take over")
-        .into_iter()
-        .collect()
+    word_set(
+        "continue carry resume go ahead keep going pick proceed finish next take over \
+         weiter weitermachen fortfahren fortsetzen continuer continuez reprends poursuis continúa continuar sigue \
+         prossiga prosegui verder doorgaan fortsätt kontynuuj devam lanjut lanjutkan tiếp tục \
+         продолжай продолжи продолжить продолжаем дальше продовжуй 继续 繼續 続 계속 계속해 계속해줘 이어서",
+    )
 });
 
 /// Words that a request about any task may hold.
 static GENERAL: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    let general = "please ok okay yes now just also up off left stopped let work task step job previous last other \
-                   agent session chat claude codex gemini opencode cursor baton brief add fix make use update change \
-                   write run new file code test all not no get need want";
-    words::content(general).into_iter().collect()
+    word_set(
+        "please ok okay yes now just also up off left stopped let work task step job previous last other \
+         agent session chat claude codex gemini opencode cursor baton brief add fix make use update change \
+         write run new file code test all not no get need want \
+         bitte mach ja oui stp svp sí sim por favor per favore ga et да давай пожалуйста \
+         请 請 吧 けて きを ください お願いします 진행해줘 해줘",
+    )
 });
+
+/// Words with which a person finds out whether a client answers at all.
+static GREETING: LazyLock<HashSet<String>> = LazyLock::new(|| {
+    word_set(
+        "hello hi hey ping test still working back hallo hola bonjour salut ciao olá привет 你好 こんにちは 안녕",
+    )
+});
+
+fn word_set(list: &str) -> HashSet<String> {
+    words::content(list).into_iter().collect()
+}
 
 /// The words that set a task apart from others.
 pub struct Topic(HashSet<String>);
@@ -47,6 +64,11 @@ impl Topic {
     pub fn says_only_continue(request: &str) -> bool {
         Self::of([request]).is_empty() && content(request).iter().any(|it| CONTINUING.contains(it))
     }
+
+    /// Whether a request is "hello?", "are you there?" or the like.
+    pub fn says_only_hello(request: &str) -> bool {
+        content(request).iter().all(|word| GREETING.contains(word))
+    }
 }
 
 fn content(text: &str) -> Vec<String> {
@@ -59,12 +81,22 @@ mod tests {
 
     #[test]
     fn a_request_to_go_on_names_no_task() {
-        for request in
-            ["continue", "Please carry on.", "Pick up where Codex left off", "keep going"]
-        {
+        for request in [
+            "continue",
+            "Please carry on.",
+            "Pick up where Codex left off",
+            "keep going",
+            "Mach bitte weiter",
+            "continúa por favor",
+            "请继续",
+            "続けてください",
+            "Продолжай",
+        ] {
             assert!(Topic::says_only_continue(request), "{request}");
         }
-        for request in ["Finish the changelog", "hello", "Continue the migration", ""] {
+        for request in
+            ["Finish the changelog", "hello", "Continue the migration", "", "继续迁移数据库"]
+        {
             assert!(!Topic::says_only_continue(request), "{request}");
         }
     }

@@ -278,7 +278,7 @@ pub fn checkout_at(call: &Call, folder: &Path) -> Option<Checkout> {
 
 /// Without git, only what was saved there shows where a project begins. A mere look from `~/code` must not make one
 /// project of all beneath it.
-fn plain_root<'a>(db: &Connection, folder: &'a Path) -> Result<&'a Path> {
+pub fn plain_root<'a>(db: &Connection, folder: &'a Path) -> Result<&'a Path> {
     let sql = "SELECT 1 FROM folders WHERE folder = ?
                AND (workspace IN (SELECT workspace FROM view_work)
                     OR EXISTS (SELECT 1 FROM view_links WHERE joined AND folders.workspace IN (one, other))

@@ -24,7 +24,7 @@ pub use self::coverage::{Coverage, Covering};
 pub use self::files::{AgentFiles, permit_instructions};
 pub use self::joins::Joins;
 pub use self::locate::{
-    Place, checkout_at, locate, named, path_named, place_of, registered, settled,
+    Place, checkout_at, locate, named, path_named, place_of, plain_root, registered, settled,
 };
 pub use self::strangers::Strangers;
 use crate::record::{Kind, Record, Revision};

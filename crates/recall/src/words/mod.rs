@@ -64,8 +64,8 @@ fn fold_case(word: &str) -> String {
     word.to_lowercase().to_uppercase().chars().flat_map(char::to_lowercase).collect()
 }
 
-/// Thai, Lao, Khmer, kana and Han.
-fn is_unspaced(c: char) -> bool {
+/// Whether a character is of a script that has no spaces: Thai, Lao, Khmer, kana and Han.
+pub fn is_unspaced(c: char) -> bool {
     matches!(u32::from(c), 0xE00..=0xEFF | 0x1780..=0x17FF | 0x3005..=0x30FF | 0x3400..=0x9FFF | 0x20000..=0x3FFFF)
 }
 

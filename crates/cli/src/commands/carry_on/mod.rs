@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use baton_api::conversation::{Candidate, HandOver, ListUnfinished, SessionFolder, Unfinished};
 use baton_api::trace::Ending;
+use baton_api::work::Brief;
 use baton_api::{Error, Home, Result, ago, printable};
-use baton_clients::{ADAPTERS, Adapter, Launcher, Machine, process};
+use baton_clients::{ADAPTERS, Adapter, Launcher, Machine, process, session};
 use jiff::Timestamp;
 
 use self::foreground::Foreground;
@@ -43,7 +44,8 @@ impl Continue {
         if self.print {
             let to = self.client.map(|adapter| adapter.id.clone());
             let brief = console.call(&HandOver { id, to, launcher: None })?;
-            return console.show(&brief, |brief| brief.brief.clone());
+            return console
+                .show(&brief, |brief| session::for_pasting(task_of(brief), &brief.brief));
         }
 
         let launcher = match self.client {
@@ -51,14 +53,19 @@ impl Continue {
             None => choose_client(console, &launchers, &unfinished.rate_limited)?,
         };
         let to = Some(launcher.adapter.id.clone());
-        let brief = console.call(&HandOver { id, to, launcher: process::current() })?.brief;
+        let brief = console.call(&HandOver { id, to, launcher: process::current() })?;
 
         // From here on a signal must not end this process, or the brief's file would be left behind.
         let foreground = Foreground::enter()?;
         let (command, _brief_file) =
-            launcher.command(&machine, &working_folder(console)?, &brief)?;
+            launcher.command(&machine, &working_folder(console)?, task_of(&brief), &brief.brief)?;
         foreground.run(command)
     }
+}
+
+/// The id by which the next conversation's session file will say what it took over.
+fn task_of(brief: &Brief) -> &str {
+    brief.work_id.as_deref().or(brief.conversation_id.as_deref()).unwrap_or("unknown")
 }
 
 /// The named client, or else all that can be started here. There is at least one.

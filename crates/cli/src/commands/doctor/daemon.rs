@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use baton_api::artefact::HOW_TO_MEND;
 use baton_api::daemon::{
-    CONSENT_WARNING, CheckSecrets, DaemonStatus, GetStatus, MODEL_WARNING, STORE_WARNING,
-    SecretStore, Verification, Verify, WATCHER_WARNING,
+    CONSENT_WARNING, CheckSecrets, DaemonStatus, FORMAT_WARNING, GetStatus, MODEL_WARNING,
+    STORE_WARNING, SecretStore, Verification, Verify, WATCHER_WARNING,
 };
 use baton_api::{Code, Error};
 
@@ -30,7 +30,7 @@ pub fn checks(console: &Console) -> Vec<Check> {
                 model(&status),
                 watcher(&status),
             ];
-            parts.into_iter().chain(keys).collect()
+            parts.into_iter().chain(keys).chain(traces(&status)).collect()
         }
         Err(error) => without_daemon(&error),
     }
@@ -53,7 +53,7 @@ fn without_daemon(error: &Error) -> Vec<Check> {
 
 fn daemon(status: &DaemonStatus) -> Check {
     let is_its_own = |warning: &&str| {
-        ![CONSENT_WARNING, MODEL_WARNING, WATCHER_WARNING, STORE_WARNING]
+        ![CONSENT_WARNING, FORMAT_WARNING, MODEL_WARNING, WATCHER_WARNING, STORE_WARNING]
             .iter()
             .any(|start| warning.starts_with(start))
     };
@@ -125,13 +125,18 @@ fn model(status: &DaemonStatus) -> Check {
     }
 }
 
+fn warnings_that_begin<'a>(status: &'a DaemonStatus, start: &str) -> Vec<&'a str> {
+    status.warnings.iter().map(String::as_str).filter(|it| it.starts_with(start)).collect()
+}
+
+fn traces(status: &DaemonStatus) -> Option<Check> {
+    let unread = warnings_that_begin(status, FORMAT_WARNING);
+    let fix = "Upgrade Baton. Until then, ask that agent for a checkpoint before you leave it.";
+    (!unread.is_empty()).then(|| Check::warning("traces", unread.join(" "), fix))
+}
+
 fn watcher(status: &DaemonStatus) -> Check {
-    let gaps: Vec<&str> = status
-        .warnings
-        .iter()
-        .map(String::as_str)
-        .filter(|warning| warning.starts_with(WATCHER_WARNING))
-        .collect();
+    let gaps = warnings_that_begin(status, WATCHER_WARNING);
     if gaps.is_empty() {
         return Check::ok("watcher", "It reports no gap.");
     }

@@ -98,8 +98,15 @@ impl Records {
         if !is_from_person(record) || NOT_TYPED.iter().any(|known| start.starts_with(known)) {
             return;
         }
-        let prompt =
-            if start.starts_with("<command-") { slash_command(start) } else { text::typed(&parts) };
+        let is_local_command = ["<bash-", "<local-command-"].iter().any(|it| start.starts_with(it));
+        let prompt = match &parts[..] {
+            _ if start.starts_with("<command-") => slash_command(start),
+            // Some people write a whole prompt as markup.
+            [only] if record.text("promptSource") == "typed" && !is_local_command => {
+                text::without_injected(only)
+            }
+            _ => text::typed(&parts),
+        };
         if !prompt.is_empty() {
             // After a rewind the next prompt simply names an earlier record as its parent.
             let parent = Key::of(record.text("parentUuid"));

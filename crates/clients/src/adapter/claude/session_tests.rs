@@ -131,6 +131,32 @@ fn a_rewound_turn_loses_its_words_and_keeps_its_edits() {
 }
 
 #[test]
+fn a_plan_that_was_made_in_a_rewound_turn_goes_with_it() {
+    let linked = |record, id, parent| with(record, json!({ "uuid": id, "parentUuid": parent }));
+    let plan = json!({ "todos": [{ "content": "Do B", "status": "pending" }] });
+    let records = [
+        linked(asks("A"), "1", "0"),
+        linked(asks("B"), "2", "1"),
+        linked(calls("plan", "TodoWrite", plan), "3", "2"),
+        linked(asks("C"), "4", "1"),
+    ];
+    assert_eq!(trace(&records[..3]).todos, ["Do B"]);
+    assert_eq!(trace(&records).todos, [""; 0]);
+}
+
+#[test]
+fn a_typed_prompt_may_be_all_markup() {
+    let typed = |text| with(asks(text), json!({ "promptSource": "typed" }));
+    let story = "<user_story>A cart</user_story>";
+    let records = [
+        typed(story),
+        typed("<bash-stdout>Output</bash-stdout>"),
+        asks("<new-notice>x</new-notice>"),
+    ];
+    assert_eq!(steps(&trace(&records)), [format!("> {story}")]);
+}
+
+#[test]
 fn a_fork_has_only_its_own_turns() {
     let unmarked = with(asks("A"), json!({ "timestamp": "2020-01-01T00:00:00Z" }));
     let records = [record("queue-operation", Value::Null), unmarked, asks("B")];

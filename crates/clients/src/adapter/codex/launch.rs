@@ -7,7 +7,7 @@ use std::process::Command;
 
 use baton_api::Result;
 
-use crate::launch::{BriefFolder, Handover, prompt};
+use crate::launch::{BriefFolder, Handover};
 
 /// Keeps the skill from the models of the person's other conversations.
 const ONLY_WHEN_NAMED: &str = "policy:\n  allow_implicit_invocation: false\n";
@@ -18,6 +18,6 @@ pub fn launch(handover: &Handover, command: &mut Command) -> Result<BriefFolder>
     let header = format!("---\nname: {name}\ndescription: Baton's brief of unfinished work\n---");
     folder.write("agents/openai.yaml", ONLY_WHEN_NAMED)?;
     folder.write("SKILL.md", &format!("{header}\n{}", handover.brief))?;
-    command.arg("--").arg(prompt(&format!("attached as ${name}")));
+    command.arg("--").arg(handover.prompt(&format!("attached as ${name}")));
     Ok(folder)
 }

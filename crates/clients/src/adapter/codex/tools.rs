@@ -183,6 +183,7 @@ fn script_of(call: &Object) -> String {
     let Some(words) = call.get::<Vec<String>>("command") else { return call.text("command") };
     match &words[..] {
         [_, .., flag, script] if matches!(&**flag, "-lc" | "-Command") => script.clone(),
+        [shell, flag, script] if shell.ends_with("sh") && flag == "-c" => script.clone(),
         _ => shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default(),
     }
 }

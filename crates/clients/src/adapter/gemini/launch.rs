@@ -8,7 +8,7 @@ use std::process::Command;
 use baton_api::{Error, Result};
 
 use crate::format::Syntax;
-use crate::launch::{BriefFolder, Handover, prompt};
+use crate::launch::{BriefFolder, Handover};
 
 /// In each temporary folder, this file holds the path of the project.
 const OWNER_FILE: &str = ".project_root";
@@ -17,7 +17,10 @@ pub fn launch(handover: &Handover, command: &mut Command) -> Result<BriefFolder>
     let temporary = temporary_folder(handover.client_folder, handover.working_folder)?;
     let folder = BriefFolder::create(&temporary)?;
     let file = folder.write("brief.md", handover.brief)?;
-    command.arg(format!("--prompt-interactive={}", prompt(&format!("in @{}", escaped(&file)))));
+    command.arg(format!(
+        "--prompt-interactive={}",
+        handover.prompt(&format!("in @{}", escaped(&file)))
+    ));
     Ok(folder)
 }
 

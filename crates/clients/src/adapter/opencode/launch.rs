@@ -7,7 +7,7 @@ use baton_api::{Error, Result};
 use serde_json::json;
 
 use crate::format::Syntax;
-use crate::launch::{BriefFolder, Handover, prompt};
+use crate::launch::{BriefFolder, Handover};
 
 const VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
 
@@ -21,6 +21,9 @@ pub fn launch(handover: &Handover, command: &mut Command) -> Result<BriefFolder>
     instructions.push(json!(file.to_string_lossy()));
     config["instructions"] = instructions.into();
     command.env(VARIABLE, config.to_string());
-    command.arg(format!("--prompt={}", prompt("among the instructions in your system prompt.")));
+    command.arg(format!(
+        "--prompt={}",
+        handover.prompt("among the instructions in your system prompt.")
+    ));
     Ok(folder)
 }

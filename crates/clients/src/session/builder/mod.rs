@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use super::shell::Status;
-use super::{CHECKPOINT_ASK, CONTINUE_PROMPT, Key, Reading, push_bounded, text};
+use super::{Key, Reading, prompts, push_bounded, text};
 pub use calls::Call;
 pub use room::TODO_BYTES;
 
@@ -112,6 +112,7 @@ impl Builder {
     pub fn works_in(&mut self, folder: &str) {
         if !self.in_subagent && self.folder() != Path::new(folder) {
             self.trace.folder = text::safe_path(self.folder(), folder).or(self.trace.folder.take());
+            self.trace.first_folder = self.trace.first_folder.take().or(self.trace.folder.clone());
         }
     }
 
@@ -149,12 +150,11 @@ impl Builder {
         self.turn_is(Ending::Unknown);
         let turn = Turn { began: self.now, marks: marks.to_vec() };
         push_bounded(&mut self.memory.turns, turn, MOST_TURNS);
-        let is_from_baton = [CONTINUE_PROMPT, CHECKPOINT_ASK]
-            .iter()
-            .any(|start| prompt.trim_start().starts_with(start));
-        if !is_from_baton {
-            self.say(prompt, room::LATEST_REQUEST_BYTES, |text| Event::Request { text });
+        let (own_words, task) = prompts::take_apart(prompt);
+        if let Some(task) = task {
+            self.trace.took_over = Some(text::safe(task, room::NAME_BYTES));
         }
+        self.say(&own_words, room::LATEST_REQUEST_BYTES, |text| Event::Request { text });
     }
 
     pub fn answer(&mut self, question: Option<&str>, answer: &str) {
@@ -164,7 +164,8 @@ impl Builder {
 
     pub fn message(&mut self, message: &str) {
         self.turn_is(Ending::Unknown);
-        self.say(message, room::LAST_MESSAGE_BYTES, |text| Event::Message { text });
+        let words = text::without_reasoning(message);
+        self.say(&words, room::LAST_MESSAGE_BYTES, |text| Event::Message { text });
     }
 
     fn say(&mut self, words: &str, most: usize, event: impl FnOnce(String) -> Event) {
@@ -183,6 +184,7 @@ impl Builder {
         if !self.in_subagent {
             let items = open.into_iter().map(|item| text::safe(item.as_ref(), TODO_BYTES));
             self.trace.todos = items.filter(|it| !it.is_empty()).take(room::MOST_TODOS).collect();
+            self.trace.planned_at = Some(self.now);
             self.trim();
         }
     }
@@ -198,7 +200,7 @@ impl Builder {
         self.memory.turns.iter().skip_while(|turn| !turn.marks.contains(&mark)).count()
     }
 
-    /// The person took back the last turns. What was said in them goes; what was done stays, as the files may show it.
+    /// The person took back the last turns. Their words and plans go; their actions stay, as the files may show them.
     pub fn rewind(&mut self, turns: usize) {
         if self.in_subagent {
             return;
@@ -206,6 +208,9 @@ impl Builder {
         let kept = self.memory.turns.len().saturating_sub(turns);
         if let Some(first) = self.memory.turns.drain(kept..).next() {
             self.trace.steps.retain(|step| step.at < first.began || !room::is_speech(&step.event));
+            if self.trace.planned_at >= Some(first.began) {
+                self.trace.todos.clear();
+            }
             self.trace.ending = Ending::Finished;
         }
     }

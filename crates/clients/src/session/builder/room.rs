@@ -20,7 +20,7 @@ pub const NAME_BYTES: usize = 120;
 const MESSAGES_OF_LAST_TURN: usize = 3;
 
 /// For the steps and to-dos as JSON. The rest is set aside for the other fields, and for unfinished checks.
-const ROOM_BYTES: usize = MOST_BYTES - 3400;
+const ROOM_BYTES: usize = MOST_BYTES - 4100;
 
 type IsKind = fn(&Event) -> bool;
 

@@ -3,7 +3,8 @@ use serde_json::json;
 
 use super::claude::{FILE, asks, calls, edits, result, runs, says};
 use super::{Sessions, steps};
-use crate::session::{CHECKPOINT_ASK, CONTINUE_PROMPT, Effort};
+use crate::session::Effort;
+use crate::session::prompts::{CHECKPOINT_ASK, continue_prompt, for_pasting};
 
 #[test]
 fn secrets_are_masked_before_clipping_in_the_trace_and_the_bookmark() {
@@ -51,8 +52,32 @@ fn the_last_turn_keeps_three_messages_and_the_one_it_replied_to() {
 
 #[test]
 fn what_baton_typed_is_no_request() {
-    let records = [asks(&format!("{CONTINUE_PROMPT} Go on.")), asks("A"), asks(CHECKPOINT_ASK)];
+    let records = [asks(&continue_prompt("cv_1", "attached.")), asks("A"), asks(CHECKPOINT_ASK)];
     assert_eq!(steps(&Sessions::of("claude").trace_of(FILE, &records)), ["> A"]);
+}
+
+#[test]
+fn of_a_pasted_brief_only_the_words_around_it_are_the_persons() {
+    let pasted = for_pasting("wk_1", "> The person asked: Something else");
+    let prompt =
+        format!("Here: {pasted}\nSkip the docs.<system-reminder id=\"1\">Hint</system-reminder>");
+    let trace = Sessions::of("claude").trace_of(FILE, &[asks(&pasted), asks(&prompt)]);
+    assert_eq!(steps(&trace), ["> Here:\nSkip the docs."]);
+    assert_eq!(trace.took_over.as_deref(), Some("wk_1"));
+}
+
+#[test]
+fn reasoning_that_is_written_into_a_message_is_left_out() {
+    let mention = "I strip `<think>` and `</think>` now.";
+    for (message, kept) in [
+        ("<think>Hmm\nwell</think>Done.", vec!["< Done."]),
+        ("First.\n<thinking>Hmm</thinking>", vec!["< First."]),
+        ("Hmm, well\n</think>\n\nDone.", vec!["< Done."]),
+        ("<think>Cut off in mid", vec![]),
+        (mention, vec![&format!("< {mention}")]),
+    ] {
+        assert_eq!(steps(&Sessions::of("claude").trace_of(FILE, &[says(message)])), kept);
+    }
 }
 
 #[test]

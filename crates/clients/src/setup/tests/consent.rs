@@ -1,5 +1,6 @@
 use super::*;
-use crate::{awaiting_consent, installed_session_folders, session_folders};
+use crate::setup::consent::awaiting_consent;
+use crate::{installed_session_folders, session_folders};
 
 impl Person {
     fn agreed_folders(&self) -> Vec<PathBuf> {
