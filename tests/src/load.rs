@@ -73,6 +73,10 @@ impl Write {
 }
 
 impl Receipt {
+    pub fn artefact_id(&self) -> Option<&str> {
+        self.reply["artefact_id"].as_str()
+    }
+
     pub fn is_kept(&self, agent: &Socket) -> bool {
         let Self { write, reply } = self;
         let (operation, input) = match write.kind {

@@ -91,6 +91,7 @@ impl Core {
     /// `router` holds the operations that the host carries out itself.
     pub fn open(environment: Environment, mut router: Router) -> Result<Self> {
         let folder = environment.home.path();
+        crate::backup::settle_unfinished(folder)?;
         let (database, key) = (folder.join(DATABASE_FILE), folder.join(KEY_FILE));
         // The key is made after the database, so it shows that there was one.
         let is_lost = key.exists() && !database.metadata().is_ok_and(|file| file.len() > 0);

@@ -65,9 +65,10 @@ impl Transit {
 pub(crate) fn remove_strays(data_folder: &Path) -> io::Result<()> {
     for folder in files_in(&data_folder.join(FOLDER))? {
         let age = folder.metadata().and_then(|found| found.modified()).map(|time| time.elapsed());
-        // The file is made after the lock is taken.
-        let was_set_up =
-            folder.join(BYTES).exists() || matches!(age, Ok(Ok(age)) if age > SETTING_UP);
+        // All else is made after the lock is taken.
+        let has_contents =
+            files_in(&folder).is_ok_and(|files| files.iter().any(|it| !it.ends_with(LOCK)));
+        let was_set_up = has_contents || matches!(age, Ok(Ok(age)) if age > SETTING_UP);
         if was_set_up
             && File::open(folder.join(LOCK)).map_or(true, |lock| lock.try_lock().is_ok())
             && let Err(error) = fs::remove_dir_all(&folder)

@@ -3,7 +3,9 @@
 use super::*;
 
 fn stored_copies(repo: &Folder, text: &str) -> usize {
-    repo.sandbox.home().folder("../data").files_holding(text).len()
+    // Set-up copies a program from a temporary folder into `bin`, and the program has texts of its own.
+    let files = repo.sandbox.home().folder("../data").files_holding(text);
+    files.iter().filter(|file| !file.ends_with("bin/baton")).count()
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod clients;
 mod damage;
 mod full_disk;
+mod interruptions;
 mod kills;
 #[cfg(target_os = "linux")]
 mod power_and_clock;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use baton_api::backup::{BackedUp, Backup, MakeBackup};
 use baton_api::{Code, Error};
-use baton_log::{Blob, Entry, PrivateFile};
+use baton_log::{AtomicFile, Blob, Entry};
 use baton_sync::Pack;
 use blake3::Hash;
 use rusqlite::Connection;
@@ -48,7 +48,7 @@ pub fn backup(call: &Call, MakeBackup { path }: MakeBackup) -> Result<BackedUp> 
 struct Writer<'a> {
     call: &'a Call,
     path: &'a Path,
-    tar: tar::Builder<PrivateFile>,
+    tar: tar::Builder<AtomicFile>,
     written: Written,
 }
 

@@ -1,6 +1,7 @@
 //! Backups: a tar file of a manifest, the entries in their order of arrival, and the artefacts. It holds no key.
 
 mod archive;
+mod aside;
 mod carry;
 mod database;
 mod make;
@@ -14,6 +15,7 @@ use baton_api::backup::Backup;
 use baton_log::Id;
 use serde::{Deserialize, Serialize};
 
+pub use self::aside::settle_unfinished;
 pub use self::restore::Staged;
 use crate::Subject;
 

@@ -10,6 +10,7 @@ use baton_api::{Code, Error, Home, Operation, limits};
 use baton_log::{Entry, Transit};
 
 use super::archive::Archive;
+use super::aside::{self, Aside};
 use super::{BLOBS, FORMAT, Manifest, carry, database};
 use crate::engine::{DATABASE_FILE, KEY_FILE};
 use crate::{
@@ -78,6 +79,7 @@ impl Staged {
     fn swap(self) -> Result<Restored> {
         let call = self.core.own_call(MakeBackup::NAME)?;
         let (data, stage) = (self.home.path(), self.transit.folder());
+        aside::settle_unfinished(data)?;
         let mut restored = Restored {
             newer: self.newer(),
             backup: self.holds,
@@ -88,9 +90,9 @@ impl Staged {
         };
         let present = data.join(DATABASE_FILE);
         let rescued = baton_log::rescued_file(&present);
-        if present.exists() || rescued.exists() {
-            let name = format!("{}{}", erasure::SET_ASIDE, call.now.strftime("%Y%m%dT%H%M%S%.3fZ"));
-            restored.set_aside = Some(data.join(name));
+        let aside = (present.exists() || rescued.exists()).then(|| Aside::new(data, call.now));
+        restored.set_aside = aside.as_ref().map(Aside::path);
+        if aside.is_some() {
             // Where there is a rescue, it knows more than the store that it came from.
             match carry::Legacy::read(&rescued).or_else(|_| carry::Legacy::read(&present)) {
                 Ok(legacy) => restored.applied_again = legacy.apply(&call)?,
@@ -107,25 +109,16 @@ impl Staged {
         self.core.close();
         drop(self.core);
 
-        if let Some(aside) = &restored.set_aside {
-            fs::create_dir(aside)?;
-            link_all(&data.join(BLOBS), &aside.join(BLOBS))?;
-            if present.exists() {
-                fs::hard_link(&present, aside.join(DATABASE_FILE))?;
-            }
-        }
-        link_all(&stage.join(BLOBS), &data.join(BLOBS))?;
-        // Without its key, the store begins a new chain. The old log must not be replayed onto the new database.
-        for name in
-            [KEY_FILE.to_owned(), format!("{DATABASE_FILE}-wal"), format!("{DATABASE_FILE}-shm")]
-        {
-            match &restored.set_aside {
-                _ if !data.join(&name).exists() => {}
-                Some(aside) if name != KEY_FILE => fs::rename(data.join(&name), aside.join(&name))?,
-                _ => fs::remove_file(data.join(&name))?,
+        aside.as_ref().map_or(Ok(()), Aside::begin)?;
+        aside::link_all(&stage.join(BLOBS), &data.join(BLOBS))?;
+        // Without its key, the store begins a new chain.
+        for name in aside::side_files().iter().map(String::as_str).chain([KEY_FILE]) {
+            if data.join(name).exists() {
+                fs::remove_file(data.join(name))?;
             }
         }
         fs::rename(stage.join(DATABASE_FILE), &present)?;
+        aside.as_ref().map_or(Ok(()), Aside::finish)?;
         constraint::move_rules_file(stage, data);
         // Last, since it is what keeps a daemon from starting on the damaged store.
         if let Some(aside) = restored.set_aside.as_ref().filter(|_| rescued.exists()) {
@@ -137,20 +130,6 @@ impl Staged {
         }
         Ok(restored)
     }
-}
-
-/// Blobs are never changed, so two stores can share them. One that is there already may be the damaged one.
-fn link_all(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir_all(from)?;
-    fs::create_dir_all(to)?;
-    for blob in fs::read_dir(from)? {
-        let (blob, to) = blob.map(|blob| (blob.path(), to.join(blob.file_name())))?;
-        if to.exists() {
-            fs::remove_file(&to)?;
-        }
-        fs::hard_link(blob, to)?;
-    }
-    Ok(())
 }
 
 fn unpack(call: &Call, file: &Path, opened: File) -> Result<Backup> {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use baton_api::proof::{Export, Exported};
 use baton_api::{Code, Error};
-use baton_log::{ChainCheck, Entry, Fault, PrivateFile};
+use baton_log::{AtomicFile, ChainCheck, Entry, Fault};
 
 use super::lines::{Closing, EntryLine, Line, Opening, Tally};
 use super::reader::Reader;
@@ -76,13 +76,13 @@ fn holds_more(call: &Call, path: &Path, written: &Written) -> Result<bool> {
 }
 
 /// A file outside the data folder, which appears whole or not at all. Erasure knows of it from the start.
-pub fn create(call: &Call, path: &Path) -> Result<PrivateFile> {
+pub fn create(call: &Call, path: &Path) -> Result<AtomicFile> {
     let file = create_outside(call, path).map_err(|error| Error::file("write", path, &error))?;
     erasure::note_unfinished_copy(call, path)?;
     Ok(file)
 }
 
-fn create_outside(call: &Call, path: &Path) -> io::Result<PrivateFile> {
+fn create_outside(call: &Call, path: &Path) -> io::Result<AtomicFile> {
     if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("something other than a plain file is there"));
     }
@@ -90,10 +90,10 @@ fn create_outside(call: &Call, path: &Path) -> io::Result<PrivateFile> {
     if folder.starts_with(dunce::canonicalize(call.shared.environment.home.path())?) {
         return Err(io::Error::other("it is inside Baton's data folder"));
     }
-    PrivateFile::create(path)
+    AtomicFile::create(path)
 }
 
-fn write(file: &mut PrivateFile, tally: &mut Tally, line: &impl Line) -> io::Result<()> {
+fn write(file: &mut AtomicFile, tally: &mut Tally, line: &impl Line) -> io::Result<()> {
     let bytes = serde_json::to_vec(line)?;
     tally.add_line(&bytes);
     file.write_all(&bytes)?;

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use baton_api::Error;
-use baton_log::{Entry, Id, PrivateFile};
+use baton_log::{AtomicFile, Entry, Id};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
@@ -38,7 +38,7 @@ impl Written {
 /// which is returned.
 pub fn put_in_place(
     call: &Call,
-    mut file: PrivateFile,
+    mut file: AtomicFile,
     path: &Path,
     holds_more: impl FnOnce() -> Result<bool>,
 ) -> Result<Option<PathBuf>> {
