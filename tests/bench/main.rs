@@ -19,6 +19,7 @@ mod shapes;
 mod soak;
 mod sync;
 mod writes;
+mod year;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -67,6 +68,8 @@ enum Benchmark {
     Writes,
     /// Refusing input past each limit; the time and the peak memory that input inside it takes. BATON_ONLY picks rows.
     Limits,
+    /// A simulated year of daily use, and the size of each table through it.
+    Year,
 }
 
 fn main() -> ExitCode {
@@ -85,6 +88,7 @@ fn main() -> ExitCode {
         Benchmark::Scale => scale::run(&sandbox),
         Benchmark::Writes => writes::run(&sandbox),
         Benchmark::Limits => limits::run(&sandbox),
+        Benchmark::Year => year::run(&sandbox),
         Benchmark::Sync => sync::run(&sandbox),
         Benchmark::Soak => soak::run(&sandbox),
         Benchmark::Init => init::run(&sandbox),

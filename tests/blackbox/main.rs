@@ -55,6 +55,8 @@ mod permissions;
 mod project_files;
 mod proof;
 mod recall;
+#[cfg(target_os = "linux")]
+mod retention;
 mod secrets;
 #[cfg(target_os = "linux")]
 mod service;

@@ -26,7 +26,7 @@ fn exchange(machines: &[&Folder]) {
     machines.iter().chain(machines).for_each(|home| drop(home.baton("sync").ok()));
 }
 
-fn pair(first: &Folder, second: &Folder, remote: &Path) {
+pub fn pair(first: &Folder, second: &Folder, remote: &Path) {
     let started = first.baton("sync init --name first").arg(remote).json();
     second.baton("sync join --name second --invite").arg(started.text("invite")).arg(remote).ok();
 }

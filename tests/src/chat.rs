@@ -87,6 +87,13 @@ impl Chat {
         self
     }
 
+    /// Gives the session file the date of its records.
+    pub fn date_file(&self) -> &Self {
+        let file = File::options().write(true).open(&self.file);
+        file.and_then(|file| file.set_modified(self.now().into())).expect("the file's time");
+        self
+    }
+
     pub fn asks(&self, text: &str) -> &Self {
         let source = if self.is_headless { "sdk" } else { "typed" };
         let message = json!({ "role": "user", "content": text });

@@ -57,6 +57,9 @@ pub struct GetArtefact {
 pub struct ListArtefacts {
     /// Part of a MIME type, or a tool_origin.
     pub scope: Option<String>,
+    /// List the expired ones instead.
+    #[serde(default)]
+    pub expired: bool,
     pub top_k: Option<usize>,
     pub token_budget: Option<usize>,
     pub cursor: Option<String>,
@@ -94,6 +97,8 @@ pub struct Artefact {
     pub size_bytes: u64,
     pub created_at: Timestamp,
     pub expires_at: Timestamp,
+    /// Set when it is past that time, and lives on because open work cites it.
+    pub kept_for_open_work: Option<bool>,
     /// Left out of the caller's own.
     pub owner: Option<String>,
 }
@@ -124,4 +129,6 @@ pub struct ArtefactList {
     pub left_out: usize,
     /// Pass as `cursor` to get what was left out.
     pub next_cursor: Option<String>,
+    /// How many have expired and can still be extended, if any.
+    pub expired: Option<usize>,
 }

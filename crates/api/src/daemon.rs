@@ -30,6 +30,7 @@ operations! {
 
 /// How the warnings about one part of the daemon begin, which is how `baton doctor` tells whose they are.
 pub const MODEL_WARNING: &str = "Search goes by words only";
+pub const CLOCK_WARNING: &str = "The clock shows";
 pub const WATCHER_WARNING: &str = "Watching is partial";
 pub const CONSENT_WARNING: &str = "Session files are not read yet";
 pub const FORMAT_WARNING: &str = "Nothing could be read from the latest session files";

@@ -56,6 +56,7 @@ pub struct Request<'a> {
 pub(crate) struct Shared {
     pub store: Store,
     pub blobs: Blobs,
+    pub clock: crate::clock::Clock,
     signer: RwLock<Arc<Signer>>,
     pub search: crate::search::Search,
     pub environment: Environment,
@@ -124,6 +125,7 @@ impl Core {
             shared: Arc::new(Shared {
                 store,
                 blobs: Blobs::new(&real_folder),
+                clock: crate::clock::Clock::default(),
                 signer: RwLock::new(Arc::new(signer)),
                 syncing: crate::sync::Syncing::new(&environment.home),
                 search: crate::search::Search::new(environment.model_folders.clone()),
@@ -189,6 +191,7 @@ impl Core {
             place: workspace::Place::global(),
         };
         let call = Call::new(self.shared.clone(), context);
+        crate::clock::check(&call);
         abbreviation::expand_arguments(&call, &mut arguments)?;
         let named = arguments.take_workspace()?;
         // Before anything is registered, so that malformed input changes nothing.

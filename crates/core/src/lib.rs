@@ -72,6 +72,7 @@ struct Subject {
 
 static SUBJECTS: &[&Subject] = &[
     &upkeep::SUBJECT,
+    &clock::SUBJECT,
     &agent::SUBJECT,
     &workspace::SUBJECT,
     &boundary::SUBJECT,

@@ -124,6 +124,13 @@ impl Machine {
         self.folder.path()
     }
 
+    /// Lets the reaper see what is spent, waits out the grace, and gives the number of entries that it then erases.
+    pub fn reap(&self) -> Value {
+        assert_eq!(self.call("person", "tidy", serde_json::json!({}))["entries_erased"], 0);
+        self.advance(7 * 24 * 3600);
+        self.call("person", "tidy", serde_json::json!({}))["entries_erased"].take()
+    }
+
     pub fn advance(&self, seconds: i64) {
         *self.now.lock() += SignedDuration::from_secs(seconds);
     }

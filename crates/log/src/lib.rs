@@ -27,7 +27,7 @@ pub use sentry::{DATABASE_MAGIC, rescued_file};
 pub use signer::{Signer, WriterId};
 pub use store::Store;
 pub use tables::{
-    append, arrival, count, fill, follows, for_each, for_each_by_chain, get, has_body, header,
-    headers_of, heads, insert, last_of, nth, reindex, remove_body,
+    append, arrival, count, fill, follows, for_each, for_each_by_chain, for_each_header_back_to,
+    get, has_body, header, headers_of, heads, insert, last_of, nth, reindex, remove_body,
 };
 pub use transit::Transit;

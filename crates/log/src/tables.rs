@@ -140,6 +140,22 @@ pub fn for_each_by_chain<E: From<Error>>(
     scan(db, "writer, sequence", visit)
 }
 
+/// Visits the headers that arrived after the first `after`, newest first, each with its place and its id.
+pub fn for_each_header_back_to(
+    db: &Connection,
+    after: u64,
+    mut visit: impl FnMut(u64, Id, &Header),
+) -> Result<()> {
+    let sql = "SELECT arrival, entry, header FROM entries WHERE arrival > ? ORDER BY arrival DESC";
+    let mut statement = db.prepare_cached(sql)?;
+    let mut rows = statement.query([after])?;
+    while let Some(row) = rows.next()? {
+        let (arrival, id, bytes): (u64, Id, Vec<u8>) = row.try_into()?;
+        visit(arrival, id, &borsh::from_slice(&bytes).map_err(|_| unreadable(id))?);
+    }
+    Ok(())
+}
+
 fn scan<E: From<Error>>(
     db: &Connection,
     order: &str,

@@ -192,6 +192,7 @@ fn operations(host: &Arc<Host>) -> Router {
                     .chain(model_warning)
                     .chain(baton_api::outage::warning(&host.home, Timestamp::now()))
                     .chain(call.consent_warning()?)
+                    .chain(call.clock_warning().ok().flatten())
                     .chain(call.watch_warnings()?)
                     .chain(call.trace_warnings()?)
                     .chain(call.sync_warnings())

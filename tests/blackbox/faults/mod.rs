@@ -8,6 +8,8 @@ mod kills;
 #[cfg(target_os = "linux")]
 mod power_and_clock;
 mod reach;
+#[cfg(target_os = "linux")]
+mod wrong_clock;
 
 /// A number from the environment, for a longer run than the usual one.
 fn amount(variable: &str, usual: usize) -> usize {

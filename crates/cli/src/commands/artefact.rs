@@ -21,6 +21,9 @@ pub enum Command {
     List {
         /// Part of a MIME type, or an origin
         scope: Option<String>,
+        /// List the expired ones, which can still be extended
+        #[arg(long)]
+        expired: bool,
         /// How many to list
         #[arg(long)]
         limit: Option<usize>,
@@ -84,9 +87,15 @@ impl Command {
         match self {
             Self::Put(put) => put.run(console),
             Self::Get(get) => get.run(console),
-            Self::List { scope, limit, cursor } => {
-                let input = ListArtefacts { scope, top_k: limit, cursor, token_budget: None };
-                console.show(&console.call(&input)?, describe)
+            Self::List { scope, expired, limit, cursor } => {
+                let input =
+                    ListArtefacts { scope, expired, top_k: limit, cursor, token_budget: None };
+                console.show(&console.call(&input)?, |list| {
+                    let hint = list.expired.filter(|_| !expired).map(|count| {
+                        format!("\n{count} expired can still be extended; --expired lists them.")
+                    });
+                    describe(list) + &hint.unwrap_or_default()
+                })
             }
             Self::Extend { id, life } => {
                 let input = ExtendArtefact { artefact_id: id, ttl_seconds: life.ttl_seconds() };
@@ -194,7 +203,10 @@ fn describe(list: &ArtefactList) -> String {
             artefact.owner.clone().unwrap_or_else(|| "you".to_owned()),
             HumanBytes(artefact.size_bytes).to_string(),
             artefact.tool_origin.as_ref().unwrap_or(&artefact.mime_type).clone(),
-            local_time(artefact.expires_at),
+            match artefact.kept_for_open_work {
+                Some(true) => "when its work is done".to_owned(),
+                _ => local_time(artefact.expires_at),
+            },
         ]
     });
     table(["ID", "OWNER", "SIZE", "WHAT", "EXPIRES"], rows, "No artefacts.")

@@ -38,14 +38,14 @@ pub fn require_own(db: &Connection, call: &Call, id: &str) -> Result<String> {
 
 /// Whether anyone has a live record of it.
 pub fn is_live(db: &Connection, call: &Call, id: &str) -> Result<bool> {
-    Ok(records(db, id)?.iter().any(|stored| stored.record.expires_at > call.now))
+    records(db, id)?.first().map_or(Ok(false), |longest| longest.record.is_live(db, call))
 }
 
 fn own(db: &Connection, call: &Call, id: &str) -> Result<Parked> {
-    let (live, expired): (Vec<_>, Vec<_>) = records(db, id)?
-        .into_iter()
-        .map(|stored| stored.record)
-        .partition(|parked| parked.expires_at > call.now);
+    let (mut live, mut expired) = (Vec::new(), Vec::new());
+    for parked in records(db, id)?.into_iter().map(|stored| stored.record) {
+        if parked.is_live(db, call)? { live.push(parked) } else { expired.push(parked) }
+    }
     let callers = |records: &[Parked]| {
         let own = records.iter().find(|parked| parked.owner == call.caller.id);
         own.or(records.first().filter(|_| call.caller.is_person())).cloned()
@@ -91,7 +91,9 @@ fn shared(gate: &Gate<'_>, id: &str) -> Result<Option<Parked>> {
         let boundary = boundaries.find(|(_, boundary)| {
             is_from_owner(&boundary.source) && boundary.scope.artefact_ids.contains(&parked.id())
         });
-        if let Some((boundary, _)) = boundary.filter(|_| parked.expires_at > gate.call.now) {
+        if let Some((boundary, _)) = boundary
+            && parked.is_live(gate.db, gate.call)?
+        {
             gate.cross(boundary, [parked.id()]);
             return Ok(Some(parked));
         }

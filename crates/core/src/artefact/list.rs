@@ -1,40 +1,47 @@
-//! An agent's live artefacts, or everyone's for the person.
+//! An agent's artefacts, or everyone's for the person: the live ones, or the expired ones that can still be extended.
 
 use baton_api::Error;
 use baton_api::artefact::{ArtefactList, ListArtefacts};
 use baton_api::oversight::{ArtefactUsage, GetArtefactUsage};
 use baton_log::Id;
+use itertools::Itertools;
+use rusqlite::Connection;
 
-use super::Parked;
+use super::retention;
 use crate::budget::Budget;
 use crate::page::Paging;
-use crate::sql::Sql;
-use crate::{Call, Result, record};
+use crate::sql::{self, Sql};
+use crate::{Call, Result};
 
 const USUAL_ROWS: usize = 20;
 const MOST_ROWS: usize = 500;
 
+/// One owner's record of an artefact.
+struct Row {
+    entry: Id,
+    arrival: u64,
+    hash: String,
+    size: u64,
+    is_live: bool,
+}
+
 pub fn list(call: &Call, input: ListArtefacts) -> Result<ArtefactList> {
     let budget = Budget::new(input.token_budget)?;
-    let rows = input.top_k.unwrap_or(USUAL_ROWS).min(MOST_ROWS);
-    if rows == 0 {
+    let most = input.top_k.unwrap_or(USUAL_ROWS).min(MOST_ROWS);
+    if most == 0 {
         return Err(Error::invalid("`top_k` is 0.", format!("Give 1 to {MOST_ROWS}.")).into());
     }
     let cursor = Paging::<u64>::new(None, input.cursor.as_deref())?.after;
-    let sql = "WITH live AS (
-                   SELECT entry, max(expires) FROM view_artefacts JOIN heads USING (subject, entry)
-                   WHERE owner = coalesce(?1, owner) AND expires > ?2
-                     AND (?3 IS NULL OR instr(lower(mime_type), lower(?3)) OR tool_origin = ?3)
-                   GROUP BY hash, owner)
-               SELECT entry, arrival, count(*) OVER () FROM live JOIN entries USING (entry)
-               WHERE coalesce(arrival < ?4, true) ORDER BY arrival DESC LIMIT ?5";
-    let owner = (!call.caller.is_person()).then_some(call.caller.id);
     call.read(|db| {
-        let found: Vec<(Id, u64, usize)> =
-            db.rows(sql, (owner, call.now.as_millisecond(), &input.scope, cursor, rows))?;
+        let mut found = rows(db, call, input.scope.as_deref())?;
+        let expired = Some(found.iter().filter(|row| !row.is_live).count()).filter(|all| *all > 0);
+        found.retain(|row| {
+            row.is_live != input.expired && cursor.is_none_or(|cursor| row.arrival < cursor)
+        });
         let artefacts = found
             .iter()
-            .filter_map(|(entry, ..)| record::load::<Parked>(db, *entry).transpose())
+            .take(most)
+            .filter_map(|row| super::load(db, row.entry).transpose())
             .map(|stored| stored?.record.describe(db, call))
             .collect::<Result<_>>()?;
         let artefacts = budget.fit(artefacts, |_, _| {})?;
@@ -44,17 +51,33 @@ pub fn list(call: &Call, input: ListArtefacts) -> Result<ArtefactList> {
             let cause = "`token_budget` has no room for the next artefact.";
             return Err(Error::invalid(cause, "Give 500 or more, or leave it out.").into());
         }
-        let left_out = found.first().map_or(0, |(.., all)| all - count);
+        let left_out = found.len() - count;
         let last = found[..count].last().filter(|_| left_out > 0);
-        let next_cursor = last.map(|(_, arrival, _)| arrival.to_string());
-        Ok(ArtefactList { artefacts, count, left_out, next_cursor })
+        let next_cursor = last.map(|row| row.arrival.to_string());
+        Ok(ArtefactList { artefacts, count, left_out, next_cursor, expired })
     })
 }
 
 pub fn usage(call: &Call, _: GetArtefactUsage) -> Result<ArtefactUsage> {
-    let sql = "SELECT count(*), coalesce(sum(size), 0) FROM (
-                   SELECT size FROM view_artefacts JOIN heads USING (subject, entry) WHERE expires > ? GROUP BY hash)";
-    let totals = call.read(|db| db.row(sql, [call.now.as_millisecond()]))?;
-    let (count, size_bytes) = totals.unwrap_or_default();
-    Ok(ArtefactUsage { count, size_bytes })
+    let rows = call.read(|db| rows(db, call, None))?;
+    let live = rows.iter().filter(|row| row.is_live).unique_by(|row| &row.hash).collect_vec();
+    Ok(ArtefactUsage {
+        count: live.len() as u64,
+        size_bytes: live.iter().map(|row| row.size).sum(),
+    })
+}
+
+/// The records that the caller may list, newest first.
+fn rows(db: &Connection, call: &Call, scope: Option<&str>) -> Result<Vec<Row>> {
+    let sql = "SELECT entry, arrival, hash, size, max(expires + coalesce(delay, 0))
+               FROM view_artefacts CROSS JOIN heads USING (subject, entry) CROSS JOIN entries USING (entry)
+                    LEFT JOIN misdated USING (entry)
+               WHERE owner = coalesce(?1, owner) AND (?2 IS NULL OR instr(lower(mime_type), lower(?2)) OR tool_origin = ?2)
+               GROUP BY hash, owner ORDER BY arrival DESC";
+    let owner = (!call.caller.is_person()).then_some(call.caller.id);
+    let row = |(entry, arrival, hash, size, expires): (Id, u64, String, u64, i64)| {
+        let is_live = retention::lives(db, call, &hash, sql::time(expires))?;
+        Ok(Row { entry, arrival, hash, size, is_live })
+    };
+    db.rows(sql, (owner, scope))?.into_iter().map(row).collect()
 }

@@ -28,8 +28,8 @@ pub use self::access::{is_live, require_own};
 pub use self::retention::{described, is_recorded, named, recorded, spent, sweep};
 pub use self::soundness::{Soundness, ids_of, in_use};
 use crate::record::{self, Kind, Record, Stored};
-use crate::sql::Sql;
-use crate::{Call, Failure, Result, Subject, agent};
+use crate::sql::{self, Sql};
+use crate::{Call, Failure, Result, Subject, agent, clock};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_artefacts (hash TEXT, owner BLOB, subject BLOB, entry BLOB, mime_type TEXT, tool_origin TEXT,
@@ -82,6 +82,10 @@ impl Parked {
         format!("{PREFIX}{}", self.hash)
     }
 
+    fn is_live(&self, db: &Connection, call: &Call) -> Result<bool> {
+        retention::lives(db, call, &self.hash, self.expires_at)
+    }
+
     fn describe(&self, db: &Connection, call: &Call) -> Result<Artefact> {
         let is_own = self.owner == call.caller.id;
         Ok(Artefact {
@@ -91,6 +95,8 @@ impl Parked {
             size_bytes: self.size,
             created_at: self.created_at,
             expires_at: self.expires_at,
+            kept_for_open_work: (self.expires_at <= call.now && self.is_live(db, call)?)
+                .then_some(true),
             owner: (!is_own).then(|| agent::name(db, self.owner)).transpose()?,
         })
     }
@@ -110,10 +116,22 @@ fn parse(id: &str) -> Option<Hash> {
 fn records(db: &Connection, id: &str) -> Result<Vec<Stored<Parked>>> {
     let Some(hash) = parse(id) else { return Ok(Vec::new()) };
     let sql =
-        "SELECT entry, max(expires) AS last FROM view_artefacts JOIN heads USING (subject, entry)
+        "SELECT entry, max(expires + coalesce(delay, 0)) AS last
+               FROM view_artefacts JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry)
                WHERE hash = ? GROUP BY owner ORDER BY last DESC";
     let entries = db.column(sql, [hash.to_string()])?;
-    entries.into_iter().filter_map(|entry| record::load(db, entry).transpose()).collect()
+    entries.into_iter().filter_map(|entry| load(db, entry).transpose()).collect()
+}
+
+/// A record, with its times as this device believes them.
+fn load(db: &Connection, entry: Id) -> Result<Option<Stored<Parked>>> {
+    let Some(mut stored) = record::load::<Parked>(db, entry)? else { return Ok(None) };
+    let Parked { created_at, expires_at, .. } = &mut stored.record;
+    *expires_at = clock::expiry(db, entry, *expires_at)?;
+    if *created_at == stored.header.time() {
+        *created_at = clock::believed(db, entry)?.map_or(*created_at, sql::time);
+    }
+    Ok(Some(stored))
 }
 
 fn unknown(id: &str) -> Failure {

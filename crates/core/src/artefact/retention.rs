@@ -9,9 +9,10 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::{Parked, parse, records, unknown};
+use crate::call::Tx;
 use crate::record::{self, Revision};
-use crate::sql::Sql;
-use crate::{Call, Result, agent};
+use crate::sql::{self, Sql};
+use crate::{Call, Result, agent, sync, work};
 
 const DAY: u64 = 24 * 60 * 60;
 const USUAL_LIFE: u64 = 7 * DAY;
@@ -46,7 +47,13 @@ pub fn extend(call: &Call, input: ExtendArtefact) -> Result<ArtefactList> {
         if artefacts.is_empty() {
             return Err(unknown(&input.artefact_id));
         }
-        Ok(ArtefactList { count: artefacts.len(), artefacts, left_out: 0, next_cursor: None })
+        Ok(ArtefactList {
+            count: artefacts.len(),
+            artefacts,
+            left_out: 0,
+            next_cursor: None,
+            expired: None,
+        })
     })
 }
 
@@ -59,11 +66,22 @@ pub fn named(db: &Connection, id: &str, owner: Option<&str>) -> Result<Vec<Id>> 
     if subjects.is_empty() { Err(unknown(id)) } else { Ok(subjects) }
 }
 
-/// The entries of the records that expired before `cutoff_ms`.
-pub fn spent(db: &Connection, cutoff_ms: i64) -> Result<Vec<Id>> {
-    let sql = "SELECT entry FROM view_artefacts
-               WHERE subject IN (SELECT subject FROM view_artefacts GROUP BY subject HAVING max(expires) < ?)";
-    db.column(sql, [cutoff_ms])
+/// Whether a record of the artefact with this hash is live. What open work cites does not expire.
+pub fn lives(db: &Connection, call: &Call, hash: &str, expires_at: Timestamp) -> Result<bool> {
+    Ok(expires_at > call.now || work::is_cited(db, hash)?)
+}
+
+/// The entries of the records that are no longer live, unless their bytes have yet to reach a remote.
+pub fn spent(tx: &Tx<'_>) -> Result<Vec<Id>> {
+    let sql = "SELECT entry, hash, max(expires + coalesce(delay, 0)) OVER (PARTITION BY subject)
+               FROM view_artefacts LEFT JOIN misdated USING (entry)";
+    let (unsent, mut spent) = (sync::unsent_artefacts(tx.db, tx)?, Vec::new());
+    for (entry, hash, expires) in tx.db.rows::<(Id, String, i64)>(sql, [])? {
+        if !unsent.contains(&hash) && !lives(tx.db, tx, &hash, sql::time(expires))? {
+            spent.push(entry);
+        }
+    }
+    Ok(spent)
 }
 
 /// Each record's hash, size and entry.

@@ -73,8 +73,8 @@ fn an_expired_artefact_can_be_extended_until_the_reaper_takes_it() {
 
     machine.call("person", "artefact_extend", json!({ "artefact_id": id, "ttl_seconds": 60 }));
     assert_eq!(get(&machine, &id, json!({}))["text"], "output");
-    machine.advance(8 * DAY);
-    assert_eq!(machine.call("person", "tidy", json!({}))["entries_erased"], 3);
+    machine.advance(60);
+    assert_eq!(machine.reap(), 3);
     assert!(files(&machine, "blobs").is_empty());
 }
 

@@ -2,11 +2,22 @@
 
 use baton_api::boundary::{Audit, AuditEvent, AuditTrail};
 use baton_log::Id;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::call::Tx;
 use crate::page::Paging;
 use crate::sql::{self, Sql};
 use crate::{Call, Result, agent, ids, record};
+
+const KEPT: SignedDuration = SignedDuration::from_hours(90 * 24);
+
+/// Deletes the rows that were old at `then`. Rows go in the order of writing, so one that a slow clock dated goes no
+/// sooner than those before it, and one that a fast clock dated holds up none.
+pub fn prune(tx: &Tx<'_>, then: Timestamp) -> Result<()> {
+    let sql = "DELETE FROM audit WHERE rowid < coalesce(
+                   (SELECT min(rowid) FROM audit WHERE time BETWEEN ? AND ?), (SELECT max(rowid) FROM audit))";
+    tx.db.run(sql, [then - KEPT, tx.now].map(Timestamp::as_millisecond))
+}
 
 pub fn record(tx: &Tx<'_>, agent: Id, boundary: Option<Id>, what: &str) -> Result<()> {
     tx.db.run(

@@ -199,8 +199,7 @@ fn a_relay_gets_past_a_whole_page_of_reaped_versions() {
             json!({ "session_id": "login", "state": { "step": step } }),
         );
     }
-    machine.advance(8 * DAY);
-    machine.call("person", "tidy", json!({}));
+    machine.reap();
 
     input["cursor"] = machine.call("codex", "read_context", input.clone())["next_cursor"].take();
     let second = machine.call("codex", "read_context", input);

@@ -5,12 +5,13 @@ use baton_api::conversation::{
 };
 use baton_api::printable;
 use baton_recall::tokens;
+use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::{Conversation, Sources, table};
 use crate::page::Paging;
 use crate::sql::Sql;
-use crate::{Call, Result, ids};
+use crate::{Call, Result, clock, ids};
 
 const TITLE_TOKENS: usize = 40;
 /// How far back a chain of successors is followed for a title.
@@ -28,9 +29,16 @@ pub fn list(call: &Call, input: ListConversations) -> Result<ConversationList> {
         let folders = serde_json::to_string(&table::folders(db, call)?)?;
         let sql = format!("SELECT count(*) FROM conversations WHERE NOT is_erased AND {MATCHING}");
         let total: usize = db.value(&sql, (everywhere, &folders))?.unwrap_or(0);
-        let condition = format!("{MATCHING} ORDER BY active DESC, id LIMIT ?3 OFFSET ?4");
-        let rows =
-            table::select(db, &sources, &condition, (everywhere, &folders, paging.rows, skipped))?;
+        let condition =
+            format!("{MATCHING} ORDER BY iif(active > ?5, ?6, active) DESC, id LIMIT ?3 OFFSET ?4");
+        let [future, seen] =
+            [call.now + clock::TOLERANCE, clock::steady_since(call)].map(Timestamp::as_millisecond);
+        let rows = table::select(
+            db,
+            &sources,
+            &condition,
+            (everywhere, &folders, paging.rows, skipped, future, seen),
+        )?;
         let numbered = (skipped + 1..)
             .zip(&rows)
             .map(|(place, it)| Ok((place, summary(db, call, &sources, it)?)));

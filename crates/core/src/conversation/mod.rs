@@ -2,6 +2,7 @@
 //!
 //! They change at every turn, so they are local rows and not log entries: updated in place, and really deleted.
 
+mod dating;
 mod following;
 mod linking;
 mod listing;
@@ -16,10 +17,11 @@ mod tests;
 
 use baton_log::{Id, Migration};
 
+pub use self::dating::redate;
 pub use self::following::Following;
 pub use self::linking::{Activity, Announcement, Links, Successor};
 pub use self::reading::{Sources, read_beside, read_one, read_project};
-pub use self::retention::{expire, forget_erased, forget_forbidden, named_by_erasure};
+pub use self::retention::{expire, forget_erased, forget_forbidden, named_by_erasure, spent};
 pub use self::state::{Conversation, Sighting, Turn};
 pub use self::table::{agents_with_news, in_project, is_here, load, of_work, require, update};
 use crate::Subject;

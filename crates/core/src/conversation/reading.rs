@@ -13,13 +13,14 @@ use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
 
+use super::dating;
 use super::table::{self, KEPT};
 use super::workplace::Workplace;
 use crate::agent::Role;
 use crate::call::Tx;
 use crate::sql::Sql;
 use crate::workspace::Place;
-use crate::{Call, Result, agent, workspace};
+use crate::{Call, Result, agent, clock, workspace};
 
 /// A caller waits for this many of the newest files, or this many bytes. The rest are read in the background.
 const FILES_AT_ONCE: usize = 200;
@@ -37,18 +38,21 @@ pub struct Sources {
     /// Folders of clients that are not set up, which the person has asked to have read this once.
     lent: Vec<SessionFolder>,
     now: Timestamp,
+    steady_since: Timestamp,
 }
 
 impl Sources {
     /// Asked afresh for each call, so that `setup --undo` and `traces.enabled` hold at once.
     pub fn current(call: &Call) -> Self {
         let environment = &call.shared.environment;
+        let none =
+            Self { now: call.now, steady_since: clock::steady_since(call), ..Self::default() };
         if !(environment.traces_enabled)(&environment.home) {
-            return Self::default();
+            return none;
         }
         let connected = baton_clients::session_folders(&environment.home).into_iter();
         let connected = connected.map(|(client, path)| SessionFolder { client, path }).collect();
-        Self { is_enabled: true, connected, lent: Vec::new(), now: call.now }
+        Self { is_enabled: true, connected, ..none }
     }
 
     pub fn lending(mut self, folders: Vec<SessionFolder>) -> Self {
@@ -65,6 +69,11 @@ impl Sources {
     /// Whether this agent's session files are read as its hooks fire.
     pub fn reads(&self, agent: &str) -> bool {
         self.of_agent(agent).next().is_some()
+    }
+
+    /// When a row was written, given the clock's reading then. One from the future was there when the clock came back.
+    pub(super) fn seen_at(&self, updated: Timestamp) -> Timestamp {
+        if updated > self.now + clock::TOLERANCE { self.steady_since } else { updated }
     }
 
     /// Whether a stored trace may still be shown and kept.
@@ -242,7 +251,10 @@ fn save(
     workplace: &Workplace,
 ) -> Result<()> {
     let (id, client) = (unread.id(), &unread.file.client);
-    let Reading { trace, bookmark, is_subagent } = reading;
+    let Reading { mut trace, bookmark, is_subagent } = reading;
+    if tx.now >= clock::EARLIEST {
+        dating::bound_trace(&mut trace, tx.now, unread.file.stamp.modified.min(tx.now));
+    }
     let json = serde_json::to_string(&trace)?;
     let (is_old, is_partial) =
         (trace.active_at.is_some_and(|at| at < tx.now - KEPT), trace.is_partial);

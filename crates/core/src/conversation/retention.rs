@@ -6,9 +6,9 @@ use rusqlite::Connection;
 
 use super::Sources;
 use super::table::KEPT;
-use crate::Result;
 use crate::call::Tx;
 use crate::sql::{self, IdList, Sql};
+use crate::{Result, clock};
 
 /// The conversations that go when these subjects are erased: those named, those of the work that is named, and forks
 /// that begin with a copy of one of them, since not every client marks what a fork has copied.
@@ -51,23 +51,31 @@ pub fn forget_forbidden(tx: &Tx<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Deletes old conversations, unless their work is open.
-pub fn expire(tx: &Tx<'_>, now: Timestamp, is_open: impl Fn(Id) -> Result<bool>) -> Result<()> {
-    let oldest = (now - KEPT).as_millisecond();
+/// The old conversations whose work is not open. One that is dated in the future is as old as the clock's return.
+pub fn spent(tx: &Tx<'_>, is_open: impl Fn(Id) -> Result<bool>) -> Result<Vec<Id>> {
     let sql =
-        "SELECT id, work, updated < ?1 FROM conversations WHERE active < ?1 AND NOT is_erased";
-    for (id, work, is_untouched) in tx.db.rows::<(Id, Option<Id>, bool)>(sql, [oldest])? {
-        if work.map_or(Ok(false), &is_open)? {
-            continue;
+        "SELECT id, work FROM conversations WHERE iif(active > ?, ?, active) < ? AND NOT is_erased";
+    let times = [tx.now + clock::TOLERANCE, clock::steady_since(tx), tx.now - KEPT];
+    let mut spent = Vec::new();
+    for (id, work) in tx.db.rows::<(Id, Option<Id>)>(sql, times.map(Timestamp::as_millisecond))? {
+        if !work.map_or(Ok(false), &is_open)? {
+            spent.push(id);
         }
+    }
+    Ok(spent)
+}
+
+/// Deletes conversations that are spent.
+pub fn expire(tx: &Tx<'_>, spent: &[Id]) -> Result<()> {
+    let [oldest, newest] =
+        [tx.now - KEPT, tx.now + clock::TOLERANCE].map(Timestamp::as_millisecond);
+    for id in spent {
         // The row outlasts its trace for as long as its file counts as new, which spares reading that again.
-        tx.db.run(
-            "DELETE FROM traces WHERE conversation = ?1 AND (?2 OR json_array_length(trace, '$.steps') > 0)",
-            (id, is_untouched),
-        )?;
-        if is_untouched {
-            tx.db.run("DELETE FROM conversations WHERE id = ?", [id])?;
-        }
+        let sql = "DELETE FROM conversations WHERE id = ? AND updated NOT BETWEEN ? AND ?";
+        tx.db.run(sql, (id, oldest, newest))?;
+        let sql = "DELETE FROM traces WHERE conversation = ?1
+                   AND (json_array_length(trace, '$.steps') > 0 OR NOT EXISTS (SELECT 1 FROM conversations WHERE id = ?1))";
+        tx.db.run(sql, [id])?;
     }
     tx.db.run("DELETE FROM past_work WHERE conversation NOT IN (SELECT id FROM conversations)", [])
 }

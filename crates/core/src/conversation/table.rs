@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use baton_api::trace::Trace;
 use baton_log::Id;
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use rusqlite::{Connection, Params, params};
 
 use super::{Conversation, Sources};
@@ -73,20 +73,20 @@ pub(super) fn select(
     params: impl Params,
 ) -> Result<Vec<Conversation>> {
     let sql = format!(
-        "SELECT state, client, lent_until, trace FROM conversations LEFT JOIN traces ON conversation = id
+        "SELECT state, updated, client, lent_until, trace FROM conversations LEFT JOIN traces ON conversation = id
          WHERE NOT is_erased AND {condition}"
     );
-    let rows = db.rows::<(String, Option<String>, Option<i64>, Option<String>)>(&sql, params)?;
-    let decode =
-        |(state, client, lent_until, trace): (String, Option<String>, _, Option<String>)| {
-            let is_allowed = client
-                .is_some_and(|client| sources.allows(&client, Option::map(lent_until, sql::time)));
-            let trace =
-                trace.filter(|_| is_allowed).map(|json| serde_json::from_str::<Trace>(&json));
-            let trace = trace.transpose()?.filter(|trace| !trace.steps.is_empty());
-            Ok(Conversation { trace, ..serde_json::from_str(&state)? })
-        };
-    rows.into_iter().map(decode).collect()
+    type Row = (String, i64, Option<String>, Option<i64>, Option<String>);
+    let decode = |(state, updated, client, lent_until, trace): Row| {
+        let is_allowed =
+            client.is_some_and(|client| sources.allows(&client, lent_until.map(sql::time)));
+        let trace = trace.filter(|_| is_allowed).map(|json| serde_json::from_str::<Trace>(&json));
+        let trace = trace.transpose()?.filter(|trace| !trace.steps.is_empty());
+        let mut conversation = Conversation { trace, ..serde_json::from_str(&state)? };
+        conversation.bound_by(sources.seen_at(sql::time(updated)));
+        Ok(conversation)
+    };
+    db.rows(&sql, params)?.into_iter().map(decode).collect()
 }
 
 /// Changes a conversation of `agent`, making it if it is new. Nothing happens to one that was erased, or that `change`
@@ -112,7 +112,7 @@ pub fn update<T>(
     let row = params![
         id,
         project,
-        active_at(&conversation, tx.now).as_millisecond(),
+        conversation.active_at().min(tx.now).as_millisecond(),
         tx.now.as_millisecond(),
         conversation.work,
         weight,
@@ -123,11 +123,6 @@ pub fn update<T>(
         tx.db.run("INSERT OR IGNORE INTO past_work VALUES (?, ?)", [work, id])?;
     }
     Ok(Some(output))
-}
-
-/// A session file written under a clock that was fast must not stay the newest for good.
-fn active_at(conversation: &Conversation, now: Timestamp) -> Timestamp {
-    conversation.active_at().min(now)
 }
 
 /// The log knows of an erasure even when this table does not, as after a restore on a new machine.

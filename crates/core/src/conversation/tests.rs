@@ -33,5 +33,7 @@ fn a_conversation_goes_after_30_days_unless_its_work_is_open() {
     machine.advance(29 * DAY);
     assert_eq!(known(&machine), 2);
     machine.advance(2 * DAY);
+    assert_eq!(known(&machine), 2, "its grace has just begun");
+    machine.advance(7 * DAY);
     assert_eq!(known(&machine), 1);
 }

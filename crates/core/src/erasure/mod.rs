@@ -32,6 +32,10 @@ pub static SUBJECT: Subject = Subject {
         name: "erasure/2",
         sql: "CREATE TABLE unfinished_copies (path TEXT NOT NULL, run BLOB NOT NULL);
               CREATE TABLE saved_files (path TEXT, record TEXT, PRIMARY KEY (path, record)) WITHOUT ROWID;",
+    }, Migration {
+        name: "reaper/1",
+        // The entries and conversations that are in their grace, with when this device first saw each spent.
+        sql: "CREATE TABLE spent (id BLOB PRIMARY KEY, since INTEGER NOT NULL) WITHOUT ROWID;",
     }],
     kinds: &[Kind::of::<Erasure>()],
     operations: |router| {

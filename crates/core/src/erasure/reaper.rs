@@ -8,9 +8,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Erasure;
 use crate::call::Tx;
-use crate::sql::{self, Sql};
-use crate::{Call, Result, artefact, conversation, session, sync, work};
+use crate::sql::{self, IdList, Sql};
+use crate::{Call, Result, artefact, boundary, clock, conversation, handoff, session, sync, work};
 
+/// Counted from when this device first saw a thing spent, and never from the thing's own dates.
 const GRACE: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// How long the clock must go on from a reading before that is believed.
 const PROBATION: SignedDuration = SignedDuration::from_hours(24);
@@ -20,44 +21,71 @@ const READ_MARKS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub fn tidy(call: &Call, input: Tidy) -> Result<Tidied> {
     call.shared.salience.save(&call.shared.store)?;
+    clock::remember(call)?;
     let tidied = call.write(move |tx| {
         let before = |age: SignedDuration| (tx.now - age).as_millisecond();
         tx.db.run("DELETE FROM requests WHERE time < ?", [before(REQUESTS_KEPT)])?;
         tx.db.run("DELETE FROM read_marks WHERE time < ?", [before(READ_MARKS_KEPT)])?;
         conversation::forget_forbidden(tx)?;
-
-        let now = if input.cautious { proven_time(tx)? } else { Some(tx.now) };
-        if let Some(now) = now {
-            conversation::expire(tx, now, |work| work::is_open(tx.db, work))?;
+        if let Some(then) = proven_time(tx, "audit clock", GRACE)? {
+            boundary::audit::prune(tx, then)?;
         }
-        let Some(cutoff) = now.map(|now| (now - GRACE).as_millisecond()) else {
-            return Ok(Tidied { entries_erased: 0 });
-        };
-        let mut entries = session::spent_versions(tx.db, cutoff)?;
-        entries.extend(artefact::spent(tx.db, cutoff)?);
-        // A copy that was copied in turn is the only link from the first source to the last, which erasing follows.
-        let sql = "SELECT entry FROM view_copies WHERE entry IN (SELECT source FROM view_copies)";
-        let links: HashSet<Id> = tx.db.column(sql, [])?.into_iter().collect();
-        entries.retain(|entry| !links.contains(entry));
-        let erasure = Erasure { entries: ours_to_reap(tx, entries)?, ..Erasure::default() };
-        if !erasure.entries.is_empty() {
-            erasure.carry_out(tx, Id::NONE)?;
-        }
-        Ok(Tidied { entries_erased: erasure.entries.len() })
+        let now = if input.cautious { proven_time(tx, "clock", PROBATION)? } else { Some(tx.now) };
+        Ok(Tidied { entries_erased: now.map_or(Ok(0), |now| reap(tx, now))? })
     })?;
     artefact::sweep(call)?;
     super::finish(call)?;
     Ok(tidied)
 }
 
-/// The reading on probation, once that has ended. The present one then takes its place, as it does if the clock went back.
-fn proven_time(tx: &Tx<'_>) -> Result<Option<Timestamp>> {
-    let sql = "SELECT CAST(value AS INTEGER) FROM properties WHERE name = 'clock'";
-    let reading = tx.db.value(sql, [])?.map(sql::time).filter(|reading| *reading <= tx.now);
-    if reading.is_some_and(|reading| tx.now.duration_since(reading) < PROBATION) {
+/// Notes what is spent, and removes what had outlived its grace at `now`. Gives the number of entries erased.
+fn reap(tx: &Tx<'_>, now: Timestamp) -> Result<usize> {
+    let mut entries = spent_entries(tx)?;
+    let mut conversations = conversation::spent(tx, |work| work::is_open(tx.db, work))?;
+    let overdue = out_of_grace(tx, &[entries.as_slice(), &conversations].concat(), now)?;
+    entries.retain(|id| overdue.contains(id));
+    conversations.retain(|id| overdue.contains(id));
+
+    conversation::expire(tx, &conversations)?;
+    let erasure = Erasure { entries, ..Erasure::default() };
+    if !erasure.entries.is_empty() {
+        erasure.carry_out(tx, Id::NONE)?;
+    }
+    Ok(erasure.entries.len())
+}
+
+fn spent_entries(tx: &Tx<'_>) -> Result<Vec<Id>> {
+    let mut entries = session::spent_versions(tx.db, tx.now)?;
+    entries.extend(artefact::spent(tx)?);
+    entries.extend(handoff::spent(tx.db, tx.now)?);
+    // A copy that was copied in turn is the only link from the first source to the last, which erasing follows.
+    let sql = "SELECT entry FROM view_copies JOIN entries USING (entry)
+               WHERE entry IN (SELECT source FROM view_copies) OR subject IN (SELECT source FROM view_copies)";
+    let links: HashSet<Id> = tx.db.column(sql, [])?.into_iter().collect();
+    entries.retain(|entry| !links.contains(entry));
+    ours_to_reap(tx, entries)
+}
+
+/// Starts the grace of what is newly spent, ends that of what no longer is, and gives those whose grace was over at `now`.
+fn out_of_grace(tx: &Tx<'_>, spent: &[Id], now: Timestamp) -> Result<HashSet<Id>> {
+    let [steady_since, seen, cutoff] =
+        [clock::steady_since(tx), tx.now, now - GRACE].map(Timestamp::as_millisecond);
+    let sql = "DELETE FROM spent WHERE since NOT BETWEEN ? AND ? OR id NOT IN (SELECT unhex(value) FROM json_each(?))";
+    tx.db.run(sql, (steady_since, seen, IdList(spent)))?;
+    let sql = "INSERT OR IGNORE INTO spent SELECT unhex(value), ? FROM json_each(?)";
+    tx.db.run(sql, (seen, IdList(spent)))?;
+    Ok(tx.db.column("SELECT id FROM spent WHERE since <= ?", [cutoff])?.into_iter().collect())
+}
+
+/// The reading that is stored under `name`, once the clock has gone on from it for `probation`. The present one then
+/// takes its place, as it does if the clock went back.
+fn proven_time(tx: &Tx<'_>, name: &str, probation: SignedDuration) -> Result<Option<Timestamp>> {
+    let sql = "SELECT CAST(value AS INTEGER) FROM properties WHERE name = ?";
+    let reading = tx.db.value(sql, [name])?.map(sql::time).filter(|reading| *reading <= tx.now);
+    if reading.is_some_and(|reading| tx.now.duration_since(reading) < probation) {
         return Ok(None);
     }
-    tx.db.run("REPLACE INTO properties VALUES ('clock', ?)", [tx.now.as_millisecond()])?;
+    tx.db.run("REPLACE INTO properties VALUES (?, ?)", (name, tx.now.as_millisecond()))?;
     Ok(reading)
 }
 

@@ -101,8 +101,7 @@ fn erasing_a_session_takes_the_handoff_of_a_version_that_was_reaped() {
     save(json!(WORD));
     machine.call("claude", "create_handoff", json!({ "session_id": "login" }));
     (0..20).for_each(|step| save(json!(step)));
-    machine.advance(8 * DAY);
-    assert_eq!(machine.call("person", "tidy", json!({}))["entries_erased"], 1);
+    assert_eq!(machine.reap(), 1);
 
     let erased = machine.call("person", "erase", json!({ "id": "login" }));
     assert_eq!((&erased["entries"], &erased["copies"]), (&json!(21), &json!(1)));
@@ -125,8 +124,7 @@ fn the_reaper_spares_a_version_that_links_two_handoffs() {
         machine.advance(1);
         machine.call("codex", "save_session", json!({ "session_id": copy, "state": step }));
     }
-    machine.advance(8 * DAY);
-    assert_eq!(machine.call("person", "tidy", json!({}))["entries_erased"], 1);
+    assert_eq!(machine.reap(), 1);
 
     let erased = machine.call("person", "erase", json!({ "id": "login", "agent": "claude" }));
     assert_eq!(erased["copies"], 3);
@@ -199,12 +197,12 @@ fn the_reaper_takes_expired_sessions_and_old_versions_only_after_their_grace() {
             machine.call("claude", operation, json!({ "session_id": "long" }));
         }
     }
-    let reaped = [DAY * 6, DAY * 3 / 2, DAY, DAY].map(|wait| {
+    let reaped = [0, DAY * 6, DAY, DAY * 6, DAY].map(|wait| {
         machine.advance(wait);
         machine.call("person", "tidy", json!({}))["entries_erased"].clone()
     });
     // Of the five versions beyond the last twenty, the first still holds the state.
-    assert_eq!(reaped, [0, 4, 1, 0]);
+    assert_eq!(reaped, [0, 0, 4, 1, 0]);
     assert_eq!(
         machine.call("claude", "get_session", json!({ "session_id": "long" }))["state"],
         json!({ "kept": true })
@@ -223,5 +221,5 @@ fn a_clock_that_is_years_fast_for_some_hours_costs_nothing() {
     };
     assert_eq!([0, DAY * 1000, DAY / 2, -DAY * 1000].map(tidy_after), [0, 0, 0, 0]);
     assert_eq!(machine.call("claude", "get_session", json!({ "session_id": "brief" }))["state"], 1);
-    assert_eq!([DAY * 9, DAY].map(tidy_after), [0, 1]);
+    assert_eq!([DAY * 9, DAY * 7, DAY].map(tidy_after), [0, 0, 1]);
 }

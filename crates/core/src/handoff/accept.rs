@@ -16,10 +16,10 @@ use crate::budget::Budget;
 use crate::call::Tx;
 use crate::record::{self, Record, Revision, Stored};
 use crate::sql::Sql;
-use crate::{Call, Result, agent, boundary, erasure, ids, session, work, workspace};
+use crate::{Call, Result, agent, boundary, clock, erasure, ids, session, work, workspace};
 
 /// How long the acceptor may continue the work that it was handed.
-const BOUNDARY_LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
+pub const BOUNDARY_LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Acceptance {
@@ -202,8 +202,11 @@ fn earlier_acceptance(tx: &Tx<'_>, terms: &Terms) -> Result<Option<Acceptance>> 
 
 fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance> {
     let handoff_id = ids::HANDOFF.show(terms.id);
-    if tx.now >= terms.expires_at {
-        let cause = format!("{handoff_id} expired at {}.", terms.expires_at);
+    let stored = baton_log::heads(tx.db, terms.id, Envelope::KIND)?.pop();
+    let expires_at = stored
+        .map_or(Ok(terms.expires_at), |entry| clock::expiry(tx.db, entry, terms.expires_at))?;
+    if tx.now >= expires_at {
+        let cause = format!("{handoff_id} expired at {expires_at}.");
         return Err(Error::new(Code::Expired, cause, "Ask for a new handoff.").into());
     }
     let mut boundary = Boundary {

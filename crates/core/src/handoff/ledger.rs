@@ -9,10 +9,11 @@ use baton_api::handoff::{
 use baton_api::{Error, ago};
 use baton_log::Id;
 use itertools::Itertools;
+use jiff::Timestamp;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::accept::Acceptance;
+use super::accept::{Acceptance, BOUNDARY_LIFETIME};
 use super::envelope::Envelope;
 use crate::page::Paging;
 use crate::record::{Record, Revision};
@@ -32,6 +33,13 @@ pub fn is_revoked(db: &Connection, handoff: Id) -> Result<bool> {
     Ok(!baton_log::heads(db, handoff, Revocation::KIND)?.is_empty())
 }
 
+/// The envelopes that can no longer be accepted. One that was accepted stays for as long as revoking it takes anything back.
+pub fn spent(db: &Connection, now: Timestamp) -> Result<Vec<Id>> {
+    let sql = "SELECT entry FROM view_handoffs LEFT JOIN misdated USING (entry)
+               WHERE expires + coalesce(delay, 0) <= iif(subject IN (SELECT subject FROM view_acceptances), ?, ?)";
+    db.column(sql, [now - BOUNDARY_LIFETIME, now].map(Timestamp::as_millisecond))
+}
+
 /// The handoffs that the caller sent or may accept, and that meet `condition`, with their workspaces.
 pub(super) fn visible(
     db: &Connection,
@@ -40,8 +48,9 @@ pub(super) fn visible(
     parameter: impl rusqlite::ToSql,
 ) -> Result<Vec<(Id, HandoffSummary)>> {
     let sql = format!(
-        "SELECT subject, workspace, source, target, time, expires FROM view_handoffs
-         WHERE (?1 OR source = ?2 OR coalesce(target = ?3, true)) AND {condition} ORDER BY time DESC"
+        "SELECT subject, workspace, source, target, coalesce(believed, time) AS made, expires + coalesce(delay, 0) AS ends
+         FROM view_handoffs LEFT JOIN misdated USING (entry)
+         WHERE (?1 OR source = ?2 OR coalesce(target = ?3, true)) AND {condition} ORDER BY made DESC"
     );
     let joins = Joins::load(db)?;
     let rows: Vec<(Id, Id, Id, Option<String>, i64, i64)> =
@@ -118,7 +127,7 @@ pub fn waiting(db: &Connection, call: &Call) -> Result<Vec<String>> {
     let is_here = |workspace: &Id| {
         call.place.members.contains(workspace) || [*workspace, call.place.id].contains(&Id::NONE)
     };
-    let unexpired = visible(db, call, "expires > ?4", call.now.as_millisecond())?;
+    let unexpired = visible(db, call, "ends > ?4", call.now.as_millisecond())?;
     let waiting = unexpired.into_iter().filter(|(workspace, handoff)| {
         let is_for_caller = handoff
             .target_agent

@@ -14,7 +14,7 @@ use baton_log::{Id, Migration};
 use jiff::Timestamp;
 
 use self::envelope::{Envelope, Terms};
-pub use self::ledger::waiting;
+pub use self::ledger::{spent, waiting};
 use self::payload::Payload;
 pub use self::twice::AcceptedTwice;
 use crate::boundary::Screen;

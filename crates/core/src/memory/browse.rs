@@ -162,7 +162,7 @@ pub fn export(call: &Call, input: ExportFacts) -> Result<FactExport> {
     let since = clock::parse_optional("since", input.since.as_deref())?;
     let since = since.map_or(i64::MIN, |time| time.as_millisecond());
     call.read(|db| {
-        let select = "SELECT entry FROM facts WHERE time >= ?6
+        let select = "SELECT entry FROM facts WHERE stored >= ?6
                       AND arrival > coalesce((SELECT rowid FROM view_facts WHERE entry = ?7), 0) ORDER BY arrival LIMIT ?8";
         let ids = survey::ids(db, call, select, &[&since, &after, &(limit as i64 + 1)])?;
         let mut bytes = 0;

@@ -12,7 +12,7 @@ use crate::boundary::Screen;
 use crate::budget::Budget;
 use crate::record::{self, Record, Revision, Stored};
 use crate::search::{self, Corpus};
-use crate::{Call, Result, agent, ids};
+use crate::{Call, Result, agent, clock, ids};
 
 /// A case that scores under this share of the best is about something else.
 const DEFAULT_MIN_SCORE: f64 = 0.5;
@@ -120,6 +120,6 @@ pub(super) fn row(
         tags: case.tags,
         source_receipt: case.source_receipt,
         actor: agent::name(db, header.agent)?,
-        created_at: header.time(),
+        created_at: clock::believed(db, id)?.map_or(header.time(), crate::sql::time),
     })
 }

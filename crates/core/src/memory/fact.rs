@@ -10,9 +10,9 @@ use rusqlite::Connection;
 use super::meaning;
 use super::records::{Aspect, Mark, Version};
 use super::span::Span;
-use crate::record::{self, Stored};
+use crate::record::Stored;
 use crate::sql::{self, IdList, Sql};
-use crate::{Call, Result, ids, workspace};
+use crate::{Call, Result, clock, ids, workspace};
 
 /// Longer values under differently spelt keys are more likely two notes than a disagreement.
 const SHORT_VALUE: usize = 80;
@@ -73,7 +73,7 @@ impl Fact {
     /// `known_at` leaves out every entry written later. It is `None` if the version itself is one, or is erased.
     pub fn load(db: &Connection, id: Id, known_at: Option<Timestamp>) -> Result<Option<Self>> {
         let known = known_at.map_or(i64::MAX, Timestamp::as_millisecond);
-        let Some(Stored { header, record: version, .. }) = record::load::<Version>(db, id)? else {
+        let Some(Stored { header, record: version, .. }) = clock::load::<Version>(db, id)? else {
             return Ok(None);
         };
         if header.unix_ms > known {
@@ -95,7 +95,8 @@ impl Fact {
         let is_annulled = |entry: Id| -> Result<bool> {
             Ok(db
                 .value::<Id>(
-                    "SELECT entry FROM view_annulments WHERE target = ? AND time <= ?",
+                    "SELECT entry FROM view_annulments LEFT JOIN misdated USING (entry)
+                     WHERE target = ? AND coalesce(believed, time) <= ?",
                     (entry, known),
                 )?
                 .is_some())
@@ -105,7 +106,8 @@ impl Fact {
         // A child that is erased or withheld has no row. It replaces at all times, so that erasing never revives.
         let sql = "SELECT child, valid_from, valid_to, iif(s.entry IS NULL, child, successor) FROM parents
                    LEFT JOIN view_successions s ON s.parent = parents.parent AND s.entry = child
-                   WHERE parents.parent = ?1 AND coalesce(time <= ?2, true) ORDER BY time";
+                   LEFT JOIN misdated ON misdated.entry = parents.child
+                   WHERE parents.parent = ?1 AND (time ISNULL OR coalesce(believed, time) <= ?2) ORDER BY coalesce(believed, time)";
         for (child, from, to, successor) in
             db.rows::<(Id, Option<i64>, Option<i64>, Option<Id>)>(sql, (id, known))?
         {
@@ -118,7 +120,8 @@ impl Fact {
         }
         if self.proposed {
             for ruling in db.column(
-                "SELECT entry FROM view_successions WHERE successor = ? AND time <= ?",
+                "SELECT entry FROM view_successions LEFT JOIN misdated USING (entry)
+                 WHERE successor = ? AND coalesce(believed, time) <= ?",
                 (id, known),
             )? {
                 self.proposed &= is_annulled(ruling)?;
@@ -141,8 +144,9 @@ impl Fact {
                 Aspect::Reverified => {}
             }
         }
-        let sql = r#"SELECT time FROM view_fact_marks WHERE fact = ? AND mark = '"reverified"'
-                     AND entry NOT IN (SELECT target FROM view_annulments) ORDER BY time DESC"#;
+        let sql = r#"SELECT coalesce(believed, time) FROM view_fact_marks LEFT JOIN misdated USING (entry)
+                     WHERE fact = ? AND mark = '"reverified"'
+                     AND entry NOT IN (SELECT target FROM view_annulments) ORDER BY 1 DESC"#;
         self.reverified_at = db.value(sql, [self.id])?.map(sql::time);
         Ok(())
     }

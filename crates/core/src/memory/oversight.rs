@@ -86,7 +86,8 @@ impl<'a> Shelf<'a> {
     fn after(&self, position: Option<i64>) -> Result<Vec<(i64, Id)>> {
         // It spares loading what is plainly of another kind or too new.
         const MAY_FIT: &str = "(?1 OR text GLOB 'decision chose*')
-            AND (?2 IS NULL OR NOT EXISTS (SELECT 1 FROM view_facts f WHERE f.entry = t.entry AND time > ?2))";
+            AND (?2 IS NULL OR NOT EXISTS (SELECT 1 FROM view_facts f LEFT JOIN misdated USING (entry)
+                WHERE f.entry = t.entry AND coalesce(believed, time) > ?2))";
         let any_kind = self.kind != MemoryKind::Decision;
         let known = self.known_at.map(Timestamp::as_millisecond);
         let db = self.gate.db;

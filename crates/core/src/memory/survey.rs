@@ -31,8 +31,11 @@ pub fn rows<T: FromRow>(
                 EXISTS (SELECT 1 FROM marks WHERE fact = f.entry AND mark = '{{"pinned":true}}') AS pinned,
                 coalesce((SELECT mark ->> 'horizon' FROM marks WHERE fact = f.entry AND mark GLOB '{{"horizon"*'
                     ORDER BY marks.entry DESC), horizon) AS horizon_now,
-                coalesce((SELECT m.time FROM view_fact_marks m WHERE fact = f.entry AND mark = '"reverified"'
-                    AND m.entry NOT IN (SELECT target FROM view_annulments) ORDER BY m.time DESC), time) AS since
+                coalesce((SELECT coalesce(believed, m.time) FROM view_fact_marks m LEFT JOIN misdated USING (entry)
+                    WHERE fact = f.entry AND mark = '"reverified"'
+                    AND m.entry NOT IN (SELECT target FROM view_annulments) ORDER BY 1 DESC),
+                    (SELECT believed FROM misdated WHERE entry = f.entry), time) AS since,
+                coalesce((SELECT believed FROM misdated WHERE entry = f.entry), time) AS stored
             FROM view_facts f
             WHERE (?1 OR workspace IN (SELECT unhex(value) FROM json_each(?2))) AND (?3 OR owner IN (zeroblob(10), ?4)))
         {select}"#

@@ -15,8 +15,10 @@ pub const FORMAT: &str = "markdown";
 /// A longer paragraph before a list stands alone, rather than being repeated with each item.
 const LONGEST_LEAD_IN: usize = 300;
 const LONGEST_NAME: usize = 200;
+/// How much is parsed at once, since the parser's tree takes up to fifty times the text.
+const STRETCH_BYTES: usize = 64 << 10;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 enum Kind {
     Heading(HeadingLevel),
     Paragraph,
@@ -37,7 +39,7 @@ pub fn read(text: &str, name: &str) -> Reading {
     let is_basic_memory = basic_memory::wrote(&fields);
     let mut reading = Reading::new(if is_basic_memory { basic_memory::FORMAT } else { FORMAT });
     let body = &text[start..];
-    let blocks = blocks(body);
+    let blocks = blocks(body, STRETCH_BYTES);
 
     let is_top = |block: &&Block| block.kind == Kind::Heading(HeadingLevel::H1);
     let heading = blocks.first().filter(|first| is_top(first));
@@ -59,11 +61,12 @@ pub fn read(text: &str, name: &str) -> Reading {
         reading.notes.push(note("front matter".into(), "description".into(), text.into()));
     }
 
-    let line_ends = text.match_indices('\n').map(|(at, _)| at).collect_vec();
+    let mut line_ends = text.match_indices('\n').map(|(at, _)| at).peekable();
+    let mut line = 1;
     let mut headings: Vec<(HeadingLevel, &str)> = Vec::new();
     let mut lead_in = None;
     for (index, block) in blocks.iter().enumerate() {
-        let line = line_ends.partition_point(|end| *end < start + block.range.start) + 1;
+        line += line_ends.peeking_take_while(|end| *end < start + block.range.start).count();
         let (place, text) = (format!("line {line}"), block.text(body));
         let next = blocks.get(index + 1).map(|next| next.kind);
         lead_in = lead_in.filter(|_| block.kind == Kind::Item);
@@ -100,7 +103,32 @@ fn leads_in(paragraph: &str) -> bool {
 }
 
 /// The outermost blocks, with a list as its items, and code joined to the paragraph that introduces it.
-fn blocks(body: &str) -> Vec<Block> {
+fn blocks(body: &str, stretch_bytes: usize) -> Vec<Block> {
+    let (mut blocks, mut start, mut length) = (Vec::new(), 0, stretch_bytes);
+    loop {
+        let least = body.floor_char_boundary(start + length);
+        let end = body[least..].find('\n').map_or(body.len(), |at| least + at + 1);
+        let found = blocks_of_stretch(&body[start..end]).into_iter();
+        let before = blocks.len();
+        blocks.extend(found.map(|Block { kind, range }| Block {
+            kind,
+            range: start + range.start..start + range.end,
+        }));
+        if end == body.len() {
+            return blocks;
+        }
+        // The last block may go on past the stretch, so the next stretch begins with its line.
+        let unfinished = if blocks.len() > before { blocks.pop() } else { None };
+        let next = unfinished.map_or(start, |block| {
+            let first_mark = body.len() - body[block.range.start..].trim_ascii_start().len();
+            body[..first_mark].rfind('\n').map_or(0, |at| at + 1)
+        });
+        length = if next > start { stretch_bytes } else { 2 * (end - start) };
+        start = next;
+    }
+}
+
+fn blocks_of_stretch(body: &str) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
     let mut depth = 0;
     for (event, range) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
@@ -153,6 +181,24 @@ impl Block {
                 }
             },
             _ => source,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn where_the_stretches_end_makes_no_difference() {
+        let body = "# Title\n\nRun this:\n\n```\nmake\n\n- not an item\n```\n\n- one\n  - nested\n\n  more\n - two\nlazy\n\n\
+                    9. nine\n10. ten\n\nHeading\n---\n\n| a | b |\n|---|---|\n| é | 2 |\n\n<!-- a\n\nb -->\n\n> quoted\n> on\n\n***\n\nEnd";
+        let read = |stretch| {
+            let blocks = blocks(body, stretch);
+            blocks.iter().map(|block| (block.kind, block.text(body))).collect_vec()
+        };
+        for stretch in 1..body.len() {
+            assert_eq!(read(stretch), read(body.len()), "{stretch}");
         }
     }
 }

@@ -11,16 +11,17 @@ mod graph;
 mod markdown;
 mod memory_service;
 mod note;
+mod packed;
 mod source;
+mod statements;
 
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::iter::Peekable;
 
 use baton_api::Error;
-use baton_api::proof::{Import, Imported, LeftOut, MovedIn};
-use baton_log::Id;
+use baton_api::proof::{Import, Imported, MovedIn};
 use itertools::Itertools;
 use rusqlite::Connection;
 
@@ -30,7 +31,6 @@ use crate::{Call, Result, erasure, workspace};
 /// Other writers wait for one batch at most.
 const BATCH_FACTS: usize = 128;
 const BATCH_BYTES: usize = 256 << 10;
-const MOST_LISTED: usize = 1000;
 
 pub fn import(call: &Call, input: &Import) -> Result<Imported> {
     if !input.signers.is_empty() {
@@ -41,20 +41,25 @@ pub fn import(call: &Call, input: &Import) -> Result<Imported> {
     let mut report = MovedIn {
         project: call.place.checkout.as_ref().map(|checkout| checkout.root.clone()),
         notice: call.place.global_notice(),
-        left_out: files.left_out,
         ..MovedIn::default()
     };
-    let statements = state(call, files.read, &mut report);
-    report.more_left_out = report.left_out.len().saturating_sub(MOST_LISTED);
-    report.left_out.truncate(MOST_LISTED);
-
-    let found = statements.len() as u64;
-    let new = call.read(|db| unknown(db, call, statements))?;
-    let added = if input.dry_run || new.is_empty() {
-        new.len() as u64
-    } else {
-        store_all(&call.clone().at(workspace::registered(call)?), new)?
-    };
+    let mut statements = statements::of(&files, call.now, &mut report).peekable();
+    let (mut found, mut added, mut registered) = (0, 0, None);
+    while statements.peek().is_some() {
+        let batch = next_batch(&mut statements);
+        found += batch.len() as u64;
+        let new = call.read(|db| unknown(db, call, batch))?;
+        if input.dry_run || new.is_empty() {
+            added += new.len() as u64;
+            continue;
+        }
+        let in_project = match &registered {
+            Some(in_project) => in_project,
+            None => &*registered.insert(call.clone().at(workspace::registered(call)?)),
+        };
+        added += store(in_project, new)?;
+    }
+    drop(statements);
     Ok(Imported {
         dry_run: input.dry_run,
         added,
@@ -64,41 +69,14 @@ pub fn import(call: &Call, input: &Import) -> Result<Imported> {
     })
 }
 
-/// Every distinct note as facts that the store will accept. The rest are accounted for in `report`.
-fn state(call: &Call, files: Vec<source::File>, report: &mut MovedIn) -> Vec<Statement> {
-    let mut statements = Vec::new();
-    let mut first_seen = HashMap::<Id, String>::new();
-    for file in files {
-        let place = |place: &str| format!("{}, {place}", file.name);
-        let mut leave_out = |at: &str, reason| {
-            report.left_out.push(LeftOut { place: place(at), reason });
-        };
-        file.reading.left_out.into_iter().for_each(|left| leave_out(&left.place, left.reason));
-        let before = statements.len();
-        for note in file.reading.notes {
-            let origin = format!("{}: {}", file.reading.format, place(&note.place));
-            let parts = match note.statements(&origin, call.now) {
-                Ok(parts) => parts,
-                Err(failure) => {
-                    leave_out(&note.place, failure.0.cause);
-                    continue;
-                }
-            };
-            let Some(slot) = parts.first().map(Statement::slot) else {
-                leave_out(&note.place, "It has no text.".into());
-                continue;
-            };
-            if let Some(first) = first_seen.get(&slot) {
-                leave_out(&note.place, format!("It repeats {first}."));
-                continue;
-            }
-            first_seen.insert(slot, place(&note.place));
-            report.split.extend((parts.len() > 1).then(|| place(&note.place)));
-            statements.extend(parts);
-        }
-        *report.found.entry(file.reading.format.into()).or_default() += statements.len() - before;
+fn next_batch(statements: &mut Peekable<impl Iterator<Item = Statement>>) -> Vec<Statement> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    while let Some(next) = statements.next_if(|_| batch.len() < BATCH_FACTS && bytes < BATCH_BYTES)
+    {
+        bytes += next.version.value.len();
+        batch.push(next);
     }
-    statements
+    batch
 }
 
 fn unknown(db: &Connection, call: &Call, statements: Vec<Statement>) -> Result<Vec<Statement>> {
@@ -114,24 +92,12 @@ fn unknown(db: &Connection, call: &Call, statements: Vec<Statement>) -> Result<V
     statements.into_iter().map(keep).flatten_ok().collect()
 }
 
-fn store_all(call: &Call, statements: Vec<Statement>) -> Result<u64> {
-    let mut added = 0;
-    let mut statements = statements.into_iter().peekable();
-    while statements.peek().is_some() {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        while let Some(next) =
-            statements.next_if(|_| batch.len() < BATCH_FACTS && bytes < BATCH_BYTES)
-        {
-            bytes += next.version.value.len();
-            batch.push(next);
-        }
-        added += call.write_aside(move |tx| {
-            // Another import of the same source may have come between.
-            let new = unknown(tx.db, tx, batch)?;
-            let count = new.len() as u64;
-            new.into_iter().try_for_each(|statement| memory::store(tx, statement).map(drop))?;
-            Ok(count)
-        })?;
-    }
-    Ok(added)
+fn store(call: &Call, batch: Vec<Statement>) -> Result<u64> {
+    call.write_aside(move |tx| {
+        // Another import of the same source may have come between.
+        let new = unknown(tx.db, tx, batch)?;
+        let count = new.len() as u64;
+        new.into_iter().try_for_each(|statement| memory::store(tx, statement).map(drop))?;
+        Ok(count)
+    })
 }

@@ -2,11 +2,12 @@
 
 use baton_api::limits;
 use baton_api::memory::StoreFact;
-use baton_api::proof::LeftOut;
 use itertools::Itertools;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
+use super::packed::Packed;
 use crate::Result;
 use crate::memory::Statement;
 
@@ -15,33 +16,34 @@ const LONGEST_LABEL: usize = 200;
 /// One file's contents.
 pub struct Reading {
     pub format: &'static str,
-    pub notes: Vec<Note>,
-    pub left_out: Vec<LeftOut>,
+    pub notes: Packed<Note>,
+    /// Each reason, with its place.
+    pub left_out: Packed<(String, String)>,
 }
 
 impl Reading {
     pub fn new(format: &'static str) -> Self {
-        Self { format, notes: Vec::new(), left_out: Vec::new() }
+        Self { format, notes: Packed::default(), left_out: Packed::default() }
     }
 
     pub fn leave_out(&mut self, place: impl Into<String>, reason: impl Into<String>) {
-        self.left_out.push(LeftOut { place: place.into(), reason: reason.into() });
+        self.left_out.push((reason.into(), place.into()));
     }
 }
 
-/// One thing that a source says.
-#[derive(Debug, Default)]
+/// One thing that a source says. The fields that neighbours tend to share come first, which [`Packed`] gains by.
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Note {
-    /// Where in its file, such as `line 3`.
-    pub place: String,
     pub entity: String,
     /// What the source files it under: a type, a category, tags or headings.
     pub label: String,
-    pub text: String,
     pub author: Option<String>,
     pub written: Option<Timestamp>,
     pub valid_from: Option<Timestamp>,
     pub valid_to: Option<Timestamp>,
+    pub text: String,
+    /// Where in its file, such as `line 3`.
+    pub place: String,
 }
 
 impl Note {

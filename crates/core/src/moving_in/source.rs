@@ -154,7 +154,7 @@ fn decode(bytes: &[u8]) -> (String, bool) {
 
 fn leave_out_garbled(reading: &mut Reading) {
     let is_garbled = |text: &&String| text.contains(char::REPLACEMENT_CHARACTER);
-    for note in std::mem::take(&mut reading.notes) {
+    for note in std::mem::take(&mut reading.notes).iter() {
         match [&note.entity, &note.label, &note.text].iter().any(is_garbled) {
             true => reading.leave_out(note.place, "It is not UTF-8; save the file as UTF-8."),
             false => reading.notes.push(note),

@@ -194,7 +194,7 @@ fn markdown_keeps_each_note_with_what_it_needs() {
     let text = "---\ndate: 2025-01-02\ntags: [a]\n---\n# Studio\n\nMix with:\n\n```\n# stir\n- well\n```\n\n## C#\n\
                 Never:\n- open it hot\n  - even briefly\n- [ ] guess\n\n<!-- draft -->\n\n---\nLast words\n\n## Empty\n";
     let reading = markdown::read(text, "file");
-    let notes = reading.notes.iter().map(|note| [&note.place, &note.label, &note.text]);
+    let notes = reading.notes.iter().map(|note| [note.place, note.label, note.text]);
     assert_eq!(
         notes.collect_vec(),
         [
@@ -206,7 +206,7 @@ fn markdown_keeps_each_note_with_what_it_needs() {
     );
     assert!(reading.notes.iter().all(|note| note.entity == "Studio" && note.written.is_some()));
     assert_eq!(
-        reading.left_out.iter().map(|left| &left.place).collect_vec(),
+        reading.left_out.iter().map(|(_, place)| place).collect_vec(),
         ["line 20", "line 25"]
     );
 }
@@ -295,7 +295,7 @@ proptest! {
         lines in prop::collection::vec("(|- |  - |1\\. |> |    |\\| )word|```|", 0..20),
     ) {
         let text = lines.join("\n");
-        let taken = markdown::read(&text, "file").notes.iter().map(|note| &note.text).join(" ");
+        let taken = markdown::read(&text, "file").notes.iter().map(|note| note.text).join(" ");
         prop_assert_eq!(taken.matches("word").count(), text.matches("word").count());
     }
 }

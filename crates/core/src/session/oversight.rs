@@ -16,9 +16,9 @@ const MOST_VERSIONS: usize = 100;
 pub fn browse(call: &Call, input: BrowseSessions) -> Result<SavedSessions> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
     let sql = "WITH live AS (
-                   SELECT subject, format('%015d.%s', max(time), hex(subject)) AS position
-                   FROM view_sessions CROSS JOIN heads USING (subject, entry)
-                   WHERE NOT deleted AND coalesce(expires > ?1, true) AND instr(lower(name), lower(?2))
+                   SELECT subject, format('%015d.%s', max(coalesce(believed, time)), hex(subject)) AS position
+                   FROM view_sessions CROSS JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry)
+                   WHERE NOT deleted AND coalesce(expires + coalesce(delay, 0) > ?1, true) AND instr(lower(name), lower(?2))
                    GROUP BY subject)
                SELECT position, subject, count(*) OVER () FROM live
                WHERE coalesce(position < ?3, true) ORDER BY position DESC LIMIT ?4";
@@ -44,10 +44,11 @@ pub fn inspect(call: &Call, input: InspectSession) -> Result<SessionInspected> {
     call.read(|db| {
         let (session, current) = saved(db, call, id)?;
         let shown = asked.unwrap_or(current);
-        let sql = "SELECT * FROM view_sessions WHERE subject = ? AND entry = ?";
+        let sql = "SELECT * FROM view_sessions LEFT JOIN misdated USING (entry) WHERE subject = ? AND entry = ?";
         let version = db.row::<Head>(sql, (id, shown))?;
         let sql =
-            "SELECT entry, time, tokens FROM view_sessions JOIN entries USING (subject, entry)
+            "SELECT entry, coalesce(believed, time), tokens
+                   FROM view_sessions JOIN entries USING (subject, entry) LEFT JOIN misdated USING (entry)
                    WHERE subject = ? AND state_in = entry ORDER BY arrival DESC LIMIT ?";
         let describe = |(entry, time, total_tokens)| SessionVersion {
             version_id: ids::SESSION_VERSION.show(entry),

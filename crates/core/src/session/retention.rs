@@ -3,6 +3,7 @@
 use baton_api::Error;
 use baton_log::Id;
 use itertools::Itertools;
+use jiff::Timestamp;
 use rusqlite::Connection;
 
 use crate::sql::Sql;
@@ -27,17 +28,17 @@ pub fn named(db: &Connection, name: &str, agent: Option<&str>) -> Result<Vec<Id>
     Ok(sessions.into_iter().map(|(_, subject)| subject).collect())
 }
 
-/// All versions of sessions that ended before `cutoff_ms`, and those older than it that are beyond the last twenty and
-/// hold no state that a later one points at.
-pub fn spent_versions(db: &Connection, cutoff_ms: i64) -> Result<Vec<Id>> {
+/// All versions of sessions that have ended, and those beyond the last twenty that hold no state which a later one
+/// points at.
+pub fn spent_versions(db: &Connection, now: Timestamp) -> Result<Vec<Id>> {
     let sql = "WITH versions AS (
-                   SELECT subject, entry, time, state_in, heads.entry IS NOT NULL AS is_head,
-                          iif(deleted, time, expires) AS ended,
-                          row_number() OVER (PARTITION BY subject ORDER BY time DESC) AS place
-                   FROM view_sessions LEFT JOIN heads USING (subject, entry)),
-               living AS (SELECT subject FROM versions WHERE is_head AND coalesce(ended >= ?1, true)),
-               kept AS (SELECT entry, state_in FROM versions
-                        WHERE subject IN living AND (is_head OR place <= ?2 OR time >= ?1))
-               SELECT entry FROM versions WHERE time < ?1 EXCEPT SELECT entry FROM kept EXCEPT SELECT state_in FROM kept";
-    db.column(sql, (cutoff_ms, VERSIONS_KEPT))
+                   SELECT subject, entry, state_in, heads.entry IS NOT NULL AS is_head,
+                          deleted OR coalesce(expires + coalesce(delay, 0) <= ?1, false) AS has_ended,
+                          row_number() OVER (PARTITION BY subject ORDER BY coalesce(believed, time) DESC, arrival DESC) AS place
+                   FROM view_sessions CROSS JOIN entries USING (subject, entry) LEFT JOIN heads USING (subject, entry)
+                        LEFT JOIN misdated USING (entry)),
+               living AS (SELECT subject FROM versions WHERE is_head AND NOT has_ended),
+               kept AS (SELECT entry, state_in FROM versions WHERE subject IN living AND (is_head OR place <= ?2))
+               SELECT entry FROM versions EXCEPT SELECT entry FROM kept EXCEPT SELECT state_in FROM kept";
+    db.column(sql, (now.as_millisecond(), VERSIONS_KEPT))
 }

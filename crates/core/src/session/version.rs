@@ -111,6 +111,7 @@ impl TryFrom<&Row<'_>> for Head {
     fn try_from(row: &Row<'_>) -> rusqlite::Result<Self> {
         let time = |column| row.get::<_, Option<i64>>(column).map(|time| time.map(sql::time));
         let reason = row.get("reason")?;
+        let delay = row.get::<_, Option<i64>>("delay")?.unwrap_or(0);
         Ok(Self {
             name: row.get("name")?,
             owner: row.get("agent")?,
@@ -118,10 +119,12 @@ impl TryFrom<&Row<'_>> for Head {
             content: row.get("content")?,
             entry: row.get("entry")?,
             workspace: row.get("workspace")?,
-            time: sql::time(row.get("time")?),
+            time: time("believed")?.unwrap_or(sql::time(row.get("time")?)),
             state_in: row.get("state_in")?,
             tokens: row.get("tokens")?,
-            expires_at: time("expires")?,
+            expires_at: row
+                .get::<_, Option<i64>>("expires")?
+                .map(|stated| sql::time(stated + delay)),
             archive: time("archived")?.map(|at| Archive { at, reason }),
             deleted: row.get("deleted")?,
         })
@@ -132,7 +135,8 @@ impl Head {
     /// The version with this id, current or not.
     pub fn load(db: &Connection, entry: Id) -> Result<Option<Self>> {
         // The view's index starts with the subject.
-        let sql = "SELECT * FROM view_sessions WHERE entry = ?1 AND subject = (SELECT subject FROM entries WHERE entry = ?1)";
+        let sql = "SELECT * FROM view_sessions LEFT JOIN misdated USING (entry)
+                   WHERE entry = ?1 AND subject = (SELECT subject FROM entries WHERE entry = ?1)";
         db.row(sql, [entry])
     }
 
@@ -163,8 +167,7 @@ pub struct Slot {
     pub heads: Vec<Head>,
 }
 
-const HEADS: &str =
-    "SELECT view_sessions.* FROM view_sessions JOIN heads USING (subject, entry) WHERE agent = ?";
+const HEADS: &str = "SELECT * FROM view_sessions JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry) WHERE agent = ?";
 
 impl Slot {
     pub fn load(db: &Connection, call: &Call, name: &str) -> Result<Self> {

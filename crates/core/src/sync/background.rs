@@ -81,6 +81,8 @@ impl Core {
         };
         for location in state.remotes.iter().filter(is_due) {
             round::with_one(&self.own_call(RunSync::NAME)?, location, &mut Exchange::default());
+            // This is when the device first sees what has arrived, however long it is until the next call.
+            crate::clock::check(&self.own_call(RunSync::NAME)?);
         }
         Ok(())
     }

@@ -23,6 +23,7 @@ mod tests;
 use baton_log::Migration;
 
 pub use self::held::{HeldEntries, forget_erased};
+pub use self::parts::unsent_artefacts;
 pub use self::remotes::remote_names;
 pub use self::state::Syncing;
 pub use self::status::{device_name, is_anothers, standing};

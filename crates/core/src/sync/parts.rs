@@ -8,13 +8,14 @@ use baton_log::{Blob, Transit};
 use baton_sync::{File, FileKind, PART_BYTES, Refusal, Whose, part_labels, seal, unseal};
 use blake3::Hash;
 use itertools::Itertools;
+use rusqlite::Connection;
 
 use super::round::Round;
 use super::send::{Local, sealing_key};
 use super::shelf::Reading;
 use super::state::State;
-use super::{held, roster};
-use crate::{Result, artefact};
+use super::{held, roster, shelf};
+use crate::{Call, Result, artefact};
 
 struct Wanted {
     hash: Hash,
@@ -75,9 +76,7 @@ impl Round<'_> {
             return Ok(());
         }
         let (there, artefacts) = (self.sound_parts(&state), self.artefacts(&state)?);
-        let leaving =
-            |one: &&Wanted| one.is_here && one.may_leave && one.size <= state.artefact_cap_bytes;
-        for wanted in artefacts.iter().filter(leaving) {
+        for wanted in artefacts.iter().filter(|one| one.is_to_be_sent(&state)) {
             let missing =
                 (0..).zip(&wanted.labels).filter(|(_, label)| !there.contains_key(*label));
             let missing: Vec<(u64, &String)> = missing.collect();
@@ -150,17 +149,43 @@ impl Round<'_> {
     }
 
     fn artefacts(&self, state: &State) -> Result<Vec<Wanted>> {
-        let (local, records) =
-            self.call.read(|db| Ok((Local::load(db, state)?, artefact::recorded(db)?)))?;
-        let damaged = self.call.shared.blobs.known_damaged();
-        let by_hash = records.into_iter().map(|(hash, size, entry)| ((hash, size), entry));
-        let wanted = by_hash.into_group_map().into_iter().map(|((hash, size), entries)| Wanted {
-            labels: part_labels(state.roster.circle(), &hash, size),
-            is_here: self.call.shared.blobs.path(&hash).exists() && !damaged.contains(&hash),
-            may_leave: !entries.iter().all(|entry| local.keeps(entry)),
-            hash,
-            size,
-        });
-        Ok(wanted.collect())
+        self.call.read(|db| artefacts(db, self.call, state))
     }
+}
+
+impl Wanted {
+    fn is_to_be_sent(&self, state: &State) -> bool {
+        self.is_here && self.may_leave && self.size <= state.artefact_cap_bytes
+    }
+}
+
+fn artefacts(db: &Connection, call: &Call, state: &State) -> Result<Vec<Wanted>> {
+    let (local, records) = (Local::load(db, state)?, artefact::recorded(db)?);
+    let damaged = call.shared.blobs.known_damaged();
+    let by_hash = records.into_iter().map(|(hash, size, entry)| ((hash, size), entry));
+    let wanted = by_hash.into_group_map().into_iter().map(|((hash, size), entries)| Wanted {
+        labels: part_labels(state.roster.circle(), &hash, size),
+        is_here: call.shared.blobs.path(&hash).exists() && !damaged.contains(&hash),
+        may_leave: !entries.iter().all(|entry| local.keeps(entry)),
+        hash,
+        size,
+    });
+    Ok(wanted.collect())
+}
+
+/// The hashes, in hex, of the artefacts that some remote lacked when it was last seen, and that a sync would send.
+pub fn unsent_artefacts(db: &Connection, call: &Call) -> Result<HashSet<String>> {
+    let (state, mut unsent) = (call.shared.syncing.state()?, HashSet::new());
+    if state.device.is_none() || state.is_removed() {
+        return Ok(unsent);
+    }
+    let artefacts = artefacts(db, call, &state)?;
+    for remote in &state.remotes {
+        let there = shelf::remembered_parts(db, &remote.to_string())?;
+        let waits = |one: &&Wanted| {
+            one.is_to_be_sent(&state) && !one.labels.iter().all(|label| there.contains(label))
+        };
+        unsent.extend(artefacts.iter().filter(waits).map(|one| one.hash.to_string()));
+    }
+    Ok(unsent)
 }

@@ -1,6 +1,6 @@
 //! A remote's files, and what reading each came to. A file is read again only if it has changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use baton_api::sync::Unread;
 use baton_log::Id;
@@ -65,6 +65,15 @@ pub fn remembered(db: &Connection, remote: &str) -> Result<Vec<(String, String, 
     Ok(rows
         .filter_map(|(path, stamp, json)| Some((path, stamp, serde_json::from_str(&json).ok()?)))
         .collect())
+}
+
+/// The labels of the sound parts that were there when the remote was last seen.
+pub fn remembered_parts(db: &Connection, remote: &str) -> Result<HashSet<String>> {
+    let parts =
+        remembered(db, remote)?.into_iter().filter(|(.., reading)| *reading == Reading::Part);
+    let files =
+        parts.filter_map(|(path, stamp, _)| File::recognise(Listed { path, size: 0, stamp }));
+    Ok(files.map(|file| file.label).collect())
 }
 
 pub fn forget_all(call: &Call, remote: String) -> Result<()> {

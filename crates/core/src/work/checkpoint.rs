@@ -16,7 +16,7 @@ use crate::boundary::{Gate, Holding, Projection};
 use crate::record::{self, Record, Stored};
 use crate::search::{self, Corpus};
 use crate::sql::Sql;
-use crate::{Result, agent, ids};
+use crate::{Result, agent, clock, ids};
 
 /// It points at text in other entries and never copies it, so that erasing one entry erases its words.
 #[skip_serializing_none]
@@ -67,6 +67,7 @@ impl Record for Checkpoint {
             "INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             row,
         )?;
+        super::citations::project(db, entry, header.subject, &self.notes)?;
         if !self.new_decisions.is_empty() {
             let text = format!("decision chose: {}", self.new_decisions_in_words());
             search::index(db, entry, header, Corpus::Facts, false, &text)?;
@@ -163,7 +164,7 @@ impl Reading {
     /// The one way to read a checkpoint for a caller. It is `None` if it is erased or not of this work.
     pub fn load(gate: &Gate<'_>, holding: Holding, id: Id) -> Result<Option<Self>> {
         let load = |id| -> Result<_> {
-            Ok(record::load::<Checkpoint>(gate.db, id)?
+            Ok(clock::load::<Checkpoint>(gate.db, id)?
                 .filter(|found| found.header.subject == holding.work))
         };
         let Some(stored) = load(id)? else { return Ok(None) };

@@ -7,7 +7,7 @@ use rusqlite::Connection;
 
 use crate::call::Tx;
 use crate::sql::Sql;
-use crate::{Call, Result};
+use crate::{Call, Result, clock};
 
 /// A work item with the checkpoints that were shown of it. A conversation's id stands for both.
 pub type Shown = (Id, Vec<Id>);
@@ -51,8 +51,12 @@ fn put(tx: &Tx<'_>, run: Id, work: Id, checkpoints: &[Id]) -> Result<()> {
 /// The work that this run last wrote or was shown.
 pub fn latest(db: &Connection, call: &Call) -> Result<Option<Id>> {
     db.value(
-        "SELECT work FROM read_marks WHERE run IN (?1, ?2) ORDER BY run = ?2, time DESC LIMIT 1",
-        (call.caller.run, call.caller.conversation.unwrap_or_else(|| seat(call))),
+        "SELECT work FROM read_marks WHERE run IN (?1, ?2) ORDER BY run = ?2, time > ?3, time DESC LIMIT 1",
+        (
+            call.caller.run,
+            call.caller.conversation.unwrap_or_else(|| seat(call)),
+            (call.now + clock::TOLERANCE).as_millisecond(),
+        ),
     )
 }
 

@@ -6,6 +6,7 @@ mod advice;
 mod brief;
 mod checkpoint;
 mod choice;
+mod citations;
 pub mod copying;
 mod diff;
 mod evidence;
@@ -39,6 +40,7 @@ use serde::{Deserialize, Serialize};
 
 use self::checkpoint::Checkpoint;
 pub use self::checkpoint::decisions_in;
+pub use self::citations::is_cited;
 pub use self::forks::Forks;
 pub use self::list::{history, latest_in_session, shared};
 pub use self::marks::{seat, shown_by_hook};
@@ -63,6 +65,7 @@ pub static SUBJECT: Subject = Subject {
             CREATE INDEX view_checkpoints_by_work ON view_checkpoints (subject);
             CREATE TABLE view_ties (entry BLOB, agent BLOB, session TEXT, work BLOB, workspace BLOB);
             CREATE INDEX view_ties_by_session ON view_ties (agent, session);
+            CREATE TABLE view_citations (digits TEXT, subject BLOB, entry BLOB, PRIMARY KEY (digits, subject, entry)) WITHOUT ROWID;
             CREATE TABLE view_archived (checkpoint BLOB, subject BLOB, entry BLOB, PRIMARY KEY (checkpoint, entry)) WITHOUT ROWID;",
     migrations: &[Migration {
         name: "work/1",

@@ -17,7 +17,7 @@ use crate::boundary::{Gate, Holding};
 use crate::conversation::{self, Sighting, Sources};
 use crate::record::{self, Record, Stored};
 use crate::sql::{IdList, Sql};
-use crate::{Call, Result, agent, ids};
+use crate::{Call, Result, agent, clock, ids};
 
 const SHOWN_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 const NAMED: usize = 20;
@@ -57,12 +57,12 @@ struct Observed {
 
 /// The observations in the log, which release 0.1 wrote.
 fn logged(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
-    let sql = "SELECT entry FROM view_observations JOIN heads USING (subject, entry)
-               WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) AND time > ?";
+    let sql = "SELECT entry FROM view_observations JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry)
+               WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) AND coalesce(believed, time) > ?";
     let entries =
         db.column(sql, (IdList(&call.place.members), (call.now - SHOWN_FOR).as_millisecond()))?;
     let stored =
-        entries.into_iter().filter_map(|entry| record::load::<Observation>(db, entry).transpose());
+        entries.into_iter().filter_map(|entry| clock::load::<Observation>(db, entry).transpose());
     let observed = stored.map_ok(|Stored { id, header, record }| {
         let Observation { worktree, branch, commit, files, omitted, committed } = record;
         Observed {
@@ -94,7 +94,9 @@ impl Observed {
     /// Whether a checkpoint of its worktree or its branch has followed.
     fn is_superseded(&self, db: &Connection, call: &Call) -> Result<bool> {
         let sql = "SELECT 1 FROM view_checkpoints later CROSS JOIN view_work work ON work.subject = later.subject
-                   WHERE later.time > ? AND NOT later.is_blank AND (later.worktree = ? OR later.branch = ?)
+                   LEFT JOIN misdated ON misdated.entry = later.entry
+                   WHERE (later.time > ?1 OR later.entry IN (SELECT entry FROM misdated WHERE believed > ?1))
+                   AND coalesce(believed, later.time) > ?1 AND NOT later.is_blank AND (later.worktree = ? OR later.branch = ?)
                    AND work.workspace IN (SELECT unhex(value) FROM json_each(?))";
         let Sighting { at, branch, .. } = &self.seen;
         let params = (at.as_millisecond(), &self.worktree, branch, IdList(&call.place.members));
@@ -109,7 +111,8 @@ pub fn is_as_checkpointed(
     tree: &TreeState,
 ) -> Result<Option<bool>> {
     let last = call.read(|db| {
-        let sql = "SELECT entry FROM view_checkpoints WHERE worktree = ? ORDER BY time DESC, rowid DESC LIMIT 1";
+        let sql =
+            "SELECT entry FROM view_checkpoints WHERE worktree = ? ORDER BY rowid DESC LIMIT 1";
         let last = db.value(sql, [checkpoint::worktree(checkout)])?;
         last.map_or(Ok(None), |id| record::load::<Checkpoint>(db, id))
     })?;

@@ -149,7 +149,8 @@ pub fn require(db: &Connection, work: Id) -> Result<Item> {
 
 fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<Item>> {
     let sql = format!(
-        "SELECT work.subject, work.workspace, work.agent, head.entry, content.agent, head.time, content.status,
+        "SELECT work.subject, work.workspace, work.agent, head.entry, content.agent,
+                coalesce(believed, head.time) AS written, content.status,
                 content.branch, content.worktree, content.session, head.content,
                 EXISTS (SELECT 1 FROM view_archived CROSS JOIN heads USING (subject, entry) WHERE checkpoint = head.entry),
                 content.is_blank, stated.objective, stated.agent,
@@ -159,8 +160,9 @@ fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<I
          CROSS JOIN view_checkpoints head ON head.entry = heads.entry
          CROSS JOIN view_checkpoints content ON content.entry = head.content
          LEFT JOIN view_checkpoints stated ON stated.entry = content.objective_from
+         LEFT JOIN misdated ON misdated.entry = head.entry
          WHERE {condition}
-         ORDER BY work.subject, content.status = 'done', content.is_blank, head.time DESC, head.entry"
+         ORDER BY work.subject, content.status = 'done', content.is_blank, written DESC, head.entry"
     );
     let by_work = db.rows::<Head>(&sql, params)?.into_iter().chunk_by(|head| head.holding.work);
     Ok(by_work.into_iter().map(|(_, heads)| Item { heads: heads.collect() }).collect())

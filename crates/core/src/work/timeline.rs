@@ -17,9 +17,10 @@ pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
     let work = input.work_id.as_deref().map(|id| ids::WORK.parse(id)).transpose()?;
     // Each choice is spelled out, so that SQLite starts from the smallest index.
     let sql = format!(
-        "SELECT own.time, own.rowid, own.entry, work.subject, work.workspace, work.agent, content.agent
+        "SELECT coalesce(believed, own.time) AS written, own.rowid, own.entry, work.subject, work.workspace, work.agent, content.agent
          FROM view_work work {} CROSS JOIN view_checkpoints content ON content.entry = own.content
-         WHERE {} AND (?2 IS NULL OR own.time >= ?2) ORDER BY own.time DESC, own.rowid DESC",
+         LEFT JOIN misdated ON misdated.entry = own.entry
+         WHERE {} AND (?2 IS NULL OR written >= ?2) ORDER BY written DESC, own.rowid DESC",
         match input.superseded {
             None => "CROSS JOIN view_checkpoints own ON own.subject = work.subject",
             Some(false) => "CROSS JOIN heads ON heads.subject = work.subject

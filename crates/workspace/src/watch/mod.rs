@@ -3,20 +3,18 @@
 //! Every watch is on one folder and not recursive, so a rename-save is seen like any other write, and nothing is
 //! spent on folders that were not asked for. Reading a file is no event, so a check never causes another.
 
+mod inbox;
 mod interest;
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use notify::event::ModifyKind;
-use notify::{
-    Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode,
-    Watcher as _,
-};
+use notify::{Config, ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
+use self::inbox::{Changes, Inbox};
 pub use self::interest::{Interest, has_init, has_instructions};
 
 /// A burst, such as a branch switch, is over after this long without a change.
@@ -37,25 +35,19 @@ pub enum Gap {
     Refused(String),
 }
 
-enum Signal {
-    Event(notify::Result<Event>),
-    Wake,
-}
-
 /// Ends a [`Watcher::wait`] from another thread.
-pub struct Waker(Sender<Signal>);
+pub struct Waker(Arc<Inbox>);
 
 impl Waker {
     pub fn wake(&self) {
-        let _ = self.0.send(Signal::Wake);
+        self.0.wake();
     }
 }
 
 pub struct Watcher {
     /// Made for the first watch, so that with nothing to watch there is no thread.
     system: Option<RecommendedWatcher>,
-    sender: Sender<Signal>,
-    signals: Receiver<Signal>,
+    inbox: Arc<Inbox>,
     interests: HashMap<PathBuf, Interest>,
     /// The folders that the system is watching.
     active: BTreeSet<PathBuf>,
@@ -65,10 +57,10 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn new() -> (Self, Waker) {
-        let (sender, signals) = mpsc::channel();
-        let waker = Waker(sender.clone());
+        let inbox = Arc::<Inbox>::default();
+        let waker = Waker(inbox.clone());
         let (interests, active, changed) = Default::default();
-        (Self { system: None, sender, signals, interests, active, changed }, waker)
+        (Self { system: None, inbox, interests, active, changed }, waker)
     }
 
     pub fn knows(&self, root: &Path) -> bool {
@@ -109,38 +101,28 @@ impl Watcher {
     /// Sleeps until something of interest has changed, or until it is woken, and gives the roots concerned.
     pub fn wait(&mut self) -> BTreeSet<PathBuf> {
         if self.changed.is_empty() {
-            while self.signals.recv().is_ok_and(|signal| !self.note(signal)) {}
+            while self.inbox.take(None).is_some_and(|changes| !self.note(&changes)) {}
         }
         let latest = Instant::now() + LONGEST_BURST;
         let mut deadline = Instant::now() + QUIET;
-        while let Some(left) = deadline.checked_duration_since(Instant::now())
-            && let Ok(signal) = self.signals.recv_timeout(left)
-        {
-            if self.note(signal) {
+        while let Some(changes) = self.inbox.take(Some(deadline)) {
+            if self.note(&changes) {
                 deadline = latest.min(Instant::now() + QUIET);
             }
         }
         std::mem::take(&mut self.changed)
     }
 
-    /// Says whether the signal mattered.
-    fn note(&mut self, signal: Signal) -> bool {
-        let event = match signal {
-            Signal::Wake => return true,
-            Signal::Event(Ok(event)) if !event.need_rescan() => event,
-            Signal::Event(_) => {
-                // Events were lost, perhaps those that ended a watch.
-                self.unwatch(|_| true);
-                self.changed.extend(self.interests.keys().cloned());
-                return true;
-            }
-        };
-        let comes_or_goes = matches!(
-            event.kind,
-            EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
-        );
-        let mut mattered = false;
-        for path in &event.paths {
+    /// Says whether any of the changes mattered.
+    fn note(&mut self, changes: &Changes) -> bool {
+        if changes.some_were_lost {
+            // Among them may be those that ended a watch.
+            self.unwatch(|_| true);
+            self.changed.extend(self.interests.keys().cloned());
+            return true;
+        }
+        let mut mattered = changes.was_woken;
+        for (path, &comes_or_goes) in &changes.paths {
             // A folder that takes another's name needs a watch of its own.
             let replaced = comes_or_goes && self.active.contains(path);
             if replaced {
@@ -165,9 +147,9 @@ impl Watcher {
         let system = match &mut self.system {
             Some(system) => system,
             none => {
-                let sender = self.sender.clone();
+                let inbox = self.inbox.clone();
                 none.insert(RecommendedWatcher::new(
-                    move |event| _ = sender.send(Signal::Event(event)),
+                    move |event| inbox.report(event),
                     Config::default().with_event_kinds(EventKindMask::CORE),
                 )?)
             }

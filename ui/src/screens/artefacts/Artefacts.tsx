@@ -76,7 +76,7 @@ function row({ artefact, owners }: Held): Row {
           <Agent key={owner} name={owner} />
         ))}
         <span>
-          Expires <RelativeTime at={artefact.expires_at} />
+          <Expiry artefact={artefact} />
         </span>
       </>
     ),
@@ -127,7 +127,7 @@ function ArtefactDetail({ id }: { id: string }) {
             <RelativeTime at={artefact.created_at} />
           </Meta>
           <Meta icon={Hourglass}>
-            Expires <RelativeTime at={artefact.expires_at} />
+            <Expiry artefact={artefact} />
           </Meta>
         </>
       }
@@ -143,5 +143,14 @@ function ArtefactDetail({ id }: { id: string }) {
         />
       )}
     </Detail>
+  );
+}
+
+function Expiry({ artefact }: { artefact: Artefact }) {
+  if (artefact.kept_for_open_work) return "Kept while its work is open";
+  return (
+    <>
+      Expires <RelativeTime at={artefact.expires_at} />
+    </>
   );
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use baton_api::artefact::HOW_TO_MEND;
 use baton_api::daemon::{
-    CONSENT_WARNING, CheckSecrets, DaemonStatus, FORMAT_WARNING, GetStatus, MODEL_WARNING,
-    STORE_WARNING, SecretStore, Verification, Verify, WATCHER_WARNING,
+    CLOCK_WARNING, CONSENT_WARNING, CheckSecrets, DaemonStatus, FORMAT_WARNING, GetStatus,
+    MODEL_WARNING, STORE_WARNING, SecretStore, Verification, Verify, WATCHER_WARNING,
 };
 use baton_api::{Code, Error};
 
@@ -30,7 +30,7 @@ pub fn checks(console: &Console) -> Vec<Check> {
                 model(&status),
                 watcher(&status),
             ];
-            parts.into_iter().chain(keys).chain(traces(&status)).collect()
+            parts.into_iter().chain(keys).chain(traces(&status)).chain(clock(&status)).collect()
         }
         Err(error) => without_daemon(&error),
     }
@@ -53,9 +53,16 @@ fn without_daemon(error: &Error) -> Vec<Check> {
 
 fn daemon(status: &DaemonStatus) -> Check {
     let is_its_own = |warning: &&str| {
-        ![CONSENT_WARNING, FORMAT_WARNING, MODEL_WARNING, WATCHER_WARNING, STORE_WARNING]
-            .iter()
-            .any(|start| warning.starts_with(start))
+        ![
+            CLOCK_WARNING,
+            CONSENT_WARNING,
+            FORMAT_WARNING,
+            MODEL_WARNING,
+            WATCHER_WARNING,
+            STORE_WARNING,
+        ]
+        .iter()
+        .any(|start| warning.starts_with(start))
     };
     let warnings: Vec<&str> =
         status.warnings.iter().map(String::as_str).filter(is_its_own).collect();
@@ -133,6 +140,13 @@ fn traces(status: &DaemonStatus) -> Option<Check> {
     let unread = warnings_that_begin(status, FORMAT_WARNING);
     let fix = "Upgrade Baton. Until then, ask that agent for a checkpoint before you leave it.";
     (!unread.is_empty()).then(|| Check::warning("traces", unread.join(" "), fix))
+}
+
+fn clock(status: &DaemonStatus) -> Option<Check> {
+    let warning = warnings_that_begin(status, CLOCK_WARNING).pop()?;
+    let fix = "Set the clock of this device, and of those that it syncs with. If they are right by now, do nothing: \
+               those entries count from when they arrived, and this warning ends in a week.";
+    Some(Check::warning("clock", warning, fix))
 }
 
 fn watcher(status: &DaemonStatus) -> Check {

@@ -159,8 +159,7 @@ fn a_clock_that_is_a_year_fast_reaps_nothing_of_another_devices() {
     for machine in [&fast, &a] {
         machine.advance(365 * 24 * 3600);
     }
-    let reaped =
-        [&fast, &a].map(|one| one.call("person", "tidy", json!({}))["entries_erased"].clone());
+    let reaped = [&fast, &a].map(|one| one.reap());
     assert_eq!(reaped, [0, 1]);
 }
 

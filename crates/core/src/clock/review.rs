@@ -1,0 +1,222 @@
+//! Finding the entries whose times are impossible, and the times that they yield to.
+//!
+//! When the clock goes back, either it was fast or it is now slow. The present reading is believed, so what it
+//! contradicts is dated now, in the order of arrival. If the clock later leaps back to where it was, that is undone, and
+//! what was written meanwhile moves forward with it. All times here are in milliseconds since 1970.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use baton_log::{Id, WriterId};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::sql::Sql;
+
+const TOLERANCE: i64 = super::TOLERANCE.as_millis() as i64;
+const EARLIEST: i64 = super::EARLIEST_SECOND * 1000;
+/// A smaller step back is taken as final, since a night's sleep would look like its undoing.
+const DAY: i64 = 24 * 60 * 60 * 1000;
+
+/// How far the log has been compared with the clock.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Review {
+    pub entries: u64,
+    /// What the clock last showed.
+    reading: i64,
+    pub steady_since: i64,
+    setback: Option<Setback>,
+}
+
+/// The last time that the clock went back by over a day, past entries in the log.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Setback {
+    to: i64,
+    /// The earliest time among those entries.
+    contradicted: i64,
+    /// The length of the log then.
+    entries: u64,
+}
+
+/// Moves the readings of a clock that was wrong.
+#[derive(Debug, Clone)]
+pub struct Shift {
+    pub readings: RangeInclusive<i64>,
+    by: i64,
+    /// Just before the present, so that what is written next is newer.
+    latest: i64,
+}
+
+impl Shift {
+    pub fn apply(&self, time: i64) -> i64 {
+        if self.readings.contains(&time) { (time + self.by).min(self.latest) } else { time }
+    }
+}
+
+struct Misdated {
+    entry: Id,
+    stated: i64,
+    believed: i64,
+    /// What was believed before the last setback, for when that is undone.
+    former: Option<i64>,
+}
+
+/// How the clock has moved since its last reading.
+enum Step {
+    Onward,
+    /// By a day at most.
+    Back,
+    FarBack,
+    /// It had been slow: how to mend its readings, and the length of the log before the first of them.
+    PutRight(Shift, u64),
+}
+
+pub struct Verdict {
+    pub review: Review,
+    /// What to do to the times that this device noted outside the log.
+    pub shift: Option<Shift>,
+    misdated: Vec<Misdated>,
+    /// Whether `misdated` covers the whole log, and so replaces what is stored.
+    is_whole: bool,
+}
+
+impl Review {
+    pub fn load(db: &Connection) -> Result<Self> {
+        let json =
+            db.value::<String>("SELECT value FROM properties WHERE name = 'clock review'", [])?;
+        Ok(json.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default())
+    }
+
+    pub fn store(&self, db: &Connection) -> Result<()> {
+        db.run("REPLACE INTO properties VALUES ('clock review', ?)", [serde_json::to_string(self)?])
+    }
+
+    /// Takes in a new reading, and the entries that have arrived. Those of `own` are earlier readings of this clock.
+    pub fn advance(mut self, db: &Connection, own: WriterId, now: i64) -> Result<Verdict> {
+        let entries = baton_log::count(db)?;
+        let (mut last_written, mut any_impossible) = (None, false);
+        baton_log::for_each_header_back_to(db, self.entries, |_, _, header| {
+            last_written = last_written.max((header.writer == own).then_some(header.unix_ms));
+            any_impossible |= is_impossible(header.unix_ms, now);
+        })?;
+        self.reading = last_written.map_or(self.reading, |time| time.max(self.reading));
+
+        let step = self.step_to(now);
+        let is_whole = !matches!(step, Step::Onward);
+        let misdated =
+            if is_whole || any_impossible { self.redate(db, own, now, &step)? } else { Vec::new() };
+        let contradicted =
+            misdated.iter().map(|it| it.stated).filter(|time| *time > now + DAY).min();
+        let setback = contradicted.map(|contradicted| Setback { to: now, contradicted, entries });
+        let (setback, shift) = match step {
+            Step::Onward => (self.setback, None),
+            Step::Back => {
+                let readings = now..=self.reading + TOLERANCE;
+                (self.setback, Some(Shift { readings, by: 0, latest: now - 1 }))
+            }
+            Step::FarBack => (setback, None),
+            Step::PutRight(shift, _) => (setback, Some(shift)),
+        };
+        let steady_since = if is_whole { now } else { self.steady_since };
+        let review = Self { entries, reading: now, steady_since, setback };
+        Ok(Verdict { review, shift, misdated, is_whole })
+    }
+
+    fn step_to(&self, now: i64) -> Step {
+        let leap = now - self.reading;
+        let since =
+            |first| Shift { readings: first..=self.reading + TOLERANCE, by: leap, latest: now - 1 };
+        let is_undone = |setback: &Setback| {
+            leap > DAY.max(self.reading - setback.to) && now + TOLERANCE >= setback.contradicted
+        };
+        // A new store has no reading yet.
+        let was_unset = (1..EARLIEST).contains(&self.reading) && now >= EARLIEST;
+        match self.setback.filter(is_undone) {
+            _ if was_unset => {
+                let setback = self.setback.filter(|setback| setback.to < EARLIEST);
+                Step::PutRight(since(i64::MIN), setback.map_or(0, |setback| setback.entries))
+            }
+            Some(setback) => Step::PutRight(since(setback.to - DAY), setback.entries),
+            None if leap < -DAY => Step::FarBack,
+            None if leap < -TOLERANCE => Step::Back,
+            None => Step::Onward,
+        }
+    }
+
+    /// Goes from the newest entry back, since none was seen later than the next that this device wrote.
+    fn redate(
+        &self,
+        db: &Connection,
+        own: WriterId,
+        now: i64,
+        step: &Step,
+    ) -> Result<Vec<Misdated>> {
+        let (mut after, mut settled) = (self.entries, HashMap::new());
+        if !matches!(step, Step::Onward) {
+            after = 0;
+            let rows = db.rows::<(Id, i64, Option<i64>)>(
+                "SELECT entry, believed, former FROM misdated",
+                [],
+            )?;
+            settled.extend(
+                rows.into_iter().map(|(entry, believed, former)| (entry, (believed, former))),
+            );
+        }
+        let (mut misdated, mut latest) = (Vec::new(), now);
+        baton_log::for_each_header_back_to(db, after, |arrival, entry, header| {
+            let (stated, is_own) = (header.unix_ms, header.writer == own);
+            let (so_far, former) = settled.get(&entry).copied().unwrap_or((stated, None));
+            let (mut believed, former) = match step {
+                Step::Onward | Step::Back => (so_far, former),
+                Step::FarBack => (so_far, Some(so_far)),
+                Step::PutRight(shift, before) if is_own && arrival > *before => {
+                    (shift.apply(so_far), None)
+                }
+                Step::PutRight(shift, _) if shift.readings.contains(&so_far) => {
+                    (former.unwrap_or(stated).max(so_far), None)
+                }
+                Step::PutRight(..) => (so_far, None),
+            };
+            // Once later entries have been moved, an earlier one may have to make room.
+            let is_out_of_turn = is_own
+                && if believed == stated {
+                    so_far != stated && believed > latest
+                } else {
+                    believed >= latest
+                };
+            if is_impossible(believed, now) || is_out_of_turn {
+                latest -= 1;
+                believed = latest;
+            } else if is_own {
+                latest = latest.min(believed);
+            }
+            if believed != stated {
+                misdated.push(Misdated { entry, stated, believed, former });
+            }
+        })?;
+        Ok(misdated)
+    }
+}
+
+/// A clock that is itself unset has no better time to offer for an early one.
+fn is_impossible(time: i64, now: i64) -> bool {
+    time > now + TOLERANCE || (time < EARLIEST && now >= EARLIEST)
+}
+
+impl Verdict {
+    pub fn changes_anything(&self) -> bool {
+        self.is_whole || !self.misdated.is_empty()
+    }
+
+    pub fn store(&self, db: &Connection) -> Result<()> {
+        if self.is_whole {
+            db.run("DELETE FROM misdated", [])?;
+        }
+        for Misdated { entry, stated, believed, former } in &self.misdated {
+            db.run("REPLACE INTO misdated VALUES (?, ?, ?, ?)", (entry, stated, believed, former))?;
+        }
+        self.review.store(db)
+    }
+}

@@ -1,0 +1,75 @@
+//! A conversation's times, when its session file or this device's clock was wrong. None can be later than the moment
+//! at which Baton saw it.
+
+use baton_api::trace::Trace;
+use baton_log::Id;
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use super::Conversation;
+use crate::Result;
+use crate::clock::{Shift, TOLERANCE};
+use crate::sql::{self, Sql};
+
+/// Dates the steps that are later than `now` at `seen`, or at the next step that is not.
+pub fn bound_trace(trace: &mut Trace, now: Timestamp, seen: Timestamp) {
+    let mut latest = seen;
+    for step in trace.steps.iter_mut().rev() {
+        if step.at > now + TOLERANCE {
+            step.at = latest;
+        }
+        latest = step.at;
+    }
+    if trace.active_at > Some(now + TOLERANCE) {
+        trace.active_at = Some(trace.steps.last().map_or(seen, |step| step.at));
+    }
+}
+
+impl Conversation {
+    pub(super) fn bound_by(&mut self, seen: Timestamp) {
+        self.hook_times().filter(|time| **time > seen + TOLERANCE).for_each(|time| *time = seen);
+        if let Some(trace) = &mut self.trace {
+            bound_trace(trace, seen, seen);
+        }
+    }
+
+    fn hook_times(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        let times = [
+            self.turn.as_mut().map(|turn| &mut turn.at),
+            self.greeted.as_mut().map(|(_, at)| at),
+            self.checkpointed_at.as_mut(),
+            self.asked_at.as_mut(),
+            self.baseline.as_mut().map(|baseline| &mut baseline.at),
+            self.sighting.as_mut().map(|sighting| &mut sighting.at),
+        ];
+        times.into_iter().flatten()
+    }
+}
+
+/// Mends the conversations that were last noted while the clock was wrong.
+pub fn redate(db: &Connection, shift: &Shift) -> Result<()> {
+    let mend = |time: &mut Timestamp| *time = sql::time(shift.apply(time.as_millisecond()));
+    let sql = "SELECT id, active, updated, state, trace FROM conversations LEFT JOIN traces ON conversation = id
+               WHERE NOT is_erased AND updated BETWEEN ? AND ?";
+    let rows: Vec<(Id, i64, i64, String, Option<String>)> =
+        db.rows(sql, (shift.readings.start(), shift.readings.end()))?;
+    for (id, active, updated, state, trace) in rows {
+        let mut conversation: Conversation = serde_json::from_str(&state)?;
+        conversation.hook_times().for_each(mend);
+        let row =
+            (shift.apply(active), shift.apply(updated), serde_json::to_string(&conversation)?, id);
+        db.run("UPDATE conversations SET active = ?, updated = ?, state = ? WHERE id = ?", row)?;
+        if let Some(json) = trace {
+            let mut trace: Trace = serde_json::from_str(&json)?;
+            trace
+                .steps
+                .iter_mut()
+                .map(|step| &mut step.at)
+                .chain(&mut trace.active_at)
+                .for_each(mend);
+            let row = (serde_json::to_string(&trace)?, id);
+            db.run("UPDATE traces SET trace = ? WHERE conversation = ?", row)?;
+        }
+    }
+    Ok(())
+}

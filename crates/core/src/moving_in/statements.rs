@@ -1,0 +1,109 @@
+//! Turning notes into facts one at a time, and accounting for the rest.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use baton_api::proof::{LeftOut, MovedIn};
+use baton_log::Id;
+use jiff::Timestamp;
+
+use super::note::Note;
+use super::source::{File, Files};
+use crate::memory::Statement;
+
+const MOST_LISTED: usize = 1000;
+
+/// Every distinct note as facts that the store will accept. `report` is complete once all have been taken.
+pub fn of<'a>(
+    files: &'a Files,
+    now: Timestamp,
+    report: &'a mut MovedIn,
+) -> impl Iterator<Item = Statement> {
+    let mut account =
+        Account { files: &files.read, report, first_seen: HashMap::new(), places: String::new() };
+    for left in &files.left_out {
+        account.leave_out(left.place.clone(), left.reason.clone());
+    }
+    // Each file's notes follow a `None`, which opens it.
+    let items = (0..).zip(&files.read).flat_map(|(number, file)| {
+        [None]
+            .into_iter()
+            .chain(file.reading.notes.iter().map(Some))
+            .map(move |note| (number, note))
+    });
+    items.flat_map(move |(file, note)| match note {
+        Some(note) => account.state(file, &note, now),
+        None => {
+            account.open(file);
+            Vec::new()
+        }
+    })
+}
+
+struct Account<'a> {
+    files: &'a [File],
+    report: &'a mut MovedIn,
+    /// For each slot, the file of its first note, and where in `places` that note's place is.
+    first_seen: HashMap<Id, (u32, Range<u32>)>,
+    places: String,
+}
+
+impl Account<'_> {
+    fn open(&mut self, file: u32) {
+        let reading = &self.files[file as usize].reading;
+        self.report.found.entry(reading.format.into()).or_default();
+        for (reason, place) in reading.left_out.iter() {
+            self.leave_out(self.place(file, &place), reason);
+        }
+    }
+
+    fn state(&mut self, file: u32, note: &Note, now: Timestamp) -> Vec<Statement> {
+        let (format, place) =
+            (self.files[file as usize].reading.format, self.place(file, &note.place));
+        let parts = note.statements(&format!("{format}: {place}"), now);
+        match parts
+            .map_err(|failure| failure.0.cause)
+            .and_then(|parts| self.if_new(file, note, parts))
+        {
+            Ok(parts) => {
+                self.report.split.extend((parts.len() > 1).then_some(place));
+                *self.report.found.entry(format.into()).or_default() += parts.len();
+                parts
+            }
+            Err(reason) => {
+                self.leave_out(place, reason);
+                Vec::new()
+            }
+        }
+    }
+
+    /// The error is the reason to leave the note out.
+    fn if_new(
+        &mut self,
+        file: u32,
+        note: &Note,
+        parts: Vec<Statement>,
+    ) -> Result<Vec<Statement>, String> {
+        let slot = parts.first().map(Statement::slot).ok_or("It has no text.")?;
+        if let Some((file, at)) = self.first_seen.get(&slot) {
+            let first = self.place(*file, &self.places[at.start as usize..at.end as usize]);
+            return Err(format!("It repeats {first}."));
+        }
+        let start = self.places.len() as u32;
+        self.places.push_str(&note.place);
+        self.first_seen.insert(slot, (file, start..self.places.len() as u32));
+        Ok(parts)
+    }
+
+    fn place(&self, file: u32, within: &str) -> String {
+        format!("{}, {within}", self.files[file as usize].name)
+    }
+
+    fn leave_out(&mut self, place: String, reason: String) {
+        if self.report.left_out.len() < MOST_LISTED {
+            self.report.left_out.push(LeftOut { place, reason });
+        } else {
+            self.report.more_left_out += 1;
+        }
+    }
+}
