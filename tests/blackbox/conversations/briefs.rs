@@ -369,3 +369,15 @@ fn requests_that_are_left_out_are_said_to_be() {
     chat.asks("Handle the last case");
     assert_has!(repo.resume(1000), "not all that followed");
 }
+
+#[test]
+fn a_question_that_the_person_called_off_does_not_bury_the_cut_off_task() {
+    let repo = connected();
+    cut_off(&repo);
+    let question = repo.chat(2);
+    question.asks("Which colours does the footer use on the landing page?").says("Looking.");
+    let escape = json!([{ "type": "text", "text": "[Request interrupted by user]" }]);
+    question.record(json!({ "type": "user", "message": { "content": escape } }));
+    let told = repo.start_of("codex", "c1");
+    assert_has!(told, "## claude was stopped by a rate limit", "was interrupted", "Which colours");
+}

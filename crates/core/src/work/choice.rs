@@ -148,12 +148,19 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, left: Left
         (is_on_branch, is_here)
     });
     let item = task.item.as_ref();
+    // The person stopped it themselves, before it had changed anything.
+    let was_called_off = left == Left::LooseEnds
+        && task
+            .conversations
+            .iter()
+            .all(|it| it.ending() == Ending::Interrupted && it.edited(None).is_empty());
     Rank {
         matches: matches(gate, task, words),
         is_own,
         is_open: item.map_or(left != Left::Nothing, |item| item.is_open()),
-        says_something: item
-            .map_or(!is_minor(task), |it| !it.lead().is_blank || task.has_moved_on()),
+        says_something: item.map_or(!is_minor(task) && !was_called_off, |it| {
+            !it.lead().is_blank || task.has_moved_on()
+        }),
         nearness: of_heads.chain(of_conversation).max().unwrap_or_default(),
     }
 }

@@ -74,6 +74,35 @@ enum Deed {
     Git(git::Deed),
 }
 
+impl Deed {
+    /// What is left to say of it if it is done in another folder, which may be another repository's.
+    fn done_in(mut self, folder: &str) -> Option<Self> {
+        match &mut self {
+            Self::Check(check::Check { command, .. }) | Self::Git(git::Deed::Push { command }) => {
+                *command = format!("{command} (in {})", shown(folder));
+            }
+            Self::Git(git::Deed::Switch { .. }) => return None,
+            // A brief looks commits up, and edits have their own paths.
+            Self::Git(git::Deed::Commit { .. }) | Self::Edits(_) => {}
+        }
+        Some(self)
+    }
+}
+
+/// Where `cd` or `git -C` takes a command, as the script spells it, if that is neither inside `folder` nor above it.
+fn other_folder(script: &Script, index: usize, folder: &Path) -> Option<String> {
+    let command = &script.commands[index];
+    let before = command.runs_after.iter().map(|&earlier| &script.commands[earlier]);
+    let by_cd = before.filter(|it| it.program() == "cd").filter_map(|cd| cd.words.get(1));
+    let by_option = match &command.words[..] {
+        [git, option, target, ..] if git == "git" && option == "-C" => Some(target),
+        _ => None,
+    };
+    let spelled = PathBuf::from_iter(by_cd.chain(by_option)).to_str()?.to_owned();
+    let target = text::safe_path(folder, &spelled).filter(|_| !spelled.is_empty())?;
+    (!target.starts_with(folder) && !folder.starts_with(&target)).then_some(spelled)
+}
+
 impl Run {
     /// `None` if the script does nothing of note.
     pub fn of(source: &str, folder: &Path) -> Option<Self> {
@@ -85,6 +114,10 @@ impl Run {
         for (index, command) in script.commands.iter().enumerate() {
             let deed = (check::Check::at(&script, index).map(Deed::Check))
                 .or_else(|| git::Deed::of(command).map(Deed::Git));
+            let deed = match (deed, other_folder(&script, index, folder)) {
+                (Some(deed), Some(other)) => deed.done_in(&other),
+                (deed, _) => deed,
+            };
             deeds.extend(deed.map(|deed| (index, deed)));
         }
         deeds.sort_by_key(|(index, _)| *index);

@@ -160,3 +160,11 @@ fn edits_by_shell_commands_keep_their_place() {
         assert_eq!(events(script, code, ""), expected, "{script}");
     }
 }
+
+#[test]
+fn what_is_done_in_another_folder_is_not_told_as_done_here() {
+    assert_eq!(events("cd ../blog && cargo test", 0, ""), "cargo test (in ../blog): Passed");
+    assert_eq!(events("cd /shop/api && cd .. && cargo test", 0, ""), "cargo test: Passed");
+    assert_eq!(events("git -C ../blog checkout -b draft", 0, ""), "");
+    assert_ne!(events("git -C api checkout -b draft", 0, ""), "");
+}
