@@ -10,8 +10,8 @@ use super::formats::FORMATS;
 use super::places::PLACES;
 use super::{Finding, values};
 
-/// The start of a word, also after an escape such as `\n` or `%3D`.
-const WORD_START: &str = r"(?:\b|_|\\[nrt]|%[0-9A-F]{2})";
+/// The start of a word, also after an escape such as `\n`, `\u003d` or `%3D`, or a terminal's colour code.
+const WORD_START: &str = r"(?:\b|_|\\[nrt]|(?:%|\\x|\\u00)[0-9A-Fa-f]{2}|\[[0-9;]*[mK])";
 
 static RULES: LazyLock<Rules> = LazyLock::new(Rules::load);
 
