@@ -128,3 +128,21 @@ fn a_trusted_export_brings_its_keys_and_doctor_lists_them() {
     ours.baton("agent key revoke").arg(key.text("key_id")).ok();
     assert_lacks!(listed(), key.text("key_id"));
 }
+
+#[test]
+fn a_restored_store_still_knows_its_own_exports_and_keys() {
+    let ours = project();
+    let (backup, export) = (ours.sandbox.path("all.tar"), ours.sandbox.path("all.jsonl"));
+    let key = ours.baton("agent add ci").json();
+    ours.baton("backup").arg(&backup).ok();
+    ours.baton("constraint add").arg("Never force-push to main").ok();
+    ours.baton("export").arg(&export).ok();
+
+    for machine in [sandbox().clone_repo(&ours.path, "shop"), ours] {
+        machine.baton("restore --yes").arg(&backup).ok();
+        let report = String::from_utf8(machine.baton("doctor").output().stdout).unwrap();
+        assert_lacks!(report, key.text("key_id"));
+        assert_lacks!(machine.baton("import").arg(&export).ok(), "Copied");
+        assert_eq!(verdict(&machine.agent("claude")), "block");
+    }
+}

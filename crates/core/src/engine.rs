@@ -1,5 +1,6 @@
 //! Opening the store, and the one path that every call takes: who, may they, where, and then the operation.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -74,6 +75,11 @@ pub(crate) struct Shared {
 impl Shared {
     pub fn signer(&self) -> Arc<Signer> {
         self.signer.read().clone()
+    }
+
+    /// The writers that this store has signed as, before a restore or a move too.
+    pub fn own_writers(&self) -> BTreeSet<WriterId> {
+        Signer::own_writers(&self.environment.home.path().join(KEY_FILE))
     }
 
     /// Starts a new chain, for when the present one is not this store's alone to continue.

@@ -1,5 +1,6 @@
 //! The writer's signing key. It is an owner-only file, like an SSH key, so that no write waits on a locked keychain.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fmt, fs, io};
 
@@ -10,6 +11,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::id::random;
 use crate::{Error, Id, Result, write_private};
+
+/// The extension of the file, beside the key, that lists the public halves of earlier keys.
+const HISTORY: &str = "history";
 
 /// Names a chain. It is the writer's public key, so an entry can be verified with nothing but itself.
 #[derive(
@@ -60,20 +64,38 @@ impl Signer {
     /// Loads the key in `file`, or starts a new chain if there is none or it was made in another `place`: two copies of
     /// a data folder must not both go on writing one chain.
     pub fn load_or_renew(file: &Path, place: Id) -> Result<Self> {
-        match fs::read(file) {
-            Ok(bytes) => {
-                let damaged =
-                    |_| Error::Damaged(format!("{} is not a signing key", file.display()));
-                let (seed, made_in) =
-                    borsh::from_slice::<([u8; 32], Id)>(&bytes).map_err(damaged)?;
-                if made_in == place {
-                    return Ok(Self::from_seed(seed, place));
-                }
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => return Err(error.into()),
+        match Self::load(file)? {
+            Some(signer) if signer.place == place => Ok(signer),
+            _ => Self::create(file, place),
         }
-        Self::create(file, place)
+    }
+
+    fn load(file: &Path) -> Result<Option<Self>> {
+        let bytes = match fs::read(file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            bytes => bytes?,
+        };
+        let damaged = |_| Error::Damaged(format!("{} is not a signing key", file.display()));
+        let (seed, place) = borsh::from_slice::<([u8; 32], Id)>(&bytes).map_err(damaged)?;
+        Ok(Some(Self::from_seed(seed, place)))
+    }
+
+    /// The writer whose key is in `file`, and those that came before it. What cannot be read is left out, so it is not
+    /// trusted.
+    pub fn own_writers(file: &Path) -> BTreeSet<WriterId> {
+        let bytes = fs::read(file.with_extension(HISTORY)).unwrap_or_default();
+        let earlier = borsh::from_slice::<Vec<WriterId>>(&bytes).unwrap_or_default();
+        earlier.into_iter().chain(Self::load(file).ok().flatten().map(|it| it.id())).collect()
+    }
+
+    /// Keeps the present writer, and `others`, among [`Signer::own_writers`] when the key in `file` goes.
+    pub fn remember(file: &Path, others: impl IntoIterator<Item = WriterId>) -> Result<()> {
+        let mut writers = Self::own_writers(file);
+        writers.extend(others);
+        if !writers.is_empty() {
+            write_private(&file.with_extension(HISTORY), &borsh::to_vec(&writers)?)?;
+        }
+        Ok(())
     }
 
     /// Starts a new chain in place of this one.
@@ -82,6 +104,7 @@ impl Signer {
     }
 
     fn create(file: &Path, place: Id) -> Result<Self> {
+        Self::remember(file, [])?;
         let signer = Self::from_seed(random(), place);
         write_private(file, &borsh::to_vec(&(signer.key.to_bytes(), signer.place))?)?;
         Ok(signer)

@@ -30,7 +30,8 @@ pub fn backup(call: &Call, MakeBackup { path }: MakeBackup) -> Result<BackedUp> 
         let (entries, artefacts) = (baton_log::count(db)?, blobs.sound.len() as u64);
         let holds = Backup { made_at: call.now, entries, artefacts };
         let kept_local = call.shared.syncing.all_kept_local(db)?;
-        let manifest = Manifest { format: FORMAT, holds: holds.clone(), kept_local };
+        let writers = Vec::from_iter(call.shared.own_writers());
+        let manifest = Manifest { format: FORMAT, holds: holds.clone(), kept_local, writers };
         writer.add_bytes(MANIFEST, &serde_json::to_vec_pretty(&manifest)?)?;
         writer.add_entries(db, entries)?;
         Ok((holds, blobs))

@@ -38,4 +38,7 @@ struct Manifest {
     /// The projects that must not be synced, on whatever machine they are restored.
     #[serde(default)]
     kept_local: Vec<Id>,
+    /// Those that the store has signed as, so that its exports are still its own once it is restored.
+    #[serde(default)]
+    writers: Vec<baton_log::WriterId>,
 }

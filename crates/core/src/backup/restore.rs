@@ -7,7 +7,7 @@ use std::path::Path;
 
 use baton_api::backup::{Backup, MakeBackup, NewerEntries, Restored};
 use baton_api::{Code, Error, Home, Operation, limits};
-use baton_log::{Entry, Transit};
+use baton_log::{Entry, Signer, Transit};
 
 use super::archive::Archive;
 use super::aside::{self, Aside};
@@ -105,6 +105,7 @@ impl Staged {
         }
         erasure::note_restore(&call)?;
         crate::sync::Syncing::new(&self.home).keep_local(call.shared.syncing.kept_local()?)?;
+        Signer::remember(&data.join(KEY_FILE), call.shared.own_writers())?;
         drop(call);
         self.core.close();
         drop(self.core);
@@ -136,7 +137,7 @@ fn unpack(call: &Call, file: &Path, opened: File) -> Result<Backup> {
     let damaged = |how: &dyn Display| damaged(file, how);
     let unreadable = |error| Error::file("read", file, &error);
     let archive = Archive::open(opened).map_err(unreadable)?.ok_or_else(|| not_a_backup(file))?;
-    let Manifest { format, holds, kept_local } =
+    let Manifest { format, holds, kept_local, writers } =
         archive.manifest().map_err(|_| damaged(&"its manifest cannot be read"))?;
     if format != FORMAT {
         let cause = format!("The backup is of format {format}.");
@@ -161,6 +162,7 @@ fn unpack(call: &Call, file: &Path, opened: File) -> Result<Backup> {
             u64::from(keep_blob(call, archive.read(*member).map_err(unreadable)?)? == *hash);
     }
     call.shared.syncing.keep_local(kept_local)?;
+    Signer::remember(&call.shared.environment.home.path().join(KEY_FILE), writers)?;
     Ok(Backup { artefacts, ..holds })
 }
 

@@ -135,7 +135,18 @@ pub fn standing(call: &Call, writer: WriterId) -> Result<Standing> {
     if writer == call.shared.signer().id() {
         return Ok(Standing::Member);
     }
-    Ok(call.shared.syncing.state()?.roster.standing(&writer.fingerprint()))
+    Ok(match call.shared.syncing.state()?.roster.standing(&writer.fingerprint()) {
+        Standing::Stranger if was_own(call, writer)? => Standing::Member,
+        standing => standing,
+    })
+}
+
+/// Whether this store once signed as this writer. The log must show it too, so that restoring someone else's backup and
+/// then going back leaves them no authority.
+fn was_own(call: &Call, writer: WriterId) -> Result<bool> {
+    let sql = "SELECT 1 FROM entries WHERE writer = ? LIMIT 1";
+    Ok(call.shared.own_writers().contains(&writer)
+        && call.read(|db| db.value::<i64>(sql, [writer.0]))?.is_some())
 }
 
 /// Whether this writer is another paired device's.
