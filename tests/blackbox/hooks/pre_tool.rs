@@ -245,3 +245,18 @@ fn a_long_script_is_read_and_one_past_the_limits_counts_as_a_breach() {
     }
     assert!(chat(&unruled, "claude").denies(&format!("{comment}baton erase f_1")));
 }
+
+#[test]
+fn another_servers_tool_is_checked_though_its_name_is_like_batons() {
+    let repo = project();
+    repo.baton("constraint add").arg("Never force-push").ok();
+    let is_denied = |client, tool| {
+        let chat = chat(&repo, client);
+        chat.denial(chat.tool(tool, json!({ "command": "git push --force" }))).is_some()
+    };
+    assert!(is_denied("opencode", "baton_ci_run"));
+    assert!(is_denied("claude", "mcp__baton__ci__run"));
+    assert!(is_denied("opencode", "resume"));
+    assert!(!is_denied("opencode", "baton_approval_request"));
+    assert!(!is_denied("cursor", "approval_request"));
+}

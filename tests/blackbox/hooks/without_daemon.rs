@@ -215,3 +215,46 @@ fn a_payload_that_is_too_large_or_too_deep_is_denied_under_a_critical_rule() {
         assert_has!(hook().ok(), "\"deny\"", "TOO_LARGE");
     }
 }
+
+#[test]
+fn a_projects_rules_hold_for_what_reaches_into_it_from_outside() {
+    let shop = sandbox().repo("shop");
+    let blog = shop.sandbox.repo("blog");
+    forbid(&shop, "Never force-push", "critical");
+    forbid(&shop, "Never edit files under migrations/", "critical");
+    let absolute = format!("echo x > '{}/migrations/1.sql'", shop.path.display());
+    let cases = [
+        ("git -C ../shop push -f", "deny"),
+        ("git --git-dir=../shop/.git push -f", "deny"),
+        ("cd ../shop && git push -f", "deny"),
+        ("echo x > ../shop/migrations/1.sql", "deny"),
+        (absolute.as_str(), "deny"),
+        ("GIT_DIR=../shop/.git git push -f", "deny"),
+        ("cd ../shop; cd /tmp; cd -; rm migrations/1.sql", "deny"),
+        ("cd ../shop; pushd /tmp; popd; rm migrations/1.sql", "deny"),
+        ("cd ../shop; cd -; git push -f", "pass"),
+        ("pushd ../shop; popd; git push -f", "pass"),
+        ("git -C ../shop status && git push -f", "pass"),
+        ("cat ../shop/migrations/1.sql > migrations/1.sql", "pass"),
+    ];
+    let check = |state: &str| {
+        for (command, expected) in cases {
+            assert_eq!(decision(&blog, command), expected, "{state}: {command}");
+        }
+    };
+    check("running");
+    while_stopped(&shop.sandbox, || check("stopped"));
+}
+
+#[test]
+fn an_imported_rule_holds_without_the_daemon_only_if_it_was_trusted() {
+    let ours = project();
+    let theirs = sandbox().clone_repo(&ours.path, "shop");
+    forbid(&theirs, "Never force-push", "critical");
+    let file = theirs.sandbox.path("export.jsonl");
+    theirs.baton("export").arg(&file).ok();
+    for (import, expected) in [("import", "pass"), ("import --trust", "deny")] {
+        ours.baton(import).arg(&file).ok();
+        assert_eq!(while_stopped(&ours.sandbox, || decision(&ours, PUSH)), expected);
+    }
+}

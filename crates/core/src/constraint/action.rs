@@ -137,11 +137,14 @@ impl Action {
         called.into_iter().chain(described).collect()
     }
 
-    /// The same action, in `folder` unless it says where it would run.
+    /// The same action, in `folder` unless it says where it would run. A relative folder starts there.
     pub fn starting_in(&self, folder: Option<&Path>) -> Cow<'_, Self> {
-        match folder.filter(|_| self.working_directory.is_none()) {
+        let own = self.working_directory.as_deref();
+        let is_anchored = |own: &str| own.starts_with(['~', '$']) || Path::new(own).has_root();
+        match folder.filter(|_| !own.is_some_and(is_anchored)) {
             None => Cow::Borrowed(self),
             Some(folder) => {
+                let folder = own.map_or_else(|| folder.to_owned(), |own| folder.join(own));
                 let working_directory = Some(folder.to_string_lossy().into_owned());
                 Cow::Owned(Self { working_directory, ..self.clone() })
             }

@@ -38,7 +38,19 @@ pub fn check(call: &Call, input: CheckConstraints) -> Result<Checked> {
 /// The verdict of the rules alone.
 pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
     let (book, site) = call.shared.rulebooks.book(call)?;
-    let Ruling { verdict, readings, broken, is_partial } = book.rule_on(action, &site);
+    let ruling = book.rule_on(action, &site);
+    let mut reached = Vec::new();
+    for reach in site.reaches(&ruling.readings) {
+        let book = call.shared.rulebooks.book_of(call, vec![reach.workspace])?;
+        reached.push((reach, book));
+    }
+    let Ruling { verdict, readings, mut broken, is_partial } =
+        ruling.and_within(&reached, action, &site);
+    // Another project's rule binds an agent that is confined to this one, but is not shown to it.
+    if !call.caller.is_person() && !call.caller.roams() {
+        let scope = site.scope();
+        broken.retain(|broken| scope.contains(&broken.rule.workspace));
+    }
     // A description cannot vouch for a tool call that was not understood.
     let understood = readings[0].understood();
     let related = match broken.is_empty() {

@@ -123,7 +123,7 @@ impl Rule {
 }
 
 /// What a verdict needs of an active rule.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct InForce {
     pub id: Id,
     pub workspace: Id,

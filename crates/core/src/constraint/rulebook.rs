@@ -72,15 +72,19 @@ impl Rulebooks {
     }
 
     pub fn book(&self, call: &Call) -> Result<(Arc<Book>, Site)> {
+        let site = call.read(|db| Site::of(db, call))?;
+        Ok((self.book_of(call, site.scope())?, site))
+    }
+
+    /// The rules that are filed under these workspaces.
+    pub fn book_of(&self, call: &Call, scope: Vec<Id>) -> Result<Arc<Book>> {
         let knowledge = self.knowledge(call);
         call.read(|db| {
-            let site = Site::of(db, call)?;
-            let scope = site.scope();
             let stamp = stamp(db)?;
             let is_current =
                 |book: &Arc<Book>| book.stamp == stamp && Arc::ptr_eq(&book.knowledge, &knowledge);
             if let Some(book) = self.books.lock().get(&scope).filter(|book| is_current(book)) {
-                return Ok((book.clone(), site));
+                return Ok(book.clone());
             }
             let book = Book::new(InForce::within(db, &scope)?, knowledge.clone());
             let book = Arc::new(Book { stamp, ..book });
@@ -88,7 +92,7 @@ impl Rulebooks {
             let mut books = self.books.lock();
             books.retain(|_, book| is_current(book));
             books.insert(scope, book.clone());
-            Ok((book, site))
+            Ok(book)
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The verdict of the rules on an action. The daemon and a hook that is on its own both reach it here.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use baton_api::constraint::{Breach, Verdict};
 use itertools::Itertools;
@@ -8,6 +9,7 @@ use itertools::Itertools;
 use super::check::clipped;
 use super::records::InForce;
 use super::rulebook::Book;
+use super::site::Reach;
 use super::{Action, Site};
 use crate::ids;
 
@@ -44,25 +46,65 @@ impl Book {
             let from_elsewhere = (root != own_root).then(|| read(root));
             for reading in from_elsewhere.as_ref().unwrap_or(&readings) {
                 is_partial |= reading.exceeds_limits();
-                for violation in self.compiled.violations(reading) {
-                    let rule = &self.rules[*violation.key];
-                    if site.root_for(rule.workspace) == root {
-                        let at_most =
-                            if violation.certain { Verdict::Block } else { Verdict::Warn };
-                        let verdict = rule.declaration.severity.verdict().min(at_most);
-                        let because = violation.effect.map(ToString::to_string);
-                        broken.push((*violation.key, Broken { rule, verdict, because }));
-                    }
-                }
+                let starts_here = |(_, it): &(_, Broken)| site.root_for(it.rule.workspace) == root;
+                broken.extend(self.broken_by(reading).into_iter().filter(starts_here));
             }
         }
+        Ruling { readings, ..self.conclude(broken, is_partial) }
+    }
+
+    /// The verdict on those parts of an action that reach into the project whose rules these are.
+    fn rule_within(&self, action: &Action, reach: &Reach) -> Ruling<'_> {
+        let whole =
+            action.read(Some(&reach.root), reach.branch.as_deref(), &self.knowledge.programs);
+        let parts = whole.into_iter().map(baton_guard::Action::within_root).collect_vec();
+        let broken = parts.iter().flat_map(|part| self.broken_by(part)).collect();
+        self.conclude(broken, parts.iter().any(baton_guard::Action::exceeds_limits))
+    }
+
+    /// The rules that a reading breaks, each after its place in the book.
+    fn broken_by(&self, reading: &baton_guard::Action) -> Vec<(usize, Broken<'_>)> {
+        let violations = self.compiled.violations(reading).into_iter();
+        let broken = violations.map(|violation| {
+            let rule = &self.rules[*violation.key];
+            let at_most = if violation.certain { Verdict::Block } else { Verdict::Warn };
+            let verdict = rule.declaration.severity.verdict().min(at_most);
+            let because = violation.effect.map(ToString::to_string);
+            (*violation.key, Broken { rule, verdict, because })
+        });
+        broken.collect()
+    }
+
+    fn conclude<'a>(&self, mut broken: Vec<(usize, Broken<'a>)>, is_partial: bool) -> Ruling<'a> {
         broken.sort_by_key(|(at, broken)| (Reverse(broken.verdict), *at));
         let broken = broken.into_iter().unique_by(|(at, _)| *at).map(|(_, it)| it).collect_vec();
 
         let found = broken.first().map(|it| it.verdict).unwrap_or_default();
         let feared = if is_partial { self.strictest } else { None };
         let is_partial = feared > broken.first().map(|it| it.verdict);
-        Ruling { verdict: found.max(feared.unwrap_or_default()), readings, broken, is_partial }
+        let verdict = found.max(feared.unwrap_or_default());
+        Ruling { verdict, readings: Vec::new(), broken, is_partial }
+    }
+}
+
+impl<'a> Ruling<'a> {
+    /// Adds the rules of the projects that the action [reaches](Site::reaches) into from its site.
+    pub fn and_within(
+        mut self,
+        reached: &'a [(Reach, Arc<Book>)],
+        action: &Action,
+        site: &Site,
+    ) -> Self {
+        for (reach, book) in reached {
+            let there = book.rule_within(&action.starting_in(site.root.as_deref()), reach);
+            if there.verdict > self.verdict {
+                (self.verdict, self.is_partial) = (there.verdict, there.is_partial);
+            }
+            self.broken.extend(there.broken);
+        }
+        self.broken.sort_by_key(|broken| Reverse(broken.verdict));
+        self.broken = self.broken.into_iter().unique_by(|broken| broken.rule.id).collect();
+        self
     }
 }
 

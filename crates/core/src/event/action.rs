@@ -10,15 +10,14 @@ use baton_api::lease::CheckLease;
 use super::{Draft, reserved};
 use crate::constraint::{self, Action, Judgement};
 use crate::conversation::{Activity, Announcement};
-use crate::{Call, Result, lease};
+use crate::{Call, Result, agent, lease};
 
 pub const UNREADABLE_REASON: &str =
     "A rule or a lease stands against this, which your grant does not let you read.";
 
 pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Result<Draft> {
-    if let Some(hook) =
-        hook.filter(|_| action.tool_name.as_deref().is_some_and(reserved::is_own_tool))
-    {
+    let is_cursor = call.caller.id == agent::id(reserved::CURSOR);
+    if let Some(hook) = hook.filter(|_| reserved::is_own_tool(&action, is_cursor)) {
         announce(call, hook, &action);
         return Ok(Draft { verdict: Some(Verdict::Pass), ..Draft::default() });
     }

@@ -10,6 +10,7 @@ use baton_api::constraint::{ProposedAction, Verdict};
 use baton_api::event::{Bundle, Slot, TriggerDecision};
 use baton_api::wire::{Identity, Origin};
 use baton_guard::secrets;
+use baton_log::Id;
 
 use super::action::{self, UNREADABLE_REASON};
 use super::{Draft, reserved};
@@ -56,20 +57,28 @@ impl Fallback {
     }
 
     fn draft(&self, origin: &Origin, action: ProposedAction) -> Result<Draft> {
-        if action.tool_name.as_deref().is_some_and(reserved::is_own_tool) {
+        let is_cursor =
+            matches!(&origin.identity, Identity::Agent(name) if name == reserved::CURSOR);
+        if reserved::is_own_tool(&action, is_cursor) {
             return Ok(Draft { verdict: Some(Verdict::Pass), ..Draft::default() });
         }
         let action = Action::new(action)?;
         // The person's commands are denied with no rules file too.
-        let (mut file, fault) = match RulesFile::read(&self.home) {
+        let (file, fault) = match RulesFile::read(&self.home) {
             Ok(file) => (file, None),
             Err(fault) => (RulesFile::default(), Some(fault)),
         };
         let site = self.site(&file, origin);
-        let scope = site.scope();
-        file.rules.retain(|rule| scope.contains(&rule.workspace));
-        let book = Book::new(file.rules, Arc::new(Knowledge::load(&self.home)));
+        let knowledge = Arc::new(Knowledge::load(&self.home));
+        let book_of = |scope: &[Id]| {
+            let rules = file.rules.iter().filter(|rule| scope.contains(&rule.workspace));
+            Arc::new(Book::new(rules.cloned().collect(), knowledge.clone()))
+        };
+        let book = book_of(&site.scope());
         let ruling = book.rule_on(&action, &site);
+        let reaches = site.reaches(&ruling.readings).into_iter();
+        let reached = Vec::from_iter(reaches.map(|it| (it.clone(), book_of(&[it.workspace]))));
+        let ruling = ruling.and_within(&reached, &action, &site);
         if let Some(denial) = action::deny_persons_command(&ruling.readings) {
             return Ok(denial);
         }

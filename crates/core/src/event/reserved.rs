@@ -1,7 +1,13 @@
 //! Which commands are the person's, and which tools are Baton's own.
 
 use baton_api::Access;
+use baton_api::constraint::ProposedAction;
 use baton_guard::{Action, Command};
+
+/// The client that does not tell a hook which server a tool is of.
+pub const CURSOR: &str = "cursor";
+/// What the other clients put before the names of Baton's tools.
+const SERVER_PREFIXES: [&str; 3] = ["mcp__baton__", "mcp_baton_", "baton_"];
 
 const AS_PERSON: &str = "--as-person";
 /// The global options that take a value.
@@ -121,9 +127,12 @@ fn operands(arguments: &[String]) -> Vec<&str> {
 }
 
 /// Baton's tools have their own checks, and a rule that stopped `approval_request` could never be lifted.
-pub fn is_own_tool(name: &str) -> bool {
-    // Cursor does not say which server a tool is of. `more_tools` is no operation, but leads to them.
-    ["mcp__baton__", "mcp_baton_", "baton_"].iter().any(|prefix| name.starts_with(prefix))
-        || name == "more_tools"
-        || baton_api::operations().any(|spec| spec.is_tool() && spec.name == name)
+pub fn is_own_tool(action: &ProposedAction, is_cursor: bool) -> bool {
+    let Some(name) = action.tool_name.as_deref() else { return false };
+    let unprefixed = SERVER_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
+    // `more_tools` is no operation, but leads to them.
+    unprefixed.or(is_cursor.then_some(name)).is_some_and(|name| {
+        name == "more_tools"
+            || baton_api::operations().any(|spec| spec.is_tool() && spec.name == name)
+    })
 }

@@ -12,10 +12,10 @@ use super::{Joins, cover};
 use crate::Result;
 
 /// Some projects, with what each can be recognised by.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Coverage(Vec<Project>);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Project {
     ids: Vec<Id>,
     /// One for each of its ids that has any.
@@ -42,6 +42,10 @@ impl Coverage {
             Project { root_commits: joins.aliases(&ids).roots, landmarks, ids }
         };
         Ok(Self(projects.into_iter().map(project).collect()))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// All the ids of this workspace's project.

@@ -23,19 +23,26 @@ impl Reader<'_> {
         let mut output = None;
         if assignments > 0 {
             self.scoped(|this| {
-                argv[..assignments].iter().for_each(|assignment| this.note_assignment(assignment));
+                for assignment in &argv[..assignments] {
+                    this.note_assignment(assignment);
+                    this.enter_repository_of(assignment);
+                }
                 output = this.command(&argv[assignments..], input);
             });
             return output;
         }
         let name = program_name(first);
-        self.action.commands.push(Command { program: name.to_owned(), arguments: words.to_vec() });
+        let command = Command { program: name.to_owned(), arguments: words.to_vec() };
         let unknown = Program::default();
         let known = self.knowledge.program(name);
         let program = known.unwrap_or(&unknown);
         let (words, inner) = words.split_at(wrapped_at(words, program).unwrap_or(words.len()));
 
         let arguments = Arguments::parse(words, program);
+        let outer_directory = self.enter_folder_of(name, words, &arguments);
+        let directory = self.shared_directory();
+        self.action.commands.push(command);
+        self.action.directories.push(directory);
         let selection = program.select(&arguments);
         let spelled =
             arguments.flags.iter().map(|(flag, _)| flag.clone()).chain(words.iter().cloned());
@@ -101,6 +108,9 @@ impl Reader<'_> {
             }
         }
         self.carry(start, input.since.unwrap_or(start));
+        if let Some(directory) = outer_directory {
+            self.scope.directory = directory;
+        }
         output
     }
 

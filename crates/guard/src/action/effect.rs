@@ -14,6 +14,8 @@ pub(super) const MAX_WORDS: usize = 200;
 pub struct Effect {
     pub(crate) concepts: Concepts,
     pub(crate) path: Option<String>,
+    /// The folder in which its command runs.
+    pub(crate) directory: Arc<str>,
     pub(crate) branch: Option<String>,
     pub(crate) words: Vec<String>,
     /// The words that may say what is done: a verb, or a program with its subcommands and long flags.

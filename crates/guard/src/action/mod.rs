@@ -7,11 +7,14 @@ mod git;
 mod interpreter;
 mod names;
 mod paths;
+mod places;
 mod prose;
 mod query;
 pub(crate) mod shell;
 mod special;
 mod tool;
+
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde_json::Value;
@@ -49,6 +52,10 @@ pub struct Action {
     text: String,
     effects: Vec<Effect>,
     commands: Vec<Command>,
+    /// The folder in which each of the commands runs.
+    directories: Vec<Arc<str>>,
+    /// Where the effects' paths start.
+    root: String,
     /// Each command as one line, for patterns.
     lines: Vec<String>,
     /// Whether some part was not recognised.
@@ -122,6 +129,10 @@ impl Action {
 #[derive(Clone, Default)]
 struct Scope {
     directory: String,
+    /// Where `cd -` leads.
+    previous_directory: Option<Arc<str>>,
+    /// Where `popd` leads, last first.
+    pushed_directories: Vec<Arc<str>>,
     branch: Option<String>,
     /// From wrappers, assignments and `kubectl config use-context`: as root, in production.
     setting: Concepts,
@@ -173,6 +184,7 @@ impl<'a> Reader<'a> {
         let line =
             |command: &Command| [&command.program].into_iter().chain(&command.arguments).join(" ");
         reader.action.lines = reader.action.commands.iter().map(line).collect();
+        reader.action.root = reader.root.unwrap_or_default();
         reader.action
     }
 
@@ -223,6 +235,7 @@ impl<'a> Reader<'a> {
         if effect.concepts.has("download") {
             self.downloads.push(self.action.effects.len());
         }
+        effect.directory = self.shared_directory();
         self.action.effects.push(effect);
     }
 

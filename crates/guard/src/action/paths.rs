@@ -31,6 +31,12 @@ pub(super) fn resolve(directory: &str, path: &str) -> String {
     format!("{}{}", if joined.starts_with('/') { "/" } else { "" }, parts.join("/"))
 }
 
+/// The rest of `path` after `root`, if it is that folder or lies in it.
+pub(super) fn beneath<'p>(root: &str, path: &'p str) -> Option<&'p str> {
+    let rest = path.strip_prefix(root).filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    rest.map(|rest| rest.trim_start_matches('/'))
+}
+
 fn is_anchored(path: &str) -> bool {
     path.starts_with(['/', '~']) || path.get(1..3) == Some(":/")
 }
@@ -95,12 +101,7 @@ impl Reader<'_> {
             };
         }
         let full = resolve(&self.scope.directory, path);
-        let within = self
-            .root
-            .as_ref()
-            .and_then(|root| full.strip_prefix(root))
-            .filter(|rest| rest.is_empty() || rest.starts_with('/'));
-        let path = within.map_or(&*full, |rest| rest.trim_start_matches('/'));
+        let path = self.root.as_ref().and_then(|root| beneath(root, &full)).unwrap_or(&full);
         let path = if path.is_empty() { "." } else { path };
 
         let before = effect.concepts;

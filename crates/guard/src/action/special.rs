@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::call::Call;
-use super::{Effect, Reader, names, paths};
+use super::{Effect, Reader, names};
 use crate::knowledge::Operands;
 use crate::language::{Concepts, VOCABULARY};
 
@@ -14,10 +14,7 @@ impl Reader<'_> {
     pub(super) fn special(&mut self, call: &Call, output: &mut Option<String>) -> bool {
         let operands = call.arguments.operands_from(0);
         match (call.name, &operands[..]) {
-            ("cd" | "pushd", _) => {
-                self.scope.directory =
-                    paths::resolve(&self.scope.directory, operands.first().unwrap_or(&"~"));
-            }
+            ("cd" | "pushd" | "popd", _) => self.change_directory(call),
             ("echo" | "printf", _) => {
                 let secret = operands
                     .iter()
