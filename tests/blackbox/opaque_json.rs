@@ -27,12 +27,15 @@ fn over_stdio(repo: &Folder, tools: &str, call: &str) -> String {
         .unwrap()
 }
 
+/// Calls a tool with arguments given as JSON text, and gives the reply's text.
+type Surface<'a> = &'a dyn Fn(&str, &str) -> String;
+
 #[test]
 fn any_key_and_any_number_come_back_on_every_surface() {
     let repo = project();
     let rest = repo.keyed_agent("ci");
     let mcp = rest.with_header("accept", "application/json, text/event-stream");
-    let surfaces: [&dyn Fn(&str, &str) -> String; 4] = [
+    let surfaces: [Surface<'_>; 4] = [
         &|tool, given| rest.send("POST", &format!("/v1/{tool}"), given).body,
         &|tool, given| mcp.send("POST", "/mcp", call(tool, given)).body,
         &|tool, given| over_stdio(&repo, "all", &call(tool, given)),

@@ -42,7 +42,8 @@ fn each_gets_its_own_task_after_compaction() {
 fn without_traces_the_one_that_compacts_is_not_given_the_others_work() {
     let repo = project();
     let (one, other, server) = (repo.chat(1), repo.chat(2), repo.agent("claude"));
-    (one.starts("startup"), other.starts("startup"));
+    one.starts("startup");
+    other.starts("startup");
     one.checkpoints(&server, json!({ "objective": "Retry the uploader" }));
     assert_lacks!(other.starts("compact"), "Checkpoint by", "To continue");
     assert_has!(one.starts("compact"), "Checkpoint by claude", "Retry the uploader");

@@ -14,11 +14,11 @@ use crate::prelude::*;
 fn the_briefs_that_are_shown_are_real_ones() {
     let cut_off_project = connected();
     cut_off(&cut_off_project);
+    let times_and_ids = Regex::new(r", [\w ]+ \(.* UTC\)|\d+ min ago|_\w{16}").unwrap();
     for (page, project) in [("README.md", cut_off_project), ("docs/work.md", abandoned_project())] {
         let blocks = Page::read(page).blocks();
         let (_, shown) = blocks.iter().find(|(language, _)| language == "markdown").unwrap();
         let real = project.agent("codex").resume(1000);
-        let times_and_ids = Regex::new(r", [\w ]+ \(.* UTC\)|\d+ min ago|_\w{16}").unwrap();
         let [shown, masked] = [shown, &real].map(|it| times_and_ids.replace_all(it.trim(), ""));
         assert!(shown == masked, "the brief in {page} is now:\n{real}");
     }
