@@ -67,6 +67,7 @@ pub(crate) struct Shared {
     pub rulebooks: constraint::Rulebooks,
     pub strangers: workspace::Strangers,
     pub conversations: crate::conversation::Memory,
+    pub unnoted_copies: crate::erasure::UnnotedCopies,
     pub router: Router,
     pub syncing: crate::sync::Syncing,
     pub stopping: AtomicBool,
@@ -142,6 +143,7 @@ impl Core {
                 rulebooks: constraint::Rulebooks::default(),
                 strangers: workspace::Strangers::default(),
                 conversations: crate::conversation::Memory::default(),
+                unnoted_copies: crate::erasure::UnnotedCopies::default(),
                 router,
                 stopping: AtomicBool::new(false),
             }),
@@ -243,6 +245,10 @@ impl Core {
     /// Whoever deletes the data folder means it, though the open files could still be read.
     pub fn has_lost_folder(&self) -> bool {
         self.shared.store.has_lost_folder()
+    }
+
+    pub fn has_lost_database(&self) -> bool {
+        !self.shared.environment.home.path().join(DATABASE_FILE).exists()
     }
 
     pub fn is_stopping(&self) -> bool {

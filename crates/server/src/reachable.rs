@@ -36,7 +36,8 @@ impl Presence {
         Self { home: home.clone(), lock, socket, _later_lock: None }
     }
 
-    /// Makes the two files again whenever they go. Stops the daemon if the data folder has gone, or is another daemon's.
+    /// Makes the two files again whenever they go. Stops the daemon if the data folder has gone, was emptied, or is
+    /// another daemon's.
     pub fn keep(mut self, core: &Arc<Core>, connections: &Arc<Connections>) {
         let mut was_whole = true;
         loop {
@@ -46,7 +47,7 @@ impl Presence {
             // Not at the first look, which may fall in the middle of an `rm -r` that a new file would make fail.
             let is_due = !is_whole && !was_whole && !core.is_stopping();
             if core.has_lost_folder() || is_due && self.make_again(core, connections).is_none() {
-                tracing::warn!("the data folder has gone, or another daemon has it");
+                tracing::warn!("the data folder has gone, was emptied, or is another daemon's");
                 connections.stop.notify_one();
             }
             was_whole = is_whole;
@@ -55,6 +56,10 @@ impl Presence {
 
     fn make_again(&mut self, core: &Arc<Core>, connections: &Arc<Connections>) -> Option<()> {
         if file_at(&self.home.lock_file()) != self.lock {
+            // With no lock, `stop` has said that nothing runs. With no database either, there is nothing to stay for.
+            if core.has_lost_database() {
+                return None;
+            }
             self._later_lock = Some(lock(&self.home).ok()??);
             self.lock = file_at(&self.home.lock_file());
         }

@@ -93,3 +93,23 @@ fn an_erasure_needs_room_for_its_entry_and_no_more() {
     disk.free();
     assert_kept(&sandbox, &receipts);
 }
+
+#[test]
+fn copies_can_be_made_to_another_disk_and_an_erasure_names_them() {
+    let sandbox = sandbox();
+    let Some((disk, _)) = small_disk(&sandbox) else { return };
+    let home = sandbox.home();
+    let fact = home.call("store_fact", json!({ "entity": "api", "key": "pin", "value": "1234" }));
+    disk.fill();
+    write_until_refused(&sandbox);
+    for (command, name) in [("backup", "all.tar"), ("export", "all.jsonl")] {
+        // Each note is so small that the first few may still fit.
+        for _ in 0..8 {
+            home.baton(command).arg(sandbox.path(name)).ok();
+        }
+    }
+
+    disk.free();
+    let erased = home.baton("erase --yes").arg(fact.text("fact_id")).ok();
+    assert_has!(erased, "all.tar", "all.jsonl");
+}

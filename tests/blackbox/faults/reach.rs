@@ -45,3 +45,17 @@ fn a_daemon_makes_its_socket_and_its_lock_again() {
     fs::remove_file(&socket).unwrap();
     assert_eq!(sandbox.baton("stop").json()["stopped"], pid);
 }
+
+#[test]
+fn a_daemon_whose_data_folder_was_emptied_leaves_a_rescue_and_goes() {
+    let repo = project();
+    let mut daemon = repo.baton("serve").serving();
+    repo.call("store_fact", json!({ "entity": "api", "key": "port", "value": "zanzibar" }));
+    let data = repo.sandbox.data();
+    for name in ["baton.db", "daemon.sock", "daemon.lock"] {
+        fs::remove_file(data.join(name)).unwrap();
+    }
+    daemon.wait();
+    repo.baton("restore --yes").arg(data.join("rescued.db")).ok();
+    assert_has!(repo.call("query_facts", json!({})), "zanzibar");
+}

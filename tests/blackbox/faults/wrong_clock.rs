@@ -179,3 +179,42 @@ fn a_conversation_that_was_read_under_a_wrong_clock_counts_from_when_that_was_pu
         assert_leads(&codex.resume(1000), "the uploader", "the invoices");
     }
 }
+
+#[test]
+fn a_restore_keeps_the_life_of_what_a_slow_clock_dated() {
+    let shop = project();
+    let (shim, daemon) = served(&shop);
+    begin(&shop.socket(Some("claude")), "Older work");
+    shim.shift_clock(-YEAR);
+    let id = shop.baton("artefact put --days 90").stdin("output").ok();
+    shim.shift_clock(0);
+    let backup = shop.sandbox.path("all.tar");
+    shop.baton("backup").arg(&backup).ok();
+    drop(daemon);
+
+    shop.baton("restore --yes").arg(&backup).ok();
+    assert_eq!(shop.baton("artefact get").arg(id.trim()).ok(), "output");
+}
+
+#[test]
+fn what_a_fast_clock_dated_does_not_lead_when_it_arrives_with_newer_work() {
+    for is_store_lost in [false, true] {
+        let shop = project();
+        let (shim, daemon) = served(&shop);
+        let claude = shop.socket(Some("claude"));
+        shim.shift_clock(YEAR);
+        begin(&claude, "Older work");
+        shim.shift_clock(-DAY);
+        begin(&claude, "Newer work");
+        let backup = shop.sandbox.path("all.tar");
+        shop.baton("backup").arg(&backup).ok();
+        drop(daemon);
+        if is_store_lost {
+            std::fs::remove_dir_all(shop.sandbox.data()).unwrap();
+            shop.sandbox.configure("port = 0\n");
+        }
+
+        shop.baton("restore --yes").arg(&backup).ok();
+        assert_leads(&shop.baton("work list --all").ok(), "Newer work", "Older work");
+    }
+}

@@ -18,7 +18,7 @@ use crate::{Call, Result, erasure, intake, views};
 /// its keys: revoking the agent would miss a key that was dropped here, and a later restore could bring that key back.
 const IDENTITIES: [&str; 3] = ["workspace/1", "workspace-link/1", "key/1"];
 /// What is true of this machine, whatever the log says.
-const LOCAL_TABLES: [&str; 15] = [
+const LOCAL_TABLES: [&str; 16] = [
     "folders",
     "former_folders",
     "folder_ids",
@@ -34,6 +34,7 @@ const LOCAL_TABLES: [&str; 15] = [
     "conversations",
     "past_work",
     "traces",
+    "misdated",
 ];
 
 pub struct Legacy {
@@ -75,7 +76,10 @@ impl Legacy {
             if !db.table_exists(None, table)? {
                 continue;
             }
-            let mut statement = db.prepare(&format!("SELECT * FROM {table}"))?;
+            // This leaves out generated columns, which cannot be written.
+            let names = db.column::<String>("SELECT name FROM pragma_table_info(?)", [table])?;
+            let names = names.iter().map(|name| format!("[{name}]")).join(", ");
+            let mut statement = db.prepare(&format!("SELECT {names} FROM {table}"))?;
             let columns = statement.column_count();
             for row in statement.query_map([], |row| (0..columns).map(|n| row.get(n)).collect())? {
                 legacy.rows.push((table, row?));

@@ -153,17 +153,14 @@ impl Review {
         now: i64,
         step: &Step,
     ) -> Result<Vec<Misdated>> {
-        let (mut after, mut settled) = (self.entries, HashMap::new());
-        if !matches!(step, Step::Onward) {
-            after = 0;
-            let rows = db.rows::<(Id, i64, Option<i64>)>(
-                "SELECT entry, believed, former FROM misdated",
-                [],
-            )?;
-            settled.extend(
-                rows.into_iter().map(|(entry, believed, former)| (entry, (believed, former))),
-            );
-        }
+        let is_onward = matches!(step, Step::Onward);
+        let after = if is_onward { self.entries } else { 0 };
+        // Even a new entry may have a row, which a restore carried over.
+        let rows =
+            db.rows::<(Id, i64, Option<i64>)>("SELECT entry, believed, former FROM misdated", [])?;
+        let settled: HashMap<_, _> =
+            rows.into_iter().map(|(entry, believed, former)| (entry, (believed, former))).collect();
+        let mut next_by_writer = HashMap::<WriterId, i64>::new();
         let (mut misdated, mut latest) = (Vec::new(), now);
         baton_log::for_each_header_back_to(db, after, |arrival, entry, header| {
             let (stated, is_own) = (header.unix_ms, header.writer == own);
@@ -188,10 +185,13 @@ impl Review {
                 };
             if is_impossible(believed, now) || is_out_of_turn {
                 latest -= 1;
-                believed = latest;
+                // A sync or a restore brings many entries at once, and what their writer wrote next is still newer.
+                let next = next_by_writer.get(&header.writer).filter(|_| is_onward && stated > now);
+                believed = next.map_or(latest, |next| latest.min(next - 1));
             } else if is_own {
                 latest = latest.min(believed);
             }
+            next_by_writer.insert(header.writer, believed);
             if believed != stated {
                 misdated.push(Misdated { entry, stated, believed, former });
             }

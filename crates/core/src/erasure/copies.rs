@@ -1,5 +1,6 @@
 //! The copies that Baton has made outside its store. An erasure cannot reach them, so it names them.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -8,8 +9,10 @@ use baton_api::erasure::{NotReached, NoteSavedFile, SavedFileNoted};
 use baton_api::{Code, limits};
 use baton_log::{Id, WriterId};
 use itertools::Itertools;
+use parking_lot::Mutex;
 use rusqlite::Connection;
 
+use crate::call::Tx;
 use crate::engine::DATABASE_FILE;
 use crate::sql::{IdList, Sql};
 use crate::{Call, Failure, Result, handoff, ids, proof, sync};
@@ -21,6 +24,10 @@ const BEFORE_RESTORE: i64 = -1;
 
 /// Tells this daemon's unfinished copies from those of one that was killed.
 static THIS_RUN: LazyLock<Id> = LazyLock::new(Id::random);
+
+/// The copies that were made while the store was too full or too damaged to note them.
+#[derive(Default)]
+pub struct UnnotedCopies(Mutex<BTreeSet<PathBuf>>);
 
 /// Where these entries' text may still be.
 pub fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotReached> {
@@ -46,6 +53,7 @@ pub fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotRe
     if !entries.is_empty() {
         let unfinished = db.column::<String>("SELECT path FROM unfinished_copies", [])?;
         files.extend(unfinished.into_iter().map(PathBuf::from));
+        files.extend(call.shared.unnoted_copies.0.lock().clone());
     }
     let data = call.shared.environment.home.path();
     if may_predate_restore {
@@ -74,31 +82,49 @@ fn set_aside(data: &Path) -> Result<Vec<PathBuf>> {
 /// Remembers a backup or an export before any text is written to it.
 pub fn note_unfinished_copy(call: &Call, path: &Path) -> Result<()> {
     let row = (text(path), *THIS_RUN);
-    match call.write_aside(|tx| tx.db.run("INSERT INTO unfinished_copies VALUES (?, ?)", row)) {
-        // A store that is full or damaged is when a copy is needed most.
-        Err(Failure(error)) if matches!(error.code, Code::StorageFull | Code::StoreDamaged) => {
-            Ok(())
-        }
-        noted => noted,
-    }
+    note_or_postpone(call, path, |tx| tx.db.run("INSERT INTO unfinished_copies VALUES (?, ?)", row))
 }
 
 /// Remembers a backup or an export that is finished.
 pub fn note_copy_on_disk(call: &Call, path: &Path) -> Result<()> {
-    let path = text(path);
-    call.write_aside(move |tx| {
+    let name = text(path);
+    note_or_postpone(call, path, move |tx| {
         // One row only, since another copy may be on its way to the same path.
         let sql = "DELETE FROM unfinished_copies WHERE rowid = (
                        SELECT rowid FROM unfinished_copies WHERE path = ? AND run = ?)";
-        tx.db.run(sql, (&path, *THIS_RUN))?;
-        note(tx.db, &path)
+        tx.db.run(sql, (&name, *THIS_RUN))?;
+        note(tx.db, &name)
     })
 }
 
 /// Remembers a file that holds more than this store, and so may hold whatever arrives here later.
 pub fn note_unknown_copy(call: &Call, path: &Path) -> Result<()> {
     let row = (text(path), i64::MAX);
-    call.write_aside(|tx| tx.db.run("REPLACE INTO copies_on_disk VALUES (?, ?)", row))
+    note_or_postpone(call, path, |tx| tx.db.run("REPLACE INTO copies_on_disk VALUES (?, ?)", row))
+}
+
+/// A copy is needed most when the store is full or damaged, so its note then waits in memory.
+fn note_or_postpone(
+    call: &Call,
+    path: &Path,
+    write: impl FnOnce(&Tx<'_>) -> Result<()> + Send + 'static,
+) -> Result<()> {
+    let noted = call.write_aside(write);
+    let mut unnoted = call.shared.unnoted_copies.0.lock();
+    match noted {
+        Ok(()) => unnoted.remove(path),
+        Err(Failure(error)) if matches!(error.code, Code::StorageFull | Code::StoreDamaged) => {
+            unnoted.insert(path.to_owned())
+        }
+        Err(failure) => return Err(failure),
+    };
+    Ok(())
+}
+
+/// Writes the notes that had to wait.
+pub fn note_postponed(call: &Call) -> Result<()> {
+    let paths = call.shared.unnoted_copies.0.lock().clone();
+    paths.iter().try_for_each(|path| note_unknown_copy(call, path))
 }
 
 /// For a store that is being restored: each copy that it knows of may hold entries that come back only later.

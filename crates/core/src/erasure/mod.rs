@@ -15,7 +15,8 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 pub use self::copies::{
-    SET_ASIDE, note_copy_on_disk, note_restore, note_unfinished_copy, note_unknown_copy,
+    SET_ASIDE, UnnotedCopies, note_copy_on_disk, note_restore, note_unfinished_copy,
+    note_unknown_copy,
 };
 use crate::call::Tx;
 use crate::record::{self, Kind, Record, Revision};
@@ -119,6 +120,7 @@ pub fn obey(db: &Connection, entry: &Entry) -> Result<()> {
 
 /// Clears the files of what the person's erasures took, unless that has been done. A crash can come between the two.
 pub fn finish(call: &Call) -> Result<()> {
+    copies::note_postponed(call)?;
     copies::remove_abandoned(call)?;
     let sql = "SELECT count(*) FROM view_erasures WHERE with_copies
                HAVING count(*) != coalesce((SELECT CAST(value AS INTEGER) FROM properties WHERE name = 'scrubbed'), 0)";

@@ -11,7 +11,7 @@ import { RelativeTime } from "../../components/RelativeTime";
 import { SecretsDialog, type Secret } from "../../components/Secrets";
 import { toast } from "../../components/toast";
 import { useAction, useCall } from "../../data/calls";
-import type { Device, Exchange, Paired, SyncStatus } from "../../generated/outputs";
+import type { Device, Paired, Synced, SyncStatus } from "../../generated/outputs";
 import { host } from "../../host";
 import { CallError } from "../../host/host";
 import { Choices } from "./Choices";
@@ -107,7 +107,7 @@ function Circle({ status, join, onCodes }: CircleProps) {
             variant="primary"
             icon={RefreshCw}
             disabled={status.remotes.length === 0}
-            onClick={() => act(async () => tell((await host.call("sync", {})).remotes))}
+            onClick={() => act(async () => tell(await host.call("sync", {})))}
           >
             Sync now
           </Button>
@@ -165,15 +165,17 @@ function Circle({ status, join, onCodes }: CircleProps) {
   );
 }
 
-function tell(remotes: Exchange[]) {
+function tell({ remotes, damaged_artefacts: damaged }: Synced) {
   const failure = remotes[0]?.error;
   if (failure && remotes.every((remote) => remote.error)) throw new CallError(failure);
   const total = (field: "entries_received" | "entries_sent") =>
     remotes.reduce((sum, remote) => sum + remote[field], 0);
   const [received, sent] = [total("entries_received"), total("entries_sent")];
-  toast(
+  const outcome =
     received + sent === 0
       ? "Nothing new"
-      : `Received ${plural(received, "entry", "entries")}, sent ${String(sent)}`,
-  );
+      : `Received ${plural(received, "entry", "entries")}, sent ${String(sent)}`;
+  const failed = damaged.length > 0;
+  const damage = `Damaged, with no sound copy on a remote: ${damaged.join(", ")}. Park each original again.`;
+  toast(failed ? `${outcome}. ${damage}` : outcome, { failed });
 }
