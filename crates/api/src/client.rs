@@ -79,7 +79,7 @@ impl Client {
         input: &impl Serialize,
     ) -> Result<Box<RawValue>> {
         let mut request = self.request(operation, input)?;
-        request.origin.clues = clues;
+        *request.origin.clues = clues;
         self.send(&request)
     }
 

@@ -41,7 +41,7 @@ pub struct Origin {
     pub run: Option<String>,
     /// What may tell which of the agent's conversations this is.
     #[serde(default)]
-    pub clues: Clues,
+    pub clues: Box<Clues>,
     /// When a hook that needs a verdict stops waiting for it. Such a call runs no git and registers nothing.
     pub deadline: Option<jiff::Timestamp>,
 }

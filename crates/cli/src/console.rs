@@ -97,7 +97,7 @@ impl Console {
             _ => None,
         };
         let (workspace, clues) =
-            (self.options.workspace.clone(), Clues { conversation, ..Clues::default() });
+            (self.options.workspace.clone(), Box::new(Clues { conversation, ..Clues::default() }));
         Client::new(
             Home::find()?,
             Origin { identity, folder, workspace, clues, ..Origin::default() },
