@@ -17,6 +17,8 @@ const LONGEST_LEAD_IN: usize = 300;
 const LONGEST_NAME: usize = 200;
 /// How much is parsed at once, since the parser's tree takes up to fifty times the text.
 const STRETCH_BYTES: usize = 64 << 10;
+/// A stretch grows to take in one whole block, but not past this. So long a block is far too large for a note anyway.
+const LONGEST_STRETCH: usize = 1 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Kind {
@@ -108,6 +110,8 @@ fn blocks(body: &str, stretch_bytes: usize) -> Vec<Block> {
     loop {
         let least = body.floor_char_boundary(start + length);
         let end = body[least..].find('\n').map_or(body.len(), |at| least + at + 1);
+        let farthest = body.floor_char_boundary(start + LONGEST_STRETCH);
+        let end = end.min(farthest);
         let found = blocks_of_stretch(&body[start..end]).into_iter();
         let before = blocks.len();
         blocks.extend(found.map(|Block { kind, range }| Block {
@@ -116,6 +120,10 @@ fn blocks(body: &str, stretch_bytes: usize) -> Vec<Block> {
         }));
         if end == body.len() {
             return blocks;
+        }
+        if end == farthest && blocks.len() <= before + 1 {
+            (start, length) = (end, stretch_bytes);
+            continue;
         }
         // The last block may go on past the stretch, so the next stretch begins with its line.
         let unfinished = if blocks.len() > before { blocks.pop() } else { None };
@@ -200,5 +208,13 @@ mod tests {
         for stretch in 1..body.len() {
             assert_eq!(read(stretch), read(body.len()), "{stretch}");
         }
+    }
+
+    #[test]
+    fn an_endless_block_is_parsed_in_parts_and_what_follows_is_kept() {
+        let body = format!("{}\n\nThe end", "é".repeat(LONGEST_STRETCH));
+        let blocks = blocks(&body, STRETCH_BYTES);
+        assert!(blocks.iter().all(|block| block.range.len() <= LONGEST_STRETCH));
+        assert_eq!(blocks.iter().map(|block| block.text(&body)).join(""), body.replace('\n', ""));
     }
 }
