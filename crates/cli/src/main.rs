@@ -187,10 +187,34 @@ fn keep_streams_from_children() {
     ];
 }
 
+/// A hook runs before every tool of every agent, so its command line is read without building the other commands.
+#[derive(Parser)]
+struct HookArguments {
+    #[command(flatten)]
+    options: Options,
+    #[command(subcommand)]
+    command: HookCommand,
+}
+
+#[derive(Subcommand)]
+enum HookCommand {
+    Hook(commands::hook::Hook),
+}
+
+fn parse() -> Result<Arguments, clap::Error> {
+    let names_hook = std::env::args_os().any(|word| word == "hook");
+    match names_hook.then(HookArguments::try_parse) {
+        Some(Ok(HookArguments { options, command: HookCommand::Hook(hook) })) => {
+            Ok(Arguments { options, command: Command::Hook(hook) })
+        }
+        _ => help::parse(),
+    }
+}
+
 fn main() -> ExitCode {
     #[cfg(windows)]
     keep_streams_from_children();
-    let Arguments { mut options, command } = match help::parse() {
+    let Arguments { mut options, command } = match parse() {
         Ok(arguments) => arguments,
         Err(error) => {
             return commands::hook::excuse(&error, &Arguments::command()).unwrap_or_else(|| {

@@ -32,7 +32,7 @@ const MOST_WRAPPERS: usize = 16;
 
 /// The nearest ancestor of this process that is not a shell or a wrapper.
 pub fn client() -> Option<Process> {
-    Launch::of_client().process
+    ClientProcess::find().process
 }
 
 /// The process that calls this.
@@ -54,14 +54,14 @@ pub fn is_alive(process: Process) -> bool {
 
 /// How the client was started. Empty if no client was found.
 #[derive(Default)]
-pub struct Launch {
+pub struct ClientProcess {
     pub process: Option<Process>,
     /// Its command line, from the program on.
     pub(crate) arguments: Vec<String>,
 }
 
-impl Launch {
-    pub fn of_client() -> Self {
+impl ClientProcess {
+    pub fn find() -> Self {
         Self::above(Pid::from_u32(std::process::id())).unwrap_or_default()
     }
 
@@ -145,7 +145,7 @@ mod tests {
         let mut shell = shell.spawn().unwrap();
         let innermost = BufReader::new(shell.stdout.take().unwrap()).lines().next().unwrap();
 
-        let launch = Launch::above(innermost.unwrap().parse().unwrap()).unwrap();
+        let launch = ClientProcess::above(innermost.unwrap().parse().unwrap()).unwrap();
         shell.wait().unwrap();
         assert_eq!(launch.process, Some(running(std::process::id())));
     }

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 pub(crate) use self::payload::Fields;
 pub use self::payload::{Payload, Tool};
 pub use self::reply::Reply;
-use crate::process::Launch;
+use crate::process::ClientProcess;
 use crate::{ADAPTERS, Adapter};
 
 /// The first line of a brief that a hook gives.
@@ -24,7 +24,7 @@ pub struct Protocol {
     pub(crate) read: fn(Fields) -> Payload,
     pub(crate) render: fn(Reply, &str, &Payload) -> Value,
     /// Whether no person is there to answer, if the way that the client was started shows it.
-    pub(crate) is_headless: fn(&Launch) -> Option<bool>,
+    pub(crate) is_headless: fn(&ClientProcess) -> Option<bool>,
     pub(crate) borrows: Option<Borrowing>,
     /// For a client with no event after compaction: whether its session file shows one since the last brief.
     pub(crate) has_lost_brief: Option<fn(&Path) -> bool>,
@@ -63,7 +63,7 @@ impl Invocation {
     pub fn read(
         configured: &'static Adapter,
         fields: Map<String, Value>,
-        launch: &Launch,
+        launch: &ClientProcess,
     ) -> Option<Self> {
         let is_borrowing = |adapter: &&Adapter| {
             let borrows = adapter.hooks.as_ref().and_then(|hooks| hooks.borrows.as_ref());

@@ -6,7 +6,7 @@ use super::*;
 fn launched(command_line: &str, client: &str, payload: Value) -> Invocation {
     let arguments = command_line.split(' ').map(str::to_owned).collect();
     let (client, fields) = (Adapter::named(client).unwrap(), serde_json::from_value(payload));
-    Invocation::read(client, fields.unwrap(), &Launch { process: None, arguments }).unwrap()
+    Invocation::read(client, fields.unwrap(), &ClientProcess { process: None, arguments }).unwrap()
 }
 
 fn read(client: &str, payload: Value) -> Payload {

@@ -35,7 +35,7 @@ pub static SUBJECT: Subject = Subject {
         sql: "CREATE TABLE conversations (id BLOB PRIMARY KEY, project TEXT NOT NULL, active INTEGER NOT NULL,
                   updated INTEGER NOT NULL, work BLOB, weight INTEGER NOT NULL, is_erased INTEGER NOT NULL DEFAULT 0,
                   read_as BLOB, state TEXT NOT NULL);
-              CREATE INDEX conversations_by_project ON conversations (project, weight, active);
+              CREATE INDEX conversations_by_project ON conversations (project, weight, active, read_as);
               CREATE INDEX conversations_by_work ON conversations (work) WHERE work NOTNULL;
               CREATE TABLE past_work (work BLOB, conversation BLOB, PRIMARY KEY (work, conversation)) WITHOUT ROWID;
               CREATE TABLE traces (conversation BLOB PRIMARY KEY, client TEXT NOT NULL, lent_until INTEGER,

@@ -1,7 +1,9 @@
 //! Bringing traces up to date with the session files that the person has let Baton read.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use baton_api::clients::ClientId;
 use baton_api::conversation::SessionFolder;
@@ -106,22 +108,31 @@ impl Unread {
         super::id(agent::id(self.file.client.as_str()), &self.file.conversation)
     }
 
-    /// Differs when the file has changed, and after an upgrade, which may read or mask more.
-    fn state(&self) -> Id {
-        let stamp = self.file.stamp;
-        let (modified, bytes) = (stamp.modified.as_nanosecond(), stamp.bytes);
-        Id::derive("read", &[version().as_bytes(), &modified.to_le_bytes(), &bytes.to_le_bytes()])
-    }
-
     fn is_due(&self, db: &Connection) -> Result<bool> {
         let sql = "SELECT is_erased OR read_as IS ? FROM conversations WHERE id = ?";
-        Ok(db.value(sql, (self.state(), self.id()))? != Some(true))
+        Ok(db.value(sql, (state_of(&self.file), self.id()))? != Some(true))
     }
 }
 
-fn version() -> String {
-    format!("{} {READER_VERSION}", baton_api::VERSION)
+/// Differs between conversations, when a file has changed, and after an upgrade, which may read or mask more.
+fn state_of(file: &SessionFile) -> Id {
+    let SessionFile { client, conversation, stamp, .. } = file;
+    let (modified, bytes) =
+        (stamp.modified.as_nanosecond().to_le_bytes(), stamp.bytes.to_le_bytes());
+    Id::derive(
+        "read",
+        &[
+            VERSION.as_bytes(),
+            client.as_str().as_bytes(),
+            conversation.as_bytes(),
+            &modified,
+            &bytes,
+        ],
+    )
 }
+
+static VERSION: LazyLock<String> =
+    LazyLock::new(|| format!("{} {READER_VERSION}", baton_api::VERSION));
 
 /// Reads what is new in the session files of the call's project. No event marks every cut-off, so a brief begins here.
 pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
@@ -130,6 +141,7 @@ pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
         return Ok(());
     }
     let known = call.read(|db| table::folders(db, call))?;
+    let projects = serde_json::to_string(&known)?;
     let former_roots = known.iter().filter(|root| !root.exists()).cloned().collect_vec();
     let roots = known.into_iter().chain(checkout.worktrees()).unique().collect_vec();
     let finder = &call.shared.conversations.finder;
@@ -139,8 +151,11 @@ pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
     let lent = sources.lent.iter().flat_map(find).map(|file| (file, true));
     let files = sources.connected.iter().flat_map(find).map(|file| (file, false)).chain(lent);
     let mut due = call.read(|db| {
+        // Nearly all are as they were, which one query tells.
+        let sql = "SELECT read_as FROM conversations WHERE project IN (SELECT value FROM json_each(?)) AND read_as NOTNULL";
+        let unchanged = HashSet::<Id>::from_iter(db.column(sql, [&projects])?);
         let mut due = Vec::new();
-        for (file, is_lent) in files {
+        for (file, is_lent) in files.filter(|(file, is_lent)| *is_lent || !unchanged.contains(&state_of(file))) {
             let unread =
                 Unread { file, found_in: checkout.clone(), former_roots: former_roots.clone() };
             // An earlier loan may have ended, and is renewed by reading.
@@ -237,7 +252,7 @@ pub(super) fn read(
 
 fn earlier_reading(db: &Connection, id: Id) -> Result<Option<Reading>> {
     let sql = "SELECT trace, bookmark FROM traces WHERE conversation = ? AND version = ?";
-    let Some((trace, bookmark)) = db.row::<(String, String)>(sql, (id, version()))? else {
+    let Some((trace, bookmark)) = db.row::<(String, String)>(sql, (id, VERSION.as_str()))? else {
         return Ok(None);
     };
     Ok(Some(Reading { trace: serde_json::from_str(&trace)?, bookmark, is_subagent: false }))
@@ -265,7 +280,7 @@ fn save(
         is_kept
     })?;
     // A partial trace stays due, so that a restart of the daemon does not leave it partial.
-    let read_as = (!is_partial).then(|| unread.state());
+    let read_as = (!is_partial).then(|| state_of(&unread.file));
     tx.db.run("UPDATE conversations SET read_as = ? WHERE id = ?", (read_as, id))?;
     if is_kept != Some(true) {
         return tx.db.run("DELETE FROM traces WHERE conversation = ?", [id]);
@@ -274,7 +289,7 @@ fn save(
         id,
         client.as_str(),
         sources.lent_until(client).map(Timestamp::as_millisecond),
-        version(),
+        VERSION.as_str(),
         serde_json::to_string(&unread.file)?,
         bookmark,
         json

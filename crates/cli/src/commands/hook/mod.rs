@@ -16,7 +16,7 @@ use baton_api::event::{self, Bundle, ContextEvent, PublishContextEvent};
 use baton_api::wire::{Identity, Origin};
 use baton_api::{Client, Code, Home, Result, outage};
 use baton_clients::hook::{BRIEF_HEADING, Invocation, Payload, Reply, Tool};
-use baton_clients::process::Launch;
+use baton_clients::process::ClientProcess;
 use baton_clients::{ADAPTERS, Adapter};
 use baton_server::Config;
 use baton_workspace::Checkout;
@@ -123,8 +123,8 @@ impl Hook {
         Duration::from_millis(milliseconds.into())
     }
 
-    fn read_invocation(&self) -> Result<(Launch, Invocation)> {
-        let launch = Launch::of_client();
+    fn read_invocation(&self) -> Result<(ClientProcess, Invocation)> {
+        let launch = ClientProcess::find();
         let invocation = Invocation::read(self.client, read_object()?, &launch)
             .ok_or_else(|| bad_payload("this client has no hooks"))?;
         Ok((launch, invocation))
@@ -152,7 +152,7 @@ impl Hook {
         moment: Moment,
         payload: &Payload,
         tool: Option<Tool>,
-        launch: &Launch,
+        launch: &ClientProcess,
     ) -> Result<PublishContextEvent> {
         // Whichever event leads to a start, it is the one hook that gives this client's brief.
         let occasion = if moment == Moment::Start { "start" } else { &payload.event };
@@ -234,7 +234,7 @@ pub fn excuse(error: &clap::Error, baton: &clap::Command) -> Option<ExitCode> {
     let has_word = |wanted: &str| words.iter().any(|word| word.eq_ignore_ascii_case(wanted));
     let client = ADAPTERS.iter().find(|it| has_word("pre-tool") && has_word(&it.id.to_string()));
     let invocation =
-        client.and_then(|it| Invocation::read(it, Default::default(), &Launch::of_client()));
+        client.and_then(|it| Invocation::read(it, Default::default(), &ClientProcess::find()));
     finish_within(Duration::from_millis(TIMEOUT_MS.into()), move || {
         let fault = usage.split("\n\n").next().unwrap_or_default();
         if let Some(invocation) = invocation {

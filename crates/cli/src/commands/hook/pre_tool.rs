@@ -8,7 +8,7 @@ use baton_api::event::{Bundle, PublishContextEvent};
 use baton_api::wire::Origin;
 use baton_api::{Code, Error, Home, Result};
 use baton_clients::hook::{Invocation, Reply};
-use baton_clients::process::Launch;
+use baton_clients::process::ClientProcess;
 use baton_core::Fallback;
 use jiff::Timestamp;
 
@@ -47,7 +47,8 @@ impl Hook {
         let (invocation, proposal) = match reading.finish(began + timeout, "Reading the payload") {
             Ok(read) => read,
             Err(fault) => {
-                let blank = Invocation::read(self.client, Default::default(), &Launch::of_client());
+                let blank =
+                    Invocation::read(self.client, Default::default(), &ClientProcess::find());
                 // A malformed payload proposes nothing, but one that is too large or too slow may.
                 let unread = (fault.code != Code::InvalidArgument).then(Vec::new);
                 return without_verdict(blank.as_ref(), unread, &fault);

@@ -18,7 +18,7 @@ use super::{Adapter, rules};
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Hooks, Json, NAME, Syntax, Toml};
 use crate::hook::{Fields, Payload, Protocol, Reply, reply};
-use crate::process::Launch;
+use crate::process::ClientProcess;
 
 pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("codex"),
@@ -96,7 +96,7 @@ fn read(fields: Fields) -> Payload {
 }
 
 /// A server runs the hooks of whatever connects to it, so there only the session file can tell.
-fn is_headless(launch: &Launch) -> Option<bool> {
+fn is_headless(launch: &ClientProcess) -> Option<bool> {
     let arguments = launch.arguments_of(ADAPTER.program)?;
     let has = |commands: &[&str]| arguments.iter().any(|word| commands.contains(word));
     (!has(&["app-server"])).then(|| has(&["exec", "e", "review", "mcp-server"]))

@@ -18,7 +18,7 @@ use super::Adapter;
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Grant, Hooks, Json, NAME, Permission, Servers, Syntax};
 use crate::hook::{Fields, Payload, Protocol, Reply, reply};
-use crate::process::Launch;
+use crate::process::ClientProcess;
 
 pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("gemini"),
@@ -86,7 +86,7 @@ fn read(fields: Fields) -> Payload {
 }
 
 /// The payload does not say, so this goes by what Gemini CLI itself goes by.
-fn is_headless(launch: &Launch) -> Option<bool> {
+fn is_headless(launch: &ClientProcess) -> Option<bool> {
     let arguments = launch.arguments_of(ADAPTER.program)?;
     let has = |options: &[&str]| {
         let mut names = arguments.iter().filter_map(|word| word.split('=').next());

@@ -18,7 +18,7 @@ use super::Adapter;
 use crate::Machine;
 use crate::format::{ConfigFile, Grant, Json, Permission, Plugin, Servers, Syntax};
 use crate::hook::{Fields, Payload, Protocol, Reply};
-use crate::process::Launch;
+use crate::process::ClientProcess;
 
 pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("opencode"),
@@ -95,7 +95,7 @@ fn read(mut fields: Fields) -> Payload {
 }
 
 /// A server runs the plugin for whatever connects to it, so there nothing can be told.
-fn is_headless(launch: &Launch) -> Option<bool> {
+fn is_headless(launch: &ClientProcess) -> Option<bool> {
     let arguments = launch.arguments_of(ADAPTER.program)?;
     if arguments.contains(&"run") {
         return Some(true);
