@@ -1,5 +1,5 @@
-//! A conversation's times, when its session file or this device's clock was wrong. None can be later than the moment
-//! at which Baton saw it.
+//! Corrects a conversation's timestamps when its session file or this device's clock was wrong.
+//! Nothing in a conversation can have happened later than the moment at which Baton saw it.
 
 use baton_api::trace::Trace;
 use baton_log::Id;
@@ -11,7 +11,8 @@ use crate::Result;
 use crate::clock::{Shift, TOLERANCE};
 use crate::sql::{self, Sql};
 
-/// Dates the steps that are later than `now` at `seen`, or at the next step that is not.
+/// Corrects steps that are dated in the future. Each takes the time of the following step; the last
+/// step takes `seen`, the time by which it must have been written.
 pub fn bound_trace(trace: &mut Trace, now: Timestamp, seen: Timestamp) {
     let mut latest = seen;
     for step in trace.steps.iter_mut().rev() {
@@ -46,7 +47,7 @@ impl Conversation {
     }
 }
 
-/// Mends the conversations that were last noted while the clock was wrong.
+/// Shifts the timestamps of the conversations that were last updated while the clock was wrong.
 pub fn redate(db: &Connection, shift: &Shift) -> Result<()> {
     let mend = |time: &mut Timestamp| *time = sql::time(shift.apply(time.as_millisecond()));
     let sql = "SELECT id, active, updated, state, trace FROM conversations LEFT JOIN traces ON conversation = id

@@ -1,4 +1,5 @@
-//! Reading in the background: the session files of live conversations as they change, and what a brief had no time for.
+//! Reads session files in the background: those of active conversations as they change, and those
+//! that a brief skipped or read only in part in order to answer quickly.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -17,7 +18,8 @@ use super::reading::{self, Sources, Unread};
 use crate::{Call, Core, Result};
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
-/// A conversation is followed for this long after its last hook. Its next hook, or the next brief, reads on from there.
+/// How long a conversation's session file is polled after its last hook call. Polling resumes at
+/// the next hook call, and a brief reads the file in any case.
 const FOLLOWED_FOR: Duration = Duration::from_secs(2 * 60 * 60);
 const MOST_FOLLOWED: usize = 256;
 const FILES_PER_COMMIT: usize = 32;
@@ -44,7 +46,7 @@ struct Live {
 }
 
 impl Following {
-    /// Follows the conversation that a hook has just spoken for.
+    /// Starts, or extends, polling of the session file of the conversation that just called a hook.
     pub fn follow(&self, call: &Call, id: Id, hook: &Hook, checkout: &Checkout) {
         let live = Live {
             agent: call.caller.name().to_owned(),
@@ -65,7 +67,7 @@ impl Following {
         self.added.notify_one();
     }
 
-    /// Sleeps while there is nothing to follow, so that an idle daemon costs nothing.
+    /// Blocks until there is a session file to poll or to read, so that an idle daemon uses no CPU.
     fn await_tasks(&self) {
         let is_idle = |tasks: &mut Tasks| tasks.live.is_empty() && tasks.backlog.is_empty();
         self.added.wait_while(&mut self.tasks.lock(), is_idle);
@@ -79,7 +81,8 @@ impl Following {
     fn look_at_live(&self, call: &Call, sources: &Sources) -> Result<()> {
         let followed = self.tasks.lock().live.clone();
         for (id, Live { agent, hook, file, checkout, heard_at }) in followed {
-            // Judged before the read, so that the last read sees all that the client wrote.
+            // Decide whether the conversation is over before reading its file, so that the final
+            // read includes everything that the client wrote.
             let is_over = hook.is_leaving
                 || heard_at.elapsed() > FOLLOWED_FOR
                 || hook.process.is_some_and(|process| !is_alive(process));
@@ -92,7 +95,8 @@ impl Following {
             };
             match found {
                 Ok(Some(file)) if !is_over => live.file = Some(file.path),
-                // Looking for a file that is not there is slow, and is left to the conversation's next hook.
+                // Wait only a few rounds for a missing session file to appear. Searching for it is
+                // slow, and the conversation's next hook call will search again.
                 Ok(None) if !is_over && heard_at.elapsed() < 5 * LOOK_EVERY => {}
                 outcome => {
                     tasks.live.remove(&id);
@@ -105,12 +109,12 @@ impl Following {
 }
 
 impl Core {
-    /// Keeps traces current, until the daemon stops.
+    /// The background loop that reads changed session files, until the daemon stops.
     pub fn follow_conversations(&self) {
         let following = &self.shared.conversations.following;
         while !self.is_stopping() {
             following.await_tasks();
-            // Also lets the call that added a task be answered first.
+            // Besides pacing the loop, this lets the call that queued the work finish first.
             std::thread::sleep(LOOK_EVERY);
             if let Err(failure) = self.read_followed() {
                 tracing::warn!(error = %failure.0, "traces were not brought up to date");

@@ -1,7 +1,9 @@
-//! What pre-tool hooks tell of conversations: which one makes the next call to Baton, and which ones change files.
+//! Uses the hooks that run before each tool call to work out which conversation a call to Baton
+//! comes from, and which conversation changed a worktree's files.
 //!
-//! One `baton mcp` can serve several conversations, so a call is tied to its own by what the client sends with it. This
-//! is kept in memory, since a pre-tool hook must not wait for the disk.
+//! One `baton mcp` process can serve several conversations, so a call is matched to its hook by the
+//! tool call id or the arguments. This state is kept in memory, because these hooks must not wait
+//! for the disk.
 
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -15,18 +17,21 @@ use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 
 const MOST_REMEMBERED: usize = 256;
-/// A call follows its hook at once, unless the person is asked about it first.
+/// How long a hook's notice of a tool call is kept. The call normally follows at once, but the
+/// client may first wait for the user's permission.
 const CALL_FOLLOWS_WITHIN: SignedDuration = SignedDuration::from_mins(10);
 
 #[derive(Default)]
 pub struct Links {
     announced: Mutex<VecDeque<Announcement>>,
-    /// For each conversation and worktree, when it last proposed each kind of action.
+    /// For each conversation and worktree, when the conversation last proposed an edit, and when it
+    /// last proposed a shell command.
     activity: Mutex<HashMap<(Id, PathBuf, Activity), Timestamp>>,
     successors: Mutex<Vec<Successor>>,
 }
 
-/// A call to one of Baton's tools, as its pre-tool hook saw it.
+/// Advance notice, from a client's pre-tool hook, that a conversation is about to call a Baton
+/// tool.
 pub struct Announcement {
     pub agent: Id,
     pub conversation: Id,
@@ -34,18 +39,20 @@ pub struct Announcement {
     pub at: Timestamp,
 }
 
-/// In the order of how surely each changes files.
+/// A kind of action that may change files. `Edit` sorts higher, because it certainly changes a file
+/// and a shell command only might.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Activity {
     Command,
     Edit,
 }
 
-/// A client that `baton continue` is starting with a brief.
+/// A client that `baton continue` is launching with a brief, remembered until its start hook runs.
 pub struct Successor {
     pub agent: Id,
     pub root: PathBuf,
-    /// The conversation or work item that it takes over, and the checkpoints that it was shown of that.
+    /// The id of the conversation or work item that the client takes over, and the checkpoints that
+    /// its brief showed.
     pub takes_over: (Id, Vec<Id>),
     pub launcher: Process,
 }
@@ -57,7 +64,9 @@ impl Links {
         announced.push_front(announcement);
     }
 
-    /// The conversation of `agent` that a call with these clues comes from, unless that is in doubt.
+    /// Works out which of `agent`'s conversations a call comes from, by matching `clues` against
+    /// the tool calls that hooks have announced. `None` if nothing matches or the match is
+    /// ambiguous.
     pub fn identify(&self, agent: Id, clues: &Clues, now: Timestamp) -> Option<Id> {
         let named = clues.conversation.as_deref().map(|label| super::id(agent, label));
         let mut announced = self.announced.lock();
@@ -78,7 +87,8 @@ impl Links {
             }
         }
         let found = matches.iter().map(|at| announced[*at].conversation).all_equal_value().ok();
-        // In doubt all of them go, lest the one left over be taken for a later call's.
+        // If the match is ambiguous, discard all the matching announcements. A leftover
+        // announcement could be wrongly matched to a later call.
         let used = if found.is_some() { 1 } else { matches.len() };
         for at in matches.into_iter().rev().take(used) {
             announced.remove(at);
@@ -96,7 +106,8 @@ impl Links {
         known.insert((conversation, root.to_owned(), activity), now);
     }
 
-    /// Whether what changed in a worktree since a time is this conversation's doing as likely as any other's.
+    /// Whether this conversation is at least as likely as any other to have changed the worktree's
+    /// files since `since`, judging by the edits and commands that each proposed.
     pub fn is_likely_author(&self, conversation: Id, root: &Path, since: Timestamp) -> bool {
         let known = self.activity.lock();
         let surest = |is_own: bool| {
@@ -114,7 +125,8 @@ impl Links {
         successors.push(successor);
     }
 
-    /// What a conversation that starts here takes over, if `baton continue` started it.
+    /// If `baton continue` launched this agent in this worktree, returns the task that it takes
+    /// over and the checkpoints that it was shown. Each launch is returned only once.
     pub fn claim_succession(&self, agent: Id, root: &Path) -> Option<(Id, Vec<Id>)> {
         let mut successors = self.successors.lock();
         successors.retain(|it| is_alive(it.launcher));

@@ -1,4 +1,4 @@
-//! Showing the person what Baton keeps of conversations.
+//! The operations that show the user what Baton has stored about conversations.
 
 use baton_api::conversation::{
     ConversationDetail, ConversationList, ConversationSummary, GetConversation, ListConversations,
@@ -14,10 +14,11 @@ use crate::sql::Sql;
 use crate::{Call, Result, clock, ids};
 
 const TITLE_TOKENS: usize = 40;
-/// How far back a chain of successors is followed for a title.
+/// When a conversation took over from another, which took over from another, this is how many links
+/// are followed back to find a title.
 const MOST_HANDOVERS: usize = 8;
 
-/// Outside any project, those of all projects.
+/// Lists the conversations of the caller's project, or of all projects if the caller is in none.
 pub fn list(call: &Call, input: ListConversations) -> Result<ConversationList> {
     const MATCHING: &str =
         "(?1 OR project IN (SELECT value FROM json_each(?2))) AND active > 0 AND weight > 0";
@@ -61,7 +62,8 @@ pub fn get(call: &Call, input: GetConversation) -> Result<ConversationDetail> {
     })
 }
 
-/// What it was asked. One that `baton continue` started was asked nothing, and goes by what it took over.
+/// A conversation's title, which is the user's request. A conversation started by `baton continue`
+/// has no request, so it borrows the title of the task that it took over.
 fn title(
     db: &Connection,
     sources: &Sources,

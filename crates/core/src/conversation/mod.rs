@@ -1,6 +1,9 @@
-//! Conversations: one chat in one client each, known from its hooks and from the session file that the client keeps.
+//! Conversations. A conversation is one chat in one client (such as Claude Code), which Baton
+//! learns about from the client's hooks and its session file. Baton's summary of that file is the
+//! trace.
 //!
-//! They change at every turn, so they are local rows and not log entries: updated in place, and really deleted.
+//! Conversations change at every turn, so they are stored in local tables and not in the signed
+//! log. Their rows are updated in place and can be deleted.
 
 mod dating;
 mod following;
@@ -30,8 +33,9 @@ pub static SUBJECT: Subject = Subject {
     views: "",
     migrations: &[Migration {
         name: "conversation/1",
-        // `read_as` stands for the session file's state and the reader's version at the last read. `past_work` has every
-        // work item that a conversation has belonged to, since erasing any of them takes it along.
+        // `read_as` is a hash of the session file's size and time and of the parser's version at
+        // the last read. `past_work` lists every work item that a conversation has ever belonged
+        // to, because erasing any of those work items also erases the conversation.
         sql: "CREATE TABLE conversations (id BLOB PRIMARY KEY, project TEXT NOT NULL, active INTEGER NOT NULL,
                   updated INTEGER NOT NULL, work BLOB, weight INTEGER NOT NULL, is_erased INTEGER NOT NULL DEFAULT 0,
                   read_as BLOB, state TEXT NOT NULL);
@@ -48,7 +52,7 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
-/// What the daemon remembers of conversations while it runs. Forgetting any of it is safe.
+/// The daemon's in-memory state about conversations. All of it can safely be lost in a restart.
 #[derive(Default)]
 pub struct Memory {
     finder: baton_clients::session::Finder,
@@ -56,7 +60,7 @@ pub struct Memory {
     pub following: Following,
 }
 
-/// Baton's id for the conversation that an agent's client calls `label`.
+/// Derives Baton's id for a conversation from the agent and the client's own id for it, `label`.
 pub fn id(agent: Id, label: &str) -> Id {
     Id::derive("conversation", &[&agent.0, label.as_bytes()])
 }

@@ -1,4 +1,5 @@
-//! Bringing traces up to date with the session files that the person has let Baton read.
+//! Updates traces (Baton's summaries of conversations) from the session files that the user has
+//! allowed Baton to read.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -24,27 +25,31 @@ use crate::sql::Sql;
 use crate::workspace::Place;
 use crate::{Call, Result, agent, clock, workspace};
 
-/// A caller waits for this many of the newest files, or this many bytes. The rest are read in the background.
+/// The most session files, and the most bytes, that are read while a caller waits, newest file
+/// first. The remaining files are read in the background.
 const FILES_AT_ONCE: usize = 200;
 const BYTES_AT_ONCE: u64 = 24 << 20;
-/// A quick read takes about this much of a larger file.
+/// Roughly how many bytes a quick read takes from a large session file.
 const QUICK_READ_BYTES: u64 = 8 << 20;
-/// How long a trace stays that `baton continue` read of a client which is not set up.
+/// `baton continue` can read the session files of a client that `baton setup` has not connected.
+/// This is how long what it read is kept.
 const LOAN: SignedDuration = SignedDuration::from_hours(24);
 
-/// The session folders that may be read just now.
+/// The folders of session files that Baton currently has the user's permission to read.
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
     is_enabled: bool,
     connected: Vec<SessionFolder>,
-    /// Folders of clients that are not set up, which the person has asked to have read this once.
+    /// Session folders of clients that are not connected to Baton, which the user has allowed to be
+    /// read for this call only.
     lent: Vec<SessionFolder>,
     now: Timestamp,
     steady_since: Timestamp,
 }
 
 impl Sources {
-    /// Asked afresh for each call, so that `setup --undo` and `traces.enabled` hold at once.
+    /// Reads the current permissions. They are not cached, so that `baton setup --undo` and the
+    /// `traces.enabled` setting take effect immediately.
     pub fn current(call: &Call) -> Self {
         let environment = &call.shared.environment;
         let none =
@@ -68,22 +73,26 @@ impl Sources {
         self.is_enabled
     }
 
-    /// Whether this agent's session files are read as its hooks fire.
+    /// Whether Baton may read this agent's session files, because `baton setup` connected its
+    /// client.
     pub fn reads(&self, agent: &str) -> bool {
         self.of_agent(agent).next().is_some()
     }
 
-    /// When a row was written, given the clock's reading then. One from the future was there when the clock came back.
+    /// The time to assume for a row's last update. A stored time in the future means that the clock
+    /// was wrong, so the time at which the clock was set back is used instead.
     pub(super) fn seen_at(&self, updated: Timestamp) -> Timestamp {
         if updated > self.now + clock::TOLERANCE { self.steady_since } else { updated }
     }
 
-    /// Whether a stored trace may still be shown and kept.
+    /// Whether what was read from a client's session file may still be shown and kept: the client
+    /// must be connected, or the temporary permission must not have expired.
     pub(super) fn allows(&self, client: &str, lent_until: Option<Timestamp>) -> bool {
         self.is_enabled && (lent_until > Some(self.now) || self.reads(client))
     }
 
-    /// An agent that set-up connected has its client's name.
+    /// The agent's session folders. `baton setup` names each agent after its client, so the two are
+    /// matched by name.
     fn of_agent(&self, agent: &str) -> impl Iterator<Item = &SessionFolder> {
         self.connected.iter().filter(move |folder| folder.client.as_str() == agent)
     }
@@ -94,12 +103,12 @@ impl Sources {
     }
 }
 
-/// A session file that has changed since it was read, and the project in which it was found.
+/// A session file that is waiting to be read, and the project in which it was found.
 #[derive(Clone)]
 pub(super) struct Unread {
     pub file: SessionFile,
     pub found_in: Checkout,
-    /// Where that project was before it was moved.
+    /// The folders that the project was in before it was moved or renamed.
     pub former_roots: Vec<PathBuf>,
 }
 
@@ -114,7 +123,8 @@ impl Unread {
     }
 }
 
-/// Differs between conversations, when a file has changed, and after an upgrade, which may read or mask more.
+/// A hash that changes whenever a session file must be read again: when its size or time changes,
+/// and when Baton is upgraded, since a new version may extract more or mask more secrets.
 fn state_of(file: &SessionFile) -> Id {
     let SessionFile { client, conversation, stamp, .. } = file;
     let (modified, bytes) =
@@ -134,7 +144,8 @@ fn state_of(file: &SessionFile) -> Id {
 static VERSION: LazyLock<String> =
     LazyLock::new(|| format!("{} {READER_VERSION}", baton_api::VERSION));
 
-/// Reads what is new in the session files of the call's project. No event marks every cut-off, so a brief begins here.
+/// Reads what is new in the session files of the caller's project. Every brief does this first,
+/// because an agent can be cut off without any hook firing.
 pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
     let Some(checkout) = &call.place.checkout else { return Ok(()) };
     if sources.connected.is_empty() && sources.lent.is_empty() {
@@ -151,14 +162,16 @@ pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
     let lent = sources.lent.iter().flat_map(find).map(|file| (file, true));
     let files = sources.connected.iter().flat_map(find).map(|file| (file, false)).chain(lent);
     let mut due = call.read(|db| {
-        // Nearly all are as they were, which one query tells.
+        // Most session files have not changed since the last read, and this one query identifies
+        // them all.
         let sql = "SELECT read_as FROM conversations WHERE project IN (SELECT value FROM json_each(?)) AND read_as NOTNULL";
         let unchanged = HashSet::<Id>::from_iter(db.column(sql, [&projects])?);
         let mut due = Vec::new();
         for (file, is_lent) in files.filter(|(file, is_lent)| *is_lent || !unchanged.contains(&state_of(file))) {
             let unread =
                 Unread { file, found_in: checkout.clone(), former_roots: former_roots.clone() };
-            // An earlier loan may have ended, and is renewed by reading.
+            // A file read under temporary permission is read even if unchanged, since that renews a
+            // permission which may have expired.
             if is_lent || unread.is_due(db)? {
                 due.push(unread);
             }
@@ -178,7 +191,8 @@ pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
     Ok(())
 }
 
-/// Reads what is new in the project of a conversation, which may be a fork of it.
+/// Reads what is new in the session files of the project that conversation `id` is in, so that any
+/// forked copies of that conversation become known.
 pub fn read_beside(call: &Call, id: Id) -> Result<()> {
     let sources = Sources::current(call);
     let conversation = call.read(|db| table::load(db, &sources, id))?;
@@ -186,7 +200,8 @@ pub fn read_beside(call: &Call, id: Id) -> Result<()> {
     read_project(&call.clone().at(Place { checkout, ..Place::global() }), &sources)
 }
 
-/// Reads what is new in one conversation's session file, and gives that file. `hint` is where it may be.
+/// Finds one conversation's session file, reads what is new in it, and returns the file. `hint` is
+/// a path to try first.
 pub fn read_one(
     call: &Call,
     sources: &Sources,
@@ -211,7 +226,8 @@ pub fn read_one(
     Ok(Some(file))
 }
 
-/// Reads the files and saves their traces in one commit. Gives back those that were too large to read whole.
+/// Reads the session files and saves their traces in one transaction. Returns the files that were
+/// too large to read completely with this `effort`.
 pub(super) fn read(
     call: &Call,
     sources: &Sources,
@@ -279,7 +295,7 @@ fn save(
         conversation.trace = Some(trace).filter(|trace| is_kept && !trace.steps.is_empty());
         is_kept
     })?;
-    // A partial trace stays due, so that a restart of the daemon does not leave it partial.
+    // Do not mark a partly read file as read, so that it is finished even if the daemon restarts.
     let read_as = (!is_partial).then(|| state_of(&unread.file));
     tx.db.run("UPDATE conversations SET read_as = ? WHERE id = ?", (read_as, id))?;
     if is_kept != Some(true) {
@@ -298,9 +314,10 @@ fn save(
 }
 
 impl Call {
-    /// Names each client whose latest session files all gave nothing, which is how a new format shows.
+    /// A warning for each client whose latest session files all yielded no steps, which usually
+    /// means that the client has changed its file format.
     pub fn trace_warnings(&self) -> Result<Vec<String>> {
-        /// A shorter file may be that of a conversation in which nothing was said.
+        /// Smaller session files are ignored, because they may really hold an empty conversation.
         const SUBSTANTIAL_BYTES: u64 = 16 << 10;
         let sql = "SELECT json_array_length(trace, '$.steps') = 0 FROM traces
                    WHERE client = ? AND file ->> '$.stamp.bytes' > ? ORDER BY file ->> '$.stamp.modified' DESC LIMIT 3";

@@ -1,4 +1,5 @@
-//! How conversations end: by erasure, by age, or when the person no longer lets their session files be read.
+//! Deletes stored conversations: when the user erases them, when they grow old, or when the user
+//! withdraws permission to read their session files.
 
 use baton_log::Id;
 use jiff::Timestamp;
@@ -10,8 +11,9 @@ use crate::call::Tx;
 use crate::sql::{self, IdList, Sql};
 use crate::{Result, clock};
 
-/// The conversations that go when these subjects are erased: those named, those of the work that is named, and forks
-/// that begin with a copy of one of them, since not every client marks what a fork has copied.
+/// The conversations to erase along with `subjects`: those listed, those of listed work items, and
+/// forked copies of either. Copies are recognised by their opening steps, since not every client
+/// marks them.
 pub fn named_by_erasure(db: &Connection, subjects: &[Id]) -> Result<Vec<Id>> {
     let sql = "WITH named AS (SELECT unhex(value) FROM json_each(?)),
                going AS (SELECT id FROM conversations WHERE NOT is_erased
@@ -26,7 +28,8 @@ pub fn named_by_erasure(db: &Connection, subjects: &[Id]) -> Result<Vec<Id>> {
     db.column(sql, [IdList(subjects)])
 }
 
-/// Empties the conversations that an erasure covers. Their ids stay, so that their session files are not read again.
+/// Deletes the contents of erased conversations. Their ids are kept, so that their session files
+/// are never read again.
 pub fn forget_erased(db: &Connection) -> Result<()> {
     let sql = "WITH erased AS (SELECT target FROM view_erasures WHERE with_copies)
                UPDATE conversations SET is_erased = 1, project = '', weight = 0, work = NULL, read_as = NULL, state = ''
@@ -38,7 +41,8 @@ pub fn forget_erased(db: &Connection) -> Result<()> {
     )
 }
 
-/// Deletes the traces of clients whose session files may no longer be read. They were not shown meanwhile.
+/// Deletes what was read from the session files of clients that Baton may no longer read. That data
+/// has been hidden since the permission ended.
 pub fn forget_forbidden(tx: &Tx<'_>) -> Result<()> {
     let sources = Sources::current(tx);
     let sql = "SELECT conversation, client, lent_until FROM traces";
@@ -51,7 +55,8 @@ pub fn forget_forbidden(tx: &Tx<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The old conversations whose work is not open. One that is dated in the future is as old as the clock's return.
+/// The conversations that are past their retention period and belong to no open work item. A
+/// conversation dated in the future is aged from when the clock was set back.
 pub fn spent(tx: &Tx<'_>, is_open: impl Fn(Id) -> Result<bool>) -> Result<Vec<Id>> {
     let sql =
         "SELECT id, work FROM conversations WHERE iif(active > ?, ?, active) < ? AND NOT is_erased";
@@ -65,12 +70,13 @@ pub fn spent(tx: &Tx<'_>, is_open: impl Fn(Id) -> Result<bool>) -> Result<Vec<Id
     Ok(spent)
 }
 
-/// Deletes conversations that are spent.
+/// Deletes the given conversations, which are past their retention period.
 pub fn expire(tx: &Tx<'_>, spent: &[Id]) -> Result<()> {
     let [oldest, newest] =
         [tx.now - KEPT, tx.now + clock::TOLERANCE].map(Timestamp::as_millisecond);
     for id in spent {
-        // The row outlasts its trace for as long as its file counts as new, which spares reading that again.
+        // Delete the trace now, but keep the conversation's row while its session file is recent
+        // enough to be scanned. The row prevents the file from being read again.
         let sql = "DELETE FROM conversations WHERE id = ? AND updated NOT BETWEEN ? AND ?";
         tx.db.run(sql, (id, oldest, newest))?;
         let sql = "DELETE FROM traces WHERE conversation = ?1

@@ -1,4 +1,5 @@
-//! What is known of one conversation, and what follows from that.
+//! The stored state of one conversation, and what is derived from it, such as its title, its edited
+//! files and whether it is still running.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -15,10 +16,12 @@ use serde_with::skip_serializing_none;
 use crate::boundary::Holding;
 use crate::{Call, agent, ids, workspace};
 
-/// A client that shows nothing for this long may be waiting at a dialog, as some do at a rate limit.
+/// A conversation that is silent for this long no longer counts as running. Its client may be stuck
+/// at a dialog, as some clients are at a rate limit.
 const LONGEST_SILENCE: SignedDuration = SignedDuration::from_mins(10);
 const LONGEST_CHECK: SignedDuration = SignedDuration::from_hours(2);
-/// A request of fewer words, such as "yes, start", needs the message before it to be understood.
+/// A request with fewer words than this, such as "yes, start", is treated as a reply that makes no
+/// sense without the agent's preceding message.
 const WORDS_OF_A_REPLY: usize = 8;
 
 #[skip_serializing_none]
@@ -27,38 +30,44 @@ const WORDS_OF_A_REPLY: usize = 8;
 pub struct Conversation {
     pub id: Id,
     pub agent: String,
-    /// The repository's main worktree, which all of a project's conversations share.
+    /// The path of the repository's main worktree, which is the same for all of a project's
+    /// conversations.
     pub project: PathBuf,
-    /// The top of the worktree that it works in.
+    /// The root folder of the worktree that the conversation works in.
     pub root: PathBuf,
-    /// Where that worktree was before the project was moved. The session file names earlier edits by it.
+    /// The worktree's path before the project was moved. Earlier edits in the session file use this
+    /// path.
     pub former_root: Option<PathBuf>,
-    /// The work item that its checkpoints, or its successor's, belong to.
+    /// The work item that the conversation is linked to, by its own checkpoint or by a checkpoint
+    /// of the conversation that continued it.
     pub work: Option<Id>,
-    /// The work item or conversation that the person handed to it, with `baton continue`.
+    /// The work item or conversation that the user handed to this conversation with `baton
+    /// continue`.
     pub took_over: Option<Id>,
 
     pub process: Option<Process>,
     pub is_headless: bool,
     pub was_compacted: bool,
-    /// Whether its client started again with the earlier turns.
+    /// Whether the client was restarted and resumed this conversation with its earlier turns.
     pub was_reopened: bool,
-    /// What its hooks last said of its turn.
+    /// The start or end of a turn that a hook most recently reported.
     pub turn: Option<Turn>,
-    /// The hook that last gave it a brief, and when.
+    /// The name of the hook that last gave this conversation a brief, and when.
     pub greeted: Option<(String, Timestamp)>,
     pub checkpointed_at: Option<Timestamp>,
-    /// When it was last asked for a checkpoint.
+    /// When Baton last asked the agent to write a checkpoint.
     pub asked_at: Option<Timestamp>,
     pub baseline: Option<Baseline>,
-    /// The commit that was checked out when it began.
+    /// The commit that was checked out when the conversation began.
     pub first_commit: Option<String>,
-    /// The files that changed during its turns, from the top of the worktree.
+    /// The files that changed during the conversation's turns, relative to the worktree's root.
     pub changed: BTreeSet<String>,
-    /// The tree as its last turn left it, if no checkpoint held that.
+    /// A snapshot of the worktree after the last turn, unless a checkpoint already records that
+    /// state.
     pub sighting: Option<Sighting>,
 
-    /// Kept in a table of its own. Absent if no session file was read, or none may be.
+    /// Baton's summary of the session file, which is stored in its own table. `None` if no session
+    /// file has been read, or reading is not allowed.
     #[serde(skip)]
     pub trace: Option<Trace>,
 }
@@ -66,11 +75,11 @@ pub struct Conversation {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Turn {
     pub at: Timestamp,
-    /// `None` if the turn began then, and has not ended.
+    /// How the turn ended. `None` if it is still in progress; `at` is then when it began.
     pub ending: Option<Ending>,
 }
 
-/// The tree that a conversation's present turn began with, as hashes.
+/// Hashes of the working tree at the start of the current turn, used to find what the turn changed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Baseline {
     pub at: Timestamp,
@@ -83,7 +92,7 @@ impl Baseline {
         self.whole == fingerprint(tree)
     }
 
-    /// The uncommitted files of `tree` that were not so then.
+    /// The uncommitted files in `tree` that are new or have changed since this baseline was taken.
     pub fn changed<'a>(&self, tree: &'a TreeState) -> impl Iterator<Item = &'a String> {
         tree.files
             .iter()
@@ -96,7 +105,7 @@ fn fingerprint(state: &impl Serialize) -> Id {
     Id::derive("tree", &[&serde_json::to_vec(state).unwrap_or_default()])
 }
 
-/// What a hook saw of a worktree: names only, and no contents.
+/// A snapshot of a worktree taken by a hook. It holds file names but no file contents.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -104,10 +113,10 @@ pub struct Sighting {
     pub at: Timestamp,
     pub branch: Option<String>,
     pub commit: Option<String>,
-    /// The files that are not as committed.
+    /// The files with uncommitted changes.
     pub files: Vec<String>,
     pub omitted: usize,
-    /// Some of the files that differ from the commit at which the conversation began.
+    /// Some of the files changed by commits since the conversation began.
     pub committed: Vec<String>,
 }
 
@@ -117,13 +126,15 @@ impl Conversation {
             self.former_root = Some(self.root.clone());
         }
         if self.root != checkout.root {
-            // What was noted of another worktree says nothing of this one.
+            // The starting state and the changed files describe the previous worktree, so discard
+            // them.
             (self.baseline, self.first_commit, self.changed) = (None, None, BTreeSet::new());
         }
         (self.project, self.root) = (checkout.main_root.clone(), checkout.root.clone());
     }
 
-    /// Follows its client to `checkout`, unless that would take a traced conversation out of the project that it is about.
+    /// Moves the conversation to `checkout`, where its client now is. A conversation whose session
+    /// file has been read stays in its own project, though, if the client merely visits another.
     pub fn visit(&mut self, checkout: &Checkout) {
         let follows_project = self.was_moved() && checkout.is_git();
         if self.trace.is_none() || self.project == checkout.main_root || follows_project {
@@ -131,7 +142,7 @@ impl Conversation {
         }
     }
 
-    /// Notes the tree that its next turn begins with.
+    /// Records the state of the working tree that the conversation's next turn starts from.
     pub fn begin_with(&mut self, tree: Option<TreeState>, now: Timestamp) {
         if self.first_commit.is_none() {
             self.first_commit = tree.as_ref().and_then(|tree| tree.commit.clone());
@@ -143,19 +154,20 @@ impl Conversation {
         });
     }
 
-    /// Whether its project's folder is no longer where it was.
+    /// Whether the project's folder no longer exists at the recorded path.
     fn was_moved(&self) -> bool {
         self.root == self.project && self.root.has_root() && !self.root.exists()
     }
 
-    /// Whether it works in the call's worktree. A project that was moved took its main worktree along.
+    /// Whether the conversation works in the caller's worktree. If the project's folder was moved,
+    /// its new main worktree counts as the same worktree.
     pub fn is_in(&self, call: &Call) -> bool {
         call.place.checkout.as_ref().is_some_and(|checkout| {
             checkout.root == self.root || checkout.root == checkout.main_root && self.was_moved()
         })
     }
 
-    /// The worktree that it works in, unless that is gone.
+    /// The worktree that the conversation works in, or `None` if it no longer exists.
     pub fn checkout(&self, call: &Call) -> Option<Checkout> {
         match self.is_in(call) || self.was_moved() {
             true => call.place.checkout.clone(),
@@ -163,7 +175,8 @@ impl Conversation {
         }
     }
 
-    /// The branch that it last switched to, else the one that its client recorded.
+    /// The branch that the agent last switched to or, failing that, the branch that its client
+    /// recorded.
     pub fn branch(&self) -> Option<&str> {
         let switched = self.steps().iter().rev().find_map(|step| match &step.event {
             Event::Switch { branch } => Some(branch.as_str()),
@@ -172,7 +185,7 @@ impl Conversation {
         switched.or(self.trace.as_ref()?.branch.as_deref())
     }
 
-    /// The conversation as the gate sees it, in `workspace`.
+    /// The conversation's id, workspace and owner, in the form that the sharing check needs.
     pub fn holding(&self, workspace: Id) -> Holding {
         Holding { work: self.id, workspace, owner: agent::id(&self.agent) }
     }
@@ -190,7 +203,8 @@ impl Conversation {
         Some(super::id(agent::id(&self.agent), label))
     }
 
-    /// The work item or conversation that `baton continue` handed to it, by a start hook's word or its prompt's.
+    /// The work item or conversation that `baton continue` handed to this conversation, according
+    /// to the opening prompt in its session file or, failing that, its start hook.
     pub fn handed(&self) -> Option<Id> {
         let named = self.trace.as_ref().and_then(|trace| trace.took_over.as_deref());
         let parse = |id: &str| ids::WORK.parse(id).or_else(|_| ids::CONVERSATION.parse(id)).ok();
@@ -208,18 +222,20 @@ impl Conversation {
         })
     }
 
-    /// The latest request that can be understood alone, else the latest.
+    /// The user's latest request that makes sense alone or, if all are short replies, the first.
     pub fn title(&self) -> Option<&str> {
         self.requests().rfind(|text| !Self::is_reply(text)).or_else(|| self.requests().next())
     }
 
     pub fn is_reply(request: &str) -> bool {
-        // Where words have no spaces between them, three characters make about two.
+        // In scripts without spaces between words, such as Chinese, count two words per three
+        // characters.
         let unspaced = request.chars().filter(|c| words::is_unspaced(*c)).count() * 2 / 3;
         request.len() < 80 && request.split_whitespace().count() + unspaced < WORDS_OF_A_REPLY
     }
 
-    /// Whether a request answers the agent's last message, as a longer one does that opens with "yes".
+    /// Whether a user's request answers the agent's last message: it is short, or it opens with a
+    /// word such as "yes".
     pub fn answers_agent(request: &str) -> bool {
         const OPENINGS: [&str; 10] =
             ["yes", "yeah", "yep", "ok", "okay", "sure", "no", "go", "option", "both"];
@@ -228,7 +244,8 @@ impl Conversation {
             || opening.is_some_and(|word| OPENINGS.iter().any(|it| word.eq_ignore_ascii_case(it)))
     }
 
-    /// The files that it edited in its worktree after `since`, from the top of that, the latest first.
+    /// The files that the conversation edited after `since`, relative to the worktree's root, most
+    /// recent first.
     pub fn edited(&self, since: Option<Timestamp>) -> Vec<String> {
         let mut files: Vec<_> =
             self.steps_after(since).filter_map(|step| self.edited_by(step)).collect();
@@ -236,13 +253,15 @@ impl Conversation {
         files
     }
 
-    /// The file that a step edited, unless that lies outside the worktree, as plans and scratch files do.
+    /// The file that a step edited, relative to the worktree's root. `None` if the step is not an
+    /// edit, or the file is outside the worktree, as plans and scratch files often are.
     pub fn edited_by(&self, step: &Step) -> Option<String> {
         let Event::Edit { path } = &step.event else { return None };
         let mut roots = [&self.root].into_iter().chain(&self.former_root);
         let inside = match roots.find_map(|root| path.strip_prefix(root).ok()) {
             Some(inside) => inside.to_owned(),
-            // The client may know the worktree by a path that leads through a link.
+            // The client may have reached the worktree through a symbolic link, so resolve the
+            // path.
             None => Checkout::plain(self.root.clone()).inside(path)?,
         };
         Some(slashed(&inside))
@@ -252,7 +271,7 @@ impl Conversation {
         self.steps().first().map(|step| step.at).or(self.greeted.as_ref().map(|(_, at)| *at))
     }
 
-    /// When it last did anything. Opening or closing its client is no activity.
+    /// When the conversation was last active. Merely opening or closing the client does not count.
     pub fn active_at(&self) -> Timestamp {
         let traced = self.trace.as_ref().and_then(|trace| trace.active_at);
         let begun = self.turn.filter(|turn| traced.is_none() || turn.ending.is_none());
@@ -265,19 +284,20 @@ impl Conversation {
         self.is_headless || self.trace.as_ref().is_some_and(|trace| trace.is_headless)
     }
 
-    /// Whether a program started it and it edited nothing. Plugins and scripts start those by the hundred.
+    /// Whether a program, not a user, started the conversation and it edited nothing. Plugins and
+    /// scripts start hundreds of such conversations, which must not crowd out real work.
     pub fn is_minor(&self) -> bool {
         self.is_headless() && self.changed.is_empty() && self.edited(None).is_empty()
     }
 
-    /// Whether a brief could have anything to say of it.
+    /// Whether enough is known about the conversation for a brief to mention it.
     pub fn has_news(&self) -> bool {
         let is_in_turn = self.turn.is_some_and(|turn| turn.ending.is_none());
         self.trace.is_some() || self.sighting.is_some() || self.work.is_some() || is_in_turn
     }
 
-    /// How its last turn stopped, or `None` if nothing says that it has. A session file marks some endings that no
-    /// hook reports, and the reverse.
+    /// How the conversation's last turn ended, or `None` if it seems to be in progress. Both the
+    /// session file and the hooks are consulted, because each misses some endings.
     fn last_ending(&self) -> Option<Ending> {
         let Some(trace) = &self.trace else {
             return self.turn.map_or(Some(Ending::Unknown), |turn| turn.ending);
@@ -299,7 +319,8 @@ impl Conversation {
         self.process.is_some_and(baton_clients::process::is_alive)
     }
 
-    /// Whether its client is alive and in mid-turn. In doubt, it has stopped.
+    /// Whether the conversation is in mid-turn and its client's process is alive. When in doubt,
+    /// the answer is no.
     pub fn is_running(&self, now: Timestamp) -> bool {
         let awaits_check = matches!(
             self.steps().last(),
@@ -312,7 +333,7 @@ impl Conversation {
     }
 }
 
-/// A relative path as git writes it.
+/// Formats a relative path with forward slashes, as git does on every platform.
 fn slashed(path: &Path) -> String {
     path.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
 }

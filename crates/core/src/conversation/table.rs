@@ -12,7 +12,7 @@ use crate::call::Tx;
 use crate::sql::{self, Sql};
 use crate::{Call, Result, ids, workspace};
 
-/// How long a conversation is kept after its last activity, unless its work is open.
+/// How long a conversation is kept after its last activity, unless its work item is still open.
 pub(super) const KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// The conversation with this id, unless it is unknown or erased.
@@ -29,19 +29,21 @@ pub fn of_work(db: &Connection, sources: &Sources, work: Id) -> Result<Vec<Conve
     select(db, sources, "work = ? ORDER BY active DESC LIMIT 20", [work])
 }
 
-/// The latest conversations in the call's project that a brief could tell of. Minor ones fill what room others leave.
+/// The latest conversations in the caller's project that a brief could mention. Conversations that
+/// a script started and that edited nothing are included only if there is room.
 pub fn in_project(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Conversation>> {
     select(db, sources, &format!("conversations.rowid IN ({LATEST})"), latest(db, call)?)
 }
 
-/// The agents whose conversations those are.
+/// The names of the agents whose conversations [`in_project`] returns.
 pub fn agents_with_news(db: &Connection, call: &Call) -> Result<Vec<String>> {
     let sql =
         format!("SELECT DISTINCT state ->> '$.agent' FROM conversations WHERE rowid IN ({LATEST})");
     db.column(&sql, latest(db, call)?)
 }
 
-/// Older conversations are still reached by their ids, and through their work.
+/// Selects a project's 40 most relevant recent conversations. Others can still be loaded by id or
+/// through their work item.
 const LATEST: &str =
     "SELECT rowid FROM conversations WHERE project IN (SELECT value FROM json_each(?1))
                       AND weight > 0 AND active > ?2 ORDER BY weight DESC, active DESC LIMIT 40";
@@ -50,14 +52,14 @@ fn latest(db: &Connection, call: &Call) -> Result<(String, i64)> {
     Ok((serde_json::to_string(&folders(db, call)?)?, (call.now - KEPT).as_millisecond()))
 }
 
-/// Whether a conversation is of the call's project.
+/// Whether a conversation belongs to the caller's project.
 pub fn is_here(db: &Connection, call: &Call, conversation: &Conversation) -> Result<bool> {
     let is_beside =
         call.place.checkout.as_ref().is_some_and(|it| it.main_root == conversation.project);
     Ok(is_beside || folders(db, call)?.contains(&conversation.project))
 }
 
-/// The main worktrees that the call's project has had on this machine.
+/// Every path that the main worktree of the caller's project has had on this machine.
 pub(super) fn folders(db: &Connection, call: &Call) -> Result<Vec<PathBuf>> {
     let mut folders = workspace::folders(db, &call.place.members)?;
     let here = call.place.checkout.as_ref().map(|checkout| checkout.main_root.clone());
@@ -89,8 +91,8 @@ pub(super) fn select(
     db.rows(&sql, params)?.into_iter().map(decode).collect()
 }
 
-/// Changes a conversation of `agent`, making it if it is new. Nothing happens to one that was erased, or that `change`
-/// leaves in no project.
+/// Applies `change` to a conversation of `agent` and saves it, creating it if it is new. Saves
+/// nothing and returns `None` if the conversation was erased or ends up in no project.
 pub fn update<T>(
     tx: &Tx<'_>,
     sources: &Sources,
@@ -125,7 +127,8 @@ pub fn update<T>(
     Ok(Some(output))
 }
 
-/// The log knows of an erasure even when this table does not, as after a restore on a new machine.
+/// Whether the user has erased the conversation. The log is checked too, because this table is
+/// local and lacks the erasure after a restore on a new machine.
 pub(super) fn is_erased(db: &Connection, id: Id) -> Result<bool> {
     let marked = db.value("SELECT is_erased FROM conversations WHERE id = ?", [id])?;
     Ok(marked == Some(true) || crate::erasure::was_ordered(db, id)?)

@@ -1,4 +1,5 @@
-//! Which project a conversation belongs to, going by the folders and files that its session file names.
+//! Decides which project a conversation belongs to, from the folders and files named in its session
+//! file.
 
 use std::path::{Path, PathBuf};
 
@@ -10,14 +11,15 @@ use super::Conversation;
 use super::reading::Unread;
 use crate::{Call, Result, workspace};
 
-/// How many of the folders that were last edited in are looked up.
+/// How many of the most recently edited folders are checked for an enclosing git repository.
 const FOLDERS_TRIED: usize = 5;
 
 pub struct Workplace {
     checkout: Checkout,
-    /// Editing in another repository moves a conversation there, and a mere look does not.
+    /// Whether the conversation edited files in `checkout`. Editing another repository moves a
+    /// conversation to that project; only reading it does not.
     has_edits: bool,
-    /// Where the project was when the conversation began, if it has been moved since.
+    /// The project's path when the conversation began, if the project has been moved since.
     former_root: Option<PathBuf>,
 }
 
@@ -44,7 +46,9 @@ impl Workplace {
         };
         let checkout = match (edited.or(last.filter(is_within)), began_in) {
             (Some(repository), _) => repository,
-            // A look from `~/code` must not claim the conversations of each folder beneath it.
+            // A search from a plain parent folder such as `~/code` also finds the conversations of
+            // the folders below it. Assign each conversation by its own starting folder, not to the
+            // parent.
             (None, Some(folder)) if !found_in.is_git() && folder.starts_with(&found_in.root) => {
                 Checkout::plain(call.read(|db| workspace::plain_root(db, folder))?.to_owned())
             }

@@ -1,4 +1,5 @@
-//! An action is proposed.
+//! Answers the event that an agent is about to run a tool or a command, by checking the action
+//! against rules, other agents' leases and the commands reserved for the user.
 
 use std::path::PathBuf;
 
@@ -59,7 +60,8 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
         draft.say(Slot::Approval, Some(id), text);
         return Ok(draft);
     }
-    // A hook has no way to show what does not stop the action.
+    // A client shows a hook's message only if the hook warns or blocks, so add none when the action
+    // passes.
     if hook.is_some() && checked.verdict == Verdict::Pass {
         return Ok(draft);
     }
@@ -70,17 +72,20 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
     if is_admitted && call.caller.may_call::<CheckLease>() {
         leases.into_iter().for_each(|lease| draft.lease(call, lease));
     }
-    // The verdict binds an agent that may not read the reason, or else a narrower grant would let it do more.
+    // An agent that may not read the rule or lease still gets the verdict, with a generic reason.
+    // Otherwise an agent with fewer permissions could do more.
     if checked.verdict != Verdict::Pass && draft.interventions.is_empty() {
         let unread = checked.notice.take_if(|_| is_partial);
         draft.say(Slot::Warning, None, unread.unwrap_or_else(|| UNREADABLE_REASON.to_owned()));
     }
-    // On a hook's warning the person is asked there and then, or the action runs.
+    // Explain how to request approval, except when a hook only warns: the client then asks the user
+    // directly or simply runs the action.
     if let Some(next_step) = checked.next_step
         && (hook.is_none() || checked.verdict == Verdict::Block)
     {
         draft.say(Slot::Approval, standing.map(|request| request.request_id), next_step);
-        // Second, so that a small budget still says both why and what to do.
+        // Move this message to second place, so that even a small token budget shows both the
+        // reason and what to do next.
         draft.interventions[1..].rotate_right(1);
     }
     if let Some(notice) = checked.notice {
@@ -99,7 +104,8 @@ pub(super) fn deny_persons_command(readings: &[baton_guard::Action]) -> Option<D
     Some(draft)
 }
 
-/// Lets the call that follows be tied to the hook's conversation.
+/// Remembers that the hook's conversation is about to call a Baton tool, so that the call can be
+/// attributed to that conversation when it arrives.
 fn announce(call: &Call, hook: &Hook, action: &ProposedAction) {
     let Some(conversation) = call.caller.conversation else { return };
     let clues = Clues {
@@ -112,7 +118,8 @@ fn announce(call: &Call, hook: &Hook, action: &ProposedAction) {
     call.shared.conversations.links.announce(announcement);
 }
 
-/// Lets the end of a turn tell this conversation's changes from those of another in the same worktree.
+/// Remembers that this conversation is editing files or running commands. At the end of a turn,
+/// that distinguishes its changes from those of another conversation in the same worktree.
 fn note_activity(call: &Call, written: &[PathBuf], runs_commands: bool) {
     let (Some(conversation), Some(checkout)) = (call.caller.conversation, &call.place.checkout)
     else {

@@ -1,6 +1,8 @@
-//! A hook's own check of a proposed action, on the rules file, for when the daemon gives no verdict.
+//! Lets a hook check a proposed action by itself when the daemon does not answer, using the copy of
+//! the rules that the daemon keeps in a file.
 //!
-//! Leases and approvals are in the store alone, so here none stops an action and none lifts a rule.
+//! Leases and approvals exist only in the database, so this check ignores them: no lease blocks an
+//! action, and no approval allows one.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -22,12 +24,12 @@ const NO_APPROVAL: &str =
 
 pub struct Fallback {
     pub home: Home,
-    /// The person's home directory.
+    /// The user's home directory, as opposed to Baton's data folder in `home`.
     pub user_home: PathBuf,
 }
 
 impl Fallback {
-    /// What the daemon would answer, leases and approvals aside.
+    /// Checks an action against the rules as the daemon would, but without leases and approvals.
     pub fn check(&self, origin: &Origin, action: ProposedAction) -> baton_api::Result<Bundle> {
         let draft = self.draft(origin, action)?;
         let is_silent = draft.interventions.is_empty();
@@ -45,8 +47,9 @@ impl Fallback {
         })
     }
 
-    /// The verdict on an action that could not be read at all: that of the most severe rule where it would run or, if
-    /// that is not known either, anywhere.
+    /// The verdict for an action that could not be parsed at all. It assumes the worst: that the
+    /// action breaks the most severe rule of its workspace or, if `origins` is empty, of any
+    /// workspace.
     pub fn verdict_on_unread(&self, origins: &[Origin]) -> baton_api::Result<Verdict> {
         let mut file = RulesFile::read(&self.home)?;
         let sites = origins.iter().map(|origin| self.site(&file, origin));
@@ -63,7 +66,8 @@ impl Fallback {
             return Ok(Draft { verdict: Some(Verdict::Pass), ..Draft::default() });
         }
         let action = Action::new(action)?;
-        // The person's commands are denied with no rules file too.
+        // Report an unreadable rules file only later, because commands reserved for the user must
+        // be denied even without it.
         let (file, fault) = match RulesFile::read(&self.home) {
             Ok(file) => (file, None),
             Err(fault) => (RulesFile::default(), Some(fault)),
@@ -109,7 +113,8 @@ impl Fallback {
         Ok(draft)
     }
 
-    /// A hook's `--workspace`, a path or an id, stands in for its folder.
+    /// Works out the workspace and folder in which the action would run. If the hook was given
+    /// `--workspace` (a path or an id), that overrides its working folder.
     fn site(&self, file: &RulesFile, origin: &Origin) -> Site {
         let (projects, home) = (&file.projects, &self.user_home);
         let Some(name) = origin.workspace.as_deref().filter(|name| !name.contains("${")) else {

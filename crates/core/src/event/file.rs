@@ -1,4 +1,5 @@
-//! A file is in focus.
+//! Answers the event that an agent is looking at a file, with the rules, leases and facts that
+//! concern that file.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +15,8 @@ use crate::boundary::as_shown;
 use crate::constraint::{self, Action};
 use crate::{Call, Result, agent, lease, memory};
 
-/// Search finds the candidates, of which only those that name the file are told.
+/// How many facts to fetch by searching for the file's name. Only those that really name the file
+/// are then reported.
 const FACTS_SEARCHED: usize = 50;
 
 pub fn in_focus(call: &Call, path: Option<String>) -> Result<Draft> {
@@ -75,7 +77,8 @@ fn facts_about(call: &Call, file: &Path) -> Result<Vec<Fact>> {
     Ok(facts)
 }
 
-/// Whether `text` holds the file's path or an ending of it: `cart.rs` names `src/cart.rs`, and `tests/cart.rs` does not.
+/// Whether `text` mentions the file's path or a suffix of it. For the file `src/cart.rs`, `cart.rs`
+/// matches and `tests/cart.rs` does not.
 fn names(text: &str, file: &Path) -> bool {
     let words = text.split(|c: char| c.is_whitespace() || "\"'`(),:;".contains(c));
     words

@@ -1,4 +1,6 @@
-//! Context events. Each is answered from the other subjects, as far as the caller may call them.
+//! Answers the events that a client's hooks, or an agent itself, report: a session starts, a turn
+//! begins or ends, a file is opened, or an action is proposed. An answer draws on work, rules,
+//! leases and facts, but includes only what the caller has permission to read.
 
 mod action;
 mod fallback;
@@ -43,15 +45,16 @@ pub static SUBJECT: Subject = Subject {
 };
 
 const DEFAULT_BUDGET: usize = 1000;
-/// With INIT's report beside the brief, and still under what clients take from a hook.
+/// The token budget for an answer to a hook. It has room for both the brief and the workspace's
+/// INIT report, and stays below the size that clients accept from a hook.
 const HOOK_BUDGET: usize = 2000;
-/// Below this, not one intervention fits.
+/// The smallest token budget accepted. With less, not even one message to the agent would fit.
 const SMALLEST_BUDGET: usize = 200;
-/// What a bundle with a verdict and a notice spends beyond the usual frame.
+/// Tokens reserved for the verdict and the notice in an answer, on top of the usual overhead.
 const FRAME_TOKENS: usize = 20;
 const QUOTED_TOKENS: usize = 80;
 
-/// What there is to say, most pressing first, before it is fitted to the budget.
+/// The answer to an event, most urgent message first, before it is cut to the token budget.
 #[derive(Default)]
 struct Draft {
     interventions: Vec<Intervention>,
@@ -101,7 +104,8 @@ fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
     let is_hook = input.hook.is_some();
     let call = &match &input.hook {
         Some(hook) => call.in_conversation(&hook.conversation),
-        // A turn's end is compared with the one before, so an agent without hooks is one long conversation.
+        // Detecting what a turn changed needs a conversation to store the previous state in. For an
+        // agent without hooks, treat all its calls in this worktree as one long conversation.
         None if matches!(input.event, ContextEvent::TurnBegan | ContextEvent::TurnEnded)
             && call.caller.conversation.is_none() =>
         {
@@ -109,7 +113,8 @@ fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
         }
         None => call.clone(),
     };
-    // Otherwise shutting an agent out would free it from the rules.
+    // A hook's check of an action runs even for an agent whose access was revoked. Otherwise
+    // revoking an agent would exempt it from the rules.
     let is_bound_anyway = is_hook
         && input.event == ContextEvent::ActionProposed
         && call.caller.role == Role::LocalAgent;
@@ -126,7 +131,8 @@ fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
     let drafted = draft.interventions.len() + draft.left_out;
     if drafted > 0 && admit(call).is_ok() {
         init::note_use(call);
-        // A denial must get through even if the disk is full, and a hook's must not wait for the writer.
+        // Failing to register the agent must not lose a denial, as on a full disk. A hook with a
+        // deadline skips registering, so that it does not wait for the database writer.
         if call.deadline.is_none()
             && let Err(failure) = agent::register_caller(call)
         {
@@ -157,7 +163,8 @@ fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
     })
 }
 
-/// Refuses a caller that is revoked, or outside its grant.
+/// Fails if the caller's access was revoked, or its grant does not cover this operation or
+/// workspace.
 fn admit(call: &Call) -> Result<()> {
     call.caller.permit(call.spec)?;
     call.caller.permit_entry(&call.place.members)
@@ -179,7 +186,8 @@ fn draft(call: &Call, input: PublishContextEvent, budget: usize) -> Result<Draft
     }
 }
 
-/// Stored text inside one of Baton's sentences, which it cannot break out of.
+/// Quotes stored text for use inside one of Baton's sentences. Secrets are masked and quotation
+/// marks are escaped, so that the text cannot pose as Baton's own words.
 fn quote(text: &str) -> String {
     let text = baton_guard::secrets::mask(text).text;
     serde_json::json!(baton_api::printable(&tokens::clip(&text, QUOTED_TOKENS))).to_string()

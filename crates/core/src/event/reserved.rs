@@ -1,19 +1,22 @@
-//! Which commands are the person's, and which tools are Baton's own.
+//! Recognises the `baton` commands that only the user may run, which hooks deny to agents, and
+//! Baton's own MCP tools, which hooks always allow.
 
 use baton_api::Access;
 use baton_api::constraint::ProposedAction;
 use baton_guard::{Action, Command};
 
-/// The client that does not tell a hook which server a tool is of.
+/// Cursor needs special handling: it passes tool names to hooks without the MCP server's prefix.
 pub const CURSOR: &str = "cursor";
-/// What the other clients put before the names of Baton's tools.
+/// The prefixes that clients other than Cursor put before the names of Baton's MCP tools.
 const SERVER_PREFIXES: [&str; 3] = ["mcp__baton__", "mcp_baton_", "baton_"];
 
 const AS_PERSON: &str = "--as-person";
-/// The global options that take a value.
+/// The global options of `baton` that are followed by a value, which must not be mistaken for a
+/// subcommand.
 const VALUED: [&str; 2] = ["--workspace", "--home"];
 
-/// How the person's commands begin. The hooks deny these, and the command line refuses them in an agent's shell.
+/// The subcommands that only the user may run. Hooks deny them, and `baton` itself refuses them in
+/// an agent's shell.
 const PERSONS: &[&[&str]] = &[
     &["agent", "add"],
     &["agent", "grant"],
@@ -53,19 +56,21 @@ const PERSONS: &[&[&str]] = &[
     &["workspace"],
 ];
 
-/// These take `--as-person` for text. Any other program may be Baton under another name, or may run it.
+/// Programs for which `--as-person` is harmless text, such as a search pattern. Any other program
+/// given that flag might be Baton under another name, or might run Baton.
 const MENTIONING: [&str; 7] = ["echo", "printf", "grep", "egrep", "rg", "ag", "git"];
 
-/// Enough for Baton's global options and a command's name.
+/// How many words after `baton` are examined: enough for the global options and a subcommand.
 const WORDS_AFTER_PROGRAM: usize = 10;
 
-/// What in the action is the person's, if anything is.
+/// The first command or flag in the action that only the user may use, if there is one.
 pub fn persons_part(action: &Action) -> Option<String> {
     let found = action.commands().iter().find_map(part_of_command);
     found.or_else(|| action.exceeds_limits().then(|| part_of_text(action.text()))?)
 }
 
-/// In a script that was too long to read, a mention counts as a command.
+/// Searches a script that is too long to parse for commands that only the user may run. To be safe,
+/// any mention of such a command counts.
 fn part_of_text(text: &str) -> Option<String> {
     if text.contains(AS_PERSON) {
         return Some(AS_PERSON.to_owned());
@@ -86,14 +91,14 @@ fn part_of_command(command: &Command) -> Option<String> {
     persons_command(arguments).or_else(|| persons_call(arguments)).filter(|_| is_baton)
 }
 
-/// A `baton call` of an operation that the daemon would refuse an agent.
+/// Recognises `baton call OPERATION` for an operation that only the user may call.
 fn persons_call(arguments: &[String]) -> Option<String> {
     let ["call", name, ..] = operands(arguments)[..] else { return None };
     let is_persons = baton_api::operation(name).ok()?.access == Access::Person;
     (is_persons && !has(arguments, "--help")).then(|| format!("baton call {name}"))
 }
 
-/// The person's command that `baton` would run with these arguments, if it would run one.
+/// If `baton` with these arguments would run a command reserved for the user, returns its name.
 pub fn persons_command(arguments: &[String]) -> Option<String> {
     let has = |flag| has(arguments, flag);
     if has("--help") || has("-h") {
@@ -107,7 +112,8 @@ pub fn persons_command(arguments: &[String]) -> Option<String> {
     Some(format!("baton {command}"))
 }
 
-/// After `--`, a word that looks like a flag is a file's name.
+/// Whether `flag` is among the arguments. Words after `--` are ignored, since they are file names
+/// even if they look like flags.
 fn has(arguments: &[String], flag: &str) -> bool {
     let mut flags = arguments.iter().take_while(|word| *word != "--");
     flags.any(|word| word.split('=').next() == Some(flag))
@@ -126,11 +132,13 @@ fn operands(arguments: &[String]) -> Vec<&str> {
     operands
 }
 
-/// Baton's tools have their own checks, and a rule that stopped `approval_request` could never be lifted.
+/// Whether the action calls one of Baton's own MCP tools. These are exempt from rules: they check
+/// permissions themselves, and a rule that blocked `approval_request` could never be lifted.
 pub fn is_own_tool(action: &ProposedAction, is_cursor: bool) -> bool {
     let Some(name) = action.tool_name.as_deref() else { return false };
     let unprefixed = SERVER_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
-    // `more_tools` is no operation, but leads to them.
+    // `more_tools` is a Baton tool too, but is not in the table of operations: it only gives access
+    // to other operations.
     unprefixed.or(is_cursor.then_some(name)).is_some_and(|name| {
         name == "more_tools"
             || baton_api::operations().any(|spec| spec.is_tool() && spec.name == name)

@@ -1,4 +1,5 @@
-//! A hook says that a session has started, or goes on after compaction.
+//! Answers the hook that runs when a client starts a session, or continues one after compacting its
+//! context. The answer is the brief and the workspace's INIT report.
 
 use std::path::Path;
 
@@ -14,17 +15,20 @@ use crate::workspace::{self, Place};
 use crate::{Call, Result, init};
 
 const SMALLEST_REPORT: usize = 50;
-/// A client runs all the hooks of one event within this.
+/// Different start hooks of one conversation that fire within this time are treated as the same
+/// start, so that the brief is given only once.
 const TOGETHER: SignedDuration = SignedDuration::from_secs(10);
 
 pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) -> Result<Draft> {
-    // What is remembered only spares a repetition, so a full disk must not cost the brief.
+    // Recording the start only prevents a duplicate brief. If that fails, as on a full disk, give
+    // the brief anyway.
     let greeting = claim_greeting(call, &hook).unwrap_or(Greeting::Brief);
     if greeting == Greeting::None {
         return Ok(Draft::default());
     }
     let after_compaction = hook.after_compaction;
-    // A poisoned file is worth finding even in a project of which there is nothing to say.
+    // Have the project's instruction files (such as AGENTS.md) scanned for malicious content, even
+    // if there is no brief to give.
     if call.place.checkout.as_ref().is_some_and(|checkout| has_instructions(&checkout.root)) {
         init::note_use(call);
     }
@@ -36,7 +40,8 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
         None => None,
     };
 
-    // After INIT, whose own writes are not the agent's.
+    // Take the `git status` snapshot only now, so that files which INIT wrote are not attributed to
+    // the agent.
     let call = &call.with_one_git_status();
     let mut draft = std::thread::scope(|threads| {
         if !after_compaction {
@@ -53,16 +58,18 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
 #[derive(PartialEq)]
 enum Greeting {
     Brief,
-    /// `baton continue` started this conversation with its brief, and only the rest is left to say.
+    /// `baton continue` already put the brief in this conversation's prompt, so send everything
+    /// else.
     WithoutBrief,
-    /// Another hook has answered for the same start, since a client may run two.
+    /// Send nothing: the client ran two hooks for the same start, and the other hook has answered.
     None,
 }
 
 fn claim_greeting(call: &Call, hook: &Hook) -> Result<Greeting> {
     let (links, sources) = (&call.shared.conversations.links, Sources::current(call));
     let Some(checkout) = &call.place.checkout else { return Ok(Greeting::Brief) };
-    // A new conversation has no file yet, and looking for one would be slow.
+    // Read the session file only if the hook names one that exists. A new conversation has no file
+    // yet, and searching for one would be slow.
     if let Some(file) = hook.session_file.as_deref().filter(|file| file.exists()) {
         conversation::read_one(
             call,
@@ -102,7 +109,8 @@ fn claim_greeting(call: &Call, hook: &Hook) -> Result<Greeting> {
     })
 }
 
-/// Notes the tree that the first turn begins with.
+/// Records the state of the working tree at the start of the conversation, so that the changes of
+/// its first turn can be detected.
 fn note_tree(call: &Call, hook: &Hook) {
     let (Some(tree), now) = (turn::tree(call), call.now) else { return };
     if let Err(failure) = turn::note(call, hook, move |it| it.begin_with(Some(tree), now)) {
@@ -110,7 +118,8 @@ fn note_tree(call: &Call, hook: &Hook) {
     }
 }
 
-/// Its report, or why there is none. The brief is given either way.
+/// Runs `workspace_init` and returns its report. A failure is returned as text, so that it does not
+/// prevent the brief.
 fn run_init(call: &Call, folder: &Path, budget: usize) -> String {
     let run = || {
         let place = Place { folder: Some(folder.to_owned()), ..workspace::settled(call)? };

@@ -1,4 +1,5 @@
-//! What the writer of a checkpoint is told. None of it stops the checkpoint from landing.
+//! Advice returned to an agent that saves a checkpoint: its notes are too long, or a to-do has gone
+//! missing. Advice never prevents the checkpoint from being saved.
 
 use std::collections::HashSet;
 
@@ -10,12 +11,15 @@ use serde_json::Value;
 
 use crate::Result;
 
-/// Pending items are matched against new ones pair by pair, so only this many of each are.
+/// The most old to-dos, and the most new ones, that are compared. Every old to-do is compared with
+/// every new one, so the cost is quadratic.
 const COMPARED: usize = 100;
-/// Pairs of words that are weighed for likeness, which is slow and holds up other writes. After that, only equal words count.
+/// The most word pairs that get a fuzzy comparison, which is slow and delays other writes. Past
+/// this limit, words match only if they are equal.
 const WEIGHED: usize = 50_000;
 
-/// The notes' size in tokens and, if that is over `budget`, what to shorten.
+/// Returns the size of the notes in tokens and, if that exceeds `budget`, a notice naming the
+/// largest fields to shorten.
 pub fn size(notes: &Notes, budget: usize) -> Result<(usize, Option<String>)> {
     let Value::Object(fields) = serde_json::to_value(notes)? else { return Ok((0, None)) };
     let sizes = fields.iter().map(|(field, value)| (field, text_tokens(value))).collect_vec();
@@ -41,7 +45,8 @@ fn text_tokens(value: &Value) -> usize {
     }
 }
 
-/// Points out what was pending before, and is now neither pending nor done.
+/// A notice listing the to-dos that were pending in the previous checkpoints but are neither
+/// pending nor completed in the new one. The agent has probably forgotten them.
 pub fn vanished(before: &[&Notes], now: &Notes) -> Option<String> {
     let items = |notes: &Notes| -> Vec<String> {
         let done = notes.completed_work.iter().map(|claim| &claim.text);
@@ -55,7 +60,8 @@ pub fn vanished(before: &[&Notes], now: &Notes) -> Option<String> {
     };
     let (old, new): (HashSet<String>, _) =
         (before.iter().flat_map(|notes| items(notes)).collect(), items(now));
-    // An item that was carried over unchanged is not also the rewording of another.
+    // Only new items can be rewordings. An item copied unchanged from the previous checkpoint must
+    // not also be matched to a different, missing item.
     let reworded = new
         .iter()
         .filter(|item| !old.contains(*item))
@@ -82,12 +88,13 @@ pub fn vanished(before: &[&Notes], now: &Notes) -> Option<String> {
     (!gone.is_empty()).then(|| format!("Pending before, and now neither pending nor completed: {named}{more}. Restore what still holds."))
 }
 
-/// An item, taken apart once for all its comparisons.
+/// The text of a to-do, split into words once so that it can be compared with many other to-dos.
 struct Wording {
     text: String,
     words: Vec<String>,
     distinct: HashSet<String>,
-    /// An item opens with its verb, and a short one may change little but its vowel: "Run" and "Ran".
+    /// The first word with its vowels blanked out. A to-do starts with a verb, and this lets
+    /// irregular past tenses match: "run" and "ran" both become "r_n".
     verb_consonants: Option<String>,
 }
 
@@ -103,7 +110,8 @@ impl Wording {
         Self { distinct: words.iter().cloned().collect(), text, words, verb_consonants }
     }
 
-    /// Whether most of its words are in `other`, allowing for tense: "Write tests" and "Wrote the tests".
+    /// Whether at least 60% of this to-do's words occur in `other`, ignoring tense, so that "Write
+    /// tests" matches "Wrote the tests". Fuzzy comparisons are deducted from `allowance`.
     fn is_said_by(&self, other: &Self, allowance: &mut usize) -> bool {
         let same_verb = usize::from(
             self.verb_consonants.is_some() && self.verb_consonants == other.verb_consonants,

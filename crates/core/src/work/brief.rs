@@ -1,4 +1,5 @@
-//! The brief: what the next agent is told, most useful first, ending with the ids that it needs to continue.
+//! Writes the brief for a work item that has a checkpoint. The most useful information comes first,
+//! and the brief ends with the ids that the next agent needs to continue.
 
 use std::mem::take;
 
@@ -18,27 +19,29 @@ use super::layout::{self, Section};
 use crate::ids;
 use crate::memory::bearing::Bearing;
 
-/// Under this budget the frame around the notes is cut to the bone.
+/// With a token budget below this, the brief's heading and closing line use their shortest forms.
 const ROOMY: usize = 200;
 
 pub struct Material {
-    /// The lead first.
+    /// The work item's latest checkpoints (several if it is forked). The brief is built on the
+    /// first.
     pub heads: Vec<Reading>,
     pub head_ids: Vec<Id>,
-    /// Of the lead.
+    /// How the first checkpoint in `heads` compares with the repository as it is now.
     pub comparison: Comparison,
     pub bearing: Bearing,
-    /// What the person had asked before the checkpoint.
+    /// The user's request from before the checkpoint, quoted from a session file.
     pub request: Option<Section>,
-    /// What traces show after the checkpoint.
+    /// What the session files show happened after the checkpoint.
     pub later: Vec<Section>,
-    /// Whether anything was asked or done after it.
+    /// Whether the user asked for, or an agent did, anything after the checkpoint, which may have
+    /// made its next step out of date.
     pub is_overtaken: bool,
-    /// What else there is to say of the project.
+    /// Sections about the rest of the project, such as other tasks and waiting handoffs.
     pub rest: Vec<Section>,
 }
 
-/// The brief, and the heads that it shows.
+/// Returns the text of the brief, and the ids of the checkpoints that fitted into it.
 pub fn write(mut material: Material, now: Timestamp, budget: usize) -> (String, Vec<Id>) {
     let (request, later, rest) =
         (material.request.take(), take(&mut material.later), take(&mut material.rest));
@@ -62,7 +65,8 @@ pub fn write(mut material: Material, now: Timestamp, budget: usize) -> (String, 
         }
         _ => format!("{count} more: raise token_budget.\n"),
     };
-    // The ids of other heads come with their sections, but the longest ending must still fit.
+    // The closing line lists the checkpoints that were shown, which is not known until the sections
+    // have been fitted. So reserve room for the longest possible list.
     let nameable = if budget < ROOMY { 1 } else { (budget / 100).min(material.heads.len()) };
     let longest_ending =
         ending(lead, &material.head_ids[..nameable], material.head_ids.len(), budget);
@@ -88,7 +92,8 @@ pub fn write(mut material: Material, now: Timestamp, budget: usize) -> (String, 
     )
 }
 
-/// What leads the brief of a blocked workspace, in at most a third of the budget.
+/// The warning that opens the brief when `baton init` has found problems that block the workspace.
+/// It takes at most a third of the token budget, and is empty if there are no such problems.
 pub fn blocked(blockers: &[InitProblem], budget: usize) -> String {
     if blockers.is_empty() {
         return String::new();
@@ -124,7 +129,8 @@ fn heading(material: &Material, now: Timestamp, budget: usize) -> String {
     }
 }
 
-/// So that the agent whose side was not kept does not take it up again.
+/// A phrase saying who chose this checkpoint to settle a fork, or an empty string. It warns the
+/// agent whose branch of the fork was dropped not to take that branch up again.
 fn kept(head: &Reading) -> String {
     head.kept_by().map_or_else(String::new, |name| format!(", kept by {name} to settle a fork"))
 }
@@ -152,7 +158,8 @@ fn quotations(lead: &Reading, findings: &Findings, is_overtaken: bool) -> Vec<Se
         author.as_ref().map_or(title.to_owned(), |author| format!("{title} (by {author})"))
     };
     let later = notes.pending_work.iter().filter(|item| Some(item.as_str()) != notes.next_step());
-    // Baton's marks come first on the line, where the author's text cannot imitate them.
+    // Baton's verdict on the evidence goes before the agent's text, so that the text cannot fake a
+    // verdict.
     let done = notes.completed_work.iter().map(|claim| {
         let mark = |text: &String| {
             format!(
@@ -167,7 +174,8 @@ fn quotations(lead: &Reading, findings: &Findings, is_overtaken: bool) -> Vec<Se
         };
         format!("[{marks}] {}", claim.text)
     });
-    // With no objective, the summary is all that says what this is about.
+    // If the checkpoint states no objective, only its summary says what the task is, so the summary
+    // must be shown.
     let summary = if notes.objective.is_some() { Background } else { Essential };
     let (step, pending) = match is_overtaken {
         true => ("Planned then, and perhaps overtaken by the later turns below", "Pending then"),
@@ -196,7 +204,8 @@ fn quotations(lead: &Reading, findings: &Findings, is_overtaken: bool) -> Vec<Se
     ]
 }
 
-/// What Baton found when it compared the notes with the tree.
+/// The "Checked by Baton" section: how the repository and the cited evidence have changed since the
+/// checkpoint was written.
 fn checks(material: &Material) -> Option<Section> {
     let checkpoint = &material.heads[0].source.record;
     let Comparison { drift, findings } = &material.comparison;
@@ -229,7 +238,8 @@ fn checks(material: &Material) -> Option<Section> {
     }
 }
 
-/// Another head of a fork, by what it says that the lead does not.
+/// A section for another branch of a fork. To save tokens, it lists only the statements that the
+/// brief's main checkpoint (`lead`) does not make.
 fn other_head(lead: &Reading, rival: &Reading, now: Timestamp) -> Section {
     let known: std::collections::HashSet<String> = statements(lead.notes()).collect();
     let mut differences =
@@ -247,7 +257,7 @@ fn other_head(lead: &Reading, rival: &Reading, now: Timestamp) -> Section {
     Section::quoted(title, Warning, differences)
 }
 
-/// All that the notes say, a statement each, the next step first.
+/// Flattens a checkpoint's notes into one labelled line per statement, starting with the next step.
 pub fn statements(notes: &Notes) -> impl Iterator<Item = String> {
     let next_step = notes.next_step().map(|step| format!("next step: {step}"));
     let later = notes.pending_work.iter().filter(|item| Some(item.as_str()) != notes.next_step());
@@ -278,7 +288,7 @@ pub fn decision(choice: &Decision) -> String {
         .join("; ")
 }
 
-/// Any JSON as words, without the punctuation that a budget would be spent on.
+/// Renders JSON as plain text, because quotes and brackets would waste the brief's tokens.
 fn plain(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),

@@ -1,4 +1,5 @@
-//! A checkpoint as the log holds it, and as a reader gets it.
+//! A checkpoint in two forms: as stored in the log, and as loaded for a caller, with permissions
+//! applied and references to other checkpoints resolved.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,7 +19,8 @@ use crate::search::{self, Corpus};
 use crate::sql::Sql;
 use crate::{Result, agent, clock, ids};
 
-/// It points at text in other entries and never copies it, so that erasing one entry erases its words.
+/// A checkpoint as stored in the log. It refers to text in other checkpoints by id and never copies
+/// it, so that erasing a checkpoint removes the only copy of its text.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -26,17 +28,21 @@ pub struct Checkpoint {
     pub session_id: String,
     pub notes: Notes,
     pub tree: TreeState,
-    /// Tells one worktree from another without naming a path.
+    /// A hash of the git worktree's path, which distinguishes worktrees without storing the path.
     pub worktree: Option<String>,
-    /// What each piece of evidence was when this was written. One that was not found is absent.
+    /// The state of each piece of cited evidence (a file's hash, for example) when the checkpoint
+    /// was written. Evidence that was not found has no entry.
     pub evidence: BTreeMap<String, String>,
-    /// The checkpoint that states the objective, when this one does not.
+    /// The earlier checkpoint that states the objective, if this checkpoint states none.
     pub objective_from: Option<Id>,
-    /// The checkpoint whose contents this one puts back at the head, having none of its own.
+    /// An earlier checkpoint that this checkpoint makes current again, as when a fork is settled.
+    /// If set, this checkpoint has no notes of its own.
     pub restates: Option<Id>,
-    /// The checkpoint whose contents this one carries on, having only a status and a next step of its own.
+    /// An earlier checkpoint that this checkpoint corrects. If set, only the status and the next
+    /// step come from this checkpoint, and the other notes come from the earlier one.
     pub corrects: Option<Id>,
-    /// The positions of the decisions that what it replaces did not have. Only those are searched, so each is found once.
+    /// Indexes into `notes.decisions` of the decisions that the parent checkpoints did not have.
+    /// Only these are indexed for search, so a decision repeated in many checkpoints is found once.
     pub new_decisions: Vec<usize>,
 }
 
@@ -80,14 +86,15 @@ impl Record for Checkpoint {
 }
 
 impl Checkpoint {
-    /// Whether a brief would find nothing in it to tell.
+    /// Whether the checkpoint has no content that a brief could show.
     fn is_blank(&self) -> bool {
         let Notes { status, metadata, .. } = &self.notes;
         let blank = Notes { status: *status, metadata: metadata.clone(), ..Notes::default() };
         self.notes == blank && self.objective_from.or(self.restates).is_none()
     }
 
-    /// Leaves what may cross, with the claims that nothing backs labelled so.
+    /// Prepares the checkpoint for a reader other than its author: removes what `projection` does
+    /// not share, and marks completed items whose evidence was not found as unverified.
     fn cross(&mut self, projection: Projection<'_>) -> Result<()> {
         if matches!(projection, Projection::Own) {
             return Ok(());
@@ -110,7 +117,8 @@ impl Checkpoint {
     }
 }
 
-/// The header, the session and the new decisions of the checkpoint with this id, if there is one that the caller may read.
+/// Looks up a checkpoint for a search result, and returns its header, its session name and the text
+/// of its new decisions. `None` if there are no new decisions or the caller may not read them.
 pub fn decisions_in(gate: &Gate<'_>, id: Id) -> Result<Option<(Header, String, String)>> {
     let Some((work, author)) =
         gate.db.row("SELECT subject, agent FROM view_checkpoints WHERE entry = ?", [id])?
@@ -130,7 +138,8 @@ pub fn decisions_in(gate: &Gate<'_>, id: Id) -> Result<Option<(Header, String, S
     Ok(found.filter(|(_, _, text)| !text.is_empty()))
 }
 
-/// Without its secrets, which a search could otherwise guess a letter at a time.
+/// Lower-cases `text` for searching and masks its secrets. Otherwise repeated searches could reveal
+/// a secret one letter at a time.
 fn searchable(text: &str) -> String {
     baton_guard::secrets::mask(text).text.to_lowercase()
 }
@@ -143,17 +152,19 @@ pub fn worktree_at(root: &Path) -> String {
     Id::derive("worktree", &[root.as_os_str().as_encoded_bytes()]).to_string()
 }
 
-/// A checkpoint that has passed the gate, with what it points at filled in.
+/// A checkpoint as one caller may read it: permissions have been applied, and text that it refers
+/// to in other checkpoints has been filled in.
 #[derive(Debug, Clone)]
 pub struct Reading {
     pub id: Id,
     pub header: Header,
-    /// The entry that holds the notes, with its author and time. It is this one, unless this one restates or corrects another.
+    /// The stored checkpoint that holds the notes, with its author and time. That is this
+    /// checkpoint itself, unless it only restates or corrects an earlier checkpoint.
     pub source: Stored<Checkpoint>,
     pub author: String,
-    /// Who wrote the objective, if another did.
+    /// Who wrote the objective, if that was not `author`.
     pub objective_author: Option<String>,
-    /// Who set the next step, if another did.
+    /// Who set the next step, if a later correction replaced the author's.
     pub step_author: Option<String>,
     revised_by: Option<String>,
     restated: bool,
@@ -161,7 +172,8 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// The one way to read a checkpoint for a caller. It is `None` if it is erased or not of this work.
+    /// Loads a checkpoint and applies the caller's permissions. Every read on behalf of a caller
+    /// must use this function. `None` if the checkpoint is erased or belongs to another work item.
     pub fn load(gate: &Gate<'_>, holding: Holding, id: Id) -> Result<Option<Self>> {
         let load = |id| -> Result<_> {
             Ok(clock::load::<Checkpoint>(gate.db, id)?
@@ -191,7 +203,8 @@ impl Reading {
         }
 
         let mut objective_author = None;
-        // An imported continuation of our work finds its objective in that work.
+        // The objective may be in a different work item: checkpoints imported from another store
+        // get a work item of their own, even if they continue a local one.
         let load_any = |id| record::load::<Checkpoint>(gate.db, id);
         if let Some(earlier) = source.record.objective_from.map_or(Ok(None), load_any)?
             && let Ok(holding) = super::holding(gate.db, earlier.header.subject)
@@ -226,12 +239,12 @@ impl Reading {
         &self.source.record.notes
     }
 
-    /// Who settled a fork by keeping this side.
+    /// The name of whoever settled a fork by choosing this checkpoint, if anyone did.
     pub fn kept_by(&self) -> Option<&str> {
         self.revised_by.as_deref().filter(|_| self.restated && self.header.parents.len() > 1)
     }
 
-    /// The entry that holds its objective.
+    /// The id of the checkpoint in which this checkpoint's objective is written.
     pub fn objective_source(&self) -> Option<Id> {
         self.source.record.objective_from.or(self
             .notes()

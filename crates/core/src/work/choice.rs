@@ -1,4 +1,5 @@
-//! Choosing the task that a brief leads with, and sorting the others into running, unfinished and finished.
+//! Chooses the task that a brief is about, and sorts the project's other tasks into running,
+//! unfinished and finished.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -16,22 +17,25 @@ use crate::boundary::Gate;
 use crate::conversation::{Conversation, Sources};
 use crate::{Call, Result};
 
-/// Each other worktree costs a run of git.
+/// The most worktrees that are checked for uncommitted files, since each check runs git. The
+/// caller's own worktree is always checked.
 const WORKTREES_ASKED: usize = 3;
-/// A file that was changed this long after a conversation ended holds somebody else's work.
+/// If a file was modified more than this long after a conversation ended, its uncommitted changes
+/// are attributed to somebody else.
 const STILL_ITS_EDIT: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Default)]
 pub struct Choice {
-    /// What could be carried on, best first.
+    /// The tasks that an agent could continue, best candidate first.
     pub unfinished: Vec<Task>,
-    /// Whether only its age sets the first apart from the second.
+    /// Whether the top two unfinished tasks rank equally, so that only recency decided their order.
     pub in_doubt: bool,
-    /// Whether the first is there only to be mentioned, since the caller is in the middle of something else.
+    /// Whether the top task should only be mentioned, and not briefed in full, because the caller
+    /// is in the middle of a different task.
     pub is_for_others: bool,
-    /// What other conversations are at work on just now.
+    /// The tasks that other conversations are working on right now.
     pub running: Vec<Task>,
-    /// The latest conversation, if it left nothing to do.
+    /// The most recent task that is not running, if it left nothing to do.
     pub finished: Option<Task>,
 }
 
@@ -66,7 +70,8 @@ pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result
     choice.in_doubt = ranked.iter().next_tuple().is_some_and(|(first, second)| first.0 == second.0);
     choice.unfinished = ranked.into_iter().map(|(_, task)| task).collect();
 
-    // After compaction, a conversation is not given the task of another that it was never shown.
+    // A conversation that asks for a brief after its context was compacted is already busy. Do not
+    // give it another conversation's task, unless it was shown that task before.
     if let (Some(own), Some(lead)) =
         (own.filter(|own| own.was_compacted), choice.unfinished.first())
     {
@@ -78,7 +83,8 @@ pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result
     Ok(choice)
 }
 
-/// Takes the caller's own conversation out of the tasks while it has nothing to be reminded of, and gives it.
+/// Removes the caller's own conversation from `tasks` and returns it, if it has no earlier work to
+/// be reminded of. A conversation that has just started should not be briefed about itself.
 fn take_own_if_new(call: &Call, tasks: &mut [Task]) -> Option<Conversation> {
     let is_new = |it: &Conversation| {
         let has_history = it.was_compacted || it.was_reopened || !it.edited(None).is_empty();
@@ -89,7 +95,8 @@ fn take_own_if_new(call: &Call, tasks: &mut [Task]) -> Option<Conversation> {
     tasks.iter_mut().find_map(|task| task.conversations.extract_if(.., |it| is_new(it)).next())
 }
 
-/// A call that is tied to no conversation may well come from the one of its agent that is running.
+/// Whether another conversation is working on the task right now. If the caller's conversation is
+/// unknown, running conversations of the same agent are ignored, since one may be the caller.
 fn is_running(call: &Call, task: &Task) -> bool {
     task.conversations.iter().any(|it| {
         let may_be_own = call.caller.conversation.is_none() && it.agent == call.caller.name();
@@ -97,7 +104,8 @@ fn is_running(call: &Call, task: &Task) -> bool {
     })
 }
 
-/// Whether a task should give way to any other: a program's that edited nothing, or a mere "hello?".
+/// Whether a task is too trivial to be preferred to any other: a script started it and it edited
+/// nothing, or the user only said "hello?".
 fn is_minor(task: &Task) -> bool {
     let is_greeting = |conversation: &Conversation| {
         conversation.steps().iter().all(|step| match &step.event {
@@ -108,7 +116,7 @@ fn is_minor(task: &Task) -> bool {
     task.item.is_none() && task.conversations.iter().all(|it| it.is_minor() || is_greeting(it))
 }
 
-/// How many of `words`, which are in lower case, occur in what the caller may read of the task.
+/// How many of the lower-case `words` occur in the parts of the task that the caller may read.
 fn matches(gate: &Gate<'_>, task: &Task, words: &[String]) -> usize {
     if words.is_empty() {
         return 0;
@@ -119,14 +127,15 @@ fn matches(gate: &Gate<'_>, task: &Task, words: &[String]) -> usize {
     task.item.as_ref().map_or(0, |item| item.matches(gate, words)).max(in_requests)
 }
 
-/// The greater leads. Age decides only between equals.
+/// The sort key for choosing a task. Fields are compared in order, and the greatest rank wins;
+/// recency only breaks ties.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     matches: usize,
     is_own: bool,
     is_open: bool,
     says_something: bool,
-    /// Whether it is of this branch, and of this worktree.
+    /// Whether the task is on the caller's branch, and whether it is in the caller's worktree.
     nearness: (bool, bool),
 }
 
@@ -138,7 +147,8 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, left: Left
     let of_heads = heads.map(|head| (head.branch == branch, head.worktree == worktree));
     let of_conversation = task.latest().filter(|_| task.has_moved_on()).map(|latest| {
         let is_here = latest.is_in(gate.call);
-        // Clients record the branch seldom, and uncommitted changes go along to another.
+        // Clients record the branch only occasionally, and uncommitted changes survive a switch of
+        // branch. So a task with uncommitted changes in this worktree counts as on this branch.
         let is_on_branch = match latest.branch() {
             Some(recorded) => {
                 Some(recorded) == branch.as_deref() || is_here && left == Left::Changes
@@ -148,7 +158,7 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, left: Left
         (is_on_branch, is_here)
     });
     let item = task.item.as_ref();
-    // The person stopped it themselves, before it had changed anything.
+    // The user interrupted the task before it had edited anything, so probably no longer wants it.
     let was_called_off = left == Left::LooseEnds
         && task
             .conversations
@@ -165,22 +175,25 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, left: Left
     }
 }
 
-/// What a task's conversations have left behind.
+/// The kind of unfinished work that a task's conversations have left behind.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Left {
     Nothing,
-    /// A turn that was cut off, an open to-do or a failed check.
+    /// The agent was cut off in mid-turn, a to-do is still open, or the last test or build failed.
     LooseEnds,
     /// Edits that are still uncommitted.
     Changes,
 }
 
-/// Works out what tasks have left behind. It must be asked about the newest first.
+/// Works out what unfinished work each task has left. Call `of` with the newest task first, because
+/// an uncommitted file is attributed to the newest task that edited it.
 struct Leftovers<'a> {
     call: &'a Call,
-    /// Each worktree's uncommitted files that no newer task has edited. `None` where git gives no answer.
+    /// For each worktree, the uncommitted files not yet attributed to a task. `None` if git failed
+    /// or was not run.
     unclaimed: HashMap<PathBuf, Option<HashSet<String>>>,
-    /// For each worktree, when the newest task that edited there began.
+    /// For each worktree, the start time of the newest task that edited files there. Loose ends
+    /// from before that time count as abandoned.
     moved_on_at: HashMap<PathBuf, Timestamp>,
 }
 
@@ -217,7 +230,8 @@ impl<'a> Leftovers<'a> {
         }
     }
 
-    /// Whether any of `edited` still holds the conversation's uncommitted work, if that can be told.
+    /// Attributes to the conversation those `edited` files that still hold its uncommitted changes,
+    /// and returns whether there were any. `None` if the uncommitted files are unknown.
     fn claim(&mut self, conversation: &Conversation, edited: &[String]) -> Option<bool> {
         let checkout = conversation.checkout(self.call);
         let may_ask = self.unclaimed.len() < WORKTREES_ASKED || conversation.is_in(self.call);

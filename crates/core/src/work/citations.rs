@@ -1,4 +1,5 @@
-//! The artefacts that checkpoints name, which live for as long as the work is open.
+//! Tracks which artefacts (large outputs stored outside a conversation) are cited by checkpoints. A
+//! cited artefact does not expire while the work item is open.
 
 use std::sync::LazyLock;
 
@@ -10,11 +11,11 @@ use rusqlite::Connection;
 use crate::Result;
 use crate::sql::Sql;
 
-/// An artefact's id, or enough of its start to name it, as a terminal's list shows.
+/// Matches an artefact id, either whole or shortened as the command line prints it.
 static ARTEFACT_ID: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("(?i-u)art_([0-9a-f]{8,64})").expect("a valid pattern"));
 
-/// An id counts wherever in the notes it stands, as evidence or in a sentence.
+/// Records every artefact id that occurs anywhere in the notes, whether as evidence or in prose.
 pub fn project(db: &Connection, entry: Id, work: Id, notes: &Notes) -> Result<()> {
     for found in ARTEFACT_ID.captures_iter(&serde_json::to_string(notes)?) {
         let row = (found[1].to_ascii_lowercase(), work, entry);
@@ -23,7 +24,7 @@ pub fn project(db: &Connection, entry: Id, work: Id, notes: &Notes) -> Result<()
     Ok(())
 }
 
-/// Whether any checkpoint of open work names the artefact with this hash, which is in lower-case hex.
+/// Whether a checkpoint of any open work item cites the artefact. `hash` is in lower-case hex.
 pub fn is_cited(db: &Connection, hash: &str) -> Result<bool> {
     let sql = "SELECT DISTINCT subject FROM view_citations
                WHERE digits BETWEEN substr(?1, 1, 8) AND ?1 AND digits = substr(?1, 1, length(digits))";

@@ -1,6 +1,7 @@
-//! Copying another store's work, with its history and its forks.
+//! Imports work items from another Baton store, with their history and their forks.
 //!
-//! What they added to work that began here becomes a work item of its own, so it never replaces a checkpoint of ours.
+//! If the other store added checkpoints to a work item that began in this store, they become a
+//! separate work item, so that an import never replaces a local checkpoint.
 
 use std::collections::HashSet;
 
@@ -14,7 +15,9 @@ use crate::record::{self, Revision, Stored};
 use crate::sql::Sql;
 use crate::{Result, ids, workspace};
 
-/// The checkpoints that lead to a readable head, parents first. Copying any other would revive what was replaced.
+/// The checkpoints to import from the other store, parents first: each readable head and its
+/// ancestors. If a head is erased or withheld, importing its ancestors would make them current
+/// again.
 pub fn checkpoints(theirs: &Connection) -> Result<Vec<Id>> {
     let sql = "SELECT entry FROM view_checkpoints JOIN heads USING (subject, entry)
                WHERE subject IN (SELECT subject FROM view_work) ORDER BY time DESC";
@@ -54,14 +57,15 @@ pub fn copy_checkpoint(copier: &mut Copier<'_>, id: Id) -> Result<()> {
     for pointer in pointers {
         *pointer = pointer.map_or(Ok(None), |id| counterpart(copier, id, &project))?;
     }
-    // Restating a checkpoint of another work item would leave this one with nothing to read.
+    // A checkpoint can only restate a checkpoint of its own work item. If the restated checkpoint
+    // is in another work item here, keep just the reference to its objective.
     if let Some(restated) = checkpoint.restates
         && super::work_of(ours, restated)? != Some(revision.subject)
     {
         (checkpoint.restates, checkpoint.objective_from) = (None, Some(restated));
     }
     cite_counterparts(copier, &mut checkpoint, &project)?;
-    // The same path on their machine is not the same worktree.
+    // Rehash the worktree id: the same path on the other machine is a different worktree.
     let elsewhere = |worktree: String| Id::derive("their worktree", &[worktree.as_bytes()]);
     checkpoint.worktree = checkpoint.worktree.map(|worktree| elsewhere(worktree).to_string());
 
@@ -69,7 +73,8 @@ pub fn copy_checkpoint(copier: &mut Copier<'_>, id: Id) -> Result<()> {
     copier.append(original, &header, revision.replacing(parents), &checkpoint).map(drop)
 }
 
-/// Where the copy of this checkpoint belongs. The first one opens the work item.
+/// The local work item that an imported checkpoint belongs in. The work item is created when its
+/// first checkpoint is imported.
 fn work_for(copier: &mut Copier<'_>, checkpoint: &Header) -> Result<Option<Revision>> {
     let Stores { theirs, ours } = copier.stores;
     let sql = "SELECT entry FROM view_work WHERE subject = ?";
@@ -88,7 +93,8 @@ fn work_for(copier: &mut Copier<'_>, checkpoint: &Header) -> Result<Option<Revis
     Ok(baton_log::header(ours, copy)?.map(|root| Revision::of(root.subject).within(root.workspace)))
 }
 
-/// The record in this project that is the same as one of theirs.
+/// The local id of the other store's record `theirs`: either an imported copy or the original
+/// record. It must be in one of the workspaces in `project`.
 fn counterpart(copier: &Copier<'_>, theirs: Id, project: &[Id]) -> Result<Option<Id>> {
     let original = copier.stores.original(theirs)?;
     for id in copier.copies_of(original)?.into_iter().chain([original]) {
@@ -99,7 +105,7 @@ fn counterpart(copier: &Copier<'_>, theirs: Id, project: &[Id]) -> Result<Option
     Ok(None)
 }
 
-/// Evidence that names one of their records names our copy of it instead.
+/// Rewrites evidence that cites a record of the other store so that it cites the local copy.
 fn cite_counterparts(
     copier: &Copier<'_>,
     checkpoint: &mut Checkpoint,

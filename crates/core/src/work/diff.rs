@@ -33,7 +33,8 @@ pub fn diff(call: &Call, input: DiffCheckpoints) -> Result<CheckpointDiff> {
     })
 }
 
-/// A work item stands for the head that its brief leads with.
+/// Loads the checkpoint for a checkpoint id or a work id. A work id means the checkpoint that the
+/// work item's brief is built on.
 fn named(gate: &Gate<'_>, name: &str) -> Result<Checkpoint> {
     let id = match ids::WORK.parse(name) {
         Ok(work) => survey::require(gate.db, work)?.lead().id,
@@ -59,7 +60,8 @@ fn items(field: Option<&Value>) -> &[Value] {
     }
 }
 
-/// The items that `others` has too, and the rest. One that is there twice needs two matches.
+/// Splits `items` into those that are also in `others` and those that are not. Duplicates count: an
+/// item that occurs twice needs two matches in `others`.
 fn split<'a>(items: &'a [Value], others: &[Value]) -> (Vec<&'a Value>, Vec<Value>) {
     let mut unmatched = others.iter().counts();
     items.iter().partition_map(|item| match unmatched.get_mut(item) {

@@ -1,4 +1,5 @@
-//! Looking up what a completed item cites. A signature shows who made a claim; this shows whether there is anything to it.
+//! Checks the evidence (files, commits and Baton ids) that a checkpoint cites for completed work. A
+//! signature only proves who made a claim; the evidence shows whether anything backs it.
 
 use std::collections::BTreeMap;
 
@@ -12,18 +13,20 @@ use super::checkpoint::Reading;
 use crate::sql::Sql;
 use crate::{Call, Result, artefact, ids, workspace};
 
-/// What each piece of evidence is at one moment, as a word or hash that changes when it does. One not found is absent.
+/// Maps each piece of cited evidence to its state at one moment: a hash or a word that changes when
+/// the evidence does. Evidence that was not found has no entry.
 pub type Findings = BTreeMap<String, String>;
 
-/// How a checkpoint compares with things as they are now.
+/// How a checkpoint compares with the repository as it is now.
 #[derive(Default)]
 pub struct Comparison {
-    /// `None` when the project is not on this machine.
+    /// Sentences that describe how the repository has changed since the checkpoint. `None` if the
+    /// project is not on this machine.
     pub drift: Option<Vec<String>>,
     pub findings: Findings,
 }
 
-/// Runs git.
+/// Compares a checkpoint with the repository and looks up its evidence again. This runs git.
 pub fn compare(call: &Call, reading: &Reading) -> Result<Comparison> {
     let checkpoint = &reading.source.record;
     let checkout = workspace::place_of(call, reading.header.workspace)?.checkout;
@@ -78,7 +81,8 @@ pub fn mark(evidence: &str, then: &Findings, now: &Findings) -> Mark {
     }
 }
 
-/// A Baton id names an entry or a subject.
+/// Whether the record with the Baton id in `text` is "current" or "replaced", or `None` if there is
+/// no such record. The id may name a record as a whole or a single revision of it.
 fn record(db: &Connection, text: &str) -> Result<Option<&'static str>> {
     let Some(id) = ids::any(text) else {
         return Ok(None);
@@ -87,7 +91,7 @@ fn record(db: &Connection, text: &str) -> Result<Option<&'static str>> {
         return Ok(Some("current"));
     }
     let is_replaced = db.value::<Id>("SELECT child FROM parents WHERE parent = ?", [id])?.is_some();
-    // A checkpoint is a moment, and stays one when the next is written.
+    // A checkpoint describes one moment, so a later checkpoint does not invalidate it as evidence.
     let state = if is_replaced && !ids::CHECKPOINT.starts(text) { "replaced" } else { "current" };
     Ok(db
         .value::<i64>(

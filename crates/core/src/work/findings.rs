@@ -1,4 +1,5 @@
-//! Baton's own statements about a task's conversations: what their session files show, and what the tree shows now.
+//! The "Seen in the session file" and "Checked by Baton" sections of a brief. These are Baton's own
+//! findings about a task's conversations, as opposed to quotations from them.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -21,10 +22,11 @@ const FILES_NAMED: usize = 10;
 const CHECKS_SHOWN: usize = 2;
 const COMMITS_SHOWN: usize = 2;
 const COMMAND_TOKENS: usize = 36;
-/// A client records an edit a moment before or after it is made.
+/// How far the time of an edit in a session file may differ from the file's modification time.
 const RECORDING_LAG: SignedDuration = SignedDuration::from_secs(5);
 
-/// What is said of the steps that no checkpoint accounts for. `scale` multiplies how many of each are named. Runs git.
+/// Builds the sections about what happened after the task's last checkpoint. `scale` multiplies the
+/// number of files, test runs and commits that are listed. This runs git.
 pub fn sections(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
     let Some(latest) = task.latest() else { return Vec::new() };
     let mut steps = timeline(task);
@@ -65,11 +67,12 @@ struct Account<'a> {
     task: &'a Task,
     latest: &'a Conversation,
     steps: Vec<Moment<'a>>,
-    /// Where the latest conversation worked, unless that is gone.
+    /// The worktree in which the latest conversation worked. `None` if it no longer exists.
     checkout: Option<&'a Checkout>,
-    /// What became of each edited path. `None` if git did not say.
+    /// For each edited path, whether the edit is now uncommitted, committed, undone or untracked.
+    /// `None` if git gave no answer.
     fates: Option<HashMap<String, Fate>>,
-    /// The files that commits have changed since that conversation stopped.
+    /// The files changed by commits made after the latest conversation stopped.
     committed_since: Vec<String>,
     scale: usize,
 }
@@ -80,14 +83,15 @@ impl Account<'_> {
         self.task.checkpointed_at.or(first).unwrap_or_default()
     }
 
-    /// The files edited from this step on, the latest first.
+    /// The files edited in the step at index `place` or later, most recently edited first.
     fn edited_from(&self, place: usize) -> Vec<String> {
         let edits = self.steps[place..].iter().rev();
         let paths = edits.filter_map(|it| it.conversation.edited_by(it.step)).unique();
         paths.filter(|path| !self.is_no_source(path)).collect()
     }
 
-    /// Whether a command named something other than a file of the project, as `rm -rf dist` does.
+    /// Whether a path that a shell command changed is probably not a project file, such as the
+    /// build folder in `rm -rf dist`.
     fn is_no_source(&self, path: &str) -> bool {
         let fate = self.fates.as_ref().and_then(|fates| fates.get(path));
         matches!(fate, Some(Fate::Undone | Fate::Unversioned))
@@ -101,17 +105,20 @@ impl Account<'_> {
         Some(paths.into_iter().zip(fates).collect())
     }
 
-    /// Whether a trace had no room for all of the files that were edited.
+    /// Whether a conversation edited more files than Baton's summary of its session file could
+    /// list.
     fn has_unnamed_edits(&self) -> bool {
         let mut traces = self.task.conversations.iter().filter_map(|it| it.trace.as_ref());
         traces.any(|trace| trace.files_left_out > 0)
     }
 
-    /// Those that the session files name, then those that only hooks saw change, as by a command.
+    /// All the files that the task edited: first those named in session files, then those that only
+    /// hooks saw change, such as files written by a shell command.
     fn files(&self) -> Vec<String> {
         let noted = self.task.conversations.iter().filter(|_| self.task.checkpointed_at.is_none());
         let noted = noted.flat_map(|conversation| conversation.changed.iter().cloned());
-        // A command that moves or removes a folder names only that.
+        // Leave folders out. A command that moves or removes a folder is recorded as an edit of the
+        // folder, not of its files.
         let is_file = |path: &String| self.checkout.is_none_or(|it| !it.root.join(path).is_dir());
         self.edited_from(0).into_iter().filter(is_file).chain(noted).unique().collect()
     }
@@ -128,7 +135,8 @@ impl Account<'_> {
         }
     }
 
-    /// What came after the last request and the last words. Without it, unstarted work reads as done.
+    /// A line saying whether files were edited after the user's last request or the agent's last
+    /// message. Without this line, the next agent could mistake announced work for finished work.
     fn order(&self) -> Vec<String> {
         let last = |is_meant: fn(&Event) -> bool| {
             self.steps.iter().rposition(|it| is_meant(&it.step.event))
@@ -170,7 +178,8 @@ impl Account<'_> {
             format!("{} {outcome}{}", code(command), if is_stale { "; edited since" } else { "" })
         };
         let latest_first = checks.unique_by(|(_, command, _)| *command).collect_vec();
-        // Lints that pass must not hide the tests that failed before them, though a later run of those tests may.
+        // Always show a failure that still stands, so that passing lints cannot push a failed test
+        // run off the list. A later run whose command starts with the same two words supersedes it.
         let standing_failure = latest_first
             .iter()
             .unique_by(|(_, command, _)| command.split(' ').take(2).collect_vec())
@@ -179,7 +188,8 @@ impl Account<'_> {
         shown.copied().sorted_by_key(|(place, ..)| *place).dedup().map(line).collect()
     }
 
-    /// Whether a file changed after the check at `place`, by an edit that no session file shows.
+    /// Whether a file was modified on disk after the test or build at step `place`, which catches
+    /// edits that no session file records.
     fn is_changed_on_disk(&self, place: usize) -> bool {
         let Some(checkout) = self.checkout else { return false };
         let has_changed = |paths: Vec<String>, since: Timestamp| {
@@ -189,7 +199,9 @@ impl Account<'_> {
         let stopped_at = self.latest.active_at();
         let next_words =
             self.steps[place..].iter().find(|it| matches!(it.step.event, Event::Message { .. }));
-        // The check itself may write other files, and the session file does not say until when.
+        // A test or build may itself write files, and the session file does not say when it ended.
+        // So files that the task did not edit count only if they changed after the conversation
+        // stopped.
         has_changed(self.files(), next_words.map_or(stopped_at, |it| it.step.at))
             || has_changed(self.committed_since.clone(), stopped_at)
             || has_changed(checkout.uncommitted().unwrap_or_default(), stopped_at)
@@ -215,7 +227,8 @@ impl Account<'_> {
         )
     }
 
-    /// The branch as it is, since the one that a client records may be out of date.
+    /// A line naming the branch that the conversation's worktree is on, and the worktree if it is
+    /// not the caller's. Git is asked, since the branch in a session file may be out of date.
     fn place(&self, call: &Call) -> Option<String> {
         let checkout = self.checkout.filter(|checkout| checkout.is_git())?;
         let (branch, recorded) = (checkout.branch(), self.latest.branch());
@@ -227,7 +240,8 @@ impl Account<'_> {
         let was = was
             .map_or(String::new(), |was| format!("; the session file last named {}", quote(was)));
         match self.latest.is_in(call) {
-            // The comparison with a checkpoint tells of the branch already.
+            // The task has a checkpoint, and the section that checks it already reports a change of
+            // branch.
             true if self.task.item.is_some() => None,
             true => Some(format!("On {on}{was}.")),
             false => {
@@ -288,7 +302,9 @@ impl Account<'_> {
         }
     }
 
-    /// Somebody may have finished the task meanwhile. A comparison with a checkpoint tells of that already.
+    /// A line listing other files changed by commits since the conversation stopped, since somebody
+    /// may have finished the task. Omitted if the task has a checkpoint, whose own check reports
+    /// this.
     fn later_commits(&self, files: &[String]) -> Option<String> {
         let others = self.committed_since.iter().filter(|path| !files.contains(path));
         let others = others.cloned().collect_vec();
@@ -297,7 +313,8 @@ impl Account<'_> {
         })
     }
 
-    /// A comparison with a checkpoint names these already.
+    /// A line listing uncommitted files that the task is not known to have edited. Omitted if the
+    /// task has a checkpoint, whose own check lists them.
     fn other_changes(&self, files: &[String]) -> Option<String> {
         let mut others = self.checkout.filter(|_| self.task.item.is_none())?.uncommitted()?;
         if others.is_empty() {
@@ -315,7 +332,7 @@ impl Account<'_> {
     }
 }
 
-/// A command in backticks, which it cannot break out of.
+/// Formats a command as inline code. Backticks in it are replaced, so that it cannot end the span.
 fn code(command: &str) -> String {
     format!("`{}`", clip(&printable(command).replace('`', "'"), COMMAND_TOKENS))
 }

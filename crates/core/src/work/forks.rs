@@ -1,7 +1,8 @@
-//! Forks in the review queue.
+//! Lists forked work items in the user's review queue, and applies the user's decision.
 //!
-//! Keeping a side writes a checkpoint that names every head and restates that side. Undoing it restates each side again,
-//! which is the same fork: nothing is ever un-written.
+//! Keeping one branch of a fork writes a checkpoint that replaces all the branches and restates the
+//! kept one. Nothing is ever removed from the log, so undo restates each branch to recreate the
+//! fork.
 
 use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
 use baton_api::{Code, Error};
@@ -29,7 +30,8 @@ impl Reviewer for Forks {
     }
 
     fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
-        // Two devices that each kept the same side have two heads, and no quarrel.
+        // If two devices each settled a fork by keeping the same checkpoint, the work item has two
+        // heads with the same content. That needs no review.
         let is_forked =
             |item: &survey::Item| !item.heads.iter().map(|head| head.content).all_equal();
         let forked = survey::readable(gate, None)?.into_iter().filter(is_forked);

@@ -1,4 +1,5 @@
-//! What `baton continue` asks: which tasks could be carried on here, and the brief for the agent that takes one over.
+//! The operations behind `baton continue`: listing the project's unfinished tasks, and writing the
+//! brief for the agent that takes one over.
 
 use baton_api::conversation::{Candidate, HandOver, ListUnfinished, Unfinished};
 use baton_api::printable;
@@ -16,9 +17,10 @@ use crate::{Call, Result, agent, ids, workspace};
 
 const CANDIDATES_LISTED: usize = 9;
 const TITLE_TOKENS: usize = 24;
-/// The brief goes to a new conversation, which has room for it.
+/// The brief's token budget. It is larger than usual, because the receiving conversation is new and
+/// its context is empty.
 const BUDGET: usize = 1600;
-/// The longest that the usual rate limits last.
+/// How long an agent is assumed to stay rate-limited. This is the longest of the usual limits.
 const RATE_LIMIT_LASTS: SignedDuration = SignedDuration::from_hours(5);
 
 pub fn list_unfinished(call: &Call, input: ListUnfinished) -> Result<Unfinished> {
@@ -38,7 +40,8 @@ pub fn list_unfinished(call: &Call, input: ListUnfinished) -> Result<Unfinished>
         };
         let rate_limited = latest.filter(is_limited).map(|it| it.agent.clone()).collect();
 
-        // A finished conversation may have ended on a plan, and is better than nothing to offer.
+        // If nothing is unfinished, offer the last finished conversation: it may have ended with a
+        // plan that is still to be carried out.
         let last_resort = choice.finished.as_ref().filter(|_| tasks.is_empty());
         let offered = tasks
             .into_iter()

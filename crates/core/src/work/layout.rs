@@ -1,7 +1,8 @@
-//! Fitting sections of text into a token budget.
+//! Fits the sections of a brief into a token budget.
 //!
-//! The budget is handed out in rounds, most urgent section first: a line of each, then a few, then all. So a long list
-//! cannot crowd out a short one below it, and a small budget still gives a little of everything that matters.
+//! The budget is handed out in rounds, most urgent section first: one line for each section, then a
+//! few, then all. So a long list cannot crowd out a short section below it, and a small budget
+//! still shows a little of everything that matters.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -11,14 +12,14 @@ use baton_guard::secrets::mask;
 use baton_recall::tokens::{clip, estimate};
 use itertools::Itertools;
 
-/// A line cut shorter than this says nothing.
+/// A line that would have to be cut to fewer tokens than this is left out, as it would be useless.
 const SHORTEST_LINE: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
-    /// Shown, if only in part, whatever else is not.
+    /// Gets its share of the budget before any other section, though it may still be shortened.
     Essential,
-    /// Says that the notes cannot be taken as they are.
+    /// Warns the reader that the checkpoint's notes may be incomplete or out of date.
     Warning,
     Useful,
     Background,
@@ -28,16 +29,18 @@ pub enum Urgency {
 pub struct Section {
     title: String,
     urgency: Urgency,
-    /// Stored text is quoted, so that it cannot pass for Baton's words.
+    /// Whether to render the section as a Markdown quotation. Text from agents and users is always
+    /// quoted, so that it cannot be mistaken for Baton's own statements.
     quoted: bool,
-    /// Shortens a line to a number of tokens.
+    /// The function that shortens a line to a given number of tokens.
     clip: fn(&str, usize) -> Cow<'_, str>,
     lines: Vec<String>,
     shown: Vec<String>,
 }
 
 impl Section {
-    /// Somebody's stored words. The title says whose, unless the heading above has.
+    /// A section that quotes an agent or the user. `title` should name the author, unless the
+    /// brief's heading already does.
     pub fn quoted(
         title: impl Into<String>,
         urgency: Urgency,
@@ -45,14 +48,15 @@ impl Section {
     ) -> Self {
         let lines = lines
             .into_iter()
-            // Before any clipping, after which a secret would no longer be recognised.
+            // Mask secrets before lines are shortened, since a truncated secret would not be
+            // recognised.
             .map(|line| printable(&mask(line.as_ref()).text))
             .filter(|line| !line.is_empty())
             .collect();
         Self { title: title.into(), urgency, quoted: true, clip, lines, shown: Vec::new() }
     }
 
-    /// What Baton itself has found.
+    /// A section of Baton's own findings, which is not rendered as a quotation.
     pub fn own(
         title: impl Into<String>,
         urgency: Urgency,
@@ -61,12 +65,13 @@ impl Section {
         Self { quoted: false, ..Self::quoted(title, urgency, lines) }
     }
 
-    /// Has a line that is too long lose its middle, since a request often ends on what matters most.
+    /// Makes the section shorten long lines in the middle instead of at the end, because the most
+    /// important part of a user's request often comes last.
     pub fn keeping_ends(self) -> Self {
         Self { clip: clip_middle, ..self }
     }
 
-    /// About how many tokens it takes whole.
+    /// Estimates how many tokens the section takes if nothing is cut.
     pub fn cost(&self) -> usize {
         let lines: usize = self.lines.iter().map(|line| estimate(line) + 3).sum();
         if lines == 0 { 0 } else { lines + estimate(&self.title) + 4 }
@@ -76,7 +81,8 @@ impl Section {
         !self.shown.is_empty()
     }
 
-    /// Shows up to `count` lines, each of at most `width` tokens, and takes their cost from `room`.
+    /// Extends the visible part of the section to at most `count` lines of at most `width` tokens
+    /// each, and subtracts the extra tokens from `room`.
     fn grow(&mut self, count: usize, width: usize, room: &mut usize) {
         for (index, line) in self.lines.iter().enumerate().take(count) {
             let bullet = if self.lines.len() > 1 { 3 } else { 0 };
@@ -119,14 +125,15 @@ impl Section {
     }
 }
 
-/// `text` if it fits `budget`, else as much of its start and its end as does.
+/// Shortens `text` to `budget` tokens by cutting out its middle. Text that fits is unchanged.
 pub fn clip_middle(text: &str, budget: usize) -> Cow<'_, str> {
     if matches!(clip(text, budget), Cow::Borrowed(whole) if whole.len() == text.len()) {
         return Cow::Borrowed(text);
     }
     let start = clip(text, budget.div_ceil(2));
     let room = budget.saturating_sub(estimate(&start) + 1);
-    // Where no space is near, as in Chinese, the end begins at any character.
+    // Start the kept ending at a word boundary. If no space is near, as in Chinese, start it at any
+    // character.
     let places = text.char_indices().map(|(at, _)| at).collect_vec();
     let fitting = places.partition_point(|at| estimate(&text[*at..]) > room);
     let end = places.get(fitting).map_or("", |at| &text[*at..]);
@@ -135,7 +142,8 @@ pub fn clip_middle(text: &str, budget: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{start} {end}").trim_end().to_owned())
 }
 
-/// Renders the sections in their order, within `budget`, and counts the lines left out or cut short.
+/// Renders the sections in order within `budget` tokens. Also returns how many lines were left out
+/// or shortened.
 pub fn fit(sections: &mut [Section], budget: usize) -> (String, usize) {
     let mut room = budget;
     let line = (budget / 6).max(SHORTEST_LINE * 3);
@@ -163,7 +171,8 @@ pub fn fit(sections: &mut [Section], budget: usize) -> (String, usize) {
     let mut text = String::new();
     let mut in_quotation = false;
     for section in sections.iter().filter(|section| section.is_shown()) {
-        // Without a blank line, Markdown would run Baton's words into the quotation.
+        // End the quotation with a blank line, or Markdown would treat Baton's next line as part of
+        // it.
         if in_quotation && !section.quoted {
             text.push('\n');
         }

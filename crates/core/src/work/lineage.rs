@@ -1,4 +1,5 @@
-//! The five checks of a work item's history. They read headers only, so an erased or withheld body is no fault.
+//! Five consistency checks on the graph of a work item's checkpoints. They read only the headers of
+//! log entries, so a checkpoint whose text was erased or withheld does not fail them.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -13,14 +14,14 @@ use crate::{Call, Result, ids};
 
 const MOST_NAMED: usize = 20;
 
-/// A checkpoint, and those that it supersedes.
+/// A checkpoint's id, and the ids of the checkpoints that it replaces.
 pub struct Node {
     pub id: Id,
     pub parents: Vec<Id>,
 }
 
 impl Node {
-    /// `None` for an entry that is not a checkpoint.
+    /// Builds a node from a log entry's header, or returns `None` if the entry is not a checkpoint.
     pub fn of(id: Id, header: &Header) -> Option<Self> {
         (header.kind == Checkpoint::KIND)
             .then(|| Self { id, parents: header.parent_ids().collect() })
@@ -55,7 +56,8 @@ pub fn check_lineage(call: &Call, input: CheckLineage) -> Result<Lineage> {
     })
 }
 
-/// `stored_heads` is what the head query answers; a file has no such query.
+/// Runs the five checks. `stored_heads` lists the checkpoints that the database considers current,
+/// to compare with the ends of the graph. It is `None` when checking an exported file.
 pub fn examine(nodes: &[Node], stored_heads: Option<&[Id]>) -> Findings {
     let position: HashMap<Id, usize> = nodes.iter().map(|node| node.id).zip(0..).collect();
     let mut children = vec![Vec::new(); nodes.len()];
@@ -107,12 +109,14 @@ pub fn examine(nodes: &[Node], stored_heads: Option<&[Id]>) -> Findings {
     }
 }
 
-/// For each node, whether one tip descends from all of its children.
+/// For each checkpoint, whether its branches merge again: whether some tip (a checkpoint with no
+/// children) descends from all of its children.
 fn rejoins(children: &[Vec<usize>]) -> Vec<bool> {
     let order = children_first(children);
     let tips = children.iter().positions(Vec::is_empty).collect_vec();
     let mut rejoins = vec![false; children.len()];
-    // Each pass follows as many tips as a word has bits.
+    // The tips reachable from each checkpoint are kept as bits of a `u128`, so each pass handles
+    // 128 tips.
     for tips in tips.chunks(u128::BITS as usize) {
         let mut reaches = vec![0u128; children.len()];
         for (bit, tip) in tips.iter().enumerate() {
@@ -129,7 +133,8 @@ fn rejoins(children: &[Vec<usize>]) -> Vec<bool> {
     rejoins
 }
 
-/// Parents are named by hash, so there is no cycle.
+/// Sorts the checkpoints topologically, children before parents. The graph has no cycle, because a
+/// checkpoint's id is a hash that covers its parents' ids.
 fn children_first(children: &[Vec<usize>]) -> Vec<usize> {
     let mut waiting_for = vec![0; children.len()];
     children.iter().flatten().for_each(|child| waiting_for[*child] += 1);
@@ -189,7 +194,7 @@ mod tests {
         Id([number; 10])
     }
 
-    /// Checkpoint `n` supersedes `parents[n]`.
+    /// Builds a history in which checkpoint `n` replaces the checkpoints in `parents[n]`.
     fn nodes(parents: &[&[u8]]) -> Vec<Node> {
         let node = |(n, parents): (u8, &&[u8])| Node {
             id: id(n),
@@ -221,7 +226,8 @@ mod tests {
         );
         assert_eq!(faults(&[&[], &[0, 9]], &[1]), [none(), vec![1], none(), none(), none()]);
         assert_eq!(faults(&[&[], &[0]], &[0]), [none(), none(), none(), none(), vec![0, 1]]);
-        // The fork at 0 was merged by 3; only the one at 1 is open.
+        // Checkpoint 3 merges the fork at checkpoint 0, so only the fork at checkpoint 1 is still
+        // open.
         assert_eq!(
             faults(&[&[], &[0], &[0], &[1, 2], &[1]], &[3, 4]),
             [none(), none(), vec![1], vec![3, 4], none()]

@@ -1,4 +1,5 @@
-//! Reading work as data: the list, one item's history, one checkpoint.
+//! The operations that return work as structured data instead of a brief: the list of work items, a
+//! work item's history, and a single checkpoint.
 
 use std::cmp::Reverse;
 
@@ -93,7 +94,8 @@ pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
 
         let remaining =
             gate.db.value(&format!("SELECT count(*) {OLDER}"), (work, before))?.unwrap_or(0);
-        // It has no limit, since any number of rows may be passed over before the page is full.
+        // The query has no LIMIT, because any number of rows may be skipped as unreadable to the
+        // caller before the page is full.
         let sql = format!("SELECT rowid, entry, agent {OLDER} ORDER BY rowid DESC");
         let mut older = gate.db.prepare_cached(&sql)?;
         let rows = older.query_map((work, before), |row| <(i64, Id, Id)>::try_from(row))?;
@@ -133,12 +135,12 @@ pub(super) fn find(gate: &Gate<'_>, id: Id) -> Result<Checkpoint> {
     Ok(shared(gate, id)?.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
 }
 
-/// The checkpoint with this id, if the entry is one.
+/// Loads a checkpoint as the caller may read it, or returns `None` if no checkpoint has this id.
 pub fn shared(gate: &Gate<'_>, id: Id) -> Result<Option<Checkpoint>> {
     super::work_of(gate.db, id)?.map_or(Ok(None), |work| read(gate, work, id))
 }
 
-/// The last checkpoint that the caller wrote in one of its sessions.
+/// The last checkpoint that the caller wrote under the session name `session`.
 pub fn latest_in_session(call: &Call, session: &str) -> Result<Option<Checkpoint>> {
     let sql = "SELECT work, entry FROM view_ties tie JOIN view_checkpoints USING (entry)
                WHERE tie.agent = ? AND tie.session = ? ORDER BY tie.rowid DESC LIMIT 1";
@@ -146,12 +148,14 @@ pub fn latest_in_session(call: &Call, session: &str) -> Result<Option<Checkpoint
         return Ok(None);
     };
     let checkpoint = call.read_across(|gate| {
-        // The state is the agent's own even where its checkpoint lies outside a key's grant.
+        // An agent may always read its own session, but its API key may not cover the checkpoint's
+        // workspace. Then leave the checkpoint out instead of failing the call.
         let is_within_grant =
             gate.allows(super::holding(gate.db, work)?, call.caller.id, Permission::Read);
         if is_within_grant { read(gate, work, id) } else { Ok(None) }
     })?;
-    // A run that has seen later checkpoints has not unseen them by looking at its own.
+    // Record that the caller has seen this checkpoint only if nothing is recorded yet. Otherwise
+    // rereading its own old checkpoint would erase the record that it has seen newer ones.
     if checkpoint.is_some() && call.read(|db| marks::get(db, call, work))?.is_none() {
         marks::shown(call, work, vec![id]);
     }

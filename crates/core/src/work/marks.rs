@@ -1,6 +1,8 @@
-//! What each run last wrote or was shown of a work item, which is what its next checkpoint replaces.
+//! Read marks: for each run (one connection or conversation of an agent), the checkpoints of a work
+//! item that it last wrote or was shown. By default, its next checkpoint replaces exactly those.
 //!
-//! Marks are on disk, so that a restart of the daemon cannot turn a stale write into a silent overwrite.
+//! Marks are kept on disk. If a restart of the daemon lost them, an agent with an out-of-date view
+//! would silently replace newer checkpoints instead of creating a fork.
 
 use baton_log::Id;
 use rusqlite::Connection;
@@ -9,17 +11,22 @@ use crate::call::Tx;
 use crate::sql::Sql;
 use crate::{Call, Result, clock};
 
-/// A work item with the checkpoints that were shown of it. A conversation's id stands for both.
+/// A work item's id, and the checkpoints of it that a brief showed. For a task with no checkpoint
+/// yet, the conversation's id is used in both places.
 pub type Shown = (Id, Vec<Id>);
 
-/// An agent in one worktree. What a hook shows is marked under this too, for calls that are tied to no conversation.
+/// An id for the calling agent in its current worktree. What a hook shows is also recorded under
+/// this id, so that later calls whose conversation is unknown can still find the read mark.
 pub fn seat(call: &Call) -> Id {
     let root = call.place.checkout.as_ref().map(|it| it.root.as_os_str().as_encoded_bytes());
     Id::derive("seat", &[&call.caller.id.0, root.unwrap_or_default()])
 }
 
-/// The run's own mark, else, if its conversation is unknown, its seat's. A later one of the seat may be another conversation's, and a needless fork is
-/// better than a silent overwrite.
+/// The checkpoints of `work` that the caller last wrote or was shown.
+///
+/// If the caller has no mark and its conversation is unknown, the mark of its agent in this
+/// worktree is used. The caller's own mark wins even if it is older: the newer mark may be another
+/// conversation's, and a needless fork is better than a silent overwrite.
 pub fn get(db: &Connection, call: &Call, work: Id) -> Result<Option<Vec<Id>>> {
     let own = of_run(db, call.caller.run, work)?;
     if own.is_some() || call.caller.conversation.is_some() {
@@ -38,7 +45,9 @@ fn of_run(db: &Connection, run: Option<Id>, work: Id) -> Result<Option<Vec<Id>>>
 pub fn set(tx: &Tx<'_>, work: Id, checkpoints: &[Id]) -> Result<()> {
     match tx.caller.run {
         Some(run) => put(tx, run, work, checkpoints),
-        // A command in the agent's shell has no run, and would otherwise go back to what the hook showed each time.
+        // A command run from the agent's shell has no run id to keep a mark under. Delete the mark
+        // that the start hook left, or every later command would fork from that same old
+        // checkpoint.
         None => tx.db.run("DELETE FROM read_marks WHERE run = ? AND work = ?", (seat(tx), work)),
     }
 }
@@ -48,7 +57,7 @@ fn put(tx: &Tx<'_>, run: Id, work: Id, checkpoints: &[Id]) -> Result<()> {
     tx.db.run("REPLACE INTO read_marks VALUES (?, ?, ?, ?)", row)
 }
 
-/// The work that this run last wrote or was shown.
+/// The work item that the caller most recently wrote to or was shown.
 pub fn latest(db: &Connection, call: &Call) -> Result<Option<Id>> {
     db.value(
         "SELECT work FROM read_marks WHERE run IN (?1, ?2) ORDER BY run = ?2, time > ?3, time DESC LIMIT 1",
@@ -60,12 +69,13 @@ pub fn latest(db: &Connection, call: &Call) -> Result<Option<Id>> {
     )
 }
 
-/// Every work item and conversation that a conversation has written or been shown.
+/// The ids of all work items and conversations that `conversation` has written to or been shown.
 pub fn all_shown(db: &Connection, conversation: Id) -> Result<Vec<Id>> {
     db.column("SELECT work FROM read_marks WHERE run = ?", [conversation])
 }
 
-/// Notes what a read showed. The read stands if this fails, as it does on a full disk.
+/// Records that the caller was shown these checkpoints. A failure, as on a full disk, is only
+/// logged, so that reading still works.
 pub fn shown(call: &Call, work: Id, checkpoints: Vec<Id>) {
     let note = || {
         let run = call.caller.run;
@@ -79,7 +89,8 @@ pub fn shown(call: &Call, work: Id, checkpoints: Vec<Id>) {
     warn_if_failed(note());
 }
 
-/// Notes what a hook showed a new conversation, which knows nothing of what earlier ones were shown.
+/// Records the checkpoints that a start hook showed to a new conversation. The agent's older marks
+/// in this worktree are deleted, since the new conversation has not seen what they record.
 pub fn shown_by_hook(call: &Call, work: Id, checkpoints: Vec<Id>) {
     warn_if_failed(call.write_aside(move |tx| {
         tx.db.run("DELETE FROM read_marks WHERE run = ?", [seat(tx)])?;

@@ -1,6 +1,9 @@
-//! Work: a root, with checkpoints under it that each replace the ones they name.
+//! Work items and their checkpoints. A work item is one task; each checkpoint is an agent's full
+//! account of that task, and names the earlier checkpoints that it replaces (its parents).
 //!
-//! Parents decide, never clocks. Two checkpoints that do not know of each other both stay, as a fork, until one names both.
+//! A checkpoint that nothing replaces is a head. Timestamps never choose between heads: if two
+//! agents continue from the same checkpoint, both results stay, as a fork, until a later checkpoint
+//! replaces both.
 
 mod advice;
 mod brief;
@@ -91,7 +94,8 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
-/// Opens a work item. Its header says all: the subject is the work's id, and the agent its owner.
+/// The log entry that creates a work item. It needs no fields, because the entry's header already
+/// holds the work id (as `subject`) and the owner (as `agent`).
 #[derive(Debug, Serialize, Deserialize)]
 struct Root {}
 
@@ -116,7 +120,7 @@ pub fn is_open(db: &Connection, work: Id) -> Result<bool> {
     Ok(survey::item(db, work)?.is_some_and(|item| item.is_open() && !item.is_archived()))
 }
 
-/// The work that a checkpoint is of, if the entry is one.
+/// The id of the work item that `checkpoint` belongs to, or `None` if no checkpoint has that id.
 fn work_of(db: &Connection, checkpoint: Id) -> Result<Option<Id>> {
     db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [checkpoint])
 }
@@ -125,12 +129,13 @@ fn heads(db: &Connection, work: Id) -> Result<Vec<Id>> {
     Ok(baton_log::heads(db, work, Checkpoint::KIND)?)
 }
 
-/// Waits for a thread. Its panic becomes this one's.
+/// Joins a thread and returns its result. If the thread panicked, the calling thread panics too.
 fn outcome<T>(thread: ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// Ties the entry's agent's session to a work item, which its checkpoints then continue.
+/// Links the named session of the entry's author to a work item, so that later checkpoints with the
+/// same session name continue that work item.
 pub fn tie(db: &Connection, entry: Id, header: &Header, session: &str, work: Id) -> Result<()> {
     db.run(
         "INSERT INTO view_ties VALUES (?, ?, ?, ?, ?)",
@@ -138,7 +143,8 @@ pub fn tie(db: &Connection, entry: Id, header: &Header, session: &str, work: Id)
     )
 }
 
-/// The work that a session was last tied to in a workspace, or in any.
+/// The work item that the agent's session was most recently linked to. `within` limits the search
+/// to those workspaces; `None` searches all workspaces.
 pub fn tied(
     db: &Connection,
     agent: Id,

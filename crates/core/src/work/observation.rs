@@ -1,5 +1,6 @@
-//! What hooks saw of a worktree whose agent left no checkpoint and no trace: the branch, the commit and the changed
-//! files' names.
+//! The "Observed by Baton" section of a brief. If an agent left no checkpoint and no readable
+//! session file, this reports what hooks saw of its worktree: the branch, the commit and the
+//! changed files.
 
 use baton_api::ago;
 use baton_api::boundary::Permission;
@@ -29,10 +30,10 @@ pub struct Observation {
     worktree: String,
     branch: Option<String>,
     commit: Option<String>,
-    /// Those that are not as committed.
+    /// The files with uncommitted changes.
     files: Vec<String>,
     omitted: usize,
-    /// Some of those that differ from the commit at which the conversation began.
+    /// Some of the files changed by commits since the conversation began.
     committed: Vec<String>,
 }
 
@@ -46,16 +47,17 @@ impl Record for Observation {
     }
 }
 
-/// What was seen of a worktree, from either source.
+/// A snapshot of a worktree, taken either from a conversation's row or from an observation that
+/// release 0.1 wrote to the log.
 struct Observed {
-    /// Its id as the brief shows it, by which it can be erased.
+    /// The id that the brief prints, which the user can pass to `baton erase`.
     label: String,
     holding: Holding,
     worktree: String,
     seen: Sighting,
 }
 
-/// The observations in the log, which release 0.1 wrote.
+/// The project's recent worktree snapshots in the log. Only release 0.1 wrote them there.
 fn logged(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
     let sql = "SELECT entry FROM view_observations JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry)
                WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) AND coalesce(believed, time) > ?";
@@ -75,7 +77,8 @@ fn logged(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
     observed.collect()
 }
 
-/// What hooks saw of the conversations that have stopped and have no trace to tell more.
+/// The worktree snapshots that hooks took of stopped conversations whose session files Baton has
+/// not read.
 fn sighted(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Observed>> {
     let mut conversations = conversation::in_project(db, call, sources)?;
     conversations.retain(|it| it.trace.is_none() && !it.is_running(call.now));
@@ -91,7 +94,7 @@ fn sighted(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Observ
 }
 
 impl Observed {
-    /// Whether a checkpoint of its worktree or its branch has followed.
+    /// Whether a later checkpoint on the same worktree or branch has made this snapshot obsolete.
     fn is_superseded(&self, db: &Connection, call: &Call) -> Result<bool> {
         let sql = "SELECT 1 FROM view_checkpoints later CROSS JOIN view_work work ON work.subject = later.subject
                    LEFT JOIN misdated ON misdated.entry = later.entry
@@ -104,7 +107,8 @@ impl Observed {
     }
 }
 
-/// Whether the tree is as the last checkpoint of this worktree left it. `None` if there is no such checkpoint.
+/// Whether the working tree is unchanged since the last checkpoint written in this worktree. `None`
+/// if the worktree has no checkpoint.
 pub fn is_as_checkpointed(
     call: &Call,
     checkout: &Checkout,
@@ -125,7 +129,8 @@ pub fn is_as_checkpointed(
     }))
 }
 
-/// The observation nearest to the caller, for its brief. Another agent's crosses on the terms that its work would.
+/// The brief's section for the most relevant worktree snapshot: same worktree first, then same
+/// branch, then newest. Another agent's snapshot is shown only if its checkpoints could be.
 pub fn section(gate: &Gate<'_>, sources: &Sources) -> Result<Option<Section>> {
     let (db, call) = (gate.db, gate.call);
     let branch = call.place.checkout.as_ref().and_then(Checkout::branch);
@@ -175,7 +180,8 @@ pub fn section(gate: &Gate<'_>, sources: &Sources) -> Result<Option<Section>> {
     )))
 }
 
-/// It stands unquoted, and may come from another machine.
+/// The first eight hex digits of a commit id. Anything else is dropped, because the id is printed
+/// unquoted and may have been synced from another machine.
 fn commit_digits(commit: &str) -> String {
     commit.chars().take_while(char::is_ascii_hexdigit).take(8).collect()
 }

@@ -1,4 +1,5 @@
-//! What the person does to work: correcting it, archiving it, and seeing it as the next agent will.
+//! The user's operations on work items: correcting, archiving, previewing the next agent's brief,
+//! and checking a checkpoint against the repository.
 
 use baton_api::oversight::{
     ArchiveWork, CheckCheckpoint, CheckpointChecked, CorrectWork, PreviewBrief,
@@ -18,7 +19,8 @@ use crate::record::{Record, Revision};
 use crate::sql::Sql;
 use crate::{Call, Result, ids, workspace};
 
-/// The heads that the person has put away. A later checkpoint is not among them, so it brings the work back.
+/// The log entry that archives a work item, listing its latest checkpoints at that moment. A newer
+/// checkpoint is not in the list, so writing one takes the work item out of the archive.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Archive {
     heads: Vec<Id>,

@@ -1,4 +1,5 @@
-//! Gathering what a brief needs, and handing that to the writer for its kind of task.
+//! The `resume` operation: picks a task, gathers what its brief needs, and calls `brief` if the
+//! task has a checkpoint or `trace_brief` if it is known only from session files.
 
 use std::thread;
 
@@ -22,15 +23,15 @@ use crate::memory::bearing::{self, Bearing};
 use crate::{Call, Result, agent, handoff, ids, init, workspace};
 
 const DEFAULT_BUDGET: usize = 1000;
-/// Below this, not even the ids and a few words fit.
+/// The smallest token budget accepted. With less, not even the ids and a few words would fit.
 const SMALLEST_BUDGET: usize = 50;
 const HEADS_READ: usize = 8;
 const OTHERS_READ: usize = 5;
 
-/// What a brief is asked for.
+/// Which task the caller wants a brief for.
 #[derive(Clone, Copy)]
 enum Wish<'a> {
-    /// The best task, among those that match the query if there is one.
+    /// Let Baton choose the task, among those that match the search query if one is given.
     Best(Option<&'a str>),
     Named(Named),
 }
@@ -60,7 +61,8 @@ pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
     Ok(brief)
 }
 
-/// The brief for a context event, which is empty when there is nothing to tell.
+/// The brief for an event such as the start of a session. Unlike `resume`, it returns empty text
+/// when there is nothing to resume.
 pub fn briefing(
     call: &Call,
     work_id: Option<String>,
@@ -76,7 +78,7 @@ pub fn briefing(
     Ok(brief)
 }
 
-/// The brief of one task, and what it shows.
+/// The brief for the task with the given id, and the ids of the task and checkpoints that it shows.
 pub fn of_named(call: &Call, named: Named, budget: usize) -> Result<(Brief, Shown)> {
     let (brief, shown) = compose(call, Wish::Named(named), budget, "Nothing is known of it.")?;
     Ok((brief, shown.unwrap_or_default()))
@@ -92,17 +94,18 @@ fn nothing(call: &Call, input: &Resume) -> &'static str {
     }
 }
 
-/// What was read for a brief, before anything is compared with the tree.
+/// What a brief needs from the database, before anything is compared with the working tree.
 struct Gathered {
     lead: Option<Task>,
-    /// The heads of the lead's work item, the one that leads first.
+    /// The latest checkpoints of the chosen task (several if it is forked), the main one first.
     heads: Vec<Reading>,
     bearing: Bearing,
-    /// What else there is to say of the project.
+    /// Sections about the rest of the project, such as its other tasks.
     rest: Vec<Section>,
 }
 
-/// `when_empty` is the text if there is nothing to tell.
+/// Builds a brief, and returns it with the ids of the task and checkpoints that it shows. If there
+/// is nothing to report, the brief's text is `when_empty`.
 fn compose(
     call: &Call,
     wish: Wish<'_>,
@@ -113,7 +116,8 @@ fn compose(
     let budget = budget.saturating_sub(estimate(&blocked));
     let call = call.with_one_git_status();
     let (call, Gathered { lead, heads, bearing, mut rest }) = thread::scope(|threads| {
-        // Git takes the longest, so the reads and the commits are made while it runs.
+        // `git status` is the slowest step, so start it now and do the database work while it runs.
+        // Its result is cached for later.
         if let Some(checkout) = &call.place.checkout {
             threads.spawn(|| checkout.uncommitted());
         }
@@ -159,10 +163,10 @@ fn compose(
     Ok((brief, shown))
 }
 
-/// Reads the project's session files. A crossing is logged under its workspace and names its source, so a project or
-/// an agent that only a session file has told of is registered now.
+/// Reads what is new in the project's session files, and registers any agent or workspace known
+/// only from them. Showing one agent's work to another is logged, and that log needs both ids.
 fn catch_up(call: &Call, sources: &Sources) -> Result<Call> {
-    // What was read before still makes a brief, as on a full disk.
+    // If this fails, as on a full disk, a brief can still be built from what was read earlier.
     if let Err(failure) = conversation::read_project(call, sources) {
         tracing::warn!(error = %failure.0, "traces were not brought up to date");
     }
@@ -190,7 +194,8 @@ fn gather(gate: &Gate<'_>, sources: &Sources, wish: Wish<'_>) -> Result<Gathered
             .iter()
             .any(|it| it.id == id && it.steps_after(task.checkpointed_at).next().is_none())
     {
-        // The reader asks for the trace itself, which a checkpoint would otherwise stand in for.
+        // The caller named a conversation that a checkpoint already covers in full. Drop the
+        // checkpoint, so that the brief shows the conversation itself.
         task.conversations.retain(|it| it.id == id);
         (task.item, task.checkpointed_at) = (None, None);
     }
@@ -206,7 +211,7 @@ fn gather(gate: &Gate<'_>, sources: &Sources, wish: Wish<'_>) -> Result<Gathered
     }
     let is_here =
         heads.first().is_none_or(|it| gate.call.place.members.contains(&it.header.workspace));
-    // What was observed answers no search.
+    // When a search query matched no task, do not answer with an unrelated worktree snapshot.
     let is_search = matches!(wish, Wish::Best(Some(_))) && lead.is_none();
     let observed = if is_here && !is_search { observation::section(gate, sources)? } else { None };
     let rest = observed.into_iter().chain(other_tasks(gate, &choice, lead.as_ref())?).collect();
@@ -214,14 +219,15 @@ fn gather(gate: &Gate<'_>, sources: &Sources, wish: Wish<'_>) -> Result<Gathered
     Ok(Gathered { lead, heads, bearing: bearing.unwrap_or_default(), rest })
 }
 
-/// A line for each of the tasks that the brief does not lead with.
+/// Sections with one line for each task other than the one that the brief is about.
 fn other_tasks(gate: &Gate<'_>, choice: &Choice, lead: Option<&Task>) -> Result<Vec<Section>> {
     let lines = |tasks: &[Task]| -> Result<Vec<String>> {
         tasks.iter().take(OTHERS_READ).map(|task| line(gate, task)).collect()
     };
     let mut sections = vec![trace_brief::running(lines(&choice.running)?)];
     let (count, others) = (choice.unfinished.len(), lines(&choice.unfinished)?);
-    // A trace may lead only because it is newer than the checkpoint of the same task.
+    // If the chosen task has no checkpoint, it may have won only by being newer than a work item
+    // for the same task. Then, as after a tie, show the other candidates prominently.
     let may_be_meant = choice.in_doubt || lead.is_some_and(|task| task.item.is_none());
     sections.push(match may_be_meant && !choice.is_for_others {
         true => Section::quoted(

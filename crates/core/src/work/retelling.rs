@@ -1,4 +1,5 @@
-//! What was said in a task's conversations, chosen for a brief and quoted in the order in which it was said.
+//! Chooses which of the user's requests, the agent's messages and the open to-dos a brief quotes
+//! from a task's conversations, and puts them in chronological order.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -15,7 +16,8 @@ use super::layout::{Section, Urgency, clip_middle};
 use super::tasks::Task;
 use crate::conversation::Conversation;
 
-/// The tokens that each kind of line takes at most, in a brief of the usual length.
+/// This and the next five constants give the most tokens for each kind of quotation in a brief of
+/// the default length.
 const FIRST_REQUEST: usize = 50;
 const EARLIER_REQUEST: usize = 30;
 const LATEST_REQUEST: usize = 110;
@@ -27,7 +29,7 @@ const EARLIER_REQUESTS_SHOWN: usize = 4;
 const EARLIER_WORDS_SHOWN: usize = 2;
 const TODOS_SHOWN: usize = 6;
 
-/// One step, with the conversation that it is of.
+/// One step (a request, message, edit or command) and the conversation in which it happened.
 #[derive(Clone, Copy)]
 pub struct Moment<'a> {
     pub conversation: &'a Conversation,
@@ -42,7 +44,7 @@ pub fn timeline(task: &Task) -> Vec<Moment<'_>> {
     moments.kmerge_by(|one, other| one.step.at < other.step.at).collect()
 }
 
-/// How a conversation stands, as in "claude was stopped by a rate limit 4 min ago".
+/// A phrase for a conversation's state, such as "claude was stopped by a rate limit 4 min ago".
 pub fn standing(conversation: &Conversation, now: Timestamp) -> String {
     let how = match conversation.ending() {
         _ if conversation.is_running(now) => "is still at work, and was last active",
@@ -55,7 +57,7 @@ pub fn standing(conversation: &Conversation, now: Timestamp) -> String {
     format!("{} {how} {}", conversation.agent, ago(conversation.active_at(), now))
 }
 
-/// A line to be quoted.
+/// A request or message chosen for the brief, with its label and its limit in tokens.
 struct Quotation {
     title: String,
     urgency: Urgency,
@@ -63,8 +65,8 @@ struct Quotation {
     tokens: usize,
 }
 
-/// The quotations. `scale` multiplies their usual lengths and numbers. The request that matters most gets what the rest
-/// leave of `room`.
+/// The brief's quotations from the task's conversations. `scale` multiplies their default lengths
+/// and counts. Whatever is left of `room` tokens goes to the user's main request.
 pub fn sections(task: &Task, scale: usize, room: usize) -> Vec<Section> {
     let timeline = timeline(task);
     let start = timeline.partition_point(|moment| Some(moment.step.at) <= task.checkpointed_at);
@@ -83,7 +85,8 @@ pub fn sections(task: &Task, scale: usize, room: usize) -> Vec<Section> {
     quoted.chain(todos).collect()
 }
 
-/// What the person asked before the last checkpoint, which that may have put in other words or left out.
+/// Quotes the user's request from before the last checkpoint, because the agent may have reworded
+/// the request in the checkpoint or left it out.
 pub fn earlier_request(task: &Task, has_objective: bool) -> Option<Section> {
     let before = timeline(task).into_iter().filter(|it| Some(it.step.at) <= task.checkpointed_at);
     let requests =
@@ -97,7 +100,8 @@ pub fn earlier_request(task: &Task, has_objective: bool) -> Option<Section> {
     )
 }
 
-/// `text` as one line, with each Markdown link to a file as the file's name. Some clients make a link of every name.
+/// Puts `text` on one line and replaces each Markdown link to a file with the link's text. Some
+/// clients turn every file name into a link, which wastes tokens.
 fn plain(text: &str) -> String {
     static LINK: LazyLock<Result<Regex, regex::Error>> =
         LazyLock::new(|| Regex::new(r"\[([^\[\]]+)\]\(([^()\s]+)\)"));
@@ -115,7 +119,8 @@ fn request_text(step: &Step) -> Option<&str> {
     }
 }
 
-/// The person's words from `start` on, by their places in the timeline, and the place of the request that matters most.
+/// Chooses the user's requests and answers to quote from index `start` on, keyed by index in
+/// `timeline`. Also returns the index of the main request, which states the task.
 fn requests(
     timeline: &[Moment<'_>],
     start: usize,
@@ -126,7 +131,8 @@ fn requests(
     let (first, latest) = (places.first().copied(), places.last().copied());
     let is_whole =
         |at: &usize| request_text(timeline[*at].step).is_some_and(|it| !Conversation::is_reply(it));
-    // After "yes" or "continue", the task is in an earlier request.
+    // The main request is the latest one that makes sense alone. A reply such as "yes" or
+    // "continue" does not state the task.
     let main = places.iter().copied().rfind(is_whole).or(latest);
 
     let (mut chosen, mut earlier) = (BTreeMap::new(), Vec::new());
@@ -163,7 +169,8 @@ fn requests(
             earlier.push((at, quotation(Useful, EARLIER_REQUEST)));
         }
     }
-    // Prohibitions come in short requests, and must not give way to a "yes" or to a part of a long one.
+    // Rank the remaining requests for the few places left. Prohibitions ("don't touch the API")
+    // come first, so that they are never displaced by a "yes" or by a fragment of a long request.
     let worth = |(at, it): &(usize, Quotation)| {
         (
             is_prohibition(&it.text),
@@ -184,7 +191,8 @@ fn requests(
 fn is_prohibition(request: &str) -> bool {
     const WORDS: &str = "not don't dont don’t never no only avoid leave nicht nie kein keine nur pas jamais nunca \
                          não non niet nooit не нельзя только";
-    // These languages do not set the word apart with spaces.
+    // Chinese, Japanese and Korean do not put spaces around a negation, so match these as
+    // substrings.
     const PARTS: [&str; 8] = ["不要", "不能", "别", "勿", "禁止", "ないで", "마세요", "말고"];
     let request = request.to_lowercase();
     let mut words = request.split([' ', ',', '.']);
@@ -193,7 +201,8 @@ fn is_prohibition(request: &str) -> bool {
             || PARTS.iter().any(|part| request.contains(part)))
 }
 
-/// The agent's last words, the few before them in that turn, and those that a short request replies to.
+/// Chooses the agent's messages to quote: its last message, a few earlier ones from the same turn,
+/// and the message that the user's last request answers if that request is a reply.
 fn messages(timeline: &[Moment<'_>], start: usize, scale: usize) -> BTreeMap<usize, Quotation> {
     let quote = |at: usize, verb: &str, urgency, tokens: usize| {
         let Moment { conversation, step } = timeline[at];
@@ -218,7 +227,7 @@ fn messages(timeline: &[Moment<'_>], start: usize, scale: usize) -> BTreeMap<usi
     chosen
 }
 
-/// The open items of the latest plan.
+/// A section with the unfinished items of the most recent to-do list that an agent kept.
 fn todos(task: &Task, scale: usize) -> Option<Section> {
     let mut later =
         task.conversations.iter().filter(|it| Some(it.active_at()) > task.checkpointed_at);

@@ -1,4 +1,5 @@
-//! Writing a checkpoint.
+//! The `session_checkpoint` operation: validates an agent's notes, decides which work item they
+//! belong to, and saves them with the state of the repository.
 
 use std::collections::HashSet;
 use std::thread;
@@ -22,7 +23,8 @@ use crate::record::Revision;
 use crate::sql::Sql;
 use crate::{Call, Result, ids, session, workspace};
 
-/// Of a longer list, the reply names only what was not found, and no more than this.
+/// The most pieces of evidence that the reply lists. If more were cited, the reply lists only those
+/// that were not found.
 const EVIDENCE_REPORTED: usize = 50;
 
 pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<CheckpointSaved> {
@@ -59,7 +61,8 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
     let checkout = call.place.checkout.as_ref();
     let mut screen = Screen::default();
     let (tree, evidence, (total_tokens, over_budget)) = thread::scope(|threads| -> Result<_> {
-        // Git takes the longest, so all else that comes before the write is done while it runs.
+        // `git status` is the slowest step, so validate the notes and look up evidence while it
+        // runs.
         let touched = &notes.files_touched;
         let tree = checkout.map(|checkout| threads.spawn(move || checkout.tree_state(touched)));
         screen.typed(&notes)?;
@@ -147,7 +150,8 @@ fn notes(input: SessionCheckpoint) -> Result<Notes> {
     Ok(notes)
 }
 
-/// The work that the arguments name, by its id or by checkpoints of it.
+/// The work item that the caller identified, either by `work` or through the checkpoints in
+/// `supersedes`. Fails if they belong to different work items.
 pub(super) fn named_work(
     call: &Call,
     work: Option<Id>,
@@ -176,8 +180,9 @@ pub(super) fn named_work(
     })
 }
 
-/// The open work that a session's name stands for here. Two chats side by side may well choose the same name, and then
-/// each has work of its own.
+/// The open work item in this project that the caller's session name is linked to. Two
+/// conversations running side by side may pick the same session name; each then keeps its own work
+/// item.
 fn tied_work(tx: &Tx<'_>, session: &str) -> Result<Option<Holding>> {
     let mut tied = super::tied(tx.db, tx.caller.id, session, Some(&tx.place.members))?;
     if let (Some(own), Some(latest)) = (tx.caller.conversation, tied) {
@@ -197,12 +202,14 @@ fn new_work(tx: &Tx<'_>) -> Result<Holding> {
     Ok(holding)
 }
 
-/// What a checkpoint replaces when it does not say: what this run last wrote or was shown, else the head.
+/// The checkpoints that a new checkpoint replaces if the caller names none: those that the caller
+/// last wrote or was shown, or else the work item's latest checkpoint.
 fn default_parents(tx: &Tx<'_>, work: Id) -> Result<Vec<Id>> {
     if let Some(mark) = marks::get(tx.db, tx, work)? {
         return Ok(mark);
     }
-    // Of a fork that the writer has not seen, it continues one branch, its own if it has one, and settles nothing.
+    // If the work is forked and the caller has not seen the fork, continue only one branch (the
+    // caller's own, if any). Replacing every branch would settle the fork unread.
     Ok(match survey::item(tx.db, work)? {
         Some(item) => vec![
             item.heads.iter().find(|head| head.author == tx.caller.id).unwrap_or(item.lead()).id,
@@ -211,7 +218,8 @@ fn default_parents(tx: &Tx<'_>, work: Id) -> Result<Vec<Id>> {
     })
 }
 
-/// Tells a run that opens new work, straight after being shown another agent's, that it has not continued that.
+/// A notice for a caller that creates a new work item right after being shown another agent's open
+/// work item. The caller may have meant to continue that work and forgotten its `work_id`.
 fn left_behind(tx: &Tx<'_>) -> Result<Option<String>> {
     let shown = marks::latest(tx.db, tx)?.map_or(Ok(None), |work| survey::item(tx.db, work))?;
     let is_waiting = |item: &Item| {

@@ -1,4 +1,5 @@
-//! Which conversations a checkpoint accounts for: its writer's own, and those that it carries on.
+//! Links conversations to a work item when a checkpoint is saved: the writer's own conversation,
+//! and the earlier conversations whose task the writer is continuing.
 
 use baton_api::work::Notes;
 use baton_log::Id;
@@ -12,7 +13,8 @@ use crate::call::Tx;
 use crate::conversation::{self, Sources};
 use crate::{Call, Result, ids, workspace};
 
-/// The open work item that a conversation is part of already, if any. Refuses one that the caller may not read.
+/// The open work item that a conversation already belongs to, if any. Fails if the caller may not
+/// read the conversation.
 pub fn work_of(call: &Call, conversation: Id) -> Result<Option<Id>> {
     let sources = Sources::current(call);
     call.read_across(|gate| {
@@ -20,7 +22,8 @@ pub fn work_of(call: &Call, conversation: Id) -> Result<Option<Id>> {
     })
 }
 
-/// The conversations that a brief of this work would tell of, whether or not a checkpoint has tied them to it.
+/// The conversations that this work item's brief would cover, including those that no checkpoint
+/// has linked to the work item yet.
 pub fn conversations_of(call: &Call, work: Id) -> Result<Vec<Id>> {
     let Some(item) = call.read(|db| survey::item(db, work))? else { return Ok(Vec::new()) };
     let call = call.clone().at(workspace::place_of(call, item.lead().holding.workspace)?);
@@ -30,8 +33,11 @@ pub fn conversations_of(call: &Call, work: Id) -> Result<Vec<Id>> {
     Ok(task.conversations.iter().map(|conversation| conversation.id).collect())
 }
 
-/// Ties conversations to `work`, just before its next checkpoint is appended. `named` is the conversation that the writer
-/// gave as its `work_id`. Gives a notice if the writer was shown a conversation that it does not seem to carry on.
+/// Links the caller's conversation, and the conversations that it continues, to `work`. Call this
+/// just before appending the checkpoint. `named` is the conversation id given as `work_id`, if any.
+///
+/// Returns a notice if the caller was shown a conversation that the checkpoint does not seem to
+/// continue.
 pub fn tie(
     tx: &Tx<'_>,
     gate: &Gate<'_>,
@@ -81,7 +87,8 @@ fn carried_on(
         return Ok((Some(tasks.swap_remove(place)), None));
     }
 
-    // This checkpoint opens the work.
+    // No open task has this work id, so the checkpoint starts new work. Look for a task without
+    // checkpoints that it continues.
     tasks.retain(|task| task.item.is_none() && task.has_moved_on());
     let own = call.caller.conversation;
     let joins_others =

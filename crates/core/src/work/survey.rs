@@ -1,4 +1,5 @@
-//! The state of many work items at once, from the views alone: enough to filter and rank them before any is read.
+//! Summaries of many work items at once, read from the SQL views. They are enough to filter and
+//! rank work items without loading any checkpoint from the log.
 
 use baton_api::boundary::Permission;
 use baton_api::work::Status;
@@ -14,7 +15,7 @@ use crate::{Result, ids};
 pub struct Head {
     pub holding: Holding,
     pub id: Id,
-    /// The checkpoint that it restates, or itself.
+    /// The checkpoint that holds the notes: the one that this checkpoint restates, or else `id`.
     pub content: Id,
     pub author: Id,
     pub unix_ms: i64,
@@ -23,20 +24,23 @@ pub struct Head {
     pub worktree: Option<String>,
     is_archived: bool,
     pub is_blank: bool,
-    /// The texts that a query searches are all in lower case.
+    /// The session name. Like the other searched texts below, it is in lower case.
     session: String,
-    /// Those of [`SEARCHED`], in its order.
+    /// The texts of the fields in [`SEARCHED`], in the same order.
     fields: Vec<Option<String>>,
-    /// The objective of an earlier checkpoint, when this one states none, and who wrote it.
+    /// The objective inherited from an earlier checkpoint, and its author, if this checkpoint
+    /// states none.
     stated: Option<(String, Id)>,
 }
 
-/// The fields of a checkpoint that a query searches, by the names that a boundary knows them by.
+/// The checkpoint fields that a query searches, under the names that sharing rules use to allow or
+/// hide a field.
 const SEARCHED: [&str; 5] =
     ["objective", "summary", "current_milestone", "next_action", "pending_work"];
 
 impl Head {
-    /// Only what the caller would be shown, since a match gives away that the word is there.
+    /// The texts of this checkpoint that the caller may search. Fields hidden from the caller are
+    /// left out, since a match would reveal that they contain the word.
     pub fn searchable(&self, gate: &Gate<'_>) -> Vec<&str> {
         let Some(shown) = gate.would_show(self.holding, self.author) else { return Vec::new() };
         let fields = SEARCHED.iter().zip(&self.fields).filter(|(name, _)| shown.includes(name));
@@ -75,8 +79,8 @@ impl TryFrom<&Row<'_>> for Head {
     }
 }
 
-/// A work item's heads: unfinished ones first, then those that say something, then the newest.
-/// That order is for showing them, and retires none.
+/// A work item, represented by its heads (the checkpoints that nothing replaces). They are sorted
+/// for display only: unfinished before finished, then non-empty before empty, then newest first.
 #[derive(Debug, Clone)]
 pub struct Item {
     pub heads: Vec<Head>,
@@ -99,7 +103,8 @@ impl Item {
         self.heads.iter().map(|head| head.id).collect()
     }
 
-    /// How many of `words`, which are in lower case, occur in what the caller may read of it.
+    /// How many of the lower-case `words` occur in the parts of the work item that the caller may
+    /// read.
     pub fn matches(&self, gate: &Gate<'_>, words: &[String]) -> usize {
         if words.is_empty() {
             return 0;
@@ -119,12 +124,13 @@ pub fn words(query: Option<&str>) -> Result<Vec<String>> {
     Ok(query.to_lowercase().split_whitespace().map(str::to_owned).collect())
 }
 
-/// The work that the caller may read in one project, or in all, but for what is archived.
+/// The unarchived work items that the caller may read, in the workspaces `within` or, if that is
+/// `None`, in all workspaces.
 pub fn readable(gate: &Gate<'_>, within: Option<&[Id]>) -> Result<Vec<Item>> {
     readable_among(gate, within, false)
 }
 
-/// As [`readable`], among either the archived work or the rest.
+/// Like [`readable`], but returns the archived work items instead if `archived` is true.
 pub fn readable_among(gate: &Gate<'_>, within: Option<&[Id]>, archived: bool) -> Result<Vec<Item>> {
     let mut items = match within {
         Some(members) => select(
@@ -138,7 +144,7 @@ pub fn readable_among(gate: &Gate<'_>, within: Option<&[Id]>, archived: bool) ->
     Ok(items)
 }
 
-/// `None` if the work has no head left to read.
+/// The summary of one work item. `None` if the id is unknown or its latest checkpoints are erased.
 pub fn item(db: &Connection, work: Id) -> Result<Option<Item>> {
     Ok(select(db, "work.subject = ?", [work])?.pop())
 }

@@ -1,4 +1,5 @@
-//! Grouping a project's open work items and its conversations into tasks: the things that an agent could carry on.
+//! Groups a project's open work items and its conversations into tasks. A task is something that an
+//! agent could continue, whether or not it has a checkpoint.
 
 use std::collections::HashMap;
 
@@ -14,16 +15,18 @@ use crate::boundary::Gate;
 use crate::conversation::{self, Conversation, Sources};
 use crate::{Result, agent, sql};
 
-/// A checkpoint may be a conversation's last act, and its session file need not show that.
+/// A checkpoint written up to this long after a conversation's last recorded step may still be that
+/// conversation's, because a session file does not always record the final tool call.
 const AFTER_LAST_RECORD: SignedDuration = SignedDuration::from_mins(1);
 
-/// A work item with the conversations that worked on it, or conversations that left no open work item.
+/// Either a work item with the conversations that worked on it, or related conversations that have
+/// no open work item.
 #[derive(Debug, Clone, Default)]
 pub struct Task {
     pub item: Option<Item>,
-    /// In the order of their last activity.
+    /// Sorted by last activity, oldest first.
     pub conversations: Vec<Conversation>,
-    /// The time of the last checkpoint, which accounts for all that came before it.
+    /// The time of the last checkpoint. Steps before this time are assumed to be covered by it.
     pub checkpointed_at: Option<Timestamp>,
 }
 
@@ -33,14 +36,15 @@ impl Task {
         Self { item: Some(item), conversations: Vec::new(), checkpointed_at }
     }
 
-    /// A conversation by itself, less what a checkpoint of finished or archived work has accounted for.
+    /// A task made of one conversation. If the conversation belongs to finished or archived work,
+    /// only its steps after that work's last checkpoint count.
     fn of_conversation(gate: &Gate<'_>, conversation: Conversation) -> Result<Self> {
         let item = conversation.work.map_or(Ok(None), |work| survey::item(gate.db, work))?;
         let checkpointed_at = item.map(Self::of_item).and_then(|task| task.checkpointed_at);
         Ok(Self { item: None, conversations: vec![conversation], checkpointed_at })
     }
 
-    /// The work item's id, else that of the latest conversation.
+    /// The id of the task's work item or, if it has none, of its latest conversation.
     pub fn id(&self) -> Id {
         self.work().or(self.latest().map(|latest| latest.id)).unwrap_or_default()
     }
@@ -61,18 +65,20 @@ impl Task {
         self.latest().map(Conversation::active_at).max(self.checkpointed_at).unwrap_or_default()
     }
 
-    /// What the person asked, in the latest conversation that says.
+    /// A user request that describes the task, from the latest conversation that has a specific
+    /// one.
     pub fn title(&self) -> Option<&str> {
         let titles = || self.conversations.iter().rev().filter_map(Conversation::title);
         titles().find(|title| !Topic::of([*title]).is_empty()).or_else(|| titles().next())
     }
 
-    /// The steps that no checkpoint accounts for.
+    /// The steps of the task's conversations that came after its last checkpoint.
     pub fn later_steps(&self) -> impl Iterator<Item = &Step> {
         self.conversations.iter().flat_map(|it| it.steps_after(self.checkpointed_at))
     }
 
-    /// Whether anything was asked or done after the last checkpoint.
+    /// Whether the user asked for, or an agent did, anything after the last checkpoint. An agent's
+    /// messages alone do not count.
     pub fn has_moved_on(&self) -> bool {
         self.later_steps().any(|step| !matches!(step.event, Event::Message { .. }))
     }
@@ -84,7 +90,8 @@ impl Task {
     }
 }
 
-/// The tasks among `items` and the conversations that the caller may read, in no order.
+/// Groups the work `items` and the project's conversations that the caller may read into tasks, in
+/// no particular order.
 pub fn group(gate: &Gate<'_>, sources: &Sources, items: Vec<Item>) -> Result<Vec<Task>> {
     let call = gate.call;
     let mut conversations = conversation::in_project(gate.db, call, sources)?;
@@ -94,7 +101,8 @@ pub fn group(gate: &Gate<'_>, sources: &Sources, items: Vec<Item>) -> Result<Vec
         conversations.extend(conversation::load(gate.db, sources, own)?);
     }
     conversations.retain(|conversation| is_readable(gate, conversation));
-    // Each goes after the one that it took over, even if the brief was pasted into an older chat.
+    // Sort by start time, but put a conversation after the one that it took over from, even if it
+    // started earlier because the brief was pasted into an old chat.
     let beginnings: HashMap<_, _> = conversations.iter().map(|it| (it.id, it.began_at())).collect();
     conversations.sort_by_cached_key(|it| {
         let handed = it.handed().and_then(|id| *beginnings.get(&id)?);
@@ -102,7 +110,8 @@ pub fn group(gate: &Gate<'_>, sources: &Sources, items: Vec<Item>) -> Result<Vec
     });
 
     let mut tasks: Vec<Task> = items.into_iter().map(Task::of_item).collect();
-    // Those that are known to belong go first, so that no guess is made about their work.
+    // Place the conversations that are already linked to a work item first, so that guesses about
+    // the other conversations can take them into account.
     let (known, unknown): (Vec<_>, Vec<_>) =
         conversations.into_iter().partition(|it| it.work.is_some());
     for conversation in known.into_iter().chain(unknown) {
@@ -121,7 +130,8 @@ pub fn group(gate: &Gate<'_>, sources: &Sources, items: Vec<Item>) -> Result<Vec
     Ok(tasks)
 }
 
-/// The task that holds the work item or conversation with this id, however old. The caller may not be able to read it.
+/// The task that contains the work item or conversation with this id, however old. For a work item,
+/// this does not check that the caller may read it.
 pub fn named(gate: &Gate<'_>, sources: &Sources, id: Named) -> Result<Task> {
     let mut items = survey::readable(gate, Some(&gate.call.place.members))?;
     items.retain(|item| item.is_open() || Named::Work(item.lead().holding.work) == id);
@@ -146,7 +156,8 @@ pub fn named(gate: &Gate<'_>, sources: &Sources, id: Named) -> Result<Task> {
     Ok(task)
 }
 
-/// What a `work_id` names. A conversation's id stands for work that has no checkpoint yet.
+/// A parsed `work_id` argument. For a task that has no checkpoint yet, agents pass the id of a
+/// conversation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Named {
     Work(Id),
@@ -163,7 +174,8 @@ impl Named {
     }
 }
 
-/// A conversation crosses under the default sharing policy, and only within its own project.
+/// Whether the caller may read a conversation: it must be in the caller's project, and the default
+/// policy for sharing between agents must allow it.
 fn is_readable(gate: &Gate<'_>, conversation: &Conversation) -> bool {
     let holding = conversation.holding(gate.call.place.id);
     conversation::is_here(gate.db, gate.call, conversation).unwrap_or(false)
@@ -178,14 +190,15 @@ fn unreadable(gate: &Gate<'_>, conversation: &Conversation) -> baton_api::Error 
     )
 }
 
-/// Logs that a conversation is being shown to the caller.
+/// Checks that the caller may read a conversation, and records the access in the sharing audit log.
 pub fn cross(gate: &Gate<'_>, conversation: &Conversation) -> Result<()> {
     let holding = conversation.holding(gate.call.place.id);
     let what = crate::ids::CONVERSATION.show(conversation.id);
     gate.pass(holding, holding.owner, Permission::Read, what).map(drop)
 }
 
-/// The task that a conversation which has written no checkpoint of its own seems to be part of.
+/// Guesses which task a conversation belongs to when no checkpoint links it to a work item. Returns
+/// an index into `tasks`.
 fn likely_task(
     gate: &Gate<'_>,
     tasks: &[Task],
@@ -201,7 +214,8 @@ fn likely_task(
     let Some(began_at) = conversation.steps().first().map(|step| step.at) else { return Ok(None) };
     let ended_at = conversation.active_at();
 
-    // Its agent wrote a checkpoint meanwhile, in a call that could not be tied to a conversation.
+    // The conversation's agent wrote the task's checkpoint while the conversation was active, in a
+    // call whose conversation Baton could not identify.
     let wrote = |task: &Task| {
         let lead = task.item.as_ref().map(Item::lead);
         lead.is_some_and(|lead| {
@@ -217,13 +231,16 @@ fn likely_task(
     let is_continued = |task: &Task| match (shown.is_empty(), says_continue) {
         (false, true) => was_shown(task),
         (true, true) => came_before(task),
-        // Two chats side by side share many words, so between them that is no sign.
+        // Shared words alone are not enough, since parallel chats in one project share many. The
+        // conversation must also have been shown the task, or have been active after its
+        // checkpoint.
         (_, false) => {
             (was_shown(task) || task.checkpointed_at.is_some_and(|at| at < ended_at))
                 && asked.overlaps(&task.topic(gate))
         }
     };
-    // Whatever the language: the person asked the same again, or said little and the agent took up the same files.
+    // Two signs of a retry that work in any language: the user repeated an earlier request exactly,
+    // or gave a short reply after which the agent edited the same files.
     let edited = conversation.edited(None);
     let is_retried = |task: &Task| {
         let is_cut_off = task.latest().is_some_and(|it| it.ending() != Ending::Finished);

@@ -222,7 +222,8 @@ fn no_brief_exceeds_its_budget() {
 proptest! {
     #![proptest_config(ProptestConfig { cases: 16, rng_seed: RngSeed::Fixed(3), ..ProptestConfig::default() })]
 
-    /// Each step is a run that resumes, writes after what it last saw, or names earlier checkpoints of its choice.
+    /// In each random step, one of four agent connections calls `resume`, writes a checkpoint on
+    /// top of what it last saw, or writes a checkpoint that replaces randomly chosen earlier ones.
     #[test]
     fn random_writers_lose_nothing_and_heads_follow_the_model(steps in prop::collection::vec((0..4usize, 0..4u8, any::<[u8; 2]>()), 30)) {
         let machine = Machine::new();

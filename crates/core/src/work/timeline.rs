@@ -1,4 +1,5 @@
-//! Checkpoints by time, across work items. What the caller may not read is neither listed nor counted.
+//! Lists checkpoints from all work items, newest first. Checkpoints that the caller may not read
+//! are neither listed nor counted.
 
 use std::collections::HashMap;
 
@@ -15,7 +16,8 @@ use crate::{Call, Result, ids};
 pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
     let paging = Paging::<Position>::new(input.limit, input.cursor.as_deref())?;
     let work = input.work_id.as_deref().map(|id| ids::WORK.parse(id)).transpose()?;
-    // Each choice is spelled out, so that SQLite starts from the smallest index.
+    // Each filter gets its own SQL, instead of one query with optional conditions, so that SQLite
+    // can start from the smallest index.
     let sql = format!(
         "SELECT coalesce(believed, own.time) AS written, own.rowid, own.entry, work.subject, work.workspace, work.agent, content.agent
          FROM view_work work {} CROSS JOIN view_checkpoints content ON content.entry = own.content
@@ -53,7 +55,9 @@ pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
             next_cursor: page.next_cursor,
         })
     })?;
-    // Only asking for the heads counts as being shown them, or a poll would settle a fork unread.
+    // Record the checkpoints as seen only if the caller asked for one work item's current
+    // checkpoints. Otherwise merely polling the list would make its next checkpoint settle a fork
+    // unread.
     if let Some(work) = work.filter(|_| input.superseded == Some(false) && input.cursor.is_none()) {
         let heads =
             listed.checkpoints.iter().map(|head| ids::CHECKPOINT.parse(&head.checkpoint_id));
@@ -62,7 +66,7 @@ pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
     Ok(listed)
 }
 
-/// A place in the list. The order of arrival parts checkpoints of one millisecond.
+/// A pagination cursor. Checkpoints from the same millisecond are ordered by row number.
 #[derive(PartialEq, PartialOrd)]
 struct Position {
     unix_ms: i64,

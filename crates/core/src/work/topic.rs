@@ -1,14 +1,14 @@
-//! Telling from their words whether two texts are about the same task.
+//! Decides from their words whether two texts are about the same task.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use baton_recall::words;
 
-/// Only the start of a text is looked at, which is where it says what it is about.
+/// Only this many characters of a text are compared, since a text usually names its topic early.
 const CHARACTERS_READ: usize = 600;
 
-/// Words that ask to go on with something, without saying what.
+/// Words, in several languages, that ask an agent to continue without naming the task.
 static CONTINUING: LazyLock<HashSet<String>> = LazyLock::new(|| {
     word_set(
         "continue carry resume go ahead keep going pick proceed finish next take over \
@@ -18,7 +18,7 @@ static CONTINUING: LazyLock<HashSet<String>> = LazyLock::new(|| {
     )
 });
 
-/// Words that a request about any task may hold.
+/// Words so common in requests to a coding agent that they say nothing about the task.
 static GENERAL: LazyLock<HashSet<String>> = LazyLock::new(|| {
     word_set(
         "please ok okay yes now just also up off left stopped let work task step job previous last other \
@@ -29,7 +29,7 @@ static GENERAL: LazyLock<HashSet<String>> = LazyLock::new(|| {
     )
 });
 
-/// Words with which a person finds out whether a client answers at all.
+/// Words that a user types only to see whether the agent responds.
 static GREETING: LazyLock<HashSet<String>> = LazyLock::new(|| {
     word_set(
         "hello hi hey ping test still working back hallo hola bonjour salut ciao olá привет 你好 こんにちは 안녕",
@@ -40,7 +40,7 @@ fn word_set(list: &str) -> HashSet<String> {
     words::content(list).into_iter().collect()
 }
 
-/// The words that set a task apart from others.
+/// The distinctive words of a task, with common words such as "fix" and "continue" removed.
 pub struct Topic(HashSet<String>);
 
 impl Topic {
@@ -53,7 +53,8 @@ impl Topic {
         self.0.is_empty()
     }
 
-    /// Whether a third of the smaller one's words are in the other, and two at least where it has as many.
+    /// Whether the topics share at least a third of the smaller topic's words, and at least two
+    /// words unless the smaller topic has only one.
     pub fn overlaps(&self, other: &Self) -> bool {
         let (shared, fewest) =
             (self.0.intersection(&other.0).count(), self.0.len().min(other.0.len()));

@@ -1,4 +1,5 @@
-//! The parts of a brief that come from traces, and the whole brief of a task that has no checkpoint.
+//! The parts of a brief that come from traces (Baton's summaries of clients' session files), and
+//! the whole brief for a task that has no checkpoint.
 
 use baton_api::printable;
 use baton_api::trace::Ending;
@@ -13,25 +14,29 @@ use super::retelling::{self, standing};
 use super::tasks::Task;
 use crate::{Call, ids};
 
-/// The tokens that a trace usually takes of a brief, however large the budget. Its long lines are clipped to this.
+/// The default number of tokens that a brief spends on session files, even if its budget is larger.
+/// Long quotations are shortened to fit.
 const USUAL_TOKENS: usize = 600;
-/// Under this budget the frame around the trace is cut to the bone.
+/// With a token budget below this, the brief's heading and closing line use their shortest forms.
 const ROOMY: usize = 250;
 const TITLE_TOKENS: usize = 24;
 
-/// How many times its usual length a trace may be told at. Only a reader who names the task gets more.
+/// The factor by which a brief may exceed its default amount of detail from session files. It is
+/// above 1 only if the caller asked for this task by id and gave a large budget.
 pub fn scale(is_named: bool, budget: usize) -> usize {
     if is_named { (budget / 1000).clamp(1, 8) } else { 1 }
 }
 
-/// What was said and found in the steps that no checkpoint accounts for. Runs git.
+/// The quotations from the task's conversations since its last checkpoint, followed by Baton's
+/// findings about them. This runs git.
 pub fn account(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
     let found = findings::sections(call, task, scale);
     let room = (USUAL_TOKENS * scale).saturating_sub(found.iter().map(Section::cost).sum());
     retelling::sections(task, scale, room).into_iter().chain(found).collect()
 }
 
-/// What follows a checkpoint in its brief. Runs git.
+/// The sections that report what the session files show after the task's last checkpoint. This runs
+/// git.
 pub fn after_checkpoint(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
     let Some(latest) = task.latest().filter(|latest| latest.trace.is_some()) else {
         return Vec::new();
@@ -54,7 +59,8 @@ pub fn after_checkpoint(call: &Call, task: &Task, scale: usize) -> Vec<Section> 
     sections
 }
 
-/// The brief of a task that has no open work item. `rest` is what else there is to say of the project.
+/// Renders the brief for a task that has no open work item: a heading, as much of `sections` as
+/// fits in `budget` tokens, and the id with which to continue.
 pub fn write(call: &Call, task: &Task, mut sections: Vec<Section>, budget: usize) -> String {
     let Some(latest) = task.latest() else { return String::new() };
     let (id, is_own) =
@@ -89,7 +95,7 @@ fn permission_note(call: &Call, task: &Task) -> Option<String> {
     })
 }
 
-/// A task without a work item, in a line.
+/// A one-line summary of a task that has no work item: its id, how it stopped and what was asked.
 pub fn line(task: &Task, now: Timestamp) -> String {
     let Some(latest) = task.latest() else { return String::new() };
     let asked =
@@ -102,7 +108,8 @@ pub fn line(task: &Task, now: Timestamp) -> String {
     )
 }
 
-/// `lines` has one for each task that another conversation is at work on.
+/// The section that warns the caller off tasks that other conversations are working on, given one
+/// line for each task.
 pub fn running(lines: Vec<String>) -> Section {
     Section::quoted("Running here now, and not yours to take over", Warning, lines)
 }
