@@ -1,4 +1,5 @@
-//! A `token_budget` on a read covers the whole reply, as the model sees it.
+//! Fits a reply into the `token_budget` of a read. The budget covers the whole reply as the model
+//! sees it.
 
 use baton_api::Error;
 use baton_recall::tokens;
@@ -6,9 +7,11 @@ use serde::Serialize;
 
 use crate::Result;
 
-/// Without a budget, a reply stays under the smallest size that clients are known to cut at.
+/// The reply size when no budget is given. It is below the smallest size at which a known client
+/// truncates replies.
 const DEFAULT_BYTES: usize = 9000;
-/// What a reply spends around its rows: field names, counts and a notice.
+/// The tokens reserved for the parts of a reply other than its rows: field names, counts and a
+/// notice.
 const FRAME_TOKENS: usize = 60;
 
 #[derive(Debug, Clone, Copy)]
@@ -30,7 +33,8 @@ impl Budget {
         }
     }
 
-    /// For a reply that spends this many more tokens around its rows. A budget in bytes has room to spare.
+    /// Reserves `tokens` more for parts of the reply other than its rows. The default byte budget
+    /// is unchanged, since it already leaves a margin.
     pub fn less(self, tokens: usize) -> Self {
         match self {
             Self::Tokens(room) => Self::Tokens(room.saturating_sub(tokens)),
@@ -38,8 +42,9 @@ impl Budget {
         }
     }
 
-    /// The leading rows that fit. `shorten` cuts a row's long text to about that many tokens: a row that would take more
-    /// than its share is cut, so that one large row does not push out the rest.
+    /// Returns the leading rows that fit in the budget. A row that would take more than its share
+    /// is shortened, so that one large row does not push out the rest. `shorten` must cut a row's
+    /// text to about the given number of tokens.
     pub fn fit<T: Serialize>(
         self,
         rows: Vec<T>,
@@ -66,7 +71,8 @@ impl Budget {
         Ok(fitted)
     }
 
-    /// What a whole reply leaves of the budget, frame and all, if it fits.
+    /// The budget that remains after a complete `reply`, or `None` if the reply does not fit. The
+    /// tokens reserved for field names are given back, since `reply` includes them.
     pub fn left_by(self, reply: &impl Serialize) -> Result<Option<Self>> {
         match self {
             Self::Tokens(room) => Self::Tokens(room + FRAME_TOKENS).after(reply),
@@ -74,7 +80,7 @@ impl Budget {
         }
     }
 
-    /// What one more row leaves of it, if that fits.
+    /// The budget that remains after one more row, or `None` if the row does not fit.
     pub fn after(self, row: &impl Serialize) -> Result<Option<Self>> {
         let size = self.size(row)?;
         Ok(match self {

@@ -1,11 +1,11 @@
-//! What the layers below can fail with, in the words that callers get.
+//! Converts storage, I/O and JSON errors into the API errors that callers receive.
 
 use baton_api::daemon::STORE_WARNING;
 use baton_api::{Code, Error};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
-/// An [`Error`] that `?` can make from the store's errors.
+/// Wraps an API [`Error`], so that `?` can convert errors from other crates into it.
 #[derive(Debug)]
 pub struct Failure(pub Error);
 

@@ -1,4 +1,5 @@
-//! Taking in entries from elsewhere: an export, a pack or a backup.
+//! Stores entries that come from an import, a sync or a backup, in batches that let other writes
+//! through.
 
 use baton_log::{Entry, Header, Id};
 use itertools::Itertools;
@@ -7,16 +8,20 @@ use crate::call::Tx;
 use crate::proof::Withheld;
 use crate::{Call, Result, erasure, memory};
 
-/// A commit writes every page that it touched, and entries land all over the indexes, so long turns cost far less.
+/// The most entries per transaction. Large transactions are much cheaper per entry, because a
+/// commit writes every page that it touched, and entries are scattered across the indexes.
 const LONGEST_TURN: usize = 4096;
 const TURN_BYTES: usize = 4 << 20;
-/// An intake gets this far between other writes, however many of them there are.
+/// The fewest entries stored before yielding to another write, so that a busy store cannot starve
+/// an import.
 const SHORTEST_TURN: usize = 128;
 
-/// The entries of one transaction.
+/// The entries to store in one transaction.
 pub type Turn<'a> = &'a mut dyn Iterator<Item = Entry>;
 
-/// Runs `take`, which admits entries, and then settles what they brought about with those here.
+/// Runs `take`, which stores incoming entries, and then reconciles those with the local entries:
+/// copies of erased records are erased, and opposite decisions on a fact are reopened. This happens
+/// even if `take` fails partway.
 pub fn settling(call: &Call, take: impl FnOnce() -> Result<()>) -> Result<()> {
     let taken = take();
     call.write_aside(|tx| {
@@ -27,7 +32,8 @@ pub fn settling(call: &Call, take: impl FnOnce() -> Result<()>) -> Result<()> {
     taken
 }
 
-/// Hands `entries` to `take`, which must use up each turn. A turn ends early when another write waits.
+/// Passes `entries` to `take` in batches, one transaction per batch. `take` must consume its whole
+/// iterator, which ends early when another write is waiting.
 pub fn in_turns<T: Send + 'static>(
     call: &Call,
     entries: impl IntoIterator<Item = Entry>,
@@ -68,14 +74,15 @@ fn batches(entries: impl IntoIterator<Item = Entry>) -> impl Iterator<Item = Vec
     })
 }
 
-/// One turn on its way in. It declares its own withheld bodies, so the store verifies wherever an intake is cut short.
+/// Stores the incoming entries of one transaction. Entries that came without a body are recorded as
+/// such in that same transaction, so the store still verifies if an import is interrupted.
 #[derive(Default)]
 pub struct Admission {
     bodiless: Vec<(Id, Header)>,
 }
 
 impl Admission {
-    /// Says whether anything of the entry was new.
+    /// Stores an entry, and returns whether its header or body was new.
     pub fn admit(&mut self, tx: &Tx<'_>, entry: Entry) -> Result<bool> {
         let bodiless = entry.body.is_none().then(|| (entry.id(), entry.header.clone()));
         let is_new = erasure::admit(tx, entry)?;

@@ -1,8 +1,9 @@
-//! Copies of another store's records, and where each came from.
+//! Copies records from another person's export, and tracks where each copy came from.
 //!
-//! No entry of someone else's export enters the log: heads follow from headers alone, and their agents have the ids of
-//! ours. Their records are written again as entries of this store, under an author such as `codex@3fa94c01b7d2`, which
-//! no caller can be. A receipt ties each copy to its original, and outlasts the copy's erasure.
+//! Their entries never enter this log as they are: their headers could supersede local records, and
+//! their agents have the same ids as local agents of the same name. Each record is written as a new
+//! local entry, under an author such as `codex@3fa94c01b7d2`, a name that no caller can have. A
+//! receipt links each copy to its original, and remains if the copy is erased.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -26,7 +27,7 @@ pub static SUBJECT: Subject = Subject {
 
 const LONGEST_AGENT_NAME: usize = 128;
 
-/// Who wrote an original.
+/// The author of a record in the other store.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Author {
     signer: WriterId,
@@ -36,7 +37,7 @@ struct Author {
 
 impl Author {
     fn of(theirs: &Connection, header: &Header) -> Result<Self> {
-        // Names stand unquoted in briefs.
+        // Briefs print names without quoting, so a name with unsafe characters is replaced.
         let is_plain = |name: &String| {
             name.len() <= LONGEST_AGENT_NAME
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.@".contains(c))
@@ -55,11 +56,12 @@ impl Author {
     }
 }
 
-/// Its subject is the author's id, so an export that holds the copies holds their receipts too.
+/// Records which originals were copied from one author. The entry's subject is the author's id, so
+/// an export that includes the copies includes their receipts too.
 #[derive(Debug, Serialize, Deserialize)]
 struct Receipt {
     author: Author,
-    /// Each original's id, and its copy's.
+    /// Pairs of an original entry's id and its copy's id.
     copies: Vec<(Id, Id)>,
 }
 
@@ -75,7 +77,7 @@ impl Record for Receipt {
     }
 }
 
-/// Another store beside this one.
+/// The store that is being imported from (`theirs`), and the local store (`ours`).
 #[derive(Clone, Copy)]
 pub struct Stores<'a> {
     pub theirs: &'a Connection,
@@ -83,7 +85,8 @@ pub struct Stores<'a> {
 }
 
 impl Stores<'_> {
-    /// The id that one of their entries had where it was first written, which may be here.
+    /// The id that an entry of the other store had in the store that first wrote it. That first
+    /// store may be the local one.
     pub fn original(self, theirs: Id) -> Result<Id> {
         let sql = "SELECT original FROM view_origins WHERE copy = ? ORDER BY original";
         Ok(self.theirs.value(sql, [theirs])?.unwrap_or(theirs))
@@ -93,7 +96,8 @@ impl Stores<'_> {
         self.ours.column("SELECT copy FROM view_origins WHERE original = ?", [original])
     }
 
-    /// Our entries that are, or were until erased, the same record as one of theirs.
+    /// The local entries, including erased ones, that are the same record as the other store's
+    /// entry `theirs`.
     pub fn counterparts(self, theirs: Id) -> Result<Vec<Id>> {
         let original = self.original(theirs)?;
         let mut found = self.copies_of(original)?;
@@ -105,11 +109,12 @@ impl Stores<'_> {
     }
 }
 
-/// Writes the copies of one transaction.
+/// Copies records from the other store within one transaction, and writes their receipts on
+/// closing.
 pub struct Copier<'a> {
     pub tx: &'a Tx<'a>,
     pub stores: Stores<'a>,
-    /// Our workspace for each of theirs.
+    /// Maps each of the other store's workspace ids to the local one.
     workspaces: &'a HashMap<Id, Id>,
     unreceipted: BTreeMap<Author, Vec<(Id, Id)>>,
 }
@@ -124,14 +129,15 @@ impl<'a> Copier<'a> {
         self.workspaces.get(&theirs.workspace).copied().unwrap_or(Id::NONE)
     }
 
-    /// As [`Stores::copies_of`], with those that this transaction has made.
+    /// Like [`Stores::copies_of`], but includes the copies made so far in this transaction.
     pub fn copies_of(&self, original: Id) -> Result<Vec<Id>> {
         let made = self.unreceipted.values().flatten().filter(|(id, _)| *id == original);
         Ok(self.stores.copies_of(original)?.into_iter().chain(made.map(|(_, id)| *id)).collect())
     }
 
-    /// The nearest of these entries of theirs, or of their ancestors, that were copied; each with its copy.
-    /// Only copies are found, so an import never replaces a record that was written here.
+    /// For each of the other store's `entries`, finds the entry itself or its nearest ancestors
+    /// that were copied here. Returns pairs of original and copy. Only copies are returned, so an
+    /// import never supersedes a record that was written locally.
     pub fn nearest_copied(&self, mut entries: Vec<Id>) -> Result<Vec<(Id, Id)>> {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         while let Some(entry) = entries.pop() {
@@ -149,7 +155,8 @@ impl<'a> Copier<'a> {
         Ok(found)
     }
 
-    /// Writes `record` as the copy of `original`, with the author and the time that their header gives.
+    /// Writes `record` as the local copy of `original`, with the author and time from the
+    /// original's header `theirs`.
     pub fn append<R: Record>(
         &mut self,
         original: Id,

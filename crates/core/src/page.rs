@@ -1,4 +1,4 @@
-//! Lists come a page at a time, and say what they left out.
+//! Cursor-based paging for list operations. Each page says how many rows were left out.
 
 use std::fmt::Display;
 use std::str::FromStr;
@@ -9,12 +9,14 @@ use serde::Serialize;
 use crate::Result;
 
 const LARGEST_LIMIT: usize = 500;
-/// Without a `limit`, a page stays under the smallest reply size that clients are known to cut at.
+/// The page size when no `limit` is given. It is below the smallest size at which a known client
+/// truncates replies.
 const DEFAULT_BYTES: usize = 8000;
-/// With one, it ends here, so that a page of large rows takes little memory.
+/// The largest page size when a `limit` is given, so that a page of large rows uses little memory.
 const LARGEST_BYTES: usize = 512 << 10;
 
-/// How much was asked for. The cursor is the sort key of the last row given, so pages hold still under new writes.
+/// The requested position and size of a page. The cursor is the sort key of the last row returned,
+/// so new writes do not shift later pages.
 pub struct Paging<K> {
     pub after: Option<K>,
     pub rows: usize,
@@ -47,7 +49,8 @@ impl<K: FromStr + Display> Paging<K> {
         })
     }
 
-    /// Takes from `rows`, which start after the cursor and are `remaining` in all, as many as fit, and at least one.
+    /// Builds a page from as many of `rows` as fit, and at least one. `rows` must start after the
+    /// cursor, and `remaining` is their total number.
     pub fn fill<T: Serialize>(
         &self,
         remaining: usize,

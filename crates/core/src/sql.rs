@@ -1,4 +1,4 @@
-//! Queries in one call each, on cached statements.
+//! Helpers that prepare (with caching), run and read an SQL query in one call.
 
 use baton_log::Id;
 use data_encoding::HEXLOWER;
@@ -9,7 +9,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row};
 
 use crate::Result;
 
-/// A tuple of columns, or a struct with `TryFrom<&Row>`.
+/// A type that a result row converts into: a tuple of columns, or a struct with `TryFrom<&Row>`.
 pub trait FromRow: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error> {}
 impl<T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>> FromRow for T {}
 
@@ -45,7 +45,8 @@ impl Sql for Connection {
     }
 }
 
-/// Several ids as one parameter, for `IN (SELECT unhex(value) FROM json_each(?))`.
+/// Binds a list of ids as one SQL parameter, for use in
+/// `IN (SELECT unhex(value) FROM json_each(?))`.
 pub struct IdList<'a>(pub &'a [Id]);
 
 impl ToSql for IdList<'_> {
@@ -55,7 +56,7 @@ impl ToSql for IdList<'_> {
     }
 }
 
-/// Tables hold times as milliseconds since 1970.
+/// Converts a time as tables store it, in milliseconds since 1970, to a timestamp.
 pub fn time(unix_ms: i64) -> Timestamp {
     Timestamp::from_millisecond(unix_ms).unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! A real store in a temporary folder, with a clock that tests turn by hand.
+//! Test support: a real store in a temporary folder, with a clock that tests advance by hand.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -40,7 +40,7 @@ fn environment(folder: &TempDir, secrets: &Arc<Remembered>, settings: Settings) 
     }
 }
 
-/// Adds the files under one folder to another, replacing those of the same name.
+/// Copies every file under `from` into `to`, replacing files of the same name.
 pub fn copy_tree(from: &Path, to: &Path) {
     for found in walkdir::WalkDir::new(from).into_iter().map(|found| found.unwrap()) {
         let target = to.join(found.path().strip_prefix(from).unwrap());
@@ -93,7 +93,7 @@ impl Machine {
         Self::open(folder, secrets, now.into_inner(), settings)
     }
 
-    /// Changes the data folder while nothing has it open.
+    /// Closes the store, lets `change` alter the data folder, and opens the store again.
     pub fn while_stopped(self, change: impl FnOnce(&Path)) -> Self {
         let Self { core, now, secrets, folder } = self;
         drop(core);
@@ -101,7 +101,7 @@ impl Machine {
         Self::open(folder, secrets, now.into_inner(), Settings::default())
     }
 
-    /// This machine, and another to which its data folder and keychain were copied.
+    /// Returns this machine and a second machine with a copy of its data folder and keychain.
     pub fn cloned(self) -> [Self; 2] {
         let folder = tempfile::tempdir().unwrap();
         let original = self.while_stopped(|data| copy_tree(data.parent().unwrap(), folder.path()));
@@ -119,12 +119,13 @@ impl Machine {
         self.while_stopped(|_| drop(staged.replace().unwrap()))
     }
 
-    /// It holds the `data` folder and the `project`.
+    /// The temporary folder, which contains the folders `data` and `project`.
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }
 
-    /// Lets the reaper see what is spent, waits out the grace, and gives the number of entries that it then erases.
+    /// Runs `tidy`, advances the clock past the grace period for expired data, and runs `tidy`
+    /// again. Returns the number of entries erased.
     pub fn reap(&self) -> Value {
         assert_eq!(self.call("person", "tidy", serde_json::json!({}))["entries_erased"], 0);
         self.advance(7 * 24 * 3600);
@@ -135,7 +136,8 @@ impl Machine {
         *self.now.lock() += SignedDuration::from_secs(seconds);
     }
 
-    /// Who calls: `person`, an agent's name, or `name/run` for one of several runs of an agent.
+    /// Builds a caller from `who`: `person`, an agent's name, or `name/run` for one of several
+    /// concurrent runs of an agent.
     pub fn source(&self, who: &str) -> Source {
         let name = who.split('/').next().unwrap();
         let identity =

@@ -1,4 +1,4 @@
-//! Who is calling, and the one check of what they may do.
+//! Identifies the caller, and checks what the caller may do.
 
 use baton_api::wire::Identity;
 use baton_api::{Access, Error, Spec};
@@ -14,9 +14,10 @@ use crate::{Call, Result, Source, boundary};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Person,
-    /// An agent on the owner-only socket: `baton mcp`, a hook, or a command in its shell.
+    /// An agent connected through the local socket, which only this OS user can open: `baton mcp`,
+    /// a hook, or a `baton` command in the agent's shell.
     LocalAgent,
-    /// An agent with a bearer key.
+    /// An agent that authenticated with a bearer key.
     KeyHolder,
 }
 
@@ -24,17 +25,19 @@ pub enum Role {
 pub struct Caller {
     pub id: Id,
     pub role: Role,
-    /// The bearer key in use, or [`Id::NONE`].
+    /// The id of the bearer key that the caller used, or [`Id::NONE`].
     pub key: Id,
     /// The conversation that the call comes from, where that is known.
     pub conversation: Option<Id>,
-    /// That conversation, else one `baton mcp` process, or one key.
+    /// Tells concurrent instances of one agent apart: the conversation's id if known, otherwise an
+    /// id for the `baton mcp` process or the bearer key.
     pub run: Option<Id>,
-    /// It is nobody, and only shows the person what an agent would be shown.
+    /// True for a made-up agent that is used to preview, for the person, what a new agent would be
+    /// shown.
     pub is_stand_in: bool,
     grant: Grant,
     is_registered: bool,
-    /// The agent in whose shell `--as-person` was said.
+    /// If the person ran the command with `--as-person` inside an agent's shell, that agent's name.
     shell: Option<String>,
 }
 
@@ -74,14 +77,16 @@ pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
             }
         }
     };
-    // A revoked local agent is refused by `permit`, which leaves it under the rules that its hooks check.
+    // A revoked local agent is refused later, by `permit`. It must still be identified here, so
+    // that its hooks go on enforcing constraints.
     if caller.role != Role::LocalAgent {
         caller.grant.check_not_revoked()?;
     }
     Ok(caller)
 }
 
-/// Registers an agent at its first real call, and records the use of `--as-person`.
+/// Registers an agent on its first call that is not passive (as a hook's is), and records any use
+/// of `--as-person` in the audit trail.
 pub fn note_caller(call: &Call) -> Result<()> {
     if let Some(shell) = call.caller.shell.clone() {
         call.write_aside(move |tx| {
@@ -104,7 +109,8 @@ pub fn register_caller(call: &Call) -> Result<()> {
     Ok(())
 }
 
-/// Registers an agent that has not called yet, so that a crossing from it can name it.
+/// Registers an agent that has not called Baton yet, so that boundaries and the audit trail can
+/// name it as the source of shared work.
 pub fn register_named(call: &Call, name: String) -> Result<()> {
     if call.read(|db| Grant::current(db, super::id(&name)))?.is_some() {
         return Ok(());
@@ -122,7 +128,7 @@ fn register(tx: &Tx<'_>, grant: &Grant) -> Result<()> {
 
 impl Caller {
     pub fn stand_in() -> Self {
-        // No agent can have this name.
+        // Agent names cannot contain spaces, so this one matches no real agent.
         let name = "a new agent";
         Self {
             id: super::id(name),
@@ -149,12 +155,13 @@ impl Caller {
         self.role == Role::Person
     }
 
-    /// Whether what `author` wrote is its own to read and change. Everything is the person's.
+    /// Whether the caller may read and change what `author` wrote without a boundary. The person
+    /// always may.
     pub fn owns(&self, author: Id) -> bool {
         self.is_person() || author == self.id
     }
 
-    /// Whether it may call an operation at all.
+    /// Checks that the caller's role and capabilities allow this operation.
     pub fn permit(&self, spec: &Spec) -> baton_api::Result<()> {
         self.grant.check_not_revoked()?;
         let operation = spec.name;
@@ -180,27 +187,30 @@ impl Caller {
         }
     }
 
-    /// For a reply that is made of several operations' parts.
+    /// Whether the caller may call the operation `O`. A reply that includes data from other
+    /// operations uses this to leave out what the caller could not ask for directly.
     pub fn may_call<O: baton_api::Operation>(&self) -> bool {
         baton_api::operation(O::NAME).is_ok_and(|spec| self.permit(spec).is_ok())
     }
 
-    /// Whether it may work in a project that Baton has not seen yet.
+    /// Whether the caller may work in any project, including projects that Baton has not seen yet.
     pub fn roams(&self) -> bool {
         self.is_person() || (self.role == Role::LocalAgent && self.grant.roams)
     }
 
-    /// Whether it is kept from changing what all projects read. That takes roaming, or a grant of `global` by name.
+    /// Whether the caller is barred from changing global records, which every project reads.
+    /// Changing them needs access to all projects, or an explicit grant of `global`.
     pub fn is_confined(&self) -> bool {
         !self.roams() && !self.grant.workspaces.contains(&Id::NONE)
     }
 
-    /// The projects that it was granted by name.
+    /// The workspaces that the caller's grant lists, other than `global`.
     pub fn granted_workspaces(&self) -> impl Iterator<Item = Id> {
         self.grant.workspaces.iter().filter_map(|workspace| workspace.some())
     }
 
-    /// Whether its grant covers the workspace that has these ids. All may read what is global.
+    /// Whether the caller's grant covers the project whose workspace ids are `members`. Every
+    /// caller may read global records.
     pub fn may_enter(&self, members: &[Id]) -> bool {
         self.roams()
             || members
@@ -221,7 +231,8 @@ impl Caller {
         .into())
     }
 
-    /// Keeps a confined agent from adding to what all projects read, and from replacing any of it.
+    /// Refuses a revision that adds or replaces a global record, if the caller is limited to
+    /// certain projects.
     pub fn permit_reach(&self, db: &Connection, revision: &Revision) -> Result<()> {
         if !self.is_confined() {
             return Ok(());
@@ -239,7 +250,8 @@ impl Caller {
         Err(Error::denied(cause, next_step).into())
     }
 
-    /// The same checks inside a write's transaction, so that no write lands after a revocation.
+    /// Repeats the permission checks inside a write's transaction, so that no write commits after
+    /// the agent or its key was revoked.
     pub fn permit_write(&self, db: &Connection, spec: &Spec, place: &Place) -> Result<()> {
         let Some(grant) = Grant::current(db, self.id)? else { return Ok(()) };
         if let Some(key) = self.key.some() {

@@ -1,4 +1,5 @@
-//! The autonomy contract. It asks the very checks that gate calls, so it cannot drift from them.
+//! The autonomy contract: a list of the operations that the caller may and may not use. It is
+//! computed with the same checks that authorize real calls, so the two cannot disagree.
 
 use baton_api::Spec;
 use baton_api::agent::{AutonomyContract, Contract, ContractRow, ContractSummary};
@@ -19,7 +20,8 @@ pub fn contract(call: &Call, input: AutonomyContract) -> Result<Contract> {
             why_denied: refusal.map(|error| error.cause),
         }
     };
-    // Tools come first and of those the denied, since they are what a short reply must not lose.
+    // List MCP tools first, and denied ones before allowed ones, so that a reply cut to its token
+    // budget keeps the rows that matter most.
     let rows = baton_api::operations().map(|spec| (spec.is_tool(), row(spec)));
     let rows = rows
         .sorted_by_key(|(is_tool, row)| (!is_tool, row.allowed))

@@ -13,11 +13,14 @@ use crate::sql::Sql;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Grant {
     pub name: String,
-    /// The capabilities that it lacks. Listing those keeps an unrestricted agent unrestricted as capabilities are added.
+    /// The capabilities that the agent lacks. Storing these, and not the allowed ones, keeps an
+    /// unrestricted agent unrestricted when a new version adds capabilities.
     pub withheld: BTreeSet<Capability>,
-    /// [`Id::NONE`] among them lets it change what is global.
+    /// The workspaces that the agent may use. Including [`Id::NONE`] lets the agent change global
+    /// records.
     pub workspaces: BTreeSet<Id>,
-    /// Over stdio it may also work in any project. Its keys never may.
+    /// Whether the agent may work in any project when it connects locally. This never applies to
+    /// calls made with a bearer key.
     pub roams: bool,
     pub revoked: bool,
 }
@@ -32,7 +35,8 @@ impl Record for Grant {
 }
 
 impl Grant {
-    /// The grant of an agent that the person has put in a client's configuration, and said nothing more about.
+    /// The grant of an agent that the person has configured in a client but never restricted: every
+    /// capability, in every project.
     pub fn default_for(name: String) -> Self {
         Self {
             name,
@@ -43,7 +47,7 @@ impl Grant {
         }
     }
 
-    /// The same capabilities, to be used in no workspace.
+    /// This grant with the same capabilities, but with access to no workspace.
     pub fn reaching_nothing(self) -> Self {
         Self { workspaces: BTreeSet::new(), roams: false, ..self }
     }
@@ -57,7 +61,8 @@ impl Grant {
         Err(Error::new(Code::Revoked, format!("The agent {name} was revoked."), next_step).into())
     }
 
-    /// Where revisions disagree, the agent gets only what all of them allow.
+    /// Loads an agent's grant. If concurrent revisions disagree, the agent gets only what all of
+    /// them allow.
     pub fn current(db: &Connection, agent: Id) -> Result<Option<Self>> {
         Ok(record::current::<Self>(db, agent)?.into_iter().map(|stored| stored.record).reduce(
             |a, b| Self {

@@ -1,4 +1,4 @@
-//! Bearer keys. One reads `baton_ID_SECRET`; only its hash is stored.
+//! Bearer keys. A key has the form `baton_ID_SECRET`, and only its hash is stored.
 
 use baton_api::agent::{AddKey, Agent, Key, NewKey, RevokeKey};
 use baton_api::{Code, Error};
@@ -32,7 +32,8 @@ impl Record for KeyAdded {
     }
 }
 
-/// Its header says all, so it holds even where its body is withheld.
+/// Revokes the key that the entry's header names. The body is empty, so the revocation also works
+/// in a store that received only the header.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct KeyRevoked {}
 
@@ -41,7 +42,7 @@ impl Record for KeyRevoked {
     const ERASABLE: bool = false;
 }
 
-/// The key's id, and its agent's name.
+/// Verifies a bearer key, and returns the key's id and its agent's name.
 pub fn authenticate(db: &Connection, bearer: &str) -> Result<(Id, String)> {
     let unknown = || {
         Error::new(
@@ -76,7 +77,8 @@ pub fn add(call: &Call, input: AddKey) -> Result<NewKey> {
     issue(call, name.clone(), input.label, move |tx| super::require_active(tx.db, &name))
 }
 
-/// Makes a key in the same transaction as `prepare`. The key itself never enters that, so no table can keep it.
+/// Creates a key, and stores its hash in the same transaction as `prepare`. The secret is kept out
+/// of the transaction's result, because results are saved for retried requests.
 pub fn issue(
     call: &Call,
     name: String,

@@ -1,4 +1,5 @@
-//! Agents: lasting identities, each with a grant and any number of keys.
+//! Agents. Each has a lasting name, a grant that says what it may do, and any number of bearer
+//! keys.
 
 mod caller;
 mod contract;
@@ -40,7 +41,7 @@ pub static SUBJECT: Subject = Subject {
 
 const PERSON: &str = "person";
 
-/// Derived from the name, so that an agent is the same one on every device.
+/// An agent's id is derived from its name, so the agent has the same id on every device.
 pub fn id(name: &str) -> Id {
     Id::derive("agent", &[name.to_ascii_lowercase().as_bytes()])
 }
@@ -58,7 +59,8 @@ pub fn name(db: &Connection, agent: Id) -> Result<String> {
     }))
 }
 
-/// An agent's name as it is stored. Names stand unquoted in briefs, so they are kept plain.
+/// Validates an agent's name, and returns it in lower case. Briefs print names without quoting, so
+/// only a few safe characters are allowed.
 pub fn valid_name(typed: &str) -> Result<String> {
     let name = typed.to_ascii_lowercase();
     let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
@@ -97,7 +99,9 @@ fn add(call: &Call, input: AddAgent) -> Result<NewKey> {
     key::issue(call, name.clone(), None, move |tx| {
         let mut grant = match Grant::current(tx.db, id(&name))? {
             None => Grant::default_for(name).reaching_nothing(),
-            // A device that had not heard of the revocation may have given it more, and release 0.1 left it all it had.
+            // Clear the revoked agent's rights again before admitting it. A device that had not yet
+            // synced the revocation may have granted more, and release 0.1 did not clear rights on
+            // revoking.
             Some(grant) if grant.revoked => Grant { revoked: false, ..strip(tx, grant)? },
             Some(grant) => grant,
         };
@@ -112,7 +116,8 @@ fn add(call: &Call, input: AddAgent) -> Result<NewKey> {
     })
 }
 
-/// Takes away all that an agent holds, so that adding it again brings none of it back.
+/// Revokes an agent's keys, boundaries, approvals and workspaces, so that adding the agent again
+/// restores none of them.
 fn strip(tx: &Tx<'_>, grant: Grant) -> Result<Grant> {
     let agent = id(&grant.name);
     key::revoke_all(tx, agent)?;
@@ -121,7 +126,8 @@ fn strip(tx: &Tx<'_>, grant: Grant) -> Result<Grant> {
     Ok(grant.reaching_nothing())
 }
 
-/// What naming a place grants. A folder that is no project grants nothing, since what is global reaches every project.
+/// The workspace id to add to a grant for this place. A folder outside any project grants nothing:
+/// global records affect every project, so `global` must be asked for by name.
 fn to_grant(place: &Place) -> Option<Id> {
     place.id.some().or(place.is_global_by_choice.then_some(Id::NONE))
 }

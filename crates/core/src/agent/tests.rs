@@ -1,4 +1,5 @@
-//! Narrowing never widens: a seeded walk over two paired devices.
+//! A seeded random test on two paired devices: no sequence of steps that restrict an agent ever
+//! lets the agent do more.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -13,11 +14,12 @@ use crate::testing::Machine;
 const AGENT: &str = "runner";
 const STEPS: usize = 10;
 
-/// Who calls (over stdio, or with which key), which operation, and where.
+/// One thing that the agent can do: how it connects (`stdio` or a bearer key), the operation, and
+/// the workspace.
 type Ability = (String, &'static str, String);
 
 struct World {
-    /// The first is restored from backups.
+    /// Only the first device is ever restored from a backup.
     devices: Vec<Machine>,
     workspaces: Vec<String>,
     keys: Vec<String>,
@@ -41,7 +43,7 @@ impl World {
             _remote: remote,
         };
         if rng.bool() {
-            // Its first call registers it as roaming.
+            // An agent's first call registers it with access to every project.
             world.devices[0].call(AGENT, "list_work", json!({}));
         }
         for name in ["shop", "payroll"] {
@@ -60,7 +62,7 @@ impl World {
         world
     }
 
-    /// Gives the workspaces that the agent then has.
+    /// Calls `agent_add` on a device, and returns the workspaces that the agent's grant then lists.
     fn add(&mut self, device: usize, workspace: Value) -> Vec<String> {
         let input = json!({ "name": AGENT, "workspace": workspace });
         let added = self.devices[device].call("person", "agent_add", input);
@@ -80,7 +82,7 @@ impl World {
         self.backups.push(path);
     }
 
-    /// What the agent can do on a device, found by trying.
+    /// What the agent can do on a device, found by trying each operation in each workspace.
     fn abilities(&self, device: usize) -> BTreeSet<Ability> {
         let machine = &self.devices[device];
         let Source::Socket(mut origin) = machine.source(AGENT) else { unreachable!() };
@@ -110,7 +112,8 @@ impl World {
         abilities
     }
 
-    /// Takes one step. Gives its name, and the workspace if the step grants one.
+    /// Performs one random action. Returns its description, and the workspace if the action granted
+    /// one.
     fn step(&mut self, rng: &mut Rng) -> (String, Option<String>) {
         let (device, workspace) = (rng.usize(..2), rng.choice(&self.workspaces).unwrap().clone());
         let narrow = |operation: &str, mut input: Value| {
@@ -162,7 +165,8 @@ fn no_sequence_of_narrowing_steps_lets_an_agent_do_more() {
             let after = [0, 1].map(|device| world.abilities(device));
             for (who, operation, workspace) in (0..2).flat_map(|n| after[n].difference(&before[n]))
             {
-                // Adding an agent again grants the workspace named, and the reading of what is global, to its new key.
+                // Adding the agent again may allow only this: its new key can use the named
+                // workspace and read global records.
                 let is_read_of_global = *operation == "list_work" && workspace == "global";
                 let is_granted = granted_again.contains(workspace)
                     || (is_read_of_global && !granted_again.is_empty());

@@ -1,4 +1,5 @@
-//! Reading a backup's tar file. Damage to one artefact, or to its tar header, costs that artefact alone.
+//! Reads a backup's tar file. If one artefact or its tar header is damaged, only that artefact is
+//! lost.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -12,7 +13,7 @@ use super::{BLOBS, ENTRIES, MANIFEST, Manifest};
 const BLOCK: u64 = 512;
 const LARGEST_MANIFEST: u64 = 1 << 20;
 
-/// Where a member's contents lie.
+/// The byte range of one file's contents within the tar file.
 #[derive(Clone, Copy)]
 pub struct Member {
     start: u64,
@@ -23,21 +24,22 @@ pub struct Archive {
     file: File,
     manifest: Member,
     pub packs: Vec<Member>,
-    /// Each with the hash that it should have.
+    /// The artefact files, each with the hash that its contents should have.
     pub blobs: Vec<(Hash, Member)>,
-    /// Whether a header was unreadable, so that a member may have been passed over.
+    /// Whether a tar header was unreadable, in which case a file may have been skipped.
     pub has_gap: bool,
     pub is_cut_short: bool,
 }
 
 impl Archive {
-    /// `None` if the file is not a backup.
+    /// Lists the files in a backup. Returns `None` if `file` is not a backup.
     pub fn open(file: File) -> io::Result<Option<Self>> {
         let length = file.metadata()?.len();
         if length < BLOCK {
             return Ok(None);
         }
-        // By its name alone, so that a backup whose first header is damaged is still known for one.
+        // Check only the first file's name, not the header's checksum, so that a backup with a
+        // damaged first header is still recognised.
         let first = header_at(&file, 0)?;
         if *first.path_bytes() != *MANIFEST.as_bytes() {
             return Ok(None);
@@ -54,12 +56,13 @@ impl Archive {
         Ok(Some(archive))
     }
 
-    /// Notes the member whose header is at `at`, and gives the place of the next.
+    /// Records the file whose tar header is at offset `at`, and returns the offset of the next
+    /// header.
     fn note_member(&mut self, at: u64, length: u64) -> io::Result<u64> {
         let header = header_at(&self.file, at)?;
         let (start, name) = (at + BLOCK, header.path().unwrap_or_default());
         let Some(size) = header.size().ok().filter(|_| is_intact(&header)) else {
-            // Blocks of zeros end a tar file.
+            // A block of zeros is the normal end of a tar file. Any other invalid header is damage.
             self.has_gap |= header.as_bytes().iter().any(|byte| *byte != 0);
             return Ok(start);
         };
@@ -67,7 +70,8 @@ impl Archive {
         let hash = name.strip_prefix(BLOBS).ok().and_then(|hex| hex.to_str()?.parse::<Hash>().ok());
         match hash {
             Some(hash) => self.blobs.push((hash, member)),
-            // After a gap, this may be the inside of an artefact that is itself a tar file.
+            // After a damaged header, this header may belong to a tar file stored as an artefact,
+            // so its size is not trusted.
             None if self.has_gap => return Ok(start),
             None if name.starts_with(ENTRIES) => self.packs.push(member),
             None => {}
@@ -80,7 +84,7 @@ impl Archive {
         Ok(serde_json::from_reader(io::BufReader::new(self.read(self.manifest)?))?)
     }
 
-    /// The entries of a pack, not yet authenticated.
+    /// Decodes a pack (a batch of log entries). The entries' signatures are not checked here.
     pub fn entries(&self, pack: Member) -> io::Result<Vec<Entry>> {
         let mut bytes = Vec::new();
         self.read(pack)?.take(LARGEST_FILE).read_to_end(&mut bytes)?;

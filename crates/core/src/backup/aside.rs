@@ -1,7 +1,8 @@
-//! The folder that a restore moves the present store to.
+//! Moves the current store into a separate folder during a restore, safely against crashes.
 //!
-//! Several files must move, and a kill can fall between any two. So the folder has a working name until the new database
-//! is in place, and whoever next holds the data folder's lock either finishes with it or puts everything back.
+//! Several files must move, and the process can be killed between any two. So the folder has a
+//! temporary name until the new database is in place. The next process to lock the data folder
+//! either completes the move or puts every file back.
 
 use std::fs;
 use std::io;
@@ -25,7 +26,7 @@ impl Aside {
         Self { data: data.to_owned(), time: now.strftime("%Y%m%dT%H%M%S%.3fZ").to_string() }
     }
 
-    /// Where the store will be once the restore is done.
+    /// The folder that holds the previous store once the restore is done.
     pub fn path(&self) -> PathBuf {
         self.data.join(format!("{SET_ASIDE}{}", self.time))
     }
@@ -34,7 +35,8 @@ impl Aside {
         self.data.join(format!("{UNFINISHED}{}", self.time))
     }
 
-    /// Links the database and the blobs here, and takes the write-ahead log, which must not be replayed onto the new database.
+    /// Hard-links the database and the blobs into the temporary folder. The write-ahead log is
+    /// moved instead, so that SQLite does not replay it onto the new database.
     pub fn begin(&self) -> io::Result<()> {
         let (data, folder) = (&self.data, self.working_path());
         fs::create_dir(&folder)?;
@@ -63,7 +65,7 @@ impl Aside {
     }
 }
 
-/// Deals with what a killed restore left. Call it before the database is opened.
+/// Completes or rolls back a restore that was interrupted. Call this before the database is opened.
 pub fn settle_unfinished(data: &Path) -> io::Result<()> {
     for found in fs::read_dir(data)? {
         let name = found?.file_name();
@@ -92,7 +94,8 @@ fn move_side_files(from: &Path, to: &Path) -> io::Result<()> {
     present.try_for_each(|name| fs::rename(from.join(&name), to.join(&name)))
 }
 
-/// Blobs are never changed, so two stores can share them. One that is there already may be the damaged one.
+/// Hard-links every blob in `from` into `to`, which is safe because blobs never change. An existing
+/// file is replaced, since it may be damaged.
 pub fn link_all(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(from)?;
     fs::create_dir_all(to)?;

@@ -1,6 +1,8 @@
-//! What a restored store inherits from the one that it replaces, so that going back undoes no erasure or withdrawal of a permission.
+//! What a restored store takes over from the store that it replaces, so that restoring a backup
+//! does not undo an erasure or bring back a revoked permission.
 //!
-//! Those entries are further on in chains that the backup has only the start of, so each is signed again as a new one.
+//! These entries cannot be copied as they are, because the backup lacks the entries before them in
+//! their hash chains. Each is signed again as a new entry.
 
 use std::path::Path;
 
@@ -14,10 +16,12 @@ use crate::call::Tx;
 use crate::sql::Sql;
 use crate::{Call, Result, erasure, intake, views};
 
-/// A project keeps its id, by which it may be kept local, and under which other devices have its work. An agent keeps
-/// its keys: revoking the agent would miss a key that was dropped here, and a later restore could bring that key back.
+/// The entry kinds that identify projects and keys. A project must keep its id, because the
+/// keep-local setting and other devices refer to that id. Keys must stay known, because revoking an
+/// agent would miss a forgotten key, and a later restore could bring that key back.
 const IDENTITIES: [&str; 3] = ["workspace/1", "workspace-link/1", "key/1"];
-/// What is true of this machine, whatever the log says.
+/// Tables that describe this machine and are not derived from the log. Their rows are copied into
+/// the restored store.
 const LOCAL_TABLES: [&str; 16] = [
     "folders",
     "former_folders",
@@ -44,7 +48,7 @@ pub struct Legacy {
 
 struct Inherited {
     kind: &'static str,
-    /// The kind of the backup's entries about its subject that it replaces.
+    /// If set, this entry supersedes the backup's entries of that kind with the same subject.
     replaces: Option<&'static str>,
     entry: Entry,
 }
@@ -53,7 +57,8 @@ impl Legacy {
     pub fn read(database: &Path) -> Result<Self> {
         let db = super::database::open(database)?;
         let mut legacy = Self { entries: Vec::new(), rows: Vec::new() };
-        // Not the reaper's, since a version that was spent here may be the backup's latest.
+        // Take only the person's erasures, not those of expired data: a version that had expired in
+        // this store may be the latest version in the backup.
         let erasures =
             db.column::<Id>("SELECT DISTINCT entry FROM view_erasures WHERE with_copies", [])?;
         for id in erasures {
@@ -72,11 +77,11 @@ impl Legacy {
             });
         }
         for table in LOCAL_TABLES {
-            // A store that an earlier release left damaged has not been migrated.
+            // A damaged store from an earlier release was never migrated, so it may lack the table.
             if !db.table_exists(None, table)? {
                 continue;
             }
-            // This leaves out generated columns, which cannot be written.
+            // `pragma_table_info` omits generated columns, which cannot be inserted into.
             let names = db.column::<String>("SELECT name FROM pragma_table_info(?)", [table])?;
             let names = names.iter().map(|name| format!("[{name}]")).join(", ");
             let mut statement = db.prepare(&format!("SELECT {names} FROM {table}"))?;
@@ -88,7 +93,8 @@ impl Legacy {
         Ok(legacy)
     }
 
-    /// Counts the erasures and withdrawals that the backup did not know of.
+    /// Writes the inherited rows and entries into the restored store. Returns how many erasures and
+    /// withdrawn permissions the backup lacked.
     pub fn apply(self, call: &Call) -> Result<usize> {
         let mut applied = 0;
         intake::settling(call, || {
@@ -103,7 +109,8 @@ impl Legacy {
                 self.entries
                     .into_iter()
                     .map(|inherited| {
-                        // A review's decision only accompanies the withdrawal that it made.
+                        // A review decision is not counted, because the withdrawal that it caused
+                        // is counted already.
                         let counts =
                             !IDENTITIES.contains(&inherited.kind) && inherited.kind != "review/1";
                         Ok(usize::from(sign_again(tx, inherited)? && counts))
@@ -128,7 +135,8 @@ fn sign_again(tx: &Tx<'_>, Inherited { kind, replaces, entry }: Inherited) -> Re
         workspace: header.workspace,
         subject: header.subject,
         parents,
-        // A rule is its author's to change.
+        // Keep the original author, because an agent's right to change a constraint depends on
+        // having written it.
         agent: header.agent,
         agent_key: Id::NONE,
         body: body.text,

@@ -1,6 +1,8 @@
-//! Restoring from a store's own database: a rescued one, or one that a restore set aside.
+//! Restores from a database file instead of a backup: either a file rescued from a damaged store,
+//! or a store that an earlier restore replaced.
 //!
-//! Only its entries are trusted, and they are verified like a backup's. So it may be damaged anywhere else.
+//! Only the log entries are needed, and they are verified like a backup's, so the rest of the file
+//! may be damaged.
 
 use std::fs::File;
 use std::path::Path;
@@ -22,7 +24,8 @@ pub fn open(file: &Path) -> Result<Connection> {
     Ok(Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?)
 }
 
-/// Fills the staged store from `file`, and from the blobs beside it. `home` is the folder that is being restored.
+/// Fills the new store from the database `file` and the blobs folder next to it. `home` is the data
+/// folder that is being restored.
 pub fn take(call: &Call, file: &Path, home: &Home) -> Result<Backup> {
     let latest_ms = take_entries(call, file)?;
     if call.entries()? == 0 {
@@ -38,14 +41,15 @@ pub fn take(call: &Call, file: &Path, home: &Home) -> Result<Backup> {
     if let Ok(legacy) = carry::Legacy::read(file) {
         legacy.apply(call)?;
     }
-    // The data folder's own files move to a folder that erasure finds by itself.
+    // Record the file as a copy that erasure cannot reach. The data folder's own database needs no
+    // record, because the restore moves it to a folder that erasure always lists.
     if !is_the_rescue(file, home) && !is_same(file, &home.path().join(DATABASE_FILE)) {
         erasure::note_copy_on_disk(call, &dunce::canonicalize(file)?)?;
     }
     Ok(holds)
 }
 
-/// The entries of the store in `file` that the staged store lacks.
+/// Counts, by kind, the entries in the database `file` that the new store lacks.
 pub fn newer_entries(call: &Call, file: &Path) -> Result<NewerEntries> {
     let (present, mut newer) = (open(file)?, NewerEntries::default());
     call.read(|staged| {
@@ -71,7 +75,8 @@ fn is_same(one: &Path, other: &Path) -> bool {
     matches!((dunce::canonicalize(one), dunce::canonicalize(other)), (Ok(one), Ok(other)) if one == other)
 }
 
-/// Gives the time of the latest.
+/// Copies every entry from the database `file` into the new store, and returns the time of the
+/// latest entry.
 fn take_entries(call: &Call, file: &Path) -> Result<i64> {
     let (mut batch, mut bytes, mut latest_ms) = (Vec::new(), 0, 0);
     let taken = baton_log::for_each(&open(file)?, |entry| {

@@ -1,4 +1,4 @@
-//! Making a backup, from one snapshot, so that writes go on meanwhile.
+//! Writes a backup. It reads from one database snapshot, so other writes can continue meanwhile.
 
 use std::fs::File;
 use std::io::Read;
@@ -23,7 +23,8 @@ pub fn backup(call: &Call, MakeBackup { path }: MakeBackup) -> Result<BackedUp> 
     let unwritable = |error| Error::file("write", &path, &error);
     let tar = tar::Builder::new(proof::create(call, &path)?);
     let mut writer = Writer { call, path: &path, tar, written: Written::default() };
-    // Hashing takes long, and an open snapshot holds up erasures. Within it, only blobs that came since are hashed.
+    // Hash the blobs before opening the snapshot, because hashing is slow and an open snapshot
+    // delays erasures. The results are cached, so inside the snapshot only new blobs are hashed.
     Soundness::of(call, call.read(artefact::in_use)?, Duration::ZERO)?;
     let (holds, blobs) = call.read(|db| {
         let blobs = Soundness::of(call, artefact::in_use(db)?, Duration::MAX)?;
@@ -56,7 +57,8 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn add_entries(&mut self, db: &Connection, count: u64) -> Result<()> {
         let (absences, mut pack) = (Absences::load(db)?, Pack::default());
-        // A backup that could not be restored must not replace one that could.
+        // Verify each entry, so that a backup which could not be restored never overwrites a good
+        // backup.
         let is_sound = |entry: &Entry| {
             entry.authenticate().is_ok() && (entry.body.is_some() || absences.excuse(db, entry))
         };
@@ -76,7 +78,8 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// The blob was hashed when the manifest counted it, and is hashed again only if its file has changed.
+    /// Adds an artefact's bytes to the backup. They were verified for the manifest, and are hashed
+    /// again only if the file has changed since.
     fn add_blob(&mut self, hash: &Hash) -> Result<()> {
         let Blob::Sound(blob) = self.call.shared.blobs.open(hash, Duration::MAX)? else {
             let cause = "An artefact was erased or changed while the backup was being made.";
@@ -101,8 +104,9 @@ impl Writer<'_> {
     }
 }
 
-/// Whether the file at `path` is a backup with an entry or a body that was not `written`, or with a sound copy of a blob
-/// that was `left_out`. One that is too damaged, or too new, to tell is taken to hold more.
+/// Whether the existing file at `path` is a backup with data that the new backup lacks: an entry or
+/// body that was not `written`, or an intact copy of a blob that was `left_out`. A backup too
+/// damaged or too new to read is assumed to hold more.
 fn holds_more(call: &Call, path: &Path, written: &Written, left_out: &[Hash]) -> Result<bool> {
     let Some(earlier) = Archive::open(File::open(path)?)? else { return Ok(false) };
     if earlier.has_gap || earlier.manifest()?.format != FORMAT {

@@ -1,4 +1,5 @@
-//! Backups: a tar file of a manifest, the entries in their order of arrival, and the artefacts. It holds no key.
+//! Backup and restore. A backup is a tar file with a manifest, the log entries in order of arrival,
+//! and the artefacts. It contains no signing key.
 
 mod archive;
 mod aside;
@@ -35,10 +36,12 @@ const BLOBS: &str = baton_log::Blobs::FOLDER;
 struct Manifest {
     format: u32,
     holds: Backup,
-    /// The projects that must not be synced, on whatever machine they are restored.
+    /// The projects that the person excluded from sync. The setting applies on any machine that
+    /// restores this backup.
     #[serde(default)]
     kept_local: Vec<Id>,
-    /// Those that the store has signed as, so that its exports are still its own once it is restored.
+    /// The public keys that this store has signed with, so that the restored store still recognises
+    /// its own exports.
     #[serde(default)]
     writers: Vec<baton_log::WriterId>,
 }

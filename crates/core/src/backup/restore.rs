@@ -1,4 +1,5 @@
-//! Restoring. The new store is built and verified beside the present one, which is untouched until one rename replaces it.
+//! Restores a backup. The new store is built and verified next to the current store, which stays
+//! untouched until a single rename replaces it.
 
 use std::fmt::Display;
 use std::fs::{self, File};
@@ -17,10 +18,12 @@ use crate::{
     Call, Core, Environment, Result, Router, artefact, constraint, erasure, intake, proof,
 };
 
-/// A backup or a database file, opened as a store of its own. Dropped, it leaves nothing behind.
+/// A verified new store, built from a backup or a database file, that has not replaced the current
+/// store yet. Dropping it deletes its files.
 pub struct Staged {
     pub holds: Backup,
-    /// The artefacts on record of which it has no sound copy.
+    /// The ids of artefacts that are in the log, but whose bytes are missing or damaged in the
+    /// backup.
     pub missing_artefacts: Vec<String>,
     core: Core,
     home: Home,
@@ -29,7 +32,7 @@ pub struct Staged {
 }
 
 impl Staged {
-    /// The daemon may be running.
+    /// Builds and verifies the new store. This is safe while the daemon is running.
     pub fn new(file: &Path, environment: Environment) -> baton_api::Result<Self> {
         let home = environment.home.clone();
         home.create()?;
@@ -59,10 +62,12 @@ impl Staged {
         Ok(Self { holds, missing_artefacts, core, home, transit, is_the_rescue })
     }
 
-    /// What restoring would set aside, unless the present store is too damaged to tell.
+    /// A summary of the current store's entries that the backup lacks. `None` if the current store
+    /// is too damaged to read.
     pub fn newer(&self) -> Option<NewerEntries> {
         let present = self.home.path().join(DATABASE_FILE);
-        // Where there is a rescue, it knows more than the store that it came from.
+        // Prefer the file rescued from a damaged store, which holds more than the damaged store
+        // itself.
         let Some(store) =
             [baton_log::rescued_file(&present), present].into_iter().find(|it| it.exists())
         else {
@@ -71,7 +76,7 @@ impl Staged {
         database::newer_entries(&self.core.own_call(MakeBackup::NAME).ok()?, &store).ok()
     }
 
-    /// The caller holds the data folder's lock.
+    /// Replaces the current store with the new one. The caller must hold the data folder's lock.
     pub fn replace(self) -> baton_api::Result<Restored> {
         Ok(self.swap()?)
     }
@@ -93,7 +98,8 @@ impl Staged {
         let aside = (present.exists() || rescued.exists()).then(|| Aside::new(data, call.now));
         restored.set_aside = aside.as_ref().map(Aside::path);
         if aside.is_some() {
-            // Where there is a rescue, it knows more than the store that it came from.
+            // Prefer the file rescued from a damaged store, which holds more than the damaged store
+            // itself.
             match carry::Legacy::read(&rescued).or_else(|_| carry::Legacy::read(&present)) {
                 Ok(legacy) => restored.applied_again = legacy.apply(&call)?,
                 Err(_) if self.is_the_rescue => {}
@@ -112,7 +118,8 @@ impl Staged {
 
         aside.as_ref().map_or(Ok(()), Aside::begin)?;
         aside::link_all(&stage.join(BLOBS), &data.join(BLOBS))?;
-        // Without its key, the store begins a new chain.
+        // Delete the signing key too. The restored store then starts a new hash chain, and does not
+        // fork the old chain.
         for name in aside::side_files().iter().map(String::as_str).chain([KEY_FILE]) {
             if data.join(name).exists() {
                 fs::remove_file(data.join(name))?;
@@ -121,7 +128,8 @@ impl Staged {
         fs::rename(stage.join(DATABASE_FILE), &present)?;
         aside.as_ref().map_or(Ok(()), Aside::finish)?;
         constraint::move_rules_file(stage, data);
-        // Last, since it is what keeps a daemon from starting on the damaged store.
+        // Move the rescued file last, because its presence is what stops a daemon from starting on
+        // the damaged store.
         if let Some(aside) = restored.set_aside.as_ref().filter(|_| rescued.exists()) {
             fs::rename(&rescued, baton_log::rescued_file(&aside.join(DATABASE_FILE)))?;
         }
@@ -155,7 +163,8 @@ fn unpack(call: &Call, file: &Path, opened: File) -> Result<Backup> {
     if call.entries()? != holds.entries {
         return Err(damaged(&"it holds less than it says").into());
     }
-    // A damaged blob is kept under the hash that it really has, which no record holds, and so is swept.
+    // A damaged blob is stored under the hash of its damaged bytes. No record refers to that hash,
+    // so the blob is deleted later as unused.
     let mut artefacts = 0;
     for (hash, member) in &archive.blobs {
         artefacts +=

@@ -1,4 +1,4 @@
-//! The entries that take a permission away, which going back to a backup must not undo.
+//! The kinds of entry that withdraw a permission. Restoring a backup must not undo these.
 
 use baton_log::{Entry, Id};
 use rusqlite::Connection;
@@ -9,10 +9,10 @@ use crate::{Result, constraint};
 
 pub struct Withdrawal {
     pub kind: &'static str,
-    /// The kind of the backup's entries about that subject which it replaces. With none it stands beside them, and
-    /// the stricter wins.
+    /// If set, the withdrawal supersedes the backup's entries of that kind with the same subject.
+    /// Otherwise both stay current, and readers apply the stricter one.
     pub replaces: Option<&'static str>,
-    /// Whether an entry of the kind, with this subject and body, takes something away.
+    /// Whether an entry of this kind, with the given subject and body, withdraws a permission.
     narrows: Narrows,
 }
 
@@ -34,7 +34,8 @@ static WITHDRAWALS: [Withdrawal; 13] = [
     Withdrawal { kind: "boundary-revoked/1", replaces: Some("boundary/1"), narrows: ALWAYS },
     Withdrawal::replacing("approval-answer/1", |_, _, body| Ok(body["decision"] != "approve")),
     Withdrawal::replacing("release/1", |_, _, body| Ok(body["released"] == false)),
-    // The decisions behind the last two, so that the review queue agrees with them.
+    // The review decisions that produced the two kinds above, so that the review queue agrees with
+    // them.
     Withdrawal::replacing("review/1", |_, _, body| {
         let is_of_a_permission =
             matches!(body["matter"]["kind"].as_str(), Some("approval" | "quarantine"));
@@ -52,7 +53,7 @@ impl Withdrawal {
     }
 }
 
-/// The withdrawals that stand in a store.
+/// The current entries in a store that withdraw a permission.
 pub fn standing(db: &Connection) -> Result<Vec<(&'static Withdrawal, Entry)>> {
     let mut found = Vec::new();
     for withdrawal in &WITHDRAWALS {

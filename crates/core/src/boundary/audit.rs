@@ -1,4 +1,5 @@
-//! Who received what. A boundary is one entry; each use of it is a row here.
+//! The audit trail: which agent received which records. A boundary is stored once in the log, and
+//! each use of the boundary adds a row to the `audit` table.
 
 use baton_api::boundary::{Audit, AuditEvent, AuditTrail};
 use baton_log::Id;
@@ -11,8 +12,10 @@ use crate::{Call, Result, agent, ids, record};
 
 const KEPT: SignedDuration = SignedDuration::from_hours(90 * 24);
 
-/// Deletes the rows that were old at `then`. Rows go in the order of writing, so one that a slow clock dated goes no
-/// sooner than those before it, and one that a fast clock dated holds up none.
+/// Deletes the audit rows that were older than [`KEPT`] at the time `then`.
+///
+/// Rows are deleted in the order of writing, not by date. So a row dated by a slow clock is not
+/// deleted early, and a row dated by a fast clock does not stop later rows from being deleted.
 pub fn prune(tx: &Tx<'_>, then: Timestamp) -> Result<()> {
     let sql = "DELETE FROM audit WHERE rowid < coalesce(
                    (SELECT min(rowid) FROM audit WHERE time BETWEEN ? AND ?), (SELECT max(rowid) FROM audit))";

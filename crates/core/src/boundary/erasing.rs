@@ -1,4 +1,5 @@
-//! What erasure takes of boundaries. One holds its purpose and the names of sessions, so it is erased whole, and ends.
+//! How erasure treats boundaries. A boundary contains user text (its purpose and session names), so
+//! it can be erased, and erasing a boundary also ends the access that it gave.
 
 use baton_api::boundary::Boundary;
 use baton_log::Id;
@@ -9,7 +10,8 @@ use crate::call::Tx;
 use crate::sql::{IdList, Sql};
 use crate::{Result, record};
 
-/// The boundaries that name a session of which every version is among `entries`.
+/// The boundaries that name a session whose versions are all in `entries`. They are erased with the
+/// session, so that its name does not survive.
 pub fn naming_sessions(db: &Connection, entries: &[Id]) -> Result<Vec<Id>> {
     let sql = "WITH going AS (SELECT unhex(value) FROM json_each(?))
                SELECT agent, name FROM view_sessions
@@ -28,20 +30,23 @@ pub fn naming_sessions(db: &Connection, entries: &[Id]) -> Result<Vec<Id>> {
     Ok(boundaries)
 }
 
-/// Whether a standing policy minted this entry. Such a boundary holds nobody's words, and would be minted again.
+/// Whether this entry is a boundary that Baton created under a standing policy. Erasing such a
+/// boundary is pointless: it holds no user text, and the next read would create another.
 pub fn is_minted(db: &Connection, entry: Id) -> Result<bool> {
     let stored = record::load::<Boundary>(db, entry)?;
     Ok(stored.is_some_and(|stored| policy::is_standing(&stored.record)))
 }
 
-/// Revokes the boundaries among `entries`, so that they also end on a device whose release cannot erase them.
+/// Revokes the boundaries among `entries`, so that they also end on a paired device that runs a
+/// version of Baton too old to erase boundaries.
 pub fn end_among(tx: &Tx<'_>, entries: &[Id]) -> Result<()> {
     let sql =
         "SELECT entry FROM view_boundaries WHERE entry IN (SELECT unhex(value) FROM json_each(?))";
     tx.db.column(sql, [IdList(entries)])?.into_iter().try_for_each(|id| super::end(tx, id))
 }
 
-/// The audit trail keeps who read under these boundaries and when, but not what, which names sessions.
+/// Blanks what the audit trail says was read under these boundaries, since that text can name
+/// sessions. Who read, and when, is kept.
 pub fn forget_reads(db: &Connection, entries: &[Id]) -> Result<()> {
     let sql = "UPDATE OR IGNORE audit SET what = '' WHERE boundary IN (SELECT unhex(value) FROM json_each(?))";
     db.run(sql, [IdList(entries)])

@@ -1,4 +1,5 @@
-//! The gate that another agent's work passes on its way to the caller.
+//! The access check for one agent's use of another agent's work. Each use that it allows is
+//! recorded in the audit trail.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,18 +17,18 @@ use crate::sql::Sql;
 use crate::workspace::Joins;
 use crate::{Call, Result, agent, ids, record};
 
-/// A work item, as far as deciding who may reach it goes.
+/// The facts about a work item that decide who may access it.
 #[derive(Debug, Clone, Copy)]
 pub struct Holding {
     pub work: Id,
     pub workspace: Id,
-    /// The agent that opened it.
+    /// The agent that created the work item.
     pub owner: Id,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Terms {
-    /// Nothing crosses: it is the caller's own, or the caller is the person.
+    /// No boundary is needed: the caller wrote the record, or is the person.
     Own,
     Granted {
         boundary: Id,
@@ -38,7 +39,7 @@ enum Terms {
     },
 }
 
-/// What passed under which terms.
+/// The ids of the records given to the caller, grouped by the permission that allowed each.
 type Crossings = BTreeMap<Terms, BTreeSet<String>>;
 
 pub struct Gate<'a> {
@@ -47,13 +48,15 @@ pub struct Gate<'a> {
     pub joins: Joins,
     granted: Vec<(Id, Boundary)>,
     sharing_off: Vec<Id>,
-    /// The one boundary that is being read, when no other may add to it.
+    /// While `read_context` reads one boundary, that boundary's id. The caller's other boundaries
+    /// are then ignored.
     only: Cell<Option<Id>>,
     crossings: RefCell<Crossings>,
 }
 
 impl Call {
-    /// Reads through the gate. What crossed is logged before it is returned, and is not returned if it cannot be.
+    /// Runs a query that may read other agents' work. What it read is written to the audit trail
+    /// first, and if that write fails, the result is not returned.
     pub(crate) fn read_across<T>(&self, query: impl FnOnce(&Gate<'_>) -> Result<T>) -> Result<T> {
         let (output, crossings) = self.read(|db| {
             let gate = Gate::open(db, self)?;
@@ -67,7 +70,8 @@ impl Call {
 }
 
 impl Tx<'_> {
-    /// Uses the gate inside a write. What crossed is logged in the same transaction.
+    /// Runs a change that may use other agents' work, and records that use in the audit trail in
+    /// the same transaction.
     pub fn across<T>(&self, change: impl FnOnce(&Gate<'_>) -> Result<T>) -> Result<T> {
         let gate = Gate::open(self.db, self)?;
         let output = change(&gate)?;
@@ -91,23 +95,26 @@ impl<'a> Gate<'a> {
         })
     }
 
-    /// Whether the caller may have what `author` put in this work. Nothing is logged, since nothing passes.
+    /// Whether the caller has the permission `need` for what `author` wrote in this work item.
+    /// Nothing is audited, since no content is given out.
     pub fn allows(&self, holding: Holding, author: Id, need: Permission) -> bool {
         self.terms(holding, author, need).is_some()
     }
 
-    /// How much the caller would be shown of what `author` put in this work, if any. Nothing is logged.
+    /// Which fields the caller would see of what `author` wrote in this work item, or `None` if the
+    /// caller may not read it. Nothing is audited.
     pub fn would_show(&self, holding: Holding, author: Id) -> Option<Projection<'_>> {
         self.terms(holding, author, Permission::Read).map(|terms| self.projection(terms))
     }
 
-    /// Whether the caller may have all of this work, with no limit on its fields.
+    /// Whether the caller has the permission `need` for every field of this work item.
     pub fn allows_whole(&self, holding: Holding, need: Permission) -> bool {
         self.terms(holding, holding.owner, need)
             .is_some_and(|terms| self.projection(terms).is_whole())
     }
 
-    /// The boundary that lets the caller continue this work, if nothing else does.
+    /// The boundary that lets the caller continue this work item, if the caller would have no
+    /// access without that boundary.
     pub fn rests_on(&self, holding: Holding) -> Option<Id> {
         let members = self.joins.members(holding.workspace);
         match self.terms(holding, holding.owner, Permission::Write)? {
@@ -120,18 +127,19 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// The live boundaries that have been granted to the caller.
+    /// The boundaries granted to the caller that have not expired or been revoked.
     pub fn granted(&self) -> impl Iterator<Item = (Id, &Boundary)> {
         self.granted.iter().map(|(id, boundary)| (*id, boundary))
     }
 
-    /// From here on, the target of this boundary gets what it alone allows.
+    /// Makes later checks ignore every boundary granted to the caller except this one.
     pub fn only_under(&self, boundary: Id) -> &Self {
         self.only.set(Some(boundary));
         self
     }
 
-    /// Logs that records passed under a boundary that the caller has checked itself.
+    /// Adds records to the audit trail as read under `boundary`. The calling code must already have
+    /// checked that the boundary covers them.
     pub fn cross(&self, boundary: Id, what: impl IntoIterator<Item = String>) {
         self.crossings.borrow_mut().entry(Terms::Granted { boundary }).or_default().extend(what);
     }
@@ -142,7 +150,8 @@ impl<'a> Gate<'a> {
         granted.map_or(otherwise, |(_, boundary)| Projection::Under(boundary))
     }
 
-    /// Lets `what` pass and says how much of it may, or refuses.
+    /// Checks that the caller may have the record `what`, notes it for the audit trail, and returns
+    /// which of its fields the caller may see.
     pub fn pass(
         &self,
         holding: Holding,
@@ -201,7 +210,8 @@ impl<'a> Gate<'a> {
             .then_some(Terms::Standing { policy, source: author })
     }
 
-    /// Judged afresh on each call, so that turning it off holds at once.
+    /// Whether default sharing gives the caller access. This is checked on every call, so that
+    /// turning default sharing off takes effect at once.
     fn is_shared_by_default(&self, holding: Holding, author: Id, members: &[Id]) -> bool {
         let is_off = [self.call.caller.id, author, holding.owner]
             .iter()
@@ -235,7 +245,8 @@ fn granted(db: &Connection, call: &Call) -> Result<Vec<(Id, Boundary)>> {
     Ok(granted)
 }
 
-/// The approval requests that other agents have delegated to the caller, each with that agent.
+/// The approvals that other agents have delegated to the caller, as pairs of the delegating agent
+/// and the approval request.
 pub fn delegations(db: &Connection, call: &Call) -> Result<Vec<(Id, Id)>> {
     let delegation = |(_, boundary): (Id, Boundary)| {
         Some((agent::id(&boundary.source), ids::any(&boundary.scope.approval_id?)?))

@@ -1,4 +1,5 @@
-//! Context boundaries: the terms on which one agent's work reaches another.
+//! Context boundaries. A boundary is a logged, expiring permission for one agent to use another
+//! agent's work.
 
 pub mod audit;
 pub mod erasing;

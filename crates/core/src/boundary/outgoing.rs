@@ -1,7 +1,8 @@
-//! The last step of a reply to an agent: every text in it is masked, whichever field it is in.
+//! Masks secrets in every string of a reply, just before the reply goes to an agent.
 //!
-//! This catches what is nobody's stored words and so passes no boundary, such as a branch's name or a commit's subject.
-//! A secret that was cut short is no longer recognised, so code that clips a text masks it first.
+//! This catches text that is not a stored record and so passes no boundary check, such as a branch
+//! name or a commit subject. A truncated secret can no longer be recognised, so code that shortens
+//! a text must mask it first.
 
 use baton_api::json::{Field, Node};
 use baton_api::work::{GetCheckpoint, GetWork, ListCheckpoints};
@@ -13,7 +14,8 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::Call;
 
-/// Their replies give an agent's own data back exactly, and they screen another's record by record.
+/// Operations under these capabilities are not masked here. They must return an agent's own data
+/// unchanged, so they mask other agents' records themselves.
 const SCREEN_THEMSELVES: [Capability; 7] = [
     Capability::Sessions,
     Capability::Artefacts,
@@ -23,7 +25,7 @@ const SCREEN_THEMSELVES: [Capability; 7] = [
     Capability::Constraints,
     Capability::Approvals,
 ];
-/// They give an author its own checkpoints as they were written.
+/// Operations that return the caller's own checkpoints unmasked.
 const GIVE_CHECKPOINTS: [&str; 3] = [GetWork::NAME, ListCheckpoints::NAME, GetCheckpoint::NAME];
 
 type Reply = baton_api::Result<Box<RawValue>>;
@@ -31,7 +33,7 @@ type Reply = baton_api::Result<Box<RawValue>>;
 pub fn mask_reply(call: &Call, reply: Reply) -> Reply {
     let screens_itself = match call.spec.access {
         Access::Agent(capability) => SCREEN_THEMSELVES.contains(&capability),
-        // The `baton` command's own, which pass no record to a model.
+        // Only the `baton` command calls these operations, and they give no record to a model.
         Access::Local => true,
         _ => false,
     };
@@ -51,7 +53,7 @@ pub fn mask_reply(call: &Call, reply: Reply) -> Reply {
 #[derive(Clone, Copy)]
 struct Masked<'a> {
     json: &'a RawValue,
-    /// The agent whose checkpoints stay as they are.
+    /// The agent whose checkpoints are left unmasked.
     author: Option<&'a str>,
 }
 

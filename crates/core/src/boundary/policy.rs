@@ -1,4 +1,5 @@
-//! The standing policies, under which Baton mints a boundary without being asked, and the person's switch for them.
+//! Standing policies: the rules under which Baton creates a boundary without being asked. The
+//! person can turn default sharing off for an agent or a workspace.
 
 use baton_api::Error;
 use baton_api::boundary::{Boundary, Mode, Permission, Scope, SetSharing, Sharing};
@@ -16,9 +17,9 @@ const LIFETIME: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
-    /// Agents started in one workspace carry on each other's work there.
+    /// Agents that were started in the same workspace may continue each other's work there.
     DefaultSharing { workspace: Id },
-    /// The agent that opened a work item sees what others add to it.
+    /// The agent that created a work item may see what other agents add to it.
     OwnWork { work: Id },
 }
 
@@ -26,7 +27,8 @@ impl Standing {
     const DEFAULT_SHARING: &str = "default-sharing";
     const OWN_WORK: &str = "own-work";
 
-    /// The boundary from `source` to the caller under this policy: one entry, used again until it expires.
+    /// Returns the boundary from `source` to the caller under this policy. An existing boundary is
+    /// reused until it expires, so that not every read adds a log entry.
     pub fn boundary(self, tx: &Tx<'_>, source: Id) -> Result<Id> {
         let (name, covers, scope) = match self {
             Self::DefaultSharing { workspace } => {
@@ -71,7 +73,7 @@ pub fn is_standing(boundary: &Boundary) -> bool {
 /// Default sharing, turned on or off for an agent or a workspace.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Switch {
-    /// The id of the one or the other.
+    /// The id of the agent or workspace that the setting applies to.
     switch: Id,
     agent: Option<String>,
     enabled: bool,
@@ -89,7 +91,8 @@ impl Record for Switch {
     }
 }
 
-/// What default sharing is off for, with the name if it is an agent. Where revisions disagree, it is off.
+/// The agents (with their names) and workspaces for which default sharing is off. If concurrent
+/// revisions of a setting disagree, sharing counts as off.
 pub fn switched_off(db: &Connection) -> Result<Vec<(Id, Option<String>)>> {
     db.rows("SELECT DISTINCT switch, agent FROM view_sharing JOIN heads USING (subject, entry) WHERE NOT enabled", [])
 }

@@ -1,4 +1,5 @@
-//! How much of a record crosses: the least that the boundary's scope and purpose call for.
+//! Which fields of a record another agent receives: only those that the boundary's scope and
+//! purpose need.
 
 use baton_api::boundary::Boundary;
 use baton_api::json::{Json, Node};
@@ -7,19 +8,21 @@ use baton_api::work::Notes;
 use super::Screen;
 use crate::Result;
 
-/// The purpose of carrying work on, for which all of a checkpoint is needed.
+/// The purpose of a boundary whose target will continue the work, and so needs every field of a
+/// checkpoint.
 pub const CONTINUE: &str = "continue";
 
 #[derive(Debug, Clone, Copy)]
 pub enum Projection<'a> {
-    /// Nothing crosses: it is the caller's own, or the caller is the person.
+    /// The record is returned unchanged: the caller wrote it, or is the person.
     Own,
-    /// All that may ever cross.
+    /// Every field is returned, after secrets and private fields have been removed.
     Whole,
     Under(&'a Boundary),
 }
 
-/// A checkpoint's fields for each purpose. Any purpose not listed gets the least, as `orient` does.
+/// The checkpoint fields that a boundary with this purpose shares. An unknown purpose gets the
+/// smallest set, the same as `orient`.
 fn fields_for(purpose: &str) -> &'static [&'static str] {
     match purpose {
         "prepare" => &[
@@ -65,7 +68,7 @@ impl<'a> Projection<'a> {
         }
     }
 
-    /// Whether this field of a checkpoint crosses.
+    /// Whether the receiving agent gets this field of a checkpoint.
     pub fn includes(self, field: &str) -> bool {
         match self {
             Self::Under(boundary) if !boundary.scope.fields.is_empty() => {
@@ -91,7 +94,8 @@ impl<'a> Projection<'a> {
         Ok(serde_json::from_str(self.screen().json(&Json::object(fields)?)?.get())?)
     }
 
-    /// A session's state has no fields that Baton knows, so only the scope can narrow it.
+    /// Filters a session's state. The state is free-form JSON, so a purpose cannot select fields
+    /// from it; only the field list in the boundary's scope can.
     pub fn state(self, state: &Json) -> Result<Json> {
         match self {
             Self::Under(boundary) if state.is_object() && !boundary.scope.fields.is_empty() => {

@@ -1,4 +1,5 @@
-//! Reading what one boundary covers: as it stands, or as a feed of changes.
+//! `read_context`: reading the records that a boundary covers, either their current versions or a
+//! feed of their changes.
 
 use baton_api::boundary::{Boundary, Context, ListedBoundary, Mode, ReadContext, SharedItem};
 use baton_api::{Error, Json};
@@ -13,7 +14,8 @@ use crate::page::Paging;
 use crate::sql::{IdList, Sql};
 use crate::{Call, Result, agent, approval, ids, memory, record, session, work};
 
-/// A page ends once it is this large, whatever the budget, so that a feed of large states takes little memory.
+/// A page ends at this size whatever the token budget, so that a feed of large session states uses
+/// little memory.
 const PAGE_BYTES: usize = 8 << 20;
 
 pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
@@ -54,13 +56,14 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
                 (item.content, item.clipped) = (clipped.into(), Some(true));
             },
         )?;
-        // An empty page would hand back the cursor that it was given, for ever.
+        // An empty page would return the same cursor, and a client that follows cursors would loop
+        // for ever.
         if found > 0 && items.is_empty() {
             let cause = "`token_budget` has no room for the boundary and its next item.";
             return Err(Error::invalid(cause, "Give 500 or more, or leave it out.").into());
         }
         let left_out = entries.len() - page.len() + found - items.len();
-        // The cursor also passes entries that give no item, as erased ones do.
+        // Move the cursor past entries that produced no item too, such as erased entries.
         let last = if items.len() == found {
             page.last().map(|(arrival, _)| *arrival)
         } else {
@@ -88,7 +91,8 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
     })
 }
 
-/// The live boundaries that others have granted to the caller, and that it has granted.
+/// Lists the boundaries still in force of which the caller is the source or the target. The person
+/// sees all.
 fn list(call: &Call, budget: Budget) -> Result<Context> {
     let boundaries = call.read(|db| {
         let sql = "SELECT entry FROM view_boundaries JOIN heads USING (subject, entry)
@@ -111,7 +115,8 @@ fn list(call: &Call, budget: Budget) -> Result<Context> {
     })
 }
 
-/// Screens what a boundary would give now, and says what that took out.
+/// Does a trial read of a new boundary, and returns a notice for the sender of the secrets and
+/// fields that the target will not receive.
 pub fn rehearse(gate: &Gate<'_>, boundary: &Boundary) -> Result<Option<String>> {
     let mut screen = Projection::Under(boundary).screen();
     for (_, entry) in entries(gate, boundary, None, 0)? {
@@ -122,8 +127,11 @@ pub fn rehearse(gate: &Gate<'_>, boundary: &Boundary) -> Result<Option<String>> 
     Ok(screen.notice())
 }
 
-/// The entries in scope after a cursor, in their order of arrival: the current ones or, for a feed, those that were
-/// current when its boundary was made and all since.
+/// The entries that the boundary covers and that arrived after the cursor `after`, in order of
+/// arrival.
+///
+/// Normally these are only the current versions. If `feed` gives the boundary's id, they are the
+/// versions that were current when the boundary was created, and every later version.
 fn entries(
     gate: &Gate<'_>,
     boundary: &Boundary,
@@ -162,7 +170,7 @@ fn item(gate: &Gate<'_>, id: Id, projection: Projection<'_>) -> Result<Option<Sh
     Ok(Some(SharedItem {
         record_id,
         kind: kind.to_owned(),
-        // A work item's first entry is its root.
+        // A work item's first entry creates the item and is not a checkpoint, so it is not counted.
         version: position - u64::from(kind == "checkpoint"),
         agent: agent::name(gate.db, header.agent)?,
         at: header.time(),
@@ -181,7 +189,7 @@ fn content(
     let mut screen = projection.screen();
     let is_own = matches!(projection, Projection::Own);
     if let Some(checkpoint) = work::shared(gate, id)? {
-        // A field that is left out must not read as one that is empty.
+        // Omit empty lists, so that the reader does not mistake a withheld field for an empty one.
         let Value::Object(mut fields) = serde_json::to_value(&checkpoint.notes)? else {
             return Ok(None);
         };

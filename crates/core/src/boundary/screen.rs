@@ -1,7 +1,8 @@
-//! What never crosses between agents.
+//! Removes from a value what another agent must not receive.
 //!
-//! Secrets become markers. Fields that hold a model's private workings are dropped whatever the scope says, and fields
-//! marked sensitive are dropped unless the scope names them.
+//! Secrets are replaced by markers. Fields that hold a model's reasoning, prompts or transcripts
+//! are always dropped. Fields marked as sensitive are dropped unless the boundary's scope names
+//! them.
 
 use std::collections::BTreeSet;
 
@@ -46,7 +47,8 @@ const PRIVATE: &[&str] = &[
 ];
 const SENSITIVE: &str = "sensitive";
 
-/// What `author` wrote, as the caller may see it: another's secrets are masked.
+/// Returns `text` as the caller may see it: secrets are masked unless the caller is its `author` or
+/// the person.
 pub fn as_shown(call: &Call, author: Id, text: &str) -> String {
     match call.caller.owns(author) {
         true => text.to_owned(),
@@ -54,10 +56,11 @@ pub fn as_shown(call: &Call, author: Id, text: &str) -> String {
     }
 }
 
-/// Screens values, and remembers what it took out, so that their sender can be told.
+/// Removes secrets and private fields from values, and remembers what it removed so that the sender
+/// can be told.
 #[derive(Debug, Default)]
 pub struct Screen<'a> {
-    /// The fields that the scope names.
+    /// The fields that the boundary's scope names. These are kept even if marked as sensitive.
     named: &'a [String],
     secrets: BTreeSet<String>,
     dropped: BTreeSet<String>,
@@ -68,12 +71,14 @@ impl<'a> Screen<'a> {
         Self { named, ..Self::default() }
     }
 
-    /// For a type whose own field names are none of the excluded ones.
+    /// Screens a typed value by way of JSON. The type's own field names must not count as private
+    /// or sensitive, or the result would not deserialize.
     pub fn typed<T: Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<T> {
         Ok(serde_json::from_str(self.json(&Json::of(value)?)?.get())?)
     }
 
-    /// `field` is what the value is called, which may show that it is a secret.
+    /// Masks the secrets in `text`. `field` is the name of the field that holds the text, since a
+    /// name such as `password` shows that the value is a secret.
     pub fn text(&mut self, field: &str, text: &str) -> String {
         let masked = secrets::mask_value_of(field, text);
         self.secrets.extend(masked.found.iter().map(ToString::to_string));
@@ -87,7 +92,8 @@ impl<'a> Screen<'a> {
     }
 
     fn write(&mut self, field: &str, value: &RawValue, out: &mut String) -> Result<()> {
-        // What has no string or key has nothing to hide, however large it is.
+        // JSON without a quotation mark has no strings or keys, so it holds no secret and need not
+        // be parsed.
         let node = if value.get().contains('"') { Node::of(value)? } else { Node::Other };
         match node {
             Node::Text(text) => *out += &serde_json::to_string(&self.text(field, &text))?,
@@ -127,7 +133,8 @@ impl<'a> Screen<'a> {
             if is_private || (is_sensitive && !self.is_named(&name)) {
                 self.dropped.insert(format!("{name:.40}"));
             } else {
-                // In `{"secrets": {"db": …}}` only the outer name says what the value may be.
+                // In `{"secrets": {"db": …}}` only the outer name shows that the value is a secret,
+                // so inner fields inherit that.
                 let inherits = secrets::is_secret_name(parent) && !secrets::is_secret_name(&name);
                 let field = if inherits && !self.is_named(&name) { "credentials" } else { &name };
                 separate(out);
@@ -144,7 +151,7 @@ impl<'a> Screen<'a> {
         self.named.iter().any(|named| named == field)
     }
 
-    /// What the sender is told, if anything was taken out.
+    /// A notice for the sender that lists what was masked or dropped, if anything was.
     pub fn notice(&self) -> Option<String> {
         let secrets = format!(
             "Secrets are replaced by markers for other agents: {}.",
@@ -176,7 +183,8 @@ fn separate(out: &mut String) {
     }
 }
 
-/// `words` starts and ends with `_`.
+/// Whether a field name contains one of the [`PRIVATE`] names. `words` is the field name in snake
+/// case, with `_` added at both ends.
 fn is_private_name(words: &str) -> bool {
     let follows =
         |rest: &str, private| rest.strip_prefix(private).is_some_and(|end| end.starts_with('_'));
@@ -184,19 +192,19 @@ fn is_private_name(words: &str) -> bool {
     starts.any(|rest| PRIVATE.iter().any(|private| follows(rest, *private)))
 }
 
-/// `{"sensitive": true, …}` marks the whole object.
+/// Whether an object marks itself as sensitive, as in `{"sensitive": true, …}`.
 fn is_marked(fields: &[Field<'_>]) -> bool {
     fields.iter().any(|(name, value)| value.get() == "true" && is_sensitive_marker(name))
 }
 
-/// `{"sensitive": ["salary"], "salary": …}` marks the fields that it lists.
+/// The fields that an object lists as sensitive, as in `{"sensitive": ["salary"], "salary": …}`.
 fn listed_as_sensitive(fields: &[Field<'_>]) -> BTreeSet<String> {
     let lists = fields.iter().filter(|(name, _)| is_sensitive_marker(name));
     let listed = lists.flat_map(|(_, list)| items(list));
     listed.filter_map(|name| serde_json::from_str(name.get()).ok()).collect()
 }
 
-/// Any value but a list has none.
+/// The items of a JSON array, or nothing if the value is not an array.
 fn items(value: &RawValue) -> Vec<&RawValue> {
     serde_json::from_str(value.get()).unwrap_or_default()
 }
@@ -207,7 +215,7 @@ fn is_sensitive_marker(name: &str) -> bool {
             .contains(&name.to_snake_case().as_str())
 }
 
-/// A list of chat turns, whatever it is called.
+/// Whether a value is a list of chat messages, judged by its shape and not by its field's name.
 fn is_transcript(value: &RawValue) -> bool {
     const ROLES: [&str; 3] = [r#""system""#, r#""user""#, r#""assistant""#];
     let is_turn = |turn| {

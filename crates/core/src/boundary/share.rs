@@ -1,4 +1,5 @@
-//! Granting a boundary, and revoking one. The sender only asks: subject, source and rights are set here.
+//! Granting and revoking boundaries. A boundary's subject, source and permissions are decided here,
+//! and are not taken on trust from the sender's request.
 
 use std::collections::HashSet;
 
@@ -20,11 +21,13 @@ use crate::{Call, Result, agent, approval, artefact, ids, memory, session, work}
 
 const DEFAULT_TTL_SECONDS: u64 = 60 * 60;
 const LONGEST_TTL_SECONDS: u64 = 30 * 24 * 60 * 60;
-/// The policy of a boundary that passes on rights held under another, and so ends with it.
+/// In `policy_refs`, the prefix before the id of a parent boundary. A boundary that passes on
+/// rights from a parent ends when the parent does.
 const PASSED_ON: &str = "passed-on:";
 const PROPOSING: &str = "With `propose` the target can answer by sharing work of its own. To continue yours, it needs `write`.";
 
-/// Its header says all: it replaces the boundary.
+/// Revokes a boundary. The body is empty, because the entry's header names the boundary that it
+/// replaces.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Revocation {}
 
@@ -121,8 +124,8 @@ fn check_shape(Boundary { scope, mode, source, target, .. }: &Boundary) -> Resul
     Err(Error::invalid(cause, next_step).into())
 }
 
-/// Refuses what the sender has no right to share, writes its ids in their one spelling, and ends the boundary no later
-/// than the rights that it rests on.
+/// Refuses a boundary that shares more than the sender may. Otherwise returns it with its ids in
+/// canonical form, and expiring no later than the sender's own rights do.
 fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boundary> {
     let (db, call) = (gate.db, gate.call);
     for work_id in boundary.scope.work_ids.clone() {
@@ -174,7 +177,7 @@ fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boun
     Ok(boundary)
 }
 
-/// Makes `boundary` end when `held` does, by expiry or by revocation.
+/// Makes `boundary` end when the boundary `held` expires or is revoked.
 pub fn rest_on(db: &Connection, boundary: &mut Boundary, held: Id) -> Result<()> {
     if let Some(stored) = record::load::<Boundary>(db, held)? {
         boundary.expiry = boundary.expiry.min(stored.record.expiry);
@@ -200,7 +203,7 @@ pub fn revoke(call: &Call, input: RevokeContext) -> Result<ContextRevoked> {
     })
 }
 
-/// A boundary that the caller is the source or the target of.
+/// Loads a boundary, and refuses unless the caller is its source, its target or the person.
 pub fn as_party(db: &Connection, call: &Call, id: Id) -> Result<Stored<Boundary>> {
     let stored = record::load::<Boundary>(db, id)?.ok_or_else(|| ids::BOUNDARY.unknown(id))?;
     if !call.caller.is_person()
@@ -217,12 +220,14 @@ pub fn as_party(db: &Connection, call: &Call, id: Id) -> Result<Stored<Boundary>
     Ok(stored)
 }
 
-/// Refuses a boundary that has expired or been revoked, or that rests on one which has, or on a revoked agent.
+/// Fails if the boundary has expired or been revoked, if its source agent was revoked, or if the
+/// same is true of a boundary that it was passed on from.
 pub fn check_live(db: &Connection, stored: &Stored<Boundary>, now: Timestamp) -> Result<()> {
     check_once(db, stored, now, &mut HashSet::new())
 }
 
-/// Many paths can lead to one boundary, so `checked` keeps the walk from growing with their number.
+/// `checked` holds the parent boundaries already visited. Many paths can lead to the same parent,
+/// and following each would take exponential time.
 fn check_once(
     db: &Connection,
     stored: &Stored<Boundary>,
@@ -256,7 +261,8 @@ fn is_revoked(db: &Connection, stored: &Stored<Boundary>) -> Result<bool> {
     Ok(!baton_log::heads(db, stored.header.subject, Revocation::KIND)?.is_empty())
 }
 
-/// Ends a boundary whoever its parties are, as revoking a handoff does.
+/// Revokes a boundary without checking who the caller is, for example because its handoff was
+/// revoked.
 pub fn end(tx: &Tx<'_>, id: Id) -> Result<()> {
     let Some(stored) = record::load::<Boundary>(tx.db, id)? else { return Ok(()) };
     if !is_revoked(tx.db, &stored)? {
@@ -268,7 +274,8 @@ pub fn end(tx: &Tx<'_>, id: Id) -> Result<()> {
     Ok(())
 }
 
-/// Ends what an agent has shared, and what was shared with it. A standing policy is judged afresh at each read.
+/// Revokes every boundary granted by or to an agent. Boundaries from standing policies are skipped,
+/// because those policies are checked again on every read.
 pub fn end_all_of(tx: &Tx<'_>, agent: Id) -> Result<()> {
     let sql = "SELECT entry FROM view_boundaries WHERE ? IN (source, target) AND NOT standing AND expires > ?";
     let live = tx.db.column(sql, (agent, tx.now.as_millisecond()))?;

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 
 use crate::testing::Machine;
 
-/// Claude's work, holding a secret and private notes, with default sharing off.
+/// A store with default sharing off, in which claude's work item holds a secret and private notes.
 fn scene() -> (Machine, Value, String) {
     let machine = Machine::new();
     let secret = format!("ghp_{}", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6");
@@ -93,7 +93,7 @@ fn a_query_matches_only_the_fields_that_cross() {
     };
     let found_by = |query| ["claude", "codex", "gemini"].map(|who| finds(who, query));
     assert_eq!(found_by("docs"), [true, false, true]);
-    // The first pending item stands in for the next step.
+    // With no `next_action`, the first pending item is shared as the next step.
     assert_eq!(found_by("expiry"), [true, true, true]);
     assert_eq!(found_by("add"), [true, true, false]);
 
@@ -141,7 +141,8 @@ fn rights_are_never_wider_than_the_senders_and_end_with_them() {
 fn a_boundary_that_is_reached_by_many_paths_is_checked_once() {
     let (machine, work, _) = scene();
     let (mut from, mut boundary) = ("claude".to_owned(), Value::Null);
-    // Each work id rests on the boundary before, which makes 20 to the power of 7 paths.
+    // Each of the 20 work ids links to the previous boundary, so there are 20^7 paths to the first
+    // boundary.
     for hop in 0..8 {
         let to = format!("agent{hop}");
         machine.call(&to, "list_sessions", json!({}));

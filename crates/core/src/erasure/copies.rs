@@ -1,4 +1,5 @@
-//! The copies that Baton has made outside its store. An erasure cannot reach them, so it names them.
+//! Tracks the backups, exports and other files that Baton has written outside its store. An erasure
+//! cannot remove text from those files, so it lists them for the person.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -17,19 +18,24 @@ use crate::engine::DATABASE_FILE;
 use crate::sql::{IdList, Sql};
 use crate::{Call, Failure, Result, handoff, ids, proof, sync};
 
-/// How the name of a folder begins, in the data folder, that holds a store which a restore replaced.
+/// The name prefix of the folders, inside the data folder, to which a restore moves the previous
+/// store.
 pub const SET_ASIDE: &str = "replaced-";
-/// In place of the number of entries in a copy from before a restore, whose entries arrived in another order.
+/// Stored instead of a file's entry count if the file was made before a restore. The restored store
+/// numbers its entries differently, so the old count is meaningless.
 const BEFORE_RESTORE: i64 = -1;
 
-/// Tells this daemon's unfinished copies from those of one that was killed.
+/// Identifies this daemon process, to tell the files that it is still writing from those that a
+/// killed daemon left unfinished.
 static THIS_RUN: LazyLock<Id> = LazyLock::new(Id::random);
 
-/// The copies that were made while the store was too full or too damaged to note them.
+/// Backups and exports that could not be recorded in the store, because the disk was full or the
+/// store was damaged.
 #[derive(Default)]
 pub struct UnnotedCopies(Mutex<BTreeSet<PathBuf>>);
 
-/// Where these entries' text may still be.
+/// The devices, remotes, files and handoffs that may still hold the text of these entries after
+/// they are erased here.
 pub fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotReached> {
     let headers: Vec<_> =
         entries.iter().filter_map(|id| baton_log::header(db, *id).transpose()).try_collect()?;
@@ -40,7 +46,8 @@ pub fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotRe
     let devices: Vec<String> =
         writers.map(|writer| sync::device_name(call, writer)).flatten_ok().try_collect()?;
 
-    // A restore begins a new chain, so what this writer wrote is in no copy from before it.
+    // A restore gives the store a new signing key. So entries signed with the current key cannot be
+    // in a file made before the last restore.
     let own = call.shared.signer().id();
     let may_predate_restore = headers.iter().any(|header| header.writer != own);
     let sql = "SELECT path FROM copies_on_disk WHERE (entries = ?2 AND ?3) OR entries >= (
@@ -60,7 +67,8 @@ pub fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotRe
         files.extend(set_aside(data)?);
     }
     files.push(baton_log::rescued_file(&data.join(DATABASE_FILE)));
-    // Elsewhere, a file that is not there may have been moved, or be on a stick that is not in.
+    // Drop missing files only inside the data folder. A missing file elsewhere may have been moved,
+    // or be on a drive that is not plugged in.
     files.retain(|file| !file.starts_with(data) || file.exists());
 
     Ok(NotReached {
@@ -71,7 +79,8 @@ pub fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotRe
     })
 }
 
-/// Found by looking, since a store that was damaged hands no list on to the next.
+/// The folders that hold stores replaced by a restore. They are found by listing the data folder,
+/// because a damaged store cannot pass its records on to the restored one.
 fn set_aside(data: &Path) -> Result<Vec<PathBuf>> {
     let children: Vec<_> = fs::read_dir(data)?.try_collect()?;
     let is_set_aside =
@@ -79,17 +88,18 @@ fn set_aside(data: &Path) -> Result<Vec<PathBuf>> {
     Ok(children.iter().filter(is_set_aside).map(fs::DirEntry::path).collect())
 }
 
-/// Remembers a backup or an export before any text is written to it.
+/// Records the path of a backup or export before any text is written there, so that a crash cannot
+/// leave an untracked copy.
 pub fn note_unfinished_copy(call: &Call, path: &Path) -> Result<()> {
     let row = (text(path), *THIS_RUN);
     note_or_postpone(call, path, |tx| tx.db.run("INSERT INTO unfinished_copies VALUES (?, ?)", row))
 }
 
-/// Remembers a backup or an export that is finished.
+/// Records that a backup or export at `path` is complete.
 pub fn note_copy_on_disk(call: &Call, path: &Path) -> Result<()> {
     let name = text(path);
     note_or_postpone(call, path, move |tx| {
-        // One row only, since another copy may be on its way to the same path.
+        // Delete only one row, since another backup or export may be writing to the same path.
         let sql = "DELETE FROM unfinished_copies WHERE rowid = (
                        SELECT rowid FROM unfinished_copies WHERE path = ? AND run = ?)";
         tx.db.run(sql, (&name, *THIS_RUN))?;
@@ -97,13 +107,15 @@ pub fn note_copy_on_disk(call: &Call, path: &Path) -> Result<()> {
     })
 }
 
-/// Remembers a file that holds more than this store, and so may hold whatever arrives here later.
+/// Records a file whose contents are unknown. It may hold entries that reach this store only later,
+/// so every future erasure lists the file.
 pub fn note_unknown_copy(call: &Call, path: &Path) -> Result<()> {
     let row = (text(path), i64::MAX);
     note_or_postpone(call, path, |tx| tx.db.run("REPLACE INTO copies_on_disk VALUES (?, ?)", row))
 }
 
-/// A copy is needed most when the store is full or damaged, so its note then waits in memory.
+/// Records a file in the store or, if the store is full or damaged, in memory for later. A backup
+/// is needed most at such times, so it must not fail for lack of this record.
 fn note_or_postpone(
     call: &Call,
     path: &Path,
@@ -121,13 +133,14 @@ fn note_or_postpone(
     Ok(())
 }
 
-/// Writes the notes that had to wait.
+/// Writes to the store the records that [`note_or_postpone`] had to keep in memory.
 pub fn note_postponed(call: &Call) -> Result<()> {
     let paths = call.shared.unnoted_copies.0.lock().clone();
     paths.iter().try_for_each(|path| note_unknown_copy(call, path))
 }
 
-/// For a store that is being restored: each copy that it knows of may hold entries that come back only later.
+/// Marks every recorded file as made before a restore. Such a file may hold entries that the
+/// restored store lacks now and receives later.
 pub fn note_restore(call: &Call) -> Result<()> {
     call.write_aside(|tx| tx.db.run("UPDATE copies_on_disk SET entries = ?", [BEFORE_RESTORE]))
 }
@@ -142,13 +155,14 @@ pub fn note_saved_file(call: &Call, input: NoteSavedFile) -> Result<SavedFileNot
     })
 }
 
-/// Removes what an earlier daemon left of backups and exports. One whose folder is away stays named, and is tried again.
+/// Removes the partial backups and exports that an earlier daemon left. If a file's folder is
+/// missing (an unplugged drive, say), its record is kept and removal is tried again later.
 pub fn remove_abandoned(call: &Call) -> Result<()> {
     let sql = "SELECT DISTINCT path FROM unfinished_copies WHERE run != ?";
     for path in call.read(|db| db.column::<String>(sql, [*THIS_RUN]))? {
         let Some(folder) = Path::new(&path).parent().filter(|it| it.is_dir()) else { continue };
         baton_log::remove_abandoned(folder);
-        // It may have been finished just before the daemon ended.
+        // The file may have been completed just before the earlier daemon stopped.
         let is_there = Path::new(&path).exists();
         call.write_aside(move |tx| {
             if is_there {

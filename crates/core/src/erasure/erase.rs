@@ -1,4 +1,4 @@
-//! Erasing at the person's word.
+//! The `erase` operation, by which the person permanently destroys a record's text.
 
 use baton_api::erasure::{Erase, Erased};
 use baton_api::{Code, Error};
@@ -24,7 +24,8 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     copies::remove_abandoned(call)?;
     let erased = call.bulky().write(move |tx| {
         let (erasure, workspace, report) = plan(tx.db, tx, &input, told_with_it)?;
-        // A body that is withheld here may still arrive, so it needs the order too.
+        // Write the erasure even if no body is stored here: a body that this store lacks may still
+        // arrive by sync or import.
         let ordered = erasure.entries.iter().map(|id| super::was_ordered(tx.db, *id));
         if report.entries + report.conversations > 0
             || !ordered.process_results(|mut each| each.all(|is| is))?
@@ -34,7 +35,8 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
         }
         Ok(report)
     })?;
-    // Also when nothing was left to erase, so that asking again finishes an erasure that was cut short.
+    // Do this even if nothing was left to erase, so that repeating the command completes an
+    // interrupted erasure.
     super::finish(call).map_err(|Failure(error)| match error.code {
         Code::StorageFull => Error::new(
             error.code,
@@ -46,7 +48,8 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     Ok(erased)
 }
 
-/// `conversations` go too, besides those that a checkpoint has tied to what is named.
+/// Works out what to erase, and returns the erasure, its workspace and the report for the person.
+/// `conversations` are erased too, besides those that a checkpoint links to the named record.
 fn plan(
     db: &Connection,
     call: &Call,
@@ -60,7 +63,8 @@ fn plan(
     conversations.extend(erasure.subjects.iter().copied());
     let conversations = conversation::named_by_erasure(db, &conversations)?;
     erasure.subjects.extend(&conversations);
-    // A version whose body the reaper has taken may live on in a handoff.
+    // Follow copies from versions that have no body too: a version that expired here may still have
+    // a copy in a handoff.
     let covered = erasure.covered(db)?;
     let own = super::with_bodies(db, covered.clone())?;
     erasure.entries = super::with_copies(db, covered.clone())?;
@@ -81,7 +85,8 @@ fn plan(
             format!("`{:.64}` says who may do what, and holds no content to erase.", input.id);
         return Err(Error::invalid(cause, "Revoke it instead.").into());
     }
-    // A work item's root shares its checkpoints' subject, and is no version of them.
+    // Count only entries of the kinds being erased. A work item's first entry has the same subject
+    // as its checkpoints, but is not a version of them.
     let kinds = headers
         .iter()
         .filter(|(id, _)| own.binary_search(id).is_ok())
@@ -103,7 +108,8 @@ fn plan(
     Ok((erasure, headers[0].1.workspace, report))
 }
 
-/// A conversation is in no entry, but the order to erase it is, so that it outlasts a restore.
+/// Plans the erasure of a conversation. Conversations are not stored in the log, but the erasure
+/// is, so that it still applies after a backup is restored.
 fn plan_for_conversation(db: &Connection, input: &Erase, id: Id) -> Result<(Erasure, Id, Erased)> {
     let mut subjects = conversation::named_by_erasure(db, &[id])?;
     let conversations = subjects.len();
@@ -115,7 +121,8 @@ fn plan_for_conversation(db: &Connection, input: &Erase, id: Id) -> Result<(Eras
     Ok((Erasure { entries: Vec::new(), subjects, with_copies: true }, Id::NONE, report))
 }
 
-/// What the id names, and the subjects that that is a part of.
+/// Resolves the id or session name in `input`. Returns an erasure of that record, and the subjects
+/// that the record belongs to.
 fn named(db: &Connection, input: &Erase) -> Result<(Erasure, Vec<Id>)> {
     let erasure = |entries, subjects| Erasure { entries, subjects, with_copies: true };
     if artefact::is_id(&input.id) {

@@ -1,6 +1,8 @@
-//! Erasure. A signed entry names revisions or whole subjects; their bodies then go, and never come back.
+//! Erasure: permanently destroying stored text.
 //!
-//! Headers stay, so chains verify and heads hold still: erasing a revision does not revive the one that it replaced.
+//! An erasure is a signed log entry that names single revisions or whole subjects. Their bodies are
+//! deleted, and are refused if they arrive again. Their headers stay, so the log still verifies,
+//! and erasing a revision does not make the previous revision current again.
 
 mod copies;
 mod erase;
@@ -35,7 +37,8 @@ pub static SUBJECT: Subject = Subject {
               CREATE TABLE saved_files (path TEXT, record TEXT, PRIMARY KEY (path, record)) WITHOUT ROWID;",
     }, Migration {
         name: "reaper/1",
-        // The entries and conversations that are in their grace, with when this device first saw each spent.
+        // Expired entries and conversations that wait for deletion, with the time at which this
+        // device first saw each as expired.
         sql: "CREATE TABLE spent (id BLOB PRIMARY KEY, since INTEGER NOT NULL) WITHOUT ROWID;",
     }],
     kinds: &[Kind::of::<Erasure>()],
@@ -51,9 +54,10 @@ pub const KIND: &str = Erasure::KIND;
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Erasure {
     entries: Vec<Id>,
-    /// Every entry of these goes, also one that arrives later.
+    /// Subjects whose entries are all erased, including entries that arrive later.
     subjects: Vec<Id>,
-    /// The person's erasures take copies along. The reaper's leave them, since a handoff outlives the version it copied.
+    /// Whether copies in handoffs are erased too. True when the person erases. False when expired
+    /// data is cleaned up, since a handoff may outlive the session version that it copied.
     with_copies: bool,
 }
 
@@ -70,7 +74,7 @@ impl Record for Erasure {
     }
 }
 
-/// Whether an erasure covers this entry.
+/// Whether an erasure names this entry or its subject, and the entry's kind can be erased.
 pub fn covers(db: &Connection, id: Id, header: &Header) -> Result<bool> {
     let named = db.value::<Id>(
         "SELECT entry FROM view_erasures WHERE target IN (?, ?)",
@@ -79,7 +83,7 @@ pub fn covers(db: &Connection, id: Id, header: &Header) -> Result<bool> {
     Ok(named.is_some() && is_erasable(header))
 }
 
-/// The places in the order of arrival of the entries that have lost their bodies to an erasure.
+/// The arrival numbers (positions in this store's log) of the entries whose bodies were erased.
 pub fn erased_arrivals(db: &Connection) -> Result<Vec<u64>> {
     let sql = "SELECT arrival FROM entries
                WHERE (entry IN (SELECT target FROM view_erasures) OR subject IN (SELECT target FROM view_erasures))
@@ -87,20 +91,22 @@ pub fn erased_arrivals(db: &Connection) -> Result<Vec<u64>> {
     db.column(sql, [])
 }
 
-/// Whether the person has erased this entry or subject, so that no copy of it may be made.
+/// Whether the person erased this entry or subject, in which case no new copy of it may be made.
 pub fn was_ordered(db: &Connection, target: Id) -> Result<bool> {
     Ok(db
         .value::<Id>("SELECT entry FROM view_erasures WHERE target = ? AND with_copies", [target])?
         .is_some())
 }
 
-/// An entry of a kind that this version does not know is content, as far as it can tell.
+/// An entry of a kind unknown to this version of Baton may hold user text, so it counts as
+/// erasable.
 fn is_erasable(header: &Header) -> bool {
     record::kind(&header.kind).is_none_or(|kind| kind.erasable)
 }
 
-/// Stores an authenticated entry from elsewhere, and says whether anything of it was new. An erased body stays out, and
-/// an erasure that arrives is carried out.
+/// Stores an authenticated entry from a sync, an import or a backup, and returns whether its header
+/// or body was new. If the entry was erased here, its body is dropped. If the entry is itself an
+/// erasure, that erasure is carried out.
 pub fn admit(tx: &Tx<'_>, mut entry: Entry) -> Result<bool> {
     if covers(tx.db, entry.id(), &entry.header)? {
         entry.body = None;
@@ -113,12 +119,13 @@ pub fn admit(tx: &Tx<'_>, mut entry: Entry) -> Result<bool> {
     Ok(true)
 }
 
-/// Carries out an entry that is an erasure.
+/// If `entry` is an erasure, deletes the bodies that it names.
 pub fn obey(db: &Connection, entry: &Entry) -> Result<()> {
     record::decode::<Erasure>(entry).map_or(Ok(()), |erasure| destroy(db, &erasure.targets(db)?))
 }
 
-/// Clears the files of what the person's erasures took, unless that has been done. A crash can come between the two.
+/// Removes erased text from the database's files and the artefact folder, unless that is already
+/// done. This happens after the erasure commits, so a crash can leave it for a later call.
 pub fn finish(call: &Call) -> Result<()> {
     copies::note_postponed(call)?;
     copies::remove_abandoned(call)?;
@@ -132,7 +139,8 @@ pub fn finish(call: &Call) -> Result<()> {
     })
 }
 
-/// A copy made on one device is unknown to an erasure made on another. Either may name an entry or its subject.
+/// Erases copies of erased records that the original erasure missed, because the copy was made on
+/// another device. Both the erasure and the copy may refer to an entry or to its whole subject.
 pub fn erase_stray_copies(tx: &Tx<'_>) -> Result<()> {
     let sql = "SELECT DISTINCT entry FROM view_copies WHERE EXISTS (
                    SELECT 1 FROM view_erasures WHERE with_copies AND target IN (
@@ -153,12 +161,12 @@ impl Erasure {
         destroy(tx.db, &self.targets(tx.db)?)
     }
 
-    /// The entries here that it covers and that still have their bodies.
+    /// The stored entries that this erasure names and that still have a body.
     fn targets(&self, db: &Connection) -> Result<Vec<Id>> {
         with_bodies(db, self.covered(db)?)
     }
 
-    /// The entries here that it covers, in the order of their ids.
+    /// The stored, erasable entries that this erasure names, sorted by id.
     fn covered(&self, db: &Connection) -> Result<Vec<Id>> {
         let mut headers = Vec::new();
         for id in &self.entries {
@@ -182,7 +190,7 @@ fn with_bodies(db: &Connection, entries: Vec<Id>) -> Result<Vec<Id>> {
     Ok(whole)
 }
 
-/// The entries that hold a copy, at whatever remove, of one that `is_source`.
+/// The entries that are direct or indirect copies of an entry for which `is_source` is true.
 pub fn copies_from(db: &Connection, is_source: impl Fn(&Header) -> bool) -> Result<Vec<Id>> {
     let sql = "SELECT coalesce((SELECT entry FROM entries WHERE subject = source), source), entry FROM view_copies";
     let mut copies = Vec::new();
@@ -192,7 +200,7 @@ pub fn copies_from(db: &Connection, is_source: impl Fn(&Header) -> bool) -> Resu
     with_copies(db, copies)
 }
 
-/// `entries`, their copies, and the copies of those.
+/// Returns `entries` followed by all their direct and indirect copies.
 fn with_copies(db: &Connection, mut entries: Vec<Id>) -> Result<Vec<Id>> {
     let mut known: std::collections::HashSet<Id> = entries.iter().copied().collect();
     let mut next = 0;
@@ -216,7 +224,8 @@ fn destroy(db: &Connection, entries: &[Id]) -> Result<()> {
     for entry in entries {
         baton_log::remove_body(db, *entry)?;
     }
-    // A remembered reply may quote the text. Its request stays known, so that it is still applied only once.
-    // Without OR IGNORE, SQLite would keep every page that this changes in memory, in case it had to undo it.
+    // Replies cached for retried requests may quote the erased text, so blank them all. The request
+    // ids stay, so a retry is still not applied twice. Without OR IGNORE, SQLite would keep every
+    // changed page in memory in case it had to roll the statement back.
     db.run("UPDATE OR IGNORE requests SET reply = '' WHERE reply != ''", [])
 }

@@ -1,4 +1,5 @@
-//! The reaper. Expiry is applied on reading; the bytes go later, so that a wrong clock destroys nothing at once.
+//! Deletes expired data. Reads hide a record as soon as it expires, but its bytes are deleted only
+//! after a grace period, so that a wrong clock destroys nothing at once.
 
 use std::collections::HashSet;
 
@@ -11,11 +12,14 @@ use crate::call::Tx;
 use crate::sql::{self, IdList, Sql};
 use crate::{Call, Result, artefact, boundary, clock, conversation, handoff, session, sync, work};
 
-/// Counted from when this device first saw a thing spent, and never from the thing's own dates.
+/// How long expired data is kept. It is counted from when this device first saw the data as
+/// expired, not from the data's own dates, which a wrong clock may have written.
 const GRACE: SignedDuration = SignedDuration::from_hours(7 * 24);
-/// How long the clock must go on from a reading before that is believed.
+/// How long the clock must keep running forward from a time before that time is trusted for
+/// deleting data.
 const PROBATION: SignedDuration = SignedDuration::from_hours(24);
-/// A client retries within moments, and a run rarely outlives a month.
+/// How long a request id is kept to detect retries, which come within moments. Read marks, below,
+/// are kept for as long as an agent's run is likely to last.
 const REQUESTS_KEPT: SignedDuration = SignedDuration::from_hours(24);
 const READ_MARKS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
@@ -38,7 +42,8 @@ pub fn tidy(call: &Call, input: Tidy) -> Result<Tidied> {
     Ok(tidied)
 }
 
-/// Notes what is spent, and removes what had outlived its grace at `now`. Gives the number of entries erased.
+/// Records what has expired, deletes what was past its grace period at `now`, and returns the
+/// number of entries erased.
 fn reap(tx: &Tx<'_>, now: Timestamp) -> Result<usize> {
     let mut entries = spent_entries(tx)?;
     let mut conversations = conversation::spent(tx, |work| work::is_open(tx.db, work))?;
@@ -58,7 +63,8 @@ fn spent_entries(tx: &Tx<'_>) -> Result<Vec<Id>> {
     let mut entries = session::spent_versions(tx.db, tx.now)?;
     entries.extend(artefact::spent(tx)?);
     entries.extend(handoff::spent(tx.db, tx.now)?);
-    // A copy that was copied in turn is the only link from the first source to the last, which erasing follows.
+    // Keep a copy that was itself copied. It is the only link from the original to the later copy,
+    // and erasing the original has to follow that link.
     let sql = "SELECT entry FROM view_copies JOIN entries USING (entry)
                WHERE entry IN (SELECT source FROM view_copies) OR subject IN (SELECT source FROM view_copies)";
     let links: HashSet<Id> = tx.db.column(sql, [])?.into_iter().collect();
@@ -66,7 +72,8 @@ fn spent_entries(tx: &Tx<'_>) -> Result<Vec<Id>> {
     ours_to_reap(tx, entries)
 }
 
-/// Starts the grace of what is newly spent, ends that of what no longer is, and gives those whose grace was over at `now`.
+/// Returns the ids in `spent` whose grace period had ended at `now`. Also starts the grace period
+/// for newly expired ids, and cancels it for ids that are no longer expired.
 fn out_of_grace(tx: &Tx<'_>, spent: &[Id], now: Timestamp) -> Result<HashSet<Id>> {
     let [steady_since, seen, cutoff] =
         [clock::steady_since(tx), tx.now, now - GRACE].map(Timestamp::as_millisecond);
@@ -77,8 +84,11 @@ fn out_of_grace(tx: &Tx<'_>, spent: &[Id], now: Timestamp) -> Result<HashSet<Id>
     Ok(tx.db.column("SELECT id FROM spent WHERE since <= ?", [cutoff])?.into_iter().collect())
 }
 
-/// The reading that is stored under `name`, once the clock has gone on from it for `probation`. The present one then
-/// takes its place, as it does if the clock went back.
+/// Returns a past clock time that is safe to delete by, or `None` if there is none yet.
+///
+/// The time stored under `name` is returned once the clock is `probation` past it, and the current
+/// time is stored for the next round. If the clock has gone back, the stored time is discarded. So
+/// a clock that jumps ahead briefly deletes nothing.
 fn proven_time(tx: &Tx<'_>, name: &str, probation: SignedDuration) -> Result<Option<Timestamp>> {
     let sql = "SELECT CAST(value AS INTEGER) FROM properties WHERE name = ?";
     let reading = tx.db.value(sql, [name])?.map(sql::time).filter(|reading| *reading <= tx.now);
@@ -89,7 +99,8 @@ fn proven_time(tx: &Tx<'_>, name: &str, probation: SignedDuration) -> Result<Opt
     Ok(reading)
 }
 
-/// Each paired device reaps what it wrote, so that one whose clock is a year fast destroys nothing of the others'.
+/// Leaves out entries written by other paired devices. Each device deletes only its own expired
+/// entries, so a device whose clock is a year fast cannot destroy the others' data.
 fn ours_to_reap(tx: &Tx<'_>, spent: Vec<Id>) -> Result<Vec<Id>> {
     let mut ours = Vec::new();
     for id in spent {

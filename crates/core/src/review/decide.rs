@@ -1,4 +1,4 @@
-//! The person's decisions, and taking them back.
+//! Deciding a review item, and undoing that decision. Only the person can do either.
 
 use baton_api::review::{ResolveReview, ReviewAction, ReviewItem, UndoReview};
 use baton_api::{Code, Error, limits};
@@ -15,10 +15,10 @@ use crate::{Call, Result, ids};
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Decision {
     pub matter: Matter,
-    /// `None` takes the last decision back.
+    /// `None` marks an undo of the previous decision.
     pub action: Option<ReviewAction>,
     pub kept: Option<Id>,
-    /// The entries that carried it out.
+    /// The log entries that were written to carry out the decision, which an undo must reverse.
     effects: Vec<Id>,
 }
 
@@ -42,12 +42,12 @@ impl Decision {
     }
 }
 
-/// An action, with what it needs.
+/// The action that the person chose for a review item, with its validated arguments.
 pub struct Verdict {
     pub action: ReviewAction,
-    /// One of the matter's records; always there for `keep`.
+    /// The record that the person chose to keep. Always set when the action is `keep`.
     pub kept: Option<Id>,
-    /// Always there for `merge`.
+    /// The merged value. Always set when the action is `merge`.
     pub text: Option<String>,
 }
 
@@ -86,7 +86,8 @@ impl Verdict {
 pub fn resolve(call: &Call, input: ResolveReview) -> Result<ReviewItem> {
     let id = ids::REVIEW.parse(&input.review_id)?;
     limits::NOTE.check(input.text.as_ref().map_or(0, String::len))?;
-    // Looking through every kind takes long in a large store, so other writes wait only for a second look at this one.
+    // Searching every kind of item is slow in a large store. Find the item's kind in a read first,
+    // so that the write, which blocks other writes, searches only that kind.
     let kind = call.read_across(|gate| super::find_open(gate, None, id))?.map(|matter| matter.kind);
     let matter = call.write(move |tx| {
         let Some(matter) = tx.across(|gate| super::find_open(gate, kind, id))? else {
@@ -113,7 +114,7 @@ pub fn resolve(call: &Call, input: ResolveReview) -> Result<ReviewItem> {
     call.read_across(|gate| super::current(gate, id))
 }
 
-/// Undoing twice changes nothing more.
+/// Undoes the decision on a review item. If the item is already open, nothing changes.
 pub fn undo(call: &Call, input: UndoReview) -> Result<ReviewItem> {
     let id = ids::REVIEW.parse(&input.review_id)?;
     let matter = call.write(move |tx| {

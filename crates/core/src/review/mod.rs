@@ -1,7 +1,8 @@
-//! The review queue.
+//! The review queue: conflicts and requests that wait for the person's decision.
 //!
-//! Items are not stored. Each subject's [`Reviewer`] derives them from the log on reading, so every device has the same
-//! queue, and an item that an agent settles by itself simply ceases to be. Only the person's decisions are entries.
+//! Items are not stored. Each [`Reviewer`] computes its items from the log when the queue is read.
+//! So every device has the same queue, and an item disappears by itself when an agent resolves its
+//! cause. Only the person's decisions are written to the log.
 
 mod decide;
 
@@ -58,44 +59,44 @@ static REVIEWERS: &[&dyn Reviewer] = &[
     &memory::STALE_FACTS,
 ];
 
-/// A subject's part in the queue.
+/// Finds, describes and resolves the review items of one kind.
 pub trait Reviewer: Sync {
     fn kind(&self) -> ReviewKind;
 
-    /// What it offers besides dismissing.
+    /// The actions that the person can take on these items, besides dismissing them.
     fn actions(&self) -> &'static [ReviewAction];
 
-    /// All that is unsettled now. A matter that has been settled must no longer be found.
+    /// All unresolved items of this kind. An item that has been resolved must not be returned.
     fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>>;
 
     fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description>;
 
-    /// Carries out one of its actions, and returns the entries that it wrote.
+    /// Carries out the person's chosen action, and returns the ids of the log entries written.
     fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>>;
 
-    /// What follows from [`Reviewer::settle`] and is too long for its transaction.
+    /// Runs after [`Reviewer::settle`] has committed, for work too slow to do in its transaction.
     fn follow_up(&self, _call: &Call) -> Result<()> {
         Ok(())
     }
 
-    /// Why its actions cannot be taken back, if they cannot.
+    /// The error to give for an undo, if decisions on this kind of item cannot be undone.
     fn finality(&self) -> Option<baton_api::Error> {
         None
     }
 
-    /// Reverses [`Reviewer::settle`] with new entries, so that the matter is found again.
+    /// Reverses [`Reviewer::settle`] by writing new entries, so that the item is open again.
     fn undo(&self, _tx: &Tx<'_>, _matter: &Matter, _effects: &[Id]) -> Result<()> {
         self.finality().map_or(Ok(()), |reason| Err(reason.into()))
     }
 }
 
-/// Something to review, by reference only.
+/// An item in the review queue. It holds only ids; [`Reviewer::describe`] loads the text.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Matter {
     pub kind: ReviewKind,
     pub workspace: Id,
     pub subject: Id,
-    /// The entries that hold its sides' contents.
+    /// The log entries under review, such as the two versions of a fact that disagree.
     pub records: Vec<Id>,
     pub unix_ms: i64,
 }
@@ -107,7 +108,8 @@ pub struct Description {
 }
 
 impl Matter {
-    /// Derived from its records, so the same conflict is one item on every device, and a changed one is a new item.
+    /// The id is derived from the item's records, so the same conflict has the same id on every
+    /// device, and a conflict whose records change becomes a new item.
     pub fn id(&self) -> Id {
         let records = self.records.iter().sorted().map(|record| record.0.as_slice()).collect_vec();
         Id::derive(&serde_json::json!(self.kind).to_string(), &records)
@@ -121,7 +123,7 @@ impl Matter {
     }
 }
 
-/// The open matters of one kind, or of all.
+/// The review items that are neither resolved nor dismissed, optionally of one kind only.
 pub fn open(gate: &Gate<'_>, kind: Option<ReviewKind>) -> Result<Vec<Matter>> {
     let sql = "SELECT subject FROM view_reviews JOIN heads USING (subject, entry) GROUP BY subject HAVING min(dismissed)";
     let dismissed: HashSet<Id> = gate.db.column(sql, [])?.into_iter().collect();
@@ -141,7 +143,8 @@ pub fn is_dismissed(db: &rusqlite::Connection, matter: &Matter) -> Result<bool> 
     Ok(db.value(sql, [matter.id()])? == Some(true))
 }
 
-/// For a matter whose settling may leave no other trace.
+/// Whether the person has decided this item. A reviewer needs this when the decision may have
+/// changed no record, so that the item would otherwise be found again.
 pub fn is_decided(db: &rusqlite::Connection, matter: &Matter) -> Result<bool> {
     Ok(Decision::standing(db, matter.id())?.is_some())
 }
@@ -152,7 +155,8 @@ fn find_open(gate: &Gate<'_>, kind: Option<ReviewKind>, id: Id) -> Result<Option
 
 fn list(call: &Call, input: ListReviews) -> Result<ReviewList> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
-    // Descending, this puts the kinds in their order and the newest of each first.
+    // Sorting by this key in descending order lists the kinds in the order of their declaration,
+    // and the newest item first within each kind.
     let key = |matter: &Matter| {
         format!("{:03}.{:015}.{}", u8::MAX - matter.kind as u8, matter.unix_ms, matter.id())
     };
@@ -171,7 +175,8 @@ fn list(call: &Call, input: ListReviews) -> Result<ReviewList> {
     })
 }
 
-/// An item as a list has it, in which the sides share a few hundred tokens. `review_show` gives them whole.
+/// Shortens an item for a list: the texts of its sides share [`LISTED_TOKENS`] equally.
+/// `review_show` returns them in full.
 fn abridged(mut item: ReviewItem) -> ReviewItem {
     let share = LISTED_TOKENS / item.sides.len().max(1);
     for side in &mut item.sides {
@@ -185,7 +190,7 @@ fn show(call: &Call, input: ShowReview) -> Result<ReviewItem> {
     call.read_across(|gate| current(gate, id))
 }
 
-/// An item as it stands, open or decided.
+/// The review item with this id, with its outcome if it has been decided.
 fn current(gate: &Gate<'_>, id: Id) -> Result<ReviewItem> {
     if let Some(matter) = find_open(gate, None, id)? {
         return item(gate, &matter, None);

@@ -3,7 +3,8 @@ use serde_json::{Value, json};
 
 use crate::testing::Machine;
 
-/// A fork between codex and gemini, and its item.
+/// A store in which codex and gemini continued the same checkpoint, and the review item for that
+/// fork.
 fn forked() -> (Machine, Value) {
     let machine = Machine::new();
     let write = |who, step, supersedes: &Value| {

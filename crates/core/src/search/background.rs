@@ -1,7 +1,9 @@
-//! The work that follows a write: its vector, and a look for facts that it repeats.
+//! Background indexing after a write: computing each text's embedding vector, and finding facts
+//! that nearly duplicate it.
 //!
-//! It is done on a reader's connection, and only the results go to the writer. They are dropped if the epoch has changed
-//! meanwhile, so nothing of an erased text comes back.
+//! The work is done on a read connection, and only the results are written. They are discarded if
+//! an erasure or a rebuild has changed the index's epoch meanwhile, so that nothing derived from
+//! erased text is stored.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,7 +20,7 @@ use crate::engine::Shared;
 use crate::sql::Sql;
 use crate::{Call, Core, Result};
 
-/// How many texts share one commit.
+/// How many texts are embedded per commit.
 const EMBEDDED_TOGETHER: usize = 32;
 const COMPARED_TOGETHER: usize = 256;
 
@@ -35,7 +37,7 @@ impl Core {
 }
 
 impl Indexer {
-    /// Does a batch of what is waiting, and says whether there was any.
+    /// Indexes one batch of waiting texts, and returns whether there was any work to do.
     pub fn step(&self) -> Result<bool> {
         let Shared { store, search, .. } = &*self.shared;
         if store.read(|db| db.value::<bool>("SELECT true FROM search_shelves", []))?.is_none() {
@@ -46,14 +48,15 @@ impl Indexer {
         Ok(self.compare()? || embedded)
     }
 
-    /// Returns the store's revision as soon as it is not `seen`, or after `timeout`.
+    /// Waits until the store's revision differs from `seen`, or until `timeout`, and returns the
+    /// revision.
     pub fn wait(&self, seen: Option<u64>, timeout: Duration) -> u64 {
         self.shared.store.wait_for_change(seen, timeout)
     }
 
     fn embed(&self, model: &Model) -> Result<bool> {
         let Shared { store, search, .. } = &*self.shared;
-        // The newest go first: they are the likeliest to be asked for.
+        // Embed the newest texts first, since they are the likeliest to be searched for.
         let (epoch, waiting) = store.read(|db| -> Result<_> {
             let catalog = search.whole_catalog(db)?;
             let waiting = catalog.iter().rev().filter(|(_, text)| !text.has_vector);
@@ -69,7 +72,7 @@ impl Indexer {
         for stored in waiting {
             let vector =
                 model.embed(&stored.text, &self.lane).map_err(baton_api::Error::internal)?;
-            // The catalog is let go after each, so that no search waits for the batch.
+            // Lock the catalog once per text, so that no search has to wait for the whole batch.
             pairs.extend(store.read(|db| {
                 let catalog = search.whole_catalog(db)?;
                 duplicates::by_meaning(db, &catalog, (&stored, &vector), &embedded)
@@ -118,7 +121,7 @@ impl Indexer {
     }
 }
 
-/// Whether search goes by meaning, and how far behind it is.
+/// Whether the embedding model is available, and how many texts still lack a vector.
 #[derive(Default)]
 pub struct Readiness {
     pub model: Option<PathBuf>,
@@ -138,7 +141,7 @@ impl Call {
                 Readiness { warning: Some(warning), ..Readiness::default() }
             }
             Some((folder, Ok(()))) => {
-                // Every vector's text is in the index, so no join is needed.
+                // Every vector belongs to an indexed text, so subtracting the counts is enough.
                 let sql = "SELECT max(0, (SELECT count(*) FROM search_texts) - (SELECT count(*) FROM search_vectors WHERE model = ?))";
                 let pending_vectors = self.read(|db| db.value(sql, [model_tag()]))?.unwrap_or(0);
                 Readiness { model: Some(folder), pending_vectors, warning: None }

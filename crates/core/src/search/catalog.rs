@@ -1,7 +1,8 @@
-//! What ranking needs of each text, in memory, so that a search reads no row twice.
+//! An in-memory cache of what ranking needs to know about each indexed text.
 //!
-//! It is a cache of the tables. A search by words fills in what it asks for, and one by meaning all of it. The tables
-//! only grow, except at an erasure or a rebuild, which start a new epoch.
+//! A keyword search loads only the texts that it matches, and a semantic search loads all of them.
+//! The search tables only grow, so the cache stays valid until an erasure or a rebuild, which
+//! changes the tables' epoch number.
 
 use std::ops::RangeInclusive;
 
@@ -15,12 +16,12 @@ use super::shelves::Shelf;
 use crate::Result;
 use crate::sql::Sql;
 
-/// How many neighbouring texts are read together.
+/// How many consecutively numbered texts are loaded together.
 const RUN: usize = 32;
 
 pub struct Text {
     pub entry: Id,
-    /// Its place in [`Catalog::shelves`].
+    /// The index of the text's partition in the catalog's list of partitions.
     pub shelf: usize,
     pub length: u32,
     pub has_vector: bool,
@@ -32,7 +33,7 @@ pub struct Meaning {
     pub vector: Vector,
 }
 
-/// How far the tables have come.
+/// A position in the search tables: their epoch, and the highest text number and vector id.
 #[derive(Clone, Copy, Default)]
 struct Mark {
     epoch: i64,
@@ -42,22 +43,23 @@ struct Mark {
 
 #[derive(Default)]
 pub struct Catalog {
-    /// Up to here, nothing is still to be read.
+    /// Every text and vector up to this position has been loaded.
     whole: Mark,
-    /// By number. A gap is a text that was erased, or that no search has asked for.
+    /// The texts, indexed by their number. A gap is a text that was erased or is not loaded yet.
     runs: Vec<Option<Box<[Option<Text>; RUN]>>>,
     pub shelves: Vec<Shelf>,
-    /// Side by side, since a search by meaning reads them all.
+    /// The vectors, stored contiguously because a semantic search scans them all.
     pub meanings: Vec<Meaning>,
 }
 
-/// The part of the model's hash that is kept beside each of its vectors.
+/// A prefix of the embedding model's hash. It is stored with each vector, so that vectors from
+/// another model are ignored.
 pub fn model_tag() -> &'static [u8] {
     &WEIGHTS.sha256.as_bytes()[..16]
 }
 
 impl Search {
-    /// The catalog, with the texts of these numbers.
+    /// Returns the catalog, after loading the texts with these numbers.
     pub(super) fn catalog_of(
         &self,
         db: &Connection,
@@ -77,7 +79,7 @@ impl Search {
         )
     }
 
-    /// The catalog, with every text and vector that `db` sees.
+    /// Returns the catalog, after loading every text and vector that `db` sees.
     pub(super) fn whole_catalog(&self, db: &Connection) -> Result<RwLockReadGuard<'_, Catalog>> {
         self.catalog(
             db,
@@ -143,7 +145,8 @@ impl Catalog {
         &mut self.runs[run].get_or_insert_default()[number % RUN]
     }
 
-    /// Comparing the last text that both have catches one that was read inside a write which was then undone.
+    /// Whether the cache is still valid for `db`. Besides the epoch, this compares the last text
+    /// that both have, to catch a text that was cached during a write that was then rolled back.
     fn agrees(&self, db: &Connection, seen: Mark) -> Result<bool> {
         let is_stored = |(number, text): (usize, &Text)| -> Result<bool> {
             let sql = "SELECT entry FROM search_texts WHERE number = ?";

@@ -1,4 +1,4 @@
-//! Finding facts that repeat one another.
+//! Finds pairs of facts that say nearly the same thing.
 
 use baton_log::Id;
 use baton_recall::likeness::Statement;
@@ -11,18 +11,20 @@ use super::{Corpus, Stored, words};
 use crate::Result;
 use crate::sql::Sql;
 
-/// How many candidates are read for one fact.
+/// The most candidate duplicates that are compared with one fact.
 const CANDIDATES: usize = 16;
-/// A fact that repeats more than this was made from a template, and reporting each would flood the queue.
+/// A fact with more near-duplicates than this was probably made from a template. None of them is
+/// reported, since they would flood the review queue.
 const MOST_REPEATS: usize = 3;
 
-/// The older entry, and the newer.
+/// The entry ids of two near-duplicate facts, the older first.
 pub type Pair = (Id, Id);
 
 pub fn by_words(db: &Connection, number: usize) -> Result<Vec<Pair>> {
     let Some(fact) = Stored::load(db, number)?.filter(is_fact) else { return Ok(Vec::new()) };
     let statement = Statement::new(&fact.text);
-    // A rare number in it settles the candidates, at a fraction of the cost of probing with its words.
+    // If the fact contains a rare number, searching for that number finds all candidates much
+    // faster than searching for the fact's words.
     let holders = match words::holders_before(db, number, statement.narrow_probes(), CANDIDATES)? {
         Some(few) if few.len() < CANDIDATES => few,
         _ => words::holders_before(db, number, statement.probes(), CANDIDATES)?.unwrap_or_default(),
@@ -30,7 +32,8 @@ pub fn by_words(db: &Connection, number: usize) -> Result<Vec<Pair>> {
     confirm(db, &fact, &statement, holders.into_iter().map(|number| (number, None)))
 }
 
-/// Compares a new vector with those in the catalog, and with `fresh` ones that are not there yet.
+/// Finds a fact's near-duplicates by comparing its vector with the catalog's vectors, and with the
+/// `fresh` vectors of the current batch, which are not in the catalog yet.
 pub fn by_meaning(
     db: &Connection,
     catalog: &Catalog,
@@ -63,7 +66,8 @@ fn is_fact(text: &Stored) -> bool {
     text.shelf.corpus == Corpus::Facts as u8
 }
 
-/// Each candidate is a text's number, and its cosine with the fact if that is known.
+/// Returns the candidates that really repeat `fact`. A candidate is a text's number, with its
+/// cosine similarity to the fact if that is known.
 fn confirm(
     db: &Connection,
     fact: &Stored,

@@ -1,4 +1,5 @@
-//! Finding the model and loading it, when it is first needed. Folders are looked at again until one has it.
+//! Finds and loads the embedding model on first use. Until a model is found, each call looks again,
+//! so a model that is downloaded later needs no restart.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -10,7 +11,7 @@ use parking_lot::Mutex;
 pub struct Loaded {
     pub model: Model,
     folder: PathBuf,
-    /// For queries, so that they never wait behind the background's work.
+    /// A separate compute thread for queries, so that a search never waits for background indexing.
     lane: Lane,
 }
 
@@ -20,7 +21,8 @@ impl Loaded {
     }
 }
 
-/// A folder as it was when its files were hashed.
+/// The result of verifying a model folder's hashes. The files' sizes and modification times show
+/// whether the result is still valid.
 struct Checked {
     folder: PathBuf,
     stamps: [Option<(u64, SystemTime)>; 2],
@@ -48,7 +50,8 @@ impl Loader {
         self.loaded.get()
     }
 
-    /// Loads the model if there is one, or waits for whoever is doing so.
+    /// Loads the model, if one is installed. If another thread is already loading it, waits for
+    /// that thread.
     pub fn load(&self) -> Option<&Loaded> {
         let _alone = self.loading.lock();
         if let Some(loaded) = self.loaded() {
@@ -66,7 +69,8 @@ impl Loader {
         }
     }
 
-    /// The first folder that exists, and whether the model in it can be used.
+    /// The first model folder that exists, and whether the model files in it have the expected
+    /// hashes.
     pub fn find(&self) -> Option<(PathBuf, Result<(), Error>)> {
         if let Some(loaded) = self.loaded() {
             return Some((loaded.folder.clone(), Ok(())));

@@ -1,8 +1,9 @@
-//! Finding stored text, by its words and by its meaning.
+//! Keyword and semantic search over facts and cases.
 //!
-//! Words are indexed in the write's own transaction, and vectors follow in the background. The index is made from the
-//! log along with the views, but it numbers texts in their order of arrival, so it is not named as a view and stays out
-//! of their digest. Vectors are costly to make, so they are in a local table and outlast a rebuild.
+//! Words are indexed in the same transaction as the write, and embedding vectors are computed later
+//! in the background. The index is rebuilt from the log along with the views. It numbers texts in
+//! order of arrival, which differs between devices, so its tables have no `view_` prefix and are
+//! left out of the views' digest. Vectors are slow to compute, so their table survives a rebuild.
 
 mod background;
 mod catalog;
@@ -49,7 +50,7 @@ pub static SUBJECT: Subject = Subject {
     operations: |_| {},
 };
 
-/// What kind of record a text belongs to. A search covers one.
+/// The kind of record that an indexed text belongs to. Each search covers one kind.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Corpus {
     Facts,
@@ -58,13 +59,14 @@ pub enum Corpus {
 
 #[derive(Debug, Default)]
 pub struct Ranking {
-    /// Best first, each with a relevance from 0 to 1. They include replaced versions, which callers filter.
+    /// Entry ids with a relevance from 0 to 1, best first. Superseded versions are included, so
+    /// callers must filter them out.
     pub hits: Vec<(Id, f64)>,
-    /// Whether meaning was searched as well as words.
+    /// Whether the embedding model was used, in addition to keywords.
     pub by_meaning: bool,
 }
 
-/// What search keeps in memory.
+/// The in-memory state of search: the cached index and the embedding model.
 pub struct Search {
     catalog: RwLock<Catalog>,
     loader: Loader,
@@ -76,7 +78,8 @@ impl Search {
     }
 }
 
-/// Makes an entry findable. Called once, from its projection. A private one is found only by its agent and the person.
+/// Adds an entry's text to the search index. Call this once, from the record's `project`. A private
+/// text can be found only by its author and the person.
 pub fn index(
     db: &Connection,
     entry: Id,
@@ -96,7 +99,8 @@ pub fn index(
     words::insert(db, db.last_insert_rowid(), &tokens)
 }
 
-/// Removes all that search holds of an entry. Erasure calls it inside its transaction.
+/// Removes an entry's words, vector and duplicate pairs from the index. Erasure calls this inside
+/// its transaction.
 pub fn forget(db: &Connection, entry: Id) -> Result<()> {
     let number = db.value("SELECT number FROM search_texts WHERE entry = ?", [entry])?;
     let stored = number.map_or(Ok(None), |number| Stored::load(db, number))?;
@@ -107,7 +111,8 @@ pub fn forget(db: &Connection, entry: Id) -> Result<()> {
     db.run("DELETE FROM search_texts WHERE entry = ?", [entry])?;
     db.run("DELETE FROM search_vectors WHERE entry = ?", [entry])?;
     db.run("DELETE FROM search_pairs WHERE ? IN (older, newer)", [entry])?;
-    // A new epoch empties the catalog. The last number may be given out again, so it must not count as compared.
+    // Changing the epoch invalidates the in-memory catalog. SQLite may reuse the deleted text's
+    // number, so `compared` is lowered too, or the next text would skip the duplicate check.
     db.run(
         "UPDATE search_state SET epoch = random(),
          compared = min(compared, (SELECT coalesce(max(number), 0) FROM search_texts))",
@@ -115,13 +120,13 @@ pub fn forget(db: &Connection, entry: Id) -> Result<()> {
     )
 }
 
-/// Pairs of facts, the older first, that share a workspace and an owner and say nearly the same. Either may have been
-/// replaced since, or be a version of the other.
+/// Pairs of facts that have the same workspace and owner and say nearly the same, the older first.
+/// Either fact may since have been superseded, or be a version of the other.
 pub fn near_duplicates(db: &Connection) -> Result<Vec<(Id, Id)>> {
     db.rows("SELECT older, newer FROM search_pairs", [])
 }
 
-/// A text as it was indexed.
+/// A row of `search_texts`: one indexed text.
 struct Stored {
     number: usize,
     entry: Id,

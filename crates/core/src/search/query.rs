@@ -1,4 +1,4 @@
-//! Answering a search.
+//! Ranks the indexed texts against a search query.
 
 use baton_log::Id;
 use baton_recall::ranking::{Posting, Tally};
@@ -14,7 +14,7 @@ use super::{Corpus, Ranking, Search, words};
 use crate::sql::Sql;
 use crate::{Call, Result};
 
-/// The entries in `workspaces` that the caller may see and that bear on `query`.
+/// Ranks the entries in `workspaces` that the caller may see by their relevance to `query`.
 pub fn rank(
     db: &Connection,
     call: &Call,
@@ -42,7 +42,8 @@ pub fn rank(
     let by_words = loaded.is_none().then(|| visible.entries(tally.by_words()));
     drop(visible);
 
-    // Just after a start, only a question that words cannot answer waits for the model.
+    // Just after the daemon starts, the model is not loaded yet. Wait for it only if keywords alone
+    // found no good answer.
     let may_wait = || question.suits_model && !tally.is_answered();
     match loaded.or_else(|| may_wait().then(|| search.loader.load())?) {
         Some(model) => reach.by_meaning(model, query, &tally),
@@ -50,7 +51,7 @@ pub fn rank(
     }
 }
 
-/// What one search covers.
+/// The texts that one search may return, with the index to look them up in.
 struct Reach<'a> {
     db: &'a Connection,
     search: &'a Search,
@@ -72,7 +73,8 @@ impl<'a> Reach<'a> {
         Ok(Ranking { hits: visible.entries(tally.by_meaning(&cosines)), by_meaning: true })
     }
 
-    /// Punctuation is not indexed, so a query of nothing else is looked for in the texts themselves.
+    /// Finds the texts that contain `query` as a substring. This serves queries made only of
+    /// punctuation, which is not indexed.
     fn containing(&self, query: &str) -> Result<Ranking> {
         let sql = "SELECT number, 1.0 FROM search_texts WHERE ?1 != '' AND instr(text, ?1) ORDER BY number DESC";
         let hits: Vec<(usize, f32)> = self.db.rows(sql, [query.trim()])?;
@@ -81,7 +83,7 @@ impl<'a> Reach<'a> {
     }
 }
 
-/// The part of the catalog that is within a search's reach.
+/// The catalog, filtered to the texts that one search may return.
 struct Visible<'a> {
     catalog: RwLockReadGuard<'a, Catalog>,
     shelves: Vec<bool>,

@@ -1,4 +1,5 @@
-//! Who sees a text, and how much text each caller sees, which is what a word's rarity is measured against.
+//! Partitions the search index by who may see each text. Ranking measures a word's rarity only
+//! among the texts that the caller may see, so each partition keeps its own totals.
 
 use baton_log::Id;
 use rusqlite::Connection;
@@ -7,16 +8,17 @@ use super::Corpus;
 use crate::Result;
 use crate::sql::{IdList, Sql};
 
-/// Texts that are seen by the same callers in the same searches.
+/// A partition of the index: the texts with the same kind, workspace and owner. A search covers all
+/// of a partition or none of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Shelf {
     pub corpus: u8,
     pub workspace: Id,
-    /// [`Id::NONE`] unless they are private.
+    /// The agent that the texts are private to, or [`Id::NONE`] if they are not private.
     pub owner: Id,
 }
 
-/// The shelves that one search covers, and the sum of what is on them.
+/// The partitions that one search covers, with their total numbers of texts and tokens.
 #[derive(Default)]
 pub struct Holdings {
     pub shelves: Vec<Shelf>,

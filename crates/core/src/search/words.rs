@@ -1,4 +1,5 @@
-//! The FTS5 index, used as lists of where each token stands. Tokens are made and scored in `baton_recall`.
+//! The SQLite FTS5 index, used only to look up which texts contain a token. Tokenizing and scoring
+//! are done in `baton_recall`.
 
 use itertools::Itertools;
 use rusqlite::Connection;
@@ -6,7 +7,8 @@ use rusqlite::Connection;
 use crate::Result;
 use crate::sql::Sql;
 
-/// The index holds hashes: FTS5 keeps the start of a deleted token as a page's key, and a hash is never query syntax.
+/// The hash under which a token is indexed. Plain tokens are not stored, because FTS5 can keep the
+/// start of an erased token as a page key, and could parse a token as query syntax.
 fn key(token: &str) -> String {
     blake3::hash(token.as_bytes()).to_hex()[..12].to_owned()
 }
@@ -19,13 +21,15 @@ pub fn insert(db: &Connection, number: i64, tokens: &[String]) -> Result<()> {
     db.run("INSERT INTO search_words (rowid, tokens) VALUES (?, ?)", (number, keys(tokens)))
 }
 
-/// `tokens` must be those that were inserted, so a change to tokenizing needs the views made again.
+/// Removes a text from the index. FTS5 needs exactly the `tokens` that were inserted, so any change
+/// to tokenizing requires a rebuild of the views.
 pub fn remove(db: &Connection, number: usize, tokens: &[String]) -> Result<()> {
     let sql = "INSERT INTO search_words (search_words, rowid, tokens) VALUES ('delete', ?, ?)";
     db.run(sql, (number, keys(tokens)))
 }
 
-/// The texts that hold `tokens` in a row, in order. For a single token, a text comes as often as it holds it.
+/// The numbers of the texts that contain `tokens` as a phrase. For a single token, a text's number
+/// is repeated once per occurrence.
 pub fn holders(db: &Connection, tokens: &[String]) -> Result<Vec<usize>> {
     match tokens {
         [token] => db.column("SELECT doc FROM search_postings WHERE term = ?", [key(token)]),
@@ -33,7 +37,8 @@ pub fn holders(db: &Connection, tokens: &[String]) -> Result<Vec<usize>> {
     }
 }
 
-/// The last `limit` texts before `number` that hold the whole of one of `sets`, unless there is no set.
+/// The last `limit` texts before `number` that contain every token of at least one of `sets`.
+/// Returns `None` if `sets` is empty.
 pub fn holders_before(
     db: &Connection,
     number: usize,

@@ -1,4 +1,4 @@
-//! Giving a project the files of a workspace.
+//! Creates the standard instruction files that a project lacks, for `baton init --adopt`.
 
 use std::collections::BTreeMap;
 

@@ -1,6 +1,7 @@
-//! Which of our workspaces takes the records of another store's.
+//! Chooses the local workspace for records imported from another store.
 //!
-//! A workspace of ours never gains an alias from them, since aliases decide where grants and rules reach.
+//! An import never adds a remote or root commit to an existing workspace, because those decide
+//! which folders a grant or a constraint applies to.
 
 use baton_log::Id;
 use rusqlite::Connection;
@@ -11,7 +12,8 @@ use crate::call::Tx;
 use crate::record::Revision;
 use crate::sql::Sql;
 
-/// The same project here, else a new workspace.
+/// The local workspace of the same project as the other store's `workspace`. One is created if
+/// there is none.
 pub fn counterpart(tx: &Tx<'_>, theirs: &Connection, workspace: Id) -> Result<Id> {
     let (known, joins) = (ids(tx.db)?, Joins::load(tx.db)?);
     let is_same = |ours: &&Id| {
@@ -21,7 +23,8 @@ pub fn counterpart(tx: &Tx<'_>, theirs: &Connection, workspace: Id) -> Result<Id
     if let Some(same) = known.iter().find(is_same).copied().or_else(|| joins.recognise(&aliases)) {
         return Ok(same);
     }
-    // A root commit under a second remote would part our clones that have only that commit in common.
+    // Leave out root commits that are already known here. The same root commit under a second
+    // remote would be ambiguous, and would split local clones that are matched only by that commit.
     let our_roots = joins.aliases(&known).roots;
     aliases.roots.retain(|root| !our_roots.contains(root));
     let id = imported_id(workspace);
@@ -34,7 +37,9 @@ fn ids(db: &Connection) -> Result<Vec<Id>> {
     db.column("SELECT DISTINCT subject FROM view_workspaces ORDER BY subject", [])
 }
 
-/// Derived, so that a project with no aliases is still known at the next import, and on its way back.
+/// The id for a workspace created by an import. It is derived from the original id, so that a
+/// project with no remote or root commit is recognised on the next import, and when its records are
+/// imported back into the original store.
 fn imported_id(theirs: Id) -> Id {
     Id::derive("imported workspace", &[&theirs.0])
 }

@@ -1,7 +1,10 @@
-//! A project's rules and keep-local cover all that lies inside it, and whatever takes its place.
+//! Tracks where projects are on disk. A project's constraints and its keep-local setting (never
+//! sync) also apply to projects nested inside it, and to a project that later takes over its
+//! folder.
 //!
-//! Rules go by the folder that a call is in. Keep-local has to go by project, since that is what an entry is filed
-//! under, so each project's whereabouts are remembered even after the folders have gone.
+//! Constraints are looked up by the caller's folder. Keep-local must be looked up by project,
+//! because log entries record only a workspace id. So each project's folders are remembered even
+//! after they are deleted.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -21,11 +24,12 @@ pub const MIGRATION: Migration = Migration {
           CREATE TABLE whereabouts (folder TEXT, workspace BLOB, PRIMARY KEY (folder, workspace)) WITHOUT ROWID;",
 };
 
-/// The folders that are, or once were, a project's own.
+/// Selects every project's main folders, both current and former.
 const OWN_FOLDERS: &str =
     "SELECT folder, workspace FROM folders UNION SELECT folder, workspace FROM former_folders";
 
-/// Each workspace id's landmarks. A project has those of all its [`Joins::members`].
+/// The folders, file-system ids and git remotes by which each workspace id can be recognised. A
+/// project with several ids ([`Joins::members`]) is recognised by those of any of its ids.
 pub fn landmarks(db: &Connection) -> Result<BTreeMap<Id, Landmarks>> {
     let mut known = BTreeMap::<Id, Landmarks>::new();
     for (folder, id) in db.rows::<(String, Id)>(OWN_FOLDERS, [])? {
@@ -40,7 +44,8 @@ pub fn landmarks(db: &Connection) -> Result<BTreeMap<Id, Landmarks>> {
     Ok(known)
 }
 
-/// All the ids of these projects, and of those that have been used inside one of them on this machine.
+/// Every workspace id of these projects, and of the projects that have been used inside their
+/// folders on this machine.
 pub fn covered_by(db: &Connection, projects: &BTreeSet<Id>) -> Result<BTreeSet<Id>> {
     let joins = Joins::load(db)?;
     let mut covered = BTreeSet::from_iter(projects.iter().flat_map(|id| joins.members(*id)));
@@ -56,7 +61,8 @@ pub fn covered_by(db: &Connection, projects: &BTreeSet<Id>) -> Result<BTreeSet<I
     Ok(covered)
 }
 
-/// Makes `folder` a project's own. What was there before goes on covering it.
+/// Records that `folder` now belongs to `workspace`. A project that had the folder before keeps it
+/// as a former folder, so that project's constraints still apply there.
 pub fn note_folder(db: &Connection, folder: &Path, workspace: Id) -> Result<()> {
     let sql = "REPLACE INTO former_folders SELECT folder, workspace FROM folders WHERE folder = ? AND workspace != ?";
     db.run(sql, (folder.to_string_lossy(), workspace))?;
@@ -64,7 +70,8 @@ pub fn note_folder(db: &Connection, folder: &Path, workspace: Id) -> Result<()> 
     folder_id(folder).map_or(Ok(()), |id| db.run(sql, (id, workspace)))
 }
 
-/// Finds the projects whose folder has been moved to one of these paths. One without git has nothing else to go by.
+/// Detects projects whose folder was moved to one of the paths in `around`, by the folder's
+/// file-system id. A project without git cannot be recognised in any other way.
 pub fn note_moves(call: &Call, around: &BTreeSet<PathBuf>) -> Result<()> {
     let sql = "SELECT workspace FROM folder_ids WHERE id = ?1
                EXCEPT SELECT workspace FROM folders WHERE folder = ?2
@@ -80,8 +87,9 @@ pub fn note_moves(call: &Call, around: &BTreeSet<PathBuf>) -> Result<()> {
     Ok(())
 }
 
-/// Remembers the folders around a project that its own folder does not lead up to: a worktree's, the main folder of
-/// a worktree that it lies in, and a smaller project's that it has swallowed.
+/// Records the folders in `around` that are not ancestors of the project's main folder `own`.
+/// Examples are the project's worktree, the main folder of a worktree that contains the project,
+/// and the folder of a smaller project that is now inside this one.
 pub fn note_whereabouts(call: &Call, workspace: Id, own: &Path, around: &[PathBuf]) -> Result<()> {
     let elsewhere = around.iter().filter(|folder| !own.starts_with(folder));
     let mut new = Vec::new();

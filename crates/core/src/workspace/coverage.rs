@@ -1,4 +1,5 @@
-//! Which projects' rules hold in a folder. It takes no database and no git process, so a hook can work it out alone.
+//! Decides which projects' constraints apply in a folder. Once loaded, this needs no database and
+//! no git process, so a hook can do it while the daemon is down.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -11,24 +12,24 @@ use serde::{Deserialize, Serialize};
 use super::{Joins, cover};
 use crate::Result;
 
-/// Some projects, with what each can be recognised by.
+/// A set of projects, each with the folders, remotes and root commits that identify it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Coverage(Vec<Project>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Project {
     ids: Vec<Id>,
-    /// One for each of its ids that has any.
+    /// The known folders and remotes of each of the project's workspace ids.
     landmarks: Vec<Landmarks>,
     root_commits: BTreeSet<String>,
 }
 
-/// The workspaces whose rules hold in a folder. With each goes its project's top, if the folder lies beneath that,
-/// since a rule's paths start there.
+/// The workspaces whose constraints apply in a folder. Each maps to its project's root folder, if
+/// the folder is inside that root, because paths in constraints are relative to the root.
 pub type Covering = BTreeMap<Id, Option<PathBuf>>;
 
 impl Coverage {
-    /// The projects of these workspaces.
+    /// Loads the projects that these workspace ids belong to.
     pub fn load(db: &Connection, workspaces: &[Id]) -> Result<Self> {
         if workspaces.iter().all(|id| *id == Id::NONE) {
             return Ok(Self::default());
@@ -48,12 +49,12 @@ impl Coverage {
         self.0.is_empty()
     }
 
-    /// All the ids of this workspace's project.
+    /// Every workspace id of the project that `workspace` belongs to.
     pub fn members(&self, workspace: Id) -> &[Id] {
         self.0.iter().find(|it| it.ids.contains(&workspace)).map_or(&[], |it| &it.ids)
     }
 
-    /// A folder of this workspace's project that is still there.
+    /// A folder of this workspace's project that still exists on disk.
     pub fn folder(&self, workspace: Id) -> Option<&Path> {
         let project = self.0.iter().find(|it| it.ids.contains(&workspace))?;
         let folders = project.landmarks.iter().flat_map(|its| &its.folders);
@@ -89,7 +90,8 @@ impl Project {
         self.landmarks.iter().any(|its| its.cover(around))
     }
 
-    /// Whether this folder is the project's own, or was before it was moved.
+    /// Whether `folder` is a main folder of this project, matched by path or, after a move, by
+    /// file-system id.
     fn has_folder(&self, folder: &Path) -> bool {
         self.landmarks.iter().any(|its| {
             its.folders.contains(folder)
@@ -97,7 +99,8 @@ impl Project {
         })
     }
 
-    /// Whether a repository is a checkout of this project. As in [`Joins`], a root commit counts unless remotes disagree.
+    /// Whether a repository is a checkout of this project. As in [`Joins`], a shared root commit is
+    /// enough, unless both have remotes and those differ.
     fn owns(&self, checkout: &Checkout, landmarks: &Landmarks) -> bool {
         let remotes_disagree = !landmarks.remotes.is_empty()
             && self.landmarks.iter().any(|its| !its.remotes.is_empty());

@@ -1,7 +1,7 @@
 //! Which of a project's files Baton may read on an agent's behalf.
 //!
-//! Clients run Baton's tools without asking the person, so a tool must not hand over a file that the client's own
-//! permissions would have stopped at. The person is not held to any of this.
+//! Clients run Baton's tools without asking the person, so a tool must not return a file that the
+//! client's own permissions would have blocked. These limits do not apply to the person.
 
 use std::io;
 use std::path::Path;
@@ -13,7 +13,8 @@ use baton_workspace::Checkout;
 
 use crate::{Call, Failure, Result, clients};
 
-/// Git ignores both what a build writes and what is private to one machine. These names tell the first from the second.
+/// Git-ignored files may be build output or private data. These folder names, and the words in file
+/// names below, identify build output, which an agent may read.
 #[rustfmt::skip]
 const OUTPUT_FOLDERS: &[&str] = &[
     "_build", "artifacts", "build", "coverage", "dist", "htmlcov", "log", "logs", "out", "output", "playwright-report",
@@ -25,7 +26,7 @@ const OUTPUT_WORDS: &[&str] = &[
     "stderr", "stdout", "tap", "trace",
 ];
 
-/// The files of the call's project, as one agent may read them.
+/// Decides which files of the current project the calling agent may read.
 pub struct AgentFiles<'a> {
     call: &'a Call,
     checkout: &'a Checkout,
@@ -33,7 +34,7 @@ pub struct AgentFiles<'a> {
 }
 
 impl<'a> AgentFiles<'a> {
-    /// `None` for the person, and outside a project.
+    /// Returns `None` if the caller is the person, or the call is outside any project.
     pub fn of(call: &'a Call) -> Result<Option<Self>> {
         let checkout = call.place.checkout.as_ref().filter(|_| !call.caller.is_person());
         let Some(checkout) = checkout else { return Ok(None) };
@@ -41,7 +42,8 @@ impl<'a> AgentFiles<'a> {
         Ok(Some(Self { call, checkout, rules }))
     }
 
-    /// Checks a file that the agent `named`, and that is at `real` once links are resolved.
+    /// Checks that the agent may store a file as an artefact. `named` is the path that the agent
+    /// gave, and `real` is that path with symbolic links resolved.
     pub fn permit_parking(&self, named: &Path, real: &Path) -> Result<()> {
         let root = own_root(self.call, real).ok_or_else(|| not_its_project(self.call))?;
         let reason = self.why_not_read(root, named, real).or_else(|| self.why_private(root, real));
@@ -52,7 +54,9 @@ impl<'a> AgentFiles<'a> {
         Err(Error::denied(format!("`path` {name:.200} {reason}."), next_step).into())
     }
 
-    /// Why a file in INIT's load order is kept from the agent. People often have git ignore their own instructions.
+    /// The reason why `workspace_init` must not give this instruction file to the agent, if there
+    /// is one. Git-ignored Markdown is allowed, because people often have git ignore their personal
+    /// instructions.
     pub fn why_not_load(&self, named: &Path) -> Option<String> {
         let Ok(real) = dunce::canonicalize(named) else { return Some("is gone".to_owned()) };
         let root = own_root(self.call, &real).unwrap_or(&self.checkout.root);
@@ -61,7 +65,8 @@ impl<'a> AgentFiles<'a> {
         if is_markdown { reason } else { reason.or_else(|| self.why_private(root, &real)) }
     }
 
-    /// A link's own name counts as well as its target's. Each reason continues a sentence about the file.
+    /// The reason why the agent may not read a file, worded to follow the file's name in a
+    /// sentence. For a symbolic link, both the link's path and its target's are checked.
     fn why_not_read(&self, root: &Path, named: &Path, real: &Path) -> Option<String> {
         let by_name = |path: &Path| {
             let relative = path.strip_prefix(root).ok()?;
@@ -85,7 +90,7 @@ impl<'a> AgentFiles<'a> {
         if is_output(real.strip_prefix(root).ok()?) {
             return None;
         }
-        // The file may be in a repository of its own, below the project's root.
+        // The file may be in a nested repository, which has its own ignore rules.
         let nearest =
             Checkout::find(real.parent()?, &self.call.shared.environment.user_home).ok()?;
         match nearest.ignores(real) {
@@ -98,10 +103,11 @@ impl<'a> AgentFiles<'a> {
     }
 }
 
-/// Checks that the caller may have INIT read and write in `folder`.
+/// Checks that the caller may read and write instruction files in `folder`.
 pub fn permit_instructions(call: &Call, folder: &Path) -> Result<()> {
-    // A client that starts its servers in no project can only name one. Without git, a project's instructions may
-    // stand above the folder where its agent started.
+    // Allow a client that starts its MCP servers outside any project, since naming a folder is its
+    // only way to choose one. Without git, also allow the folders above the starting folder, where
+    // the project's instructions may be.
     let may_name = call
         .place
         .start
@@ -113,8 +119,9 @@ pub fn permit_instructions(call: &Call, folder: &Path) -> Result<()> {
     Err(not_its_project(call))
 }
 
-/// The root of the project that holds `path`, if the agent was started there or in another of its worktrees, or was
-/// granted it by name. Merely naming a folder as `workspace` opens no file.
+/// The root of the project that contains `path`, if the agent may read files there: it was started
+/// in that project or one of its worktrees, or its grant lists the project. Passing a folder as the
+/// `workspace` argument is not enough.
 fn own_root<'a>(call: &'a Call, path: &Path) -> Option<&'a Path> {
     let (start, members) = (call.place.start.as_ref(), &call.place.members);
     let is_granted = call.caller.granted_workspaces().any(|id| members.contains(&id));

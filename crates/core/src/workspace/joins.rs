@@ -1,7 +1,9 @@
-//! Which workspace ids are one project.
+//! Works out which workspace ids belong to the same project.
 //!
-//! Two devices that meet a project apart each give it an id, so joins are worked out on reading. Equal remotes join. An
-//! equal root commit joins unless remotes disagree, as those of a template and its copies do. Links join the rest.
+//! Two devices that see a project before they sync each give it an id, so ids are joined on
+//! reading. Ids are joined if they share a git remote. They are also joined if they share a root
+//! commit, unless their remotes differ, as those of a template and its copies do. The person can
+//! link any others by hand.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -18,7 +20,8 @@ use crate::sql::Sql;
 #[derive(Debug, Default)]
 pub struct Joins {
     aliases: BTreeMap<Id, Aliases>,
-    /// A disjoint-set forest, in which an id that is absent stands alone.
+    /// A disjoint-set forest that maps an id to its parent. An id that is not a key is the
+    /// representative of its set.
     joined_to: BTreeMap<Id, Id>,
 }
 
@@ -64,7 +67,7 @@ impl Joins {
         Self { aliases, ..joins }
     }
 
-    /// All the ids of this one's project, in order.
+    /// Every workspace id of the project that `workspace` belongs to, sorted.
     pub fn members(&self, workspace: Id) -> Vec<Id> {
         let representative = self.representative(workspace);
         let others =
@@ -72,12 +75,13 @@ impl Joins {
         std::iter::once(representative).chain(others).collect()
     }
 
-    /// The ids that are not their project's representative. Of any two ids of one project, at least one is here.
+    /// The ids that are not their project's representative. Of any two ids of the same project, at
+    /// least one is in this list.
     pub fn joined(&self) -> Vec<Id> {
         self.joined_to.keys().copied().collect()
     }
 
-    /// The least of a project's ids.
+    /// The smallest workspace id of the project, which stands for all of its ids.
     pub fn representative(&self, mut workspace: Id) -> Id {
         while let Some(next) = self.joined_to.get(&workspace) {
             workspace = *next;
@@ -94,7 +98,8 @@ impl Joins {
         }
     }
 
-    /// The workspace that a project with these aliases is. Links are left aside, so that undoing one parts the two cleanly.
+    /// The existing workspace that matches these remotes and root commits. Links made by the person
+    /// are ignored, so that undoing a link separates the two projects cleanly.
     pub fn recognise(&self, newcomer: &Aliases) -> Option<Id> {
         let stand_in = Id([u8::MAX; 10]);
         let mut aliases = self.aliases.clone();
@@ -102,7 +107,8 @@ impl Joins {
         Some(Self::new(aliases, Vec::new()).representative(stand_in)).filter(|id| *id != stand_in)
     }
 
-    /// The same for a checkout, going by its files alone, without running git.
+    /// Like [`Self::recognise`], but reads the checkout's files directly and does not run git, so
+    /// it is fast enough for a hook.
     pub fn recognise_at_a_glance(&self, checkout: &Checkout, home: &Path) -> Option<Id> {
         let known_roots = self.aliases.values().flat_map(|aliases| &aliases.roots);
         self.recognise(&Aliases {
@@ -124,7 +130,8 @@ impl Joins {
 mod tests {
     use super::*;
 
-    /// Each project is `(remote, root commit)`; the result is the number of each one's representative.
+    /// Joins projects given as `(remotes, root commits)` and numbered from 1. Returns the number of
+    /// each project's representative.
     fn grouped(projects: &[(&str, &str)], links: &[(u8, u8)]) -> Vec<u8> {
         let id = |number: u8| Id([number; 10]);
         let set = |alias: &str| alias.split_whitespace().map(str::to_owned).collect();

@@ -17,19 +17,21 @@ use crate::{Call, Failure, Result, Source, abbreviation, ids};
 
 #[derive(Debug, Clone)]
 pub struct Place {
-    /// What new entries are filed under; [`Id::NONE`] is global.
+    /// The workspace id that new entries are stored under. [`Id::NONE`] means global.
     pub id: Id,
-    /// Every id of this project, which is what reads cover.
+    /// Every workspace id of this project. Reads cover all of them.
     pub members: Vec<Id>,
-    /// The tree to check claims against, if the project is on this machine.
+    /// The working tree that checkpoints are checked against, if the project is on this machine.
     pub checkout: Option<Checkout>,
-    /// The folder that was named, at or below the checkout's root.
+    /// The folder that the caller named or ran in, at or below the checkout's root.
     pub folder: Option<PathBuf>,
-    /// The workspaces that a local agent was started in, where the default sharing policy holds for it.
+    /// The workspace ids of the project that a local agent was started in. Default sharing applies
+    /// to the agent only there.
     pub started_in: Vec<Id>,
-    /// The repository that the caller was started in or, without git, the very folder.
+    /// The repository that the caller was started in or, without git, the starting folder itself.
     pub start: Option<Checkout>,
-    /// The caller said `global`, and did not merely land there.
+    /// True if the caller asked for `global`, and false if the call is global only because it was
+    /// made outside any project.
     pub is_global_by_choice: bool,
 }
 
@@ -46,12 +48,13 @@ impl Place {
         }
     }
 
-    /// Where the facts that hold here are filed: under this project, and globally.
+    /// The workspace ids whose facts apply here: this project's, and the global one.
     pub fn scope(&self) -> Vec<Id> {
         self.members.iter().copied().chain([Id::NONE]).unique().collect()
     }
 
-    /// What a reply says when its write landed in no project.
+    /// A notice for the reply to a write that was saved as global without the caller asking for
+    /// that.
     pub fn global_notice(&self) -> Option<String> {
         let notice = "This is not a project, so it was saved as global. To name one, pass `workspace` with its path.";
         (self.id == Id::NONE && !self.is_global_by_choice).then(|| notice.to_owned())
@@ -66,7 +69,8 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
         Source::Socket(origin) => (origin.folder.as_deref(), origin.workspace.as_deref()),
         Source::BearerKey(_) => (None, None),
     };
-    // First, so that a faulty argument registers nothing.
+    // Resolve the argument first, so that an invalid argument fails before the working directory is
+    // registered as a workspace.
     let argued = argument.map(|argument| named(call, &argument, folder)).transpose()?;
     let origin = match (flag, folder) {
         (Some(flag), _) if !flag.contains("${") && !flag.contains("{{") => {
@@ -76,7 +80,8 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
             Ok(place) => place,
             Err(NotAProject::Reserved(_)) => Place::global(),
             Err(_) if argued.is_some() || !call.spec.in_workspace => Place::global(),
-            // A hook's refusal would switch the rules off, so it is refused only what it would save.
+            // An error here would stop the hook from enforcing constraints. Use a placeholder
+            // workspace, and fail later only if the hook tries to save something.
             Err(_) if call.spec.is_passive => {
                 let (id, folder) = (strangers::stand_in(), Some(folder.to_owned()));
                 Place { id, members: vec![id], folder, ..Place::global() }
@@ -86,23 +91,27 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
         _ => only_granted(call)?,
     };
     let mut place = argued.unwrap_or_else(|| origin.clone());
-    // The root of a project without git is wherever something was saved, which an agent could move up.
+    // Without git, use the starting folder and not the project's root. That root is wherever
+    // something was saved, so an agent could move it upwards to reach more files.
     let repository = origin.checkout.clone().filter(Checkout::is_git);
     place.start = repository.or_else(|| origin.folder.clone().map(Checkout::plain));
     if call.caller.role == Role::LocalAgent {
-        // A client that starts its servers in no project can only name one, so that counts as starting there.
+        // A client that starts its MCP servers outside any project can only name its project in an
+        // argument, so naming one counts as starting there.
         let named = place.members.iter().filter(|_| origin.id == Id::NONE);
         place.started_in = origin.members.iter().chain(named).copied().collect();
     }
     match call.caller.permit_entry(&place.members) {
         Err(_) if !call.spec.in_workspace => Ok(Place::global()),
-        // It reports the refusal, and does not suffer it.
+        // These operations tell the caller what it is denied, so they must not be denied
+        // themselves.
         Err(_) if call.spec.access == Access::AnyAgent => Ok(place),
         permitted => permitted.map(|()| place),
     }
 }
 
-/// The call's place, for an operation that `registers_late` and is now about to write there.
+/// Registers the call's project and returns its place. An operation marked `registers_late` calls
+/// this just before it writes.
 pub fn registered(call: &Call) -> Result<Place> {
     let Some(checkout) = &call.place.checkout else { return Ok(call.place.clone()) };
     let id = register(call, checkout, Registration::Own)?.unwrap_or(call.place.id);
@@ -110,7 +119,8 @@ pub fn registered(call: &Call) -> Result<Place> {
     by_id(call, id)
 }
 
-/// The call's place, for a passive operation that is now about to write there.
+/// Returns the call's place, registering the project first if it is new. A passive operation, such
+/// as a hook's, calls this just before it writes.
 pub fn settled(call: &Call) -> Result<Place> {
     if call.place.id != strangers::stand_in() {
         note_surroundings(call, &call.place)?;
@@ -123,7 +133,8 @@ pub fn settled(call: &Call) -> Result<Place> {
     Ok(Place { id, started_in: members.clone(), members, ..call.place.clone() })
 }
 
-/// The place of a record's workspace: the call's own if that is the same project.
+/// The place of a stored record's `workspace`, if the caller may enter it. The call's own place is
+/// reused if it is the same project.
 pub fn place_of(call: &Call, workspace: Id) -> Result<Place> {
     let place = if call.place.members.contains(&workspace) {
         call.place.clone()
@@ -161,7 +172,7 @@ pub fn named(call: &Call, name: &str, working_directory: Option<&Path>) -> Resul
     }
 }
 
-/// The folder that a workspace's name stands for, if the name is a path.
+/// Interprets a `workspace` argument as a path, expanding `~/` and resolving a relative path.
 pub fn path_named(name: &str, working_directory: Option<&Path>, user_home: &Path) -> PathBuf {
     match name.strip_prefix("~/") {
         Some(rest) => user_home.join(rest),
@@ -169,7 +180,8 @@ pub fn path_named(name: &str, working_directory: Option<&Path>, user_home: &Path
     }
 }
 
-/// Treating such a folder as global would show its facts in every project.
+/// The error for a folder that is missing, unreadable or not Unicode. Falling back to global
+/// instead would show the folder's facts in every project.
 fn unusable(folder: &Path) -> Failure {
     let (cause, remedy) = match dunce::canonicalize(folder) {
         Ok(real) => (format!("The path {real:?} is not Unicode"), "Rename the folder"),
@@ -179,7 +191,8 @@ fn unusable(folder: &Path) -> Failure {
     Error::invalid(format!("{cause}, so it names no project."), next_step).into()
 }
 
-/// A key has no working directory, so a grant of one project stands in for it.
+/// The default place for a caller with a bearer key, which has no working directory: its granted
+/// project if there is exactly one, otherwise global.
 fn only_granted(call: &Call) -> Result<Place> {
     let joins = call.read(Joins::load)?;
     match call.caller.granted_workspaces().unique_by(|id| joins.representative(*id)).exactly_one() {
@@ -215,7 +228,8 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
     }
     let id = match known {
         Some(known) if known.stamp == checkout.stamp() => Some(known.workspace),
-        // A hook cannot wait for git to walk the history, so new aliases are left for the next call to find.
+        // A hook cannot wait for git to walk the history, so finding new remotes and root commits
+        // is left to the next ordinary call.
         Some(known) if call.spec.is_passive && known.born == born(&checkout) => {
             Some(known.workspace)
         }
@@ -229,7 +243,8 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         _ if call.spec.registers_late => register(call, &checkout, Registration::Tentative)?,
         _ => register(call, &checkout, Registration::Own)?,
     };
-    // A project that the caller may not register has no ids, so no grant covers it.
+    // If the caller may not register this project, `members` stays empty, and the grant check then
+    // refuses the call.
     let members =
         id.map_or(Ok(Vec::new()), |id| call.read(|db| Ok(Joins::load(db)?.members(id))))?;
     let folder = dunce::canonicalize(folder)
@@ -243,7 +258,8 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
     Ok(Ok(place))
 }
 
-/// Before anything is saved in a place, records what it lies in, so that keeping any of that local covers it.
+/// Records the projects and folders that contain this place, before anything is saved in it. If the
+/// person keeps one of those projects local (never synced), this place is then kept local too.
 fn note_surroundings(call: &Call, place: &Place) -> Result<()> {
     let (Some(id), Some(own), Some(folder)) = (place.id.some(), &place.checkout, &place.folder)
     else {
@@ -271,13 +287,13 @@ fn enclosing<'a>(around: &'a Surroundings, own: &Checkout) -> impl Iterator<Item
     around.repositories.iter().filter(|outer| outer.main_root != own.main_root)
 }
 
-/// The checkout that holds a folder, unless that is in no project. Nothing is registered.
+/// The checkout that contains `folder`, if the folder is in a project. No workspace is registered.
 pub fn checkout_at(call: &Call, folder: &Path) -> Option<Checkout> {
     Checkout::find(folder, &call.shared.environment.user_home).ok()
 }
 
-/// Without git, only what was saved there shows where a project begins. A mere look from `~/code` must not make one
-/// project of all beneath it.
+/// The root of a project without git: the nearest folder at or above `folder` where something was
+/// saved. A read does not count, or one read in `~/code` would merge every project beneath it.
 pub fn plain_root<'a>(db: &Connection, folder: &'a Path) -> Result<&'a Path> {
     let sql = "SELECT 1 FROM folders WHERE folder = ?
                AND (workspace IN (SELECT workspace FROM view_work)
@@ -292,12 +308,14 @@ pub fn plain_root<'a>(db: &Connection, folder: &'a Path) -> Result<&'a Path> {
     Ok(folder)
 }
 
-/// A local alias.
+/// A row of the `folders` table, which maps a folder on this machine to its workspace.
 struct Folder {
     workspace: Id,
-    /// Changes when the repository's aliases may have, which spares every other call a run of git.
+    /// A fingerprint that changes when the repository's remotes or root commits may have changed.
+    /// While it is the same, git need not be run.
     stamp: String,
-    /// When its `.git` was made. That tells another repository at the same path from a rewritten root commit.
+    /// When the `.git` folder was created. This tells a new repository at the same path from the
+    /// same repository with rewritten history.
     born: Option<i64>,
 }
 
@@ -318,15 +336,17 @@ fn born(checkout: &Checkout) -> Option<i64> {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Registration {
-    /// Of the call's own project, which the caller's grant must reach.
+    /// Register the call's own project, which the caller's grant must cover.
     Own,
-    /// The same, but nothing is written, and a new project's id holds for this call only.
+    /// Like `Own`, but nothing is written, and a new project's id is valid for this call only.
     Tentative,
-    /// Of a repository around the call's project. Its rules and keep-local bind the caller, whatever the grant.
+    /// Register a repository that contains the call's project. No grant is needed, because that
+    /// repository's constraints and keep-local setting apply to the caller regardless.
     Enclosing,
 }
 
-/// Finds or makes the workspace of a folder that is new or has changed, and adds the aliases that it has gained.
+/// Finds or creates the workspace of a new or changed checkout, and records any new remotes and
+/// root commits. Returns `None` if the caller's grant does not cover the project.
 fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<Option<Id>> {
     let (folder, stamp) = (checkout.main_root.clone(), checkout.stamp());
     let (born, found) = (born(checkout), Aliases::of(checkout));

@@ -1,4 +1,5 @@
-//! Workspaces. One is a project, not a path: remotes and root commits are its aliases, and folders its local ones.
+//! Workspaces. A workspace is a project, not a path: it is recognised on any device by its aliases
+//! (git remotes and root commits), and on this machine also by its folders.
 
 mod adopt;
 pub mod copying;
@@ -48,7 +49,8 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
-/// What a project is known by. A workspace has the aliases of all its entries.
+/// The git remotes and root commits that identify a project. A workspace has the aliases from all
+/// of its entries combined.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Aliases {
     pub name: String,
@@ -57,7 +59,7 @@ pub struct Aliases {
 }
 
 impl Aliases {
-    /// Runs git.
+    /// Reads a checkout's aliases. This is slow, because it runs git.
     fn of(checkout: &Checkout) -> Self {
         let identity = checkout.identity();
         Self {
@@ -92,7 +94,7 @@ impl Record for Aliases {
     }
 }
 
-/// The person's word that two workspaces are one, or no longer.
+/// Records that the person joined two workspaces into one project, or separated them again.
 #[derive(Debug, Serialize, Deserialize)]
 struct Link {
     one: Id,
@@ -122,7 +124,8 @@ pub fn name(db: &Connection, workspace: Id) -> Result<String> {
     }))
 }
 
-/// All the ids of a workspace's project. The call knows those of its own already.
+/// Every workspace id of the project that `workspace` belongs to. The call's own project needs no
+/// query.
 pub fn members(db: &Connection, call: &Call, workspace: Id) -> Result<Vec<Id>> {
     Ok(match workspace {
         global if global == Id::NONE => vec![global],
@@ -131,7 +134,7 @@ pub fn members(db: &Connection, call: &Call, workspace: Id) -> Result<Vec<Id>> {
     })
 }
 
-/// Where a workspace is on this machine, the folder last noticed first.
+/// A project's folders on this machine, most recently registered first.
 pub fn folders(db: &Connection, members: &[Id]) -> Result<Vec<PathBuf>> {
     let sql = "SELECT folder FROM folders WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY time DESC";
     Ok(db.column::<String>(sql, [IdList(members)])?.into_iter().map(PathBuf::from).collect())

@@ -1,4 +1,5 @@
-//! Projects that hooks run in, and where nothing has been saved. Remembering them spares each hook a run of git.
+//! Caches the aliases of projects that hooks run in but that have no workspace yet, because nothing
+//! was saved there. Without the cache, every hook would have to run git.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -12,12 +13,13 @@ use crate::{Call, Result};
 
 const MOST_REMEMBERED: usize = 1000;
 
-/// Each folder's stamp, and the aliases that it had then.
+/// Maps each project's main folder to the checkout's stamp and the aliases read at that stamp.
 #[derive(Default)]
 pub struct Strangers(Mutex<HashMap<PathBuf, (String, Aliases)>>);
 
 impl Strangers {
-    /// Whether no workspace has this checkout's aliases. One can arrive at any time, so that is asked afresh.
+    /// Whether this checkout matches no workspace. Only its aliases are cached, not the answer,
+    /// because a sync can add a matching workspace at any time.
     pub fn includes(&self, call: &Call, checkout: &Checkout) -> Result<bool> {
         let stamp = checkout.stamp();
         let remembered = self.0.lock().get(&checkout.main_root).cloned();
@@ -37,7 +39,7 @@ impl Strangers {
     }
 }
 
-/// The workspace of every stranger. Nothing is ever filed under it.
+/// The placeholder workspace id for all unregistered projects. No entry is ever stored under it.
 pub fn stand_in() -> Id {
     Id::derive("stranger", &[])
 }
