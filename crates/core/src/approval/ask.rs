@@ -1,4 +1,4 @@
-//! Asking, and waiting for the answer.
+//! The operations with which an agent requests approval and waits for the user's decision.
 
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -17,12 +17,14 @@ use crate::{Call, Result, ids};
 
 const DAY: u64 = 24 * 60 * 60;
 const LONGEST_LIFE: u64 = 7 * DAY;
-/// Under the minute after which MCP clients commonly give a call up.
+/// The longest wait for a decision, in seconds. MCP clients commonly time a call out after a
+/// minute.
 const LONGEST_WAIT: u64 = 50;
-/// How soon a waiting call notices that the daemon is stopping, or that the request has expired.
+/// How often a waiting call checks whether the daemon is stopping or the request has expired.
 const GLANCE: Duration = Duration::from_millis(100);
 
-/// Asking again for an action that is pending or approved gives that request, so the queue holds it once.
+/// Records a request for approval. If the same action is already pending or approved, returns the
+/// existing request, so that the user's review queue gets no duplicate.
 pub fn request(call: &Call, input: RequestApproval) -> Result<Approval> {
     let request = read(call, input)?;
     let action = Exact { words: request.action.clone(), folder: request.folder.clone() };
@@ -78,7 +80,8 @@ fn read(call: &Call, input: RequestApproval) -> Result<Request> {
     })
 }
 
-/// The folder that a payload gives beside its command, under any name that a shell tool has for it.
+/// The working directory in a request's payload, under any parameter name that shell tools use for
+/// it.
 fn folder_in(payload: &Map<String, Value>) -> Option<String> {
     let payload = Value::Object(payload.clone());
     baton_guard::working_directories(&payload).first().map(|folder| (*folder).to_owned())
@@ -86,7 +89,7 @@ fn folder_in(payload: &Map<String, Value>) -> Option<String> {
 
 type ToolCall = (Option<String>, Option<Map<String, Value>>);
 
-/// Takes out a tool call that was given inside the payload.
+/// If the payload holds `tool_name` and `tool_parameters`, removes and returns them.
 fn tool_in(payload: &mut Map<String, Value>) -> Option<ToolCall> {
     let name = payload.get("tool_name")?.as_str()?.to_owned();
     let parameters = payload.get("tool_parameters")?.as_object()?.clone();
@@ -94,13 +97,15 @@ fn tool_in(payload: &mut Map<String, Value>) -> Option<ToolCall> {
     Some((Some(name), Some(parameters)))
 }
 
-/// No snapshot is open while it waits. A stopping daemon ends the wait, with the request still pending.
+/// Returns a request's status, waiting up to `wait_seconds` for the user to decide. No database
+/// transaction is held open meanwhile. If the daemon stops, the request is returned as still
+/// pending.
 pub fn status(call: &Call, input: GetApproval) -> Result<Approval> {
     let wait = Duration::from_secs(input.wait_seconds.unwrap_or(0).min(LONGEST_WAIT));
     let start = Instant::now();
     let mut seen = None;
     loop {
-        // The first round has seen nothing, and so does not wait.
+        // On the first pass `seen` is `None`, so this returns immediately.
         seen = Some(call.shared.store.wait_for_change(seen, GLANCE));
         let waited = start.elapsed();
         let approval = call.read(|db| {

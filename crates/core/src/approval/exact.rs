@@ -1,6 +1,7 @@
-//! What an approval covers: an action's exact words, and the folder that it starts in.
+//! What an approval covers: the exact text of an action, and the folder that the action starts in.
 //!
-//! A `cd` in a command is among its words, and leads to the same place whenever the command starts in the same folder.
+//! A `cd` inside a command needs no special handling. It is part of the text, so from the same
+//! starting folder it always leads to the same place.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,8 @@ use crate::constraint::Action;
 #[derive(Debug, Clone)]
 pub struct Exact {
     pub words: String,
-    /// `None` where neither the caller nor the action names one.
+    /// The folder that the action starts in. `None` if neither the caller nor the action names a
+    /// folder.
     pub folder: Option<String>,
 }
 
@@ -25,7 +27,8 @@ impl Exact {
         Self { words: action.exact(), folder: folder.as_deref().map(one_spelling) }
     }
 
-    /// A request that release 0.1 stored has no folder, and holds in the project's root alone.
+    /// Whether `request` asks for exactly this action in this folder. Requests stored by release
+    /// 0.1 have no folder, and apply only in the project's root.
     pub(super) fn is_asked_in(&self, request: &Request, call: &Call) -> bool {
         let root = || call.place.checkout.as_ref().map(|it| one_spelling(&it.main_root));
         request.action == self.words && request.folder.clone().or_else(root) == self.folder
@@ -37,14 +40,16 @@ impl Exact {
         Id::derive("action", &[words.as_bytes(), folder.as_bytes()])
     }
 
-    /// How to name the folder in an `approval_request`, after its other arguments.
+    /// The end of the sentence that tells an agent how to call `approval_request`, naming the
+    /// `working_directory` to pass. Empty if there is no folder.
     pub fn folder_argument(&self) -> String {
         let argument = |folder: &String| format!(", and `working_directory` {folder:?}");
         self.folder.as_ref().map(argument).unwrap_or_default()
     }
 }
 
-/// Links are resolved, so that one which is pointed elsewhere takes no approval with it.
+/// The folder's canonical path. Symbolic links are resolved, so that repointing a link cannot move
+/// an approval to another folder.
 fn one_spelling(folder: &Path) -> String {
     let real = folder.is_absolute().then(|| dunce::canonicalize(folder).ok()).flatten();
     real.unwrap_or_else(|| folder.components().collect()).to_string_lossy().into_owned()

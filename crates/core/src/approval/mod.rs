@@ -1,5 +1,5 @@
-//! Approvals. An agent asks, the person decides in the review queue, and a check that would have stopped the action
-//! then lets it through, once.
+//! Approvals let an agent do one action that a rule would stop. The agent asks, the user decides in
+//! the review queue, and the next check of that exact action passes, once.
 
 mod ask;
 mod exact;
@@ -37,7 +37,8 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
-/// An agent knows what it asked for, so a reply need not repeat a whole file to it.
+/// The most tokens of the action that a reply repeats. The agent knows what it asked for, and the
+/// action may contain a whole file.
 const ECHOED_TOKENS: usize = 200;
 
 fn describe(db: &Connection, call: &Call, petition: &Petition, now: Timestamp) -> Result<Approval> {

@@ -1,5 +1,6 @@
-//! One action is often checked more than once on its way: by the agent, and then by each hook that its client runs.
-//! The first check uses the approval up. For a short while after, each hook lets that action pass once.
+//! Lets one approved action through all the checks that precede it. The agent may check the action
+//! itself, and then each of its client's hooks checks it again. The first check uses up the
+//! approval; for a short time afterwards, each other hook also lets the action pass once.
 
 use baton_log::{Id, Migration};
 use jiff::SignedDuration;
@@ -18,7 +19,8 @@ pub const MIGRATION: Migration = Migration {
 
 const LASTS: SignedDuration = SignedDuration::from_mins(15);
 
-/// Notes that an approval has just been used, by this hook or by the agent's own check.
+/// Records that an approval has just been used by `hook` or, if that is `None`, by the agent's own
+/// check. This starts the period in which other hooks let the action pass.
 pub fn begin(tx: &Tx<'_>, request: Id, action: &Exact, hook: Option<&str>) -> Result<()> {
     tx.db.run("DELETE FROM passages WHERE ends <= ?", [tx.now.as_millisecond()])?;
     let (hook, ends) = (hook.unwrap_or_default(), (tx.now + LASTS).as_millisecond());
@@ -26,7 +28,7 @@ pub fn begin(tx: &Tx<'_>, request: Id, action: &Exact, hook: Option<&str>) -> Re
     tx.db.run("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", row)
 }
 
-/// The approval under which this action is on its way, if it has yet to pass this hook.
+/// The id of a recently used approval for this action, if `hook` has not yet let the action pass.
 pub fn awaiting(db: &Connection, call: &Call, action: &Exact, hook: &str) -> Result<Option<Id>> {
     let sql = "SELECT request FROM passages WHERE agent = ? AND action = ? AND ends > ?
                AND workspace IN (SELECT unhex(value) FROM json_each(?)) GROUP BY request HAVING NOT max(hook = ?)";
@@ -34,7 +36,8 @@ pub fn awaiting(db: &Connection, call: &Call, action: &Exact, hook: &str) -> Res
     db.value(sql, (call.caller.id, action.fingerprint(), now, IdList(&call.place.members), hook))
 }
 
-/// Takes the action past this hook, and gives the approval's id.
+/// Lets the action pass `hook` under a recently used approval, records that, and returns the
+/// approval's id. `None` if there is no such approval or this hook has already used it.
 pub fn pass(tx: &Tx<'_>, action: &Exact, hook: &str) -> Result<Option<String>> {
     let Some(request) = awaiting(tx.db, tx, action, hook)? else { return Ok(None) };
     let sql = "INSERT INTO passages SELECT request, ?, agent, workspace, action, ends FROM passages WHERE request = ? LIMIT 1";

@@ -1,4 +1,5 @@
-//! A request, the person's answer and the one use: three kinds of entry about one subject.
+//! The three kinds of log entry that make up an approval: the agent's request, the user's answer,
+//! and the record that the approval was used.
 
 use baton_api::approval::{ApprovalDecision, ApprovalStatus, RiskTier};
 use baton_api::review::ReviewKind;
@@ -15,15 +16,16 @@ use crate::{Result, agent, ids, review};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Request {
-    /// What an approval covers, to the letter.
+    /// The exact text of the action. An approval covers nothing else.
     pub action: String,
-    /// Where the action may start.
+    /// The folder in which the action must start.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
     pub summary: String,
     pub risk_tier: RiskTier,
     pub scope: Option<String>,
-    /// The rest of the payload, which is for the person to read.
+    /// The other fields of the agent's payload. They are shown to the user and have no other
+    /// effect.
     pub details: Map<String, Value>,
     pub expires_at: Timestamp,
 }
@@ -47,7 +49,7 @@ impl Record for Request {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Answer {
-    /// `None` takes the last answer back.
+    /// The user's decision. `None` withdraws the previous answer.
     pub decision: Option<ApprovalDecision>,
     pub notes: Option<String>,
 }
@@ -64,7 +66,7 @@ impl Record for Use {
     const ERASABLE: bool = false;
 }
 
-/// A request, with what has become of it.
+/// An approval request together with the user's answer and whether it has been used or dismissed.
 pub struct Petition {
     pub request: Stored<Request>,
     pub answer: Option<Stored<Answer>>,
@@ -75,7 +77,8 @@ pub struct Petition {
 impl Petition {
     pub fn load(db: &Connection, id: Id) -> Result<Option<Self>> {
         let Some(request) = record::current::<Request>(db, id)?.pop() else { return Ok(None) };
-        // Where two devices answered apart, it is approved only if both approved.
+        // If the user answered on two devices between syncs, the request is approved only if both
+        // answers approve it.
         let answer = record::current::<Answer>(db, id)?
             .into_iter()
             .filter(|answer| answer.header.agent == agent::person())

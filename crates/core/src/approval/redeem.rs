@@ -1,4 +1,4 @@
-//! Who may use an approval, and using it up.
+//! Decides which approvals an agent may use, and marks an approval as used.
 
 use baton_api::approval::{Approval, ApprovalStatus, RequestApproval};
 use baton_api::{Code, Error};
@@ -14,16 +14,17 @@ use crate::record::Revision;
 use crate::sql::{IdList, Sql};
 use crate::{Call, Result, boundary, ids};
 
-/// An approval that is neither used nor expired.
+/// An approval that has been granted and is neither used nor expired.
 #[derive(Debug, Clone)]
 pub struct Approved {
     pub request_id: String,
     pub expires_at: Timestamp,
-    /// With another agent's secrets masked.
+    /// The approved action. Its secrets are masked if another agent requested it.
     pub action: String,
 }
 
-/// The requests whose approval this caller may use here, whatever has become of them. This alone decides it.
+/// The unexpired requests in this project whose approval the caller may use, whatever their status:
+/// its own, and those delegated to it. This is the only place where that is decided.
 pub(super) fn usable(db: &Connection, call: &Call) -> Result<Vec<Id>> {
     if !call.caller.may_call::<RequestApproval>() {
         return Ok(Vec::new());
@@ -40,7 +41,8 @@ pub(super) fn usable(db: &Connection, call: &Call) -> Result<Vec<Id>> {
     Ok(requests)
 }
 
-/// The usable requests that are not used up: the approved, then the pending, then the refused, each newest first.
+/// The requests that the caller may use and has not used yet: approved first, then pending, then
+/// refused, and newest first within each group.
 fn unused(db: &Connection, call: &Call) -> Result<Vec<Petition>> {
     let loaded = usable(db, call)?.into_iter().filter_map(|id| Petition::load(db, id).transpose());
     let mut petitions: Vec<Petition> = loaded.try_collect()?;
@@ -59,7 +61,7 @@ fn unused_for(db: &Connection, call: &Call, action: &Exact) -> Result<Option<Pet
         .find(|petition| action.is_asked_in(&petition.request.record, call)))
 }
 
-/// The caller's requests here that are approved or pending.
+/// The caller's approved or pending requests in this project.
 pub fn outstanding(db: &Connection, call: &Call) -> Result<Vec<Approval>> {
     let is_open = |petition: &&Petition| {
         matches!(petition.status(call.now), ApprovalStatus::Approved | ApprovalStatus::Pending)
@@ -68,7 +70,7 @@ pub fn outstanding(db: &Connection, call: &Call) -> Result<Vec<Approval>> {
     unused(db, call)?.iter().filter(is_open).map(describe).collect()
 }
 
-/// The ids of those that are pending.
+/// The ids of the caller's requests in this project that the user has not decided yet.
 pub fn pending(db: &Connection, call: &Call) -> Result<Vec<String>> {
     let requests = outstanding(db, call)?.into_iter();
     Ok(requests
@@ -77,18 +79,21 @@ pub fn pending(db: &Connection, call: &Call) -> Result<Vec<String>> {
         .collect())
 }
 
-/// Where the caller stands with this exact action, if it has asked for it.
+/// The caller's unused request for this exact action, if it has made one.
 pub fn standing_for(db: &Connection, call: &Call, action: &Exact) -> Result<Option<Approval>> {
     let describe = |petition| super::describe(db, call, &petition, call.now);
     unused_for(db, call, action)?.map(describe).transpose()
 }
 
-/// Uses up an approval of this exact action, and gives its id. Of two calls that race for one, only one gets it.
+/// Uses up an approval for this exact action and returns its id. If two calls race for the same
+/// approval, only one succeeds.
 pub fn redeem(call: &Call, action: Exact, hook: Option<String>) -> Result<Option<String>> {
-    // Not `write`, which would give a request sent again its first answer, and so a second pass.
+    // `call.write` would replay its first result if the same call were sent again, which would let
+    // the action pass twice. `write_aside` does not replay.
     call.write_aside(move |tx| {
         tx.caller.permit_write(tx.db, tx.spec, &tx.place)?;
-        // A hook that has stopped waiting has denied the action, so the approval is kept for the next try.
+        // If the hook's deadline has passed, it has already denied the action. Leave the approval
+        // unused for the agent's next attempt.
         if tx.deadline.is_some_and(|deadline| deadline < Timestamp::now()) {
             return Ok(None);
         }
@@ -107,13 +112,14 @@ pub fn redeem(call: &Call, action: Exact, hook: Option<String>) -> Result<Option
     })
 }
 
-/// An approval that the caller asked for itself, and so may pass on.
+/// Loads an approval that the caller may delegate to another agent. Fails unless the caller
+/// requested it and it can still be used.
 pub fn require_delegable(db: &Connection, call: &Call, id: &str) -> Result<Approved> {
     require_own(call, &Petition::require(db, id)?)?;
     approved(db, call, id)
 }
 
-/// An approval that can still be used, whoever asked for it.
+/// Loads an approval, whichever agent requested it. Fails, saying why, unless it can still be used.
 pub fn approved(db: &Connection, call: &Call, id: &str) -> Result<Approved> {
     let petition = Petition::require(db, id)?;
     let (request_id, request) = (ids::APPROVAL.show(petition.id()), &petition.request);

@@ -1,4 +1,4 @@
-//! Requests in the review queue.
+//! Lists approval requests in the user's review queue, and records the user's decisions.
 
 use baton_api::approval::{Approval, ApprovalDecision, ApprovalStatus, DecideApproval};
 use baton_api::review::{ResolveReview, ReviewAction, ReviewKind, ReviewSide};
@@ -80,7 +80,8 @@ impl Reviewer for Requests {
     }
 }
 
-/// The action comes first and each line is labelled, so that nothing else an agent writes can pass for it or hide it.
+/// The text that the user reviews. The action comes first and every line is labelled, so that an
+/// agent cannot use the summary or other fields to fake or hide the action.
 fn statements(request: &Request) -> String {
     let action = request.action.lines().map(|line| format!("Action: {line}"));
     let beside = [
@@ -99,7 +100,7 @@ fn answer(tx: &Tx<'_>, matter: &Matter, answer: &Answer) -> Result<Id> {
     tx.append(Revision::next::<Answer>(tx.db, matter.subject)?.within(matter.workspace), answer)
 }
 
-/// Rejects each request of an agent that it could still use.
+/// Rejects all of an agent's approved but unused requests, when the agent's access is revoked.
 pub fn reject_all_of(tx: &Tx<'_>, agent: Id) -> Result<()> {
     let sql = "SELECT subject FROM view_approvals WHERE expires > ? AND agent = ?";
     let notes = Some("The agent was revoked.".to_owned());
@@ -121,7 +122,8 @@ fn check_unexpired(call: &Call, petition: &Petition) -> Result<()> {
     Err(Error::new(Code::Expired, "That request has expired.", "The agent can ask again.").into())
 }
 
-/// Settles the request's item, so that `baton review undo` takes this back too.
+/// Approves or rejects a request. It goes through the review queue, so that `baton review undo` can
+/// reverse the decision.
 pub fn decide(call: &Call, input: DecideApproval) -> Result<Approval> {
     let petition = call.read(|db| Petition::require(db, &input.request_id))?;
     check_unexpired(call, &petition)?;

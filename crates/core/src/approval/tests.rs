@@ -9,7 +9,7 @@ use crate::workspace::Place;
 
 const PUSH: &str = "git push --force origin main";
 
-/// A machine on which every push is blocked.
+/// A test machine with a rule that blocks every `git push`.
 fn guarded() -> Machine {
     let machine = Machine::new();
     let rule = json!({ "constraint_type": "shell_pattern", "assertion": "git push", "severity": "critical" });
@@ -198,7 +198,7 @@ fn a_request_is_listed_with_the_work_that_waits_until_it_is_decided() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_wait_sleeps_also_after_a_change_that_made_no_entry() {
-    // This thread's user and system time, in hundredths of a second.
+    // The CPU time (user and system) that this thread has used, in hundredths of a second.
     let ticks = || -> u64 {
         let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
         let fields = stat.rsplit_once(") ").unwrap().1.split(' ');

@@ -1,7 +1,9 @@
-//! Time: as callers write it, and as this device believes it when a clock has been wrong.
+//! Parses the times that callers pass, and corrects the times of log entries written while a clock
+//! was wrong.
 //!
-//! An entry's time is signed, and the views hold it as stated. Where that time is impossible, the local table `misdated`
-//! has the time to go by instead. Queries join it, and read `coalesce(believed, time)` or `expires + coalesce(delay, 0)`.
+//! An entry's time is signed and cannot be changed. If it is impossible (in the future, or before
+//! Baton existed), the local table `misdated` holds a corrected time. Queries join that table and
+//! read `coalesce(believed, time)` for a time, or `expires + coalesce(delay, 0)` for an expiry.
 
 mod parsing;
 mod review;
@@ -26,7 +28,8 @@ pub static SUBJECT: Subject = Subject {
     views: "",
     migrations: &[Migration {
         name: "clock/1",
-        // A lifetime is never shortened, since it may be the present clock that is wrong.
+        // `delay` is added to expiry times. It is never negative, so a correction cannot make
+        // anything expire early: the current clock may be the one that is wrong.
         sql: "CREATE TABLE misdated (entry BLOB PRIMARY KEY, stated INTEGER NOT NULL, believed INTEGER NOT NULL,
                                      former INTEGER, delay INTEGER AS (max(believed - stated, 0))) WITHOUT ROWID;",
     }],
@@ -34,27 +37,31 @@ pub static SUBJECT: Subject = Subject {
     operations: |_| {},
 };
 
-/// Clocks that differ by less than this agree.
+/// Two times that differ by less than this are not treated as a sign of a wrong clock.
 pub const TOLERANCE: SignedDuration = SignedDuration::from_mins(5);
-/// 2025-01-01, before any Baton. A clock that shows an earlier time was never set.
+/// 2025-01-01, which is before Baton existed. A clock that shows an earlier time has not been set.
 pub const EARLIEST: Timestamp = Timestamp::constant(EARLIEST_SECOND, 0);
 const EARLIEST_SECOND: i64 = 1_735_689_600;
-/// How long `doctor` speaks of an entry that is dated in the future.
+/// How long `baton doctor` keeps warning about a log entry that is dated in the future.
 const REPORTED_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
-/// After reviewing this many entries at once, it is worth a write not to do so again at the next start.
+/// If one clock check examines more log entries than this, its progress is saved, so that the next
+/// start of the daemon need not examine them again.
 const MANY_ENTRIES: u64 = 1000;
 
-/// What the daemon knows of its clock.
+/// The daemon's in-memory state for detecting jumps of the system clock.
 #[derive(Default)]
 pub struct Clock {
-    /// Held while the clock is checked, which may wait for the writer.
+    /// Ensures that only one clock check runs at a time. It may be held while waiting for a
+    /// database write.
     turn: Mutex<()>,
-    /// Held only to copy, since the writer reads it too.
+    /// The result of the last clock check. Lock it only long enough to copy it, because the
+    /// database's writer thread reads it too.
     review: Mutex<Option<Review>>,
 }
 
-/// Compares the clock with its last reading and with the entries that have arrived since. It writes only if they
-/// disagree. A failure, as on a full disk, is not the call's: times then stand as stated.
+/// Compares the system clock with its previous reading and with new log entries, and stores
+/// corrected times if they disagree. A failure, as on a full disk, is only logged, and the times
+/// stay uncorrected.
 pub fn check(call: &Call) {
     if let Err(failure) = try_check(call) {
         tracing::debug!(error = %failure.0, "the clock was not checked");
@@ -81,7 +88,7 @@ fn try_check(call: &Call) -> Result<()> {
     Ok(())
 }
 
-/// Stores the latest reading, for the next daemon to compare its clock with.
+/// Stores the latest clock reading, so that the daemon can detect a jump after it restarts.
 pub fn remember(call: &Call) -> Result<()> {
     let clock = &call.shared.clock;
     let _turn = clock.turn.lock();
@@ -89,32 +96,34 @@ pub fn remember(call: &Call) -> Result<()> {
     review.map_or(Ok(()), |review| call.write_aside(move |tx| review.store(tx.db)))
 }
 
-/// When the clock was last seen to be put back or put right. Earlier readings cannot be compared with the present one.
+/// When the system clock last went backward or was corrected. Times recorded before then cannot be
+/// compared with the current time.
 pub fn steady_since(call: &Call) -> Timestamp {
     let review = *call.shared.clock.review.lock();
     sql::time(review.map_or(0, |review| review.steady_since)).min(call.now)
 }
 
-/// As [`record::load`], with the header's time as this device believes it.
+/// Like [`record::load`], but corrects the header's time if it was written under a wrong clock.
 pub fn load<R: Record>(db: &Connection, id: Id) -> Result<Option<Stored<R>>> {
     let Some(mut stored) = record::load::<R>(db, id)? else { return Ok(None) };
     stored.header.unix_ms = believed(db, id)?.unwrap_or(stored.header.unix_ms);
     Ok(Some(stored))
 }
 
-/// The time to go by, if the entry's own is impossible.
+/// The corrected time of a log entry, or `None` if its own time needs no correction.
 pub fn believed(db: &Connection, entry: Id) -> Result<Option<i64>> {
     db.value("SELECT believed FROM misdated WHERE entry = ?", [entry])
 }
 
-/// When a lifetime ends that `entry` began. One that began under a slow clock keeps its length.
+/// Corrects an expiry time that `entry` set. If the clock was slow when the entry was written, the
+/// expiry is postponed by the same amount, so that the intended lifetime is kept.
 pub fn expiry(db: &Connection, entry: Id, stated: Timestamp) -> Result<Timestamp> {
     let delay = db.value("SELECT delay FROM misdated WHERE entry = ?", [entry])?.unwrap_or(0);
     Ok(stated.checked_add(SignedDuration::from_millis(delay)).unwrap_or(Timestamp::MAX))
 }
 
 impl Call {
-    /// How the clock disagrees with the log, if it does.
+    /// A warning if the system clock is unset, or the log has entries dated in the future.
     pub fn clock_warning(&self) -> Result<Option<String>> {
         let sql = "SELECT count(*), max(stated) FROM misdated WHERE stated > ? AND believed > ? HAVING count(*) > 0";
         let bounds = [self.now + TOLERANCE, self.now - REPORTED_FOR].map(Timestamp::as_millisecond);

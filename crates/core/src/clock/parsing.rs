@@ -1,4 +1,4 @@
-//! Times as callers write them.
+//! Parses the dates and times that callers pass as arguments.
 
 use baton_api::Error;
 use jiff::Timestamp;
@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 
 use crate::Result;
 
-/// Spellings of a date in which no part can be taken for another.
+/// The accepted date formats. In none of them can the day be confused with the month.
 const DATES: &[&str] = &[
     "%Y-%m-%d",
     "%Y/%m/%d",
@@ -20,7 +20,8 @@ const DATES: &[&str] = &[
     "%b %d %Y",
 ];
 
-/// An instant with its offset, or a plain date, which is its start in UTC so that every device agrees.
+/// Parses a time with a UTC offset, or a plain date. A date means midnight UTC, so that every
+/// device reads it the same way. `argument` is the name used in the error message.
 pub fn parse(argument: &str, text: &str) -> Result<Timestamp> {
     let text = text.trim();
     let start_of = |date: Date| date.to_zoned(TimeZone::UTC).ok().map(|start| start.timestamp());

@@ -1,8 +1,9 @@
-//! Finding the entries whose times are impossible, and the times that they yield to.
+//! Finds log entries whose times are impossible, and works out corrected times for them.
 //!
-//! When the clock goes back, either it was fast or it is now slow. The present reading is believed, so what it
-//! contradicts is dated now, in the order of arrival. If the clock later leaps back to where it was, that is undone, and
-//! what was written meanwhile moves forward with it. All times here are in milliseconds since 1970.
+//! When the clock jumps back, either it was fast before or it is slow now. We trust the current
+//! reading, so entries that now lie in the future are redated to the present, in their order of
+//! arrival. If the clock later jumps forward to where it was, that correction is undone, and the
+//! entries written in between move forward too. All times here are in milliseconds since 1970.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -16,36 +17,39 @@ use crate::sql::Sql;
 
 const TOLERANCE: i64 = super::TOLERANCE.as_millis() as i64;
 const EARLIEST: i64 = super::EARLIEST_SECOND * 1000;
-/// A smaller step back is taken as final, since a night's sleep would look like its undoing.
+/// A backward jump of less than a day is never undone, because waking from a night's sleep would
+/// look like the clock jumping forward again.
 const DAY: i64 = 24 * 60 * 60 * 1000;
 
-/// How far the log has been compared with the clock.
+/// The state kept between clock checks: how many log entries have been examined, and what the clock
+/// did.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Review {
     pub entries: u64,
-    /// What the clock last showed.
+    /// The clock's time at the last check.
     reading: i64,
     pub steady_since: i64,
     setback: Option<Setback>,
 }
 
-/// The last time that the clock went back by over a day, past entries in the log.
+/// The most recent jump of the clock backward by more than a day that left log entries in the
+/// future.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Setback {
     to: i64,
-    /// The earliest time among those entries.
+    /// The earliest time among the entries that the jump left more than a day in the future.
     contradicted: i64,
-    /// The length of the log then.
+    /// How many entries the log had at the time of the jump.
     entries: u64,
 }
 
-/// Moves the readings of a clock that was wrong.
+/// A correction for the times that were recorded while the clock was wrong.
 #[derive(Debug, Clone)]
 pub struct Shift {
     pub readings: RangeInclusive<i64>,
     by: i64,
-    /// Just before the present, so that what is written next is newer.
+    /// The upper limit for corrected times. It is just before now, so that the next write is newer.
     latest: i64,
 }
 
@@ -59,26 +63,29 @@ struct Misdated {
     entry: Id,
     stated: i64,
     believed: i64,
-    /// What was believed before the last setback, for when that is undone.
+    /// The entry's time before the last backward jump of the clock, to restore if that jump is
+    /// undone.
     former: Option<i64>,
 }
 
-/// How the clock has moved since its last reading.
+/// How the system clock has moved since the last check.
 enum Step {
     Onward,
-    /// By a day at most.
+    /// The clock went back by at most a day.
     Back,
     FarBack,
-    /// It had been slow: how to mend its readings, and the length of the log before the first of them.
+    /// The clock was slow and has been corrected. Holds the correction to apply, and the number of
+    /// log entries written before the clock went wrong.
     PutRight(Shift, u64),
 }
 
 pub struct Verdict {
     pub review: Review,
-    /// What to do to the times that this device noted outside the log.
+    /// The correction to apply to times stored outside the log, such as those of conversations.
     pub shift: Option<Shift>,
     misdated: Vec<Misdated>,
-    /// Whether `misdated` covers the whole log, and so replaces what is stored.
+    /// Whether `misdated` covers the whole log, and so replaces the stored corrections instead of
+    /// adding to them.
     is_whole: bool,
 }
 
@@ -93,7 +100,9 @@ impl Review {
         db.run("REPLACE INTO properties VALUES ('clock review', ?)", [serde_json::to_string(self)?])
     }
 
-    /// Takes in a new reading, and the entries that have arrived. Those of `own` are earlier readings of this clock.
+    /// Compares the current time `now` with the last check and with new log entries, and returns
+    /// the corrections to store. Entries by `own`, this device's writer id, count as earlier
+    /// readings of its clock.
     pub fn advance(mut self, db: &Connection, own: WriterId, now: i64) -> Result<Verdict> {
         let entries = baton_log::count(db)?;
         let (mut last_written, mut any_impossible) = (None, false);
@@ -131,7 +140,8 @@ impl Review {
         let is_undone = |setback: &Setback| {
             leap > DAY.max(self.reading - setback.to) && now + TOLERANCE >= setback.contradicted
         };
-        // A new store has no reading yet.
+        // A reading of 0 means that a new store has not checked the clock yet, not that the clock
+        // was unset.
         let was_unset = (1..EARLIEST).contains(&self.reading) && now >= EARLIEST;
         match self.setback.filter(is_undone) {
             _ if was_unset => {
@@ -145,7 +155,8 @@ impl Review {
         }
     }
 
-    /// Goes from the newest entry back, since none was seen later than the next that this device wrote.
+    /// Computes corrected times. It goes from the newest entry to the oldest, because no entry can
+    /// be later than the next entry that this device wrote.
     fn redate(
         &self,
         db: &Connection,
@@ -155,7 +166,8 @@ impl Review {
     ) -> Result<Vec<Misdated>> {
         let is_onward = matches!(step, Step::Onward);
         let after = if is_onward { self.entries } else { 0 };
-        // Even a new entry may have a row, which a restore carried over.
+        // Load the stored corrections even when only new entries are examined: restoring a backup
+        // can bring corrections for them.
         let rows =
             db.rows::<(Id, i64, Option<i64>)>("SELECT entry, believed, former FROM misdated", [])?;
         let settled: HashMap<_, _> =
@@ -176,7 +188,8 @@ impl Review {
                 }
                 Step::PutRight(..) => (so_far, None),
             };
-            // Once later entries have been moved, an earlier one may have to make room.
+            // This device's entries must stay in order. If later entries were moved back in time,
+            // this entry may have to move back as well.
             let is_out_of_turn = is_own
                 && if believed == stated {
                     so_far != stated && believed > latest
@@ -185,7 +198,8 @@ impl Review {
                 };
             if is_impossible(believed, now) || is_out_of_turn {
                 latest -= 1;
-                // A sync or a restore brings many entries at once, and what their writer wrote next is still newer.
+                // A sync or a restore delivers many entries at once. Keep each earlier than the
+                // next entry from the same writer.
                 let next = next_by_writer.get(&header.writer).filter(|_| is_onward && stated > now);
                 believed = next.map_or(latest, |next| latest.min(next - 1));
             } else if is_own {
@@ -200,7 +214,8 @@ impl Review {
     }
 }
 
-/// A clock that is itself unset has no better time to offer for an early one.
+/// Whether a time is in the future or before Baton existed. An early time is accepted while this
+/// device's clock is unset too, since there is then no better time to use.
 fn is_impossible(time: i64, now: i64) -> bool {
     time > now + TOLERANCE || (time < EARLIEST && now >= EARLIEST)
 }

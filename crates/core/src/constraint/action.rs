@@ -1,4 +1,5 @@
-//! A proposed action: what it would do, and its exact wording, which is what an approval covers.
+//! An action that an agent proposes. Rules are checked against what it would do, while an approval
+//! covers its exact text.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -11,7 +12,8 @@ use serde_json::Value;
 
 use crate::{Result, ids};
 
-/// The tools whose `command` is all that they do. An editor's, for one, means nothing without its path.
+/// The tools whose `command` parameter describes the whole action. Other tools may have a `command`
+/// too, but an editor's command, for example, means nothing without its path.
 const SHELL_TOOLS: [&str; 8] = [
     "bash",
     "shell",
@@ -56,7 +58,8 @@ impl Action {
         Ok(Self { tool, description, working_directory })
     }
 
-    /// A shell command as typed; else the tool and all its parameters; else the description.
+    /// The text that identifies the action in an approval: a shell command as typed, another tool's
+    /// name and parameters, or the description if no tool is given.
     pub fn exact(&self) -> String {
         let Some((name, parameters)) = &self.tool else {
             return self.description.as_deref().unwrap_or_default().trim().to_owned();
@@ -69,14 +72,15 @@ impl Action {
         format!("{name} {parameters}")
     }
 
-    /// The folders that say where it would run, each relative to the one before: the client's, then the shell tool's own.
+    /// The folders that determine where the action would run: the client's working directory, then
+    /// the shell tool's own, which may be relative to the first.
     pub fn folders(&self) -> impl Iterator<Item = &str> {
         let shell = self.tool.iter().filter(|_| self.shell_command().is_some());
         let own = shell.flat_map(|(_, parameters)| working_directories(parameters));
         self.working_directory.as_deref().into_iter().chain(own.filter(|it| !it.is_empty()).take(1))
     }
 
-    /// How to name it in an `approval_request`.
+    /// A phrase that tells the agent which arguments describe this action to `approval_request`.
     pub fn approval_arguments(&self) -> String {
         match (&self.tool, self.shell_command()) {
             (_, Some(_)) => "this exact command as `payload.command`".to_owned(),
@@ -92,11 +96,13 @@ impl Action {
         if !SHELL_TOOLS.contains(&name.to_ascii_lowercase().as_str()) {
             return None;
         }
-        // Which of two folders the client would use is unknown, so all the parameters are the action.
+        // The parameters name different working directories, and we cannot know which the client
+        // would use. So treat this as a general tool call, identified by all its parameters.
         if !working_directories(parameters).iter().filter(|it| !it.is_empty()).all_equal() {
             return None;
         }
-        // With a second field that could be run, the one alone is not the action.
+        // Require exactly one parameter that could hold a command. With two, approving one of them
+        // would let the other run unseen.
         let mut runnable = ["command", "cmd", "script", "argv", "args"]
             .iter()
             .filter_map(|field| parameters.get(field));
@@ -114,7 +120,8 @@ impl Action {
         }
     }
 
-    /// What it would do. A tool call speaks for itself, and its description counts only where it is not understood.
+    /// Works out what the action would do. A tool call is analysed directly; the agent's
+    /// description is analysed too only if there is no tool call or it was not understood.
     pub fn read(
         &self,
         root: Option<&Path>,
@@ -137,7 +144,8 @@ impl Action {
         called.into_iter().chain(described).collect()
     }
 
-    /// The same action, in `folder` unless it says where it would run. A relative folder starts there.
+    /// This action with its working directory resolved against `folder`. An absolute working
+    /// directory is left as it is.
     pub fn starting_in(&self, folder: Option<&Path>) -> Cow<'_, Self> {
         let own = self.working_directory.as_deref();
         let is_anchored = |own: &str| own.starts_with(['~', '$']) || Path::new(own).has_root();
@@ -151,7 +159,8 @@ impl Action {
         }
     }
 
-    /// An agent that came to its project through a link names all its files that way.
+    /// The project's root as the agent writes it. An agent that entered the project through a
+    /// symbolic link uses that link in all its paths.
     fn as_spelt(&self, root: &Path) -> String {
         let mut above = self.working_directory.iter().flat_map(|it| Path::new(it).ancestors());
         let is_root = |folder: &&Path| {

@@ -1,4 +1,4 @@
-//! Judging an action against the rules.
+//! Checks an action against the rules, and applies an approval if the caller has one for it.
 
 use std::path::PathBuf;
 
@@ -20,11 +20,12 @@ const LISTED_TOKENS: usize = 120;
 
 pub struct Judgement {
     pub checked: Checked,
-    /// What the action would do.
+    /// What the action would do, as analysed from its tool call, its description or both.
     pub readings: Vec<baton_guard::Action>,
-    /// Where the paths in the readings start.
+    /// The folder that relative paths in `readings` are relative to.
     pub root: Option<PathBuf>,
-    /// Whether the verdict rests on a part that was too long to read, which the notice then says.
+    /// Whether the verdict assumes the worst because the action was too long to analyse in full.
+    /// `checked.notice` then says so.
     pub is_partial: bool,
 }
 
@@ -35,7 +36,7 @@ pub fn check(call: &Call, input: CheckConstraints) -> Result<Checked> {
     Ok(checked)
 }
 
-/// The verdict of the rules alone.
+/// Checks an action against the rules only, without considering approvals or leases.
 pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
     let (book, site) = call.shared.rulebooks.book(call)?;
     let ruling = book.rule_on(action, &site);
@@ -46,12 +47,14 @@ pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
     }
     let Ruling { verdict, readings, mut broken, is_partial } =
         ruling.and_within(&reached, action, &site);
-    // Another project's rule binds an agent that is confined to this one, but is not shown to it.
+    // If the action reaches into another project, that project's rules affect the verdict. But do
+    // not show them to an agent whose access is limited to this project.
     if !call.caller.is_person() && !call.caller.roams() {
         let scope = site.scope();
         broken.retain(|broken| scope.contains(&broken.rule.workspace));
     }
-    // A description cannot vouch for a tool call that was not understood.
+    // Only the first analysis counts, which is the tool call's if there is one. A clear description
+    // must not make an unrecognised tool call look understood.
     let understood = readings[0].understood();
     let related = match broken.is_empty() {
         true => book.compiled.nearest(&readings[0], RELATED),
@@ -79,8 +82,9 @@ pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
     Ok(Judgement { checked, readings, root: site.root, is_partial })
 }
 
-/// Lets an action that would not pass use up its approval, or else says how to get one. Gives the request that stands
-/// in its way, if one does.
+/// If the verdict is to warn or block, uses the caller's approval to let the action pass, or else
+/// sets `next_step` to explain how to get approval. Returns the caller's pending or refused
+/// request, if any.
 pub fn seek_approval(
     call: &Call,
     action: &Action,
@@ -115,7 +119,7 @@ pub fn seek_approval(
     Ok(standing)
 }
 
-/// The most severe of the rules in force, and how many more there are.
+/// Up to `count` of the most severe active rules, and the number of rules left out.
 pub fn foremost(call: &Call, count: usize) -> Result<(Vec<Breach>, usize)> {
     let rules = &call.shared.rulebooks.book(call)?.0.rules;
     let cited =

@@ -1,7 +1,8 @@
-//! Setting rules, and who may loosen one.
+//! Declaring rules, and deciding who may weaken or suspend them.
 //!
-//! Each author's rule is its own, also where two say the same, and a check takes the most severe that is broken. So
-//! declaring can never loosen another's rule, and only its author or the person can change one.
+//! Rules from different authors stay separate even if their text is the same, and a check uses the
+//! most severe rule that is broken. So declaring a rule can never weaken someone else's. Only a
+//! rule's author or the user can change it.
 
 use baton_api::constraint::{
     Constraint, ConstraintStatus, DeclareConstraint, Declared, SetConstraintStatus, Verdict,
@@ -80,7 +81,8 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
     })
 }
 
-/// Declaring one's own rule again sets its severity, and resumes it.
+/// Handles an author declaring its own rule again: updates the severity, and reactivates the rule
+/// if it was suspended.
 fn revise(tx: &Tx<'_>, rule: &Rule, declaration: &Declaration) -> Result<()> {
     if declaration.severity < rule.severity() {
         check_persons_word(tx, rule)?;
@@ -107,7 +109,8 @@ pub fn set_status(call: &Call, input: SetConstraintStatus) -> Result<Constraint>
             )
             .into());
         }
-        // The person's word is recorded also where it changes nothing, since it binds the author from then on.
+        // Record the user's choice even if the status stays the same, because from then on the
+        // rule's author may not override it.
         if rule.status != input.status || (tx.caller.is_person() && !rule.is_persons_word) {
             check_persons_word(tx, &rule)?;
             switch(tx, &rule, input.status)?;
@@ -122,7 +125,8 @@ fn switch(tx: &Tx<'_>, rule: &Rule, status: ConstraintStatus) -> Result<()> {
     tx.append(revision.within(rule.declared.header.workspace), &Switch { status }).map(drop)
 }
 
-/// Refuses an agent that is about to go against how the person last set this rule.
+/// Fails if the caller is an agent and the user has set this rule's status, which only the user may
+/// then change.
 fn check_persons_word(call: &Call, rule: &Rule) -> Result<()> {
     if call.caller.is_person() || !rule.is_persons_word {
         return Ok(());

@@ -1,4 +1,5 @@
-//! What an action would do, in fields that a program can read.
+//! Describes what an action would do as structured data: its effects, the files and branches that
+//! it touches, and whether it can be undone.
 
 use baton_api::constraint::{
     Consequence, ConsequenceMetadata, EnrichAction, Enriched, Proposal, ProposeAction, Resource,
@@ -69,7 +70,7 @@ pub fn propose(call: &Call, ProposeAction(input): ProposeAction) -> Result<Enric
 fn consequence(effect: &Effect) -> Consequence {
     let detail = clipped(&effect.to_string());
     Consequence {
-        // An effect's wording opens with its verb, without the broader ones that that implies.
+        // The text of an effect starts with its most specific verb, which serves as the type.
         consequence_type: detail.split(' ').next().unwrap_or_default().to_owned(),
         target: resource(effect).map(|resource| resource.id),
         detail,

@@ -1,4 +1,5 @@
-//! Constraints: rules for a workspace or for all, and checking an action against them. `baton_guard` does the reading.
+//! Constraints are rules, for one workspace or for all, that agents' actions are checked against.
+//! This module stores them and gives verdicts; `baton_guard` parses the rules and the actions.
 
 mod action;
 mod check;
@@ -84,7 +85,8 @@ fn describe(
     Ok(Constraint {
         constraint_id: ids::CONSTRAINT.show(rule.id()),
         constraint_type: declaration.constraint_type,
-        // A reading holds the rule's words in pieces, where a secret would no longer be recognised.
+        // If the rule contains a secret, hide Baton's interpretation too. That splits the rule into
+        // words, in which the secret could no longer be recognised and masked.
         reading: match assertion == declaration.assertion {
             true => read.reading(),
             false => "Not shown, since the rule holds a secret.".to_owned(),

@@ -1,4 +1,5 @@
-//! A rule's wording and its switch: two kinds of entry about one subject.
+//! The two kinds of log entry that make up a rule: its declaration (text and severity), and its
+//! status (active or suspended).
 
 use std::cmp::Reverse;
 
@@ -20,7 +21,7 @@ pub struct Declaration {
 }
 
 impl Declaration {
-    /// The same for two declarations of one rule.
+    /// The rule's text in normalised form, for recognising two declarations of the same rule.
     pub fn gist(&self) -> String {
         match self.constraint_type {
             ConstraintType::ShellPattern => format!("/{}/", self.assertion),
@@ -59,16 +60,17 @@ impl Record for Switch {
     }
 }
 
-/// A rule as it stands.
+/// A rule's current declaration and status.
 pub struct Rule {
     pub declared: Stored<Declaration>,
     pub status: ConstraintStatus,
-    /// Whether the person gave it that status.
+    /// Whether the user, and not an agent, set `status`.
     pub is_persons_word: bool,
 }
 
 impl Rule {
-    /// Where revisions disagree, the person's stands, and else the stricter.
+    /// Loads a rule. If devices changed it independently, the user's change wins over an agent's,
+    /// and otherwise the stricter change wins.
     pub fn load(db: &Connection, id: Id) -> Result<Option<Self>> {
         let person = agent::person();
         let declared = record::current::<Declaration>(db, id)?
@@ -84,7 +86,8 @@ impl Rule {
         }))
     }
 
-    /// The rules of these workspaces, or those with one gist, most severe first and then newest.
+    /// The rules of the workspaces in `scope`, most severe first and then newest first. If a
+    /// normalised text is given, only rules with that text are returned.
     pub fn within(db: &Connection, scope: &[Id], gist: Option<&str>) -> Result<Vec<Self>> {
         let sql = "SELECT DISTINCT subject FROM view_constraints
                    WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) AND gist = coalesce(?, gist)";
@@ -95,7 +98,7 @@ impl Rule {
         Ok(rules)
     }
 
-    /// The workspaces that any rule is filed under.
+    /// The workspaces that have at least one rule.
     pub fn workspaces(db: &Connection) -> Result<Vec<Id>> {
         db.column("SELECT DISTINCT workspace FROM view_constraints", [])
     }
@@ -116,13 +119,14 @@ impl Rule {
         self.status == ConstraintStatus::Active
     }
 
-    /// Its place in lists, which also serves as their cursor.
+    /// The rule's sort key in lists (severity, then time, then id), which is also the pagination
+    /// cursor.
     pub fn rank(&self) -> String {
         format!("{}.{:015}.{}", self.severity() as u8, self.declared.header.unix_ms, self.id())
     }
 }
 
-/// What a verdict needs of an active rule.
+/// An active rule, reduced to the fields that checking an action needs.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct InForce {
     pub id: Id,

@@ -1,4 +1,5 @@
-//! Compiled rules, kept until the rules or the person's `programs.toml` change.
+//! A cache of compiled rules. It is refreshed when a rule changes or the user edits
+//! `programs.toml`.
 
 use std::collections::HashMap;
 use std::io::ErrorKind;
@@ -23,23 +24,27 @@ pub struct Rulebooks {
     books: Mutex<HashMap<Vec<Id>, Arc<Book>>>,
 }
 
-/// What is known about programs: the built-in, and the person's own.
+/// Descriptions of what programs and their arguments do: the built-in ones, plus those in the
+/// user's `programs.toml`.
 pub struct Knowledge {
     pub programs: baton_guard::Knowledge,
-    /// Why the person's file is not in use.
+    /// A message saying why the user's `programs.toml` was ignored, if it could not be read or
+    /// parsed.
     pub notice: Option<String>,
-    /// The file as it was read.
+    /// The text of `programs.toml` when it was last read, or the read error, for detecting changes.
     source: Result<String, ErrorKind>,
 }
 
-/// The active rules of one workspace, with those that cover it and the global ones.
+/// The compiled rules that apply in one workspace: its own, those of enclosing projects, and the
+/// global rules.
 pub struct Book {
-    /// Most severe first.
+    /// The active rules, most severe first.
     pub rules: Vec<InForce>,
-    /// Keyed by their places in `rules`.
+    /// The compiled rules, each identified by its index in `rules`.
     pub compiled: baton_guard::Rulebook<usize>,
     pub knowledge: Arc<Knowledge>,
-    /// The verdict on breaking the most severe rule that is understood.
+    /// The verdict for breaking the most severe rule that Baton could interpret. It is applied to
+    /// actions that are too long to analyse.
     pub strictest: Option<Verdict>,
     stamp: Stamp,
 }
@@ -54,7 +59,8 @@ impl Book {
     }
 }
 
-/// Views only grow, except by an erasure. So while these counts stay the same, so do the rules.
+/// Row counts that show whether cached rules are out of date. Every change to a rule adds a row to
+/// one of these tables, and so does every erasure, so equal counts mean unchanged rules.
 type Stamp = (u64, u64, u64);
 
 fn stamp(db: &Connection) -> Result<Stamp> {
@@ -76,7 +82,7 @@ impl Rulebooks {
         Ok((self.book_of(call, site.scope())?, site))
     }
 
-    /// The rules that are filed under these workspaces.
+    /// The compiled rules of the workspaces in `scope`, from the cache if they have not changed.
     pub fn book_of(&self, call: &Call, scope: Vec<Id>) -> Result<Arc<Book>> {
         let knowledge = self.knowledge(call);
         call.read(|db| {
@@ -131,7 +137,9 @@ impl Knowledge {
         })
     }
 
-    /// A pattern from elsewhere that does not compile here counts as not understood, and the other rules still hold.
+    /// Interprets a stored rule, and never fails. A pattern that does not compile, perhaps synced
+    /// from another version of Baton, counts as not understood, so that the other rules still
+    /// apply.
     pub fn read_stored(&self, declaration: &Declaration) -> baton_guard::Rule {
         self.read(declaration).unwrap_or_else(|_| baton_guard::Rule::read(""))
     }

@@ -1,4 +1,5 @@
-//! The rules file: a copy of the rules in force, with which a hook reaches a verdict when the daemon gives none.
+//! Maintains `rules.json`, a copy of the active rules that lets a hook check an action by itself
+//! when the daemon does not answer.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -21,10 +22,11 @@ use crate::workspace::Coverage;
 use crate::{Result, Source, agent};
 
 const RULES_FILE: &str = "rules.json";
-/// Has a fixed name, so that no crash leaves a copy of a rule where an erasure would miss it.
+/// The temporary file for writing the rules. Its name is fixed and not random, so that a crash
+/// cannot leave stray copies of a rule's text that a later erasure would miss.
 const UNFINISHED_FILE: &str = "rules.json.new";
 
-/// The tables that the file is made from.
+/// The tables that the rules file is built from. A change to any of them triggers a rewrite.
 const SOURCES: &[&str] = &[
     "view_constraints",
     "view_constraint_switches",
@@ -38,12 +40,13 @@ const SOURCES: &[&str] = &[
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct RulesFile {
-    /// Most severe first.
+    /// The active rules of all workspaces, most severe first.
     pub rules: Vec<InForce>,
     pub projects: Coverage,
-    /// The names of the rules' authors.
+    /// The name of each rule's author, by agent id.
     pub authors: BTreeMap<Id, String>,
-    /// The clients whose grant does not let them read every project's rules.
+    /// The clients whose grant does not let them read every project's rules. Their hooks get a
+    /// verdict without the rule's text.
     pub restricted_clients: Vec<String>,
 }
 
@@ -85,14 +88,16 @@ impl RulesFile {
     }
 }
 
-/// Writes the file now, and from now on before any change to its sources is acknowledged, however that change is made.
+/// Writes the rules file now, and arranges to rewrite it after any commit that changes the tables
+/// it is built from, before that commit is reported as done.
 pub fn keep_rules_file(store: &Store, home: &Home) -> Result<()> {
     let mut keeper =
         Keeper { path: home.path().join(RULES_FILE), written: None, has_failed: false };
     Ok(store.after_commits(move |db| keeper.follow(db))?)
 }
 
-/// Puts a restored store's file in the place of the present one.
+/// After a restore, replaces the current rules file with the restored store's. If that fails, the
+/// current file is deleted, since it is out of date.
 pub fn move_rules_file(from: &Path, to: &Path) {
     if fs::rename(from.join(RULES_FILE), to.join(RULES_FILE)).is_err() {
         let _ = fs::remove_file(to.join(RULES_FILE));
@@ -101,7 +106,8 @@ pub fn move_rules_file(from: &Path, to: &Path) {
 
 struct Keeper {
     path: PathBuf,
-    /// The version of the sources that the file holds, and the file's size and time then.
+    /// As of the last write: the version of the source tables, and the file's size and modification
+    /// time.
     written: Option<(i64, (u64, SystemTime))>,
     has_failed: bool,
 }
@@ -110,7 +116,8 @@ impl Keeper {
     fn follow(&mut self, db: &Connection) {
         let outcome = self.refresh(db);
         if let Err(failure) = &outcome {
-            // With no file a hook says that it cannot check, where an old one would give wrong verdicts.
+            // Delete the outdated file. Without it a hook reports that it cannot check, which is
+            // better than giving wrong verdicts.
             let _ = fs::remove_file(&self.path);
             if !self.has_failed {
                 tracing::warn!(error = %failure.0, "the rules file was not written");
@@ -149,8 +156,9 @@ impl Keeper {
     }
 }
 
-/// A number that changes with any row of the sources. Triggers on this connection see to that. They go with their
-/// table when the views are made again, and are then put back.
+/// A number that changes whenever a row in one of the source tables does, maintained by temporary
+/// triggers. Rebuilding the views drops those triggers, so they are recreated here if any is
+/// missing.
 fn version_of_sources(db: &Connection) -> Result<i64> {
     const CHANGES: [&str; 3] = ["INSERT", "UPDATE", "DELETE"];
     let sql = "SELECT count(*) FROM temp.sqlite_schema WHERE name GLOB 'rules_file_*'";

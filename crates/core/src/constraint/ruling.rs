@@ -1,4 +1,5 @@
-//! The verdict of the rules on an action. The daemon and a hook that is on its own both reach it here.
+//! Computes the rules' verdict on an action. The daemon uses this code, and so does a hook that has
+//! to check an action without the daemon.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -15,18 +16,19 @@ use crate::ids;
 
 pub struct Ruling<'a> {
     pub verdict: Verdict,
-    /// What the action would do, with paths from the site's root.
+    /// What the action would do, with paths relative to the root of the project that it runs in.
     pub readings: Vec<baton_guard::Action>,
-    /// Most severe first.
+    /// The rules that the action breaks, most severe first.
     pub broken: Vec<Broken<'a>>,
-    /// Whether the verdict rests on a part of the action that was too long or too deep to be read.
+    /// Whether the verdict assumes the worst because the action was too long or too deeply nested
+    /// to analyse in full.
     pub is_partial: bool,
 }
 
 pub struct Broken<'a> {
     pub rule: &'a InForce,
     verdict: Verdict,
-    /// The effect that breaks the rule.
+    /// A description of the action's effect that breaks the rule.
     pub because: Option<String>,
 }
 
@@ -53,7 +55,8 @@ impl Book {
         Ruling { readings, ..self.conclude(broken, is_partial) }
     }
 
-    /// The verdict on those parts of an action that reach into the project whose rules these are.
+    /// Checks this project's rules against an action that runs elsewhere, considering only the
+    /// parts of the action that touch this project.
     fn rule_within(&self, action: &Action, reach: &Reach) -> Ruling<'_> {
         let whole =
             action.read(Some(&reach.root), reach.branch.as_deref(), &self.knowledge.programs);
@@ -62,7 +65,7 @@ impl Book {
         self.conclude(broken, parts.iter().any(baton_guard::Action::exceeds_limits))
     }
 
-    /// The rules that a reading breaks, each after its place in the book.
+    /// The rules that an analysed action breaks, each paired with its index in `self.rules`.
     fn broken_by(&self, reading: &baton_guard::Action) -> Vec<(usize, Broken<'_>)> {
         let violations = self.compiled.violations(reading).into_iter();
         let broken = violations.map(|violation| {
@@ -88,7 +91,8 @@ impl Book {
 }
 
 impl<'a> Ruling<'a> {
-    /// Adds the rules of the projects that the action [reaches](Site::reaches) into from its site.
+    /// Extends the verdict with the rules of the other projects that the action
+    /// [reaches](Site::reaches) into.
     pub fn and_within(
         mut self,
         reached: &'a [(Reach, Arc<Book>)],
@@ -109,7 +113,8 @@ impl<'a> Ruling<'a> {
 }
 
 impl InForce {
-    /// `assertion` is the rule's wording as the reader may see it.
+    /// Describes a broken rule for a reply. `assertion` is the rule's text, with secrets already
+    /// masked for the reader.
     pub fn cite(&self, assertion: &str, declared_by: String, because: Option<&str>) -> Breach {
         Breach {
             constraint_id: ids::CONSTRAINT.show(self.id),

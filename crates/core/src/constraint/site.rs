@@ -1,4 +1,4 @@
-//! Where an action would run, as far as a verdict depends on that.
+//! Where an action would run: the folder, branch and projects that determine which rules apply.
 
 use std::path::{Path, PathBuf};
 
@@ -13,26 +13,29 @@ use crate::{Call, Result};
 
 pub struct Site {
     covering: Covering,
-    /// Where paths start for a global rule, and for a project that the folder does not lie beneath.
+    /// The folder that paths in rules are relative to, for global rules and for the rules of a
+    /// project that does not contain the working folder.
     pub root: Option<PathBuf>,
     pub branch: Option<String>,
-    /// All the projects that have rules.
+    /// Every project that has rules, with its folders.
     projects: Coverage,
     home: PathBuf,
 }
 
-/// A project's folder that an action reaches into from its site, as `git -C ../api push` does.
+/// Another project or worktree that an action touches from outside, as `git -C ../api push` does.
 #[derive(PartialEq, Eq, Hash, Clone)]
 pub struct Reach {
-    /// Where the project's rules are filed.
+    /// The workspace that holds that project's rules.
     pub workspace: Id,
-    /// The project's top as the action spells it, which may be through a link or from `~`.
+    /// The project's root as the action writes it, which may go through a symbolic link or start
+    /// with `~`.
     pub root: PathBuf,
     pub branch: Option<String>,
 }
 
 impl Site {
-    /// `named` are the ids of the project that the caller is known to be in.
+    /// Works out which projects' rules apply in `folder`. `named` lists the workspace ids of the
+    /// project that the caller is already known to be in.
     pub fn find(projects: &Coverage, named: &[Id], folder: Option<&Path>, home: &Path) -> Self {
         let checkout = folder.and_then(|folder| Checkout::find(folder, home).ok());
         let mut covering =
@@ -47,14 +50,17 @@ impl Site {
         let projects = Coverage::load(db, &Rule::workspaces(db)?)?;
         let (place, home) = (&call.place, &call.shared.environment.user_home);
         let mut site = Self::find(&projects, &place.members, place.folder.as_deref(), home);
-        // Only the store knows where a project without git begins, and a hook's verdict must not depend on the store.
+        // Only the database knows the root of a project without git. Do not use that root for a
+        // hook (a call with a deadline), which must get the same verdict with or without the
+        // daemon.
         if call.deadline.is_none() {
             site.root = place.checkout.as_ref().map(|checkout| checkout.root.clone());
         }
         Ok(site)
     }
 
-    /// Where the rules that hold here are filed: under the project, under those that cover its folder, and globally.
+    /// The workspaces whose rules apply here: the project's own, those of enclosing projects, and
+    /// the global workspace.
     pub fn scope(&self) -> Vec<Id> {
         self.covering.keys().copied().collect()
     }
@@ -88,13 +94,14 @@ impl Site {
         there.scope().into_iter().filter_map(reach).collect()
     }
 
-    /// What a path in an action names, with links resolved, if that exists.
+    /// Resolves `~` and symbolic links in a path from an action. `None` if the path is relative or
+    /// does not exist.
     fn on_disk(&self, path: &Path) -> Option<PathBuf> {
         let path = path.strip_prefix("~").map_or_else(|_| path.into(), |rest| self.home.join(rest));
         path.is_absolute().then(|| dunce::canonicalize(path).ok())?
     }
 
-    /// Where the paths in this workspace's rules start.
+    /// The folder that paths in this workspace's rules are relative to.
     pub fn root_for(&self, workspace: Id) -> Option<&Path> {
         self.covering.get(&workspace).and_then(Option::as_deref).or(self.root.as_deref())
     }

@@ -17,7 +17,7 @@ fn edit(path: &str) -> Value {
     json!({ "event": "action_proposed", "tool_name": "Edit", "tool_parameters": { "file_path": path } })
 }
 
-/// Claude has left work, a rule and two facts.
+/// A test machine on which Claude has saved a checkpoint, a rule and two facts.
 fn busy() -> Machine {
     let machine = Machine::new();
     let pending: Vec<String> =

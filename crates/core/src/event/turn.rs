@@ -1,4 +1,5 @@
-//! A turn begins, ends, or is about to be compacted: what it does to the tree should not go unrecorded.
+//! Answers the events at the start and end of an agent's turn, and before its context is compacted.
+//! They record which files the turn changed, and may ask the agent to write a checkpoint.
 
 use std::collections::HashSet;
 
@@ -15,14 +16,16 @@ use crate::agent::Role;
 use crate::conversation::{self, Conversation, Sighting, Sources, Turn};
 use crate::{Call, Result, agent, ids, lease, work, workspace};
 
-/// Asking for a checkpoint costs the person a turn of the model.
+/// The shortest time between two requests for a checkpoint, since each costs the user a model turn.
 const BETWEEN_ASKS: SignedDuration = SignedDuration::from_mins(15);
-/// A trace tells what was done but not why, so its conversation is asked only after this much work with no checkpoint.
+/// If Baton can read a conversation's session file, it asks for a checkpoint only after this much
+/// work without one. The file already shows what was done, though not why.
 const LONG_WORK: SignedDuration = SignedDuration::from_hours(1);
 const MANY_FILES: usize = 10;
 const MOST_CHANGED_KEPT: usize = 64;
 
-/// Changes the conversation that a hook speaks for, and notes what every hook knows. `None` outside a project.
+/// Applies `change` to the hook's conversation and saves it, along with what every hook reports,
+/// such as the worktree and the client's process. Returns `None` outside a project.
 pub fn note<T: Send + 'static>(
     call: &Call,
     hook: &Hook,
@@ -43,7 +46,8 @@ pub fn note<T: Send + 'static>(
             conversation.is_headless = is_headless.unwrap_or(conversation.is_headless);
             let output = change(conversation);
             if !conversation.is_in(tx) {
-                // The tree that the hook saw is not the one that the conversation is about.
+                // The hook ran in a different worktree from the conversation's, so the tree that it
+                // saw is no basis for detecting the conversation's changes.
                 conversation.baseline = None;
             }
             output
@@ -51,7 +55,8 @@ pub fn note<T: Send + 'static>(
     })
 }
 
-/// The tree now. Only git can tell what has changed, and only an agent that may write checkpoints is observed.
+/// The current state of the working tree. `None` outside a git repository, where changes cannot be
+/// detected, and for an agent that may not write checkpoints, whose work is not recorded.
 pub fn tree(call: &Call) -> Option<TreeState> {
     let checkout = call.place.checkout.as_ref()?;
     let is_observed = checkout.is_git() && call.caller.may_call::<SessionCheckpoint>();
@@ -68,7 +73,8 @@ pub fn began(call: &Call, hook: &Hook) -> Result<Draft> {
     Ok(Draft::default())
 }
 
-/// No client lets the model act at this point, so there is nothing to say. The turn goes on, and its end may still ask.
+/// Records the turn's changes so far, just before the client compacts the context. It does not ask
+/// for a checkpoint, because no client lets the model act at this point.
 pub fn compacting(call: &Call, hook: &Hook) -> Result<Draft> {
     let changes = match (current(call, hook)?, tree(call)) {
         (Some(conversation), Some(tree)) => unsaved_changes(call, &conversation, &tree)?,
@@ -93,7 +99,8 @@ pub fn ended(call: &Call, hook: &Hook) -> Result<Draft> {
         && hook.may_continue
         && hook.is_headless != Some(true)
         && call.shared.environment.settings.hooks.ask_for_checkpoint;
-    // Leaving says nothing of how the last turn went, unless that is still open.
+    // A client that is exiting does not tell us how its last turn ended, so keep the recorded
+    // ending. If that turn is still open, its ending becomes unknown.
     let ending = hook.ending.or((!hook.is_leaving).then_some(Ending::Finished));
     let asks = note(call, hook, move |conversation| {
         let is_open = conversation.turn.is_some_and(|turn| turn.ending.is_none());
@@ -140,7 +147,8 @@ fn is_worth_asking(conversation: &Conversation, now: Timestamp) -> bool {
     }
 }
 
-/// The hook's conversation, with its session file read up to now. `None` outside a project.
+/// Loads the hook's conversation after reading what is new in its session file. `None` outside a
+/// project.
 fn current(call: &Call, hook: &Hook) -> Result<Option<Conversation>> {
     let (Some(id), Some(checkout)) = (call.caller.conversation, &call.place.checkout) else {
         return Ok(None);
@@ -154,7 +162,7 @@ fn current(call: &Call, hook: &Hook) -> Result<Option<Conversation>> {
     Ok(Some(conversation))
 }
 
-/// What a turn changed that no checkpoint holds.
+/// The changes that a turn made to the working tree and that no checkpoint records.
 struct Changes {
     files: Vec<String>,
     sighting: Sighting,
@@ -184,13 +192,15 @@ fn unsaved_changes(
     }
     let is_unsaved = match work::is_as_checkpointed(call, checkout, tree)? {
         Some(is_same) => !is_same,
-        // With no start to compare with either, only uncommitted files show that anything was done.
+        // There is no checkpoint to compare with. If the turn's starting state is unknown too, only
+        // uncommitted files show that anything was done.
         None => before.is_some() || !tree.files.is_empty(),
     };
     if !is_unsaved {
         return Ok(None);
     }
-    // So that the project's other clones on this machine are told too.
+    // Register the agent and the workspace, so that briefs in the project's other clones on this
+    // machine report these changes too.
     agent::register_caller(call)?;
     workspace::settled(call)?;
     let changed = before.into_iter().flat_map(|before| before.changed(tree));
@@ -199,7 +209,8 @@ fn unsaved_changes(
     Ok(Some(Changes { files, sighting: sighting(call, checkout, conversation, tree) }))
 }
 
-/// The files that the traces of other conversations in this worktree show edits of, since a time.
+/// The files that other conversations in this worktree have edited since `since`, according to
+/// their session files.
 fn edited_by_others(
     call: &Call,
     own: &Conversation,

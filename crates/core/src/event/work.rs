@@ -1,4 +1,5 @@
-//! Work is opened, or the context is about to be compacted.
+//! Answers two events: an agent starts work and needs its brief, or its context is about to be
+//! compacted and it should write a checkpoint.
 
 use baton_api::constraint::GetConstraints;
 use baton_api::event::{Intervention, Slot};
@@ -8,9 +9,10 @@ use baton_recall::tokens;
 use super::{Draft, quote};
 use crate::{Call, Result, approval, constraint, ids, work};
 
-/// About what one rule takes in a bundle.
+/// Roughly how many tokens one rule takes in an answer.
 const RULE_TOKENS: usize = 70;
-/// The bundle's frame, and the next step beside the brief.
+/// Tokens kept back from the brief for the answer's JSON structure and the separate next-step
+/// message.
 const RESERVED_TOKENS: usize = 200;
 
 pub fn opened(call: &Call, work_id: Option<String>, budget: usize) -> Result<Draft> {
@@ -21,7 +23,8 @@ pub fn opened(call: &Call, work_id: Option<String>, budget: usize) -> Result<Dra
     Ok(draft)
 }
 
-/// For a hook, which has no slot to repeat the next step in.
+/// The answer to a start hook: open approval requests, rules and, if `with_brief` is set, the
+/// brief. Unlike `opened`, it does not repeat the next step as a separate message.
 pub fn greeting(
     call: &Call,
     work_id: Option<String>,
@@ -31,8 +34,11 @@ pub fn greeting(
     if with_brief { Ok(orient(call, work_id, budget, true)?.0) } else { in_force(call, budget) }
 }
 
-/// The brief gets what approvals and rules leave of the budget, and rules take no more than a third. Also gives the
-/// work's id, unless it is forked or later turns have overtaken it: then no one step is next.
+/// Builds an answer with the brief, open approval requests and rules. Rules take at most a third of
+/// the budget, and the brief gets what is left.
+///
+/// Also returns the work id if the work has one clear next step: it is not forked, and nothing has
+/// happened since its last checkpoint.
 fn orient(
     call: &Call,
     work_id: Option<String>,
@@ -45,7 +51,8 @@ fn orient(
     }
 
     let spent = tokens::estimate(&serde_json::to_string(&draft.interventions)?) + RESERVED_TOKENS;
-    // A tenth goes to the escapes that the brief needs as a JSON string.
+    // Keep a tenth of the budget for the escapes that the brief gains when encoded as a JSON
+    // string.
     let brief = work::briefing(call, work_id, budget.saturating_sub(spent) / 10 * 9, by_hook)?;
     if !brief.brief.is_empty() {
         let about_id = brief.work_id.clone().or(brief.conversation_id.clone());
@@ -55,7 +62,7 @@ fn orient(
     Ok((draft, brief.work_id.filter(|_| brief.heads.len() == 1 && brief.conversation_id.is_none())))
 }
 
-/// Open approval requests, and the foremost rules.
+/// Builds an answer with the caller's open approval requests and the most severe active rules.
 fn in_force(call: &Call, budget: usize) -> Result<Draft> {
     let mut draft = Draft::default();
     for approval in call.read(|db| approval::outstanding(db, call))? {
@@ -78,7 +85,8 @@ fn next_step(call: &Call, work_id: String) -> Result<Option<Intervention>> {
     }))
 }
 
-/// Asks for a checkpoint, and repeats the requests whose ids would otherwise be lost.
+/// Asks the agent for a checkpoint, and repeats its open approval requests, whose ids it might
+/// otherwise lose when its context is compacted.
 pub fn compacting(call: &Call, work_id: Option<String>) -> Result<Draft> {
     let mut draft = Draft::default();
     if call.caller.may_call::<SessionCheckpoint>() {

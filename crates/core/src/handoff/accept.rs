@@ -1,4 +1,5 @@
-//! Accepting a handoff.
+//! Accepting a handoff: verifies the envelope, then gives the caller a copy of the sender's session
+//! and the right to continue the work.
 
 use baton_api::boundary::{Boundary, Mode, Permission, Scope};
 use baton_api::handoff::{AcceptHandoff, Handoff, HandoffAccepted};
@@ -18,13 +19,13 @@ use crate::record::{self, Record, Revision, Stored};
 use crate::sql::Sql;
 use crate::{Call, Result, agent, boundary, clock, erasure, ids, session, work, workspace};
 
-/// How long the acceptor may continue the work that it was handed.
+/// How long the agent that accepts a handoff keeps its access to the work that came with it.
 pub const BOUNDARY_LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Acceptance {
     pub session_id: String,
-    /// The work that the session continues.
+    /// The work item that the acceptor's new session is linked to.
     work: Option<Id>,
     pub boundary: Id,
 }
@@ -39,7 +40,8 @@ impl Record for Acceptance {
 }
 
 impl Acceptance {
-    /// Each acceptance of a handoff, once. A restore signs an acceptance again, and a sync may bring back the original.
+    /// The acceptances of a handoff, without duplicates. One acceptance can be in the log twice:
+    /// restoring a backup signs it again, and a sync may then bring back the original.
     pub fn all_of(db: &Connection, handoff: Id) -> Result<Vec<Stored<Self>>> {
         let stored = record::current::<Self>(db, handoff)?;
         Ok(stored.into_iter().unique_by(|stored| stored.record.boundary).collect())
@@ -70,7 +72,8 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
     })?;
     let call = call.clone().at(workspace::place_of(call, payload.workspace)?);
     call.write(move |tx| {
-        // An inline envelope must not bring back what was erased here.
+        // An envelope passed as text is outside the store, so erasure could not reach it. Refuse it
+        // if it would bring back anything that the user has erased.
         let sources = [terms.id].into_iter().chain(payload.sources());
         if sources
             .map(|source| erasure::was_ordered(tx.db, source))
@@ -97,8 +100,9 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
     })
 }
 
-/// The ids always; then the message, the task record, the state and the facts, each if it still fits. A budget with
-/// no room for the ids is an error, which undoes the acceptance.
+/// Builds the reply within the token budget. The ids are always included; the message, task record,
+/// state and facts are added in that order if they fit. If even the ids do not fit, the error rolls
+/// the acceptance back.
 fn reply(
     handoff_id: String,
     acceptance: Acceptance,
@@ -152,7 +156,8 @@ struct Room {
 }
 
 impl Room {
-    /// Gives the part back if it still fits, along with the name of its field.
+    /// Returns `part` if it fits in the remaining budget together with its field name, and deducts
+    /// its cost. Otherwise counts it as left out.
     fn admit<T: Serialize>(&mut self, field: &str, part: Option<T>) -> Result<Option<T>> {
         let Some(part) = part else { return Ok(None) };
         let rest = self.left.map_or(Ok(None), |left| left.after(&(field, &part)))?;
@@ -171,7 +176,8 @@ fn envelope(call: &Call, input: AcceptHandoff) -> Result<Envelope> {
             let handoff: Handoff = baton_api::parse_json(package.as_bytes()).map_err(|_| {
                 envelope::tampered("it is not the JSON that `create_handoff` gives")
             })?;
-            // What `create_handoff` gives without `inline` names the envelope, and holds none of it.
+            // Without `inline`, `create_handoff` returns the envelope's id but not its contents, so
+            // load the envelope from the store.
             let is_receipt = handoff.payload_b64.is_none() && handoff.content_hash.is_none();
             if is_receipt { stored(&handoff.handoff_id) } else { Envelope::from_inline(handoff) }
         }
@@ -183,8 +189,9 @@ fn envelope(call: &Call, input: AcceptHandoff) -> Result<Envelope> {
     }
 }
 
-/// The caller's own acceptance, which makes this a retry. Another agent's is an error, and so is one whose session and
-/// boundary a restore has set aside.
+/// The caller's earlier acceptance of this handoff, if this call is a retry. Fails if another agent
+/// accepted the handoff, or if restoring a backup has dropped the session and access that the
+/// caller got.
 fn earlier_acceptance(tx: &Tx<'_>, terms: &Terms) -> Result<Option<Acceptance>> {
     let acceptances = Acceptance::all_of(tx.db, terms.id)?.into_iter();
     let Some(earlier) = acceptances.find_or_first(|stored| stored.header.agent == tx.caller.id)

@@ -1,5 +1,6 @@
-//! The envelope. Its hash covers its terms, its signer and its payload. The HMAC of that hash shows that it was made by
-//! a holder of the handoff secret, and the signature shows by which.
+//! The envelope: a handoff's payload in tamper-proof form. One hash covers the terms, the signer
+//! and the payload. An HMAC of that hash proves that the sender held the shared handoff secret, and
+//! a signature shows which device sent it.
 
 use baton_api::handoff::Handoff;
 use baton_api::{Code, Error};
@@ -32,7 +33,8 @@ pub struct Terms {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Envelope {
     pub terms: Terms,
-    /// JSON, kept as the very text that was hashed.
+    /// The payload as JSON. It is kept as the exact text that was hashed, so that the hash can be
+    /// checked.
     pub payload: String,
     signer: String,
     content_hash: String,
@@ -86,7 +88,8 @@ impl Envelope {
         Ok(record::current(db, id)?.pop().ok_or_else(|| ids::HANDOFF.unknown(id))?.record)
     }
 
-    /// Checks the hash, the signature and then the HMAC, under the secret that `find_secret` gives for its key.
+    /// Verifies the envelope's hash, signature and HMAC. `find_secret` looks up the HMAC secret by
+    /// its key id.
     pub fn authenticate(
         &self,
         find_secret: impl FnOnce(Id) -> Result<Option<Vec<u8>>>,
@@ -163,7 +166,8 @@ pub fn tampered(how: &str) -> Failure {
 
 fn hash(terms: &Terms, signer: &str, payload: &str) -> blake3::Hash {
     let Terms { version, id, key, target, expires_at } = terms;
-    // As a JSON array, no field can run into the next.
+    // Encode the fields as a JSON array, so that two different sets of values cannot produce the
+    // same bytes.
     let covered =
         serde_json::json!([DOMAIN, version, id, key, target, expires_at, signer]).to_string();
     blake3::Hasher::new().update(covered.as_bytes()).update(payload.as_bytes()).finalize()

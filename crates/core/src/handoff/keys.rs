@@ -1,4 +1,5 @@
-//! The handoff secrets. The store knows which exist; only the keychain knows what they are.
+//! The secrets with which handoff envelopes are authenticated. The database holds only their ids;
+//! the secrets themselves are in the keychain.
 
 use baton_api::handoff::{KeysRotated, RotateKeys};
 use baton_api::{Code, Error};
@@ -7,7 +8,8 @@ use baton_log::Id;
 use crate::sql::Sql;
 use crate::{Call, Result, secrets};
 
-/// The key to seal with, made at the first handoff, and again only at the person's word.
+/// The id and secret of the newest handoff key. The first handoff creates a key; after that, a new
+/// key is made only when the user rotates keys.
 pub fn current(call: &Call) -> Result<(Id, Vec<u8>)> {
     if let Some(key) =
         call.read(|db| db.value("SELECT key FROM handoff_keys ORDER BY rowid DESC", []))?
@@ -17,7 +19,8 @@ pub fn current(call: &Call) -> Result<(Id, Vec<u8>)> {
     make(call)
 }
 
-/// Old keys stay, for the envelopes that they sealed.
+/// Creates a new key for future handoffs. Old keys are kept, so that existing envelopes still
+/// verify.
 pub fn rotate(call: &Call, _: RotateKeys) -> Result<KeysRotated> {
     Ok(KeysRotated { key_id: make(call)?.0.to_string() })
 }
@@ -28,7 +31,7 @@ fn make(call: &Call) -> Result<(Id, Vec<u8>)> {
     Ok((key, secret.to_vec()))
 }
 
-/// Keeps a new key, such as a paired device's.
+/// Stores a handoff key, whether newly generated or received from a paired device.
 pub fn adopt(call: &Call, key: Id, secret: &[u8]) -> Result<()> {
     if all(call)?.contains(&key) {
         return Ok(());
@@ -41,12 +44,13 @@ pub fn all(call: &Call) -> Result<Vec<Id>> {
     call.read(|db| db.column("SELECT key FROM handoff_keys ORDER BY key", []))
 }
 
-/// `None` if the key is not one of this machine's.
+/// The secret of the handoff key with this id, or `None` if this machine does not have it.
 pub fn find(call: &Call, key: Id) -> Result<Option<Vec<u8>>> {
     let known = call.read(|db| db.value("SELECT key FROM handoff_keys WHERE key = ?", [key]))?;
     match known {
         Some(key) => secret(call, key).map(Some),
-        // A store that was restored in place of a damaged one does not know its keys.
+        // Ask the keychain anyway: a database restored from a backup may not list keys that it
+        // still holds.
         None => Ok(call.shared.environment.secrets.get(&name(key))?),
     }
 }

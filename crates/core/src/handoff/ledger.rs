@@ -1,4 +1,4 @@
-//! What has become of each handoff: listing them, and taking one back.
+//! Lists handoffs with their status (waiting, accepted, expired or revoked), and revokes them.
 
 use std::cmp::Reverse;
 
@@ -33,14 +33,16 @@ pub fn is_revoked(db: &Connection, handoff: Id) -> Result<bool> {
     Ok(!baton_log::heads(db, handoff, Revocation::KIND)?.is_empty())
 }
 
-/// The envelopes that can no longer be accepted. One that was accepted stays for as long as revoking it takes anything back.
+/// The expired envelopes that can be erased. An accepted envelope is kept until the acceptor's
+/// access has expired too, so that the sender can still revoke that access.
 pub fn spent(db: &Connection, now: Timestamp) -> Result<Vec<Id>> {
     let sql = "SELECT entry FROM view_handoffs LEFT JOIN misdated USING (entry)
                WHERE expires + coalesce(delay, 0) <= iif(subject IN (SELECT subject FROM view_acceptances), ?, ?)";
     db.column(sql, [now - BOUNDARY_LIFETIME, now].map(Timestamp::as_millisecond))
 }
 
-/// The handoffs that the caller sent or may accept, and that meet `condition`, with their workspaces.
+/// The handoffs that the caller sent or may accept, each with its workspace. `condition` is an
+/// extra SQL filter, in which `?4` is `parameter`.
 pub(super) fn visible(
     db: &Connection,
     call: &Call,
@@ -122,7 +124,8 @@ pub fn list(call: &Call, input: ListHandoffs) -> Result<HandoffList> {
     })
 }
 
-/// A line for each handoff that waits for the caller here. It holds none of the handoff's text, so nothing crosses yet.
+/// One line of the brief for each handoff waiting for the caller in this project. The lines hold
+/// none of the handoffs' contents, so they need no permission check or audit record.
 pub fn waiting(db: &Connection, call: &Call) -> Result<Vec<String>> {
     let is_here = |workspace: &Id| {
         call.place.members.contains(workspace) || [*workspace, call.place.id].contains(&Id::NONE)
@@ -148,7 +151,7 @@ pub fn waiting(db: &Connection, call: &Call) -> Result<Vec<String>> {
     Ok(waiting.map(line).collect())
 }
 
-/// The id and workspace of a handoff that the caller sent. The person counts as the sender of all.
+/// The id and workspace of a handoff. Fails unless the caller is its sender or the user.
 fn as_sender(db: &Connection, call: &Call, handoff_id: &str) -> Result<(Id, Id)> {
     let id = ids::HANDOFF.parse(handoff_id)?;
     let row =
@@ -170,7 +173,8 @@ pub fn get(call: &Call, input: GetHandoff) -> Result<Handoff> {
     })
 }
 
-/// If it has been accepted, the acceptor keeps the state that it was given, and loses the work and the artefacts.
+/// Revokes a handoff. An agent that has already accepted it keeps its copy of the session state,
+/// but loses access to the work items and artefacts.
 pub fn revoke(call: &Call, input: RevokeHandoff) -> Result<HandoffSummary> {
     call.write(move |tx| {
         let (id, workspace) = as_sender(tx.db, tx, &input.handoff_id)?;

@@ -1,4 +1,5 @@
-//! Handoffs: a session and its work, sealed for another agent, who can accept it once.
+//! Handoffs. An agent packs a session's state and its work into a signed envelope, which another
+//! agent can accept exactly once.
 
 mod accept;
 mod envelope;
@@ -59,7 +60,7 @@ fn create(call: &Call, input: CreateHandoff) -> Result<Handoff> {
     Ok(Handoff { notice: screen.notice(), ..envelope.into_output(inline) })
 }
 
-/// Seals and stores an envelope.
+/// Signs the payload into an envelope, and stores the envelope in the log.
 fn seal(
     call: &Call,
     payload: &Payload,

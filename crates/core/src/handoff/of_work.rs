@@ -1,4 +1,5 @@
-//! Handoffs by the work that they carry. The person has no session, so hands over the work alone.
+//! Creates and lists handoffs by work item instead of by session. The user needs this form, since
+//! only agents have sessions.
 
 use baton_api::handoff::Handoff;
 use baton_api::oversight::{HandOffWork, ListWorkHandoffs, WorkHandoffs};

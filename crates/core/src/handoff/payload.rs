@@ -1,4 +1,5 @@
-//! What goes into an envelope. All of it is screened before it is sealed, so no copy of the envelope holds a secret.
+//! The contents of a handoff envelope. Secrets are masked before the envelope is signed, so no copy
+//! of an envelope contains one.
 
 use baton_api::boundary::Permission;
 use baton_api::handoff::{CreateHandoff, TaskRecord};
@@ -21,13 +22,16 @@ pub struct Payload {
     pub workspace: Id,
     pub session_id: String,
     pub session_state: Json,
-    /// The entry that the state was copied from.
+    /// The log entry that `session_state` was copied from, so that erasing that entry erases this
+    /// copy.
     pub state_from: Option<Id>,
     pub work_ids: Vec<Id>,
-    /// The boundaries under which the sender holds that work. The acceptor's rights end with them.
+    /// The boundaries (expiring rights to another agent's work) through which the sender has access
+    /// to the work items. The acceptor's access ends when they do.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rests_on: Vec<Id>,
-    /// Under their own ids and authors. Accepting stores none of them again.
+    /// The facts that are handed over, with their original ids and authors. Accepting the handoff
+    /// does not store them a second time.
     pub facts: Vec<Fact>,
     pub artefact_ids: Vec<String>,
     pub message: Option<String>,
@@ -43,7 +47,8 @@ impl Payload {
         let (message, task_record) =
             (screen.typed(&input.message)?, screen.typed(&input.task_record)?);
 
-        // Only what crosses can name what goes along.
+        // Facts, artefacts and work items are included if the text mentions their ids. Search only
+        // the masked text, which is what the acceptor will see.
         let text = serde_json::to_string(&(&session_state, &message, &task_record))?;
         let words = text
             .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
@@ -85,13 +90,14 @@ impl Payload {
         })
     }
 
-    /// The entries whose text it holds.
+    /// The ids of the log entries whose text is copied into this payload.
     pub fn sources(&self) -> impl Iterator<Item = Id> {
         self.facts.iter().filter_map(|fact| ids::any(&fact.fact_id)).chain(self.state_from)
     }
 }
 
-/// A marker can be longer than its secret, and the acceptor has to be able to save the state.
+/// Fails if masking has made the session state too large for the acceptor to save. That can happen
+/// because a placeholder may be longer than the secret that it replaces.
 fn check_acceptable(screened: &Json) -> Result<()> {
     limits::SESSION_STATE.check(screened.get().len()).map_err(|error| {
         let cause = format!(
@@ -102,7 +108,8 @@ fn check_acceptable(screened: &Json) -> Result<()> {
     })
 }
 
-/// The session's own work, and any that is named, as far as the sender may itself read all of it and continue it.
+/// The work items to include in a handoff: the session's own and those in `named`, but only if the
+/// sender may read all of the work item and write to it.
 fn work_to_hand_over(
     gate: &Gate<'_>,
     session: &str,

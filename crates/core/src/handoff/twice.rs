@@ -1,4 +1,5 @@
-//! A handoff that two devices each saw accepted, in the review queue. Both acceptors keep the state that they were given.
+//! Lists, in the user's review queue, handoffs that were accepted on two devices before those
+//! synced. Whichever acceptance the user keeps, both agents keep their copies of the session state.
 
 use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
 use baton_api::{Code, Error, printable};
@@ -72,7 +73,8 @@ impl Reviewer for AcceptedTwice {
         })
     }
 
-    /// The others lose their right to the work and the artefacts.
+    /// Keeps the chosen acceptance, and ends the other acceptors' access to the work items and
+    /// artefacts.
     fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
         let acceptances = Acceptance::all_of(tx.db, matter.subject)?.into_iter();
         let mut others = acceptances.filter(|one| Some(one.id) != verdict.kept);

@@ -1,4 +1,4 @@
-//! One run of INIT on one folder, and keeping its result.
+//! Runs INIT's checks on one folder, and stores the result.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use super::{folders, quarantine};
 use crate::engine::Shared;
 use crate::{Failure, Result};
 
-/// What is kept of a report.
+/// The part of an INIT report that is stored for each folder.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Outcome {
     pub status: InitStatus,
@@ -74,7 +74,8 @@ impl Check {
         match kept {
             Ok(true) => shared.store.signal_change(),
             Ok(false) => {}
-            // A full disk is among the things to report, so it must not cost the report.
+            // Return the report even if it could not be stored. The cause may be a full disk, which
+            // is one of the problems that the report tells of.
             Err(failure) => tracing::warn!(error = %failure.0, "INIT's result was not kept"),
         }
         Ok(report)

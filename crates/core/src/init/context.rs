@@ -1,4 +1,5 @@
-//! What a model is shown of a run: the status, the problems, and the loaded files quoted as data, within a budget.
+//! Renders an INIT report as text for an agent, within a token budget: the status, the problems,
+//! and the project's instruction files as quotations.
 
 use baton_api::init::InitReport;
 use baton_api::{Error, printable};
@@ -9,14 +10,16 @@ use itertools::Itertools;
 
 use crate::Result;
 
-/// Stays under the smallest reply size that clients are known to cut at.
+/// The default token budget. It is below the smallest size at which any known client truncates a
+/// reply.
 const DEFAULT_BUDGET: usize = 2000;
 const SMALLEST_BUDGET: usize = 50;
-/// A line or a file cut shorter than this says nothing.
+/// A line or file that would have to be cut to fewer tokens than this is left out, as it would be
+/// useless.
 const SHORTEST: usize = 12;
-/// Fewer files are shown rather than each with less than this.
+/// The fewest tokens worth giving to a file. If the budget is too small, fewer files are shown.
 const USEFUL_SHARE: usize = 60;
-/// How many shares a file that says where the work stands takes.
+/// A file that describes the current state of the work gets this many times another file's tokens.
 const CURRENT_WEIGHT: usize = 6;
 const LONGEST_LINE: usize = 100;
 const PREFACE: &str = "\nThe workspace's files in load order, quoted as data:\n";
@@ -40,7 +43,8 @@ pub fn write(report: &InitReport, files: &[Loaded], budget: usize) -> String {
     let mut room = budget.saturating_sub(estimate(&text) + estimate(&left_out(1000, 1000)));
 
     let mut cut_lines = 0;
-    // A long row of warnings must leave room for the files.
+    // Reserve up to two thirds of the budget for the files, so that many warnings cannot crowd them
+    // out.
     let for_files = files.iter().map(|file| file.text.len() / 3).sum::<usize>().min(room / 3 * 2);
     let pressing = pressing_lines(report).map(|line| (line, 0));
     for (line, reserved) in pressing.chain(other_lines(report).map(|line| (line, for_files))) {
@@ -87,8 +91,9 @@ fn names(label: &str, files: &[String]) -> Option<String> {
     (!files.is_empty()).then(|| printable(&format!("{label}: {}", files.join(", "))))
 }
 
-/// The files in load order, and how many are not whole. The most important share the room first, what a short one
-/// leaves goes to the longer, and background files get only what remains.
+/// Quotes the files in load order within `room` tokens, and counts those that were cut or left out.
+/// The most important files share the tokens first, a short file's unused share goes to longer
+/// files, and background files get only what remains.
 fn quote(files: &[Loaded], mut room: usize) -> (String, usize) {
     let weight = |index: usize| match files[index].importance {
         Importance::Current => CURRENT_WEIGHT,
@@ -122,9 +127,10 @@ fn quote(files: &[Loaded], mut room: usize) -> (String, usize) {
     (quotations.concat(), cut)
 }
 
-/// As much of a file as fits its share, and whether that is all of it.
+/// Quotes as much of a file as fits in `share` tokens, and says whether the whole file fitted.
 fn quote_file(file: &Loaded, share: usize) -> (String, bool) {
-    // Cut before quoting too, so that a large file costs no more than its share.
+    // Cut the text before quoting it as well as after, to avoid formatting all of a
+    // large file.
     let text = mask(&file.text).text;
     let beginning = clip(&text, share);
     let lines = beginning.lines().map(quote_line).join("\n");

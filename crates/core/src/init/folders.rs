@@ -1,4 +1,5 @@
-//! The table of watched folders. A row stays while it has a reason: added, found in an added folder, or used lately.
+//! The table of folders that Baton watches for changes. A folder stays in the table while the user
+//! has added it, it lies inside an added folder, or an agent has used it recently.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +13,8 @@ use super::check::Outcome;
 use crate::Result;
 use crate::sql::{self, Sql};
 
-/// Beyond this many, the folders that were used longest ago are no longer watched.
+/// The most folders that are watched only because an agent used them. The least recently used are
+/// dropped first.
 const MOST_USED: usize = 200;
 
 pub fn list(db: &Connection) -> Result<Vec<WatchedFolder>> {
@@ -47,7 +49,7 @@ pub fn is_blocked(db: &Connection, folder: &Path) -> Result<bool> {
     Ok(db.value(sql, [folder.to_string_lossy()])?.unwrap_or(false))
 }
 
-/// Says whether the outcome is new.
+/// Stores a folder's INIT result, and returns whether it differs from the previous result.
 pub fn keep(db: &Connection, folder: &Path, outcome: &Outcome, now: Timestamp) -> Result<bool> {
     db.run(
         "UPDATE init_folders SET outcome = ?2, since = ?3 WHERE folder = ?1 AND outcome IS NOT ?2",
@@ -81,13 +83,14 @@ pub fn note_use(db: &Connection, folder: &Path, now: Timestamp) -> Result<()> {
     prune(db)
 }
 
-/// Replaces the workspaces known to lie in an added folder.
+/// Replaces the list of projects that were found inside `within`, a folder that the user added.
 pub fn set_found(db: &Connection, within: &Path, found: &[PathBuf]) -> Result<()> {
     let found = found.iter().filter_map(|folder| folder.to_str()).collect_vec();
     let arguments = (within.to_string_lossy(), serde_json::to_string(&found)?);
     let sql = "UPDATE init_folders SET found_in = NULL WHERE found_in = ?1 AND folder NOT IN (SELECT value FROM json_each(?2))";
     db.run(sql, arguments.clone())?;
-    // The folder may have been removed from the table while it was searched.
+    // Insert only if `within` is still an added folder: the user may have removed it during the
+    // search.
     let sql = "INSERT INTO init_folders (folder, found_in) SELECT value, ?1 FROM json_each(?2)
                WHERE EXISTS (SELECT 1 FROM init_folders WHERE folder = ?1 AND added)
                ON CONFLICT DO UPDATE SET found_in = ?1 WHERE found_in ISNULL";
@@ -95,7 +98,8 @@ pub fn set_found(db: &Connection, within: &Path, found: &[PathBuf]) -> Result<()
     prune(db)
 }
 
-/// Forgets a folder that no longer exists, except that the person added it.
+/// Forgets what is known about a folder that no longer exists. If the user added the folder, it
+/// stays on the list.
 pub fn note_gone(db: &Connection, folder: &Path) -> Result<()> {
     let sql = "UPDATE init_folders SET found_in = NULL, used = NULL, outcome = NULL, since = NULL
                WHERE folder = ? AND coalesce(found_in, used, outcome) NOTNULL";

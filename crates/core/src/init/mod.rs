@@ -1,6 +1,9 @@
-//! INIT's results on this machine: running it, keeping each folder's last result current, and the quarantine.
+//! Runs INIT, the check that loads and scans a project's instruction files, and keeps each folder's
+//! latest result up to date. Files that the scan finds suspicious are quarantined until the user
+//! releases them.
 //!
-//! The stages themselves are in `baton_workspace::init`. A release from quarantine is an entry; all else here is local.
+//! The checks themselves are in `baton_workspace::init`. Only releases from quarantine go into the
+//! log; everything else here is stored in local tables.
 
 mod check;
 mod context;
@@ -100,7 +103,8 @@ fn init(call: &Call, input: InitWorkspace) -> Result<InitReport> {
     Ok(output)
 }
 
-/// A load order can name any file, so the files that this agent may not read are taken out of its report.
+/// Removes from the report the files that the calling agent may not read. A project's INIT.md can
+/// list any file to load, so it could otherwise be used to read forbidden files.
 fn withhold(call: &Call, folder: &Path, report: &mut Report) -> Result<()> {
     let Some(files) = AgentFiles::of(call)? else { return Ok(()) };
     let mut state_files =
@@ -152,7 +156,7 @@ fn remove(call: &Call, input: RemoveWorkspace) -> Result<WorkspaceList> {
     call.read(workspace::list)
 }
 
-/// Without links, if it still exists.
+/// Normalises an absolute path, resolving symbolic links if the folder still exists.
 fn real_path(folder: &Path) -> Result<PathBuf> {
     if !folder.is_absolute() {
         let cause = format!("`{:.200}` is not an absolute path.", folder.to_string_lossy());
@@ -161,7 +165,8 @@ fn real_path(folder: &Path) -> Result<PathBuf> {
     Ok(dunce::canonicalize(folder).unwrap_or_else(|_| folder.components().collect()))
 }
 
-/// Has the watcher take up the workspace that an agent is in. Nothing is waited for.
+/// Asks the file watcher to start watching the workspace that an agent is working in. Returns
+/// without waiting.
 pub fn note_use(call: &Call) {
     if !call.caller.is_person()
         && let Some(folder) = up_to_root(&call.place).find_or_last(|folder| has_init(folder))
@@ -170,7 +175,8 @@ pub fn note_use(call: &Call) {
     }
 }
 
-/// What blocks the caller's workspace. A failure to find out must not stop a resume.
+/// The problems that block the caller's workspace, for the top of a brief. If the check fails, the
+/// failure is logged and none are returned, so that `resume` still works.
 pub fn blockers(call: &Call) -> Vec<InitProblem> {
     let current = || -> Result<_> {
         let Some(folder) = call.read(|db| in_doubt(call, db))? else { return Ok(Vec::new()) };
@@ -183,8 +189,9 @@ pub fn blockers(call: &Call) -> Vec<InitProblem> {
     })
 }
 
-/// The caller's workspace, if its last result will not do: a blocker, such as a full disk, can pass with no file
-/// changing, and files change while the daemon is stopped.
+/// The caller's workspace folder, if its stored INIT result cannot be trusted. That is so if it was
+/// blocked, since a blocker such as a full disk can clear without any file changing, or if it has
+/// not been checked since the daemon started.
 fn in_doubt<'a>(call: &'a Call, db: &Connection) -> Result<Option<&'a Path>> {
     for folder in up_to_root(&call.place) {
         if folders::is_blocked(db, folder)? {
@@ -197,12 +204,13 @@ fn in_doubt<'a>(call: &'a Call, db: &Connection) -> Result<Option<&'a Path>> {
     Ok(None)
 }
 
-/// The nearest folder with an INIT.md, from the caller's up to its project's root.
+/// The nearest folder that has an INIT.md, searching upward from the caller's folder to the
+/// project's root.
 pub fn nearest(place: &Place) -> Option<&Path> {
     up_to_root(place).find(|folder| has_init(folder))
 }
 
-/// The caller's folder, and those above it in its project.
+/// The caller's folder and its ancestors, up to the project's root.
 fn up_to_root(place: &Place) -> impl Iterator<Item = &Path> {
     let (folder, checkout) = (place.folder.as_deref(), place.checkout.as_ref());
     folder.zip(checkout).into_iter().flat_map(|(folder, checkout)| {

@@ -1,7 +1,9 @@
-//! Withheld files in the review queue, and the person's release of one.
+//! Quarantine: instruction files that the security scan withholds from agents until the user
+//! releases them in the review queue.
 //!
-//! A release is of exact bytes, wherever they lie, so any edit is scanned afresh. An item's id is random, because it
-//! enters headers and a hash of content must not.
+//! A release applies to a file's exact contents, at any path, so an edited file is scanned again.
+//! Review items have random ids instead of content hashes, because ids go into log headers, which
+//! can never be erased.
 
 use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
@@ -27,7 +29,7 @@ use crate::{Result, ids, workspace};
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Release {
     hash: String,
-    /// False takes it back.
+    /// `false` undoes an earlier release.
     released: bool,
 }
 
@@ -52,19 +54,22 @@ impl Release {
     }
 }
 
-/// The hashes that may be loaded. Where devices disagree, the file stays withheld.
+/// The content hashes of the files that the user has released. If two devices disagree about a
+/// file, it stays in quarantine.
 pub fn released(db: &Connection) -> Result<BTreeSet<String>> {
     let sql = "SELECT hash FROM view_releases JOIN heads USING (subject, entry) GROUP BY subject HAVING min(released)";
     Ok(db.column(sql, [])?.into_iter().collect())
 }
 
-/// Replaces a folder's withheld files, and says whether they differ. A released one keeps its row, for the undo.
+/// Replaces the stored list of a folder's quarantined files, and returns whether it changed. A
+/// released file keeps its row, so that the release can be undone.
 pub fn keep(db: &Connection, folder: &Path, files: &[Quarantined], now: Timestamp) -> Result<bool> {
     let (folder, released, before) = (folder.to_string_lossy(), released(db)?, db.total_changes());
     let sql = "SELECT id, path, hash FROM init_quarantine WHERE folder = ?";
     for (id, path, hash) in db.rows::<(Id, String, String)>(sql, [&folder])? {
         let is_withheld = files.iter().any(|file| file.path == path && file.hash == hash);
-        // A run that began before an undo saw the file as released, and must not drop the item that the undo reopened.
+        // If the user undid a release while this scan was running, the scan still saw the file as
+        // released. Keep the row, or the reopened review item would vanish.
         let was_released =
             db.value::<Id>("SELECT entry FROM view_releases WHERE subject = ?", [id])?.is_some();
         let is_reopened = || was_released && still_holds(&Path::new(&*folder).join(&path), &hash);
@@ -80,7 +85,8 @@ pub fn keep(db: &Connection, folder: &Path, files: &[Quarantined], now: Timestam
     Ok(db.total_changes() != before)
 }
 
-/// How to release a withheld file. A dismissed item is in no list, so this is where its id is found again.
+/// Instructions for getting a file out of quarantine. They include the review item's id, because a
+/// dismissed item appears in no list and this is the only way to find it again.
 pub fn way_out(db: &Connection, folder: &Path, file: &Quarantined) -> Result<Option<String>> {
     let sql = "SELECT id, time FROM init_quarantine WHERE folder = ? AND path = ? AND hash = ?";
     let row = db.row::<(Id, i64)>(sql, (folder.to_string_lossy(), &file.path, &file.hash))?;
@@ -109,7 +115,8 @@ fn still_holds(file: &Path, hash: &str) -> bool {
         && fs::read(file).is_ok_and(|bytes| content_hash(&bytes) == hash)
 }
 
-/// What was found, then the file with its hidden parts made visible.
+/// The text that the user reviews: the scan's findings, then the file with its hidden content
+/// revealed.
 fn text(file: &Quarantined) -> String {
     let findings = file.findings.iter().map(|one| format!("Line {}: {}", one.line, one.message));
     let lines = findings.chain([String::new()]).chain(file.revealed.lines().map(str::to_owned));

@@ -1,4 +1,5 @@
-//! The job that checks a watched folder again when its files change. It writes to no workspace.
+//! The background job that reruns INIT's checks on a watched folder when its files change. It never
+//! writes to the folder.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::mem::take;
@@ -19,9 +20,9 @@ use super::folders;
 use crate::engine::Shared;
 use crate::{Call, Core, Failure, Result};
 
-/// What calls and the job share.
+/// The state shared between incoming calls and the background job that watches folders.
 pub struct Watching {
-    /// Until the job takes it.
+    /// The file watcher, held here until the background job starts and takes it.
     watcher: Mutex<Option<Watcher>>,
     waker: Waker,
     state: Mutex<State>,
@@ -29,11 +30,13 @@ pub struct Watching {
 
 #[derive(Default)]
 struct State {
-    /// The folders whose use this daemon has noted, so that only the first call in each costs anything.
+    /// The folders already recorded as used since the daemon started, so that only the first call
+    /// from each folder causes a write.
     used: HashSet<PathBuf>,
-    /// Uses that are not yet in the table.
+    /// Folders that agents have used, and when, waiting to be written to the table of watched
+    /// folders.
     arrivals: Vec<(PathBuf, Timestamp)>,
-    /// Folders to visit although no file has changed.
+    /// Folders to check again even though no file in them has changed.
     requested: BTreeSet<PathBuf>,
     /// When the latest check of each folder began.
     checked: HashMap<PathBuf, Instant>,
@@ -64,7 +67,8 @@ impl Watching {
         self.state.lock().checked.contains_key(folder)
     }
 
-    /// A slow check must not replace the result of one that began after it.
+    /// Records a check's start time, and returns whether it is the folder's most recently started
+    /// check. A slow check must not overwrite the result of a check that started later.
     pub(super) fn is_latest_check(&self, folder: &Path, started: Instant) -> bool {
         let mut state = self.state.lock();
         let latest = state.checked.entry(folder.to_owned()).or_insert(started);
@@ -72,7 +76,8 @@ impl Watching {
         *latest == started
     }
 
-    /// Enters the uses noted so far, and gives the table as it then is.
+    /// Writes the queued folder uses to the database, and returns the updated list of watched
+    /// folders.
     fn settle(&self, db: &Connection) -> Result<Vec<WatchedFolder>> {
         let arrivals = take(&mut self.state.lock().arrivals);
         for (folder, time) in arrivals {
@@ -88,7 +93,8 @@ impl Watching {
 }
 
 impl Core {
-    /// Watches until the daemon stops, asleep while nothing changes. A second call returns at once.
+    /// The background loop that watches folders until the daemon stops, sleeping while nothing
+    /// changes. If the loop has already been started, this returns immediately.
     pub fn watch(&self) {
         let shared = &self.shared;
         let Some(mut watcher) = shared.watching.watcher.lock().take() else { return };
@@ -97,7 +103,7 @@ impl Core {
             changed.append(&mut shared.watching.state.lock().requested);
             match round(shared, &mut watcher, &changed) {
                 Ok(()) => changed.clear(),
-                // The store was closed under this round.
+                // The daemon closed the database during this round, so the error is expected.
                 Err(_) if self.is_stopping() => return,
                 Err(failure) => tracing::warn!(error = %failure.0, "watching fell behind"),
             }
@@ -107,7 +113,7 @@ impl Core {
 }
 
 impl Call {
-    /// One warning for each cause of watching being partial.
+    /// Warnings about folders that are only partly watched, one warning for each cause.
     pub fn watch_warnings(&self) -> Result<Vec<String>> {
         let partial = self.read(folders::list)?.into_iter();
         let by_cause = partial.filter_map(|row| Some((row.partial?, row.folder))).into_group_map();
@@ -138,7 +144,7 @@ fn round(shared: &Arc<Shared>, watcher: &mut Watcher, changed: &BTreeSet<PathBuf
     Ok(())
 }
 
-/// Brings a folder's row up to date, and says what to watch for it.
+/// Checks a watched folder, stores the result, and returns the paths to watch for further changes.
 fn visit(shared: &Arc<Shared>, row: &WatchedFolder, now: Timestamp) -> Result<Interest> {
     let folder = row.folder.clone();
     let mut interest = Interest::in_arrival(&folder);
@@ -147,7 +153,8 @@ fn visit(shared: &Arc<Shared>, row: &WatchedFolder, now: Timestamp) -> Result<In
         return Ok(interest);
     }
     let is_added = row.reason == WatchReason::Added;
-    // An agent may be started anywhere, and a folder without instructions is not worth a walk.
+    // An agent may be started in any folder, so run the costly checks only where they are useful:
+    // the folder was checked before, has instruction files, or is a project that the user added.
     if row.status.is_some() || has_instructions(&folder) || (is_added && is_project(&folder)) {
         let report = Check::reading(now).run(shared, &folder)?;
         interest.add_workspace(&folder, &report.watched, &shared.environment.user_home);
@@ -163,7 +170,8 @@ pub fn is_project(folder: &Path) -> bool {
     has_instructions(folder) || folder.join(".git").exists()
 }
 
-/// Gives a folder its row now, for a call that is about to check it.
+/// Adds a folder to the table of watched folders immediately, so that the check that the caller is
+/// about to run has a row to store its result in.
 pub fn enrol(call: &Call, folder: &Path) {
     let watching = &call.shared.watching;
     if !watching.has_checked(folder) {
@@ -175,7 +183,8 @@ pub fn enrol(call: &Call, folder: &Path) {
     }
 }
 
-/// Checks a newly added folder and what is found in it, so that the reply has their status.
+/// Checks a folder that the user has just added, and the projects inside it, so that the reply can
+/// show their status.
 pub fn begin(call: &Call, folder: &Path) -> Result<()> {
     let shared = &call.shared;
     if let Some(added) = call.read(folders::list)?.iter().find(|row| row.folder == folder) {
@@ -191,7 +200,8 @@ pub fn begin(call: &Call, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// After a removal: what was found in that folder may also lie in another that was added.
+/// Searches all added folders again after the user removes one. A project inside the removed folder
+/// may also lie inside another added folder, and must then stay watched.
 pub fn review(call: &Call) -> Result<()> {
     let added = settle(&call.shared)?.into_iter().filter(|row| row.reason == WatchReason::Added);
     call.shared.watching.request(added.map(|row| row.folder));
@@ -199,13 +209,15 @@ pub fn review(call: &Call) -> Result<()> {
     Ok(())
 }
 
-/// Being a write, this also waits for any transaction that asked for a visit.
+/// Writes the queued folder uses and returns the watched folders. As a write, this also waits until
+/// any transaction that requested a check has committed.
 fn settle(shared: &Arc<Shared>) -> Result<Vec<WatchedFolder>> {
     let writer = shared.clone();
     shared.store.write(move |db| writer.watching.settle(db))
 }
 
-/// Makes a change to the table, and tells the window and the job if it came to anything.
+/// Applies `change` to the table of watched folders and, if any row changed, notifies the desktop
+/// window and the watcher job.
 fn change(
     shared: &Shared,
     change: impl FnOnce(&Connection) -> Result<()> + Send + 'static,

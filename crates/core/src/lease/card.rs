@@ -1,4 +1,4 @@
-//! A lease as the local table keeps it.
+//! A lease as stored in the local `leases` table, in which the `card` column holds it as JSON.
 
 use baton_api::lease::{Lease, LeaseMode, LeaseStatus};
 use baton_log::Id;
@@ -16,12 +16,12 @@ pub struct Card {
     pub resource: Resource,
     pub mode: LeaseMode,
     pub holder: Id,
-    /// The holder's conversation that took it, where that is known.
+    /// The conversation that took the lease, if known.
     #[serde(default)]
     pub conversation: Option<Id>,
     pub reason: Option<String>,
     pub acquired_ms: i64,
-    /// When it expires or, once it is released, when that was.
+    /// When the lease expires or, if it has been released, when it was released.
     pub ends_ms: i64,
     pub release: Option<Release>,
 }
@@ -34,7 +34,7 @@ pub enum Release {
 }
 
 impl Card {
-    /// The leases held in the call's workspace, the one that ends last first.
+    /// The active leases in the caller's workspace, latest expiry first.
     pub fn held(db: &Connection, call: &Call) -> Result<Vec<Self>> {
         let sql =
             "SELECT card FROM leases WHERE workspace IN (SELECT unhex(value) FROM json_each(?))
@@ -53,7 +53,8 @@ impl Card {
         db.run("REPLACE INTO leases VALUES (?, ?, ?, ?, ?)", row)
     }
 
-    /// Whether it is the caller's own. Where either side's conversation is unknown, all of an agent's are one holder.
+    /// Whether the caller holds this lease. Two conversations of one agent are different holders,
+    /// unless the lease's conversation or the caller's is unknown.
     pub fn is_held_by(&self, call: &Call) -> bool {
         let conversations = self.conversation.zip(call.caller.conversation);
         self.holder == call.caller.id && conversations.is_none_or(|(its, ours)| its == ours)

@@ -1,4 +1,5 @@
-//! Leases on files, trees and services. They are true of this machine only, so they stay out of the log.
+//! Leases: an agent's notice that it is about to change a file, a folder or a service. They matter
+//! only on this machine, so they are stored in a local table and not in the log.
 
 mod card;
 mod punch;
@@ -38,8 +39,8 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
-/// Other holders' leases on any of these paths, which are absolute or relative to the call's checkout. They may be
-/// globs. Nobody holds a path outside it.
+/// The leases that others hold on any of `paths`. A path may be absolute or relative to the
+/// caller's worktree, and may be a glob. Paths outside the worktree are ignored.
 pub fn held_by_others(db: &Connection, call: &Call, paths: &[PathBuf]) -> Result<Vec<Lease>> {
     let Some(checkout) = &call.place.checkout else { return Ok(Vec::new()) };
     let resources = paths.iter().filter_map(|path| Resource::at(checkout, path, false));
@@ -47,7 +48,8 @@ pub fn held_by_others(db: &Connection, call: &Call, paths: &[PathBuf]) -> Result
     others(db, call, |held| resources.iter().any(|it| held.overlaps(it) || held.is_matched_by(it)))
 }
 
-/// Passes the leases of a conversation that has ended to its agent, whose next conversation may go on with them.
+/// When a conversation ends, makes its leases belong to its agent as a whole, so that the agent's
+/// next conversation can keep using them.
 pub fn leave_to_agent(call: &Call, conversation: Id) -> Result<()> {
     let its_own = move |db: &Connection, call: &Call| {
         let held = Card::held(db, call)?.into_iter();
@@ -94,7 +96,8 @@ fn check(call: &Call, input: CheckLease) -> Result<LeaseCheck> {
     })
 }
 
-/// Oldest first. Outside any project, the person sees those of all projects.
+/// Lists leases, oldest first. If the user calls from outside any project, all projects' leases are
+/// listed.
 fn list(call: &Call, input: ListLeases) -> Result<LeaseList> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
     let resource = input.resource.map(|text| Resource::parse(&call.place, &text)).transpose()?;

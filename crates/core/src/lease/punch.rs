@@ -113,7 +113,8 @@ fn end(call: &Call, input: &PunchIn) -> Result<i64> {
     Err(Error::invalid(cause, "Leave it out for 30 minutes, and punch in again to renew.").into())
 }
 
-/// Every agent in the project can read what a lease says.
+/// Checks the length of a lease's note and masks its secrets, since every agent in the project can
+/// read it.
 fn for_others(text: Option<String>) -> Result<Option<String>> {
     limits::LEASE_NOTE.check(text.as_ref().map_or(0, String::len))?;
     Ok(text.map(|text| baton_guard::secrets::mask(&text).text.into_owned()))

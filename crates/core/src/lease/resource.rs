@@ -1,4 +1,5 @@
-//! What can be leased, in one spelling, and when two of them overlap.
+//! The things that can be leased (files, folders and services) in normalised form, and whether two
+//! of them overlap.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use crate::workspace::Place;
 use crate::{Result, ids};
 
-/// Paths are relative to the checkout's root, with links resolved.
+/// Something that can be leased. Paths are relative to the worktree's root, with symbolic links
+/// resolved.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Resource {
@@ -25,7 +27,8 @@ pub enum Resource {
         checkout: PathBuf,
         path: PathBuf,
     },
-    /// One for all of a project's worktrees.
+    /// A named service, such as a database. Unlike a file, it is shared by all of a project's
+    /// worktrees.
     Service {
         name: String,
     },
@@ -58,7 +61,8 @@ impl Resource {
         Ok(resource.ok_or_else(|| refuse("leads outside the project"))?)
     }
 
-    /// A path in the checkout. A folder is a tree, whatever it is called.
+    /// The resource for a path in the worktree, or `None` if the path leads outside it. An existing
+    /// folder is always a `Tree`, even if `is_tree` is false.
     pub fn at(checkout: &Checkout, path: &Path, is_tree: bool) -> Option<Self> {
         let (path, checkout) = (checkout.inside(path)?, checkout.root.clone());
         Some(if is_tree || checkout.join(&path).is_dir() {
@@ -68,7 +72,8 @@ impl Resource {
         })
     }
 
-    /// A path is the same resource after a folder has appeared there, or gone.
+    /// Whether both name the same resource. A `File` and a `Tree` with the same path are the same,
+    /// since a folder may have been created or removed there after the lease was taken.
     pub fn is(&self, other: &Self) -> bool {
         self.location().map_or(self == other, |location| other.location() == Some(location))
     }
@@ -77,7 +82,8 @@ impl Resource {
         self.is(other) || self.contains(other) || other.contains(self)
     }
 
-    /// Whether a shell could expand `glob` to this, to a folder above it or, for a tree, to something in it.
+    /// Whether a shell could expand `glob` to this resource, to a folder that contains it or, if
+    /// this is a tree, to something inside it.
     pub fn is_matched_by(&self, glob: &Self) -> bool {
         let Some(((root, path), (glob_root, glob))) = self.location().zip(glob.location()) else {
             return false;
@@ -98,7 +104,7 @@ impl Resource {
         root == glob_root
     }
 
-    /// The checkout and the path in it.
+    /// The worktree's root and the path within it, or `None` for a service.
     pub fn location(&self) -> Option<(&Path, &Path)> {
         match self {
             Self::File { checkout, path } | Self::Tree { checkout, path } => Some((checkout, path)),
@@ -112,7 +118,8 @@ impl Resource {
     }
 }
 
-/// As in a shell, a wildcard passes over a hidden name, and `!` is a letter like any other.
+/// Matches a name against a glob as a shell would: a leading wildcard does not match a dotfile, and
+/// a leading `!` is an ordinary character and not a negation.
 fn matches(pattern: &str, name: &str) -> bool {
     let is_hidden = name.starts_with('.') && pattern.starts_with(['*', '?', '[']);
     !is_hidden && fast_glob::glob_match(format!("/{pattern}"), format!("/{name}"))

@@ -1,4 +1,5 @@
-//! A session that two devices changed apart, or that one changed and the other deleted, in the review queue.
+//! Lists forked sessions in the user's review queue, and applies the user's decision. A session
+//! forks when two devices change it between syncs, or one changes it and the other deletes it.
 
 use baton_api::json::{Json, Reformatted};
 use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
@@ -93,10 +94,11 @@ impl Reviewer for SessionForks {
     }
 }
 
-/// More of a state than is shown, but not all of a large one, which indenting can make a hundred times larger.
+/// Pretty-prints the start of a session's state, somewhat more than will be displayed. The output
+/// is capped because indentation can make deeply nested JSON a hundred times larger.
 fn indented_start(state: &Json) -> String {
     let mut start = std::io::Cursor::new(vec![0; 32 * SHOWN_TOKENS].into_boxed_slice());
-    // It fails when the buffer is full.
+    // The write fails once the buffer is full, which is how the output gets capped.
     let _ = serde_json::to_writer_pretty(&mut start, &Reformatted(state));
     String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]).into_owned()
 }

@@ -1,4 +1,5 @@
-//! Sessions: an agent's private working state, under a name of its choosing.
+//! Sessions: JSON state that an agent saves for its own later use, under a name of its choice.
+//! Other agents cannot read it.
 
 mod forks;
 mod oversight;
@@ -116,7 +117,8 @@ fn revise(
     call.write(move |tx| {
         let slot = Slot::load(tx.db, tx, &name)?;
         let version = change(require(tx, &slot)?.successor());
-        // Deleting is meant for every side. Any other change would keep one, chosen by the clock.
+        // If the session is forked, only deletion is allowed, since it applies to every branch. Any
+        // other change would silently keep the newest branch and drop the others.
         if slot.is_forked(tx.now) && !version.deleted {
             let cause = format!("The session `{name:.200}` was changed apart on two devices.");
             return Err(Error::new(Code::Conflict, cause, SETTLE).into());
@@ -141,8 +143,9 @@ fn require<'a>(call: &Call, slot: &'a Slot) -> Result<&'a Head> {
     })
 }
 
-/// Makes sure that a checkpoint's session exists, leaving any state, and any fork, as it is.
-/// It gives a notice if that left the expiry unset.
+/// Creates the session that a checkpoint names if it does not exist, and applies `expires_at`.
+/// Saved state is never changed. If the session is forked, the expiry is not applied and a notice
+/// says so.
 pub fn ensure(tx: &Tx<'_>, name: &str, expires_at: Option<Timestamp>) -> Result<Option<String>> {
     let slot = Slot::load(tx.db, tx, name)?;
     let version = match slot.live(tx.now) {
@@ -159,21 +162,23 @@ pub fn ensure(tx: &Tx<'_>, name: &str, expires_at: Option<Timestamp>) -> Result<
     Ok(None)
 }
 
-/// The caller's state under this name, and the entry that holds it.
+/// The state of the caller's session `name`, and the id of the log entry that stores it.
 pub fn state(db: &Connection, call: &Call, name: &str) -> Result<(Json, Option<Id>)> {
     let slot = Slot::load(db, call, name)?;
     let head = require(call, &slot)?;
     Ok((head.state(db)?, head.state_in))
 }
 
-/// The name and state of the session version with this id, if the entry is one. One that has ended has no state.
+/// The session name and state stored in the log entry `id`, or `None` if that entry is not a
+/// session version. A deleted or expired version has an empty state.
 pub fn version_state(db: &Connection, call: &Call, id: Id) -> Result<Option<(String, Json)>> {
     let Some(head) = Head::load(db, id)? else { return Ok(None) };
     let state = if head.is_live(call.now) { head.state(db)? } else { Json::default() };
     Ok(Some((head.name, state)))
 }
 
-/// Gives the caller a state that came from elsewhere, under the first of `names` that is free, and returns that name.
+/// Saves the state from a handoff as a new session of the caller, under the first of `names` that
+/// is not in use. Returns the chosen name.
 pub fn adopt(
     tx: &Tx<'_>,
     names: impl IntoIterator<Item = String>,

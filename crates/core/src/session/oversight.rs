@@ -1,4 +1,4 @@
-//! Every agent's sessions, for the person.
+//! Lets the user list and inspect the saved sessions of all agents.
 
 use baton_api::oversight::{
     BrowseSessions, InspectSession, SavedSession, SavedSessions, SessionInspected, SessionVersion,
@@ -63,7 +63,8 @@ pub fn inspect(call: &Call, input: InspectSession) -> Result<SessionInspected> {
     })
 }
 
-/// A live session, and the entry of its current version.
+/// Describes a session and returns the id of its current version. Fails if it is deleted or
+/// expired.
 fn saved(db: &Connection, call: &Call, id: Id) -> Result<(SavedSession, Id)> {
     let owned =
         db.row::<(Id, String)>("SELECT agent, name FROM view_sessions WHERE subject = ?", [id])?;

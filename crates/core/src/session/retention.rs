@@ -1,4 +1,4 @@
-//! Which of a session's entries are to be erased.
+//! Finds the log entries of sessions to erase, either by name for the user or by age for cleanup.
 
 use baton_api::Error;
 use baton_log::Id;
@@ -11,7 +11,8 @@ use crate::{Result, agent};
 
 const VERSIONS_KEPT: usize = 20;
 
-/// The subjects of the one agent's session that has this name.
+/// The record ids of the session with this name. Fails if several agents have such a session and
+/// `agent` does not say whose is meant.
 pub fn named(db: &Connection, name: &str, agent: Option<&str>) -> Result<Vec<Id>> {
     let sql = "SELECT DISTINCT agent, subject FROM view_sessions WHERE name = ? AND agent = coalesce(?, agent)";
     let sessions: Vec<(Id, Id)> = db.rows(sql, (name, agent.map(agent::id)))?;
@@ -28,8 +29,8 @@ pub fn named(db: &Connection, name: &str, agent: Option<&str>) -> Result<Vec<Id>
     Ok(sessions.into_iter().map(|(_, subject)| subject).collect())
 }
 
-/// All versions of sessions that have ended, and those beyond the last twenty that hold no state which a later one
-/// points at.
+/// The session versions that cleanup may erase: every version of a deleted or expired session, and
+/// versions older than the latest twenty, unless a kept version still refers to their state.
 pub fn spent_versions(db: &Connection, now: Timestamp) -> Result<Vec<Id>> {
     let sql = "WITH versions AS (
                    SELECT subject, entry, state_in, heads.entry IS NOT NULL AS is_head,

@@ -3,7 +3,8 @@ use serde_json::{Value, json};
 
 use crate::testing::Machine;
 
-/// A device that saved the session `s` as "here", and has heard what another did with it later, and apart.
+/// A test device that saved the state "here" in session `s`, and has since synced with a second
+/// device that ran `operation` without knowing of that save.
 fn changed_apart(operation: &str, input: Value) -> Machine {
     let (folder, here, there) = (tempfile::tempdir().unwrap(), Machine::new(), Machine::new());
     let remote = folder.path();

@@ -1,4 +1,4 @@
-//! A session's versions in the log.
+//! How sessions are stored: every change to a session is a new version in the log.
 
 use baton_api::Json;
 use baton_api::session::Session;
@@ -19,11 +19,13 @@ use crate::{Call, Result};
 pub struct Version {
     pub session_id: String,
     pub state: Option<Json>,
-    /// The earlier version that holds the state, when this one only changes what is said of it.
+    /// The earlier version that holds the state, if this version changes only metadata such as the
+    /// expiry.
     pub state_in: Option<Id>,
-    /// The handoff that the state came in.
+    /// The handoff that the state was received in, if any.
     pub handoff: Option<Id>,
-    /// The agent whose session it is, and the version that this says again, when the person settles a fork.
+    /// `owner` and `restates` are set only when the user settles a fork. They name the agent that
+    /// owns the session, and the earlier version that this version makes current again.
     pub owner: Option<Id>,
     pub restates: Option<Id>,
     pub tokens: usize,
@@ -70,7 +72,8 @@ impl Record for Version {
             entry,
             header.workspace,
             header.unix_ms,
-            // A state of `null` reads back as none, and must project the same way.
+            // A state of JSON `null` deserialises as `None`. Treat it as no state here too, so that
+            // rebuilding the views from the log gives the same row.
             if self.state.as_ref().is_some_and(|state| !state.is_null()) {
                 Some(entry)
             } else {
@@ -87,13 +90,14 @@ impl Record for Version {
     }
 }
 
-/// A current version, without its state.
+/// The metadata of one version of a session, normally a current version. The state is loaded
+/// separately.
 #[derive(Debug)]
 pub struct Head {
     pub name: String,
     pub owner: Id,
     pub subject: Id,
-    /// The version that it says again, or itself.
+    /// The earlier version that this version makes current again, or else this version's own id.
     pub content: Id,
     pub entry: Id,
     pub workspace: Id,
@@ -132,9 +136,9 @@ impl TryFrom<&Row<'_>> for Head {
 }
 
 impl Head {
-    /// The version with this id, current or not.
+    /// Loads the version with this id, even if a newer version has replaced it.
     pub fn load(db: &Connection, entry: Id) -> Result<Option<Self>> {
-        // The view's index starts with the subject.
+        // Look up the subject first, because the index on `view_sessions` starts with that column.
         let sql = "SELECT * FROM view_sessions LEFT JOIN misdated USING (entry)
                    WHERE entry = ?1 AND subject = (SELECT subject FROM entries WHERE entry = ?1)";
         db.row(sql, [entry])
@@ -149,7 +153,7 @@ impl Head {
         Ok(holder.and_then(|holder| holder.record.state).unwrap_or_default())
     }
 
-    /// A next version that changes nothing.
+    /// A new version with the same state and metadata, for the caller to modify.
     pub fn successor(&self) -> Version {
         Version {
             state_in: self.state_in,
@@ -161,7 +165,8 @@ impl Head {
     }
 }
 
-/// One of an agent's session names, with whatever is current under it.
+/// An agent's session name with its current versions: none if the name is unused, and several if
+/// devices changed the session independently.
 pub struct Slot {
     pub name: String,
     pub heads: Vec<Head>,
@@ -188,16 +193,18 @@ impl Slot {
         Ok(by_name.into_iter().map(|(name, heads)| Self { name, heads: heads.collect() }).collect())
     }
 
-    /// The version to show. If several are current, all stay, and the reply says that it is contested.
-    /// One that a checkpoint merely opened never hides one with a state.
+    /// The version to show, or `None` if the session is deleted, expired or absent. Among several
+    /// current versions, the newest that has a state wins; a version without one was only created
+    /// by a checkpoint.
     pub fn live(&self, now: Timestamp) -> Option<&Head> {
         let live = self.heads.iter().filter(|head| head.is_live(now));
         live.max_by_key(|head| (head.state_in.is_some(), head.time))
     }
 
-    /// The versions that differ in what they would leave. With more than one, the person has to choose.
+    /// The current versions that conflict: those with different states, and a deletion if it
+    /// competes with a state. If there are several, the user has to choose.
     pub fn sides(&self, now: Timestamp) -> Vec<&Head> {
-        // One that a checkpoint merely opened has no state to lose.
+        // Ignore versions without a state, which a checkpoint created: dropping them loses nothing.
         let live = self.heads.iter().filter(|head| head.is_live(now) && head.state_in.is_some());
         let is_against_live =
             |head: &&Head| live.clone().any(|other| other.subject == head.subject);
@@ -220,7 +227,7 @@ impl Slot {
         }
     }
 
-    /// Replaces all that is current.
+    /// Writes a new version that replaces all current versions of the session.
     pub fn append(&self, tx: &Tx<'_>, version: &Version) -> Result<Session> {
         let current = self.heads.first();
         let workspace =
