@@ -1,4 +1,5 @@
-//! Who may read an artefact, and the one way to its bytes.
+//! Checks who may read an artefact. Replies and downloads get an artefact's bytes only through this
+//! module.
 
 use std::fs::File;
 use std::time::Duration;
@@ -12,15 +13,17 @@ use super::{Parked, parse, records, unknown};
 use crate::boundary::{Gate, Screen};
 use crate::{Call, Result, agent};
 
-/// No reply holds more. A blob up to this size is hashed on every read.
+/// The most bytes of an artefact in one reply. A blob up to this size is verified against its hash
+/// on every read.
 pub const LARGEST_EXCERPT: usize = 16 << 20;
-/// A larger one is read in many parts, so one hashing serves for this long while the file stays the same.
+/// A blob larger than [`LARGEST_EXCERPT`] is read in many calls, so its verified hash is trusted
+/// for this long, provided that the file has not changed.
 const BETWEEN_PARTS: Duration = Duration::from_secs(60);
 
 /// An artefact that the caller may read.
 pub(super) struct Readable {
     parked: Parked,
-    /// It is another agent's, so its secrets are masked.
+    /// Whether the artefact belongs to another agent, in which case its secrets are masked.
     crosses: bool,
     pub description: Artefact,
 }
@@ -31,12 +34,13 @@ pub(super) enum Extent {
     Part,
 }
 
-/// The id in its one spelling, if the caller has a live record of it, or is the person.
+/// Checks that the caller owns an unexpired record of the artefact, or is the person. Returns the
+/// id in canonical form.
 pub fn require_own(db: &Connection, call: &Call, id: &str) -> Result<String> {
     Ok(own(db, call, id)?.id())
 }
 
-/// Whether anyone has a live record of it.
+/// Whether any agent has an unexpired record of the artefact.
 pub fn is_live(db: &Connection, call: &Call, id: &str) -> Result<bool> {
     records(db, id)?.first().map_or(Ok(false), |longest| longest.record.is_live(db, call))
 }
@@ -67,7 +71,8 @@ fn own(db: &Connection, call: &Call, id: &str) -> Result<Parked> {
     }
 }
 
-/// The one decision on whether the caller may read an artefact.
+/// Checks that the caller owns the artefact or was given it through a boundary, and returns it for
+/// reading.
 pub(super) fn readable(call: &Call, id: &str) -> Result<Readable> {
     call.read_across(|gate| {
         let (parked, crosses) = match own(gate.db, call, id) {
@@ -82,7 +87,8 @@ pub(super) fn readable(call: &Call, id: &str) -> Result<Readable> {
     })
 }
 
-/// The live record of an agent whose boundary gives the caller this artefact.
+/// Another agent's unexpired record of the artefact, if a boundary shares that record with the
+/// caller.
 fn shared(gate: &Gate<'_>, id: &str) -> Result<Option<Parked>> {
     for parked in records(gate.db, id)?.into_iter().map(|stored| stored.record) {
         let is_from_owner =
@@ -106,8 +112,8 @@ impl Readable {
         self.parked.as_base64
     }
 
-    /// The bytes as this caller is to see them. Every excerpt, search and download is made from this file, and goes by
-    /// its length.
+    /// Opens the artefact's bytes, masked if they are another agent's. Masking changes the length,
+    /// so offsets and sizes must be taken from this file and not from the record.
     pub fn contents(&self, call: &Call, extent: Extent) -> Result<File> {
         let id = self.parked.id();
         let hash = parse(&id).ok_or_else(|| unknown(&id))?;

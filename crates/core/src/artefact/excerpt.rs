@@ -1,4 +1,5 @@
-//! Reading a part of an artefact: as much of what was asked for as the budget holds, and how to get the rest.
+//! Reads part of an artefact: as much of the requested range as fits the token budget, with a
+//! notice on how to get the rest.
 
 use std::fs::File;
 use std::ops::Range;
@@ -14,15 +15,16 @@ use super::search::search;
 use crate::budget::Budget;
 use crate::{Call, Result};
 
-/// More bytes than a token stands for, in all but runs of blanks.
+/// An upper bound on the bytes per token. Only long runs of whitespace exceed it.
 const BYTES_PER_TOKEN: usize = 8;
-/// Escapes can make a text six times longer, and a reply is copied several times on its way out.
+/// The limit on an excerpt's size after JSON escaping. Escaping can make text six times longer, and
+/// a reply is copied several times before it is sent.
 const LARGEST_ESCAPED: usize = LARGEST_EXCERPT + LARGEST_EXCERPT / 8;
 
 struct Reading {
     file: File,
     budget: Budget,
-    /// The reply without any content.
+    /// The reply with only the artefact's description filled in, used as a template.
     frame: Excerpt,
 }
 
@@ -87,7 +89,7 @@ fn check(input: &GetArtefact) -> Result<()> {
 }
 
 impl Reading {
-    /// The start of `range`, or its end for a tail.
+    /// Returns as much of `range` as fits, taken from its start, or from its end if `is_tail`.
     fn bytes(&self, range: Range<u64>, is_tail: bool, as_base64: bool) -> Result<Excerpt> {
         let wanted = range.end - range.start;
         let length = wanted.min(self.room() as u64);
@@ -137,7 +139,8 @@ impl Reading {
         })
     }
 
-    /// The fullest reply that the budget holds. `reply` makes one of up to so many units, and says how many it took.
+    /// Finds by binary search the largest reply that fits the budget. `reply` builds a reply from
+    /// at most the given number of bytes or lines, and returns how many it used.
     fn longest(&self, most: usize, reply: impl Fn(usize) -> (Excerpt, usize)) -> Result<Excerpt> {
         let (mut best, mut fits, mut too_many, mut next) = (None, 0, most + 1, most);
         loop {
@@ -158,7 +161,7 @@ impl Reading {
         best.ok_or_else(|| Error::invalid(cause, "Give 500 or more, or leave it out.").into())
     }
 
-    /// More bytes than this would never fit.
+    /// An upper bound on the bytes of content that could fit the budget.
     fn room(&self) -> usize {
         match self.budget {
             Budget::Tokens(tokens) => {
@@ -169,7 +172,7 @@ impl Reading {
     }
 }
 
-/// About how long `text` is as a JSON string.
+/// The approximate length of `text` as a JSON string.
 fn escaped_size(text: &str) -> usize {
     let escaped = |byte| match byte {
         b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
@@ -183,7 +186,8 @@ fn is_text(bytes: &[u8]) -> bool {
     !bytes.contains(&0) && str::from_utf8(bytes).is_ok()
 }
 
-/// `part` without the line that its cut divides or, if it is all one line, without the character.
+/// Shrinks `part` so that it is not cut in the middle of a line or, if it is a single line, in the
+/// middle of a UTF-8 character.
 fn cut_cleanly(window: &[u8], part: Range<usize>, is_cut_at_start: bool) -> Range<usize> {
     let bytes = &window[part.clone()];
     if is_cut_at_start {

@@ -1,10 +1,11 @@
-//! Finding lines in a file of any size, a block at a time. A line ends with its `\n`.
+//! Finds line positions in a file of any size, reading one block at a time. A line includes its
+//! final `\n`.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
-/// Small in tests, so that their lines and matches cross the ends of blocks.
+/// The bytes read at once. Small in tests, so that their lines and matches cross block boundaries.
 pub const BLOCK: u64 = if cfg!(test) { 64 } else { 256 << 10 };
 
 pub fn read(mut file: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
@@ -18,7 +19,7 @@ pub fn breaks(bytes: &[u8]) -> impl DoubleEndedIterator<Item = usize> {
     memchr::memchr_iter(b'\n', bytes)
 }
 
-/// Where `range` goes on after its first `lines` lines.
+/// The file offset just after the first `lines` lines of `range`.
 pub fn skip(file: &File, mut range: Range<u64>, mut lines: u64) -> io::Result<u64> {
     while lines > 0 && !range.is_empty() {
         let block = read(file, range.start..range.end.min(range.start + BLOCK))?;
@@ -33,9 +34,9 @@ pub fn skip(file: &File, mut range: Range<u64>, mut lines: u64) -> io::Result<u6
     Ok(range.start)
 }
 
-/// Where the last `lines` lines of a file of this size start. There is at least one.
+/// The file offset at which the last `lines` lines start. `lines` must be at least 1.
 pub fn last(file: &File, size: u64, mut lines: usize) -> io::Result<u64> {
-    // A break at the very end starts no line.
+    // Ignore the last byte, because a line break at the very end does not start another line.
     let mut end = size.saturating_sub(1);
     while end > 0 {
         let start = end.saturating_sub(BLOCK);

@@ -1,4 +1,5 @@
-//! An agent's artefacts, or everyone's for the person: the live ones, or the expired ones that can still be extended.
+//! Lists an agent's artefacts, or every agent's for the person. A list shows either the unexpired
+//! artefacts, or the expired ones that can still be extended.
 
 use baton_api::Error;
 use baton_api::artefact::{ArtefactList, ListArtefacts};
@@ -46,7 +47,7 @@ pub fn list(call: &Call, input: ListArtefacts) -> Result<ArtefactList> {
             .collect::<Result<_>>()?;
         let artefacts = budget.fit(artefacts, |_, _| {})?;
         let count = artefacts.len();
-        // An empty page has no cursor, and would read as the end of the list.
+        // An empty page has no cursor, so the caller would mistake it for the end of the list.
         if count == 0 && !found.is_empty() {
             let cause = "`token_budget` has no room for the next artefact.";
             return Err(Error::invalid(cause, "Give 500 or more, or leave it out.").into());

@@ -1,4 +1,4 @@
-//! Another agent's artefact, with markers where its secrets were.
+//! Makes a copy of an artefact with its secrets masked, for an agent other than its owner.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
@@ -11,11 +11,12 @@ use regex::bytes::{Captures, Regex};
 
 /// Text is masked a block of whole lines at a time, so that a file of any size takes little memory.
 const BLOCK: usize = 256 << 10;
-/// A block ends here even within a line or a private key.
+/// A block ends at this size even in the middle of a line or a PEM private key.
 const LARGEST_BLOCK: usize = 4 << 20;
 
-/// Runs of Latin letters in UTF-16 and UTF-32, in both byte orders: the pattern, the bytes in a character, and which of
-/// them is not zero. They are looked for everywhere, since a log can be in several encodings and have no byte order mark.
+/// Patterns for runs of Latin text in UTF-16 and UTF-32, in both byte orders. Each comes with the
+/// bytes per character and the index of the non-zero byte. The whole file is searched, because a
+/// log can mix encodings and have no byte order mark.
 static WIDE_TEXT: LazyLock<[(Regex, usize, usize); 4]> = LazyLock::new(|| {
     [(2, 0), (2, 1), (4, 0), (4, 3)].map(|(width, at)| {
         let pattern = format!(r"(?-u)(?:\x00{{{at}}}[^\x00]\x00{{{}}}){{8,}}", width - 1 - at);
@@ -23,7 +24,7 @@ static WIDE_TEXT: LazyLock<[(Regex, usize, usize); 4]> = LazyLock::new(|| {
     })
 });
 
-/// The copy has no name, and goes when it is closed.
+/// Writes the masked copy to an unnamed temporary file, which is deleted when it is closed.
 pub fn copy(original: File, folder: &Path) -> io::Result<File> {
     let (mut reader, mut writer) =
         (BufReader::new(original), BufWriter::new(tempfile::tempfile_in(folder)?));
@@ -36,7 +37,7 @@ pub fn copy(original: File, folder: &Path) -> io::Result<File> {
     Ok(masked)
 }
 
-/// Every byte that is no part of a secret stays as it is.
+/// Masks the secrets in a block, in any of the supported encodings. All other bytes stay unchanged.
 fn mask(block: &[u8]) -> Vec<u8> {
     let mut masked = match str::from_utf8(block) {
         Ok(text) => secrets::mask(text).text.into_owned().into_bytes(),
@@ -59,7 +60,8 @@ fn mask(block: &[u8]) -> Vec<u8> {
     masked
 }
 
-/// For any encoding that spells ASCII as ASCII does. As Latin-1, each byte is a character and comes back the same.
+/// Masks text in any ASCII-compatible encoding. Decoding as Latin-1 maps each byte to one
+/// character, so other bytes survive the round trip.
 fn mask_narrow(bytes: &[u8]) -> Vec<u8> {
     encode_latin1_lossy(&secrets::mask(&decode_latin1(bytes)).text).into_owned()
 }
@@ -72,7 +74,8 @@ fn read_block(reader: &mut impl BufRead, block: &mut Vec<u8>) -> io::Result<bool
         if reader.take((LARGEST_BLOCK - start) as u64).read_until(b'\n', block)? == 0 {
             break;
         }
-        // Without its zeros, a line of UTF-16 starts as one of UTF-8 does.
+        // Ignore zero bytes and whitespace, so that a PEM marker is recognised in UTF-16 as well as
+        // UTF-8.
         let line = block[start..].iter().copied().filter(|byte| byte.is_ascii_graphic());
         let starts_with = |fence: &str| line.clone().take(fence.len()).eq(fence.bytes());
         is_within_key = (is_within_key || starts_with("-----BEGIN")) && !starts_with("-----END");

@@ -1,6 +1,8 @@
-//! Artefacts. The bytes are a blob, one for equal contents; each owner has a record of it, with its own lifetime.
+//! Artefacts: large outputs that an agent stores outside its conversation. Equal contents share one
+//! blob, and each owner has a record of the blob with its own expiry.
 //!
-//! A record's subject is random, and only its body holds the hash, so an erased artefact cannot be recognised.
+//! A record's subject is random, and the content's hash is only in the body. So once an artefact is
+//! erased, its header does not reveal what the content was.
 
 mod access;
 mod excerpt;
@@ -51,14 +53,16 @@ const PREFIX: &str = "art_";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Parked {
-    /// BLAKE3, in lower-case hex.
+    /// The BLAKE3 hash of the contents, in lower-case hex.
     hash: String,
     size: u64,
-    /// Not always the entry's author, since the person extends what agents own.
+    /// The agent that owns the record. This can differ from the entry's author, because the person
+    /// can extend an agent's artefact.
     owner: Id,
     mime_type: String,
     tool_origin: Option<String>,
-    /// It came as base64, so its owner expects it back that way.
+    /// Whether the contents were given as base64, in which case they are returned as base64 by
+    /// default.
     as_base64: bool,
     created_at: Timestamp,
     expires_at: Timestamp,
@@ -102,7 +106,7 @@ impl Parked {
     }
 }
 
-/// Whether `text` is meant as an artefact's id.
+/// Whether `text` has the form of an artefact id.
 pub fn is_id(text: &str) -> bool {
     parse(text).is_some()
 }
@@ -112,7 +116,8 @@ fn parse(id: &str) -> Option<Hash> {
     Hash::from_hex(hex).ok().filter(|_| prefix.eq_ignore_ascii_case(PREFIX))
 }
 
-/// Each owner's record, expired or not, the longest-lived first. A malformed id has none.
+/// Each owner's record of an artefact, expired or not, latest expiry first. Empty for a malformed
+/// id.
 fn records(db: &Connection, id: &str) -> Result<Vec<Stored<Parked>>> {
     let Some(hash) = parse(id) else { return Ok(Vec::new()) };
     let sql =
@@ -123,7 +128,7 @@ fn records(db: &Connection, id: &str) -> Result<Vec<Stored<Parked>>> {
     entries.into_iter().filter_map(|entry| load(db, entry).transpose()).collect()
 }
 
-/// A record, with its times as this device believes them.
+/// Loads an artefact's record, correcting its times if they were written by a wrong clock.
 fn load(db: &Connection, entry: Id) -> Result<Option<Stored<Parked>>> {
     let Some(mut stored) = record::load::<Parked>(db, entry)? else { return Ok(None) };
     let Parked { created_at, expires_at, .. } = &mut stored.record;

@@ -1,4 +1,5 @@
-//! Parking: the bytes become a durable blob, and then the record commits.
+//! Stores an artefact. The blob is made durable before the record commits, so a crash never leaves
+//! a record without its bytes.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -17,7 +18,7 @@ use crate::{Call, Result};
 
 pub const BINARY: &str = "application/octet-stream";
 
-/// What a caller says about the bytes, checked before any are moved.
+/// The metadata of a new artefact. It is validated before any bytes are copied.
 pub struct Label {
     mime_type: String,
     tool_origin: Option<String>,
@@ -63,12 +64,13 @@ pub fn put(call: &Call, input: PutArtefact) -> Result<Artefact> {
 
 fn copy_in(call: &Call, source: impl Read, label: Label) -> Result<Artefact> {
     let mut transit = Transit::begin(call.shared.environment.home.path())?;
-    // A file may grow while it is read.
+    // Limit the copy even if the size was checked, because a file can grow while it is read.
     io::copy(&mut source.take(limits::ARTEFACT.bytes as u64 + 1), &mut transit.file)?;
     park(call, &transit.path(), label)
 }
 
-/// Parks a transfer's file. Parking the same bytes again renews the caller's record, and never shortens its life.
+/// Stores the temporary `file` as an artefact. Storing the same bytes again renews the caller's
+/// record, and never brings its expiry forward.
 pub fn park(call: &Call, file: &Path, label: Label) -> Result<Artefact> {
     match file.metadata()?.len() {
         0 => return Err(Error::invalid("The content is empty.", "Give at least one byte.").into()),
@@ -118,7 +120,7 @@ fn workspace_file(call: &Call, given: &str) -> Result<File> {
         files.permit_parking(&checkout.root.join(given), &path)?;
     }
     let unreadable = |error| Error::file("read", &path, &error);
-    // Asked before opening, which would wait for ever on a pipe.
+    // Check the file's type before opening it, because opening a named pipe would block for ever.
     let found = path.symlink_metadata().map_err(unreadable)?;
     if !found.is_file() {
         return Err(refuse("is not a regular file").into());

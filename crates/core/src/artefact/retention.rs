@@ -1,4 +1,4 @@
-//! How long artefacts live, and what erasure and the reaper need to know of them.
+//! Artefact expiry, and the look-ups that erasure, clean-up and sync need.
 
 use baton_api::artefact::{ArtefactList, ExtendArtefact};
 use baton_api::{Error, limits};
@@ -30,7 +30,7 @@ pub fn expiry(call: &Call, ttl_seconds: Option<u64>) -> Result<Timestamp> {
         .into())
 }
 
-/// Extends every owner's record that would end sooner.
+/// Moves an artefact's expiry later, for every owner whose record would expire sooner.
 pub fn extend(call: &Call, input: ExtendArtefact) -> Result<ArtefactList> {
     let expires_at = expiry(call, input.ttl_seconds)?;
     call.write(move |tx| {
@@ -57,7 +57,7 @@ pub fn extend(call: &Call, input: ExtendArtefact) -> Result<ArtefactList> {
     })
 }
 
-/// The subjects of an artefact's records: all owners', or one's.
+/// The log subjects of an artefact's records, for every owner or only for `owner`.
 pub fn named(db: &Connection, id: &str, owner: Option<&str>) -> Result<Vec<Id>> {
     let sql =
         "SELECT DISTINCT subject FROM view_artefacts WHERE hash = ? AND owner = coalesce(?, owner)";
@@ -66,12 +66,14 @@ pub fn named(db: &Connection, id: &str, owner: Option<&str>) -> Result<Vec<Id>> 
     if subjects.is_empty() { Err(unknown(id)) } else { Ok(subjects) }
 }
 
-/// Whether a record of the artefact with this hash is live. What open work cites does not expire.
+/// Whether an artefact's record is unexpired. An artefact that an open work item cites does not
+/// expire.
 pub fn lives(db: &Connection, call: &Call, hash: &str, expires_at: Timestamp) -> Result<bool> {
     Ok(expires_at > call.now || work::is_cited(db, hash)?)
 }
 
-/// The entries of the records that are no longer live, unless their bytes have yet to reach a remote.
+/// The entries of expired artefact records, except those whose bytes have not been synced to every
+/// remote yet.
 pub fn spent(tx: &Tx<'_>) -> Result<Vec<Id>> {
     let sql = "SELECT entry, hash, max(expires + coalesce(delay, 0)) OVER (PARTITION BY subject)
                FROM view_artefacts LEFT JOIN misdated USING (entry)";
@@ -84,7 +86,7 @@ pub fn spent(tx: &Tx<'_>) -> Result<Vec<Id>> {
     Ok(spent)
 }
 
-/// Each record's hash, size and entry.
+/// The hash, size and log entry of every artefact record.
 pub fn recorded(db: &Connection) -> Result<Vec<(Hash, u64, Entry)>> {
     let ids = db.column("SELECT entry FROM view_artefacts", [])?.into_iter();
     let entries = ids.map(|id| Ok(baton_log::get(db, id)?)).flatten_ok();
@@ -93,7 +95,7 @@ pub fn recorded(db: &Connection) -> Result<Vec<(Hash, u64, Entry)>> {
         .collect()
 }
 
-/// The hash and size of the artefact that this entry is a record of.
+/// The artefact's hash and size, if `entry` is an artefact record within the size limit.
 pub fn described(entry: &Entry) -> Option<(Hash, u64)> {
     let Parked { hash, size, .. } = record::decode(entry)?;
     Some((Hash::from_hex(hash).ok()?, size)).filter(|_| size <= limits::ARTEFACT.bytes as u64)
@@ -104,7 +106,7 @@ pub fn is_recorded(db: &Connection, hash: &Hash) -> Result<bool> {
     Ok(db.value::<Id>(sql, [hash.to_string()])?.is_some())
 }
 
-/// Removes the blobs that no record holds any more.
+/// Deletes the blobs that no artefact record refers to any more.
 pub fn sweep(call: &Call) -> Result<()> {
     call.shared.blobs.sweep(|| Ok(call.read(super::in_use)?.into_iter().collect()))
 }

@@ -1,4 +1,5 @@
-//! The lines of a file that hold some text, in any case. Neither a long file nor a long line is held in memory.
+//! Case-insensitive search for the lines of a file that contain some text. Memory use is bounded,
+//! however long the file or its lines.
 
 use std::fs::File;
 use std::ops::Range;
@@ -18,7 +19,8 @@ pub struct Found {
     pub count: u64,
 }
 
-/// Searches `range`, which starts line number `line`. Once `room` bytes are found, further lines are only counted.
+/// Searches the bytes in `range`, whose first line has the number `line`. Once the results fill
+/// `room` bytes, further matching lines are only counted.
 pub fn search(
     file: &File,
     range: Range<u64>,
@@ -33,13 +35,14 @@ pub fn search(
     }
     let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build();
     let pattern = pattern.map_err(Error::internal)?;
-    // In another case, a letter takes at most three times the bytes.
+    // A case-insensitive match can be up to three times as many bytes as the search text.
     let overlap = (3 * text.len() + AROUND) as u64;
 
     let mut found = Found { lines: Vec::new(), count: 0 };
     let mut last_matched = None;
     for start in range.clone().step_by(BLOCK as usize) {
-        // A match belongs to the block that it starts in. What lies around the block is read for its sake.
+        // Each match is reported by the block that it starts in. Some bytes before and after the
+        // block are read too, to complete the match and show its context.
         let lead = (start - range.start).min(AROUND as u64);
         let window = lines::read(file, start - lead..range.end.min(start + BLOCK + overlap))?;
         let (mut at, end) = (lead as usize, window.len().min((lead + BLOCK) as usize));

@@ -1,4 +1,4 @@
-//! Whether the bytes of the artefacts on record are here, and match their hashes.
+//! Checks that artefacts' blobs are present and match their hashes.
 
 use std::time::Duration;
 
@@ -18,7 +18,8 @@ pub struct Soundness {
 }
 
 impl Soundness {
-    /// A check made within `trust` is believed, unless the file has changed since.
+    /// Sorts `blobs` into intact, damaged and missing. A blob verified within the last `trust` is
+    /// not hashed again, unless its file has changed.
     pub fn of(call: &Call, blobs: Vec<Hash>, trust: Duration) -> Result<Self> {
         let mut found = Self::default();
         for hash in blobs {
@@ -32,7 +33,7 @@ impl Soundness {
     }
 }
 
-/// The blobs that a record holds, expired or not.
+/// The hashes of the blobs that any artefact record refers to, expired or not.
 pub fn in_use(db: &Connection) -> Result<Vec<Hash>> {
     let hashes = db.column::<String>("SELECT DISTINCT hash FROM view_artefacts", [])?;
     Ok(hashes.iter().filter_map(|hex| Hash::from_hex(hex).ok()).collect())

@@ -1,4 +1,5 @@
-//! Whole artefacts to and from the `baton` command, through a file in the data folder instead of through JSON.
+//! Transfers whole artefacts to and from the `baton` command, through a temporary file in the data
+//! folder instead of JSON.
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -27,7 +28,8 @@ pub fn download(call: &Call, input: DownloadArtefact) -> Result<Artefact> {
     Ok(readable.description)
 }
 
-/// The same call, under the grant that the tool needs.
+/// Turns an upload or download into a call of the tool `O`, so that it needs the same permissions
+/// as that tool.
 fn standing_in_for<O: Operation>(call: &Call) -> Result<Call> {
     let spec = baton_api::operation(O::NAME)?;
     call.caller.permit(spec)?;

@@ -1,4 +1,5 @@
-//! What only devices that were apart can do to a fact: change it on one and delete it on another, or settle it both ways.
+//! Conflicts that arise only between devices that have not synced: a fact edited on one device and
+//! deleted on another, or a contradiction decided in opposite ways.
 
 use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
 use baton_log::Id;
@@ -15,7 +16,9 @@ use crate::review::{self, Description, Matter, Reviewer, Verdict};
 use crate::sql::Sql;
 use crate::{Result, agent, ids};
 
-/// The records are the first edit and the deletion. Until it is settled the edited value stands, since that loses nothing.
+/// Reviews a fact that one device edited and another deleted. An item's records are the first edit
+/// and the deletion. Until the person decides, the edited value stays current, since that loses
+/// nothing.
 pub struct EditsAgainstDeletes;
 
 impl Reviewer for EditsAgainstDeletes {
@@ -81,7 +84,7 @@ impl Reviewer for EditsAgainstDeletes {
     }
 }
 
-/// This version or the one that has followed it, if it holds.
+/// The version `id` if it is still current, otherwise its nearest successor that is.
 fn standing(db: &Connection, mut id: Id) -> Result<Option<Fact>> {
     let mut seen = vec![id];
     while let Some(fact) = Fact::load(db, id, None)? {
@@ -97,7 +100,8 @@ fn standing(db: &Connection, mut id: Id) -> Result<Option<Fact>> {
     Ok(None)
 }
 
-/// Two rulings that each retire the other's winner would leave no value. Annulling both brings the question back.
+/// Finds pairs of rulings that each chose the version which the other rejected, leaving the fact
+/// with no value. Both rulings are annulled, which puts the contradiction back in the review queue.
 pub fn reopen_opposed_rulings(tx: &Tx<'_>) -> Result<()> {
     let sql = "SELECT one.entry FROM view_successions one INDEXED BY view_successions_ruled
                CROSS JOIN view_successions other ON other.parent = one.successor AND other.successor = one.parent

@@ -1,4 +1,5 @@
-//! What memory has to say about a next step, for the brief.
+//! Selects the facts and failed attempts that are relevant to a work item's next step, for the
+//! brief.
 
 use baton_api::ago;
 use baton_api::memory::{Freshness, QueryFacts};
@@ -12,17 +13,19 @@ use crate::{Result, ids};
 
 const FACTS: usize = 5;
 const CASES: usize = 3;
-/// A next step that is longer is searched by its start.
+/// Only this many tokens of the next step are used as the search query.
 const STEP_TOKENS: usize = 60;
 
-/// Lines for a brief. Each starts with Baton's marks, where stored text cannot imitate them.
+/// Lines for a brief. Each starts with Baton's own annotations (author, age, staleness), so that
+/// stored text cannot imitate those.
 #[derive(Default)]
 pub struct Bearing {
     pub facts: Vec<String>,
     pub failures: Vec<String>,
 }
 
-/// `told` are the decisions that the brief has already.
+/// The facts and failed attempts relevant to `step`. Facts that repeat a decision in `told`, which
+/// the brief already lists, are left out.
 pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Bearing> {
     let (db, call) = (gate.db, gate.call);
     if !call.caller.may_call::<QueryFacts>() {
@@ -68,7 +71,8 @@ pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Bearing> {
     Ok(Bearing { facts, failures: failures.collect() })
 }
 
-/// Without the model, a ranking has no floor. This is one: a third of the words of the shorter text are in the other.
+/// Whether at least a third of the shorter text's words occur in the other text. This filters out
+/// weak matches when there is no embedding model, since keyword ranking has no relevance threshold.
 pub fn shares_words(one: &str, other: &str) -> bool {
     let (one, other) = (words::content(one), words::content(other));
     let shared = one.iter().filter(|word| other.contains(word)).count();

@@ -1,4 +1,4 @@
-//! Looking through memory as a whole, and correcting a fact by its id.
+//! Operations that list and export facts, and that edit a fact by its id.
 
 use baton_api::Error;
 use baton_api::limits;
@@ -21,7 +21,7 @@ use crate::workspace::{self, Place};
 use crate::{Call, Result, clock, ids};
 
 const LARGEST_EXPORT: usize = 10_000;
-/// A page of an export ends early once its values come to this.
+/// A page of an export ends early once its facts' values add up to this size.
 const EXPORT_BYTES: usize = 8 << 20;
 
 pub fn put(call: &Call, PutFact(input): PutFact) -> Result<memory::Fact> {
@@ -42,7 +42,7 @@ fn stored_row(call: &Call, stored: &FactStored) -> Result<memory::Fact> {
     Ok(row.ok_or_else(|| ids::FACT.unknown_text(&stored.fact_id))?)
 }
 
-/// A fact, and this call as if it had been made in the fact's workspace.
+/// Loads a fact, and returns it with a copy of the call that is placed in the fact's workspace.
 fn visit(call: &Call, fact_id: &str) -> Result<(Fact, Call)> {
     call.read(|db| {
         let fact = Fact::require(db, call, fact_id)?;
@@ -59,7 +59,8 @@ pub fn edit(call: &Call, input: EditFact) -> Result<FactEdited> {
     let stored = call.write(move |tx| {
         let fact = Fact::require_standing(tx.db, tx, &input.fact_id)?;
         fact.check_replaceable_by(tx)?;
-        // The new version is the editor's own and is never masked for it, so it takes the names as the editor saw them.
+        // The editor becomes the new version's author, and authors see their own text unmasked. So
+        // mask any secret in another agent's entity and key before copying them.
         let is_anothers = !tx.caller.is_person() && fact.header.agent != tx.caller.id;
         let as_seen =
             |name: String| if is_anothers { Screen::default().text("", &name) } else { name };
@@ -106,7 +107,8 @@ pub fn entities(call: &Call, input: ListEntities) -> Result<Entities> {
     call.read(|db| {
         let select = "SELECT min(entry) FROM facts WHERE entity > coalesce(?6, '') AND may_hold
                       GROUP BY entity ORDER BY entity";
-        // The cursor is a fact's id, so that no name leaves but through `query::rows`.
+        // The cursor is a fact's id and not an entity's name, because names may hold secrets and
+        // must be masked by `query::rows`.
         let after = paging.after.as_deref().map(|id| Fact::require(db, call, id)).transpose()?;
         let ids = survey::ids(db, call, select, &[&after.map(|fact| fact.version.entity)])?;
         let facts = survey::load(db, ids.iter().copied().take(paging.rows))?;
@@ -155,7 +157,8 @@ fn viewed(row: memory::Fact) -> ViewedFact {
     }
 }
 
-/// In the order of arrival, so that a page holds still under new writes. The cursor is the last fact given.
+/// Exports facts in order of arrival, so that new writes do not shift later pages. The cursor is
+/// the id of the last fact returned.
 pub fn export(call: &Call, input: ExportFacts) -> Result<FactExport> {
     let after = Paging::<Id>::new(input.limit, input.cursor.as_deref())?.after;
     let limit = input.limit.unwrap_or(1000).min(LARGEST_EXPORT);

@@ -1,4 +1,5 @@
-//! Cases: attempts at tasks, kept so that the next agent repeats what worked and not what failed.
+//! Cases: records of attempts at tasks, kept so that the next agent can repeat what worked and
+//! avoid what failed.
 
 use baton_api::experience::{Case, CaseRecorded, Cases, RecordCase, RetrieveCases};
 use baton_api::{Error, limits};
@@ -14,7 +15,7 @@ use crate::record::{self, Record, Revision, Stored};
 use crate::search::{self, Corpus};
 use crate::{Call, Result, agent, clock, ids};
 
-/// A case that scores under this share of the best is about something else.
+/// A case that scores below this fraction of the best match is treated as unrelated.
 const DEFAULT_MIN_SCORE: f64 = 0.5;
 
 impl Record for RecordCase {
@@ -26,7 +27,7 @@ impl Record for RecordCase {
     }
 }
 
-/// A case is found by what it set out to do, not by how it went.
+/// The text that a case is searched by: its task and tags, but not its outcome.
 fn topic(case: &RecordCase) -> String {
     [&case.task].into_iter().chain(&case.tags).join(" ")
 }
@@ -76,7 +77,7 @@ pub fn retrieve(call: &Call, input: RetrieveCases) -> Result<Cases> {
     })
 }
 
-/// The cases that bear on `task`: the closest first, then the most rewarded, then the newest.
+/// The cases similar to `task`, sorted by similarity, then by reward, then newest first.
 pub fn similar(
     db: &Connection,
     call: &Call,

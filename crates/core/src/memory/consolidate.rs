@@ -1,4 +1,5 @@
-//! Consolidation: one version in place of several. Its undo annuls that version, so the targets were never touched.
+//! Consolidation: replacing several versions of a fact (the targets) with one new version. The
+//! targets are not modified, so undoing only has to annul the new version.
 
 use baton_api::memory::{
     Consolidate, Consolidated, ConsolidationReceipt, ConsolidationStatus, ConsolidationUndone,
@@ -19,7 +20,7 @@ use crate::{Call, Failure, Result, ids, workspace};
 const DEFAULT_FLOOR: f64 = 0.99;
 const MOST_TARGETS: usize = 500;
 
-/// `reason` leads the cause, for programs to read.
+/// Builds an error whose cause starts with `reason`, a fixed word that programs can match on.
 fn refusal(code: Code, reason: &str, cause: impl AsRef<str>, next_step: &str) -> Failure {
     Error::new(code, format!("{reason}: {}", cause.as_ref()), next_step).into()
 }
@@ -48,7 +49,8 @@ pub fn consolidate(call: &Call, input: Consolidate) -> Result<Consolidated> {
         let horizon = input.horizon_class.or(inherited).unwrap_or_default();
         let id = rulings::merge(tx, &targets, Version { horizon, ..version })?;
         let reply = receipt(tx, &Fact::require(tx.db, tx, &ids::FACT.show(id))?)?;
-        // Consolidating around a pinned fact would put a value beside it with no proposal. Failing rolls all back.
+        // Refuse a result that contradicts a pinned fact, since that would bypass the person's
+        // review. Returning an error rolls back the whole transaction.
         let rivals =
             survey::load(tx.db, reply.contested_with.iter().filter_map(|id| ids::any(id)))?;
         match rivals.iter().find(|rival| rival.pinned) {
@@ -68,7 +70,8 @@ fn canonical(input: &Consolidate) -> Result<Version> {
             Error::invalid("`canonical_value` is empty.", "Give the value that stands.").into()
         );
     }
-    // A floor above 1 protects nothing, which is how a caller gets past a stated confidence of 1.
+    // Accept a floor above 1. It protects no fact, which is the only way to consolidate facts
+    // stated with a confidence of 1.
     store::check_fraction(
         "protected_confidence_floor",
         input.protected_confidence_floor.map(|floor| floor.min(1.0)),
@@ -87,7 +90,8 @@ fn canonical(input: &Consolidate) -> Result<Version> {
     Ok(Version { consolidation: Some(name), ..statement.version })
 }
 
-/// The fact with this id, if it passes every guard.
+/// Loads a fact to be consolidated, and refuses if the fact is deleted, private, protected or under
+/// another key.
 fn target(tx: &Tx<'_>, fact_id: &str, input: &Consolidate) -> Result<Fact> {
     let found = ids::FACT.parse(fact_id).ok().map(|id| Fact::load(tx.db, id, None)).transpose()?;
     let is_here = |fact: &Fact| tx.place.scope().contains(&fact.header.workspace);
@@ -136,14 +140,16 @@ fn pinned(fact: &Fact) -> Failure {
     refusal(Code::Conflict, "target_pinned", cause, "Only they can unpin it. Nothing was changed.")
 }
 
-/// The version that a consolidation made. A project's own comes before a global one of the same name.
+/// The version created by the consolidation called `name`. One in this project is preferred to a
+/// global one of the same name.
 fn find(tx: &Tx<'_>, name: &str) -> Result<Option<Fact>> {
     let sql = "SELECT entry FROM view_facts WHERE consolidation = ?
                AND workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY workspace DESC, entry";
     Ok(survey::load(tx.db, tx.db.value(sql, (name, IdList(&tx.place.scope())))?)?.pop())
 }
 
-/// An id names one consolidation for good, so that a late undo cannot hit another. The same request gets the same answer.
+/// Handles a `consolidation_id` that was already used. An identical request gets the earlier reply,
+/// and any other is refused, so that a late undo cannot hit a different consolidation.
 fn repeat(tx: &Tx<'_>, earlier: &Fact, input: &Consolidate) -> Result<Consolidated> {
     let targets = input.target_fact_ids.iter().map(|id| ids::FACT.parse(id).ok()).sorted().dedup();
     if !earlier.undone

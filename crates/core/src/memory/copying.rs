@@ -1,4 +1,5 @@
-//! Copying another store's facts and cases. Only what stands there is copied, without its pins or its history.
+//! Copies facts and cases from another person's store. Only current versions are copied, without
+//! their pins or history.
 
 use baton_api::experience::RecordCase;
 use baton_log::{Header, Id};
@@ -14,7 +15,7 @@ use crate::record::{self, Record, Revision};
 use crate::sql::{self, Sql};
 use crate::{Result, workspace};
 
-/// The facts that stand in a store and are not private, earlier versions first.
+/// The ids of a store's current, non-private facts, lowest version number first.
 pub fn facts(theirs: &Connection) -> Result<Vec<Id>> {
     let sql = format!(
         "SELECT entry FROM view_facts f WHERE owner = ? AND {MAY_HOLD} ORDER BY version, time, rowid"
@@ -37,7 +38,8 @@ pub fn cases(theirs: &Connection) -> Result<Vec<Id>> {
     theirs.column(sql, [RecordCase::KIND])
 }
 
-/// Our copies that still stand, of facts that they have since deleted or undone.
+/// The local copies that are still current, although the other store has since deleted or undone
+/// their originals.
 pub fn withdrawn_there(stores: Stores<'_>) -> Result<Vec<Id>> {
     let sql = "SELECT parent FROM view_successions WHERE successor IS NULL UNION SELECT target FROM view_annulments";
     let mut standing = Vec::new();
@@ -56,7 +58,8 @@ pub fn copy_case(copier: &mut Copier<'_>, id: Id) -> Result<()> {
     copier.append(copier.stores.original(id)?, &case.header, revision, &case.record).map(drop)
 }
 
-/// A fact that holds for several stretches of time becomes one copy for each.
+/// Copies a fact from the other store. A fact that is valid in several separate periods gets one
+/// copy per period.
 pub fn copy_fact(copier: &mut Copier<'_>, id: Id) -> Result<()> {
     let Stores { theirs, ours } = copier.stores;
     let Some(fact) = Fact::load(theirs, id, None)? else { return Ok(()) };
@@ -71,10 +74,12 @@ pub fn copy_fact(copier: &mut Copier<'_>, id: Id) -> Result<()> {
     fact.holds.iter().try_for_each(|span| copy_span(copier, &fact, *span, &earlier))
 }
 
-/// Our copy of a version that the one being copied has replaced.
+/// The local copy of an older version, which the version being copied superseded in the other
+/// store.
 struct Earlier {
     copy: Fact,
-    /// It was replaced for only a part of its validity.
+    /// Whether the older version is still current in the other store for part of its validity
+    /// period.
     stands_there: bool,
 }
 
@@ -99,7 +104,8 @@ fn copy_span(copier: &mut Copier<'_>, fact: &Fact, span: Span, earlier: &[Earlie
             continue;
         }
         if copy.proposed {
-            // The newer revision takes its place in the review queue.
+            // The old copy was still waiting for review. Withdraw it, and let the new copy take its
+            // place in the queue.
             version.proposed_over.extend(&copy.version.proposed_over);
             rulings::withdraw(copier.tx, copy)?;
         } else if copy.is_protected(db)? {
@@ -123,7 +129,7 @@ fn copy_span(copier: &mut Copier<'_>, fact: &Fact, span: Span, earlier: &[Earlie
         (parents, version.outright) = (Vec::new(), Vec::new());
     }
 
-    // The copy ages from when they last verified the fact.
+    // Date the copy at the original's last re-verification, so that both go stale at the same time.
     let unix_ms = fact.reverified_at.map_or(fact.header.unix_ms, |time| time.as_millisecond());
     let header = Header { unix_ms, ..fact.header.clone() };
     let revision = Revision::of(subject).within(workspace).replacing(parents);

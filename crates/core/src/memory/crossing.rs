@@ -1,4 +1,5 @@
-//! Facts on their way to another agent. A workspace's facts are everyone's, but their author's secrets are not.
+//! Prepares facts for another agent. Every agent in a workspace may read its facts, but secrets in
+//! them are masked for all except the author.
 
 use baton_api::{join_notices, memory};
 use baton_log::{Header, Id};
@@ -14,7 +15,7 @@ use crate::record::Record;
 use crate::sql::{IdList, Sql};
 use crate::{Call, Result, ids};
 
-/// An envelope names no more than this, oldest first.
+/// The most facts that a handoff carries. The oldest are taken first.
 const HANDED_OVER: usize = 200;
 
 pub fn screen_row(row: &mut memory::Fact, screen: &mut Screen<'_>) {
@@ -28,19 +29,21 @@ pub fn screen_row(row: &mut memory::Fact, screen: &mut Screen<'_>) {
     }
 }
 
-/// What the author of a new record is told: which secrets others will not see, and whether it landed as global.
+/// A notice for the author of a new record: which secrets will be masked for other agents, and
+/// whether the record was saved as global.
 pub fn notice_to_author(call: &Call, text: &str) -> Option<String> {
     let mut screen = Screen::default();
     screen.text("", text);
     join_notices([screen.notice(), call.place.global_notice()])
 }
 
-/// The id, in its one spelling, of a fact that the caller can read.
+/// Checks that the caller can read a fact, and returns the fact's id in canonical form.
 pub fn require_shareable(db: &Connection, call: &Call, fact_id: &str) -> Result<String> {
     Ok(ids::FACT.show(Fact::require(db, call, fact_id)?.id))
 }
 
-/// A fact's key and what it says, for a boundary that names it or follows its changes.
+/// A fact's key and its content as JSON, for an agent that reads the fact through a boundary. For a
+/// ruling, the content lists the versions that it retires.
 pub fn shared(db: &Connection, id: Id, header: &Header) -> Result<Option<(String, Value)>> {
     let replaces = ids::FACT.show_all(&header.parent_ids().collect_vec());
     if header.kind == Ruling::KIND {
@@ -57,7 +60,8 @@ pub fn shared(db: &Connection, id: Id, header: &Header) -> Result<Option<(String
     }))
 }
 
-/// The facts that are named, those under the session's own name, and its decisions; none private or deleted.
+/// The facts that a handoff carries: those in `named`, those whose entity is the session's name,
+/// and the session's decisions. Private and deleted facts are left out.
 pub fn to_hand_over(
     db: &Connection,
     call: &Call,

@@ -29,7 +29,8 @@ fn standing(machine: &Machine) -> Value {
     machine.call("person", "query_facts", json!({}))["rows"].take()
 }
 
-/// Settles the only item, shows the outcome to `check`, and makes sure that undoing it brings everything back.
+/// Resolves the only review item with `verdict`, passes the resulting facts to `check`, and asserts
+/// that an undo restores the facts and the queue.
 #[track_caller]
 fn settle_and_undo(machine: &Machine, mut verdict: Value, check: impl FnOnce(Value)) {
     let (before, items) = (standing(machine), queue(machine));
@@ -106,7 +107,7 @@ fn a_near_duplicate_is_kept_or_merged() {
     let machine = Machine::new();
     let older = id(&machine, "claude", "It listens on 8080", json!({}));
     let newer = id(&machine, "codex", "Listens on 8080", json!({ "key": "listener" }));
-    // The pair is entered by hand, since finding it takes the model.
+    // Insert the duplicate pair directly, since detecting it would need the embedding model.
     let pair = [&older, &newer].map(|id| crate::ids::any(id.as_str().unwrap()));
     let db = rusqlite::Connection::open(machine.folder().join("data/baton.db")).unwrap();
     db.execute("INSERT OR IGNORE INTO search_pairs VALUES (?, ?)", pair).unwrap();
@@ -154,7 +155,7 @@ fn salience_lengthens_a_horizon_only_when_on_and_outlives_a_restart() {
         let machine = machine.restart_with(settings);
         let freshness =
             || machine.call("claude", "memory_freshness", json!({}))["rows"][0]["freshness"].take();
-        // Ten recalls make a day 38.4 hours.
+        // Ten recalls stretch the 24-hour horizon to 38.4 hours.
         machine.advance(38 * 3600);
         assert_eq!(freshness(), expected);
         machine.advance(3600);
@@ -200,7 +201,7 @@ fn consolidating_old_versions_does_not_get_around_a_pin() {
     assert_eq!(values(&machine, "claude", json!({})), ["8080"]);
 }
 
-/// All that can be read of what stands, at every time.
+/// The results of every query about current facts, as of each day that the test uses.
 fn observe(machine: &Machine) -> Vec<Value> {
     let at = |day| json!({ "as_of": format!("2025-01-0{day}"), "top_k": 99 });
     let recalls = (1..9).map(at).chain([json!({ "include_superseded": true })]);

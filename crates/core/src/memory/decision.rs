@@ -1,7 +1,8 @@
-//! Decisions, which are found among the facts.
+//! Decisions, which are searched and listed along with facts.
 //!
-//! One that is recorded alone is a fact, whose value is its JSON. One inside a checkpoint stays there, behind the work's
-//! boundary, and is only shown as a fact.
+//! A decision from `record_decision` is stored as a fact whose value is JSON. A decision inside a
+//! checkpoint stays in the checkpoint, under the work item's access rules, and is only presented as
+//! a fact.
 
 use baton_api::experience::{DecisionRecorded, RecordDecision};
 use baton_api::{Error, limits};
@@ -63,12 +64,12 @@ pub fn entity(session: &str) -> String {
     format!("{ENTITY}{session}")
 }
 
-/// What was decided, if the fact is a decision that was recorded alone.
+/// Parses a fact's value as a decision, if the fact was written by `record_decision`.
 pub fn decided(version: &Version) -> Option<Decided> {
     version.entity.starts_with(ENTITY).then(|| serde_json::from_str(&version.value).ok())?
 }
 
-/// A fact as a sentence, which is what is searched and what a brief shows.
+/// A fact or decision as one line of text, for the search index and the brief.
 pub fn in_words(version: &Version) -> String {
     match decided(version) {
         Some(Decided { action, rationale, alternatives, .. }) if alternatives.is_empty() => {
@@ -84,7 +85,8 @@ pub fn in_words(version: &Version) -> String {
     }
 }
 
-/// The decisions that a checkpoint was the first to state, if the caller may read it.
+/// The decisions first stated in the checkpoint `id`, presented as a fact, if the caller may read
+/// that checkpoint.
 pub fn in_checkpoint(
     gate: &Gate<'_>,
     id: Id,

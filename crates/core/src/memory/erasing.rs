@@ -1,4 +1,4 @@
-//! What an erasure must know about facts.
+//! The look-ups that erasure needs for facts and imported notes.
 
 use baton_log::Id;
 use itertools::Itertools;
@@ -10,7 +10,8 @@ use crate::sql::{IdList, Sql};
 use crate::workspace::Joins;
 use crate::{Result, agent, record};
 
-/// The subjects of all versions of this entry's key, if it is a fact. Devices that were apart each give a key its own.
+/// If `entry` is a fact, the subjects of every version under its entity and key. There can be
+/// several, because devices that have not synced each create their own subject for a key.
 pub fn subjects_of_key(db: &Connection, entry: Id) -> Result<Vec<Id>> {
     let sql = "SELECT slot, owner, workspace FROM view_facts WHERE entry = ?";
     let Some((slot, owner, workspace)) = db.row::<(Id, Id, Id)>(sql, [entry])? else {
@@ -21,13 +22,15 @@ pub fn subjects_of_key(db: &Connection, entry: Id) -> Result<Vec<Id>> {
     db.column(sql, (slot, owner, IdList(&Joins::load(db)?.members(workspace))))
 }
 
-/// What an erasure names so that a note's text is not imported into a workspace again, however it is wrapped or filed.
+/// A digest of an imported note's text, ignoring line wrapping. Erasing the note records this
+/// digest, so that importing the same text into the workspace again is skipped.
 pub fn note_digest(workspace: Id, text: &str) -> Id {
     let words = text.nfc().collect::<String>().split_whitespace().join(" ");
     Id::derive("erased note", &[&workspace.0, words.as_bytes()])
 }
 
-/// The digests of the imported notes among these entries. Release 0.1 marked a note only by its receipt.
+/// The digests of the imported notes among `entries`. A note is recognised by its source receipt,
+/// because release 0.1 did not set the `imported` flag.
 pub fn note_digests(db: &Connection, entries: &[Id]) -> Result<Vec<Id>> {
     let mut digests = Vec::new();
     for entry in entries {

@@ -1,4 +1,5 @@
-//! A version of a fact as it stands: what later entries have made of it, by everything known or by what was known once.
+//! The state of one version of a fact, after applying the later entries that supersede, delete,
+//! undo or pin it. The state can also be computed as it was known at an earlier time.
 
 use baton_api::memory::Horizon;
 use baton_api::{Code, Error};
@@ -14,10 +15,12 @@ use crate::record::Stored;
 use crate::sql::{self, IdList, Sql};
 use crate::{Call, Result, clock, ids, workspace};
 
-/// Longer values under differently spelt keys are more likely two notes than a disagreement.
+/// If two keys differ in spelling, values longer than this are not treated as contradicting: they
+/// are more likely two separate notes.
 const SHORT_VALUE: usize = 80;
 
-/// SQL for "the row `f` of `view_facts` is neither undone nor a proposal that no ruling has let stand".
+/// An SQL condition on the row `f` of `view_facts`: the version was not undone, and is not an
+/// unapproved proposal.
 macro_rules! counts {
     () => {
         "(f.entry NOT IN (SELECT target FROM view_annulments) AND (NOT f.proposal OR EXISTS (
@@ -26,7 +29,8 @@ macro_rules! counts {
 }
 pub const COUNTS: &str = counts!();
 
-/// SQL for "it counts, and is not replaced at all times", which spares loading a long history.
+/// An SQL condition on the row `f` of `view_facts`: [`COUNTS`] is true, and the version was not
+/// superseded for all time. Filtering by this avoids loading a fact's whole history.
 pub const MAY_HOLD: &str = concat!(
     "(NOT EXISTS (SELECT 1 FROM parents p LEFT JOIN view_successions s ON s.parent = p.parent AND s.entry = p.child
         WHERE p.parent = f.entry AND p.child NOT IN (SELECT target FROM view_annulments)
@@ -40,12 +44,13 @@ pub struct Fact {
     pub id: Id,
     pub header: Header,
     pub version: Version,
-    /// The stretches of valid time in which it is the answer. None are left once it is replaced, deleted or undone.
+    /// The periods of valid time in which this version is the fact's value. Empty once the version
+    /// is wholly superseded, deleted or undone.
     pub holds: Vec<Span>,
     pub superseded_by: Option<Id>,
     pub deleted: bool,
     pub undone: bool,
-    /// It is a proposal that no ruling has let stand.
+    /// Whether this version is a proposal that the person has not approved.
     pub proposed: bool,
     pub pinned: bool,
     pub horizon: Horizon,
@@ -53,7 +58,7 @@ pub struct Fact {
 }
 
 impl Fact {
-    /// Before anything later is taken into account.
+    /// The version as it was written, before any later entry is applied.
     pub fn as_written(id: Id, header: Header, version: Version) -> Self {
         Self {
             id,
@@ -70,7 +75,8 @@ impl Fact {
         }
     }
 
-    /// `known_at` leaves out every entry written later. It is `None` if the version itself is one, or is erased.
+    /// Loads a version and applies later entries, ignoring those written after `known_at`. Returns
+    /// `None` if the version was erased, or was itself written after `known_at`.
     pub fn load(db: &Connection, id: Id, known_at: Option<Timestamp>) -> Result<Option<Self>> {
         let known = known_at.map_or(i64::MAX, Timestamp::as_millisecond);
         let Some(Stored { header, record: version, .. }) = clock::load::<Version>(db, id)? else {
@@ -80,7 +86,8 @@ impl Fact {
             return Ok(None);
         }
         let mut fact = Self::as_written(id, header, version);
-        // Nothing has been said of most versions, and one query can tell.
+        // No later entry refers to most versions, so check that with one cheap query before running
+        // the detailed ones.
         let sql = "SELECT EXISTS (SELECT 1 FROM parents WHERE parent = ?1) OR EXISTS (SELECT 1 FROM view_fact_marks WHERE fact = ?1)
                    OR EXISTS (SELECT 1 FROM view_annulments WHERE target = ?1)";
         if fact.proposed || db.value(sql, [id])? == Some(true) {
@@ -103,7 +110,8 @@ impl Fact {
         };
         self.undone = is_annulled(id)?;
 
-        // A child that is erased or withheld has no row. It replaces at all times, so that erasing never revives.
+        // An erased or withheld successor has no row in `view_successions`. Treat it as superseding
+        // this version for all time, so that erasing never brings back an older value.
         let sql = "SELECT child, valid_from, valid_to, iif(s.entry IS NULL, child, successor) FROM parents
                    LEFT JOIN view_successions s ON s.parent = parents.parent AND s.entry = child
                    LEFT JOIN misdated ON misdated.entry = parents.child
@@ -151,7 +159,8 @@ impl Fact {
         Ok(())
     }
 
-    /// The fact with this id, if the caller may see it. One that it may not see is not shown to exist.
+    /// Loads the fact with this id. A fact that the caller may not see gives the same error as one
+    /// that does not exist.
     pub fn require(db: &Connection, call: &Call, fact_id: &str) -> Result<Self> {
         let id = ids::FACT.parse(fact_id)?;
         if let Some(fact) = Self::load(db, id, None)?
@@ -163,7 +172,8 @@ impl Fact {
         Err(ids::FACT.unknown(id).into())
     }
 
-    /// As [`Fact::require`], for a change that makes sense only while the fact holds.
+    /// Like [`Fact::require`], but also fails if the version is no longer current, or is an
+    /// unapproved proposal.
     pub fn require_standing(db: &Connection, call: &Call, fact_id: &str) -> Result<Self> {
         let fact = Self::require(db, call, fact_id)?;
         if !fact.holds.is_empty() {
@@ -180,7 +190,8 @@ impl Fact {
         Err(Error::new(code, cause, "`query_facts` gives what stands now.").into())
     }
 
-    /// A private version belongs to its author, so one written by the person would hide the fact from its agent.
+    /// Only a private fact's own agent may replace it. A private version belongs to its author, so
+    /// a version written by the person would be hidden from that agent.
     pub fn check_replaceable_by(&self, call: &Call) -> Result<()> {
         if [Id::NONE, call.caller.id].contains(&self.owner()) {
             return Ok(());
@@ -189,7 +200,8 @@ impl Fact {
         Err(Error::new(Code::Conflict, cause, "You can keep it or delete it.").into())
     }
 
-    /// The versions that hold at some time under a key, or a variant of it, in one project and for one owner.
+    /// The current versions under one normalised entity and key (`slot`), in one project and with
+    /// one owner.
     pub fn in_slot(
         db: &Connection,
         slot: Id,
@@ -208,7 +220,7 @@ impl Fact {
             .collect()
     }
 
-    /// The versions that it took the place of.
+    /// The ids of the versions that this version superseded.
     pub fn replaced(&self) -> Vec<Id> {
         let approved_over = self.version.proposed_over.iter().copied().filter(|_| !self.proposed);
         self.header.parent_ids().chain(approved_over).collect()
@@ -227,7 +239,7 @@ impl Fact {
         !self.version.private || call.caller.owns(self.header.agent)
     }
 
-    /// Whether it is the answer at any time.
+    /// Whether this version is the fact's value for any period of valid time.
     pub fn stands(&self) -> bool {
         !self.holds.is_empty()
     }
@@ -240,7 +252,8 @@ impl Fact {
         (&self.version.entity, &self.version.key) == (&other.entity, &other.key)
     }
 
-    /// Whether two versions of one slot both hold at some time, and say different things.
+    /// Whether two versions under the same normalised key are valid at overlapping times and have
+    /// different values.
     pub fn contradicts(&self, other: &Self) -> bool {
         let (one, another) = (&self.version.value, &other.version.value);
         let is_comparable =
@@ -250,7 +263,8 @@ impl Fact {
             && !meaning::agree(one, another)
     }
 
-    /// The versions that contest this one. `project` is all the ids of its workspace.
+    /// The current versions that contradict this one. `project` is every workspace id of the fact's
+    /// project.
     pub fn rivals(
         &self,
         db: &Connection,

@@ -1,4 +1,5 @@
-//! Freshness. A stale fact is not hidden or changed: it counts half, when it is read.
+//! When a fact goes stale. A stale fact is neither hidden nor changed, but its confidence is halved
+//! when it is read.
 
 use baton_api::memory::{Freshness, Horizon};
 use baton_log::Id;
@@ -7,19 +8,20 @@ use jiff::{SignedDuration, Timestamp};
 use super::fact::Fact;
 use crate::Call;
 
-/// Fixed, so that two machines with one store rank alike.
+/// What a stale fact's confidence is multiplied by. This is not a setting, so that synced devices
+/// rank facts alike.
 const STALE_FACTOR: f64 = 0.5;
 
-/// All that decides when an unpinned fact goes stale.
+/// The inputs that decide when an unpinned fact goes stale.
 pub struct Aging {
     pub fact: Id,
     pub horizon: Horizon,
-    /// When it was stored or last re-verified.
+    /// When the fact was stored or last re-verified.
     pub since: Timestamp,
 }
 
 impl Aging {
-    /// The last instant at which it is fresh, if there is one.
+    /// The last instant at which the fact is fresh, or `None` if it never goes stale.
     pub fn stale_after(&self, call: &Call) -> Option<Timestamp> {
         let policy = call.shared.environment.settings.freshness;
         let hours = match self.horizon {
@@ -44,7 +46,8 @@ impl Fact {
         Aging { fact: self.id, horizon: self.horizon, since }
     }
 
-    /// Negative if it is dated ahead of this clock.
+    /// The time since the fact was stored or last re-verified. Negative if that date is in this
+    /// machine's future.
     pub fn age(&self, call: &Call) -> SignedDuration {
         call.now.duration_since(self.aging().since)
     }
@@ -69,7 +72,8 @@ impl Fact {
     }
 }
 
-/// The horizon that words such as "a few hours" imply, else the entity's namespace. An ordinary fact never decays.
+/// Guesses how quickly a fact goes stale, from free text such as "a few hours" or else from the
+/// entity's prefix. With neither hint, the fact never goes stale.
 pub fn infer_horizon(entity: &str, words: Option<&str>) -> Horizon {
     let words = words.unwrap_or_default().to_lowercase();
     let says = |any: &[&str]| any.iter().any(|word| words.contains(word));

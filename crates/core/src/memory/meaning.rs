@@ -1,4 +1,5 @@
-//! When two spellings are one key, and two values say the same.
+//! Normalises keys and values, to tell when two spellings are the same key and when two values
+//! agree.
 
 use baton_log::Id;
 
@@ -25,7 +26,9 @@ const NO: &[&str] = &[
     "rejected", "reject", "absent",
 ];
 
-/// Equal for `db_port`, `dbPort` and `DB port`. It is derived from content, so it stands only in views.
+/// A hash of the normalised entity and key, equal for `db_port`, `dbPort` and `DB port`. It is
+/// derived from user text, so it is stored only in views and never in an entry's header, which
+/// cannot be erased.
 pub fn slot(entity: &str, key: &str) -> Id {
     let fold = |name: &str| {
         name.to_lowercase().replace(|c: char| c.is_whitespace() || "_-.".contains(c), "")
@@ -37,7 +40,8 @@ pub fn slot(entity: &str, key: &str) -> Id {
 pub enum Meaning {
     Polarity(bool),
     Date(jiff::civil::Date),
-    /// In lower case and without spaces, with numbers and versions in one spelling.
+    /// Any other value, in lower case, without spaces, and with numbers and version numbers
+    /// normalised.
     Words(String),
 }
 
@@ -57,7 +61,8 @@ impl Meaning {
     }
 }
 
-/// `v2.0.0`, `2.0` and `2` are one, and so are `1,000` and `1000`. `3.10` stays apart from `3.1`, as versions must.
+/// Normalises a number: `v2.0.0`, `2.0` and `2` become equal, as do `1,000` and `1000`. `3.10` and
+/// `3.1` stay different, because they are different versions.
 fn plain_number(word: &str) -> String {
     let digits = word.strip_prefix('v').unwrap_or(word);
     if !digits.starts_with(|c: char| c.is_ascii_digit())

@@ -1,8 +1,9 @@
-//! Memory: facts, each a line of versions under an entity and a key.
+//! Memory: facts, each a series of versions under an entity and a key.
 //!
-//! Nothing here destroys. A version is replaced only for the stretch of valid time that its successor covers, a deletion
-//! or a person's choice is a ruling that names the losers, and an undo is an annulment, after which the entries that it
-//! names count for nothing. What stands is worked out on reading, in [`fact`].
+//! Nothing here destroys data. A new version supersedes an old one only for the period in which the
+//! new version is valid. A deletion, or the person's choice between versions, is a *ruling*: an
+//! entry that names the losing versions. An undo is an *annulment*: an entry that cancels the
+//! entries it names. Current values are computed on reading, in [`fact`].
 
 mod apart;
 pub mod bearing;

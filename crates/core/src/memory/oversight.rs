@@ -1,4 +1,5 @@
-//! Every project's facts, decisions and cases, for the person. A page costs its own rows, however many there are.
+//! Lets the person browse the facts, decisions and cases of every project. Entries are loaded in
+//! batches, so a page's cost does not grow with the store.
 
 use baton_api::experience::RecordCase;
 use baton_api::limits;
@@ -55,7 +56,8 @@ pub fn inspect(call: &Call, input: InspectMemory) -> Result<MemoryItem> {
     Ok(found.ok_or_else(|| ids::FACT.unknown_text(&input.id))?)
 }
 
-/// The entries that may be wanted, in the order to show them, each with a position to continue from.
+/// The candidate entries for a listing, in display order. Each has a position that serves as the
+/// paging cursor.
 struct Shelf<'a> {
     gate: &'a Gate<'a>,
     kind: MemoryKind,
@@ -84,7 +86,8 @@ impl<'a> Shelf<'a> {
     }
 
     fn after(&self, position: Option<i64>) -> Result<Vec<(i64, Id)>> {
-        // It spares loading what is plainly of another kind or too new.
+        // A cheap filter that avoids loading entries which cannot be decisions when those are
+        // wanted, or which are newer than `known_at`.
         const MAY_FIT: &str = "(?1 OR text GLOB 'decision chose*')
             AND (?2 IS NULL OR NOT EXISTS (SELECT 1 FROM view_facts f LEFT JOIN misdated USING (entry)
                 WHERE f.entry = t.entry AND coalesce(believed, time) > ?2))";
@@ -159,7 +162,8 @@ fn load(
             MemoryItem { title: action, text: rationale, alternatives, ..item }
         }
         None if header.kind != Version::KIND => {
-            // A checkpoint's decisions come as sentences, one a line.
+            // A checkpoint's decisions are one per line. Split into a title and a reason only if
+            // there is a single decision.
             let alone = row.value.split_once("; because: ").filter(|_| !row.value.contains('\n'));
             let (title, text) = alone.unwrap_or((&row.value, ""));
             MemoryItem {

@@ -1,4 +1,4 @@
-//! Reading facts.
+//! The operations that search, list and fetch facts.
 
 use std::collections::{HashMap, HashSet};
 
@@ -23,10 +23,11 @@ use crate::sql::{IdList, Sql};
 use crate::{Call, Result, agent, clock, ids, workspace};
 
 const LARGEST_TOP_K: usize = 500;
-/// Candidates checked beyond those returned, so that a small remainder is counted exactly.
+/// How many matches beyond `top_k` are checked, so that a small `left_out` count is exact.
 const COUNTED_BEYOND: usize = 10;
 
-/// How many rows to give, by the argument that says so.
+/// Validates a row limit, applying its default and maximum. `argument` is the argument's name, for
+/// the error message.
 pub fn at_most(argument: &str, asked: Option<usize>, default: usize) -> Result<usize> {
     if asked == Some(0) {
         let next_step = format!("Give 1 to {LARGEST_TOP_K}.");
@@ -35,17 +36,18 @@ pub fn at_most(argument: &str, asked: Option<usize>, default: usize) -> Result<u
     Ok(asked.unwrap_or(default).min(LARGEST_TOP_K))
 }
 
-/// How to get what a list left out.
+/// A notice that says how to get the rows that a list left out, if there are any.
 pub fn more(argument: &str, left_out: usize) -> Option<String> {
     (left_out > 0).then(|| format!("For more, raise {argument} and token_budget."))
 }
 
 #[derive(Default)]
 pub struct Selection {
-    /// By relevance times effective confidence.
+    /// The best matches, sorted by relevance times effective confidence.
     pub facts: Vec<Fact>,
     pub below_floor: usize,
-    /// Past a few dozen, this also counts replaced versions that match.
+    /// How many matches were not returned. A large count is an upper bound, because it includes
+    /// superseded versions that were not checked.
     pub left_out: usize,
     pub by_words_only: bool,
     pub known_at: Option<Timestamp>,
@@ -83,7 +85,9 @@ pub fn select(gate: &Gate<'_>, input: &QueryFacts) -> Result<Selection> {
         let score = relevance * confidence;
         best.insert(best.partition_point(|(other, _)| *other >= score), (score, fact));
         selection.left_out += best.drain(top_k.min(best.len())..).count();
-        // Confidence only lowers a score, so no later candidate can get in. A floor's count needs them all.
+        // Candidates come in order of relevance, and confidence only lowers a score, so no later
+        // candidate can make the top. With a minimum confidence, go on anyway to count those below
+        // it.
         let is_settled = best.get(top_k - 1).is_some_and(|(last, _)| *last >= relevance);
         if is_settled
             && selection.left_out >= COUNTED_BEYOND
@@ -96,7 +100,8 @@ pub fn select(gate: &Gate<'_>, input: &QueryFacts) -> Result<Selection> {
     Ok(Selection { facts: best.into_iter().map(|(_, fact)| fact).collect(), ..selection })
 }
 
-/// Versions that may be wanted, most relevant or newest first, and whether a search went by words alone.
+/// The versions that may match, with their relevance: most relevant first for a search, newest
+/// first otherwise. The flag is true if a search ran without the embedding model.
 fn candidates(db: &Connection, call: &Call, input: &QueryFacts) -> Result<(Vec<(Id, f64)>, bool)> {
     let scope = call.place.scope();
     let listed = || {
@@ -132,7 +137,8 @@ fn candidates(db: &Connection, call: &Call, input: &QueryFacts) -> Result<(Vec<(
     Ok((ranking.hits, !ranking.by_meaning))
 }
 
-/// Facts as the caller is shown them. Every row that leaves memory is made here.
+/// Converts facts to their API form, masking secrets in other agents' facts. Replies must be built
+/// through this function, so that none skips the masking.
 pub fn rows(
     db: &Connection,
     call: &Call,
@@ -145,7 +151,8 @@ pub fn rows(
         .collect::<Result<HashMap<_, _>>>()?;
     let flag = |is_set: bool| is_set.then_some(true);
     let row = |fact: Fact| {
-        // Decisions inside a checkpoint go by its id.
+        // Decisions inside a checkpoint have no fact id, so they are shown under the checkpoint's
+        // id.
         let is_version = fact.header.kind == Version::KIND;
         let is_anothers = !call.caller.owns(fact.header.agent);
         let mut row = memory::Fact {
@@ -189,7 +196,8 @@ pub fn rows(
     facts.into_iter().map(row).collect()
 }
 
-/// The rows that fit the budget, which the caller's run has then been shown.
+/// Returns the rows that fit the budget, and records that the caller's run has seen them, which
+/// lets that run supersede them later.
 pub fn show(call: &Call, rows: Vec<memory::Fact>, budget: Budget) -> Result<Vec<memory::Fact>> {
     let rows = budget.fit(rows, |row, tokens| {
         if let std::borrow::Cow::Owned(clipped) = tokens::clip(&row.value, tokens) {

@@ -1,4 +1,5 @@
-//! What an agent may see of the review queue: the items about facts that it can read.
+//! The part of the review queue that an agent may see: the items about facts that the agent can
+//! read.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -19,7 +20,8 @@ use crate::review::{self, Matter};
 use crate::{Call, Result, ids, sql};
 
 const SIDES_SHOWN: usize = 8;
-/// The queue's two lists share one reply.
+/// Half of a default reply's size, since contradictions and the other review items are returned
+/// together.
 const BYTES_PER_LIST: usize = 4500;
 
 pub fn contradictions(call: &Call, input: ListContradictions) -> Result<Contradictions> {
@@ -79,7 +81,7 @@ fn queued(gate: &Gate<'_>, matter: &Matter) -> Result<Option<QueuedFact>> {
     }))
 }
 
-/// Those that fit, and how many do not.
+/// The contradictions that fit within the limit and the budget, and the number left out.
 fn candidates(
     gate: &Gate<'_>,
     limit: usize,

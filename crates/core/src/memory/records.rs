@@ -1,4 +1,4 @@
-//! What memory puts in the log.
+//! The kinds of log entry for facts: versions, rulings, annulments and marks.
 
 use baton_api::memory::Horizon;
 use baton_log::{Header, Id};
@@ -15,7 +15,8 @@ use crate::record::{Record, Revision};
 use crate::search::{self, Corpus};
 use crate::sql::Sql;
 
-/// A version of a fact. It replaces its parents wherever its validity overlaps theirs.
+/// A version of a fact. It supersedes its parent entries for the period in which their validity
+/// overlaps.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Version {
@@ -23,7 +24,7 @@ pub struct Version {
     pub key: String,
     pub value: String,
     pub version: u32,
-    /// Only if the author stated one.
+    /// Set only if the author stated a confidence.
     pub confidence: Option<f64>,
     pub horizon: Horizon,
     pub valid_from: Option<Timestamp>,
@@ -31,18 +32,21 @@ pub struct Version {
     pub source_receipt: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub private: bool,
-    /// It is a note from another tool. The person who imported it has not thereby settled it.
+    /// Whether this is a note imported from another tool. The person is its author, but it is not
+    /// protected as the person's own facts are.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub imported: bool,
-    /// The protected facts that it asks to replace. It holds only once a ruling lets it.
+    /// The protected versions that this version proposes to replace. If there are any, this version
+    /// takes effect only once the person approves it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub proposed_over: Vec<Id>,
-    /// Parents that it replaces at all times, as a correction of their dates does.
+    /// The parents that this version supersedes for all time, and not only where validity overlaps.
+    /// Correcting a fact's dates needs this.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outright: Vec<Id>,
-    /// The id of the consolidation that made it.
+    /// The id of the consolidation that created this version.
     pub consolidation: Option<String>,
-    /// Why it was edited.
+    /// The reason that the editor gave for this version.
     pub reason: Option<String>,
 }
 
@@ -85,7 +89,8 @@ impl Record for Version {
     }
 }
 
-/// Retires its parents in favour of an existing version, for that one's validity; or, with no winner, deletes them.
+/// Supersedes its parent versions in favour of an existing version, `winner`, for the winner's
+/// validity period. With no winner, it deletes the parent versions.
 #[skip_serializing_none]
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Ruling {
@@ -119,7 +124,8 @@ fn succeed(
     db.run("INSERT OR IGNORE INTO view_successions VALUES (?, ?, ?, ?, ?, ?)", row)
 }
 
-/// Makes versions, rulings and re-verifications count for nothing, so that what they replaced stands again under its own id.
+/// An undo. It cancels versions, rulings or re-verifications, so that the versions they superseded
+/// are current again under their original ids.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Annulment {
     pub entries: Vec<Id>,
@@ -136,7 +142,8 @@ impl Record for Annulment {
     }
 }
 
-/// Something said of a version without making a new one. Each aspect is its own line of revisions.
+/// Pins a version, sets its horizon or re-verifies it, without creating a new version. Each of
+/// these three aspects has its own revision history.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Mark {
     pub fact: Id,
@@ -164,7 +171,8 @@ impl Record for Mark {
 }
 
 impl Mark {
-    /// The subjects of a version's pin, horizon and re-verification.
+    /// The log subjects that hold a version's pin, horizon and re-verification marks, in that
+    /// order.
     pub fn subjects(fact: Id) -> [Id; 3] {
         ["pin", "horizon", "reverified"].map(|aspect| Id::derive(aspect, &[&fact.0]))
     }

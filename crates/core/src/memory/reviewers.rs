@@ -1,4 +1,5 @@
-//! Facts in the review queue. Finding them changes nothing, and every decision is undone by an annulment.
+//! The review items about facts. Finding them writes nothing, and every decision on them is undone
+//! with an annulment.
 
 use std::collections::HashMap;
 
@@ -19,7 +20,8 @@ use crate::review::{Description, Matter, Reviewer, Verdict};
 use crate::sql::IdList;
 use crate::{Result, search, workspace};
 
-/// The kinds differ in how they are found and settled, and are shown and undone alike.
+/// A reviewer for one kind of item about facts. The kinds differ only in how items are found and
+/// resolved.
 pub struct FactReviewer {
     kind: ReviewKind,
     actions: &'static [ReviewAction],
@@ -31,7 +33,8 @@ pub static CONTRADICTIONS: FactReviewer = FactReviewer {
     kind: ReviewKind::Contradiction,
     actions: &[ReviewAction::Keep, ReviewAction::Merge],
     find: contradictions,
-    // A side that holds only at other times, or that agrees, has no quarrel with the one kept.
+    // Supersede only the versions that contradict the kept one. Those that agree with it, or are
+    // valid at other times, stay.
     settle: |tx, sides, verdict| choose(tx, sides, verdict, Fact::contradicts),
 };
 
@@ -117,7 +120,8 @@ fn matter(kind: ReviewKind, sides: &[&Fact]) -> Option<Matter> {
     })
 }
 
-/// Loads only the keys under which two versions may hold in one project. Projects often have keys in common.
+/// Finds contradicting versions. For speed, it loads only keys with more than one version in the
+/// same project, since different projects often use the same keys.
 fn contradictions(gate: &Gate<'_>) -> Result<Vec<Matter>> {
     let select = "SELECT entry, slot, owner, workspace FROM facts
                   WHERE slot IN (SELECT slot FROM view_facts GROUP BY slot HAVING count(*) > 1
@@ -141,7 +145,8 @@ fn contradictions(gate: &Gate<'_>) -> Result<Vec<Matter>> {
     Ok(matters)
 }
 
-/// Two values under one key that disagree are a contradiction, however alike they read.
+/// Finds pairs of current facts that say nearly the same. A pair that disagrees under one key is
+/// skipped, because it is reported as a contradiction.
 fn near_duplicates(gate: &Gate<'_>) -> Result<Vec<Matter>> {
     let pairs = search::near_duplicates(gate.db)?;
     let paired = pairs.iter().flat_map(|(older, newer)| [*older, *newer]).collect_vec();
@@ -177,7 +182,8 @@ fn near_duplicates(gate: &Gate<'_>) -> Result<Vec<Matter>> {
     Ok(matters)
 }
 
-/// The sides are the protected facts, and last the proposal.
+/// Finds the proposals that wait for review. Each item's records are the protected versions,
+/// followed by the proposal.
 fn proposals(gate: &Gate<'_>) -> Result<Vec<Matter>> {
     let select = "SELECT entry FROM facts WHERE proposal AND NOT (counts OR deleted)";
     let waiting = survey::load(gate.db, survey::ids(gate.db, gate.call, select, &[])?)?;
@@ -199,7 +205,8 @@ fn stale_facts(gate: &Gate<'_>) -> Result<Vec<Matter>> {
     Ok(stale.collect())
 }
 
-/// Keeps one side over those that it `beats`, or merges all under the last one's key.
+/// Carries out `keep` or `merge`. Keeping supersedes the versions that the kept one `beats`.
+/// Merging replaces all of them with one version under the last one's key.
 fn choose(
     tx: &Tx<'_>,
     mut sides: Vec<Fact>,
@@ -221,7 +228,8 @@ fn choose(
     Ok(vec![rulings::merge(tx, &sides, Statement::new(merged)?.version)?])
 }
 
-/// Approving replaces what stands now, which may no longer be what the proposal was made over.
+/// Approves or rejects a proposal. Approving supersedes the versions that are current now, which
+/// may differ from those current when the proposal was made.
 fn settle_proposal(tx: &Tx<'_>, mut sides: Vec<Fact>, verdict: &Verdict) -> Result<Vec<Id>> {
     let proposal = sides.pop().ok_or_else(|| Error::internal("A proposal has no sides"))?;
     if verdict.action == ReviewAction::Reject {

@@ -1,4 +1,4 @@
-//! The ways in which standing facts are settled, and the one way in which that is taken back.
+//! Writes the decisions about facts (withdraw, confirm, keep, merge), and undoes them.
 
 use baton_api::{Code, Error};
 use baton_log::Id;
@@ -19,16 +19,18 @@ pub fn withdraw(tx: &Tx<'_>, fact: &Fact) -> Result<Id> {
     tx.append(revision(fact, vec![fact.id]), &Ruling::default())
 }
 
-/// Says that a fact still holds, which starts its age again.
+/// Marks a fact as re-verified, which resets its age.
 pub fn confirm(tx: &Tx<'_>, fact: &Fact) -> Result<Id> {
     Mark { fact: fact.id, mark: Aspect::Reverified }.append(tx, fact.header.workspace)
 }
 
-/// Retires `losers` for as long as `winner` is valid. A pin among them passes to it.
+/// Supersedes `losers` for the period in which `winner` is valid. If a loser was pinned, the winner
+/// is pinned.
 pub fn keep(tx: &Tx<'_>, winner: &Fact, losers: &[Fact]) -> Result<Vec<Id>> {
     let Version { valid_from, valid_to, .. } = winner.version;
     let ruling = Ruling { winner: Some(winner.id), valid_from, valid_to };
-    // A proposal names what it was made over, even if that is gone, since a ruling counts only through its parents.
+    // A ruling has an effect only through its parents. So for a proposal, include the versions that
+    // it was proposed over, even if they are no longer current.
     let parents = losers.iter().map(|fact| fact.id).chain(winner.version.proposed_over.clone());
     let mut entries = vec![tx.append(revision(winner, parents.unique().collect()), &ruling)?];
     if !winner.pinned {
@@ -37,7 +39,8 @@ pub fn keep(tx: &Tx<'_>, winner: &Fact, losers: &[Fact]) -> Result<Vec<Id>> {
     Ok(entries)
 }
 
-/// Stores `version` in place of all `sides`, which are of one project, for as long as any of them was valid.
+/// Stores `version` in place of all `sides`, which must belong to one project. Its validity runs
+/// from their earliest start to their latest end.
 pub fn merge(tx: &Tx<'_>, sides: &[Fact], version: Version) -> Result<Id> {
     let last = sides.last().ok_or_else(|| Error::internal("There is nothing to merge"))?;
     last.check_replaceable_by(tx)?;
@@ -64,8 +67,8 @@ fn pass_pin(tx: &Tx<'_>, from: &[Fact], to: Id, workspace: Id) -> Result<Option<
     from.iter().any(|fact| fact.pinned).then(pin).transpose()
 }
 
-/// Makes `entries` count for nothing. It refuses once the value that they let stand has itself been replaced, since
-/// what they retired would come back to contest a newer value.
+/// Cancels `entries`. Refuses if the value that they made current has since been superseded,
+/// because the older values would come back and contradict the newer one.
 pub fn annul(tx: &Tx<'_>, workspace: Id, entries: &[Id]) -> Result<()> {
     for entry in entries {
         let winner = record::load::<Ruling>(tx.db, *entry)?.and_then(|ruling| ruling.record.winner);

@@ -1,6 +1,7 @@
-//! Salience: a fact that is often recalled stays fresh for longer, if the person has asked for that.
+//! Salience: an optional setting under which a fact that is often recalled stays fresh for longer.
 //!
-//! Counts are kept in memory, so that a search never waits for the disk, and are saved now and then.
+//! Recall counts are kept in memory and saved periodically, so that a search never waits for a disk
+//! write.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,7 +13,7 @@ use crate::sql::Sql;
 
 const LARGEST_FACTOR: f64 = 4.0;
 
-/// Holds nothing while salience is off.
+/// The recall counts, or `None` if the setting is off.
 pub struct Salience(Option<Mutex<Recalls>>);
 
 struct Recalls {
@@ -39,7 +40,7 @@ impl Salience {
         }
     }
 
-    /// How many times longer than its horizon a fact stays fresh.
+    /// The factor, from 1 up, by which a fact's recalls lengthen its time until it goes stale.
     pub fn factor(&self, fact: Id) -> f64 {
         let count = self.0.as_ref().and_then(|recalls| recalls.lock().counts.get(&fact).copied());
         (1.0 + 0.25 * f64::from(count.unwrap_or(0)).ln_1p()).min(LARGEST_FACTOR)

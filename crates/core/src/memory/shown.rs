@@ -1,7 +1,8 @@
-//! Which of other agents' facts each run has been shown, and so may correct without contesting them.
+//! Tracks which of other agents' facts each agent run has seen. A run that has seen a fact
+//! supersedes it on storing a new value; otherwise the two values are kept as a contradiction.
 //!
-//! It is kept in memory, so that a search never waits for the disk. Forgetting is safe: a correction then lands as
-//! contested, and nothing is overwritten unseen.
+//! This is kept only in memory, so that a search never waits for a disk write. Losing it is safe: a
+//! correction then becomes a contradiction, and nothing unseen is overwritten.
 
 use std::collections::{HashMap, HashSet};
 

@@ -1,8 +1,8 @@
-//! Stretches of valid time.
+//! Periods of valid time: when a fact is true in the world, as opposed to when it was stored.
 
 use jiff::Timestamp;
 
-/// From its start up to, but not including, its end, in milliseconds since 1970.
+/// The period from `from` up to but not including `to`, in milliseconds since 1970.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Span {
     pub from: i64,
@@ -12,7 +12,7 @@ pub struct Span {
 impl Span {
     pub const ALWAYS: Self = Self { from: i64::MIN, to: i64::MAX };
 
-    /// A missing end is open.
+    /// A missing start or end leaves the period unbounded on that side.
     pub fn new(from: Option<Timestamp>, to: Option<Timestamp>) -> Self {
         Self {
             from: from.map_or(i64::MIN, Timestamp::as_millisecond),
@@ -36,7 +36,7 @@ impl Span {
         self.from <= other.from && other.to <= self.to
     }
 
-    /// The parts before and after `other`.
+    /// The non-empty parts of this period that lie before and after `other`.
     pub fn without(self, other: Self) -> impl Iterator<Item = Self> {
         let parts = [
             Self { to: self.to.min(other.from), ..self },

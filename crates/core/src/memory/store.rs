@@ -1,8 +1,10 @@
-//! Writing facts.
+//! Stores, deletes and pins facts.
 //!
-//! Versions compete only where their validity overlaps. There a new one replaces those that its agent wrote, that its
-//! run was shown, or that it names. Any other with a different value stays, contested. An equal value only re-verifies.
-//! An agent's version that would replace a protected one is a proposal instead.
+//! Versions of a fact compete only where their validity overlaps. There, a new version supersedes
+//! those that the same agent wrote, that the agent's run has seen, or that it names in
+//! `supersedes`. Any other version with a different value stays, as a contradiction. Storing an
+//! equal value only re-verifies the fact. An agent's version that would supersede a protected one
+//! becomes a proposal for the person to review.
 
 use baton_api::memory::{
     self, DeleteFact, FactDeleted, FactStored, FactsStored, PinFact, StoreFact, StoreFacts,
@@ -23,13 +25,13 @@ use crate::record::Revision;
 use crate::sql::{IdList, Sql};
 use crate::{Call, Failure, Result, clock, ids};
 
-/// More would hold up every other writer for too long.
+/// The most facts in one bulk write. More would block other writes for too long.
 const LARGEST_BULK: usize = 5000;
 
-/// A fact that has been checked, and is yet to meet what is stored.
+/// A fact that has passed input validation, but has not been compared with the stored facts yet.
 pub struct Statement {
     pub version: Version,
-    /// Whether its horizon was stated, or only inferred.
+    /// True if the caller gave the horizon, and false if it was inferred from the entity.
     states_horizon: bool,
     supersedes: Vec<String>,
 }
@@ -70,13 +72,14 @@ impl Statement {
         meaning::slot(&self.version.entity, &self.version.key)
     }
 
-    /// Whether nothing was ever stored under its key in a project, not even what has since been replaced or deleted.
+    /// Whether this entity and key were never used in the project, not even by a version that was
+    /// since superseded or deleted.
     pub fn has_new_key(&self, db: &Connection, project: &[Id]) -> Result<bool> {
         let sql = "SELECT entry FROM view_facts WHERE slot = ? AND workspace IN (SELECT unhex(value) FROM json_each(?))";
         Ok(db.value::<Id>(sql, (self.slot(), IdList(project)))?.is_none())
     }
 
-    /// Whether storing it would say nothing that `known` does not.
+    /// Whether this statement adds nothing to the stored fact `known` for the period `during`.
     fn repeats(&self, known: &Fact, during: Span) -> bool {
         let (new, old) = (&self.version, &known.version);
         new.value.trim() == old.value.trim()
@@ -142,7 +145,7 @@ pub fn many(call: &Call, input: StoreFacts) -> Result<FactsStored> {
     })
 }
 
-/// Stores a statement in the call's workspace.
+/// Stores a validated fact in the call's workspace, by the rules at the top of this file.
 pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
     let new = &statement.version;
     let (slot, owner) =
@@ -171,7 +174,7 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
         .unique_by(|fact| fact.id)
         .collect_vec();
 
-    // Said with no dates, it is a statement about now.
+    // A fact given without dates is compared with what is valid now.
     let during = if new.span() == Span::ALWAYS { Span::instant(tx.now) } else { new.span() };
     if let Some(same) = competing.iter().find(|fact| statement.repeats(fact, during))
         && named.is_empty()
@@ -219,7 +222,8 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
     reply(tx, id, None)
 }
 
-/// An agent that repeats itself does not ask the person twice.
+/// Finds an identical proposal that already waits for review, so that an agent which repeats itself
+/// does not ask the person twice.
 fn same_proposal(tx: &Tx<'_>, slot: Id, new: &Version) -> Result<Option<Id>> {
     let select = "SELECT entry FROM facts WHERE slot = ?6 AND proposal AND NOT (counts OR deleted)";
     let waiting = survey::load(tx.db, survey::ids(tx.db, tx, select, &[&slot])?)?;
@@ -229,7 +233,8 @@ fn same_proposal(tx: &Tx<'_>, slot: Id, new: &Version) -> Result<Option<Id>> {
     Ok(waiting.iter().find(is_same).map(|fact| fact.id))
 }
 
-/// The subject that a key's versions are filed under, and the number of the last.
+/// The log subject that holds a key's versions, and the highest version number. For a new key, a
+/// new subject and 0.
 pub fn line(db: &Connection, slot: Id, project: &[Id], owner: Id) -> Result<(Id, u32)> {
     let sql = "SELECT subject, version FROM view_facts WHERE slot = ? AND owner = ?
                AND workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY version DESC LIMIT 1";

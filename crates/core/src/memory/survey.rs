@@ -1,4 +1,4 @@
-//! Questions about all facts at once, answered from the views without loading any.
+//! SQL queries over many facts at once, answered from the views without loading each fact.
 
 use baton_log::Id;
 use rusqlite::types::ToSql;
@@ -9,10 +9,12 @@ use super::freshness::Aging;
 use crate::sql::{self, FromRow, IdList, Sql};
 use crate::{Call, Result};
 
-/// Runs `select` over `facts`: the rows of `view_facts` that the caller may see, with what [`Fact::load`] would make of
-/// them. SQLite works out only the columns that are used. `more` are parameters from `?6` on.
+/// Runs `select` against a table named `facts`: the rows of `view_facts` that the caller may see,
+/// with extra columns for the state that [`Fact::load`] would compute. SQLite evaluates only the
+/// columns that are used. `more` supplies the parameters from `?6` on.
 ///
-/// The person's operations that have no workspace, such as the review queue, see every project.
+/// When the person calls an operation that has no workspace, such as the review queue, every
+/// project is included.
 pub fn rows<T: FromRow>(
     db: &Connection,
     call: &Call,

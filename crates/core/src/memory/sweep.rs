@@ -1,4 +1,4 @@
-//! Listing facts by age, restarting their clocks, and expiring them.
+//! Lists facts by age, re-verifies them, sets how quickly they go stale, and deletes stale ones.
 
 use baton_api::memory::{
     self, Ages, ExpireFacts, FactAge, FactsExpired, Freshness, HorizonSet, ListAges,
@@ -17,7 +17,7 @@ use crate::budget::Budget;
 use crate::{Call, Failure, Result, ids};
 
 const LARGEST_EXPIRY: usize = 500;
-/// What `policy` and `now` add to a reply.
+/// The tokens that the `policy` and `now` fields add to a reply.
 const POLICY_TOKENS: usize = 60;
 
 pub fn ages(call: &Call, input: ListAges) -> Result<Ages> {
@@ -34,7 +34,8 @@ pub fn ages(call: &Call, input: ListAges) -> Result<Ages> {
     })
 }
 
-/// Stale facts that still hold come first, since only they can mislead.
+/// Lists the facts that could be expired. Stale current facts come before superseded ones, since
+/// only the current ones can mislead an agent.
 pub fn candidates(call: &Call, input: ListSweepCandidates) -> Result<SweepCandidates> {
     let top_k = query::at_most("top_k", input.top_k, 50)?;
     let budget = Budget::new(input.token_budget)?.less(POLICY_TOKENS / 2);
@@ -99,7 +100,8 @@ pub fn reverify(call: &Call, input: Reverify) -> Result<Reverified> {
     })
 }
 
-/// Each fact is checked again here, so one that was re-verified since the caller's list was made stays.
+/// Deletes the given facts if they are stale or superseded. Each is checked again, so a fact that
+/// was re-verified after the caller listed it stays.
 pub fn expire(call: &Call, input: ExpireFacts) -> Result<FactsExpired> {
     if !(1..=LARGEST_EXPIRY).contains(&input.fact_ids.len()) {
         let cause = format!("`fact_ids` has {} ids.", input.fact_ids.len());

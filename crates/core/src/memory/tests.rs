@@ -151,7 +151,8 @@ fn one_large_value_does_not_push_out_the_rest() {
 proptest! {
     #![proptest_config(ProptestConfig { cases: 16, rng_seed: RngSeed::Fixed(4), ..ProptestConfig::default() })]
 
-    /// The model: at each instant, the answer is the last value written whose validity covers it.
+    /// Compares the store with a simple model: at each instant, a fact's value is the last one
+    /// written whose validity covers that instant.
     #[test]
     fn both_clocks_follow_the_model(spans in prop::collection::vec((prop::option::of(1..6u8), prop::option::of(1..4u8)), 1..9)) {
         let day = |day: u8| format!("2025-01-{day:02}");

@@ -1,4 +1,5 @@
-//! What basic-memory adds to Markdown: `- [category] text` is an observation, and `- verb [[Title]]` a relation.
+//! Reads the syntax that the basic-memory tool adds to Markdown: `- [category] text` is an
+//! observation, and `- verb [[Title]]` is a relation.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -14,12 +15,13 @@ pub fn wrote(fields: &FrontMatter) -> bool {
     ["title", "type", "permalink"].iter().all(|name| fields.get(name).is_some())
 }
 
-/// Whether a heading only says what kind of item follows.
+/// Whether a heading is just "Observations" or "Relations", which says nothing about the topic.
 pub fn is_section(heading: &str) -> bool {
     ["observations", "relations"].iter().any(|name| heading.eq_ignore_ascii_case(name))
 }
 
-/// A list item as an observation or a relation, if it is one.
+/// Rewrites a list item's note if the item is an observation or a relation. Other items are
+/// returned unchanged.
 pub fn item(mut note: Note) -> Note {
     if let Some((category, text)) = observation(&note.text) {
         let (validity, text) = qualified(text).unwrap_or(((None, None), text));
@@ -33,14 +35,16 @@ pub fn item(mut note: Note) -> Note {
     note
 }
 
-/// Not a task (`[x]`), a link (`[text](url)`) or a wiki link.
+/// Splits `[category] text` into its two parts. A task (`[x]`), a link (`[text](url)`) or a wiki
+/// link does not match.
 fn observation(item: &str) -> Option<(&str, &str)> {
     let (category, text) = item.strip_prefix('[')?.split_once(']')?;
     let is_category = !category.starts_with('[') && !matches!(category, " " | "x" | "X" | "-");
     (is_category && text.starts_with(char::is_whitespace)).then(|| (category, text.trim()))
 }
 
-/// The verb, and the target with any context in brackets after it.
+/// Splits `verb [[Target]] (context)` into the verb, and the target followed by its optional
+/// context.
 fn relation(item: &str) -> Option<(&str, String)> {
     let (verb, rest) = item.split_once("[[")?;
     let (target, context) = rest.split_once("]]")?;
@@ -50,8 +54,9 @@ fn relation(item: &str) -> Option<(&str, String)> {
     is_relation.then(|| (verb, format!("{target}{context}")))
 }
 
-/// Takes `@effective:DATE`, `@valid:"DATE"`, `@DATE` or `@effective[FROM,TO)` off the front. Any other kind of time,
-/// such as `@due`, says nothing of when the text holds, and stays in it; so does a date that cannot be read.
+/// Parses a leading `@effective:DATE`, `@valid:"DATE"`, `@DATE` or `@effective[FROM,TO)` as a
+/// validity period, and returns the rest of the text. Returns `None` for an unreadable date, or for
+/// another qualifier such as `@due`, which does not say when the text is true.
 fn qualified(text: &str) -> Option<(Validity, &str)> {
     let text = text.strip_prefix('@')?;
     let text =
@@ -72,7 +77,8 @@ fn qualified(text: &str) -> Option<(Validity, &str)> {
     Some(((bound(from, false)?, None), rest))
 }
 
-/// One end of a half-open range, which is open if blank. With `after`, it falls just after the day or instant given.
+/// Parses one end of a date range. Blank text means unbounded. With `after`, the result is the
+/// first instant after the given day or time.
 fn bound(text: &str, after: bool) -> Option<Option<Timestamp>> {
     if text.trim().is_empty() {
         return Some(None);

@@ -1,7 +1,8 @@
-//! Another program's SQLite database, read from a copy.
+//! Imports another program's SQLite database, by reading a temporary copy.
 //!
-//! Even a read-only connection makes side files beside a WAL database, and fails where it cannot. One told that the file
-//! is immutable makes none, but misses whatever is still in the WAL.
+//! The original is never opened with SQLite. Even a read-only connection creates side files next to
+//! a WAL database, and fails if it cannot. Opening it as immutable avoids that, but misses changes
+//! that are still in the WAL.
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -15,7 +16,8 @@ use super::{graph, memory_service};
 
 const ATTEMPTS: usize = 3;
 
-/// `None` if it is no store that is known. The copy is a [`Transit`], so one that a crash leaves is swept away.
+/// Reads the notes in a database, or returns `None` if it is not from a known tool. The copy is a
+/// [`Transit`] file, so it is cleaned up even after a crash.
 pub fn read(path: &Path, data_folder: &Path) -> Result<Option<Reading>> {
     let failed = |error| Error::file("copy", path, &error);
     for _ in 0..ATTEMPTS {
@@ -32,7 +34,8 @@ pub fn read(path: &Path, data_folder: &Path) -> Result<Option<Reading>> {
     Err(Error::new(Code::Conflict, cause, "Stop the program that writes to it, and try again."))
 }
 
-/// Copies a database with its journals, and says whether they stayed as they were meanwhile.
+/// Copies a database with its journal files, and returns whether the originals stayed unchanged
+/// during the copy.
 fn copy_at_rest(path: &Path, copy: &Path) -> io::Result<bool> {
     let files = |path: &Path| {
         ["", "-wal", "-journal"].map(|suffix| {
@@ -48,7 +51,7 @@ fn copy_at_rest(path: &Path, copy: &Path) -> io::Result<bool> {
     for (original, copy) in originals.iter().zip(files(copy)).filter(|(file, _)| file.is_file()) {
         match std::fs::File::open(original) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
-            // `fs::copy` would make the copy read-only too.
+            // Avoid `fs::copy`, which would make the copy read-only if the original is.
             opened => io::copy(&mut opened?, &mut std::fs::File::create(copy)?)?,
         };
     }

@@ -1,15 +1,16 @@
-//! The YAML fields at the top of a Markdown file.
+//! Parses the YAML front matter at the top of a Markdown file.
 
 use std::collections::HashMap;
 
 use yaml_rust2::parser::{Event, Parser};
 
-/// The fields that are plain text, by their names in lower case.
+/// The top-level fields that have plain text values, by their names in lower case.
 #[derive(Default)]
 pub struct FrontMatter(HashMap<String, String>);
 
 impl FrontMatter {
-    /// The fields, and where the body starts. Anything that is not a YAML mapping between two rules is body.
+    /// Returns the fields, and the offset at which the body starts. Unless the text begins with a
+    /// YAML mapping between `---` lines, all of it is body.
     pub fn of(text: &str) -> (Self, usize) {
         let find = || {
             let mut lines = text.split_inclusive('\n');
@@ -32,7 +33,8 @@ impl FrontMatter {
         self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
     }
 
-    /// Reads events, since loading the document would expand its aliases.
+    /// Parses YAML as a stream of events. Loading the whole document would expand aliases, which
+    /// can take exponential memory.
     fn parse(yaml: &str) -> Option<Self> {
         let mut parser = Parser::new_from_str(yaml);
         let (mut depth, mut nodes) = (0, Vec::new());

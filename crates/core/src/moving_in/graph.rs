@@ -1,4 +1,5 @@
-//! Knowledge graphs: the JSON Lines of server-memory, and the export and the database of mcp-memory.
+//! Imports knowledge graphs: the JSON Lines file of the server-memory tool, and the export and
+//! database of mcp-memory.
 
 use jiff::Timestamp;
 use rusqlite::Connection;
@@ -26,7 +27,8 @@ struct Relation {
     relation_type: String,
 }
 
-/// Told apart by their fields, which say all that `type` does.
+/// One line of a server-memory file. The variants are told apart by their fields, so the `type`
+/// field is not needed.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Line {
@@ -34,7 +36,7 @@ enum Line {
     Relation(Relation),
 }
 
-/// `None` unless some line is an entity or a relation.
+/// Reads a server-memory file. Returns `None` if no line is an entity or a relation.
 pub fn lines(text: &str) -> Option<Reading> {
     let mut reading = Reading::new("server-memory");
     let mut is_graph = false;
@@ -73,7 +75,8 @@ pub fn export(entities: &[&RawValue], relations: &[&RawValue]) -> Reading {
 
 pub const TABLES: &[&str] = &["entity", "observation", "relation", "type_dict"];
 
-/// An entity with any flag set is one that mcp-memory itself no longer shows.
+/// Reads an mcp-memory database. An entity with any flag set counts as deleted, because mcp-memory
+/// itself hides it.
 pub fn database(db: &Connection) -> rusqlite::Result<Reading> {
     let mut reading = Reading::new("mcp-memory");
     let time = |micros| Timestamp::from_microsecond(micros).ok();

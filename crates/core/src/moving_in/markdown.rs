@@ -1,4 +1,5 @@
-//! Markdown notes. Each paragraph, table, quotation and outermost list item is one note, as it was typed.
+//! Imports Markdown. Each paragraph, table, quotation and top-level list item becomes one note,
+//! with its text unchanged.
 
 use std::ops::Range;
 
@@ -12,12 +13,15 @@ use crate::clock;
 
 pub const FORMAT: &str = "markdown";
 
-/// A longer paragraph before a list stands alone, rather than being repeated with each item.
+/// A paragraph that introduces a list is repeated before each item, unless it is longer than this.
+/// Then it becomes its own note.
 const LONGEST_LEAD_IN: usize = 300;
 const LONGEST_NAME: usize = 200;
-/// How much is parsed at once, since the parser's tree takes up to fifty times the text.
+/// How much text is parsed at once. The parser's tree can take fifty times the text's size in
+/// memory.
 const STRETCH_BYTES: usize = 64 << 10;
-/// A stretch grows to take in one whole block, but not past this. So long a block is far too large for a note anyway.
+/// The most text parsed at once when a single Markdown block needs more than the usual amount. A
+/// block this long is far too large for one note anyway.
 const LONGEST_STRETCH: usize = 1 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -35,7 +39,8 @@ struct Block {
     range: Range<usize>,
 }
 
-/// `name` is the entity, unless the text has a title.
+/// Splits a Markdown file into notes. Their entity is the document's title, or `name` if it has
+/// none.
 pub fn read(text: &str, name: &str) -> Reading {
     let (fields, start) = FrontMatter::of(text);
     let is_basic_memory = basic_memory::wrote(&fields);
@@ -51,7 +56,8 @@ pub fn read(text: &str, name: &str) -> Reading {
     let title = clip(title.unwrap_or(name), LONGEST_NAME);
     let date = fields.get("created").or(fields.get("date"));
     let written = date.and_then(|date| {
-        // With no time zone, only the day is certain.
+        // If the full time cannot be parsed, for example because it has no time zone, use only the
+        // date.
         clock::parse("date", date).or_else(|_| clock::parse("date", clip(date, 10))).ok()
     });
     let author = fields.get("author").map(|author| clip(author, LONGEST_NAME));
@@ -98,13 +104,15 @@ pub fn read(text: &str, name: &str) -> Reading {
     reading
 }
 
-/// "Never do these:" is half of what each item after it says.
+/// Whether a paragraph introduces the list after it, as "Never do these:" does. The items would
+/// lose their meaning without it.
 fn leads_in(paragraph: &str) -> bool {
     paragraph.len() <= LONGEST_LEAD_IN
         && paragraph.trim_end_matches(['*', '_']).ends_with([':', '：'])
 }
 
-/// The outermost blocks, with a list as its items, and code joined to the paragraph that introduces it.
+/// Splits Markdown into top-level blocks. Each list item is its own block, and a code block is
+/// joined to the paragraph before it.
 fn blocks(body: &str, stretch_bytes: usize) -> Vec<Block> {
     let (mut blocks, mut start, mut length) = (Vec::new(), 0, stretch_bytes);
     loop {
@@ -125,7 +133,8 @@ fn blocks(body: &str, stretch_bytes: usize) -> Vec<Block> {
             (start, length) = (end, stretch_bytes);
             continue;
         }
-        // The last block may go on past the stretch, so the next stretch begins with its line.
+        // The last block may continue past the text parsed so far, so drop it and parse again from
+        // its first line.
         let unfinished = if blocks.len() > before { blocks.pop() } else { None };
         let next = unfinished.map_or(start, |block| {
             let first_mark = body.len() - body[block.range.start..].trim_ascii_start().len();
@@ -175,7 +184,7 @@ fn is_comment(html: &str) -> bool {
 }
 
 impl Block {
-    /// Its source, less the marks that make it a heading or an item.
+    /// The block's source text, without its heading or list markers.
     fn text<'a>(&self, body: &'a str) -> &'a str {
         let source = body[self.range.clone()].trim();
         let after_mark = || source.split_once(char::is_whitespace).map_or("", |(_, rest)| rest);

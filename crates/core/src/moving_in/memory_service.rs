@@ -1,4 +1,4 @@
-//! mcp-memory-service: its export, and its SQLite database.
+//! Imports the export file and the SQLite database of the mcp-memory-service tool.
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -12,7 +12,8 @@ use crate::clock;
 
 const FORMAT: &str = "mcp-memory-service";
 
-/// Versions differ in which fields they have, and in how they write them.
+/// One stored memory. The fields are loosely typed, because versions of the tool differ in which
+/// fields they write and in their formats.
 #[derive(Deserialize)]
 struct Memory {
     content: String,
@@ -24,7 +25,8 @@ struct Memory {
     deleted_at: Value,
     #[serde(default)]
     superseded_by: Value,
-    /// It also holds the user's past searches, which are no memories.
+    /// Only selected keys are read from this, because it also holds the user's past searches, which
+    /// must not be imported.
     #[serde(default)]
     metadata: Value,
 }
@@ -39,7 +41,8 @@ pub fn export(memories: &[&RawValue]) -> Reading {
 
 pub const TABLES: &[&str] = &["memories"];
 
-/// `None` if the table is another program's.
+/// Reads the `memories` table. Returns `None` if its columns show that it belongs to another
+/// program.
 pub fn database(db: &Connection) -> rusqlite::Result<Option<Reading>> {
     let mut query = db.prepare("SELECT * FROM memories")?;
     if !["id", "content_hash", "content"].iter().all(|name| query.column_index(name).is_ok()) {

@@ -1,8 +1,10 @@
-//! Moving in: other tools' memories, and Markdown notes, as facts.
+//! Imports other tools' memory stores, and Markdown notes, as facts.
 //!
-//! A reader per format gives [`note::Note`]s and says what it left out. A note's key ends in a fingerprint of its text,
-//! so the notes of one entity never compete, and a key that has ever been used here shows that its note came before,
-//! whatever has become of it since. An erased note has lost its key, and is known by the digest that its erasure names.
+//! Each format has a reader, which produces [`note::Note`]s and reports what it skipped. A note's
+//! fact key ends in a hash of its text. So the notes of one entity never contradict each other, and
+//! a note whose key was ever used here is not imported again, even if that fact was since changed
+//! or deleted. An erased note no longer has a key, so it is recognised by the digest that its
+//! erasure recorded.
 
 mod basic_memory;
 mod database;
@@ -28,7 +30,7 @@ use rusqlite::Connection;
 use crate::memory::{self, Statement};
 use crate::{Call, Result, erasure, workspace};
 
-/// Other writers wait for one batch at most.
+/// The facts stored per transaction, which bounds how long other writes wait.
 const BATCH_FACTS: usize = 128;
 const BATCH_BYTES: usize = 256 << 10;
 
@@ -94,7 +96,8 @@ fn unknown(db: &Connection, call: &Call, statements: Vec<Statement>) -> Result<V
 
 fn store(call: &Call, batch: Vec<Statement>) -> Result<u64> {
     call.write_aside(move |tx| {
-        // Another import of the same source may have come between.
+        // Check again, because a concurrent import of the same source may have stored some of these
+        // since the first check.
         let new = unknown(tx.db, tx, batch)?;
         let count = new.len() as u64;
         new.into_iter().try_for_each(|statement| memory::store(tx, statement).map(drop))?;

@@ -1,4 +1,4 @@
-//! What every reader gives, and how that becomes a fact.
+//! The note that every format's reader produces, and its conversion into facts.
 
 use baton_api::limits;
 use baton_api::memory::StoreFact;
@@ -13,11 +13,11 @@ use crate::memory::Statement;
 
 const LONGEST_LABEL: usize = 200;
 
-/// One file's contents.
+/// The notes read from one file, and what was skipped.
 pub struct Reading {
     pub format: &'static str,
     pub notes: Packed<Note>,
-    /// Each reason, with its place.
+    /// The reason for each skipped item, with its location in the file.
     pub left_out: Packed<(String, String)>,
 }
 
@@ -31,29 +31,31 @@ impl Reading {
     }
 }
 
-/// One thing that a source says. The fields that neighbours tend to share come first, which [`Packed`] gains by.
+/// One piece of text from an imported file. Fields that consecutive notes tend to share come first,
+/// because [`Packed`] stores a shared prefix only once.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Note {
     pub entity: String,
-    /// What the source files it under: a type, a category, tags or headings.
+    /// How the source classifies the note: a type, a category, tags or headings.
     pub label: String,
     pub author: Option<String>,
     pub written: Option<Timestamp>,
     pub valid_from: Option<Timestamp>,
     pub valid_to: Option<Timestamp>,
     pub text: String,
-    /// Where in its file, such as `line 3`.
+    /// The note's location in its file, such as `line 3`.
     pub place: String,
 }
 
 impl Note {
-    /// A link between two entities, worded alike whatever its source.
+    /// A note for a relation between two entities, worded the same way for every source format.
     pub fn relation(place: String, from: &str, verb: &str, to: &str) -> Self {
         let text = format!("{from} {} {to}", verb.replace('_', " "));
         Self { place, entity: from.into(), label: verb.into(), text, ..Self::default() }
     }
 
-    /// One statement, or several if the text is too long for one, or none if it is blank.
+    /// Converts the note into facts: normally one, several if the text is too long for one fact,
+    /// and none if it is blank.
     pub fn statements(&self, origin: &str, now: Timestamp) -> Result<Vec<Statement>> {
         let [entity, label] = [&self.entity, &self.label].map(|name| name.trim().nfc().to_string());
         let label = if label.is_empty() { "note" } else { &label };
@@ -64,7 +66,8 @@ impl Note {
             self.written.map(|time| format!("written {time:.0}")),
         ];
         let receipt = details.into_iter().flatten().join(", ");
-        // A clock that ran ahead must not hide the fact, nor a late write empty its stated validity.
+        // The time of writing is the default start of validity. Ignore it if it is in the future,
+        // which would hide the fact, or if the note has an end date, which might be earlier.
         let written = self.written.filter(|time| *time <= now && self.valid_to.is_none());
         let state = |(index, part): (usize, &str)| {
             let mut statement = Statement::new(StoreFact {
@@ -82,7 +85,8 @@ impl Note {
         parts(self.text.trim()).enumerate().map(state).collect()
     }
 
-    /// Blind to how lines are wrapped and accents composed, and to where in its source the note is.
+    /// A short hash of the note's text and validity. It does not depend on line wrapping, Unicode
+    /// normalisation or the note's location in its file.
     fn fingerprint(&self) -> String {
         let words = self.text.nfc().collect::<String>().split_whitespace().join(" ");
         let [from, to] = [self.valid_from, self.valid_to]
@@ -95,7 +99,8 @@ pub fn clip(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 
-/// Pieces that each fit in a fact and together are the text, cut after a line or a word where there is one.
+/// Splits text into pieces that each fit in a fact's value, cutting after a line or a word where
+/// possible.
 fn parts(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let most = clip(text, limits::FACT_VALUE.bytes);

@@ -1,13 +1,15 @@
-//! A long list in little memory. A file of tiny items would otherwise take a hundred times its size.
+//! A prefix-compressed list. Without it, the notes from a file of tiny items would take a hundred
+//! times the file's size in memory.
 
 use std::marker::PhantomData;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// Each item is kept as JSON, less the start that it shares with the item before it.
+/// Stores each item as JSON, without the prefix that it shares with the previous item.
 pub struct Packed<T> {
-    /// For each item, the number of bytes shared, and the number that follow in `tails`.
+    /// For each item, the length of the shared prefix, and the length of its remaining bytes in
+    /// `tails`.
     lengths: Vec<(u32, u32)>,
     tails: Vec<u8>,
     last: Vec<u8>,

@@ -1,4 +1,4 @@
-//! Finding the files to read, and telling by its contents which reader each is for.
+//! Finds the files to import, and chooses a reader for each by its contents and extension.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -15,7 +15,7 @@ use super::{database, graph, markdown, memory_service};
 const KNOWN: &str = "Give a Baton export, Markdown notes (.md), or a store of server-memory, mcp-memory, mcp-memory-service or basic-memory.";
 
 pub struct File {
-    /// Its path within the folder that was given, or else its name.
+    /// The file's path relative to the imported folder, or its name if a single file is imported.
     pub name: String,
     pub reading: Reading,
 }
@@ -32,7 +32,8 @@ impl Files {
     }
 }
 
-/// `data` is Baton's own folder. With `notes`, plain Markdown is taken even from a folder that holds a store.
+/// Reads a file, or every file in a folder except Baton's own `data` folder. Plain Markdown next to
+/// another tool's store is skipped, unless `notes` is set.
 pub fn read(path: &Path, data: &Path, notes: bool) -> Result<Files> {
     let real =
         |path: &Path| dunce::canonicalize(path).map_err(|error| Error::file("read", path, &error));
@@ -105,11 +106,12 @@ fn avoided(entry: &DirEntry, data: &Path) -> Option<&'static str> {
     }
 }
 
-/// `None` if it is of no known format. A file that was not `named` is read whole only if it looks promising.
+/// Reads one file, or returns `None` if its format is unknown. Unless the person `named` the file,
+/// it is read in full only if its extension or first bytes suggest a known format.
 fn read_file(path: &Path, data: &Path, named: bool) -> Result<Option<Reading>> {
     let failed = |error| Error::file("read", path, &error);
     let about = path.metadata().map_err(failed)?;
-    // Opening a pipe would wait for ever.
+    // Check the file's type first, because opening a named pipe would block for ever.
     if !about.is_file() {
         return Err(failed(io::Error::other("it is not a file")));
     }
@@ -146,7 +148,8 @@ fn read_file(path: &Path, data: &Path, named: bool) -> Result<Option<Reading>> {
     Ok(Some(reading))
 }
 
-/// The text with plain line ends, and whether any bytes were not text.
+/// Decodes text and normalises its line endings to `\n`. The flag is true if any bytes were
+/// invalid.
 fn decode(bytes: &[u8]) -> (String, bool) {
     let (text, _, had_errors) = encoding_rs::UTF_8.decode(bytes);
     (text.replace("\r\n", "\n").replace('\r', "\n"), had_errors)
@@ -162,7 +165,7 @@ fn leave_out_garbled(reading: &mut Reading) {
     }
 }
 
-/// The lists that tell one tool's export from another's.
+/// The top-level arrays of a JSON export. Which of them are present shows which tool wrote it.
 #[derive(Deserialize)]
 struct Export<'a> {
     #[serde(borrow)]
@@ -173,7 +176,8 @@ struct Export<'a> {
     memories: Option<Vec<&'a RawValue>>,
 }
 
-/// An error completes a sentence about the file.
+/// Reads a JSON or JSON Lines export. An error is a phrase to follow the file's name, such as "is
+/// empty".
 fn json(text: &str) -> Result<Option<Reading>, String> {
     let start = text.trim_start();
     if start.is_empty() {

@@ -1,4 +1,4 @@
-//! Turning notes into facts one at a time, and accounting for the rest.
+//! Converts imported notes into facts one at a time, and reports the notes that are skipped.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -13,7 +13,8 @@ use crate::memory::Statement;
 
 const MOST_LISTED: usize = 1000;
 
-/// Every distinct note as facts that the store will accept. `report` is complete once all have been taken.
+/// Converts each distinct note into validated facts. `report` is complete only once the iterator
+/// has been consumed.
 pub fn of<'a>(
     files: &'a Files,
     now: Timestamp,
@@ -24,7 +25,8 @@ pub fn of<'a>(
     for left in &files.left_out {
         account.leave_out(left.place.clone(), left.reason.clone());
     }
-    // Each file's notes follow a `None`, which opens it.
+    // A `None` comes before each file's notes, so that even a file with no notes is added to the
+    // report.
     let items = (0..).zip(&files.read).flat_map(|(number, file)| {
         [None]
             .into_iter()
@@ -43,7 +45,8 @@ pub fn of<'a>(
 struct Account<'a> {
     files: &'a [File],
     report: &'a mut MovedIn,
-    /// For each slot, the file of its first note, and where in `places` that note's place is.
+    /// For each normalised fact key, where its first note was: the file's index, and the range of
+    /// `places` that holds the note's location.
     first_seen: HashMap<Id, (u32, Range<u32>)>,
     places: String,
 }
@@ -77,7 +80,8 @@ impl Account<'_> {
         }
     }
 
-    /// The error is the reason to leave the note out.
+    /// Returns `parts` unless the note is blank or repeats an earlier note. The error is the reason
+    /// for skipping it.
     fn if_new(
         &mut self,
         file: u32,

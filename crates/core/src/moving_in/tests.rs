@@ -41,7 +41,8 @@ impl Move {
         self.machine.call("person", "export", everything)["entries"].take()
     }
 
-    /// Imports, and holds every import to a faithful dry run and an idle second run.
+    /// Imports `path`. Also asserts that a dry run gives the same report, and that a second import
+    /// adds nothing.
     #[track_caller]
     fn import(&self, path: &Path) -> Value {
         let run =

@@ -1,4 +1,5 @@
-//! Why a body may be absent from the store. Every reason is a signed entry, and a body gone without one is a fault.
+//! Accounts for entries that have no body. A body may be missing only if a signed entry says that
+//! it was erased or withheld; otherwise verification fails.
 
 use std::collections::HashSet;
 
@@ -10,7 +11,8 @@ use crate::call::Tx;
 use crate::record::{self, Record, Revision};
 use crate::{Result, erasure};
 
-/// The receiver's word that these entries came in an export or a pack which declared their bodies withheld.
+/// This store's signed record that these entries arrived without their bodies, because the export
+/// or sync pack left those out on purpose.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Withheld {
     pub entries: Vec<Id>,
@@ -22,12 +24,13 @@ impl Record for Withheld {
 }
 
 impl Withheld {
-    /// All declarations have this subject and none replaces another, so its heads are all of them.
+    /// The subject of every `Withheld` entry. None of them supersedes another, so reading the
+    /// subject's heads returns them all.
     fn subject() -> Id {
         Id::derive("withheld", &[])
     }
 
-    /// Declares those of the entries that no erasure accounts for.
+    /// Records the `bodiless` entries as withheld, except those that an erasure already explains.
     pub fn declare(tx: &Tx<'_>, bodiless: Vec<(Id, Header)>) -> Result<()> {
         let mut entries = Vec::new();
         for (id, header) in bodiless {
@@ -53,14 +56,14 @@ impl Absences {
         Ok(Self { withheld })
     }
 
-    /// Whether this entry may be without its body.
+    /// Whether this entry's body was erased or withheld, and so is allowed to be missing.
     pub fn excuse(&self, db: &Connection, entry: &Entry) -> bool {
         self.withheld.contains(&entry.id())
             || erasure::covers(db, entry.id(), &entry.header).unwrap_or(false)
     }
 }
 
-/// Verifies every stored entry, excusing the bodies that are accounted for.
+/// Verifies every stored entry. A missing body is a fault unless it was erased or withheld.
 pub fn verify_store(store: &Store) -> Result<Verified> {
     store.read_afresh(|db| {
         let absences = Absences::load(db)?;

@@ -1,6 +1,8 @@
-//! Importing someone else's export: their work and memory are copied, and nothing else takes effect.
+//! Imports someone else's export. Their facts, cases and checkpoints are copied, and nothing else
+//! in the file takes effect.
 //!
-//! The file is first opened as a temporary store of its own, so what stands in it is worked out by the usual rules.
+//! The file is first loaded into a temporary store, so that the usual code can work out which of
+//! its records are current.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -17,12 +19,12 @@ use crate::origin::{Copier, Stores};
 use crate::sql::Sql;
 use crate::{Call, Result, erasure, ids, memory, views, work, workspace};
 
-/// Other writers wait for one batch at most.
+/// The records copied per transaction, which bounds how long other writes wait.
 const BATCH_RECORDS: usize = 128;
-/// More than any fact, case or checkpoint that Baton writes.
+/// Records larger than this are skipped. Baton never writes a fact, case or checkpoint this large.
 const LARGEST_BODY: usize = 2 << 20;
 
-/// A kind of record that is copied.
+/// A kind of record that an import copies, with the functions that find and copy such records.
 struct Kind {
     noun: &'static str,
     find: fn(&Connection) -> Result<Vec<Id>>,
@@ -31,7 +33,7 @@ struct Kind {
 
 type CopyRecord = fn(&mut Copier<'_>, Id) -> Result<()>;
 
-/// Checkpoints come last, since they may cite the others.
+/// Checkpoints are copied last, since they may cite facts and cases.
 const KINDS: [Kind; 3] = [
     Kind { noun: "facts", find: memory::copying::facts, copy: memory::copying::copy_fact },
     Kind { noun: "cases", find: memory::copying::cases, copy: memory::copying::copy_case },
@@ -72,7 +74,7 @@ fn load(store: &Store, mut reader: Reader, signers: Vec<String>) -> Result<Expor
 #[derive(Default)]
 struct Plan {
     records: Vec<(Id, CopyRecord)>,
-    /// Theirs, of those records.
+    /// The other store's workspace ids for the records to be copied.
     workspaces: BTreeSet<Id>,
     skipped: u64,
     report: Copied,
@@ -110,7 +112,8 @@ impl Plan {
     }
 }
 
-/// Whether the person has erased all of a work item or a fact, so that its later revisions stay out too.
+/// Whether the person erased every version of this work item or fact here. If so, its newer
+/// revisions are not imported either.
 fn was_erased_whole(stores: Stores<'_>, their_subject: Id) -> Result<bool> {
     let sql = "SELECT entry FROM entries WHERE subject = ?";
     for entry in stores.theirs.column(sql, [their_subject])? {
@@ -147,7 +150,8 @@ fn carry_out(call: &Call, their_store: &Arc<Store>, plan: &Plan) -> Result<()> {
             store.read(|theirs| {
                 let mut copier = Copier::new(tx, theirs, &workspaces);
                 for (id, copy) in batch {
-                    // Another import of the same file may have come between.
+                    // Check again, because a concurrent import of the same file may have copied the
+                    // record since the plan was made.
                     if copier.copies_of(copier.stores.original(id)?)?.is_empty() {
                         copy(&mut copier, id)?;
                     }

@@ -1,4 +1,4 @@
-//! Importing someone else's export.
+//! Tests of importing someone else's export.
 
 use baton_log::{Entry, Id};
 use itertools::Itertools;
@@ -10,7 +10,7 @@ use crate::testing::Machine;
 const AUTHORS: [&str; 3] = ["person", "claude", "codex"];
 const PUSH: &str = "git push --force origin main";
 
-/// Calls in no project, so that two machines meet in the same workspace.
+/// Calls an operation in the global workspace, which is the same on both machines.
 #[track_caller]
 fn call(machine: &Machine, who: &str, operation: &str, input: Value) -> Value {
     try_call(machine, who, operation, input).unwrap()
@@ -168,7 +168,8 @@ fn a_fork_arrives_as_a_fork_and_a_third_store_adds_no_duplicate() {
     assert_eq!((&lineage["checkpoints"], &lineage["heads"]), (&json!(3), &json!(2)));
 }
 
-/// Does something that a store's person or agents might. A refusal is as good as any other outcome.
+/// Performs a random operation as the person or an agent. It does not matter if the operation is
+/// refused.
 fn act(machine: &Machine, random: &mut fastrand::Rng) {
     let (who, agent) = (AUTHORS[random.usize(..3)], AUTHORS[random.usize(1..3)]);
     let mut any = |operation, input, list: &str, field: &str| {
@@ -209,7 +210,8 @@ fn act(machine: &Machine, random: &mut fastrand::Rng) {
     let _ = try_call(machine, who, operation, input);
 }
 
-/// The grants, keys, rules and verdicts, and every record written here with whatever has replaced it.
+/// A snapshot of what an import must not change: grants, keys, constraints and their verdicts, and
+/// each local record with whatever superseded it.
 fn standing(machine: &Machine) -> Vec<String> {
     let verdict = |agent, command| {
         let event = json!({ "event": "action_proposed", "tool_name": "Bash", "tool_parameters": { "command": command } });
@@ -255,10 +257,12 @@ fn no_import_changes_a_verdict_a_grant_a_key_or_a_record_of_ours() {
         for _ in 0..2 {
             (0..12).for_each(|_| act(&ours, random));
             call(&ours, "person", "set_constraint_status", in_force.clone());
-            // If they trust our export, their entries name ours as parents and targets.
+            // When they import our export with `trust`, their later entries can supersede, delete
+            // or erase ours.
             send(&ours, &theirs, seed != 0);
             (0..24).for_each(|_| act(&theirs, random));
-            // The first look registers the agent that asks for the verdicts.
+            // Take one snapshot first and discard it, because asking for verdicts registers a new
+            // agent.
             both();
             sync();
             let before = both();

@@ -1,4 +1,4 @@
-//! Writing an export, from one snapshot and one entry at a time.
+//! Writes an export. It reads from one database snapshot, and streams one entry at a time.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -27,7 +27,8 @@ pub fn export(call: &Call, input: Export) -> Result<Exported> {
         let (needs, absences) = (scope.needs(db)?, Absences::load(db)?);
         let mut chains = ChainCheck::default();
         baton_log::for_each_by_chain(db, |mut entry| {
-            // Signing for a lost body would make its loss look intended.
+            // Refuse to export an entry whose body was lost. The export's signature would make the
+            // loss look like deliberate withholding.
             if entry.body.is_none() && !absences.excuse(db, &entry) {
                 return Err(unsound(&entry, Fault::MissingBody).into());
             }
@@ -54,7 +55,8 @@ pub fn export(call: &Call, input: Export) -> Result<Exported> {
     })
 }
 
-/// Whether the file at `path` is an export with an entry or a body that was not `written`, or with a line that is unreadable.
+/// Whether the existing file at `path` is an export with data that the new export lacks: an entry
+/// or body that was not `written`, or an unreadable line.
 fn holds_more(call: &Call, path: &Path, written: &Written) -> Result<bool> {
     let mut earlier = Reader::open(path)?;
     if !earlier.starts_with(Opening::START) {
@@ -75,7 +77,8 @@ fn holds_more(call: &Call, path: &Path, written: &Written) -> Result<bool> {
     })
 }
 
-/// A file outside the data folder, which appears whole or not at all. Erasure knows of it from the start.
+/// Starts an atomic write of a file outside the data folder. The path is recorded first, so that a
+/// later erasure can list the file as a possible copy.
 pub fn create(call: &Call, path: &Path) -> Result<AtomicFile> {
     let file = create_outside(call, path).map_err(|error| Error::file("write", path, &error))?;
     erasure::note_unfinished_copy(call, path)?;

@@ -1,4 +1,4 @@
-//! Bearer keys that work here although another store issued them.
+//! Finds bearer keys that are valid here but were issued by another store.
 
 use baton_api::daemon::ForeignKey;
 use baton_log::{Id, WriterId};
@@ -9,7 +9,8 @@ use crate::record::Record;
 use crate::sql::Sql;
 use crate::{Call, Result, agent, ids, sync};
 
-/// The unrevoked keys that neither this device nor one that was paired with it has signed.
+/// The unrevoked bearer keys that were not issued by this device or by any device that was ever
+/// paired with it.
 pub fn foreign_keys(call: &Call) -> Result<Vec<ForeignKey>> {
     let sql = "SELECT view_keys.subject, agent, writer FROM view_keys JOIN entries USING (entry)
                WHERE NOT EXISTS (SELECT 1 FROM heads WHERE subject = view_keys.subject AND kind = ?) ORDER BY time";

@@ -1,6 +1,7 @@
-//! Taking a file in. All of an export is verified before anything is written.
+//! The `import` operation. An export is verified in full before anything is written.
 //!
-//! The entries of the person's own export join the log as they are. Anyone else's go through [`super::copy`].
+//! The entries of the person's own export are added to the log unchanged. Anyone else's export goes
+//! through [`super::copy`].
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -19,7 +20,8 @@ use crate::call::Tx;
 use crate::intake::{self, Admission, Turn};
 use crate::{Call, Result, SUBJECTS, erasure, moving_in, sync};
 
-/// Kinds that restrict agents. With no readable head, the defaults would apply again.
+/// The entry kinds that restrict agents. If the latest such entry had no body, the permissive
+/// defaults would apply again, so an import must not cause that.
 const RESTRICTIONS: [&str; 2] = ["agent/1", "sharing/1"];
 
 pub fn import(call: &Call, input: Import) -> Result<Imported> {
@@ -37,13 +39,15 @@ pub fn import(call: &Call, input: Import) -> Result<Imported> {
     }
 }
 
-/// Whether the export claims to be from this device or a paired one. Verifying it proves the claim.
+/// Whether the export's first line names this device or a paired one as the signer. The claim is
+/// proved later, when the file is verified.
 fn is_own(call: &Call, reader: &Reader) -> Result<bool> {
     let signer = Opening::parse(reader.peek()).and_then(|opening| opening.signer());
     signer.map_or(Ok(false), |signer| Ok(sync::standing(call, signer)? == Standing::Member))
 }
 
-/// The fingerprints of the exporter and of every writer, unless the file has a fault.
+/// Returns the key fingerprints of the exporter and of every entry's signer, or an error if the
+/// export failed verification.
 pub fn signers_if_sound(report: ExportReport) -> Result<Vec<String>> {
     if let Some(fault) = report.fault {
         let next_step = "Nothing was imported. Get a sound copy from a signer you expect.";
@@ -52,7 +56,8 @@ pub fn signers_if_sound(report: ExportReport) -> Result<Vec<String>> {
     Ok(report.signers.into_iter().chain(report.exported_by).sorted().dedup().collect())
 }
 
-/// Merely opening and closing the database's files would drop this process's locks on them.
+/// Refuses a path inside the data folder. Merely opening and closing a database file there would
+/// release this process's POSIX locks on it.
 fn check_outside_data(call: &Call, path: &Path) -> Result<()> {
     let real =
         |path: &Path| dunce::canonicalize(path).map_err(|error| Error::file("read", path, &error));
@@ -92,9 +97,10 @@ struct Plan {
     lifts_restriction: bool,
 }
 
-/// A line to come back for.
+/// A line of the export that must be read again and stored, once the whole file is verified.
 struct Wanted {
-    /// Never falls within a chain, so sorting by it interleaves the writers and keeps each chain in order.
+    /// The entry's time, raised if needed so that it never decreases along a hash chain. Sorting by
+    /// it interleaves the signers but keeps each chain in order.
     unix_ms: i64,
     offset: u64,
     hash: blake3::Hash,

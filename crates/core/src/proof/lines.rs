@@ -1,4 +1,5 @@
-//! The three kinds of line in an export. Each has one spelling, so any other is a change.
+//! The three kinds of line in an export: opening, entry and closing. Each has exactly one valid
+//! serialization, so any other counts as tampering.
 
 use baton_log::{Body, Entry, Fault, Hash, Id, Signer, WriterId};
 use data_encoding::HEXLOWER;
@@ -43,7 +44,8 @@ impl Opening {
     }
 }
 
-/// The fields before `header` repeat it, for people and `grep`.
+/// One log entry in an export. The fields before `header` repeat parts of the header in readable
+/// form, for people and `grep`.
 #[skip_serializing_none]
 #[derive(Serialize, Deserialize)]
 pub struct EntryLine {
@@ -73,7 +75,7 @@ impl EntryLine {
         }
     }
 
-    /// The entry, not yet authenticated.
+    /// Decodes the line into an entry. The entry's signature is not checked here.
     pub fn into_entry(self) -> Result<Entry, Fault> {
         let body = match (self.salt, self.body) {
             (None, None) => None,
@@ -87,7 +89,7 @@ impl EntryLine {
     }
 }
 
-/// What the closing line vouches for: every line before it.
+/// The running counts and hash of an export's lines, which the closing line signs.
 #[derive(Default)]
 pub struct Tally {
     pub entries: u64,

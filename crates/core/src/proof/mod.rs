@@ -1,4 +1,5 @@
-//! Proof: the log as a signed file that anyone can verify, and that another machine can take in.
+//! Export and import: the log as a signed file that anyone can verify, and that another machine can
+//! import.
 //!
 //! `docs/format.md` specifies the file.
 
@@ -42,7 +43,7 @@ pub static SUBJECT: Subject = Subject {
     },
 };
 
-/// The daemon's working directory is not the caller's.
+/// Refuses a relative path, because the daemon's working directory is not the caller's.
 pub fn check_absolute(path: &Path) -> Result<()> {
     if path.is_absolute() {
         return Ok(());

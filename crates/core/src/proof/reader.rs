@@ -1,4 +1,5 @@
-//! A file's lines, less what copying adds: a byte order mark and carriage returns.
+//! Reads an export line by line, ignoring the byte order mark and carriage returns that an editor
+//! or a file transfer may have added.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -11,18 +12,18 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub struct Reader {
     path: PathBuf,
     file: BufReader<File>,
-    /// Where the next line starts.
+    /// The file offset at which the next line starts.
     pub offset: u64,
     pub had_mark: bool,
     pub had_crlf: bool,
-    /// Whether the file ended inside the last line that was read.
+    /// Whether the last line read had no line break at its end.
     pub was_cut: bool,
 }
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Self> {
         let open = || {
-            // Opening a pipe would wait for ever.
+            // Check the file's type first, because opening a named pipe would block for ever.
             if !path.metadata()?.is_file() {
                 return Err(io::Error::other("it is not a file"));
             }
@@ -40,12 +41,12 @@ impl Reader {
         open().map_err(|error| Error::file("read", path, &error))
     }
 
-    /// Whether what is still to be read starts so.
+    /// Whether the unread part of the file begins with `start`.
     pub fn starts_with(&self, start: &[u8]) -> bool {
         self.file.buffer().starts_with(start)
     }
 
-    /// The next line, or as much of it as is buffered, without moving on.
+    /// The next line, or as much of it as is buffered, without consuming it.
     pub fn peek(&self) -> &[u8] {
         self.file.buffer().split(|byte| *byte == b'\n').next().unwrap_or_default()
     }

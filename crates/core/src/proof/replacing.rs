@@ -1,4 +1,5 @@
-//! Putting an export or a backup where an earlier one is. The earlier file goes only if the new one holds all that it does.
+//! Writes an export or a backup to a path that may hold an earlier one. The earlier file is
+//! overwritten only if the new file contains everything that it does.
 
 use std::collections::HashMap;
 use std::fs;
@@ -12,10 +13,10 @@ use rusqlite::Connection;
 
 use crate::{Call, Result, erasure};
 
-/// Keeps a second file from arriving between the comparison and the replacement.
+/// Stops another export or backup from writing the path between the comparison and the replacement.
 static REPLACING: Mutex<()> = Mutex::new(());
 
-/// The entries in a new file, each with whether its body is there.
+/// The entries written to a new export or backup, each with whether its body was included.
 #[derive(Default)]
 pub struct Written(HashMap<Id, bool>);
 
@@ -24,7 +25,8 @@ impl Written {
         self.0.insert(entry.id(), entry.body.is_some());
     }
 
-    /// Whether this entry of an earlier file would be lost with it. An erased body is meant to be.
+    /// Whether overwriting an earlier file would lose its `entry`, or that entry's body. Losing an
+    /// erased body is intended, and does not count.
     pub fn lacks(&self, db: &Connection, entry: &Entry) -> Result<bool> {
         Ok(match self.0.get(&entry.id()) {
             None => true,
@@ -34,8 +36,8 @@ impl Written {
     }
 }
 
-/// Commits `file` to `path`. If the file there `holds_more`, or cannot be read to tell, it is first given another name,
-/// which is returned.
+/// Moves the finished `file` to `path`. If the existing file `holds_more`, or cannot be read to
+/// find out, it is renamed first, and its new path is returned.
 pub fn put_in_place(
     call: &Call,
     mut file: AtomicFile,
@@ -43,7 +45,7 @@ pub fn put_in_place(
     holds_more: impl FnOnce() -> Result<bool>,
 ) -> Result<Option<PathBuf>> {
     let unwritable = |error| Error::file("write", path, &error);
-    // A disk that is too full says so now, while the earlier file still has its name.
+    // Flush now, so that a full disk is reported before the earlier file is renamed.
     file.flush().and_then(|()| file.as_file().sync_all()).map_err(unwritable)?;
     let _turn = REPLACING.lock();
     let kept = (path.exists() && holds_more().unwrap_or(true)).then(|| name_beside(call, path));

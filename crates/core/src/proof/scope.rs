@@ -1,4 +1,5 @@
-//! Whose bodies an export carries. Every other entry travels as its header, so that the chains verify.
+//! Which entries an export includes in full. Every other entry is exported as a header only, so
+//! that the hash chains still verify.
 
 use std::collections::HashSet;
 
@@ -13,7 +14,7 @@ use crate::{Call, Failure, Result, ids, work, workspace};
 
 pub enum Scope {
     Everything,
-    /// All the ids of one project.
+    /// One project, given as all of its workspace ids.
     Workspace(Vec<Id>),
     Work(Id),
 }
@@ -52,7 +53,8 @@ impl Scope {
         }
     }
 
-    /// The subjects that its own entries cannot be understood without: their agents, their keys, and their project.
+    /// The subjects outside the scope that are exported in full too, because the scope's entries
+    /// refer to them: their agents, bearer keys and project.
     pub fn needs(&self, db: &Connection) -> Result<HashSet<Id>> {
         let members = match self {
             Self::Everything => return Ok(HashSet::new()),

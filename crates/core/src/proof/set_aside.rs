@@ -1,4 +1,4 @@
-//! What someone else's export holds that is not imported, for the report.
+//! Summarises, for the import report, the records in someone else's export that are not imported.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,8 @@ use crate::origin::Stores;
 use crate::sql::Sql;
 use crate::{Result, constraint, memory, record};
 
-/// The words for the kinds that a person would look for. The rest are either copied or bookkeeping.
+/// The report's names for the entry kinds that a person may miss. Other known kinds are either
+/// imported or internal bookkeeping.
 const NOUNS: [(&str, &str); 17] = [
     ("agent/1", "grants"),
     ("key/1", "keys"),
@@ -30,7 +31,8 @@ const NOUNS: [(&str, &str); 17] = [
     ("observation/1", "observations"),
 ];
 
-/// How many records of each kind the export holds that did not come from here.
+/// Counts, by kind, the export's records that are not imported. Records that this store already has
+/// are not counted.
 pub fn counts(stores: Stores<'_>) -> Result<BTreeMap<String, u64>> {
     let sql =
         "SELECT entry, kind FROM heads JOIN entries USING (entry) JOIN bodies USING (arrival)";
@@ -50,7 +52,7 @@ pub fn counts(stores: Stores<'_>) -> Result<BTreeMap<String, u64>> {
     Ok(counts)
 }
 
-/// The wording of their active rules.
+/// The text of the export's active constraints that this store lacks.
 pub fn rules(stores: Stores<'_>) -> Result<Vec<String>> {
     let workspaces = stores.theirs.column("SELECT DISTINCT workspace FROM view_constraints", [])?;
     let mut rules = Vec::new();

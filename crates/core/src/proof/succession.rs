@@ -1,7 +1,8 @@
-//! The succession of agent keys: each was added for the agent that used it, and not used once revoked.
+//! Verifies the use of bearer keys in an export: each key must have been issued to the agent that
+//! used it, and not be used after its revocation.
 //!
-//! Only a writer's own chain proves what came first. Another writer may not have heard of a revocation, so its later
-//! use of the key is counted, and is no fault.
+//! Order can be proved only within one device's hash chain. Another device may not have received
+//! the revocation yet, so its later use of the key is counted but is not a fault.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +21,8 @@ pub struct Succession(BTreeMap<Id, Key>);
 #[derive(Default)]
 struct Key {
     added: Option<Event>,
-    /// Unknown when the body that added the key is withheld.
+    /// The agent that the key was issued to. `None` if the export withholds the body of the entry
+    /// that added the key.
     agent: Option<String>,
     revocations: Vec<Event>,
     uses: Vec<Event>,

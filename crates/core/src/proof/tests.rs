@@ -14,7 +14,7 @@ use crate::testing::Machine;
 
 const KEY: Id = Id([7; 10]);
 
-/// A kind, a body, and a change to the header.
+/// An entry to sign: its kind, its body, and a function that alters its header.
 type Draft = (&'static str, &'static str, fn(&mut Header));
 
 struct File {
@@ -62,7 +62,7 @@ fn signer() -> Signer {
     Signer::from_seed([1; 32], Id::NONE)
 }
 
-/// A well-signed export of entries that Baton itself would not write.
+/// A correctly signed export of entries that Baton itself would never write.
 fn signed(drafts: &[Draft]) -> File {
     let (mut text, mut tally, mut previous) = (String::new(), Tally::default(), [0; 32]);
     let mut add = |tally: &mut Tally, line: serde_json::Result<String>| {

@@ -1,4 +1,4 @@
-//! Verifying an export with nothing but the file. Bodies are read one at a time, and none is kept.
+//! Verifies an export using only the file. Entries are streamed, and no body is kept in memory.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -13,10 +13,11 @@ use super::succession::Succession;
 use crate::work::lineage::{self, Node};
 use crate::{Failure, Result};
 
-/// A sound entry, with its line's offset and bytes.
+/// A callback for each verified entry, with the file offset and the bytes of its line.
 pub type Visit<'a> = &'a mut dyn FnMut(&Entry, u64, &[u8]) -> Result<()>;
 
-/// If `signers` has fingerprints, the exporter and every writer must be among them.
+/// Verifies the export at `path`. If `signers` lists any key fingerprints, the exporter and every
+/// entry's signer must be among them.
 pub fn verify_export(path: &Path, signers: &[String]) -> baton_api::Result<ExportReport> {
     Ok(verify(&mut Reader::open(path)?, signers, &mut |_, _, _| Ok(()))?)
 }
@@ -69,7 +70,7 @@ pub fn bad_entry(line: u64, id: Id, cause: impl ToString) -> BadLine {
 
 enum Stop {
     Bad(BadLine),
-    /// The file could not be judged.
+    /// Verification could not finish, for example because the file could not be read.
     Failed(Failure),
 }
 
@@ -88,7 +89,8 @@ impl From<Error> for Stop {
 #[derive(Default)]
 struct Verifier {
     expected: BTreeSet<String>,
-    /// The first signer who is not. Reading goes on, to tell a stranger's sound file from a changed one.
+    /// The first line signed by a key that is not in `expected`. Verification continues, to tell an
+    /// intact file from an unexpected signer from a tampered file.
     stranger: Option<BadLine>,
     line: u64,
     tally: Tally,
@@ -176,7 +178,8 @@ impl Verifier {
         Ok(entry)
     }
 
-    /// Forks and second starts are what honest writers can make, so they are reported. A broken link is a fault.
+    /// Checks each work item's chain of checkpoints, and returns broken links as faults. Forks and
+    /// second starting checkpoints can arise in normal use, so they are only reported.
     fn lineage(&mut self) -> Vec<BadLine> {
         let mut faults = Vec::new();
         for (work, nodes) in &self.work {

@@ -1,4 +1,4 @@
-//! Syncing without being asked: often with a remote that answers, and less and less with one that does not.
+//! Background sync. Each remote is polled regularly, with exponential backoff while it fails.
 
 use std::time::{Duration, Instant};
 
@@ -12,19 +12,22 @@ use super::round;
 use crate::{Core, Result};
 
 const FOLDER_EVERY: Duration = Duration::from_secs(30);
-/// For each request that listing the bucket takes, so that the cost of a day does not grow with the number of files.
+/// The polling interval per request that listing a bucket needs. A bucket with more files is polled
+/// less often, so the number of requests per day stays constant.
 const BUCKET_EVERY: Duration = Duration::from_secs(60);
 const FILES_PER_LISTING: usize = 1000;
-/// Looking for a stick costs one system call.
+/// How often to check whether a missing folder, such as a USB stick, is back. The check costs one
+/// system call.
 const LOOK_EVERY: Duration = Duration::from_secs(3);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
 
-/// How a remote has fared since the daemon started.
+/// The results of syncing with one remote since the daemon started.
 #[derive(Default)]
 pub struct Health {
     pub synced_at: Option<Timestamp>,
     pub error: Option<Error>,
-    /// The situation that the last exchange dealt with, and what it left unread.
+    /// The fingerprint of the local and remote state after the last sync, and the files that could
+    /// not be read then. While the fingerprint is the same, there is nothing to do.
     pub settled: Option<(Id, Vec<Unread>)>,
     pub files: usize,
     failures: u32,
@@ -49,7 +52,7 @@ impl Health {
             Location::Folder(_) => FOLDER_EVERY,
             Location::Bucket { .. } => BUCKET_EVERY * (self.files / FILES_PER_LISTING + 1) as u32,
         };
-        // A locked keychain may prompt the person each time that it is asked.
+        // Back off fully if the keychain is locked, because each attempt may prompt the person.
         let is_locked =
             self.error.as_ref().is_some_and(|error| error.code == Code::KeychainUnavailable);
         let doublings = if is_locked { 10 } else { self.failures.min(10) };
@@ -58,7 +61,8 @@ impl Health {
 }
 
 impl Core {
-    /// Runs until the process ends, and sleeps for as long as sync is not set up.
+    /// The background sync loop. It runs until the process ends, and sleeps while sync is not set
+    /// up.
     pub fn sync_in_background(&self) {
         loop {
             let synced = self.sync_what_is_due();
@@ -81,7 +85,8 @@ impl Core {
         };
         for location in state.remotes.iter().filter(is_due) {
             round::with_one(&self.own_call(RunSync::NAME)?, location, &mut Exchange::default());
-            // This is when the device first sees what has arrived, however long it is until the next call.
+            // Check the new entries' dates against this device's clock now, when they arrive, since
+            // the next call may be much later.
             crate::clock::check(&self.own_call(RunSync::NAME)?);
         }
         Ok(())

@@ -1,4 +1,5 @@
-//! What a removed device wrote after its last accepted entry. It waits outside the log until the person accepts it.
+//! Holds back the entries that a removed device wrote after its removal. They wait in a table
+//! outside the log until the person accepts them.
 
 use std::sync::Arc;
 
@@ -34,7 +35,7 @@ impl TryFrom<&Row<'_>> for Held {
     }
 }
 
-/// Says whether it is new here.
+/// Stores an entry as held back, and returns whether it was not held already.
 pub fn hold(db: &Connection, entry: Entry) -> Result<bool> {
     let (id, header) = (entry.id(), &entry.header);
     let body = if erasure::covers(db, id, header)? { None } else { entry.body.as_ref() };
@@ -52,7 +53,7 @@ pub fn hold(db: &Connection, entry: Entry) -> Result<bool> {
     Ok(db.prepare_cached(sql)?.execute(row)? > 0)
 }
 
-/// Erasure reaches what is held.
+/// Deletes the bodies of held entries that an erasure covers.
 pub fn forget_erased(db: &Connection) -> Result<()> {
     let sql = "UPDATE sync_held SET salt = NULL, body = NULL WHERE body IS NOT NULL
                AND EXISTS (SELECT 1 FROM view_erasures WHERE target IN (sync_held.entry, sync_held.subject))";
@@ -75,7 +76,7 @@ pub fn all(db: &Connection) -> Result<Vec<Entry>> {
     load(db, "ORDER BY writer, sequence", [])
 }
 
-/// The last held entry of each writer.
+/// The last held entry of each signing key.
 fn lasts(db: &Connection) -> Result<Vec<Entry>> {
     load(
         db,
@@ -84,7 +85,7 @@ fn lasts(db: &Connection) -> Result<Vec<Entry>> {
     )
 }
 
-/// The devices of which anything is held.
+/// The devices that have entries held back.
 pub fn devices(db: &Connection, roster: &Roster) -> Result<Vec<Id>> {
     Ok(lasts(db)?
         .iter()
@@ -92,7 +93,8 @@ pub fn devices(db: &Connection, roster: &Roster) -> Result<Vec<Id>> {
         .collect())
 }
 
-/// Moves into the log those that have been accepted, here or on another device, and counts them.
+/// Moves into the log the held entries that the person has accepted, on this or another device.
+/// Returns how many were new.
 pub fn release(call: &Call, state: &Arc<State>) -> Result<u64> {
     let firsts =
         "WHERE (writer, sequence) IN (SELECT writer, min(sequence) FROM sync_held GROUP BY writer)";
@@ -114,7 +116,7 @@ fn take(tx: &Tx<'_>, state: &State, turn: Turn<'_>) -> Result<u64> {
     Ok(new)
 }
 
-/// One item for each removed device.
+/// Puts one item in the review queue for each removed device that has entries held back.
 pub struct HeldEntries;
 
 impl Reviewer for HeldEntries {
@@ -190,7 +192,8 @@ impl Reviewer for HeldEntries {
         let acceptance = roster::sign(tx, &Act::Accept { last })?;
         let (id, writer) = (acceptance.id(), acceptance.header.writer);
 
-        // Tried on a copy, and saved last: the file is not part of the transaction.
+        // Try the change on a copy of the state, and save it last, because the state file is not
+        // rolled back with the transaction.
         let mut state = State::clone(&*tx.shared.syncing.state()?);
         if !state.roster.merge(writer, vec![acceptance.clone()]) {
             let cause = "This device has not synced since it was restored or moved.";

@@ -1,7 +1,13 @@
-//! Sync. A device that has not been paired has no file, no thread at work and no check on any path.
+//! Sync between paired devices. On a device that is not paired, sync creates no file and does no
+//! work.
 //!
-//! The log needs no merging: views follow from the set of entries, so sync only has to make the sets equal. What it
-//! remembers of a remote is a cache, and losing that costs one reading of the packs.
+//! Logs need no merging: views are computed from the set of entries, so sync only has to give every
+//! device the same set. What a device remembers about a remote is only a cache, which can be
+//! rebuilt by reading the remote's files again.
+//!
+//! A remote holds three kinds of encrypted file. A *pack* is a batch of log entries. A *part* is a
+//! piece of an artefact. A *bulletin* carries the group's keys and its *roster*, the signed history
+//! of which devices were invited, added and removed.
 
 mod background;
 mod held;

@@ -1,4 +1,5 @@
-//! Starting a circle of devices, and joining or leaving one. No two devices need ever be awake together.
+//! Creating a group of paired devices, and joining or leaving one. Everything passes through the
+//! remote, so two devices never need to be online together.
 
 use baton_api::sync::{
     DeviceRemoved, GetSyncStatus, InitSync, Invitation, JoinSync, LeaveSync, MakeInvite, Paired,
@@ -18,7 +19,8 @@ use crate::{Call, Result, ids, sql};
 const INVITE_SECONDS: u64 = 7 * 24 * 60 * 60;
 const ASK_AGAIN: &str = "Run `baton sync invite` on a paired device, and use the new code.";
 
-/// On a device that is paired already, it adds the remote.
+/// Starts a new group of devices with this remote. If this device is already paired, the remote is
+/// only added.
 pub fn init(call: &Call, input: InitSync) -> Result<Paired> {
     let _turn = call.shared.syncing.turn.lock();
     let link = Link::named(call, &input.remote, input.bucket)?;
@@ -42,13 +44,15 @@ pub fn invite(call: &Call, input: MakeInvite) -> Result<Invitation> {
     let expires_at = lifetime.map(|seconds| call.expiry(seconds)).transpose()?;
     let invite = issue(call, expires_at)?;
     if input.recovery {
-        // The old code may still open a bulletin that some device has left up.
+        // Change the group's key, because the old recovery code may still decrypt a bulletin that
+        // another device left on a remote.
         roster::start_key(call)?;
     }
     Ok(Invitation { invite, expires_at, remotes: round::with_all(call)?.remotes })
 }
 
-/// The code is returned and never stored, so it cannot be shown again.
+/// Creates an invite code, or a recovery code if there is no expiry. The code is not stored, so it
+/// cannot be shown again.
 fn issue(call: &Call, expires_at: Option<Timestamp>) -> Result<String> {
     call.shared.syncing.state()?.require_member()?;
     roster::put_in_order(call)?;
@@ -57,7 +61,8 @@ fn issue(call: &Call, expires_at: Option<Timestamp>) -> Result<String> {
     Ok(pass.code(if expires_at.is_some() { "invite" } else { "recovery" }))
 }
 
-/// Nothing is stored until the invite has proved good. On a device that is of this circle already, it adds the remote.
+/// Joins a group of devices. Nothing is stored until the invite has been verified. If this device
+/// is already in the group, the remote is only added.
 pub fn join(call: &Call, input: JoinSync) -> Result<Paired> {
     let _turn = call.shared.syncing.turn.lock();
     let name = device_name(call, input.name)?;
@@ -78,7 +83,8 @@ pub fn join(call: &Call, input: JoinSync) -> Result<Paired> {
             _ => failure,
         })?;
         let paired = paired(call)?;
-        // That sync may have brought the news that it was removed.
+        // The sync just done may have revealed that this device was removed. If so, go on and join
+        // as a new device.
         if !call.shared.syncing.state()?.is_removed() {
             return Ok(paired);
         }
@@ -100,7 +106,8 @@ pub fn join(call: &Call, input: JoinSync) -> Result<Paired> {
     paired(call)
 }
 
-/// Those that the invite opens, and those that the keys in them do, which tell whether it has been used. The fullest first.
+/// Decrypts the remote's bulletins with the invite, and then with the keys found in those, since
+/// newer bulletins show whether the invite was already used. The longest roster comes first.
 fn bulletins_for(link: &Link, invite: &Pass) -> Result<Vec<(WriterId, Bulletin)>> {
     let sealed = link.bulletins()?;
     let open = |passes: &[Pass]| {
@@ -134,7 +141,8 @@ fn check_open(roster: &Roster, invite: &Pass, now: Timestamp) -> Result<()> {
     Err(refusal.into())
 }
 
-/// Makes this a new device on `roster`, or without an invite the founder of one.
+/// Adds this machine to `roster` as a new device. Without an invite, it becomes the first device of
+/// a new group.
 fn enter(call: &Call, mut roster: Roster, name: String, invite: Option<&Pass>) -> Result<()> {
     let device = Pass::generate();
     call.keep_pass(&device)?;
@@ -164,7 +172,8 @@ fn paired(call: &Call) -> Result<Paired> {
     })
 }
 
-/// It takes nothing in first, since what a lost device has sent meanwhile is what the person should review.
+/// Removes a device from the group. This does not sync first, so that whatever a lost device has
+/// sent meanwhile is held for the person's review.
 pub fn remove(call: &Call, input: RemoveDevice) -> Result<DeviceRemoved> {
     let _turn = call.shared.syncing.turn.lock();
     let state = call.shared.syncing.state()?;
@@ -190,7 +199,7 @@ fn named(roster: &Roster, text: &str) -> Result<Id> {
             || (ids::DEVICE.starts(&lowered) && ids::DEVICE.show(*id).starts_with(&lowered))
     };
     let meant = roster.devices().keys().copied().filter(is_meant);
-    // A name that is used again means the device that has it now.
+    // If a removed device and a current device have the same name, choose the current one.
     match meant.min_set_by_key(|id| roster.is_removed(*id)).as_slice() {
         [] => Err(ids::DEVICE.unknown_text(text).into()),
         [one] => Ok(*one),
@@ -212,7 +221,8 @@ pub fn leave(call: &Call, _: LeaveSync) -> Result<SyncStatus> {
     status::status(call, GetSyncStatus {})
 }
 
-/// Keeps only the person's choices.
+/// Discards the pairing and the remotes. The person's settings, such as which projects are kept
+/// local, stay.
 fn forget(call: &Call) -> Result<()> {
     let State { remotes, .. } = call.shared.syncing.update(|state| {
         let State { artefact_cap_bytes, background, .. } = *state;

@@ -1,4 +1,5 @@
-//! Artefacts' bytes, which travel apart from their records, in parts. An artefact's hash is the check on them all.
+//! Syncs the bytes of artefacts. They are sent separately from their records, as files called
+//! parts, and the joined parts are verified against the artefact's hash.
 
 use std::collections::{HashMap, HashSet};
 use std::io::{Read, Seek, SeekFrom, Write};
@@ -21,7 +22,7 @@ struct Wanted {
     hash: Hash,
     size: u64,
     labels: Vec<String>,
-    /// Its bytes are here, and not known to be damaged.
+    /// Whether the artefact's blob is on this device and not known to be damaged.
     is_here: bool,
     may_leave: bool,
 }
@@ -63,7 +64,8 @@ impl Round<'_> {
         }
         self.call.shared.blobs.keep(&transit.path())?;
         self.report.artefacts_received += 1;
-        // It may have been erased while it was on its way.
+        // The artefact may have been erased during the download, in which case its blob must be
+        // deleted again.
         if self.call.read(|db| artefact::is_recorded(db, &wanted.hash))? {
             return Ok(());
         }
@@ -101,7 +103,8 @@ impl Round<'_> {
         Ok(())
     }
 
-    /// Those that no record needs. While a pack waits, its records are not known.
+    /// Deletes from the remote the parts that no artefact record needs. Nothing is deleted while a
+    /// pack is still waiting to be read, since it may hold such a record.
     pub(super) fn delete_spent_parts(&mut self, may_go: fn(Whose) -> bool) -> Result<()> {
         let state = &*self.state()?;
         if state.is_removed() || self.shelf.unread().iter().any(|file| !file.refused) {
@@ -120,7 +123,8 @@ impl Round<'_> {
         self.delete(self.shelf.all().map(|(file, _)| file).filter(is_spent).cloned().collect())
     }
 
-    /// A part of ours that has changed since it was put is found here, and so is sent again.
+    /// Verifies this device's parts that have changed on the remote since they were uploaded. A
+    /// damaged part is marked, so that it is sent again.
     fn check_own_parts(&mut self, state: &State) -> Result<()> {
         let writer = self.call.shared.signer().id();
         let changed = self.shelf.due(FileKind::Part, &[roster::mark(state)]).into_iter();
@@ -138,7 +142,7 @@ impl Round<'_> {
         self.shelf.note(self.call, part, Reading::refused(refusal, roster::mark(state)))
     }
 
-    /// The parts that are not known to be bad, by label.
+    /// The remote's artefact parts that are not known to be damaged, by label.
     fn sound_parts(&self, state: &State) -> HashMap<String, File> {
         let put = self.shelf.read().filter(|(_, reading)| **reading == Reading::Part);
         let parts = self.shelf.due(FileKind::Part, &[roster::mark(state)]).into_iter();
@@ -173,7 +177,8 @@ fn artefacts(db: &Connection, call: &Call, state: &State) -> Result<Vec<Wanted>>
     Ok(wanted.collect())
 }
 
-/// The hashes, in hex, of the artefacts that some remote lacked when it was last seen, and that a sync would send.
+/// The hex hashes of the artefacts that are due to be synced, and that some remote lacked at its
+/// last sync.
 pub fn unsent_artefacts(db: &Connection, call: &Call) -> Result<HashSet<String>> {
     let (state, mut unsent) = (call.shared.syncing.state()?, HashSet::new());
     if state.device.is_none() || state.is_removed() {

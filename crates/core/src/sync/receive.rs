@@ -1,4 +1,5 @@
-//! Taking packs in. An entry is stored only after the one before it in its chain, so the store verifies at every moment.
+//! Receives packs (batches of log entries) from a remote. An entry is stored only after its
+//! predecessor in its hash chain, so the store verifies at every moment.
 
 use std::sync::{Arc, mpsc};
 
@@ -16,7 +17,7 @@ use crate::intake::{self, Admission, Turn};
 
 const GAP: &str = "it continues a chain whose earlier entries have not arrived";
 
-/// What taking some entries came to.
+/// The result of storing a batch of received entries.
 #[derive(Default)]
 pub struct Taken {
     contents: Contents,
@@ -26,7 +27,8 @@ pub struct Taken {
 }
 
 impl Round<'_> {
-    /// A pack that waits for an earlier one is tried again for as long as others bring something.
+    /// Reads all new packs. A pack that lacks earlier entries is retried for as long as other packs
+    /// bring new entries.
     pub(super) fn receive_packs(&mut self) -> Result<()> {
         let (call, state) = (self.call, self.state()?);
         let roster_mark = roster::mark(&state);
@@ -45,7 +47,8 @@ impl Round<'_> {
         })
     }
 
-    /// The next pack is fetched and authenticated while this one is stored.
+    /// Downloads and stores packs. A second thread fetches and authenticates the next pack while
+    /// the current one is stored.
     fn receive(&mut self, state: &Arc<State>, roster_mark: Id, files: Vec<File>) -> Result<()> {
         if files.is_empty() {
             return Ok(());
@@ -80,7 +83,8 @@ impl Round<'_> {
         file: &File,
         mut entries: Vec<Entry>,
     ) -> Result<Reading> {
-        // A member vouches for whatever it relays. A removed device cannot bring in a writer that nobody knows.
+        // A paired device is trusted for any entries that it relays. From a removed device, drop
+        // new entries signed by a key that is not on the roster.
         let is_ours =
             state.roster.device_of(&file.folder) == state.device.as_ref().map(|own| own.id());
         if state.roster.standing(&file.folder) == Standing::Removed && !is_ours {
@@ -139,7 +143,8 @@ pub fn take(tx: &Tx<'_>, state: &State, turn: Turn<'_>) -> Result<Taken> {
                 taken.has_gap = true;
                 continue;
             }
-            // This store has been put back to an earlier state, and its key has signed more than it knows.
+            // An unknown entry signed with this store's own key means that the store was rolled
+            // back. Switch to a new key, so that the old key's hash chain does not fork.
             if entry.header.writer == own_writer {
                 own_writer = tx.shared.renew_signer()?;
             }

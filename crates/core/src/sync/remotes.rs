@@ -1,4 +1,4 @@
-//! The remotes that this device uses, and their errors in the words that callers get.
+//! Adds, opens and drops this device's remotes, and converts their errors into API errors.
 
 use std::path::{Path, PathBuf};
 
@@ -12,16 +12,16 @@ use itertools::Itertools;
 use super::{round, shelf, status};
 use crate::{Call, Result};
 
-/// An open remote.
+/// A connection to a remote: a folder or an S3 bucket.
 pub struct Link {
     pub location: Location,
     remote: Box<dyn Remote>,
-    /// Those of a new remote, until it is kept.
+    /// A bucket's credentials, held here so that [`Self::keep`] can save them in the keychain.
     credentials: Option<Credentials>,
 }
 
 impl Link {
-    /// A remote as the person names it.
+    /// Opens a remote from the folder path or `s3://` address that the person typed.
     pub fn named(call: &Call, remote: &str, access: Option<BucketAccess>) -> Result<Self> {
         let BucketAccess { endpoint, region, access_key_id, secret_access_key, session_token } =
             access.unwrap_or_default();
@@ -49,7 +49,7 @@ impl Link {
         Ok(Self { location, remote, credentials })
     }
 
-    /// Makes it one of this device's remotes.
+    /// Saves this remote, and any credentials, as one that this device syncs with.
     pub fn keep(self, call: &Call) -> Result<()> {
         let name = self.location.to_string();
         if let Some(credentials) = &self.credentials {
@@ -72,7 +72,7 @@ impl Link {
         self.call(|remote| file.get(remote))
     }
 
-    /// Every bulletin there, as it comes.
+    /// Downloads every bulletin (a file with the device roster and keys), still encrypted.
     pub fn bulletins(&self) -> Result<Vec<(File, Vec<u8>)>> {
         let files = self.call(|remote| remote.list())?.into_iter().filter_map(File::recognise);
         let fetch =
@@ -80,7 +80,8 @@ impl Link {
         files.filter(|file| file.kind == FileKind::Bulletin).map(fetch).flatten_ok().collect()
     }
 
-    /// Readies it, unless it belongs to devices whose bulletins these passes do not open.
+    /// Prepares the remote for use. Fails if another group of devices already uses it, which shows
+    /// as bulletins that none of `passes` can decrypt.
     pub fn claim(&self, passes: &[Pass]) -> Result<()> {
         self.call(|remote| remote.prepare())?;
         let bulletins = self.bulletins()?;
@@ -149,7 +150,7 @@ pub fn add(call: &Call, input: AddRemote) -> Result<Synced> {
     round::with_all(call)
 }
 
-/// Adds a remote to a device that is paired.
+/// Adds a remote to a device that is already paired.
 pub fn attach(call: &Call, link: Link) -> Result<()> {
     let state = call.shared.syncing.state()?;
     state.require_member()?;

@@ -1,4 +1,5 @@
-//! Making room on a remote that is full, by taking erased text off it.
+//! Frees space on a full remote, by deleting unused artefact parts and removing erased text from
+//! packs.
 
 use baton_api::Code;
 use baton_sync::{Arrivals, Contents, File, FileKind, Whose};
@@ -15,8 +16,9 @@ pub fn is_full<T>(outcome: &Result<T>) -> bool {
 
 impl Round<'_> {
     pub(super) fn make_room(&mut self) -> Result<()> {
-        // A peer's too, or the erasure that would tell that peer to delete them might never fit. A file that cannot be
-        // read may hold their record.
+        // Delete other devices' unused parts too, or there may never be room for the erasure that
+        // tells those devices to delete them. Skip this if any file is unreadable, since it may
+        // hold a record that needs the parts.
         if self.shelf.unread().is_empty() {
             self.delete_spent_parts(|_| true)?;
         }
@@ -35,9 +37,11 @@ impl Round<'_> {
         spoilt.into_iter().try_for_each(|(file, contents)| self.shrink(file, &contents))
     }
 
-    /// Replaces one pack with the same entries, less their erased bodies. The old pack goes first only if the new one
-    /// does not fit beside it, and does fit in its place. Should that be cut short, the entries are still in this store,
-    /// and the next sync sends them, as it does whatever no pack holds.
+    /// Replaces a pack with one that has the same entries but not their erased bodies.
+    ///
+    /// The old pack is deleted first only if there is no room for both and the new pack is no
+    /// larger. If that is interrupted, the entries are still in this store, and the next sync sends
+    /// them again.
     fn shrink(&mut self, old: File, contents: &Contents) -> Result<()> {
         let (state, all): (_, Arrivals) = (self.state()?, contents.all());
         let local = self.call.read(|db| Local::load(db, &state))?;

@@ -1,4 +1,5 @@
-//! Keeping the roster: this device's own acts, and the bulletins that carry everyone's.
+//! Maintains the roster: the signed history of invites, added and removed devices, and key changes.
+//! Devices exchange it through encrypted files on the remote, called bulletins.
 
 use baton_api::Error;
 use baton_log::{Entry, Id, WriterId};
@@ -17,19 +18,20 @@ impl Record for Act {
     const ERASABLE: bool = false;
 }
 
-/// Signs an act into the log.
+/// Appends a roster change to the log, and returns the signed entry.
 pub fn sign(tx: &Tx<'_>, act: &Act) -> Result<Entry> {
     let id = tx.append(Revision::of(Id::random()), act)?;
     Ok(baton_log::get(tx.db, id)?.ok_or_else(|| Error::internal("An entry was not stored"))?)
 }
 
-/// Signs an act, and puts it on the roster.
+/// Appends a roster change to the log, and applies it to this device's roster.
 pub fn enact(call: &Call, act: Act) -> Result<()> {
     let entry = call.write_aside(move |tx| sign(tx, &act))?;
     call.shared.syncing.update(|state| _ = state.roster.merge(entry.header.writer, vec![entry]))
 }
 
-/// Names the last entries of a device that are here, after which its entries are held.
+/// Removes a device from the roster. The removal records the device's last entries known here, and
+/// any later entries from that device are held for review.
 pub fn remove(call: &Call, roster: &Roster, device: Id) -> Result<()> {
     let accepted = roster.devices().get(&device).filter(|device| !device.is_intruder);
     let last_of = |writer: &WriterId| {
@@ -52,7 +54,8 @@ pub fn start_key(call: &Call) -> Result<()> {
     enact(call, act)
 }
 
-/// Does what the roster now asks of a member: admits a renewed writer, removes intruders, and replaces an unsafe key.
+/// Makes the roster changes that are due: registers this device's new signing key, removes devices
+/// that reused an invite, and replaces a group key that is no longer safe.
 pub fn put_in_order(call: &Call) -> Result<()> {
     let state = call.shared.syncing.state()?;
     let (badge, writer) = (state.device()?, call.shared.signer().id());
@@ -72,7 +75,8 @@ pub fn put_in_order(call: &Call) -> Result<()> {
     }
 }
 
-/// Takes a bulletin's entries and, if a member carried it, its keys.
+/// Merges a bulletin's roster into this device's. Its keys are taken only if its signer, `carrier`,
+/// is a current member. Returns the signer's membership status.
 pub fn take(call: &Call, carrier: WriterId, bulletin: Bulletin) -> Result<Standing> {
     let (standing, known) = call.shared.syncing.update(|state| {
         state.roster.merge(carrier, bulletin.roster);
@@ -90,7 +94,8 @@ pub fn take(call: &Call, carrier: WriterId, bulletin: Bulletin) -> Result<Standi
     Ok(standing)
 }
 
-/// Changes whenever a file that could not be opened or trusted may now be.
+/// A fingerprint of the roster and the known keys. When it changes, files that could not be
+/// decrypted or trusted are worth another try.
 pub fn mark(state: &State) -> Id {
     digest(state.roster.entries(), state.keys.iter().cloned())
 }
@@ -104,7 +109,8 @@ fn digest<'a>(
 }
 
 impl Round<'_> {
-    /// One bulletin can make another readable or trusted, so this goes round until nothing changes.
+    /// Reads the remote's new bulletins. One can bring the key or the membership that another
+    /// needs, so this repeats until the roster and keys stop changing.
     pub(super) fn read_bulletins(&mut self) -> Result<()> {
         loop {
             let state = self.state()?;
@@ -133,7 +139,8 @@ impl Round<'_> {
         }
     }
 
-    /// What the remote should tell: the roster and keys to the members, and to removed devices only that they are.
+    /// The bulletins that the remote should hold: one with the roster and keys for the members, and
+    /// one that tells removed devices only that they were removed.
     fn bulletins(&self, state: &State) -> Result<Vec<Posting>> {
         let roster = &state.roster;
         let key = roster.key().map(str::to_owned);
@@ -156,7 +163,8 @@ impl Round<'_> {
         Ok(postings)
     }
 
-    /// Posts the bulletins that no member has, and then takes down this device's that are out of date.
+    /// Uploads each bulletin that no member has uploaded yet, and then deletes the outdated
+    /// bulletins that this device may delete.
     pub(super) fn post_bulletins(&mut self) -> Result<()> {
         let state = self.state()?;
         if state.is_removed() {
@@ -197,6 +205,7 @@ struct Posting {
     digest: Id,
     entries: Vec<Entry>,
     readers: Vec<String>,
-    /// The handoff keys that go with the circle's. `None` for a bulletin that holds no secret.
+    /// The ids of the handoff keys to send along with the group's keys. `None` for a bulletin that
+    /// must carry no keys.
     secrets: Option<Vec<Id>>,
 }

@@ -1,5 +1,5 @@
-//! One exchange with one remote. Every step can be cut short and run again, and nothing is deleted until what replaces it
-//! is there, unless the remote is too full for both.
+//! One round of sync with one remote. Every step can be interrupted and run again. No file is
+//! deleted until its replacement is uploaded, unless the remote is too full to hold both.
 
 use std::iter::zip;
 use std::sync::Arc;
@@ -31,20 +31,21 @@ pub fn sync(call: &Call, input: RunSync) -> Result<Synced> {
         let remotes = &call.shared.syncing.state()?.remotes;
         remotes.iter().try_for_each(|remote| shelf::forget_all(call, remote.to_string()))?;
     }
-    // Finding a damaged blob is what makes the round fetch it again.
+    // Verify the blobs first, because the round downloads a blob again only if it is known to be
+    // damaged.
     let trust = if input.check { Duration::ZERO } else { Duration::MAX };
     Soundness::of(call, call.read(artefact::in_use)?, trust)?;
     with_all(call)
 }
 
-/// The caller holds the turn.
+/// Syncs with every remote. The caller must hold the sync lock.
 pub fn with_all(call: &Call) -> Result<Synced> {
     let state = call.shared.syncing.state()?;
     state.device()?;
     let mut reports = vec![Exchange::default(); state.remotes.len()];
     let first_pass =
         zip(&state.remotes, &mut reports).map(|(to, report)| with_one(call, to, report));
-    // What a later remote brought goes on to the earlier ones.
+    // Sync the earlier remotes again, to pass on what a later remote brought.
     let last_busy = first_pass.collect_vec().iter().rposition(|was_busy| *was_busy);
     for (location, report) in zip(&state.remotes, &mut reports).take(last_busy.unwrap_or(0)) {
         if report.error.is_none() {
@@ -58,7 +59,7 @@ pub fn with_all(call: &Call) -> Result<Synced> {
     })
 }
 
-/// Says whether it had anything to do.
+/// Syncs with one remote, fills in `report`, and returns whether there was anything to do.
 pub fn with_one(call: &Call, location: &Location, report: &mut Exchange) -> bool {
     let syncing = &call.shared.syncing;
     report.remote = location.to_string();
@@ -74,7 +75,8 @@ pub fn with_one(call: &Call, location: &Location, report: &mut Exchange) -> bool
         call.shared.store.signal_change();
     }
     if was_busy && report.entries_received + report.artefacts_received > 0 {
-        // A body or an artefact can arrive without changing the number of entries.
+        // Force a full round with the other remotes. Their fingerprints count entries, so they
+        // would miss a body or an artefact that arrived for an existing entry.
         let others = all.iter_mut().filter(|(remote, _)| **remote != report.remote);
         others.for_each(|(_, health)| health.settled = None);
     }
@@ -109,7 +111,8 @@ fn exchange(call: &Call, location: &Location, report: &mut Exchange) -> Result<b
     Ok(true)
 }
 
-/// All that an exchange depends on. While it stays the same there is nothing to do, however large the store.
+/// A fingerprint of everything that a round depends on: the remote's files, the local entry count,
+/// the roster and the settings. While it is unchanged, the round is skipped.
 fn situation<'a>(call: &Call, files: impl Iterator<Item = &'a Listed>, entries: u64) -> Result<Id> {
     let state = call.shared.syncing.state()?;
     let files = files.map(|file| (&file.path, &file.stamp)).sorted().collect_vec();
@@ -121,7 +124,7 @@ fn situation<'a>(call: &Call, files: impl Iterator<Item = &'a Listed>, entries: 
 }
 
 impl Round<'_> {
-    /// Gives the situation that it has dealt with.
+    /// Receives and then sends, and returns the fingerprint of the state that is now in sync.
     fn run(&mut self) -> Result<Id> {
         self.read_bulletins()?;
         self.receive_packs()?;
@@ -137,9 +140,9 @@ impl Round<'_> {
         situation(self.call, self.shelf.all().map(|(file, _)| &file.listed), entries)
     }
 
-    /// Gives the number of entries that the store had.
+    /// Uploads what the remote lacks, and returns how many entries the store had at that point.
     fn send(&mut self) -> Result<u64> {
-        // First, since they may be what fills the remote.
+        // Delete unused artefact parts first, since they may be what fills the remote.
         self.delete_spent_parts(|whose| whose != Whose::Peer)?;
         self.post_bulletins()?;
         let entries = self.call.entries()?;
@@ -148,7 +151,8 @@ impl Round<'_> {
         Ok(entries)
     }
 
-    /// Whatever of their contents is here has been sent again by now.
+    /// Deletes the damaged files that this device may delete. This runs after sending, so whatever
+    /// this store has of their contents is on the remote again.
     fn delete_spoilt(&mut self) -> Result<()> {
         let (state, mut spoilt, mut told) = (self.state()?, Vec::new(), Vec::new());
         for (file, reading) in self.shelf.read().filter(|(file, _)| self.may_delete(&state, file)) {
@@ -178,7 +182,8 @@ impl Round<'_> {
         }
     }
 
-    /// Nobody else would ever clear up after a former writer or a removed device.
+    /// A device may delete its own files, those under its earlier signing keys and those of removed
+    /// devices, since no other device would clean those up.
     pub fn may_delete(&self, state: &State, file: &File) -> bool {
         self.whose(state, file) != Whose::Peer
     }

@@ -1,4 +1,5 @@
-//! Sending packs: whatever is here and not on the remote, whoever wrote it.
+//! Uploads packs (batches of log entries) with every entry that the remote lacks, whichever device
+//! wrote it.
 
 use std::collections::HashSet;
 
@@ -14,7 +15,8 @@ use super::shelf::Reading;
 use super::state::State;
 use crate::{Result, erasure};
 
-/// All the ids of the projects that are kept local, and of the entries elsewhere that hold copies of their text.
+/// What must not be synced: the workspace ids of the projects that are kept local, and the ids of
+/// entries in other projects that hold copies of their text.
 pub struct Local(HashSet<Id>);
 
 impl Local {
@@ -27,7 +29,8 @@ impl Local {
         Ok(Self(projects.into_iter().chain(copies).collect()))
     }
 
-    /// Whether this entry's body stays here. An erasure is never kept back: it holds no content, and must reach old copies.
+    /// Whether this entry's body must stay on this device. An erasure is always sent: it holds no
+    /// user text, and must reach copies that were synced earlier.
     pub fn keeps(&self, entry: &Entry) -> bool {
         let Header { workspace, subject, kind, .. } = &entry.header;
         [*workspace, *subject, entry.id()].iter().any(|id| self.0.contains(id))
@@ -54,7 +57,8 @@ impl Round<'_> {
         let erased: Arrivals = erased.into_iter().map(|arrival| arrival..arrival + 1).collect();
         let Plan { send, complete, replaced } = Plan::new(&packs, entries, &erased);
 
-        // A pack takes the place in the order of those that it replaces.
+        // Packs are read in order of their numbers, so a new pack takes the lowest number of the
+        // packs that it replaces.
         let own = packs.iter().filter(|pack| pack.whose == Whose::Own);
         let next = own.map(|pack| pack.file.number().saturating_add(1)).max().unwrap_or(0);
         let mut number = replaced.iter().map(|file| file.number()).min().unwrap_or(next).min(next);
@@ -77,7 +81,8 @@ impl Round<'_> {
         self.delete(replaced)
     }
 
-    /// Seals as many of `arrivals` as make one pack. An entry without its body goes in only if it `may_be_bare`.
+    /// Builds and encrypts one pack from as many of `arrivals` (positions in the log) as fit. An
+    /// entry without a body is included only if `may_be_bare` allows it.
     pub(super) fn pack(
         &self,
         state: &State,
@@ -108,7 +113,8 @@ impl Round<'_> {
     }
 }
 
-/// A removed device sends only its later entries, for the others to review.
+/// Prepares an entry for upload, removing its body if its project is kept local. A removed device
+/// sends only the entries written after its removal, for the other devices to review.
 fn outgoing(mut entry: Entry, state: &State, local: &Local) -> Option<Entry> {
     if local.keeps(&entry) {
         entry.body = None;

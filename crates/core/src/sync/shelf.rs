@@ -1,4 +1,5 @@
-//! A remote's files, and what reading each came to. A file is read again only if it has changed.
+//! A cache of a remote's file list, with the result of reading each file. A file is downloaded
+//! again only if it has changed or is due for a retry.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -16,12 +17,13 @@ use crate::{Call, Result};
 #[serde(rename_all = "snake_case")]
 pub enum Reading {
     Pack(Contents),
-    /// With its digest, if a member carried it.
+    /// A bulletin, with its digest if a current member signed it.
     Bulletin(Option<Id>),
     Part,
-    /// It is not what it should be, and never will be.
+    /// The file is damaged or forged, so reading it again would not help. Holds the reason.
     Spoilt(String),
-    /// It may be read once things are no longer as `mark` says.
+    /// The file cannot be used yet. It is tried again once the fingerprint `mark`, of the roster or
+    /// the log, is out of date.
     Deferred {
         reason: String,
         refused: bool,
@@ -30,14 +32,16 @@ pub enum Reading {
 }
 
 impl Reading {
-    /// `roster` marks the roster that it was tried with.
+    /// The result for a file that was refused. `roster` is the fingerprint of the roster and keys
+    /// that it was tried with.
     pub fn refused(refusal: &Refusal, roster: Id) -> Self {
         let reason = refusal.to_string();
         match refusal {
             Refusal::Locked | Refusal::Foreign | Refusal::TooNew(_) => {
                 Self::Deferred { reason, refused: true, mark: roster }
             }
-            // Nothing shows when a file's permissions are mended, so it is always tried again.
+            // There is no way to notice that a file's permissions were fixed, so use a mark that
+            // never matches and always retry.
             Refusal::Forbidden => Self::Deferred { reason, refused: true, mark: Id::NONE },
             _ => Self::Spoilt(reason),
         }
@@ -58,7 +62,7 @@ pub struct Shelf {
     files: BTreeMap<String, (File, Option<Reading>)>,
 }
 
-/// Each file that was there when the remote was last seen, with its stamp.
+/// The path, change stamp and read result of each file that the remote had at the last sync.
 pub fn remembered(db: &Connection, remote: &str) -> Result<Vec<(String, String, Reading)>> {
     let sql = "SELECT path, stamp, reading FROM sync_files WHERE remote = ? ORDER BY path";
     let rows = db.rows::<(String, String, String)>(sql, [remote])?.into_iter();
@@ -67,7 +71,7 @@ pub fn remembered(db: &Connection, remote: &str) -> Result<Vec<(String, String, 
         .collect())
 }
 
-/// The labels of the sound parts that were there when the remote was last seen.
+/// The labels of the intact artefact parts that the remote had at the last sync.
 pub fn remembered_parts(db: &Connection, remote: &str) -> Result<HashSet<String>> {
     let parts =
         remembered(db, remote)?.into_iter().filter(|(.., reading)| *reading == Reading::Part);
@@ -104,7 +108,8 @@ impl Shelf {
         self.all().filter_map(|(file, reading)| Some((file, reading?)))
     }
 
-    /// The files of a kind that are worth reading, in the best order, when things are as these marks say.
+    /// The files of one kind that should be read, in order of their numbers: those not read yet,
+    /// and deferred ones whose fingerprint is not among the current `marks`.
     pub fn due(&self, kind: FileKind, marks: &[Id]) -> Vec<File> {
         let is_due = |reading: &Reading| matches!(reading, Reading::Deferred { mark, .. } if !marks.contains(mark));
         let due =

@@ -1,4 +1,5 @@
-//! What a device knows of its pairing. It is a file beside the store, so that it outlasts a restore or a damaged database.
+//! This device's sync settings and pairing. They are in a file next to the database, so that they
+//! survive a restore or a damaged database.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -20,14 +21,15 @@ use crate::{Call, Result};
 #[serde(default)]
 pub struct State {
     pub kept_local: BTreeSet<Id>,
-    /// Projects inside those that the person has let sync all the same.
+    /// Projects that the person lets sync, although they are inside a project that is kept local.
     pub excepted: BTreeSet<Id>,
     pub artefact_cap_bytes: u64,
     pub background: bool,
     pub remotes: Vec<Location>,
-    /// This device, once it is paired.
+    /// This device's public identity, once it is paired.
     pub device: Option<Badge>,
-    /// The recipients of the circle's keys. Their secrets are in the keychain, as the device's is.
+    /// The public halves of the group's encryption keys. The private halves are in the keychain, as
+    /// is the device's own.
     pub keys: BTreeSet<String>,
     pub roster: Roster,
 }
@@ -48,7 +50,8 @@ impl Default for State {
 }
 
 impl State {
-    /// Every id of the projects that are kept local, by name or because they lie inside one that is.
+    /// Every workspace id of the projects that must not be synced: those that the person named, and
+    /// those nested inside them.
     pub fn all_kept_local(&self, db: &Connection) -> Result<BTreeSet<Id>> {
         if self.kept_local.is_empty() {
             return Ok(BTreeSet::new());
@@ -71,13 +74,14 @@ impl State {
     }
 
     pub fn is_removed(&self) -> bool {
-        // One whose inviter had been removed is dropped from the roster altogether.
+        // A device that was invited by an already removed device is missing from the roster, and
+        // counts as removed too.
         self.device.as_ref().map(Badge::id).is_some_and(|device| {
             self.roster.is_removed(device) || !self.roster.devices().contains_key(&device)
         })
     }
 
-    /// For what only a member may do.
+    /// Fails unless this device is paired and has not been removed.
     pub fn require_member(&self) -> Result<()> {
         self.device()?;
         if self.is_removed() {
@@ -94,11 +98,12 @@ pub struct Syncing {
     file: PathBuf,
     state: Mutex<Option<Arc<State>>>,
     changed: Condvar,
-    /// One exchange or change of pairing at a time.
+    /// Held during a round of sync or a change of pairing, so that only one runs at a time.
     pub(super) turn: Mutex<()>,
-    /// Secrets, by name. The keychain is slow, and may lock while the daemon syncs in the background.
+    /// A cache of keychain secrets by name. The keychain is slow, and may become locked while the
+    /// daemon syncs in the background.
     secrets: Mutex<HashMap<String, String>>,
-    /// By remote.
+    /// The latest sync results, by the remote's name.
     pub(super) health: Mutex<HashMap<String, Health>>,
     pub(super) progress: Mutex<Option<Progress>>,
 }
@@ -136,7 +141,7 @@ impl Syncing {
         self.loaded(&mut self.state.lock())
     }
 
-    /// The change is on the disk before anyone sees it.
+    /// Changes the state. The change is written to disk before any other thread can see it.
     pub(super) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> Result<T> {
         let mut slot = self.state.lock();
         let mut state = State::clone(&*self.loaded(&mut slot)?);
@@ -147,7 +152,7 @@ impl Syncing {
         Ok(output)
     }
 
-    /// Sleeps until there is a remote to sync with in the background.
+    /// Blocks until this device is paired, has a remote, and has background sync turned on.
     pub(super) fn wait_until_wanted(&self) -> Result<Arc<State>> {
         let mut slot = self.state.lock();
         loop {
@@ -176,7 +181,8 @@ impl Syncing {
     }
 }
 
-/// The secrets of sync, each under a name made from what it is for.
+/// Access to sync's secrets in the keychain. Each is stored under a name derived from the public
+/// key or the remote that it belongs to.
 impl Call {
     pub(super) fn keep_secret(&self, of: &str, secret: String) -> Result<()> {
         let name = secret_name(of);
@@ -211,7 +217,7 @@ impl Call {
         self.secret(recipient, Pass::from_code)
     }
 
-    /// The circle's keys.
+    /// The encryption keys that the paired devices share, old and current.
     pub(super) fn keys(&self, state: &State) -> Result<Vec<Pass>> {
         state.keys.iter().map(|recipient| self.pass(recipient)).collect()
     }

@@ -1,4 +1,4 @@
-//! What the person is told of sync, and what they choose.
+//! Reports the status of sync, and changes its settings.
 
 use baton_api::Error;
 use baton_api::sync::{
@@ -73,7 +73,7 @@ pub(super) fn note_synced(call: &Call, remote: &str) -> Result<()> {
     call.write_aside(move |tx| tx.db.run("REPLACE INTO properties VALUES ('synced ' || ?, ?)", row))
 }
 
-/// This device first, and removed ones last.
+/// The devices on the roster, with this device first and removed devices last.
 fn devices(db: &Connection, state: &State) -> Result<Vec<Device>> {
     let mut devices = Vec::new();
     for (id, device) in state.roster.devices() {
@@ -120,7 +120,8 @@ pub fn configure(call: &Call, input: ConfigureSync) -> Result<SyncStatus> {
     status(call, GetSyncStatus {})
 }
 
-/// What the person knows another writer as. `None` for one of this device's own.
+/// The name of the device that has this signing key, or the key's fingerprint if it is unknown.
+/// `None` if the key is this device's own.
 pub fn device_name(call: &Call, writer: WriterId) -> Result<Option<String>> {
     let (state, fingerprint) = (call.shared.syncing.state()?, writer.fingerprint());
     Ok(match state.roster.device_of(&fingerprint).map(|id| &state.roster.devices()[&id]) {
@@ -130,7 +131,8 @@ pub fn device_name(call: &Call, writer: WriterId) -> Result<Option<String>> {
     })
 }
 
-/// Where a writer stands with this device, which is a member whether or not it is paired.
+/// Whether a signing key belongs to a paired device, a removed device or an unknown one. This
+/// device's own keys count as paired even if sync is not set up.
 pub fn standing(call: &Call, writer: WriterId) -> Result<Standing> {
     if writer == call.shared.signer().id() {
         return Ok(Standing::Member);
@@ -141,15 +143,15 @@ pub fn standing(call: &Call, writer: WriterId) -> Result<Standing> {
     })
 }
 
-/// Whether this store once signed as this writer. The log must show it too, so that restoring someone else's backup and
-/// then going back leaves them no authority.
+/// Whether this store signed with this key in the past. The log must also have an entry by the key,
+/// so that restoring someone else's backup and then going back leaves their key untrusted.
 fn was_own(call: &Call, writer: WriterId) -> Result<bool> {
     let sql = "SELECT 1 FROM entries WHERE writer = ? LIMIT 1";
     Ok(call.shared.own_writers().contains(&writer)
         && call.read(|db| db.value::<i64>(sql, [writer.0]))?.is_some())
 }
 
-/// Whether this writer is another paired device's.
+/// Whether this signing key belongs to another device that is currently paired.
 pub fn is_anothers(call: &Call, writer: WriterId) -> Result<bool> {
     let is_member =
         call.shared.syncing.state()?.roster.standing(&writer.fingerprint()) == Standing::Member;
@@ -157,7 +159,7 @@ pub fn is_anothers(call: &Call, writer: WriterId) -> Result<bool> {
 }
 
 impl Call {
-    /// What is wrong with sync, for `status`. A stick that is not in is nothing wrong.
+    /// The sync problems that `baton status` shows. An unplugged drive does not count as a problem.
     pub fn sync_warnings(&self) -> Vec<String> {
         let state = match self.shared.syncing.state() {
             Ok(state) => state,

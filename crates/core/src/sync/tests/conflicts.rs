@@ -1,6 +1,7 @@
 use super::*;
 
-/// Both see one item, and it is the same.
+/// Syncs both machines, asserts that each has the same single review item of this kind, and returns
+/// the item.
 #[track_caller]
 fn shared_item(a: &Machine, b: &Machine, kind: &str) -> Value {
     exchange(&[a, b]);

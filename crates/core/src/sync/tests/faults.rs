@@ -5,7 +5,7 @@ use baton_log::{Draft, Id};
 use super::*;
 use crate::testing::copy_tree;
 
-/// Sends one fact, and gives the pack that holds it.
+/// Stores and syncs one fact, and returns the path of the pack file that holds it.
 fn send(machine: &Machine, remote: &Path, key: &str) -> PathBuf {
     let before = files(remote, "pack");
     machine.state(key, key);
@@ -162,7 +162,8 @@ fn an_erased_word_leaves_every_pack_even_one_that_comes_back() {
 fn a_stick_that_is_pulled_in_the_middle_of_a_write_is_whole_after_the_next_sync() {
     let (remote, [a, b]) = circle();
     let pack = send(&a, remote.path(), "one");
-    // The rename had not reached the stick, nor had half of the bytes.
+    // Simulate unplugging in mid-write: only half of the bytes reached the stick, and the file was
+    // not renamed yet.
     let (bytes, unfinished) = (fs::read(&pack).unwrap(), pack.with_file_name(".unfinished"));
     fs::write(&unfinished, &bytes[..bytes.len() / 2]).unwrap();
     fs::remove_file(&pack).unwrap();

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::testing::Machine;
 
-/// A folder, and the devices that are paired through it, which are all up to date.
+/// A remote folder, and `N` devices that are paired through it and fully synced.
 fn circle<const N: usize>() -> (TempDir, [Machine; N]) {
     let (remote, machines) = (tempfile::tempdir().unwrap(), [(); N].map(|()| Machine::new()));
     machines[0].call("person", "sync_init", json!({ "remote": remote.path(), "name": "d0" }));
@@ -47,12 +47,12 @@ impl Machine {
         )
     }
 
-    /// What passed with its first remote.
+    /// Syncs, and returns the report for the machine's first remote.
     fn sync(&self) -> Value {
         self.call("person", "sync", json!({}))["remotes"][0].clone()
     }
 
-    /// In no project, so that every machine sees it wherever it runs.
+    /// Calls an operation in the global workspace, which is the same on every machine.
     #[track_caller]
     fn globally(&self, who: &str, operation: &str, mut input: Value) -> Value {
         input["workspace"] = "global".into();
@@ -84,7 +84,7 @@ impl Machine {
         item
     }
 
-    /// Keeps the side whose text has these words.
+    /// Resolves a review item by keeping the side whose text contains `words`.
     fn keep(&self, item: &Value, words: &str) {
         let mut sides = item["sides"].as_array().unwrap().iter();
         let side = sides.find(|side| side["text"].as_str().unwrap().contains(words)).unwrap();
@@ -92,7 +92,8 @@ impl Machine {
         self.call("person", "review_resolve", input);
     }
 
-    /// The digest of its views, which must verify and be what a rebuild gives.
+    /// The digest of the machine's views. Also asserts that the log verifies and that a rebuild
+    /// changes nothing.
     #[track_caller]
     fn digest(&self) -> Value {
         assert_eq!(self.call("person", "verify", json!({}))["fault"], Value::Null);

@@ -187,7 +187,8 @@ fn a_device_hears_that_a_newer_one_removed_it_and_its_recovery_code_ends_with_it
     let [newer, thief] = [Machine::new(), Machine::new()];
     newer.join(remote.path(), &a.invite(), "newer").unwrap();
     let removed = newer.call("person", "sync_remove", json!({ "device": "d1" }));
-    // The old code still opens the bulletin that the first device left up, which has only the old key.
+    // The old recovery code still decrypts the bulletin that the first device left on the remote,
+    // but that holds only the old group key.
     thief.join(remote.path(), &known_to_b, "thief").unwrap();
     newer.state("port", "8080");
     newer.sync();

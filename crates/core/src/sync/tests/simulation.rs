@@ -1,6 +1,8 @@
-//! Devices that work at random while a careless file-sync tool carries their folders about.
+//! A simulation of devices that do random work while an unreliable file-sync tool copies their
+//! remote folders between them.
 //!
-//! A seed fixes what happens and in what order; ids and keys stay random. `BATON_SEEDS=0..10000` runs other seeds.
+//! A seed fixes the actions and their order; ids and keys stay random. `BATON_SEEDS=0..10000` runs
+//! other seeds.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -17,12 +19,13 @@ const YEAR: i64 = 365 * 24 * 3600;
 const STEPS: usize = 40;
 const MOST_DEVICES: usize = 5;
 
-/// Each has a remote of its own, which only carrying connects to the others.
+/// A simulated device. Each has its own remote folder, and [`World::carry`] copies files between
+/// those folders.
 struct Device {
     machine: Machine,
     remote: PathBuf,
     skew: i64,
-    /// A backup, or an image of the data folder, to go back to.
+    /// A backup file, or a copy of the data folder, that the device will later be rolled back to.
     backup: Option<PathBuf>,
 }
 
@@ -30,9 +33,9 @@ struct World {
     random: Rng,
     folder: TempDir,
     devices: Vec<Device>,
-    /// The ids that replies gave, oldest first.
+    /// The record ids that operations have returned, oldest first.
     ids: Vec<String>,
-    /// Every entry that an operation made before it succeeded.
+    /// Every entry written by an operation that succeeded. None of these may be lost.
     acknowledged: BTreeSet<Id>,
 }
 
@@ -50,7 +53,8 @@ fn devices_converge_and_lose_nothing() {
 }
 
 impl World {
-    /// Each device is invited by the one before, so the first and the last never meet.
+    /// Each device is invited by the previous one, so the first and the last are never paired
+    /// directly.
     fn new(seed: u64) -> Self {
         let (random, folder) = (Rng::with_seed(seed), tempfile::tempdir().unwrap());
         let mut world =
@@ -101,7 +105,8 @@ impl World {
         }
     }
 
-    /// The first time it makes a backup or a disk image, and the next it goes back to that.
+    /// The first call for a device makes a backup or a copy of its data folder. The next call rolls
+    /// the device back to that.
     fn go_back(&mut self, n: usize) {
         self.sync(n);
         let Device { machine, remote, skew, backup } = self.devices.remove(n);
@@ -170,7 +175,8 @@ impl World {
         let machine = &self.devices[n].machine;
         let store = &machine.core.shared.store;
         let before = store.read(baton_log::count).unwrap();
-        // Otherwise a mistake in this file would quietly take an operation out of the simulation.
+        // Fail on an unexpected argument error, or a typo in this file would silently drop an
+        // operation from the simulation.
         let may_be_invalid =
             operation == "review_resolve" || input.to_string().contains("id\":null");
         match machine.try_call(who, operation, input) {
@@ -206,7 +212,8 @@ impl World {
         assert_eq!(self.devices[n].machine.sync()["error"], Value::Null);
     }
 
-    /// A careless carrier leaves files out, cuts them short and doubles them. None carries a deletion, so old files return.
+    /// Copies files from one device's remote to another's. If `is_careless`, some are skipped,
+    /// truncated or duplicated. Deletions are never copied, so deleted files come back.
     fn carry(&mut self, from: usize, to: usize, is_careless: bool) {
         let (from, to) = (self.devices[from].remote.clone(), self.devices[to].remote.clone());
         for file in ["roster", "pack", "part"].iter().flat_map(|kind| files(&from, kind)) {
@@ -228,7 +235,8 @@ impl World {
         }
     }
 
-    /// Carries along the row of devices and back, until that brings none of them anything.
+    /// Fixes the clocks, then syncs along the row of devices and back until no device receives
+    /// anything new.
     fn heal(&mut self) {
         self.devices.iter().for_each(|device| device.machine.advance(-device.skew));
         let row: Vec<usize> =
@@ -273,7 +281,8 @@ impl World {
         }
     }
 
-    /// One of the latest ids with this prefix, which the device that uses it may never have heard of.
+    /// One of the three latest ids with this prefix. The device that uses the id may not have
+    /// received that record yet.
     fn known(&mut self, prefix: &str) -> Option<String> {
         let latest = self.ids.iter().rev().filter(|id| id.starts_with(prefix)).take(3);
         self.random.choice(latest.cloned().collect::<Vec<_>>())
