@@ -10,11 +10,11 @@ use crate::{Call, Result, erasure, memory};
 
 /// The most entries per transaction. Large transactions are much cheaper per entry, because a
 /// commit writes every page that it touched, and entries are scattered across the indexes.
-const LONGEST_TURN: usize = 4096;
-const TURN_BYTES: usize = 4 << 20;
+const LARGEST_BATCH: usize = 4096;
+const BATCH_BYTES: usize = 4 << 20;
 /// The fewest entries stored before yielding to another write, so that a busy store cannot starve
 /// an import.
-const SHORTEST_TURN: usize = 128;
+const SMALLEST_BATCH: usize = 128;
 
 /// The entries to store in one transaction.
 pub type Turn<'a> = &'a mut dyn Iterator<Item = Entry>;
@@ -48,7 +48,7 @@ pub fn in_turns<T: Send + 'static>(
             let take = take.clone();
             let (outcome, untaken) = call.write_aside(move |tx| {
                 let may_go_on =
-                    |taken: &usize| *taken < SHORTEST_TURN || !tx.shared.store.is_contended();
+                    |taken: &usize| *taken < SMALLEST_BATCH || !tx.shared.store.is_contended();
                 let outcome =
                     take(tx, &mut (0..).take_while(may_go_on).map_while(|_| rest.next()))?;
                 Ok((outcome, rest))
@@ -63,8 +63,8 @@ pub fn in_turns<T: Send + 'static>(
 fn batches(entries: impl IntoIterator<Item = Entry>) -> impl Iterator<Item = Vec<Entry>> {
     entries.into_iter().batching(|entries| {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        while batch.len() < LONGEST_TURN
-            && bytes < TURN_BYTES
+        while batch.len() < LARGEST_BATCH
+            && bytes < BATCH_BYTES
             && let Some(entry) = entries.next()
         {
             bytes += entry.body.as_ref().map_or(0, |body| body.text.len());
@@ -105,15 +105,15 @@ mod tests {
     use crate::testing::Machine;
 
     #[test]
-    fn a_turn_is_long_until_another_write_waits() {
+    fn a_batch_is_large_until_another_write_waits() {
         let machine = Machine::new();
         machine.call("claude", "store_fact", json!({ "entity": "e", "key": "k", "value": "v" }));
         let call = machine.core.own_call("verify").unwrap();
         let entry = call.read(|db| Ok(baton_log::nth(db, 1)?)).unwrap().unwrap();
-        let entries = || vec![entry.clone(); 2 * SHORTEST_TURN];
+        let entries = || vec![entry.clone(); 2 * SMALLEST_BATCH];
 
         let alone = in_turns(&call, entries(), |_, turn| Ok(turn.count())).unwrap();
-        assert_eq!(alone, [2 * SHORTEST_TURN]);
+        assert_eq!(alone, [2 * SMALLEST_BATCH]);
 
         let interrupted = in_turns(&call, entries(), |tx, turn| {
             let other = Call::clone(tx);
@@ -127,6 +127,6 @@ mod tests {
             write.join().unwrap().unwrap();
             taken
         };
-        assert_eq!(interrupted.unwrap().into_iter().map(finish).collect_vec(), [SHORTEST_TURN; 2]);
+        assert_eq!(interrupted.unwrap().into_iter().map(finish).collect_vec(), [SMALLEST_BATCH; 2]);
     }
 }

@@ -14,9 +14,9 @@ use tempfile::TempDir;
 use crate::{Core, Environment, Request, Router, Secrets, Settings, Source, Staged};
 
 #[derive(Default)]
-struct Remembered(Mutex<HashMap<String, Vec<u8>>>);
+struct InMemorySecrets(Mutex<HashMap<String, Vec<u8>>>);
 
-impl Secrets for Remembered {
+impl Secrets for InMemorySecrets {
     fn get(&self, name: &str) -> Result<Option<Vec<u8>>> {
         Ok(self.0.lock().get(name).cloned())
     }
@@ -27,7 +27,11 @@ impl Secrets for Remembered {
     }
 }
 
-fn environment(folder: &TempDir, secrets: &Arc<Remembered>, settings: Settings) -> Environment {
+fn environment(
+    folder: &TempDir,
+    secrets: &Arc<InMemorySecrets>,
+    settings: Settings,
+) -> Environment {
     Environment {
         home: Home::at(&folder.path().join("data")).unwrap(),
         user_home: folder.path().to_owned(),
@@ -55,7 +59,7 @@ pub fn copy_tree(from: &Path, to: &Path) {
 pub struct Machine {
     pub core: Core,
     now: Mutex<Timestamp>,
-    secrets: Arc<Remembered>,
+    secrets: Arc<InMemorySecrets>,
     folder: TempDir,
 }
 
@@ -73,7 +77,12 @@ impl Machine {
         )
     }
 
-    fn open(folder: TempDir, secrets: Arc<Remembered>, now: Timestamp, settings: Settings) -> Self {
+    fn open(
+        folder: TempDir,
+        secrets: Arc<InMemorySecrets>,
+        now: Timestamp,
+        settings: Settings,
+    ) -> Self {
         let environment = environment(&folder, &secrets, settings);
         Self {
             core: Core::open(environment, Router::default()).unwrap(),
@@ -105,7 +114,7 @@ impl Machine {
     pub fn cloned(self) -> [Self; 2] {
         let folder = tempfile::tempdir().unwrap();
         let original = self.while_stopped(|data| copy_tree(data.parent().unwrap(), folder.path()));
-        let secrets = Arc::new(Remembered(original.secrets.0.lock().clone().into()));
+        let secrets = Arc::new(InMemorySecrets(original.secrets.0.lock().clone().into()));
         let now = *original.now.lock();
         [original, Self::open(folder, secrets, now, Settings::default())]
     }

@@ -48,7 +48,7 @@ impl Grant {
     }
 
     /// This grant with the same capabilities, but with access to no workspace.
-    pub fn reaching_nothing(self) -> Self {
+    pub fn without_workspaces(self) -> Self {
         Self { workspaces: BTreeSet::new(), roams: false, ..self }
     }
 

@@ -98,11 +98,11 @@ fn add(call: &Call, input: AddAgent) -> Result<NewKey> {
     let name = valid_name(&input.name)?;
     key::issue(call, name.clone(), None, move |tx| {
         let mut grant = match Grant::current(tx.db, id(&name))? {
-            None => Grant::default_for(name).reaching_nothing(),
+            None => Grant::default_for(name).without_workspaces(),
             // Clear the revoked agent's rights again before admitting it. A device that had not yet
             // synced the revocation may have granted more, and release 0.1 did not clear rights on
             // revoking.
-            Some(grant) if grant.revoked => Grant { revoked: false, ..strip(tx, grant)? },
+            Some(grant) if grant.revoked => Grant { revoked: false, ..revoke_rights(tx, grant)? },
             Some(grant) => grant,
         };
         grant.workspaces.extend(to_grant(&tx.place));
@@ -118,12 +118,12 @@ fn add(call: &Call, input: AddAgent) -> Result<NewKey> {
 
 /// Revokes an agent's keys, boundaries, approvals and workspaces, so that adding the agent again
 /// restores none of them.
-fn strip(tx: &Tx<'_>, grant: Grant) -> Result<Grant> {
+fn revoke_rights(tx: &Tx<'_>, grant: Grant) -> Result<Grant> {
     let agent = id(&grant.name);
     key::revoke_all(tx, agent)?;
     boundary::end_all_of(tx, agent)?;
     approval::reject_all_of(tx, agent)?;
-    Ok(grant.reaching_nothing())
+    Ok(grant.without_workspaces())
 }
 
 /// The workspace id to add to a grant for this place. A folder outside any project grants nothing:
@@ -170,7 +170,7 @@ fn list(call: &Call, _: ListAgents) -> Result<AgentList> {
 
 fn revoke(call: &Call, input: RevokeAgent) -> Result<Agent> {
     call.write(move |tx| {
-        let grant = Grant { revoked: true, ..strip(tx, registered(tx.db, &input.name)?)? };
+        let grant = Grant { revoked: true, ..revoke_rights(tx, registered(tx.db, &input.name)?)? };
         tx.append(Revision::next::<Grant>(tx.db, id(&grant.name))?, &grant)?;
         describe(tx.db, &grant.name)
     })

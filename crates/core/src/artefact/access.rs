@@ -9,7 +9,7 @@ use baton_api::{Code, Error};
 use baton_log::Blob;
 use rusqlite::Connection;
 
-use super::{Parked, parse, records, unknown};
+use super::{ArtefactRecord, parse, records, unknown};
 use crate::boundary::{Gate, Screen};
 use crate::{Call, Result, agent};
 
@@ -22,9 +22,9 @@ const BETWEEN_PARTS: Duration = Duration::from_secs(60);
 
 /// An artefact that the caller may read.
 pub(super) struct Readable {
-    parked: Parked,
+    record: ArtefactRecord,
     /// Whether the artefact belongs to another agent, in which case its secrets are masked.
-    crosses: bool,
+    is_shared: bool,
     pub description: Artefact,
 }
 
@@ -45,20 +45,20 @@ pub fn is_live(db: &Connection, call: &Call, id: &str) -> Result<bool> {
     records(db, id)?.first().map_or(Ok(false), |longest| longest.record.is_live(db, call))
 }
 
-fn own(db: &Connection, call: &Call, id: &str) -> Result<Parked> {
+fn own(db: &Connection, call: &Call, id: &str) -> Result<ArtefactRecord> {
     let (mut live, mut expired) = (Vec::new(), Vec::new());
-    for parked in records(db, id)?.into_iter().map(|stored| stored.record) {
-        if parked.is_live(db, call)? { live.push(parked) } else { expired.push(parked) }
+    for record in records(db, id)?.into_iter().map(|stored| stored.record) {
+        if record.is_live(db, call)? { live.push(record) } else { expired.push(record) }
     }
-    let callers = |records: &[Parked]| {
-        let own = records.iter().find(|parked| parked.owner == call.caller.id);
+    let callers = |records: &[ArtefactRecord]| {
+        let own = records.iter().find(|record| record.owner == call.caller.id);
         own.or(records.first().filter(|_| call.caller.is_person())).cloned()
     };
     match (callers(&live), callers(&expired)) {
-        (Some(parked), _) => Ok(parked),
-        (None, Some(parked)) => Err(Error::new(
+        (Some(record), _) => Ok(record),
+        (None, Some(record)) => Err(Error::new(
             Code::Expired,
-            format!("The artefact {} expired at {}.", parked.id(), parked.expires_at),
+            format!("The artefact {} expired at {}.", record.id(), record.expires_at),
             "Park it again, or ask the person to run `baton artefact extend`.",
         )
         .into()),
@@ -75,33 +75,33 @@ fn own(db: &Connection, call: &Call, id: &str) -> Result<Parked> {
 /// reading.
 pub(super) fn readable(call: &Call, id: &str) -> Result<Readable> {
     call.read_across(|gate| {
-        let (parked, crosses) = match own(gate.db, call, id) {
-            Ok(parked) => (parked, false),
+        let (record, is_shared) = match own(gate.db, call, id) {
+            Ok(record) => (record, false),
             Err(refusal) => (shared(gate, id)?.ok_or(refusal)?, true),
         };
-        let mut description = parked.describe(gate.db, call)?;
-        if crosses {
+        let mut description = record.describe(gate.db, call)?;
+        if is_shared {
             description = Screen::default().typed(&description)?;
         }
-        Ok(Readable { description, parked, crosses })
+        Ok(Readable { description, record, is_shared })
     })
 }
 
 /// Another agent's unexpired record of the artefact, if a boundary shares that record with the
 /// caller.
-fn shared(gate: &Gate<'_>, id: &str) -> Result<Option<Parked>> {
-    for parked in records(gate.db, id)?.into_iter().map(|stored| stored.record) {
+fn shared(gate: &Gate<'_>, id: &str) -> Result<Option<ArtefactRecord>> {
+    for record in records(gate.db, id)?.into_iter().map(|stored| stored.record) {
         let is_from_owner =
-            |source: &str| [parked.owner, agent::person()].contains(&agent::id(source));
+            |source: &str| [record.owner, agent::person()].contains(&agent::id(source));
         let mut boundaries = gate.granted();
         let boundary = boundaries.find(|(_, boundary)| {
-            is_from_owner(&boundary.source) && boundary.scope.artefact_ids.contains(&parked.id())
+            is_from_owner(&boundary.source) && boundary.scope.artefact_ids.contains(&record.id())
         });
         if let Some((boundary, _)) = boundary
-            && parked.is_live(gate.db, gate.call)?
+            && record.is_live(gate.db, gate.call)?
         {
-            gate.cross(boundary, [parked.id()]);
-            return Ok(Some(parked));
+            gate.cross(boundary, [record.id()]);
+            return Ok(Some(record));
         }
     }
     Ok(None)
@@ -109,18 +109,18 @@ fn shared(gate: &Gate<'_>, id: &str) -> Result<Option<Parked>> {
 
 impl Readable {
     pub fn came_as_base64(&self) -> bool {
-        self.parked.as_base64
+        self.record.as_base64
     }
 
     /// Opens the artefact's bytes, masked if they are another agent's. Masking changes the length,
     /// so offsets and sizes must be taken from this file and not from the record.
     pub fn contents(&self, call: &Call, extent: Extent) -> Result<File> {
-        let id = self.parked.id();
+        let id = self.record.id();
         let hash = parse(&id).ok_or_else(|| unknown(&id))?;
-        let is_part_of_large = extent == Extent::Part && self.parked.size > LARGEST_EXCERPT as u64;
+        let is_part_of_large = extent == Extent::Part && self.record.size > LARGEST_EXCERPT as u64;
         let trust = if is_part_of_large { BETWEEN_PARTS } else { Duration::ZERO };
         let file = match call.shared.blobs.open(&hash, trust)? {
-            Blob::Sound(file) if file.metadata()?.len() == self.parked.size => file,
+            Blob::Sound(file) if file.metadata()?.len() == self.record.size => file,
             Blob::Sound(_) | Blob::Damaged => {
                 let cause = format!("The stored bytes of {id} no longer match its hash.");
                 return Err(Error::new(Code::Tampered, cause, HOW_TO_MEND).into());
@@ -133,7 +133,7 @@ impl Readable {
                 .into());
             }
         };
-        Ok(if self.crosses {
+        Ok(if self.is_shared {
             super::masked::copy(file, call.shared.environment.home.path())?
         } else {
             file

@@ -77,7 +77,7 @@ fn rows(db: &Connection, call: &Call, scope: Option<&str>) -> Result<Vec<Row>> {
                GROUP BY hash, owner ORDER BY arrival DESC";
     let owner = (!call.caller.is_person()).then_some(call.caller.id);
     let row = |(entry, arrival, hash, size, expires): (Id, u64, String, u64, i64)| {
-        let is_live = retention::lives(db, call, &hash, sql::time(expires))?;
+        let is_live = retention::is_unexpired(db, call, &hash, sql::time(expires))?;
         Ok(Row { entry, arrival, hash, size, is_live })
     };
     db.rows(sql, (owner, scope))?.into_iter().map(row).collect()

@@ -37,7 +37,7 @@ pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_artefacts (hash TEXT, owner BLOB, subject BLOB, entry BLOB, mime_type TEXT, tool_origin TEXT,
                 expires INTEGER, size INTEGER, PRIMARY KEY (hash, owner, subject, entry)) WITHOUT ROWID;",
     migrations: &[],
-    kinds: &[Kind::of::<Parked>()],
+    kinds: &[Kind::of::<ArtefactRecord>()],
     operations: |router| {
         router.on(put::put);
         router.on(excerpt::get);
@@ -52,7 +52,7 @@ pub static SUBJECT: Subject = Subject {
 const PREFIX: &str = "art_";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct Parked {
+struct ArtefactRecord {
     /// The BLAKE3 hash of the contents, in lower-case hex.
     hash: String,
     size: u64,
@@ -68,7 +68,7 @@ struct Parked {
     expires_at: Timestamp,
 }
 
-impl Record for Parked {
+impl Record for ArtefactRecord {
     const KIND: &'static str = "artefact/1";
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
@@ -81,13 +81,13 @@ impl Record for Parked {
     }
 }
 
-impl Parked {
+impl ArtefactRecord {
     fn id(&self) -> String {
         format!("{PREFIX}{}", self.hash)
     }
 
     fn is_live(&self, db: &Connection, call: &Call) -> Result<bool> {
-        retention::lives(db, call, &self.hash, self.expires_at)
+        retention::is_unexpired(db, call, &self.hash, self.expires_at)
     }
 
     fn describe(&self, db: &Connection, call: &Call) -> Result<Artefact> {
@@ -118,7 +118,7 @@ fn parse(id: &str) -> Option<Hash> {
 
 /// Each owner's record of an artefact, expired or not, latest expiry first. Empty for a malformed
 /// id.
-fn records(db: &Connection, id: &str) -> Result<Vec<Stored<Parked>>> {
+fn records(db: &Connection, id: &str) -> Result<Vec<Stored<ArtefactRecord>>> {
     let Some(hash) = parse(id) else { return Ok(Vec::new()) };
     let sql =
         "SELECT entry, max(expires + coalesce(delay, 0)) AS last
@@ -129,9 +129,9 @@ fn records(db: &Connection, id: &str) -> Result<Vec<Stored<Parked>>> {
 }
 
 /// Loads an artefact's record, correcting its times if they were written by a wrong clock.
-fn load(db: &Connection, entry: Id) -> Result<Option<Stored<Parked>>> {
-    let Some(mut stored) = record::load::<Parked>(db, entry)? else { return Ok(None) };
-    let Parked { created_at, expires_at, .. } = &mut stored.record;
+fn load(db: &Connection, entry: Id) -> Result<Option<Stored<ArtefactRecord>>> {
+    let Some(mut stored) = record::load::<ArtefactRecord>(db, entry)? else { return Ok(None) };
+    let ArtefactRecord { created_at, expires_at, .. } = &mut stored.record;
     *expires_at = clock::expiry(db, entry, *expires_at)?;
     if *created_at == stored.header.time() {
         *created_at = clock::believed(db, entry)?.map_or(*created_at, sql::time);

@@ -11,7 +11,7 @@ use baton_log::{Id, Transit};
 use data_encoding::BASE64_MIME;
 use jiff::Timestamp;
 
-use super::{Parked, records, retention};
+use super::{ArtefactRecord, records, retention};
 use crate::record::Revision;
 use crate::workspace::AgentFiles;
 use crate::{Call, Result};
@@ -19,14 +19,14 @@ use crate::{Call, Result};
 pub const BINARY: &str = "application/octet-stream";
 
 /// The metadata of a new artefact. It is validated before any bytes are copied.
-pub struct Label {
+pub struct Metadata {
     mime_type: String,
     tool_origin: Option<String>,
     as_base64: bool,
     expires_at: Timestamp,
 }
 
-impl Label {
+impl Metadata {
     pub fn new(
         call: &Call,
         mime_type: String,
@@ -43,16 +43,16 @@ impl Label {
 pub fn put(call: &Call, input: PutArtefact) -> Result<Artefact> {
     let usual_type = if input.text.is_some() { "text/plain" } else { BINARY };
     let mime_type = input.mime_type.unwrap_or_else(|| usual_type.to_owned());
-    let label = Label::new(call, mime_type, input.tool_origin, input.ttl_seconds)?;
+    let metadata = Metadata::new(call, mime_type, input.tool_origin, input.ttl_seconds)?;
     match (input.path, input.text, input.content_bytes_base64) {
-        (Some(path), None, None) => copy_in(call, workspace_file(call, &path)?, label),
-        (None, Some(text), None) => copy_in(call, text.as_bytes(), label),
+        (Some(path), None, None) => copy_in(call, workspace_file(call, &path)?, metadata),
+        (None, Some(text), None) => copy_in(call, text.as_bytes(), metadata),
         (None, None, Some(base64)) => {
             let bytes = BASE64_MIME.decode(base64.as_bytes()).map_err(|error| {
                 let cause = format!("`content_bytes_base64` is not base64: {error}.");
                 Error::invalid(cause, "Use the standard alphabet, with padding.")
             })?;
-            copy_in(call, bytes.as_slice(), Label { as_base64: true, ..label })
+            copy_in(call, bytes.as_slice(), Metadata { as_base64: true, ..metadata })
         }
         _ => Err(Error::invalid(
             "An artefact needs exactly one of `path`, `text` and `content_bytes_base64`, not empty.",
@@ -62,16 +62,16 @@ pub fn put(call: &Call, input: PutArtefact) -> Result<Artefact> {
     }
 }
 
-fn copy_in(call: &Call, source: impl Read, label: Label) -> Result<Artefact> {
+fn copy_in(call: &Call, source: impl Read, metadata: Metadata) -> Result<Artefact> {
     let mut transit = Transit::begin(call.shared.environment.home.path())?;
     // Limit the copy even if the size was checked, because a file can grow while it is read.
     io::copy(&mut source.take(limits::ARTEFACT.bytes as u64 + 1), &mut transit.file)?;
-    park(call, &transit.path(), label)
+    store_file(call, &transit.path(), metadata)
 }
 
 /// Stores the temporary `file` as an artefact. Storing the same bytes again renews the caller's
 /// record, and never brings its expiry forward.
-pub fn park(call: &Call, file: &Path, label: Label) -> Result<Artefact> {
+pub fn store_file(call: &Call, file: &Path, metadata: Metadata) -> Result<Artefact> {
     match file.metadata()?.len() {
         0 => return Err(Error::invalid("The content is empty.", "Give at least one byte.").into()),
         size if size > limits::ARTEFACT.bytes as u64 => {
@@ -80,25 +80,25 @@ pub fn park(call: &Call, file: &Path, label: Label) -> Result<Artefact> {
         _ => {}
     }
     let blob = call.shared.blobs.keep(file)?;
-    let mut parked = Parked {
+    let mut record = ArtefactRecord {
         hash: blob.hash.to_string(),
         size: blob.size,
         owner: call.caller.id,
-        mime_type: label.mime_type,
-        tool_origin: label.tool_origin,
-        as_base64: label.as_base64,
+        mime_type: metadata.mime_type,
+        tool_origin: metadata.tool_origin,
+        as_base64: metadata.as_base64,
         created_at: call.now,
-        expires_at: label.expires_at,
+        expires_at: metadata.expires_at,
     };
     call.write(move |tx| {
         let mut subject = Id::random();
-        let known = records(tx.db, &parked.id())?;
-        if let Some(earlier) = known.iter().find(|stored| stored.record.owner == parked.owner) {
+        let known = records(tx.db, &record.id())?;
+        if let Some(earlier) = known.iter().find(|stored| stored.record.owner == record.owner) {
             subject = earlier.header.subject;
-            parked.expires_at = parked.expires_at.max(earlier.record.expires_at);
+            record.expires_at = record.expires_at.max(earlier.record.expires_at);
         }
-        tx.append(Revision::next::<Parked>(tx.db, subject)?.within(tx.place.id), &parked)?;
-        parked.describe(tx.db, tx)
+        tx.append(Revision::next::<ArtefactRecord>(tx.db, subject)?.within(tx.place.id), &record)?;
+        record.describe(tx.db, tx)
     })
 }
 

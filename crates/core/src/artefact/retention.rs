@@ -8,7 +8,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::{Parked, parse, records, unknown};
+use super::{ArtefactRecord, parse, records, unknown};
 use crate::call::Tx;
 use crate::record::{self, Revision};
 use crate::sql::{self, Sql};
@@ -36,13 +36,13 @@ pub fn extend(call: &Call, input: ExtendArtefact) -> Result<ArtefactList> {
     call.write(move |tx| {
         let mut artefacts = Vec::new();
         for stored in records(tx.db, &input.artefact_id)? {
-            let mut parked = stored.record;
-            if parked.expires_at < expires_at {
-                parked.expires_at = expires_at;
-                let revision = Revision::next::<Parked>(tx.db, stored.header.subject)?;
-                tx.append(revision.within(stored.header.workspace), &parked)?;
+            let mut record = stored.record;
+            if record.expires_at < expires_at {
+                record.expires_at = expires_at;
+                let revision = Revision::next::<ArtefactRecord>(tx.db, stored.header.subject)?;
+                tx.append(revision.within(stored.header.workspace), &record)?;
             }
-            artefacts.push(parked.describe(tx.db, tx)?);
+            artefacts.push(record.describe(tx.db, tx)?);
         }
         if artefacts.is_empty() {
             return Err(unknown(&input.artefact_id));
@@ -68,7 +68,12 @@ pub fn named(db: &Connection, id: &str, owner: Option<&str>) -> Result<Vec<Id>> 
 
 /// Whether an artefact's record is unexpired. An artefact that an open work item cites does not
 /// expire.
-pub fn lives(db: &Connection, call: &Call, hash: &str, expires_at: Timestamp) -> Result<bool> {
+pub fn is_unexpired(
+    db: &Connection,
+    call: &Call,
+    hash: &str,
+    expires_at: Timestamp,
+) -> Result<bool> {
     Ok(expires_at > call.now || work::is_cited(db, hash)?)
 }
 
@@ -79,7 +84,7 @@ pub fn spent(tx: &Tx<'_>) -> Result<Vec<Id>> {
                FROM view_artefacts LEFT JOIN misdated USING (entry)";
     let (unsent, mut spent) = (sync::unsent_artefacts(tx.db, tx)?, Vec::new());
     for (entry, hash, expires) in tx.db.rows::<(Id, String, i64)>(sql, [])? {
-        if !unsent.contains(&hash) && !lives(tx.db, tx, &hash, sql::time(expires))? {
+        if !unsent.contains(&hash) && !is_unexpired(tx.db, tx, &hash, sql::time(expires))? {
             spent.push(entry);
         }
     }
@@ -97,7 +102,7 @@ pub fn recorded(db: &Connection) -> Result<Vec<(Hash, u64, Entry)>> {
 
 /// The artefact's hash and size, if `entry` is an artefact record within the size limit.
 pub fn described(entry: &Entry) -> Option<(Hash, u64)> {
-    let Parked { hash, size, .. } = record::decode(entry)?;
+    let ArtefactRecord { hash, size, .. } = record::decode(entry)?;
     Some((Hash::from_hex(hash).ok()?, size)).filter(|_| size <= limits::ARTEFACT.bytes as u64)
 }
 

@@ -79,7 +79,7 @@ fn an_expired_artefact_can_be_extended_until_the_reaper_takes_it() {
 }
 
 #[test]
-fn a_changed_or_absent_blob_is_named_and_parking_again_mends_it() {
+fn a_changed_or_absent_blob_is_named_and_storing_it_again_repairs_it() {
     let machine = Machine::new();
     let id = put(&machine, "claude", json!({ "text": "output" }));
     let blob = &files(&machine, "blobs")[0];

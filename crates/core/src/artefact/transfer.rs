@@ -9,19 +9,19 @@ use baton_api::{Error, Operation};
 use baton_log::Transit;
 
 use super::access::{self, Extent};
-use super::put::{self, Label};
+use super::put::{self, Metadata};
 use crate::call::Context;
 use crate::{Call, Result, agent};
 
 pub fn upload(call: &Call, input: UploadArtefact) -> Result<Artefact> {
-    let call = &standing_in_for::<PutArtefact>(call)?;
+    let call = &as_call_of::<PutArtefact>(call)?;
     let mime_type = input.mime_type.unwrap_or_else(|| put::BINARY.to_owned());
-    let label = Label::new(call, mime_type, input.tool_origin, input.ttl_seconds)?;
-    put::park(call, &transit(call, &input.transit)?, label)
+    let metadata = Metadata::new(call, mime_type, input.tool_origin, input.ttl_seconds)?;
+    put::store_file(call, &transit(call, &input.transit)?, metadata)
 }
 
 pub fn download(call: &Call, input: DownloadArtefact) -> Result<Artefact> {
-    let call = &standing_in_for::<GetArtefact>(call)?;
+    let call = &as_call_of::<GetArtefact>(call)?;
     let readable = access::readable(call, &input.artefact_id)?;
     let target = transit(call, &input.transit)?;
     std::io::copy(&mut readable.contents(call, Extent::Whole)?, &mut File::create(target)?)?;
@@ -30,7 +30,7 @@ pub fn download(call: &Call, input: DownloadArtefact) -> Result<Artefact> {
 
 /// Turns an upload or download into a call of the tool `O`, so that it needs the same permissions
 /// as that tool.
-fn standing_in_for<O: Operation>(call: &Call) -> Result<Call> {
+fn as_call_of<O: Operation>(call: &Call) -> Result<Call> {
     let spec = baton_api::operation(O::NAME)?;
     call.caller.permit(spec)?;
     let call = Call::new(call.shared.clone(), Context { spec, ..Context::clone(call) });

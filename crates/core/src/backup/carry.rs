@@ -41,7 +41,7 @@ const LOCAL_TABLES: [&str; 16] = [
     "misdated",
 ];
 
-pub struct Legacy {
+pub struct Inheritance {
     entries: Vec<Inherited>,
     rows: Vec<(&'static str, Vec<Value>)>,
 }
@@ -53,24 +53,24 @@ struct Inherited {
     entry: Entry,
 }
 
-impl Legacy {
+impl Inheritance {
     pub fn read(database: &Path) -> Result<Self> {
         let db = super::database::open(database)?;
-        let mut legacy = Self { entries: Vec::new(), rows: Vec::new() };
+        let mut inheritance = Self { entries: Vec::new(), rows: Vec::new() };
         // Take only the person's erasures, not those of expired data: a version that had expired in
         // this store may be the latest version in the backup.
         let erasures =
             db.column::<Id>("SELECT DISTINCT entry FROM view_erasures WHERE with_copies", [])?;
         for id in erasures {
             let inherit = |entry| Inherited { kind: erasure::KIND, replaces: None, entry };
-            legacy.entries.extend(baton_log::get(&db, id)?.map(inherit));
+            inheritance.entries.extend(baton_log::get(&db, id)?.map(inherit));
         }
         for kind in IDENTITIES {
             let inherit = |entry| Inherited { kind, replaces: None, entry };
-            legacy.entries.extend(heads_of_kind(&db, kind)?.into_iter().map(inherit));
+            inheritance.entries.extend(heads_of_kind(&db, kind)?.into_iter().map(inherit));
         }
         for (withdrawal, entry) in withdrawals::standing(&db)? {
-            legacy.entries.push(Inherited {
+            inheritance.entries.push(Inherited {
                 kind: withdrawal.kind,
                 replaces: withdrawal.replaces,
                 entry,
@@ -87,10 +87,10 @@ impl Legacy {
             let mut statement = db.prepare(&format!("SELECT {names} FROM {table}"))?;
             let columns = statement.column_count();
             for row in statement.query_map([], |row| (0..columns).map(|n| row.get(n)).collect())? {
-                legacy.rows.push((table, row?));
+                inheritance.rows.push((table, row?));
             }
         }
-        Ok(legacy)
+        Ok(inheritance)
     }
 
     /// Writes the inherited rows and entries into the restored store. Returns how many erasures and

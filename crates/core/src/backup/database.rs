@@ -38,12 +38,12 @@ pub fn take(call: &Call, file: &Path, home: &Home) -> Result<Backup> {
         }
     }
     let holds = Backup { made_at: sql::time(latest_ms), entries: call.entries()?, artefacts };
-    if let Ok(legacy) = carry::Legacy::read(file) {
-        legacy.apply(call)?;
+    if let Ok(inheritance) = carry::Inheritance::read(file) {
+        inheritance.apply(call)?;
     }
     // Record the file as a copy that erasure cannot reach. The data folder's own database needs no
     // record, because the restore moves it to a folder that erasure always lists.
-    if !is_the_rescue(file, home) && !is_same(file, &home.path().join(DATABASE_FILE)) {
+    if !is_rescued_file(file, home) && !is_same(file, &home.path().join(DATABASE_FILE)) {
         erasure::note_copy_on_disk(call, &dunce::canonicalize(file)?)?;
     }
     Ok(holds)
@@ -67,7 +67,7 @@ pub fn newer_entries(call: &Call, file: &Path) -> Result<NewerEntries> {
     Ok(newer)
 }
 
-pub fn is_the_rescue(file: &Path, home: &Home) -> bool {
+pub fn is_rescued_file(file: &Path, home: &Home) -> bool {
     is_same(file, &baton_log::rescued_file(&home.path().join(DATABASE_FILE)))
 }
 

@@ -28,7 +28,7 @@ pub struct Staged {
     core: Core,
     home: Home,
     transit: Transit,
-    is_the_rescue: bool,
+    is_rescued_file: bool,
 }
 
 impl Staged {
@@ -55,11 +55,11 @@ impl Staged {
             unpack(&call, file, reader.into_inner())?
         };
         check(&call, file)?;
-        let is_the_rescue = database::is_the_rescue(file, &home);
+        let is_rescued_file = database::is_rescued_file(file, &home);
         let mut missing = call.read(artefact::in_use)?;
         missing.retain(|hash| !call.shared.blobs.path(hash).exists());
         let missing_artefacts = artefact::ids_of(&missing);
-        Ok(Self { holds, missing_artefacts, core, home, transit, is_the_rescue })
+        Ok(Self { holds, missing_artefacts, core, home, transit, is_rescued_file })
     }
 
     /// A summary of the current store's entries that the backup lacks. `None` if the current store
@@ -100,9 +100,10 @@ impl Staged {
         if aside.is_some() {
             // Prefer the file rescued from a damaged store, which holds more than the damaged store
             // itself.
-            match carry::Legacy::read(&rescued).or_else(|_| carry::Legacy::read(&present)) {
-                Ok(legacy) => restored.applied_again = legacy.apply(&call)?,
-                Err(_) if self.is_the_rescue => {}
+            match carry::Inheritance::read(&rescued).or_else(|_| carry::Inheritance::read(&present))
+            {
+                Ok(inheritance) => restored.applied_again = inheritance.apply(&call)?,
+                Err(_) if self.is_rescued_file => {}
                 Err(_) => {
                     let warning = "The replaced store could not be read, so erasures and revocations made since the backup are not applied.";
                     restored.warning = Some(warning.into());

@@ -40,7 +40,7 @@ enum Terms {
 }
 
 /// The ids of the records given to the caller, grouped by the permission that allowed each.
-type Crossings = BTreeMap<Terms, BTreeSet<String>>;
+type AuditedReads = BTreeMap<Terms, BTreeSet<String>>;
 
 pub struct Gate<'a> {
     pub db: &'a Connection,
@@ -51,19 +51,19 @@ pub struct Gate<'a> {
     /// While `read_context` reads one boundary, that boundary's id. The caller's other boundaries
     /// are then ignored.
     only: Cell<Option<Id>>,
-    crossings: RefCell<Crossings>,
+    audited_reads: RefCell<AuditedReads>,
 }
 
 impl Call {
     /// Runs a query that may read other agents' work. What it read is written to the audit trail
     /// first, and if that write fails, the result is not returned.
     pub(crate) fn read_across<T>(&self, query: impl FnOnce(&Gate<'_>) -> Result<T>) -> Result<T> {
-        let (output, crossings) = self.read(|db| {
+        let (output, audited_reads) = self.read(|db| {
             let gate = Gate::open(db, self)?;
-            Ok((query(&gate)?, gate.crossings.into_inner()))
+            Ok((query(&gate)?, gate.audited_reads.into_inner()))
         })?;
-        if !crossings.is_empty() && !self.caller.is_stand_in {
-            self.write_aside(move |tx| log(tx, crossings))?;
+        if !audited_reads.is_empty() && !self.caller.is_stand_in {
+            self.write_aside(move |tx| log(tx, audited_reads))?;
         }
         Ok(output)
     }
@@ -75,7 +75,7 @@ impl Tx<'_> {
     pub fn across<T>(&self, change: impl FnOnce(&Gate<'_>) -> Result<T>) -> Result<T> {
         let gate = Gate::open(self.db, self)?;
         let output = change(&gate)?;
-        log(self, gate.crossings.into_inner())?;
+        log(self, gate.audited_reads.into_inner())?;
         Ok(output)
     }
 }
@@ -91,7 +91,7 @@ impl<'a> Gate<'a> {
             granted,
             sharing_off,
             only: Cell::new(None),
-            crossings: RefCell::default(),
+            audited_reads: RefCell::default(),
         })
     }
 
@@ -141,7 +141,11 @@ impl<'a> Gate<'a> {
     /// Adds records to the audit trail as read under `boundary`. The calling code must already have
     /// checked that the boundary covers them.
     pub fn cross(&self, boundary: Id, what: impl IntoIterator<Item = String>) {
-        self.crossings.borrow_mut().entry(Terms::Granted { boundary }).or_default().extend(what);
+        self.audited_reads
+            .borrow_mut()
+            .entry(Terms::Granted { boundary })
+            .or_default()
+            .extend(what);
     }
 
     fn projection(&self, terms: Terms) -> Projection<'_> {
@@ -172,7 +176,7 @@ impl<'a> Gate<'a> {
             .into());
         };
         if terms != Terms::Own {
-            self.crossings.borrow_mut().entry(terms).or_default().insert(what);
+            self.audited_reads.borrow_mut().entry(terms).or_default().insert(what);
         }
         Ok(self.projection(terms))
     }
@@ -221,8 +225,8 @@ impl<'a> Gate<'a> {
     }
 }
 
-fn log(tx: &Tx<'_>, crossings: Crossings) -> Result<()> {
-    for (terms, what) in crossings {
+fn log(tx: &Tx<'_>, audited_reads: AuditedReads) -> Result<()> {
+    for (terms, what) in audited_reads {
         let boundary = match terms {
             Terms::Own => continue,
             Terms::Granted { boundary } => boundary,

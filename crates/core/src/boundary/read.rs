@@ -25,7 +25,7 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
     let paging = Paging::<i64>::new(None, input.cursor.as_deref())?;
 
     call.read_across(|gate| {
-        let stored = share::as_party(gate.db, call, id)?;
+        let stored = share::load_as_party(gate.db, call, id)?;
         share::check_live(gate.db, &stored, call.now)?;
         let (boundary, gate) = (&stored.record, gate.only_under(id));
         let after = paging.after.unwrap_or(0);
@@ -117,7 +117,7 @@ fn list(call: &Call, budget: Budget) -> Result<Context> {
 
 /// Does a trial read of a new boundary, and returns a notice for the sender of the secrets and
 /// fields that the target will not receive.
-pub fn rehearse(gate: &Gate<'_>, boundary: &Boundary) -> Result<Option<String>> {
+pub fn trial_read(gate: &Gate<'_>, boundary: &Boundary) -> Result<Option<String>> {
     let mut screen = Projection::Under(boundary).screen();
     for (_, entry) in entries(gate, boundary, None, 0)? {
         if let Some(item) = item(gate, entry, Projection::Own)? {

@@ -235,7 +235,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn private_workings_never_cross_and_sensitive_fields_only_when_named() {
+    fn private_fields_are_never_shared_and_sensitive_fields_only_when_named() {
         let state = json!({
             "plan": { "step": 2, "internalReasoning": "A", "commit": "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b" },
             "log": [{ "role": "assistant", "content": "B" }],

@@ -79,7 +79,7 @@ pub fn share(call: &Call, input: ShareContext) -> Result<ContextShared> {
         agent::require_active(tx.db, &boundary.target)?;
         let (boundary, notice) = tx.across(|gate| {
             let boundary = within_senders_rights(gate, boundary)?;
-            let notice = read::rehearse(gate, &boundary)?;
+            let notice = read::trial_read(gate, &boundary)?;
             Ok((boundary, notice))
         })?;
         let id = tx.append(Revision::of(Id::random()).within(tx.place.id), &boundary)?;
@@ -189,7 +189,7 @@ pub fn rest_on(db: &Connection, boundary: &mut Boundary, held: Id) -> Result<()>
 pub fn revoke(call: &Call, input: RevokeContext) -> Result<ContextRevoked> {
     let id = ids::BOUNDARY.parse(&input.boundary_id)?;
     call.write(move |tx| {
-        let stored = as_party(tx.db, tx, id)?;
+        let stored = load_as_party(tx.db, tx, id)?;
         if policy::is_standing(&stored.record) {
             let next_step = "The person can end it with `baton sharing off`.";
             return Err(Error::denied(
@@ -204,7 +204,7 @@ pub fn revoke(call: &Call, input: RevokeContext) -> Result<ContextRevoked> {
 }
 
 /// Loads a boundary, and refuses unless the caller is its source, its target or the person.
-pub fn as_party(db: &Connection, call: &Call, id: Id) -> Result<Stored<Boundary>> {
+pub fn load_as_party(db: &Connection, call: &Call, id: Id) -> Result<Stored<Boundary>> {
     let stored = record::load::<Boundary>(db, id)?.ok_or_else(|| ids::BOUNDARY.unknown(id))?;
     if !call.caller.is_person()
         && ![&stored.record.source, &stored.record.target]

@@ -74,7 +74,7 @@ fn a_purpose_gives_the_least_on_every_path_until_it_is_revoked() {
 }
 
 #[test]
-fn a_query_matches_only_the_fields_that_cross() {
+fn a_query_matches_only_the_shared_fields() {
     let (machine, work, _) = scene();
     share(
         &machine,

@@ -14,16 +14,16 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     if let Ok(id) = ids::CONVERSATION.parse(&input.id) {
         conversation::read_beside(call, id)?;
     }
-    let told_with_it = match ids::WORK.parse(&input.id) {
+    let work_conversations = match ids::WORK.parse(&input.id) {
         Ok(work) => work::conversations_of(call, work)?,
         Err(_) => Vec::new(),
     };
     if input.dry_run {
-        return call.read(|db| Ok(plan(db, call, &input, told_with_it)?.2));
+        return call.read(|db| Ok(plan(db, call, &input, work_conversations)?.2));
     }
     copies::remove_abandoned(call)?;
     let erased = call.bulky().write(move |tx| {
-        let (erasure, workspace, report) = plan(tx.db, tx, &input, told_with_it)?;
+        let (erasure, workspace, report) = plan(tx.db, tx, &input, work_conversations)?;
         // Write the erasure even if no body is stored here: a body that this store lacks may still
         // arrive by sync or import.
         let ordered = erasure.entries.iter().map(|id| super::was_ordered(tx.db, *id));
@@ -72,7 +72,7 @@ fn plan(
     erasure.entries.extend(boundaries.into_iter().unique());
     erasure.subjects.extend(memory::note_digests(db, &own)?);
     let copies = &erasure.entries[covered.len()..];
-    let going = [own.as_slice(), copies].concat();
+    let to_erase = [own.as_slice(), copies].concat();
 
     let headers = lines
         .iter()
@@ -99,11 +99,11 @@ fn plan(
             .targets(db)?;
     let report = Erased {
         dry_run: input.dry_run,
-        entries: going.len(),
+        entries: to_erase.len(),
         copies: copies.len(),
         conversations: conversations.len(),
         versions_kept: versions.len() - own.len(),
-        not_reached: copies::not_reached(db, call, &going)?,
+        not_reached: copies::not_reached(db, call, &to_erase)?,
     };
     Ok((erasure, headers[0].1.workspace, report))
 }

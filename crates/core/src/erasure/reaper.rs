@@ -17,7 +17,7 @@ use crate::{Call, Result, artefact, boundary, clock, conversation, handoff, sess
 const GRACE: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// How long the clock must keep running forward from a time before that time is trusted for
 /// deleting data.
-const PROBATION: SignedDuration = SignedDuration::from_hours(24);
+const CLOCK_TRUST_DELAY: SignedDuration = SignedDuration::from_hours(24);
 /// How long a request id is kept to detect retries, which come within moments. Read marks, below,
 /// are kept for as long as an agent's run is likely to last.
 const REQUESTS_KEPT: SignedDuration = SignedDuration::from_hours(24);
@@ -31,10 +31,14 @@ pub fn tidy(call: &Call, input: Tidy) -> Result<Tidied> {
         tx.db.run("DELETE FROM requests WHERE time < ?", [before(REQUESTS_KEPT)])?;
         tx.db.run("DELETE FROM read_marks WHERE time < ?", [before(READ_MARKS_KEPT)])?;
         conversation::forget_forbidden(tx)?;
-        if let Some(then) = proven_time(tx, "audit clock", GRACE)? {
+        if let Some(then) = trusted_time(tx, "audit clock", GRACE)? {
             boundary::audit::prune(tx, then)?;
         }
-        let now = if input.cautious { proven_time(tx, "clock", PROBATION)? } else { Some(tx.now) };
+        let now = if input.cautious {
+            trusted_time(tx, "clock", CLOCK_TRUST_DELAY)?
+        } else {
+            Some(tx.now)
+        };
         Ok(Tidied { entries_erased: now.map_or(Ok(0), |now| reap(tx, now))? })
     })?;
     artefact::sweep(call)?;
@@ -45,9 +49,9 @@ pub fn tidy(call: &Call, input: Tidy) -> Result<Tidied> {
 /// Records what has expired, deletes what was past its grace period at `now`, and returns the
 /// number of entries erased.
 fn reap(tx: &Tx<'_>, now: Timestamp) -> Result<usize> {
-    let mut entries = spent_entries(tx)?;
+    let mut entries = expired_entries(tx)?;
     let mut conversations = conversation::spent(tx, |work| work::is_open(tx.db, work))?;
-    let overdue = out_of_grace(tx, &[entries.as_slice(), &conversations].concat(), now)?;
+    let overdue = past_grace_period(tx, &[entries.as_slice(), &conversations].concat(), now)?;
     entries.retain(|id| overdue.contains(id));
     conversations.retain(|id| overdue.contains(id));
 
@@ -59,7 +63,7 @@ fn reap(tx: &Tx<'_>, now: Timestamp) -> Result<usize> {
     Ok(erasure.entries.len())
 }
 
-fn spent_entries(tx: &Tx<'_>) -> Result<Vec<Id>> {
+fn expired_entries(tx: &Tx<'_>) -> Result<Vec<Id>> {
     let mut entries = session::spent_versions(tx.db, tx.now)?;
     entries.extend(artefact::spent(tx)?);
     entries.extend(handoff::spent(tx.db, tx.now)?);
@@ -74,7 +78,7 @@ fn spent_entries(tx: &Tx<'_>) -> Result<Vec<Id>> {
 
 /// Returns the ids in `spent` whose grace period had ended at `now`. Also starts the grace period
 /// for newly expired ids, and cancels it for ids that are no longer expired.
-fn out_of_grace(tx: &Tx<'_>, spent: &[Id], now: Timestamp) -> Result<HashSet<Id>> {
+fn past_grace_period(tx: &Tx<'_>, spent: &[Id], now: Timestamp) -> Result<HashSet<Id>> {
     let [steady_since, seen, cutoff] =
         [clock::steady_since(tx), tx.now, now - GRACE].map(Timestamp::as_millisecond);
     let sql = "DELETE FROM spent WHERE since NOT BETWEEN ? AND ? OR id NOT IN (SELECT unhex(value) FROM json_each(?))";
@@ -86,13 +90,13 @@ fn out_of_grace(tx: &Tx<'_>, spent: &[Id], now: Timestamp) -> Result<HashSet<Id>
 
 /// Returns a past clock time that is safe to delete by, or `None` if there is none yet.
 ///
-/// The time stored under `name` is returned once the clock is `probation` past it, and the current
+/// The time stored under `name` is returned once the clock is `delay` past it, and the current
 /// time is stored for the next round. If the clock has gone back, the stored time is discarded. So
 /// a clock that jumps ahead briefly deletes nothing.
-fn proven_time(tx: &Tx<'_>, name: &str, probation: SignedDuration) -> Result<Option<Timestamp>> {
+fn trusted_time(tx: &Tx<'_>, name: &str, delay: SignedDuration) -> Result<Option<Timestamp>> {
     let sql = "SELECT CAST(value AS INTEGER) FROM properties WHERE name = ?";
     let reading = tx.db.value(sql, [name])?.map(sql::time).filter(|reading| *reading <= tx.now);
-    if reading.is_some_and(|reading| tx.now.duration_since(reading) < probation) {
+    if reading.is_some_and(|reading| tx.now.duration_since(reading) < delay) {
         return Ok(None);
     }
     tx.db.run("REPLACE INTO properties VALUES (?, ?)", (name, tx.now.as_millisecond()))?;

@@ -42,7 +42,7 @@ pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Bearing> {
         let (entity, key, value) = (row.entity, row.key, row.value);
         let text = match ids::CHECKPOINT.starts(&row.fact_id) {
             true => format!("decision chose: {value}"),
-            false => decision::in_words(&Version { entity, key, value, ..Version::default() }),
+            false => decision::as_text(&Version { entity, key, value, ..Version::default() }),
         };
         if (is_loose && !shares_words(&step, &text))
             || told.iter().any(|decision| text.contains(decision))

@@ -43,7 +43,7 @@ fn stored_row(call: &Call, stored: &FactStored) -> Result<memory::Fact> {
 }
 
 /// Loads a fact, and returns it with a copy of the call that is placed in the fact's workspace.
-fn visit(call: &Call, fact_id: &str) -> Result<(Fact, Call)> {
+fn load_in_its_workspace(call: &Call, fact_id: &str) -> Result<(Fact, Call)> {
     call.read(|db| {
         let fact = Fact::require(db, call, fact_id)?;
         let id = fact.header.workspace;
@@ -54,7 +54,7 @@ fn visit(call: &Call, fact_id: &str) -> Result<(Fact, Call)> {
 
 pub fn edit(call: &Call, input: EditFact) -> Result<FactEdited> {
     limits::NAME.check(input.reason.as_ref().map_or(0, String::len))?;
-    let (old, call) = visit(call, &input.fact_id)?;
+    let (old, call) = load_in_its_workspace(call, &input.fact_id)?;
     let reason = input.reason.clone();
     let stored = call.write(move |tx| {
         let fact = Fact::require_standing(tx.db, tx, &input.fact_id)?;
@@ -90,7 +90,7 @@ pub fn edit(call: &Call, input: EditFact) -> Result<FactEdited> {
 pub fn history(call: &Call, input: MemoryHistory) -> Result<FactList> {
     let (call, entity, key) = match (input.fact_id, input.entity.zip(input.key)) {
         (Some(fact_id), _) => {
-            let (fact, call) = visit(call, &fact_id)?;
+            let (fact, call) = load_in_its_workspace(call, &fact_id)?;
             (call, fact.version.entity, fact.version.key)
         }
         (None, Some((entity, key))) => (call.clone(), entity, key),

@@ -86,7 +86,7 @@ struct Earlier {
 fn copy_span(copier: &mut Copier<'_>, fact: &Fact, span: Span, earlier: &[Earlier]) -> Result<()> {
     let (db, workspace) = (copier.tx.db, copier.workspace_for(&fact.header));
     let project = workspace::members(db, copier.tx, workspace)?;
-    let (subject, last_version) = store::line(db, fact.slot(), &project, Id::NONE)?;
+    let (subject, last_version) = store::subject_and_version(db, fact.slot(), &project, Id::NONE)?;
     let mut version = Version {
         version: last_version + 1,
         horizon: fact.horizon,

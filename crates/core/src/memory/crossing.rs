@@ -16,7 +16,7 @@ use crate::sql::{IdList, Sql};
 use crate::{Call, Result, ids};
 
 /// The most facts that a handoff carries. The oldest are taken first.
-const HANDED_OVER: usize = 200;
+const MOST_HANDED_OVER: usize = 200;
 
 pub fn screen_row(row: &mut memory::Fact, screen: &mut Screen<'_>) {
     row.value = screen.text(&row.key, &row.value);
@@ -79,7 +79,7 @@ pub fn to_hand_over(
         IdList(&named),
         session,
         decision::entity(session),
-        HANDED_OVER,
+        MOST_HANDED_OVER,
     );
     let facts =
         db.column(&sql, params)?.into_iter().filter_map(|id| Fact::load(db, id, None).transpose());

@@ -70,7 +70,7 @@ pub fn decided(version: &Version) -> Option<Decided> {
 }
 
 /// A fact or decision as one line of text, for the search index and the brief.
-pub fn in_words(version: &Version) -> String {
+pub fn as_text(version: &Version) -> String {
     match decided(version) {
         Some(Decided { action, rationale, alternatives, .. }) if alternatives.is_empty() => {
             format!("decision chose: {action}; because: {rationale}")

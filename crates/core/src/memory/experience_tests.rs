@@ -74,7 +74,7 @@ fn cases_come_back_by_likeness_and_an_unlike_task_finds_none() {
 }
 
 #[test]
-fn the_brief_gains_what_bears_on_the_next_step_marked_when_stale_or_contested() {
+fn the_brief_lists_facts_relevant_to_the_next_step_marked_when_stale_or_contested() {
     let machine = Machine::new();
     store(
         &machine,

@@ -91,13 +91,13 @@ impl Fact {
         let sql = "SELECT EXISTS (SELECT 1 FROM parents WHERE parent = ?1) OR EXISTS (SELECT 1 FROM view_fact_marks WHERE fact = ?1)
                    OR EXISTS (SELECT 1 FROM view_annulments WHERE target = ?1)";
         if fact.proposed || db.value(sql, [id])? == Some(true) {
-            fact.read_fate(db, known)?;
+            fact.apply_later_entries(db, known)?;
             fact.read_marks(db)?;
         }
         Ok(Some(fact))
     }
 
-    fn read_fate(&mut self, db: &Connection, known: i64) -> Result<()> {
+    fn apply_later_entries(&mut self, db: &Connection, known: i64) -> Result<()> {
         let id = self.id;
         let is_annulled = |entry: Id| -> Result<bool> {
             Ok(db

@@ -28,10 +28,10 @@ pub fn browse(call: &Call, input: BrowseMemory) -> Result<MemoryItems> {
     let known_at = clock::parse_optional("known_at", input.known_at.as_deref())?;
     let instant = Span::instant(as_of.or(known_at).unwrap_or(call.now));
     call.read_across(|gate| {
-        let shelf = Shelf::new(gate, &input, known_at)?;
+        let candidates = Candidates::new(gate, &input, known_at)?;
         let (mut items, mut after) = (Vec::new(), paging.after);
         loop {
-            let batch = shelf.after(after)?;
+            let batch = candidates.after(after)?;
             if batch.is_empty() {
                 return Ok(MemoryItems { items, next_cursor: None });
             }
@@ -58,7 +58,7 @@ pub fn inspect(call: &Call, input: InspectMemory) -> Result<MemoryItem> {
 
 /// The candidate entries for a listing, in display order. Each has a position that serves as the
 /// paging cursor.
-struct Shelf<'a> {
+struct Candidates<'a> {
     gate: &'a Gate<'a>,
     kind: MemoryKind,
     corpus: Corpus,
@@ -67,7 +67,7 @@ struct Shelf<'a> {
     hits: Option<Vec<(Id, f64)>>,
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> Candidates<'a> {
     fn new(gate: &'a Gate<'a>, input: &BrowseMemory, known_at: Option<Timestamp>) -> Result<Self> {
         let corpus = if input.kind == MemoryKind::Case { Corpus::Cases } else { Corpus::Facts };
         let workspaces = match &input.workspace_id {

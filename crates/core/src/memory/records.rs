@@ -83,9 +83,9 @@ impl Record for Version {
         db.run("INSERT INTO view_facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
         for parent in header.parent_ids() {
             let span = if self.outright.contains(&parent) { Span::ALWAYS } else { span };
-            succeed(db, parent, entry, header, span, Some(entry))?;
+            record_succession(db, parent, entry, header, span, Some(entry))?;
         }
-        search::index(db, entry, header, Corpus::Facts, *private, &super::decision::in_words(self))
+        search::index(db, entry, header, Corpus::Facts, *private, &super::decision::as_text(self))
     }
 }
 
@@ -108,11 +108,11 @@ impl Record for Ruling {
         let span = Span::new(self.valid_from, self.valid_to);
         header
             .parent_ids()
-            .try_for_each(|parent| succeed(db, parent, entry, header, span, self.winner))
+            .try_for_each(|parent| record_succession(db, parent, entry, header, span, self.winner))
     }
 }
 
-fn succeed(
+fn record_succession(
     db: &Connection,
     parent: Id,
     entry: Id,

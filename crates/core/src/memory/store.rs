@@ -186,7 +186,7 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
         return reply(tx, same.id, Some(StoreOutcome::Reverified));
     }
 
-    let (subject, last_version) = line(tx.db, slot, &tx.place.members, owner)?;
+    let (subject, last_version) = subject_and_version(tx.db, slot, &tx.place.members, owner)?;
     let pinned = named.iter().chain(&competing).filter(|fact| fact.pinned && fact.stands());
     let pinned = pinned.map(|fact| fact.id).unique().collect_vec();
     let mut protected = pinned.clone();
@@ -235,7 +235,12 @@ fn same_proposal(tx: &Tx<'_>, slot: Id, new: &Version) -> Result<Option<Id>> {
 
 /// The log subject that holds a key's versions, and the highest version number. For a new key, a
 /// new subject and 0.
-pub fn line(db: &Connection, slot: Id, project: &[Id], owner: Id) -> Result<(Id, u32)> {
+pub fn subject_and_version(
+    db: &Connection,
+    slot: Id,
+    project: &[Id],
+    owner: Id,
+) -> Result<(Id, u32)> {
     let sql = "SELECT subject, version FROM view_facts WHERE slot = ? AND owner = ?
                AND workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY version DESC LIMIT 1";
     Ok(db.row(sql, (slot, owner, IdList(project)))?.unwrap_or_else(|| (Id::random(), 0)))

@@ -11,14 +11,14 @@ use baton_api::{Code, Error, Result};
 use baton_log::Transit;
 use rusqlite::Connection;
 
-use super::note::Reading;
+use super::note::FileNotes;
 use super::{graph, memory_service};
 
 const ATTEMPTS: usize = 3;
 
 /// Reads the notes in a database, or returns `None` if it is not from a known tool. The copy is a
 /// [`Transit`] file, so it is cleaned up even after a crash.
-pub fn read(path: &Path, data_folder: &Path) -> Result<Option<Reading>> {
+pub fn read(path: &Path, data_folder: &Path) -> Result<Option<FileNotes>> {
     let failed = |error| Error::file("copy", path, &error);
     for _ in 0..ATTEMPTS {
         let transit = Transit::begin(data_folder).map_err(failed)?;
@@ -58,7 +58,7 @@ fn copy_at_rest(path: &Path, copy: &Path) -> io::Result<bool> {
     Ok(before == originals.each_ref().map(stamp))
 }
 
-fn read_copy(path: &Path) -> rusqlite::Result<Option<Reading>> {
+fn read_copy(path: &Path) -> rusqlite::Result<Option<FileNotes>> {
     let db = Connection::open(path)?;
     let tables: Vec<String> = db
         .prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::note::{Note, Reading};
+use super::note::{FileNotes, Note};
 
 const NO_OBSERVATIONS: &str = "It is an entity with no observations.";
 
@@ -37,8 +37,8 @@ enum Line {
 }
 
 /// Reads a server-memory file. Returns `None` if no line is an entity or a relation.
-pub fn lines(text: &str) -> Option<Reading> {
-    let mut reading = Reading::new("server-memory");
+pub fn lines(text: &str) -> Option<FileNotes> {
+    let mut reading = FileNotes::new("server-memory");
     let mut is_graph = false;
     for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
         let place = format!("line {number}");
@@ -54,8 +54,8 @@ pub fn lines(text: &str) -> Option<Reading> {
     is_graph.then_some(reading)
 }
 
-pub fn export(entities: &[&RawValue], relations: &[&RawValue]) -> Reading {
-    let mut reading = Reading::new("mcp-memory");
+pub fn export(entities: &[&RawValue], relations: &[&RawValue]) -> FileNotes {
+    let mut reading = FileNotes::new("mcp-memory");
     for (entity, number) in entities.iter().zip(1..) {
         let place = format!("entity {number}");
         match serde_json::from_str::<Entity>(entity.get()) {
@@ -77,8 +77,8 @@ pub const TABLES: &[&str] = &["entity", "observation", "relation", "type_dict"];
 
 /// Reads an mcp-memory database. An entity with any flag set counts as deleted, because mcp-memory
 /// itself hides it.
-pub fn database(db: &Connection) -> rusqlite::Result<Reading> {
-    let mut reading = Reading::new("mcp-memory");
+pub fn database(db: &Connection) -> rusqlite::Result<FileNotes> {
+    let mut reading = FileNotes::new("mcp-memory");
     let time = |micros| Timestamp::from_microsecond(micros).ok();
 
     let mut observations = db.prepare(
@@ -118,7 +118,7 @@ pub fn database(db: &Connection) -> rusqlite::Result<Reading> {
 }
 
 impl Entity {
-    fn add_to(self, reading: &mut Reading, place: &str) {
+    fn add_to(self, reading: &mut FileNotes, place: &str) {
         if self.observations.is_empty() {
             reading.leave_out(format!("{place} (`{:.60}`)", self.name), NO_OBSERVATIONS);
         }

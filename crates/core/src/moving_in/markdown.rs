@@ -8,7 +8,7 @@ use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::basic_memory;
 use super::front_matter::FrontMatter;
-use super::note::{Note, Reading, clip};
+use super::note::{FileNotes, Note, clip};
 use crate::clock;
 
 pub const FORMAT: &str = "markdown";
@@ -19,10 +19,10 @@ const LONGEST_LEAD_IN: usize = 300;
 const LONGEST_NAME: usize = 200;
 /// How much text is parsed at once. The parser's tree can take fifty times the text's size in
 /// memory.
-const STRETCH_BYTES: usize = 64 << 10;
+const CHUNK_BYTES: usize = 64 << 10;
 /// The most text parsed at once when a single Markdown block needs more than the usual amount. A
 /// block this long is far too large for one note anyway.
-const LONGEST_STRETCH: usize = 1 << 20;
+const LONGEST_CHUNK: usize = 1 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Kind {
@@ -41,12 +41,12 @@ struct Block {
 
 /// Splits a Markdown file into notes. Their entity is the document's title, or `name` if it has
 /// none.
-pub fn read(text: &str, name: &str) -> Reading {
+pub fn read(text: &str, name: &str) -> FileNotes {
     let (fields, start) = FrontMatter::of(text);
     let is_basic_memory = basic_memory::wrote(&fields);
-    let mut reading = Reading::new(if is_basic_memory { basic_memory::FORMAT } else { FORMAT });
+    let mut reading = FileNotes::new(if is_basic_memory { basic_memory::FORMAT } else { FORMAT });
     let body = &text[start..];
-    let blocks = blocks(body, STRETCH_BYTES);
+    let blocks = blocks(body, CHUNK_BYTES);
 
     let is_top = |block: &&Block| block.kind == Kind::Heading(HeadingLevel::H1);
     let heading = blocks.first().filter(|first| is_top(first));
@@ -113,14 +113,14 @@ fn leads_in(paragraph: &str) -> bool {
 
 /// Splits Markdown into top-level blocks. Each list item is its own block, and a code block is
 /// joined to the paragraph before it.
-fn blocks(body: &str, stretch_bytes: usize) -> Vec<Block> {
-    let (mut blocks, mut start, mut length) = (Vec::new(), 0, stretch_bytes);
+fn blocks(body: &str, chunk_bytes: usize) -> Vec<Block> {
+    let (mut blocks, mut start, mut length) = (Vec::new(), 0, chunk_bytes);
     loop {
         let least = body.floor_char_boundary(start + length);
         let end = body[least..].find('\n').map_or(body.len(), |at| least + at + 1);
-        let farthest = body.floor_char_boundary(start + LONGEST_STRETCH);
+        let farthest = body.floor_char_boundary(start + LONGEST_CHUNK);
         let end = end.min(farthest);
-        let found = blocks_of_stretch(&body[start..end]).into_iter();
+        let found = blocks_of_chunk(&body[start..end]).into_iter();
         let before = blocks.len();
         blocks.extend(found.map(|Block { kind, range }| Block {
             kind,
@@ -130,7 +130,7 @@ fn blocks(body: &str, stretch_bytes: usize) -> Vec<Block> {
             return blocks;
         }
         if end == farthest && blocks.len() <= before + 1 {
-            (start, length) = (end, stretch_bytes);
+            (start, length) = (end, chunk_bytes);
             continue;
         }
         // The last block may continue past the text parsed so far, so drop it and parse again from
@@ -140,12 +140,12 @@ fn blocks(body: &str, stretch_bytes: usize) -> Vec<Block> {
             let first_mark = body.len() - body[block.range.start..].trim_ascii_start().len();
             body[..first_mark].rfind('\n').map_or(0, |at| at + 1)
         });
-        length = if next > start { stretch_bytes } else { 2 * (end - start) };
+        length = if next > start { chunk_bytes } else { 2 * (end - start) };
         start = next;
     }
 }
 
-fn blocks_of_stretch(body: &str) -> Vec<Block> {
+fn blocks_of_chunk(body: &str) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
     let mut depth = 0;
     for (event, range) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
@@ -207,23 +207,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn where_the_stretches_end_makes_no_difference() {
+    fn where_the_chunks_end_makes_no_difference() {
         let body = "# Title\n\nRun this:\n\n```\nmake\n\n- not an item\n```\n\n- one\n  - nested\n\n  more\n - two\nlazy\n\n\
                     9. nine\n10. ten\n\nHeading\n---\n\n| a | b |\n|---|---|\n| é | 2 |\n\n<!-- a\n\nb -->\n\n> quoted\n> on\n\n***\n\nEnd";
-        let read = |stretch| {
-            let blocks = blocks(body, stretch);
+        let read = |chunk| {
+            let blocks = blocks(body, chunk);
             blocks.iter().map(|block| (block.kind, block.text(body))).collect_vec()
         };
-        for stretch in 1..body.len() {
-            assert_eq!(read(stretch), read(body.len()), "{stretch}");
+        for chunk in 1..body.len() {
+            assert_eq!(read(chunk), read(body.len()), "{chunk}");
         }
     }
 
     #[test]
     fn an_endless_block_is_parsed_in_parts_and_what_follows_is_kept() {
-        let body = format!("{}\n\nThe end", "é".repeat(LONGEST_STRETCH));
-        let blocks = blocks(&body, STRETCH_BYTES);
-        assert!(blocks.iter().all(|block| block.range.len() <= LONGEST_STRETCH));
+        let body = format!("{}\n\nThe end", "é".repeat(LONGEST_CHUNK));
+        let blocks = blocks(&body, CHUNK_BYTES);
+        assert!(blocks.iter().all(|block| block.range.len() <= LONGEST_CHUNK));
         assert_eq!(blocks.iter().map(|block| block.text(&body)).join(""), body.replace('\n', ""));
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::note::{Note, Reading};
+use super::note::{FileNotes, Note};
 use crate::clock;
 
 const FORMAT: &str = "mcp-memory-service";
@@ -31,8 +31,8 @@ struct Memory {
     metadata: Value,
 }
 
-pub fn export(memories: &[&RawValue]) -> Reading {
-    let mut reading = Reading::new(FORMAT);
+pub fn export(memories: &[&RawValue]) -> FileNotes {
+    let mut reading = FileNotes::new(FORMAT);
     for (memory, number) in memories.iter().zip(1..) {
         add(&mut reading, number, serde_json::from_str(memory.get()).ok());
     }
@@ -43,12 +43,12 @@ pub const TABLES: &[&str] = &["memories"];
 
 /// Reads the `memories` table. Returns `None` if its columns show that it belongs to another
 /// program.
-pub fn database(db: &Connection) -> rusqlite::Result<Option<Reading>> {
+pub fn database(db: &Connection) -> rusqlite::Result<Option<FileNotes>> {
     let mut query = db.prepare("SELECT * FROM memories")?;
     if !["id", "content_hash", "content"].iter().all(|name| query.column_index(name).is_ok()) {
         return Ok(None);
     }
-    let mut reading = Reading::new(FORMAT);
+    let mut reading = FileNotes::new(FORMAT);
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
         add(&mut reading, row.get("id")?, Memory::in_row(row));
@@ -56,7 +56,7 @@ pub fn database(db: &Connection) -> rusqlite::Result<Option<Reading>> {
     Ok(Some(reading))
 }
 
-fn add(reading: &mut Reading, number: i64, memory: Option<Memory>) {
+fn add(reading: &mut FileNotes, number: i64, memory: Option<Memory>) {
     let place = format!("memory {number}");
     let Some(memory) = memory else { return reading.leave_out(place, "It has no `content`.") };
     let is_set = |value: &Value| !value.is_null() && value != "";

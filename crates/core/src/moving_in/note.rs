@@ -14,14 +14,14 @@ use crate::memory::Statement;
 const LONGEST_LABEL: usize = 200;
 
 /// The notes read from one file, and what was skipped.
-pub struct Reading {
+pub struct FileNotes {
     pub format: &'static str,
     pub notes: Packed<Note>,
     /// The reason for each skipped item, with its location in the file.
     pub left_out: Packed<(String, String)>,
 }
 
-impl Reading {
+impl FileNotes {
     pub fn new(format: &'static str) -> Self {
         Self { format, notes: Packed::default(), left_out: Packed::default() }
     }

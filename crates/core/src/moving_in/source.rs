@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use walkdir::{DirEntry, WalkDir};
 
-use super::note::Reading;
+use super::note::FileNotes;
 use super::{database, graph, markdown, memory_service};
 
 const KNOWN: &str = "Give a Baton export, Markdown notes (.md), or a store of server-memory, mcp-memory, mcp-memory-service or basic-memory.";
@@ -17,7 +17,7 @@ const KNOWN: &str = "Give a Baton export, Markdown notes (.md), or a store of se
 pub struct File {
     /// The file's path relative to the imported folder, or its name if a single file is imported.
     pub name: String,
-    pub reading: Reading,
+    pub reading: FileNotes,
 }
 
 #[derive(Default)]
@@ -108,7 +108,7 @@ fn avoided(entry: &DirEntry, data: &Path) -> Option<&'static str> {
 
 /// Reads one file, or returns `None` if its format is unknown. Unless the person `named` the file,
 /// it is read in full only if its extension or first bytes suggest a known format.
-fn read_file(path: &Path, data: &Path, named: bool) -> Result<Option<Reading>> {
+fn read_file(path: &Path, data: &Path, named: bool) -> Result<Option<FileNotes>> {
     let failed = |error| Error::file("read", path, &error);
     let about = path.metadata().map_err(failed)?;
     // Check the file's type first, because opening a named pipe would block for ever.
@@ -155,7 +155,7 @@ fn decode(bytes: &[u8]) -> (String, bool) {
     (text.replace("\r\n", "\n").replace('\r', "\n"), had_errors)
 }
 
-fn leave_out_garbled(reading: &mut Reading) {
+fn leave_out_garbled(reading: &mut FileNotes) {
     let is_garbled = |text: &&String| text.contains(char::REPLACEMENT_CHARACTER);
     for note in std::mem::take(&mut reading.notes).iter() {
         match [&note.entity, &note.label, &note.text].iter().any(is_garbled) {
@@ -178,7 +178,7 @@ struct Export<'a> {
 
 /// Reads a JSON or JSON Lines export. An error is a phrase to follow the file's name, such as "is
 /// empty".
-fn json(text: &str) -> Result<Option<Reading>, String> {
+fn json(text: &str) -> Result<Option<FileNotes>, String> {
     let start = text.trim_start();
     if start.is_empty() {
         return Err("is empty".into());

@@ -20,10 +20,10 @@ pub fn of<'a>(
     now: Timestamp,
     report: &'a mut MovedIn,
 ) -> impl Iterator<Item = Statement> {
-    let mut account =
-        Account { files: &files.read, report, first_seen: HashMap::new(), places: String::new() };
+    let mut converter =
+        Converter { files: &files.read, report, first_seen: HashMap::new(), places: String::new() };
     for left in &files.left_out {
-        account.leave_out(left.place.clone(), left.reason.clone());
+        converter.leave_out(left.place.clone(), left.reason.clone());
     }
     // A `None` comes before each file's notes, so that even a file with no notes is added to the
     // report.
@@ -34,15 +34,15 @@ pub fn of<'a>(
             .map(move |note| (number, note))
     });
     items.flat_map(move |(file, note)| match note {
-        Some(note) => account.state(file, &note, now),
+        Some(note) => converter.state(file, &note, now),
         None => {
-            account.open(file);
+            converter.open(file);
             Vec::new()
         }
     })
 }
 
-struct Account<'a> {
+struct Converter<'a> {
     files: &'a [File],
     report: &'a mut MovedIn,
     /// For each normalised fact key, where its first note was: the file's index, and the range of
@@ -51,7 +51,7 @@ struct Account<'a> {
     places: String,
 }
 
-impl Account<'_> {
+impl Converter<'_> {
     fn open(&mut self, file: u32) {
         let reading = &self.files[file as usize].reading;
         self.report.found.entry(reading.format.into()).or_default();

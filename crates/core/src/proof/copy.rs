@@ -47,7 +47,7 @@ const KINDS: [Kind; 3] = [
 pub fn import(call: &Call, reader: Reader, signers: &[String], dry_run: bool) -> Result<Imported> {
     let transit = Transit::begin(call.shared.environment.home.path())?;
     let their_store = Arc::new(Store::open(&transit.path(), &views::migrations())?);
-    let signers = super::import::signers_if_sound(load(&their_store, reader, signers.to_vec())?)?;
+    let signers = super::import::verified_signers(load(&their_store, reader, signers.to_vec())?)?;
     let plan = their_store.read(|theirs| call.read(|ours| Plan::make(Stores { theirs, ours })))?;
     if !dry_run {
         carry_out(call, &their_store, &plan)?;

@@ -64,7 +64,7 @@ fn brief(machine: &Machine, work: Id) -> String {
 }
 
 #[test]
-fn only_what_stands_is_copied_and_a_later_export_replaces_the_copy() {
+fn only_current_versions_are_copied_and_a_later_export_replaces_the_copy() {
     let (theirs, ours) = (Machine::new(), Machine::new());
     store(&theirs, "codex", "1");
     store(&theirs, "codex", "2");

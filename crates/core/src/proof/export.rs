@@ -30,9 +30,9 @@ pub fn export(call: &Call, input: Export) -> Result<Exported> {
             // Refuse to export an entry whose body was lost. The export's signature would make the
             // loss look like deliberate withholding.
             if entry.body.is_none() && !absences.excuse(db, &entry) {
-                return Err(unsound(&entry, Fault::MissingBody).into());
+                return Err(corrupt_entry(&entry, Fault::MissingBody).into());
             }
-            chains.next(&entry).map_err(|fault| unsound(&entry, fault))?;
+            chains.next(&entry).map_err(|fault| corrupt_entry(&entry, fault))?;
             if !scope.owns(&entry.header) && !needs.contains(&entry.header.subject) {
                 entry.body = None;
             }
@@ -103,7 +103,7 @@ fn write(file: &mut AtomicFile, tally: &mut Tally, line: &impl Line) -> io::Resu
     file.write_all(b"\n")
 }
 
-fn unsound(entry: &Entry, fault: Fault) -> Error {
+fn corrupt_entry(entry: &Entry, fault: Fault) -> Error {
     let cause = format!("Entry {} of this store: {fault}.", entry.id());
     Error::new(Code::Tampered, cause, "Nothing was exported. Put a backup in the store's place.")
 }

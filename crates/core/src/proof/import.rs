@@ -48,7 +48,7 @@ fn is_own(call: &Call, reader: &Reader) -> Result<bool> {
 
 /// Returns the key fingerprints of the exporter and of every entry's signer, or an error if the
 /// export failed verification.
-pub fn signers_if_sound(report: ExportReport) -> Result<Vec<String>> {
+pub fn verified_signers(report: ExportReport) -> Result<Vec<String>> {
     if let Some(fault) = report.fault {
         let next_step = "Nothing was imported. Get a sound copy from a signer you expect.";
         return Err(Error::new(Code::Tampered, fault.to_string(), next_step).into());
@@ -75,7 +75,7 @@ fn import_own(call: &Call, mut reader: Reader, input: &Import) -> Result<Importe
             plan.consider(db, entry, offset, line)
         })
     })?;
-    let signers = signers_if_sound(report)?;
+    let signers = verified_signers(report)?;
     if plan.lifts_restriction {
         let cause =
             "This export withholds a later version of a grant or a sharing rule that is here.";
@@ -92,13 +92,13 @@ fn import_own(call: &Call, mut reader: Reader, input: &Import) -> Result<Importe
 #[derive(Default)]
 struct Plan {
     counts: Imported,
-    wanted: Vec<Wanted>,
+    wanted: Vec<PendingLine>,
     latest: HashMap<WriterId, i64>,
     lifts_restriction: bool,
 }
 
 /// A line of the export that must be read again and stored, once the whole file is verified.
-struct Wanted {
+struct PendingLine {
     /// The entry's time, raised if needed so that it never decreases along a hash chain. Sorting by
     /// it interleaves the signers but keeps each chain in order.
     unix_ms: i64,
@@ -121,7 +121,7 @@ impl Plan {
         }
         let latest = self.latest.entry(header.writer).or_insert(header.unix_ms);
         *latest = header.unix_ms.max(*latest);
-        self.wanted.push(Wanted { unix_ms: *latest, offset, hash: blake3::hash(line) });
+        self.wanted.push(PendingLine { unix_ms: *latest, offset, hash: blake3::hash(line) });
         Ok(())
     }
 
@@ -143,12 +143,12 @@ impl Plan {
     }
 }
 
-fn take_all(call: &Call, reader: &mut Reader, wanted: &[Wanted]) -> Result<()> {
+fn take_all(call: &Call, reader: &mut Reader, wanted: &[PendingLine]) -> Result<()> {
     let changed = || {
         let next_step = "What was taken until then is sound. Import it again for the rest.";
         Error::new(Code::Conflict, "The file changed while it was being imported.", next_step)
     };
-    let read = |wanted: &Wanted| -> Result<Entry> {
+    let read = |wanted: &PendingLine| -> Result<Entry> {
         let line = reader.line_at(wanted.offset)?.filter(|line| blake3::hash(line) == wanted.hash);
         let entry = line.and_then(|line| EntryLine::parse(&line)?.into_entry().ok());
         Ok(entry.ok_or_else(changed)?)

@@ -16,7 +16,7 @@ pub trait Line: Serialize + DeserializeOwned {
         serde_json::from_slice(bytes).ok()
     }
 
-    fn is_spelt(&self, bytes: &[u8]) -> bool {
+    fn is_canonical(&self, bytes: &[u8]) -> bool {
         serde_json::to_vec(self).is_ok_and(|spelling| spelling == bytes)
     }
 }

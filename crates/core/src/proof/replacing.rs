@@ -47,7 +47,7 @@ pub fn put_in_place(
     let unwritable = |error| Error::file("write", path, &error);
     // Flush now, so that a full disk is reported before the earlier file is renamed.
     file.flush().and_then(|()| file.as_file().sync_all()).map_err(unwritable)?;
-    let _turn = REPLACING.lock();
+    let _guard = REPLACING.lock();
     let kept = (path.exists() && holds_more().unwrap_or(true)).then(|| name_beside(call, path));
     if let Some(kept) = &kept {
         erasure::note_unknown_copy(call, kept)?;

@@ -16,7 +16,7 @@ use crate::record::{self, Record};
 use crate::{ids, sql};
 
 #[derive(Default)]
-pub struct Succession(BTreeMap<Id, Key>);
+pub struct KeyUsage(BTreeMap<Id, Key>);
 
 #[derive(Default)]
 struct Key {
@@ -45,7 +45,7 @@ impl Event {
     }
 }
 
-impl Succession {
+impl KeyUsage {
     pub fn note(&mut self, line: u64, entry: &Entry) -> Result<(), BadLine> {
         let header = &entry.header;
         let event = Event {

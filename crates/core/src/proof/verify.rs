@@ -9,7 +9,7 @@ use baton_log::{ChainCheck, Entry, Id, WriterId};
 
 use super::lines::{self, Closing, EntryLine, Line, Opening, Tally};
 use super::reader::Reader;
-use super::succession::Succession;
+use super::succession::KeyUsage;
 use crate::work::lineage::{self, Node};
 use crate::{Failure, Result};
 
@@ -36,7 +36,7 @@ pub fn verify(reader: &mut Reader, signers: &[String], visit: Visit<'_>) -> Resu
         (verifier.had_blank_end, "This copy has gained blank lines at its end."),
     ];
     let intact = fault.is_none();
-    let fault = fault.or(verifier.stranger);
+    let fault = fault.or(verifier.unexpected_signer);
     Ok(ExportReport {
         ok: fault.is_none(),
         intact,
@@ -45,7 +45,7 @@ pub fn verify(reader: &mut Reader, signers: &[String], visit: Visit<'_>) -> Resu
         withheld: verifier.tally.withheld,
         signers: verifier.writers.iter().map(WriterId::fingerprint).collect(),
         work_items: verifier.work.len(),
-        keys: verifier.succession.histories(),
+        keys: verifier.key_usage.histories(),
         notices: notices
             .iter()
             .filter(|(is_so, _)| *is_so)
@@ -91,12 +91,12 @@ struct Verifier {
     expected: BTreeSet<String>,
     /// The first line signed by a key that is not in `expected`. Verification continues, to tell an
     /// intact file from an unexpected signer from a tampered file.
-    stranger: Option<BadLine>,
+    unexpected_signer: Option<BadLine>,
     line: u64,
     tally: Tally,
     chains: ChainCheck,
     writers: BTreeSet<WriterId>,
-    succession: Succession,
+    key_usage: KeyUsage,
     work: BTreeMap<Id, Vec<Node>>,
     checkpoint_lines: HashMap<Id, u64>,
     had_blank_end: bool,
@@ -114,7 +114,7 @@ impl Verifier {
             }
             visit(&self.entry(&bytes)?, offset, &bytes).map_err(Stop::Failed)?;
         };
-        let closing = Closing::parse(&last).filter(|closing| closing.is_spelt(&last));
+        let closing = Closing::parse(&last).filter(|closing| closing.is_canonical(&last));
         let closing = closing.ok_or_else(|| self.bad("the closing line was changed"))?;
         closing.check(&self.tally, exporter).map_err(|cause| self.bad(cause))?;
         while let Some(bytes) = reader.line()? {
@@ -124,7 +124,7 @@ impl Verifier {
             }
             self.had_blank_end = true;
         }
-        let faults = self.lineage().into_iter().chain(self.succession.first_fault());
+        let faults = self.lineage().into_iter().chain(self.key_usage.first_fault());
         faults.min_by_key(|fault| fault.line).map_or(Ok(()), |fault| Err(fault.into()))
     }
 
@@ -148,7 +148,7 @@ impl Verifier {
             return Err(Error::new(Code::InvalidArgument, cause, next_step).into());
         }
         let exporter =
-            opening.signer().filter(|_| opening.is_spelt(bytes)).ok_or_else(unreadable)?;
+            opening.signer().filter(|_| opening.is_canonical(bytes)).ok_or_else(unreadable)?;
         self.report.scope = Some(opening.scope);
         self.report.exported_by = Some(exporter.fingerprint());
         self.expect(exporter, None);
@@ -161,14 +161,14 @@ impl Verifier {
         let (line, id) = (self.line, parsed.id);
         let entry = parsed.into_entry().map_err(|fault| bad_entry(line, id, fault))?;
         self.chains.next(&entry).map_err(|fault| bad_entry(line, id, fault))?;
-        if !EntryLine::of(&entry).is_spelt(bytes) {
+        if !EntryLine::of(&entry).is_canonical(bytes) {
             let cause = "its readable fields or its spacing were changed";
             return Err(bad_entry(line, entry.id(), cause));
         }
         if self.writers.insert(entry.header.writer) {
             self.expect(entry.header.writer, Some(id));
         }
-        self.succession.note(line, &entry)?;
+        self.key_usage.note(line, &entry)?;
         if let Some(node) = Node::of(id, &entry.header) {
             self.work.entry(entry.header.subject).or_default().push(node);
             self.checkpoint_lines.insert(id, line);
@@ -198,7 +198,7 @@ impl Verifier {
         if !self.expected.is_empty() && !self.expected.contains(&fingerprint) {
             let cause = format!("its signer, {fingerprint}, is not among those expected");
             let id = entry.map(|id| id.to_string());
-            self.stranger.get_or_insert(BadLine { line: self.line, id, cause });
+            self.unexpected_signer.get_or_insert(BadLine { line: self.line, id, cause });
         }
     }
 

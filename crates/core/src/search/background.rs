@@ -15,7 +15,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::catalog::model_tag;
-use super::{Stored, duplicates};
+use super::{IndexedText, duplicates};
 use crate::engine::Shared;
 use crate::sql::Sql;
 use crate::{Call, Core, Result};
@@ -61,7 +61,7 @@ impl Indexer {
             let catalog = search.whole_catalog(db)?;
             let waiting = catalog.iter().rev().filter(|(_, text)| !text.has_vector);
             let waiting =
-                waiting.take(EMBEDDED_TOGETHER).map(|(number, _)| Stored::load(db, number));
+                waiting.take(EMBEDDED_TOGETHER).map(|(number, _)| IndexedText::load(db, number));
             Ok((catalog.epoch(), waiting.flatten_ok().collect::<Result<Vec<_>>>()?))
         })?;
         if waiting.is_empty() {

@@ -12,30 +12,30 @@ use parking_lot::{RwLockReadGuard, RwLockWriteGuard};
 use rusqlite::Connection;
 
 use super::Search;
-use super::shelves::Shelf;
+use super::shelves::Partition;
 use crate::Result;
 use crate::sql::Sql;
 
 /// How many consecutively numbered texts are loaded together.
-const RUN: usize = 32;
+const CHUNK: usize = 32;
 
 pub struct Text {
     pub entry: Id,
     /// The index of the text's partition in the catalog's list of partitions.
-    pub shelf: usize,
+    pub partition: usize,
     pub length: u32,
     pub has_vector: bool,
 }
 
-pub struct Meaning {
+pub struct Embedding {
     pub number: usize,
-    pub shelf: usize,
+    pub partition: usize,
     pub vector: Vector,
 }
 
 /// A position in the search tables: their epoch, and the highest text number and vector id.
 #[derive(Clone, Copy, Default)]
-struct Mark {
+struct Position {
     epoch: i64,
     text: usize,
     vector: i64,
@@ -44,12 +44,12 @@ struct Mark {
 #[derive(Default)]
 pub struct Catalog {
     /// Every text and vector up to this position has been loaded.
-    whole: Mark,
+    whole: Position,
     /// The texts, indexed by their number. A gap is a text that was erased or is not loaded yet.
-    runs: Vec<Option<Box<[Option<Text>; RUN]>>>,
-    pub shelves: Vec<Shelf>,
+    chunks: Vec<Option<Box<[Option<Text>; CHUNK]>>>,
+    pub partitions: Vec<Partition>,
     /// The vectors, stored contiguously because a semantic search scans them all.
-    pub meanings: Vec<Meaning>,
+    pub embeddings: Vec<Embedding>,
 }
 
 /// A prefix of the embedding model's hash. It is stored with each vector, so that vectors from
@@ -71,7 +71,7 @@ impl Search {
             |catalog, _| {
                 for number in numbers.clone() {
                     if catalog.get(number).is_none() {
-                        catalog.read_texts(db, number..=number + RUN)?;
+                        catalog.read_texts(db, number..=number + CHUNK)?;
                     }
                 }
                 Ok(())
@@ -85,11 +85,11 @@ impl Search {
             db,
             |Catalog { whole, .. }, seen| whole.text >= seen.text && whole.vector >= seen.vector,
             |catalog, seen| {
-                let Mark { epoch, text, vector } = catalog.whole;
+                let Position { epoch, text, vector } = catalog.whole;
                 catalog.read_texts(db, text + 1..=seen.text)?;
                 catalog.read_vectors(db, vector)?;
                 catalog.whole =
-                    Mark { epoch, text: text.max(seen.text), vector: vector.max(seen.vector) };
+                    Position { epoch, text: text.max(seen.text), vector: vector.max(seen.vector) };
                 Ok(())
             },
         )
@@ -98,13 +98,13 @@ impl Search {
     fn catalog(
         &self,
         db: &Connection,
-        is_enough: impl FnOnce(&Catalog, Mark) -> bool,
-        fill: impl FnOnce(&mut Catalog, Mark) -> Result<()>,
+        is_enough: impl FnOnce(&Catalog, Position) -> bool,
+        fill: impl FnOnce(&mut Catalog, Position) -> Result<()>,
     ) -> Result<RwLockReadGuard<'_, Catalog>> {
         let sql = "SELECT epoch, (SELECT coalesce(max(number), 0) FROM search_texts),
                    (SELECT coalesce(max(id), 0) FROM search_vectors) FROM search_state";
         let (epoch, text, vector) = db.row(sql, [])?.unwrap_or_default();
-        let seen = Mark { epoch, text, vector };
+        let seen = Position { epoch, text, vector };
 
         let catalog = self.catalog.read();
         if catalog.agrees(db, seen)? && is_enough(&catalog, seen) {
@@ -113,7 +113,8 @@ impl Search {
         drop(catalog);
         let mut catalog = self.catalog.write();
         if !catalog.agrees(db, seen)? {
-            *catalog = Catalog { whole: Mark { epoch, ..Mark::default() }, ..Catalog::default() };
+            *catalog =
+                Catalog { whole: Position { epoch, ..Position::default() }, ..Catalog::default() };
         }
         fill(&mut catalog, seen)?;
         Ok(RwLockWriteGuard::downgrade(catalog))
@@ -126,28 +127,29 @@ impl Catalog {
     }
 
     pub fn get(&self, number: usize) -> Option<&Text> {
-        self.runs.get(number / RUN)?.as_ref()?[number % RUN].as_ref()
+        self.chunks.get(number / CHUNK)?.as_ref()?[number % CHUNK].as_ref()
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (usize, &Text)> {
-        self.up_to(self.runs.len() * RUN)
+        self.up_to(self.chunks.len() * CHUNK)
     }
 
     fn up_to(&self, last: usize) -> impl DoubleEndedIterator<Item = (usize, &Text)> {
-        (0..=last.min(self.runs.len() * RUN)).filter_map(|number| Some((number, self.get(number)?)))
+        (0..=last.min(self.chunks.len() * CHUNK))
+            .filter_map(|number| Some((number, self.get(number)?)))
     }
 
     fn slot(&mut self, number: usize) -> &mut Option<Text> {
-        let run = number / RUN;
-        if run >= self.runs.len() {
-            self.runs.resize_with(run + 1, || None);
+        let chunk = number / CHUNK;
+        if chunk >= self.chunks.len() {
+            self.chunks.resize_with(chunk + 1, || None);
         }
-        &mut self.runs[run].get_or_insert_default()[number % RUN]
+        &mut self.chunks[chunk].get_or_insert_default()[number % CHUNK]
     }
 
     /// Whether the cache is still valid for `db`. Besides the epoch, this compares the last text
     /// that both have, to catch a text that was cached during a write that was then rolled back.
-    fn agrees(&self, db: &Connection, seen: Mark) -> Result<bool> {
+    fn agrees(&self, db: &Connection, seen: Position) -> Result<bool> {
         let is_stored = |(number, text): (usize, &Text)| -> Result<bool> {
             let sql = "SELECT entry FROM search_texts WHERE number = ?";
             Ok(db.value(sql, [number])? == Some(text.entry))
@@ -162,16 +164,16 @@ impl Catalog {
         let mut rows = statement.query(numbers.into_inner())?;
         while let Some(row) = rows.next()? {
             let (number, entry, corpus, workspace, owner, length) = row.try_into()?;
-            let shelf = self.place_of(Shelf { corpus, workspace, owner });
-            self.slot(number).get_or_insert(Text { entry, shelf, length, has_vector: false });
+            let partition = self.partition_index(Partition { corpus, workspace, owner });
+            self.slot(number).get_or_insert(Text { entry, partition, length, has_vector: false });
         }
         Ok(())
     }
 
-    fn place_of(&mut self, shelf: Shelf) -> usize {
-        self.shelves.iter().rposition(|known| *known == shelf).unwrap_or_else(|| {
-            self.shelves.push(shelf);
-            self.shelves.len() - 1
+    fn partition_index(&mut self, partition: Partition) -> usize {
+        self.partitions.iter().rposition(|known| *known == partition).unwrap_or_else(|| {
+            self.partitions.push(partition);
+            self.partitions.len() - 1
         })
     }
 
@@ -183,8 +185,12 @@ impl Catalog {
             let (number, bytes) = row.try_into()?;
             if let Some(text) = self.slot(number).as_mut().filter(|text| !text.has_vector) {
                 text.has_vector = true;
-                let shelf = text.shelf;
-                self.meanings.push(Meaning { number, shelf, vector: Vector::from_bytes(bytes) });
+                let partition = text.partition;
+                self.embeddings.push(Embedding {
+                    number,
+                    partition,
+                    vector: Vector::from_bytes(bytes),
+                });
             }
         }
         Ok(())

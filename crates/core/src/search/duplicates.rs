@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::catalog::Catalog;
-use super::{Corpus, Stored, words};
+use super::{Corpus, IndexedText, words};
 use crate::Result;
 use crate::sql::Sql;
 
@@ -21,15 +21,15 @@ const MOST_REPEATS: usize = 3;
 pub type Pair = (Id, Id);
 
 pub fn by_words(db: &Connection, number: usize) -> Result<Vec<Pair>> {
-    let Some(fact) = Stored::load(db, number)?.filter(is_fact) else { return Ok(Vec::new()) };
+    let Some(fact) = IndexedText::load(db, number)?.filter(is_fact) else { return Ok(Vec::new()) };
     let statement = Statement::new(&fact.text);
     // If the fact contains a rare number, searching for that number finds all candidates much
     // faster than searching for the fact's words.
-    let holders = match words::holders_before(db, number, statement.narrow_probes(), CANDIDATES)? {
+    let matches = match words::matches_before(db, number, statement.narrow_probes(), CANDIDATES)? {
         Some(few) if few.len() < CANDIDATES => few,
-        _ => words::holders_before(db, number, statement.probes(), CANDIDATES)?.unwrap_or_default(),
+        _ => words::matches_before(db, number, statement.probes(), CANDIDATES)?.unwrap_or_default(),
     };
-    confirm(db, &fact, &statement, holders.into_iter().map(|number| (number, None)))
+    confirm(db, &fact, &statement, matches.into_iter().map(|number| (number, None)))
 }
 
 /// Finds a fact's near-duplicates by comparing its vector with the catalog's vectors, and with the
@@ -37,16 +37,16 @@ pub fn by_words(db: &Connection, number: usize) -> Result<Vec<Pair>> {
 pub fn by_meaning(
     db: &Connection,
     catalog: &Catalog,
-    (fact, vector): (&Stored, &Vector),
-    fresh: &[(Stored, Vector)],
+    (fact, vector): (&IndexedText, &Vector),
+    fresh: &[(IndexedText, Vector)],
 ) -> Result<Vec<Pair>> {
     if !is_fact(fact) {
         return Ok(Vec::new());
     }
-    let shelf = catalog.shelves.iter().position(|shelf| *shelf == fact.shelf);
-    let known = catalog.meanings.iter().filter(|other| Some(other.shelf) == shelf);
+    let partition = catalog.partitions.iter().position(|partition| *partition == fact.partition);
+    let known = catalog.embeddings.iter().filter(|other| Some(other.partition) == partition);
     let known = known.map(|other| (other.number, &other.vector));
-    let fresh = fresh.iter().filter(|(other, _)| other.shelf == fact.shelf);
+    let fresh = fresh.iter().filter(|(other, _)| other.partition == fact.partition);
     let closest = known
         .chain(fresh.map(|(other, theirs)| (other.number, theirs)))
         .map(|(number, theirs)| (number, vector.cosine(theirs)))
@@ -62,22 +62,22 @@ pub fn store(db: &Connection, pairs: &[Pair]) -> Result<()> {
         .try_for_each(|pair| db.run("INSERT OR IGNORE INTO search_pairs VALUES (?, ?)", *pair))
 }
 
-fn is_fact(text: &Stored) -> bool {
-    text.shelf.corpus == Corpus::Facts as u8
+fn is_fact(text: &IndexedText) -> bool {
+    text.partition.corpus == Corpus::Facts as u8
 }
 
 /// Returns the candidates that really repeat `fact`. A candidate is a text's number, with its
 /// cosine similarity to the fact if that is known.
 fn confirm(
     db: &Connection,
-    fact: &Stored,
+    fact: &IndexedText,
     statement: &Statement,
     candidates: impl Iterator<Item = (usize, Option<f32>)>,
 ) -> Result<Vec<Pair>> {
     let mut repeats = Vec::new();
     for (number, cosine) in candidates {
-        if let Some(other) = Stored::load(db, number)?
-            && other.shelf == fact.shelf
+        if let Some(other) = IndexedText::load(db, number)?
+            && other.partition == fact.partition
             && statement.repeats(&Statement::new(&other.text), cosine)
         {
             let (one, other) = (fact.entry, other.entry);

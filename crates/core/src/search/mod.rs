@@ -24,7 +24,7 @@ pub use self::background::{Indexer, Readiness};
 use self::catalog::Catalog;
 use self::loader::Loader;
 pub use self::query::rank;
-use self::shelves::Shelf;
+use self::shelves::Partition;
 use crate::sql::Sql;
 use crate::{Result, Subject};
 
@@ -89,12 +89,12 @@ pub fn index(
     text: &str,
 ) -> Result<()> {
     let owner = if private { header.agent } else { Id::NONE };
-    let shelf = Shelf { corpus: corpus as u8, workspace: header.workspace, owner };
+    let partition = Partition { corpus: corpus as u8, workspace: header.workspace, owner };
     let tokens = baton_recall::words::tokens(text);
-    shelf.add(db, tokens.len())?;
+    partition.add(db, tokens.len())?;
     db.run(
         "INSERT INTO search_texts VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-        (entry, shelf.corpus, shelf.workspace, shelf.owner, tokens.len(), text),
+        (entry, partition.corpus, partition.workspace, partition.owner, tokens.len(), text),
     )?;
     words::insert(db, db.last_insert_rowid(), &tokens)
 }
@@ -103,11 +103,11 @@ pub fn index(
 /// its transaction.
 pub fn forget(db: &Connection, entry: Id) -> Result<()> {
     let number = db.value("SELECT number FROM search_texts WHERE entry = ?", [entry])?;
-    let stored = number.map_or(Ok(None), |number| Stored::load(db, number))?;
-    let Some(Stored { number, shelf, text, .. }) = stored else { return Ok(()) };
+    let stored = number.map_or(Ok(None), |number| IndexedText::load(db, number))?;
+    let Some(IndexedText { number, partition, text, .. }) = stored else { return Ok(()) };
     let tokens = baton_recall::words::tokens(&text);
     words::remove(db, number, &tokens)?;
-    shelf.remove(db, tokens.len())?;
+    partition.remove(db, tokens.len())?;
     db.run("DELETE FROM search_texts WHERE entry = ?", [entry])?;
     db.run("DELETE FROM search_vectors WHERE entry = ?", [entry])?;
     db.run("DELETE FROM search_pairs WHERE ? IN (older, newer)", [entry])?;
@@ -127,20 +127,20 @@ pub fn near_duplicates(db: &Connection) -> Result<Vec<(Id, Id)>> {
 }
 
 /// A row of `search_texts`: one indexed text.
-struct Stored {
+struct IndexedText {
     number: usize,
     entry: Id,
-    shelf: Shelf,
+    partition: Partition,
     text: String,
 }
 
-impl Stored {
+impl IndexedText {
     fn load(db: &Connection, number: usize) -> Result<Option<Self>> {
         let sql = "SELECT entry, corpus, workspace, owner, text FROM search_texts WHERE number = ?";
         Ok(db.row(sql, [number])?.map(|(entry, corpus, workspace, owner, text)| Self {
             number,
             entry,
-            shelf: Shelf { corpus, workspace, owner },
+            partition: Partition { corpus, workspace, owner },
             text,
         }))
     }

@@ -9,7 +9,7 @@ use rusqlite::Connection;
 
 use super::catalog::{Catalog, Text};
 use super::loader::Loaded;
-use super::shelves::Holdings;
+use super::shelves::SearchScope;
 use super::{Corpus, Ranking, Search, words};
 use crate::sql::Sql;
 use crate::{Call, Result};
@@ -25,20 +25,20 @@ pub fn rank(
     let search = &call.shared.search;
     let question = Question::new(query);
     let loaded = search.loader.loaded().filter(|_| question.suits_model);
-    let holdings = Holdings::load(db, corpus, workspaces, |owner| call.caller.owns(owner))?;
-    if holdings.texts == 0 {
+    let scope = SearchScope::load(db, corpus, workspaces, |owner| call.caller.owns(owner))?;
+    if scope.texts == 0 {
         return Ok(Ranking { hits: Vec::new(), by_meaning: loaded.is_some() });
     }
-    let reach = Reach { db, search, holdings };
+    let searcher = Searcher { db, search, scope };
     if question.terms.is_empty() {
-        return reach.containing(query);
+        return searcher.containing(query);
     }
 
-    let holders: Vec<_> =
-        question.terms.iter().map(|term| words::holders(db, &term.tokens)).try_collect()?;
-    let visible = reach.among(search.catalog_of(db, holders.iter().flatten().copied())?);
-    let terms = question.terms.iter().zip(holders.iter().map(|holders| visible.postings(holders)));
-    let tally = Tally::new(reach.holdings.texts, reach.holdings.tokens, &terms.collect_vec());
+    let matches: Vec<_> =
+        question.terms.iter().map(|term| words::matches(db, &term.tokens)).try_collect()?;
+    let visible = searcher.among(search.catalog_of(db, matches.iter().flatten().copied())?);
+    let terms = question.terms.iter().zip(matches.iter().map(|matches| visible.postings(matches)));
+    let tally = Tally::new(searcher.scope.texts, searcher.scope.tokens, &terms.collect_vec());
     let by_words = loaded.is_none().then(|| visible.entries(tally.by_words()));
     drop(visible);
 
@@ -46,28 +46,30 @@ pub fn rank(
     // found no good answer.
     let may_wait = || question.suits_model && !tally.is_answered();
     match loaded.or_else(|| may_wait().then(|| search.loader.load())?) {
-        Some(model) => reach.by_meaning(model, query, &tally),
+        Some(model) => searcher.by_meaning(model, query, &tally),
         None => Ok(Ranking { hits: by_words.unwrap_or_default(), by_meaning: false }),
     }
 }
 
 /// The texts that one search may return, with the index to look them up in.
-struct Reach<'a> {
+struct Searcher<'a> {
     db: &'a Connection,
     search: &'a Search,
-    holdings: Holdings,
+    scope: SearchScope,
 }
 
-impl<'a> Reach<'a> {
+impl<'a> Searcher<'a> {
     fn among(&self, catalog: RwLockReadGuard<'a, Catalog>) -> Visible<'a> {
-        let shelves = catalog.shelves.iter().map(|shelf| self.holdings.shelves.contains(shelf));
-        Visible { shelves: shelves.collect(), catalog }
+        let partitions =
+            catalog.partitions.iter().map(|partition| self.scope.partitions.contains(partition));
+        Visible { partitions: partitions.collect(), catalog }
     }
 
     fn by_meaning(&self, model: &Loaded, query: &str, tally: &Tally) -> Result<Ranking> {
         let meaning = model.embed_query(query)?;
         let visible = self.among(self.search.whole_catalog(self.db)?);
-        let others = visible.catalog.meanings.iter().filter(|other| visible.shelves[other.shelf]);
+        let others =
+            visible.catalog.embeddings.iter().filter(|other| visible.partitions[other.partition]);
         let cosines =
             others.map(|other| (other.number, other.vector.cosine(&meaning))).collect_vec();
         Ok(Ranking { hits: visible.entries(tally.by_meaning(&cosines)), by_meaning: true })
@@ -86,18 +88,18 @@ impl<'a> Reach<'a> {
 /// The catalog, filtered to the texts that one search may return.
 struct Visible<'a> {
     catalog: RwLockReadGuard<'a, Catalog>,
-    shelves: Vec<bool>,
+    partitions: Vec<bool>,
 }
 
 impl Visible<'_> {
     fn get(&self, number: usize) -> Option<&Text> {
-        self.catalog.get(number).filter(|text| self.shelves[text.shelf])
+        self.catalog.get(number).filter(|text| self.partitions[text.partition])
     }
 
-    fn postings(&self, holders: &[usize]) -> Vec<Posting> {
+    fn postings(&self, matches: &[usize]) -> Vec<Posting> {
         let posting =
             |(count, &text)| Some(Posting { text, count, length: self.get(text)?.length });
-        holders.iter().dedup_with_count().filter_map(posting).collect()
+        matches.iter().dedup_with_count().filter_map(posting).collect()
     }
 
     fn entries(&self, hits: Vec<(usize, f32)>) -> Vec<(Id, f64)> {

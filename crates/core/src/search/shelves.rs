@@ -11,7 +11,7 @@ use crate::sql::{IdList, Sql};
 /// A partition of the index: the texts with the same kind, workspace and owner. A search covers all
 /// of a partition or none of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Shelf {
+pub struct Partition {
     pub corpus: u8,
     pub workspace: Id,
     /// The agent that the texts are private to, or [`Id::NONE`] if they are not private.
@@ -20,13 +20,13 @@ pub struct Shelf {
 
 /// The partitions that one search covers, with their total numbers of texts and tokens.
 #[derive(Default)]
-pub struct Holdings {
-    pub shelves: Vec<Shelf>,
+pub struct SearchScope {
+    pub partitions: Vec<Partition>,
     pub texts: usize,
     pub tokens: u64,
 }
 
-impl Shelf {
+impl Partition {
     pub fn add(self, db: &Connection, tokens: usize) -> Result<()> {
         let sql = "INSERT INTO search_shelves VALUES (?1, ?2, ?3, 1, ?4)
                    ON CONFLICT DO UPDATE SET texts = texts + 1, tokens = tokens + ?4";
@@ -41,7 +41,7 @@ impl Shelf {
     }
 }
 
-impl Holdings {
+impl SearchScope {
     pub fn load(
         db: &Connection,
         corpus: Corpus,
@@ -50,16 +50,16 @@ impl Holdings {
     ) -> Result<Self> {
         let sql = "SELECT corpus, workspace, owner, texts, tokens FROM search_shelves
                    WHERE corpus = ? AND workspace IN (SELECT unhex(value) FROM json_each(?))";
-        let mut holdings = Self::default();
+        let mut scope = Self::default();
         for (corpus, workspace, owner, texts, tokens) in
             db.rows::<(u8, Id, Id, usize, u64)>(sql, (corpus as u8, IdList(workspaces)))?
         {
             if owner == Id::NONE || owns(owner) {
-                holdings.shelves.push(Shelf { corpus, workspace, owner });
-                holdings.texts += texts;
-                holdings.tokens += tokens;
+                scope.partitions.push(Partition { corpus, workspace, owner });
+                scope.texts += texts;
+                scope.tokens += tokens;
             }
         }
-        Ok(holdings)
+        Ok(scope)
     }
 }

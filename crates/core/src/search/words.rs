@@ -30,7 +30,7 @@ pub fn remove(db: &Connection, number: usize, tokens: &[String]) -> Result<()> {
 
 /// The numbers of the texts that contain `tokens` as a phrase. For a single token, a text's number
 /// is repeated once per occurrence.
-pub fn holders(db: &Connection, tokens: &[String]) -> Result<Vec<usize>> {
+pub fn matches(db: &Connection, tokens: &[String]) -> Result<Vec<usize>> {
     match tokens {
         [token] => db.column("SELECT doc FROM search_postings WHERE term = ?", [key(token)]),
         _ => db.column("SELECT rowid FROM search_words(?)", [format!("\"{}\"", keys(tokens))]),
@@ -39,7 +39,7 @@ pub fn holders(db: &Connection, tokens: &[String]) -> Result<Vec<usize>> {
 
 /// The last `limit` texts before `number` that contain every token of at least one of `sets`.
 /// Returns `None` if `sets` is empty.
-pub fn holders_before(
+pub fn matches_before(
     db: &Connection,
     number: usize,
     sets: Vec<Vec<&String>>,

@@ -28,7 +28,7 @@ pub struct Health {
     pub error: Option<Error>,
     /// The fingerprint of the local and remote state after the last sync, and the files that could
     /// not be read then. While the fingerprint is the same, there is nothing to do.
-    pub settled: Option<(Id, Vec<Unread>)>,
+    pub last_round: Option<(Id, Vec<Unread>)>,
     pub files: usize,
     failures: u32,
     due: Option<Instant>,
@@ -76,7 +76,7 @@ impl Core {
     fn sync_what_is_due(&self) -> Result<()> {
         let syncing = &self.shared.syncing;
         syncing.wait_until_wanted()?;
-        let _turn = syncing.turn.lock();
+        let _guard = syncing.exclusive.lock();
         let state = syncing.state()?;
         let is_due = |location: &&Location| {
             let due =

@@ -22,7 +22,7 @@ const ASK_AGAIN: &str = "Run `baton sync invite` on a paired device, and use the
 /// Starts a new group of devices with this remote. If this device is already paired, the remote is
 /// only added.
 pub fn init(call: &Call, input: InitSync) -> Result<Paired> {
-    let _turn = call.shared.syncing.turn.lock();
+    let _guard = call.shared.syncing.exclusive.lock();
     let link = Link::named(call, &input.remote, input.bucket)?;
     let mut recovery_code = None;
     if call.shared.syncing.state()?.device.is_some() {
@@ -39,7 +39,7 @@ pub fn init(call: &Call, input: InitSync) -> Result<Paired> {
 }
 
 pub fn invite(call: &Call, input: MakeInvite) -> Result<Invitation> {
-    let _turn = call.shared.syncing.turn.lock();
+    let _guard = call.shared.syncing.exclusive.lock();
     let lifetime = (!input.recovery).then(|| input.ttl_seconds.unwrap_or(INVITE_SECONDS));
     let expires_at = lifetime.map(|seconds| call.expiry(seconds)).transpose()?;
     let invite = issue(call, expires_at)?;
@@ -55,16 +55,16 @@ pub fn invite(call: &Call, input: MakeInvite) -> Result<Invitation> {
 /// cannot be shown again.
 fn issue(call: &Call, expires_at: Option<Timestamp>) -> Result<String> {
     call.shared.syncing.state()?.require_member()?;
-    roster::put_in_order(call)?;
+    roster::make_due_changes(call)?;
     let (pass, expires_ms) = (Pass::generate(), expires_at.map(Timestamp::as_millisecond));
-    roster::enact(call, Act::Invite { badge: pass.badge(), expires_ms })?;
+    roster::sign_and_apply(call, Act::Invite { badge: pass.badge(), expires_ms })?;
     Ok(pass.code(if expires_at.is_some() { "invite" } else { "recovery" }))
 }
 
 /// Joins a group of devices. Nothing is stored until the invite has been verified. If this device
 /// is already in the group, the remote is only added.
 pub fn join(call: &Call, input: JoinSync) -> Result<Paired> {
-    let _turn = call.shared.syncing.turn.lock();
+    let _guard = call.shared.syncing.exclusive.lock();
     let name = device_name(call, input.name)?;
     let invite = Pass::from_code(&input.invite).ok_or_else(|| {
         Error::invalid(
@@ -175,7 +175,7 @@ fn paired(call: &Call) -> Result<Paired> {
 /// Removes a device from the group. This does not sync first, so that whatever a lost device has
 /// sent meanwhile is held for the person's review.
 pub fn remove(call: &Call, input: RemoveDevice) -> Result<DeviceRemoved> {
-    let _turn = call.shared.syncing.turn.lock();
+    let _guard = call.shared.syncing.exclusive.lock();
     let state = call.shared.syncing.state()?;
     state.require_member()?;
     let device = named(&state.roster, input.device.trim())?;
@@ -184,7 +184,7 @@ pub fn remove(call: &Call, input: RemoveDevice) -> Result<DeviceRemoved> {
         return Err(Error::invalid("That is this device.", next_step).into());
     }
     if !state.roster.is_removed(device) {
-        roster::put_in_order(call)?;
+        roster::make_due_changes(call)?;
         roster::remove(call, &state.roster, device)?;
     }
     let recovery_code =
@@ -214,7 +214,7 @@ fn named(roster: &Roster, text: &str) -> Result<Id> {
 }
 
 pub fn leave(call: &Call, _: LeaveSync) -> Result<SyncStatus> {
-    let _turn = call.shared.syncing.turn.lock();
+    let _guard = call.shared.syncing.exclusive.lock();
     call.shared.syncing.state()?.device()?;
     forget(call)?;
     call.shared.store.signal_change();

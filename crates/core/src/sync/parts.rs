@@ -12,13 +12,13 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::round::Round;
-use super::send::{Local, sealing_key};
-use super::shelf::Reading;
+use super::send::{KeptLocal, sealing_key};
+use super::shelf::ReadResult;
 use super::state::State;
 use super::{held, roster, shelf};
 use crate::{Call, Result, artefact};
 
-struct Wanted {
+struct ArtefactParts {
     hash: Hash,
     size: u64,
     labels: Vec<String>,
@@ -31,7 +31,7 @@ impl Round<'_> {
     pub(super) fn receive_artefacts(&mut self) -> Result<()> {
         let state = self.state()?;
         self.check_own_parts(&state)?;
-        let there = self.sound_parts(&state);
+        let there = self.intact_parts(&state);
         let artefacts = self.artefacts(&state)?.into_iter();
         for wanted in artefacts.filter(|one| !one.is_here && one.size <= state.artefact_cap_bytes) {
             let parts = wanted.labels.iter().map(|label| there.get(label).cloned());
@@ -42,7 +42,12 @@ impl Round<'_> {
         Ok(())
     }
 
-    fn receive_artefact(&mut self, state: &State, wanted: &Wanted, parts: Vec<File>) -> Result<()> {
+    fn receive_artefact(
+        &mut self,
+        state: &State,
+        wanted: &ArtefactParts,
+        parts: Vec<File>,
+    ) -> Result<()> {
         let keys = self.call.keys(state)?;
         let mut transit = Transit::begin(self.call.shared.environment.home.path())?;
         let mut hasher = blake3::Hasher::new();
@@ -77,7 +82,7 @@ impl Round<'_> {
         if state.is_removed() {
             return Ok(());
         }
-        let (there, artefacts) = (self.sound_parts(&state), self.artefacts(&state)?);
+        let (there, artefacts) = (self.intact_parts(&state), self.artefacts(&state)?);
         for wanted in artefacts.iter().filter(|one| one.is_to_be_sent(&state)) {
             let missing =
                 (0..).zip(&wanted.labels).filter(|(_, label)| !there.contains_key(*label));
@@ -96,7 +101,7 @@ impl Round<'_> {
                 blob.seek(SeekFrom::Start(part * PART_BYTES))?;
                 (&blob).take(PART_BYTES).read_to_end(&mut bytes)?;
                 let sealed = seal(&bytes, &[sealing_key(&state)?.to_owned()])?;
-                self.put(FileKind::Part, label.clone(), sealed, Reading::Part)?;
+                self.put(FileKind::Part, label.clone(), sealed, ReadResult::Part)?;
             }
             self.report.artefacts_sent += 1;
         }
@@ -105,9 +110,9 @@ impl Round<'_> {
 
     /// Deletes from the remote the parts that no artefact record needs. Nothing is deleted while a
     /// pack is still waiting to be read, since it may hold such a record.
-    pub(super) fn delete_spent_parts(&mut self, may_go: fn(Whose) -> bool) -> Result<()> {
+    pub(super) fn delete_unused_parts(&mut self, may_go: fn(Whose) -> bool) -> Result<()> {
         let state = &*self.state()?;
-        if state.is_removed() || self.shelf.unread().iter().any(|file| !file.refused) {
+        if state.is_removed() || self.remote_files.unread().iter().any(|file| !file.refused) {
             return Ok(());
         }
         let held =
@@ -115,23 +120,25 @@ impl Round<'_> {
         let held = held.flat_map(|(hash, size)| part_labels(state.roster.circle(), &hash, size));
         let recorded: HashSet<String> =
             self.artefacts(state)?.into_iter().flat_map(|one| one.labels).chain(held).collect();
-        let is_spent = |file: &&File| {
+        let is_unused = |file: &&File| {
             file.kind == FileKind::Part
                 && !recorded.contains(&file.label)
                 && may_go(self.whose(state, file))
         };
-        self.delete(self.shelf.all().map(|(file, _)| file).filter(is_spent).cloned().collect())
+        self.delete(
+            self.remote_files.all().map(|(file, _)| file).filter(is_unused).cloned().collect(),
+        )
     }
 
     /// Verifies this device's parts that have changed on the remote since they were uploaded. A
     /// damaged part is marked, so that it is sent again.
     fn check_own_parts(&mut self, state: &State) -> Result<()> {
         let writer = self.call.shared.signer().id();
-        let changed = self.shelf.due(FileKind::Part, &[roster::mark(state)]).into_iter();
+        let changed = self.remote_files.due(FileKind::Part, &[roster::mark(state)]).into_iter();
         for part in changed.filter(|part| part.is_of(writer)) {
             match self.link.get(&part)? {
                 None => {}
-                Some(Ok(_)) => self.shelf.note(self.call, part, Reading::Part)?,
+                Some(Ok(_)) => self.remote_files.note(self.call, part, ReadResult::Part)?,
                 Some(Err(refusal)) => self.refuse(state, part, &refusal)?,
             }
         }
@@ -139,41 +146,42 @@ impl Round<'_> {
     }
 
     fn refuse(&mut self, state: &State, part: File, refusal: &Refusal) -> Result<()> {
-        self.shelf.note(self.call, part, Reading::refused(refusal, roster::mark(state)))
+        self.remote_files.note(self.call, part, ReadResult::refused(refusal, roster::mark(state)))
     }
 
     /// The remote's artefact parts that are not known to be damaged, by label.
-    fn sound_parts(&self, state: &State) -> HashMap<String, File> {
-        let put = self.shelf.read().filter(|(_, reading)| **reading == Reading::Part);
-        let parts = self.shelf.due(FileKind::Part, &[roster::mark(state)]).into_iter();
+    fn intact_parts(&self, state: &State) -> HashMap<String, File> {
+        let put = self.remote_files.read().filter(|(_, result)| **result == ReadResult::Part);
+        let parts = self.remote_files.due(FileKind::Part, &[roster::mark(state)]).into_iter();
         parts
             .chain(put.map(|(file, _)| file.clone()))
             .map(|file| (file.label.clone(), file))
             .collect()
     }
 
-    fn artefacts(&self, state: &State) -> Result<Vec<Wanted>> {
+    fn artefacts(&self, state: &State) -> Result<Vec<ArtefactParts>> {
         self.call.read(|db| artefacts(db, self.call, state))
     }
 }
 
-impl Wanted {
+impl ArtefactParts {
     fn is_to_be_sent(&self, state: &State) -> bool {
         self.is_here && self.may_leave && self.size <= state.artefact_cap_bytes
     }
 }
 
-fn artefacts(db: &Connection, call: &Call, state: &State) -> Result<Vec<Wanted>> {
-    let (local, records) = (Local::load(db, state)?, artefact::recorded(db)?);
+fn artefacts(db: &Connection, call: &Call, state: &State) -> Result<Vec<ArtefactParts>> {
+    let (local, records) = (KeptLocal::load(db, state)?, artefact::recorded(db)?);
     let damaged = call.shared.blobs.known_damaged();
     let by_hash = records.into_iter().map(|(hash, size, entry)| ((hash, size), entry));
-    let wanted = by_hash.into_group_map().into_iter().map(|((hash, size), entries)| Wanted {
-        labels: part_labels(state.roster.circle(), &hash, size),
-        is_here: call.shared.blobs.path(&hash).exists() && !damaged.contains(&hash),
-        may_leave: !entries.iter().all(|entry| local.keeps(entry)),
-        hash,
-        size,
-    });
+    let wanted =
+        by_hash.into_group_map().into_iter().map(|((hash, size), entries)| ArtefactParts {
+            labels: part_labels(state.roster.circle(), &hash, size),
+            is_here: call.shared.blobs.path(&hash).exists() && !damaged.contains(&hash),
+            may_leave: !entries.iter().all(|entry| local.keeps(entry)),
+            hash,
+            size,
+        });
     Ok(wanted.collect())
 }
 
@@ -187,7 +195,7 @@ pub fn unsent_artefacts(db: &Connection, call: &Call) -> Result<HashSet<String>>
     let artefacts = artefacts(db, call, &state)?;
     for remote in &state.remotes {
         let there = shelf::remembered_parts(db, &remote.to_string())?;
-        let waits = |one: &&Wanted| {
+        let waits = |one: &&ArtefactParts| {
             one.is_to_be_sent(&state) && !one.labels.iter().all(|label| there.contains(label))
         };
         unsent.extend(artefacts.iter().filter(waits).map(|one| one.hash.to_string()));

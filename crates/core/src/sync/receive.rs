@@ -8,7 +8,7 @@ use baton_sync::{Contents, File, FileKind, Pack, Pass, Refusal, Standing};
 
 use super::remotes::Link;
 use super::round::Round;
-use super::shelf::Reading;
+use super::shelf::ReadResult;
 use super::state::State;
 use super::{held, roster};
 use crate::Result;
@@ -33,7 +33,7 @@ impl Round<'_> {
         let (call, state) = (self.call, self.state()?);
         let roster_mark = roster::mark(&state);
         let due = |round: &Self| -> Result<_> {
-            Ok(round.shelf.due(FileKind::Pack, &[roster_mark, log_mark(call.entries()?)]))
+            Ok(round.remote_files.due(FileKind::Pack, &[roster_mark, log_mark(call.entries()?)]))
         };
         intake::settling(call, || {
             loop {
@@ -65,12 +65,12 @@ impl Round<'_> {
             });
             for (pack, file) in packs {
                 done += file.listed.size;
-                let reading = match pack? {
+                let result = match pack? {
                     None => continue,
-                    Some(Err(refusal)) => Reading::refused(&refusal, roster_mark),
+                    Some(Err(refusal)) => ReadResult::refused(&refusal, roster_mark),
                     Some(Ok(entries)) => self.store(state, &file, entries)?,
                 };
-                self.shelf.note(self.call, file, reading)?;
+                self.remote_files.note(self.call, file, result)?;
                 self.show_progress("Receiving from", done, total);
             }
             Ok(())
@@ -82,7 +82,7 @@ impl Round<'_> {
         state: &Arc<State>,
         file: &File,
         mut entries: Vec<Entry>,
-    ) -> Result<Reading> {
+    ) -> Result<ReadResult> {
         // A paired device is trusted for any entries that it relays. From a removed device, drop
         // new entries signed by a key that is not on the roster.
         let is_ours =
@@ -106,9 +106,9 @@ impl Round<'_> {
         }
         if all.has_gap {
             let mark = log_mark(self.call.entries()?);
-            return Ok(Reading::Deferred { reason: GAP.into(), refused: false, mark });
+            return Ok(ReadResult::Deferred { reason: GAP.into(), refused: false, mark });
         }
-        Ok(Reading::Pack(all.contents))
+        Ok(ReadResult::Pack(all.contents))
     }
 }
 

@@ -145,7 +145,7 @@ fn failed(location: &Location, error: &RemoteError) -> Error {
 }
 
 pub fn add(call: &Call, input: AddRemote) -> Result<Synced> {
-    let _turn = call.shared.syncing.turn.lock();
+    let _guard = call.shared.syncing.exclusive.lock();
     attach(call, Link::named(call, &input.remote, input.bucket)?)?;
     round::with_all(call)
 }
@@ -159,7 +159,7 @@ pub fn attach(call: &Call, link: Link) -> Result<()> {
 }
 
 pub fn drop(call: &Call, input: DropRemote) -> Result<SyncStatus> {
-    let _turn = call.shared.syncing.turn.lock();
+    let _guard = call.shared.syncing.exclusive.lock();
     let name = match is_bucket(&input.remote) {
         true => input.remote.trim().trim_end_matches('/').to_owned(),
         false => folder(call, &input.remote)?.display().to_string(),

@@ -6,8 +6,8 @@ use baton_sync::{Arrivals, Contents, File, FileKind, Whose};
 use itertools::Itertools;
 
 use super::round::Round;
-use super::send::Local;
-use super::shelf::Reading;
+use super::send::KeptLocal;
+use super::shelf::ReadResult;
 use crate::{Failure, Result, erasure};
 
 pub fn is_full<T>(outcome: &Result<T>) -> bool {
@@ -19,22 +19,22 @@ impl Round<'_> {
         // Delete other devices' unused parts too, or there may never be room for the erasure that
         // tells those devices to delete them. Skip this if any file is unreadable, since it may
         // hold a record that needs the parts.
-        if self.shelf.unread().is_empty() {
-            self.delete_spent_parts(|_| true)?;
+        if self.remote_files.unread().is_empty() {
+            self.delete_unused_parts(|_| true)?;
         }
         let state = self.state()?;
         let erased = self.call.read(erasure::erased_arrivals)?;
-        let ours = self.shelf.read().filter_map(|(file, reading)| {
-            match (reading, self.whose(&state, file)) {
-                (Reading::Pack(contents), Whose::Own | Whose::Former) => Some((file, contents)),
+        let ours = self.remote_files.read().filter_map(|(file, result)| {
+            match (result, self.whose(&state, file)) {
+                (ReadResult::Pack(contents), Whose::Own | Whose::Former) => Some((file, contents)),
                 _ => None,
             }
         });
-        let spoilt = ours
+        let with_erased_text = ours
             .filter(|(_, contents)| erased.iter().any(|arrival| contents.whole.contains(arrival)))
             .map(|(file, contents)| (file.clone(), contents.clone()))
             .collect_vec();
-        spoilt.into_iter().try_for_each(|(file, contents)| self.shrink(file, &contents))
+        with_erased_text.into_iter().try_for_each(|(file, contents)| self.shrink(file, &contents))
     }
 
     /// Replaces a pack with one that has the same entries but not their erased bodies.
@@ -44,17 +44,17 @@ impl Round<'_> {
     /// them again.
     fn shrink(&mut self, old: File, contents: &Contents) -> Result<()> {
         let (state, all): (_, Arrivals) = (self.state()?, contents.all());
-        let local = self.call.read(|db| Local::load(db, &state))?;
+        let local = self.call.read(|db| KeptLocal::load(db, &state))?;
         let mut arrivals = all.iter().cloned().flatten();
         let packed = self.pack(&state, &local, &mut arrivals, |_| true)?;
         let Some((sealed, contents)) = packed.filter(|_| arrivals.next().is_none()) else {
             return Ok(());
         };
-        let (label, reading) = (old.label.clone(), Reading::Pack(contents));
-        let beside = self.put(FileKind::Pack, label.clone(), sealed.clone(), reading.clone());
+        let (label, result) = (old.label.clone(), ReadResult::Pack(contents));
+        let beside = self.put(FileKind::Pack, label.clone(), sealed.clone(), result.clone());
         if is_full(&beside) && sealed.len() as u64 <= old.listed.size {
             self.delete(vec![old])?;
-            return self.put(FileKind::Pack, label, sealed, reading);
+            return self.put(FileKind::Pack, label, sealed, result);
         }
         beside.and_then(|()| self.delete(vec![old]))
     }

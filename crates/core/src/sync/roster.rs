@@ -7,7 +7,7 @@ use baton_sync::{Act, Bulletin, File, FileKind, Pass, Refusal, Roster, Standing}
 use itertools::Itertools;
 
 use super::round::Round;
-use super::shelf::Reading;
+use super::shelf::ReadResult;
 use super::state::State;
 use crate::call::Tx;
 use crate::record::{Record, Revision};
@@ -25,7 +25,7 @@ pub fn sign(tx: &Tx<'_>, act: &Act) -> Result<Entry> {
 }
 
 /// Appends a roster change to the log, and applies it to this device's roster.
-pub fn enact(call: &Call, act: Act) -> Result<()> {
+pub fn sign_and_apply(call: &Call, act: Act) -> Result<()> {
     let entry = call.write_aside(move |tx| sign(tx, &act))?;
     call.shared.syncing.update(|state| _ = state.roster.merge(entry.header.writer, vec![entry]))
 }
@@ -41,7 +41,7 @@ pub fn remove(call: &Call, roster: &Roster, device: Id) -> Result<()> {
         Ok((*writer, own.map(|header| header.sequence).max().unwrap_or(0)))
     };
     let writers = accepted.into_iter().flat_map(|device| &device.writers);
-    enact(call, Act::Remove { device, last: writers.map(last_of).collect::<Result<_>>()? })
+    sign_and_apply(call, Act::Remove { device, last: writers.map(last_of).collect::<Result<_>>()? })
 }
 
 pub fn start_key(call: &Call) -> Result<()> {
@@ -51,19 +51,19 @@ pub fn start_key(call: &Call) -> Result<()> {
         state.keys.insert(key.recipient());
         state.roster.next_key(key.recipient())
     })?;
-    enact(call, act)
+    sign_and_apply(call, act)
 }
 
 /// Makes the roster changes that are due: registers this device's new signing key, removes devices
 /// that reused an invite, and replaces a group key that is no longer safe.
-pub fn put_in_order(call: &Call) -> Result<()> {
+pub fn make_due_changes(call: &Call) -> Result<()> {
     let state = call.shared.syncing.state()?;
     let (badge, writer) = (state.device()?, call.shared.signer().id());
     if state.roster.standing(&writer.fingerprint()) == Standing::Stranger
         && let Some(device) = state.roster.devices().get(&badge.id())
     {
         let pass = call.pass(&badge.recipient)?;
-        enact(call, Act::admit(writer, badge.clone(), device.name.clone(), &pass))?;
+        sign_and_apply(call, Act::admit(writer, badge.clone(), device.name.clone(), &pass))?;
     }
     if state.is_removed() {
         return Ok(());
@@ -115,23 +115,22 @@ impl Round<'_> {
         loop {
             let state = self.state()?;
             let before = mark(&state);
-            for file in self.shelf.due(FileKind::Bulletin, &[before]) {
+            for file in self.remote_files.due(FileKind::Bulletin, &[before]) {
                 let Some(sealed) = self.link.get(&file)? else { continue };
                 let mut passes = self.call.keys(&state)?;
                 passes.push(self.call.pass(&state.device()?.recipient)?);
-                let reading = match sealed.and_then(|bytes| Bulletin::open(&file, &bytes, &passes))
-                {
-                    Err(refusal) => Reading::refused(&refusal, before),
+                let result = match sealed.and_then(|bytes| Bulletin::open(&file, &bytes, &passes)) {
+                    Err(refusal) => ReadResult::refused(&refusal, before),
                     Ok((carrier, bulletin)) => {
                         let digest = bulletin.digest;
                         match take(self.call, carrier, bulletin)? {
-                            Standing::Member => Reading::Bulletin(Some(digest)),
-                            Standing::Removed => Reading::Bulletin(None),
-                            Standing::Stranger => Reading::refused(&Refusal::Foreign, before),
+                            Standing::Member => ReadResult::Bulletin(Some(digest)),
+                            Standing::Removed => ReadResult::Bulletin(None),
+                            Standing::Stranger => ReadResult::refused(&Refusal::Foreign, before),
                         }
                     }
                 };
-                self.shelf.note(self.call, file, reading)?;
+                self.remote_files.note(self.call, file, result)?;
             }
             if mark(&*self.state()?) == before {
                 return Ok(());
@@ -141,7 +140,7 @@ impl Round<'_> {
 
     /// The bulletins that the remote should hold: one with the roster and keys for the members, and
     /// one that tells removed devices only that they were removed.
-    fn bulletins(&self, state: &State) -> Result<Vec<Posting>> {
+    fn bulletins(&self, state: &State) -> Result<Vec<PendingBulletin>> {
         let roster = &state.roster;
         let key = roster.key().map(str::to_owned);
         let posting = |entries: Vec<&Entry>, mut readers: Vec<String>, secrets: Option<Vec<Id>>| {
@@ -149,7 +148,12 @@ impl Round<'_> {
             let handoff = secrets.iter().flatten().map(Id::to_string);
             let named = readers.iter().chain(&state.keys).cloned().chain(handoff);
             let digest = digest(entries.iter().copied(), named);
-            Posting { digest, entries: entries.into_iter().cloned().collect(), readers, secrets }
+            PendingBulletin {
+                digest,
+                entries: entries.into_iter().cloned().collect(),
+                readers,
+                secrets,
+            }
         };
         let readers = roster.readers(self.call.now.as_millisecond());
         let handoff_keys = handoff::keys::all(self.call)?;
@@ -172,9 +176,9 @@ impl Round<'_> {
         }
         let postings = self.bulletins(&state)?;
         let digests = postings.iter().map(|posting| posting.digest).collect_vec();
-        for Posting { digest, entries, readers, secrets } in postings {
-            let is_posted = self.shelf.read().any(|(file, reading)| {
-                *reading == Reading::Bulletin(Some(digest))
+        for PendingBulletin { digest, entries, readers, secrets } in postings {
+            let is_posted = self.remote_files.read().any(|(file, result)| {
+                *result == ReadResult::Bulletin(Some(digest))
                     && state.roster.standing(&file.folder) == Standing::Member
             });
             if is_posted {
@@ -188,20 +192,22 @@ impl Round<'_> {
                 }
             }
             let sealed = bulletin.seal(&self.call.shared.signer(), &readers)?;
-            self.put(FileKind::Bulletin, "0".into(), sealed, Reading::Bulletin(Some(digest)))?;
+            self.put(FileKind::Bulletin, "0".into(), sealed, ReadResult::Bulletin(Some(digest)))?;
         }
-        let is_outdated = |(file, reading): &(&File, &Reading)| match reading {
-            Reading::Bulletin(digest) => {
+        let is_outdated = |(file, result): &(&File, &ReadResult)| match result {
+            ReadResult::Bulletin(digest) => {
                 digest.is_none_or(|digest| !digests.contains(&digest))
                     && self.may_delete(&state, file)
             }
             _ => false,
         };
-        self.delete(self.shelf.read().filter(is_outdated).map(|(file, _)| file.clone()).collect())
+        self.delete(
+            self.remote_files.read().filter(is_outdated).map(|(file, _)| file.clone()).collect(),
+        )
     }
 }
 
-struct Posting {
+struct PendingBulletin {
     digest: Id,
     entries: Vec<Entry>,
     readers: Vec<String>,

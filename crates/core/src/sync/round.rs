@@ -11,7 +11,7 @@ use baton_sync::{File, FileKind, Listed, Location, Standing, Whose};
 use itertools::Itertools;
 
 use super::remotes::Link;
-use super::shelf::{self, Reading, Shelf};
+use super::shelf::{self, ReadResult, RemoteFiles};
 use super::state::State;
 use super::{room, roster, status};
 use crate::artefact::{self, Soundness};
@@ -20,12 +20,12 @@ use crate::{Call, Result, handoff};
 pub struct Round<'a> {
     pub call: &'a Call,
     pub link: &'a Link,
-    pub shelf: Shelf,
+    pub remote_files: RemoteFiles,
     pub report: &'a mut Exchange,
 }
 
 pub fn sync(call: &Call, input: RunSync) -> Result<Synced> {
-    let _turn = call.shared.syncing.turn.lock();
+    let _guard = call.shared.syncing.exclusive.lock();
     if input.check {
         call.shared.syncing.health.lock().clear();
         let remotes = &call.shared.syncing.state()?.remotes;
@@ -78,7 +78,7 @@ pub fn with_one(call: &Call, location: &Location, report: &mut Exchange) -> bool
         // Force a full round with the other remotes. Their fingerprints count entries, so they
         // would miss a body or an artefact that arrived for an existing entry.
         let others = all.iter_mut().filter(|(remote, _)| **remote != report.remote);
-        others.for_each(|(_, health)| health.settled = None);
+        others.for_each(|(_, health)| health.last_round = None);
     }
     all.entry(report.remote.clone()).or_default().note(location, report, call.now);
     was_busy
@@ -89,31 +89,38 @@ fn exchange(call: &Call, location: &Location, report: &mut Exchange) -> Result<b
     let listing = link.call(|remote| remote.list())?;
     let files =
         listing.into_iter().filter(|file| File::recognise(file.clone()).is_some()).collect_vec();
-    let situation_now = situation(call, files.iter(), call.entries()?)?;
+    let current_fingerprint = fingerprint(call, files.iter(), call.entries()?)?;
     {
         let mut all = call.shared.syncing.health.lock();
         let health = all.entry(report.remote.clone()).or_default();
         health.files = files.len();
-        if let Some((_, unread)) = health.settled.as_ref().filter(|(at, _)| *at == situation_now) {
+        if let Some((_, unread)) =
+            health.last_round.as_ref().filter(|(at, _)| *at == current_fingerprint)
+        {
             report.unread = unread.clone();
             return Ok(false);
         }
     }
 
-    let shelf = Shelf::new(call, report.remote.clone(), files)?;
-    let mut round = Round { call, link: &link, shelf, report };
+    let remote_files = RemoteFiles::new(call, report.remote.clone(), files)?;
+    let mut round = Round { call, link: &link, remote_files, report };
     let outcome = round.run();
-    let unread = round.shelf.unread();
+    let unread = round.remote_files.unread();
     report.unread.extend(unread.clone());
-    let settled = Some((outcome?, unread));
+    let last_round = Some((outcome?, unread));
     status::note_synced(call, &report.remote)?;
-    call.shared.syncing.health.lock().entry(report.remote.clone()).or_default().settled = settled;
+    call.shared.syncing.health.lock().entry(report.remote.clone()).or_default().last_round =
+        last_round;
     Ok(true)
 }
 
 /// A fingerprint of everything that a round depends on: the remote's files, the local entry count,
 /// the roster and the settings. While it is unchanged, the round is skipped.
-fn situation<'a>(call: &Call, files: impl Iterator<Item = &'a Listed>, entries: u64) -> Result<Id> {
+fn fingerprint<'a>(
+    call: &Call,
+    files: impl Iterator<Item = &'a Listed>,
+    entries: u64,
+) -> Result<Id> {
     let state = call.shared.syncing.state()?;
     let files = files.map(|file| (&file.path, &file.stamp)).sorted().collect_vec();
     let readers = state.roster.readers(call.now.as_millisecond()).len();
@@ -129,21 +136,21 @@ impl Round<'_> {
         self.read_bulletins()?;
         self.receive_packs()?;
         self.receive_artefacts()?;
-        roster::put_in_order(self.call)?;
+        roster::make_due_changes(self.call)?;
         let mut sent = self.send();
         if room::is_full(&sent) {
             self.make_room()?;
             sent = self.send();
         }
         let entries = sent?;
-        self.delete_spoilt()?;
-        situation(self.call, self.shelf.all().map(|(file, _)| &file.listed), entries)
+        self.delete_damaged()?;
+        fingerprint(self.call, self.remote_files.all().map(|(file, _)| &file.listed), entries)
     }
 
     /// Uploads what the remote lacks, and returns how many entries the store had at that point.
     fn send(&mut self) -> Result<u64> {
         // Delete unused artefact parts first, since they may be what fills the remote.
-        self.delete_spent_parts(|whose| whose != Whose::Peer)?;
+        self.delete_unused_parts(|whose| whose != Whose::Peer)?;
         self.post_bulletins()?;
         let entries = self.call.entries()?;
         self.send_packs(entries)?;
@@ -153,17 +160,19 @@ impl Round<'_> {
 
     /// Deletes the damaged files that this device may delete. This runs after sending, so whatever
     /// this store has of their contents is on the remote again.
-    fn delete_spoilt(&mut self) -> Result<()> {
-        let (state, mut spoilt, mut told) = (self.state()?, Vec::new(), Vec::new());
-        for (file, reading) in self.shelf.read().filter(|(file, _)| self.may_delete(&state, file)) {
-            if let Reading::Spoilt(reason) = reading {
+    fn delete_damaged(&mut self) -> Result<()> {
+        let (state, mut damaged, mut reported) = (self.state()?, Vec::new(), Vec::new());
+        for (file, result) in
+            self.remote_files.read().filter(|(file, _)| self.may_delete(&state, file))
+        {
+            if let ReadResult::Damaged(reason) = result {
                 let reason = format!("{reason}; this device has replaced it");
-                told.push(Unread { file: file.path().into(), reason, refused: false });
-                spoilt.push(file.clone());
+                reported.push(Unread { file: file.path().into(), reason, refused: false });
+                damaged.push(file.clone());
             }
         }
-        self.report.unread.extend(told);
-        self.delete(spoilt)
+        self.report.unread.extend(reported);
+        self.delete(damaged)
     }
 
     pub fn state(&self) -> Result<Arc<State>> {
@@ -193,16 +202,17 @@ impl Round<'_> {
         kind: FileKind,
         label: String,
         sealed: Vec<u8>,
-        reading: Reading,
+        result: ReadResult,
     ) -> Result<()> {
         let writer = self.call.shared.signer().id();
         let file = self.link.call(|remote| File::put(remote, writer, kind, label, sealed))?;
-        self.shelf.note(self.call, file, reading)
+        self.remote_files.note(self.call, file, result)
     }
 
     pub fn delete(&mut self, files: Vec<File>) -> Result<()> {
         files.iter().try_for_each(|file| self.link.call(|remote| remote.delete(file.path())))?;
-        self.shelf.remove(self.call, files.into_iter().map(|file| file.listed.path).collect())
+        self.remote_files
+            .remove(self.call, files.into_iter().map(|file| file.listed.path).collect())
     }
 
     pub fn show_progress(&self, doing: &str, done: u64, total: u64) {

@@ -11,15 +11,15 @@ use rusqlite::Connection;
 
 use super::held;
 use super::round::Round;
-use super::shelf::Reading;
+use super::shelf::ReadResult;
 use super::state::State;
 use crate::{Result, erasure};
 
 /// What must not be synced: the workspace ids of the projects that are kept local, and the ids of
 /// entries in other projects that hold copies of their text.
-pub struct Local(HashSet<Id>);
+pub struct KeptLocal(HashSet<Id>);
 
-impl Local {
+impl KeptLocal {
     pub fn load(db: &Connection, state: &State) -> Result<Self> {
         if state.kept_local.is_empty() {
             return Ok(Self(HashSet::new()));
@@ -41,16 +41,17 @@ impl Local {
 impl Round<'_> {
     pub(super) fn send_packs(&mut self, entries: u64) -> Result<()> {
         let state = self.state()?;
-        let (local, erased) =
-            self.call.read(|db| Ok((Local::load(db, &state)?, erasure::erased_arrivals(db)?)))?;
+        let (local, erased) = self
+            .call
+            .read(|db| Ok((KeptLocal::load(db, &state)?, erasure::erased_arrivals(db)?)))?;
         let under_review = self.call.read(|db| held::devices(db, &state.roster))?;
         let whose =
             |file: &File| match (self.whose(&state, file), state.roster.device_of(&file.folder)) {
                 (Whose::Removed, Some(device)) if !under_review.contains(&device) => Whose::Gone,
                 (whose, _) => whose,
             };
-        let packs = self.shelf.read().filter_map(|(file, reading)| match reading {
-            Reading::Pack(contents) => Some(Shelved { file, whose: whose(file), contents }),
+        let packs = self.remote_files.read().filter_map(|(file, result)| match result {
+            ReadResult::Pack(contents) => Some(Shelved { file, whose: whose(file), contents }),
             _ => None,
         });
         let packs = packs.collect_vec();
@@ -73,7 +74,12 @@ impl Round<'_> {
             if let Some((sealed, contents)) = packed {
                 let count = contents.count();
                 self.show_progress("Sending to", done - count, total);
-                self.put(FileKind::Pack, format!("{number:06}"), sealed, Reading::Pack(contents))?;
+                self.put(
+                    FileKind::Pack,
+                    format!("{number:06}"),
+                    sealed,
+                    ReadResult::Pack(contents),
+                )?;
                 self.report.entries_sent += count;
                 number = number.saturating_add(1);
             }
@@ -82,13 +88,13 @@ impl Round<'_> {
     }
 
     /// Builds and encrypts one pack from as many of `arrivals` (positions in the log) as fit. An
-    /// entry without a body is included only if `may_be_bare` allows it.
+    /// entry without a body is included only if `may_lack_body` allows it.
     pub(super) fn pack(
         &self,
         state: &State,
-        local: &Local,
+        local: &KeptLocal,
         arrivals: &mut dyn Iterator<Item = u64>,
-        may_be_bare: impl Fn(u64) -> bool,
+        may_lack_body: impl Fn(u64) -> bool,
     ) -> Result<Option<(Vec<u8>, Contents)>> {
         let (mut pack, mut contents) = (Pack::default(), Contents::default());
         self.call.read(|db| {
@@ -98,7 +104,7 @@ impl Round<'_> {
                 let entry =
                     baton_log::nth(db, arrival)?.and_then(|entry| outgoing(entry, state, local));
                 if let Some(entry) =
-                    entry.filter(|entry| entry.body.is_some() || may_be_bare(arrival))
+                    entry.filter(|entry| entry.body.is_some() || may_lack_body(arrival))
                 {
                     contents.add(arrival, entry.body.is_some());
                     pack.add(entry);
@@ -115,7 +121,7 @@ impl Round<'_> {
 
 /// Prepares an entry for upload, removing its body if its project is kept local. A removed device
 /// sends only the entries written after its removal, for the other devices to review.
-fn outgoing(mut entry: Entry, state: &State, local: &Local) -> Option<Entry> {
+fn outgoing(mut entry: Entry, state: &State, local: &KeptLocal) -> Option<Entry> {
     if local.keeps(&entry) {
         entry.body = None;
     }

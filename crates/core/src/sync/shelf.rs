@@ -15,13 +15,14 @@ use crate::{Call, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reading {
+pub enum ReadResult {
     Pack(Contents),
     /// A bulletin, with its digest if a current member signed it.
     Bulletin(Option<Id>),
     Part,
     /// The file is damaged or forged, so reading it again would not help. Holds the reason.
-    Spoilt(String),
+    #[serde(rename = "spoilt")]
+    Damaged(String),
     /// The file cannot be used yet. It is tried again once the fingerprint `mark`, of the roster or
     /// the log, is out of date.
     Deferred {
@@ -31,7 +32,7 @@ pub enum Reading {
     },
 }
 
-impl Reading {
+impl ReadResult {
     /// The result for a file that was refused. `roster` is the fingerprint of the roster and keys
     /// that it was tried with.
     pub fn refused(refusal: &Refusal, roster: Id) -> Self {
@@ -43,13 +44,13 @@ impl Reading {
             // There is no way to notice that a file's permissions were fixed, so use a mark that
             // never matches and always retry.
             Refusal::Forbidden => Self::Deferred { reason, refused: true, mark: Id::NONE },
-            _ => Self::Spoilt(reason),
+            _ => Self::Damaged(reason),
         }
     }
 
     pub fn unread(&self, file: &str) -> Option<Unread> {
         let (reason, refused) = match self {
-            Self::Spoilt(reason) => (reason.clone(), true),
+            Self::Damaged(reason) => (reason.clone(), true),
             Self::Deferred { reason, refused, .. } => (reason.clone(), *refused),
             _ => return None,
         };
@@ -57,13 +58,13 @@ impl Reading {
     }
 }
 
-pub struct Shelf {
+pub struct RemoteFiles {
     remote: String,
-    files: BTreeMap<String, (File, Option<Reading>)>,
+    files: BTreeMap<String, (File, Option<ReadResult>)>,
 }
 
 /// The path, change stamp and read result of each file that the remote had at the last sync.
-pub fn remembered(db: &Connection, remote: &str) -> Result<Vec<(String, String, Reading)>> {
+pub fn remembered(db: &Connection, remote: &str) -> Result<Vec<(String, String, ReadResult)>> {
     let sql = "SELECT path, stamp, reading FROM sync_files WHERE remote = ? ORDER BY path";
     let rows = db.rows::<(String, String, String)>(sql, [remote])?.into_iter();
     Ok(rows
@@ -74,7 +75,7 @@ pub fn remembered(db: &Connection, remote: &str) -> Result<Vec<(String, String, 
 /// The labels of the intact artefact parts that the remote had at the last sync.
 pub fn remembered_parts(db: &Connection, remote: &str) -> Result<HashSet<String>> {
     let parts =
-        remembered(db, remote)?.into_iter().filter(|(.., reading)| *reading == Reading::Part);
+        remembered(db, remote)?.into_iter().filter(|(.., result)| *result == ReadResult::Part);
     let files =
         parts.filter_map(|(path, stamp, _)| File::recognise(Listed { path, size: 0, stamp }));
     Ok(files.map(|file| file.label).collect())
@@ -84,57 +85,57 @@ pub fn forget_all(call: &Call, remote: String) -> Result<()> {
     call.write_aside(move |tx| tx.db.run("DELETE FROM sync_files WHERE remote = ?", [remote]))
 }
 
-impl Shelf {
+impl RemoteFiles {
     pub fn new(call: &Call, remote: String, listing: Vec<Listed>) -> Result<Self> {
         let files = listing.into_iter().filter_map(File::recognise);
         let files = files.map(|file| (file.path().to_owned(), (file, None))).collect();
-        let mut shelf = Self { remote, files };
+        let mut remote_files = Self { remote, files };
         let mut gone = Vec::new();
-        for (path, stamp, reading) in call.read(|db| remembered(db, &shelf.remote))? {
-            match shelf.files.get_mut(&path) {
-                Some((file, slot)) if file.listed.stamp == stamp => *slot = Some(reading),
+        for (path, stamp, result) in call.read(|db| remembered(db, &remote_files.remote))? {
+            match remote_files.files.get_mut(&path) {
+                Some((file, slot)) if file.listed.stamp == stamp => *slot = Some(result),
                 _ => gone.push(path),
             }
         }
-        shelf.forget_readings(call, gone)?;
-        Ok(shelf)
+        remote_files.forget_results(call, gone)?;
+        Ok(remote_files)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = (&File, Option<&Reading>)> {
-        self.files.values().map(|(file, reading)| (file, reading.as_ref()))
+    pub fn all(&self) -> impl Iterator<Item = (&File, Option<&ReadResult>)> {
+        self.files.values().map(|(file, result)| (file, result.as_ref()))
     }
 
-    pub fn read(&self) -> impl Iterator<Item = (&File, &Reading)> {
-        self.all().filter_map(|(file, reading)| Some((file, reading?)))
+    pub fn read(&self) -> impl Iterator<Item = (&File, &ReadResult)> {
+        self.all().filter_map(|(file, result)| Some((file, result?)))
     }
 
     /// The files of one kind that should be read, in order of their numbers: those not read yet,
     /// and deferred ones whose fingerprint is not among the current `marks`.
     pub fn due(&self, kind: FileKind, marks: &[Id]) -> Vec<File> {
-        let is_due = |reading: &Reading| matches!(reading, Reading::Deferred { mark, .. } if !marks.contains(mark));
+        let is_due = |result: &ReadResult| matches!(result, ReadResult::Deferred { mark, .. } if !marks.contains(mark));
         let due =
-            self.all().filter(|(file, reading)| file.kind == kind && reading.is_none_or(is_due));
+            self.all().filter(|(file, result)| file.kind == kind && result.is_none_or(is_due));
         due.map(|(file, _)| file.clone()).sorted_by_key(File::number).collect()
     }
 
     pub fn unread(&self) -> Vec<Unread> {
-        self.read().filter_map(|(file, reading)| reading.unread(file.path())).collect()
+        self.read().filter_map(|(file, result)| result.unread(file.path())).collect()
     }
 
-    pub fn note(&mut self, call: &Call, file: File, reading: Reading) -> Result<()> {
+    pub fn note(&mut self, call: &Call, file: File, result: ReadResult) -> Result<()> {
         let (path, stamp) = (file.path().to_owned(), file.listed.stamp.clone());
-        let row = (self.remote.clone(), path.clone(), stamp, serde_json::to_string(&reading)?);
+        let row = (self.remote.clone(), path.clone(), stamp, serde_json::to_string(&result)?);
         call.write_aside(move |tx| tx.db.run("REPLACE INTO sync_files VALUES (?, ?, ?, ?)", row))?;
-        self.files.insert(path, (file, Some(reading)));
+        self.files.insert(path, (file, Some(result)));
         Ok(())
     }
 
     pub fn remove(&mut self, call: &Call, paths: Vec<String>) -> Result<()> {
         paths.iter().for_each(|path| _ = self.files.remove(path));
-        self.forget_readings(call, paths)
+        self.forget_results(call, paths)
     }
 
-    fn forget_readings(&self, call: &Call, paths: Vec<String>) -> Result<()> {
+    fn forget_results(&self, call: &Call, paths: Vec<String>) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }

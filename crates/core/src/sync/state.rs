@@ -99,7 +99,7 @@ pub struct Syncing {
     state: Mutex<Option<Arc<State>>>,
     changed: Condvar,
     /// Held during a round of sync or a change of pairing, so that only one runs at a time.
-    pub(super) turn: Mutex<()>,
+    pub(super) exclusive: Mutex<()>,
     /// A cache of keychain secrets by name. The keychain is slow, and may become locked while the
     /// daemon syncs in the background.
     secrets: Mutex<HashMap<String, String>>,
@@ -114,7 +114,7 @@ impl Syncing {
             file: home.path().join("sync.json"),
             state: Mutex::default(),
             changed: Condvar::new(),
-            turn: Mutex::default(),
+            exclusive: Mutex::default(),
             secrets: Mutex::default(),
             health: Mutex::default(),
             progress: Mutex::default(),

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::held;
-use super::shelf::{self, Reading};
+use super::shelf::{self, ReadResult};
 use super::state::State;
 use crate::sql::{self, Sql};
 use crate::workspace::Joins;
@@ -48,9 +48,9 @@ pub fn status(call: &Call, _: GetSyncStatus) -> Result<SyncStatus> {
 
 fn remote(db: &Connection, call: &Call, remote: String) -> Result<RemoteStatus> {
     let (mut there, mut unread) = (Contents::default(), Vec::new());
-    for (path, _, reading) in shelf::remembered(db, &remote)? {
-        unread.extend(reading.unread(&path));
-        if let Reading::Pack(contents) = reading {
+    for (path, _, result) in shelf::remembered(db, &remote)? {
+        unread.extend(result.unread(&path));
+        if let ReadResult::Pack(contents) = result {
             there.extend(&contents);
         }
     }
@@ -174,7 +174,7 @@ impl Call {
         for location in state.remotes.iter().filter(|location| location.is_at_hand()) {
             let Some(health) = all.get(&location.to_string()) else { continue };
             warnings.extend(health.error.as_ref().map(|error| error.cause.clone()));
-            if health.settled.iter().flat_map(|(_, unread)| unread).any(|file| file.refused) {
+            if health.last_round.iter().flat_map(|(_, unread)| unread).any(|file| file.refused) {
                 warnings.push(format!(
                     "Files on {location} were refused; `baton sync status` names them."
                 ));

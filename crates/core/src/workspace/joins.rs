@@ -101,10 +101,11 @@ impl Joins {
     /// The existing workspace that matches these remotes and root commits. Links made by the person
     /// are ignored, so that undoing a link separates the two projects cleanly.
     pub fn recognise(&self, newcomer: &Aliases) -> Option<Id> {
-        let stand_in = Id([u8::MAX; 10]);
+        let placeholder_id = Id([u8::MAX; 10]);
         let mut aliases = self.aliases.clone();
-        aliases.insert(stand_in, newcomer.clone());
-        Some(Self::new(aliases, Vec::new()).representative(stand_in)).filter(|id| *id != stand_in)
+        aliases.insert(placeholder_id, newcomer.clone());
+        Some(Self::new(aliases, Vec::new()).representative(placeholder_id))
+            .filter(|id| *id != placeholder_id)
     }
 
     /// Like [`Self::recognise`], but reads the checkout's files directly and does not run git, so

@@ -83,7 +83,7 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
             // An error here would stop the hook from enforcing constraints. Use a placeholder
             // workspace, and fail later only if the hook tries to save something.
             Err(_) if call.spec.is_passive => {
-                let (id, folder) = (strangers::stand_in(), Some(folder.to_owned()));
+                let (id, folder) = (strangers::placeholder_id(), Some(folder.to_owned()));
                 Place { id, members: vec![id], folder, ..Place::global() }
             }
             Err(_) => return Err(unusable(folder)),
@@ -122,7 +122,7 @@ pub fn registered(call: &Call) -> Result<Place> {
 /// Returns the call's place, registering the project first if it is new. A passive operation, such
 /// as a hook's, calls this just before it writes.
 pub fn settled(call: &Call) -> Result<Place> {
-    if call.place.id != strangers::stand_in() {
+    if call.place.id != strangers::placeholder_id() {
         note_surroundings(call, &call.place)?;
         return Ok(call.place.clone());
     }
@@ -230,15 +230,17 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         Some(known) if known.stamp == checkout.stamp() => Some(known.workspace),
         // A hook cannot wait for git to walk the history, so finding new remotes and root commits
         // is left to the next ordinary call.
-        Some(known) if call.spec.is_passive && known.born == born(&checkout) => {
+        Some(known)
+            if call.spec.is_passive && known.git_created_at == git_created_at(&checkout) =>
+        {
             Some(known.workspace)
         }
         _ if call.deadline.is_some() => {
             let (joins, home) = (call.read(Joins::load)?, &call.shared.environment.user_home);
-            joins.recognise_at_a_glance(&checkout, home).or(Some(strangers::stand_in()))
+            joins.recognise_at_a_glance(&checkout, home).or(Some(strangers::placeholder_id()))
         }
         None if call.spec.is_passive && call.shared.strangers.includes(call, &checkout)? => {
-            Some(strangers::stand_in())
+            Some(strangers::placeholder_id())
         }
         _ if call.spec.registers_late => register(call, &checkout, Registration::Tentative)?,
         _ => register(call, &checkout, Registration::Own)?,
@@ -316,7 +318,7 @@ struct Folder {
     stamp: String,
     /// When the `.git` folder was created. This tells a new repository at the same path from the
     /// same repository with rewritten history.
-    born: Option<i64>,
+    git_created_at: Option<i64>,
 }
 
 impl Folder {
@@ -325,11 +327,11 @@ impl Folder {
             "SELECT workspace, stamp, born FROM folders WHERE folder = ?",
             [folder.to_string_lossy()],
         )?;
-        Ok(row.map(|(workspace, stamp, born)| Self { workspace, stamp, born }))
+        Ok(row.map(|(workspace, stamp, git_created_at)| Self { workspace, stamp, git_created_at }))
     }
 }
 
-fn born(checkout: &Checkout) -> Option<i64> {
+fn git_created_at(checkout: &Checkout) -> Option<i64> {
     let created = checkout.main_root.join(".git").metadata().and_then(|git| git.created()).ok()?;
     Timestamp::try_from(created).ok().map(Timestamp::as_microsecond)
 }
@@ -349,13 +351,14 @@ enum Registration {
 /// root commits. Returns `None` if the caller's grant does not cover the project.
 fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<Option<Id>> {
     let (folder, stamp) = (checkout.main_root.clone(), checkout.stamp());
-    let (born, found) = (born(checkout), Aliases::of(checkout));
+    let (git_created_at, found) = (git_created_at(checkout), Aliases::of(checkout));
 
     call.write_aside(move |tx| {
         let joins = Joins::load(tx.db)?;
         let is_same_project = |known: &Folder| {
             let had = joins.aliases(&[known.workspace]);
-            known.born == born || (had.remotes.is_empty() && had.roots.is_empty())
+            known.git_created_at == git_created_at
+                || (had.remotes.is_empty() && had.roots.is_empty())
         };
         let known =
             Folder::load(tx.db, &folder)?.filter(is_same_project).map(|known| known.workspace);
@@ -378,7 +381,7 @@ fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<Optio
             tx.append(Revision::next::<Aliases>(tx.db, id)?.within(id), &found)?;
         }
         cover::note_folder(tx.db, &folder, id)?;
-        let row = (folder.to_string_lossy(), id, stamp, born, tx.now.as_millisecond());
+        let row = (folder.to_string_lossy(), id, stamp, git_created_at, tx.now.as_millisecond());
         tx.db.run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", row)?;
         Ok(Some(id))
     })

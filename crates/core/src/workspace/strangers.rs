@@ -40,6 +40,6 @@ impl Strangers {
 }
 
 /// The placeholder workspace id for all unregistered projects. No entry is ever stored under it.
-pub fn stand_in() -> Id {
+pub fn placeholder_id() -> Id {
     Id::derive("stranger", &[])
 }

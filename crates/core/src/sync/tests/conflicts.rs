@@ -19,7 +19,7 @@ fn assert_settled(a: &Machine, b: &Machine) {
 
 #[test]
 fn edits_apart_both_stay_despite_a_wrong_clock_and_opposite_decisions_lose_neither() {
-    let (_remote, [a, b]) = circle();
+    let (_remote, [a, b]) = paired_devices();
     a.state("port", "8080");
     exchange(&[&a, &b]);
     b.advance(-400 * 24 * 3600);
@@ -37,7 +37,7 @@ fn edits_apart_both_stay_despite_a_wrong_clock_and_opposite_decisions_lose_neith
 
 #[test]
 fn an_edit_against_a_delete_can_go_either_way() {
-    let (_remote, [a, b]) = circle();
+    let (_remote, [a, b]) = paired_devices();
     let fact_id = a.state("port", "8080");
     exchange(&[&a, &b]);
     a.call("claude", "delete_fact", json!({ "fact_id": fact_id }));
@@ -56,7 +56,7 @@ fn an_edit_against_a_delete_can_go_either_way() {
 
 #[test]
 fn a_session_saved_on_one_device_and_deleted_on_another_is_reviewed() {
-    let (_remote, [a, b]) = circle();
+    let (_remote, [a, b]) = paired_devices();
     let name = json!({ "session_id": "s" });
     a.call("claude", "save_session", json!({ "session_id": "s", "state": "first" }));
     exchange(&[&a, &b]);
@@ -76,7 +76,7 @@ fn a_session_saved_on_one_device_and_deleted_on_another_is_reviewed() {
 
 #[test]
 fn work_continued_apart_is_a_fork_which_both_may_settle_alike() {
-    let (_remote, [a, b]) = circle();
+    let (_remote, [a, b]) = paired_devices();
     let work = &a.globally(
         "claude",
         "session_checkpoint",
@@ -98,7 +98,7 @@ fn work_continued_apart_is_a_fork_which_both_may_settle_alike() {
 
 #[test]
 fn a_handoff_is_accepted_on_another_device_and_twice_if_they_are_apart() {
-    let (_remote, [a, b]) = circle();
+    let (_remote, [a, b]) = paired_devices();
     a.globally("claude", "save_session", json!({ "session_id": "s", "state": "notes" }));
     let made = a.globally("claude", "create_handoff", json!({ "session_id": "s" }));
     exchange(&[&a, &b]);
@@ -113,7 +113,7 @@ fn a_handoff_is_accepted_on_another_device_and_twice_if_they_are_apart() {
 
 #[test]
 fn erasing_a_session_takes_the_copies_that_another_device_made_meanwhile() {
-    let (_remote, [a, b]) = circle();
+    let (_remote, [a, b]) = paired_devices();
     let name = json!({ "session_id": "s" });
     a.globally("claude", "save_session", json!({ "session_id": "s", "state": "zanzibar" }));
     let made = a.globally("claude", "create_handoff", name.clone());

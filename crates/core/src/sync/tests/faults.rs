@@ -20,14 +20,14 @@ fn reason_for(report: &Value, file: &Path) -> String {
 }
 
 #[test]
-fn bad_packs_are_refused_by_name_while_the_rest_goes_through_and_their_writer_mends_them() {
-    let ((remote, [a, b, c]), (elsewhere, [stranger])) = (circle(), circle());
+fn bad_packs_are_refused_by_name_while_the_rest_goes_through_and_their_writer_replaces_them() {
+    let ((remote, [a, b, c]), (elsewhere, [outsider])) = (paired_devices(), paired_devices());
     let remote = remote.path();
     let (cut, after_gap, sound) =
         (send(&a, remote, "one"), send(&a, remote, "two"), send(&c, remote, "three"));
     let bytes = fs::read(&cut).unwrap();
     fs::write(&cut, &bytes[..bytes.len() / 2]).unwrap();
-    let (folder, foreign) = (cut.parent().unwrap(), send(&stranger, elsewhere.path(), "four"));
+    let (folder, foreign) = (cut.parent().unwrap(), send(&outsider, elsewhere.path(), "four"));
     let [replayed, planted] = [&sound, &foreign].map(|pack| {
         fs::copy(pack, folder.join(pack.file_name().unwrap())).unwrap();
         folder.join(pack.file_name().unwrap())
@@ -58,7 +58,7 @@ fn bad_packs_are_refused_by_name_while_the_rest_goes_through_and_their_writer_me
 
 #[test]
 fn decay_that_leaves_size_and_time_alone_is_found_by_a_check() {
-    let (remote, [a, b]) = circle();
+    let (remote, [a, b]) = paired_devices();
     let pack = send(&a, remote.path(), "one");
     let (time, mut bytes) =
         (pack.metadata().unwrap().modified().unwrap(), fs::read(&pack).unwrap());
@@ -73,7 +73,7 @@ fn decay_that_leaves_size_and_time_alone_is_found_by_a_check() {
 
 #[test]
 fn a_stick_that_is_away_or_emptied_loses_nothing() {
-    let (remote, [a, b]) = circle();
+    let (remote, [a, b]) = paired_devices();
     a.state("port", "8080");
     fs::remove_dir_all(remote.path().join("baton-sync")).unwrap();
     assert_eq!(a.sync()["error"]["code"], "REMOTE_UNAVAILABLE");
@@ -85,7 +85,7 @@ fn a_stick_that_is_away_or_emptied_loses_nothing() {
 
 #[test]
 fn small_packs_are_merged_and_an_entry_of_a_newer_version_is_relayed() {
-    let (remote, [a, b]) = circle();
+    let (remote, [a, b]) = paired_devices();
     let (signer, time, body) = (a.core.shared.signer(), jiff::Timestamp::now(), "{}".into());
     let (none, subject) = (Id::NONE, Id::random());
     let draft = Draft {
@@ -114,7 +114,7 @@ fn small_packs_are_merged_and_an_entry_of_a_newer_version_is_relayed() {
 
 #[test]
 fn a_data_folder_that_is_put_back_keeps_both_continuations_and_starts_a_new_chain() {
-    let (_remote, [a, b]) = circle();
+    let (_remote, [a, b]) = paired_devices();
     let image = tempfile::tempdir().unwrap();
     let a = a.while_stopped(|data| copy_tree(data, image.path()));
     a.state("first", "before going back");
@@ -130,7 +130,7 @@ fn a_data_folder_that_is_put_back_keeps_both_continuations_and_starts_a_new_chai
 
 #[test]
 fn an_erased_word_leaves_every_pack_even_one_that_comes_back() {
-    let (remote, [a, b]) = circle();
+    let (remote, [a, b]) = paired_devices();
     let pack = send(&a, remote.path(), "zanzibar");
     let (bytes, id) = (fs::read(&pack).unwrap(), a.state("zanzibar", "zanzibar"));
     let holders = || {
@@ -160,7 +160,7 @@ fn an_erased_word_leaves_every_pack_even_one_that_comes_back() {
 
 #[test]
 fn a_stick_that_is_pulled_in_the_middle_of_a_write_is_whole_after_the_next_sync() {
-    let (remote, [a, b]) = circle();
+    let (remote, [a, b]) = paired_devices();
     let pack = send(&a, remote.path(), "one");
     // Simulate unplugging in mid-write: only half of the bytes reached the stick, and the file was
     // not renamed yet.

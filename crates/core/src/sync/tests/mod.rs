@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use crate::testing::Machine;
 
 /// A remote folder, and `N` devices that are paired through it and fully synced.
-fn circle<const N: usize>() -> (TempDir, [Machine; N]) {
+fn paired_devices<const N: usize>() -> (TempDir, [Machine; N]) {
     let (remote, machines) = (tempfile::tempdir().unwrap(), [(); N].map(|()| Machine::new()));
     machines[0].call("person", "sync_init", json!({ "remote": remote.path(), "name": "d0" }));
     for (n, machine) in machines.iter().enumerate().skip(1) {

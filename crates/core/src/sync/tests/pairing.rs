@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn a_machine_with_data_joins_and_nothing_new_is_sent_twice() {
-    let (remote, [a]) = circle();
+    let (remote, [a]) = paired_devices();
     let b = Machine::new();
     a.state("port", "8080");
     b.state("host", "example");
@@ -21,12 +21,12 @@ fn a_machine_with_data_joins_and_nothing_new_is_sent_twice() {
 
 #[test]
 fn a_wrong_used_or_expired_invite_stores_nothing() {
-    let ((remote, [a]), (_elsewhere, [stranger])) = (circle(), circle());
+    let ((remote, [a]), (_elsewhere, [outsider])) = (paired_devices(), paired_devices());
     let (used, late, [b, c]) = (a.invite(), a.invite(), [Machine::new(), Machine::new()]);
     b.join(remote.path(), &used, "b").unwrap();
     let refusal = |invite: &Value| c.join(remote.path(), invite, "c").unwrap_err().code;
     assert_eq!(refusal(&json!("baton-invite-1qqq")), Code::InvalidArgument);
-    assert_eq!(refusal(&stranger.invite()), Code::Unauthenticated);
+    assert_eq!(refusal(&outsider.invite()), Code::Unauthenticated);
     assert_eq!(refusal(&used), Code::AlreadyAccepted);
     c.advance(8 * 24 * 3600);
     assert_eq!(refusal(&late), Code::Expired);
@@ -39,7 +39,7 @@ fn a_wrong_used_or_expired_invite_stores_nothing() {
 
 #[test]
 fn the_second_to_use_an_invite_while_apart_is_removed() {
-    let (remote, [a]) = circle();
+    let (remote, [a]) = paired_devices();
     let (invite, copy, [b, c]) =
         (a.invite(), tempfile::tempdir().unwrap(), [Machine::new(), Machine::new()]);
     crate::testing::copy_tree(remote.path(), copy.path());
@@ -75,7 +75,7 @@ fn the_recovery_code_brings_everything_back_even_after_the_key_has_changed() {
 
 #[test]
 fn a_removed_device_reads_nothing_new_and_what_it_writes_waits_for_the_person() {
-    let (remote, [a, lost, c]) = circle();
+    let (remote, [a, lost, c]) = paired_devices();
     lost.state("before", "kept");
     exchange(&[&lost, &a]);
     a.state("unsent", "private");
@@ -108,7 +108,7 @@ fn a_removed_device_reads_nothing_new_and_what_it_writes_waits_for_the_person() 
 
 #[test]
 fn a_project_kept_local_travels_as_headers_until_it_is_shared() {
-    let (_remote, [a, b]) = circle();
+    let (_remote, [a, b]) = paired_devices();
     let project = a.folder().join("project");
     a.call("person", "sync_configure", json!({ "keep_local": project }));
     a.call(
@@ -136,7 +136,7 @@ fn a_project_kept_local_travels_as_headers_until_it_is_shared() {
 
 #[test]
 fn an_artefact_over_the_cap_stays_until_the_cap_is_raised() {
-    let (remote, [a, b]) = circle();
+    let (remote, [a, b]) = paired_devices();
     a.call("person", "sync_configure", json!({ "artefact_cap_bytes": 4 }));
     let id = &a.call("claude", "artefact_put", json!({ "text": "12345" }))["artefact_id"];
     let read = || b.try_call("person", "artefact_get", json!({ "artefact_id": id }));
@@ -153,7 +153,7 @@ fn an_artefact_over_the_cap_stays_until_the_cap_is_raised() {
 
 #[test]
 fn a_clock_that_is_a_year_fast_reaps_nothing_of_another_devices() {
-    let (_remote, [a, fast]) = circle();
+    let (_remote, [a, fast]) = paired_devices();
     a.call("claude", "artefact_put", json!({ "text": "needed" }));
     exchange(&[&a, &fast]);
     for machine in [&fast, &a] {
@@ -165,7 +165,7 @@ fn a_clock_that_is_a_year_fast_reaps_nothing_of_another_devices() {
 
 #[test]
 fn a_removal_keeps_the_artefacts_of_held_entries_and_clears_the_devices_packs_once_none_is_held() {
-    let (remote, [a, lost]) = circle();
+    let (remote, [a, lost]) = paired_devices();
     let parked = lost.call("claude", "artefact_put", json!({ "text": "a long log" }));
     lost.sync();
     let folder =
@@ -182,7 +182,7 @@ fn a_removal_keeps_the_artefacts_of_held_entries_and_clears_the_devices_packs_on
 
 #[test]
 fn a_device_hears_that_a_newer_one_removed_it_and_its_recovery_code_ends_with_it() {
-    let (remote, [a, b]) = circle();
+    let (remote, [a, b]) = paired_devices();
     let known_to_b = b.call("person", "sync_invite", json!({ "recovery": true }))["invite"].clone();
     let [newer, thief] = [Machine::new(), Machine::new()];
     newer.join(remote.path(), &a.invite(), "newer").unwrap();
@@ -201,7 +201,7 @@ fn a_device_hears_that_a_newer_one_removed_it_and_its_recovery_code_ends_with_it
 
 #[test]
 fn a_project_stays_local_through_a_handoff_an_unlinking_and_a_restore() {
-    let (remote, [a, b]) = circle();
+    let (remote, [a, b]) = paired_devices();
     let [project, other, early, late] =
         ["project", "other", "early.tar", "late.tar"].map(|name| a.folder().join(name));
     std::fs::create_dir(&other).unwrap();
