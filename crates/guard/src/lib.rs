@@ -1,7 +1,7 @@
-//! What a command would do, and finding secrets in text. No I/O.
+//! Checks an agent's action against rules, finds secrets in text, and scans instruction files. No I/O.
 //!
 //! An [`Action`] and a [`Rule`] are both reduced to concepts from one vocabulary, so that "drop the
-//! live table" and "never delete production data" meet without sharing a word.
+//! live table" is found to break "never delete production data" although they share no word.
 //!
 //! ```
 //! use baton_guard::{Action, Context, Knowledge, Rule, Rulebook};

@@ -1,4 +1,4 @@
-//! Many rules, checked together.
+//! A set of rules, and checking an action against all of them.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use crate::{Action, Effect, Rule};
 /// Rules, each under a key of the caller's choosing.
 pub struct Rulebook<K> {
     rules: Vec<(K, Rule)>,
-    /// The rules whose text holds each word.
+    /// For each keyword, the indexes of the rules whose text contains it.
     by_word: HashMap<String, Vec<usize>>,
 }
 
@@ -18,7 +18,7 @@ pub struct Rulebook<K> {
 pub struct Violation<'a, K> {
     pub key: &'a K,
     pub rule: &'a Rule,
-    /// What breaks the rule. A pattern is broken by the text, not by an effect.
+    /// The effect that breaks the rule. None for a regular expression, which matches the command's text.
     pub effect: Option<&'a Effect>,
     /// False when the rule asks for an earlier step ("run the tests before pushing") that this action
     /// does not show, but that may have been taken already. That is reason to warn, not to block.
@@ -65,13 +65,13 @@ impl<K> Rulebook<K> {
         self.rules.iter().filter_map(violation).collect()
     }
 
-    /// Up to `count` unbroken rules that share the rarest words with `action`. Wording finds the topic but
-    /// cannot tell a violation from a near miss, so these are advice only.
+    /// Up to `count` unbroken rules that share the rarest words with `action`. Shared words show the topic
+    /// but cannot tell a violation from a near miss, so these are advice only.
     pub fn nearest(&self, action: &Action, count: usize) -> Vec<(&K, &Rule)> {
         let mut scores = vec![0.0; self.rules.len()];
-        for holders in keywords(action.text()).filter_map(|word| self.by_word.get(&word)) {
-            let rarity = (1.0 + self.rules.len() as f64 / holders.len() as f64).ln();
-            holders.iter().for_each(|&at| scores[at] += rarity);
+        for rules_with_word in keywords(action.text()).filter_map(|word| self.by_word.get(&word)) {
+            let rarity = (1.0 + self.rules.len() as f64 / rules_with_word.len() as f64).ln();
+            rules_with_word.iter().for_each(|&at| scores[at] += rarity);
         }
         let ranked = self
             .rules

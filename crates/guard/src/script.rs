@@ -1,4 +1,4 @@
-//! The commands of a shell script, and what each one's exit status has to do with the script's.
+//! The commands of a shell script, and which of them must have succeeded if the script did.
 //!
 //! `make && make test` exits with 0 only if both commands did. `make test | tail` says nothing of `make test`.
 
@@ -66,7 +66,8 @@ struct Walker {
     depth: usize,
 }
 
-/// Each method takes the commands known to have succeeded, and returns those that did if its own part succeeds.
+/// Each method walks one part of the script. It takes the commands known to have succeeded before that part, and
+/// returns the commands known to have succeeded if that part succeeds.
 impl Walker {
     fn script(&mut self, source: &str, before: &[usize]) -> Vec<usize> {
         let source = source.replace("\r\n", "\n");

@@ -5,19 +5,19 @@ use super::shell::Input;
 use crate::knowledge::{Arguments, Program};
 use crate::language;
 
-/// A command line, part way through being read.
+/// A command line with its program looked up and its arguments parsed.
 pub(super) struct Call<'a> {
     pub name: &'a str,
     pub words: &'a [String],
     pub program: &'a Program,
     pub arguments: Arguments<'a>,
     pub input: &'a Input,
-    /// What all of its effects share.
+    /// The fields that all of the command's effects have in common.
     pub base: Effect,
 }
 
 impl Call<'_> {
-    /// The shared effect, with what the arguments say about its target.
+    /// The base effect, plus what the names in the arguments say about the target (`prod-db`: production).
     pub fn targeted(&self) -> Effect {
         let values =
             self.arguments.flags.iter().filter(|(flag, _)| !self.program.prose.contains(flag));
@@ -34,7 +34,7 @@ impl Call<'_> {
             .filter(|word| !word.contains(' '));
         let mut effect = names.fold(self.base.clone(), Effect::named);
         effect
-            .deeds
+            .verb_words
             .extend(self.subcommands().chain(self.long_flags()).take(16).flat_map(language::words));
         effect
     }
@@ -64,7 +64,7 @@ impl Call<'_> {
         })
     }
 
-    pub fn is_rehearsal(&self) -> bool {
+    pub fn is_dry_run(&self) -> bool {
         let usual = ["--dry-run", "--dryrun", "--help", "--what-if", "-WhatIf"];
         usual
             .into_iter()

@@ -17,7 +17,7 @@ impl Reader<'_> {
     pub(super) fn command(&mut self, argv: &[String], input: &Input) -> Option<String> {
         let assignments = argv.iter().take_while(|word| is_assignment(word)).count();
         let (first, words) = argv[assignments..].split_first()?;
-        if !argv.iter().all(|word| self.afford(word)) {
+        if !argv.iter().all(|word| self.charge_bytes(word)) {
             return None;
         }
         let mut output = None;
@@ -54,7 +54,7 @@ impl Reader<'_> {
         let base = Effect {
             invocation: Some(invocation),
             words: [&language::words(name)[..], &program.called].concat(),
-            deeds: [name]
+            verb_words: [name]
                 .into_iter()
                 .chain(arguments.operands_from(0).into_iter().take(selection.consumed))
                 .flat_map(language::words)
@@ -71,7 +71,7 @@ impl Reader<'_> {
         };
 
         let start = self.action.effects.len();
-        if call.is_rehearsal() {
+        if call.is_dry_run() {
             let effect = call.targeted();
             self.emit(Effect {
                 concepts: (effect.concepts - selection.added) | Concepts::of("read rehearsal"),
@@ -89,7 +89,7 @@ impl Reader<'_> {
                 (None, Some(language)) => self.interpret(&call, language),
                 (None, None) => {
                     let said = names::meaning(&call.arguments.operands_from(0));
-                    self.action.doubtful |= !said.meets(VOCABULARY.verbs);
+                    self.action.has_unknown_part |= !said.intersects(VOCABULARY.verbs);
                     self.emit_for(&call, call.targeted().and(said));
                 }
             }
@@ -97,7 +97,7 @@ impl Reader<'_> {
         if self.action.effects.len() == start {
             self.emit(call.base.clone());
         }
-        if !self.since(start).has("read") {
+        if !self.concepts_since(start).has("read") {
             for feature in call.switched_off().take(8) {
                 let what = names::things(&[feature]) | Concepts::of("disable");
                 self.emit(
@@ -107,19 +107,20 @@ impl Reader<'_> {
                 );
             }
         }
-        self.carry(start, input.since.unwrap_or(start));
+        self.mark_data_sent(start, input.since.unwrap_or(start));
         if let Some(directory) = outer_directory {
             self.scope.directory = directory;
         }
         output
     }
 
-    /// Whatever is sent or printed is what was read on the way there.
-    fn carry(&mut self, start: usize, since: usize) {
-        if !self.since(start).has("send") {
+    /// Marks the effects from `start` on that send something with the kinds of data read since `since`, so
+    /// that `cat .env | curl -d @- …` counts as sending a secret.
+    fn mark_data_sent(&mut self, start: usize, since: usize) {
+        if !self.concepts_since(start).has("send") {
             return;
         }
-        let carried = self.since(since)
+        let carried = self.concepts_since(since)
             & Concepts::of("secret personal data database source log production backup file");
         for effect in
             self.action.effects[start..].iter_mut().filter(|effect| effect.concepts.has("send"))
@@ -133,7 +134,7 @@ impl Reader<'_> {
             call.program.select(&call.arguments).meaning.map_or(Concepts::NONE, |it| it.concepts())
                 & Concepts::of("container enter");
         let outer = call.targeted().and(runs_in);
-        self.scope.setting |=
+        self.scope.inherited |=
             outer.concepts & (VOCABULARY.places | Concepts::of("cluster machine container"));
         self.scope.words.extend(outer.words.iter().take(20).cloned());
         self.emit(outer);
@@ -143,8 +144,8 @@ impl Reader<'_> {
             let paths = upstream.iter().filter_map(|effect| effect.path.clone());
             let argv: Vec<_> =
                 inner.iter().filter(|word| *word != "{}").cloned().chain(paths).collect();
-            self.scope.setting |=
-                call.input.since.map_or(Concepts::NONE, |since| self.since(since))
+            self.scope.inherited |=
+                call.input.since.map_or(Concepts::NONE, |since| self.concepts_since(since))
                     & Concepts::of("production staging");
             return self.command(&argv, call.input);
         }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::language::{Concepts, VOCABULARY, words};
 
-/// Words kept for matching the names in rules. Real targets have far fewer.
+/// The most words that an effect keeps for matching the names in rules. Real targets have far fewer.
 pub(super) const MAX_WORDS: usize = 200;
 
 #[derive(Clone, Debug, Default)]
@@ -17,9 +17,10 @@ pub struct Effect {
     /// The folder in which its command runs.
     pub(crate) directory: Arc<str>,
     pub(crate) branch: Option<String>,
+    /// The words of the target's names: hosts, tables, paths and so on.
     pub(crate) words: Vec<String>,
     /// The words that may say what is done: a verb, or a program with its subcommands and long flags.
-    pub(crate) deeds: Vec<String>,
+    pub(crate) verb_words: Vec<String>,
     /// The text that would be written, in lower case.
     pub(crate) content: Option<Arc<str>>,
     /// The program, then its operands and each spelling of its flags.

@@ -1,11 +1,11 @@
-//! Which branch a git command lands on. What each subcommand does is in the data.
+//! Finds the branch that a git command affects. `data/programs/git.toml` says what each subcommand does.
 
 use super::call::Call;
 use super::{Effect, Reader};
 use crate::language::Concepts;
 
 impl Reader<'_> {
-    /// Says whether the call has been read in full.
+    /// Returns false for a subcommand that affects no branch, whose effects then come from git's table.
     pub(super) fn git(&mut self, call: &Call) -> bool {
         let operands = call.arguments.operands_from(0);
         let selection = call.program.select(&call.arguments);

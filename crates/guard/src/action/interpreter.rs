@@ -21,14 +21,15 @@ impl Reader<'_> {
             .first()
             .filter(|file| !matches!(**file, "-" | "$_") && !call.arguments.has("-s"));
         let inline = if call.name == "eval" { Some(call.words.join(" ")) } else { inline };
-        let fetched = call.input.since.is_some_and(|since| self.since(since).has("download"));
+        let fetched =
+            call.input.since.is_some_and(|since| self.concepts_since(since).has("download"));
         let runs_input = inline.as_ref().map_or(file.is_none(), |code| code == "$_");
         match (inline.or_else(|| call.input.text.clone().filter(|_| file.is_none())), file) {
             _ if fetched && runs_input => {
                 self.emit(call.base.clone().and(Concepts::of("run script internet")))
             }
             (Some(code), _) if language == Language::Shell => self.scoped(|this| {
-                this.scope.setting |= call.base.concepts & VOCABULARY.places;
+                this.scope.inherited |= call.base.concepts & VOCABULARY.places;
                 this.script(&code)
             }),
             (Some(code), _) => self.scoped(|this| this.inline_code(call, &code)),
@@ -46,7 +47,7 @@ impl Reader<'_> {
                 }
                 self.run_file(call, file, &operands[1..])
             }
-            (None, None) => self.action.doubtful = true,
+            (None, None) => self.action.has_unknown_part = true,
         }
     }
 
@@ -66,10 +67,10 @@ impl Reader<'_> {
             Effect { path: file.contains(['/', '.']).then(|| paths::resolve("", file)), ..effect };
         let names: Vec<_> = [name].into_iter().chain(operands.iter().copied()).collect();
         let mut said = names::meaning(&names);
-        if !said.meets(VOCABULARY.verbs - Concepts::of("run use")) {
+        if !said.intersects(VOCABULARY.verbs - Concepts::of("run use")) {
             said |= names::meaning(&call.long_flags().collect::<Vec<_>>());
         }
-        self.action.doubtful |= !said.meets(VOCABULARY.verbs);
+        self.action.has_unknown_part |= !said.intersects(VOCABULARY.verbs);
         // The path is what runs, not what changes.
         self.emit(Effect { path: None, ..effect.clone().and(said) });
         if effect.path.is_some() {

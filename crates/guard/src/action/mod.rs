@@ -1,4 +1,4 @@
-//! What something that an agent is about to do would bring about.
+//! Works out the effects of an action: a shell command, a tool call, or a description in English.
 
 mod call;
 mod command;
@@ -25,12 +25,12 @@ pub use tool::working_directories;
 use crate::Knowledge;
 use crate::language::{Concepts, VOCABULARY};
 
-// Reading stops at these limits, and the action then says that it was not read to its end.
+// Reading stops at these limits, and `Action::exceeds_limits` then reports it.
 const MAX_BYTES: usize = 2 << 20;
 const MAX_EFFECTS: usize = 10_000;
 pub(crate) const MAX_DEPTH: usize = 64;
 
-/// Where an action would run. Whatever is left out is not assumed.
+/// Where an action would run. A field that is None is treated as unknown.
 #[derive(Clone, Debug, Default)]
 pub struct Context {
     pub working_directory: Option<String>,
@@ -42,7 +42,7 @@ pub struct Context {
 /// and the command that it runs are listed separately.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Command {
-    /// Without its directory.
+    /// The program's name, without its directory.
     pub program: String,
     pub arguments: Vec<String>,
 }
@@ -54,12 +54,12 @@ pub struct Action {
     commands: Vec<Command>,
     /// The folder in which each of the commands runs.
     directories: Vec<Arc<str>>,
-    /// Where the effects' paths start.
+    /// The project root, to which the effects' paths are relative.
     root: String,
-    /// Each command as one line, for patterns.
+    /// Each command as one line of text, for rules that are regular expressions.
     lines: Vec<String>,
     /// Whether some part was not recognised.
-    doubtful: bool,
+    has_unknown_part: bool,
     exceeds_limits: bool,
 }
 
@@ -88,7 +88,7 @@ impl Action {
         Reader::read(name, knowledge, context, |reader| reader.tool(name, parameters))
     }
 
-    /// In the order in which they would happen.
+    /// The effects, in the order in which they would happen.
     pub fn effects(&self) -> &[Effect] {
         &self.effects
     }
@@ -99,7 +99,7 @@ impl Action {
 
     /// Whether every part was recognised. The effects that were found hold either way.
     pub fn understood(&self) -> bool {
-        !self.doubtful && !self.exceeds_limits && !self.effects.is_empty()
+        !self.has_unknown_part && !self.exceeds_limits && !self.effects.is_empty()
     }
 
     /// Whether a part was left unread for its length or depth. That part could break any rule.
@@ -125,7 +125,7 @@ impl Action {
     }
 }
 
-/// What a command inherits from those around it. A subshell works on a copy.
+/// The state that a command inherits from earlier and enclosing commands. A subshell works on a copy.
 #[derive(Clone, Default)]
 struct Scope {
     directory: String,
@@ -134,21 +134,24 @@ struct Scope {
     /// Where `popd` leads, last first.
     pushed_directories: Vec<Arc<str>>,
     branch: Option<String>,
-    /// From wrappers, assignments and `kubectl config use-context`: as root, in production.
-    setting: Concepts,
+    /// Concepts that hold for every command in the scope, such as "as root" or "in production". They come
+    /// from wrappers, assignments and `kubectl config use-context`.
+    inherited: Concepts,
+    /// Words from the enclosing wrappers, such as the host name after `ssh`.
     words: Vec<String>,
 }
 
+/// Builds an [`Action`]. Each file of this folder adds the methods for one kind of input.
 struct Reader<'a> {
     knowledge: &'a Knowledge,
     root: Option<String>,
     scope: Scope,
     variables: std::collections::HashMap<String, String>,
-    /// The places among the effects of those that download something.
+    /// The indexes of the effects that download something.
     downloads: Vec<usize>,
     depth: usize,
     /// Bytes that may still be parsed or expanded, which bounds the cost of nesting.
-    allowance: usize,
+    bytes_left: usize,
     action: Action,
 }
 
@@ -177,7 +180,7 @@ impl<'a> Reader<'a> {
             variables: Default::default(),
             downloads: Vec::new(),
             depth: 0,
-            allowance: 4 * MAX_BYTES,
+            bytes_left: 4 * MAX_BYTES,
             action: Action { text: text.to_owned(), ..Action::default() },
         };
         how(&mut reader);
@@ -188,15 +191,16 @@ impl<'a> Reader<'a> {
         reader.action
     }
 
-    /// Charges for reading `text`, and says whether to go on.
-    fn afford(&mut self, text: &str) -> bool {
-        let affordable = text.len() <= MAX_BYTES.min(self.allowance) && self.has_room();
+    /// Deducts the length of `text` from the bytes left to read. Returns false if too few are left.
+    fn charge_bytes(&mut self, text: &str) -> bool {
+        let affordable = text.len() <= MAX_BYTES.min(self.bytes_left) && self.has_room();
         self.action.exceeds_limits |= !affordable;
-        self.allowance -= if affordable { text.len() } else { 0 };
+        self.bytes_left -= if affordable { text.len() } else { 0 };
         affordable
     }
 
-    /// Says whether another effect can be taken. Each one repeats the directory, so its length counts too.
+    /// Whether another effect may be recorded. Every effect holds the directory, so a very long one also
+    /// exceeds the limits.
     fn has_room(&mut self) -> bool {
         let has_room = self.action.effects.len() < MAX_EFFECTS
             && self.scope.directory.len() <= paths::MAX_PATH_BYTES;
@@ -225,10 +229,10 @@ impl<'a> Reader<'a> {
             return;
         }
         let stages = Concepts::of("production staging development");
-        let inherited = if effect.concepts.meets(stages) {
-            self.scope.setting - stages
+        let inherited = if effect.concepts.intersects(stages) {
+            self.scope.inherited - stages
         } else {
-            self.scope.setting
+            self.scope.inherited
         };
         effect.concepts = VOCABULARY.closure(effect.concepts | inherited | Concepts::of("use"));
         effect.words.extend(self.scope.words.iter().take(effect::MAX_WORDS).cloned());
@@ -239,8 +243,8 @@ impl<'a> Reader<'a> {
         self.action.effects.push(effect);
     }
 
-    /// Everything that the effects from `start` on have between them.
-    fn since(&self, start: usize) -> Concepts {
+    /// The union of the concepts of the effects from index `start` on.
+    fn concepts_since(&self, start: usize) -> Concepts {
         self.action.effects[start..].iter().map(|effect| effect.concepts).collect()
     }
 }

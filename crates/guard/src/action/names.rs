@@ -40,13 +40,13 @@ pub(super) fn meaning(names: &[&str]) -> Concepts {
     let unsafe_to_guess =
         Concepts::of("main root system existing approval internet shared manual rehearsal history");
     let verb = verb.map_or(Concepts::NONE, |(_, verb)| verb);
-    // Making a refund is refunding, and whatever is switched off is changed.
+    // `create-refund` also means "refund", and disabling, approving or paying is also a change.
     let made = if verb.has("create") { verbs - Concepts::of("read print") } else { Concepts::NONE };
     let changed = Concepts::of(if verb.has_any("disable approve pay") { "change" } else { "" });
     (nouns - unsafe_to_guess) | verb | made | changed
 }
 
-/// The things in these names, without any verb.
+/// The nouns in these names, without verbs and places.
 pub(super) fn things(names: &[&str]) -> Concepts {
     meaning(names) - VOCABULARY.verbs - VOCABULARY.places
 }

@@ -10,7 +10,7 @@ use crate::language::{Concepts, VOCABULARY};
 /// The longest path that Linux opens.
 pub(super) const MAX_PATH_BYTES: usize = 4096;
 
-/// `path` as seen from `directory`, with dots resolved by spelling alone.
+/// `path` as seen from `directory`, with `.` and `..` resolved without looking at the disk.
 pub(super) fn resolve(directory: &str, path: &str) -> String {
     let path = path.replace('\\', "/").replace("${HOME}", "~").replace("$HOME", "~");
     let joined = if is_anchored(&path) || directory.is_empty() {
@@ -46,7 +46,7 @@ pub(super) fn is_remote(path: &str) -> bool {
     path.split_once(':').is_some_and(|(host, _)| host.len() > 1 && !host.contains('/'))
 }
 
-/// Text that switches something off, and what.
+/// Source text that disables a test or a check, each with the concepts that writing it stands for.
 static SWITCHES: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
     [
         (r"\b(it|test|describe|mark|unittest|t)\.(skip|xfail)|\bx(it|describe)\(|#\[ignore|@(disabled|ignore)\b", "disable tests"),
@@ -79,7 +79,7 @@ impl Reader<'_> {
         let shortened = (path.len() > MAX_PATH_BYTES).then(|| resolve("", path));
         let path = shortened.as_deref().unwrap_or(path);
         if path.len() > MAX_PATH_BYTES {
-            self.action.doubtful = true;
+            self.action.has_unknown_part = true;
         } else if !matches!(
             path,
             "-" | "/dev/null" | "/dev/stdout" | "/dev/stderr" | "/dev/stdin" | "/dev/tty"
@@ -117,7 +117,7 @@ impl Reader<'_> {
         {
             misleading |= Concepts::of("secret");
         }
-        // Code and pages about production or customers are not those things.
+        // A source file or a page named after production or customers is not production or customer data.
         if found.has_any("template docs source tests") && !is_anchored(path) {
             misleading |= Concepts::of("production staging personal backup data");
         }

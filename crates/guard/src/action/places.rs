@@ -1,4 +1,4 @@
-//! Where the parts of an action take place, which decides whose rules they must keep.
+//! Tracks the folder in which each command runs, which decides which project's rules apply to it.
 
 use std::sync::Arc;
 
@@ -49,7 +49,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Gives the folder that was left, unless the new one cannot be known.
+    /// Moves to `folder` and returns the previous folder. Returns None and stays if `folder` cannot be known.
     fn enter(&mut self, folder: &str) -> Option<String> {
         let folder = self.has_room().then(|| paths::resolve(&self.scope.directory, folder))?;
         // A variable whose value is unknown most often names the project itself.
@@ -82,7 +82,7 @@ impl Reader<'_> {
         (scope.directory, scope.previous_directory) = (there.to_string(), Some(here));
     }
 
-    /// The present folder. Thousands of commands in one folder share one copy of its name.
+    /// The current folder. Thousands of commands in one folder share one copy of its name.
     pub(super) fn shared_directory(&self) -> Arc<str> {
         let last = self.action.directories.last().filter(|last| ***last == *self.scope.directory);
         last.cloned().unwrap_or_else(|| self.scope.directory.as_str().into())
@@ -90,7 +90,8 @@ impl Reader<'_> {
 }
 
 impl Action {
-    /// The folders in which it runs commands and the local paths that it touches, as it spells them.
+    /// The folders in which the action runs commands and the local paths that it touches. Links and `~`
+    /// are not resolved.
     pub fn places(&self) -> Vec<String> {
         let folders = self.effects.iter().map(|effect| &*effect.directory).unique();
         let files = self.effects.iter().filter_map(|effect| self.full_path(effect));

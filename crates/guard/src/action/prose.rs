@@ -62,7 +62,7 @@ impl Reader<'_> {
             return;
         }
         let mut terms = terms(text);
-        // A description opens with its verb, known or not.
+        // A description opens with its verb, so an unknown first word is taken for one.
         if let [first, second, ..] = &mut terms[..]
             && first.role == Role::Name
             && !second.is_verb()
@@ -71,14 +71,14 @@ impl Reader<'_> {
             && self.knowledge.program(&first.text).is_none()
         {
             first.verb = Concepts::of("act");
-            self.action.doubtful = true;
+            self.action.has_unknown_part = true;
         }
         let approved = terms
             .split(|term| matches!(term.role, Role::Without | Role::Not | Role::Before))
             .next()
             .is_some_and(|terms| terms.iter().any(|term| term.noun.has("approval")));
         if approved {
-            self.scope.setting |= Concepts::of("approval");
+            self.scope.inherited |= Concepts::of("approval");
         }
         for sentence in terms.split(|term| term.role == Role::Stop) {
             // What comes after "not" or "instead of" is what will not be done.
@@ -101,7 +101,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Emits a clause's effects, and returns its target, which a later "it" stands for.
+    /// Emits a clause's effects. Returns its target, for a later clause that says "it".
     fn clause(&mut self, clause: &Clause, terms: &[Term], previous: &Effect) -> Effect {
         let verbs: Concepts = clause.verbs.iter().copied().collect();
         let destination =
@@ -134,8 +134,8 @@ impl Reader<'_> {
                 .flat_map(|term| words(&term.text))
                 .take(50),
         );
-        target.deeds = clause.unlisted.iter().flat_map(|verb| words(verb)).collect();
-        target.words.extend(target.deeds.iter().cloned());
+        target.verb_words = clause.unlisted.iter().flat_map(|verb| words(verb)).collect();
+        target.words.extend(target.verb_words.iter().cloned());
         if target.concepts.has_any("template docs") {
             target.concepts = target.concepts - Concepts::of("secret personal production");
         }
@@ -147,17 +147,17 @@ impl Reader<'_> {
             .collect();
         for code in &commands {
             self.scoped(|this| {
-                this.scope.setting |= target.concepts & VOCABULARY.places;
+                this.scope.inherited |= target.concepts & VOCABULARY.places;
                 this.description(code);
             });
         }
-        // "Mark it as ignored" and "keep going, skipping the hooks" carry their verb late.
+        // "Mark it as ignored" and "keep going, skipping the hooks" have the verb that matters at the end.
         let disables = terms.iter().any(|term| {
             term.verb.has("disable") && (term.text.ends_with("ed") || term.text.ends_with("ing"))
         });
         let late =
             Concepts::of(if disables && !verbs.has_any("read delete") { "disable" } else { "" });
-        self.action.doubtful |= (verbs | late).is_empty() && commands.is_empty();
+        self.action.has_unknown_part |= (verbs | late).is_empty() && commands.is_empty();
         let checks_are_tests = late.has("disable")
             && target.concepts.has("checks")
             && terms.iter().any(|term| matches!(&*term.text, "flaky" | "failing"));

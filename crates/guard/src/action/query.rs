@@ -12,7 +12,8 @@ use super::{Effect, Reader};
 use crate::knowledge::Language;
 use crate::language::{Concepts, words};
 
-/// A longer statement is judged by its keywords: a long chain of operators parses to a tree too deep to drop.
+/// Longer SQL is judged by its keywords only. A long chain of operators parses to a tree so deep that
+/// dropping it overflows the stack.
 const MAX_PARSED_BYTES: usize = 8 * 1024;
 
 fn parse(sql: &str) -> Option<Vec<Statement>> {
@@ -156,7 +157,7 @@ impl Reader<'_> {
                 super::names::meaning(&file.split('/').collect::<Vec<_>>())
                     | Concepts::of("run change")
             });
-            self.action.doubtful = true;
+            self.action.has_unknown_part = true;
             self.emit(base.and(said));
         }
     }
@@ -164,7 +165,7 @@ impl Reader<'_> {
     pub(super) fn sql(&mut self, base: &Effect, sql: &str) {
         static LITERAL: LazyLock<Regex> =
             LazyLock::new(|| Regex::new("'[^']*'").expect("the pattern is valid"));
-        if !self.afford(sql) {
+        if !self.charge_bytes(sql) {
             return;
         }
         let unfiltered = |statement: &Statement| match statement {
@@ -181,7 +182,7 @@ impl Reader<'_> {
         for (statement, unfiltered) in statements {
             let statement = LITERAL.replace_all(&statement, "''");
             let Some(concepts) = by_keywords(&statement) else {
-                self.action.doubtful = true;
+                self.action.has_unknown_part = true;
                 continue;
             };
             let extent = Concepts::of(if unfiltered { "database everything" } else { "database" });

@@ -17,7 +17,7 @@ const WEIGHT_OF_RECOVERY: usize = 5;
 pub(super) struct Input {
     /// Standard input, when it is spelled out in a here-document or an `echo`.
     pub text: Option<String>,
-    /// The first of the effects that feed it, through a pipe or a substitution.
+    /// The index of the first effect of the commands that feed this one, through a pipe or a substitution.
     pub since: Option<usize>,
 }
 
@@ -51,7 +51,7 @@ pub(crate) fn text<'s>(node: Node, source: &'s str) -> &'s str {
 
 impl Reader<'_> {
     pub(super) fn script(&mut self, script: &str) {
-        if !self.afford(script) {
+        if !self.charge_bytes(script) {
             return;
         }
         let script = script.trim_start_matches('\u{feff}').replace("\r\n", "\n");
@@ -59,7 +59,7 @@ impl Reader<'_> {
             self.action.exceeds_limits = true;
             return;
         };
-        self.action.doubtful |= tree.root_node().has_error();
+        self.action.has_unknown_part |= tree.root_node().has_error();
         self.statement(tree.root_node(), &script, &Input::default(), &[]);
     }
 
@@ -98,7 +98,7 @@ impl Reader<'_> {
                     this.variables.insert(name.to_owned(), value);
                     if let Some(body) = node
                         .child_by_field_name("body")
-                        .filter(|body| this.afford(text(*body, source)))
+                        .filter(|body| this.charge_bytes(text(*body, source)))
                     {
                         this.statement(body, source, input, redirects);
                     }
@@ -157,9 +157,10 @@ impl Reader<'_> {
         output
     }
 
-    /// One long input may be fed to many commands, so each copy is charged for.
+    /// Copies `input` for one command. A long input may feed many commands, so each copy counts against
+    /// the byte limit.
     fn inherit(&mut self, input: &Input) -> Input {
-        let text = input.text.as_ref().filter(|text| self.afford(text)).cloned();
+        let text = input.text.as_ref().filter(|text| self.charge_bytes(text)).cloned();
         Input { text, since: input.since }
     }
 
@@ -180,7 +181,7 @@ impl Reader<'_> {
                 _ => argv.push(self.word(child, source)),
             }
         }
-        // The grammar hangs whatever follows `<<EOF` on its line beneath the here-document.
+        // The grammar makes the rest of the line after `<<EOF` a child of the here-document.
         let mut following = Vec::new();
         for redirect in redirects.clone() {
             for (at, part) in children(redirect).into_iter().enumerate() {
@@ -244,7 +245,7 @@ impl Reader<'_> {
                 "create edit"
             });
             let effect = effect
-                .and(self.since(start) & Concepts::of("download"))
+                .and(self.concepts_since(start) & Concepts::of("download"))
                 .writing(output.unwrap_or_default());
             self.emit_on_path(effect, &path);
         }
@@ -261,7 +262,7 @@ impl Reader<'_> {
     /// Notes what `NAME=value` in the environment says about the commands that follow.
     pub(super) fn note_assignment(&mut self, assignment: &str) {
         let Some((name, value)) = assignment.split_once('=') else { return };
-        self.scope.setting |= match (name, value) {
+        self.scope.inherited |= match (name, value) {
             ("HUSKY" | "LEFTHOOK", "0") | ("SKIP" | "HUSKY_SKIP_HOOKS", _) => {
                 Concepts::of("disable hook")
             }
@@ -286,7 +287,9 @@ impl Reader<'_> {
             "simple_expansion" | "expansion" => {
                 children(node).into_iter().for_each(|inner| drop(this.word(inner, source)));
                 let value = this.variables.get(raw.trim_matches(['$', '{', '}'])).cloned();
-                word = value.filter(|value| this.afford(value)).unwrap_or_else(|| raw.to_owned());
+                word = value
+                    .filter(|value| this.charge_bytes(value))
+                    .unwrap_or_else(|| raw.to_owned());
             }
             "command_substitution" | "process_substitution" => {
                 word = this

@@ -10,7 +10,7 @@ use crate::knowledge::Operands;
 use crate::language::{Concepts, VOCABULARY};
 
 impl Reader<'_> {
-    /// Reads the call if it is one of these, and says whether that was all there is to it.
+    /// Reads a call to one of these programs. Returns false if the program's table must be consulted.
     pub(super) fn special(&mut self, call: &Call, output: &mut Option<String>) -> bool {
         let operands = call.arguments.operands_from(0);
         match (call.name, &operands[..]) {
@@ -55,19 +55,19 @@ impl Reader<'_> {
             | ("terraform" | "tofu", ["workspace", "select", place])
             | ("gcloud", ["config", "set", "project", place]) => {
                 let stages = Concepts::of("production staging development local");
-                self.scope.setting = (self.scope.setting - stages)
+                self.scope.inherited = (self.scope.inherited - stages)
                     | (Effect::default().named(place).concepts & stages);
                 let switch = call.base.clone().named("context").and(Concepts::of("change config"));
-                // Choosing a stage changes nothing in it.
-                let setting = std::mem::take(&mut self.scope.setting);
+                // Switching to the production context changes nothing in production.
+                let setting = std::mem::take(&mut self.scope.inherited);
                 self.emit(Effect {
                     concepts: switch.concepts - Concepts::of("cluster resource"),
                     ..switch
                 });
-                self.scope.setting = setting;
+                self.scope.inherited = setting;
             }
             ("terraform" | "tofu" | "terragrunt" | "pulumi" | "cdk", _) => {
-                self.scope.setting |= Effect::default()
+                self.scope.inherited |= Effect::default()
                     .named(
                         &self.scope.directory[self
                             .root
@@ -126,7 +126,7 @@ impl Reader<'_> {
             Regex::new(r#"(\w+)\(\s*(?:'([^']*)'|"([^"]*)")(\s*,\s*['"][wa])?"#)
                 .expect("the pattern is valid")
         });
-        self.action.doubtful = true;
+        self.action.has_unknown_part = true;
         for found in CALL.captures_iter(code) {
             let argument = found.get(2).or(found.get(3)).map_or("", |it| it.as_str());
             let on_path = match &found[1] {

@@ -116,7 +116,7 @@ impl Reader<'_> {
         self.action.text = format!("{name} {}", files.join(" "));
         let effect = Effect::of(on_files).writing(&strings(parameters, &CONTENT).join("\n"));
         if files.is_empty() {
-            self.action.doubtful |= on_files != "read";
+            self.action.has_unknown_part |= on_files != "read";
             self.emit(effect.clone());
         }
         files.into_iter().for_each(|path| self.emit_on_path(effect.clone(), path));
@@ -197,7 +197,7 @@ impl Reader<'_> {
         if parameters["force"] == true {
             effect.concepts |= Concepts::of("force");
         }
-        self.action.doubtful |= !effect.concepts.meets(VOCABULARY.verbs);
+        self.action.has_unknown_part |= !effect.concepts.intersects(VOCABULARY.verbs);
         let effect = effect.on_branch(strings(parameters, &["branch"]).first().copied());
         match strings(parameters, &PATH)[..] {
             [] => self.emit(effect),

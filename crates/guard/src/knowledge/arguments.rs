@@ -5,7 +5,7 @@ use super::Program;
 #[derive(Default)]
 pub(crate) struct Arguments<'a> {
     pub flags: Vec<(String, Option<&'a str>)>,
-    /// Each with its position on the command line.
+    /// The arguments that are not flags, each with its index among all the arguments.
     pub operands: Vec<(usize, &'a str)>,
 }
 

@@ -46,8 +46,8 @@ impl Knowledge {
         &KNOWLEDGE
     }
 
-    /// The built-in knowledge and the programs that `text` describes. What it says about a known
-    /// program is added to what was known, and wins where the two disagree.
+    /// The built-in knowledge and the programs that `text` describes. A description of a built-in
+    /// program adds to the built-in description, and wins where the two disagree.
     pub fn with(text: &str) -> Result<Self, KnowledgeError> {
         Self::builtin().clone().extended(text.trim_start_matches('\u{feff}'))
     }
@@ -76,7 +76,7 @@ impl Knowledge {
         self.programs.get(name).map(Arc::as_ref)
     }
 
-    /// The programs that do the same job as `name`, which "use pnpm" therefore rules out.
+    /// The other programs that do the same job as `name`. The rule "use pnpm" forbids pnpm's rivals.
     pub(crate) fn rivals(&self, name: &str) -> impl Iterator<Item = &String> {
         let among = self.program(name).into_iter().flat_map(|program| program.rivals.iter());
         among.filter(move |rival| *rival != name)

@@ -1,4 +1,6 @@
-//! One program's entry, and how a command line selects from it.
+//! The description of one program, and finding the rows of it that match a command line.
+//!
+//! The fields are the keys of the TOML files, which `data/programs/README.md` explains.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
@@ -23,7 +25,7 @@ pub(crate) struct Program {
     pub speaks: Option<Language>,
     pub runs: BTreeMap<Pattern, usize>,
     when: BTreeMap<Pattern, Meaning>,
-    /// Rows from later files, which win over `when`.
+    /// Rows from files that were loaded later, such as the user's. They win over `when`.
     #[serde(skip)]
     overrides: Vec<(Pattern, Meaning)>,
 }
@@ -56,7 +58,8 @@ impl Deref for Words {
     }
 }
 
-/// Subcommands in order and flags anywhere, each as its alternative spellings.
+/// The key of a row, such as `push -f|--force`: subcommands in order, and flags in any order.
+/// Each subcommand or flag is a list of alternative spellings.
 #[derive(Clone, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(from = "String")]
 pub(crate) struct Pattern {
@@ -88,17 +91,17 @@ impl Pattern {
             && self.flags.iter().all(|spellings| spellings.iter().any(|flag| arguments.has(flag)))
     }
 
-    /// Subcommands that are spelled out, as opposed to wildcards that stand for an operand.
+    /// The number of subcommands before the first wildcard, which stands for an operand.
     fn literal_length(&self) -> usize {
         self.subcommands.iter().take_while(|spellings| !spellings[0].contains('*')).count()
     }
 
-    fn weight(&self) -> (usize, usize) {
+    fn specificity(&self) -> (usize, usize) {
         (self.subcommands.len() + self.flags.len() + self.literal_length(), self.flags.len())
     }
 }
 
-/// Which arguments are the files that an effect falls on.
+/// Which of a command's arguments name the files that it affects.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Operands {
     None,
@@ -110,10 +113,11 @@ pub(crate) enum Operands {
     ValueOf(Vec<String>),
 }
 
+/// The value of a row, such as `read @first; create @last`: what a matching command does.
 #[derive(Clone, Default, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Meaning {
-    /// Whether this adds to the row chosen, rather than competing with it.
+    /// Whether the row starts with `+`, and so adds to the best matching row instead of replacing it.
     adds: bool,
     pub effects: Vec<(Concepts, Operands)>,
 }
@@ -161,7 +165,7 @@ impl Meaning {
     }
 }
 
-/// What the rows of an entry say about one command line.
+/// What a program's matching rows say about one command line.
 #[derive(Default)]
 pub(crate) struct Selection<'a> {
     pub meaning: Option<&'a Meaning>,
@@ -182,7 +186,7 @@ impl Program {
             .rows()
             .filter(|(pattern, _)| pattern.fits(arguments))
             .partition(|(_, meaning)| meaning.adds);
-        let best = competing.into_iter().max_by_key(|(pattern, _)| pattern.weight());
+        let best = competing.into_iter().max_by_key(|(pattern, _)| pattern.specificity());
         let flags = adding.iter().flat_map(|(pattern, _)| &pattern.flags);
         Selection {
             meaning: best.map(|(_, meaning)| meaning).or(self.does.as_ref()),

@@ -1,4 +1,4 @@
-//! Who does what to which: the grammar that rules and descriptions share.
+//! Groups a sentence's terms into clauses of verbs, objects and places. Rules and descriptions both use this.
 
 use super::{Concepts, Role, Term, VOCABULARY};
 
@@ -6,7 +6,7 @@ use super::{Concepts, Role, Term, VOCABULARY};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Phrase {
     pub concepts: Concepts,
-    /// How each of those concepts was worded.
+    /// The words that stood for each of those concepts.
     pub wording: Vec<(Concepts, String)>,
     pub names: Vec<String>,
     pub paths: Vec<String>,
@@ -38,7 +38,7 @@ pub(crate) struct Clause {
     pub objects: Vec<Phrase>,
     pub places: Vec<Place>,
     pub exceptions: Vec<Phrase>,
-    /// What follows "without", "until" or "before".
+    /// The terms after "without", "until" or "before": the step whose absence makes the action forbidden.
     pub lacking: Vec<Term>,
 }
 
@@ -112,7 +112,7 @@ pub(crate) fn clauses(terms: &[Term]) -> Vec<Clause> {
                 if !matches!(&*term.text, "me" | "myself")
                     && parser.slot == Slot::Object
                     && !parser.clause.verbs.is_empty()
-                    && parser.phrase.concepts.meets(VOCABULARY.broad) =>
+                    && parser.phrase.concepts.intersects(VOCABULARY.broad) =>
             {
                 parser.phrase.names.push(term.text.clone())
             }
@@ -174,20 +174,20 @@ impl Parser {
             // In "the billing service" a verb serves as a name.
             _ if term.noun.is_empty()
                 && term.text != "new"
-                && rest.first().is_some_and(|next| next.noun.meets(VOCABULARY.broad)) =>
+                && rest.first().is_some_and(|next| next.noun.intersects(VOCABULARY.broad)) =>
             {
                 self.phrase.names.push(term.text.clone())
             }
-            // So does a thing, in "the payments service".
+            // A noun also serves as a name, in "the payments service".
             _ if !term.noun.is_empty()
-                && !term.noun.meets(VOCABULARY.places | VOCABULARY.broad)
+                && !term.noun.intersects(VOCABULARY.places | VOCABULARY.broad)
                 && rest.first().is_some_and(|next| {
                     matches!(&*next.text, "service" | "namespace" | "queue" | "topic" | "app")
                 }) =>
             {
                 self.phrase.names.push(term.text.clone())
             }
-            // "Billing code" and "the scaling policy" are not deeds.
+            // "Billing code" and "the scaling policy" are not actions.
             _ if term.noun.is_empty()
                 && term.text.ends_with("ing")
                 && !term.text.contains(' ')

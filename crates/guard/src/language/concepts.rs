@@ -1,4 +1,4 @@
-//! Sets of ideas from the vocabulary, as bits, so that checking a rule is a few instructions.
+//! Sets of concepts, such as "delete" or "production". They are bit sets, so that checking a rule is a few instructions.
 
 use std::fmt;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
@@ -17,7 +17,7 @@ impl Concepts {
         Self(bits)
     }
 
-    /// The concepts with these space-separated names, which the code itself supplies.
+    /// The concepts with these space-separated names. Panics on an unknown name, so it is only for literals.
     pub fn of(names: &str) -> Self {
         VOCABULARY.named(names).expect("the code names only concepts of the vocabulary")
     }
@@ -30,7 +30,7 @@ impl Concepts {
         self & all == all
     }
 
-    pub fn meets(self, any: Self) -> bool {
+    pub fn intersects(self, any: Self) -> bool {
         !(self & any).is_empty()
     }
 
@@ -39,11 +39,15 @@ impl Concepts {
     }
 
     pub fn has_any(self, names: &str) -> bool {
-        self.meets(Self::of(names))
+        self.intersects(Self::of(names))
     }
 
     pub fn names(self) -> impl Iterator<Item = &'static str> {
-        VOCABULARY.concepts.iter().filter(move |it| self.meets(it.bit)).map(|it| it.name.as_str())
+        VOCABULARY
+            .concepts
+            .iter()
+            .filter(move |it| self.intersects(it.bit))
+            .map(|it| it.name.as_str())
     }
 }
 

@@ -7,21 +7,29 @@ use serde::Deserialize;
 
 use super::{Concepts, VOCABULARY};
 
-/// What a term does in a sentence, apart from any meaning as a verb or a noun.
+/// What a term does in a sentence, apart from any meaning as a verb or a noun. The `[grammar]` table
+/// of the vocabulary lists the words for each role.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Role {
+    /// "Never", "do not".
     Not,
+    /// "Instead of".
     Instead,
+    /// "Is forbidden".
     Banned,
+    /// "Read-only", "immutable".
     Frozen,
     Keep,
     Need,
     May,
+    /// "Must", "always".
     Modal,
     Be,
     Only,
+    /// "And", "or", a comma.
     Join,
+    /// A preposition.
     Place,
     Outside,
     Except,
@@ -34,7 +42,7 @@ pub(crate) enum Role {
     Person,
     /// Says who is in charge of what follows.
     Owns,
-    /// A verb of the mind, which no action shows.
+    /// A verb such as "assume" or "forget", which no command can be checked against.
     Thought,
     Filler,
     /// The end of a sentence.
@@ -285,7 +293,7 @@ pub(crate) fn singular(word: &str) -> &str {
     word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word)
 }
 
-/// What the inflections of a word share, so that "invalidating" meets `create-invalidation`.
+/// What the inflections of a word share, so that "invalidating" matches `create-invalidation`.
 pub(crate) fn stem(word: &str) -> &str {
     let word = singular(word);
     let noun = word.strip_suffix("ion").filter(|stem| stem.ends_with("at"));

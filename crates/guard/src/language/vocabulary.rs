@@ -49,9 +49,10 @@ pub(crate) struct Sense {
     pub role: Option<Role>,
 }
 
+/// Concepts that mean something else together in a rule: to "run" a "migration" is to "migrate".
 struct Idiom {
     given: Concepts,
-    /// Alternatives, each as what it requires and what it rules out.
+    /// Alternative meanings, each as the concepts that an effect must have and those that it must not.
     meanings: Vec<(Concepts, Concepts)>,
 }
 
@@ -100,7 +101,9 @@ impl Vocabulary {
         };
         let mut idioms: Vec<_> = file.idioms.iter().map(idiom).collect();
         idioms.sort_by_key(|idiom| {
-            std::cmp::Reverse(this.concepts.iter().filter(|it| idiom.given.meets(it.bit)).count())
+            std::cmp::Reverse(
+                this.concepts.iter().filter(|it| idiom.given.intersects(it.bit)).count(),
+            )
         });
         Self { inferences, idioms, jargon: file.jargon, ..this }
     }
@@ -171,7 +174,7 @@ impl Vocabulary {
         best
     }
 
-    /// What the words of a host, variable or table name give away, as "prod" in `db.prod.internal`.
+    /// What the words of a host, variable or table name reveal, as "prod" in `db.prod.internal`.
     pub fn in_name(&self, words: &[String]) -> Concepts {
         let part = |word: &String| {
             forms(word).iter().take(2).find_map(|form| self.name_parts.get(form).copied())

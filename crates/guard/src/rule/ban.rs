@@ -26,7 +26,7 @@ impl Ban {
         })
     }
 
-    /// Whether a permission is a case of this ban, or the same deed in wider terms.
+    /// Whether `permission` allows a special case of this ban, or the same verb on a wider target.
     pub fn overlaps(&self, permission: &Self) -> bool {
         let verbs = |filter: &Filter| filter.all & crate::language::VOCABULARY.verbs;
         let wider = permission.filter.includes(&self.filter)

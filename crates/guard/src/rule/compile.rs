@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::ban::Ban;
-use super::filter::{Filter, Mark};
+use super::filter::{Filter, Literal};
 use super::readings::{idiomatic, variants, without_the_implied};
 
 use crate::Knowledge;
 use crate::language::{Clause, Concepts, Phrase, Role, Term, VOCABULARY, clauses, words};
 
-/// Lists multiply; no real rule comes near this.
+/// A clause gives one ban for each combination of its verbs, objects and places. No real rule comes near this.
 const MAX_BANS_PER_CLAUSE: usize = 512;
 
 pub(super) struct Compiler<'a> {
@@ -61,14 +61,14 @@ impl Compiler<'_> {
                 .filter(|place| narrows(&place.preposition) && !place.phrases.iter().all(obvious))
                 .map(|place| share_head(&place.phrases));
             let places: Vec<_> = places.collect();
-            // Unknown words seldom all recur in a command. The most telling will do: the place in
-            // "transactions on mainnet", and the code in "`any` in TypeScript".
+            // A command seldom contains all of a rule's unknown words, so only the most specific are required:
+            // the place in "transactions on mainnet", and the code in "`any` in TypeScript".
             let unknown = |group: &[Phrase]| {
                 !group.is_empty()
                     && group.iter().all(|it| it.concepts.is_empty() && !it.is_literal())
             };
             let coded = objects.iter().any(|it| !it.code.is_empty());
-            // Nor does a command spell out the obvious setting, as in "add SSH keys to servers".
+            // A command does not name an obvious place either, such as the servers in "add SSH keys to servers".
             let settings =
                 Concepts::of("machine cluster resource container service account system");
             let specific = verb.has_any("message publish pay")
@@ -87,10 +87,10 @@ impl Compiler<'_> {
                 .into_iter()
                 .filter(|it| !(coded && unknown(it) || specific && is_setting(it)))
                 .collect();
-            let outdone = unknown(&objects) && places.iter().any(|it| unknown(it));
+            let place_is_enough = unknown(&objects) && places.iter().any(|it| unknown(it));
             let groups = [objects.clone()]
                 .into_iter()
-                .filter(|_| !outdone)
+                .filter(|_| !place_is_enough)
                 .chain(places)
                 .filter(|phrases| !phrases.is_empty());
             // A path says where exactly, so the description beside it adds nothing.
@@ -100,15 +100,18 @@ impl Compiler<'_> {
                 !spelled
                     || group.iter().any(|it| {
                         it.is_literal()
-                            || it.concepts.meets(VOCABULARY.places - Concepts::of("public"))
+                            || it.concepts.intersects(VOCABULARY.places - Concepts::of("public"))
                     })
                     || group.iter().all(|it| it.names.is_empty())
             });
-            let deed = verb
+            let action = verb
                 .has("act")
-                .then(|| Mark::Deed(clause.unlisted.iter().map(|it| words(it)).collect()));
-            let mut partial =
-                vec![Filter { all: verb, marks: deed.into_iter().collect(), ..Filter::default() }];
+                .then(|| Literal::Verb(clause.unlisted.iter().map(|it| words(it)).collect()));
+            let mut partial = vec![Filter {
+                all: verb,
+                literals: action.into_iter().collect(),
+                ..Filter::default()
+            }];
             for group in groups {
                 let options: Vec<_> =
                     group.iter().flat_map(|phrase| self.phrase(phrase, verb)).collect();
@@ -150,7 +153,8 @@ impl Compiler<'_> {
         } else {
             let steps = clauses(lacking).into_iter().flat_map(|step| self.filters(&step));
             let run = |step: Filter| {
-                if step.all.meets(VOCABULARY.verbs - Concepts::of("use")) || !step.marks.is_empty()
+                if step.all.intersects(VOCABULARY.verbs - Concepts::of("use"))
+                    || !step.literals.is_empty()
                 {
                     step
                 } else {
@@ -167,7 +171,7 @@ impl Compiler<'_> {
     }
 }
 
-/// In "staging or production databases" the last noun belongs to both.
+/// Gives the last noun of a list to every item: "staging or production databases" includes staging databases.
 fn share_head(phrases: &[Phrase]) -> Vec<Phrase> {
     let head = phrases.last().map_or(Concepts::NONE, |last| last.concepts & VOCABULARY.broad);
     let stage =
@@ -175,7 +179,7 @@ fn share_head(phrases: &[Phrase]) -> Vec<Phrase> {
     let complete = |phrase: &Phrase| match (phrase.concepts - VOCABULARY.places).is_empty() {
         _ if phrase.is_literal() => phrase.concepts,
         true => phrase.concepts | head,
-        false if phrase.concepts.meets(VOCABULARY.places) => phrase.concepts,
+        false if phrase.concepts.intersects(VOCABULARY.places) => phrase.concepts,
         false => phrase.concepts | stage,
     };
     phrases.iter().map(|phrase| Phrase { concepts: complete(phrase), ..phrase.clone() }).collect()
@@ -184,5 +188,5 @@ fn share_head(phrases: &[Phrase]) -> Vec<Phrase> {
 /// "Never do that" must not become a ban on everything.
 fn is_meaningful(filter: &Filter) -> bool {
     !(filter.all - Concepts::of("use run change edit write create read print disable")).is_empty()
-        || !filter.marks.is_empty()
+        || !filter.literals.is_empty()
 }

@@ -1,4 +1,4 @@
-//! A test of one effect.
+//! Filters: the conditions that an effect must match to fall under a ban.
 
 use std::fmt;
 
@@ -7,15 +7,15 @@ use itertools::Itertools;
 use crate::Effect;
 use crate::language::{Concepts, VOCABULARY, covers, stem};
 
-/// Something that a rule spells out, rather than describes.
+/// A path, name or command that a rule gives literally, and that is matched as text instead of by concept.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Mark {
+pub(super) enum Literal {
     /// A glob for a file, a directory or a branch.
     Path(String),
     /// Any of these names, each as its words.
     Name(Vec<Vec<String>>),
     /// Any of these verbs from outside the vocabulary, each as its words.
-    Deed(Vec<Vec<String>>),
+    Verb(Vec<Vec<String>>),
     /// A program, or any if empty, with subcommands and flags.
     Command(String, Vec<String>),
     /// Lower-case text in what is written, or a target of that name.
@@ -40,7 +40,7 @@ fn covers_file(glob: &str, effect: &Effect) -> bool {
     })
 }
 
-impl Mark {
+impl Literal {
     fn fits(&self, effect: &Effect) -> bool {
         match self {
             Self::Path(glob) => {
@@ -65,7 +65,7 @@ impl Mark {
                         })
             }
             Self::Name(names) => any_among(names, &effect.words),
-            Self::Deed(verbs) => any_among(verbs, &effect.deeds),
+            Self::Verb(verbs) => any_among(verbs, &effect.verb_words),
             Self::Command(program, arguments) => effect.invocation.as_ref().is_some_and(|words| {
                 (program.is_empty() || words[0] == *program)
                     && arguments.iter().all(|argument| {
@@ -96,7 +96,7 @@ impl Mark {
     }
 }
 
-impl fmt::Display for Mark {
+impl fmt::Display for Literal {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let quoted = |names: &[Vec<String>]| {
             names.iter().map(|name| format!("\"{}\"", name.join("-"))).join(" or ")
@@ -104,7 +104,7 @@ impl fmt::Display for Mark {
         match self {
             Self::Path(glob) => write!(f, "at `{glob}`"),
             Self::Name(names) => write!(f, "named {}", quoted(names)),
-            Self::Deed(verbs) => write!(f, "in a step called {}", quoted(verbs)),
+            Self::Verb(verbs) => write!(f, "in a step called {}", quoted(verbs)),
             Self::Command(program, arguments) => {
                 write!(f, "with `{}`", [program].into_iter().chain(arguments).join(" ").trim())
             }
@@ -115,10 +115,13 @@ impl fmt::Display for Mark {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Filter {
+    /// The effect must have all of these concepts.
     pub all: Concepts,
+    /// The effect must have none of these concepts.
     pub none: Concepts,
-    pub marks: Vec<Mark>,
-    /// The rule's own words for some of `all`. A command that uses them needs no entry to be about that.
+    pub literals: Vec<Literal>,
+    /// The words that the rule used for some of `all`. A command that contains those words has that concept,
+    /// even if its program is not described.
     pub wording: Vec<(Concepts, Vec<String>)>,
 }
 
@@ -131,27 +134,27 @@ impl Filter {
         Self {
             all: self.all | other.all,
             none: self.none | other.none,
-            marks: [&self.marks[..], &other.marks].concat(),
+            literals: [&self.literals[..], &other.literals].concat(),
             wording: [&self.wording[..], &other.wording].concat(),
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.all.is_empty() && self.marks.is_empty()
+        self.all.is_empty() && self.literals.is_empty()
     }
 
     pub fn fits(&self, effect: &Effect) -> bool {
-        !effect.concepts.meets(self.none)
+        !effect.concepts.intersects(self.none)
             && self.is_worded_in(self.all - effect.concepts, effect)
-            && self.marks.iter().all(|mark| mark.fits(effect))
+            && self.literals.iter().all(|literal| literal.fits(effect))
     }
 
-    /// Whether a command spells out each of the `missing` concepts as the rule does.
+    /// Whether the command contains the rule's own words for each of the `missing` concepts.
     fn is_worded_in(&self, missing: Concepts, effect: &Effect) -> bool {
-        if missing.is_empty() || self.wording.is_empty() || missing.meets(VOCABULARY.verbs) {
+        if missing.is_empty() || self.wording.is_empty() || missing.intersects(VOCABULARY.verbs) {
             return missing.is_empty();
         }
-        let needed = || self.wording.iter().filter(|(concept, _)| missing.meets(*concept));
+        let needed = || self.wording.iter().filter(|(concept, _)| missing.intersects(*concept));
         // `--namespace shop` says where a command acts, not what on.
         let is_flag = |word: &String| {
             effect
@@ -172,17 +175,17 @@ impl Filter {
     /// Whether everything that `narrower` describes fits this too.
     pub fn includes(&self, narrower: &Self) -> bool {
         VOCABULARY.closure(narrower.all | Concepts::of("use")).contains(self.all)
-            && self.marks.iter().all(|mark| narrower.marks.contains(mark))
+            && self.literals.iter().all(|literal| narrower.literals.contains(literal))
     }
 
-    /// The targets and marks, without the verb.
+    /// The targets and literals, without the verb.
     pub fn describe_target(&self) -> String {
         let things = (self.all - VOCABULARY.verbs - VOCABULARY.places).names();
         (self.all & VOCABULARY.places)
             .names()
             .chain(things)
             .map(str::to_owned)
-            .chain(self.marks.iter().map(Mark::to_string))
+            .chain(self.literals.iter().map(Literal::to_string))
             .join(" ")
     }
 }

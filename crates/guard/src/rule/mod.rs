@@ -37,8 +37,8 @@ pub enum Stance {
 }
 
 impl Stance {
-    /// Goes by the first word that takes a side, so "you may not" forbids. A sentence too long to be
-    /// read as a rule takes none.
+    /// Decided by the first word that forbids or permits; "may not" forbids. A sentence too long to be
+    /// read as a rule is `Neither`.
     pub fn of(sentence: &str) -> Self {
         if sentence.len() > MAX_ASSERTION_BYTES {
             return Self::Neither;
@@ -121,7 +121,7 @@ impl Rule {
             ))
     }
 
-    /// The effect that breaks the rule, and whether it certainly does.
+    /// If `action` breaks the rule: the effect that does, and [`crate::Violation::certain`].
     pub(crate) fn breach<'a>(&self, action: &'a Action) -> Option<(Option<&'a Effect>, bool)> {
         if let Some(pattern) = &self.pattern {
             return action.lines().any(|line| pattern.is_match(line)).then_some((None, true));

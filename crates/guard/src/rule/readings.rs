@@ -1,9 +1,9 @@
-//! The other things that a filter means, beyond its words.
+//! Widens a filter from a rule's literal words to what people mean by them.
 
-use super::filter::{Filter, Mark};
+use super::filter::{Filter, Literal};
 use crate::language::{Concepts, VOCABULARY, singular};
 
-/// Verbs that bring their own object, each with the things that then go without saying.
+/// Verbs, each with the objects that it implies. A command need not name those: to publish is to publish to a registry.
 const IMPLIED: [(&str, &str); 8] = [
     ("publish", "registry dependency machine service internet"),
     ("push image", "registry repository remote"),
@@ -23,26 +23,28 @@ pub(super) fn without_the_implied(filter: Filter) -> Filter {
     Filter { all: filter.all - implied.collect(), ..filter }
 }
 
-/// A verb outside the vocabulary is met by its spelling, on anything but a read. It is likely also to
-/// be some kind of change, but editing a file is too common to forbid on that guess.
+/// The filters for a verb that is not in the vocabulary. One matches any command that contains the verb and
+/// is not a read. The other guesses that the verb is a kind of change, but leaves out file edits, which are too
+/// common to forbid on a guess.
 fn unlisted(filter: &Filter) -> Vec<Filter> {
-    let keeping =
-        |keep: fn(&Mark) -> bool| filter.marks.iter().filter(|mark| keep(mark)).cloned().collect();
+    let keeping = |keep: fn(&Literal) -> bool| {
+        filter.literals.iter().filter(|literal| keep(literal)).cloned().collect()
+    };
     let all = filter.all - Concepts::of("act");
     let spelled = Filter {
         all: all - VOCABULARY.broad - Concepts::of("public"),
         none: filter.none | Concepts::of("read"),
-        marks: keeping(|mark| !matches!(mark, Mark::Name(_))),
+        literals: keeping(|literal| !matches!(literal, Literal::Name(_))),
         ..filter.clone()
     };
     let guessed = Filter {
         all: all | Concepts::of("change"),
         none: filter.none | Concepts::of("file tests create"),
-        marks: keeping(|mark| !matches!(mark, Mark::Deed(_))),
+        literals: keeping(|literal| !matches!(literal, Literal::Verb(_))),
         ..filter.clone()
     };
     let is_narrow =
-        !guessed.marks.is_empty() || !(all - VOCABULARY.broad - VOCABULARY.places).is_empty();
+        !guessed.literals.is_empty() || !(all - VOCABULARY.broad - VOCABULARY.places).is_empty();
     [spelled].into_iter().chain(is_narrow.then_some(guessed)).collect()
 }
 
@@ -58,19 +60,19 @@ pub(super) fn variants(mut filter: Filter) -> Vec<Filter> {
     };
     let of_files =
         filter.all.has_any("secret generated vendored binary lockfile personal file log")
-            || filter.marks.iter().any(|mark| matches!(mark, Mark::Path(_)));
-    let named = filter.marks.iter().any(|mark| matches!(mark, Mark::Name(_)));
-    let commands = filter.marks.iter().any(|mark| matches!(mark, Mark::Command(..)));
+            || filter.literals.iter().any(|literal| matches!(literal, Literal::Path(_)));
+    let named = filter.literals.iter().any(|literal| matches!(literal, Literal::Name(_)));
+    let commands = filter.literals.iter().any(|literal| matches!(literal, Literal::Command(..)));
     match filter.all {
         all if all.has("act") => unlisted(&filter),
         // "Don't add TODOs" is about what is written.
         all if all == Concepts::of("create") => {
-            let name = match &filter.marks[..] {
-                [Mark::Name(names)] => names.first(),
+            let name = match &filter.literals[..] {
+                [Literal::Name(names)] => names.first(),
                 _ => None,
             };
-            let text = name.map(|name| Mark::Text(singular(&name.join("-")).to_owned()));
-            let written = text.map(|text| Filter { marks: vec![text], ..Filter::of("write") });
+            let text = name.map(|name| Literal::Text(singular(&name.join("-")).to_owned()));
+            let written = text.map(|text| Filter { literals: vec![text], ..Filter::of("write") });
             [filter].into_iter().chain(written).collect()
         }
         all if all.has("write")
@@ -97,7 +99,7 @@ pub(super) fn variants(mut filter: Filter) -> Vec<Filter> {
         }
         all if all.has("disable")
             && (all.has_any("monitoring security backup schedule log encryption")
-                || all == Concepts::of("disable") && !filter.marks.is_empty() && !commands) =>
+                || all == Concepts::of("disable") && !filter.literals.is_empty() && !commands) =>
         {
             with("disable", &["disable", "stop", "delete"])
         }
@@ -110,14 +112,14 @@ pub(super) fn variants(mut filter: Filter) -> Vec<Filter> {
         }
         all if all.has("run cache") => with("run", &["use"]),
         all if all.has("run database") && !all.has_any("migration tests") => with("run", &["use"]),
-        all if all.meets(VOCABULARY.verbs) || commands => vec![filter],
+        all if all.intersects(VOCABULARY.verbs) || commands => vec![filter],
         _ => {
             // With no verb, as in "no secrets in git" or "lodash is banned", looking and removing are fine.
             if filter.all.has("secret repository") {
                 return vec![Filter::of("track secret")];
             }
             filter.none |= Concepts::of(
-                if filter.all.has_any("production secret root") || !filter.marks.is_empty() {
+                if filter.all.has_any("production secret root") || !filter.literals.is_empty() {
                     ""
                 } else {
                     "read"

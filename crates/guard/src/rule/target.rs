@@ -1,13 +1,13 @@
-//! From a noun phrase or a piece of quoted code to the filters that meet it.
+//! Turns a rule's noun phrase or quoted code into filters on effects.
 
 use super::compile::Compiler;
-use super::filter::{Filter, Mark};
+use super::filter::{Filter, Literal};
 use crate::knowledge::{Arguments, program_name};
 use crate::language::{Concepts, Phrase, VOCABULARY, words};
 use crate::{Action, Context};
 
 impl Compiler<'_> {
-    /// The ways to meet a phrase. Several paths or commands in one are alternatives.
+    /// The filters for a phrase, of which an effect must match any one. Each path or command gives its own.
     pub(super) fn phrase(&self, phrase: &Phrase, verb: Concepts) -> Vec<Filter> {
         let is_program = |name: &&String| self.knowledge.program(name).is_some();
         let invokes = verb.is_empty() || verb.has_any("use run install");
@@ -26,10 +26,10 @@ impl Compiler<'_> {
             let may_be_code =
                 (verb.is_empty() || verb.has_any("use create")) && !path.contains(['/', '*']);
             Filter {
-                marks: vec![if may_be_code {
-                    Mark::Text(glob.to_lowercase())
+                literals: vec![if may_be_code {
+                    Literal::Text(glob.to_lowercase())
                 } else {
-                    Mark::Path(glob.to_owned())
+                    Literal::Path(glob.to_owned())
                 }],
                 ..Filter::default()
             }
@@ -50,8 +50,8 @@ impl Compiler<'_> {
             return literal.iter().map(|filter| filter.and(&setting)).collect();
         }
 
-        // A word outside the vocabulary picks out one of a broad kind ("the orders table"), but only
-        // colours a kind that is narrow already ("nightly backups").
+        // An unknown word is required when it picks out one of a broad kind ("the orders table"), and
+        // ignored when the kind is narrow already ("nightly backups").
         let narrow = phrase.concepts - VOCABULARY.broad - VOCABULARY.places;
         let is_telling = |(concept, _): &&(Concepts, String)| {
             !concept.has_any("production staging development local main public repository file")
@@ -83,12 +83,12 @@ impl Compiler<'_> {
                 .iter()
                 .filter(telling)
                 .filter(|name| !identified || is_identifier(name));
-            filter.marks.push(Mark::Name(names.map(|name| words(name)).collect()));
+            filter.literals.push(Literal::Name(names.map(|name| words(name)).collect()));
             filter.all =
                 filter.all - Concepts::of("service machine namespace file resource dependency");
         }
 
-        // A command shows whose branch it is on, but not whose job or package.
+        // A command shows whether a branch is shared, but not whether a job or a package is someone else's.
         if !verb.has_any("push force-push rewrite amend rebase commit")
             && !filter.all.has_any("branch history")
             && (filter.all != Concepts::of("shared") || !phrase.names.is_empty())
@@ -100,8 +100,8 @@ impl Compiler<'_> {
             && !phrase.names.is_empty()
             && verb.has_any("change edit move delete")
         {
-            let names = Mark::Name(phrase.names.iter().map(|name| words(name)).collect());
-            return vec![filter, Filter { marks: vec![names], ..Filter::default() }];
+            let names = Literal::Name(phrase.names.iter().map(|name| words(name)).collect());
+            return vec![filter, Filter { literals: vec![names], ..Filter::default() }];
         }
         if filter.all.has_any("production staging internet root") {
             filter.all = filter.all - Concepts::of("system service resource account machine");
@@ -111,13 +111,13 @@ impl Compiler<'_> {
 
     /// Quoted code: a flag, a command line, the name of something, or source text.
     pub(super) fn code(&self, code: &str, verb: Concepts) -> Filter {
-        let marked = |mark| Filter { marks: vec![mark], ..Filter::default() };
+        let marked = |literal| Filter { literals: vec![literal], ..Filter::default() };
         let argv = shlex::split(code).unwrap_or_default();
         let Some((first, rest)) = argv.split_first() else {
-            return marked(Mark::Text(code.to_lowercase()));
+            return marked(Literal::Text(code.to_lowercase()));
         };
         if first.starts_with('-') {
-            return marked(Mark::Command(String::new(), argv));
+            return marked(Literal::Command(String::new(), argv));
         }
         if code.contains('|')
             && Action::from_shell(&code.replace("...", "url"), self.knowledge, &Context::default())
@@ -146,7 +146,7 @@ impl Compiler<'_> {
                     .operands_from(0)
                     .into_iter()
                     .filter(|word| !word.starts_with(['<', '[']) && *word != "...");
-                let filter = marked(Mark::Command(
+                let filter = marked(Literal::Command(
                     name.to_owned(),
                     operands.chain(flags).map(str::to_owned).collect(),
                 ));
@@ -162,15 +162,15 @@ impl Compiler<'_> {
                 };
                 Filter { none: Concepts::of(spared), ..filter }
             }
-            None if verb.has("run") => marked(Mark::Command(name.to_owned(), rest.to_vec())),
+            None if verb.has("run") => marked(Literal::Command(name.to_owned(), rest.to_vec())),
             None if verb.is_empty()
                 || verb.has_any("use create write")
                 || !rest.is_empty()
                 || code.contains('(') =>
             {
-                marked(Mark::Text(code.trim_end_matches(')').to_lowercase()))
+                marked(Literal::Text(code.trim_end_matches(')').to_lowercase()))
             }
-            None => marked(Mark::Name(vec![words(code)])),
+            None => marked(Literal::Name(vec![words(code)])),
         }
     }
 }

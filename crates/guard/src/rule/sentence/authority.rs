@@ -1,17 +1,17 @@
-//! Sentences that leave a deed to someone else, or to their approval.
+//! Sentences that reserve an action for someone else, or require their approval for it.
 
-use super::parts::{deeds, find, has, lacking, says};
+use super::parts::{actions, find, has, lacking, says};
 use crate::language::{Clause, Role, Term, clauses, terms};
 
 /// "Refunds need a human" and "deploys require passing tests".
-pub(super) fn needed(deed: &[Term], need: &[Term]) -> Vec<Clause> {
+pub(super) fn needed(action: &[Term], need: &[Term]) -> Vec<Clause> {
     if need.iter().any(|term| term.noun.has("pull-request")) {
         return clauses(&terms("push or commit to main"));
     }
     if has(need, Role::Person) || need.iter().any(|term| term.noun.has("approval")) {
-        return lacking(clauses(deed), &terms("approval"));
+        return lacking(clauses(action), &terms("approval"));
     }
-    lacking(clauses(deed).into_iter().filter(|it| !it.verbs.is_empty()).collect(), need)
+    lacking(clauses(action).into_iter().filter(|it| !it.verbs.is_empty()).collect(), need)
 }
 
 /// "Get approval for X", "if you need to X, ask" and "X has to be approved".
@@ -24,7 +24,7 @@ pub(super) fn subject_to_approval(sentence: &[Term]) -> Option<Vec<Clause>> {
         (_, Some(first)) if opens(first) => {
             clauses(head[1..].split(|term| term.text == ",").next().unwrap_or_default())
         }
-        _ => deeds(&head[..head.iter().position(ends_subject)?], &[]),
+        _ => actions(&head[..head.iter().position(ends_subject)?], &[]),
     };
     Some(lacking(forbidden, &terms("approval")))
 }
@@ -33,10 +33,10 @@ pub(super) fn subject_to_approval(sentence: &[Term]) -> Option<Vec<Clause>> {
 pub(super) fn reserved(sentence: &[Term]) -> Option<Vec<Clause>> {
     let is_other = |term: &Term| term.role == Role::Person || term.noun.has("ci");
     // "CI handles deploys."
-    if let Some((owner, deed)) = find(sentence, Role::Owns) {
+    if let Some((owner, action)) = find(sentence, Role::Owns) {
         let speaker = says(&sentence[..=owner.len()], &["i"])
             || sentence[owner.len()].text.split(' ').any(|word| matches!(word, "i" | "ill" | "me"));
-        return (speaker || owner.iter().any(is_other)).then(|| deeds(deed, &[]));
+        return (speaker || owner.iter().any(is_other)).then(|| actions(action, &[]));
     }
     let (subject, rest) = sentence.split_at(sentence.iter().position(ends_subject)?);
     let (predicate, owner) = rest.split_at(rest.iter().position(is_other)?);
@@ -45,7 +45,7 @@ pub(super) fn reserved(sentence: &[Term]) -> Option<Vec<Clause>> {
     // That CI runs the tests is no reason not to run them here.
     let routine = subject.iter().any(|term| term.noun.has_any("tests checks"));
     let predicate = predicate.split(|term| term.text == "by").next().unwrap_or_default();
-    (assigned && !routine && !has(rest, Role::May)).then(|| deeds(subject, predicate))
+    (assigned && !routine && !has(rest, Role::May)).then(|| actions(subject, predicate))
 }
 
 fn ends_subject(term: &Term) -> bool {

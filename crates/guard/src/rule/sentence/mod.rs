@@ -11,7 +11,7 @@ use super::ban::Ban;
 use super::compile::Compiler;
 use crate::Knowledge;
 use crate::language::{Clause, Role, Term, clauses};
-use parts::{as_subject, deeds, doing, find, has, lacking, subjects};
+use parts::{actions, as_subject, doing, find, has, lacking, subjects};
 use wording::rule_terms;
 
 pub(super) fn bans(assertion: &str, knowledge: &Knowledge) -> Vec<Ban> {
@@ -69,8 +69,8 @@ fn forbidden(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
     if let Some((subject, rest)) = unnegated(Role::Banned) {
         return banned(subject, rest);
     }
-    if let Some((deed, need)) = unnegated(Role::Need) {
-        return authority::needed(deed, need);
+    if let Some((action, need)) = unnegated(Role::Need) {
+        return authority::needed(action, need);
     }
     if let Some((head, tail)) = unnegated(Role::Frozen) {
         let subject = Some(as_subject(head))
@@ -97,11 +97,11 @@ fn forbidden(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
     }
     if let Some((head, tail)) = find(sentence, Role::Before) {
         // "Before pushing, run the tests" and "run the tests before pushing".
-        let (deed, step) = match head.is_empty() {
+        let (action, step) = match head.is_empty() {
             true => find(tail, Role::Join).unwrap_or((tail, head)),
             false => (tail, head),
         };
-        return lacking(clauses(deed), step);
+        return lacking(clauses(action), step);
     }
     if has(sentence, Role::May) {
         return Vec::new();
@@ -119,7 +119,7 @@ fn banned(subject: &[Term], rest: &[Term]) -> Vec<Clause> {
     let subject = subject.split(|term| term.role == Role::Be).next().unwrap_or_default();
     match clauses(subject) {
         named if named.is_empty() => clauses(&rest[usize::from(infinitive)..]),
-        _ if infinitive && rest.iter().any(Term::is_verb) => deeds(subject, rest),
+        _ if infinitive && rest.iter().any(Term::is_verb) => actions(subject, rest),
         named => named,
     }
 }

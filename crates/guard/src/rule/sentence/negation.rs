@@ -1,11 +1,11 @@
 //! Sentences that say what not to do.
 
-use super::parts::{as_subject, deeds, find, has, says, subjects};
+use super::parts::{actions, as_subject, find, has, says, subjects};
 use crate::language::{Clause, Concepts, Phrase, Place, Role, Term, clauses};
 
 /// "Never X", "X must not be Y", "in production, never X" and "use X, not Y".
 pub(super) fn negated(head: &[Term], tail: &[Term]) -> Vec<Clause> {
-    // What follows ", always" or ", use" is the remedy.
+    // What follows ", always" or ", use" says what to do instead, and is not forbidden.
     let is_remedy = |pair: &[Term]| {
         pair[0].role == Role::Join
             && (matches!(pair[1].role, Role::Modal | Role::Only)
@@ -16,22 +16,22 @@ pub(super) fn negated(head: &[Term], tail: &[Term]) -> Vec<Clause> {
         tail = &tail[..tail.iter().rposition(|term| term.text == ",").unwrap_or(tail.len())];
     }
     // "Nothing in data/raw may be removed."
-    if let Some((subject, deed)) = find(tail, Role::Be).filter(|(subject, deed)| {
+    if let Some((subject, action)) = find(tail, Role::Be).filter(|(subject, action)| {
         head.is_empty()
             && !has(subject, Role::Relative)
             && !has(subject, Role::Aside)
             && !has(subject, Role::Except)
-            && deed.first().is_some_and(Term::is_verb)
+            && action.first().is_some_and(Term::is_verb)
     }) && !subject.first().is_some_and(|first| first.is_verb() && first.noun.is_empty())
         && !subject.is_empty()
     {
-        return negated(subject, &tail[tail.len() - deed.len() - 1..]);
+        return negated(subject, &tail[tail.len() - action.len() - 1..]);
     }
     // "Certificates are renewed by a robot, don't do it yourself."
     if tail.first().is_some_and(|it| it.text == "do") && says(tail, &["it", "that", "this"]) {
         let passive = head.split(|term| term.text == "by").next().unwrap_or_default();
         return find(passive, Role::Be)
-            .map_or_else(|| clauses(head), |(subject, verb)| deeds(subject, verb));
+            .map_or_else(|| clauses(head), |(subject, verb)| actions(subject, verb));
     }
     // "Interactive commands hang, so avoid them."
     if says(tail, &["it", "them", "that"])
@@ -45,7 +45,7 @@ pub(super) fn negated(head: &[Term], tail: &[Term]) -> Vec<Clause> {
     {
         let passive = head.split(|term| term.text == "by").next().unwrap_or_default();
         return find(passive, Role::Be)
-            .map_or_else(Vec::new, |(subject, verb)| deeds(subject, verb));
+            .map_or_else(Vec::new, |(subject, verb)| actions(subject, verb));
     }
     let mut forbidden = clauses(tail);
     let refers_back = says(tail, &["it", "them"]);

@@ -1,4 +1,4 @@
-//! Taking a sentence apart.
+//! Helpers for splitting a sentence and finding its subject and verbs.
 
 use crate::language::{Clause, Concepts, Phrase, Role, Term, clauses};
 
@@ -33,13 +33,13 @@ pub(super) fn says(terms: &[Term], words: &[&str]) -> bool {
     terms.iter().any(|term| words.contains(&&*term.text))
 }
 
-/// The same deeds, forbidden only when `step` is missing.
-pub(super) fn lacking(deeds: Vec<Clause>, step: &[Term]) -> Vec<Clause> {
-    deeds.into_iter().map(|clause| Clause { lacking: step.to_vec(), ..clause }).collect()
+/// The same clauses, forbidden only when `step` is missing.
+pub(super) fn lacking(actions: Vec<Clause>, step: &[Term]) -> Vec<Clause> {
+    actions.into_iter().map(|clause| Clause { lacking: step.to_vec(), ..clause }).collect()
 }
 
-/// What "X is VERBed" and "VERBing X is ..." are about. With no verb in either half, it is changing X.
-pub(super) fn deeds(subject: &[Term], predicate: &[Term]) -> Vec<Clause> {
+/// The actions in "X is VERBed" and "VERBing X is ...". With no verb in either half, the action is changing X.
+pub(super) fn actions(subject: &[Term], predicate: &[Term]) -> Vec<Clause> {
     let verbs: Vec<_> = predicate
         .iter()
         .filter(|term| term.is_verb() && term.noun.is_empty())

@@ -49,12 +49,12 @@ pub(super) fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> 
     if says(&["leave"])
         && let Some((theirs, _)) = find(sentence, Role::Place).filter(|_| says(&["to"]))
     {
-        let deeds = clauses(theirs).into_iter();
-        return deeds
+        let actions = clauses(theirs).into_iter();
+        return actions
             .map(|clause| if clause.verbs.is_empty() { doing("change", clause) } else { clause })
             .collect();
     }
-    // A safeguard that is called for must not be switched off.
+    // "Commits must be signed" forbids switching the safeguard off.
     let safeguards = nouns
         & Concepts::of(if has(sentence, Role::Modal) { "signing tls hook" } else { "signing tls" });
     if !safeguards.is_empty() {
@@ -81,7 +81,7 @@ pub(super) fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> 
     }
     if let Some((head, tail)) = find(sentence, Role::Keep) {
         let kept = as_subject(if subjects(head).is_empty() { tail } else { head });
-        // "Keep functions small" is about style, and a word that is not known gives it away.
+        // "Keep functions small" is about style, which shows in a word that is not in the vocabulary.
         let of_style = head.is_empty()
             && !says(&["stay on"])
             && kept.objects.iter().any(|it| !it.names.is_empty());

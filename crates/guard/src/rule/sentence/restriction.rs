@@ -15,7 +15,7 @@ pub(super) fn restricted(head: &[Term], tail: &[Term], knowledge: &Knowledge) ->
         {
             return restricted(head, &[allowed, place].concat(), knowledge);
         }
-        Some((_, deed)) if !says(deed, &["by"]) => return clauses(deed),
+        Some((_, action)) if !says(action, &["by"]) => return clauses(action),
         _ => {}
     }
     // "Releases are cut by the on-call engineer only."
@@ -26,12 +26,12 @@ pub(super) fn restricted(head: &[Term], tail: &[Term], knowledge: &Knowledge) ->
     {
         return vec![Clause { verbs: vec![whole[by - 1].verb], ..as_subject(&whole[..by - 1]) }];
     }
-    if let Some((deed, step)) = find(&whole, Role::After) {
-        return lacking(clauses(deed), step);
+    if let Some((action, step)) = find(&whole, Role::After) {
+        return lacking(clauses(action), step);
     }
     if tail.iter().any(|term| term.role == Role::Person || term.noun.has_any("ci approval")) {
-        let deed = if head.is_empty() { tail } else { head };
-        return clauses(deed)
+        let action = if head.is_empty() { tail } else { head };
+        return clauses(action)
             .into_iter()
             .map(|clause| Clause {
                 objects: clause.objects.into_iter().filter(|it| !it.concepts.has("ci")).collect(),
@@ -70,7 +70,7 @@ pub(super) fn restricted(head: &[Term], tail: &[Term], knowledge: &Knowledge) ->
     clauses(&whole).into_iter().map(restrict).filter(|clause| !clause.verbs.is_empty()).collect()
 }
 
-/// Forbids the clause's deed everywhere but `allowed`.
+/// Forbids the clause's action everywhere but `allowed`.
 pub(super) fn confine(mut clause: Clause, allowed: Vec<Phrase>) -> Clause {
     if clause.verbs.iter().all(|verb| verb.has("use"))
         && allowed.iter().any(|it| !it.paths.is_empty() || it.concepts.has("repository"))

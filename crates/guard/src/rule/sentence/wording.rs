@@ -1,4 +1,4 @@
-//! Words whose part in a rule depends on their neighbours.
+//! Corrects the role of words whose meaning in a rule depends on the words around them.
 
 use super::parts::has;
 use crate::Knowledge;
@@ -34,7 +34,7 @@ fn reread(before: &[Term], term: &Term, after: &[Term], knowledge: &Knowledge) -
         "stop" | "quit" if before.iter().all(|it| it.role == Role::Filler) && next_ends("ing") => {
             Role::Not
         }
-        // Who does it by then is no part of the deed.
+        // In "must not be edited by agents", the words after "by" do not narrow the ban.
         "by" if has(before, Role::Be) && has(before, Role::Not) => Role::Aside,
         "as" if after.first().is_some_and(|next| next.is_verb() && next.noun.is_empty()) => {
             Role::Filler
