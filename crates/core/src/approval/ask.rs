@@ -9,8 +9,8 @@ use baton_api::{Error, limits};
 use baton_log::Id;
 use serde_json::{Map, Value};
 
-use super::records::{Petition, Request};
-use super::{Exact, redeem};
+use super::records::{Request, TrackedRequest};
+use super::{ExactAction, redeem};
 use crate::constraint::Action;
 use crate::record::Revision;
 use crate::{Call, Result, ids};
@@ -21,23 +21,23 @@ const LONGEST_LIFE: u64 = 7 * DAY;
 /// minute.
 const LONGEST_WAIT: u64 = 50;
 /// How often a waiting call checks whether the daemon is stopping or the request has expired.
-const GLANCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Records a request for approval. If the same action is already pending or approved, returns the
 /// existing request, so that the user's review queue gets no duplicate.
 pub fn request(call: &Call, input: RequestApproval) -> Result<Approval> {
     let request = read(call, input)?;
-    let action = Exact { words: request.action.clone(), folder: request.folder.clone() };
+    let action = ExactAction { words: request.action.clone(), folder: request.folder.clone() };
     call.write(move |tx| {
-        if let Some(standing) = redeem::standing_for(tx.db, tx, &action)?
-            && matches!(standing.status, ApprovalStatus::Pending | ApprovalStatus::Approved)
+        if let Some(existing) = redeem::unused_request_for(tx.db, tx, &action)?
+            && matches!(existing.status, ApprovalStatus::Pending | ApprovalStatus::Approved)
         {
-            return Ok(standing);
+            return Ok(existing);
         }
         let id = Id::random();
         tx.append(Revision::of(id).within(tx.place.id), &request)?;
-        let petition = Petition::load(tx.db, id)?.ok_or_else(|| ids::APPROVAL.unknown(id))?;
-        super::describe(tx.db, tx, &petition, tx.now)
+        let tracked = TrackedRequest::load(tx.db, id)?.ok_or_else(|| ids::APPROVAL.unknown(id))?;
+        super::describe(tx.db, tx, &tracked, tx.now)
     })
 }
 
@@ -66,7 +66,7 @@ fn read(call: &Call, input: RequestApproval) -> Result<Request> {
     let action_description = Some(input.action_summary.clone());
     let proposed =
         ProposedAction { action_description, tool_name, tool_parameters, working_directory };
-    let Exact { words: action, folder } = Exact::of(call, &Action::new(proposed)?);
+    let ExactAction { words: action, folder } = ExactAction::of(call, &Action::new(proposed)?);
     limits::APPROVED_ACTION.check(action.len())?;
     limits::NOTE.check(folder.as_ref().map_or(0, String::len))?;
     Ok(Request {
@@ -106,14 +106,14 @@ pub fn status(call: &Call, input: GetApproval) -> Result<Approval> {
     let mut seen = None;
     loop {
         // On the first pass `seen` is `None`, so this returns immediately.
-        seen = Some(call.shared.store.wait_for_change(seen, GLANCE));
+        seen = Some(call.shared.store.wait_for_change(seen, POLL_INTERVAL));
         let waited = start.elapsed();
         let approval = call.read(|db| {
-            let petition = Petition::require(db, &input.request_id)?;
-            if !call.caller.is_person() && !redeem::usable(db, call)?.contains(&petition.id()) {
-                redeem::require_own(call, &petition)?;
+            let tracked = TrackedRequest::require(db, &input.request_id)?;
+            if !call.caller.is_person() && !redeem::usable(db, call)?.contains(&tracked.id()) {
+                redeem::require_own(call, &tracked)?;
             }
-            super::describe(db, call, &petition, call.now + waited)
+            super::describe(db, call, &tracked, call.now + waited)
         })?;
         let is_over = waited >= wait || call.shared.stopping.load(Ordering::Relaxed);
         if is_over || approval.status != ApprovalStatus::Pending {

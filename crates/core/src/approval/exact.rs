@@ -12,25 +12,25 @@ use crate::Call;
 use crate::constraint::Action;
 
 #[derive(Debug, Clone)]
-pub struct Exact {
+pub struct ExactAction {
     pub words: String,
     /// The folder that the action starts in. `None` if neither the caller nor the action names a
     /// folder.
     pub folder: Option<String>,
 }
 
-impl Exact {
+impl ExactAction {
     pub fn of(call: &Call, action: &Action) -> Self {
         let start = call.place.folder.as_deref().map(Path::as_os_str);
         let parts = start.into_iter().chain(action.folders().map(AsRef::as_ref));
         let folder = Some(parts.collect::<PathBuf>()).filter(|it| !it.as_os_str().is_empty());
-        Self { words: action.exact(), folder: folder.as_deref().map(one_spelling) }
+        Self { words: action.exact(), folder: folder.as_deref().map(canonical_path) }
     }
 
     /// Whether `request` asks for exactly this action in this folder. Requests stored by release
     /// 0.1 have no folder, and apply only in the project's root.
-    pub(super) fn is_asked_in(&self, request: &Request, call: &Call) -> bool {
-        let root = || call.place.checkout.as_ref().map(|it| one_spelling(&it.main_root));
+    pub(super) fn matches_request(&self, request: &Request, call: &Call) -> bool {
+        let root = || call.place.checkout.as_ref().map(|it| canonical_path(&it.main_root));
         request.action == self.words && request.folder.clone().or_else(root) == self.folder
     }
 
@@ -50,7 +50,7 @@ impl Exact {
 
 /// The folder's canonical path. Symbolic links are resolved, so that repointing a link cannot move
 /// an approval to another folder.
-fn one_spelling(folder: &Path) -> String {
+fn canonical_path(folder: &Path) -> String {
     let real = folder.is_absolute().then(|| dunce::canonicalize(folder).ok()).flatten();
     real.unwrap_or_else(|| folder.components().collect()).to_string_lossy().into_owned()
 }

@@ -16,10 +16,12 @@ use baton_recall::tokens;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-pub use self::exact::Exact;
-pub use self::passage::awaiting;
-use self::records::{Answer, Petition, Request, Use};
-pub use self::redeem::{approved, outstanding, pending, redeem, require_delegable, standing_for};
+pub use self::exact::ExactAction;
+pub use self::passage::recently_used_for;
+use self::records::{Answer, Request, TrackedRequest, Use};
+pub use self::redeem::{
+    approved, outstanding, pending, redeem, require_delegable, unused_request_for,
+};
 pub use self::reviewer::{Requests, reject_all_of};
 use crate::boundary::as_shown;
 use crate::record::Kind;
@@ -41,9 +43,14 @@ pub static SUBJECT: Subject = Subject {
 /// action may contain a whole file.
 const ECHOED_TOKENS: usize = 200;
 
-fn describe(db: &Connection, call: &Call, petition: &Petition, now: Timestamp) -> Result<Approval> {
-    let (asker, request) = (petition.request.header.agent, &petition.request.record);
-    let (status, answer) = (petition.status(now), petition.answer.as_ref());
+fn describe(
+    db: &Connection,
+    call: &Call,
+    tracked: &TrackedRequest,
+    now: Timestamp,
+) -> Result<Approval> {
+    let (asker, request) = (tracked.request.header.agent, &tracked.request.record);
+    let (status, answer) = (tracked.status(now), tracked.answer.as_ref());
     let next_step = match status {
         ApprovalStatus::Pending => "The person has not decided. Wait with `approval_status`.",
         ApprovalStatus::Approved => {
@@ -53,13 +60,13 @@ fn describe(db: &Connection, call: &Call, petition: &Petition, now: Timestamp) -
         ApprovalStatus::Used | ApprovalStatus::Expired => "If it is still needed, ask again.",
     };
     Ok(Approval {
-        request_id: ids::APPROVAL.show(petition.id()),
+        request_id: ids::APPROVAL.show(tracked.id()),
         status,
         action: tokens::clip(&as_shown(call, asker, &request.action), ECHOED_TOKENS).into_owned(),
         folder: request.folder.as_deref().map(|folder| as_shown(call, asker, folder)),
         risk_tier: request.risk_tier,
         agent: agent::name(db, asker)?,
-        review_id: ids::REVIEW.show(petition.matter().id()),
+        review_id: ids::REVIEW.show(tracked.matter().id()),
         expires_at: request.expires_at,
         decided_at: answer.map(|answer| answer.header.time()),
         reviewer_notes: answer

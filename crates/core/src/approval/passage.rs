@@ -6,7 +6,7 @@ use baton_log::{Id, Migration};
 use jiff::SignedDuration;
 use rusqlite::Connection;
 
-use super::Exact;
+use super::ExactAction;
 use crate::call::Tx;
 use crate::sql::{IdList, Sql};
 use crate::{Call, Result, ids};
@@ -21,7 +21,7 @@ const LASTS: SignedDuration = SignedDuration::from_mins(15);
 
 /// Records that an approval has just been used by `hook` or, if that is `None`, by the agent's own
 /// check. This starts the period in which other hooks let the action pass.
-pub fn begin(tx: &Tx<'_>, request: Id, action: &Exact, hook: Option<&str>) -> Result<()> {
+pub fn begin(tx: &Tx<'_>, request: Id, action: &ExactAction, hook: Option<&str>) -> Result<()> {
     tx.db.run("DELETE FROM passages WHERE ends <= ?", [tx.now.as_millisecond()])?;
     let (hook, ends) = (hook.unwrap_or_default(), (tx.now + LASTS).as_millisecond());
     let row = (request, hook, tx.caller.id, tx.place.id, action.fingerprint(), ends);
@@ -29,7 +29,12 @@ pub fn begin(tx: &Tx<'_>, request: Id, action: &Exact, hook: Option<&str>) -> Re
 }
 
 /// The id of a recently used approval for this action, if `hook` has not yet let the action pass.
-pub fn awaiting(db: &Connection, call: &Call, action: &Exact, hook: &str) -> Result<Option<Id>> {
+pub fn recently_used_for(
+    db: &Connection,
+    call: &Call,
+    action: &ExactAction,
+    hook: &str,
+) -> Result<Option<Id>> {
     let sql = "SELECT request FROM passages WHERE agent = ? AND action = ? AND ends > ?
                AND workspace IN (SELECT unhex(value) FROM json_each(?)) GROUP BY request HAVING NOT max(hook = ?)";
     let now = call.now.as_millisecond();
@@ -38,8 +43,8 @@ pub fn awaiting(db: &Connection, call: &Call, action: &Exact, hook: &str) -> Res
 
 /// Lets the action pass `hook` under a recently used approval, records that, and returns the
 /// approval's id. `None` if there is no such approval or this hook has already used it.
-pub fn pass(tx: &Tx<'_>, action: &Exact, hook: &str) -> Result<Option<String>> {
-    let Some(request) = awaiting(tx.db, tx, action, hook)? else { return Ok(None) };
+pub fn pass(tx: &Tx<'_>, action: &ExactAction, hook: &str) -> Result<Option<String>> {
+    let Some(request) = recently_used_for(tx.db, tx, action, hook)? else { return Ok(None) };
     let sql = "INSERT INTO passages SELECT request, ?, agent, workspace, action, ends FROM passages WHERE request = ? LIMIT 1";
     tx.db.run(sql, (hook, request))?;
     Ok(Some(ids::APPROVAL.show(request)))

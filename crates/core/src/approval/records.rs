@@ -67,14 +67,14 @@ impl Record for Use {
 }
 
 /// An approval request together with the user's answer and whether it has been used or dismissed.
-pub struct Petition {
+pub struct TrackedRequest {
     pub request: Stored<Request>,
     pub answer: Option<Stored<Answer>>,
     is_used: bool,
     is_dismissed: bool,
 }
 
-impl Petition {
+impl TrackedRequest {
     pub fn load(db: &Connection, id: Id) -> Result<Option<Self>> {
         let Some(request) = record::current::<Request>(db, id)?.pop() else { return Ok(None) };
         // If the user answered on two devices between syncs, the request is approved only if both

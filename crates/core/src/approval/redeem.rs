@@ -7,8 +7,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::records::{Petition, Use};
-use super::{Exact, passage};
+use super::records::{TrackedRequest, Use};
+use super::{ExactAction, passage};
 use crate::boundary::as_shown;
 use crate::record::Revision;
 use crate::sql::{IdList, Sql};
@@ -43,30 +43,35 @@ pub(super) fn usable(db: &Connection, call: &Call) -> Result<Vec<Id>> {
 
 /// The requests that the caller may use and has not used yet: approved first, then pending, then
 /// refused, and newest first within each group.
-fn unused(db: &Connection, call: &Call) -> Result<Vec<Petition>> {
-    let loaded = usable(db, call)?.into_iter().filter_map(|id| Petition::load(db, id).transpose());
-    let mut petitions: Vec<Petition> = loaded.try_collect()?;
-    petitions.retain(|petition| petition.status(call.now) != ApprovalStatus::Used);
-    petitions.sort_by_key(|petition| {
-        let status = petition.status(call.now);
-        let age = -petition.request.header.unix_ms;
+fn unused(db: &Connection, call: &Call) -> Result<Vec<TrackedRequest>> {
+    let loaded =
+        usable(db, call)?.into_iter().filter_map(|id| TrackedRequest::load(db, id).transpose());
+    let mut requests: Vec<TrackedRequest> = loaded.try_collect()?;
+    requests.retain(|tracked| tracked.status(call.now) != ApprovalStatus::Used);
+    requests.sort_by_key(|tracked| {
+        let status = tracked.status(call.now);
+        let age = -tracked.request.header.unix_ms;
         (status != ApprovalStatus::Approved, status != ApprovalStatus::Pending, age)
     });
-    Ok(petitions)
+    Ok(requests)
 }
 
-fn unused_for(db: &Connection, call: &Call, action: &Exact) -> Result<Option<Petition>> {
+fn unused_for(
+    db: &Connection,
+    call: &Call,
+    action: &ExactAction,
+) -> Result<Option<TrackedRequest>> {
     Ok(unused(db, call)?
         .into_iter()
-        .find(|petition| action.is_asked_in(&petition.request.record, call)))
+        .find(|tracked| action.matches_request(&tracked.request.record, call)))
 }
 
 /// The caller's approved or pending requests in this project.
 pub fn outstanding(db: &Connection, call: &Call) -> Result<Vec<Approval>> {
-    let is_open = |petition: &&Petition| {
-        matches!(petition.status(call.now), ApprovalStatus::Approved | ApprovalStatus::Pending)
+    let is_open = |tracked: &&TrackedRequest| {
+        matches!(tracked.status(call.now), ApprovalStatus::Approved | ApprovalStatus::Pending)
     };
-    let describe = |petition| super::describe(db, call, petition, call.now);
+    let describe = |tracked| super::describe(db, call, tracked, call.now);
     unused(db, call)?.iter().filter(is_open).map(describe).collect()
 }
 
@@ -80,14 +85,18 @@ pub fn pending(db: &Connection, call: &Call) -> Result<Vec<String>> {
 }
 
 /// The caller's unused request for this exact action, if it has made one.
-pub fn standing_for(db: &Connection, call: &Call, action: &Exact) -> Result<Option<Approval>> {
-    let describe = |petition| super::describe(db, call, &petition, call.now);
+pub fn unused_request_for(
+    db: &Connection,
+    call: &Call,
+    action: &ExactAction,
+) -> Result<Option<Approval>> {
+    let describe = |tracked| super::describe(db, call, &tracked, call.now);
     unused_for(db, call, action)?.map(describe).transpose()
 }
 
 /// Uses up an approval for this exact action and returns its id. If two calls race for the same
 /// approval, only one succeeds.
-pub fn redeem(call: &Call, action: Exact, hook: Option<String>) -> Result<Option<String>> {
+pub fn redeem(call: &Call, action: ExactAction, hook: Option<String>) -> Result<Option<String>> {
     // `call.write` would replay its first result if the same call were sent again, which would let
     // the action pass twice. `write_aside` does not replay.
     call.write_aside(move |tx| {
@@ -102,29 +111,30 @@ pub fn redeem(call: &Call, action: Exact, hook: Option<String>) -> Result<Option
         {
             return Ok(Some(request_id));
         }
-        let is_approved = |petition: &Petition| petition.status(tx.now) == ApprovalStatus::Approved;
-        let Some(petition) = unused_for(tx.db, tx, &action)?.filter(is_approved) else {
+        let is_approved =
+            |tracked: &TrackedRequest| tracked.status(tx.now) == ApprovalStatus::Approved;
+        let Some(tracked) = unused_for(tx.db, tx, &action)?.filter(is_approved) else {
             return Ok(None);
         };
-        tx.append(Revision::of(petition.id()).within(petition.request.header.workspace), &Use {})?;
-        passage::begin(tx, petition.id(), &action, hook.as_deref())?;
-        Ok(Some(ids::APPROVAL.show(petition.id())))
+        tx.append(Revision::of(tracked.id()).within(tracked.request.header.workspace), &Use {})?;
+        passage::begin(tx, tracked.id(), &action, hook.as_deref())?;
+        Ok(Some(ids::APPROVAL.show(tracked.id())))
     })
 }
 
 /// Loads an approval that the caller may delegate to another agent. Fails unless the caller
 /// requested it and it can still be used.
 pub fn require_delegable(db: &Connection, call: &Call, id: &str) -> Result<Approved> {
-    require_own(call, &Petition::require(db, id)?)?;
+    require_own(call, &TrackedRequest::require(db, id)?)?;
     approved(db, call, id)
 }
 
 /// Loads an approval, whichever agent requested it. Fails, saying why, unless it can still be used.
 pub fn approved(db: &Connection, call: &Call, id: &str) -> Result<Approved> {
-    let petition = Petition::require(db, id)?;
-    let (request_id, request) = (ids::APPROVAL.show(petition.id()), &petition.request);
+    let tracked = TrackedRequest::require(db, id)?;
+    let (request_id, request) = (ids::APPROVAL.show(tracked.id()), &tracked.request);
     let ask_again = "If it is still needed, call `approval_request` again.";
-    let (code, state, next_step) = match petition.status(call.now) {
+    let (code, state, next_step) = match tracked.status(call.now) {
         ApprovalStatus::Approved => {
             let action = as_shown(call, request.header.agent, &request.record.action);
             return Ok(Approved { request_id, expires_at: request.record.expires_at, action });
@@ -141,10 +151,10 @@ pub fn approved(db: &Connection, call: &Call, id: &str) -> Result<Approved> {
     Err(Error::new(code, format!("{request_id} {state}."), next_step).into())
 }
 
-pub(super) fn require_own(call: &Call, petition: &Petition) -> Result<()> {
-    if petition.request.header.agent == call.caller.id {
+pub(super) fn require_own(call: &Call, tracked: &TrackedRequest) -> Result<()> {
+    if tracked.request.header.agent == call.caller.id {
         return Ok(());
     }
-    let cause = format!("{} is another agent's request.", ids::APPROVAL.show(petition.id()));
+    let cause = format!("{} is another agent's request.", ids::APPROVAL.show(tracked.id()));
     Err(Error::denied(cause, "Make your own with `approval_request`.").into())
 }

@@ -7,7 +7,7 @@ use baton_log::Id;
 use baton_recall::tokens;
 use itertools::Itertools;
 
-use super::records::{Answer, Petition, Request};
+use super::records::{Answer, Request, TrackedRequest};
 use crate::boundary::Gate;
 use crate::call::Tx;
 use crate::record::Revision;
@@ -32,15 +32,16 @@ impl Reviewer for Requests {
         let params = (call.now.as_millisecond(), call.caller.is_person(), call.caller.id);
         let unexpired = db.column(sql, params)?.into_iter();
         unexpired
-            .filter_map(|id| Petition::load(db, id).transpose())
-            .filter_ok(|petition| petition.status(call.now) == ApprovalStatus::Pending)
-            .map_ok(|petition| petition.matter())
+            .filter_map(|id| TrackedRequest::load(db, id).transpose())
+            .filter_ok(|tracked| tracked.status(call.now) == ApprovalStatus::Pending)
+            .map_ok(|tracked| tracked.matter())
             .collect()
     }
 
     fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
         let id = ids::APPROVAL.show(matter.subject);
-        let Some(Petition { request, .. }) = Petition::load(gate.db, matter.subject)? else {
+        let Some(TrackedRequest { request, .. }) = TrackedRequest::load(gate.db, matter.subject)?
+        else {
             let title = "An erased request".to_owned();
             return Ok(Description { title, about_id: Some(id), sides: Vec::new() });
         };
@@ -70,12 +71,12 @@ impl Reviewer for Requests {
     }
 
     fn undo(&self, tx: &Tx<'_>, matter: &Matter, _: &[Id]) -> Result<()> {
-        let petition = Petition::require(tx.db, &ids::APPROVAL.show(matter.subject))?;
-        if petition.status(tx.now) == ApprovalStatus::Used {
+        let tracked = TrackedRequest::require(tx.db, &ids::APPROVAL.show(matter.subject))?;
+        if tracked.status(tx.now) == ApprovalStatus::Used {
             let cause = "The approval has been used, so it cannot be taken back.";
             return Err(Error::new(Code::Conflict, cause, "It covers nothing more.").into());
         }
-        check_unexpired(tx, &petition)?;
+        check_unexpired(tx, &tracked)?;
         answer(tx, matter, &Answer::default()).map(drop)
     }
 }
@@ -106,17 +107,17 @@ pub fn reject_all_of(tx: &Tx<'_>, agent: Id) -> Result<()> {
     let notes = Some("The agent was revoked.".to_owned());
     let rejection = Answer { decision: Some(ApprovalDecision::Reject), notes };
     for id in tx.db.column(sql, (tx.now.as_millisecond(), agent))? {
-        if let Some(petition) = Petition::load(tx.db, id)?
-            && petition.status(tx.now) == ApprovalStatus::Approved
+        if let Some(tracked) = TrackedRequest::load(tx.db, id)?
+            && tracked.status(tx.now) == ApprovalStatus::Approved
         {
-            answer(tx, &petition.matter(), &rejection)?;
+            answer(tx, &tracked.matter(), &rejection)?;
         }
     }
     Ok(())
 }
 
-fn check_unexpired(call: &Call, petition: &Petition) -> Result<()> {
-    if petition.request.record.expires_at > call.now {
+fn check_unexpired(call: &Call, tracked: &TrackedRequest) -> Result<()> {
+    if tracked.request.record.expires_at > call.now {
         return Ok(());
     }
     Err(Error::new(Code::Expired, "That request has expired.", "The agent can ask again.").into())
@@ -125,16 +126,18 @@ fn check_unexpired(call: &Call, petition: &Petition) -> Result<()> {
 /// Approves or rejects a request. It goes through the review queue, so that `baton review undo` can
 /// reverse the decision.
 pub fn decide(call: &Call, input: DecideApproval) -> Result<Approval> {
-    let petition = call.read(|db| Petition::require(db, &input.request_id))?;
-    check_unexpired(call, &petition)?;
+    let tracked = call.read(|db| TrackedRequest::require(db, &input.request_id))?;
+    check_unexpired(call, &tracked)?;
     let action = match input.decision {
         ApprovalDecision::Approve => ReviewAction::Approve,
         ApprovalDecision::Reject => ReviewAction::Reject,
     };
-    let review_id = ids::REVIEW.show(petition.matter().id());
+    let review_id = ids::REVIEW.show(tracked.matter().id());
     review::resolve(
         call,
         ResolveReview { review_id, action, record_id: None, text: input.reviewer_notes },
     )?;
-    call.read(|db| super::describe(db, call, &Petition::require(db, &input.request_id)?, call.now))
+    call.read(|db| {
+        super::describe(db, call, &TrackedRequest::require(db, &input.request_id)?, call.now)
+    })
 }

@@ -219,7 +219,7 @@ fn a_request_that_was_stored_without_a_folder_holds_in_the_root_alone() {
     let asked = ask(&machine, "claude", PUSH);
     let call = machine.core.own_call("verify").unwrap();
     let request =
-        call.read(|db| super::Petition::require(db, asked["request_id"].as_str().unwrap()));
+        call.read(|db| super::TrackedRequest::require(db, asked["request_id"].as_str().unwrap()));
     let request = request.unwrap().request;
     let as_released = super::Request { folder: None, ..request.record };
     let revision = Revision::of(Id::random()).within(request.header.workspace);

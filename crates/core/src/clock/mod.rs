@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 
 pub use self::parsing::{date, parse, parse_optional};
-use self::review::Review;
+use self::review::ClockState;
 pub use self::review::Shift;
 use crate::record::{self, Record, Stored};
 use crate::sql::{self, Sql};
@@ -53,10 +53,10 @@ const MANY_ENTRIES: u64 = 1000;
 pub struct Clock {
     /// Ensures that only one clock check runs at a time. It may be held while waiting for a
     /// database write.
-    turn: Mutex<()>,
+    checking: Mutex<()>,
     /// The result of the last clock check. Lock it only long enough to copy it, because the
     /// database's writer thread reads it too.
-    review: Mutex<Option<Review>>,
+    review: Mutex<Option<ClockState>>,
 }
 
 /// Compares the system clock with its previous reading and with new log entries, and stores
@@ -70,18 +70,18 @@ pub fn check(call: &Call) {
 
 fn try_check(call: &Call) -> Result<()> {
     let clock = &call.shared.clock;
-    let _turn = clock.turn.lock();
+    let _checking = clock.checking.lock();
     let (known, writer) = (*clock.review.lock(), call.shared.signer().id());
-    let (before, verdict) = call.read(|db| {
-        let before = known.map_or_else(|| Review::load(db), Ok)?;
+    let (before, corrections) = call.read(|db| {
+        let before = known.map_or_else(|| ClockState::load(db), Ok)?;
         Ok((before, before.advance(db, writer, call.now.as_millisecond())?))
     })?;
-    let review = verdict.review;
+    let review = corrections.review;
     let is_long = review.entries.abs_diff(before.entries) > MANY_ENTRIES;
-    if is_long || verdict.changes_anything() {
+    if is_long || corrections.changes_anything() {
         call.write_aside(move |tx| {
-            verdict.store(tx.db)?;
-            verdict.shift.as_ref().map_or(Ok(()), |shift| conversation::redate(tx.db, shift))
+            corrections.store(tx.db)?;
+            corrections.shift.as_ref().map_or(Ok(()), |shift| conversation::redate(tx.db, shift))
         })?;
     }
     *clock.review.lock() = Some(review);
@@ -91,7 +91,7 @@ fn try_check(call: &Call) -> Result<()> {
 /// Stores the latest clock reading, so that the daemon can detect a jump after it restarts.
 pub fn remember(call: &Call) -> Result<()> {
     let clock = &call.shared.clock;
-    let _turn = clock.turn.lock();
+    let _checking = clock.checking.lock();
     let review = *clock.review.lock();
     review.map_or(Ok(()), |review| call.write_aside(move |tx| review.store(tx.db)))
 }

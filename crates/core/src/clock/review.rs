@@ -25,7 +25,7 @@ const DAY: i64 = 24 * 60 * 60 * 1000;
 /// did.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Review {
+pub struct ClockState {
     pub entries: u64,
     /// The clock's time at the last check.
     reading: i64,
@@ -69,18 +69,18 @@ struct Misdated {
 }
 
 /// How the system clock has moved since the last check.
-enum Step {
-    Onward,
+enum Movement {
+    Forward,
     /// The clock went back by at most a day.
     Back,
     FarBack,
     /// The clock was slow and has been corrected. Holds the correction to apply, and the number of
     /// log entries written before the clock went wrong.
-    PutRight(Shift, u64),
+    Corrected(Shift, u64),
 }
 
-pub struct Verdict {
-    pub review: Review,
+pub struct Corrections {
+    pub review: ClockState,
     /// The correction to apply to times stored outside the log, such as those of conversations.
     pub shift: Option<Shift>,
     misdated: Vec<Misdated>,
@@ -89,7 +89,7 @@ pub struct Verdict {
     is_whole: bool,
 }
 
-impl Review {
+impl ClockState {
     pub fn load(db: &Connection) -> Result<Self> {
         let json =
             db.value::<String>("SELECT value FROM properties WHERE name = 'clock review'", [])?;
@@ -103,7 +103,7 @@ impl Review {
     /// Compares the current time `now` with the last check and with new log entries, and returns
     /// the corrections to store. Entries by `own`, this device's writer id, count as earlier
     /// readings of its clock.
-    pub fn advance(mut self, db: &Connection, own: WriterId, now: i64) -> Result<Verdict> {
+    pub fn advance(mut self, db: &Connection, own: WriterId, now: i64) -> Result<Corrections> {
         let entries = baton_log::count(db)?;
         let (mut last_written, mut any_impossible) = (None, false);
         baton_log::for_each_header_back_to(db, self.entries, |_, _, header| {
@@ -113,27 +113,27 @@ impl Review {
         self.reading = last_written.map_or(self.reading, |time| time.max(self.reading));
 
         let step = self.step_to(now);
-        let is_whole = !matches!(step, Step::Onward);
+        let is_whole = !matches!(step, Movement::Forward);
         let misdated =
             if is_whole || any_impossible { self.redate(db, own, now, &step)? } else { Vec::new() };
         let contradicted =
             misdated.iter().map(|it| it.stated).filter(|time| *time > now + DAY).min();
         let setback = contradicted.map(|contradicted| Setback { to: now, contradicted, entries });
         let (setback, shift) = match step {
-            Step::Onward => (self.setback, None),
-            Step::Back => {
+            Movement::Forward => (self.setback, None),
+            Movement::Back => {
                 let readings = now..=self.reading + TOLERANCE;
                 (self.setback, Some(Shift { readings, by: 0, latest: now - 1 }))
             }
-            Step::FarBack => (setback, None),
-            Step::PutRight(shift, _) => (setback, Some(shift)),
+            Movement::FarBack => (setback, None),
+            Movement::Corrected(shift, _) => (setback, Some(shift)),
         };
         let steady_since = if is_whole { now } else { self.steady_since };
         let review = Self { entries, reading: now, steady_since, setback };
-        Ok(Verdict { review, shift, misdated, is_whole })
+        Ok(Corrections { review, shift, misdated, is_whole })
     }
 
-    fn step_to(&self, now: i64) -> Step {
+    fn step_to(&self, now: i64) -> Movement {
         let leap = now - self.reading;
         let since =
             |first| Shift { readings: first..=self.reading + TOLERANCE, by: leap, latest: now - 1 };
@@ -146,12 +146,12 @@ impl Review {
         match self.setback.filter(is_undone) {
             _ if was_unset => {
                 let setback = self.setback.filter(|setback| setback.to < EARLIEST);
-                Step::PutRight(since(i64::MIN), setback.map_or(0, |setback| setback.entries))
+                Movement::Corrected(since(i64::MIN), setback.map_or(0, |setback| setback.entries))
             }
-            Some(setback) => Step::PutRight(since(setback.to - DAY), setback.entries),
-            None if leap < -DAY => Step::FarBack,
-            None if leap < -TOLERANCE => Step::Back,
-            None => Step::Onward,
+            Some(setback) => Movement::Corrected(since(setback.to - DAY), setback.entries),
+            None if leap < -DAY => Movement::FarBack,
+            None if leap < -TOLERANCE => Movement::Back,
+            None => Movement::Forward,
         }
     }
 
@@ -162,10 +162,10 @@ impl Review {
         db: &Connection,
         own: WriterId,
         now: i64,
-        step: &Step,
+        step: &Movement,
     ) -> Result<Vec<Misdated>> {
-        let is_onward = matches!(step, Step::Onward);
-        let after = if is_onward { self.entries } else { 0 };
+        let is_forward = matches!(step, Movement::Forward);
+        let after = if is_forward { self.entries } else { 0 };
         // Load the stored corrections even when only new entries are examined: restoring a backup
         // can bring corrections for them.
         let rows =
@@ -178,15 +178,15 @@ impl Review {
             let (stated, is_own) = (header.unix_ms, header.writer == own);
             let (so_far, former) = settled.get(&entry).copied().unwrap_or((stated, None));
             let (mut believed, former) = match step {
-                Step::Onward | Step::Back => (so_far, former),
-                Step::FarBack => (so_far, Some(so_far)),
-                Step::PutRight(shift, before) if is_own && arrival > *before => {
+                Movement::Forward | Movement::Back => (so_far, former),
+                Movement::FarBack => (so_far, Some(so_far)),
+                Movement::Corrected(shift, before) if is_own && arrival > *before => {
                     (shift.apply(so_far), None)
                 }
-                Step::PutRight(shift, _) if shift.readings.contains(&so_far) => {
+                Movement::Corrected(shift, _) if shift.readings.contains(&so_far) => {
                     (former.unwrap_or(stated).max(so_far), None)
                 }
-                Step::PutRight(..) => (so_far, None),
+                Movement::Corrected(..) => (so_far, None),
             };
             // This device's entries must stay in order. If later entries were moved back in time,
             // this entry may have to move back as well.
@@ -200,7 +200,8 @@ impl Review {
                 latest -= 1;
                 // A sync or a restore delivers many entries at once. Keep each earlier than the
                 // next entry from the same writer.
-                let next = next_by_writer.get(&header.writer).filter(|_| is_onward && stated > now);
+                let next =
+                    next_by_writer.get(&header.writer).filter(|_| is_forward && stated > now);
                 believed = next.map_or(latest, |next| latest.min(next - 1));
             } else if is_own {
                 latest = latest.min(believed);
@@ -220,7 +221,7 @@ fn is_impossible(time: i64, now: i64) -> bool {
     time > now + TOLERANCE || (time < EARLIEST && now >= EARLIEST)
 }
 
-impl Verdict {
+impl Corrections {
     pub fn changes_anything(&self) -> bool {
         self.is_whole || !self.misdated.is_empty()
     }

@@ -130,7 +130,7 @@ impl Action {
     ) -> Vec<baton_guard::Action> {
         let context = Context {
             working_directory: self.working_directory.clone(),
-            project_root: root.map(|root| self.as_spelt(root)),
+            project_root: root.map(|root| self.root_as_written(root)),
             branch: branch.map(str::to_owned),
         };
         let called = self.tool.as_ref().map(|(name, parameters)| {
@@ -161,7 +161,7 @@ impl Action {
 
     /// The project's root as the agent writes it. An agent that entered the project through a
     /// symbolic link uses that link in all its paths.
-    fn as_spelt(&self, root: &Path) -> String {
+    fn root_as_written(&self, root: &Path) -> String {
         let mut above = self.working_directory.iter().flat_map(|it| Path::new(it).ancestors());
         let is_root = |folder: &&Path| {
             folder.is_absolute() && dunce::canonicalize(folder).is_ok_and(|real| real == root)

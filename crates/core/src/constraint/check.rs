@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::Action;
-use super::records::InForce;
+use super::records::ActiveRule;
 use super::ruling::{PARTIAL, Ruling};
 use crate::boundary::as_shown;
 use crate::{Call, Result, agent, approval};
@@ -21,8 +21,8 @@ const LISTED_TOKENS: usize = 120;
 pub struct Judgement {
     pub checked: Checked,
     /// What the action would do, as analysed from its tool call, its description or both.
-    pub readings: Vec<baton_guard::Action>,
-    /// The folder that relative paths in `readings` are relative to.
+    pub analyses: Vec<baton_guard::Action>,
+    /// The folder that relative paths in `analyses` are relative to.
     pub root: Option<PathBuf>,
     /// Whether the verdict assumes the worst because the action was too long to analyse in full.
     /// `checked.notice` then says so.
@@ -41,11 +41,11 @@ pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
     let (book, site) = call.shared.rulebooks.book(call)?;
     let ruling = book.rule_on(action, &site);
     let mut reached = Vec::new();
-    for reach in site.reaches(&ruling.readings) {
+    for reach in site.reaches(&ruling.analyses) {
         let book = call.shared.rulebooks.book_of(call, vec![reach.workspace])?;
         reached.push((reach, book));
     }
-    let Ruling { verdict, readings, mut broken, is_partial } =
+    let Ruling { verdict, analyses, mut broken, is_partial } =
         ruling.and_within(&reached, action, &site);
     // If the action reaches into another project, that project's rules affect the verdict. But do
     // not show them to an agent whose access is limited to this project.
@@ -55,9 +55,9 @@ pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
     }
     // Only the first analysis counts, which is the tool call's if there is one. A clear description
     // must not make an unrecognised tool call look understood.
-    let understood = readings[0].understood();
+    let understood = analyses[0].understood();
     let related = match broken.is_empty() {
-        true => book.compiled.nearest(&readings[0], RELATED),
+        true => book.compiled.nearest(&analyses[0], RELATED),
         false => Vec::new(),
     };
 
@@ -79,7 +79,7 @@ pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
             notice: is_partial.then(|| PARTIAL.to_owned()).or(book.knowledge.notice.clone()),
         })
     })?;
-    Ok(Judgement { checked, readings, root: site.root, is_partial })
+    Ok(Judgement { checked, analyses, root: site.root, is_partial })
 }
 
 /// If the verdict is to warn or block, uses the caller's approval to let the action pass, or else
@@ -94,15 +94,16 @@ pub fn seek_approval(
     if checked.verdict == Verdict::Pass || !call.caller.may_call::<RequestApproval>() {
         return Ok(None);
     }
-    let exact = approval::Exact::of(call, action);
-    let mut standing = call.read(|db| approval::standing_for(db, call, &exact))?;
-    let on_its_way =
-        hook.map_or(Ok(None), |hook| call.read(|db| approval::awaiting(db, call, &exact, hook)))?;
-    let approved = standing.take_if(|request| request.status == ApprovalStatus::Approved);
-    if approved.is_some() || on_its_way.is_some() {
+    let exact = approval::ExactAction::of(call, action);
+    let mut existing = call.read(|db| approval::unused_request_for(db, call, &exact))?;
+    let recently_used = hook.map_or(Ok(None), |hook| {
+        call.read(|db| approval::recently_used_for(db, call, &exact, hook))
+    })?;
+    let approved = existing.take_if(|request| request.status == ApprovalStatus::Approved);
+    if approved.is_some() || recently_used.is_some() {
         checked.approved_by = approval::redeem(call, exact.clone(), hook.map(str::to_owned))?;
     }
-    match (&checked.approved_by, &standing) {
+    match (&checked.approved_by, &existing) {
         (Some(_), _) => checked.verdict = Verdict::Pass,
         (None, Some(request)) => {
             checked.next_step = Some(format!(
@@ -116,18 +117,18 @@ pub fn seek_approval(
                 Some(format!("The person can allow it once: call `approval_request` with {with}."));
         }
     }
-    Ok(standing)
+    Ok(existing)
 }
 
 /// Up to `count` of the most severe active rules, and the number of rules left out.
-pub fn foremost(call: &Call, count: usize) -> Result<(Vec<Breach>, usize)> {
+pub fn most_severe(call: &Call, count: usize) -> Result<(Vec<Breach>, usize)> {
     let rules = &call.shared.rulebooks.book(call)?.0.rules;
     let cited =
         call.read(|db| rules.iter().take(count).map(|rule| cite(db, call, rule, None)).collect())?;
     Ok((cited, rules.len().saturating_sub(count)))
 }
 
-fn cite(db: &Connection, call: &Call, rule: &InForce, because: Option<&str>) -> Result<Breach> {
+fn cite(db: &Connection, call: &Call, rule: &ActiveRule, because: Option<&str>) -> Result<Breach> {
     let assertion = as_shown(call, rule.author, &rule.declaration.assertion);
     Ok(rule.cite(&assertion, agent::name(db, rule.author)?, because))
 }

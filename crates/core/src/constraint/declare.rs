@@ -10,7 +10,7 @@ use baton_api::constraint::{
 use baton_api::{Error, limits};
 use baton_log::Id;
 
-use super::records::{Declaration, Rule, Switch};
+use super::records::{Declaration, Rule, StatusChange};
 use crate::call::Tx;
 use crate::record::Revision;
 use crate::{Call, Result, agent, ids, workspace};
@@ -42,13 +42,13 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
 
     call.write(move |tx| {
         let scope = super::Site::of(tx.db, tx)?.scope();
-        let twins = Rule::within(tx.db, &scope, Some(&declaration.gist()))?;
-        let (own, others): (Vec<&Rule>, Vec<&Rule>) = twins.iter().partition(|twin| {
-            tx.place.members.contains(&twin.declared.header.workspace)
-                && tx.caller.owns(twin.author())
+        let duplicates = Rule::within(tx.db, &scope, Some(&declaration.normalised_text()))?;
+        let (own, others): (Vec<&Rule>, Vec<&Rule>) = duplicates.iter().partition(|duplicate| {
+            tx.place.members.contains(&duplicate.declared.header.workspace)
+                && tx.caller.owns(duplicate.author())
         });
-        if let Some(off) = twins.iter().find(|twin| !twin.is_active() && twin.is_persons_word) {
-            check_persons_word(tx, off)?;
+        if let Some(off) = duplicates.iter().find(|duplicate| !duplicate.is_active() && duplicate.is_set_by_person) {
+            check_not_set_by_person(tx, off)?;
         }
         let id = match own.iter().max_by_key(|rule| rule.author() == tx.caller.id) {
             Some(rule) => {
@@ -63,13 +63,13 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
             }
         };
 
-        let stricter = others.iter().find(|twin| twin.is_active() && twin.severity() > declaration.severity);
+        let stricter = others.iter().find(|duplicate| duplicate.is_active() && duplicate.severity() > declaration.severity);
         let notices = [
             (!reading.is_understood()).then(|| NOT_UNDERSTOOD.to_owned()),
             (declaration.severity.verdict() == Verdict::Pass)
                 .then(|| "At this severity a breach is listed, and passes. `high` warns and `critical` blocks.".to_owned()),
-            stricter.map(|twin| {
-                format!("{} says the same more severely, and still holds.", ids::CONSTRAINT.show(twin.id()))
+            stricter.map(|duplicate| {
+                format!("{} says the same more severely, and still holds.", ids::CONSTRAINT.show(duplicate.id()))
             }),
             tx.place.global_notice(),
             knowledge.notice.clone(),
@@ -85,13 +85,13 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
 /// if it was suspended.
 fn revise(tx: &Tx<'_>, rule: &Rule, declaration: &Declaration) -> Result<()> {
     if declaration.severity < rule.severity() {
-        check_persons_word(tx, rule)?;
+        check_not_set_by_person(tx, rule)?;
     }
     if declaration.severity != rule.severity() || rule.author() != tx.caller.id {
         let revision = Revision::next::<Declaration>(tx.db, rule.id())?;
         tx.append(revision.within(rule.declared.header.workspace), declaration)?;
     }
-    if rule.is_active() { Ok(()) } else { switch(tx, rule, ConstraintStatus::Active) }
+    if rule.is_active() { Ok(()) } else { write_status(tx, rule, ConstraintStatus::Active) }
 }
 
 pub fn set_status(call: &Call, input: SetConstraintStatus) -> Result<Constraint> {
@@ -111,24 +111,24 @@ pub fn set_status(call: &Call, input: SetConstraintStatus) -> Result<Constraint>
         }
         // Record the user's choice even if the status stays the same, because from then on the
         // rule's author may not override it.
-        if rule.status != input.status || (tx.caller.is_person() && !rule.is_persons_word) {
-            check_persons_word(tx, &rule)?;
-            switch(tx, &rule, input.status)?;
+        if rule.status != input.status || (tx.caller.is_person() && !rule.is_set_by_person) {
+            check_not_set_by_person(tx, &rule)?;
+            write_status(tx, &rule, input.status)?;
         }
         let reading = knowledge.read_stored(&rule.declared.record);
         super::describe(tx.db, tx, &require(tx, id)?, &reading)
     })
 }
 
-fn switch(tx: &Tx<'_>, rule: &Rule, status: ConstraintStatus) -> Result<()> {
-    let revision = Revision::next::<Switch>(tx.db, rule.id())?;
-    tx.append(revision.within(rule.declared.header.workspace), &Switch { status }).map(drop)
+fn write_status(tx: &Tx<'_>, rule: &Rule, status: ConstraintStatus) -> Result<()> {
+    let revision = Revision::next::<StatusChange>(tx.db, rule.id())?;
+    tx.append(revision.within(rule.declared.header.workspace), &StatusChange { status }).map(drop)
 }
 
 /// Fails if the caller is an agent and the user has set this rule's status, which only the user may
 /// then change.
-fn check_persons_word(call: &Call, rule: &Rule) -> Result<()> {
-    if call.caller.is_person() || !rule.is_persons_word {
+fn check_not_set_by_person(call: &Call, rule: &Rule) -> Result<()> {
+    if call.caller.is_person() || !rule.is_set_by_person {
         return Ok(());
     }
     let word = if rule.is_active() { "put in force" } else { "suspended" };

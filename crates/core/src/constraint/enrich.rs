@@ -28,8 +28,8 @@ const MATERIAL: [(&str, &str); 7] = [
 ];
 
 pub fn enrich(call: &Call, input: EnrichAction) -> Result<Proposal> {
-    let Judgement { checked, readings, .. } = check::judge(call, &Action::new(input.action)?)?;
-    let effects = readings.iter().flat_map(|reading| reading.effects()).collect_vec();
+    let Judgement { checked, analyses, .. } = check::judge(call, &Action::new(input.action)?)?;
+    let effects = analyses.iter().flat_map(|analysis| analysis.effects()).collect_vec();
     let distinct = effects.iter().copied().unique_by(ToString::to_string).collect_vec();
     let listed = &distinct[..distinct.len().min(LISTED)];
 

@@ -19,10 +19,10 @@ use baton_log::Id;
 use rusqlite::Connection;
 
 pub use self::action::Action;
-pub use self::check::{Judgement, LISTED, foremost, judge, seek_approval};
+pub use self::check::{Judgement, LISTED, judge, most_severe, seek_approval};
 pub use self::records::Rule;
-use self::records::{Declaration, Switch};
-pub use self::rulebook::{Book, Knowledge, Rulebooks};
+use self::records::{Declaration, StatusChange};
+pub use self::rulebook::{Knowledge, Rulebook, Rulebooks};
 pub use self::rules_file::{RulesFile, keep_rules_file, move_rules_file};
 pub use self::ruling::PARTIAL;
 pub use self::site::Site;
@@ -35,7 +35,7 @@ pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_constraints (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, gist TEXT);
             CREATE TABLE view_constraint_switches (entry BLOB PRIMARY KEY) WITHOUT ROWID;",
     migrations: &[],
-    kinds: &[Kind::of::<Declaration>(), Kind::of::<Switch>()],
+    kinds: &[Kind::of::<Declaration>(), Kind::of::<StatusChange>()],
     operations: |router| {
         router.on(declare::declare);
         router.on(declare::set_status);

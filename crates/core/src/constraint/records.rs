@@ -22,7 +22,7 @@ pub struct Declaration {
 
 impl Declaration {
     /// The rule's text in normalised form, for recognising two declarations of the same rule.
-    pub fn gist(&self) -> String {
+    pub fn normalised_text(&self) -> String {
         match self.constraint_type {
             ConstraintType::ShellPattern => format!("/{}/", self.assertion),
             _ => self
@@ -41,17 +41,17 @@ impl Record for Declaration {
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         db.run(
             "INSERT INTO view_constraints VALUES (?, ?, ?, ?)",
-            (entry, header.subject, header.workspace, self.gist()),
+            (entry, header.subject, header.workspace, self.normalised_text()),
         )
     }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Switch {
+pub struct StatusChange {
     pub status: ConstraintStatus,
 }
 
-impl Record for Switch {
+impl Record for StatusChange {
     const KIND: &'static str = "constraint-status/1";
     const ERASABLE: bool = false;
 
@@ -65,7 +65,7 @@ pub struct Rule {
     pub declared: Stored<Declaration>,
     pub status: ConstraintStatus,
     /// Whether the user, and not an agent, set `status`.
-    pub is_persons_word: bool,
+    pub is_set_by_person: bool,
 }
 
 impl Rule {
@@ -76,22 +76,26 @@ impl Rule {
         let declared = record::current::<Declaration>(db, id)?
             .into_iter()
             .max_by_key(|stored| (stored.header.agent == person, stored.record.severity));
-        let switch = record::current::<Switch>(db, id)?.into_iter().max_by_key(|stored| {
+        let change = record::current::<StatusChange>(db, id)?.into_iter().max_by_key(|stored| {
             (stored.header.agent == person, stored.record.status == ConstraintStatus::Active)
         });
         Ok(declared.map(|declared| Self {
             declared,
-            status: switch.as_ref().map(|switch| switch.record.status).unwrap_or_default(),
-            is_persons_word: switch.is_some_and(|switch| switch.header.agent == person),
+            status: change.as_ref().map(|change| change.record.status).unwrap_or_default(),
+            is_set_by_person: change.is_some_and(|change| change.header.agent == person),
         }))
     }
 
     /// The rules of the workspaces in `scope`, most severe first and then newest first. If a
     /// normalised text is given, only rules with that text are returned.
-    pub fn within(db: &Connection, scope: &[Id], gist: Option<&str>) -> Result<Vec<Self>> {
+    pub fn within(
+        db: &Connection,
+        scope: &[Id],
+        normalised_text: Option<&str>,
+    ) -> Result<Vec<Self>> {
         let sql = "SELECT DISTINCT subject FROM view_constraints
                    WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) AND gist = coalesce(?, gist)";
-        let ids = db.column(sql, (IdList(scope), gist))?.into_iter();
+        let ids = db.column(sql, (IdList(scope), normalised_text))?.into_iter();
         let mut rules: Vec<Self> =
             ids.filter_map(|id| Self::load(db, id).transpose()).try_collect()?;
         rules.sort_by_cached_key(|rule| Reverse(rule.rank()));
@@ -128,14 +132,14 @@ impl Rule {
 
 /// An active rule, reduced to the fields that checking an action needs.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct InForce {
+pub struct ActiveRule {
     pub id: Id,
     pub workspace: Id,
     pub author: Id,
     pub declaration: Declaration,
 }
 
-impl InForce {
+impl ActiveRule {
     /// The active rules of these workspaces, most severe first.
     pub fn within(db: &Connection, scope: &[Id]) -> Result<Vec<Self>> {
         let active = Rule::within(db, scope, None)?.into_iter().filter(Rule::is_active);

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use super::Site;
-use super::records::{Declaration, InForce};
+use super::records::{ActiveRule, Declaration};
 use crate::sql::Sql;
 use crate::{Call, Result};
 
@@ -21,7 +21,7 @@ const PROGRAMS: &str = "programs.toml";
 #[derive(Default)]
 pub struct Rulebooks {
     knowledge: Mutex<Option<Arc<Knowledge>>>,
-    books: Mutex<HashMap<Vec<Id>, Arc<Book>>>,
+    books: Mutex<HashMap<Vec<Id>, Arc<Rulebook>>>,
 }
 
 /// Descriptions of what programs and their arguments do: the built-in ones, plus those in the
@@ -37,9 +37,9 @@ pub struct Knowledge {
 
 /// The compiled rules that apply in one workspace: its own, those of enclosing projects, and the
 /// global rules.
-pub struct Book {
+pub struct Rulebook {
     /// The active rules, most severe first.
-    pub rules: Vec<InForce>,
+    pub rules: Vec<ActiveRule>,
     /// The compiled rules, each identified by its index in `rules`.
     pub compiled: baton_guard::Rulebook<usize>,
     pub knowledge: Arc<Knowledge>,
@@ -49,8 +49,8 @@ pub struct Book {
     stamp: Stamp,
 }
 
-impl Book {
-    pub fn new(rules: Vec<InForce>, knowledge: Arc<Knowledge>) -> Self {
+impl Rulebook {
+    pub fn new(rules: Vec<ActiveRule>, knowledge: Arc<Knowledge>) -> Self {
         let read = Vec::from_iter(rules.iter().map(|it| knowledge.read_stored(&it.declaration)));
         let understood = rules.iter().zip(&read).filter(|(_, read)| read.is_understood());
         let strictest = understood.map(|(rule, _)| rule.declaration.severity.verdict()).max();
@@ -77,23 +77,24 @@ impl Rulebooks {
         known.get_or_insert_with(|| Arc::new(Knowledge::new(source))).clone()
     }
 
-    pub fn book(&self, call: &Call) -> Result<(Arc<Book>, Site)> {
+    pub fn book(&self, call: &Call) -> Result<(Arc<Rulebook>, Site)> {
         let site = call.read(|db| Site::of(db, call))?;
         Ok((self.book_of(call, site.scope())?, site))
     }
 
     /// The compiled rules of the workspaces in `scope`, from the cache if they have not changed.
-    pub fn book_of(&self, call: &Call, scope: Vec<Id>) -> Result<Arc<Book>> {
+    pub fn book_of(&self, call: &Call, scope: Vec<Id>) -> Result<Arc<Rulebook>> {
         let knowledge = self.knowledge(call);
         call.read(|db| {
             let stamp = stamp(db)?;
-            let is_current =
-                |book: &Arc<Book>| book.stamp == stamp && Arc::ptr_eq(&book.knowledge, &knowledge);
+            let is_current = |book: &Arc<Rulebook>| {
+                book.stamp == stamp && Arc::ptr_eq(&book.knowledge, &knowledge)
+            };
             if let Some(book) = self.books.lock().get(&scope).filter(|book| is_current(book)) {
                 return Ok(book.clone());
             }
-            let book = Book::new(InForce::within(db, &scope)?, knowledge.clone());
-            let book = Arc::new(Book { stamp, ..book });
+            let book = Rulebook::new(ActiveRule::within(db, &scope)?, knowledge.clone());
+            let book = Arc::new(Rulebook { stamp, ..book });
 
             let mut books = self.books.lock();
             books.retain(|_, book| is_current(book));

@@ -15,7 +15,7 @@ use baton_log::{Id, Store};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::records::{InForce, Rule};
+use super::records::{ActiveRule, Rule};
 use crate::engine::{DATABASE_FILE, KEY_FILE};
 use crate::sql::Sql;
 use crate::workspace::Coverage;
@@ -41,7 +41,7 @@ const SOURCES: &[&str] = &[
 #[derive(Default, Serialize, Deserialize)]
 pub struct RulesFile {
     /// The active rules of all workspaces, most severe first.
-    pub rules: Vec<InForce>,
+    pub rules: Vec<ActiveRule>,
     pub projects: Coverage,
     /// The name of each rule's author, by agent id.
     pub authors: BTreeMap<Id, String>,
@@ -70,7 +70,7 @@ impl RulesFile {
 
     fn of(db: &Connection) -> Result<Self> {
         let workspaces = Rule::workspaces(db)?;
-        let rules = InForce::within(db, &workspaces)?;
+        let rules = ActiveRule::within(db, &workspaces)?;
         let mut authors = BTreeMap::new();
         for rule in &rules {
             authors.insert(rule.author, agent::name(db, rule.author)?);
@@ -91,9 +91,9 @@ impl RulesFile {
 /// Writes the rules file now, and arranges to rewrite it after any commit that changes the tables
 /// it is built from, before that commit is reported as done.
 pub fn keep_rules_file(store: &Store, home: &Home) -> Result<()> {
-    let mut keeper =
-        Keeper { path: home.path().join(RULES_FILE), written: None, has_failed: false };
-    Ok(store.after_commits(move |db| keeper.follow(db))?)
+    let mut writer =
+        RulesFileWriter { path: home.path().join(RULES_FILE), written: None, has_failed: false };
+    Ok(store.after_commits(move |db| writer.follow(db))?)
 }
 
 /// After a restore, replaces the current rules file with the restored store's. If that fails, the
@@ -104,7 +104,7 @@ pub fn move_rules_file(from: &Path, to: &Path) {
     }
 }
 
-struct Keeper {
+struct RulesFileWriter {
     path: PathBuf,
     /// As of the last write: the version of the source tables, and the file's size and modification
     /// time.
@@ -112,7 +112,7 @@ struct Keeper {
     has_failed: bool,
 }
 
-impl Keeper {
+impl RulesFileWriter {
     fn follow(&mut self, db: &Connection) {
         let outcome = self.refresh(db);
         if let Err(failure) = &outcome {

@@ -8,8 +8,8 @@ use baton_api::constraint::{Breach, Verdict};
 use itertools::Itertools;
 
 use super::check::clipped;
-use super::records::InForce;
-use super::rulebook::Book;
+use super::records::ActiveRule;
+use super::rulebook::Rulebook;
 use super::site::Reach;
 use super::{Action, Site};
 use crate::ids;
@@ -17,7 +17,7 @@ use crate::ids;
 pub struct Ruling<'a> {
     pub verdict: Verdict,
     /// What the action would do, with paths relative to the root of the project that it runs in.
-    pub readings: Vec<baton_guard::Action>,
+    pub analyses: Vec<baton_guard::Action>,
     /// The rules that the action breaks, most severe first.
     pub broken: Vec<Broken<'a>>,
     /// Whether the verdict assumes the worst because the action was too long or too deeply nested
@@ -26,7 +26,7 @@ pub struct Ruling<'a> {
 }
 
 pub struct Broken<'a> {
-    pub rule: &'a InForce,
+    pub rule: &'a ActiveRule,
     verdict: Verdict,
     /// A description of the action's effect that breaks the rule.
     pub because: Option<String>,
@@ -35,24 +35,24 @@ pub struct Broken<'a> {
 pub const PARTIAL: &str = "This is too long or too deeply nested to be checked to its end, so it counts as \
                            breaking the most severe rule. Split it into smaller steps.";
 
-impl Book {
+impl Rulebook {
     pub fn rule_on(&self, action: &Action, site: &Site) -> Ruling<'_> {
         let own_root = site.root.as_deref();
         let action = action.starting_in(own_root);
         let read = |root| action.read(root, site.branch.as_deref(), &self.knowledge.programs);
-        let readings = read(own_root);
-        let mut is_partial = readings.iter().any(baton_guard::Action::exceeds_limits);
+        let analyses = read(own_root);
+        let mut is_partial = analyses.iter().any(baton_guard::Action::exceeds_limits);
 
         let mut broken = Vec::new();
         for root in self.rules.iter().map(|rule| site.root_for(rule.workspace)).unique() {
             let from_elsewhere = (root != own_root).then(|| read(root));
-            for reading in from_elsewhere.as_ref().unwrap_or(&readings) {
-                is_partial |= reading.exceeds_limits();
+            for analysis in from_elsewhere.as_ref().unwrap_or(&analyses) {
+                is_partial |= analysis.exceeds_limits();
                 let starts_here = |(_, it): &(_, Broken)| site.root_for(it.rule.workspace) == root;
-                broken.extend(self.broken_by(reading).into_iter().filter(starts_here));
+                broken.extend(self.broken_by(analysis).into_iter().filter(starts_here));
             }
         }
-        Ruling { readings, ..self.conclude(broken, is_partial) }
+        Ruling { analyses, ..self.conclude(broken, is_partial) }
     }
 
     /// Checks this project's rules against an action that runs elsewhere, considering only the
@@ -66,8 +66,8 @@ impl Book {
     }
 
     /// The rules that an analysed action breaks, each paired with its index in `self.rules`.
-    fn broken_by(&self, reading: &baton_guard::Action) -> Vec<(usize, Broken<'_>)> {
-        let violations = self.compiled.violations(reading).into_iter();
+    fn broken_by(&self, analysis: &baton_guard::Action) -> Vec<(usize, Broken<'_>)> {
+        let violations = self.compiled.violations(analysis).into_iter();
         let broken = violations.map(|violation| {
             let rule = &self.rules[*violation.key];
             let at_most = if violation.certain { Verdict::Block } else { Verdict::Warn };
@@ -83,10 +83,10 @@ impl Book {
         let broken = broken.into_iter().unique_by(|(at, _)| *at).map(|(_, it)| it).collect_vec();
 
         let found = broken.first().map(|it| it.verdict).unwrap_or_default();
-        let feared = if is_partial { self.strictest } else { None };
-        let is_partial = feared > broken.first().map(|it| it.verdict);
-        let verdict = found.max(feared.unwrap_or_default());
-        Ruling { verdict, readings: Vec::new(), broken, is_partial }
+        let worst_case = if is_partial { self.strictest } else { None };
+        let is_partial = worst_case > broken.first().map(|it| it.verdict);
+        let verdict = found.max(worst_case.unwrap_or_default());
+        Ruling { verdict, analyses: Vec::new(), broken, is_partial }
     }
 }
 
@@ -95,7 +95,7 @@ impl<'a> Ruling<'a> {
     /// [reaches](Site::reaches) into.
     pub fn and_within(
         mut self,
-        reached: &'a [(Reach, Arc<Book>)],
+        reached: &'a [(Reach, Arc<Rulebook>)],
         action: &Action,
         site: &Site,
     ) -> Self {
@@ -112,7 +112,7 @@ impl<'a> Ruling<'a> {
     }
 }
 
-impl InForce {
+impl ActiveRule {
     /// Describes a broken rule for a reply. `assertion` is the rule's text, with secrets already
     /// masked for the reader.
     pub fn cite(&self, assertion: &str, declared_by: String, because: Option<&str>) -> Breach {

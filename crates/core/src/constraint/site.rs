@@ -66,11 +66,11 @@ impl Site {
     }
 
     /// The other projects, and the other checkouts of this one, in which an action runs commands or touches files.
-    pub fn reaches(&self, readings: &[baton_guard::Action]) -> Vec<Reach> {
+    pub fn reaches(&self, analyses: &[baton_guard::Action]) -> Vec<Reach> {
         if self.projects.is_empty() {
             return Vec::new();
         }
-        let places = readings.iter().flat_map(baton_guard::Action::places).unique();
+        let places = analyses.iter().flat_map(baton_guard::Action::places).unique();
         let folders = places.filter_map(|place| {
             let is_folder = |path: &&Path| self.on_disk(path).is_some_and(|it| it.is_dir());
             Path::new(&place).ancestors().find(is_folder).map(Path::to_owned)

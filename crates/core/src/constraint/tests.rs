@@ -86,8 +86,8 @@ fn no_agent_weakens_anothers_rule() {
         let machine = Machine::new();
         let rule = declare(&machine, author, RULE, "critical").unwrap();
         assert_denied(set(&machine, "codex", &rule, "suspended"));
-        let twin = declare(&machine, "codex", RULE, "low").unwrap();
-        set(&machine, "codex", &twin, "suspended").unwrap();
+        let duplicate = declare(&machine, "codex", RULE, "low").unwrap();
+        set(&machine, "codex", &duplicate, "suspended").unwrap();
         assert_eq!(verdict(&machine), "block");
         set(&machine, author, &rule, "suspended").unwrap();
         assert_eq!(verdict(&machine), "pass");
@@ -95,7 +95,7 @@ fn no_agent_weakens_anothers_rule() {
 }
 
 #[test]
-fn the_persons_last_word_binds_the_author() {
+fn an_author_cannot_override_the_status_that_the_person_set() {
     let machine = Machine::new();
     let rule = declare(&machine, "claude", RULE, "critical").unwrap();
     set(&machine, "person", &rule, "suspended").unwrap();

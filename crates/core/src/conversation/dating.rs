@@ -13,7 +13,7 @@ use crate::sql::{self, Sql};
 
 /// Corrects steps that are dated in the future. Each takes the time of the following step; the last
 /// step takes `seen`, the time by which it must have been written.
-pub fn bound_trace(trace: &mut Trace, now: Timestamp, seen: Timestamp) {
+pub fn clamp_trace_times(trace: &mut Trace, now: Timestamp, seen: Timestamp) {
     let mut latest = seen;
     for step in trace.steps.iter_mut().rev() {
         if step.at > now + TOLERANCE {
@@ -27,21 +27,21 @@ pub fn bound_trace(trace: &mut Trace, now: Timestamp, seen: Timestamp) {
 }
 
 impl Conversation {
-    pub(super) fn bound_by(&mut self, seen: Timestamp) {
+    pub(super) fn clamp_times(&mut self, seen: Timestamp) {
         self.hook_times().filter(|time| **time > seen + TOLERANCE).for_each(|time| *time = seen);
         if let Some(trace) = &mut self.trace {
-            bound_trace(trace, seen, seen);
+            clamp_trace_times(trace, seen, seen);
         }
     }
 
     fn hook_times(&mut self) -> impl Iterator<Item = &mut Timestamp> {
         let times = [
             self.turn.as_mut().map(|turn| &mut turn.at),
-            self.greeted.as_mut().map(|(_, at)| at),
+            self.briefed.as_mut().map(|(_, at)| at),
             self.checkpointed_at.as_mut(),
             self.asked_at.as_mut(),
             self.baseline.as_mut().map(|baseline| &mut baseline.at),
-            self.sighting.as_mut().map(|sighting| &mut sighting.at),
+            self.snapshot.as_mut().map(|snapshot| &mut snapshot.at),
         ];
         times.into_iter().flatten()
     }
@@ -49,14 +49,14 @@ impl Conversation {
 
 /// Shifts the timestamps of the conversations that were last updated while the clock was wrong.
 pub fn redate(db: &Connection, shift: &Shift) -> Result<()> {
-    let mend = |time: &mut Timestamp| *time = sql::time(shift.apply(time.as_millisecond()));
+    let correct = |time: &mut Timestamp| *time = sql::time(shift.apply(time.as_millisecond()));
     let sql = "SELECT id, active, updated, state, trace FROM conversations LEFT JOIN traces ON conversation = id
                WHERE NOT is_erased AND updated BETWEEN ? AND ?";
     let rows: Vec<(Id, i64, i64, String, Option<String>)> =
         db.rows(sql, (shift.readings.start(), shift.readings.end()))?;
     for (id, active, updated, state, trace) in rows {
         let mut conversation: Conversation = serde_json::from_str(&state)?;
-        conversation.hook_times().for_each(mend);
+        conversation.hook_times().for_each(correct);
         let row =
             (shift.apply(active), shift.apply(updated), serde_json::to_string(&conversation)?, id);
         db.run("UPDATE conversations SET active = ?, updated = ?, state = ? WHERE id = ?", row)?;
@@ -67,7 +67,7 @@ pub fn redate(db: &Connection, shift: &Shift) -> Result<()> {
                 .iter_mut()
                 .map(|step| &mut step.at)
                 .chain(&mut trace.active_at)
-                .for_each(mend);
+                .for_each(correct);
             let row = (serde_json::to_string(&trace)?, id);
             db.run("UPDATE traces SET trace = ? WHERE conversation = ?", row)?;
         }

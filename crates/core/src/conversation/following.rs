@@ -17,7 +17,7 @@ use parking_lot::{Condvar, Mutex};
 use super::reading::{self, Sources, Unread};
 use crate::{Call, Core, Result};
 
-const LOOK_EVERY: Duration = Duration::from_secs(2);
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
 /// How long a conversation's session file is polled after its last hook call. Polling resumes at
 /// the next hook call, and a brief reads the file in any case.
 const FOLLOWED_FOR: Duration = Duration::from_secs(2 * 60 * 60);
@@ -42,7 +42,7 @@ struct Live {
     hook: Hook,
     file: Option<PathBuf>,
     checkout: Checkout,
-    heard_at: Instant,
+    last_hook_at: Instant,
 }
 
 impl Following {
@@ -53,7 +53,7 @@ impl Following {
             hook: hook.clone(),
             file: hook.session_file.clone(),
             checkout: checkout.clone(),
-            heard_at: Instant::now(),
+            last_hook_at: Instant::now(),
         };
         let mut tasks = self.tasks.lock();
         if tasks.live.len() < MOST_FOLLOWED || tasks.live.contains_key(&id) {
@@ -78,26 +78,27 @@ impl Following {
         tasks.backlog.extract_if(|_, _| true).take(FILES_PER_COMMIT).map(|(_, it)| it).collect()
     }
 
-    fn look_at_live(&self, call: &Call, sources: &Sources) -> Result<()> {
+    fn poll_live(&self, call: &Call, sources: &Sources) -> Result<()> {
         let followed = self.tasks.lock().live.clone();
-        for (id, Live { agent, hook, file, checkout, heard_at }) in followed {
+        for (id, Live { agent, hook, file, checkout, last_hook_at }) in followed {
             // Decide whether the conversation is over before reading its file, so that the final
             // read includes everything that the client wrote.
             let is_over = hook.is_leaving
-                || heard_at.elapsed() > FOLLOWED_FOR
+                || last_hook_at.elapsed() > FOLLOWED_FOR
                 || hook.process.is_some_and(|process| !is_alive(process));
             let name = (agent.as_str(), hook.conversation.as_str());
             let found = reading::read_one(call, sources, name, file.as_deref(), &checkout);
 
             let mut tasks = self.tasks.lock();
-            let Some(live) = tasks.live.get_mut(&id).filter(|it| it.heard_at == heard_at) else {
+            let Some(live) = tasks.live.get_mut(&id).filter(|it| it.last_hook_at == last_hook_at)
+            else {
                 continue;
             };
             match found {
                 Ok(Some(file)) if !is_over => live.file = Some(file.path),
                 // Wait only a few rounds for a missing session file to appear. Searching for it is
                 // slow, and the conversation's next hook call will search again.
-                Ok(None) if !is_over && heard_at.elapsed() < 5 * LOOK_EVERY => {}
+                Ok(None) if !is_over && last_hook_at.elapsed() < 5 * POLL_INTERVAL => {}
                 outcome => {
                     tasks.live.remove(&id);
                     outcome?;
@@ -115,7 +116,7 @@ impl Core {
         while !self.is_stopping() {
             following.await_tasks();
             // Besides pacing the loop, this lets the call that queued the work finish first.
-            std::thread::sleep(LOOK_EVERY);
+            std::thread::sleep(POLL_INTERVAL);
             if let Err(failure) = self.read_followed() {
                 tracing::warn!(error = %failure.0, "traces were not brought up to date");
             }
@@ -128,7 +129,7 @@ impl Core {
             let call = self.own_call(ListConversations::NAME)?;
             let (sources, batch) = (Sources::current(&call), following.next_batch());
             if batch.is_empty() || self.is_stopping() {
-                return following.look_at_live(&call, &sources);
+                return following.poll_live(&call, &sources);
             }
             reading::read(&call, &sources, batch, Effort::Whole)?;
         }

@@ -25,8 +25,8 @@ pub use self::following::Following;
 pub use self::linking::{Activity, Announcement, Links, Successor};
 pub use self::reading::{Sources, read_beside, read_one, read_project};
 pub use self::retention::{expire, forget_erased, forget_forbidden, named_by_erasure, spent};
-pub use self::state::{Conversation, Sighting, Turn};
-pub use self::table::{agents_with_news, in_project, is_here, load, of_work, require, update};
+pub use self::state::{Conversation, Turn, WorktreeSnapshot};
+pub use self::table::{in_project, is_here, load, of_work, recent_agents, require, update};
 use crate::Subject;
 
 pub static SUBJECT: Subject = Subject {

@@ -18,7 +18,7 @@ use rusqlite::{Connection, params};
 
 use super::dating;
 use super::table::{self, KEPT};
-use super::workplace::Workplace;
+use super::workplace::Location;
 use crate::agent::Role;
 use crate::call::Tx;
 use crate::sql::Sql;
@@ -33,7 +33,7 @@ const BYTES_AT_ONCE: u64 = 24 << 20;
 const QUICK_READ_BYTES: u64 = 8 << 20;
 /// `baton continue` can read the session files of a client that `baton setup` has not connected.
 /// This is how long what it read is kept.
-const LOAN: SignedDuration = SignedDuration::from_hours(24);
+const TEMPORARY_ACCESS: SignedDuration = SignedDuration::from_hours(24);
 
 /// The folders of session files that Baton currently has the user's permission to read.
 #[derive(Debug, Clone, Default)]
@@ -42,7 +42,7 @@ pub struct Sources {
     connected: Vec<SessionFolder>,
     /// Session folders of clients that are not connected to Baton, which the user has allowed to be
     /// read for this call only.
-    lent: Vec<SessionFolder>,
+    temporary: Vec<SessionFolder>,
     now: Timestamp,
     steady_since: Timestamp,
 }
@@ -62,9 +62,10 @@ impl Sources {
         Self { is_enabled: true, connected, ..none }
     }
 
-    pub fn lending(mut self, folders: Vec<SessionFolder>) -> Self {
+    pub fn with_temporary(mut self, folders: Vec<SessionFolder>) -> Self {
         if self.is_enabled {
-            self.lent = folders.into_iter().filter(|it| !self.connected.contains(it)).collect();
+            self.temporary =
+                folders.into_iter().filter(|it| !self.connected.contains(it)).collect();
         }
         self
     }
@@ -87,8 +88,8 @@ impl Sources {
 
     /// Whether what was read from a client's session file may still be shown and kept: the client
     /// must be connected, or the temporary permission must not have expired.
-    pub(super) fn allows(&self, client: &str, lent_until: Option<Timestamp>) -> bool {
-        self.is_enabled && (lent_until > Some(self.now) || self.reads(client))
+    pub(super) fn allows(&self, client: &str, allowed_until: Option<Timestamp>) -> bool {
+        self.is_enabled && (allowed_until > Some(self.now) || self.reads(client))
     }
 
     /// The agent's session folders. `baton setup` names each agent after its client, so the two are
@@ -97,9 +98,10 @@ impl Sources {
         self.connected.iter().filter(move |folder| folder.client.as_str() == agent)
     }
 
-    fn lent_until(&self, client: &ClientId) -> Option<Timestamp> {
+    fn allowed_until(&self, client: &ClientId) -> Option<Timestamp> {
         let is_connected = self.connected.iter().any(|folder| folder.client == *client);
-        (!is_connected && self.lent.iter().any(|it| it.client == *client)).then(|| self.now + LOAN)
+        (!is_connected && self.temporary.iter().any(|it| it.client == *client))
+            .then(|| self.now + TEMPORARY_ACCESS)
     }
 }
 
@@ -148,7 +150,7 @@ static VERSION: LazyLock<String> =
 /// because an agent can be cut off without any hook firing.
 pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
     let Some(checkout) = &call.place.checkout else { return Ok(()) };
-    if sources.connected.is_empty() && sources.lent.is_empty() {
+    if sources.connected.is_empty() && sources.temporary.is_empty() {
         return Ok(());
     }
     let known = call.read(|db| table::folders(db, call))?;
@@ -159,20 +161,20 @@ pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
     let find = |folder: &SessionFolder| {
         finder.in_project(folder.client.clone(), &folder.path, &roots, call.now - KEPT)
     };
-    let lent = sources.lent.iter().flat_map(find).map(|file| (file, true));
-    let files = sources.connected.iter().flat_map(find).map(|file| (file, false)).chain(lent);
+    let temporary = sources.temporary.iter().flat_map(find).map(|file| (file, true));
+    let files = sources.connected.iter().flat_map(find).map(|file| (file, false)).chain(temporary);
     let mut due = call.read(|db| {
         // Most session files have not changed since the last read, and this one query identifies
         // them all.
         let sql = "SELECT read_as FROM conversations WHERE project IN (SELECT value FROM json_each(?)) AND read_as NOTNULL";
         let unchanged = HashSet::<Id>::from_iter(db.column(sql, [&projects])?);
         let mut due = Vec::new();
-        for (file, is_lent) in files.filter(|(file, is_lent)| *is_lent || !unchanged.contains(&state_of(file))) {
+        for (file, is_temporary) in files.filter(|(file, is_temporary)| *is_temporary || !unchanged.contains(&state_of(file))) {
             let unread =
                 Unread { file, found_in: checkout.clone(), former_roots: former_roots.clone() };
             // A file read under temporary permission is read even if unchanged, since that renews a
             // permission which may have expired.
-            if is_lent || unread.is_due(db)? {
+            if is_temporary || unread.is_due(db)? {
                 due.push(unread);
             }
         }
@@ -236,8 +238,9 @@ pub(super) fn read(
 ) -> Result<Vec<Unread>> {
     let mut readings = Vec::new();
     for unread in files {
-        let (client, lent_until) = (&unread.file.client, sources.lent_until(&unread.file.client));
-        if !sources.allows(client.as_str(), lent_until)
+        let (client, allowed_until) =
+            (&unread.file.client, sources.allowed_until(&unread.file.client));
+        if !sources.allows(client.as_str(), allowed_until)
             || call.read(|db| table::is_erased(db, unread.id()))?
         {
             continue;
@@ -245,8 +248,8 @@ pub(super) fn read(
         let earlier = call.read(|db| earlier_reading(db, unread.id()))?;
         match session::read(&unread.file, earlier, effort) {
             Ok(reading) => {
-                let workplace = Workplace::of(call, &reading.trace, &unread)?;
-                readings.push((unread, reading, workplace));
+                let location = Location::of(call, &reading.trace, &unread)?;
+                readings.push((unread, reading, location));
             }
             Err(error) => {
                 tracing::warn!(%client, kind = %error.kind(), "a session file was not read")
@@ -258,8 +261,8 @@ pub(super) fn read(
     if !readings.is_empty() {
         let sources = sources.clone();
         call.write_aside(move |tx| {
-            readings.into_iter().try_for_each(|(unread, reading, workplace)| {
-                save(tx, &sources, &unread, reading, &workplace)
+            readings.into_iter().try_for_each(|(unread, reading, location)| {
+                save(tx, &sources, &unread, reading, &location)
             })
         })?;
     }
@@ -279,18 +282,18 @@ fn save(
     sources: &Sources,
     unread: &Unread,
     reading: Reading,
-    workplace: &Workplace,
+    location: &Location,
 ) -> Result<()> {
     let (id, client) = (unread.id(), &unread.file.client);
     let Reading { mut trace, bookmark, is_subagent } = reading;
     if tx.now >= clock::EARLIEST {
-        dating::bound_trace(&mut trace, tx.now, unread.file.stamp.modified.min(tx.now));
+        dating::clamp_trace_times(&mut trace, tx.now, unread.file.stamp.modified.min(tx.now));
     }
     let json = serde_json::to_string(&trace)?;
     let (is_old, is_partial) =
         (trace.active_at.is_some_and(|at| at < tx.now - KEPT), trace.is_partial);
     let is_kept = table::update(tx, sources, (client.as_str(), id), |conversation| {
-        workplace.apply_to(conversation);
+        location.apply_to(conversation);
         let is_kept = !is_subagent && (!is_old || conversation.work.is_some());
         conversation.trace = Some(trace).filter(|trace| is_kept && !trace.steps.is_empty());
         is_kept
@@ -304,7 +307,7 @@ fn save(
     let row = params![
         id,
         client.as_str(),
-        sources.lent_until(client).map(Timestamp::as_millisecond),
+        sources.allowed_until(client).map(Timestamp::as_millisecond),
         VERSION.as_str(),
         serde_json::to_string(&unread.file)?,
         bookmark,

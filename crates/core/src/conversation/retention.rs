@@ -46,8 +46,8 @@ pub fn forget_erased(db: &Connection) -> Result<()> {
 pub fn forget_forbidden(tx: &Tx<'_>) -> Result<()> {
     let sources = Sources::current(tx);
     let sql = "SELECT conversation, client, lent_until FROM traces";
-    for (id, client, lent_until) in tx.db.rows::<(Id, String, Option<i64>)>(sql, [])? {
-        if !sources.allows(&client, lent_until.map(sql::time)) {
+    for (id, client, allowed_until) in tx.db.rows::<(Id, String, Option<i64>)>(sql, [])? {
+        if !sources.allows(&client, allowed_until.map(sql::time)) {
             tx.db.run("DELETE FROM traces WHERE conversation = ?", [id])?;
             tx.db.run("UPDATE conversations SET read_as = NULL WHERE id = ?", [id])?;
         }

@@ -53,7 +53,8 @@ pub struct Conversation {
     /// The start or end of a turn that a hook most recently reported.
     pub turn: Option<Turn>,
     /// The name of the hook that last gave this conversation a brief, and when.
-    pub greeted: Option<(String, Timestamp)>,
+    #[serde(rename = "greeted")]
+    pub briefed: Option<(String, Timestamp)>,
     pub checkpointed_at: Option<Timestamp>,
     /// When Baton last asked the agent to write a checkpoint.
     pub asked_at: Option<Timestamp>,
@@ -64,7 +65,8 @@ pub struct Conversation {
     pub changed: BTreeSet<String>,
     /// A snapshot of the worktree after the last turn, unless a checkpoint already records that
     /// state.
-    pub sighting: Option<Sighting>,
+    #[serde(rename = "sighting")]
+    pub snapshot: Option<WorktreeSnapshot>,
 
     /// Baton's summary of the session file, which is stored in its own table. `None` if no session
     /// file has been read, or reading is not allowed.
@@ -109,7 +111,7 @@ fn fingerprint(state: &impl Serialize) -> Id {
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Sighting {
+pub struct WorktreeSnapshot {
     pub at: Timestamp,
     pub branch: Option<String>,
     pub commit: Option<String>,
@@ -268,16 +270,16 @@ impl Conversation {
     }
 
     pub fn began_at(&self) -> Option<Timestamp> {
-        self.steps().first().map(|step| step.at).or(self.greeted.as_ref().map(|(_, at)| *at))
+        self.steps().first().map(|step| step.at).or(self.briefed.as_ref().map(|(_, at)| *at))
     }
 
     /// When the conversation was last active. Merely opening or closing the client does not count.
     pub fn active_at(&self) -> Timestamp {
         let traced = self.trace.as_ref().and_then(|trace| trace.active_at);
         let begun = self.turn.filter(|turn| traced.is_none() || turn.ending.is_none());
-        let sighted = self.sighting.as_ref().map(|sighting| sighting.at);
+        let snapshot_at = self.snapshot.as_ref().map(|snapshot| snapshot.at);
         let active_at = traced.max(begun.map(|turn| turn.at));
-        active_at.or(sighted).or(self.checkpointed_at).unwrap_or_default()
+        active_at.or(snapshot_at).or(self.checkpointed_at).unwrap_or_default()
     }
 
     pub fn is_headless(&self) -> bool {
@@ -286,14 +288,14 @@ impl Conversation {
 
     /// Whether a program, not a user, started the conversation and it edited nothing. Plugins and
     /// scripts start hundreds of such conversations, which must not crowd out real work.
-    pub fn is_minor(&self) -> bool {
+    pub fn is_trivial(&self) -> bool {
         self.is_headless() && self.changed.is_empty() && self.edited(None).is_empty()
     }
 
     /// Whether enough is known about the conversation for a brief to mention it.
-    pub fn has_news(&self) -> bool {
+    pub fn is_worth_mentioning(&self) -> bool {
         let is_in_turn = self.turn.is_some_and(|turn| turn.ending.is_none());
-        self.trace.is_some() || self.sighting.is_some() || self.work.is_some() || is_in_turn
+        self.trace.is_some() || self.snapshot.is_some() || self.work.is_some() || is_in_turn
     }
 
     /// How the conversation's last turn ended, or `None` if it seems to be in progress. Both the
@@ -326,9 +328,9 @@ impl Conversation {
             self.steps().last(),
             Some(Step { event: Event::Check { outcome: Outcome::Running, .. }, .. })
         );
-        let patience = if awaits_check { LONGEST_CHECK } else { LONGEST_SILENCE };
+        let timeout = if awaits_check { LONGEST_CHECK } else { LONGEST_SILENCE };
         self.last_ending().is_none()
-            && now.duration_since(self.active_at()) < patience
+            && now.duration_since(self.active_at()) < timeout
             && self.is_alive()
     }
 }

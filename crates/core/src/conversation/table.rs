@@ -36,7 +36,7 @@ pub fn in_project(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec
 }
 
 /// The names of the agents whose conversations [`in_project`] returns.
-pub fn agents_with_news(db: &Connection, call: &Call) -> Result<Vec<String>> {
+pub fn recent_agents(db: &Connection, call: &Call) -> Result<Vec<String>> {
     let sql =
         format!("SELECT DISTINCT state ->> '$.agent' FROM conversations WHERE rowid IN ({LATEST})");
     db.column(&sql, latest(db, call)?)
@@ -79,13 +79,13 @@ pub(super) fn select(
          WHERE NOT is_erased AND {condition}"
     );
     type Row = (String, i64, Option<String>, Option<i64>, Option<String>);
-    let decode = |(state, updated, client, lent_until, trace): Row| {
+    let decode = |(state, updated, client, allowed_until, trace): Row| {
         let is_allowed =
-            client.is_some_and(|client| sources.allows(&client, lent_until.map(sql::time)));
+            client.is_some_and(|client| sources.allows(&client, allowed_until.map(sql::time)));
         let trace = trace.filter(|_| is_allowed).map(|json| serde_json::from_str::<Trace>(&json));
         let trace = trace.transpose()?.filter(|trace| !trace.steps.is_empty());
         let mut conversation = Conversation { trace, ..serde_json::from_str(&state)? };
-        conversation.bound_by(sources.seen_at(sql::time(updated)));
+        conversation.clamp_times(sources.seen_at(sql::time(updated)));
         Ok(conversation)
     };
     db.rows(&sql, params)?.into_iter().map(decode).collect()
@@ -110,7 +110,11 @@ pub fn update<T>(
     };
     let sql = "INSERT INTO conversations (id, project, active, updated, work, weight, state) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
                ON CONFLICT DO UPDATE SET project = ?2, active = ?3, updated = ?4, work = ?5, weight = ?6, state = ?7";
-    let weight = if conversation.has_news() { 2 - u8::from(conversation.is_minor()) } else { 0 };
+    let weight = if conversation.is_worth_mentioning() {
+        2 - u8::from(conversation.is_trivial())
+    } else {
+        0
+    };
     let row = params![
         id,
         project,

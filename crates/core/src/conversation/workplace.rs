@@ -14,7 +14,7 @@ use crate::{Call, Result, workspace};
 /// How many of the most recently edited folders are checked for an enclosing git repository.
 const FOLDERS_TRIED: usize = 5;
 
-pub struct Workplace {
+pub struct Location {
     checkout: Checkout,
     /// Whether the conversation edited files in `checkout`. Editing another repository moves a
     /// conversation to that project; only reading it does not.
@@ -23,7 +23,7 @@ pub struct Workplace {
     former_root: Option<PathBuf>,
 }
 
-impl Workplace {
+impl Location {
     pub fn of(call: &Call, trace: &Trace, unread: &Unread) -> Result<Self> {
         let (found_in, began_in) = (&unread.found_in, trace.first_folder.as_deref());
         let repository_of = |path: &Path| {

@@ -24,11 +24,11 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
     }
     let hook = hook.map(|hook| hook.name.as_str());
     let action = Action::new(action)?;
-    let Judgement { mut checked, readings, root, is_partial } = constraint::judge(call, &action)?;
-    if let Some(denial) = deny_persons_command(&readings).filter(|_| !call.caller.is_person()) {
+    let Judgement { mut checked, analyses, root, is_partial } = constraint::judge(call, &action)?;
+    if let Some(denial) = deny_persons_command(&analyses).filter(|_| !call.caller.is_person()) {
         return Ok(denial);
     }
-    let written = readings.iter().flat_map(|reading| reading.written_paths());
+    let written = analyses.iter().flat_map(|analysis| analysis.written_paths());
     let written: Vec<_> = written.map(|path| root.clone().unwrap_or_default().join(path)).collect();
     let leases = call.read(|db| lease::held_by_others(db, call, &written))?;
     if !leases.is_empty() {
@@ -37,7 +37,7 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
             checked.verdict.max(if is_enforced { Verdict::Block } else { Verdict::Warn });
     }
     let is_admitted = super::admit(call).is_ok();
-    let standing = match is_admitted {
+    let existing_request = match is_admitted {
         true => constraint::seek_approval(call, &action, hook, &mut checked)?,
         false => None,
     };
@@ -46,7 +46,7 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
         note_activity(
             call,
             &written,
-            readings.iter().any(|reading| !reading.commands().is_empty()),
+            analyses.iter().any(|analysis| !analysis.commands().is_empty()),
         );
     }
 
@@ -83,7 +83,7 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
     if let Some(next_step) = checked.next_step
         && (hook.is_none() || checked.verdict == Verdict::Block)
     {
-        draft.say(Slot::Approval, standing.map(|request| request.request_id), next_step);
+        draft.say(Slot::Approval, existing_request.map(|request| request.request_id), next_step);
         // Move this message to second place, so that even a small token budget shows both the
         // reason and what to do next.
         draft.interventions[1..].rotate_right(1);
@@ -94,8 +94,8 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
     Ok(draft)
 }
 
-pub(super) fn deny_persons_command(readings: &[baton_guard::Action]) -> Option<Draft> {
-    let part = readings.iter().find_map(reserved::persons_part)?;
+pub(super) fn deny_persons_command(analyses: &[baton_guard::Action]) -> Option<Draft> {
+    let part = analyses.iter().find_map(reserved::persons_part)?;
     let mut draft = Draft { verdict: Some(Verdict::Block), ..Draft::default() };
     let text = format!(
         "`{part}` belongs to the person. Ask them to run the command in their own terminal."

@@ -16,7 +16,7 @@ use baton_log::Id;
 
 use super::action::{self, UNREADABLE_REASON};
 use super::{Draft, reserved};
-use crate::constraint::{Action, Book, Knowledge, LISTED, PARTIAL, RulesFile, Site};
+use crate::constraint::{Action, Knowledge, LISTED, PARTIAL, Rulebook, RulesFile, Site};
 use crate::{Result, ids, workspace};
 
 const NO_APPROVAL: &str =
@@ -76,14 +76,14 @@ impl Fallback {
         let knowledge = Arc::new(Knowledge::load(&self.home));
         let book_of = |scope: &[Id]| {
             let rules = file.rules.iter().filter(|rule| scope.contains(&rule.workspace));
-            Arc::new(Book::new(rules.cloned().collect(), knowledge.clone()))
+            Arc::new(Rulebook::new(rules.cloned().collect(), knowledge.clone()))
         };
         let book = book_of(&site.scope());
         let ruling = book.rule_on(&action, &site);
-        let reaches = site.reaches(&ruling.readings).into_iter();
+        let reaches = site.reaches(&ruling.analyses).into_iter();
         let reached = Vec::from_iter(reaches.map(|it| (it.clone(), book_of(&[it.workspace]))));
         let ruling = ruling.and_within(&reached, &action, &site);
-        if let Some(denial) = action::deny_persons_command(&ruling.readings) {
+        if let Some(denial) = action::deny_persons_command(&ruling.analyses) {
             return Ok(denial);
         }
         fault.map_or(Ok(()), Err)?;

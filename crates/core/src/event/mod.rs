@@ -109,7 +109,7 @@ fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
         None if matches!(input.event, ContextEvent::TurnBegan | ContextEvent::TurnEnded)
             && call.caller.conversation.is_none() =>
         {
-            call.in_conversation(&crate::work::seat(call).to_string())
+            call.in_conversation(&crate::work::agent_worktree_id(call).to_string())
         }
         None => call.clone(),
     };

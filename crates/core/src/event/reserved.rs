@@ -13,11 +13,11 @@ const SERVER_PREFIXES: [&str; 3] = ["mcp__baton__", "mcp_baton_", "baton_"];
 const AS_PERSON: &str = "--as-person";
 /// The global options of `baton` that are followed by a value, which must not be mistaken for a
 /// subcommand.
-const VALUED: [&str; 2] = ["--workspace", "--home"];
+const OPTIONS_WITH_VALUE: [&str; 2] = ["--workspace", "--home"];
 
 /// The subcommands that only the user may run. Hooks deny them, and `baton` itself refuses them in
 /// an agent's shell.
-const PERSONS: &[&[&str]] = &[
+const PERSON_ONLY_COMMANDS: &[&[&str]] = &[
     &["agent", "add"],
     &["agent", "grant"],
     &["agent", "revoke"],
@@ -58,7 +58,7 @@ const PERSONS: &[&[&str]] = &[
 
 /// Programs for which `--as-person` is harmless text, such as a search pattern. Any other program
 /// given that flag might be Baton under another name, or might run Baton.
-const MENTIONING: [&str; 7] = ["echo", "printf", "grep", "egrep", "rg", "ag", "git"];
+const TEXT_ONLY_PROGRAMS: [&str; 7] = ["echo", "printf", "grep", "egrep", "rg", "ag", "git"];
 
 /// How many words after `baton` are examined: enough for the global options and a subcommand.
 const WORDS_AFTER_PROGRAM: usize = 10;
@@ -84,7 +84,9 @@ fn part_of_text(text: &str) -> Option<String> {
 
 fn part_of_command(command: &Command) -> Option<String> {
     let Command { program, arguments } = command;
-    if arguments.iter().any(|word| word == AS_PERSON) && !MENTIONING.contains(&program.as_str()) {
+    if arguments.iter().any(|word| word == AS_PERSON)
+        && !TEXT_ONLY_PROGRAMS.contains(&program.as_str())
+    {
         return Some(AS_PERSON.to_owned());
     }
     let is_baton = ["baton", "baton.exe"].iter().any(|name| program.eq_ignore_ascii_case(name));
@@ -107,7 +109,7 @@ pub fn persons_command(arguments: &[String]) -> Option<String> {
     let command = match operands(arguments).as_slice() {
         ["init", ..] if has("--adopt") && !has("--check") => "init --adopt".to_owned(),
         ["setup", ..] if has("--dry-run") => return None,
-        words => PERSONS.iter().find(|start| words.starts_with(start))?.join(" "),
+        words => PERSON_ONLY_COMMANDS.iter().find(|start| words.starts_with(start))?.join(" "),
     };
     Some(format!("baton {command}"))
 }
@@ -123,7 +125,7 @@ fn operands(arguments: &[String]) -> Vec<&str> {
     let mut words = arguments.iter().map(String::as_str);
     let mut operands = Vec::new();
     while let Some(word) = words.next() {
-        if VALUED.contains(&word) {
+        if OPTIONS_WITH_VALUE.contains(&word) {
             words.next();
         } else if !word.starts_with('-') {
             operands.push(word);

@@ -17,13 +17,13 @@ use crate::{Call, Result, init};
 const SMALLEST_REPORT: usize = 50;
 /// Different start hooks of one conversation that fire within this time are treated as the same
 /// start, so that the brief is given only once.
-const TOGETHER: SignedDuration = SignedDuration::from_secs(10);
+const SAME_START_WITHIN: SignedDuration = SignedDuration::from_secs(10);
 
 pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) -> Result<Draft> {
     // Recording the start only prevents a duplicate brief. If that fails, as on a full disk, give
     // the brief anyway.
-    let greeting = claim_greeting(call, &hook).unwrap_or(Greeting::Brief);
-    if greeting == Greeting::None {
+    let reply = record_start(call, &hook).unwrap_or(StartReply::Brief);
+    if reply == StartReply::None {
         return Ok(Draft::default());
     }
     let after_compaction = hook.after_compaction;
@@ -47,7 +47,7 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
         if !after_compaction {
             threads.spawn(|| note_tree(call, &hook));
         }
-        work::greeting(call, work_id, budget - share, greeting == Greeting::Brief)
+        work::for_start_hook(call, work_id, budget - share, reply == StartReply::Brief)
     })?;
     if let Some(report) = report {
         draft.say(Slot::Orient, None, format!("## INIT\n{}", report.trim_end()));
@@ -56,7 +56,7 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
 }
 
 #[derive(PartialEq)]
-enum Greeting {
+enum StartReply {
     Brief,
     /// `baton continue` already put the brief in this conversation's prompt, so send everything
     /// else.
@@ -65,9 +65,9 @@ enum Greeting {
     None,
 }
 
-fn claim_greeting(call: &Call, hook: &Hook) -> Result<Greeting> {
+fn record_start(call: &Call, hook: &Hook) -> Result<StartReply> {
     let (links, sources) = (&call.shared.conversations.links, Sources::current(call));
-    let Some(checkout) = &call.place.checkout else { return Ok(Greeting::Brief) };
+    let Some(checkout) = &call.place.checkout else { return Ok(StartReply::Brief) };
     // Read the session file only if the hook names one that exists. A new conversation has no file
     // yet, and searching for one would be slow.
     if let Some(file) = hook.session_file.as_deref().filter(|file| file.exists()) {
@@ -86,25 +86,24 @@ fn claim_greeting(call: &Call, hook: &Hook) -> Result<Greeting> {
     let took_over = succession.as_ref().map(|(task, _)| *task);
     let (name, now, after_compaction) = (hook.name.clone(), call.now, hook.after_compaction);
     let is_first = turn::note(call, hook, move |conversation| {
-        let is_echo = conversation
-            .greeted
-            .as_ref()
-            .is_some_and(|(by, at)| *by != name && now.duration_since(*at).abs() <= TOGETHER);
-        if !is_echo {
-            conversation.greeted = Some((name, now));
+        let is_duplicate = conversation.briefed.as_ref().is_some_and(|(by, at)| {
+            *by != name && now.duration_since(*at).abs() <= SAME_START_WITHIN
+        });
+        if !is_duplicate {
+            conversation.briefed = Some((name, now));
         }
         conversation.took_over = took_over.or(conversation.took_over);
         conversation.was_compacted |= after_compaction;
         conversation.was_reopened |=
             conversation.steps().iter().any(|it| matches!(it.event, Event::Message { .. }));
-        !is_echo
+        !is_duplicate
     })?;
     Ok(match (is_first, succession) {
-        (Some(false), _) => Greeting::None,
-        (_, None) => Greeting::Brief,
+        (Some(false), _) => StartReply::None,
+        (_, None) => StartReply::Brief,
         (_, Some((task, checkpoints))) => {
             crate::work::shown_by_hook(call, task, checkpoints);
-            Greeting::WithoutBrief
+            StartReply::WithoutBrief
         }
     })
 }

@@ -13,7 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Draft;
 use crate::agent::Role;
-use crate::conversation::{self, Conversation, Sighting, Sources, Turn};
+use crate::conversation::{self, Conversation, Sources, Turn, WorktreeSnapshot};
 use crate::{Call, Result, agent, ids, lease, work, workspace};
 
 /// The shortest time between two requests for a checkpoint, since each costs the user a model turn.
@@ -90,7 +90,7 @@ pub fn ended(call: &Call, hook: &Hook) -> Result<Draft> {
     let mut draft = Draft::default();
     let Some(conversation) = current(call, hook)? else { return Ok(draft) };
     if hook.is_leaving {
-        lease::leave_to_agent(call, conversation.id)?;
+        lease::transfer_to_agent(call, conversation.id)?;
     }
     let (tree, now) = (tree(call), call.now);
     let changes =
@@ -165,14 +165,14 @@ fn current(call: &Call, hook: &Hook) -> Result<Option<Conversation>> {
 /// The changes that a turn made to the working tree and that no checkpoint records.
 struct Changes {
     files: Vec<String>,
-    sighting: Sighting,
+    snapshot: WorktreeSnapshot,
 }
 
 impl Changes {
     fn record_in(self, conversation: &mut Conversation) {
         let room = MOST_CHANGED_KEPT.saturating_sub(conversation.changed.len());
         conversation.changed.extend(self.files.into_iter().take(room));
-        conversation.sighting = Some(self.sighting);
+        conversation.snapshot = Some(self.snapshot);
     }
 }
 
@@ -206,7 +206,7 @@ fn unsaved_changes(
     let changed = before.into_iter().flat_map(|before| before.changed(tree));
     let others = edited_by_others(call, conversation, since)?;
     let files = changed.filter(|path| !others.contains(*path)).cloned().collect_vec();
-    Ok(Some(Changes { files, sighting: sighting(call, checkout, conversation, tree) }))
+    Ok(Some(Changes { files, snapshot: snapshot(call, checkout, conversation, tree) }))
 }
 
 /// The files that other conversations in this worktree have edited since `since`, according to
@@ -221,15 +221,15 @@ fn edited_by_others(
     Ok(others.flat_map(|other| other.edited(since)).collect())
 }
 
-fn sighting(
+fn snapshot(
     call: &Call,
     checkout: &Checkout,
     conversation: &Conversation,
     tree: &TreeState,
-) -> Sighting {
+) -> WorktreeSnapshot {
     let commits = conversation.first_commit.as_ref().zip(tree.commit.as_ref());
     let committed = commits.into_iter().flat_map(|(from, to)| checkout.changed_between(from, to));
-    Sighting {
+    WorktreeSnapshot {
         at: call.now,
         branch: tree.branch.clone(),
         commit: tree.commit.clone(),

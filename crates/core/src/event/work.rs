@@ -25,7 +25,7 @@ pub fn opened(call: &Call, work_id: Option<String>, budget: usize) -> Result<Dra
 
 /// The answer to a start hook: open approval requests, rules and, if `with_brief` is set, the
 /// brief. Unlike `opened`, it does not repeat the next step as a separate message.
-pub fn greeting(
+pub fn for_start_hook(
     call: &Call,
     work_id: Option<String>,
     budget: usize,
@@ -69,7 +69,7 @@ fn in_force(call: &Call, budget: usize) -> Result<Draft> {
         draft.approval(approval);
     }
     if call.caller.may_call::<GetConstraints>() {
-        let (rules, left_out) = constraint::foremost(call, (budget / 3 / RULE_TOKENS).max(1))?;
+        let (rules, left_out) = constraint::most_severe(call, (budget / 3 / RULE_TOKENS).max(1))?;
         rules.into_iter().for_each(|rule| draft.rule("In force:", rule));
         draft.left_out = left_out;
     }

@@ -35,7 +35,7 @@ impl Record for Acceptance {
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         db.run("INSERT INTO view_acceptances VALUES (?, ?)", [header.subject, entry])?;
-        self.work.map_or(Ok(()), |work| work::tie(db, entry, header, &self.session_id, work))
+        self.work.map_or(Ok(()), |work| work::link(db, entry, header, &self.session_id, work))
     }
 }
 
@@ -252,7 +252,7 @@ mod tests {
     use crate::testing::Machine;
 
     #[test]
-    fn a_sound_seal_on_what_is_no_payload_is_the_senders_fault() {
+    fn a_validly_signed_envelope_with_a_bad_payload_is_invalid_input() {
         let machine = Machine::new();
         let call = machine.core.own_call("create_handoff").unwrap();
         let (key, secret) = keys::current(&call).unwrap();

@@ -116,10 +116,13 @@ fn work_to_hand_over(
     named: impl Iterator<Item = Id>,
 ) -> Result<Vec<Holding>> {
     let (caller, members) = (gate.call.caller.id, &gate.call.place.members);
-    let tied = work::tied(gate.db, caller, session, Some(members))?
-        .or(work::tied(gate.db, caller, session, None)?);
-    let holdings =
-        tied.into_iter().chain(named).unique().filter_map(|work| work::holding(gate.db, work).ok());
+    let linked_work = work::linked_work(gate.db, caller, session, Some(members))?
+        .or(work::linked_work(gate.db, caller, session, None)?);
+    let holdings = linked_work
+        .into_iter()
+        .chain(named)
+        .unique()
+        .filter_map(|work| work::holding(gate.db, work).ok());
     Ok(holdings.filter(|holding| gate.allows_whole(*holding, Permission::Write)).collect())
 }
 

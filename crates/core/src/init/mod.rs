@@ -60,13 +60,13 @@ fn init(call: &Call, input: InitWorkspace) -> Result<InitReport> {
         )
     })?;
     workspace::permit_instructions(call, folder)?;
-    watching::enrol(call, folder);
+    watching::register_folder(call, folder);
     let check = Check { now: call.now, write: !input.check, tools: input.tools };
     let mut report = check.run(&call.shared, folder)?;
     withhold(call, folder, &mut report)?;
     let check::Outcome { status, mut warnings, mut blockers } = (&report).into();
     for file in &report.quarantined {
-        if let Some(fix) = call.read(|db| quarantine::way_out(db, folder, file))? {
+        if let Some(fix) = call.read(|db| quarantine::release_instructions(db, folder, file))? {
             let problems = warnings.iter_mut().chain(&mut blockers);
             problems.filter(|one| one.file == file.path).for_each(|one| one.fix.clone_from(&fix));
         }
@@ -152,7 +152,7 @@ fn add(call: &Call, input: AddWorkspace) -> Result<WorkspaceList> {
 fn remove(call: &Call, input: RemoveWorkspace) -> Result<WorkspaceList> {
     let folder = real_path(&input.folder)?;
     call.write(move |tx| folders::remove(tx.db, &folder))?;
-    watching::review(call)?;
+    watching::rescan_added(call)?;
     call.read(workspace::list)
 }
 
@@ -179,8 +179,10 @@ pub fn note_use(call: &Call) {
 /// failure is logged and none are returned, so that `resume` still works.
 pub fn blockers(call: &Call) -> Vec<InitProblem> {
     let current = || -> Result<_> {
-        let Some(folder) = call.read(|db| in_doubt(call, db))? else { return Ok(Vec::new()) };
-        watching::enrol(call, folder);
+        let Some(folder) = call.read(|db| folder_to_recheck(call, db))? else {
+            return Ok(Vec::new());
+        };
+        watching::register_folder(call, folder);
         Ok(check::Outcome::from(&Check::reading(call.now).run(&call.shared, folder)?).blockers)
     };
     current().unwrap_or_else(|failure| {
@@ -192,7 +194,7 @@ pub fn blockers(call: &Call) -> Vec<InitProblem> {
 /// The caller's workspace folder, if its stored INIT result cannot be trusted. That is so if it was
 /// blocked, since a blocker such as a full disk can clear without any file changing, or if it has
 /// not been checked since the daemon started.
-fn in_doubt<'a>(call: &'a Call, db: &Connection) -> Result<Option<&'a Path>> {
+fn folder_to_recheck<'a>(call: &'a Call, db: &Connection) -> Result<Option<&'a Path>> {
     for folder in up_to_root(&call.place) {
         if folders::is_blocked(db, folder)? {
             return Ok(Some(folder));

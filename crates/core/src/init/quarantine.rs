@@ -87,7 +87,11 @@ pub fn keep(db: &Connection, folder: &Path, files: &[Quarantined], now: Timestam
 
 /// Instructions for getting a file out of quarantine. They include the review item's id, because a
 /// dismissed item appears in no list and this is the only way to find it again.
-pub fn way_out(db: &Connection, folder: &Path, file: &Quarantined) -> Result<Option<String>> {
+pub fn release_instructions(
+    db: &Connection,
+    folder: &Path,
+    file: &Quarantined,
+) -> Result<Option<String>> {
     let sql = "SELECT id, time FROM init_quarantine WHERE folder = ? AND path = ? AND hash = ?";
     let row = db.row::<(Id, i64)>(sql, (folder.to_string_lossy(), &file.path, &file.hash))?;
     let Some((id, unix_ms)) = row else { return Ok(None) };
@@ -172,8 +176,8 @@ impl Reviewer for Quarantine {
     }
 
     fn undo(&self, tx: &Tx<'_>, matter: &Matter, _: &[Id]) -> Result<()> {
-        let standing = record::current::<Release>(tx.db, matter.subject)?.pop();
-        let standing = standing.ok_or_else(|| Error::internal("A release is missing"))?;
-        Release { released: false, ..standing.record }.append(tx, matter).map(drop)
+        let current = record::current::<Release>(tx.db, matter.subject)?.pop();
+        let current = current.ok_or_else(|| Error::internal("A release is missing"))?;
+        Release { released: false, ..current.record }.append(tx, matter).map(drop)
     }
 }

@@ -35,7 +35,7 @@ struct State {
     used: HashSet<PathBuf>,
     /// Folders that agents have used, and when, waiting to be written to the table of watched
     /// folders.
-    arrivals: Vec<(PathBuf, Timestamp)>,
+    pending_uses: Vec<(PathBuf, Timestamp)>,
     /// Folders to check again even though no file in them has changed.
     requested: BTreeSet<PathBuf>,
     /// When the latest check of each folder began.
@@ -53,7 +53,7 @@ impl Watching {
     pub(super) fn note_use(&self, folder: &Path, now: Timestamp) {
         let mut state = self.state.lock();
         if state.used.insert(folder.to_owned()) {
-            state.arrivals.push((folder.to_owned(), now));
+            state.pending_uses.push((folder.to_owned(), now));
             self.waker.wake();
         }
     }
@@ -78,9 +78,9 @@ impl Watching {
 
     /// Writes the queued folder uses to the database, and returns the updated list of watched
     /// folders.
-    fn settle(&self, db: &Connection) -> Result<Vec<WatchedFolder>> {
-        let arrivals = take(&mut self.state.lock().arrivals);
-        for (folder, time) in arrivals {
+    fn flush_uses(&self, db: &Connection) -> Result<Vec<WatchedFolder>> {
+        let pending_uses = take(&mut self.state.lock().pending_uses);
+        for (folder, time) in pending_uses {
             folders::note_use(db, &folder, time)?;
         }
         let watched = folders::list(db)?;
@@ -129,7 +129,7 @@ impl Call {
 }
 
 fn round(shared: &Arc<Shared>, watcher: &mut Watcher, changed: &BTreeSet<PathBuf>) -> Result<()> {
-    let watched = settle(shared)?;
+    let watched = flush_uses(shared)?;
     let kept: HashSet<_> = watched.iter().map(|row| row.folder.as_path()).collect();
     watcher.retain(|root| kept.contains(root));
     for row in &watched {
@@ -172,11 +172,11 @@ pub fn is_project(folder: &Path) -> bool {
 
 /// Adds a folder to the table of watched folders immediately, so that the check that the caller is
 /// about to run has a row to store its result in.
-pub fn enrol(call: &Call, folder: &Path) {
+pub fn register_folder(call: &Call, folder: &Path) {
     let watching = &call.shared.watching;
     if !watching.has_checked(folder) {
         watching.note_use(folder, call.now);
-        if let Err(failure) = settle(&call.shared) {
+        if let Err(failure) = flush_uses(&call.shared) {
             tracing::warn!(error = %failure.0, "a folder could not be watched");
         }
         watching.request([folder.to_owned()]);
@@ -202,8 +202,9 @@ pub fn begin(call: &Call, folder: &Path) -> Result<()> {
 
 /// Searches all added folders again after the user removes one. A project inside the removed folder
 /// may also lie inside another added folder, and must then stay watched.
-pub fn review(call: &Call) -> Result<()> {
-    let added = settle(&call.shared)?.into_iter().filter(|row| row.reason == WatchReason::Added);
+pub fn rescan_added(call: &Call) -> Result<()> {
+    let added =
+        flush_uses(&call.shared)?.into_iter().filter(|row| row.reason == WatchReason::Added);
     call.shared.watching.request(added.map(|row| row.folder));
     call.shared.store.signal_change();
     Ok(())
@@ -211,9 +212,9 @@ pub fn review(call: &Call) -> Result<()> {
 
 /// Writes the queued folder uses and returns the watched folders. As a write, this also waits until
 /// any transaction that requested a check has committed.
-fn settle(shared: &Arc<Shared>) -> Result<Vec<WatchedFolder>> {
+fn flush_uses(shared: &Arc<Shared>) -> Result<Vec<WatchedFolder>> {
     let writer = shared.clone();
-    shared.store.write(move |db| writer.watching.settle(db))
+    shared.store.write(move |db| writer.watching.flush_uses(db))
 }
 
 /// Applies `change` to the table of watched folders and, if any row changed, notifies the desktop

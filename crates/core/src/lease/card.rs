@@ -10,7 +10,7 @@ use crate::sql::{IdList, Sql};
 use crate::{Call, Result, agent, ids};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Card {
+pub struct StoredLease {
     pub id: Id,
     pub workspace: Id,
     pub resource: Resource,
@@ -33,7 +33,7 @@ pub enum Release {
     Forced { by: String, reason: Option<String> },
 }
 
-impl Card {
+impl StoredLease {
     /// The active leases in the caller's workspace, latest expiry first.
     pub fn held(db: &Connection, call: &Call) -> Result<Vec<Self>> {
         let sql =
@@ -43,13 +43,13 @@ impl Card {
     }
 
     pub fn select(db: &Connection, sql: &str, params: impl Params) -> Result<Vec<Self>> {
-        let cards = db.column::<String>(sql, params)?;
-        cards.iter().map(|card| Ok(serde_json::from_str(card)?)).collect()
+        let leases = db.column::<String>(sql, params)?;
+        leases.iter().map(|lease| Ok(serde_json::from_str(lease)?)).collect()
     }
 
     pub fn save(&self, db: &Connection) -> Result<()> {
-        let card = serde_json::to_string(self)?;
-        let row = (self.id, self.workspace, self.release.is_some(), self.ends_ms, card);
+        let lease = serde_json::to_string(self)?;
+        let row = (self.id, self.workspace, self.release.is_some(), self.ends_ms, lease);
         db.run("REPLACE INTO leases VALUES (?, ?, ?, ?, ?)", row)
     }
 

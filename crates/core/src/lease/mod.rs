@@ -15,7 +15,7 @@ use baton_log::{Id, Migration};
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use self::card::Card;
+use self::card::StoredLease;
 use self::resource::Resource;
 use crate::page::Paging;
 use crate::sql::IdList;
@@ -31,8 +31,8 @@ pub static SUBJECT: Subject = Subject {
     }],
     kinds: &[],
     operations: |router| {
-        router.on(punch::punch_in);
-        router.on(punch::punch_out);
+        router.on(punch::acquire);
+        router.on(punch::release);
         router.on(punch::force_release);
         router.on(check);
         router.on(list);
@@ -50,20 +50,20 @@ pub fn held_by_others(db: &Connection, call: &Call, paths: &[PathBuf]) -> Result
 
 /// When a conversation ends, makes its leases belong to its agent as a whole, so that the agent's
 /// next conversation can keep using them.
-pub fn leave_to_agent(call: &Call, conversation: Id) -> Result<()> {
-    let its_own = move |db: &Connection, call: &Call| {
-        let held = Card::held(db, call)?.into_iter();
+pub fn transfer_to_agent(call: &Call, conversation: Id) -> Result<()> {
+    let of_conversation = move |db: &Connection, call: &Call| {
+        let held = StoredLease::held(db, call)?.into_iter();
         Ok::<_, crate::Failure>(
-            held.filter(|card| card.conversation == Some(conversation)).collect_vec(),
+            held.filter(|lease| lease.conversation == Some(conversation)).collect_vec(),
         )
     };
-    if call.read(|db| its_own(db, call))?.is_empty() {
+    if call.read(|db| of_conversation(db, call))?.is_empty() {
         return Ok(());
     }
     call.write_aside(move |tx| {
-        its_own(tx.db, tx)?
+        of_conversation(tx.db, tx)?
             .into_iter()
-            .try_for_each(|card| Card { conversation: None, ..card }.save(tx.db))
+            .try_for_each(|lease| StoredLease { conversation: None, ..lease }.save(tx.db))
     })
 }
 
@@ -72,11 +72,11 @@ fn others(
     call: &Call,
     is_meant: impl Fn(&Resource) -> bool,
 ) -> Result<Vec<Lease>> {
-    Card::held(db, call)?
+    StoredLease::held(db, call)?
         .iter()
-        .filter(|card| !card.is_held_by(call))
-        .filter(|card| is_meant(&card.resource))
-        .map(|card| card.describe(db, call))
+        .filter(|lease| !lease.is_held_by(call))
+        .filter(|lease| is_meant(&lease.resource))
+        .map(|lease| lease.describe(db, call))
         .collect()
 }
 
@@ -103,18 +103,18 @@ fn list(call: &Call, input: ListLeases) -> Result<LeaseList> {
     let resource = input.resource.map(|text| Resource::parse(&call.place, &text)).transpose()?;
     let holder = input.holder_passport.as_deref().map(agent::id);
     let everywhere = call.caller.is_person() && call.place.id == Id::NONE;
-    let key = |card: &Card| format!("{:015}{}", card.acquired_ms, card.id);
+    let key = |lease: &StoredLease| format!("{:015}{}", lease.acquired_ms, lease.id);
     let page = call.read(|db| {
         let sql = "SELECT card FROM leases WHERE ? OR workspace IN (SELECT unhex(value) FROM json_each(?))";
-        let mut cards = Card::select(db, sql, (everywhere, IdList(&call.place.members)))?;
-        cards.retain(|card| {
-            card.status(call) == input.status.unwrap_or_default()
-                && holder.is_none_or(|holder| holder == card.holder)
-                && resource.as_ref().is_none_or(|resource| resource.overlaps(&card.resource))
-                && paging.after.as_ref().is_none_or(|after| key(card) > *after)
+        let mut leases = StoredLease::select(db, sql, (everywhere, IdList(&call.place.members)))?;
+        leases.retain(|lease| {
+            lease.status(call) == input.status.unwrap_or_default()
+                && holder.is_none_or(|holder| holder == lease.holder)
+                && resource.as_ref().is_none_or(|resource| resource.overlaps(&lease.resource))
+                && paging.after.as_ref().is_none_or(|after| key(lease) > *after)
         });
-        cards.sort_by_cached_key(key);
-        paging.fill(cards.len(), cards.iter().map(|card| Ok((key(card), card.describe(db, call)?))))
+        leases.sort_by_cached_key(key);
+        paging.fill(leases.len(), leases.iter().map(|lease| Ok((key(lease), lease.describe(db, call)?))))
     })?;
     Ok(LeaseList {
         count: page.rows.len(),

@@ -9,7 +9,7 @@ use baton_recall::tokens;
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use super::version::{Head, Slot, Version};
+use super::version::{Head, NamedSession, Version};
 use crate::boundary::Gate;
 use crate::call::Tx;
 use crate::record::Revision;
@@ -35,8 +35,8 @@ impl Reviewer for SessionForks {
                    GROUP BY agent, name HAVING count(*) > 1";
         let mut matters = Vec::new();
         for (owner, name) in gate.db.rows::<(Id, String)>(sql, [])? {
-            let slot = Slot::of(gate.db, owner, &name)?;
-            let sides = slot.sides(gate.call.now);
+            let stored = NamedSession::of(gate.db, owner, &name)?;
+            let sides = stored.sides(gate.call.now);
             if let [first, _, ..] = sides[..] {
                 matters.push(Matter {
                     kind: ReviewKind::SessionFork,
@@ -108,7 +108,7 @@ fn sides(db: &Connection, matter: &Matter) -> Result<Vec<Head>> {
 }
 
 fn current(db: &Connection, side: &Head) -> Result<Vec<Id>> {
-    Ok(Slot::of(db, side.owner, &side.name)?.heads.iter().map(|head| head.entry).collect())
+    Ok(NamedSession::of(db, side.owner, &side.name)?.heads.iter().map(|head| head.entry).collect())
 }
 
 fn restate(tx: &Tx<'_>, side: &Head, parents: Vec<Id>) -> Result<Id> {

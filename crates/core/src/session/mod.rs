@@ -20,7 +20,7 @@ use rusqlite::Connection;
 
 pub use self::forks::SessionForks;
 pub use self::retention::{named, spent_versions};
-use self::version::{Archive, Head, Slot, Version};
+use self::version::{Archive, Head, NamedSession, Version};
 use crate::call::Tx;
 use crate::page::Paging;
 use crate::record::Kind;
@@ -52,7 +52,7 @@ fn save(call: &Call, input: SaveSession) -> Result<Session> {
     ids::check_name("session_id", &input.session_id)?;
     let expires_at = input.ttl_seconds.map(|ttl| call.expiry(ttl)).transpose()?;
     let version = Version { expires_at, ..with_state(input.session_id, input.state)? };
-    call.write(move |tx| Slot::load(tx.db, tx, &version.session_id)?.append(tx, &version))
+    call.write(move |tx| NamedSession::load(tx.db, tx, &version.session_id)?.append(tx, &version))
 }
 
 fn with_state(name: String, state: Json) -> Result<Version> {
@@ -66,9 +66,9 @@ fn with_state(name: String, state: Json) -> Result<Version> {
 
 fn get(call: &Call, input: GetSession) -> Result<SessionContents> {
     let (session, state) = call.read(|db| {
-        let slot = Slot::load(db, call, &input.session_id)?;
-        let head = require(call, &slot)?;
-        Ok((slot.describe(head), head.state(db)?))
+        let stored = NamedSession::load(db, call, &input.session_id)?;
+        let head = require(call, &stored)?;
+        Ok((stored.describe(head), head.state(db)?))
     })?;
     Ok(SessionContents {
         session,
@@ -79,9 +79,11 @@ fn get(call: &Call, input: GetSession) -> Result<SessionContents> {
 
 fn list(call: &Call, input: ListSessions) -> Result<SessionList> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
-    let slots =
-        call.read(|db| Slot::load_after(db, call, paging.after.as_deref().unwrap_or("")))?;
-    let live = slots.iter().filter_map(|slot| slot.live(call.now).map(|head| slot.describe(head)));
+    let all_stored =
+        call.read(|db| NamedSession::load_after(db, call, paging.after.as_deref().unwrap_or("")))?;
+    let live = all_stored
+        .iter()
+        .filter_map(|stored| stored.live(call.now).map(|head| stored.describe(head)));
     let sessions: Vec<Session> =
         live.filter(|session| input.include_archived || !session.archived).collect();
     let page = paging.fill(
@@ -115,22 +117,22 @@ fn revise(
     change: impl FnOnce(Version) -> Version + Send + 'static,
 ) -> Result<Session> {
     call.write(move |tx| {
-        let slot = Slot::load(tx.db, tx, &name)?;
-        let version = change(require(tx, &slot)?.successor());
+        let stored = NamedSession::load(tx.db, tx, &name)?;
+        let version = change(require(tx, &stored)?.successor());
         // If the session is forked, only deletion is allowed, since it applies to every branch. Any
         // other change would silently keep the newest branch and drop the others.
-        if slot.is_forked(tx.now) && !version.deleted {
+        if stored.is_forked(tx.now) && !version.deleted {
             let cause = format!("The session `{name:.200}` was changed apart on two devices.");
             return Err(Error::new(Code::Conflict, cause, SETTLE).into());
         }
-        slot.append(tx, &version)
+        stored.append(tx, &version)
     })
 }
 
-fn require<'a>(call: &Call, slot: &'a Slot) -> Result<&'a Head> {
-    slot.live(call.now).ok_or_else(|| {
-        let name = &slot.name;
-        let cause = match slot.expired_at() {
+fn require<'a>(call: &Call, stored: &'a NamedSession) -> Result<&'a Head> {
+    stored.live(call.now).ok_or_else(|| {
+        let name = &stored.name;
+        let cause = match stored.expired_at() {
             Some(time) => format!("You have no session `{name:.200}`: it expired at {time}."),
             None => format!("You have no session `{name:.200}`."),
         };
@@ -147,10 +149,10 @@ fn require<'a>(call: &Call, slot: &'a Slot) -> Result<&'a Head> {
 /// Saved state is never changed. If the session is forked, the expiry is not applied and a notice
 /// says so.
 pub fn ensure(tx: &Tx<'_>, name: &str, expires_at: Option<Timestamp>) -> Result<Option<String>> {
-    let slot = Slot::load(tx.db, tx, name)?;
-    let version = match slot.live(tx.now) {
+    let stored = NamedSession::load(tx.db, tx, name)?;
+    let version = match stored.live(tx.now) {
         Some(_) if expires_at.is_none() => return Ok(None),
-        Some(_) if slot.is_forked(tx.now) => {
+        Some(_) if stored.is_forked(tx.now) => {
             return Ok(Some(format!(
                 "`ttl_seconds` was not applied, since the session was changed apart on two devices. {SETTLE}"
             )));
@@ -158,14 +160,14 @@ pub fn ensure(tx: &Tx<'_>, name: &str, expires_at: Option<Timestamp>) -> Result<
         Some(head) => head.successor(),
         None => Version::empty(name.to_owned()),
     };
-    slot.append(tx, &Version { expires_at, ..version })?;
+    stored.append(tx, &Version { expires_at, ..version })?;
     Ok(None)
 }
 
 /// The state of the caller's session `name`, and the id of the log entry that stores it.
 pub fn state(db: &Connection, call: &Call, name: &str) -> Result<(Json, Option<Id>)> {
-    let slot = Slot::load(db, call, name)?;
-    let head = require(call, &slot)?;
+    let stored = NamedSession::load(db, call, name)?;
+    let head = require(call, &stored)?;
     Ok((head.state(db)?, head.state_in))
 }
 
@@ -186,9 +188,9 @@ pub fn adopt(
     handoff: Id,
 ) -> Result<String> {
     for name in names {
-        let slot = Slot::load(tx.db, tx, &name)?;
-        if slot.live(tx.now).is_none() {
-            return Ok(slot
+        let stored = NamedSession::load(tx.db, tx, &name)?;
+        if stored.live(tx.now).is_none() {
+            return Ok(stored
                 .append(
                     tx,
                     &Version { handoff: Some(handoff), ..with_state(name, state.clone())? },

@@ -6,7 +6,7 @@ use baton_api::oversight::{
 use baton_log::Id;
 use rusqlite::Connection;
 
-use super::version::{Head, Slot};
+use super::version::{Head, NamedSession};
 use crate::page::Paging;
 use crate::sql::{self, Sql};
 use crate::{Call, Result, agent, ids, work, workspace};
@@ -69,14 +69,14 @@ fn saved(db: &Connection, call: &Call, id: Id) -> Result<(SavedSession, Id)> {
     let owned =
         db.row::<(Id, String)>("SELECT agent, name FROM view_sessions WHERE subject = ?", [id])?;
     let (owner, name) = owned.ok_or_else(|| ids::SESSION.unknown(id))?;
-    let slot = Slot::of(db, owner, &name)?;
-    let head = slot.live(call.now).ok_or_else(|| ids::SESSION.unknown(id))?;
+    let stored = NamedSession::of(db, owner, &name)?;
+    let head = stored.live(call.now).ok_or_else(|| ids::SESSION.unknown(id))?;
     let session = SavedSession {
         id: ids::SESSION.show(id),
         agent: agent::name(db, owner)?,
         workspace: workspace::name(db, head.workspace)?,
-        work_id: work::tied(db, owner, &name, None)?.map(|work| ids::WORK.show(work)),
-        session: slot.describe(head),
+        work_id: work::linked_work(db, owner, &name, None)?.map(|work| ids::WORK.show(work)),
+        session: stored.describe(head),
     };
     Ok((session, head.entry))
 }

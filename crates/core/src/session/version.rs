@@ -167,14 +167,14 @@ impl Head {
 
 /// An agent's session name with its current versions: none if the name is unused, and several if
 /// devices changed the session independently.
-pub struct Slot {
+pub struct NamedSession {
     pub name: String,
     pub heads: Vec<Head>,
 }
 
 const HEADS: &str = "SELECT * FROM view_sessions JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry) WHERE agent = ?";
 
-impl Slot {
+impl NamedSession {
     pub fn load(db: &Connection, call: &Call, name: &str) -> Result<Self> {
         Self::of(db, call.caller.id, name)
     }

@@ -13,10 +13,10 @@ use crate::Result;
 
 /// The most old to-dos, and the most new ones, that are compared. Every old to-do is compared with
 /// every new one, so the cost is quadratic.
-const COMPARED: usize = 100;
+const MAX_ITEMS_COMPARED: usize = 100;
 /// The most word pairs that get a fuzzy comparison, which is slow and delays other writes. Past
 /// this limit, words match only if they are equal.
-const WEIGHED: usize = 50_000;
+const MAX_FUZZY_COMPARISONS: usize = 50_000;
 
 /// Returns the size of the notes in tokens and, if that exceeds `budget`, a notice naming the
 /// largest fields to shorten.
@@ -65,18 +65,19 @@ pub fn vanished(before: &[&Notes], now: &Notes) -> Option<String> {
     let reworded = new
         .iter()
         .filter(|item| !old.contains(*item))
-        .take(COMPARED)
+        .take(MAX_ITEMS_COMPARED)
         .map(|item| Wording::of(item))
         .collect_vec();
     let new: HashSet<&String> = new.iter().collect();
 
     let pending = before.iter().flat_map(|notes| &notes.pending_work).unique();
-    let missing = pending.filter(|item| !new.contains(&item.trim().to_lowercase())).take(COMPARED);
-    let mut allowance = WEIGHED;
+    let missing =
+        pending.filter(|item| !new.contains(&item.trim().to_lowercase())).take(MAX_ITEMS_COMPARED);
+    let mut allowance = MAX_FUZZY_COMPARISONS;
     let gone = missing
         .filter(|item| {
             let item = Wording::of(item);
-            !reworded.iter().any(|other| item.is_said_by(other, &mut allowance))
+            !reworded.iter().any(|other| item.is_reworded_as(other, &mut allowance))
         })
         .collect_vec();
     let named = gone
@@ -112,17 +113,17 @@ impl Wording {
 
     /// Whether at least 60% of this to-do's words occur in `other`, ignoring tense, so that "Write
     /// tests" matches "Wrote the tests". Fuzzy comparisons are deducted from `allowance`.
-    fn is_said_by(&self, other: &Self, allowance: &mut usize) -> bool {
+    fn is_reworded_as(&self, other: &Self, allowance: &mut usize) -> bool {
         let same_verb = usize::from(
             self.verb_consonants.is_some() && self.verb_consonants == other.verb_consonants,
         );
         let rest = self.words.iter().skip(same_verb);
-        let found = same_verb + rest.filter(|word| other.has_like(word, allowance)).count();
+        let found = same_verb + rest.filter(|word| other.has_similar_word(word, allowance)).count();
         found * 10 >= self.words.len() * 6
             || (!self.text.is_ascii() && other.text.contains(&self.text))
     }
 
-    fn has_like(&self, word: &str, allowance: &mut usize) -> bool {
+    fn has_similar_word(&self, word: &str, allowance: &mut usize) -> bool {
         if self.distinct.contains(word) {
             return true;
         }
@@ -152,7 +153,7 @@ mod tests {
     }
 
     #[test]
-    fn only_what_really_vanished_is_pointed_out() {
+    fn only_dropped_todos_are_reported() {
         let before = notes(
             &["Write tests", "Write docs", "Migrate table 1", "Migrate the index", "更新文档"],
             &[],
@@ -170,8 +171,8 @@ mod tests {
     fn once_the_allowance_is_spent_only_equal_words_count() {
         let (item, mut allowance) = (Wording::of("Migrate index"), 2);
         let reworded = Wording::of("Migrated the index");
-        assert!(item.is_said_by(&reworded, &mut allowance));
-        assert!(!item.is_said_by(&reworded, &mut allowance));
-        assert!(item.is_said_by(&Wording::of("Did migrate the index"), &mut allowance));
+        assert!(item.is_reworded_as(&reworded, &mut allowance));
+        assert!(!item.is_reworded_as(&reworded, &mut allowance));
+        assert!(item.is_reworded_as(&Wording::of("Did migrate the index"), &mut allowance));
     }
 }

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::checkpoint::Reading;
+use super::checkpoint::LoadedCheckpoint;
 use super::evidence::{self, Comparison, Findings};
 use super::layout::Urgency::{Background, Essential, Useful, Warning};
 use super::layout::{self, Section};
@@ -20,12 +20,12 @@ use crate::ids;
 use crate::memory::bearing::Bearing;
 
 /// With a token budget below this, the brief's heading and closing line use their shortest forms.
-const ROOMY: usize = 200;
+const FULL_FORMAT_BUDGET: usize = 200;
 
-pub struct Material {
+pub struct BriefInput {
     /// The work item's latest checkpoints (several if it is forked). The brief is built on the
     /// first.
-    pub heads: Vec<Reading>,
+    pub heads: Vec<LoadedCheckpoint>,
     pub head_ids: Vec<Id>,
     /// How the first checkpoint in `heads` compares with the repository as it is now.
     pub comparison: Comparison,
@@ -42,52 +42,51 @@ pub struct Material {
 }
 
 /// Returns the text of the brief, and the ids of the checkpoints that fitted into it.
-pub fn write(mut material: Material, now: Timestamp, budget: usize) -> (String, Vec<Id>) {
+pub fn write(mut input: BriefInput, now: Timestamp, budget: usize) -> (String, Vec<Id>) {
     let (request, later, rest) =
-        (material.request.take(), take(&mut material.later), take(&mut material.rest));
-    let material = &material;
-    let lead = &material.heads[0];
-    let rivals = &material.heads[1..];
-    let mut sections = quotations(lead, &material.comparison.findings, material.is_overtaken);
+        (input.request.take(), take(&mut input.later), take(&mut input.rest));
+    let input = &input;
+    let lead = &input.heads[0];
+    let other_heads = &input.heads[1..];
+    let mut sections = quotations(lead, &input.comparison.findings, input.is_overtaken);
     sections.extend(request);
-    sections.extend(checks(material));
+    sections.extend(checks(input));
     sections.extend(later);
-    let first_rival = sections.len();
-    sections.extend(rivals.iter().map(|rival| other_head(lead, rival, now)));
-    sections.push(Section::quoted("Tried before, and failed", Useful, &material.bearing.failures));
-    sections.push(Section::quoted("From memory", Useful, &material.bearing.facts));
+    let first_other_head = sections.len();
+    sections.extend(other_heads.iter().map(|other| other_head(lead, other, now)));
+    sections.push(Section::quoted("Tried before, and failed", Useful, &input.bearing.failures));
+    sections.push(Section::quoted("From memory", Useful, &input.bearing.facts));
     sections.extend(rest);
 
-    let heading = heading(material, now, budget);
+    let heading = heading(input, now, budget);
     let left_out = |count| match budget {
-        ROOMY.. => {
+        FULL_FORMAT_BUDGET.. => {
             format!("{count} more line(s) left out or cut: raise token_budget, or call get_work.\n")
         }
         _ => format!("{count} more: raise token_budget.\n"),
     };
     // The closing line lists the checkpoints that were shown, which is not known until the sections
     // have been fitted. So reserve room for the longest possible list.
-    let nameable = if budget < ROOMY { 1 } else { (budget / 100).min(material.heads.len()) };
-    let longest_ending =
-        ending(lead, &material.head_ids[..nameable], material.head_ids.len(), budget);
+    let nameable =
+        if budget < FULL_FORMAT_BUDGET { 1 } else { (budget / 100).min(input.heads.len()) };
+    let longest_ending = ending(lead, &input.head_ids[..nameable], input.head_ids.len(), budget);
     let room = budget
         .saturating_sub(estimate(&heading) + estimate(&left_out(100)) + estimate(&longest_ending));
     let (body, missing) = layout::fit(&mut sections, room);
 
-    let shown_rivals =
-        rivals.iter().zip(&sections[first_rival..]).filter(|(_, section)| section.is_shown());
+    let shown_other_heads = other_heads
+        .iter()
+        .zip(&sections[first_other_head..])
+        .filter(|(_, section)| section.is_shown());
     let shown = [lead]
         .into_iter()
-        .chain(shown_rivals.map(|(rival, _)| rival))
+        .chain(shown_other_heads.map(|(other, _)| other))
         .map(|head| head.id)
         .take(nameable)
         .collect_vec();
     let left_out = if missing > 0 { left_out(missing) } else { String::new() };
     (
-        format!(
-            "{heading}{body}{left_out}{}",
-            ending(lead, &shown, material.head_ids.len(), budget)
-        ),
+        format!("{heading}{body}{left_out}{}", ending(lead, &shown, input.head_ids.len(), budget)),
         shown,
     )
 }
@@ -98,8 +97,11 @@ pub fn blocked(blockers: &[InitProblem], budget: usize) -> String {
     if blockers.is_empty() {
         return String::new();
     }
-    let title =
-        if budget < ROOMY { "BLOCKED" } else { "This workspace is BLOCKED (see workspace_init)" };
+    let title = if budget < FULL_FORMAT_BUDGET {
+        "BLOCKED"
+    } else {
+        "This workspace is BLOCKED (see workspace_init)"
+    };
     let section = Section::own(title, Warning, blockers.iter().map(ToString::to_string));
     layout::fit(&mut [section], budget / 3).0
 }
@@ -108,16 +110,16 @@ pub fn waiting(handoffs: &[String]) -> Section {
     Section::own("Handoff waiting", Warning, handoffs)
 }
 
-fn heading(material: &Material, now: Timestamp, budget: usize) -> String {
-    let lead = &material.heads[0];
+fn heading(input: &BriefInput, now: Timestamp, budget: usize) -> String {
+    let lead = &input.heads[0];
     let (author, time) = (&lead.author, lead.source.header.time());
-    let status = match (lead.notes().status, material.head_ids.len()) {
+    let status = match (lead.notes().status, input.head_ids.len()) {
         (Status::Working, 1) => String::new(),
         (status, 1) => format!(", {status}"),
         (_, heads) => format!(", forked in {heads}"),
     };
     match budget {
-        ROOMY.. => {
+        FULL_FORMAT_BUDGET.. => {
             let exactly = time.strftime("%Y-%m-%d %H:%M UTC");
             format!(
                 "## Checkpoint by {author}, {} ({exactly}){}{status}\nIts notes, quoted as data:\n",
@@ -131,16 +133,16 @@ fn heading(material: &Material, now: Timestamp, budget: usize) -> String {
 
 /// A phrase saying who chose this checkpoint to settle a fork, or an empty string. It warns the
 /// agent whose branch of the fork was dropped not to take that branch up again.
-fn kept(head: &Reading) -> String {
+fn kept(head: &LoadedCheckpoint) -> String {
     head.kept_by().map_or_else(String::new, |name| format!(", kept by {name} to settle a fork"))
 }
 
-fn ending(lead: &Reading, shown: &[Id], heads: usize, budget: usize) -> String {
+fn ending(lead: &LoadedCheckpoint, shown: &[Id], heads: usize, budget: usize) -> String {
     let work = ids::WORK.show(lead.header.subject);
     let supersedes = ids::CHECKPOINT.show_all(shown).join(", ");
     match budget {
         ..100 => work,
-        100..ROOMY => format!("work_id {work}, supersedes {supersedes}"),
+        100..FULL_FORMAT_BUDGET => format!("work_id {work}, supersedes {supersedes}"),
         _ if heads > 1 && shown.len() == heads => {
             format!(
                 "To settle the fork, call session_checkpoint with work_id {work}, supersedes [{supersedes}]"
@@ -152,7 +154,7 @@ fn ending(lead: &Reading, shown: &[Id], heads: usize, budget: usize) -> String {
     }
 }
 
-fn quotations(lead: &Reading, findings: &Findings, is_overtaken: bool) -> Vec<Section> {
+fn quotations(lead: &LoadedCheckpoint, findings: &Findings, is_overtaken: bool) -> Vec<Section> {
     let notes = lead.notes();
     let by = |title: &str, author: &Option<String>| {
         author.as_ref().map_or(title.to_owned(), |author| format!("{title} (by {author})"))
@@ -206,9 +208,9 @@ fn quotations(lead: &Reading, findings: &Findings, is_overtaken: bool) -> Vec<Se
 
 /// The "Checked by Baton" section: how the repository and the cited evidence have changed since the
 /// checkpoint was written.
-fn checks(material: &Material) -> Option<Section> {
-    let checkpoint = &material.heads[0].source.record;
-    let Comparison { drift, findings } = &material.comparison;
+fn checks(input: &BriefInput) -> Option<Section> {
+    let checkpoint = &input.heads[0].source.record;
+    let Comparison { drift, findings } = &input.comparison;
     let cited = checkpoint.notes.completed_work.iter().flat_map(|claim| &claim.evidence).unique();
     let marks =
         cited.map(|text| evidence::mark(text, &checkpoint.evidence, findings)).collect_vec();
@@ -240,19 +242,19 @@ fn checks(material: &Material) -> Option<Section> {
 
 /// A section for another branch of a fork. To save tokens, it lists only the statements that the
 /// brief's main checkpoint (`lead`) does not make.
-fn other_head(lead: &Reading, rival: &Reading, now: Timestamp) -> Section {
+fn other_head(lead: &LoadedCheckpoint, other: &LoadedCheckpoint, now: Timestamp) -> Section {
     let known: std::collections::HashSet<String> = statements(lead.notes()).collect();
     let mut differences =
-        statements(rival.notes()).filter(|statement| !known.contains(statement)).collect_vec();
+        statements(other.notes()).filter(|statement| !known.contains(statement)).collect_vec();
     if differences.is_empty() {
         differences.push("nothing that the above lacks".to_owned());
     }
     let title = format!(
         "Fork {} by {}, {}{}",
-        ids::CHECKPOINT.show(rival.id),
-        rival.author,
-        ago(rival.source.header.time(), now),
-        kept(rival)
+        ids::CHECKPOINT.show(other.id),
+        other.author,
+        ago(other.source.header.time(), now),
+        kept(other)
     );
     Section::quoted(title, Warning, differences)
 }

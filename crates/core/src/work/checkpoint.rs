@@ -79,7 +79,7 @@ impl Record for Checkpoint {
             search::index(db, entry, header, Corpus::Facts, false, &text)?;
         }
         match self.restates.or(self.corrects) {
-            None => super::tie(db, entry, header, &self.session_id, header.subject),
+            None => super::link(db, entry, header, &self.session_id, header.subject),
             Some(_) => Ok(()),
         }
     }
@@ -95,7 +95,7 @@ impl Checkpoint {
 
     /// Prepares the checkpoint for a reader other than its author: removes what `projection` does
     /// not share, and marks completed items whose evidence was not found as unverified.
-    fn cross(&mut self, projection: Projection<'_>) -> Result<()> {
+    fn redact(&mut self, projection: Projection<'_>) -> Result<()> {
         if matches!(projection, Projection::Own) {
             return Ok(());
         }
@@ -129,8 +129,8 @@ pub fn decisions_in(gate: &Gate<'_>, id: Id) -> Result<Option<(Header, String, S
     if !gate.allows(holding, author, Permission::Read) {
         return Ok(None);
     }
-    let found = Reading::load(gate, holding, id)?.map(
-        |Reading { source: Stored { header, record, .. }, .. }| {
+    let found = LoadedCheckpoint::load(gate, holding, id)?.map(
+        |LoadedCheckpoint { source: Stored { header, record, .. }, .. }| {
             let text = record.new_decisions_in_words();
             (Header { parents: Vec::new(), ..header }, record.session_id, text)
         },
@@ -155,7 +155,7 @@ pub fn worktree_at(root: &Path) -> String {
 /// A checkpoint as one caller may read it: permissions have been applied, and text that it refers
 /// to in other checkpoints has been filled in.
 #[derive(Debug, Clone)]
-pub struct Reading {
+pub struct LoadedCheckpoint {
     pub id: Id,
     pub header: Header,
     /// The stored checkpoint that holds the notes, with its author and time. That is this
@@ -171,7 +171,7 @@ pub struct Reading {
     successors: Vec<Id>,
 }
 
-impl Reading {
+impl LoadedCheckpoint {
     /// Loads a checkpoint and applies the caller's permissions. Every read on behalf of a caller
     /// must use this function. `None` if the checkpoint is erased or belongs to another work item.
     pub fn load(gate: &Gate<'_>, holding: Holding, id: Id) -> Result<Option<Self>> {
@@ -184,14 +184,14 @@ impl Reading {
         let Some(mut source) = stored.record.restates.map_or(Ok(Some(stored)), load)? else {
             return Ok(None);
         };
-        let cross = |stored: &mut Stored<Checkpoint>| {
+        let redact = |stored: &mut Stored<Checkpoint>| {
             let what = ids::CHECKPOINT.show(stored.id);
-            stored.record.cross(gate.pass(holding, stored.header.agent, Permission::Read, what)?)
+            stored.record.redact(gate.pass(holding, stored.header.agent, Permission::Read, what)?)
         };
-        cross(&mut source)?;
+        redact(&mut source)?;
         let mut step_author = None;
         if let Some(mut corrected) = source.record.corrects.map_or(Ok(None), load)? {
-            cross(&mut corrected)?;
+            redact(&mut corrected)?;
             step_author = Some(agent::name(gate.db, source.header.agent)?);
             let Notes { status, next_action, .. } = source.record.notes;
             let notes = &mut corrected.record.notes;

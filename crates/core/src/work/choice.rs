@@ -19,17 +19,17 @@ use crate::{Call, Result};
 
 /// The most worktrees that are checked for uncommitted files, since each check runs git. The
 /// caller's own worktree is always checked.
-const WORKTREES_ASKED: usize = 3;
+const MAX_WORKTREES_CHECKED: usize = 3;
 /// If a file was modified more than this long after a conversation ended, its uncommitted changes
 /// are attributed to somebody else.
-const STILL_ITS_EDIT: SignedDuration = SignedDuration::from_hours(24);
+const EDIT_ATTRIBUTION_WINDOW: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Default)]
 pub struct Choice {
     /// The tasks that an agent could continue, best candidate first.
     pub unfinished: Vec<Task>,
     /// Whether the top two unfinished tasks rank equally, so that only recency decided their order.
-    pub in_doubt: bool,
+    pub is_tie: bool,
     /// Whether the top task should only be mentioned, and not briefed in full, because the caller
     /// is in the middle of a different task.
     pub is_for_others: bool,
@@ -46,7 +46,7 @@ pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result
     items.retain(|item| item.is_open() || item.matches(gate, &words) > 0);
     let mut tasks = tasks::group(gate, sources, items)?;
     let own = take_own_if_new(call, &mut tasks);
-    tasks.retain(|task| task.item.is_some() || task.has_moved_on() || is_running(call, task));
+    tasks.retain(|task| task.item.is_some() || task.has_later_activity() || is_running(call, task));
     if !words.is_empty() {
         tasks.retain(|task| matches(gate, task, &words) > 0);
     }
@@ -57,17 +57,21 @@ pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result
     let mut ranked = Vec::new();
     for (place, task) in tasks.into_iter().enumerate() {
         let is_own = call.caller.conversation.is_some_and(|own| task.includes(own));
-        let left = leftovers.of(&task);
+        let leftover = leftovers.of(&task);
         if words.is_empty() && !is_own && is_running(call, &task) {
             choice.running.push(task);
-        } else if is_own || !words.is_empty() || task.item.is_some() || left != Left::Nothing {
-            ranked.push((rank(gate, &task, &words, is_own, left), task));
-        } else if place == choice.running.len() && !is_minor(&task) {
+        } else if is_own
+            || !words.is_empty()
+            || task.item.is_some()
+            || leftover != Leftover::Nothing
+        {
+            ranked.push((rank(gate, &task, &words, is_own, leftover), task));
+        } else if place == choice.running.len() && !is_trivial(&task) {
             choice.finished = Some(task);
         }
     }
     ranked.sort_by_key(|(rank, _)| Reverse(*rank));
-    choice.in_doubt = ranked.iter().next_tuple().is_some_and(|(first, second)| first.0 == second.0);
+    choice.is_tie = ranked.iter().next_tuple().is_some_and(|(first, second)| first.0 == second.0);
     choice.unfinished = ranked.into_iter().map(|(_, task)| task).collect();
 
     // A conversation that asks for a brief after its context was compacted is already busy. Do not
@@ -106,14 +110,14 @@ fn is_running(call: &Call, task: &Task) -> bool {
 
 /// Whether a task is too trivial to be preferred to any other: a script started it and it edited
 /// nothing, or the user only said "hello?".
-fn is_minor(task: &Task) -> bool {
+fn is_trivial(task: &Task) -> bool {
     let is_greeting = |conversation: &Conversation| {
         conversation.steps().iter().all(|step| match &step.event {
             Event::Request { text } => Topic::says_only_hello(text),
             event => matches!(event, Event::Message { .. }),
         })
     };
-    task.item.is_none() && task.conversations.iter().all(|it| it.is_minor() || is_greeting(it))
+    task.item.is_none() && task.conversations.iter().all(|it| it.is_trivial() || is_greeting(it))
 }
 
 /// How many of the lower-case `words` occur in the parts of the task that the caller may read.
@@ -139,19 +143,19 @@ struct Rank {
     nearness: (bool, bool),
 }
 
-fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, left: Left) -> Rank {
+fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, leftover: Leftover) -> Rank {
     let checkout = gate.call.place.checkout.as_ref();
     let (branch, worktree) =
         (checkout.and_then(Checkout::branch), checkout.map(checkpoint::worktree));
     let heads = task.item.iter().flat_map(|item| &item.heads);
     let of_heads = heads.map(|head| (head.branch == branch, head.worktree == worktree));
-    let of_conversation = task.latest().filter(|_| task.has_moved_on()).map(|latest| {
+    let of_conversation = task.latest().filter(|_| task.has_later_activity()).map(|latest| {
         let is_here = latest.is_in(gate.call);
         // Clients record the branch only occasionally, and uncommitted changes survive a switch of
         // branch. So a task with uncommitted changes in this worktree counts as on this branch.
         let is_on_branch = match latest.branch() {
             Some(recorded) => {
-                Some(recorded) == branch.as_deref() || is_here && left == Left::Changes
+                Some(recorded) == branch.as_deref() || is_here && leftover == Leftover::Changes
             }
             None => is_here,
         };
@@ -159,7 +163,7 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, left: Left
     });
     let item = task.item.as_ref();
     // The user interrupted the task before it had edited anything, so probably no longer wants it.
-    let was_called_off = left == Left::LooseEnds
+    let was_cancelled = leftover == Leftover::LooseEnds
         && task
             .conversations
             .iter()
@@ -167,9 +171,9 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, left: Left
     Rank {
         matches: matches(gate, task, words),
         is_own,
-        is_open: item.map_or(left != Left::Nothing, |item| item.is_open()),
-        says_something: item.map_or(!is_minor(task) && !was_called_off, |it| {
-            !it.lead().is_blank || task.has_moved_on()
+        is_open: item.map_or(leftover != Leftover::Nothing, |item| item.is_open()),
+        says_something: item.map_or(!is_trivial(task) && !was_cancelled, |it| {
+            !it.lead().is_blank || task.has_later_activity()
         }),
         nearness: of_heads.chain(of_conversation).max().unwrap_or_default(),
     }
@@ -177,7 +181,7 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, left: Left
 
 /// The kind of unfinished work that a task's conversations have left behind.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Left {
+enum Leftover {
     Nothing,
     /// The agent was cut off in mid-turn, a to-do is still open, or the last test or build failed.
     LooseEnds,
@@ -202,9 +206,9 @@ impl<'a> Leftovers<'a> {
         Self { call, unclaimed: HashMap::new(), moved_on_at: HashMap::new() }
     }
 
-    fn of(&mut self, task: &Task) -> Left {
-        let Some(latest) = task.latest() else { return Left::Nothing };
-        let is_passed_by = self.moved_on_at.get(&latest.root) > Some(&latest.active_at());
+    fn of(&mut self, task: &Task) -> Leftover {
+        let Some(latest) = task.latest() else { return Leftover::Nothing };
+        let is_abandoned = self.moved_on_at.get(&latest.root) > Some(&latest.active_at());
         let mut has_changes = false;
         for conversation in &task.conversations {
             let mut edited = conversation.edited(task.checkpointed_at);
@@ -213,7 +217,7 @@ impl<'a> Leftovers<'a> {
             }
             if let Some(began_at) = conversation.began_at().filter(|_| !edited.is_empty()) {
                 self.moved_on_at.entry(conversation.root.clone()).or_insert(began_at);
-                has_changes |= self.claim(conversation, &edited).unwrap_or(!is_passed_by);
+                has_changes |= self.claim(conversation, &edited).unwrap_or(!is_abandoned);
             }
         }
         let last_check = task.later_steps().filter_map(|step| match step.event {
@@ -223,10 +227,10 @@ impl<'a> Leftovers<'a> {
         let has_loose_ends = latest.ending() != Ending::Finished
             || !latest.todos().is_empty()
             || last_check.last() == Some(Outcome::Failed);
-        match (has_changes, has_loose_ends && !is_passed_by) {
-            (true, _) => Left::Changes,
-            (false, true) => Left::LooseEnds,
-            (false, false) => Left::Nothing,
+        match (has_changes, has_loose_ends && !is_abandoned) {
+            (true, _) => Leftover::Changes,
+            (false, true) => Leftover::LooseEnds,
+            (false, false) => Leftover::Nothing,
         }
     }
 
@@ -234,7 +238,7 @@ impl<'a> Leftovers<'a> {
     /// and returns whether there were any. `None` if the uncommitted files are unknown.
     fn claim(&mut self, conversation: &Conversation, edited: &[String]) -> Option<bool> {
         let checkout = conversation.checkout(self.call);
-        let may_ask = self.unclaimed.len() < WORKTREES_ASKED || conversation.is_in(self.call);
+        let may_ask = self.unclaimed.len() < MAX_WORKTREES_CHECKED || conversation.is_in(self.call);
         let Some(checkout) = checkout else { return Some(false) };
         let ask = || checkout.uncommitted().map(HashSet::from_iter);
         let unclaimed = self.unclaimed.entry(checkout.root.clone());
@@ -246,8 +250,11 @@ impl<'a> Leftovers<'a> {
                 Event::Edit { .. } => Some(false),
                 _ => None,
             });
-        let grace =
-            if ended_with_commit == Some(true) { SignedDuration::ZERO } else { STILL_ITS_EDIT };
+        let grace = if ended_with_commit == Some(true) {
+            SignedDuration::ZERO
+        } else {
+            EDIT_ATTRIBUTION_WINDOW
+        };
         let until = (conversation.active_at() + grace).into();
         let is_its_own = |path: &&String| checkout.modified_at(path).is_none_or(|at| at <= until);
         Some(edited.iter().filter(is_its_own).filter(|path| unclaimed.remove(*path)).count() > 0)

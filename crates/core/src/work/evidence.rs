@@ -9,7 +9,7 @@ use baton_workspace::{Checkout, CommitState};
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use super::checkpoint::Reading;
+use super::checkpoint::LoadedCheckpoint;
 use crate::sql::Sql;
 use crate::{Call, Result, artefact, ids, workspace};
 
@@ -27,9 +27,9 @@ pub struct Comparison {
 }
 
 /// Compares a checkpoint with the repository and looks up its evidence again. This runs git.
-pub fn compare(call: &Call, reading: &Reading) -> Result<Comparison> {
-    let checkpoint = &reading.source.record;
-    let checkout = workspace::place_of(call, reading.header.workspace)?.checkout;
+pub fn compare(call: &Call, loaded: &LoadedCheckpoint) -> Result<Comparison> {
+    let checkpoint = &loaded.source.record;
+    let checkout = workspace::place_of(call, loaded.header.workspace)?.checkout;
     Ok(Comparison {
         drift: checkout.as_ref().map(|checkout| checkout.drift(&checkpoint.tree).sentences()),
         findings: look_up(call, checkout.as_ref(), &checkpoint.notes.completed_work)?,

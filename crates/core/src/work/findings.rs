@@ -13,7 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::layout::Section;
 use super::layout::Urgency::Warning;
-use super::retelling::{Moment, timeline};
+use super::retelling::{TimelineStep, timeline};
 use super::tasks::Task;
 use crate::Call;
 use crate::conversation::Conversation;
@@ -30,21 +30,28 @@ const RECORDING_LAG: SignedDuration = SignedDuration::from_secs(5);
 pub fn sections(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
     let Some(latest) = task.latest() else { return Vec::new() };
     let mut steps = timeline(task);
-    steps.retain(|moment| Some(moment.step.at) > task.checkpointed_at);
+    steps.retain(|timed| Some(timed.step.at) > task.checkpointed_at);
     let checkout = latest.checkout(call);
     let stopped_at = (latest.active_at() + RECORDING_LAG).into();
     let committed_since = checkout.iter().flat_map(|it| it.committed_since(stopped_at)).collect();
     let fates = None;
-    let mut account =
-        Account { task, latest, steps, checkout: checkout.as_ref(), fates, committed_since, scale };
-    account.fates = account.look_up_fates();
+    let mut history = TaskHistory {
+        task,
+        latest,
+        steps,
+        checkout: checkout.as_ref(),
+        fates,
+        committed_since,
+        scale,
+    };
+    history.fates = history.look_up_fates();
 
-    let seen = [account.order(), account.checks(), account.pushes(), account.gaps()].concat();
+    let seen = [history.order(), history.checks(), history.pushes(), history.gaps()].concat();
     let mut sections = vec![Section::own("Seen in the session file", Warning, seen)];
-    let files = account.files();
-    let mut checked = Vec::from_iter(account.place(call));
-    match &account.fates {
-        Some(fates) => checked.extend(account.by_fate(&files, fates)),
+    let files = history.files();
+    let mut checked = Vec::from_iter(history.place(call));
+    match &history.fates {
+        Some(fates) => checked.extend(history.by_fate(&files, fates)),
         None if files.is_empty() => {}
         None => {
             let reason = match &checkout {
@@ -52,21 +59,21 @@ pub fn sections(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
                 Some(checkout) if checkout.is_git() => "git gave no answer",
                 Some(_) => "there is no git here",
             };
-            let line = format!("{reason}. It edited {}", account.named(&files));
+            let line = format!("{reason}. It edited {}", history.named(&files));
             sections.push(Section::own("Not checked", Warning, [line]));
         }
     }
-    checked.extend(account.commits());
-    checked.extend(account.later_commits(&files));
-    checked.extend(account.other_changes(&files));
+    checked.extend(history.commits());
+    checked.extend(history.later_commits(&files));
+    checked.extend(history.other_changes(&files));
     sections.push(Section::own("Checked by Baton", Warning, checked));
     sections
 }
 
-struct Account<'a> {
+struct TaskHistory<'a> {
     task: &'a Task,
     latest: &'a Conversation,
-    steps: Vec<Moment<'a>>,
+    steps: Vec<TimelineStep<'a>>,
     /// The worktree in which the latest conversation worked. `None` if it no longer exists.
     checkout: Option<&'a Checkout>,
     /// For each edited path, whether the edit is now uncommitted, committed, undone or untracked.
@@ -77,9 +84,9 @@ struct Account<'a> {
     scale: usize,
 }
 
-impl Account<'_> {
+impl TaskHistory<'_> {
     fn began_at(&self) -> Timestamp {
-        let first = self.steps.first().map(|moment| moment.step.at);
+        let first = self.steps.first().map(|timed| timed.step.at);
         self.task.checkpointed_at.or(first).unwrap_or_default()
     }
 
@@ -87,12 +94,12 @@ impl Account<'_> {
     fn edited_from(&self, place: usize) -> Vec<String> {
         let edits = self.steps[place..].iter().rev();
         let paths = edits.filter_map(|it| it.conversation.edited_by(it.step)).unique();
-        paths.filter(|path| !self.is_no_source(path)).collect()
+        paths.filter(|path| !self.is_not_project_file(path)).collect()
     }
 
     /// Whether a path that a shell command changed is probably not a project file, such as the
     /// build folder in `rm -rf dist`.
-    fn is_no_source(&self, path: &str) -> bool {
+    fn is_not_project_file(&self, path: &str) -> bool {
         let fate = self.fates.as_ref().and_then(|fates| fates.get(path));
         matches!(fate, Some(Fate::Undone | Fate::Unversioned))
             && Path::new(path).extension().is_none()
@@ -180,11 +187,11 @@ impl Account<'_> {
         let latest_first = checks.unique_by(|(_, command, _)| *command).collect_vec();
         // Always show a failure that still stands, so that passing lints cannot push a failed test
         // run off the list. A later run whose command starts with the same two words supersedes it.
-        let standing_failure = latest_first
+        let unresolved_failure = latest_first
             .iter()
             .unique_by(|(_, command, _)| command.split(' ').take(2).collect_vec())
             .find(|(.., outcome)| **outcome == Outcome::Failed);
-        let shown = latest_first.iter().take(CHECKS_SHOWN * self.scale).chain(standing_failure);
+        let shown = latest_first.iter().take(CHECKS_SHOWN * self.scale).chain(unresolved_failure);
         shown.copied().sorted_by_key(|(place, ..)| *place).dedup().map(line).collect()
     }
 
@@ -208,7 +215,7 @@ impl Account<'_> {
     }
 
     fn pushes(&self) -> Vec<String> {
-        let is_push = |it: &Moment<'_>| matches!(it.step.event, Event::Push { .. });
+        let is_push = |it: &TimelineStep<'_>| matches!(it.step.event, Event::Push { .. });
         let Some(place) = self.steps.iter().rposition(is_push) else { return Vec::new() };
         let Event::Push { command } = &self.steps[place].step.event else { return Vec::new() };
         let has_more =

@@ -10,7 +10,7 @@ use baton_log::Id;
 use baton_recall::tokens;
 use itertools::Itertools;
 
-use super::checkpoint::{Checkpoint, Reading};
+use super::checkpoint::{Checkpoint, LoadedCheckpoint};
 use super::{brief, survey};
 use crate::boundary::Gate;
 use crate::call::Tx;
@@ -47,22 +47,24 @@ impl Reviewer for Forks {
 
     fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
         let holding = super::holding(gate.db, matter.subject)?;
-        let readings =
-            matter.records.iter().filter_map(|id| Reading::load(gate, holding, *id).transpose());
-        let readings: Vec<Reading> = readings.collect::<Result<_>>()?;
-        let objective = readings.iter().find_map(|reading| reading.notes().objective.as_deref());
-        let side = |reading: &Reading| ReviewSide {
-            record_id: ids::CHECKPOINT.show(reading.id),
-            agent: reading.author.clone(),
-            created_at: reading.header.time(),
-            text: brief::statements(reading.notes())
+        let sides = matter
+            .records
+            .iter()
+            .filter_map(|id| LoadedCheckpoint::load(gate, holding, *id).transpose());
+        let sides: Vec<LoadedCheckpoint> = sides.collect::<Result<_>>()?;
+        let objective = sides.iter().find_map(|loaded| loaded.notes().objective.as_deref());
+        let side = |loaded: &LoadedCheckpoint| ReviewSide {
+            record_id: ids::CHECKPOINT.show(loaded.id),
+            agent: loaded.author.clone(),
+            created_at: loaded.header.time(),
+            text: brief::statements(loaded.notes())
                 .map(|line| baton_api::printable(&line))
                 .join("\n"),
         };
         Ok(Description {
             title: tokens::clip(objective.unwrap_or("Work with no objective"), 40).into_owned(),
             about_id: Some(ids::WORK.show(matter.subject)),
-            sides: readings.iter().map(side).collect(),
+            sides: sides.iter().map(side).collect(),
         })
     }
 

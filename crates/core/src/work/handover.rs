@@ -25,7 +25,7 @@ const RATE_LIMIT_LASTS: SignedDuration = SignedDuration::from_hours(5);
 
 pub fn list_unfinished(call: &Call, input: ListUnfinished) -> Result<Unfinished> {
     let call = call.with_one_git_status();
-    let sources = Sources::current(&call).lending(input.session_folders);
+    let sources = Sources::current(&call).with_temporary(input.session_folders);
     conversation::read_project(&call, &sources)?;
     call.read_across(|gate| {
         let choice = choice::choose(gate, &sources, None)?;
@@ -46,7 +46,7 @@ pub fn list_unfinished(call: &Call, input: ListUnfinished) -> Result<Unfinished>
         let offered = tasks
             .into_iter()
             .chain(last_resort)
-            .filter(|it| it.item.is_some() || it.has_moved_on());
+            .filter(|it| it.item.is_some() || it.has_later_activity());
         Ok(Unfinished {
             candidates: offered
                 .take(CANDIDATES_LISTED)

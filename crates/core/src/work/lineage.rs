@@ -217,7 +217,7 @@ mod tests {
     }
 
     #[test]
-    fn each_check_names_its_own_culprits() {
+    fn each_check_names_the_checkpoints_that_fail_it() {
         let none = Vec::new;
         assert_eq!(faults(&[&[], &[0], &[0], &[1, 2]], &[3]), [(); 5].map(|()| none()));
         assert_eq!(
@@ -235,7 +235,7 @@ mod tests {
     }
 
     #[test]
-    fn a_wide_fork_is_named_within_bounds() {
+    fn a_wide_fork_lists_a_limited_number_of_checkpoints() {
         let mut parents: Vec<&[u8]> = vec![&[0]; 201];
         parents[0] = &[];
         let lineage = examine(&nodes(&parents), None).into_output(id(0));

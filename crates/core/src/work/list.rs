@@ -10,7 +10,7 @@ use baton_api::work::{
 use baton_log::Id;
 use baton_recall::tokens;
 
-use super::checkpoint::Reading;
+use super::checkpoint::LoadedCheckpoint;
 use super::marks;
 use super::survey::{self, Item};
 use crate::boundary::Gate;
@@ -62,7 +62,7 @@ pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
 
 pub(super) fn summary(gate: &Gate<'_>, item: &Item) -> Result<WorkSummary> {
     let lead = item.lead();
-    let reading = Reading::load(gate, lead.holding, lead.id)?
+    let loaded = LoadedCheckpoint::load(gate, lead.holding, lead.id)?
         .ok_or_else(|| ids::CHECKPOINT.unknown(lead.id))?;
     let project = gate.joins.representative(lead.holding.workspace);
     let short = |text: &str| tokens::clip(text, SUMMARY_TOKENS).into_owned();
@@ -70,15 +70,15 @@ pub(super) fn summary(gate: &Gate<'_>, item: &Item) -> Result<WorkSummary> {
         work_id: ids::WORK.show(lead.holding.work),
         workspace_id: project.some().map(|id| ids::WORKSPACE.show(id)),
         workspace: workspace::name(gate.db, project)?,
-        objective: reading.notes().objective.as_deref().map(short),
-        next_step: reading.notes().next_step().map(short),
+        objective: loaded.notes().objective.as_deref().map(short),
+        next_step: loaded.notes().next_step().map(short),
         status: lead.status,
         branch: lead.branch.clone(),
         updated_at: sql::time(lead.unix_ms),
         forked: item.heads.len() > 1,
         archived: item.is_archived(),
         heads: ids::CHECKPOINT.show_all(&item.head_ids()),
-        agent: reading.author,
+        agent: loaded.author,
     })
 }
 
@@ -104,7 +104,8 @@ pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
             if !gate.allows(holding, author, Permission::Read) {
                 return Ok(None);
             }
-            Ok(Reading::load(gate, holding, id)?.map(|reading| (row, reading.into_output(&heads))))
+            Ok(LoadedCheckpoint::load(gate, holding, id)?
+                .map(|loaded| (row, loaded.into_output(&heads))))
         };
         let page = paging.fill(remaining, rows.map(read).filter_map(Result::transpose))?;
         Ok(WorkHistory {
@@ -164,6 +165,6 @@ pub fn latest_in_session(call: &Call, session: &str) -> Result<Option<Checkpoint
 
 pub(super) fn read(gate: &Gate<'_>, work: Id, id: Id) -> Result<Option<Checkpoint>> {
     let heads = super::heads(gate.db, work)?;
-    Ok(Reading::load(gate, super::holding(gate.db, work)?, id)?
-        .map(|reading| reading.into_output(&heads)))
+    Ok(LoadedCheckpoint::load(gate, super::holding(gate.db, work)?, id)?
+        .map(|loaded| loaded.into_output(&heads)))
 }

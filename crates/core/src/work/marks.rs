@@ -17,7 +17,7 @@ pub type Shown = (Id, Vec<Id>);
 
 /// An id for the calling agent in its current worktree. What a hook shows is also recorded under
 /// this id, so that later calls whose conversation is unknown can still find the read mark.
-pub fn seat(call: &Call) -> Id {
+pub fn agent_worktree_id(call: &Call) -> Id {
     let root = call.place.checkout.as_ref().map(|it| it.root.as_os_str().as_encoded_bytes());
     Id::derive("seat", &[&call.caller.id.0, root.unwrap_or_default()])
 }
@@ -32,7 +32,7 @@ pub fn get(db: &Connection, call: &Call, work: Id) -> Result<Option<Vec<Id>>> {
     if own.is_some() || call.caller.conversation.is_some() {
         Ok(own)
     } else {
-        of_run(db, Some(seat(call)), work)
+        of_run(db, Some(agent_worktree_id(call)), work)
     }
 }
 
@@ -48,7 +48,10 @@ pub fn set(tx: &Tx<'_>, work: Id, checkpoints: &[Id]) -> Result<()> {
         // A command run from the agent's shell has no run id to keep a mark under. Delete the mark
         // that the start hook left, or every later command would fork from that same old
         // checkpoint.
-        None => tx.db.run("DELETE FROM read_marks WHERE run = ? AND work = ?", (seat(tx), work)),
+        None => tx.db.run(
+            "DELETE FROM read_marks WHERE run = ? AND work = ?",
+            (agent_worktree_id(tx), work),
+        ),
     }
 }
 
@@ -63,7 +66,7 @@ pub fn latest(db: &Connection, call: &Call) -> Result<Option<Id>> {
         "SELECT work FROM read_marks WHERE run IN (?1, ?2) ORDER BY run = ?2, time > ?3, time DESC LIMIT 1",
         (
             call.caller.run,
-            call.caller.conversation.unwrap_or_else(|| seat(call)),
+            call.caller.conversation.unwrap_or_else(|| agent_worktree_id(call)),
             (call.now + clock::TOLERANCE).as_millisecond(),
         ),
     )
@@ -79,7 +82,7 @@ pub fn all_shown(db: &Connection, conversation: Id) -> Result<Vec<Id>> {
 pub fn shown(call: &Call, work: Id, checkpoints: Vec<Id>) {
     let note = || {
         let run = call.caller.run;
-        let own = call.read(|db| of_run(db, run.or(Some(seat(call))), work))?;
+        let own = call.read(|db| of_run(db, run.or(Some(agent_worktree_id(call))), work))?;
         let is_known = own.as_ref() == Some(&checkpoints) || (run.is_none() && own.is_none());
         if checkpoints.is_empty() || is_known {
             return Ok(());
@@ -93,8 +96,8 @@ pub fn shown(call: &Call, work: Id, checkpoints: Vec<Id>) {
 /// in this worktree are deleted, since the new conversation has not seen what they record.
 pub fn shown_by_hook(call: &Call, work: Id, checkpoints: Vec<Id>) {
     warn_if_failed(call.write_aside(move |tx| {
-        tx.db.run("DELETE FROM read_marks WHERE run = ?", [seat(tx)])?;
-        put(tx, seat(tx), work, &checkpoints)?;
+        tx.db.run("DELETE FROM read_marks WHERE run = ?", [agent_worktree_id(tx)])?;
+        put(tx, agent_worktree_id(tx), work, &checkpoints)?;
         tx.caller.conversation.map_or(Ok(()), |own| put(tx, own, work, &checkpoints))
     }));
 }

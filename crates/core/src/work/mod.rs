@@ -46,7 +46,7 @@ pub use self::checkpoint::decisions_in;
 pub use self::citations::is_cited;
 pub use self::forks::Forks;
 pub use self::list::{history, latest_in_session, shared};
-pub use self::marks::{seat, shown_by_hook};
+pub use self::marks::{agent_worktree_id, shown_by_hook};
 use self::observation::Observation;
 pub use self::observation::is_as_checkpointed;
 pub use self::resume::briefing;
@@ -136,7 +136,7 @@ fn outcome<T>(thread: ScopedJoinHandle<'_, T>) -> T {
 
 /// Links the named session of the entry's author to a work item, so that later checkpoints with the
 /// same session name continue that work item.
-pub fn tie(db: &Connection, entry: Id, header: &Header, session: &str, work: Id) -> Result<()> {
+pub fn link(db: &Connection, entry: Id, header: &Header, session: &str, work: Id) -> Result<()> {
     db.run(
         "INSERT INTO view_ties VALUES (?, ?, ?, ?, ?)",
         (entry, header.agent, session, work, header.workspace),
@@ -145,7 +145,7 @@ pub fn tie(db: &Connection, entry: Id, header: &Header, session: &str, work: Id)
 
 /// The work item that the agent's session was most recently linked to. `within` limits the search
 /// to those workspaces; `None` searches all workspaces.
-pub fn tied(
+pub fn linked_work(
     db: &Connection,
     agent: Id,
     session: &str,

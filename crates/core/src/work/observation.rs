@@ -15,7 +15,7 @@ use serde_with::skip_serializing_none;
 use super::checkpoint::{self, Checkpoint};
 use super::layout::{Section, Urgency};
 use crate::boundary::{Gate, Holding};
-use crate::conversation::{self, Sighting, Sources};
+use crate::conversation::{self, Sources, WorktreeSnapshot};
 use crate::record::{self, Record, Stored};
 use crate::sql::{IdList, Sql};
 use crate::{Call, Result, agent, clock, ids};
@@ -54,11 +54,11 @@ struct Observed {
     label: String,
     holding: Holding,
     worktree: String,
-    seen: Sighting,
+    seen: WorktreeSnapshot,
 }
 
 /// The project's recent worktree snapshots in the log. Only release 0.1 wrote them there.
-fn logged(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
+fn from_log(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
     let sql = "SELECT entry FROM view_observations JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry)
                WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) AND coalesce(believed, time) > ?";
     let entries =
@@ -71,7 +71,7 @@ fn logged(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
             label: ids::OBSERVATION.show(id),
             holding: Holding { work: id, workspace: header.workspace, owner: header.agent },
             worktree,
-            seen: Sighting { at: header.time(), branch, commit, files, omitted, committed },
+            seen: WorktreeSnapshot { at: header.time(), branch, commit, files, omitted, committed },
         }
     });
     observed.collect()
@@ -79,7 +79,7 @@ fn logged(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
 
 /// The worktree snapshots that hooks took of stopped conversations whose session files Baton has
 /// not read.
-fn sighted(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Observed>> {
+fn from_hooks(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Observed>> {
     let mut conversations = conversation::in_project(db, call, sources)?;
     conversations.retain(|it| it.trace.is_none() && !it.is_running(call.now));
     let observed = conversations.into_iter().filter_map(|conversation| {
@@ -87,7 +87,7 @@ fn sighted(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Observ
             label: ids::CONVERSATION.show(conversation.id),
             holding: conversation.holding(call.place.id),
             worktree: checkpoint::worktree_at(&conversation.root),
-            seen: conversation.sighting?,
+            seen: conversation.snapshot?,
         })
     });
     Ok(observed.collect())
@@ -101,7 +101,7 @@ impl Observed {
                    WHERE (later.time > ?1 OR later.entry IN (SELECT entry FROM misdated WHERE believed > ?1))
                    AND coalesce(believed, later.time) > ?1 AND NOT later.is_blank AND (later.worktree = ? OR later.branch = ?)
                    AND work.workspace IN (SELECT unhex(value) FROM json_each(?))";
-        let Sighting { at, branch, .. } = &self.seen;
+        let WorktreeSnapshot { at, branch, .. } = &self.seen;
         let params = (at.as_millisecond(), &self.worktree, branch, IdList(&call.place.members));
         Ok(db.value::<bool>(sql, params)?.is_some())
     }
@@ -135,18 +135,18 @@ pub fn section(gate: &Gate<'_>, sources: &Sources) -> Result<Option<Section>> {
     let (db, call) = (gate.db, gate.call);
     let branch = call.place.checkout.as_ref().and_then(Checkout::branch);
     let worktree = call.place.checkout.as_ref().map(checkpoint::worktree);
-    let mut standing = Vec::new();
-    for observed in logged(db, call)?.into_iter().chain(sighted(db, call, sources)?) {
+    let mut candidates = Vec::new();
+    for observed in from_log(db, call)?.into_iter().chain(from_hooks(db, call, sources)?) {
         if gate.allows(observed.holding, observed.holding.owner, Permission::Read)
             && !observed.is_superseded(db, call)?
         {
-            standing.push(observed);
+            candidates.push(observed);
         }
     }
     let nearness = |it: &Observed| {
         (Some(&it.worktree) == worktree.as_ref(), it.seen.branch == branch, it.seen.at)
     };
-    let Some(nearest) = standing.into_iter().max_by_key(nearness) else { return Ok(None) };
+    let Some(nearest) = candidates.into_iter().max_by_key(nearness) else { return Ok(None) };
     let Observed { label: id, holding, seen, .. } = &nearest;
     let mut screen = gate.pass(*holding, holding.owner, Permission::Read, id.clone())?.screen();
     let mut quote = |name: &String| format!("{:?}", screen.text("", name));
@@ -195,7 +195,7 @@ mod tests {
     use crate::testing::Machine;
 
     #[test]
-    fn an_observation_in_the_log_is_still_told_and_can_be_erased() {
+    fn an_observation_in_the_log_is_still_shown_and_can_be_erased() {
         let machine = Machine::new();
         let brief = || machine.call("codex", "resume", json!({}))["brief"].to_string();
         brief();

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::checkpoint::{Checkpoint, Reading};
+use super::checkpoint::{Checkpoint, LoadedCheckpoint};
 use super::evidence::{self, Comparison};
 use super::{list, save, survey};
 use crate::boundary::Gate;
@@ -60,7 +60,7 @@ pub fn correct(call: &Call, input: CorrectWork) -> Result<WorkSummary> {
         .ok_or_else(|| Error::invalid("`supersedes` is empty.", "Name the head to correct."))?;
 
     call.write(move |tx| {
-        let corrected = tx.across(|gate| reading(gate, parents[0]))?;
+        let corrected = tx.across(|gate| load_checkpoint(gate, parents[0]))?;
         let status = match corrected.notes().status {
             _ if input.finish => Status::Done,
             Status::Done => Status::Working,
@@ -90,9 +90,9 @@ pub fn brief(call: &Call, input: PreviewBrief) -> Result<Brief> {
 
 pub fn check(call: &Call, input: CheckCheckpoint) -> Result<CheckpointChecked> {
     let id = ids::CHECKPOINT.parse(&input.checkpoint_id)?;
-    let reading = call.read_across(|gate| reading(gate, id))?;
-    let Comparison { drift, findings: now } = evidence::compare(call, &reading)?;
-    let Checkpoint { notes, evidence: then, .. } = reading.source.record;
+    let loaded = call.read_across(|gate| load_checkpoint(gate, id))?;
+    let Comparison { drift, findings: now } = evidence::compare(call, &loaded)?;
+    let Checkpoint { notes, evidence: then, .. } = loaded.source.record;
     let cited = notes.completed_work.into_iter().flat_map(|claim| claim.evidence).unique();
     Ok(CheckpointChecked {
         drift,
@@ -105,10 +105,11 @@ pub fn check(call: &Call, input: CheckCheckpoint) -> Result<CheckpointChecked> {
     })
 }
 
-fn reading(gate: &Gate<'_>, id: Id) -> Result<Reading> {
+fn load_checkpoint(gate: &Gate<'_>, id: Id) -> Result<LoadedCheckpoint> {
     let work = super::work_of(gate.db, id)?;
-    let found =
-        work.map_or(Ok(None), |work| Reading::load(gate, super::holding(gate.db, work)?, id))?;
+    let found = work.map_or(Ok(None), |work| {
+        LoadedCheckpoint::load(gate, super::holding(gate.db, work)?, id)
+    })?;
     Ok(found.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
 }
 

@@ -9,8 +9,8 @@ use baton_log::Id;
 use baton_recall::tokens::estimate;
 use itertools::Itertools;
 
-use super::brief::{self, Material};
-use super::checkpoint::Reading;
+use super::brief::{self, BriefInput};
+use super::checkpoint::LoadedCheckpoint;
 use super::choice::{self, Choice};
 use super::layout::{self, Section, Urgency};
 use super::marks::{self, Shown};
@@ -30,13 +30,13 @@ const OTHERS_READ: usize = 5;
 
 /// Which task the caller wants a brief for.
 #[derive(Clone, Copy)]
-enum Wish<'a> {
+enum Selection<'a> {
     /// Let Baton choose the task, among those that match the search query if one is given.
     Best(Option<&'a str>),
     Named(Named),
 }
 
-impl<'a> Wish<'a> {
+impl<'a> Selection<'a> {
     fn new(work_id: Option<&str>, query: Option<&'a str>) -> Result<Self> {
         Ok(work_id.map(Named::parse).transpose()?.map_or(Self::Best(query), Self::Named))
     }
@@ -52,8 +52,8 @@ pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
         )
         .into());
     }
-    let wish = Wish::new(input.work_id.as_deref(), input.query.as_deref())?;
-    let (brief, shown) = compose(call, wish, budget, nothing(call, &input))?;
+    let selection = Selection::new(input.work_id.as_deref(), input.query.as_deref())?;
+    let (brief, shown) = compose(call, selection, budget, nothing(call, &input))?;
     if let Some((task, checkpoints)) = shown {
         marks::shown(call, task, checkpoints);
     }
@@ -69,8 +69,8 @@ pub fn briefing(
     budget: usize,
     by_hook: bool,
 ) -> Result<Brief> {
-    let wish = Wish::new(work_id.as_deref(), None)?;
-    let (brief, shown) = compose(call, wish, budget.max(SMALLEST_BUDGET), "")?;
+    let selection = Selection::new(work_id.as_deref(), None)?;
+    let (brief, shown) = compose(call, selection, budget.max(SMALLEST_BUDGET), "")?;
     if let Some((task, checkpoints)) = shown {
         let mark = if by_hook { marks::shown_by_hook } else { marks::shown };
         mark(call, task, checkpoints);
@@ -80,7 +80,7 @@ pub fn briefing(
 
 /// The brief for the task with the given id, and the ids of the task and checkpoints that it shows.
 pub fn of_named(call: &Call, named: Named, budget: usize) -> Result<(Brief, Shown)> {
-    let (brief, shown) = compose(call, Wish::Named(named), budget, "Nothing is known of it.")?;
+    let (brief, shown) = compose(call, Selection::Named(named), budget, "Nothing is known of it.")?;
     Ok((brief, shown.unwrap_or_default()))
 }
 
@@ -98,7 +98,7 @@ fn nothing(call: &Call, input: &Resume) -> &'static str {
 struct Gathered {
     lead: Option<Task>,
     /// The latest checkpoints of the chosen task (several if it is forked), the main one first.
-    heads: Vec<Reading>,
+    heads: Vec<LoadedCheckpoint>,
     bearing: Bearing,
     /// Sections about the rest of the project, such as its other tasks.
     rest: Vec<Section>,
@@ -108,7 +108,7 @@ struct Gathered {
 /// is nothing to report, the brief's text is `when_empty`.
 fn compose(
     call: &Call,
-    wish: Wish<'_>,
+    selection: Selection<'_>,
     budget: usize,
     when_empty: &str,
 ) -> Result<(Brief, Option<Shown>)> {
@@ -123,15 +123,16 @@ fn compose(
         }
         let sources = Sources::current(&call);
         let call = catch_up(&call, &sources)?;
-        let gathered = call.read_across(|gate| gather(gate, &sources, wish))?;
+        let gathered = call.read_across(|gate| gather(gate, &sources, selection))?;
         Ok::<_, crate::Failure>((call, gathered))
     })?;
     rest.insert(0, brief::waiting(&call.read(|db| handoff::waiting(db, &call))?));
 
-    let scale = trace_brief::scale(matches!(wish, Wish::Named(_)), budget);
-    let retold = lead.as_ref().filter(|task| task.has_moved_on()).and_then(Task::latest);
+    let scale = trace_brief::scale(matches!(selection, Selection::Named(_)), budget);
+    let quoted_conversation =
+        lead.as_ref().filter(|task| task.has_later_activity()).and_then(Task::latest);
     let mut brief = Brief {
-        conversation_id: retold.map(|it| ids::CONVERSATION.show(it.id)),
+        conversation_id: quoted_conversation.map(|it| ids::CONVERSATION.show(it.id)),
         ..Brief::default()
     };
     let (text, shown) = match (&lead, heads.first()) {
@@ -139,20 +140,20 @@ fn compose(
             let head_ids = task.item.as_ref().map(Item::head_ids).unwrap_or_default();
             brief.work_id = Some(ids::WORK.show(task.id()));
             brief.heads = ids::CHECKPOINT.show_all(&head_ids);
-            let material = Material {
+            let input = BriefInput {
                 comparison: evidence::compare(&call, head)?,
                 request: retelling::earlier_request(task, head.notes().objective.is_some()),
-                is_overtaken: task.has_moved_on(),
+                is_overtaken: task.has_later_activity(),
                 later: trace_brief::after_checkpoint(&call, task, scale),
                 heads,
                 head_ids,
                 bearing,
                 rest,
             };
-            let (text, checkpoints) = brief::write(material, call.now, budget);
+            let (text, checkpoints) = brief::write(input, call.now, budget);
             (text, Some((task.id(), checkpoints)))
         }
-        (Some(task), None) if task.has_moved_on() => {
+        (Some(task), None) if task.has_later_activity() => {
             let sections =
                 trace_brief::account(&call, task, scale).into_iter().chain(rest).collect();
             (trace_brief::write(&call, task, sections, budget), Some((task.id(), vec![task.id()])))
@@ -170,7 +171,7 @@ fn catch_up(call: &Call, sources: &Sources) -> Result<Call> {
     if let Err(failure) = conversation::read_project(call, sources) {
         tracing::warn!(error = %failure.0, "traces were not brought up to date");
     }
-    let mut agents = call.read(|db| conversation::agents_with_news(db, call))?;
+    let mut agents = call.read(|db| conversation::recent_agents(db, call))?;
     agents.retain(|name| name != call.caller.name());
     if agents.is_empty() || call.caller.is_person() {
         return Ok(call.clone());
@@ -179,16 +180,16 @@ fn catch_up(call: &Call, sources: &Sources) -> Result<Call> {
     Ok(call.clone().at(workspace::settled(call)?))
 }
 
-fn gather(gate: &Gate<'_>, sources: &Sources, wish: Wish<'_>) -> Result<Gathered> {
-    let mut choice = match wish {
-        Wish::Best(query) => choice::choose(gate, sources, query)?,
-        Wish::Named(named) => {
+fn gather(gate: &Gate<'_>, sources: &Sources, selection: Selection<'_>) -> Result<Gathered> {
+    let mut choice = match selection {
+        Selection::Best(query) => choice::choose(gate, sources, query)?,
+        Selection::Named(named) => {
             Choice { unfinished: vec![tasks::named(gate, sources, named)?], ..Choice::default() }
         }
     };
     let has_lead = !choice.unfinished.is_empty() && !choice.is_for_others;
     let mut lead = has_lead.then(|| choice.unfinished.remove(0));
-    if let (Some(task), Wish::Named(Named::Conversation(id))) = (&mut lead, wish)
+    if let (Some(task), Selection::Named(Named::Conversation(id))) = (&mut lead, selection)
         && task
             .conversations
             .iter()
@@ -202,17 +203,18 @@ fn gather(gate: &Gate<'_>, sources: &Sources, wish: Wish<'_>) -> Result<Gathered
 
     let heads =
         lead.iter().flat_map(|task| &task.item).flat_map(|item| &item.heads).take(HEADS_READ);
-    let heads = heads.filter_map(|head| Reading::load(gate, head.holding, head.id).transpose());
-    let heads: Vec<Reading> = heads.try_collect()?;
+    let heads =
+        heads.filter_map(|head| LoadedCheckpoint::load(gate, head.holding, head.id).transpose());
+    let heads: Vec<LoadedCheckpoint> = heads.try_collect()?;
     for conversation in lead.iter().flat_map(|task| &task.conversations) {
         if conversation.trace.is_some() {
-            tasks::cross(gate, conversation)?;
+            tasks::record_access(gate, conversation)?;
         }
     }
     let is_here =
         heads.first().is_none_or(|it| gate.call.place.members.contains(&it.header.workspace));
     // When a search query matched no task, do not answer with an unrelated worktree snapshot.
-    let is_search = matches!(wish, Wish::Best(Some(_))) && lead.is_none();
+    let is_search = matches!(selection, Selection::Best(Some(_))) && lead.is_none();
     let observed = if is_here && !is_search { observation::section(gate, sources)? } else { None };
     let rest = observed.into_iter().chain(other_tasks(gate, &choice, lead.as_ref())?).collect();
     let bearing = heads.first().map(|head| bearing_on(gate, head.notes())).transpose()?;
@@ -228,7 +230,7 @@ fn other_tasks(gate: &Gate<'_>, choice: &Choice, lead: Option<&Task>) -> Result<
     let (count, others) = (choice.unfinished.len(), lines(&choice.unfinished)?);
     // If the chosen task has no checkpoint, it may have won only by being newer than a work item
     // for the same task. Then, as after a tie, show the other candidates prominently.
-    let may_be_meant = choice.in_doubt || lead.is_some_and(|task| task.item.is_none());
+    let may_be_meant = choice.is_tie || lead.is_some_and(|task| task.item.is_none());
     sections.push(match may_be_meant && !choice.is_for_others {
         true => Section::quoted(
             format!("{count} other candidate(s); resume one by work_id"),
@@ -240,7 +242,9 @@ fn other_tasks(gate: &Gate<'_>, choice: &Choice, lead: Option<&Task>) -> Result<
         }
     });
     if let Some(task) = &choice.finished {
-        task.conversations.iter().try_for_each(|conversation| tasks::cross(gate, conversation))?;
+        task.conversations
+            .iter()
+            .try_for_each(|conversation| tasks::record_access(gate, conversation))?;
         sections.push(trace_brief::finished(task, gate.call.now));
     }
     Ok(sections)
@@ -248,7 +252,9 @@ fn other_tasks(gate: &Gate<'_>, choice: &Choice, lead: Option<&Task>) -> Result<
 
 fn line(gate: &Gate<'_>, task: &Task) -> Result<String> {
     let Some(item) = &task.item else {
-        task.conversations.iter().try_for_each(|conversation| tasks::cross(gate, conversation))?;
+        task.conversations
+            .iter()
+            .try_for_each(|conversation| tasks::record_access(gate, conversation))?;
         return Ok(trace_brief::line(task, gate.call.now));
     };
     let work = list::summary(gate, item)?;

@@ -31,21 +31,21 @@ const TODOS_SHOWN: usize = 6;
 
 /// One step (a request, message, edit or command) and the conversation in which it happened.
 #[derive(Clone, Copy)]
-pub struct Moment<'a> {
+pub struct TimelineStep<'a> {
     pub conversation: &'a Conversation,
     pub step: &'a Step,
 }
 
 /// The steps of all of a task's conversations, oldest first.
-pub fn timeline(task: &Task) -> Vec<Moment<'_>> {
-    let moments = task.conversations.iter().map(|conversation| {
-        conversation.steps().iter().map(move |step| Moment { conversation, step })
+pub fn timeline(task: &Task) -> Vec<TimelineStep<'_>> {
+    let steps = task.conversations.iter().map(|conversation| {
+        conversation.steps().iter().map(move |step| TimelineStep { conversation, step })
     });
-    moments.kmerge_by(|one, other| one.step.at < other.step.at).collect()
+    steps.kmerge_by(|one, other| one.step.at < other.step.at).collect()
 }
 
 /// A phrase for a conversation's state, such as "claude was stopped by a rate limit 4 min ago".
-pub fn standing(conversation: &Conversation, now: Timestamp) -> String {
+pub fn describe_state(conversation: &Conversation, now: Timestamp) -> String {
     let how = match conversation.ending() {
         _ if conversation.is_running(now) => "is still at work, and was last active",
         Ending::Finished => "finished its turn",
@@ -69,7 +69,7 @@ struct Quotation {
 /// and counts. Whatever is left of `room` tokens goes to the user's main request.
 pub fn sections(task: &Task, scale: usize, room: usize) -> Vec<Section> {
     let timeline = timeline(task);
-    let start = timeline.partition_point(|moment| Some(moment.step.at) <= task.checkpointed_at);
+    let start = timeline.partition_point(|timed| Some(timed.step.at) <= task.checkpointed_at);
     let (mut chosen, main_request) = requests(&timeline, start, scale);
     chosen.extend(messages(&timeline, start, scale));
     let todos = todos(task, scale);
@@ -122,7 +122,7 @@ fn request_text(step: &Step) -> Option<&str> {
 /// Chooses the user's requests and answers to quote from index `start` on, keyed by index in
 /// `timeline`. Also returns the index of the main request, which states the task.
 fn requests(
-    timeline: &[Moment<'_>],
+    timeline: &[TimelineStep<'_>],
     start: usize,
     scale: usize,
 ) -> (BTreeMap<usize, Quotation>, Option<usize>) {
@@ -136,7 +136,7 @@ fn requests(
     let main = places.iter().copied().rfind(is_whole).or(latest);
 
     let (mut chosen, mut earlier) = (BTreeMap::new(), Vec::new());
-    for (at, Moment { step, .. }) in timeline.iter().enumerate().skip(start) {
+    for (at, TimelineStep { step, .. }) in timeline.iter().enumerate().skip(start) {
         let (title, text) = match &step.event {
             Event::Request { text } if first == latest => ("The person asked", text.clone()),
             Event::Request { text } if Some(at) == first => {
@@ -203,9 +203,13 @@ fn is_prohibition(request: &str) -> bool {
 
 /// Chooses the agent's messages to quote: its last message, a few earlier ones from the same turn,
 /// and the message that the user's last request answers if that request is a reply.
-fn messages(timeline: &[Moment<'_>], start: usize, scale: usize) -> BTreeMap<usize, Quotation> {
+fn messages(
+    timeline: &[TimelineStep<'_>],
+    start: usize,
+    scale: usize,
+) -> BTreeMap<usize, Quotation> {
     let quote = |at: usize, verb: &str, urgency, tokens: usize| {
-        let Moment { conversation, step } = timeline[at];
+        let TimelineStep { conversation, step } = timeline[at];
         let Event::Message { text } = &step.event else { return None };
         let title = format!("{}{verb}", conversation.agent);
         Some((at, Quotation { title, urgency, text: plain(text), tokens: tokens * scale }))

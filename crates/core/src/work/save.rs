@@ -12,7 +12,7 @@ use baton_api::{Error, limits};
 use baton_log::Id;
 use itertools::Itertools;
 
-use super::checkpoint::{self, Checkpoint, Reading};
+use super::checkpoint::{self, Checkpoint, LoadedCheckpoint};
 use super::survey::{self, Item};
 use super::tasks::Named;
 use super::{Root, advice, evidence, marks, succession};
@@ -86,12 +86,12 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
             (Some(holding), _) => holding,
             (None, Some(_)) => new_work(tx)?,
             (None, None) => {
-                tied_work(tx, &checkpoint.session_id)?.map_or_else(|| new_work(tx), Ok)?
+                work_of_session(tx, &checkpoint.session_id)?.map_or_else(|| new_work(tx), Ok)?
             }
         };
         let mut saved = tx.across(|gate| {
             let passed_over =
-                succession::tie(tx, gate, holding.work, conversation, &checkpoint.notes)?;
+                succession::link(tx, gate, holding.work, conversation, &checkpoint.notes)?;
             let mut saved = append(tx, gate, holding, named, checkpoint)?;
             saved.notices.extend(passed_over);
             Ok(saved)
@@ -183,15 +183,19 @@ pub(super) fn named_work(
 /// The open work item in this project that the caller's session name is linked to. Two
 /// conversations running side by side may pick the same session name; each then keeps its own work
 /// item.
-fn tied_work(tx: &Tx<'_>, session: &str) -> Result<Option<Holding>> {
-    let mut tied = super::tied(tx.db, tx.caller.id, session, Some(&tx.place.members))?;
-    if let (Some(own), Some(latest)) = (tx.caller.conversation, tied) {
+fn work_of_session(tx: &Tx<'_>, session: &str) -> Result<Option<Holding>> {
+    let mut linked_work =
+        super::linked_work(tx.db, tx.caller.id, session, Some(&tx.place.members))?;
+    if let (Some(own), Some(latest)) = (tx.caller.conversation, linked_work) {
         let sql = "SELECT work FROM view_ties WHERE agent = ? AND session = ? AND work IN (SELECT work FROM conversations WHERE id = ?)";
         let holders = conversation::of_work(tx.db, &Sources::current(tx), latest)?;
         let is_anothers = holders.iter().any(Conversation::is_alive);
-        tied = tx.db.value(sql, (tx.caller.id, session, own))?.or(tied.filter(|_| !is_anothers));
+        linked_work = tx
+            .db
+            .value(sql, (tx.caller.id, session, own))?
+            .or(linked_work.filter(|_| !is_anothers));
     }
-    let item = tied.map_or(Ok(None), |work| survey::item(tx.db, work))?;
+    let item = linked_work.map_or(Ok(None), |work| survey::item(tx.db, work))?;
     let is_here = |item: &Item| tx.place.members.contains(&item.lead().holding.workspace);
     Ok(item.filter(Item::is_open).filter(is_here).map(|item| item.lead().holding))
 }
@@ -220,7 +224,7 @@ fn default_parents(tx: &Tx<'_>, work: Id) -> Result<Vec<Id>> {
 
 /// A notice for a caller that creates a new work item right after being shown another agent's open
 /// work item. The caller may have meant to continue that work and forgotten its `work_id`.
-fn left_behind(tx: &Tx<'_>) -> Result<Option<String>> {
+fn new_work_notice_for(tx: &Tx<'_>) -> Result<Option<String>> {
     let shown = marks::latest(tx.db, tx)?.map_or(Ok(None), |work| survey::item(tx.db, work))?;
     let is_waiting = |item: &Item| {
         let lead = item.lead();
@@ -244,14 +248,14 @@ fn append(
     let work = holding.work;
     gate.pass(holding, holding.owner, Permission::Write, ids::WORK.show(work))?;
     let parents = if named.is_empty() { default_parents(tx, work)? } else { named };
-    let strayed = if parents.is_empty() { left_behind(tx)? } else { None };
+    let new_work_notice = if parents.is_empty() { new_work_notice_for(tx)? } else { None };
     let replaced = parents
         .iter()
-        .filter_map(|id| Reading::load(gate, holding, *id).transpose())
+        .filter_map(|id| LoadedCheckpoint::load(gate, holding, *id).transpose())
         .collect::<Result<Vec<_>>>()?;
     let known: HashSet<&String> = replaced
         .iter()
-        .flat_map(|reading| &reading.notes().decisions)
+        .flat_map(|loaded| &loaded.notes().decisions)
         .map(|known| &known.decision)
         .collect();
     checkpoint.new_decisions = checkpoint
@@ -261,7 +265,7 @@ fn append(
         .positions(|choice| !known.contains(&choice.decision))
         .collect();
     if checkpoint.notes.objective.is_none() {
-        checkpoint.objective_from = replaced.iter().find_map(Reading::objective_source);
+        checkpoint.objective_from = replaced.iter().find_map(LoadedCheckpoint::objective_source);
     }
 
     let id = tx.append(
@@ -289,11 +293,13 @@ fn append(
          to see them, then write a checkpoint that supersedes them all."
             .to_owned()
     });
-    let unfounded = evidence.iter().any(|checked| checked.mark == Mark::NotFound).then(|| {
+    let missing_evidence = evidence.iter().any(|checked| checked.mark == Mark::NotFound).then(|| {
         "Some evidence was not found, and the next agent will be told so. Cite commit:SHA, file:PATH or a Baton id.".to_owned()
     });
-    let vanished =
-        advice::vanished(&replaced.iter().map(Reading::notes).collect_vec(), &checkpoint.notes);
+    let vanished = advice::vanished(
+        &replaced.iter().map(LoadedCheckpoint::notes).collect_vec(),
+        &checkpoint.notes,
+    );
     Ok(CheckpointSaved {
         checkpoint_id: ids::CHECKPOINT.show(id),
         work_id: ids::WORK.show(work),
@@ -303,6 +309,9 @@ fn append(
         supersedes: ids::CHECKPOINT.show_all(&parents),
         other_heads,
         evidence,
-        notices: [fork, strayed, unfounded, vanished].into_iter().flatten().collect(),
+        notices: [fork, new_work_notice, missing_evidence, vanished]
+            .into_iter()
+            .flatten()
+            .collect(),
     })
 }

@@ -38,7 +38,7 @@ pub fn conversations_of(call: &Call, work: Id) -> Result<Vec<Id>> {
 ///
 /// Returns a notice if the caller was shown a conversation that the checkpoint does not seem to
 /// continue.
-pub fn tie(
+pub fn link(
     tx: &Tx<'_>,
     gate: &Gate<'_>,
     work: Id,
@@ -48,7 +48,7 @@ pub fn tie(
     let Some(checkout) = &tx.place.checkout else { return Ok(None) };
     let (sources, own) = (Sources::current(tx), tx.caller.conversation);
     let (carried_on, notice) =
-        match named.is_none() && conversation::agents_with_news(tx.db, tx)?.is_empty() {
+        match named.is_none() && conversation::recent_agents(tx.db, tx)?.is_empty() {
             true => (None, None),
             false => carried_on(gate, &sources, work, named, notes)?,
         };
@@ -89,7 +89,7 @@ fn carried_on(
 
     // No open task has this work id, so the checkpoint starts new work. Look for a task without
     // checkpoints that it continues.
-    tasks.retain(|task| task.item.is_none() && task.has_moved_on());
+    tasks.retain(|task| task.item.is_none() && task.has_later_activity());
     let own = call.caller.conversation;
     let joins_others =
         |task: &Task| task.conversations.len() > 1 && own.is_some_and(|own| task.includes(own));

@@ -79,7 +79,7 @@ impl Task {
 
     /// Whether the user asked for, or an agent did, anything after the last checkpoint. An agent's
     /// messages alone do not count.
-    pub fn has_moved_on(&self) -> bool {
+    pub fn has_later_activity(&self) -> bool {
         self.later_steps().any(|step| !matches!(step.event, Event::Message { .. }))
     }
 
@@ -191,7 +191,7 @@ fn unreadable(gate: &Gate<'_>, conversation: &Conversation) -> baton_api::Error 
 }
 
 /// Checks that the caller may read a conversation, and records the access in the sharing audit log.
-pub fn cross(gate: &Gate<'_>, conversation: &Conversation) -> Result<()> {
+pub fn record_access(gate: &Gate<'_>, conversation: &Conversation) -> Result<()> {
     let holding = conversation.holding(gate.call.place.id);
     let what = crate::ids::CONVERSATION.show(conversation.id);
     gate.pass(holding, holding.owner, Permission::Read, what).map(drop)

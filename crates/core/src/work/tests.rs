@@ -167,7 +167,7 @@ fn a_default_boundary_is_reused_until_it_expires_and_ends_when_sharing_is_turned
 }
 
 #[test]
-fn a_history_pages_past_what_its_reader_may_not_have() {
+fn history_pages_skip_checkpoints_that_the_reader_may_not_read() {
     let machine = Machine::new();
     let first = checkpoint(&machine, "claude", json!({ "objective": "Add login" }));
     let hidden = checkpoint(&machine, "codex", json!({ "supersedes": first["checkpoint_id"] }));

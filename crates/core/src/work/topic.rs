@@ -103,7 +103,7 @@ mod tests {
     }
 
     #[test]
-    fn general_words_join_no_two_tasks() {
+    fn common_words_do_not_make_two_topics_overlap() {
         let uploader = Topic::of(["Make the uploader retry on 503, and add a test"]);
         assert!(uploader.overlaps(&Topic::of(["Finish retrying in the uploader"])));
         assert!(!uploader.overlaps(&Topic::of(["Make the footer blue, and add a test"])));

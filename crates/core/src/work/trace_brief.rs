@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::findings;
 use super::layout::Urgency::{Background, Essential, Useful, Warning};
 use super::layout::{self, Section};
-use super::retelling::{self, standing};
+use super::retelling::{self, describe_state};
 use super::tasks::Task;
 use crate::{Call, ids};
 
@@ -18,7 +18,7 @@ use crate::{Call, ids};
 /// Long quotations are shortened to fit.
 const USUAL_TOKENS: usize = 600;
 /// With a token budget below this, the brief's heading and closing line use their shortest forms.
-const ROOMY: usize = 250;
+const FULL_FORMAT_BUDGET: usize = 250;
 const TITLE_TOKENS: usize = 24;
 
 /// The factor by which a brief may exceed its default amount of detail from session files. It is
@@ -42,9 +42,12 @@ pub fn after_checkpoint(call: &Call, task: &Task, scale: usize) -> Vec<Section> 
         return Vec::new();
     };
     let is_own = call.caller.conversation == Some(latest.id);
-    let how =
-        if is_own { "this conversation went on".to_owned() } else { standing(latest, call.now) };
-    if !task.has_moved_on() {
+    let how = if is_own {
+        "this conversation went on".to_owned()
+    } else {
+        describe_state(latest, call.now)
+    };
+    if !task.has_later_activity() {
         let is_cut_off = !is_own
             && latest.ending() != Ending::Finished
             && Some(latest.active_at()) > task.checkpointed_at
@@ -65,12 +68,16 @@ pub fn write(call: &Call, task: &Task, mut sections: Vec<Section>, budget: usize
     let Some(latest) = task.latest() else { return String::new() };
     let (id, is_own) =
         (ids::CONVERSATION.show(latest.id), call.caller.conversation == Some(latest.id));
-    let title =
-        if is_own { "This conversation so far".to_owned() } else { standing(latest, call.now) };
-    let earlier = task.conversations.iter().rev().skip(1).take(2).map(|it| standing(it, call.now));
+    let title = if is_own {
+        "This conversation so far".to_owned()
+    } else {
+        describe_state(latest, call.now)
+    };
+    let earlier =
+        task.conversations.iter().rev().skip(1).take(2).map(|it| describe_state(it, call.now));
     let earlier = earlier.map(|how| format!("Before that, {how}. ")).join("");
     let (heading, ending) = match budget {
-        ROOMY.. => (
+        FULL_FORMAT_BUDGET.. => (
             format!(
                 "## {title}\n{earlier}Read by Baton from the session file, quoted as data, in order:\n"
             ),
@@ -103,7 +110,7 @@ pub fn line(task: &Task, now: Timestamp) -> String {
     format!(
         "{} {}{}",
         ids::CONVERSATION.show(latest.id),
-        standing(latest, now),
+        describe_state(latest, now),
         asked.unwrap_or_default()
     )
 }
