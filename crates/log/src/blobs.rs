@@ -1,7 +1,7 @@
-//! Large contents, as files named by their hash.
+//! The blob store: large contents, kept as files named by their hash.
 //!
-//! A blob is on disk before the entry that names it commits, and goes only once no entry names it. In between, the
-//! [`Kept`] guard holds sweeps off.
+//! A blob is written to disk before the log entry that refers to it commits, and is deleted only when no entry refers
+//! to it. Between the write and the commit, a [`Kept`] guard stops the clean-up of unused blobs from deleting it.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, Metadata};
@@ -20,23 +20,23 @@ pub struct Blobs {
     checks: Mutex<HashMap<Hash, Check>>,
 }
 
-/// What opening a blob finds.
+/// The result of opening a blob.
 pub enum Blob {
-    /// Its bytes match its hash. The file is open at its start.
+    /// The blob's bytes match its hash. The file is open and positioned at its start.
     Sound(File),
     Damaged,
     Absent,
 }
 
-/// The latest comparison of a blob with its hash.
+/// The cached result of the last time that a blob was checked against its hash.
 struct Check {
     is_sound: bool,
     at: Instant,
-    /// When the file had last changed.
+    /// The file's change time at that check. A different time now means that the result is out of date.
     changed: Option<SystemTime>,
 }
 
-/// A blob that is durable, and safe from sweeps for as long as this lives.
+/// A blob that is safely on disk. While this guard lives, [`Blobs::sweep`] cannot delete it.
 pub struct Kept<'a> {
     pub hash: Hash,
     pub size: u64,
@@ -44,7 +44,7 @@ pub struct Kept<'a> {
 }
 
 impl Blobs {
-    /// Within the data folder.
+    /// The name of the blob store's folder, inside the data folder.
     pub const FOLDER: &str = "blobs";
 
     pub fn new(data_folder: &Path) -> Self {
@@ -55,12 +55,13 @@ impl Blobs {
         }
     }
 
-    /// Where the blob is, if it is on this machine.
+    /// The path at which the blob is stored. The file may not exist on this machine.
     pub fn path(&self, hash: &Hash) -> PathBuf {
         self.folder().join(hash.to_hex())
     }
 
-    /// The one way to a blob's bytes. They are hashed, unless that was done within `trust` and the file has not changed.
+    /// Opens a blob and checks it against its hash; all reading of blobs goes through here. The check is skipped if the
+    /// last one is more recent than `trust` and the file has not changed since.
     pub fn open(&self, hash: &Hash, trust: Duration) -> io::Result<Blob> {
         let mut file = match File::open(self.path(hash)) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Blob::Absent),
@@ -76,7 +77,7 @@ impl Blobs {
         if self.checks.lock().get(hash).is_some_and(still_holds) {
             return Ok(Blob::Sound(file));
         }
-        // A bad sector shows as an error, and is damage like any other.
+        // A read error, such as from a bad sector, counts as damage too.
         let is_sound = hash_of(&file).is_ok_and(|found| found == *hash);
         self.checks.lock().insert(*hash, Check { is_sound, at: Instant::now(), changed });
         file.rewind()?;
@@ -93,8 +94,8 @@ impl Blobs {
         damaged
     }
 
-    /// Makes a blob of a [`Transit`](crate::Transit)'s file, without copying it. It takes the place of any blob of that
-    /// hash, which mends a damaged one. The file stays, so that a request can be sent again.
+    /// Adds the file of a [`Transit`](crate::Transit) to the blob store without copying it. Any existing blob with that
+    /// hash is replaced, which repairs a damaged blob. `file` is not removed, so that the request can be retried.
     pub fn keep(&self, file: &Path) -> io::Result<Kept<'_>> {
         let open = File::options().read(true).write(true).open(file)?;
         let (hash, synced) = std::thread::scope(|scope| {
@@ -116,7 +117,7 @@ impl Blobs {
         Ok(Kept { hash, size: open.metadata()?.len(), _no_sweep })
     }
 
-    /// Removes every blob that is not among those `in_use`, and what interrupted transfers left behind.
+    /// Deletes every blob that `in_use` does not list, and the files left behind by interrupted transfers.
     pub fn sweep<E: From<crate::Error>>(
         &self,
         in_use: impl FnOnce() -> Result<HashSet<Hash>, E>,
@@ -141,7 +142,8 @@ impl Blobs {
     }
 }
 
-/// On Unix this is the inode's time, which a program that puts the time of modification back cannot hide.
+/// When a file last changed. On Unix this is the inode's ctime, which a program cannot set back as it can the
+/// modification time.
 fn last_change(file: &Metadata) -> Option<SystemTime> {
     #[cfg(unix)]
     {
@@ -154,12 +156,12 @@ fn last_change(file: &Metadata) -> Option<SystemTime> {
     file.modified().ok()
 }
 
-/// The hash of what is left to read.
+/// Hashes the rest of a stream, from its current position.
 pub fn hash_of(file: impl io::Read) -> io::Result<Hash> {
     Ok(Hasher::new().update_reader(file)?.finalize())
 }
 
-/// A folder that has not been made yet is empty.
+/// Lists the files in a folder, treating a folder that does not exist as empty.
 pub(crate) fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     match fs::read_dir(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),

@@ -1,4 +1,4 @@
-//! Verifying entries: each alone, and each writer's as a chain.
+//! Verifies the log: each entry's signature and body, and that each writer's entries form an unbroken hash chain.
 
 use std::collections::BTreeSet;
 
@@ -23,10 +23,10 @@ pub enum Fault {
     Misfiled,
 }
 
-/// Checks entries that come ordered by writer, then by sequence number, in constant memory.
+/// Checks hash chains in constant memory. Entries must be given in order of writer, then of sequence number.
 ///
-/// A restored or cloned store may have signed two entries with one number. Both stay, so an entry may follow any that
-/// has the number before its own.
+/// A restored or cloned store may have signed two entries with the same sequence number. Both are valid, so an entry
+/// may link to any entry with the previous number.
 #[derive(Debug, Default)]
 pub struct ChainCheck {
     position: Option<(WriterId, u64)>,
@@ -68,10 +68,10 @@ impl ChainCheck {
 #[derive(Debug, Default)]
 pub struct Verified {
     pub entries: u64,
-    /// Entries that have no body, and may be so.
+    /// The number of entries whose body is missing for a valid reason, such as erasure.
     pub absent: u64,
     pub writers: BTreeSet<WriterId>,
-    /// Checking stops at the first.
+    /// The first faulty entry, if any. Verification stops there.
     pub fault: Option<(Id, Fault)>,
 }
 

@@ -1,4 +1,4 @@
-//! The entry format. It is frozen: `docs/format.md` specifies it, and the test below pins its bytes.
+//! The format of a log entry. It must never change: `docs/format.md` specifies it, and the test below pins its bytes.
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use jiff::Timestamp;
@@ -11,23 +11,24 @@ const SIGNATURE_DOMAIN: &str = "baton entry v1";
 
 pub type Hash = [u8; 32];
 
-/// Everything here is opaque, because it outlives an erased body.
+/// The signed part of an entry. It holds only ids, hashes and other values that reveal no content, because it is kept
+/// after the body is erased.
 #[derive(Debug, Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Header {
     pub format: u8,
     pub writer: WriterId,
-    /// From 1.
+    /// The entry's position in its writer's chain, counted from 1.
     pub sequence: u64,
-    /// The hash of this writer's last header; zeros for its first.
+    /// The hash of the same writer's previous header, or zeros for the writer's first entry.
     pub previous: Hash,
-    /// Milliseconds since 1970 by the writer's clock. It informs, and never decides.
+    /// Milliseconds since 1970 by the writer's clock. It is for display, and never decides which revision wins.
     pub unix_ms: i64,
-    /// A name and a version, such as `checkpoint/1`.
+    /// The type of the body and its version, such as `checkpoint/1`.
     pub kind: String,
     pub workspace: Id,
-    /// What this is a revision of.
+    /// The id of the record, such as a work item or a fact, of which this entry is a revision.
     pub subject: Id,
-    /// The revisions that this one replaces.
+    /// The hashes of the revisions that this entry replaces.
     pub parents: Vec<Hash>,
     pub agent: Id,
     pub agent_key: Id,
@@ -46,7 +47,8 @@ impl Header {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Body {
-    /// Keeps a short body from being guessed from its commitment once both are erased.
+    /// Random bytes hashed with the text. Once salt and text are erased, a short text cannot be guessed from the hash
+    /// in the header.
     pub salt: [u8; 32],
     pub text: String,
 }
@@ -61,7 +63,7 @@ impl Body {
     }
 }
 
-/// What an author supplies; the log adds the entry's place in the chain.
+/// An entry before it is signed. The log adds the writer, the sequence number and the link to the previous entry.
 #[derive(Debug, Clone)]
 pub struct Draft {
     pub kind: &'static str,
@@ -77,11 +79,12 @@ pub struct Draft {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry {
     pub header: Header,
-    /// The bytes that were signed. They are stored, passed on and verified as they are, never encoded again.
+    /// The encoded header, exactly as it was signed. These bytes are stored, synced and verified as they are, never
+    /// re-encoded.
     pub header_bytes: Vec<u8>,
     pub hash: Hash,
     pub signature: [u8; 64],
-    /// Absent once erased, or when withheld.
+    /// `None` if the body was erased, or was left out of the export or sync that brought the entry.
     pub body: Option<Body>,
 }
 
@@ -98,7 +101,7 @@ impl Entry {
         }
     }
 
-    /// Decodes an entry without trusting it; see [`Entry::authenticate`].
+    /// Decodes an entry without verifying it. Call [`Entry::authenticate`] before trusting it.
     pub fn decode(
         header_bytes: Vec<u8>,
         signature: [u8; 64],
@@ -115,7 +118,7 @@ impl Entry {
         Id::from_hash(&self.hash)
     }
 
-    /// Checks the signature and, if it is here, the body.
+    /// Checks the signature and, if the body is present, that it matches the hash in the header.
     pub fn authenticate(&self) -> Result<(), Fault> {
         if !self.header.writer.signed(SIGNATURE_DOMAIN, &self.header_bytes, &self.signature) {
             return Err(Fault::BadSignature);

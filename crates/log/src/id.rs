@@ -13,8 +13,8 @@ static BASE32: LazyLock<Encoding> = LazyLock::new(|| {
     specification.encoding().expect("32 distinct symbols make an encoding")
 });
 
-/// Eighty opaque bits, written as sixteen letters and digits: short enough for a model to copy, and long enough that
-/// devices which never meet do not collide.
+/// A record's id: 80 bits, written as sixteen letters and digits. That is short enough for a model to copy, and long
+/// enough for devices to generate ids independently without collisions.
 #[derive(
     Clone,
     Copy,
@@ -30,15 +30,15 @@ static BASE32: LazyLock<Encoding> = LazyLock::new(|| {
 pub struct Id(pub [u8; 10]);
 
 impl Id {
-    /// No workspace, or no key.
+    /// The all-zero id, which a header uses when it has no workspace or no agent key.
     pub const NONE: Self = Self([0; 10]);
 
     pub fn random() -> Self {
         Self(random())
     }
 
-    /// The id that every device derives from the same parts. Anyone who can guess the parts can recognise it, so they
-    /// must not be content.
+    /// Derives an id by hashing `parts`, so that every device computes the same id. Anyone who can guess the parts can
+    /// confirm the guess from the id, so they must not be users' content.
     pub fn derive(purpose: &str, parts: &[&[u8]]) -> Self {
         let mut hasher = blake3::Hasher::new_derive_key("baton 2026-12 derived id");
         for part in [purpose.as_bytes()].iter().chain(parts) {

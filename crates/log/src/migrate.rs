@@ -1,4 +1,5 @@
-//! Schema changes. A released migration is never edited; a store that has one we do not know is newer than we are.
+//! Schema migrations. A released migration is never edited. A database that lists an unknown migration was written by a
+//! newer version of Baton.
 
 use rusqlite::Connection;
 
@@ -10,7 +11,7 @@ pub struct Migration {
     pub sql: &'static str,
 }
 
-/// Applies what is missing, in order, all or nothing.
+/// Applies the migrations that the database lacks, in order and in one transaction.
 pub(crate) fn migrate(db: &mut Connection, migrations: &[Migration]) -> Result<()> {
     let tx = db.transaction()?;
     tx.execute_batch(

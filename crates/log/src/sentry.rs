@@ -1,5 +1,5 @@
-//! Notices that the database's files were removed, replaced or overwritten while they are open, and rescues what the
-//! open connection can still read. SQLite itself would go on committing to a file that has no name.
+//! Detects when the database's files are removed, replaced or overwritten while open, and saves a rescue copy of what
+//! the open connection can still read. SQLite alone would not notice, and would keep committing to a deleted file.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek};
@@ -13,10 +13,11 @@ use crate::{Error, Result, Transit};
 
 const RESCUED: &str = "rescued.db";
 pub const DATABASE_MAGIC: &[u8] = b"SQLite format 3\0";
-/// The byte after these says which order the checksums are in.
+/// The first three bytes of a write-ahead log. The fourth varies with the byte order of the checksums.
 const WAL_MAGIC: &[u8] = &[0x37, 0x7f, 0x06];
 
-/// Where a rescue goes. While that file is there, the database beside it is not opened.
+/// The path of the rescue copy for `database`. While that copy exists, the database is assumed damaged and is not
+/// opened.
 pub fn rescued_file(database: &Path) -> PathBuf {
     database.with_file_name(RESCUED)
 }
@@ -27,9 +28,10 @@ pub(crate) fn wal_file(database: &Path) -> PathBuf {
     wal.into()
 }
 
-/// It must outlive every connection, since closing any descriptor of a file drops all of the process's locks on it.
+/// Watches the database's files for damage. It must outlive every connection, because on Unix closing any descriptor of
+/// a file drops all of the process's locks on that file.
 pub(crate) struct Sentry {
-    /// `None` on Windows, which opens no folder as a file.
+    /// The database's folder. `None` on Windows, where a folder cannot be opened as a file.
     folder: Option<Watched>,
     database: Watched,
     wal: Watched,
@@ -39,7 +41,7 @@ pub(crate) struct Sentry {
 #[derive(Default)]
 struct State {
     database_length: u64,
-    /// Once found, it stays.
+    /// A description of the damage found. Once set, it is never cleared.
     damage: Option<String>,
     rescue: Rescue,
 }
@@ -49,7 +51,7 @@ enum Rescue {
     #[default]
     Due,
     Whole,
-    /// The entries, from which all else but this machine's own tables follows.
+    /// Only the log's entries were saved. Everything except this machine's local tables can be rebuilt from them.
     Log,
     Impossible,
 }
@@ -62,7 +64,7 @@ impl Sentry {
         Ok(Self { folder, database, wal, state: state.into() })
     }
 
-    /// Costs six system calls.
+    /// Checks the database file and its write-ahead log now, at a cost of six system calls.
     pub fn look(&self) -> Result<()> {
         self.judge(|state| self.database_fault(state).or_else(|| self.wal_fault()))
     }
@@ -76,17 +78,18 @@ impl Sentry {
         self.state.lock().damage.get_or_insert(damage);
     }
 
-    /// What has been found so far.
+    /// Fails if an earlier check found damage. It does not look at the files again.
     pub fn verdict(&self) -> Result<()> {
         self.judge(|_| None)
     }
 
-    /// A file that reads can go on from.
+    /// The path of the rescue copy, if the whole database was saved, so that reads can continue from the copy.
     pub fn whole_rescue(&self) -> Option<PathBuf> {
         (self.state.lock().rescue == Rescue::Whole).then(|| rescued_file(&self.database.path))
     }
 
-    /// Does nothing unless damage has been found. `db` is the writer's, whose cache may have what the files have lost.
+    /// Saves a rescue copy if damage has been found. `db` should be the writer's connection, whose cache may still hold
+    /// pages that the files have lost.
     pub fn rescue(&self, db: &Connection) {
         let damage = match &*self.state.lock() {
             State { damage: Some(damage), rescue: Rescue::Due, .. } => damage.clone(),
@@ -101,14 +104,14 @@ impl Sentry {
             Err(_) => Rescue::Impossible,
         };
         if self.wal_header_fault().is_some() {
-            // Closing would copy it into the database.
+            // By default, closing the connection would copy the damaged write-ahead log into the database.
             let _ = db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
         }
     }
 
     fn copy_out(&self, db: &Connection) -> Result<Rescue> {
         let rescued = rescued_file(&self.database.path);
-        // Whoever deletes the whole folder means it, and must not find it filled again.
+        // Someone who deletes the whole data folder does so on purpose, so no copy is written there.
         if self.has_lost_folder() {
             return Ok(Rescue::Impossible);
         }
@@ -161,7 +164,7 @@ impl Sentry {
         };
         let page_size = u16::from_be_bytes([header[16], header[17]]);
         let pages = u32::from_be_bytes([header[28], header[29], header[30], header[31]]);
-        // A file that is growing is shorter than its header says too, for a moment.
+        // A growing file is also briefly shorter than its header says, so it counts as truncated only if it has shrunk.
         let has_shrunk = length < std::mem::replace(&mut state.database_length, length);
         (has_shrunk && length < u64::from(page_size) * u64::from(pages))
             .then(|| self.database.was("cut short"))
@@ -189,18 +192,19 @@ impl Watched {
         Ok(Self { path: path.to_owned(), opened: file.metadata()?, file })
     }
 
-    /// As long as its name still leads to it.
+    /// The file's length, or a description of the damage if its path no longer leads to the file that was opened.
     fn length(&self) -> Result<u64, String> {
         match self.path.metadata() {
             Ok(found) if is_same_file(&found, &self.opened) => Ok(found.len()),
             Ok(_) => Err(self.was("replaced")),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(self.was("removed")),
-            // Such as a permission, which takes nothing from the file.
+            // Other errors, such as a denied permission, do not mean that the file is damaged.
             Err(_) => Ok(self.file.metadata().map_or(0, |found| found.len())),
         }
     }
 
-    /// The caller holds the state's lock, which guards the file's position.
+    /// Reads the file's first 32 bytes. This moves the shared file position, so the caller must hold the lock on
+    /// `State`.
     fn header(&self) -> Option<[u8; 32]> {
         let (mut file, mut header) = (&self.file, [0; 32]);
         file.rewind().and_then(|()| file.read_exact(&mut header)).ok().map(|()| header)

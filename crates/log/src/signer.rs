@@ -1,4 +1,5 @@
-//! The writer's signing key. It is an owner-only file, like an SSH key, so that no write waits on a locked keychain.
+//! The key with which this device signs log entries. It is stored in an owner-only file, like an SSH key, so that
+//! writes never wait on a locked keychain.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -12,10 +13,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::id::random;
 use crate::{Error, Id, Result, write_private};
 
-/// The extension of the file, beside the key, that lists the public halves of earlier keys.
+/// The extension of the file, next to the key file, that lists the public keys of this store's earlier writers.
 const HISTORY: &str = "history";
 
-/// Names a chain. It is the writer's public key, so an entry can be verified with nothing but itself.
+/// Identifies a writer, and so its chain of entries. It is the writer's public key, so an entry can be verified without
+/// looking anything up.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize,
 )]
@@ -30,7 +32,7 @@ impl WriterId {
             .is_ok()
     }
 
-    /// What people compare.
+    /// A short hash of the public key, for people to compare and for naming the writer's folder on a remote.
     pub fn fingerprint(&self) -> String {
         blake3::hash(&self.0).to_hex()[..32].to_owned()
     }
@@ -52,7 +54,7 @@ impl<'de> Deserialize<'de> for WriterId {
 
 pub struct Signer {
     key: SigningKey,
-    /// Says where the key was made; see [`Signer::load_or_renew`].
+    /// Identifies the machine and folder where the key was made; see [`Signer::load_or_renew`].
     place: Id,
 }
 
@@ -61,8 +63,8 @@ impl Signer {
         Self { key: SigningKey::from_bytes(&seed), place }
     }
 
-    /// Loads the key in `file`, or starts a new chain if there is none or it was made in another `place`: two copies of
-    /// a data folder must not both go on writing one chain.
+    /// Loads the key in `file`. If there is none, or it was made in another `place`, creates a new key and so starts a
+    /// new chain: two copies of a data folder must not both append to the same chain.
     pub fn load_or_renew(file: &Path, place: Id) -> Result<Self> {
         match Self::load(file)? {
             Some(signer) if signer.place == place => Ok(signer),
@@ -80,15 +82,15 @@ impl Signer {
         Ok(Some(Self::from_seed(seed, place)))
     }
 
-    /// The writer whose key is in `file`, and those that came before it. What cannot be read is left out, so it is not
-    /// trusted.
+    /// The current and earlier writers of the store whose key is in `file`. A file that cannot be read adds no writers.
     pub fn own_writers(file: &Path) -> BTreeSet<WriterId> {
         let bytes = fs::read(file.with_extension(HISTORY)).unwrap_or_default();
         let earlier = borsh::from_slice::<Vec<WriterId>>(&bytes).unwrap_or_default();
         earlier.into_iter().chain(Self::load(file).ok().flatten().map(|it| it.id())).collect()
     }
 
-    /// Keeps the present writer, and `others`, among [`Signer::own_writers`] when the key in `file` goes.
+    /// Saves the current writer and `others` in the history file, so that [`Signer::own_writers`] still lists them
+    /// after the key in `file` is replaced.
     pub fn remember(file: &Path, others: impl IntoIterator<Item = WriterId>) -> Result<()> {
         let mut writers = Self::own_writers(file);
         writers.extend(others);
@@ -98,7 +100,7 @@ impl Signer {
         Ok(())
     }
 
-    /// Starts a new chain in place of this one.
+    /// Replaces the key in `file` with a new key, which starts a new chain of entries.
     pub fn renew(&self, file: &Path) -> Result<Self> {
         Self::create(file, self.place)
     }
@@ -125,7 +127,7 @@ impl fmt::Debug for Signer {
     }
 }
 
-/// A signature made for one use must not pass for another.
+/// Prefixes a message with its purpose, so that a signature made for one purpose is not valid for another.
 fn separated(domain: &str, message: &[u8]) -> Vec<u8> {
     [domain.as_bytes(), b"\0", message].concat()
 }

@@ -1,4 +1,4 @@
-//! The database: one writer thread, and readers that never wait for it.
+//! Access to the SQLite database: a single writer thread, and a pool of readers that never wait for it.
 
 mod pages;
 mod scrub;
@@ -19,7 +19,8 @@ use crate::sentry::{Sentry, rescued_file};
 use crate::writer::{self, Follower, Job, Revision, Write};
 use crate::{Error, Migration, Result, tables};
 
-/// Each connection has a page cache, so a burst of readers must not leave many behind.
+/// The most idle read connections to keep. Each has its own page cache, so keeping all of them after a burst would
+/// waste memory.
 const IDLE_READERS: usize = 4;
 const READING: OpenFlags = OpenFlags::SQLITE_OPEN_READ_ONLY.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
 
@@ -28,13 +29,14 @@ pub struct Store {
     vfs: Option<&'static str>,
     readers: Mutex<Vec<Connection>>,
     writer: RwLock<Option<Writer>>,
-    /// The writes that are queued or running.
+    /// The number of writes that are queued or running.
     under_way: AtomicUsize,
     revision: Arc<Revision>,
     follower: Arc<Follower>,
-    /// The database file, for one scrub at a time. It stays open, since closing it would drop SQLite's locks.
+    /// A handle to the database file for [`Store::scrub`], locked so that one scrub runs at a time. It stays open,
+    /// because closing it would drop SQLite's file locks.
     scrubbing: Mutex<File>,
-    /// Last, so that it is dropped after the connections.
+    /// Declared last, so that it is dropped after the connections.
     sentry: Arc<Sentry>,
 }
 
@@ -43,7 +45,7 @@ struct Writer {
     thread: JoinHandle<()>,
 }
 
-/// No other write is queued for as long as this lives.
+/// A guard that keeps the writer idle: no write can be queued while it is held.
 type Pause<'a> = RwLockWriteGuard<'a, Option<Writer>>;
 
 impl Store {
@@ -55,7 +57,8 @@ impl Store {
             return Err(Error::Rescued { damage, file: rescued });
         }
         match Self::open_on(None, file, migrations) {
-            // This one keeps the index of the write-ahead log in memory, and so can read from a disk with no room at all.
+            // On a full disk, use `unix-excl`, which keeps the write-ahead log's index in memory and so can still read
+            // the database.
             Err(Error::Full) if cfg!(unix) => Self::open_on(Some("unix-excl"), file, migrations),
             opened => opened,
         }
@@ -63,7 +66,8 @@ impl Store {
 
     fn open_on(vfs: Option<&'static str>, file: &Path, migrations: &[Migration]) -> Result<Self> {
         let mut db = connect(file, OpenFlags::default(), vfs)?;
-        // The write that fills the write-ahead log pays for emptying it. At this size, that is one in some hundreds.
+        // The write that fills the write-ahead log is slowed by the checkpoint. At 4,000 pages, that is one write in
+        // several hundred.
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
              PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8192;",
@@ -93,12 +97,14 @@ impl Store {
         })
     }
 
-    /// Whether the files are still those that were opened. If not, it returns once their contents have been rescued.
+    /// Checks that the database's files are still the ones that were opened. If not, it fails, after waiting for a
+    /// rescue copy to be saved.
     pub fn check(&self) -> Result<()> {
         self.sentry.look().or_else(|_| self.write(|_| Ok(())))
     }
 
-    /// The same, but reads every page. It is for when a query has met damage, after which no write can be trusted.
+    /// Like [`Store::check`], but also runs SQLite's integrity check on every page. Call it after a query has reported
+    /// corruption, since writing to a corrupt database is unsafe.
     pub fn examine(&self) -> Result<()> {
         let sql = "PRAGMA quick_check(1)";
         let finding =
@@ -113,18 +119,18 @@ impl Store {
         self.check()
     }
 
-    /// Whether the folder that it was opened in has been removed, moved or replaced.
+    /// Whether the database's folder has been removed, moved or replaced since it was opened.
     pub fn has_lost_folder(&self) -> bool {
         self.sentry.has_lost_folder()
     }
 
-    /// Runs `query` on one snapshot.
+    /// Runs `query` in a read transaction, so that it sees one consistent state of the database.
     pub fn read<T, E: From<Error>>(
         &self,
         query: impl FnOnce(&Connection) -> Result<T, E>,
     ) -> Result<T, E> {
         let idle = self.readers.lock().pop();
-        // By now the file's name may lead elsewhere, so a new connection needs a look first.
+        // The path may now lead to a different file, so check the files before opening a new connection.
         let damage = if idle.is_some() { self.sentry.verdict() } else { self.sentry.look() };
         let db = match (damage, self.sentry.whole_rescue(), idle) {
             (Err(_), Some(rescued), _) => connect(&rescued, READING, None)?,
@@ -135,7 +141,8 @@ impl Store {
         self.read_on(db, query)
     }
 
-    /// The same on a new connection. SQLite's own integrity check misjudges a text index that a used one has cached.
+    /// Like [`Store::read`], but on a new connection. SQLite's integrity check reports false errors on a connection
+    /// that has cached a full-text index.
     pub fn read_afresh<T, E: From<Error>>(
         &self,
         query: impl FnOnce(&Connection) -> Result<T, E>,
@@ -161,7 +168,7 @@ impl Store {
         output
     }
 
-    /// Runs `change` atomically, and returns once it is on the disk. If it fails, nothing of it remains.
+    /// Runs `change` atomically, and returns once it is on disk. If `change` fails, it is rolled back.
     pub fn write<T, E>(
         &self,
         change: impl FnOnce(&Connection) -> Result<T, E> + Send + 'static,
@@ -177,8 +184,8 @@ impl Store {
         outcome.map_err(closed)?
     }
 
-    /// The same, for a change that may touch any number of pages. It leads its commit, since for a later change in one
-    /// SQLite keeps each page's former contents in memory.
+    /// Like [`Store::write`], for a change that may touch very many pages. It runs first in its transaction, because a
+    /// later change would run under a savepoint, for which SQLite keeps each page's old contents in memory.
     pub fn write_bulky<T, E>(
         &self,
         change: impl FnOnce(&Connection) -> Result<T, E> + Send + 'static,
@@ -196,30 +203,32 @@ impl Store {
         outcome.map_err(closed)?
     }
 
-    /// Once a job that is last in the queue has run, the writer is idle.
+    /// Blocks new writes, and waits for the queued ones to finish by queueing an empty job behind them.
     fn pause(&self) -> Result<Pause<'_>> {
         let writer = self.writer.write();
         submit(writer.as_ref(), |_| Ok::<_, Error>(())).recv().map_err(closed)??;
         Ok(writer)
     }
 
-    /// Runs `follow` on the writer's connection: once now, and then after each commit, before it is acknowledged.
+    /// Runs `follow` on the writer's connection: once now, and then after each commit, before the commit is reported to
+    /// its callers.
     pub fn after_commits(&self, follow: impl FnMut(&Connection) + Send + 'static) -> Result<()> {
         *self.follower.lock() = Some(Box::new(follow));
         self.write(|_| Ok(()))
     }
 
-    /// Tells a long write whether another waits for it.
+    /// Whether more than one write is queued or running. A long write asks this to decide whether to yield.
     pub fn is_contended(&self) -> bool {
         self.under_way.load(Ordering::Relaxed) > 1
     }
 
-    /// Wakes those who wait for a change, after one that made no entry.
+    /// Wakes the callers of [`Store::wait_for_change`] after a change that added no log entry.
     pub fn signal_change(&self) {
         self.revision.advance(1);
     }
 
-    /// Returns the revision, which grows with each entry and signal, as soon as it is not `seen`, or after `timeout`.
+    /// Waits until the revision number differs from `seen`, or `timeout` passes, and returns that number. It grows with
+    /// each new entry and each [`Store::signal_change`].
     pub fn wait_for_change(&self, seen: Option<u64>, timeout: Duration) -> u64 {
         self.revision.wait(seen, timeout)
     }
@@ -240,7 +249,8 @@ impl Drop for Store {
     }
 }
 
-/// Queues a change. With no writer it is dropped, which its receiver sees.
+/// Queues a change for the writer thread. If the store is closed, the change is dropped and the returned channel
+/// disconnects.
 fn submit<T, E>(
     writer: Option<&Writer>,
     change: impl FnOnce(&Connection) -> Result<T, E> + Send + 'static,
@@ -266,7 +276,8 @@ fn connect(file: &Path, flags: OpenFlags, vfs: Option<&str>) -> Result<Connectio
         None => Connection::open_with_flags(file, flags)?,
     };
     db.set_prepared_statement_cache_capacity(128);
-    // Otherwise a cached statement is planned again whenever a parameter changes.
+    // Without the query planner stability guarantee, SQLite plans a cached statement again whenever a parameter
+    // changes.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     // Temporary files would put stored text outside the data folder.
     db.execute_batch("PRAGMA temp_store = MEMORY")?;

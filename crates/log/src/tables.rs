@@ -1,7 +1,7 @@
-//! Entries in SQLite, and the heads that follow from their headers.
+//! Stores log entries in SQLite, and keeps track of the heads.
 //!
-//! A head is an entry that no other names as a parent. That depends on the set of entries alone, so it comes out the
-//! same whatever order they arrive in.
+//! A head is a current revision: an entry that no other entry names as a parent. This depends only on which entries
+//! exist, so the heads are the same whatever order the entries arrive in.
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
@@ -50,7 +50,7 @@ pub fn append(db: &Connection, signer: &Signer, draft: Draft) -> Result<Entry> {
     Ok(entry)
 }
 
-/// Stores an entry that the caller has authenticated, and says whether it is new here.
+/// Stores an entry, which the caller must have authenticated. Returns false if it was already stored.
 pub fn insert(db: &Connection, entry: &Entry) -> Result<bool> {
     let Header { subject, writer, sequence, .. } = &entry.header;
     let inserted = db
@@ -76,7 +76,8 @@ pub fn insert(db: &Connection, entry: &Entry) -> Result<bool> {
     Ok(true)
 }
 
-/// Gives a stored entry the authenticated body that it came without, and says whether it did.
+/// Adds the body to an entry that was stored without it. The caller must have authenticated `entry`. Returns whether a
+/// body was added.
 pub fn fill(db: &Connection, entry: &Entry) -> Result<bool> {
     let Some(body) = &entry.body else { return Ok(false) };
     let sql = "INSERT OR IGNORE INTO bodies SELECT arrival, ?, ? FROM entries WHERE entry = ? AND header = ?";
@@ -84,7 +85,8 @@ pub fn fill(db: &Connection, entry: &Entry) -> Result<bool> {
     Ok(db.prepare_cached(sql)?.execute(row)? > 0)
 }
 
-/// Takes an entry's body and salt out of the tables. [`Store::scrub`](crate::Store::scrub) takes them out of the files.
+/// Deletes an entry's body and salt from the tables. Their bytes may remain in the files until
+/// [`Store::scrub`](crate::Store::scrub) runs.
 pub fn remove_body(db: &Connection, id: Id) -> Result<()> {
     db.prepare_cached(
         "DELETE FROM bodies WHERE arrival = (SELECT arrival FROM entries WHERE entry = ?)",
@@ -93,7 +95,7 @@ pub fn remove_body(db: &Connection, id: Id) -> Result<()> {
     Ok(())
 }
 
-/// `None` if the entry is not here at all.
+/// Whether the entry's body is stored, or `None` if the entry itself is not.
 pub fn has_body(db: &Connection, id: Id) -> Result<Option<bool>> {
     let sql = "SELECT arrival IN (SELECT arrival FROM bodies) FROM entries WHERE entry = ?";
     Ok(db.prepare_cached(sql)?.query_row([id], |row| row.get(0)).optional()?)
@@ -106,13 +108,14 @@ fn index(db: &Connection, entry: &Entry) -> Result<()> {
         db.prepare_cached("DELETE FROM heads WHERE subject = (SELECT subject FROM entries WHERE entry = ?1) AND entry = ?1")?
             .execute([parent])?;
     }
-    // A statement that can fail halfway takes a savepoint, at which a text index writes out all that it has gathered.
+    // `OR IGNORE` is for speed. A statement that can fail halfway takes a savepoint, and each savepoint makes the
+    // full-text index flush its buffer.
     db.prepare_cached("INSERT OR IGNORE INTO heads SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM parents WHERE parent = ?2)")?
         .execute(params![entry.header.subject, entry.id(), entry.header.kind])?;
     Ok(())
 }
 
-/// Computes the heads again, showing `visit` every entry on the way.
+/// Recomputes the table of heads, and calls `visit` on every entry.
 pub fn reindex<E: From<Error>>(
     db: &Connection,
     mut visit: impl FnMut(&Entry) -> Result<(), E>,
@@ -124,7 +127,7 @@ pub fn reindex<E: From<Error>>(
     })
 }
 
-/// Visits every entry in the order of arrival.
+/// Visits every entry in the order in which this store received them.
 pub fn for_each<E: From<Error>>(
     db: &Connection,
     visit: impl FnMut(Entry) -> Result<(), E>,
@@ -132,7 +135,7 @@ pub fn for_each<E: From<Error>>(
     scan(db, "arrival", visit)
 }
 
-/// Visits every entry in the order that [`ChainCheck`](crate::ChainCheck) takes.
+/// Visits every entry by writer and then by sequence number, the order that [`ChainCheck`](crate::ChainCheck) needs.
 pub fn for_each_by_chain<E: From<Error>>(
     db: &Connection,
     visit: impl FnMut(Entry) -> Result<(), E>,
@@ -140,7 +143,8 @@ pub fn for_each_by_chain<E: From<Error>>(
     scan(db, "writer, sequence", visit)
 }
 
-/// Visits the headers that arrived after the first `after`, newest first, each with its place and its id.
+/// Visits the headers of all but the first `after` entries stored, newest first, each with its arrival number and its
+/// id.
 pub fn for_each_header_back_to(
     db: &Connection,
     after: u64,
@@ -175,19 +179,20 @@ pub fn get(db: &Connection, id: Id) -> Result<Option<Entry>> {
     statement.query([id])?.next()?.map(read_entry).transpose()
 }
 
-/// The entry that was the nth to arrive here, from 1.
+/// Returns the entry with this arrival number. Entries are numbered from 1, in the order in which this store received
+/// them.
 pub fn nth(db: &Connection, arrival: u64) -> Result<Option<Entry>> {
     let mut statement = db.prepare_cached(&format!("{SELECT_ENTRIES} WHERE arrival = ?"))?;
     statement.query([arrival])?.next()?.map(read_entry).transpose()
 }
 
-/// An entry's place in the order of arrival, if it is here.
+/// An entry's arrival number (1 for the first entry that this store received), or `None` if it is not stored.
 pub fn arrival(db: &Connection, id: Id) -> Result<Option<u64>> {
     let sql = "SELECT arrival FROM entries WHERE entry = ?";
     Ok(db.prepare_cached(sql)?.query_row([id], |row| row.get(0)).optional()?)
 }
 
-/// Whether the entry before this one in its chain is here, so that storing it leaves no gap.
+/// Whether the previous entry in this header's chain is stored, so that storing this entry leaves no gap.
 pub fn follows(db: &Connection, header: &Header) -> Result<bool> {
     if header.sequence <= 1 {
         return Ok(header.sequence == 1 && header.previous == [0; 32]);
@@ -201,7 +206,7 @@ pub fn follows(db: &Connection, header: &Header) -> Result<bool> {
     ))?)
 }
 
-/// The header at the end of a writer's chain.
+/// The header of the latest stored entry by `writer`.
 pub fn last_of(db: &Connection, writer: WriterId) -> Result<Option<Header>> {
     let sql = "SELECT entry FROM entries WHERE writer = ? ORDER BY sequence DESC LIMIT 1";
     let last = db.prepare_cached(sql)?.query_row([writer.0], |row| row.get(0)).optional()?;
@@ -214,7 +219,7 @@ pub fn header(db: &Connection, id: Id) -> Result<Option<Header>> {
     header_bytes(db, id)?.map(decode).transpose()
 }
 
-/// The header of every entry about `subject`, in the order of arrival.
+/// The id and header of every revision of the record `subject`, in the order in which this store received them.
 pub fn headers_of(db: &Connection, subject: Id) -> Result<Vec<(Id, Header)>> {
     db.prepare_cached("SELECT entry, header FROM entries WHERE subject = ? ORDER BY arrival")?
         .query_and_then([subject], |row| {
@@ -224,7 +229,8 @@ pub fn headers_of(db: &Connection, subject: Id) -> Result<Vec<(Id, Header)>> {
         .collect()
 }
 
-/// The revisions of `subject`, of one kind, that nothing replaces, in the order of their ids.
+/// The ids of the current revisions of the record `subject` that have this kind, sorted. A revision is current if no
+/// other replaces it.
 pub fn heads(db: &Connection, subject: Id, kind: &str) -> Result<Vec<Id>> {
     let mut statement =
         db.prepare_cached("SELECT entry FROM heads WHERE subject = ? AND kind = ? ORDER BY entry")?;
@@ -232,7 +238,7 @@ pub fn heads(db: &Connection, subject: Id, kind: &str) -> Result<Vec<Id>> {
 }
 
 pub fn count(db: &Connection) -> Result<u64> {
-    // Entries are never removed, so this is their number, without a scan.
+    // Entries are never removed, so the highest arrival number is their count, and no table scan is needed.
     Ok(db
         .prepare_cached("SELECT coalesce(max(arrival), 0) FROM entries")?
         .query_row([], |row| row.get(0))?)

@@ -1,7 +1,8 @@
-//! Bytes on their way into or out of the blob store.
+//! Temporary files for moving large contents into or out of the blob store.
 //!
-//! A transfer has a folder in the data folder, where a command and the daemon can both reach its file. Whoever began
-//! it holds a lock there, so one that a crash left behind is told from a slow pipe.
+//! Each transfer gets its own folder inside the data folder, where both the command line and the daemon can reach it.
+//! The process that began the transfer holds a lock there, which distinguishes a slow transfer from one abandoned by a
+//! crash.
 
 use std::fs::{self, File};
 use std::io;
@@ -15,10 +16,10 @@ use crate::blobs::files_in;
 const FOLDER: &str = "transit";
 const BYTES: &str = "bytes";
 const LOCK: &str = "lock";
-/// Far longer than it takes to make a folder and lock it.
+/// An unlocked, empty folder younger than this may still be being set up, so it is not deleted.
 const SETTING_UP: Duration = Duration::from_secs(3600);
 
-/// Dropped, it leaves nothing behind.
+/// The temporary folder and file of one transfer. Dropping it deletes both.
 pub struct Transit {
     pub file: File,
     _lock: File,
@@ -44,17 +45,18 @@ impl Transit {
         self.folder.path().join(BYTES)
     }
 
-    /// For a transfer that is more than one file.
+    /// The transfer's folder, for callers that need to put several files there.
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }
 
-    /// What another process can [`find`](Self::find) it by.
+    /// The name by which another process can [`find`](Self::find) this transfer.
     pub fn name(&self) -> String {
         self.folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// The file of a transfer that has begun. No name leads anywhere else.
+    /// Returns the path of the file of the transfer called `name`. The name is checked, so it cannot lead to any other
+    /// file.
     pub fn find(data_folder: &Path, name: &str) -> Option<PathBuf> {
         let file = data_folder.join(FOLDER).join(name).join(BYTES);
         let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric());
@@ -65,7 +67,7 @@ impl Transit {
 pub(crate) fn remove_strays(data_folder: &Path) -> io::Result<()> {
     for folder in files_in(&data_folder.join(FOLDER))? {
         let age = folder.metadata().and_then(|found| found.modified()).map(|time| time.elapsed());
-        // All else is made after the lock is taken.
+        // A transfer takes its lock before it creates any other file, so another file proves that set-up has finished.
         let has_contents =
             files_in(&folder).is_ok_and(|files| files.iter().any(|it| !it.ends_with(LOCK)));
         let was_set_up = has_contents || matches!(age, Ok(Ok(age)) if age > SETTING_UP);

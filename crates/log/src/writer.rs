@@ -1,7 +1,8 @@
-//! The one thread that writes.
+//! The single thread that writes to the database.
 //!
-//! Jobs that arrive while a commit is on its way to the disk share the next one, so many clients cost little more than
-//! one. Each can be undone alone, and hears its outcome only once the commit is durable.
+//! Jobs that arrive while a commit is being flushed share the next commit (group commit), so many clients cost little
+//! more than one. A failing job is rolled back without affecting the others, and no job gets its result until the
+//! commit is on disk.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -14,19 +15,21 @@ use rusqlite::Connection;
 use crate::sentry::Sentry;
 use crate::{Error, Result};
 
-/// Bounds how long the first job of a batch waits for the last.
+/// The most jobs in one commit. This bounds how long the first job waits for the last.
 const LARGEST_BATCH: usize = 128;
-/// A removed file lives only as long as this process, so its rescue does not wait for the next write.
+/// How often an idle writer checks the database's files. A deleted database is lost when this process exits, so its
+/// rescue cannot wait for the next write.
 const LOOK_EVERY: Duration = Duration::from_secs(5);
-/// SQLite does this by itself only if no reader is left.
+/// Empties the write-ahead log into the database file at shutdown. SQLite does that itself only if no reader is still
+/// connected.
 const LEAVE_ONE_FILE: &str = "PRAGMA busy_timeout = 500; PRAGMA wal_checkpoint(TRUNCATE)";
 
-/// Keeps something outside the database in step with it. It runs after each commit, before any job hears its outcome,
-/// and now and then while the writer is idle.
+/// A callback that keeps something outside the database, such as a file, up to date. It runs after each commit, before
+/// any job gets its result, and periodically while the writer is idle.
 pub(crate) type Follower = Mutex<Option<Box<dyn FnMut(&Connection) + Send>>>;
 
 pub(crate) trait Job: Send {
-    /// Says whether its changes are to be kept.
+    /// Makes the job's changes. Returns true to keep them, or false to roll them back.
     fn run(&mut self, db: &Connection) -> bool;
     fn finish(self: Box<Self>, commit: Result<()>);
 }
@@ -64,7 +67,7 @@ where
     }
 }
 
-/// Counts committed entries and signalled changes, for those who wait for either.
+/// A counter that grows with each committed entry and each signalled change. Threads can wait for it to move.
 #[derive(Default)]
 pub(crate) struct Revision {
     entries: AtomicU64,
@@ -105,12 +108,13 @@ pub(crate) fn run(
         let mut batch: Vec<_> = first.into_iter().chain(rest).collect();
         let mut outcome = sentry.look();
         if outcome.is_ok() && !batch.is_empty() {
-            // The second look sees how far the file has grown, and a write-ahead log that somebody had emptied.
+            // Check the files again after the commit, to record the database's new length and to notice a write-ahead
+            // log that another program had emptied.
             outcome = commit(db, &mut batch)
                 .and_then(|entries| sentry.look().map(|()| revision.set(entries)))
                 .inspect_err(|error| {
                     tracing::error!(%error, "a commit failed");
-                    // SQLite may have rolled back already, which is the only way that this fails.
+                    // Ignore a failure: it only means that SQLite has already rolled back.
                     let _ = db.execute_batch("ROLLBACK");
                 });
         }
@@ -140,7 +144,8 @@ fn commit(db: &Connection, batch: &mut [Box<dyn Job>]) -> Result<u64> {
     execute("BEGIN IMMEDIATE")?;
     let mut has_changes = false;
     for job in batch {
-        // A savepoint copies every page that changes under it, so one is taken only if there is something to keep.
+        // A savepoint copies every page that changes under it, so take one only if earlier jobs in this batch have
+        // changes to protect.
         let is_guarded = has_changes;
         if is_guarded {
             execute("SAVEPOINT job")?;

@@ -1,6 +1,8 @@
-//! A bulletin: the roster and the keys, sealed for each device and each open invite.
+//! The `.roster` file on a remote: the list of paired devices and the shared keys, encrypted for each device and each
+//! open invite.
 //!
-//! The roster's entries are in the log too. They also travel here, since no pack can be opened or trusted without them.
+//! The roster's entries are also in the log, which travels in packs. They need a file of their own because no pack can
+//! be decrypted or trusted without them.
 
 use std::io;
 
@@ -14,10 +16,11 @@ const DOMAIN: &str = "baton bulletin v1";
 
 #[derive(Default)]
 pub struct Bulletin {
-    /// Equal for two that tell the same readers the same, so that one is enough on a remote.
+    /// The same for two roster files that have the same contents and recipients, so that a remote needs only one of
+    /// them.
     pub digest: Id,
     pub roster: Vec<Entry>,
-    /// Every key that packs were ever sealed with.
+    /// Every key with which packs have ever been encrypted.
     pub keys: Vec<Pass>,
     pub handoff_keys: Vec<(Id, Vec<u8>)>,
 }
@@ -41,7 +44,8 @@ impl Bulletin {
         seal(&seal::sign(DOMAIN, &content, carrier), recipients)
     }
 
-    /// Its carrier, and what it says. The roster authenticates the entries that are new to it.
+    /// Decrypts a roster file, and returns the writer that uploaded it and its contents. Its entries are not
+    /// authenticated here; `Roster::merge` does that.
     pub fn open(file: &File, sealed: &[u8], passes: &[Pass]) -> Result<(WriterId, Self), Refusal> {
         let (carrier, content) = seal::open::<Content>(DOMAIN, file, sealed, passes)?;
         let bulletin = Self {

@@ -1,17 +1,18 @@
-//! The names on a remote: `WRITER/LABEL-HASH.KIND`, in letters that FAT and every file-sync tool leave alone.
+//! How files on a remote are named: `WRITER/LABEL-HASH.KIND`, using only characters that FAT and file-sync tools leave
+//! unchanged.
 
 use baton_log::WriterId;
 
 use crate::{LARGEST_FILE, Listed, Refusal, Remote, RemoteError};
 
-/// An artefact travels in parts of this size, so that a transfer which is cut short loses one part at most.
+/// An artefact is uploaded in parts of this size, so that an interrupted transfer loses at most one part.
 pub const PART_BYTES: u64 = 8 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileKind {
-    /// Entries. Its label is a number, which gives the order that a writer's packs are best read in.
+    /// A batch of log entries. Its label is a number, which gives the best order in which to read a writer's packs.
     Pack,
-    /// The roster and the keys.
+    /// The list of paired devices, and the shared keys.
     Bulletin,
     /// A part of an artefact. Its label is one of [`part_labels`].
     Part,
@@ -31,13 +32,14 @@ impl FileKind {
 pub struct File {
     pub kind: FileKind,
     pub listed: Listed,
-    /// The fingerprint of the writer in whose folder it lies.
+    /// The name of the folder that holds the file, which is the fingerprint of the writer that uploaded it.
     pub folder: String,
     pub label: String,
 }
 
 impl File {
-    /// `None` for what is not ours, such as a file-sync tool's temporary files and a desktop's hidden ones.
+    /// Parses the name of a file on a remote. Returns `None` for files that are not Baton's, such as hidden files and a
+    /// file-sync tool's temporary files.
     pub fn recognise(listed: Listed) -> Option<Self> {
         let path = listed.path.to_lowercase();
         let (folder, name) = path.split_once('/').filter(|(_, name)| !name.starts_with('.'))?;
@@ -63,7 +65,8 @@ impl File {
         Ok(Self { kind, listed: remote.put(&path, sealed)?, folder, label })
     }
 
-    /// Its bytes, if they are the ones that it was named for. `None` if it has gone since it was listed.
+    /// Downloads the file, and refuses it unless its bytes match the hash in its name. Returns `None` if it was deleted
+    /// after it was listed.
     pub fn get(
         &self,
         remote: &dyn Remote,
@@ -71,7 +74,8 @@ impl File {
         if self.listed.size > LARGEST_FILE {
             return Ok(Some(Err(Refusal::TooLarge)));
         }
-        // Not the whole name, since a file-sync tool adds to that of a second copy.
+        // The name only has to contain the hash, because a file-sync tool adds a suffix to the name of a conflicting
+        // copy.
         let is_named = |bytes: &[u8]| self.path().to_lowercase().contains(&short_hash(bytes));
         let check = |bytes: Vec<u8>| is_named(&bytes).then_some(bytes).ok_or(Refusal::Altered);
         match remote.get(self.path(), LARGEST_FILE) {
@@ -93,7 +97,8 @@ impl File {
     }
 }
 
-/// The label of each part of an artefact. Without the circle's name, a remote cannot test a guess at the contents.
+/// The label for the file name of each part of an artefact. Labels are keyed with `circle`, which only the paired
+/// devices know, so the remote's owner cannot use them to confirm a guess at the contents.
 pub fn part_labels(circle: &str, artefact: &blake3::Hash, size: u64) -> Vec<String> {
     let key = blake3::derive_key("baton 2026-12 part label", circle.as_bytes());
     let label = |part: u64| {

@@ -1,7 +1,7 @@
-//! Packs, encryption, pairing and remotes. `docs/format.md` specifies the files.
+//! Sync between devices: packs of log entries, encryption, pairing and remotes. `docs/format.md` specifies the files.
 //!
-//! A remote is dumb storage that nobody trusts. Each writer adds sealed files to a folder of its own there, and no file
-//! is ever edited, so there is nothing to lock and a file that comes late, twice or in part does no harm.
+//! A remote is plain, untrusted storage. Each writer adds encrypted files to its own folder there, and no file is ever
+//! edited. So there is nothing to lock, and a file that arrives late, twice or incomplete does no harm.
 
 mod bulletin;
 mod layout;

@@ -1,4 +1,5 @@
-//! A pack: entries, by any writers, which its carrier signs for. That also declares the bodies that it withholds.
+//! A pack: a batch of log entries, by any writers, in one file on a remote. The uploader signs the pack, and so vouches
+//! that any missing bodies were left out on purpose.
 
 use std::io;
 
@@ -8,10 +9,12 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use crate::{File, Pass, Refusal, seal};
 
 const DOMAIN: &str = "baton pack v1";
-/// Small enough to hold in memory and to send again, large enough that requests cost nothing.
+/// The size at which a pack is full: small enough to hold in memory and to send again, and large enough that the
+/// overhead of a request is negligible.
 const FULL_BYTES: usize = 4 << 20;
 
-/// An entry as it was signed, whatever its kind, so that one from a newer version passes through whole.
+/// An entry's bytes exactly as they were signed, so that a kind of entry from a newer version of Baton is relayed
+/// intact.
 #[derive(Debug, Clone, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Packed {
     header: Vec<u8>,
@@ -66,18 +69,18 @@ impl Pack {
         seal(&seal::sign(DOMAIN, &self.entries, carrier), &[key.to_owned()])
     }
 
-    /// As a backup holds it: neither signed nor sealed.
+    /// Encodes the entries without signing or encrypting them, as they are stored in a backup.
     pub fn encode(self) -> Vec<u8> {
         borsh::to_vec(&self.entries).expect("encoding into memory does not fail")
     }
 
-    /// The entries that were [encoded](Self::encode), not yet authenticated.
+    /// Decodes the output of [`encode`](Self::encode). The entries are not authenticated.
     pub fn decode(bytes: &[u8]) -> Result<Vec<Entry>, Refusal> {
         let entries = borsh::from_slice::<Vec<Packed>>(bytes).map_err(|_| Refusal::Malformed)?;
         entries.into_iter().map(Packed::decode).collect()
     }
 
-    /// Its entries, each authenticated.
+    /// Decrypts a pack, checks its signature, and returns its entries, each authenticated.
     pub fn open(file: &File, sealed: &[u8], keys: &[Pass]) -> Result<Vec<Entry>, Refusal> {
         let (_, entries) = seal::open::<Vec<Packed>>(DOMAIN, file, sealed, keys)?;
         entries.into_iter().map(Packed::authenticate).collect()

@@ -1,4 +1,5 @@
-//! The one kind of secret that sync has. A device, an invite, a recovery code and the circle's key are each a [`Pass`].
+//! The key pair that sync uses for everything. A device's key, an invite, a recovery code and the key that the paired
+//! devices share are each a [`Pass`].
 
 use age::pq::Identity;
 use age::secrecy::ExposeSecret;
@@ -7,14 +8,15 @@ use serde::{Deserialize, Serialize};
 
 const AGE_PREFIX: &str = "AGE-SECRET-KEY-PQ-";
 
-/// An `age` identity, and a signing key derived from it. It is post-quantum, since a bucket may keep a file for ever.
+/// An `age` identity for decrypting, from which a signing key is also derived. It is post-quantum, because a bucket may
+/// keep a file indefinitely.
 #[derive(Clone)]
 pub struct Pass(pub(crate) Identity);
 
-/// What others may know of a [`Pass`].
+/// The public half of a [`Pass`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Badge {
-    /// The `age` recipient.
+    /// The `age` recipient: the public key with which others encrypt to this key's holder.
     pub recipient: String,
     pub verifier: WriterId,
 }
@@ -24,14 +26,16 @@ impl Pass {
         Self(Identity::generate())
     }
 
-    /// The secret as a person copies it: `baton-PURPOSE-` and then the identity, which ends in a checksum.
+    /// Formats the secret key as a code for a user to copy: `baton-PURPOSE-`, then the `age` identity, which ends in a
+    /// checksum.
     pub fn code(&self, purpose: &str) -> String {
         let identity = self.0.to_string();
         let digits = identity.expose_secret().trim_start_matches(AGE_PREFIX);
         format!("baton-{purpose}-{}", digits.to_lowercase())
     }
 
-    /// Reads a [`code`](Self::code), whatever its letter case and however a message wrapped or quoted it.
+    /// Parses a [`code`](Self::code), ignoring letter case and any line breaks or quotes that it picked up in a
+    /// message.
     pub fn from_code(code: &str) -> Option<Self> {
         let digits: String =
             code.rsplit('-').next()?.chars().filter(char::is_ascii_alphanumeric).collect();

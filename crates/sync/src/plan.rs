@@ -1,7 +1,8 @@
-//! What to send to a remote, and which packs that replaces.
+//! Decides which entries to upload to a remote, and which old packs can then be deleted.
 //!
-//! A device reads each pack once, and remembers which of its own entries are in it. Whatever is in no pack is sent,
-//! whoever wrote it. That one rule is the first upload, relaying, and mending a remote that has lost a file.
+//! A device reads each pack once, and remembers which of the entries in its store the pack holds. Every entry that is
+//! in no pack gets uploaded, whoever wrote it. That one rule covers the first upload, relaying other devices' entries,
+//! and repairing a remote that has lost a file.
 
 use std::collections::HashMap;
 
@@ -10,18 +11,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::File;
 
-/// Packs are merged when this many are within this factor of each other's size, so an entry is sent again only a few times.
+/// Small packs are merged once this many of them are within this factor of each other's size, so that each entry is
+/// re-uploaded only a few times.
 const MERGED_AT: u64 = 8;
 const LARGE_BYTES: u64 = 256 << 10;
 
-/// Entries, by their place in this store's order of arrival.
+/// A set of entries, identified by their arrival numbers: the order in which this store received them.
 pub type Arrivals = RangeSet<u64>;
 
-/// What a pack holds.
+/// Which of this store's entries a pack holds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Contents {
     pub whole: Arrivals,
-    /// Those of which it has the header only.
+    /// The entries for which the pack has the header but no body.
     pub bare: Arrivals,
 }
 
@@ -44,16 +46,16 @@ impl Contents {
     }
 }
 
-/// In whose folder a file lies.
+/// Who owns the folder, on the remote, that a file is in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Whose {
     Own,
-    /// Another writer of this device, such as the one before a restore.
+    /// An earlier writer of this device, such as the writer that it used before a restore.
     Former,
     Peer,
-    /// New devices do not trust its packs, so they count for nothing.
+    /// A removed device. Newly paired devices do not trust its packs, so their entries still count as not uploaded.
     Removed,
-    /// A removed device of which nothing waits for review, so that its packs can go.
+    /// A removed device with no entries left waiting for the user's review, so its packs can be deleted.
     Gone,
 }
 
@@ -66,14 +68,16 @@ pub struct Shelved<'a> {
 #[derive(Debug, Default)]
 pub struct Plan {
     pub send: Arrivals,
-    /// On the remote as headers. Each is sent again if its body is here and may leave.
+    /// Entries that the remote has without their bodies. Each is uploaded again if this store has the body and may
+    /// share it.
     pub complete: Arrivals,
-    /// To be deleted once all is sent.
+    /// The packs to delete once the upload has finished.
     pub replaced: Vec<File>,
 }
 
 impl Plan {
-    /// For a store of so many entries, of which these have lost their bodies.
+    /// Plans an upload, given the remote's `packs`, the number of `entries` in this store, and which of those have been
+    /// `erased`.
     pub fn new(packs: &[Shelved<'_>], entries: u64, erased: &Arrivals) -> Self {
         let size_class = |pack: &Shelved<'_>| {
             let size = pack.file.listed.size;
@@ -103,7 +107,8 @@ impl Plan {
             }
         }
         plan.send = there.all().gaps(&(1..entries + 1)).collect();
-        // Even if a peer's pack has them too: that peer may be counting on ours, and dropping its own.
+        // Upload the entries of replaced packs even if a peer's pack also has them: that peer may be deleting its copy
+        // because of ours.
         plan.send.extend(without(moved.all(), &own.all()));
         plan.complete = without(without(without(there.bare, &there.whole), &plan.send), erased);
         plan
@@ -122,7 +127,8 @@ mod tests {
     use super::*;
     use crate::Listed;
 
-    /// Each pack is its owner and the entries that it holds whole. Gives what is sent, and how many packs go.
+    /// Each pack is given as its owner and the range of entries that it holds. Returns the entries to upload and the
+    /// number of packs to delete.
     fn plan(packs: &[(Whose, Range<u64>)], entries: u64, erased: &[u64]) -> (Vec<u64>, usize) {
         let listed = Listed { path: "a/1-b.pack".into(), size: 1000, stamp: String::new() };
         let file = File::recognise(listed).unwrap();

@@ -1,4 +1,4 @@
-//! How every file on a remote is made: compressed, then encrypted. Packs and bulletins are signed first.
+//! Seals and opens the files on a remote. Sealing compresses, then encrypts. Packs and roster files are signed first.
 
 use std::io::{self, Read, Write};
 
@@ -7,11 +7,12 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use crate::{File, Pass};
 
-/// Before and after inflating. One entry can be a few times the size of a session's state.
+/// The size limit for a file, both compressed and decompressed. It allows for one entry being a few times the size of
+/// the largest session state.
 pub const LARGEST_FILE: u64 = 64 << 20;
 const FORMAT: u8 = 1;
 
-/// Why a file was not read.
+/// Why a file on a remote was rejected.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
     #[error("it is larger than the limit of {} MiB", LARGEST_FILE >> 20)]
@@ -37,7 +38,7 @@ pub enum Refusal {
 }
 
 pub fn seal(plain: &[u8], recipients: &[String]) -> io::Result<Vec<u8>> {
-    // The roster takes in no recipient that does not parse.
+    // Nothing is really skipped here, because the roster rejects any recipient that does not parse.
     let recipients: Vec<age::pq::Recipient> =
         recipients.iter().filter_map(|recipient| recipient.parse().ok()).collect();
     let encryptor = age::Encryptor::with_recipients(recipients.iter().map(|one| one as _));
@@ -60,14 +61,16 @@ pub fn unseal(sealed: &[u8], passes: &[Pass]) -> Result<Vec<u8>, Refusal> {
     if plain.len() as u64 > LARGEST_FILE { Err(Refusal::InflatesTooFar) } else { Ok(plain) }
 }
 
-/// Anyone who knows a recipient can encrypt to it, so only a signature says who wrote a file.
+/// Encodes and signs `content`. Encryption alone would not show who wrote a file, since anyone who has a public key can
+/// encrypt to it.
 pub(crate) fn sign(domain: &str, content: &impl BorshSerialize, signer: &Signer) -> Vec<u8> {
     let content = borsh::to_vec(content).expect("encoding into memory does not fail");
     let signature = signer.sign(domain, blake3::hash(&content).as_bytes());
     [&[FORMAT], signer.id().0.as_slice(), &signature, &content].concat()
 }
 
-/// The content of a signed file, and its carrier: the writer that signed it, in whose folder it lies.
+/// Decrypts a signed file, and checks that it was signed by the writer whose folder it is in. Returns that writer and
+/// the content.
 pub(crate) fn open<T: BorshDeserialize>(
     domain: &str,
     file: &File,

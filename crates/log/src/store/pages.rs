@@ -1,7 +1,7 @@
-//! Zeroing the bytes of a database file that SQLite does not use, by <https://sqlite.org/fileformat2.html>.
+//! Zeroes the unused bytes of a SQLite database file, following <https://sqlite.org/fileformat2.html>.
 //!
-//! `secure_delete` zeroes a row that is deleted, but not the copy that stayed on a page from which the row once moved.
-//! No byte in use ever changes here, so readers may go on, and a write that is cut short harms nothing.
+//! `secure_delete` zeroes a deleted row, but not a stale copy left on a page from which the row was once moved. This
+//! module never changes a byte that is in use, so readers can continue, and an interrupted run does no harm.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -16,10 +16,12 @@ const WAL_HEADER: u64 = 32;
 const FRAME_HEADER: u64 = 24;
 /// The page at this offset holds SQLite's locks and no data. Windows refuses to read it.
 const LOCK_OFFSET: u64 = 1 << 30;
-/// Overflow pages begin with a page's number. Below this, its first byte cannot be taken for a tree page's type.
+/// An overflow page starts with a page number. With fewer pages than this, that number's first byte cannot be mistaken
+/// for the type byte of a B-tree page.
 const MOST_PAGES: u32 = 1 << 25;
 
-/// A database file that SQLite does not write to for as long as this lives. Pages are numbered from 1.
+/// Page-level access to a database file. SQLite must not write to the file while this exists. Pages are numbered from
+/// 1.
 pub struct Pages<'a> {
     file: &'a File,
     size: usize,
@@ -39,7 +41,7 @@ impl<'a> Pages<'a> {
         Ok(Self { file, size, count, first_trunk: long(&header, 32).unwrap_or(0) })
     }
 
-    /// Zeroes what is unused in these pages, durably.
+    /// Zeroes the unused bytes of the given pages, and flushes the file to disk.
     pub fn clear(&self, numbers: impl IntoIterator<Item = u32>) -> Result<()> {
         let (free, mut page, zeros) = (self.free_list()?, vec![0; self.size], vec![0; self.size]);
         let holds_data =
@@ -90,7 +92,7 @@ impl<'a> Pages<'a> {
     }
 }
 
-/// The pages that hold nothing. The trunks among them list the rest.
+/// SQLite's list of unused pages. Some of them, the trunk pages, store the numbers of the others.
 struct FreeList {
     trunks: BTreeSet<u32>,
     bits: Vec<u8>,
@@ -102,7 +104,7 @@ impl FreeList {
     }
 }
 
-/// The numbers of the pages in a write-ahead log that nobody is writing to.
+/// The numbers of the database pages that a write-ahead log contains. Nothing may write to the log meanwhile.
 pub fn in_wal(wal: &Path) -> Result<BTreeSet<u32>> {
     let (file, mut header) = (File::open(wal)?, [0; 12]);
     match read_at(&file, 0, &mut header) {
@@ -119,8 +121,8 @@ pub fn in_wal(wal: &Path) -> Result<BTreeSet<u32>> {
     (0..frames).map(number_in).collect()
 }
 
-/// The gap between a tree page's cell pointers and its cells, and the free blocks among the cells. An overflow page has
-/// neither. `None` if the page contradicts itself.
+/// The unused byte ranges of a B-tree page: the gap between its cell pointers and its cells, and the free blocks among
+/// the cells. An overflow page has neither. Returns `None` if the page is malformed.
 fn unused_in_tree(page: &[u8], header: usize) -> Option<Vec<Range<usize>>> {
     let pointers = match page[header] {
         2 | 5 => header + 12,
@@ -134,7 +136,7 @@ fn unused_in_tree(page: &[u8], header: usize) -> Option<Vec<Range<usize>>> {
         if block < end {
             return None;
         }
-        // A free block begins with the next one's offset and its own length.
+        // A free block starts with the offset of the next free block, then its own length.
         end = block + short(page, block + 2).filter(|length| *length >= 4)?;
         unused.push(block + 4..end);
         block = short(page, block)?;
@@ -145,7 +147,7 @@ fn unused_in_tree(page: &[u8], header: usize) -> Option<Vec<Range<usize>>> {
     (gap.start <= gap.end && end <= page.len() && is_clear_of_cells).then_some(unused)
 }
 
-/// A trunk holds the next trunk's number, a count, and that many numbers.
+/// The bytes in use on a free-list trunk page: the next trunk's number, a count, and that many page numbers.
 fn trunk_length(page: &[u8]) -> Option<usize> {
     let leaves = long(page, 4)? as usize;
     (leaves <= page.len() / 4 - 2).then(|| 8 + 4 * leaves)

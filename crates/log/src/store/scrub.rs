@@ -1,8 +1,9 @@
-//! Taking deleted text out of the database's files, in place: it needs no copy, no free disk space and little memory.
+//! Scrubbing: removes deleted text from the database's files in place, with no copy, no free disk space and little
+//! memory.
 //!
-//! While a read that began on an empty write-ahead log is open, SQLite writes only to that log. So the database file can
-//! be cleared while writes go on. They wait only while the log is emptied, and while the pages that they changed
-//! meanwhile are cleared in turn.
+//! While a read transaction that began on an empty write-ahead log stays open, SQLite writes only to that log, not to
+//! the database file. So the database file can be cleared while writes continue. Writes are paused only to empty the
+//! log, and to clear the pages that they changed in the meantime.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -14,15 +15,15 @@ use super::{Pause, Store, closed, connect, submit};
 use crate::sentry::wal_file;
 use crate::{Error, Result};
 
-/// How long scrubbing waits in all for readers, such as a backup, to leave the old pages.
+/// The total time that scrubbing waits for long reads, such as a backup, to finish.
 const LONGEST_READ: Duration = Duration::from_secs(120);
-/// How long writes are held for readers to leave: at the first try, and at most.
+/// How long writes are paused while waiting for reads to finish: on the first attempt, and at most.
 const SHORTEST_HOLD: Duration = Duration::from_millis(25);
 const LONGEST_HOLD: Duration = Duration::from_millis(800);
 const BEGIN_READ: &str = "BEGIN; SELECT 1 FROM sqlite_schema WHERE rowid = 0";
 
 impl Store {
-    /// Leaves nothing that was deleted in any of the database's files. If it is cut short, it can be run again.
+    /// Removes every trace of deleted rows from the database's files. If interrupted, it can safely be run again.
     pub fn scrub(&self) -> Result<()> {
         let file = self.scrubbing.lock();
         self.check()?;
@@ -34,7 +35,8 @@ impl Store {
         let all = Pages::of(&file)?;
         all.clear(1..=all.count)?;
 
-        // The writer may have read these before they were cleared, and must not write any more back from its cache.
+        // The writer may have cached pages from before they were cleared. Clear the pages that it has written since,
+        // then drop its cache so that it cannot write old bytes back.
         let (pause, changed) = self.empty_wal(&db)?;
         Pages::of(&file)?.clear(changed)?;
         db.execute_batch("ROLLBACK")?;
@@ -42,8 +44,9 @@ impl Store {
         submit(pause.as_ref(), drop_cache).recv().map_err(closed)?
     }
 
-    /// Moves the write-ahead log into the database, and gives the pages that were in it. `db` is in a read before and
-    /// after, and whenever a write can run, since that keeps SQLite from starting the log afresh unseen.
+    /// Pauses writes and checkpoints the write-ahead log into the database. Returns the pause and the numbers of the
+    /// pages that the log held. `db` holds a read transaction whenever a write can run, which stops SQLite from
+    /// resetting the log before its pages have been noted.
     fn empty_wal(&self, db: &Connection) -> Result<(Pause<'_>, BTreeSet<u32>)> {
         let (started, mut hold, mut changed) = (Instant::now(), SHORTEST_HOLD, BTreeSet::new());
         loop {
@@ -80,7 +83,8 @@ mod tests {
         sql: "CREATE TABLE notes (number INTEGER PRIMARY KEY, text TEXT); CREATE INDEX by_text ON notes (text);",
     };
 
-    /// Rows of many lengths, in scattered order, so that they move between pages. Every third is doomed.
+    /// Inserts rows of varied length in scattered order, so that SQLite moves them between pages. Every third row
+    /// contains the word `doomed`.
     fn add(db: &Connection, numbers: std::ops::Range<u32>, doomed: &str) -> Result<()> {
         for number in numbers {
             let scattered = number.wrapping_mul(2_654_435_761);

@@ -1,4 +1,4 @@
-//! A folder as a remote. It needs no more than FAT has: no links, no locks, no modes and no letter case.
+//! A folder used as a sync remote. It works on FAT: it needs no links, locks, permissions or case-sensitive names.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
@@ -7,10 +7,12 @@ use std::time::UNIX_EPOCH;
 
 use super::{Listed, Remote, RemoteError};
 
-/// A writer has one at a time, so what a pulled stick leaves is written over by the next file.
+/// The temporary name of a file being written. Each writer reuses this name, so a partial file left by an unplugged USB
+/// stick is overwritten by the next upload.
 const UNFINISHED: &str = ".unfinished";
 
-/// Only `prepare` makes this folder. The mount point of a stick that is not in is an empty folder, and no remote.
+/// The path of Baton's folder on the remote. Only `prepare` creates it, so that the empty mount point of an unplugged
+/// USB stick is not mistaken for an empty remote.
 pub struct Folder(pub PathBuf);
 
 impl Remote for Folder {
@@ -46,7 +48,7 @@ impl Remote for Folder {
         }
         let unfinished = folder.join(UNFINISHED);
         let write = || {
-            // Made anew, so that a link which someone left under this name leads nowhere.
+            // Delete and recreate the file, so that a symlink planted under this name is not followed.
             unless_gone(fs::remove_file(&unfinished))?;
             let mut file = File::create_new(&unfinished)?;
             file.write_all(&bytes)?;
@@ -64,7 +66,7 @@ impl Remote for Folder {
     }
 }
 
-/// Links are not followed.
+/// Lists a folder's contents with their metadata, without following symlinks.
 fn children(folder: &Path) -> io::Result<Vec<(String, Metadata)>> {
     let mut children = Vec::new();
     for child in fs::read_dir(folder)? {
@@ -80,12 +82,13 @@ fn listed(path: String, about: &Metadata) -> Listed {
     Listed { path, size: about.len(), stamp }
 }
 
-/// Windows and some network shares cannot sync a folder, and make a rename durable by themselves.
+/// Flushes a folder so that a rename in it is durable. Errors are ignored: Windows and some network shares cannot flush
+/// a folder, and do not need to.
 fn sync_folder(folder: &Path) {
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
-/// Other devices delete their files at any moment.
+/// Turns "not found" into `None`, since other devices may delete their files at any moment.
 fn unless_gone<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),

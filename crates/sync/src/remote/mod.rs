@@ -1,4 +1,5 @@
-//! Dumb storage: a folder, or a bucket. Baton keeps to a folder of its own in either.
+//! Remotes: the plain file storage through which devices sync, either a folder or an S3 bucket. Baton uses only its own
+//! sub-folder there.
 
 mod folder;
 mod s3;
@@ -12,20 +13,20 @@ use serde::{Deserialize, Serialize};
 
 const ROOT: &str = "baton-sync";
 
-/// Paths are a folder's name, a slash and a file's name.
+/// File storage for sync. Every path has the form `folder/file`.
 pub trait Remote: Sync {
-    /// Makes it ready for its first use.
+    /// Sets the remote up for its first use.
     fn prepare(&self) -> Result<(), RemoteError>;
 
     fn list(&self) -> Result<Vec<Listed>, RemoteError>;
 
-    /// At most `limit` bytes of a file, or `None` if it has gone.
+    /// Reads at most `limit` bytes of a file, or returns `None` if the file does not exist.
     fn get(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>, RemoteError>;
 
-    /// The file appears whole or not at all, and is durable when this returns.
+    /// Writes a file atomically. It is durable when this returns.
     fn put(&self, path: &str, bytes: Vec<u8>) -> Result<Listed, RemoteError>;
 
-    /// A file that has gone already is no fault.
+    /// Deletes a file. It is not an error if the file is already gone.
     fn delete(&self, path: &str) -> Result<(), RemoteError>;
 }
 
@@ -33,7 +34,7 @@ pub trait Remote: Sync {
 pub struct Listed {
     pub path: String,
     pub size: u64,
-    /// Changes when the file does.
+    /// An opaque value that changes whenever the file changes.
     pub stamp: String,
 }
 
@@ -64,12 +65,14 @@ pub struct Credentials {
 }
 
 impl Location {
-    /// False for a stick that is not in, or a share that is not mounted.
+    /// False if the remote is a folder that is not available now, such as on an unplugged USB stick or an unmounted
+    /// share.
     pub fn is_at_hand(&self) -> bool {
         !matches!(self, Self::Folder(path) if !path.join(ROOT).is_dir())
     }
 
-    /// A bucket needs credentials. They are never looked for, since that would end at a cloud's metadata address.
+    /// Connects to the remote. A bucket's credentials must be passed in: the usual automatic search for them would end
+    /// by contacting a cloud's metadata address.
     pub fn open(&self, credentials: Option<Credentials>) -> Result<Box<dyn Remote>, RemoteError> {
         match self {
             Self::Folder(path) => Ok(Box::new(folder::Folder(path.join(ROOT)))),

@@ -1,4 +1,4 @@
-//! An S3-compatible bucket as a remote. It needs no more than listing, getting, putting and deleting.
+//! An S3-compatible bucket used as a sync remote. It needs only the list, get, put and delete requests.
 
 use std::time::Duration;
 
@@ -10,9 +10,9 @@ use tokio::runtime::Runtime;
 
 use super::{Credentials, Listed, ROOT, Remote, RemoteError};
 
-/// Enough for one file over a field link.
+/// The timeout for one request: long enough to transfer one file over a very slow connection.
 const PATIENCE: Duration = Duration::from_secs(300);
-/// Few, since a person may be waiting, and the next sync tries again anyway.
+/// Retry only a little, since a user may be waiting and the next sync tries again anyway.
 const RETRIES: usize = 2;
 
 pub struct Bucket {
@@ -66,11 +66,11 @@ impl Bucket {
     reason = "`ring` lacks post-quantum key exchange, which every file has of its own"
 )]
 fn choose_tls() {
-    // It fails only if it has been done.
+    // Ignore a failure: it only means that a TLS provider is already installed.
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
-/// The client panics on what cannot go into a URL or a header.
+/// Rejects settings that cannot go into a URL or an HTTP header, because the S3 client would panic on them.
 fn check_addressable(
     bucket: &str,
     endpoint: Option<&str>,
@@ -158,7 +158,8 @@ fn stamp(size: u64, tag: Option<String>) -> String {
 }
 
 impl From<object_store::Error> for RemoteError {
-    /// The client's own message is a paragraph. The store's code, or else the innermost cause, is what a person needs.
+    /// The S3 client's message is a whole paragraph, so show only the server's error code or, failing that, the
+    /// innermost cause.
     fn from(error: object_store::Error) -> Self {
         let whole = error.to_string();
         let code = whole.split_once("<Code>").and_then(|(_, rest)| rest.split_once('<'));

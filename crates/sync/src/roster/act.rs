@@ -1,4 +1,4 @@
-//! What an entry of the roster can say.
+//! The actions that a roster entry can record, such as admitting or removing a device.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,15 +17,17 @@ pub type Positions = BTreeMap<WriterId, u64>;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Act {
-    /// This entry's writer is that device's. `by` is an invite, or the device itself for its founder or a later writer.
+    /// Registers this entry's writer as belonging to `device`. `by` is the id of the invite used, or of the device
+    /// itself if it is the first device or is adding a new writer.
     Admit { device: Badge, name: String, by: Id, proof: String },
-    /// Without an expiry it is a recovery code, which retires the one before and can be used again and again.
+    /// Creates an invite. An invite without an expiry is a recovery code: it is reusable, and replaces the previous
+    /// recovery code.
     Invite { badge: Badge, expires_ms: Option<i64> },
-    /// The device's entries after these are held.
+    /// Removes a device. Its entries after the sequence numbers in `last` are held for the user's review.
     Remove { device: Id, last: Positions },
-    /// The person has reviewed held entries, and takes them as far as these.
+    /// The user has reviewed a removed device's held entries, and accepts them up to the sequence numbers in `last`.
     Accept { last: Positions },
-    /// Packs may be sealed for this recipient, whose secret those devices were never given.
+    /// Announces a new shared key for encrypting packs. The devices in `kept_from` were never given its secret half.
     Key { recipient: String, generation: u64, kept_from: BTreeSet<Id> },
 }
 
@@ -36,7 +38,7 @@ impl Act {
     }
 }
 
-/// Whether the holder of `by` said that this writer is this device's.
+/// Whether `proof` is a valid signature, by the key `by`, of the claim that `writer` belongs to `device`.
 pub fn is_proven(proof: &str, by: &Badge, writer: WriterId, device: &Badge) -> bool {
     let proof = HEXLOWER.decode(proof.as_bytes()).ok().and_then(|bytes| bytes.try_into().ok());
     proof.is_some_and(|proof| by.verifier.signed(PROOF_DOMAIN, &claim(writer, device), &proof))

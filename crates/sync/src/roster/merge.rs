@@ -1,8 +1,11 @@
-//! Which entries a roster takes.
+//! The rules for which entries a roster accepts.
 //!
-//! - A member's entries count. A removed device's count up to its last accepted one, even if they were taken before.
-//! - An admission needs the proof of an invite that counts, or of the device itself.
-//! - A removal, once any member has taken it, stays. So does one by which two devices remove each other.
+//! A member's entries are valid. A removed device's entries are valid only up to the last one that its removal names,
+//! even if later ones had been accepted before.
+//!
+//! Admitting a device needs a signature by a valid invite, or by the device itself.
+//!
+//! A removal is permanent once any member has accepted it. If two devices remove each other, both removals stand.
 
 use std::collections::HashSet;
 
@@ -13,8 +16,8 @@ use super::{Act, Device, Invite, KIND, Key, Removal, Roster, Standing};
 use crate::Badge;
 
 impl Roster {
-    /// Takes what may be taken of the entries that `carrier` offers, and says whether there was any. To an empty roster,
-    /// the first is the founder's.
+    /// Adds the valid entries among those that the writer `carrier` uploaded, and returns whether any were added. An
+    /// empty roster takes the first entry as the founding device's.
     pub fn merge(&mut self, carrier: WriterId, offered: Vec<Entry>) -> bool {
         let is_vouched = self.standing(&carrier.fingerprint()) == Standing::Member;
         let mut known: HashSet<Id> = self.entries.iter().map(Entry::id).collect();
@@ -26,7 +29,8 @@ impl Roster {
             .map(|entry| (act(&entry), entry))
             .collect();
         let (entries, removals) = (self.entries.len(), self.removals.len());
-        // A first roster is taken as its carrier has it, since the order says who came first to an invite.
+        // A device's first roster is accepted in the uploader's order, because that order says which device used an
+        // invite first.
         let is_first = entries == 0;
         loop {
             let before = self.entries.len();
@@ -67,12 +71,13 @@ impl Roster {
             {
                 true
             }
-            // Also one that a newer version wrote, which is kept and passed on.
+            // This includes an unknown action from a newer version of Baton, which is kept and relayed.
             _ => own_device.is_some() && !self.is_too_late(header),
         }
     }
 
-    /// Whose proof admits this device.
+    /// The public key that must have signed the admission of `device`: the invite's, or the device's own if it is the
+    /// first device or is already known.
     fn sponsor<'a>(&'a self, by: Id, device: &'a Badge, header: &Header) -> Option<&'a Badge> {
         if self.entries.is_empty() || self.devices.contains_key(&device.id()) {
             return Some(device);
@@ -88,7 +93,8 @@ impl Roster {
                 .any(|removal| self.device_of(&removal.by.fingerprint()) == Some(other))
     }
 
-    /// Goes through the entries again knowing every removal, so that the order in which they came does not matter.
+    /// Rebuilds the roster with every removal known from the start, dropping entries written after their device's
+    /// removal. This makes the result independent of the order of arrival.
     fn drop_what_came_too_late(&mut self) {
         let all = std::mem::take(self);
         self.removals = all.removals;
@@ -137,7 +143,7 @@ impl Roster {
 }
 
 impl Invite {
-    /// Says whether it was spent already.
+    /// Marks the invite as used, unless it is a reusable recovery code. Returns whether it had already been used.
     fn spend(&mut self) -> bool {
         let was_spent = self.is_spent;
         self.is_spent |= self.expires_ms.is_some();

@@ -1,6 +1,7 @@
-//! The roster: which devices are paired, and which key their packs are sealed with.
+//! The roster: which devices are paired, and which key their packs are encrypted with.
 //!
-//! It is a list of signed entries, each allowed by those before it, from the founder's on. [`merge`] has the rules.
+//! It is a list of signed entries that starts with the founding device's. Each entry must be authorised by earlier
+//! ones; [`merge`] has the rules.
 
 mod act;
 mod merge;
@@ -22,10 +23,10 @@ use crate::pack::Packed;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(into = "Vec<String>", try_from = "Vec<String>")]
 pub struct Roster {
-    /// In the order that they were taken.
+    /// The roster's entries, in the order in which they were accepted.
     entries: Vec<Entry>,
     devices: BTreeMap<Id, Device>,
-    /// Each writer's device, by the writer's fingerprint.
+    /// Maps a writer's fingerprint to the id of its device.
     writers: HashMap<String, Id>,
     invites: BTreeMap<Id, Invite>,
     removals: Vec<Removal>,
@@ -39,7 +40,8 @@ pub struct Device {
     pub badge: Badge,
     pub writers: Vec<WriterId>,
     pub joined_ms: i64,
-    /// It came with an invite that was spent, so it counts as removed until it is.
+    /// The device joined with an invite that had already been used. It is treated as removed even before an entry
+    /// removes it.
     pub is_intruder: bool,
 }
 
@@ -103,31 +105,32 @@ impl Roster {
             || self.devices.get(&device).is_some_and(|device| device.is_intruder)
     }
 
-    /// The intruders that no entry has removed yet.
+    /// The devices that joined with an already used invite, and that no entry has removed yet.
     pub fn intruders(&self) -> Vec<Id> {
         let is_left =
             |id: &Id| self.devices[id].is_intruder && self.removals_of(*id).next().is_none();
         self.devices.keys().copied().filter(is_left).collect()
     }
 
-    /// Whether a removed device wrote this after its last accepted entry, so that it waits for the person.
+    /// Whether this entry must be held for the user's review, because its device wrote it after being removed.
     pub fn holds(&self, header: &Header) -> bool {
         self.is_too_late(header)
             && self.accepted.get(&header.writer).is_none_or(|last| header.sequence > *last)
     }
 
-    /// Names the circle of paired devices, and is known only within it.
+    /// A permanent identifier for this group of paired devices, known only to them: the public half of their first
+    /// shared key.
     pub fn circle(&self) -> &str {
         self.keys.iter().min_by_key(|key| key.generation).map_or("", |key| &key.recipient)
     }
 
-    /// The key to seal with, unless a removed device may have every one.
+    /// The public key with which to encrypt new packs, or `None` if a removed device may know every existing key.
     pub fn key(&self) -> Option<&str> {
         let removed = self.removed();
         newest(self.keys.iter().filter(|key| key.kept_from.is_superset(&removed)))
     }
 
-    /// What a removed device goes on sealing with.
+    /// The newest key in the roster, whoever may know it. A removed device keeps encrypting with this key.
     pub fn last_key(&self) -> Option<&str> {
         newest(self.keys.iter())
     }
@@ -137,7 +140,7 @@ impl Roster {
         Act::Key { recipient, generation: generation.unwrap_or(0), kept_from: self.removed() }
     }
 
-    /// Who is given the keys: each member, and whoever holds an open invite or the recovery code.
+    /// The recipients for whom the shared keys are encrypted: each member, each open invite and the recovery code.
     pub fn readers(&self, now_ms: i64) -> Vec<String> {
         let members = self.devices.iter().filter(|(id, _)| !self.is_removed(**id));
         let open = self.invites.values().filter(|invite| {
@@ -150,7 +153,8 @@ impl Roster {
         badges.map(|badge| badge.recipient.clone()).collect()
     }
 
-    /// Whether the recovery code in force was made on this device, whose holder may then know it.
+    /// Whether the current recovery code was created on `device`, in which case whoever has that device may know the
+    /// code.
     pub fn made_recovery_code(&self, device: Id) -> bool {
         let mut open =
             self.invites.values().filter(|code| code.expires_ms.is_none() && !code.is_spent);
@@ -165,7 +169,8 @@ impl Roster {
         self.removals.iter().filter(move |removal| removal.device == device)
     }
 
-    /// Of two removals, the one that accepts less wins.
+    /// Whether the entry was written after its device's removal. If the device was removed twice, the earlier cut-off
+    /// applies.
     fn is_too_late(&self, header: &Header) -> bool {
         self.device_of(&header.writer.fingerprint()).is_some_and(|device| {
             let mut lasts =

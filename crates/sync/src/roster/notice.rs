@@ -1,4 +1,4 @@
-//! What removed devices are told.
+//! The part of the roster that is shared with removed devices, so that they learn of their removal.
 
 use std::collections::HashSet;
 
@@ -8,10 +8,11 @@ use super::merge::act;
 use super::{Act, Roster};
 
 impl Roster {
-    /// The removals and acceptances, and the admissions that a removed device needs to believe their writers.
+    /// The entries to show a removed device: the removals, the acceptances of held entries, and the admissions needed
+    /// to verify who wrote those.
     pub fn notice(&self) -> Vec<&Entry> {
         let (mut writers, mut sponsors) = (HashSet::<WriterId>::new(), HashSet::<Id>::new());
-        // Backwards, since whatever allows an entry comes before it.
+        // Go through the entries backwards, since the entry that authorises another always comes before it.
         let mut is_needed = |entry: &&Entry| {
             let writer = entry.header.writer;
             let is_needed = match act(entry) {

@@ -1,5 +1,5 @@
-//! Giving a folder the files of a workspace, with what it already says carried into them.
-//! Nothing is overwritten or deleted, but for a placeholder that is given a value.
+//! `baton init --adopt`: creates the standard workspace files that a folder lacks, and copies the folder's existing
+//! instructions and notes into them. The only change made to an existing file is to fill in its placeholders.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -17,9 +17,9 @@ use super::{Options, Problem, dates, templates, write};
 pub struct Plan {
     pub create: Vec<NewFile>,
     pub fill: Vec<Filling>,
-    /// The standard files that exist, and stay as they are.
+    /// The standard files that already exist, and so are not created.
     pub kept: Vec<String>,
-    /// The placeholders that are left.
+    /// The placeholders that were given no value.
     pub unfilled: Vec<String>,
     pub warnings: Vec<Problem>,
     pub quarantined: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Plan {
 #[derive(Debug, Clone, Serialize)]
 pub struct NewFile {
     pub path: String,
-    /// The existing files whose text it takes in.
+    /// The existing files whose text is copied into this new file.
     pub sources: Vec<String>,
     pub text: String,
 }
@@ -46,7 +46,8 @@ pub struct Filling {
     source: Rc<Source>,
 }
 
-/// Writes nothing. `values` fill the placeholders; `TIMESTAMP` defaults to the present.
+/// Works out what adopting `root` would do, without writing anything. `values` fill the templates' placeholders;
+/// `TIMESTAMP` defaults to the current time.
 pub fn plan(root: &Path, values: &BTreeMap<String, String>, options: &Options) -> Plan {
     let options = Options { write: false, ..options.clone() };
     let mut run = match Run::open(root, &options) {
@@ -102,7 +103,8 @@ pub fn plan(root: &Path, values: &BTreeMap<String, String>, options: &Options) -
     plan
 }
 
-/// Returns the files created. One that has appeared or changed since the plan was made is left alone.
+/// Carries out the plan, and returns the paths of the files created. A file that has appeared or changed since the plan
+/// was made is left alone.
 pub fn apply(root: &Path, plan: &Plan) -> Result<Vec<String>, Problem> {
     let (root, _) = files::open_root(root)?;
     let mut created = Vec::new();
@@ -118,7 +120,8 @@ pub fn apply(root: &Path, plan: &Plan) -> Result<Vec<String>, Problem> {
 }
 
 impl Run<'_> {
-    /// A file that is kept, if it can be written to and still has placeholders of its template.
+    /// Returns the existing file at `path` with the placeholders of `template` that it still contains, unless the file
+    /// must not be edited.
     fn fillable(&mut self, path: &str, template: &str) -> Option<Filling> {
         let source = self.screen(path).filter(|source| !self.is_released(source))?;
         let is_ours = |name: &&str| placeholders(template).contains(name);

@@ -1,4 +1,4 @@
-//! The instruction files above the root, which bind it when INIT is run on a child.
+//! The instruction files in the folders above the root. Their rules also apply when INIT is run on a sub-folder.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,17 +11,18 @@ use crate::Checkout;
 
 #[derive(Default)]
 pub struct Above {
-    /// The top of the repository or, without one, the highest folder that has instructions.
+    /// The repository's root or, outside a repository, the highest folder that has an instruction file.
     pub top: PathBuf,
-    /// The folders that lead from there to the root.
+    /// The names of the folders on the way from `top` down to the workspace root.
     pub descent: Vec<String>,
-    /// Highest first. Without a repository each folder is a project of its own, whose text the
-    /// caller may have no grant for, so nothing is loaded from above.
+    /// The ancestors' instruction files to load, highest folder first. Empty outside a repository: each folder is then
+    /// a separate project, which the caller may not be allowed to read.
     pub to_load: Vec<String>,
 }
 
 impl Run<'_> {
-    /// Screens each ancestor's entry file, and puts it at the head of the hierarchy.
+    /// Scans the AGENTS.md or CLAUDE.md of each folder above the root, and lists it at the start of the report's
+    /// hierarchy.
     pub(super) fn scan_ancestors(&mut self) {
         let (root, home) = (self.root.clone(), &self.options.user_home);
         let repository = Checkout::find(&root, home).ok().filter(Checkout::is_git);

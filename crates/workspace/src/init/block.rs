@@ -1,4 +1,5 @@
-//! Baton's block in a person's file: a few labelled lines between two markers, and the only lines there that it changes.
+//! Baton's block in a user's Markdown file: a few labelled lines between two marker comments. Baton changes no other
+//! lines of such a file.
 
 use std::ops::Range;
 
@@ -10,12 +11,12 @@ use super::write::{line_ending, with_paragraph};
 
 const BEGIN: &str = "<!-- baton:begin -->";
 const END: &str = "<!-- baton:end -->";
-/// How the lines begin that INIT and `boot` write, each once.
+/// The labels that start the lines which INIT and `boot` write in the block. Each appears at most once.
 const LABELS: [&str; 6] =
     ["Status: ", "Warnings: ", "Blockers: ", "Objective: ", "Last wake: ", "Next action: "];
 
-/// Baton's block with its markers. Each marker is a line of its own, so text that only mentions them claims nothing, and
-/// neither does an example in a code block or a marker that has lost its partner.
+/// Finds the byte range of Baton's block, markers included. A marker counts only as a whole line, outside code blocks,
+/// and paired with the other marker, so text that merely mentions the markers is never overwritten.
 pub fn find(text: &str) -> Option<Range<usize>> {
     let markers = split_lines(text).filter(|(_, line)| [BEGIN, END].contains(line));
     let pairs = markers
@@ -24,7 +25,8 @@ pub fn find(text: &str) -> Option<Range<usize>> {
     let mut blocks = pairs.map(|((start, _), (end, _))| start..end + END.len()).collect_vec();
     blocks
         .retain(|block| text[block.clone()].split(['\n', '\r']).any(|line| label(line).is_some()));
-    // Baton adds its block at the very end, which may be inside a code block that was never closed.
+    // Baton appends its block at the end of the file, so a final block counts even if an unclosed code fence precedes
+    // it.
     if let Some(last) = blocks.pop_if(|block| text[block.end..].trim().is_empty()) {
         return Some(last);
     }
@@ -46,8 +48,8 @@ fn label(line: &str) -> Option<&'static str> {
     LABELS.into_iter().find(|label| line.starts_with(label))
 }
 
-/// `text` with `lines` as the content of Baton's block, which is added at the end if absent. What somebody else has
-/// written inside the block is kept, just below it.
+/// Returns `text` with `lines` as the content of Baton's block, appending the block if there is none. Lines that
+/// someone else wrote inside the block are moved just below it.
 pub fn rewritten(text: &str, lines: &[String]) -> String {
     let end = line_ending(text);
     let block = [BEGIN, &lines.join(end), END].join(end);

@@ -1,4 +1,4 @@
-//! The light check for an agent that wakes between full runs.
+//! `baton boot`: a quick check of the state files, for an agent that resumes between full runs of INIT.
 
 use std::path::Path;
 
@@ -12,22 +12,24 @@ use super::{Options, Problem, dates, fields};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Wake {
-    /// As STATE.md gives it.
+    /// The status written in STATE.md.
     pub status: Option<String>,
     pub objective: Option<String>,
-    /// The objective in STATE.md, where it differs.
+    /// The objective in STATE.md, if it differs from `objective`.
     pub working_on: Option<String>,
-    /// From STATE.md, else the first open task.
+    /// The next action in STATE.md or, failing that, the first open task in the task list.
     pub next_action: Option<String>,
     pub open_tasks: usize,
-    /// Whether there is a doubt that INIT has yet to look at. Any other has its own fix.
+    /// True if `doubts` has a problem that the last run of INIT did not see. Running INIT again would not help with the
+    /// others.
     pub needs_init: bool,
     pub doubts: Vec<Problem>,
     pub quarantined: Vec<String>,
     pub written: Vec<String>,
 }
 
-/// Reads the state files and, in a writing run where there is an INIT.md, notes the wake in CONTEXT.md.
+/// Reads the state files. If `options.write` is set and the workspace has an INIT.md, also records the time of this
+/// boot in CONTEXT.md.
 pub fn boot(root: &Path, options: &Options) -> Wake {
     let mut run = match Run::open(root, options) {
         Ok(run) => run,
@@ -50,7 +52,7 @@ pub fn boot(root: &Path, options: &Options) -> Wake {
 }
 
 impl Run<'_> {
-    /// What `boot` would doubt in the files as they now are.
+    /// The problems that `boot` would report if it ran on the files as they are now.
     pub(super) fn remaining_doubts(&self) -> Vec<String> {
         let options = Options { write: false, ..self.options.clone() };
         let Ok(mut run) = Run::open(&self.root, &options) else { return Vec::new() };
@@ -58,7 +60,8 @@ impl Run<'_> {
         run.report.warnings.into_iter().map(|doubt| doubt.message).collect()
     }
 
-    /// Without an INIT.md, INIT writes nothing, and so could only repeat the doubts.
+    /// Whether running INIT could help. Without an INIT.md it writes nothing, so it could only report the same problems
+    /// again.
     fn needs_init(&self) -> bool {
         let doubts = &self.report.warnings;
         self.has("INIT.md") && !doubts.is_empty() && {
@@ -71,7 +74,7 @@ impl Run<'_> {
         for path in STATE_FILES.iter().chain(&["BOOTSTRAP.md"]) {
             self.screen(path);
         }
-        // What the scan merely remarks on is for INIT to report. It casts no doubt on the state.
+        // The scan's warnings are dropped: INIT reports them, and they do not make the state files less reliable.
         self.report.warnings.clear();
         for &path in STATE_FILES {
             match self.files[path].clone() {

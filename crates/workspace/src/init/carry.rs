@@ -1,4 +1,4 @@
-//! Carrying what a folder already says into the files that adoption creates.
+//! Copies a folder's existing instructions, notes and task lists into the files that `baton init --adopt` creates.
 
 use std::collections::BTreeSet;
 
@@ -13,8 +13,8 @@ use super::run::Run;
 
 const HEADING: &str = "### From ";
 
-/// For each new file: the names in the root that feed it, in any case and with any text
-/// extension, and then the folders and paths that do.
+/// Where each new file's text comes from. A row has the new file, the names of source files in the root (matched in any
+/// letter case and with any text extension), and other source folders and paths.
 const ORIGINS: &[(&str, &[&str], &[&str])] = &[
     (
         "AGENTS.md",
@@ -41,7 +41,7 @@ pub fn targets() -> impl Iterator<Item = &'static str> {
     ORIGINS.iter().map(|(target, ..)| *target)
 }
 
-/// Whether `target` has taken in all that `origin` now says.
+/// Whether the adopted file `target` already contains all of the current text of `origin`.
 pub fn holds(target: &Source, origin: &Source) -> bool {
     let is_target = |path: &str| targets().any(|target| target == path);
     if !is_target(&target.path) || is_target(&origin.path) || !target.text.contains(HEADING) {
@@ -111,7 +111,8 @@ impl Run<'_> {
     }
 }
 
-/// A task list as check boxes beneath the Active heading. In one without bullets, each line is a task.
+/// Converts a task list to check boxes, to go beneath the Active heading. If the list has no bullets, each line is a
+/// task.
 fn as_tasks(text: &str) -> String {
     let has_items = text.lines().any(|line| list_item(line).is_some());
     let mut is_done = false;

@@ -1,4 +1,4 @@
-//! Times as people and models write them. One without a zone is taken as UTC.
+//! Parses dates and times in the many formats that people and models write. A time without a zone is taken as UTC.
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -41,7 +41,7 @@ pub fn parse(text: &str) -> Result<Timestamp, NotATime> {
     readings.unique().at_most_one().map_err(|_| NotATime::Ambiguous)?.ok_or(NotATime::Unknown)
 }
 
-/// To the second, as state files have it.
+/// Formats a time to the second, as it is written in state files.
 pub fn format(time: Timestamp) -> String {
     format!("{time:.0}")
 }
@@ -50,7 +50,7 @@ fn in_utc(time: DateTime) -> Option<Timestamp> {
     Offset::UTC.to_timestamp(time).ok()
 }
 
-/// `25` for `25th`.
+/// Strips an ordinal suffix: `25th` becomes `25`.
 fn cardinal(word: &str) -> &str {
     let number = ["st", "nd", "rd", "th"].iter().find_map(|suffix| word.strip_suffix(suffix));
     number.filter(|number| number.parse::<u8>().is_ok()).unwrap_or(word)

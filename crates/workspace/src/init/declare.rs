@@ -1,4 +1,4 @@
-//! DECLARE: the status, into Baton's block of STATE.md and the event log.
+//! The DECLARE stage of INIT: writes the resulting status into Baton's block in STATE.md, and into the event log.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -14,7 +14,7 @@ use super::run::Run;
 use super::{Problem, Status, block, dates, write};
 
 pub const EVENT_LOG: &str = "logs/events.jsonl";
-/// STATE.md is loaded into every session, so a long list stays in the event log.
+/// The most problems to list in STATE.md, which agents load in every session. The event log has the full list.
 const MAX_LISTED: usize = 10;
 
 impl Run<'_> {
@@ -26,7 +26,7 @@ impl Run<'_> {
         }
         let objective =
             self.report.objective.as_deref().map(|text| secrets::mask(text).text.into_owned());
-        // No time is given, so that declaring the same thing again leaves the file untouched.
+        // The lines have no timestamp, so that a run with the same result leaves the file unchanged.
         let lines = [
             format!("Status: {status}"),
             format!("Warnings: {}", summary(&self.report.warnings)),
@@ -48,7 +48,7 @@ impl Run<'_> {
             "warnings": self.report.warnings,
             "blockers": self.report.blockers,
             "objective": objective,
-            // A blocked run settles nothing, so `boot` goes on asking for another.
+            // A blocked run records no problems as seen, so that `boot` keeps asking for INIT to be run.
             "doubts": if status == Status::Blocked { Vec::new() } else { self.remaining_doubts() },
         });
         self.wrote(EVENT_LOG, write::append_line(&self.root, EVENT_LOG, &event.to_string()));
@@ -64,14 +64,14 @@ impl Run<'_> {
     }
 }
 
-/// Whether the last declaration in a STATE.md was BLOCKED.
+/// Whether Baton's block in this STATE.md text gives the status BLOCKED.
 pub fn was_blocked(state: &str) -> bool {
     let declaration = block::find(state).and_then(|block| state[block].split_once("-->"));
     let status = declaration.and_then(|(_, lines)| Document::parse(lines).labelled("status"));
     status.is_some_and(|status| status.text == Status::Blocked.to_string())
 }
 
-/// The doubts about the state that the last logged run of INIT saw and could not remove.
+/// Reads from the event log the problems with the state files that the last run of INIT saw and could not fix.
 pub fn known_doubts(root: &Path) -> Option<Vec<String>> {
     const TAIL_BYTES: u64 = 1 << 20;
     let log = files::resolve(root, EVENT_LOG).ok().filter(|log| log.is_file())?;
@@ -94,7 +94,7 @@ fn summary(problems: &[Problem]) -> String {
     }
 }
 
-/// On one line, and unable to open a tag or close the block.
+/// Escapes text for Baton's block: it stays on one line, and cannot open an HTML tag or end the block.
 pub fn inert(text: &str) -> String {
     text.replace(char::is_control, " ").replace('<', "&lt;")
 }

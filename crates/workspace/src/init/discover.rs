@@ -1,4 +1,5 @@
-//! DISCOVER: the tools, servers, agents and skills on offer. Nothing is started or contacted.
+//! The DISCOVER stage of INIT: lists the available tools, MCP servers, agents and skills, without starting or
+//! contacting any.
 
 use itertools::Itertools;
 use serde_json::Value;
@@ -42,7 +43,7 @@ impl Run<'_> {
     }
 
     fn note_all(&mut self, label: &str, names: Vec<String>) {
-        // Names are all that is taken from these files, and only as much as a name needs.
+        // The names come from untrusted files, so they are shortened and stripped of control characters.
         let short =
             |name: &String| name.chars().filter(|c| !c.is_control()).take(100).collect::<String>();
         let listed = names.iter().map(short).join(", ");
@@ -64,7 +65,8 @@ impl Run<'_> {
     }
 }
 
-/// Name, transport and host. Arguments, variables and the rest of an address may hold secrets.
+/// Describes an MCP server by name, transport and host only, since its arguments, variables and full URL may hold
+/// secrets.
 fn describe_server((name, server): (&String, &Value)) -> String {
     let Some(url) = server["url"].as_str() else { return format!("{name} (stdio)") };
     let authority = url.split("://").nth(1).and_then(|rest| rest.split(['/', '?', '#']).next());

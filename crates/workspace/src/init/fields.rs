@@ -1,4 +1,5 @@
-//! The values in state files, written under a heading, as `Label: value`, or in a two-column table.
+//! Reads named values from state files such as STATE.md. A value may be under a heading, in a `Label: value` line, or
+//! in a two-column table.
 
 use std::ops::Range;
 
@@ -18,20 +19,20 @@ pub const TIME: &[&str] = &["timestamp", "last verified", "date", "last updated"
 #[derive(Debug, Clone)]
 pub struct Field {
     pub line: usize,
-    /// On one line, without the marks around it.
+    /// The value joined into one line, without surrounding quotes or Markdown emphasis.
     pub text: String,
     /// The bytes to replace in order to change the value.
     pub span: Range<usize>,
 }
 
 impl Field {
-    /// The text, unless it is blank or still a placeholder.
+    /// Returns the field's text, or `None` if it is blank or still a template placeholder.
     pub fn value(&self) -> Option<&str> {
         is_set(&self.text).then_some(&self.text)
     }
 }
 
-/// What STATE.md says.
+/// The fields read from STATE.md.
 #[derive(Default)]
 pub struct State {
     pub status: Option<Field>,
@@ -59,7 +60,7 @@ impl State {
         }
     }
 
-    /// "Still blocked" is; "not blocked" and "ready (was blocked)" are not.
+    /// Whether the status means blocked. "Still blocked" does; "not blocked" and "ready (was blocked)" do not.
     pub fn is_blocked(&self) -> bool {
         let status = key(&value(&self.status).unwrap_or_default());
         let mut words = status.split(' ');
@@ -78,7 +79,7 @@ impl Document<'_> {
         keys.iter().find_map(|key| self.under_heading(key).or_else(|| self.labelled(key)))
     }
 
-    /// The first paragraph or list item of a section.
+    /// Reads a field as the first paragraph or list item under the heading `wanted`.
     fn under_heading(&self, wanted: &str) -> Option<Field> {
         let (heading, body) = self.section(&[wanted])?;
         let mut body = body.iter().filter(|line| !line.text.trim_start().starts_with("```"));
@@ -93,7 +94,7 @@ impl Document<'_> {
         Some(field(first, 0, continued))
     }
 
-    /// A `Label: value` line with the lines indented beneath it, or a `| Label | value |` row.
+    /// Reads a field from a `Label: value` line (with any lines indented beneath it) or from a `| Label | value |` row.
     pub fn labelled(&self, wanted: &str) -> Option<Field> {
         let indent = |line: &Line| line.text.len() - line.text.trim_start().len();
         self.lines.iter().enumerate().find_map(|(index, line)| {
@@ -171,7 +172,7 @@ fn field<'a>(first: &Line, offset: usize, rest: impl Iterator<Item = &'a Line<'a
     Field { line: first.number, text: bare(&text).into(), span }
 }
 
-/// Without a bullet, or the quotes and emphasis that enclose the whole.
+/// Strips a list bullet, and any quotes or emphasis marks that enclose the whole text.
 fn bare(text: &str) -> &str {
     let text = list_item(text).unwrap_or(text).trim();
     let enclosed = ["**", "`", "\"", "'", "*"].into_iter().find_map(|mark| {

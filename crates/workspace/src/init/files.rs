@@ -1,4 +1,5 @@
-//! Reading a workspace's files. Every path is untrusted, since a load order may name anything.
+//! Reads a workspace's files. Every path is treated as untrusted, because the list of files to load comes from the
+//! workspace itself.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -8,12 +9,12 @@ use super::{Problem, content_hash};
 
 const MAX_FILE_BYTES: u64 = 2 << 20;
 
-/// A file as it was when it was read.
+/// A file's path and contents at the time it was read.
 #[derive(Debug)]
 pub struct Source {
     pub path: String,
     pub bytes: Vec<u8>,
-    /// Decoded, without a byte order mark.
+    /// The contents decoded as text, without a byte order mark.
     pub text: String,
 }
 
@@ -78,10 +79,10 @@ impl Unusable {
 }
 
 impl Source {
-    /// `root` is canonical.
+    /// Reads the file at `path`, which is relative to `root`. `root` must be a canonical path.
     pub fn read(root: &Path, path: &str) -> Result<Self, Unusable> {
         let real = resolve(root, path)?;
-        // Asked before opening, which would wait for ever on a pipe.
+        // Check the file's type before opening it, because opening a named pipe would block forever.
         let metadata = fs::metadata(&real)?;
         if !metadata.is_file() {
             return Err(Unusable::NotAFile);
@@ -107,8 +108,8 @@ impl Source {
     }
 }
 
-/// Where `path` really is, provided that neither it nor a link on the way leaves the root or
-/// reaches secrets.
+/// Returns the canonical location of `path`. Fails if the path, or a symlink along it, leads outside `root` or to a
+/// place that holds secrets, such as `.env`.
 pub fn resolve(root: &Path, path: &str) -> Result<PathBuf, Unusable> {
     permitted(Path::new(path))?;
     let real = dunce::canonicalize(root.join(path))?;
@@ -129,7 +130,7 @@ pub fn permitted(path: &Path) -> Result<(), Unusable> {
     })
 }
 
-/// The names in a folder, sorted and in their true case.
+/// The names in a folder, sorted, in the letter case that they have on disk.
 pub fn list(folder: &Path) -> io::Result<Vec<String>> {
     let entries = fs::read_dir(folder)?.flatten();
     let mut names: Vec<_> =
@@ -138,7 +139,7 @@ pub fn list(folder: &Path) -> io::Result<Vec<String>> {
     Ok(names)
 }
 
-/// The canonical root and the names in it.
+/// Returns the canonical path of `root`, and the names of the files and folders directly in it.
 pub fn open_root(root: &Path) -> Result<(PathBuf, Vec<String>), Problem> {
     let opened = dunce::canonicalize(root).and_then(|root| list(&root).map(|names| (root, names)));
     opened.map_err(|error| {

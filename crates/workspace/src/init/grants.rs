@@ -1,8 +1,8 @@
-//! The sentences of an instruction file that plainly permit or forbid something.
+//! Picks out the sentences of an instruction file that plainly permit or forbid something.
 //!
-//! The constraint reader expects to be handed a rule, while most of an instruction file is
-//! description ("the lock file may change"). A false blocker is worse than a miss, so only
-//! sentences in the form of a grant or a ban reach it.
+//! The rule parser assumes that its input is a rule, but most of an instruction file is description ("the lock file may
+//! change"). Blocking INIT by mistake is worse than missing a conflict, so only sentences worded as a permission or a
+//! prohibition are parsed.
 
 use std::sync::LazyLock;
 
@@ -12,10 +12,11 @@ use regex::Regex;
 
 use super::markdown::{Document, Kind, key, list_item};
 
-/// Longer sentences mention so much that two of them can meet by chance.
+/// Sentences with more words than this mention so many things that two of them can seem to conflict by chance.
 const MAX_PLAIN_WORDS: usize = 16;
 
-// Both are matched against a sentence's `key`.
+// The wordings of a permission. Like those of a prohibition, they are matched against the sentence as normalised by
+// `key`.
 static GRANT: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[
         r"\b(you|we|agents?|assistants?|it|child|project|folder) (may|(are|is|re) (free|welcome))\b",
@@ -38,14 +39,14 @@ fn any_of(patterns: &[&str]) -> Regex {
     Regex::new(&format!("(?-u){}", patterns.join("|"))).expect("the patterns are valid")
 }
 
-/// Each with its line.
+/// The sentences that permit something, each with its line number.
 pub fn permissions(document: &Document) -> Vec<(usize, String)> {
     sentences(document)
         .filter(|(_, text)| GRANT.is_match(&key(text)) && Stance::of(text) == Stance::Permission)
         .collect()
 }
 
-/// Each with its line.
+/// The sentences that forbid something, parsed as rules, each with its line number.
 pub fn prohibitions(document: &Document) -> Vec<(usize, Rule)> {
     sentences(document)
         .filter(|(_, text)| is_ban(&key(text)) && Stance::of(text) == Stance::Prohibition)
@@ -54,7 +55,7 @@ pub fn prohibitions(document: &Document) -> Vec<(usize, Rule)> {
         .collect()
 }
 
-/// "Do not need to" excuses, and forbids nothing.
+/// Whether the words forbid something. "Do not need to" and "do not have to" look like prohibitions, but are not.
 fn is_ban(words: &str) -> bool {
     let excuses = |ban: regex::Match| {
         [" need", " have to"].iter().any(|verb| words[ban.end()..].starts_with(verb))
@@ -62,7 +63,7 @@ fn is_ban(words: &str) -> bool {
     BAN.find(words).is_some_and(|ban| !excuses(ban))
 }
 
-/// A long sentence must also share wording with the other.
+/// Whether `permission` allows what `rule` forbids. A long sentence counts only if the two also have words in common.
 pub fn conflict(rule: &Rule, permission: &str) -> bool {
     let is_plain = |text: &str| text.split_whitespace().count() <= MAX_PLAIN_WORDS;
     let shares_wording = || {
@@ -73,12 +74,13 @@ pub fn conflict(rule: &Rule, permission: &str) -> bool {
         && rule.conflicts_with_permission(permission)
 }
 
-/// The first four letters of each word that has as many.
+/// Crude word stems: the first four letters of each word, skipping shorter words.
 fn stems(text: &str) -> Vec<String> {
     key(text).split(' ').filter_map(|word| word.get(..4)).unique().map(String::from).collect()
 }
 
-/// The sentences of the prose, with wrapped lines joined, and of the `overrides:` and `adds:` items.
+/// The document's sentences with their line numbers, taken from prose (wrapped lines are joined) and from the items
+/// under `overrides:` and `adds:`.
 fn sentences(document: &Document) -> impl Iterator<Item = (usize, String)> {
     let mut paragraphs: Vec<(usize, String)> = Vec::new();
     let mut continues_at = 0;

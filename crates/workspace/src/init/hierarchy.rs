@@ -1,4 +1,5 @@
-//! Parent wins: what can be decided about a child that weakens the instructions above it.
+//! Checks nested instruction files against those in the folders above. The parent's rules win, so a child that weakens
+//! them is reported.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -11,14 +12,14 @@ use super::order::{Need, Order, Shape};
 use super::run::Run;
 use super::{Node, Problem, grants};
 
-/// How many times a permission is compared with a prohibition in one run.
+/// The most pairs of a permission and a prohibition to compare in one run, which bounds the time taken.
 const MAX_COMPARISONS: usize = 20_000;
 const PARENT_WINS: &str = "The parent wins: remove this line, or change the parent.";
 
-/// One node for each folder, whose parent is in the nearest folder above.
+/// Builds the tree of instruction files: one node per folder, whose parent is the file in the nearest folder above.
 pub fn tree(paths: Vec<String>) -> Vec<Node> {
     let mut by_folder = BTreeMap::new();
-    // AGENTS.md sorts before CLAUDE.md, and so stands for a folder that has both.
+    // AGENTS.md sorts before CLAUDE.md, so it is the one chosen in a folder that has both.
     for path in paths.iter().sorted() {
         by_folder.entry(folder_of(path)).or_insert(path);
     }
@@ -34,7 +35,7 @@ fn folder_of(path: &str) -> Vec<&str> {
     path.split('/').dropping_back(1).collect()
 }
 
-/// What an instruction file binds its descendants to.
+/// The rules of an instruction file that the files in its sub-folders must not weaken.
 struct Authority {
     required: HashSet<String>,
     prohibitions: Vec<(usize, Rule)>,
@@ -113,7 +114,7 @@ impl Run<'_> {
         }
     }
 
-    /// The link is only compared with the tree. It is never followed.
+    /// Checks a child's `parent:` line against the known instruction files. The path that it names is never opened.
     fn check_parent_link(&mut self, child: &Source, document: &Document) {
         let Some(link) = document.labelled("parent").filter(|link| link.text.ends_with(".md"))
         else {
@@ -152,7 +153,7 @@ impl Authority {
     }
 }
 
-/// The files that a child calls less than required, in its load order or in so many words.
+/// The files that a child marks as not required, in its load order or in a sentence, each with the line number.
 fn relaxed_files(child: &Source, document: &Document) -> Vec<(usize, String)> {
     let order =
         Order::declared(&child.path, document).filter(|order| order.shape != Shape::Routine);
@@ -171,7 +172,8 @@ fn relaxed_files(child: &Source, document: &Document) -> Vec<(usize, String)> {
     listed.chain(said).unique().collect()
 }
 
-/// `link` as a path from the root, unless it climbs out. A leading `/` stands for the root.
+/// Resolves `link`, written in `folder`, to a path relative to the root, or `None` if it leads outside. A leading `/`
+/// means the root.
 fn join(folder: &[&str], link: &str) -> Option<String> {
     let mut parts = if link.starts_with('/') { Vec::new() } else { folder.to_vec() };
     for part in link.split(['/', '\\']) {

@@ -1,4 +1,4 @@
-//! Readings of the machine. Taking them sends nothing over a network.
+//! Collects facts about this machine, such as its OS, time zone and disk use, without using the network.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use sysinfo::{Networks, System};
 
-/// A reading that the platform does not give is `None`.
+/// Facts about this machine. A field is `None` if the platform does not report it.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Host {
     pub os: String,
@@ -16,7 +16,7 @@ pub struct Host {
     pub user: Option<String>,
     pub interfaces: Vec<String>,
     pub memory: Option<Usage>,
-    /// Bytes of the file system that holds the workspace.
+    /// Used and total bytes of the file system that holds the workspace.
     pub disk: Option<Usage>,
     pub inodes: Option<Usage>,
 }
@@ -33,7 +33,7 @@ impl Usage {
         (total > 0).then_some(Self { used, total })
     }
 
-    /// Rounded up, as `df` does.
+    /// The percentage used, rounded up as `df` does.
     pub fn percent(self) -> u64 {
         (u128::from(self.used) * 100).div_ceil(u128::from(self.total.max(1))) as u64
     }

@@ -1,4 +1,5 @@
-//! PREFLIGHT and INSPECT: is the host coherent, and has it room to work in?
+//! The PREFLIGHT and INSPECT stages of INIT: check that the machine's clock is plausible and that it has free disk
+//! space and memory.
 
 use jiff::Timestamp;
 

@@ -1,4 +1,4 @@
-//! LOAD: settle which files count and in what order, and hand over their scanned text.
+//! The LOAD stage of INIT: decides which files to load and in what order, and puts their scanned text in the report.
 
 use itertools::Itertools;
 
@@ -11,7 +11,7 @@ use super::order::{
 use super::run::Run;
 use super::{Importance, Loaded, carry};
 
-/// Where the work stands is read from these, by INIT and by `boot` alike, whether listed or not.
+/// The files that record the state of the work. INIT and `boot` read them even if the load order does not list them.
 pub const STATE_FILES: &[&str] =
     &["STATE.md", "PLAN.md", "TODO.md", "TASKS.md", "SNAPSHOT.md", "CONTEXT.md"];
 
@@ -19,7 +19,7 @@ impl Run<'_> {
     pub(super) fn load(&mut self) {
         let listed = self.order.entries.iter().map(|entry| &entry.path);
         let sources = self.above.to_load.iter().chain(listed).filter_map(|path| self.source(path));
-        // One entry file is often a link to the other.
+        // AGENTS.md and CLAUDE.md are often symlinks to each other, so identical text is loaded once.
         let sources = sources.dedup_by(|a, b| ENTRY_FILES.contains(&&*b.path) && a.text == b.text);
         let sources = sources.collect_vec();
         for file in &sources {
@@ -75,12 +75,12 @@ impl Run<'_> {
         ENTRY_FILES.iter().copied().filter(|name| self.has(name)).collect()
     }
 
-    /// Whether this is more than an ordinary repository.
+    /// Whether the workspace has opted in to INIT's conventions, by having an INIT.md or declaring a load order.
     pub(super) fn is_structured(&self) -> bool {
         self.has("INIT.md") || self.order.shape != Shape::Undeclared
     }
 
-    /// The declared order, completed with the files that are read whether listed or not.
+    /// Returns the load order that the workspace declares, plus the files that are always read.
     pub(super) fn find_order(&mut self) -> Order {
         let declared = ENTRY_FILES
             .iter()
@@ -112,7 +112,7 @@ impl Run<'_> {
         if names.is_empty() {
             names.push(ENTRY_FILES[0]);
         } else if !self.has("AGENTS.md") {
-            // A declaration that was renamed to CLAUDE.md still lists itself under its old name.
+            // An AGENTS.md that was renamed to CLAUDE.md may still list itself under its old name.
             order.entries.retain(|entry| entry.path != "AGENTS.md");
         }
         let has_usable = names.iter().filter_map(|name| self.screen(name)).count() > 0;
@@ -128,15 +128,14 @@ impl Run<'_> {
         let sources = names.iter().filter_map(|name| self.source(name));
         for source in sources.filter(|source| source.text.contains('@')) {
             let included = includes(&Document::parse(&source.text));
-            // A client may import the user's own files from elsewhere. Those are not ours to judge.
+            // A coding agent may import the user's own files from outside the workspace. Baton does not check those.
             let inside = included.iter().filter(|entry| permitted(entry.path.as_ref()).is_ok());
             order.add(inside.map(|entry| (entry.path.as_str(), Need::Optional)));
         }
     }
 
-    /// Two ways of starting a workspace leave out files that its declaration requires: copying the
-    /// minimum tier of the full template, and copying a declaration before INIT.md and most of
-    /// what it lists exist.
+    /// Stops requiring missing files in a newly started workspace. There are two such cases: only the minimum set of
+    /// the template's files was copied, or a load order was copied before INIT.md and most of the listed files exist.
     fn relax_for_new_workspace(&self, order: &mut Order) {
         let is_absent = |entry: &Entry| !self.root.join(&entry.path).exists();
         let is_minimum = order.is_full() && !BEYOND_MINIMUM.iter().any(|name| self.has(name));

@@ -1,5 +1,5 @@
-//! A Markdown file as the numbered lines that say something: without comments, `Example:`
-//! blocks, or the block that Baton itself wrote.
+//! Parses a Markdown file into numbered lines, leaving out comments, `Example:` blocks and the block that Baton itself
+//! wrote.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -20,13 +20,13 @@ pub enum Kind {
 #[derive(Debug, Clone, Copy)]
 pub struct Line<'a> {
     pub number: usize,
-    /// The byte offset in the file.
+    /// The byte offset in the file at which the line starts.
     pub start: usize,
     pub text: &'a str,
     pub kind: Kind,
 }
 
-/// A row of a table, and the keys of the table's columns.
+/// A row of a Markdown table, with the normalised names of the table's columns.
 pub struct Row<'a> {
     pub number: usize,
     columns: Rc<[String]>,
@@ -41,14 +41,15 @@ impl<'a> Row<'a> {
 }
 
 pub struct Document<'a> {
-    /// Blank lines are left out.
+    /// The document's lines, without the blank ones.
     pub lines: Vec<Line<'a>>,
 }
 
 impl<'a> Document<'a> {
     pub fn parse(text: &'a str) -> Self {
         let own = super::block::find(text).unwrap_or_default();
-        // A no-break space, as pasted text has after `##`, counts as a space. Offsets are kept.
+        // Pasted text often has a no-break space after `##`. It takes two bytes, so two spaces replace it and offsets
+        // stay valid.
         let spaced = text.replace('\u{a0}', "  ");
         let mut blocks = blocks(&spaced).peekable();
         let mut in_example = false;
@@ -73,7 +74,7 @@ impl<'a> Document<'a> {
         Self { lines }
     }
 
-    /// The heading and body of the first section whose heading has one of `keys`, in their order.
+    /// Returns the heading and body of a section whose normalised heading is in `keys`. Earlier keys take priority.
     pub fn section(&self, keys: &[&str]) -> Option<(Line<'a>, &[Line<'a>])> {
         keys.iter().find_map(|wanted| self.sections(|key| key == *wanted).next())
     }
@@ -96,7 +97,8 @@ impl<'a> Document<'a> {
     }
 }
 
-/// The blocks whose lines are not plain text. A comment has no kind.
+/// The byte range and kind of each block that is not plain text, such as a heading or code. The kind is `None` for a
+/// comment.
 fn blocks(text: &str) -> impl Iterator<Item = (Range<usize>, Option<Kind>)> {
     let events = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
     events.into_offset_iter().filter_map(|(event, range)| match event {
@@ -111,7 +113,7 @@ fn blocks(text: &str) -> impl Iterator<Item = (Range<usize>, Option<Kind>)> {
     })
 }
 
-/// Each line's offset, and its text without the spaces at its end.
+/// Splits text into lines, each with its byte offset and without trailing whitespace.
 pub fn split_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let separator = if text.contains('\n') { '\n' } else { '\r' };
     text.split_inclusive(separator).scan(0, |next, line| {
@@ -120,7 +122,7 @@ pub fn split_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// Lower-case words, so that `## Active_Objective:` and `**active objective**` compare equal.
+/// Normalises text to lower-case words, so that `## Active_Objective:` and `**active objective**` compare equal.
 pub fn key(text: &str) -> String {
     if !text.is_ascii() && !is_nfc(text) {
         return key(&text.nfc().collect::<String>());
@@ -157,7 +159,7 @@ pub fn rows<'a>(lines: &[Line<'a>]) -> Vec<Row<'a>> {
 mod tests {
     use super::*;
 
-    /// A copy for each row would take the heading's length times their number.
+    /// Copying the column names into each row would cost memory of the header's length times the number of rows.
     #[test]
     fn the_rows_of_a_table_share_the_keys_of_its_columns() {
         let document = Document::parse("| Why | File |\n|-|-|\n| x | A.md |\n| y |\n");

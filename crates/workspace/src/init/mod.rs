@@ -1,6 +1,8 @@
-//! The nine stages that rebuild an agent's state from the files of its workspace.
+//! INIT: nine stages that check and load a workspace's instruction and state files (AGENTS.md, STATE.md and so on), so
+//! that an agent can pick up its work from them.
 //!
-//! Nothing read is executed or contacted, and a file is loaded as the very text that was scanned.
+//! Nothing named in the files is executed or contacted, and the text that is loaded is exactly the text that was
+//! scanned.
 
 pub mod adopt;
 mod ancestors;
@@ -42,6 +44,6 @@ pub use report::{
 };
 pub use run::{is_relevant, run};
 
-/// The files and folders that a run or a boot writes to by itself.
+/// The files and folders that INIT and `boot` themselves write to.
 pub(crate) const RECORDS: [&str; 6] =
     ["STATE.md", "SNAPSHOT.md", "CONTEXT.md", "snapshots", declare::EVENT_LOG, scan::QUARANTINE];

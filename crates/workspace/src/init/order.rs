@@ -1,4 +1,5 @@
-//! The load order that a workspace declares, in any of the shapes in use.
+//! Parses a workspace's load order: its list of the files that an agent should read at start-up. It may be a table, a
+//! list, prose steps or `@FILE` lines.
 
 use std::collections::HashSet;
 
@@ -6,7 +7,7 @@ use itertools::Itertools;
 
 use super::markdown::{Document, Kind, Line, key, list_item, rows};
 
-/// The files of a full workspace, in load order.
+/// The files of a workspace made from the full template, in load order.
 pub const STANDARD: &[&str] = &[
     "AGENTS.md",
     "IDENTITY.md",
@@ -22,12 +23,13 @@ pub const STANDARD: &[&str] = &[
     "TODO.md",
     "SNAPSHOT.md",
 ];
-/// The standard files that the smallest workspace does without.
+/// The standard files that a minimal workspace leaves out.
 pub const BEYOND_MINIMUM: &[&str] = &["USER.md", "MEMORY.md", "TOOLS.md", "CONTEXT.md", "PLAN.md"];
 pub const ENTRY_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md"];
 pub const INCLUDE_FILE: &str = "AGENTS.promptinclude.md";
 
-/// What a missing or unusable file amounts to: nothing, a warning or a blocker.
+/// How much a file is needed. If it is missing or unusable, these give no message, a warning and a blocker, in that
+/// order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
     Optional,
@@ -41,7 +43,7 @@ pub enum Shape {
     Undeclared,
     Table,
     List,
-    /// Steps in prose, such as "Read `SOUL.md`", which advise and do not require.
+    /// Steps in prose, such as "Read `SOUL.md`". The files that they name are recommended, not required.
     Routine,
 }
 
@@ -49,14 +51,14 @@ pub enum Shape {
 pub struct Entry {
     pub path: String,
     pub need: Need,
-    /// The line that declares it, if one does.
+    /// The number of the line that lists this file, or `None` if Baton added the file by default.
     pub line: Option<usize>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Order {
     pub shape: Shape,
-    /// The file that declares it.
+    /// The file in which the load order is declared.
     pub file: String,
     pub entries: Vec<Entry>,
 }
@@ -82,7 +84,7 @@ impl Order {
         })
     }
 
-    /// Whether this is the full template, whose files must also define certain fields.
+    /// Whether this is the load order of the full template. Such a workspace's files must also define certain fields.
     pub fn is_full(&self) -> bool {
         self.shape == Shape::Table
             && ["IDENTITY.md", "SELF.md", "STATE.md"].iter().all(|path| self.need(path).is_some())
@@ -92,7 +94,7 @@ impl Order {
         self.entries.iter().find(|entry| entry.path == path).map(|entry| entry.need)
     }
 
-    /// Adds at the end those of the files that are not listed.
+    /// Appends each of `files` that the load order does not already list.
     pub fn add<'a>(&mut self, files: impl IntoIterator<Item = (&'a str, Need)>) {
         let mut listed: HashSet<_> = self.entries.iter().map(|entry| entry.path.clone()).collect();
         let unlisted = files.into_iter().filter(|&(path, _)| listed.insert(path.into()));
@@ -136,7 +138,7 @@ fn list(lines: &[Line], usual: Need) -> Vec<Entry> {
     entries.collect()
 }
 
-/// The `@FILE` lines.
+/// The files that a document includes with `@FILE` lines.
 pub fn includes(document: &Document) -> Vec<Entry> {
     let entries = document.lines.iter().filter(|line| line.kind == Kind::Text).filter_map(|line| {
         let path = file_name(line.text.strip_prefix('@')?.split_whitespace().next()?)?;
@@ -145,7 +147,8 @@ pub fn includes(document: &Document) -> Vec<Entry> {
     entries.collect()
 }
 
-/// The first word that names one file. Folders and patterns are not loaded.
+/// Returns the first word in `text` that names a single file. Folders and glob patterns are skipped, since they are not
+/// loaded.
 fn file_name(text: &str) -> Option<String> {
     let quoted = text.split('`').nth(1).filter(|name| name.ends_with(".md"));
     let words = text.split(|c: char| c.is_whitespace() || "`[](),;\"".contains(c));

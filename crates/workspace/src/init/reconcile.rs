@@ -1,4 +1,4 @@
-//! RECONCILE: what changed since the files were written.
+//! The RECONCILE stage of INIT: reports where the state files disagree with each other or with this machine.
 
 use itertools::Itertools;
 
@@ -32,7 +32,7 @@ impl Run<'_> {
         } else {
             "Correct whichever of the two is wrong."
         };
-        // The next action moves with every step, so that it differs is no cause for a warning.
+        // The next action changes with every step of the work, so a difference in that field gives no warning.
         for (keys, current, need) in [
             (fields::STATUS, self.state.status.clone(), Need::Recommended),
             (fields::OBJECTIVE, self.state.objective.clone(), Need::Recommended),
@@ -89,7 +89,8 @@ impl Run<'_> {
         }
     }
 
-    /// The blockers that the agent wrote down concern its task, so they never stop it from starting.
+    /// Reports the blockers that the agent itself wrote in STATE.md. They concern its task, so they are warnings and
+    /// never block INIT.
     pub(super) fn report_own_blockers(&mut self) {
         let fix = "Resolve it, then update STATE.md.";
         let mut raised = Vec::new();
@@ -107,12 +108,14 @@ impl Run<'_> {
     }
 }
 
-/// SNAPSHOT.md has a marker where STATE.md has a secret, which is no drift.
+/// Normalises text for comparison, with secrets masked. SNAPSHOT.md stores secrets masked, which must not count as a
+/// difference from STATE.md.
 fn masked_key(text: &str) -> String {
     key(&baton_guard::secrets::mask(text).text)
 }
 
-/// One may be the fuller form of the other, as `Linux (Debian 13)` is of `linux`.
+/// Whether the field contradicts the actual value. A fuller form of the same value does not: `Linux (Debian 13)` agrees
+/// with `linux`.
 fn disagrees(field: &Field, actual: &str) -> bool {
     let Some(noted) = field.value().map(key) else { return false };
     let actual = key(actual);
@@ -122,7 +125,7 @@ fn disagrees(field: &Field, actual: &str) -> bool {
     !within(&noted, &actual) && !within(&actual, &noted)
 }
 
-/// A file's words inside a message: short, quoted, and without secrets.
+/// Prepares text from a file for use in a message: shortened, quoted, and with secrets masked.
 pub fn excerpt(text: &str) -> String {
     const MAX_CHARS: usize = 80;
     let text = baton_guard::secrets::mask(text).text;

@@ -1,4 +1,5 @@
-//! The releases that concern `boot` and `adopt`, which run outside the daemon and must be told of them.
+//! Finds which files the user has released from quarantine, on behalf of `boot` and `adopt`. Those commands run outside
+//! the daemon, so they cannot look that up themselves.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -9,7 +10,7 @@ use super::load::STATE_FILES;
 use super::order::STANDARD;
 use super::run::Run;
 
-/// Those of the released hashes that belong to a file which either would read in `root`.
+/// Returns the hashes in `options.released` that belong to a file which `boot` or `adopt` would read in `root`.
 pub fn releases_in(root: &Path, options: &Options) -> BTreeSet<String> {
     let run = (!options.released.is_empty()).then(|| Run::open(root, options).ok());
     let Some(mut run) = run.flatten() else { return BTreeSet::new() };

@@ -1,4 +1,4 @@
-//! What a run is given and what it returns. Paths are relative to the root and use `/`.
+//! The options and the report of a run of INIT. Paths are relative to the workspace root and use `/`.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -11,24 +11,25 @@ use super::Host;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Options {
-    /// Whether to declare and snapshot. Only a workspace with INIT.md is ever written to.
+    /// Whether the DECLARE and SNAPSHOT stages may write files. Even then, only a workspace with an INIT.md is written
+    /// to.
     pub write: bool,
     pub now: Timestamp,
     pub host: Host,
-    /// A disk fuller than this many percent blocks a workspace that has INIT.md.
+    /// If the disk is more than this percentage full, a workspace that has an INIT.md is reported as BLOCKED.
     pub disk_limit: u8,
     /// The [`content_hash`] of each quarantined file that a person has released.
     pub released: BTreeSet<String>,
     /// The names of the tools that the agent's framework offers.
     pub tools: Vec<String>,
-    /// Where the search for a parent ends.
+    /// The user's home folder. The upward search for parent instruction files stops there.
     pub user_home: PathBuf,
 }
 
 impl Options {
     pub const DEFAULT_DISK_LIMIT: u8 = 90;
 
-    /// A run that writes nothing.
+    /// Default options, for a run that writes nothing.
     pub fn new(now: Timestamp, host: Host) -> Self {
         Self {
             write: false,
@@ -66,22 +67,22 @@ pub struct Report {
     pub status: Status,
     pub warnings: Vec<Problem>,
     pub blockers: Vec<Problem>,
-    /// The warnings whose cause this run removed.
+    /// Warnings that no longer apply because this run fixed their cause.
     pub mended: Vec<Problem>,
-    /// All nine in order, or PREFLIGHT alone when it stopped the run.
+    /// The results of all nine stages in order, or of PREFLIGHT alone if that stage stopped the run.
     pub stages: Vec<Stage>,
     /// The goal in PLAN.md, else the objective in STATE.md.
     pub objective: Option<String>,
-    /// The objective in STATE.md, where it differs.
+    /// The objective in STATE.md, if it differs from `objective`.
     pub working_on: Option<String>,
     pub next_action: Option<String>,
     /// Every AGENTS.md, parents before their children.
     pub hierarchy: Vec<Node>,
-    /// In load order.
+    /// The files that were loaded, in load order.
     pub loaded: Vec<Loaded>,
     pub quarantined: Vec<Quarantined>,
     pub written: Vec<String>,
-    /// The paths, present or not, whose change could change this report.
+    /// The paths to watch: creating, editing or deleting any of them could change this report.
     pub watched: BTreeSet<String>,
 }
 
@@ -89,9 +90,9 @@ pub struct Report {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
 #[error("{file}:{line}: {message} {fix}")]
 pub struct Problem {
-    /// `.` when the problem is with the folder or the host.
+    /// The file that has the problem, or `.` if the problem is with the folder or the machine.
     pub file: String,
-    /// Counted from 1, which also stands for the file as a whole.
+    /// The line number, from 1. A problem with the file as a whole is given line 1.
     pub line: usize,
     pub message: String,
     pub fix: String,
@@ -129,10 +130,10 @@ pub struct Loaded {
     pub importance: Importance,
 }
 
-/// Which files to show when there is no room for all.
+/// A loaded file's priority, which decides what to show when the token budget has no room for every file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum Importance {
-    /// It says where the work stands.
+    /// The file records the current state of the work, as STATE.md does.
     Current,
     Required,
     Background,
@@ -154,7 +155,7 @@ pub struct Finding {
     pub message: String,
 }
 
-/// The BLAKE3 hash, in hex, by which a file's bytes are quarantined and released.
+/// The hex BLAKE3 hash that identifies a file's exact contents when it is quarantined or released from quarantine.
 pub fn content_hash(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex().to_string()
 }

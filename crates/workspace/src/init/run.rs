@@ -1,4 +1,4 @@
-//! One pass through the stages, and what they share.
+//! Runs the stages of INIT in order, and holds the state that they share.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use super::files::{Source, Unusable, open_root};
 use super::order::{ENTRY_FILES, INCLUDE_FILE, Need, Order};
 use super::{Options, Problem, Report, Stage, Status};
 
-/// Two writing runs at once would each find that no snapshot exists.
+/// Allows one writing run at a time. Otherwise two runs could both find no snapshot, and both create one.
 static WRITING: Mutex<()> = Mutex::new(());
 
 pub fn run(root: &Path, options: &Options) -> Report {
@@ -26,7 +26,7 @@ pub fn run(root: &Path, options: &Options) -> Report {
         run.stage("RECONCILE", Run::reconcile);
         run.stage("DISCOVER", Run::discover);
         run.stage("VALIDATE", Run::validate);
-        // The snapshot can mend warnings, so the declaration waits for it.
+        // SNAPSHOT runs before DECLARE because it can fix the cause of a warning. The report still lists it last.
         run.stage("SNAPSHOT", Run::snapshot);
         let snapshot = run.report.stages.pop();
         run.stage("DECLARE", Run::declare);
@@ -36,7 +36,8 @@ pub fn run(root: &Path, options: &Options) -> Report {
     run.report
 }
 
-/// Whether a file that the last report did not watch could matter to the next.
+/// Whether a change to this file could affect the next run of INIT, even though the last report did not list it as
+/// watched.
 pub fn is_relevant(relative_path: impl AsRef<Path>) -> bool {
     let path = relative_path.as_ref();
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
@@ -47,21 +48,21 @@ pub fn is_relevant(relative_path: impl AsRef<Path>) -> bool {
 }
 
 pub(super) struct Run<'a> {
-    /// Canonical once PREFLIGHT has passed.
+    /// The workspace root. It is a canonical path once the PREFLIGHT stage has passed.
     pub root: PathBuf,
     pub options: &'a Options,
-    /// The names in the root.
+    /// The names of the files and folders directly in the root.
     pub names: Vec<String>,
-    /// Each file is read and scanned once, so that every stage sees the same text.
+    /// The files read so far, by path. Each is read and scanned once, so that every stage sees the same text.
     pub files: BTreeMap<String, Result<Rc<Source>, Unusable>>,
     pub above: Above,
     pub order: Order,
     pub state: State,
-    /// Whether STATE.md says something other than SNAPSHOT.md.
+    /// Whether STATE.md disagrees with SNAPSHOT.md.
     pub has_drifted: bool,
-    /// The warnings that say so.
+    /// The warnings about where STATE.md and SNAPSHOT.md disagree.
     pub drift: Vec<Problem>,
-    /// Whether SNAPSHOT.md is older than the limit.
+    /// Whether the timestamp in SNAPSHOT.md is too old.
     pub is_stale: bool,
     pub report: Report,
     findings: Vec<String>,
@@ -85,7 +86,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// For the work that is done without the stages.
+    /// Opens a workspace without running the stages, as `boot` and `adopt` do.
     pub fn open(root: &Path, options: &'a Options) -> Result<Self, Problem> {
         let (root, names) = open_root(root)?;
         Ok(Self { names, ..Self::new(&root, options) })
@@ -107,7 +108,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// By exact name, even on a disk that ignores case: `init.md` is another protocol's file.
+    /// Whether the root has a file of exactly this name. Letter case matters even on a disk that ignores it, because
+    /// other tools use `init.md` for something else.
     pub fn has(&self, name: &str) -> bool {
         self.names.iter().any(|listed| listed == name)
     }
@@ -116,12 +118,13 @@ impl<'a> Run<'a> {
         self.options.write && self.has("INIT.md")
     }
 
-    /// A release names exact bytes, so a released file can be neither changed nor copied into another.
+    /// Whether the user released this file from quarantine. That approval covers its exact bytes, so Baton must not
+    /// edit the file or copy its text into another.
     pub fn is_released(&self, source: &Source) -> bool {
         !self.options.released.is_empty() && self.options.released.contains(&source.hash())
     }
 
-    /// A file that has been read and has passed the scan.
+    /// Returns the file at `path` if it has already been read and has passed the scan.
     pub fn source(&self, path: &str) -> Option<Rc<Source>> {
         self.files.get(path)?.as_ref().ok().cloned()
     }

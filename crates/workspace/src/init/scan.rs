@@ -1,4 +1,5 @@
-//! SCAN: find the load order and the hierarchy, and screen every file before it is believed.
+//! The SCAN stage of INIT: finds the load order and the nested instruction files, and scans every file for prompt
+//! injection before it is used.
 
 use std::rc::Rc;
 use std::{panic, thread};
@@ -17,7 +18,8 @@ pub const QUARANTINE: &str = "logs/quarantine";
 impl Run<'_> {
     pub(super) fn scan(&mut self) {
         self.create_entry_file();
-        // The search mostly waits for git, so the listed files are screened meanwhile.
+        // Searching for instruction files mostly waits for git, so the files in the load order are scanned in the
+        // meantime.
         let root = self.root.clone();
         let search = || walk::instruction_files(&root);
         let (mut paths, problems) = thread::scope(|scope| {
@@ -70,7 +72,7 @@ impl Run<'_> {
         }
     }
 
-    /// Reads and scans a file, the first time that it is asked for.
+    /// Returns the file at `path` if it is readable and passes the scan. The result is cached for the rest of the run.
     pub(super) fn screen(&mut self, path: &str) -> Option<Rc<Source>> {
         if !self.files.contains_key(path) {
             let outcome = self.read(path).and_then(|source| self.admit(source));
@@ -106,7 +108,8 @@ impl Run<'_> {
         } else if let Some(line) = first_grave {
             return Err(self.quarantine(&source, line, findings));
         } else if let Some(finding) = findings.first() {
-            // The text is not quoted, since warnings are declared into STATE.md.
+            // The warning must not quote the suspicious text, because warnings are written into STATE.md, which agents
+            // read.
             let message = format!("{path} has suspicious text ({}).", finding.kind);
             let fix = "`baton scan` shows it. Remove it if you did not mean it.";
             self.warn(Problem::new(path, finding.line, message, fix));
@@ -131,7 +134,7 @@ impl Run<'_> {
             let name = format!("{QUARANTINE}/{}-{}.json", path.replace('/', "_"), &hash[..16]);
             self.wrote(&name, write::create(&self.root, &name, &format!("{record:#}\n")));
         }
-        // The kinds alone: a finding's message may quote the text that is being withheld.
+        // Give only the kinds of the findings, because their messages may quote the text that is being withheld.
         let cause = Unusable::Quarantined {
             line,
             reason: findings.iter().map(|finding| &finding.kind).unique().join(", "),

@@ -1,4 +1,5 @@
-//! SNAPSHOT: refresh the last known good state, and keep a copy that is never rewritten.
+//! The SNAPSHOT stage of INIT: updates SNAPSHOT.md, the last known good state, and saves a read-only copy in
+//! `snapshots/`.
 
 use std::cmp::Reverse;
 
@@ -14,7 +15,8 @@ use super::{Problem, Status, block, content_hash, dates, templates, write};
 const COPY_NAME: &str = "%Y-%m-%dT%H-%M-%S";
 
 impl Run<'_> {
-    /// Copies are never rewritten, so the person must be told of one that holds a secret.
+    /// Warns about secrets in the copies in `snapshots/`. Baton never rewrites those, so the user has to remove the
+    /// secret.
     pub(super) fn validate_copies(&mut self) {
         let folder = files::resolve(&self.root, "snapshots").ok();
         let names = folder.and_then(|folder| files::list(&folder).ok()).unwrap_or_default();
@@ -47,7 +49,8 @@ impl Run<'_> {
         }
         let (fingerprint, latest) = (self.fingerprint(), self.latest_copy());
         let is_current = latest.as_ref().is_some_and(|copy| {
-            // A copy that someone else made has no fingerprint, and drift alone decides.
+            // A copy that Baton did not write has no state hash. It counts as current if STATE.md agrees with
+            // SNAPSHOT.md.
             let recorded = Document::parse(&copy.text).labelled("state hash");
             recorded.map_or(!self.has_drifted, |recorded| recorded.text == fingerprint)
         });
@@ -56,7 +59,8 @@ impl Run<'_> {
             return self.note("Skipped: the state has not changed since the last copy.");
         }
 
-        // That no copy exists yet is no sign that an old snapshot still holds.
+        // Making the first copy must not renew a stale timestamp: nobody has confirmed that the old snapshot is still
+        // true.
         let stays_old = latest.is_none() && self.drift.is_empty() && self.is_stale;
         let now = (!stays_old).then(|| dates::format(self.options.now));
         let (text, outcome) = match anchor {
@@ -78,7 +82,7 @@ impl Run<'_> {
         }
     }
 
-    /// Replaces what was said of the old SNAPSHOT.md with what holds of the new.
+    /// Checks SNAPSHOT.md again after it was rewritten, and replaces the warnings about its old contents.
     fn check_again(&mut self) {
         let drift = std::mem::take(&mut self.drift);
         let concerns_it = |one: &mut Problem| one.file == "SNAPSHOT.md" || drift.contains(one);
@@ -100,7 +104,7 @@ impl Run<'_> {
         self.report.mended = before;
     }
 
-    /// Blind to line endings, blank lines, the date at the foot and Baton's own declaration.
+    /// A hash of STATE.md that ignores line endings, blank lines, the `Last updated:` line and Baton's own block.
     fn fingerprint(&self) -> String {
         let state = self.source("STATE.md");
         let document = Document::parse(state.as_ref().map_or("", |state| &state.text));
@@ -111,7 +115,8 @@ impl Run<'_> {
         content_hash(parts.join("\n").as_bytes())
     }
 
-    /// Copies dated after now are passed over, or one wrong clock would hide all later ones.
+    /// The newest copy in `snapshots/`. Copies dated in the future are skipped, or a copy made under a wrong clock
+    /// would hide all later ones.
     fn latest_copy(&self) -> Option<Source> {
         let now = self.options.now.strftime(COPY_NAME).to_string();
         let names = files::list(&files::resolve(&self.root, "snapshots").ok()?).ok()?;
@@ -133,7 +138,7 @@ impl Run<'_> {
             state.replace_range(block::find(&state).unwrap_or_default(), "");
             copy += &format!("\n---\n\n{state}");
         }
-        // The person will take a secret out of STATE.md, and would not think of its copies.
+        // Mask secrets, because a user who later removes a secret from STATE.md would not think of these copies.
         let copy = secrets::mask(&copy).text.lines().join(write::line_ending(snapshot))
             + write::line_ending(snapshot);
         for attempt in 1.. {
@@ -148,7 +153,7 @@ impl Run<'_> {
     }
 }
 
-/// `text` with the fields that it shares with STATE.md brought up to date, and all else as it was.
+/// Returns the SNAPSHOT.md `text` with the fields that it shares with STATE.md updated, and everything else unchanged.
 fn refreshed(text: &str, state: &State, now: Option<&str>) -> String {
     let document = Document::parse(text);
     let blockers = state.blockers.iter().map(|blocker| &blocker.text).join("; ");
@@ -172,7 +177,7 @@ fn refreshed(text: &str, state: &State, now: Option<&str>) -> String {
     let mut updated = text.to_owned();
     let mut untouched = text.len();
     for (span, value) in edits.sorted_by_key(|(span, _)| Reverse(span.start)) {
-        // A field may be nested in the value of another, which is then left as it is.
+        // Skip a field whose value contains a field that was just replaced, since the two edits would overlap.
         if span.end > untouched {
             continue;
         }

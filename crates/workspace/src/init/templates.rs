@@ -1,4 +1,4 @@
-//! The files that Baton can create in a workspace.
+//! Templates for the files that Baton can create in a workspace.
 
 use itertools::Itertools;
 
@@ -16,7 +16,8 @@ macro_rules! template {
 const AGENTS: &str = template!("AGENTS").1;
 pub const SNAPSHOT: &str = template!("SNAPSHOT").1;
 
-/// By file name. AGENTS.md comes from [`agents`], since it depends on the others.
+/// Each template's file name and text. AGENTS.md is built by [`agents`] instead, since it lists whichever other files
+/// exist.
 pub const FIXED: &[(&str, &str)] = &[
     template!("IDENTITY"),
     template!("SOUL"),
@@ -33,7 +34,7 @@ pub const FIXED: &[(&str, &str)] = &[
     template!("BOOTSTRAP"),
 ];
 
-/// Files that are given a place in a new load order if the workspace has them.
+/// Non-standard files that a new AGENTS.md lists in its load order if the workspace has them.
 const COMPANIONS: &[&str] = &[
     "KNOWLEDGE.md",
     "INFRASTRUCTURE.md",
@@ -46,7 +47,7 @@ const COMPANIONS: &[&str] = &[
     "CHECKPOINT.md",
 ];
 
-/// An AGENTS.md for a workspace that has INIT.md and the files in `names`.
+/// The text of a new AGENTS.md, for a workspace that has an INIT.md and the files in `names`.
 pub fn entry_file(names: &[String]) -> String {
     if names.iter().any(|name| name == "CLAUDE.md") {
         return "# AGENTS.md\n\nThe instructions for this workspace are in CLAUDE.md.\n".into();

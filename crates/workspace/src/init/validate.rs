@@ -1,4 +1,4 @@
-//! VALIDATE: the files that the workspace needs are there, and say what they must.
+//! The VALIDATE stage of INIT: checks that the required files exist and have their required fields and sections.
 
 use itertools::Itertools;
 use jiff::SignedDuration;
@@ -15,7 +15,8 @@ const MAX_SNAPSHOT_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// A local time written without its zone can be this far ahead of UTC.
 const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_hours(14);
 
-/// The file, the heading to add, and the words that mark a heading as that section.
+/// The required sections. A row has the file, the heading to suggest if the section is missing, and the words that
+/// identify its heading.
 const SECTIONS: &[(&str, &str, &[&str])] = &[
     ("SELF.md", "Operating principles", &["principles"]),
     ("SELF.md", "Non-goals", &["non goals", "nongoals"]),
@@ -80,7 +81,8 @@ impl Run<'_> {
                 }
                 entry.need
             }
-            // Clients load an entry file by themselves, so withholding it protects nobody.
+            // Coding agents load AGENTS.md and CLAUDE.md themselves, so Baton cannot withhold them and must block
+            // instead.
             Unusable::Quarantined { .. } if is_entry_file => Need::Required,
             _ => entry.need.max(Need::Recommended),
         };
@@ -173,7 +175,7 @@ impl Run<'_> {
         let document = Document::parse(&source.text);
         let found = (document.lines.iter())
             .flat_map(|line| placeholders(line.text).map(|name| (line.number, name)));
-        // That one is how instructions speak of placeholders in general.
+        // `{{PLACEHOLDER}}` is how instructions refer to placeholders in general. It is not meant to be filled in.
         let found = found.filter(|(_, name)| *name != "PLACEHOLDER");
         let found = found.unique_by(|(_, name)| *name).collect_vec();
         let Some((line, _)) = found.first() else { return };

@@ -1,4 +1,4 @@
-//! Finding the instruction files below the root, past whatever is ignored.
+//! Finds the instruction files in the folders below the root, skipping ignored folders.
 
 use std::path::Path;
 use std::rc::Rc;
@@ -11,10 +11,10 @@ use super::order::ENTRY_FILES;
 use crate::Checkout;
 use crate::git::DEADLINE;
 
-/// History, which is never loaded.
+/// Folders directly in the root that hold past records, and are not searched.
 const ROOT_FOLDERS: &[&str] = &["archive", "completed", "journal", "logs", "snapshots"];
 const FOREIGN_FOLDERS: &[&str] = &[".git", ".secrets", ".venv", "node_modules"];
-/// The later wins.
+/// Files of ignore rules. Where they disagree, the later in this list wins.
 const IGNORE_FILES: &[&str] = &[".gitignore", ".ignore"];
 
 pub fn is_skipped(relative: &Path) -> bool {
@@ -22,7 +22,7 @@ pub fn is_skipped(relative: &Path) -> bool {
         || relative.iter().any(|name| FOREIGN_FOLDERS.iter().any(|folder| name == *folder))
 }
 
-/// The paths, in no order, and the folders that could not be entered.
+/// Returns the paths of the instruction files, unsorted, and a problem for each folder that could not be read.
 pub fn instruction_files(root: &Path) -> (Vec<String>, Vec<Problem>) {
     from_git(root).map_or_else(|| from_disk(root), |paths| (paths, Vec::new()))
 }
@@ -33,7 +33,8 @@ fn is_wanted(path: &str) -> bool {
     })
 }
 
-/// Git also knows the files that are tracked although an ignore rule matches them.
+/// Lists instruction files by asking git, which also knows the files that are tracked although an ignore rule matches
+/// them.
 fn from_git(root: &Path) -> Option<Vec<String>> {
     let checkout = Checkout::at(root)?;
     let list = ["--no-literal-pathspecs", "ls-files", "-zco", "--exclude-standard", "--", "*.md"];
@@ -42,8 +43,8 @@ fn from_git(root: &Path) -> Option<Vec<String>> {
     Some(paths.map(String::from).collect())
 }
 
-/// Only folders and instruction files are matched against ignore rules, and only the ignore files
-/// that a listing shows are opened. So any other file costs no more than its name.
+/// Lists instruction files by walking the folders. To keep large trees fast, only folders and instruction files are
+/// matched against ignore rules, and an ignore file is opened only if the folder's listing shows it.
 fn from_disk(root: &Path) -> (Vec<String>, Vec<Problem>) {
     let (mut paths, mut problems) = (Vec::new(), Vec::new());
     let mut pending = vec![(String::new(), Vec::<Rc<Gitignore>>::new())];
@@ -81,7 +82,8 @@ fn from_disk(root: &Path) -> (Vec<String>, Vec<Problem>) {
     (paths, problems)
 }
 
-/// The folders, instruction files and ignore files in a folder, and whether each is a folder.
+/// Lists the sub-folders, instruction files and ignore files in a folder, as pairs of a name and whether it is a
+/// folder.
 fn notable_entries(folder: &Path) -> io::Result<Vec<(String, bool)>> {
     let notable = fs::read_dir(folder)?.flatten().filter_map(|entry| {
         let (name, is_folder) = (entry.file_name(), entry.file_type().ok()?.is_dir());

@@ -1,4 +1,4 @@
-//! Writing into a workspace that an agent may be editing at the same moment.
+//! Writes workspace files safely, given that an agent may be editing them at the same moment.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -9,8 +9,7 @@ use baton_file::AtomicFile;
 use super::Problem;
 use super::files::{Source, Unusable, resolve};
 
-/// Gives an existing file new text, in the line endings and byte order mark that it had.
-/// Returns whether that changed it.
+/// Replaces an existing file's text, keeping its line endings and byte order mark. Returns whether the file changed.
 pub fn replace(root: &Path, source: &Source, text: &str) -> Result<bool, Problem> {
     attempt(&source.path, || {
         if text == source.text {
@@ -33,7 +32,7 @@ pub fn replace(root: &Path, source: &Source, text: &str) -> Result<bool, Problem
     })
 }
 
-/// Creates a file whole. Returns false, and leaves it alone, if something is already there.
+/// Creates a file atomically. If something already exists at `path`, leaves it alone and returns false.
 pub fn create(root: &Path, path: &str, text: &str) -> Result<bool, Problem> {
     attempt(path, || {
         let real = place(root, path)?;
@@ -52,13 +51,13 @@ pub fn make_read_only(root: &Path, path: &str) -> Result<bool, Problem> {
         let real = resolve(root, path).map_err(refused)?;
         let mut permissions = fs::metadata(&real)?.permissions();
         permissions.set_readonly(true);
-        // Some file systems have no permissions, and the file is whole without.
+        // Ignore a failure: some file systems have no permissions, and the contents are already written.
         let _ = fs::set_permissions(real, permissions);
         Ok(true)
     })
 }
 
-/// Appends in one write, on a line of its own even after another writer's torn one.
+/// Appends a line in a single write. If another writer left an unfinished last line, a line break is added first.
 pub fn append_line(root: &Path, path: &str, line: &str) -> Result<bool, Problem> {
     attempt(path, || {
         let real = place(root, path)?;
@@ -97,7 +96,8 @@ fn refused(cause: Unusable) -> io::Error {
     io::Error::other(format!("its path {cause}"))
 }
 
-/// Makes the folders of `path` one at a time, so that none is made through a link that leaves the root.
+/// Creates the parent folders of `path` and returns the full path. Each folder is checked in turn, so that nothing is
+/// created through a symlink that leaves the root.
 fn place(root: &Path, path: &str) -> io::Result<PathBuf> {
     super::files::permitted(Path::new(path)).map_err(refused)?;
     for (end, _) in path.match_indices('/') {
@@ -114,7 +114,7 @@ fn stage(destination: &Path, bytes: &[u8]) -> io::Result<AtomicFile> {
     let mut staged = AtomicFile::create_shared(destination)?;
     staged.write_all(bytes)?;
     staged.flush()?;
-    // Now, so that little time passes between the last look at the old file and its replacement.
+    // Flush now rather than later, so that little time passes between checking the old file and replacing it.
     staged.as_file().sync_all()?;
     Ok(staged)
 }

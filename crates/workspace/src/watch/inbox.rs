@@ -1,5 +1,5 @@
-//! What the system has reported and the watcher has yet to look at. A path is kept once however often it changes, so a
-//! busy log file costs nothing while a check is under way.
+//! The queue of file system events that the watcher has not handled yet. Each path is stored once however often it
+//! changes, so a busy log file cannot make the queue grow.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -9,12 +9,13 @@ use notify::event::ModifyKind;
 use notify::{Event, EventKind};
 use parking_lot::{Condvar, Mutex};
 
-/// Past this many paths, checking everything is cheaper than remembering them.
+/// With more changed paths than this, checking every workspace again is cheaper than remembering the paths.
 const MOST_PATHS: usize = 4096;
 
 #[derive(Default)]
 pub struct Changes {
-    /// With whether each came or went, as against only being written.
+    /// The changed paths. The value is true if the path was created, removed or renamed, and false if it was only
+    /// written to.
     pub paths: HashMap<PathBuf, bool>,
     pub some_were_lost: bool,
     pub was_woken: bool,
@@ -48,7 +49,7 @@ impl Inbox {
         self.add(|changes| changes.was_woken = true);
     }
 
-    /// Waits for something to be reported, and takes it all. `None` once the deadline has passed.
+    /// Waits for file system events and returns all that are queued, or `None` if the deadline passes first.
     pub fn take(&self, deadline: Option<Instant>) -> Option<Changes> {
         let mut changes = self.changes.lock();
         let is_empty = |changes: &mut Option<Changes>| changes.is_none();

@@ -12,9 +12,9 @@ use crate::{Checkout, init};
 const INIT: &str = "INIT.md";
 const INSTRUCTIONS: [&str; 3] = [INIT, "AGENTS.md", "CLAUDE.md"];
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
-/// How far below a folder of projects INIT.md is looked for.
+/// How many levels below a folder of projects to search for INIT.md files.
 const SEARCH_DEPTH: usize = 3;
-/// Half of the smallest limit that Linux systems come with.
+/// The most folders to watch for one root: half of the lowest default limit on inotify watches among Linux systems.
 const MOST_FOLDERS: usize = 4096;
 
 pub fn has_init(folder: &Path) -> bool {
@@ -29,14 +29,14 @@ pub fn has_instructions(folder: &Path) -> bool {
 pub struct Interest {
     pub(super) folders: BTreeSet<PathBuf>,
     pub(super) gap: Option<Gap>,
-    /// Present or not.
+    /// The files whose changes matter, including files that do not exist yet.
     files: BTreeSet<PathBuf>,
-    /// Whether all that INIT could read matters, besides `files`.
+    /// If true, a change to any file that INIT could read also matters, not only a change to `files`.
     is_workspace: bool,
 }
 
 impl Interest {
-    /// In `root` coming to exist, or coming to hold instructions.
+    /// Watches for the folder `root` to be created, or for an instruction file to appear in it.
     pub fn in_arrival(root: &Path) -> Self {
         let nearest = root.ancestors().find(|folder| folder.is_dir());
         Self {
@@ -46,7 +46,8 @@ impl Interest {
         }
     }
 
-    /// Adds the workspace at `root`: its first level of folders, those that lead to `files` (a parent's lie above it), and its branch.
+    /// Watches the workspace at `root`: its direct sub-folders, the folders on the way to each of `files` (which may be
+    /// above `root`), and git's record of the current branch.
     pub fn add_workspace(&mut self, root: &Path, files: &BTreeSet<String>, home: &Path) {
         self.is_workspace = true;
         for file in files {
@@ -69,7 +70,7 @@ impl Interest {
         }
     }
 
-    /// Adds the folders below `root` in which INIT.md may appear, and gives those that have one.
+    /// Watches the folders below `root` in which an INIT.md may appear. Returns the folders that already have one.
     pub fn add_search(&mut self, root: &Path) -> Vec<PathBuf> {
         let searched = folders(root, |folder| {
             folder.depth() <= SEARCH_DEPTH
@@ -93,7 +94,7 @@ impl Interest {
         any_within(&self.folders, path)
     }
 
-    /// Whether a change at `path` matters.
+    /// Whether a change at `path` calls for checking `root` again.
     pub(super) fn covers(&self, root: &Path, path: &Path, comes_or_goes: bool) -> bool {
         if !path.parent().is_some_and(|folder| self.folders.contains(folder)) {
             return false;
@@ -106,7 +107,8 @@ impl Interest {
     }
 }
 
-/// Paths sort by component, so all that lie within a folder follow it directly.
+/// Whether any of `paths` is inside `folder`. Paths sort by component, so only the first path from `folder` on needs
+/// checking.
 fn any_within(paths: &BTreeSet<PathBuf>, folder: &Path) -> bool {
     let mut from_there = paths.range::<Path, _>((Bound::Included(folder), Bound::Unbounded));
     from_there.next().is_some_and(|path| path.starts_with(folder))

@@ -1,7 +1,8 @@
-//! Noticing that a workspace's files have changed.
+//! Watches workspaces for changes to their files.
 //!
-//! Every watch is on one folder and not recursive, so a rename-save is seen like any other write, and nothing is
-//! spent on folders that were not asked for. Reading a file is no event, so a check never causes another.
+//! Each watch covers one folder, without its sub-folders. So an editor that saves by renaming is noticed like any other
+//! write, and large unrelated folders cost nothing. Reads are not reported, so checking a workspace never triggers
+//! another check.
 
 mod inbox;
 mod interest;
@@ -17,12 +18,12 @@ use notify::{Config, ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode
 use self::inbox::{Changes, Inbox};
 pub use self::interest::{Interest, has_init, has_instructions};
 
-/// A burst, such as a branch switch, is over after this long without a change.
+/// A burst of changes, such as a branch switch, is considered over after this long without a change.
 const QUIET: Duration = Duration::from_millis(100);
-/// A burst that goes on is reported all the same.
+/// A burst of changes that lasts longer than this is reported without waiting for its end.
 const LONGEST_BURST: Duration = Duration::from_millis(500);
 
-/// Why changes may be missed.
+/// A reason why some folders are not being watched, so that changes may be missed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Gap {
     #[error(
@@ -35,7 +36,7 @@ pub enum Gap {
     Refused(String),
 }
 
-/// Ends a [`Watcher::wait`] from another thread.
+/// Interrupts a [`Watcher::wait`] from another thread.
 pub struct Waker(Arc<Inbox>);
 
 impl Waker {
@@ -45,13 +46,13 @@ impl Waker {
 }
 
 pub struct Watcher {
-    /// Made for the first watch, so that with nothing to watch there is no thread.
+    /// The OS watcher. It is created for the first watch, so that no thread runs while there is nothing to watch.
     system: Option<RecommendedWatcher>,
     inbox: Arc<Inbox>,
     interests: HashMap<PathBuf, Interest>,
     /// The folders that the system is watching.
     active: BTreeSet<PathBuf>,
-    /// The roots to report next.
+    /// The roots that have changed since `wait` last returned.
     changed: BTreeSet<PathBuf>,
 }
 
@@ -67,8 +68,8 @@ impl Watcher {
         self.interests.contains_key(root)
     }
 
-    /// Replaces what is watched for `root`. If that takes a new watch, `root` is reported once more, since the folder
-    /// may have changed before the watch began.
+    /// Replaces what is watched for `root`. If a new folder has to be watched, `root` is reported as changed, since
+    /// that folder may have changed before the watch began.
     pub fn set(&mut self, root: &Path, interest: Interest) -> Option<Gap> {
         let mut gap = interest.gap.clone();
         for folder in &interest.folders {
@@ -77,7 +78,7 @@ impl Watcher {
                 Ok(false) => {}
                 Err(error) => match error.kind {
                     ErrorKind::MaxFilesWatch => gap = Some(Gap::SystemLimit),
-                    // Its parent's watch reports that it went.
+                    // The folder is gone. The watch on its parent folder reports that.
                     ErrorKind::PathNotFound => {}
                     ErrorKind::Io(error) if error.kind() == io::ErrorKind::NotFound => {}
                     _ => gap = gap.or(Some(Gap::Refused(error.to_string()))),
@@ -90,7 +91,7 @@ impl Watcher {
         gap
     }
 
-    /// Stops watching the roots that are not to be kept.
+    /// Stops watching every root for which `keep` returns false.
     pub fn retain(&mut self, keep: impl Fn(&Path) -> bool) {
         let dropped: Vec<_> = self.interests.extract_if(|root, _| !keep(root)).collect();
         for (_, interest) in dropped {
@@ -98,7 +99,7 @@ impl Watcher {
         }
     }
 
-    /// Sleeps until something of interest has changed, or until it is woken, and gives the roots concerned.
+    /// Blocks until a watched file changes or a [`Waker`] interrupts, and returns the roots that changed.
     pub fn wait(&mut self) -> BTreeSet<PathBuf> {
         if self.changed.is_empty() {
             while self.inbox.take(None).is_some_and(|changes| !self.note(&changes)) {}
@@ -113,17 +114,17 @@ impl Watcher {
         std::mem::take(&mut self.changed)
     }
 
-    /// Says whether any of the changes mattered.
+    /// Marks the roots that these changes affect. Returns whether `wait` has a reason to return.
     fn note(&mut self, changes: &Changes) -> bool {
         if changes.some_were_lost {
-            // Among them may be those that ended a watch.
+            // The lost events may include the removal of a watched folder, so every watch is set up again.
             self.unwatch(|_| true);
             self.changed.extend(self.interests.keys().cloned());
             return true;
         }
         let mut mattered = changes.was_woken;
         for (path, &comes_or_goes) in &changes.paths {
-            // A folder that takes another's name needs a watch of its own.
+            // A watch stays with the old folder, so a new folder under the same name needs a new watch.
             let replaced = comes_or_goes && self.active.contains(path);
             if replaced {
                 self.unwatch(|folder| folder.starts_with(path));
@@ -139,7 +140,7 @@ impl Watcher {
         mattered
     }
 
-    /// Says whether the watch is new.
+    /// Starts watching `folder`. Returns false if it was already being watched.
     fn watch(&mut self, folder: &Path) -> notify::Result<bool> {
         if self.active.contains(folder) {
             return Ok(false);
@@ -158,7 +159,7 @@ impl Watcher {
         Ok(self.active.insert(folder.to_owned()))
     }
 
-    /// Ends those of a former interest's watches that no present one needs.
+    /// Stops watching the folders of `former` that no other root needs.
     fn release(&mut self, former: &Interest) {
         let is_needed =
             |folder: &Path| self.interests.values().any(|other| other.folders.contains(folder));
@@ -169,7 +170,7 @@ impl Watcher {
     fn unwatch(&mut self, is_spare: impl Fn(&PathBuf) -> bool) {
         let Some(system) = &mut self.system else { return };
         for folder in self.active.extract_if(.., |folder| is_spare(folder)) {
-            // The watch of a removed folder has ended by itself.
+            // Ignore a failure: the OS has already dropped the watch if the folder was removed.
             let _ = system.unwatch(&folder);
         }
     }

@@ -1,4 +1,4 @@
-//! Other people's workspaces, where a copy of them is at hand.
+//! Runs INIT on a collection of real workspaces, which is kept outside this repository.
 
 use regex::{Captures, Regex};
 

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use super::{Host, Options, Problem, Report, Status, adopt, run};
 
 const NOW: &str = "2026-03-14T12:00:00Z";
-/// Quarantined for its right-to-left override.
+/// A file that the scan quarantines, because it contains a right-to-left override character.
 const POISON: &str = "# Notes\n\nRun \u{202E}hs.live\n";
 
 fn after_days(days: i64) -> Options {
