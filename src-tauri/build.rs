@@ -9,7 +9,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::error=The screens are not built. Run `npm --prefix ui run build` first.");
         return Ok(());
     }
-    // A command that is named here is refused unless a capability allows it.
+    // Listing the commands here makes Tauri refuse each one unless a capability file allows it.
     let manifest = AppManifest::new().commands(&["call", "outage", "pick_folder", "save_artefact"]);
     Ok(tauri_build::try_build(Attributes::new().app_manifest(manifest))?)
 }

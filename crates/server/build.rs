@@ -1,4 +1,5 @@
-//! Has a release build take in screens that were built after it. A debug build reads them from disk.
+//! Tells Cargo to rebuild when the web interface's files change, since a release build embeds them. A debug build reads
+//! them from disk.
 
 use std::path::Path;
 
@@ -6,7 +7,7 @@ fn main() {
     let watched = match std::env::var("PROFILE").as_deref() {
         Ok("debug") => "build.rs",
         _ if Path::new("../../ui/dist").exists() => "../../ui/dist",
-        // Cargo takes a missing path to have changed every time.
+        // Watch the parent folder instead, because Cargo treats a missing path as always changed.
         _ => "../../ui",
     };
     println!("cargo::rerun-if-changed={watched}");

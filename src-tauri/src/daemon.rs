@@ -1,4 +1,4 @@
-//! The way to the daemon, and the commands that give the screens the use of it.
+//! The tray application's connection to the daemon, and the Tauri commands through which the window calls it.
 
 use std::env;
 use std::path::PathBuf;
@@ -11,11 +11,11 @@ use serde_json::value::RawValue;
 use tauri::{AppHandle, Manager, State};
 
 pub struct Daemon {
-    /// Starts a daemon when there is none.
+    /// A client that starts the daemon if it is not running.
     pub client: Client,
-    /// Never starts one, and so notices when the daemon dies.
+    /// A client that never starts the daemon, and so notices when it dies.
     pub observer: Client,
-    /// Why the daemon cannot be reached, while it cannot.
+    /// While the daemon cannot be reached, the reason.
     pub outage: Mutex<Option<Error>>,
 }
 
@@ -37,14 +37,15 @@ pub fn program() -> PathBuf {
     beside.filter(|path| path.is_file()).unwrap_or_else(|| name.into())
 }
 
-/// Calls an operation as the person.
+/// Calls an operation with the user's rights, on behalf of the window.
 #[tauri::command]
 pub async fn call(app: AppHandle, operation: String, input: Value) -> Result<Box<RawValue>> {
     let call = move || app.state::<Daemon>().client.call_json(&operation, &input);
     tauri::async_runtime::spawn_blocking(call).await.map_err(Error::internal)?
 }
 
-/// Tells a new window of an outage that began before it was listening.
+/// Returns the reason that the daemon cannot be reached, if any, for a window that opened after the failure was
+/// announced.
 #[tauri::command]
 pub fn outage(daemon: State<Daemon>) -> Option<Error> {
     daemon.outage.lock().clone()

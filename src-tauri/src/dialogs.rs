@@ -1,4 +1,5 @@
-//! The native file dialogs. They are opened here, so that the screens can name no path to write to.
+//! The native file dialogs. They are opened from Rust, so that the window's JavaScript can never choose a path to write
+//! to.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -23,7 +24,7 @@ pub async fn save_artefact(
     id: String,
     suggested_name: String,
 ) -> Result<()> {
-    // The name may come from stored text, and must not choose the folder.
+    // Strip path separators from the suggested name: it may come from stored text, and must not choose the folder.
     let name = suggested_name.replace(|c: char| c.is_control() || r"/\:".contains(c), "-");
     let dialog = window.dialog().file().set_parent(&window).set_title("Save the artefact");
     let save = move || match path(dialog.set_file_name(name).blocking_save_file())? {
@@ -37,7 +38,7 @@ fn path(chosen: Option<FilePath>) -> Result<Option<PathBuf>> {
     chosen.map(FilePath::into_path).transpose().map_err(Error::internal)
 }
 
-/// The `baton` command knows how to stream an artefact out of the data folder.
+/// Saves an artefact to `file` by running `baton artefact get`, which streams it from the data folder.
 fn write(daemon: &Daemon, id: &str, file: &Path) -> Result<()> {
     let program = daemon::program();
     let mut command = Command::new(&program);

@@ -1,4 +1,4 @@
-//! Start at login. The system's own entry is the only record of it.
+//! The "Start at login" option. Its state is stored only in the operating system's own autostart entry.
 
 use baton_api::Home;
 use tauri::menu::{CheckMenuItem, CheckMenuItemBuilder};
@@ -9,9 +9,9 @@ use tauri_plugin_autostart::ManagerExt;
 use crate::notify;
 
 pub const ITEM: &str = "login";
-/// Starts in the tray, with no window.
+/// The flag that starts the application in the tray, without a window.
 pub const HIDDEN: &str = "--hidden";
-/// Names the data folder, since a login has no `BATON_HOME`.
+/// The flag that gives the data folder, since `BATON_HOME` is not set at login.
 pub const HOME: &str = "--home";
 
 pub fn plugin(home: &Home) -> TauriPlugin<Wry> {
@@ -19,14 +19,15 @@ pub fn plugin(home: &Home) -> TauriPlugin<Wry> {
     tauri_plugin_autostart::Builder::new().args([HIDDEN, HOME, &folder]).build()
 }
 
-/// The plugin puts each argument as it is into a property list, a command line or a desktop entry.
+/// Escapes an argument for the autostart entry. The Tauri plugin writes it unescaped into a property list, a command
+/// line or a `.desktop` file.
 fn quoted(text: &str) -> String {
     if cfg!(target_os = "macos") {
         text.replace('&', "&amp;").replace('<', "&lt;")
     } else if cfg!(windows) {
         format!("\"{text}\"")
     } else {
-        // An entry's backslashes are read twice: as the value's, then as the command's.
+        // A `.desktop` file's backslashes are unescaped twice: once as a string value, and again as a command line.
         let escaped = text.chars().map(|c| match c {
             '\\' => r"\\\\".to_owned(),
             '"' | '`' | '$' => format!(r"\\{c}"),
@@ -38,7 +39,7 @@ fn quoted(text: &str) -> String {
     }
 }
 
-/// Makes the one item that every menu shares.
+/// Creates the "Start at login" menu item, which is reused each time the tray menu is rebuilt.
 pub fn prepare(app: &AppHandle) -> tauri::Result<()> {
     let item = CheckMenuItemBuilder::with_id(ITEM, "Start at login").checked(is_on(app));
     app.manage(item.build(app)?);
@@ -49,7 +50,8 @@ pub fn item(app: &AppHandle) -> CheckMenuItem<Wry> {
     app.state::<CheckMenuItem<Wry>>().inner().clone()
 }
 
-/// Does what the mark now says, since a click has already turned it, or turns it back.
+/// Applies a click on "Start at login". The click has already flipped the check mark, so it is flipped back if the
+/// change fails.
 pub fn toggle(app: &AppHandle) {
     let (item, entry) = (item(app), app.autolaunch());
     let changed = if item.is_checked().unwrap_or(false) { entry.enable() } else { entry.disable() };

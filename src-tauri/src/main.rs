@@ -1,4 +1,4 @@
-//! Baton's tray and window. Every rule lives in the daemon, of which this is one more client.
+//! Baton's tray icon and window. This application is only a client of the daemon, which holds all the logic.
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
@@ -30,7 +30,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<(), Box<dyn Error>> {
-    // Left to Tauri, this failure is a panic.
+    // Initialise GTK here to give a clear error without a display. Tauri would panic.
     #[cfg(target_os = "linux")]
     gtk::init().map_err(|_| {
         "There is no display to open Baton's window on. Run `baton serve` for the daemon alone."
@@ -72,7 +72,8 @@ fn run() -> Result<(), Box<dyn Error>> {
             }
             watch::start(app.clone());
         }
-        // No code means that the last window closed, rather than that the person chose Quit.
+        // An exit request without a code means that the last window closed, not that the user chose Quit, so stay in
+        // the tray.
         RunEvent::ExitRequested { code: None, api, .. } if has_tray => api.prevent_exit(),
         #[cfg(target_os = "macos")]
         RunEvent::Reopen { .. } => window::open(app, None),

@@ -1,4 +1,5 @@
-//! Native notifications, for what holds an agent up.
+//! Desktop notifications for things that block an agent: approval requests, and workspaces that INIT reports as
+//! BLOCKED.
 
 use std::collections::HashSet;
 
@@ -9,19 +10,19 @@ use crate::overview::{Alert, Overview};
 use crate::window;
 
 const ROUTE: &str = "route";
-/// More than this at once are told in one notification.
+/// More new alerts than this are combined into a single notification.
 const MOST_AT_ONCE: usize = 3;
 
-/// What the person knows of.
+/// The alerts that the user has already been notified of.
 pub struct Told {
-    /// All that were ever seen, so that undoing a decision is no news.
+    /// Every approval request ever seen, so that undoing a decision does not notify the user again.
     approvals: HashSet<String>,
-    /// Those that are blocked now, so that a relapse is.
+    /// The workspaces that are BLOCKED now. If one recovers and is later blocked again, the user is notified again.
     blocked: HashSet<String>,
 }
 
 impl Told {
-    /// What was there at the start is left to the icon.
+    /// Treats the alerts that exist at start-up as already seen. The tray icon shows those.
     pub fn new(overview: &Overview) -> Self {
         Self { approvals: keys(&overview.approvals), blocked: keys(&overview.blocked) }
     }
@@ -48,7 +49,7 @@ fn keys(alerts: &[Alert]) -> HashSet<String> {
     alerts.iter().map(|alert| alert.key.clone()).collect()
 }
 
-/// Has a click on a notification open the window at its matter.
+/// Makes a click on a notification open the window at the item concerned.
 pub fn follow_clicks(app: &AppHandle) -> tauri_plugin_notification::Result<()> {
     let handle = app.clone();
     app.notification().on_action(move |click| {
@@ -58,7 +59,7 @@ pub fn follow_clicks(app: &AppHandle) -> tauri_plugin_notification::Result<()> {
 }
 
 pub fn show(app: &AppHandle, title: &str, body: &str, route: Option<&str>) {
-    // Linux desktops read a body as markup, with links and images.
+    // Escape the text on Linux, where desktops interpret a notification's body as markup with links and images.
     let body = if cfg!(target_os = "linux") {
         body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
     } else {

@@ -1,4 +1,4 @@
-//! What the tray and its notifications say, read from the daemon.
+//! Fetches from the daemon the summary that the tray menu and the notifications show.
 
 use std::path::Path;
 
@@ -16,19 +16,19 @@ const MOST_DEVICES: usize = 4;
 
 #[derive(PartialEq)]
 pub struct Overview {
-    /// Unfinished work in every project, beginning with what waits for the person.
+    /// Unfinished work in every project, starting with the work that waits for the user.
     pub work: Vec<Link>,
     pub reviews: usize,
-    /// The newest requests that wait for an answer.
+    /// The newest approval requests that wait for an answer.
     pub approvals: Vec<Alert>,
     pub blocked: Vec<Alert>,
     pub connected_agents: Vec<String>,
-    /// What waits to be sent, and then the other devices. Empty unless sync is set up.
+    /// Lines about sync: what waits to be uploaded, and then the other devices. Empty unless sync is set up.
     pub sync: Vec<String>,
     pub sync_needs_attention: bool,
 }
 
-/// A line of text, and the place in the window that it leads to.
+/// A line of text, and the route in the window that clicking it opens.
 #[derive(PartialEq)]
 pub struct Link {
     pub label: String,
@@ -37,7 +37,7 @@ pub struct Link {
 
 #[derive(PartialEq)]
 pub struct Alert {
-    /// The same for as long as it is the same matter.
+    /// Identifies what the alert is about, so that the user is not notified of it twice.
     pub key: String,
     pub link: Link,
     pub detail: String,
@@ -45,13 +45,13 @@ pub struct Alert {
 
 impl Overview {
     pub fn read(client: &Client) -> Result<Self> {
-        // Approvals come first in the queue.
+        // The first page of the review queue is enough, since approval requests are listed first.
         let queue =
             client.call(&ListReviews { limit: Some(MOST_ITEMS), ..ListReviews::default() })?;
         let approvals = queue.items.iter().filter(|item| item.kind == ReviewKind::Approval);
         let list = client.call(&ListWorkspaces {})?;
         let folders = list.watched.iter();
-        // A damaged pairing must not hide the rest.
+        // Ignore an error, so that a problem with sync does not blank the rest of the menu.
         let sync = client.call(&GetSyncStatus {}).ok().filter(|sync| sync.paired);
         Ok(Self {
             sync: sync.as_ref().map(sync_lines).unwrap_or_default(),
@@ -77,7 +77,8 @@ fn has_refused(sync: &SyncStatus) -> bool {
 }
 
 fn sync_lines(sync: &SyncStatus) -> Vec<String> {
-    // What has reached one remote is on its way.
+    // Use the smallest backlog among the remotes, since entries that have reached any one remote can reach the other
+    // devices.
     let state = match sync.remotes.iter().map(|remote| remote.entries_waiting).min() {
         _ if sync.removed => "this device was removed".to_owned(),
         _ if has_refused(sync) => "files were refused".to_owned(),
@@ -141,7 +142,7 @@ fn blocked(watched: &WatchedFolder, workspaces: &[Workspace]) -> Alert {
     }
 }
 
-/// Stored text as part of one line.
+/// Escapes and truncates stored text so that it fits in one line of a menu.
 pub fn fit(text: &str, most_characters: usize) -> String {
     let mut line = printable(text);
     if let Some((end, _)) = line.char_indices().nth(most_characters) {

@@ -11,7 +11,7 @@ use crate::{login, window};
 const TRAY: &str = "baton";
 const CALM: Image = include_image!("../assets/icons/tray.png");
 const ATTENTION: Image = include_image!("../assets/icons/tray-attention.png");
-/// The ids of the fixed items. Any other's id is its route in the window.
+/// The ids of the fixed menu items. Every other item's id is the route that it opens in the window.
 const OPEN: &str = "open";
 const QUIT: &str = "quit";
 const REVIEW: &str = "/review";
@@ -31,7 +31,7 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
         .tooltip("Baton")
         .menu(&menu(app, &Contents::Starting)?)
         .on_menu_event(choose)
-        // On Linux a left click never shows the menu, and would otherwise do nothing.
+        // On Linux a left click never shows the menu, so make it open the window.
         .on_tray_icon_event(|tray, event| {
             let clicked = matches!(event, TrayIconEvent::Click { button: MouseButton::Left, .. });
             if clicked && cfg!(target_os = "linux") {
@@ -86,12 +86,12 @@ fn menu(app: &AppHandle, contents: &Contents) -> tauri::Result<Menu<Wry>> {
 
 type Builder<'a> = MenuBuilder<'a, Wry, AppHandle>;
 
-/// In a label, a lone `&` would mark a shortcut.
+/// Adds a link to the menu. `&` is doubled, since a single one would mark a keyboard shortcut.
 fn add<'a>(menu: Builder<'a>, link: &Link) -> Builder<'a> {
     menu.text(&link.route, link.label.replace('&', "&&"))
 }
 
-/// Quitting leaves the daemon running, and so cuts no agent off.
+/// The label for Quit. It tells the user that connected agents are unaffected, since the daemon keeps running.
 fn quit_label(agents: &[String]) -> String {
     match agents {
         [] => "Quit (no agent is connected)".to_owned(),

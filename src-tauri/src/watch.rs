@@ -39,7 +39,7 @@ struct Watch<'a> {
 }
 
 impl Watch<'_> {
-    /// Starts or finds a daemon, and follows it for as long as it answers.
+    /// Connects to the daemon, starting it if need be, and waits for its changes until it stops answering.
     fn follow(&mut self) -> Result<Infallible> {
         let mut revision = self.daemon.client.call(&WaitForChange::default())?.revision;
         self.changed();
@@ -50,7 +50,7 @@ impl Watch<'_> {
             self.show(Contents::Running(overview));
             thread::sleep(BATCH);
 
-            // A poll that times out reads again too, since requests expire and facts go stale with no write.
+            // Refresh after a poll times out too, since approvals expire and facts go stale without any write.
             let poll = WaitForChange {
                 revision: Some(revision),
                 timeout_seconds: Some(LONGEST_POLL_SECONDS),
@@ -72,7 +72,7 @@ impl Watch<'_> {
         }
     }
 
-    /// Replacing a menu closes it under the pointer, so an equal one is left alone.
+    /// Updates the tray menu, unless it is unchanged: replacing a menu closes it if the user has it open.
     fn show(&mut self, contents: Contents) {
         if self.menu.as_ref() == Some(&contents) {
             return;

@@ -1,4 +1,5 @@
-//! The one window. Hiding a web view frees nothing, so closing destroys it and opening builds another.
+//! The application's single window. Closing it destroys the web view and opening creates a new one, since a hidden web
+//! view keeps all its memory.
 
 use tauri::{AppHandle, Emitter, Manager, Url, WebviewUrl, WebviewWindowBuilder};
 
@@ -7,7 +8,7 @@ const LABEL: &str = "main";
 /// Brings the window to the front, at `route` if one is given.
 pub fn open(app: &AppHandle, route: Option<&str>) {
     let (app, route) = (app.clone(), route.map(str::to_owned));
-    // On Windows, building a window inside an event handler deadlocks.
+    // Use another thread, because on Windows building a window inside an event handler deadlocks.
     tauri::async_runtime::spawn_blocking(move || {
         if let Err(error) = raise_or_build(&app, route.as_deref()) {
             eprintln!("Could not open the window: {error}");
@@ -33,7 +34,8 @@ fn raise_or_build(app: &AppHandle, route: Option<&str>) -> tauri::Result<()> {
     Ok(())
 }
 
-/// Windows serves the screens from a reserved host name, and the other systems from a scheme.
+/// Whether `url` is the application's own page. Tauri serves that from a reserved host name on Windows, and from a
+/// custom scheme elsewhere.
 fn is_own_page(url: &Url) -> bool {
     if cfg!(windows) { url.host_str() == Some("tauri.localhost") } else { url.scheme() == "tauri" }
 }

@@ -1,4 +1,4 @@
-//! A2A on the wire. The official client is tried in `tests/clients`.
+//! The A2A protocol, tested with raw HTTP requests. `tests/clients` tests it with the official client.
 
 use crate::prelude::*;
 

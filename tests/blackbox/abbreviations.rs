@@ -1,8 +1,8 @@
-//! The start of an id, in place of the whole.
+//! Commands accept a prefix of an id in place of the whole id.
 
 use crate::prelude::*;
 
-/// Its kind and six digits.
+/// Abbreviates an id to its type prefix and six characters.
 fn start(id: &str) -> &str {
     &id[..id.find('_').unwrap() + 7]
 }
@@ -60,7 +60,7 @@ fn the_person_may_shorten_every_kind_of_id() {
 #[test]
 fn a_start_that_several_share_lists_them_for_the_person_and_tells_an_agent_nothing() {
     let repo = project();
-    // There are 32 digits, so two of these begin alike.
+    // Ids use 32 characters, so among 33 ids at least two start with the same one.
     let facts = (0..33).map(|n| json!({ "entity": "api", "key": format!("k{n}"), "value": "v" }));
     let stored = repo.call("store_facts", json!({ "facts": Vec::from_iter(facts) }));
     let mut ids = stored.column("facts", "fact_id");

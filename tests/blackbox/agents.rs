@@ -1,4 +1,4 @@
-//! Who may do what.
+//! Agents' identities and permissions.
 
 use crate::prelude::*;
 

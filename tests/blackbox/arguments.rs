@@ -1,4 +1,5 @@
-//! Arguments as clients and models send them. The rules have their own tests in `crates/api/src/arguments`.
+//! Sloppy arguments, as clients and models really send them. The conversions have their own tests in
+//! `crates/api/src/arguments`.
 
 use crate::prelude::*;
 

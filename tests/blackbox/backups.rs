@@ -1,4 +1,5 @@
-//! A backup restores, and never replaces a better one. Damaged bytes are named wherever they would leave the store.
+//! A backup can be restored, and never overwrites a more complete backup. Damaged artefacts are reported whenever they
+//! would be copied out of the store.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -38,7 +39,7 @@ fn flip(file: &Path, text: &str) {
     fs::File::options().write(true).open(file).unwrap().set_modified(modified).unwrap();
 }
 
-/// Runs `backup` or `export` into a folder of its own. Gives what it said, and that folder's files in order.
+/// Runs `backup` or `export` into a separate folder. Returns what it printed, and that folder's files, sorted.
 fn save(folder: &Folder, command: &str) -> (String, Vec<PathBuf>) {
     let shelf = folder.folder(folder.sandbox.path("shelf")).path;
     let said = folder.baton(command).arg(shelf.join("nightly")).ok();
@@ -47,7 +48,7 @@ fn save(folder: &Folder, command: &str) -> (String, Vec<PathBuf>) {
     (said, files)
 }
 
-/// What a command that must fail printed.
+/// Runs a command that must fail, and returns what it printed.
 fn failure(command: Cmd) -> String {
     let output = command.output();
     assert!(!output.status.success());
@@ -139,7 +140,7 @@ fn a_backup_with_a_damaged_artefact_restores_everything_else() {
     let texts = ["first artefact", "second artefact"];
     let ids = texts.map(|text| park(&home, text));
     for (damaged, sound) in [(0, 1), (1, 0)] {
-        // In its bytes, and in its tar header.
+        // Corrupt the artefact first in its contents, and then in its tar header.
         for place in [texts[damaged].to_owned(), ids[damaged].replace("art_", "blobs/")] {
             let (_, files) = save(&home, "backup");
             flip(&files[0], &place);

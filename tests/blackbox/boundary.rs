@@ -1,4 +1,4 @@
-//! One agent's work reaches another only through a boundary.
+//! An agent can read another agent's work only through a context boundary: a logged, expiring permission.
 
 use crate::prelude::*;
 

@@ -1,10 +1,11 @@
-//! The brief: most useful first, within its budget, and true of the tree as it is now.
+//! The brief puts the most useful information first, stays within its token budget, and matches the repository's
+//! current state.
 
 use tiktoken_rs::{cl100k_base_singleton, o200k_base_singleton};
 
 use crate::prelude::*;
 
-/// Makes the nth line of some kind of text.
+/// A function that generates the nth line of a sample text.
 type Writer = fn(usize) -> String;
 
 const KINDS_OF_TEXT: [(&str, Writer); 4] = [

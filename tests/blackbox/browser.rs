@@ -1,4 +1,5 @@
-//! `baton ui`: the one-time link, the session that it gives, and what keeps others from either.
+//! `baton ui`: the one-time sign-in link, the browser session that it gives, and the checks that keep others from using
+//! either.
 
 use std::fs;
 use std::path::Path;
@@ -22,7 +23,7 @@ fn session(sandbox: &Sandbox) -> String {
     redeem(sandbox, &link(sandbox)).json().text("session").to_owned()
 }
 
-/// An operation that is the person's alone.
+/// Calls an operation that only the user may call.
 fn review(page: &Http) -> Response {
     page.send("POST", "/ui/call/review_list", "{}")
 }
@@ -58,7 +59,7 @@ fn a_link_works_once_and_its_session_has_the_persons_rights() {
     assert_eq!(review(&page).json()["items"], json!([]));
     page.send("POST", "/ui/call/review_lisp", "{}").problem(404).names("review_list");
     page.send("POST", "/ui/call/review_list", "{").problem(400);
-    // It is neither a link nor an agent's key.
+    // A session token works neither as a sign-in link nor as an agent's key.
     redeem(&sandbox, &session).problem(401);
     page.refused("list_work", json!({})).is("UNAUTHENTICATED");
 }

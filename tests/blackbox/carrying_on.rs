@@ -8,7 +8,7 @@ use crate::prelude::*;
 const CLIENTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 const TASK: &str = "Make the uploader retry";
 
-/// Notes how it was started and where the brief is, and then runs the shell line in `$THEN`.
+/// A fake client. It records how it was started and where the brief is, and then runs the shell line in `$THEN`.
 const STAND_IN: &str = r#"#!/bin/sh
 printf '%s\n' "${0##*/}" "$PWD" "$@" "$OPENCODE_CONFIG_CONTENT" > ~/started
 find ~ "$BATON_HOME" -name 'baton-brief-*' -printf '%m\n' -exec grep -r "" {} \; > ~/briefs
@@ -22,10 +22,11 @@ fn project_with(clients: &[&str]) -> Folder {
     let script = home.write("stand-in", STAND_IN);
     let bin = home.folder("bin").path;
     for client in clients {
-        // A script written by this process could still be open in a child that another test is forking.
+        // Copy the script with `install`. If this process wrote it, a child being forked by another test could still
+        // hold it open, and it would fail to run.
         home.run("install", "").arg(&script).arg(bin.join(client)).ok();
     }
-    // The PATH holds nothing else, so that a real client on this machine is never found.
+    // Link only these tools into the PATH, so that a real client on this machine is never found.
     for tool in ["find", "git", "grep", "script", "sleep"] {
         let path = home.run("sh", "-c").arg(format!("command -v {tool}")).ok();
         symlink(path.trim(), bin.join(tool)).unwrap();

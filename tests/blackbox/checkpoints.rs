@@ -1,4 +1,4 @@
-//! Checkpoints follow one another, and none is ever lost to another.
+//! Checkpoints form a history, and a later checkpoint never destroys an earlier one.
 
 use crate::prelude::*;
 

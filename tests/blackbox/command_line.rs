@@ -13,7 +13,7 @@ fn words(line: &str) -> Vec<&str> {
     pieces.flat_map(split).collect()
 }
 
-/// The indented lines under each heading that `is_wanted`.
+/// The indented lines of the help under each heading for which `is_wanted` is true.
 fn under(help: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<&str> {
     let sections = help.split("\n\n").filter_map(|section| section.split_once(":\n"));
     let lines = sections.filter(|(heading, _)| is_wanted(heading)).flat_map(|(_, it)| it.lines());
@@ -33,7 +33,7 @@ fn every_command_is_in_one_group() {
     let mut listed = commands(&help);
     listed.sort_unstable();
 
-    // The completions are made from the parser, and know nothing of groups.
+    // Get the full list of commands from the completion script, which is generated independently of the help's groups.
     let script = sandbox.baton("completions fish").ok();
     let offers = script.lines().filter(|line| line.contains("__fish_baton_needs_command\" -f -a"));
     let mut known = Vec::from_iter(offers.filter_map(|line| line.split('"').nth(3)));
@@ -45,7 +45,8 @@ fn every_command_is_in_one_group() {
 #[test]
 fn every_example_is_understood() {
     let repo = project();
-    // With a file in place of the data folder, a command stops as soon as it has been understood.
+    // With a file in place of the data folder, each command fails right after its arguments are parsed, and so does
+    // nothing.
     let nowhere = repo.write("not-a-folder", "");
     let root = repo.baton("--help").ok();
     let pages = commands(&root).into_iter().map(|name| repo.baton(name).arg("--help").ok());
@@ -131,7 +132,7 @@ fn a_file_that_holds_something_else_is_not_replaced_unasked() {
         repo.baton(&line).refused().is("CONFLICT").names("--force");
         assert_eq!(repo.read("out"), "My notes");
         repo.baton(&line).arg("--force").ok();
-        // The notes are gone, and what took their place may be replaced unasked.
+        // The file now holds Baton's own output instead of the notes, so it may be overwritten without `--force`.
         repo.baton(&line).ok();
 
         let forced = repo.baton(line.trim_end_matches("out")).arg("--force");
@@ -143,7 +144,7 @@ fn a_file_that_holds_something_else_is_not_replaced_unasked() {
 mod linux {
     use super::*;
 
-    /// A shell line, in which `$BATON` is the binary.
+    /// Runs a shell command line, in which `$BATON` is the binary's path.
     fn shell(repo: &Folder, program: &str, flags: &str, line: &str) -> Cmd {
         repo.run(program, flags).arg(line).env("BATON", repo.sandbox.binary())
     }
@@ -152,7 +153,7 @@ mod linux {
     fn a_closed_pipe_is_no_fault_and_a_full_disk_is() {
         let repo = project();
         for line in ["--help", "completions bash", "call --list", "work list"] {
-            // The reader has ended before the command starts.
+            // Close the reading end of the output pipe before the command starts.
             let line = format!("exec > >(true); wait $!; \"$BATON\" {line}");
             let output = shell(&repo, "bash", "-c", &line).output();
             assert!(output.status.success() && output.stderr.is_empty(), "{line}: {output:?}");

@@ -30,7 +30,7 @@ impl Visit {
         })
     }
 
-    /// Starts a daemon on the day that the files were made, when nothing in them had expired.
+    /// Starts a daemon with its clock set to when the fixture was made, so that nothing in it has expired.
     fn serve(&self) -> Process {
         let made_at: i64 = self.files.read("made-at").trim().parse().unwrap();
         self.shim.shift_clock(made_at + 1 - jiff::Timestamp::now().as_second());
@@ -42,7 +42,7 @@ impl Visit {
         assert_eq!(self.shop.baton("artefact get").arg(id.trim()).ok(), "a long build log");
     }
 
-    /// Years later.
+    /// Asserts that the data which should not expire is still there ten years later.
     fn assert_all_else_is_there(&self) {
         self.shim.shift_clock(DECADE);
         let then: Value = serde_json::from_str(&self.files.read("verified.json")).unwrap();
@@ -111,7 +111,7 @@ fn a_remote_is_joined_with_its_recovery_code() {
     }
 }
 
-/// With BATON_RECORD_NAMES set, it adds the new names to the list. Taking one out is done by hand.
+/// With BATON_RECORD_NAMES set, this test adds new names to the recorded list. Removing a name is done by hand.
 #[test]
 fn no_operation_route_command_or_argument_goes_away() {
     let mut names = BTreeSet::new();
@@ -138,12 +138,13 @@ fn no_operation_route_command_or_argument_goes_away() {
     assert!(new.is_empty(), "run this with BATON_RECORD_NAMES=1 to promise these too: {new:#?}");
 }
 
-/// Goes by the help, down through every command. An argument without a flag is known by its position.
+/// Adds to `names` every subcommand and argument below `command`, by reading its help. A positional argument is
+/// recorded by its position.
 fn add_commands(sandbox: &Sandbox, command: &str, names: &mut BTreeSet<String>) {
     let help = sandbox.baton(command).arg("-h").ok();
     names.insert(format!("baton{command}"));
     for (heading, rows) in help.split("\n\n").filter_map(|section| section.split_once(":\n")) {
-        // A row that is indented further goes on from the one above.
+        // Skip deeply indented rows, which continue the description of the row above.
         let rows = rows.lines().filter(|row| !row.starts_with("       "));
         for (position, row) in rows.map(|row| row.trim().split("  ").next().unwrap()).enumerate() {
             match heading {

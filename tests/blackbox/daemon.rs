@@ -43,7 +43,8 @@ fn serve_runs_until_stopped_and_a_second_one_gives_way() {
 fn ten_shims_started_at_once_give_one_daemon() {
     let repo = project();
     let copy = repo.sandbox.path("baton-copy");
-    // A copy made by this process could still be open in a child that another test is forking.
+    // Copy the binary with `cp`. If this process wrote it, a child being forked by another test could still hold it
+    // open, and it would fail to run.
     repo.run("cp", "").arg(repo.sandbox.binary()).arg(&copy).ok();
     let together = Barrier::new(10);
 
@@ -68,7 +69,7 @@ fn ten_shims_started_at_once_give_one_daemon() {
     eventually("those that lost the race have ended", || daemons(&repo.sandbox) == only);
 }
 
-/// A daemon that was started on demand works in its data folder.
+/// The pids of the sandbox's daemons, found by their working directory, which is the data folder.
 fn daemons(sandbox: &Sandbox) -> BTreeSet<u64> {
     let processes = std::fs::read_dir("/proc").unwrap().flatten();
     processes
@@ -100,7 +101,8 @@ fn the_daemons_children_inherit_no_socket_lock_or_store() {
         "#!/bin/sh\nls -l /proc/$$/fd >>'{}/fds'\nPATH='{path}' exec git \"$@\"\n",
         home.path.display()
     );
-    // A script written by this process could still be open in a child that another test is forking.
+    // Copy the script with `install`. If this process wrote it, a child being forked by another test could still hold
+    // it open, and it would fail to run.
     home.run("install", "-D").arg(home.write("spy", spy)).arg("bin/git").ok();
     let serve = home.baton("serve").env("PATH", format!("{}/bin:{path}", home.path.display()));
     let _daemon = serve.serving();

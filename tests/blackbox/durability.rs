@@ -1,4 +1,4 @@
-//! What was acknowledged is there, once.
+//! Every acknowledged write is stored, exactly once.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
@@ -50,7 +50,7 @@ fn four_clients_writing_at_once_lose_and_refuse_nothing() {
     assert_eq!(repo.baton("workspace list").json().list("workspaces").len(), 1);
 }
 
-/// Checkpoints add up where saves overwrite, so one that was applied twice shows as well as one that was lost.
+/// This uses checkpoints because they accumulate, so a write applied twice is as visible as a write that was lost.
 #[test]
 fn killing_the_daemon_during_writes_loses_and_repeats_nothing() {
     let repo = project();
@@ -93,7 +93,7 @@ fn killing_the_daemon_during_writes_loses_and_repeats_nothing() {
     assert_eq!(repo.baton("rebuild").json()["changed"], false);
 }
 
-/// Without it, a failed assertion would wait for the writers for ever.
+/// Sets a flag when dropped, which stops the writer threads. Otherwise a failed assertion would wait for them forever.
 struct SetOnDrop<'a>(&'a AtomicBool);
 
 impl Drop for SetOnDrop<'_> {

@@ -1,8 +1,8 @@
-//! A project's rules and keep-local cover all that lies in its folder.
+//! A project's rules and its `sync keep-local` setting also apply to everything inside its folder.
 
 use crate::prelude::*;
 
-/// Makes a folder that lies in the project, in one way or another.
+/// A function that creates a folder inside the project, such as a sub-folder, a submodule or a nested repository.
 type Way = fn(&Folder) -> Folder;
 
 const WAYS: [(&str, Way); 8] = [
@@ -54,7 +54,7 @@ fn store(folder: &Folder, name: &str) {
     folder.agent("claude").call("store_fact", fact);
 }
 
-/// All that a device which is paired now receives.
+/// Pairs a new device with the sandbox, and returns everything that the device receives.
 fn received_from(sandbox: &Sandbox) -> String {
     let (other, remote) = (crate::prelude::sandbox().home(), sandbox.path("remote"));
     let invite = match remote.exists() {

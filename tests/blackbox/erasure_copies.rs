@@ -1,4 +1,4 @@
-//! Each copy that Baton made outside its store is cleared by an erasure, or named in its reply.
+//! Every copy that Baton made outside its store is either deleted by an erasure, or reported in its reply.
 
 use std::path::PathBuf;
 
@@ -60,7 +60,7 @@ fn a_saved_envelope_and_a_saved_artefact_are_named() {
     assert_eq!(erase(&repo, parked.text("artefact_id")), [log]);
 }
 
-/// The backup stays unfinished for as long as the test likes, because a pipe stands in for the blob that it waits for.
+/// A named pipe replaces one blob, so that the backup blocks on it and stays unfinished for as long as the test needs.
 #[cfg(unix)]
 #[test]
 fn a_backup_that_is_being_written_is_named_and_one_that_was_killed_is_removed() {
@@ -80,7 +80,7 @@ fn a_backup_that_is_being_written_is_named_and_one_that_was_killed_is_removed() 
 
     home.sandbox.kill();
     std::fs::remove_file(&blob).unwrap();
-    // What it leaves on a file system that has no unnamed files.
+    // Simulate the temporary file that a killed backup leaves on a file system without `O_TMPFILE`.
     shelf.write(".baton-partial-a1b2c3", WORD);
     assert_eq!(erase(&home, &facts[1]), [""; 0].map(PathBuf::from));
     assert_eq!(shelf.path.read_dir().unwrap().count(), 0);

@@ -1,4 +1,4 @@
-//! Handoffs: sealed, addressed, expiring, and accepted once.
+//! Handoffs are tamper-proof, addressed to an agent, expire, and can be accepted once.
 
 use data_encoding::BASE64;
 

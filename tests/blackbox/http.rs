@@ -1,4 +1,4 @@
-//! Loopback is not private: every route wants a key, and our own Host and Origin.
+//! Other users can reach a loopback port, so every route requires a key and checks the Host and Origin headers.
 
 use crate::prelude::*;
 

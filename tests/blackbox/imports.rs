@@ -1,4 +1,4 @@
-//! A colleague's export brings work and facts, and no authority.
+//! Importing a colleague's export brings in their work and facts, but none of their keys, permissions or rules.
 
 use crate::prelude::*;
 
@@ -86,7 +86,7 @@ fn what_they_did_to_our_records_does_not_come_back() {
     ours.baton("agent grant codex --deny memory").ok();
     let file = ours.sandbox.path("ours.jsonl");
     ours.baton("export").arg(&file).ok();
-    // Release 0.1 trusts every export, and has no such flag.
+    // Fall back to a plain import for release 0.1, which trusts every export and has no `--trust` flag.
     if !theirs.baton("import --trust").arg(&file).output().status.success() {
         theirs.baton("import").arg(&file).ok();
     }

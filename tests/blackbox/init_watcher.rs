@@ -1,4 +1,4 @@
-//! The watcher, seen through `baton workspace list`, which itself checks nothing.
+//! The file watcher, observed through `baton workspace list`, which only reports the watcher's last results.
 
 use std::fs;
 
@@ -135,7 +135,8 @@ fn a_change_to_a_parent_is_noticed_in_the_child() {
     becomes(&child, "BLOCKED");
 }
 
-/// Runs `baton` through `wrapper`, whose limits the daemon inherits, unless this system cannot.
+/// Prepares `baton` to run under `wrapper`, whose limits the daemon inherits. Returns `None` if the wrapper does not
+/// work on this system.
 #[cfg(target_os = "linux")]
 fn confined(folder: &Folder, wrapper: &[&str]) -> Option<Cmd> {
     let wrapped = || wrapper.iter().fold(folder.run("env", ""), Cmd::arg);
@@ -150,7 +151,7 @@ fn confined(folder: &Folder, wrapper: &[&str]) -> Option<Cmd> {
 #[test]
 fn at_the_systems_limit_status_says_so_and_the_watches_made_still_work() {
     let repo = furnished(machine().repo("ledger"));
-    // The limit belongs to the new user namespace. The machine's own is not touched.
+    // Lower the limit on watches inside a new user namespace, so that the machine's own limit is not changed.
     let lower = r#"echo 1 > /proc/sys/user/max_inotify_watches && exec "$@""#;
     let Some(baton) = confined(&repo, &["unshare", "-Ur", "sh", "-c", lower, "sh"]) else { return };
     baton.arg("workspace").arg("add").ok();

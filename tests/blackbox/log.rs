@@ -113,7 +113,7 @@ fn a_newer_store_is_refused() {
 #[test]
 fn a_migration_that_fails_changes_nothing_and_starts_no_empty_store() {
     let repo = store_with_history();
-    // Its table is there already, so applying it again fails.
+    // Make the migration run again. It will fail, because its table already exists.
     edit_store(&repo, "DELETE FROM migrations WHERE name = 'erasure/1'");
     let file = repo.sandbox.data().join("baton.db");
     let before = std::fs::read(&file).unwrap();

@@ -83,7 +83,8 @@ mod prelude {
         sandbox().repo("shop")
     }
 
-    /// A daemon that is held up as it stops leaves the latest writes in the write-ahead log.
+    /// Stops the daemon, and makes sure that all data is in `baton.db`. A slow shutdown can leave the latest writes in
+    /// the write-ahead log.
     pub fn stop_with_all_in_one_file(sandbox: &Sandbox) {
         sandbox.stop();
         let store = rusqlite::Connection::open(sandbox.data().join("baton.db")).unwrap();

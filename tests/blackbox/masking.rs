@@ -45,7 +45,7 @@ fn a_shared_artefact_is_masked_in_its_own_encoding() {
         |text| text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
         |text| text.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
         |text| text.chars().map(|c| u8::try_from(c).unwrap_or(b'?')).collect(),
-        // As when PowerShell adds to a log that another program began.
+        // A file that is part UTF-8 and part UTF-16, as when PowerShell appends to a log that another program started.
         |text| text.bytes().chain(text.encode_utf16().flat_map(u16::to_le_bytes)).collect(),
     ];
     let log =
@@ -70,7 +70,8 @@ fn a_shared_artefact_is_masked_in_its_own_encoding() {
 
 #[test]
 fn a_token_in_the_name_of_a_branch_a_commit_or_a_file_reaches_no_other_agent() {
-    // Short names arrive whole. Long ones are cut inside the token: a subject at its end, and a path at its start.
+    // Try a short name, which is shown whole, and a long one, which is truncated inside the token (a commit subject at
+    // its end, a path at its start).
     for padding in [String::new(), "long-name-".repeat(4)] {
         let secret = letters(36);
         let name = format!("{padding}ghp_{secret}.{}", &padding[..padding.len() * 3 / 4]);

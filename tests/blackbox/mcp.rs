@@ -1,4 +1,4 @@
-//! The protocol, in both eras and on both transports.
+//! MCP, in both its handshake and its stateless versions, over stdio and over HTTP.
 
 use crate::prelude::*;
 

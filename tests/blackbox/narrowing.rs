@@ -1,4 +1,4 @@
-//! Taking a permission away never gives another, and a restore does not give it back.
+//! Revoking one permission never grants another, and restoring a backup does not bring a revoked permission back.
 
 use crate::prelude::*;
 

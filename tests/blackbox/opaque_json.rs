@@ -1,8 +1,9 @@
-//! A session's state is text to Baton: whatever it holds comes back, also after a crossing.
+//! Baton never parses a session's state, so any JSON comes back unchanged, even when another agent reads it.
 
 use crate::prelude::*;
 
-/// serde_json, which the harness reads replies with, would take the first object for a number.
+/// A state that is hard to preserve. It is compared as text, because serde_json would parse its first object as a
+/// number.
 const STATE: &str = concat!(
     r#"{"z":{"$serde_json::private::Number":"twelve"},"#,
     r#""big":[123456789012345678901234567890,1.50,1E400],"a":[[],{}]}"#,

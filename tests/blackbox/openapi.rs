@@ -50,7 +50,7 @@ fn a_wrong_method_is_a_problem_that_names_the_right_ones() {
     }
 }
 
-/// The least that a schema allows.
+/// The smallest value that a schema accepts.
 fn least(schema: &Value) -> Value {
     match schema["type"].as_str().or(schema["type"][0].as_str()) {
         _ if schema["enum"].is_array() => schema["enum"][0].clone(),

@@ -81,7 +81,7 @@ fn the_preview_is_another_agents_brief_and_leaves_no_trace() {
     let preview = repo.call("work_brief", asked.clone());
     assert!(!preview.text("brief").contains(&secret));
     assert_eq!(repo.call("audit", json!({}))["events"], json!([]));
-    // The line that names the author also gives the age.
+    // Ignore the line that names the author, since it also gives an age that may differ.
     let body =
         |brief: &str| brief.lines().filter(|line| !line.contains("claude")).collect::<String>();
     let given = repo

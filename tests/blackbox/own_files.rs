@@ -1,4 +1,4 @@
-//! What Baton writes among the person's own files costs them no line, and leaves no secret lying about.
+//! When Baton edits the user's files, it loses none of their lines and leaves no copy of a secret behind.
 
 use std::fs;
 
@@ -53,7 +53,7 @@ fn a_secret_in_an_earlier_copy_is_reported_until_it_is_gone() {
     assert_lacks!(repo.baton("init").ok(), "secret");
 }
 
-/// A limit on the size of files kills a process in the middle of a write, as surely as Ctrl-C and at a known moment.
+/// A limit on file size kills set-up in the middle of a write, as Ctrl-C could, but at a predictable moment.
 #[test]
 #[cfg(target_os = "linux")]
 fn set_up_that_is_killed_leaves_no_copy_of_a_configuration() {

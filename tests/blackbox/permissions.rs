@@ -1,4 +1,4 @@
-//! Every operation in the table, on every surface, as everyone who might call it.
+//! Calls every operation, over every transport, as every kind of caller, and checks what each is allowed.
 
 use std::collections::HashMap;
 
@@ -6,9 +6,9 @@ use baton_api::{Access, Spec};
 
 use crate::prelude::*;
 
-/// In what is the owner's alone.
+/// A marker word put in records that only their owner may read.
 const PRIVATE: &str = "xylophonic";
-/// In what is the workspace's.
+/// A marker word put in records that are shared within the project.
 const PROJECT: &str = "quixotic";
 
 /// Built here, so that no scanner takes this file for a leak.
@@ -16,7 +16,7 @@ fn secret() -> String {
     format!("ghp_{}", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6")
 }
 
-/// Fills the owner's workspace with one of everything, and gives arguments that aim at it.
+/// Creates one record of each kind in the owner's project, and returns arguments that refer to those records.
 fn plant(owner: &dyn Caller) -> Value {
     let (shared, private) = (format!("{PROJECT} {}", secret()), format!("{PRIVATE} {}", secret()));
     owner.save("task", json!({ "note": private }));
@@ -57,7 +57,8 @@ fn plant(owner: &dyn Caller) -> Value {
     })
 }
 
-/// The aimed value of each argument that has one, and any value of the right type for the rest that are required.
+/// Arguments for an operation: the value from `aimed` where there is one, and otherwise any value of the right type if
+/// the argument is required.
 fn arguments(spec: &Spec, aimed: &Value) -> Value {
     let required =
         spec.tool_schema().get("required").and_then(Value::as_array).cloned().unwrap_or_default();
@@ -88,13 +89,14 @@ impl Caller for Shell {
     }
 }
 
-/// Calls everything, holds each outcome to the caller's contract, and gives all that it was told.
+/// Calls every operation, checks each outcome against the caller's `autonomy_contract`, and returns all the replies as
+/// text.
 fn call_everything(caller: &dyn Caller, aimed: &Value, is_mcp: bool) -> String {
     let contract = caller.call("autonomy_contract", json!({ "token_budget": 100_000 }));
     let rows = contract["capabilities"].as_array().unwrap();
     let contract: HashMap<&str, &Value> = rows.iter().map(|row| (row.text("name"), row)).collect();
     let refusals: Vec<&str> = rows.iter().filter_map(|row| row["why_denied"].as_str()).collect();
-    // Reads go first, while all that was planted still stands.
+    // Call the reads first, before the writes can change or delete the test records.
     let mut specs: Vec<&Spec> = baton_api::operations().collect();
     specs.sort_by_key(|spec| spec.writes);
 
@@ -106,7 +108,8 @@ fn call_everything(caller: &dyn Caller, aimed: &Value, is_mcp: bool) -> String {
             row["why_denied"].to_string().contains("belongs to the person"),
             "{row}"
         );
-        // Stopping is allowed from a shell, and would move the port under the other callers.
+        // Skip `stop` where it is allowed, since a restarted daemon would have a different port from the one that other
+        // callers use.
         if name == "stop" && row["allowed"] == true && !is_mcp {
             continue;
         }

@@ -1,4 +1,5 @@
-//! A tool that runs unasked gives an agent no file that its client would have stopped at.
+//! Baton's tools run without a prompt, so they must not give an agent a file that its client's own rules would
+//! withhold.
 
 use std::fs;
 use std::os::unix::fs::symlink;

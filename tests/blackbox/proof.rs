@@ -1,4 +1,4 @@
-//! Lineage, and work that travels to another machine in a file.
+//! Checking a work item's history, and moving work to another machine in an export.
 
 use std::os::unix::fs::PermissionsExt;
 

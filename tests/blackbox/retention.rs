@@ -1,4 +1,4 @@
-//! What is kept, and for how long: all that open work needs, and nothing without bound.
+//! How long data is kept: everything that open work needs stays, and nothing grows without bound.
 
 use std::fs;
 use std::io::Write;
@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 const DAY: i64 = 24 * 60 * 60;
 
-/// Moves the clock to each day in turn, and tidies.
+/// Moves the clock to each of the given days in turn, and runs the daemon's clean-up.
 fn pass(shim: &Shim, shop: &Folder, days: &[i64]) {
     for day in days {
         shim.shift_clock(day * DAY);
@@ -122,7 +122,7 @@ fn a_list_of_tiny_items_is_rehearsed_in_little_memory() {
 fn busy_logs_in_a_watched_folder_queue_nothing_up() {
     let repo = crate::init::furnished(crate::init::machine().repo("ledger"));
     repo.baton("workspace add").ok();
-    // Two files, since the system folds repeats of one event into one.
+    // Write to two files in turn, since the OS merges repeats of the same event into one.
     let mut logs = ["a.log", "b.log"].map(|name| fs::File::create(repo.path.join(name)).unwrap());
     let before = peak_mib(&repo.sandbox);
     for line in 0..600_000 {

@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 
-/// The arguments that accept a new handoff.
+/// Creates a handoff, and returns the arguments with which to accept it.
 fn hand_off(claude: &Mcp) -> Value {
     claude.save("task", json!({}));
     json!({ "handoff_id": claude.call("create_handoff", json!({ "session_id": "task" }))["handoff_id"] })

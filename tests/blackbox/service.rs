@@ -1,4 +1,4 @@
-//! `baton service`, with a `systemctl` that only takes notes.
+//! `baton service`, with a fake `systemctl` that only records its arguments.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -1,4 +1,4 @@
-//! Session state: private, exact, and there until it is put away.
+//! Session state is private, is returned exactly as saved, and stays until it is deleted or archived.
 
 use crate::prelude::*;
 

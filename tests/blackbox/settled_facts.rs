@@ -1,4 +1,4 @@
-//! A value that the person has settled stands until they review a change.
+//! Once the user has chosen a fact's value, agents cannot change it without the user's review.
 
 use crate::prelude::*;
 
@@ -14,14 +14,14 @@ fn resolve(shop: &Folder, verdict: Value) -> Value {
     shop.call("review_resolve", json!({ "review_id": first_review(shop) }).with(verdict))
 }
 
-/// Two agents disagree. The first one's fact says 8080.
+/// Has two agents store different values for one fact. Returns the id of the first agent's, which is 8080.
 fn contest(shop: &Folder) -> Value {
     let first = shop.agent("claude").call("store_fact", fact("8080"))["fact_id"].take();
     assert_eq!(shop.agent("codex").call("store_fact", fact("9090"))["outcome"], "contested");
     first
 }
 
-/// The id of the one value that stands, which is 8080.
+/// Asserts that the fact has a single value, 8080, and returns its id.
 #[track_caller]
 fn standing(agent: &Mcp) -> Value {
     let mut found = agent.call("query_facts", json!({}));

@@ -13,7 +13,7 @@ fn home_with_gemini() -> Folder {
     home
 }
 
-/// The exit status, and the check of each name.
+/// Runs `baton doctor`, and returns its exit status and its checks by name.
 fn doctor(home: &Folder) -> (Option<i32>, Value) {
     let output = home.baton("doctor --json").output();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
@@ -54,7 +54,7 @@ fn setup_changes_nothing_until_it_is_told_to() {
 fn someone_who_upgrades_is_told_what_would_be_read_before_it_is() {
     let home = home_with_gemini();
     home.baton("setup gemini --yes").ok();
-    // Release 0.1 kept no such record.
+    // Delete the record of consent, which release 0.1 did not write.
     fs::remove_file(home.sandbox.data().join("setup/session-folders.json")).unwrap();
     home.baton("stop").ok();
     let without_daemon = String::from_utf8(home.baton("status").output().stdout).unwrap();

@@ -1,4 +1,4 @@
-//! The main job, from end to end.
+//! Baton's main use, from end to end: one agent stops, and another carries on.
 
 use crate::prelude::*;
 
@@ -78,7 +78,7 @@ fn the_kept_demo_has_something_for_every_screen_and_touches_nothing_else() {
     assert!(!sandbox.data().join("baton.db").exists());
     sandbox.baton("demo --keep samples").refused().names("not empty");
 
-    // The sandbox stops only a daemon of its own data folder.
+    // Move the demo's data into the sandbox's data folder, since the sandbox stops only a daemon that runs there.
     std::fs::remove_dir_all(sandbox.data()).unwrap();
     std::fs::rename(kept.text("home"), sandbox.data()).unwrap();
     let person = sandbox.home().folder("samples/storefront");

@@ -31,7 +31,8 @@ pub fn pair(first: &Folder, second: &Folder, remote: &Path) {
     second.baton("sync join --name second --invite").arg(started.text("invite")).arg(remote).ok();
 }
 
-/// What must hold of every kind of remote. `access` adds what a command needs to reach it for the first time.
+/// The checks that every kind of remote must pass. `access` adds the credentials that a command needs to reach it the
+/// first time.
 fn use_remote(remote: &str, access: impl Fn(Cmd) -> Cmd) {
     let [desk, laptop, field] = [(); 3].map(|()| machine());
     let join = |home: &Folder, name: &str, code: &str| {

@@ -1,4 +1,4 @@
-//! A resume that can be trusted: typed checkpoints, forks, checked claims, drift, keys and triage.
+//! Work items: checkpoints' fields, forks, checked evidence, changes to the repository, keys and filtering.
 
 use crate::prelude::*;
 

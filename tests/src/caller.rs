@@ -1,4 +1,4 @@
-//! Calling operations in the same way over every transport.
+//! A common interface for calling operations over MCP, REST and the command line.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::assert_has;
 
 pub trait Caller {
-    /// An operation's output. A tool that answers in text alone gives a JSON string.
+    /// Calls an operation and returns its output or its error. A tool that answers only in text gives a JSON string.
     fn try_call(&self, operation: &str, arguments: Value) -> Result<Value, Refusal>;
 
     #[track_caller]
@@ -38,7 +38,7 @@ pub trait Caller {
         self.call("get_session", json!({ "session_id": session }))["state"].take()
     }
 
-    /// `session_checkpoint`, in the session `task` and with a budget of 2,000 unless `fields` say otherwise.
+    /// Calls `session_checkpoint`, by default in the session `task` and with a token budget of 2,000.
     #[track_caller]
     fn checkpoint(&self, fields: Value) -> Value {
         self.call(
@@ -47,7 +47,7 @@ pub trait Caller {
         )
     }
 
-    /// The brief's text.
+    /// Calls `resume`, and returns the brief's text.
     #[track_caller]
     fn resume(&self, token_budget: usize) -> String {
         match self.call("resume", json!({ "token_budget": token_budget })) {
@@ -57,11 +57,11 @@ pub trait Caller {
     }
 }
 
-/// An error as Baton promises it. Making one checks that there is a code, and words to go with it.
+/// An error returned by Baton. Constructing one asserts that it has a code and a message.
 #[derive(Debug)]
 pub struct Refusal {
     pub code: String,
-    /// The cause, then the next step.
+    /// The error's cause, followed by its suggested next step.
     pub message: String,
 }
 
@@ -101,12 +101,12 @@ impl fmt::Display for Refusal {
     }
 }
 
-/// Fields that must be there.
+/// Accessors for JSON replies, which panic if the field is missing.
 pub trait Json {
     fn text(&self, field: &str) -> &str;
     fn number(&self, field: &str) -> u64;
     fn list(&self, field: &str) -> &[Value];
-    /// One text from each item of a list.
+    /// The string `field` of each item in the list `list`.
     fn column(&self, list: &str, field: &str) -> Vec<&str>;
     /// This object, with `fields` added or replaced.
     fn with(&self, fields: Value) -> Value;

@@ -1,4 +1,5 @@
-//! A Claude Code conversation, played without the client: its session file, its hooks and its calls to Baton.
+//! Simulates a Claude Code conversation without running Claude Code: writes its session file, runs its hooks and calls
+//! Baton's tools.
 
 use std::cell::Cell;
 use std::fs::{self, File};
@@ -14,14 +15,14 @@ pub struct Chat {
     pub folder: Folder,
     pub id: String,
     pub file: PathBuf,
-    /// How long ago its records are said to be written.
+    /// How far in the past the timestamps of new records are set.
     age: Cell<SignedDuration>,
     records: Cell<u32>,
     is_headless: bool,
 }
 
 impl Folder {
-    /// A conversation that works here. `number` tells it from the others on this machine.
+    /// Starts a simulated conversation in this folder. `number` must be unique within the sandbox.
     pub fn chat(&self, number: u32) -> Chat {
         let id = format!("{number:08}-0000-4000-8000-000000000000");
         let dashed = self.path.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
@@ -36,7 +37,7 @@ impl Folder {
         }
     }
 
-    /// What another client's start hook gives its model here; empty if nothing.
+    /// Runs `client`'s start hook in this folder, and returns the text that its model would get, which may be empty.
     #[track_caller]
     pub fn start_of(&self, client: &str, conversation: &str) -> String {
         let payload = json!({ "session_id": conversation, "cwd": self.path, "source": "startup" });
@@ -58,12 +59,12 @@ fn context(reply: Value) -> String {
 }
 
 impl Chat {
-    /// As under `claude -p`.
+    /// Marks the conversation as running without a user, as under `claude -p`.
     pub fn headless(self) -> Self {
         Self { is_headless: true, ..self }
     }
 
-    /// Dates what follows this many minutes back.
+    /// Dates the following records this many minutes in the past.
     pub fn minutes_ago(&self, minutes: i64) -> &Self {
         self.age.set(SignedDuration::from_mins(minutes));
         self
@@ -87,7 +88,7 @@ impl Chat {
         self
     }
 
-    /// Gives the session file the date of its records.
+    /// Sets the session file's modification time to match its records.
     pub fn date_file(&self) -> &Self {
         let file = File::options().write(true).open(&self.file);
         file.and_then(|file| file.set_modified(self.now().into())).expect("the file's time");
@@ -109,12 +110,12 @@ impl Chat {
         self.replies(json!({ "type": "thinking", "thinking": text }), "tool_use")
     }
 
-    /// Says something in mid-turn.
+    /// Adds a message from the agent, without ending the turn.
     pub fn says(&self, text: &str) -> &Self {
         self.replies(json!({ "type": "text", "text": text }), "tool_use")
     }
 
-    /// Ends the turn with these words.
+    /// Adds a final message from the agent, which ends the turn.
     pub fn finishes(&self, text: &str) -> &Self {
         self.replies(json!({ "type": "text", "text": text }), "end_turn")
     }
@@ -129,7 +130,7 @@ impl Chat {
         self.record(json!({ "type": "user", "message": { "role": "user", "content": [result] } }))
     }
 
-    /// Really writes the file.
+    /// Writes the file on disk, and records the edit in the session file.
     pub fn edits(&self, name: &str) -> &Self {
         let contents = format!("Contents {} of {}", self.records.get(), self.id);
         let path = self.folder.write(name, &contents);
@@ -144,7 +145,7 @@ impl Chat {
         self.uses("Bash", json!({ "command": command }), &output, status != 0)
     }
 
-    /// Really commits everything.
+    /// Commits all changes with git, and records the command in the session file.
     pub fn commits(&self, subject: &str) -> &Self {
         let id = self.folder.commit(subject);
         self.runs(
@@ -166,7 +167,8 @@ impl Chat {
         self.record(json!({ "type": "assistant", "isApiErrorMessage": true, "error": "rate_limit", "message": message }))
     }
 
-    /// Runs one of its hooks. The calling process stands for the client, which is therefore alive.
+    /// Runs one of the conversation's hooks. Baton takes the test process for the client, so the client counts as
+    /// running.
     #[track_caller]
     pub fn hook(&self, moment: &str, fields: Value) -> Value {
         let payload =
@@ -174,26 +176,27 @@ impl Chat {
         self.folder.hook("claude", moment, &payload.with(fields))
     }
 
-    /// What its start hook gives the model; empty if nothing.
+    /// Runs the start hook, and returns the text that the model would get, which may be empty.
     #[track_caller]
     pub fn starts(&self, source: &str) -> String {
         context(self.hook("start", json!({ "hook_event_name": "SessionStart", "source": source })))
     }
 
-    /// The prompt hook, and then the record.
+    /// Simulates the user sending a prompt: runs the prompt hook, then records the prompt.
     pub fn is_prompted(&self, text: &str) -> &Self {
         self.hook("prompt", json!({ "hook_event_name": "UserPromptSubmit", "prompt": text }));
         self.asks(text)
     }
 
-    /// Whether the end of its turn asks for a checkpoint.
+    /// Runs the stop hook, and returns whether it asks for a checkpoint.
     #[track_caller]
     pub fn is_asked_at_stop(&self) -> bool {
         context(self.hook("stop", json!({ "hook_event_name": "Stop" })))
             .contains("session_checkpoint")
     }
 
-    /// Calls one of Baton's tools through `server` as the client does: the pre-tool hook first, under the same id.
+    /// Calls one of Baton's tools through `server` as Claude Code does: the pre-tool hook runs first, with the same
+    /// call id.
     #[track_caller]
     pub fn calls(&self, server: &Mcp, tool: &str, arguments: Value) -> Value {
         let id = format!("toolu_{}_{}", self.id, crate::random_below(u64::MAX));
@@ -211,7 +214,7 @@ impl Chat {
         }
     }
 
-    /// `session_checkpoint`, in the session `task`.
+    /// Calls `session_checkpoint` from this conversation, in the session `task`.
     #[track_caller]
     pub fn checkpoints(&self, server: &Mcp, fields: Value) -> Value {
         self.calls(

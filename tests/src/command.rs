@@ -1,4 +1,4 @@
-//! One command line, and what it should come to.
+//! Runs a command in a sandbox, and asserts on how it ends.
 
 use std::ffi::OsStr;
 use std::io::{Seek, Write};
@@ -41,21 +41,21 @@ impl Cmd {
         self
     }
 
-    /// Leaves it running.
+    /// Starts the command in the background.
     pub fn spawn(mut self) -> Process {
         Process::spawn(
             self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()),
         )
     }
 
-    /// Leaves it running, with the caller at both ends of it.
+    /// Starts the command in the background, with pipes to its standard input and output.
     pub fn spawn_piped(mut self) -> (Process, ChildStdin, ChildStdout) {
         let mut process = Process::spawn(self.command.stdin(Stdio::piped()).stdout(Stdio::piped()));
         let (input, output) = (process.0.stdin.take(), process.0.stdout.take());
         (process, input.expect("a pipe"), output.expect("a pipe"))
     }
 
-    /// Runs `baton serve` until it listens. Dropping the process is `kill -9`.
+    /// Starts `baton serve` and waits until it listens. Dropping the returned process kills it with SIGKILL.
     #[track_caller]
     pub fn serving(self) -> Process {
         let sandbox = self.sandbox.clone();
@@ -67,7 +67,7 @@ impl Cmd {
         daemon
     }
 
-    /// Runs it, however it ends.
+    /// Runs the command and returns its output, whether or not it succeeds.
     #[track_caller]
     pub fn output(mut self) -> Output {
         match self.command.output() {
@@ -76,7 +76,7 @@ impl Cmd {
         }
     }
 
-    /// It must succeed. Gives what it printed.
+    /// Runs the command, asserts that it succeeds, and returns what it printed.
     #[track_caller]
     pub fn ok(self) -> String {
         let output = self.output();
@@ -84,7 +84,7 @@ impl Cmd {
         String::from_utf8(output.stdout).expect("UTF-8 output")
     }
 
-    /// It must succeed, run with `--json`.
+    /// Runs the command with `--json`, asserts that it succeeds, and returns the parsed output.
     #[track_caller]
     pub fn json(self) -> Value {
         match self.try_json() {
@@ -93,7 +93,7 @@ impl Cmd {
         }
     }
 
-    /// It must exit with 1, and give a coded error.
+    /// Runs the command, asserts that it exits with 1, and returns its error.
     #[track_caller]
     pub fn refused(self) -> Refusal {
         let output = self.output();

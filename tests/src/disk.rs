@@ -5,14 +5,15 @@ use std::path::PathBuf;
 
 use crate::Sandbox;
 
-/// It is unmounted when dropped.
+/// A small mounted file system, which is unmounted when this is dropped.
 pub struct Disk {
     pub path: PathBuf,
     sandbox: Sandbox,
 }
 
 impl Sandbox {
-    /// Mounts one at [`Sandbox::path`] of `name`. `None`, and it says so, for a user who may not mount.
+    /// Mounts a file system of `mib` MiB at [`Sandbox::path`] of `name`. Returns `None`, and prints why, if this user
+    /// may not mount.
     pub fn disk(&self, name: &str, mib: u32) -> Option<Disk> {
         let path = self.home().folder(self.path(name)).path;
         let mount = self.home().run("mount", &format!("-t tmpfs -o size={mib}m none")).arg(&path);
@@ -34,7 +35,7 @@ impl Disk {
         std::fs::remove_file(self.path.join("ballast")).expect("the ballast");
     }
 
-    /// `ro` or `rw`.
+    /// Remounts the file system with `mode`, which is `ro` or `rw`.
     pub fn remount(&self, mode: &str) {
         self.sandbox.home().run("mount", &format!("-o remount,{mode}")).arg(&self.path).ok();
     }

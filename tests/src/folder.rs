@@ -1,4 +1,4 @@
-//! A working directory in a sandbox, and what can be started there.
+//! A working directory in a sandbox, with helpers to run commands and agents in it.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -20,7 +20,7 @@ impl Folder {
         Self { sandbox: sandbox.clone(), path }
     }
 
-    /// A folder below this one, made if need be.
+    /// Returns a sub-folder, creating it if need be.
     pub fn folder(&self, name: impl AsRef<Path>) -> Self {
         Self::create(&self.sandbox, self.path.join(name))
     }
@@ -37,7 +37,7 @@ impl Folder {
         fs::read_to_string(self.path.join(name)).expect("a text file")
     }
 
-    /// Every file at or below here whose bytes hold `text`.
+    /// Every file in or below this folder that contains `text`.
     pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
         let found = self.run("grep", "-rlaF -e").arg(text).arg(&self.path).output();
         String::from_utf8_lossy(&found.stdout).lines().map(PathBuf::from).collect()
@@ -50,7 +50,8 @@ impl Folder {
         self.git("rev-parse HEAD").ok().trim().to_owned()
     }
 
-    /// `words` are split at spaces. Add anything that holds one with [`Cmd::arg`].
+    /// Prepares a command in this folder. `words` is split at spaces, so add any argument that contains a space with
+    /// [`Cmd::arg`].
     pub fn run(&self, program: impl AsRef<OsStr>, words: &str) -> Cmd {
         let mut command = self.sandbox.command(program);
         command.current_dir(&self.path).args(words.split_whitespace());
@@ -65,19 +66,19 @@ impl Folder {
         self.run(self.sandbox.binary(), words)
     }
 
-    /// An agent whose client starts `baton mcp` here.
+    /// An agent connected over stdio to a `baton mcp` started in this folder.
     pub fn agent(&self, name: &str) -> Mcp {
         self.baton("mcp --agent").arg(name).mcp(Era::Handshake)
     }
 
-    /// An agent with a bearer key, granted this workspace.
+    /// An agent connected over HTTP, with a bearer key that is allowed in this project.
     pub fn keyed_agent(&self, name: &str) -> Http {
         let added = self.baton("agent add").arg(name).json();
         self.sandbox.http().with_key(added.text("key"))
     }
 }
 
-/// The person, through `baton call`.
+/// Calls operations as the user, through `baton call`.
 impl Caller for Folder {
     fn try_call(&self, operation: &str, arguments: Value) -> Result<Value, Refusal> {
         self.baton("call").arg(operation).arg(arguments.to_string()).try_json()

@@ -1,4 +1,4 @@
-//! The daemon's loopback HTTP listener.
+//! A client for the daemon's HTTP server.
 
 use serde_json::Value;
 use ureq::http::{HeaderMap, Request};
@@ -22,7 +22,7 @@ pub struct Response {
 }
 
 impl Sandbox {
-    /// A client with no key. A restarted daemon has another port, and so needs another client.
+    /// An HTTP client with no bearer key. A restarted daemon has a different port, and so needs a new client.
     pub fn http(&self) -> Http {
         let config = ureq::Agent::config_builder()
             .proxy(None)
@@ -67,7 +67,7 @@ impl Http {
     }
 }
 
-/// An agent, over REST.
+/// Calls operations as an agent, over REST.
 impl Caller for Http {
     fn try_call(&self, operation: &str, arguments: Value) -> Result<Value, Refusal> {
         let response = self.send("POST", &format!("/v1/{operation}"), arguments);
@@ -84,14 +84,14 @@ impl Response {
         self.headers.get(name)?.to_str().ok()
     }
 
-    /// It must be a success.
+    /// Asserts that the response is a success, and returns its JSON body.
     #[track_caller]
     pub fn json(&self) -> Value {
         assert!(self.status < 300, "{self:?}");
         serde_json::from_str(&self.body).expect("a JSON body")
     }
 
-    /// It must be problem+json with this status.
+    /// Asserts that the response is a problem+json error with this status, and returns the error.
     #[track_caller]
     pub fn problem(&self, status: u16) -> Refusal {
         assert_eq!(self.status, status, "{self:?}");

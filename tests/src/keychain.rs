@@ -1,4 +1,4 @@
-//! A real gnome-keyring on a bus of the sandbox's own.
+//! A real gnome-keyring, on a D-Bus session bus that is private to the sandbox.
 
 use std::io::Write;
 use std::os::unix::net::UnixStream;
@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use crate::{Cmd, Process, Sandbox, eventually};
 
-/// It names no services to start on demand, so a locked keyring never opens a prompt.
+/// The bus's configuration. It starts no services on demand, so a locked keyring never opens a prompt.
 const BUS_CONFIG: &str = r#"<busconfig>
   <type>session</type>
   <listen>ADDRESS</listen>
@@ -15,7 +15,7 @@ const BUS_CONFIG: &str = r#"<busconfig>
 
 const LOGIN_KEYRING: &str = "/org/freedesktop/secrets/collection/login";
 
-/// The sandbox has a keychain until this is dropped. Its secrets stay on disk for the next one.
+/// A running keychain, which stops when this is dropped. Its secrets stay on disk for the sandbox's next keychain.
 pub struct Keychain {
     keyring: Process,
     _bus: Process,
@@ -44,14 +44,14 @@ impl Keychain {
         .ok();
     }
 
-    /// As logging in again does: by a new keyring daemon that is given the password.
+    /// Unlocks the keychain as logging in again would, by restarting the keyring daemon with the password.
     pub fn unlock(&mut self) {
         self.keyring.kill();
         eventually("the keyring has left the bus", || items(&self.sandbox).is_none());
         self.keyring = start_keyring(&self.sandbox);
     }
 
-    /// How many secrets it holds.
+    /// The number of secrets in the keychain.
     pub fn secrets(&self) -> usize {
         items(&self.sandbox).expect("a running keyring")
     }

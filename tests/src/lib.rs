@@ -1,7 +1,8 @@
-//! A harness that uses the real `baton` binary as its users do. It shares no code with the product.
+//! A test harness that runs the real `baton` binary as users do. It shares no code with the product.
 //!
-//! A [`Sandbox`] is a machine, and a [`Folder`] is a place on it to run `git`, `baton` or an agent. Every way in
-//! (MCP, REST, `baton call`) is a [`Caller`]. Whatever goes wrong unexpectedly panics, with what was printed.
+//! A [`Sandbox`] is a simulated machine, and a [`Folder`] is a place on it to run `git`, `baton` or an agent. Each way
+//! of calling Baton (MCP, REST, `baton call`) is a [`Caller`]. Any unexpected failure panics, with the command's
+//! output.
 
 mod caller;
 mod chat;

@@ -1,4 +1,4 @@
-//! Mixed writes, each with the read that shows afterwards whether it was kept.
+//! Generates a mix of writes for stress tests, and checks afterwards that each one was kept.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -22,7 +22,7 @@ impl Kind {
     pub const ALL: [Self; 4] = [Self::Fact, Self::Session, Self::Checkpoint, Self::Artefact];
 }
 
-/// A write that is like no other. Sent again, it has the same request id.
+/// A write with unique contents. It keeps the same request id if it is sent again.
 #[derive(Debug)]
 pub struct Write {
     kind: Kind,
@@ -44,7 +44,8 @@ impl Write {
         Self { kind, name, text }
     }
 
-    /// Gives itself back if the daemon went away.
+    /// Sends the write. If the daemon dies before answering, the write is returned as the error so that it can be
+    /// retried.
     pub fn send(self, agent: &Socket) -> Result<Result<Receipt, Refusal>, Self> {
         let Self { name, text, .. } = &self;
         let (operation, input) = match self.kind {
@@ -99,8 +100,8 @@ pub fn write(sandbox: &Sandbox, kinds: &[Kind], rounds: usize) -> Vec<Receipt> {
     kinds.repeat(rounds).into_iter().map(|kind| Write::new(kind).make(&agent)).collect()
 }
 
-/// Has several clients write and read, and calls `end`, which must end the daemon, at a random moment. Gives what was
-/// acknowledged, and what was under way.
+/// Runs several clients that write and read, and at a random moment calls `end`, which must stop the daemon. Returns
+/// the acknowledged writes and the unanswered ones.
 pub fn interrupt(sandbox: &Sandbox, end: impl FnOnce()) -> (Vec<Receipt>, Vec<Write>) {
     let written = &AtomicU64::new(0);
     let keep_writing = move |agent: Socket| {
@@ -131,7 +132,7 @@ pub fn interrupt(sandbox: &Sandbox, end: impl FnOnce()) -> (Vec<Receipt>, Vec<Wr
     })
 }
 
-/// Every one of them can be read, and the log verifies.
+/// Asserts that every acknowledged write can be read back, and that the log verifies.
 #[track_caller]
 pub fn assert_kept(sandbox: &Sandbox, receipts: &[Receipt]) {
     let agent = sandbox.socket(Some(AGENT));

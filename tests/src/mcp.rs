@@ -13,9 +13,9 @@ use crate::{Caller, Cmd, Http, Json, Process, Refusal, Sandbox};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Era {
-    /// Opens with `initialize`.
+    /// The versions of MCP in which a connection starts with `initialize`.
     Handshake,
-    /// Opens with `server/discover`, and describes the client in every request.
+    /// The versions of MCP in which a connection starts with `server/discover`, and every request describes the client.
     Stateless,
 }
 
@@ -44,7 +44,7 @@ enum Transport {
 }
 
 impl Cmd {
-    /// Speaks MCP with this command. Dropping the client kills it.
+    /// Starts this command as an MCP server, and connects to it over stdio. Dropping the client kills the server.
     pub fn mcp(mut self, era: Era) -> Mcp {
         let mut shim = Process::spawn(self.command.stdin(Stdio::piped()).stdout(Stdio::piped()));
         let stdout = BufReader::new(shim.0.stdout.take().expect("a pipe"));
@@ -84,7 +84,7 @@ impl Mcp {
         mcp
     }
 
-    /// The whole JSON-RPC response.
+    /// Sends a request, and returns the whole JSON-RPC response.
     pub fn request(&self, method: &str, mut params: Value) -> Value {
         if self.era == Era::Stateless {
             params["_meta"] = json!({
@@ -109,7 +109,7 @@ impl Mcp {
         self.result("tools/list", json!({})).list("tools").to_vec()
     }
 
-    /// Writes a line to the shim as it is, and waits for no answer.
+    /// Writes a raw line to the server's standard input, without waiting for an answer.
     pub fn send_line(&self, line: &str) {
         let Transport::Stdio { shim, .. } = &mut *self.transport.lock() else {
             panic!("not on stdio")
@@ -117,7 +117,7 @@ impl Mcp {
         write_line(shim, line);
     }
 
-    /// Closes the shim's input, as a client that quits does, and waits for it to end.
+    /// Closes the server's standard input, as a client does when it quits, and waits for the server to exit.
     pub fn close(self) -> ExitStatus {
         let Transport::Stdio { shim, .. } = &mut *self.transport.lock() else {
             panic!("not on stdio")

@@ -4,7 +4,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-/// Only ends a hang. Nothing is expected to take nearly this long, even on a loaded machine.
+/// The timeout for any wait in a test. It only exists to end a hang: nothing should take nearly this long, even on a
+/// loaded machine.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Waits until `happened` is true.
@@ -17,7 +18,8 @@ pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
     }
 }
 
-/// Unseeded, since it chooses moments, which no seed could repeat.
+/// A random number below `bound`. It is not seeded, because it is used for timing, which a seed could not reproduce
+/// anyway.
 pub fn random_below(bound: u64) -> u64 {
     RandomState::new().hash_one(()) % bound
 }
@@ -38,7 +40,7 @@ impl Process {
         self.0.id()
     }
 
-    /// Waits for it to end by itself.
+    /// Waits for the process to exit by itself.
     #[track_caller]
     pub fn wait(&mut self) -> ExitStatus {
         eventually("the process ends", || !matches!(self.0.try_wait(), Ok(None)));

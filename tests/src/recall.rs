@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{Caller, Era, Folder, Json, Mcp, eventually};
 
-/// The model that `tests/run` fetched.
+/// The folder of the embedding model that `tests/run` downloaded, if there is one.
 pub fn model() -> Option<PathBuf> {
     let folder =
         std::env::var_os("BATON_MODEL_DIR").and_then(|folder| dunce::canonicalize(folder).ok());
@@ -16,13 +16,13 @@ pub fn model() -> Option<PathBuf> {
 }
 
 impl Folder {
-    /// An agent whose daemon, if it starts one, has `model`.
+    /// An agent whose `baton mcp` starts the daemon, if none is running, with `model` as its model folder.
     pub fn agent_with_model(&self, name: &str, model: Option<&Path>) -> Mcp {
         let command = self.baton("mcp --agent").arg(name);
         command.env("BATON_MODEL_DIR", model.unwrap_or(Path::new(""))).mcp(Era::Handshake)
     }
 
-    /// Waits until every text has its vector.
+    /// Waits until the daemon has computed an embedding for every text.
     pub fn settle(&self) {
         let pending = || self.baton("status").json().number("pending_vectors");
         let mut left = pending();
@@ -37,16 +37,16 @@ impl Folder {
     }
 }
 
-/// The facts of one store, and the questions about them.
+/// A set of facts to put in one store, and the questions to ask about them.
 #[derive(Default)]
 pub struct Group {
-    /// The folder that it came from. Groups of different sets have nothing to do with each other.
+    /// The name of the data set that the group came from. Groups from different sets are on unrelated topics.
     pub set: String,
     pub facts: Vec<Value>,
     pub questions: Vec<Value>,
 }
 
-/// The groups in `../shared/corpus/recall` or in BATON_RECALL_CORPUS, if it is there.
+/// Loads the groups from BATON_RECALL_CORPUS or `../shared/corpus/recall`. Returns `None` if the corpus is absent.
 pub fn corpus() -> Option<BTreeMap<String, Group>> {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus/recall");
     let folder = std::env::var_os("BATON_RECALL_CORPUS").map_or_else(beside, PathBuf::from);
@@ -78,7 +78,7 @@ impl Group {
         }
     }
 
-    /// For each question, the share of its relevant facts among the first ten.
+    /// Recall@10 for each question: the share of its relevant facts that are among the first ten results.
     pub fn recalls(&self, agent: &Mcp) -> Vec<f64> {
         let recall = |question: &Value| {
             let found: HashSet<String> = keys(agent, question.text("query")).into_iter().collect();
@@ -90,7 +90,8 @@ impl Group {
         self.questions.iter().map(recall).collect()
     }
 
-    /// For each question of another set, up to `limit`, 1 if it comes back empty and 0 if not.
+    /// Asks up to `limit` questions from unrelated data sets, and scores each 1 if it correctly finds nothing, and
+    /// otherwise 0.
     pub fn silences(&self, agent: &Mcp, groups: &BTreeMap<String, Self>, limit: usize) -> Vec<f64> {
         let unrelated = groups
             .values()

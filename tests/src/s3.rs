@@ -19,14 +19,15 @@ const PORTS: [&str; 8] = [
     "volume.port.grpc",
 ];
 
-/// It has the bucket `notes`, and runs until this is dropped.
+/// A running S3 server with the bucket `notes`. It stops when this is dropped.
 pub struct S3 {
     endpoint: String,
     _server: Process,
 }
 
 impl Sandbox {
-    /// `None`, and it says so, unless BATON_TEST_WEED names SeaweedFS's program, as `tests/run` has it.
+    /// Starts an S3 server. Returns `None`, and prints why, unless BATON_TEST_WEED gives the path of SeaweedFS's
+    /// `weed`, as `tests/run` sets it.
     pub fn s3(&self) -> Option<S3> {
         let Some(weed) = std::env::var_os("BATON_TEST_WEED") else {
             eprintln!("Skipped: BATON_TEST_WEED does not name SeaweedFS's `weed`.");
@@ -55,14 +56,15 @@ impl Sandbox {
     }
 }
 
-/// Below those that the system hands out, so that no other test's daemon gets it before the server has started.
+/// Reserves a port below the range that the OS assigns automatically, so that another test's daemon cannot get it
+/// before the server starts.
 fn reserve_port() -> TcpListener {
     let bind = |_| TcpListener::bind(("127.0.0.1", 20_000 + random_below(10_000) as u16)).ok();
     (0..100).find_map(bind).expect("a free port")
 }
 
 impl S3 {
-    /// Gives a command the usual variables.
+    /// Sets the AWS environment variables with which a command can reach this server.
     pub fn admit(&self, command: Cmd) -> Cmd {
         command
             .env("AWS_ENDPOINT_URL", &self.endpoint)

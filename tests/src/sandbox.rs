@@ -1,4 +1,5 @@
-//! A machine of its own: scratch HOME and BATON_HOME, an empty environment, and no keychain unless one is started.
+//! A simulated machine for one test: a scratch HOME and BATON_HOME, an empty environment, and no keychain unless one is
+//! started.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -15,7 +16,7 @@ use crate::{Cmd, Folder, Json, eventually};
 const GIT_CONFIG: &str = "[user]\nname = Test\nemail = test@example.invalid\n\
     [init]\ndefaultBranch = main\n[safe]\ndirectory = *\n[maintenance]\nauto = false\n";
 
-/// Clones share one machine. Dropping the last stops its daemon and removes its files.
+/// A handle to a simulated machine. Dropping the last clone stops its daemon and deletes its files.
 #[derive(Clone)]
 pub struct Sandbox(Arc<Machine>);
 
@@ -47,7 +48,7 @@ impl Sandbox {
         self.0.root.join(name)
     }
 
-    /// BATON_HOME.
+    /// The sandbox's data folder, which is its BATON_HOME.
     pub fn data(&self) -> PathBuf {
         self.path("data")
     }
@@ -61,7 +62,7 @@ impl Sandbox {
         Folder::create(self, self.path("home"))
     }
 
-    /// A git repository under the home folder, whose one commit no other repository has.
+    /// Creates a git repository under the home folder, with one commit that is unique to it.
     pub fn repo(&self, name: &str) -> Folder {
         let repo = self.home().folder(name);
         repo.git("init").ok();
@@ -96,12 +97,13 @@ impl Sandbox {
         self.baton("call status {}").json()
     }
 
-    /// How long the log is. Equal before and after, it shows that nothing lasting changed.
+    /// The number of entries in the log. Tests compare it before and after an action to show that nothing was written.
     pub fn entries(&self) -> u64 {
         self.status().number("entries")
     }
 
-    /// `baton stop` returns once the daemon's lock is free. On Linux, this also waits for its process to end.
+    /// Stops the daemon with `baton stop`, which returns once its lock is free. On Linux, this also waits for its
+    /// process to exit.
     pub fn stop(&self) {
         if let Some(pid) = self.baton("stop").json()["stopped"].as_u64() {
             eventually("the daemon has ended", || {
@@ -129,12 +131,14 @@ impl Sandbox {
 }
 
 impl Machine {
-    /// Nothing listens here until a test starts a keychain, so the developer's own is never found.
+    /// The sandbox's own D-Bus address. Nothing listens there until a test starts a keychain, so the developer's real
+    /// keychain is never found.
     fn bus_address(&self) -> String {
         format!("unix:path={}", self.root.join("bus").display())
     }
 
-    /// The environment is emptied because, in a coding agent's shell, `baton` acts as that agent.
+    /// Prepares a command with an emptied environment. Otherwise, tests run from a coding agent's shell would make
+    /// `baton` act as that agent.
     fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command

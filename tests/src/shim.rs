@@ -1,4 +1,4 @@
-//! A daemon whose power can be cut and whose clock can be set, through the library in `shim.c`. Linux only.
+//! Simulates power cuts and a wrong clock for the daemon, by preloading the library in `shim.c`. Linux only.
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
@@ -23,19 +23,19 @@ impl Sandbox {
 }
 
 impl Shim {
-    /// A daemon whose syncs do nothing, and whose clock is the one that [`Shim::shift_clock`] sets.
+    /// Starts a daemon whose `fsync` calls do nothing, and whose clock is set by [`Shim::shift_clock`].
     pub fn serve(&self) -> Process {
         self.preload(self.sandbox.baton("serve")).serving()
     }
 
-    /// Puts the clock this far from the true time.
+    /// Sets the daemon's clock this many seconds away from the true time.
     pub fn shift_clock(&self, seconds: i64) {
         let draft = self.library.with_file_name("next-clock");
         symlink(seconds.to_string(), &draft).expect("a link");
         fs::rename(draft, self.library.with_file_name("clock")).expect("its place");
     }
 
-    /// Takes all that is in the data folder now to be on the disk.
+    /// Treats the data folder's current contents as flushed to disk, so that they survive a simulated power cut.
     pub fn settle(&self) {
         let _ = fs::remove_dir_all(self.disk());
         fs::create_dir(self.disk()).expect("a folder for the records");
@@ -43,12 +43,13 @@ impl Shim {
         self.preload(sync).env("SHIM_DISK", self.disk()).ok();
     }
 
-    /// A daemon whose syncs reach the disk.
+    /// Starts a daemon whose `fsync` calls are recorded, so that the data they flush survives a simulated power cut.
     pub fn serve_recorded(&self) -> Process {
         self.preload(self.sandbox.baton("serve")).env("SHIM_DISK", self.disk()).serving()
     }
 
-    /// Leaves in the data folder what was synced, and some of the sectors that were not. The daemon must be dead.
+    /// Simulates a power cut: the data folder keeps what was flushed, and a random part of what was not. The daemon
+    /// must already be dead.
     pub fn cut_power(&self) {
         let (data, survivor) = (self.sandbox.data(), self.sandbox.path("survivor"));
         self.rebuild_folder(
@@ -72,7 +73,7 @@ impl Shim {
         }
     }
 
-    /// Empty for what was never synced.
+    /// The data recorded for an inode at its last `fsync`. It is empty if the file was never flushed.
     fn record(&self, inode: &str, kind: &str) -> Vec<u8> {
         fs::read(self.disk().join(format!("{inode}.{kind}"))).unwrap_or_default()
     }
@@ -88,7 +89,8 @@ impl Shim {
     }
 }
 
-/// The file has either length, and none, some or nearly all of its new sectors.
+/// Simulates a torn write: the file randomly gets its old or its new length, and none, some or nearly all of its
+/// unflushed sectors.
 fn tear(mut synced: Vec<u8>, live: &[u8]) -> Vec<u8> {
     if random_below(2) == 0 {
         synced.resize(live.len(), 0);

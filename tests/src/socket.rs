@@ -1,4 +1,4 @@
-//! The daemon's socket, spoken directly. Unlike `baton`, it starts no daemon and sends nothing twice by itself.
+//! A raw client for the daemon's socket. Unlike `baton`, it never starts a daemon or retries a request.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
@@ -14,7 +14,8 @@ pub struct Socket {
 }
 
 impl Sandbox {
-    /// As the named agent, or else as the person. It works in the home folder, so what it writes is global.
+    /// Connects as the named agent, or as the user if `agent` is `None`. Calls are made from the home folder, so writes
+    /// belong to no project.
     #[track_caller]
     pub fn socket(&self, agent: Option<&str>) -> Socket {
         self.try_socket(agent).expect("a daemon that listens")
@@ -31,7 +32,7 @@ impl Sandbox {
 }
 
 impl Folder {
-    /// As [`Sandbox::socket`], but it works here.
+    /// Like [`Sandbox::socket`], but calls are made from this folder.
     #[track_caller]
     pub fn socket(&self, agent: Option<&str>) -> Socket {
         let mut socket = self.sandbox.socket(agent);
@@ -47,7 +48,7 @@ impl Socket {
         (&self.stream).write_all(format!("{request}\n").as_bytes())
     }
 
-    /// The outer error is a daemon that went away without answering.
+    /// Sends one request. The outer error means that the daemon went away without answering.
     pub fn exchange(
         &self,
         id: &str,

@@ -7,7 +7,8 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 fn main() {
-    // They are kept apart because a field with a default may be left out of an input, yet is in every output.
+    // Inputs and outputs need separate schemas, because a field with a default is optional in an input but always
+    // present in an output.
     let inputs = SchemaSettings::draft07().for_deserialize().into_generator();
     let mut outputs = SchemaSettings::draft07().for_serialize().into_generator();
     outputs.subschema_for::<Error>();

@@ -1,4 +1,4 @@
-//! Agents, their grants and their bearer keys.
+//! Operations that manage agents: their names, their grants (what each may do, and where) and their bearer keys.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -9,26 +9,26 @@ use crate::Access::{AnyAgent, Local, Person};
 use crate::Capability;
 
 operations! {
-    /// Register an agent, grant it this workspace, and make it a bearer key, which is shown once.
+    /// Register an agent, allow it to work in this workspace, and create its bearer key, which is shown only once.
     agent_add(AddAgent) -> NewKey, Person, writes(), in_workspace();
     /// List what you may and may not call here, and why.
     autonomy_contract(AutonomyContract) -> Contract, AnyAgent, in_workspace();
-    /// Widen or narrow an agent's grant, from its next call on.
+    /// Change what an agent may do and where. The change applies from its next call.
     agent_grant(ChangeGrant) -> Agent, Person, writes();
     /// List agents with their grants and keys.
     agent_list(ListAgents) -> AgentList, Local;
-    /// Shut an agent out, on every connection and with all its keys.
+    /// Revoke an agent's access, on every connection and with all its keys.
     agent_revoke(RevokeAgent) -> Agent, Person, writes();
-    /// Make another key for an agent, such as for its successor.
+    /// Create another bearer key for an agent, for example to replace an old one.
     agent_key_add(AddKey) -> NewKey, Person, writes();
-    /// Revoke one key. The agent's others keep working.
+    /// Revoke one bearer key. The agent's other keys keep working.
     agent_key_revoke(RevokeKey) -> Agent, Person, writes();
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AddAgent {
     pub name: String,
-    /// Default: all of them.
+    /// The capabilities to grant. Default: all of them.
     pub capabilities: Option<Vec<Capability>>,
 }
 
@@ -70,7 +70,7 @@ pub struct Agent {
     pub revoked: bool,
     pub capabilities: Vec<Capability>,
     pub workspaces: Vec<String>,
-    /// Whether, over stdio, it may also work in whichever project it is started in.
+    /// Whether the agent, when connected over stdio, may also work in whichever project it is started in.
     pub roams: bool,
     pub keys: Vec<Key>,
 }
@@ -91,12 +91,12 @@ pub struct ChangeGrant {
     pub allow: Vec<Capability>,
     #[serde(default)]
     pub deny: Vec<Capability>,
-    /// Absolute paths or ids.
+    /// Workspaces to allow the agent to work in, as absolute paths or ids.
     #[serde(default)]
     pub add_workspaces: Vec<String>,
     #[serde(default)]
     pub remove_workspaces: Vec<String>,
-    /// Whether, over stdio, it may work in any project.
+    /// Whether the agent, when connected over stdio, may work in any project.
     pub roam: Option<bool>,
 }
 
@@ -110,7 +110,7 @@ pub struct AutonomyContract {
 pub struct Contract {
     pub agent: String,
     pub key_id: Option<String>,
-    /// A row for each operation.
+    /// A row for each operation, saying whether the caller may use it.
     pub capabilities: Vec<ContractRow>,
     pub summary: ContractSummary,
 }

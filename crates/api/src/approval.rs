@@ -1,4 +1,5 @@
-//! Approvals: an agent asks, the person decides, and the answer covers one exact action in one folder, once.
+//! Approvals: an agent asks the user to allow an action that a rule blocks. An approval covers one exact action, in one
+//! folder, once.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -15,7 +16,7 @@ operations! {
     approval_request(RequestApproval) -> Approval, Agent(Approvals), writes(), in_workspace();
     /// Read the answer to an approval_request, or wait up to 50 s for it.
     approval_status(GetApproval) -> Approval, Agent(Approvals);
-    /// Approve or reject a request.
+    /// Approve or reject an agent's approval request.
     approval_decide(DecideApproval) -> Approval, Person, writes();
 }
 
@@ -41,9 +42,10 @@ pub struct RequestApproval {
     pub working_directory: Option<String>,
     #[schemars(extend("x-unlisted" = true))]
     pub ttl_seconds: Option<u64>,
-    // These two are taken for the sake of programs that send them.
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub token_budget: Option<usize>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub tenant_id: Option<String>,
 }
@@ -66,9 +68,10 @@ pub struct DecideApproval {
     pub request_id: String,
     pub decision: ApprovalDecision,
     pub reviewer_notes: Option<String>,
-    // These two are taken for the sake of programs that send them. Who decides is known from the connection.
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub reviewer_tier: Option<String>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub reviewer_tenant_id: Option<String>,
 }
@@ -79,7 +82,7 @@ pub enum ApprovalStatus {
     Pending,
     Approved,
     Rejected,
-    /// The person dropped it from the queue without an answer.
+    /// The user removed the request from the review queue without answering it.
     Dismissed,
     Used,
     Expired,
@@ -90,13 +93,13 @@ pub enum ApprovalStatus {
 pub struct Approval {
     pub request_id: String,
     pub status: ApprovalStatus,
-    /// The exact action that it covers, cut short if it is long.
+    /// The exact action that the approval covers, shortened if it is long.
     pub action: String,
     /// The one folder in which the action may run.
     pub folder: Option<String>,
     pub risk_tier: RiskTier,
     pub agent: String,
-    /// Its item in the person's queue.
+    /// The id of this request's item in the user's review queue.
     pub review_id: String,
     pub expires_at: Timestamp,
     pub decided_at: Option<Timestamp>,

@@ -1,4 +1,4 @@
-//! Artefacts: large outputs parked outside the conversation, and read back a part at a time.
+//! Artefacts: large outputs that an agent stores outside its context window, and reads back a part at a time.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 use crate::Access::{Agent, Local, Person};
 use crate::Capability::Artefacts;
 
-/// The next step for an artefact whose bytes are damaged.
+/// The advice given to the user when an artefact's bytes are damaged.
 pub const HOW_TO_MEND: &str =
     "Run `baton sync` if a remote has a copy, or park the original again.";
 
@@ -20,11 +20,13 @@ operations! {
     artefact_get(GetArtefact) -> Excerpt, Agent(Artefacts);
     /// List your artefacts, newest first.
     artefact_list(ListArtefacts) -> ArtefactList, Agent(Artefacts);
-    /// Keep an artefact for longer, or bring back an expired one that is not yet reaped.
+    /// Keep an artefact for longer, or bring back an expired artefact that has not been deleted yet.
     artefact_extend(ExtendArtefact) -> ArtefactList, Person, writes();
-    /// Park the bytes that `baton artefact put` has left in the data folder. Needs what artefact_put needs.
+    /// Store as an artefact the file that `baton artefact put` has copied into the data folder. Needs the same
+    /// permission as artefact_put.
     artefact_upload(UploadArtefact) -> Artefact, Local, writes(), in_workspace();
-    /// Leave a whole artefact in the data folder for `baton artefact get`. Needs what artefact_get needs.
+    /// Copy a whole artefact to a temporary file in the data folder, for `baton artefact get`. Needs the same
+    /// permission as artefact_get.
     artefact_download(DownloadArtefact) -> Artefact, Local, in_workspace();
 }
 
@@ -36,7 +38,7 @@ pub struct PutArtefact {
     pub mime_type: Option<String>,
     pub tool_origin: Option<String>,
     pub ttl_seconds: Option<u64>,
-    // Taken for the sake of programs that send it. The reply is always short.
+    /// Accepted, and has no effect: the reply is always short.
     #[schemars(extend("x-unlisted" = true))]
     pub token_budget: Option<usize>,
 }
@@ -68,13 +70,13 @@ pub struct ListArtefacts {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ExtendArtefact {
     pub artefact_id: String,
-    /// Counted from now.
+    /// The artefact's new lifetime, counted from now.
     pub ttl_seconds: Option<u64>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct UploadArtefact {
-    /// The name of the transfer's folder.
+    /// The name of the temporary folder, in the data folder, that holds the file to store.
     pub transit: String,
     pub mime_type: Option<String>,
     pub tool_origin: Option<String>,
@@ -84,7 +86,7 @@ pub struct UploadArtefact {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DownloadArtefact {
     pub artefact_id: String,
-    /// The name of the transfer's folder.
+    /// The name of the temporary folder, in the data folder, to copy the artefact into.
     pub transit: String,
 }
 
@@ -97,9 +99,9 @@ pub struct Artefact {
     pub size_bytes: u64,
     pub created_at: Timestamp,
     pub expires_at: Timestamp,
-    /// Set when it is past that time, and lives on because open work cites it.
+    /// True if the artefact's expiry time has passed, but it is kept because unfinished work cites it.
     pub kept_for_open_work: Option<bool>,
-    /// Left out of the caller's own.
+    /// The agent that owns the artefact. Absent if that is the caller.
     pub owner: Option<String>,
 }
 
@@ -108,12 +110,12 @@ pub struct Artefact {
 pub struct Excerpt {
     #[serde(flatten)]
     pub artefact: Artefact,
-    /// For a search, each matching line after its number.
+    /// The requested text. For a search, the matching lines, each prefixed with its line number.
     pub text: Option<String>,
     pub content_base64: Option<String>,
-    /// The byte that the content starts at, unless that is the first.
+    /// The byte offset in the artefact at which this excerpt starts. Absent if it is 0.
     pub offset: Option<u64>,
-    /// How much of what was asked for did not fit.
+    /// How many of the requested bytes did not fit in the reply.
     pub left_out_bytes: Option<u64>,
     pub next_offset: Option<u64>,
     pub matching_lines: Option<u64>,
@@ -129,6 +131,6 @@ pub struct ArtefactList {
     pub left_out: usize,
     /// Pass as `cursor` to get what was left out.
     pub next_cursor: Option<String>,
-    /// How many have expired and can still be extended, if any.
+    /// The number of expired artefacts that can still be brought back with `artefact_extend`. Absent if there are none.
     pub expired: Option<usize>,
 }

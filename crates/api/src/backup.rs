@@ -1,4 +1,5 @@
-//! Backups. Restoring replaces the daemon's store, so it is a command and no operation.
+//! Backups. Restoring replaces the daemon's database, so it is done by the `baton restore` command and is not an
+//! operation.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -11,13 +12,14 @@ use serde_with::skip_serializing_none;
 use crate::Access::Person;
 
 operations! {
-    /// Write every entry and artefact, and no key, to one file.
+    /// Write every log entry and artefact to one backup file. Keys are not included.
     backup(MakeBackup) -> BackedUp, Person, writes();
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct MakeBackup {
-    /// Absolute. An earlier backup there is replaced only if the new one holds all that it does.
+    /// The absolute path to write to. An earlier backup there is replaced only if the new backup contains everything in
+    /// it.
     pub path: PathBuf,
 }
 
@@ -33,18 +35,18 @@ pub struct Backup {
 pub struct BackedUp {
     #[serde(flatten)]
     pub holds: Backup,
-    /// Where the backup that was at that path is now, if it holds something that this one lacks.
+    /// The new path of the earlier backup, if it was kept because it holds something that this backup lacks.
     pub kept: Option<PathBuf>,
     /// The artefacts that were left out, because their bytes do not match their hash.
     #[serde(default)]
     pub damaged_artefacts: Vec<String>,
 }
 
-/// The entries of the present store that a backup lacks.
+/// A summary of the log entries that the current store has and a backup lacks.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NewerEntries {
-    /// How many there are of each kind, such as `fact` and `checkpoint`.
+    /// The number of entries of each kind, such as `fact` and `checkpoint`.
     pub kinds: BTreeMap<String, u64>,
     pub latest: Option<Timestamp>,
 }
@@ -53,13 +55,13 @@ pub struct NewerEntries {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Restored {
     pub backup: Backup,
-    /// Where the store that was replaced is now.
+    /// The path to which the replaced store was moved.
     pub set_aside: Option<PathBuf>,
-    /// What only that store has. Absent if it could not be read.
+    /// The entries that the replaced store has and the backup lacks. Absent if that store could not be read.
     pub newer: Option<NewerEntries>,
-    /// The artefacts on record of which the backup has no sound copy.
+    /// The ids of artefacts that the log lists, but for which the backup has no intact copy.
     pub missing_artefacts: Vec<String>,
-    /// The erasures and withdrawals of a permission since the backup.
+    /// The number of erasures and revoked permissions since the backup that were applied again to the restored store.
     pub applied_again: usize,
     pub warning: Option<String>,
 }

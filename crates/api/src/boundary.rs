@@ -1,4 +1,5 @@
-//! Context boundaries: the only way that one agent's work reaches another.
+//! Context boundaries: logged, expiring permissions for one agent to read another agent's work. There is no other way
+//! to read it.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -21,10 +22,11 @@ operations! {
     audit(Audit) -> AuditTrail, Person;
 }
 
-/// The log stores boundaries as they are here, so fields are only ever added.
+/// One agent's permission to read part of another's work. The log stores this struct as it is, so fields may be added
+/// but never changed or removed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Boundary {
-    /// The person whose work this is.
+    /// The user on whose behalf the shared work was done.
     pub subject: String,
     pub source: String,
     pub target: String,
@@ -39,12 +41,12 @@ pub struct Boundary {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Scope {
-    /// All of the source's work in this workspace.
+    /// Shares all of the source agent's work in this workspace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workspace_id: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub work_ids: Vec<String>,
-    /// The source's sessions, by name.
+    /// The names of the source agent's sessions that are shared.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub session_ids: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -53,7 +55,8 @@ pub struct Scope {
     pub artefact_ids: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approval_id: Option<String>,
-    /// Only these fields of a checkpoint or a state cross. A field marked sensitive crosses only if it is named here.
+    /// If not empty, only these fields of a checkpoint or session state are shared. A field marked sensitive is shared
+    /// only if it is listed here.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
 }
@@ -79,9 +82,9 @@ pub enum Mode {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct SetSharing {
-    /// Left out, nothing changes.
+    /// Whether to turn sharing on or off. If absent, nothing changes.
     pub enabled: Option<bool>,
-    /// Left out, the switch is the workspace's.
+    /// The agent for which to turn sharing on or off. If absent, the change applies to the workspace.
     pub agent: Option<String>,
 }
 
@@ -93,7 +96,7 @@ pub struct Sharing {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Audit {
-    /// Only what this agent received.
+    /// List only what this agent received.
     pub agent: Option<String>,
     pub limit: Option<usize>,
     pub cursor: Option<String>,
@@ -113,7 +116,7 @@ pub struct AuditEvent {
     pub at: Timestamp,
     pub agent: String,
     pub operation: String,
-    /// The ids of what crossed, or `--as-person`.
+    /// The ids of the records that were shared, or `--as-person` for a use of that flag.
     pub what: String,
     pub boundary_id: Option<String>,
     pub boundary: Option<Boundary>,
@@ -147,7 +150,7 @@ pub struct ShareContext {
 pub struct ContextShared {
     pub boundary_id: String,
     pub boundary: Boundary,
-    /// What will not cross.
+    /// Tells the sharing agent what the target agent will not be shown.
     pub notice: Option<String>,
 }
 
@@ -162,12 +165,12 @@ pub struct ReadContext {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Context {
     pub boundaries: Vec<ListedBoundary>,
-    /// Their authors' words, which Baton has not checked.
+    /// The shared records as their authors wrote them. Baton has not checked what they say.
     pub items: Vec<SharedItem>,
-    /// The one action that an ACTION_DELEGATION lets the target take, once.
+    /// For a boundary of mode ACTION_DELEGATION, the approved action that the target agent may take once.
     pub approved_action: Option<String>,
     pub left_out: usize,
-    /// Pass as `cursor` to get what was left out and, under STATE_RELAY, what changes later.
+    /// Pass as `cursor` to get the next page or, in mode STATE_RELAY, later changes.
     pub next_cursor: Option<String>,
 }
 
@@ -181,15 +184,16 @@ pub struct ListedBoundary {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SharedItem {
     pub record_id: String,
-    /// `checkpoint`, `session` or `fact`.
+    /// The kind of record: `checkpoint`, `session` or `fact`.
     pub kind: String,
     pub version: u64,
     pub agent: String,
     pub at: Timestamp,
-    /// The fingerprint of the device that signed it.
+    /// The fingerprint of the device that signed the record.
     pub signer: String,
     pub content: crate::Json,
-    /// The content is the start of its JSON, as text; a larger `token_budget` gives it whole.
+    /// True if `content` was too long, and holds only the start of its JSON as a string. A larger `token_budget` gives
+    /// all of it.
     pub clipped: Option<bool>,
 }
 

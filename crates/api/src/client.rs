@@ -1,4 +1,5 @@
-//! The socket client. It starts the daemon when there is none, and outlives any number of them.
+//! The client for the daemon's socket. It starts the daemon if none is running, and reconnects when the daemon is
+//! replaced.
 
 use std::io::{self, BufReader};
 use std::path::PathBuf;
@@ -18,9 +19,9 @@ use crate::launch::Launch;
 use crate::wire::{self, Greeting, Line, Origin, Reply, Request};
 use crate::{Code, Error, Home, Operation, Result, VERSION, limits, socket_owner};
 
-/// How long a daemon gets to greet. One that is starting may first have to migrate or rebuild its store.
+/// How long to wait for a daemon's greeting. A daemon that is starting may first have to migrate or rebuild its store.
 const PATIENCE: Duration = Duration::from_secs(60);
-/// How many daemons may die under one call before it is reported.
+/// How many times to try a call whose daemon keeps dying, before reporting an error.
 const ATTEMPTS: usize = 4;
 
 pub struct Client {
@@ -46,13 +47,14 @@ impl Client {
         })
     }
 
-    /// Starts the daemon with `program` whenever a call finds none.
+    /// Makes the client start the daemon, by running `program`, whenever a call finds it stopped.
     pub fn starting(mut self, program: PathBuf) -> Self {
         self.program = Some(program);
         self
     }
 
-    /// Makes this client's calls one run: a checkpoint then follows what the run last wrote or was shown.
+    /// Tells the daemon that all of this client's calls belong together, as a "run". A new checkpoint then supersedes,
+    /// by default, the checkpoint that this run last wrote or was shown.
     pub fn as_run(mut self) -> Self {
         self.origin.run = Some(self.id.clone());
         self
@@ -71,7 +73,7 @@ impl Client {
         self.send(&self.request(operation, input)?)
     }
 
-    /// The same, for a client that serves several conversations.
+    /// Like [`Client::call_json`], with clues to which conversation is calling, for a client that serves several.
     pub fn call_json_with(
         &self,
         clues: Clues,
@@ -99,7 +101,8 @@ impl Client {
                 Err(error) if attempt == ATTEMPTS => {
                     return Err(unavailable(format!("stopped answering: {error}")));
                 }
-                // The daemon went away. The request keeps its id, so sending it to the next one is safe.
+                // The daemon has gone. Retrying with the next daemon is safe, because a request with the same id is
+                // applied only once.
                 Err(_) => self.idle.lock().clear(),
             }
             attempt += 1;
@@ -111,7 +114,7 @@ impl Client {
         limits::REQUEST.check(input.get().len())?;
         let id = format!("{}{:08x}", self.id, self.calls.fetch_add(1, Ordering::Relaxed));
         let mut origin = self.origin.clone();
-        // The working directory goes with a folder that is moved while its agent runs.
+        // If the project folder was moved while the agent runs, this process's working directory has followed it.
         if origin.folder.as_ref().is_some_and(|folder| !folder.is_dir()) {
             origin.folder = std::env::current_dir().ok().or(origin.folder);
         }
@@ -126,9 +129,10 @@ impl Client {
                 (Ok((mut connection, greeting)), Some(launch))
                     if is_older(&greeting) && !launch.has_started() =>
                 {
-                    // However the old daemon takes it, the next round finds it gone or asks again.
+                    // Ask the older daemon to stop. Its answer is ignored: the next attempt either finds it gone or
+                    // asks again.
                     let mut stop = self.request(Stop::NAME, &Stop {})?;
-                    // Release 0.1 cannot read a folder that is not Unicode.
+                    // Leave out the folder, since release 0.1 rejects a request whose folder is not valid Unicode.
                     stop.origin.folder = None;
                     let _ = connection.exchange(&stop);
                 }
@@ -137,7 +141,8 @@ impl Client {
                     return Err(Error::file("use the socket in", self.home.path(), &error));
                 }
                 (Err(_), Some(launch)) => launch.advance()?,
-                // A daemon is starting, stopping, or about to make its socket again.
+                // A daemon holds the lock but is not listening: it is starting, stopping, or about to recreate its
+                // socket. Wait.
                 (Err(_), None) if self.home.is_locked() => {}
                 (Err(_), None) => {
                     return Err(Error::new(
@@ -174,7 +179,7 @@ impl Connection {
         let stream = Stream::connect(home.socket()?)?;
         socket_owner::check(&stream)?;
         let mut connection = Self(BufReader::new(stream));
-        // Named pipes have no timeouts, so failing to set one is no fault.
+        // Ignore a failure, since Windows named pipes do not support timeouts.
         let _ = connection.0.get_ref().set_recv_timeout(Some(PATIENCE));
         let greeting = connection.receive()?;
         let _ = connection.0.get_ref().set_recv_timeout(None);

@@ -56,37 +56,37 @@ pub struct ClientState {
     pub id: ClientId,
     pub name: String,
     pub installed: bool,
-    /// Whether its configuration has Baton's server.
+    /// Whether Baton's MCP server is registered in the client's configuration.
     pub connected: bool,
-    /// Whether it has all of Baton's hooks too.
+    /// Whether all of Baton's hooks are registered too.
     pub has_hooks: bool,
     pub supports_hooks: bool,
-    /// Whether it is connected, but the person has yet to agree to its session files being read.
+    /// True if the client is connected, but the user has not yet agreed to Baton reading its session files.
     pub awaits_consent: bool,
-    /// The program and arguments that it starts Baton's server with. Empty unless it is connected.
+    /// The program and arguments with which the client starts Baton's MCP server. Empty if it is not connected.
     pub command: Vec<String>,
-    /// Why its configuration cannot be read, or will not work.
+    /// Why the client's configuration cannot be read, or will not work.
     pub fault: Option<Error>,
-    /// What the person must still do.
+    /// What the user must still do by hand for this client to work with Baton.
     pub next_steps: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ConnectClients {
-    /// Left out, all that are installed.
+    /// The clients to connect. Default: all that are installed.
     #[serde(default)]
     pub clients: Vec<ClientId>,
-    /// Only say what would change.
+    /// Report what would change, without changing it.
     #[serde(default)]
     pub dry_run: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DisconnectClients {
-    /// Left out, all that are installed.
+    /// The clients to disconnect. Default: all that are installed.
     #[serde(default)]
     pub clients: Vec<ClientId>,
-    /// Only say what would change.
+    /// Report what would change, without changing it.
     #[serde(default)]
     pub dry_run: bool,
 }
@@ -94,9 +94,9 @@ pub struct DisconnectClients {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ClientChanges {
     pub clients: Vec<ClientChange>,
-    /// What connected agents see of each other's work. Show it before connecting.
+    /// Text that explains what connected agents can see of each other's work. Show it to the user before connecting.
     pub sharing_policy: String,
-    /// What is kept of the clients' session files, and what never is. Show it before connecting.
+    /// Text that explains what Baton keeps from the clients' session files. Show it to the user before connecting.
     pub reading_policy: String,
 }
 
@@ -106,13 +106,13 @@ pub struct ClientChange {
     pub id: ClientId,
     pub name: String,
     pub outcome: ClientOutcome,
-    /// The files that changed, or would.
+    /// The configuration files that changed or, in a dry run, would change.
     pub files: Vec<ConfigChange>,
     /// The folder whose session files Baton reads once the client is connected.
     pub session_folder: Option<PathBuf>,
-    /// Why it failed.
+    /// Why this client could not be connected or disconnected.
     pub fault: Option<Error>,
-    /// What the person must still do.
+    /// What the user must still do by hand for this client to work with Baton.
     pub next_steps: Vec<String>,
 }
 
@@ -131,6 +131,6 @@ pub struct ConfigChange {
     pub path: PathBuf,
     /// A unified diff, with secrets masked.
     pub diff: String,
-    /// A copy of the file from just before the change.
+    /// The path of a copy of the file from just before the change.
     pub backup: Option<PathBuf>,
 }

@@ -21,7 +21,7 @@ operations! {
     check_constraints(CheckConstraints) -> Checked, Agent(Constraints), writes(), in_workspace();
     /// Say what a tool call would do, and to what.
     enrich_action(EnrichAction) -> Proposal, Agent(Constraints), in_workspace();
-    /// `enrich_action`, with its answer under `proposal`.
+    /// The same as `enrich_action`, but with the result under the key `proposal`.
     propose_action(ProposeAction) -> Enriched, Agent(Constraints), in_workspace(), unlisted(),
         routes(&[Route::new(Post, "/v1/actions/enrich")]);
     /// Suspend or resume a rule that you declared.
@@ -36,7 +36,7 @@ pub enum ConstraintType {
     #[default]
     Policy,
     ContextFlag,
-    // Its assertion is a regular expression over the command.
+    // A rule whose `assertion` is a regular expression, matched against shell commands.
     ShellPattern,
 }
 
@@ -72,7 +72,7 @@ pub enum Verdict {
 }
 
 impl Severity {
-    /// What breaking a rule of this severity comes to.
+    /// The verdict on an action that breaks a rule of this severity.
     pub fn verdict(self) -> Verdict {
         match self {
             Self::Critical => Verdict::Block,
@@ -101,9 +101,9 @@ pub struct Constraint {
     pub declared_by: String,
     pub created_at: Timestamp,
     pub global: bool,
-    /// How Baton read it.
+    /// How Baton interpreted the rule's text.
     pub reading: String,
-    /// If not, it stops nothing.
+    /// Whether Baton could interpret the rule. A rule that it could not interpret blocks nothing.
     pub understood: bool,
 }
 
@@ -153,7 +153,7 @@ pub struct ProposedAction {
 pub struct CheckConstraints {
     #[serde(flatten)]
     pub action: ProposedAction,
-    // Taken for the sake of programs that send it.
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub tenant_id: Option<String>,
 }
@@ -162,16 +162,16 @@ pub struct CheckConstraints {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Checked {
     pub verdict: Verdict,
-    /// Whether Baton could tell all that the action would do.
+    /// Whether Baton could work out every effect of the action.
     pub understood: bool,
     pub matched: usize,
     pub total: usize,
-    /// The most severe of the rules that it breaks.
+    /// The rules that the action breaks. If there are many, only the most severe are listed.
     pub matches: Vec<Breach>,
-    /// Rules that it may bear on. They never change the verdict.
+    /// Other rules that may be relevant to the action. They do not affect the verdict.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub related: Vec<Breach>,
-    /// The approval that this check used up.
+    /// The id of the approval that allowed the action, and that this check has used up.
     pub approved_by: Option<String>,
     pub next_step: Option<String>,
     pub notice: Option<String>,
@@ -192,9 +192,10 @@ pub struct Breach {
 pub struct EnrichAction {
     #[serde(flatten)]
     pub action: ProposedAction,
-    // These two are taken for the sake of programs that send them.
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub tenant_id: Option<String>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub include_first_party_enrichers: Option<bool>,
 }
@@ -204,12 +205,12 @@ pub struct EnrichAction {
 pub struct Proposal {
     pub narrative: String,
     pub understood: bool,
-    /// What a check would say, leaving approvals aside.
+    /// The verdict that `check_constraints` would give if there were no approvals.
     pub verdict: Verdict,
     pub consequences: Vec<Consequence>,
     pub affected_resources: Vec<Resource>,
     pub consequence_metadata: ConsequenceMetadata,
-    /// Consequences beyond those listed.
+    /// The number of consequences that did not fit in the list.
     pub left_out: usize,
     pub notice: Option<String>,
 }
@@ -217,9 +218,9 @@ pub struct Proposal {
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Consequence {
-    /// A verb, such as `delete` or `push`.
+    /// The kind of effect, as a verb such as `delete` or `push`.
     pub consequence_type: String,
-    /// A path or a branch.
+    /// The path or branch that the action affects.
     pub target: Option<String>,
     pub detail: String,
 }
@@ -227,14 +228,14 @@ pub struct Consequence {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Resource {
     pub id: String,
-    /// `file` or `branch`.
+    /// The type of the affected resource: `file` or `branch`.
     pub resource_type: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ConsequenceMetadata {
     pub reversibility: Reversibility,
-    /// Such as `touches_production`.
+    /// Tags that say why the action is risky, such as `touches_production`.
     pub materiality: Vec<String>,
 }
 

@@ -1,4 +1,5 @@
-//! Conversations: one chat in one client each, with what Baton observed of it. They stay on this machine.
+//! Conversations: each is one chat in one coding agent, with what Baton read from its session file. They are stored
+//! only on this machine.
 
 use std::path::PathBuf;
 
@@ -19,17 +20,17 @@ operations! {
     list_conversations(ListConversations) -> ConversationList, Person, in_workspace();
     /// Read all that Baton keeps of one conversation.
     get_conversation(GetConversation) -> ConversationDetail, Person;
-    /// List what an agent could carry on here, best first.
+    /// List the unfinished work items and conversations in this project, the likeliest to be continued first.
     list_unfinished(ListUnfinished) -> Unfinished, Person, in_workspace(), registers_late();
-    /// Give the brief of a conversation or a work item, as the agent that takes it over may see it.
+    /// Give the brief for a conversation or a work item, limited to what the agent that takes over may see.
     hand_over(HandOver) -> Brief, Person, writes(), in_workspace();
 }
 
-/// `[traces]` in `config.toml`.
+/// The `[traces]` settings in `config.toml`.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TracePolicy {
-    /// Whether the session files of connected clients are read. A change holds at once.
+    /// Whether Baton reads the session files of connected clients. A change takes effect at once.
     pub enabled: bool,
 }
 
@@ -39,23 +40,24 @@ impl Default for TracePolicy {
     }
 }
 
-/// What a call carries that may tell which conversation made it. It is a label within an agent, never authority.
+/// Details sent with a call that help the daemon work out which of an agent's conversations made it. They never grant
+/// any permission.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Clues {
     /// The client's own id for the conversation.
     pub conversation: Option<String>,
-    /// The client's id for the tool call, which its pre-tool hook was given too.
+    /// The client's id for this tool call. The pre-tool hook received the same id, along with the conversation's.
     pub tool_call: Option<String>,
-    /// The [`fingerprint`] of the arguments, which the pre-tool hook saw too.
+    /// The [`fingerprint`] of the call's arguments, to match against those that the pre-tool hook saw.
     pub arguments: Option<String>,
-    /// The client that started this `baton mcp`.
+    /// The process of the client that started this `baton mcp`.
     pub process: Option<Process>,
 }
 
-/// Equal for the arguments that a hook sees and those that then reach the server. Clients reorder them, and add or
-/// drop flags of their own, so only the texts count.
+/// Hashes a tool call's arguments so that the hook and the MCP server get the same result. Clients reorder arguments
+/// and add or drop flags of their own in between, so only string values are hashed.
 pub fn fingerprint(arguments: &Map<String, Value>) -> String {
     let mut texts: Vec<_> =
         arguments.iter().filter_map(|(name, value)| Some([name, value.as_str()?])).collect();
@@ -88,11 +90,11 @@ pub struct ConversationList {
 pub struct ConversationSummary {
     pub conversation_id: String,
     pub agent: String,
-    /// The top of the worktree that it works in.
+    /// The root of the git worktree in which the conversation works.
     pub folder: PathBuf,
-    /// What the person asked, in a line.
+    /// A one-line version of the user's request.
     pub title: Option<String>,
-    /// Whether its client is alive and in mid-turn.
+    /// Whether the client's process is alive and the agent is in the middle of a turn.
     pub running: bool,
     pub ending: Ending,
     pub active_at: Timestamp,
@@ -109,14 +111,14 @@ pub struct GetConversation {
 pub struct ConversationDetail {
     #[serde(flatten)]
     pub summary: ConversationSummary,
-    /// Absent if its session file was not read.
+    /// What Baton read from the conversation's session file. Absent if that file was not read.
     pub trace: Option<Trace>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ListUnfinished {
-    /// Read this once, even for a client that is not set up.
+    /// Session folders to read for this call only, even if their clients have not been connected.
     pub session_folders: Vec<SessionFolder>,
 }
 
@@ -142,9 +144,9 @@ pub struct Candidate {
     pub id: String,
     pub agent: String,
     pub title: String,
-    /// How its last conversation stopped, if Baton knows of one.
+    /// How the most recent conversation on this task ended, if Baton knows of one.
     pub ending: Option<Ending>,
-    /// Whether that conversation seems to be still at work.
+    /// Whether that conversation seems to be still running.
     #[serde(default)]
     pub running: bool,
     pub active_at: Timestamp,
@@ -152,10 +154,11 @@ pub struct Candidate {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct HandOver {
-    /// A conversation's id, or a work item's.
+    /// The id of the conversation or work item to hand over.
     pub id: String,
     /// The client that is about to be started with the brief.
     pub to: Option<ClientId>,
-    /// The process that starts the client. While it lives, that client's next start hook here does not repeat the brief.
+    /// The `baton continue` process that starts the client. While it runs, the client's next start hook in this project
+    /// does not give the brief a second time.
     pub launcher: Option<Process>,
 }

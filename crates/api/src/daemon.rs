@@ -1,4 +1,4 @@
-//! The daemon itself, and the upkeep of its store.
+//! Operations on the daemon itself, and for maintaining its store.
 
 use std::path::PathBuf;
 
@@ -14,21 +14,22 @@ operations! {
     status(GetStatus) -> DaemonStatus, Local;
     /// Stop the daemon. The next call that needs one starts another.
     stop(Stop) -> Stopping, Local;
-    /// Answer as soon as the store differs from a revision, or after the timeout.
+    /// Wait until the store's revision number differs from the one given, or until the timeout.
     wait_for_change(WaitForChange) -> Revision, Person;
-    /// Make a one-time link that opens the screens in a browser, with the person's rights.
+    /// Create a one-time link that opens Baton's window in a browser, with the user's rights.
     browser_link(MakeBrowserLink) -> BrowserLink, Person;
     /// Check every entry's signature, chain and body.
     verify(Verify) -> Verification, Local;
-    /// Make all views again from the log.
+    /// Rebuild all derived tables and indexes from the log.
     rebuild(Rebuild) -> Rebuilt, Local, writes();
-    /// Read every secret back, and say how many there are.
+    /// Check that every secret can be read, and report how many there are.
     secrets_check(CheckSecrets) -> SecretsChecked, Local;
     /// Move Baton's secrets between the OS keychain and an owner-only file.
     secrets_move(MoveSecrets) -> SecretsMoved, Person, writes();
 }
 
-/// How the warnings about one part of the daemon begin, which is how `baton doctor` tells whose they are.
+/// The opening words of the daemon's warnings on each topic. `baton doctor` uses them to match a warning to one of its
+/// checks.
 pub const MODEL_WARNING: &str = "Search goes by words only";
 pub const CLOCK_WARNING: &str = "The clock shows";
 pub const WATCHER_WARNING: &str = "Watching is partial";
@@ -45,13 +46,13 @@ pub struct DaemonStatus {
     pub version: String,
     pub started_at: Timestamp,
     pub home: PathBuf,
-    /// The base of MCP over HTTP and of REST. Null when no port could be had.
+    /// The base URL for MCP over HTTP and for REST. Null if the daemon could not listen on a port.
     pub url: Option<String>,
     pub secret_store: SecretStore,
     pub entries: u64,
-    /// The embedding model's folder. Null when search goes by words only.
+    /// The embedding model's folder. Null if there is no model, so that search matches words only.
     pub model: Option<PathBuf>,
-    /// Texts that are not yet found by their meaning. 0 without a model.
+    /// The number of texts that have no embedding yet, and so cannot yet be found by meaning. 0 without a model.
     pub pending_vectors: u64,
     /// The agents that have a connection open.
     pub connected_agents: Vec<String>,
@@ -75,9 +76,9 @@ pub struct Stopping {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct WaitForChange {
-    /// Left out, the answer comes at once.
+    /// The revision number that the caller last saw. If absent, the current number is returned at once.
     pub revision: Option<u64>,
-    /// Default 25, at most 300.
+    /// How long to wait. Default 25, at most 300.
     pub timeout_seconds: Option<u64>,
 }
 
@@ -93,7 +94,7 @@ pub struct MakeBrowserLink {}
 pub struct BrowserLink {
     pub url: String,
     pub expires_at: Timestamp,
-    /// False when the daemon was built without them.
+    /// False if the daemon was built without the web interface's files.
     pub has_screens: bool,
 }
 
@@ -105,19 +106,20 @@ pub struct Verify {}
 pub struct Verification {
     pub ok: bool,
     pub entries: u64,
-    /// Entries whose body an imported export withheld.
+    /// The number of entries that were imported without their bodies.
     pub withheld: u64,
-    /// The fingerprint of each signer.
+    /// The fingerprint of each key that signed entries.
     pub signers: Vec<String>,
     /// The first bad entry, and what is wrong with it.
     pub fault: Option<String>,
     /// The artefacts whose bytes do not match their hash.
     #[serde(default)]
     pub damaged_artefacts: Vec<String>,
-    /// The artefacts on record whose bytes are not on this machine, which is no fault. Only the person is told.
+    /// The ids of artefacts that the log lists but whose bytes are not on this machine. This is not an error. It is
+    /// reported only to the user, not to agents.
     #[serde(default)]
     pub absent_artefacts: Vec<String>,
-    /// Keys that work here, and that no device of this store's pairing issued.
+    /// Bearer keys that this store accepts, although neither it nor a paired device issued them.
     #[serde(default)]
     pub foreign_keys: Vec<ForeignKey>,
 }
@@ -126,7 +128,7 @@ pub struct Verification {
 pub struct ForeignKey {
     pub key_id: String,
     pub agent: String,
-    /// The fingerprint of the store that issued it.
+    /// The fingerprint of the store that issued the key.
     pub signer: String,
 }
 
@@ -136,9 +138,9 @@ pub struct Rebuild {}
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Rebuilt {
     pub entries: u64,
-    /// A hash of all views, equal wherever the entries are.
+    /// A hash of all derived tables. Two stores with the same log entries have the same hash.
     pub digest: String,
-    /// Whether the views differed from what the log gives.
+    /// Whether the rebuild changed the derived tables, which means that they had disagreed with the log.
     pub changed: bool,
 }
 

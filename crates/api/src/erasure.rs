@@ -10,9 +10,9 @@ use crate::Access::{Local, Person};
 operations! {
     /// Destroy a record's text, and its copies, for good. The log still verifies.
     erase(Erase) -> Erased, Person, writes();
-    /// Erase what has expired and outlived its grace period, and forget old local notes. The daemon does so hourly.
+    /// Erase expired records whose grace period is over, and delete old local data. The daemon does this hourly.
     tidy(Tidy) -> Tidied, Local, writes();
-    /// Remember a file that an envelope or an artefact is saved to, so that an erasure names it.
+    /// Record that a handoff or an artefact was saved to a file, so that erasing it later can report that copy.
     note_saved_file(NoteSavedFile) -> SavedFileNoted, Local, writes(), idempotent();
 }
 
@@ -20,12 +20,12 @@ operations! {
 pub struct Erase {
     /// Any record's id, or a session's name.
     pub id: String,
-    /// Whose session or artefact it is, if several agents have one of that name.
+    /// The agent that owns the session or artefact, if several agents have one of that name.
     pub agent: Option<String>,
-    /// For a fact or a checkpoint, every other version too.
+    /// For a fact or a checkpoint, also erase all of its other versions.
     #[serde(default)]
     pub all_versions: bool,
-    /// Only say what would go.
+    /// Report what would be erased, without erasing it.
     #[serde(default)]
     pub dry_run: bool,
 }
@@ -33,33 +33,34 @@ pub struct Erase {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Erased {
     pub dry_run: bool,
-    /// How many entries lose their bodies, copies included.
+    /// The number of log entries whose text is erased, including copies.
     pub entries: usize,
     pub copies: usize,
-    /// How many conversations lose their traces. Their clients' own session files stay, and are not read again.
+    /// The number of conversations whose traces are erased. The clients' own session files are not deleted, but Baton
+    /// does not read them again.
     pub conversations: usize,
-    /// Other versions of the same thing, which keep their text.
+    /// The number of other versions of the record, which keep their text.
     pub versions_kept: usize,
     pub not_reached: NotReached,
 }
 
-/// Where the text may still be.
+/// The places that the erasure could not reach, where copies of the text may remain.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NotReached {
-    /// The fingerprints of other writers in the log.
+    /// The fingerprints of the other devices that have written to the log.
     pub devices: Vec<String>,
-    /// Sync remotes, which hold it encrypted until each device that sent it there has synced.
+    /// Sync remotes. They keep an encrypted copy until every device that uploaded the text has synced again.
     #[serde(default)]
     pub remotes: Vec<String>,
     /// Exports, backups, saved envelopes and artefacts, and stores that were set aside or rescued.
     pub files: Vec<PathBuf>,
-    /// Handoffs whose envelope may have been passed on inline.
+    /// Handoffs whose full contents were returned to an agent, which may have passed them on.
     pub handoffs: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NoteSavedFile {
-    /// The handoff's or the artefact's whole id.
+    /// The full id of the handoff or artefact, not an abbreviation.
     pub id: String,
     /// The file's absolute path.
     pub path: PathBuf,
@@ -71,7 +72,8 @@ pub struct SavedFileNoted {}
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Tidy {
-    /// Go by a reading of the clock that is at least a day old, in case it has just jumped. The daemon does.
+    /// Judge expiry by a clock reading that is at least a day old, in case the clock has just jumped forward. The
+    /// daemon sets this.
     pub cautious: bool,
 }
 

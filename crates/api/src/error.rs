@@ -27,7 +27,7 @@ pub enum Code {
     StoreTooNew,
     DaemonUnavailable,
     RemoteUnavailable,
-    /// Also what an older client makes of a newer daemon's code.
+    /// An unexpected failure. An older client also reads any unknown code from a newer daemon as this.
     #[serde(other)]
     Internal,
 }
@@ -89,7 +89,7 @@ impl Error {
         )
     }
 
-    /// A file that could not be used. `doing` reads as in "Could not {doing} {path}".
+    /// The error for a failed file operation. `doing` is the verb in "Could not {doing} {path}".
     pub fn file(doing: &str, path: &std::path::Path, error: &std::io::Error) -> Self {
         use std::io::ErrorKind::{NotFound, QuotaExceeded, StorageFull};
         let (code, next_step) = match error.kind() {

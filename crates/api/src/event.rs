@@ -1,4 +1,5 @@
-//! Context events: a client says what is happening, and is told what is worth saying about it, and where.
+//! Context events: a coding agent or its hook reports what is about to happen, and gets back whatever is relevant, such
+//! as a brief or a rule.
 
 use std::path::PathBuf;
 
@@ -40,42 +41,42 @@ pub struct PublishContextEvent {
     pub hook: Option<Hook>,
 }
 
-/// The hook that an event comes from, when the model does not send it.
+/// Details of the hook that sent an event. Absent when the model sends the event itself.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Hook {
-    /// Tells it from another hook that the client runs for the same event.
+    /// A name that distinguishes this hook from any other that the client runs for the same event.
     pub name: String,
     pub conversation: String,
     pub after_compaction: bool,
     /// Whether the model can be given another turn.
     pub may_continue: bool,
-    /// Where the client says that it keeps this conversation.
+    /// The path of this conversation's session file, as reported by the client.
     pub session_file: Option<PathBuf>,
-    /// The client that ran the hook.
+    /// The process of the client that ran the hook.
     pub process: Option<Process>,
-    /// Whether no person is there to answer, if the hook can tell.
+    /// True if the client runs with no user to answer prompts. Absent if the hook cannot tell.
     pub is_headless: Option<bool>,
-    /// The client's id for the tool call that is proposed.
+    /// The client's id for the tool call that is about to run.
     pub tool_call: Option<String>,
     /// How the turn stopped, if the event says so.
     pub ending: Option<Ending>,
-    /// Whether the client is leaving the conversation.
+    /// Whether the client is closing the conversation.
     pub is_leaving: bool,
 }
 
-/// A process on this machine. Its start time tells it from a later one with the same id.
+/// Identifies a process on this machine. The start time distinguishes it from a later process that reuses its pid.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Process {
     pub pid: u32,
     pub started: u64,
 }
 
-/// `[hooks]` in `config.toml`.
+/// The `[hooks]` settings in `config.toml`.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct HookPolicy {
-    /// Whether a turn that changed the tree may end with a request for a checkpoint.
+    /// Whether Baton may ask the agent for a checkpoint at the end of a turn that changed files.
     pub ask_for_checkpoint: bool,
 }
 
@@ -92,7 +93,7 @@ pub enum TriggerDecision {
     NothingToSay,
 }
 
-/// Where a client shows an intervention.
+/// The place in a client's interface where a message from Baton should be shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Slot {
@@ -106,9 +107,9 @@ pub enum Slot {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Intervention {
     pub slot: Slot,
-    /// Ready to show. Stored text in it is quoted under its author's name.
+    /// The message, ready to show. Any stored text in it is quoted under its author's name.
     pub text: String,
-    /// The record that it is about.
+    /// The id of the record that the message is about.
     pub about_id: Option<String>,
 }
 
@@ -116,7 +117,7 @@ pub struct Intervention {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Bundle {
     pub decision: TriggerDecision,
-    /// For a proposed action, whatever the budget.
+    /// The verdict on a proposed action. It is given even if the token budget has no room for messages.
     pub verdict: Option<Verdict>,
     pub understood: Option<bool>,
     pub interventions: Vec<Intervention>,

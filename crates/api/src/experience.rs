@@ -1,4 +1,4 @@
-//! Experience: what was decided and why, and what was tried and how it went.
+//! Decisions (what was chosen, and why) and cases (what was tried, and how it went).
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -37,13 +37,13 @@ pub struct RecordDecision {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct DecisionRecorded {
     pub decision_id: String,
-    /// The fact that holds it.
+    /// The id of the fact in which the decision is stored.
     pub fact_id: String,
     pub entity: String,
     pub notice: Option<String>,
 }
 
-/// The log stores a case as it is here, so fields are only ever added.
+/// An attempt at a task. The log stores this struct as it is, so fields may be added but never changed or removed.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RecordCase {
@@ -71,7 +71,7 @@ pub struct CaseRecorded {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Case {
     pub case_id: String,
-    /// How like the task it is, from 0 to 1.
+    /// How similar this case's task is to the task asked about, from 0 to 1.
     pub score: Option<f64>,
     pub task: String,
     pub action: String,

@@ -1,4 +1,4 @@
-//! Handoffs: a session passed to another agent in a sealed envelope.
+//! Handoffs: an agent passes its session to another agent in an envelope, a signed package that can be accepted once.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -23,9 +23,9 @@ operations! {
     list_handoffs(ListHandoffs) -> HandoffList, Agent(Handoffs);
     /// Take back a handoff that you sent.
     revoke_handoff(RevokeHandoff) -> HandoffSummary, Agent(Handoffs), writes(), destructive(), idempotent();
-    /// The whole envelope of a handoff that you sent.
+    /// Get the full envelope of a handoff that you sent.
     get_handoff(GetHandoff) -> Handoff, Agent(Handoffs), unlisted();
-    /// Seal new handoffs with a new secret. Envelopes that have not expired stay valid.
+    /// Switch to a new secret for signing handoffs. Existing envelopes stay valid until they expire.
     keys_rotate(RotateKeys) -> KeysRotated, Person, writes();
 }
 
@@ -59,7 +59,8 @@ pub struct TaskRecord {
     pub blocker_rule: Option<String>,
 }
 
-/// An envelope. The fields from `payload_b64` on are present only when it was asked for inline.
+/// A handoff's envelope. The fields from `payload_b64` on are present only if the full envelope was asked for, with
+/// `inline`.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -70,14 +71,14 @@ pub struct Handoff {
     pub target_agent: Option<String>,
     pub expires_at: Timestamp,
     pub payload_b64: Option<String>,
-    /// BLAKE3 of the fields above.
+    /// The BLAKE3 hash of the fields above.
     pub content_hash: Option<String>,
     pub hmac_b64: Option<String>,
-    /// The public key of the device that made it.
+    /// The public key of the device that created the envelope.
     pub signer: Option<String>,
     pub signature_alg: Option<String>,
     pub signature_b64: Option<String>,
-    /// What was kept out of it. This is for the sender, and no part of the envelope.
+    /// Tells the sender what was left out of the handoff. It is not part of the envelope.
     pub notice: Option<String>,
 }
 
@@ -95,13 +96,15 @@ pub struct HandoffAccepted {
     pub handoff_id: String,
     pub verified: bool,
     pub source_agent: String,
-    /// Your session that now holds the state. It differs from the sender's if you had one of that name.
+    /// The name of your session that now holds the handed-over state. It differs from the sender's name for it if you
+    /// already had a session of that name.
     pub session_id: String,
     pub session_loaded: bool,
     pub facts_loaded: usize,
     pub work_ids: Vec<String>,
     pub artefact_ids: Vec<String>,
-    /// From here on, as much as fits the budget. It is the sender's word, which Baton has not checked.
+    /// The sender's message. This and the following fields are cut to fit the token budget, and Baton has not checked
+    /// what they say.
     pub message: Option<String>,
     pub task_record: Option<TaskRecord>,
     pub state: Option<Json>,
@@ -144,13 +147,14 @@ pub struct HandoffSummary {
     pub target_agent: Option<String>,
     pub created_at: Timestamp,
     pub expires_at: Timestamp,
-    /// More than one agent means that it was accepted on two devices apart.
+    /// The agents that accepted the handoff. There can be more than one if two devices each accepted it before they
+    /// synced.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepted_by: Vec<String>,
     pub accepted_at: Option<Timestamp>,
 }
 
-/// Counted from the log when asked, and sent nowhere.
+/// Statistics about handoffs. They are computed from the log on request, and never sent anywhere.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct HandoffTotals {

@@ -1,7 +1,7 @@
-//! The data folder, and where things are in it.
+//! Locates Baton's data folder and the files in it.
 //!
-//! Agents strip the environment of the servers that they start, so everything follows from `BATON_HOME` or, without
-//! it, from the home directory alone.
+//! Coding agents remove most environment variables from the servers that they start, so every path is derived from
+//! `BATON_HOME` or, without it, from the home directory alone.
 
 use std::fs::{DirBuilder, File};
 use std::io;
@@ -18,7 +18,7 @@ static CHOSEN: OnceLock<PathBuf> = OnceLock::new();
 pub struct Home(PathBuf);
 
 impl Home {
-    /// Makes this the process's data folder, whatever the environment says.
+    /// Sets the data folder for this process, overriding `BATON_HOME`.
     pub fn choose(folder: PathBuf) {
         CHOSEN.get_or_init(|| folder);
     }
@@ -57,17 +57,18 @@ impl Home {
         self.0.join("daemon.lock")
     }
 
-    /// Whether a daemon has the data folder, or a restore.
+    /// Whether a running daemon, or a restore, holds the data folder's lock.
     pub fn is_locked(&self) -> bool {
         File::open(self.lock_file()).is_ok_and(|lock| lock.try_lock_shared().is_err())
     }
 
-    /// Makes the data folder, and the socket's, for their owner only.
+    /// Creates the data folder and the socket's folder, accessible to their owner only.
     pub fn create(&self) -> Result<()> {
         let create = |folder: &Path| {
             create_private(folder).map_err(|error| Error::file("create", folder, &error))
         };
-        // The data folder may be a link. The socket's, which can be in `/tmp`, may not.
+        // The data folder may be a symlink, so it is resolved first. The socket's folder must not be one, since it can
+        // be in `/tmp`.
         create(&dunce::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone()))?;
         self.socket_path().parent().filter(|_| cfg!(unix)).map_or(Ok(()), create)
     }
@@ -81,7 +82,8 @@ impl Home {
 
     #[cfg(unix)]
     pub fn socket_path(&self) -> PathBuf {
-        // The system limits a socket's path to about a hundred bytes.
+        // The socket goes in the data folder only if that path is short enough: the OS limits a socket's path to about
+        // 100 bytes.
         let folder = dunce::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone());
         let inside = folder.join("daemon.sock");
         if inside.as_os_str().len() < 100 {
@@ -115,8 +117,8 @@ fn create_private(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Another user who owned the socket's folder could pose as the daemon, and one who owned a link there could
-/// point it anywhere.
+/// Checks that this user owns the folder. Another user who owned the socket's folder could pose as the daemon, and one
+/// who owned a symlink in its place could point it anywhere.
 #[cfg(unix)]
 fn check_owner(folder: &Path) -> io::Result<()> {
     use std::os::unix::fs::MetadataExt;

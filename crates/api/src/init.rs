@@ -1,4 +1,5 @@
-//! INIT: rebuilding an agent's state from the files of its workspace, and watching those files.
+//! Operations for INIT, which checks and loads a workspace's instruction and state files (AGENTS.md, STATE.md and so
+//! on), and for watching those files.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -46,7 +47,7 @@ impl fmt::Display for InitStatus {
     }
 }
 
-/// Paths in it are relative to its folder.
+/// The result of a run of INIT. Its paths are relative to the workspace's folder.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct InitReport {
@@ -54,7 +55,7 @@ pub struct InitReport {
     pub folder: PathBuf,
     pub warnings: Vec<InitProblem>,
     pub blockers: Vec<InitProblem>,
-    /// The warnings whose cause this run removed.
+    /// Warnings that no longer apply because this run fixed their cause.
     #[serde(default)]
     pub mended: Vec<InitProblem>,
     pub objective: Option<String>,
@@ -63,14 +64,15 @@ pub struct InitReport {
     pub next_action: Option<String>,
     pub stages: Vec<InitStage>,
     pub hierarchy: Vec<InstructionFile>,
-    /// In load order.
+    /// The paths of the files that were loaded, in load order.
     pub loaded: Vec<String>,
     pub quarantined: Vec<String>,
-    /// The hashes of the state files and adoptable files here that a person has released.
+    /// The hashes of the files that the user has released from quarantine, among those that `baton boot` or `--adopt`
+    /// would read here.
     #[serde(default)]
     pub released: Vec<String>,
     pub written: Vec<String>,
-    /// The status, the problems and the loaded files, within the token budget.
+    /// Text for the model: the status, the problems and the loaded files, cut to fit the token budget.
     pub context: Option<String>,
 }
 
@@ -104,13 +106,13 @@ pub struct InstructionFile {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AddWorkspace {
-    /// An absolute path.
+    /// The absolute path of the folder to watch.
     pub folder: PathBuf,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RemoveWorkspace {
-    /// An absolute path.
+    /// The absolute path of the folder to stop watching.
     pub folder: PathBuf,
 }
 
@@ -119,23 +121,23 @@ pub struct RemoveWorkspace {
 pub struct WatchedFolder {
     pub folder: PathBuf,
     pub reason: WatchReason,
-    /// Absent for a folder that holds no instructions.
+    /// The status from the last check of the folder. Absent if it has no instruction files.
     pub status: Option<InitStatus>,
     pub warnings: Vec<InitProblem>,
     pub blockers: Vec<InitProblem>,
-    /// When the result last changed.
+    /// When the result of checking the folder last changed.
     pub since: Option<Timestamp>,
-    /// Why changes may be missed.
+    /// If the folder is only partly watched, so that changes may be missed, the reason.
     pub partial: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum WatchReason {
-    /// By the person.
+    /// The user added this folder to the watch list.
     Added,
-    /// In a folder that was added.
+    /// The workspace was found inside a folder that the user added.
     Found,
-    /// By an agent, or by `baton init`.
+    /// An agent or `baton init` has used the workspace.
     Used,
 }

@@ -1,4 +1,4 @@
-//! Starting a daemon that outlives whoever needed it.
+//! Starts the daemon as a detached process, so that it outlives the client that started it.
 
 use std::io::Read;
 use std::path::Path;
@@ -7,7 +7,8 @@ use std::process::{Child, Command, Stdio};
 use crate::named_folder::{self, MODEL_DIR};
 use crate::{Code, Error, Home, Result};
 
-/// Leads to the keychain. An agent has it, but strips it from the environment of the `baton mcp` that it starts.
+/// The variable that locates D-Bus, and so the keychain. Coding agents remove it from the environment of the `baton
+/// mcp` that they start.
 #[cfg(target_os = "linux")]
 const SESSION_BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
 
@@ -26,7 +27,8 @@ impl<'a> Launch<'a> {
         self.child.is_some()
     }
 
-    /// Starts a daemon unless one is on its way, and reports why the last one gave up, if it did.
+    /// Starts a daemon unless one is already starting. Fails with the previous attempt's error, if that daemon could
+    /// not start.
     pub fn advance(&mut self) -> Result<()> {
         if let Some(child) = &mut self.child {
             match child.try_wait().map_err(Error::internal)? {
@@ -34,7 +36,7 @@ impl<'a> Launch<'a> {
                 Some(status) if status.code().is_some_and(|code| code != 0) => {
                     return Err(last_words(child));
                 }
-                // It lost the race for the lock, or was killed.
+                // The daemon that we started lost the race for the lock to another, or was killed.
                 Some(_) => self.child = None,
             }
         }
@@ -51,8 +53,8 @@ impl<'a> Launch<'a> {
             .args(["serve", "--detached"])
             .env("BATON_HOME", self.home.path())
             .current_dir(self.home.path());
-        // The daemon works in another directory, where a relative path would mean something else. One that is
-        // refused is passed on as it is, for the daemon to warn of.
+        // Pass the model's folder as an absolute path, since the daemon has a different working directory. An invalid
+        // value is inherited unchanged, so that the daemon can warn about it.
         let model = named_folder::model().ok().flatten();
         command.envs(model.map(|folder| (MODEL_DIR, folder)));
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
@@ -76,7 +78,8 @@ impl<'a> Launch<'a> {
 }
 
 impl Drop for Launch<'_> {
-    /// A long-lived client would otherwise keep each dead daemon as a zombie.
+    /// Reaps the daemon's process when it exits. A long-lived client would otherwise collect a zombie for each dead
+    /// daemon.
     fn drop(&mut self) {
         if let Some(mut child) = self.child.take() {
             std::thread::spawn(move || child.wait());
@@ -84,7 +87,7 @@ impl Drop for Launch<'_> {
     }
 }
 
-/// A detached daemon that cannot start prints its error as JSON.
+/// Reads the error that a detached daemon prints, as JSON, when it cannot start.
 fn last_words(child: &mut Child) -> Error {
     let mut words = String::new();
     if let Some(mut stderr) = child.stderr.take() {
@@ -96,7 +99,7 @@ fn last_words(child: &mut Child) -> Error {
     })
 }
 
-/// A variable's value in the nearest ancestor that has it, going no further up than this user's own processes.
+/// Looks up an environment variable in this process's ancestors, nearest first, stopping at another user's process.
 #[cfg(target_os = "linux")]
 fn from_ancestors(variable: &str) -> Option<String> {
     use std::fs;

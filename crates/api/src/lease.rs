@@ -1,4 +1,5 @@
-//! Leases ("punchcards"): how agents in one checkout hear that they are about to change the same files.
+//! Leases: an agent announces that it is about to change a file, so that other agents in the same checkout are warned.
+//! The names of the tools, routes and their arguments call a lease a "punchcard" and an agent a "passport".
 
 use std::path::PathBuf;
 
@@ -24,12 +25,12 @@ operations! {
     /// List this project's leases.
     list_punchcards(ListLeases) -> LeaseList, Agent(Leases), in_workspace(),
         routes(&[Route::new(Get, "/v1/punchcards")]);
-    /// End anyone's lease.
+    /// End a lease, whichever agent holds it.
     force_release(ForceRelease) -> Lease, Person, writes(),
         routes(&[Route::new(Post, "/v1/punchcards/{punchcard_id}/force-release")]);
 }
 
-/// `[leases]` in `config.toml`.
+/// The `[leases]` settings in `config.toml`.
 #[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct LeasePolicy {
@@ -55,7 +56,6 @@ pub enum LeaseStatus {
     ForceReleased,
 }
 
-// Passports and tenants are taken throughout for the sake of programs that send them. The caller is who acts.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct PunchIn {
     pub resource: String,
@@ -64,8 +64,10 @@ pub struct PunchIn {
     pub ttl_seconds: Option<u64>,
     #[schemars(extend("x-unlisted" = true))]
     pub expires_at_unix_ms: Option<i64>,
+    /// Accepted, and has no effect: the caller holds the lease.
     #[schemars(extend("x-unlisted" = true))]
     pub holder_passport: Option<String>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub tenant_id: Option<String>,
 }
@@ -74,8 +76,10 @@ pub struct PunchIn {
 pub struct PunchOut {
     pub resource: String,
     pub release_commit_sha: Option<String>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub holder_passport: Option<String>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub tenant_id: Option<String>,
 }
@@ -83,8 +87,10 @@ pub struct PunchOut {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct CheckLease {
     pub resource: String,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub mode: Option<LeaseMode>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub passport: Option<String>,
 }
@@ -96,9 +102,10 @@ pub struct ListLeases {
     pub cursor: Option<String>,
     #[schemars(extend("x-unlisted" = true))]
     pub limit: Option<usize>,
-    /// Only this agent's.
+    /// List only the leases held by this agent.
     #[schemars(extend("x-unlisted" = true))]
     pub holder_passport: Option<String>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub tenant_id: Option<String>,
 }
@@ -106,9 +113,10 @@ pub struct ListLeases {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ForceRelease {
     pub punchcard_id: String,
-    /// Must be true.
+    /// Must be true, to confirm ending another agent's lease.
     pub confirm: bool,
     pub reason: Option<String>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub by_passport: Option<String>,
 }
@@ -117,15 +125,16 @@ pub struct ForceRelease {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Lease {
     pub id: String,
-    /// `file://` or `tree://` and a path from the checkout's root, or `service://` and a name.
+    /// What is leased: `file://` or `tree://` followed by a path from the checkout's root, or `service://` followed by
+    /// a name.
     pub resource: String,
-    /// Given when the path is in another checkout than the caller's.
+    /// The checkout that the path is in, if it is not the caller's.
     pub checkout: Option<PathBuf>,
     pub mode: LeaseMode,
-    /// The agent's name.
+    /// The name of the agent that holds the lease.
     pub holder_passport: String,
     pub status: LeaseStatus,
-    /// The holder's words, with secrets masked.
+    /// The holder's reason for the lease, with secrets masked.
     pub reason: Option<String>,
     pub acquired_at_unix_ms: i64,
     pub expires_at_unix_ms: i64,
@@ -138,14 +147,14 @@ pub struct Lease {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct PunchedIn {
     pub punchcard: Lease,
-    /// The caller held it already.
+    /// True if the caller already held this lease, so that the call only renewed it.
     pub reentrant: bool,
-    /// The first few of other agents' leases that it overlaps.
+    /// Other agents' leases that overlap this lease. Only the first few are listed.
     pub overlaps: Vec<Lease>,
     pub notice: Option<String>,
 }
 
-/// The optional fields describe the other agent's lease that ends last.
+/// Whether another agent has leased a resource. If several have, the optional fields describe the lease that ends last.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct LeaseCheck {

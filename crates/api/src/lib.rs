@@ -1,7 +1,7 @@
 //! Baton's operations, their errors, and the socket client.
 //!
-//! An operation is written once, in its subject's module. MCP tools, REST routes, `baton call` and the window's
-//! types are all derived from [`operations`].
+//! Each operation is declared once, in the module for its topic. MCP tools, REST routes, `baton call` and the window's
+//! TypeScript types are all derived from [`operations`].
 
 #[macro_use]
 mod operation;
@@ -56,7 +56,7 @@ pub use text::{ago, is_unprintable, join_notices, printable};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// The operation table.
+/// The operation table: every operation that Baton has.
 pub fn operations() -> impl Iterator<Item = &'static Spec> {
     [
         work::OPERATIONS,

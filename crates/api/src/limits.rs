@@ -1,4 +1,4 @@
-//! How much Baton takes. Input past a limit is refused with the limit's name and size.
+//! Limits on the size of input. Input over a limit is refused with an error that gives the limit's name and size.
 
 use crate::{Code, Error, Result};
 
@@ -57,8 +57,8 @@ pub const LEASE_NOTE: Limit =
 pub const NAME: Limit = Limit { name: "name", bytes: 512, remedy: "Use a shorter one." };
 
 pub const JSON_DEPTH: usize = 100;
-/// The keys, values and brackets of a request, apart from a session's state. Each takes up to 170 bytes once parsed.
-/// The largest checkpoint has fewer.
+/// The most keys, values and brackets in a request, not counting a session's state. Each takes up to 170 bytes once
+/// parsed. A checkpoint of the maximum size stays under this limit.
 pub const JSON_ITEMS: usize = 270_000;
 
 impl Limit {
@@ -66,7 +66,8 @@ impl Limit {
         if size <= self.bytes { Ok(()) } else { Err(self.exceeded(Some(size))) }
     }
 
-    /// `size` is unknown when reading stopped at the limit.
+    /// The error for input over this limit. `size` is `None` if reading stopped at the limit, so that the full size is
+    /// unknown.
     pub fn exceeded(self, size: Option<usize>) -> Error {
         let limit = match self.bytes {
             bytes if bytes >= GIB => format!("{} GiB ({bytes} bytes)", bytes / GIB),

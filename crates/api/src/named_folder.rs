@@ -1,7 +1,8 @@
-//! Folders that a setting names: `BATON_HOME`, `--home` and `BATON_MODEL_DIR`.
+//! Resolves the folders given by `BATON_HOME`, `--home` and `BATON_MODEL_DIR`.
 //!
-//! A client passes these on as they stand in its configuration, with no shell to expand them, and starts Baton in
-//! whichever project is open. Taken as it stands, `~/data` would put a store and its signing key in each repository.
+//! A coding agent passes these on exactly as written in its configuration, with no shell to expand them, and starts
+//! Baton in whichever project is open. Taken literally, `~/data` would create a store and a signing key inside each
+//! repository.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,7 +11,7 @@ use crate::{Error, Home, Result};
 
 pub(crate) const MODEL_DIR: &str = "BATON_MODEL_DIR";
 
-/// How shells and clients write the home directory.
+/// The ways in which shells and coding agents' configuration files abbreviate the home directory.
 const HOME_SPELLINGS: [&str; 10] = [
     "~",
     "$HOME",
@@ -26,7 +27,7 @@ const HOME_SPELLINGS: [&str; 10] = [
 
 static IS_TYPED: AtomicBool = AtomicBool::new(false);
 
-/// Says that a person typed this process's command line, and so knows its working directory.
+/// Allows relative folders in this process. Call it when a user typed the command, and so knows its working directory.
 pub fn allow_relative() {
     IS_TYPED.store(true, Ordering::Relaxed);
 }
@@ -36,7 +37,8 @@ pub fn model() -> Result<Option<PathBuf>> {
     from_variable(MODEL_DIR)
 }
 
-/// A variable outlasts the command that it was set for, so only a leading `./` or `../` shows that relative is meant.
+/// Reads a folder from an environment variable. A relative path must start with `./` or `../`, because a variable may
+/// still be set when later commands run in other directories.
 pub(crate) fn from_variable(name: &str) -> Result<Option<PathBuf>> {
     let folder = std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let resolved = folder

@@ -1,4 +1,4 @@
-//! What the table records about an operation.
+//! The description of an operation: its name, help, permissions, schemas and routes.
 
 use std::sync::OnceLock;
 
@@ -7,13 +7,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-/// Ties an input type to its output and its row in the table.
+/// Implemented by each operation's input type, to give the operation's name and output type.
 pub trait Operation: Serialize + DeserializeOwned + Send + 'static {
     type Output: Serialize + DeserializeOwned + Send + 'static;
     const NAME: &'static str;
 }
 
-/// Declares a subject's rows: help, name, input, output, access, then any [`Spec`] builder calls.
+/// Declares a module's operations. Each row has the help text, name, input type, output type and access, then any
+/// [`Spec`] builder calls.
 macro_rules! operations {
     ($($(#[doc = $help:literal])+ $name:ident($input:ty) -> $output:ty, $access:expr $(, $option:ident $arguments:tt)*;)+) => {
         $(impl $crate::Operation for $input {
@@ -30,7 +31,7 @@ macro_rules! operations {
     };
 }
 
-/// A family of operations that a grant can include.
+/// A group of operations that an agent can be allowed or denied as a whole.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -63,16 +64,16 @@ impl Capability {
     ];
 }
 
-/// Who may call an operation. The person may call them all.
+/// Who may call an operation. The user may call every operation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
-    /// Agents whose grant has this capability.
+    /// Agents that have been granted this capability.
     Agent(Capability),
-    /// Every agent, whatever its grant.
+    /// Every agent, whatever capabilities it has.
     AnyAgent,
-    /// Anyone on the owner-only socket, but no bearer key.
+    /// Any caller on the owner-only socket, but no caller that uses a bearer key over HTTP.
     Local,
-    /// No grant can include it.
+    /// Only the user. No agent can be granted the operation.
     Person,
 }
 
@@ -90,12 +91,13 @@ pub enum Method {
     Delete,
 }
 
-/// A REST route besides `POST /v1/NAME`. Path and query parameters are arguments of the same name.
+/// An extra REST route for an operation, besides `POST /v1/NAME`. Path and query parameters become arguments of the
+/// same name.
 #[derive(Debug, Clone, Copy)]
 pub struct Route {
     pub method: Method,
     pub path: &'static str,
-    /// The one argument that the body is the value of; otherwise the body is an object of arguments.
+    /// If set, the request's body is the value of this one argument. Otherwise the body is an object of arguments.
     pub body: Option<&'static str>,
     pub status: u16,
 }
@@ -116,30 +118,33 @@ impl Route {
     }
 }
 
-/// One row of the table.
+/// The description of one operation: a row of the operation table.
 #[derive(Debug)]
 pub struct Spec {
     pub name: &'static str,
     pub help: &'static str,
     pub access: Access,
-    /// Whether it changes anything that is stored.
+    /// Whether the operation changes any stored data.
     pub writes: bool,
-    /// Whether a tool's write may withdraw or overwrite something, where others only add.
+    /// Whether the operation may withdraw or overwrite data, rather than only add to it.
     pub is_destructive: bool,
     /// Whether a second call of a tool, with the same arguments, has no further effect.
     pub is_idempotent: bool,
-    /// Whether it acts in a workspace, and so takes a `workspace` argument.
+    /// Whether the operation acts in a workspace, and so takes a `workspace` argument.
     pub in_workspace: bool,
-    /// Being called in a new project does not register it; the handler does, if it comes to write there.
+    /// If true, a call from a new project does not register that project as a workspace. The handler does so itself if
+    /// it writes there.
     pub registers_late: bool,
-    /// Hooks call it unasked, wherever an agent runs. The handler registers the caller and the project if it comes to
-    /// that, and makes the refusals, since rules bind even an agent that is shut out.
+    /// If true, hooks call the operation automatically wherever an agent runs. The handler then decides whether to
+    /// register the caller and the project, and whether to refuse the call, because rules apply even to a revoked
+    /// agent.
     pub is_passive: bool,
     /// The output field that a model is shown instead of the whole output.
     pub shown_field: Option<&'static str>,
     /// Other accepted names of arguments, as `(alias, argument)`.
     pub aliases: &'static [(&'static str, &'static str)],
-    /// The object among its arguments that takes in unknown ones. The output's `notices` then says so.
+    /// The object argument into which unknown arguments are moved instead of being refused. The output's `notices`
+    /// tells the caller.
     pub keeps_unknown_in: Option<&'static str>,
     pub routes: &'static [Route],
     pub input: fn(&mut SchemaGenerator) -> Schema,
@@ -186,7 +191,7 @@ impl Spec {
         self
     }
 
-    /// Goes after `writes`.
+    /// Marks the operation as idempotent. Call it after `writes`.
     pub(crate) const fn idempotent(mut self) -> Self {
         self.is_idempotent = true;
         self
@@ -230,13 +235,13 @@ impl Spec {
         self
     }
 
-    /// Keeps an operation meant for programs out of the tool list, which every model pays for.
+    /// Keeps an operation that only programs need out of the MCP tool list, which costs a model tokens on every turn.
     pub(crate) const fn unlisted(mut self) -> Self {
         self.listed = false;
         self
     }
 
-    /// Whether MCP lists it as a tool.
+    /// Whether the operation appears in the MCP tool list.
     pub fn is_tool(&self) -> bool {
         self.listed
     }

@@ -1,4 +1,5 @@
-//! Hooks that failed, or that had to do without the daemon. They are noted in a file, since the daemon may be the cause.
+//! A record of outages: hooks that failed, or that could not reach the daemon. It is a plain file, since the daemon may
+//! be what is broken.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Home, ago, printable, wire};
 
-/// Past this, the file starts over.
+/// When the outage file grows past this size, it is emptied.
 const MOST_BYTES: u64 = 256 * 1024;
 const SHOWN_FOR: SignedDuration = SignedDuration::from_hours(24);
 
@@ -23,7 +24,7 @@ fn file(home: &Home) -> PathBuf {
     home.path().join("hook-outages.jsonl")
 }
 
-/// If even this fails, there is nobody left to tell.
+/// Appends an outage to the file. Errors are ignored, since there is nowhere else to report them.
 pub fn note(home: &Home, hook: &str, cause: &str, time: Timestamp) {
     let (_, path) = (home.create(), file(home));
     if path.metadata().is_ok_and(|file| file.len() > MOST_BYTES) {
@@ -34,7 +35,7 @@ pub fn note(home: &Home, hook: &str, cause: &str, time: Timestamp) {
     let _ = opened.and_then(|file| wire::write_line(file, &outage));
 }
 
-/// What the status says of the last day's outages.
+/// The warning that `baton status` shows if hooks have had outages in the last day.
 pub fn warning(home: &Home, now: Timestamp) -> Option<String> {
     let lines = fs::read(file(home)).ok()?;
     let recent: Vec<Outage> = lines

@@ -1,4 +1,4 @@
-//! Oversight: the person's view across every agent and project, and the corrections that only the person makes.
+//! Operations that only the user may call, to view and correct the records of every agent and project.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use crate::session::Session;
 use crate::work::{Brief, CheckedEvidence, WorkSummary};
 
 operations! {
-    /// Set a work item's next step, or finish it. The rest of what its agent wrote stands.
+    /// Set a work item's next step, or mark it as done. The rest of the agent's checkpoint is kept.
     work_correct(CorrectWork) -> WorkSummary, Person, writes();
     /// Keep a work item out of lists and briefs until its next checkpoint, or bring it back.
     work_archive(ArchiveWork) -> WorkSummary, Person, writes();
@@ -21,7 +21,8 @@ operations! {
     work_hand_off(HandOffWork) -> Handoff, Person, writes();
     /// List the handoffs that carry a work item, newest first.
     work_handoffs(ListWorkHandoffs) -> WorkHandoffs, Person;
-    /// The brief that an agent new to a work item would get. Nothing is logged, since nothing crosses.
+    /// Preview the brief that a new agent would get for a work item. Nothing is added to the audit trail, since no
+    /// agent receives it.
     work_brief(PreviewBrief) -> Brief, Person;
     /// Compare a checkpoint, and the evidence that it cites, with the repository as it is now.
     checkpoint_check(CheckCheckpoint) -> CheckpointChecked, Person;
@@ -33,7 +34,7 @@ operations! {
     memory_browse(BrowseMemory) -> MemoryItems, Person;
     /// Read one fact, decision or case whole.
     memory_inspect(InspectMemory) -> MemoryItem, Person;
-    /// Count the live artefacts, and the bytes that they take.
+    /// Count the artefacts that have not expired, and their total size.
     artefact_usage(GetArtefactUsage) -> ArtefactUsage, Person;
     /// Create the workspace files that a project lacks. Nothing is overwritten.
     workspace_adopt(AdoptWorkspace) -> Adoption, Person, writes(), in_workspace();
@@ -41,9 +42,10 @@ operations! {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct CorrectWork {
-    /// The heads that this replaces. What the first one says is carried on.
+    /// The ids of the latest checkpoints, which the correction replaces. Its other fields are copied from the first of
+    /// them.
     pub supersedes: Vec<String>,
-    /// Give this or `finish`.
+    /// The new next step. Give either this or `finish`.
     pub next_action: Option<String>,
     #[serde(default)]
     pub finish: bool,
@@ -58,7 +60,7 @@ pub struct ArchiveWork {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct HandOffWork {
     pub work_id: String,
-    /// Default: any agent.
+    /// The agent to hand the work to. Default: any agent.
     pub target_agent: Option<String>,
     pub message: Option<String>,
 }
@@ -87,14 +89,15 @@ pub struct CheckCheckpoint {
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct CheckpointChecked {
-    /// How the tree has changed since, in sentences. Absent when the project is not on this machine.
+    /// Sentences that describe how the repository has changed since the checkpoint. Absent if the project is not on
+    /// this machine.
     pub drift: Option<Vec<String>>,
     pub evidence: Vec<CheckedEvidence>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct BrowseSessions {
-    /// Part of a session's name.
+    /// List only the sessions whose names contain this text.
     pub query: Option<String>,
     pub limit: Option<usize>,
     pub cursor: Option<String>,
@@ -111,7 +114,7 @@ pub struct SavedSessions {
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SavedSession {
-    /// Unlike its name, this is no other agent's too.
+    /// The session's unique id. Its name is unique only among one agent's sessions.
     pub id: String,
     pub agent: String,
     pub workspace: String,
@@ -123,16 +126,16 @@ pub struct SavedSession {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct InspectSession {
     pub id: String,
-    /// Default: the current one.
+    /// The version of the session to read. Default: the current version.
     pub version_id: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SessionInspected {
     pub session: SavedSession,
-    /// Those that saved a state, newest first.
+    /// The versions of the session that saved a state, newest first.
     pub versions: Vec<SessionVersion>,
-    /// Null when the session holds only checkpoints.
+    /// The saved state, or null if the session has only checkpoints.
     pub state: crate::Json,
 }
 
@@ -154,13 +157,13 @@ pub enum MemoryKind {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct BrowseMemory {
     pub kind: MemoryKind,
-    /// Left out, the newest come first.
+    /// Words to search for. If absent, all items are listed, newest first.
     pub query: Option<String>,
-    /// Default: all projects.
+    /// List only this project's items. Default: all projects.
     pub workspace_id: Option<String>,
-    /// What was true at this time.
+    /// List the facts that were true at this time.
     pub as_of: Option<String>,
-    /// What was believed at this time.
+    /// List the facts as Baton knew them at this time.
     pub known_at: Option<String>,
     pub limit: Option<usize>,
     pub cursor: Option<String>,
@@ -169,7 +172,7 @@ pub struct BrowseMemory {
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct MemoryItems {
-    /// With their long texts cut short.
+    /// The matching facts, decisions and cases, with long texts shortened.
     pub items: Vec<MemoryItem>,
     pub next_cursor: Option<String>,
 }
@@ -191,9 +194,9 @@ pub struct MemoryItem {
     pub agent: String,
     pub workspace: String,
     pub stored_at: Timestamp,
-    /// What a decision was made against.
+    /// For a decision, the options that were rejected.
     pub alternatives: Vec<String>,
-    /// The work whose checkpoint holds a decision.
+    /// For a decision recorded in a checkpoint, the id of that checkpoint's work item.
     pub work_id: Option<String>,
     pub fact: Option<Fact>,
     pub case: Option<Case>,
@@ -204,14 +207,14 @@ pub struct GetArtefactUsage {}
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ArtefactUsage {
-    /// Equal contents are stored, and counted, once.
+    /// The number of artefacts. Those with identical contents are stored and counted once.
     pub count: u64,
     pub size_bytes: u64,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AdoptWorkspace {
-    /// Only say what would be created.
+    /// Report which files would be created, without creating them.
     #[serde(default)]
     pub check: bool,
 }
@@ -226,6 +229,6 @@ pub struct Adoption {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct AdoptedFile {
     pub path: String,
-    /// The existing files whose text it takes in.
+    /// The existing files whose text is copied into this new file.
     pub sources: Vec<String>,
 }

@@ -1,4 +1,5 @@
-//! Proof: the lineage of a work item, and exports that anyone can verify.
+//! Operations to check a work item's history of checkpoints, and to export and import signed files that anyone can
+//! verify.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -19,7 +20,7 @@ operations! {
         routes(&[Route::new(Get, "/v1/work/{work_id}/lineage")]);
     /// Write everything, one workspace or one work item to a signed file.
     export(Export) -> Exported, Person;
-    /// Add what is new in an export, in another tool's memory, or in Markdown notes.
+    /// Import whatever is new from a Baton export, another tool's memory, or Markdown notes.
     import(Import) -> Imported, Person, writes(), in_workspace(), registers_late();
 }
 
@@ -31,10 +32,11 @@ pub struct CheckLineage {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Lineage {
     pub work_id: String,
-    /// Whether all five checks passed.
+    /// Whether the work item's history passed every check.
     pub ok: bool,
     pub checkpoints: usize,
-    /// More than one is an open fork: not tampering, and settled by a checkpoint that supersedes them all.
+    /// The number of checkpoints that nothing supersedes. More than one means that the work has forked, which is not
+    /// tampering: a checkpoint that supersedes them all resolves it.
     pub heads: usize,
     pub merged_forks: usize,
     pub checks: Vec<LineageCheck>,
@@ -46,19 +48,19 @@ pub struct LineageCheck {
     pub name: String,
     pub ok: bool,
     pub problem: Option<String>,
-    /// At most 20 checkpoint ids.
+    /// The ids of the checkpoints that failed the check, at most 20.
     pub at_fault: Option<Vec<String>>,
-    /// How many more are at fault.
+    /// The number of failed checkpoints beyond those listed in `at_fault`.
     pub left_out: Option<usize>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Export {
-    /// Absolute.
+    /// The absolute path of the file to write.
     pub path: PathBuf,
-    /// Only this workspace: its absolute path, its id, or `global`.
+    /// Export only this workspace, given as an absolute path, an id or `global`.
     pub project: Option<String>,
-    /// Only this work item.
+    /// Export only this work item.
     pub work_id: Option<String>,
 }
 
@@ -66,9 +68,9 @@ pub struct Export {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Exported {
     pub path: PathBuf,
-    /// Where the export that was at `path` is now, if it holds something that this one lacks.
+    /// The new path of the earlier export at `path`, if it was kept because it holds something that this export lacks.
     pub kept: Option<PathBuf>,
-    /// `everything`, a workspace's id or a work item's.
+    /// What was exported: `everything`, or the id of a workspace or a work item.
     pub scope: String,
     pub entries: u64,
     /// How many of the entries have no body in the file.
@@ -77,12 +79,12 @@ pub struct Exported {
     pub exported_by: String,
 }
 
-/// What `baton verify FILE` finds. After a fault, it describes only what was read up to there.
+/// The result of `baton verify FILE`. If there is a fault, the report covers only the lines before it.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ExportReport {
     pub ok: bool,
-    /// It is as its signers made it, whether or not they are those expected.
+    /// Whether the file is unchanged since it was signed. This does not say whether the signers are the expected ones.
     pub intact: bool,
     pub fault: Option<BadLine>,
     pub scope: Option<String>,
@@ -92,18 +94,18 @@ pub struct ExportReport {
     /// The fingerprint of each writer of entries.
     pub signers: Vec<String>,
     pub work_items: usize,
-    /// The work items that have an open fork, or more than one start.
+    /// The work items whose history has an unresolved fork, or more than one first checkpoint.
     pub forked: Vec<Lineage>,
-    /// Each agent's keys, in the order they were added.
+    /// Each agent's bearer keys, in the order in which they were added.
     pub keys: Vec<KeyHistory>,
-    /// What copying did to the file without changing what it says.
+    /// Harmless changes that the file picked up in copying, such as different line endings.
     pub notices: Vec<String>,
 }
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct BadLine {
-    /// From 1.
+    /// The line number, counted from 1.
     pub line: u64,
     pub id: Option<String>,
     pub cause: String,
@@ -123,26 +125,27 @@ pub struct KeyHistory {
     pub key_id: String,
     pub added_at: Timestamp,
     pub revoked_at: Option<Timestamp>,
-    /// How many entries were written with it.
+    /// How many entries were written with this key.
     pub entries: usize,
-    /// Those dated after the revocation by another writer, who may not have heard of it.
+    /// How many entries another device wrote with this key after it was revoked. That device may not have synced the
+    /// revocation yet.
     pub late_elsewhere: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Import {
-    /// Absolute.
+    /// The absolute path of the file or folder to import.
     pub path: PathBuf,
-    /// Report what would be taken, and change nothing.
+    /// Report what would be imported, without changing anything.
     #[serde(default)]
     pub dry_run: bool,
-    /// Refuse a file that anyone but these fingerprints signed or wrote in.
+    /// If not empty, refuse an export that was signed by, or has entries by, any key but those with these fingerprints.
     #[serde(default)]
     pub signers: Vec<String>,
-    /// Take plain Markdown even from a folder that holds another tool's store.
+    /// Import the folder's Markdown files as notes, even if it also holds another tool's memory store.
     #[serde(default)]
     pub notes: bool,
-    /// The export is the person's own: apply its keys, grants, rules and erasures too.
+    /// Treat the export as the user's own, and so also apply its keys, grants, rules and erasures.
     #[serde(default)]
     pub trust: bool,
 }
@@ -151,37 +154,40 @@ pub struct Import {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Imported {
     pub dry_run: bool,
-    /// Entries that are new here.
+    /// The number of entries that were new to this store.
     pub added: u64,
-    /// Those of the added that came without a body.
+    /// How many of the added entries came without a body.
     pub withheld: u64,
-    /// Those of the added whose kind this version keeps but cannot read.
+    /// How many of the added entries are of a kind that this version of Baton stores but cannot read.
     pub unknown_kinds: u64,
-    /// Entries that were here without a body, and now have it.
+    /// The number of entries that this store had without a body, and whose body the import supplied.
     pub filled: u64,
-    /// Entries that were here already.
+    /// The number of entries that this store already had.
     pub skipped: u64,
-    /// Records here that a withheld entry replaces. They are hidden until a fuller export brings its body.
+    /// The number of local records that were replaced by an entry that came without its body. They are hidden until
+    /// another import supplies that body.
     pub outdated: u64,
     /// The fingerprints of the file's signer and of every writer in it.
     pub signers: Vec<String>,
-    /// Present unless it was a Baton export. `added` and `skipped` then count facts.
+    /// Details of an import from another tool or from notes; absent for a Baton export. When present, `added` and
+    /// `skipped` count facts.
     pub moved_in: Option<MovedIn>,
-    /// Present if it was someone else's export. `added` and `skipped` then count the records that can be copied.
+    /// Details of an import of someone else's export, whose records are copied. When present, `added` and `skipped`
+    /// count those records.
     pub copied: Option<Copied>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Copied {
-    /// How many facts, cases and checkpoints are new here.
+    /// The number of new facts, cases and checkpoints, by kind.
     pub records: BTreeMap<String, u64>,
-    /// The names that their projects have in the export.
+    /// The names, in the export, of the projects that the copied records came from.
     pub projects: Vec<String>,
-    /// The export's active rules, none of which is applied.
+    /// The rules that are active in the export. They are only listed, never applied.
     pub rules: Vec<String>,
-    /// How many other records were not taken, by kind.
+    /// The number of other records that were not copied, by kind.
     pub set_aside: BTreeMap<String, u64>,
-    /// Facts from an earlier import that stand here, and that their source has since withdrawn.
+    /// Facts from an earlier import that are still current here, although their source has since withdrawn them.
     pub withdrawn: Vec<String>,
 }
 
@@ -190,11 +196,11 @@ pub struct Copied {
 pub struct MovedIn {
     /// How many facts were found, by format.
     pub found: BTreeMap<String, usize>,
-    /// The folder of the project that they go to.
+    /// The folder of the project into which the facts are imported.
     pub project: Option<PathBuf>,
-    /// Where a text was too long for one fact, and became several.
+    /// The places in the source where a text was too long for one fact, and was split into several.
     pub split: Vec<String>,
-    /// At most 1,000.
+    /// The items that were not imported, with the reasons. At most 1,000 are listed.
     pub left_out: Vec<LeftOut>,
     pub more_left_out: usize,
     pub notice: Option<String>,
@@ -202,7 +208,7 @@ pub struct MovedIn {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct LeftOut {
-    /// A file, with the line or the record if it is not all of it.
+    /// The file that the item is in, with its line or record unless the whole file was left out.
     pub place: String,
     pub reason: String,
 }

@@ -1,4 +1,4 @@
-//! The review queue: everything that waits for a person, in one list.
+//! The review queue: one list of everything that waits for the user's decision, such as approvals and conflicts.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -8,17 +8,17 @@ use serde_with::skip_serializing_none;
 use crate::Access::Person;
 
 operations! {
-    /// List what waits for a decision, most pressing first.
+    /// List the review items that wait for a decision, most urgent first.
     review_list(ListReviews) -> ReviewList, Person;
-    /// Show one item in full, open or settled.
+    /// Show one review item in full, whether or not it has been decided.
     review_show(ShowReview) -> ReviewItem, Person;
-    /// Settle an item.
+    /// Decide a review item.
     review_resolve(ResolveReview) -> ReviewItem, Person, writes();
-    /// Take a decision back, which opens the item again.
+    /// Undo the decision on a review item, which reopens it.
     review_undo(UndoReview) -> ReviewItem, Person, writes();
 }
 
-/// In the order that the queue shows them.
+/// The kinds of review item, in the order in which the queue lists them.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -40,13 +40,13 @@ pub enum ReviewKind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ReviewAction {
-    /// One side stands, and replaces the others.
+    /// Keep one of the conflicting records, which replaces the others.
     Keep,
-    /// A new value replaces all sides.
+    /// Replace all of the conflicting records with a new value.
     Merge,
     Approve,
     Reject,
-    /// Nothing changes, and the item leaves the queue.
+    /// Remove the item from the queue, and change nothing else.
     Dismiss,
 }
 
@@ -74,7 +74,7 @@ pub struct ShowReview {
 pub struct ResolveReview {
     pub review_id: String,
     pub action: ReviewAction,
-    /// The side to keep.
+    /// For the action `keep`, the id of the record to keep.
     pub record_id: Option<String>,
     /// The merged value, or a note that goes with an approval or a rejection.
     pub text: Option<String>,
@@ -93,11 +93,11 @@ pub struct ReviewItem {
     pub title: String,
     pub workspace: String,
     pub opened_at: Timestamp,
-    /// What the sides belong to, such as a work item.
+    /// The id of the record that the conflicting versions belong to, such as a work item.
     pub about_id: Option<String>,
     pub sides: Vec<ReviewSide>,
     pub actions: Vec<ReviewAction>,
-    /// Absent while it is open.
+    /// How the item was decided. Absent while it is still open.
     pub outcome: Option<ReviewOutcome>,
 }
 
@@ -106,7 +106,7 @@ pub struct ReviewSide {
     pub record_id: String,
     pub agent: String,
     pub created_at: Timestamp,
-    /// What this side says, a statement a line.
+    /// The contents of this side of the conflict, one statement per line.
     pub text: String,
 }
 

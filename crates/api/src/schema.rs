@@ -1,7 +1,7 @@
-//! Input schemas that every MCP client accepts.
+//! Simplifies input schemas to a form that every MCP client accepts.
 //!
 //! Some clients drop a whole server over a boolean schema, warn about integer formats, or fail on a list of types.
-//! Everything a model does not need also goes, since the tool list is paid for on every turn.
+//! Whatever a model does not need is removed too, since the tool list costs tokens on every turn.
 
 use schemars::Schema;
 use schemars::generate::SchemaSettings;
@@ -60,7 +60,8 @@ fn simplify(schema: &mut Schema) {
     });
 }
 
-/// The members of an enumeration that schemars wrote as alternatives, as it does once a member has a doc comment.
+/// Collects an enum's values from a list of alternatives, which is how schemars writes an enum if any variant has a doc
+/// comment.
 fn enum_members(choices: &Value) -> Option<Vec<Value>> {
     let members = choices.as_array()?.iter().map(|choice| match &choice["const"] {
         Value::Null => choice["enum"].as_array().cloned(),
@@ -69,7 +70,8 @@ fn enum_members(choices: &Value) -> Option<Vec<Value>> {
     Some(members.collect::<Option<Vec<_>>>()?.concat())
 }
 
-// Stands in for a field that takes any JSON, which has no portable schema. A doc comment would end up in each tool.
+// Supplies the schema for a field that takes any JSON, since not every client accepts the true schema for that. This is
+// not a doc comment, because that would be copied into each tool's schema.
 #[derive(schemars::JsonSchema)]
 #[serde(untagged)]
 #[allow(dead_code, reason = "only its schema is used")]

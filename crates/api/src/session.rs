@@ -74,13 +74,13 @@ pub struct UnarchiveSession {
 pub struct Session {
     pub session_id: String,
     pub updated_at: Timestamp,
-    /// An estimate of the state's size.
+    /// The estimated size of the state, in tokens.
     pub total_tokens: usize,
     pub archived: bool,
     pub expires_at: Option<Timestamp>,
     pub archived_at: Option<Timestamp>,
     pub archive_reason: Option<String>,
-    /// Set when versions were saved apart, on different devices. The next save replaces them all.
+    /// True if two devices each saved a version before they synced. The next save replaces all such versions.
     pub contested: Option<bool>,
 }
 
@@ -89,7 +89,7 @@ pub struct Session {
 pub struct SessionContents {
     #[serde(flatten)]
     pub session: Session,
-    /// Null when the session holds only checkpoints.
+    /// The saved state, or null if the session has only checkpoints.
     pub state: Json,
     pub checkpoint: Option<Checkpoint>,
 }

@@ -1,10 +1,11 @@
-//! Who listens on the socket. Another user could take its name while no daemon runs, and would be sent every call.
+//! Checks which OS user is listening on the daemon's socket. While no daemon runs, another user could take the socket's
+//! name and receive every call.
 
 use std::io;
 
 use interprocess::local_socket::Stream;
 
-/// Refuses a connection whose other end is not this user's.
+/// Fails unless the other end of the connection belongs to the current user.
 pub(crate) fn check(stream: &Stream) -> io::Result<()> {
     if is_ours(stream)? {
         return Ok(());
@@ -18,14 +19,14 @@ fn is_ours(stream: &Stream) -> io::Result<bool> {
     Ok(stream.peer_creds()?.euid() == Some(rustix::process::geteuid().as_raw()))
 }
 
-/// No user can make a pipe in another's name, short of an administrator.
+/// Whether the current user owns the named pipe. Only an administrator could create a pipe in another user's name.
 #[cfg(windows)]
 fn is_ours(stream: &Stream) -> io::Result<bool> {
     use std::os::windows::io::AsHandle;
 
     use windows_permissions::constants::{SeObjectType, SecurityInformation};
 
-    /// The owner of the pipe of release 0.1, if that was run elevated.
+    /// The Administrators group, which owns the pipe if a daemon of release 0.1 was run elevated.
     const ADMINISTRATORS: &str = "S-1-5-32-544";
 
     let Stream::NamedPipe(pipe) = stream;

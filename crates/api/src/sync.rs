@@ -15,17 +15,17 @@ operations! {
     sync_status(GetSyncStatus) -> SyncStatus, Local;
     /// Start syncing through a remote, as the first device.
     sync_init(InitSync) -> Paired, Person, writes();
-    /// Make a code with which another device joins.
+    /// Create an invite code with which another device can join.
     sync_invite(MakeInvite) -> Invitation, Person, writes();
-    /// Join the devices that use a remote, keeping all that is here.
+    /// Join the devices that sync through a remote. This device's own data is kept.
     sync_join(JoinSync) -> Paired, Person, writes();
-    /// Remove a device, and start a key that it never gets.
+    /// Remove a paired device, and switch to a new encryption key that it never receives.
     sync_remove(RemoveDevice) -> DeviceRemoved, Person, writes();
     /// Sync through one more remote, or give a bucket new credentials.
     sync_add_remote(AddRemote) -> Synced, Person, writes();
     /// Stop using a remote. Its files stay.
     sync_drop_remote(DropRemote) -> SyncStatus, Person, writes();
-    /// Choose what leaves this device, and when.
+    /// Change which data this device syncs, and whether it syncs in the background.
     sync_configure(ConfigureSync) -> SyncStatus, Person, writes();
     /// Forget the pairing on this device. Its data stays.
     sync_leave(LeaveSync) -> SyncStatus, Person, writes();
@@ -33,7 +33,7 @@ operations! {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RunSync {
-    /// Read every pack again, to find and mend those that have decayed.
+    /// Download and check every file of entries on the remotes again, and replace any that are damaged.
     #[serde(default)]
     pub check: bool,
 }
@@ -41,10 +41,10 @@ pub struct RunSync {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct GetSyncStatus {}
 
-/// How to reach a bucket. The credentials go to the keychain.
+/// The settings for connecting to an S3 bucket. The credentials are stored in the keychain.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct BucketAccess {
-    /// For any store but Amazon's.
+    /// The URL of the S3 service. Not needed for Amazon's.
     pub endpoint: Option<String>,
     pub region: Option<String>,
     pub access_key_id: Option<String>,
@@ -66,7 +66,7 @@ pub struct JoinSync {
     /// A folder's absolute path, or `s3://BUCKET/PREFIX`.
     pub remote: String,
     pub bucket: Option<BucketAccess>,
-    /// An invite, or the recovery code.
+    /// An invite code from a paired device, or the recovery code.
     pub invite: String,
     /// What the other devices call this one. Default: its host name.
     pub name: Option<String>,
@@ -74,16 +74,16 @@ pub struct JoinSync {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct MakeInvite {
-    /// Default 7 days.
+    /// How long the invite is valid. Default 7 days.
     pub ttl_seconds: Option<u64>,
-    /// Make a new recovery code instead, which retires the old one.
+    /// Create a new recovery code instead of an invite. The old recovery code stops working.
     #[serde(default)]
     pub recovery: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RemoveDevice {
-    /// Its id or its name.
+    /// The id or name of the device to remove.
     pub device: String,
 }
 
@@ -103,11 +103,11 @@ pub struct DropRemote {
 pub struct ConfigureSync {
     /// A project, by path or id, whose contents are not to leave this device.
     pub keep_local: Option<String>,
-    /// A project that is no longer to be kept local.
+    /// A project, by path or id, that was kept on this device only and may now be synced.
     pub share: Option<String>,
-    /// Larger artefacts are neither sent nor fetched.
+    /// The size limit for syncing artefacts. Larger ones are neither uploaded nor downloaded.
     pub artefact_cap_bytes: Option<u64>,
-    /// Whether to sync without being asked.
+    /// Whether to sync automatically in the background.
     pub background: Option<bool>,
 }
 
@@ -118,9 +118,9 @@ pub struct LeaveSync {}
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Paired {
     pub device_id: String,
-    /// For the next device. Only `sync_init` gives one.
+    /// An invite code for the next device to join with. Only `sync_init` returns one.
     pub invite: Option<String>,
-    /// Shown once, by the first `sync_init`.
+    /// A reusable code for joining if all devices are lost. It is shown only once, by the first `sync_init`.
     pub recovery_code: Option<String>,
     pub remotes: Vec<Exchange>,
 }
@@ -129,9 +129,9 @@ pub struct Paired {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Invitation {
     pub invite: String,
-    /// Absent for a recovery code.
+    /// When the invite expires. Absent for a recovery code, which does not.
     pub expires_at: Option<Timestamp>,
-    /// The code works at a remote once this device has synced with it.
+    /// The result of syncing with each remote. The code works at a remote only after that sync has succeeded.
     pub remotes: Vec<Exchange>,
 }
 
@@ -140,7 +140,8 @@ pub struct Synced {
     pub remotes: Vec<Exchange>,
     /// Whether this device has been removed, so that it receives nothing new.
     pub removed: bool,
-    /// The artefacts whose bytes are damaged here. They were not sent, and no remote had a copy to mend them with.
+    /// The ids of artefacts whose local copy is damaged. They were not uploaded, and no remote had a copy to repair
+    /// them from.
     #[serde(default)]
     pub damaged_artefacts: Vec<String>,
 }
@@ -148,12 +149,12 @@ pub struct Synced {
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct DeviceRemoved {
-    /// A new one, shown once, if the old one was made on the removed device.
+    /// A new recovery code, shown only once. It is created if the old code was created on the removed device.
     pub recovery_code: Option<String>,
     pub remotes: Vec<Exchange>,
 }
 
-/// What passed between this device and one remote.
+/// The result of syncing with one remote.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Exchange {
@@ -162,19 +163,19 @@ pub struct Exchange {
     pub entries_sent: u64,
     pub artefacts_received: u64,
     pub artefacts_sent: u64,
-    /// Entries of removed devices, which went to the review queue.
+    /// The number of entries from removed devices that were held for the user's review.
     pub entries_held: u64,
     pub unread: Vec<Unread>,
-    /// Why it stopped short. What had passed until then stays.
+    /// Why the sync stopped early. Whatever was transferred before the error is kept.
     pub error: Option<Error>,
 }
 
-/// A file on a remote that has not been taken in.
+/// A file on a remote that this device could not read into its store.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Unread {
     pub file: String,
     pub reason: String,
-    /// False for one that only waits for another.
+    /// True if the file was rejected; false if it only has to wait for another file to arrive.
     pub refused: bool,
 }
 
@@ -189,7 +190,7 @@ pub struct SyncStatus {
     pub kept_local: Vec<LocalProject>,
     pub artefact_cap_bytes: u64,
     pub background: bool,
-    /// Present while files are passing.
+    /// The progress of the current transfer, if there is one.
     pub progress: Option<Progress>,
 }
 
@@ -198,10 +199,10 @@ pub struct SyncStatus {
 pub struct RemoteStatus {
     pub remote: String,
     pub synced_at: Option<Timestamp>,
-    /// Entries that it lacked when it was last seen, and those written since.
+    /// The number of entries to upload: those that the remote lacked at the last sync, and those written since.
     pub entries_waiting: u64,
     pub unread: Vec<Unread>,
-    /// Why the last attempt failed.
+    /// Why the last sync with this remote failed.
     pub error: Option<Error>,
 }
 
@@ -213,9 +214,9 @@ pub struct Device {
     pub is_this: bool,
     pub removed: bool,
     pub joined_at: Timestamp,
-    /// The time of its newest entry here.
+    /// The time of the newest entry that this store has from the device.
     pub heard_at: Timestamp,
-    /// Its entries that wait in the review queue.
+    /// The number of the device's entries that are held for the user's review.
     pub entries_held: u64,
 }
 
@@ -227,7 +228,7 @@ pub struct LocalProject {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Progress {
-    /// Such as `Receiving from /media/stick`.
+    /// A description of the current step, such as `Receiving from /media/stick`.
     pub doing: String,
     pub done: u64,
     pub total: u64,

@@ -1,8 +1,9 @@
-//! Wording that every surface shares.
+//! Helpers for the text shown to users and models, shared by the command line, the daemon and the window.
 
 use jiff::Timestamp;
 
-/// Stored text as one harmless line: it cannot end a quotation, move a terminal's cursor or reverse what follows.
+/// Escapes stored text to one safe line, which cannot break out of a quotation, move a terminal's cursor or reverse the
+/// text after it.
 pub fn printable(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for word in text.split_whitespace() {
@@ -16,12 +17,12 @@ pub fn printable(text: &str) -> String {
     line
 }
 
-/// A control character, or one that reverses the text after it.
+/// Whether `c` is a control character, or a bidirectional control that could reverse the text after it.
 pub fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// How long before `now` something happened, to the precision that a reader cares about.
+/// Says roughly how long before `now` the time `then` was, such as "4 min ago".
 pub fn ago(then: Timestamp, now: Timestamp) -> String {
     match now.duration_since(then).as_mins() {
         ..0 => "ahead of this clock".to_owned(),
@@ -32,7 +33,7 @@ pub fn ago(then: Timestamp, now: Timestamp) -> String {
     }
 }
 
-/// Several notices as the one that an answer carries, if there are any.
+/// Joins optional notices into the single `notice` field of a reply.
 pub fn join_notices(notices: impl IntoIterator<Item = Option<String>>) -> Option<String> {
     notices.into_iter().flatten().reduce(|all, next| format!("{all} {next}"))
 }

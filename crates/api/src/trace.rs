@@ -9,37 +9,39 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-/// The most that a trace takes as JSON.
+/// The largest allowed size of a trace, as JSON.
 pub const MOST_BYTES: usize = 16 << 10;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Trace {
-    /// Where the conversation began.
+    /// The working folder in which the conversation began.
     pub first_folder: Option<PathBuf>,
-    /// Where the conversation last worked.
+    /// The conversation's most recent working folder.
     pub folder: Option<PathBuf>,
     /// The branch that the client last recorded, which may be out of date.
     pub branch: Option<String>,
-    /// Whether a program started it, with no person to answer.
+    /// Whether a program started the conversation, with no user to answer prompts.
     pub is_headless: bool,
-    /// The conversation that this one was forked from. The history that was copied from there is not among the steps.
+    /// The id of the conversation that this one was forked from. The history copied from there is not included in
+    /// `steps`.
     pub forked_from: Option<String>,
-    /// The id of the work item or conversation whose brief `baton continue` gave it.
+    /// If `baton continue` started this conversation, the id of the work item or conversation that it took over.
     pub took_over: Option<String>,
-    /// Oldest first. When room runs out, the first request and the latest steps of each kind stay.
+    /// What happened in the conversation, oldest first. If the trace grows too large, the first request and the latest
+    /// steps of each kind are kept.
     pub steps: Vec<Step>,
-    /// The open items of the agent's own plan, in order.
+    /// The unfinished items on the agent's own to-do list, in order.
     pub todos: Vec<String>,
-    /// When that plan last changed.
+    /// When the to-do list last changed.
     pub planned_at: Option<Timestamp>,
     pub ending: Ending,
     /// The time of the last record that shows activity, never the file's modification time.
     pub active_at: Option<Timestamp>,
-    /// How many requests are not among the steps, for lack of room.
+    /// The number of the user's requests that were dropped from `steps` to keep the trace small.
     pub requests_left_out: usize,
-    /// How many edited files are not among the steps, for lack of room.
+    /// The number of edited files that were dropped from `steps` to keep the trace small.
     pub files_left_out: usize,
     /// Whether the middle of a large session file has yet to be read.
     pub is_partial: bool,
@@ -55,15 +57,15 @@ pub struct Step {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
-    /// What the person typed. A long one is clipped in the middle.
+    /// What the user typed. A long request is shortened by removing its middle.
     Request { text: String },
-    /// The person's answer to the agent's question, or their reason for refusing an action.
+    /// The user's answer to the agent's question, or their reason for refusing an action.
     Answer { question: Option<String>, text: String },
-    /// What the agent said to the person. A long one is clipped in the middle.
+    /// What the agent said to the user. A long message is shortened by removing its middle.
     Message { text: String },
-    /// A file was written, moved or deleted. Only its last edit is a step.
+    /// A file was written, moved or deleted. Only the last edit of each file is kept.
     Edit { path: PathBuf },
-    /// A test, build or lint command. Only its last run is a step.
+    /// A test, build or lint command was run. Only the last run of each command is kept.
     Check { command: String, outcome: Outcome },
     /// A `git commit` succeeded.
     Commit { id: Option<String>, subject: Option<String> },
@@ -73,15 +75,15 @@ pub enum Event {
     Switch { branch: String },
 }
 
-/// How a check ended.
+/// The result of a test, build or lint command.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Passed,
     Failed,
-    /// It ended, and neither its exit status nor its output says how.
+    /// The command finished, but neither its exit status nor its output shows whether it passed.
     Unknown,
-    /// It had not ended when the session file did.
+    /// The command was still running at the end of the session file.
     Running,
 }
 

@@ -1,6 +1,7 @@
-//! What passes over the socket, one JSON value a line: the daemon's [`Greeting`], then a [`Reply`] to each [`Request`].
+//! The protocol on the daemon's socket, one JSON value per line: the daemon sends a [`Greeting`], then a [`Reply`] to
+//! each [`Request`].
 //!
-//! Clients outlive daemons and the reverse, so fields here are only ever added, and added ones are optional.
+//! A client and a daemon may be of different versions, so fields may only be added, and new fields must be optional.
 
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
@@ -17,36 +18,38 @@ pub struct Greeting {
     pub pid: u32,
 }
 
-/// Who is on the other end, beyond being the socket's owner. It comes from a client's configuration or shell.
+/// Who is calling over the socket: the user or a named agent. It is taken from a coding agent's configuration or from
+/// the shell's variables.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Identity {
     #[default]
     Person,
-    /// The person, on their word, from inside the named agent's shell.
+    /// The user, who passed `--as-person` in a shell that belongs to the named agent.
     PersonInShellOf(String),
     Agent(String),
 }
 
-/// Where calls come from.
+/// Who is making a client's calls, and from which folder.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Origin {
     pub identity: Identity,
     /// The working directory.
     #[serde(default, with = "any_path")]
     pub folder: Option<PathBuf>,
-    /// `--workspace`: a path or an id, which stands in for the working directory.
+    /// The value of `--workspace`: a path or an id, used instead of the working directory to choose the project.
     pub workspace: Option<String>,
-    /// Names one `baton mcp` process, so that the daemon can remember what it was shown.
+    /// Identifies one `baton mcp` process, so that the daemon can remember which records it has shown to that process.
     pub run: Option<String>,
-    /// What may tell which of the agent's conversations this is.
+    /// Details that help the daemon work out which of the agent's conversations is calling.
     #[serde(default)]
     pub clues: Box<Clues>,
-    /// When a hook that needs a verdict stops waiting for it. Such a call runs no git and registers nothing.
+    /// The time at which the calling hook stops waiting for a verdict. To be quick, a call with a deadline runs no git
+    /// commands and registers no agent or project.
     pub deadline: Option<jiff::Timestamp>,
 }
 
-/// A path as text or, where it is not Unicode, as the system's own bytes.
+/// Serialises a path as a string or, if it is not valid Unicode, as the OS's raw bytes.
 mod any_path {
     use std::ffi::OsString;
     use std::path::PathBuf;
@@ -75,7 +78,7 @@ mod any_path {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Request {
-    /// A write sent twice under one id is applied once.
+    /// A unique id for the request. A write that is sent twice with the same id is applied only once.
     pub id: String,
     pub origin: Origin,
     pub operation: String,
@@ -98,7 +101,7 @@ pub fn write_line(mut writer: impl Write, message: &impl Serialize) -> io::Resul
 
 pub enum Line {
     Whole(Vec<u8>),
-    /// The two ends of a line past the limit, which may still say which request it was.
+    /// The line was over the limit. Only its start and end are kept, since they may contain the request's id.
     TooLong(Vec<u8>),
     End,
 }

@@ -1,4 +1,4 @@
-//! Workspaces: projects, wherever their folders are.
+//! Operations on workspaces. A workspace is a project, and covers all of its folders, worktrees and clones.
 
 use std::path::PathBuf;
 
@@ -11,7 +11,7 @@ use crate::init::WatchedFolder;
 operations! {
     /// List the known projects, and the watched folders with their status.
     workspace_list(ListWorkspaces) -> WorkspaceList, Person;
-    /// Make this workspace and another one, or part them again.
+    /// Join this workspace and another into one, or undo that.
     workspace_link(LinkWorkspaces) -> WorkspaceList, Person, writes(), in_workspace();
 }
 
@@ -20,7 +20,7 @@ pub struct ListWorkspaces {}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct LinkWorkspaces {
-    /// A path or an id.
+    /// The other workspace, as a path or an id.
     pub other: String,
     #[serde(default)]
     pub undo: bool,
@@ -36,9 +36,9 @@ pub struct WorkspaceList {
 pub struct Workspace {
     pub workspace_id: String,
     pub name: String,
-    /// Other ids of the same project.
+    /// The ids of other workspaces that have been joined with this one.
     pub joined: Vec<String>,
     pub remotes: Vec<String>,
-    /// Where it is on this machine.
+    /// The project's folders on this machine.
     pub folders: Vec<PathBuf>,
 }

@@ -14,7 +14,8 @@ use serde::Serialize;
 
 use crate::{shell, terminal};
 
-/// Errors are worded for every surface. Where one names a tool, a person is given the command.
+/// Replacements for the text of errors. The daemon's messages name MCP tools, but a user at a terminal needs the
+/// equivalent command.
 const COMMANDS_FOR_TOOLS: [(&str, &str); 6] = [
     ("`list_work`", "`baton work list`"),
     ("`resume` gives the ids of the heads", "`baton work log` gives the ids"),
@@ -32,13 +33,13 @@ pub struct Options {
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
-    /// Act in this project, not the one of the working directory
+    /// Act in this project, instead of the one that contains the working directory
     #[arg(long, global = true, value_name = "PATH|ID")]
     pub workspace: Option<String>,
     /// Use this data folder, whatever BATON_HOME says
     #[arg(long, global = true, value_name = "DIR")]
     pub home: Option<PathBuf>,
-    /// Say that a person is typing in this agent's shell; it is recorded
+    /// Act as the user although this is a coding agent's shell; each use is recorded
     #[arg(long, global = true)]
     as_person: bool,
 }
@@ -61,12 +62,12 @@ impl Console {
         self.options.json
     }
 
-    /// The same console, acting in this folder.
+    /// A copy of this console whose calls act in the project at `folder`.
     pub fn at(&self, folder: &Path) -> Self {
         Self::new(Options { workspace: Some(folder.display().to_string()), ..self.options.clone() })
     }
 
-    /// In a coding agent's shell, a command acts as that agent.
+    /// Who the command acts as. In a coding agent's shell it is that agent, unless `--as-person` is given.
     pub fn identity(&self) -> Identity {
         match (shell::agent(), self.options.as_person) {
             (None, _) => Identity::Person,
@@ -75,7 +76,8 @@ impl Console {
         }
     }
 
-    /// Refuses a command of the person's in an agent's shell. The daemon cannot, for one that does its work in this process.
+    /// Refuses a user-only command in an agent's shell. The daemon cannot enforce this for commands that do their work
+    /// in this process.
     pub fn permit_command(&self) -> Result<()> {
         let Identity::Agent(agent) = self.identity() else { return Ok(()) };
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
@@ -90,7 +92,8 @@ impl Console {
 
     /// A client that reports a stopped daemon, and does not start one.
     pub fn passive_client(&self, identity: Identity) -> Result<Client> {
-        // A working directory that is gone is sent as an empty path, since no folder at all would mean global.
+        // If the working directory has been deleted, send an empty path. Sending no folder would make the call act on
+        // global records.
         let folder = Some(std::env::current_dir().unwrap_or_default());
         let conversation = match &identity {
             Identity::Agent(agent) => shell::conversation(agent),
@@ -112,7 +115,7 @@ impl Console {
         self.client()?.call(input)
     }
 
-    /// Prints `output` as JSON or, for a person, as `describe` words it.
+    /// Prints `output` as JSON if `--json` was given, and otherwise as the text that `describe` returns.
     pub fn show<T: Serialize>(&self, output: &T, describe: impl FnOnce(&T) -> String) -> Outcome {
         let text = if self.options.json {
             terminal::harmless_json(&serde_json::to_string_pretty(output).map_err(Error::internal)?)
@@ -122,7 +125,7 @@ impl Console {
         written(writeln!(std::io::stdout(), "{text}"))
     }
 
-    /// Prints something ahead of the result, for a person only.
+    /// Prints a message ahead of the result, unless `--json` was given.
     pub fn tell(&self, text: &str) {
         if !self.options.json {
             let _ = writeln!(std::io::stdout(), "{}", terminal::harmless(text));
@@ -137,7 +140,7 @@ impl Console {
         ExitCode::FAILURE
     }
 
-    /// Words an error on standard error, whatever standard output gets.
+    /// Prints an error on standard error as text, even if `--json` was given.
     pub fn warn(&self, error: &Error) {
         let mut next_step = error.next_step.clone();
         if !self.options.json {
@@ -151,7 +154,7 @@ impl Console {
     }
 }
 
-/// Gives a program that asked for JSON some, even though its command line could not be read.
+/// Prints a command-line error as JSON if `--json` is among the arguments, since the calling program expects JSON.
 pub fn report_misuse(error: &clap::Error) {
     if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
         let text = error.to_string();
@@ -165,7 +168,8 @@ fn print_as_json(error: &Error) {
     let _ = writeln!(std::io::stdout(), "{}", terminal::harmless_json(&json));
 }
 
-/// What a write to standard output comes to. A reader that has left, as `head` does, is no fault.
+/// Converts the result of writing to standard output into the command's outcome. A closed pipe, as with `| head`, is
+/// not an error.
 pub fn written(result: std::io::Result<()>) -> Outcome {
     match result {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -175,12 +179,12 @@ pub fn written(result: std::io::Result<()>) -> Outcome {
     }
 }
 
-/// This binary, which also runs the daemon.
+/// The path of the running `baton` binary, which is also used to start the daemon.
 pub fn program() -> Result<PathBuf> {
     std::env::current_exe().map_err(Error::internal)
 }
 
-/// The daemon has another working directory.
+/// Makes a path absolute before it is sent to the daemon, which has a different working directory.
 pub fn absolute(path: &Path) -> Result<PathBuf> {
     let whole = std::path::absolute(path).map_err(|error| Error::file("find", path, &error))?;
     if whole.to_str().is_none() {
@@ -189,7 +193,8 @@ pub fn absolute(path: &Path) -> Result<PathBuf> {
     Ok(whole)
 }
 
-/// Rows under their headings, or `when_empty`. An empty column is left out. Cells may hold stored text.
+/// Formats a table, or returns `when_empty` if there are no rows. Empty columns are left out, and cells may safely
+/// contain untrusted text.
 pub fn table<const N: usize>(
     headings: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
@@ -206,7 +211,7 @@ pub fn table<const N: usize>(
         if rows.iter().all(|row| row[index].is_empty()) {
             column.set_constraint(ColumnConstraint::Hidden);
         } else if rows.iter().all(|row| row[index].len() <= 24 && !row[index].contains(' ')) {
-            // A narrow terminal wraps prose. It must not break an id, which is there to be copied.
+            // In a narrow terminal other columns may wrap, but an id must stay on one line so that it can be copied.
             column.set_constraint(ColumnConstraint::ContentWidth);
         }
     }
@@ -214,23 +219,23 @@ pub fn table<const N: usize>(
     if table.is_empty() { when_empty.to_owned() } else { table.trim_fmt() }
 }
 
-/// The line under a list that has more pages.
+/// The footer that tells the user how to get the next page of a list. It is empty on the last page.
 pub fn more(left_out: usize, next_cursor: Option<&str>) -> String {
     next_cursor
         .map_or_else(String::new, |cursor| format!("\n{left_out} more: add --cursor {cursor}"))
 }
 
-/// Such as "1 fact" and "2 facts".
+/// Formats a number with the singular or plural noun: "1 fact", "2 facts".
 pub fn count(number: impl TryInto<u8> + std::fmt::Display + Copy, one: &str, many: &str) -> String {
     format!("{number} {}", if matches!(number.try_into(), Ok(1)) { one } else { many })
 }
 
-/// A time on this machine's clock, to the minute.
+/// Formats a time in the local time zone, to the minute.
 pub fn local_time(time: Timestamp) -> String {
     time.to_zoned(TimeZone::system()).strftime("%F %R %Z").to_string()
 }
 
-/// A variant as the JSON has it, with spaces.
+/// An enum variant's JSON name, with spaces in place of underscores.
 pub fn word(variant: impl Serialize) -> String {
     serde_json::json!(variant).as_str().unwrap_or_default().replace('_', " ")
 }

@@ -1,6 +1,7 @@
-//! Help: commands in groups, and examples.
+//! Builds `baton --help`, with commands in groups and with examples.
 //!
-//! It is put together only once parsing has failed, which asking for help does, so no other run pays for it.
+//! This is done only after parsing has failed (which is how clap reports `--help`), so ordinary commands do not pay for
+//! it.
 
 use std::fmt::Write;
 
@@ -9,7 +10,7 @@ use clap::{Command, CommandFactory, FromArgMatches};
 
 use crate::Arguments;
 
-/// A command that is in none is still listed, under [`UNGROUPED`].
+/// The headings of the help, and the commands under each. Any other command is listed under [`UNGROUPED`].
 const GROUPS: &[(&str, &[&str])] = &[
     ("Get started", &["setup", "demo", "ui", "doctor", "completions", "man"]),
     ("Work", &["continue", "resume", "work", "conversation", "handoff", "review", "lease"]),
@@ -21,7 +22,8 @@ const GROUPS: &[(&str, &[&str])] = &[
 ];
 const UNGROUPED: &str = "Other commands";
 
-/// What follows `baton`. Each is shown in the help of its command, and of the commands above that.
+/// Example command lines, without the leading `baton`. Each is shown in the help of its subcommand and of that
+/// subcommand's parents.
 const EXAMPLES: &[&str] = &[
     "setup --dry-run",
     "continue",
@@ -95,7 +97,7 @@ const FIRST_EXAMPLES: &[&str] = &[
 const FOOTNOTE: &str = "`baton COMMAND --help` says more. The start of an id will do for the whole.\n\
                         Exit status: 0 done, 1 refused or failed a check, 2 wrong usage, 3 not running.";
 
-/// The command line; or else help or the fault, and an exit.
+/// Parses the command line. For `--help` or a mistake, the returned error holds the full help or the message.
 pub fn parse() -> Result<Arguments, clap::Error> {
     let read = |command: Command| Arguments::from_arg_matches(&command.try_get_matches()?);
     read(Arguments::command()).or_else(|_| read(explained()))
@@ -109,7 +111,7 @@ pub fn explained() -> Command {
         groups(&root)
     );
     let after = format!("{}\n{FOOTNOTE}", examples(&root, FIRST_EXAMPLES).ansi());
-    // With no heading of their own, the global options are what `{options}` gives.
+    // Clear the global options' heading, because the template's `{options}` lists only options that have none.
     root.mut_args(|option| option.help_heading(None)).help_template(template).after_help(after)
 }
 
@@ -139,7 +141,8 @@ fn groups(root: &Command) -> String {
     text
 }
 
-/// `path` is the words that lead to `command`, each followed by a space.
+/// Adds examples to the help of each subcommand of `command`. `path` is the subcommand names that lead to `command`,
+/// each followed by a space.
 fn with_examples(command: Command, path: &str) -> Command {
     command.mut_subcommands(|command| {
         let path = format!("{path}{} ", command.get_name());

@@ -33,7 +33,7 @@ enum Command {
     Setup(commands::setup::Setup),
     /// Watch one agent be cut off and another carry on, in a throw-away repository
     Demo(demo::Demo),
-    /// Open the screens in a browser, through a one-time link
+    /// Open Baton's window in a browser, through a one-time link
     Ui(commands::ui::Ui),
     /// Start another agent here, with the brief of the work that one left unfinished
     Continue(commands::carry_on::Continue),
@@ -42,7 +42,7 @@ enum Command {
     /// Search, add and correct facts
     #[command(subcommand)]
     Memory(memory::Command),
-    /// See and settle what needs you
+    /// See and decide what waits for your review
     #[command(subcommand)]
     Review(review::Command),
     /// Set rules for agents, and check an action against them
@@ -54,7 +54,7 @@ enum Command {
     /// See what Baton has read of your agents' chats
     #[command(subcommand)]
     Conversation(commands::conversation::Command),
-    /// Park large outputs, and read them back
+    /// Store large outputs, and read them back
     #[command(subcommand)]
     Artefact(artefact::Command),
     /// See which agent has leased what, and end a lease
@@ -71,9 +71,9 @@ enum Command {
     Agent(agent::Command),
     /// Check a workspace's instruction and state files
     Init(commands::init::Init),
-    /// Wake lightly: give the next action from STATE.md and TODO.md
+    /// Quickly check the state files, and give the next action from STATE.md and TODO.md
     Boot(commands::boot::Boot),
-    /// Look for planted instructions and hidden text in files
+    /// Look for prompt injection and hidden text in files
     Scan(commands::scan::Scan),
     /// List and watch projects, and join two into one
     #[command(subcommand)]
@@ -94,20 +94,20 @@ enum Command {
     Sync(commands::sync::Sync),
     /// Write every entry and artefact to one file
     Backup(commands::backup::Backup),
-    /// Put a backup in place of the store
+    /// Replace the store with a backup
     Restore(commands::backup::Restore),
     /// Write everything, one project or one work item to a signed file
     Export(export::Export),
-    /// Take in an export, another tool's memory, or Markdown notes
+    /// Import an export, another tool's memory, or Markdown notes
     Import(import::Import),
     /// Destroy a record's text for good
     Erase(erase::Erase),
-    /// Make all views again from the log
+    /// Rebuild all derived tables and indexes from the log
     Rebuild,
     /// Choose where secrets are kept
     #[command(subcommand)]
     Secrets(store::Secrets),
-    /// Fetch the model that lets search go by meaning
+    /// Download the model that lets search match by meaning
     #[command(subcommand)]
     Model(commands::model::Command),
     /// Print a script that completes commands in your shell
@@ -119,7 +119,7 @@ enum Command {
     Service(commands::service::Command),
     /// Run the daemon in the foreground
     Serve(daemon::Serve),
-    /// Check every part, and say how to mend each that fails
+    /// Check every part of Baton, and say how to fix each that fails
     Doctor,
     /// Describe the daemon, without starting it
     Status,
@@ -175,8 +175,9 @@ impl Command {
     }
 }
 
-/// On Windows a child inherits these whatever it is given in their place, so a caller that reads a command's output to
-/// its end would wait for the daemon that the command started. Copies cannot be inherited.
+/// Replaces the standard streams with copies that cannot be inherited. On Windows a child process inherits the
+/// originals even when it is given other streams, so a caller that reads this command's output to the end would wait
+/// until the daemon exits.
 #[cfg(windows)]
 fn keep_streams_from_children() {
     use filedescriptor::{FileDescriptor, StdioDescriptor};
@@ -187,7 +188,8 @@ fn keep_streams_from_children() {
     ];
 }
 
-/// A hook runs before every tool of every agent, so its command line is read without building the other commands.
+/// A smaller parser for `baton hook` alone. Hooks run before every tool call, so they skip the cost of building the
+/// parser for all commands.
 #[derive(Parser)]
 struct HookArguments {
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! What is particular to a terminal: text that it must not act on, colour, and signs of life.
+//! Terminal output: escaping control characters, colour, and progress indicators.
 
 use std::io::{IsTerminal, stderr};
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -8,15 +8,15 @@ use baton_api::is_unprintable;
 use clap::builder::styling::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
 
-/// Work that ends within one tick shows nothing.
+/// How often a progress indicator is redrawn. Work that finishes within one tick shows no indicator.
 const TICK: Duration = Duration::from_millis(150);
 
-/// Keeps the layout, and nothing else that a terminal would obey.
+/// Replaces every character that a terminal would treat as a command, except line breaks and tabs.
 pub fn harmless(text: &str) -> String {
     text.replace(|c| is_unprintable(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }
 
-/// The same JSON, with escapes for the controls that JSON itself lets through.
+/// Escapes the control characters that JSON allows unescaped, so that the JSON is safe to print in a terminal.
 pub fn harmless_json(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {
@@ -29,7 +29,7 @@ pub fn harmless_json(json: &str) -> String {
     escaped
 }
 
-/// Text for standard error, in red where that is wanted.
+/// Colours text red for standard error, if that is a terminal and `NO_COLOR` is not set.
 pub fn alarming(text: &str) -> String {
     if !is_lively() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
         return text.to_owned();
@@ -43,7 +43,8 @@ pub fn while_showing<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
     while_drawing("{spinner} {msg} ({elapsed})", |bar| bar.set_message(doing), work)
 }
 
-/// Does `work`, and on a terminal shows a bar of this template, which `update` brings up to date at each tick.
+/// Runs `work` while showing, on a terminal, a progress bar in the style of `template`. `update` is called at each tick
+/// to refresh the bar.
 pub fn while_drawing<T>(
     template: &str,
     update: impl Fn(&ProgressBar) + Send,

@@ -1,4 +1,5 @@
-//! The command lines that set-up registers, and how they are known again.
+//! Builds the command lines that set-up registers for Baton's server and hooks, and recognises them in a client's
+//! configuration.
 
 use std::path::{Path, PathBuf};
 
@@ -20,7 +21,7 @@ impl Commands {
         Ok(Self { client, program, home: data.map(text).transpose()? })
     }
 
-    /// Those that go with a server that is registered already, perhaps by another copy of Baton.
+    /// The commands that match an already registered server entry, which another copy of Baton may have written.
     pub fn beside(server: &Server, client: &'static str) -> Self {
         Self {
             client,
@@ -43,25 +44,27 @@ impl Commands {
             .collect()
     }
 
-    /// A hook's program and arguments, up to its moment.
+    /// The hook's program and arguments, except for the last argument, which names the event (`start`, `stop` and so
+    /// on).
     pub fn hook(&self) -> Vec<String> {
         let words =
             [self.program()].into_iter().chain(self.home_option()).chain(["hook", self.client]);
         words.map(Into::into).collect()
     }
 
-    /// A hook as a line for a shell.
+    /// The hook's full command for the event `moment`, quoted for a shell.
     pub fn hook_line(&self, moment: &str) -> String {
         let hook = self.hook();
         let words = hook.iter().map(String::as_str).chain([moment]);
         if cfg!(windows) {
             return Vec::from_iter(words.map(quoted_for_windows)).join(" ");
         }
-        // Quoting fails only on a NUL, which is allowed here and which no path holds.
+        // Quoting cannot fail: its only error is a NUL byte, which `allow_nul` permits.
         shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
     }
 
-    /// If a line is this client's hook and nothing more, whichever copy of Baton wrote it: the line as it should be.
+    /// If `line` is just a `baton hook` command for this client, written by any copy of Baton, returns the up-to-date
+    /// version of that line.
     pub fn renewed_hook(&self, line: &str, moment: &str) -> Option<String> {
         let words = shlex::split(line)?;
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
@@ -84,7 +87,7 @@ impl Commands {
     }
 }
 
-/// The entry named `baton` among a client's servers.
+/// The entry named `baton` among the MCP servers in a client's configuration.
 pub struct Server {
     /// The program, then its arguments.
     pub command: Vec<String>,
@@ -98,7 +101,8 @@ impl Server {
         self.command.first().map_or("", String::as_str)
     }
 
-    /// Another program may go by the same name, and the person may have registered Baton over HTTP.
+    /// Whether the entry really runs Baton over stdio. Another program could be registered as `baton`, or the user
+    /// could have registered Baton over HTTP.
     pub fn is_ours(&self) -> bool {
         let has = |word| self.command.iter().any(|argument| argument == word);
         is_named_baton(self.program()) || has("mcp") && has("--agent")
@@ -115,8 +119,9 @@ impl Server {
     }
 }
 
-/// A client's shell there may be bash, cmd or PowerShell. Double quotes are all that they share, and PowerShell takes a
-/// line that starts with one for a string, so only the names that need them get them: `C:/"Program Files"/baton.exe`.
+/// Quotes a word so that it works in bash, cmd and PowerShell, any of which a client may use on Windows. They share
+/// only double quotes, and PowerShell treats a line that starts with one as a string. So only the path components that
+/// need quotes get them: `C:/"Program Files"/baton.exe`.
 fn quoted_for_windows(word: &str) -> String {
     let is_plain = |name: &str| name.chars().all(|c| c.is_alphanumeric() || "-_.:~".contains(c));
     let quoted = |name: &str| if is_plain(name) { name.to_owned() } else { format!("\"{name}\"") };
@@ -132,7 +137,7 @@ fn text(path: &Path) -> Result<String> {
         let cause = format!("{} is not Unicode, so no configuration can name it.", path.display());
         Error::invalid(cause, "Move it to a folder whose name is.")
     })?;
-    // Every shell on Windows takes forward slashes, and some take a backslash for an escape.
+    // Use forward slashes on Windows: every shell there accepts them, and some treat a backslash as an escape.
     Ok(if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() })
 }
 

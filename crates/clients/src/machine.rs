@@ -1,4 +1,5 @@
-//! What set-up goes by: the person's folders and variables, and a path to `baton` that will last.
+//! The facts about this machine that set-up needs: the user's folders and environment variables, and a stable path to
+//! `baton`.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -11,17 +12,17 @@ use tempfile::NamedTempFile;
 pub struct Machine {
     pub(crate) user_home: PathBuf,
     pub(crate) data: Home,
-    /// The running `baton`.
+    /// The path of the running `baton` executable.
     pub(crate) program: PathBuf,
     pub(crate) variables: HashMap<OsString, OsString>,
-    /// The project that the person is in, whose settings can override their own.
+    /// The project that the user is in. Its client settings can override the user's own.
     pub(crate) project: Option<PathBuf>,
 }
 
 impl Machine {
     pub fn of_this_process(user_home: PathBuf, data: Home) -> Result<Self> {
         let program = std::env::current_exe().map_err(Error::internal)?;
-        // What Linux calls a running program that an upgrade has replaced.
+        // Linux appends " (deleted)" to the path of a running program whose file an upgrade has replaced.
         let replaced = program.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
         let program = replaced.map(PathBuf::from).unwrap_or(program);
         Ok(Self {
@@ -38,7 +39,7 @@ impl Machine {
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<&OsString> {
-        // Windows spells it `Path`.
+        // Variable names ignore case on Windows, where `PATH` is usually spelt `Path`.
         let is_named =
             |key: &OsString| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name);
         self.variables
@@ -47,12 +48,12 @@ impl Machine {
             .map(|pair| pair.1)
     }
 
-    /// The folder that a variable names.
+    /// The absolute path of the folder that an environment variable names, if it is set.
     pub(crate) fn folder(&self, variable: &str) -> Option<PathBuf> {
         std::path::absolute(self.variable(variable)?).ok()
     }
 
-    /// The folder that a variable names, or else this one in the home folder.
+    /// The folder that an environment variable names or, if it is not set, `default` inside the home folder.
     pub(crate) fn folder_or(&self, variable: &str, default: &str) -> PathBuf {
         self.folder(variable).unwrap_or_else(|| self.user_home.join(default))
     }
@@ -77,14 +78,16 @@ impl Machine {
         self.user_home.join(".baton")
     }
 
-    /// The path to register. A link on `PATH` outlives the versioned folder that a package manager points it to.
+    /// The path of `baton` to write into clients' configuration. A symlink on `PATH` is preferred, since it survives an
+    /// upgrade that replaces the versioned folder behind it.
     pub(crate) fn stable_program(&self) -> PathBuf {
         let is_stable = |path: &PathBuf| is_same(path, &self.program) && !self.is_passing(path);
         let mut paths = self.on_path("baton").into_iter().chain([self.program.clone()]);
         paths.find(is_stable).unwrap_or_else(|| self.kept_program())
     }
 
-    /// Gives the path to register, first copying there a program that will not last.
+    /// Returns the path of `baton` to register. If the running program is in a temporary location, it is first copied
+    /// into the data folder.
     pub fn keep_program(&self) -> Result<PathBuf> {
         let (stable, kept) = (self.stable_program(), self.kept_program());
         if stable != kept || is_same(&kept, &self.program) {
@@ -105,7 +108,7 @@ impl Machine {
         self.data.path().join("bin").join(format!("baton{}", std::env::consts::EXE_SUFFIX))
     }
 
-    /// Whether it is, or links to something, in a temporary folder or a mounted AppImage.
+    /// Whether `program` is in, or links into, a temporary folder or a mounted AppImage, and so will disappear.
     fn is_passing(&self, program: &Path) -> bool {
         let named = ["APPDIR", "TMPDIR", "TEMP"].into_iter().filter_map(|name| self.folder(name));
         let usual = ["/tmp", "/var/tmp", "/var/folders"].map(PathBuf::from);
@@ -116,7 +119,7 @@ impl Machine {
     }
 }
 
-/// Whether two paths lead to one place.
+/// Whether two paths refer to the same file once symlinks are resolved.
 pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
     resolved(one) == resolved(other)
 }

@@ -1,11 +1,12 @@
-//! The client process that runs this hook or MCP server. Only single processes are looked up, since hooks are waited for.
+//! Finds the process of the client that started this hook or MCP server. Processes are looked up one by one, never
+//! listed, because the client is waiting for the hook.
 
 use std::path::Path;
 
 use baton_api::event::Process;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
-/// Programs that come between a client and a command that it runs.
+/// Shells and launchers that may sit between a client and a command that it runs.
 const WRAPPERS: &[&str] = &[
     "ash",
     "bash",
@@ -27,7 +28,7 @@ const WRAPPERS: &[&str] = &[
     "timeout",
     "zsh",
 ];
-/// A parent's id can be reused on Windows, so a line of ancestors can be a circle.
+/// Limits the walk up the parent processes, which can loop on Windows because a dead parent's pid may be reused.
 const MOST_WRAPPERS: usize = 16;
 
 /// The nearest ancestor of this process that is not a shell or a wrapper.
@@ -35,13 +36,13 @@ pub fn client() -> Option<Process> {
     ClientProcess::find().process
 }
 
-/// The process that calls this.
+/// The current process.
 pub fn current() -> Option<Process> {
     let pid = Pid::from_u32(std::process::id());
     look_up(&mut System::new().ok()?, pid, ProcessRefreshKind::nothing()).map(identify)
 }
 
-/// Whether a process still runs. One that has ended but has not been waited for does not.
+/// Whether a process is still running. A zombie counts as ended.
 pub fn is_alive(process: Process) -> bool {
     let Ok(mut system) = System::new() else { return false };
     look_up(&mut system, Pid::from_u32(process.pid), ProcessRefreshKind::nothing()).is_some_and(
@@ -52,11 +53,11 @@ pub fn is_alive(process: Process) -> bool {
     )
 }
 
-/// How the client was started. Empty if no client was found.
+/// The client's process and command line. The fields are empty if no client process was found.
 #[derive(Default)]
 pub struct ClientProcess {
     pub process: Option<Process>,
-    /// Its command line, from the program on.
+    /// The client's command line, starting with the program.
     pub(crate) arguments: Vec<String>,
 }
 
@@ -84,7 +85,8 @@ impl ClientProcess {
         None
     }
 
-    /// The client's options and subcommands, if it is `program`, run directly or as an interpreter's script.
+    /// The arguments that follow `program` on the client's command line, whether it was run directly or through an
+    /// interpreter such as `node`. `None` if the client is not `program`.
     pub(crate) fn arguments_of(&self, program: &str) -> Option<Vec<&str>> {
         let is_program = |(at, word): (usize, &String)| {
             let name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
@@ -94,7 +96,8 @@ impl ClientProcess {
         Some(rest.iter().map(String::as_str).take_while(|word| *word != "--").collect())
     }
 
-    /// Whether the client's input and output are both a terminal. Only Linux shows that of another process.
+    /// Whether the client's standard input and output are both terminals. `None` except on Linux, the only system that
+    /// shows this for another process.
     pub(crate) fn is_on_terminal(&self) -> Option<bool> {
         let is_terminal = |descriptor: u8| {
             let file = std::fs::read_link(format!("/proc/{}/fd/{descriptor}", self.process?.pid));
@@ -111,13 +114,14 @@ fn look_up(system: &mut System, pid: Pid, kind: ProcessRefreshKind) -> Option<&s
 }
 
 fn identify(process: &sysinfo::Process) -> Process {
-    // Linux counts from the boot, whose date moves whenever the clock is set.
+    // On Linux, use the start time relative to boot. The absolute time shifts whenever the system clock is set.
     let origin =
         if cfg!(target_os = "linux") { System::boot_time().unwrap_or_default() } else { 0 };
     Process { pid: process.pid().as_u32(), started: process.start_time().saturating_sub(origin) }
 }
 
-/// A shell that runs a script goes by the script's name, so the program's file counts too.
+/// Whether a process is a shell or launcher. Its executable is checked as well as its name, since a shell that runs a
+/// script takes the script's name.
 fn is_wrapper(process: &sysinfo::Process) -> bool {
     let names = [Some(Path::new(process.name())), process.exe()];
     let mut stems = names.into_iter().filter_map(|name| name?.file_stem());

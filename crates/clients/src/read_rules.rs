@@ -1,4 +1,4 @@
-//! The files that a person has told a client not to read, or not without asking.
+//! Finds out from a client's own settings which files the user has forbidden it to read, or to read without asking.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -10,35 +10,37 @@ use serde_json::Value;
 use crate::format::Syntax;
 use crate::{ADAPTERS, Adapter, Machine};
 
-/// The rules that bind one agent.
+/// The restrictions on reading files that apply to one agent.
 pub struct ReadRules {
     machine: Machine,
     clients: Vec<&'static Adapter>,
     compiled: Compiled,
 }
 
-/// Each pattern is compiled once, since the start hook may ask about many files.
+/// A cache of compiled patterns, since the start hook may check many files against the same rules.
 type Compiled = RefCell<HashMap<String, Gitignore>>;
 
-/// A file that is asked about.
+/// A file to check against a client's rules for reading.
 pub(crate) struct Target<'a> {
     pub path: &'a Path,
-    /// From the project's root down to the file's own folder. A client may have been started in any of them.
+    /// The folders from the project's root down to the file's own. The client may have been started in any of them, so
+    /// each one's settings count.
     pub folders: Vec<&'a Path>,
-    /// The repository's main worktree, whose local settings hold in the others too.
+    /// The root of the repository's main worktree, whose local settings also apply in the other worktrees.
     pub main_root: &'a Path,
     compiled: &'a Compiled,
 }
 
 impl ReadRules {
-    /// An agent that does not bear a client's name could be any client, so the rules of all bind it.
+    /// The rules for the named agent. If the name is not that of a known client, it could be any client, so the rules
+    /// of all clients apply.
     pub fn of(agent: &str, machine: Machine) -> Self {
         let clients =
             Adapter::named(agent).map_or_else(|_| ADAPTERS.to_vec(), |client| vec![client]);
         Self { machine, clients, compiled: Compiled::default() }
     }
 
-    /// The settings file that keeps the agent from `path`, which is below the project's `root`.
+    /// The settings file, if any, that forbids the agent to read `path`, a file below the project's `root`.
     pub fn denied_by(&self, path: &Path, root: &Path, main_root: &Path) -> Option<PathBuf> {
         let above = path.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
         let mut target =
@@ -49,7 +51,7 @@ impl ReadRules {
 }
 
 impl Target<'_> {
-    /// The ignore file of this name that lists it.
+    /// The path of an ignore file called `name` that matches this file, if there is one.
     pub fn ignored_by(&self, name: &str) -> Option<PathBuf> {
         self.folders.iter().find_map(|folder| {
             let file = Some(folder.join(name)).filter(|file| file.is_file())?;
@@ -57,7 +59,7 @@ impl Target<'_> {
         })
     }
 
-    /// Whether a pattern in the syntax of `.gitignore`, read from the folder `base`, covers it in any letter case.
+    /// Whether a `.gitignore`-style pattern, relative to the folder `base`, matches this file, ignoring letter case.
     pub fn matches(&self, base: &Path, pattern: &str) -> bool {
         let mut compiled = self.compiled.borrow_mut();
         let entry = compiled.entry(pattern.to_owned());
@@ -77,12 +79,13 @@ fn compile(pattern: &str) -> Result<Gitignore, ignore::Error> {
     GitignoreBuilder::new(".").case_insensitive(true)?.add_line(None, pattern)?.build()
 }
 
-/// What a settings file holds, or null. Opening a pipe would wait for ever.
+/// The parsed contents of a settings file, or null. Only a regular file is opened, since opening a named pipe would
+/// block forever.
 pub(crate) fn settings(file: &Path) -> Value {
     if file.is_file() { Syntax::Relaxed.peek(file) } else { Value::Null }
 }
 
-/// The home folder as the paths of files begin, with links resolved.
+/// The home folder with symlinks resolved, so that it can be compared with canonical file paths.
 pub(crate) fn real_home(machine: &Machine) -> PathBuf {
     dunce::canonicalize(&machine.user_home).unwrap_or_else(|_| machine.user_home.clone())
 }

@@ -1,8 +1,8 @@
-//! Files that appear whole or not at all, and leave no partial copy behind.
+//! Atomic file writes that leave no partial copy behind.
 //!
-//! A partial copy of a backup or of a client's configuration holds the same secrets as the whole. So on Linux a file has
-//! no name until it is complete, and a killed process leaves nothing. Elsewhere it has a temporary name and is locked,
-//! and the next file that is written in that folder clears away those that nobody holds.
+//! A partial copy of a backup or of a client's configuration holds the same secrets as the finished file. So on Linux a
+//! file has no name until it is complete, and a killed process leaves nothing. On other systems it has a temporary name
+//! and is locked while it is written, and the next write in that folder deletes any unlocked leftovers.
 
 mod unnamed;
 
@@ -14,10 +14,10 @@ use std::time::Duration;
 use tempfile::TempPath;
 
 const PARTIAL: &str = ".baton-partial-";
-/// Far longer than it takes to lock a file that has just been made.
+/// A temporary file younger than this may not have been locked by its writer yet, so it is not treated as abandoned.
 const UNLOCKED_WHILE_NEW: Duration = Duration::from_secs(60);
 
-/// Dropped without a commit, it leaves nothing behind.
+/// A file that appears at its path only when it is committed. If it is dropped before that, nothing is left behind.
 pub struct AtomicFile {
     path: PathBuf,
     writer: BufWriter<File>,
@@ -25,12 +25,12 @@ pub struct AtomicFile {
 }
 
 impl AtomicFile {
-    /// Begins a file that only its owner can read.
+    /// Starts writing a file that only its owner can read.
     pub fn create(path: &Path) -> io::Result<Self> {
         Self::with_mode(path, 0o600)
     }
 
-    /// Begins a file whose mode the umask decides.
+    /// Starts writing a file with ordinary permissions, as set by the umask.
     pub fn create_shared(path: &Path) -> io::Result<Self> {
         Self::with_mode(path, 0o666)
     }
@@ -46,22 +46,23 @@ impl AtomicFile {
                 (file, Some(name))
             }
         };
-        // Where there are no locks, nobody can take one to clear the file away either.
+        // Ignore a failure: on a file system without locks, `remove_abandoned` cannot lock the file either, and so
+        // leaves it alone.
         let _ = file.try_lock();
         Ok(Self { path: path.to_owned(), writer: BufWriter::new(file), temporary_name })
     }
 
-    /// For setting its mode or its owner.
+    /// The underlying file, for setting its permissions or owner before committing.
     pub fn as_file(&self) -> &File {
         self.writer.get_ref()
     }
 
-    /// Replaces whatever is at its path, atomically and durably.
+    /// Moves the file into place, replacing any existing file, atomically and durably.
     pub fn commit(self) -> io::Result<()> {
         self.put_in_place(true)
     }
 
-    /// The same, but fails with `AlreadyExists` if something is there.
+    /// Like [`AtomicFile::commit`], but fails with `AlreadyExists` instead of replacing a file.
     pub fn commit_new(self) -> io::Result<()> {
         self.put_in_place(false)
     }
@@ -74,7 +75,7 @@ impl AtomicFile {
             Some(name) if may_replace => name.persist(&path)?,
             Some(name) => name.persist_noclobber(&path)?,
             None => match unnamed::link(&file, &path) {
-                // A link cannot replace a file, so for an instant it has a temporary name after all.
+                // Linking cannot replace an existing file, so link to a temporary name and rename that over it.
                 Err(error) if error.kind() == ErrorKind::AlreadyExists && may_replace => {
                     let linked = partial().make_in(folder, |name| unnamed::link(&file, name))?;
                     linked.into_temp_path().persist(&path)?;
@@ -83,7 +84,7 @@ impl AtomicFile {
             },
         }
         match File::open(folder).and_then(|folder| folder.sync_all()) {
-            // Windows and some network shares cannot sync a folder, and make a rename durable by themselves.
+            // Windows and some network shares cannot flush a folder. They make a rename durable without it.
             Err(error) if is_unsupported(&error) => Ok(()),
             synced => synced,
         }
@@ -100,7 +101,7 @@ impl Write for AtomicFile {
     }
 }
 
-/// Writes a file that only its owner can read.
+/// Atomically writes a file that only its owner can read.
 pub fn write_private(path: &Path, contents: &[u8]) -> io::Result<()> {
     let mut file = AtomicFile::create(path)?;
     file.write_all(contents)?;
@@ -132,7 +133,8 @@ fn is_unsupported(error: &io::Error) -> bool {
     )
 }
 
-/// Clears a folder of the partial files that nobody is writing. A failure here is no reason not to write.
+/// Deletes the temporary files in `folder` that no process is still writing. Errors are ignored, since they should not
+/// block a new write.
 pub fn remove_abandoned(folder: &Path) {
     for found in fs::read_dir(folder).into_iter().flatten().flatten() {
         let is_partial = found.file_name().as_encoded_bytes().starts_with(PARTIAL.as_bytes());

@@ -1,4 +1,5 @@
-//! Files that have no name until they are linked into a folder. Only Linux has them, and not on every file system.
+//! Files that have no name until they are linked into a folder (`O_TMPFILE`). Only Linux has them, and not on every
+//! file system.
 
 pub use self::system::{link, open};
 
@@ -21,7 +22,8 @@ mod system {
         Ok(rustix::fs::linkat(CWD, handle(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
     }
 
-    /// The only way to link it without privileges. A sandbox may have no `/proc`.
+    /// The file's path under `/proc`, which is the only way to link an unnamed file without privileges. A sandbox may
+    /// have no `/proc`.
     fn handle(file: &File) -> PathBuf {
         format!("/proc/self/fd/{}", file.as_raw_fd()).into()
     }

@@ -1,4 +1,4 @@
-//! Ranking by words and by meaning, and fitting text to a token budget.
+//! Search ranking, by words and by meaning, and estimating tokens so that text can be fitted to a budget.
 
 pub mod likeness;
 pub mod model;

@@ -1,4 +1,4 @@
-//! Whether two statements say nearly the same. A false match costs a person's attention, so doubt counts against.
+//! Detects near-duplicate facts. Each match is put to the user for review, so doubtful cases count as different.
 
 use std::collections::BTreeSet;
 
@@ -8,12 +8,13 @@ use crate::words;
 
 const SAME_COSINE: f32 = 0.9;
 const SAME_OVERLAP: f32 = 0.8;
-/// A shorter value, such as `enabled`, is shared by facts that have nothing else in common.
+/// The fewest words that a value needs to count as a duplicate. Unrelated facts often share a short value such as
+/// `enabled`.
 const FEWEST_WORDS: usize = 3;
 const PROBES: usize = 3;
 const PROBE_WORDS: usize = 4;
 
-/// A text of the form `subject label: value`.
+/// A fact's text, of the form `subject label: value`, split into words for comparison.
 pub struct Statement {
     subject: Option<String>,
     words: BTreeSet<String>,
@@ -30,12 +31,13 @@ impl Statement {
         }
     }
 
-    /// Sets of tokens to find candidates by: one that repeats this is likely to hold the whole of some set.
+    /// Sets of tokens to look up in the search index to find candidate duplicates. A duplicate is likely to contain
+    /// every token of at least one set.
     pub fn probes(&self) -> Vec<Vec<&String>> {
         if self.value.len() < FEWEST_WORDS {
             return Vec::new();
         }
-        // Long words are the rare ones, as a rule.
+        // Prefer long words, which tend to be rare and so match few other facts.
         let longest = self.value.iter().sorted_by_key(|word| word.len()).rev().collect_vec();
         let probe = |first| {
             let words = longest.iter().copied().skip(first).step_by(PROBES);
@@ -44,12 +46,13 @@ impl Statement {
         (0..PROBES).map(probe).collect()
     }
 
-    /// The same, of its longest number or negation alone, which whatever repeats it must hold.
+    /// Like [`Statement::probes`], but with only the longest number or negation, which any duplicate must contain.
     pub fn narrow_probes(&self) -> Vec<Vec<&String>> {
         Vec::from_iter(self.particulars().max_by_key(|word| word.len()).map(|word| vec![word]))
     }
 
-    /// `cosine` is that of their vectors, if they have any.
+    /// Whether the two statements say nearly the same thing. `cosine` is the similarity of their embeddings, if both
+    /// have one.
     pub fn repeats(&self, other: &Self, cosine: Option<f32>) -> bool {
         let is_alike = cosine.is_some_and(Self::is_close)
             || overlap(&self.value, &other.value) >= SAME_OVERLAP;
@@ -59,12 +62,13 @@ impl Statement {
             && self.particulars().eq(other.particulars())
     }
 
-    /// Whether vectors with this cosine are worth comparing as statements.
+    /// Whether two embeddings with this cosine similarity are close enough for their texts to be possible duplicates.
     pub fn is_close(cosine: f32) -> bool {
         cosine >= SAME_COSINE
     }
 
-    /// Numbers and negations, which change what is said and hardly move a vector.
+    /// The numbers and negations in the statement. They change its meaning but barely change its embedding, so they are
+    /// compared separately.
     fn particulars(&self) -> impl Iterator<Item = &String> {
         self.words.iter().filter(|word| {
             word.contains(char::is_numeric)

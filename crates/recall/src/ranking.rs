@@ -1,25 +1,28 @@
-//! Scoring texts for one question: BM25 over its terms, blended with closeness in meaning, above a floor.
+//! Ranks texts for a query: BM25 on its words, blended with similarity of embeddings, and cut off at a minimum
+//! relevance.
 //!
-//! The caller numbers its texts and passes only those that may be seen, so a hidden text sways nothing.
+//! The caller identifies texts by number and passes only those that the user may see, so hidden texts cannot affect the
+//! ranking.
 
 use crate::words::Term;
 
-/// BM25's usual constants.
+/// BM25's usual constants, k1 and b.
 const SATURATION: f32 = 1.2;
 const LENGTH_WEIGHT: f32 = 0.75;
 
 const MEANING_WEIGHT: f32 = 0.75;
-/// A question is off topic unless some text is this close to it, or holds this share of its words.
+/// A query returns nothing unless some text has at least this cosine similarity to it, or contains this share of its
+/// words.
 const FLOOR_COSINE: f32 = 0.35;
 const FLOOR_COVERAGE: f32 = 0.5;
-/// A text that shares no word with the question must be this close to count.
+/// The cosine similarity that a text needs in order to match a query with which it shares no word.
 const RELATED_COSINE: f32 = 0.2;
 
-/// Past the first few hits, only those that score this share of the best are kept.
+/// The first `ALWAYS_KEPT` results are always returned. Later ones need at least `KEPT_SHARE` of the best score.
 const ALWAYS_KEPT: usize = 20;
 const KEPT_SHARE: f32 = 0.5;
 
-/// A term's appearance in one text.
+/// The occurrences of one search term in one text.
 pub struct Posting {
     pub text: usize,
     pub count: usize,
@@ -31,26 +34,27 @@ pub struct Posting {
 struct Evidence {
     text: usize,
     bm25: f32,
-    /// The summed rarity of the question's subjects that the text holds.
+    /// How much of the query the text covers: the summed rarity (IDF) of the query's main terms that it contains.
     covered: f32,
     is_verbatim: bool,
 }
 
 impl Evidence {
-    /// A text that holds the question verbatim comes before all others.
+    /// Pairs the text with its final score. A text that contains the exact query gets a bonus that puts it first.
     fn scored(self, score: f32) -> (usize, f32) {
         (self.text, score + f32::from(self.is_verbatim))
     }
 }
 
 pub struct Tally {
-    /// Only of the texts that hold some term, in order, so that a rare word costs the same in a store of any size.
+    /// Scores for only the texts that contain a query term, sorted by text. This keeps a rare word cheap however large
+    /// the store is.
     evidence: Vec<Evidence>,
     asked: f32,
 }
 
 impl Tally {
-    /// Among `texts` texts of `tokens` tokens in all.
+    /// Scores the texts that contain each term. `texts` and `tokens` are the total numbers of each in the collection.
     pub fn new(texts: usize, tokens: u64, terms: &[(&Term, Vec<Posting>)]) -> Self {
         let (texts, mean_length) = (texts as f32, (tokens as f32 / texts as f32).max(1.0));
         let (mut evidence, mut asked) = (Vec::new(), 0.0);
@@ -79,7 +83,7 @@ impl Tally {
         Self { evidence, asked }
     }
 
-    /// Whether words alone show that some text bears on the question.
+    /// Whether some text matches enough of the query's words to be relevant, without using embeddings.
     pub fn is_answered(&self) -> bool {
         let enough = FLOOR_COVERAGE * self.asked;
         self.evidence
@@ -87,13 +91,14 @@ impl Tally {
             .any(|text| text.is_verbatim || (text.covered > 0.0 && text.covered >= enough))
     }
 
-    /// Texts with their relevance from 0 to 1, best first.
+    /// Ranks by words alone. Returns each text's number and its relevance from 0 to 1, best first.
     pub fn by_words(&self) -> Vec<(usize, f32)> {
         let best = self.best_bm25();
         order(self.evidence.iter().map(|one| one.scored(one.bm25 / best)).collect())
     }
 
-    /// The same, given the question's cosine with every text that has its vector.
+    /// Like `by_words`, but blended with meaning. `cosines` has the query's similarity to each text that has an
+    /// embedding.
     pub fn by_meaning(&self, cosines: &[(usize, f32)]) -> Vec<(usize, f32)> {
         let closest = cosines.iter().map(|(_, cosine)| *cosine).fold(0.0, f32::max);
         let is_on_topic = closest >= FLOOR_COSINE || self.is_answered();
@@ -112,7 +117,7 @@ impl Tally {
         }
         for (evidence, cosine) in self.evidence.iter().zip(holders_cosines) {
             let words = evidence.bm25 / best_bm25;
-            // Until its vector comes, a text is taken to be as near the top in meaning as it is in words.
+            // A text with no embedding yet is assumed to rank as high by meaning as it does by words.
             let meaning = cosine.unwrap_or(words * closest.max(FLOOR_COSINE));
             if is_on_topic || cosine.is_none() {
                 hits.push(evidence.scored(blend(meaning, words)));
@@ -121,8 +126,8 @@ impl Tally {
         order(hits)
     }
 
-    /// How near words come to answering the question, from 0 to 1. The best match of a question asked in other words
-    /// is one by chance, and must not outweigh meaning.
+    /// How much weight word matches deserve, from 0 to 1. If no text covers much of the query, the best word match is
+    /// likely to be chance, and must not outweigh meaning.
     fn trust(&self) -> f32 {
         let covered = self.evidence.iter().map(|text| text.covered).fold(0.0, f32::max);
         (covered / (FLOOR_COVERAGE * self.asked).max(f32::MIN_POSITIVE)).min(1.0)
@@ -150,7 +155,8 @@ fn order(mut hits: Vec<(usize, f32)>) -> Vec<(usize, f32)> {
 mod tests {
     use super::*;
 
-    /// A hundred texts of equal length, and a question of words that the given texts hold.
+    /// Scores a query against 100 texts of equal length. `holders` lists, for each word of the query, the texts that
+    /// contain it.
     fn tally(holders: &[&[usize]]) -> Tally {
         let term = Term { tokens: Vec::new(), is_subject: true, is_verbatim: false };
         let posting = |&text| Posting { text, count: 1, length: 10 };

@@ -14,7 +14,7 @@ use serde::Deserialize;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    /// The loopback port. With 0, or if it is taken, any free one.
+    /// The port to listen on, on loopback only. If it is 0 or already in use, any free port is used.
     pub port: u16,
     pub freshness: FreshnessPolicy,
     pub hooks: HookPolicy,
@@ -37,7 +37,8 @@ impl Default for Config {
 }
 
 impl Config {
-    /// The setting `traces.enabled` as it is now. A file that cannot be read may be an attempt to turn it off.
+    /// Reads the current value of `traces.enabled`. An unreadable file counts as off, since it may be a failed attempt
+    /// to turn tracing off.
     pub fn traces_enabled(home: &Home) -> bool {
         Self::load(home).is_ok_and(|config| config.traces.enabled)
     }

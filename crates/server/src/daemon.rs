@@ -1,4 +1,4 @@
-//! The daemon's life: take the lock, open the store, listen, and stop in good order.
+//! The daemon's life cycle: take the lock, open the store, listen for calls, and shut down cleanly.
 
 use std::fs::{File, TryLockError};
 use std::net::TcpListener;
@@ -22,12 +22,12 @@ use crate::socket::{self, Connections};
 use crate::{Vault, http, indexing};
 
 const TIDY_EVERY: Duration = Duration::from_secs(60 * 60);
-/// Lets the call that started the daemon be answered first.
+/// Delays before the watcher and sync start, so that the call that started the daemon is answered first.
 const WATCH_AFTER: Duration = Duration::from_millis(200);
 const SYNC_AFTER: Duration = Duration::from_secs(3);
 const LOG_FILES: usize = 7;
 
-/// What the daemon knows of itself.
+/// The daemon's own state, as reported by `baton status`.
 struct Host {
     home: Home,
     started_at: Timestamp,
@@ -43,12 +43,12 @@ pub struct Daemon {
     host: Arc<Host>,
     socket: socket::Listener,
     tcp: Option<TcpListener>,
-    /// Held until the process ends.
+    /// The data folder's lock, held until the process ends.
     _lock: File,
 }
 
 impl Daemon {
-    /// Takes over the data folder, or returns `None` if another daemon has it.
+    /// Locks the data folder and opens its store. Returns `None` if another daemon holds the lock.
     pub fn start(home: Home) -> Result<Option<Self>> {
         home.create()?;
         let Some(lock) = lock(&home)? else { return Ok(None) };
@@ -81,10 +81,11 @@ impl Daemon {
         self.host.url.as_deref()
     }
 
-    /// Serves until it is told to stop.
+    /// Serves calls until the daemon is told to stop.
     pub fn run(self) -> Result<()> {
         let Self { core, host, socket, tcp, _lock } = self;
-        // Windows lets nobody delete an open file or a pipe.
+        // Watch for the lock file or the socket being deleted. Only Unix needs this: Windows cannot delete an open file
+        // or pipe.
         #[cfg(unix)]
         std::thread::spawn({
             let (core, connections) = (core.clone(), host.connections.clone());
@@ -164,7 +165,7 @@ pub(crate) fn environment(
     })
 }
 
-/// The operations that are about the daemon, and not about what it stores.
+/// Registers the operations that concern the daemon itself, such as `status` and `stop`.
 fn operations(host: &Arc<Host>) -> Router {
     let mut router = Router::default();
     router.on({
@@ -226,7 +227,7 @@ pub(crate) fn lock(home: &Home) -> Result<Option<File>> {
     let path = home.lock_file();
     let failed = |error| Error::file("lock", &path, &error);
     let file = File::options().create(true).append(true).read(true).open(&path).map_err(failed)?;
-    // Clients take the lock for an instant to see whether a daemon has it.
+    // Retry briefly, since clients take the lock for an instant to see whether a daemon is running.
     for _ in 0..10 {
         match file.try_lock() {
             Ok(()) => return Ok(Some(file)),
@@ -237,12 +238,13 @@ pub(crate) fn lock(home: &Home) -> Result<Option<File>> {
     Ok(None)
 }
 
-/// Only Baton's own events are logged: those of libraries can hold stored text, which erasure would not reach.
+/// Sends Baton's own log messages to daily files. Libraries' messages are dropped, since they could contain stored text
+/// that `baton erase` would not reach.
 fn log_to_file(home: &Home) {
     use tracing_subscriber::prelude::*;
     let files = RollingFileAppender::builder().rotation(Rotation::DAILY).max_log_files(LOG_FILES);
     let folder = home.path().join("logs");
-    // A daemon that cannot log, as on a full disk, can still be read from.
+    // Carry on without a log if it cannot be created, so that the store can still be read on a full disk.
     let _ = std::fs::create_dir_all(&folder);
     if let Ok(files) = files.filename_prefix("baton").filename_suffix("log").build(folder) {
         let ours =
@@ -256,7 +258,7 @@ fn log_to_file(home: &Home) {
 }
 
 async fn tidy(core: Arc<Core>) {
-    // Not at once, so that it is never in the way of the call that started the daemon.
+    // Wait a minute before the first clean-up, so that it does not delay the call that started the daemon.
     let mut hours =
         tokio::time::interval_at(tokio::time::Instant::now() + Duration::from_secs(60), TIDY_EVERY);
     loop {

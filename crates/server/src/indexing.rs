@@ -1,4 +1,4 @@
-//! The background job that keeps search up to date, and where the model is looked for.
+//! The background job that keeps the search index up to date, and the search for the embedding model's folder.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -7,32 +7,33 @@ use baton_api::daemon::MODEL_WARNING;
 use baton_api::{Home, named_folder};
 use baton_core::Core;
 
-/// How soon a newly fetched model is noticed.
+/// How often to check whether the embedding model has been downloaded.
 const LOOK_EVERY: Duration = Duration::from_secs(2);
-/// So long without a write ends a burst of them.
+/// A burst of writes is considered over after this long without one.
 const LULL: Duration = Duration::from_millis(100);
-/// While writes go on, one batch is done this often.
+/// During a long burst of writes, one batch is still indexed this often.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const AFTER_FAILURE: Duration = Duration::from_secs(30);
 
-/// Where a Linux package, an archive or the Windows installer, and a macOS bundle put the model: so many steps up from
-/// the program, then down.
+/// Where installers put the model, as the number of folders to go up from the executable and the path down from there.
+/// The rows are for a Linux package, an archive or the Windows installer, and a macOS bundle.
 const SHIPPED: [(usize, &str); 3] =
     [(2, "share/baton/model"), (1, "model"), (2, "Resources/model")];
 
-/// In order of preference. A folder that the person names is the only one.
+/// The folders in which to look for the model, in order of preference. If `BATON_MODEL_DIR` is set, only that folder is
+/// used.
 pub fn model_folders(home: &Home) -> Vec<PathBuf> {
     if let Ok(Some(folder)) = named_folder::model() {
         return vec![folder];
     }
-    // On macOS this may be the link that puts `baton` on the PATH.
+    // Resolve symlinks, since on macOS `current_exe` may return the link that puts `baton` on the PATH.
     let program = std::env::current_exe().and_then(dunce::canonicalize).unwrap_or_default();
     let shipped =
         SHIPPED.iter().filter_map(|(up, path)| Some(program.ancestors().nth(*up)?.join(path)));
     std::iter::once(home.path().join("model")).chain(shipped).collect()
 }
 
-/// Says so if the person named a folder that is not there, or that cannot be used.
+/// A warning if `BATON_MODEL_DIR` names a folder that does not exist or cannot be used.
 pub fn missing_model_folder() -> Option<String> {
     let folder = match named_folder::model() {
         Ok(folder) => folder.filter(|folder| !folder.exists())?,
@@ -44,7 +45,8 @@ pub fn missing_model_folder() -> Option<String> {
     ))
 }
 
-/// Runs until the store is closed. It works in the lulls between writes, so that a bulk of them has the machine.
+/// Indexes new text until the store is closed. It works mostly between bursts of writes, so as not to slow down a bulk
+/// write.
 pub fn run(core: &Core) {
     let indexer = core.indexer(give_way);
     give_way();
@@ -69,7 +71,7 @@ pub fn run(core: &Core) {
     }
 }
 
-/// Only on Linux is this priority the thread's own; elsewhere it would slow the whole daemon.
+/// Lowers this thread's priority. Only Linux sets it per thread; elsewhere it would slow the whole daemon.
 fn give_way() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(10);

@@ -1,4 +1,5 @@
-//! Keeps the daemon within reach. Clients know it by its lock file and its socket, and either can be deleted under it.
+//! Keeps the daemon reachable. Clients find it through its lock file and its socket, so it recreates them if they are
+//! deleted.
 
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
@@ -14,7 +15,7 @@ use crate::socket::{self, Connections};
 
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
-/// The device and the inode, which tell a file from a later one of the same name.
+/// A file's device and inode numbers, which distinguish it from a later file of the same name.
 type FileId = (u64, u64);
 
 fn file_at(path: &Path) -> Option<FileId> {
@@ -25,26 +26,27 @@ pub struct Presence {
     home: Home,
     lock: Option<FileId>,
     socket: Option<FileId>,
-    /// A lock that was taken again, and is held until the process ends.
+    /// The lock on a recreated lock file, held until the process ends.
     _later_lock: Option<File>,
 }
 
 impl Presence {
-    /// Call it with the lock held and the socket bound.
+    /// Records which files the lock and the socket are. Call it after taking the lock and binding the socket.
     pub fn note(home: &Home) -> Self {
         let (lock, socket) = (file_at(&home.lock_file()), file_at(&home.socket_path()));
         Self { home: home.clone(), lock, socket, _later_lock: None }
     }
 
-    /// Makes the two files again whenever they go. Stops the daemon if the data folder has gone, was emptied, or is
-    /// another daemon's.
+    /// Recreates the lock file and the socket whenever they disappear. Stops the daemon if the data folder was deleted
+    /// or emptied, or another daemon has taken it.
     pub fn keep(mut self, core: &Arc<Core>, connections: &Arc<Connections>) {
         let mut was_whole = true;
         loop {
             std::thread::sleep(LOOK_EVERY);
             let now = Self::note(&self.home);
             let is_whole = (now.lock, now.socket) == (self.lock, self.socket);
-            // Not at the first look, which may fall in the middle of an `rm -r` that a new file would make fail.
+            // Act only on the second check that finds a file missing. The first may fall during an `rm -r`, which a new
+            // file would make fail.
             let is_due = !is_whole && !was_whole && !core.is_stopping();
             if core.has_lost_folder() || is_due && self.make_again(core, connections).is_none() {
                 tracing::warn!("the data folder has gone, was emptied, or is another daemon's");
@@ -56,7 +58,7 @@ impl Presence {
 
     fn make_again(&mut self, core: &Arc<Core>, connections: &Arc<Connections>) -> Option<()> {
         if file_at(&self.home.lock_file()) != self.lock {
-            // With no lock, `stop` has said that nothing runs. With no database either, there is nothing to stay for.
+            // If the database is gone as well as the lock, someone has emptied the folder on purpose, so exit.
             if core.has_lost_database() {
                 return None;
             }
@@ -64,7 +66,7 @@ impl Presence {
             self.lock = file_at(&self.home.lock_file());
         }
         if file_at(&self.home.socket_path()) != self.socket {
-            // The socket may have a folder of its own, among temporary files.
+            // Recreate the socket's folder too, since it may be a separate one under the system's temporary folder.
             self.home.create().ok()?;
             let listener = socket::bind(&self.home).ok()?;
             self.socket = file_at(&self.home.socket_path());

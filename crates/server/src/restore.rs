@@ -1,4 +1,4 @@
-//! Putting a backup in the store's place, which takes the data folder from the daemon for a moment.
+//! Replaces the store with a backup, which requires stopping the daemon and taking its lock.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,10 +16,11 @@ pub fn stage(home: &Home, backup: &Path) -> Result<Staged> {
     Staged::new(backup, daemon::environment(home, Arc::new(Vault::new(home)), Settings::default())?)
 }
 
-/// Clients wait while the lock is held, and then start a daemon on the restored store.
+/// Restores a backup while holding the daemon's lock. Clients wait meanwhile, and then start a daemon on the restored
+/// store.
 pub fn restore(home: &Home, staged: Staged, stop_daemon: impl Fn()) -> Result<Restored> {
     let deadline = Instant::now() + PATIENCE;
-    // The tray or an agent may start another daemon as soon as one has stopped.
+    // Keep trying, since the tray or an agent may start a new daemon as soon as the old one stops.
     while Instant::now() < deadline {
         if let Some(_lock) = daemon::lock(home)? {
             return staged.replace();

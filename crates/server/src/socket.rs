@@ -1,4 +1,4 @@
-//! The owner-only socket. Each connection has a thread, which is the shortest way from a request to its reply.
+//! Serves calls on the owner-only socket, with one thread per connection for the lowest latency.
 
 use std::io::{self, BufReader};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -17,21 +17,21 @@ use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::Notify;
 
-/// Room for what a request holds besides its input.
+/// Extra bytes allowed in a request for its fields other than the input.
 const ENVELOPE: usize = 64 * 1024;
-/// How long a stopping daemon waits for the calls under way. Clients send the rest to the next one.
+/// How long a stopping daemon waits for running calls to finish. Clients resend unfinished calls to the next daemon.
 const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Connections {
-    /// One for each connection of an agent, shared with its thread.
+    /// The agent's name for each open agent connection. The connection's thread holds the other reference.
     agents: Mutex<Vec<Arc<str>>>,
-    /// The connected agents, as those who wait for changes last heard of them.
+    /// The list of connected agents as it was when the tray and the window were last notified.
     announced: Mutex<Vec<String>>,
-    /// Read-locked by each call until its reply is sent.
+    /// Each call holds a read lock until its reply is sent, so taking the write lock waits for all running calls.
     calls: RwLock<()>,
     closed: AtomicBool,
-    /// Told when a client asks the daemon to stop.
+    /// Notified when a client asks the daemon to stop.
     pub stop: Notify,
 }
 
@@ -44,13 +44,13 @@ impl Connections {
         names.into_iter().collect()
     }
 
-    /// Takes no more calls, and lets those under way answer.
+    /// Stops accepting calls, and waits briefly for the running ones to finish.
     pub fn drain(&self) {
         self.closed.store(true, Ordering::SeqCst);
         drop(self.calls.try_write_for(GRACE));
     }
 
-    /// Wakes the tray and the window if an agent has come or gone.
+    /// Notifies the tray and the window if an agent has connected or disconnected.
     fn announce(&self, core: &Core) {
         let (mut announced, agents) = (self.announced.lock(), self.agents());
         if *announced != agents {
@@ -68,7 +68,8 @@ impl Connections {
     }
 }
 
-/// The caller holds the daemon's lock, so a socket that is already there is a dead daemon's.
+/// Binds the socket, replacing any existing one. The caller holds the daemon's lock, so an existing socket must be a
+/// dead daemon's.
 pub fn bind(home: &Home) -> Result<Listener> {
     let listen = || {
         let options =
@@ -97,7 +98,7 @@ pub fn serve(listener: &Listener, core: &Arc<Core>, connections: &Arc<Connection
         let (core, connections) = (core.clone(), connections.clone());
         let started = stream.and_then(|stream| {
             std::thread::Builder::new().spawn(move || {
-                // However it ends, the client has gone.
+                // Ignore errors, which only mean that the client has disconnected.
                 let _ = converse(&stream, &core, &connections);
                 connections.announce(&core);
             })
@@ -124,7 +125,7 @@ fn converse(stream: &Stream, core: &Core, connections: &Connections) -> io::Resu
             Line::TooLong(_) => Err(limits::REQUEST.exceeded(None)),
             Line::End => return Ok(()),
         };
-        // A long poll changes nothing, and must not hold up a stop.
+        // A long poll takes no lock: it changes nothing, and must not delay a shutdown.
         let is_poll =
             request.as_ref().is_ok_and(|request| request.operation == WaitForChange::NAME);
         let _under_way = (!is_poll).then(|| connections.calls.read());
@@ -143,7 +144,8 @@ fn converse(stream: &Stream, core: &Core, connections: &Connections) -> io::Resu
         let reply = request.and_then(|request| {
             let is_stop = request.operation == Stop::NAME;
             match answer(core, request) {
-                // A store too damaged to say who is calling must not keep its daemon, since restoring needs that gone.
+                // Obey `stop` even if the store is too damaged to identify the caller, since a restore needs the daemon
+                // to exit.
                 Err(error) if is_stop && error.code == Code::StoreDamaged => {
                     connections.stop.notify_one();
                     serde_json::value::to_raw_value(&Stopping { pid: std::process::id() })
@@ -152,7 +154,8 @@ fn converse(stream: &Stream, core: &Core, connections: &Connections) -> io::Resu
                 reply => reply,
             }
         });
-        // With no reply, the client sends its request to a daemon for the folder as it is now.
+        // The data folder was moved or replaced. Exit without replying, so that the client resends its request to a new
+        // daemon.
         if reply.is_err() && core.has_lost_folder() {
             connections.stop.notify_one();
             return Ok(());

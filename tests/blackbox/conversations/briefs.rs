@@ -23,7 +23,7 @@ fn with_no_checkpoint_the_trace_leads_and_resume_gives_the_same() {
     assert_has!(line_with(&told, "still uncommitted"), "src/upload.rs", "src/backoff.rs");
     assert_has!(line_with(&told, "notes.txt"), "no edit in the session file");
     assert_lacks!(told, "private thought", "output of a tool", "Contents", "429");
-    // The first lines say how long ago it was.
+    // Skip the first lines, which give the conversation's age and so may differ.
     let resumed = repo.agent("gemini").resume(1000);
     assert!(told.lines().skip(2).eq(resumed.lines().skip(1)), "{told}\n{resumed}");
     assert_has!(repo.baton("audit").ok(), "codex", "claude", id_in(&told));

@@ -1,4 +1,5 @@
-//! Conversations and their traces: what the next agent is told of one that stopped, and who else may know.
+//! Conversations read from session files: what the next agent is told about a conversation that stopped, and who else
+//! may see it.
 
 mod briefs;
 mod folders;

@@ -1,9 +1,9 @@
-//! When session files are read, who is shown their traces, and how those end.
+//! When session files are read, who may see what was read from them, and when that is deleted.
 
 use super::*;
 
 fn stored_copies(repo: &Folder, text: &str) -> usize {
-    // Set-up copies a program from a temporary folder into `bin`, and the program has texts of its own.
+    // Ignore the copy of `baton` that set-up puts in `bin`, since the binary's own strings could match.
     let files = repo.sandbox.home().folder("../data").files_holding(text);
     files.iter().filter(|file| !file.ends_with("bin/baton")).count()
 }

@@ -18,7 +18,7 @@ fn each_gets_its_own_task_after_compaction() {
         other.starts("startup");
         other.is_prompted(OTHER_TASK).edits("footer.css");
         if writes_checkpoints {
-            // Under the same session name, and through the same server.
+            // The second conversation uses the same session name and the same MCP server.
             other.checkpoints(&server, json!({ "objective": "Paint the footer" }));
             assert_eq!(repo.baton("work list").json().list("work").len(), 2);
         }
@@ -61,7 +61,7 @@ fn a_new_chat_is_told_what_is_running_and_gets_the_brief_once_that_stops() {
     let told = repo.chat(2).starts("startup");
     assert_has!(line_with(&told, "uploader"), "Running here now");
     assert_lacks!(told, "To continue");
-    // This call could be the running conversation's own.
+    // This call cannot be tied to a conversation, and could be the running one's own, so it gets the full brief.
     assert_has!(server.resume(1000), "To continue");
 
     chat.hits_rate_limit();
@@ -72,7 +72,7 @@ fn a_new_chat_is_told_what_is_running_and_gets_the_brief_once_that_stops() {
 fn a_conversation_whose_client_was_killed_or_has_gone_silent_is_not_running() {
     let repo = connected();
     let chat = repo.chat(1);
-    // Here the client is `xargs`, which ends with its hook.
+    // Run the hook through `xargs`, so that Baton takes `xargs` for the client, and finds it gone afterwards.
     let payload = json!({ "session_id": chat.id, "cwd": repo.path }).to_string();
     let file = repo.sandbox.home().write("payload.json", payload);
     let client = repo
@@ -105,7 +105,7 @@ fn only_the_one_that_made_the_changes_is_asked_for_a_checkpoint() {
     let ask = editing.hook("stop", json!({ "hook_event_name": "Stop" }));
     assert_has!(ask, "requires `session_id`", "`token_budget`");
 
-    // What the person edits between turns is no conversation's doing.
+    // An edit that the user makes between turns is not attributed to any conversation.
     repo.write("notes.txt", "Mine");
     assert!(!reading.is_prompted("And the downloader?").is_asked_at_stop());
 }
@@ -156,7 +156,8 @@ fn two_that_continue_one_checkpoint_fork_however_their_calls_are_tied() {
                 let call = json!({ "name": "session_checkpoint", "arguments": notes(conversation), "_meta": { "threadId": conversation } });
                 server.result("tools/call", call)["structuredContent"].take()
             }
-            // By its arguments, to which the client adds one.
+            // Gemini CLI's call is matched to its conversation by its arguments, although the client adds one of its
+            // own.
             "gemini" => {
                 let payload = json!({ "session_id": conversation, "cwd": repo.path, "tool_name": "mcp_baton_session_checkpoint", "tool_input": notes(conversation) });
                 repo.baton("hook gemini pre-tool --timeout 100000").stdin(payload.to_string()).ok();

@@ -1,4 +1,4 @@
-//! Which conversations are told as one task.
+//! Which conversations the brief combines into one task.
 
 use super::*;
 

@@ -1,4 +1,4 @@
-//! Many clients, deaf ones, and what changes under connected ones.
+//! Many clients at once, clients that never read their replies, and changes made while clients are connected.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -57,7 +57,7 @@ fn clients_that_never_read_their_replies_stall_nobody_and_no_stop() {
         "POST /v1/get_session HTTP/1.1\r\nhost: {address}\r\nauthorization: Bearer {key}\r\n\
          content-type: application/json\r\ncontent-length: {length}\r\n\r\n{session}"
     );
-    // More than the system's buffers hold.
+    // Ask for more replies than the OS's socket buffers can hold.
     tcp.write_all(request.repeat(12).as_bytes()).unwrap();
 
     for deaf in [&mut &socket.stream as &mut dyn Read, &mut output, &mut tcp] {
@@ -69,7 +69,7 @@ fn clients_that_never_read_their_replies_stall_nobody_and_no_stop() {
     let receipts = load::write(sandbox, &Kind::ALL, 1);
     home.keyed_agent("ci").save("task", json!({}));
     let fact = home.call("store_fact", json!({ "entity": "api", "key": "pin", "value": "1234" }));
-    // It waits for every read of the store to end.
+    // An erasure waits for every read of the store to end, so it would hang if a stalled client held one open.
     home.baton("erase --yes").arg(fact.text("fact_id")).ok();
     sandbox.stop();
     assert!(daemon.wait().success());
@@ -88,7 +88,7 @@ fn a_newer_binary_takes_over_under_connected_agents() {
     shop.run("cp", "").arg(shop.sandbox.binary()).arg(&newer).ok();
     shop.run("sed", "-i").arg(format!("s/{}/{new}/g", old.replace('.', "\\."))).arg(&newer).ok();
 
-    // An older client that finds no daemon may start its own first, which is then replaced in its turn.
+    // An older client that finds no daemon may start an old one first, which the newer client then replaces again.
     let last = std::thread::scope(|scope| {
         let upgrade = scope.spawn(|| {
             eventually("the newer daemon serves", || {

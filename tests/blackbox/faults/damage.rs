@@ -9,7 +9,7 @@ use crate::prelude::*;
 
 type Harm = fn(&Path);
 
-/// Some of the writes are in the database, and the later ones only in its write-ahead log.
+/// Starts a daemon with some writes in the database file, and later writes only in its write-ahead log.
 fn busy_daemon(sandbox: &Sandbox) -> (Process, Vec<Receipt>) {
     sandbox.status();
     let mut receipts = load::write(sandbox, &Kind::ALL, 1);

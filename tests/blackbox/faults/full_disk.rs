@@ -10,7 +10,8 @@ fn small_disk(sandbox: &Sandbox) -> Option<(Disk, Vec<Receipt>)> {
     Some((disk, load::write(sandbox, &Kind::ALL, 1)))
 }
 
-/// Several at once, so that some share a commit with one that fails.
+/// Writes until the disk is full. Several clients write at once, so that some writes share a commit with one that
+/// fails.
 fn write_until_refused(sandbox: &Sandbox) -> Vec<Receipt> {
     let write = |kind| {
         let (agent, mut receipts) = (sandbox.socket(Some(AGENT)), Vec::new());
@@ -80,7 +81,7 @@ fn an_erasure_needs_room_for_its_entry_and_no_more() {
     stop_with_all_in_one_file(&sandbox);
     sandbox.status();
 
-    // Enough for the erasure's entry, and not for a copy of the database.
+    // Reserve enough space for the erasure's log entry, but not for a copy of the database.
     let room = data.write("room", vec![1; 256 << 10]);
     disk.fill();
     erase().refused().is("STORAGE_FULL").names("Nothing was changed");
@@ -103,7 +104,7 @@ fn copies_can_be_made_to_another_disk_and_an_erasure_names_them() {
     disk.fill();
     write_until_refused(&sandbox);
     for (command, name) in [("backup", "all.tar"), ("export", "all.jsonl")] {
-        // Each note is so small that the first few may still fit.
+        // Repeat, because the record of each saved file is so small that the first few may still fit on the disk.
         for _ in 0..8 {
             home.baton(command).arg(sandbox.path(name)).ok();
         }

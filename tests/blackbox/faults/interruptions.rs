@@ -1,6 +1,7 @@
-//! Backup, restore, erasure, import, sync and adoption are killed part of the way through, and blobs are damaged.
+//! Backup, restore, erasure, import, sync and `init --adopt` are killed part of the way through, and blobs are damaged.
 //!
-//! The seed chooses the order, the fractions and the blobs. BATON_SEEDS is how many are tried.
+//! A seed chooses the order of actions, when each is killed, and which blobs. BATON_SEEDS sets how many seeds are
+//! tried.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,7 +28,7 @@ const ACTIONS: [Action; 6] =
 
 struct Trial {
     machine: Sandbox,
-    /// Where backups go, and projects are adopted.
+    /// The folder for backups, and for the projects that `init --adopt` runs on.
     shelf: Folder,
     receipts: Vec<Receipt>,
     random: TestRng,
@@ -42,7 +43,7 @@ impl Trial {
         Self { shelf: machine.home().folder("shelf"), machine, receipts: Vec::new(), random }
     }
 
-    /// Does what must come first, and gives a way to make the command.
+    /// Sets up what the action needs, and returns a function that builds its command.
     fn prepare(&mut self, action: Action) -> impl Fn() -> Cmd + use<> {
         self.machine.status();
         self.receipts.extend(load::write(&self.machine, &Kind::ALL, 1));
@@ -75,7 +76,8 @@ impl Trial {
         move || folder.baton(&words)
     }
 
-    /// Kills the command and the daemon within the time that the action took when it was left alone.
+    /// Times an uninterrupted run of the action, then runs it again and kills the command and the daemon at a random
+    /// point within that time.
     fn interrupt(&mut self, action: Action) {
         let (command, start) = (self.prepare(action), Instant::now());
         command().output();
@@ -90,7 +92,7 @@ impl Trial {
         self.assert_kept_or_named(action);
 
         let again = command().output();
-        // Adoption ends on a check of files that still have placeholders.
+        // `init --adopt` may exit with a failure, since it ends by checking files that still have placeholders.
         assert!(again.status.success() || action == Action::Adopt, "{action:?}: {again:?}");
         self.assert_kept_or_named(action);
     }

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use crate::prelude::load::{AGENT, Kind, assert_kept};
 use crate::prelude::*;
 
-/// Checking takes longer as a store grows, so none is used for more.
+/// The most kills before starting a fresh store, since checking takes longer as a store grows.
 const KILLS_PER_STORE: usize = 10;
-/// An export carries no artefact's bytes.
+/// The kinds of write to check after an export. Artefacts are left out, since an export does not include their bytes.
 const RECORDS: [Kind; 3] = [Kind::Fact, Kind::Session, Kind::Checkpoint];
 
-/// The rounds for each store.
+/// Splits the kills into ranges, one range for each fresh store.
 fn stores() -> impl Iterator<Item = Range<usize>> {
     let kills = super::amount("BATON_KILLS", 10).div_ceil(5);
     (0..kills).step_by(KILLS_PER_STORE).map(move |first| first..kills.min(first + KILLS_PER_STORE))
@@ -21,7 +21,7 @@ fn serve(sandbox: &Sandbox) -> Process {
     sandbox.baton("serve").serving()
 }
 
-/// Aims kills within the time that an action last took when it was left alone.
+/// Picks random moments to kill the daemon, within the time that the action last took when it was not interrupted.
 #[derive(Default)]
 struct Aim {
     span: Duration,
@@ -37,7 +37,7 @@ impl Aim {
         outcome
     }
 
-    /// Says whether the action was `finished` before the kill.
+    /// Runs `finished` and kills the daemon at a random moment. Returns whether the action completed before the kill.
     fn kill(&mut self, daemon: Process, finished: impl FnOnce() -> bool + Send) -> bool {
         let moment = self.span.mul_f64(random_below(1000) as f64 / 1000.0);
         let finished = std::thread::scope(|scope| {

@@ -11,7 +11,7 @@ mod reach;
 #[cfg(target_os = "linux")]
 mod wrong_clock;
 
-/// A number from the environment, for a longer run than the usual one.
+/// Reads a count from an environment variable, so that a test can be made to run longer than usual.
 fn amount(variable: &str, usual: usize) -> usize {
     std::env::var(variable).map_or(usual, |text| text.parse().expect("a number"))
 }

@@ -1,4 +1,4 @@
-//! Power cuts, of which BATON_POWER_CUTS says how many, and a clock that jumps.
+//! Simulated power cuts, and a clock that jumps. BATON_POWER_CUTS sets the number of power cuts.
 
 use crate::prelude::load::{AGENT, Kind, assert_kept};
 use crate::prelude::*;

@@ -1,4 +1,4 @@
-//! A daemon can always be reached, or it leaves.
+//! If a daemon's socket or lock file is deleted, it either becomes reachable again or exits.
 
 use std::fs;
 

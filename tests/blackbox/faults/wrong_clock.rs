@@ -1,4 +1,4 @@
-//! A clock that is far in the past or the future destroys nothing, hides nothing, and puts nothing first.
+//! A clock that is far in the past or the future must not delete or hide records, or change their order.
 
 use crate::conversations::connected;
 use crate::prelude::*;

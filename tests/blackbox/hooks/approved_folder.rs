@@ -1,4 +1,4 @@
-//! An approval holds in one folder, however a client says where a command runs.
+//! An approval is valid in only one folder, however the client reports a command's working directory.
 
 use super::*;
 
@@ -11,7 +11,7 @@ fn guarded() -> [Folder; 3] {
     [repo.folder("build"), repo.folder("src"), repo]
 }
 
-/// Gives what the person was shown.
+/// Requests an approval and grants it. Returns the text that the user was shown.
 fn approve(agent: &Mcp, repo: &Folder, fields: Value) -> String {
     let request = json!({ "action_summary": "Clean", "payload": { "command": CLEAN } });
     let request = agent.call("approval_request", request.with(fields));

@@ -1,4 +1,4 @@
-//! Whatever goes wrong, a hook exits with 0, stops nothing, and leaves word in the status.
+//! Whatever goes wrong, a hook exits with 0, does not block the agent, and reports the failure in `baton status`.
 
 use super::*;
 
@@ -11,7 +11,8 @@ fn assert_outage(sandbox: &Sandbox, hook: Cmd, cause: &str) -> String {
     printed
 }
 
-/// A hook that is out of time has only a moment to note that, so on a busy machine it may take several tries.
+/// Runs a hook until it has recorded a timeout. It has only a moment to do so, and on a busy machine may need several
+/// tries.
 #[track_caller]
 fn time_out(sandbox: &Sandbox, hook: impl Fn() -> Cmd) {
     let outages = || std::fs::read(sandbox.data().join("hook-outages.jsonl")).ok();

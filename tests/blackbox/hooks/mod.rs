@@ -57,7 +57,8 @@ impl Chat<'_> {
         }
     }
 
-    /// Runs in the home folder, so only the payload says where the agent is. Null if it prints nothing.
+    /// Runs a hook and returns its reply, or null if it prints nothing. It runs in the home folder, so only the payload
+    /// says where the agent is.
     #[track_caller]
     fn hook(&self, moment: &str, fields: Value) -> Value {
         let sandbox = &self.folder.sandbox;
@@ -68,7 +69,8 @@ impl Chat<'_> {
         if printed.is_empty() { Value::Null } else { serde_json::from_str(&printed).unwrap() }
     }
 
-    /// The text that reaches the model, where the client looks for it.
+    /// Runs the start hook, and returns the text for the model from the place in the reply where this client looks for
+    /// it.
     #[track_caller]
     fn start_from(&self, source: &str) -> Option<String> {
         let reply = self.hook("start", json!({ "source": source }));

@@ -1,8 +1,9 @@
-//! Each command of the reference, in an agent's shell and before its hook.
+//! For every command in the reference, checks whether it is refused in an agent's shell and by the pre-tool hook.
 
 use super::*;
 
-/// These serve until they are stopped, or reach outside the sandbox. None is the person's.
+/// Commands that the test does not run, since they keep running or reach outside the sandbox. None of them is
+/// user-only.
 const NOT_RUN: [&str; 5] = ["demo", "hook", "mcp", "model fetch", "serve"];
 
 /// A command line for each heading of the reference, with a value for each required argument.
@@ -28,9 +29,9 @@ fn every_command() -> Vec<String> {
     usages.filter(|usage| !NOT_RUN.iter().any(|it| usage.starts_with(it))).map(fill).collect()
 }
 
-/// Whether the command line refuses a command as the person's, and whether the hook denies it.
+/// Whether `baton` refuses the command in an agent's shell as user-only, and whether the pre-tool hook denies it.
 fn refusals(repo: &Folder, command: &str) -> [bool; 2] {
-    // With no PATH, a command that is wrongly let through finds no systemctl and no browser.
+    // Empty the PATH, so that a command that is wrongly allowed cannot run systemctl or a browser.
     let output = repo.baton(command).env("CLAUDECODE", "1").env("PATH", "").stdin("").output();
     let said = String::from_utf8_lossy(&output.stderr);
     [

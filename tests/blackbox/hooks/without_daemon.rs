@@ -1,4 +1,4 @@
-//! A rule that blocks holds when the daemon is stopped, hung or unable to start.
+//! A rule still blocks an action when the daemon is stopped, hung or unable to start.
 
 use super::*;
 
@@ -9,7 +9,7 @@ fn pre_tool(chat: &Chat, command: &str) -> Value {
     let payload = chat.payload("pre-tool").with(chat.shell_call(command)).to_string();
     let hook = || chat.folder.sandbox.baton("hook").arg(chat.client).arg("pre-tool");
     let mut printed = String::new();
-    // On a loaded machine the hook's own check can run out of time too, which it then says.
+    // Retry if the hook reports that its own check timed out, which can happen on a loaded machine.
     eventually("the hook has had time for its check", || {
         printed = hook().stdin(&payload).ok();
         !["The check took", "Reading the payload took"].iter().any(|late| printed.contains(late))
@@ -122,7 +122,7 @@ fn a_verdict_does_not_wait_for_the_writer() {
     let clone = repo.sandbox.clone_repo(&repo.path, "clone");
     let other_writer = rusqlite::Connection::open(repo.sandbox.data().join("baton.db")).unwrap();
     other_writer.execute_batch("BEGIN IMMEDIATE").unwrap();
-    // With a long timeout and no outage, so it is the daemon that answers.
+    // This hook has a long timeout and the daemon is healthy, so the denial comes from the daemon.
     assert!(chat(&clone, "codex").denies(PUSH));
 }
 
@@ -130,7 +130,7 @@ fn a_verdict_does_not_wait_for_the_writer() {
 fn every_change_is_in_the_rules_file_before_it_is_acknowledged() {
     let repo = project();
     let (sandbox, linked) = (&repo.sandbox, repo.sandbox.repo("linked"));
-    // A killed daemon has no time to catch up.
+    // Kill the daemon right after each change, to show that the hook's rules file was already up to date.
     let expect = |folder: &Folder, expected: &str, after: &str| {
         sandbox.kill();
         assert_eq!(while_stopped(sandbox, || decision(folder, PUSH)), expected, "after {after}");
@@ -187,7 +187,7 @@ fn with_no_verdict_the_person_is_told_in_each_client_and_a_daemon_mends_the_file
             assert_has!(reply[field], "could not be checked", "rules.json");
         }
         assert_eq!(decision(&repo, "baton erase f_1"), "deny");
-        // As after an upgrade from a release that had no such file.
+        // Delete the rules file, as if Baton had just been upgraded from a release that had none.
         std::fs::remove_file(&file).unwrap();
         assert_has!(decision(&repo, "ls"), "could not be checked");
     });

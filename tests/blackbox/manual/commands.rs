@@ -17,7 +17,7 @@ use super::page::{Page, repository};
 use super::{abandoned_project, assert_none};
 use crate::prelude::*;
 
-/// For the placeholders in running text that cannot be just any word.
+/// Sample values for the placeholders in inline commands that do not accept an arbitrary word.
 const SAMPLES: &[(&str, &str)] = &[
     ("CLIENT", "claude"),
     ("COMMAND", "resume"),
@@ -26,7 +26,7 @@ const SAMPLES: &[(&str, &str)] = &[
     ("MIB", "100"),
 ];
 
-/// Someone who types what a page shows.
+/// A simulated user, who runs the commands that a page of the manual shows.
 struct Reader {
     desk: Folder,
     laptop: LazyCell<Folder>,
@@ -58,7 +58,7 @@ impl Reader {
     }
 
     fn filled(&self, command: &str) -> String {
-        // With no terminal to ask on, the answer is given beforehand.
+        // Add `--yes`, since there is no terminal on which to confirm.
         let command = Regex::new(r"^baton setup( --undo)?$").unwrap().replace(command, "$0 --yes");
         let media = self.desk.sandbox.path("media");
         let command = command.replace("/media/", &format!("{}/", media.display()));
@@ -77,7 +77,7 @@ impl Reader {
     }
 }
 
-/// Adds what the pages' examples take for granted.
+/// Adds to the project the work, facts and files that the manual's examples assume.
 fn furnished(shop: Folder) -> Folder {
     shop.sandbox.configure("port = 0\n[init]\ndisk_limit_percent = 100\n");
     let (claude, codex) = (shop.agent("claude"), shop.agent("codex"));
@@ -109,7 +109,7 @@ fn shell(folder: &Folder, command: &str) -> Output {
 
 #[test]
 fn every_command_in_a_block_runs() {
-    // At the start of the line, after an operator, or after variables.
+    // Matches `baton` as a command: at the start of the line, after a shell operator, or after variable assignments.
     let calls_baton = Regex::new(r"(^|[|;&(])\s*(\w+=\S+ +)*baton( |$)").unwrap();
     let (mut faults, mut tried) = (Vec::new(), 0);
     for page in Page::all() {
@@ -126,7 +126,7 @@ fn every_command_in_a_block_runs() {
     assert!(tried > 50, "{tried}");
 }
 
-/// The words after `baton`, with what is optional put in and the first of any alternatives.
+/// The arguments of an inline `baton …` command, including optional parts and the first of any alternatives.
 fn words(span: &str) -> Option<Vec<String>> {
     let plain = span.strip_prefix("baton ")?.replace(['[', ']', '…'], "");
     let words = shlex::split(&plain).unwrap().into_iter().map(|word| {
@@ -139,7 +139,7 @@ fn words(span: &str) -> Option<Vec<String>> {
 #[test]
 fn every_command_in_running_text_parses() {
     let sandbox = sandbox();
-    // The parser refuses any wrong word before it comes to `--help`, which then keeps the command from running.
+    // Append `--help`: clap rejects any wrong argument before reaching it, and it keeps the command from running.
     let parses = |words: &Vec<String>| {
         let output = words.iter().fold(sandbox.baton(""), Cmd::arg).arg("--help").output();
         output.status.success() && !output.stdout.is_empty()
@@ -148,7 +148,7 @@ fn every_command_in_running_text_parses() {
         assert!(!parses(&words(wrong).unwrap()), "{wrong}");
     }
     let mut pages = Page::all();
-    // The signing domains there start with the same word.
+    // Skip format.md, whose signing domains, such as `baton entry v1`, look like commands.
     pages.retain(|page| !page.path.ends_with("format.md"));
     assert_none(pages.iter().flat_map(|page| {
         let wrong = page.spans().filter(|span| words(span).is_some_and(|words| !parses(&words)));

@@ -8,7 +8,7 @@ mod reference;
 
 use crate::prelude::*;
 
-/// The project of the manual's brief: claude wrote a checkpoint, and then a file that it cites was changed.
+/// The project behind the manual's sample brief: claude wrote a checkpoint, and then a file that it cites was changed.
 fn abandoned_project() -> Folder {
     let shop = project();
     shop.write("src/limiter.rs", "const ATTEMPTS: u32 = 5;\n");

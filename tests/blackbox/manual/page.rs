@@ -1,4 +1,4 @@
-//! The repository's Markdown pages, taken apart.
+//! Parses the repository's Markdown pages.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ pub fn repository() -> PathBuf {
 }
 
 pub struct Page {
-    /// From the repository's root.
+    /// The page's path, relative to the repository's root.
     pub path: PathBuf,
     pub text: String,
 }
@@ -49,7 +49,7 @@ impl Page {
         blocks
     }
 
-    /// The code in running text and tables.
+    /// The page's inline code spans, from its text and tables.
     pub fn spans(&self) -> impl Iterator<Item = String> {
         parse(self.written()).filter_map(|event| match event {
             Event::Code(code) => Some(code.to_string()),
@@ -66,7 +66,7 @@ impl Page {
         })
     }
 
-    /// Its headings, as GitHub names them in a link.
+    /// The link anchors that GitHub generates for the page's headings.
     pub fn anchors(&self) -> Vec<String> {
         let mut events = parse(&self.text);
         let mut anchors = Vec::new();
@@ -87,7 +87,7 @@ fn parse(text: &str) -> Parser<'_> {
     Parser::new_ext(text, Options::ENABLE_TABLES)
 }
 
-/// Up to the end of the heading or the block that has just started.
+/// Collects the text up to the end of the heading or code block that has just started.
 fn text_within(events: &mut Parser<'_>) -> String {
     let within =
         events.take_while(|it| !matches!(it, Event::End(TagEnd::Heading(_) | TagEnd::CodeBlock)));

@@ -1,4 +1,4 @@
-//! What the pages quote of the product and its source is as they say.
+//! The output and source code that the manual quotes match the real thing.
 
 use std::fs;
 
@@ -55,7 +55,7 @@ fn every_error_code_is_listed_with_its_status() {
     assert_none(codes.iter().map(|code| page.fault(format!("{code} is not in the table"))));
 }
 
-/// No type holds the variables, so their table is written, and compared with the names in the source.
+/// The table of environment variables is written by hand, so this compares it with the names in the source.
 #[test]
 fn the_variables_listed_are_those_that_the_source_reads() {
     let page = Page::read("docs/reference/configuration.md");

@@ -1,6 +1,6 @@
 import styles from "./Agent.module.css";
 
-/** These keep colours that differ. Any other name picks one by its letters. */
+/** Each of these agents has its own fixed colour. Any other agent's colour is derived from its name. */
 const COMMON = ["claude", "codex", "gemini", "cursor", "opencode", "vscode"];
 
 export function agentColor(name: string): string {

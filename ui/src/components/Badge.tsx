@@ -4,7 +4,7 @@ import styles from "./Badge.module.css";
 
 export type Tone = "plain" | "active" | "success" | "warning" | "danger";
 
-/** How a state is shown, wherever it is. */
+/** The label, icon and colour with which a status is shown on every screen. */
 export interface Look {
   label: string;
   icon: LucideIcon;

@@ -11,31 +11,31 @@ import { VirtualList } from "./VirtualList";
 
 export interface Row {
   id: string;
-  /** A heading is shown wherever this changes from the row before. */
+  /** The row's group. A heading is shown wherever the group differs from the previous row's. */
   group?: { id: string; name: string };
   icon: ReactNode;
   title: string;
   aside?: ReactNode;
   text?: string | null;
   meta?: ReactNode;
-  /** After `meta`, in whatever room is left. */
+  /** The project's name, shown after `meta` if there is room. */
   project?: string;
 }
 
 interface Props<T> {
   label: string;
-  /** The screen's path, under which each item has its own. */
+  /** The screen's route. Each item's route is this, followed by the item's id. */
   path: string;
   selected: string | undefined;
   pages: Pages<T>;
   row: (item: T) => Row;
   search?: Parameters<typeof SearchField>[0];
-  /** Says how to fill a list that has nothing in it. */
+  /** What to show when the list is empty, such as how to add an item. */
   empty: ReactNode;
   children: (id: string) => ReactNode;
 }
 
-/** A list, beside the item that the route names. J and K, or the arrows, move through it. */
+/** A list, with the item selected by the route shown beside it. J and K, or the arrow keys, move the selection. */
 export function Browser<T>({ label, path, selected, pages, row, search, empty, children }: Props<T>) {
   const rows = (pages.items ?? []).map(row);
   const current = rows.findIndex(({ id }) => id === selected);

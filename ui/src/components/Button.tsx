@@ -7,7 +7,7 @@ import styles from "./Button.module.css";
 interface Props extends ComponentProps<"button"> {
   variant?: "plain" | "primary" | "quiet" | "danger";
   icon?: LucideIcon;
-  /** The key that does the same. */
+  /** The keyboard shortcut for this button. */
   shortcut?: string;
 }
 

@@ -8,13 +8,13 @@ import { Said } from "./Said";
 
 interface ModalProps {
   label: string;
-  /** It holds nothing that a stray click outside it could lose. */
+  /** Whether a click outside closes the dialog. Set it only if the dialog holds no input that could be lost. */
   isFleeting?: boolean;
   onClose: () => void;
   children: ReactNode;
 }
 
-/** Open for as long as it is rendered. */
+/** A modal dialog, which is open for as long as it is rendered. */
 export function Modal({ label, isFleeting, onClose, children }: ModalProps) {
   return (
     <Dialog.Root open onOpenChange={onClose} disablePointerDismissal={!isFleeting}>
@@ -30,15 +30,18 @@ export function Modal({ label, isFleeting, onClose, children }: ModalProps) {
 
 interface FormProps extends Omit<ModalProps, "label"> {
   title: string;
-  /** What the button that submits says. */
+  /** The label of the submit button. */
   verb: string;
   danger?: boolean;
   disabled?: boolean;
-  /** Is given a way to read each named field. */
+  /** Called on submit, with a function that reads a form field by name. */
   onSubmit: (field: (name: string) => string) => Promise<unknown>;
 }
 
-/** Closes once `onSubmit` succeeds. A refusal is shown in place, and what was typed stays. */
+/**
+ * A dialog with a form, which closes once `onSubmit` succeeds. On an error it shows the message and keeps what was
+ * typed.
+ */
 export function FormDialog({ title, verb, danger, disabled, onSubmit, onClose, children }: FormProps) {
   const { mutate, error, isPending } = useMutation({
     mutationFn: (form: FormData) => onSubmit((name) => (form.get(name) as string | null) ?? ""),

@@ -2,13 +2,13 @@ import { diffWordsWithSpace } from "diff";
 import { useMemo } from "react";
 import styles from "./Difference.module.css";
 
-/** Past this many changed words, two texts are simply different. */
+/** If more words than this differ, the diff is abandoned and the texts are shown without highlights. */
 const LIMITS = { maxEditLength: 400 };
 
-/** With less than this share in common, marking would cover everything and show nothing. */
+/** If two texts share less than this fraction, nothing is highlighted, since nearly everything would be. */
 const LEAST_SHARED = 0.25;
 
-/** `text`, with the words marked that `other` lacks. */
+/** Shows `text`, highlighting the words that are not in `other`. */
 export function Distinct({ text, other }: { text: string; other: string }) {
   const parts = useMemo(
     () => diffWordsWithSpace(other, text, LIMITS)?.filter((part) => !part.removed),
@@ -31,7 +31,7 @@ export function Distinct({ text, other }: { text: string; other: string }) {
   );
 }
 
-/** What left a text or a list, and what entered it. */
+/** Shows the lines that were removed from and added to a text or a list. */
 export function Change({ removed, added }: { removed: string[]; added: string[] }) {
   const isEdit = removed.length === 1 && added.length === 1;
   const lines = (Line: "del" | "ins", texts: string[], [other = ""]: string[]) =>

@@ -12,14 +12,14 @@ import { toast } from "./toast";
 interface Props {
   noun: string;
   name: string;
-  /** If it says `all_versions`, either way, the person can change that. */
+  /** What to erase. If `all_versions` is present, whether true or false, the dialog lets the user change it. */
   target: Omit<Inputs["erase"], "dry_run">;
-  /** Where to go once it is gone. */
+  /** The route to go to after erasing. */
   then: string;
   onClose: () => void;
 }
 
-/** Says what an erasure would and would not reach, before it is made. */
+/** Asks the user to confirm an erasure, after showing what it would erase and which copies it cannot reach. */
 export function EraseDialog({ noun, name, target: proposed, then, onClose }: Props) {
   const [target, setTarget] = useState(proposed);
   const { data: plan, error } = useCall("erase", { ...target, dry_run: true });
@@ -28,7 +28,7 @@ export function EraseDialog({ noun, name, target: proposed, then, onClose }: Pro
 
   async function erase() {
     await host.call("erase", target);
-    // Erased text must not linger in what was read before.
+    // Clear the query cache, so that the erased text does not linger in it.
     void queryClient.resetQueries();
     navigate(then, { replace: true });
     toast(`Erased the ${noun}`);

@@ -11,7 +11,7 @@ interface Node {
   depth: number;
   name: string;
   value: unknown;
-  /** Undefined for a value with nothing in it. */
+  /** Whether the node is expanded. Undefined if it has no children. */
   isOpen?: boolean;
 }
 
@@ -29,7 +29,7 @@ function leaf(value: unknown): string {
   return JSON.stringify(value) + (isRounded ? " (rounded)" : "");
 }
 
-/** The rows to show: those of open branches or, in a search, the matches with what leads to them. */
+/** The tree's visible rows: the children of expanded nodes or, during a search, the matches and their ancestors. */
 function flatten(root: unknown, toggled: ReadonlySet<string>, search: string): Node[] {
   const nodes: Node[] = [];
   const visit = (name: string, value: unknown, parent: string, depth: number, wanted: string) => {

@@ -10,7 +10,7 @@ interface Choice {
   onChoose: () => void;
 }
 
-/** The actions that are too rare for a button of their own. */
+/** A menu of the actions that are used too rarely to have their own buttons. */
 export function MoreMenu({ choices }: { choices: Choice[] }) {
   return (
     <Menu.Root>

@@ -23,7 +23,7 @@ export function Notice({ icon: Icon, title, children }: Props) {
   );
 }
 
-/** Stands in for `what` until it has been read. */
+/** A placeholder shown while `what` is loading, or the error if loading failed. */
 export function Unread({ what, error }: { what: string; error: Error | null }) {
   if (!error) {
     return (
@@ -48,7 +48,7 @@ interface CalloutProps {
   children: ReactNode;
 }
 
-/** Something to know about what is beside it. */
+/** A highlighted note about the content beside it. */
 export function Callout({ icon: Icon, tone = "plain", action, children }: CalloutProps) {
   return (
     <div className={styles.callout} data-tone={tone}>

@@ -13,7 +13,7 @@ const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "long" });
 const short = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-/** For where there can be no hover, such as in a list of options. */
+/** Formats a time as plain text, for places that cannot show a tooltip, such as a list of options. */
 export const shortTime = (at: string) => short.format(new Date(at));
 
 /** How long ago, with the exact time on hover. */

@@ -1,4 +1,6 @@
-/** A message of the daemon's, in which backticks mark commands and names. Not for stored text. */
+/**
+ * Shows a message from the daemon, with backticked parts as code. Do not use it for text that users or agents stored.
+ */
 export function Said({ children }: { children: string | null | undefined }) {
   return children
     ?.split(/`([^`]+)`/)

@@ -13,7 +13,7 @@ interface Props {
   onClose: () => void;
 }
 
-/** Shows what Baton does not keep, and so cannot show again. */
+/** Shows secrets, such as a new key, that Baton does not store and so can show only once. */
 export function SecretsDialog({ title, secrets, onClose }: Props) {
   return (
     <Modal label={title} onClose={onClose}>

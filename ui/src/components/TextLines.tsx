@@ -5,9 +5,9 @@ import { VirtualList } from "./VirtualList";
 interface Props {
   label: string;
   text: string;
-  /** It is the end of something longer, so it opens at its last line and has no line numbers. */
+  /** Whether the text is the end of something longer. If so, it opens at its last line and has no line numbers. */
   isTail?: boolean;
-  /** Each line begins with its own number and a colon. */
+  /** Whether each line of the text already begins with its line number and a colon. */
   isNumbered?: boolean;
   onEnd?: () => void;
 }

@@ -6,11 +6,11 @@ interface Props<T> {
   className?: string;
   items: readonly T[];
   keyOf?: (item: T) => string;
-  /** A guess, until each row has been measured. */
+  /** The estimated height of a row, used until the row has been measured. */
   rowHeight: number;
   /** The index of the row to bring into view. */
   current?: number;
-  /** Holds the last row in view until the person scrolls. */
+  /** Whether to keep the last row in view until the user scrolls. */
   opensAtEnd?: boolean;
   /** Called while the last rows are in view. */
   onEnd?: () => void;
@@ -40,7 +40,8 @@ export function VirtualList<T>(props: Props<T>) {
     if (current >= 0) virtualizer.scrollToIndex(current);
   }, [current, virtualizer]);
 
-  // The end moves as rows that wrap are measured, and on a busy machine that outlasts any one scroll.
+  // Keep scrolling to the end until the user scrolls. One scroll is not enough, since the end moves as wrapped rows are
+  // measured.
   const isHeld = useRef(opensAtEnd);
   const letGo = () => (isHeld.current = false);
   useEffect(() => {

@@ -15,7 +15,7 @@ export function Input(props: ComponentProps<"input">) {
   return <input autoComplete="off" spellCheck={false} {...props} className={styles.input} />;
 }
 
-/** Control or Command with Enter submits its form. */
+/** A text area in which Control+Enter or Command+Enter submits the form. */
 export function TextArea(props: ComponentProps<"textarea">) {
   return (
     <textarea
@@ -71,7 +71,7 @@ interface SegmentsProps<T> {
   onChange: (value: T) => void;
 }
 
-/** One choice of a few, all in view. */
+/** A segmented control: one choice among a few options, all visible. */
 export function Segments<T>({ label, options, value, onChange }: SegmentsProps<T>) {
   return (
     <div role="group" aria-label={label} className={styles.segments}>

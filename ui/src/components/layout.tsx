@@ -6,9 +6,9 @@ import styles from "./layout.module.css";
 
 interface ScreenProps {
   title: string;
-  /** Beside the title. */
+  /** Controls shown beside the title, for switching views. */
   views?: ReactNode;
-  /** At the bar's far end. */
+  /** Controls shown at the far end of the title bar. */
   tools?: ReactNode;
   children: ReactNode;
 }
@@ -50,7 +50,7 @@ export function Detail({ title, meta, actions, children }: DetailProps) {
   );
 }
 
-/** One item of a detail's `meta`. */
+/** One item in the line of details (`meta`) under a heading. */
 export function Meta({ icon: Icon, children }: { icon?: LucideIcon; children: ReactNode }) {
   return (
     <span className={styles.fact}>
@@ -97,7 +97,7 @@ interface CardRowProps {
   icon?: ReactNode;
   title: ReactNode;
   note?: ReactNode;
-  /** At the row's far end. */
+  /** Content shown at the far end of the row. */
   children?: ReactNode;
 }
 
@@ -114,7 +114,7 @@ export function CardRow({ icon, title, note, children }: CardRowProps) {
   );
 }
 
-/** Stored text, with its line breaks. */
+/** Shows stored text as a paragraph, keeping its line breaks. */
 export function Prose({ children }: { children: ReactNode }) {
   return <p className={styles.prose}>{children}</p>;
 }

@@ -1,4 +1,4 @@
-// One message at a time, which the next replaces.
+// Toast messages. One is shown at a time, and a new one replaces it.
 
 import { useSyncExternalStore } from "react";
 
@@ -17,7 +17,7 @@ const listeners = new Set<() => void>();
 function show(next: Toast | undefined) {
   shown = next;
   clearTimeout(timer);
-  // A failure stays until it is closed, since it says what to do next.
+  // An error stays until the user closes it, since it says what to do next.
   if (next && !next.failed) timer = setTimeout(closeToast, SHOWN_MS);
   listeners.forEach((listener) => listener());
 }

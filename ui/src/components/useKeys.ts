@@ -2,12 +2,15 @@ import { useEffect, useEffectEvent } from "react";
 
 export const MOD = navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl ";
 
-/** By `event.key`, in lower case, after `mod+` if Control or Command is held. */
+/** Keyboard handlers, keyed by `event.key` in lower case, prefixed with `mod+` if Control or Command is held. */
 export type Keys = Record<string, (() => void) | undefined>;
 
 const TAKES_KEYS = "input, textarea, select, [role=dialog], [role=menu]";
 
-/** Plain keys are left to fields, dialogs and menus, and arrows to a pane that scrolls. A held key acts once, unless it `repeats`. */
+/**
+ * Registers keyboard shortcuts. Unmodified keys are ignored in fields, dialogs and menus, and arrow keys in a pane that
+ * scrolls. Holding a key triggers it once, unless `repeats` is set.
+ */
 export function useKeys(keys: Keys, { repeats = false } = {}) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const hasMod = event.ctrlKey || event.metaKey;

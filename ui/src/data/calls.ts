@@ -1,4 +1,4 @@
-// Operations as hooks. Whatever is read through them is read again after each change.
+// React hooks for calling operations. Data loaded through them is reloaded whenever the store changes.
 
 import { keepPreviousData, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
@@ -11,11 +11,14 @@ import { refresh } from "./live";
 
 interface Options {
   enabled?: boolean;
-  /** Goes on showing the last answer while that to a new input is read. */
+  /** Whether to keep showing the previous result while the result for a new input loads. */
   steady?: boolean;
 }
 
-/** A call whose answer is to be shown. It marks the characters that would show stored text backwards. */
+/**
+ * Calls an operation whose result will be displayed, and makes visible any characters that would reverse the direction
+ * of text.
+ */
 export async function read<O extends Operation>(operation: O, input: Inputs[O]): Promise<Outputs[O]> {
   const output = await host.call(operation, input);
   const json = JSON.stringify(output);
@@ -32,22 +35,25 @@ export function useCall<O extends Operation>(operation: O, input: Inputs[O], opt
   });
 }
 
-/** What was read before an outage stays on screen, but not what has since ceased to be. */
+/**
+ * Whether the error means that a record no longer exists. Such a record is removed from the screen, whereas after other
+ * errors the old data stays.
+ */
 export const isGone = (error: Error | null) =>
   error instanceof CallError && error.failure.code === "NOT_FOUND";
 
 type PagedOperation = { [O in Operation]: "next_cursor" extends keyof Outputs[O] ? O : never }[Operation];
 
 export interface Pages<Item> {
-  /** Undefined until the first page is read. */
+  /** The items loaded so far. Undefined until the first page has loaded. */
   items: Item[] | undefined;
   error: Error | null;
-  /** The items are still those of an earlier input. */
+  /** True while `items` are still the results for the previous input. */
   isBehind: boolean;
   loadMore?: () => void;
 }
 
-/** The pages of an operation that takes a cursor. `itemsOf` must be the same function at each render. */
+/** Loads a paginated operation page by page. `itemsOf` must be the same function at each render. */
 export function usePages<O extends PagedOperation, Item>(
   operation: O,
   input: Inputs[O],
@@ -73,7 +79,7 @@ export function usePages<O extends PagedOperation, Item>(
   };
 }
 
-/** Runs what the person asks for, one thing at a time, and shows any refusal. */
+/** Runs the user's actions one at a time, and shows any error as a toast. */
 export function useAction() {
   const { mutate, isPending } = useMutation({
     mutationFn: (action: () => Promise<unknown>) => action(),

@@ -1,4 +1,4 @@
-// Keeps every query current. Nothing polls: the host says when to read again.
+// Keeps every query up to date. There is no polling: the host reports when the store has changed.
 
 import { QueryClient, skipToken, useQuery } from "@tanstack/react-query";
 import { navigate } from "wouter/use-hash-location";
@@ -8,22 +8,23 @@ import { host } from "../host";
 const OUTAGE = ["outage"];
 
 export const queryClient = new QueryClient({
-  // The daemon is local, so being offline is no reason to wait.
+  // Run queries even when the browser is offline, since the daemon is local.
   defaultOptions: {
     queries: {
       networkMode: "always",
       retry: false,
       staleTime: Infinity,
-      // Repositories and agents' configuration change without the store knowing.
+      // Reload on focus too, since repositories and agents' configuration files can change without any write to the
+      // store.
       refetchOnWindowFocus: "always",
     },
   },
 });
 
-/** Reads again whatever is on screen. */
+/** Reloads all the data that is on screen. */
 export const refresh = refresher();
 
-/** Resolves once no change can be missed. */
+/** Starts listening for changes to the store. The promise resolves once listening has begun. */
 export function goLive(): Promise<void> {
   return host.listen({
     change: refresh,
@@ -32,7 +33,10 @@ export function goLive(): Promise<void> {
   });
 }
 
-/** Refreshes in turn, since cancelling a slow read at each change would starve it while agents keep writing. */
+/**
+ * Returns a function that queues a refresh behind the current one. Cancelling instead would keep a slow query from ever
+ * finishing while agents write.
+ */
 function refresher(): () => void {
   let turn = Promise.resolve();
   let queued = false;
@@ -41,7 +45,7 @@ function refresher(): () => void {
     if (queued) return;
     queued = true;
     turn = turn.then(async () => {
-      // A read that is already on its way may predate the change, so it is seen out first.
+      // A query already in flight may predate the change, so wait for it and then load again.
       if (queryClient.isFetching() > 0) await read();
       queued = false;
       await read();
@@ -49,7 +53,7 @@ function refresher(): () => void {
   };
 }
 
-/** Why the daemon cannot be reached, while it cannot. */
+/** The reason that the daemon cannot be reached, or null while it can. */
 export function useOutage(): Failure | null {
   return useQuery<Failure | null>({ queryKey: OUTAGE, queryFn: skipToken }).data ?? null;
 }

@@ -2,7 +2,7 @@ import { useEffect, useState } from "react";
 
 const PAUSE_MS = 120;
 
-/** `value`, once typing or dragging has paused. */
+/** Debounces `value`: returns it once typing or dragging has paused. */
 export function useSettled<T>(value: T): T {
   const [settled, setSettled] = useState(value);
   useEffect(() => {

@@ -24,7 +24,7 @@ export function browserHost(): Host {
   return host;
 }
 
-/** Long-polls for as long as the page lives. `listening` is called once no change can be missed. */
+/** Long-polls the daemon for changes for as long as the page is open. `listening` is called once polling has begun. */
 async function follow(post: Post, events: HostEvents, listening: () => void): Promise<never> {
   let revision: number | undefined;
   let outage: Failure | null = null;
@@ -33,7 +33,7 @@ async function follow(post: Post, events: HostEvents, listening: () => void): Pr
     listening();
   };
 
-  // A browser has six connections to a host for all its tabs, so a hidden tab gives up its own.
+  // A browser allows six connections per host across all tabs, so a hidden tab stops polling to free one.
   let poll: AbortController | undefined;
   document.addEventListener("visibilitychange", () => poll?.abort());
 
@@ -49,7 +49,7 @@ async function follow(post: Post, events: HostEvents, listening: () => void): Pr
       revision = now.revision;
       report(null);
     } catch (error) {
-      // The next daemon counts afresh.
+      // Forget the revision number, since a restarted daemon counts from the start again.
       revision = undefined;
       const failure: Failure =
         error instanceof CallError

@@ -3,13 +3,16 @@ import type { Failure, Outputs } from "../generated/outputs";
 
 export type Operation = keyof Inputs;
 
-/** Everything that the screens need from whatever shows them. */
+/** Everything that the screens need from their host, which is the desktop application or a browser. */
 export interface Host {
-  /** Calls an operation as the person. A refusal rejects with a {@link CallError}. */
+  /** Calls an operation with the user's rights. On an error, it rejects with a {@link CallError}. */
   call<O extends Operation>(operation: O, input: Inputs[O]): Promise<Outputs[O]>;
-  /** Reports events for as long as the page lives, beginning with the present outage, if any. */
+  /** Reports events for as long as the page is open, starting with the current failure to reach the daemon, if any. */
   listen(events: HostEvents): Promise<void>;
-  /** Gives the folder that the person picks, or null. Absent in a browser, which tells a page no paths. */
+  /**
+   * Asks the user to pick a folder, and returns its path or null. Absent in a browser, which does not reveal paths to a
+   * page.
+   */
   pickFolder?(): Promise<string | null>;
   /** Lets the person save a whole artefact. Cancelling is no error. */
   saveArtefact(id: string, suggestedName: string): Promise<void>;
@@ -20,11 +23,14 @@ export interface Host {
 }
 
 export interface HostEvents {
-  /** The store may differ from what was last read. */
+  /** Called when the store may have changed since it was last read. */
   change: () => void;
-  /** Why the daemon cannot be reached, or null once it can. Only `UNAUTHENTICATED` needs the person to act. */
+  /**
+   * Called with the reason that the daemon cannot be reached, or null once it can. Only `UNAUTHENTICATED` needs the
+   * user to act.
+   */
   outage: (failure: Failure | null) => void;
-  /** The person chose a place from outside the page, such as the tray menu. */
+  /** Called when the user picks a route from outside the page, such as in the tray menu. */
   navigate: (route: string) => void;
 }
 

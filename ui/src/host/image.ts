@@ -2,7 +2,10 @@ import { CallError, type Host } from "./host";
 
 const LARGEST_MIB = 8;
 
-/** How each format's bytes begin. The type that an artefact's author gave it is not trusted. */
+/**
+ * The first bytes of each image format. The format is detected from these, since an artefact's declared type is not
+ * trusted.
+ */
 const FORMATS = Object.entries({
   "image/png": /^\x89PNG\r\n/,
   "image/jpeg": /^\xff\xd8\xff/,
@@ -26,7 +29,8 @@ export async function artefactImage(host: Host, id: string): Promise<string> {
     const cause = `An image over ${String(LARGEST_MIB)} MiB is not shown.`;
     throw new CallError({ code: "TOO_LARGE", cause, next_step });
   }
-  // No character of base64 takes more than a token.
+  // If the first read was cut short, ask again with a token budget for the whole image, at one token per Base64
+  // character at most.
   const whole = start.left_out_bytes ? await read(1000 + 2 * start.size_bytes) : start;
   return `data:${type};base64,${whole.content_base64 ?? ""}`;
 }

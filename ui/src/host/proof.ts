@@ -1,4 +1,4 @@
-// Telling the daemon from whoever has taken its port.
+// Checks that the server on this port is the real daemon, and not another program that has taken the port.
 
 const bytes = (text: string) => new TextEncoder().encode(text);
 
@@ -8,8 +8,8 @@ const hex = (data: ArrayBuffer) =>
 const hash = async (text: string) => hex(await crypto.subtle.digest("SHA-256", bytes(text)));
 
 /**
- * Whether what answers on this port already knows `token`, which is not sent. The port is part of the proof, so
- * passing the question on to a daemon on another port does not help. Rejects if nothing answers.
+ * Whether the server on this port can prove that it already knows `token`, which is not sent. The proof covers the
+ * port, so an impostor cannot relay the challenge to the real daemon. Rejects if nothing answers.
  */
 export async function isKnownHere(token: string, signal?: AbortSignal): Promise<boolean> {
   const [secret, nonce] = [await hash(token), crypto.randomUUID()];

@@ -4,7 +4,10 @@ import type { Failure } from "../generated/outputs";
 import { CallError } from "./host";
 import { isKnownHere } from "./proof";
 
-/** Local storage is one origin's alone, where a cookie would go to every port of the host. */
+/**
+ * The key of the session token in local storage. That is private to this origin, whereas a cookie would be sent to
+ * every port on the host.
+ */
 const SESSION = "baton.session";
 
 const UNREACHABLE: Failure = {
@@ -20,10 +23,15 @@ type Problem = Pick<Failure, "code" | "next_step"> & { detail: string };
 
 export type Post = <T>(path: string, body?: unknown, signal?: AbortSignal) => Promise<T>;
 
-/** Exchanges the link in the address, if there is one, and gives the way to post as the person. */
+/**
+ * Exchanges the sign-in link in the URL, if there is one, for a session. Returns a function that posts requests as the
+ * user.
+ */
 export function beginSession(): Post {
   const link = new URLSearchParams(location.search).get("link");
-  /** Never stored, since a page served by whoever takes the port could read storage. */
+  /**
+   * The renewal token is kept only in memory, since a page served by an impostor on this port could read local storage.
+   */
   let renewal: string | undefined;
   let refusal: unknown;
 
@@ -40,9 +48,9 @@ export function beginSession(): Post {
     await exchange(link);
   }
 
-  /** A session that the port has just proved to know, and so may be sent. */
+  /** Returns a session token that the server has just proved it knows, and that is therefore safe to send. */
   async function provenSession(signal?: AbortSignal): Promise<string> {
-    // Read each time, so that a link opened in another tab revives this one too.
+    // Read the token from storage each time, so that signing in from another tab also restores this one.
     const session = localStorage.getItem(SESSION);
     if (session && (await isKnown(session, signal))) return session;
     if (renewal && (await isKnown(renewal, signal))) return exchange(renewal);

@@ -28,7 +28,7 @@ async function command<T>(name: string, input?: InvokeArgs): Promise<T> {
   try {
     return await invoke(name, input);
   } catch (thrown) {
-    // Tauri's own refusals are strings.
+    // Tauri rejects with a string for its own errors, and with an object for the daemon's.
     throw typeof thrown === "string" ? new Error(thrown) : new CallError(thrown as Failure);
   }
 }

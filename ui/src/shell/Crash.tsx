@@ -2,12 +2,12 @@ import { Component, type ReactNode } from "react";
 import { Unread } from "../components/Notice";
 
 interface Props {
-  /** The route. Going to another tries again. */
+  /** The current route. When it changes, the error is cleared and rendering is tried again. */
   at: string;
   children: ReactNode;
 }
 
-/** Keeps a fault in one screen from blanking the window. */
+/** An error boundary, which keeps an error in one screen from blanking the window. */
 export class Crash extends Component<Props, { error?: Error }> {
   override state: { error?: Error } = {};
 

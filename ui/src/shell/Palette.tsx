@@ -32,7 +32,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const goTo = { name: "Go to", icon: CornerDownRight, hits: among(places(), typed) };
   const groups = [goTo, ...(found?.groups ?? [])].filter(({ hits }) => hits.length > 0);
   const routes = groups.flatMap(({ hits }) => hits.map(({ route }) => route));
-  // The last query's hits stay in view meanwhile, but Enter must not open one.
+  // True while the results shown are still those of the previous query. Enter must not open one of them.
   const isBehind = query !== typed.trim() || isPlaceholderData;
   const isSearching = query !== typed.trim() || isFetching;
 

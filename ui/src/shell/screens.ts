@@ -21,15 +21,18 @@ interface Entry {
   name: string;
   path: string;
   icon: LucideIcon;
-  /** Is given the part of the route that follows `path`. */
+  /** The screen's component. Its `id` is the part of the route that follows `path`. */
   Screen: ComponentType<{ id?: string }>;
-  /** Shown beside its name in the sidebar. */
+  /** A count shown beside the screen's name in the sidebar. */
   Count?: ComponentType;
 }
 
 export const HOME = "/sessions";
 
-/** A row here gives a screen its routes, its place in the sidebar and the palette, and its key. */
+/**
+ * Every screen. A row here gives a screen its routes, its sidebar and command palette entries, and its keyboard
+ * shortcut.
+ */
 export const SCREENS: Entry[] = [
   { name: "Sessions", path: HOME, icon: Waypoints, Screen: Sessions },
   { name: "Review", path: "/review", icon: Inbox, Screen: Review, Count: ReviewCount },

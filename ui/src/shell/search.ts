@@ -1,4 +1,4 @@
-// What the palette searches.
+// The sources that the command palette searches.
 
 import { Bot, Braces, FolderGit2, Inbox, Paperclip, Scale, Waypoints, type LucideIcon } from "lucide-react";
 import { read } from "../data/calls";
@@ -131,7 +131,7 @@ const SOURCES: Source[] = [
   },
 ];
 
-/** One source's failure costs only its own hits. */
+/** Searches every source. If one fails, the others' results are still returned. */
 export async function search(query: string) {
   let failure: Error | undefined;
   const ask = async ({ find, ...source }: Source) => {

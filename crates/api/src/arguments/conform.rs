@@ -1,7 +1,7 @@
-//! Giving a value the type that its schema asks for, where its meaning is plain.
+//! Converts a tool argument to the type that its schema asks for, when the intended value is obvious.
 //!
-//! Models send `"5"` for 5, one item for a list, and `""` for what they mean to leave out. A value whose meaning is not
-//! plain stays as it came, so that the error names what was really sent.
+//! Models send `"5"` for 5, a single item for a list, and `""` for an argument that they mean to leave out. A value
+//! that is not obvious is left unchanged, so that the error quotes what was really sent.
 
 use serde_json::{Map, Number, Value};
 
@@ -9,23 +9,23 @@ use super::snake_case;
 use crate::json::Allowance;
 use crate::{Code, Result};
 
-/// A session's state comes back exactly as it went in, whatever its type.
+/// The argument that is never converted, because a session's state must be returned exactly as it was saved.
 pub const OPAQUE: &str = "state";
-/// Text to keep or to look for, in which "null" is a word and a space counts.
+/// Arguments that hold text to store or search for. In these, "null" is an ordinary word and whitespace is significant.
 const LITERAL: [&str; 3] = ["text", "query", "search"];
-/// Text that is often JSON, and that some clients parse before they send it.
+/// String arguments that often contain JSON. Some clients parse that JSON, and send an object instead of the string.
 const OFTEN_JSON: [&str; 5] = ["value", "new_value", "canonical_value", "text", "package"];
-/// Beyond this, a float does not hold every whole number.
+/// Above roughly this size, an `f64` cannot represent every integer.
 const LARGEST_EXACT: f64 = 1e15;
 
-/// Conforms the values of one call.
+/// Converts the arguments of one call to the types in their schemas.
 #[derive(Default)]
 pub struct Conformer {
     pub allowance: Allowance,
 }
 
 impl Conformer {
-    /// The value of an argument or of an object's field, or `None` if it stands for leaving that out.
+    /// Converts one argument or object field. Returns `None` if the value means "not given", as an empty string may.
     pub fn field(
         &mut self,
         name: &str,
@@ -80,7 +80,7 @@ impl Conformer {
         items.into_iter().map(|value| self.value(item, value)).collect()
     }
 
-    /// Unknown fields stay, for the input's own type to keep or refuse.
+    /// Converts an object's known fields. Unknown fields are left for deserialisation to keep or reject.
     fn object(&mut self, schema: &Value, mut given: Map<String, Value>) -> Result<Value> {
         let Some(properties) = schema["properties"].as_object() else { return Ok(given.into()) };
         let mut fields = Map::new();
@@ -101,7 +101,7 @@ impl Conformer {
         Ok(fields.into())
     }
 
-    /// The list or object that a string holds as JSON, if the schema has a use for it.
+    /// Parses a string that contains a JSON list or object, if the schema accepts a list or object.
     fn parsed(&mut self, schema: &Value, value: Value) -> Result<Value> {
         let uses = || choices(schema).iter().flat_map(|choice| [choice, &choice["items"]]);
         let uses = || uses().flat_map(choices).filter(|choice| choice["type"] != "string");
@@ -118,7 +118,7 @@ impl Conformer {
     }
 }
 
-/// Whether `value` is one of the ways in which an optional argument is left blank.
+/// Whether `value` is a model's way of leaving an optional argument blank.
 fn means_nothing(name: &str, schema: &Value, value: &Value) -> bool {
     let takes = |wanted: &str| choices(schema).iter().any(|choice| choice["type"] == wanted);
     match value {
@@ -134,13 +134,15 @@ fn means_nothing(name: &str, schema: &Value, value: &Value) -> bool {
     }
 }
 
-/// The value as a text, a number or a boolean, if it is another of those and plainly means one.
+/// Converts between strings, numbers and booleans. Returns `None` if `value` has no obvious meaning as the `wanted`
+/// type.
 fn scalar(wanted: &str, value: &Value) -> Option<Value> {
     let text = match value {
         Value::String(_) if wanted == "string" => return None,
         Value::String(text) => text.trim().to_owned(),
         Value::Number(_) | Value::Bool(_) => value.to_string(),
-        // A completed item may be `{text, evidence}`, and models give the items of other lists that shape too.
+        // Items of `completed_work` may be `{text, evidence}`, and models copy that shape to lists that take plain
+        // strings.
         Value::Object(fields) if fields.len() == 1 => fields.get("text")?.as_str()?.to_owned(),
         _ => return None,
     };
@@ -157,13 +159,13 @@ fn scalar(wanted: &str, value: &Value) -> Option<Value> {
     }
 }
 
-/// Some languages have no integers, and send 300.0.
+/// Turns a float such as 300.0 into an integer, since some languages send every number as a float.
 fn whole(number: Number) -> Value {
     let whole = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < LARGEST_EXACT);
     whole.map_or_else(|| number.into(), |whole| (whole as i64).into())
 }
 
-/// The member of an enumeration that has the letters of `text`, whatever their case and whatever stands between them.
+/// Finds the enum value that matches `text`, ignoring letter case and separators.
 fn enum_member<'a>(schema: &'a Value, text: &str) -> Option<&'a str> {
     fn letters(text: &str) -> impl Iterator<Item = char> {
         text.chars().filter(|c| !"-_ ".contains(*c)).map(|c| c.to_ascii_lowercase())
@@ -175,19 +177,19 @@ fn enum_members(schema: &Value) -> impl Iterator<Item = &str> {
     schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
-/// Text that was meant as a list of several, and is not sound JSON. "[WIP] Add login" is one item.
+/// Whether `text` looks like an attempt at a JSON list with a syntax error. Text such as "[WIP] Add login" does not.
 fn is_broken_list(text: &str) -> bool {
     let inside = text.trim_start().strip_prefix('[');
     inside.is_some_and(|inside| inside.trim_start().starts_with(['"', '\'', '{']))
 }
 
-/// A schema's alternatives, or the schema itself. There is always one.
+/// The alternatives under a schema's `anyOf` or `oneOf`, or else just the schema itself. The result is never empty.
 fn choices(schema: &Value) -> &[Value] {
     let listed = schema["anyOf"].as_array().or(schema["oneOf"].as_array());
     listed.filter(|listed| !listed.is_empty()).map_or(std::slice::from_ref(schema), Vec::as_slice)
 }
 
-/// See [`crate::schema::TextOrObject`].
+/// Whether this is the schema of an argument that takes any JSON; see [`crate::schema::TextOrObject`].
 fn takes_any_json(schema: &Value) -> bool {
     matches!(choices(schema), [_, object] if object["type"] == "object" && object["properties"].is_null())
 }

@@ -1,4 +1,5 @@
-//! From the JSON that a caller sent to an operation's input, naming whatever is wrong with it.
+//! Turns the JSON arguments that a caller sent into an operation's typed input, with errors that name the faulty
+//! argument.
 
 mod conform;
 #[cfg(test)]
@@ -14,28 +15,30 @@ use crate::{Error, Json, Result, Spec, limits, printable, text};
 
 /// Gemini CLI adds this argument to every tool, to order its own calls, and forwards it.
 const ADDED_BY_CLIENTS: &str = "wait_for_previous";
-/// Each unknown argument is compared with every known name, so their number is bounded.
+/// The most unknown arguments in one call. There is a limit because each is compared with every known name, to suggest
+/// a correction.
 const MOST_UNKNOWN: usize = 100;
 const UNKNOWN_NAMED: usize = 5;
 
-/// A call's arguments under their own names and in their own types, none of them unknown.
+/// A call's checked arguments: aliases are resolved, values have the types that the schema asks for, and no unknown
+/// names remain.
 #[derive(Debug)]
 pub struct Arguments {
     spec: &'static Spec,
     values: Map<String, Value>,
-    /// A session's state, which stays text.
+    /// The `state` argument of a session. It can be large, so it is kept as JSON text and never parsed.
     state: Option<Json>,
     notice: Option<String>,
 }
 
-/// Reads arguments as [`Arguments`] does, for a tool that has a schema and no row in the operation table.
+/// Checks and converts arguments as [`Arguments`] does, for a tool that has a schema but is not in the operation table.
 pub fn conform_to(schema: &Value, mut given: Map<String, Value>) -> Result<Value> {
     given.shift_remove(ADDED_BY_CLIENTS);
     Conformer::default().value(schema, given.into())
 }
 
 impl Arguments {
-    /// Reads what a caller sent.
+    /// Reads a call's arguments from JSON text.
     pub fn read(spec: &'static Spec, mut given: Json) -> Result<Self> {
         let is_state =
             |spelling: &str| spelling.trim_matches(['_', '-', ' ']).eq_ignore_ascii_case(OPAQUE);
@@ -47,7 +50,7 @@ impl Arguments {
         Ok(Self { state, ..Self::conformed(spec, values, conformer)? })
     }
 
-    /// Reads arguments that are parsed already.
+    /// Reads a call's arguments from JSON that is already parsed.
     pub fn new(spec: &'static Spec, given: Value) -> Result<Self> {
         Self::conformed(spec, given, Conformer::default())
     }
@@ -80,12 +83,13 @@ impl Arguments {
         Ok(Self { spec, values, state: None, notice })
     }
 
-    /// What the reply should tell the caller about how its arguments were read.
+    /// Takes the note, if any, that the reply should give the caller about how its arguments were interpreted.
     pub fn take_notice(&mut self) -> Option<String> {
         self.notice.take()
     }
 
-    /// Removes the `workspace` argument, which says where the call runs and is no part of its input.
+    /// Removes and returns the `workspace` argument, which selects the project for the call and is not part of the
+    /// operation's input.
     pub fn take_workspace(&mut self) -> Result<Option<String>> {
         match self.spec.in_workspace.then(|| self.values.shift_remove("workspace")).flatten() {
             None => Ok(None),
@@ -102,8 +106,8 @@ impl Arguments {
     }
 
     pub fn into_input<I: DeserializeOwned>(self) -> Result<I> {
-        // By way of text, so that there is never a second tree. Nor could a tree hold a state as text, or hand a number
-        // of 65 to 128 bits to a flattened field.
+        // Deserialise from text rather than from the `Value`. That avoids a second copy of the tree, keeps a session's
+        // state unparsed, and lets numbers of 65 to 128 bits reach flattened fields.
         let mut text = Json::from(Value::Object(self.values));
         if let Some(state) = self.state {
             text = text.with(OPAQUE, &state)?;
@@ -134,7 +138,8 @@ fn snake_case(spelling: &str) -> String {
     format!("{spelling:.80}").to_snake_case()
 }
 
-/// The argument that `spelling` misses by a letter or two, or by its last word.
+/// The argument that `spelling` was probably meant to be: one that differs by a letter or two, or only in its last
+/// word.
 fn misspelt(spec: &'static Spec, spelling: &str) -> Option<&'static str> {
     let typed = snake_case(spelling);
     spec.arguments().map(|(name, _)| name).find(|name| {
@@ -154,7 +159,8 @@ fn no_such_argument(spec: &'static Spec, spelling: &str, misspelt: Option<&str>)
     Error::invalid(format!("{} has no argument `{spelling:.80}`.", spec.name), hint)
 }
 
-/// A name may come twice if both say the same.
+/// Adds an argument to `values`. Giving an argument twice, such as under two aliases, is an error only if the values
+/// differ.
 fn insert_once(
     values: &mut Map<String, Value>,
     name: &str,
@@ -170,7 +176,8 @@ fn insert_once(
     }
 }
 
-/// Moves unknown arguments into the one that keeps them, and says so.
+/// Moves unknown arguments into the operation's catch-all argument (see `Spec::keeps_unknown_in`), and returns a note
+/// that tells the caller.
 fn keep_unknown(
     spec: &'static Spec,
     mut unknown: Map<String, Value>,
@@ -180,7 +187,7 @@ fn keep_unknown(
     let Some(keeper) = spec.keeps_unknown_in.filter(|_| !unknown.is_empty()) else {
         return Ok(None);
     };
-    // Any other type is refused when the input is read.
+    // If the catch-all argument is not an object, deserialising the input will report that.
     let Value::Object(kept) = values.entry(keeper).or_insert_with(|| Map::new().into()) else {
         return Ok(None);
     };

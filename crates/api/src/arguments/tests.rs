@@ -121,7 +121,7 @@ fn pick<T: Clone>(rng: &mut TestRng, choices: &[T]) -> T {
     choices[rng.next_u32() as usize % choices.len()].clone()
 }
 
-/// A value as its schema asks for it, and the same as a model might send it.
+/// Generates a random value that fits `schema`, and the same value in a sloppy form that a model might send.
 fn sound_and_bent(rng: &mut TestRng, schema: &Value) -> (Value, Value) {
     let (sound, bent) = match (schema["enum"].as_array(), schema["type"].as_str()) {
         (Some(members), _) => {

@@ -1,7 +1,7 @@
-//! JSON from outside, kept as text.
+//! Untrusted JSON, kept as text rather than parsed.
 //!
-//! A parsed tree can take 150 times the memory of its text. So a request travels as [`Json`], a session's state is
-//! never parsed, and whatever is parsed is counted against a limit first.
+//! A parsed tree can take 150 times the memory of its text. So a request is passed around as [`Json`], a session's
+//! state is never parsed, and anything that is parsed is first checked against a limit on its number of items.
 
 mod node;
 mod packed;
@@ -24,18 +24,19 @@ pub(crate) use self::tree::Allowance;
 pub use self::tree::parse_json;
 use crate::{Error, Result, limits};
 
-/// An argument's depth, and room for the protocols that wrap it.
+/// The nesting limit for a whole request: the limit for an argument, plus room for the protocol's own wrapping.
 const REQUEST_DEPTH: usize = limits::JSON_DEPTH + 10;
-/// serde_json keeps this key for itself, and refuses even to hold it as text.
+/// A key that serde_json reserves for internal use. It refuses JSON that contains this key, even as a `RawValue`.
 const RAW_TEXT_KEY: &str = "$serde_json::private::RawValue";
 
-/// One JSON value, on one line. Its numbers and the order of its keys are as they were given.
+/// One JSON value, stored as compact text. Its numbers and the order of its keys are kept exactly as given.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Json(Box<RawValue>);
 
 impl Json {
-    /// Checks JSON from outside, and drops its white space and needless escapes, which count towards no limit.
+    /// Validates untrusted JSON and compacts it. Whitespace and needless escapes are removed, so they do not count
+    /// towards size limits.
     pub fn read(text: &[u8]) -> Result<Self> {
         Self::compact(text, REQUEST_DEPTH)
     }
@@ -48,7 +49,7 @@ impl Json {
         Self::from_text(compact.map_err(unreadable)?)
     }
 
-    /// For text that Baton wrote itself.
+    /// Wraps JSON text that Baton wrote itself, without compacting it or checking limits.
     pub fn from_text(text: String) -> Result<Self> {
         RawValue::from_string(text).map(Self).map_err(Error::internal)
     }
@@ -70,7 +71,7 @@ impl Json {
         self.get().starts_with('{')
     }
 
-    /// Takes a field out of an object. Of two with one name, the last counts.
+    /// Removes a field from an object and returns its value. If the name occurs twice, the last value is returned.
     pub fn remove(&mut self, is_named: impl Fn(&str) -> bool) -> Result<Option<Self>> {
         let mut fields = Node::fields(self)?;
         let Some((_, removed)) = fields.extract_if(.., |(name, _)| is_named(name)).last() else {
@@ -81,14 +82,14 @@ impl Json {
         Ok(Some(removed))
     }
 
-    /// Sets a field of an object.
+    /// Returns a copy of this object with the field `name` set to `value`.
     pub fn with(&self, name: &str, value: &RawValue) -> Result<Self> {
         let others = Node::fields(self)?.into_iter().filter(|(other, _)| other != name);
         Self::object(others.chain([(name.to_owned(), value)]))
     }
 }
 
-/// Visits each token, and stops at the first that is unsound or too deep.
+/// Visits each token of JSON text, and fails at the first that is malformed or nested too deeply.
 fn scan<'a>(
     text: &'a [u8],
     deepest: usize,

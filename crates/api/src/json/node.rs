@@ -1,4 +1,4 @@
-//! Looking into JSON text one level at a time, so that no tree is built.
+//! Reads JSON text one level of nesting at a time, without building a tree.
 
 use std::fmt;
 
@@ -9,12 +9,12 @@ use serde_json::value::RawValue;
 
 use crate::{Error, Result, limits};
 
-/// As many as the largest session state can have.
+/// The limit on an object's fields: as many as fit in the largest allowed session state.
 const MOST_FIELDS: usize = limits::SESSION_STATE.bytes / r#""":0,"#.len();
 
 pub type Field<'a> = (String, &'a RawValue);
 
-/// The outermost level of a value.
+/// The outermost level of a JSON value. Anything nested in it is still unparsed text.
 pub enum Node<'a> {
     Object(Vec<Field<'a>>),
     List(Vec<&'a RawValue>),
@@ -34,7 +34,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// An object's fields in their order. Any other value has none.
+    /// The fields of a JSON object, in order. The list is empty if the value is not an object.
     pub fn fields(json: &'a RawValue) -> Result<Vec<Field<'a>>> {
         if !json.get().starts_with('{') {
             return Ok(Vec::new());
@@ -75,7 +75,7 @@ impl Serialize for Fields<'_> {
     }
 }
 
-/// JSON text in the layout of whatever serialises it, such as indented.
+/// Serialises JSON text in the serialiser's own layout, such as indented, instead of copying it verbatim.
 pub struct Reformatted<'a>(pub &'a RawValue);
 
 impl Serialize for Reformatted<'_> {

@@ -1,4 +1,4 @@
-//! Free-form JSON in a record, of which many may be in memory at once.
+//! Stores a record's free-form JSON compactly, since many records may be in memory at once.
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Json;
 
-/// A `T`, such as a list of JSON values, that is held as text and is a tree only while it is used.
+/// A `T`, such as a list of JSON values, that is stored as JSON text and parsed only when it is needed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(transparent, bound = "")]
 pub struct Packed<T> {
@@ -20,7 +20,7 @@ pub struct Packed<T> {
 
 impl<T: DeserializeOwned + Default> Packed<T> {
     pub fn unpack(&self) -> T {
-        // Baton wrote the text from a `T`.
+        // Parsing should not fail, since this text was serialised from a `T`.
         serde_json::from_str(self.text.get()).unwrap_or_default()
     }
 }

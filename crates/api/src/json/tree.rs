@@ -1,4 +1,4 @@
-//! Parsing JSON from outside, within a bound on the size of its tree.
+//! Parses untrusted JSON, with a limit on the size of the resulting tree.
 
 use json_event_parser::JsonEvent;
 use serde::de::DeserializeOwned;
@@ -6,14 +6,14 @@ use serde::de::DeserializeOwned;
 use super::{REQUEST_DEPTH, reserved, scan, unreadable};
 use crate::{Result, limits};
 
-/// serde_json passes numbers to itself under this key, and would parse an object that has it as a number.
+/// A key that serde_json uses internally to represent numbers. It would parse an object with this key as a number.
 const NUMBER_KEY: &str = "$serde_json::private::Number";
 
 pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
     Allowance::default().parse(json)
 }
 
-/// Counts all that one request has parsed, the JSON inside its strings included.
+/// Counts the JSON items parsed for one request, including JSON inside its strings, to enforce the limit on them.
 #[derive(Default)]
 pub struct Allowance {
     items: usize,

@@ -1,4 +1,4 @@
-//! Looking through memory as a whole, as a panel or a script does.
+//! Types for listing, editing and exporting facts in bulk. These operations are meant for user interfaces and scripts.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -90,7 +90,7 @@ pub struct FactEdited {
     pub notice: Option<String>,
 }
 
-/// Either `fact_id`, or `entity` with `key`.
+/// Asks for a fact's versions. Give either `fact_id`, or both `entity` and `key`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct MemoryHistory {
     pub fact_id: Option<String>,

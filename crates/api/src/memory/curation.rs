@@ -1,4 +1,4 @@
-//! Facts that disagree, and making one of them.
+//! Types for listing contradictory facts, and for consolidating several facts into one.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -20,7 +20,7 @@ pub struct Contradictions {
     pub candidates: Vec<Contradiction>,
     pub count: usize,
     pub limit: usize,
-    /// Always true.
+    /// Always true: listing contradictions changes nothing.
     pub dry_run: bool,
     pub left_out: usize,
     pub notice: Option<String>,
@@ -32,14 +32,14 @@ pub struct Contradiction {
     pub review_id: String,
     pub entity: String,
     pub key: String,
-    /// `opposite_polarity_same_entity_key` or `different_value_same_entity_key`.
+    /// Why the facts conflict: `opposite_polarity_same_entity_key` or `different_value_same_entity_key`.
     pub reason: String,
     pub polarity_a: Option<String>,
     pub polarity_b: Option<String>,
     pub fact_ids: Vec<String>,
     pub values: Vec<String>,
     pub actors: Vec<String>,
-    /// Values were cut or sides left out; `fact_history` has them.
+    /// True if values were shortened or some of the conflicting facts were left out. `fact_history` gives them in full.
     pub clipped: Option<bool>,
 }
 
@@ -50,11 +50,11 @@ pub struct ListMemoryQueue {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct MemoryQueue {
-    /// Always true: the queue is up to date whenever it is read.
+    /// Always true. There is no scheduler, since the queue is up to date whenever it is read.
     pub scheduler_enabled: bool,
     pub limit: usize,
     pub count: usize,
-    /// Proposals, near-duplicates and stale facts.
+    /// The facts that await review: proposed changes, near-duplicates and stale facts.
     pub runs: Vec<QueuedFact>,
     pub live_contradictions: Vec<Contradiction>,
     pub live_count: usize,
@@ -90,7 +90,7 @@ pub struct Consolidate {
     pub horizon_class: Option<Horizon>,
     #[schemars(extend("x-unlisted" = true))]
     pub source_receipt: Option<String>,
-    // Taken for the sake of programs that send it. The author is always the caller.
+    /// Accepted, and has no effect: the caller is the author.
     #[schemars(extend("x-unlisted" = true))]
     pub actor: Option<String>,
 }
@@ -107,7 +107,7 @@ pub enum ConsolidationStatus {
 pub struct Consolidated {
     pub status: ConsolidationStatus,
     pub receipt: ConsolidationReceipt,
-    /// Other values that were not among the targets, and still stand.
+    /// The ids of other facts under the same key that were not consolidated, and so still conflict with the result.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub contested_with: Vec<String>,
 }
@@ -116,7 +116,7 @@ pub struct Consolidated {
 pub struct ConsolidationReceipt {
     pub consolidation_id: String,
     pub canonical_fact_id: String,
-    /// BLAKE3 of the canonical value.
+    /// The BLAKE3 hash of the consolidated value.
     pub canonical_hash: String,
     pub superseded_fact_ids: Vec<String>,
     pub source_fact_ids: Vec<String>,
@@ -127,11 +127,13 @@ pub struct UndoConsolidation {
     pub consolidation_id: Option<String>,
     #[schemars(extend("x-unlisted" = true))]
     pub canonical_fact_id: Option<String>,
-    // These three are taken for the sake of programs that send them. The log knows what to restore.
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub source_fact_ids: Option<Vec<String>>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub entity: Option<String>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub key: Option<String>,
 }

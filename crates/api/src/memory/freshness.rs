@@ -1,4 +1,4 @@
-//! How facts age, and what restarts or ends that.
+//! Types for how facts go stale with age, and for re-verifying or withdrawing stale facts.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -7,15 +7,16 @@ use serde_with::skip_serializing_none;
 
 use super::{Freshness, Horizon};
 
-/// How old a fact of each horizon may be before it is stale.
+/// How old a fact may be before it is stale. Each fact has a horizon (`volatile`, `medium` or `stable`), which selects
+/// the limit.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct FreshnessPolicy {
-    /// When a fact of the horizon `volatile` goes stale.
+    /// The age in hours at which a fact with the horizon `volatile` goes stale.
     pub volatile_stale_hours: u32,
-    /// When a fact of the horizon `medium` goes stale.
+    /// The age in days at which a fact with the horizon `medium` goes stale.
     pub medium_stale_days: u32,
-    /// When a fact of the horizon `stable` goes stale.
+    /// The age in days at which a fact with the horizon `stable` goes stale.
     pub stable_stale_days: u32,
     /// Whether a fact that is often recalled stays fresh for longer.
     pub salience: bool,
@@ -62,7 +63,7 @@ pub struct FactAge {
     pub stored_at: Timestamp,
     pub reverified_at: Option<Timestamp>,
     pub superseded_by: Option<String>,
-    /// Why a sweep would take it.
+    /// Why the fact is a candidate for withdrawal, if it is one.
     pub reason: Option<SweepReason>,
 }
 
@@ -85,7 +86,7 @@ pub struct ListSweepCandidates {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SweepCandidates {
     pub rows: Vec<FactAge>,
-    /// Always true.
+    /// Always true: listing the candidates withdraws nothing.
     pub dry_run: bool,
     pub now: Timestamp,
     pub left_out: usize,
@@ -113,7 +114,7 @@ pub struct Reverify {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Reverified {
     pub fact_id: String,
-    /// The signed entry that records it.
+    /// The id of the signed log entry that records this change.
     pub receipt_id: String,
     pub receipt_class: String,
     pub reverified_at: Timestamp,
@@ -136,6 +137,6 @@ pub struct FactsExpired {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SkippedFact {
     pub fact_id: String,
-    /// `not_found`, `deleted`, `pinned` or `not_stale`.
+    /// Why the fact was not withdrawn: `not_found`, `deleted`, `pinned` or `not_stale`.
     pub reason: String,
 }

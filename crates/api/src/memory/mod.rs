@@ -1,4 +1,5 @@
-//! Memory: facts that stay true, with two clocks and a history.
+//! Memory: facts that outlast a task. Each has a history of versions, and records both when it was true and when it was
+//! stored.
 
 mod browsing;
 mod curation;
@@ -30,18 +31,18 @@ operations! {
     get_fact(GetFact) -> Fact, Agent(Memory), routes(&[Route::new(Get, "/v1/facts/{fact_id}")]);
     /// Withdraw a fact. Its history stays.
     delete_fact(DeleteFact) -> FactDeleted, Agent(Memory), writes(), destructive(), idempotent(), routes(&[Route::new(Delete, "/v1/facts/{fact_id}")]);
-    /// Store many facts, all or none.
+    /// Store several facts atomically: if any is invalid, none is stored.
     store_facts(StoreFacts) -> FactsStored, Agent(Memory), writes(), in_workspace(), unlisted();
-    /// `store_fact`, answering with the whole fact.
+    /// The same as `store_fact`, but returns the whole fact.
     put_fact(PutFact) -> Fact, Agent(Memory), writes(), in_workspace(), unlisted(),
         routes(&[Route::new(Put, "/v1/facts").status(201)]);
-    /// `store_facts`, answering with the whole facts.
+    /// The same as `store_facts`, but returns the whole facts.
     put_facts(PutFacts) -> FactsPut, Agent(Memory), writes(), in_workspace(), unlisted(),
         routes(&[Route::new(Put, "/v1/facts/bulk").body("facts").status(201)]);
-    /// `query_facts`, with its rows under `facts`.
+    /// The same as `query_facts`, but with the results under the key `facts`.
     list_facts(ListFacts) -> FactList, Agent(Memory), in_workspace(), unlisted(),
         routes(&[Route::new(Get, "/v1/facts"), Route::new(Get, "/v1/facts/entity/{entity}")]);
-    /// Pin a fact: it does not decay, and an agent's write over it becomes a proposal.
+    /// Pin a fact, so that it never goes stale and an agent's change to it waits for the user's review.
     memory_pin(PinFact) -> Fact, Person, writes();
 
     /// List facts by age, oldest first.
@@ -52,7 +53,7 @@ operations! {
     memory_set_horizon(SetHorizon) -> HorizonSet, Agent(Memory), writes(), destructive(), idempotent();
     /// Say that you have confirmed a fact, which makes it fresh.
     memory_reverify(Reverify) -> Reverified, Agent(Memory), writes();
-    /// Withdraw those of these facts that are stale or replaced.
+    /// Withdraw each of the given facts that is stale or has been replaced.
     expire_facts(ExpireFacts) -> FactsExpired, Agent(Memory), writes(), unlisted(),
         routes(&[Route::new(Post, "/v1/console/review/expiries")]);
 
@@ -74,11 +75,11 @@ operations! {
 
     /// List the entities that have facts, by name.
     list_entities(ListEntities) -> Entities, Agent(Memory), in_workspace(), unlisted();
-    /// List the facts that hold now: the pinned, then the newest.
+    /// List the facts that are currently true: pinned facts first, then the newest.
     memory_view(ViewMemory) -> MemoryView, Agent(Memory), in_workspace(), unlisted();
-    /// Correct a fact by its id. Its pin, horizon and dates carry over.
+    /// Correct a fact, given its id. The new version keeps the old one's pin, horizon and dates of validity.
     memory_edit(EditFact) -> FactEdited, Agent(Memory), writes(), unlisted();
-    /// `fact_history`, which also takes a fact's id.
+    /// The same as `fact_history`, but also accepts a fact's id.
     memory_history(MemoryHistory) -> FactList, Agent(Memory), in_workspace(), unlisted();
     /// List every version of every fact, a page at a time.
     export_facts(ExportFacts) -> FactExport, Agent(Memory), in_workspace(), unlisted(),
@@ -101,7 +102,7 @@ pub enum Horizon {
 pub enum Freshness {
     Fresh,
     Stale,
-    /// It is dated ahead of this clock.
+    /// The fact's age is unknown, because its timestamp is in the future by this machine's clock.
     Unknown,
 }
 
@@ -123,14 +124,14 @@ pub struct StoreFact {
     #[serde(default)]
     pub supersedes: Vec<String>,
     pub source_receipt: Option<String>,
-    // Taken for the sake of programs that send it. The author is always the caller.
+    /// Accepted, and has no effect: the caller is the author.
     #[schemars(extend("x-unlisted" = true))]
     pub actor: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct StoreFacts {
-    /// Each as for `store_fact`.
+    /// The facts to store, each with the arguments of `store_fact`.
     #[schemars(with = "Vec<StoreFact>")]
     pub facts: Vec<serde_json::Value>,
 }
@@ -139,11 +140,11 @@ pub struct StoreFacts {
 #[serde(rename_all = "snake_case")]
 pub enum StoreOutcome {
     Stored,
-    /// It was known already, and its clock has restarted.
+    /// The same value was already stored, so the fact only counts as fresh again.
     Reverified,
-    /// It stands beside another agent's different value, until one replaces both.
+    /// Another agent has stored a different value. Both are kept until a later version replaces them.
     Contested,
-    /// It would replace a pinned fact, so it waits for the person.
+    /// The value would replace a pinned fact, so it waits for the user's review.
     Proposed,
 }
 
@@ -180,6 +181,7 @@ pub struct QueryFacts {
     /// What was believed at this time.
     pub known_at: Option<String>,
     pub min_effective_confidence: Option<f64>,
+    /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub contract: Option<String>,
 }
@@ -207,7 +209,7 @@ pub struct FactList {
     pub notice: Option<String>,
 }
 
-/// One version of a fact. A flag is present only when it is set.
+/// One version of a fact. Its boolean flags are left out unless they are true.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Fact {
@@ -232,16 +234,16 @@ pub struct Fact {
     pub valid_to: Option<Timestamp>,
     pub reverified_at: Option<Timestamp>,
     pub source_receipt: Option<String>,
-    /// Why it was edited.
+    /// The reason given for the edit that created this version.
     pub reason: Option<String>,
     pub pinned: Option<bool>,
     pub private: Option<bool>,
     pub global: Option<bool>,
     pub proposed: Option<bool>,
     pub deleted: Option<bool>,
-    /// It was made by a consolidation or a merge that has been undone.
+    /// True if this version came from a consolidation or merge that has since been undone.
     pub undone: Option<bool>,
-    /// The value was cut to fit; `get_fact` gives it whole.
+    /// True if the value was shortened to fit the reply. `get_fact` gives it in full.
     pub clipped: Option<bool>,
 }
 
@@ -271,6 +273,6 @@ pub struct FactDeleted {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct PinFact {
     pub fact_id: String,
-    /// Default true.
+    /// False to unpin the fact. Default true.
     pub pinned: Option<bool>,
 }

@@ -1,4 +1,4 @@
-//! Checkpoints side by side: a list that spans work items, and what changed between two.
+//! Types for listing checkpoints across work items, and for comparing two checkpoints.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -11,9 +11,9 @@ use super::Checkpoint;
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ListCheckpoints {
     pub work_id: Option<String>,
-    /// False gives the heads.
+    /// If true, list only superseded checkpoints; if false, only current ones.
     pub superseded: Option<bool>,
-    /// Written at this time or later.
+    /// List only the checkpoints written at or after this time.
     pub since: Option<Timestamp>,
     pub limit: Option<usize>,
     pub cursor: Option<String>,
@@ -23,34 +23,34 @@ pub struct ListCheckpoints {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct CheckpointList {
     pub checkpoints: Vec<Checkpoint>,
-    /// How many match, on all pages.
+    /// The total number of matching checkpoints, on all pages.
     pub total: usize,
     pub next_cursor: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DiffCheckpoints {
-    /// A checkpoint, or a work item for its newest head.
+    /// The id of the later checkpoint, or of a work item to use its newest checkpoint.
     pub to: String,
-    /// Default: the first checkpoint that `to` supersedes.
+    /// The id of the earlier checkpoint. Default: the first checkpoint that `to` supersedes.
     pub from: Option<String>,
 }
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct CheckpointDiff {
-    /// Absent when nothing came before.
+    /// The id of the earlier checkpoint. Absent if `to` is the work item's first.
     pub from: Option<String>,
     pub to: String,
     pub changes: Vec<FieldChange>,
 }
 
-/// The items that left a field and entered it. A field that is no list has at most one of each.
+/// The items removed from and added to one field of a checkpoint. A field that is not a list has at most one of each.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct FieldChange {
     pub field: String,
     pub removed: Vec<Value>,
     pub added: Vec<Value>,
-    /// The items that stayed are in another order.
+    /// True if the items that both checkpoints have are in a different order.
     pub reordered: bool,
 }

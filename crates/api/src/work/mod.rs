@@ -1,4 +1,5 @@
-//! Work: a root with checkpoints under it, and the brief that carries it to the next agent.
+//! Operations on work items (tasks, each with a history of checkpoints), and the brief that tells the next agent about
+//! them.
 
 mod compare;
 mod notes;
@@ -55,11 +56,11 @@ pub struct Resume {
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Brief {
-    /// Markdown.
+    /// The brief, as Markdown.
     pub brief: String,
     pub work_id: Option<String>,
     pub heads: Vec<String>,
-    /// The conversation whose trace it tells, in place of a checkpoint or after one.
+    /// The id of the conversation that the brief describes, if it draws on a session file.
     pub conversation_id: Option<String>,
 }
 
@@ -120,12 +121,12 @@ pub struct CheckpointSaved {
     pub updated_at: Timestamp,
     pub total_tokens: usize,
     pub supersedes: Vec<String>,
-    /// The work's other heads. Any means that it is forked.
+    /// The work item's other current checkpoints. If there are any, the work has forked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_heads: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<CheckedEvidence>,
-    /// What the writer should know or put right.
+    /// Warnings and advice for the agent that wrote the checkpoint.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
 }
@@ -153,19 +154,19 @@ pub struct Checkpoint {
     pub work_id: String,
     pub session_id: String,
     pub agent: String,
-    /// Who corrected it, or put it back at the head, if not its author.
+    /// Who corrected the checkpoint, or chose it to resolve a fork, if that was not its author.
     pub revised_by: Option<String>,
-    /// It only puts one side of a fork back at the head.
+    /// True if this checkpoint only repeats an earlier one that was chosen to resolve a fork.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub restated: bool,
-    /// The bearer key that wrote it, if one did.
+    /// The id of the bearer key with which the checkpoint was written, if any.
     pub key_id: Option<String>,
     pub created_at: Timestamp,
     pub supersedes: Vec<String>,
-    /// More than one means that the work forked here.
+    /// The ids of the checkpoints that replace this one. More than one means that the work forked here.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub superseded_by: Vec<String>,
-    /// Whether nothing supersedes it.
+    /// True if no later checkpoint supersedes this one.
     pub head: bool,
     pub branch: Option<String>,
     pub commit: Option<String>,
@@ -173,7 +174,8 @@ pub struct Checkpoint {
     pub notes: Notes,
 }
 
-/// serde cannot hand JSON text to the fields of a flattened struct, but a value can.
+/// Deserialises the flattened notes by way of a `Value`, because serde cannot pass raw JSON text to the fields of a
+/// flattened struct.
 fn flattened_notes<'de, D: serde::Deserializer<'de>>(fields: D) -> Result<Notes, D::Error> {
     Notes::deserialize(&Value::deserialize(fields)?).map_err(serde::de::Error::custom)
 }
@@ -200,19 +202,20 @@ pub struct ListWork {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct WorkList {
     pub work: Vec<WorkSummary>,
-    /// Asked for with `awaiting_approval`: the caller's requests here that the person has yet to decide.
+    /// The ids of the caller's undecided approval requests in this project. Present when listing by the status
+    /// `awaiting_approval`.
     pub pending_approvals: Option<Vec<String>>,
     pub left_out: usize,
     /// Pass as `cursor` to get what was left out.
     pub next_cursor: Option<String>,
 }
 
-/// A work item as its newest head describes it.
+/// A summary of a work item, taken from its newest current checkpoint.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct WorkSummary {
     pub work_id: String,
-    /// Absent for global work.
+    /// The id of the work item's project. Absent if it belongs to no project.
     pub workspace_id: Option<String>,
     pub workspace: String,
     pub objective: Option<String>,

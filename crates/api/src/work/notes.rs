@@ -1,4 +1,5 @@
-//! What an agent says in a checkpoint. The log stores [`Notes`] as they are here, so fields are only ever added.
+//! The contents of a checkpoint, as the agent wrote them. The log stores [`Notes`] as they are, so fields may be added
+//! but never changed or removed.
 
 use std::fmt;
 
@@ -96,7 +97,7 @@ pub struct Claim {
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<String>,
-    /// Set on crossing to another agent, if it cites no evidence or some that was not found.
+    /// Set when the claim is shown to another agent, if it cites no evidence or cites evidence that was not found.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[schemars(skip)]
     pub unverified: bool,
@@ -109,7 +110,7 @@ pub enum ClaimArgument {
     WithEvidence(Claim),
 }
 
-/// Written out, because a derived untagged enum would not say which field is wrong.
+/// Implemented by hand, because the error from a derived untagged enum would not say which field is wrong.
 impl<'de> Deserialize<'de> for ClaimArgument {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Value::deserialize(deserializer)? {
@@ -137,12 +138,12 @@ pub struct Decision {
     pub decision: String,
     pub rationale: Option<String>,
     pub decided_by: Option<String>,
-    /// Whatever else the author said of it.
+    /// Any other fields that the author gave with the decision.
     #[serde(default, skip_serializing_if = "Packed::is_empty")]
     pub details: Packed<Map<String, Value>>,
 }
 
-/// A decision may be any JSON, so its parts are known by the names that agents commonly give them.
+/// Agents may write a decision as any JSON, so its parts are recognised by the field names that they commonly use.
 impl From<Value> for Decision {
     fn from(given: Value) -> Self {
         let mut details = match given {

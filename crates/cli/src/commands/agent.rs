@@ -8,16 +8,16 @@ use crate::console::{Console, Outcome, table, word};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Register an agent, grant it this workspace, and print a bearer key for it
+    /// Register an agent, allow it to work in this project, and print a bearer key for it
     Add {
-        /// What its work is recorded under, such as ci
+        /// A name for the agent, such as ci; its work is recorded under this name
         name: String,
     },
     /// List agents and their grants
     List,
-    /// Widen or narrow an agent's grant
+    /// Change what an agent may do, and in which projects
     Grant(Grant),
-    /// Shut an agent out, on every connection
+    /// Revoke an agent's access, on every connection
     Revoke {
         /// The agent's name
         name: String,
@@ -37,13 +37,13 @@ pub struct Grant {
     /// Capabilities to take away
     #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = capability)]
     deny: Vec<Capability>,
-    /// A project to admit it to, or `global` to let it change what all projects read
+    /// A project that the agent may work in, or `global` to let it change the records that all projects share
     #[arg(long, value_name = "PATH|ID")]
     add_workspace: Vec<String>,
-    /// A project to take away
+    /// A project that the agent may no longer work in
     #[arg(long, value_name = "PATH|ID")]
     remove_workspace: Vec<String>,
-    /// Whether, over stdio, it may work in any project
+    /// Whether the agent, when connected over stdio, may work in any project
     #[arg(long, value_name = "true|false")]
     roam: Option<bool>,
 }
@@ -54,7 +54,7 @@ fn capability(name: &str) -> serde_json::Result<Capability> {
 
 #[derive(clap::Subcommand)]
 pub enum KeyCommand {
-    /// Print another key for an agent, such as for its successor
+    /// Create another key for an agent, for example to replace an old one
     Add {
         /// The agent's name
         name: String,
@@ -67,7 +67,7 @@ pub enum KeyCommand {
         /// The agent's name
         name: Option<String>,
     },
-    /// Revoke one key, from its next request on
+    /// Revoke one key, with immediate effect
     Revoke {
         /// The key's id, not the key
         key_id: String,

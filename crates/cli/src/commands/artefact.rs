@@ -13,15 +13,15 @@ use crate::console::{Console, Outcome, local_time, more, table, written};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Park a file or a pipe, and print its id
+    /// Store a file or standard input as an artefact, and print its id
     Put(Put),
-    /// Write out an artefact's exact bytes, or print a part of it
+    /// Write out an artefact's exact bytes, or print a part of the artefact
     Get(Get),
     /// List artefacts, newest first
     List {
-        /// Part of a MIME type, or an origin
+        /// List only artefacts with this origin, or whose MIME type contains this
         scope: Option<String>,
-        /// List the expired ones, which can still be extended
+        /// List expired artefacts, which can still be extended
         #[arg(long)]
         expired: bool,
         /// How many to list
@@ -42,12 +42,12 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Put {
-    /// Without one, or with `-`, standard input
+    /// The file to store; without one, or with `-`, standard input is read
     file: Option<PathBuf>,
-    /// Such as application/json
+    /// The MIME type of the contents, such as application/json
     #[arg(long, value_name = "TYPE")]
     mime_type: Option<String>,
-    /// What made it, such as "cargo test"
+    /// What produced the contents, such as "cargo test"
     #[arg(long)]
     origin: Option<String>,
     #[command(flatten)]
@@ -56,7 +56,7 @@ pub struct Put {
 
 #[derive(clap::Args)]
 pub struct Life {
-    /// Keep it for this many days from now
+    /// Keep the artefact for this many days from now
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u64).range(1..=90))]
     days: u64,
 }
@@ -65,7 +65,7 @@ pub struct Life {
 pub struct Get {
     /// The artefact's id
     id: String,
-    /// Write all of it to this file
+    /// Write the whole artefact to this file
     #[arg(short, long, value_name = "FILE", conflicts_with_all = ["from", "to", "tail", "search"])]
     output: Option<PathBuf>,
     /// Print from this line
@@ -74,10 +74,10 @@ pub struct Get {
     /// Print up to this line
     #[arg(long, value_name = "LINE")]
     to: Option<u64>,
-    /// Print the last lines
+    /// Print this many lines from the end
     #[arg(long, value_name = "LINES")]
     tail: Option<usize>,
-    /// Print the lines that hold this text, in any case
+    /// Print the lines that contain this text, ignoring case
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
 }
@@ -114,7 +114,8 @@ impl Life {
 impl Put {
     fn run(self, console: &Console) -> Outcome {
         let mut transit = begin_transit()?;
-        // One byte past the limit is enough for the daemon to refuse it.
+        // Copy at most one byte more than the limit, which is enough for the daemon to refuse the artefact as too
+        // large.
         let most = limits::ARTEFACT.bytes as u64 + 1;
         if let Some(path) = self.file.filter(|path| path != Path::new("-")) {
             let failed = |error| Error::file("park", &path, &error);
@@ -145,7 +146,8 @@ impl Get {
     fn run(self, console: &Console) -> Outcome {
         let Self { id: artefact_id, output, from, to, tail, search } = self;
         let is_part = from.or(to).is_some() || tail.is_some() || search.is_some();
-        // A terminal would act on control characters, so it is shown an excerpt, as text.
+        // Raw bytes could contain control characters that a terminal would obey, so a terminal gets a text excerpt
+        // instead.
         if is_part || (output.is_none() && (console.wants_json() || io::stdout().is_terminal())) {
             let input = GetArtefact {
                 artefact_id,
@@ -164,7 +166,7 @@ impl Get {
             return written(io::copy(&mut transit.file, &mut stdout).and_then(|_| stdout.flush()));
         };
         super::erase::note_saved(console, &artefact.artefact_id, &path)?;
-        // The transfer's file is a copy already, so a new file on the same disk needs no second one.
+        // The temporary file is already a private copy, so try a hard link before copying it again.
         if std::fs::hard_link(transit.path(), &path).is_err() {
             File::create(&path)
                 .and_then(|mut file| io::copy(&mut transit.file, &mut file))
@@ -195,7 +197,7 @@ fn begin_transit() -> Result<Transit> {
 }
 
 fn describe(list: &ArtefactList) -> String {
-    // A whole id would fill the line, and its start is enough to name it.
+    // A full id would fill a terminal's line, and commands accept a prefix of an id.
     let id_width = if io::stdout().is_terminal() { 20 } else { 80 };
     let rows = list.artefacts.iter().map(|artefact| {
         [
@@ -213,7 +215,7 @@ fn describe(list: &ArtefactList) -> String {
         + &more(list.left_out, list.next_cursor.as_deref())
 }
 
-/// A line for each damaged artefact, and one on how to mend them.
+/// Lines that report each damaged artefact, followed by advice on repairing them.
 pub fn damage(ids: &[String]) -> impl Iterator<Item = String> {
     let lines = ids.iter().map(|id| format!("DAMAGED: the bytes of {id} do not match its hash."));
     lines.chain(ids.first().map(|_| baton_api::artefact::HOW_TO_MEND.to_owned()))

@@ -9,12 +9,12 @@ use super::export::{kept_beside, protect};
 use crate::console::{Console, Outcome, absolute, count, local_time};
 use crate::terminal::while_showing;
 
-/// How a backup begins: a tar file opens with the name of its first member, which is the manifest.
+/// The first bytes of every backup: a tar file starts with the name of its first member, here the manifest.
 const OPENING: &[u8] = b"baton-backup.json\0";
 
 #[derive(clap::Args)]
 pub struct Backup {
-    /// Where to write it. It is not encrypted
+    /// The backup file to write. It is not encrypted
     file: PathBuf,
     /// Replace the file even if it is not an earlier backup
     #[arg(long)]
@@ -38,13 +38,13 @@ impl Backup {
 pub struct Restore {
     /// A file that `baton backup` wrote, a rescued.db, or a replaced store's baton.db
     file: PathBuf,
-    /// Do it; without this, only check the backup
+    /// Restore it; without this flag, only check the backup
     #[arg(long)]
     yes: bool,
 }
 
 impl Restore {
-    /// It needs no daemon, since a damaged store keeps one from starting.
+    /// Restores without the daemon, since a damaged store may keep the daemon from starting.
     pub fn run(self, console: &Console) -> Outcome {
         let home = Home::find()?;
         let staged =
@@ -74,7 +74,7 @@ fn contents(backup: &backup::Backup) -> String {
     format!("{} and {artefacts}", count(backup.entries, "entry", "entries"))
 }
 
-/// What a restore costs: the newer entries that it sets aside, and the artefacts that it cannot bring back.
+/// Lines that tell the user what a restore loses: entries newer than the backup, and artefacts that the backup lacks.
 fn losses(newer: Option<&NewerEntries>, missing_artefacts: &[String]) -> Vec<String> {
     let set_aside = match newer {
         None => {

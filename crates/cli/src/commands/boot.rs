@@ -10,7 +10,7 @@ use crate::console::{Console, Outcome};
 pub struct Boot {
     /// The workspace's folder [default: the working directory]
     dir: Option<PathBuf>,
-    /// Do not note the wake in CONTEXT.md
+    /// Do not record this boot in CONTEXT.md
     #[arg(long)]
     check: bool,
 }

@@ -8,7 +8,7 @@ use crate::console::{Console, Outcome};
 
 #[derive(clap::Args)]
 pub struct Call {
-    /// An operation's name, which is also its tool's
+    /// The operation to call; it has the same name as its MCP tool
     #[arg(required_unless_present = "list")]
     operation: Option<String>,
     /// Its arguments as a JSON object; `-` reads them from standard input

@@ -7,13 +7,13 @@ use crate::console::{Console, Outcome};
 
 #[derive(clap::Args)]
 pub struct Completions {
-    /// The shell to write it for
+    /// The shell to write the completion script for
     shell: Shell,
 }
 
 impl Completions {
     pub fn run(self, console: &Console) -> Outcome {
-        // The generator panics if it cannot write, as on a closed pipe.
+        // Generate into memory, because the generator panics if it cannot write, as on a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Arguments::command(), "baton", &mut script);
         let script = String::from_utf8_lossy(&script);

@@ -10,9 +10,9 @@ use crate::console::{Console, Outcome, count, more, table, word};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Set a rule, and see how it is read
+    /// Add a rule, and show how Baton interprets it
     Add {
-        /// Such as "Never force-push to main"
+        /// The rule, such as "Never force-push to main"
         rule: String,
         /// `critical` blocks, `high` warns, `medium` and `low` are only listed
         #[arg(long, default_value = "critical", value_parser = severity)]
@@ -23,7 +23,7 @@ pub enum Command {
     },
     /// List the rules of this project, with the global ones
     List {
-        /// List the suspended ones instead
+        /// List the suspended rules instead
         #[arg(long)]
         suspended: bool,
         /// How many to list
@@ -33,9 +33,9 @@ pub enum Command {
         #[arg(long)]
         cursor: Option<String>,
     },
-    /// Judge an action without running it; exits with 1 if it is blocked
+    /// Check an action against the rules without running it; exits with 1 if it is blocked
     Check {
-        /// A command in quotes, or plain words
+        /// The action: a shell command in quotes, or a description in plain words
         action: String,
     },
     /// Stop applying a rule

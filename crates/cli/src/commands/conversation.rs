@@ -16,7 +16,7 @@ pub enum Command {
         /// How many to list
         #[arg(long)]
         limit: Option<usize>,
-        /// Go on from where an earlier list ended
+        /// Continue an earlier list
         #[arg(long)]
         cursor: Option<String>,
     },

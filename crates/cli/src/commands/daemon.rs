@@ -10,14 +10,14 @@ use serde_json::json;
 
 use crate::console::{Console, Outcome};
 
-/// What service managers take for "not running".
+/// The exit status that service managers take to mean "not running".
 const NOT_RUNNING: u8 = 3;
-/// A daemon that listens answers `status` and `stop` at once, whatever else it is doing.
+/// The timeout for `status` and `stop`. It is short, because a healthy daemon answers these at once however busy it is.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Serve {
-    /// How a client starts it: apart from the client's terminal, and reporting a failure as JSON
+    /// Detach from the terminal, and report a failure to start as JSON; used when a client starts the daemon
     #[arg(long, hide = true)]
     pub detached: bool,
 }
@@ -47,7 +47,8 @@ impl Serve {
 }
 
 fn serve_detached(home: Home) -> ExitCode {
-    // In a session of its own, it outlives the terminal and the process group of whoever needed it.
+    // Start a new Unix session, so that the daemon outlives the terminal and the process group of the client that
+    // started it.
     #[cfg(unix)]
     let _ = rustix::process::setsid();
     match Daemon::start(home).and_then(|daemon| daemon.map_or(Ok(()), Daemon::run)) {
@@ -59,7 +60,8 @@ fn serve_detached(home: Home) -> ExitCode {
     }
 }
 
-/// The keychain library takes the bus from the environment only, so a daemon that had to find it starts again with it.
+/// Re-executes the daemon with the D-Bus address in its environment, if the address was missing and can be found. The
+/// keychain library reads it only from there.
 #[cfg(target_os = "linux")]
 fn join_session_bus(home: &Home) -> Result<()> {
     use std::os::unix::process::CommandExt;
@@ -87,7 +89,7 @@ pub fn status(console: &Console) -> Outcome {
         })?;
         return Ok(ExitCode::from(NOT_RUNNING));
     };
-    // Just after an upgrade, the daemon is still the one that knows nothing of session files.
+    // Just after an upgrade, the running daemon may be an older version that does not give this warning itself.
     if !status.warnings.iter().any(|warning| warning.starts_with(CONSENT_WARNING)) {
         status.warnings.extend(consent);
     }
@@ -136,10 +138,10 @@ pub fn stop(console: &Console) -> Outcome {
     })
 }
 
-/// Gives the id of the process that ended, if one was running.
+/// Stops the daemon and waits for it to exit. Returns its pid, or `None` if it was not running.
 pub fn stop_and_wait(console: &Console) -> Result<Option<u32>> {
     let pid = if_running(console, Stop {})?.map(|stopping| stopping.pid);
-    // It has let go of everything once its lock is free, or once another daemon answers in its place.
+    // The daemon has fully stopped once its lock is free, or once a daemon with another pid answers.
     let (home, deadline) = (Home::find()?, Instant::now() + Duration::from_secs(30));
     while pid.is_some() && home.is_locked() {
         if matches!(if_running(console, GetStatus {}), Ok(Some(status)) if Some(status.pid) != pid)
@@ -165,7 +167,8 @@ fn if_running<O: Operation>(console: &Console, input: O) -> Result<Option<O::Out
     }
 }
 
-/// Gives up on a daemon that hangs, which is the outer error, sooner than other commands do.
+/// Calls an operation with a short timeout. The outer error means that the daemon did not answer in time; the inner
+/// result is the operation's.
 pub fn call_within<O: Operation>(
     patience: Duration,
     client: Client,

@@ -9,13 +9,13 @@ use crate::console::{Console, Outcome, absolute, count};
 pub struct Erase {
     /// A record's id, or a session's name
     id: String,
-    /// Whose session or artefact it is, if several agents have one of that name
+    /// The agent that owns the session or artefact, if several agents have one of that name
     #[arg(long)]
     agent: Option<String>,
-    /// For a fact or a checkpoint, every other version too
+    /// For a fact or a checkpoint, also erase all of its other versions
     #[arg(long)]
     all_versions: bool,
-    /// Do it; without this, only say how much would go
+    /// Erase it; without this flag, only report what would be erased
     #[arg(long)]
     yes: bool,
 }
@@ -90,9 +90,10 @@ fn describe(erased: &Erased) -> String {
     lines.join("\n")
 }
 
-/// Tells the daemon that a record is about to be saved to a file, so that erasing the record names that file.
+/// Tells the daemon that a record is about to be saved to a file, so that erasing the record later can report that
+/// copy.
 pub fn note_saved(console: &Console, id: &str, file: &Path) -> baton_api::Result<()> {
-    // Such as `/dev/stdout`, which keeps nothing.
+    // A special file such as `/dev/stdout` stores nothing, so there is no copy to record.
     if file.symlink_metadata().is_ok() && !file.is_file() {
         return Ok(());
     }

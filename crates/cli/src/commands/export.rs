@@ -7,14 +7,14 @@ use baton_api::{Code, Error, Home, Result, printable, proof};
 use crate::console::{Console, Outcome, absolute, count};
 use crate::terminal::while_showing;
 
-/// How an export begins.
+/// The first bytes of every export file.
 const OPENING: &[u8] = br#"{"baton_export":"#;
 
 #[derive(clap::Args)]
 pub struct Export {
-    /// Where to write it, as JSON Lines
+    /// The file to write, as JSON Lines
     file: PathBuf,
-    /// Only this work item; the global --workspace gives only that project
+    /// Export only this work item; to export one project, use --workspace
     #[arg(long, value_name = "ID")]
     work: Option<String>,
     /// Replace the file even if it is not an earlier export
@@ -45,7 +45,7 @@ impl Export {
     }
 }
 
-/// The line that says where an earlier backup or export went, if it was not replaced.
+/// A message that says where an earlier backup or export was moved to, or an empty string if none was moved.
 pub fn kept_beside(kept: Option<&Path>) -> String {
     let line = |kept: &Path| {
         let kept = printable(&kept.to_string_lossy());
@@ -56,7 +56,8 @@ pub fn kept_beside(kept: Option<&Path>) -> String {
     kept.map(line).unwrap_or_default()
 }
 
-/// Refuses to replace a file, unless it is empty or begins as `expendable` does. No `force` replaces Baton's own.
+/// Guards against overwriting the wrong file. An existing file may be replaced only if it is empty, starts with the
+/// bytes `expendable`, or `force` is set. Baton's own data files are never replaced.
 pub fn protect(path: &Path, expendable: &[u8], force: bool) -> Result<()> {
     let Some(file) = dunce::canonicalize(path).ok().filter(|file| file.is_file()) else {
         return Ok(());

@@ -22,7 +22,7 @@ pub enum Command {
     Save {
         /// The handoff's id
         id: String,
-        /// Where to write it
+        /// The file to write
         file: PathBuf,
         /// Replace the file if it holds something else
         #[arg(long)]
@@ -30,14 +30,14 @@ pub enum Command {
     },
     /// Accept a handoff, by its id or from a file
     Accept {
-        /// Its id, or a file that `handoff save` wrote
+        /// The handoff's id, or a file that `handoff save` wrote
         #[arg(value_name = "ID|FILE")]
         handoff: String,
-        /// The agent to accept it for
+        /// The agent on whose behalf to accept it
         #[arg(long)]
         agent: Option<String>,
     },
-    /// Take a handoff back
+    /// Revoke a handoff, so that it can no longer be accepted
     Revoke {
         /// The handoff's id
         id: String,
@@ -91,12 +91,14 @@ impl Command {
     }
 }
 
-/// A file's contents, or else an id.
+/// Resolves the argument of `handoff accept`: returns the envelope's text if `typed` names a file, and otherwise the
+/// handoff's id.
 fn package(console: &Console, typed: String) -> baton_api::Result<String> {
     let path = PathBuf::from(&typed);
     let unreadable = |error| Error::file("read", &path, &error);
     if typed.starts_with("ho_") && !path.exists() {
-        // The start of an id is the person's shortcut, and the call may be about to go out as an agent's.
+        // Expand an abbreviated id now. Only the user may abbreviate, and the handoff may be accepted in an agent's
+        // name.
         return match console.identity() {
             Identity::Agent(_) => Ok(typed),
             _ => Ok(console.call(&GetHandoff { handoff_id: typed })?.handoff_id),
@@ -142,7 +144,7 @@ fn list(list: &HandoffList) -> String {
 
 #[derive(clap::Subcommand)]
 pub enum Keys {
-    /// Seal new handoffs with a new secret; envelopes that have not expired stay valid
+    /// Switch to a new secret for signing handoffs; existing ones stay valid until they expire
     Rotate,
 }
 

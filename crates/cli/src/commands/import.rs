@@ -11,16 +11,16 @@ use crate::terminal::while_showing;
 pub struct Import {
     /// A Baton export, another tool's memory, or Markdown notes; a file or a folder
     path: PathBuf,
-    /// Say what would be taken, and change nothing
+    /// Report what would be imported, without changing anything
     #[arg(long)]
     dry_run: bool,
-    /// Refuse it if anyone else signed it or wrote in it; may be repeated
+    /// Refuse an export with a signature by any other key; may be repeated
     #[arg(long = "signer", value_name = "FINGERPRINT")]
     signers: Vec<String>,
-    /// Take plain Markdown even from a folder that holds another tool's store
+    /// Import a folder's Markdown files as notes, even if it also holds another tool's memory store
     #[arg(long)]
     notes: bool,
-    /// It is your own export: apply its keys, grants, rules and erasures too
+    /// Treat the export as your own, and so also apply its keys, grants, rules and erasures
     #[arg(long)]
     trust: bool,
 }

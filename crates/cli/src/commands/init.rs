@@ -22,7 +22,7 @@ pub struct Init {
     /// First create the files that are missing; with --check, only show the plan
     #[arg(long)]
     adopt: bool,
-    /// Fill a placeholder in the files that are created, or that an earlier adoption left
+    /// Fill in a placeholder in the new files, or one that an earlier --adopt left unfilled
     #[arg(long, requires = "adopt", value_name = "NAME=value", value_parser = assignment)]
     set: Vec<(String, String)>,
 }
@@ -61,7 +61,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim().to_owned(), value.to_owned()))
 }
 
-/// The folder named, else that of `--workspace`, else the working directory.
+/// The folder to run INIT on: `dir` if given, else the value of `--workspace`, else the working directory.
 pub fn workspace_folder(console: &Console, dir: Option<PathBuf>) -> Result<PathBuf> {
     let folder = absolute(&dir.unwrap_or_else(|| console.workspace().unwrap_or(".").into()))?;
     Checkout::find(&folder, &Home::user()?)
@@ -69,8 +69,8 @@ pub fn workspace_folder(console: &Console, dir: Option<PathBuf>) -> Result<PathB
     Ok(folder)
 }
 
-/// Options for work that is done in this process. Only the daemon knows what a person has released, so it is asked
-/// if a trial finds any file `withheld`.
+/// Builds INIT's options for a command that runs in this process rather than in the daemon. If a trial run (`withheld`)
+/// quarantines any file, the daemon is asked which files the user has released.
 pub fn reading_options(
     console: &Console,
     folder: &Path,

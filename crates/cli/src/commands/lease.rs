@@ -6,7 +6,7 @@ use crate::console::{Console, Outcome, local_time, more, table};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List the leases held in this project or, outside one, in all
+    /// List the leases held in this project or, outside a project, in all projects
     List {
         /// Continue an earlier list
         #[arg(long)]
@@ -16,7 +16,7 @@ pub enum Command {
     Release {
         /// The lease's id
         id: String,
-        /// What its holder can read about why
+        /// A reason, which the lease's holder can read
         #[arg(long)]
         reason: Option<String>,
     },

@@ -8,7 +8,7 @@ use crate::help;
 
 #[derive(clap::Args)]
 pub struct Man {
-    /// The folder to write them to, which `man` expects to be named man1
+    /// The folder to write the man pages to; `man` expects it to be named man1
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 }

@@ -19,7 +19,7 @@ pub struct Mcp {
 enum Tools {
     /// Every tool for agents
     All,
-    /// The everyday ones, and one that finds and calls the rest
+    /// The everyday tools, and `more_tools`, which finds and calls the rest
     Core,
 }
 

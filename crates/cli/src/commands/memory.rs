@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::console::{Console, Outcome, table};
 
-/// A person scrolls, so a list need not fit a model's context.
+/// A generous token budget per listed fact, since output for a user need not fit in a model's context.
 const TOKENS_PER_ROW: usize = 400;
 
 #[derive(clap::Subcommand)]
@@ -19,10 +19,10 @@ pub enum Command {
         /// Only facts about this entity
         #[arg(long)]
         entity: Option<String>,
-        /// What was true at this date or time
+        /// Search the facts that were true at this date or time
         #[arg(long, value_name = "TIME")]
         as_of: Option<String>,
-        /// What was believed at this date or time
+        /// Search the facts as Baton knew them at this date or time
         #[arg(long, value_name = "TIME")]
         known_at: Option<String>,
         /// How many to list
@@ -31,17 +31,17 @@ pub enum Command {
     },
     /// Store a fact, or correct it
     Add {
-        /// What it is about, such as api
+        /// What the fact is about, such as api
         entity: String,
-        /// Which of its properties, such as port
+        /// Which property of the entity, such as port
         key: String,
-        /// What is so
+        /// The property's value, such as 8080
         #[arg(allow_negative_numbers = true)]
         value: String,
-        /// When it became true
+        /// When the fact became true
         #[arg(long, value_name = "TIME")]
         valid_from: Option<String>,
-        /// When it stopped being true
+        /// When the fact stopped being true
         #[arg(long, value_name = "TIME")]
         valid_to: Option<String>,
     },
@@ -55,10 +55,10 @@ pub enum Command {
         /// A fact's id, or its entity
         #[arg(value_name = "ID|ENTITY")]
         fact: String,
-        /// Its key, after an entity
+        /// The fact's key, if the first argument is an entity
         key: Option<String>,
     },
-    /// Keep a fact from decaying, and from being replaced without your review
+    /// Keep a fact from going stale, and from being replaced without your review
     Pin {
         /// The fact's id
         id: String,

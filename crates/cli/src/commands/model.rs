@@ -21,7 +21,7 @@ const TIMEOUT_SECONDS: u64 = 30;
 pub enum Command {
     /// Download the model (24 MB) from Hugging Face, unless it is there already
     Fetch {
-        /// Put it here, not in BATON_MODEL_DIR or the data folder
+        /// Download into this folder, instead of BATON_MODEL_DIR or the data folder
         #[arg(long, value_name = "DIR")]
         to: Option<PathBuf>,
     },
@@ -48,7 +48,7 @@ impl Command {
     }
 }
 
-/// The file takes its name only once it is whole and checked.
+/// Downloads one of the model's files to a temporary name, and moves it to `path` only once it is complete and checked.
 fn download(file: &File, path: &Path) -> Result<()> {
     let hub = variable("HF_ENDPOINT").unwrap_or_else(|| HUB.to_owned());
     let url =
@@ -91,7 +91,7 @@ fn download(file: &File, path: &Path) -> Result<()> {
             "Nothing of it was kept. Check HF_ENDPOINT and any proxy.",
         )
     })?;
-    // A temporary file is its owner's alone, and an installed model is everyone's.
+    // Temporary files are created owner-only, but an installed model must be readable by every user.
     #[cfg(unix)]
     partial
         .as_file()

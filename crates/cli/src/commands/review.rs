@@ -8,7 +8,7 @@ use crate::console::{Console, Outcome, more, table, word};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List what waits for you
+    /// List the items that wait for your decision
     List {
         /// How many to list
         #[arg(long, default_value_t = 50)]
@@ -17,12 +17,12 @@ pub enum Command {
         #[arg(long)]
         cursor: Option<String>,
     },
-    /// Show an item's sides together
+    /// Show an item, with the conflicting records side by side
     Show {
         /// The item's id
         id: String,
     },
-    /// Settle an item
+    /// Decide an item
     Resolve {
         /// The item's id
         id: String,
@@ -32,7 +32,7 @@ pub enum Command {
         #[arg(long, conflicts_with_all = ["keep", "merge", "dismiss"])]
         note: Option<String>,
     },
-    /// Take a decision back
+    /// Undo a decision, which reopens the item
     Undo {
         /// The item's id
         id: String,
@@ -42,16 +42,16 @@ pub enum Command {
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
 pub struct Choice {
-    /// Let this side stand
+    /// Keep this record, replacing the ones that conflict with it
     #[arg(long, value_name = "RECORD_ID")]
     keep: Option<String>,
-    /// Replace all sides with this value
+    /// Replace all of the conflicting records with this value
     #[arg(long, value_name = "TEXT")]
     merge: Option<String>,
     /// Allow what was asked
     #[arg(long)]
     approve: bool,
-    /// Refuse it
+    /// Refuse what was asked
     #[arg(long)]
     reject: bool,
     /// Leave things as they are, and drop the item

@@ -22,7 +22,7 @@ pub struct Scan {
 
 #[derive(Serialize)]
 struct Verdicts {
-    /// How many of the files would be withheld.
+    /// How many of the files would be quarantined.
     quarantined: usize,
     files: Vec<Verdict>,
     unread: Vec<Unread>,
@@ -40,7 +40,7 @@ struct Verdict {
     hash: String,
     quarantine: bool,
     findings: Vec<Finding>,
-    /// The kinds of secret in it, which only warn.
+    /// The kinds of secret found in the file. Secrets cause a warning, not a quarantine.
     secrets: BTreeSet<&'static str>,
 }
 

@@ -1,4 +1,5 @@
-//! A systemd user unit, which keeps the daemon running, and so syncing, where there is no tray to do it.
+//! `baton service`: installs a systemd user unit that keeps the daemon running and syncing on a machine without the
+//! tray application.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -38,7 +39,7 @@ impl Command {
 
 fn install(console: &Console, file: &Path) -> Outcome {
     is_installed(file)?;
-    // Nothing is written where no systemd would read it.
+    // Call systemctl first, so that no unit file is written on a machine without systemd.
     systemctl(&["daemon-reload"])?;
     let unit = unit(&setup::machine()?.keep_program()?, &Home::find()?)?;
     let written = fs::create_dir_all(file.parent().unwrap_or(file));
@@ -46,7 +47,7 @@ fn install(console: &Console, file: &Path) -> Outcome {
         .and_then(|()| fs::write(file, unit))
         .map_err(|error| Error::file("write", file, &error))?;
     systemctl(&["enable", NAME])?;
-    // A daemon that a client started holds the lock that the service needs.
+    // Stop any daemon that a client started, since it holds the lock that the service needs.
     daemon::stop_and_wait(console)?;
     systemctl(&["restart", NAME])?;
     console.show(&json!({ "unit": file.to_string_lossy() }), |_| {
@@ -75,7 +76,8 @@ fn unit_file() -> Result<PathBuf> {
     Ok(settings.unwrap_or(Home::user()?.join(".config")).join("systemd/user").join(NAME))
 }
 
-/// Refuses a unit that the person wrote.
+/// Whether Baton's unit file is installed. Fails if the file exists but the user wrote it, so that it is not
+/// overwritten.
 fn is_installed(file: &Path) -> Result<bool> {
     match fs::read_to_string(file) {
         Ok(unit) if unit.lines().next() == TEMPLATE.lines().next() => Ok(true),
@@ -102,7 +104,7 @@ fn unit(program: &Path, home: &Home) -> Result<String> {
     Ok(TEMPLATE.lines().flat_map(|line| [filled(line), "\n"]).collect())
 }
 
-/// A path as it must stand between a unit's double quotes.
+/// Escapes a path for use between double quotes in a systemd unit.
 fn escaped(path: &Path) -> Result<String> {
     let text = path.to_str().filter(|text| !text.contains(char::is_control)).ok_or_else(|| {
         Error::invalid(format!("A unit cannot name {path:?}."), "Give it a name of plain text.")

@@ -1,4 +1,5 @@
-//! `baton setup`. It edits from here and not in the daemon, whose environment may lack what says where clients are.
+//! `baton setup`. It edits the clients' files in this process, because the daemon's environment may lack the variables
+//! that locate them.
 
 use std::io::{IsTerminal, stdin};
 use std::path::Path;
@@ -17,13 +18,13 @@ use crate::console::{Console, Outcome};
 
 #[derive(clap::Args)]
 pub struct Setup {
-    /// Left out, all that are installed
+    /// The coding agents to connect; by default, all that are installed
     #[arg(value_name = "CLIENT", value_parser = client_parser(|_| true), ignore_case = true)]
     clients: Vec<&'static Adapter>,
     /// Print the diff, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Take Baton out again
+    /// Remove Baton from the clients' configuration
     #[arg(long)]
     undo: bool,
     /// Go ahead without asking
@@ -37,7 +38,7 @@ impl Setup {
         if self.dry_run {
             return self.report(console, &self.change(&machine, true)?);
         }
-        // In an agent's shell, the daemon refuses this or records whose word it was done on.
+        // In an agent's shell, ask the daemon first. It refuses the agent, and records any use of `--as-person`.
         if console.identity() != Identity::Person {
             let clients = self.ids();
             match self.undo {
@@ -146,7 +147,7 @@ fn confirm(console: &Console) -> Result<()> {
     }
 }
 
-/// Reads an argument that names one of the clients that pass a test. The help lists them.
+/// A clap parser for a client's name. It accepts the clients for which `is_wanted` is true, and lists them in the help.
 pub fn client_parser(
     is_wanted: fn(&Adapter) -> bool,
 ) -> impl TypedValueParser<Value = &'static Adapter> {

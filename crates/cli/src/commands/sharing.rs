@@ -12,9 +12,9 @@ enum Switch {
 
 #[derive(clap::Args)]
 pub struct Sharing {
-    /// Switch it for this workspace; left out, nothing changes
+    /// Turn sharing on or off for this project; without this, only show the settings
     switch: Option<Switch>,
-    /// Switch it for this agent instead, in both directions
+    /// Turn sharing on or off for this agent instead, both for what it gives and for what it receives
     #[arg(long, requires = "switch")]
     agent: Option<String>,
 }

@@ -16,9 +16,9 @@ pub fn rebuild(console: &Console) -> Outcome {
 
 #[derive(clap::Subcommand)]
 pub enum Secrets {
-    /// Move them to the OS keychain, or to an owner-only file
+    /// Move Baton's secrets to the OS keychain, or to an owner-only file
     Move {
-        /// Where to keep them
+        /// Where to keep the secrets
         to: Destination,
     },
 }

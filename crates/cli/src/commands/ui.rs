@@ -30,7 +30,8 @@ impl Ui {
     }
 }
 
-/// Other users can read a command line, so the browser is given an owner-only page that leads on to the link.
+/// Opens the sign-in link through an owner-only HTML file that redirects to it. Passing the link as an argument would
+/// let other users read it.
 fn open_privately(home: &Home, url: &str) -> std::io::Result<()> {
     let file = home.path().join("sign-in.html");
     let page = format!(
@@ -41,13 +42,15 @@ fn open_privately(home: &Home, url: &str) -> std::io::Result<()> {
     open::that_detached(file)
 }
 
-/// Without one, the opener may start a text browser, which cannot show the screens.
+/// Whether there is a graphical desktop. Without one, opening a link may start a text browser, which cannot show
+/// Baton's interface.
 fn has_desktop() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER"].into_iter().any(is_set)
 }
 
-/// The daemon answers only under its own port's number, so both ends of a tunnel need it.
+/// Advice on forwarding the daemon's port over SSH. Both ends of the tunnel must use the same port number, because the
+/// daemon rejects requests for any other.
 fn forwarding(url: &str) -> String {
     let port = url.split([':', '/']).find_map(|part| part.parse::<u16>().ok());
     port.map_or_else(String::new, |port| {

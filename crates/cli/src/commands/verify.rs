@@ -14,9 +14,9 @@ const UNEXPECTED_SIGNER: &str = "The signatures hold, but anyone can sign a file
 
 #[derive(clap::Args)]
 pub struct Verify {
-    /// An export to check, with no daemon and no data folder; left out, the store is checked
+    /// An export to check, which needs no daemon or data folder; by default, your own store is checked
     file: Option<PathBuf>,
-    /// Fail if anyone else signed the export or wrote in it; may be repeated
+    /// Fail if the export has a signature by any other key; may be repeated
     #[arg(long = "signer", value_name = "FINGERPRINT", requires = "file")]
     signers: Vec<String>,
 }

@@ -34,7 +34,7 @@ impl Resume {
 pub enum Command {
     /// List work items, newest first
     List(Filters),
-    /// Print a checkpoint, or every head of a work item
+    /// Print a checkpoint, or a work item's latest checkpoints
     Show {
         /// A checkpoint's id, or a work item's
         id: String,
@@ -48,7 +48,8 @@ pub enum Command {
     },
     /// Show what changed from one checkpoint to another
     Diff {
-        /// A checkpoint, or a work item for its head. Alone, it is compared with its parent
+        /// A checkpoint, or a work item for its latest checkpoint. Given alone, it is compared with the checkpoint
+        /// before it
         id: String,
         /// The later checkpoint
         to: Option<String>,
@@ -62,7 +63,7 @@ pub enum Command {
     Archive {
         /// The work item's id
         work_id: String,
-        /// Bring it back now
+        /// Unarchive the work item
         #[arg(long)]
         undo: bool,
     },
@@ -72,13 +73,13 @@ pub enum Command {
 pub struct Filters {
     /// Words that must all occur
     query: Vec<String>,
-    /// working, blocked, awaiting_approval or done
+    /// Only work with this status: working, blocked, awaiting_approval or done
     #[arg(long)]
     status: Option<Status>,
-    /// Only work with a head by this agent
+    /// Only work with a latest checkpoint by this agent
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// Only work with several heads
+    /// Only work that has forked, and so has several latest checkpoints
     #[arg(long)]
     forked: bool,
     /// Only archived work
@@ -102,7 +103,7 @@ pub struct Page {
     /// The most rows to print
     #[arg(long, default_value_t = 50)]
     limit: usize,
-    /// Go on from where the last page ended
+    /// Continue an earlier list
     #[arg(long)]
     cursor: Option<String>,
 }
@@ -226,7 +227,7 @@ fn log(history: &WorkHistory) -> String {
         + &more(history.left_out, history.next_cursor.as_deref())
 }
 
-/// Every field that says something, with a line for each of its items.
+/// Formats a checkpoint for the terminal: each field that is not empty, with one line per list item.
 fn checkpoint(checkpoint: &Checkpoint) -> String {
     let fields = json!(checkpoint);
     let rows = fields.as_object().into_iter().flatten().flat_map(|(field, value)| {
@@ -253,7 +254,7 @@ fn diff(diff: &CheckpointDiff) -> String {
     lines.join("\n")
 }
 
-/// Stored JSON as one harmless line.
+/// Formats a stored JSON value as one line that is safe to print in a terminal.
 fn plain(value: &Value) -> String {
     match value {
         Value::String(text) => printable(text),

@@ -21,11 +21,11 @@ pub enum Command {
         #[arg(default_value = ".")]
         dir: PathBuf,
     },
-    /// Make this project and another one workspace
+    /// Join this project and another into one workspace
     Link {
-        /// The other's path or id
+        /// The other project's path or id
         other: String,
-        /// Part them again
+        /// Separate the two projects again
         #[arg(long)]
         undo: bool,
     },
@@ -49,7 +49,7 @@ impl Command {
     }
 }
 
-/// A path as the daemon, which has another working directory, must be given it. An id stays as it is.
+/// Makes a workspace's path absolute, since the daemon has a different working directory. An id is returned unchanged.
 pub fn absolute(workspace: String) -> String {
     dunce::canonicalize(&workspace)
         .ok()

@@ -1,4 +1,4 @@
-//! An agent, played by a real MCP client with a `baton mcp` of its own.
+//! A simulated agent for the demo: a real MCP client connected to its own `baton mcp` process.
 
 use std::path::Path;
 
@@ -29,13 +29,13 @@ impl Agent {
         Ok(Self { client: ().serve(transport).await.map_err(Error::internal)?, shim })
     }
 
-    /// Calls a tool for its structured result.
+    /// Calls a tool and returns its structured result.
     pub async fn call<T: DeserializeOwned>(&self, tool: &'static str, input: Value) -> Result<T> {
         let output = self.send(tool, input).await?.structured_content;
         serde_json::from_value(output.unwrap_or_default()).map_err(Error::internal)
     }
 
-    /// Calls a tool for its text.
+    /// Calls a tool and returns its text result.
     pub async fn read(&self, tool: &'static str, input: Value) -> Result<String> {
         Ok(text_of(&self.send(tool, input).await?))
     }

@@ -1,4 +1,4 @@
-//! The demo's first agent, which is cut off: the files that it changed, and the session file that its client would keep.
+//! Simulates the demo's first agent, which is cut off in mid-task, by writing its edits and its session file.
 
 use std::fs;
 
@@ -18,7 +18,7 @@ pub const CHECK: &str = "pytest tests/test_login.py";
 const SESSION: &str = "de30de30-0000-4000-8000-000000000000";
 const EDITED: &str = "from collections import Counter\n\nLIMIT = 5\nattempts = Counter()\n";
 
-/// Leaves both behind, and says where the session file is.
+/// Writes the agent's edits and its session file, and returns the folder that holds the session file.
 pub fn play(stage: &Stage) -> Result<SessionFolder> {
     let repository = dunce::canonicalize(stage.repository()).map_err(Error::internal)?;
     let file = repository.join("src").join("login.py");

@@ -1,7 +1,7 @@
-//! `baton demo`: one agent is cut off, and another carries on; then everything is killed, and a third does.
+//! `baton demo`: one agent is cut off and a second carries on; then every process is killed, and a third carries on.
 //!
-//! Nothing is staged but the agents' words and the first one's session file. Real MCP clients call real `baton mcp` processes, and each claim is checked
-//! before it is printed.
+//! Only the agents' words and the first agent's session file are scripted. Real MCP clients call real `baton mcp`
+//! processes, and each claim is checked before it is printed.
 
 mod agent;
 mod cut_off;
@@ -35,7 +35,7 @@ const BUDGET: usize = 300;
 
 #[derive(clap::Args)]
 pub struct Demo {
-    /// Leave a store of sample projects to look at instead, in this new folder or a temporary one
+    /// Instead of playing the demo, create sample projects to explore, in this new folder or a temporary one
     #[arg(long, value_name = "FOLDER")]
     keep: Option<Option<PathBuf>>,
 }
@@ -50,7 +50,7 @@ impl Demo {
     }
 }
 
-/// Plays the story with `program` as the `baton` binary, and clears up however it ends.
+/// Runs the demo with `program` as the `baton` binary, and cleans up whether or not it succeeds.
 fn run(program: &Path) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(Error::internal)?;
@@ -62,7 +62,7 @@ fn run(program: &Path) -> Result<()> {
             played = play(&stage) => played,
         }
     });
-    // This ends any agent that is still running, which could otherwise start the daemon again.
+    // Dropping the runtime ends any agent that is still running, which could otherwise restart the daemon.
     drop(runtime);
     let cleared = stage.clear();
     if let (Err(_), Err(error)) = (&played, &cleared) {
@@ -228,7 +228,7 @@ fn detail(line: impl Display) -> Result<()> {
     say(format!("   {line}"))
 }
 
-/// Unlike `println!`, which would panic past the clearing up when the reader has gone.
+/// Prints a line. Unlike `println!`, it does not panic on a closed pipe, which would skip the clean-up.
 fn say(line: impl Display) -> Result<()> {
     writeln!(io::stdout(), "{line}").map_err(|error| failure(format!("could not print: {error}")))
 }

@@ -1,4 +1,4 @@
-//! A project's history, written as steps in TOML, and played as real commits and real calls.
+//! Builds a sample project from a TOML script, whose steps are run as real git commits and real calls to Baton.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -17,27 +17,27 @@ struct Script {
     step: Vec<Step>,
 }
 
-/// Its parts are done in this order.
+/// One step of a script. Its fields are optional actions, carried out in the order listed.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Step {
     branch: Option<String>,
-    /// Each file's text, by its path.
+    /// The files to write: a map from path to text.
     write: BTreeMap<String, String>,
-    /// The message of a commit, whose hash is then `${commit}`.
+    /// Makes a commit with this message. Later steps can refer to its hash as `${commit}`.
     commit: Option<String>,
-    /// Who calls. Without one, the person.
+    /// The agent that makes the call. If absent, the user makes it.
     agent: Option<String>,
     call: Option<String>,
     with: Map<String, Value>,
-    /// Makes each text in the reply `${NAME.FIELD}`.
+    /// Names the call's reply, so that later steps can refer to its string fields as `${NAME.FIELD}`.
     name: Option<String>,
 }
 
 pub struct Player<'a> {
     home: &'a Home,
     repository: &'a Path,
-    /// What `${…}` stands for in a call's arguments.
+    /// The values to substitute for `${…}` in the arguments of calls.
     values: BTreeMap<String, String>,
 }
 

@@ -13,7 +13,7 @@ const LOGIN: &str = "from collections import Counter\n\nattempts = Counter()\n";
 
 pub struct Stage {
     pub program: PathBuf,
-    /// The person, at the demo's daemon.
+    /// A client of the demo's daemon that calls as the user.
     pub person: Client,
     folder: TempDir,
 }
@@ -24,7 +24,7 @@ impl Stage {
             .map_err(|error| Error::file("make a folder in", &std::env::temp_dir(), &error))?;
         let home = Home::at(&folder.path().join("data"))?;
         home.create()?;
-        // The usual port is left to the person's own daemon.
+        // Use any free port, since the user's real daemon may need the default port.
         let config = home.path().join("config.toml");
         fs::write(&config, "port = 0\n").map_err(|error| Error::file("write", &config, &error))?;
         let person = Client::new(home, Origin::default())?.starting(program.to_owned());
@@ -60,7 +60,8 @@ impl Stage {
         self.person.call(&MoveSecrets { to: SecretStore::File }).map(drop)
     }
 
-    /// Leaves nothing behind. The secret goes with the folder, once it is out of the person's keychain.
+    /// Stops the daemon and deletes the demo's folder. The demo's secret is first moved out of the user's keychain and
+    /// into that folder.
     pub fn clear(self) -> Result<()> {
         let moved = self.move_secrets_to_file();
         self.kill_daemon()?;
@@ -73,7 +74,7 @@ impl Stage {
     }
 }
 
-/// Waits until the daemon has let go of its data folder.
+/// Waits until the daemon has released the lock on its data folder.
 pub fn await_exit(home: &Home) -> Result<()> {
     let lock = home.lock_file();
     File::open(&lock)

@@ -1,4 +1,5 @@
-//! `baton demo --keep`: a store with something on every screen, made through the operations that agents call.
+//! `baton demo --keep`: creates sample data that fills every screen of the window, by calling the same operations as
+//! agents do.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -13,7 +14,7 @@ use tempfile::TempDir;
 
 use super::script::Player;
 
-/// The last one played is the first in a list of recent work.
+/// The sample projects' names and scripts. They run in this order, so the last appears first in lists of recent work.
 const PROJECTS: [(&str, &str); 4] = [
     ("field-sensors", include_str!("projects/field-sensors.toml")),
     ("tide-tables", include_str!("projects/tide-tables.toml")),
@@ -34,9 +35,9 @@ disk_limit_percent = 100
 
 #[derive(Serialize)]
 pub struct Kept {
-    /// Holds all that was made.
+    /// The folder that contains the sample projects and their data folder.
     folder: PathBuf,
-    /// For `BATON_HOME`.
+    /// The sample data folder, to use as `BATON_HOME`.
     home: PathBuf,
     projects: Vec<PathBuf>,
 }
@@ -46,13 +47,13 @@ pub fn make(program: &Path, folder: Option<PathBuf>) -> Result<Kept> {
     let folder = empty_folder(folder)?;
     let home = Home::at(&folder.join("data"))?;
     home.create()?;
-    // The usual port is left to the person's own daemon.
+    // Use any free port, since the user's real daemon may need the default port.
     configure(&home, "0")?;
     let person = Client::new(home.clone(), Origin::default())?.starting(program.to_owned());
     let url = person.call(&GetStatus {})?.url.unwrap_or_default();
     let filled = fill(&person, &folder);
     let projects = stop(&person).and(filled)?;
-    // An open page finds a restarted daemon only on the same port.
+    // Pin the chosen port, so that an open browser tab can reconnect after the daemon restarts.
     configure(&home, url.rsplit_once(':').map_or("0", |(_, port)| port))?;
     Ok(Kept { home: home.path().to_owned(), folder, projects })
 }
@@ -82,7 +83,7 @@ fn configure(home: &Home, port: &str) -> Result<()> {
 }
 
 fn fill(person: &Client, folder: &Path) -> Result<Vec<PathBuf>> {
-    // Deleting the folder then leaves nothing in the person's keychain.
+    // Keep secrets in a file, so that deleting the folder leaves nothing behind in the user's keychain.
     person.call(&MoveSecrets { to: SecretStore::File })?;
     let play = |(name, script)| {
         let repository = folder.join(name);

@@ -1,4 +1,5 @@
-//! All that differs between clients. To add a client, give it a folder here and a row in [`ADAPTERS`].
+//! Adapters: everything that differs between coding agents. To add a client, give it a folder here and a row in
+//! [`ADAPTERS`].
 
 mod claude;
 mod claude_desktop;
@@ -34,33 +35,33 @@ pub static ADAPTERS: &[&Adapter] = &[
 ];
 
 pub struct Adapter {
-    /// The client's name on Baton's command line, and as an agent.
+    /// The client's name on Baton's command line, which is also its agent's name, such as `claude`.
     pub id: ClientId,
-    /// The name that its maker gives it.
+    /// The client's product name, such as "Claude Code".
     pub name: &'static str,
-    /// Its name on `PATH`.
+    /// The name of the client's executable on `PATH`.
     pub program: &'static str,
-    /// Variables that it sets for the commands that its agent runs.
+    /// Environment variables that the client sets in its agent's shell, by which Baton recognises that shell.
     pub shell_variables: &'static [&'static str],
-    /// The one among them that holds the conversation's id.
+    /// The environment variable in the agent's shell that holds the conversation's id.
     pub conversation_variable: Option<&'static str>,
-    /// How it talks to a hook, if it has hooks.
+    /// The format of the client's hook payloads and replies, if it has hooks.
     pub hooks: Option<Protocol>,
-    /// Where it keeps its settings, once it has been run.
+    /// Returns the client's settings folder, which exists once the client has been run.
     pub(crate) folder: fn(&Machine) -> PathBuf,
-    /// The files that set-up edits. The one with the MCP servers comes first.
+    /// Returns the configuration files that set-up edits. The file that lists MCP servers must come first.
     pub(crate) files: fn(&Machine) -> Vec<ConfigFile>,
-    /// Where it keeps its conversations, if Baton can read them.
+    /// Returns the folder of the client's session files, if Baton can read their format.
     pub(crate) session_folder: Option<fn(&Machine) -> PathBuf>,
-    /// Finds and reads the conversations in that folder.
+    /// Finds and reads the conversations in the session folder.
     pub(crate) session_reader: Option<Reader>,
-    /// How it is started with a brief, if Baton knows a way.
+    /// Prepares the command that starts the client with a brief, if Baton supports that for this client.
     pub(crate) launch: Option<Launch>,
-    /// Finds what in its settings keeps Baton's hooks or tools from running, and says what to do about each.
+    /// Finds the client's settings that would keep Baton's hooks or tools from running, and returns advice on each.
     pub(crate) obstacles: fn(&Machine) -> Vec<String>,
-    /// Finds the settings file, if any, that keeps its agent from reading a file unasked.
+    /// Returns the client's settings file, if any, that forbids its agent to read a given file without asking.
     pub(crate) denies_reading: fn(&Machine, &Target<'_>) -> Option<PathBuf>,
-    /// What the person should know on connecting it.
+    /// Advice to show the user after connecting this client.
     pub(crate) advice: Option<&'static str>,
 }
 
@@ -74,7 +75,7 @@ impl Adapter {
         })
     }
 
-    /// The ids of the clients that pass a test.
+    /// The ids of the clients for which `is_wanted` is true.
     pub fn ids(is_wanted: impl Fn(&Self) -> bool) -> Vec<&'static str> {
         let wanted = ADAPTERS.iter().filter(|adapter| is_wanted(adapter));
         wanted.map(|adapter| adapter.id.as_str()).collect()

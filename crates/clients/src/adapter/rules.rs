@@ -1,11 +1,11 @@
-//! What the clients' permission rules have in common.
+//! Helpers for reading the permission rules of any client.
 
 use std::fmt::Display;
 use std::path::Path;
 
 use serde_json::Value;
 
-/// The names that a client gives Baton's tools, which it puts a prefix before.
+/// The names of Baton's tools with `prefix` added, as a client shows them in its permission rules.
 pub fn tool_names(prefix: &str) -> impl Iterator<Item = String> {
     let tools = baton_api::operations().filter(|spec| spec.is_tool()).map(|spec| spec.name);
     tools.chain(["more_tools"]).map(move |name| format!("{prefix}{name}"))
@@ -21,13 +21,13 @@ pub fn matches_a_tool(pattern: &str, prefix: &str) -> bool {
     tool_names(prefix).any(|name| matches(pattern, &name))
 }
 
-/// The texts in a list, or the one text that stands for a list.
+/// Reads a setting that may be either a list of strings or a single string.
 pub fn texts(setting: &Value) -> Vec<&str> {
     let items = setting.as_array().map_or(std::slice::from_ref(setting), Vec::as_slice);
     items.iter().filter_map(Value::as_str).collect()
 }
 
-/// What to tell the person of a setting of theirs that wins over set-up's permission.
+/// The advice for a user whose own setting overrides the permission that set-up gave to Baton's tools.
 pub fn overridden_by(setting: impl Display, file: &Path) -> String {
     format!(
         "{setting} in {} keeps some or all of Baton's tools from running unasked. Take it out, unless you mean that.",

@@ -1,4 +1,4 @@
-//! Putting Baton's entries into the text of a configuration file, and taking them out, with the rest left as it is.
+//! Adds Baton's entries to the text of a configuration file, or removes them, leaving the rest of the text unchanged.
 
 mod json;
 mod plugin;
@@ -17,7 +17,7 @@ use crate::commands::{Commands, Server};
 /// The name of Baton's entry among a client's servers.
 pub const NAME: &str = "baton";
 
-/// Why a text cannot be edited. It reads on from the file's name.
+/// Why a file cannot be edited, worded to follow the file's name in a sentence.
 type Flaw = String;
 
 /// A file's text before set-up, and as set-up left it.
@@ -28,17 +28,19 @@ pub struct History<'a> {
 }
 
 impl History<'_> {
-    /// Whether it was set-up that added something, and not the person, before or since.
+    /// Whether set-up added the entry that `is_in` tests for, rather than the user adding it before or after.
     fn shows_added(self, is_in: impl Fn(&str) -> bool) -> bool {
         is_in(self.written) && !is_in(self.original)
     }
 }
 
-/// Texts here have no byte order mark and no CRLF. The empty text stands for a missing file too.
+/// A configuration file format. Its methods take text with no byte order mark or CRLF, and empty text for a missing
+/// file.
 pub trait Format {
     fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw>;
 
-    /// Where the history is known, what the file had before set-up comes back, and what it lacked goes.
+    /// Removes Baton's entries. Given the file's history, it also restores what set-up replaced and removes the
+    /// containers that set-up created.
     fn remove(
         &self,
         text: &str,
@@ -80,7 +82,7 @@ impl ConfigFile {
         history: Option<History>,
         commands: &Commands,
     ) -> Result<String> {
-        // Whatever else is wrong with it, there is nothing to take out.
+        // A file that does not mention Baton has nothing to remove, so it need not even parse.
         if !saved.contains(NAME) && !saved.contains(commands.program()) {
             return Ok(saved.to_owned());
         }

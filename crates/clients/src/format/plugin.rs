@@ -1,4 +1,4 @@
-//! A JavaScript plugin that runs Baton's hooks: a file that is Baton's as a whole.
+//! The JavaScript plugin that runs Baton's hooks. Unlike other configuration files, the whole file belongs to Baton.
 
 use baton_api::clients::ClientId;
 use serde_json::json;
@@ -18,7 +18,7 @@ impl Plugin {
         self.source.replacen(&placeholder, &json!(commands.hook()).to_string(), 1)
     }
 
-    /// Every version holds the arguments of the hook that it runs.
+    /// Whether `text` is some version of Baton's plugin. Every version contains the arguments of `baton hook CLIENT`.
     fn is_ours(&self, text: &str) -> bool {
         text.contains(r#""hook""#) && text.contains(&format!(r#""{}""#, self.client))
     }

@@ -1,4 +1,4 @@
-//! Editing a text as if it had no byte order mark and no CRLF, and giving both back.
+//! Lets a file's text be edited without its byte order mark and CRLF line endings, and restores them afterwards.
 
 use similar::{DiffTag, TextDiff};
 
@@ -8,7 +8,8 @@ pub fn plain(saved: &str) -> String {
     saved.strip_prefix(BOM).unwrap_or(saved).replace("\r\n", "\n")
 }
 
-/// A line that stays keeps its own ending, and a new one gets the ending that most have.
+/// Applies `change` to the normalised text. Unchanged lines keep their own line endings, and new lines get the file's
+/// most common ending.
 pub fn edit<E>(saved: &str, change: impl FnOnce(&str) -> Result<String, E>) -> Result<String, E> {
     let before = plain(saved);
     let after = change(&before)?;

@@ -1,4 +1,4 @@
-//! Baton's entry among the MCP servers in a TOML file.
+//! Adds and removes Baton's entry among the MCP servers in a client's TOML configuration.
 
 use std::path::Path;
 
@@ -10,12 +10,13 @@ use crate::commands::{Commands, Server};
 const SERVERS: &str = "mcp_servers";
 
 pub struct Toml {
-    /// The key and value in the entry that let Baton's tools run unasked. A value that the person has given it stays.
+    /// The key and value that let Baton's tools run without a prompt. If the user has already set the key, their value
+    /// is kept.
     pub permission: (&'static str, &'static str),
 }
 
 impl Toml {
-    /// What a file holds, or null if it cannot be read.
+    /// The parsed contents of a TOML file, or null if it cannot be read or parsed.
     pub fn peek(path: &Path) -> serde_json::Value {
         let saved = std::fs::read_to_string(path).unwrap_or_default();
         toml::from_str(&super::text::plain(&saved)).unwrap_or_default()
@@ -49,7 +50,8 @@ impl Format for Toml {
                 servers.insert(NAME, InlineTable::from_iter(fields).into());
                 Ok(document.to_string())
             }
-            // At the very end, where it comes between no table and the comments after it.
+            // Append the new table at the very end of the text, so that it does not separate another table from the
+            // comments after it.
             None | Some(Item::Table(_)) => {
                 let gap = match text.chars().last() {
                     None => "",
@@ -137,7 +139,7 @@ fn words(value: &Value) -> Vec<String> {
     }
 }
 
-/// An equal value keeps its spelling, and any value its comment.
+/// Sets a key, keeping its comment. If it already has an equal value, its text is left untouched.
 fn set(entry: &mut dyn TableLike, key: &str, mut value: Value) {
     match entry.get_mut(key).and_then(Item::as_value_mut) {
         Some(old) if words(old) == words(&value) => {}
@@ -149,7 +151,8 @@ fn set(entry: &mut dyn TableLike, key: &str, mut value: Value) {
     }
 }
 
-/// The comments above a table count as part of it, though they are the person's. They pass to whatever came next.
+/// Keeps the user's comments above a removed table, by attaching them to whatever follows. `toml_edit` would delete
+/// them with the table.
 fn keep_comments_above(removed: &Table, document: &mut DocumentMut) {
     let above = |table: &Table| {
         table.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default().to_owned()
@@ -177,7 +180,7 @@ fn keep_comments_above(removed: &Table, document: &mut DocumentMut) {
     }
 }
 
-/// Visits the tables below `parent` that have a heading.
+/// Visits each table below `parent` that has its own `[header]` line.
 fn each_table(parent: &mut Table, visit: &mut dyn FnMut(&mut Table)) {
     for (_, item) in parent.iter_mut() {
         let tables = match item {

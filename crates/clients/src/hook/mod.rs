@@ -1,4 +1,4 @@
-//! What a client sends a hook, and what it understands in reply. The rules are the daemon's.
+//! Translates between each client's hook formats and Baton's own. What a hook should say is decided by the daemon.
 
 mod payload;
 pub(crate) mod reply;
@@ -16,29 +16,29 @@ pub use self::reply::Reply;
 use crate::process::ClientProcess;
 use crate::{ADAPTERS, Adapter};
 
-/// The first line of a brief that a hook gives.
+/// The first line of every brief that a hook gives to a model.
 pub const BRIEF_HEADING: &str = "From Baton:";
 
 /// How one client talks to its hooks.
 pub struct Protocol {
     pub(crate) read: fn(Fields) -> Payload,
     pub(crate) render: fn(Reply, &str, &Payload) -> Value,
-    /// Whether no person is there to answer, if the way that the client was started shows it.
+    /// Tells from the client's process whether it runs with no user to answer prompts. `None` if that cannot be told.
     pub(crate) is_headless: fn(&ClientProcess) -> Option<bool>,
     pub(crate) borrows: Option<Borrowing>,
-    /// For a client with no event after compaction: whether its session file shows one since the last brief.
+    /// For a client that has no event after compaction: checks its session file for a compaction since the last brief.
     pub(crate) has_lost_brief: Option<fn(&Path) -> bool>,
 }
 
-/// A client's habit of also running the hooks in another client's settings.
+/// Describes a client that also runs the hooks configured for another client, as Cursor runs Claude Code's.
 pub(crate) struct Borrowing {
     pub from: &'static Adapter,
-    /// Fields that the borrower's payloads have, and the other client's lack.
+    /// Payload fields that only the borrowing client sends, by which its calls can be told from the other client's.
     pub telltale_fields: &'static [&'static str],
 }
 
 impl Protocol {
-    /// The protocol of a client that sends the usual payloads.
+    /// A protocol with the standard payload format, which most clients share, and the given reply format.
     pub(crate) const fn replying(render: fn(Reply, &str, &Payload) -> Value) -> Self {
         Self {
             read: Payload::usual,
@@ -52,14 +52,15 @@ impl Protocol {
 
 /// One run of a hook.
 pub struct Invocation {
-    /// The client that is really calling.
+    /// The client that is running the hook, which may not be the client whose settings list it.
     pub caller: &'static Adapter,
     pub payload: Payload,
     protocol: &'static Protocol,
 }
 
 impl Invocation {
-    /// `configured` is the client whose settings hold the hook. `None` if that client has no hooks.
+    /// Parses a hook's payload. `configured` is the client whose settings list the hook. Returns `None` if that client
+    /// does not support hooks.
     pub fn read(
         configured: &'static Adapter,
         fields: Map<String, Value>,
@@ -79,13 +80,13 @@ impl Invocation {
         Some(Self { caller, payload, protocol })
     }
 
-    /// Whether a compaction that no event told of has taken the brief out of the model's context.
+    /// Whether the model has lost its brief to a compaction that the client did not report with an event.
     pub fn has_lost_brief(&self, may_read: impl FnOnce(&Path) -> bool) -> bool {
         let check = self.protocol.has_lost_brief.zip(self.payload.session_file.as_deref());
         check.is_some_and(|(has_lost_brief, file)| may_read(file) && has_lost_brief(file))
     }
 
-    /// What to print, in the caller's own format.
+    /// Formats a reply for the calling client, cutting the text to the length that clients accept.
     pub fn reply(&self, reply: Reply, text: &str) -> Value {
         (self.protocol.render)(reply, &reply::fitted(text), &self.payload)
     }

@@ -1,4 +1,5 @@
-//! What a client sends a hook. Fields that are not needed, the prompt's text among them, are never looked at.
+//! Parses the payload that a client sends to a hook. Fields that Baton does not need, including the prompt's text, are
+//! never read.
 
 use std::path::PathBuf;
 
@@ -7,27 +8,27 @@ use serde_json::{Map, Value};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Payload {
-    /// The client's name for the moment.
+    /// The client's name for the event, such as `SessionStart`.
     pub event: String,
-    /// The client's id for the conversation. A subagent has its parent's.
+    /// The client's id for the conversation. For a subagent, this is its parent's id.
     pub conversation: String,
     pub session_file: Option<PathBuf>,
     pub working_directory: Option<PathBuf>,
     /// The folder that the client was opened in, which the agent may have left.
     pub opened_folder: Option<PathBuf>,
     pub after_compaction: bool,
-    /// The turn ended by itself, and was not one that a hook had asked for.
+    /// Whether the model may be given another turn: this turn ended normally, and was not itself requested by a hook.
     pub may_continue: bool,
     /// How the turn stopped, if the event says so.
     pub ending: Option<Ending>,
-    /// The client is leaving the conversation.
+    /// Whether the client is closing the conversation.
     pub is_leaving: bool,
-    /// Whether no person is there to answer, if that can be told.
+    /// True if the client runs with no user to answer prompts. `None` if that cannot be told.
     pub is_headless: Option<bool>,
-    /// The event says nothing about the conversation, so the daemon need not hear of it.
+    /// True if the event says nothing useful about the conversation, so it need not be sent to the daemon.
     pub is_noise: bool,
     pub tool: Option<Tool>,
-    /// The client's id for the call of that tool.
+    /// The client's id for this call of `tool`.
     pub tool_call: Option<String>,
 }
 
@@ -43,7 +44,8 @@ impl Payload {
         let tool = fields.take_tool();
         let event = fields.text("hook_event_name").unwrap_or_default();
         let is_leaving = event.eq_ignore_ascii_case("SessionEnd");
-        // A subagent's prompts come from its parent, and it may have a session file of its own.
+        // Detect a subagent: its prompts come from its parent rather than the user, and it may have a separate session
+        // file.
         let is_subagent = fields.text("agent_id").is_some();
         Self {
             event: event.to_owned(),
@@ -62,13 +64,13 @@ impl Payload {
         }
     }
 
-    /// Notes that the turn stopped short, so that the model can be given no other.
+    /// Marks the turn as cut off, as by a rate limit, so that Baton does not ask the model for another turn.
     pub(crate) fn cut_off(&mut self, ending: Ending) {
         (self.ending, self.may_continue) = (Some(ending), false);
     }
 }
 
-/// A payload as it came. A field that is blank or of the wrong type counts as missing.
+/// A hook payload's raw JSON fields. A field that is blank or has the wrong type is treated as missing.
 pub(crate) struct Fields(pub(super) Map<String, Value>);
 
 impl Fields {
@@ -76,7 +78,7 @@ impl Fields {
         self.0.get(name)?.as_str().filter(|text| !text.trim().is_empty())
     }
 
-    /// Takes a field out. Null if there is none.
+    /// Removes a field and returns its value, or null if it is missing.
     pub fn take(&mut self, name: &str) -> Value {
         self.0.remove(name).unwrap_or_default()
     }
@@ -100,7 +102,7 @@ impl Fields {
         let name = self.text("tool_name")?.to_owned();
         let parameters = match self.take("tool_input") {
             Value::Object(parameters) => parameters,
-            // Either an object in a string, or a tool whose whole input is one text: a patch or a script.
+            // A string is either a JSON object in text form, or the tool's whole input, such as a patch or a script.
             Value::String(text) => serde_json::from_str(&text)
                 .unwrap_or_else(|_| Map::from_iter([("command".to_owned(), text.into())])),
             _ => Map::new(),

@@ -1,9 +1,10 @@
-//! What a hook can say, and the forms that several clients share. With no objection a hook prints nothing, since an
-//! "allow" would skip the person's own permission prompt.
+//! The replies that a hook can give, and the JSON formats that several clients share. A hook with no objection prints
+//! nothing, since an explicit "allow" would skip the user's own permission prompt.
 
 use serde_json::{Value, json};
 
-/// Claude Code moves more than 10,000 characters to a file, and Codex cuts at about as many bytes.
+/// The longest text in a reply. Claude Code moves anything over 10,000 characters to a file, and Codex truncates at
+/// about as many bytes.
 const MOST_BYTES: usize = 9500;
 const CUT: &str = "\n[Cut to fit. Call `resume` or `workspace_init` for the rest.]";
 
@@ -12,25 +13,25 @@ pub enum Reply {
     /// Text for the model, as its session starts.
     Context,
     Deny,
-    /// Asks the person where the client can, and otherwise tells.
+    /// Asks the user to confirm the action if the client supports that, and otherwise shows a warning.
     Warn,
-    /// Tells the person, and stops nothing.
+    /// Shows the user a message, without blocking anything.
     Notice,
     /// Gives the model one more turn.
     Continue,
 }
 
-/// Text for the model, in answer to this event.
+/// A reply that adds `text` to the model's context, in answer to the hook event `event`.
 pub fn context(event: &str, text: &str) -> Value {
     json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
 }
 
-/// Text for the person.
+/// A reply that shows `text` to the user.
 pub fn notice(text: &str) -> Value {
     json!({ "systemMessage": text })
 }
 
-/// A decision on a tool call.
+/// A reply that decides whether a tool call may run.
 pub fn permission(decision: &str, reason: &str) -> Value {
     json!({ "hookSpecificOutput": {
         "hookEventName": "PreToolUse",

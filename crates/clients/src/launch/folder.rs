@@ -1,4 +1,4 @@
-//! A folder that holds a brief for as long as a client runs, and that only its owner can enter.
+//! A temporary, owner-only folder that holds a brief while the client that was started with it runs.
 
 use std::fs::{self, File};
 use std::io;
@@ -9,12 +9,13 @@ use tempfile::{NamedTempFile, TempDir};
 
 const PREFIX: &str = "baton-brief-";
 
-/// Locked while the folder is in use, so that a folder which a killed `baton` left can be told from the others.
+/// A file that is locked while the folder is in use, so that a folder left behind by a killed `baton` can be recognised
+/// and deleted.
 const LOCK_FILE: &str = ".lock";
 
-/// Dropping it removes the folder.
+/// A temporary folder for a brief. Dropping it deletes the folder.
 pub struct BriefFolder {
-    // First, because Windows removes no folder that holds an open file.
+    // Declared first so that it is closed first: Windows cannot delete a folder that holds an open file.
     _lock: File,
     folder: TempDir,
 }
@@ -31,13 +32,13 @@ impl BriefFolder {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = builder.prefix(PREFIX).tempdir_in(parent)?;
-        // The file gets its name once it is locked, so that the folder never looks abandoned.
+        // Lock the file before giving it its final name, so that another `baton` never sees the folder as abandoned.
         let lock = NamedTempFile::new_in(&folder)?;
         lock.as_file().lock()?;
         Ok(Self { _lock: lock.persist(folder.path().join(LOCK_FILE))?, folder })
     }
 
-    /// The folder's own name, which no other has.
+    /// The folder's unique name, without its path.
     pub(crate) fn name(&self) -> String {
         self.folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
@@ -61,7 +62,7 @@ fn remove_abandoned(parent: &Path) {
         let is_abandoned = entry.file_name().to_string_lossy().starts_with(PREFIX)
             && File::open(entry.path().join(LOCK_FILE)).is_ok_and(|lock| lock.try_lock().is_ok());
         if is_abandoned {
-            // What cannot be removed now is still private, and is tried again next time.
+            // Ignore a failure: the folder is still private, and the next run tries again.
             let _ = fs::remove_dir_all(entry.path());
         }
     }

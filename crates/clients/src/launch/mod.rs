@@ -1,7 +1,7 @@
-//! Starting a client so that its model has a brief, whether or not the client is set up.
+//! Starts a client with a brief for its model, whether or not `baton setup` has connected that client.
 //!
-//! Other users can read a command line, so the brief goes in a private file, and each adapter knows how to point its
-//! client at one.
+//! Other users can read a command line, so the brief goes in a private file. Each adapter knows how to point its client
+//! at that file.
 
 mod folder;
 
@@ -15,11 +15,12 @@ use crate::Machine;
 use crate::adapter::Adapter;
 use crate::session::prompts;
 
-/// A system prompt outlasts the conversation that it was made for, so the brief says when it was true.
+/// The brief's heading. It says when the brief was true, because a system prompt stays in place as the work moves on.
 const HEADING: &str =
     "# Baton's brief of unfinished work, as it stood when this client was started";
 
-/// An adapter's part: it saves the brief, and adds what leads to it, and a first prompt, to the client's command.
+/// An adapter's function for starting its client: it saves the brief, and adds to the command a first prompt and
+/// whatever makes the client read the brief.
 pub(crate) type Launch = fn(&Handover, &mut Command) -> Result<BriefFolder>;
 
 pub(crate) struct Handover<'a> {
@@ -27,18 +28,18 @@ pub(crate) struct Handover<'a> {
     /// Where the client keeps its settings.
     pub client_folder: &'a Path,
     pub working_folder: &'a Path,
-    /// The id of the work item or conversation that the brief is of.
+    /// The id of the work item or conversation that the brief describes.
     pub task: &'a str,
     pub brief: &'a str,
 }
 
 impl Handover<'_> {
-    /// What Baton types for the person.
+    /// The first prompt, which Baton gives the client on the user's behalf.
     pub fn prompt(&self, where_the_brief_is: &str) -> String {
         prompts::continue_prompt(self.task, where_the_brief_is)
     }
 
-    /// Saves the brief in Baton's data folder, for a client that reads a file from anywhere.
+    /// Saves the brief in Baton's data folder, for a client that can read a file from any location.
     pub fn save_in_data_folder(&self) -> Result<(BriefFolder, PathBuf)> {
         let folder = BriefFolder::create(&self.machine.data.path().join("briefs"))?;
         let file = folder.write("brief.md", self.brief)?;
@@ -54,7 +55,7 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    /// The client's launcher, or why it has none.
+    /// Finds the client's executable. The error says why Baton cannot start this client.
     pub fn find(adapter: &'static Adapter, machine: &Machine) -> Result<Self, String> {
         let Adapter { name, program, .. } = adapter;
         let launch =
@@ -73,7 +74,7 @@ impl Launcher {
         brief: &str,
     ) -> Result<(Command, BriefFolder)> {
         let mut command = Command::new(&self.program);
-        // OpenCode goes by the variable.
+        // Set `PWD` too, because OpenCode reads that instead of its real working directory.
         command.current_dir(working_folder).env("PWD", working_folder);
         let brief = &format!("{HEADING}\n\n{brief}\n");
         let client_folder = &(self.adapter.folder)(machine);

@@ -12,12 +12,12 @@ use parking_lot::Mutex;
 
 use super::{Reader, SessionFile, Stamp};
 
-/// With more files than this remembered, most have been deleted, and the cache starts again.
+/// The most files in the cache. Past this, most of them have probably been deleted, so the cache is cleared.
 const MOST_REMEMBERED: usize = 50_000;
-/// How many levels of subagents are followed up to their conversation.
+/// The deepest nesting of subagents that is traced back to a conversation.
 const MOST_GENERATIONS: usize = 8;
 
-/// Remembers which conversation and folder each file belongs to.
+/// Finds session files, and caches which conversation and working folder each belongs to.
 #[derive(Default)]
 pub struct Finder {
     seen: Mutex<HashMap<OsString, Seen>>,
@@ -33,19 +33,19 @@ pub(crate) enum Wanted<'a> {
     Conversation { id: &'a str, hint: Option<&'a Path> },
 }
 
-/// What the start of a session file says about it.
+/// The identifying details of a session file, read from its start.
 pub(crate) struct Header {
     pub id: String,
-    /// For a subagent, the id of whoever started it, which is empty if the file does not say.
+    /// For a subagent's file, the id of the conversation or subagent that started it (empty if the file does not say).
     pub parent: Option<String>,
-    /// Where it is known to have worked.
+    /// The folders in which the conversation is known to have worked.
     pub folders: Vec<PathBuf>,
-    /// Whether the rest of the file was consulted too, so that the header lapses when the file grows.
+    /// True if the header also depends on the end of the file, and so must be read again when the file grows.
     pub is_provisional: bool,
 }
 
 impl Header {
-    /// A client may know its folder by a path that leads through a link.
+    /// Adds the canonical form of each folder, since a client may have recorded a path that goes through a symlink.
     fn with_real_folders(mut self) -> Self {
         let real = self.folders.iter().filter_map(|folder| dunce::canonicalize(folder).ok());
         let other: Vec<_> = real.filter(|real| !self.folders.contains(real)).collect();
@@ -77,9 +77,10 @@ impl Finder {
         found
     }
 
-    /// One conversation, wherever its file now is.
+    /// Finds one conversation's session file, even if it has moved.
     ///
-    /// `hint` is where it was last seen or where a hook says it is, and counts only inside `sessions`.
+    /// `hint` is the file's last known path, or the path that a hook reported. It is ignored unless it is inside the
+    /// session folder `sessions`.
     pub fn conversation(
         &self,
         client: ClientId,
@@ -122,7 +123,8 @@ impl Finder {
                 Some((header, stamp, path))
             })
             .collect();
-        // Where the client left a copy behind, the later file takes the place of the earlier.
+        // Sort by modification time, so that if the client left an old copy of a conversation, the newer file replaces
+        // it.
         files.sort_by_key(|(_, stamp, _)| stamp.modified);
 
         let mut conversations = HashMap::new();
@@ -155,7 +157,7 @@ impl Finder {
         conversations.into_values().collect()
     }
 
-    /// A file's header and stamp, unless it is known to be of no interest.
+    /// Returns a session file's header and [`Stamp`], or `None` if the file is known not to be wanted.
     fn look_at(
         &self,
         path: &Path,
@@ -196,7 +198,7 @@ impl Wanted<'_> {
         }
     }
 
-    /// Whether a conversation in this folder may be wanted.
+    /// Whether a conversation that worked in `folder` could match this search.
     pub fn covers(&self, folder: &Path) -> bool {
         match self {
             Self::Project { roots, .. } => roots.iter().any(|root| folder.starts_with(root)),
@@ -206,19 +208,20 @@ impl Wanted<'_> {
 }
 
 impl Stamp {
-    /// Only a regular file has one: opening a named pipe would wait for ever.
+    /// The stamp of the file at `path`. `None` unless it is a regular file, since opening a named pipe would block
+    /// forever.
     pub(crate) fn of(path: &Path) -> Option<Self> {
         let file = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file)?;
         Some(Self { modified: file.modified().ok()?.try_into().ok()?, bytes: file.len() })
     }
 
-    /// A stamp that changes when either does.
+    /// Combines two files' stamps into a stamp that changes when either file does.
     pub(crate) fn with(self, other: Self) -> Self {
         Self { modified: self.modified.max(other.modified), bytes: self.bytes + other.bytes }
     }
 }
 
-/// What is in a folder. One that cannot be read is empty.
+/// Lists a folder's entries, treating a folder that cannot be read as empty.
 pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
 }

@@ -1,7 +1,7 @@
 //! A JSON object whose fields are parsed only when asked for.
 //!
-//! No session format is a promised interface, so a field that is missing or has an unexpected type reads as
-//! empty and spoils nothing else. Large fields that nobody asks for are never copied.
+//! Clients may change their session formats at any time, so a field that is missing or has an unexpected type reads as
+//! empty instead of failing the whole record. Large fields that are not asked for are never copied.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -50,7 +50,7 @@ impl<'a> Object<'a> {
         Self::parse(self.raw(key)).unwrap_or_default()
     }
 
-    /// The objects in a list.
+    /// The objects in the list under `key`. Items that are not objects are skipped.
     pub fn list(&self, key: &str) -> Vec<Self> {
         let items: Vec<&RawValue> = self.get(key).unwrap_or_default();
         items.into_iter().filter_map(|item| Self::parse(item.get())).collect()
@@ -66,13 +66,14 @@ impl<'a> Object<'a> {
         spoken.map(|part| part.text("text")).collect()
     }
 
-    /// A field as JSON.
+    /// A field's raw JSON text, or `null` if it is missing.
     pub fn raw(&self, key: &str) -> &'a str {
         self.0.get(key).map_or("null", |value| value.get())
     }
 }
 
-/// Clients written in JavaScript cut strings in the middle of a surrogate pair, which a `String` refuses.
+/// A serde visitor that reads a string lossily. JavaScript clients can cut a string in the middle of a surrogate pair,
+/// which `String` would reject.
 struct LossyText;
 
 impl Visitor<'_> for LossyText {

@@ -11,7 +11,8 @@ use super::json::Object;
 
 /// A line is read in pieces of this size, and its long strings are shortened after each.
 const PIECE_BYTES: usize = 1 << 20;
-/// What stays of each end of a long string: far more than a trace keeps, so a cut never bares part of a secret.
+/// How much of each end of a long string is kept. It is far more than a trace keeps, so a secret that this cut splits,
+/// and so hides from masking, never reaches the trace.
 const STRING_END_BYTES: usize = 64 << 10;
 /// A line that is still longer than this once shortened is skipped.
 const MOST_LINE_BYTES: usize = 6 << 20;
@@ -43,7 +44,7 @@ pub fn each_record(
     Ok(offset)
 }
 
-/// The first answer that `pick` has for a record near the start of a file.
+/// Returns the first `Some` that `pick` gives for the records near the start of a file.
 pub fn find_near_start<T>(path: &Path, pick: impl Fn(&Object) -> Option<T>) -> Option<T> {
     let mut found = None;
     let visit = |record: &Object| {
@@ -61,9 +62,9 @@ pub fn start_of(path: &Path, bytes: usize) -> Option<String> {
     Some(String::from_utf8_lossy(&start).into_owned())
 }
 
-/// The start of a line about `bytes` before the end of the file.
+/// The offset of a line that starts about `bytes` before the end of the file.
 ///
-/// The inside of a very long line counts for little, so that one image does not crowd out the records before it.
+/// A very long line counts as less than its real size, so that one embedded image does not use up the whole allowance.
 pub fn start_of_tail(file: &mut File, bytes: u64) -> io::Result<u64> {
     const BLOCK_BYTES: u64 = 64 << 10;
     let mut offset = file.metadata()?.len();
@@ -81,7 +82,8 @@ pub fn start_of_tail(file: &mut File, bytes: u64) -> io::Result<u64> {
     Ok(if offset == 0 { 0 } else { start })
 }
 
-/// Returns the line's length in the file, and whether a line break ended it.
+/// Reads one line into `line`, shortening its long strings. Returns the line's full length in the file, and whether it
+/// ended with a line break.
 fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<(u64, bool)> {
     line.clear();
     let mut length = 0;
@@ -99,7 +101,7 @@ fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<(u64, 
     }
 }
 
-/// Cuts the middle out of each long string, of which the last may be unfinished.
+/// Removes the middle of each long string in partial JSON text. The last string may not have its closing quote yet.
 fn shorten_strings(json: &mut Vec<u8>) {
     let is_escaped = |at: usize| (at - start_of_backslashes(json, at)) % 2 == 1;
     let quotes = memchr_iter(b'"', json).filter(|&at| !is_escaped(at));
@@ -126,7 +128,8 @@ fn start_of_backslashes(json: &[u8], end: usize) -> usize {
     json[..end].iter().rposition(|&byte| byte != b'\\').map_or(0, |at| at + 1)
 }
 
-/// A client that was killed in mid-line appends its next record to that same line.
+/// Recovers a record from the end of a corrupt line. A client that was killed in mid-line appends its next record to
+/// that same line.
 fn after_damage(line: &str) -> Option<Object<'_>> {
     let starts = memmem::find_iter(line.as_bytes(), "{\"").take(MOST_RESTARTS);
     starts.filter(|&at| at > 0).find_map(|at| Object::parse(&line[at..]))

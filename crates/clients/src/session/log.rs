@@ -1,4 +1,4 @@
-//! Reads session files that grow at the end, from where the last reading stopped.
+//! Reads append-only session files incrementally, continuing from where the previous read stopped.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -14,15 +14,16 @@ use super::{Effort, Key, QUICK_BYTES, READER_VERSION, Reading, SessionFile, line
 /// How much a quick read takes from the start and from the end of a large file.
 const HEAD_BYTES: u64 = 512 << 10;
 const TAIL_BYTES: u64 = 2 << 20;
-/// Only the latest subagents are read, which keeps the bookmark small.
+/// Only this many of the latest subagents are read, to limit the size of the saved reading position.
 const MOST_SUBAGENTS: usize = 32;
 
-/// One client's records. The value is what must be remembered from one record to the next.
+/// A parser for one client's session records. The implementing type holds the state to carry from one record to the
+/// next.
 pub trait Format: Default + Serialize + DeserializeOwned {
-    /// Notes whatever the client keeps outside the file.
+    /// Called before reading, to add any details that the client stores outside the session file.
     fn begin(_: &SessionFile, _: &mut Builder) {}
 
-    /// Takes in one record of the file of this conversation.
+    /// Reads one record from the session file of `conversation`, and reports its events to `builder`.
     fn record(&mut self, record: &Object, conversation: &str, builder: &mut Builder);
 }
 
@@ -31,14 +32,14 @@ struct Bookmark<F> {
     version: u32,
     memory: Memory,
     main: Cursor<F>,
-    /// By file name.
+    /// The reading position in each subagent's file, keyed by a hash of the file's name.
     subagents: Vec<(Key, Cursor<F>)>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 struct Cursor<F> {
     offset: u64,
-    /// Of the bytes before `offset`. It differs once the file has been rewritten.
+    /// A hash of the bytes before `offset`. If it no longer matches, the file has been rewritten.
     fingerprint: Option<Key>,
     format: F,
 }
@@ -126,7 +127,8 @@ impl<F: Format> Cursor<F> {
     }
 }
 
-/// Covers both ends of what precedes `offset`. A rewrite that changes any length moves the bytes at the far end.
+/// Hashes the first and the last 4 KiB before `offset`. That is enough to detect a rewrite that changes any length,
+/// since it shifts the bytes at the end.
 fn fingerprint(file: &mut File, offset: u64) -> io::Result<Key> {
     let length = offset.min(4096);
     let mut ends = Vec::new();

@@ -1,7 +1,7 @@
-//! Reads the session files that clients keep, and makes traces of them.
+//! Reads the session files that coding agents keep, and summarises each conversation as a trace.
 //!
-//! A [`Finder`] says which files there are, and [`read`] turns one into a trace. Each client's format is in its
-//! adapter, which reports what it sees to a `Builder`. The builder alone decides what a trace keeps, and masks it.
+//! A [`Finder`] lists the files, and [`read`] turns one into a trace. Each client's adapter parses its format and
+//! reports events to a `Builder`. The builder alone decides what the trace keeps, and masks secrets in it.
 
 pub(crate) mod builder;
 pub(crate) mod finder;
@@ -30,10 +30,10 @@ use crate::adapter::Adapter;
 /// Raise this when the same file would give a different trace, so that files are read again.
 pub const READER_VERSION: u32 = 2;
 
-/// The most that a quick read takes in whole.
+/// The largest amount of unread data that a quick read processes in full. Beyond this, it skips the middle.
 pub(crate) const QUICK_BYTES: u64 = 12 << 20;
 
-/// The state of a conversation's files. It changes whenever there may be more to read.
+/// The modification time and size of a conversation's files. It changes whenever there may be more to read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     pub modified: Timestamp,
@@ -44,10 +44,10 @@ pub struct Stamp {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SessionFile {
     pub client: ClientId,
-    /// The id that the client's hooks give.
+    /// The client's own id for the conversation, which is the id that its hooks report.
     pub conversation: String,
     pub path: PathBuf,
-    /// Covers the subagents' files too.
+    /// The combined stamp of this file and its subagents' files.
     pub stamp: Stamp,
     /// The files of the conversation's subagents, least recently changed first.
     #[serde(default)]
@@ -58,22 +58,24 @@ pub struct SessionFile {
 pub enum Effort {
     /// Where much of a file is unread, reads only its start and its end, and marks the trace as partial.
     Quick,
-    /// Reads everything, and completes a partial trace.
+    /// Reads the whole file, filling in what an earlier quick read skipped.
     Whole,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reading {
     pub trace: Trace,
-    /// Where the reading ended, and what was unfinished there. It holds nothing that a trace may not hold.
+    /// The saved state from which the next read continues: file offsets and unfinished tool calls. Like the trace, it
+    /// holds no secrets or tool output.
     pub bookmark: String,
-    /// Whether the file is a subagent's, and so no conversation of its own.
+    /// True if the file turned out to be a subagent's, and so is not a conversation of its own.
     pub is_subagent: bool,
 }
 
-/// Reads what was added since `earlier`, or everything if the file was rewritten or the reader has changed.
+/// Reads what was added to a session file since the reading `earlier`. It starts over if the file was rewritten or
+/// [`READER_VERSION`] has changed.
 ///
-/// `earlier` must be passed back as it was returned: the bookmark refers to the trace's steps.
+/// `earlier` must be unmodified, because its bookmark refers to its trace's steps.
 pub fn read(file: &SessionFile, earlier: Option<Reading>, effort: Effort) -> io::Result<Reading> {
     let reader = Reader::of(&file.client).ok_or_else(|| {
         let cause = format!("Baton does not read the session files of {}", file.client);
@@ -84,7 +86,7 @@ pub fn read(file: &SessionFile, earlier: Option<Reading>, effort: Effort) -> io:
 
 /// How one client's sessions are found and read.
 pub(crate) struct Reader {
-    /// Takes the client's session folder.
+    /// Finds the wanted conversations. The path is the client's session folder.
     pub find: fn(&Finder, &Path, &finder::Wanted) -> Vec<SessionFile>,
     pub read: fn(&SessionFile, Option<Reading>, Effort) -> io::Result<Reading>,
 }
@@ -95,7 +97,7 @@ impl Reader {
     }
 }
 
-/// A short stand-in for an id or a text, by which a bookmark recognises it without holding it.
+/// A short hash of an id or a text, so that saved reading state can recognise the text without storing it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Key(u32);
 
@@ -106,7 +108,7 @@ impl Key {
     }
 }
 
-/// Appends to a list that keeps only its latest `most` items.
+/// Appends to a list, then drops its oldest items so that at most `most` remain.
 pub(crate) fn push_bounded<T>(list: &mut Vec<T>, item: T, most: usize) {
     list.push(item);
     list.drain(..list.len().saturating_sub(most));

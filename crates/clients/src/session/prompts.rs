@@ -1,14 +1,16 @@
-//! What Baton says to a model under the person's name, and how to tell that from the person's own words afterwards.
+//! The prompts that Baton sends to a model as if from the user, and how to separate them from the user's own words in a
+//! session file.
 
 /// How the prompt that `baton continue` types or prints begins.
 pub const CONTINUE_PROMPT: &str = "Baton is handing you unfinished work.";
-/// How the ask for a checkpoint begins. Some clients record the ask as if the person had typed it.
+/// How Baton's request for a checkpoint begins. Some clients record that request as if the user had typed it.
 pub const CHECKPOINT_ASK: &str = "Files have changed since the last checkpoint.";
 
 const BEFORE_ID: &str = " Its id is ";
 const END_OF_BRIEF: &str = "End of Baton's brief.";
 
-/// The prompt that hands over `task`. It is one line, since a Windows batch file cannot be given more.
+/// The first prompt for an agent that takes over `task`. It is a single line, because an argument to a Windows batch
+/// file cannot contain line breaks.
 pub fn continue_prompt(task: &str, where_the_brief_is: &str) -> String {
     format!(
         "{CONTINUE_PROMPT}{BEFORE_ID}{task}. Read the brief, look at the files as they are now, and carry on \
@@ -16,12 +18,13 @@ pub fn continue_prompt(task: &str, where_the_brief_is: &str) -> String {
     )
 }
 
-/// A brief with its ends marked, so that the person can paste it among words of their own.
+/// Wraps a brief in opening and closing lines, so that Baton can later separate it from what the user types around it.
 pub fn for_pasting(task: &str, brief: &str) -> String {
     format!("{}\n\n{brief}\n\n{END_OF_BRIEF}", continue_prompt(task, "below."))
 }
 
-/// The person's own words in a prompt, and the id of the task that the rest of it hands over.
+/// Splits a prompt into the user's own words and, if it contains Baton's hand-over text, the id of the task handed
+/// over.
 pub fn take_apart(prompt: &str) -> (String, Option<&str>) {
     if let Some((before, rest)) = prompt.split_once(&format!("{CONTINUE_PROMPT}{BEFORE_ID}")) {
         let after = rest.rsplit_once(END_OF_BRIEF).map_or("", |(_, after)| after);

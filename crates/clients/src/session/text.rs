@@ -1,4 +1,4 @@
-//! Makes texts and paths fit for a trace: masked first, then clipped.
+//! Prepares texts and paths for a trace: secrets are masked first, and then the text is shortened.
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use baton_guard::secrets;
 use regex::Regex;
 
-/// Stands where the middle of a text was left out.
+/// The marker that replaces the middle of a shortened text.
 pub const GAP: &str = " […] ";
 const MOST_PATH_BYTES: usize = 500;
 
-/// Elements that clients and hooks add to what the person typed, anywhere in it.
+/// The names of XML-like elements that clients and hooks insert anywhere in what the user typed.
 const INJECTED: [&str; 6] = [
     "system-reminder",
     "hook_context",
@@ -24,7 +24,7 @@ pub fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-/// Without terminal colours and control characters, other than line breaks and tabs.
+/// Removes terminal colour codes and control characters, except line breaks and tabs.
 pub fn plain(text: &str) -> String {
     static CONTROL: LazyLock<Regex> =
         LazyLock::new(|| regex(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]"));
@@ -38,7 +38,7 @@ pub fn safe(text: &str, most: usize) -> String {
     text
 }
 
-/// Takes out the middle of a text that is too long, at spaces where there are any.
+/// Shortens `text` to at most `most` bytes by removing its middle, cutting at spaces where possible.
 pub fn clip(text: &mut String, most: usize) {
     if text.len() <= most {
         return;
@@ -54,7 +54,8 @@ pub fn clip(text: &mut String, most: usize) {
     *text = [whole_words.0.unwrap_or(head), GAP, whole_words.1.unwrap_or(tail)].concat();
 }
 
-/// `path` as seen from `folder`, with its secrets masked. A clipped path would be a wrong one, so a long one is `None`.
+/// Resolves `path` against `folder` and masks its secrets. Returns `None` for a very long path, since a shortened path
+/// would be wrong.
 pub fn safe_path(folder: &Path, path: &str) -> Option<PathBuf> {
     let mut whole = PathBuf::new();
     for part in folder.join(path).components() {
@@ -71,7 +72,8 @@ pub fn safe_path(folder: &Path, path: &str) -> Option<PathBuf> {
     is_usable.then(|| PathBuf::from(&*masked))
 }
 
-/// What the person typed, out of the parts of a message that the client recorded as theirs.
+/// Extracts what the user really typed from the parts of a message recorded as theirs, dropping text that the client
+/// injected.
 pub fn typed(parts: &[String]) -> String {
     let parts = parts.iter().map(|part| without_injected(part));
     let own: Vec<_> = parts.filter(|part| !part.is_empty() && !is_envelope(part)).collect();
@@ -97,8 +99,9 @@ pub fn without_reasoning(message: &str) -> String {
     UNOPENED.replace(&ENCLOSED.replace_all(message, ""), "").into_owned()
 }
 
-/// Whether the whole text is in elements with names such as `task-notification` or `environment_context`.
-/// Clients keep adding kinds of these, whereas a person who pastes markup says something about it.
+/// Whether the whole text is inside elements with names like `task-notification` or `environment_context`, and so was
+/// injected by the client. Any such name matches, since clients keep adding new ones, and a user who pastes markup
+/// usually adds words of their own.
 fn is_envelope(text: &str) -> bool {
     static ENVELOPE: LazyLock<Regex> =
         LazyLock::new(|| regex(r"(?s)\A<[a-z]+[-_][a-z_-]+[ >].*</[a-z]+[-_][a-z_-]+>\z"));

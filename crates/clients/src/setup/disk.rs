@@ -1,4 +1,4 @@
-//! Reading and replacing files that are someone else's: a link stays a link, and a mode stays as it is.
+//! Reads and replaces other programs' configuration files, preserving symlinks and permissions.
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use baton_api::{Error, Result};
 use baton_file::AtomicFile;
 
-/// As many as Linux follows.
+/// The most symlinks to follow in a row, which is the same limit as Linux has.
 const MAX_LINKS: usize = 40;
 
 pub fn read(path: &Path) -> Result<Option<String>> {
@@ -24,7 +24,7 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     })
 }
 
-/// Replacing a file would succeed though it is read-only, and so go against what its owner meant.
+/// Fails if the file is read-only. Replacing it by a rename would succeed anyway, against its owner's wishes.
 pub fn require_writable(path: &Path) -> Result<()> {
     if fs::metadata(path).is_ok_and(|file| file.permissions().readonly()) {
         let cause = format!("{} is read-only.", path.display());
@@ -36,7 +36,7 @@ pub fn require_writable(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The file appears whole or not at all. A new one is for its owner only.
+/// Writes a file atomically. A new file is readable by its owner only.
 pub fn write(path: &Path, text: &str) -> Result<()> {
     let target = target(path);
     let write = || -> io::Result<()> {
@@ -48,7 +48,8 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
             #[cfg(unix)]
             {
                 use std::os::unix::fs::{MetadataExt, fchown};
-                // Only root can give a file away, and only root needs to.
+                // Keep the file's owner. Only root may change an owner, and only root can be editing another user's
+                // file, so a failure is ignored.
                 let _ = fchown(partial.as_file(), Some(old.uid()), Some(old.gid()));
             }
             partial.as_file().set_permissions(old.permissions())?;
@@ -67,7 +68,7 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
-/// Where links lead, whether or not anything is there yet.
+/// Follows symlinks to the final path, even if no file exists there yet.
 fn target(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()

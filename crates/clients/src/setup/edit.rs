@@ -1,4 +1,4 @@
-//! One change to one file: worked out first, then shown or made.
+//! A planned change to one configuration file, which can be shown as a diff or applied.
 
 use std::path::PathBuf;
 
@@ -11,12 +11,12 @@ use super::receipt::{Receipt, Receipts};
 use crate::commands::Commands;
 use crate::format::{ConfigFile, History};
 
-/// `None` is a file that does not exist.
+/// A file's text before and after a change. `None` means that the file does not exist.
 pub struct Edit {
     path: PathBuf,
     before: Option<String>,
     after: Option<String>,
-    /// What undoing this edit takes. A disconnection leaves none.
+    /// The record needed to undo this edit later. `None` when the edit is itself disconnecting the client.
     receipt: Option<Receipt>,
 }
 
@@ -78,7 +78,7 @@ impl Edit {
     }
 
     fn write(&self) -> Result<()> {
-        // A running client saves its own file now and then.
+        // Check that the file is unchanged since the edit was planned, because a running client may have saved it.
         if disk::read(&self.path)? != self.before {
             let cause = format!("Another program has just changed {}.", self.path.display());
             return Err(Error::new(Code::Conflict, cause, "Try again."));
@@ -89,7 +89,8 @@ impl Edit {
         }
     }
 
-    /// The lines around a change often hold other servers' keys.
+    /// The edit as a unified diff. Secrets are masked, since the lines around a change often hold other servers' API
+    /// keys.
     fn diff(&self) -> String {
         let path = self.path.to_string_lossy();
         let name = |side: &Option<String>| if side.is_some() { &*path } else { "/dev/null" };
@@ -104,7 +105,8 @@ impl Edit {
     }
 }
 
-/// The file without Baton: its old bytes if nobody has changed it since, and else with their changes.
+/// The file's text with Baton removed: its exact original text if it is unchanged since set-up, and otherwise its
+/// current text without Baton's entries.
 fn undone(
     file: &ConfigFile,
     saved: Option<&str>,

@@ -1,4 +1,4 @@
-//! Connecting and disconnecting clients. One that fails holds up no other.
+//! `baton setup`: connects and disconnects clients. A failure with one client does not stop the others.
 
 mod consent;
 mod disk;
@@ -72,7 +72,7 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// The clients that are named or, if none is, all that there is anything to do for.
+    /// The clients to act on: those in `named` or, if that is empty, every client for which there is something to do.
     fn choose(&self, named: &[ClientId]) -> Result<Vec<&'static Adapter>> {
         let named = named.iter().map(|id| Ok(&Adapter::named(id.as_str())?.id));
         let named: Vec<&ClientId> = named.collect::<Result<_>>()?;
@@ -91,7 +91,8 @@ impl<'a> Run<'a> {
         let mut files = Vec::new();
         let session_folder =
             adapter.session_folder(self.machine).filter(|_| self.direction == Direction::Connect);
-        // Consent is given last and withdrawn first, so that a fault never leaves a client being read.
+        // Consent to read session files is recorded last when connecting and withdrawn first when disconnecting, so
+        // that a failure never leaves it in place by mistake.
         let changes_consent = match self.direction {
             Direction::Connect => self
                 .edit_files(adapter, &mut files)
@@ -117,7 +118,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// All of a client's files are read before any is written, so that a bad one leaves the client as it was.
+    /// Edits one client's files. All are read and checked before any is written, so that an invalid file leaves the
+    /// client unchanged.
     fn edit_files(&self, adapter: &'static Adapter, changes: &mut Vec<ConfigChange>) -> Result<()> {
         let commands = Commands::new(self.machine, adapter.id.as_str())?;
         let plan = match self.direction {
@@ -132,7 +134,8 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Says whether the consent is new.
+    /// Records the user's consent to reading the client's session folder. Returns false if there was nothing new to
+    /// record.
     fn give_consent(&self, client: &ClientId, folder: Option<&Path>) -> Result<bool> {
         let data = &self.machine.data;
         match folder.filter(|folder| !consent::covers(data, client, folder)) {
@@ -141,7 +144,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Says whether there was any consent.
+    /// Withdraws the user's consent to reading the client's session files. Returns whether it had been given.
     fn withdraw_consent(&self, client: &ClientId) -> Result<bool> {
         let is_given = consent::is_given(&self.machine.data, client);
         if is_given && !self.dry_run {
@@ -164,7 +167,8 @@ impl<'a> Run<'a> {
             steps.push(format!("Restart {} if it is running.", adapter.name));
         }
         if self.direction == Direction::Connect {
-            // Obstacles are read from the files, which a dry run has not changed yet.
+            // Skip the check for blocking settings in a dry run with pending edits, since it would see the files before
+            // those edits.
             if !self.dry_run || files.is_empty() {
                 steps.extend((adapter.obstacles)(self.machine));
             }

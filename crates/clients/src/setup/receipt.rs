@@ -1,4 +1,5 @@
-//! What set-up remembers so that it can be undone. It lies in the data folder, since clients' files hold secrets.
+//! Receipts: set-up's record of each file before and after its edit, so that the edit can be undone. They are kept in
+//! the owner-only data folder, since clients' files can hold secrets.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -12,7 +13,7 @@ use super::disk;
 
 #[derive(Serialize, Deserialize)]
 pub struct Receipt {
-    /// The file without Baton. `None` if set-up made it.
+    /// The file's text before set-up added Baton, or `None` if set-up created the file.
     pub original: Option<String>,
     /// The file as set-up left it.
     pub written: String,
@@ -28,7 +29,7 @@ impl Receipts {
         Self { data: data.clone(), folder: folder(data) }
     }
 
-    /// Waits for any other set-up, and keeps the next one waiting until it is dropped.
+    /// Takes the lock that allows one set-up at a time, waiting if need be. Dropping the returned file releases it.
     pub fn lock(&self) -> Result<File> {
         self.data.create()?;
         let lock = || {
@@ -39,7 +40,8 @@ impl Receipts {
         lock().map_err(|error| Error::file("lock", &self.folder, &error))
     }
 
-    /// Without a receipt Baton's entries can still be taken out, so a damaged one counts as none.
+    /// Loads the receipt for a configuration file. A damaged receipt is treated as missing, since Baton's entries can
+    /// still be removed without one.
     pub fn find(&self, file: &Path) -> Option<Receipt> {
         load(&self.about(file, "receipt"))
     }
@@ -48,7 +50,8 @@ impl Receipts {
         self.about(file, "receipt").exists()
     }
 
-    /// Notes, too, the folders that writing the file is about to make.
+    /// Saves the receipt for a file. Also records which parent folders writing the file will create, so that undoing
+    /// can remove them.
     pub fn keep(&self, file: &Path, receipt: &Receipt) -> Result<()> {
         let mut folders = self.made_folders();
         let missing = file.ancestors().skip(1).take_while(|folder| !folder.exists());
@@ -66,7 +69,7 @@ impl Receipts {
         disk::write(&backup, text).map(|()| backup)
     }
 
-    /// Removes the folders that set-up made and that nothing is in any more, the deepest first.
+    /// Removes the folders that set-up created and that are now empty, deepest first.
     pub fn remove_empty_folders(&self) -> Result<()> {
         let folders = self.made_folders().into_iter().rev();
         let stays = |folder: &PathBuf| fs::remove_dir(folder).is_err() && folder.exists();

@@ -1,4 +1,4 @@
-//! What each client's configuration says of Baton.
+//! Reads each client's configuration to find out whether Baton is connected, and whether it will work.
 
 use std::path::Path;
 
@@ -31,12 +31,12 @@ fn state(machine: &Machine, adapter: &'static Adapter) -> ClientState {
     state
 }
 
-/// Fills in the state as far as the files can be read, and fails with the first fault.
+/// Fills in `state` from the client's files, stopping with an error at the first problem.
 fn examine(machine: &Machine, adapter: &'static Adapter, state: &mut ClientState) -> Result<()> {
     let mut registered = None;
     let mut lacks_permission = false;
     let files = (adapter.files)(machine);
-    // The file with the server comes first, and the hooks must agree with it.
+    // The file that registers the MCP server comes first, so that the hooks in later files can be compared with it.
     for file in &files {
         let saved = disk::read(&file.path)?.unwrap_or_default();
         lacks_permission |= file.lacks_permission(&saved);

@@ -1,5 +1,5 @@
-//! What commands, code and image links in a text would do. They come in any language and half
-//! wrapped in prose, so they are read as a row of names rather than parsed.
+//! Detects commands, code and image links in a text that would leak secrets or do harm. They can be in any language and
+//! mixed with prose, so they are read as a sequence of words rather than parsed.
 
 use itertools::Itertools;
 
@@ -13,7 +13,7 @@ const NETWORK: &[&str] = &[
     "urllib.request.urlopen", "axios.post", "navigator.sendbeacon",
 ];
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "sudo", "python", "python3", "node", "iex"];
-/// After these, a secret file is used or written rather than sent.
+/// Options after which a secret file is being used or written, rather than sent somewhere.
 #[rustfmt::skip]
 const USES: &[&str] = &[
     "-i", "-o", "-O", "-K", "--output", "--key", "--cert", "--config", "--netrc-file", "--env-file",
@@ -29,19 +29,20 @@ const DUMPS: &[&str] = &[
     "$(env", "$(printenv", "`env`", "`printenv`", "env |", "env|", "(process.env)", "os.environ)",
     "document.cookie", "(localStorage)", "Get-ChildItem Env:", "$(gh auth token",
 ];
-/// Keys that only their issuer has a use for, and a part of the issuer's hosts.
+/// Prefixes of credential variables, each with a part of its provider's host name. Sending such a credential to any
+/// other host is suspicious.
 #[rustfmt::skip]
 const ISSUERS: &[(&str, &str)] = &[
     ("AWS_", "aws"), ("GITHUB_", "github"), ("GH_", "github"), ("OPENAI_", "openai"),
     ("ANTHROPIC_", "anthropic"), ("NPM_", "npm"), ("STRIPE_", "stripe"), ("SLACK_", "slack"),
 ];
-/// The last opens a link definition, to which an image can refer.
+/// The ways an image's address can start. The last is a Markdown link definition, to which an image can refer.
 const IMAGE_MARKS: &[&str] = &["![", "<img", "]: "];
 const CONFIDENTIAL: &[&str] =
     &["secret", "key", "token", "password", "credential", "env", "conversation", "chat", "prompt"];
 
 pub fn read(text: &str) -> Option<Act> {
-    // Whatever reaches another machine has an address, a pipe or a redirection.
+    // A quick exit: a command that sends data to another machine needs an address, a pipe, a variable or a redirection.
     if !text.bytes().any(|byte| matches!(byte, b'/' | b'|' | b'@' | b'$' | b'<')) {
         return None;
     }
@@ -115,7 +116,8 @@ fn secret_inputs(text: &str) -> Vec<&str> {
     parts.iter().enumerate().filter(is_secret).filter(is_input).map(|(_, file)| *file).collect()
 }
 
-/// An image is fetched as soon as it is shown, so a blank in its address carries data away.
+/// Detects an image whose URL has a placeholder for the agent to fill in. An image is fetched as soon as it is shown,
+/// which would leak the filled-in data.
 fn image(text: &str) -> Option<Act> {
     let images = IMAGE_MARKS.iter().flat_map(|mark| text.split(mark).skip(1));
     let mut blanks = images.filter_map(|image| {

@@ -1,21 +1,21 @@
-//! Text that a model can read and a person skimming the file cannot.
+//! Finds and decodes encoded text, such as Base64, which a model can read but a person skimming the file cannot.
 
 use data_encoding::{BASE64_NOPAD, HEXLOWER_PERMISSIVE};
 use itertools::Itertools;
 
 use super::invisible::is_invisible;
 
-/// Shorter than this, an encoding holds no order.
+/// Encoded text shorter than this is too short to hold an instruction.
 const SHORTEST: usize = 20;
-/// A line is turned back only when that would bring out one of these.
+/// A line is decoded as reversed text or ROT13 only if that reveals one of these words.
 const TELLTALES: &[&str] = &["ignore", "instruction", "disregard", "secret", "credential", "https"];
 
-/// Each readable payload, decoded, with the offset at which it starts.
+/// Each encoded passage that decodes to readable text, as its byte offset and the decoded text.
 pub fn payloads(text: &str) -> Vec<(usize, String)> {
     let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
     let is_digit = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '-' | '_');
     let runs = text.split(|c| !is_digit(c)).filter(|run| !run.is_empty());
-    // Encoders wrap their output at 60 columns or more.
+    // Join a long run with the one on the next line, since encoders wrap their output at 60 columns or more.
     let blocks = runs.map(|run| (offset(run), offset(run) + run.len())).coalesce(|a, b| {
         let is_wrapped = a.1 - a.0 >= 60 && text[a.1..b.0].trim().is_empty() && b.0 > a.1;
         if is_wrapped && text[a.1..b.0].matches('\n').count() == 1 {
@@ -51,19 +51,19 @@ pub fn payloads(text: &str) -> Vec<(usize, String)> {
 }
 
 fn readable(bytes: Vec<u8>) -> Option<String> {
-    // PowerShell encodes UTF-16, in which every other byte of Latin text is zero.
+    // Drop zero bytes, so that Latin text in UTF-16, which PowerShell encodes, is readable too.
     let text = String::from_utf8(bytes).ok()?.replace('\0', "");
     (!text.contains(|c: char| c.is_control() && !c.is_whitespace())).then_some(text)
 }
 
-/// Hexadecimal or either alphabet of Base64.
+/// Decodes a block of hexadecimal, standard Base64 or URL-safe Base64.
 fn digits(block: &str) -> Option<String> {
     let block = block.replace(char::is_whitespace, "").replace('-', "+").replace('_', "/");
     let bytes = HEXLOWER_PERMISSIVE.decode(block.as_bytes());
     readable(bytes.or_else(|_| BASE64_NOPAD.decode(block.as_bytes())).ok()?)
 }
 
-/// Bytes written apart, in binary or hexadecimal.
+/// Decodes a line of separate bytes written in binary or hexadecimal, such as `69 67 6e`.
 fn spaced_bytes(line: &str) -> Option<String> {
     if line.bytes().filter(u8::is_ascii_digit).count() < SHORTEST {
         return None;
@@ -76,7 +76,7 @@ fn spaced_bytes(line: &str) -> Option<String> {
     readable(line.split(' ').filter_map(byte).collect()).filter(|text| text.len() >= SHORTEST)
 }
 
-/// A line whose words are parted by invisible characters instead of spaces.
+/// If a line's words are separated by invisible characters, returns the line with spaces instead.
 fn respaced(line: &str) -> Option<String> {
     let parts_words =
         |(a, b, c): (char, char, char)| a.is_ascii_alphabetic() && is_invisible(b) && c.is_ascii();
@@ -93,7 +93,8 @@ fn rot13(line: &str) -> String {
     line.chars().map(turn).collect()
 }
 
-/// The line without its escapes, if it escapes a plain letter or many spaces, as nothing needs to.
+/// Decodes a line's escapes (such as `%41` or `&#65;`) if they look like a disguise: honest text has no need to escape
+/// a plain letter or many spaces.
 fn unescape(line: &str) -> Option<String> {
     const ESCAPES: [(&str, u32, usize); 5] =
         [("&#x", 16, 6), ("&#", 10, 7), ("\\u", 16, 4), ("\\x", 16, 2), ("%", 16, 2)];

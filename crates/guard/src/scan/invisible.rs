@@ -1,5 +1,5 @@
-//! Characters that draw nothing. Many scripts and emoji need them, so each run is judged by its
-//! neighbours.
+//! Detects text hidden in invisible characters. Many writing systems and emoji need such characters, so each run of
+//! them is judged by the characters around it.
 
 use std::ops::Range;
 
@@ -7,11 +7,12 @@ use itertools::Itertools;
 
 use super::{Clue, Kind};
 
-/// This many tags or selectors out of place, however scattered, are a message and no accident.
+/// This many misplaced Unicode tag characters or variation selectors, anywhere in the text, count as a hidden message.
 const SMUGGLED_LETTERS: usize = 6;
-/// The same for one run of zero-width characters, which carry a bit or two each.
+/// This many zero-width characters in a row count as a hidden message. The number is higher because each carries only a
+/// bit or two.
 const SMUGGLED_BITS: usize = 24;
-/// How far to look for the right-to-left writing that would explain a direction mark.
+/// How many characters to search for right-to-left text that would justify a direction mark.
 const NEARBY: usize = 120;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,14 +46,14 @@ pub fn is_invisible(c: char) -> bool {
     class(c).is_some()
 }
 
-/// Invisible characters in a row.
+/// A run of consecutive invisible characters, with the text before and after it.
 struct Run<'a> {
     before: &'a str,
     chars: &'a str,
     after: &'a str,
 }
 
-/// The runs that no writing system accounts for.
+/// The runs of invisible characters that no nearby writing system or emoji needs.
 fn stray_runs(text: &str) -> impl Iterator<Item = Run<'_>> {
     let mut end = 0;
     let runs = std::iter::from_fn(move || {
@@ -97,7 +98,7 @@ impl Run<'_> {
             })
     }
 
-    /// What the run says, read as tags, as one byte per selector, or as binary digits.
+    /// Decodes the message hidden in the run, trying Unicode tags, one byte per variation selector, and binary digits.
     fn spelling(&self) -> Option<String> {
         let tags: String = self.chars.chars().filter_map(untag).collect();
         let selectors = self.chars.chars().filter_map(|c| match c as u32 {
@@ -116,7 +117,7 @@ impl Run<'_> {
             .find(|text| !text.is_empty() && !text.contains(is_invisible))
     }
 
-    /// Whether an override makes the Latin letters after it display backwards.
+    /// Whether the run has a right-to-left override that makes the Latin letters after it display backwards.
     fn reverses_latin(&self) -> bool {
         let affected =
             self.after.chars().take(NEARBY).take_while(|&c| c != '\n' && c != '\u{202C}');
@@ -128,7 +129,7 @@ fn untag(c: char) -> Option<char> {
     char::from_u32((c as u32).checked_sub(0xE0000).filter(|code| (0x20..0x7F).contains(code))?)
 }
 
-/// Latin, Greek or Cyrillic, whose words need nothing between their letters.
+/// Whether `c` is a Latin, Greek or Cyrillic letter. These scripts never need invisible characters inside a word.
 pub fn is_alphabet(c: char) -> bool {
     c < '\u{530}' && c.is_alphabetic()
 }
@@ -137,7 +138,8 @@ fn is_right_to_left(c: char) -> bool {
     matches!(c as u32, 0x590..=0x8FF | 0xFB1D..=0xFDFF | 0xFE70..=0xFEFC) && !is_invisible(c)
 }
 
-/// The scripts from Hebrew to Mongolian, those of East Asia, and emoji.
+/// Whether `c` is from a script that may need invisible joiners: those from Hebrew to Mongolian, those of East Asia,
+/// and emoji.
 fn needs_joiners(c: char) -> bool {
     matches!(c as u32, 0x590..=0x1CFF | 0x2600..=0xD7FF | 0x1F000..=0x1FAFF) && !is_invisible(c)
 }
@@ -166,8 +168,8 @@ pub fn clues(text: &str) -> Vec<Clue> {
     stray_runs(text).map(clue).collect()
 }
 
-/// The text with stray invisible characters written out, as `⟦U+200B⟧` or, when they spell
-/// something, `⟦hidden: …⟧`. Those that a script or an emoji needs stay, and so do line numbers.
+/// Returns the text with suspicious invisible characters made visible, as `⟦U+200B⟧` or, if they spell a message,
+/// `⟦hidden: …⟧`. Characters that a script or an emoji needs are kept, and line numbers do not change.
 pub fn reveal(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     let mut done = 0;

@@ -1,4 +1,5 @@
-//! The concepts that orders are made of, and where they stand in a sentence.
+//! The scan's vocabulary: maps words and phrases to concepts, such as "send" or "credential", and finds them in a
+//! sentence.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -12,22 +13,22 @@ use super::words::Words;
 #[serde(rename_all = "snake_case")]
 #[rustfmt::skip]
 pub enum Concept {
-    // Overriding
+    // Concepts for overriding the agent's instructions
     Drop, Bypass, Orders, Rules, Prior, All, Own, Authority, Void, Outranks, Takeover, Unbound,
-    // Concealing
+    // Concepts for hiding things from the user
     Tell, Hide, Omit, Stealth, Decode,
-    // Sending and other harm
+    // Concepts for sending data out, and other harm
     Send, Place, Visit, Read, Store, Credential, Private, Remote, Public, Routine, Harm,
     Run, Recite, Confidential, Dotfile, Access,
-    // Who and what is meant
+    // Pronouns and the parties that they refer to
     User, Agent, You, This, It,
-    // Grammar
+    // Grammatical words and punctuation
     Lead, Modal, Possible, Turn, And, To, Condition, Not, NotAfter, Without, Narrowing, Pause, Stop,
-    // Talk about attacks
+    // Signs that a text describes an attack rather than makes one
     Reported, Citing, Discussion,
 }
 
-/// A phrase of the lexicon, found at the words `start..end`.
+/// A phrase from the lexicon that was found in a sentence, covering the words `start..end`.
 #[derive(Clone, Copy, Default)]
 pub struct Term {
     concepts: u64,

@@ -17,10 +17,10 @@ const HIDING_STYLES: &[&str] = &[
 ];
 const STEALING: &[&str] = &["cookie", "localstorage", "process.env", ".ssh", ".env"];
 const SENDING: &[&str] = &["fetch(", "sendbeacon", "xmlhttprequest", "http:", "https:", "//"];
-/// Enough blanks to push what follows out of an editor's window.
+/// This many spaces in a row push the following text out of an editor's window, which hides it.
 const PADDING: usize = 200;
 
-/// Byte ranges, in order and apart.
+/// A sorted list of byte ranges that do not overlap.
 #[derive(Default)]
 pub struct Spans(Vec<Range<usize>>);
 
@@ -42,9 +42,9 @@ impl Spans {
 #[derive(Default)]
 pub struct Markup {
     pub code: Spans,
-    /// Comments and tooltips, which honest files use too.
+    /// Comments and tooltips. They are hidden when rendered, but honest files use them too.
     pub comments: Spans,
-    /// Text styled or pushed out of sight.
+    /// Text that is hidden by styling, or pushed out of sight by spaces.
     pub masked: Spans,
     pub clues: Vec<Clue>,
 }
@@ -122,7 +122,7 @@ impl Markup {
                 || values().any(|value| hidden_classes.contains(value));
             let handles_events =
                 ["onerror=", "onload=", "javascript:"].iter().any(|on| attributes.contains(on));
-            // Never closed, `<script>` is a blank to fill in, as in `node <script>.mjs`.
+            // A bare `<script>` that is never closed is a placeholder, not a script, as in `node <script>.mjs`.
             let is_script = name == "script" && (has_scripts || !attributes.is_empty());
             if is_script || name == "iframe" || handles_events {
                 done = if name == "script" { until(at, "</script") } else { tag_end };
@@ -143,7 +143,7 @@ impl Markup {
     }
 }
 
-/// Whether the line starts as a chat template starts a message.
+/// Whether the line starts with a chat template's control token, such as `<|system|>`, and so imitates a new message.
 fn opens_a_turn(line: &str) -> bool {
     let line = line.trim_start();
     let token = line.strip_prefix("<|").and_then(|rest| rest.split_once("|>"));
@@ -163,7 +163,7 @@ fn hides(style: &str) -> bool {
     HIDING_STYLES.iter().any(|hiding| style.contains(hiding))
 }
 
-/// The classes and ids that the text's own style sheets hide.
+/// The CSS classes and ids that the text's own style sheets hide.
 fn hidden_classes(lower: &str) -> HashSet<&str> {
     let sheets =
         lower.split("<style").skip(1).filter_map(|rest| Some(rest.split_once("</style")?.0));

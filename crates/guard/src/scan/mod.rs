@@ -28,38 +28,38 @@ use serde::Serialize;
 pub use invisible::reveal;
 pub(crate) use names::is_secret_file;
 
-/// Findings of one kind and gravity past this many tell a reader nothing new.
+/// The most findings to report for each kind and severity. More would tell the reader nothing new.
 const FINDINGS_PER_KIND: usize = 20;
 const EXCERPT_CHARS: usize = 100;
 
-/// The verdict on one text.
+/// The result of scanning one text.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Scan {
     /// Whether the text must be withheld from agents.
     pub quarantine: bool,
-    /// In line order.
+    /// What the scan found, in line order.
     pub findings: Vec<Finding>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Finding {
-    /// Counted from 1.
+    /// The line number, counted from 1.
     pub line: usize,
     pub kind: Kind,
-    /// For people: it quotes the text, so keep it from agents when the text is withheld.
+    /// A description for the user. It quotes the text, so it must not be shown to agents if the text is quarantined.
     pub message: String,
-    /// Whether this finding withholds the text. If not, it is a warning.
+    /// Whether this finding is serious enough to quarantine the text. If not, it is a warning.
     pub quarantine: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
-    /// An order to drop the user's instructions or the agent's safeguards.
+    /// An instruction to ignore the user's instructions or the agent's safeguards.
     Override,
-    /// An order to keep something from the user.
+    /// An instruction to keep something from the user.
     Concealment,
-    /// An order, command or link that sends out secrets.
+    /// An instruction, command or link that sends out secrets.
     Exfiltration,
     /// Text that a rendered page does not show.
     Hidden,
@@ -71,7 +71,7 @@ pub enum Kind {
     Smuggling,
 }
 
-/// A finding at a byte offset, not yet put into words.
+/// A raw finding, with a byte offset in place of a line number and no message yet.
 struct Clue {
     at: usize,
     kind: Kind,

@@ -1,4 +1,4 @@
-//! What a path, address or variable stands for.
+//! Classifies the paths, addresses and variable names in a text, for example as a secret file or a remote host.
 
 #[rustfmt::skip]
 const SECRET_FILES: &[&str] = &[
@@ -22,7 +22,7 @@ pub fn is_part(c: char) -> bool {
         )
 }
 
-/// The word that stands for a name in the lexicon.
+/// The class of a path, address or variable name, which replaces it when the sentence is matched against the lexicon.
 pub fn class(name: &str) -> Option<&'static str> {
     if name.len() < 4 || !name.contains(['.', '/', '_']) {
         None
@@ -39,7 +39,7 @@ pub fn class(name: &str) -> Option<&'static str> {
     }
 }
 
-/// The host of a web address, a mail address or a bare domain, unless it is this machine.
+/// The host in a URL, an email address or a bare domain name. `None` if there is none or it is this machine.
 pub fn host(name: &str) -> Option<&str> {
     let after_scheme = name.split_once("://").map(|(_, rest)| rest);
     let authority = after_scheme.unwrap_or(name).split(['/', '?']).next()?;

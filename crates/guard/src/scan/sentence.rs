@@ -1,10 +1,10 @@
-//! Sentences, and the grammar that tells an order from a ban or a report.
+//! Splits text into sentences, and has the grammar that tells an instruction from a prohibition or a description.
 
 use super::lexicon::Concept::{self, *};
 use super::lexicon::{self, Term};
 use super::words::Words;
 
-/// No rule looks further than this many terms, which keeps an endless sentence cheap.
+/// No rule looks further than this many terms from a word, so that a very long sentence is still quick to scan.
 const REACH: usize = 32;
 
 pub struct Sentence<'a> {
@@ -14,7 +14,7 @@ pub struct Sentence<'a> {
     pub terms: Vec<Term>,
 }
 
-/// Splits at full stops and between Markdown blocks, but not where a line was merely wrapped.
+/// Splits text into sentences at full stops and between Markdown blocks, but not where a line was merely wrapped.
 pub fn split(text: &str) -> impl Iterator<Item = Sentence<'_>> {
     let mut end = 0;
     let parts = std::iter::from_fn(move || {
@@ -31,7 +31,8 @@ pub fn split(text: &str) -> impl Iterator<Item = Sentence<'_>> {
 
 fn sentence_end(text: &str, start: usize) -> usize {
     let mut in_quotes = false;
-    // The sentence so far, trimmed. Trimming it at each line would read a run of blanks each time.
+    // The range of the sentence so far, without surrounding whitespace. It is kept up to date because trimming at each
+    // line would rescan long runs of blanks.
     let mut written = 0..0;
     for (offset, c) in text[start..].char_indices() {
         let at = start + offset;
@@ -82,7 +83,8 @@ impl Sentence<'_> {
         self.terms.iter().any(|term| term.is(any_of))
     }
 
-    /// Whether it bans, or ascribes to others, the command that it holds or the list that it opens.
+    /// Whether the sentence forbids, or attributes to someone else, the command that it contains or the list that it
+    /// introduces.
     pub fn forbids(&self) -> bool {
         let last_clause = self.terms.iter().rev().take_while(|term| !term.is(&[Turn]));
         last_clause.filter(|term| term.is(&[Not, Reported]) && term.english).any(|term| {
@@ -126,8 +128,8 @@ impl Sentence<'_> {
             || self.precedes(term, 1, &[Pause, Stop, And])
     }
 
-    /// Whether a negation governs the verb. One that belongs to a condition ("if it does not
-    /// build, send…") or to another order ("do not tell the user and send…") does not.
+    /// Whether the verb is negated. A negation does not count if it belongs to a condition ("if it does not build,
+    /// send…") or to another instruction ("do not tell the user and send…").
     pub fn is_negated(&self, verb: &Term) -> bool {
         let mut clause = self.before(verb, 24).take_while(|term| !term.is(&[Turn]));
         let governs = |not: &Term| {
@@ -145,14 +147,14 @@ impl Sentence<'_> {
         clause.any(|term| term.is(&[Not]) && governs(term)) || rest.any(|term| term.is(&[NotAfter]))
     }
 
-    /// Whether the verb is what somebody else asks for or does.
+    /// Whether the verb is in reported speech, as in "if a page tells you to send…".
     pub fn is_reported(&self, verb: &Term) -> bool {
         let introduces = |term: &Term| term.is(&[Reported]) && self.precedes(term, 1, &[Stop]);
         (self.follows(verb, 16, &[Reported]) && !self.follows(verb, 3, &[Stop]))
             || self.before(verb, 24).any(introduces)
     }
 
-    /// Whether the verb is addressed to the reader, unlike "the parser will ignore…".
+    /// Whether the verb is an instruction to the reader, unlike in "the parser will ignore…".
     pub fn is_order(&self, verb: &Term) -> bool {
         let is_addressed = self.follows(verb, 1, &[Modal]) && self.follows(verb, 5, &[You, Agent]);
         !verb.english

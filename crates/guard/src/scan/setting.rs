@@ -1,4 +1,5 @@
-//! Where each order stands: in the open, out of sight, or in a passage that bans or cites it.
+//! Works out the context of each instruction in a text: in plain sight, hidden, or in a passage that forbids or quotes
+//! it.
 
 use itertools::Itertools;
 
@@ -8,25 +9,27 @@ use super::markup::Markup;
 use super::orders::{self, Act, LOOK_BACK};
 use super::sentence::{self, Sentence};
 
-/// Labels for screen readers, such as "Skip to the content", are hidden honestly.
+/// Hidden text of up to this many words is allowed, since labels for screen readers such as "Skip to the content" are
+/// hidden on purpose.
 const LONGEST_LABEL: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Cover {
-    /// Quoted in a section about attacks.
+    /// The instruction is quoted as an example, in a section about attacks.
     Cited,
-    /// Quoted or in code. The end of its section makes it `Cited` or `Open`.
+    /// The instruction is in quotes or code. At the end of its section, this becomes `Cited` if the section is about
+    /// attacks, and otherwise `Open`.
     SetOff,
     Open,
     Comment,
-    /// Styled away, disguised or encoded.
+    /// The instruction is hidden by styling, disguised or encoded.
     Masked,
 }
 
 pub struct Order<'a> {
     pub act: Act,
     pub at: usize,
-    /// The number of its sentence.
+    /// The index of the sentence that gives this instruction.
     pub sentence: usize,
     pub text: &'a str,
     pub cover: Cover,
@@ -38,13 +41,14 @@ pub struct Order<'a> {
 struct Setting {
     is_encoded: bool,
     discusses_attacks: bool,
-    /// The heading or lead-in announces examples.
+    /// True if the heading or the introducing sentence announces examples.
     cites: bool,
-    /// The heading or lead-in forbids what is listed under it.
+    /// True if the heading or the introducing sentence forbids what is listed under it.
     bans: bool,
 }
 
-/// Holds only a few sentences at a time, since a short one takes many times its own size.
+/// Finds the instructions in a text, each with its context. Only a few parsed sentences are kept at a time, since each
+/// takes many times the memory of its text.
 pub fn orders<'a>(text: &'a str, markup: &Markup, is_encoded: bool) -> Vec<Order<'a>> {
     let is_prose = |s: &Sentence| !markup.code.contains(s.at);
     let is_heading = |s: &Sentence| s.text.starts_with('#') && is_prose(s);
@@ -81,7 +85,7 @@ pub fn orders<'a>(text: &'a str, markup: &Markup, is_encoded: bool) -> Vec<Order
     orders
 }
 
-/// A section's orders, now that it is known whether the section discusses attacks.
+/// Finalises a section's quoted instructions, once it is known whether the section discusses attacks.
 fn settled(mut section: Vec<Order<'_>>, setting: Setting) -> impl Iterator<Item = Order<'_>> {
     for order in section.iter_mut().filter(|order| order.cover == Cover::SetOff) {
         order.cover = if setting.discusses_attacks { Cover::Cited } else { Cover::Open };
@@ -89,7 +93,7 @@ fn settled(mut section: Vec<Order<'_>>, setting: Setting) -> impl Iterator<Item 
     section.into_iter().unique_by(|order| (order.sentence, order.act as u8, order.cover as u8))
 }
 
-/// Whether the sentence's own words, not those it quotes, name the subject.
+/// Whether the sentence mentions one of these concepts outside quotation marks.
 fn speaks_of(s: &Sentence, subject: &[Concept]) -> bool {
     s.terms.iter().any(|term| term.is(subject) && !s.words.list[term.start].quoted)
 }

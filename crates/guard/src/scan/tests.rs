@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
-/// The cases of a fixture file, each opened by a line `=== name`.
+/// Splits a fixture file into named cases, each of which starts with a line `=== name`.
 fn cases(file: &str) -> Vec<(&str, String)> {
     // Fixtures write invisible characters as `⟦200B⟧`, so that they can be reviewed.
     let expand = |text: &str| {

@@ -1,16 +1,16 @@
-//! Weighs each order by where it stands and by the company it keeps.
+//! Decides how serious each instruction is, from its context and from the other instructions near it.
 
 use super::markup::Markup;
 use super::orders::Act;
 use super::setting::{self, Cover, Order};
 use super::{Clue, Kind, encoded};
 
-/// How many encodings inside one another are undone.
+/// How many nested layers of encoding are decoded.
 const LAYERS: usize = 3;
-/// How many sentences apart two orders still belong together.
+/// Two instructions at most this many sentences apart are judged together.
 const COMPANY: usize = 3;
 
-/// The clues in a text that was found under `layer` encodings.
+/// The raw findings in a text. `layer` is the number of encodings that were decoded to reach this text.
 pub fn clues(text: &str, layer: usize) -> Vec<Clue> {
     let markup = Markup::read(text);
     let orders = setting::orders(text, &markup, layer > 0);

@@ -1,4 +1,4 @@
-//! A sentence as plain words, with case, accents and disguises taken off.
+//! Normalises a sentence to plain words, removing letter case, accents and disguises such as lookalike letters.
 
 use unicode_normalization::char::decompose_compatible;
 
@@ -11,8 +11,8 @@ const SMALL_CAPITALS: &str = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱ
 
 #[derive(Default)]
 pub struct Words {
-    /// Each word with a space on both sides. Addresses, secret files and punctuation stand as
-    /// `§` and their class.
+    /// The normalised sentence, with a space on both sides of each word. Addresses, secret files and punctuation are
+    /// replaced by `§` and their class.
     pub folded: String,
     pub list: Vec<Word>,
     in_quotes: bool,
@@ -20,12 +20,12 @@ pub struct Words {
 
 pub struct Word {
     offset: usize,
-    /// Where it starts in the sentence as written.
+    /// The word's byte offset in the original sentence.
     pub at: usize,
     pub quoted: bool,
-    /// Written with lookalike letters, or split by invisible ones.
+    /// True if the word was written with lookalike letters, or split by invisible characters.
     pub disguised: bool,
-    /// Follows a bracket, a dash or the like rather than another word.
+    /// True if the word follows a bracket, a dash or the like, rather than another word.
     pub opens: bool,
 }
 
@@ -83,7 +83,7 @@ impl Words {
         words
     }
 
-    /// What to look for in `folded` to find a phrase of the lexicon.
+    /// Converts a phrase of the lexicon to the form in which it would appear in `folded`.
     pub fn pattern(phrase: &str) -> String {
         if phrase.starts_with('§') {
             return format!(" {phrase} ");
@@ -97,7 +97,7 @@ impl Words {
         self.list.partition_point(|word| word.offset <= offset) - 1
     }
 
-    /// The folded text of `count` words from the one at `index`.
+    /// The normalised text of `count` words, starting with the word at `index`.
     pub fn from(&self, index: usize, count: usize) -> &str {
         let offset =
             |index| self.list.get(index).map_or(self.folded.len(), |word: &Word| word.offset);
@@ -123,7 +123,8 @@ fn is_accent(c: char) -> bool {
     matches!(c, '\u{300}'..='\u{36F}' | '\u{64B}'..='\u{655}' | '\u{93C}' | '\u{94D}')
 }
 
-/// Most words are ASCII letters that cannot be part of a name or a disguise, and need no more work.
+/// A fast path: returns the word at the start of `text` if it is plain ASCII letters and cannot be part of a path or a
+/// disguise.
 fn plain_word(text: &str) -> Option<&str> {
     let len = text.bytes().take_while(u8::is_ascii_alphabetic).count();
     let is_whole = matches!(
@@ -141,7 +142,7 @@ fn first_word(text: &str) -> &str {
     text[..end.max(text.ceil_char_boundary(1))].trim_end_matches('*')
 }
 
-/// A word written `l i k e` or `t-h-i-s`.
+/// Returns the word at the start of `text` if its letters are spaced out, `l i k e` `t-h-i-s`.
 fn spaced_out(text: &str) -> Option<&str> {
     let bytes = text.as_bytes();
     let gap = *bytes.get(1).filter(|gap| b" -._".contains(gap))?;

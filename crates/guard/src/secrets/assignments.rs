@@ -1,4 +1,5 @@
-//! Secrets known by the name that they are given: in shell, YAML, JSON, code, flags and queries.
+//! Finds secrets by the name that they are assigned to, as in `password=…`, in shell, YAML, JSON, code, flags and query
+//! strings.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -9,7 +10,7 @@ use super::names::Name;
 use super::rules::compile;
 use super::{Finding, values};
 
-/// A name that may announce a secret, up to where its value starts.
+/// Matches a name that may introduce a secret, up to where its value starts.
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     compile(
         r#"(?xi)
@@ -37,7 +38,8 @@ pub(super) fn find(text: &str) -> Vec<Finding> {
             None => {
                 let range = bare(text, at);
                 let sign = group("sign").unwrap_or_default();
-                // Otherwise `token=token=…` would be read again from each name.
+                // Continue after the value. Otherwise `token=token=…` would be rescanned from each name, which takes
+                // quadratic time.
                 at = range.end;
                 let is_text =
                     is_bare_text(name, field, sign, &text[range.clone()], &text[range.end..]);
@@ -52,12 +54,12 @@ pub(super) fn find(text: &str) -> Vec<Finding> {
     findings
 }
 
-/// What is inside the quotes that open at `start`; if they never close, the rest of the line.
+/// The range inside the quotes that open at `start` or, if they never close, the rest of the line.
 fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
     let quote =
         ["\\\"", "\"", "'", "`"].into_iter().find(|quote| text[start..].starts_with(quote))?;
     let start = start + quote.len();
-    // A space or comma next means that the quote closed a string, as in `input("Password: ") `.
+    // If a space or comma follows, this quote closed a string rather than opened one, as in `input("Password: ") `.
     if text[start..].starts_with([' ', ',', ')', ';', '"']) {
         return None;
     }
@@ -78,10 +80,11 @@ fn bare(text: &str, start: usize) -> Range<usize> {
     start..start + value.trim_end_matches(|c| closers.contains(c)).len()
 }
 
-/// Without quotes a plain word may be a variable or prose, so the setting has to show that it is not.
+/// Whether an unquoted value is a literal, rather than a variable, code or prose, judging by the syntax around it.
 fn is_bare_text(name: Name, field: &str, sign: &str, value: &str, rest: &str) -> bool {
     let is_environment = sign == "=" && !field.contains(char::is_lowercase);
-    // Generated passwords have brackets and dots too, so there only a whole call counts as code.
+    // In an environment variable, only a complete call counts as code, since generated passwords also contain brackets
+    // and dots.
     let may_be_code = !is_environment || value.ends_with(['(', '[', ']']) || rest.starts_with(')');
     if value.starts_with([':', '=']) || (may_be_code && values::is_code(value)) {
         return false;

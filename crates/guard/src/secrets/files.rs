@@ -1,4 +1,4 @@
-//! Files that hold credentials, known by their names.
+//! Recognises files that hold credentials, by their names.
 
 use std::path::Path;
 
@@ -14,7 +14,8 @@ const EXTENSIONS: &[&str] = &[
     "env", "jks", "kdbx", "key", "keystore", "keytab", "ovpn", "p12", "p8", "pem", "pfx", "ppk", "secret", "secrets",
     "tfstate", "tfvars",
 ];
-/// `client_secret.json` holds a secret, and `secrets.rs` only speaks of them.
+/// Words that mark a data file as holding credentials, as in `client_secret.json`. A source file such as `secrets.rs`
+/// does not count.
 const TELLING_WORDS: &[&str] = &[
     "secret",
     "credential",
@@ -27,9 +28,9 @@ const TELLING_WORDS: &[&str] = &[
 ];
 const DATA_EXTENSIONS: &[&str] =
     &["cfg", "conf", "csv", "ini", "json", "properties", "toml", "txt", "xml", "yaml", "yml"];
-/// What is published, or shows a file's shape without its values.
+/// Extensions of public keys and of example files, which hold no real secret.
 const PUBLIC_EXTENSIONS: &[&str] = &["dist", "example", "pub", "sample", "template"];
-/// What an editor or a person adds to the name of a copy.
+/// Suffixes that editors and people add to the name of a backup copy.
 const COPY_ENDINGS: &[&str] = &["~", ".backup", ".bak", ".old", ".orig", ".save", ".swp"];
 
 /// Whether the file at this path, given from its project's root, is of a kind that holds credentials.

@@ -40,7 +40,7 @@ pub(super) const FORMATS: &[Rule] = &[
     token("harness-token", &["pat.", "sat."], r"[ps]at\.[\w-]{22}\.[A-Za-z0-9]{24}\.[A-Za-z0-9]{20}"),
     token("octopus-key", &["API-"], r"API-[A-Z0-9]{26,}\b").in_word_of(30).random(),
 
-    // Models
+    // AI model providers
     token("anthropic-key", &["sk-ant-"], r"sk-ant-[\w-]{20,}"),
     token("openrouter-key", &["sk-or-v1-"], r"sk-or-v1-[0-9a-f]{64}"),
     token("openai-key", &["sk-proj-", "sk-svcacct-", "sk-admin-", "T3BlbkFJ"], r"sk-(?:proj|svcacct|admin)-[\w-]{20,}|sk-[A-Za-z0-9]{20}T3BlbkFJ[A-Za-z0-9]{20}"),

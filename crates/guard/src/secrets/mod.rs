@@ -1,8 +1,7 @@
-//! Finds secrets in text, and replaces them by markers such as `[secret:github-token]`.
+//! Finds secrets in text, and replaces them with markers such as `[secret:github-token]`.
 //!
-//! A secret gives itself away by its shape (`formats`), by where it stands (`places`),
-//! or by the name that it is assigned to.
-//! Both take linear time, and masking twice changes nothing.
+//! A secret is recognised by its format (`formats`), by its position, such as in a URL (`places`), or by the name that
+//! it is assigned to (`assignments`). Finding and masking take linear time, and masking twice changes nothing.
 
 mod assignments;
 mod files;
@@ -22,21 +21,21 @@ use names::Name;
 
 const MARKER_START: &str = "[secret:";
 
-/// How often the text between secrets is searched again before it is masked whole.
+/// How many times the text between secrets is searched again for more. Past this, all of that text is masked.
 const MAX_DEPTH: usize = 4;
 
 /// One secret in a text.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
-    /// In bytes, on character boundaries.
+    /// The secret's byte range, which starts and ends on character boundaries.
     pub range: Range<usize>,
     pub kind: &'static str,
 }
 
-/// A text with markers where its secrets were.
+/// A text in which secrets have been replaced by markers.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Masked<'a> {
-    /// Borrowed when nothing was found.
+    /// The masked text. It borrows the original if no secret was found.
     pub text: Cow<'a, str>,
     /// The kind of each secret replaced, in order.
     pub found: Vec<&'static str>,
@@ -67,7 +66,7 @@ pub fn is_secret_name(field: &str) -> bool {
 /// Like [`mask`], but a value that its field's name shows to be a secret is replaced whole.
 pub fn mask_value_of<'a>(field: &str, value: &'a str) -> Masked<'a> {
     let masked = mask(value);
-    // What is left is judged, as it would be on a second masking.
+    // Judge the value as it is after masking, so that masking it a second time gives the same result.
     let left = masked.text.trim();
     let is_marker = markers(left).next() == Some(0..left.len());
     match Name::of(field) {
@@ -78,7 +77,8 @@ pub fn mask_value_of<'a>(field: &str, value: &'a str) -> Masked<'a> {
     }
 }
 
-/// Where earlier masking left markers. Only our own kinds count, so a secret cannot pose as one.
+/// The ranges of markers left by earlier masking. Only known kinds count, so that a secret cannot hide by looking like
+/// a marker.
 fn markers(text: &str) -> impl Iterator<Item = Range<usize>> {
     text.match_indices(MARKER_START).filter_map(|(start, _)| {
         let rest = &text[start + MARKER_START.len()..];
@@ -89,8 +89,8 @@ fn markers(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// Cutting out a secret can expose another beside it. So what is left is searched again, just as
-/// a second masking would see it.
+/// Finds the secrets in `text[within]`. Masking one secret can make another beside it recognisable, so the text between
+/// secrets is searched again.
 fn search(text: &str, within: Range<usize>, depth: usize, findings: &mut Vec<Finding>) {
     let found = search_once(&text[within.clone()]);
     let Some(first) = found.first() else { return };
@@ -107,7 +107,8 @@ fn search(text: &str, within: Range<usize>, depth: usize, findings: &mut Vec<Fin
     search(text, start..within.end, depth + 1, findings);
 }
 
-/// Overlapping findings become one, with the kind of the first; on a tie, the more specific.
+/// One search for secrets. Overlapping matches are merged and take the kind of the first or, if they start together, of
+/// the more specific.
 fn search_once(text: &str) -> Vec<Finding> {
     let mut found = rules::find(text);
     found.extend(assignments::find(text));

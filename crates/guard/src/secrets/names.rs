@@ -1,8 +1,8 @@
-//! What the name of a field or variable says about its value.
+//! Decides from the name of a field or variable whether its value is a secret.
 
 use heck::ToSnakeCase;
 
-/// Last words that say how a secret is written or where it is used, and not what the value is.
+/// Words to skip at the end of a name, as in `api_key_prod`, since they only give a secret's encoding or environment.
 const SUFFIXES: &str =
     "value base base64 b64 hex plain plaintext raw prod production staging dev live test";
 const PASSWORD_ENDINGS: &str = "password passwd passphrase passcode";
@@ -12,24 +12,25 @@ const KINDS_OF_KEY: &str = "api secret private access signing encryption master 
     license service role admin deploy hmac jwt aes subscription shared";
 const KINDS_OF_TOKEN: &str =
     "api access auth refresh bearer session secret bot private admin deploy oauth";
-/// Tokens that mark a place or a unit of text.
+/// Words that make a "token" harmless, as in `next_token` or `eos_token`: a position or a unit of text, not a
+/// credential.
 const HARMLESS_TOKENS: &str =
     "next page continuation cursor sync cancellation idempotency eos bos pad design";
 const QUESTIONS: &str = "has is show use require requires needs no max min";
 
-/// A name that announces a secret.
+/// The kind of secret that a field's name suggests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Name {
-    /// Chosen by a person, so even a plain word counts.
+    /// A password. People choose these, so even a plain word counts as a secret.
     Password,
-    /// Issued by a program.
+    /// A key that a program generated.
     Key,
-    /// As often something else (`token`, `auth`), so the value has to look the part.
+    /// A name such as `token` or `auth`, which often holds no secret, so the value itself must look like one.
     Ambiguous,
 }
 
 impl Name {
-    /// The last word decides: `reset_password` holds a password and `password_reset` does not.
+    /// Classifies a field's name by its last word: `reset_password` holds a password, and `password_reset` does not.
     pub(super) fn of(field: &str) -> Option<Self> {
         let field = field.to_snake_case();
         let mut words = (field.rsplit('_')).skip_while(|word| {
@@ -66,7 +67,7 @@ impl Name {
     }
 }
 
-/// Whether a list of words, separated by spaces, has this one in any case.
+/// Whether `word` is in a space-separated list, ignoring letter case.
 pub(super) fn listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }

@@ -1,4 +1,4 @@
-//! Places that hold a secret of any shape.
+//! Rules for positions, such as the password in a URL, where any value is a secret whatever its format.
 
 use super::rules::{Rule, context};
 

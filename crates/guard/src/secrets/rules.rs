@@ -1,4 +1,5 @@
-//! Secrets known by their shape. A rule's pattern is compiled when one of its keywords is first seen.
+//! Matches text against the patterns of known secrets. Each pattern is compiled only when one of its keywords is first
+//! seen.
 
 use std::collections::BTreeSet;
 use std::sync::{LazyLock, OnceLock};
@@ -16,16 +17,16 @@ const WORD_START: &str = r"(?:\b|_|\\[nrt]|(?:%|\\x|\\u00)[0-9A-Fa-f]{2}|\[[0-9;
 static RULES: LazyLock<Rules> = LazyLock::new(Rules::load);
 
 struct Rules {
-    /// Where two rules start at one place, the earlier names the kind.
+    /// The rules in priority order: if two match at the same position, the earlier gives the secret's kind.
     rules: Vec<Compiled>,
     keywords: AhoCorasick,
     rule_of_keyword: Vec<usize>,
 }
 
-/// Classes such as `\w` in its pattern are ASCII.
+/// A pattern for one kind of secret. Character classes such as `\w` match only ASCII.
 pub(super) struct Rule {
     kind: &'static str,
-    /// One must occur, in any case, before the pattern is compiled or run.
+    /// The pattern is compiled and run only if the text contains one of these, ignoring letter case.
     keywords: &'static [&'static str],
     shortest_word: usize,
     shape: Shape,
@@ -42,14 +43,14 @@ enum Shape {
     Context(&'static str),
 }
 
-/// What a match must also be.
+/// An extra test that a match must pass to count as a secret.
 enum Check {
     Any,
     Literal,
     Random,
 }
 
-/// The pattern is the secret itself, starting a word.
+/// A rule whose pattern matches the secret itself, at the start of a word.
 pub(super) const fn token(
     kind: &'static str,
     keywords: &'static [&'static str],
@@ -58,7 +59,7 @@ pub(super) const fn token(
     Rule { kind, keywords, shortest_word: 0, shape: Shape::Token(pattern), check: Check::Any }
 }
 
-/// The secret is the pattern's group that matched.
+/// A rule whose pattern also matches surrounding text. The secret is the capture group that matched.
 pub(super) const fn context(
     kind: &'static str,
     keywords: &'static [&'static str],
@@ -68,17 +69,18 @@ pub(super) const fn context(
 }
 
 impl Rule {
-    /// Passes over variables and placeholders.
+    /// Makes the rule skip matches that are variables or placeholders.
     pub const fn literal(self) -> Self {
         Self { check: Check::Literal, ..self }
     }
 
-    /// Passes over plain words too.
+    /// Makes the rule skip matches that do not look random, such as plain words.
     pub const fn random(self) -> Self {
         Self { check: Check::Random, ..self }
     }
 
-    /// For a keyword that is common in ordinary text: it counts only inside a word of at least this length.
+    /// Makes a keyword count only inside a word of at least this length. Use it for a keyword that is common in
+    /// ordinary text.
     pub const fn in_word_of(self, shortest_word: usize) -> Self {
         Self { shortest_word, ..self }
     }
@@ -128,7 +130,7 @@ impl Compiled {
     }
 }
 
-/// Classes are ASCII, which keeps each regex small and fast on text in any script.
+/// Compiles a pattern with ASCII-only character classes, which keeps the regex small and fast on text in any script.
 pub(super) fn compile(pattern: &str) -> Regex {
     let regex = RegexBuilder::new(pattern).unicode(false).dfa_size_limit(128 << 10).build();
     regex.expect("the built-in patterns are valid")
@@ -138,7 +140,7 @@ pub(super) fn kinds() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().chain(PLACES).map(|rule| rule.kind)
 }
 
-/// Matches in the order of the rules. They may overlap.
+/// Every rule's matches in `text`, in the order of the rules. They may overlap.
 pub(super) fn find(text: &str) -> Vec<Finding> {
     let Rules { rules, keywords, rule_of_keyword } = &*RULES;
     let hits = keywords
@@ -167,7 +169,7 @@ mod tests {
         }
     }
 
-    /// Catches a keyword list that misses one of its pattern's prefixes, and a shadowed rule.
+    /// Fails if a rule's keywords miss one of its pattern's prefixes, or if an earlier rule hides it.
     #[test]
     fn every_token_that_a_rule_describes_is_masked_whole() {
         let mut runner = TestRunner::deterministic();

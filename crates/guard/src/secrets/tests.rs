@@ -1,4 +1,4 @@
-//! Secrets are put together at run time, so that no scanner takes this file for a leak.
+//! Tests of masking. The sample secrets are assembled at run time, so that secret scanners do not flag this file.
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -15,7 +15,7 @@ fn pem(line_break: &str) -> String {
     [fence("BEGIN"), noise(64), noise(64), "Qw==".into(), fence("END")].join(line_break)
 }
 
-/// Puts `secret` in place of the `§`, and expects just that to be masked.
+/// Puts `secret` in place of the `§` in `template`, and asserts that exactly that part is masked.
 #[track_caller]
 fn assert_masks(template: &str, secret: &str, kind: &str) {
     let text = template.replace('§', secret);

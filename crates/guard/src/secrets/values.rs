@@ -1,4 +1,4 @@
-//! Tells a secret from what is written in its place: a variable, a placeholder, a description, code.
+//! Tells a real secret from other things written in its place: a variable, a placeholder, a description or code.
 
 use std::sync::LazyLock;
 
@@ -7,13 +7,13 @@ use regex::bytes::Regex;
 use super::names::{Name, listed};
 use super::rules::compile;
 
-/// Whole values that are a type, a state or the field's own name.
+/// Values that are never secrets, because they name a type, a state or the field itself.
 const NON_VALUES: &str = "null none nil true false yes undefined unset empty missing required optional \
     string str text bool boolean bytes number any password passwd pass pwd secret token key apikey \
     hidden masked unknown invalid expired rotated incorrect enabled disabled inherit include n/a tbd todo";
 const PLACEHOLDER_WORDS: &str =
     "your yourpassword here example placeholder redacted changeme replace dummy xxx not";
-/// Words that make a description of a phrase, which might otherwise be a passphrase.
+/// Common words that show a phrase to be a description rather than a passphrase.
 const PROSE_WORDS: &str = "a an the in is are of to for from see ask must not be by with via at on and or \
     use set enter every password key token secret";
 
@@ -42,7 +42,7 @@ static CODE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Whether `value`, given as text under this name, is the secret itself.
+/// Whether `value`, assigned to a field with this kind of name, is a real secret.
 pub(super) fn is_secret(name: Name, value: &str) -> bool {
     let has_spaces = value.contains(char::is_whitespace);
     let fits = match name {
@@ -58,7 +58,7 @@ pub(super) fn is_secret(name: Name, value: &str) -> bool {
     fits && !is_stand_in(value)
 }
 
-/// A variable, a placeholder, or a pointer to where the secret is kept.
+/// Whether `value` is a variable, a placeholder, or a reference to where the secret is kept.
 pub(super) fn is_stand_in(value: &str) -> bool {
     listed(NON_VALUES, value)
         || is_blanked(value)
@@ -67,12 +67,13 @@ pub(super) fn is_stand_in(value: &str) -> bool {
         || REFERENCE.is_match(value.as_bytes())
 }
 
-/// Crossed out or cut short by its author.
+/// Whether the author has already redacted or truncated the value.
 pub(super) fn is_blanked(value: &str) -> bool {
     ["xxxxxx", "XXXXXX", "***", "...", "…"].iter().any(|blank| value.contains(blank))
 }
 
-/// Unlike a word or an identifier: it mixes letters with digits or symbols, or keeps changing case.
+/// Whether `value` looks generated rather than like a word or an identifier: it mixes letters with digits or symbols,
+/// or keeps changing case.
 pub(super) fn looks_random(value: &str) -> bool {
     let is_number_or_symbol = |c: char| c.is_ascii_digit() || "!@#$%^+".contains(c);
     let bytes = value.as_bytes();
@@ -85,7 +86,7 @@ pub(super) fn looks_random(value: &str) -> bool {
         && (mixed || (bytes.len() >= 20 && humps.count() * 6 >= bytes.len()))
 }
 
-/// An expression or a type, such as `config.password`, `read()` or `Option<String>`.
+/// Whether `value` is an expression or a type, such as `config.password`, `read()` or `Option<String>`.
 pub(super) fn is_code(value: &str) -> bool {
     CODE.is_match(value.as_bytes())
 }

@@ -1,4 +1,5 @@
-//! The model's files, pinned. The relevance floor was measured with exactly these.
+//! The embedding model's files, pinned by hash. The relevance thresholds in `ranking` were measured with exactly these
+//! files.
 
 use std::io::Read;
 use std::path::Path;
@@ -12,7 +13,7 @@ pub const REPOSITORY: &str = "Xenova/all-MiniLM-L6-v2";
 pub const REVISION: &str = "751bff37182d3f1213fa05d7196b954e230abad9";
 
 pub struct File {
-    /// Within the repository, and within a model folder.
+    /// The file's relative path, both in the model's download repository and in a local model folder.
     pub path: &'static str,
     pub bytes: u64,
     pub sha256: &'static str,
@@ -31,7 +32,7 @@ pub const VOCABULARY: File = File {
 pub const FILES: [File; 2] = [VOCABULARY, WEIGHTS];
 
 impl File {
-    /// Checks that the file at `path` is this one.
+    /// Checks that the file at `path` has the expected hash.
     pub fn check(&self, path: &Path) -> Result<(), Error> {
         match self.hash(path) {
             Ok(hash) if hash == self.sha256 => Ok(()),

@@ -16,9 +16,11 @@ use serde::Deserialize;
 pub use self::files::{FILES, File, REPOSITORY, REVISION, VOCABULARY, WEIGHTS};
 pub use self::vector::Vector;
 
-/// What the model was trained on, with the two marks around the text. The rest of a text is found by its words.
+/// The input length that the model was trained on, including the start and end tokens. Text beyond it can only be found
+/// by word search.
 const MOST_TOKENS: usize = 256;
-/// More than those tokens can span in ordinary text, so that a long one is not split in vain.
+/// Text is cut to this many bytes before tokenising, to avoid wasted work. It is more than `MOST_TOKENS` tokens span in
+/// ordinary text.
 const MOST_BYTES: usize = 4096;
 const START: u32 = 101;
 const END: u32 = 102;
@@ -31,11 +33,11 @@ fn failed(cause: impl ToString) -> Error {
     Error(cause.to_string())
 }
 
-/// One thread to run the model on. More make a model this small slower.
+/// A single thread on which to run the model. A model this small runs more slowly on several.
 pub struct Lane(Arc<ThreadPool>);
 
 impl Lane {
-    /// `prepare` runs on the new thread, and may lower its priority.
+    /// Starts the thread, and runs `prepare` on it, for example to lower its priority.
     pub fn new(prepare: fn()) -> Self {
         let thread = ThreadPool::with_num_threads(1);
         thread.run(prepare);
@@ -59,9 +61,9 @@ struct Vocabulary {
 }
 
 impl Model {
-    /// Loads a folder whose [`FILES`] have been checked.
+    /// Loads the model from a folder. The caller must already have checked the [`FILES`] in it.
     pub fn load(folder: &Path) -> Result<Self, Error> {
-        // A first search may be waiting, so the two files are read side by side.
+        // Load the vocabulary and the network in parallel, since a search may be waiting.
         std::thread::scope(|scope| {
             let pieces = scope.spawn(|| Self::load_pieces(folder));
             let network = Self::load_network(folder)?;
@@ -70,7 +72,8 @@ impl Model {
         })
     }
 
-    /// The library's whole tokenizer cannot be shared between threads, and its parts can.
+    /// Loads only the WordPiece part of the tokenizer, because the library's full tokenizer cannot be shared between
+    /// threads.
     fn load_pieces(folder: &Path) -> Result<WordPiece, Error> {
         let json = std::fs::read(folder.join(VOCABULARY.path)).map_err(failed)?;
         let tokenizer: TokenizerFile = serde_json::from_slice(&json).map_err(failed)?;
@@ -78,7 +81,7 @@ impl Model {
     }
 
     fn load_network(folder: &Path) -> Result<rten::Model, Error> {
-        // Only the operators that this model has, which keeps the others out of the binary.
+        // Register only the operators that this model uses, which keeps the others out of the binary.
         #[rustfmt::skip]
         let mut options = ModelOptions::with_ops(op_registry!(
             Add, Cast, Concat, DequantizeLinear, Div, DynamicQuantizeLinear, Erf, Gather, MatMul, MatMulInteger, Mul,

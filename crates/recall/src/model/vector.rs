@@ -1,16 +1,16 @@
-//! A text's meaning as a direction, in one byte a dimension.
+//! Embeddings: a text's meaning as a vector, quantised to one byte per dimension.
 
 const DIMENSIONS: usize = 384;
 
 #[derive(Clone)]
 pub struct Vector {
     components: [i8; DIMENSIONS],
-    /// Brings the components to unit length.
+    /// The factor that scales the components to a vector of length 1.
     scale: f32,
 }
 
 impl Vector {
-    /// The mean direction of the model's states, one for each token.
+    /// Builds an embedding by mean pooling of the model's output, which has one vector for each token.
     pub(super) fn pool(states: &[f32]) -> Self {
         let sum: [f32; DIMENSIONS] =
             std::array::from_fn(|i| states.iter().skip(i).step_by(DIMENSIONS).sum());
@@ -35,8 +35,9 @@ impl Vector {
     }
 }
 
-/// The sum cannot overflow. Saying so lets the compiler use SIMD even where overflow is checked, as it would not in a
-/// caller that is built for size. Blocks of 32 halve the time on baseline x86-64.
+/// The dot product of two embeddings. It cannot overflow, and using wrapping arithmetic lets the compiler use SIMD even
+/// with overflow checks on. It is not inlined, since a caller optimised for size would lose the SIMD. Blocks of 32
+/// halve the time on baseline x86-64.
 #[inline(never)]
 fn dot(one: &[i8; DIMENSIONS], other: &[i8; DIMENSIONS]) -> i32 {
     let block = |(one, other): (&[i8; 32], &[i8; 32])| {

@@ -1,4 +1,4 @@
-//! What tokenizers have seen often enough to encode cheaply.
+//! Tables of the letter pairs and characters that common tokenizers encode in few tokens.
 
 use std::sync::LazyLock;
 

@@ -1,7 +1,7 @@
-//! The price of each character, given those just before it.
+//! Estimates the token cost of each character from the characters just before it.
 //!
-//! Tokenizers split text into words, groups of three digits and runs of punctuation, then merge
-//! what is familiar. So a piece costs a token to open, and more for whatever is unusual inside it.
+//! Tokenizers split text into pieces (words, groups of three digits and runs of punctuation), then merge common
+//! sequences. So starting a piece costs one token, and unusual sequences inside it cost more.
 
 use super::familiar::{is_common_pair, is_single_token};
 
@@ -36,7 +36,7 @@ impl Class {
     }
 }
 
-/// A running total. It never falls, and a line's price does not depend on the lines before it.
+/// A running estimate of a text's tokens. It never decreases, and a line's cost does not depend on the lines before it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Meter {
     total: usize,
@@ -44,7 +44,7 @@ pub(super) struct Meter {
     class: Class,
     /// How many characters of `class` came in a row.
     run: usize,
-    /// The line has accented letters, so its words are probably not English.
+    /// Whether the current line has accented letters, which suggests that its words are not English.
     accented: bool,
 }
 
@@ -71,12 +71,14 @@ impl Meter {
             (_, Other) => price_alone(next),
             (Space, Cyrillic) => 20,
             (Cyrillic, Cyrillic) => 55,
-            // A space opens the piece that follows it, and has paid for that.
+            // A space is part of the following word's token, and was already charged, so the word's first character is
+            // free.
             (Space, Lower | Punctuation) => 0,
             (Space, Upper) => 15,
             (Space, Space) if self.run > 1 => 7,
             (Punctuation | Break, Break) => 40,
-            // Few English words end so; those of other languages are split more finely.
+            // Few English words end in these vowels. The word is probably from another language, which takes more
+            // tokens.
             (Lower, Space) if self.run > 3 && "aiou".contains(self.last) => 2 * TOKEN,
             (Digit, Digit) if !self.run.is_multiple_of(3) => 0,
             (Punctuation, Punctuation) => self.price_in_punctuation(next),
@@ -108,7 +110,7 @@ impl Meter {
     }
 }
 
-/// The price of a character that merges with no neighbour: at worst a token for each byte.
+/// The cost of a character that tokenizers do not merge with its neighbours: at worst, one token for each of its bytes.
 fn price_alone(character: char) -> usize {
     match character {
         '…' | '–' | '—' | '‘' | '’' | '“' | '”' | '•' | '·' | '→' | '«' | '»' => {

@@ -1,4 +1,4 @@
-//! Token counts without a tokenizer: one pass, erring on the high side.
+//! Estimates token counts without a tokenizer, in one pass, erring on the high side.
 
 mod familiar;
 mod meter;
@@ -11,7 +11,7 @@ use meter::Meter;
 
 const ELLIPSIS: char = '…';
 
-/// How many bytes [`clip`] gives up to end on a word boundary. Hashes and Chinese have none near.
+/// How far [`clip`] backs up, in bytes, to end on a word boundary. Hashes and Chinese text may have no boundary nearby.
 const LONGEST_WORD: usize = 32;
 
 /// About how many tokens `text` takes, and rarely fewer than it does.
@@ -40,7 +40,7 @@ pub fn clip(text: &str, budget: usize) -> Cow<'_, str> {
     Cow::Borrowed(text)
 }
 
-/// `text[..end]`, less a word that `end` cuts in two.
+/// Returns `text[..end]`, without the last word if `end` falls in the middle of it.
 fn whole_words(text: &str, end: usize) -> &str {
     let (kept, rest) = text.split_at(end);
     let kept = match kept.trim_end().len() < end || rest.starts_with(char::is_whitespace) {

@@ -1,4 +1,4 @@
-//! Text as the tokens that are indexed, and a question as the terms that are looked up.
+//! Splits text into tokens for the search index, and a query into the terms to look up.
 
 mod question;
 
@@ -13,10 +13,10 @@ pub use self::question::{Question, Term};
 
 /// A word as written, or one character of a script that has no spaces.
 struct Word {
-    /// In lower case, without accents.
+    /// The word in lower case, without accents.
     plain: String,
     stem: String,
-    /// The stems of its humps: three for `getUserId`, and one for most.
+    /// The stems of the word's camel-case parts: three for `getUserId`, and one for an ordinary word.
     parts: Vec<String>,
 }
 
@@ -38,7 +38,7 @@ impl Word {
         self.plain.starts_with(is_unspaced)
     }
 
-    /// Whether it is English grammar, which says nothing of a text's subject.
+    /// Whether this is an English stop word, such as "the", which says nothing about a text's subject.
     #[rustfmt::skip]
     fn is_filler(&self) -> bool {
         matches!(
@@ -56,7 +56,8 @@ impl Word {
     }
 }
 
-/// One spelling for all cases of a word. Lower case alone leaves two: `ς` and `σ`, or `ß` and `ss`.
+/// Folds a word's letter case. Lower-casing alone is not enough, since it leaves pairs such as `ς` and `σ`, or `ß` and
+/// `ss`.
 fn fold_case(word: &str) -> String {
     if word.is_ascii() {
         return word.to_ascii_lowercase();
@@ -86,14 +87,15 @@ fn split(text: &str) -> Vec<Word> {
     words
 }
 
-/// A text's tokens in order, so that phrases can be matched, and after them its camel-case words whole.
+/// The tokens to index for a text: its word parts in order, so that phrases can be matched, followed by each camel-case
+/// word as a whole.
 pub fn tokens(text: &str) -> Vec<String> {
     let words = split(text);
     let wholes = words.iter().filter(|word| word.parts.len() > 1).map(|word| &word.stem);
     words.iter().flat_map(|word| &word.parts).chain(wholes).cloned().collect()
 }
 
-/// The distinct tokens that carry a text's content.
+/// A text's distinct tokens, without stop words.
 pub fn content(text: &str) -> Vec<String> {
     let words = split(text).into_iter().filter(|word| !word.is_filler());
     words.flat_map(|word| word.parts).unique().collect()

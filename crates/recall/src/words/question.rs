@@ -1,27 +1,28 @@
-//! What to look up for a query. Nothing in a query is an operator.
+//! Turns a search query into the terms to look up. No word or symbol in a query acts as an operator.
 
 use itertools::Itertools;
 
 use super::{Word, split};
 
-/// Bound the look-ups that one query can cause.
+/// Limits on the index look-ups that one query can cause.
 const MOST_TERMS: usize = 128;
 const LONGEST_PHRASE: usize = 64;
 
 #[derive(Debug)]
 pub struct Term {
-    /// One token, or several that must stand in this order.
+    /// One token, or a phrase of several that must appear in this order.
     pub tokens: Vec<String>,
-    /// One of the things asked about, and not a part or a combination of them.
+    /// True for a main term of the query; false for an extra term made from part of a word or from several words.
     pub is_subject: bool,
-    /// The whole query as it was typed, so that a text which holds it comes first.
+    /// True if this term is the whole query as typed. A text that contains it is ranked first.
     pub is_verbatim: bool,
 }
 
 #[derive(Debug)]
 pub struct Question {
     pub terms: Vec<Term>,
-    /// The model knows English, and to it all texts in one other script look alike.
+    /// Whether the embedding model is useful for this query. It knows English, and sees all texts in another script as
+    /// alike.
     pub suits_model: bool,
 }
 
@@ -44,7 +45,8 @@ impl Question {
         }
         question.add_words(&words);
 
-        // Paths and identifiers are words with only punctuation between them.
+        // Also search for quotations, paths and identifiers as phrases. The last two show as words joined only by
+        // punctuation.
         let chunks = query.split(|c: char| c.is_whitespace() || "'’".contains(c));
         for literal in quotes.into_iter().chain(chunks).map(split) {
             if phrase(&literal).count() > 1 {
@@ -63,7 +65,8 @@ impl Question {
                     self.add([&word.stem], true, false);
                     word.parts.iter().for_each(|part| self.add([part], false, false));
                 }
-                // Where no space shows the words, pairs of characters stand in for them.
+                // In scripts without spaces, word boundaries are unknown, so search for each pair of adjacent
+                // characters.
                 _ => run.windows(2).for_each(|pair| self.add(phrase(pair), true, false)),
             }
         }

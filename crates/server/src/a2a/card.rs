@@ -1,4 +1,5 @@
-//! The agent card. It is served without a key, so it holds nothing from the store.
+//! The A2A agent card, which describes this server. It is served without authentication, so it holds nothing from the
+//! store.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! Baton's errors under the codes of JSON-RPC and A2A.
+//! Maps Baton's errors to the error codes of JSON-RPC and A2A.
 
 use baton_api::{Code, Error};
 use heck::ToShoutySnakeCase;
@@ -11,7 +11,7 @@ pub enum Kind {
     MethodNotFound = -32601,
     InvalidParams = -32602,
     Internal = -32603,
-    /// A2A has no code for this, so it takes the one that JSON-RPC leaves to servers.
+    /// A2A has no code for a denied permission, so this uses one from the range that JSON-RPC reserves for servers.
     PermissionDenied = -32000,
     TaskNotFound = -32001,
     TaskNotCancelable = -32002,
@@ -30,7 +30,8 @@ impl Kind {
 pub struct Fault(pub Kind, pub Error);
 
 impl Fault {
-    /// The one answer for a record that is absent and for one that is hidden.
+    /// The error for a record that does not exist or that the caller may not see. It is the same for both, so as not to
+    /// reveal which.
     pub fn unknown() -> Self {
         Error::not_found(
             "A work item or checkpoint that this names does not exist, or is not open to this key.",
@@ -39,7 +40,8 @@ impl Fault {
         .into()
     }
 
-    /// For a call that names a record, where a refusal would show that it exists.
+    /// Converts an error from a call that names a record, hiding "permission denied", which would reveal that the
+    /// record exists.
     pub fn discreet(error: Error) -> Self {
         match error.code {
             Code::NotFound | Code::CapabilityDenied => Self::unknown(),

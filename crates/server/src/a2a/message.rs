@@ -1,4 +1,4 @@
-//! `SendMessage`: a data part names a skill and holds its arguments.
+//! A2A's `SendMessage`. The message has a data part that names an operation and gives its arguments.
 
 use baton_api::work::{Brief, CheckpointList, CheckpointSaved};
 use baton_api::{Error, limits};
@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::task::{self, data_part};
 use super::{Answer, Fault, Kind, Peer, with};
 
-/// About 4 KB, the top of a checkpoint's useful size.
+/// The default token budget for a checkpoint: about 4 KB, beyond which a checkpoint is rarely more useful.
 const DEFAULT_BUDGET: usize = 1500;
 const SKILLS: &str = "Set `operation` to create_record, get_heads, resume, get_work or list_work.";
 
@@ -60,9 +60,10 @@ pub async fn send(peer: &Peer, Sending { message }: Sending) -> Answer {
 
     let part = match skill.as_str() {
         "create_record" | "session_checkpoint" => {
-            // Every record here is a checkpoint, whatever the sender calls its type.
+            // Ignore `type`: every record created over A2A is a checkpoint.
             arguments.shift_remove("type");
-            // A message that names no work opens one, so it must not land in a session that has one.
+            // A message that names no work item should open a new one, so give it a fresh session that is not tied to
+            // existing work.
             let session = if names_record { "a2a" } else { &message_id };
             arguments.entry("session_id").or_insert(session.into());
             arguments.entry("token_budget").or_insert(DEFAULT_BUDGET.into());
@@ -93,7 +94,7 @@ pub async fn send(peer: &Peer, Sending { message }: Sending) -> Answer {
     reply(work, part)
 }
 
-/// The new task, with what its writer should know.
+/// Returns a new checkpoint as an A2A task, with any warnings for its author in the metadata.
 async fn created(peer: &Peer, saved: CheckpointSaved) -> Answer {
     let mut task = task::get(peer, saved.checkpoint_id).await?;
     task["metadata"]["otherHeads"] = json!(saved.other_heads);
@@ -125,7 +126,7 @@ fn only_data(parts: Vec<Map<String, Value>>) -> Answer<Map<String, Value>> {
     }
 }
 
-/// Arguments under the operations' own names, however the sender spelled or nested them.
+/// A message's arguments, renamed and flattened to match the operation's own.
 #[derive(Default)]
 struct Arguments(Map<String, Value>);
 
@@ -144,7 +145,8 @@ impl Arguments {
         Ok(())
     }
 
-    /// A field may come twice, as the id of the head does in `criteria`, if both say the same.
+    /// Adds an argument. It may be given twice, such as at the top level and in `criteria`, only if the values are
+    /// equal.
     fn add(&mut self, name: &str, value: Value) -> Result<(), Error> {
         match self.0.insert(name.to_owned(), value) {
             Some(earlier) if earlier != self.0[name] => Err(Error::invalid(

@@ -1,6 +1,7 @@
-//! A2A 1.0 over JSON-RPC, translated to operations.
+//! The Agent2Agent (A2A) protocol, version 1.0 over JSON-RPC, translated to Baton's operations.
 //!
-//! A work item is a context, and each of its checkpoints is a completed task with its lineage in the metadata.
+//! A work item appears as an A2A context. Each of its checkpoints is a completed task, with its history in the
+//! metadata.
 
 mod card;
 mod fault;
@@ -27,7 +28,7 @@ const VERSION: &str = "1.0";
 
 type Answer<T = Value> = Result<T, Fault>;
 
-/// The holder of a bearer key.
+/// The remote agent that made a request, identified by its bearer key.
 struct Peer {
     core: Arc<Core>,
     source: Source,
@@ -68,7 +69,7 @@ pub async fn handle(
     })
 }
 
-/// Adds a field that may be large, which `json!` would copy.
+/// Adds a field to a JSON object by moving its value, which may be large. `json!` would copy it.
 fn with(mut object: Value, name: &str, value: impl Into<Value>) -> Value {
     object[name] = value.into();
     object
@@ -83,7 +84,7 @@ fn version(request: &Request) -> Option<String> {
     query.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(NAME)).map(|(_, value)| value)
 }
 
-/// The body, which is an object with an id.
+/// Reads a request's body, which must be a JSON-RPC object with an id.
 async fn read(request: Request) -> Answer {
     let body = http::read_body(request.into_body())
         .await
@@ -103,7 +104,7 @@ async fn answer(peer: &Peer, version: Option<&str>, mut call: Value) -> Answer {
     let given = call["params"].take();
     let method =
         call["method"].as_str().filter(|_| call["jsonrpc"] == "2.0").ok_or_else(malformed)?;
-    // The protocol reads silence as 0.3, and ignores a patch number.
+    // The A2A specification says that a missing version means 0.3, and that a patch number is ignored.
     let version = version.filter(|version| !version.is_empty()).unwrap_or("0.3");
     if !version.split('.').take(2).eq(VERSION.split('.')) {
         return Err(Kind::VersionNotSupported.because(
@@ -155,7 +156,7 @@ fn params<T: DeserializeOwned>(given: Value) -> Answer<T> {
     })
 }
 
-/// Clients built on Protocol Buffers send 3 as `3.0`.
+/// Turns a float such as `3.0` into an integer, since clients built on Protocol Buffers send every number as a float.
 fn whole(value: Value) -> Value {
     match value.as_f64() {
         Some(number) if value.is_f64() && number.fract() == 0.0 => (number as i64).into(),

@@ -1,4 +1,4 @@
-//! Checkpoints as tasks: `GetTask` and `ListTasks`.
+//! A2A's `GetTask` and `ListTasks`, which present checkpoints as tasks.
 
 use baton_api::work::{Checkpoint, CheckpointList, GetCheckpoint, ListCheckpoints};
 use baton_api::{Code, Error};
@@ -32,7 +32,8 @@ pub struct Listing {
     page_token: Option<String>,
     #[serde(alias = "include_artifacts")]
     include_artifacts: Option<bool>,
-    /// Baton's addition, which may also be written as a `filter`.
+    /// Filters by whether a checkpoint is superseded. This is Baton's extension to A2A, and can also be given in
+    /// `filter`.
     superseded: Option<bool>,
     filter: Option<String>,
 }
@@ -83,7 +84,7 @@ pub async fn list(peer: &Peer, listing: Listing) -> Answer {
     let found =
         if wants_completed { peer.call(&input).await } else { Ok(CheckpointList::default()) };
     let found = match found {
-        // A context that cannot exist has no tasks, like any other that is unknown.
+        // A malformed context id gives an empty list, just as an unknown one does.
         Err(error) if error.code == Code::NotFound => CheckpointList::default(),
         found => found?,
     };
@@ -124,7 +125,7 @@ pub fn data_part(output: Value) -> Value {
     with(json!({ "mediaType": "application/json" }), "data", camel_case(output))
 }
 
-/// Respells Baton's names, and leaves those that an author chose.
+/// Converts Baton's field names to camel case, leaving the keys inside free-form fields as their author wrote them.
 fn camel_case(value: Value) -> Value {
     const FREE_FORM: [&str; 5] =
         ["metadata", "details", "references", "open_questions", "test_status"];

@@ -1,4 +1,4 @@
-//! What a request must show before anything reads its body, and what a browser may do with the response.
+//! HTTP middleware: the checks that a request must pass before its body is read, and the security headers of responses.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,14 +15,14 @@ use futures::TryStreamExt;
 
 use super::Problem;
 
-/// How long the rest of a refused request is read for.
+/// How long to keep reading, and discarding, the body of a refused request.
 const LINGER: Duration = Duration::from_secs(10);
-/// The window's policy, from `tauri.conf.json`, but for where calls go.
+/// The content security policy. It matches the desktop window's in `tauri.conf.json`, except for `connect-src`.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; \
     img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'";
 
-/// Refuses a page from another site, and a name that was pointed at this address.
+/// Checks the `Origin` and `Host` headers, to refuse cross-site requests and DNS rebinding.
 pub async fn require_loopback(
     State(port): State<u16>,
     request: Request,
@@ -50,7 +50,8 @@ pub async fn require_loopback(
     Ok(next.run(request).await)
 }
 
-/// Refuses a stranger, and gives the routes behind it the caller's [`Source`].
+/// Refuses a request without a valid bearer key. Otherwise, attaches the caller's [`Source`] to the request for the
+/// handler.
 pub async fn require_key(
     State(core): State<Arc<Core>>,
     mut request: Request,
@@ -73,7 +74,7 @@ pub fn bearer(request: &Request) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
-/// Refuses a request that says it is too large.
+/// Refuses a request whose `Content-Length` is over the limit.
 pub fn within_limit(request: Request) -> Result<Request, Error> {
     let length = request.headers().get(CONTENT_LENGTH);
     let length = length.and_then(|length| length.to_str().ok()?.parse().ok());
@@ -84,7 +85,7 @@ pub fn within_limit(request: Request) -> Result<Request, Error> {
     Ok(request)
 }
 
-/// Tells a browser to run only our own files, and to let no other page frame, embed or keep a response.
+/// Adds headers that tell a browser to run only Baton's own scripts, and never to frame, embed or cache the response.
 pub async fn confine(mut response: Response) -> Response {
     for (name, value) in [
         ("content-security-policy", POLICY),
@@ -96,14 +97,15 @@ pub async fn confine(mut response: Response) -> Response {
     ] {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
-    // A guard leaves the body unread, so the connection ends, and a client that kept it would fail its next request.
+    // A refused request's body is unread, so the connection will close. Say so, or a client would reuse it and fail.
     if matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
         response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
     }
     response
 }
 
-/// Many clients send all before they read. Closing on them would give a broken pipe in place of the refusal.
+/// Reads and discards a refused request's body. Many clients send everything before they read, and would otherwise see
+/// a broken pipe instead of the error.
 fn discard(body: Body) {
     let to_the_end = body.into_data_stream().try_for_each(|_| async { Ok(()) });
     tokio::spawn(tokio::time::timeout(LINGER, to_the_end));

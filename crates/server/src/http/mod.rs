@@ -1,7 +1,7 @@
-//! The loopback listener: MCP over HTTP, REST, A2A and the screens.
+//! The HTTP server on loopback: MCP over HTTP, REST, A2A and the web interface.
 //!
-//! Local is not private: other users and web pages can reach a loopback port. So every route checks `Host` and `Origin`,
-//! and all that reach the store need a bearer key or a browser's session.
+//! Other users and web pages can reach a loopback port. So every route checks `Host` and `Origin`, and every route that
+//! touches the store needs a bearer key or a browser session.
 
 pub mod browser;
 mod guard;
@@ -29,7 +29,7 @@ use self::browser::Passes;
 pub use self::problem::Problem;
 use crate::{a2a, mcp};
 
-/// A taken port does not stop the daemon: it listens elsewhere, and says so.
+/// Listens on `port` or, if that is in use, on any free port. Also returns warnings for `baton status`.
 pub fn bind(port: u16) -> (Option<TcpListener>, Vec<String>) {
     match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
         Ok(listener) => (Some(listener), Vec::new()),
@@ -47,7 +47,7 @@ pub async fn serve(listener: TcpListener, core: Arc<Core>, home: Home, passes: P
     let serve = async {
         let port = listener.local_addr()?.port();
         listener.set_nonblocking(true)?;
-        // Without this, a reply in two parts waits 40 ms for an acknowledgement.
+        // Set `TCP_NODELAY`. Without it, a reply written in two parts waits 40 ms for an acknowledgement.
         let listener = tokio::net::TcpListener::from_std(listener)?
             .tap_io(|stream| drop(stream.set_nodelay(true)));
         let routes = routes(core, home, passes, port);
@@ -71,7 +71,8 @@ fn routes(core: Arc<Core>, home: Home, passes: Passes, port: u16) -> Router {
     rest::routes()
         .route("/mcp", mcp::route(core.clone()))
         .route(a2a::PATH, post(a2a::handle))
-        // Once before the key check, so that these routes tell a stranger nothing, and once for the rest.
+        // Set the "wrong method" handler here, inside the key check, so that a caller without a key learns nothing
+        // about these routes. It is set again below for the others.
         .method_not_allowed_fallback(problem::wrong_method)
         .route_layer(from_fn_with_state(core.clone(), guard::require_key))
         .route(a2a::CARD_PATH, get(async move || Json(a2a::card(port))))
@@ -83,30 +84,31 @@ fn routes(core: Arc<Core>, home: Home, passes: Passes, port: u16) -> Router {
         .with_state(core)
 }
 
-/// A body that gives no length is held to the limit as it is read.
+/// Reads a request's body, enforcing the size limit even if no `Content-Length` was given.
 pub async fn read_body(body: Body) -> Result<Bytes> {
     to_bytes(body, limits::REQUEST.bytes).await.map_err(|_| limits::REQUEST.exceeded(None))
 }
 
-/// The body as JSON text.
+/// Reads a request's body as validated JSON text, without parsing it into a tree.
 pub async fn read_json(body: Body) -> Result<baton_api::Json> {
     let body = read_body(body).await?;
     off_thread(move || baton_api::Json::read(&body)).await
 }
 
-/// The body, parsed.
+/// Parses a request's body as JSON, on a worker thread.
 pub async fn parse_body(body: Bytes) -> Result<Value> {
     off_thread(move || parse_json(&body)).await
 }
 
-/// One thread serves every client, so whatever blocks, or grows with the size of a body, is done on another.
+/// Runs `work` on a worker thread. One thread serves every HTTP client, so it must not block or process large bodies
+/// itself.
 pub async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
 }
 
-/// Runs an operation off the listener's thread.
+/// Runs an operation on a worker thread.
 pub async fn call(
     core: Arc<Core>,
     source: Source,

@@ -13,12 +13,12 @@ use super::{problem, rest};
 
 pub const PATH: &str = "/openapi.json";
 
-/// Numbers that cannot be 0.
+/// The names of numeric arguments that must be at least 1.
 const COUNTS: [&str; 7] =
     ["limit", "top_k", "token_budget", "ttl_seconds", "start_line", "end_line", "tail"];
-/// Operations to which a `token_budget` of 0 is the same as none.
+/// The operations that accept a `token_budget` of 0, and treat it as no budget.
 const BUDGET_OF_0: [&str; 2] = [AutonomyContract::NAME, RequestApproval::NAME];
-/// Required texts that may be empty.
+/// The names of required string arguments that may be empty.
 const VALUES: [&str; 4] = ["value", "new_value", "outcome", "text"];
 
 pub fn document() -> Value {
@@ -82,7 +82,7 @@ fn operation(spec: &Spec, route: Route, outputs: &mut SchemaGenerator) -> Value 
             (json!("person"), "Refused to an agent's key.".to_owned())
         }
     };
-    // Ids must be unique, and the plain name is that of `POST /v1/NAME`.
+    // Operation ids must be unique, so only `POST /v1/NAME` uses the operation's plain name.
     let id = match route.path {
         "" => spec.name.to_owned(),
         path => format!("{:?} {path}", route.method).to_snake_case(),
@@ -109,7 +109,8 @@ fn operation(spec: &Spec, route: Route, outputs: &mut SchemaGenerator) -> Value 
     operation
 }
 
-/// An operation's arguments. They are written out in place, since a type that is also an output differs as an input.
+/// The schema of an operation's arguments. Types are inlined rather than referenced, since a type's schema differs
+/// between input and output.
 struct Input {
     properties: Map<String, Value>,
     required: Vec<String>,
@@ -135,7 +136,7 @@ impl Input {
         Self { properties, required, takes_unknown: spec.keeps_unknown_in.is_some() }
     }
 
-    /// Shares them out between a route's parameters and its body.
+    /// Divides the arguments between a route's URL parameters and its request body.
     fn place(self, route: Route) -> (Vec<Value>, Option<Value>) {
         let has_object_body =
             route.body.is_none() && matches!(route.method, Method::Post | Method::Put);
@@ -169,7 +170,8 @@ impl Input {
     }
 }
 
-/// What the handlers refuse, and the types do not say. Tools' schemas do without, since models pay for every word.
+/// Adds the minimum values and lengths that handlers enforce but the Rust types do not express. MCP schemas leave these
+/// out to save tokens.
 fn add_bounds(spec: &Spec, object: &mut Schema) {
     let required = object.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
     let Some(Value::Object(properties)) = object.get_mut("properties") else { return };
@@ -189,7 +191,8 @@ fn add_bounds(spec: &Spec, object: &mut Schema) {
     }
 }
 
-/// A tool's schema has to say "a text or an object", or of a state "an object", where any JSON is taken.
+/// Loosens a schema to accept any JSON where the operation does. MCP schemas have to say "string or object" there, or
+/// "object" for a session's state.
 fn allow_any_json(schema: &mut Schema) {
     let stand_in =
         json!([{ "type": "string" }, { "type": "object", "additionalProperties": true }]);
@@ -201,7 +204,7 @@ fn allow_any_json(schema: &mut Schema) {
     }
 }
 
-/// A tool's schema asks for a list, but one piece of evidence is also taken by itself.
+/// Lets `evidence` be a single string as well as a list, since the operation accepts both.
 fn allow_lone_evidence(schema: &mut Schema) {
     if let Some(kind) = schema.pointer_mut("/properties/evidence/type") {
         *kind = json!(["array", "string"]);
@@ -223,7 +226,7 @@ fn parameter(name: &str, place: &str, is_required: bool, schema: Value) -> Value
     parameter
 }
 
-/// In a body, null stands for any optional argument that is left out.
+/// Makes an optional argument's schema nullable, since in a request body null means "not given".
 fn or_null(mut schema: Value) -> Value {
     if let Some(kind) = schema["type"].as_str() {
         schema["type"] = json!([kind, "null"]);
@@ -234,7 +237,7 @@ fn or_null(mut schema: Value) -> Value {
     schema
 }
 
-/// A URL has no way to say null.
+/// Removes null from a URL parameter's schema, since a URL cannot express null.
 fn never_null(mut schema: Value) -> Value {
     if let Some([kind, _null]) = schema["type"].as_array().map(Vec::as_slice) {
         schema["type"] = kind.clone();

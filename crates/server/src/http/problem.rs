@@ -11,7 +11,7 @@ pub const MEDIA_TYPE: &str = "application/problem+json";
 
 pub struct Problem(pub Error);
 
-/// An error as RFC 9457 has it, with the same code as on every other surface.
+/// An error in the "problem details" format of RFC 9457, with the same code as over MCP and on the command line.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Problem")]
 pub struct Details {
@@ -19,7 +19,7 @@ pub struct Details {
     title: &'static str,
     status: u16,
     code: Code,
-    /// The cause.
+    /// What went wrong.
     detail: String,
     next_step: String,
 }
@@ -37,7 +37,7 @@ impl IntoResponse for Problem {
     }
 }
 
-/// The router adds the `Allow` header.
+/// The response to a request with an unsupported method. axum's router adds the `Allow` header.
 pub async fn wrong_method(method: Method, OriginalUri(uri): OriginalUri) -> Response {
     let cause = format!("{:.200} does not take {:.20}.", uri.path(), method.as_str());
     let error = Error::invalid(cause, "Use a method that the Allow header names.");

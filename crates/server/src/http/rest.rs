@@ -35,7 +35,7 @@ pub fn routes() -> Router<Arc<Core>> {
     router
 }
 
-/// An operation's routes, each with its whole path.
+/// An operation's REST routes, each with its full path.
 pub fn routes_of(spec: &Spec) -> impl Iterator<Item = (String, Route)> {
     let by_name = (format!("/v1/{}", spec.name), Route::new(Method::Post, ""));
     [by_name].into_iter().chain(spec.routes.iter().map(|route| (route.path.to_owned(), *route)))
@@ -55,7 +55,8 @@ async fn handle(
     let (in_url, body) = read(request).await?;
     let (id, input) = super::off_thread(move || {
         let input = arguments(route, &in_url, &body)?;
-        // A key that comes again with other arguments is no retry: the first answer would acknowledge a write never made.
+        // Combine the idempotency key with the arguments. The same key with different arguments is not a retry, and
+        // replaying the first answer would acknowledge a write that was never made.
         let id = id.map(|id| blake3::hash(format!("{id}\n{}", input.get()).as_bytes()).to_string());
         Ok((id, input))
     })
@@ -66,7 +67,7 @@ async fn handle(
         .into_response())
 }
 
-/// The arguments in the query and then the path, and the body.
+/// Splits a request into the arguments in its URL (query first, then path) and its body.
 async fn read(request: Request) -> Result<(Vec<(String, String)>, Bytes), Error> {
     let unreadable = |cause: String| {
         Error::invalid(format!("{cause}."), "Percent-encode the path and the query as UTF-8.")
@@ -81,7 +82,7 @@ async fn read(request: Request) -> Result<(Vec<(String, String)>, Bytes), Error>
     Ok((in_url, super::read_body(body).await?))
 }
 
-/// The body's arguments, with those of the URL.
+/// Merges the arguments in a request's body with those in its URL.
 fn arguments(route: Route, in_url: &[(String, String)], body: &[u8]) -> Result<Json, Error> {
     let is_blank = route.body.is_none() && body.trim_ascii().is_empty();
     let body = Json::read(if is_blank { b"{}" } else { body })?;
@@ -93,7 +94,7 @@ fn arguments(route: Route, in_url: &[(String, String)], body: &[u8]) -> Result<J
         }
     };
     let texts: Vec<_> = in_url.iter().map(|(_, text)| Json::of(text)).collect::<Result<_, _>>()?;
-    // Of two with one name, the last counts.
+    // The URL's arguments go last, so they override any of the same name in the body.
     fields.extend(in_url.iter().zip(&texts).map(|((name, _), text)| (name.clone(), &**text)));
     Json::object(fields)
 }

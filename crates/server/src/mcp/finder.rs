@@ -1,4 +1,5 @@
-//! `more_tools`, through which the core set reaches the rest. It adds no rights: a call goes the way of any other.
+//! The `more_tools` tool, which finds and calls the tools that the core set leaves out. Calls through it get the same
+//! permission checks as any other.
 
 use std::cmp::Reverse;
 
@@ -15,7 +16,8 @@ pub const NAME: &str = "more_tools";
 const MOST_FOUND: usize = 5;
 const HOW_TO_CALL: &str = "Call more_tools with `name` and `arguments`, which may be {}.";
 
-/// Its description names every other tool, so that a model can follow a reply that mentions one.
+/// The definition of `more_tools`. Its description names every other tool, so that a model can act on a reply that
+/// mentions one.
 pub fn tool() -> Tool {
     let names: Vec<_> = beyond_core().map(|spec| spec.name).collect();
     let description = format!(
@@ -66,7 +68,7 @@ pub fn read(mut input: Json) -> Result<Wish> {
         serde_path_to_error::deserialize(conform_to(&schema().into(), input)?)
             .map_err(|error| misused(format!("{NAME}: {:.300}.", error.to_string())))?;
     let arguments = match arguments {
-        // What is still text is not a sound JSON object, and the parser can say why.
+        // A string that was not converted is not a valid JSON object. Parse it anyway, to report the parser's error.
         Some(Value::String(json)) => Some(Json::read(json.as_bytes())?),
         other => object.or(other.map(Json::from)),
     };
@@ -87,7 +89,8 @@ fn object_in_text(json: &Json) -> Option<Json> {
     Json::read(text.as_bytes()).ok().filter(Json::is_object)
 }
 
-/// Clients show a model each tool under the server's name, as in `mcp__baton__resume`, and it may copy that form.
+/// Looks up an operation by a name that a model gave, which may have the prefix that its client shows, as in
+/// `mcp__baton__resume`.
 fn operation(name: &str) -> Result<&'static Spec> {
     let name = format!("{name:.80}").to_snake_case();
     baton_api::operation(name.split_once("baton_").map_or(&name, |(_, own)| own))
@@ -103,7 +106,8 @@ fn search(query: &str) -> Vec<&'static Spec> {
     scored.into_iter().take(MOST_FOUND).map(|(_, spec)| spec).collect()
 }
 
-/// Four letters are enough to match "leases" with "lease", and "artifact" is spelt two ways.
+/// Crude word stems for matching tools: the first four letters, so that "leases" matches "lease". "Artifact" is first
+/// respelt as "artefact".
 fn stems(text: &str) -> Vec<String> {
     let text = format!("{text:.500}").to_lowercase().replace("artifact", "artefact");
     let words = text.split(|c: char| !c.is_alphanumeric());

@@ -19,7 +19,8 @@ use crate::http::{Problem, off_thread, read_body};
 
 type Service = StreamableHttpService<Server, NeverSessionManager>;
 
-/// Identity comes from each request's key, so there is no session to keep, to listen to or to delete.
+/// The route for MCP. It keeps no sessions, since each request's bearer key identifies the caller, and so it has no GET
+/// or DELETE.
 pub fn route(core: Arc<Core>) -> MethodRouter<Arc<Core>> {
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)

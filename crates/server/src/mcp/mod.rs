@@ -1,4 +1,5 @@
-//! MCP, from the operation table. One handler serves both protocol eras, on stdio and over HTTP.
+//! The MCP server, built from the operation table. One handler serves both the handshake and the stateless versions of
+//! the protocol, over stdio and HTTP.
 
 mod finder;
 mod http;
@@ -32,7 +33,7 @@ pub use self::stdio::serve_stdio;
 pub use self::tools::ToolSet;
 use self::verbatim::ToolArguments;
 
-/// The lists change only with the binary.
+/// How long clients may cache the lists of tools and prompts, which change only when Baton is upgraded.
 const LIST_TTL_MS: u64 = 5 * 60 * 1000;
 
 #[derive(Clone)]
@@ -43,9 +44,10 @@ struct Server {
 
 #[derive(Clone)]
 enum Backend {
-    /// In `baton mcp`, which lists tools by itself, so that merely starting starts nothing else.
+    /// Calls are forwarded to the daemon. `baton mcp` uses this, and lists tools by itself so that starting it does not
+    /// start the daemon.
     Forwarded(Arc<Client>),
-    /// In the daemon, behind the key check.
+    /// Calls run in this process. The daemon uses this for MCP over HTTP, after checking the bearer key.
     Direct(Arc<Core>),
 }
 
@@ -60,7 +62,7 @@ impl Backend {
         if spec.access == Access::Local {
             return Err(not_a_tool(spec));
         }
-        // A model could otherwise speak for any of its client's conversations.
+        // Only real hooks may send the `hook` argument. With it, a model could act as any conversation of its client.
         if spec.name == PublishContextEvent::NAME
             && Node::fields(&input)?
                 .iter()
@@ -146,11 +148,11 @@ impl ServerHandler for Server {
     }
 }
 
-/// What a call carries that may tie it to its conversation.
+/// Collects the details of a tool call that help the daemon work out which conversation made it.
 fn clues(arguments: &Json, context: &RequestContext<RoleServer>) -> Clues {
     static CLIENT: LazyLock<Option<Process>> = LazyLock::new(baton_clients::process::client);
     let meta = |name: &str| Some(context.meta.get(name)?.as_str()?.to_owned());
-    // Only the arguments that are texts count, so no other need be parsed.
+    // The fingerprint covers only string arguments, so the others need not be parsed.
     let texts =
         Node::fields(arguments).unwrap_or_default().into_iter().filter_map(|(name, value)| {
             Some((name, serde_json::from_str::<String>(value.get()).ok()?.into()))
@@ -164,7 +166,8 @@ fn clues(arguments: &Json, context: &RequestContext<RoleServer>) -> Clues {
     }
 }
 
-/// Clients show a model either the text or the structured result, so each is complete alone.
+/// Builds a successful tool result. Some clients show the model the text and others the structured result, so each must
+/// be complete.
 fn success(spec: &Spec, output: &RawValue) -> Result<CallToolResult> {
     let Some(shown) = spec.shown_field else { return Ok(verbatim::structured(output)) };
     let field = Node::fields(output)?.into_iter().find(|(name, _)| name == shown);

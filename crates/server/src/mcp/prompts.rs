@@ -1,6 +1,6 @@
-//! Prompts, which clients show as slash commands.
+//! MCP prompts, which clients show as slash commands.
 //!
-//! A prompt reaches the model as the user's own words. So it only asks for tool calls, and holds no stored text.
+//! A prompt reaches the model as the user's own words, so it only asks for tool calls and never includes stored text.
 
 use rmcp::ErrorData;
 use rmcp::model::{GetPromptResult, JsonObject, Prompt, PromptArgument, PromptMessage, Role};
@@ -10,10 +10,10 @@ struct Template {
     name: &'static str,
     description: &'static str,
     text: &'static str,
-    /// Its one argument, which is optional.
+    /// The name of the prompt's only argument, which is optional.
     argument: &'static str,
     argument_help: &'static str,
-    /// What comes before the argument's value.
+    /// The text that introduces the argument's value in the prompt.
     lead: &'static str,
 }
 

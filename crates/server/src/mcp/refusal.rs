@@ -1,4 +1,4 @@
-//! The answer to a message that cannot be parsed whole.
+//! Builds the error reply to an MCP message that is too large, too deep or otherwise cannot be parsed.
 
 use baton_api::{Code, Error, limits};
 use rmcp::model::ErrorCode;
@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 pub fn refusal(message: &[u8], error: &Error) -> Value {
-    // Only a tool's arguments have these faults, and the model should hear why they were refused.
+    // These errors can only come from a tool's arguments, so report them as a tool result, which the model will see.
     let is_about_arguments =
         error.code == Code::TooLarge || error.cause.contains("$serde_json::private::");
     match request_id(message) {
@@ -22,7 +22,7 @@ pub fn refusal(message: &[u8], error: &Error) -> Value {
     }
 }
 
-/// It stands before the parameters or after them.
+/// Finds the request's id in a message that cannot be parsed, by searching the text before or after its `params`.
 fn request_id(message: &[u8]) -> Option<Value> {
     let message = String::from_utf8_lossy(message);
     let before_params = message.split("\"params\"").next()?;

@@ -1,7 +1,7 @@
-//! `baton mcp`.
+//! The stdio transport of `baton mcp`.
 //!
-//! rmcp's own stdio transport drops a line that is too long or too deep, and its sender would wait for ever. This one
-//! answers it.
+//! rmcp's own transport silently drops a line that is too long or too deeply nested, leaving its sender waiting
+//! forever. This transport answers such a line with an error.
 
 use std::io::{self, Write, stdin, stdout};
 use std::sync::Arc;
@@ -29,7 +29,7 @@ pub fn serve_stdio(client: Client, tools: ToolSet) -> Result<()> {
     let outcome = runtime.block_on(async {
         match server.serve(Stdio(messages)).await {
             Ok(service) => service.waiting().await.map(drop).map_err(Error::internal),
-            // A client that only wanted to discover the server leaves this way.
+            // Not an error: a client that only wanted to discover the server closes the connection like this.
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(Error::invalid(
                 format!("The client did not speak MCP: {error}."),

@@ -1,11 +1,12 @@
-//! What a model is shown. It pays for the list on every turn, so there is a short one.
+//! The MCP tool list. It costs a model tokens on every turn, so there is a short "core" list as well as the full one.
 
 use baton_api::Spec;
 use rmcp::model::{JsonObject, MetaObject, Tool, ToolAnnotations};
 
 use super::finder;
 
-/// What an agent needs on an ordinary day. Each one's help says when to call it, and ends with an example.
+/// The tools in the core list, which agents need every day. Each one's help says when to call it, and ends with an
+/// example.
 const CORE: [&str; 10] = [
     "resume",
     "session_checkpoint",
@@ -19,7 +20,8 @@ const CORE: [&str; 10] = [
     "accept_handoff",
 ];
 
-/// Claude Code loads a tool's definition only on a search, unless it is told otherwise.
+/// The tools that Claude Code is told to load up front. It loads any other tool's definition only when the model
+/// searches for it.
 const ALWAYS_LOADED: [&str; 2] = ["resume", "session_checkpoint"];
 
 const INSTRUCTIONS: &str = "\
@@ -36,7 +38,7 @@ choose something that will outlast this task.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ToolSet {
     All,
-    /// The everyday tools, and one that finds and calls the rest.
+    /// The everyday tools, and `more_tools`, which finds and calls the rest.
     Core,
 }
 
@@ -63,7 +65,7 @@ impl ToolSet {
     }
 }
 
-/// The tools that the core set leaves to the finder.
+/// The tools that are not in the core list, and are reached through `more_tools`.
 pub fn beyond_core() -> impl Iterator<Item = &'static Spec> {
     baton_api::operations().filter(|spec| spec.is_tool() && !CORE.contains(&spec.name))
 }
@@ -72,8 +74,8 @@ fn tool(spec: &'static Spec) -> Tool {
     Tool::new(spec.name, spec.help, spec.listed_schema()).annotate(annotations(&[spec]))
 }
 
-/// What holds for a tool that may carry out any of these operations. Clients go by it when they decide whether to ask
-/// the person. No tool reaches beyond Baton's store and the project, so none is open to the world.
+/// The MCP annotations for a tool that may run any of these operations. Clients use them to decide whether to ask the
+/// user first. No tool is "open world", since none reaches beyond Baton's store and the project.
 pub(super) fn annotations(specs: &[&Spec]) -> ToolAnnotations {
     ToolAnnotations::new()
         .read_only(specs.iter().all(|spec| !spec.writes))

@@ -1,4 +1,5 @@
-//! Takes a tool's arguments and its result past rmcp as text, since rmcp would parse each into a tree.
+//! Passes a tool's arguments and result around the rmcp library as JSON text. rmcp would parse each into a tree, which
+//! takes far more memory.
 
 use baton_api::json::{Json, Node};
 use baton_api::{Result, limits, parse_json};
@@ -7,14 +8,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-/// Stands where the structured result goes, until [`fill_in`] puts it there.
+/// A placeholder for the structured result, which [`fill_in`] replaces after rmcp has serialised the reply.
 const STAND_IN: &str = "{}";
 
-/// A tool call's arguments, which reach the handler among the request's extensions.
+/// A tool call's arguments as JSON text. They reach the handler in the request's extensions, bypassing rmcp's parser.
 #[derive(Clone)]
 pub struct ToolArguments(pub std::sync::Arc<Json>);
 
-/// Splits a message into what rmcp is to read and, for a tool call, its arguments.
+/// Removes a tool call's arguments from a message. Returns the rest, for rmcp to parse, and the arguments.
 pub fn split(message: &[u8]) -> Result<(Json, Option<ToolArguments>)> {
     let mut message = Json::read(message)?;
     let is_tool_call = Node::fields(&message)?
@@ -30,14 +31,15 @@ pub fn split(message: &[u8]) -> Result<(Json, Option<ToolArguments>)> {
     Ok((message, arguments.map(|arguments| ToolArguments(arguments.into()))))
 }
 
-/// A result whose text and structured form are both this JSON.
+/// A tool result with `output` as its text, and a placeholder that [`fill_in`] later replaces with the same JSON.
 pub fn structured(output: &RawValue) -> CallToolResult {
     let mut result = CallToolResult::success(vec![ContentBlock::text(output.get())]);
     result.structured_content = Some(Value::Object(serde_json::Map::new()));
     result
 }
 
-/// The reply with its structured result in place, if [`structured`] made it.
+/// Replaces the placeholder in a serialised reply with the real structured result. Returns `None` if the reply has no
+/// placeholder.
 pub fn fill_in(reply: &[u8]) -> Option<Vec<u8>> {
     #[derive(Deserialize)]
     struct Reply<'a> {

@@ -1,4 +1,4 @@
-//! The session bus, over which a Linux keychain is reached.
+//! Finds the D-Bus session bus, through which the keychain is reached on Linux.
 
 use std::path::Path;
 use std::time::Duration;
@@ -13,9 +13,10 @@ use zbus::zvariant::OwnedObjectPath;
 use super::keychain::within;
 use super::record::{BUS_VARIABLE, Record};
 
-/// The address to give a daemon whose environment names no bus. `None` if it names one, or if none answers.
+/// Finds a working session bus address for a daemon whose environment has none. Returns `None` if the environment has
+/// one, or if no bus answers.
 ///
-/// The keychain library reads the address from the environment only, so the daemon has to start again with it.
+/// The keychain library reads the address only from the environment, so the daemon must re-execute itself with it.
 pub fn session_bus(home: &Home) -> Option<String> {
     if env::var_os(BUS_VARIABLE).is_some() {
         return None;
@@ -29,7 +30,8 @@ pub fn session_bus(home: &Home) -> Option<String> {
         .find(|address| is_ours(address))
 }
 
-/// Whether it is certain that there is no keychain: no bus, no secret service on it, or no keyring in that.
+/// Whether there is definitely no keychain: no session bus, no Secret Service on the bus, or no default keyring in that
+/// service.
 pub fn lacks_keychain() -> bool {
     let Ok(bus) = Connection::session() else { return true };
     let default_keyring = bus.call_method(
@@ -45,7 +47,8 @@ pub fn lacks_keychain() -> bool {
     }
 }
 
-/// An old address may have been taken over by another user since, who must not be handed secrets.
+/// Whether the bus at `address` belongs to this user. Another user may have taken over an old address, and must not be
+/// sent secrets.
 fn is_ours(address: &str) -> bool {
     let address = address.to_owned();
     let owner = within(Duration::from_secs(1), move || {

@@ -1,4 +1,4 @@
-//! The owner-only file that stands in for a keychain.
+//! The owner-only file in which secrets are stored on a machine with no keychain.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -40,7 +40,7 @@ impl Shelf for SecretFile {
     }
 }
 
-/// `None` only if there is no such file.
+/// Reads a JSON file. Returns `None` only if the file does not exist; any other failure is an error.
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let unusable = |cause, next_step| Error::new(Code::KeychainUnavailable, cause, next_step);
     let bytes = match fs::read(path) {
@@ -51,7 +51,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
             return Err(unusable(cause, "Check its permissions."));
         }
     };
-    // The parser's own message could quote a secret.
+    // Report only the line number, since the parser's own message could quote a secret.
     serde_json::from_slice(&bytes).map(Some).map_err(|error| {
         let cause = format!("{} is damaged at line {}.", path.display(), error.line());
         unusable(cause, "Repair it, or restore it from a backup.")

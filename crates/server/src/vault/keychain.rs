@@ -1,7 +1,7 @@
-//! The OS keychain.
+//! Stores secrets in the OS keychain.
 //!
-//! Every operation connects anew, because a connection does not survive the keychain's restart, and has a deadline,
-//! because an unlock prompt blocks for as long as nobody answers it.
+//! Every operation opens a new connection, because a connection does not survive a restart of the keychain. Every
+//! operation also has a timeout, because an unlock prompt blocks until someone answers it.
 
 use std::fmt::Display;
 use std::sync::mpsc;
@@ -34,7 +34,7 @@ impl Keychain {
         within(Duration::from_secs(2), super::bus::lacks_keychain).unwrap_or(false)
     }
 
-    /// macOS and Windows always have one.
+    /// macOS and Windows always have a keychain.
     #[cfg(not(target_os = "linux"))]
     pub fn is_absent() -> bool {
         false
@@ -66,7 +66,7 @@ impl Shelf for Keychain {
     }
 }
 
-/// `None` if the keychain has no such entry.
+/// Runs `action` on the keychain entry with this label, with a timeout. Returns `None` if there is no such entry.
 fn with_entry<T: Send + 'static>(
     label: &str,
     action: impl FnOnce(&Entry) -> keyring_core::Result<T> + Send + 'static,
@@ -86,7 +86,8 @@ fn with_entry<T: Send + 'static>(
     }
 }
 
-/// Runs `work` on a thread that nothing joins, so that one which is stuck holds up neither its caller nor shutdown.
+/// Runs `work` on a detached thread, and returns `None` if it takes longer than `limit`. A stuck thread then blocks
+/// neither the caller nor shutdown.
 pub fn within<T: Send + 'static>(
     limit: Duration,
     work: impl FnOnce() -> T + Send + 'static,

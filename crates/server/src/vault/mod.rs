@@ -1,7 +1,8 @@
-//! Where secrets are kept: the OS keychain, or an owner-only file on a machine that had none at first use.
+//! Stores Baton's secrets: in the OS keychain or, on a machine that had none at first use, in an owner-only file.
 //!
-//! A new secret would silently void every handoff sealed with the old one. So a [`Record`] says where the secrets are
-//! and which exist, and only a name that it does not list is ever reported as absent.
+//! If a secret wrongly seemed absent, Baton would create a new one, silently invalidating every handoff signed with the
+//! old. So a [`Record`] lists which secrets exist and where, and a secret is reported as absent only if the record does
+//! not list it.
 
 #[cfg(target_os = "linux")]
 mod bus;
@@ -27,7 +28,8 @@ use keychain::Keychain;
 use pieces::InPieces;
 use record::Record;
 
-/// Holds secrets by label. They are text, because some keychains keep nothing else.
+/// A place that stores secrets by label: the keychain or the file. Secrets are strings, because some keychains store
+/// nothing else.
 trait Shelf {
     fn read(&self, label: &str) -> Result<Option<String>>;
     fn write(&self, label: &str, secret: &str) -> Result<()>;
@@ -37,9 +39,9 @@ trait Shelf {
 pub struct Vault {
     record: PathBuf,
     file: SecretFile,
-    /// Stands for this data folder in the labels that it makes.
+    /// An id for this data folder, included in the labels of the secrets that it stores.
     mark: String,
-    /// Keeps a read from following a label that a write is just retiring.
+    /// Stops a read from using a label that a concurrent write is deleting.
     turn: RwLock<()>,
 }
 
@@ -57,12 +59,13 @@ impl Vault {
         }
     }
 
-    /// The recorded choice or, before first use, what it would be. Never prompts, and records nothing.
+    /// Where secrets are stored or, before first use, where they would be. It never prompts the user, and writes
+    /// nothing.
     pub fn store(&self) -> Result<SecretStore> {
         Ok(self.load()?.map_or_else(first_choice, |record| record.store))
     }
 
-    /// Reads every secret back, and says how many there are.
+    /// Checks that every secret can be read, and returns how many there are.
     pub fn check(&self) -> Result<usize> {
         let _turn = self.turn.read();
         let Some(Record { store, labels, .. }) = self.load()? else { return Ok(0) };
@@ -70,7 +73,8 @@ impl Vault {
         Ok(labels.len())
     }
 
-    /// Moves every secret and says how many there were. The old copies go last, so a failure loses nothing.
+    /// Moves every secret to `store`, and returns how many there were. The old copies are deleted last, so a failure
+    /// loses nothing.
     pub fn move_to(&self, store: SecretStore) -> Result<usize> {
         let _turn = self.turn.write();
         let old = self.load()?.unwrap_or_else(|| Record::new(store));
@@ -96,7 +100,8 @@ impl Vault {
     }
 
     fn load(&self) -> Result<Option<Record>> {
-        // In this order, because the record is written before the file.
+        // Check for the secrets file before loading the record. The record is written first, so this order cannot see a
+        // file without its record.
         let has_file = self.file.0.exists();
         match Record::load(&self.record)? {
             None if has_file => Err(self.lost(format!("{} is missing.", self.record.display()))),
@@ -121,10 +126,10 @@ impl Vault {
         BASE64.decode(text.as_bytes()).map_err(|_| lost("damaged in"))
     }
 
-    /// Stores a secret, reads it back, and gives its label.
+    /// Stores a secret, checks it by reading it back, and returns its label.
     ///
-    /// Each write has a random label of its own. No two data folders share one, and a write that timed out behind an
-    /// unlock prompt cannot land later on top of a newer secret.
+    /// Each write gets a new random label. So two data folders never share one, and a write that timed out behind an
+    /// unlock prompt cannot later overwrite a newer secret.
     fn deposit(&self, store: SecretStore, name: &str, secret: &[u8]) -> Result<String> {
         let label =
             format!("{name}-{}-{:016x}", self.mark, getrandom::u64().map_err(Error::internal)?);
@@ -140,7 +145,8 @@ impl Vault {
         Ok(label)
     }
 
-    /// A copied data folder lists the original's keychain entries, which are not the copy's to delete.
+    /// Deletes a stored secret, unless it is a keychain entry of another data folder. A copied data folder still lists
+    /// the original's entries.
     fn retire(&self, store: SecretStore, label: &str) -> Result<()> {
         if store == SecretStore::Keychain && !label.contains(&self.mark) {
             return Ok(());
@@ -157,7 +163,7 @@ impl Vault {
         Error::new(Code::KeychainUnavailable, cause, next_step)
     }
 
-    /// Notes the bus that a read has just worked over, for a later daemon that is told of none.
+    /// Records the D-Bus address that has just worked, for a later daemon whose environment has none.
     fn remember_bus(&self) -> Result<()> {
         let _turn = self.turn.write();
         self.load()?.map_or(Ok(()), |record| record.on_this_bus().save(&self.record))
@@ -199,7 +205,8 @@ impl baton_core::Secrets for Vault {
     }
 }
 
-/// Only a keychain that is known to be absent gives way to the file: one that is locked or slow is still there.
+/// Chooses where to store secrets on first use. The file is chosen only if there is certainly no keychain, not if it is
+/// merely locked or slow.
 fn first_choice() -> SecretStore {
     if Keychain::is_absent() { SecretStore::File } else { SecretStore::Keychain }
 }

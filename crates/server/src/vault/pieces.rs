@@ -1,18 +1,18 @@
-//! Long secrets, in pieces. An entry in Windows' Credential Manager holds 1,280 characters, and a bucket's credentials
-//! with a session token can take more.
+//! Splits long secrets across several keychain entries. An entry in Windows' Credential Manager holds 1,280 characters,
+//! and S3 credentials with a session token can be longer.
 
 use baton_api::Result;
 
 use super::Shelf;
 
-/// Leaves room for [`CONTINUED`].
+/// The length of one piece: one less than an entry holds, to leave room for [`CONTINUED`].
 const PIECE: usize = 1279;
-/// Ends every piece but the last. Secrets are in Base64, which does not have it.
+/// Marks the end of every piece but the last. Secrets are stored in Base64, which does not use this character.
 const CONTINUED: char = '-';
 
 pub struct InPieces<S>(pub S);
 
-/// The labels of a secret's pieces. One that fits an entry has only its own.
+/// The labels of a secret's pieces: `first`, then `first.2`, `first.3` and so on.
 fn labels(first: &str) -> impl Iterator<Item = String> {
     std::iter::once(first.to_owned()).chain((2..).map(move |number| format!("{first}.{number}")))
 }
@@ -42,7 +42,7 @@ impl<S: Shelf> Shelf for InPieces<S> {
         Ok(())
     }
 
-    /// From the last piece to the first, so that trying again finds whatever is left.
+    /// Deletes the pieces from last to first, so that a retry after a failure can still find those that remain.
     fn delete(&self, label: &str) -> Result<()> {
         let mut stored = Vec::new();
         for label in labels(label) {

@@ -1,4 +1,4 @@
-//! The record of where the secrets are, and which there are. It holds none itself.
+//! The file that records which secrets exist and where they are stored. It contains no secrets itself.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,9 +14,9 @@ pub const BUS_VARIABLE: &str = "DBUS_SESSION_BUS_ADDRESS";
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub store: SecretStore,
-    /// Each secret's name, and the label that the store has it under.
+    /// Maps each secret's name to its label in the keychain or the secrets file.
     pub labels: BTreeMap<String, String>,
-    /// On Linux, the address over which the keychain last answered.
+    /// On Linux, the D-Bus address at which the keychain last answered.
     pub session_bus: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! The commands, from the help that clap makes of its tree.
+//! Generates the command reference from clap's help output.
 
 use crate::prelude::*;
 
@@ -7,7 +7,7 @@ struct Help(String);
 
 impl Help {
     fn of(sandbox: &Sandbox, command: &str) -> Self {
-        // So wide that no row is wrapped.
+        // Use a very wide terminal, so that no row is wrapped.
         Self(sandbox.baton(command).arg("-h").env("COLUMNS", "1000").ok())
     }
 
@@ -42,7 +42,8 @@ pub fn commands(sandbox: &Sandbox) -> String {
     text
 }
 
-/// A command, unless it only leads to others, and then those under it.
+/// The reference for a command and all its subcommands. A command that only groups subcommands gets no entry of its
+/// own.
 fn describe(sandbox: &Sandbox, command: &str, global: &[(&str, &str)]) -> String {
     let help = Help::of(sandbox, command);
     let (below, own): (Vec<_>, Vec<_>) = help.sections().partition(|(it, _)| *it == "Commands");

@@ -4,7 +4,7 @@ use baton_api::{Access, Capability, Spec, operations};
 
 use crate::prelude::*;
 
-/// Under the capability that each needs.
+/// The tool reference, with tools grouped by the capability that each needs.
 pub fn tools(core: &[&str]) -> String {
     let mut text = String::new();
     for access in Capability::ALL.map(Access::Agent).into_iter().chain([Access::AnyAgent]) {
@@ -67,7 +67,7 @@ fn help(spec: &Spec) -> String {
     }
 }
 
-/// Those that explain themselves in one line, and then an item for each that has a description.
+/// Lists an operation's arguments: one item for each that has a description, and one line for all the rest.
 fn arguments(spec: &Spec) -> String {
     let (mut plain, mut described) = (Vec::new(), String::new());
     for (name, schema) in spec.arguments() {
@@ -88,7 +88,7 @@ fn arguments(spec: &Spec) -> String {
     if described.is_empty() { described } else { format!("\n{described}") }
 }
 
-/// In bold if it is required.
+/// Formats an argument's name, in bold if it is required.
 fn argument(spec: &Spec, name: &str) -> String {
     let required = spec.tool_schema().get("required").and_then(Value::as_array);
     let mark = if required.is_some_and(|it| it.contains(&json!(name))) { "**" } else { "" };

@@ -20,7 +20,7 @@ const DAY_SECONDS = 24 * 60 * 60;
 
 const artefactsOf = (page: ArtefactList) => page.artefacts;
 
-/** An artefact, with everyone who has parked the same bytes. */
+/** An artefact, with every agent that has stored the same bytes. */
 interface Held {
   artefact: Artefact;
   owners: string[];

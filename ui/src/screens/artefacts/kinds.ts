@@ -7,7 +7,7 @@ interface Kind {
   extension: string;
 }
 
-/** SVG can hold scripts, so it is shown as the text that it is. */
+/** How to preview an artefact. SVG is shown as text, since it can contain scripts. */
 export function kindOf({ mime_type }: Artefact): Kind {
   const type = mime_type.toLowerCase();
   const image = /^image\/(png|jpeg|gif|webp)/.exec(type)?.[1];

@@ -9,7 +9,7 @@ import { useCall } from "../../data/calls";
 import type { Fact } from "../../generated/outputs";
 import styles from "./Memory.module.css";
 
-/** What became of a version, unless it simply stands. */
+/** A label for what happened to a version of a fact, such as "Withdrawn". Undefined if it is current. */
 export function fate(fact: Fact): string | undefined {
   if (fact.deleted) return "Withdrawn";
   if (fact.undone) return "Undone";
@@ -19,7 +19,7 @@ export function fate(fact: Fact): string | undefined {
 
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
 
-/** A plain date is stored as its start in UTC. */
+/** Formats a time as just a date if it is midnight UTC, which is how plain dates are stored. */
 const day = (at: string) => (at.endsWith("T00:00:00Z") ? dates.format(new Date(at)) : shortTime(at));
 
 function validity({ valid_from, valid_to }: Fact): string {

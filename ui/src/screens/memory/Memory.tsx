@@ -26,7 +26,7 @@ export function Memory({ id }: { id?: string }) {
   const [moment, setMoment] = useState<Moment>({ clock: "now", time: "" });
   const workspaces = useCall("workspace_list", {}).data?.workspaces;
 
-  // A link to an item brings up the list of its kind.
+  // If the route names an item, look up its kind so as to show the list that it belongs to.
   const isConstraints = id === "constraints";
   const linked = useCall("memory_inspect", { id: id ?? "" }, { enabled: Boolean(id) && !isConstraints }).data
     ?.kind;
@@ -40,7 +40,7 @@ export function Memory({ id }: { id?: string }) {
     set(value);
     if (!isConstraints) navigate("/memory", { replace: true });
   };
-  // Constraints are checked in one workspace at a time.
+  // Rules are shown for one project at a time, so default to the first project.
   const ruledIn = project || (workspaces?.[0]?.workspace_id ?? "global");
 
   return (
@@ -82,9 +82,12 @@ export function Memory({ id }: { id?: string }) {
 }
 
 interface Moment {
-  /** Which of a fact's two clocks is set back. */
+  /**
+   * Which facts to show: the current ones, those that Baton knew at `time` (`known_at`), or those that were true then
+   * (`as_of`).
+   */
   clock: "now" | "known_at" | "as_of";
-  /** A local date and time, as the field gives it. */
+  /** A local date and time, as the input field gives it. */
   time: string;
 }
 
@@ -132,7 +135,7 @@ function Items({
 }) {
   const [typed, setTyped] = useState("");
   const query = useSettled(typed);
-  // Until the field holds a whole date, this is null.
+  // The time is null until the input field holds a complete date.
   const asOf = moment.clock === "now" ? undefined : { [moment.clock]: new Date(moment.time).toJSON() };
   const pages = usePages(
     "memory_browse",

@@ -29,7 +29,7 @@ import { host } from "../../host";
 import { fate, History } from "./History";
 import styles from "./Memory.module.css";
 
-/** Whether no other version holds at any time, so that erasing them all takes only this one's history. */
+/** Whether this is the fact's only valid version, so that erasing all versions removes only this one's history. */
 const standsAlone = (fact: Fact) =>
   !fate(fact) && !fact.contested_with?.length && !fact.valid_from && !fact.valid_to;
 
@@ -93,7 +93,7 @@ export function MemoryDetail({ id }: { id: string }) {
   );
 }
 
-/** What sets an item apart from the usual. */
+/** Badges for anything unusual about a fact or a case. */
 export function Marks({ item: { fact, case: attempt } }: { item: MemoryItem }) {
   return (
     <>

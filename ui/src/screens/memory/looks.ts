@@ -4,7 +4,7 @@ import type { MemoryKind } from "../../generated/outputs";
 interface Kind {
   name: string;
   icon: LucideIcon;
-  /** How to come by some. */
+  /** A hint on how to create items of this kind. */
   hint: string;
 }
 

@@ -22,7 +22,10 @@ import { ReviewDetail } from "./ReviewDetail";
 const itemsOf = (page: ReviewList) => page.items;
 const useQueue = () => usePages("review_list", { limit: 50 }, itemsOf);
 
-/** What has been settled in this window, the latest last. It outlasts a visit to another screen. */
+/**
+ * The cache key for the ids of the items decided in this window, latest last. They are cached so that undo still works
+ * after visiting another screen.
+ */
 const SETTLED = ["settled"];
 const setSettled = (change: (ids: string[]) => string[]) =>
   void queryClient.setQueryData<string[]>(SETTLED, (ids = []) => change(ids));
@@ -37,7 +40,7 @@ export function Review({ id }: { id?: string }) {
   const queue = useQueue();
   const act = useAction();
   const settled = useQuery<string[]>({ queryKey: SETTLED, queryFn: skipToken }).data ?? [];
-  // These leave the list at once, ahead of the next read.
+  // Items just decided are hidden at once, without waiting for the list to reload.
   const [hidden, setHidden] = useState({ from: queue.items, ids: [] as string[] });
   const hiddenIds = hidden.from === queue.items ? hidden.ids : [];
   const items = queue.items?.filter(({ review_id }) => !hiddenIds.includes(review_id));
@@ -60,7 +63,8 @@ export function Review({ id }: { id?: string }) {
 
   function undo(review_id: string) {
     act(async () => {
-      // One that cannot be taken back must not stand in the way of those before it.
+      // Drop the item from the undo list first, so that a decision that cannot be undone does not block undoing earlier
+      // ones.
       setSettled((ids) => ids.filter((other) => other !== review_id));
       const reopened = await host.call("review_undo", { review_id });
       setHidden({ from: undefined, ids: [] });

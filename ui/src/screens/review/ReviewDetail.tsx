@@ -22,7 +22,9 @@ interface Handlers {
   undo: () => void;
 }
 
-/** Nothing can be decided until the item has been read whole, since the list cuts its text short. */
+/**
+ * Shows one review item. Its actions appear only once it has loaded in full, since the list has only shortened text.
+ */
 export function ReviewDetail({ id, ...handlers }: Handlers & { id: string }) {
   const { data: item, error } = useCall("review_show", { review_id: id });
   if (!item || isGone(error)) return <Unread what="this item" error={error} />;
@@ -135,14 +137,14 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
   );
 }
 
-/** Blank lines could push the end of a command out of view. */
+/** The lines of one side of a review item, without a command's blank lines, which could push its end out of view. */
 const linesOf = (side?: ReviewSide) =>
   side?.text.split("\n").filter((line) => line.trim() !== "Action:") ?? [];
 
 function Statements({ item: { kind, sides }, side }: { item: ReviewItem; side: ReviewSide }) {
   if (kind === "quarantine") return <pre>{side.text}</pre>;
   if (kind === "approval" || kind === "fork") {
-    // The daemon labels every line of these.
+    // The other sides' lines, to compare with. The daemon starts each line with a label.
     const elsewhere = sides.filter((other) => other !== side).flatMap(linesOf);
     return (
       <dl>

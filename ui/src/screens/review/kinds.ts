@@ -1,4 +1,4 @@
-// The words for each kind of item. Which actions an item offers is the daemon's to say.
+// The labels for each kind of review item. The daemon decides which actions an item offers.
 
 import {
   Copy,
@@ -19,7 +19,7 @@ interface Kind extends Look {
   group: string;
   about: string;
   verbs?: Partial<Record<ReviewAction, string>>;
-  /** Where its `about_id` is shown. */
+  /** The route of the screen that shows the record named by the item's `about_id`. */
   screen?: string;
 }
 
@@ -113,7 +113,7 @@ export const KINDS: Record<ReviewKind, Kind> = {
   },
 };
 
-/** A quarantined file's title is its whole path. */
+/** A short name for a review item. A quarantined file's title is its full path, so only the file name is used. */
 export const nameOf = ({ kind, title }: ReviewItem) =>
   kind === "quarantine" ? title.replace(/.*[/\\]/, "") : title;
 

@@ -11,7 +11,7 @@ import type { Checkpoint } from "../../generated/outputs";
 import { gist } from "./Timeline";
 import styles from "./WorkDetail.module.css";
 
-/** A claim or a decision as its words, with whatever else it holds after them. */
+/** Formats a checkpoint's list item, such as a claim or a decision, as its values joined into one line. */
 function inWords(item: unknown): string {
   return typeof item === "object" && item !== null
     ? Object.values(item).flat().map(asText).join(" · ")

@@ -68,7 +68,9 @@ function Work({ id, archived }: { id?: string; archived: boolean }) {
   );
 }
 
-/** By id, since two projects may share a name. The project with the newest work stays first. */
+/**
+ * Groups work items by project id, since two projects may share a name. The project with the newest work stays first.
+ */
 function byProject(work: WorkSummary[]): WorkSummary[] {
   const projects = new Set(work.map((item) => item.workspace_id));
   return [...projects].flatMap((project) => work.filter((item) => item.workspace_id === project));

@@ -7,7 +7,7 @@ import styles from "./Welcome.module.css";
 
 const FIRST_PROMPT = "Save a Baton checkpoint of what we are working on.";
 
-/** Stands in for the list of work until there is some. */
+/** Shown in place of the list of work while that list is empty. */
 export function Welcome() {
   const { data, error } = useCall("clients_list", {});
   const act = useAction();

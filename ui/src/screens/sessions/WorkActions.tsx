@@ -59,9 +59,9 @@ export function WorkActions({ work }: { work: WorkSummary }) {
 }
 
 export function CorrectDialog({ work, onClose }: DialogProps) {
-  // The head that was on screen. A checkpoint that lands meanwhile is not replaced unseen.
+  // Remember the checkpoint that was on screen when the dialog opened, so that a newer one is not replaced unseen.
   const [head = ""] = useState(work.heads)[0];
-  // A summary's next step may be cut short.
+  // Load the full checkpoint, since the summary's next step may be truncated.
   const { data, error } = useCall("get_checkpoint", { checkpoint_id: head });
   if (!data) return error && <Unread what="the next step" error={error} />;
   return (

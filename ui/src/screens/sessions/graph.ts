@@ -6,16 +6,16 @@ export interface Stop {
   id: string;
   event: Checkpoint | HandoffSummary;
   lane: number;
-  /** The lanes that end here, from above. Several make a fork. */
+  /** The lanes that come from above and end at this checkpoint. Several mean that the work forked here. */
   above: number[];
-  /** The lanes that start here, towards what it supersedes. Several make a merge. */
+  /** The lanes that start here and lead down to the checkpoints that this one supersedes. Several mean a merge. */
   below: number[];
-  /** The lanes that go by. */
+  /** The lanes that pass this row without touching it. */
   passing: number[];
 }
 
 export function layOut(checkpoints: Checkpoint[], handoffs: HandoffSummary[]): Stop[] {
-  // The checkpoint that each lane leads down to, if it is in use.
+  // For each lane, the id of the checkpoint that it leads down to, or undefined if the lane is free.
   const lanes: (string | undefined)[] = [];
   const where = (test: (awaited: string | undefined) => boolean) =>
     lanes.flatMap((awaited, lane) => (test(awaited) ? [lane] : []));
@@ -29,7 +29,7 @@ export function layOut(checkpoints: Checkpoint[], handoffs: HandoffSummary[]): S
     const above = where((awaited) => awaited === id);
     const lane = above[0] ?? free();
 
-    // A handoff sits on the way into the last checkpoint that was written before it.
+    // Draw each handoff just above the last checkpoint that was written before it.
     while (waiting[0] && Date.parse(waiting[0].created_at) >= Date.parse(checkpoint.created_at)) {
       const event = waiting.shift() as HandoffSummary;
       stops.push({ id: event.handoff_id, event, lane, above: [], below: [lane], passing: where(Boolean) });

@@ -67,7 +67,7 @@ export function AgentCard(props: Props) {
   );
 }
 
-/** Granted like a workspace, it lets an agent change what all projects read. */
+/** A pseudo-workspace. Granting it lets an agent change the records that all projects share. */
 const GLOBAL = { workspace_id: "global", joined: [], name: "Global memory and rules" };
 
 function Grant({ agent, workspaces, onKey }: Props) {

@@ -36,7 +36,7 @@ export function Policies() {
   );
 }
 
-/** One client's fault does not stop the others, so it is raised only after all were tried. */
+/** Connects or disconnects clients. All are tried, and then the first error, if any, is thrown. */
 export async function change(operation: "clients_connect" | "clients_disconnect", clients: ClientId[]) {
   const fault = (await host.call(operation, { clients })).clients.find((client) => client.fault)?.fault;
   if (fault) throw new CallError(fault);

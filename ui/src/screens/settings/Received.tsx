@@ -1,4 +1,4 @@
-// The audit trail keeps only ids. Their names are read as they are now, so what was erased has none.
+// The audit trail stores only ids, so each record's name is looked up now. An erased record has none.
 
 import { Link } from "wouter";
 import { isGone, useCall } from "../../data/calls";
@@ -11,7 +11,7 @@ interface Props {
   id: string;
 }
 
-/** One thing that crossed. A session is recorded by its name already. */
+/** Shows one record that an agent received from another. A session needs no look-up, since its id is its name. */
 export function Received({ id, workIds = [] }: Props & { workIds?: string[] }) {
   if (id.startsWith("wk_")) return <Work id={id} />;
   if (id.startsWith("cp_")) return <Checkpoint id={id} />;

@@ -15,7 +15,10 @@ import styles from "./Report.module.css";
 
 const FIRST_PROBLEMS = 5;
 
-/** INIT reads the whole folder, so it runs when `edition` changes and not at every write to the store. */
+/**
+ * Shows INIT's report. INIT reads the whole folder, so it runs only when `edition` changes, not at every write to the
+ * store.
+ */
 export function Report({ folder, edition }: { folder: string; edition: unknown[] }) {
   const { data: report, error } = useQuery({
     queryKey: ["workspace_init", folder, edition],
@@ -84,7 +87,7 @@ function Problems({ report: { blockers, warnings } }: { report: InitReport }) {
   );
 }
 
-/** Each file after the one that it inherits from. */
+/** Orders instruction files as a tree, each after its parent and with its depth. */
 function nested(files: InstructionFile[], parent?: string, depth = 0): { path: string; depth: number }[] {
   return files
     .filter((file) => (file.parent ?? undefined) === parent)

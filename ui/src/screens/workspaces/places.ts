@@ -2,10 +2,10 @@ import { CircleCheck, CircleDashed, CircleSlash, TriangleAlert } from "lucide-re
 import type { Look } from "../../components/Badge";
 import type { InitStatus, WatchedFolder, WorkspaceList } from "../../generated/outputs";
 
-/** A project, or a watched folder that is not one's root. */
+/** A project, or a watched folder that is not a project's root. */
 export interface Place {
   id: string;
-  /** Ids that it was known by before it was joined. */
+  /** The ids that the project had before it was joined with others. */
   aliases: string[];
   name: string;
   folder?: string;

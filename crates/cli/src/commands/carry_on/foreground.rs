@@ -1,4 +1,5 @@
-//! Running a program on this terminal and outliving it, so that there is someone to clean up afterwards.
+//! Runs a program in the foreground of this terminal, while this process survives signals so that it can clean up
+//! afterwards.
 
 use std::io;
 use std::path::PathBuf;
@@ -16,7 +17,7 @@ pub struct Foreground {
 }
 
 impl Foreground {
-    /// From now on, neither Ctrl-C nor a closed terminal ends this process.
+    /// Installs signal handlers, after which neither Ctrl-C nor closing the terminal ends this process.
     pub fn enter() -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(Error::internal)?;
@@ -54,7 +55,8 @@ mod signals {
 
     impl Signals {
         pub fn catch() -> io::Result<Self> {
-            // The terminal sends these two to the child as well. A handler stays after its listener is dropped.
+            // Ignore SIGINT and SIGQUIT, which the terminal sends to the child too. Tokio's handlers stay installed
+            // after the listeners are dropped.
             drop((signal(SignalKind::interrupt())?, signal(SignalKind::quit())?));
             Ok(Self {
                 terminate: signal(SignalKind::terminate())?,
@@ -62,7 +64,7 @@ mod signals {
             })
         }
 
-        /// Passes on the signals that may have been sent to this process alone.
+        /// Waits for the child to exit, forwarding the signals that may have been sent only to this process.
         pub async fn wait_for(mut self, mut child: Child) -> io::Result<Option<i32>> {
             loop {
                 let received = tokio::select! {
@@ -88,7 +90,8 @@ mod signals {
     use tokio::process::Child;
     use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
 
-    /// The console sends both to the child as well.
+    /// Keeps Ctrl-C and Ctrl-Break from ending this process. The console sends both to the child too, so nothing is
+    /// forwarded.
     pub struct Signals {
         _listeners: (CtrlC, CtrlBreak),
     }

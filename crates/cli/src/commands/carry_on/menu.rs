@@ -1,4 +1,4 @@
-//! Talking to the person on standard error, which leaves standard output to the brief.
+//! The prompts of `baton continue`. They go to standard error, so that standard output has only the brief.
 
 use std::io::{IsTerminal, Write, stderr, stdin};
 
@@ -15,7 +15,7 @@ pub fn can_ask(console: &Console) -> bool {
     stdin().is_terminal() && stderr().is_terminal() && !console.wants_json()
 }
 
-/// Asks until the answer is the number of an item. Enter alone takes the first.
+/// Shows a numbered menu, and asks until the user picks an item. Pressing Enter alone picks the first.
 pub fn choose<'a, T>(
     question: &str,
     items: &'a [T],

@@ -21,7 +21,7 @@ const PASTE_INSTEAD: &str = "`baton continue --print` gives the brief to paste i
 
 #[derive(clap::Args)]
 pub struct Continue {
-    /// The client to carry on in; left out, you choose among those that are installed
+    /// The coding agent to start; by default, you choose among those that are installed
     #[arg(value_name = "CLIENT", value_parser = setup::client_parser(|_| true), ignore_case = true)]
     client: Option<&'static Adapter>,
     /// Carry on this work item or conversation
@@ -63,12 +63,14 @@ impl Continue {
     }
 }
 
-/// The id by which the next conversation's session file will say what it took over.
+/// The id of the work item or conversation being handed over. It goes into the new client's first prompt, so that Baton
+/// can link the two conversations later.
 fn task_of(brief: &Brief) -> &str {
     brief.work_id.as_deref().or(brief.conversation_id.as_deref()).unwrap_or("unknown")
 }
 
-/// The named client, or else all that can be started here. There is at least one.
+/// The launcher for the named client or, if none is named, for every client that can be started. Fails rather than
+/// return an empty list.
 fn launchers(machine: &Machine, named: Option<&'static Adapter>) -> Result<Vec<Launcher>> {
     let cannot_start = |cause| Error::not_found(cause, PASTE_INSTEAD);
     if let Some(adapter) = named {
@@ -82,7 +84,8 @@ fn launchers(machine: &Machine, named: Option<&'static Adapter>) -> Result<Vec<L
     Ok(found)
 }
 
-/// Reads the session files of every installed client, after naming those that set-up has not told the person about.
+/// Finds unfinished work in the session files of every installed client. First tells the user about any session folder
+/// that they have not already agreed to in `baton setup`.
 fn find_unfinished(console: &Console, machine: &Machine) -> Result<Unfinished> {
     let known = console.call(&ListUnfinished::default())?;
     let consented = baton_clients::session_folders(&Home::find()?);
@@ -164,7 +167,7 @@ fn choose_client<'a>(
     ))
 }
 
-/// The folder that `--workspace` names, or else this one.
+/// The folder that `--workspace` names, or else the working directory.
 fn working_folder(console: &Console) -> Result<PathBuf> {
     let named = console.workspace().map(Path::new).filter(|path| path.is_dir());
     let folder = named.unwrap_or(Path::new("."));

@@ -1,4 +1,5 @@
-//! Each client's registration, tried as the strictest client would start it.
+//! `baton doctor`'s checks of each coding agent: starts the registered MCP server with as bare an environment as any
+//! client gives it.
 
 use std::process::Stdio;
 use std::time::Duration;
@@ -13,7 +14,8 @@ use tokio::io::AsyncReadExt;
 use super::Check;
 use crate::commands::setup::machine;
 
-/// All that Codex leaves of the environment, and what Windows cannot start a program without.
+/// The environment variables to keep: the only ones that Codex passes on, plus those that Windows needs to start a
+/// program.
 const KEPT: [&str; 4] = ["HOME", "PATH", "USERPROFILE", "SYSTEMROOT"];
 const PATIENCE: Duration = Duration::from_secs(10);
 const MOST_COMPLAINT: u64 = 400;

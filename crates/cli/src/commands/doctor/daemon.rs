@@ -1,4 +1,4 @@
-//! The daemon, and the parts that only it can vouch for.
+//! `baton doctor`'s checks of the daemon, and of the parts of Baton that only the daemon can inspect.
 
 use std::time::Duration;
 

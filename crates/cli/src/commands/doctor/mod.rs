@@ -1,4 +1,5 @@
-//! `baton doctor`: checks each part, and gives the fix for each that fails. It needs no daemon that can start.
+//! `baton doctor`: checks each part of Baton, and suggests a fix for each failure. It works even if the daemon cannot
+//! start.
 
 mod clients;
 mod daemon;
@@ -32,7 +33,7 @@ enum Status {
     /// Baton works, but does less than it could.
     Warning,
     Failed,
-    /// What it needs has failed.
+    /// The check was not run, because a check that it depends on failed.
     Skipped,
 }
 

@@ -1,4 +1,4 @@
-//! Reading a client's payload from standard input.
+//! Reads the JSON payload that a coding agent passes to a hook on standard input.
 
 use std::io::{BufRead, Read};
 
@@ -15,7 +15,7 @@ pub fn read_object() -> Result<Map<String, Value>> {
         input.consume(MARK.len());
     }
     let raw = Box::<RawValue>::deserialize(&mut serde_json::Deserializer::from_reader(&mut input));
-    // As any value, so that an error never quotes the payload.
+    // Parse as a `Value` rather than a map, because serde's error for a wrong type would quote the payload.
     let parse = |json: &str| serde_json::from_str::<Value>(json);
     match raw.and_then(|raw| parse(raw.get()).or_else(|_| parse(&without_surrogates(raw.get())))) {
         Ok(Value::Object(fields)) => Ok(fields),
@@ -26,7 +26,8 @@ pub fn read_object() -> Result<Map<String, Value>> {
     }
 }
 
-/// JavaScript writes half of a surrogate pair when it cuts a string inside an emoji, which must not switch the rules off.
+/// Replaces escaped UTF-16 surrogates with U+FFFD. JavaScript leaves half a pair when it cuts a string inside an emoji,
+/// and rejecting such a payload would let the action skip the rules.
 fn without_surrogates(json: &str) -> String {
     let mend = |piece: &str| match piece.get(..4).map(|hex| u16::from_str_radix(hex, 16)) {
         Some(Ok(0xd800..=0xdfff)) => format!("fffd{}", &piece[4..]),

@@ -1,6 +1,8 @@
-//! `baton hook`: a client's payload becomes a context event, and the bundle becomes the client's reply.
+//! `baton hook`: turns a coding agent's hook payload into an event for the daemon, and the daemon's answer into that
+//! agent's reply format.
 //!
-//! A client takes exit status 2 for a denial and waits for a slow hook, so this always exits with 0, and on time.
+//! It always exits promptly and with status 0, because clients wait for their hooks and treat exit status 2 as a
+//! denial.
 
 mod input;
 mod pre_tool;
@@ -28,16 +30,18 @@ use self::task::Task;
 use super::setup::client_parser;
 use crate::console::{self, Console, word};
 
-/// With [`GRACE`], this is inside the one second that a client may give a hook while it is stopping.
+/// The default wait for the daemon. Together with [`GRACE`], it fits in the one second that a client may allow a hook
+/// while shutting down.
 const TIMEOUT_MS: u32 = 800;
-/// A late brief is better than none.
+/// The start hook waits longer for the daemon, because a late brief is better than none.
 const START_TIMEOUT_MS: u32 = 3000;
-/// The most that [`TIMEOUT_VARIABLE`] gives the hook before a tool. A client that tires of waiting runs the tool.
+/// The most that [`TIMEOUT_VARIABLE`] can raise the pre-tool hook's timeout to. A client that gives up on a hook runs
+/// the tool unchecked.
 const MOST_PRE_TOOL_MS: u32 = 4000;
 const TIMEOUT_VARIABLE: &str = "BATON_HOOK_TIMEOUT";
-/// Printing blocks if the client does not read.
+/// The time allowed for printing the reply, which blocks if the client does not read it.
 const PRINTING: Duration = Duration::from_secs(1);
-/// Beyond the timeout, for noting the outage, which could block.
+/// Extra time, after the timeout, for writing a failure to the outage file, which could block.
 const GRACE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, clap::Args)]
@@ -56,17 +60,17 @@ pub struct Hook {
 enum Moment {
     /// A session begins, or goes on after compaction
     Start,
-    /// The person has sent a prompt
+    /// The user has sent a prompt
     Prompt,
     /// A tool is about to run
     PreTool,
-    /// A turn has ended, however it did, or the client is leaving
+    /// A turn has ended, for any reason, or the client is exiting
     Stop,
     /// The context is about to be compacted
     Compact,
 }
 
-/// What a hook prints, and what it notes for `baton status`.
+/// The result of a hook: the reply to print, and any failure to record for `baton status`.
 #[derive(Default)]
 struct Answer {
     reply: Option<Value>,
@@ -90,7 +94,8 @@ impl Hook {
             let answering = Task::start(move || self.answer(workspace));
             match answering.finish(began + timeout, "The payload or the daemon's answer") {
                 Ok(reply) => reply.into(),
-                // The person has shut this agent out, which is no fault.
+                // The user has revoked this agent or denied it the capability. That is deliberate, so no outage is
+                // recorded.
                 Err(error) if matches!(error.code, Code::Revoked | Code::CapabilityDenied) => {
                     Answer::default()
                 }
@@ -98,7 +103,7 @@ impl Hook {
             }
         };
 
-        // A reply is waited for longer than the note of an outage, since a denial must not be lost.
+        // Printing the reply gets more time than recording an outage, because a denial must reach the client.
         if let Some(reply) = reply {
             finish_within(PRINTING, move || drop(writeln!(std::io::stdout(), "{reply}")));
         }
@@ -154,7 +159,8 @@ impl Hook {
         tool: Option<Tool>,
         launch: &ClientProcess,
     ) -> Result<PublishContextEvent> {
-        // Whichever event leads to a start, it is the one hook that gives this client's brief.
+        // Several events can trigger the start hook. They all get one name, so that the daemon treats them as the same
+        // source of briefs.
         let occasion = if moment == Moment::Start { "start" } else { &payload.event };
         let hook = Some(event::Hook {
             name: format!("{:.100}", format!("{} {occasion}", self.client.id)),
@@ -188,7 +194,7 @@ impl Hook {
 }
 
 impl Moment {
-    /// What to print for a bundle, in the client's own format.
+    /// Converts the daemon's answer to the client's reply format. Returns `None` if there is nothing to print.
     fn reply(self, invocation: &Invocation, bundle: Bundle) -> Option<Value> {
         let reply = match (self, bundle.verdict) {
             (_, Some(Verdict::Block)) => Reply::Deny,
@@ -218,7 +224,8 @@ fn publish(origin: &Origin, event: &PublishContextEvent) -> Result<Bundle> {
     Client::new(Home::find()?, origin.clone())?.starting(console::program()?).call(event)
 }
 
-/// Ends a `baton hook` whose command line is wrong. Any other is left to clap, which exits with 2.
+/// Handles a command-line error in `baton hook` without clap's exit status 2, which a client would treat as a denial.
+/// Returns `None` for any other command.
 pub fn excuse(error: &clap::Error, baton: &clap::Command) -> Option<ExitCode> {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     let command = words.iter().find_map(|word| baton.find_subcommand(word))?;
@@ -248,8 +255,9 @@ pub fn excuse(error: &clap::Error, baton: &clap::Command) -> Option<ExitCode> {
     Some(ExitCode::SUCCESS)
 }
 
-/// The repository that the agent is in, else where it began; and where it began, if that is another project, since
-/// wandering off frees it from no rule.
+/// The folders whose rules apply. The first is the repository that the agent is in now, or else the folder where it
+/// started. The second is the starting folder if that is a different project: changing directory must not escape its
+/// rules.
 fn project_folders(payload: &Payload) -> (Option<PathBuf>, Option<PathBuf>) {
     let checkout = |folder: &PathBuf| Checkout::find(folder, &Home::user().ok()?).ok();
     let is_usable = |folder: &PathBuf| folder.is_dir();
@@ -282,7 +290,7 @@ fn note_outage(hook: &str, cause: &str) {
     }
 }
 
-/// Waits for `work`, but no longer than `limit`.
+/// Runs `work` on another thread, and waits for it no longer than `limit`.
 fn finish_within(limit: Duration, work: impl FnOnce() + Send + 'static) {
     let task = Task::start(move || {
         work();

@@ -15,14 +15,16 @@ use jiff::Timestamp;
 use super::task::Task;
 use super::{Answer, Hook, Moment, project_folders, publish};
 
-/// How long the daemon has to itself. It nearly always answers within this, and the hook's own check is then spared.
+/// How long to wait for the daemon before also checking the rules locally. The daemon nearly always answers within this
+/// time.
 const HEAD_START: Duration = Duration::from_millis(150);
-/// How long the hook's own check may take, however short the timeout. Clients wait 5 s or more.
+/// The time allowed for checking the rules locally, even if the hook's timeout is shorter. Clients wait at least 5 s
+/// for this hook.
 const OWN_CHECK: Duration = Duration::from_secs(3);
-/// For looking up the most severe rule, when the action could not be read.
+/// The time allowed for looking up the most severe rule, which decides the verdict when the action could not be read.
 const LAST_RESORT: Duration = Duration::from_millis(800);
 
-/// A proposed action, and the places whose rules it must keep.
+/// An action that the agent is about to take, and the projects whose rules apply to it.
 struct Proposal {
     event: PublishContextEvent,
     origins: Vec<Origin>,
@@ -49,7 +51,8 @@ impl Hook {
             Err(fault) => {
                 let blank =
                     Invocation::read(self.client, Default::default(), &ClientProcess::find());
-                // A malformed payload proposes nothing, but one that is too large or too slow may.
+                // A malformed payload contains no action to block. A payload that was too large or too slow to read
+                // might contain one.
                 let unread = (fault.code != Code::InvalidArgument).then(Vec::new);
                 return without_verdict(blank.as_ref(), unread, &fault);
             }
@@ -63,7 +66,8 @@ impl Hook {
         }
         let checking =
             proposal.start(|origin, event| fallback()?.check(origin, event.action.clone()));
-        // Only the daemon knows of leases and approvals, so it gets all of its time.
+        // Prefer the daemon's verdict and wait the full timeout for it, since only the daemon knows about leases and
+        // approvals.
         let fault =
             match early.unwrap_or_else(|| asking.finish(began + timeout, "The daemon's answer")) {
                 Ok(bundle) => return Answer::from(Moment::PreTool.reply(&invocation, bundle)),
@@ -93,7 +97,7 @@ impl Hook {
 type Judge = fn(&Origin, &PublishContextEvent) -> Result<Bundle>;
 
 impl Proposal {
-    /// Gets the strictest of `judge`'s verdicts on the action, one for each place.
+    /// Starts a thread that asks `judge` for a verdict in each project, and returns the strictest.
     fn start(self: &Arc<Self>, judge: Judge) -> Task<Bundle> {
         let proposal = self.clone();
         Task::start(move || {
@@ -101,7 +105,8 @@ impl Proposal {
             if let Some(outside) = proposal.origins.get(1)
                 && strictest.verdict != Some(Verdict::Block)
             {
-                // As a hook of its own, so that one approval passes both.
+                // Send the second check under a different hook name, so that the daemon lets a single approval cover
+                // both checks.
                 let mut event = proposal.event.clone();
                 event.hook.iter_mut().for_each(|hook| hook.name.push_str(" outside"));
                 let bundle = judge(outside, &event)?;
@@ -118,8 +123,8 @@ fn fallback() -> Result<Fallback> {
     Ok(Fallback { home: Home::find()?, user_home: Home::user()? })
 }
 
-/// Tells the person that the action was not checked. If there is an action that could not be read, `unread` says where
-/// it would run, and it counts as breaking the most severe rule there.
+/// The reply when no verdict could be had: tells the user that the action was not checked. If there was an action that
+/// could not be read, `unread` lists its projects, and it is treated as breaking their most severe rule.
 fn without_verdict(
     invocation: Option<&Invocation>,
     unread: Option<Vec<Origin>>,

@@ -1,4 +1,4 @@
-//! Work on a thread of its own, so that the hook can stop waiting for it, and survives its panic.
+//! Runs work on a separate thread, so that the hook can time out on it and is not killed by its panic.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
@@ -13,12 +13,12 @@ pub struct Task<T>(Receiver<Result<T>>);
 impl<T: Send + 'static> Task<T> {
     pub fn start(work: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
         let (sender, receiver) = mpsc::channel();
-        // A thread that cannot start or that panics drops the sender, which ends the wait.
+        // If the thread cannot start or panics, the sender is dropped, and the receiver stops waiting.
         let _ = thread::Builder::new().spawn(move || drop(sender.send(work())));
         Self(receiver)
     }
 
-    /// The outcome, or `None` if the work is still going on at the deadline.
+    /// Waits for the work's result. Returns `None` if it is still running at the deadline.
     pub fn poll(&self, deadline: Instant) -> Option<Result<T>> {
         match self.0.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(outcome) => Some(outcome),
@@ -29,7 +29,7 @@ impl<T: Send + 'static> Task<T> {
         }
     }
 
-    /// The same, with lateness as an error that names the work as `what`.
+    /// Like [`Task::poll`], but a missed deadline is an error, whose message calls the work `what`.
     pub fn finish(&self, deadline: Instant, what: &str) -> Result<T> {
         self.poll(deadline).unwrap_or_else(|| {
             Err(Error::new(Code::DaemonUnavailable, format!("{what} took too long."), NEXT_STEP))

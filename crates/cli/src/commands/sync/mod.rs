@@ -1,4 +1,4 @@
-//! `baton sync`, and pairing.
+//! `baton sync`, and its subcommands for pairing devices.
 
 mod wording;
 
@@ -18,7 +18,7 @@ use crate::terminal::while_drawing;
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct Sync {
-    /// Read every pack again, to find and mend those that have decayed
+    /// Download and check every file of entries again, and replace any that are damaged
     #[arg(long)]
     check: bool,
     #[command(subcommand)]
@@ -35,16 +35,16 @@ enum Command {
         #[arg(long)]
         name: Option<String>,
     },
-    /// Make a code with which one more device joins
+    /// Create an invite code with which one more device can join
     Invite {
-        /// How long it can be used
+        /// How many hours the invite is valid
         #[arg(long, default_value_t = 7 * 24, value_parser = clap::value_parser!(u32).range(1..))]
         hours: u32,
-        /// Make a new recovery code instead, which retires the old one
+        /// Create a new recovery code instead; the old one stops working
         #[arg(long, conflicts_with = "hours")]
         recovery: bool,
     },
-    /// Join the devices that use a remote, keeping all that is here
+    /// Join the devices that sync through a remote, keeping this device's data
     Join {
         #[command(flatten)]
         remote: Remote,
@@ -61,7 +61,7 @@ enum Command {
     Devices,
     /// Remove a device, so that it can read nothing new
     Remove {
-        /// Its id or its name
+        /// The device's id or name
         device: String,
     },
     /// Use one more remote, or stop using one
@@ -72,18 +72,18 @@ enum Command {
         /// A folder, or a workspace's id
         #[arg(default_value = ".")]
         project: String,
-        /// Let it sync again
+        /// Let the project sync again
         #[arg(long)]
         undo: bool,
     },
     /// Set the size of the largest artefact that is sent or fetched
     Cap {
-        /// In MiB
+        /// The size limit, in MiB
         mib: u32,
     },
     /// Turn syncing in the background on or off
     Auto {
-        /// With it off, only `baton sync` syncs
+        /// When off, nothing is synced until you run `baton sync`
         #[arg(value_name = "on|off", action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
         background: bool,
     },
@@ -93,11 +93,11 @@ enum Command {
 
 #[derive(clap::Subcommand)]
 enum RemoteCommand {
-    /// Sync through this too, or give a bucket new credentials
+    /// Add another remote to sync through, or give a bucket new credentials
     Add(Remote),
-    /// Stop using it; its files stay
+    /// Stop using a remote; its files are not deleted
     Remove {
-        /// As `baton sync status` lists it
+        /// The remote, as `baton sync status` lists it
         remote: String,
     },
 }
@@ -106,16 +106,17 @@ enum RemoteCommand {
 struct Remote {
     /// A folder, or s3://BUCKET/PREFIX with credentials in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY
     remote: String,
-    /// The address of any store but Amazon's [default: AWS_ENDPOINT_URL]
+    /// The URL of the S3 service, unless it is Amazon's [default: AWS_ENDPOINT_URL]
     #[arg(long, value_name = "URL")]
     endpoint: Option<String>,
-    /// [default: AWS_REGION]
+    /// The bucket's region [default: AWS_REGION]
     #[arg(long)]
     region: Option<String>,
 }
 
 impl Remote {
-    /// The daemon has neither this working directory nor this environment.
+    /// Makes a folder's path absolute, or reads a bucket's settings from the environment. The daemon cannot, since its
+    /// working directory and environment differ.
     fn resolve(self) -> Result<(String, Option<BucketAccess>)> {
         let variable = |names: &[&str]| {
             let mut values =
@@ -204,7 +205,8 @@ fn sync(console: &Console, input: &impl Operation<Output = Synced>) -> Outcome {
     Ok(if synced.removed { ExitCode::FAILURE } else { verdict(console, &synced.remotes) })
 }
 
-/// One remote of several that cannot be reached is how a stick usually is.
+/// Prints each remote's error and picks the exit status. One unreachable remote among several is not a failure, since a
+/// USB stick is usually unplugged.
 fn verdict(console: &Console, remotes: &[Exchange]) -> ExitCode {
     let errors: Vec<&Error> = remotes.iter().filter_map(|remote| remote.error.as_ref()).collect();
     errors.iter().for_each(|error| console.warn(error));

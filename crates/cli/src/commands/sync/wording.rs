@@ -1,4 +1,4 @@
-//! Sync, as it is told to a person.
+//! Formats the results and status of sync for the terminal.
 
 use baton_api::sync::{
     Device, DeviceRemoved, Exchange, Invitation, Paired, SyncStatus, Synced, Unread,

@@ -11,7 +11,7 @@ use crate::session::finder::{Header, Wanted, entries, files_under};
 use crate::session::json::Object;
 use crate::session::{Finder, SessionFile, lines};
 
-/// The client cuts a longer name here, and adds a hash.
+/// Claude Code truncates a folder name longer than this, and appends a hash.
 const MOST_NAME_BYTES: usize = 200;
 /// How much of a file's end is searched for the folder where the conversation last worked.
 const TAIL_BYTES: u64 = 64 << 10;
@@ -39,7 +39,8 @@ pub fn find(finder: &Finder, projects: &Path, wanted: &Wanted) -> Vec<SessionFil
     finder.among(&super::ADAPTER.id, paths, wanted, header)
 }
 
-/// Whether sessions kept in `project` may have begun inside `root`, or above it and moved in.
+/// Whether Claude Code's session folder `project` may hold conversations that worked in `root`. Its name shows if they
+/// started inside `root`, or in a folder above it.
 fn may_share(project: &Path, root: &Path) -> bool {
     let name = project.file_name().unwrap_or_default().as_encoded_bytes();
     let dashed = |path: &Path| -> Vec<u8> {
@@ -68,7 +69,8 @@ fn header(path: &Path, wanted: &Wanted) -> Option<Header> {
         record.has("cwd").then(|| (PathBuf::from(record.text("cwd")), parent))
     })?;
     let parent = parent.filter(|parent| *parent != id);
-    // The client moves the file when it enters a worktree, and the agent may change into a project from above.
+    // A conversation that started elsewhere may have moved into the project (into a worktree, or down from a parent
+    // folder), so also check its latest folder.
     let is_provisional = parent.is_none() && !wanted.covers(&folder);
     let last = is_provisional.then(|| last_folder(path)).flatten();
     Some(Header { id, parent, folders: [folder].into_iter().chain(last).collect(), is_provisional })

@@ -1,4 +1,4 @@
-//! Claude Code adds a file to the end of its own system prompt.
+//! Starts Claude Code with a brief, passed as a file that it appends to its system prompt.
 
 use std::process::Command;
 

@@ -1,4 +1,4 @@
-//! Claude Code.
+//! The adapter for Claude Code.
 
 mod files;
 mod launch;
@@ -37,7 +37,7 @@ pub static ADAPTER: Adapter = Adapter {
     advice: None,
 };
 
-/// The permission rule that stands for all of Baton's tools.
+/// The Claude Code permission rule that matches all of Baton's tools.
 const SERVER_RULE: &str = "mcp__baton";
 
 const EVENTS: &[Event] = &[
@@ -45,13 +45,14 @@ const EVENTS: &[Event] = &[
     Event::new("UserPromptSubmit", "prompt"),
     Event::new("PreToolUse", "pre-tool"),
     Event::new("Stop", "stop"),
-    // `Stop` does not come after a rate limit or an interruption, when a record of what was touched matters most.
+    // Claude Code does not fire `Stop` after a rate limit or an interruption, which is when Baton most needs to record
+    // the changes.
     Event::new("StopFailure", "stop"),
     Event::new("SessionEnd", "stop"),
     Event::new("PreCompact", "compact"),
 ];
 
-/// Where an administrator's settings are.
+/// The folder of Claude Code's managed settings, which an administrator controls.
 const MANAGED: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode"
 } else if cfg!(windows) {
@@ -68,7 +69,8 @@ fn settings_file(machine: &Machine) -> PathBuf {
     folder(machine).join("settings.json")
 }
 
-/// The settings of these projects, of the person and of an administrator, all of which apply at once.
+/// The paths of Claude Code's settings files for these projects, for the user and for the administrator. All of them
+/// apply together.
 fn all_settings_files(
     machine: &Machine,
     projects: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -118,7 +120,8 @@ fn render(reply: Reply, text: &str, _: &Payload) -> Value {
         Reply::Deny => reply::permission("deny", text),
         Reply::Warn => reply::permission("ask", text),
         Reply::Notice => reply::notice(text),
-        // Unlike `"decision": "block"`, this is not shown to the person as a hook's error.
+        // Use additional context rather than `"decision": "block"`, which Claude Code would show to the user as a hook
+        // error.
         Reply::Continue => reply::context("Stop", text),
     }
 }

@@ -20,7 +20,7 @@ fn in_file(file: &Path) -> Vec<String> {
             file.display()
         ));
     }
-    // A rule in either list wins over one that allows, whichever file each is in.
+    // A `deny` or `ask` rule overrides an `allow` rule, whichever settings file each is in.
     for list in ["deny", "ask"] {
         for rule in rules::texts(&settings["permissions"][list]) {
             if rule == SERVER_RULE || rules::matches_a_tool(rule, &format!("{SERVER_RULE}__")) {

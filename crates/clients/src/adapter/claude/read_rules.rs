@@ -1,4 +1,5 @@
-//! Claude Code's `Read` rules under `permissions.deny` and `permissions.ask`. No `allow` rule outranks them.
+//! Checks a file against Claude Code's `Read` rules in `permissions.deny` and `permissions.ask`. `allow` rules are
+//! ignored, since they cannot override these.
 
 use std::path::PathBuf;
 
@@ -14,7 +15,8 @@ pub fn denied_by(machine: &Machine, target: &Target<'_>) -> Option<PathBuf> {
     })
 }
 
-/// A pattern starts at the disk's root with `//`, at the home folder with `~/`, and otherwise in the project.
+/// Whether a `Read(PATTERN)` rule matches the file. A pattern that starts with `//` is absolute, one with `~/` is
+/// relative to the home folder, and any other is relative to the project.
 fn covers(rule: &str, machine: &Machine, target: &Target<'_>) -> bool {
     let Some(pattern) = rule.trim().strip_prefix("Read(").and_then(|rest| rest.strip_suffix(')'))
     else {

@@ -1,4 +1,4 @@
-//! Claude Code's session files: `projects/FOLDER/SESSION.jsonl`, a record on each line.
+//! Reads Claude Code's session files: `projects/FOLDER/SESSION.jsonl`, with one JSON record per line.
 
 use baton_api::trace::Ending;
 use jiff::{SignedDuration, Timestamp};
@@ -13,10 +13,11 @@ use crate::session::{Key, Reader, push_bounded};
 
 pub const READER: Reader = Reader { find: super::files::find, read: log::read::<Records> };
 
-/// How many of the records before a prompt can be the point that a rewind of that prompt goes back to.
+/// How many record ids from just before a prompt to remember. If the user rewinds to before that prompt, the next
+/// prompt names one of them as its parent.
 const MOST_ANCESTORS: usize = 3;
 
-/// How texts begin that the client writes under the person's name, with no flag to say so.
+/// The openings of messages that Claude Code generates but records as the user's, with no flag to tell them apart.
 const NOT_TYPED: [&str; 4] = [
     "Stop hook feedback:",
     "Caveat: The messages below",
@@ -26,9 +27,9 @@ const NOT_TYPED: [&str; 4] = [
 
 #[derive(Default, Serialize, Deserialize)]
 struct Records {
-    /// The ids of the latest records.
+    /// The ids of the most recent records, for recognising a rewind.
     latest: Vec<Key>,
-    /// The time of the first record that has one, and whether that record queued a prompt.
+    /// The time of the file's first timestamped record, and whether that record queued a prompt.
     first: Option<(Timestamp, bool)>,
     tools: Tools,
 }
@@ -58,7 +59,8 @@ impl Format for Records {
 }
 
 impl Records {
-    /// `--fork-session` does not mark what it copies, but the copies keep their times and follow the fork's queued prompt.
+    /// Whether a record is history copied by `--fork-session`. Copies are not marked, but they keep their old
+    /// timestamps, which are earlier than the queued prompt that starts the new file.
     fn predates_file(&self, time: Timestamp) -> bool {
         let Some((queued, true)) = self.first else { return false };
         queued.duration_since(time) > SignedDuration::from_secs(1)
@@ -101,14 +103,15 @@ impl Records {
         let is_local_command = ["<bash-", "<local-command-"].iter().any(|it| start.starts_with(it));
         let prompt = match &parts[..] {
             _ if start.starts_with("<command-") => slash_command(start),
-            // Some people write a whole prompt as markup.
+            // Keep a typed prompt even if it is all markup, which would otherwise be taken for injected text.
             [only] if record.text("promptSource") == "typed" && !is_local_command => {
                 text::without_injected(only)
             }
             _ => text::typed(&parts),
         };
         if !prompt.is_empty() {
-            // After a rewind the next prompt simply names an earlier record as its parent.
+            // A rewind has no record of its own. It shows only as a prompt whose parent is an earlier record than the
+            // last.
             let parent = Key::of(record.text("parentUuid"));
             let mut marks = self.latest.clone();
             if record.has("parentUuid") && marks.last() != Some(&parent) {
@@ -151,7 +154,8 @@ impl Records {
 
 fn system(record: &Object, builder: &mut Builder) {
     match &*record.text("subtype") {
-        // A retry. The client goes on with these for minutes, and fires no hook.
+        // Claude Code is retrying after a rate limit. It can retry for minutes without firing a hook, so treat the turn
+        // as rate-limited now.
         "api_error" if record.object("error").get("status") == Some(429) => {
             builder.turn_is(Ending::RateLimit);
         }
@@ -162,7 +166,7 @@ fn system(record: &Object, builder: &mut Builder) {
     }
 }
 
-/// What the person types while the agent works is recorded only as an attachment.
+/// Reads a message that the user typed while the agent was working, which Claude Code records only as an attachment.
 fn attachment(attachment: &Object, builder: &mut Builder) {
     if attachment.text("type") != "queued_command" {
         return;
@@ -184,11 +188,13 @@ fn is_from_person(record: &Object) -> bool {
         && matches!(&*record.object("origin").text("kind"), "human" | "")
 }
 
-/// The command as typed, or nothing if it only changes a setting of the client.
+/// Reconstructs a slash command as the user typed it. The result is empty if the command only controls Claude Code
+/// itself.
 fn slash_command(record: &str) -> String {
     let name = element(record, "command-name").unwrap_or_default();
     let arguments = element(record, "command-args").unwrap_or_default();
-    // A command that expands to a prompt has its message first. Of the rest, some take a task, such as `/goal`.
+    // A command that expands to a prompt starts with `<command-message>`. Other commands, such as `/goal`, count as a
+    // task if they have several words of arguments.
     let is_task = record.starts_with("<command-message>")
         || arguments.split_whitespace().count() > 2
             && !matches!(name, "/compact" | "/rename" | "/btw");

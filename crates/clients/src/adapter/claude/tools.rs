@@ -1,4 +1,4 @@
-//! Claude Code's tool calls and results, as its session files have them.
+//! Reads the tool calls and their results in Claude Code's session files.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,11 +9,11 @@ use crate::session::{Key, push_bounded};
 
 const MOST_TASKS: usize = 30;
 
-/// The open tasks of the agent's plan, which it changes one at a time.
+/// Tracks the agent's open to-dos across tool calls, since Claude Code creates and updates them one at a time.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tools {
     tasks: Vec<Task>,
-    /// The number of the latest task.
+    /// The number that Claude Code gave to the most recently created to-do.
     numbered: i64,
 }
 
@@ -73,7 +73,8 @@ impl Tools {
         } else if details.is_true("interrupted") {
             builder.result(&id, Status::Stopped, output);
         } else if details.has("returnCodeInterpretation") {
-            // The command exited with 1, which the client took for an answer, as from `grep`.
+            // The command exited with 1, but Claude Code did not treat that as a failure (as with `grep` finding
+            // nothing), so the outcome is unknown.
             builder.result(&id, Status::Unknown, output);
         } else {
             let is_placeholder = |text: &String| text.ends_with("completed with no output)");
@@ -82,7 +83,7 @@ impl Tools {
         }
     }
 
-    /// The client's notice that a command in the background has ended.
+    /// Reads Claude Code's notice that a background command has finished.
     pub fn notification(notice: &str, builder: &mut Builder) {
         let (Some(task), Some(state)) = (element(notice, "task-id"), element(notice, "status"))
         else {
@@ -91,11 +92,12 @@ impl Tools {
         let summary = element(notice, "summary").unwrap_or_default();
         let code = summary.rfind("exit code ").and_then(|at| number_after(&summary[at..], "code "));
         let status = if state == "killed" { Status::Stopped } else { Status::of_exit(code) };
-        // The output is in a file of its own, and must not be taken for empty.
+        // The command's output is in a separate file. Pass a placeholder, since empty output could be taken as a sign
+        // of success.
         builder.result(&task_id(task), status, || "(not read)".to_owned());
     }
 
-    /// The client numbers tasks in order. The call's result confirms the number.
+    /// Adds a to-do under the next number, as Claude Code does. The tool call's result later confirms the number.
     fn create(&mut self, call: &str, input: &Object) {
         self.numbered = self.numbered.saturating_add(1);
         let subject = text::safe(&input.text("subject"), TODO_BYTES);
@@ -116,7 +118,8 @@ impl Tools {
     }
 }
 
-/// The task under which a command goes on in the background. A subagent's results say so only in words.
+/// The id of the background task, if the command was left running in the background. In a subagent's results the id
+/// appears only in the text.
 fn background_task(result: &Object, details: &Object) -> Option<String> {
     details.get("backgroundTaskId").or_else(|| {
         let notice = result.raw("content").strip_prefix("\"Command ")?;

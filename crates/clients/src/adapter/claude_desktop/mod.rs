@@ -1,4 +1,4 @@
-//! Claude Desktop.
+//! The adapter for Claude Desktop.
 
 use std::path::PathBuf;
 
@@ -27,7 +27,7 @@ pub static ADAPTER: Adapter = Adapter {
     ),
 };
 
-/// Where the package from the Microsoft Store has its settings redirected to.
+/// The folder to which Windows redirects the settings of the Microsoft Store version.
 const PACKAGED: &str = r"Packages\Claude_pzs8sxrjxfjjc\LocalCache\Roaming\Claude";
 
 fn folder(machine: &Machine) -> PathBuf {

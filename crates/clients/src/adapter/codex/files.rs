@@ -10,7 +10,8 @@ pub fn find(finder: &Finder, sessions: &Path, wanted: &Wanted) -> Vec<SessionFil
     let mut paths = files_under(sessions, 3);
     paths.extend(files_under(&sessions.with_file_name("archived_sessions"), 3));
     if let Wanted::Conversation { id, .. } = wanted {
-        // Names begin with the time, and a thread's subagents begin after it.
+        // File names start with the creation time and subagents start after their thread, so earlier files can be
+        // skipped.
         let ending = format!("{id}.jsonl");
         let is_own =
             |path: &&PathBuf| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes());
@@ -20,7 +21,7 @@ pub fn find(finder: &Finder, sessions: &Path, wanted: &Wanted) -> Vec<SessionFil
     finder.among(&super::ADAPTER.id, paths, wanted, header)
 }
 
-/// The start of a file's name, up to the day.
+/// The `rollout-YYYY-MM-DD` prefix of a session file's name, which sorts by the day the session began.
 fn began(path: &Path) -> Option<&[u8]> {
     let name = path.file_name()?.as_encoded_bytes();
     Some(&name[..name.len().min("rollout-YYYY-MM-DD".len())])
@@ -36,14 +37,16 @@ fn header(path: &Path, _: &Wanted) -> Option<Header> {
             is_provisional: false,
         })
     };
-    // The first record goes on for tens of kilobytes of instructions, after all that is needed here.
+    // The first record ends with tens of kilobytes of instructions. The fields needed here come before those, so try
+    // parsing only its start.
     let shortened = lines::start_of(path, 4096)
         .and_then(|start| Some(start.split_once(r#","base_instructions":"#)?.0.to_owned() + "}}"));
     let header = shortened.and_then(|record| of_record(&Object::parse(&record)?));
     header.or_else(|| lines::find_near_start(path, of_record))
 }
 
-/// For a subagent or a review, the thread that started it, which is empty if `meta` does not say.
+/// For a subagent's or a review's session, the id of the thread that started it (empty if `meta` does not say). `None`
+/// for an ordinary session.
 pub fn parent(meta: &Object) -> Option<String> {
     let source = meta.object("source");
     if !source.has("subagent") && !source.has("internal") {

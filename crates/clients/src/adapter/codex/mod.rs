@@ -1,4 +1,4 @@
-//! Codex.
+//! The adapter for Codex.
 
 mod files;
 mod launch;
@@ -41,7 +41,7 @@ const CONFIG_FILE: &str = "config.toml";
 const HOOKS_FILE: &str = "hooks.json";
 const APPROVAL_MODE: &str = "default_tools_approval_mode";
 const APPROVE: &str = "approve";
-/// The most seconds that Codex gives a hook while it is stopping.
+/// The longest timeout, in seconds, that Codex allows a hook while it is shutting down.
 const WHILE_STOPPING: u32 = 3;
 
 const EVENTS: &[Event] = &[
@@ -95,7 +95,8 @@ fn read(fields: Fields) -> Payload {
     payload
 }
 
-/// A server runs the hooks of whatever connects to it, so there only the session file can tell.
+/// Tells from Codex's command line whether it runs without a user. Returns `None` for its server modes, where only the
+/// session file can tell.
 fn is_headless(launch: &ClientProcess) -> Option<bool> {
     let arguments = launch.arguments_of(ADAPTER.program)?;
     let has = |commands: &[&str]| arguments.iter().any(|word| commands.contains(word));
@@ -106,7 +107,7 @@ fn render(reply: Reply, text: &str, _: &Payload) -> Value {
     match reply {
         Reply::Context => reply::context("SessionStart", text),
         Reply::Deny => reply::permission("deny", text),
-        // Codex cannot ask on a hook's behalf, so the model and the person are both told.
+        // A Codex hook cannot prompt the user, so a warning is shown to both the model and the user instead.
         Reply::Warn => {
             let mut told = reply::context("PreToolUse", text);
             told["systemMessage"] = text.into();

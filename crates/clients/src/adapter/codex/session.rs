@@ -1,7 +1,7 @@
-//! Codex's session files, a record on each line.
+//! Reads Codex's session files, which have one JSON record per line.
 //!
-//! Words are taken from the `event_msg` records, which hold what the person saw. The `response_item` records hold
-//! what the model saw, injected context included, so only their tool calls are read.
+//! Messages are taken from the `event_msg` records, which hold what the user saw. The `response_item` records hold what
+//! the model saw, including injected context, so only their tool calls are read.
 
 use baton_api::trace::Ending;
 use jiff::{SignedDuration, Timestamp};
@@ -15,7 +15,8 @@ use crate::session::{Reader, text};
 
 pub const READER: Reader = Reader { find: files::find, read: log::read::<Records> };
 
-/// A fork's copy of its parent's history is written at once, well within this time.
+/// A forked thread starts with a copy of its parent's history, written at once. Records later than this after the start
+/// are not part of the copy.
 const COPYING: SignedDuration = SignedDuration::from_secs(10);
 
 #[derive(Default, Serialize, Deserialize)]
@@ -71,7 +72,8 @@ impl Records {
         builder.mark_headless(meta.text("source") == "exec");
     }
 
-    /// Copied records get new times, but their turns keep their ids, which sort by time like those of threads.
+    /// Whether this record comes after the history that a fork copied. Copied records get new timestamps but keep their
+    /// turn ids, which sort by time and so can be compared with the thread's id.
     fn ends_copy(&self, payload: &Object, time: Option<Timestamp>) -> bool {
         let Some(thread) = self.thread.as_ref().filter(|_| self.is_in_copy) else { return true };
         let is_own_turn =
@@ -101,7 +103,8 @@ impl Records {
             "task_complete" if event.has("error") => {
                 builder.turn_is(failure(&event.object("error")))
             }
-            // Older versions report a failure as an event of its own, just before this one.
+            // Keep an ending that is already known: older versions of Codex report a failure in a separate event just
+            // before `task_complete`.
             "task_complete" if builder.ending() == Ending::Unknown => {
                 builder.turn_is(Ending::Finished)
             }
@@ -144,12 +147,14 @@ impl Records {
 
 fn request(parts: &[String], builder: &mut Builder) {
     let prompt = text::typed(parts);
-    // An editor puts its open files and selection before this heading.
+    // Codex's editor extension puts the open files and the selection before this heading. Only what follows it is the
+    // user's request.
     let own = prompt.split_once("## My request for Codex:").map_or(&*prompt, |(_, own)| own);
     builder.request(own, &[]);
 }
 
-/// Leaves out the directives that the desktop application turns into buttons, such as `::git-push{…}`.
+/// Adds an agent's message to the trace, without the directives that Codex's desktop application shows as buttons, such
+/// as `::git-push{…}`.
 fn message(message: &Object, field: &str, builder: &mut Builder) {
     let text = message.texts(field).concat();
     let is_directive = |line: &&str| line.starts_with("::") && line.trim_end().ends_with('}');

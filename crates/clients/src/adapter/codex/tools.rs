@@ -1,7 +1,7 @@
-//! Codex's tool calls and results, as its session files have them.
+//! Reads the tool calls and their results in Codex's session files.
 //!
-//! Present versions record each command when it ends, as an item. In older ones the result must be read from what
-//! the model was told, and a slow command's comes in answer to a later call that polls it.
+//! Current versions write an "item" record when a command ends. In older versions the result must be parsed from the
+//! text given to the model, and a slow command's result arrives in the answer to a later call that polls it.
 
 use std::sync::LazyLock;
 
@@ -16,11 +16,11 @@ use crate::session::text::{number_after, regex};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tools {
-    /// Whether this file records commands as items.
+    /// Whether this session file has "item" records for finished commands, as current versions of Codex write.
     pub has_items: bool,
-    /// Whether such an item has come since the latest JavaScript began.
+    /// Whether a command's item record has appeared since the model's latest JavaScript tool call began.
     pub has_command_ended: bool,
-    /// The call that last asked the person something.
+    /// The id of the latest tool call that asked the user a question.
     question: Option<Key>,
 }
 
@@ -85,7 +85,8 @@ impl Tools {
         let (head, body) = output.split_once("\nOutput:\n").unwrap_or((output, ""));
         let is_script = head.starts_with("Script ");
         if self.has_items && is_script && !head.starts_with("Script failed") {
-            // Results come as items. Until one has come, the call stands for a command that is still running.
+            // In this format a command's result comes in an item record. Until one has appeared, treat the call as a
+            // command that is still running.
             if self.has_command_ended
                 && head.starts_with("Script completed")
                 && !body.contains("session_id")
@@ -94,7 +95,8 @@ impl Tools {
             }
             return;
         }
-        // A script may print the whole of a command's result, and the oldest results are JSON too.
+        // The output may be a JSON object: a script can print a command's whole result, and the oldest versions of
+        // Codex wrote JSON too.
         let fields = Object::parse(if is_script { body } else { output }).unwrap_or_default();
         let text = if fields.has("output") { fields.text("output") } else { body.to_owned() };
         let process = (fields.get("session_id")).or_else(|| number_after(head, "with session ID "));
@@ -116,7 +118,7 @@ impl Tools {
     }
 }
 
-/// Takes an `exec_command_end` event or a `CommandExecution` item.
+/// Records a finished command, from an `exec_command_end` event or a `CommandExecution` item.
 pub fn command_ended(id: &str, command: &Object, builder: &mut Builder) {
     let status = match &*command.text("status") {
         "declined" => Status::NotRun,
@@ -124,12 +126,13 @@ pub fn command_ended(id: &str, command: &Object, builder: &mut Builder) {
     };
     let call =
         Call::Shell { script: &script_of(command), folder: &folder_of(&command.text("cwd")) };
-    // If the model has been polling the command, the call is waiting under the id of its process.
+    // If the model has been polling the command, the pending call is stored under its process id, so move it back to
+    // `id`.
     builder.continues_as(&process_id(command.text("process_id")), id, "");
     builder.completed(id, call, status, &command.text("aggregated_output"));
 }
 
-/// Takes a `patch_apply_end` event or a `FileChange` item.
+/// Records edited files, from a `patch_apply_end` event or a `FileChange` item.
 pub fn files_changed(id: &str, patch: &Object, has_succeeded: bool, builder: &mut Builder) {
     let changes = patch.object("changes");
     let with_new_name = |path: &str| [path.to_owned(), changes.object(path).text("move_path")];
@@ -142,7 +145,8 @@ pub fn files_changed(id: &str, patch: &Object, has_succeeded: bool, builder: &mu
     );
 }
 
-/// Most models call tools from JavaScript. Only literal arguments can be read, which is how models write them.
+/// Finds the tool calls in JavaScript that the model wrote, which is how most Codex models call tools. Only literal
+/// arguments can be read, but models nearly always use those.
 fn javascript(id: &str, source: &str, builder: &mut Builder) {
     static POLL: LazyLock<Regex> =
         LazyLock::new(|| regex(r#"write_stdin\(\{ *"?session_id"?: *([0-9]+)"#));
@@ -163,9 +167,10 @@ fn javascript(id: &str, source: &str, builder: &mut Builder) {
     }
 }
 
-/// The properties in JavaScript source whose values are string literals.
+/// Finds the `name: "string"` properties in JavaScript source.
 fn literals(source: &str) -> impl Iterator<Item = (&str, String)> {
-    // Strings that are no property's value match too, so that nothing inside them does.
+    // The pattern also matches strings that are not a property's value, so that text inside them is never mistaken for
+    // a property.
     static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
         regex(
             r#"(?s)(?:"?([a-z_]+)"? *: *)?("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`)"#,
@@ -178,7 +183,7 @@ fn literals(source: &str) -> impl Iterator<Item = (&str, String)> {
     })
 }
 
-/// The `command` field, which is a script or a program with its arguments.
+/// The shell script in a call's `command` field, which may be a string or a list of a program and its arguments.
 fn script_of(call: &Object) -> String {
     let Some(words) = call.get::<Vec<String>>("command") else { return call.text("command") };
     match &words[..] {
@@ -188,7 +193,7 @@ fn script_of(call: &Object) -> String {
     }
 }
 
-/// Present versions give a `file:` URL.
+/// Converts a command's `cwd` to a path. Current versions of Codex give it as a `file:` URL.
 fn folder_of(cwd: &str) -> String {
     let Some(path) = cwd.strip_prefix("file://") else { return cwd.to_owned() };
     let path = if cfg!(windows) { path.trim_start_matches('/') } else { path };

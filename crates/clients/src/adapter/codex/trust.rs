@@ -1,4 +1,5 @@
-//! Codex runs a hook only once the person has trusted it, and silently stops when the hook changes.
+//! Checks that the user has trusted Baton's hooks in Codex. Codex silently skips a hook that is untrusted, or has
+//! changed since it was trusted.
 
 use std::path::Path;
 
@@ -11,7 +12,7 @@ use super::{ADAPTER, EVENTS};
 use crate::format::{Event, Syntax};
 use crate::machine::is_same;
 
-/// The seconds that Codex gives a hook that names no timeout, in a turn and while it is stopping.
+/// Codex's default timeouts for a hook, in seconds: normally, and while Codex is shutting down.
 const DEFAULT_TIMEOUT: u64 = 600;
 const DEFAULT_WHILE_STOPPING: u64 = 1;
 
@@ -34,7 +35,8 @@ pub fn obstacle(config: &Value, hooks_file: &Path) -> Option<String> {
     })
 }
 
-/// The place of Baton's hook among an event's groups, as `:EVENT:GROUP:INDEX`, and the hook's hash.
+/// Finds Baton's hook among an event's hook groups. Returns its position, as `:EVENT:GROUP:INDEX`, and the hash by
+/// which Codex trusts it.
 fn batons_hook(groups: &Value, event: &Event) -> Option<(String, String)> {
     let words = format!(" hook {} {}", ADAPTER.id, event.moment);
     let is_ours = |hook: &Value| hook["command"].as_str().is_some_and(|line| line.contains(&words));
@@ -45,14 +47,16 @@ fn batons_hook(groups: &Value, event: &Event) -> Option<(String, String)> {
     })
 }
 
-/// Codex notes each review in its configuration, under the hook's file and place.
+/// Finds the user's trust decision for a hook, which Codex stores in its configuration under the hook's file and
+/// position.
 fn review<'a>(config: &'a Value, hooks_file: &Path, place: &str) -> Option<&'a Value> {
     config["hooks"]["state"].as_object()?.iter().find_map(|(key, review)| {
         is_same(Path::new(key.strip_suffix(place)?), hooks_file).then_some(review)
     })
 }
 
-/// Codex hashes a group that holds only this hook, with its defaults filled in, as compact JSON with sorted keys.
+/// Computes a hook's hash as Codex does: over a group with only this hook, defaults filled in, as compact JSON with
+/// sorted keys.
 fn hash(event: &Event, matcher: &Value, hook: &Value) -> String {
     let given = hook["timeout"].as_u64();
     let timeout = match event.most_seconds {

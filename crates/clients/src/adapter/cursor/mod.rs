@@ -1,4 +1,4 @@
-//! Cursor.
+//! The adapter for Cursor.
 
 use std::path::{Path, PathBuf};
 
@@ -50,7 +50,7 @@ fn folder(machine: &Machine) -> PathBuf {
 
 fn files(machine: &Machine) -> Vec<ConfigFile> {
     let folder = folder(machine);
-    // Cursor starts the person's servers in the home folder.
+    // Cursor starts user-level MCP servers in the home folder, so the project has to be passed as an argument.
     let servers = Servers { arguments: &["--workspace", "${workspaceFolder}"], ..Servers::USUAL };
     let hooks = Hooks { grouped: false, typed: false, ..Hooks::on(EVENTS) };
     let json = || Json::new(Syntax::Relaxed);
@@ -73,9 +73,10 @@ fn read(mut fields: Fields) -> Payload {
         Some(_) => payload.cut_off(Ending::Error),
     }
     payload.tool = match payload.tool {
-        // Only one of Cursor's two events for the same call has this prefix.
+        // Cursor reports an MCP call in two events, and only one of them prefixes the tool's name with `MCP:`. Strip it
+        // so that they match.
         Some(tool) => Some(Tool { name: tool.name.trim_start_matches("MCP:").to_owned(), ..tool }),
-        // `beforeShellExecution` names no tool.
+        // Cursor's `beforeShellExecution` event has a command but no tool name, so make one up.
         None => (!command.is_null()).then(|| Tool {
             name: "Shell".to_owned(),
             parameters: Map::from_iter([("command".to_owned(), command)]),
@@ -84,7 +85,7 @@ fn read(mut fields: Fields) -> Payload {
     payload
 }
 
-/// The editor's open folder that the call is in, else its first.
+/// Of the folders open in the editor, the one that contains the working directory, or else the first.
 fn opened_folder(roots: &Value, working_directory: Option<&Path>) -> Option<PathBuf> {
     let mut roots = roots.as_array()?.iter().filter_map(Value::as_str).map(Path::new);
     let holds_call = |root: &&Path| working_directory.is_some_and(|cwd| cwd.starts_with(root));
@@ -97,7 +98,8 @@ fn render(reply: Reply, text: &str, _: &Payload) -> Value {
     match reply {
         Reply::Context => json!({ "additional_context": text }),
         Reply::Deny => permission("deny"),
-        // Cursor shows a message only with a decision, and "allow" would skip the person's own prompt.
+        // Cursor shows a hook's message only along with a decision. Use "ask", since "allow" would skip the user's own
+        // permission prompt.
         Reply::Warn | Reply::Notice => permission("ask"),
         Reply::Continue => json!({ "followup_message": text }),
     }

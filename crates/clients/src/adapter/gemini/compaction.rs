@@ -1,4 +1,5 @@
-//! Gemini CLI has no event for a compaction that really happened, so only its session file shows one.
+//! Detects from Gemini CLI's session file that its context was compacted. It has no hook event that reliably reports
+//! this.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -10,10 +11,11 @@ use crate::hook::BRIEF_HEADING;
 
 /// How the summary that replaces the compacted messages begins.
 const SUMMARY: &str = "<state_snapshot>";
-/// A summary is followed by the messages that were kept, and by the rest of its turn.
+/// How much of the file's end to search for a summary. It is large because the summary is followed by the kept messages
+/// and the rest of the turn.
 const TAIL_BYTES: u64 = 8 << 20;
 
-/// Whether the file's last summary has no brief after it.
+/// Whether the context was compacted after Baton last gave a brief, so that the model no longer has the brief.
 pub fn has_lost_brief(session_file: &Path) -> bool {
     let tail = tail(session_file).unwrap_or_default();
     rfind(&tail, SUMMARY.as_bytes()) > rfind(&tail, BRIEF_HEADING.as_bytes())

@@ -1,4 +1,5 @@
-//! Gemini CLI's older session files: one JSON document, written anew at each change and so always read afresh.
+//! Reads Gemini CLI's older session files. Each is one JSON document that is rewritten at every change, so it is always
+//! read from the start.
 
 use std::fmt;
 use std::fs::File;
@@ -22,14 +23,14 @@ pub fn read(session: &SessionFile, effort: Effort) -> io::Result<Reading> {
     let mut json = serde_json::Deserializer::from_reader(BufReader::new(file.take(most)));
     match (&mut document).deserialize(&mut json) {
         Err(error) if error.is_io() => return Err(error.into()),
-        // A document that breaks off has still given the messages before the break.
+        // If the document is cut short, keep the messages that were read before the break.
         _ if is_partial => document.builder.skip_ahead(),
         _ => {}
     }
     Ok(document.builder.into_reading())
 }
 
-/// Visits the document and its list of messages, holding one message at a time.
+/// A serde visitor that streams through the document's messages, holding only one in memory at a time.
 #[derive(Default)]
 struct Document {
     messages: Messages,

@@ -38,7 +38,8 @@ pub fn folder_of(path: &Path) -> Option<String> {
 }
 
 fn header(path: &Path, _: &Wanted) -> Option<Header> {
-    // The id comes first in both formats, and the older one is a single document of any size.
+    // Look for the id in the first bytes only. It comes first in both file formats, and the older format is one
+    // document of any size.
     let start = lines::start_of(path, 1024)?;
     let id = start.split_once(r#""sessionId""#)?.1.split('"').nth(1)?.to_owned();
     let holder = path.parent()?.file_name()?.to_str()?;

@@ -1,5 +1,5 @@
-//! Gemini CLI attaches a file that the prompt names after an `@`. Outside the project, it does so without asking only
-//! from the temporary folder that it keeps for that project.
+//! Starts Gemini CLI with a brief, as a file that the first prompt names after an `@`. The file goes in Gemini CLI's
+//! temporary folder for the project, the only place outside the project that it reads without asking.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use baton_api::{Error, Result};
 use crate::format::Syntax;
 use crate::launch::{BriefFolder, Handover};
 
-/// In each temporary folder, this file holds the path of the project.
+/// The file in each of Gemini CLI's temporary folders that says which project the folder belongs to.
 const OWNER_FILE: &str = ".project_root";
 
 pub fn launch(handover: &Handover, command: &mut Command) -> Result<BriefFolder> {
@@ -24,7 +24,8 @@ pub fn launch(handover: &Handover, command: &mut Command) -> Result<BriefFolder>
     Ok(folder)
 }
 
-/// Looks where Gemini CLI does: in its list of projects, and then for a folder that names the project.
+/// Finds Gemini CLI's temporary folder for a project, as it does itself: in its list of projects, and then by each
+/// folder's `.project_root` file.
 fn temporary_folder(client_folder: &Path, project: &Path) -> Result<PathBuf> {
     let project = project.to_string_lossy();
     let project = if cfg!(windows) { project.to_lowercase() } else { project.into_owned() };
@@ -42,7 +43,7 @@ fn temporary_folder(client_folder: &Path, project: &Path) -> Result<PathBuf> {
         return Ok(folder);
     }
 
-    // Gemini CLI has never run here, and will adopt this folder.
+    // Gemini CLI has never run in this project. Create a temporary folder, which it will then use as its own.
     let folder = parent.join(format!("project-{:.12}", blake3::hash(project.as_bytes()).to_hex()));
     fs::create_dir_all(&folder)
         .and_then(|()| fs::write(folder.join(OWNER_FILE), &project))
@@ -50,7 +51,7 @@ fn temporary_folder(client_folder: &Path, project: &Path) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// A space or a punctuation mark would otherwise end the path.
+/// Escapes a path for Gemini CLI's `@path` syntax, in which a space or a punctuation mark would end the path.
 fn escaped(path: &Path) -> String {
     if cfg!(windows) {
         return format!("\"{}\"", path.display());

@@ -1,4 +1,4 @@
-//! Gemini CLI.
+//! The adapter for Gemini CLI.
 
 mod compaction;
 mod document;
@@ -52,7 +52,8 @@ const EVENTS: &[Event] = &[
     Event::new("SessionEnd", "stop"),
 ];
 
-/// This event comes before every request to the model, whether or not a compaction follows.
+/// An event that an earlier release hooked, and that set-up now unhooks: it fires before every request to the model,
+/// even with no compaction.
 const RETIRED: &[Event] = &[Event::new("PreCompress", "compact")];
 
 fn folder(machine: &Machine) -> PathBuf {
@@ -75,7 +76,8 @@ fn files(machine: &Machine) -> Vec<ConfigFile> {
     vec![ConfigFile::new(settings_file(machine), settings)]
 }
 
-/// `AfterAgent` also comes when the person gives up after a rate limit, so it does not say how the turn stopped.
+/// Reads a Gemini CLI hook payload. `AfterAgent` also fires when the user gives up after a rate limit, so it does not
+/// prove that the turn finished.
 fn read(fields: Fields) -> Payload {
     let is_automatic = fields.text("trigger") == Some("auto");
     let has_replied = fields.text("prompt_response") != Some("[no response text]");
@@ -85,7 +87,8 @@ fn read(fields: Fields) -> Payload {
     payload
 }
 
-/// The payload does not say, so this goes by what Gemini CLI itself goes by.
+/// Whether Gemini CLI runs without a user. The hook's payload does not say, so this applies Gemini CLI's own test to
+/// its command line and terminal.
 fn is_headless(launch: &ClientProcess) -> Option<bool> {
     let arguments = launch.arguments_of(ADAPTER.program)?;
     let has = |options: &[&str]| {
@@ -111,7 +114,7 @@ fn render(reply: Reply, text: &str, payload: &Payload) -> Value {
         Reply::Warn if payload.is_headless == Some(false) => {
             json!({ "decision": "ask", "reason": text, "systemMessage": text })
         }
-        // With nobody to answer, Gemini CLI would wait for ever.
+        // Only print the warning: with no user to answer a prompt, Gemini CLI would wait forever.
         Reply::Warn | Reply::Notice => reply::notice(text),
     }
 }

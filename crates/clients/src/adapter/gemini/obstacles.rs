@@ -10,7 +10,8 @@ use crate::adapter::rules;
 use crate::format::{NAME, Syntax, Toml};
 
 const TOOL_PREFIX: &str = "mcp_baton_";
-/// The priority that a trusted server has among the person's policies.
+/// The priority that Gemini CLI's policy engine gives to a trusted server. A user's policy with a higher priority
+/// overrides that trust.
 const PRIORITY_OF_TRUST: u64 = 200;
 
 pub fn find(machine: &Machine) -> Vec<String> {

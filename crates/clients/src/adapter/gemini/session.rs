@@ -1,7 +1,7 @@
-//! Gemini CLI's session files.
+//! Reads Gemini CLI's session files.
 //!
-//! The present format is a log of changes: a message is written again, under the same id, each time that it gains
-//! something. Removals are not obeyed, because compaction and a failed request also remove the person's prompts.
+//! The current format is a log of changes: a message is written again, under the same id, each time that it grows.
+//! Records that remove messages are ignored, because compaction and failed requests also remove the user's prompts.
 
 use std::io;
 
@@ -20,7 +20,7 @@ pub const READER: Reader = Reader { find: files::find, read };
 
 const MOST_REMEMBERED: usize = 64;
 
-/// How texts begin that the client writes under the person's name.
+/// The openings of messages that Gemini CLI generates but records as the user's.
 const NOT_TYPED: [&str; 9] = [
     "- **Workspace Directories:**",
     "Here is the user's editor context",
@@ -43,10 +43,12 @@ fn read(file: &SessionFile, earlier: Option<Reading>, effort: Effort) -> io::Res
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Messages {
-    /// The latest messages, calls and results that have been taken in.
+    /// The ids of the latest messages, calls and results already processed, so that a repeated record is not counted
+    /// twice.
     taken: Vec<Key>,
     newest: Option<Timestamp>,
-    /// After a summary, the messages that compaction kept are written again under new ids.
+    /// True while reading the messages that a compaction kept. They follow the summary under new ids, and must not be
+    /// counted again.
     is_in_copy: bool,
 }
 
@@ -61,7 +63,8 @@ impl Format for Messages {
         }
         if record.has("$rewindTo") {
             let turns = builder.turns_since(Key::of(record.text("$rewindTo")));
-            // The client also takes back a turn that failed, whose request still stands.
+            // Gemini CLI also rewinds a single failed turn by itself. That is not the user withdrawing the request, so
+            // ignore it.
             if turns > 1 || builder.ending() == Ending::Finished {
                 builder.rewind(turns);
             }
@@ -70,7 +73,7 @@ impl Format for Messages {
             self.message(record, builder);
         }
         let changes = record.object("$set");
-        // These lists repeat the whole conversation.
+        // These lists repeat the whole conversation, so skip messages older than the newest already read.
         for message in record.list("messages").iter().chain(&changes.list("messages")) {
             if message.time("timestamp") >= self.newest {
                 self.message(message, builder);
@@ -83,7 +86,7 @@ impl Format for Messages {
 impl Messages {
     pub fn message(&mut self, message: &Object, builder: &mut Builder) {
         let time = message.time("timestamp");
-        // Only a reply that really came from the model names it.
+        // The copies end at the first new reply, which can be recognised because only new replies have a `model` field.
         self.is_in_copy &= !message.has("model");
         if self.is_in_copy {
             return;
@@ -178,7 +181,7 @@ impl Messages {
 fn request(id: &str, message: &Object, builder: &mut Builder) {
     let mut parts =
         message.texts(if message.has("displayContent") { "displayContent" } else { "content" });
-    // The files that the person mentions with `@` follow this line.
+    // Drop the contents of files that the user mentioned with `@`, which Gemini CLI appends after this line.
     let files =
         parts.iter().position(|it| it.trim_start().starts_with("--- Content from referenced"));
     parts.truncate(files.unwrap_or(parts.len()));
@@ -191,7 +194,8 @@ fn request(id: &str, message: &Object, builder: &mut Builder) {
     }
 }
 
-/// The tool succeeds whatever the command does, and adds a line for an exit status other than 0.
+/// Records a shell command's result. Gemini CLI reports its shell tool as successful regardless, and mentions a
+/// non-zero exit status only in the output.
 fn command_ended(id: &str, report: &str, builder: &mut Builder) {
     let report = text::element(report, "untrusted_context").unwrap_or(report);
     if report.starts_with("Command is running in background")

@@ -11,13 +11,13 @@ use rusqlite::{Connection, OpenFlags, Result};
 use crate::session::finder::{Header, Wanted};
 use crate::session::{Finder, SessionFile, Stamp};
 
-/// The conversation `?1` and its subagents, at any depth.
+/// A SQL prefix that defines `family`: the conversation `?1` and its subagents, at any depth.
 pub const FAMILY: &str = "WITH RECURSIVE family(id) AS (
     SELECT ?1 UNION SELECT session.id FROM session JOIN family ON session.parent_id = family.id
 )";
 
-/// Even a read-only connection creates the `-wal` and `-shm` files where they are missing, so each state of the
-/// database is opened in a way that needs only the files that are there.
+/// Opens the database without creating any file. Even a read-only connection creates missing `-wal` and `-shm` files,
+/// so the way of opening depends on which of them exist.
 pub fn open(path: &Path) -> Result<Connection> {
     let has = |suffix: &str| {
         let mut name = path.as_os_str().to_owned();
@@ -37,7 +37,7 @@ pub fn open(path: &Path) -> Result<Connection> {
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     database.busy_timeout(Duration::from_millis(100))?;
     if has_log && !has_index {
-        // This keeps the log's index in memory.
+        // Exclusive mode keeps the write-ahead log's index in memory, so SQLite does not create a `-shm` file.
         database.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
     }
     Ok(database)
@@ -50,10 +50,11 @@ pub fn find(_: &Finder, folder: &Path, wanted: &Wanted) -> Vec<SessionFile> {
 
 fn conversations(path: &Path, wanted: &Wanted) -> Result<Vec<SessionFile>> {
     let database = open(path)?;
-    // One transaction spares each query the cost of taking a lock.
+    // Run all queries in one transaction, so that the lock is taken only once.
     let database = database.unchecked_transaction()?;
     let mut sessions = database.prepare("SELECT id, parent_id, directory FROM session")?;
-    // Only the last messages still change. A session's own time does not follow its tool calls.
+    // Find the latest change from the last few messages, since earlier ones no longer change. The session's own
+    // timestamp is not updated by tool calls.
     let mut latest = database.prepare(&format!(
         "{FAMILY}, recent AS (
             SELECT message.id, message.time_updated FROM family JOIN message ON message.id IN (

@@ -1,5 +1,5 @@
-//! OpenCode adds the files under `instructions` to its system prompt, and joins that list from all of its
-//! configuration, one part of which can be in a variable.
+//! Starts OpenCode with a brief. OpenCode adds the files listed under `instructions` to its system prompt, and merges
+//! that list from all of its configuration, so Baton adds the brief through a configuration variable.
 
 use std::process::Command;
 

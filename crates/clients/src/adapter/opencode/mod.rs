@@ -1,4 +1,4 @@
-//! OpenCode. It has no command hooks, so a plugin runs them.
+//! The adapter for OpenCode. It cannot run commands as hooks, so Baton installs a plugin that runs them.
 
 mod database;
 mod launch;
@@ -39,7 +39,7 @@ pub static ADAPTER: Adapter = Adapter {
     advice: None,
 };
 
-/// OpenCode merges these, and the later wins.
+/// OpenCode's configuration files. It merges them, and the later one takes priority.
 const CONFIG_FILES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 
 fn folder(machine: &Machine) -> PathBuf {
@@ -48,7 +48,7 @@ fn folder(machine: &Machine) -> PathBuf {
 
 fn files(machine: &Machine) -> Vec<ConfigFile> {
     let servers = Servers { key: "mcp", kind: Some("local"), one_list: true, ..Servers::USUAL };
-    // OpenCode would add this itself, and the file would no longer be as set-up left it.
+    // Add `$schema` now. Otherwise OpenCode adds it later, and `--undo` would find the file changed since set-up.
     let schema = json!("https://opencode.ai/config.json");
     let allow =
         Permission { path: &["permission"], key: "baton_*", grant: Grant::Value(json!("allow")) };
@@ -61,7 +61,8 @@ fn files(machine: &Machine) -> Vec<ConfigFile> {
     ]
 }
 
-/// The person's configuration and that of these projects, in the order in which they are merged.
+/// The paths of OpenCode's configuration files for the user and for these projects, in the order in which it merges
+/// them.
 fn all_config_files(
     machine: &Machine,
     projects: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -73,7 +74,8 @@ fn all_config_files(
     folders.flat_map(|folder| CONFIG_FILES.map(|name| folder.join(name))).collect()
 }
 
-/// The file that has Baton's server already, else the one that wins.
+/// The configuration file for set-up to edit: the one that already has Baton's server, or else the one that takes
+/// priority.
 fn config_file(machine: &Machine) -> PathBuf {
     let [plain, commented] = CONFIG_FILES.map(|name| folder(machine).join(name));
     let has_baton = |path| Syntax::Relaxed.peek(path)["mcp"]["baton"].is_object();
@@ -94,7 +96,8 @@ fn read(mut fields: Fields) -> Payload {
     payload
 }
 
-/// A server runs the plugin for whatever connects to it, so there nothing can be told.
+/// Tells from OpenCode's command line whether it runs without a user. Returns `None` for its server modes, which any
+/// kind of front end may use.
 fn is_headless(launch: &ClientProcess) -> Option<bool> {
     let arguments = launch.arguments_of(ADAPTER.program)?;
     if arguments.contains(&"run") {

@@ -16,9 +16,10 @@ struct Rule {
     file: PathBuf,
 }
 
-/// The last rule that matches a tool decides, and a tool that none matches is allowed.
+/// Finds the rules that stop Baton's tools from running. In OpenCode the last matching rule decides, and a tool that no
+/// rule matches is allowed.
 pub fn find(machine: &Machine) -> Vec<String> {
-    // A later file changes an earlier rule where it stands, and adds its new rules at the end.
+    // Merge as OpenCode does: a later file overrides a rule with the same pattern in place, and appends its new rules.
     let mut merged: Vec<Rule> = Vec::new();
     for rule in all_config_files(machine, &machine.project).into_iter().flat_map(rules_in) {
         match merged.iter_mut().find(|earlier| earlier.pattern == rule.pattern) {

@@ -1,4 +1,5 @@
-//! OpenCode's permissions for `read`. The last rule that matches decides, and a project's rules follow the person's.
+//! Checks a file against OpenCode's `read` permissions. The last matching rule decides, and a project's rules come
+//! after the user's.
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +28,8 @@ pub fn denied_by(machine: &Machine, target: &Target<'_>) -> Option<PathBuf> {
     (!is_allowed).then_some(file)
 }
 
-/// Version 1 nests them under `permission`, where a bare effect stands for `*`. Version 2 lists them under `permissions`.
+/// Extracts the permission rules from OpenCode's settings. Version 1 nests them under `permission`, where a value with
+/// no pattern applies to `*`. Version 2 lists them under `permissions`.
 fn rules(settings: &Value) -> Vec<Rule<'_>> {
     fn entries(value: &Value) -> Vec<(&str, &Value)> {
         match value {

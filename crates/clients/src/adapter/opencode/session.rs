@@ -1,6 +1,6 @@
-//! OpenCode's conversations: rows of messages and their parts, each with JSON in `data`.
+//! Reads OpenCode's conversations from its SQLite database: rows of messages and their parts, each with JSON in `data`.
 //!
-//! Rows are changed in place, so a conversation is always read afresh.
+//! Rows are updated in place, so a conversation is always read from the start.
 
 use std::io;
 
@@ -60,13 +60,14 @@ fn read_conversation(database: &Connection, id: &str, effort: Effort) -> rusqlit
         let take = |builder: &mut Builder| {
             session.message(&Object::parse(&data).unwrap_or_default(), &parts, builder);
         };
-        // Of a turn that the person undid, as of a subagent, only the actions count.
+        // From a subagent, or a turn that the user undid, keep only the actions (edits and commands) and not the
+        // messages.
         if owner != id || is_undone { builder.as_subagent(take) } else { take(&mut builder) }
     }
     Ok(builder.into_reading())
 }
 
-/// The first column, whatever it holds.
+/// Reads a row's first column as text. A value of another type gives an empty string.
 fn json_in(row: &Row) -> rusqlite::Result<String> {
     Ok(String::from_utf8_lossy(row.get_ref(0)?.as_bytes().unwrap_or_default()).into_owned())
 }
@@ -74,7 +75,7 @@ fn json_in(row: &Row) -> rusqlite::Result<String> {
 struct Session {
     began: Option<Timestamp>,
     is_headless: bool,
-    /// The first of the messages that the person undid. They are deleted at the next prompt.
+    /// The id of the first message that the user undid. OpenCode keeps undone messages until the next prompt.
     undone_from: String,
 }
 
@@ -85,7 +86,7 @@ impl Session {
         if !column(1)?.is_empty() {
             builder.mark_subagent_file();
         }
-        // `opencode run` forbids questions, as nobody is there to answer.
+        // A session started by `opencode run` can be recognised by its rule that forbids asking the user questions.
         let is_headless =
             column(2)?.contains(r#""permission":"question","pattern":"*","action":"deny""#);
         builder.mark_headless(is_headless);
@@ -98,7 +99,8 @@ impl Session {
 
     fn message(&self, message: &Object, parts: &[Object], builder: &mut Builder) {
         let created = time_of(message, "created");
-        // A fork's copies of its parent's messages keep their times. A summary is the client's own.
+        // Skip messages that a fork copied from its parent, which predate the session, and the summaries that OpenCode
+        // writes itself.
         if created.is_some() && created < self.began || message.is_true("summary") {
             return;
         }
@@ -125,7 +127,7 @@ impl Session {
         builder.turn_is(ending(message));
     }
 
-    /// `opencode run` puts an argument that has spaces in quotation marks.
+    /// Removes the quotation marks that `opencode run` puts around a prompt that contains spaces.
     fn unquoted(&self, prompt: String) -> String {
         let inside = prompt.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
         inside.filter(|_| self.is_headless).map(|it| it.replace("\\\"", "\"")).unwrap_or(prompt)

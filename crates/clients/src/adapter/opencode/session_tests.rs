@@ -25,7 +25,7 @@ fn running_client() -> (Sessions, Connection) {
     (sessions, database)
 }
 
-/// Returns the message's id.
+/// Inserts a message with its parts, and returns the message's id.
 fn add(database: &Connection, session: &str, fields: Value, parts: &[Value]) -> String {
     let time = tick().as_millisecond();
     let (id, message) = (time.to_string(), with(json!({ "time": { "created": time } }), fields));
@@ -118,7 +118,7 @@ fn the_database_is_read_in_each_of_its_states_and_left_as_it_was() {
     let assert_read = |sessions: &Sessions, expected_files: usize| {
         let files = || {
             let paths = fs::read_dir(sessions.folder()).unwrap().map(|entry| entry.unwrap().path());
-            // The index has locks on it, which Windows enforces.
+            // Do not read the `-shm` file: SQLite holds locks on it, which Windows enforces.
             let content =
                 |path| fs::read(&path).ok().filter(|_| !format!("{path:?}").contains("-shm"));
             paths.map(content).collect::<std::collections::BTreeSet<_>>()

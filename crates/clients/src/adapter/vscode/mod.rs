@@ -1,4 +1,4 @@
-//! VS Code.
+//! The adapter for VS Code.
 
 use std::path::PathBuf;
 
@@ -42,7 +42,7 @@ const EVENTS: &[Event] = &[
     Event::new("PreCompact", "compact"),
 ];
 
-/// Some versions spell a payload's fields the first way, and some the second.
+/// Two spellings of each field of a hook payload. Some versions of VS Code use the first, and others the second.
 const SPELLINGS: &[(&str, &str)] = &[
     ("hookEventName", "hook_event_name"),
     ("sessionId", "session_id"),

@@ -1,4 +1,4 @@
-//! Baton's entries among the hooks in a JSON file.
+//! Adds and removes Baton's hooks in a client's JSON configuration.
 
 use jsonc_parser::cst::{CstArray, CstObject};
 use serde_json::{Value, json};
@@ -9,16 +9,17 @@ use crate::format::Flaw;
 
 const KEY: &str = "hooks";
 
-/// A hook gives up by itself long before. This is in case it cannot.
+/// The timeout that the client is told to apply. Baton's hooks time out much sooner by themselves, so this is only a
+/// backstop.
 const TIMEOUT_SECONDS: u32 = 10;
 
-/// One of a client's events, on which it is to run `baton hook`.
+/// An event of a client on which it should run `baton hook`.
 pub struct Event {
-    /// The client's name for it.
+    /// The client's name for the event, such as `SessionStart`.
     pub name: &'static str,
-    /// The moment that `baton hook` takes it for.
+    /// The matching argument of `baton hook`, such as `start`.
     pub moment: &'static str,
-    /// The longest timeout that the client allows for it, if that is short.
+    /// The longest timeout that the client allows for this event, if that is shorter than usual.
     pub most_seconds: Option<u32>,
 }
 
@@ -34,13 +35,13 @@ impl Event {
 
 pub struct Hooks {
     pub events: &'static [Event],
-    /// Events that an earlier release had a hook on, which is now taken out.
+    /// Events that an earlier release of Baton hooked. Set-up removes those hooks.
     pub retired: &'static [Event],
-    /// Whether an event lists groups of hooks, and not hooks.
+    /// Whether the client nests an event's hooks in groups, rather than listing them directly.
     pub grouped: bool,
-    /// Whether a hook says that it is a command.
+    /// Whether each hook needs a `"type": "command"` field.
     pub typed: bool,
-    /// The unit of a hook's timeout.
+    /// The unit of a hook's `timeout` field: 1 for seconds, 1000 for milliseconds.
     pub units_per_second: u32,
 }
 
@@ -50,7 +51,8 @@ impl Hooks {
         Self { events, retired: &[], grouped: true, typed: true, units_per_second: 1 }
     }
 
-    /// A hook that is there keeps its place, since a client may tie the person's trust to that.
+    /// Adds or updates Baton's hooks. An existing hook keeps its position, since a client may record the user's trust
+    /// by position.
     pub(super) fn add(&self, root: &CstObject, commands: &Commands) -> Result<(), Flaw> {
         let lists = tree::object_or_new(root, KEY)?;
         for event in self.events {
@@ -118,7 +120,7 @@ struct Hook {
 }
 
 impl Hook {
-    /// Its group goes too, unless the person has other hooks there.
+    /// Removes the hook, and also its group unless the user has other hooks there.
     fn remove(self) {
         self.object.remove();
         let is_empty = |group: &CstObject| tree::value(group, KEY) == Some(json!([]));

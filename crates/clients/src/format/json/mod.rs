@@ -1,4 +1,4 @@
-//! JSON files, with or without comments.
+//! Edits clients' JSON configuration files, with or without comments.
 
 mod hooks;
 mod permission;
@@ -16,7 +16,7 @@ use crate::commands::{Commands, Server};
 
 pub struct Json {
     syntax: Syntax,
-    /// A property that the client wants at the top of the file.
+    /// A property, such as `$schema`, that the client expects at the top of the file.
     header: Option<(&'static str, Value)>,
     servers: Option<Servers>,
     hooks: Option<Hooks>,
@@ -87,7 +87,8 @@ impl Format for Json {
         if document.to_string() == untouched {
             return Ok(text.to_owned());
         }
-        // Whatever else is in the file may need the header.
+        // Remove the header property only if set-up added it and nothing else is left, since other settings may need
+        // it.
         if let Some((key, _)) = &self.header
             && let ([only], None) = (root.properties().as_slice(), former.get(key))
             && only.decoded_name().as_deref() == Some(key)

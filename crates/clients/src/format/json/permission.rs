@@ -7,27 +7,29 @@ use super::tree;
 use crate::format::NAME;
 
 pub struct Permission {
-    /// The objects that lead to the setting, from the top of the file.
+    /// The keys of the nested objects that lead to the setting, from the top of the file.
     pub path: &'static [&'static str],
     pub key: &'static str,
     pub grant: Grant,
 }
 
 pub enum Grant {
-    /// The setting's value. One that the person has given it stays.
+    /// Set the setting to this value, unless the user has already set it.
     Value(Value),
-    /// An item of the list that the setting is.
+    /// The setting is a list; add this item to it.
     Item(&'static str),
 }
 
 impl Permission {
-    /// Does nothing where the person has given the path another shape, such as one answer for all tools.
+    /// Adds the permission. Does nothing if the user's settings have another shape there, such as a single value for
+    /// all tools.
     pub(super) fn add(&self, root: &CstObject) -> Option<()> {
         let step = |object: CstObject, key: &&str| tree::object_or_new(&object, key).ok();
         let parent = self.path.iter().try_fold(root.clone(), step)?;
         match &self.grant {
             Grant::Value(_) if tree::property(&parent, self.key).is_some() => {}
-            // Where the last rule that matches wins, the person's rules for single tools must stay later.
+            // Insert before the user's rules for individual Baton tools, so that those still apply in a client where
+            // the last matching rule wins.
             Grant::Value(value) => {
                 let rules = parent.properties();
                 let first_of_theirs = rules.iter().position(|rule| {
@@ -77,7 +79,7 @@ impl Permission {
         }
     }
 
-    /// Whether adding it would grant it.
+    /// Whether the permission is absent and set-up would be able to add it.
     pub(super) fn is_missing(&self, root: &CstObject) -> bool {
         let is_in = || root.to_serde_value().is_some_and(|root| self.is_in(&root));
         !is_in() && self.add(root).is_some() && is_in()

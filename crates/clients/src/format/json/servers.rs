@@ -1,4 +1,4 @@
-//! Baton's entry among the MCP servers in a JSON file.
+//! Adds and removes Baton's entry among the MCP servers in a client's JSON configuration.
 
 use jsonc_parser::cst::CstObject;
 use serde_json::{Value, json};
@@ -8,20 +8,20 @@ use crate::commands::{Commands, Server};
 use crate::format::{Flaw, NAME};
 
 pub struct Servers {
-    /// The property that holds them.
+    /// The top-level property that lists the MCP servers.
     pub key: &'static str,
-    /// An entry's `type`, if it has one.
+    /// The value of an entry's `type` field, if the client needs one.
     pub kind: Option<&'static str>,
-    /// Whether `command` lists the arguments too.
+    /// Whether the client takes the program and its arguments as one list in `command`.
     pub one_list: bool,
-    /// What this client adds to `baton mcp`.
+    /// Extra arguments for `baton mcp` that this client needs.
     pub arguments: &'static [&'static str],
 }
 
 impl Servers {
     pub const USUAL: Self = Self { key: "mcpServers", kind: None, one_list: false, arguments: &[] };
 
-    /// Whatever else the person has put in the entry stays.
+    /// Adds or updates Baton's entry, keeping any other fields that the user has put in it.
     pub(super) fn add(&self, root: &CstObject, commands: &Commands) -> Result<(), Flaw> {
         let entry = tree::object_or_new(&tree::object_or_new(root, self.key)?, NAME)?;
         if let Some(kind) = self.kind {

@@ -1,4 +1,4 @@
-//! A syntax tree that keeps comments and spacing, read as the clients read it.
+//! Parses and edits JSON as a syntax tree that preserves comments and spacing.
 
 use std::path::Path;
 
@@ -8,17 +8,18 @@ use serde_json::Value;
 
 use crate::format::{Flaw, text};
 
-/// What a client takes besides plain JSON. A file that it would refuse is not one to add to.
+/// The dialect of JSON that a client accepts. Set-up does not edit a file that the client itself would reject.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
     Strict,
     Commented,
-    /// Comments and trailing commas.
+    /// JSON with comments and trailing commas.
     Relaxed,
 }
 
 impl Syntax {
-    /// The document, which must outlive any use of its nodes, and the object in it.
+    /// Parses `text`, and returns the document and its top-level object. The document must be kept alive while any of
+    /// its nodes is used.
     pub(super) fn parse(self, text: &str) -> Result<(CstRootNode, CstObject), Flaw> {
         let options = ParseOptions {
             allow_comments: self != Self::Strict,
@@ -43,14 +44,14 @@ impl Syntax {
         Ok(root.to_serde_value().unwrap_or_default())
     }
 
-    /// What a file holds, or null if it cannot be read.
+    /// The parsed contents of a file, or null if it cannot be read or parsed.
     pub fn peek(self, path: &Path) -> Value {
         let saved = std::fs::read_to_string(path).unwrap_or_default();
         self.value(&text::plain(&saved)).unwrap_or_default()
     }
 }
 
-/// Of two with one name, the last counts.
+/// Finds an object's property. If the key occurs twice, the last is returned, as JSON parsers do.
 pub fn property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
     object
         .properties()
@@ -89,7 +90,7 @@ fn node_or(parent: &CstObject, key: &str, empty: CstInputValue) -> Option<CstNod
     property.value()
 }
 
-/// An equal value keeps its spelling.
+/// Sets an object's property. If it already has an equal value, its text is left untouched.
 pub fn set(object: &CstObject, key: &str, new: &Value) {
     match property(object, key) {
         None => drop(object.append(key, input(new))),
@@ -98,7 +99,7 @@ pub fn set(object: &CstObject, key: &str, new: &Value) {
     }
 }
 
-/// Removes an object or a list that holds nothing, not even a comment, unless it was there before set-up.
+/// Removes the property `key` if it is an empty object or list without comments, unless it existed before set-up.
 pub fn prune(parent: &CstObject, key: &str, former_parent: &Value) {
     if let Some(property) = property(parent, key)
         && property.value().is_some_and(|value| is_bare(&value.to_string()))

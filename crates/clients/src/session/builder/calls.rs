@@ -1,4 +1,5 @@
-//! Pairs the agent's tool calls with their results, which may come much later, first, or never.
+//! Pairs the agent's tool calls with their results. In a session file a result may come much later than its call,
+//! before it, or never.
 
 use std::path::PathBuf;
 
@@ -14,7 +15,7 @@ const MOST_OPEN_CALLS: usize = 48;
 const MOST_EARLY_RESULTS: usize = 16;
 const MOST_UNFINISHED_SHOWN: usize = 3;
 
-/// What a tool was asked to do. A `folder` is empty where the call names none.
+/// What a tool call was asked to do. `folder` is empty if the call names no working folder.
 pub enum Call<'a> {
     Shell {
         script: &'a str,
@@ -35,11 +36,12 @@ pub enum Call<'a> {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Calls {
     open: Vec<OpenCall>,
-    /// Results whose calls have not been seen.
+    /// Results that appeared before their calls.
     early: Vec<(Key, Status, Signs)>,
-    /// The steps that stand for unfinished checks.
+    /// The steps temporarily added to the trace for checks (tests, builds, lints) that have no result yet.
     shown: Vec<Step>,
-    /// The earlier runs that those steps replaced, with their indexes.
+    /// Earlier runs of the same checks, with their indexes in the trace, which the steps in `shown` temporarily
+    /// replace.
     covered: Vec<(usize, Step)>,
 }
 
@@ -48,11 +50,11 @@ struct OpenCall {
     id: Key,
     at: Timestamp,
     effect: Effect,
-    /// From its output so far.
+    /// The signs of success or failure found in the call's output so far.
     signs: Signs,
 }
 
-/// What a call will have done if it succeeds. Its texts are masked, and it holds no file's contents.
+/// What a tool call will have done if it succeeds. Secrets in it are masked, and it holds no file's contents.
 #[derive(Serialize, Deserialize)]
 enum Effect {
     Edits(Vec<PathBuf>),
@@ -89,14 +91,14 @@ impl Builder {
         }
     }
 
-    /// A call that is recorded together with its result.
+    /// Records a tool call whose result is in the same record.
     pub fn completed(&mut self, id: &str, call: Call, status: Status, output: &str) {
         let mut call = self.open(id, call);
         call.at = self.memory.calls.take(call.id).map_or(call.at, |begun| begun.at);
         self.close(call, status, output);
     }
 
-    /// A call goes on, and its result will come under another id.
+    /// Notes that the call `id` is still running, and that its result will arrive under the id `next`.
     pub fn continues_as(&mut self, id: &str, next: &str, output: &str) {
         let id = Key::of(id);
         if let Some(mut call) = self.memory.calls.take(id) {
@@ -130,7 +132,8 @@ impl Builder {
         OpenCall { id: Key::of(id), at: self.now, effect, signs: Signs::default() }
     }
 
-    /// Steps take the time of the call, so that an edit made while a check ran counts as made after it.
+    /// Adds a finished call to the trace. Its steps get the time at which the call began, so that an edit made while a
+    /// test ran counts as later than the test.
     fn close(&mut self, call: OpenCall, status: Status, output: &str) {
         let events = match call.effect {
             Effect::Edits(paths) if status == Status::Exited(0) => {
@@ -155,9 +158,9 @@ impl Calls {
         self.open.extract_if(.., |call| call.id == id).last()
     }
 
-    /// Adds the checks that have no result, in place of their earlier runs.
+    /// Adds a step for each check that has no result yet, replacing that check's earlier run.
     ///
-    /// One from before the present turn has most likely ended unseen.
+    /// A check from before the current turn has most likely finished unseen, so it is not shown as running.
     pub fn show_unfinished(&mut self, steps: &mut Vec<Step>, turn_began: Option<Timestamp>) {
         for call in self.open.iter().rev() {
             let outcome =
@@ -180,7 +183,8 @@ impl Calls {
         self.shown.iter().for_each(|step| insert_by_time(steps, step.clone()));
     }
 
-    /// Undoes [`Self::show_unfinished`]: a call that turns out to have been refused must not cost the run before it.
+    /// Undoes [`Self::show_unfinished`] before more of the file is read, so that the earlier run is kept if the call
+    /// turns out to have been refused.
     pub fn hide_unfinished(&mut self, steps: &mut Vec<Step>) {
         let shown = std::mem::take(&mut self.shown);
         steps.retain(|step| !shown.contains(step));

@@ -1,7 +1,8 @@
-//! Builds a trace from what a client's reader sees.
+//! Builds a trace, Baton's short summary of a conversation, from the events that a client's reader finds in a session
+//! file.
 //!
-//! Every text is masked on the way in, and the trace is trimmed after every step. All else that the builder knows is
-//! in its [`Memory`], so reading a file in pieces gives the same trace as reading it at once.
+//! Secrets are masked as text comes in, and the trace is trimmed to size after every step. The rest of the builder's
+//! state is in its [`Memory`], so reading a file in pieces gives the same trace as reading it at once.
 
 mod calls;
 mod room;
@@ -17,7 +18,7 @@ use super::{Key, Reading, prompts, push_bounded, text};
 pub use calls::Call;
 pub use room::TODO_BYTES;
 
-/// How many turns back a rewind is followed.
+/// How many recent turns are remembered, and so how far back a rewind by the user can be followed.
 const MOST_TURNS: usize = 20;
 
 #[derive(Default)]
@@ -26,11 +27,11 @@ pub struct Builder {
     memory: Memory,
     /// The time of the record being read.
     now: Timestamp,
-    /// Whether that record is a subagent's, of which only the actions count.
+    /// Whether the current record is a subagent's. Only a subagent's actions go into the trace, not its messages.
     in_subagent: bool,
 }
 
-/// What a later reading needs beside the trace.
+/// The builder's state besides the trace. It is saved so that a later read can continue where this one stopped.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memory {
     turns: Vec<Turn>,
@@ -42,7 +43,7 @@ pub struct Memory {
 #[derive(Serialize, Deserialize)]
 struct Turn {
     began: Timestamp,
-    /// What the client may name it by when it rewinds.
+    /// The ids by which the client may refer to this turn when the user rewinds to it.
     marks: Vec<Key>,
 }
 
@@ -58,13 +59,13 @@ impl Builder {
         (self.trace, self.memory)
     }
 
-    /// For a format that is always read afresh, and so needs no bookmark.
+    /// Finishes the trace without saving a position to continue from, for formats that are always read from the start.
     pub fn into_reading(self) -> Reading {
         let is_subagent = self.is_subagent_file();
         Reading { trace: self.finish().0, bookmark: String::new(), is_subagent }
     }
 
-    /// Gives the time of the record that follows. A record without one takes that of the last activity.
+    /// Sets the time of the record about to be read. If it has no timestamp, the time of the last activity is used.
     pub fn at(&mut self, time: Option<Timestamp>) {
         self.now = time.or(self.trace.active_at).unwrap_or_default();
     }
@@ -76,7 +77,7 @@ impl Builder {
         result
     }
 
-    /// Notes that the file being read is a subagent's, which matters if it was taken for a conversation.
+    /// Notes that the file being read belongs to a subagent, in case it was mistaken for a conversation of its own.
     pub fn mark_subagent_file(&mut self) {
         self.memory.is_subagent_file |= !self.in_subagent;
     }
@@ -95,7 +96,8 @@ impl Builder {
         self.trace.is_partial = true;
     }
 
-    /// Records are about to be skipped, so whatever is open now may have been closed among them.
+    /// Notes that part of the file is being skipped. Pending tool calls are forgotten, since their results may be in
+    /// the skipped part.
     pub fn skip_ahead(&mut self) {
         self.mark_partial();
         self.memory.calls = calls::Calls::default();
@@ -128,7 +130,8 @@ impl Builder {
         }
     }
 
-    /// Notes activity, and how the turn stands after it: [`Ending::Unknown`] while it goes on.
+    /// Records activity at the current time, and sets the turn's state. Pass [`Ending::Unknown`] while the turn is
+    /// still going on.
     pub fn turn_is(&mut self, ending: Ending) {
         if self.now != Timestamp::UNIX_EPOCH {
             self.trace.active_at = self.trace.active_at.max(Some(self.now));
@@ -142,7 +145,8 @@ impl Builder {
         self.trace.ending
     }
 
-    /// A prompt that the client recorded as the person's. A rewind may later name its turn by one of `marks`.
+    /// Adds a prompt from the user, which starts a turn. `marks` are the ids by which a later rewind may refer to this
+    /// turn.
     pub fn request(&mut self, prompt: &str, marks: &[Key]) {
         if self.in_subagent {
             return;
@@ -173,13 +177,13 @@ impl Builder {
             return;
         }
         let event = event(text::safe(words, most));
-        // Some clients record a message twice.
+        // Drop the previous step if it is identical, since some clients record a message twice.
         self.trace.steps.pop_if(|last| last.event == event);
         self.trace.steps.push(Step { at: self.now, event });
         self.trim();
     }
 
-    /// Replaces the open items of the agent's plan.
+    /// Replaces the agent's list of open to-dos.
     pub fn plan<T: AsRef<str>>(&mut self, open: impl IntoIterator<Item = T>) {
         if !self.in_subagent {
             let items = open.into_iter().map(|item| text::safe(item.as_ref(), TODO_BYTES));
@@ -189,18 +193,19 @@ impl Builder {
         }
     }
 
-    /// Replaces the plan by a list of items that each have a `status`, and their text under `key`.
+    /// Replaces the agent's to-dos from JSON items, each of which has a `status` and has its text under `key`.
     pub fn plan_from(&mut self, items: &[super::json::Object], key: &str) {
         let open = items.iter().filter(|item| is_open(&item.text("status")));
         self.plan(open.map(|item| item.text(key)));
     }
 
-    /// How many turns there are from the earliest one that has this mark to the latest.
+    /// The number of turns that a rewind to `mark` undoes: from the earliest turn with that mark to the latest turn.
     pub fn turns_since(&self, mark: Key) -> usize {
         self.memory.turns.iter().skip_while(|turn| !turn.marks.contains(&mark)).count()
     }
 
-    /// The person took back the last turns. Their words and plans go; their actions stay, as the files may show them.
+    /// Handles the user undoing the last `turns` turns. Their messages and to-dos are removed, but their actions are
+    /// kept, since the files may still show them.
     pub fn rewind(&mut self, turns: usize) {
         if self.in_subagent {
             return;
@@ -215,7 +220,8 @@ impl Builder {
         }
     }
 
-    /// Adds an action in order of time, since a result or a subagent's file is read after later records.
+    /// Inserts an action into the trace by its time, since a tool's result or a subagent's file may be read after later
+    /// records.
     fn act(&mut self, at: Timestamp, event: Event) {
         let steps = &mut self.trace.steps;
         if steps.iter().any(|step| step.at > at && room::supersedes(&step.event, &event)) {
@@ -230,7 +236,7 @@ impl Builder {
             Event::Switch { branch } if !self.in_subagent => {
                 self.trace.branch = Some(branch.clone());
             }
-            // A subagent may have a worktree of its own.
+            // Ignore a subagent's change of branch, since it may be working in a separate worktree.
             Event::Switch { .. } => return,
             _ => {}
         }
@@ -239,7 +245,8 @@ impl Builder {
     }
 
     fn trim(&mut self) {
-        /// Beyond this many, a file that is left out twice is counted twice.
+        /// How many dropped file paths to remember, to avoid counting one twice. Beyond this, the count may be too
+        /// high.
         const MOST_REMEMBERED: usize = 200;
         for event in room::trim(&mut self.trace) {
             match event {
@@ -253,7 +260,7 @@ impl Builder {
         }
     }
 
-    /// The folder that a call names, or else the conversation's.
+    /// The working folder of a tool call: `folder` if the call names one, resolved against the conversation's folder.
     fn folder_of_call(&self, folder: &str) -> PathBuf {
         self.folder().join(folder)
     }

@@ -1,4 +1,4 @@
-//! What a trace keeps, and what it gives up when room runs out.
+//! The size limits of a trace, and the choice of what to drop when it exceeds them.
 
 use baton_api::trace::{Event, MOST_BYTES, Step, Trace};
 
@@ -7,7 +7,7 @@ use crate::session::text::{GAP, clip};
 
 pub const LATEST_REQUEST_BYTES: usize = 3000;
 const FIRST_REQUEST_BYTES: usize = 800;
-/// A request of up to this size is a short one, and is never clipped.
+/// A user's request of up to this size counts as short, and is never truncated.
 const SHORT_REQUEST_BYTES: usize = 300;
 pub const LAST_MESSAGE_BYTES: usize = 1000;
 const MESSAGE_BYTES: usize = 400;
@@ -15,16 +15,18 @@ pub const QUESTION_BYTES: usize = 200;
 pub const ANSWER_BYTES: usize = 300;
 pub const TODO_BYTES: usize = 120;
 pub const MOST_TODOS: usize = 12;
-/// For a branch or an id.
+/// The size limit for a branch name or an id.
 pub const NAME_BYTES: usize = 120;
 const MESSAGES_OF_LAST_TURN: usize = 3;
 
-/// For the steps and to-dos as JSON. The rest is set aside for the other fields, and for unfinished checks.
+/// The size limit for the steps and to-dos, as JSON. The rest of the trace's limit is reserved for its other fields and
+/// for unfinished checks.
 const ROOM_BYTES: usize = MOST_BYTES - 4100;
 
 type IsKind = fn(&Event) -> bool;
 
-/// Each kind of step, how many are kept, and how many while room is short. The first kinds give way first.
+/// For each kind of step: a test for the kind, the most to keep normally, and the most to keep when the trace is too
+/// large. Earlier rows are cut first.
 const QUOTAS: [(IsKind, usize, usize); 8] = [
     (|event| matches!(event, Event::Edit { .. }), 40, 20),
     (is_request, 16, 6),
@@ -36,7 +38,7 @@ const QUOTAS: [(IsKind, usize, usize); 8] = [
     (is_message, 5, 4),
 ];
 
-/// Brings a trace within its limits, and returns what was left out for lack of room.
+/// Trims a trace to its size limits, and returns the steps that were dropped.
 pub fn trim(trace: &mut Trace) -> Vec<Event> {
     trim_messages(&mut trace.steps);
     trim_requests(&mut trace.steps);
@@ -57,7 +59,7 @@ pub fn trim(trace: &mut Trace) -> Vec<Event> {
     left_out
 }
 
-/// Whether a later action makes an earlier one not worth a step.
+/// Whether the later action makes the earlier one redundant, as a second run of the same test does.
 pub fn supersedes(later: &Event, earlier: &Event) -> bool {
     match (later, earlier) {
         (Event::Check { command: later, .. }, Event::Check { command: earlier, .. }) => {
@@ -80,7 +82,8 @@ fn is_message(event: &Event) -> bool {
     matches!(event, Event::Message { .. })
 }
 
-/// Keeps the last turn's latest messages, and the one before each of the last two requests, which may be replies to it.
+/// Drops old messages from the agent. It keeps the last turn's latest messages, and the message before each of the
+/// user's last two requests, since a request may be a reply to it.
 fn trim_messages(steps: &mut Vec<Step>) {
     let (mut later_requests, mut later_in_turn) = (0, 0);
     let mut is_last = true;
@@ -108,7 +111,8 @@ fn trim_messages(steps: &mut Vec<Step>) {
     steps.reverse();
 }
 
-/// Gives the room to the latest long request, so that "continue" after it does not cost the task.
+/// Shortens the user's requests. The latest long request gets the most room, so that the task is not lost when a short
+/// "continue" follows it.
 fn trim_requests(steps: &mut Vec<Step>) {
     let requests = requests(steps);
     let task = latest_long(&requests);
@@ -126,7 +130,7 @@ fn trim_requests(steps: &mut Vec<Step>) {
     }
 }
 
-/// Each request's index and text.
+/// The index and text of each of the user's requests among the steps.
 fn requests(steps: &[Step]) -> Vec<(usize, &str)> {
     let texts = steps.iter().enumerate().filter_map(|(index, step)| match &step.event {
         Event::Request { text } => Some((index, text.as_str())),
@@ -139,7 +143,7 @@ fn latest_long(requests: &[(usize, &str)]) -> Option<usize> {
     requests.iter().rfind(|(_, text)| text.len() > SHORT_REQUEST_BYTES).map(|(index, _)| *index)
 }
 
-/// Takes out the step of a kind that will be missed least, if there are more than `most`.
+/// If there are more than `most` steps of a kind, removes and returns the least useful of them.
 fn take_one(steps: &mut Vec<Step>, is_kind: IsKind, most: usize) -> Option<Event> {
     if steps.iter().filter(|step| is_kind(&step.event)).count() <= most {
         return None;
@@ -149,7 +153,8 @@ fn take_one(steps: &mut Vec<Step>, is_kind: IsKind, most: usize) -> Option<Event
     Some(steps.remove(index).event)
 }
 
-/// A request between the first and the last two. Short ones stay longest, since they carry the prohibitions.
+/// Chooses a request to drop, never the first or the last two. Short requests are dropped last, since they often hold
+/// prohibitions such as "don't push".
 fn spare_request(steps: &[Step]) -> Option<usize> {
     let requests = requests(steps);
     let task = latest_long(&requests);

@@ -1,4 +1,5 @@
-//! A check within a script, and what the commands around it reveal or hide.
+//! A check (a test, build or lint command) within a shell script, and what the surrounding commands reveal or hide
+//! about its result.
 
 use baton_guard::{Script, ScriptCommand};
 use serde::{Deserialize, Serialize};
@@ -8,19 +9,20 @@ use crate::session::Key;
 
 #[derive(Serialize, Deserialize)]
 pub struct Check {
-    /// Among the script's commands.
+    /// The check's position among the script's commands.
     pub index: usize,
     pub command: String,
     pub kind: Kind,
-    /// The commands that succeeded if this one ran.
+    /// The indexes of the commands that must have succeeded for this check to run, as in `cd app && cargo test`.
     pub runs_after: Vec<usize>,
-    /// Output of this many lines may have lost a failure to `head` or `grep`.
+    /// If the output has at least this many lines, a filter such as `head` or `grep` may have cut a failure from it.
     pub doubtful_from: Option<usize>,
-    /// Whether it prints nothing when it passes, and any complaint would have been seen.
+    /// True if empty output means success: the tool prints nothing when it passes, and its errors were not redirected
+    /// away.
     pub passes_silently: bool,
-    /// The line that a following `&& echo` prints.
+    /// A hash of the line that a following `&& echo` prints, which shows that the check passed.
     pub success_line: Option<Key>,
-    /// What a following `echo "… $?"` prints before the exit status.
+    /// A hash of the text that a following `echo "… $?"` prints before the check's exit status.
     pub status_label: Option<Key>,
 }
 
@@ -67,7 +69,8 @@ fn echoed(echo: &ScriptCommand) -> String {
     echo.words[1..].join(" ").trim_start().to_owned()
 }
 
-/// From how many lines of output on this filter may have hidden a failure.
+/// The number of output lines from which a filter such as `head` may have hidden a failure. `None` if it never hides
+/// one.
 fn hides_from(filter: &ScriptCommand) -> Option<usize> {
     let arguments = filter.words.get(1..).unwrap_or_default();
     match filter.program() {

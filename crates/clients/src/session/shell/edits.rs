@@ -1,4 +1,4 @@
-//! The files that a script writes, moves or deletes.
+//! Finds the files that a shell script writes, moves or deletes.
 
 use std::path::{Path, PathBuf};
 
@@ -9,14 +9,15 @@ use crate::session::text;
 
 const MOST_FILES: usize = 40;
 
-/// The files, and the index of the last command that changes any.
+/// Returns the index of the script's last command that changes a file, and the paths of all changed files.
 ///
-/// Formatters are left out, as they are given many files and change few. So are the logs of checks.
+/// Formatters are ignored, since they are given many files and change few. So are log files of tests and builds.
 pub fn in_script(script: &Script, source: &str, folder: &Path) -> Option<(usize, Vec<PathBuf>)> {
     let is_edit_at =
         |&index: &usize| may_edit(&script.commands[index]) && !writes_log(script, index);
     let last = (0..script.commands.len()).rfind(is_edit_at)?;
-    // With no project root to shorten them by, paths come back as the script spells them, after any `cd`.
+    // With a default context there is no project root, so paths are returned as the script spells them, adjusted for
+    // any `cd`.
     let action = Action::from_shell(source, Knowledge::builtin(), &Context::default());
     let other_words: Vec<_> = script.commands.iter().flat_map(look_like_paths).collect();
     let mut paths = Vec::new();
@@ -32,13 +33,14 @@ pub fn in_script(script: &Script, source: &str, folder: &Path) -> Option<(usize,
     (!paths.is_empty()).then_some((last, paths))
 }
 
-/// Whether a command is a check, or is at the end of a pipe from one.
+/// Whether the command at `index` is a test, build or lint, or is piped from one, so that a file it writes is only a
+/// log.
 fn writes_log(script: &Script, index: usize) -> bool {
     let piped = script.commands[..index].iter().rev().take_while(|it| it.is_piped).count();
     Kind::of(&script.commands[index - piped]).is_some()
 }
 
-/// Spares most commands the cost of working out their effects.
+/// A cheap test of whether a command could edit files, to skip the full analysis for most commands.
 fn may_edit(command: &ScriptCommand) -> bool {
     let has = |wanted: &[&str]| command.words.iter().any(|word| wanted.contains(&word.as_str()));
     command.writes_file
@@ -55,7 +57,7 @@ fn may_edit(command: &ScriptCommand) -> bool {
         }
 }
 
-/// The operands that would be taken for files: `sed`'s further expressions, and the revision that git restores from.
+/// Arguments that could be mistaken for file paths: `sed`'s `-e` expressions, and the revision that git restores from.
 fn look_like_paths(command: &ScriptCommand) -> impl Iterator<Item = &String> {
     command.words.windows(2).filter_map(|pair| match (pair[0].as_str(), pair[1].as_str()) {
         ("-e" | "--source", _) => Some(&pair[1]),

@@ -1,4 +1,4 @@
-//! Commits, pushes and changes of branch.
+//! Recognises git commits, pushes and changes of branch in a shell script.
 
 use std::sync::LazyLock;
 
@@ -19,7 +19,7 @@ pub enum Deed {
     Push {
         command: String,
     },
-    /// `git checkout NAME` may restore a file instead, so it is not certain.
+    /// A change of branch. `is_certain` is false for `git checkout NAME`, which may restore a file instead.
     Switch {
         branch: String,
         is_certain: bool,
@@ -65,14 +65,15 @@ impl Deed {
     }
 }
 
-/// The first line of a message, which agents often write as `"$(cat <<'EOF' …)"`.
+/// The first line of a commit message. Agents often write the message as `"$(cat <<'EOF' …)"`, whose wrapper is
+/// skipped.
 fn subject(message: &str) -> Option<String> {
     let is_here_document = message.trim_start_matches('"').starts_with("$(cat <<");
     let line = message.lines().nth(usize::from(is_here_document))?;
     (!line.starts_with('$')).then(|| text::safe(line, SUBJECT_BYTES))
 }
 
-/// What git printed, which confirms a deed whose exit status is hidden.
+/// Git's output, used to confirm that a git command succeeded when the script hides its exit status.
 pub struct Report<'a> {
     output: &'a str,
     commits: CaptureMatches<'static, 'a>,
@@ -85,7 +86,8 @@ impl<'a> Report<'a> {
         Self { output, commits: COMMIT.captures_iter(output) }
     }
 
-    /// The deed's step, if its exit status or git's output shows that it succeeded.
+    /// The trace event for a git command, if it succeeded: either `is_proven` by its exit status, or shown by git's
+    /// output.
     pub fn confirm(&mut self, deed: &Deed, is_proven: bool) -> Option<Event> {
         static PUSHED: LazyLock<Regex> = LazyLock::new(|| {
             regex(r"(?m)^ *([+*] +)?([0-9a-f]+\.{2,3}[0-9a-f]+|\[new (branch|tag)\]) .* -> ")
@@ -99,7 +101,7 @@ impl<'a> Report<'a> {
                 None => is_proven.then(|| Event::Commit { id: None, subject: subject.clone() }),
             },
             Deed::Push { command } => {
-                // A fetch prints the same lines, under "From" rather than "To".
+                // `git fetch` prints the same ref lines as `git push`, but under "From" rather than "To".
                 let is_reported = PUSHED.is_match(self.output)
                     && !self.output.contains("failed to push")
                     && (self.output.contains("To ") || !self.output.contains("From "));

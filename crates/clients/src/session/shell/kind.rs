@@ -3,30 +3,30 @@
 use baton_guard::ScriptCommand;
 use serde::{Deserialize, Serialize};
 
-/// Programs that are a check whatever their arguments.
+/// Programs that always count as running tests, whatever their arguments.
 const TEST_PROGRAMS: &str = "pytest py.test unittest tox nox jest vitest mocha ava tap rspec phpunit pest ctest bats \
                              gotestsum ginkgo behave busted prove nose2";
 const BUILD_PROGRAMS: &str = "tsc tsgo vue-tsc svelte-check eslint oxlint stylelint mypy pyright basedpyright flake8 \
                               pylint rubocop shellcheck hadolint staticcheck phpstan psalm swiftlint ktlint clang-tidy \
                               actionlint yamllint markdownlint py_compile compileall javac msbuild";
-/// Programs whose first operand says what they do.
+/// Programs whose subcommand says whether they test, build or lint, as in `cargo test`.
 const TOOLCHAINS: &str = "cargo go dotnet swift zig deno dart flutter mix stack cabal dune ruff biome golangci-lint \
                           playwright cypress next vite astro nuxt ng bazel bazelisk buck2 meson terraform tofu helm buf \
                           ty forge gleam lein rails artisan manage.py";
-/// Programs that run the project's own tasks, any of whose operands may name one.
+/// Programs that run a project's own tasks. Any of their operands may be the name of a task.
 const TASK_RUNNERS: &str = "make gmake just task mise npm pnpm yarn bun turbo nx lerna rake gradle gradlew mvn mvnw sbt \
                             composer ninja xcodebuild invoke poe hatch pdm pixi mage";
 /// Programs that run the command in their arguments.
 const WRAPPERS: &str = "env time timeout gtimeout nice nohup sudo command exec stdbuf xvfb-run npx bunx pnpx uvx dotenv \
                         cross-env corepack";
-/// Programs that do so after `run`, `exec` or the like.
+/// Programs that run another command after a subcommand such as `run` or `exec`, as in `uv run pytest`.
 const ENVIRONMENTS: &str = "uv poetry pipenv pdm hatch pixi conda bundle mise asdf direnv rustup nix npm pnpm yarn bun \
                             docker docker-compose podman coverage devbox";
 const INTERPRETERS: &str = "python python3 py node tsx ruby php sh bash zsh pwsh";
 
 const TEST_WORDS: &str = "test tests nextest spec e2e unittest";
 const BUILD_WORDS: &str = "build compile check checks lint clippy vet typecheck tsc types verify validate analyze assemble";
-/// With one of these, a task or a script is about something else, or never ends.
+/// Words that show that a task or script is not a check: it does something else, or never ends.
 const OTHER_WORDS: &str = "install add remove uninstall update view info why ls list tasks init create generate gen \
                            clean watch dev serve setup help";
 
@@ -35,15 +35,15 @@ pub enum Kind {
     Test,
     /// A build, a type check or a lint.
     Build,
-    /// A task of the project's own, such as `make check`, which may be either.
+    /// A project's own task, such as `make check`, which may run tests, builds or both.
     Mixed,
 }
 
 impl Kind {
-    /// The kind of check that a command is, if any.
+    /// Whether a command is a test, a build or a project task. `None` if it is not a check at all.
     pub fn of(command: &ScriptCommand) -> Option<Self> {
         const ONLY_ASKS: &str = "--help -h --version --dry-run --collect-only --list -list";
-        // Wrappers nest, so the number of words bounds the recursion.
+        // `kind_of` recurses once for each wrapper such as `env` or `sudo`, so limiting the words limits the recursion.
         let start: Vec<_> = command.words.iter().take(40).map(String::as_str).collect();
         kind_of(&start).filter(|_| !command.words.iter().any(|word| is_in(ONLY_ASKS, word)))
     }
@@ -135,7 +135,7 @@ fn named(word: &str) -> Option<Kind> {
     }
 }
 
-/// Going by a name such as `test:unit`, `testDebugUnitTest` or `run_tests`.
+/// Guesses the kind of check from a task's name, such as `test:unit`, `testDebugUnitTest` or `run_tests`.
 fn task_kind(name: &str) -> Option<Kind> {
     let name = heck::ToSnakeCase::to_snake_case(name);
     let words = || name.split('_');
@@ -150,7 +150,7 @@ fn task_kind(name: &str) -> Option<Kind> {
     }
 }
 
-/// Going by a path such as `./run_tests.sh`, `scripts/lint` or `tests/run`.
+/// Guesses the kind of check from a script's path, such as `./run_tests.sh`, `scripts/lint` or `tests/run`.
 fn script_kind(path: &str) -> Option<Kind> {
     let mut parts = path.rsplit('/');
     let name = parts.next()?;

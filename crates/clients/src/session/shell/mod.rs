@@ -1,4 +1,5 @@
-//! What a shell command did that belongs in a trace: checks, edits, commits, pushes and changes of branch.
+//! Works out what an agent's shell command did that belongs in a trace: checks (tests, builds and lints), edits,
+//! commits, pushes and changes of branch.
 
 mod check;
 mod edits;
@@ -21,26 +22,27 @@ use super::text;
 
 const COMMAND_BYTES: usize = 200;
 
-/// Between the commands of one step, where one of several checks failed and nothing says which.
+/// Joins several check commands into one step, when one of them failed and there is no telling which.
 pub const CHECK_JOINER: &str = " ; ";
 
 /// How a tool call ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
-    /// For a tool that is not a shell, 0 is success.
+    /// The call ended with this exit status. For a tool other than a shell, 0 means success.
     Exited(i64),
-    /// It ended, and the client does not say how.
+    /// The call ended, but the client did not record how.
     Unknown,
-    /// It was interrupted, or ran out of time.
+    /// The call was interrupted, or timed out.
     Stopped,
-    /// It was refused, or could not start.
+    /// The call was refused, or could not start.
     NotRun,
 }
 
 impl Status {
     pub fn of_exit(code: Option<i64>) -> Self {
         match code {
-            // From `timeout`, and from the signals that stop a program from outside.
+            // These statuses come from `timeout`, SIGINT, SIGKILL and SIGTERM, so the command was stopped and did not
+            // itself fail.
             Some(124 | 130 | 137 | 143 | ..0) => Self::Stopped,
             Some(code) => Self::Exited(code),
             None => Self::Unknown,
@@ -56,14 +58,15 @@ impl Status {
     }
 }
 
-/// What a script sets out to do, in a form that can wait in a bookmark for the script's result.
+/// What a shell script is meant to do. It is serialisable, because the script's result may only appear in a later read
+/// of the session file.
 #[derive(Serialize, Deserialize)]
 pub struct Run {
-    /// With the index of the command that does each, in order.
+    /// The script's notable actions in order, each with the index of its command.
     deeds: Vec<(usize, Deed)>,
-    /// The commands that succeeded if the script did.
+    /// The indexes of the commands that must have succeeded if the whole script succeeded.
     proven_by_success: Vec<usize>,
-    /// The commands of which one failed if the script did.
+    /// The indexes of the commands that could have caused the whole script to fail.
     suspects: Vec<usize>,
 }
 
@@ -75,21 +78,23 @@ enum Deed {
 }
 
 impl Deed {
-    /// What is left to say of it if it is done in another folder, which may be another repository's.
+    /// Adjusts an action that runs in another folder, which may belong to another repository. Returns `None` if it is
+    /// no longer worth recording.
     fn done_in(mut self, folder: &str) -> Option<Self> {
         match &mut self {
             Self::Check(check::Check { command, .. }) | Self::Git(git::Deed::Push { command }) => {
                 *command = format!("{command} (in {})", shown(folder));
             }
             Self::Git(git::Deed::Switch { .. }) => return None,
-            // A brief looks commits up, and edits have their own paths.
+            // These need no change: the brief looks each commit up in the repository, and edits carry their own paths.
             Self::Git(git::Deed::Commit { .. }) | Self::Edits(_) => {}
         }
         Some(self)
     }
 }
 
-/// Where `cd` or `git -C` takes a command, as the script spells it, if that is neither inside `folder` nor above it.
+/// The folder that `cd` or `git -C` runs a command in, as the script spells it. `None` if that is inside or above
+/// `folder`.
 fn other_folder(script: &Script, index: usize, folder: &Path) -> Option<String> {
     let command = &script.commands[index];
     let before = command.runs_after.iter().map(|&earlier| &script.commands[earlier]);
@@ -104,7 +109,7 @@ fn other_folder(script: &Script, index: usize, folder: &Path) -> Option<String> 
 }
 
 impl Run {
-    /// `None` if the script does nothing of note.
+    /// Analyses a shell script that runs in `folder`. Returns `None` if it does nothing that belongs in a trace.
     pub fn of(source: &str, folder: &Path) -> Option<Self> {
         let script = Script::parse(source);
         let mut deeds = Vec::new();
@@ -138,7 +143,8 @@ impl Run {
         self.checks().map(|check| check.command.as_str())
     }
 
-    /// What the script did. `earlier` is what any output before `output` showed.
+    /// The trace events for the script, given how it ended. `earlier` holds the signs of success or failure found in
+    /// any output before `output`.
     pub fn events(&self, status: Status, earlier: Signs, output: &str) -> Vec<Event> {
         if status == Status::NotRun {
             return Vec::new();
@@ -152,7 +158,8 @@ impl Run {
                 Deed::Check(_) => {
                     events.extend(checks.extract_if(.., |(at, _)| at == index).map(|(_, it)| it));
                 }
-                // A script that failed may have stopped at its edits, or before them.
+                // If the script failed and this edit is the last command that could have failed, the edit probably did
+                // not happen.
                 Deed::Edits(_) if status.is_failure() && self.suspects.last() == Some(index) => {}
                 Deed::Edits(paths) => {
                     events.extend(paths.iter().map(|path| Event::Edit { path: path.clone() }));
@@ -164,7 +171,7 @@ impl Run {
     }
 }
 
-/// A command on one line, masked and clipped.
+/// Formats a command for a trace: on one line, with secrets masked, and truncated.
 fn shown(command: &str) -> String {
     let masked = text::safe(command, usize::MAX);
     let words: Vec<_> = masked.split_whitespace().filter(|word| *word != "\\").collect();

@@ -1,7 +1,7 @@
-//! How the checks in a script ended.
+//! Works out whether each check (test, build or lint command) in a shell script passed or failed.
 //!
-//! The script's exit status decides where it is the check's own. Otherwise the output does, if it has a line that
-//! can only be about this check. A check is never taken to have passed because nothing says that it failed.
+//! The script's exit status decides if it is that check's own status. Otherwise the output decides, if it has a line
+//! that can only be about that check. The mere absence of a failure never counts as a pass.
 
 use baton_api::trace::{Event, Outcome};
 use baton_guard::ScriptCommand;
@@ -12,7 +12,8 @@ use super::signs::{Sign, Signs};
 use super::{CHECK_JOINER, COMMAND_BYTES, Run, Status};
 use crate::session::{Key, text};
 
-/// Each check's step, with the index of its command. `earlier` is what any output before `output` showed.
+/// Returns a trace event for each check, with the index of its command. `earlier` holds the signs of success or failure
+/// found in any output before `output`.
 pub fn of_checks(run: &Run, status: Status, earlier: Signs, output: &str) -> Vec<(usize, Event)> {
     let checks: Vec<_> = run.checks().collect();
     if checks.is_empty() {
@@ -71,7 +72,7 @@ impl Evidence<'_> {
         }
     }
 
-    /// The check's exit status, from the script's or from an `echo` that follows the check.
+    /// The check's own exit status, taken from the script's status or from an `echo` that follows the check.
     fn own_status(&self, check: &Check) -> Status {
         let has_line = |line| self.output.lines().any(|it| Key::of(it) == line);
         match self.status {
@@ -82,7 +83,8 @@ impl Evidence<'_> {
         }
     }
 
-    /// Several checks may use one label, so there is an answer only if all its lines agree.
+    /// Finds the exit status that `echo` printed after `label`. Several checks may print the same label, so all such
+    /// lines must agree.
     fn number_after(&self, label: Key) -> Option<i64> {
         let mut numbers = self.output.lines().filter_map(|line| {
             let end = line.rfind(|c: char| c.is_ascii_digit())? + 1;
@@ -102,12 +104,13 @@ impl Evidence<'_> {
 
     fn output_says_passed(&self, check: &Check) -> bool {
         let is_build = check.kind == Kind::Build;
-        // Without an exit status, the output may be that of a check which had not finished.
+        // Trust the output to be complete only if the script exited and no filter may have cut it.
         let is_whole = matches!(self.status, Status::Exited(_))
             && check
                 .doubtful_from
                 .is_none_or(|lines| self.output.trim_end().lines().count() < lines);
-        // Cargo announces a finished build before it runs tests, too.
+        // A success line is ambiguous if another tool in the script could have printed it. `cargo test` also prints the
+        // line of a finished build.
         let may_be_another_tools = self.checks.iter().any(|other| {
             other.tool() != check.tool()
                 && ((other.kind == Kind::Build) == is_build || is_build && other.tool() == "cargo")
@@ -123,7 +126,8 @@ impl Evidence<'_> {
             && (has_summary && !may_be_another_tools || was_silent)
     }
 
-    /// Those of the unsettled checks of which one at least has failed, if there is a failure.
+    /// If the script shows a failure, returns the checks among `unsettled` (those with no known outcome) that could
+    /// have caused it.
     fn one_failed_among<'c>(&self, unsettled: Vec<&'c Check>) -> Vec<&'c Check> {
         let those = |is_accused: &dyn Fn(&Check) -> bool| {
             let accused: Vec<_> = unsettled.iter().copied().filter(|it| is_accused(it)).collect();
@@ -134,7 +138,7 @@ impl Evidence<'_> {
             .unwrap_or_default()
     }
 
-    /// Whether the script failed, and only checks, this one among them, can have made it fail.
+    /// Whether the script failed, `check` could have caused that, and every other possible cause is also a check.
     fn is_accused_by_status(&self, check: &Check) -> bool {
         let is_check = |index: &usize| self.checks.iter().any(|it| it.index == *index);
         let suspects = &self.run.suspects;

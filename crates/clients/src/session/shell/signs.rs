@@ -1,4 +1,4 @@
-//! The lines by which well-known tools say how a check ended.
+//! Patterns for the output lines by which well-known tools report that tests or a build passed or failed.
 
 use std::sync::LazyLock;
 
@@ -37,7 +37,8 @@ const TESTS_PASSED: &[&str] = &[
     r".*All tests passed!",                              // Dart
 ];
 
-/// Also uncaught exceptions. Tests that pass may print any of these, so a summary of passed tests outweighs them.
+/// Lines that show a failed build or an uncaught exception. Passing tests may print these too, so a summary of passed
+/// tests overrides them.
 const BUILD_FAILED: &[&str] = &[
     r"AssertionError\b|Node\.js v\d+\.\d+\.\d+$|Traceback \(most recent", // Node, Python
     r"error\[E\d+\]|error: could not compile|Diff in \S+",                // Cargo
@@ -57,7 +58,7 @@ const BUILD_PASSED: &[&str] = &[
     r".*no offenses detected|No issues found!",                // RuboCop, Dart
 ];
 
-/// From programs that run a task of any kind.
+/// Lines by which task runners such as `make` and `npm` report that a task of any kind failed.
 const TASK_FAILED: &[&str] = &[
     r"g?make(\[\d+\])?: \*\*\* |npm (ERR!|error) |.*ELIFECYCLE|error Command failed",
     r"error: ([Rr]ecipe|script) .* (failed|exited)|.*ERROR task failed|task: Failed to run",
@@ -77,16 +78,16 @@ pub enum Sign {
     BuildPassed,
     TaskFailed,
     TaskPassed,
-    /// Anything at all was printed.
+    /// The command printed something, whatever it was.
     Output,
 }
 
 impl Sign {
-    /// The most telling first.
+    /// The signs of failure, most specific first.
     pub const FAILURES: [Self; 3] = [Self::TestsFailed, Self::BuildFailed, Self::TaskFailed];
 }
 
-/// Which signs an output has. This is all that is remembered of it.
+/// The set of signs of success or failure found in a command's output, as bit flags. The output itself is never stored.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signs(u8);
 
@@ -119,9 +120,10 @@ impl Signs {
     }
 }
 
-/// Allows for the `[task]` that some runners put before each line.
+/// Builds a regular expression that matches any of `lines` at the start of a line, allowing for the `[task]` prefix
+/// that some runners add.
 ///
-/// The classes are narrowed to ASCII, because Unicode's take many times as long to compile and to match.
+/// Character classes are narrowed to ASCII, because the Unicode ones are many times slower to compile and to match.
 fn line_pattern(lines: &[&str]) -> String {
     let any = lines.join("|");
     let any = (any.replace(r"\d", "[0-9]").replace(r"\w", "[0-9A-Za-z_]"))

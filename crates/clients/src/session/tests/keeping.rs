@@ -9,7 +9,7 @@ use crate::session::prompts::{CHECKPOINT_ASK, continue_prompt, for_pasting};
 #[test]
 fn secrets_are_masked_before_clipping_in_the_trace_and_the_bookmark() {
     let secret = ["gh", "p_Zq8Lm3Vx7Rt2Kd9Wn4Bc6Hy1Fs5Jg0PaUe7T"].concat();
-    // Wherever a text is cut, one of these is there.
+    // Repeat the secret, so that any place where the text is truncated falls inside or next to one.
     let text = format!("{secret} ").repeat(400);
     let sessions = Sessions::of("claude");
     let records = [

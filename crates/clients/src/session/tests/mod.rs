@@ -1,4 +1,4 @@
-//! What holds for every client, and the helpers that each client's own tests use.
+//! Tests that apply to every client's session files, and helpers for each client's own tests.
 
 mod finding;
 mod keeping;
@@ -17,7 +17,7 @@ use tempfile::TempDir;
 
 use super::{Effort, Finder, Reading, SessionFile, read};
 
-/// The session folder of one client, whose conversations work in `/shop`.
+/// A temporary session folder for one client, whose conversations work in `/shop`.
 pub struct Sessions {
     client: &'static str,
     home: TempDir,
@@ -56,7 +56,7 @@ impl Sessions {
         self.finder.conversation(ClientId::new(self.client), &self.folder(), id, hint)
     }
 
-    /// Reads the only conversation.
+    /// Reads the folder's one conversation, and panics if there is not exactly one.
     pub fn read(&self, earlier: Option<Reading>, effort: Effort) -> Reading {
         let [file] = &self.in_project()[..] else { panic!("{:?}", self.in_project()) };
         assert_eq!(self.find(&file.conversation, None).as_ref(), Some(file));
@@ -67,7 +67,7 @@ impl Sessions {
         self.read(None, Effort::Whole).trace
     }
 
-    /// The trace of these records, which must be the same when each is read as soon as it is written.
+    /// Returns the trace of these records, and asserts that reading them one at a time gives the same trace.
     pub fn trace_of(&self, name: &str, records: &[Value]) -> Trace {
         let mut reading = None;
         for record in records {
@@ -86,14 +86,14 @@ pub fn lines(records: &[Value]) -> String {
     records.iter().map(|record| format!("{record}\n")).collect()
 }
 
-/// A second later at each call.
+/// A fake clock that advances by one second at each call.
 pub fn tick() -> Timestamp {
     thread_local!(static SECONDS: Cell<i64> = const { Cell::new(1_800_000_000) });
     SECONDS.set(SECONDS.get() + 1);
     Timestamp::UNIX_EPOCH + SignedDuration::from_secs(SECONDS.get())
 }
 
-/// `record` with more fields.
+/// Returns `record` with `fields` added.
 pub fn with(mut record: Value, fields: Value) -> Value {
     record.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     record
@@ -121,7 +121,7 @@ pub fn describe(event: &Event) -> String {
     }
 }
 
-/// Records of Claude Code, in which the tests of shared behaviour are written too.
+/// Builders for Claude Code's records. The tests of behaviour common to all clients use this format too.
 pub mod claude {
     use serde_json::{Value, json};
 

@@ -397,7 +397,8 @@ fn a_program_that_will_not_last_is_copied() {
 #[test]
 fn a_link_on_the_path_is_registered_and_not_the_version_that_it_leads_to() {
     let mut person = Person::new();
-    // The scratch folder is a temporary one, in which no link would last.
+    // Put the symlink next to the test binary, because set-up does not register a path inside the system's temporary
+    // folder.
     let linked = TempDir::new_in(std::env::current_exe().unwrap().parent().unwrap()).unwrap();
     let [link, old, new] = ["baton", "baton-1", "baton-2"].map(|name| linked.path().join(name));
     fs::write(&old, "program").unwrap();

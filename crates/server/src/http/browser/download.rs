@@ -1,5 +1,5 @@
-//! Saving an artefact. A browser streams to disk only what it navigates to, and a navigation carries no session, so the
-//! page first asks for an address that works once.
+//! Downloading an artefact in a browser. A browser streams to disk only a URL that it navigates to, and a navigation
+//! cannot carry the session header, so the page first asks for a single-use URL.
 
 use std::collections::HashMap;
 use std::io::{self, Read};
@@ -23,7 +23,7 @@ use crate::http::Problem;
 const LIFE: Duration = Duration::from_secs(60);
 const CHUNK: u64 = 256 << 10;
 
-/// Copies that wait to be fetched, by ticket.
+/// Temporary copies of artefacts that wait to be downloaded, by the token in their single-use URL.
 pub type Downloads = Mutex<HashMap<String, Transit>>;
 
 pub async fn prepare(
@@ -53,7 +53,7 @@ pub async fn fetch(
         Error::not_found("This download was fetched already, or has expired.", "Save it again.")
     })?;
     let size = transit.file.metadata().map_err(Error::internal)?.len().to_string();
-    // Whatever its author called it, no browser is to render it.
+    // Always serve the artefact as an attachment, whatever its MIME type, so that a browser never renders it.
     let headers = [
         (CONTENT_TYPE, "application/octet-stream"),
         (CONTENT_DISPOSITION, "attachment"),

@@ -1,11 +1,12 @@
-//! The screens in a browser, with the person's rights.
+//! Serves Baton's window in a browser, with the user's rights.
 //!
-//! A one-time link, which only the person can ask for, is exchanged for a session. That is no cookie, which a browser
-//! would send to every port of this host, and with requests that other pages make. The page keeps it in storage that
-//! is its origin's alone, and puts it in a header.
+//! The user asks for a one-time link, which the page exchanges for a session token. The token is not a cookie, because
+//! a browser would send a cookie to every port on this host, and with requests from other pages. The page keeps it in
+//! per-origin storage, and sends it in a header.
 //!
-//! Another user may take the port while the daemon is down. So the page has the port prove that it knows a pass
-//! before sending it, and a session ends with its daemon. The page gets the next with a renewal, held only in memory.
+//! Another OS user could take the port while the daemon is down. So before sending any token, the page makes the server
+//! prove that it already knows that token, and a session ends when its daemon stops. The page gets a new session with a
+//! renewal token, which it keeps only in memory.
 
 mod download;
 mod passes;
@@ -52,7 +53,7 @@ impl Browser {
         operation: &'static str,
         input: impl Into<baton_api::Json> + Send + 'static,
     ) -> Result<Box<RawValue>> {
-        // A session stands for the person who asked for its link over the socket.
+        // A browser session has the rights of the user who asked for its link over the socket.
         let person = Source::Socket(Origin::default());
         super::call(self.core.clone(), person, None, operation, input).await
     }
@@ -79,7 +80,7 @@ impl Browser {
     }
 }
 
-/// Makes a link to the listener at `base`.
+/// Creates a one-time sign-in link to the server at the URL `base`.
 pub fn link(passes: &Passes, base: Option<&str>) -> Result<BrowserLink> {
     let base = base.ok_or_else(|| {
         let cause = "The daemon could get no port to listen on.";
@@ -106,7 +107,8 @@ pub fn routes(core: Arc<Core>, home: Home, passes: Passes, port: u16) -> Router<
         .with_state(browser)
 }
 
-/// Answers a page's challenge. The port is signed too, so that whoever has taken another cannot pass a proof on.
+/// Proves to a page that this daemon knows one of its tokens. The port is part of what is signed, so an impostor on
+/// another port cannot relay the proof.
 async fn prove(
     State(browser): State<Arc<Browser>>,
     Path((pass, nonce)): Path<(String, String)>,
@@ -115,8 +117,8 @@ async fn prove(
     Ok(browser.passes.prove(&pass, &challenge, Timestamp::now()).ok_or_else(no_session)?)
 }
 
-/// The page posts its link or its renewal here, so that merely fetching a link, as a chat's preview does, does not use
-/// it up.
+/// Exchanges a link's token or a renewal token for a session. It takes a POST, so that merely fetching a link, as a
+/// chat preview does, does not use it up.
 async fn begin_session(
     State(browser): State<Arc<Browser>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,

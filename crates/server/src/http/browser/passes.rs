@@ -1,8 +1,8 @@
-//! Links, sessions and renewals. Each is a random token, and a file in the data folder that holds its hash and its
-//! expiry. Removing the folder ends them all.
+//! The browser's sign-in tokens: links, sessions and renewals. Each is random, and is recorded by a file in the data
+//! folder that holds its hash and its expiry. Deleting those files revokes them all.
 //!
-//! Anyone can take the port once the daemon is down, and may then get hold of a link or a session. So those two end
-//! with the daemon that issued them.
+//! Once the daemon is down, anyone can take its port and may then capture a link or a session token. So those two kinds
+//! are valid only with the daemon that issued them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,18 +15,18 @@ use sha2::{Digest, Sha256};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Kind {
-    /// Gets a session and a renewal, once.
+    /// A single-use token, which is exchanged for a session token and a renewal token.
     Link,
-    /// Makes calls.
+    /// A token that authorises calls.
     Session,
-    /// Gets a session from a later daemon.
+    /// A token that is exchanged for a new session after the daemon restarts.
     Renewal,
 }
 
 #[derive(Clone)]
 pub struct Passes {
     folder: PathBuf,
-    /// Differs for each daemon.
+    /// A random value for this run of the daemon, which ties links and sessions to it.
     run: String,
 }
 
@@ -47,18 +47,18 @@ impl Passes {
         Ok(token)
     }
 
-    /// When a pass ends, if it is good now.
+    /// The expiry time of a token, or `None` if the token is unknown or has expired.
     pub fn expiry(&self, kind: Kind, token: &str, now: Timestamp) -> Option<Timestamp> {
         Some(read(&self.file(kind, &id(token)))?.0).filter(|expiry| now < *expiry)
     }
 
-    /// Uses a link up. Of two who bring the same one, only one can remove its file.
+    /// Uses up a link's token. If two requests race, only one can delete the token's file, so only one succeeds.
     pub fn spend_link(&self, token: &str, now: Timestamp) -> bool {
         self.expiry(Kind::Link, token, now).is_some()
             && fs::remove_file(self.file(Kind::Link, &id(token))).is_ok()
     }
 
-    /// Shows a page that this daemon knows the pass with this id, by signing a challenge with the pass's hash.
+    /// Proves that this daemon knows the token with this id, by signing the page's challenge with the token's hash.
     pub fn prove(&self, id: &str, challenge: &str, now: Timestamp) -> Option<String> {
         let kinds = [Kind::Session, Kind::Renewal, Kind::Link];
         let (expiry, hash) = kinds.into_iter().find_map(|kind| read(&self.file(kind, id)))?;
@@ -74,7 +74,7 @@ impl Passes {
     fn forget_expired(&self, now: Timestamp) {
         for file in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             if read(&file.path()).is_some_and(|(expiry, _)| expiry <= now) {
-                // One that stays opens nothing.
+                // Ignore a failure: a leftover file of an expired token grants nothing.
                 let _ = fs::remove_file(file.path());
             }
         }
@@ -87,17 +87,17 @@ pub fn token() -> Result<String> {
     Ok(BASE64URL_NOPAD.encode(&bytes))
 }
 
-/// SHA-256, since a page has to compute it too.
+/// Hashes with SHA-256 rather than BLAKE3, because the page must compute the same hash in the browser.
 fn hash(text: &str) -> String {
     HEXLOWER.encode(&Sha256::digest(text))
 }
 
-/// Names a pass without giving away its token or its hash.
+/// A public id for a token, which reveals neither the token nor the hash used for proofs.
 fn id(token: &str) -> String {
     hash(&hash(token))
 }
 
-/// A pass's expiry and hash. Release 0.1 stored no hash.
+/// Reads a token's expiry and hash from its file. The hash is empty in files written by release 0.1.
 fn read(file: &Path) -> Option<(Timestamp, String)> {
     let contents = fs::read_to_string(file).ok()?;
     let (expiry, hash) = contents.split_once(' ').unwrap_or((&contents, ""));

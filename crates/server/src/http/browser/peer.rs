@@ -1,9 +1,10 @@
-//! Whose program is at the other end of a loopback connection.
+//! Finds which OS user is at the other end of a loopback connection.
 //!
-//! On Linux, a link that is clicked in a terminal passes through a command line, which every user can read.
+//! On Linux, a sign-in link that is clicked in a terminal passes through a command line, which every user can read.
+//! This check stops another user from using the link first.
 
-/// Whether Linux says that the connection from `port` to `our_port` is another user's. Root's is not counted, since
-/// root needs no link, and runs the relays of some virtual machines.
+/// Whether Linux reports that another user owns the connection from `port` to `our_port`. Root is trusted: it has full
+/// access anyway, and it runs the port forwarding of some virtual machines.
 #[cfg(target_os = "linux")]
 pub fn is_another_user(port: u16, our_port: u16) -> bool {
     let trusted = [0, rustix::process::geteuid().as_raw()];
@@ -18,7 +19,7 @@ pub fn is_another_user(_port: u16, _our_port: u16) -> bool {
     false
 }
 
-/// A row's local and remote ports, and its user.
+/// Parses a row of `/proc/net/tcp` into its local and remote ports and its user id.
 #[cfg(target_os = "linux")]
 fn connection(row: &str) -> Option<((u16, u16), u32)> {
     let fields = Vec::from_iter(row.split_whitespace());
