@@ -1,6 +1,7 @@
 //! The README and the manual are true: their commands run, their links resolve, and their references are current.
 
 mod commands;
+mod format;
 mod links;
 mod page;
 mod quotations;

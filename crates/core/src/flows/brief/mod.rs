@@ -1,0 +1,26 @@
+//! The brief: what the next agent is told of the work that was left, checked against the repository.
+
+mod carry_on;
+mod checkpoint_brief;
+mod choice;
+mod findings;
+mod layout;
+mod observation;
+mod preview;
+mod resume;
+mod retelling;
+mod trace_brief;
+
+pub use self::observation::is_as_checkpointed;
+pub use self::resume::briefing;
+use crate::kernel::Subject;
+
+pub static SUBJECT: Subject = Subject {
+    operations: |router| {
+        router.on(resume::resume);
+        router.on(preview::preview);
+        router.on(carry_on::list_unfinished);
+        router.on(carry_on::hand_over);
+    },
+    ..Subject::EMPTY
+};

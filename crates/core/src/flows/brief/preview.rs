@@ -1,0 +1,16 @@
+//! Shows the person the brief that a new agent would get.
+
+use baton_api::oversight::PreviewBrief;
+use baton_api::work::{Brief, Resume};
+
+use super::resume;
+use crate::kernel::{Call, Result, ids, workspace};
+use crate::subjects::work;
+
+pub fn preview(call: &Call, input: PreviewBrief) -> Result<Brief> {
+    let holding = call.read(|db| work::holding(db, ids::WORK.parse(&input.work_id)?))?;
+    let place = workspace::place_of(call, holding.workspace)?;
+    let PreviewBrief { work_id, token_budget } = input;
+    let input = Resume { work_id: Some(work_id), token_budget, ..Resume::default() };
+    resume::resume(&call.clone().into_newcomers(place), input)
+}

@@ -1,0 +1,282 @@
+//! The `resume` operation: picks a task, gathers what its brief needs, and calls `brief` if the
+//! task has a checkpoint or `trace_brief` if it is known only from session files.
+
+use std::thread;
+
+use baton_api::work::{Brief, Notes, Resume};
+use baton_api::{Error, ago};
+use baton_log::Id;
+use baton_recall::tokens::estimate;
+use itertools::Itertools;
+
+use super::checkpoint_brief::{self, BriefInput};
+use super::choice::{self, Choice};
+use super::layout::{self, Section, Urgency};
+use super::{observation, retelling, trace_brief};
+use crate::flows::checkpoints::tasks::{self, Named, Task};
+use crate::flows::checkpoints::{evidence, list};
+use crate::kernel;
+use crate::kernel::boundary::Gate;
+use crate::kernel::{Call, Result, agent, ids, workspace};
+use crate::subjects::conversation::{self, Sources};
+use crate::subjects::memory::bearing::{self, Bearing};
+use crate::subjects::work::checkpoint::Reading;
+use crate::subjects::work::marks::{self, Shown};
+use crate::subjects::work::survey::Item;
+use crate::subjects::{handoff, init};
+
+const DEFAULT_BUDGET: usize = 1000;
+/// The smallest token budget accepted. With less, not even the ids and a few words would fit.
+const SMALLEST_BUDGET: usize = 50;
+const HEADS_READ: usize = 8;
+const OTHERS_READ: usize = 5;
+
+/// Which task the caller wants a brief for.
+#[derive(Clone, Copy)]
+enum Selection<'a> {
+    /// Let Baton choose the task, among those that match the search query if one is given.
+    Best(Option<&'a str>),
+    Named(Named),
+}
+
+impl<'a> Selection<'a> {
+    fn new(work_id: Option<&str>, query: Option<&'a str>) -> Result<Self> {
+        Ok(work_id.map(Named::parse).transpose()?.map_or(Self::Best(query), Self::Named))
+    }
+}
+
+pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
+    let budget = input.token_budget.unwrap_or(DEFAULT_BUDGET);
+    if budget < SMALLEST_BUDGET {
+        let cause = format!("No brief fits a `token_budget` of {budget}.");
+        return Err(Error::invalid(
+            cause,
+            format!("Give at least {SMALLEST_BUDGET}; 300 to 1000 is usual."),
+        )
+        .into());
+    }
+    let selection = Selection::new(input.work_id.as_deref(), input.query.as_deref())?;
+    let (brief, shown) = compose(call, selection, budget, nothing(call, &input))?;
+    if let Some((task, checkpoints)) = shown {
+        marks::shown(call, task, checkpoints);
+    }
+
+    Ok(brief)
+}
+
+/// The brief for an event such as the start of a session. Unlike `resume`, it returns empty text
+/// when there is nothing to resume.
+pub fn briefing(
+    call: &Call,
+    work_id: Option<String>,
+    budget: usize,
+    by_hook: bool,
+) -> Result<Brief> {
+    let selection = Selection::new(work_id.as_deref(), None)?;
+    let (brief, shown) = compose(call, selection, budget.max(SMALLEST_BUDGET), "")?;
+    if let Some((task, checkpoints)) = shown {
+        let mark = if by_hook { marks::shown_by_hook } else { marks::shown };
+        mark(call, task, checkpoints);
+    }
+    Ok(brief)
+}
+
+/// The brief for the task with the given id, and the ids of the task and checkpoints that it shows.
+pub fn of_named(call: &Call, named: Named, budget: usize) -> Result<(Brief, Shown)> {
+    let (brief, shown) = compose(call, Selection::Named(named), budget, "Nothing is known of it.")?;
+    Ok((brief, shown.unwrap_or_default()))
+}
+
+fn nothing(call: &Call, input: &Resume) -> &'static str {
+    match (&input.query, call.place.id) {
+        (Some(_), _) => "Nothing to resume: no work here matches those words.",
+        (None, Id::NONE) => {
+            "Nothing to resume: this is not a project. Pass `workspace` with a project's path."
+        }
+        (None, _) => "Nothing to resume in this workspace.",
+    }
+}
+
+/// What a brief needs from the database, before anything is compared with the working tree.
+struct Gathered {
+    lead: Option<Task>,
+    /// The latest checkpoints of the chosen task (several if it is forked), the main one first.
+    heads: Vec<LoadedCheckpoint>,
+    bearing: Bearing,
+    /// Sections about the rest of the project, such as its other tasks.
+    rest: Vec<Section>,
+}
+
+/// Builds a brief, and returns it with the ids of the task and checkpoints that it shows. If there
+/// is nothing to report, the brief's text is `when_empty`.
+fn compose(
+    call: &Call,
+    selection: Selection<'_>,
+    budget: usize,
+    when_empty: &str,
+) -> Result<(Brief, Option<Shown>)> {
+    let blocked = checkpoint_brief::blocked(&init::blockers(call), budget);
+    let budget = budget.saturating_sub(estimate(&blocked));
+    let call = call.with_one_git_status();
+    let (call, Gathered { lead, heads, bearing, mut rest }) = thread::scope(|threads| {
+        // `git status` is the slowest step, so start it now and do the database work while it runs.
+        // Its result is cached for later.
+        if let Some(checkout) = &call.place.checkout {
+            threads.spawn(|| checkout.uncommitted());
+        }
+        let sources = Sources::current(&call);
+        let call = catch_up(&call, &sources)?;
+        let gathered = call.read_across(|gate| gather(gate, &sources, selection))?;
+        Ok::<_, kernel::Failure>((call, gathered))
+    })?;
+    rest.insert(0, checkpoint_brief::waiting(&call.read(|db| handoff::waiting(db, &call))?));
+
+    let scale = trace_brief::scale(matches!(selection, Selection::Named(_)), budget);
+    let quoted_conversation =
+        lead.as_ref().filter(|task| task.has_later_activity()).and_then(Task::latest);
+    let mut brief = Brief {
+        conversation_id: quoted_conversation.map(|it| ids::CONVERSATION.show(it.id)),
+        ..Brief::default()
+    };
+    let (text, shown) = match (&lead, heads.first()) {
+        (Some(task), Some(head)) => {
+            let head_ids = task.item.as_ref().map(Item::head_ids).unwrap_or_default();
+            brief.work_id = Some(ids::WORK.show(task.id()));
+            brief.heads = ids::CHECKPOINT.show_all(&head_ids);
+            let input = BriefInput {
+                comparison: evidence::compare(&call, head)?,
+                request: retelling::earlier_request(task, head.notes().objective.is_some()),
+                is_overtaken: task.has_later_activity(),
+                later: trace_brief::after_checkpoint(&call, task, scale),
+                heads,
+                head_ids,
+                bearing,
+                rest,
+            };
+            let (text, checkpoints) = checkpoint_brief::write(input, call.now, budget);
+            (text, Some((task.id(), checkpoints)))
+        }
+        (Some(task), None) if task.has_later_activity() => {
+            let sections =
+                trace_brief::account(&call, task, scale).into_iter().chain(rest).collect();
+            (trace_brief::write(&call, task, sections, budget), Some((task.id(), vec![task.id()])))
+        }
+        _ => (layout::fit(&mut rest, budget).0.trim_end().to_owned(), None),
+    };
+    brief.brief = blocked + if text.is_empty() { when_empty } else { &text };
+    Ok((brief, shown))
+}
+
+/// Reads what is new in the project's session files, and registers any agent or workspace known
+/// only from them. Showing one agent's work to another is logged, and that log needs both ids.
+fn catch_up(call: &Call, sources: &Sources) -> Result<Call> {
+    // If this fails, as on a full disk, a brief can still be built from what was read earlier.
+    if let Err(failure) = conversation::read_project(call, sources) {
+        tracing::warn!(error = %failure.0, "traces were not brought up to date");
+    }
+    let mut agents = call.read(|db| conversation::recent_agents(db, call))?;
+    agents.retain(|name| name != call.caller.name());
+    if agents.is_empty() || call.caller.is_person() {
+        return Ok(call.clone());
+    }
+    agents.into_iter().try_for_each(|name| agent::register_named(call, name))?;
+    Ok(call.clone().at(workspace::settled(call)?))
+}
+
+fn gather(gate: &Gate<'_>, sources: &Sources, selection: Selection<'_>) -> Result<Gathered> {
+    let mut choice = match selection {
+        Selection::Best(query) => choice::choose(gate, sources, query)?,
+        Selection::Named(named) => {
+            Choice { unfinished: vec![tasks::named(gate, sources, named)?], ..Choice::default() }
+        }
+    };
+    let has_lead = !choice.unfinished.is_empty() && !choice.is_for_others;
+    let mut lead = has_lead.then(|| choice.unfinished.remove(0));
+    if let (Some(task), Selection::Named(Named::Conversation(id))) = (&mut lead, selection)
+        && task
+            .conversations
+            .iter()
+            .any(|it| it.id == id && it.steps_after(task.checkpointed_at).next().is_none())
+    {
+        // The caller named a conversation that a checkpoint already covers in full. Drop the
+        // checkpoint, so that the brief shows the conversation itself.
+        task.conversations.retain(|it| it.id == id);
+        (task.item, task.checkpointed_at) = (None, None);
+    }
+
+    let heads =
+        lead.iter().flat_map(|task| &task.item).flat_map(|item| &item.heads).take(HEADS_READ);
+    let heads =
+        heads.filter_map(|head| LoadedCheckpoint::load(gate, head.holding, head.id).transpose());
+    let heads: Vec<LoadedCheckpoint> = heads.try_collect()?;
+    for conversation in lead.iter().flat_map(|task| &task.conversations) {
+        if conversation.trace.is_some() {
+            tasks::record_access(gate, conversation)?;
+        }
+    }
+    let is_here =
+        heads.first().is_none_or(|it| gate.call.place.members.contains(&it.header.workspace));
+    // When a search query matched no task, do not answer with an unrelated worktree snapshot.
+    let is_search = matches!(selection, Selection::Best(Some(_))) && lead.is_none();
+    let observed = if is_here && !is_search { observation::section(gate, sources)? } else { None };
+    let rest = observed.into_iter().chain(other_tasks(gate, &choice, lead.as_ref())?).collect();
+    let bearing = heads.first().map(|head| bearing_on(gate, head.notes())).transpose()?;
+    Ok(Gathered { lead, heads, bearing: bearing.unwrap_or_default(), rest })
+}
+
+/// Sections with one line for each task other than the one that the brief is about.
+fn other_tasks(gate: &Gate<'_>, choice: &Choice, lead: Option<&Task>) -> Result<Vec<Section>> {
+    let lines = |tasks: &[Task]| -> Result<Vec<String>> {
+        tasks.iter().take(OTHERS_READ).map(|task| line(gate, task)).collect()
+    };
+    let mut sections = vec![trace_brief::running(lines(&choice.running)?)];
+    let (count, others) = (choice.unfinished.len(), lines(&choice.unfinished)?);
+    // If the chosen task has no checkpoint, it may have won only by being newer than a work item
+    // for the same task. Then, as after a tie, show the other candidates prominently.
+    let may_be_meant = choice.is_tie || lead.is_some_and(|task| task.item.is_none());
+    sections.push(match may_be_meant && !choice.is_for_others {
+        true => Section::quoted(
+            format!("{count} other candidate(s); resume one by work_id"),
+            Urgency::Warning,
+            others,
+        ),
+        false => {
+            Section::quoted(format!("{count} other work item(s)"), Urgency::Background, others)
+        }
+    });
+    if let Some(task) = &choice.finished {
+        task.conversations
+            .iter()
+            .try_for_each(|conversation| tasks::record_access(gate, conversation))?;
+        sections.push(trace_brief::finished(task, gate.call.now));
+    }
+    Ok(sections)
+}
+
+fn line(gate: &Gate<'_>, task: &Task) -> Result<String> {
+    let Some(item) = &task.item else {
+        task.conversations
+            .iter()
+            .try_for_each(|conversation| tasks::record_access(gate, conversation))?;
+        return Ok(trace_brief::line(task, gate.call.now));
+    };
+    let work = list::summary(gate, item)?;
+    let about = work.objective.or(work.next_step).unwrap_or_else(|| "(no objective)".to_owned());
+    Ok(format!(
+        "{} by {}, {}: {about}",
+        work.work_id,
+        work.agent,
+        ago(work.updated_at, gate.call.now)
+    ))
+}
+
+fn bearing_on(gate: &Gate<'_>, notes: &Notes) -> Result<Bearing> {
+    let told = notes
+        .decisions
+        .iter()
+        .map(|choice| choice.decision.as_str())
+        .filter(|text| !text.is_empty())
+        .collect_vec();
+    let step = notes.next_step().or(notes.objective.as_deref());
+    Ok(step.map(|step| bearing::on(gate, step, &told)).transpose()?.unwrap_or_default())
+}

@@ -1,0 +1,103 @@
+//! Checks the evidence (files, commits and Baton ids) that a checkpoint cites for completed work. A
+//! signature only proves who made a claim; the evidence shows whether anything backs it.
+
+use std::collections::BTreeMap;
+
+use baton_api::work::{Claim, Mark};
+use baton_log::Id;
+use baton_workspace::{Checkout, CommitState};
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use crate::kernel::sql::Sql;
+use crate::kernel::{Call, Result, ids, workspace};
+use crate::subjects::artefact;
+use crate::subjects::work::checkpoint::LoadedCheckpoint;
+
+/// Maps each piece of cited evidence to its state at one moment: a hash or a word that changes when
+/// the evidence does. Evidence that was not found has no entry.
+pub type Findings = BTreeMap<String, String>;
+
+/// How a checkpoint compares with the repository as it is now.
+#[derive(Default)]
+pub struct Comparison {
+    /// Sentences that describe how the repository has changed since the checkpoint. `None` if the
+    /// project is not on this machine.
+    pub drift: Option<Vec<String>>,
+    pub findings: Findings,
+}
+
+/// Compares a checkpoint with the repository and looks up its evidence again. This runs git.
+pub fn compare(call: &Call, loaded: &LoadedCheckpoint) -> Result<Comparison> {
+    let checkpoint = &loaded.source.record;
+    let checkout = workspace::place_of(call, loaded.header.workspace)?.checkout;
+    Ok(Comparison {
+        drift: checkout.as_ref().map(|checkout| checkout.drift(&checkpoint.tree).sentences()),
+        findings: look_up(call, checkout.as_ref(), &checkpoint.notes.completed_work)?,
+    })
+}
+
+pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Result<Findings> {
+    let mut findings = Findings::new();
+    let mut commits = Vec::new();
+    for evidence in claims.iter().flat_map(|claim| &claim.evidence).unique() {
+        let found = match evidence
+            .split_once(':')
+            .map(|(scheme, rest)| (scheme.trim().to_lowercase(), rest.trim()))
+        {
+            Some((scheme, path)) if scheme == "file" => {
+                checkout.and_then(|checkout| checkout.file_hash(path))
+            }
+            Some((scheme, sha)) if scheme == "commit" => {
+                commits.push((evidence, sha));
+                continue;
+            }
+            _ if artefact::is_id(evidence) => {
+                call.read(|db| artefact::is_live(db, call, evidence))?.then(|| "parked".to_owned())
+            }
+            _ => call.read(|db| record(db, evidence.trim()))?.map(str::to_owned),
+        };
+        findings.extend(found.map(|found| (evidence.clone(), found)));
+    }
+    if let Some(checkout) = checkout.filter(|_| !commits.is_empty()) {
+        let states = checkout.find_commits(&commits.iter().map(|(_, sha)| *sha).collect_vec());
+        for ((evidence, _), state) in commits.into_iter().zip(states) {
+            match state {
+                CommitState::InHistory => {
+                    findings.insert(evidence.clone(), "in history".to_owned())
+                }
+                CommitState::Elsewhere => findings.insert(evidence.clone(), "elsewhere".to_owned()),
+                CommitState::Missing => None,
+            };
+        }
+    }
+    Ok(findings)
+}
+
+pub fn mark(evidence: &str, then: &Findings, now: &Findings) -> Mark {
+    match now.get(evidence) {
+        None => Mark::NotFound,
+        same if same == then.get(evidence) => Mark::Found,
+        Some(_) => Mark::ChangedSince,
+    }
+}
+
+/// Whether the record with the Baton id in `text` is "current" or "replaced", or `None` if there is
+/// no such record. The id may name a record as a whole or a single revision of it.
+fn record(db: &Connection, text: &str) -> Result<Option<&'static str>> {
+    let Some(id) = ids::any(text) else {
+        return Ok(None);
+    };
+    if db.value::<Id>("SELECT entry FROM heads WHERE subject = ?", [id])?.is_some() {
+        return Ok(Some("current"));
+    }
+    let is_replaced = db.value::<Id>("SELECT child FROM parents WHERE parent = ?", [id])?.is_some();
+    // A checkpoint describes one moment, so a later checkpoint does not invalidate it as evidence.
+    let state = if is_replaced && !ids::CHECKPOINT.starts(text) { "replaced" } else { "current" };
+    Ok(db
+        .value::<i64>(
+            "SELECT arrival FROM entries JOIN bodies USING (arrival) WHERE entry = ?",
+            [id],
+        )?
+        .map(|_| state))
+}

@@ -1,0 +1,35 @@
+//! Saving, listing and correcting checkpoints, with the sessions and conversations that they belong to.
+
+mod advice;
+mod diff;
+pub mod evidence;
+pub mod list;
+mod oversight;
+mod save;
+mod succession;
+pub mod tasks;
+mod timeline;
+pub mod topic;
+
+#[cfg(test)]
+mod tests;
+
+pub use self::list::{history, shared};
+pub use self::succession::conversations_of;
+use crate::kernel::Subject;
+
+pub static SUBJECT: Subject = Subject {
+    operations: |router| {
+        router.on(save::checkpoint);
+        router.on(list::list);
+        router.on(list::history);
+        router.on(list::one);
+        router.on(list::get_session);
+        router.on(timeline::list);
+        router.on(diff::diff);
+        router.on(oversight::correct);
+        router.on(oversight::archive);
+        router.on(oversight::check);
+    },
+    ..Subject::EMPTY
+};

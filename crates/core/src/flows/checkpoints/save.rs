@@ -1,0 +1,322 @@
+//! The `session_checkpoint` operation: validates an agent's notes, decides which work item they
+//! belong to, and saves them with the state of the repository.
+
+use std::collections::HashSet;
+use std::thread::{self, ScopedJoinHandle};
+
+use baton_api::boundary::Permission;
+use baton_api::work::{
+    CheckedEvidence, CheckpointSaved, Mark, Notes, OneOrMany, SessionCheckpoint, Status,
+};
+use baton_api::{Error, limits};
+use baton_log::Id;
+use itertools::Itertools;
+
+use super::tasks::Named;
+use super::{advice, evidence, succession};
+use crate::kernel::boundary::{Gate, Holding, Screen};
+use crate::kernel::record::Revision;
+use crate::kernel::sql::Sql;
+use crate::kernel::{Call, Result, Tx, ids, workspace};
+use crate::subjects::conversation::{self, Conversation, Sources};
+use crate::subjects::session;
+use crate::subjects::work::checkpoint::{self, Checkpoint, Reading};
+use crate::subjects::work::survey::{self, Item};
+use crate::subjects::work::{self, Root, marks};
+
+/// The most pieces of evidence that the reply lists. If more were cited, the reply lists only those
+/// that were not found.
+const EVIDENCE_REPORTED: usize = 50;
+
+pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<CheckpointSaved> {
+    ids::check_name("session_id", &input.session_id)?;
+    if input.token_budget == 0 {
+        return Err(Error::invalid(
+            "`token_budget` is 0.",
+            "Give the size that the checkpoint should fit, such as 800.",
+        )
+        .into());
+    }
+    let expires_at = input.ttl_seconds.map(|ttl| call.expiry(ttl)).transpose()?;
+    let named = input.supersedes.take();
+    let named = named
+        .as_ref()
+        .map_or(&[][..], OneOrMany::as_slice)
+        .iter()
+        .map(|id| ids::CHECKPOINT.parse(id));
+    let named: Vec<Id> = named.collect::<Result<Vec<_>>>()?.into_iter().unique().collect();
+    let (work, conversation) = match input.work_id.as_deref().map(Named::parse).transpose()? {
+        Some(Named::Conversation(id)) => (succession::work_of(call, id)?, Some(id)),
+        Some(Named::Work(id)) => (Some(id), None),
+        None => (None, None),
+    };
+    let holding = named_work(call, work, &named)?;
+    let (session_id, budget) = (input.session_id.clone(), input.token_budget);
+    let notes = notes(input)?;
+
+    let place = holding.map_or_else(
+        || Ok(call.place.clone()),
+        |holding| workspace::place_of(call, holding.workspace),
+    )?;
+    let call = call.clone().at(place);
+    let checkout = call.place.checkout.as_ref();
+    let mut screen = Screen::default();
+    let (tree, evidence, (total_tokens, over_budget)) = thread::scope(|threads| -> Result<_> {
+        // `git status` is the slowest step, so validate the notes and look up evidence while it
+        // runs.
+        let touched = &notes.files_touched;
+        let tree = checkout.map(|checkout| threads.spawn(move || checkout.tree_state(touched)));
+        screen.typed(&notes)?;
+        let size = advice::size(&notes, budget)?;
+        let evidence = evidence::look_up(&call, checkout, &notes.completed_work)?;
+        Ok((tree.map(outcome).unwrap_or_default(), evidence, size))
+    })?;
+    let screened = screen.notice();
+    let checkpoint = Checkpoint {
+        tree,
+        worktree: checkout.map(checkpoint::worktree),
+        evidence,
+        session_id,
+        notes,
+        ..Checkpoint::default()
+    };
+
+    call.write(move |tx| {
+        let contested = session::ensure(tx, &checkpoint.session_id, expires_at)?;
+        let holding = match (holding, conversation) {
+            (Some(holding), _) => holding,
+            (None, Some(_)) => new_work(tx)?,
+            (None, None) => {
+                work_of_session(tx, &checkpoint.session_id)?.map_or_else(|| new_work(tx), Ok)?
+            }
+        };
+        let mut saved = tx.across(|gate| {
+            let passed_over =
+                succession::link(tx, gate, holding.work, conversation, &checkpoint.notes)?;
+            let mut saved = append(tx, gate, holding, named, checkpoint)?;
+            saved.notices.extend(passed_over);
+            Ok(saved)
+        })?;
+        saved.notices.extend(
+            over_budget
+                .into_iter()
+                .chain(screened)
+                .chain(contested)
+                .chain(tx.place.global_notice()),
+        );
+        Ok(CheckpointSaved { total_tokens, ..saved })
+    })
+}
+
+fn notes(input: SessionCheckpoint) -> Result<Notes> {
+    let status = match (input.is_final, input.status) {
+        (true, None | Some(Status::Done)) => Status::Done,
+        (true, Some(other)) => {
+            return Err(Error::invalid(
+                format!("`final` is set, but `status` is {other}."),
+                "Drop one.",
+            )
+            .into());
+        }
+        (false, status) => status.unwrap_or_default(),
+    };
+    if status == Status::Done && !input.pending_work.is_empty() {
+        let cause = format!(
+            "The work cannot be final while `pending_work` has {} item(s).",
+            input.pending_work.len()
+        );
+        return Err(Error::invalid(cause, "Finish or remove them, or leave the work open.").into());
+    }
+    let said = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+    let notes = Notes {
+        status,
+        objective: said(input.objective),
+        summary: said(input.summary),
+        current_milestone: said(input.current_milestone),
+        next_action: said(input.next_action),
+        pending_work: input.pending_work,
+        completed_work: input.completed_work.into_iter().map(Into::into).collect(),
+        decisions: input.decisions.into_iter().map(Into::into).collect(),
+        open_questions: input.open_questions.into(),
+        assumptions: input.assumptions,
+        constraints: input.constraints,
+        resume_instructions: said(input.resume_instructions),
+        files_touched: input.files_touched,
+        commands_run: input.commands_run,
+        test_status: input.test_status.map(Into::into),
+        references: input.references.into(),
+        metadata: input.metadata.map(Into::into),
+    };
+    limits::CHECKPOINT.check(serde_json::to_vec(&notes)?.len())?;
+    Ok(notes)
+}
+
+/// The work item that the caller identified, either by `work` or through the checkpoints in
+/// `supersedes`. Fails if they belong to different work items.
+pub(super) fn named_work(
+    call: &Call,
+    work: Option<Id>,
+    supersedes: &[Id],
+) -> Result<Option<Holding>> {
+    call.read(|db| {
+        let mut named = work.map(|work| work::holding(db, work)).transpose()?;
+        for id in supersedes {
+            let work = work::work_of(db, *id)?.ok_or_else(|| ids::CHECKPOINT.unknown(*id))?;
+            let holding = named.map_or_else(|| work::holding(db, work), Ok)?;
+            if holding.work != work {
+                let cause = format!(
+                    "{} has no checkpoint {}.",
+                    ids::WORK.show(holding.work),
+                    ids::CHECKPOINT.show(*id)
+                );
+                return Err(Error::not_found(
+                    cause,
+                    "A checkpoint can only supersede those of its own work.",
+                )
+                .into());
+            }
+            named = Some(holding);
+        }
+        Ok(named)
+    })
+}
+
+/// The open work item in this project that the caller's session name is linked to. Two
+/// conversations running side by side may pick the same session name; each then keeps its own work
+/// item.
+fn work_of_session(tx: &Tx<'_>, session: &str) -> Result<Option<Holding>> {
+    let mut linked_work = work::linked_work(tx.db, tx.caller.id, session, Some(&tx.place.members))?;
+    if let (Some(own), Some(latest)) = (tx.caller.conversation, linked_work) {
+        let sql = "SELECT work FROM view_ties WHERE agent = ? AND session = ? AND work IN (SELECT work FROM conversations WHERE id = ?)";
+        let holders = conversation::of_work(tx.db, &Sources::current(tx), latest)?;
+        let is_anothers = holders.iter().any(Conversation::is_alive);
+        linked_work = tx
+            .db
+            .value(sql, (tx.caller.id, session, own))?
+            .or(linked_work.filter(|_| !is_anothers));
+    }
+    let item = linked_work.map_or(Ok(None), |work| survey::item(tx.db, work))?;
+    let is_here = |item: &Item| tx.place.members.contains(&item.lead().holding.workspace);
+    Ok(item.filter(Item::is_open).filter(is_here).map(|item| item.lead().holding))
+}
+
+fn new_work(tx: &Tx<'_>) -> Result<Holding> {
+    let holding = Holding { work: Id::random(), workspace: tx.place.id, owner: tx.caller.id };
+    tx.append(Revision::of(holding.work).within(holding.workspace), &Root {})?;
+    Ok(holding)
+}
+
+/// The checkpoints that a new checkpoint replaces if the caller names none: those that the caller
+/// last wrote or was shown, or else the work item's latest checkpoint.
+fn default_parents(tx: &Tx<'_>, work: Id) -> Result<Vec<Id>> {
+    if let Some(mark) = marks::get(tx.db, tx, work)? {
+        return Ok(mark);
+    }
+    // If the work is forked and the caller has not seen the fork, continue only one branch (the
+    // caller's own, if any). Replacing every branch would settle the fork unread.
+    Ok(match survey::item(tx.db, work)? {
+        Some(item) => vec![
+            item.heads.iter().find(|head| head.author == tx.caller.id).unwrap_or(item.lead()).id,
+        ],
+        None => work::heads(tx.db, work)?,
+    })
+}
+
+/// A notice for a caller that creates a new work item right after being shown another agent's open
+/// work item. The caller may have meant to continue that work and forgotten its `work_id`.
+fn new_work_notice_for(tx: &Tx<'_>) -> Result<Option<String>> {
+    let shown = marks::latest(tx.db, tx)?.map_or(Ok(None), |work| survey::item(tx.db, work))?;
+    let is_waiting = |item: &Item| {
+        let lead = item.lead();
+        item.is_open()
+            && lead.author != tx.caller.id
+            && tx.place.members.contains(&lead.holding.workspace)
+    };
+    Ok(shown.filter(is_waiting).map(|item| {
+        let work = ids::WORK.show(item.lead().holding.work);
+        format!("This opened new work. To continue what you were shown, pass work_id {work}.")
+    }))
+}
+
+fn append(
+    tx: &Tx<'_>,
+    gate: &Gate<'_>,
+    holding: Holding,
+    named: Vec<Id>,
+    mut checkpoint: Checkpoint,
+) -> Result<CheckpointSaved> {
+    let work = holding.work;
+    gate.pass(holding, holding.owner, Permission::Write, ids::WORK.show(work))?;
+    let parents = if named.is_empty() { default_parents(tx, work)? } else { named };
+    let new_work_notice = if parents.is_empty() { new_work_notice_for(tx)? } else { None };
+    let replaced = parents
+        .iter()
+        .filter_map(|id| LoadedCheckpoint::load(gate, holding, *id).transpose())
+        .collect::<Result<Vec<_>>>()?;
+    let known: HashSet<&String> = replaced
+        .iter()
+        .flat_map(|loaded| &loaded.notes().decisions)
+        .map(|known| &known.decision)
+        .collect();
+    checkpoint.new_decisions = checkpoint
+        .notes
+        .decisions
+        .iter()
+        .positions(|choice| !known.contains(&choice.decision))
+        .collect();
+    if checkpoint.notes.objective.is_none() {
+        checkpoint.objective_from = replaced.iter().find_map(LoadedCheckpoint::objective_source);
+    }
+
+    let id = tx.append(
+        Revision::of(work).within(holding.workspace).replacing(parents.clone()),
+        &checkpoint,
+    )?;
+    marks::set(tx, work, &[id])?;
+
+    let other_heads =
+        work::heads(tx.db, work)?.into_iter().filter(|head| *head != id).collect_vec();
+    let other_heads = ids::CHECKPOINT.show_all(&other_heads);
+    let cited = checkpoint.notes.completed_work.iter().flat_map(|claim| &claim.evidence).unique();
+    let check = |text: &String| CheckedEvidence {
+        evidence: text.clone(),
+        mark: evidence::mark(text, &checkpoint.evidence, &checkpoint.evidence),
+    };
+    let mut evidence = cited.map(check).collect_vec();
+    if evidence.len() > EVIDENCE_REPORTED {
+        evidence.retain(|checked| checked.mark != Mark::Found);
+        evidence.truncate(EVIDENCE_REPORTED);
+    }
+
+    let fork = (!other_heads.is_empty()).then(|| {
+        "This work is now forked: it has other heads, which this checkpoint did not know of. Nothing was lost. Call resume \
+         to see them, then write a checkpoint that supersedes them all."
+            .to_owned()
+    });
+    let missing_evidence = evidence.iter().any(|checked| checked.mark == Mark::NotFound).then(|| {
+        "Some evidence was not found, and the next agent will be told so. Cite commit:SHA, file:PATH or a Baton id.".to_owned()
+    });
+    let vanished = advice::vanished(
+        &replaced.iter().map(LoadedCheckpoint::notes).collect_vec(),
+        &checkpoint.notes,
+    );
+    Ok(CheckpointSaved {
+        checkpoint_id: ids::CHECKPOINT.show(id),
+        work_id: ids::WORK.show(work),
+        session_id: checkpoint.session_id,
+        updated_at: tx.now,
+        total_tokens: 0,
+        supersedes: ids::CHECKPOINT.show_all(&parents),
+        other_heads,
+        evidence,
+        notices: [fork, new_work_notice, missing_evidence, vanished]
+            .into_iter()
+            .flatten()
+            .collect(),
+    })
+}
+
+/// Joins a thread and returns its result. If the thread panicked, the calling thread panics too.
+fn outcome<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

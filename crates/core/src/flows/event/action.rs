@@ -1,0 +1,136 @@
+//! Answers the event that an agent is about to run a tool or a command, by checking the action
+//! against rules, other agents' leases and the commands reserved for the user.
+
+use std::path::PathBuf;
+
+use baton_api::constraint::{CheckConstraints, ProposedAction, Verdict};
+use baton_api::conversation::{Clues, fingerprint};
+use baton_api::event::{Hook, Slot};
+use baton_api::lease::CheckLease;
+
+use super::{Draft, reserved};
+use crate::flows::verdict::{self, Judgement};
+use crate::kernel::{Call, Result, agent};
+use crate::subjects::constraint::Action;
+use crate::subjects::conversation::Memory;
+use crate::subjects::conversation::{Activity, Announcement};
+use crate::subjects::lease;
+
+pub const UNREADABLE_REASON: &str =
+    "A rule or a lease stands against this, which your grant does not let you read.";
+
+pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Result<Draft> {
+    let is_cursor = call.caller.id == agent::id(reserved::CURSOR);
+    if let Some(hook) = hook.filter(|_| reserved::is_own_tool(&action, is_cursor)) {
+        announce(call, hook, &action);
+        return Ok(Draft { verdict: Some(Verdict::Pass), ..Draft::default() });
+    }
+    let hook = hook.map(|hook| hook.name.as_str());
+    let action = Action::new(action)?;
+    let Judgement { mut checked, analyses, root, is_partial } = verdict::judge(call, &action)?;
+    if let Some(denial) = deny_persons_command(&analyses).filter(|_| !call.caller.is_person()) {
+        return Ok(denial);
+    }
+    let written = analyses.iter().flat_map(|analysis| analysis.written_paths());
+    let written: Vec<_> = written.map(|path| root.clone().unwrap_or_default().join(path)).collect();
+    let leases = call.read(|db| lease::held_by_others(db, call, &written))?;
+    if !leases.is_empty() {
+        let is_enforced = call.shared.environment.settings.leases.enforce;
+        checked.verdict =
+            checked.verdict.max(if is_enforced { Verdict::Block } else { Verdict::Warn });
+    }
+    let is_admitted = super::admit(call).is_ok();
+    let existing_request = match is_admitted {
+        true => verdict::seek_approval(call, &action, hook, &mut checked)?,
+        false => None,
+    };
+
+    if checked.verdict != Verdict::Block {
+        note_activity(
+            call,
+            &written,
+            analyses.iter().any(|analysis| !analysis.commands().is_empty()),
+        );
+    }
+
+    let mut draft = Draft {
+        verdict: Some(checked.verdict),
+        understood: Some(checked.understood),
+        ..Draft::default()
+    };
+    if let Some(id) = checked.approved_by {
+        let text = format!("The person allowed this once, in {id}, which is now used.");
+        draft.say(Slot::Approval, Some(id), text);
+        return Ok(draft);
+    }
+    // A client shows a hook's message only if the hook warns or blocks, so add none when the action
+    // passes.
+    if hook.is_some() && checked.verdict == Verdict::Pass {
+        return Ok(draft);
+    }
+    if is_admitted && call.caller.may_call::<CheckConstraints>() {
+        draft.left_out = checked.matched - checked.matches.len();
+        checked.matches.into_iter().for_each(|rule| draft.rule("This breaks", rule));
+    }
+    if is_admitted && call.caller.may_call::<CheckLease>() {
+        leases.into_iter().for_each(|lease| draft.lease(call, lease));
+    }
+    // An agent that may not read the rule or lease still gets the verdict, with a generic reason.
+    // Otherwise an agent with fewer permissions could do more.
+    if checked.verdict != Verdict::Pass && draft.interventions.is_empty() {
+        let unread = checked.notice.take_if(|_| is_partial);
+        draft.say(Slot::Warning, None, unread.unwrap_or_else(|| UNREADABLE_REASON.to_owned()));
+    }
+    // Explain how to request approval, except when a hook only warns: the client then asks the user
+    // directly or simply runs the action.
+    if let Some(next_step) = checked.next_step
+        && (hook.is_none() || checked.verdict == Verdict::Block)
+    {
+        draft.say(Slot::Approval, existing_request.map(|request| request.request_id), next_step);
+        // Move this message to second place, so that even a small token budget shows both the
+        // reason and what to do next.
+        draft.interventions[1..].rotate_right(1);
+    }
+    if let Some(notice) = checked.notice {
+        draft.say(Slot::Warning, None, notice);
+    }
+    Ok(draft)
+}
+
+pub(super) fn deny_persons_command(analyses: &[baton_guard::Action]) -> Option<Draft> {
+    let part = analyses.iter().find_map(reserved::persons_part)?;
+    let mut draft = Draft { verdict: Some(Verdict::Block), ..Draft::default() };
+    let text = format!(
+        "`{part}` belongs to the person. Ask them to run the command in their own terminal."
+    );
+    draft.say(Slot::Warning, None, text);
+    Some(draft)
+}
+
+/// Remembers that the hook's conversation is about to call a Baton tool, so that the call can be
+/// attributed to that conversation when it arrives.
+fn announce(call: &Call, hook: &Hook, action: &ProposedAction) {
+    let Some(conversation) = call.caller.conversation else { return };
+    let clues = Clues {
+        conversation: None,
+        tool_call: hook.tool_call.clone(),
+        arguments: action.tool_parameters.as_ref().map(fingerprint),
+        process: hook.process,
+    };
+    let announcement = Announcement { agent: call.caller.id, conversation, clues, at: call.now };
+    call.shared.state::<Memory>().links.announce(announcement);
+}
+
+/// Remembers that this conversation is editing files or running commands. At the end of a turn,
+/// that distinguishes its changes from those of another conversation in the same worktree.
+fn note_activity(call: &Call, written: &[PathBuf], runs_commands: bool) {
+    let (Some(conversation), Some(checkout)) = (call.caller.conversation, &call.place.checkout)
+    else {
+        return;
+    };
+    let edits = written.iter().any(|path| checkout.inside(path).is_some());
+    if edits || runs_commands {
+        let activity = if edits { Activity::Edit } else { Activity::Command };
+        call.shared.state::<Memory>().links.note(conversation, &checkout.root, activity, call.now);
+    }
+}

@@ -1,0 +1,143 @@
+//! Answers the hook that runs when a client starts a session, or continues one after compacting its
+//! context. The answer is the brief and the workspace's INIT report.
+
+use std::path::Path;
+
+use baton_api::event::{Hook, Slot};
+use baton_api::init::InitWorkspace;
+use baton_api::trace::Event;
+use baton_workspace::watch::has_instructions;
+use jiff::SignedDuration;
+
+use super::{Draft, turn, work};
+use crate::kernel::workspace::{self, Place};
+use crate::kernel::{Call, Result};
+use crate::subjects::conversation::Memory;
+use crate::subjects::conversation::{self, Sources};
+use crate::subjects::init;
+use crate::subjects::work::marks;
+
+const SMALLEST_REPORT: usize = 50;
+/// Different start hooks of one conversation that fire within this time are treated as the same
+/// start, so that the brief is given only once.
+const SAME_START_WITHIN: SignedDuration = SignedDuration::from_secs(10);
+
+pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) -> Result<Draft> {
+    // Recording the start only prevents a duplicate brief. If that fails, as on a full disk, give
+    // the brief anyway.
+    let reply = record_start(call, &hook).unwrap_or(StartReply::Brief);
+    if reply == StartReply::None {
+        return Ok(Draft::default());
+    }
+    let after_compaction = hook.after_compaction;
+    // Have the project's instruction files (such as AGENTS.md) scanned for malicious content, even
+    // if there is no brief to give.
+    if call.place.checkout.as_ref().is_some_and(|checkout| has_instructions(&checkout.root)) {
+        init::note_use(call);
+    }
+    let folder = init::nearest(&call.place).filter(|_| call.caller.may_call::<InitWorkspace>());
+    let share = folder.map_or(0, |_| (budget / 3).max(SMALLEST_REPORT));
+    let report = match folder {
+        Some(folder) if after_compaction => last_status(call, folder)?,
+        Some(folder) => Some(run_init(call, folder, share)),
+        None => None,
+    };
+
+    // Take the `git status` snapshot only now, so that files which INIT wrote are not attributed to
+    // the agent.
+    let call = &call.with_one_git_status();
+    let mut draft = std::thread::scope(|threads| {
+        if !after_compaction {
+            threads.spawn(|| note_tree(call, &hook));
+        }
+        work::for_start_hook(call, work_id, budget - share, reply == StartReply::Brief)
+    })?;
+    if let Some(report) = report {
+        draft.say(Slot::Orient, None, format!("## INIT\n{}", report.trim_end()));
+    }
+    Ok(draft)
+}
+
+#[derive(PartialEq)]
+enum StartReply {
+    Brief,
+    /// `baton continue` already put the brief in this conversation's prompt, so send everything
+    /// else.
+    WithoutBrief,
+    /// Send nothing: the client ran two hooks for the same start, and the other hook has answered.
+    None,
+}
+
+fn record_start(call: &Call, hook: &Hook) -> Result<StartReply> {
+    let (links, sources) = (&call.shared.state::<Memory>().links, Sources::current(call));
+    let Some(checkout) = &call.place.checkout else { return Ok(StartReply::Brief) };
+    // Read the session file only if the hook names one that exists. A new conversation has no file
+    // yet, and searching for one would be slow.
+    if let Some(file) = hook.session_file.as_deref().filter(|file| file.exists()) {
+        conversation::read_one(
+            call,
+            &sources,
+            (call.caller.name(), &hook.conversation),
+            Some(file),
+            checkout,
+        )?;
+    }
+    let is_new = !hook.after_compaction && hook.is_headless != Some(true);
+    let succession =
+        is_new.then(|| links.claim_succession(call.caller.id, &checkout.root)).flatten();
+
+    let took_over = succession.as_ref().map(|(task, _)| *task);
+    let (name, now, after_compaction) = (hook.name.clone(), call.now, hook.after_compaction);
+    let is_first = turn::note(call, hook, move |conversation| {
+        let is_duplicate = conversation.briefed.as_ref().is_some_and(|(by, at)| {
+            *by != name && now.duration_since(*at).abs() <= SAME_START_WITHIN
+        });
+        if !is_duplicate {
+            conversation.briefed = Some((name, now));
+        }
+        conversation.took_over = took_over.or(conversation.took_over);
+        conversation.was_compacted |= after_compaction;
+        conversation.was_reopened |=
+            conversation.steps().iter().any(|it| matches!(it.event, Event::Message { .. }));
+        !is_duplicate
+    })?;
+    Ok(match (is_first, succession) {
+        (Some(false), _) => StartReply::None,
+        (_, None) => StartReply::Brief,
+        (_, Some((task, checkpoints))) => {
+            marks::shown_by_hook(call, task, checkpoints);
+            StartReply::WithoutBrief
+        }
+    })
+}
+
+/// Records the state of the working tree at the start of the conversation, so that the changes of
+/// its first turn can be detected.
+fn note_tree(call: &Call, hook: &Hook) {
+    let (Some(tree), now) = (turn::tree(call), call.now) else { return };
+    if let Err(failure) = turn::note(call, hook, move |it| it.begin_with(Some(tree), now)) {
+        tracing::warn!(error = %failure.0, "a tree was not noted");
+    }
+}
+
+/// Runs `workspace_init` and returns its report. A failure is returned as text, so that it does not
+/// prevent the brief.
+fn run_init(call: &Call, folder: &Path, budget: usize) -> String {
+    let run = || {
+        let place = Place { folder: Some(folder.to_owned()), ..workspace::settled(call)? };
+        let input = InitWorkspace { token_budget: Some(budget), ..InitWorkspace::default() };
+        call.clone().at(place).invoke(&input)
+    };
+    match run() {
+        Ok(report) => report.context.unwrap_or_default(),
+        Err(failure) => {
+            format!("It could not run. {}", baton_api::printable(&failure.0.to_string()))
+        }
+    }
+}
+
+fn last_status(call: &Call, folder: &Path) -> Result<Option<String>> {
+    let watched = call.read(init::watched)?.into_iter().find(|watched| watched.folder == folder);
+    let status = watched.and_then(|watched| watched.status);
+    Ok(status.map(|status| format!("Status: {status}. `workspace_init` gives the files again.")))
+}

@@ -1,0 +1,25 @@
+//! The flows: operations that need several subjects.
+
+pub mod brief;
+pub mod checkpoints;
+pub mod clients;
+pub mod erase;
+pub mod event;
+pub mod handing_off;
+pub mod sharing;
+pub mod verdict;
+pub mod workspaces;
+
+use crate::kernel::Subject;
+
+pub static ALL: &[&Subject] = &[
+    &brief::SUBJECT,
+    &checkpoints::SUBJECT,
+    &clients::SUBJECT,
+    &erase::SUBJECT,
+    &event::SUBJECT,
+    &handing_off::SUBJECT,
+    &sharing::SUBJECT,
+    &verdict::SUBJECT,
+    &workspaces::SUBJECT,
+];

@@ -1,0 +1,133 @@
+//! Checks an action against the rules, and applies an approval if the caller has one for it.
+
+use std::path::PathBuf;
+
+use baton_api::approval::{Approval, ApprovalStatus, RequestApproval};
+use baton_api::constraint::{Breach, CheckConstraints, Checked, Verdict};
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use crate::kernel::boundary::as_shown;
+use crate::kernel::{Call, Result, agent};
+use crate::subjects::approval;
+use crate::subjects::constraint::Action;
+use crate::subjects::constraint::Rulebooks;
+use crate::subjects::constraint::records::ActiveRule;
+use crate::subjects::constraint::ruling::{PARTIAL, Ruling};
+
+pub const LISTED: usize = 10;
+const RELATED: usize = 3;
+pub struct Judgement {
+    pub checked: Checked,
+    /// What the action would do, as analysed from its tool call, its description or both.
+    pub analyses: Vec<baton_guard::Action>,
+    /// The folder that relative paths in `analyses` are relative to.
+    pub root: Option<PathBuf>,
+    /// Whether the verdict assumes the worst because the action was too long to analyse in full.
+    /// `checked.notice` then says so.
+    pub is_partial: bool,
+}
+
+pub fn check(call: &Call, input: CheckConstraints) -> Result<Checked> {
+    let action = Action::new(input.action)?;
+    let mut checked = judge(call, &action)?.checked;
+    seek_approval(call, &action, None, &mut checked)?;
+    Ok(checked)
+}
+
+/// Checks an action against the rules only, without considering approvals or leases.
+pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
+    let (book, site) = call.shared.state::<Rulebooks>().book(call)?;
+    let ruling = book.rule_on(action, &site);
+    let mut reached = Vec::new();
+    for reach in site.reaches(&ruling.analyses) {
+        let book = call.shared.state::<Rulebooks>().book_of(call, vec![reach.workspace])?;
+        reached.push((reach, book));
+    }
+    let Ruling { verdict, analyses, mut broken, is_partial } =
+        ruling.and_within(&reached, action, &site);
+    // If the action reaches into another project, that project's rules affect the verdict. But do
+    // not show them to an agent whose access is limited to this project.
+    if !call.caller.is_person() && !call.caller.roams() {
+        let scope = site.scope();
+        broken.retain(|broken| scope.contains(&broken.rule.workspace));
+    }
+    // Only the first analysis counts, which is the tool call's if there is one. A clear description
+    // must not make an unrecognised tool call look understood.
+    let understood = analyses[0].understood();
+    let related = match broken.is_empty() {
+        true => book.compiled.nearest(&analyses[0], RELATED),
+        false => Vec::new(),
+    };
+
+    let checked = call.read(|db| {
+        let matches =
+            broken.iter().take(LISTED).map(|it| cite(db, call, it.rule, it.because.as_deref()));
+        let related = related.iter().filter(|(_, rule)| !understood || !rule.is_understood());
+        Ok(Checked {
+            verdict,
+            understood,
+            matched: broken.len(),
+            total: book.rules.len(),
+            matches: matches.collect::<Result<_>>()?,
+            related: related
+                .map(|(at, _)| cite(db, call, &book.rules[**at], None))
+                .try_collect()?,
+            approved_by: None,
+            next_step: None,
+            notice: is_partial.then(|| PARTIAL.to_owned()).or(book.knowledge.notice.clone()),
+        })
+    })?;
+    Ok(Judgement { checked, analyses, root: site.root, is_partial })
+}
+
+/// If the verdict is to warn or block, uses the caller's approval to let the action pass, or else
+/// sets `next_step` to explain how to get approval. Returns the caller's pending or refused
+/// request, if any.
+pub fn seek_approval(
+    call: &Call,
+    action: &Action,
+    hook: Option<&str>,
+    checked: &mut Checked,
+) -> Result<Option<Approval>> {
+    if checked.verdict == Verdict::Pass || !call.caller.may_call::<RequestApproval>() {
+        return Ok(None);
+    }
+    let exact = approval::ExactAction::of(call, action);
+    let mut existing = call.read(|db| approval::unused_request_for(db, call, &exact))?;
+    let recently_used = hook.map_or(Ok(None), |hook| {
+        call.read(|db| approval::recently_used_for(db, call, &exact, hook))
+    })?;
+    let approved = existing.take_if(|request| request.status == ApprovalStatus::Approved);
+    if approved.is_some() || recently_used.is_some() {
+        checked.approved_by = approval::redeem(call, exact.clone(), hook.map(str::to_owned))?;
+    }
+    match (&checked.approved_by, &existing) {
+        (Some(_), _) => checked.verdict = Verdict::Pass,
+        (None, Some(request)) => {
+            checked.next_step = Some(format!(
+                "You asked for this in {}. {}",
+                request.request_id, request.next_step
+            ));
+        }
+        (None, None) => {
+            let with = action.approval_arguments() + &exact.folder_argument();
+            checked.next_step =
+                Some(format!("The person can allow it once: call `approval_request` with {with}."));
+        }
+    }
+    Ok(existing)
+}
+
+/// Up to `count` of the most severe active rules, and the number of rules left out.
+pub fn most_severe(call: &Call, count: usize) -> Result<(Vec<Breach>, usize)> {
+    let rules = &call.shared.state::<Rulebooks>().book(call)?.0.rules;
+    let cited =
+        call.read(|db| rules.iter().take(count).map(|rule| cite(db, call, rule, None)).collect())?;
+    Ok((cited, rules.len().saturating_sub(count)))
+}
+
+fn cite(db: &Connection, call: &Call, rule: &ActiveRule, because: Option<&str>) -> Result<Breach> {
+    let assertion = as_shown(call, rule.author, &rule.declaration.assertion);
+    Ok(rule.cite(&assertion, agent::name(db, rule.author)?, because))
+}

@@ -1,0 +1,16 @@
+//! Judging an action by the constraints, and by any approval that the person has given for it.
+
+mod check;
+mod enrich;
+
+pub use self::check::{Judgement, LISTED, foremost, judge, seek_approval};
+use crate::kernel::Subject;
+
+pub static SUBJECT: Subject = Subject {
+    operations: |router| {
+        router.on(check::check);
+        router.on(enrich::enrich);
+        router.on(enrich::propose);
+    },
+    ..Subject::EMPTY
+};

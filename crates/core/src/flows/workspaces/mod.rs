@@ -1,0 +1,18 @@
+//! Listing, linking and adopting workspaces. The list also shows the folders that INIT watches.
+
+mod adopt;
+mod link;
+
+use baton_api::workspace::ListWorkspaces;
+
+use crate::kernel::Subject;
+use crate::subjects::init;
+
+pub static SUBJECT: Subject = Subject {
+    operations: |router| {
+        router.on(|call, _: ListWorkspaces| call.read(init::workspace_list));
+        router.on(adopt::adopt);
+        router.on(link::link);
+    },
+    ..Subject::EMPTY
+};

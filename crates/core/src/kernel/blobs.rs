@@ -1,0 +1,44 @@
+//! Whether the bytes of the blobs that records hold are here, and match their hashes.
+
+use std::time::Duration;
+
+use baton_log::Blob;
+use blake3::Hash;
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use super::{Call, Result};
+
+#[derive(Default)]
+pub struct Soundness {
+    pub sound: Vec<Hash>,
+    pub damaged: Vec<Hash>,
+    pub absent: Vec<Hash>,
+}
+
+impl Soundness {
+    /// Sorts `blobs` into intact, damaged and missing. A blob verified within the last `trust` is
+    /// not hashed again, unless its file has changed.
+    pub fn of(call: &Call, blobs: Vec<Hash>, trust: Duration) -> Result<Self> {
+        let mut found = Self::default();
+        for hash in blobs {
+            match call.shared.blobs.open(&hash, trust)? {
+                Blob::Sound(_) => found.sound.push(hash),
+                Blob::Damaged => found.damaged.push(hash),
+                Blob::Absent => found.absent.push(hash),
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// The blobs that any subject's records hold.
+pub fn in_use(db: &Connection, call: &Call) -> Result<Vec<Hash>> {
+    let held = call.shared.subjects.iter().map(|subject| (subject.blobs)(db)).flatten_ok();
+    held.process_results(|hashes| hashes.unique().collect())
+}
+
+/// Deletes the blobs that no artefact record refers to any more.
+pub fn sweep(call: &Call) -> Result<()> {
+    call.shared.blobs.sweep(|| Ok(call.read(|db| in_use(db, call))?.into_iter().collect()))
+}

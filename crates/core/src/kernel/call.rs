@@ -1,0 +1,245 @@
+//! What an operation is given: its caller, the time, its workspace, and a way to read and to write.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use baton_api::wire::{Identity, Origin};
+use baton_api::{Arguments, Code, Error, Operation, Spec};
+use baton_clients::Machine;
+use baton_log::{Draft, Id, Migration};
+use baton_workspace::Checkout;
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::{Connection, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Subject;
+use super::agent::{self, Caller};
+use super::record::{self, Record, Revision};
+use super::sql::Sql;
+use super::workspace::Place;
+use super::{Failure, Result, Shared, Source};
+
+pub static SUBJECT: Subject = Subject {
+    migrations: &[Migration {
+        name: "upkeep/1",
+        // `requests` keeps its rowid. Without one, a lookup would read the whole of every long reply on its way.
+        sql: "CREATE TABLE properties (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+              CREATE TABLE requests (agent BLOB, operation TEXT, request TEXT, reply TEXT NOT NULL, time INTEGER NOT NULL,
+                                     PRIMARY KEY (agent, operation, request));",
+    }],
+    tidy: |call| {
+        let oldest = (call.now - REQUESTS_KEPT).as_millisecond();
+        call.write_aside(move |tx| tx.db.run("DELETE FROM requests WHERE time < ?", [oldest]))
+    },
+    ..Subject::EMPTY
+};
+
+/// How long a request's id is remembered. A client that retries does so within moments.
+const REQUESTS_KEPT: SignedDuration = SignedDuration::from_hours(24);
+
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) spec: &'static Spec,
+    pub(crate) caller: Caller,
+    pub(crate) now: Timestamp,
+    pub(crate) place: Place,
+    pub(crate) request_id: Option<String>,
+    /// When the hook that asks for a verdict stops waiting. Such a call must not wait for git or for the writer.
+    pub(crate) deadline: Option<Timestamp>,
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub(crate) shared: Arc<Shared>,
+    context: Arc<Context>,
+    is_bulky: bool,
+}
+
+impl Deref for Call {
+    type Target = Context;
+
+    fn deref(&self) -> &Context {
+        &self.context
+    }
+}
+
+impl Call {
+    pub(crate) fn new(shared: Arc<Shared>, context: Context) -> Self {
+        Self { shared, context: Arc::new(context), is_bulky: false }
+    }
+
+    /// The same call, in another workspace.
+    pub(crate) fn at(mut self, place: Place) -> Self {
+        Arc::make_mut(&mut self.context).place = place;
+        self
+    }
+
+    /// The same call, as a new agent would make it if it were started in `place`.
+    pub(crate) fn into_newcomers(mut self, place: Place) -> Self {
+        Arc::make_mut(&mut self.context).caller = Caller::stand_in();
+        self.at(Place { started_in: place.members.clone(), ..place })
+    }
+
+    /// The same call, as the named agent would make it if it were started in `place`.
+    pub(crate) fn into_agents(mut self, name: &str, place: Place) -> Result<Self> {
+        let identity = Identity::Agent(name.to_owned());
+        let source = Source::Socket(Origin { identity, ..Origin::default() });
+        Arc::make_mut(&mut self.context).caller = self.read(|db| agent::identify(db, &source))?;
+        Ok(self.at(Place { started_in: place.members.clone(), ..place }))
+    }
+
+    /// The same call, made from the conversation with this id.
+    pub(crate) fn into_conversation(mut self, conversation: Id) -> Self {
+        Arc::make_mut(&mut self.context).caller.enter(conversation);
+        self
+    }
+
+    /// The same call, in which all that asks git for the tree's status shares one answer.
+    pub(crate) fn with_one_git_status(&self) -> Self {
+        let checkout = self.place.checkout.clone().map(Checkout::with_one_status);
+        self.clone().at(Place { checkout, ..self.place.clone() })
+    }
+
+    /// Carries out another operation for the same caller, in the same place.
+    pub(crate) fn invoke<O: Operation>(&self, input: &O) -> Result<O::Output> {
+        let spec = baton_api::operation(O::NAME)?;
+        self.caller.permit(spec)?;
+        let arguments = Arguments::new(spec, serde_json::to_value(input)?)?;
+        let call = Self::new(self.shared.clone(), Context { spec, ..Context::clone(self) });
+        Ok(serde_json::from_str(self.shared.router.prepare(O::NAME, arguments)?(&call)?.get())?)
+    }
+
+    /// This machine, as the adapters of the clients see it.
+    pub(crate) fn machine(&self) -> Result<Machine> {
+        let environment = &self.shared.environment;
+        Ok(Machine::of_this_process(environment.user_home.clone(), environment.home.clone())?)
+    }
+
+    pub fn entries(&self) -> Result<u64> {
+        Ok(self.shared.store.read(baton_log::count)?)
+    }
+
+    /// What is wrong with the store's files, if anything, and the way back.
+    pub fn store_warning(&self) -> Option<String> {
+        let Failure(error) = self.shared.store.check().err()?.into();
+        Some(format!("{} {}", error.cause, error.next_step))
+    }
+
+    pub(crate) fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        self.shared.store.read(query)
+    }
+
+    /// Makes the operation's change. Its entries, their view rows and the request's id commit together, so a request that
+    /// comes again gets the first answer and changes nothing. Checks that depend on what is stored belong inside.
+    pub(crate) fn write<T>(
+        &self,
+        change: impl FnOnce(&Tx<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+    {
+        self.write_aside(move |tx| {
+            tx.caller.permit_write(tx.db, tx.spec, &tx.place)?;
+            let Some(request) = &tx.request_id else { return change(tx) };
+            let key = (tx.caller.id, tx.spec.name, request);
+            let sql =
+                "SELECT reply FROM requests WHERE agent = ? AND operation = ? AND request = ?";
+            match tx.db.value::<String>(sql, key)?.as_deref() {
+                None => {}
+                Some("") => {
+                    let cause = "This request was applied already, and an erasure has since cleared its reply.";
+                    return Err(Error::new(Code::Conflict, cause, "Read to see what it did.").into());
+                }
+                Some(reply) => return Ok(serde_json::from_str(reply)?),
+            }
+            let output = change(tx)?;
+            let row = params![
+                key.0,
+                key.1,
+                key.2,
+                serde_json::to_string(&output)?,
+                tx.now.as_millisecond()
+            ];
+            tx.db.run("INSERT INTO requests VALUES (?, ?, ?, ?, ?)", row)?;
+            Ok(output)
+        })
+    }
+
+    /// Makes a change on the way to the operation's own, such as registering a workspace or logging a read.
+    pub(crate) fn write_aside<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&Tx<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let call = self.clone();
+        let change = move |db: &Connection| change(&Tx { db, call: &call });
+        let store = &self.shared.store;
+        if self.is_bulky { store.write_bulky(change) } else { store.write(change) }
+    }
+
+    /// This call, for a write that may free any amount of the store, as an erasure does, in bounded memory.
+    pub(crate) fn bulky(&self) -> Self {
+        Self { is_bulky: true, ..self.clone() }
+    }
+
+    /// The absolute time that a lifetime in `ttl_seconds` ends at.
+    pub(crate) fn expiry(&self, ttl_seconds: u64) -> Result<Timestamp> {
+        let seconds = i64::try_from(ttl_seconds).ok().filter(|seconds| *seconds > 0);
+        seconds
+            .and_then(|seconds| self.now.checked_add(SignedDuration::from_secs(seconds)).ok())
+            .ok_or_else(|| {
+                let cause = format!("`ttl_seconds` cannot be {ttl_seconds}.");
+                Failure(Error::invalid(
+                    cause,
+                    "Give a number of seconds from 1 up to a few years, or leave it out.",
+                ))
+            })
+    }
+}
+
+/// A call inside its transaction.
+pub struct Tx<'a> {
+    pub db: &'a Connection,
+    call: &'a Call,
+}
+
+impl Deref for Tx<'_> {
+    type Target = Call;
+
+    fn deref(&self) -> &Call {
+        self.call
+    }
+}
+
+impl Tx<'_> {
+    /// Signs `record` into the log in the caller's name, and adds it to the views.
+    pub fn append<R: Record>(&self, revision: Revision, record: &R) -> Result<Id> {
+        self.append_as(self.caller.id, self.now, revision, record)
+    }
+
+    /// As [`Tx::append`], for the copy of a record that was written elsewhere.
+    pub fn append_as<R: Record>(
+        &self,
+        author: Id,
+        time: Timestamp,
+        revision: Revision,
+        record: &R,
+    ) -> Result<Id> {
+        if R::REACHES_ALL {
+            self.caller.permit_reach(self.db, &revision)?;
+        }
+        let draft = Draft {
+            kind: R::KIND,
+            time,
+            workspace: revision.workspace,
+            subject: revision.subject,
+            parents: revision.parents,
+            agent: author,
+            agent_key: self.caller.key,
+            body: serde_json::to_string(record)?,
+        };
+        let entry = baton_log::append(self.db, &self.shared.signer(), draft)?;
+        record::project(self.db, record, &entry)?;
+        Ok(entry.id())
+    }
+}

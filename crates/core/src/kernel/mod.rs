@@ -1,0 +1,48 @@
+//! The kernel: calls, callers, grants, ids, records, the gate and the review queue, as mechanisms.
+//!
+//! It names no subject. What it needs to know of one, that subject declares in its [`Subject`].
+
+pub mod abbreviation;
+pub mod agent;
+pub mod blobs;
+pub mod boundary;
+pub mod budget;
+mod call;
+pub mod clock;
+pub mod engine;
+pub mod erasure;
+mod failure;
+pub mod ids;
+pub mod origin;
+pub mod page;
+pub mod record;
+pub mod review;
+mod router;
+pub mod search;
+pub mod secrets;
+mod settings;
+pub mod sql;
+mod subject;
+pub mod views;
+pub mod workspace;
+
+pub use self::call::{Call, Context, Tx};
+pub use self::engine::{Core, Environment, Request, Shared, Source};
+pub use self::failure::{Failure, Result};
+pub use self::router::Router;
+pub use self::secrets::Secrets;
+pub use self::settings::{InitPolicy, Settings};
+pub use self::subject::{Expiring, Subject, Subjects};
+
+/// Erasure comes first, so that a restore applies its erasures before it copies anything else.
+pub static ALL: &[&Subject] = &[
+    &erasure::SUBJECT,
+    &call::SUBJECT,
+    &clock::SUBJECT,
+    &agent::SUBJECT,
+    &workspace::SUBJECT,
+    &boundary::SUBJECT,
+    &search::SUBJECT,
+    &review::SUBJECT,
+    &origin::SUBJECT,
+];

@@ -1,0 +1,225 @@
+//! The review queue: conflicts and requests that wait for the person's decision.
+//!
+//! Items are not stored. Each [`Reviewer`] computes its items from the log when the queue is read.
+//! So every device has the same queue, and an item disappears by itself when an agent resolves its
+//! cause. Only the person's decisions are written to the log.
+
+mod decide;
+
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use baton_api::review::{
+    ListReviews, ReviewAction, ReviewItem, ReviewKind, ReviewList, ReviewOutcome, ReviewSide,
+    ShowReview,
+};
+use baton_log::Id;
+use baton_recall::tokens;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use self::decide::Decision;
+pub use self::decide::{Verdict, resolve};
+use crate::kernel::abbreviation::IdSource;
+use crate::kernel::boundary::Gate;
+use crate::kernel::page::Paging;
+use crate::kernel::record::{Kind, Stored};
+use crate::kernel::sql::{self, Sql};
+use crate::kernel::{Call, Result, Subject, Tx, ids, workspace};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_reviews (subject BLOB, entry BLOB, dismissed INTEGER, PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
+    kinds: &[Kind::of::<Decision>()],
+    operations: |router| {
+        router.on(list);
+        router.on(show);
+        router.on(decide::resolve);
+        router.on(decide::undo);
+    },
+    ids: &[IdSource { prefix: "rv_", all: |gate| all_ids(gate) }],
+    ..Subject::EMPTY
+};
+
+const LISTED_TOKENS: usize = 800;
+
+/// Finds, describes and resolves the review items of one kind.
+pub trait Reviewer: Sync {
+    fn kind(&self) -> ReviewKind;
+
+    /// The actions that the person can take on these items, besides dismissing them.
+    fn actions(&self) -> &'static [ReviewAction];
+
+    /// All unresolved items of this kind. An item that has been resolved must not be returned.
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>>;
+
+    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description>;
+
+    /// Carries out the person's chosen action, and returns the ids of the log entries written.
+    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>>;
+
+    /// Runs after [`Reviewer::settle`] has committed, for work too slow to do in its transaction.
+    fn follow_up(&self, _call: &Call) -> Result<()> {
+        Ok(())
+    }
+
+    /// The error to give for an undo, if decisions on this kind of item cannot be undone.
+    fn finality(&self) -> Option<baton_api::Error> {
+        None
+    }
+
+    /// Reverses [`Reviewer::settle`] by writing new entries, so that the item is open again.
+    fn undo(&self, _tx: &Tx<'_>, _matter: &Matter, _effects: &[Id]) -> Result<()> {
+        self.finality().map_or(Ok(()), |reason| Err(reason.into()))
+    }
+}
+
+/// An item in the review queue. It holds only ids; [`Reviewer::describe`] loads the text.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Matter {
+    pub kind: ReviewKind,
+    pub workspace: Id,
+    pub subject: Id,
+    /// The log entries under review, such as the two versions of a fact that disagree.
+    pub records: Vec<Id>,
+    pub unix_ms: i64,
+}
+
+pub struct Description {
+    pub title: String,
+    pub about_id: Option<String>,
+    pub sides: Vec<ReviewSide>,
+}
+
+impl Matter {
+    /// The id is derived from the item's records, so the same conflict has the same id on every
+    /// device, and a conflict whose records change becomes a new item.
+    pub fn id(&self) -> Id {
+        let records = self.records.iter().sorted().map(|record| record.0.as_slice()).collect_vec();
+        Id::derive(&serde_json::json!(self.kind).to_string(), &records)
+    }
+
+    fn reviewer(&self, call: &Call) -> Result<&'static dyn Reviewer> {
+        let reviewer =
+            call.shared.subjects.reviewers().find(|reviewer| reviewer.kind() == self.kind);
+        Ok(reviewer.ok_or_else(|| {
+            baton_api::Error::internal(format!("Nothing reviews {:?}", self.kind))
+        })?)
+    }
+}
+
+/// The review items that are neither resolved nor dismissed, optionally of one kind only.
+pub fn open(gate: &Gate<'_>, kind: Option<ReviewKind>) -> Result<Vec<Matter>> {
+    let sql = "SELECT subject FROM view_reviews JOIN heads USING (subject, entry) GROUP BY subject HAVING min(dismissed)";
+    let dismissed: HashSet<Id> = gate.db.column(sql, [])?.into_iter().collect();
+    let mut matters = Vec::new();
+    for reviewer in gate
+        .call
+        .shared
+        .subjects
+        .reviewers()
+        .filter(|reviewer| kind.is_none_or(|kind| kind == reviewer.kind()))
+    {
+        matters.extend(
+            reviewer.find(gate)?.into_iter().filter(|matter| !dismissed.contains(&matter.id())),
+        );
+    }
+    Ok(matters)
+}
+
+pub fn is_dismissed(db: &rusqlite::Connection, matter: &Matter) -> Result<bool> {
+    let sql = "SELECT min(dismissed) IS 1 FROM view_reviews JOIN heads USING (subject, entry) WHERE subject = ?";
+    Ok(db.value(sql, [matter.id()])? == Some(true))
+}
+
+/// Whether the person has decided this item. A reviewer needs this when the decision may have
+/// changed no record, so that the item would otherwise be found again.
+pub fn is_decided(db: &rusqlite::Connection, matter: &Matter) -> Result<bool> {
+    Ok(Decision::standing(db, matter.id())?.is_some())
+}
+
+/// The ids of decided items, which are stored, and of open ones, which are derived.
+fn all_ids(gate: &Gate<'_>) -> Result<Vec<String>> {
+    let mut all = gate.db.column("SELECT subject FROM view_reviews", [])?;
+    all.extend(open(gate, None)?.iter().map(Matter::id));
+    Ok(ids::REVIEW.show_all(&all))
+}
+
+fn find_open(gate: &Gate<'_>, kind: Option<ReviewKind>, id: Id) -> Result<Option<Matter>> {
+    Ok(open(gate, kind)?.into_iter().find(|matter| matter.id() == id))
+}
+
+fn list(call: &Call, input: ListReviews) -> Result<ReviewList> {
+    let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
+    // Sorting by this key in descending order lists the kinds in the order of their declaration,
+    // and the newest item first within each kind.
+    let key = |matter: &Matter| {
+        format!("{:03}.{:015}.{}", u8::MAX - matter.kind as u8, matter.unix_ms, matter.id())
+    };
+    call.read_across(|gate| {
+        let mut matters =
+            open(gate, input.kind)?.into_iter().map(|matter| (key(&matter), matter)).collect_vec();
+        matters.retain(|(key, _)| paging.after.as_ref().is_none_or(|after| key < after));
+        matters.sort_by_cached_key(|(key, _)| Reverse(key.clone()));
+        let page = paging.fill(
+            matters.len(),
+            matters
+                .into_iter()
+                .map(|(key, matter)| Ok((key, abridged(item(gate, &matter, None)?)))),
+        )?;
+        Ok(ReviewList { items: page.rows, left_out: page.left_out, next_cursor: page.next_cursor })
+    })
+}
+
+/// Shortens an item for a list: the texts of its sides share [`LISTED_TOKENS`] equally.
+/// `review_show` returns them in full.
+fn abridged(mut item: ReviewItem) -> ReviewItem {
+    let share = LISTED_TOKENS / item.sides.len().max(1);
+    for side in &mut item.sides {
+        side.text = tokens::clip(&side.text, share).into_owned();
+    }
+    item
+}
+
+fn show(call: &Call, input: ShowReview) -> Result<ReviewItem> {
+    let id = ids::REVIEW.parse(&input.review_id)?;
+    call.read_across(|gate| current(gate, id))
+}
+
+/// The review item with this id, with its outcome if it has been decided.
+fn current(gate: &Gate<'_>, id: Id) -> Result<ReviewItem> {
+    if let Some(matter) = find_open(gate, None, id)? {
+        return item(gate, &matter, None);
+    }
+    let decision = Decision::standing(gate.db, id)?.ok_or_else(|| ids::REVIEW.unknown(id))?;
+    item(gate, &decision.record.matter, Some(&decision))
+}
+
+pub fn item(
+    gate: &Gate<'_>,
+    matter: &Matter,
+    decision: Option<&Stored<Decision>>,
+) -> Result<ReviewItem> {
+    let reviewer = matter.reviewer(gate.call)?;
+    let Description { title, about_id, sides } = reviewer.describe(gate, matter)?;
+    let outcome = decision.and_then(|Stored { header, record, .. }| {
+        let is_kept = |id: &String| record.kept.is_some_and(|kept| id.ends_with(&kept.to_string()));
+        let kept = sides.iter().map(|side| side.record_id.clone()).find(is_kept);
+        let action = record.action?;
+        let can_undo = action == ReviewAction::Dismiss || reviewer.finality().is_none();
+        Some(ReviewOutcome { action, decided_at: header.time(), kept, can_undo })
+    });
+    Ok(ReviewItem {
+        review_id: ids::REVIEW.show(matter.id()),
+        kind: matter.kind,
+        title,
+        workspace: workspace::name(gate.db, matter.workspace)?,
+        opened_at: sql::time(matter.unix_ms),
+        about_id,
+        sides,
+        actions: [reviewer.actions(), &[ReviewAction::Dismiss]].concat(),
+        outcome,
+    })
+}

@@ -1,0 +1,88 @@
+//! Finds pairs of facts that say nearly the same thing.
+
+use baton_log::Id;
+use baton_recall::likeness::Statement;
+use baton_recall::model::Vector;
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use super::catalog::Catalog;
+use super::{Corpus, IndexedText, words};
+use crate::kernel::Result;
+use crate::kernel::sql::Sql;
+
+/// The most candidate duplicates that are compared with one fact.
+const CANDIDATES: usize = 16;
+/// A fact with more near-duplicates than this was probably made from a template. None of them is
+/// reported, since they would flood the review queue.
+const MOST_REPEATS: usize = 3;
+
+/// The entry ids of two near-duplicate facts, the older first.
+pub type Pair = (Id, Id);
+
+pub fn by_words(db: &Connection, number: usize) -> Result<Vec<Pair>> {
+    let Some(fact) = IndexedText::load(db, number)?.filter(is_fact) else { return Ok(Vec::new()) };
+    let statement = Statement::new(&fact.text);
+    // If the fact contains a rare number, searching for that number finds all candidates much
+    // faster than searching for the fact's words.
+    let matches = match words::matches_before(db, number, statement.narrow_probes(), CANDIDATES)? {
+        Some(few) if few.len() < CANDIDATES => few,
+        _ => words::matches_before(db, number, statement.probes(), CANDIDATES)?.unwrap_or_default(),
+    };
+    confirm(db, &fact, &statement, matches.into_iter().map(|number| (number, None)))
+}
+
+/// Finds a fact's near-duplicates by comparing its vector with the catalog's vectors, and with the
+/// `fresh` vectors of the current batch, which are not in the catalog yet.
+pub fn by_meaning(
+    db: &Connection,
+    catalog: &Catalog,
+    (fact, vector): (&IndexedText, &Vector),
+    fresh: &[(IndexedText, Vector)],
+) -> Result<Vec<Pair>> {
+    if !is_fact(fact) {
+        return Ok(Vec::new());
+    }
+    let partition = catalog.partitions.iter().position(|partition| *partition == fact.partition);
+    let known = catalog.embeddings.iter().filter(|other| Some(other.partition) == partition);
+    let known = known.map(|other| (other.number, &other.vector));
+    let fresh = fresh.iter().filter(|(other, _)| other.partition == fact.partition);
+    let closest = known
+        .chain(fresh.map(|(other, theirs)| (other.number, theirs)))
+        .map(|(number, theirs)| (number, vector.cosine(theirs)))
+        .filter(|(_, cosine)| Statement::is_close(*cosine))
+        .k_largest_by(CANDIDATES, |a, b| a.1.total_cmp(&b.1));
+    let candidates = closest.map(|(number, cosine)| (number, Some(cosine)));
+    confirm(db, fact, &Statement::new(&fact.text), candidates)
+}
+
+pub fn store(db: &Connection, pairs: &[Pair]) -> Result<()> {
+    pairs
+        .iter()
+        .try_for_each(|pair| db.run("INSERT OR IGNORE INTO search_pairs VALUES (?, ?)", *pair))
+}
+
+fn is_fact(text: &IndexedText) -> bool {
+    text.partition.corpus == Corpus::Facts as u8
+}
+
+/// Returns the candidates that really repeat `fact`. A candidate is a text's number, with its
+/// cosine similarity to the fact if that is known.
+fn confirm(
+    db: &Connection,
+    fact: &IndexedText,
+    statement: &Statement,
+    candidates: impl Iterator<Item = (usize, Option<f32>)>,
+) -> Result<Vec<Pair>> {
+    let mut repeats = Vec::new();
+    for (number, cosine) in candidates {
+        if let Some(other) = IndexedText::load(db, number)?
+            && other.partition == fact.partition
+            && statement.repeats(&Statement::new(&other.text), cosine)
+        {
+            let (one, other) = (fact.entry, other.entry);
+            repeats.push(if number < fact.number { (other, one) } else { (one, other) });
+        }
+    }
+    Ok(if repeats.len() > MOST_REPEATS { Vec::new() } else { repeats })
+}

@@ -1,0 +1,65 @@
+//! Partitions the search index by who may see each text. Ranking measures a word's rarity only
+//! among the texts that the caller may see, so each partition keeps its own totals.
+
+use baton_log::Id;
+use rusqlite::Connection;
+
+use super::Corpus;
+use crate::kernel::Result;
+use crate::kernel::sql::{IdList, Sql};
+
+/// A partition of the index: the texts with the same kind, workspace and owner. A search covers all
+/// of a partition or none of it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Partition {
+    pub corpus: u8,
+    pub workspace: Id,
+    /// The agent that the texts are private to, or [`Id::NONE`] if they are not private.
+    pub owner: Id,
+}
+
+/// The partitions that one search covers, with their total numbers of texts and tokens.
+#[derive(Default)]
+pub struct SearchScope {
+    pub partitions: Vec<Partition>,
+    pub texts: usize,
+    pub tokens: u64,
+}
+
+impl Partition {
+    pub fn add(self, db: &Connection, tokens: usize) -> Result<()> {
+        let sql = "INSERT INTO search_shelves VALUES (?1, ?2, ?3, 1, ?4)
+                   ON CONFLICT DO UPDATE SET texts = texts + 1, tokens = tokens + ?4";
+        db.run(sql, (self.corpus, self.workspace, self.owner, tokens))
+    }
+
+    pub fn remove(self, db: &Connection, tokens: usize) -> Result<()> {
+        let sql = "UPDATE search_shelves SET texts = texts - 1, tokens = tokens - ?4
+                   WHERE (corpus, workspace, owner) = (?1, ?2, ?3)";
+        db.run(sql, (self.corpus, self.workspace, self.owner, tokens))?;
+        db.run("DELETE FROM search_shelves WHERE texts = 0", [])
+    }
+}
+
+impl SearchScope {
+    pub fn load(
+        db: &Connection,
+        corpus: Corpus,
+        workspaces: &[Id],
+        owns: impl Fn(Id) -> bool,
+    ) -> Result<Self> {
+        let sql = "SELECT corpus, workspace, owner, texts, tokens FROM search_shelves
+                   WHERE corpus = ? AND workspace IN (SELECT unhex(value) FROM json_each(?))";
+        let mut scope = Self::default();
+        for (corpus, workspace, owner, texts, tokens) in
+            db.rows::<(u8, Id, Id, usize, u64)>(sql, (corpus as u8, IdList(workspaces)))?
+        {
+            if owner == Id::NONE || owns(owner) {
+                scope.partitions.push(Partition { corpus, workspace, owner });
+                scope.texts += texts;
+                scope.tokens += tokens;
+            }
+        }
+        Ok(scope)
+    }
+}

@@ -1,0 +1,112 @@
+//! What a subject declares about itself. The kernel walks these declarations, and so keeps no list of subjects.
+
+use baton_api::wire::Origin;
+use baton_log::{Id, Migration};
+use blake3::Hash;
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use super::abbreviation::IdSource;
+use super::agent::Caller;
+use super::clock::Shift;
+use super::record::Kind;
+use super::review::Reviewer;
+use super::{Call, Result, Router, Shared, Tx};
+
+/// What one module adds to the store and the daemon. Give the fields that apply, and end with `..Subject::EMPTY`.
+pub struct Subject {
+    /// Creates its views: tables named `view_*` with an `entry` column. Changing this text makes them again.
+    pub views: &'static str,
+    /// Creates and changes its local tables, which hold what is true of this machine only.
+    pub migrations: &'static [Migration],
+    /// The local tables whose rows a restored store takes over from the store that it replaces.
+    pub restored_tables: &'static [&'static str],
+    /// The tables with a `workspace` column in which a row shows that a folder without git is a project.
+    pub project_tables: &'static [&'static str],
+    pub kinds: &'static [Kind],
+    /// Where to find its ids, so that the person may abbreviate them.
+    pub ids: &'static [IdSource],
+    pub reviewers: &'static [&'static dyn Reviewer],
+    pub operations: fn(&mut Router),
+
+    /// The blobs that its records hold. A blob that no subject holds is deleted.
+    pub blobs: fn(&Connection) -> Result<Vec<Hash>>,
+    /// Clears erased content from its local tables. It is given the entries that are losing their bodies, and is also
+    /// called with none, since an erasure may name something that is in no entry.
+    pub erase: fn(&Connection, &[Id]) -> Result<()>,
+    /// What the reaper removes once the grace period is over.
+    pub expiring: Option<Expiring>,
+    /// Those of the expired entries that the reaper must leave alone for now.
+    pub spare: fn(&Tx<'_>, &[Id]) -> Result<Vec<Id>>,
+    /// Runs every hour, to keep its local tables within their bounds.
+    pub tidy: fn(&Call) -> Result<()>,
+
+    /// Runs when the store is opened. It may give [`Shared::keep`] what it remembers while the daemon runs.
+    pub on_open: fn(&mut Shared) -> Result<()>,
+    pub on_close: fn(&Shared) -> Result<()>,
+    /// Tells which conversation a call over the socket comes from.
+    pub find_conversation: fn(&Shared, &Caller, &Origin, Timestamp) -> Option<Id>,
+    /// Runs before each operation that is not a hook's. It must not wait for anything.
+    pub on_call: fn(&Call),
+    /// Withdraws what the agent with this id holds, because that agent is being revoked.
+    pub on_revocation: fn(&Tx<'_>, Id) -> Result<()>,
+    /// Corrects the times in its local tables, because the clock has turned out to have been wrong.
+    pub on_clock_shift: fn(&Connection, &Shift) -> Result<()>,
+}
+
+impl Subject {
+    pub const EMPTY: Self = Self {
+        views: "",
+        migrations: &[],
+        restored_tables: &[],
+        project_tables: &[],
+        kinds: &[],
+        ids: &[],
+        reviewers: &[],
+        operations: |_| (),
+        blobs: |_| Ok(Vec::new()),
+        erase: |_, _| Ok(()),
+        expiring: None,
+        spare: |_, _| Ok(Vec::new()),
+        tidy: |_| Ok(()),
+        on_open: |_| Ok(()),
+        on_close: |_| Ok(()),
+        find_conversation: |_, _, _, _| None,
+        on_call: |_| (),
+        on_revocation: |_, _| Ok(()),
+        on_clock_shift: |_, _| Ok(()),
+    };
+}
+
+/// How a subject's records end. `find` gives the ids of those that have expired.
+#[derive(Clone, Copy)]
+pub enum Expiring {
+    /// Entries, which the reaper erases.
+    Entries { find: FindExpired },
+    /// Rows of local tables, which the subject deletes.
+    Rows { find: FindExpired, delete: fn(&Tx<'_>, &[Id]) -> Result<()> },
+}
+
+type FindExpired = fn(&Tx<'_>) -> Result<Vec<Id>>;
+
+/// The declarations of every layer, from the kernel up.
+#[derive(Clone, Copy)]
+pub struct Subjects(pub &'static [&'static [&'static Subject]]);
+
+impl Subjects {
+    pub fn iter(self) -> impl Iterator<Item = &'static Subject> {
+        self.0.iter().copied().flatten().copied()
+    }
+
+    pub fn kinds(self) -> impl Iterator<Item = &'static Kind> {
+        self.iter().flat_map(|subject| subject.kinds)
+    }
+
+    pub fn kind(self, name: &str) -> Option<&'static Kind> {
+        self.kinds().find(|kind| kind.name == name)
+    }
+
+    pub fn reviewers(self) -> impl Iterator<Item = &'static dyn Reviewer> {
+        self.iter().flat_map(|subject| subject.reviewers).copied()
+    }
+}

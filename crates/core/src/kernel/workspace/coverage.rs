@@ -1,0 +1,110 @@
+//! Decides which projects' constraints apply in a folder. Once loaded, this needs no database and
+//! no git process, so a hook can do it while the daemon is down.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use baton_log::Id;
+use baton_workspace::{Checkout, Landmarks, Surroundings, folder_id};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::{Joins, cover};
+use crate::kernel::Result;
+
+/// A set of projects, each with the folders, remotes and root commits that identify it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Coverage(Vec<Project>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Project {
+    ids: Vec<Id>,
+    /// The known folders and remotes of each of the project's workspace ids.
+    landmarks: Vec<Landmarks>,
+    root_commits: BTreeSet<String>,
+}
+
+/// The workspaces whose constraints apply in a folder. Each maps to its project's root folder, if
+/// the folder is inside that root, because paths in constraints are relative to the root.
+pub type Covering = BTreeMap<Id, Option<PathBuf>>;
+
+impl Coverage {
+    /// Loads the projects that these workspace ids belong to.
+    pub fn load(db: &Connection, workspaces: &[Id]) -> Result<Self> {
+        if workspaces.iter().all(|id| *id == Id::NONE) {
+            return Ok(Self::default());
+        }
+        let (joins, mut landmarks) = (Joins::load(db)?, cover::landmarks(db)?);
+        let projects = workspaces.iter().filter_map(|id| id.some());
+        let projects = BTreeSet::from_iter(projects.map(|id| joins.representative(id)));
+        let project = |id| {
+            let ids = joins.members(id);
+            let landmarks = ids.iter().filter_map(|id| landmarks.remove(id)).collect();
+            Project { root_commits: joins.aliases(&ids).roots, landmarks, ids }
+        };
+        Ok(Self(projects.into_iter().map(project).collect()))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Every workspace id of the project that `workspace` belongs to.
+    pub fn members(&self, workspace: Id) -> &[Id] {
+        self.0.iter().find(|it| it.ids.contains(&workspace)).map_or(&[], |it| &it.ids)
+    }
+
+    /// A folder of this workspace's project that still exists on disk.
+    pub fn folder(&self, workspace: Id) -> Option<&Path> {
+        let project = self.0.iter().find(|it| it.ids.contains(&workspace))?;
+        let folders = project.landmarks.iter().flat_map(|its| &its.folders);
+        folders.map(PathBuf::as_path).find(|folder| folder.is_dir())
+    }
+
+    pub fn covering(&self, folder: &Path, home: &Path) -> Covering {
+        if self.0.is_empty() {
+            return Covering::new();
+        }
+        let around = Landmarks::around(folder, home);
+        let repositories = Surroundings::of(folder, home).repositories.into_iter();
+        let repositories = Vec::from_iter(repositories.map(|it| (Landmarks::of(&it, home), it)));
+        let folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+
+        let mut covering = Covering::new();
+        for project in &self.0 {
+            let checkouts = repositories.iter().filter(|(its, it)| project.owns(it, its));
+            let checkouts = Vec::from_iter(checkouts.map(|(_, checkout)| checkout.root.as_path()));
+            if checkouts.is_empty() && !project.covers(&around) {
+                continue;
+            }
+            let is_top = |path: &&Path| checkouts.contains(path) || project.has_folder(path);
+            let top = folder.ancestors().find(is_top);
+            covering.extend(project.ids.iter().map(|id| (*id, top.map(Path::to_owned))));
+        }
+        covering
+    }
+}
+
+impl Project {
+    fn covers(&self, around: &Landmarks) -> bool {
+        self.landmarks.iter().any(|its| its.cover(around))
+    }
+
+    /// Whether `folder` is a main folder of this project, matched by path or, after a move, by
+    /// file-system id.
+    fn has_folder(&self, folder: &Path) -> bool {
+        self.landmarks.iter().any(|its| {
+            its.folders.contains(folder)
+                || folder_id(folder).is_some_and(|id| its.folder_ids.contains(&id))
+        })
+    }
+
+    /// Whether a repository is a checkout of this project. As in [`Joins`], a shared root commit is
+    /// enough, unless both have remotes and those differ.
+    fn owns(&self, checkout: &Checkout, landmarks: &Landmarks) -> bool {
+        let remotes_disagree = !landmarks.remotes.is_empty()
+            && self.landmarks.iter().any(|its| !its.remotes.is_empty());
+        self.covers(landmarks)
+            || !remotes_disagree && !checkout.commits_among(&self.root_commits).is_empty()
+    }
+}

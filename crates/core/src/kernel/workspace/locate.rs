@@ -1,0 +1,395 @@
+//! Which workspace a call is in: its `workspace` argument, else `--workspace`, else the working directory.
+
+use std::path::{Path, PathBuf};
+
+use baton_api::{Access, Error};
+use baton_log::Id;
+use baton_workspace::{Checkout, NotAProject, Surroundings};
+use itertools::Itertools;
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use super::Strangers;
+use super::{Aliases, Joins, cover, strangers};
+use crate::kernel::agent::Role;
+use crate::kernel::record::Revision;
+use crate::kernel::sql::Sql;
+use crate::kernel::{Call, Failure, Result, Source, abbreviation, ids};
+
+#[derive(Debug, Clone)]
+pub struct Place {
+    /// The workspace id that new entries are stored under. [`Id::NONE`] means global.
+    pub id: Id,
+    /// Every workspace id of this project. Reads cover all of them.
+    pub members: Vec<Id>,
+    /// The working tree that checkpoints are checked against, if the project is on this machine.
+    pub checkout: Option<Checkout>,
+    /// The folder that the caller named or ran in, at or below the checkout's root.
+    pub folder: Option<PathBuf>,
+    /// The workspace ids of the project that a local agent was started in. Default sharing applies
+    /// to the agent only there.
+    pub started_in: Vec<Id>,
+    /// The repository that the caller was started in or, without git, the starting folder itself.
+    pub start: Option<Checkout>,
+    /// True if the caller asked for `global`, and false if the call is global only because it was
+    /// made outside any project.
+    pub is_global_by_choice: bool,
+}
+
+impl Place {
+    pub fn global() -> Self {
+        Self {
+            id: Id::NONE,
+            members: vec![Id::NONE],
+            checkout: None,
+            folder: None,
+            started_in: Vec::new(),
+            start: None,
+            is_global_by_choice: false,
+        }
+    }
+
+    /// The workspace ids whose facts apply here: this project's, and the global one.
+    pub fn scope(&self) -> Vec<Id> {
+        self.members.iter().copied().chain([Id::NONE]).unique().collect()
+    }
+
+    /// A notice for the reply to a write that was saved as global without the caller asking for
+    /// that.
+    pub fn global_notice(&self) -> Option<String> {
+        let notice = "This is not a project, so it was saved as global. To name one, pass `workspace` with its path.";
+        (self.id == Id::NONE && !self.is_global_by_choice).then(|| notice.to_owned())
+    }
+}
+
+pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<Place> {
+    if !call.spec.in_workspace && !call.spec.access.is_for_agents() {
+        return Ok(Place::global());
+    }
+    let (folder, flag) = match source {
+        Source::Socket(origin) => (origin.folder.as_deref(), origin.workspace.as_deref()),
+        Source::BearerKey(_) => (None, None),
+    };
+    // Resolve the argument first, so that an invalid argument fails before the working directory is
+    // registered as a workspace.
+    let argued = argument.map(|argument| named(call, &argument, folder)).transpose()?;
+    let origin = match (flag, folder) {
+        (Some(flag), _) if !flag.contains("${") && !flag.contains("{{") => {
+            named(call, flag, folder)?
+        }
+        (_, Some(folder)) => match at_folder(call, folder)? {
+            Ok(place) => place,
+            Err(NotAProject::Reserved(_)) => Place::global(),
+            Err(_) if argued.is_some() || !call.spec.in_workspace => Place::global(),
+            // An error here would stop the hook from enforcing constraints. Use a placeholder
+            // workspace, and fail later only if the hook tries to save something.
+            Err(_) if call.spec.is_passive => {
+                let (id, folder) = (strangers::placeholder_id(), Some(folder.to_owned()));
+                Place { id, members: vec![id], folder, ..Place::global() }
+            }
+            Err(_) => return Err(unusable(folder)),
+        },
+        _ => only_granted(call)?,
+    };
+    let mut place = argued.unwrap_or_else(|| origin.clone());
+    // Without git, use the starting folder and not the project's root. That root is wherever
+    // something was saved, so an agent could move it upwards to reach more files.
+    let repository = origin.checkout.clone().filter(Checkout::is_git);
+    place.start = repository.or_else(|| origin.folder.clone().map(Checkout::plain));
+    if call.caller.role == Role::LocalAgent {
+        // A client that starts its MCP servers outside any project can only name its project in an
+        // argument, so naming one counts as starting there.
+        let named = place.members.iter().filter(|_| origin.id == Id::NONE);
+        place.started_in = origin.members.iter().chain(named).copied().collect();
+    }
+    match call.caller.permit_entry(&place.members) {
+        Err(_) if !call.spec.in_workspace => Ok(Place::global()),
+        // These operations tell the caller what it is denied, so they must not be denied
+        // themselves.
+        Err(_) if call.spec.access == Access::AnyAgent => Ok(place),
+        permitted => permitted.map(|()| place),
+    }
+}
+
+/// Registers the call's project and returns its place. An operation marked `registers_late` calls
+/// this just before it writes.
+pub fn registered(call: &Call) -> Result<Place> {
+    let Some(checkout) = &call.place.checkout else { return Ok(call.place.clone()) };
+    let id = register(call, checkout, Registration::Own)?.unwrap_or(call.place.id);
+    note_surroundings(call, &Place { id, ..call.place.clone() })?;
+    by_id(call, id)
+}
+
+/// Returns the call's place, registering the project first if it is new. A passive operation, such
+/// as a hook's, calls this just before it writes.
+pub fn settled(call: &Call) -> Result<Place> {
+    if call.place.id != strangers::placeholder_id() {
+        note_surroundings(call, &call.place)?;
+        return Ok(call.place.clone());
+    }
+    if let (None, Some(folder)) = (&call.place.checkout, &call.place.folder) {
+        return Err(unusable(folder));
+    }
+    let Place { id, members, .. } = registered(call)?;
+    Ok(Place { id, started_in: members.clone(), members, ..call.place.clone() })
+}
+
+/// The place of a stored record's `workspace`, if the caller may enter it. The call's own place is
+/// reused if it is the same project.
+pub fn place_of(call: &Call, workspace: Id) -> Result<Place> {
+    let place = if call.place.members.contains(&workspace) {
+        call.place.clone()
+    } else {
+        by_id(call, workspace)?
+    };
+    call.caller.permit_entry(&place.members)?;
+    Ok(Place { started_in: call.place.started_in.clone(), ..place })
+}
+
+/// The workspace that a path, an id or the word `global` names.
+pub fn named(call: &Call, name: &str, working_directory: Option<&Path>) -> Result<Place> {
+    let path = path_named(name, working_directory, &call.shared.environment.user_home);
+    if name == "global" {
+        return Ok(Place { is_global_by_choice: true, ..Place::global() });
+    }
+    if ids::WORKSPACE.starts(name) && !path.is_dir() {
+        let id = ids::WORKSPACE.parse(&abbreviation::expand(call, name)?)?;
+        let known = call.read(|db| {
+            db.value::<Id>("SELECT entry FROM view_workspaces WHERE subject = ?", [id])
+        })?;
+        return known.map_or_else(|| Err(ids::WORKSPACE.unknown(id).into()), |_| by_id(call, id));
+    }
+    let found =
+        if path.is_absolute() { at_folder(call, &path)? } else { Err(NotAProject::Missing(path)) };
+    match found {
+        Ok(place) => Ok(place),
+        Err(NotAProject::Missing(_) | NotAProject::Unexpanded(_)) => {
+            let cause =
+                format!("The workspace `{name:.200}` is not an existing folder or a workspace id.");
+            Err(Error::invalid(cause, "Give the project's absolute path.").into())
+        }
+        Err(NotAProject::NotUnicode(folder)) => Err(unusable(&folder)),
+        Err(NotAProject::Reserved(_)) => Ok(Place::global()),
+    }
+}
+
+/// Interprets a `workspace` argument as a path, expanding `~/` and resolving a relative path.
+pub fn path_named(name: &str, working_directory: Option<&Path>, user_home: &Path) -> PathBuf {
+    match name.strip_prefix("~/") {
+        Some(rest) => user_home.join(rest),
+        None => working_directory.unwrap_or(Path::new("")).join(name),
+    }
+}
+
+/// The error for a folder that is missing, unreadable or not Unicode. Falling back to global
+/// instead would show the folder's facts in every project.
+fn unusable(folder: &Path) -> Failure {
+    let (cause, remedy) = match dunce::canonicalize(folder) {
+        Ok(real) => (format!("The path {real:?} is not Unicode"), "Rename the folder"),
+        Err(_) => ("The working directory is gone or unreadable".to_owned(), "Go to the project"),
+    };
+    let next_step = format!("{remedy}, or pass `workspace` with a project's path or `global`.");
+    Error::invalid(format!("{cause}, so it names no project."), next_step).into()
+}
+
+/// The default place for a caller with a bearer key, which has no working directory: its granted
+/// project if there is exactly one, otherwise global.
+fn only_granted(call: &Call) -> Result<Place> {
+    let joins = call.read(Joins::load)?;
+    match call.caller.granted_workspaces().unique_by(|id| joins.representative(*id)).exactly_one() {
+        Ok(workspace) => by_id(call, workspace),
+        Err(_) => Ok(Place::global()),
+    }
+}
+
+fn by_id(call: &Call, id: Id) -> Result<Place> {
+    call.read(|db| {
+        let members = Joins::load(db)?.members(id);
+        let is_there =
+            |folder: &Path| Checkout::find(folder, &call.shared.environment.user_home).ok();
+        let checkout = super::folders(db, &members)?.iter().find_map(|folder| is_there(folder));
+        let folder = checkout.as_ref().map(|checkout| checkout.root.clone());
+        Ok(Place { id, members, checkout, folder, ..Place::global() })
+    })
+}
+
+fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
+    let mut checkout = match Checkout::find(folder, &call.shared.environment.user_home) {
+        Ok(checkout) => checkout,
+        Err(reason) => return Ok(Err(reason)),
+    };
+    let known = call.read(|db| {
+        if !checkout.is_git() {
+            checkout = Checkout::plain(plain_root(db, call, &checkout.root)?.into());
+        }
+        Folder::load(db, &checkout.main_root)
+    })?;
+    if checkout.root.to_str().and(checkout.main_root.to_str()).is_none() {
+        return Ok(Err(NotAProject::NotUnicode(checkout.root)));
+    }
+    let id = match known {
+        Some(known) if known.stamp == checkout.stamp() => Some(known.workspace),
+        // A hook cannot wait for git to walk the history, so finding new remotes and root commits
+        // is left to the next ordinary call.
+        Some(known)
+            if call.spec.is_passive && known.git_created_at == git_created_at(&checkout) =>
+        {
+            Some(known.workspace)
+        }
+        _ if call.deadline.is_some() => {
+            let (joins, home) = (call.read(Joins::load)?, &call.shared.environment.user_home);
+            joins.recognise_at_a_glance(&checkout, home).or(Some(strangers::placeholder_id()))
+        }
+        None if call.spec.is_passive
+            && call.shared.state::<Strangers>().includes(call, &checkout)? =>
+        {
+            Some(strangers::placeholder_id())
+        }
+        _ if call.spec.registers_late => register(call, &checkout, Registration::Tentative)?,
+        _ => register(call, &checkout, Registration::Own)?,
+    };
+    // If the caller may not register this project, `members` stays empty, and the grant check then
+    // refuses the call.
+    let members =
+        id.map_or(Ok(Vec::new()), |id| call.read(|db| Ok(Joins::load(db)?.members(id))))?;
+    let folder = dunce::canonicalize(folder)
+        .ok()
+        .and_then(|folder| folder.ancestors().find_map(Path::to_str).map(PathBuf::from));
+    let id = id.unwrap_or(Id::NONE);
+    let place = Place { id, members, checkout: Some(checkout), folder, ..Place::global() };
+    if !call.spec.is_passive && !call.spec.registers_late {
+        note_surroundings(call, &place)?;
+    }
+    Ok(Ok(place))
+}
+
+/// Records the projects and folders that contain this place, before anything is saved in it. If the
+/// person keeps one of those projects local (never synced), this place is then kept local too.
+fn note_surroundings(call: &Call, place: &Place) -> Result<()> {
+    let (Some(id), Some(own), Some(folder)) = (place.id.some(), &place.checkout, &place.folder)
+    else {
+        return Ok(());
+    };
+    let around = Surroundings::of(folder, &call.shared.environment.user_home);
+    for outer in enclosing(&around, own) {
+        let known = call.read(|db| Folder::load(db, &outer.main_root))?;
+        if known.is_none_or(|known| known.stamp != outer.stamp()) {
+            register(call, outer, Registration::Enclosing)?;
+        }
+    }
+    cover::note_moves(call, &around.folders)?;
+    let mut folders = Vec::new();
+    for folder in around.folders {
+        let is_below = folder.parent().is_some_and(|parent| parent.starts_with(&own.root));
+        if !is_below || call.read(|db| Folder::load(db, &folder))?.is_some() {
+            folders.push(folder);
+        }
+    }
+    cover::note_whereabouts(call, id, &own.main_root, &folders)
+}
+
+fn enclosing<'a>(around: &'a Surroundings, own: &Checkout) -> impl Iterator<Item = &'a Checkout> {
+    around.repositories.iter().filter(|outer| outer.main_root != own.main_root)
+}
+
+/// The checkout that contains `folder`, if the folder is in a project. No workspace is registered.
+pub fn checkout_at(call: &Call, folder: &Path) -> Option<Checkout> {
+    Checkout::find(folder, &call.shared.environment.user_home).ok()
+}
+
+/// The root of a project without git: the nearest folder at or above `folder` where something was
+/// saved. A read does not count, or one read in `~/code` would merge every project beneath it.
+pub fn plain_root<'a>(db: &Connection, call: &Call, folder: &'a Path) -> Result<&'a Path> {
+    let tables = call.shared.subjects.iter().flat_map(|subject| subject.project_tables);
+    let has_records = tables.map(|table| {
+        format!("OR EXISTS (SELECT 1 FROM {table} WHERE workspace = folders.workspace)")
+    });
+    let sql = format!(
+        "SELECT 1 FROM folders WHERE folder = ?
+         AND (EXISTS (SELECT 1 FROM view_links WHERE joined AND folders.workspace IN (one, other)) {})",
+        has_records.format(" ")
+    );
+    for ancestor in folder.ancestors() {
+        if db.value::<bool>(&sql, [ancestor.to_string_lossy()])?.is_some() {
+            return Ok(ancestor);
+        }
+    }
+    Ok(folder)
+}
+
+/// A row of the `folders` table, which maps a folder on this machine to its workspace.
+struct Folder {
+    workspace: Id,
+    /// A fingerprint that changes when the repository's remotes or root commits may have changed.
+    /// While it is the same, git need not be run.
+    stamp: String,
+    /// When the `.git` folder was created. This tells a new repository at the same path from the
+    /// same repository with rewritten history.
+    git_created_at: Option<i64>,
+}
+
+impl Folder {
+    fn load(db: &Connection, folder: &Path) -> Result<Option<Self>> {
+        let row = db.row(
+            "SELECT workspace, stamp, born FROM folders WHERE folder = ?",
+            [folder.to_string_lossy()],
+        )?;
+        Ok(row.map(|(workspace, stamp, git_created_at)| Self { workspace, stamp, git_created_at }))
+    }
+}
+
+fn git_created_at(checkout: &Checkout) -> Option<i64> {
+    let created = checkout.main_root.join(".git").metadata().and_then(|git| git.created()).ok()?;
+    Timestamp::try_from(created).ok().map(Timestamp::as_microsecond)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Registration {
+    /// Register the call's own project, which the caller's grant must cover.
+    Own,
+    /// Like `Own`, but nothing is written, and a new project's id is valid for this call only.
+    Tentative,
+    /// Register a repository that contains the call's project. No grant is needed, because that
+    /// repository's constraints and keep-local setting apply to the caller regardless.
+    Enclosing,
+}
+
+/// Finds or creates the workspace of a new or changed checkout, and records any new remotes and
+/// root commits. Returns `None` if the caller's grant does not cover the project.
+fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<Option<Id>> {
+    let (folder, stamp) = (checkout.main_root.clone(), checkout.stamp());
+    let (git_created_at, found) = (git_created_at(checkout), Aliases::of(checkout));
+
+    call.write_aside(move |tx| {
+        let joins = Joins::load(tx.db)?;
+        let is_same_project = |known: &Folder| {
+            let had = joins.aliases(&[known.workspace]);
+            known.git_created_at == git_created_at
+                || (had.remotes.is_empty() && had.roots.is_empty())
+        };
+        let known =
+            Folder::load(tx.db, &folder)?.filter(is_same_project).map(|known| known.workspace);
+        let known = known.or_else(|| joins.recognise(&found));
+        if how != Registration::Enclosing
+            && !tx.caller.may_enter(&known.map_or(Vec::new(), |id| joins.members(id)))
+        {
+            return Ok(None);
+        }
+
+        let id = known.unwrap_or_else(Id::random);
+        if how == Registration::Tentative {
+            return Ok(Some(id));
+        }
+        let had = joins.aliases(&[id]);
+        if known.is_none()
+            || !found.remotes.is_subset(&had.remotes)
+            || !found.roots.is_subset(&had.roots)
+        {
+            tx.append(Revision::next::<Aliases>(tx.db, id)?.within(id), &found)?;
+        }
+        cover::note_folder(tx.db, &folder, id)?;
+        let row = (folder.to_string_lossy(), id, stamp, git_created_at, tx.now.as_millisecond());
+        tx.db.run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", row)?;
+        Ok(Some(id))
+    })
+}

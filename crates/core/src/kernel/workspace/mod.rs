@@ -1,0 +1,174 @@
+//! Workspaces. A workspace is a project, not a path: it is recognised on any device by its aliases
+//! (git remotes and root commits), and on this machine also by its folders.
+
+pub mod copying;
+mod cover;
+mod coverage;
+mod files;
+mod joins;
+mod locate;
+mod strangers;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use baton_api::workspace::Workspace;
+use baton_log::{Header, Id, Migration};
+use baton_workspace::Checkout;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+pub use self::cover::covered_by;
+pub use self::coverage::{Coverage, Covering};
+pub use self::files::{AgentFiles, permit_instructions};
+pub use self::joins::Joins;
+pub use self::locate::{
+    Place, checkout_at, locate, named, path_named, place_of, plain_root, registered, settled,
+};
+pub use self::strangers::Strangers;
+use crate::kernel::Shared;
+use crate::kernel::abbreviation::IdSource;
+use crate::kernel::record::Restore;
+use crate::kernel::record::{Kind, Record};
+use crate::kernel::sql::{IdList, Sql};
+use crate::kernel::{Call, Result, Subject, ids};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_workspaces (subject BLOB, entry BLOB, name TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
+            CREATE TABLE view_aliases (entry BLOB, subject BLOB, is_remote INTEGER, alias TEXT);
+            CREATE TABLE view_links (entry BLOB, subject BLOB, one BLOB, other BLOB, joined INTEGER);",
+    migrations: &[Migration {
+        name: "workspace/1",
+        sql: "CREATE TABLE folders (folder TEXT PRIMARY KEY, workspace BLOB NOT NULL, stamp TEXT NOT NULL, born INTEGER,
+                                    time INTEGER NOT NULL) WITHOUT ROWID;",
+    }, cover::MIGRATION],
+    kinds: &[Kind::of::<Aliases>(), Kind::of::<Link>()],
+    restored_tables: &["folders", "former_folders", "folder_ids", "whereabouts"],
+    ids: &[
+        IdSource { prefix: "ws_", all: |gate| Ok(ids::WORKSPACE.show_all(&gate.db.column("SELECT subject FROM view_workspaces", [])?)) },
+    ],
+    on_open: Shared::keep_default::<Strangers>,
+    ..Subject::EMPTY
+};
+
+/// The git remotes and root commits that identify a project. A workspace has the aliases from all
+/// of its entries combined.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Aliases {
+    pub name: String,
+    pub remotes: BTreeSet<String>,
+    pub roots: BTreeSet<String>,
+}
+
+impl Aliases {
+    /// Reads a checkout's aliases. This is slow, because it runs git.
+    fn of(checkout: &Checkout) -> Self {
+        let identity = checkout.identity();
+        Self {
+            name: identity.name,
+            remotes: identity.remotes.into_iter().collect(),
+            roots: identity.roots.into_iter().collect(),
+        }
+    }
+}
+
+impl Record for Aliases {
+    const KIND: &'static str = "workspace/1";
+    const ERASABLE: bool = false;
+    /// A project keeps its id, by which it may be kept local, and under which other devices have its work.
+    const ON_RESTORE: Option<Restore> = Some(Restore::Supporting);
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        db.run(
+            "INSERT INTO view_workspaces VALUES (?, ?, ?)",
+            (header.subject, entry, &self.name),
+        )?;
+        let aliases = self
+            .remotes
+            .iter()
+            .map(|remote| (true, remote))
+            .chain(self.roots.iter().map(|root| (false, root)));
+        for (is_remote, alias) in aliases {
+            db.run(
+                "INSERT INTO view_aliases VALUES (?, ?, ?, ?)",
+                (entry, header.subject, is_remote, alias),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// Records that the person joined two workspaces into one project, or separated them again.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Link {
+    pub one: Id,
+    pub other: Id,
+    pub joined: bool,
+}
+
+impl Record for Link {
+    const KIND: &'static str = "workspace-link/1";
+    const NOT_IMPORTED: Option<&'static str> = Some("workspace links");
+    const ERASABLE: bool = false;
+    const ON_RESTORE: Option<Restore> = Some(Restore::Supporting);
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        db.run(
+            "INSERT INTO view_links VALUES (?, ?, ?, ?, ?)",
+            (entry, header.subject, self.one, self.other, self.joined),
+        )
+    }
+}
+
+pub fn name(db: &Connection, workspace: Id) -> Result<String> {
+    let name = db.value(
+        "SELECT name FROM view_workspaces JOIN heads USING (subject, entry) WHERE subject = ?",
+        [workspace],
+    )?;
+    Ok(name.unwrap_or_else(|| {
+        workspace.some().map_or("global".to_owned(), |id| ids::WORKSPACE.show(id))
+    }))
+}
+
+/// Every workspace id of the project that `workspace` belongs to. The call's own project needs no
+/// query.
+pub fn members(db: &Connection, call: &Call, workspace: Id) -> Result<Vec<Id>> {
+    Ok(match workspace {
+        global if global == Id::NONE => vec![global],
+        own if call.place.members.contains(&own) => call.place.members.clone(),
+        other => Joins::load(db)?.members(other),
+    })
+}
+
+/// A project's folders on this machine, most recently registered first.
+pub fn folders(db: &Connection, members: &[Id]) -> Result<Vec<PathBuf>> {
+    let sql = "SELECT folder FROM folders WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY time DESC";
+    Ok(db.column::<String>(sql, [IdList(members)])?.into_iter().map(PathBuf::from).collect())
+}
+
+/// The workspace of the nearest known folder at or above this one, else [`Id::NONE`].
+pub fn holding(db: &Connection, folder: &Path) -> Result<Id> {
+    let sql = "SELECT workspace FROM folders WHERE folder = ?";
+    let mut known =
+        folder.ancestors().filter_map(|one| db.value(sql, [one.to_string_lossy()]).transpose());
+    known.next().unwrap_or(Ok(Id::NONE))
+}
+
+pub fn list(db: &Connection) -> Result<Vec<Workspace>> {
+    let joins = Joins::load(db)?;
+    let mut workspaces = Vec::new();
+    for id in db.column("SELECT DISTINCT subject FROM view_workspaces", [])? {
+        let members = joins.members(id);
+        if members[0] == id {
+            workspaces.push(Workspace {
+                workspace_id: ids::WORKSPACE.show(id),
+                name: name(db, id)?,
+                joined: ids::WORKSPACE.show_all(&members[1..]),
+                remotes: joins.aliases(&members).remotes.into_iter().collect(),
+                folders: folders(db, &members)?,
+            });
+        }
+    }
+    workspaces.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(workspaces)
+}

@@ -1,0 +1,155 @@
+//! Artefacts: large outputs that an agent stores outside its conversation. Equal contents share one
+//! blob, and each owner has a record of the blob with its own expiry.
+//!
+//! A record's subject is random, and the content's hash is only in the body. So once an artefact is
+//! erased, its header does not reveal what the content was.
+
+mod access;
+mod excerpt;
+mod lines;
+mod list;
+mod masked;
+mod put;
+mod retention;
+mod search;
+mod transfer;
+
+#[cfg(test)]
+mod tests;
+
+use baton_api::Error;
+use baton_api::artefact::Artefact;
+use baton_log::{Header, Id};
+use blake3::Hash;
+use jiff::Timestamp;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+pub use self::access::{is_live, require_own};
+pub use self::retention::{described, hash_in, is_recorded, named, recorded};
+use crate::kernel::Expiring;
+use crate::kernel::abbreviation::IdSource;
+use crate::kernel::record::{self, Kind, Record, Stored};
+use crate::kernel::sql::{self, Sql};
+use crate::kernel::{Call, Failure, Result, Subject, agent, clock};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_artefacts (hash TEXT, owner BLOB, subject BLOB, entry BLOB, mime_type TEXT, tool_origin TEXT,
+                expires INTEGER, size INTEGER, PRIMARY KEY (hash, owner, subject, entry)) WITHOUT ROWID;",
+    kinds: &[Kind::of::<ArtefactRecord>()],
+    operations: |router| {
+        router.on(put::put);
+        router.on(excerpt::get);
+        router.on(list::list);
+        router.on(list::usage);
+        router.on(retention::extend);
+        router.on(transfer::upload);
+        router.on(transfer::download);
+    },
+    ids: &[
+        IdSource { prefix: "art_", all: |gate| gate.db.column("SELECT 'art_' || hash FROM view_artefacts", []) },
+    ],
+    blobs: retention::blobs,
+    expiring: Some(Expiring::Entries { find: retention::spent }),
+    ..Subject::EMPTY
+};
+
+const PREFIX: &str = "art_";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct ArtefactRecord {
+    /// The BLAKE3 hash of the contents, in lower-case hex.
+    hash: String,
+    size: u64,
+    /// The agent that owns the record. This can differ from the entry's author, because the person
+    /// can extend an agent's artefact.
+    owner: Id,
+    mime_type: String,
+    tool_origin: Option<String>,
+    /// Whether the contents were given as base64, in which case they are returned as base64 by
+    /// default.
+    as_base64: bool,
+    created_at: Timestamp,
+    expires_at: Timestamp,
+}
+
+impl Record for ArtefactRecord {
+    const KIND: &'static str = "artefact/1";
+    const NOT_IMPORTED: Option<&'static str> = Some("artefacts");
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let expires = self.expires_at.as_millisecond();
+        let Self { hash, owner, mime_type, tool_origin, size, .. } = self;
+        db.run(
+            "INSERT INTO view_artefacts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (hash, owner, header.subject, entry, mime_type, tool_origin, expires, size),
+        )
+    }
+}
+
+impl ArtefactRecord {
+    fn id(&self) -> String {
+        format!("{PREFIX}{}", self.hash)
+    }
+
+    fn is_live(&self, db: &Connection, call: &Call) -> Result<bool> {
+        retention::is_unexpired(db, call, &self.hash, self.expires_at)
+    }
+
+    fn describe(&self, db: &Connection, call: &Call) -> Result<Artefact> {
+        let is_own = self.owner == call.caller.id;
+        Ok(Artefact {
+            artefact_id: self.id(),
+            mime_type: self.mime_type.clone(),
+            tool_origin: self.tool_origin.clone(),
+            size_bytes: self.size,
+            created_at: self.created_at,
+            expires_at: self.expires_at,
+            kept_for_open_work: (self.expires_at <= call.now && self.is_live(db, call)?)
+                .then_some(true),
+            owner: (!is_own).then(|| agent::name(db, self.owner)).transpose()?,
+        })
+    }
+}
+
+/// Whether `text` has the form of an artefact id.
+pub fn is_id(text: &str) -> bool {
+    parse(text).is_some()
+}
+
+fn parse(id: &str) -> Option<Hash> {
+    let (prefix, hex) = id.trim().split_at_checked(PREFIX.len())?;
+    Hash::from_hex(hex).ok().filter(|_| prefix.eq_ignore_ascii_case(PREFIX))
+}
+
+/// Each owner's record of an artefact, expired or not, latest expiry first. Empty for a malformed
+/// id.
+fn records(db: &Connection, id: &str) -> Result<Vec<Stored<ArtefactRecord>>> {
+    let Some(hash) = parse(id) else { return Ok(Vec::new()) };
+    let sql =
+        "SELECT entry, max(expires + coalesce(delay, 0)) AS last
+               FROM view_artefacts JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry)
+               WHERE hash = ? GROUP BY owner ORDER BY last DESC";
+    let entries = db.column(sql, [hash.to_string()])?;
+    entries.into_iter().filter_map(|entry| load(db, entry).transpose()).collect()
+}
+
+/// Loads an artefact's record, correcting its times if they were written by a wrong clock.
+fn load(db: &Connection, entry: Id) -> Result<Option<Stored<ArtefactRecord>>> {
+    let Some(mut stored) = record::load::<ArtefactRecord>(db, entry)? else { return Ok(None) };
+    let ArtefactRecord { created_at, expires_at, .. } = &mut stored.record;
+    *expires_at = clock::expiry(db, entry, *expires_at)?;
+    if *created_at == stored.header.time() {
+        *created_at = clock::believed(db, entry)?.map_or(*created_at, sql::time);
+    }
+    Ok(Some(stored))
+}
+
+fn unknown(id: &str) -> Failure {
+    Error::not_found(format!("There is no artefact `{id:.80}`."), "`artefact_list` gives the ids.")
+        .into()
+}
+
+pub fn ids_of(blobs: &[Hash]) -> Vec<String> {
+    blobs.iter().map(|hash| format!("{PREFIX}{hash}")).collect()
+}

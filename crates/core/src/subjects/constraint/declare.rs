@@ -1,0 +1,141 @@
+//! Declaring rules, and deciding who may weaken or suspend them.
+//!
+//! Rules from different authors stay separate even if their text is the same, and a check uses the
+//! most severe rule that is broken. So declaring a rule can never weaken someone else's. Only a
+//! rule's author or the user can change it.
+
+use baton_api::constraint::{
+    Constraint, ConstraintStatus, DeclareConstraint, Declared, SetConstraintStatus, Verdict,
+};
+use baton_api::{Error, limits};
+use baton_log::Id;
+
+use super::Rulebooks;
+use super::records::{Declaration, Rule, StatusChange};
+use crate::kernel::record::Revision;
+use crate::kernel::{Call, Result, Tx, agent, ids, workspace};
+
+const NOT_UNDERSTOOD: &str = "This rule was not understood, so it stops nothing. Name an act and what it is done to, as in \
+                              \"Never delete production data\", or declare a `shell_pattern`.";
+
+pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
+    limits::RULE.check(input.assertion.len())?;
+    if input.assertion.trim().is_empty() {
+        return Err(Error::invalid("`assertion` is empty.", "Say what must not be done.").into());
+    }
+    if call.place.id == Id::NONE && call.caller.is_confined() {
+        let cause =
+            format!("A global rule binds projects outside the grant of {}.", call.caller.name());
+        return Err(Error::denied(
+            cause,
+            "Pass `workspace` with a granted project, or ask the person.",
+        )
+        .into());
+    }
+    let mut declaration = Declaration {
+        constraint_type: input.constraint_type,
+        assertion: input.assertion,
+        severity: input.severity.unwrap_or_default(),
+    };
+    let knowledge = call.shared.state::<Rulebooks>().knowledge(call);
+    let reading = knowledge.read(&declaration)?;
+
+    call.write(move |tx| {
+        let scope = super::Site::of(tx.db, tx)?.scope();
+        let duplicates = Rule::within(tx.db, &scope, Some(&declaration.normalised_text()))?;
+        let (own, others): (Vec<&Rule>, Vec<&Rule>) = duplicates.iter().partition(|duplicate| {
+            tx.place.members.contains(&duplicate.declared.header.workspace)
+                && tx.caller.owns(duplicate.author())
+        });
+        if let Some(off) = duplicates.iter().find(|duplicate| !duplicate.is_active() && duplicate.is_set_by_person) {
+            check_not_set_by_person(tx, off)?;
+        }
+        let id = match own.iter().max_by_key(|rule| rule.author() == tx.caller.id) {
+            Some(rule) => {
+                declaration.severity = input.severity.unwrap_or(rule.severity());
+                revise(tx, rule, &declaration)?;
+                rule.id()
+            }
+            None => {
+                let id = Id::random();
+                tx.append(Revision::of(id).within(tx.place.id), &declaration)?;
+                id
+            }
+        };
+
+        let stricter = others.iter().find(|duplicate| duplicate.is_active() && duplicate.severity() > declaration.severity);
+        let notices = [
+            (!reading.is_understood()).then(|| NOT_UNDERSTOOD.to_owned()),
+            (declaration.severity.verdict() == Verdict::Pass)
+                .then(|| "At this severity a breach is listed, and passes. `high` warns and `critical` blocks.".to_owned()),
+            stricter.map(|duplicate| {
+                format!("{} says the same more severely, and still holds.", ids::CONSTRAINT.show(duplicate.id()))
+            }),
+            tx.place.global_notice(),
+            knowledge.notice.clone(),
+        ];
+        Ok(Declared {
+            constraint: super::describe(tx.db, tx, &require(tx, id)?, &reading)?,
+            notices: notices.into_iter().flatten().collect(),
+        })
+    })
+}
+
+/// Handles an author declaring its own rule again: updates the severity, and reactivates the rule
+/// if it was suspended.
+fn revise(tx: &Tx<'_>, rule: &Rule, declaration: &Declaration) -> Result<()> {
+    if declaration.severity < rule.severity() {
+        check_not_set_by_person(tx, rule)?;
+    }
+    if declaration.severity != rule.severity() || rule.author() != tx.caller.id {
+        let revision = Revision::next::<Declaration>(tx.db, rule.id())?;
+        tx.append(revision.within(rule.declared.header.workspace), declaration)?;
+    }
+    if rule.is_active() { Ok(()) } else { write_status(tx, rule, ConstraintStatus::Active) }
+}
+
+pub fn set_status(call: &Call, input: SetConstraintStatus) -> Result<Constraint> {
+    let id = ids::CONSTRAINT.parse(&input.constraint_id)?;
+    let knowledge = call.shared.state::<Rulebooks>().knowledge(call);
+    call.write(move |tx| {
+        let rule = require(tx, id)?;
+        tx.caller.permit_entry(&workspace::members(tx.db, tx, rule.declared.header.workspace)?)?;
+        if !tx.caller.owns(rule.author()) {
+            let (id, author) = (ids::CONSTRAINT.show(id), agent::name(tx.db, rule.author())?);
+            let cause = format!("{id} was declared by {author}, and no other agent can change it.");
+            return Err(Error::denied(
+                cause,
+                "Ask the person, or ask for one action with `approval_request`.",
+            )
+            .into());
+        }
+        // Record the user's choice even if the status stays the same, because from then on the
+        // rule's author may not override it.
+        if rule.status != input.status || (tx.caller.is_person() && !rule.is_set_by_person) {
+            check_not_set_by_person(tx, &rule)?;
+            write_status(tx, &rule, input.status)?;
+        }
+        let reading = knowledge.read_stored(&rule.declared.record);
+        super::describe(tx.db, tx, &require(tx, id)?, &reading)
+    })
+}
+
+fn write_status(tx: &Tx<'_>, rule: &Rule, status: ConstraintStatus) -> Result<()> {
+    let revision = Revision::next::<StatusChange>(tx.db, rule.id())?;
+    tx.append(revision.within(rule.declared.header.workspace), &StatusChange { status }).map(drop)
+}
+
+/// Fails if the caller is an agent and the user has set this rule's status, which only the user may
+/// then change.
+fn check_not_set_by_person(call: &Call, rule: &Rule) -> Result<()> {
+    if call.caller.is_person() || !rule.is_set_by_person {
+        return Ok(());
+    }
+    let word = if rule.is_active() { "put in force" } else { "suspended" };
+    let cause = format!("The person has {word} {}.", ids::CONSTRAINT.show(rule.id()));
+    Err(Error::denied(cause, "Only the person can change that.").into())
+}
+
+fn require(tx: &Tx<'_>, id: Id) -> Result<Rule> {
+    Ok(Rule::load(tx.db, id)?.ok_or_else(|| ids::CONSTRAINT.unknown(id))?)
+}

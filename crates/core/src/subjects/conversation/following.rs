@@ -1,0 +1,138 @@
+//! Reads session files in the background: those of active conversations as they change, and those
+//! that a brief skipped or read only in part in order to answer quickly.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use baton_api::Operation;
+use baton_api::conversation::ListConversations;
+use baton_api::event::Hook;
+use baton_clients::process::is_alive;
+use baton_clients::session::Effort;
+use baton_log::Id;
+use baton_workspace::Checkout;
+use parking_lot::{Condvar, Mutex};
+
+use super::Memory;
+use super::reading::{self, Sources, Unread};
+use crate::kernel::{Call, Core, Result};
+
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// How long a conversation's session file is polled after its last hook call. Polling resumes at
+/// the next hook call, and a brief reads the file in any case.
+const FOLLOWED_FOR: Duration = Duration::from_secs(2 * 60 * 60);
+const MOST_FOLLOWED: usize = 256;
+const FILES_PER_COMMIT: usize = 32;
+
+#[derive(Default)]
+pub struct Following {
+    tasks: Mutex<Tasks>,
+    added: Condvar,
+}
+
+#[derive(Default)]
+struct Tasks {
+    live: HashMap<Id, Live>,
+    backlog: HashMap<Id, Unread>,
+}
+
+#[derive(Clone)]
+struct Live {
+    agent: String,
+    hook: Hook,
+    file: Option<PathBuf>,
+    checkout: Checkout,
+    last_hook_at: Instant,
+}
+
+impl Following {
+    /// Starts, or extends, polling of the session file of the conversation that just called a hook.
+    pub fn follow(&self, call: &Call, id: Id, hook: &Hook, checkout: &Checkout) {
+        let live = Live {
+            agent: call.caller.name().to_owned(),
+            hook: hook.clone(),
+            file: hook.session_file.clone(),
+            checkout: checkout.clone(),
+            last_hook_at: Instant::now(),
+        };
+        let mut tasks = self.tasks.lock();
+        if tasks.live.len() < MOST_FOLLOWED || tasks.live.contains_key(&id) {
+            tasks.live.insert(id, live);
+            self.added.notify_one();
+        }
+    }
+
+    pub(super) fn read_later(&self, files: impl IntoIterator<Item = Unread>) {
+        self.tasks.lock().backlog.extend(files.into_iter().map(|unread| (unread.id(), unread)));
+        self.added.notify_one();
+    }
+
+    /// Blocks until there is a session file to poll or to read, so that an idle daemon uses no CPU.
+    fn await_tasks(&self) {
+        let is_idle = |tasks: &mut Tasks| tasks.live.is_empty() && tasks.backlog.is_empty();
+        self.added.wait_while(&mut self.tasks.lock(), is_idle);
+    }
+
+    fn next_batch(&self) -> Vec<Unread> {
+        let mut tasks = self.tasks.lock();
+        tasks.backlog.extract_if(|_, _| true).take(FILES_PER_COMMIT).map(|(_, it)| it).collect()
+    }
+
+    fn poll_live(&self, call: &Call, sources: &Sources) -> Result<()> {
+        let followed = self.tasks.lock().live.clone();
+        for (id, Live { agent, hook, file, checkout, last_hook_at }) in followed {
+            // Decide whether the conversation is over before reading its file, so that the final
+            // read includes everything that the client wrote.
+            let is_over = hook.is_leaving
+                || last_hook_at.elapsed() > FOLLOWED_FOR
+                || hook.process.is_some_and(|process| !is_alive(process));
+            let name = (agent.as_str(), hook.conversation.as_str());
+            let found = reading::read_one(call, sources, name, file.as_deref(), &checkout);
+
+            let mut tasks = self.tasks.lock();
+            let Some(live) = tasks.live.get_mut(&id).filter(|it| it.last_hook_at == last_hook_at)
+            else {
+                continue;
+            };
+            match found {
+                Ok(Some(file)) if !is_over => live.file = Some(file.path),
+                // Wait only a few rounds for a missing session file to appear. Searching for it is
+                // slow, and the conversation's next hook call will search again.
+                Ok(None) if !is_over && last_hook_at.elapsed() < 5 * POLL_INTERVAL => {}
+                outcome => {
+                    tasks.live.remove(&id);
+                    outcome?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Core {
+    /// The background loop that reads changed session files, until the daemon stops.
+    pub fn follow_conversations(&self) {
+        let following = &self.shared.state::<Memory>().following;
+        while !self.is_stopping() {
+            following.await_tasks();
+            // Besides pacing the loop, this lets the call that queued the work finish first.
+            std::thread::sleep(POLL_INTERVAL);
+            if let Err(failure) = self.read_followed() {
+                tracing::warn!(error = %failure.0, "traces were not brought up to date");
+            }
+        }
+    }
+
+    fn read_followed(&self) -> Result<()> {
+        let following = &self.shared.state::<Memory>().following;
+        loop {
+            let call = self.own_call(ListConversations::NAME)?;
+            let (sources, batch) = (Sources::current(&call), following.next_batch());
+            if batch.is_empty() || self.is_stopping() {
+                return following.poll_live(&call, &sources);
+            }
+            reading::read(&call, &sources, batch, Effort::Whole)?;
+        }
+    }
+}

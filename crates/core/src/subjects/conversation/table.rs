@@ -1,0 +1,138 @@
+//! Loading and saving conversations.
+
+use std::path::PathBuf;
+
+use baton_api::trace::Trace;
+use baton_log::Id;
+use jiff::SignedDuration;
+use rusqlite::{Connection, Params, params};
+
+use super::{Conversation, Sources};
+use crate::kernel::sql::{self, Sql};
+use crate::kernel::{Call, Result, Tx, erasure, ids, workspace};
+
+/// How long a conversation is kept after its last activity, unless its work item is still open.
+pub(super) const KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+/// The conversation with this id, unless it is unknown or erased.
+pub fn load(db: &Connection, sources: &Sources, id: Id) -> Result<Option<Conversation>> {
+    Ok(select(db, sources, "id = ?", [id])?.pop())
+}
+
+pub fn require(db: &Connection, sources: &Sources, id: Id) -> Result<Conversation> {
+    Ok(load(db, sources, id)?.ok_or_else(|| ids::CONVERSATION.unknown(id))?)
+}
+
+/// The conversations that belong to a work item, newest first.
+pub fn of_work(db: &Connection, sources: &Sources, work: Id) -> Result<Vec<Conversation>> {
+    select(db, sources, "work = ? ORDER BY active DESC LIMIT 20", [work])
+}
+
+/// The latest conversations in the caller's project that a brief could mention. Conversations that
+/// a script started and that edited nothing are included only if there is room.
+pub fn in_project(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Conversation>> {
+    select(db, sources, &format!("conversations.rowid IN ({LATEST})"), latest(db, call)?)
+}
+
+/// The names of the agents whose conversations [`in_project`] returns.
+pub fn recent_agents(db: &Connection, call: &Call) -> Result<Vec<String>> {
+    let sql =
+        format!("SELECT DISTINCT state ->> '$.agent' FROM conversations WHERE rowid IN ({LATEST})");
+    db.column(&sql, latest(db, call)?)
+}
+
+/// Selects a project's 40 most relevant recent conversations. Others can still be loaded by id or
+/// through their work item.
+const LATEST: &str =
+    "SELECT rowid FROM conversations WHERE project IN (SELECT value FROM json_each(?1))
+                      AND weight > 0 AND active > ?2 ORDER BY weight DESC, active DESC LIMIT 40";
+
+fn latest(db: &Connection, call: &Call) -> Result<(String, i64)> {
+    Ok((serde_json::to_string(&folders(db, call)?)?, (call.now - KEPT).as_millisecond()))
+}
+
+/// Whether a conversation belongs to the caller's project.
+pub fn is_here(db: &Connection, call: &Call, conversation: &Conversation) -> Result<bool> {
+    let is_beside =
+        call.place.checkout.as_ref().is_some_and(|it| it.main_root == conversation.project);
+    Ok(is_beside || folders(db, call)?.contains(&conversation.project))
+}
+
+/// Every path that the main worktree of the caller's project has had on this machine.
+pub(super) fn folders(db: &Connection, call: &Call) -> Result<Vec<PathBuf>> {
+    let mut folders = workspace::folders(db, &call.place.members)?;
+    let here = call.place.checkout.as_ref().map(|checkout| checkout.main_root.clone());
+    folders.extend(here.filter(|here| !folders.contains(here)));
+    folders.retain(|folder| folder.to_str().is_some());
+    Ok(folders)
+}
+
+pub(super) fn select(
+    db: &Connection,
+    sources: &Sources,
+    condition: &str,
+    params: impl Params,
+) -> Result<Vec<Conversation>> {
+    let sql = format!(
+        "SELECT state, updated, client, lent_until, trace FROM conversations LEFT JOIN traces ON conversation = id
+         WHERE NOT is_erased AND {condition}"
+    );
+    type Row = (String, i64, Option<String>, Option<i64>, Option<String>);
+    let decode = |(state, updated, client, allowed_until, trace): Row| {
+        let is_allowed =
+            client.is_some_and(|client| sources.allows(&client, allowed_until.map(sql::time)));
+        let trace = trace.filter(|_| is_allowed).map(|json| serde_json::from_str::<Trace>(&json));
+        let trace = trace.transpose()?.filter(|trace| !trace.steps.is_empty());
+        let mut conversation = Conversation { trace, ..serde_json::from_str(&state)? };
+        conversation.clamp_times(sources.seen_at(sql::time(updated)));
+        Ok(conversation)
+    };
+    db.rows(&sql, params)?.into_iter().map(decode).collect()
+}
+
+/// Applies `change` to a conversation of `agent` and saves it, creating it if it is new. Saves
+/// nothing and returns `None` if the conversation was erased or ends up in no project.
+pub fn update<T>(
+    tx: &Tx<'_>,
+    sources: &Sources,
+    (agent, id): (&str, Id),
+    change: impl FnOnce(&mut Conversation) -> T,
+) -> Result<Option<T>> {
+    if is_erased(tx.db, id)? {
+        return Ok(None);
+    }
+    let new = || Conversation { id, agent: agent.to_owned(), ..Conversation::default() };
+    let mut conversation = load(tx.db, sources, id)?.unwrap_or_else(new);
+    let output = change(&mut conversation);
+    let Some(project) = conversation.project.to_str().filter(|project| !project.is_empty()) else {
+        return Ok(None);
+    };
+    let sql = "INSERT INTO conversations (id, project, active, updated, work, weight, state) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+               ON CONFLICT DO UPDATE SET project = ?2, active = ?3, updated = ?4, work = ?5, weight = ?6, state = ?7";
+    let weight = if conversation.is_worth_mentioning() {
+        2 - u8::from(conversation.is_trivial())
+    } else {
+        0
+    };
+    let row = params![
+        id,
+        project,
+        conversation.active_at().min(tx.now).as_millisecond(),
+        tx.now.as_millisecond(),
+        conversation.work,
+        weight,
+        serde_json::to_string(&conversation)?
+    ];
+    tx.db.run(sql, row)?;
+    if let Some(work) = conversation.work {
+        tx.db.run("INSERT OR IGNORE INTO past_work VALUES (?, ?)", [work, id])?;
+    }
+    Ok(Some(output))
+}
+
+/// Whether the user has erased the conversation. The log is checked too, because this table is
+/// local and lacks the erasure after a restore on a new machine.
+pub(super) fn is_erased(db: &Connection, id: Id) -> Result<bool> {
+    let marked = db.value("SELECT is_erased FROM conversations WHERE id = ?", [id])?;
+    Ok(marked == Some(true) || erasure::was_ordered(db, id)?)
+}

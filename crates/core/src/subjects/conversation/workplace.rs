@@ -1,0 +1,72 @@
+//! Decides which project a conversation belongs to, from the folders and files named in its session
+//! file.
+
+use std::path::{Path, PathBuf};
+
+use baton_api::trace::{Event, Trace};
+use baton_workspace::Checkout;
+use itertools::Itertools;
+
+use super::Conversation;
+use super::reading::Unread;
+use crate::kernel::{Call, Result, workspace};
+
+/// How many of the most recently edited folders are checked for an enclosing git repository.
+const FOLDERS_TRIED: usize = 5;
+
+pub struct Location {
+    checkout: Checkout,
+    /// Whether the conversation edited files in `checkout`. Editing another repository moves a
+    /// conversation to that project; only reading it does not.
+    has_edits: bool,
+    /// The project's path when the conversation began, if the project has been moved since.
+    former_root: Option<PathBuf>,
+}
+
+impl Location {
+    pub fn of(call: &Call, trace: &Trace, unread: &Unread) -> Result<Self> {
+        let (found_in, began_in) = (&unread.found_in, trace.first_folder.as_deref());
+        let repository_of = |path: &Path| {
+            let folder = path.ancestors().find(|folder| folder.is_dir())?;
+            workspace::checkout_at(call, folder).filter(Checkout::is_git)
+        };
+        let last = trace.folder.as_deref().and_then(repository_of);
+
+        let edits = trace.steps.iter().rev().filter_map(|step| match &step.event {
+            Event::Edit { path } => path.parent(),
+            _ => None,
+        });
+        let is_near = |edited: &Checkout| {
+            last.iter().chain([found_in]).any(|near| near.main_root == edited.main_root)
+        };
+        let edited = edits.unique().take(FOLDERS_TRIED).filter_map(repository_of).find(is_near);
+        let has_edits = edited.is_some();
+        let is_within = |last: &Checkout| {
+            last.main_root == found_in.main_root || last.root.starts_with(&found_in.root)
+        };
+        let checkout = match (edited.or(last.filter(is_within)), began_in) {
+            (Some(repository), _) => repository,
+            // A search from a plain parent folder such as `~/code` also finds the conversations of
+            // the folders below it. Assign each conversation by its own starting folder, not to the
+            // parent.
+            (None, Some(folder)) if !found_in.is_git() && folder.starts_with(&found_in.root) => {
+                Checkout::plain(call.read(|db| workspace::plain_root(db, call, folder))?.to_owned())
+            }
+            (None, _) => found_in.clone(),
+        };
+        let held_it = |root: &&PathBuf| began_in.is_some_and(|folder| folder.starts_with(root));
+        let former_root = unread.former_roots.iter().find(held_it).cloned();
+        Ok(Self { checkout, has_edits, former_root })
+    }
+
+    pub fn apply_to(&self, conversation: &mut Conversation) {
+        if self.has_edits {
+            conversation.move_to(&self.checkout);
+        } else {
+            conversation.visit(&self.checkout);
+        }
+        if self.former_root.is_some() {
+            conversation.former_root.clone_from(&self.former_root);
+        }
+    }
+}

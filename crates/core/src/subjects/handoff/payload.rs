@@ -1,0 +1,42 @@
+//! What an envelope carries.
+
+use baton_api::Json;
+use baton_api::handoff::TaskRecord;
+use baton_api::memory::Fact;
+use baton_log::Id;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::kernel::ids;
+
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Payload {
+    pub source_agent: String,
+    pub created_at: Timestamp,
+    pub workspace: Id,
+    pub session_id: String,
+    pub session_state: Json,
+    /// The log entry that `session_state` was copied from, so that erasing that entry erases this
+    /// copy.
+    pub state_from: Option<Id>,
+    pub work_ids: Vec<Id>,
+    /// The boundaries (expiring rights to another agent's work) through which the sender has access
+    /// to the work items. The acceptor's access ends when they do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rests_on: Vec<Id>,
+    /// The facts that are handed over, with their original ids and authors. Accepting the handoff
+    /// does not store them a second time.
+    pub facts: Vec<Fact>,
+    pub artefact_ids: Vec<String>,
+    pub message: Option<String>,
+    pub task_record: Option<TaskRecord>,
+}
+
+impl Payload {
+    /// The ids of the log entries whose text is copied into this payload.
+    pub fn sources(&self) -> impl Iterator<Item = Id> {
+        self.facts.iter().filter_map(|fact| ids::any(&fact.fact_id)).chain(self.state_from)
+    }
+}

@@ -1,0 +1,80 @@
+//! Selects the facts and failed attempts that are relevant to a work item's next step, for the
+//! brief.
+
+use baton_api::ago;
+use baton_api::memory::{Freshness, QueryFacts};
+use baton_recall::{tokens, words};
+use itertools::Itertools;
+
+use super::records::Version;
+use super::{case, decision, query};
+use crate::kernel::boundary::Gate;
+use crate::kernel::{Result, ids};
+
+const FACTS: usize = 5;
+const CASES: usize = 3;
+/// Only this many tokens of the next step are used as the search query.
+const STEP_TOKENS: usize = 60;
+
+/// Lines for a brief. Each starts with Baton's own annotations (author, age, staleness), so that
+/// stored text cannot imitate those.
+#[derive(Default)]
+pub struct Bearing {
+    pub facts: Vec<String>,
+    pub failures: Vec<String>,
+}
+
+/// The facts and failed attempts relevant to `step`. Facts that repeat a decision in `told`, which
+/// the brief already lists, are left out.
+pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Bearing> {
+    let (db, call) = (gate.db, gate.call);
+    if !call.caller.may_call::<QueryFacts>() {
+        return Ok(Bearing::default());
+    }
+    let step = tokens::clip(step, STEP_TOKENS);
+    let input =
+        QueryFacts { query: Some(step.to_string()), top_k: Some(FACTS), ..QueryFacts::default() };
+    let selection = query::select(gate, &input)?;
+    let is_loose = selection.by_words_only;
+
+    let mut facts = Vec::new();
+    for row in query::rows(db, call, selection.facts, None)? {
+        let (entity, key, value) = (row.entity, row.key, row.value);
+        let text = match ids::CHECKPOINT.starts(&row.fact_id) {
+            true => format!("decision chose: {value}"),
+            false => decision::as_text(&Version { entity, key, value, ..Version::default() }),
+        };
+        if (is_loose && !shares_words(&step, &text))
+            || told.iter().any(|decision| text.contains(decision))
+        {
+            continue;
+        }
+        let marks = [
+            Some(format!("{}, {}", row.actor, ago(row.stored_at, call.now))),
+            (row.freshness == Freshness::Stale).then(|| "stale".to_owned()),
+            (!row.contested_with.is_empty()).then(|| "contested".to_owned()),
+        ];
+        facts.push(format!("[{}] {text}", marks.into_iter().flatten().join(", ")));
+    }
+
+    let failed =
+        case::similar(db, call, &step, None)?.into_iter().filter(|case| !case.success).take(CASES);
+    let failures = failed.map(|case| {
+        format!(
+            "[{}, {}] {}: {}",
+            case.actor,
+            ago(case.created_at, call.now),
+            case.action,
+            case.outcome
+        )
+    });
+    Ok(Bearing { facts, failures: failures.collect() })
+}
+
+/// Whether at least a third of the shorter text's words occur in the other text. This filters out
+/// weak matches when there is no embedding model, since keyword ranking has no relevance threshold.
+pub fn shares_words(one: &str, other: &str) -> bool {
+    let (one, other) = (words::content(one), words::content(other));
+    let shared = one.iter().filter(|word| other.contains(word)).count();
+    shared > 0 && shared * 3 >= one.len().min(other.len())
+}

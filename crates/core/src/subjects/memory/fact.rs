@@ -1,0 +1,284 @@
+//! The state of one version of a fact, after applying the later entries that supersede, delete,
+//! undo or pin it. The state can also be computed as it was known at an earlier time.
+
+use baton_api::memory::Horizon;
+use baton_api::{Code, Error};
+use baton_log::{Header, Id};
+use itertools::Itertools;
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use super::meaning;
+use super::records::{Aspect, Mark, Version};
+use super::span::Span;
+use crate::kernel::record::Stored;
+use crate::kernel::sql::{self, IdList, Sql};
+use crate::kernel::{Call, Result, clock, ids, workspace};
+
+/// If two keys differ in spelling, values longer than this are not treated as contradicting: they
+/// are more likely two separate notes.
+const SHORT_VALUE: usize = 80;
+
+/// An SQL condition on the row `f` of `view_facts`: the version was not undone, and is not an
+/// unapproved proposal.
+macro_rules! counts {
+    () => {
+        "(f.entry NOT IN (SELECT target FROM view_annulments) AND (NOT f.proposal OR EXISTS (
+            SELECT 1 FROM view_successions s WHERE s.successor = f.entry AND s.entry NOT IN (SELECT target FROM view_annulments))))"
+    };
+}
+pub const COUNTS: &str = counts!();
+
+/// An SQL condition on the row `f` of `view_facts`: [`COUNTS`] is true, and the version was not
+/// superseded for all time. Filtering by this avoids loading a fact's whole history.
+pub const MAY_HOLD: &str = concat!(
+    "(NOT EXISTS (SELECT 1 FROM parents p LEFT JOIN view_successions s ON s.parent = p.parent AND s.entry = p.child
+        WHERE p.parent = f.entry AND p.child NOT IN (SELECT target FROM view_annulments)
+        AND (s.entry IS NULL OR s.valid_from = -9223372036854775807 - 1 AND s.valid_to = 9223372036854775807)) AND ",
+    counts!(),
+    ")"
+);
+
+#[derive(Debug, Clone)]
+pub struct Fact {
+    pub id: Id,
+    pub header: Header,
+    pub version: Version,
+    /// The periods of valid time in which this version is the fact's value. Empty once the version
+    /// is wholly superseded, deleted or undone.
+    pub holds: Vec<Span>,
+    pub superseded_by: Option<Id>,
+    pub deleted: bool,
+    pub undone: bool,
+    /// Whether this version is a proposal that the person has not approved.
+    pub proposed: bool,
+    pub pinned: bool,
+    pub horizon: Horizon,
+    pub reverified_at: Option<Timestamp>,
+}
+
+impl Fact {
+    /// The version as it was written, before any later entry is applied.
+    pub fn as_written(id: Id, header: Header, version: Version) -> Self {
+        Self {
+            id,
+            holds: vec![version.span()],
+            superseded_by: None,
+            deleted: false,
+            undone: false,
+            proposed: !version.proposed_over.is_empty(),
+            pinned: false,
+            horizon: version.horizon,
+            reverified_at: None,
+            header,
+            version,
+        }
+    }
+
+    /// Loads a version and applies later entries, ignoring those written after `known_at`. Returns
+    /// `None` if the version was erased, or was itself written after `known_at`.
+    pub fn load(db: &Connection, id: Id, known_at: Option<Timestamp>) -> Result<Option<Self>> {
+        let known = known_at.map_or(i64::MAX, Timestamp::as_millisecond);
+        let Some(Stored { header, record: version, .. }) = clock::load::<Version>(db, id)? else {
+            return Ok(None);
+        };
+        if header.unix_ms > known {
+            return Ok(None);
+        }
+        let mut fact = Self::as_written(id, header, version);
+        // No later entry refers to most versions, so check that with one cheap query before running
+        // the detailed ones.
+        let sql = "SELECT EXISTS (SELECT 1 FROM parents WHERE parent = ?1) OR EXISTS (SELECT 1 FROM view_fact_marks WHERE fact = ?1)
+                   OR EXISTS (SELECT 1 FROM view_annulments WHERE target = ?1)";
+        if fact.proposed || db.value(sql, [id])? == Some(true) {
+            fact.apply_later_entries(db, known)?;
+            fact.read_marks(db)?;
+        }
+        Ok(Some(fact))
+    }
+
+    fn apply_later_entries(&mut self, db: &Connection, known: i64) -> Result<()> {
+        let id = self.id;
+        let is_annulled = |entry: Id| -> Result<bool> {
+            Ok(db
+                .value::<Id>(
+                    "SELECT entry FROM view_annulments LEFT JOIN misdated USING (entry)
+                     WHERE target = ? AND coalesce(believed, time) <= ?",
+                    (entry, known),
+                )?
+                .is_some())
+        };
+        self.undone = is_annulled(id)?;
+
+        // An erased or withheld successor has no row in `view_successions`. Treat it as superseding
+        // this version for all time, so that erasing never brings back an older value.
+        let sql = "SELECT child, valid_from, valid_to, iif(s.entry IS NULL, child, successor) FROM parents
+                   LEFT JOIN view_successions s ON s.parent = parents.parent AND s.entry = child
+                   LEFT JOIN misdated ON misdated.entry = parents.child
+                   WHERE parents.parent = ?1 AND (time ISNULL OR coalesce(believed, time) <= ?2) ORDER BY coalesce(believed, time)";
+        for (child, from, to, successor) in
+            db.rows::<(Id, Option<i64>, Option<i64>, Option<Id>)>(sql, (id, known))?
+        {
+            if !is_annulled(child)? {
+                let replaced = from.zip(to).map_or(Span::ALWAYS, |(from, to)| Span { from, to });
+                self.holds = self.holds.iter().flat_map(|span| span.without(replaced)).collect();
+                self.superseded_by = successor.or(self.superseded_by);
+                self.deleted |= successor.is_none();
+            }
+        }
+        if self.proposed {
+            for ruling in db.column(
+                "SELECT entry FROM view_successions LEFT JOIN misdated USING (entry)
+                 WHERE successor = ? AND coalesce(believed, time) <= ?",
+                (id, known),
+            )? {
+                self.proposed &= is_annulled(ruling)?;
+            }
+        }
+        if self.undone || self.proposed {
+            self.holds.clear();
+        }
+        Ok(())
+    }
+
+    fn read_marks(&mut self, db: &Connection) -> Result<()> {
+        let [pin, horizon, _] = Mark::subjects(self.id);
+        let sql = "SELECT mark FROM heads CROSS JOIN view_fact_marks USING (subject, entry)
+                   WHERE subject IN (?, ?) ORDER BY entry";
+        for mark in db.column::<String>(sql, (pin, horizon))? {
+            match serde_json::from_str(&mark)? {
+                Aspect::Pinned(pinned) => self.pinned |= pinned,
+                Aspect::Horizon(horizon) => self.horizon = horizon,
+                Aspect::Reverified => {}
+            }
+        }
+        let sql = r#"SELECT coalesce(believed, time) FROM view_fact_marks LEFT JOIN misdated USING (entry)
+                     WHERE fact = ? AND mark = '"reverified"'
+                     AND entry NOT IN (SELECT target FROM view_annulments) ORDER BY 1 DESC"#;
+        self.reverified_at = db.value(sql, [self.id])?.map(sql::time);
+        Ok(())
+    }
+
+    /// Loads the fact with this id. A fact that the caller may not see gives the same error as one
+    /// that does not exist.
+    pub fn require(db: &Connection, call: &Call, fact_id: &str) -> Result<Self> {
+        let id = ids::FACT.parse(fact_id)?;
+        if let Some(fact) = Self::load(db, id, None)?
+            && fact.is_visible_to(call)
+            && call.caller.may_enter(&workspace::members(db, call, fact.header.workspace)?)
+        {
+            return Ok(fact);
+        }
+        Err(ids::FACT.unknown(id).into())
+    }
+
+    /// Like [`Fact::require`], but also fails if the version is no longer current, or is an
+    /// unapproved proposal.
+    pub fn require_standing(db: &Connection, call: &Call, fact_id: &str) -> Result<Self> {
+        let fact = Self::require(db, call, fact_id)?;
+        if !fact.holds.is_empty() {
+            return Ok(fact);
+        }
+        let (code, fate) = match fact.superseded_by {
+            _ if fact.deleted || fact.undone => (Code::NotFound, "was withdrawn".to_owned()),
+            Some(successor) => {
+                (Code::Conflict, format!("was replaced by {}", ids::FACT.show(successor)))
+            }
+            None => (Code::Conflict, "waits for the person's review".to_owned()),
+        };
+        let cause = format!("{} {fate}.", ids::FACT.show(fact.id));
+        Err(Error::new(code, cause, "`query_facts` gives what stands now.").into())
+    }
+
+    /// Only a private fact's own agent may replace it. A private version belongs to its author, so
+    /// a version written by the person would be hidden from that agent.
+    pub fn check_replaceable_by(&self, call: &Call) -> Result<()> {
+        if [Id::NONE, call.caller.id].contains(&self.owner()) {
+            return Ok(());
+        }
+        let cause = "Only its agent can give a private fact a new value.";
+        Err(Error::new(Code::Conflict, cause, "You can keep it or delete it.").into())
+    }
+
+    /// The current versions under one normalised entity and key (`slot`), in one project and with
+    /// one owner.
+    pub fn in_slot(
+        db: &Connection,
+        slot: Id,
+        workspaces: &[Id],
+        owner: Id,
+        known_at: Option<Timestamp>,
+    ) -> Result<Vec<Self>> {
+        let sql = format!(
+            "SELECT entry FROM view_facts f WHERE slot = ?1 AND owner = ?2
+             AND workspace IN (SELECT unhex(value) FROM json_each(?3)) AND (?4 OR {MAY_HOLD}) ORDER BY version, entry"
+        );
+        let ids = db.column(&sql, (slot, owner, IdList(workspaces), known_at.is_some()))?;
+        ids.into_iter()
+            .filter_map(|id| Self::load(db, id, known_at).transpose())
+            .filter_ok(|fact| !fact.holds.is_empty())
+            .collect()
+    }
+
+    /// The ids of the versions that this version superseded.
+    pub fn replaced(&self) -> Vec<Id> {
+        let approved_over = self.version.proposed_over.iter().copied().filter(|_| !self.proposed);
+        self.header.parent_ids().chain(approved_over).collect()
+    }
+
+    pub fn slot(&self) -> Id {
+        meaning::slot(&self.version.entity, &self.version.key)
+    }
+
+    /// The agent whose private fact this is, or [`Id::NONE`].
+    pub fn owner(&self) -> Id {
+        if self.version.private { self.header.agent } else { Id::NONE }
+    }
+
+    pub fn is_visible_to(&self, call: &Call) -> bool {
+        !self.version.private || call.caller.owns(self.header.agent)
+    }
+
+    /// Whether this version is the fact's value for any period of valid time.
+    pub fn stands(&self) -> bool {
+        !self.holds.is_empty()
+    }
+
+    pub fn holds_during(&self, span: Span) -> bool {
+        self.holds.iter().any(|held| held.overlaps(span))
+    }
+
+    pub fn has_key_of(&self, other: &Version) -> bool {
+        (&self.version.entity, &self.version.key) == (&other.entity, &other.key)
+    }
+
+    /// Whether two versions under the same normalised key are valid at overlapping times and have
+    /// different values.
+    pub fn contradicts(&self, other: &Self) -> bool {
+        let (one, another) = (&self.version.value, &other.version.value);
+        let is_comparable =
+            self.has_key_of(&other.version) || one.len().max(another.len()) <= SHORT_VALUE;
+        is_comparable
+            && other.holds.iter().any(|span| self.holds_during(*span))
+            && !meaning::agree(one, another)
+    }
+
+    /// The current versions that contradict this one. `project` is every workspace id of the fact's
+    /// project.
+    pub fn rivals(
+        &self,
+        db: &Connection,
+        project: &[Id],
+        known_at: Option<Timestamp>,
+    ) -> Result<Vec<Id>> {
+        let others = db.value::<Id>(
+            "SELECT entry FROM view_facts WHERE slot = ? AND entry != ?",
+            (self.slot(), self.id),
+        )?;
+        if self.holds.is_empty() || others.is_none() {
+            return Ok(Vec::new());
+        }
+        let slot = Self::in_slot(db, self.slot(), project, self.owner(), known_at)?;
+        Ok(slot.iter().filter(|other| self.contradicts(other)).map(|other| other.id).collect())
+    }
+}

@@ -1,0 +1,132 @@
+//! The part of the review queue that an agent may see: the items about facts that the agent can
+//! read.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use baton_api::memory::{
+    Contradiction, Contradictions, ListContradictions, ListMemoryQueue, MemoryQueue, QueuedFact,
+    QueuedReview,
+};
+use baton_api::review::ReviewKind;
+use baton_recall::tokens;
+use itertools::Itertools;
+
+use super::Shown;
+use super::meaning::Meaning;
+use super::{query, survey};
+use crate::kernel::boundary::Gate;
+use crate::kernel::budget::Budget;
+use crate::kernel::review::{self, Matter};
+use crate::kernel::{Call, Result, ids, sql};
+
+const SIDES_SHOWN: usize = 8;
+/// Half of a default reply's size, since contradictions and the other review items are returned
+/// together.
+const BYTES_PER_LIST: usize = 4500;
+
+pub fn contradictions(call: &Call, input: ListContradictions) -> Result<Contradictions> {
+    let limit = query::at_most("limit", input.limit, 50)?;
+    let budget = Budget::new(input.token_budget)?;
+    let (candidates, left_out) = call.read_across(|gate| candidates(gate, limit, budget))?;
+    let notice = query::more("limit", left_out);
+    Ok(Contradictions {
+        count: candidates.len(),
+        candidates,
+        limit,
+        dry_run: true,
+        left_out,
+        notice,
+    })
+}
+
+pub fn list(call: &Call, input: ListMemoryQueue) -> Result<MemoryQueue> {
+    let limit = query::at_most("limit", input.limit, 50)?;
+    let budget = Budget::Bytes(input.limit.map_or(BYTES_PER_LIST, |_| limit * BYTES_PER_LIST));
+    call.read_across(|gate| {
+        let (live_contradictions, more_contradictions) = candidates(gate, limit, budget)?;
+        let kinds = [ReviewKind::Proposal, ReviewKind::NearDuplicate, ReviewKind::StaleFact];
+        let matters: Vec<Matter> =
+            kinds.into_iter().map(|kind| newest_first(gate, kind)).flatten_ok().try_collect()?;
+        let runs = matters.iter().take(limit).filter_map(|matter| queued(gate, matter).transpose());
+        let runs = budget.fit(runs.try_collect()?, |_, _| ())?;
+        Ok(MemoryQueue {
+            scheduler_enabled: true,
+            limit,
+            count: runs.len(),
+            live_count: live_contradictions.len(),
+            left_out: more_contradictions + matters.len() - runs.len(),
+            runs,
+            live_contradictions,
+        })
+    })
+}
+
+fn newest_first(gate: &Gate<'_>, kind: ReviewKind) -> Result<Vec<Matter>> {
+    let mut matters = review::open(gate, Some(kind))?;
+    matters.sort_by_key(|matter| Reverse((matter.unix_ms, matter.records.first().copied())));
+    Ok(matters)
+}
+
+fn queued(gate: &Gate<'_>, matter: &Matter) -> Result<Option<QueuedFact>> {
+    let fact = survey::load(gate.db, matter.records.last().copied())?;
+    Ok(query::rows(gate.db, gate.call, fact, None)?.pop().map(|row| QueuedFact {
+        fact_id: row.fact_id,
+        entity: row.entity,
+        surfaced_at: sql::time(matter.unix_ms),
+        review: QueuedReview {
+            review_id: ids::REVIEW.show(matter.id()),
+            kind: matter.kind,
+            fact_ids: ids::FACT.show_all(&matter.records),
+        },
+    }))
+}
+
+/// The contradictions that fit within the limit and the budget, and the number left out.
+fn candidates(
+    gate: &Gate<'_>,
+    limit: usize,
+    budget: Budget,
+) -> Result<(Vec<Contradiction>, usize)> {
+    let matters = newest_first(gate, ReviewKind::Contradiction)?;
+    let rows = matters.iter().take(limit).map(|matter| candidate(gate, matter)).try_collect()?;
+    let rows = budget.fit(rows, |row: &mut Contradiction, room| {
+        let share = room / row.values.len().max(1);
+        for value in &mut row.values {
+            if let Cow::Owned(clipped) = tokens::clip(value, share) {
+                (*value, row.clipped) = (clipped, Some(true));
+            }
+        }
+    })?;
+    let shown = rows.iter().flat_map(|row| &row.fact_ids).filter_map(|id| ids::any(id));
+    gate.call.shared.state::<Shown>().note(gate.call, shown);
+    let left_out = matters.len() - rows.len();
+    Ok((rows, left_out))
+}
+
+fn candidate(gate: &Gate<'_>, matter: &Matter) -> Result<Contradiction> {
+    let facts = survey::load(gate.db, matter.records.iter().copied().take(SIDES_SHOWN))?;
+    let sides = query::rows(gate.db, gate.call, facts, None)?;
+    let polarities = sides.iter().filter_map(|side| match Meaning::of(&side.value) {
+        Meaning::Polarity(yes) => Some(if yes { "positive" } else { "negative" }.to_owned()),
+        _ => None,
+    });
+    let (polarity_a, polarity_b) = polarities.unique().sorted().collect_tuple().unzip();
+    let difference = if polarity_a.is_some() { "opposite_polarity" } else { "different_value" };
+    let (entity, key) =
+        sides.first().map(|side| (side.entity.clone(), side.key.clone())).unwrap_or_default();
+    let (fact_ids, values, actors) =
+        sides.into_iter().map(|side| (side.fact_id, side.value, side.actor)).multiunzip();
+    Ok(Contradiction {
+        review_id: ids::REVIEW.show(matter.id()),
+        entity,
+        key,
+        reason: format!("{difference}_same_entity_key"),
+        polarity_a,
+        polarity_b,
+        fact_ids,
+        values,
+        actors,
+        clipped: (matter.records.len() > SIDES_SHOWN).then_some(true),
+    })
+}

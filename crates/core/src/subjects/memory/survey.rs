@@ -1,0 +1,74 @@
+//! SQL queries over many facts at once, answered from the views without loading each fact.
+
+use baton_log::Id;
+use rusqlite::types::ToSql;
+use rusqlite::{Connection, params_from_iter};
+
+use super::fact::{COUNTS, Fact, MAY_HOLD};
+use super::freshness::Aging;
+use crate::kernel::sql::{self, FromRow, IdList, Sql};
+use crate::kernel::{Call, Result};
+
+/// Runs `select` against a table named `facts`: the rows of `view_facts` that the caller may see,
+/// with extra columns for the state that [`Fact::load`] would compute. SQLite evaluates only the
+/// columns that are used. `more` supplies the parameters from `?6` on.
+///
+/// When the person calls an operation that has no workspace, such as the review queue, every
+/// project is included.
+pub fn rows<T: FromRow>(
+    db: &Connection,
+    call: &Call,
+    select: &str,
+    more: &[&dyn ToSql],
+) -> Result<Vec<T>> {
+    let sql = format!(
+        r#"WITH marks AS NOT MATERIALIZED (SELECT * FROM view_fact_marks CROSS JOIN heads USING (subject, entry)),
+        facts AS NOT MATERIALIZED (
+            SELECT rowid AS arrival, *, {COUNTS} AS counts, {MAY_HOLD} AS may_hold,
+                valid_from <= ?5 AND ?5 < valid_to AND {MAY_HOLD} AND NOT EXISTS (
+                    SELECT 1 FROM view_successions s WHERE s.parent = f.entry AND s.valid_from <= ?5 AND ?5 < s.valid_to
+                    AND s.entry NOT IN (SELECT target FROM view_annulments)) AS holds_now,
+                EXISTS (SELECT 1 FROM view_successions s WHERE s.parent = f.entry AND s.successor IS NULL
+                    AND s.entry NOT IN (SELECT target FROM view_annulments)) AS deleted,
+                EXISTS (SELECT 1 FROM marks WHERE fact = f.entry AND mark = '{{"pinned":true}}') AS pinned,
+                coalesce((SELECT mark ->> 'horizon' FROM marks WHERE fact = f.entry AND mark GLOB '{{"horizon"*'
+                    ORDER BY marks.entry DESC), horizon) AS horizon_now,
+                coalesce((SELECT coalesce(believed, m.time) FROM view_fact_marks m LEFT JOIN misdated USING (entry)
+                    WHERE fact = f.entry AND mark = '"reverified"'
+                    AND m.entry NOT IN (SELECT target FROM view_annulments) ORDER BY 1 DESC),
+                    (SELECT believed FROM misdated WHERE entry = f.entry), time) AS since,
+                coalesce((SELECT believed FROM misdated WHERE entry = f.entry), time) AS stored
+            FROM view_facts f
+            WHERE (?1 OR workspace IN (SELECT unhex(value) FROM json_each(?2))) AND (?3 OR owner IN (zeroblob(10), ?4)))
+        {select}"#
+    );
+    let (is_person, scope) = (call.caller.is_person(), call.place.scope());
+    let everywhere = is_person && !call.spec.in_workspace;
+    let now = call.now.as_millisecond();
+    let reach: [&dyn ToSql; 5] = [&everywhere, &IdList(&scope), &is_person, &call.caller.id, &now];
+    db.rows(&sql, params_from_iter(reach.iter().chain(more)))
+}
+
+pub fn ids(db: &Connection, call: &Call, select: &str, more: &[&dyn ToSql]) -> Result<Vec<Id>> {
+    Ok(rows(db, call, select, more)?.into_iter().map(|(id,)| id).collect())
+}
+
+pub fn load(db: &Connection, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Fact>> {
+    ids.into_iter().filter_map(|id| Fact::load(db, id, None).transpose()).collect()
+}
+
+/// The facts that hold now and are stale, oldest first, each with its workspace.
+pub fn stale(db: &Connection, call: &Call) -> Result<Vec<(Aging, Id)>> {
+    let select = "SELECT entry, workspace, horizon_now, since FROM facts
+                  WHERE entry IN (SELECT entry FROM view_facts WHERE horizon != 'none' UNION SELECT fact FROM view_fact_marks)
+                  AND holds_now AND NOT pinned ORDER BY since, entry";
+    let mut stale = Vec::new();
+    for (fact, workspace, horizon, since) in rows::<(Id, Id, String, i64)>(db, call, select, &[])? {
+        let horizon = serde_json::from_value(horizon.into())?;
+        let aging = Aging { fact, horizon, since: sql::time(since) };
+        if aging.is_stale(call) {
+            stale.push((aging, workspace));
+        }
+    }
+    Ok(stale)
+}

@@ -1,0 +1,26 @@
+//! Archiving, which takes a work item out of lists and briefs without finishing it.
+
+use baton_log::{Header, Id};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use crate::kernel::Result;
+use crate::kernel::record::Record;
+use crate::kernel::sql::Sql;
+
+/// The log entry that archives a work item, listing its latest checkpoints at that moment. A newer
+/// checkpoint is not in the list, so writing one takes the work item out of the archive.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Archive {
+    pub heads: Vec<Id>,
+}
+
+impl Record for Archive {
+    const KIND: &'static str = "work-archive/1";
+    const ERASABLE: bool = false;
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO view_archived VALUES (?, ?, ?)";
+        self.heads.iter().try_for_each(|head| db.run(sql, (head, header.subject, entry)))
+    }
+}

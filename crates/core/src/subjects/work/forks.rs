@@ -1,0 +1,93 @@
+//! Lists forked work items in the user's review queue, and applies the user's decision.
+//!
+//! Keeping one branch of a fork writes a checkpoint that replaces all the branches and restates the
+//! kept one. Nothing is ever removed from the log, so undo restates each branch to recreate the
+//! fork.
+
+use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
+use baton_api::{Code, Error};
+use baton_log::Id;
+use baton_recall::tokens;
+use itertools::Itertools;
+
+use super::checkpoint::{Checkpoint, LoadedCheckpoint};
+use super::survey;
+use super::wording;
+use crate::kernel::boundary::Gate;
+use crate::kernel::record::Revision;
+use crate::kernel::review::{Description, Matter, Reviewer, Verdict};
+use crate::kernel::{Result, Tx, ids};
+
+pub struct Forks;
+
+impl Reviewer for Forks {
+    fn kind(&self) -> ReviewKind {
+        ReviewKind::Fork
+    }
+
+    fn actions(&self) -> &'static [ReviewAction] {
+        &[ReviewAction::Keep]
+    }
+
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+        // If two devices each settled a fork by keeping the same checkpoint, the work item has two
+        // heads with the same content. That needs no review.
+        let is_forked =
+            |item: &survey::Item| !item.heads.iter().map(|head| head.content).all_equal();
+        let forked = survey::readable(gate, None)?.into_iter().filter(is_forked);
+        let matter = |item: survey::Item| Matter {
+            kind: ReviewKind::Fork,
+            workspace: item.lead().holding.workspace,
+            subject: item.lead().holding.work,
+            records: item.heads.iter().map(|head| head.content).unique().collect(),
+            unix_ms: item.heads.iter().map(|head| head.unix_ms).max().unwrap_or_default(),
+        };
+        Ok(forked.map(matter).collect())
+    }
+
+    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
+        let holding = super::holding(gate.db, matter.subject)?;
+        let sides =
+            matter.records.iter().filter_map(|id| LoadedCheckpoint::load(gate, holding, *id).transpose());
+        let sides: Vec<LoadedCheckpoint> = sides.collect::<Result<_>>()?;
+        let objective = sides.iter().find_map(|loaded| loaded.notes().objective.as_deref());
+        let side = |loaded: &LoadedCheckpoint| ReviewSide {
+            record_id: ids::CHECKPOINT.show(loaded.id),
+            agent: loaded.author.clone(),
+            created_at: loaded.header.time(),
+            text: wording::statements(loaded.notes())
+                .map(|line| baton_api::printable(&line))
+                .join("\n"),
+        };
+        Ok(Description {
+            title: tokens::clip(objective.unwrap_or("Work with no objective"), 40).into_owned(),
+            about_id: Some(ids::WORK.show(matter.subject)),
+            sides: sides.iter().map(side).collect(),
+        })
+    }
+
+    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
+        Ok(vec![restate(tx, matter, verdict.kept, super::heads(tx.db, matter.subject)?)?])
+    }
+
+    fn undo(&self, tx: &Tx<'_>, matter: &Matter, effects: &[Id]) -> Result<()> {
+        if super::heads(tx.db, matter.subject)? != effects {
+            let next_step = "`baton work log` shows both sides; a new checkpoint can bring back what is missing.";
+            return Err(Error::new(
+                Code::Conflict,
+                "The work has gone on since this fork was settled.",
+                next_step,
+            )
+            .into());
+        }
+        matter
+            .records
+            .iter()
+            .try_for_each(|side| restate(tx, matter, Some(*side), effects.to_vec()).map(drop))
+    }
+}
+
+fn restate(tx: &Tx<'_>, matter: &Matter, side: Option<Id>, parents: Vec<Id>) -> Result<Id> {
+    let revision = Revision::of(matter.subject).within(matter.workspace).replacing(parents);
+    tx.append(revision, &Checkpoint { restates: side, ..Checkpoint::default() })
+}

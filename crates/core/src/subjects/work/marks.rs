@@ -1,0 +1,115 @@
+//! Read marks: for each run (one connection or conversation of an agent), the checkpoints of a work
+//! item that it last wrote or was shown. By default, its next checkpoint replaces exactly those.
+//!
+//! Marks are kept on disk. If a restart of the daemon lost them, an agent with an out-of-date view
+//! would silently replace newer checkpoints instead of creating a fork.
+
+use baton_log::Id;
+use jiff::SignedDuration;
+use rusqlite::Connection;
+
+use crate::kernel::sql::Sql;
+use crate::kernel::{Call, Result, Tx, clock};
+
+/// A work item's id, and the checkpoints of it that a brief showed. For a task with no checkpoint
+/// yet, the conversation's id is used in both places.
+pub type Shown = (Id, Vec<Id>);
+
+/// An id for the calling agent in its current worktree. What a hook shows is also recorded under
+/// this id, so that later calls whose conversation is unknown can still find the read mark.
+pub fn agent_worktree_id(call: &Call) -> Id {
+    let root = call.place.checkout.as_ref().map(|it| it.root.as_os_str().as_encoded_bytes());
+    Id::derive("seat", &[&call.caller.id.0, root.unwrap_or_default()])
+}
+
+/// The checkpoints of `work` that the caller last wrote or was shown.
+///
+/// If the caller has no mark and its conversation is unknown, the mark of its agent in this
+/// worktree is used. The caller's own mark wins even if it is older: the newer mark may be another
+/// conversation's, and a needless fork is better than a silent overwrite.
+pub fn get(db: &Connection, call: &Call, work: Id) -> Result<Option<Vec<Id>>> {
+    let own = of_run(db, call.caller.run, work)?;
+    if own.is_some() || call.caller.conversation.is_some() {
+        Ok(own)
+    } else {
+        of_run(db, Some(agent_worktree_id(call)), work)
+    }
+}
+
+fn of_run(db: &Connection, run: Option<Id>, work: Id) -> Result<Option<Vec<Id>>> {
+    let sql = "SELECT checkpoints FROM read_marks WHERE run = ? AND work = ?";
+    let mark = db.value::<String>(sql, (run, work))?;
+    Ok(mark.map(|mark| serde_json::from_str(&mark)).transpose()?)
+}
+
+pub fn set(tx: &Tx<'_>, work: Id, checkpoints: &[Id]) -> Result<()> {
+    match tx.caller.run {
+        Some(run) => put(tx, run, work, checkpoints),
+        // A command run from the agent's shell has no run id to keep a mark under. Delete the mark
+        // that the start hook left, or every later command would fork from that same old
+        // checkpoint.
+        None => tx.db.run(
+            "DELETE FROM read_marks WHERE run = ? AND work = ?",
+            (agent_worktree_id(tx), work),
+        ),
+    }
+}
+
+fn put(tx: &Tx<'_>, run: Id, work: Id, checkpoints: &[Id]) -> Result<()> {
+    let row = (run, work, serde_json::to_string(checkpoints)?, tx.now.as_millisecond());
+    tx.db.run("REPLACE INTO read_marks VALUES (?, ?, ?, ?)", row)
+}
+
+/// The work item that the caller most recently wrote to or was shown.
+pub fn latest(db: &Connection, call: &Call) -> Result<Option<Id>> {
+    db.value(
+        "SELECT work FROM read_marks WHERE run IN (?1, ?2) ORDER BY run = ?2, time > ?3, time DESC LIMIT 1",
+        (
+            call.caller.run,
+            call.caller.conversation.unwrap_or_else(|| agent_worktree_id(call)),
+            (call.now + clock::TOLERANCE).as_millisecond(),
+        ),
+    )
+}
+
+/// The ids of all work items and conversations that `conversation` has written to or been shown.
+pub fn all_shown(db: &Connection, conversation: Id) -> Result<Vec<Id>> {
+    db.column("SELECT work FROM read_marks WHERE run = ?", [conversation])
+}
+
+/// Records that the caller was shown these checkpoints. A failure, as on a full disk, is only
+/// logged, so that reading still works.
+pub fn shown(call: &Call, work: Id, checkpoints: Vec<Id>) {
+    let note = || {
+        let run = call.caller.run;
+        let own = call.read(|db| of_run(db, run.or(Some(agent_worktree_id(call))), work))?;
+        let is_known = own.as_ref() == Some(&checkpoints) || (run.is_none() && own.is_none());
+        if checkpoints.is_empty() || is_known {
+            return Ok(());
+        }
+        call.write_aside(move |tx| set(tx, work, &checkpoints))
+    };
+    warn_if_failed(note());
+}
+
+/// Records the checkpoints that a start hook showed to a new conversation. The agent's older marks
+/// in this worktree are deleted, since the new conversation has not seen what they record.
+pub fn shown_by_hook(call: &Call, work: Id, checkpoints: Vec<Id>) {
+    warn_if_failed(call.write_aside(move |tx| {
+        tx.db.run("DELETE FROM read_marks WHERE run = ?", [agent_worktree_id(tx)])?;
+        put(tx, agent_worktree_id(tx), work, &checkpoints)?;
+        tx.caller.conversation.map_or(Ok(()), |own| put(tx, own, work, &checkpoints))
+    }));
+}
+
+fn warn_if_failed(noted: Result<()>) {
+    if let Err(failure) = noted {
+        tracing::warn!(error = %failure.0, "a read mark was not saved");
+    }
+}
+
+/// Deletes old marks. A run rarely outlives a month.
+pub fn prune(call: &Call) -> Result<()> {
+    let oldest = (call.now - SignedDuration::from_hours(30 * 24)).as_millisecond();
+    call.write_aside(move |tx| tx.db.run("DELETE FROM read_marks WHERE time < ?", [oldest]))
+}

@@ -1,0 +1,121 @@
+//! Work items and their checkpoints. A work item is one task; each checkpoint is an agent's full
+//! account of that task, and names the earlier checkpoints that it replaces (its parents).
+//!
+//! A checkpoint that nothing replaces is a head. Timestamps never choose between heads: if two
+//! agents continue from the same checkpoint, both results stay, as a fork, until a later checkpoint
+//! replaces both.
+
+pub mod archive;
+pub mod checkpoint;
+mod citations;
+pub mod copying;
+mod forks;
+pub mod lineage;
+pub mod marks;
+pub mod observation;
+pub mod survey;
+pub mod wording;
+
+use baton_log::{Header, Id, Migration};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use self::checkpoint::Checkpoint;
+pub use self::checkpoint::decisions_in;
+pub use self::citations::is_cited;
+use self::forks::Forks;
+use self::observation::Observation;
+use crate::kernel::abbreviation::IdSource;
+use crate::kernel::boundary::Holding;
+use crate::kernel::record::{Kind, Record};
+use crate::kernel::sql::{self, Sql};
+use crate::kernel::{Result, Subject, ids};
+
+pub static SUBJECT: Subject = Subject {
+    views: "CREATE TABLE view_work (subject BLOB, entry BLOB, workspace BLOB, agent BLOB, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
+            CREATE INDEX view_work_by_workspace ON view_work (workspace);
+            CREATE TABLE view_checkpoints (entry BLOB UNIQUE, subject BLOB, content BLOB, objective_from BLOB, agent BLOB,
+                time INTEGER, status TEXT, branch TEXT, worktree TEXT, objective TEXT, summary TEXT, milestone TEXT,
+                next_step TEXT, pending TEXT, session TEXT, is_blank INTEGER);
+            CREATE INDEX view_checkpoints_by_time ON view_checkpoints (time);
+            CREATE TABLE view_observations (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, agent BLOB, time INTEGER,
+                branch TEXT, worktree TEXT) WITHOUT ROWID;
+            CREATE INDEX view_checkpoints_by_work ON view_checkpoints (subject);
+            CREATE TABLE view_ties (entry BLOB, agent BLOB, session TEXT, work BLOB, workspace BLOB);
+            CREATE INDEX view_ties_by_session ON view_ties (agent, session);
+            CREATE TABLE view_citations (digits TEXT, subject BLOB, entry BLOB, PRIMARY KEY (digits, subject, entry)) WITHOUT ROWID;
+            CREATE TABLE view_archived (checkpoint BLOB, subject BLOB, entry BLOB, PRIMARY KEY (checkpoint, entry)) WITHOUT ROWID;",
+    migrations: &[Migration {
+        name: "work/1",
+        sql: "CREATE TABLE read_marks (run BLOB, work BLOB, checkpoints TEXT NOT NULL, time INTEGER NOT NULL,
+                                       PRIMARY KEY (run, work)) WITHOUT ROWID;",
+    }],
+    kinds: &[Kind::of::<Root>(), Kind::of::<Checkpoint>(), Kind::of::<archive::Archive>(), Kind::of::<Observation>()],
+    operations: |router| router.on(lineage::check_lineage),
+    project_tables: &["view_work"],
+    ids: &[
+        IdSource { prefix: "wk_", all: |gate| Ok(ids::WORK.show_all(&gate.db.column("SELECT subject FROM view_work", [])?)) },
+        IdSource { prefix: "cp_", all: |gate| Ok(ids::CHECKPOINT.show_all(&gate.db.column("SELECT entry FROM view_checkpoints", [])?)) },
+        IdSource { prefix: "ob_", all: |gate| Ok(ids::OBSERVATION.show_all(&gate.db.column("SELECT entry FROM view_observations", [])?)) },
+    ],
+    reviewers: &[&Forks],
+    tidy: marks::prune,
+    ..Subject::EMPTY
+};
+
+/// The log entry that creates a work item. It needs no fields, because the entry's header already
+/// holds the work id (as `subject`) and the owner (as `agent`).
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Root {}
+
+impl Record for Root {
+    const KIND: &'static str = "work/1";
+
+    fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        db.run(
+            "INSERT INTO view_work VALUES (?, ?, ?, ?)",
+            (header.subject, entry, header.workspace, header.agent),
+        )
+    }
+}
+
+pub fn holding(db: &Connection, work: Id) -> Result<Holding> {
+    let root = db.row("SELECT workspace, agent FROM view_work WHERE subject = ?", [work])?;
+    let (workspace, owner) = root.ok_or_else(|| ids::WORK.unknown(work))?;
+    Ok(Holding { work, workspace, owner })
+}
+
+pub fn is_open(db: &Connection, work: Id) -> Result<bool> {
+    Ok(survey::item(db, work)?.is_some_and(|item| item.is_open() && !item.is_archived()))
+}
+
+/// The id of the work item that `checkpoint` belongs to, or `None` if no checkpoint has that id.
+pub fn work_of(db: &Connection, checkpoint: Id) -> Result<Option<Id>> {
+    db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [checkpoint])
+}
+
+pub fn heads(db: &Connection, work: Id) -> Result<Vec<Id>> {
+    Ok(baton_log::heads(db, work, Checkpoint::KIND)?)
+}
+
+/// Links the named session of the entry's author to a work item, so that later checkpoints with the
+/// same session name continue that work item.
+pub fn link(db: &Connection, entry: Id, header: &Header, session: &str, work: Id) -> Result<()> {
+    db.run(
+        "INSERT INTO view_ties VALUES (?, ?, ?, ?, ?)",
+        (entry, header.agent, session, work, header.workspace),
+    )
+}
+
+/// The work item that the agent's session was most recently linked to. `within` limits the search
+/// to those workspaces; `None` searches all workspaces.
+pub fn linked_work(
+    db: &Connection,
+    agent: Id,
+    session: &str,
+    within: Option<&[Id]>,
+) -> Result<Option<Id>> {
+    let sql = "SELECT work FROM view_ties WHERE agent = ?1 AND session = ?2
+               AND (?3 IS NULL OR workspace IN (SELECT unhex(value) FROM json_each(?3))) ORDER BY rowid DESC LIMIT 1";
+    db.value(sql, (agent, session, within.map(sql::IdList)))
+}

@@ -1,0 +1,175 @@
+//! Summaries of many work items at once, read from the SQL views. They are enough to filter and
+//! rank work items without loading any checkpoint from the log.
+
+use baton_api::boundary::Permission;
+use baton_api::work::Status;
+use baton_log::Id;
+use itertools::Itertools;
+use rusqlite::{Connection, Params, Row};
+
+use crate::kernel::boundary::{Gate, Holding};
+use crate::kernel::sql::{IdList, Sql};
+use crate::kernel::{Result, ids};
+
+#[derive(Debug, Clone)]
+pub struct Head {
+    pub holding: Holding,
+    pub id: Id,
+    /// The checkpoint that holds the notes: the one that this checkpoint restates, or else `id`.
+    pub content: Id,
+    pub author: Id,
+    pub unix_ms: i64,
+    pub status: Status,
+    pub branch: Option<String>,
+    pub worktree: Option<String>,
+    is_archived: bool,
+    pub is_blank: bool,
+    /// The session name. Like the other searched texts below, it is in lower case.
+    session: String,
+    /// The texts of the fields in [`SEARCHED`], in the same order.
+    fields: Vec<Option<String>>,
+    /// The objective inherited from an earlier checkpoint, and its author, if this checkpoint
+    /// states none.
+    stated: Option<(String, Id)>,
+}
+
+/// The checkpoint fields that a query searches, under the names that sharing rules use to allow or
+/// hide a field.
+const SEARCHED: [&str; 5] =
+    ["objective", "summary", "current_milestone", "next_action", "pending_work"];
+
+impl Head {
+    /// The texts of this checkpoint that the caller may search. Fields hidden from the caller are
+    /// left out, since a match would reveal that they contain the word.
+    pub fn searchable(&self, gate: &Gate<'_>) -> Vec<&str> {
+        let Some(shown) = gate.would_show(self.holding, self.author) else { return Vec::new() };
+        let fields = SEARCHED.iter().zip(&self.fields).filter(|(name, _)| shown.includes(name));
+        let stated = self.stated.as_ref().filter(|(_, author)| {
+            gate.would_show(self.holding, *author).is_some_and(|shown| shown.includes("objective"))
+        });
+        fields
+            .filter_map(|(_, text)| text.as_deref())
+            .chain(stated.map(|(objective, _)| objective.as_str()))
+            .chain([self.session.as_str()])
+            .collect()
+    }
+}
+
+impl TryFrom<&Row<'_>> for Head {
+    type Error = rusqlite::Error;
+
+    fn try_from(row: &Row<'_>) -> rusqlite::Result<Self> {
+        Ok(Self {
+            holding: Holding { work: row.get(0)?, workspace: row.get(1)?, owner: row.get(2)? },
+            id: row.get(3)?,
+            author: row.get(4)?,
+            unix_ms: row.get(5)?,
+            status: row.get::<_, String>(6)?.parse().unwrap_or_default(),
+            branch: row.get(7)?,
+            worktree: row.get(8)?,
+            session: row.get(9)?,
+            content: row.get(10)?,
+            is_archived: row.get(11)?,
+            is_blank: row.get(12)?,
+            stated: row.get::<_, Option<String>>(13)?.zip(row.get::<_, Option<Id>>(14)?),
+            fields: (15..15 + SEARCHED.len())
+                .map(|column| row.get(column))
+                .collect::<rusqlite::Result<_>>()?,
+        })
+    }
+}
+
+/// A work item, represented by its heads (the checkpoints that nothing replaces). They are sorted
+/// for display only: unfinished before finished, then non-empty before empty, then newest first.
+#[derive(Debug, Clone)]
+pub struct Item {
+    pub heads: Vec<Head>,
+}
+
+impl Item {
+    pub fn lead(&self) -> &Head {
+        &self.heads[0]
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.lead().status != Status::Done
+    }
+
+    pub fn is_archived(&self) -> bool {
+        self.heads.iter().all(|head| head.is_archived)
+    }
+
+    pub fn head_ids(&self) -> Vec<Id> {
+        self.heads.iter().map(|head| head.id).collect()
+    }
+
+    /// How many of the lower-case `words` occur in the parts of the work item that the caller may
+    /// read.
+    pub fn matches(&self, gate: &Gate<'_>, words: &[String]) -> usize {
+        if words.is_empty() {
+            return 0;
+        }
+        let texts = self.heads.iter().flat_map(|head| head.searchable(gate)).collect_vec();
+        words.iter().filter(|word| texts.iter().any(|text| text.contains(word.as_str()))).count()
+    }
+
+    pub fn is_readable(&self, gate: &Gate<'_>) -> bool {
+        self.heads.iter().all(|head| gate.allows(head.holding, head.author, Permission::Read))
+    }
+}
+
+pub fn words(query: Option<&str>) -> Result<Vec<String>> {
+    let query = query.unwrap_or_default();
+    baton_api::limits::NAME.check(query.len())?;
+    Ok(query.to_lowercase().split_whitespace().map(str::to_owned).collect())
+}
+
+/// The unarchived work items that the caller may read, in the workspaces `within` or, if that is
+/// `None`, in all workspaces.
+pub fn readable(gate: &Gate<'_>, within: Option<&[Id]>) -> Result<Vec<Item>> {
+    readable_among(gate, within, false)
+}
+
+/// Like [`readable`], but returns the archived work items instead if `archived` is true.
+pub fn readable_among(gate: &Gate<'_>, within: Option<&[Id]>, archived: bool) -> Result<Vec<Item>> {
+    let mut items = match within {
+        Some(members) => select(
+            gate.db,
+            "work.workspace IN (SELECT unhex(value) FROM json_each(?))",
+            [IdList(members)],
+        )?,
+        None => select(gate.db, "true", [])?,
+    };
+    items.retain(|item| item.is_archived() == archived && item.is_readable(gate));
+    Ok(items)
+}
+
+/// The summary of one work item. `None` if the id is unknown or its latest checkpoints are erased.
+pub fn item(db: &Connection, work: Id) -> Result<Option<Item>> {
+    Ok(select(db, "work.subject = ?", [work])?.pop())
+}
+
+pub fn require(db: &Connection, work: Id) -> Result<Item> {
+    Ok(item(db, work)?.ok_or_else(|| ids::WORK.unknown(work))?)
+}
+
+fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<Item>> {
+    let sql = format!(
+        "SELECT work.subject, work.workspace, work.agent, head.entry, content.agent,
+                coalesce(believed, head.time) AS written, content.status,
+                content.branch, content.worktree, content.session, head.content,
+                EXISTS (SELECT 1 FROM view_archived CROSS JOIN heads USING (subject, entry) WHERE checkpoint = head.entry),
+                content.is_blank, stated.objective, stated.agent,
+                content.objective, content.summary, content.milestone, content.next_step, content.pending
+         FROM view_work work
+         CROSS JOIN heads ON heads.subject = work.subject
+         CROSS JOIN view_checkpoints head ON head.entry = heads.entry
+         CROSS JOIN view_checkpoints content ON content.entry = head.content
+         LEFT JOIN view_checkpoints stated ON stated.entry = content.objective_from
+         LEFT JOIN misdated ON misdated.entry = head.entry
+         WHERE {condition}
+         ORDER BY work.subject, content.status = 'done', content.is_blank, written DESC, head.entry"
+    );
+    let by_work = db.rows::<Head>(&sql, params)?.into_iter().chunk_by(|head| head.holding.work);
+    Ok(by_work.into_iter().map(|(_, heads)| Item { heads: heads.collect() }).collect())
+}

@@ -1,0 +1,81 @@
+//! Which entries an export includes in full. Every other entry is exported as a header only, so
+//! that the hash chains still verify.
+
+use std::collections::HashSet;
+
+use baton_api::Error;
+use baton_api::proof::Export;
+use baton_log::{Header, Id};
+use rusqlite::Connection;
+
+use crate::kernel::sql::{IdList, Sql};
+use crate::kernel::workspace::{self, Joins};
+use crate::kernel::{Call, Failure, Result, ids};
+use crate::subjects::work;
+
+pub enum Scope {
+    Everything,
+    /// One project, given as all of its workspace ids.
+    Workspace(Vec<Id>),
+    Work(Id),
+}
+
+impl Scope {
+    pub fn of(call: &Call, input: &Export) -> Result<Self> {
+        match (&input.work_id, &input.project) {
+            (Some(work), _) => Ok(Self::Work(ids::WORK.parse(work)?)),
+            (None, None) => Ok(Self::Everything),
+            (None, Some(name)) => match workspace::named(call, name, None)? {
+                place if place.id == Id::NONE && name != "global" => {
+                    let cause = format!("`{name:.200}` is not a project.");
+                    Err(Error::invalid(cause, "Name a project's folder or id, or `global`.").into())
+                }
+                place => Ok(Self::Workspace(place.members)),
+            },
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Everything => "everything".to_owned(),
+            Self::Workspace(members) => {
+                let id = members.first().and_then(|id| id.some());
+                id.map_or_else(|| "global".to_owned(), |id| ids::WORKSPACE.show(id))
+            }
+            Self::Work(work) => ids::WORK.show(*work),
+        }
+    }
+
+    pub fn owns(&self, header: &Header) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Workspace(members) => members.contains(&header.workspace),
+            Self::Work(work) => header.subject == *work,
+        }
+    }
+
+    /// The subjects outside the scope that are exported in full too, because the scope's entries
+    /// refer to them: their agents, bearer keys and project.
+    pub fn needs(&self, db: &Connection) -> Result<HashSet<Id>> {
+        let members = match self {
+            Self::Everything => return Ok(HashSet::new()),
+            Self::Workspace(members) => members.clone(),
+            Self::Work(work) => Joins::load(db)?.members(work::holding(db, *work)?.workspace),
+        };
+        let links =
+            "SELECT subject FROM view_links WHERE one IN (SELECT unhex(value) FROM json_each(?1))
+                     AND other IN (SELECT unhex(value) FROM json_each(?1))";
+        let mut needs = HashSet::from_iter(db.column::<Id>(links, [IdList(&members)])?);
+        needs.extend(members);
+        baton_log::for_each(db, |entry| {
+            if self.owns(&entry.header) {
+                needs.extend([entry.header.agent, entry.header.agent_key]);
+            } else if needs.contains(&entry.header.subject) {
+                needs.insert(entry.header.agent_key);
+            }
+            Ok::<_, Failure>(())
+        })?;
+        needs.remove(&Id::NONE);
+        Ok(needs)
+    }
+}

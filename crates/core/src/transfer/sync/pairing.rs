@@ -1,0 +1,237 @@
+//! Creating a group of paired devices, and joining or leaving one. Everything passes through the
+//! remote, so two devices never need to be online together.
+
+use baton_api::sync::{
+    DeviceRemoved, GetSyncStatus, InitSync, Invitation, JoinSync, LeaveSync, MakeInvite, Paired,
+    RemoveDevice, SyncStatus,
+};
+use baton_api::{Code, Error};
+use baton_log::{Id, WriterId};
+use baton_sync::{Act, Bulletin, Pass, Roster, Standing};
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::remotes::{self, Link};
+use super::{roster, round, shelf, status};
+use crate::kernel::{Call, Result, ids, sql};
+use crate::subjects::device::Syncing;
+use crate::subjects::device::state::State;
+
+const INVITE_SECONDS: u64 = 7 * 24 * 60 * 60;
+const ASK_AGAIN: &str = "Run `baton sync invite` on a paired device, and use the new code.";
+
+/// Starts a new group of devices with this remote. If this device is already paired, the remote is
+/// only added.
+pub fn init(call: &Call, input: InitSync) -> Result<Paired> {
+    let _guard = call.syncing().exclusive.lock();
+    let link = Link::named(call, &input.remote, input.bucket)?;
+    let mut recovery_code = None;
+    if call.syncing().state()?.device.is_some() {
+        remotes::attach(call, link)?;
+    } else {
+        let name = device_name(call, input.name)?;
+        link.claim(&[])?;
+        enter(call, Roster::default(), name, None)?;
+        link.keep(call)?;
+        recovery_code = Some(issue(call, None)?);
+    }
+    let invite = issue(call, Some(call.expiry(INVITE_SECONDS)?))?;
+    Ok(Paired { invite: Some(invite), recovery_code, ..paired(call)? })
+}
+
+pub fn invite(call: &Call, input: MakeInvite) -> Result<Invitation> {
+    let _guard = call.syncing().exclusive.lock();
+    let lifetime = (!input.recovery).then(|| input.ttl_seconds.unwrap_or(INVITE_SECONDS));
+    let expires_at = lifetime.map(|seconds| call.expiry(seconds)).transpose()?;
+    let invite = issue(call, expires_at)?;
+    if input.recovery {
+        // Change the group's key, because the old recovery code may still decrypt a bulletin that
+        // another device left on a remote.
+        roster::start_key(call)?;
+    }
+    Ok(Invitation { invite, expires_at, remotes: round::with_all(call)?.remotes })
+}
+
+/// Creates an invite code, or a recovery code if there is no expiry. The code is not stored, so it
+/// cannot be shown again.
+fn issue(call: &Call, expires_at: Option<Timestamp>) -> Result<String> {
+    call.syncing().state()?.require_member()?;
+    roster::make_due_changes(call)?;
+    let (pass, expires_ms) = (Pass::generate(), expires_at.map(Timestamp::as_millisecond));
+    roster::sign_and_apply(call, Act::Invite { badge: pass.badge(), expires_ms })?;
+    Ok(pass.code(if expires_at.is_some() { "invite" } else { "recovery" }))
+}
+
+/// Joins a group of devices. Nothing is stored until the invite has been verified. If this device
+/// is already in the group, the remote is only added.
+pub fn join(call: &Call, input: JoinSync) -> Result<Paired> {
+    let _guard = call.syncing().exclusive.lock();
+    let name = device_name(call, input.name)?;
+    let invite = Pass::from_code(&input.invite).ok_or_else(|| {
+        Error::invalid(
+            "That is not an invite, or a part of it is mistyped.",
+            "Copy the whole code.",
+        )
+    })?;
+    let link = || Link::named(call, &input.remote, input.bucket.clone());
+    let state = call.syncing().state()?;
+    if state.device.is_some() && !state.is_removed() {
+        remotes::attach(call, link()?).map_err(|failure| match failure.0.code {
+            Code::Conflict => {
+                let cause = "This device is paired with others than those at that remote.";
+                Error::new(Code::Conflict, cause, "Run `baton sync leave` first.").into()
+            }
+            _ => failure,
+        })?;
+        let paired = paired(call)?;
+        // The sync just done may have revealed that this device was removed. If so, go on and join
+        // as a new device.
+        if !call.syncing().state()?.is_removed() {
+            return Ok(paired);
+        }
+    }
+
+    let link = link()?;
+    let bulletins = bulletins_for(&link, &invite)?;
+    let mut theirs = Roster::default();
+    for (carrier, bulletin) in &bulletins {
+        theirs.merge(*carrier, bulletin.roster.clone());
+    }
+    check_open(&theirs, &invite, call.now)?;
+    forget(call)?;
+    enter(call, theirs, name, Some(&invite))?;
+    for (carrier, bulletin) in bulletins {
+        roster::take(call, carrier, bulletin)?;
+    }
+    link.keep(call)?;
+    paired(call)
+}
+
+/// Decrypts the remote's bulletins with the invite, and then with the keys found in those, since
+/// newer bulletins show whether the invite was already used. The longest roster comes first.
+fn bulletins_for(link: &Link, invite: &Pass) -> Result<Vec<(WriterId, Bulletin)>> {
+    let sealed = link.bulletins()?;
+    let open = |passes: &[Pass]| {
+        let opened = sealed.iter().flat_map(|(file, bytes)| Bulletin::open(file, bytes, passes));
+        opened.sorted_by_key(|(_, bulletin)| usize::MAX - bulletin.roster.len()).collect_vec()
+    };
+    let keys = open(std::slice::from_ref(invite)).into_iter().flat_map(|(_, opened)| opened.keys);
+    let passes = keys.unique_by(Pass::recipient).chain([invite.clone()]).collect_vec();
+    Ok(open(&passes))
+}
+
+fn check_open(roster: &Roster, invite: &Pass, now: Timestamp) -> Result<()> {
+    let refusal = match roster.invite(&invite.badge()) {
+        None => Error::new(
+            Code::Unauthenticated,
+            "That invite opens nothing at this remote: it is for other devices, used or expired, or has not arrived yet.",
+            ASK_AGAIN,
+        ),
+        Some(invite) if invite.is_spent => {
+            Error::new(Code::AlreadyAccepted, "That code has been used, or replaced.", ASK_AGAIN)
+        }
+        Some(open) => match open.expires_ms.map(sql::time).filter(|expiry| now >= *expiry) {
+            Some(expiry) => {
+                let cause =
+                    format!("That invite expired at {expiry}, and this device's clock says {now}.");
+                Error::new(Code::Expired, cause, ASK_AGAIN)
+            }
+            None => return Ok(()),
+        },
+    };
+    Err(refusal.into())
+}
+
+/// Adds this machine to `roster` as a new device. Without an invite, it becomes the first device of
+/// a new group.
+fn enter(call: &Call, mut roster: Roster, name: String, invite: Option<&Pass>) -> Result<()> {
+    let device = Pass::generate();
+    call.keep_pass(&device)?;
+    if roster.standing(&call.shared.signer().id().fingerprint()) != Standing::Stranger {
+        call.shared.renew_signer()?;
+    }
+    let writer = call.shared.signer().id();
+    let admission = Act::admit(writer, device.badge(), name, invite.unwrap_or(&device));
+    roster.merge(writer, vec![call.write_aside(move |tx| roster::sign(tx, &admission))?]);
+    call.syncing()
+        .update(|state| (state.device, state.roster) = (Some(device.badge()), roster))
+}
+
+fn device_name(call: &Call, name: Option<String>) -> Result<String> {
+    let name = name.unwrap_or_else(|| call.shared.environment.host_name.clone());
+    ids::check_name("name", &name)?;
+    Ok(name.trim().to_owned())
+}
+
+fn paired(call: &Call) -> Result<Paired> {
+    Ok(Paired {
+        remotes: round::with_all(call)?.remotes,
+        device_id: ids::DEVICE.show(call.syncing().state()?.device()?.id()),
+        invite: None,
+        recovery_code: None,
+    })
+}
+
+/// Removes a device from the group. This does not sync first, so that whatever a lost device has
+/// sent meanwhile is held for the person's review.
+pub fn remove(call: &Call, input: RemoveDevice) -> Result<DeviceRemoved> {
+    let _guard = call.syncing().exclusive.lock();
+    let state = call.syncing().state()?;
+    state.require_member()?;
+    let device = named(&state.roster, input.device.trim())?;
+    if device == state.device()?.id() {
+        let next_step = "Remove it from another device, or run `baton sync leave`.";
+        return Err(Error::invalid("That is this device.", next_step).into());
+    }
+    if !state.roster.is_removed(device) {
+        roster::make_due_changes(call)?;
+        roster::remove(call, &state.roster, device)?;
+    }
+    let recovery_code =
+        state.roster.made_recovery_code(device).then(|| issue(call, None)).transpose()?;
+    Ok(DeviceRemoved { recovery_code, remotes: round::with_all(call)?.remotes })
+}
+
+fn named(roster: &Roster, text: &str) -> Result<Id> {
+    let lowered = text.to_lowercase();
+    let is_meant = |id: &Id| {
+        roster.devices()[id].name.to_lowercase() == lowered
+            || (ids::DEVICE.starts(&lowered) && ids::DEVICE.show(*id).starts_with(&lowered))
+    };
+    let meant = roster.devices().keys().copied().filter(is_meant);
+    // If a removed device and a current device have the same name, choose the current one.
+    match meant.min_set_by_key(|id| roster.is_removed(*id)).as_slice() {
+        [] => Err(ids::DEVICE.unknown_text(text).into()),
+        [one] => Ok(*one),
+        several => {
+            let cause = format!(
+                "Several devices are `{text:.64}`: {}.",
+                ids::DEVICE.show_all(several).join(", ")
+            );
+            Err(Error::invalid(cause, "Give the id of one.").into())
+        }
+    }
+}
+
+pub fn leave(call: &Call, _: LeaveSync) -> Result<SyncStatus> {
+    let _guard = call.syncing().exclusive.lock();
+    call.syncing().state()?.device()?;
+    forget(call)?;
+    call.shared.store.signal_change();
+    status::status(call, GetSyncStatus {})
+}
+
+/// Discards the pairing and the remotes. The person's settings, such as which projects are kept
+/// local, stay.
+fn forget(call: &Call) -> Result<()> {
+    let State { remotes, .. } = call.syncing().update(|state| {
+        let State { artefact_cap_bytes, background, .. } = *state;
+        let (kept_local, excepted) = (state.kept_local.clone(), state.excepted.clone());
+        std::mem::replace(
+            state,
+            State { kept_local, excepted, artefact_cap_bytes, background, ..State::default() },
+        )
+    })?;
+    call.syncing().health.lock().clear();
+    remotes.iter().try_for_each(|remote| shelf::forget_all(call, remote.to_string()))
+}

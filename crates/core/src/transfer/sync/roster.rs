@@ -1,0 +1,219 @@
+//! Maintains the roster: the signed history of invites, added and removed devices, and key changes.
+//! Devices exchange it through encrypted files on the remote, called bulletins.
+
+use baton_api::Error;
+use baton_log::{Entry, Id, WriterId};
+use baton_sync::{Act, Bulletin, File, FileKind, Pass, Refusal, Roster, Standing};
+use itertools::Itertools;
+
+use super::round::Round;
+use super::shelf::ReadResult;
+use crate::kernel::record::{Record, Revision};
+use crate::kernel::{Call, Result, Tx};
+use crate::subjects::device::Syncing;
+use crate::subjects::device::state::State;
+use crate::subjects::handoff;
+
+impl Record for Act {
+    const KIND: &'static str = baton_sync::KIND;
+    const ERASABLE: bool = false;
+}
+
+/// Appends a roster change to the log, and returns the signed entry.
+pub fn sign(tx: &Tx<'_>, act: &Act) -> Result<Entry> {
+    let id = tx.append(Revision::of(Id::random()), act)?;
+    Ok(baton_log::get(tx.db, id)?.ok_or_else(|| Error::internal("An entry was not stored"))?)
+}
+
+/// Appends a roster change to the log, and applies it to this device's roster.
+pub fn sign_and_apply(call: &Call, act: Act) -> Result<()> {
+    let entry = call.write_aside(move |tx| sign(tx, &act))?;
+    call.syncing()
+        .update(|state| _ = state.roster.merge(entry.header.writer, vec![entry]))
+}
+
+/// Removes a device from the roster. The removal records the device's last entries known here, and
+/// any later entries from that device are held for review.
+pub fn remove(call: &Call, roster: &Roster, device: Id) -> Result<()> {
+    let accepted = roster.devices().get(&device).filter(|device| !device.is_intruder);
+    let last_of = |writer: &WriterId| {
+        let in_log = call.read(|db| Ok(baton_log::last_of(db, *writer)?))?;
+        let on_roster = roster.entries().iter().map(|entry| &entry.header);
+        let own = on_roster.filter(|header| header.writer == *writer).chain(&in_log);
+        Ok((*writer, own.map(|header| header.sequence).max().unwrap_or(0)))
+    };
+    let writers = accepted.into_iter().flat_map(|device| &device.writers);
+    sign_and_apply(call, Act::Remove { device, last: writers.map(last_of).collect::<Result<_>>()? })
+}
+
+pub fn start_key(call: &Call) -> Result<()> {
+    let key = Pass::generate();
+    call.keep_pass(&key)?;
+    let act = call.syncing().update(|state| {
+        state.keys.insert(key.recipient());
+        state.roster.next_key(key.recipient())
+    })?;
+    sign_and_apply(call, act)
+}
+
+/// Makes the roster changes that are due: registers this device's new signing key, removes devices
+/// that reused an invite, and replaces a group key that is no longer safe.
+pub fn make_due_changes(call: &Call) -> Result<()> {
+    let state = call.syncing().state()?;
+    let (badge, writer) = (state.device()?, call.shared.signer().id());
+    if state.roster.standing(&writer.fingerprint()) == Standing::Stranger
+        && let Some(device) = state.roster.devices().get(&badge.id())
+    {
+        let pass = call.pass(&badge.recipient)?;
+        sign_and_apply(call, Act::admit(writer, badge.clone(), device.name.clone(), &pass))?;
+    }
+    if state.is_removed() {
+        return Ok(());
+    }
+    state.roster.intruders().into_iter().try_for_each(|id| remove(call, &state.roster, id))?;
+    match call.syncing().state()?.roster.key() {
+        Some(_) => Ok(()),
+        None => start_key(call),
+    }
+}
+
+/// Merges a bulletin's roster into this device's. Its keys are taken only if its signer, `carrier`,
+/// is a current member. Returns the signer's membership status.
+pub fn take(call: &Call, carrier: WriterId, bulletin: Bulletin) -> Result<Standing> {
+    let (standing, known) = call.syncing().update(|state| {
+        state.roster.merge(carrier, bulletin.roster);
+        (state.roster.standing(&carrier.fingerprint()), state.keys.clone())
+    })?;
+    if standing == Standing::Member {
+        for key in bulletin.keys.iter().filter(|key| !known.contains(&key.recipient())) {
+            call.keep_pass(key)?;
+            call.syncing().update(|state| state.keys.insert(key.recipient()))?;
+        }
+        for (id, secret) in &bulletin.handoff_keys {
+            handoff::keys::adopt(call, *id, secret)?;
+        }
+    }
+    Ok(standing)
+}
+
+/// A fingerprint of the roster and the known keys. When it changes, files that could not be
+/// decrypted or trusted are worth another try.
+pub fn mark(state: &State) -> Id {
+    digest(state.roster.entries(), state.keys.iter().cloned())
+}
+
+fn digest<'a>(
+    entries: impl IntoIterator<Item = &'a Entry>,
+    more: impl Iterator<Item = String>,
+) -> Id {
+    let ids = entries.into_iter().map(|entry| entry.id().to_string());
+    Id::derive("bulletin", &[ids.chain(more).sorted().join(" ").as_bytes()])
+}
+
+impl Round<'_> {
+    /// Reads the remote's new bulletins. One can bring the key or the membership that another
+    /// needs, so this repeats until the roster and keys stop changing.
+    pub(super) fn read_bulletins(&mut self) -> Result<()> {
+        loop {
+            let state = self.state()?;
+            let before = mark(&state);
+            for file in self.remote_files.due(FileKind::Bulletin, &[before]) {
+                let Some(sealed) = self.link.get(&file)? else { continue };
+                let mut passes = self.call.keys(&state)?;
+                passes.push(self.call.pass(&state.device()?.recipient)?);
+                let result = match sealed.and_then(|bytes| Bulletin::open(&file, &bytes, &passes)) {
+                    Err(refusal) => ReadResult::refused(&refusal, before),
+                    Ok((carrier, bulletin)) => {
+                        let digest = bulletin.digest;
+                        match take(self.call, carrier, bulletin)? {
+                            Standing::Member => ReadResult::Bulletin(Some(digest)),
+                            Standing::Removed => ReadResult::Bulletin(None),
+                            Standing::Stranger => ReadResult::refused(&Refusal::Foreign, before),
+                        }
+                    }
+                };
+                self.remote_files.note(self.call, file, result)?;
+            }
+            if mark(&*self.state()?) == before {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The bulletins that the remote should hold: one with the roster and keys for the members, and
+    /// one that tells removed devices only that they were removed.
+    fn bulletins(&self, state: &State) -> Result<Vec<PendingBulletin>> {
+        let roster = &state.roster;
+        let key = roster.key().map(str::to_owned);
+        let posting = |entries: Vec<&Entry>, mut readers: Vec<String>, secrets: Option<Vec<Id>>| {
+            readers.extend(key.clone());
+            let handoff = secrets.iter().flatten().map(Id::to_string);
+            let named = readers.iter().chain(&state.keys).cloned().chain(handoff);
+            let digest = digest(entries.iter().copied(), named);
+            PendingBulletin {
+                digest,
+                entries: entries.into_iter().cloned().collect(),
+                readers,
+                secrets,
+            }
+        };
+        let readers = roster.readers(self.call.now.as_millisecond());
+        let handoff_keys = handoff::keys::all(self.call)?;
+        let mut postings =
+            vec![posting(roster.entries().iter().collect(), readers, Some(handoff_keys))];
+        let removed = roster.removed();
+        if !removed.is_empty() {
+            let readers = removed.iter().map(|id| roster.devices()[id].badge.recipient.clone());
+            postings.push(posting(roster.notice(), readers.collect(), None));
+        }
+        Ok(postings)
+    }
+
+    /// Uploads each bulletin that no member has uploaded yet, and then deletes the outdated
+    /// bulletins that this device may delete.
+    pub(super) fn post_bulletins(&mut self) -> Result<()> {
+        let state = self.state()?;
+        if state.is_removed() {
+            return Ok(());
+        }
+        let postings = self.bulletins(&state)?;
+        let digests = postings.iter().map(|posting| posting.digest).collect_vec();
+        for PendingBulletin { digest, entries, readers, secrets } in postings {
+            let is_posted = self.remote_files.read().any(|(file, result)| {
+                *result == ReadResult::Bulletin(Some(digest))
+                    && state.roster.standing(&file.folder) == Standing::Member
+            });
+            if is_posted {
+                continue;
+            }
+            let mut bulletin = Bulletin { digest, roster: entries, ..Bulletin::default() };
+            if let Some(handoff_keys) = secrets {
+                bulletin.keys = self.call.keys(&state)?;
+                for id in handoff_keys {
+                    bulletin.handoff_keys.push((id, handoff::keys::secret(self.call, id)?));
+                }
+            }
+            let sealed = bulletin.seal(&self.call.shared.signer(), &readers)?;
+            self.put(FileKind::Bulletin, "0".into(), sealed, ReadResult::Bulletin(Some(digest)))?;
+        }
+        let is_outdated = |(file, result): &(&File, &ReadResult)| match result {
+            ReadResult::Bulletin(digest) => {
+                digest.is_none_or(|digest| !digests.contains(&digest))
+                    && self.may_delete(&state, file)
+            }
+            _ => false,
+        };
+        self.delete(
+            self.remote_files.read().filter(is_outdated).map(|(file, _)| file.clone()).collect(),
+        )
+    }
+}
+
+struct PendingBulletin {
+    digest: Id,
+    entries: Vec<Entry>,
+    readers: Vec<String>,
+    /// The ids of the handoff keys to send along with the group's keys. `None` for a bulletin that
+    /// must carry no keys.
+    secrets: Option<Vec<Id>>,
+}

@@ -1,0 +1,230 @@
+//! One round of sync with one remote. Every step can be interrupted and run again. No file is
+//! deleted until its replacement is uploaded, unless the remote is too full to hold both.
+
+use std::iter::zip;
+use std::sync::Arc;
+use std::time::Duration;
+
+use baton_api::sync::{Exchange, Progress, RunSync, Synced, Unread};
+use baton_log::Id;
+use baton_sync::{File, FileKind, Listed, Location, Standing, Whose};
+use itertools::Itertools;
+
+use super::remotes::Link;
+use super::shelf::{self, ReadResult, RemoteFiles};
+use super::{room, roster, status};
+use crate::kernel::blobs::{self, Soundness};
+use crate::kernel::{Call, Result};
+use crate::subjects::device::Syncing;
+use crate::subjects::device::state::State;
+use crate::subjects::{artefact, handoff};
+
+pub struct Round<'a> {
+    pub call: &'a Call,
+    pub link: &'a Link,
+    pub remote_files: RemoteFiles,
+    pub report: &'a mut Exchange,
+}
+
+pub fn sync(call: &Call, input: RunSync) -> Result<Synced> {
+    let _guard = call.syncing().exclusive.lock();
+    if input.check {
+        call.syncing().health.lock().clear();
+        let remotes = &call.syncing().state()?.remotes;
+        remotes.iter().try_for_each(|remote| shelf::forget_all(call, remote.to_string()))?;
+    }
+    // Verify the blobs first, because the round downloads a blob again only if it is known to be
+    // damaged.
+    let trust = if input.check { Duration::ZERO } else { Duration::MAX };
+    Soundness::of(call, call.read(|db| blobs::in_use(db, call))?, trust)?;
+    with_all(call)
+}
+
+/// Syncs with every remote. The caller must hold the sync lock.
+pub fn with_all(call: &Call) -> Result<Synced> {
+    let state = call.syncing().state()?;
+    state.device()?;
+    let mut reports = vec![Exchange::default(); state.remotes.len()];
+    let first_pass =
+        zip(&state.remotes, &mut reports).map(|(to, report)| with_one(call, to, report));
+    // Sync the earlier remotes again, to pass on what a later remote brought.
+    let last_busy = first_pass.collect_vec().iter().rposition(|was_busy| *was_busy);
+    for (location, report) in zip(&state.remotes, &mut reports).take(last_busy.unwrap_or(0)) {
+        if report.error.is_none() {
+            with_one(call, location, report);
+        }
+    }
+    Ok(Synced {
+        remotes: reports,
+        removed: call.syncing().state()?.is_removed(),
+        damaged_artefacts: artefact::ids_of(&call.shared.blobs.known_damaged()),
+    })
+}
+
+/// Syncs with one remote, fills in `report`, and returns whether there was anything to do.
+pub fn with_one(call: &Call, location: &Location, report: &mut Exchange) -> bool {
+    let syncing = call.syncing();
+    report.remote = location.to_string();
+    report.unread.clear();
+    let outcome = exchange(call, location, report);
+    *syncing.progress.lock() = None;
+    report.error = outcome.as_ref().err().map(|failure| failure.0.clone());
+
+    let mut all = syncing.health.lock();
+    let health = all.entry(report.remote.clone()).or_default();
+    let was_busy = outcome.unwrap_or(report.entries_received > 0);
+    if was_busy || health.error != report.error {
+        call.shared.store.signal_change();
+    }
+    if was_busy && report.entries_received + report.artefacts_received > 0 {
+        // Force a full round with the other remotes. Their fingerprints count entries, so they
+        // would miss a body or an artefact that arrived for an existing entry.
+        let others = all.iter_mut().filter(|(remote, _)| **remote != report.remote);
+        others.for_each(|(_, health)| health.last_round = None);
+    }
+    all.entry(report.remote.clone()).or_default().note(location, report, call.now);
+    was_busy
+}
+
+fn exchange(call: &Call, location: &Location, report: &mut Exchange) -> Result<bool> {
+    let link = Link::kept(call, location)?;
+    let listing = link.call(|remote| remote.list())?;
+    let files =
+        listing.into_iter().filter(|file| File::recognise(file.clone()).is_some()).collect_vec();
+    let current_fingerprint = fingerprint(call, files.iter(), call.entries()?)?;
+    {
+        let mut all = call.syncing().health.lock();
+        let health = all.entry(report.remote.clone()).or_default();
+        health.files = files.len();
+        if let Some((_, unread)) =
+            health.last_round.as_ref().filter(|(at, _)| *at == current_fingerprint)
+        {
+            report.unread = unread.clone();
+            return Ok(false);
+        }
+    }
+
+    let remote_files = RemoteFiles::new(call, report.remote.clone(), files)?;
+    let mut round = Round { call, link: &link, remote_files, report };
+    let outcome = round.run();
+    let unread = round.remote_files.unread();
+    report.unread.extend(unread.clone());
+    let last_round = Some((outcome?, unread));
+    status::note_synced(call, &report.remote)?;
+    call.syncing()
+        .health
+        .lock()
+        .entry(report.remote.clone())
+        .or_default()
+        .last_round = last_round;
+    Ok(true)
+}
+
+/// A fingerprint of everything that a round depends on: the remote's files, the local entry count,
+/// the roster and the settings. While it is unchanged, the round is skipped.
+fn fingerprint<'a>(
+    call: &Call,
+    files: impl Iterator<Item = &'a Listed>,
+    entries: u64,
+) -> Result<Id> {
+    let state = call.syncing().state()?;
+    let files = files.map(|file| (&file.path, &file.stamp)).sorted().collect_vec();
+    let readers = state.roster.readers(call.now.as_millisecond()).len();
+    let damaged = artefact::ids_of(&call.shared.blobs.known_damaged());
+    let own = (entries, damaged, roster::mark(&state), readers, handoff::keys::all(call)?);
+    let choices = (&state.kept_local, &state.excepted, state.artefact_cap_bytes);
+    Ok(Id::derive("situation", &[&serde_json::to_vec(&(files, own, choices))?]))
+}
+
+impl Round<'_> {
+    /// Receives and then sends, and returns the fingerprint of the state that is now in sync.
+    fn run(&mut self) -> Result<Id> {
+        self.read_bulletins()?;
+        self.receive_packs()?;
+        self.receive_artefacts()?;
+        roster::make_due_changes(self.call)?;
+        let mut sent = self.send();
+        if room::is_full(&sent) {
+            self.make_room()?;
+            sent = self.send();
+        }
+        let entries = sent?;
+        self.delete_damaged()?;
+        fingerprint(self.call, self.remote_files.all().map(|(file, _)| &file.listed), entries)
+    }
+
+    /// Uploads what the remote lacks, and returns how many entries the store had at that point.
+    fn send(&mut self) -> Result<u64> {
+        // Delete unused artefact parts first, since they may be what fills the remote.
+        self.delete_unused_parts(|whose| whose != Whose::Peer)?;
+        self.post_bulletins()?;
+        let entries = self.call.entries()?;
+        self.send_packs(entries)?;
+        self.send_artefacts()?;
+        Ok(entries)
+    }
+
+    /// Deletes the damaged files that this device may delete. This runs after sending, so whatever
+    /// this store has of their contents is on the remote again.
+    fn delete_damaged(&mut self) -> Result<()> {
+        let (state, mut damaged, mut reported) = (self.state()?, Vec::new(), Vec::new());
+        for (file, result) in
+            self.remote_files.read().filter(|(file, _)| self.may_delete(&state, file))
+        {
+            if let ReadResult::Damaged(reason) = result {
+                let reason = format!("{reason}; this device has replaced it");
+                reported.push(Unread { file: file.path().into(), reason, refused: false });
+                damaged.push(file.clone());
+            }
+        }
+        self.report.unread.extend(reported);
+        self.delete(damaged)
+    }
+
+    pub fn state(&self) -> Result<Arc<State>> {
+        self.call.syncing().state()
+    }
+
+    pub fn whose(&self, state: &State, file: &File) -> Whose {
+        let device = state.roster.device_of(&file.folder);
+        match state.roster.standing(&file.folder) {
+            _ if file.is_of(self.call.shared.signer().id()) => Whose::Own,
+            Standing::Member if device == state.device.as_ref().map(|own| own.id()) => {
+                Whose::Former
+            }
+            Standing::Removed if !state.is_removed() => Whose::Removed,
+            _ => Whose::Peer,
+        }
+    }
+
+    /// A device may delete its own files, those under its earlier signing keys and those of removed
+    /// devices, since no other device would clean those up.
+    pub fn may_delete(&self, state: &State, file: &File) -> bool {
+        self.whose(state, file) != Whose::Peer
+    }
+
+    pub fn put(
+        &mut self,
+        kind: FileKind,
+        label: String,
+        sealed: Vec<u8>,
+        result: ReadResult,
+    ) -> Result<()> {
+        let writer = self.call.shared.signer().id();
+        let file = self.link.call(|remote| File::put(remote, writer, kind, label, sealed))?;
+        self.remote_files.note(self.call, file, result)
+    }
+
+    pub fn delete(&mut self, files: Vec<File>) -> Result<()> {
+        files.iter().try_for_each(|file| self.link.call(|remote| remote.delete(file.path())))?;
+        self.remote_files
+            .remove(self.call, files.into_iter().map(|file| file.listed.path).collect())
+    }
+
+    pub fn show_progress(&self, doing: &str, done: u64, total: u64) {
+        let progress = Progress { doing: format!("{doing} {}", self.link.location), done, total };
+        if self.call.syncing().progress.lock().replace(progress).is_none() {
+            self.call.shared.store.signal_change();
+        }
+    }
+}

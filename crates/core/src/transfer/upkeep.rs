@@ -1,0 +1,56 @@
+//! Operations on the store as a whole.
+
+use std::time::Duration;
+
+use baton_api::daemon::{Rebuild, Rebuilt, Revision, Verification, Verify, WaitForChange};
+use baton_log::WriterId;
+
+use super::export;
+use crate::kernel::blobs::{self, Soundness};
+use crate::kernel::{Call, Result, Subject, views};
+use crate::subjects::artefact;
+
+pub static SUBJECT: Subject = Subject {
+    operations: |router| {
+        router.on(verify);
+        router.on(rebuild);
+        router.on(wait_for_change);
+    },
+    ..Subject::EMPTY
+};
+
+fn verify(call: &Call, _: Verify) -> Result<Verification> {
+    let verified = export::verify_store(call)?;
+    let blobs = Soundness::of(call, call.read(|db| blobs::in_use(db, call))?, Duration::ZERO)?;
+    let absent = if call.caller.is_person() { blobs.absent } else { Vec::new() };
+    Ok(Verification {
+        ok: verified.fault.is_none() && blobs.damaged.is_empty(),
+        damaged_artefacts: artefact::ids_of(&blobs.damaged),
+        absent_artefacts: artefact::ids_of(&absent),
+        entries: verified.entries,
+        withheld: verified.absent,
+        signers: verified.writers.iter().map(WriterId::fingerprint).collect(),
+        foreign_keys: export::foreign_keys(call)?,
+        fault: verified.fault.map(|(entry, fault)| format!("Entry {entry}: {fault}.")),
+    })
+}
+
+/// Writes wait only if there is something to repair.
+fn rebuild(call: &Call, _: Rebuild) -> Result<Rebuilt> {
+    if let Some(digest) = views::digest_if_sound(&call.shared)? {
+        return Ok(Rebuilt { entries: call.entries()?, digest, changed: false });
+    }
+    call.write(|tx| {
+        views::rebuild(tx.db, tx.shared.subjects)?;
+        Ok(Rebuilt {
+            entries: baton_log::count(tx.db)?,
+            digest: views::digest(tx.db)?,
+            changed: true,
+        })
+    })
+}
+
+fn wait_for_change(call: &Call, input: WaitForChange) -> Result<Revision> {
+    let timeout = Duration::from_secs(input.timeout_seconds.unwrap_or(25).min(300));
+    Ok(Revision { revision: call.shared.store.wait_for_change(input.revision, timeout) })
+}
