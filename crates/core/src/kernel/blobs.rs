@@ -10,13 +10,13 @@ use rusqlite::Connection;
 use super::{Call, Result};
 
 #[derive(Default)]
-pub struct Soundness {
+pub struct BlobCheck {
     pub sound: Vec<Hash>,
     pub damaged: Vec<Hash>,
     pub absent: Vec<Hash>,
 }
 
-impl Soundness {
+impl BlobCheck {
     /// Sorts `blobs` into intact, damaged and missing. A blob verified within the last `trust` is
     /// not hashed again, unless its file has changed.
     pub fn of(call: &Call, blobs: Vec<Hash>, trust: Duration) -> Result<Self> {

@@ -76,13 +76,13 @@ impl Call {
     }
 
     /// The same call, as a new agent would make it if it were started in `place`.
-    pub(crate) fn into_newcomers(mut self, place: Place) -> Self {
-        Arc::make_mut(&mut self.context).caller = Caller::stand_in();
+    pub(crate) fn for_new_agent(mut self, place: Place) -> Self {
+        Arc::make_mut(&mut self.context).caller = Caller::preview();
         self.at(Place { started_in: place.members.clone(), ..place })
     }
 
     /// The same call, as the named agent would make it if it were started in `place`.
-    pub(crate) fn into_agents(mut self, name: &str, place: Place) -> Result<Self> {
+    pub(crate) fn for_agent(mut self, name: &str, place: Place) -> Result<Self> {
         let identity = Identity::Agent(name.to_owned());
         let source = Source::Socket(Origin { identity, ..Origin::default() });
         Arc::make_mut(&mut self.context).caller = self.read(|db| agent::identify(db, &source))?;
@@ -226,7 +226,7 @@ impl Tx<'_> {
         record: &R,
     ) -> Result<Id> {
         if R::REACHES_ALL {
-            self.caller.permit_reach(self.db, &revision)?;
+            self.caller.permit_global_write(self.db, &revision)?;
         }
         let draft = Draft {
             kind: R::KIND,

@@ -18,12 +18,12 @@ const BATCH_BYTES: usize = 4 << 20;
 const SMALLEST_BATCH: usize = 128;
 
 /// The entries to store in one transaction.
-pub type Turn<'a> = &'a mut dyn Iterator<Item = Entry>;
+pub type Batch<'a> = &'a mut dyn Iterator<Item = Entry>;
 
 /// Runs `take`, which stores incoming entries, and then reconciles those with the local entries:
 /// copies of erased records are erased, and opposite decisions on a fact are reopened. This happens
 /// even if `take` fails partway.
-pub fn settling(call: &Call, take: impl FnOnce() -> Result<()>) -> Result<()> {
+pub fn then_reconcile(call: &Call, take: impl FnOnce() -> Result<()>) -> Result<()> {
     let taken = take();
     call.write_aside(|tx| {
         erasure::erase_stray_copies(tx)?;
@@ -35,10 +35,10 @@ pub fn settling(call: &Call, take: impl FnOnce() -> Result<()>) -> Result<()> {
 
 /// Passes `entries` to `take` in batches, one transaction per batch. `take` must consume its whole
 /// iterator, which ends early when another write is waiting.
-pub fn in_turns<T: Send + 'static>(
+pub fn in_batches<T: Send + 'static>(
     call: &Call,
     entries: impl IntoIterator<Item = Entry>,
-    take: impl Fn(&Tx<'_>, Turn<'_>) -> Result<T> + Clone + Send + 'static,
+    take: impl Fn(&Tx<'_>, Batch<'_>) -> Result<T> + Clone + Send + 'static,
 ) -> Result<Vec<T>> {
     let mut outcomes = Vec::new();
     for batch in batches(entries) {
@@ -113,10 +113,10 @@ mod tests {
         let entry = call.read(|db| Ok(baton_log::nth(db, 1)?)).unwrap().unwrap();
         let entries = || vec![entry.clone(); 2 * SMALLEST_BATCH];
 
-        let alone = in_turns(&call, entries(), |_, turn| Ok(turn.count())).unwrap();
+        let alone = in_batches(&call, entries(), |_, turn| Ok(turn.count())).unwrap();
         assert_eq!(alone, [2 * SMALLEST_BATCH]);
 
-        let interrupted = in_turns(&call, entries(), |tx, turn| {
+        let interrupted = in_batches(&call, entries(), |tx, turn| {
             let other = Call::clone(tx);
             let write = thread::spawn(move || other.write_aside(|_| Ok(())));
             while !tx.shared.store.is_contended() {

@@ -6,7 +6,7 @@ use baton_api::daemon::{Rebuild, Rebuilt, Revision, Verification, Verify, WaitFo
 use baton_log::WriterId;
 
 use super::export;
-use crate::kernel::blobs::{self, Soundness};
+use crate::kernel::blobs::{self, BlobCheck};
 use crate::kernel::{Call, Result, Subject, views};
 use crate::subjects::artefact;
 
@@ -21,7 +21,7 @@ pub static SUBJECT: Subject = Subject {
 
 fn verify(call: &Call, _: Verify) -> Result<Verification> {
     let verified = export::verify_store(call)?;
-    let blobs = Soundness::of(call, call.read(|db| blobs::in_use(db, call))?, Duration::ZERO)?;
+    let blobs = BlobCheck::of(call, call.read(|db| blobs::in_use(db, call))?, Duration::ZERO)?;
     let absent = if call.caller.is_person() { blobs.absent } else { Vec::new() };
     Ok(Verification {
         ok: verified.fault.is_none() && blobs.damaged.is_empty(),

@@ -14,7 +14,7 @@ use crate::flows::checkpoints::list;
 use crate::flows::checkpoints::tasks::{Named, Task};
 use crate::kernel::boundary::Gate;
 use crate::kernel::{Call, Result, agent, ids, workspace};
-use crate::subjects::conversation::Memory;
+use crate::subjects::conversation::Runtime;
 use crate::subjects::conversation::{self, Conversation, Sources, Successor};
 use crate::subjects::work;
 
@@ -82,13 +82,13 @@ pub fn hand_over(call: &Call, input: HandOver) -> Result<Brief> {
     let named = Named::parse(&input.id)?;
     let place = match named {
         Named::Work(work) => {
-            workspace::place_of(call, call.read(|db| work::holding(db, work))?.workspace)?
+            workspace::place_of(call, call.read(|db| work::ownership(db, work))?.workspace)?
         }
         Named::Conversation(_) => call.place.clone(),
     };
     let call = match &input.to {
-        Some(client) => call.clone().into_agents(client.as_str(), place)?,
-        None => call.clone().into_newcomers(place),
+        Some(client) => call.clone().for_agent(client.as_str(), place)?,
+        None => call.clone().for_new_agent(place),
     };
     call.caller.permit(baton_api::operation("resume")?)?;
     if input.to.is_some() {
@@ -98,7 +98,7 @@ pub fn hand_over(call: &Call, input: HandOver) -> Result<Brief> {
     if let (Some(launcher), Some(checkout)) = (input.launcher, &call.place.checkout) {
         let successor =
             Successor { agent: call.caller.id, root: checkout.root.clone(), takes_over, launcher };
-        call.shared.state::<Memory>().links.expect(successor);
+        call.shared.state::<Runtime>().links.expect(successor);
     }
     Ok(brief)
 }

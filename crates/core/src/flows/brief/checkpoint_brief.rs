@@ -15,8 +15,8 @@ use super::layout::Urgency::{Background, Essential, Useful, Warning};
 use super::layout::{self, Section};
 use crate::flows::checkpoints::evidence::{self, Comparison, Findings};
 use crate::kernel::ids;
-use crate::subjects::memory::bearing::Bearing;
-use crate::subjects::work::checkpoint::Reading;
+use crate::subjects::memory::relevant::Relevant;
+use crate::subjects::work::checkpoint::LoadedCheckpoint;
 use crate::subjects::work::wording::{decision, plain, statements};
 
 /// With a token budget below this, the brief's heading and closing line use their shortest forms.
@@ -29,12 +29,12 @@ pub struct BriefInput {
     pub head_ids: Vec<Id>,
     /// How the first checkpoint in `heads` compares with the repository as it is now.
     pub comparison: Comparison,
-    pub bearing: Bearing,
-    /// The user's request from before the checkpoint, quoted from a session file.
+    pub bearing: Relevant,
+    /// The person's request from before the checkpoint, quoted from a session file.
     pub request: Option<Section>,
     /// What the session files show happened after the checkpoint.
     pub later: Vec<Section>,
-    /// Whether the user asked for, or an agent did, anything after the checkpoint, which may have
+    /// Whether the person asked for, or an agent did, anything after the checkpoint, which may have
     /// made its next step out of date.
     pub is_overtaken: bool,
     /// Sections about the rest of the project, such as other tasks and waiting handoffs.

@@ -109,7 +109,7 @@ fn is_running(call: &Call, task: &Task) -> bool {
 }
 
 /// Whether a task is too trivial to be preferred to any other: a script started it and it edited
-/// nothing, or the user only said "hello?".
+/// nothing, or the person only said "hello?".
 fn is_trivial(task: &Task) -> bool {
     let is_greeting = |conversation: &Conversation| {
         conversation.steps().iter().all(|step| match &step.event {
@@ -162,7 +162,7 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, leftover: 
         (is_on_branch, is_here)
     });
     let item = task.item.as_ref();
-    // The user interrupted the task before it had edited anything, so probably no longer wants it.
+    // The person interrupted the task before it had edited anything, so probably no longer wants it.
     let was_cancelled = leftover == Leftover::LooseEnds
         && task
             .conversations

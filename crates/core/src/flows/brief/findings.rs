@@ -13,7 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::layout::Section;
 use super::layout::Urgency::Warning;
-use super::retelling::{TimelineStep, timeline};
+use super::quotations::{TimelineStep, timeline};
 use crate::flows::checkpoints::tasks::Task;
 use crate::kernel::Call;
 use crate::subjects::conversation::Conversation;
@@ -142,7 +142,7 @@ impl TaskHistory<'_> {
         }
     }
 
-    /// A line saying whether files were edited after the user's last request or the agent's last
+    /// A line saying whether files were edited after the person's last request or the agent's last
     /// message. Without this line, the next agent could mistake announced work for finished work.
     fn order(&self) -> Vec<String> {
         let last = |is_meant: fn(&Event) -> bool| {

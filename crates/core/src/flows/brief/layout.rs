@@ -39,7 +39,7 @@ pub struct Section {
 }
 
 impl Section {
-    /// A section that quotes an agent or the user. `title` should name the author, unless the
+    /// A section that quotes an agent or the person. `title` should name the author, unless the
     /// brief's heading already does.
     pub fn quoted(
         title: impl Into<String>,

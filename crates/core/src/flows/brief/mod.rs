@@ -7,8 +7,8 @@ mod findings;
 mod layout;
 mod observation;
 mod preview;
+mod quotations;
 mod resume;
-mod retelling;
 mod trace_brief;
 
 pub use self::observation::is_as_checkpointed;

@@ -10,28 +10,28 @@ use jiff::SignedDuration;
 use rusqlite::Connection;
 
 use super::layout::{Section, Urgency};
-use crate::kernel::boundary::{Gate, Holding};
+use crate::kernel::boundary::{Gate, Ownership};
 use crate::kernel::record::{self, Stored};
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Result, agent, clock, ids};
-use crate::subjects::conversation::{self, Sources, Sources};
+use crate::subjects::conversation::{self, Sources, WorktreeStatus};
 use crate::subjects::work::checkpoint::{self, Checkpoint};
 use crate::subjects::work::observation::Observation;
 
 const SHOWN_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 const NAMED: usize = 20;
 
-/// A snapshot of a worktree, taken either from a conversation's row or from an observation that
+/// A worktree's status, taken either from a conversation's row or from an observation that
 /// release 0.1 wrote to the log.
 struct Observed {
-    /// The id that the brief prints, which the user can pass to `baton erase`.
+    /// The id that the brief prints, which the person can pass to `baton erase`.
     label: String,
-    holding: Holding,
+    ownership: Ownership,
     worktree: String,
-    seen: WorktreeSnapshot,
+    seen: WorktreeStatus,
 }
 
-/// The project's recent worktree snapshots in the log. Only release 0.1 wrote them there.
+/// The project's recent worktree statuses in the log. Only release 0.1 wrote them there.
 fn from_log(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
     let sql = "SELECT entry FROM view_observations JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry)
                WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) AND coalesce(believed, time) > ?";
@@ -43,15 +43,15 @@ fn from_log(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
         let Observation { worktree, branch, commit, files, omitted, committed } = record;
         Observed {
             label: ids::OBSERVATION.show(id),
-            holding: Holding { work: id, workspace: header.workspace, owner: header.agent },
+            ownership: Ownership { work: id, workspace: header.workspace, owner: header.agent },
             worktree,
-            seen: WorktreeSnapshot { at: header.time(), branch, commit, files, omitted, committed },
+            seen: WorktreeStatus { at: header.time(), branch, commit, files, omitted, committed },
         }
     });
     observed.collect()
 }
 
-/// The worktree snapshots that hooks took of stopped conversations whose session files Baton has
+/// The worktree statuses that hooks saved for stopped conversations whose session files Baton has
 /// not read.
 fn from_hooks(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Observed>> {
     let mut conversations = conversation::in_project(db, call, sources)?;
@@ -59,23 +59,23 @@ fn from_hooks(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Obs
     let observed = conversations.into_iter().filter_map(|conversation| {
         Some(Observed {
             label: ids::CONVERSATION.show(conversation.id),
-            holding: conversation.holding(call.place.id),
+            ownership: conversation.ownership(call.place.id),
             worktree: checkpoint::worktree_at(&conversation.root),
-            seen: conversation.snapshot?,
+            seen: conversation.worktree_status?,
         })
     });
     Ok(observed.collect())
 }
 
 impl Observed {
-    /// Whether a later checkpoint on the same worktree or branch has made this snapshot obsolete.
+    /// Whether a later checkpoint on the same worktree or branch has made this status obsolete.
     fn is_superseded(&self, db: &Connection, call: &Call) -> Result<bool> {
         let sql = "SELECT 1 FROM view_checkpoints later CROSS JOIN view_work work ON work.subject = later.subject
                    LEFT JOIN misdated ON misdated.entry = later.entry
                    WHERE (later.time > ?1 OR later.entry IN (SELECT entry FROM misdated WHERE believed > ?1))
                    AND coalesce(believed, later.time) > ?1 AND NOT later.is_blank AND (later.worktree = ? OR later.branch = ?)
                    AND work.workspace IN (SELECT unhex(value) FROM json_each(?))";
-        let WorktreeSnapshot { at, branch, .. } = &self.seen;
+        let WorktreeStatus { at, branch, .. } = &self.seen;
         let params = (at.as_millisecond(), &self.worktree, branch, IdList(&call.place.members));
         Ok(db.value::<bool>(sql, params)?.is_some())
     }
@@ -103,15 +103,15 @@ pub fn is_as_checkpointed(
     }))
 }
 
-/// The brief's section for the most relevant worktree snapshot: same worktree first, then same
-/// branch, then newest. Another agent's snapshot is shown only if its checkpoints could be.
+/// The brief's section for the most relevant worktree status: same worktree first, then same
+/// branch, then newest. Another agent's status is shown only if its checkpoints could be.
 pub fn section(gate: &Gate<'_>, sources: &Sources) -> Result<Option<Section>> {
     let (db, call) = (gate.db, gate.call);
     let branch = call.place.checkout.as_ref().and_then(Checkout::branch);
     let worktree = call.place.checkout.as_ref().map(checkpoint::worktree);
     let mut candidates = Vec::new();
     for observed in from_log(db, call)?.into_iter().chain(from_hooks(db, call, sources)?) {
-        if gate.allows(observed.holding, observed.holding.owner, Permission::Read)
+        if gate.allows(observed.ownership, observed.ownership.owner, Permission::Read)
             && !observed.is_superseded(db, call)?
         {
             candidates.push(observed);
@@ -121,8 +121,8 @@ pub fn section(gate: &Gate<'_>, sources: &Sources) -> Result<Option<Section>> {
         (Some(&it.worktree) == worktree.as_ref(), it.seen.branch == branch, it.seen.at)
     };
     let Some(nearest) = candidates.into_iter().max_by_key(nearness) else { return Ok(None) };
-    let Observed { label: id, holding, seen, .. } = &nearest;
-    let mut screen = gate.pass(*holding, holding.owner, Permission::Read, id.clone())?.screen();
+    let Observed { label: id, ownership, seen, .. } = &nearest;
+    let mut screen = gate.pass(*ownership, ownership.owner, Permission::Read, id.clone())?.screen();
     let mut quote = |name: &String| format!("{:?}", screen.text("", name));
 
     let place = [
@@ -132,7 +132,7 @@ pub fn section(gate: &Gate<'_>, sources: &Sources) -> Result<Option<Section>> {
     ];
     let who = format!(
         "{} worked{} {}, and wrote no checkpoint of it ({id}).",
-        agent::name(gate.db, holding.owner)?,
+        agent::name(gate.db, ownership.owner)?,
         place.into_iter().flatten().join(""),
         ago(seen.at, call.now)
     );
@@ -162,6 +162,7 @@ fn commit_digits(commit: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use baton_log::Id;
     use serde_json::json;
 
     use super::*;

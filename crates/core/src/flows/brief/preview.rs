@@ -8,9 +8,9 @@ use crate::kernel::{Call, Result, ids, workspace};
 use crate::subjects::work;
 
 pub fn preview(call: &Call, input: PreviewBrief) -> Result<Brief> {
-    let holding = call.read(|db| work::holding(db, ids::WORK.parse(&input.work_id)?))?;
-    let place = workspace::place_of(call, holding.workspace)?;
+    let ownership = call.read(|db| work::ownership(db, ids::WORK.parse(&input.work_id)?))?;
+    let place = workspace::place_of(call, ownership.workspace)?;
     let PreviewBrief { work_id, token_budget } = input;
     let input = Resume { work_id: Some(work_id), token_budget, ..Resume::default() };
-    resume::resume(&call.clone().into_newcomers(place), input)
+    resume::resume(&call.clone().for_new_agent(place), input)
 }

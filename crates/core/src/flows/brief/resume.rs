@@ -12,15 +12,15 @@ use itertools::Itertools;
 use super::checkpoint_brief::{self, BriefInput};
 use super::choice::{self, Choice};
 use super::layout::{self, Section, Urgency};
-use super::{observation, retelling, trace_brief};
+use super::{observation, quotations, trace_brief};
 use crate::flows::checkpoints::tasks::{self, Named, Task};
 use crate::flows::checkpoints::{evidence, list};
 use crate::kernel;
 use crate::kernel::boundary::Gate;
 use crate::kernel::{Call, Result, agent, ids, workspace};
 use crate::subjects::conversation::{self, Sources};
-use crate::subjects::memory::bearing::{self, Bearing};
-use crate::subjects::work::checkpoint::Reading;
+use crate::subjects::memory::relevant::{self, Relevant};
+use crate::subjects::work::checkpoint::LoadedCheckpoint;
 use crate::subjects::work::marks::{self, Shown};
 use crate::subjects::work::survey::Item;
 use crate::subjects::{handoff, init};
@@ -102,7 +102,7 @@ struct Gathered {
     lead: Option<Task>,
     /// The latest checkpoints of the chosen task (several if it is forked), the main one first.
     heads: Vec<LoadedCheckpoint>,
-    bearing: Bearing,
+    bearing: Relevant,
     /// Sections about the rest of the project, such as its other tasks.
     rest: Vec<Section>,
 }
@@ -145,7 +145,7 @@ fn compose(
             brief.heads = ids::CHECKPOINT.show_all(&head_ids);
             let input = BriefInput {
                 comparison: evidence::compare(&call, head)?,
-                request: retelling::earlier_request(task, head.notes().objective.is_some()),
+                request: quotations::earlier_request(task, head.notes().objective.is_some()),
                 is_overtaken: task.has_later_activity(),
                 later: trace_brief::after_checkpoint(&call, task, scale),
                 heads,
@@ -180,7 +180,7 @@ fn catch_up(call: &Call, sources: &Sources) -> Result<Call> {
         return Ok(call.clone());
     }
     agents.into_iter().try_for_each(|name| agent::register_named(call, name))?;
-    Ok(call.clone().at(workspace::settled(call)?))
+    Ok(call.clone().at(workspace::registered_for_write(call)?))
 }
 
 fn gather(gate: &Gate<'_>, sources: &Sources, selection: Selection<'_>) -> Result<Gathered> {
@@ -207,7 +207,7 @@ fn gather(gate: &Gate<'_>, sources: &Sources, selection: Selection<'_>) -> Resul
     let heads =
         lead.iter().flat_map(|task| &task.item).flat_map(|item| &item.heads).take(HEADS_READ);
     let heads =
-        heads.filter_map(|head| LoadedCheckpoint::load(gate, head.holding, head.id).transpose());
+        heads.filter_map(|head| LoadedCheckpoint::load(gate, head.ownership, head.id).transpose());
     let heads: Vec<LoadedCheckpoint> = heads.try_collect()?;
     for conversation in lead.iter().flat_map(|task| &task.conversations) {
         if conversation.trace.is_some() {
@@ -216,7 +216,7 @@ fn gather(gate: &Gate<'_>, sources: &Sources, selection: Selection<'_>) -> Resul
     }
     let is_here =
         heads.first().is_none_or(|it| gate.call.place.members.contains(&it.header.workspace));
-    // When a search query matched no task, do not answer with an unrelated worktree snapshot.
+    // When a search query matched no task, do not answer with an unrelated worktree status.
     let is_search = matches!(selection, Selection::Best(Some(_))) && lead.is_none();
     let observed = if is_here && !is_search { observation::section(gate, sources)? } else { None };
     let rest = observed.into_iter().chain(other_tasks(gate, &choice, lead.as_ref())?).collect();
@@ -270,7 +270,7 @@ fn line(gate: &Gate<'_>, task: &Task) -> Result<String> {
     ))
 }
 
-fn bearing_on(gate: &Gate<'_>, notes: &Notes) -> Result<Bearing> {
+fn bearing_on(gate: &Gate<'_>, notes: &Notes) -> Result<Relevant> {
     let told = notes
         .decisions
         .iter()
@@ -278,5 +278,5 @@ fn bearing_on(gate: &Gate<'_>, notes: &Notes) -> Result<Bearing> {
         .filter(|text| !text.is_empty())
         .collect_vec();
     let step = notes.next_step().or(notes.objective.as_deref());
-    Ok(step.map(|step| bearing::on(gate, step, &told)).transpose()?.unwrap_or_default())
+    Ok(step.map(|step| relevant::on(gate, step, &told)).transpose()?.unwrap_or_default())
 }

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::findings;
 use super::layout::Urgency::{Background, Essential, Useful, Warning};
 use super::layout::{self, Section};
-use super::retelling::{self, describe_state};
+use super::quotations::{self, describe_state};
 use crate::flows::checkpoints::tasks::Task;
 use crate::kernel::{Call, ids};
 
@@ -32,7 +32,7 @@ pub fn scale(is_named: bool, budget: usize) -> usize {
 pub fn account(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
     let found = findings::sections(call, task, scale);
     let room = (USUAL_TOKENS * scale).saturating_sub(found.iter().map(Section::cost).sum());
-    retelling::sections(task, scale, room).into_iter().chain(found).collect()
+    quotations::sections(task, scale, room).into_iter().chain(found).collect()
 }
 
 /// The sections that report what the session files show after the task's last checkpoint. This runs

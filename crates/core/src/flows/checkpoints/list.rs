@@ -36,7 +36,7 @@ pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
             && (input.min_age_seconds.unwrap_or(0)..=input.max_age_seconds.unwrap_or(u64::MAX))
                 .contains(&age)
     };
-    let key = |item: &Item| format!("{:015}.{}", item.lead().unix_ms, item.lead().holding.work);
+    let key = |item: &Item| format!("{:015}.{}", item.lead().unix_ms, item.lead().ownership.work);
 
     call.read_across(|gate| {
         let mut items = survey::readable_among(
@@ -65,12 +65,12 @@ pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
 
 pub fn summary(gate: &Gate<'_>, item: &Item) -> Result<WorkSummary> {
     let lead = item.lead();
-    let loaded = LoadedCheckpoint::load(gate, lead.holding, lead.id)?
+    let loaded = LoadedCheckpoint::load(gate, lead.ownership, lead.id)?
         .ok_or_else(|| ids::CHECKPOINT.unknown(lead.id))?;
-    let project = gate.joins.representative(lead.holding.workspace);
+    let project = gate.joins.representative(lead.ownership.workspace);
     let short = |text: &str| tokens::clip(text, SUMMARY_TOKENS).into_owned();
     Ok(WorkSummary {
-        work_id: ids::WORK.show(lead.holding.work),
+        work_id: ids::WORK.show(lead.ownership.work),
         workspace_id: project.some().map(|id| ids::WORKSPACE.show(id)),
         workspace: workspace::name(gate.db, project)?,
         objective: loaded.notes().objective.as_deref().map(short),
@@ -92,8 +92,8 @@ pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
     let before = paging.after.unwrap_or(i64::MAX);
     let history = call.read_across(|gate| {
         let item = survey::require(gate.db, work)?;
-        let (holding, heads) = (item.lead().holding, item.head_ids());
-        gate.pass(holding, holding.owner, Permission::Read, ids::WORK.show(work))?;
+        let (ownership, heads) = (item.lead().ownership, item.head_ids());
+        gate.pass(ownership, ownership.owner, Permission::Read, ids::WORK.show(work))?;
 
         let remaining =
             gate.db.value(&format!("SELECT count(*) {OLDER}"), (work, before))?.unwrap_or(0);
@@ -104,10 +104,10 @@ pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
         let rows = older.query_map((work, before), |row| <(i64, Id, Id)>::try_from(row))?;
         let read = |row: rusqlite::Result<(i64, Id, Id)>| -> Result<_> {
             let (row, id, author) = row?;
-            if !gate.allows(holding, author, Permission::Read) {
+            if !gate.allows(ownership, author, Permission::Read) {
                 return Ok(None);
             }
-            Ok(LoadedCheckpoint::load(gate, holding, id)?
+            Ok(LoadedCheckpoint::load(gate, ownership, id)?
                 .map(|loaded| (row, loaded.into_output(&heads))))
         };
         let page = paging.fill(remaining, rows.map(read).filter_map(Result::transpose))?;
@@ -160,7 +160,7 @@ fn latest_in_session(call: &Call, session: &str) -> Result<Option<Checkpoint>> {
         // An agent may always read its own session, but its API key may not cover the checkpoint's
         // workspace. Then leave the checkpoint out instead of failing the call.
         let is_within_grant =
-            gate.allows(work::holding(gate.db, work)?, call.caller.id, Permission::Read);
+            gate.allows(work::ownership(gate.db, work)?, call.caller.id, Permission::Read);
         if is_within_grant { read(gate, work, id) } else { Ok(None) }
     })?;
     // Record that the caller has seen this checkpoint only if nothing is recorded yet. Otherwise
@@ -173,6 +173,6 @@ fn latest_in_session(call: &Call, session: &str) -> Result<Option<Checkpoint>> {
 
 pub(super) fn read(gate: &Gate<'_>, work: Id, id: Id) -> Result<Option<Checkpoint>> {
     let heads = work::heads(gate.db, work)?;
-    Ok(LoadedCheckpoint::load(gate, work::holding(gate.db, work)?, id)?
+    Ok(LoadedCheckpoint::load(gate, work::ownership(gate.db, work)?, id)?
         .map(|loaded| loaded.into_output(&heads)))
 }

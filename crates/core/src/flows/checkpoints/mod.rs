@@ -3,10 +3,10 @@
 mod advice;
 mod diff;
 pub mod evidence;
+mod linking;
 pub mod list;
 mod oversight;
 mod save;
-mod succession;
 pub mod tasks;
 mod timeline;
 pub mod topic;
@@ -14,8 +14,8 @@ pub mod topic;
 #[cfg(test)]
 mod tests;
 
+pub use self::linking::conversations_of;
 pub use self::list::{history, shared};
-pub use self::succession::conversations_of;
 use crate::kernel::Subject;
 
 pub static SUBJECT: Subject = Subject {

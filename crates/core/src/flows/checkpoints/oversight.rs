@@ -12,16 +12,16 @@ use crate::kernel::boundary::Gate;
 use crate::kernel::record::Revision;
 use crate::kernel::{Call, Result, ids};
 use crate::subjects::work::archive::Archive;
-use crate::subjects::work::checkpoint::{Checkpoint, Reading};
+use crate::subjects::work::checkpoint::{Checkpoint, LoadedCheckpoint};
 use crate::subjects::work::{self, survey};
 
 pub fn archive(call: &Call, input: ArchiveWork) -> Result<WorkSummary> {
     let work = ids::WORK.parse(&input.work_id)?;
     call.write(move |tx| {
-        let holding = work::holding(tx.db, work)?;
+        let ownership = work::ownership(tx.db, work)?;
         let heads = if input.archived { work::heads(tx.db, work)? } else { Vec::new() };
         let revision = Revision::next::<Archive>(tx.db, Id::derive("work-archive", &[&work.0]))?;
-        tx.append(revision.within(holding.workspace), &Archive { heads })?;
+        tx.append(revision.within(ownership.workspace), &Archive { heads })?;
         tx.across(|gate| summary(gate, work))
     })
 }
@@ -35,7 +35,7 @@ pub fn correct(call: &Call, input: CorrectWork) -> Result<WorkSummary> {
     }
     let parents: Vec<Id> =
         input.supersedes.iter().unique().map(|id| ids::CHECKPOINT.parse(id)).try_collect()?;
-    let holding = save::named_work(call, None, &parents)?
+    let ownership = save::named_work(call, None, &parents)?
         .ok_or_else(|| Error::invalid("`supersedes` is empty.", "Name the head to correct."))?;
 
     call.write(move |tx| {
@@ -53,9 +53,9 @@ pub fn correct(call: &Call, input: CorrectWork) -> Result<WorkSummary> {
             worktree: corrected.source.record.worktree,
             ..Checkpoint::default()
         };
-        let revision = Revision::of(holding.work).within(holding.workspace).replacing(parents);
+        let revision = Revision::of(ownership.work).within(ownership.workspace).replacing(parents);
         tx.append(revision, &correction)?;
-        tx.across(|gate| summary(gate, holding.work))
+        tx.across(|gate| summary(gate, ownership.work))
     })
 }
 
@@ -78,8 +78,9 @@ pub fn check(call: &Call, input: CheckCheckpoint) -> Result<CheckpointChecked> {
 
 fn load_checkpoint(gate: &Gate<'_>, id: Id) -> Result<LoadedCheckpoint> {
     let work = work::work_of(gate.db, id)?;
-    let found =
-        work.map_or(Ok(None), |work| LoadedCheckpoint::load(gate, work::holding(gate.db, work)?, id))?;
+    let found = work.map_or(Ok(None), |work| {
+        LoadedCheckpoint::load(gate, work::ownership(gate.db, work)?, id)
+    })?;
     Ok(found.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
 }
 

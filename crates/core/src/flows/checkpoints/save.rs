@@ -13,14 +13,14 @@ use baton_log::Id;
 use itertools::Itertools;
 
 use super::tasks::Named;
-use super::{advice, evidence, succession};
-use crate::kernel::boundary::{Gate, Holding, Screen};
+use super::{advice, evidence, linking};
+use crate::kernel::boundary::{Gate, Ownership, Screen};
 use crate::kernel::record::Revision;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Tx, ids, workspace};
 use crate::subjects::conversation::{self, Conversation, Sources};
 use crate::subjects::session;
-use crate::subjects::work::checkpoint::{self, Checkpoint, Reading};
+use crate::subjects::work::checkpoint::{self, Checkpoint, LoadedCheckpoint};
 use crate::subjects::work::survey::{self, Item};
 use crate::subjects::work::{self, Root, marks};
 
@@ -46,17 +46,17 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
         .map(|id| ids::CHECKPOINT.parse(id));
     let named: Vec<Id> = named.collect::<Result<Vec<_>>>()?.into_iter().unique().collect();
     let (work, conversation) = match input.work_id.as_deref().map(Named::parse).transpose()? {
-        Some(Named::Conversation(id)) => (succession::work_of(call, id)?, Some(id)),
+        Some(Named::Conversation(id)) => (linking::work_of(call, id)?, Some(id)),
         Some(Named::Work(id)) => (Some(id), None),
         None => (None, None),
     };
-    let holding = named_work(call, work, &named)?;
+    let ownership = named_work(call, work, &named)?;
     let (session_id, budget) = (input.session_id.clone(), input.token_budget);
     let notes = notes(input)?;
 
-    let place = holding.map_or_else(
+    let place = ownership.map_or_else(
         || Ok(call.place.clone()),
-        |holding| workspace::place_of(call, holding.workspace),
+        |ownership| workspace::place_of(call, ownership.workspace),
     )?;
     let call = call.clone().at(place);
     let checkout = call.place.checkout.as_ref();
@@ -83,8 +83,8 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
 
     call.write(move |tx| {
         let contested = session::ensure(tx, &checkpoint.session_id, expires_at)?;
-        let holding = match (holding, conversation) {
-            (Some(holding), _) => holding,
+        let ownership = match (ownership, conversation) {
+            (Some(ownership), _) => ownership,
             (None, Some(_)) => new_work(tx)?,
             (None, None) => {
                 work_of_session(tx, &checkpoint.session_id)?.map_or_else(|| new_work(tx), Ok)?
@@ -92,8 +92,8 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
         };
         let mut saved = tx.across(|gate| {
             let passed_over =
-                succession::link(tx, gate, holding.work, conversation, &checkpoint.notes)?;
-            let mut saved = append(tx, gate, holding, named, checkpoint)?;
+                linking::link(tx, gate, ownership.work, conversation, &checkpoint.notes)?;
+            let mut saved = append(tx, gate, ownership, named, checkpoint)?;
             saved.notices.extend(passed_over);
             Ok(saved)
         })?;
@@ -157,16 +157,16 @@ pub(super) fn named_work(
     call: &Call,
     work: Option<Id>,
     supersedes: &[Id],
-) -> Result<Option<Holding>> {
+) -> Result<Option<Ownership>> {
     call.read(|db| {
-        let mut named = work.map(|work| work::holding(db, work)).transpose()?;
+        let mut named = work.map(|work| work::ownership(db, work)).transpose()?;
         for id in supersedes {
             let work = work::work_of(db, *id)?.ok_or_else(|| ids::CHECKPOINT.unknown(*id))?;
-            let holding = named.map_or_else(|| work::holding(db, work), Ok)?;
-            if holding.work != work {
+            let ownership = named.map_or_else(|| work::ownership(db, work), Ok)?;
+            if ownership.work != work {
                 let cause = format!(
                     "{} has no checkpoint {}.",
-                    ids::WORK.show(holding.work),
+                    ids::WORK.show(ownership.work),
                     ids::CHECKPOINT.show(*id)
                 );
                 return Err(Error::not_found(
@@ -175,7 +175,7 @@ pub(super) fn named_work(
                 )
                 .into());
             }
-            named = Some(holding);
+            named = Some(ownership);
         }
         Ok(named)
     })
@@ -184,26 +184,26 @@ pub(super) fn named_work(
 /// The open work item in this project that the caller's session name is linked to. Two
 /// conversations running side by side may pick the same session name; each then keeps its own work
 /// item.
-fn work_of_session(tx: &Tx<'_>, session: &str) -> Result<Option<Holding>> {
+fn work_of_session(tx: &Tx<'_>, session: &str) -> Result<Option<Ownership>> {
     let mut linked_work = work::linked_work(tx.db, tx.caller.id, session, Some(&tx.place.members))?;
     if let (Some(own), Some(latest)) = (tx.caller.conversation, linked_work) {
         let sql = "SELECT work FROM view_ties WHERE agent = ? AND session = ? AND work IN (SELECT work FROM conversations WHERE id = ?)";
         let holders = conversation::of_work(tx.db, &Sources::current(tx), latest)?;
-        let is_anothers = holders.iter().any(Conversation::is_alive);
+        let is_other_device = holders.iter().any(Conversation::is_alive);
         linked_work = tx
             .db
             .value(sql, (tx.caller.id, session, own))?
-            .or(linked_work.filter(|_| !is_anothers));
+            .or(linked_work.filter(|_| !is_other_device));
     }
     let item = linked_work.map_or(Ok(None), |work| survey::item(tx.db, work))?;
-    let is_here = |item: &Item| tx.place.members.contains(&item.lead().holding.workspace);
-    Ok(item.filter(Item::is_open).filter(is_here).map(|item| item.lead().holding))
+    let is_here = |item: &Item| tx.place.members.contains(&item.lead().ownership.workspace);
+    Ok(item.filter(Item::is_open).filter(is_here).map(|item| item.lead().ownership))
 }
 
-fn new_work(tx: &Tx<'_>) -> Result<Holding> {
-    let holding = Holding { work: Id::random(), workspace: tx.place.id, owner: tx.caller.id };
-    tx.append(Revision::of(holding.work).within(holding.workspace), &Root {})?;
-    Ok(holding)
+fn new_work(tx: &Tx<'_>) -> Result<Ownership> {
+    let ownership = Ownership { work: Id::random(), workspace: tx.place.id, owner: tx.caller.id };
+    tx.append(Revision::of(ownership.work).within(ownership.workspace), &Root {})?;
+    Ok(ownership)
 }
 
 /// The checkpoints that a new checkpoint replaces if the caller names none: those that the caller
@@ -230,10 +230,10 @@ fn new_work_notice_for(tx: &Tx<'_>) -> Result<Option<String>> {
         let lead = item.lead();
         item.is_open()
             && lead.author != tx.caller.id
-            && tx.place.members.contains(&lead.holding.workspace)
+            && tx.place.members.contains(&lead.ownership.workspace)
     };
     Ok(shown.filter(is_waiting).map(|item| {
-        let work = ids::WORK.show(item.lead().holding.work);
+        let work = ids::WORK.show(item.lead().ownership.work);
         format!("This opened new work. To continue what you were shown, pass work_id {work}.")
     }))
 }
@@ -241,17 +241,17 @@ fn new_work_notice_for(tx: &Tx<'_>) -> Result<Option<String>> {
 fn append(
     tx: &Tx<'_>,
     gate: &Gate<'_>,
-    holding: Holding,
+    ownership: Ownership,
     named: Vec<Id>,
     mut checkpoint: Checkpoint,
 ) -> Result<CheckpointSaved> {
-    let work = holding.work;
-    gate.pass(holding, holding.owner, Permission::Write, ids::WORK.show(work))?;
+    let work = ownership.work;
+    gate.pass(ownership, ownership.owner, Permission::Write, ids::WORK.show(work))?;
     let parents = if named.is_empty() { default_parents(tx, work)? } else { named };
     let new_work_notice = if parents.is_empty() { new_work_notice_for(tx)? } else { None };
     let replaced = parents
         .iter()
-        .filter_map(|id| LoadedCheckpoint::load(gate, holding, *id).transpose())
+        .filter_map(|id| LoadedCheckpoint::load(gate, ownership, *id).transpose())
         .collect::<Result<Vec<_>>>()?;
     let known: HashSet<&String> = replaced
         .iter()
@@ -269,7 +269,7 @@ fn append(
     }
 
     let id = tx.append(
-        Revision::of(work).within(holding.workspace).replacing(parents.clone()),
+        Revision::of(work).within(ownership.workspace).replacing(parents.clone()),
         &checkpoint,
     )?;
     marks::set(tx, work, &[id])?;

@@ -50,7 +50,7 @@ impl Task {
     }
 
     pub fn work(&self) -> Option<Id> {
-        self.item.as_ref().map(|item| item.lead().holding.work)
+        self.item.as_ref().map(|item| item.lead().ownership.work)
     }
 
     pub fn includes(&self, id: Id) -> bool {
@@ -77,7 +77,7 @@ impl Task {
         self.conversations.iter().flat_map(|it| it.steps_after(self.checkpointed_at))
     }
 
-    /// Whether the user asked for, or an agent did, anything after the last checkpoint. An agent's
+    /// Whether the person asked for, or an agent did, anything after the last checkpoint. An agent's
     /// messages alone do not count.
     pub fn has_later_activity(&self) -> bool {
         self.later_steps().any(|step| !matches!(step.event, Event::Message { .. }))
@@ -134,7 +134,7 @@ pub fn group(gate: &Gate<'_>, sources: &Sources, items: Vec<Item>) -> Result<Vec
 /// this does not check that the caller may read it.
 pub fn named(gate: &Gate<'_>, sources: &Sources, id: Named) -> Result<Task> {
     let mut items = survey::readable(gate, Some(&gate.call.place.members))?;
-    items.retain(|item| item.is_open() || Named::Work(item.lead().holding.work) == id);
+    items.retain(|item| item.is_open() || Named::Work(item.lead().ownership.work) == id);
     let (Named::Work(wanted) | Named::Conversation(wanted)) = id;
     let mut task = match group(gate, sources, items)?.into_iter().find(|it| it.includes(wanted)) {
         Some(task) => task,
@@ -178,9 +178,9 @@ impl Named {
 /// Whether the caller may read a conversation: it must be in the caller's project, and the default
 /// policy for sharing between agents must allow it.
 fn is_readable(gate: &Gate<'_>, conversation: &Conversation) -> bool {
-    let holding = conversation.holding(gate.call.place.id);
+    let ownership = conversation.ownership(gate.call.place.id);
     conversation::is_here(gate.db, gate.call, conversation).unwrap_or(false)
-        && gate.allows(holding, holding.owner, Permission::Read)
+        && gate.allows(ownership, ownership.owner, Permission::Read)
 }
 
 fn unreadable(gate: &Gate<'_>, conversation: &Conversation) -> baton_api::Error {
@@ -193,9 +193,9 @@ fn unreadable(gate: &Gate<'_>, conversation: &Conversation) -> baton_api::Error 
 
 /// Checks that the caller may read a conversation, and records the access in the sharing audit log.
 pub fn record_access(gate: &Gate<'_>, conversation: &Conversation) -> Result<()> {
-    let holding = conversation.holding(gate.call.place.id);
+    let ownership = conversation.ownership(gate.call.place.id);
     let what = ids::CONVERSATION.show(conversation.id);
-    gate.pass(holding, holding.owner, Permission::Read, what).map(drop)
+    gate.pass(ownership, ownership.owner, Permission::Read, what).map(drop)
 }
 
 /// Guesses which task a conversation belongs to when no checkpoint links it to a work item. Returns
@@ -240,7 +240,7 @@ fn likely_task(
                 && asked.overlaps(&task.topic(gate))
         }
     };
-    // Two signs of a retry that work in any language: the user repeated an earlier request exactly,
+    // Two signs of a retry that work in any language: the person repeated an earlier request exactly,
     // or gave a short reply after which the agent edited the same files.
     let edited = conversation.edited(None);
     let is_retried = |task: &Task| {

@@ -8,7 +8,7 @@ use baton_api::work::{CheckpointList, ListCheckpoints};
 use baton_log::Id;
 
 use super::list;
-use crate::kernel::boundary::Holding;
+use crate::kernel::boundary::Ownership;
 use crate::kernel::page::Paging;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, ids};
@@ -40,7 +40,7 @@ pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
         let mut verdicts = HashMap::new();
         rows.retain(|&(.., work, workspace, owner, author)| {
             let allows =
-                || gate.allows(Holding { work, workspace, owner }, author, Permission::Read);
+                || gate.allows(Ownership { work, workspace, owner }, author, Permission::Read);
             *verdicts.entry((work, author)).or_insert_with(allows)
         });
         let given = paging.after.as_ref().map_or(0, |after| {

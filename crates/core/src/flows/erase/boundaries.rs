@@ -31,7 +31,7 @@ pub fn naming_sessions(db: &Connection, entries: &[Id]) -> Result<Vec<Id>> {
 
 /// Whether this entry is a boundary that Baton created under a standing policy. Erasing such a
 /// boundary is pointless: it holds no user text, and the next read would create another.
-pub fn is_minted(db: &Connection, entry: Id) -> Result<bool> {
+pub fn is_from_policy(db: &Connection, entry: Id) -> Result<bool> {
     let stored = record::load::<Boundary>(db, entry)?;
     Ok(stored.is_some_and(|stored| policy::is_standing(&stored.record)))
 }

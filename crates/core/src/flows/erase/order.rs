@@ -20,7 +20,7 @@ const FEWEST_DIGITS_TO_ERASE: usize = 4;
 pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     let input = Erase { id: whole_id(call, &input.id)?, ..input };
     if let Ok(id) = ids::CONVERSATION.parse(&input.id) {
-        conversation::read_beside(call, id)?;
+        conversation::read_project_of(call, id)?;
     }
     let work_conversations = match ids::WORK.parse(&input.id) {
         Ok(work) => checkpoints::conversations_of(call, work)?,
@@ -34,7 +34,7 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
         let (erasure, workspace, report) = plan(tx.db, tx, &input, work_conversations)?;
         // Write the erasure even if no body is stored here: a body that this store lacks may still
         // arrive by sync or import.
-        let ordered = erasure.entries.iter().map(|id| erasure::was_ordered(tx.db, *id));
+        let ordered = erasure.entries.iter().map(|id| erasure::was_erased_by_person(tx.db, *id));
         if report.entries + report.conversations > 0
             || !ordered.process_results(|mut each| each.all(|is| is))?
         {
@@ -70,7 +70,7 @@ fn plan(
     let subjects = call.shared.subjects;
     let (mut erasure, lines) = named(db, input)?;
     conversations.extend(erasure.subjects.iter().copied());
-    let conversations = conversation::named_by_erasure(db, &conversations)?;
+    let conversations = conversation::erased_with(db, &conversations)?;
     erasure.subjects.extend(&conversations);
     // Follow copies from versions that have no body too: a version that expired here may still have
     // a copy in a handoff.
@@ -88,8 +88,9 @@ fn plan(
         .map(|subject| baton_log::headers_of(db, *subject))
         .flatten_ok()
         .collect::<Result<Vec<_>, _>>()?;
-    let is_minted = headers.first().map_or(Ok(false), |(id, _)| boundaries::is_minted(db, *id))?;
-    if is_minted || !headers.iter().any(|(_, header)| erasure::is_erasable(subjects, header)) {
+    let is_from_policy =
+        headers.first().map_or(Ok(false), |(id, _)| boundaries::is_from_policy(db, *id))?;
+    if is_from_policy || !headers.iter().any(|(_, header)| erasure::is_erasable(subjects, header)) {
         let cause =
             format!("`{:.64}` says who may do what, and holds no content to erase.", input.id);
         return Err(Error::invalid(cause, "Revoke it instead.").into());
@@ -120,9 +121,9 @@ fn plan(
 /// Plans the erasure of a conversation. Conversations are not stored in the log, but the erasure
 /// is, so that it still applies after a backup is restored.
 fn plan_for_conversation(db: &Connection, input: &Erase, id: Id) -> Result<(Erasure, Id, Erased)> {
-    let mut subjects = conversation::named_by_erasure(db, &[id])?;
+    let mut subjects = conversation::erased_with(db, &[id])?;
     let conversations = subjects.len();
-    if conversations == 0 && !erasure::was_ordered(db, id)? {
+    if conversations == 0 && !erasure::was_erased_by_person(db, id)? {
         return Err(ids::CONVERSATION.unknown(id).into());
     }
     subjects.extend((conversations == 0).then_some(id));

@@ -78,15 +78,15 @@ fn spared(tx: &Tx<'_>, expired: &[Id]) -> Result<HashSet<Id>> {
     Ok(spared)
 }
 
-/// Returns the ids in `spent` whose grace period had ended at `now`. Also starts the grace period
+/// Returns the ids in `expired` whose grace period had ended at `now`. Also starts the grace period
 /// for newly expired ids, and cancels it for ids that are no longer expired.
-fn past_grace_period(tx: &Tx<'_>, spent: &[Id], now: Timestamp) -> Result<HashSet<Id>> {
+fn past_grace_period(tx: &Tx<'_>, expired: &[Id], now: Timestamp) -> Result<HashSet<Id>> {
     let [steady_since, seen, cutoff] =
         [clock::steady_since(tx), tx.now, now - GRACE].map(Timestamp::as_millisecond);
     let sql = "DELETE FROM spent WHERE since NOT BETWEEN ? AND ? OR id NOT IN (SELECT unhex(value) FROM json_each(?))";
-    tx.db.run(sql, (steady_since, seen, IdList(spent)))?;
+    tx.db.run(sql, (steady_since, seen, IdList(expired)))?;
     let sql = "INSERT OR IGNORE INTO spent SELECT unhex(value), ? FROM json_each(?)";
-    tx.db.run(sql, (seen, IdList(spent)))?;
+    tx.db.run(sql, (seen, IdList(expired)))?;
     Ok(tx.db.column("SELECT id FROM spent WHERE since <= ?", [cutoff])?.into_iter().collect())
 }
 

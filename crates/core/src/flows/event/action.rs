@@ -1,5 +1,5 @@
 //! Answers the event that an agent is about to run a tool or a command, by checking the action
-//! against rules, other agents' leases and the commands reserved for the user.
+//! against rules, other agents' leases and the commands reserved for the person.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use super::{Draft, reserved};
 use crate::flows::verdict::{self, Judgement};
 use crate::kernel::{Call, Result, agent};
 use crate::subjects::constraint::Action;
-use crate::subjects::conversation::Memory;
+use crate::subjects::conversation::Runtime;
 use crate::subjects::conversation::{Activity, Announcement};
 use crate::subjects::lease;
 
@@ -81,7 +81,7 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
         let unread = checked.notice.take_if(|_| is_partial);
         draft.say(Slot::Warning, None, unread.unwrap_or_else(|| UNREADABLE_REASON.to_owned()));
     }
-    // Explain how to request approval, except when a hook only warns: the client then asks the user
+    // Explain how to request approval, except when a hook only warns: the client then asks the person
     // directly or simply runs the action.
     if let Some(next_step) = checked.next_step
         && (hook.is_none() || checked.verdict == Verdict::Block)
@@ -118,7 +118,7 @@ fn announce(call: &Call, hook: &Hook, action: &ProposedAction) {
         process: hook.process,
     };
     let announcement = Announcement { agent: call.caller.id, conversation, clues, at: call.now };
-    call.shared.state::<Memory>().links.announce(announcement);
+    call.shared.state::<Runtime>().links.announce(announcement);
 }
 
 /// Remembers that this conversation is editing files or running commands. At the end of a turn,
@@ -131,6 +131,6 @@ fn note_activity(call: &Call, written: &[PathBuf], runs_commands: bool) {
     let edits = written.iter().any(|path| checkout.inside(path).is_some());
     if edits || runs_commands {
         let activity = if edits { Activity::Edit } else { Activity::Command };
-        call.shared.state::<Memory>().links.note(conversation, &checkout.root, activity, call.now);
+        call.shared.state::<Runtime>().links.note(conversation, &checkout.root, activity, call.now);
     }
 }

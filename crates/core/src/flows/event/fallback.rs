@@ -18,14 +18,14 @@ use super::action::{self, UNREADABLE_REASON};
 use super::{Draft, reserved};
 use crate::flows::verdict::LISTED;
 use crate::kernel::{Result, ids, workspace};
-use crate::subjects::constraint::{Action, Book, Knowledge, PARTIAL, RulesFile, Site};
+use crate::subjects::constraint::{Action, Knowledge, PARTIAL, Rulebook, RulesFile, Site};
 
 const NO_APPROVAL: &str =
     "The daemon did not answer, so no approval can lift this for now. `baton doctor` says why.";
 
 pub struct Fallback {
     pub home: Home,
-    /// The user's home directory, as opposed to Baton's data folder in `home`.
+    /// The person's home directory, as opposed to Baton's data folder in `home`.
     pub user_home: PathBuf,
 }
 
@@ -67,7 +67,7 @@ impl Fallback {
             return Ok(Draft { verdict: Some(Verdict::Pass), ..Draft::default() });
         }
         let action = Action::new(action)?;
-        // Report an unreadable rules file only later, because commands reserved for the user must
+        // Report an unreadable rules file only later, because commands reserved for the person must
         // be denied even without it.
         let (file, fault) = match RulesFile::read(&self.home) {
             Ok(file) => (file, None),

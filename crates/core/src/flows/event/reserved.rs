@@ -1,4 +1,4 @@
-//! Recognises the `baton` commands that only the user may run, which hooks deny to agents, and
+//! Recognises the `baton` commands that only the person may run, which hooks deny to agents, and
 //! Baton's own MCP tools, which hooks always allow.
 
 use baton_api::Access;
@@ -15,7 +15,7 @@ const AS_PERSON: &str = "--as-person";
 /// subcommand.
 const OPTIONS_WITH_VALUE: [&str; 2] = ["--workspace", "--home"];
 
-/// The subcommands that only the user may run. Hooks deny them, and `baton` itself refuses them in
+/// The subcommands that only the person may run. Hooks deny them, and `baton` itself refuses them in
 /// an agent's shell.
 const PERSON_ONLY_COMMANDS: &[&[&str]] = &[
     &["agent", "add"],
@@ -63,13 +63,13 @@ const TEXT_ONLY_PROGRAMS: [&str; 7] = ["echo", "printf", "grep", "egrep", "rg", 
 /// How many words after `baton` are examined: enough for the global options and a subcommand.
 const WORDS_AFTER_PROGRAM: usize = 10;
 
-/// The first command or flag in the action that only the user may use, if there is one.
+/// The first command or flag in the action that only the person may use, if there is one.
 pub fn persons_part(action: &Action) -> Option<String> {
     let found = action.commands().iter().find_map(part_of_command);
     found.or_else(|| action.exceeds_limits().then(|| part_of_text(action.text()))?)
 }
 
-/// Searches a script that is too long to parse for commands that only the user may run. To be safe,
+/// Searches a script that is too long to parse for commands that only the person may run. To be safe,
 /// any mention of such a command counts.
 fn part_of_text(text: &str) -> Option<String> {
     if text.contains(AS_PERSON) {
@@ -93,14 +93,14 @@ fn part_of_command(command: &Command) -> Option<String> {
     persons_command(arguments).or_else(|| persons_call(arguments)).filter(|_| is_baton)
 }
 
-/// Recognises `baton call OPERATION` for an operation that only the user may call.
+/// Recognises `baton call OPERATION` for an operation that only the person may call.
 fn persons_call(arguments: &[String]) -> Option<String> {
     let ["call", name, ..] = operands(arguments)[..] else { return None };
     let is_persons = baton_api::operation(name).ok()?.access == Access::Person;
     (is_persons && !has(arguments, "--help")).then(|| format!("baton call {name}"))
 }
 
-/// If `baton` with these arguments would run a command reserved for the user, returns its name.
+/// If `baton` with these arguments would run a command reserved for the person, returns its name.
 pub fn persons_command(arguments: &[String]) -> Option<String> {
     let has = |flag| has(arguments, flag);
     if has("--help") || has("-h") {

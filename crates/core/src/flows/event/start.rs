@@ -12,7 +12,7 @@ use jiff::SignedDuration;
 use super::{Draft, turn, work};
 use crate::kernel::workspace::{self, Place};
 use crate::kernel::{Call, Result};
-use crate::subjects::conversation::Memory;
+use crate::subjects::conversation::Runtime;
 use crate::subjects::conversation::{self, Sources};
 use crate::subjects::init;
 use crate::subjects::work::marks;
@@ -43,7 +43,7 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
         None => None,
     };
 
-    // Take the `git status` snapshot only now, so that files which INIT wrote are not attributed to
+    // Take the `git status` only now, so that files which INIT wrote are not attributed to
     // the agent.
     let call = &call.with_one_git_status();
     let mut draft = std::thread::scope(|threads| {
@@ -69,7 +69,7 @@ enum StartReply {
 }
 
 fn record_start(call: &Call, hook: &Hook) -> Result<StartReply> {
-    let (links, sources) = (&call.shared.state::<Memory>().links, Sources::current(call));
+    let (links, sources) = (&call.shared.state::<Runtime>().links, Sources::current(call));
     let Some(checkout) = &call.place.checkout else { return Ok(StartReply::Brief) };
     // Read the session file only if the hook names one that exists. A new conversation has no file
     // yet, and searching for one would be slow.
@@ -124,7 +124,8 @@ fn note_tree(call: &Call, hook: &Hook) {
 /// prevent the brief.
 fn run_init(call: &Call, folder: &Path, budget: usize) -> String {
     let run = || {
-        let place = Place { folder: Some(folder.to_owned()), ..workspace::settled(call)? };
+        let place =
+            Place { folder: Some(folder.to_owned()), ..workspace::registered_for_write(call)? };
         let input = InitWorkspace { token_budget: Some(budget), ..InitWorkspace::default() };
         call.clone().at(place).invoke(&input)
     };

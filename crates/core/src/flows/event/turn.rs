@@ -15,11 +15,11 @@ use super::Draft;
 use crate::flows::brief;
 use crate::kernel::agent::{self, Role};
 use crate::kernel::{Call, Result, ids, workspace};
-use crate::subjects::conversation::Memory;
-use crate::subjects::conversation::{self, Conversation, Sighting, Sources, Turn};
+use crate::subjects::conversation::Runtime;
+use crate::subjects::conversation::{self, Conversation, Sources, Turn, WorktreeStatus};
 use crate::subjects::lease;
 
-/// The shortest time between two requests for a checkpoint, since each costs the user a model turn.
+/// The shortest time between two requests for a checkpoint, since each costs the person a model turn.
 const BETWEEN_ASKS: SignedDuration = SignedDuration::from_mins(15);
 /// If Baton can read a conversation's session file, it asks for a checkpoint only after this much
 /// work without one. The file already shows what was done, though not why.
@@ -39,7 +39,7 @@ pub fn note<T: Send + 'static>(
     };
     let sources = Sources::current(call);
     if call.caller.role == Role::LocalAgent && sources.reads(call.caller.name()) {
-        call.shared.state::<Memory>().following.follow(call, id, hook, &checkout);
+        call.shared.state::<Runtime>().following.follow(call, id, hook, &checkout);
     }
     let Hook { process, is_headless, is_leaving, .. } = *hook;
     call.write_aside(move |tx| {
@@ -168,14 +168,14 @@ fn current(call: &Call, hook: &Hook) -> Result<Option<Conversation>> {
 /// The changes that a turn made to the working tree and that no checkpoint records.
 struct Changes {
     files: Vec<String>,
-    snapshot: WorktreeSnapshot,
+    worktree_status: WorktreeStatus,
 }
 
 impl Changes {
     fn record_in(self, conversation: &mut Conversation) {
         let room = MOST_CHANGED_KEPT.saturating_sub(conversation.changed.len());
         conversation.changed.extend(self.files.into_iter().take(room));
-        conversation.snapshot = Some(self.snapshot);
+        conversation.worktree_status = Some(self.worktree_status);
     }
 }
 
@@ -186,7 +186,7 @@ fn unsaved_changes(
 ) -> Result<Option<Changes>> {
     let Some(checkout) = &call.place.checkout else { return Ok(None) };
     let before = conversation.baseline.as_ref();
-    let (since, links) = (before.map(|before| before.at), &call.shared.state::<Memory>().links);
+    let (since, links) = (before.map(|before| before.at), &call.shared.state::<Runtime>().links);
     if !conversation.is_in(call)
         || before.is_some_and(|before| before.is_same(tree))
         || !links.is_likely_author(conversation.id, &checkout.root, since.unwrap_or_default())
@@ -205,11 +205,14 @@ fn unsaved_changes(
     // Register the agent and the workspace, so that briefs in the project's other clones on this
     // machine report these changes too.
     agent::register_caller(call)?;
-    workspace::settled(call)?;
+    workspace::registered_for_write(call)?;
     let changed = before.into_iter().flat_map(|before| before.changed(tree));
     let others = edited_by_others(call, conversation, since)?;
     let files = changed.filter(|path| !others.contains(*path)).cloned().collect_vec();
-    Ok(Some(Changes { files, snapshot: snapshot(call, checkout, conversation, tree) }))
+    Ok(Some(Changes {
+        files,
+        worktree_status: worktree_status(call, checkout, conversation, tree),
+    }))
 }
 
 /// The files that other conversations in this worktree have edited since `since`, according to
@@ -224,15 +227,15 @@ fn edited_by_others(
     Ok(others.flat_map(|other| other.edited(since)).collect())
 }
 
-fn snapshot(
+fn worktree_status(
     call: &Call,
     checkout: &Checkout,
     conversation: &Conversation,
     tree: &TreeState,
-) -> WorktreeSnapshot {
+) -> WorktreeStatus {
     let commits = conversation.first_commit.as_ref().zip(tree.commit.as_ref());
     let committed = commits.into_iter().flat_map(|(from, to)| checkout.changed_between(from, to));
-    WorktreeSnapshot {
+    WorktreeStatus {
         at: call.now,
         branch: tree.branch.clone(),
         commit: tree.commit.clone(),

@@ -52,10 +52,10 @@ fn orient(
         return Ok((draft, None));
     }
 
-    let spent = tokens::estimate(&serde_json::to_string(&draft.interventions)?) + RESERVED_TOKENS;
+    let expired = tokens::estimate(&serde_json::to_string(&draft.interventions)?) + RESERVED_TOKENS;
     // Keep a tenth of the budget for the escapes that the brief gains when encoded as a JSON
     // string.
-    let brief = brief::briefing(call, work_id, budget.saturating_sub(spent) / 10 * 9, by_hook)?;
+    let brief = brief::briefing(call, work_id, budget.saturating_sub(expired) / 10 * 9, by_hook)?;
     if !brief.brief.is_empty() {
         let about_id = brief.work_id.clone().or(brief.conversation_id.clone());
         let orient = Intervention { slot: Slot::Orient, text: brief.brief, about_id };

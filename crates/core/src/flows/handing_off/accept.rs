@@ -42,10 +42,10 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
     let call = call.clone().at(workspace::place_of(call, payload.workspace)?);
     call.write(move |tx| {
         // An envelope passed as text is outside the store, so erasure could not reach it. Refuse it
-        // if it would bring back anything that the user has erased.
+        // if it would bring back anything that the person has erased.
         let sources = [terms.id].into_iter().chain(payload.sources());
         if sources
-            .map(|source| erasure::was_ordered(tx.db, source))
+            .map(|source| erasure::was_erased_by_person(tx.db, source))
             .process_results(|mut erased| erased.contains(&true))?
         {
             return Err(Error::not_found(
@@ -201,7 +201,7 @@ fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance
         mode: Mode::AgentHandoff,
     };
     for held in &payload.rests_on {
-        boundary::rest_on(tx.db, &mut boundary, *held)?;
+        boundary::depend_on(tx.db, &mut boundary, *held)?;
     }
     let names = [payload.session_id.clone(), format!("{:.100}@{handoff_id}", payload.session_id)];
     let acceptance = Acceptance {

@@ -7,7 +7,7 @@ use baton_api::{Error, Json, limits};
 use baton_log::Id;
 use itertools::Itertools;
 
-use crate::kernel::boundary::{Gate, Holding, Screen};
+use crate::kernel::boundary::{Gate, Ownership, Screen};
 use crate::kernel::{Result, ids};
 use crate::subjects::handoff::Payload;
 use crate::subjects::{artefact, memory, session, work};
@@ -42,8 +42,12 @@ pub fn payload(gate: &Gate<'_>, input: CreateHandoff, screen: &mut Screen<'_>) -
         source_agent: call.caller.name().to_owned(),
         created_at: call.now,
         workspace: call.place.id,
-        work_ids: work.iter().map(|holding| holding.work).collect(),
-        rests_on: work.iter().filter_map(|holding| gate.rests_on(*holding)).unique().collect(),
+        work_ids: work.iter().map(|ownership| ownership.work).collect(),
+        rests_on: work
+            .iter()
+            .filter_map(|ownership| gate.required_boundary(*ownership))
+            .unique()
+            .collect(),
         artefact_ids: stated.into_iter().chain(mentioned).unique().collect(),
         session_id: screen.text("", &input.session_id),
         session_state,
@@ -72,13 +76,16 @@ fn work_to_hand_over(
     gate: &Gate<'_>,
     session: &str,
     named: impl Iterator<Item = Id>,
-) -> Result<Vec<Holding>> {
+) -> Result<Vec<Ownership>> {
     let (caller, members) = (gate.call.caller.id, &gate.call.place.members);
-    let tied = work::tied(gate.db, caller, session, Some(members))?
-        .or(work::tied(gate.db, caller, session, None)?);
-    let holdings =
-        tied.into_iter().chain(named).unique().filter_map(|work| work::holding(gate.db, work).ok());
-    Ok(holdings.filter(|holding| gate.allows_whole(*holding, Permission::Write)).collect())
+    let tied = work::linked_work(gate.db, caller, session, Some(members))?
+        .or(work::linked_work(gate.db, caller, session, None)?);
+    let ownerships = tied
+        .into_iter()
+        .chain(named)
+        .unique()
+        .filter_map(|work| work::ownership(gate.db, work).ok());
+    Ok(ownerships.filter(|ownership| gate.allows_whole(*ownership, Permission::Write)).collect())
 }
 
 #[cfg(test)]

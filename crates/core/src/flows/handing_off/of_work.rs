@@ -1,4 +1,4 @@
-//! Creates and lists handoffs by work item instead of by session. The user needs this form, since
+//! Creates and lists handoffs by work item instead of by session. The person needs this form, since
 //! only agents have sessions.
 
 use baton_api::handoff::Handoff;
@@ -14,17 +14,17 @@ use crate::subjects::work;
 pub fn create(call: &Call, input: HandOffWork) -> Result<Handoff> {
     limits::NOTE.check(input.message.as_ref().map_or(0, String::len))?;
     let target = input.target_agent.as_deref().map(agent::valid_name).transpose()?;
-    let holding = call.read(|db| work::holding(db, ids::WORK.parse(&input.work_id)?))?;
-    let call = call.clone().at(workspace::place_of(call, holding.workspace)?);
+    let ownership = call.read(|db| work::ownership(db, ids::WORK.parse(&input.work_id)?))?;
+    let call = call.clone().at(workspace::place_of(call, ownership.workspace)?);
     let mut screen = Screen::default();
     let payload = Payload {
         source_agent: call.caller.name().to_owned(),
         created_at: call.now,
-        workspace: holding.workspace,
-        session_id: ids::WORK.show(holding.work),
+        workspace: ownership.workspace,
+        session_id: ids::WORK.show(ownership.work),
         session_state: Json::default(),
         state_from: None,
-        work_ids: vec![holding.work],
+        work_ids: vec![ownership.work],
         rests_on: Vec::new(),
         facts: Vec::new(),
         artefact_ids: Vec::new(),

@@ -79,7 +79,7 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
             .as_ref()
             .map(|id| approval::approved(gate.db, call, id))
             .transpose()?;
-        gate.cross(
+        gate.audit_read(
             id,
             items.iter().map(|(_, item)| item.record_id.clone()).chain([terms.boundary_id.clone()]),
         );

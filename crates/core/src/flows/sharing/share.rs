@@ -112,17 +112,17 @@ fn check_shape(Boundary { scope, mode, source, target, .. }: &Boundary) -> Resul
 fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boundary> {
     let (db, call) = (gate.db, gate.call);
     for work_id in boundary.scope.work_ids.clone() {
-        let holding = work::holding(db, ids::WORK.parse(&work_id)?)?;
+        let ownership = work::ownership(db, ids::WORK.parse(&work_id)?)?;
         if call.caller.is_person()
-            || (holding.owner == call.caller.id
-                && gate.allows(holding, holding.owner, Permission::Read))
+            || (ownership.owner == call.caller.id
+                && gate.allows(ownership, ownership.owner, Permission::Read))
         {
             continue;
         }
         let is_as_wide = |held: &Boundary| {
             let has_same_limits =
                 (&held.purpose, &held.scope.fields) == (&boundary.purpose, &boundary.scope.fields);
-            held.scope.work_ids.contains(&ids::WORK.show(holding.work))
+            held.scope.work_ids.contains(&ids::WORK.show(ownership.work))
                 && boundary
                     .permissions
                     .iter()
@@ -137,7 +137,7 @@ fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boun
             );
             return Err(Error::denied(cause, "Ask its owner or the person to share it.").into());
         };
-        boundary::rest_on(db, &mut boundary, id)?;
+        boundary::depend_on(db, &mut boundary, id)?;
     }
 
     let scope = &mut boundary.scope;

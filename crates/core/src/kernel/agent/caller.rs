@@ -33,7 +33,7 @@ pub struct Caller {
     pub run: Option<Id>,
     /// True for a made-up agent that is used to preview, for the person, what a new agent would be
     /// shown.
-    pub is_stand_in: bool,
+    pub is_preview: bool,
     grant: Grant,
     is_registered: bool,
     /// If the person ran the command with `--as-person` inside an agent's shell, that agent's name.
@@ -51,7 +51,7 @@ pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
             key,
             conversation: None,
             run,
-            is_stand_in: false,
+            is_preview: false,
             is_registered,
             grant: grant.unwrap_or_else(|| Grant::default_for(name)),
             shell: None,
@@ -126,7 +126,7 @@ fn register(tx: &Tx<'_>, grant: &Grant) -> Result<()> {
 }
 
 impl Caller {
-    pub fn stand_in() -> Self {
+    pub fn preview() -> Self {
         // Agent names cannot contain spaces, so this one matches no real agent.
         let name = "a new agent";
         Self {
@@ -135,7 +135,7 @@ impl Caller {
             key: Id::NONE,
             conversation: None,
             run: None,
-            is_stand_in: true,
+            is_preview: true,
             grant: Grant::default_for(name.to_owned()),
             is_registered: false,
             shell: None,
@@ -232,7 +232,7 @@ impl Caller {
 
     /// Refuses a revision that adds or replaces a global record, if the caller is limited to
     /// certain projects.
-    pub fn permit_reach(&self, db: &Connection, revision: &Revision) -> Result<()> {
+    pub fn permit_global_write(&self, db: &Connection, revision: &Revision) -> Result<()> {
         if !self.is_confined() {
             return Ok(());
         }

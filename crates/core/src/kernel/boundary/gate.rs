@@ -19,7 +19,7 @@ use crate::kernel::{Call, Result, Tx, agent, ids, record};
 
 /// The facts about a work item that decide who may access it.
 #[derive(Debug, Clone, Copy)]
-pub struct Holding {
+pub struct Ownership {
     pub work: Id,
     pub workspace: Id,
     /// The agent that created the work item.
@@ -62,7 +62,7 @@ impl Call {
             let gate = Gate::open(db, self)?;
             Ok((query(&gate)?, gate.audited_reads.into_inner()))
         })?;
-        if !audited_reads.is_empty() && !self.caller.is_stand_in {
+        if !audited_reads.is_empty() && !self.caller.is_preview {
             self.write_aside(move |tx| log(tx, audited_reads))?;
         }
         Ok(output)
@@ -97,29 +97,29 @@ impl<'a> Gate<'a> {
 
     /// Whether the caller has the permission `need` for what `author` wrote in this work item.
     /// Nothing is audited, since no content is given out.
-    pub fn allows(&self, holding: Holding, author: Id, need: Permission) -> bool {
-        self.terms(holding, author, need).is_some()
+    pub fn allows(&self, ownership: Ownership, author: Id, need: Permission) -> bool {
+        self.terms(ownership, author, need).is_some()
     }
 
     /// Which fields the caller would see of what `author` wrote in this work item, or `None` if the
     /// caller may not read it. Nothing is audited.
-    pub fn would_show(&self, holding: Holding, author: Id) -> Option<Projection<'_>> {
-        self.terms(holding, author, Permission::Read).map(|terms| self.projection(terms))
+    pub fn would_show(&self, ownership: Ownership, author: Id) -> Option<Projection<'_>> {
+        self.terms(ownership, author, Permission::Read).map(|terms| self.projection(terms))
     }
 
     /// Whether the caller has the permission `need` for every field of this work item.
-    pub fn allows_whole(&self, holding: Holding, need: Permission) -> bool {
-        self.terms(holding, holding.owner, need)
+    pub fn allows_whole(&self, ownership: Ownership, need: Permission) -> bool {
+        self.terms(ownership, ownership.owner, need)
             .is_some_and(|terms| self.projection(terms).is_whole())
     }
 
     /// The boundary that lets the caller continue this work item, if the caller would have no
     /// access without that boundary.
-    pub fn rests_on(&self, holding: Holding) -> Option<Id> {
-        let members = self.joins.members(holding.workspace);
-        match self.terms(holding, holding.owner, Permission::Write)? {
+    pub fn required_boundary(&self, ownership: Ownership) -> Option<Id> {
+        let members = self.joins.members(ownership.workspace);
+        match self.terms(ownership, ownership.owner, Permission::Write)? {
             Terms::Granted { boundary }
-                if !self.is_shared_by_default(holding, holding.owner, &members) =>
+                if !self.is_shared_by_default(ownership, ownership.owner, &members) =>
             {
                 Some(boundary)
             }
@@ -140,7 +140,7 @@ impl<'a> Gate<'a> {
 
     /// Adds records to the audit trail as read under `boundary`. The calling code must already have
     /// checked that the boundary covers them.
-    pub fn cross(&self, boundary: Id, what: impl IntoIterator<Item = String>) {
+    pub fn audit_read(&self, boundary: Id, what: impl IntoIterator<Item = String>) {
         self.audited_reads
             .borrow_mut()
             .entry(Terms::Granted { boundary })
@@ -158,14 +158,14 @@ impl<'a> Gate<'a> {
     /// which of its fields the caller may see.
     pub fn pass(
         &self,
-        holding: Holding,
+        ownership: Ownership,
         author: Id,
         need: Permission,
         what: String,
     ) -> Result<Projection<'_>> {
-        let Some(terms) = self.terms(holding, author, need) else {
+        let Some(terms) = self.terms(ownership, author, need) else {
             let verb = if need == Permission::Read { "read" } else { "continue" };
-            let (caller, work) = (self.call.caller.name(), ids::WORK.show(holding.work));
+            let (caller, work) = (self.call.caller.name(), ids::WORK.show(ownership.work));
             let cause = format!(
                 "No context boundary lets {caller} {verb} {work}, which is another agent's work."
             );
@@ -181,16 +181,16 @@ impl<'a> Gate<'a> {
         Ok(self.projection(terms))
     }
 
-    fn terms(&self, holding: Holding, author: Id, need: Permission) -> Option<Terms> {
+    fn terms(&self, ownership: Ownership, author: Id, need: Permission) -> Option<Terms> {
         let caller = &self.call.caller;
-        let members = self.joins.members(holding.workspace);
+        let members = self.joins.members(ownership.workspace);
         if !caller.may_enter(&members) {
             return None;
         }
         if caller.owns(author) {
             return Some(Terms::Own);
         }
-        let work = ids::WORK.show(holding.work);
+        let work = ids::WORK.show(ownership.work);
         let granted = self.granted().filter(|(id, boundary)| {
             self.only.get().is_none_or(|only| only == *id)
                 && boundary.permissions.contains(&need)
@@ -203,10 +203,10 @@ impl<'a> Gate<'a> {
             return granted;
         }
 
-        let policy = if self.is_shared_by_default(holding, author, &members) {
+        let policy = if self.is_shared_by_default(ownership, author, &members) {
             Standing::DefaultSharing { workspace: members[0] }
-        } else if holding.owner == caller.id {
-            Standing::OwnWork { work: holding.work }
+        } else if ownership.owner == caller.id {
+            Standing::OwnWork { work: ownership.work }
         } else {
             return granted;
         };
@@ -216,12 +216,12 @@ impl<'a> Gate<'a> {
 
     /// Whether default sharing gives the caller access. This is checked on every call, so that
     /// turning default sharing off takes effect at once.
-    fn is_shared_by_default(&self, holding: Holding, author: Id, members: &[Id]) -> bool {
-        let is_off = [self.call.caller.id, author, holding.owner]
+    fn is_shared_by_default(&self, ownership: Ownership, author: Id, members: &[Id]) -> bool {
+        let is_off = [self.call.caller.id, author, ownership.owner]
             .iter()
             .chain(members)
             .any(|id| self.sharing_off.contains(id));
-        !is_off && self.call.place.started_in.contains(&holding.workspace)
+        !is_off && self.call.place.started_in.contains(&ownership.workspace)
     }
 }
 

@@ -13,11 +13,11 @@ use baton_api::boundary::Boundary;
 use baton_log::{Header, Id, Migration};
 use rusqlite::Connection;
 
-pub use self::gate::{Gate, Holding, delegations};
+pub use self::gate::{Gate, Ownership, delegations};
 pub use self::outgoing::mask_reply;
 pub use self::projection::{CONTINUE, Projection};
 pub use self::screen::{Screen, as_shown};
-pub use self::validity::{load_as_party, check_live, end, rest_on};
+pub use self::validity::{check_live, depend_on, end, load_as_party};
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::ids;
 use crate::kernel::record::{Kind, Record};

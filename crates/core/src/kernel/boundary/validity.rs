@@ -30,7 +30,7 @@ impl Record for Revocation {
 }
 
 /// Makes `boundary` end when the boundary `held` expires or is revoked.
-pub fn rest_on(db: &Connection, boundary: &mut Boundary, held: Id) -> Result<()> {
+pub fn depend_on(db: &Connection, boundary: &mut Boundary, held: Id) -> Result<()> {
     if let Some(stored) = record::load::<Boundary>(db, held)? {
         boundary.expiry = boundary.expiry.min(stored.record.expiry);
     }

@@ -5,8 +5,8 @@
 //! Baton existed), the local table `misdated` holds a corrected time. Queries join that table and
 //! read `coalesce(believed, time)` for a time, or `expires + coalesce(delay, 0)` for an expiry.
 
+mod correction;
 mod parsing;
-mod review;
 
 #[cfg(test)]
 mod tests;
@@ -17,9 +17,9 @@ use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
+use self::correction::ClockState;
+pub use self::correction::Shift;
 pub use self::parsing::{date, parse, parse_optional};
-use self::review::ClockState;
-pub use self::review::Shift;
 use crate::kernel::Shared;
 use crate::kernel::record::{self, Record, Stored};
 use crate::kernel::sql::{self, Sql};

@@ -72,7 +72,7 @@ pub fn erased_arrivals(db: &Connection) -> Result<Vec<u64>> {
 }
 
 /// Whether the person erased this entry or subject, in which case no new copy of it may be made.
-pub fn was_ordered(db: &Connection, target: Id) -> Result<bool> {
+pub fn was_erased_by_person(db: &Connection, target: Id) -> Result<bool> {
     Ok(db
         .value::<Id>("SELECT entry FROM view_erasures WHERE target = ? AND with_copies", [target])?
         .is_some())
@@ -95,12 +95,12 @@ pub fn admit(tx: &Tx<'_>, mut entry: Entry) -> Result<bool> {
         return Ok(false);
     }
     views::project(tx.db, tx.shared.subjects, &entry)?;
-    obey(tx, &entry)?;
+    apply_if_erasure(tx, &entry)?;
     Ok(true)
 }
 
 /// If `entry` is an erasure, deletes the bodies that it names.
-pub fn obey(tx: &Tx<'_>, entry: &Entry) -> Result<()> {
+pub fn apply_if_erasure(tx: &Tx<'_>, entry: &Entry) -> Result<()> {
     record::decode::<Erasure>(entry).map_or(Ok(()), |erasure| erasure.destroy(tx))
 }
 

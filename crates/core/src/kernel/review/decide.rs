@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::{Matter, Reviewer};
+use super::{QueueItem, Reviewer};
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record, Revision, Stored};
 use crate::kernel::sql::Sql;
@@ -15,7 +15,8 @@ use crate::kernel::{Call, Result, ids};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Decision {
-    pub matter: Matter,
+    #[serde(rename = "matter")]
+    pub queued: QueueItem,
     /// `None` marks an undo of the previous decision.
     pub action: Option<ReviewAction>,
     pub kept: Option<Id>,
@@ -32,7 +33,7 @@ impl Record for Decision {
 
     fn outlasts_restore(&self, _: &Connection, _: Id) -> Result<bool> {
         let is_of_a_permission =
-            matches!(self.matter.kind, ReviewKind::Approval | ReviewKind::Quarantine);
+            matches!(self.queued.kind, ReviewKind::Approval | ReviewKind::Quarantine);
         Ok(is_of_a_permission && self.action != Some(ReviewAction::Approve))
     }
 
@@ -62,7 +63,7 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    fn new(input: ResolveReview, matter: &Matter, reviewer: &dyn Reviewer) -> Result<Self> {
+    fn new(input: ResolveReview, queued: &QueueItem, reviewer: &dyn Reviewer) -> Result<Self> {
         let offered = [reviewer.actions(), &[ReviewAction::Dismiss]].concat();
         if !offered.contains(&input.action) {
             let offered =
@@ -74,10 +75,10 @@ impl Verdict {
             .into());
         }
         let named = input.record_id.as_deref().and_then(ids::any);
-        let only = matter.records.iter().copied().exactly_one().ok();
+        let only = queued.records.iter().copied().exactly_one().ok();
         let named = if input.record_id.is_some() { named } else { only };
         let kept =
-            named.filter(|id| input.action == ReviewAction::Keep && matter.records.contains(id));
+            named.filter(|id| input.action == ReviewAction::Keep && queued.records.contains(id));
         let text = input.text.filter(|text| !text.trim().is_empty());
         match input.action {
             ReviewAction::Keep if kept.is_none() => Err(Error::invalid(
@@ -98,9 +99,9 @@ pub fn resolve(call: &Call, input: ResolveReview) -> Result<ReviewItem> {
     limits::NOTE.check(input.text.as_ref().map_or(0, String::len))?;
     // Searching every kind of item is slow in a large store. Find the item's kind in a read first,
     // so that the write, which blocks other writes, searches only that kind.
-    let kind = call.read_across(|gate| super::find_open(gate, None, id))?.map(|matter| matter.kind);
-    let matter = call.write(move |tx| {
-        let Some(matter) = tx.across(|gate| super::find_open(gate, kind, id))? else {
+    let kind = call.read_across(|gate| super::find_open(gate, None, id))?.map(|queued| queued.kind);
+    let queued = call.write(move |tx| {
+        let Some(queued) = tx.across(|gate| super::find_open(gate, kind, id))? else {
             Decision::standing(tx.db, id)?.ok_or_else(|| ids::REVIEW.unknown(id))?;
             return Err(Error::new(
                 Code::Conflict,
@@ -109,40 +110,40 @@ pub fn resolve(call: &Call, input: ResolveReview) -> Result<ReviewItem> {
             )
             .into());
         };
-        let verdict = Verdict::new(input, &matter, matter.reviewer(tx)?)?;
+        let verdict = Verdict::new(input, &queued, queued.reviewer(tx)?)?;
         let effects = match verdict.action {
             ReviewAction::Dismiss => Vec::new(),
-            _ => matter.reviewer(tx)?.settle(tx, &matter, &verdict)?,
+            _ => queued.reviewer(tx)?.settle(tx, &queued, &verdict)?,
         };
-        let revision = Revision::next::<Decision>(tx.db, id)?.within(matter.workspace);
+        let revision = Revision::next::<Decision>(tx.db, id)?.within(queued.workspace);
         let decision =
-            Decision { matter, action: Some(verdict.action), kept: verdict.kept, effects };
+            Decision { queued, action: Some(verdict.action), kept: verdict.kept, effects };
         tx.append(revision, &decision)?;
-        Ok(decision.matter)
+        Ok(decision.queued)
     })?;
-    matter.reviewer(call)?.follow_up(call)?;
+    queued.reviewer(call)?.follow_up(call)?;
     call.read_across(|gate| super::current(gate, id))
 }
 
 /// Undoes the decision on a review item. If the item is already open, nothing changes.
 pub fn undo(call: &Call, input: UndoReview) -> Result<ReviewItem> {
     let id = ids::REVIEW.parse(&input.review_id)?;
-    let matter = call.write(move |tx| {
+    let queued = call.write(move |tx| {
         let Some(Stored { record: decision, .. }) = Decision::standing(tx.db, id)? else {
             return Ok(tx
                 .across(|gate| super::find_open(gate, None, id))?
                 .ok_or_else(|| ids::REVIEW.unknown(id))?);
         };
-        let matter = decision.matter;
+        let queued = decision.queued;
         if decision.action != Some(ReviewAction::Dismiss) {
-            matter.reviewer(tx)?.undo(tx, &matter, &decision.effects)?;
+            queued.reviewer(tx)?.undo(tx, &queued, &decision.effects)?;
         }
-        let revision = Revision::next::<Decision>(tx.db, id)?.within(matter.workspace);
+        let revision = Revision::next::<Decision>(tx.db, id)?.within(queued.workspace);
         tx.append(
             revision,
-            &Decision { matter: matter.clone(), action: None, kept: None, effects: Vec::new() },
+            &Decision { queued: queued.clone(), action: None, kept: None, effects: Vec::new() },
         )?;
-        Ok(matter)
+        Ok(queued)
     })?;
-    call.read_across(|gate| super::item(gate, &matter, None))
+    call.read_across(|gate| super::item(gate, &queued, None))
 }

@@ -53,12 +53,12 @@ pub trait Reviewer: Sync {
     fn actions(&self) -> &'static [ReviewAction];
 
     /// All unresolved items of this kind. An item that has been resolved must not be returned.
-    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>>;
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<QueueItem>>;
 
-    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description>;
+    fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description>;
 
     /// Carries out the person's chosen action, and returns the ids of the log entries written.
-    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>>;
+    fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, verdict: &Verdict) -> Result<Vec<Id>>;
 
     /// Runs after [`Reviewer::settle`] has committed, for work too slow to do in its transaction.
     fn follow_up(&self, _call: &Call) -> Result<()> {
@@ -66,19 +66,19 @@ pub trait Reviewer: Sync {
     }
 
     /// The error to give for an undo, if decisions on this kind of item cannot be undone.
-    fn finality(&self) -> Option<baton_api::Error> {
+    fn why_no_undo(&self) -> Option<baton_api::Error> {
         None
     }
 
     /// Reverses [`Reviewer::settle`] by writing new entries, so that the item is open again.
-    fn undo(&self, _tx: &Tx<'_>, _matter: &Matter, _effects: &[Id]) -> Result<()> {
-        self.finality().map_or(Ok(()), |reason| Err(reason.into()))
+    fn undo(&self, _tx: &Tx<'_>, _matter: &QueueItem, _effects: &[Id]) -> Result<()> {
+        self.why_no_undo().map_or(Ok(()), |reason| Err(reason.into()))
     }
 }
 
 /// An item in the review queue. It holds only ids; [`Reviewer::describe`] loads the text.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Matter {
+pub struct QueueItem {
     pub kind: ReviewKind,
     pub workspace: Id,
     pub subject: Id,
@@ -93,7 +93,7 @@ pub struct Description {
     pub sides: Vec<ReviewSide>,
 }
 
-impl Matter {
+impl QueueItem {
     /// The id is derived from the item's records, so the same conflict has the same id on every
     /// device, and a conflict whose records change becomes a new item.
     pub fn id(&self) -> Id {
@@ -111,10 +111,10 @@ impl Matter {
 }
 
 /// The review items that are neither resolved nor dismissed, optionally of one kind only.
-pub fn open(gate: &Gate<'_>, kind: Option<ReviewKind>) -> Result<Vec<Matter>> {
+pub fn open(gate: &Gate<'_>, kind: Option<ReviewKind>) -> Result<Vec<QueueItem>> {
     let sql = "SELECT subject FROM view_reviews JOIN heads USING (subject, entry) GROUP BY subject HAVING min(dismissed)";
     let dismissed: HashSet<Id> = gate.db.column(sql, [])?.into_iter().collect();
-    let mut matters = Vec::new();
+    let mut queue = Vec::new();
     for reviewer in gate
         .call
         .shared
@@ -122,52 +122,50 @@ pub fn open(gate: &Gate<'_>, kind: Option<ReviewKind>) -> Result<Vec<Matter>> {
         .reviewers()
         .filter(|reviewer| kind.is_none_or(|kind| kind == reviewer.kind()))
     {
-        matters.extend(
-            reviewer.find(gate)?.into_iter().filter(|matter| !dismissed.contains(&matter.id())),
+        queue.extend(
+            reviewer.find(gate)?.into_iter().filter(|queued| !dismissed.contains(&queued.id())),
         );
     }
-    Ok(matters)
+    Ok(queue)
 }
 
-pub fn is_dismissed(db: &rusqlite::Connection, matter: &Matter) -> Result<bool> {
+pub fn is_dismissed(db: &rusqlite::Connection, queued: &QueueItem) -> Result<bool> {
     let sql = "SELECT min(dismissed) IS 1 FROM view_reviews JOIN heads USING (subject, entry) WHERE subject = ?";
-    Ok(db.value(sql, [matter.id()])? == Some(true))
+    Ok(db.value(sql, [queued.id()])? == Some(true))
 }
 
 /// Whether the person has decided this item. A reviewer needs this when the decision may have
 /// changed no record, so that the item would otherwise be found again.
-pub fn is_decided(db: &rusqlite::Connection, matter: &Matter) -> Result<bool> {
-    Ok(Decision::standing(db, matter.id())?.is_some())
+pub fn is_decided(db: &rusqlite::Connection, queued: &QueueItem) -> Result<bool> {
+    Ok(Decision::standing(db, queued.id())?.is_some())
 }
 
 /// The ids of decided items, which are stored, and of open ones, which are derived.
 fn all_ids(gate: &Gate<'_>) -> Result<Vec<String>> {
     let mut all = gate.db.column("SELECT subject FROM view_reviews", [])?;
-    all.extend(open(gate, None)?.iter().map(Matter::id));
+    all.extend(open(gate, None)?.iter().map(QueueItem::id));
     Ok(ids::REVIEW.show_all(&all))
 }
 
-fn find_open(gate: &Gate<'_>, kind: Option<ReviewKind>, id: Id) -> Result<Option<Matter>> {
-    Ok(open(gate, kind)?.into_iter().find(|matter| matter.id() == id))
+fn find_open(gate: &Gate<'_>, kind: Option<ReviewKind>, id: Id) -> Result<Option<QueueItem>> {
+    Ok(open(gate, kind)?.into_iter().find(|queued| queued.id() == id))
 }
 
 fn list(call: &Call, input: ListReviews) -> Result<ReviewList> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
     // Sorting by this key in descending order lists the kinds in the order of their declaration,
     // and the newest item first within each kind.
-    let key = |matter: &Matter| {
-        format!("{:03}.{:015}.{}", u8::MAX - matter.kind as u8, matter.unix_ms, matter.id())
+    let key = |queued: &QueueItem| {
+        format!("{:03}.{:015}.{}", u8::MAX - queued.kind as u8, queued.unix_ms, queued.id())
     };
     call.read_across(|gate| {
-        let mut matters =
-            open(gate, input.kind)?.into_iter().map(|matter| (key(&matter), matter)).collect_vec();
-        matters.retain(|(key, _)| paging.after.as_ref().is_none_or(|after| key < after));
-        matters.sort_by_cached_key(|(key, _)| Reverse(key.clone()));
+        let mut queue =
+            open(gate, input.kind)?.into_iter().map(|queued| (key(&queued), queued)).collect_vec();
+        queue.retain(|(key, _)| paging.after.as_ref().is_none_or(|after| key < after));
+        queue.sort_by_cached_key(|(key, _)| Reverse(key.clone()));
         let page = paging.fill(
-            matters.len(),
-            matters
-                .into_iter()
-                .map(|(key, matter)| Ok((key, abridged(item(gate, &matter, None)?)))),
+            queue.len(),
+            queue.into_iter().map(|(key, queued)| Ok((key, abridged(item(gate, &queued, None)?)))),
         )?;
         Ok(ReviewList { items: page.rows, left_out: page.left_out, next_cursor: page.next_cursor })
     })
@@ -190,33 +188,33 @@ fn show(call: &Call, input: ShowReview) -> Result<ReviewItem> {
 
 /// The review item with this id, with its outcome if it has been decided.
 fn current(gate: &Gate<'_>, id: Id) -> Result<ReviewItem> {
-    if let Some(matter) = find_open(gate, None, id)? {
-        return item(gate, &matter, None);
+    if let Some(queued) = find_open(gate, None, id)? {
+        return item(gate, &queued, None);
     }
     let decision = Decision::standing(gate.db, id)?.ok_or_else(|| ids::REVIEW.unknown(id))?;
-    item(gate, &decision.record.matter, Some(&decision))
+    item(gate, &decision.record.queued, Some(&decision))
 }
 
 pub fn item(
     gate: &Gate<'_>,
-    matter: &Matter,
+    queued: &QueueItem,
     decision: Option<&Stored<Decision>>,
 ) -> Result<ReviewItem> {
-    let reviewer = matter.reviewer(gate.call)?;
-    let Description { title, about_id, sides } = reviewer.describe(gate, matter)?;
+    let reviewer = queued.reviewer(gate.call)?;
+    let Description { title, about_id, sides } = reviewer.describe(gate, queued)?;
     let outcome = decision.and_then(|Stored { header, record, .. }| {
         let is_kept = |id: &String| record.kept.is_some_and(|kept| id.ends_with(&kept.to_string()));
         let kept = sides.iter().map(|side| side.record_id.clone()).find(is_kept);
         let action = record.action?;
-        let can_undo = action == ReviewAction::Dismiss || reviewer.finality().is_none();
+        let can_undo = action == ReviewAction::Dismiss || reviewer.why_no_undo().is_none();
         Some(ReviewOutcome { action, decided_at: header.time(), kept, can_undo })
     });
     Ok(ReviewItem {
-        review_id: ids::REVIEW.show(matter.id()),
-        kind: matter.kind,
+        review_id: ids::REVIEW.show(queued.id()),
+        kind: queued.kind,
         title,
-        workspace: workspace::name(gate.db, matter.workspace)?,
-        opened_at: sql::time(matter.unix_ms),
+        workspace: workspace::name(gate.db, queued.workspace)?,
+        opened_at: sql::time(queued.unix_ms),
         about_id,
         sides,
         actions: [reviewer.actions(), &[ReviewAction::Dismiss]].concat(),

@@ -12,7 +12,7 @@ use parking_lot::{RwLockReadGuard, RwLockWriteGuard};
 use rusqlite::Connection;
 
 use super::Search;
-use super::shelves::Partition;
+use super::partitions::Partition;
 use crate::kernel::Result;
 use crate::kernel::sql::Sql;
 

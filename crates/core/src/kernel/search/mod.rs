@@ -9,8 +9,8 @@ mod background;
 mod catalog;
 mod duplicates;
 mod loader;
+mod partitions;
 mod query;
-mod shelves;
 mod words;
 
 #[cfg(test)]
@@ -23,8 +23,8 @@ use rusqlite::Connection;
 pub use self::background::{Indexer, Readiness};
 use self::catalog::Catalog;
 use self::loader::Loader;
+use self::partitions::Partition;
 pub use self::query::rank;
-use self::shelves::Partition;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, Subject};
 

@@ -9,7 +9,7 @@ use rusqlite::Connection;
 
 use super::catalog::{Catalog, Text};
 use super::loader::Loaded;
-use super::shelves::SearchScope;
+use super::partitions::SearchScope;
 use super::{Corpus, Ranking, Search, words};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result};

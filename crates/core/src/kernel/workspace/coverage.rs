@@ -9,7 +9,7 @@ use baton_workspace::{Checkout, Landmarks, Surroundings, folder_id};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::{Joins, cover};
+use super::{Joins, locations};
 use crate::kernel::Result;
 
 /// A set of projects, each with the folders, remotes and root commits that identify it.
@@ -34,7 +34,7 @@ impl Coverage {
         if workspaces.iter().all(|id| *id == Id::NONE) {
             return Ok(Self::default());
         }
-        let (joins, mut landmarks) = (Joins::load(db)?, cover::landmarks(db)?);
+        let (joins, mut landmarks) = (Joins::load(db)?, locations::landmarks(db)?);
         let projects = workspaces.iter().filter_map(|id| id.some());
         let projects = BTreeSet::from_iter(projects.map(|id| joins.representative(id)));
         let project = |id| {

@@ -44,7 +44,7 @@ impl<'a> AgentFiles<'a> {
 
     /// Checks that the agent may store a file as an artefact. `named` is the path that the agent
     /// gave, and `real` is that path with symbolic links resolved.
-    pub fn permit_parking(&self, named: &Path, real: &Path) -> Result<()> {
+    pub fn permit_storing(&self, named: &Path, real: &Path) -> Result<()> {
         let root = own_root(self.call, real).ok_or_else(|| not_its_project(self.call))?;
         let reason = self.why_not_read(root, named, real).or_else(|| self.why_private(root, real));
         let Some(reason) = reason else { return Ok(()) };

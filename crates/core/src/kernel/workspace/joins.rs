@@ -110,7 +110,7 @@ impl Joins {
 
     /// Like [`Self::recognise`], but reads the checkout's files directly and does not run git, so
     /// it is fast enough for a hook.
-    pub fn recognise_at_a_glance(&self, checkout: &Checkout, home: &Path) -> Option<Id> {
+    pub fn recognise_without_git(&self, checkout: &Checkout, home: &Path) -> Option<Id> {
         let known_roots = self.aliases.values().flat_map(|aliases| &aliases.roots);
         self.recognise(&Aliases {
             name: String::new(),

@@ -9,8 +9,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::Strangers;
-use super::{Aliases, Joins, cover, strangers};
+use super::UnregisteredProjects;
+use super::{Aliases, Joins, locations, unregistered};
 use crate::kernel::agent::Role;
 use crate::kernel::record::Revision;
 use crate::kernel::sql::Sql;
@@ -84,7 +84,7 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
             // An error here would stop the hook from enforcing constraints. Use a placeholder
             // workspace, and fail later only if the hook tries to save something.
             Err(_) if call.spec.is_passive => {
-                let (id, folder) = (strangers::placeholder_id(), Some(folder.to_owned()));
+                let (id, folder) = (unregistered::placeholder_id(), Some(folder.to_owned()));
                 Place { id, members: vec![id], folder, ..Place::global() }
             }
             Err(_) => return Err(unusable(folder)),
@@ -122,8 +122,8 @@ pub fn registered(call: &Call) -> Result<Place> {
 
 /// Returns the call's place, registering the project first if it is new. A passive operation, such
 /// as a hook's, calls this just before it writes.
-pub fn settled(call: &Call) -> Result<Place> {
-    if call.place.id != strangers::placeholder_id() {
+pub fn registered_for_write(call: &Call) -> Result<Place> {
+    if call.place.id != unregistered::placeholder_id() {
         note_surroundings(call, &call.place)?;
         return Ok(call.place.clone());
     }
@@ -238,12 +238,12 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         }
         _ if call.deadline.is_some() => {
             let (joins, home) = (call.read(Joins::load)?, &call.shared.environment.user_home);
-            joins.recognise_at_a_glance(&checkout, home).or(Some(strangers::placeholder_id()))
+            joins.recognise_without_git(&checkout, home).or(Some(unregistered::placeholder_id()))
         }
         None if call.spec.is_passive
-            && call.shared.state::<Strangers>().includes(call, &checkout)? =>
+            && call.shared.state::<UnregisteredProjects>().includes(call, &checkout)? =>
         {
-            Some(strangers::placeholder_id())
+            Some(unregistered::placeholder_id())
         }
         _ if call.spec.registers_late => register(call, &checkout, Registration::Tentative)?,
         _ => register(call, &checkout, Registration::Own)?,
@@ -277,7 +277,7 @@ fn note_surroundings(call: &Call, place: &Place) -> Result<()> {
             register(call, outer, Registration::Enclosing)?;
         }
     }
-    cover::note_moves(call, &around.folders)?;
+    locations::note_moves(call, &around.folders)?;
     let mut folders = Vec::new();
     for folder in around.folders {
         let is_below = folder.parent().is_some_and(|parent| parent.starts_with(&own.root));
@@ -285,7 +285,7 @@ fn note_surroundings(call: &Call, place: &Place) -> Result<()> {
             folders.push(folder);
         }
     }
-    cover::note_whereabouts(call, id, &own.main_root, &folders)
+    locations::note_whereabouts(call, id, &own.main_root, &folders)
 }
 
 fn enclosing<'a>(around: &'a Surroundings, own: &Checkout) -> impl Iterator<Item = &'a Checkout> {
@@ -387,7 +387,7 @@ fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<Optio
         {
             tx.append(Revision::next::<Aliases>(tx.db, id)?.within(id), &found)?;
         }
-        cover::note_folder(tx.db, &folder, id)?;
+        locations::note_folder(tx.db, &folder, id)?;
         let row = (folder.to_string_lossy(), id, stamp, git_created_at, tx.now.as_millisecond());
         tx.db.run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", row)?;
         Ok(Some(id))

@@ -2,12 +2,12 @@
 //! (git remotes and root commits), and on this machine also by its folders.
 
 pub mod copying;
-mod cover;
 mod coverage;
 mod files;
 mod joins;
 mod locate;
-mod strangers;
+mod locations;
+mod unregistered;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -18,14 +18,15 @@ use baton_workspace::Checkout;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-pub use self::cover::covered_by;
 pub use self::coverage::{Coverage, Covering};
 pub use self::files::{AgentFiles, permit_instructions};
 pub use self::joins::Joins;
 pub use self::locate::{
-    Place, checkout_at, locate, named, path_named, place_of, plain_root, registered, settled,
+    Place, checkout_at, locate, named, path_named, place_of, plain_root, registered,
+    registered_for_write,
 };
-pub use self::strangers::Strangers;
+pub use self::locations::covered_by;
+pub use self::unregistered::UnregisteredProjects;
 use crate::kernel::Shared;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::record::Restore;
@@ -41,13 +42,13 @@ pub static SUBJECT: Subject = Subject {
         name: "workspace/1",
         sql: "CREATE TABLE folders (folder TEXT PRIMARY KEY, workspace BLOB NOT NULL, stamp TEXT NOT NULL, born INTEGER,
                                     time INTEGER NOT NULL) WITHOUT ROWID;",
-    }, cover::MIGRATION],
+    }, locations::MIGRATION],
     kinds: &[Kind::of::<Aliases>(), Kind::of::<Link>()],
     restored_tables: &["folders", "former_folders", "folder_ids", "whereabouts"],
     ids: &[
         IdSource { prefix: "ws_", all: |gate| Ok(ids::WORKSPACE.show_all(&gate.db.column("SELECT subject FROM view_workspaces", [])?)) },
     ],
-    on_open: Shared::keep_default::<Strangers>,
+    on_open: Shared::keep_default::<UnregisteredProjects>,
     ..Subject::EMPTY
 };
 
@@ -147,7 +148,7 @@ pub fn folders(db: &Connection, members: &[Id]) -> Result<Vec<PathBuf>> {
 }
 
 /// The workspace of the nearest known folder at or above this one, else [`Id::NONE`].
-pub fn holding(db: &Connection, folder: &Path) -> Result<Id> {
+pub fn containing(db: &Connection, folder: &Path) -> Result<Id> {
     let sql = "SELECT workspace FROM folders WHERE folder = ?";
     let mut known =
         folder.ancestors().filter_map(|one| db.value(sql, [one.to_string_lossy()]).transpose());

@@ -1,4 +1,4 @@
-//! The operations with which an agent requests approval and waits for the user's decision.
+//! The operations with which an agent requests approval and waits for the person's decision.
 
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -24,7 +24,7 @@ const LONGEST_WAIT: u64 = 50;
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Records a request for approval. If the same action is already pending or approved, returns the
-/// existing request, so that the user's review queue gets no duplicate.
+/// existing request, so that the person's review queue gets no duplicate.
 pub fn request(call: &Call, input: RequestApproval) -> Result<Approval> {
     let request = read(call, input)?;
     let action = ExactAction { words: request.action.clone(), folder: request.folder.clone() };
@@ -97,7 +97,7 @@ fn tool_in(payload: &mut Map<String, Value>) -> Option<ToolCall> {
     Some((Some(name), Some(parameters)))
 }
 
-/// Returns a request's status, waiting up to `wait_seconds` for the user to decide. No database
+/// Returns a request's status, waiting up to `wait_seconds` for the person to decide. No database
 /// transaction is held open meanwhile. If the daemon stops, the request is returned as still
 /// pending.
 pub fn status(call: &Call, input: GetApproval) -> Result<Approval> {

@@ -1,9 +1,9 @@
-//! Approvals let an agent do one action that a rule would stop. The agent asks, the user decides in
+//! Approvals let an agent do one action that a rule would stop. The agent asks, the person decides in
 //! the review queue, and the next check of that exact action passes, once.
 
 mod ask;
 mod exact;
-mod passage;
+mod recent_use;
 mod records;
 mod redeem;
 mod reviewer;
@@ -17,7 +17,7 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 
 pub use self::exact::ExactAction;
-pub use self::passage::recently_used_for;
+pub use self::recent_use::recently_used_for;
 use self::records::{Answer, Request, TrackedRequest, Use};
 pub use self::redeem::{
     approved, outstanding, pending, redeem, require_delegable, unused_request_for,
@@ -32,7 +32,7 @@ use crate::kernel::{Call, Result, Subject, agent, ids};
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_approvals (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, agent BLOB, expires INTEGER) WITHOUT ROWID;
             CREATE INDEX view_approvals_by_expiry ON view_approvals (expires);",
-    migrations: &[passage::MIGRATION],
+    migrations: &[recent_use::MIGRATION],
     kinds: &[Kind::of::<Request>(), Kind::of::<Answer>(), Kind::of::<Use>()],
     operations: |router| {
         router.on(ask::request);
@@ -74,7 +74,7 @@ fn describe(
         folder: request.folder.as_deref().map(|folder| as_shown(call, asker, folder)),
         risk_tier: request.risk_tier,
         agent: agent::name(db, asker)?,
-        review_id: ids::REVIEW.show(tracked.matter().id()),
+        review_id: ids::REVIEW.show(tracked.queued().id()),
         expires_at: request.expires_at,
         decided_at: answer.map(|answer| answer.header.time()),
         reviewer_notes: answer

@@ -1,4 +1,4 @@
-//! The three kinds of log entry that make up an approval: the agent's request, the user's answer,
+//! The three kinds of log entry that make up an approval: the agent's request, the person's answer,
 //! and the record that the approval was used.
 
 use baton_api::approval::{ApprovalDecision, ApprovalStatus, RiskTier};
@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record, Stored};
-use crate::kernel::review::{self, Matter};
+use crate::kernel::review::{self, QueueItem};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, agent, ids};
 
@@ -25,7 +25,7 @@ pub struct Request {
     pub summary: String,
     pub risk_tier: RiskTier,
     pub scope: Option<String>,
-    /// The other fields of the agent's payload. They are shown to the user and have no other
+    /// The other fields of the agent's payload. They are shown to the person and have no other
     /// effect.
     pub details: Map<String, Value>,
     pub expires_at: Timestamp,
@@ -51,7 +51,7 @@ impl Record for Request {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Answer {
-    /// The user's decision. `None` withdraws the previous answer.
+    /// The person's decision. `None` withdraws the previous answer.
     pub decision: Option<ApprovalDecision>,
     pub notes: Option<String>,
 }
@@ -74,7 +74,7 @@ impl Record for Use {
     const ON_RESTORE: Option<Restore> = Some(Restore::Withdrawal);
 }
 
-/// An approval request together with the user's answer and whether it has been used or dismissed.
+/// An approval request together with the person's answer and whether it has been used or dismissed.
 pub struct TrackedRequest {
     pub request: Stored<Request>,
     pub answer: Option<Stored<Answer>>,
@@ -85,7 +85,7 @@ pub struct TrackedRequest {
 impl TrackedRequest {
     pub fn load(db: &Connection, id: Id) -> Result<Option<Self>> {
         let Some(request) = record::current::<Request>(db, id)?.pop() else { return Ok(None) };
-        // If the user answered on two devices between syncs, the request is approved only if both
+        // If the person answered on two devices between syncs, the request is approved only if both
         // answers approve it.
         let answer = record::current::<Answer>(db, id)?
             .into_iter()
@@ -94,7 +94,7 @@ impl TrackedRequest {
             .filter(|answer| answer.record.decision.is_some());
         Ok(Some(Self {
             is_used: !baton_log::heads(db, id, Use::KIND)?.is_empty(),
-            is_dismissed: review::is_dismissed(db, &matter(&request))?,
+            is_dismissed: review::is_dismissed(db, &queued(&request))?,
             request,
             answer,
         }))
@@ -109,8 +109,8 @@ impl TrackedRequest {
         self.request.header.subject
     }
 
-    pub fn matter(&self) -> Matter {
-        matter(&self.request)
+    pub fn queued(&self) -> QueueItem {
+        queued(&self.request)
     }
 
     pub fn status(&self, now: Timestamp) -> ApprovalStatus {
@@ -125,8 +125,8 @@ impl TrackedRequest {
     }
 }
 
-fn matter(request: &Stored<Request>) -> Matter {
-    Matter {
+fn queued(request: &Stored<Request>) -> QueueItem {
+    QueueItem {
         kind: ReviewKind::Approval,
         workspace: request.header.workspace,
         subject: request.header.subject,

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::records::{TrackedRequest, Use};
-use super::{ExactAction, passage};
+use super::{ExactAction, recent_use};
 use crate::kernel::boundary::{self, as_shown};
 use crate::kernel::record::Revision;
 use crate::kernel::sql::{IdList, Sql};
@@ -75,7 +75,7 @@ pub fn outstanding(db: &Connection, call: &Call) -> Result<Vec<Approval>> {
     unused(db, call)?.iter().filter(is_open).map(describe).collect()
 }
 
-/// The ids of the caller's requests in this project that the user has not decided yet.
+/// The ids of the caller's requests in this project that the person has not decided yet.
 pub fn pending(db: &Connection, call: &Call) -> Result<Vec<String>> {
     let requests = outstanding(db, call)?.into_iter();
     Ok(requests
@@ -107,7 +107,7 @@ pub fn redeem(call: &Call, action: ExactAction, hook: Option<String>) -> Result<
             return Ok(None);
         }
         if let Some(hook) = &hook
-            && let Some(request_id) = passage::pass(tx, &action, hook)?
+            && let Some(request_id) = recent_use::pass(tx, &action, hook)?
         {
             return Ok(Some(request_id));
         }
@@ -117,7 +117,7 @@ pub fn redeem(call: &Call, action: ExactAction, hook: Option<String>) -> Result<
             return Ok(None);
         };
         tx.append(Revision::of(tracked.id()).within(tracked.request.header.workspace), &Use {})?;
-        passage::begin(tx, tracked.id(), &action, hook.as_deref())?;
+        recent_use::begin(tx, tracked.id(), &action, hook.as_deref())?;
         Ok(Some(ids::APPROVAL.show(tracked.id())))
     })
 }

@@ -1,4 +1,4 @@
-//! Lists approval requests in the user's review queue, and records the user's decisions.
+//! Lists approval requests in the person's review queue, and records the person's decisions.
 
 use baton_api::approval::{Approval, ApprovalDecision, ApprovalStatus, DecideApproval};
 use baton_api::review::{ResolveReview, ReviewAction, ReviewKind, ReviewSide};
@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::records::{Answer, Request, TrackedRequest};
 use crate::kernel::boundary::Gate;
 use crate::kernel::record::Revision;
-use crate::kernel::review::{self, Description, Matter, Reviewer, Verdict};
+use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Tx, agent, ids};
 
@@ -25,7 +25,7 @@ impl Reviewer for Requests {
         &[ReviewAction::Approve, ReviewAction::Reject]
     }
 
-    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         let Gate { db, call, .. } = gate;
         let sql = "SELECT subject FROM view_approvals WHERE expires > ? AND (? OR agent = ?)";
         let params = (call.now.as_millisecond(), call.caller.is_person(), call.caller.id);
@@ -33,13 +33,13 @@ impl Reviewer for Requests {
         unexpired
             .filter_map(|id| TrackedRequest::load(db, id).transpose())
             .filter_ok(|tracked| tracked.status(call.now) == ApprovalStatus::Pending)
-            .map_ok(|tracked| tracked.matter())
+            .map_ok(|tracked| tracked.queued())
             .collect()
     }
 
-    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
-        let id = ids::APPROVAL.show(matter.subject);
-        let Some(TrackedRequest { request, .. }) = TrackedRequest::load(gate.db, matter.subject)?
+    fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
+        let id = ids::APPROVAL.show(queued.subject);
+        let Some(TrackedRequest { request, .. }) = TrackedRequest::load(gate.db, queued.subject)?
         else {
             let title = "An erased request".to_owned();
             return Ok(Description { title, about_id: Some(id), sides: Vec::new() });
@@ -57,30 +57,30 @@ impl Reviewer for Requests {
         })
     }
 
-    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
+    fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, verdict: &Verdict) -> Result<Vec<Id>> {
         let decision = match verdict.action {
             ReviewAction::Approve => ApprovalDecision::Approve,
             _ => ApprovalDecision::Reject,
         };
         Ok(vec![answer(
             tx,
-            matter,
+            queued,
             &Answer { decision: Some(decision), notes: verdict.text.clone() },
         )?])
     }
 
-    fn undo(&self, tx: &Tx<'_>, matter: &Matter, _: &[Id]) -> Result<()> {
-        let tracked = TrackedRequest::require(tx.db, &ids::APPROVAL.show(matter.subject))?;
+    fn undo(&self, tx: &Tx<'_>, queued: &QueueItem, _: &[Id]) -> Result<()> {
+        let tracked = TrackedRequest::require(tx.db, &ids::APPROVAL.show(queued.subject))?;
         if tracked.status(tx.now) == ApprovalStatus::Used {
             let cause = "The approval has been used, so it cannot be taken back.";
             return Err(Error::new(Code::Conflict, cause, "It covers nothing more.").into());
         }
         check_unexpired(tx, &tracked)?;
-        answer(tx, matter, &Answer::default()).map(drop)
+        answer(tx, queued, &Answer::default()).map(drop)
     }
 }
 
-/// The text that the user reviews. The action comes first and every line is labelled, so that an
+/// The text that the person reviews. The action comes first and every line is labelled, so that an
 /// agent cannot use the summary or other fields to fake or hide the action.
 fn statements(request: &Request) -> String {
     let action = request.action.lines().map(|line| format!("Action: {line}"));
@@ -96,8 +96,8 @@ fn statements(request: &Request) -> String {
     action.chain(beside.into_iter().flatten()).map(|line| printable(&line)).join("\n")
 }
 
-fn answer(tx: &Tx<'_>, matter: &Matter, answer: &Answer) -> Result<Id> {
-    tx.append(Revision::next::<Answer>(tx.db, matter.subject)?.within(matter.workspace), answer)
+fn answer(tx: &Tx<'_>, queued: &QueueItem, answer: &Answer) -> Result<Id> {
+    tx.append(Revision::next::<Answer>(tx.db, queued.subject)?.within(queued.workspace), answer)
 }
 
 /// Rejects all of an agent's approved but unused requests, when the agent's access is revoked.
@@ -109,7 +109,7 @@ pub fn reject_all_of(tx: &Tx<'_>, agent: Id) -> Result<()> {
         if let Some(tracked) = TrackedRequest::load(tx.db, id)?
             && tracked.status(tx.now) == ApprovalStatus::Approved
         {
-            answer(tx, &tracked.matter(), &rejection)?;
+            answer(tx, &tracked.queued(), &rejection)?;
         }
     }
     Ok(())
@@ -131,7 +131,7 @@ pub fn decide(call: &Call, input: DecideApproval) -> Result<Approval> {
         ApprovalDecision::Approve => ReviewAction::Approve,
         ApprovalDecision::Reject => ReviewAction::Reject,
     };
-    let review_id = ids::REVIEW.show(tracked.matter().id());
+    let review_id = ids::REVIEW.show(tracked.queued().id());
     review::resolve(
         call,
         ResolveReview { review_id, action, record_id: None, text: input.reviewer_notes },

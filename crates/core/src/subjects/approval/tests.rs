@@ -224,7 +224,7 @@ fn a_request_that_was_stored_without_a_folder_holds_in_the_root_alone() {
     let as_released = super::Request { folder: None, ..request.record };
     let revision = Revision::of(Id::random()).within(request.header.workspace);
     let id = ids::APPROVAL.show(revision.subject);
-    let call = call.into_agents("claude", Place::global()).unwrap();
+    let call = call.for_agent("claude", Place::global()).unwrap();
     call.write_aside(move |tx| tx.append(revision, &as_released)).unwrap();
     decide(&machine, &json!({ "request_id": id }), "approve");
 

@@ -100,7 +100,7 @@ fn shared(gate: &Gate<'_>, id: &str) -> Result<Option<ArtefactRecord>> {
         if let Some((boundary, _)) = boundary
             && record.is_live(gate.db, gate.call)?
         {
-            gate.cross(boundary, [record.id()]);
+            gate.audit_read(boundary, [record.id()]);
             return Ok(Some(record));
         }
     }

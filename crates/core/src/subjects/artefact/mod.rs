@@ -50,7 +50,7 @@ pub static SUBJECT: Subject = Subject {
         IdSource { prefix: "art_", all: |gate| gate.db.column("SELECT 'art_' || hash FROM view_artefacts", []) },
     ],
     blobs: retention::blobs,
-    expiring: Some(Expiring::Entries { find: retention::spent }),
+    expiring: Some(Expiring::Entries { find: retention::expired }),
     ..Subject::EMPTY
 };
 

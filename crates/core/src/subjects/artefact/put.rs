@@ -117,7 +117,7 @@ fn workspace_file(call: &Call, given: &str) -> Result<File> {
         return Err(refuse("is in Baton's data folder").into());
     }
     if let Some(files) = AgentFiles::of(call)? {
-        files.permit_parking(&checkout.root.join(given), &path)?;
+        files.permit_storing(&checkout.root.join(given), &path)?;
     }
     let unreadable = |error| Error::file("read", &path, &error);
     // Check the file's type before opening it, because opening a named pipe would block for ever.

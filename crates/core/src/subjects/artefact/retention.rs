@@ -78,16 +78,16 @@ pub fn is_unexpired(
 }
 
 /// The entries of the records that are no longer live.
-pub fn spent(tx: &Tx<'_>) -> Result<Vec<Id>> {
+pub fn expired(tx: &Tx<'_>) -> Result<Vec<Id>> {
     let sql = "SELECT entry, hash, max(expires + coalesce(delay, 0)) OVER (PARTITION BY subject)
                FROM view_artefacts LEFT JOIN misdated USING (entry)";
-    let mut spent = Vec::new();
+    let mut expired = Vec::new();
     for (entry, hash, expires) in tx.db.rows::<(Id, String, i64)>(sql, [])? {
         if !is_unexpired(tx.db, tx, &hash, sql::time(expires))? {
-            spent.push(entry);
+            expired.push(entry);
         }
     }
-    Ok(spent)
+    Ok(expired)
 }
 
 /// The hash, size and log entry of every artefact record.

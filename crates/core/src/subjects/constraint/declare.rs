@@ -2,7 +2,7 @@
 //!
 //! Rules from different authors stay separate even if their text is the same, and a check uses the
 //! most severe rule that is broken. So declaring a rule can never weaken someone else's. Only a
-//! rule's author or the user can change it.
+//! rule's author or the person can change it.
 
 use baton_api::constraint::{
     Constraint, ConstraintStatus, DeclareConstraint, Declared, SetConstraintStatus, Verdict,
@@ -109,7 +109,7 @@ pub fn set_status(call: &Call, input: SetConstraintStatus) -> Result<Constraint>
             )
             .into());
         }
-        // Record the user's choice even if the status stays the same, because from then on the
+        // Record the person's choice even if the status stays the same, because from then on the
         // rule's author may not override it.
         if rule.status != input.status || (tx.caller.is_person() && !rule.is_set_by_person) {
             check_not_set_by_person(tx, &rule)?;
@@ -125,7 +125,7 @@ fn write_status(tx: &Tx<'_>, rule: &Rule, status: ConstraintStatus) -> Result<()
     tx.append(revision.within(rule.declared.header.workspace), &StatusChange { status }).map(drop)
 }
 
-/// Fails if the caller is an agent and the user has set this rule's status, which only the user may
+/// Fails if the caller is an agent and the person has set this rule's status, which only the person may
 /// then change.
 fn check_not_set_by_person(call: &Call, rule: &Rule) -> Result<()> {
     if call.caller.is_person() || !rule.is_set_by_person {

@@ -77,12 +77,12 @@ impl Record for StatusChange {
 pub struct Rule {
     pub declared: Stored<Declaration>,
     pub status: ConstraintStatus,
-    /// Whether the user, and not an agent, set `status`.
+    /// Whether the person, and not an agent, set `status`.
     pub is_set_by_person: bool,
 }
 
 impl Rule {
-    /// Loads a rule. If devices changed it independently, the user's change wins over an agent's,
+    /// Loads a rule. If devices changed it independently, the person's change wins over an agent's,
     /// and otherwise the stricter change wins.
     pub fn load(db: &Connection, id: Id) -> Result<Option<Self>> {
         let person = agent::person();

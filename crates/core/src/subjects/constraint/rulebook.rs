@@ -1,4 +1,4 @@
-//! A cache of compiled rules. It is refreshed when a rule changes or the user edits
+//! A cache of compiled rules. It is refreshed when a rule changes or the person edits
 //! `programs.toml`.
 
 use std::collections::HashMap;
@@ -28,7 +28,7 @@ pub struct Rulebooks {
 /// user's `programs.toml`.
 pub struct Knowledge {
     pub programs: baton_guard::Knowledge,
-    /// A message saying why the user's `programs.toml` was ignored, if it could not be read or
+    /// A message saying why the person's `programs.toml` was ignored, if it could not be read or
     /// parsed.
     pub notice: Option<String>,
     /// The text of `programs.toml` when it was last read, or the read error, for detecting changes.

@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 
 const MOST_REMEMBERED: usize = 256;
 /// How long a hook's notice of a tool call is kept. The call normally follows at once, but the
-/// client may first wait for the user's permission.
+/// client may first wait for the person's permission.
 const CALL_FOLLOWS_WITHIN: SignedDuration = SignedDuration::from_mins(10);
 
 #[derive(Default)]

@@ -1,4 +1,4 @@
-//! The operations that show the user what Baton has stored about conversations.
+//! The operations that show the person what Baton has stored about conversations.
 
 use baton_api::conversation::{
     ConversationDetail, ConversationList, ConversationSummary, GetConversation, ListConversations,
@@ -62,7 +62,7 @@ pub fn get(call: &Call, input: GetConversation) -> Result<ConversationDetail> {
     })
 }
 
-/// A conversation's title, which is the user's request. A conversation started by `baton continue`
+/// A conversation's title, which is the person's request. A conversation started by `baton continue`
 /// has no request, so it borrows the title of the task that it took over.
 fn title(
     db: &Connection,

@@ -5,26 +5,26 @@
 //! Conversations change at every turn, so they are stored in local tables and not in the signed
 //! log. Their rows are updated in place and can be deleted.
 
-mod dating;
-mod following;
 mod linking;
 mod listing;
+mod location;
+mod polling;
 mod reading;
 mod retention;
 mod state;
 mod table;
-mod workplace;
+mod timestamps;
 
 #[cfg(test)]
 mod tests;
 
 use baton_log::{Id, Migration};
 
-pub use self::following::Following;
 pub use self::linking::{Activity, Announcement, Links, Successor};
-pub use self::reading::{Sources, read_beside, read_one, read_project};
-pub use self::retention::named_by_erasure;
-pub use self::state::{Conversation, Turn, WorktreeSnapshot};
+pub use self::polling::Following;
+pub use self::reading::{Sources, read_one, read_project, read_project_of};
+pub use self::retention::erased_with;
+pub use self::state::{Conversation, Turn, WorktreeStatus};
 pub use self::table::{in_project, is_here, load, of_work, recent_agents, require, update};
 use crate::kernel::Call;
 use crate::kernel::Expiring;
@@ -58,19 +58,19 @@ pub static SUBJECT: Subject = Subject {
         IdSource { prefix: "cv_", all: |gate| Ok(ids::CONVERSATION.show_all(&gate.db.column("SELECT id FROM conversations WHERE NOT is_erased", [])?)) },
     ],
     erase: |db, _| retention::forget_erased(db),
-    expiring: Some(Expiring::Rows { find: retention::spent, delete: retention::expire }),
+    expiring: Some(Expiring::Rows { find: retention::expired, delete: retention::expire }),
     tidy: |call| call.write_aside(retention::forget_forbidden),
-    on_open: Shared::keep_default::<Memory>,
+    on_open: Shared::keep_default::<Runtime>,
     find_conversation: |shared, caller, origin, now| {
-        shared.state::<Memory>().links.identify(caller.id, &origin.clues, now)
+        shared.state::<Runtime>().links.identify(caller.id, &origin.clues, now)
     },
-    on_clock_shift: dating::redate,
+    on_clock_shift: timestamps::redate,
     ..Subject::EMPTY
 };
 
 /// The daemon's in-memory state about conversations. All of it can safely be lost in a restart.
 #[derive(Default)]
-pub struct Memory {
+pub struct Runtime {
     finder: baton_clients::session::Finder,
     pub links: Links,
     pub following: Following,

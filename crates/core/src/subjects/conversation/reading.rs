@@ -1,4 +1,4 @@
-//! Updates traces (Baton's summaries of conversations) from the session files that the user has
+//! Updates traces (Baton's summaries of conversations) from the session files that the person has
 //! allowed Baton to read.
 
 use std::cmp::Reverse;
@@ -16,10 +16,10 @@ use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
 
-use super::Memory;
-use super::dating;
+use super::Runtime;
+use super::location::Location;
 use super::table::{self, KEPT};
-use super::workplace::Location;
+use super::timestamps;
 use crate::kernel::agent::{self, Role};
 use crate::kernel::sql::Sql;
 use crate::kernel::workspace::{self, Place};
@@ -35,12 +35,12 @@ const QUICK_READ_BYTES: u64 = 8 << 20;
 /// This is how long what it read is kept.
 const TEMPORARY_ACCESS: SignedDuration = SignedDuration::from_hours(24);
 
-/// The folders of session files that Baton currently has the user's permission to read.
+/// The folders of session files that Baton currently has the person's permission to read.
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
     is_enabled: bool,
     connected: Vec<SessionFolder>,
-    /// Session folders of clients that are not connected to Baton, which the user has allowed to be
+    /// Session folders of clients that are not connected to Baton, which the person has allowed to be
     /// read for this call only.
     temporary: Vec<SessionFolder>,
     now: Timestamp,
@@ -157,7 +157,7 @@ pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
     let projects = serde_json::to_string(&known)?;
     let former_roots = known.iter().filter(|root| !root.exists()).cloned().collect_vec();
     let roots = known.into_iter().chain(checkout.worktrees()).unique().collect_vec();
-    let finder = &call.shared.state::<Memory>().finder;
+    let finder = &call.shared.state::<Runtime>().finder;
     let find = |folder: &SessionFolder| {
         finder.in_project(folder.client.clone(), &folder.path, &roots, call.now - KEPT)
     };
@@ -189,13 +189,13 @@ pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
     };
     let later = due.split_off(due.iter().take(FILES_AT_ONCE).take_while(fits).count());
     let partial = read(call, sources, due, Effort::Quick)?;
-    call.shared.state::<Memory>().following.read_later(partial.into_iter().chain(later));
+    call.shared.state::<Runtime>().following.read_later(partial.into_iter().chain(later));
     Ok(())
 }
 
 /// Reads what is new in the session files of the project that conversation `id` is in, so that any
 /// forked copies of that conversation become known.
-pub fn read_beside(call: &Call, id: Id) -> Result<()> {
+pub fn read_project_of(call: &Call, id: Id) -> Result<()> {
     let sources = Sources::current(call);
     let conversation = call.read(|db| table::load(db, &sources, id))?;
     let checkout = conversation.and_then(|it| workspace::checkout_at(call, &it.project));
@@ -214,7 +214,7 @@ pub fn read_one(
     if call.caller.role == Role::KeyHolder {
         return Ok(None);
     }
-    let finder = &call.shared.state::<Memory>().finder;
+    let finder = &call.shared.state::<Runtime>().finder;
     let found = sources
         .of_agent(agent)
         .find_map(|folder| finder.conversation(folder.client.clone(), &folder.path, label, hint));
@@ -223,7 +223,7 @@ pub fn read_one(
         Unread { file: file.clone(), found_in: found_in.clone(), former_roots: Vec::new() };
     if call.read(|db| unread.is_due(db))? {
         let partial = read(call, sources, vec![unread], Effort::Quick)?;
-        call.shared.state::<Memory>().following.read_later(partial);
+        call.shared.state::<Runtime>().following.read_later(partial);
     }
     Ok(Some(file))
 }
@@ -287,7 +287,7 @@ fn save(
     let (id, client) = (unread.id(), &unread.file.client);
     let Reading { mut trace, bookmark, is_subagent } = reading;
     if tx.now >= clock::EARLIEST {
-        dating::clamp_trace_times(&mut trace, tx.now, unread.file.stamp.modified.min(tx.now));
+        timestamps::clamp_trace_times(&mut trace, tx.now, unread.file.stamp.modified.min(tx.now));
     }
     let json = serde_json::to_string(&trace)?;
     let (is_old, is_partial) =

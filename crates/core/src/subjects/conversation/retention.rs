@@ -1,4 +1,4 @@
-//! Deletes stored conversations: when the user erases them, when they grow old, or when the user
+//! Deletes stored conversations: when the person erases them, when they grow old, or when the person
 //! withdraws permission to read their session files.
 
 use baton_log::Id;
@@ -14,7 +14,7 @@ use crate::subjects::work;
 /// The conversations to erase along with `subjects`: those listed, those of listed work items, and
 /// forked copies of either. Copies are recognised by their opening steps, since not every client
 /// marks them.
-pub fn named_by_erasure(db: &Connection, subjects: &[Id]) -> Result<Vec<Id>> {
+pub fn erased_with(db: &Connection, subjects: &[Id]) -> Result<Vec<Id>> {
     let sql = "WITH named AS (SELECT unhex(value) FROM json_each(?)),
                going AS (SELECT id FROM conversations WHERE NOT is_erased
                          AND (id IN named OR id IN (SELECT conversation FROM past_work WHERE work IN named))),
@@ -57,24 +57,24 @@ pub fn forget_forbidden(tx: &Tx<'_>) -> Result<()> {
 
 /// The conversations that are past their retention period and belong to no open work item. A
 /// conversation dated in the future is aged from when the clock was set back.
-pub fn spent(tx: &Tx<'_>) -> Result<Vec<Id>> {
+pub fn expired(tx: &Tx<'_>) -> Result<Vec<Id>> {
     let sql =
         "SELECT id, work FROM conversations WHERE iif(active > ?, ?, active) < ? AND NOT is_erased";
     let times = [tx.now + clock::TOLERANCE, clock::steady_since(tx), tx.now - KEPT];
-    let mut spent = Vec::new();
+    let mut expired = Vec::new();
     for (id, work) in tx.db.rows::<(Id, Option<Id>)>(sql, times.map(Timestamp::as_millisecond))? {
         if !work.map_or(Ok(false), |work| work::is_open(tx.db, work))? {
-            spent.push(id);
+            expired.push(id);
         }
     }
-    Ok(spent)
+    Ok(expired)
 }
 
 /// Deletes the given conversations, which are past their retention period.
-pub fn expire(tx: &Tx<'_>, spent: &[Id]) -> Result<()> {
+pub fn expire(tx: &Tx<'_>, expired: &[Id]) -> Result<()> {
     let [oldest, newest] =
         [tx.now - KEPT, tx.now + clock::TOLERANCE].map(Timestamp::as_millisecond);
-    for id in spent {
+    for id in expired {
         // Delete the trace now, but keep the conversation's row while its session file is recent
         // enough to be scanned. The row prevents the file from being read again.
         let sql = "DELETE FROM conversations WHERE id = ? AND updated NOT BETWEEN ? AND ?";

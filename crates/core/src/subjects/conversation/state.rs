@@ -13,7 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::kernel::boundary::Holding;
+use crate::kernel::boundary::Ownership;
 use crate::kernel::{Call, agent, ids, workspace};
 
 /// A conversation that is silent for this long no longer counts as running. Its client may be stuck
@@ -41,7 +41,7 @@ pub struct Conversation {
     /// The work item that the conversation is linked to, by its own checkpoint or by a checkpoint
     /// of the conversation that continued it.
     pub work: Option<Id>,
-    /// The work item or conversation that the user handed to this conversation with `baton
+    /// The work item or conversation that the person handed to this conversation with `baton
     /// continue`.
     pub took_over: Option<Id>,
 
@@ -63,10 +63,10 @@ pub struct Conversation {
     pub first_commit: Option<String>,
     /// The files that changed during the conversation's turns, relative to the worktree's root.
     pub changed: BTreeSet<String>,
-    /// A snapshot of the worktree after the last turn, unless a checkpoint already records that
+    /// The worktree's status after the last turn, unless a checkpoint already records that
     /// state.
     #[serde(rename = "sighting")]
-    pub snapshot: Option<WorktreeSnapshot>,
+    pub worktree_status: Option<WorktreeStatus>,
 
     /// Baton's summary of the session file, which is stored in its own table. `None` if no session
     /// file has been read, or reading is not allowed.
@@ -107,11 +107,11 @@ fn fingerprint(state: &impl Serialize) -> Id {
     Id::derive("tree", &[&serde_json::to_vec(state).unwrap_or_default()])
 }
 
-/// A snapshot of a worktree taken by a hook. It holds file names but no file contents.
+/// A worktree's status as a hook saw it. It holds file names but no file contents.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct WorktreeSnapshot {
+pub struct WorktreeStatus {
     pub at: Timestamp,
     pub branch: Option<String>,
     pub commit: Option<String>,
@@ -188,8 +188,8 @@ impl Conversation {
     }
 
     /// The conversation's id, workspace and owner, in the form that the sharing check needs.
-    pub fn holding(&self, workspace: Id) -> Holding {
-        Holding { work: self.id, workspace, owner: agent::id(&self.agent) }
+    pub fn ownership(&self, workspace: Id) -> Ownership {
+        Ownership { work: self.id, workspace, owner: agent::id(&self.agent) }
     }
 
     pub fn steps(&self) -> &[Step] {
@@ -224,7 +224,7 @@ impl Conversation {
         })
     }
 
-    /// The user's latest request that makes sense alone or, if all are short replies, the first.
+    /// The person's latest request that makes sense alone or, if all are short replies, the first.
     pub fn title(&self) -> Option<&str> {
         self.requests().rfind(|text| !Self::is_reply(text)).or_else(|| self.requests().next())
     }
@@ -277,9 +277,9 @@ impl Conversation {
     pub fn active_at(&self) -> Timestamp {
         let traced = self.trace.as_ref().and_then(|trace| trace.active_at);
         let begun = self.turn.filter(|turn| traced.is_none() || turn.ending.is_none());
-        let snapshot_at = self.snapshot.as_ref().map(|snapshot| snapshot.at);
+        let status_at = self.worktree_status.as_ref().map(|worktree_status| worktree_status.at);
         let active_at = traced.max(begun.map(|turn| turn.at));
-        active_at.or(snapshot_at).or(self.checkpointed_at).unwrap_or_default()
+        active_at.or(status_at).or(self.checkpointed_at).unwrap_or_default()
     }
 
     pub fn is_headless(&self) -> bool {
@@ -295,7 +295,7 @@ impl Conversation {
     /// Whether enough is known about the conversation for a brief to mention it.
     pub fn is_worth_mentioning(&self) -> bool {
         let is_in_turn = self.turn.is_some_and(|turn| turn.ending.is_none());
-        self.trace.is_some() || self.snapshot.is_some() || self.work.is_some() || is_in_turn
+        self.trace.is_some() || self.worktree_status.is_some() || self.work.is_some() || is_in_turn
     }
 
     /// How the conversation's last turn ended, or `None` if it seems to be in progress. Both the

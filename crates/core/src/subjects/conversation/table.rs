@@ -130,9 +130,9 @@ pub fn update<T>(
     Ok(Some(output))
 }
 
-/// Whether the user has erased the conversation. The log is checked too, because this table is
+/// Whether the person has erased the conversation. The log is checked too, because this table is
 /// local and lacks the erasure after a restore on a new machine.
 pub(super) fn is_erased(db: &Connection, id: Id) -> Result<bool> {
     let marked = db.value("SELECT is_erased FROM conversations WHERE id = ?", [id])?;
-    Ok(marked == Some(true) || erasure::was_ordered(db, id)?)
+    Ok(marked == Some(true) || erasure::was_erased_by_person(db, id)?)
 }

@@ -56,9 +56,9 @@ fn was_own(call: &Call, writer: WriterId) -> Result<bool> {
 }
 
 /// Whether this signing key belongs to another device that is currently paired.
-pub fn is_anothers(call: &Call, writer: WriterId) -> Result<bool> {
-    let is_member = call.syncing().state()?.roster.standing(&writer.fingerprint())
-        == Standing::Member;
+pub fn is_other_device(call: &Call, writer: WriterId) -> Result<bool> {
+    let is_member =
+        call.syncing().state()?.roster.standing(&writer.fingerprint()) == Standing::Member;
     Ok(is_member && device_name(call, writer)?.is_some())
 }
 

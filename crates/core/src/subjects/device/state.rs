@@ -200,10 +200,7 @@ impl Call {
                 self.shared.environment.secrets.get(&name)?.and_then(|bytes| bytes.try_into().ok())
             }
         };
-        self.syncing()
-            .secrets
-            .lock()
-            .extend(secret.clone().map(|secret| (name, secret)));
+        self.syncing().secrets.lock().extend(secret.clone().map(|secret| (name, secret)));
         secret.as_deref().and_then(read).ok_or_else(|| {
             let next_step =
                 "Restore the keychain, or run `baton sync leave` and join with a new invite.";

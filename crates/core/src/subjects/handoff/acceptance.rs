@@ -29,7 +29,7 @@ impl Record for Acceptance {
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         db.run("INSERT INTO view_acceptances VALUES (?, ?)", [header.subject, entry])?;
-        self.work.map_or(Ok(()), |work| work::tie(db, entry, header, &self.session_id, work))
+        self.work.map_or(Ok(()), |work| work::link(db, entry, header, &self.session_id, work))
     }
 }
 

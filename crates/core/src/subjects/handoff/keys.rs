@@ -9,7 +9,7 @@ use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, secrets};
 
 /// The id and secret of the newest handoff key. The first handoff creates a key; after that, a new
-/// key is made only when the user rotates keys.
+/// key is made only when the person rotates keys.
 pub fn current(call: &Call) -> Result<(Id, Vec<u8>)> {
     if let Some(key) =
         call.read(|db| db.value("SELECT key FROM handoff_keys ORDER BY rowid DESC", []))?

@@ -37,7 +37,7 @@ pub fn is_revoked(db: &Connection, handoff: Id) -> Result<bool> {
 
 /// The expired envelopes that can be erased. An accepted envelope is kept until the acceptor's
 /// access has expired too, so that the sender can still revoke that access.
-pub fn spent(db: &Connection, now: Timestamp) -> Result<Vec<Id>> {
+pub fn expired(db: &Connection, now: Timestamp) -> Result<Vec<Id>> {
     let sql = "SELECT entry FROM view_handoffs LEFT JOIN misdated USING (entry)
                WHERE expires + coalesce(delay, 0) <= iif(subject IN (SELECT subject FROM view_acceptances), ?, ?)";
     db.column(sql, [now - BOUNDARY_LIFETIME, now].map(Timestamp::as_millisecond))
@@ -153,7 +153,7 @@ pub fn waiting(db: &Connection, call: &Call) -> Result<Vec<String>> {
     Ok(waiting.map(line).collect())
 }
 
-/// The id and workspace of a handoff. Fails unless the caller is its sender or the user.
+/// The id and workspace of a handoff. Fails unless the caller is its sender or the person.
 fn as_sender(db: &Connection, call: &Call, handoff_id: &str) -> Result<(Id, Id)> {
     let id = ids::HANDOFF.parse(handoff_id)?;
     let row =

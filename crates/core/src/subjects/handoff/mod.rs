@@ -2,19 +2,19 @@
 //! agent can accept exactly once.
 
 mod acceptance;
+mod accepted_twice;
 pub mod envelope;
 pub mod keys;
 pub mod ledger;
 mod payload;
-mod twice;
 
 use baton_log::Migration;
 
 pub use self::acceptance::{Acceptance, BOUNDARY_LIFETIME};
+use self::accepted_twice::AcceptedTwice;
 use self::envelope::Envelope;
 pub use self::ledger::waiting;
 pub use self::payload::Payload;
-use self::twice::AcceptedTwice;
 use crate::kernel::Expiring;
 use crate::kernel::Subject;
 use crate::kernel::abbreviation::IdSource;
@@ -44,7 +44,7 @@ pub static SUBJECT: Subject = Subject {
         IdSource { prefix: "ho_", all: |gate| Ok(ids::HANDOFF.show_all(&gate.db.column("SELECT subject FROM view_handoffs", [])?)) },
     ],
     reviewers: &[&AcceptedTwice],
-    expiring: Some(Expiring::Entries { find: |tx| ledger::spent(tx.db, tx.now) }),
+    expiring: Some(Expiring::Entries { find: |tx| ledger::expired(tx.db, tx.now) }),
     ..Subject::EMPTY
 };
 

@@ -1,4 +1,4 @@
-//! The table of folders that Baton watches for changes. A folder stays in the table while the user
+//! The table of folders that Baton watches for changes. A folder stays in the table while the person
 //! has added it, it lies inside an added folder, or an agent has used it recently.
 
 use std::path::{Path, PathBuf};
@@ -83,13 +83,13 @@ pub fn note_use(db: &Connection, folder: &Path, now: Timestamp) -> Result<()> {
     prune(db)
 }
 
-/// Replaces the list of projects that were found inside `within`, a folder that the user added.
+/// Replaces the list of projects that were found inside `within`, a folder that the person added.
 pub fn set_found(db: &Connection, within: &Path, found: &[PathBuf]) -> Result<()> {
     let found = found.iter().filter_map(|folder| folder.to_str()).collect_vec();
     let arguments = (within.to_string_lossy(), serde_json::to_string(&found)?);
     let sql = "UPDATE init_folders SET found_in = NULL WHERE found_in = ?1 AND folder NOT IN (SELECT value FROM json_each(?2))";
     db.run(sql, arguments.clone())?;
-    // Insert only if `within` is still an added folder: the user may have removed it during the
+    // Insert only if `within` is still an added folder: the person may have removed it during the
     // search.
     let sql = "INSERT INTO init_folders (folder, found_in) SELECT value, ?1 FROM json_each(?2)
                WHERE EXISTS (SELECT 1 FROM init_folders WHERE folder = ?1 AND added)
@@ -98,7 +98,7 @@ pub fn set_found(db: &Connection, within: &Path, found: &[PathBuf]) -> Result<()
     prune(db)
 }
 
-/// Forgets what is known about a folder that no longer exists. If the user added the folder, it
+/// Forgets what is known about a folder that no longer exists. If the person added the folder, it
 /// stays on the list.
 pub fn note_gone(db: &Connection, folder: &Path) -> Result<()> {
     let sql = "UPDATE init_folders SET found_in = NULL, used = NULL, outcome = NULL, since = NULL

@@ -1,5 +1,5 @@
 //! Runs INIT, the check that loads and scans a project's instruction files, and keeps each folder's
-//! latest result up to date. Files that the scan finds suspicious are quarantined until the user
+//! latest result up to date. Files that the scan finds suspicious are quarantined until the person
 //! releases them.
 //!
 //! The checks themselves are in `baton_workspace::init`. Only releases from quarantine go into the

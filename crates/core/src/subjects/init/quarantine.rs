@@ -1,4 +1,4 @@
-//! Quarantine: instruction files that the security scan withholds from agents until the user
+//! Quarantine: instruction files that the security scan withholds from agents until the person
 //! releases them in the review queue.
 //!
 //! A release applies to a file's exact contents, at any path, so an edited file is scanned again.
@@ -23,7 +23,7 @@ use super::Watching;
 use crate::kernel::boundary::Gate;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record, Revision};
-use crate::kernel::review::{self, Description, Matter, Reviewer, Verdict};
+use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::{self, Sql};
 use crate::kernel::{Result, Tx, ids, workspace};
 
@@ -53,15 +53,15 @@ impl Record for Release {
 }
 
 impl Release {
-    fn append(self, tx: &Tx<'_>, matter: &Matter) -> Result<Id> {
+    fn append(self, tx: &Tx<'_>, queued: &QueueItem) -> Result<Id> {
         let sql = "SELECT folder FROM init_quarantine WHERE hash = ?";
         let holders: Vec<String> = tx.db.column(sql, [&self.hash])?;
         tx.shared.state::<Watching>().request(holders.into_iter().map(PathBuf::from));
-        tx.append(Revision::next::<Self>(tx.db, matter.subject)?.within(matter.workspace), &self)
+        tx.append(Revision::next::<Self>(tx.db, queued.subject)?.within(queued.workspace), &self)
     }
 }
 
-/// The content hashes of the files that the user has released. If two devices disagree about a
+/// The content hashes of the files that the person has released. If two devices disagree about a
 /// file, it stays in quarantine.
 pub fn released(db: &Connection) -> Result<BTreeSet<String>> {
     let sql = "SELECT hash FROM view_releases JOIN heads USING (subject, entry) GROUP BY subject HAVING min(released)";
@@ -75,7 +75,7 @@ pub fn keep(db: &Connection, folder: &Path, files: &[Quarantined], now: Timestam
     let sql = "SELECT id, path, hash FROM init_quarantine WHERE folder = ?";
     for (id, path, hash) in db.rows::<(Id, String, String)>(sql, [&folder])? {
         let is_withheld = files.iter().any(|file| file.path == path && file.hash == hash);
-        // If the user undid a release while this scan was running, the scan still saw the file as
+        // If the person undid a release while this scan was running, the scan still saw the file as
         // released. Keep the row, or the reopened review item would vanish.
         let was_released =
             db.value::<Id>("SELECT entry FROM view_releases WHERE subject = ?", [id])?.is_some();
@@ -102,9 +102,9 @@ pub fn release_instructions(
     let sql = "SELECT id, time FROM init_quarantine WHERE folder = ? AND path = ? AND hash = ?";
     let row = db.row::<(Id, i64)>(sql, (folder.to_string_lossy(), &file.path, &file.hash))?;
     let Some((id, unix_ms)) = row else { return Ok(None) };
-    let matter = matter(db, id, folder, unix_ms)?;
-    let item = ids::REVIEW.show(matter.id());
-    Ok(Some(if review::is_dismissed(db, &matter)? {
+    let queued = queued(db, id, folder, unix_ms)?;
+    let item = ids::REVIEW.show(queued.id());
+    Ok(Some(if review::is_dismissed(db, &queued)? {
         format!(
             "Remove that text, or have a person reopen its dismissed review with `baton review undo {item}` and approve it."
         )
@@ -115,9 +115,15 @@ pub fn release_instructions(
     }))
 }
 
-fn matter(db: &Connection, id: Id, folder: &Path, unix_ms: i64) -> Result<Matter> {
-    let workspace = workspace::holding(db, folder)?;
-    Ok(Matter { kind: ReviewKind::Quarantine, workspace, subject: id, records: vec![id], unix_ms })
+fn queued(db: &Connection, id: Id, folder: &Path, unix_ms: i64) -> Result<QueueItem> {
+    let workspace = workspace::containing(db, folder)?;
+    Ok(QueueItem {
+        kind: ReviewKind::Quarantine,
+        workspace,
+        subject: id,
+        records: vec![id],
+        unix_ms,
+    })
 }
 
 fn still_holds(file: &Path, hash: &str) -> bool {
@@ -126,7 +132,7 @@ fn still_holds(file: &Path, hash: &str) -> bool {
         && fs::read(file).is_ok_and(|bytes| content_hash(&bytes) == hash)
 }
 
-/// The text that the user reviews: the scan's findings, then the file with its hidden content
+/// The text that the person reviews: the scan's findings, then the file with its hidden content
 /// revealed.
 fn text(file: &Quarantined) -> String {
     let findings = file.findings.iter().map(|one| format!("Line {}: {}", one.line, one.message));
@@ -145,46 +151,46 @@ impl Reviewer for Quarantine {
         &[ReviewAction::Approve]
     }
 
-    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         let released = released(gate.db)?;
         let sql = "SELECT id, folder, hash, time FROM init_quarantine";
-        let mut matters = Vec::new();
+        let mut queue = Vec::new();
         for (id, folder, hash, unix_ms) in gate.db.rows::<(Id, String, String, i64)>(sql, [])? {
             if !released.contains(&hash) {
-                matters.push(matter(gate.db, id, Path::new(&folder), unix_ms)?);
+                queue.push(queued(gate.db, id, Path::new(&folder), unix_ms)?);
             }
         }
-        Ok(matters)
+        Ok(queue)
     }
 
-    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
+    fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
         let sql = "SELECT folder, path, text FROM init_quarantine WHERE id = ?";
         let Some((folder, path, text)) =
-            gate.db.row::<(String, String, String)>(sql, [matter.subject])?
+            gate.db.row::<(String, String, String)>(sql, [queued.subject])?
         else {
             let title = "A file that is no longer withheld here".to_owned();
             return Ok(Description { title, about_id: None, sides: Vec::new() });
         };
         let side = ReviewSide {
-            record_id: ids::WITHHELD.show(matter.subject),
+            record_id: ids::WITHHELD.show(queued.subject),
             agent: "scan".to_owned(),
-            created_at: sql::time(matter.unix_ms),
+            created_at: sql::time(queued.unix_ms),
             text,
         };
         let title = printable(&Path::new(&folder).join(path).to_string_lossy());
         Ok(Description { title, about_id: None, sides: vec![side] })
     }
 
-    fn settle(&self, tx: &Tx<'_>, matter: &Matter, _: &Verdict) -> Result<Vec<Id>> {
+    fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, _: &Verdict) -> Result<Vec<Id>> {
         let hash =
-            tx.db.value("SELECT hash FROM init_quarantine WHERE id = ?", [matter.subject])?;
-        let hash = hash.ok_or_else(|| ids::WITHHELD.unknown(matter.subject))?;
-        Ok(vec![Release { hash, released: true }.append(tx, matter)?])
+            tx.db.value("SELECT hash FROM init_quarantine WHERE id = ?", [queued.subject])?;
+        let hash = hash.ok_or_else(|| ids::WITHHELD.unknown(queued.subject))?;
+        Ok(vec![Release { hash, released: true }.append(tx, queued)?])
     }
 
-    fn undo(&self, tx: &Tx<'_>, matter: &Matter, _: &[Id]) -> Result<()> {
-        let current = record::current::<Release>(tx.db, matter.subject)?.pop();
+    fn undo(&self, tx: &Tx<'_>, queued: &QueueItem, _: &[Id]) -> Result<()> {
+        let current = record::current::<Release>(tx.db, queued.subject)?.pop();
         let current = current.ok_or_else(|| Error::internal("A release is missing"))?;
-        Release { released: false, ..current.record }.append(tx, matter).map(drop)
+        Release { released: false, ..current.record }.append(tx, queued).map(drop)
     }
 }

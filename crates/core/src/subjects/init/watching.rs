@@ -153,7 +153,7 @@ fn visit(shared: &Arc<Shared>, row: &WatchedFolder, now: Timestamp) -> Result<In
     }
     let is_added = row.reason == WatchReason::Added;
     // An agent may be started in any folder, so run the costly checks only where they are useful:
-    // the folder was checked before, has instruction files, or is a project that the user added.
+    // the folder was checked before, has instruction files, or is a project that the person added.
     if row.status.is_some() || has_instructions(&folder) || (is_added && is_project(&folder)) {
         let report = Check::reading(now).run(shared, &folder)?;
         interest.add_workspace(&folder, &report.watched, &shared.environment.user_home);
@@ -182,7 +182,7 @@ pub fn register_folder(call: &Call, folder: &Path) {
     }
 }
 
-/// Checks a folder that the user has just added, and the projects inside it, so that the reply can
+/// Checks a folder that the person has just added, and the projects inside it, so that the reply can
 /// show their status.
 pub fn begin(call: &Call, folder: &Path) -> Result<()> {
     let shared = &call.shared;
@@ -199,7 +199,7 @@ pub fn begin(call: &Call, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Searches all added folders again after the user removes one. A project inside the removed folder
+/// Searches all added folders again after the person removes one. A project inside the removed folder
 /// may also lie inside another added folder, and must then stay watched.
 pub fn rescan_added(call: &Call) -> Result<()> {
     let added =

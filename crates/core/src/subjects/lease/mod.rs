@@ -1,9 +1,9 @@
 //! Leases: an agent's notice that it is about to change a file, a folder or a service. They matter
 //! only on this machine, so they are stored in a local table and not in the log.
 
-mod card;
-mod punch;
+mod acquire;
 mod resource;
+mod stored;
 
 #[cfg(test)]
 mod tests;
@@ -15,8 +15,8 @@ use baton_log::{Id, Migration};
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use self::card::StoredLease;
 use self::resource::Resource;
+use self::stored::StoredLease;
 use crate::kernel;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::ids;
@@ -33,9 +33,9 @@ pub static SUBJECT: Subject = Subject {
               CREATE INDEX leases_by_end ON leases (ends);",
     }],
     operations: |router| {
-        router.on(punch::acquire);
-        router.on(punch::release);
-        router.on(punch::force_release);
+        router.on(acquire::acquire);
+        router.on(acquire::release);
+        router.on(acquire::force_release);
         router.on(check);
         router.on(list);
     },
@@ -103,7 +103,7 @@ fn check(call: &Call, input: CheckLease) -> Result<LeaseCheck> {
     })
 }
 
-/// Lists leases, oldest first. If the user calls from outside any project, all projects' leases are
+/// Lists leases, oldest first. If the person calls from outside any project, all projects' leases are
 /// listed.
 fn list(call: &Call, input: ListLeases) -> Result<LeaseList> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;

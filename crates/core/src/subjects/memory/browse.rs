@@ -61,9 +61,9 @@ pub fn edit(call: &Call, input: EditFact) -> Result<FactEdited> {
         fact.check_replaceable_by(tx)?;
         // The editor becomes the new version's author, and authors see their own text unmasked. So
         // mask any secret in another agent's entity and key before copying them.
-        let is_anothers = !tx.caller.is_person() && fact.header.agent != tx.caller.id;
+        let is_other_device = !tx.caller.is_person() && fact.header.agent != tx.caller.id;
         let as_seen =
-            |name: String| if is_anothers { Screen::default().text("", &name) } else { name };
+            |name: String| if is_other_device { Screen::default().text("", &name) } else { name };
         let mut statement = Statement::new(StoreFact {
             entity: as_seen(fact.version.entity),
             key: as_seen(fact.version.key),

@@ -8,7 +8,7 @@ use baton_recall::tokens;
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use super::{bearing, crossing, query, store};
+use super::{query, relevant, sharing, store};
 use crate::kernel::boundary::Screen;
 use crate::kernel::budget::Budget;
 use crate::kernel::record::{self, Record, Revision, Stored};
@@ -50,7 +50,7 @@ pub fn record(call: &Call, mut input: RecordCase) -> Result<CaseRecorded> {
     let case = call.read(|db| {
         row(db, call, record::load(db, id)?.ok_or_else(|| ids::CASE.unknown(id))?, None)
     })?;
-    Ok(CaseRecorded { case, notice: crossing::notice_to_author(call, &text) })
+    Ok(CaseRecorded { case, notice: sharing::notice_to_author(call, &text) })
 }
 
 pub fn retrieve(call: &Call, input: RetrieveCases) -> Result<Cases> {
@@ -90,7 +90,7 @@ pub fn similar(
         ranking.hits.iter().filter(|(_, score)| *score >= min_score.unwrap_or(DEFAULT_MIN_SCORE))
     {
         let Some(stored) = record::load::<RecordCase>(db, *id)? else { continue };
-        if ranking.by_meaning || bearing::shares_words(task, &topic(&stored.record)) {
+        if ranking.by_meaning || relevant::shares_words(task, &topic(&stored.record)) {
             cases.push(row(db, call, stored, Some((score * 100.0).round() / 100.0))?);
         }
     }

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::fact::Fact;
 use super::records::Version;
 use super::store::{self, Statement};
-use super::{meaning, rulings, survey};
+use super::{normalise, rulings, survey};
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Failure, Result, Tx, ids, workspace};
 
@@ -127,7 +127,7 @@ fn target(tx: &Tx<'_>, fact_id: &str, input: &Consolidate) -> Result<Fact> {
             &format!("was stated with confidence {stated}, and the floor is {floor}"),
             "Leave it out, or raise `protected_confidence_floor`.",
         ),
-        _ if fact.slot() != meaning::slot(&input.entity, &input.key) => {
+        _ if fact.slot() != normalise::slot(&input.entity, &input.key) => {
             Err(invalid(format!("{id} is under another entity or key."), leave_out))
         }
         _ => Ok(fact),

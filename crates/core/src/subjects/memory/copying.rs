@@ -9,7 +9,7 @@ use rusqlite::Connection;
 use super::fact::{Fact, MAY_HOLD};
 use super::records::Version;
 use super::span::Span;
-use super::{meaning, rulings, store, survey};
+use super::{normalise, rulings, store, survey};
 use crate::kernel::origin::{Copier, Stores};
 use crate::kernel::record::{self, Record, Revision};
 use crate::kernel::sql::{self, Sql};
@@ -119,7 +119,7 @@ fn copy_span(copier: &mut Copier<'_>, fact: &Fact, span: Span, earlier: &[Earlie
         ours.pinned
             && ours.has_key_of(&fact.version)
             && ours.holds_during(span)
-            && !meaning::agree(&ours.version.value, &fact.version.value)
+            && !normalise::agree(&ours.version.value, &fact.version.value)
     };
     let rivals = Fact::in_slot(db, fact.slot(), &project, Id::NONE, None)?;
     let pinned = rivals.into_iter().filter(is_pinned_rival).map(|rival| rival.id);

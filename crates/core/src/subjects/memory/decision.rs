@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fact::Fact;
 use super::records::Version;
-use super::{crossing, store};
+use super::{sharing, store};
 use crate::kernel::boundary::Gate;
 use crate::kernel::record::Revision;
 use crate::kernel::{Call, Result, ids};
@@ -49,7 +49,7 @@ pub fn record(call: &Call, input: RecordDecision) -> Result<DecisionRecorded> {
     let subject = Id::random();
     let (entity, key) = (entity(&session), ids::DECISION.show(subject));
     let version = Version { entity, key, value, confidence, version: 1, ..Version::default() };
-    let notice = crossing::notice_to_author(call, &version.value);
+    let notice = sharing::notice_to_author(call, &version.value);
     call.write(move |tx| {
         let id = tx.append(Revision::of(subject).within(tx.place.id), &version)?;
         Ok(DecisionRecorded {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::meaning;
+use super::normalise;
 use super::records::{Aspect, Mark, Version};
 use super::span::Span;
 use crate::kernel::record::Stored;
@@ -227,7 +227,7 @@ impl Fact {
     }
 
     pub fn slot(&self) -> Id {
-        meaning::slot(&self.version.entity, &self.version.key)
+        normalise::slot(&self.version.entity, &self.version.key)
     }
 
     /// The agent whose private fact this is, or [`Id::NONE`].
@@ -260,7 +260,7 @@ impl Fact {
             self.has_key_of(&other.version) || one.len().max(another.len()) <= SHORT_VALUE;
         is_comparable
             && other.holds.iter().any(|span| self.holds_during(*span))
-            && !meaning::agree(one, another)
+            && !normalise::agree(one, another)
     }
 
     /// The current versions that contradict this one. `project` is every workspace id of the fact's

@@ -5,31 +5,31 @@
 //! entry that names the losing versions. An undo is an *annulment*: an entry that cancels the
 //! entries it names. Current values are computed on reading, in [`fact`].
 
-mod apart;
-pub mod bearing;
 mod browse;
 mod case;
 mod consolidate;
 pub mod copying;
-mod crossing;
 mod decision;
 mod erasing;
 mod fact;
 mod freshness;
-mod meaning;
+mod normalise;
 mod oversight;
 mod protection;
 mod query;
 mod queue;
 mod records;
+pub mod relevant;
 mod reviewers;
 mod rulings;
 mod salience;
-mod shown;
+mod seen;
+mod sharing;
 mod span;
 mod store;
 mod survey;
 mod sweep;
+mod sync_conflicts;
 
 #[cfg(test)]
 mod curation_tests;
@@ -41,15 +41,15 @@ mod tests;
 use baton_api::experience::RecordCase;
 use baton_log::Migration;
 
-pub use self::apart::{EditsAgainstDeletes, reopen_opposed_rulings};
-pub use self::crossing::{require_shareable, screen_row, shared, to_hand_over};
 pub use self::erasing::{note_digest, note_digests, subjects_of_key};
 pub use self::query::{rows, select};
 use self::records::{Annulment, Mark, Ruling, Version};
 pub use self::reviewers::{CONTRADICTIONS, NEAR_DUPLICATES, PROPOSALS, STALE_FACTS};
 pub use self::salience::Salience;
-pub use self::shown::Shown;
+pub use self::seen::SeenFacts;
+pub use self::sharing::{require_shareable, screen_row, shared, to_hand_over};
 pub use self::store::{Statement, store};
+pub use self::sync_conflicts::{EditsAgainstDeletes, reopen_opposed_rulings};
 use crate::kernel::Result;
 use crate::kernel::Shared;
 use crate::kernel::Subject;
@@ -120,7 +120,7 @@ pub static SUBJECT: Subject = Subject {
     tidy: |call| save_salience(&call.shared),
     on_open: |shared| {
         shared.keep(Salience::load(&shared.store, shared.environment.settings.freshness.salience)?);
-        shared.keep_default::<Shown>()
+        shared.keep_default::<SeenFacts>()
     },
     on_close: save_salience,
     ..Subject::EMPTY

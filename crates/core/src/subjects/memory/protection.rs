@@ -31,7 +31,7 @@ impl Fact {
     /// grant forbids the change anyway, since a review would not help then.
     pub fn is_protected_from(&self, db: &Connection, call: &Call) -> Result<bool> {
         let change = Revision::of(self.header.subject).within(self.header.workspace);
-        call.caller.permit_reach(db, &change)?;
+        call.caller.permit_global_write(db, &change)?;
         Ok(!call.caller.is_person() && self.is_protected(db)?)
     }
 

@@ -11,11 +11,11 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::Salience;
-use super::Shown;
+use super::SeenFacts;
 use super::fact::{Fact, MAY_HOLD};
 use super::records::Version;
 use super::span::Span;
-use super::{decision, meaning, store};
+use super::{decision, normalise, store};
 use crate::kernel::boundary::{Gate, Screen};
 use crate::kernel::budget::Budget;
 use crate::kernel::record::Record;
@@ -155,7 +155,7 @@ pub fn rows(
         // Decisions inside a checkpoint have no fact id, so they are shown under the checkpoint's
         // id.
         let is_version = fact.header.kind == Version::KIND;
-        let is_anothers = !call.caller.owns(fact.header.agent);
+        let is_other_device = !call.caller.owns(fact.header.agent);
         let mut row = memory::Fact {
             fact_id: if is_version { ids::FACT } else { ids::CHECKPOINT }.show(fact.id),
             actor: agent::name(db, fact.header.agent)?,
@@ -189,7 +189,7 @@ pub fn rows(
             source_receipt: fact.version.source_receipt,
             reason: fact.version.reason,
         };
-        if is_anothers {
+        if is_other_device {
             super::screen_row(&mut row, &mut Screen::default());
         }
         Ok(row)
@@ -206,7 +206,7 @@ pub fn show(call: &Call, rows: Vec<memory::Fact>, budget: Budget) -> Result<Vec<
         }
     })?;
     let of_others = rows.iter().filter(|row| row.actor != call.caller.name());
-    call.shared.state::<Shown>().note(call, of_others.filter_map(|row| ids::any(&row.fact_id)));
+    call.shared.state::<SeenFacts>().note(call, of_others.filter_map(|row| ids::any(&row.fact_id)));
     Ok(rows)
 }
 
@@ -242,7 +242,7 @@ pub fn history(call: &Call, input: FactHistory) -> Result<FactList> {
     call.read(|db| {
         let sql = "SELECT entry FROM view_facts WHERE slot = ?1 AND workspace IN (SELECT unhex(value) FROM json_each(?2))
                    AND (?3 OR owner IN (?4, ?5)) ORDER BY rowid DESC";
-        let slot = meaning::slot(&input.entity, &input.key);
+        let slot = normalise::slot(&input.entity, &input.key);
         let ids: Vec<Id> = db.column(sql, (slot, IdList(&call.place.scope()), call.caller.is_person(), Id::NONE, call.caller.id))?;
         let newest = ids.iter().take(LARGEST_TOP_K).filter_map(|id| Fact::load(db, *id, None).transpose()).try_collect()?;
         let mut versions = show(call, rows(db, call, newest, None)?, budget)?;

@@ -12,12 +12,12 @@ use baton_api::review::ReviewKind;
 use baton_recall::tokens;
 use itertools::Itertools;
 
-use super::Shown;
-use super::meaning::Meaning;
+use super::SeenFacts;
+use super::normalise::Meaning;
 use super::{query, survey};
 use crate::kernel::boundary::Gate;
 use crate::kernel::budget::Budget;
-use crate::kernel::review::{self, Matter};
+use crate::kernel::review::{self, QueueItem};
 use crate::kernel::{Call, Result, ids, sql};
 
 const SIDES_SHOWN: usize = 8;
@@ -46,38 +46,39 @@ pub fn list(call: &Call, input: ListMemoryQueue) -> Result<MemoryQueue> {
     call.read_across(|gate| {
         let (live_contradictions, more_contradictions) = candidates(gate, limit, budget)?;
         let kinds = [ReviewKind::Proposal, ReviewKind::NearDuplicate, ReviewKind::StaleFact];
-        let matters: Vec<Matter> =
+        let queue: Vec<QueueItem> =
             kinds.into_iter().map(|kind| newest_first(gate, kind)).flatten_ok().try_collect()?;
-        let runs = matters.iter().take(limit).filter_map(|matter| queued(gate, matter).transpose());
+        let runs =
+            queue.iter().take(limit).filter_map(|queued| queued_fact(gate, queued).transpose());
         let runs = budget.fit(runs.try_collect()?, |_, _| ())?;
         Ok(MemoryQueue {
             scheduler_enabled: true,
             limit,
             count: runs.len(),
             live_count: live_contradictions.len(),
-            left_out: more_contradictions + matters.len() - runs.len(),
+            left_out: more_contradictions + queue.len() - runs.len(),
             runs,
             live_contradictions,
         })
     })
 }
 
-fn newest_first(gate: &Gate<'_>, kind: ReviewKind) -> Result<Vec<Matter>> {
-    let mut matters = review::open(gate, Some(kind))?;
-    matters.sort_by_key(|matter| Reverse((matter.unix_ms, matter.records.first().copied())));
-    Ok(matters)
+fn newest_first(gate: &Gate<'_>, kind: ReviewKind) -> Result<Vec<QueueItem>> {
+    let mut queue = review::open(gate, Some(kind))?;
+    queue.sort_by_key(|queued| Reverse((queued.unix_ms, queued.records.first().copied())));
+    Ok(queue)
 }
 
-fn queued(gate: &Gate<'_>, matter: &Matter) -> Result<Option<QueuedFact>> {
-    let fact = survey::load(gate.db, matter.records.last().copied())?;
+fn queued_fact(gate: &Gate<'_>, queued: &QueueItem) -> Result<Option<QueuedFact>> {
+    let fact = survey::load(gate.db, queued.records.last().copied())?;
     Ok(query::rows(gate.db, gate.call, fact, None)?.pop().map(|row| QueuedFact {
         fact_id: row.fact_id,
         entity: row.entity,
-        surfaced_at: sql::time(matter.unix_ms),
+        surfaced_at: sql::time(queued.unix_ms),
         review: QueuedReview {
-            review_id: ids::REVIEW.show(matter.id()),
-            kind: matter.kind,
-            fact_ids: ids::FACT.show_all(&matter.records),
+            review_id: ids::REVIEW.show(queued.id()),
+            kind: queued.kind,
+            fact_ids: ids::FACT.show_all(&queued.records),
         },
     }))
 }
@@ -88,8 +89,8 @@ fn candidates(
     limit: usize,
     budget: Budget,
 ) -> Result<(Vec<Contradiction>, usize)> {
-    let matters = newest_first(gate, ReviewKind::Contradiction)?;
-    let rows = matters.iter().take(limit).map(|matter| candidate(gate, matter)).try_collect()?;
+    let queue = newest_first(gate, ReviewKind::Contradiction)?;
+    let rows = queue.iter().take(limit).map(|queued| candidate(gate, queued)).try_collect()?;
     let rows = budget.fit(rows, |row: &mut Contradiction, room| {
         let share = room / row.values.len().max(1);
         for value in &mut row.values {
@@ -99,13 +100,13 @@ fn candidates(
         }
     })?;
     let shown = rows.iter().flat_map(|row| &row.fact_ids).filter_map(|id| ids::any(id));
-    gate.call.shared.state::<Shown>().note(gate.call, shown);
-    let left_out = matters.len() - rows.len();
+    gate.call.shared.state::<SeenFacts>().note(gate.call, shown);
+    let left_out = queue.len() - rows.len();
     Ok((rows, left_out))
 }
 
-fn candidate(gate: &Gate<'_>, matter: &Matter) -> Result<Contradiction> {
-    let facts = survey::load(gate.db, matter.records.iter().copied().take(SIDES_SHOWN))?;
+fn candidate(gate: &Gate<'_>, queued: &QueueItem) -> Result<Contradiction> {
+    let facts = survey::load(gate.db, queued.records.iter().copied().take(SIDES_SHOWN))?;
     let sides = query::rows(gate.db, gate.call, facts, None)?;
     let polarities = sides.iter().filter_map(|side| match Meaning::of(&side.value) {
         Meaning::Polarity(yes) => Some(if yes { "positive" } else { "negative" }.to_owned()),
@@ -118,7 +119,7 @@ fn candidate(gate: &Gate<'_>, matter: &Matter) -> Result<Contradiction> {
     let (fact_ids, values, actors) =
         sides.into_iter().map(|side| (side.fact_id, side.value, side.actor)).multiunzip();
     Ok(Contradiction {
-        review_id: ids::REVIEW.show(matter.id()),
+        review_id: ids::REVIEW.show(queued.id()),
         entity,
         key,
         reason: format!("{difference}_same_entity_key"),
@@ -127,6 +128,6 @@ fn candidate(gate: &Gate<'_>, matter: &Matter) -> Result<Contradiction> {
         fact_ids,
         values,
         actors,
-        clipped: (matter.records.len() > SIDES_SHOWN).then_some(true),
+        clipped: (queued.records.len() > SIDES_SHOWN).then_some(true),
     })
 }

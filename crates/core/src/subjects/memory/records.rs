@@ -7,7 +7,7 @@ use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::meaning;
+use super::normalise;
 use super::span::Span;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{Record, Revision};
@@ -69,7 +69,7 @@ impl Record for Version {
             header.subject,
             header.workspace,
             owner,
-            meaning::slot(entity, key),
+            normalise::slot(entity, key),
             entity,
             key,
             version,

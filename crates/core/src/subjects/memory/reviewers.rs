@@ -15,7 +15,7 @@ use super::records::Version;
 use super::store::Statement;
 use super::{query, rulings, survey};
 use crate::kernel::boundary::Gate;
-use crate::kernel::review::{Description, Matter, Reviewer, Verdict};
+use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::IdList;
 use crate::kernel::{Result, Tx, search, workspace};
 
@@ -24,7 +24,7 @@ use crate::kernel::{Result, Tx, search, workspace};
 pub struct FactReviewer {
     kind: ReviewKind,
     actions: &'static [ReviewAction],
-    find: fn(&Gate<'_>) -> Result<Vec<Matter>>,
+    find: fn(&Gate<'_>) -> Result<Vec<QueueItem>>,
     settle: fn(&Tx<'_>, Vec<Fact>, &Verdict) -> Result<Vec<Id>>,
 }
 
@@ -73,12 +73,12 @@ impl Reviewer for FactReviewer {
         self.actions
     }
 
-    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         (self.find)(gate)
     }
 
-    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
-        let facts = survey::load(gate.db, matter.records.iter().copied())?;
+    fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
+        let facts = survey::load(gate.db, queued.records.iter().copied())?;
         let rows = query::rows(gate.db, gate.call, facts, None)?;
         let name = |row: &memory::Fact| printable(&format!("{} {}", row.entity, row.key));
         let title = rows.first().map_or_else(|| "An erased fact".to_owned(), name);
@@ -99,18 +99,18 @@ impl Reviewer for FactReviewer {
         })
     }
 
-    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
-        (self.settle)(tx, survey::load(tx.db, matter.records.iter().copied())?, verdict)
+    fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, verdict: &Verdict) -> Result<Vec<Id>> {
+        (self.settle)(tx, survey::load(tx.db, queued.records.iter().copied())?, verdict)
     }
 
-    fn undo(&self, tx: &Tx<'_>, matter: &Matter, effects: &[Id]) -> Result<()> {
-        rulings::annul(tx, matter.workspace, effects)
+    fn undo(&self, tx: &Tx<'_>, queued: &QueueItem, effects: &[Id]) -> Result<()> {
+        rulings::annul(tx, queued.workspace, effects)
     }
 }
 
-fn matter(kind: ReviewKind, sides: &[&Fact]) -> Option<Matter> {
+fn queued(kind: ReviewKind, sides: &[&Fact]) -> Option<QueueItem> {
     let newest = &sides.iter().max_by_key(|side| side.header.unix_ms)?.header;
-    Some(Matter {
+    Some(QueueItem {
         kind,
         workspace: newest.workspace,
         subject: newest.subject,
@@ -121,7 +121,7 @@ fn matter(kind: ReviewKind, sides: &[&Fact]) -> Option<Matter> {
 
 /// Finds contradicting versions. For speed, it loads only keys with more than one version in the
 /// same project, since different projects often use the same keys.
-fn contradictions(gate: &Gate<'_>) -> Result<Vec<Matter>> {
+fn contradictions(gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
     let select = "SELECT entry, slot, owner, workspace FROM facts
                   WHERE slot IN (SELECT slot FROM view_facts GROUP BY slot HAVING count(*) > 1
                       AND (count(*) > count(DISTINCT workspace)
@@ -134,19 +134,19 @@ fn contradictions(gate: &Gate<'_>) -> Result<Vec<Matter>> {
             ((slot, owner, gate.joins.representative(workspace)), id)
         })
         .into_group_map();
-    let mut matters = Vec::new();
+    let mut queue = Vec::new();
     for line in lines.into_values().filter(|line| line.len() > 1) {
         let facts = survey::load(gate.db, line)?;
         let is_contested = |fact: &&Fact| facts.iter().any(|other| fact.contradicts(other));
         let sides = facts.iter().filter(is_contested).collect_vec();
-        matters.extend(matter(ReviewKind::Contradiction, &sides));
+        queue.extend(queued(ReviewKind::Contradiction, &sides));
     }
-    Ok(matters)
+    Ok(queue)
 }
 
 /// Finds pairs of current facts that say nearly the same. A pair that disagrees under one key is
 /// skipped, because it is reported as a contradiction.
-fn near_duplicates(gate: &Gate<'_>) -> Result<Vec<Matter>> {
+fn near_duplicates(gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
     let pairs = search::near_duplicates(gate.db)?;
     let paired = pairs.iter().flat_map(|(older, newer)| [*older, *newer]).collect_vec();
     let select = "SELECT entry, slot, workspace, time FROM facts
@@ -156,7 +156,7 @@ fn near_duplicates(gate: &Gate<'_>) -> Result<Vec<Matter>> {
             .into_iter()
             .map(|(id, slot, workspace, time)| (id, (slot, workspace, time)))
             .collect();
-    let mut matters = Vec::new();
+    let mut queue = Vec::new();
     for (older, newer) in pairs {
         let Some(((other_slot, ..), &(slot, workspace, unix_ms))) =
             standing.get(&older).zip(standing.get(&newer))
@@ -170,7 +170,7 @@ fn near_duplicates(gate: &Gate<'_>) -> Result<Vec<Matter>> {
         {
             continue;
         }
-        matters.push(Matter {
+        queue.push(QueueItem {
             kind: ReviewKind::NearDuplicate,
             workspace,
             subject: newer,
@@ -178,29 +178,30 @@ fn near_duplicates(gate: &Gate<'_>) -> Result<Vec<Matter>> {
             unix_ms,
         });
     }
-    Ok(matters)
+    Ok(queue)
 }
 
 /// Finds the proposals that wait for review. Each item's records are the protected versions,
 /// followed by the proposal.
-fn proposals(gate: &Gate<'_>) -> Result<Vec<Matter>> {
+fn proposals(gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
     let select = "SELECT entry FROM facts WHERE proposal AND NOT (counts OR deleted)";
     let waiting = survey::load(gate.db, survey::ids(gate.db, gate.call, select, &[])?)?;
     let with_pinned = |proposal: &Fact| {
         let records = [proposal.version.proposed_over.as_slice(), &[proposal.id]].concat();
-        Some(Matter { records, ..matter(ReviewKind::Proposal, &[proposal])? })
+        Some(QueueItem { records, ..queued(ReviewKind::Proposal, &[proposal])? })
     };
     Ok(waiting.iter().filter(|fact| fact.superseded_by.is_none()).filter_map(with_pinned).collect())
 }
 
-fn stale_facts(gate: &Gate<'_>) -> Result<Vec<Matter>> {
-    let stale = survey::stale(gate.db, gate.call)?.into_iter().map(|(aging, workspace)| Matter {
-        kind: ReviewKind::StaleFact,
-        workspace,
-        subject: aging.fact,
-        records: vec![aging.fact],
-        unix_ms: aging.stale_after(gate.call).unwrap_or(aging.since).as_millisecond(),
-    });
+fn stale_facts(gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
+    let stale =
+        survey::stale(gate.db, gate.call)?.into_iter().map(|(aging, workspace)| QueueItem {
+            kind: ReviewKind::StaleFact,
+            workspace,
+            subject: aging.fact,
+            records: vec![aging.fact],
+            unix_ms: aging.stale_after(gate.call).unwrap_or(aging.since).as_millisecond(),
+        });
     Ok(stale.collect())
 }
 

@@ -44,7 +44,7 @@ pub fn merge(tx: &Tx<'_>, sides: &[Fact], version: Version) -> Result<Id> {
     let last = sides.last().ok_or_else(|| Error::internal("There is nothing to merge"))?;
     last.check_replaceable_by(tx)?;
     let project = workspace::members(tx.db, tx, last.header.workspace)?;
-    let slot = super::meaning::slot(&version.entity, &version.key);
+    let slot = super::normalise::slot(&version.entity, &version.key);
     let (subject, last_version) = store::subject_and_version(tx.db, slot, &project, last.owner())?;
     let parents = sides.iter().map(|side| side.id).collect_vec();
     let ends: Option<Vec<_>> = sides.iter().map(|side| side.version.valid_to).collect();

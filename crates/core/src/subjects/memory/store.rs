@@ -15,11 +15,11 @@ use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use super::Shown;
+use super::SeenFacts;
 use super::fact::Fact;
 use super::records::{Aspect, Mark, Version};
 use super::span::Span;
-use super::{freshness, meaning, query, rulings, survey};
+use super::{freshness, normalise, query, rulings, survey};
 use crate::kernel::boundary::Screen;
 use crate::kernel::record::Revision;
 use crate::kernel::sql::{IdList, Sql};
@@ -69,7 +69,7 @@ impl Statement {
     }
 
     pub fn slot(&self) -> Id {
-        meaning::slot(&self.version.entity, &self.version.key)
+        normalise::slot(&self.version.entity, &self.version.key)
     }
 
     /// Whether this entity and key were never used in the project, not even by a version that was
@@ -149,7 +149,7 @@ pub fn many(call: &Call, input: StoreFacts) -> Result<FactsStored> {
 pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
     let new = &statement.version;
     let (slot, owner) =
-        (meaning::slot(&new.entity, &new.key), if new.private { tx.caller.id } else { Id::NONE });
+        (normalise::slot(&new.entity, &new.key), if new.private { tx.caller.id } else { Id::NONE });
     let named: Vec<Fact> = statement
         .supersedes
         .iter()
@@ -166,7 +166,7 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
     let mut competing = Fact::in_slot(tx.db, slot, &tx.place.members, owner, None)?;
     competing.retain(|fact| fact.has_key_of(new) && fact.holds_during(new.span()));
     let is_known = |fact: &&Fact| {
-        tx.caller.owns(fact.header.agent) || tx.shared.state::<Shown>().contains(tx, fact.id)
+        tx.caller.owns(fact.header.agent) || tx.shared.state::<SeenFacts>().contains(tx, fact.id)
     };
     let replaced = named
         .iter()

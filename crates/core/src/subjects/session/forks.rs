@@ -1,4 +1,4 @@
-//! Lists forked sessions in the user's review queue, and applies the user's decision. A session
+//! Lists forked sessions in the person's review queue, and applies the person's decision. A session
 //! forks when two devices change it between syncs, or one changes it and the other deletes it.
 
 use baton_api::json::{Json, Reformatted};
@@ -12,7 +12,7 @@ use rusqlite::Connection;
 use super::version::{Head, NamedSession, Version};
 use crate::kernel::boundary::Gate;
 use crate::kernel::record::Revision;
-use crate::kernel::review::{Description, Matter, Reviewer, Verdict};
+use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, Tx, agent, ids};
 
@@ -29,15 +29,15 @@ impl Reviewer for SessionForks {
         &[ReviewAction::Keep]
     }
 
-    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         let sql = "SELECT agent, name FROM view_sessions CROSS JOIN heads USING (subject, entry)
                    GROUP BY agent, name HAVING count(*) > 1";
-        let mut matters = Vec::new();
+        let mut queue = Vec::new();
         for (owner, name) in gate.db.rows::<(Id, String)>(sql, [])? {
             let stored = NamedSession::of(gate.db, owner, &name)?;
             let sides = stored.sides(gate.call.now);
             if let [first, _, ..] = sides[..] {
-                matters.push(Matter {
+                queue.push(QueueItem {
                     kind: ReviewKind::SessionFork,
                     workspace: first.workspace,
                     subject: first.subject,
@@ -46,11 +46,11 @@ impl Reviewer for SessionForks {
                 });
             }
         }
-        Ok(matters)
+        Ok(queue)
     }
 
-    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
-        let heads = sides(gate.db, matter)?;
+    fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
+        let heads = sides(gate.db, queued)?;
         let side = |head: &Head| {
             let state = if head.deleted {
                 "Deleted".to_owned()
@@ -72,14 +72,14 @@ impl Reviewer for SessionForks {
         })
     }
 
-    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
+    fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, verdict: &Verdict) -> Result<Vec<Id>> {
         let kept =
-            sides(tx.db, matter)?.into_iter().filter(|side| Some(side.entry) == verdict.kept);
+            sides(tx.db, queued)?.into_iter().filter(|side| Some(side.entry) == verdict.kept);
         kept.map(|side| restate(tx, &side, current(tx.db, &side)?)).collect()
     }
 
-    fn undo(&self, tx: &Tx<'_>, matter: &Matter, effects: &[Id]) -> Result<()> {
-        let sides = sides(tx.db, matter)?;
+    fn undo(&self, tx: &Tx<'_>, queued: &QueueItem, effects: &[Id]) -> Result<()> {
+        let sides = sides(tx.db, queued)?;
         if sides.first().map(|side| current(tx.db, side)).transpose()?.as_deref() != Some(effects) {
             let cause = "The session has changed since this was settled.";
             return Err(Error::new(
@@ -102,8 +102,8 @@ fn indented_start(state: &Json) -> String {
     String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]).into_owned()
 }
 
-fn sides(db: &Connection, matter: &Matter) -> Result<Vec<Head>> {
-    matter.records.iter().filter_map(|id| Head::load(db, *id).transpose()).collect()
+fn sides(db: &Connection, queued: &QueueItem) -> Result<Vec<Head>> {
+    queued.records.iter().filter_map(|id| Head::load(db, *id).transpose()).collect()
 }
 
 fn current(db: &Connection, side: &Head) -> Result<Vec<Id>> {

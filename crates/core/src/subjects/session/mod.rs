@@ -43,7 +43,7 @@ pub static SUBJECT: Subject = Subject {
     },
     project_tables: &["view_sessions"],
     reviewers: &[&SessionForks],
-    expiring: Some(Expiring::Entries { find: |tx| retention::spent_versions(tx.db, tx.now) }),
+    expiring: Some(Expiring::Entries { find: |tx| retention::expired_versions(tx.db, tx.now) }),
     ..Subject::EMPTY
 };
 

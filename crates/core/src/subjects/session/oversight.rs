@@ -1,4 +1,4 @@
-//! Lets the user list and inspect the saved sessions of all agents.
+//! Lets the person list and inspect the saved sessions of all agents.
 
 use baton_api::oversight::{
     BrowseSessions, InspectSession, SavedSession, SavedSessions, SessionInspected, SessionVersion,

@@ -1,4 +1,4 @@
-//! Finds the log entries of sessions to erase, either by name for the user or by age for cleanup.
+//! Finds the log entries of sessions to erase, either by name for the person or by age for cleanup.
 
 use baton_api::Error;
 use baton_log::Id;
@@ -31,7 +31,7 @@ pub fn named(db: &Connection, name: &str, agent: Option<&str>) -> Result<Vec<Id>
 
 /// The session versions that cleanup may erase: every version of a deleted or expired session, and
 /// versions older than the latest twenty, unless a kept version still refers to their state.
-pub fn spent_versions(db: &Connection, now: Timestamp) -> Result<Vec<Id>> {
+pub fn expired_versions(db: &Connection, now: Timestamp) -> Result<Vec<Id>> {
     let sql = "WITH versions AS (
                    SELECT subject, entry, state_in, heads.entry IS NOT NULL AS is_head,
                           deleted OR coalesce(expires + coalesce(delay, 0) <= ?1, false) AS has_ended,

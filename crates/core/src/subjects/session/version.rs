@@ -23,7 +23,7 @@ pub struct Version {
     pub state_in: Option<Id>,
     /// The handoff that the state was received in, if any.
     pub handoff: Option<Id>,
-    /// `owner` and `restates` are set only when the user settles a fork. They name the agent that
+    /// `owner` and `restates` are set only when the person settles a fork. They name the agent that
     /// owns the session, and the earlier version that this version makes current again.
     pub owner: Option<Id>,
     pub restates: Option<Id>,
@@ -202,7 +202,7 @@ impl NamedSession {
     }
 
     /// The current versions that conflict: those with different states, and a deletion if it
-    /// competes with a state. If there are several, the user has to choose.
+    /// competes with a state. If there are several, the person has to choose.
     pub fn sides(&self, now: Timestamp) -> Vec<&Head> {
         // Ignore versions without a state, which a checkpoint created: dropping them loses nothing.
         let live = self.heads.iter().filter(|head| head.is_live(now) && head.state_in.is_some());

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::wording;
-use crate::kernel::boundary::{Gate, Holding, Projection};
+use crate::kernel::boundary::{Gate, Ownership, Projection};
 use crate::kernel::record::{self, Record, Stored};
 use crate::kernel::search::{self, Corpus};
 use crate::kernel::sql::Sql;
@@ -126,11 +126,11 @@ pub fn decisions_in(gate: &Gate<'_>, id: Id) -> Result<Option<(Header, String, S
     else {
         return Ok(None);
     };
-    let holding = super::holding(gate.db, work)?;
-    if !gate.allows(holding, author, Permission::Read) {
+    let ownership = super::ownership(gate.db, work)?;
+    if !gate.allows(ownership, author, Permission::Read) {
         return Ok(None);
     }
-    let found = LoadedCheckpoint::load(gate, holding, id)?.map(
+    let found = LoadedCheckpoint::load(gate, ownership, id)?.map(
         |LoadedCheckpoint { source: Stored { header, record, .. }, .. }| {
             let text = record.new_decisions_in_words();
             (Header { parents: Vec::new(), ..header }, record.session_id, text)
@@ -175,10 +175,10 @@ pub struct LoadedCheckpoint {
 impl LoadedCheckpoint {
     /// Loads a checkpoint and applies the caller's permissions. Every read on behalf of a caller
     /// must use this function. `None` if the checkpoint is erased or belongs to another work item.
-    pub fn load(gate: &Gate<'_>, holding: Holding, id: Id) -> Result<Option<Self>> {
+    pub fn load(gate: &Gate<'_>, ownership: Ownership, id: Id) -> Result<Option<Self>> {
         let load = |id| -> Result<_> {
             Ok(clock::load::<Checkpoint>(gate.db, id)?
-                .filter(|found| found.header.subject == holding.work))
+                .filter(|found| found.header.subject == ownership.work))
         };
         let Some(stored) = load(id)? else { return Ok(None) };
         let (header, restated) = (stored.header.clone(), stored.record.restates.is_some());
@@ -187,7 +187,12 @@ impl LoadedCheckpoint {
         };
         let redact = |stored: &mut Stored<Checkpoint>| {
             let what = ids::CHECKPOINT.show(stored.id);
-            stored.record.redact(gate.pass(holding, stored.header.agent, Permission::Read, what)?)
+            stored.record.redact(gate.pass(
+                ownership,
+                stored.header.agent,
+                Permission::Read,
+                what,
+            )?)
         };
         redact(&mut source)?;
         let mut step_author = None;
@@ -208,9 +213,9 @@ impl LoadedCheckpoint {
         // get a work item of their own, even if they continue a local one.
         let load_any = |id| record::load::<Checkpoint>(gate.db, id);
         if let Some(earlier) = source.record.objective_from.map_or(Ok(None), load_any)?
-            && let Ok(holding) = super::holding(gate.db, earlier.header.subject)
+            && let Ok(ownership) = super::ownership(gate.db, earlier.header.subject)
             && let Ok(projection) = gate.pass(
-                holding,
+                ownership,
                 earlier.header.agent,
                 Permission::Read,
                 ids::CHECKPOINT.show(earlier.id),

@@ -1,4 +1,4 @@
-//! Lists forked work items in the user's review queue, and applies the user's decision.
+//! Lists forked work items in the person's review queue, and applies the person's decision.
 //!
 //! Keeping one branch of a fork writes a checkpoint that replaces all the branches and restates the
 //! kept one. Nothing is ever removed from the log, so undo restates each branch to recreate the
@@ -15,7 +15,7 @@ use super::survey;
 use super::wording;
 use crate::kernel::boundary::Gate;
 use crate::kernel::record::Revision;
-use crate::kernel::review::{Description, Matter, Reviewer, Verdict};
+use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::{Result, Tx, ids};
 
 pub struct Forks;
@@ -29,26 +29,28 @@ impl Reviewer for Forks {
         &[ReviewAction::Keep]
     }
 
-    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         // If two devices each settled a fork by keeping the same checkpoint, the work item has two
         // heads with the same content. That needs no review.
         let is_forked =
             |item: &survey::Item| !item.heads.iter().map(|head| head.content).all_equal();
         let forked = survey::readable(gate, None)?.into_iter().filter(is_forked);
-        let matter = |item: survey::Item| Matter {
+        let queued = |item: survey::Item| QueueItem {
             kind: ReviewKind::Fork,
-            workspace: item.lead().holding.workspace,
-            subject: item.lead().holding.work,
+            workspace: item.lead().ownership.workspace,
+            subject: item.lead().ownership.work,
             records: item.heads.iter().map(|head| head.content).unique().collect(),
             unix_ms: item.heads.iter().map(|head| head.unix_ms).max().unwrap_or_default(),
         };
-        Ok(forked.map(matter).collect())
+        Ok(forked.map(queued).collect())
     }
 
-    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
-        let holding = super::holding(gate.db, matter.subject)?;
-        let sides =
-            matter.records.iter().filter_map(|id| LoadedCheckpoint::load(gate, holding, *id).transpose());
+    fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
+        let ownership = super::ownership(gate.db, queued.subject)?;
+        let sides = queued
+            .records
+            .iter()
+            .filter_map(|id| LoadedCheckpoint::load(gate, ownership, *id).transpose());
         let sides: Vec<LoadedCheckpoint> = sides.collect::<Result<_>>()?;
         let objective = sides.iter().find_map(|loaded| loaded.notes().objective.as_deref());
         let side = |loaded: &LoadedCheckpoint| ReviewSide {
@@ -61,17 +63,17 @@ impl Reviewer for Forks {
         };
         Ok(Description {
             title: tokens::clip(objective.unwrap_or("Work with no objective"), 40).into_owned(),
-            about_id: Some(ids::WORK.show(matter.subject)),
+            about_id: Some(ids::WORK.show(queued.subject)),
             sides: sides.iter().map(side).collect(),
         })
     }
 
-    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
-        Ok(vec![restate(tx, matter, verdict.kept, super::heads(tx.db, matter.subject)?)?])
+    fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, verdict: &Verdict) -> Result<Vec<Id>> {
+        Ok(vec![restate(tx, queued, verdict.kept, super::heads(tx.db, queued.subject)?)?])
     }
 
-    fn undo(&self, tx: &Tx<'_>, matter: &Matter, effects: &[Id]) -> Result<()> {
-        if super::heads(tx.db, matter.subject)? != effects {
+    fn undo(&self, tx: &Tx<'_>, queued: &QueueItem, effects: &[Id]) -> Result<()> {
+        if super::heads(tx.db, queued.subject)? != effects {
             let next_step = "`baton work log` shows both sides; a new checkpoint can bring back what is missing.";
             return Err(Error::new(
                 Code::Conflict,
@@ -80,14 +82,14 @@ impl Reviewer for Forks {
             )
             .into());
         }
-        matter
+        queued
             .records
             .iter()
-            .try_for_each(|side| restate(tx, matter, Some(*side), effects.to_vec()).map(drop))
+            .try_for_each(|side| restate(tx, queued, Some(*side), effects.to_vec()).map(drop))
     }
 }
 
-fn restate(tx: &Tx<'_>, matter: &Matter, side: Option<Id>, parents: Vec<Id>) -> Result<Id> {
-    let revision = Revision::of(matter.subject).within(matter.workspace).replacing(parents);
+fn restate(tx: &Tx<'_>, queued: &QueueItem, side: Option<Id>, parents: Vec<Id>) -> Result<Id> {
+    let revision = Revision::of(queued.subject).within(queued.workspace).replacing(parents);
     tx.append(revision, &Checkpoint { restates: side, ..Checkpoint::default() })
 }

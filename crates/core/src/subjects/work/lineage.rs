@@ -48,8 +48,8 @@ pub struct Findings {
 pub fn check_lineage(call: &Call, input: CheckLineage) -> Result<Lineage> {
     let work = ids::WORK.parse(&input.work_id)?;
     call.read_across(|gate| {
-        let holding = super::holding(gate.db, work)?;
-        gate.pass(holding, holding.owner, Permission::Read, ids::WORK.show(work))?;
+        let ownership = super::ownership(gate.db, work)?;
+        gate.pass(ownership, ownership.owner, Permission::Read, ids::WORK.show(work))?;
         let headers = baton_log::headers_of(gate.db, work)?;
         let nodes = headers.iter().filter_map(|(id, header)| Node::of(*id, header)).collect_vec();
         Ok(examine(&nodes, Some(&super::heads(gate.db, work)?)).into_output(work))

@@ -26,7 +26,7 @@ pub use self::citations::is_cited;
 use self::forks::Forks;
 use self::observation::Observation;
 use crate::kernel::abbreviation::IdSource;
-use crate::kernel::boundary::Holding;
+use crate::kernel::boundary::Ownership;
 use crate::kernel::record::{Kind, Record};
 use crate::kernel::sql::{self, Sql};
 use crate::kernel::{Result, Subject, ids};
@@ -79,10 +79,10 @@ impl Record for Root {
     }
 }
 
-pub fn holding(db: &Connection, work: Id) -> Result<Holding> {
+pub fn ownership(db: &Connection, work: Id) -> Result<Ownership> {
     let root = db.row("SELECT workspace, agent FROM view_work WHERE subject = ?", [work])?;
     let (workspace, owner) = root.ok_or_else(|| ids::WORK.unknown(work))?;
-    Ok(Holding { work, workspace, owner })
+    Ok(Ownership { work, workspace, owner })
 }
 
 pub fn is_open(db: &Connection, work: Id) -> Result<bool> {

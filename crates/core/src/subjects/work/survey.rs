@@ -7,13 +7,13 @@ use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::{Connection, Params, Row};
 
-use crate::kernel::boundary::{Gate, Holding};
+use crate::kernel::boundary::{Gate, Ownership};
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Result, ids};
 
 #[derive(Debug, Clone)]
 pub struct Head {
-    pub holding: Holding,
+    pub ownership: Ownership,
     pub id: Id,
     /// The checkpoint that holds the notes: the one that this checkpoint restates, or else `id`.
     pub content: Id,
@@ -42,10 +42,11 @@ impl Head {
     /// The texts of this checkpoint that the caller may search. Fields hidden from the caller are
     /// left out, since a match would reveal that they contain the word.
     pub fn searchable(&self, gate: &Gate<'_>) -> Vec<&str> {
-        let Some(shown) = gate.would_show(self.holding, self.author) else { return Vec::new() };
+        let Some(shown) = gate.would_show(self.ownership, self.author) else { return Vec::new() };
         let fields = SEARCHED.iter().zip(&self.fields).filter(|(name, _)| shown.includes(name));
         let stated = self.stated.as_ref().filter(|(_, author)| {
-            gate.would_show(self.holding, *author).is_some_and(|shown| shown.includes("objective"))
+            gate.would_show(self.ownership, *author)
+                .is_some_and(|shown| shown.includes("objective"))
         });
         fields
             .filter_map(|(_, text)| text.as_deref())
@@ -60,7 +61,7 @@ impl TryFrom<&Row<'_>> for Head {
 
     fn try_from(row: &Row<'_>) -> rusqlite::Result<Self> {
         Ok(Self {
-            holding: Holding { work: row.get(0)?, workspace: row.get(1)?, owner: row.get(2)? },
+            ownership: Ownership { work: row.get(0)?, workspace: row.get(1)?, owner: row.get(2)? },
             id: row.get(3)?,
             author: row.get(4)?,
             unix_ms: row.get(5)?,
@@ -114,7 +115,7 @@ impl Item {
     }
 
     pub fn is_readable(&self, gate: &Gate<'_>) -> bool {
-        self.heads.iter().all(|head| gate.allows(head.holding, head.author, Permission::Read))
+        self.heads.iter().all(|head| gate.allows(head.ownership, head.author, Permission::Read))
     }
 }
 
@@ -170,6 +171,6 @@ fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<I
          WHERE {condition}
          ORDER BY work.subject, content.status = 'done', content.is_blank, written DESC, head.entry"
     );
-    let by_work = db.rows::<Head>(&sql, params)?.into_iter().chunk_by(|head| head.holding.work);
+    let by_work = db.rows::<Head>(&sql, params)?.into_iter().chunk_by(|head| head.ownership.work);
     Ok(by_work.into_iter().map(|(_, heads)| Item { heads: heads.collect() }).collect())
 }

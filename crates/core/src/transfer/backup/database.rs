@@ -13,7 +13,7 @@ use baton_log::Id;
 use rusqlite::{Connection, OpenFlags};
 
 use super::restore::{admit, damaged, keep_blob, not_a_backup};
-use super::{BLOBS, carry};
+use super::{BLOBS, inherit};
 use crate::flows::erase;
 use crate::kernel::engine::DATABASE_FILE;
 use crate::kernel::sql::{self, Sql};
@@ -39,7 +39,7 @@ pub fn take(call: &Call, file: &Path, home: &Home) -> Result<Backup> {
         }
     }
     let holds = Backup { made_at: sql::time(latest_ms), entries: call.entries()?, artefacts };
-    if let Ok(inheritance) = carry::Inheritance::read(file, call.shared.subjects) {
+    if let Ok(inheritance) = inherit::Inheritance::read(file, call.shared.subjects) {
         inheritance.apply(call)?;
     }
     // Record the file as a copy that erasure cannot reach. The data folder's own database needs no

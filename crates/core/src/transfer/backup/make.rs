@@ -14,10 +14,9 @@ use rusqlite::Connection;
 
 use super::archive::Archive;
 use super::{BLOBS, ENTRIES, FORMAT, MANIFEST, Manifest};
-use crate::kernel::blobs::{self, Soundness};
+use crate::kernel::blobs::{self, BlobCheck};
 use crate::kernel::{Call, Result, ids};
 use crate::subjects::artefact;
-use crate::subjects::device::Syncing;
 use crate::transfer::export::{self, Absences, Written};
 
 pub fn backup(call: &Call, MakeBackup { path }: MakeBackup) -> Result<BackedUp> {
@@ -27,9 +26,9 @@ pub fn backup(call: &Call, MakeBackup { path }: MakeBackup) -> Result<BackedUp> 
     let mut writer = Writer { call, path: &path, tar, written: Written::default() };
     // Hash the blobs before opening the snapshot, because hashing is slow and an open snapshot
     // delays erasures. The results are cached, so inside the snapshot only new blobs are hashed.
-    Soundness::of(call, call.read(|db| blobs::in_use(db, call))?, Duration::ZERO)?;
+    BlobCheck::of(call, call.read(|db| blobs::in_use(db, call))?, Duration::ZERO)?;
     let (holds, blobs) = call.read(|db| {
-        let blobs = Soundness::of(call, blobs::in_use(db, call)?, Duration::MAX)?;
+        let blobs = BlobCheck::of(call, blobs::in_use(db, call)?, Duration::MAX)?;
         let (entries, artefacts) = (baton_log::count(db)?, blobs.sound.len() as u64);
         let holds = Backup { made_at: call.now, entries, artefacts };
         let kept_local = call.syncing().all_kept_local(db)?;
@@ -62,7 +61,7 @@ impl Writer<'_> {
         // Verify each entry, so that a backup which could not be restored never overwrites a good
         // backup.
         let is_sound = |entry: &Entry| {
-            entry.authenticate().is_ok() && (entry.body.is_some() || absences.excuse(db, entry))
+            entry.authenticate().is_ok() && (entry.body.is_some() || absences.allows(db, entry))
         };
         for arrival in 1..=count {
             let damaged =

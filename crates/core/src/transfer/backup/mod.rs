@@ -2,10 +2,10 @@
 //! and the artefacts. It contains no signing key.
 
 mod archive;
-mod aside;
-mod carry;
 mod database;
+mod inherit;
 mod make;
+mod previous_store;
 mod restore;
 
 #[cfg(test)]
@@ -15,7 +15,7 @@ use baton_api::backup::Backup;
 use baton_log::Id;
 use serde::{Deserialize, Serialize};
 
-pub use self::aside::settle_unfinished;
+pub use self::previous_store::settle_unfinished;
 pub use self::restore::Staged;
 use crate::kernel::Subject;
 

@@ -11,13 +11,12 @@ use baton_api::{Code, Error, Home, Operation, limits};
 use baton_log::{Entry, Signer, Transit};
 
 use super::archive::Archive;
-use super::aside::{self, Aside};
-use super::{BLOBS, FORMAT, Manifest, carry, database};
+use super::previous_store::{self, Aside};
+use super::{BLOBS, FORMAT, Manifest, database, inherit};
 use crate::flows::erase;
 use crate::kernel::Subjects;
 use crate::kernel::engine::{DATABASE_FILE, KEY_FILE};
 use crate::kernel::{Call, Core, Environment, Result, Router, blobs, erasure};
-use crate::subjects::device::Syncing;
 use crate::subjects::{artefact, constraint, device};
 use crate::transfer::{export, intake};
 
@@ -94,7 +93,7 @@ impl Staged {
     fn swap(self) -> Result<Restored> {
         let call = self.core.own_call(MakeBackup::NAME)?;
         let (data, stage) = (self.home.path(), self.transit.folder());
-        aside::settle_unfinished(data)?;
+        previous_store::settle_unfinished(data)?;
         let mut restored = Restored {
             newer: self.newer(),
             backup: self.holds,
@@ -110,7 +109,7 @@ impl Staged {
         if aside.is_some() {
             // Prefer the file rescued from a damaged store, which holds more than the damaged store
             // itself.
-            let read = |database| carry::Inheritance::read(database, call.shared.subjects);
+            let read = |database| inherit::Inheritance::read(database, call.shared.subjects);
             match read(&rescued).or_else(|_| read(&present)) {
                 Ok(inheritance) => restored.applied_again = inheritance.apply(&call)?,
                 Err(_) if self.is_rescued_file => {}
@@ -121,18 +120,17 @@ impl Staged {
             }
         }
         erase::note_restore(&call)?;
-        device::Syncing::new(&self.home)
-            .keep_local(call.syncing().kept_local()?)?;
+        device::Syncing::new(&self.home).keep_local(call.syncing().kept_local()?)?;
         Signer::remember(&data.join(KEY_FILE), call.shared.own_writers())?;
         drop(call);
         self.core.close();
         drop(self.core);
 
         aside.as_ref().map_or(Ok(()), Aside::begin)?;
-        aside::link_all(&stage.join(BLOBS), &data.join(BLOBS))?;
+        previous_store::link_all(&stage.join(BLOBS), &data.join(BLOBS))?;
         // Delete the signing key too. The restored store then starts a new hash chain, and does not
         // fork the old chain.
-        for name in aside::side_files().iter().map(String::as_str).chain([KEY_FILE]) {
+        for name in previous_store::side_files().iter().map(String::as_str).chain([KEY_FILE]) {
             if data.join(name).exists() {
                 fs::remove_file(data.join(name))?;
             }
@@ -206,7 +204,7 @@ pub(super) fn damaged(file: &Path, how: &dyn Display) -> Error {
 }
 
 pub(super) fn admit(call: &Call, entries: Vec<Entry>) -> Result<()> {
-    intake::in_turns(call, entries, |tx, turn| {
+    intake::in_batches(call, entries, |tx, turn| {
         for entry in turn {
             erasure::admit(tx, entry)?;
         }

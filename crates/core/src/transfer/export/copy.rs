@@ -12,8 +12,8 @@ use baton_log::{Id, Store, Transit};
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::not_imported;
 use super::reader::Reader;
-use super::set_aside;
 use super::verify::verify;
 use crate::kernel::Subjects;
 use crate::kernel::origin::{Copier, Stores};
@@ -115,8 +115,8 @@ impl Plan {
         }
         let names = plan.workspaces.iter().map(|id| workspace::name(stores.theirs, *id));
         plan.report.projects = names.try_collect()?;
-        plan.report.rules = set_aside::rules(stores)?;
-        plan.report.set_aside.extend(set_aside::counts(subjects, stores)?);
+        plan.report.rules = not_imported::rules(stores)?;
+        plan.report.set_aside.extend(not_imported::counts(subjects, stores)?);
         plan.report.withdrawn = ids::FACT.show_all(&memory::copying::withdrawn_there(stores)?);
         Ok(plan)
     }
@@ -129,7 +129,7 @@ fn was_erased_whole(stores: Stores<'_>, their_subject: Id) -> Result<bool> {
     for entry in stores.theirs.column(sql, [their_subject])? {
         for ours in stores.counterparts(entry)? {
             if let Some(header) = baton_log::header(stores.ours, ours)?
-                && erasure::was_ordered(stores.ours, header.subject)?
+                && erasure::was_erased_by_person(stores.ours, header.subject)?
             {
                 return Ok(true);
             }

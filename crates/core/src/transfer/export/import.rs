@@ -20,7 +20,7 @@ use crate::kernel::Subjects;
 use crate::kernel::{Call, Result, Tx, erasure, ids};
 use crate::subjects::device;
 use crate::transfer::import;
-use crate::transfer::intake::{self, Admission, Turn};
+use crate::transfer::intake::{self, Admission, Batch};
 
 /// The entry kinds that restrict agents. If the latest such entry had no body, the permissive
 /// defaults would apply again, so an import must not cause that.
@@ -86,7 +86,7 @@ fn import_own(call: &Call, mut reader: Reader, input: &Import) -> Result<Importe
     }
     if !input.dry_run {
         plan.wanted.sort_by_key(|wanted| (wanted.unix_ms, wanted.offset));
-        intake::settling(call, || take_all(call, &mut reader, &plan.wanted))?;
+        intake::then_reconcile(call, || take_all(call, &mut reader, &plan.wanted))?;
     }
     Ok(Imported { dry_run: input.dry_run, signers, ..plan.counts })
 }
@@ -161,11 +161,14 @@ fn take_all(call: &Call, reader: &mut Reader, wanted: &[PendingLine]) -> Result<
         let entry = line.and_then(|line| EntryLine::parse(&line)?.into_entry().ok());
         Ok(entry.ok_or_else(changed)?)
     };
-    wanted.iter().map(read).process_results(|entries| intake::in_turns(call, entries, take))??;
+    wanted
+        .iter()
+        .map(read)
+        .process_results(|entries| intake::in_batches(call, entries, take))??;
     Ok(())
 }
 
-fn take(tx: &Tx<'_>, turn: Turn<'_>) -> Result<()> {
+fn take(tx: &Tx<'_>, turn: Batch<'_>) -> Result<()> {
     let mut admission = Admission::default();
     for entry in turn {
         admission.admit(tx, entry)?;

@@ -60,7 +60,7 @@ impl Scope {
         let members = match self {
             Self::Everything => return Ok(HashSet::new()),
             Self::Workspace(members) => members.clone(),
-            Self::Work(work) => Joins::load(db)?.members(work::holding(db, *work)?.workspace),
+            Self::Work(work) => Joins::load(db)?.members(work::ownership(db, *work)?.workspace),
         };
         let links =
             "SELECT subject FROM view_links WHERE one IN (SELECT unhex(value) FROM json_each(?1))

@@ -7,9 +7,9 @@ use baton_api::proof::{BadLine, ExportReport};
 use baton_api::{Code, Error};
 use baton_log::{ChainCheck, Entry, Id, WriterId};
 
+use super::key_usage::KeyUsage;
 use super::lines::{self, Closing, EntryLine, Line, Opening, Tally};
 use super::reader::Reader;
-use super::succession::KeyUsage;
 use crate::kernel::{Failure, Result};
 use crate::subjects::work::lineage::{self, Node};
 

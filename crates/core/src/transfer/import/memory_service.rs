@@ -25,7 +25,7 @@ struct Memory {
     deleted_at: Value,
     #[serde(default)]
     superseded_by: Value,
-    /// Only selected keys are read from this, because it also holds the user's past searches, which
+    /// Only selected keys are read from this, because it also holds the person's past searches, which
     /// must not be imported.
     #[serde(default)]
     metadata: Value,

@@ -84,8 +84,10 @@ fn next_batch(statements: &mut Peekable<impl Iterator<Item = Statement>>) -> Vec
 fn unknown(db: &Connection, call: &Call, statements: Vec<Statement>) -> Result<Vec<Statement>> {
     let keep = |statement: Statement| -> Result<_> {
         for workspace in &call.place.members {
-            if erasure::was_ordered(db, memory::note_digest(*workspace, &statement.version.value))?
-            {
+            if erasure::was_erased_by_person(
+                db,
+                memory::note_digest(*workspace, &statement.version.value),
+            )? {
                 return Ok(None);
             }
         }

@@ -25,9 +25,9 @@ impl Core {
     }
 
     fn sync_what_is_due(&self) -> Result<()> {
-        let syncing = self.syncing();
+        let syncing = self.shared.state::<Syncing>();
         syncing.wait_until_wanted()?;
-        let _turn = syncing.turn.lock();
+        let _guard = syncing.exclusive.lock();
         let state = syncing.state()?;
         let is_due = |location: &&Location| {
             let due =
@@ -41,24 +41,5 @@ impl Core {
             clock::check(&self.own_call(RunSync::NAME)?);
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_failing_bucket_is_asked_less_and_less_and_a_missing_stick_is_looked_for() {
-        let bucket = Location::Bucket { url: "s3://notes".into(), endpoint: None, region: None };
-        let failed = Exchange { error: Some(Error::internal("No")), ..Exchange::default() };
-        let mut health = Health::default();
-        let mut minutes_after = |report: &Exchange| {
-            health.note(&bucket, report, Timestamp::UNIX_EPOCH);
-            health.pause(&bucket).as_secs() / 60
-        };
-        let reports = [&failed, &failed, &failed, &failed, &Exchange::default(), &failed];
-        assert_eq!(reports.map(&mut minutes_after), [2, 4, 8, 15, 1, 2]);
-        assert_eq!(health.pause(&Location::Folder("/no/such/stick".into())), LOOK_EVERY);
     }
 }

@@ -13,12 +13,11 @@ use rusqlite::{Connection, Row, params};
 
 use super::{receive, roster};
 use crate::kernel::boundary::Gate;
-use crate::kernel::review::{Description, Matter, Reviewer, Verdict};
+use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Tx, agent, erasure, ids};
-use crate::subjects::device::Syncing;
 use crate::subjects::device::state::State;
-use crate::transfer::intake::{self, Turn};
+use crate::transfer::intake::{self, Batch};
 
 const SHOWN_ENTRIES: usize = 20;
 const SHOWN_TOKENS: usize = 150;
@@ -109,11 +108,11 @@ pub fn release(call: &Call, state: &Arc<State>) -> Result<u64> {
     let mut accepted = call.read(all)?;
     accepted.retain(|entry| !state.roster.holds(&entry.header));
     let state = state.clone();
-    let counts = intake::in_turns(call, accepted, move |tx, turn| take(tx, &state, turn))?;
+    let counts = intake::in_batches(call, accepted, move |tx, turn| take(tx, &state, turn))?;
     Ok(counts.into_iter().sum())
 }
 
-fn take(tx: &Tx<'_>, state: &State, turn: Turn<'_>) -> Result<u64> {
+fn take(tx: &Tx<'_>, state: &State, turn: Batch<'_>) -> Result<u64> {
     let mut ids = Vec::new();
     let new = receive::take(tx, state, &mut turn.inspect(|entry| ids.push(entry.id())))?.new;
     let sql = "DELETE FROM sync_held WHERE entry = (SELECT entry FROM entries WHERE entry = ?)";
@@ -133,7 +132,7 @@ impl Reviewer for HeldEntries {
         &[ReviewAction::Approve]
     }
 
-    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         let lasts = lasts(gate.db)?;
         if lasts.is_empty() {
             return Ok(Vec::new());
@@ -143,19 +142,19 @@ impl Reviewer for HeldEntries {
             .into_iter()
             .filter(|last| roster.holds(&last.header))
             .filter_map(|last| Some((roster.device_of(&last.header.writer.fingerprint())?, last)));
-        let matter = |(device, lasts): (Id, Vec<Entry>)| Matter {
+        let queued = |(device, lasts): (Id, Vec<Entry>)| QueueItem {
             kind: ReviewKind::HeldEntries,
             workspace: Id::NONE,
             subject: device,
             records: lasts.iter().map(Entry::id).collect(),
             unix_ms: lasts.iter().map(|last| last.header.unix_ms).max().unwrap_or_default(),
         };
-        Ok(by_device.into_group_map().into_iter().map(matter).collect())
+        Ok(by_device.into_group_map().into_iter().map(queued).collect())
     }
 
-    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
+    fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
         let state = gate.call.syncing().state()?;
-        let device = state.roster.devices().get(&matter.subject);
+        let device = state.roster.devices().get(&queued.subject);
         let (name, writers) = device.map_or(("A device", &[][..]), |one| (&one.name, &one.writers));
         let newest = |writer: &WriterId| {
             load(
@@ -185,14 +184,14 @@ impl Reviewer for HeldEntries {
         let entries = writers.iter().map(newest).flatten_ok().take(SHOWN_ENTRIES);
         Ok(Description {
             title: printable(&title),
-            about_id: Some(ids::DEVICE.show(matter.subject)),
+            about_id: Some(ids::DEVICE.show(queued.subject)),
             sides: entries.map(|entry| side(entry?)).collect::<Result<_>>()?,
         })
     }
 
-    fn settle(&self, tx: &Tx<'_>, matter: &Matter, _: &Verdict) -> Result<Vec<Id>> {
+    fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, _: &Verdict) -> Result<Vec<Id>> {
         tx.syncing().state()?.require_member()?;
-        let shown = lasts(tx.db)?.into_iter().filter(|last| matter.records.contains(&last.id()));
+        let shown = lasts(tx.db)?.into_iter().filter(|last| queued.records.contains(&last.id()));
         let last = shown.map(|last| (last.header.writer, last.header.sequence)).collect();
         let acceptance = roster::sign(tx, &Act::Accept { last })?;
         let (id, writer) = (acceptance.id(), acceptance.header.writer);
@@ -204,16 +203,15 @@ impl Reviewer for HeldEntries {
             let cause = "This device has not synced since it was restored or moved.";
             return Err(Error::new(Code::Conflict, cause, "Run `baton sync` first.").into());
         }
-        tx.syncing()
-            .update(|state| state.roster.merge(writer, vec![acceptance]))?;
+        tx.syncing().update(|state| state.roster.merge(writer, vec![acceptance]))?;
         Ok(vec![id])
     }
 
     fn follow_up(&self, call: &Call) -> Result<()> {
-        intake::settling(call, || release(call, &call.syncing().state()?).map(drop))
+        intake::then_reconcile(call, || release(call, &call.syncing().state()?).map(drop))
     }
 
-    fn finality(&self) -> Option<Error> {
+    fn why_no_undo(&self) -> Option<Error> {
         let cause = "Accepted entries are in the log, and on their way to the other devices.";
         Some(Error::new(Code::Conflict, cause, "Correct or erase what they say."))
     }

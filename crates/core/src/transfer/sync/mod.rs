@@ -10,17 +10,17 @@
 //! of which devices were invited, added and removed.
 
 mod background;
+mod free_space;
 mod held;
 mod pairing;
 mod parts;
 mod receive;
+mod remote_files;
 mod remotes;
 mod retention;
-mod room;
 mod roster;
 mod round;
 mod send;
-mod shelf;
 mod status;
 
 #[cfg(test)]

@@ -12,9 +12,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::remotes::{self, Link};
-use super::{roster, round, shelf, status};
+use super::{remote_files, roster, round, status};
 use crate::kernel::{Call, Result, ids, sql};
-use crate::subjects::device::Syncing;
 use crate::subjects::device::state::State;
 
 const INVITE_SECONDS: u64 = 7 * 24 * 60 * 60;
@@ -153,8 +152,7 @@ fn enter(call: &Call, mut roster: Roster, name: String, invite: Option<&Pass>) -
     let writer = call.shared.signer().id();
     let admission = Act::admit(writer, device.badge(), name, invite.unwrap_or(&device));
     roster.merge(writer, vec![call.write_aside(move |tx| roster::sign(tx, &admission))?]);
-    call.syncing()
-        .update(|state| (state.device, state.roster) = (Some(device.badge()), roster))
+    call.syncing().update(|state| (state.device, state.roster) = (Some(device.badge()), roster))
 }
 
 fn device_name(call: &Call, name: Option<String>) -> Result<String> {
@@ -233,5 +231,5 @@ fn forget(call: &Call) -> Result<()> {
         )
     })?;
     call.syncing().health.lock().clear();
-    remotes.iter().try_for_each(|remote| shelf::forget_all(call, remote.to_string()))
+    remotes.iter().try_for_each(|remote| remote_files::forget_all(call, remote.to_string()))
 }

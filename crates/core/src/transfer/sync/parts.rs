@@ -11,13 +11,12 @@ use blake3::Hash;
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::remote_files::{self, ReadResult};
 use super::round::Round;
 use super::send::{KeptLocal, sealing_key};
-use super::shelf::{self, ReadResult};
 use super::{held, roster};
 use crate::kernel::{Call, Result, blobs};
 use crate::subjects::artefact;
-use crate::subjects::device::Syncing;
 use crate::subjects::device::state::State;
 
 struct ArtefactParts {
@@ -196,7 +195,7 @@ pub fn unsent_artefacts(db: &Connection, call: &Call) -> Result<HashSet<String>>
     }
     let artefacts = artefacts(db, call, &state)?;
     for remote in &state.remotes {
-        let there = shelf::remembered_parts(db, &remote.to_string())?;
+        let there = remote_files::remembered_parts(db, &remote.to_string())?;
         let waits = |one: &&ArtefactParts| {
             one.is_to_be_sent(&state) && !one.labels.iter().all(|label| there.contains(label))
         };

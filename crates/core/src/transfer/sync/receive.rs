@@ -6,13 +6,13 @@ use std::sync::{Arc, mpsc};
 use baton_log::{Entry, Id};
 use baton_sync::{Contents, File, FileKind, Pack, Pass, Refusal, Standing};
 
+use super::remote_files::ReadResult;
 use super::remotes::Link;
 use super::round::Round;
-use super::shelf::ReadResult;
 use super::{held, roster};
 use crate::kernel::{Result, Tx};
 use crate::subjects::device::state::State;
-use crate::transfer::intake::{self, Admission, Turn};
+use crate::transfer::intake::{self, Admission, Batch};
 
 const GAP: &str = "it continues a chain whose earlier entries have not arrived";
 
@@ -34,7 +34,7 @@ impl Round<'_> {
         let due = |round: &Self| -> Result<_> {
             Ok(round.remote_files.due(FileKind::Pack, &[roster_mark, log_mark(call.entries()?)]))
         };
-        intake::settling(call, || {
+        intake::then_reconcile(call, || {
             loop {
                 let before = self.report.entries_received;
                 self.report.entries_received += held::release(call, &state)?;
@@ -97,7 +97,8 @@ impl Round<'_> {
         }
         let mut all = Taken::default();
         let state = state.clone();
-        for taken in intake::in_turns(self.call, entries, move |tx, turn| take(tx, &state, turn))? {
+        for taken in intake::in_batches(self.call, entries, move |tx, turn| take(tx, &state, turn))?
+        {
             self.report.entries_received += taken.new;
             self.report.entries_held += taken.held;
             all.contents.extend(&taken.contents);
@@ -127,7 +128,7 @@ fn fetch(
     Ok(link.get(file)?.map(|sealed| Pack::open(file, &sealed?, keys)))
 }
 
-pub fn take(tx: &Tx<'_>, state: &State, turn: Turn<'_>) -> Result<Taken> {
+pub fn take(tx: &Tx<'_>, state: &State, turn: Batch<'_>) -> Result<Taken> {
     let (mut taken, mut admission) = (Taken::default(), Admission::default());
     let mut own_writer = tx.shared.signer().id();
     for entry in turn {

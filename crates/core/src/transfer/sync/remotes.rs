@@ -9,9 +9,8 @@ use baton_sync::{
 };
 use itertools::Itertools;
 
-use super::{round, shelf, status};
+use super::{remote_files, round, status};
 use crate::kernel::{Call, Result};
-use crate::subjects::device::Syncing;
 
 /// A connection to a remote: a folder or an S3 bucket.
 pub struct Link {
@@ -161,19 +160,13 @@ pub fn drop(call: &Call, input: DropRemote) -> Result<SyncStatus> {
         true => input.remote.trim().trim_end_matches('/').to_owned(),
         false => folder(call, &input.remote)?.display().to_string(),
     };
-    if call.syncing()
-        .state()?
-        .remotes
-        .iter()
-        .all(|remote| remote.to_string() != name)
-    {
+    if call.syncing().state()?.remotes.iter().all(|remote| remote.to_string() != name) {
         let cause = format!("`{name:.200}` is not a remote of this device.");
         return Err(Error::not_found(cause, "`baton sync status` lists them.").into());
     }
-    call.syncing()
-        .update(|state| state.remotes.retain(|remote| remote.to_string() != name))?;
+    call.syncing().update(|state| state.remotes.retain(|remote| remote.to_string() != name))?;
     call.syncing().health.lock().remove(&name);
-    shelf::forget_all(call, name)?;
+    remote_files::forget_all(call, name)?;
     call.shared.store.signal_change();
     status::status(call, GetSyncStatus {})
 }

@@ -12,7 +12,7 @@ pub fn spare(tx: &Tx<'_>, expired: &[Id]) -> Result<Vec<Id>> {
     let (unsent, mut spared) = (parts::unsent_artefacts(tx.db, tx)?, Vec::new());
     for &id in expired {
         let Some(header) = baton_log::header(tx.db, id)? else { continue };
-        if device::is_anothers(tx, header.writer)?
+        if device::is_other_device(tx, header.writer)?
             || artefact::hash_in(tx.db, id)?.is_some_and(|hash| unsent.contains(&hash))
         {
             spared.push(id);

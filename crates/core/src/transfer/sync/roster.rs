@@ -6,11 +6,10 @@ use baton_log::{Entry, Id, WriterId};
 use baton_sync::{Act, Bulletin, File, FileKind, Pass, Refusal, Roster, Standing};
 use itertools::Itertools;
 
+use super::remote_files::ReadResult;
 use super::round::Round;
-use super::shelf::ReadResult;
 use crate::kernel::record::{Record, Revision};
 use crate::kernel::{Call, Result, Tx};
-use crate::subjects::device::Syncing;
 use crate::subjects::device::state::State;
 use crate::subjects::handoff;
 
@@ -28,8 +27,7 @@ pub fn sign(tx: &Tx<'_>, act: &Act) -> Result<Entry> {
 /// Appends a roster change to the log, and applies it to this device's roster.
 pub fn sign_and_apply(call: &Call, act: Act) -> Result<()> {
     let entry = call.write_aside(move |tx| sign(tx, &act))?;
-    call.syncing()
-        .update(|state| _ = state.roster.merge(entry.header.writer, vec![entry]))
+    call.syncing().update(|state| _ = state.roster.merge(entry.header.writer, vec![entry]))
 }
 
 /// Removes a device from the roster. The removal records the device's last entries known here, and

@@ -10,12 +10,11 @@ use baton_log::Id;
 use baton_sync::{File, FileKind, Listed, Location, Standing, Whose};
 use itertools::Itertools;
 
+use super::remote_files::{self, ReadResult, RemoteFiles};
 use super::remotes::Link;
-use super::shelf::{self, ReadResult, RemoteFiles};
-use super::{room, roster, status};
-use crate::kernel::blobs::{self, Soundness};
+use super::{free_space, roster, status};
+use crate::kernel::blobs::{self, BlobCheck};
 use crate::kernel::{Call, Result};
-use crate::subjects::device::Syncing;
 use crate::subjects::device::state::State;
 use crate::subjects::{artefact, handoff};
 
@@ -31,12 +30,12 @@ pub fn sync(call: &Call, input: RunSync) -> Result<Synced> {
     if input.check {
         call.syncing().health.lock().clear();
         let remotes = &call.syncing().state()?.remotes;
-        remotes.iter().try_for_each(|remote| shelf::forget_all(call, remote.to_string()))?;
+        remotes.iter().try_for_each(|remote| remote_files::forget_all(call, remote.to_string()))?;
     }
     // Verify the blobs first, because the round downloads a blob again only if it is known to be
     // damaged.
     let trust = if input.check { Duration::ZERO } else { Duration::MAX };
-    Soundness::of(call, call.read(|db| blobs::in_use(db, call))?, trust)?;
+    BlobCheck::of(call, call.read(|db| blobs::in_use(db, call))?, trust)?;
     with_all(call)
 }
 
@@ -111,12 +110,7 @@ fn exchange(call: &Call, location: &Location, report: &mut Exchange) -> Result<b
     report.unread.extend(unread.clone());
     let last_round = Some((outcome?, unread));
     status::note_synced(call, &report.remote)?;
-    call.syncing()
-        .health
-        .lock()
-        .entry(report.remote.clone())
-        .or_default()
-        .last_round = last_round;
+    call.syncing().health.lock().entry(report.remote.clone()).or_default().last_round = last_round;
     Ok(true)
 }
 
@@ -144,7 +138,7 @@ impl Round<'_> {
         self.receive_artefacts()?;
         roster::make_due_changes(self.call)?;
         let mut sent = self.send();
-        if room::is_full(&sent) {
+        if free_space::is_full(&sent) {
             self.make_room()?;
             sent = self.send();
         }

@@ -10,8 +10,8 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::held;
+use super::remote_files::ReadResult;
 use super::round::Round;
-use super::shelf::ReadResult;
 use crate::kernel::{Result, erasure};
 use crate::subjects::device::state::State;
 

@@ -10,11 +10,10 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::held;
-use super::shelf::{self, ReadResult};
+use super::remote_files::{self, ReadResult};
 use crate::kernel::sql::{self, Sql};
 use crate::kernel::workspace::{self, Joins};
 use crate::kernel::{Call, Result, ids};
-use crate::subjects::device::Syncing;
 use crate::subjects::device::state::State;
 
 pub fn status(call: &Call, _: GetSyncStatus) -> Result<SyncStatus> {
@@ -49,7 +48,7 @@ pub fn status(call: &Call, _: GetSyncStatus) -> Result<SyncStatus> {
 
 fn remote(db: &Connection, call: &Call, remote: String) -> Result<RemoteStatus> {
     let (mut there, mut unread) = (Contents::default(), Vec::new());
-    for (path, _, result) in shelf::remembered(db, &remote)? {
+    for (path, _, result) in remote_files::remembered(db, &remote)? {
         unread.extend(result.unread(&path));
         if let ReadResult::Pack(contents) = result {
             there.extend(&contents);

@@ -3,7 +3,6 @@ use std::fs;
 use baton_log::{Draft, Id};
 
 use super::*;
-use crate::subjects::device::Syncing;
 use crate::testing::copy_tree;
 
 /// Stores and syncs one fact, and returns the path of the pack file that holds it.

@@ -5,9 +5,9 @@ use baton_api::Code;
 use baton_sync::{Arrivals, Contents, File, FileKind, Whose};
 use itertools::Itertools;
 
+use super::remote_files::ReadResult;
 use super::round::Round;
 use super::send::KeptLocal;
-use super::shelf::ReadResult;
 use crate::kernel::{Failure, Result, erasure};
 
 pub fn is_full<T>(outcome: &Result<T>) -> bool {

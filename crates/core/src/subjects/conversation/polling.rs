@@ -14,7 +14,7 @@ use baton_log::Id;
 use baton_workspace::Checkout;
 use parking_lot::{Condvar, Mutex};
 
-use super::Memory;
+use super::Runtime;
 use super::reading::{self, Sources, Unread};
 use crate::kernel::{Call, Core, Result};
 
@@ -113,7 +113,7 @@ impl Following {
 impl Core {
     /// The background loop that reads changed session files, until the daemon stops.
     pub fn follow_conversations(&self) {
-        let following = &self.shared.state::<Memory>().following;
+        let following = &self.shared.state::<Runtime>().following;
         while !self.is_stopping() {
             following.await_tasks();
             // Besides pacing the loop, this lets the call that queued the work finish first.
@@ -125,7 +125,7 @@ impl Core {
     }
 
     fn read_followed(&self) -> Result<()> {
-        let following = &self.shared.state::<Memory>().following;
+        let following = &self.shared.state::<Runtime>().following;
         loop {
             let call = self.own_call(ListConversations::NAME)?;
             let (sources, batch) = (Sources::current(&call), following.next_batch());

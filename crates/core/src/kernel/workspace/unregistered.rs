@@ -15,9 +15,9 @@ const MOST_REMEMBERED: usize = 1000;
 
 /// Maps each project's main folder to the checkout's stamp and the aliases read at that stamp.
 #[derive(Default)]
-pub struct Strangers(Mutex<HashMap<PathBuf, (String, Aliases)>>);
+pub struct UnregisteredProjects(Mutex<HashMap<PathBuf, (String, Aliases)>>);
 
-impl Strangers {
+impl UnregisteredProjects {
     /// Whether this checkout matches no workspace. Only its aliases are cached, not the answer,
     /// because a sync can add a matching workspace at any time.
     pub fn includes(&self, call: &Call, checkout: &Checkout) -> Result<bool> {

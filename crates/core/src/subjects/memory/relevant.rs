@@ -19,17 +19,17 @@ const STEP_TOKENS: usize = 60;
 /// Lines for a brief. Each starts with Baton's own annotations (author, age, staleness), so that
 /// stored text cannot imitate those.
 #[derive(Default)]
-pub struct Bearing {
+pub struct Relevant {
     pub facts: Vec<String>,
     pub failures: Vec<String>,
 }
 
 /// The facts and failed attempts relevant to `step`. Facts that repeat a decision in `told`, which
 /// the brief already lists, are left out.
-pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Bearing> {
+pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Relevant> {
     let (db, call) = (gate.db, gate.call);
     if !call.caller.may_call::<QueryFacts>() {
-        return Ok(Bearing::default());
+        return Ok(Relevant::default());
     }
     let step = tokens::clip(step, STEP_TOKENS);
     let input =
@@ -68,7 +68,7 @@ pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Bearing> {
             case.outcome
         )
     });
-    Ok(Bearing { facts, failures: failures.collect() })
+    Ok(Relevant { facts, failures: failures.collect() })
 }
 
 /// Whether at least a third of the shorter text's words occur in the other text. This filters out

@@ -30,7 +30,7 @@ pub fn export(call: &Call, input: Export) -> Result<Exported> {
         baton_log::for_each_by_chain(db, |mut entry| {
             // Refuse to export an entry whose body was lost. The export's signature would make the
             // loss look like deliberate withholding.
-            if entry.body.is_none() && !absences.excuse(db, &entry) {
+            if entry.body.is_none() && !absences.allows(db, &entry) {
                 return Err(corrupt_entry(&entry, Fault::MissingBody).into());
             }
             chains.next(&entry).map_err(|fault| corrupt_entry(&entry, fault))?;

@@ -25,7 +25,7 @@ pub fn work_of(call: &Call, conversation: Id) -> Result<Option<Id>> {
 /// has linked to the work item yet.
 pub fn conversations_of(call: &Call, work: Id) -> Result<Vec<Id>> {
     let Some(item) = call.read(|db| survey::item(db, work))? else { return Ok(Vec::new()) };
-    let call = call.clone().at(workspace::place_of(call, item.lead().holding.workspace)?);
+    let call = call.clone().at(workspace::place_of(call, item.lead().ownership.workspace)?);
     let sources = Sources::current(&call);
     conversation::read_project(&call, &sources)?;
     let task = call.read_across(|gate| tasks::named(gate, &sources, Named::Work(work)))?;

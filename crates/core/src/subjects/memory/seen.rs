@@ -15,7 +15,7 @@ const REMEMBERED_PER_RUN: usize = 10_000;
 const RUNS: usize = 256;
 
 #[derive(Default)]
-pub struct Shown(Mutex<HashMap<Id, Run>>);
+pub struct SeenFacts(Mutex<HashMap<Id, Run>>);
 
 #[derive(Default)]
 struct Run {
@@ -23,7 +23,7 @@ struct Run {
     last_read_ms: i64,
 }
 
-impl Shown {
+impl SeenFacts {
     pub fn note(&self, call: &Call, facts: impl IntoIterator<Item = Id>) {
         let Some(run) = call.caller.run else { return };
         let mut runs = self.0.lock();

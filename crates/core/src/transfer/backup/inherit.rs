@@ -62,7 +62,7 @@ impl Inheritance {
     /// withdrawn permissions the backup lacked.
     pub fn apply(self, call: &Call) -> Result<usize> {
         let mut applied = 0;
-        intake::settling(call, || {
+        intake::then_reconcile(call, || {
             applied = call.write_aside(move |tx| {
                 for (table, row) in self.rows {
                     let sql = format!(
@@ -113,6 +113,6 @@ fn sign_again(tx: &Tx<'_>, Inherited { kind, how, entry }: Inherited) -> Result<
     };
     let entry = baton_log::append(tx.db, &tx.shared.signer(), draft)?;
     views::project(tx.db, tx.shared.subjects, &entry)?;
-    erasure::obey(tx, &entry)?;
+    erasure::apply_if_erasure(tx, &entry)?;
     Ok(true)
 }

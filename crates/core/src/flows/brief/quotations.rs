@@ -1,4 +1,4 @@
-//! Chooses which of the user's requests, the agent's messages and the open to-dos a brief quotes
+//! Chooses which of the person's requests, the agent's messages and the open to-dos a brief quotes
 //! from a task's conversations, and puts them in chronological order.
 
 use std::collections::BTreeMap;
@@ -66,7 +66,7 @@ struct Quotation {
 }
 
 /// The brief's quotations from the task's conversations. `scale` multiplies their default lengths
-/// and counts. Whatever is left of `room` tokens goes to the user's main request.
+/// and counts. Whatever is left of `room` tokens goes to the person's main request.
 pub fn sections(task: &Task, scale: usize, room: usize) -> Vec<Section> {
     let timeline = timeline(task);
     let start = timeline.partition_point(|timed| Some(timed.step.at) <= task.checkpointed_at);
@@ -75,9 +75,10 @@ pub fn sections(task: &Task, scale: usize, room: usize) -> Vec<Section> {
     let todos = todos(task, scale);
 
     let cost = |it: &Quotation| estimate(&it.title) + 4 + estimate(&it.text).min(it.tokens);
-    let spent = chosen.values().map(cost).sum::<usize>() + todos.as_ref().map_or(0, Section::cost);
+    let expired =
+        chosen.values().map(cost).sum::<usize>() + todos.as_ref().map_or(0, Section::cost);
     if let Some(request) = main_request.and_then(|place| chosen.get_mut(&place)) {
-        request.tokens += room.saturating_sub(spent);
+        request.tokens += room.saturating_sub(expired);
     }
     let quoted = chosen.into_values().map(|Quotation { title, urgency, text, tokens }| {
         Section::quoted(title, urgency, [clip_middle(&text, tokens)]).keeping_ends()
@@ -85,7 +86,7 @@ pub fn sections(task: &Task, scale: usize, room: usize) -> Vec<Section> {
     quoted.chain(todos).collect()
 }
 
-/// Quotes the user's request from before the last checkpoint, because the agent may have reworded
+/// Quotes the person's request from before the last checkpoint, because the agent may have reworded
 /// the request in the checkpoint or left it out.
 pub fn earlier_request(task: &Task, has_objective: bool) -> Option<Section> {
     let before = timeline(task).into_iter().filter(|it| Some(it.step.at) <= task.checkpointed_at);
@@ -119,7 +120,7 @@ fn request_text(step: &Step) -> Option<&str> {
     }
 }
 
-/// Chooses the user's requests and answers to quote from index `start` on, keyed by index in
+/// Chooses the person's requests and answers to quote from index `start` on, keyed by index in
 /// `timeline`. Also returns the index of the main request, which states the task.
 fn requests(
     timeline: &[TimelineStep<'_>],
@@ -202,7 +203,7 @@ fn is_prohibition(request: &str) -> bool {
 }
 
 /// Chooses the agent's messages to quote: its last message, a few earlier ones from the same turn,
-/// and the message that the user's last request answers if that request is a reply.
+/// and the message that the person's last request answers if that request is a reply.
 fn messages(
     timeline: &[TimelineStep<'_>],
     start: usize,

@@ -41,7 +41,7 @@ impl Conversation {
             self.checkpointed_at.as_mut(),
             self.asked_at.as_mut(),
             self.baseline.as_mut().map(|baseline| &mut baseline.at),
-            self.snapshot.as_mut().map(|snapshot| &mut snapshot.at),
+            self.worktree_status.as_mut().map(|worktree_status| &mut worktree_status.at),
         ];
         times.into_iter().flatten()
     }

@@ -5,8 +5,8 @@ use baton_api::{Code, Error, limits};
 use baton_log::Id;
 use itertools::Itertools;
 
-use super::card::{Release, StoredLease};
 use super::resource::Resource;
+use super::stored::{Release, StoredLease};
 use crate::kernel::{Call, Result, Tx, ids, sql};
 
 const USUAL_LIFE_SECONDS: u64 = 30 * 60;

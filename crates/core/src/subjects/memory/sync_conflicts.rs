@@ -11,7 +11,7 @@ use super::records::Annulment;
 use super::{CONTRADICTIONS, rulings};
 use crate::kernel::boundary::Gate;
 use crate::kernel::record::Revision;
-use crate::kernel::review::{self, Description, Matter, Reviewer, Verdict};
+use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, Tx, agent, ids};
 
@@ -29,7 +29,7 @@ impl Reviewer for EditsAgainstDeletes {
         &[ReviewAction::Keep]
     }
 
-    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         let sql = "SELECT edit.entry, min(deletion.entry), max(edit.time, max(deletion.time))
                    FROM view_successions deletion
                    CROSS JOIN view_successions edit ON edit.parent = deletion.parent AND edit.successor = edit.entry
@@ -37,26 +37,26 @@ impl Reviewer for EditsAgainstDeletes {
                    AND (SELECT writer FROM entries WHERE entry = edit.entry)
                        != (SELECT writer FROM entries WHERE entry = deletion.entry)
                    GROUP BY edit.entry";
-        let mut matters = Vec::new();
+        let mut queue = Vec::new();
         for (edit, deletion, unix_ms) in gate.db.rows(sql, [])? {
             let Some(Fact { header, .. }) = standing(gate.db, edit)? else { continue };
             let (workspace, subject, records) =
                 (header.workspace, header.subject, vec![edit, deletion]);
-            let matter = Matter { kind: self.kind(), workspace, subject, records, unix_ms };
-            if !review::is_decided(gate.db, &matter)? {
-                matters.push(matter);
+            let queued = QueueItem { kind: self.kind(), workspace, subject, records, unix_ms };
+            if !review::is_decided(gate.db, &queued)? {
+                queue.push(queued);
             }
         }
-        Ok(matters)
+        Ok(queue)
     }
 
-    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
-        let [edit, deletion] = matter.records[..] else {
-            return CONTRADICTIONS.describe(gate, matter);
+    fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
+        let [edit, deletion] = queued.records[..] else {
+            return CONTRADICTIONS.describe(gate, queued);
         };
         let latest = standing(gate.db, edit)?.map_or(edit, |fact| fact.id);
-        let mut description =
-            CONTRADICTIONS.describe(gate, &Matter { records: vec![latest], ..matter.clone() })?;
+        let mut description = CONTRADICTIONS
+            .describe(gate, &QueueItem { records: vec![latest], ..queued.clone() })?;
         description.sides.iter_mut().for_each(|side| side.record_id = ids::FACT.show(edit));
         if let Some(header) = baton_log::header(gate.db, deletion)? {
             description.sides.push(ReviewSide {
@@ -69,8 +69,8 @@ impl Reviewer for EditsAgainstDeletes {
         Ok(description)
     }
 
-    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
-        let Some(edit) = matter.records.first().copied() else { return Ok(Vec::new()) };
+    fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, verdict: &Verdict) -> Result<Vec<Id>> {
+        let Some(edit) = queued.records.first().copied() else { return Ok(Vec::new()) };
         let settle = |fact: &Fact| match verdict.kept == Some(edit) {
             true => rulings::confirm(tx, fact),
             false => rulings::withdraw(tx, fact),
@@ -78,8 +78,8 @@ impl Reviewer for EditsAgainstDeletes {
         standing(tx.db, edit)?.iter().map(settle).collect()
     }
 
-    fn undo(&self, tx: &Tx<'_>, matter: &Matter, effects: &[Id]) -> Result<()> {
-        if effects.is_empty() { Ok(()) } else { rulings::annul(tx, matter.workspace, effects) }
+    fn undo(&self, tx: &Tx<'_>, queued: &QueueItem, effects: &[Id]) -> Result<()> {
+        if effects.is_empty() { Ok(()) } else { rulings::annul(tx, queued.workspace, effects) }
     }
 }
 

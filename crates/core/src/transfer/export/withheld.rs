@@ -58,7 +58,7 @@ impl Absences {
     }
 
     /// Whether this entry's body was erased or withheld, and so is allowed to be missing.
-    pub fn excuse(&self, db: &Connection, entry: &Entry) -> bool {
+    pub fn allows(&self, db: &Connection, entry: &Entry) -> bool {
         self.withheld.contains(&entry.id())
             || erasure::covers(db, self.subjects, entry.id(), &entry.header).unwrap_or(false)
     }
@@ -68,6 +68,6 @@ impl Absences {
 pub fn verify_store(call: &Call) -> Result<Verified> {
     call.shared.store.read_afresh(|db| {
         let absences = Absences::load(db, call)?;
-        Ok(baton_log::verify(db, |entry| absences.excuse(db, entry))?)
+        Ok(baton_log::verify(db, |entry| absences.allows(db, entry))?)
     })
 }

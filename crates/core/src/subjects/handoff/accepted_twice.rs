@@ -1,5 +1,5 @@
-//! Lists, in the user's review queue, handoffs that were accepted on two devices before those
-//! synced. Whichever acceptance the user keeps, both agents keep their copies of the session state.
+//! Lists, in the person's review queue, handoffs that were accepted on two devices before those
+//! synced. Whichever acceptance the person keeps, both agents keep their copies of the session state.
 
 use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
 use baton_api::{Code, Error, printable};
@@ -9,7 +9,7 @@ use super::Acceptance;
 use super::ledger;
 use crate::kernel::boundary::{self, Gate};
 use crate::kernel::record::Stored;
-use crate::kernel::review::{self, Description, Matter, Reviewer, Verdict};
+use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, Tx, agent, ids};
 use crate::subjects::device;
@@ -25,15 +25,15 @@ impl Reviewer for AcceptedTwice {
         &[ReviewAction::Keep]
     }
 
-    fn find(&self, gate: &Gate<'_>) -> Result<Vec<Matter>> {
+    fn find(&self, gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         let sql = "SELECT subject FROM view_acceptances GROUP BY subject HAVING count(*) > 1";
-        let mut matters = Vec::new();
+        let mut queue = Vec::new();
         for handoff in gate.db.column(sql, [])? {
             let acceptances = Acceptance::all_of(gate.db, handoff)?;
             let Some(last) = acceptances.iter().max_by_key(|one| one.header.unix_ms) else {
                 continue;
             };
-            let matter = Matter {
+            let queued = QueueItem {
                 kind: ReviewKind::AcceptedTwice,
                 workspace: last.header.workspace,
                 subject: handoff,
@@ -42,15 +42,15 @@ impl Reviewer for AcceptedTwice {
             };
             if acceptances.len() > 1
                 && !ledger::is_revoked(gate.db, handoff)?
-                && !review::is_decided(gate.db, &matter)?
+                && !review::is_decided(gate.db, &queued)?
             {
-                matters.push(matter);
+                queue.push(queued);
             }
         }
-        Ok(matters)
+        Ok(queue)
     }
 
-    fn describe(&self, gate: &Gate<'_>, matter: &Matter) -> Result<Description> {
+    fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
         let side = |Stored { id, header, record }: Stored<Acceptance>| {
             let device = device::device_name(gate.call, header.writer)?;
             let device = device.as_deref().unwrap_or("this device");
@@ -64,8 +64,8 @@ impl Reviewer for AcceptedTwice {
                 )),
             })
         };
-        let acceptances = Acceptance::all_of(gate.db, matter.subject)?.into_iter();
-        let handoff = ids::HANDOFF.show(matter.subject);
+        let acceptances = Acceptance::all_of(gate.db, queued.subject)?.into_iter();
+        let handoff = ids::HANDOFF.show(queued.subject);
         Ok(Description {
             title: format!("Handoff {handoff}"),
             about_id: Some(handoff),
@@ -75,14 +75,14 @@ impl Reviewer for AcceptedTwice {
 
     /// Keeps the chosen acceptance, and ends the other acceptors' access to the work items and
     /// artefacts.
-    fn settle(&self, tx: &Tx<'_>, matter: &Matter, verdict: &Verdict) -> Result<Vec<Id>> {
-        let acceptances = Acceptance::all_of(tx.db, matter.subject)?.into_iter();
+    fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, verdict: &Verdict) -> Result<Vec<Id>> {
+        let acceptances = Acceptance::all_of(tx.db, queued.subject)?.into_iter();
         let mut others = acceptances.filter(|one| Some(one.id) != verdict.kept);
         others.try_for_each(|other| boundary::end(tx, other.record.boundary))?;
         Ok(Vec::new())
     }
 
-    fn finality(&self) -> Option<Error> {
+    fn why_no_undo(&self) -> Option<Error> {
         let cause =
             "The other acceptor's right has been revoked, and a revocation is not taken back.";
         Some(Error::new(Code::Conflict, cause, "Make that agent a new handoff."))
