@@ -1,10 +1,10 @@
 //! Finding the project that a folder belongs to, from the file system alone.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::time::Instant;
 
-use crate::files::read_small;
-use crate::git::{Failure, Status};
+use crate::git::{Repository, SharedStatus};
 
 /// Where coding agents keep their own files, relative to the home folder.
 const CLIENT_FOLDERS: &[&str] = &[
@@ -25,11 +25,13 @@ const CLIENT_FOLDERS: &[&str] = &[
 pub struct Checkout {
     /// The top of this worktree, or the folder itself without git.
     pub root: PathBuf,
-    /// The same for all worktrees of one repository.
+    /// The top of the repository's main worktree, which is the same for all of its worktrees.
     pub main_root: PathBuf,
     pub(crate) repository: Option<Repository>,
     /// Present if git is to be asked for its status only once.
-    pub(crate) status: Option<Arc<OnceLock<Result<Status, Failure>>>>,
+    pub(crate) status: Option<Arc<SharedStatus>>,
+    /// When every question to git gives up, however little time it has had.
+    pub(crate) deadline: Option<Instant>,
 }
 
 /// Why a folder names no project.
@@ -77,13 +79,23 @@ impl Checkout {
     /// A folder taken as it is, without git.
     pub fn plain(root: PathBuf) -> Self {
         let root = dunce::canonicalize(&root).unwrap_or(root);
-        Self { main_root: root.clone(), root, repository: None, status: None }
+        Self { main_root: root.clone(), root, repository: None, status: None, deadline: None }
     }
 
     /// The same checkout, for several questions about one moment: it and its clones share one run of `git status`.
     pub fn with_one_status(mut self) -> Self {
         self.status.get_or_insert_default();
         self
+    }
+
+    /// The same checkout, for a caller that cannot wait past `deadline`. What git has not said by then is not checked.
+    pub fn until(self, deadline: Option<Instant>) -> Self {
+        Self { deadline, ..self }
+    }
+
+    /// The same checkout, to keep for later: without a shared status or a deadline.
+    pub fn for_later(&self) -> Self {
+        Self { status: None, deadline: None, ..self.clone() }
     }
 
     pub fn is_git(&self) -> bool {
@@ -98,68 +110,7 @@ impl Checkout {
     pub(crate) fn at(root: &Path) -> Option<Self> {
         let repository = Repository::at(root)?;
         let main_root = repository.main_root();
-        Some(Self { root: root.to_owned(), main_root, repository: Some(repository), status: None })
-    }
-}
-
-/// The folders where git keeps a worktree's records.
-#[derive(Clone, Debug)]
-pub(crate) struct Repository {
-    /// This worktree's own: `HEAD`, the index, a rebase in progress.
-    pub own: PathBuf,
-    /// Shared by all worktrees: configuration, branches, objects.
-    pub common: PathBuf,
-}
-
-impl Repository {
-    fn at(root: &Path) -> Option<Self> {
-        let marker = root.join(".git");
-        let own = match read_small(&marker) {
-            Some(pointer) => root.join(pointer.strip_prefix("gitdir:")?.trim()),
-            None => marker,
-        };
-        if !own.join("HEAD").is_file() {
-            return None;
-        }
-        let common = own.join(read_small(&own.join("commondir")).unwrap_or_default().trim());
-        Some(Self {
-            own: dunce::canonicalize(own).ok()?,
-            common: dunce::canonicalize(common).ok()?,
-        })
-    }
-
-    fn main_root(&self) -> PathBuf {
-        if let Some(parent) = self.common.parent().filter(|_| self.common.ends_with(".git")) {
-            return parent.to_owned();
-        }
-        // A submodule's records name its worktree; a bare repository has none and stands for itself.
-        let config = read_small(&self.common.join("config")).unwrap_or_default();
-        config
-            .lines()
-            .find_map(|line| line.trim().strip_prefix("worktree = "))
-            .and_then(|path| dunce::canonicalize(self.common.join(path)).ok())
-            .unwrap_or_else(|| self.common.clone())
-    }
-
-    pub fn branch(&self) -> Option<String> {
-        ["HEAD", "rebase-merge/head-name", "rebase-apply/head-name"].iter().find_map(|file| {
-            let text = read_small(&self.own.join(file))?;
-            let name = text.trim().trim_start_matches("ref: ").strip_prefix("refs/heads/")?;
-            // The reftable format leaves this placeholder in `HEAD`.
-            (name != ".invalid").then(|| name.to_owned())
-        })
-    }
-
-    /// The operation that git has begun and not finished.
-    pub fn unfinished(&self) -> Option<&'static str> {
-        [
-            ("rebase-merge", "rebase"),
-            ("rebase-apply", "rebase"),
-            ("MERGE_HEAD", "merge"),
-            ("CHERRY_PICK_HEAD", "cherry-pick"),
-            ("REVERT_HEAD", "revert"),
-        ]
-        .into_iter()
-        .find_map(|(marker, operation)| self.own.join(marker).exists().then_some(operation))
+        let (root, repository) = (root.to_owned(), Some(repository));
+        Some(Self { root, main_root, repository, status: None, deadline: None })
     }
 }

@@ -5,25 +5,32 @@ use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::Checkout;
+use crate::commits::differing_files;
 use crate::files::read_small;
 use crate::git::DEADLINE;
 
+/// Where an edit to a file has ended up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     Uncommitted,
-    /// As in the present commit, and changed by a recent one.
+    /// As in the present commit, and changed by a commit since the edit.
     Committed,
-    /// As in the present commit, or absent, and changed by no recent one: reverted, stashed or on another branch.
+    /// As in the present commit, or absent, and changed by no commit since the edit: reverted, stashed or on another branch.
     Undone,
-    /// There, but ignored or in a nested repository.
+    /// On disk, but ignored or in a nested repository.
     Unversioned,
 }
 
 impl Checkout {
-    /// The files that are not as committed, without those that INIT keeps. `None` if git gives no answer.
+    /// The files that are not as committed, without those that Baton writes in an INIT workspace. `None` if git gives no answer.
     pub fn uncommitted(&self) -> Option<Vec<String>> {
         let status = self.git(DEADLINE).and_then(|git| git.status()).ok()?;
-        Some(status.changed.into_keys().filter(|path| !self.is_init_record(path)).collect())
+        Some(status.changed.keys().filter(|path| !self.is_init_record(path)).cloned().collect())
+    }
+
+    /// Whether an uncommitted file may be as committed after all: it goes through a filter, which Baton does not run.
+    pub fn may_be_committed(&self, path: &str) -> bool {
+        self.git(DEADLINE).and_then(|git| git.status()).is_ok_and(|it| it.doubtful.contains(path))
     }
 
     /// The fate of each of these files or folders, which were edited after `unix_seconds`. `None` if git gives no answer.
@@ -42,8 +49,15 @@ impl Checkout {
         };
         let since = format!("--max-age={unix_seconds}");
         let plain = ["--no-show-signature", "--no-renames", "--no-follow", "--no-textconv"];
-        let log =
-            ["log", "--format=", "--name-only", "--root", "--diff-merges=first-parent", &since];
+        let log = [
+            "log",
+            "--format=",
+            "--name-only",
+            "--root",
+            "--full-history",
+            "--diff-merges=first-parent",
+            &since,
+        ];
         let (committed, tracked) = (list(&[&log[..], &plain].concat())?, list(&["ls-files"])?);
         let fate = |path: &String| match path {
             _ if is_changed(path) => Fate::Uncommitted,
@@ -54,14 +68,14 @@ impl Checkout {
         Some(paths.iter().map(fate).collect())
     }
 
-    /// The files that commits, pulls and checkouts in this worktree have changed since a time. None, if git cannot tell.
+    /// The files that commits, pulls and checkouts in this worktree have changed since a time. Empty if git cannot tell.
     pub fn committed_since(&self, time: SystemTime) -> Vec<String> {
         let changed = || {
             // Mostly nothing has happened, and the age of git's log of `HEAD` shows that without a process.
-            let log = self.repository.as_ref()?.own.join("logs/HEAD").metadata().ok()?;
+            let log = self.repository.as_ref()?.head_log().metadata().ok()?;
             log.modified().ok().filter(|modified| *modified > time)?;
             let then = format!("HEAD@{{{}}}", time.duration_since(UNIX_EPOCH).ok()?.as_secs());
-            Some(self.differences(&then, "HEAD"))
+            differing_files(&self.git(DEADLINE).ok()?, &then, "HEAD").ok()
         };
         changed().unwrap_or_default()
     }

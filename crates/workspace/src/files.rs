@@ -8,14 +8,14 @@ use std::time::UNIX_EPOCH;
 use crate::Checkout;
 use crate::git::DEADLINE;
 
-/// A larger file is known by its size and modification time instead of its content.
-const MAX_READ_BYTES: u64 = 2 << 20;
+/// The hash of a larger file is made from its size and modification time instead of its content.
+pub(crate) const MAX_READ_BYTES: u64 = 2 << 20;
 const MAX_PATH_BYTES: usize = 4096;
 const HASH_DIGITS: usize = 16;
 
 impl Checkout {
     /// The start of a file's BLAKE3 hash, or `None` when it is absent or outside the root. The path
-    /// may end in a position, such as `:12` or `#L12`. All folders have one hash.
+    /// may end in a position, such as `:12` or `#L12`. Every folder has the same hash.
     pub fn file_hash(&self, path: &str) -> Option<String> {
         self.hash_at(&self.relative_path(path)?)
     }
@@ -68,7 +68,11 @@ impl Checkout {
 }
 
 pub(crate) fn short_hash(bytes: &[u8]) -> String {
-    blake3::hash(bytes).to_hex()[..HASH_DIGITS].to_owned()
+    shorten(blake3::hash(bytes))
+}
+
+pub(crate) fn shorten(hash: blake3::Hash) -> String {
+    hash.to_hex()[..HASH_DIGITS].to_owned()
 }
 
 /// The text of one of git's own small files.
@@ -87,6 +91,11 @@ pub(crate) fn file_stamp(path: &Path) -> String {
     #[cfg(not(unix))]
     let inode = metadata.created().ok();
     format!("{:?}", (metadata.len(), metadata.modified().ok(), inode))
+}
+
+/// Whether a folder on the way from `root` to the file at `relative` is a symbolic link, which git does not follow.
+pub(crate) fn is_behind_link(root: &Path, relative: &str) -> bool {
+    relative.match_indices('/').any(|(end, _)| root.join(&relative[..end]).is_symlink())
 }
 
 fn read_regular(path: &Path) -> Option<Vec<u8>> {

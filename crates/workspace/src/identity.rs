@@ -1,19 +1,19 @@
 //! What makes two folders the same project: remotes and root commits.
 
-use std::collections::BTreeSet;
+use std::env;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use itertools::Itertools;
 
 use crate::Checkout;
-use crate::checkout::Repository;
 use crate::files::{file_stamp, read_small, short_hash};
-use crate::git::Git;
+use crate::git::{Failure, Git, Repository, remote_urls, ssh_config};
+use crate::remote::stored_forms;
 
-/// Finding roots walks the whole history, but only when the stamp has changed.
+/// Finding roots walks the whole history, so it gets longer than other questions. [`Checkout::stamp`] keeps it rare.
 const DEADLINE: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Identity {
     /// The name of the project's folder.
     pub name: String,
@@ -21,6 +21,8 @@ pub struct Identity {
     pub remotes: Vec<String>,
     /// The commits without parents that `HEAD` descends from, sorted.
     pub roots: Vec<String>,
+    /// Git did not find the roots in time, so asking again may give more.
+    pub is_partial: bool,
 }
 
 impl Checkout {
@@ -32,9 +34,10 @@ impl Checkout {
         };
         let files = ["config", "shallow", "reftable/tables.list"]
             .map(|name| file_stamp(&repository.common.join(name)));
+        let ssh = file_stamp(&ssh_config(&env::home_dir().unwrap_or_default()));
         let branch = repository.branch();
         let has_commit = branch.as_ref().is_none_or(|name| has_commit(repository, name));
-        short_hash(format!("{:?}", (files, branch, has_commit)).as_bytes())
+        short_hash(format!("{:?}", (files, ssh, branch, has_commit)).as_bytes())
     }
 
     pub fn identity(&self) -> Identity {
@@ -46,11 +49,18 @@ impl Checkout {
             .map(|name| name.to_string_lossy())
             .find(|name| name != ".bare");
         let name = name.unwrap_or_default().trim_end_matches(".git").to_owned();
-        match (self.git(DEADLINE), &self.repository) {
-            (Ok(git), Some(repository)) => {
-                Identity { name, remotes: remotes(&git), roots: roots(&git, repository) }
-            }
-            _ => Identity { name, ..Identity::default() },
+        let (Ok(git), Some(repository)) = (self.git(DEADLINE), &self.repository) else {
+            return Identity { name, ..Identity::default() };
+        };
+        let home = env::home_dir().unwrap_or_default();
+        let urls = fetch_urls(&git).unwrap_or_else(|_| remote_urls(repository, &home));
+        let remotes = urls.iter().flat_map(|url| stored_forms(url, &home)).sorted().dedup();
+        let roots = roots(&git, repository);
+        Identity {
+            name,
+            remotes: remotes.collect(),
+            is_partial: roots == Err(Failure::TimedOut),
+            roots: roots.unwrap_or_default(),
         }
     }
 }
@@ -60,79 +70,16 @@ fn has_commit(repository: &Repository, branch: &str) -> bool {
         || repository.common.join("packed-refs").is_file()
 }
 
-fn remotes(git: &Git) -> Vec<String> {
-    // Unlike the raw configuration, this expands `insteadOf` shorthands.
-    let listing = git.run(["remote", "--verbose"]).unwrap_or_default();
+/// The URLs that git fetches from, with `insteadOf` shorthands expanded.
+fn fetch_urls(git: &Git) -> Result<Vec<String>, Failure> {
+    let listing = git.run(["remote", "--verbose"])?;
     let urls = listing.lines().filter_map(|line| line.split_once('\t')?.1.split_once(" (fetch)"));
-    urls.filter_map(|(url, _)| normalise(url)).collect::<BTreeSet<_>>().into_iter().collect()
+    Ok(urls.map(|(url, _)| url.to_owned()).collect())
 }
 
-fn roots(git: &Git, repository: &Repository) -> Vec<String> {
-    let grafts = read_small(&repository.common.join("shallow")).unwrap_or_default();
-    let listing = git.run(["rev-list", "--max-parents=0", "HEAD", "--"]).unwrap_or_default();
-    let roots: BTreeSet<_> = listing.lines().filter(|id| !grafts.contains(id)).collect();
-    roots.into_iter().map(str::to_owned).collect()
-}
-
-/// `host[:port]/path`, or `None` for a remote that means nothing on another machine.
-pub(crate) fn normalise(url: &str) -> Option<String> {
-    let (authority, path, default_port) = match url.split_once("://") {
-        Some((scheme, rest)) => {
-            let port = match scheme.to_ascii_lowercase().as_str() {
-                "ssh" | "git+ssh" | "ssh+git" => ":22",
-                "https" => ":443",
-                "http" => ":80",
-                "git" => ":9418",
-                _ => return None,
-            };
-            let (authority, path) = rest.split_once('/')?;
-            (authority, path, port)
-        }
-        None => {
-            let (authority, path) = url.split_once(':')?;
-            let is_local = authority.len() < 2 || authority.contains(['/', '\\']);
-            if is_local || path.starts_with(':') {
-                return None;
-            }
-            (authority, path, ":22")
-        }
-    };
-    let host = authority.rsplit('@').next()?;
-    let host = host.strip_suffix(default_port).unwrap_or(host).to_lowercase();
-    // A password with an unescaped `/` or `:` spills into the path, up to its `@`.
-    if let Some((_, rest)) = path.rsplit_once('@').filter(|_| !authority.contains('@')) {
-        return normalise(&format!("https://{}", rest.replacen(':', "/", 1)));
-    }
-    let path = path.split(['?', '#']).next()?.trim_matches('/');
-    let path = path.strip_suffix(".git").unwrap_or(path).trim_end_matches('/');
-    (!host.is_empty() && !path.is_empty()).then(|| format!("{host}/{path}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::normalise;
-
-    #[test]
-    fn every_spelling_of_a_remote_is_one() {
-        for url in [
-            "git@example.com:team/api.git",
-            "example.com:/team/api",
-            "ssh://git@Example.COM:22/team/api.git/",
-            "https://user:p@ss@example.com:443/team/api",
-            "https://user:pa/ss@example.com/team/api",
-            "https://example.com/team/api.git?token=secret",
-            "git://example.com:9418/team/api",
-        ] {
-            assert_eq!(normalise(url).as_deref(), Some("example.com/team/api"), "{url}");
-        }
-        assert_eq!(normalise("ssh://example.com:2222/api").unwrap(), "example.com:2222/api");
-    }
-
-    #[test]
-    fn local_remotes_are_left_out() {
-        for url in ["/srv/api.git", "../api", "./a:b", "file:///srv/api", "C:\\api", "ext::sh", ""]
-        {
-            assert_eq!(normalise(url), None, "{url}");
-        }
-    }
+fn roots(git: &Git, repository: &Repository) -> Result<Vec<String>, Failure> {
+    // The oldest commits of a shallow clone only seem to have no parents.
+    let cut_off = read_small(&repository.common.join("shallow")).unwrap_or_default();
+    let listing = git.run(["rev-list", "--max-parents=0", "HEAD", "--"])?;
+    Ok(listing.lines().filter(|id| !cut_off.contains(id)).sorted().map(str::to_owned).collect())
 }

@@ -1,7 +1,8 @@
 //! Which projects cover a folder, from the file system alone.
 //!
 //! A project's rules hold in all that lies inside it: submodules, nested repositories, plain sub-folders, and
-//! worktrees of any of these. So a folder is covered by each project that has one of the landmarks around it.
+//! worktrees of any of these. A project's landmarks are its folders and remotes. It covers a folder if that folder, or
+//! anything that encloses it, has one of those landmarks.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,9 +10,8 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Checkout;
 use crate::git::remote_urls;
-use crate::identity::normalise;
+use crate::{Checkout, remote};
 
 /// What a project can be recognised by without running git.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,18 +44,21 @@ impl Landmarks {
         landmarks
     }
 
-    /// Whether the project with these landmarks covers the folder that has those `around` it.
+    /// Whether the project with these landmarks covers a folder, given [`Self::around`] of that folder.
     pub fn cover(&self, around: &Self) -> bool {
         !self.folders.is_disjoint(&around.folders)
             || !self.folder_ids.is_disjoint(&around.folder_ids)
-            || !self.remotes.is_disjoint(&around.remotes)
+            || self.remotes.iter().any(|ours| {
+                around.remotes.iter().any(|theirs| remote::key(ours) == remote::key(theirs))
+            })
     }
 
-    /// A remote on this machine is a landmark by its folder, and leads on to its own remotes.
+    /// A remote that is a local path adds that repository's folder, and that repository's remotes in turn.
     fn add_remotes(&mut self, checkout: &Checkout, home: &Path) {
         for url in checkout.repository.iter().flat_map(|repository| remote_urls(repository, home)) {
-            if let Some(remote) = normalise(&url) {
-                self.remotes.insert(remote);
+            let forms = remote::stored_forms(&url, home);
+            if !forms.is_empty() {
+                self.remotes.extend(forms);
             } else if let Some(source) = local_source(&checkout.main_root, &url)
                 && self.folders.insert(source.main_root.clone())
             {
@@ -65,7 +68,8 @@ impl Landmarks {
     }
 }
 
-/// What a folder keeps when it is renamed, or moved within its disk. The time is needed because numbers are reused.
+/// An id that a folder keeps when it is renamed, or moved within its disk: its inode number and, since those are
+/// reused, the time of its creation.
 pub fn folder_id(folder: &Path) -> Option<String> {
     let about = folder.metadata().ok()?;
     #[cfg(unix)]
@@ -85,7 +89,7 @@ fn local_source(from: &Path, url: &str) -> Option<Checkout> {
     Checkout::at(path.parent().filter(|_| path.ends_with(".git")).unwrap_or(&path))
 }
 
-/// All that a folder lies in. A worktree lies both where it is and where its repository is.
+/// The folders and repositories that enclose a folder. For a linked worktree, those around the main worktree count too.
 #[derive(Debug, Default)]
 pub struct Surroundings {
     /// The folder and those above it, short of the home folder and the root.

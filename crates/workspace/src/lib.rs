@@ -4,11 +4,14 @@ mod checkout;
 mod commits;
 mod drift;
 mod edits;
+mod file_state;
 mod files;
 mod git;
 mod identity;
 pub mod init;
+mod landing;
 mod landmarks;
+pub mod remote;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;
@@ -17,8 +20,11 @@ pub mod watch;
 
 pub use checkout::{Checkout, NotAProject};
 pub use commits::CommitState;
-pub use drift::{Drift, quote, quote_path};
+pub use drift::{Drift, MadeIn, quote, quote_path};
 pub use edits::Fate;
+pub use file_state::{FileState, Standing};
+pub use git::{DEADLINE as GIT_DEADLINE, Failure as GitFailure};
 pub use identity::Identity;
+pub use landing::Landing;
 pub use landmarks::{Landmarks, Surroundings, folder_id};
-pub use tree::{FileState, Standing, TreeState};
+pub use tree::TreeState;

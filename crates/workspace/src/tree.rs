@@ -1,13 +1,16 @@
 //! The bounded record of a tree that each checkpoint keeps.
+//!
+//! It is stored in the log, so it may only gain optional fields.
 
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::file_state::{LARGE_FILE_BYTES, is_default};
 use crate::files::short_hash;
 use crate::git::{DEADLINE, Status};
 use crate::watch::has_init;
-use crate::{Checkout, init};
+use crate::{Checkout, FileState, folder_id, init};
 
 const MAX_FILES: usize = 64;
 const MAX_PATH_BYTES: usize = 256;
@@ -31,34 +34,15 @@ pub struct TreeState {
     /// Whether git answered. If not, only the touched files are known.
     #[serde(skip_serializing_if = "is_default")]
     pub from_git: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct FileState {
-    /// Relative to the root, with `/` between names.
-    pub path: String,
-    /// `None` for a file that was not there.
+    /// Whether `files` have all their fields. Release 0.1 recorded only `path`, `hash` and `standing`.
     #[serde(skip_serializing_if = "is_default")]
-    pub hash: Option<String>,
+    pub detailed: bool,
+    /// A hash that changes when something may have that `git status` does not report.
     #[serde(skip_serializing_if = "is_default")]
-    pub standing: Standing,
-}
-
-/// How a file stands with git.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Standing {
-    /// As committed, ignored, or outside any repository.
-    #[default]
-    Clean,
-    /// Edited, staged, deleted or in conflict.
-    Changed,
-    Untracked,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
+    pub unwatched: Option<String>,
+    /// A hash of the root's [`folder_id`], by which the checkout is known again after a move.
+    #[serde(skip_serializing_if = "is_default")]
+    pub folder: Option<String>,
 }
 
 impl Checkout {
@@ -67,35 +51,48 @@ impl Checkout {
         let status = self.git(DEADLINE).and_then(|git| git.status());
         let from_git = status.is_ok();
         let status =
-            status.unwrap_or_else(|_| Status { branch: self.branch(), ..Status::default() });
+            status.unwrap_or_else(|_| Status { branch: self.branch(), ..Status::default() }.into());
 
         let touched: Vec<_> = touched.iter().filter_map(|path| self.relative_path(path)).collect();
         let mut changed: Vec<_> = status.changed.keys().collect();
         changed.sort_by_cached_key(|&path| status.changed[path]);
         let mut seen = HashSet::new();
-        let paths: Vec<_> = touched.iter().chain(changed).filter(|p| seen.insert(*p)).collect();
+        let paths = touched.iter().chain(changed).chain(status.unread_repositories());
+        let paths: Vec<_> = paths.filter(|path| seen.insert(*path)).collect();
+        let mut allowance = LARGE_FILE_BYTES;
         let files: Vec<_> = paths
             .into_iter()
-            .filter(|path| path.len() <= MAX_PATH_BYTES)
-            .take(MAX_FILES)
-            .map(|path| FileState {
-                path: path.clone(),
-                hash: self.hash_at(path),
-                standing: status.changed.get(path).copied().unwrap_or_default(),
+            // A name that was not Unicode no longer leads to its file.
+            .filter(|path| {
+                path.len() <= MAX_PATH_BYTES && !path.contains(char::REPLACEMENT_CHARACTER)
             })
+            .take(MAX_FILES)
+            .map(|path| self.file_state(path, &status, &mut allowance))
             .collect();
 
         TreeState {
             omitted: seen.len() - files.len(),
             omitted_names: hash_of_names(&unrecorded(&status, &files)),
-            branch: status.branch,
-            commit: status.commit,
+            branch: status.branch.clone(),
+            commit: status.commit.clone(),
             files,
             from_git,
+            detailed: true,
+            unwatched: status.unwatched.clone(),
+            folder: self.folder_hash(),
         }
     }
 
-    /// `tree` without the files that INIT and `boot` keep, whose changes are no agent's work.
+    /// Whether `tree` was recorded in this very folder, wherever that was then. False if it cannot be told.
+    pub fn is_folder_of(&self, tree: &TreeState) -> bool {
+        tree.folder.is_some() && tree.folder == self.folder_hash()
+    }
+
+    fn folder_hash(&self) -> Option<String> {
+        folder_id(&self.root).map(|id| short_hash(id.as_bytes()))
+    }
+
+    /// `tree` without the files that Baton itself writes in an INIT workspace, whose changes are no agent's work.
     pub fn without_init_records(&self, mut tree: TreeState) -> TreeState {
         tree.files.retain(|file| !self.is_init_record(&file.path));
         tree

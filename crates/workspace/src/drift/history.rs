@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::commits::is_commit_id;
+use crate::TreeState;
+use crate::commits::has_commit;
 use crate::git::{Failure, Git};
+use crate::landing::Rewrites;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) enum History {
@@ -11,28 +13,40 @@ pub(super) enum History {
     Same,
     /// The newest subjects come first.
     Advanced { count: usize, subjects: Vec<String> },
-    /// The commit exists, but is not an ancestor of the present one.
-    Diverged { commit: String, dropped: usize, added: usize },
+    /// The commit exists, but is not an ancestor of the present one. `lacking` and `added` count the commits that only
+    /// the old history and only the present one have.
+    Diverged { commit: String, lacking: usize, added: usize, rewrites: Rewrites },
     /// The commit is not in this clone.
-    Unknown { commit: String },
+    Missing { commit: String },
+    /// The clone is shallow, and lacks the commits that would link the two.
+    CutOff,
 }
 
 impl History {
-    pub fn between(git: &Git, from: Option<&str>, to: Option<&str>) -> Result<Self, Failure> {
+    pub fn between(git: &Git, then: &TreeState, to: Option<&str>) -> Result<Self, Failure> {
+        let from = then.commit.as_deref();
         if from == to {
             return Ok(Self::Same);
         }
         if let Some(commit) = from.map(str::to_owned) {
-            if !exists(git, &commit)? {
-                return Ok(Self::Unknown { commit });
+            if !has_commit(git, &commit)? {
+                return Ok(Self::Missing { commit });
             }
-            let dropped = count(git, &range(to, from))?;
-            if dropped > 0 {
-                return Ok(Self::Diverged {
-                    commit,
-                    dropped,
-                    added: count(git, &range(from, to))?,
-                });
+            if git.is_shallow() && git.run(["merge-base", &commit, to.unwrap_or(&commit)]).is_err()
+            {
+                return Ok(Self::CutOff);
+            }
+            let lacking = count(git, &range(to, from))?;
+            if lacking > 0 {
+                let added = if to.is_some() { count(git, &range(from, to))? } else { 0 };
+                let rewrites = match to.filter(|_| added > 0) {
+                    // Without an answer, none of the commits is called either copied or absent.
+                    Some(to) => {
+                        Rewrites::find(git, &commit, then.branch.as_deref(), to).unwrap_or_default()
+                    }
+                    None => Rewrites { absent: lacking, ..Rewrites::default() },
+                };
+                return Ok(Self::Diverged { commit, lacking, added, rewrites });
             }
         }
         let later = range(from, to);
@@ -45,38 +59,42 @@ impl History {
             subjects: subjects.map(str::to_owned).collect(),
         })
     }
+
+    /// Whether git can list the commits that were made since the checkpoint.
+    pub fn is_known(&self) -> bool {
+        !matches!(self, Self::Missing { .. } | Self::CutOff)
+    }
 }
 
-/// Those of `paths` that no commit after `from`, up to `to`, has touched.
-pub(super) fn never_committed(
+/// Those of `paths` that a commit after `from`, up to `to`, has changed.
+pub(super) fn committed(
     git: &Git,
     from: Option<&str>,
     to: Option<&str>,
-    paths: Vec<&str>,
-) -> Result<Vec<String>, Failure> {
-    let mut committed = String::new();
-    if !paths.is_empty() && to.is_some() && from != to {
-        let later = match from.zip(to) {
-            // A rebase makes copies of earlier commits, which hold none of the later work.
-            Some((from, to)) => {
-                vec!["--cherry-pick".into(), "--right-only".into(), format!("{from}...{to}")]
-            }
-            None => range(from, to),
-        };
-        let args =
-            ["log", "--format=", "--name-only", "-z", "--root", "--diff-merges=first-parent"]
-                .into_iter()
-                .chain(["--no-show-signature", "--no-renames", "--no-follow", "--no-textconv"])
-                .chain(later.iter().map(String::as_str));
-        committed = git.run(args.chain(["--"]).chain(paths.iter().copied()))?;
+    paths: &[&str],
+) -> Result<HashSet<String>, Failure> {
+    if paths.is_empty() || to.is_none() || from == to {
+        return Ok(HashSet::new());
     }
-    let committed: HashSet<_> = committed.split('\0').collect();
-    Ok(paths.into_iter().filter(|path| !committed.contains(path)).map(str::to_owned).collect())
-}
-
-fn exists(git: &Git, commit: &str) -> Result<bool, Failure> {
-    Ok(is_commit_id(commit)
-        && !git.run(["rev-list", "--ignore-missing", "--no-walk", commit, "--"])?.is_empty())
+    let later = match from.zip(to) {
+        // A rebase makes copies of earlier commits, which hold none of the later work.
+        Some((from, to)) => {
+            vec!["--cherry-pick".into(), "--right-only".into(), format!("{from}...{to}")]
+        }
+        None => range(from, to),
+    };
+    let args = ["log", "--format=", "--name-only", "-z", "--root", "--diff-merges=combined"]
+        .into_iter()
+        .chain([
+            "--full-history",
+            "--no-show-signature",
+            "--no-renames",
+            "--no-follow",
+            "--no-textconv",
+        ])
+        .chain(later.iter().map(String::as_str));
+    let names = git.run(args.chain(["--"]).chain(paths.iter().copied()))?;
+    Ok(names.split('\0').map(str::to_owned).collect())
 }
 
 /// The arguments that select the commits in `to` but not in `from`.

@@ -2,81 +2,181 @@
 
 use baton_guard::secrets::mask;
 
-use super::{Drift, History};
-use crate::git::{DEADLINE, Failure};
+use super::{Drift, FileChange, Gap, History, MadeIn};
+use crate::landing::Rewrites;
 
 /// How many files or subjects one sentence names.
 pub(super) const MAX_NAMED: usize = 3;
 const MAX_QUOTED_CHARS: usize = 60;
+/// A folder that the reader may have to go to is given whole, within reason.
+const MAX_FOLDER_CHARS: usize = 200;
 const SHORT_ID_DIGITS: usize = 8;
 
 impl Drift {
-    /// One-line statements, most important first. Empty when there is nothing to tell.
-    pub fn sentences(&self) -> Vec<String> {
-        let files = |label: &str, paths: &[String]| {
-            let named = paths.iter().map(|path| quote_path(path));
-            (!paths.is_empty()).then(|| format!("{label}: {}.", list(named, paths.len())))
-        };
-        [
-            self.failure.map(failure),
-            self.unrecorded.then(|| {
-                "Only touched files were compared: git gave no answer for the checkpoint."
+    /// The differences that were found, a sentence each, most important first.
+    pub fn checked(&self) -> Vec<String> {
+        let files = self.files.iter().filter_map(|(change, paths)| {
+            Some((change, format!("{}: {}.", self.label(change)?, files(paths))))
+        });
+        let (misplaced, differing): (Vec<_>, Vec<_>) =
+            files.partition(|(change, _)| **change < FileChange::Gone);
+        let names_place = misplaced.iter().any(|(change, _)| **change <= FileChange::LeftThere);
+        let switched = self.switched.as_ref().map(|(then, now)| {
+            format!("Now on {}; the checkpoint was on {}.", branch(now), branch(then))
+        });
+        let omitted = "The list of uncommitted files, too long to record, has changed.";
+        (self.unfinished.map(|operation| format!("A {operation} is in progress.")).into_iter())
+            .chain(
+                self.place()
+                    .filter(|_| !names_place)
+                    .map(|place| format!("The checkpoint was made {place}.")),
+            )
+            .chain(misplaced.into_iter().map(|(_, sentence)| sentence))
+            .chain(switched)
+            .chain(self.history())
+            .chain(differing.into_iter().map(|(_, sentence)| sentence))
+            .chain(self.omitted_differ.then(|| omitted.to_owned()))
+            .collect()
+    }
+
+    /// What could not be compared, and why. Each is worded to follow "Not checked:".
+    pub fn not_checked(&self) -> Vec<String> {
+        let gaps = self.gaps.iter().map(|gap| match gap {
+            Gap::Status(cause) => format!("commits and other files, because {cause}."),
+            Gap::Commits(cause) => format!("commits, because {cause}."),
+            Gap::Unrecorded => {
+                "commits and other files, because git gave no answer for the checkpoint.".to_owned()
+            }
+            Gap::Omitted(count) => format!("{count} file(s) were not compared."),
+            Gap::Details => {
+                "staging, permissions and submodules, which this older checkpoint did not record."
                     .to_owned()
-            }),
-            self.unfinished.map(|operation| format!("A {operation} is in progress.")),
-            self.switched.as_ref().map(|(then, now)| {
-                format!("Now on {}; the checkpoint was on {}.", place(now), place(then))
-            }),
-            files("Uncommitted work is no longer there", &self.lost),
-            history(&self.history),
-            files("Gone since", &self.gone),
-            files("Changed since", &self.changed),
-            files("Newly changed", &self.newly_changed),
-            self.omitted_differ.then(|| {
-                "The list of uncommitted files, too long to record, has changed.".to_owned()
-            }),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
+            }
+            Gap::Unwatched => {
+                "files that git is set not to look at, which may have changed.".to_owned()
+            }
+        });
+        let shallow = (self.history == History::CutOff)
+            .then(|| "commits, because this clone is shallow.".to_owned());
+        let unread = self.files.get(&FileChange::NotCompared);
+        let unread = unread.map(|paths| format!("the contents of {}.", files(paths)));
+        gaps.chain(shallow).chain(unread).collect()
+    }
+
+    /// Both of the above, as one list.
+    pub fn sentences(&self) -> Vec<String> {
+        let gaps = self.not_checked().into_iter().map(|gap| format!("Not checked: {gap}"));
+        self.checked().into_iter().chain(gaps).collect()
+    }
+
+    /// Where the checkpoint was made, unless that was here.
+    fn place(&self) -> Option<String> {
+        Some(match &self.made_in {
+            MadeIn::ThisCheckout => return None,
+            MadeIn::OtherCheckout(other) => {
+                format!(
+                    "in another checkout, {}",
+                    quote_end(&other.root.to_string_lossy(), MAX_FOLDER_CHARS)
+                )
+            }
+            MadeIn::OtherDevice(Some(name)) => format!("on another device, {}", quote(name)),
+            MadeIn::OtherDevice(None) => "on another device".to_owned(),
+            MadeIn::Unknown => "in a checkout that Baton cannot find on this device".to_owned(),
+        })
+    }
+
+    fn label(&self, change: &FileChange) -> Option<String> {
+        let label = match (change, self.place()) {
+            (FileChange::NotCompared, _) => return None,
+            (FileChange::Lost, None) => "Uncommitted work is no longer there",
+            (FileChange::Lost, Some(place)) => {
+                return Some(format!("Uncommitted work was left {place}, and is not here"));
+            }
+            (FileChange::LeftThere, place) => {
+                return Some(format!("Uncommitted work is still {}, and not here", place?));
+            }
+            (FileChange::OnBranch(name), _) => {
+                return Some(format!(
+                    "Uncommitted work has been committed to branch {}",
+                    quote(name)
+                ));
+            }
+            (FileChange::Stashed, _) => "Uncommitted work is in a stash",
+            (FileChange::Gone, None) => "Gone since",
+            (FileChange::Gone, Some(_)) => "Not in this checkout",
+            (FileChange::Changed, None) => "Changed since",
+            (FileChange::Changed, Some(_)) => "Different in this checkout",
+            (FileChange::Unstaged, _) => "No longer staged",
+            (FileChange::Staged, _) => "Staged since",
+            // After a reset, files become uncommitted without having changed.
+            (FileChange::NewlyChanged, None)
+                if matches!(self.history, History::Same | History::Advanced { .. }) =>
+            {
+                "Newly changed"
+            }
+            (FileChange::NewlyChanged, _) => "Uncommitted here",
+        };
+        Some(label.to_owned())
+    }
+
+    fn history(&self) -> Option<String> {
+        let (commit, lacking, added, Rewrites { is_complete, copied, absent }) = match &self.history
+        {
+            History::Same | History::CutOff => return None,
+            History::Advanced { count, subjects } => {
+                let named = subjects.iter().map(|subject| quote(subject));
+                return Some(format!(
+                    "{}: {}.",
+                    counted(*count, "later commit"),
+                    list(named, *count)
+                ));
+            }
+            History::Missing { commit } => {
+                return Some(format!(
+                    "The checkpoint's commit {} is not in this clone.",
+                    short(commit)
+                ));
+            }
+            History::Diverged { commit, lacking, added, rewrites } => {
+                (short(commit), *lacking, *added, *rewrites)
+            }
+        };
+        if is_complete {
+            return Some(format!(
+                "The changes up to the checkpoint's commit {commit} have landed in this history under other ids \
+                 (squash, rebase or cherry-pick)."
+            ));
+        }
+        // On another branch or in another checkout, the commits were never here to be dropped.
+        let gone = if self.is_here() && self.switched.is_none() { "dropped" } else { "missing" };
+        let verb = if self.is_here() { "is no longer in" } else { "is not in" };
+        let unclear = lacking.saturating_sub(copied + absent);
+        let parts = [
+            (absent, gone.to_owned()),
+            (unclear, format!("rewritten or {gone}")),
+            (copied, "landed under another id".to_owned()),
+        ];
+        let parts = parts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, fate)| format!("{} {fate}", counted(*count, "commit")));
+        Some(format!(
+            "The checkpoint's commit {commit} {verb} this history ({}, {added} added).",
+            Vec::from_iter(parts).join(", ")
+        ))
     }
 }
 
-fn failure(failure: Failure) -> String {
-    match failure {
-        Failure::Absent => "Commits were not compared: there is no git here.".to_owned(),
-        Failure::Refused => {
-            "Commits were not compared: git cannot read this repository.".to_owned()
-        }
-        Failure::TimedOut => {
-            format!("Comparing with the repository gave up after {} s.", DEADLINE.as_secs())
-        }
-    }
+fn branch(name: &Option<String>) -> String {
+    name.as_ref().map_or("a detached head".to_owned(), |name| format!("branch {}", quote(name)))
 }
 
-fn place(branch: &Option<String>) -> String {
-    branch.as_ref().map_or("a detached head".to_owned(), |name| format!("branch {}", quote(name)))
+fn short(commit: &str) -> String {
+    commit.chars().take_while(char::is_ascii_hexdigit).take(SHORT_ID_DIGITS).collect()
 }
 
-fn history(history: &History) -> Option<String> {
-    let short = |id: &str| -> String {
-        id.chars().take_while(char::is_ascii_hexdigit).take(SHORT_ID_DIGITS).collect()
-    };
-    Some(match history {
-        History::Same => return None,
-        History::Advanced { count, subjects } => {
-            let named = subjects.iter().map(|subject| quote(subject));
-            format!("{}: {}.", counted(*count, "later commit"), list(named, *count))
-        }
-        History::Diverged { commit, dropped, added } => format!(
-            "The checkpoint's commit {} is no longer in this history ({} dropped, {added} added).",
-            short(commit),
-            counted(*dropped, "commit")
-        ),
-        History::Unknown { commit } => {
-            format!("The checkpoint's commit {} is not in this clone.", short(commit))
-        }
-    })
+fn files(paths: &[String]) -> String {
+    list(paths.iter().map(|path| quote_path(path)), paths.len())
 }
 
 fn counted(count: usize, noun: &str) -> String {
@@ -100,10 +200,14 @@ pub fn quote(text: &str) -> String {
     }
 }
 
-/// A long path keeps its end, which says the most.
+/// A path in quotation marks. A long one keeps its end, which says the most.
 pub fn quote_path(path: &str) -> String {
+    quote_end(path, MAX_QUOTED_CHARS)
+}
+
+fn quote_end(path: &str, max_chars: usize) -> String {
     let path = mask(path).text;
-    match path.char_indices().nth_back(MAX_QUOTED_CHARS - 1) {
+    match path.char_indices().nth_back(max_chars - 1) {
         Some((start, _)) if start > 0 => format!("{:?}", format!("…{}", &path[start..])),
         _ => format!("{path:?}"),
     }

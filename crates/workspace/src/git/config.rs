@@ -39,7 +39,7 @@ impl Git<'_> {
 
         let listing = self.run(["config", "--list", "--show-origin", "-z"])?;
         let mut answer = Answer { filter_keys: vec![], sources: self.usual_sources(), fingerprint };
-        let mut watchable = true;
+        let mut can_remember = true;
         let mut fields = listing.split('\0');
         while let (Some(origin), Some(setting)) = (fields.next(), fields.next()) {
             let (key, value) = setting.split_once('\n').unwrap_or((setting, ""));
@@ -54,9 +54,7 @@ impl Git<'_> {
             let file = self.root.join(file);
             if key.starts_with("include") && key.ends_with(".path") {
                 let included = included_file(&file, value);
-                // A reftable repository changes branch without touching `HEAD`.
-                watchable &= included.is_some()
-                    && !(key.contains("onbranch:") && self.repository.branch().is_none());
+                can_remember &= included.is_some();
                 answer.sources.extend(included);
             }
             answer.sources.insert(file);
@@ -67,13 +65,13 @@ impl Git<'_> {
         if answers.len() >= MAX_REMEMBERED {
             answers.clear();
         }
-        if watchable {
+        if can_remember {
             answers.insert(self.root.to_owned(), answer);
         }
         Ok(filter_keys)
     }
 
-    /// The files that matter even while they are empty or absent.
+    /// The configuration files that git always reads. Its listing leaves them out while they are empty or absent.
     fn usual_sources(&self) -> BTreeSet<PathBuf> {
         let home = env::home_dir().unwrap_or_default();
         let xdg = env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty());
@@ -91,7 +89,9 @@ impl Git<'_> {
     fn fingerprint(&self, sources: &BTreeSet<PathBuf>) -> String {
         let files: Vec<_> = sources.iter().map(|f| (f, file_stamp(f), read_small(f))).collect();
         let head = read_small(&self.repository.own.join("HEAD")).filter(|h| h.starts_with("ref:"));
-        short_hash(format!("{:?}", (files, head, self.repository)).as_bytes())
+        // A reftable repository changes branch without touching the file `HEAD`.
+        let branch = self.repository.branch();
+        short_hash(format!("{:?}", (files, head, branch, self.repository)).as_bytes())
     }
 }
 

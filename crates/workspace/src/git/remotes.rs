@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::checkout::Repository;
 use crate::files::read_small;
+use crate::git::Repository;
 
 // Files may include each other in a circle.
 const INCLUDE_DEPTH: usize = 2;

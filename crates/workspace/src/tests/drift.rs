@@ -78,7 +78,8 @@ fn a_rewritten_or_absent_commit_is_named() {
     let commit = project.commit("b", "Second");
     let mut state = project.state(&[]);
     let subject = format!("The checkpoint's commit {}", &commit[..8]);
-    project.git("commit --amend -m Reworded");
+    project.git("reset --hard HEAD~");
+    project.commit("c", "Instead");
     assert_eq!(
         project.since(&state),
         [format!("{subject} is no longer in this history (1 commit dropped, 1 added).")]
@@ -110,7 +111,7 @@ fn a_detached_head_is_told_from_a_rebase() {
     assert!(!project.command().args(["rebase", "side"]).output().unwrap().status.success());
     let sentences = project.since(&state);
     assert_eq!(sentences[0], "A rebase is in progress.");
-    assert_eq!(sentences[2..], [r#"Newly changed: "a.txt"."#]);
+    assert_eq!(sentences[2..], [r#"Uncommitted here: "a.txt"."#]);
     assert_eq!(project.checkout().branch().unwrap(), "main");
 }
 
@@ -133,7 +134,7 @@ fn a_repository_that_git_cannot_read_is_reported() {
     project.write(".git/config", "[broken");
     assert_eq!(
         project.since(&state),
-        ["Commits were not compared: git cannot read this repository."]
+        ["Not checked: commits and other files, because git cannot read this repository."]
     );
 }
 
@@ -146,7 +147,7 @@ fn a_state_recorded_without_gits_answer_is_said_to_be_partial() {
     project.commit("b.txt", "Unseen");
     assert_eq!(
         project.since(&state),
-        ["Only touched files were compared: git gave no answer for the checkpoint."]
+        ["Not checked: commits and other files, because git gave no answer for the checkpoint."]
     );
 }
 

@@ -2,6 +2,7 @@
 
 mod drift;
 mod finding;
+mod landing;
 mod safety;
 mod tree;
 
@@ -12,7 +13,7 @@ use std::rc::Rc;
 
 use tempfile::TempDir;
 
-use crate::{Checkout, TreeState};
+use crate::{Checkout, MadeIn, TreeState};
 
 /// A folder inside a scratch home.
 struct Project {
@@ -104,6 +105,6 @@ impl Project {
     }
 
     fn since(&self, state: &TreeState) -> Vec<String> {
-        self.checkout().drift(state).sentences()
+        self.checkout().drift(state, MadeIn::ThisCheckout).sentences()
     }
 }

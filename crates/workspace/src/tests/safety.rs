@@ -1,13 +1,13 @@
-//! Each trap is a configured program that leaves a marker. Baton must not spring it, and ordinary
-//! git then must, which shows that the trap was real.
+//! Baton runs no program that a repository names. Each test configures a "trap": a program that leaves a marker file.
+//! Baton must not run it, and ordinary git then must, which shows that the trap works.
 
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use super::Project;
-use crate::TreeState;
+use crate::{MadeIn, TreeState};
 
 impl Project {
     fn trap_at(&self, path: &str) -> String {
@@ -32,7 +32,7 @@ impl Project {
         let checkout = self.checkout();
         assert!(checkout.tree_state(&[]).from_git);
         checkout.identity();
-        checkout.drift(since);
+        checkout.drift(since, MadeIn::ThisCheckout);
         checkout.find_commits(&[since.commit.as_deref().unwrap()]);
         assert!(!marker.exists(), "Baton ran the repository's program");
         self.command().args(git_line.split(' ')).output().unwrap();
@@ -167,7 +167,9 @@ fn without_git_installed_touched_files_are_still_recorded() {
         assert_eq!((state.from_git, state.files.len()), (false, 1));
         assert_eq!(
             project.since(&state),
-            ["Only touched files were compared: git gave no answer for the checkpoint."]
+            [
+                "Not checked: commits and other files, because git gave no answer for the checkpoint."
+            ]
         );
         assert_eq!(project.checkout().identity().name, "api");
     }
@@ -180,5 +182,9 @@ fn a_git_that_never_answers_is_given_up_on() {
     project.remove(".git/index");
     let pipe = project.root.join(".git/index");
     assert!(Command::new("mkfifo").arg(pipe).status().unwrap().success());
-    assert_eq!(project.since(&state), ["Comparing with the repository gave up after 3 s."]);
+    let checkout = project.checkout().until(Some(Instant::now() + Duration::from_millis(300)));
+    assert_eq!(
+        checkout.drift(&state, MadeIn::ThisCheckout).sentences(),
+        ["Not checked: commits and other files, because git did not answer in time."]
+    );
 }

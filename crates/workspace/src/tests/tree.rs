@@ -39,11 +39,12 @@ fn files_past_the_cap_are_counted_and_not_mistaken_for_new() {
     (0..100).for_each(|n| project.write(&format!("out/{n}"), "x"));
     let state = project.state(&[]);
     assert_eq!((state.files.len(), state.omitted), (64, 36));
-    assert!(project.since(&state).is_empty());
+    let gap = "Not checked: 36 file(s) were not compared.";
+    assert_eq!(project.since(&state), [gap]);
     project.write("z", "x");
     assert_eq!(
         project.since(&state),
-        ["The list of uncommitted files, too long to record, has changed."]
+        ["The list of uncommitted files, too long to record, has changed.", gap]
     );
 }
 

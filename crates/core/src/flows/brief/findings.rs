@@ -295,7 +295,7 @@ impl TaskHistory<'_> {
                 Some(CommitState::InHistory) => "in this branch",
                 Some(CommitState::Elsewhere) => "not in this branch",
                 Some(CommitState::Missing) => "not in this clone",
-                None => "not checked",
+                Some(CommitState::NotChecked) | None => "not checked",
             };
             let id = id.chars().take_while(char::is_ascii_hexdigit).take(8).collect::<String>();
             let name = [id, subject.as_deref().map(quote).unwrap_or_default()].join(" ");

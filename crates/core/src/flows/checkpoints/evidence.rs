@@ -32,7 +32,9 @@ pub fn compare(call: &Call, loaded: &LoadedCheckpoint) -> Result<Comparison> {
     let checkpoint = &loaded.source.record;
     let checkout = workspace::place_of(call, loaded.header.workspace)?.checkout;
     Ok(Comparison {
-        drift: checkout.as_ref().map(|checkout| checkout.drift(&checkpoint.tree).sentences()),
+        drift: checkout
+            .as_ref()
+            .map(|checkout| checkout.drift(&checkpoint.tree, Default::default()).sentences()),
         findings: look_up(call, checkout.as_ref(), &checkpoint.notes.completed_work)?,
     })
 }
@@ -67,7 +69,7 @@ pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Re
                     findings.insert(evidence.clone(), "in history".to_owned())
                 }
                 CommitState::Elsewhere => findings.insert(evidence.clone(), "elsewhere".to_owned()),
-                CommitState::Missing => None,
+                CommitState::Missing | CommitState::NotChecked => None,
             };
         }
     }

@@ -1,0 +1,130 @@
+//! Whether the changes that a checkpoint recorded have reached a branch, under the same commit ids or under others.
+
+mod rewrites;
+mod versions;
+
+pub(crate) use rewrites::Rewrites;
+pub(crate) use versions::stored_in;
+
+use crate::commits::has_commit;
+use crate::git::{DEADLINE, Failure, Git};
+use crate::{Checkout, FileState, TreeState};
+
+/// What a repository's default branch is called when no remote says, most likely first.
+const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Landing {
+    /// Everything is on this branch, such as `main` or `origin/main`.
+    Landed { branch: String },
+    /// Something was not found there.
+    NotFound,
+    /// Git gives no answer now or gave none then, there is no default branch, or the record is incomplete.
+    NotChecked,
+}
+
+impl Checkout {
+    /// Whether all that `tree` recorded is on the default branch, local or remote: its commits, by merge, squash, rebase
+    /// or cherry-pick; any later commits on its branch; and the exact contents of its uncommitted files.
+    ///
+    /// A clean tree that was recorded on the default branch has landed from the start. Whether the work changed
+    /// anything at all is for the caller to ask, with [`Self::commits_lie_between`] for example.
+    pub fn landing(&self, tree: &TreeState) -> Landing {
+        let tree = self.without_init_records(tree.clone());
+        self.git(DEADLINE).and_then(|git| landing(&git, &tree)).unwrap_or(Landing::NotChecked)
+    }
+
+    /// Whether a commit that is not in the present history has reached it by squash, rebase or cherry-pick.
+    pub fn has_rewrite_of(&self, sha: &str) -> bool {
+        let look = |git: Git| -> Result<bool, Failure> {
+            Ok(has_commit(&git, sha)? && Rewrites::find(&git, sha, None, "HEAD")?.is_complete)
+        };
+        self.git(DEADLINE).and_then(look).unwrap_or(false)
+    }
+}
+
+fn landing(git: &Git, tree: &TreeState) -> Result<Landing, Failure> {
+    let uncommitted: Vec<&FileState> = tree.files.iter().filter(|it| it.is_uncommitted()).collect();
+    let is_whole =
+        tree.from_git && tree.omitted_names.is_none() && !uncommitted.iter().any(|it| it.unread);
+    let (branches, commit) = (Branches::list(git)?, tree.commit.as_deref());
+    let defaults = branches.defaults();
+    if !is_whole || defaults.is_empty() || !commit.map_or(Ok(true), |id| has_commit(git, id))? {
+        return Ok(Landing::NotChecked);
+    }
+    let is_default = |name: &&str| defaults.iter().any(|default| default.name == *name);
+    let own_branch = tree.branch.as_deref().filter(|name| !is_default(name));
+    let own_tip = own_branch.and_then(|name| branches.tips_of(name).next());
+
+    for Branch { name, tip, .. } in &defaults {
+        let has_landed = |commit: &str| -> Result<bool, Failure> {
+            Ok(is_ancestor(git, commit, tip)?
+                || Rewrites::find(git, commit, own_branch, tip)?.is_complete)
+        };
+        if commit.map_or(Ok(true), has_landed)?
+            && own_tip.map_or(Ok(true), has_landed)?
+            && stored_in(git, &uncommitted, &[tip], commit)?.iter().all(Option::is_some)
+        {
+            return Ok(Landing::Landed { branch: name.clone() });
+        }
+    }
+    Ok(Landing::NotFound)
+}
+
+pub(crate) fn is_ancestor(git: &Git, commit: &str, of: &str) -> Result<bool, Failure> {
+    Ok(git.commits(["--max-count=1", commit, &format!("^{of}"), "--"])?.is_empty())
+}
+
+/// A repository's branches, the local ones first.
+struct Branches(Vec<Branch>);
+
+struct Branch {
+    /// Such as `main` or `origin/main`.
+    name: String,
+    is_remote: bool,
+    tip: String,
+    /// For a remote's `HEAD`, the name of that remote's default branch.
+    points_to: Option<String>,
+}
+
+impl Branch {
+    /// Its name without the remote's.
+    fn short_name(&self) -> &str {
+        self.name.split_once('/').filter(|_| self.is_remote).map_or(&self.name, |(_, name)| name)
+    }
+}
+
+impl Branches {
+    fn list(git: &Git) -> Result<Self, Failure> {
+        let format = "--format=%(objectname) %(refname) %(symref:lstrip=3)";
+        let listing = git.run(["for-each-ref", format, "refs/heads", "refs/remotes"])?;
+        let branch = |line: &str| {
+            let mut fields = line.split(' ');
+            let (tip, (kind, name)) =
+                (fields.next()?, fields.next()?.strip_prefix("refs/")?.split_once('/')?);
+            let points_to = fields.next().filter(|it| !it.is_empty()).map(str::to_owned);
+            Some(Branch {
+                name: name.to_owned(),
+                is_remote: kind == "remotes",
+                tip: tip.to_owned(),
+                points_to,
+            })
+        };
+        Ok(Self(listing.lines().filter_map(branch).collect()))
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = &Branch> {
+        self.0.iter().filter(move |branch| branch.short_name() == name)
+    }
+
+    fn tips_of(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.named(name).map(|branch| branch.tip.as_str())
+    }
+
+    /// The default branch, here and on each remote.
+    fn defaults(&self) -> Vec<&Branch> {
+        let declared = self.named("HEAD").filter_map(|head| head.points_to.as_deref());
+        let candidates = declared.chain(USUAL_NAMES).map(|name| Vec::from_iter(self.named(name)));
+        candidates.into_iter().find(|branches| !branches.is_empty()).unwrap_or_default()
+    }
+}
