@@ -1,4 +1,4 @@
-//! Sync and backups, between real daemons. The rules have their own tests in `crates/core/src/sync`.
+//! Sync and backups, between real daemons. The rules have their own tests in `crates/core/src/transfer/sync`.
 
 use std::fs;
 use std::path::Path;

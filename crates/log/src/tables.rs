@@ -96,7 +96,8 @@ pub fn remove_body(db: &Connection, id: Id) -> Result<()> {
 }
 
 /// Whether the entry's body is stored, or `None` if the entry itself is not.
-pub fn has_body(db: &Connection, id: Id) -> Result<Option<bool>> {
+pub fn has_body(db: &Connection, id: impl Into<Id>) -> Result<Option<bool>> {
+    let id: Id = id.into();
     let sql = "SELECT arrival IN (SELECT arrival FROM bodies) FROM entries WHERE entry = ?";
     Ok(db.prepare_cached(sql)?.query_row([id], |row| row.get(0)).optional()?)
 }
@@ -174,7 +175,8 @@ fn scan<E: From<Error>>(
     Ok(())
 }
 
-pub fn get(db: &Connection, id: Id) -> Result<Option<Entry>> {
+pub fn get(db: &Connection, id: impl Into<Id>) -> Result<Option<Entry>> {
+    let id: Id = id.into();
     let mut statement = db.prepare_cached(&format!("{SELECT_ENTRIES} WHERE entry = ?"))?;
     statement.query([id])?.next()?.map(read_entry).transpose()
 }
@@ -187,7 +189,8 @@ pub fn nth(db: &Connection, arrival: u64) -> Result<Option<Entry>> {
 }
 
 /// An entry's arrival number (1 for the first entry that this store received), or `None` if it is not stored.
-pub fn arrival(db: &Connection, id: Id) -> Result<Option<u64>> {
+pub fn arrival(db: &Connection, id: impl Into<Id>) -> Result<Option<u64>> {
+    let id: Id = id.into();
     let sql = "SELECT arrival FROM entries WHERE entry = ?";
     Ok(db.prepare_cached(sql)?.query_row([id], |row| row.get(0)).optional()?)
 }
@@ -210,17 +213,19 @@ pub fn follows(db: &Connection, header: &Header) -> Result<bool> {
 pub fn last_of(db: &Connection, writer: WriterId) -> Result<Option<Header>> {
     let sql = "SELECT entry FROM entries WHERE writer = ? ORDER BY sequence DESC LIMIT 1";
     let last = db.prepare_cached(sql)?.query_row([writer.0], |row| row.get(0)).optional()?;
-    last.map_or(Ok(None), |id| header(db, id))
+    last.map_or(Ok(None), |id: Id| header(db, id))
 }
 
 /// An entry's header, without the cost of reading its body.
-pub fn header(db: &Connection, id: Id) -> Result<Option<Header>> {
+pub fn header(db: &Connection, id: impl Into<Id>) -> Result<Option<Header>> {
+    let id: Id = id.into();
     let decode = |bytes: Vec<u8>| borsh::from_slice(&bytes).map_err(|_| unreadable(id));
     header_bytes(db, id)?.map(decode).transpose()
 }
 
 /// The id and header of every revision of the record `subject`, in the order in which this store received them.
-pub fn headers_of(db: &Connection, subject: Id) -> Result<Vec<(Id, Header)>> {
+pub fn headers_of(db: &Connection, subject: impl Into<Id>) -> Result<Vec<(Id, Header)>> {
+    let subject: Id = subject.into();
     db.prepare_cached("SELECT entry, header FROM entries WHERE subject = ? ORDER BY arrival")?
         .query_and_then([subject], |row| {
             let (id, bytes): (Id, Vec<u8>) = row.try_into()?;
@@ -231,7 +236,8 @@ pub fn headers_of(db: &Connection, subject: Id) -> Result<Vec<(Id, Header)>> {
 
 /// The ids of the current revisions of the record `subject` that have this kind, sorted. A revision is current if no
 /// other replaces it.
-pub fn heads(db: &Connection, subject: Id, kind: &str) -> Result<Vec<Id>> {
+pub fn heads(db: &Connection, subject: impl Into<Id>, kind: &str) -> Result<Vec<Id>> {
+    let subject: Id = subject.into();
     let mut statement =
         db.prepare_cached("SELECT entry FROM heads WHERE subject = ? AND kind = ? ORDER BY entry")?;
     Ok(statement.query_map(params![subject, kind], |row| row.get(0))?.collect::<Result<_, _>>()?)

@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(init: plant(), |data: &[u8]| {
 });
 
 fn plant() {
-    let tests = "crates/core/src/moving_in/tests.rs";
+    let tests = "crates/core/src/transfer/import/tests.rs";
     let source = seeds::text(tests);
     let texts = source.split('"').filter(|text| text.contains("\\n"));
     seeds::plant(texts.map(|text| text.replace("\\n", "\n")).chain(seeds::quoted_in(tests)).chain([

@@ -8,14 +8,33 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::boundary::Gate;
+use super::sql::Sql;
 use super::{Call, Result, ids};
+use crate::kernel::ids::TypedId;
 
 /// Where the ids of one kind are found.
 pub struct IdSource {
     /// How each of them begins, such as `wk_`.
     pub prefix: &'static str,
-    /// Gives all of them, written as callers write them.
-    pub all: fn(&Gate<'_>) -> Result<Vec<String>>,
+    pub query: &'static str,
+    /// Runs the query, and writes each id as callers do.
+    pub run: fn(&Gate<'_>, &str) -> Result<Vec<String>>,
+}
+
+impl IdSource {
+    /// `query` selects every id of the type.
+    pub const fn of<T: TypedId>(query: &'static str) -> Self {
+        Self {
+            prefix: T::PREFIX,
+            query,
+            run: |gate, query| Ok(ids::show_all::<T>(&gate.db.column(query, [])?)),
+        }
+    }
+
+    /// For ids that are stored as text, prefix included.
+    pub const fn of_text(prefix: &'static str, query: &'static str) -> Self {
+        Self { prefix, query, run: |gate, query| gate.db.column(query, []) }
+    }
 }
 
 const MOST_LISTED: usize = 8;
@@ -77,5 +96,5 @@ pub fn digits(id: &str) -> usize {
 fn of_its_kind(gate: &Gate<'_>, start: &str) -> Result<Vec<String>> {
     let sources = gate.call.shared.subjects.iter().flat_map(|subject| subject.ids);
     let matching = sources.filter(|source| start.starts_with(source.prefix));
-    matching.map(|source| (source.all)(gate)).flatten_ok().collect()
+    matching.map(|source| (source.run)(gate, source.query)).flatten_ok().collect()
 }

@@ -19,6 +19,7 @@ use super::record::{self, Record, Revision};
 use super::sql::Sql;
 use super::workspace::Place;
 use super::{Failure, Result, Shared, Source};
+use crate::kernel::agent::ConversationId;
 
 pub static SUBJECT: Subject = Subject {
     migrations: &[Migration {
@@ -90,7 +91,7 @@ impl Call {
     }
 
     /// The same call, made from the conversation with this id.
-    pub(crate) fn into_conversation(mut self, conversation: Id) -> Self {
+    pub(crate) fn into_conversation(mut self, conversation: ConversationId) -> Self {
         Arc::make_mut(&mut self.context).caller.enter(conversation);
         self
     }

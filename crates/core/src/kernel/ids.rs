@@ -4,81 +4,88 @@ use std::path::Path;
 
 use baton_api::{Error, limits};
 use baton_log::Id;
+use rusqlite::types::FromSql;
 
 use super::Result;
 
-/// What an id is the id of, which its prefix shows.
-#[derive(Debug, Clone, Copy)]
-pub struct Prefix {
-    letters: &'static str,
-    noun: &'static str,
-    how_to_find: &'static str,
+/// Declares the id of one kind of record as a type of its own, so that the compiler tells it from any other's.
+///
+/// It takes the type's name, the prefix that callers see, what to call the record, and how to find the right id. The
+/// type is stored as the bare [`Id`], into which it converts wherever the log takes one.
+macro_rules! typed_id {
+    ($(#[$doc:meta])* $name:ident, $prefix:literal, $noun:literal, $how_to_find:literal) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(pub baton_log::Id);
+
+        impl $crate::kernel::ids::TypedId for $name {
+            const PREFIX: &str = $prefix;
+            const NOUN: &str = $noun;
+            const HOW_TO_FIND: &str = $how_to_find;
+
+            fn new(id: baton_log::Id) -> Self {
+                Self(id)
+            }
+        }
+
+        impl From<$name> for baton_log::Id {
+            fn from(typed: $name) -> Self {
+                typed.0
+            }
+        }
+
+        impl rusqlite::ToSql for $name {
+            fn to_sql(&self, parameter: rusqlite::types::Assign<'_>) -> rusqlite::Result<()> {
+                self.0.to_sql(parameter)
+            }
+        }
+
+        impl rusqlite::types::FromSql for $name {
+            fn column_result(value: rusqlite::types::ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
+                baton_log::Id::column_result(value).map(Self)
+            }
+        }
+    };
+}
+pub(crate) use typed_id;
+
+/// The id of one kind of record. Declare one with [`typed_id`].
+pub trait TypedId: Copy + Into<Id> + FromSql {
+    const PREFIX: &str;
+    const NOUN: &str;
+    const HOW_TO_FIND: &str;
+
+    fn new(id: Id) -> Self;
+
+    fn random() -> Self {
+        Self::new(Id::random())
+    }
+
+    /// As callers see it, such as `wk_5x3v9k2m7q1r8t4w`.
+    fn show(self) -> String {
+        format!("{}{}", Self::PREFIX, self.into())
+    }
+
+    /// A malformed id names nothing, so it gets the same error as an id that is unknown.
+    fn parse(text: &str) -> Result<Self> {
+        let lowered = format!("{:.64}", text.trim()).to_ascii_lowercase();
+        let id = lowered.strip_prefix(Self::PREFIX).and_then(|digits| digits.parse().ok());
+        id.map(Self::new).ok_or_else(|| Self::unknown_text(text).into())
+    }
+
+    fn unknown(self) -> Error {
+        Self::unknown_text(&self.show())
+    }
+
+    fn unknown_text(text: &str) -> Error {
+        Error::not_found(format!("There is no {} `{text:.64}`.", Self::NOUN), Self::HOW_TO_FIND)
+    }
 }
 
-pub const WORK: Prefix = Prefix::new("wk_", "work item", "`list_work` gives the ids.");
-pub const CHECKPOINT: Prefix =
-    Prefix::new("cp_", "checkpoint", "`resume` gives the ids of the heads.");
-pub const SESSION: Prefix = Prefix::new("ses_", "session", "`session_browse` gives the ids.");
-pub const SESSION_VERSION: Prefix =
-    Prefix::new("sv_", "version of this session", "`session_inspect` gives the ids.");
-pub const CONVERSATION: Prefix =
-    Prefix::new("cv_", "conversation", "`baton conversation list` gives the ids.");
-pub const OBSERVATION: Prefix = Prefix::new("ob_", "observation", "`resume` gives its id.");
-pub const FACT: Prefix = Prefix::new("f_", "fact", "`query_facts` gives the ids.");
-pub const CONSOLIDATION: Prefix =
-    Prefix::new("con_", "consolidation", "Use the id in the receipt of `memory_consolidate`.");
-pub const DECISION: Prefix = Prefix::new("d_", "decision", "`query_facts` finds decisions.");
-pub const CASE: Prefix = Prefix::new("c_", "case", "`retrieve_cases` gives the ids.");
-pub const HANDOFF: Prefix =
-    Prefix::new("ho_", "handoff", "Use the id that `create_handoff` gave the sender.");
-pub const BOUNDARY: Prefix =
-    Prefix::new("cb_", "context boundary", "`baton audit` shows the boundaries in use.");
-pub const WORKSPACE: Prefix =
-    Prefix::new("ws_", "workspace", "`baton workspace list` gives the ids.");
-pub const REVIEW: Prefix =
-    Prefix::new("rv_", "review item", "`baton review list` gives the open ones.");
-pub const LEASE: Prefix = Prefix::new("pc_", "lease", "`baton lease list` gives the ids.");
-pub const CONSTRAINT: Prefix = Prefix::new("c_", "constraint", "`get_constraints` gives the ids.");
-pub const APPROVAL: Prefix =
-    Prefix::new("ar_", "approval request", "Use the id that `approval_request` gave.");
-pub const WITHHELD: Prefix =
-    Prefix::new("q_", "quarantined file", "`baton review list` gives the open ones.");
-pub const ACCEPTANCE: Prefix =
-    Prefix::new("ha_", "acceptance", "`baton review show` gives the ids.");
-pub const DEVICE: Prefix = Prefix::new("dv_", "device", "`baton sync devices` lists them.");
-pub const KEY: Prefix = Prefix::new("key_", "key", "`baton agent key list` gives the ids.");
-
-impl Prefix {
-    const fn new(letters: &'static str, noun: &'static str, how_to_find: &'static str) -> Self {
-        Self { letters, noun, how_to_find }
-    }
-
-    pub fn show(self, id: Id) -> String {
-        format!("{}{id}", self.letters)
-    }
-
-    pub fn show_all(self, ids: &[Id]) -> Vec<String> {
-        ids.iter().map(|id| self.show(*id)).collect()
-    }
-
-    pub fn starts(self, text: &str) -> bool {
-        text.starts_with(self.letters)
-    }
-
-    /// A malformed id names nothing, so it is reported like any other that is unknown.
-    pub fn parse(self, text: &str) -> Result<Id> {
-        let lowered = format!("{:.64}", text.trim()).to_ascii_lowercase();
-        let id = lowered.strip_prefix(self.letters).and_then(|digits| digits.parse().ok());
-        id.ok_or_else(|| self.unknown_text(text).into())
-    }
-
-    pub fn unknown(self, id: Id) -> Error {
-        self.unknown_text(&self.show(id))
-    }
-
-    pub fn unknown_text(self, text: &str) -> Error {
-        Error::not_found(format!("There is no {} `{text:.64}`.", self.noun), self.how_to_find)
-    }
+pub fn show_all<T: TypedId>(ids: &[T]) -> Vec<String> {
+    ids.iter().map(|id| id.show()).collect()
 }
 
 /// An id with any prefix.

@@ -97,17 +97,17 @@ pub struct Revision {
 
 impl Revision {
     /// Of a subject that belongs to no workspace, replacing nothing.
-    pub fn of(subject: Id) -> Self {
-        Self { subject, parents: Vec::new(), workspace: Id::NONE }
+    pub fn of(subject: impl Into<Id>) -> Self {
+        Self { subject: subject.into(), parents: Vec::new(), workspace: Id::NONE }
     }
 
     /// Of `subject`, replacing whatever is current.
-    pub fn next<R: Record>(db: &Connection, subject: Id) -> Result<Self> {
+    pub fn next<R: Record>(db: &Connection, subject: impl Into<Id> + Copy) -> Result<Self> {
         Ok(Self::of(subject).replacing(baton_log::heads(db, subject, R::KIND)?))
     }
 
-    pub fn replacing(self, parents: Vec<Id>) -> Self {
-        Self { parents, ..self }
+    pub fn replacing(self, parents: Vec<impl Into<Id>>) -> Self {
+        Self { parents: parents.into_iter().map(Into::into).collect(), ..self }
     }
 
     pub fn within(self, workspace: Id) -> Self {
@@ -123,13 +123,14 @@ pub struct Stored<R> {
 }
 
 /// The record with this id, unless it is unknown, of another kind, or erased.
-pub fn load<R: Record>(db: &Connection, id: Id) -> Result<Option<Stored<R>>> {
+pub fn load<R: Record>(db: &Connection, id: impl Into<Id>) -> Result<Option<Stored<R>>> {
+    let id = id.into();
     let Some(entry) = baton_log::get(db, id)? else { return Ok(None) };
     Ok(decode(&entry).map(|record| Stored { id, header: entry.header, record }))
 }
 
 /// The current revisions of `subject`. More than one means that it is contested.
-pub fn current<R: Record>(db: &Connection, subject: Id) -> Result<Vec<Stored<R>>> {
+pub fn current<R: Record>(db: &Connection, subject: impl Into<Id>) -> Result<Vec<Stored<R>>> {
     baton_log::heads(db, subject, R::KIND)?
         .into_iter()
         .filter_map(|head| load(db, head).transpose())

@@ -47,11 +47,12 @@ impl Sql for Connection {
 
 /// Binds a list of ids as one SQL parameter, for use in
 /// `IN (SELECT unhex(value) FROM json_each(?))`.
-pub struct IdList<'a>(pub &'a [Id]);
+pub struct IdList<'a, T>(pub &'a [T]);
 
-impl ToSql for IdList<'_> {
+impl<T: Copy + Into<Id>> ToSql for IdList<'_, T> {
     fn to_sql(&self, parameter: Assign<'_>) -> rusqlite::Result<()> {
-        let hex = self.0.iter().map(|id| format!("\"{}\"", HEXLOWER.encode(&id.0))).join(",");
+        let hex =
+            self.0.iter().map(|&id| format!("\"{}\"", HEXLOWER.encode(&id.into().0))).join(",");
         format!("[{hex}]").to_sql(parameter)
     }
 }

@@ -12,6 +12,7 @@ use super::clock::Shift;
 use super::record::Kind;
 use super::review::Reviewer;
 use super::{Call, Result, Router, Shared, Tx};
+use crate::kernel::agent::ConversationId;
 
 /// What one module adds to the store and the daemon. Give the fields that apply, and end with `..Subject::EMPTY`.
 pub struct Subject {
@@ -45,7 +46,7 @@ pub struct Subject {
     pub on_open: fn(&mut Shared) -> Result<()>,
     pub on_close: fn(&Shared) -> Result<()>,
     /// Tells which conversation a call over the socket comes from.
-    pub find_conversation: fn(&Shared, &Caller, &Origin, Timestamp) -> Option<Id>,
+    pub find_conversation: fn(&Shared, &Caller, &Origin, Timestamp) -> Option<ConversationId>,
     /// Runs before each operation that is not a hook's. It must not wait for anything.
     pub on_call: fn(&Call),
     /// Withdraws what the agent with this id holds, because that agent is being revoked.

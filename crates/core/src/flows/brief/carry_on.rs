@@ -12,8 +12,10 @@ use jiff::SignedDuration;
 use super::{choice, resume};
 use crate::flows::checkpoints::list;
 use crate::flows::checkpoints::tasks::{Named, Task};
+use crate::kernel::agent::ConversationId;
 use crate::kernel::boundary::Gate;
-use crate::kernel::{Call, Result, agent, ids, workspace};
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Call, Result, agent, workspace};
 use crate::subjects::conversation::Runtime;
 use crate::subjects::conversation::{self, Conversation, Sources, Successor};
 use crate::subjects::work;
@@ -69,7 +71,7 @@ fn candidate(gate: &Gate<'_>, task: &Task) -> Result<Candidate> {
     let latest = task.latest().filter(|latest| Some(latest.active_at()) > task.checkpointed_at);
     let agent = latest.map(|it| it.agent.clone()).or(summary.as_ref().map(|it| it.agent.clone()));
     Ok(Candidate {
-        id: summary.map_or_else(|| ids::CONVERSATION.show(task.id()), |it| it.work_id),
+        id: summary.map_or_else(|| ConversationId(task.id().0).show(), |it| it.work_id),
         agent: agent.unwrap_or_default(),
         title: clip(&title, TITLE_TOKENS).into_owned(),
         ending: latest.map(Conversation::ending),

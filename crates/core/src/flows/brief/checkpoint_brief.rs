@@ -6,7 +6,6 @@ use std::mem::take;
 use baton_api::ago;
 use baton_api::init::InitProblem;
 use baton_api::work::{Mark, Status};
-use baton_log::Id;
 use baton_recall::tokens::estimate;
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -14,8 +13,11 @@ use jiff::Timestamp;
 use super::layout::Urgency::{Background, Essential, Useful, Warning};
 use super::layout::{self, Section};
 use crate::flows::checkpoints::evidence::{self, Comparison, Findings};
+use crate::kernel::boundary::WorkId;
 use crate::kernel::ids;
+use crate::kernel::ids::TypedId;
 use crate::subjects::memory::relevant::Relevant;
+use crate::subjects::work::CheckpointId;
 use crate::subjects::work::checkpoint::LoadedCheckpoint;
 use crate::subjects::work::wording::{decision, plain, statements};
 
@@ -26,7 +28,7 @@ pub struct BriefInput {
     /// The work item's latest checkpoints (several if it is forked). The brief is built on the
     /// first.
     pub heads: Vec<LoadedCheckpoint>,
-    pub head_ids: Vec<Id>,
+    pub head_ids: Vec<CheckpointId>,
     /// How the first checkpoint in `heads` compares with the repository as it is now.
     pub comparison: Comparison,
     pub bearing: Relevant,
@@ -42,7 +44,7 @@ pub struct BriefInput {
 }
 
 /// Returns the text of the brief, and the ids of the checkpoints that fitted into it.
-pub fn write(mut input: BriefInput, now: Timestamp, budget: usize) -> (String, Vec<Id>) {
+pub fn write(mut input: BriefInput, now: Timestamp, budget: usize) -> (String, Vec<CheckpointId>) {
     let (request, later, rest) =
         (input.request.take(), take(&mut input.later), take(&mut input.rest));
     let input = &input;
@@ -137,9 +139,9 @@ fn kept(head: &LoadedCheckpoint) -> String {
     head.kept_by().map_or_else(String::new, |name| format!(", kept by {name} to settle a fork"))
 }
 
-fn ending(lead: &LoadedCheckpoint, shown: &[Id], heads: usize, budget: usize) -> String {
-    let work = ids::WORK.show(lead.header.subject);
-    let supersedes = ids::CHECKPOINT.show_all(shown).join(", ");
+fn ending(lead: &LoadedCheckpoint, shown: &[CheckpointId], heads: usize, budget: usize) -> String {
+    let work = WorkId(lead.header.subject).show();
+    let supersedes = ids::show_all(shown).join(", ");
     match budget {
         ..100 => work,
         100..FULL_FORMAT_BUDGET => format!("work_id {work}, supersedes {supersedes}"),
@@ -251,7 +253,7 @@ fn other_head(lead: &LoadedCheckpoint, other: &LoadedCheckpoint, now: Timestamp)
     }
     let title = format!(
         "Fork {} by {}, {}{}",
-        ids::CHECKPOINT.show(other.id),
+        other.id.show(),
         other.author,
         ago(other.source.header.time(), now),
         kept(other)

@@ -56,7 +56,7 @@ pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result
     let mut leftovers = Leftovers::new(call);
     let mut ranked = Vec::new();
     for (place, task) in tasks.into_iter().enumerate() {
-        let is_own = call.caller.conversation.is_some_and(|own| task.includes(own));
+        let is_own = call.caller.conversation.is_some_and(|own| task.includes(own.as_work()));
         let leftover = leftovers.of(&task);
         if words.is_empty() && !is_own && is_running(call, &task) {
             choice.running.push(task);

@@ -10,11 +10,15 @@ use jiff::SignedDuration;
 use rusqlite::Connection;
 
 use super::layout::{Section, Urgency};
+use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Ownership};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::{self, Stored};
 use crate::kernel::sql::{IdList, Sql};
-use crate::kernel::{Call, Result, agent, clock, ids};
+use crate::kernel::{Call, Result, agent, clock};
 use crate::subjects::conversation::{self, Sources, WorktreeStatus};
+use crate::subjects::work::CheckpointId;
+use crate::subjects::work::ObservationId;
 use crate::subjects::work::checkpoint::{self, Checkpoint};
 use crate::subjects::work::observation::Observation;
 
@@ -37,13 +41,18 @@ fn from_log(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
                WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) AND coalesce(believed, time) > ?";
     let entries =
         db.column(sql, (IdList(&call.place.members), (call.now - SHOWN_FOR).as_millisecond()))?;
-    let stored =
-        entries.into_iter().filter_map(|entry| clock::load::<Observation>(db, entry).transpose());
+    let stored = entries
+        .into_iter()
+        .filter_map(|entry: ObservationId| clock::load::<Observation>(db, entry).transpose());
     let observed = stored.map_ok(|Stored { id, header, record }| {
         let Observation { worktree, branch, commit, files, omitted, committed } = record;
         Observed {
-            label: ids::OBSERVATION.show(id),
-            ownership: Ownership { work: id, workspace: header.workspace, owner: header.agent },
+            label: ObservationId(id).show(),
+            ownership: Ownership {
+                work: WorkId(id),
+                workspace: header.workspace,
+                owner: header.agent,
+            },
             worktree,
             seen: WorktreeStatus { at: header.time(), branch, commit, files, omitted, committed },
         }
@@ -58,7 +67,7 @@ fn from_hooks(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Obs
     conversations.retain(|it| it.trace.is_none() && !it.is_running(call.now));
     let observed = conversations.into_iter().filter_map(|conversation| {
         Some(Observed {
-            label: ids::CONVERSATION.show(conversation.id),
+            label: conversation.id.show(),
             ownership: conversation.ownership(call.place.id),
             worktree: checkpoint::worktree_at(&conversation.root),
             seen: conversation.worktree_status?,
@@ -92,7 +101,7 @@ pub fn is_as_checkpointed(
         let sql =
             "SELECT entry FROM view_checkpoints WHERE worktree = ? ORDER BY rowid DESC LIMIT 1";
         let last = db.value(sql, [checkpoint::worktree(checkout)])?;
-        last.map_or(Ok(None), |id| record::load::<Checkpoint>(db, id))
+        last.map_or(Ok(None), |id: CheckpointId| record::load::<Checkpoint>(db, id))
     })?;
     Ok(last.map(|last| {
         let then = checkout.without_init_records(last.record.tree);
@@ -162,6 +171,7 @@ fn commit_digits(commit: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use crate::kernel::workspace::WorkspaceId;
     use baton_log::Id;
     use serde_json::json;
 
@@ -176,14 +186,14 @@ mod tests {
         brief();
         let listed = machine.call("person", "workspace_list", json!({}));
         let workspace =
-            ids::WORKSPACE.parse(listed["workspaces"][0]["workspace_id"].as_str().unwrap());
-        let revision = Revision::of(Id::random()).within(workspace.unwrap());
+            WorkspaceId::parse(listed["workspaces"][0]["workspace_id"].as_str().unwrap());
+        let revision = Revision::of(Id::random()).within(workspace.unwrap().0);
         let observation = Observation { files: vec!["cart.rs".into()], ..Observation::default() };
         let call = machine.core.own_call("tidy").unwrap();
         let id = call.write_aside(move |tx| tx.append(revision, &observation)).unwrap();
 
         assert!(brief().contains("cart.rs"), "{}", brief());
-        machine.call("person", "erase", json!({ "id": ids::OBSERVATION.show(id) }));
+        machine.call("person", "erase", json!({ "id": ObservationId(id).show() }));
         assert!(!brief().contains("cart.rs"));
     }
 }

@@ -17,9 +17,11 @@ use crate::flows::checkpoints::tasks::{self, Named, Task};
 use crate::flows::checkpoints::{evidence, list};
 use crate::kernel;
 use crate::kernel::boundary::Gate;
+use crate::kernel::ids::TypedId;
 use crate::kernel::{Call, Result, agent, ids, workspace};
 use crate::subjects::conversation::{self, Sources};
 use crate::subjects::memory::relevant::{self, Relevant};
+use crate::subjects::work::CheckpointId;
 use crate::subjects::work::checkpoint::LoadedCheckpoint;
 use crate::subjects::work::marks::{self, Shown};
 use crate::subjects::work::survey::Item;
@@ -134,15 +136,13 @@ fn compose(
     let scale = trace_brief::scale(matches!(selection, Selection::Named(_)), budget);
     let quoted_conversation =
         lead.as_ref().filter(|task| task.has_later_activity()).and_then(Task::latest);
-    let mut brief = Brief {
-        conversation_id: quoted_conversation.map(|it| ids::CONVERSATION.show(it.id)),
-        ..Brief::default()
-    };
+    let mut brief =
+        Brief { conversation_id: quoted_conversation.map(|it| it.id.show()), ..Brief::default() };
     let (text, shown) = match (&lead, heads.first()) {
         (Some(task), Some(head)) => {
             let head_ids = task.item.as_ref().map(Item::head_ids).unwrap_or_default();
-            brief.work_id = Some(ids::WORK.show(task.id()));
-            brief.heads = ids::CHECKPOINT.show_all(&head_ids);
+            brief.work_id = Some(task.id().show());
+            brief.heads = ids::show_all(&head_ids);
             let input = BriefInput {
                 comparison: evidence::compare(&call, head)?,
                 request: quotations::earlier_request(task, head.notes().objective.is_some()),
@@ -159,7 +159,10 @@ fn compose(
         (Some(task), None) if task.has_later_activity() => {
             let sections =
                 trace_brief::account(&call, task, scale).into_iter().chain(rest).collect();
-            (trace_brief::write(&call, task, sections, budget), Some((task.id(), vec![task.id()])))
+            (
+                trace_brief::write(&call, task, sections, budget),
+                Some((task.id(), vec![CheckpointId(task.id().0)])),
+            )
         }
         _ => (layout::fit(&mut rest, budget).0.trim_end().to_owned(), None),
     };

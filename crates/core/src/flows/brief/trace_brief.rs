@@ -12,7 +12,8 @@ use super::layout::Urgency::{Background, Essential, Useful, Warning};
 use super::layout::{self, Section};
 use super::quotations::{self, describe_state};
 use crate::flows::checkpoints::tasks::Task;
-use crate::kernel::{Call, ids};
+use crate::kernel::Call;
+use crate::kernel::ids::TypedId;
 
 /// The default number of tokens that a brief spends on session files, even if its budget is larger.
 /// Long quotations are shortened to fit.
@@ -66,8 +67,7 @@ pub fn after_checkpoint(call: &Call, task: &Task, scale: usize) -> Vec<Section> 
 /// fits in `budget` tokens, and the id with which to continue.
 pub fn write(call: &Call, task: &Task, mut sections: Vec<Section>, budget: usize) -> String {
     let Some(latest) = task.latest() else { return String::new() };
-    let (id, is_own) =
-        (ids::CONVERSATION.show(latest.id), call.caller.conversation == Some(latest.id));
+    let (id, is_own) = (latest.id.show(), call.caller.conversation == Some(latest.id));
     let title = if is_own {
         "This conversation so far".to_owned()
     } else {
@@ -107,12 +107,7 @@ pub fn line(task: &Task, now: Timestamp) -> String {
     let Some(latest) = task.latest() else { return String::new() };
     let asked =
         task.title().map(|title| format!("; asked: {}", clip(&printable(title), TITLE_TOKENS)));
-    format!(
-        "{} {}{}",
-        ids::CONVERSATION.show(latest.id),
-        describe_state(latest, now),
-        asked.unwrap_or_default()
-    )
+    format!("{} {}{}", latest.id.show(), describe_state(latest, now), asked.unwrap_or_default())
 }
 
 /// The section that warns the caller off tasks that other conversations are working on, given one

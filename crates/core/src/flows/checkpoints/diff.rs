@@ -6,7 +6,10 @@ use serde_json::{Map, Value};
 
 use super::list;
 use crate::kernel::boundary::Gate;
-use crate::kernel::{Call, Result, ids};
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Call, Result};
+use crate::subjects::work::CheckpointId;
 use crate::subjects::work::survey;
 
 pub fn diff(call: &Call, input: DiffCheckpoints) -> Result<CheckpointDiff> {
@@ -37,10 +40,10 @@ pub fn diff(call: &Call, input: DiffCheckpoints) -> Result<CheckpointDiff> {
 /// Loads the checkpoint for a checkpoint id or a work id. A work id means the checkpoint that the
 /// work item's brief is built on.
 fn named(gate: &Gate<'_>, name: &str) -> Result<Checkpoint> {
-    let id = match ids::WORK.parse(name) {
+    let id = match WorkId::parse(name) {
         Ok(work) => survey::require(gate.db, work)?.lead().id,
-        Err(unknown) if ids::WORK.starts(name) => return Err(unknown),
-        Err(_) => ids::CHECKPOINT.parse(name)?,
+        Err(unknown) if name.starts_with(WorkId::PREFIX) => return Err(unknown),
+        Err(_) => CheckpointId::parse(name)?,
     };
     list::find(gate, id)
 }

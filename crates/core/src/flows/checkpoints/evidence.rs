@@ -9,9 +9,11 @@ use baton_workspace::{Checkout, CommitState};
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use crate::kernel::ids::TypedId;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, ids, workspace};
 use crate::subjects::artefact;
+use crate::subjects::work::CheckpointId;
 use crate::subjects::work::checkpoint::LoadedCheckpoint;
 
 /// Maps each piece of cited evidence to its state at one moment: a hash or a word that changes when
@@ -95,7 +97,8 @@ fn record(db: &Connection, text: &str) -> Result<Option<&'static str>> {
     }
     let is_replaced = db.value::<Id>("SELECT child FROM parents WHERE parent = ?", [id])?.is_some();
     // A checkpoint describes one moment, so a later checkpoint does not invalidate it as evidence.
-    let state = if is_replaced && !ids::CHECKPOINT.starts(text) { "replaced" } else { "current" };
+    let state =
+        if is_replaced && !text.starts_with(CheckpointId::PREFIX) { "replaced" } else { "current" };
     Ok(db
         .value::<i64>(
             "SELECT arrival FROM entries JOIN bodies USING (arrival) WHERE entry = ?",

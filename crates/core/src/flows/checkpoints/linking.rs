@@ -2,19 +2,21 @@
 //! and the earlier conversations whose task the writer is continuing.
 
 use baton_api::work::Notes;
-use baton_log::Id;
 
 use super::tasks::{self, Named, Task};
 use super::topic::Topic;
+use crate::kernel::agent::ConversationId;
 use crate::kernel::boundary::Gate;
-use crate::kernel::{Call, Result, Tx, ids, workspace};
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Call, Result, Tx, workspace};
 use crate::subjects::conversation::{self, Sources};
 use crate::subjects::work::marks;
 use crate::subjects::work::survey::{self, Item};
 
 /// The open work item that a conversation already belongs to, if any. Fails if the caller may not
 /// read the conversation.
-pub fn work_of(call: &Call, conversation: Id) -> Result<Option<Id>> {
+pub fn work_of(call: &Call, conversation: ConversationId) -> Result<Option<WorkId>> {
     let sources = Sources::current(call);
     call.read_across(|gate| {
         Ok(tasks::named(gate, &sources, Named::Conversation(conversation))?.work())
@@ -23,7 +25,7 @@ pub fn work_of(call: &Call, conversation: Id) -> Result<Option<Id>> {
 
 /// The conversations that this work item's brief would cover, including those that no checkpoint
 /// has linked to the work item yet.
-pub fn conversations_of(call: &Call, work: Id) -> Result<Vec<Id>> {
+pub fn conversations_of(call: &Call, work: WorkId) -> Result<Vec<ConversationId>> {
     let Some(item) = call.read(|db| survey::item(db, work))? else { return Ok(Vec::new()) };
     let call = call.clone().at(workspace::place_of(call, item.lead().ownership.workspace)?);
     let sources = Sources::current(&call);
@@ -40,8 +42,8 @@ pub fn conversations_of(call: &Call, work: Id) -> Result<Vec<Id>> {
 pub fn link(
     tx: &Tx<'_>,
     gate: &Gate<'_>,
-    work: Id,
-    named: Option<Id>,
+    work: WorkId,
+    named: Option<ConversationId>,
     notes: &Notes,
 ) -> Result<Option<String>> {
     let Some(checkout) = &tx.place.checkout else { return Ok(None) };
@@ -71,8 +73,8 @@ pub fn link(
 fn carried_on(
     gate: &Gate<'_>,
     sources: &Sources,
-    work: Id,
-    named: Option<Id>,
+    work: WorkId,
+    named: Option<ConversationId>,
     notes: &Notes,
 ) -> Result<(Option<Task>, Option<String>)> {
     if let Some(named) = named {
@@ -90,12 +92,14 @@ fn carried_on(
     // checkpoints that it continues.
     tasks.retain(|task| task.item.is_none() && task.has_later_activity());
     let own = call.caller.conversation;
-    let joins_others =
-        |task: &Task| task.conversations.len() > 1 && own.is_some_and(|own| task.includes(own));
+    let joins_others = |task: &Task| {
+        task.conversations.len() > 1 && own.is_some_and(|own| task.includes(own.as_work()))
+    };
     if let Some(place) = tasks.iter().position(joins_others) {
         return Ok((Some(tasks.swap_remove(place)), None));
     }
-    let shown = marks::latest(gate.db, call)?.filter(|shown| Some(*shown) != own);
+    let shown = marks::latest(gate.db, call)?
+        .filter(|shown| Some(*shown) != own.map(ConversationId::as_work));
     let Some(task) = tasks.into_iter().find(|task| shown.is_some_and(|id| task.includes(id)))
     else {
         return Ok((None, None));
@@ -110,7 +114,7 @@ fn carried_on(
     if topic.is_empty() || topic.overlaps(&asked) {
         return Ok((Some(task), None));
     }
-    let id = ids::CONVERSATION.show(task.id());
+    let id = ConversationId(task.id().0).show();
     Ok((
         None,
         Some(format!(

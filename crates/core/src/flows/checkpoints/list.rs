@@ -12,11 +12,15 @@ use baton_log::Id;
 use baton_recall::tokens;
 
 use crate::kernel::boundary::Gate;
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::sql::{self, Sql};
+use crate::kernel::workspace::WorkspaceId;
 use crate::kernel::{Call, Result, agent, ids, workspace};
 use crate::subjects::approval;
 use crate::subjects::session;
+use crate::subjects::work::CheckpointId;
 use crate::subjects::work::checkpoint::LoadedCheckpoint;
 use crate::subjects::work::survey::{self, Item};
 use crate::subjects::work::{self, marks};
@@ -36,7 +40,7 @@ pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
             && (input.min_age_seconds.unwrap_or(0)..=input.max_age_seconds.unwrap_or(u64::MAX))
                 .contains(&age)
     };
-    let key = |item: &Item| format!("{:015}.{}", item.lead().unix_ms, item.lead().ownership.work);
+    let key = |item: &Item| format!("{:015}.{}", item.lead().unix_ms, item.lead().ownership.work.0);
 
     call.read_across(|gate| {
         let mut items = survey::readable_among(
@@ -65,13 +69,13 @@ pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
 
 pub fn summary(gate: &Gate<'_>, item: &Item) -> Result<WorkSummary> {
     let lead = item.lead();
-    let loaded = LoadedCheckpoint::load(gate, lead.ownership, lead.id)?
-        .ok_or_else(|| ids::CHECKPOINT.unknown(lead.id))?;
+    let loaded =
+        LoadedCheckpoint::load(gate, lead.ownership, lead.id)?.ok_or_else(|| lead.id.unknown())?;
     let project = gate.joins.representative(lead.ownership.workspace);
     let short = |text: &str| tokens::clip(text, SUMMARY_TOKENS).into_owned();
     Ok(WorkSummary {
-        work_id: ids::WORK.show(lead.ownership.work),
-        workspace_id: project.some().map(|id| ids::WORKSPACE.show(id)),
+        work_id: lead.ownership.work.show(),
+        workspace_id: project.some().map(|id| WorkspaceId(id).show()),
         workspace: workspace::name(gate.db, project)?,
         objective: loaded.notes().objective.as_deref().map(short),
         next_step: loaded.notes().next_step().map(short),
@@ -80,20 +84,20 @@ pub fn summary(gate: &Gate<'_>, item: &Item) -> Result<WorkSummary> {
         updated_at: sql::time(lead.unix_ms),
         forked: item.heads.len() > 1,
         archived: item.is_archived(),
-        heads: ids::CHECKPOINT.show_all(&item.head_ids()),
+        heads: ids::show_all(&item.head_ids()),
         agent: loaded.author,
     })
 }
 
 pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
     const OLDER: &str = "FROM view_checkpoints WHERE subject = ?1 AND rowid < ?2";
-    let work = ids::WORK.parse(&input.work_id)?;
+    let work = WorkId::parse(&input.work_id)?;
     let paging = Paging::<i64>::new(input.limit, input.cursor.as_deref())?;
     let before = paging.after.unwrap_or(i64::MAX);
     let history = call.read_across(|gate| {
         let item = survey::require(gate.db, work)?;
         let (ownership, heads) = (item.lead().ownership, item.head_ids());
-        gate.pass(ownership, ownership.owner, Permission::Read, ids::WORK.show(work))?;
+        gate.pass(ownership, ownership.owner, Permission::Read, work.show())?;
 
         let remaining =
             gate.db.value(&format!("SELECT count(*) {OLDER}"), (work, before))?.unwrap_or(0);
@@ -101,8 +105,9 @@ pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
         // caller before the page is full.
         let sql = format!("SELECT rowid, entry, agent {OLDER} ORDER BY rowid DESC");
         let mut older = gate.db.prepare_cached(&sql)?;
-        let rows = older.query_map((work, before), |row| <(i64, Id, Id)>::try_from(row))?;
-        let read = |row: rusqlite::Result<(i64, Id, Id)>| -> Result<_> {
+        let rows =
+            older.query_map((work, before), |row| <(i64, CheckpointId, Id)>::try_from(row))?;
+        let read = |row: rusqlite::Result<(i64, CheckpointId, Id)>| -> Result<_> {
             let (row, id, author) = row?;
             if !gate.allows(ownership, author, Permission::Read) {
                 return Ok(None);
@@ -124,23 +129,23 @@ pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
         call,
         work,
         shown
-            .map(|checkpoint| ids::CHECKPOINT.parse(&checkpoint.checkpoint_id))
+            .map(|checkpoint| CheckpointId::parse(&checkpoint.checkpoint_id))
             .collect::<Result<_>>()?,
     );
     Ok(history)
 }
 
 pub fn one(call: &Call, input: GetCheckpoint) -> Result<Checkpoint> {
-    let id = ids::CHECKPOINT.parse(&input.checkpoint_id)?;
+    let id = CheckpointId::parse(&input.checkpoint_id)?;
     call.read_across(|gate| find(gate, id))
 }
 
-pub(super) fn find(gate: &Gate<'_>, id: Id) -> Result<Checkpoint> {
-    Ok(shared(gate, id)?.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
+pub(super) fn find(gate: &Gate<'_>, id: CheckpointId) -> Result<Checkpoint> {
+    Ok(shared(gate, id)?.ok_or_else(|| id.unknown())?)
 }
 
 /// Loads a checkpoint as the caller may read it, or returns `None` if no checkpoint has this id.
-pub fn shared(gate: &Gate<'_>, id: Id) -> Result<Option<Checkpoint>> {
+pub fn shared(gate: &Gate<'_>, id: CheckpointId) -> Result<Option<Checkpoint>> {
     work::work_of(gate.db, id)?.map_or(Ok(None), |work| read(gate, work, id))
 }
 
@@ -171,7 +176,7 @@ fn latest_in_session(call: &Call, session: &str) -> Result<Option<Checkpoint>> {
     Ok(checkpoint)
 }
 
-pub(super) fn read(gate: &Gate<'_>, work: Id, id: Id) -> Result<Option<Checkpoint>> {
+pub(super) fn read(gate: &Gate<'_>, work: WorkId, id: CheckpointId) -> Result<Option<Checkpoint>> {
     let heads = work::heads(gate.db, work)?;
     Ok(LoadedCheckpoint::load(gate, work::ownership(gate.db, work)?, id)?
         .map(|loaded| loaded.into_output(&heads)))

@@ -9,18 +9,21 @@ use itertools::Itertools;
 use super::evidence::{self, Comparison};
 use super::{list, save};
 use crate::kernel::boundary::Gate;
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
-use crate::kernel::{Call, Result, ids};
+use crate::kernel::{Call, Result};
+use crate::subjects::work::CheckpointId;
 use crate::subjects::work::archive::Archive;
 use crate::subjects::work::checkpoint::{Checkpoint, LoadedCheckpoint};
 use crate::subjects::work::{self, survey};
 
 pub fn archive(call: &Call, input: ArchiveWork) -> Result<WorkSummary> {
-    let work = ids::WORK.parse(&input.work_id)?;
+    let work = WorkId::parse(&input.work_id)?;
     call.write(move |tx| {
         let ownership = work::ownership(tx.db, work)?;
         let heads = if input.archived { work::heads(tx.db, work)? } else { Vec::new() };
-        let revision = Revision::next::<Archive>(tx.db, Id::derive("work-archive", &[&work.0]))?;
+        let revision = Revision::next::<Archive>(tx.db, Id::derive("work-archive", &[&work.0.0]))?;
         tx.append(revision.within(ownership.workspace), &Archive { heads })?;
         tx.across(|gate| summary(gate, work))
     })
@@ -33,8 +36,8 @@ pub fn correct(call: &Call, input: CorrectWork) -> Result<WorkSummary> {
         let next_step = "Give either `next_action` or `finish`.";
         return Err(Error::invalid("That is no correction.", next_step).into());
     }
-    let parents: Vec<Id> =
-        input.supersedes.iter().unique().map(|id| ids::CHECKPOINT.parse(id)).try_collect()?;
+    let parents: Vec<CheckpointId> =
+        input.supersedes.iter().unique().map(|id| CheckpointId::parse(id)).try_collect()?;
     let ownership = save::named_work(call, None, &parents)?
         .ok_or_else(|| Error::invalid("`supersedes` is empty.", "Name the head to correct."))?;
 
@@ -48,7 +51,7 @@ pub fn correct(call: &Call, input: CorrectWork) -> Result<WorkSummary> {
         let correction = Checkpoint {
             notes: Notes { status, next_action, ..Notes::default() },
             objective_from: corrected.objective_source(),
-            corrects: Some(corrected.source.id),
+            corrects: Some(CheckpointId(corrected.source.id)),
             tree: corrected.source.record.tree,
             worktree: corrected.source.record.worktree,
             ..Checkpoint::default()
@@ -60,7 +63,7 @@ pub fn correct(call: &Call, input: CorrectWork) -> Result<WorkSummary> {
 }
 
 pub fn check(call: &Call, input: CheckCheckpoint) -> Result<CheckpointChecked> {
-    let id = ids::CHECKPOINT.parse(&input.checkpoint_id)?;
+    let id = CheckpointId::parse(&input.checkpoint_id)?;
     let loaded = call.read_across(|gate| load_checkpoint(gate, id))?;
     let Comparison { drift, findings: now } = evidence::compare(call, &loaded)?;
     let Checkpoint { notes, evidence: then, .. } = loaded.source.record;
@@ -76,14 +79,14 @@ pub fn check(call: &Call, input: CheckCheckpoint) -> Result<CheckpointChecked> {
     })
 }
 
-fn load_checkpoint(gate: &Gate<'_>, id: Id) -> Result<LoadedCheckpoint> {
+fn load_checkpoint(gate: &Gate<'_>, id: CheckpointId) -> Result<LoadedCheckpoint> {
     let work = work::work_of(gate.db, id)?;
     let found = work.map_or(Ok(None), |work| {
         LoadedCheckpoint::load(gate, work::ownership(gate.db, work)?, id)
     })?;
-    Ok(found.ok_or_else(|| ids::CHECKPOINT.unknown(id))?)
+    Ok(found.ok_or_else(|| id.unknown())?)
 }
 
-fn summary(gate: &Gate<'_>, work: Id) -> Result<WorkSummary> {
+fn summary(gate: &Gate<'_>, work: WorkId) -> Result<WorkSummary> {
     list::summary(gate, &survey::require(gate.db, work)?)
 }

@@ -9,17 +9,19 @@ use baton_api::work::{
     CheckedEvidence, CheckpointSaved, Mark, Notes, OneOrMany, SessionCheckpoint, Status,
 };
 use baton_api::{Error, limits};
-use baton_log::Id;
 use itertools::Itertools;
 
 use super::tasks::Named;
 use super::{advice, evidence, linking};
+use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Ownership, Screen};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Tx, ids, workspace};
 use crate::subjects::conversation::{self, Conversation, Sources};
 use crate::subjects::session;
+use crate::subjects::work::CheckpointId;
 use crate::subjects::work::checkpoint::{self, Checkpoint, LoadedCheckpoint};
 use crate::subjects::work::survey::{self, Item};
 use crate::subjects::work::{self, Root, marks};
@@ -43,8 +45,9 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
         .as_ref()
         .map_or(&[][..], OneOrMany::as_slice)
         .iter()
-        .map(|id| ids::CHECKPOINT.parse(id));
-    let named: Vec<Id> = named.collect::<Result<Vec<_>>>()?.into_iter().unique().collect();
+        .map(|id| CheckpointId::parse(id));
+    let named: Vec<CheckpointId> =
+        named.collect::<Result<Vec<_>>>()?.into_iter().unique().collect();
     let (work, conversation) = match input.work_id.as_deref().map(Named::parse).transpose()? {
         Some(Named::Conversation(id)) => (linking::work_of(call, id)?, Some(id)),
         Some(Named::Work(id)) => (Some(id), None),
@@ -155,20 +158,16 @@ fn notes(input: SessionCheckpoint) -> Result<Notes> {
 /// `supersedes`. Fails if they belong to different work items.
 pub(super) fn named_work(
     call: &Call,
-    work: Option<Id>,
-    supersedes: &[Id],
+    work: Option<WorkId>,
+    supersedes: &[CheckpointId],
 ) -> Result<Option<Ownership>> {
     call.read(|db| {
         let mut named = work.map(|work| work::ownership(db, work)).transpose()?;
         for id in supersedes {
-            let work = work::work_of(db, *id)?.ok_or_else(|| ids::CHECKPOINT.unknown(*id))?;
+            let work = work::work_of(db, *id)?.ok_or_else(|| id.unknown())?;
             let ownership = named.map_or_else(|| work::ownership(db, work), Ok)?;
             if ownership.work != work {
-                let cause = format!(
-                    "{} has no checkpoint {}.",
-                    ids::WORK.show(ownership.work),
-                    ids::CHECKPOINT.show(*id)
-                );
+                let cause = format!("{} has no checkpoint {}.", ownership.work.show(), id.show());
                 return Err(Error::not_found(
                     cause,
                     "A checkpoint can only supersede those of its own work.",
@@ -189,11 +188,11 @@ fn work_of_session(tx: &Tx<'_>, session: &str) -> Result<Option<Ownership>> {
     if let (Some(own), Some(latest)) = (tx.caller.conversation, linked_work) {
         let sql = "SELECT work FROM view_ties WHERE agent = ? AND session = ? AND work IN (SELECT work FROM conversations WHERE id = ?)";
         let holders = conversation::of_work(tx.db, &Sources::current(tx), latest)?;
-        let is_other_device = holders.iter().any(Conversation::is_alive);
+        let is_by_another = holders.iter().any(Conversation::is_alive);
         linked_work = tx
             .db
             .value(sql, (tx.caller.id, session, own))?
-            .or(linked_work.filter(|_| !is_other_device));
+            .or(linked_work.filter(|_| !is_by_another));
     }
     let item = linked_work.map_or(Ok(None), |work| survey::item(tx.db, work))?;
     let is_here = |item: &Item| tx.place.members.contains(&item.lead().ownership.workspace);
@@ -201,14 +200,15 @@ fn work_of_session(tx: &Tx<'_>, session: &str) -> Result<Option<Ownership>> {
 }
 
 fn new_work(tx: &Tx<'_>) -> Result<Ownership> {
-    let ownership = Ownership { work: Id::random(), workspace: tx.place.id, owner: tx.caller.id };
+    let ownership =
+        Ownership { work: WorkId::random(), workspace: tx.place.id, owner: tx.caller.id };
     tx.append(Revision::of(ownership.work).within(ownership.workspace), &Root {})?;
     Ok(ownership)
 }
 
 /// The checkpoints that a new checkpoint replaces if the caller names none: those that the caller
 /// last wrote or was shown, or else the work item's latest checkpoint.
-fn default_parents(tx: &Tx<'_>, work: Id) -> Result<Vec<Id>> {
+fn default_parents(tx: &Tx<'_>, work: WorkId) -> Result<Vec<CheckpointId>> {
     if let Some(mark) = marks::get(tx.db, tx, work)? {
         return Ok(mark);
     }
@@ -233,7 +233,7 @@ fn new_work_notice_for(tx: &Tx<'_>) -> Result<Option<String>> {
             && tx.place.members.contains(&lead.ownership.workspace)
     };
     Ok(shown.filter(is_waiting).map(|item| {
-        let work = ids::WORK.show(item.lead().ownership.work);
+        let work = item.lead().ownership.work.show();
         format!("This opened new work. To continue what you were shown, pass work_id {work}.")
     }))
 }
@@ -242,11 +242,11 @@ fn append(
     tx: &Tx<'_>,
     gate: &Gate<'_>,
     ownership: Ownership,
-    named: Vec<Id>,
+    named: Vec<CheckpointId>,
     mut checkpoint: Checkpoint,
 ) -> Result<CheckpointSaved> {
     let work = ownership.work;
-    gate.pass(ownership, ownership.owner, Permission::Write, ids::WORK.show(work))?;
+    gate.pass(ownership, ownership.owner, Permission::Write, work.show())?;
     let parents = if named.is_empty() { default_parents(tx, work)? } else { named };
     let new_work_notice = if parents.is_empty() { new_work_notice_for(tx)? } else { None };
     let replaced = parents
@@ -272,11 +272,13 @@ fn append(
         Revision::of(work).within(ownership.workspace).replacing(parents.clone()),
         &checkpoint,
     )?;
-    marks::set(tx, work, &[id])?;
+    marks::set(tx, work, &[CheckpointId(id)])?;
 
-    let other_heads =
-        work::heads(tx.db, work)?.into_iter().filter(|head| *head != id).collect_vec();
-    let other_heads = ids::CHECKPOINT.show_all(&other_heads);
+    let other_heads = work::heads(tx.db, work)?
+        .into_iter()
+        .filter(|head| *head != CheckpointId(id))
+        .collect_vec();
+    let other_heads = ids::show_all(&other_heads);
     let cited = checkpoint.notes.completed_work.iter().flat_map(|claim| &claim.evidence).unique();
     let check = |text: &String| CheckedEvidence {
         evidence: text.clone(),
@@ -301,12 +303,12 @@ fn append(
         &checkpoint.notes,
     );
     Ok(CheckpointSaved {
-        checkpoint_id: ids::CHECKPOINT.show(id),
-        work_id: ids::WORK.show(work),
+        checkpoint_id: CheckpointId(id).show(),
+        work_id: work.show(),
         session_id: checkpoint.session_id,
         updated_at: tx.now,
         total_tokens: 0,
-        supersedes: ids::CHECKPOINT.show_all(&parents),
+        supersedes: ids::show_all(&parents),
         other_heads,
         evidence,
         notices: [fork, new_work_notice, missing_evidence, vanished]

@@ -5,12 +5,14 @@ use std::collections::HashMap;
 
 use baton_api::boundary::Permission;
 use baton_api::trace::{Ending, Event, Step};
-use baton_log::Id;
 use jiff::{SignedDuration, Timestamp};
 
 use super::topic::Topic;
+use crate::kernel::agent::ConversationId;
 use crate::kernel::boundary::Gate;
-use crate::kernel::{Result, agent, ids, sql};
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Result, agent, sql};
 use crate::subjects::conversation::{self, Conversation, Sources};
 use crate::subjects::work::marks;
 use crate::subjects::work::survey::{self, Item};
@@ -45,16 +47,16 @@ impl Task {
     }
 
     /// The id of the task's work item or, if it has none, of its latest conversation.
-    pub fn id(&self) -> Id {
-        self.work().or(self.latest().map(|latest| latest.id)).unwrap_or_default()
+    pub fn id(&self) -> WorkId {
+        self.work().or(self.latest().map(|latest| latest.id.as_work())).unwrap_or_default()
     }
 
-    pub fn work(&self) -> Option<Id> {
+    pub fn work(&self) -> Option<WorkId> {
         self.item.as_ref().map(|item| item.lead().ownership.work)
     }
 
-    pub fn includes(&self, id: Id) -> bool {
-        self.work() == Some(id) || self.conversations.iter().any(|it| it.id == id)
+    pub fn includes(&self, id: WorkId) -> bool {
+        self.work() == Some(id) || self.conversations.iter().any(|it| it.id.as_work() == id)
     }
 
     pub fn latest(&self) -> Option<&Conversation> {
@@ -103,7 +105,8 @@ pub fn group(gate: &Gate<'_>, sources: &Sources, items: Vec<Item>) -> Result<Vec
     conversations.retain(|conversation| is_readable(gate, conversation));
     // Sort by start time, but put a conversation after the one that it took over from, even if it
     // started earlier because the brief was pasted into an old chat.
-    let beginnings: HashMap<_, _> = conversations.iter().map(|it| (it.id, it.began_at())).collect();
+    let beginnings: HashMap<_, _> =
+        conversations.iter().map(|it| (it.id.as_work(), it.began_at())).collect();
     conversations.sort_by_cached_key(|it| {
         let handed = it.handed().and_then(|id| *beginnings.get(&id)?);
         (it.began_at().max(handed), handed > it.began_at())
@@ -135,21 +138,23 @@ pub fn group(gate: &Gate<'_>, sources: &Sources, items: Vec<Item>) -> Result<Vec
 pub fn named(gate: &Gate<'_>, sources: &Sources, id: Named) -> Result<Task> {
     let mut items = survey::readable(gate, Some(&gate.call.place.members))?;
     items.retain(|item| item.is_open() || Named::Work(item.lead().ownership.work) == id);
-    let (Named::Work(wanted) | Named::Conversation(wanted)) = id;
+    let wanted = id.as_work();
     let mut task = match group(gate, sources, items)?.into_iter().find(|it| it.includes(wanted)) {
         Some(task) => task,
-        None if id == Named::Work(wanted) => Task::of_item(survey::require(gate.db, wanted)?),
-        None => {
-            let conversation = conversation::require(gate.db, sources, wanted)?;
-            if !is_readable(gate, &conversation) {
-                return Err(unreadable(gate, &conversation).into());
+        None => match id {
+            Named::Work(work) => Task::of_item(survey::require(gate.db, work)?),
+            Named::Conversation(wanted) => {
+                let conversation = conversation::require(gate.db, sources, wanted)?;
+                if !is_readable(gate, &conversation) {
+                    return Err(unreadable(gate, &conversation).into());
+                }
+                Task::of_conversation(gate, conversation)?
             }
-            Task::of_conversation(gate, conversation)?
-        }
+        },
     };
     if let Some(work) = task.work() {
         let mut older = conversation::of_work(gate.db, sources, work)?;
-        older.retain(|it| !task.includes(it.id) && is_readable(gate, it));
+        older.retain(|it| !task.includes(it.id.as_work()) && is_readable(gate, it));
         task.conversations.extend(older);
         task.conversations.sort_by_key(Conversation::active_at);
     }
@@ -160,17 +165,22 @@ pub fn named(gate: &Gate<'_>, sources: &Sources, id: Named) -> Result<Task> {
 /// conversation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Named {
-    Work(Id),
-    Conversation(Id),
+    Work(WorkId),
+    Conversation(ConversationId),
 }
 
 impl Named {
     pub fn parse(text: &str) -> Result<Self> {
-        use crate::kernel::ids::CONVERSATION;
-        use crate::kernel::ids::WORK;
-        match CONVERSATION.starts(&text.trim().to_ascii_lowercase()) {
-            true => CONVERSATION.parse(text).map(Self::Conversation),
-            false => WORK.parse(text).map(Self::Work),
+        match text.trim().to_ascii_lowercase().starts_with(ConversationId::PREFIX) {
+            true => ConversationId::parse(text).map(Self::Conversation),
+            false => WorkId::parse(text).map(Self::Work),
+        }
+    }
+
+    fn as_work(self) -> WorkId {
+        match self {
+            Self::Work(work) => work,
+            Self::Conversation(conversation) => conversation.as_work(),
         }
     }
 }
@@ -184,7 +194,7 @@ fn is_readable(gate: &Gate<'_>, conversation: &Conversation) -> bool {
 }
 
 fn unreadable(gate: &Gate<'_>, conversation: &Conversation) -> baton_api::Error {
-    let (caller, id) = (gate.call.caller.name(), ids::CONVERSATION.show(conversation.id));
+    let (caller, id) = (gate.call.caller.name(), conversation.id.show());
     baton_api::Error::denied(
         format!("{id} is of another project, or the sharing policy keeps it from {caller}."),
         "Ask in its own project. `baton sharing` shows where sharing is off.",
@@ -194,7 +204,7 @@ fn unreadable(gate: &Gate<'_>, conversation: &Conversation) -> baton_api::Error 
 /// Checks that the caller may read a conversation, and records the access in the sharing audit log.
 pub fn record_access(gate: &Gate<'_>, conversation: &Conversation) -> Result<()> {
     let ownership = conversation.ownership(gate.call.place.id);
-    let what = ids::CONVERSATION.show(conversation.id);
+    let what = conversation.id.show();
     gate.pass(ownership, ownership.owner, Permission::Read, what).map(drop)
 }
 
@@ -209,7 +219,9 @@ fn likely_task(
         let fitting = tasks.iter().enumerate().filter(|(_, task)| fits(task));
         fitting.max_by_key(|(_, task)| task.active_at()).map(|(place, _)| place)
     };
-    if let Some(chosen) = conversation.handed().or(conversation.forked_from()) {
+    if let Some(chosen) =
+        conversation.handed().or(conversation.forked_from().map(ConversationId::as_work))
+    {
         return Ok(latest_where(&|task| task.includes(chosen)));
     }
     let Some(began_at) = conversation.steps().first().map(|step| step.at) else { return Ok(None) };

@@ -9,14 +9,17 @@ use baton_log::Id;
 
 use super::list;
 use crate::kernel::boundary::Ownership;
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::sql::Sql;
-use crate::kernel::{Call, Result, ids};
+use crate::kernel::{Call, Result};
+use crate::subjects::work::CheckpointId;
 use crate::subjects::work::marks;
 
 pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
     let paging = Paging::<Position>::new(input.limit, input.cursor.as_deref())?;
-    let work = input.work_id.as_deref().map(|id| ids::WORK.parse(id)).transpose()?;
+    let work = input.work_id.as_deref().map(WorkId::parse).transpose()?;
     // Each filter gets its own SQL, instead of one query with optional conditions, so that SQLite
     // can start from the smallest index.
     let sql = format!(
@@ -36,7 +39,8 @@ pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
     let since = input.since.map(|time| time.as_millisecond());
 
     let listed = call.read_across(|gate| {
-        let mut rows = gate.db.rows::<(i64, i64, Id, Id, Id, Id, Id)>(&sql, (work, since))?;
+        let mut rows =
+            gate.db.rows::<(i64, i64, CheckpointId, WorkId, Id, Id, Id)>(&sql, (work, since))?;
         let mut verdicts = HashMap::new();
         rows.retain(|&(.., work, workspace, owner, author)| {
             let allows =
@@ -60,8 +64,7 @@ pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
     // checkpoints. Otherwise merely polling the list would make its next checkpoint settle a fork
     // unread.
     if let Some(work) = work.filter(|_| input.superseded == Some(false) && input.cursor.is_none()) {
-        let heads =
-            listed.checkpoints.iter().map(|head| ids::CHECKPOINT.parse(&head.checkpoint_id));
+        let heads = listed.checkpoints.iter().map(|head| CheckpointId::parse(&head.checkpoint_id));
         marks::shown(call, work, heads.collect::<Result<_>>()?);
     }
     Ok(listed)

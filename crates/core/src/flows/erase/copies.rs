@@ -14,8 +14,10 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use crate::kernel::engine::DATABASE_FILE;
+use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Failure, Result, Tx, ids};
+use crate::subjects::handoff::HandoffId;
 use crate::subjects::{device, handoff};
 
 /// The name prefix of the folders, inside the data folder, to which a restore moves the previous
@@ -40,7 +42,7 @@ pub fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotRe
     let headers: Vec<_> =
         entries.iter().filter_map(|id| baton_log::header(db, *id).transpose()).try_collect()?;
     let envelopes = headers.iter().filter(|header| header.kind == handoff::ENVELOPE_KIND);
-    let handoffs = envelopes.map(|header| ids::HANDOFF.show(header.subject)).collect_vec();
+    let handoffs = envelopes.map(|header| HandoffId(header.subject).show()).collect_vec();
     let writers =
         db.column::<[u8; 32]>("SELECT DISTINCT writer FROM entries", [])?.into_iter().map(WriterId);
     let devices: Vec<String> =

@@ -9,7 +9,10 @@ use rusqlite::Connection;
 use super::{boundaries, copies};
 use crate::flows::checkpoints;
 use crate::kernel::abbreviation;
+use crate::kernel::agent::ConversationId;
+use crate::kernel::boundary::WorkId;
 use crate::kernel::erasure::{self, Erasure};
+use crate::kernel::ids::TypedId;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Failure, Result, ids};
 use crate::subjects::{artefact, conversation, memory, session};
@@ -19,10 +22,10 @@ const FEWEST_DIGITS_TO_ERASE: usize = 4;
 
 pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
     let input = Erase { id: whole_id(call, &input.id)?, ..input };
-    if let Ok(id) = ids::CONVERSATION.parse(&input.id) {
+    if let Ok(id) = ConversationId::parse(&input.id) {
         conversation::read_project_of(call, id)?;
     }
-    let work_conversations = match ids::WORK.parse(&input.id) {
+    let work_conversations = match WorkId::parse(&input.id) {
         Ok(work) => checkpoints::conversations_of(call, work)?,
         Err(_) => Vec::new(),
     };
@@ -62,15 +65,15 @@ fn plan(
     db: &Connection,
     call: &Call,
     input: &Erase,
-    mut conversations: Vec<Id>,
+    conversations: Vec<ConversationId>,
 ) -> Result<(Erasure, Id, Erased)> {
-    if let Ok(id) = ids::CONVERSATION.parse(&input.id) {
-        return plan_for_conversation(db, input, id);
+    if let Ok(id) = ConversationId::parse(&input.id) {
+        return plan_for_conversation(db, input, id.0);
     }
     let subjects = call.shared.subjects;
     let (mut erasure, lines) = named(db, input)?;
-    conversations.extend(erasure.subjects.iter().copied());
-    let conversations = conversation::erased_with(db, &conversations)?;
+    let named = conversations.into_iter().map(Id::from).chain(erasure.subjects.iter().copied());
+    let conversations = conversation::erased_with(db, &named.collect_vec())?;
     erasure.subjects.extend(&conversations);
     // Follow copies from versions that have no body too: a version that expired here may still have
     // a copy in a handoff.
@@ -124,7 +127,7 @@ fn plan_for_conversation(db: &Connection, input: &Erase, id: Id) -> Result<(Eras
     let mut subjects = conversation::erased_with(db, &[id])?;
     let conversations = subjects.len();
     if conversations == 0 && !erasure::was_erased_by_person(db, id)? {
-        return Err(ids::CONVERSATION.unknown(id).into());
+        return Err(ConversationId(id).unknown().into());
     }
     subjects.extend((conversations == 0).then_some(id));
     let report = Erased { dry_run: input.dry_run, conversations, ..Erased::default() };

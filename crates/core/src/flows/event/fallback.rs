@@ -17,7 +17,9 @@ use baton_log::Id;
 use super::action::{self, UNREADABLE_REASON};
 use super::{Draft, reserved};
 use crate::flows::verdict::LISTED;
-use crate::kernel::{Result, ids, workspace};
+use crate::kernel::ids::TypedId;
+use crate::kernel::workspace::WorkspaceId;
+use crate::kernel::{Result, workspace};
 use crate::subjects::constraint::{Action, Knowledge, PARTIAL, Rulebook, RulesFile, Site};
 
 const NO_APPROVAL: &str =
@@ -121,8 +123,8 @@ impl Fallback {
         let Some(name) = origin.workspace.as_deref().filter(|name| !name.contains("${")) else {
             return Site::find(projects, &[], origin.folder.as_deref(), home);
         };
-        match ids::WORKSPACE.parse(name) {
-            Ok(id) => Site::find(projects, projects.members(id), projects.folder(id), home),
+        match WorkspaceId::parse(name) {
+            Ok(id) => Site::find(projects, projects.members(id.0), projects.folder(id.0), home),
             Err(_) if name == "global" => Site::find(projects, &[], None, home),
             Err(_) => {
                 let path = workspace::path_named(name, origin.folder.as_deref(), home);

@@ -14,7 +14,8 @@ use jiff::{SignedDuration, Timestamp};
 use super::Draft;
 use crate::flows::brief;
 use crate::kernel::agent::{self, Role};
-use crate::kernel::{Call, Result, ids, workspace};
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Call, Result, workspace};
 use crate::subjects::conversation::Runtime;
 use crate::subjects::conversation::{self, Conversation, Sources, Turn, WorktreeStatus};
 use crate::subjects::lease;
@@ -117,7 +118,7 @@ pub fn ended(call: &Call, hook: &Hook) -> Result<Draft> {
         asks
     })?;
     if asks == Some(true) {
-        let work = conversation.work.map(|work| ids::WORK.show(work));
+        let work = conversation.work.map(|work| work.show());
         draft.say(Slot::NextAction, work.clone(), ask(work));
     }
     Ok(draft)

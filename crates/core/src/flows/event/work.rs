@@ -8,7 +8,9 @@ use baton_recall::tokens;
 
 use super::{Draft, quote};
 use crate::flows::{brief, checkpoints, verdict};
-use crate::kernel::{Call, Result, ids};
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Call, Result};
 use crate::subjects::approval;
 
 /// Roughly how many tokens one rule takes in an answer.
@@ -92,8 +94,7 @@ fn next_step(call: &Call, work_id: String) -> Result<Option<Intervention>> {
 pub fn compacting(call: &Call, work_id: Option<String>) -> Result<Draft> {
     let mut draft = Draft::default();
     if call.caller.may_call::<SessionCheckpoint>() {
-        let work_id =
-            work_id.map(|id| ids::WORK.parse(&id)).transpose()?.map(|id| ids::WORK.show(id));
+        let work_id = work_id.map(|id| WorkId::parse(&id)).transpose()?.map(|id| id.show());
         let with = work_id.as_ref().map_or_else(String::new, |id| format!(" with work_id {id}"));
         let text = format!(
             "Your context is about to be compacted. Call `session_checkpoint`{with} now: what is done, what is pending, and why."

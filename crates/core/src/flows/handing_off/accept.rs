@@ -9,9 +9,12 @@ use baton_recall::tokens;
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::kernel::boundary::BoundaryId;
 use crate::kernel::budget::Budget;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::{Record, Revision};
 use crate::kernel::{Call, Result, Tx, agent, boundary, clock, erasure, ids, workspace};
+use crate::subjects::handoff::HandoffId;
 use crate::subjects::handoff::envelope::{self, Envelope, Terms};
 use crate::subjects::handoff::{Acceptance, BOUNDARY_LIFETIME};
 use crate::subjects::handoff::{Payload, keys, ledger};
@@ -29,7 +32,7 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
         )
         .into());
     }
-    let handoff_id = ids::HANDOFF.show(terms.id);
+    let handoff_id = terms.id.show();
     if let Some(target) = terms.target.as_ref().filter(|target| *target != call.caller.name()) {
         let cause = format!("{handoff_id} is for {target}, and you are {}.", call.caller.name());
         return Err(Error::denied(cause, "Ask the sender for a handoff to you.").into());
@@ -43,7 +46,7 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
     call.write(move |tx| {
         // An envelope passed as text is outside the store, so erasure could not reach it. Refuse it
         // if it would bring back anything that the person has erased.
-        let sources = [terms.id].into_iter().chain(payload.sources());
+        let sources = [terms.id.0].into_iter().chain(payload.sources());
         if sources
             .map(|source| erasure::was_erased_by_person(tx.db, source))
             .process_results(|mut erased| erased.contains(&true))?
@@ -79,8 +82,7 @@ fn reply(
     token_budget: Option<usize>,
 ) -> Result<HandoffAccepted> {
     let budget = Budget::new(token_budget)?;
-    let resume =
-        acceptance.work.map(|work| format!("Call resume with work_id {}. ", ids::WORK.show(work)));
+    let resume = acceptance.work.map(|work| format!("Call resume with work_id {}. ", work.show()));
     let next_step = resume.unwrap_or_default() + "get_session has the state.";
     let mut reply = HandoffAccepted {
         handoff_id,
@@ -89,7 +91,7 @@ fn reply(
         session_id: acceptance.session_id,
         session_loaded: true,
         facts_loaded: payload.facts.len(),
-        work_ids: ids::WORK.show_all(&payload.work_ids),
+        work_ids: ids::show_all(&payload.work_ids),
         artefact_ids: payload.artefact_ids,
         message: None,
         task_record: None,
@@ -137,10 +139,10 @@ impl Room {
 }
 
 fn envelope(call: &Call, input: AcceptHandoff) -> Result<Envelope> {
-    let stored = |id: &str| call.read(|db| Envelope::load(db, ids::HANDOFF.parse(id)?));
+    let stored = |id: &str| call.read(|db| Envelope::load(db, HandoffId::parse(id)?));
     match (input.handoff_id, input.package) {
         (Some(id), None) => stored(&id),
-        (None, Some(package)) if ids::HANDOFF.starts(package.trim()) => stored(&package),
+        (None, Some(package)) if package.trim().starts_with(HandoffId::PREFIX) => stored(&package),
         (None, Some(package)) => {
             let handoff: Handoff = baton_api::parse_json(package.as_bytes()).map_err(|_| {
                 envelope::tampered("it is not the JSON that `create_handoff` gives")
@@ -172,12 +174,12 @@ fn earlier_acceptance(tx: &Tx<'_>, terms: &Terms) -> Result<Option<Acceptance>> 
         return Ok(Some(earlier.record));
     }
     let (who, when) = (agent::name(tx.db, earlier.header.agent)?, earlier.header.time());
-    let cause = format!("{} was accepted by {who} at {when}.", ids::HANDOFF.show(terms.id));
+    let cause = format!("{} was accepted by {who} at {when}.", terms.id.show());
     Err(Error::new(Code::AlreadyAccepted, cause, "Ask for a new handoff.").into())
 }
 
 fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance> {
-    let handoff_id = ids::HANDOFF.show(terms.id);
+    let handoff_id = terms.id.show();
     let stored = baton_log::heads(tx.db, terms.id, Envelope::KIND)?.pop();
     let expires_at = stored
         .map_or(Ok(terms.expires_at), |entry| clock::expiry(tx.db, entry, terms.expires_at))?;
@@ -190,7 +192,7 @@ fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance
         source: payload.source_agent.clone(),
         target: tx.caller.name().to_owned(),
         scope: Scope {
-            work_ids: ids::WORK.show_all(&payload.work_ids),
+            work_ids: ids::show_all(&payload.work_ids),
             artefact_ids: payload.artefact_ids.clone(),
             ..Scope::default()
         },
@@ -207,7 +209,9 @@ fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance
     let acceptance = Acceptance {
         session_id: session::adopt(tx, names, &payload.session_state, terms.id)?,
         work: payload.work_ids.first().copied(),
-        boundary: tx.append(Revision::of(Id::random()).within(payload.workspace), &boundary)?,
+        boundary: BoundaryId(
+            tx.append(Revision::of(Id::random()).within(payload.workspace), &boundary)?,
+        ),
     };
     tx.append(Revision::of(terms.id).within(payload.workspace), &acceptance)?;
     Ok(acceptance)
@@ -226,7 +230,7 @@ mod tests {
         let call = machine.core.own_call("create_handoff").unwrap();
         let (key, secret) = keys::current(&call).unwrap();
         for payload in ["null", "{}", "{ cut off"] {
-            let (id, expires_at) = (Id::random(), jiff::Timestamp::MAX);
+            let (id, expires_at) = (HandoffId::random(), jiff::Timestamp::MAX);
             let terms = Terms { version: envelope::VERSION, id, key, target: None, expires_at };
             let sealed = Envelope::seal(terms, payload.into(), &secret, &call.shared.signer());
             let package = json!(sealed.unwrap().into_output(true)).to_string();

@@ -2,13 +2,14 @@
 
 use baton_api::handoff::{CreateHandoff, Handoff};
 use baton_api::limits;
-use baton_log::Id;
 use jiff::Timestamp;
 
 use super::gather;
 use crate::kernel::boundary::Screen;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::{Call, Result, agent};
+use crate::subjects::handoff::HandoffId;
 use crate::subjects::handoff::envelope::{self, Envelope, Terms};
 use crate::subjects::handoff::{Payload, keys};
 
@@ -34,7 +35,8 @@ pub fn seal(
     expires_at: Timestamp,
 ) -> Result<Envelope> {
     let (key, secret) = keys::current(call)?;
-    let terms = Terms { version: envelope::VERSION, id: Id::random(), key, target, expires_at };
+    let terms =
+        Terms { version: envelope::VERSION, id: HandoffId::random(), key, target, expires_at };
     let envelope =
         Envelope::seal(terms, serde_json::to_string(payload)?, &secret, &call.shared.signer())?;
     let id = call.write(move |tx| {

@@ -4,12 +4,14 @@
 use baton_api::boundary::Permission;
 use baton_api::handoff::CreateHandoff;
 use baton_api::{Error, Json, limits};
-use baton_log::Id;
 use itertools::Itertools;
 
+use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Ownership, Screen};
+use crate::kernel::ids::TypedId;
 use crate::kernel::{Result, ids};
 use crate::subjects::handoff::Payload;
+use crate::subjects::memory::FactId;
 use crate::subjects::{artefact, memory, session, work};
 
 pub fn payload(gate: &Gate<'_>, input: CreateHandoff, screen: &mut Screen<'_>) -> Result<Payload> {
@@ -30,14 +32,22 @@ pub fn payload(gate: &Gate<'_>, input: CreateHandoff, screen: &mut Screen<'_>) -
 
     let mut facts = Vec::new();
     if input.include_facts {
-        facts =
-            memory::to_hand_over(db, call, &input.session_id, named("f_").filter_map(ids::any))?;
+        facts = memory::to_hand_over(
+            db,
+            call,
+            &input.session_id,
+            named(FactId::PREFIX).filter_map(ids::any).map(FactId),
+        )?;
         facts.iter_mut().for_each(|fact| memory::screen_row(fact, screen));
     }
     let stated: Vec<String> =
         input.artefact_ids.iter().map(|id| artefact::require_own(db, call, id)).try_collect()?;
     let mentioned = named("art_").filter_map(|id| artefact::require_own(db, call, id).ok());
-    let work = work_to_hand_over(gate, &input.session_id, named("wk_").filter_map(ids::any))?;
+    let work = work_to_hand_over(
+        gate,
+        &input.session_id,
+        named(WorkId::PREFIX).filter_map(ids::any).map(WorkId),
+    )?;
     Ok(Payload {
         source_agent: call.caller.name().to_owned(),
         created_at: call.now,
@@ -75,7 +85,7 @@ fn check_acceptable(screened: &Json) -> Result<()> {
 fn work_to_hand_over(
     gate: &Gate<'_>,
     session: &str,
-    named: impl Iterator<Item = Id>,
+    named: impl Iterator<Item = WorkId>,
 ) -> Result<Vec<Ownership>> {
     let (caller, members) = (gate.call.caller.id, &gate.call.place.members);
     let tied = work::linked_work(gate.db, caller, session, Some(members))?

@@ -7,21 +7,23 @@ use baton_api::{Json, limits};
 
 use super::create;
 use crate::kernel::boundary::Screen;
-use crate::kernel::{Call, Result, agent, ids, workspace};
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Call, Result, agent, workspace};
 use crate::subjects::handoff::{Payload, ledger};
 use crate::subjects::work;
 
 pub fn create(call: &Call, input: HandOffWork) -> Result<Handoff> {
     limits::NOTE.check(input.message.as_ref().map_or(0, String::len))?;
     let target = input.target_agent.as_deref().map(agent::valid_name).transpose()?;
-    let ownership = call.read(|db| work::ownership(db, ids::WORK.parse(&input.work_id)?))?;
+    let ownership = call.read(|db| work::ownership(db, WorkId::parse(&input.work_id)?))?;
     let call = call.clone().at(workspace::place_of(call, ownership.workspace)?);
     let mut screen = Screen::default();
     let payload = Payload {
         source_agent: call.caller.name().to_owned(),
         created_at: call.now,
         workspace: ownership.workspace,
-        session_id: ids::WORK.show(ownership.work),
+        session_id: ownership.work.show(),
         session_state: Json::default(),
         state_from: None,
         work_ids: vec![ownership.work],
@@ -37,7 +39,7 @@ pub fn create(call: &Call, input: HandOffWork) -> Result<Handoff> {
 }
 
 pub fn list(call: &Call, input: ListWorkHandoffs) -> Result<WorkHandoffs> {
-    let work = ids::WORK.parse(&input.work_id)?;
+    let work = WorkId::parse(&input.work_id)?;
     let carries = "entry IN (SELECT entry FROM view_handed_work WHERE work = ?4)";
     let found = call.read(|db| ledger::visible(db, call, carries, work))?;
     Ok(WorkHandoffs { handoffs: found.into_iter().map(|(_, handoff)| handoff).collect() })

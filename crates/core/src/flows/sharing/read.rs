@@ -10,11 +10,15 @@ use serde_json::{Value, json};
 
 use crate::flows::checkpoints;
 use crate::kernel::boundary;
+use crate::kernel::boundary::BoundaryId;
 use crate::kernel::boundary::{Gate, Projection};
 use crate::kernel::budget::Budget;
+use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Result, agent, ids, record};
+use crate::subjects::memory::FactId;
+use crate::subjects::work::CheckpointId;
 use crate::subjects::{approval, memory, session};
 
 /// A page ends at this size whatever the token budget, so that a feed of large session states uses
@@ -24,7 +28,7 @@ const PAGE_BYTES: usize = 8 << 20;
 pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
     let budget = Budget::new(input.token_budget)?;
     let Some(boundary_id) = input.boundary_id else { return list(call, budget) };
-    let id = ids::BOUNDARY.parse(&boundary_id)?;
+    let id = BoundaryId::parse(&boundary_id)?;
     let paging = Paging::<i64>::new(None, input.cursor.as_deref())?;
 
     call.read_across(|gate| {
@@ -33,7 +37,7 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
         let (boundary, gate) = (&stored.record, gate.only_under(id));
         let after = paging.after.unwrap_or(0);
         let is_feed = boundary.mode == Mode::StateRelay;
-        let entries = entries(gate, boundary, is_feed.then_some(id), after)?;
+        let entries = entries(gate, boundary, is_feed.then_some(id.0), after)?;
 
         let (mut items, mut bytes, mut taken) = (Vec::new(), 0, 0);
         for (arrival, entry) in entries.iter().take(paging.rows) {
@@ -48,8 +52,7 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
         }
         let page = &entries[..taken];
         let found = items.len();
-        let terms =
-            ListedBoundary { boundary_id: ids::BOUNDARY.show(id), boundary: boundary.clone() };
+        let terms = ListedBoundary { boundary_id: id.show(), boundary: boundary.clone() };
         let items = budget.less(tokens::estimate(&serde_json::to_string(&terms)?)).fit(
             items,
             |(_, item), length| {
@@ -101,9 +104,9 @@ fn list(call: &Call, budget: Budget) -> Result<Context> {
         let sql = "SELECT entry FROM view_boundaries JOIN heads USING (subject, entry)
                    WHERE standing = 0 AND expires > ?1 AND (?2 OR ?3 IN (target, source)) ORDER BY expires DESC";
         let mut boundaries = Vec::new();
-        for id in db.column(sql, (call.now.as_millisecond(), call.caller.is_person(), call.caller.id))? {
+        for id in db.column::<BoundaryId>(sql, (call.now.as_millisecond(), call.caller.is_person(), call.caller.id))? {
             let live = record::load(db, id)?.filter(|stored| boundary::check_live(db, stored, call.now).is_ok());
-            boundaries.extend(live.map(|stored| ListedBoundary { boundary_id: ids::BOUNDARY.show(id), boundary: stored.record }));
+            boundaries.extend(live.map(|stored| ListedBoundary { boundary_id: id.show(), boundary: stored.record }));
         }
         Ok(boundaries)
     })?;
@@ -191,7 +194,7 @@ fn content(
 ) -> Result<Option<(&'static str, String, Json)>> {
     let mut screen = projection.screen();
     let is_own = matches!(projection, Projection::Own);
-    if let Some(checkpoint) = checkpoints::shared(gate, id)? {
+    if let Some(checkpoint) = checkpoints::shared(gate, CheckpointId(id))? {
         // Omit empty lists, so that the reader does not mistake a withheld field for an empty one.
         let Value::Object(mut fields) = serde_json::to_value(&checkpoint.notes)? else {
             return Ok(None);
@@ -211,5 +214,5 @@ fn content(
         *value = screen.text(&key, value);
     }
     let content = Json::from(content);
-    Ok(Some(("fact", ids::FACT.show(id), if is_own { content } else { screen.json(&content)? })))
+    Ok(Some(("fact", FactId(id).show(), if is_own { content } else { screen.json(&content)? })))
 }

@@ -10,7 +10,10 @@ use itertools::Itertools;
 
 use super::read;
 use crate::kernel::boundary;
+use crate::kernel::boundary::BoundaryId;
+use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Projection, policy};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::{Call, Result, agent, ids};
 use crate::subjects::{approval, artefact, memory, session, work};
@@ -69,7 +72,7 @@ pub fn share(call: &Call, input: ShareContext) -> Result<ContextShared> {
         let only_proposes = boundary.permissions.contains(&Permission::Propose)
             && !boundary.permissions.contains(&Permission::Write);
         let notice = join_notices([notice, only_proposes.then(|| PROPOSING.to_owned())]);
-        Ok(ContextShared { boundary_id: ids::BOUNDARY.show(id), boundary, notice })
+        Ok(ContextShared { boundary_id: BoundaryId(id).show(), boundary, notice })
     })
 }
 
@@ -112,7 +115,7 @@ fn check_shape(Boundary { scope, mode, source, target, .. }: &Boundary) -> Resul
 fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boundary> {
     let (db, call) = (gate.db, gate.call);
     for work_id in boundary.scope.work_ids.clone() {
-        let ownership = work::ownership(db, ids::WORK.parse(&work_id)?)?;
+        let ownership = work::ownership(db, WorkId::parse(&work_id)?)?;
         if call.caller.is_person()
             || (ownership.owner == call.caller.id
                 && gate.allows(ownership, ownership.owner, Permission::Read))
@@ -122,7 +125,7 @@ fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boun
         let is_as_wide = |held: &Boundary| {
             let has_same_limits =
                 (&held.purpose, &held.scope.fields) == (&boundary.purpose, &boundary.scope.fields);
-            held.scope.work_ids.contains(&ids::WORK.show(ownership.work))
+            held.scope.work_ids.contains(&ownership.work.show())
                 && boundary
                     .permissions
                     .iter()
@@ -141,11 +144,8 @@ fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boun
     }
 
     let scope = &mut boundary.scope;
-    scope.work_ids = scope
-        .work_ids
-        .iter()
-        .map(|id| ids::WORK.parse(id).map(|id| ids::WORK.show(id)))
-        .try_collect()?;
+    scope.work_ids =
+        scope.work_ids.iter().map(|id| WorkId::parse(id).map(|id| id.show())).try_collect()?;
     scope.fact_ids =
         scope.fact_ids.iter().map(|id| memory::require_shareable(db, call, id)).try_collect()?;
     scope.artefact_ids =
@@ -161,7 +161,7 @@ fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boun
 }
 
 pub fn revoke(call: &Call, input: RevokeContext) -> Result<ContextRevoked> {
-    let id = ids::BOUNDARY.parse(&input.boundary_id)?;
+    let id = BoundaryId::parse(&input.boundary_id)?;
     call.write(move |tx| {
         let stored = boundary::load_as_party(tx.db, tx, id)?;
         if policy::is_standing(&stored.record) {
@@ -173,6 +173,6 @@ pub fn revoke(call: &Call, input: RevokeContext) -> Result<ContextRevoked> {
             .into());
         }
         boundary::end(tx, id)?;
-        Ok(ContextRevoked { boundary_id: ids::BOUNDARY.show(id), revoked: true })
+        Ok(ContextRevoked { boundary_id: id.show(), revoked: true })
     })
 }

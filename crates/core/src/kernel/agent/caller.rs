@@ -5,6 +5,7 @@ use baton_api::{Access, Error, Spec};
 use baton_log::Id;
 use rusqlite::Connection;
 
+use super::ConversationId;
 use super::{Grant, PERSON, key};
 use crate::kernel::record::Revision;
 use crate::kernel::workspace::Place;
@@ -27,7 +28,7 @@ pub struct Caller {
     /// The id of the bearer key that the caller used, or [`Id::NONE`].
     pub key: Id,
     /// The conversation that the call comes from, where that is known.
-    pub conversation: Option<Id>,
+    pub conversation: Option<ConversationId>,
     /// Tells concurrent instances of one agent apart: the conversation's id if known, otherwise an
     /// id for the `baton mcp` process or the bearer key.
     pub run: Option<Id>,
@@ -142,8 +143,8 @@ impl Caller {
         }
     }
 
-    pub fn enter(&mut self, conversation: Id) {
-        (self.conversation, self.run) = (Some(conversation), Some(conversation));
+    pub fn enter(&mut self, conversation: ConversationId) {
+        (self.conversation, self.run) = (Some(conversation), Some(conversation.0));
     }
 
     pub fn name(&self) -> &str {

@@ -5,8 +5,10 @@ use baton_api::Spec;
 use baton_api::agent::{AutonomyContract, Contract, ContractRow, ContractSummary};
 use itertools::Itertools;
 
+use super::KeyId;
 use crate::kernel::budget::Budget;
-use crate::kernel::{Call, Result, ids};
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Call, Result};
 
 pub fn contract(call: &Call, input: AutonomyContract) -> Result<Contract> {
     let caller = &call.caller;
@@ -34,7 +36,7 @@ pub fn contract(call: &Call, input: AutonomyContract) -> Result<Contract> {
     let returned = capabilities.len();
     Ok(Contract {
         agent: caller.name().to_owned(),
-        key_id: caller.key.some().map(|key| ids::KEY.show(key)),
+        key_id: caller.key.some().map(|key| KeyId(key).show()),
         capabilities,
         summary: ContractSummary {
             total_tools,

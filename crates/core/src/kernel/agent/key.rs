@@ -8,6 +8,8 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::KeyId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record, Revision};
 use crate::kernel::sql::{self, Sql};
@@ -70,7 +72,7 @@ pub fn check_not_revoked(db: &Connection, key: Id) -> Result<()> {
     match revoked_at(db, key)? {
         None => Ok(()),
         Some(time) => {
-            let cause = format!("The key {} was revoked at {time}.", ids::KEY.show(key));
+            let cause = format!("The key {} was revoked at {time}.", KeyId(key).show());
             Err(Error::new(Code::Revoked, cause, "Ask the person for a new one.").into())
         }
     }
@@ -99,7 +101,7 @@ pub fn issue(
         tx.append(Revision::of(id), &added)?;
         Ok(id)
     })?;
-    let key_id = ids::KEY.show(stored);
+    let key_id = KeyId(stored).show();
     if stored != id {
         let cause =
             format!("The key {key_id} was made, but the daemon stopped before it could be shown.");
@@ -110,10 +112,10 @@ pub fn issue(
 }
 
 pub fn revoke(call: &Call, input: RevokeKey) -> Result<Agent> {
-    let key = ids::KEY.parse(&input.key_id)?;
+    let key = KeyId::parse(&input.key_id)?;
     call.write(move |tx| {
-        let added = added(tx.db, key)?.ok_or_else(|| ids::KEY.unknown(key))?;
-        revoke_once(tx, key)?;
+        let added = added(tx.db, key.0)?.ok_or_else(|| key.unknown())?;
+        revoke_once(tx, key.0)?;
         super::describe(tx.db, &added.agent)
     })
 }
@@ -130,12 +132,12 @@ pub fn list(db: &Connection, agent: Id) -> Result<Vec<Key>> {
         "SELECT DISTINCT subject, time FROM view_keys WHERE agent = ? ORDER BY time",
         [agent],
     )?;
-    let describe = |(key, time)| {
+    let describe = |(key, time): (KeyId, i64)| {
         Ok(Key {
-            key_id: ids::KEY.show(key),
-            label: added(db, key)?.and_then(|added| added.label),
+            key_id: key.show(),
+            label: added(db, key.0)?.and_then(|added| added.label),
             created_at: sql::time(time),
-            revoked_at: revoked_at(db, key)?,
+            revoked_at: revoked_at(db, key.0)?,
         })
     };
     keys.into_iter().map(describe).collect()

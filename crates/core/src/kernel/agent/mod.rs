@@ -18,10 +18,25 @@ pub use self::caller::{Caller, Role, identify, note_caller, register_caller, reg
 use self::grant::Grant;
 pub use self::key::{KeyAdded, KeyRevoked};
 use crate::kernel::abbreviation::IdSource;
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::{Kind, Revision};
 use crate::kernel::sql::Sql;
+use crate::kernel::workspace::WorkspaceId;
 use crate::kernel::workspace::{self, Place};
 use crate::kernel::{Call, Result, Subject, Tx, ids};
+
+ids::typed_id!(
+/// A conversation, which says where a call comes from and gives no authority.
+ConversationId, "cv_", "conversation", "`baton conversation list` gives the ids.");
+ids::typed_id!(KeyId, "key_", "key", "`baton agent key list` gives the ids.");
+
+impl ConversationId {
+    /// Until a conversation has a work item, it is shared and resumed as a work item of its own.
+    pub fn as_work(self) -> WorkId {
+        WorkId(self.0)
+    }
+}
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_agents (subject BLOB, entry BLOB, name TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
@@ -37,7 +52,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(key::revoke);
     },
     ids: &[
-        IdSource { prefix: "key_", all: |gate| Ok(ids::KEY.show_all(&gate.db.column("SELECT subject FROM view_keys", [])?)) },
+        IdSource::of::<KeyId>("SELECT subject FROM view_keys"),
     ],
     ..Subject::EMPTY
 };
@@ -190,7 +205,7 @@ fn describe(db: &Connection, name: &str) -> Result<Agent> {
             .workspaces
             .iter()
             .map(|workspace| {
-                workspace.some().map_or("global".to_owned(), |id| ids::WORKSPACE.show(id))
+                workspace.some().map_or("global".to_owned(), |id| WorkspaceId(id).show())
             })
             .collect(),
         roams: grant.roams,

@@ -6,9 +6,11 @@ use baton_log::Id;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::Connection;
 
+use super::BoundaryId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::sql::{self, IdList, Sql};
-use crate::kernel::{Call, Result, Tx, agent, ids, record};
+use crate::kernel::{Call, Result, Tx, agent, record};
 
 const KEPT: SignedDuration = SignedDuration::from_hours(90 * 24);
 
@@ -22,7 +24,7 @@ pub fn prune(tx: &Tx<'_>, then: Timestamp) -> Result<()> {
     tx.db.run(sql, [then - KEPT, tx.now].map(Timestamp::as_millisecond))
 }
 
-pub fn record(tx: &Tx<'_>, agent: Id, boundary: Option<Id>, what: &str) -> Result<()> {
+pub fn record(tx: &Tx<'_>, agent: Id, boundary: Option<BoundaryId>, what: &str) -> Result<()> {
     tx.db.run(
         "INSERT INTO audit VALUES (?, ?, ?, ?, ?)",
         (tx.now.as_millisecond(), agent, tx.spec.name, boundary, what),
@@ -36,14 +38,14 @@ pub fn list(call: &Call, input: Audit) -> Result<AuditTrail> {
     call.read(|db| {
         let remaining = db.value(&format!("SELECT count(*) {MATCHING}"), (before, agent))?.unwrap_or(0);
         let sql = format!("SELECT rowid, time, agent, operation, boundary, what {MATCHING} ORDER BY rowid DESC LIMIT ?3");
-        let rows = db.rows::<(_, _, _, _, Option<Id>, _)>(&sql, (before, agent, paging.rows))?;
+        let rows = db.rows::<(_, _, _, _, Option<BoundaryId>, _)>(&sql, (before, agent, paging.rows))?;
         let events = rows.into_iter().map(|(row, time, agent, operation, boundary, what)| {
             let event = AuditEvent {
                 at: sql::time(time),
                 agent: agent::name(db, agent)?,
                 operation,
                 what,
-                boundary_id: boundary.map(|id| ids::BOUNDARY.show(id)),
+                boundary_id: boundary.map(|id| id.show()),
                 boundary: boundary.map_or(Ok(None), |id| record::load(db, id))?.map(|stored| stored.record),
             };
             Ok((row, event))

@@ -10,9 +10,12 @@ use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::BoundaryId;
+use super::WorkId;
 use super::policy::{self, Standing};
 use super::validity;
 use super::{Projection, audit};
+use crate::kernel::ids::TypedId;
 use crate::kernel::sql::Sql;
 use crate::kernel::workspace::Joins;
 use crate::kernel::{Call, Result, Tx, agent, ids, record};
@@ -20,7 +23,7 @@ use crate::kernel::{Call, Result, Tx, agent, ids, record};
 /// The facts about a work item that decide who may access it.
 #[derive(Debug, Clone, Copy)]
 pub struct Ownership {
-    pub work: Id,
+    pub work: WorkId,
     pub workspace: Id,
     /// The agent that created the work item.
     pub owner: Id,
@@ -31,7 +34,7 @@ enum Terms {
     /// No boundary is needed: the caller wrote the record, or is the person.
     Own,
     Granted {
-        boundary: Id,
+        boundary: BoundaryId,
     },
     Standing {
         policy: Standing,
@@ -46,11 +49,11 @@ pub struct Gate<'a> {
     pub db: &'a Connection,
     pub call: &'a Call,
     pub joins: Joins,
-    granted: Vec<(Id, Boundary)>,
+    granted: Vec<(BoundaryId, Boundary)>,
     sharing_off: Vec<Id>,
     /// While `read_context` reads one boundary, that boundary's id. The caller's other boundaries
     /// are then ignored.
-    only: Cell<Option<Id>>,
+    only: Cell<Option<BoundaryId>>,
     audited_reads: RefCell<AuditedReads>,
 }
 
@@ -115,7 +118,7 @@ impl<'a> Gate<'a> {
 
     /// The boundary that lets the caller continue this work item, if the caller would have no
     /// access without that boundary.
-    pub fn required_boundary(&self, ownership: Ownership) -> Option<Id> {
+    pub fn required_boundary(&self, ownership: Ownership) -> Option<BoundaryId> {
         let members = self.joins.members(ownership.workspace);
         match self.terms(ownership, ownership.owner, Permission::Write)? {
             Terms::Granted { boundary }
@@ -128,19 +131,19 @@ impl<'a> Gate<'a> {
     }
 
     /// The boundaries granted to the caller that have not expired or been revoked.
-    pub fn granted(&self) -> impl Iterator<Item = (Id, &Boundary)> {
+    pub fn granted(&self) -> impl Iterator<Item = (BoundaryId, &Boundary)> {
         self.granted.iter().map(|(id, boundary)| (*id, boundary))
     }
 
     /// Makes later checks ignore every boundary granted to the caller except this one.
-    pub fn only_under(&self, boundary: Id) -> &Self {
+    pub fn only_under(&self, boundary: BoundaryId) -> &Self {
         self.only.set(Some(boundary));
         self
     }
 
     /// Adds records to the audit trail as read under `boundary`. The calling code must already have
     /// checked that the boundary covers them.
-    pub fn audit_read(&self, boundary: Id, what: impl IntoIterator<Item = String>) {
+    pub fn audit_read(&self, boundary: BoundaryId, what: impl IntoIterator<Item = String>) {
         self.audited_reads
             .borrow_mut()
             .entry(Terms::Granted { boundary })
@@ -165,7 +168,7 @@ impl<'a> Gate<'a> {
     ) -> Result<Projection<'_>> {
         let Some(terms) = self.terms(ownership, author, need) else {
             let verb = if need == Permission::Read { "read" } else { "continue" };
-            let (caller, work) = (self.call.caller.name(), ids::WORK.show(ownership.work));
+            let (caller, work) = (self.call.caller.name(), ownership.work.show());
             let cause = format!(
                 "No context boundary lets {caller} {verb} {work}, which is another agent's work."
             );
@@ -190,7 +193,7 @@ impl<'a> Gate<'a> {
         if caller.owns(author) {
             return Some(Terms::Own);
         }
-        let work = ids::WORK.show(ownership.work);
+        let work = ownership.work.show();
         let granted = self.granted().filter(|(id, boundary)| {
             self.only.get().is_none_or(|only| only == *id)
                 && boundary.permissions.contains(&need)
@@ -237,7 +240,7 @@ fn log(tx: &Tx<'_>, audited_reads: AuditedReads) -> Result<()> {
     Ok(())
 }
 
-fn granted(db: &Connection, call: &Call) -> Result<Vec<(Id, Boundary)>> {
+fn granted(db: &Connection, call: &Call) -> Result<Vec<(BoundaryId, Boundary)>> {
     let sql = "SELECT entry FROM view_boundaries JOIN heads USING (subject, entry)
                WHERE target = ? AND standing = 0 AND expires > ?";
     let mut granted = Vec::new();
@@ -252,7 +255,7 @@ fn granted(db: &Connection, call: &Call) -> Result<Vec<(Id, Boundary)>> {
 /// The approvals that other agents have delegated to the caller, as pairs of the delegating agent
 /// and the approval request.
 pub fn delegations(db: &Connection, call: &Call) -> Result<Vec<(Id, Id)>> {
-    let delegation = |(_, boundary): (Id, Boundary)| {
+    let delegation = |(_, boundary): (BoundaryId, Boundary)| {
         Some((agent::id(&boundary.source), ids::any(&boundary.scope.approval_id?)?))
     };
     Ok(granted(db, call)?.into_iter().filter_map(delegation).collect())

@@ -24,6 +24,11 @@ use crate::kernel::record::{Kind, Record};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, Subject, agent};
 
+ids::typed_id!(
+/// A work item, which is the unit that the gate guards.
+WorkId, "wk_", "work item", "`list_work` gives the ids.");
+ids::typed_id!(BoundaryId, "cb_", "context boundary", "`baton audit` shows the boundaries in use.");
+
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_boundaries (entry BLOB PRIMARY KEY, subject BLOB, source BLOB, target BLOB, standing INTEGER, expires INTEGER);
             CREATE INDEX view_boundaries_by_target ON view_boundaries (target, standing, expires);
@@ -40,7 +45,7 @@ pub static SUBJECT: Subject = Subject {
     },
     restored_tables: &["audit"],
     ids: &[
-        IdSource { prefix: "cb_", all: |gate| Ok(ids::BOUNDARY.show_all(&gate.db.column("SELECT entry FROM view_boundaries", [])?)) },
+        IdSource::of::<BoundaryId>("SELECT entry FROM view_boundaries"),
     ],
     erase: audit::forget_reads,
     on_revocation: validity::end_all_of,

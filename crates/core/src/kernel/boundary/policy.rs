@@ -8,10 +8,14 @@ use jiff::SignedDuration;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::BoundaryId;
+use super::WorkId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{Record, Revision};
 use crate::kernel::sql::Sql;
-use crate::kernel::{Call, Result, Tx, agent, ids, workspace};
+use crate::kernel::workspace::WorkspaceId;
+use crate::kernel::{Call, Result, Tx, agent, workspace};
 
 const LIFETIME: SignedDuration = SignedDuration::from_hours(1);
 
@@ -20,7 +24,7 @@ pub enum Standing {
     /// Agents that were started in the same workspace may continue each other's work there.
     DefaultSharing { workspace: Id },
     /// The agent that created a work item may see what other agents add to it.
-    OwnWork { work: Id },
+    OwnWork { work: WorkId },
 }
 
 impl Standing {
@@ -29,19 +33,16 @@ impl Standing {
 
     /// Returns the boundary from `source` to the caller under this policy. An existing boundary is
     /// reused until it expires, so that not every read adds a log entry.
-    pub fn boundary(self, tx: &Tx<'_>, source: Id) -> Result<Id> {
+    pub fn boundary(self, tx: &Tx<'_>, source: Id) -> Result<BoundaryId> {
         let (name, covers, scope) = match self {
             Self::DefaultSharing { workspace } => {
-                let workspace_id = Some(
-                    workspace.some().map_or("global".to_owned(), |id| ids::WORKSPACE.show(id)),
-                );
+                let workspace_id =
+                    Some(workspace.some().map_or("global".to_owned(), |id| WorkspaceId(id).show()));
                 (Self::DEFAULT_SHARING, workspace, Scope { workspace_id, ..Scope::default() })
             }
-            Self::OwnWork { work } => (
-                Self::OWN_WORK,
-                work,
-                Scope { work_ids: vec![ids::WORK.show(work)], ..Scope::default() },
-            ),
+            Self::OwnWork { work } => {
+                (Self::OWN_WORK, work.0, Scope { work_ids: vec![work.show()], ..Scope::default() })
+            }
         };
         let subject = Id::derive(name, &[&source.0, &tx.caller.id.0, &covers.0]);
         let sql = "SELECT entry FROM view_boundaries WHERE target = ? AND standing = 1 AND expires > ? AND subject = ?";
@@ -60,6 +61,7 @@ impl Standing {
             mode: Mode::ContextShare,
         };
         tx.append(Revision::next::<Boundary>(tx.db, subject)?.within(tx.place.id), &boundary)
+            .map(BoundaryId)
     }
 }
 

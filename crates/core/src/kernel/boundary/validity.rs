@@ -9,10 +9,12 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::BoundaryId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record, Revision, Stored};
 use crate::kernel::sql::Sql;
-use crate::kernel::{Call, Result, Tx, agent, ids};
+use crate::kernel::{Call, Result, Tx, agent};
 
 /// In `policy_refs`, the prefix before the id of a parent boundary. A boundary that passes on
 /// rights from a parent ends when the parent does.
@@ -30,17 +32,17 @@ impl Record for Revocation {
 }
 
 /// Makes `boundary` end when the boundary `held` expires or is revoked.
-pub fn depend_on(db: &Connection, boundary: &mut Boundary, held: Id) -> Result<()> {
+pub fn depend_on(db: &Connection, boundary: &mut Boundary, held: BoundaryId) -> Result<()> {
     if let Some(stored) = record::load::<Boundary>(db, held)? {
         boundary.expiry = boundary.expiry.min(stored.record.expiry);
     }
-    boundary.policy_refs.push(format!("{PASSED_ON}{}", ids::BOUNDARY.show(held)));
+    boundary.policy_refs.push(format!("{PASSED_ON}{}", held.show()));
     Ok(())
 }
 
 /// Loads a boundary, and refuses unless the caller is its source, its target or the person.
-pub fn load_as_party(db: &Connection, call: &Call, id: Id) -> Result<Stored<Boundary>> {
-    let stored = record::load::<Boundary>(db, id)?.ok_or_else(|| ids::BOUNDARY.unknown(id))?;
+pub fn load_as_party(db: &Connection, call: &Call, id: BoundaryId) -> Result<Stored<Boundary>> {
+    let stored = record::load::<Boundary>(db, id)?.ok_or_else(|| id.unknown())?;
     if !call.caller.is_person()
         && ![&stored.record.source, &stored.record.target]
             .iter()
@@ -67,9 +69,9 @@ fn check_once(
     db: &Connection,
     stored: &Stored<Boundary>,
     now: Timestamp,
-    checked: &mut HashSet<Id>,
+    checked: &mut HashSet<BoundaryId>,
 ) -> Result<()> {
-    let (id, boundary) = (ids::BOUNDARY.show(stored.id), &stored.record);
+    let (id, boundary) = (BoundaryId(stored.id).show(), &stored.record);
     let next_step = "Ask its source to share again.";
     if is_revoked(db, stored)? || agent::is_revoked(db, &boundary.source)? {
         return Err(Error::new(Code::Revoked, format!("{id} was revoked."), next_step).into());
@@ -83,9 +85,9 @@ fn check_once(
         .into());
     }
     for parent in boundary.policy_refs.iter().filter_map(|policy| policy.strip_prefix(PASSED_ON)) {
-        let parent = ids::BOUNDARY.parse(parent)?;
+        let parent = BoundaryId::parse(parent)?;
         if checked.insert(parent) {
-            let held = record::load(db, parent)?.ok_or_else(|| ids::BOUNDARY.unknown(parent))?;
+            let held = record::load(db, parent)?.ok_or_else(|| parent.unknown())?;
             check_once(db, &held, now, checked)?;
         }
     }
@@ -98,7 +100,7 @@ fn is_revoked(db: &Connection, stored: &Stored<Boundary>) -> Result<bool> {
 
 /// Revokes a boundary without checking who the caller is, for example because its handoff was
 /// revoked.
-pub fn end(tx: &Tx<'_>, id: Id) -> Result<()> {
+pub fn end(tx: &Tx<'_>, id: BoundaryId) -> Result<()> {
     let Some(stored) = record::load::<Boundary>(tx.db, id)? else { return Ok(()) };
     if !is_revoked(tx.db, &stored)? {
         tx.append(

@@ -107,9 +107,9 @@ pub fn steady_since(call: &Call) -> Timestamp {
 }
 
 /// Like [`record::load`], but corrects the header's time if it was written under a wrong clock.
-pub fn load<R: Record>(db: &Connection, id: Id) -> Result<Option<Stored<R>>> {
+pub fn load<R: Record>(db: &Connection, id: impl Into<Id>) -> Result<Option<Stored<R>>> {
     let Some(mut stored) = record::load::<R>(db, id)? else { return Ok(None) };
-    stored.header.unix_ms = believed(db, id)?.unwrap_or(stored.header.unix_ms);
+    stored.header.unix_ms = believed(db, stored.id)?.unwrap_or(stored.header.unix_ms);
     Ok(Some(stored))
 }
 

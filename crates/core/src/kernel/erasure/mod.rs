@@ -72,7 +72,8 @@ pub fn erased_arrivals(db: &Connection) -> Result<Vec<u64>> {
 }
 
 /// Whether the person erased this entry or subject, in which case no new copy of it may be made.
-pub fn was_erased_by_person(db: &Connection, target: Id) -> Result<bool> {
+pub fn was_erased_by_person(db: &Connection, target: impl Into<Id>) -> Result<bool> {
+    let target: Id = target.into();
     Ok(db
         .value::<Id>("SELECT entry FROM view_erasures WHERE target = ? AND with_copies", [target])?
         .is_some())

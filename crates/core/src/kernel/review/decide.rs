@@ -7,7 +7,9 @@ use itertools::Itertools;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::ReviewId;
 use super::{QueueItem, Reviewer};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record, Revision, Stored};
 use crate::kernel::sql::Sql;
@@ -46,7 +48,7 @@ impl Record for Decision {
 }
 
 impl Decision {
-    pub(super) fn standing(db: &Connection, review: Id) -> Result<Option<Stored<Self>>> {
+    pub(super) fn standing(db: &Connection, review: ReviewId) -> Result<Option<Stored<Self>>> {
         Ok(record::current::<Self>(db, review)?
             .into_iter()
             .find(|stored| stored.record.action.is_some()))
@@ -95,14 +97,14 @@ impl Verdict {
 }
 
 pub fn resolve(call: &Call, input: ResolveReview) -> Result<ReviewItem> {
-    let id = ids::REVIEW.parse(&input.review_id)?;
+    let id = ReviewId::parse(&input.review_id)?;
     limits::NOTE.check(input.text.as_ref().map_or(0, String::len))?;
     // Searching every kind of item is slow in a large store. Find the item's kind in a read first,
     // so that the write, which blocks other writes, searches only that kind.
     let kind = call.read_across(|gate| super::find_open(gate, None, id))?.map(|queued| queued.kind);
     let queued = call.write(move |tx| {
         let Some(queued) = tx.across(|gate| super::find_open(gate, kind, id))? else {
-            Decision::standing(tx.db, id)?.ok_or_else(|| ids::REVIEW.unknown(id))?;
+            Decision::standing(tx.db, id)?.ok_or_else(|| id.unknown())?;
             return Err(Error::new(
                 Code::Conflict,
                 "That item is settled already.",
@@ -127,12 +129,12 @@ pub fn resolve(call: &Call, input: ResolveReview) -> Result<ReviewItem> {
 
 /// Undoes the decision on a review item. If the item is already open, nothing changes.
 pub fn undo(call: &Call, input: UndoReview) -> Result<ReviewItem> {
-    let id = ids::REVIEW.parse(&input.review_id)?;
+    let id = ReviewId::parse(&input.review_id)?;
     let queued = call.write(move |tx| {
         let Some(Stored { record: decision, .. }) = Decision::standing(tx.db, id)? else {
             return Ok(tx
                 .across(|gate| super::find_open(gate, None, id))?
-                .ok_or_else(|| ids::REVIEW.unknown(id))?);
+                .ok_or_else(|| id.unknown())?);
         };
         let queued = decision.queued;
         if decision.action != Some(ReviewAction::Dismiss) {

@@ -25,10 +25,13 @@ use self::decide::Decision;
 pub use self::decide::{Verdict, resolve};
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::boundary::Gate;
+use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::record::{Kind, Stored};
 use crate::kernel::sql::{self, Sql};
 use crate::kernel::{Call, Result, Subject, Tx, ids, workspace};
+
+ids::typed_id!(ReviewId, "rv_", "review item", "`baton review list` gives the open ones.");
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_reviews (subject BLOB, entry BLOB, dismissed INTEGER, PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
@@ -39,7 +42,10 @@ pub static SUBJECT: Subject = Subject {
         router.on(decide::resolve);
         router.on(decide::undo);
     },
-    ids: &[IdSource { prefix: "rv_", all: |gate| all_ids(gate) }],
+    ids: &[IdSource {
+        run: all_ids,
+        ..IdSource::of::<ReviewId>("SELECT subject FROM view_reviews")
+    }],
     ..Subject::EMPTY
 };
 
@@ -96,9 +102,9 @@ pub struct Description {
 impl QueueItem {
     /// The id is derived from the item's records, so the same conflict has the same id on every
     /// device, and a conflict whose records change becomes a new item.
-    pub fn id(&self) -> Id {
+    pub fn id(&self) -> ReviewId {
         let records = self.records.iter().sorted().map(|record| record.0.as_slice()).collect_vec();
-        Id::derive(&serde_json::json!(self.kind).to_string(), &records)
+        ReviewId(Id::derive(&serde_json::json!(self.kind).to_string(), &records))
     }
 
     fn reviewer(&self, call: &Call) -> Result<&'static dyn Reviewer> {
@@ -113,7 +119,7 @@ impl QueueItem {
 /// The review items that are neither resolved nor dismissed, optionally of one kind only.
 pub fn open(gate: &Gate<'_>, kind: Option<ReviewKind>) -> Result<Vec<QueueItem>> {
     let sql = "SELECT subject FROM view_reviews JOIN heads USING (subject, entry) GROUP BY subject HAVING min(dismissed)";
-    let dismissed: HashSet<Id> = gate.db.column(sql, [])?.into_iter().collect();
+    let dismissed: HashSet<ReviewId> = gate.db.column(sql, [])?.into_iter().collect();
     let mut queue = Vec::new();
     for reviewer in gate
         .call
@@ -141,13 +147,13 @@ pub fn is_decided(db: &rusqlite::Connection, queued: &QueueItem) -> Result<bool>
 }
 
 /// The ids of decided items, which are stored, and of open ones, which are derived.
-fn all_ids(gate: &Gate<'_>) -> Result<Vec<String>> {
-    let mut all = gate.db.column("SELECT subject FROM view_reviews", [])?;
+fn all_ids(gate: &Gate<'_>, decided: &str) -> Result<Vec<String>> {
+    let mut all = gate.db.column(decided, [])?;
     all.extend(open(gate, None)?.iter().map(QueueItem::id));
-    Ok(ids::REVIEW.show_all(&all))
+    Ok(ids::show_all(&all))
 }
 
-fn find_open(gate: &Gate<'_>, kind: Option<ReviewKind>, id: Id) -> Result<Option<QueueItem>> {
+fn find_open(gate: &Gate<'_>, kind: Option<ReviewKind>, id: ReviewId) -> Result<Option<QueueItem>> {
     Ok(open(gate, kind)?.into_iter().find(|queued| queued.id() == id))
 }
 
@@ -156,7 +162,7 @@ fn list(call: &Call, input: ListReviews) -> Result<ReviewList> {
     // Sorting by this key in descending order lists the kinds in the order of their declaration,
     // and the newest item first within each kind.
     let key = |queued: &QueueItem| {
-        format!("{:03}.{:015}.{}", u8::MAX - queued.kind as u8, queued.unix_ms, queued.id())
+        format!("{:03}.{:015}.{}", u8::MAX - queued.kind as u8, queued.unix_ms, queued.id().0)
     };
     call.read_across(|gate| {
         let mut queue =
@@ -182,16 +188,16 @@ fn abridged(mut item: ReviewItem) -> ReviewItem {
 }
 
 fn show(call: &Call, input: ShowReview) -> Result<ReviewItem> {
-    let id = ids::REVIEW.parse(&input.review_id)?;
+    let id = ReviewId::parse(&input.review_id)?;
     call.read_across(|gate| current(gate, id))
 }
 
 /// The review item with this id, with its outcome if it has been decided.
-fn current(gate: &Gate<'_>, id: Id) -> Result<ReviewItem> {
+fn current(gate: &Gate<'_>, id: ReviewId) -> Result<ReviewItem> {
     if let Some(queued) = find_open(gate, None, id)? {
         return item(gate, &queued, None);
     }
-    let decision = Decision::standing(gate.db, id)?.ok_or_else(|| ids::REVIEW.unknown(id))?;
+    let decision = Decision::standing(gate.db, id)?.ok_or_else(|| id.unknown())?;
     item(gate, &decision.record.queued, Some(&decision))
 }
 
@@ -210,7 +216,7 @@ pub fn item(
         Some(ReviewOutcome { action, decided_at: header.time(), kept, can_undo })
     });
     Ok(ReviewItem {
-        review_id: ids::REVIEW.show(queued.id()),
+        review_id: queued.id().show(),
         kind: queued.kind,
         title,
         workspace: workspace::name(gate.db, queued.workspace)?,

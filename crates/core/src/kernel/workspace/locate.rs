@@ -10,11 +10,13 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::UnregisteredProjects;
+use super::WorkspaceId;
 use super::{Aliases, Joins, locations, unregistered};
 use crate::kernel::agent::Role;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::sql::Sql;
-use crate::kernel::{Call, Failure, Result, Source, abbreviation, ids};
+use crate::kernel::{Call, Failure, Result, Source, abbreviation};
 
 #[derive(Debug, Clone)]
 pub struct Place {
@@ -152,12 +154,12 @@ pub fn named(call: &Call, name: &str, working_directory: Option<&Path>) -> Resul
     if name == "global" {
         return Ok(Place { is_global_by_choice: true, ..Place::global() });
     }
-    if ids::WORKSPACE.starts(name) && !path.is_dir() {
-        let id = ids::WORKSPACE.parse(&abbreviation::expand(call, name)?)?;
+    if name.starts_with(WorkspaceId::PREFIX) && !path.is_dir() {
+        let id = WorkspaceId::parse(&abbreviation::expand(call, name)?)?;
         let known = call.read(|db| {
             db.value::<Id>("SELECT entry FROM view_workspaces WHERE subject = ?", [id])
         })?;
-        return known.map_or_else(|| Err(ids::WORKSPACE.unknown(id).into()), |_| by_id(call, id));
+        return known.map_or_else(|| Err(id.unknown().into()), |_| by_id(call, id.0));
     }
     let found =
         if path.is_absolute() { at_folder(call, &path)? } else { Err(NotAProject::Missing(path)) };

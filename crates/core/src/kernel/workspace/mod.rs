@@ -29,10 +29,13 @@ pub use self::locations::covered_by;
 pub use self::unregistered::UnregisteredProjects;
 use crate::kernel::Shared;
 use crate::kernel::abbreviation::IdSource;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{Kind, Record};
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Result, Subject, ids};
+
+ids::typed_id!(WorkspaceId, "ws_", "workspace", "`baton workspace list` gives the ids.");
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_workspaces (subject BLOB, entry BLOB, name TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
@@ -46,7 +49,7 @@ pub static SUBJECT: Subject = Subject {
     kinds: &[Kind::of::<Aliases>(), Kind::of::<Link>()],
     restored_tables: &["folders", "former_folders", "folder_ids", "whereabouts"],
     ids: &[
-        IdSource { prefix: "ws_", all: |gate| Ok(ids::WORKSPACE.show_all(&gate.db.column("SELECT subject FROM view_workspaces", [])?)) },
+        IdSource::of::<WorkspaceId>("SELECT subject FROM view_workspaces"),
     ],
     on_open: Shared::keep_default::<UnregisteredProjects>,
     ..Subject::EMPTY
@@ -127,7 +130,7 @@ pub fn name(db: &Connection, workspace: Id) -> Result<String> {
         [workspace],
     )?;
     Ok(name.unwrap_or_else(|| {
-        workspace.some().map_or("global".to_owned(), |id| ids::WORKSPACE.show(id))
+        workspace.some().map_or("global".to_owned(), |id| WorkspaceId(id).show())
     }))
 }
 
@@ -162,9 +165,9 @@ pub fn list(db: &Connection) -> Result<Vec<Workspace>> {
         let members = joins.members(id);
         if members[0] == id {
             workspaces.push(Workspace {
-                workspace_id: ids::WORKSPACE.show(id),
+                workspace_id: WorkspaceId(id).show(),
                 name: name(db, id)?,
-                joined: ids::WORKSPACE.show_all(&members[1..]),
+                joined: members[1..].iter().map(|id| WorkspaceId(*id).show()).collect(),
                 remotes: joins.aliases(&members).remotes.into_iter().collect(),
                 folders: folders(db, &members)?,
             });

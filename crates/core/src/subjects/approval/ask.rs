@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 use baton_api::approval::{Approval, ApprovalStatus, GetApproval, RequestApproval};
 use baton_api::constraint::ProposedAction;
 use baton_api::{Error, limits};
-use baton_log::Id;
 use serde_json::{Map, Value};
 
+use super::ApprovalId;
 use super::records::{Request, TrackedRequest};
 use super::{ExactAction, redeem};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
-use crate::kernel::{Call, Result, ids};
+use crate::kernel::{Call, Result};
 use crate::subjects::constraint::Action;
 
 const DAY: u64 = 24 * 60 * 60;
@@ -34,9 +35,9 @@ pub fn request(call: &Call, input: RequestApproval) -> Result<Approval> {
         {
             return Ok(existing);
         }
-        let id = Id::random();
+        let id = ApprovalId::random();
         tx.append(Revision::of(id).within(tx.place.id), &request)?;
-        let tracked = TrackedRequest::load(tx.db, id)?.ok_or_else(|| ids::APPROVAL.unknown(id))?;
+        let tracked = TrackedRequest::load(tx.db, id)?.ok_or_else(|| id.unknown())?;
         super::describe(tx.db, tx, &tracked, tx.now)
     })
 }

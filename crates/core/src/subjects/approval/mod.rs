@@ -25,9 +25,11 @@ pub use self::redeem::{
 pub use self::reviewer::{Requests, reject_all_of};
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::boundary::as_shown;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Kind;
-use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Subject, agent, ids};
+
+ids::typed_id!(ApprovalId, "ar_", "approval request", "Use the id that `approval_request` gave.");
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_approvals (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, agent BLOB, expires INTEGER) WITHOUT ROWID;
@@ -40,7 +42,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(reviewer::decide);
     },
     ids: &[
-        IdSource { prefix: "ar_", all: |gate| Ok(ids::APPROVAL.show_all(&gate.db.column("SELECT subject FROM view_approvals", [])?)) },
+        IdSource::of::<ApprovalId>("SELECT subject FROM view_approvals"),
     ],
     reviewers: &[&Requests],
     on_revocation: reject_all_of,
@@ -68,13 +70,13 @@ fn describe(
         ApprovalStatus::Used | ApprovalStatus::Expired => "If it is still needed, ask again.",
     };
     Ok(Approval {
-        request_id: ids::APPROVAL.show(tracked.id()),
+        request_id: tracked.id().show(),
         status,
         action: tokens::clip(&as_shown(call, asker, &request.action), ECHOED_TOKENS).into_owned(),
         folder: request.folder.as_deref().map(|folder| as_shown(call, asker, folder)),
         risk_tier: request.risk_tier,
         agent: agent::name(db, asker)?,
-        review_id: ids::REVIEW.show(tracked.queued().id()),
+        review_id: tracked.queued().id().show(),
         expires_at: request.expires_at,
         decided_at: answer.map(|answer| answer.header.time()),
         reviewer_notes: answer

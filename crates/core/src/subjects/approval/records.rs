@@ -9,11 +9,13 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::ApprovalId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record, Stored};
 use crate::kernel::review::{self, QueueItem};
 use crate::kernel::sql::Sql;
-use crate::kernel::{Result, agent, ids};
+use crate::kernel::{Result, agent};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Request {
@@ -83,7 +85,7 @@ pub struct TrackedRequest {
 }
 
 impl TrackedRequest {
-    pub fn load(db: &Connection, id: Id) -> Result<Option<Self>> {
+    pub fn load(db: &Connection, id: ApprovalId) -> Result<Option<Self>> {
         let Some(request) = record::current::<Request>(db, id)?.pop() else { return Ok(None) };
         // If the person answered on two devices between syncs, the request is approved only if both
         // answers approve it.
@@ -101,12 +103,12 @@ impl TrackedRequest {
     }
 
     pub fn require(db: &Connection, id: &str) -> Result<Self> {
-        let id = ids::APPROVAL.parse(id)?;
-        Ok(Self::load(db, id)?.ok_or_else(|| ids::APPROVAL.unknown(id))?)
+        let id = ApprovalId::parse(id)?;
+        Ok(Self::load(db, id)?.ok_or_else(|| id.unknown())?)
     }
 
-    pub fn id(&self) -> Id {
-        self.request.header.subject
+    pub fn id(&self) -> ApprovalId {
+        ApprovalId(self.request.header.subject)
     }
 
     pub fn queued(&self) -> QueueItem {

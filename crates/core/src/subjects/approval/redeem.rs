@@ -2,17 +2,18 @@
 
 use baton_api::approval::{Approval, ApprovalStatus, RequestApproval};
 use baton_api::{Code, Error};
-use baton_log::Id;
 use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
+use super::ApprovalId;
 use super::records::{TrackedRequest, Use};
 use super::{ExactAction, recent_use};
 use crate::kernel::boundary::{self, as_shown};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::sql::{IdList, Sql};
-use crate::kernel::{Call, Result, ids};
+use crate::kernel::{Call, Result};
 
 /// An approval that has been granted and is neither used nor expired.
 #[derive(Debug, Clone)]
@@ -25,18 +26,18 @@ pub struct Approved {
 
 /// The unexpired requests in this project whose approval the caller may use, whatever their status:
 /// its own, and those delegated to it. This is the only place where that is decided.
-pub(super) fn usable(db: &Connection, call: &Call) -> Result<Vec<Id>> {
+pub(super) fn usable(db: &Connection, call: &Call) -> Result<Vec<ApprovalId>> {
     if !call.caller.may_call::<RequestApproval>() {
         return Ok(Vec::new());
     }
     let sql = "SELECT subject FROM view_approvals WHERE expires > ? AND agent = ?
                AND workspace IN (SELECT unhex(value) FROM json_each(?))";
-    let mut requests: Vec<Id> =
+    let mut requests: Vec<ApprovalId> =
         db.column(sql, (call.now.as_millisecond(), call.caller.id, IdList(&call.place.members)))?;
     for (source, request) in boundary::delegations(db, call)? {
-        let theirs: Vec<Id> =
+        let theirs: Vec<ApprovalId> =
             db.column(sql, (call.now.as_millisecond(), source, IdList(&call.place.members)))?;
-        requests.extend(theirs.into_iter().filter(|id| *id == request));
+        requests.extend(theirs.into_iter().filter(|id| *id == ApprovalId(request)));
     }
     Ok(requests)
 }
@@ -118,7 +119,7 @@ pub fn redeem(call: &Call, action: ExactAction, hook: Option<String>) -> Result<
         };
         tx.append(Revision::of(tracked.id()).within(tracked.request.header.workspace), &Use {})?;
         recent_use::begin(tx, tracked.id(), &action, hook.as_deref())?;
-        Ok(Some(ids::APPROVAL.show(tracked.id())))
+        Ok(Some(tracked.id().show()))
     })
 }
 
@@ -132,7 +133,7 @@ pub fn require_delegable(db: &Connection, call: &Call, id: &str) -> Result<Appro
 /// Loads an approval, whichever agent requested it. Fails, saying why, unless it can still be used.
 pub fn approved(db: &Connection, call: &Call, id: &str) -> Result<Approved> {
     let tracked = TrackedRequest::require(db, id)?;
-    let (request_id, request) = (ids::APPROVAL.show(tracked.id()), &tracked.request);
+    let (request_id, request) = (tracked.id().show(), &tracked.request);
     let ask_again = "If it is still needed, call `approval_request` again.";
     let (code, state, next_step) = match tracked.status(call.now) {
         ApprovalStatus::Approved => {
@@ -155,6 +156,6 @@ pub(super) fn require_own(call: &Call, tracked: &TrackedRequest) -> Result<()> {
     if tracked.request.header.agent == call.caller.id {
         return Ok(());
     }
-    let cause = format!("{} is another agent's request.", ids::APPROVAL.show(tracked.id()));
+    let cause = format!("{} is another agent's request.", tracked.id().show());
     Err(Error::denied(cause, "Make your own with `approval_request`.").into())
 }

@@ -7,12 +7,14 @@ use baton_log::Id;
 use baton_recall::tokens;
 use itertools::Itertools;
 
+use super::ApprovalId;
 use super::records::{Answer, Request, TrackedRequest};
 use crate::kernel::boundary::Gate;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::Sql;
-use crate::kernel::{Call, Result, Tx, agent, ids};
+use crate::kernel::{Call, Result, Tx, agent};
 
 pub struct Requests;
 
@@ -38,8 +40,9 @@ impl Reviewer for Requests {
     }
 
     fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
-        let id = ids::APPROVAL.show(queued.subject);
-        let Some(TrackedRequest { request, .. }) = TrackedRequest::load(gate.db, queued.subject)?
+        let id = ApprovalId(queued.subject).show();
+        let Some(TrackedRequest { request, .. }) =
+            TrackedRequest::load(gate.db, ApprovalId(queued.subject))?
         else {
             let title = "An erased request".to_owned();
             return Ok(Description { title, about_id: Some(id), sides: Vec::new() });
@@ -70,7 +73,7 @@ impl Reviewer for Requests {
     }
 
     fn undo(&self, tx: &Tx<'_>, queued: &QueueItem, _: &[Id]) -> Result<()> {
-        let tracked = TrackedRequest::require(tx.db, &ids::APPROVAL.show(queued.subject))?;
+        let tracked = TrackedRequest::require(tx.db, &ApprovalId(queued.subject).show())?;
         if tracked.status(tx.now) == ApprovalStatus::Used {
             let cause = "The approval has been used, so it cannot be taken back.";
             return Err(Error::new(Code::Conflict, cause, "It covers nothing more.").into());
@@ -131,7 +134,7 @@ pub fn decide(call: &Call, input: DecideApproval) -> Result<Approval> {
         ApprovalDecision::Approve => ReviewAction::Approve,
         ApprovalDecision::Reject => ReviewAction::Reject,
     };
-    let review_id = ids::REVIEW.show(tracked.queued().id());
+    let review_id = tracked.queued().id().show();
     review::resolve(
         call,
         ResolveReview { review_id, action, record_id: None, text: input.reviewer_notes },

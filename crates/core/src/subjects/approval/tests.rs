@@ -2,7 +2,7 @@ use baton_api::Code;
 use baton_log::Id;
 use serde_json::{Value, json};
 
-use crate::kernel::ids;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::workspace::Place;
 use crate::testing::Machine;
@@ -223,7 +223,7 @@ fn a_request_that_was_stored_without_a_folder_holds_in_the_root_alone() {
     let request = request.unwrap().request;
     let as_released = super::Request { folder: None, ..request.record };
     let revision = Revision::of(Id::random()).within(request.header.workspace);
-    let id = ids::APPROVAL.show(revision.subject);
+    let id = super::ApprovalId(revision.subject).show();
     let call = call.for_agent("claude", Place::global()).unwrap();
     call.write_aside(move |tx| tx.append(revision, &as_released)).unwrap();
     decide(&machine, &json!({ "request_id": id }), "approve");

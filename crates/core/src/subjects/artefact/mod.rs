@@ -47,7 +47,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(transfer::download);
     },
     ids: &[
-        IdSource { prefix: "art_", all: |gate| gate.db.column("SELECT 'art_' || hash FROM view_artefacts", []) },
+        IdSource::of_text("art_", "SELECT 'art_' || hash FROM view_artefacts"),
     ],
     blobs: retention::blobs,
     expiring: Some(Expiring::Entries { find: retention::expired }),

@@ -92,7 +92,7 @@ pub fn expired(tx: &Tx<'_>) -> Result<Vec<Id>> {
 
 /// The hash, size and log entry of every artefact record.
 pub fn recorded(db: &Connection) -> Result<Vec<(Hash, u64, Entry)>> {
-    let ids = db.column("SELECT entry FROM view_artefacts", [])?.into_iter();
+    let ids = db.column::<Id>("SELECT entry FROM view_artefacts", [])?.into_iter();
     let entries = ids.map(|id| Ok(baton_log::get(db, id)?)).flatten_ok();
     entries
         .filter_map_ok(|entry| described(&entry).map(|(hash, size)| (hash, size, entry)))

@@ -10,10 +10,12 @@ use baton_api::constraint::{
 use baton_api::{Error, limits};
 use baton_log::Id;
 
+use super::ConstraintId;
 use super::Rulebooks;
 use super::records::{Declaration, Rule, StatusChange};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
-use crate::kernel::{Call, Result, Tx, agent, ids, workspace};
+use crate::kernel::{Call, Result, Tx, agent, workspace};
 
 const NOT_UNDERSTOOD: &str = "This rule was not understood, so it stops nothing. Name an act and what it is done to, as in \
                               \"Never delete production data\", or declare a `shell_pattern`.";
@@ -57,7 +59,7 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
                 rule.id()
             }
             None => {
-                let id = Id::random();
+                let id = ConstraintId::random();
                 tx.append(Revision::of(id).within(tx.place.id), &declaration)?;
                 id
             }
@@ -69,7 +71,7 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
             (declaration.severity.verdict() == Verdict::Pass)
                 .then(|| "At this severity a breach is listed, and passes. `high` warns and `critical` blocks.".to_owned()),
             stricter.map(|duplicate| {
-                format!("{} says the same more severely, and still holds.", ids::CONSTRAINT.show(duplicate.id()))
+                format!("{} says the same more severely, and still holds.", duplicate.id().show())
             }),
             tx.place.global_notice(),
             knowledge.notice.clone(),
@@ -95,13 +97,13 @@ fn revise(tx: &Tx<'_>, rule: &Rule, declaration: &Declaration) -> Result<()> {
 }
 
 pub fn set_status(call: &Call, input: SetConstraintStatus) -> Result<Constraint> {
-    let id = ids::CONSTRAINT.parse(&input.constraint_id)?;
+    let id = ConstraintId::parse(&input.constraint_id)?;
     let knowledge = call.shared.state::<Rulebooks>().knowledge(call);
     call.write(move |tx| {
         let rule = require(tx, id)?;
         tx.caller.permit_entry(&workspace::members(tx.db, tx, rule.declared.header.workspace)?)?;
         if !tx.caller.owns(rule.author()) {
-            let (id, author) = (ids::CONSTRAINT.show(id), agent::name(tx.db, rule.author())?);
+            let (id, author) = (id.show(), agent::name(tx.db, rule.author())?);
             let cause = format!("{id} was declared by {author}, and no other agent can change it.");
             return Err(Error::denied(
                 cause,
@@ -132,10 +134,10 @@ fn check_not_set_by_person(call: &Call, rule: &Rule) -> Result<()> {
         return Ok(());
     }
     let word = if rule.is_active() { "put in force" } else { "suspended" };
-    let cause = format!("The person has {word} {}.", ids::CONSTRAINT.show(rule.id()));
+    let cause = format!("The person has {word} {}.", rule.id().show());
     Err(Error::denied(cause, "Only the person can change that.").into())
 }
 
-fn require(tx: &Tx<'_>, id: Id) -> Result<Rule> {
-    Ok(Rule::load(tx.db, id)?.ok_or_else(|| ids::CONSTRAINT.unknown(id))?)
+fn require(tx: &Tx<'_>, id: ConstraintId) -> Result<Rule> {
+    Ok(Rule::load(tx.db, id)?.ok_or_else(|| id.unknown())?)
 }

@@ -25,10 +25,13 @@ pub use self::ruling::PARTIAL;
 pub use self::site::Site;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::boundary::as_shown;
+use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::record::Kind;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Subject, agent, ids};
+
+ids::typed_id!(ConstraintId, "c_", "constraint", "`get_constraints` gives the ids.");
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_constraints (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, gist TEXT);
@@ -40,7 +43,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(list);
     },
     ids: &[
-        IdSource { prefix: "c_", all: |gate| Ok(ids::CONSTRAINT.show_all(&gate.db.column("SELECT subject FROM view_constraints", [])?)) },
+        IdSource::of::<ConstraintId>("SELECT subject FROM view_constraints"),
     ],
     on_open: |shared| {
         rules_file::keep_rules_file(&shared.store, &shared.environment.home)?;
@@ -86,7 +89,7 @@ fn describe(
     let (header, declaration) = (&rule.declared.header, &rule.declared.record);
     let assertion = as_shown(call, rule.author(), &declaration.assertion);
     Ok(Constraint {
-        constraint_id: ids::CONSTRAINT.show(rule.id()),
+        constraint_id: rule.id().show(),
         constraint_type: declaration.constraint_type,
         // If the rule contains a secret, hide Baton's interpretation too. That splits the rule into
         // words, in which the secret could no longer be recognised and masked.

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::ConstraintId;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record, Stored};
 use crate::kernel::sql::{IdList, Sql};
@@ -84,7 +85,7 @@ pub struct Rule {
 impl Rule {
     /// Loads a rule. If devices changed it independently, the person's change wins over an agent's,
     /// and otherwise the stricter change wins.
-    pub fn load(db: &Connection, id: Id) -> Result<Option<Self>> {
+    pub fn load(db: &Connection, id: ConstraintId) -> Result<Option<Self>> {
         let person = agent::person();
         let declared = record::current::<Declaration>(db, id)?
             .into_iter()
@@ -120,8 +121,8 @@ impl Rule {
         db.column("SELECT DISTINCT workspace FROM view_constraints", [])
     }
 
-    pub fn id(&self) -> Id {
-        self.declared.header.subject
+    pub fn id(&self) -> ConstraintId {
+        ConstraintId(self.declared.header.subject)
     }
 
     pub fn author(&self) -> Id {
@@ -139,14 +140,14 @@ impl Rule {
     /// The rule's sort key in lists (severity, then time, then id), which is also the pagination
     /// cursor.
     pub fn rank(&self) -> String {
-        format!("{}.{:015}.{}", self.severity() as u8, self.declared.header.unix_ms, self.id())
+        format!("{}.{:015}.{}", self.severity() as u8, self.declared.header.unix_ms, self.id().0)
     }
 }
 
 /// An active rule, reduced to the fields that checking an action needs.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ActiveRule {
-    pub id: Id,
+    pub id: ConstraintId,
     pub workspace: Id,
     pub author: Id,
     pub declaration: Declaration,
@@ -167,5 +168,5 @@ impl ActiveRule {
 }
 
 fn is_in_force(db: &Connection, rule: Id) -> Result<bool> {
-    Ok(Rule::load(db, rule)?.is_some_and(|rule| rule.is_active()))
+    Ok(Rule::load(db, ConstraintId(rule))?.is_some_and(|rule| rule.is_active()))
 }

@@ -11,7 +11,7 @@ use super::records::ActiveRule;
 use super::rulebook::Rulebook;
 use super::site::Reach;
 use super::{Action, Site};
-use crate::kernel::ids;
+use crate::kernel::ids::TypedId;
 
 pub struct Ruling<'a> {
     pub verdict: Verdict,
@@ -116,7 +116,7 @@ impl ActiveRule {
     /// masked for the reader.
     pub fn cite(&self, assertion: &str, declared_by: String, because: Option<&str>) -> Breach {
         Breach {
-            constraint_id: ids::CONSTRAINT.show(self.id),
+            constraint_id: self.id.show(),
             assertion: clipped(assertion),
             severity: self.declaration.severity,
             declared_by,

@@ -8,6 +8,9 @@
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
+use crate::kernel::agent::ConversationId;
+use crate::kernel::boundary::WorkId;
+use crate::subjects::work::CheckpointId;
 use baton_api::conversation::Clues;
 use baton_api::event::Process;
 use baton_clients::process::is_alive;
@@ -26,7 +29,7 @@ pub struct Links {
     announced: Mutex<VecDeque<Announcement>>,
     /// For each conversation and worktree, when the conversation last proposed an edit, and when it
     /// last proposed a shell command.
-    activity: Mutex<HashMap<(Id, PathBuf, Activity), Timestamp>>,
+    activity: Mutex<HashMap<(ConversationId, PathBuf, Activity), Timestamp>>,
     successors: Mutex<Vec<Successor>>,
 }
 
@@ -34,7 +37,7 @@ pub struct Links {
 /// tool.
 pub struct Announcement {
     pub agent: Id,
-    pub conversation: Id,
+    pub conversation: ConversationId,
     pub clues: Clues,
     pub at: Timestamp,
 }
@@ -53,7 +56,7 @@ pub struct Successor {
     pub root: PathBuf,
     /// The id of the conversation or work item that the client takes over, and the checkpoints that
     /// its brief showed.
-    pub takes_over: (Id, Vec<Id>),
+    pub takes_over: (WorkId, Vec<CheckpointId>),
     pub launcher: Process,
 }
 
@@ -67,7 +70,7 @@ impl Links {
     /// Works out which of `agent`'s conversations a call comes from, by matching `clues` against
     /// the tool calls that hooks have announced. `None` if nothing matches or the match is
     /// ambiguous.
-    pub fn identify(&self, agent: Id, clues: &Clues, now: Timestamp) -> Option<Id> {
+    pub fn identify(&self, agent: Id, clues: &Clues, now: Timestamp) -> Option<ConversationId> {
         let named = clues.conversation.as_deref().map(|label| super::id(agent, label));
         let mut announced = self.announced.lock();
         announced.retain(|it| now.duration_since(it.at) < CALL_FOLLOWS_WITHIN);
@@ -96,7 +99,13 @@ impl Links {
         named.or(found)
     }
 
-    pub fn note(&self, conversation: Id, root: &Path, activity: Activity, now: Timestamp) {
+    pub fn note(
+        &self,
+        conversation: ConversationId,
+        root: &Path,
+        activity: Activity,
+        now: Timestamp,
+    ) {
         let mut known = self.activity.lock();
         if known.len() >= MOST_REMEMBERED
             && let Some(oldest) = known.values().min().copied()
@@ -108,7 +117,12 @@ impl Links {
 
     /// Whether this conversation is at least as likely as any other to have changed the worktree's
     /// files since `since`, judging by the edits and commands that each proposed.
-    pub fn is_likely_author(&self, conversation: Id, root: &Path, since: Timestamp) -> bool {
+    pub fn is_likely_author(
+        &self,
+        conversation: ConversationId,
+        root: &Path,
+        since: Timestamp,
+    ) -> bool {
         let known = self.activity.lock();
         let surest = |is_own: bool| {
             let recent = known.iter().filter(|((who, place, _), at)| {
@@ -127,7 +141,7 @@ impl Links {
 
     /// If `baton continue` launched this agent in this worktree, returns the task that it takes
     /// over and the checkpoints that it was shown. Each launch is returned only once.
-    pub fn claim_succession(&self, agent: Id, root: &Path) -> Option<(Id, Vec<Id>)> {
+    pub fn claim_succession(&self, agent: Id, root: &Path) -> Option<(WorkId, Vec<CheckpointId>)> {
         let mut successors = self.successors.lock();
         successors.retain(|it| is_alive(it.launcher));
         let at = successors.iter().position(|it| it.agent == agent && it.root == root)?;

@@ -9,9 +9,11 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::{Conversation, Sources, table};
+use crate::kernel::agent::ConversationId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::sql::Sql;
-use crate::kernel::{Call, Result, clock, ids};
+use crate::kernel::{Call, Result, clock};
 
 const TITLE_TOKENS: usize = 40;
 /// When a conversation took over from another, which took over from another, this is how many links
@@ -53,7 +55,7 @@ pub fn list(call: &Call, input: ListConversations) -> Result<ConversationList> {
 }
 
 pub fn get(call: &Call, input: GetConversation) -> Result<ConversationDetail> {
-    let id = ids::CONVERSATION.parse(&input.conversation_id)?;
+    let id = ConversationId::parse(&input.conversation_id)?;
     let sources = Sources::current(call);
     call.read(|db| {
         let conversation = table::require(db, &sources, id)?;
@@ -74,7 +76,7 @@ fn title(
     };
     for _ in 0..MOST_HANDOVERS {
         let mut earlier = table::of_work(db, sources, handed)?;
-        earlier.extend(table::load(db, sources, handed)?);
+        earlier.extend(table::load(db, sources, ConversationId(handed.0))?);
         if let Some(title) = earlier.iter().find_map(Conversation::title) {
             return Ok(Some(format!("Carrying on: {}", printable(title))));
         }
@@ -92,13 +94,13 @@ fn summary(
 ) -> Result<ConversationSummary> {
     let title = title(db, sources, conversation)?;
     Ok(ConversationSummary {
-        conversation_id: ids::CONVERSATION.show(conversation.id),
+        conversation_id: conversation.id.show(),
         agent: conversation.agent.clone(),
         folder: conversation.root.clone(),
         title: title.map(|title| tokens::clip(&title, TITLE_TOKENS).into_owned()),
         running: conversation.is_running(call.now),
         ending: conversation.ending(),
         active_at: conversation.active_at(),
-        work_id: conversation.work.map(|work| ids::WORK.show(work)),
+        work_id: conversation.work.map(|work| work.show()),
     })
 }

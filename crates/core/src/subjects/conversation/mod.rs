@@ -31,8 +31,7 @@ use crate::kernel::Expiring;
 use crate::kernel::Shared;
 use crate::kernel::Subject;
 use crate::kernel::abbreviation::IdSource;
-use crate::kernel::ids;
-use crate::kernel::sql::Sql;
+use crate::kernel::agent::ConversationId;
 
 pub static SUBJECT: Subject = Subject {
     migrations: &[Migration {
@@ -55,7 +54,7 @@ pub static SUBJECT: Subject = Subject {
     },
     restored_tables: &["conversations", "past_work", "traces"],
     ids: &[
-        IdSource { prefix: "cv_", all: |gate| Ok(ids::CONVERSATION.show_all(&gate.db.column("SELECT id FROM conversations WHERE NOT is_erased", [])?)) },
+        IdSource::of::<ConversationId>("SELECT id FROM conversations WHERE NOT is_erased"),
     ],
     erase: |db, _| retention::forget_erased(db),
     expiring: Some(Expiring::Rows { find: retention::expired, delete: retention::expire }),
@@ -77,8 +76,8 @@ pub struct Runtime {
 }
 
 /// Derives Baton's id for a conversation from the agent and the client's own id for it, `label`.
-pub fn id(agent: Id, label: &str) -> Id {
-    Id::derive("conversation", &[&agent.0, label.as_bytes()])
+pub fn id(agent: Id, label: &str) -> ConversationId {
+    ConversationId(Id::derive("conversation", &[&agent.0, label.as_bytes()]))
 }
 
 /// The same call, made from the conversation that the caller's client calls `label`.

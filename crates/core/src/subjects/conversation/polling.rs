@@ -10,12 +10,12 @@ use baton_api::conversation::ListConversations;
 use baton_api::event::Hook;
 use baton_clients::process::is_alive;
 use baton_clients::session::Effort;
-use baton_log::Id;
 use baton_workspace::Checkout;
 use parking_lot::{Condvar, Mutex};
 
 use super::Runtime;
 use super::reading::{self, Sources, Unread};
+use crate::kernel::agent::ConversationId;
 use crate::kernel::{Call, Core, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
@@ -33,8 +33,8 @@ pub struct Following {
 
 #[derive(Default)]
 struct Tasks {
-    live: HashMap<Id, Live>,
-    backlog: HashMap<Id, Unread>,
+    live: HashMap<ConversationId, Live>,
+    backlog: HashMap<ConversationId, Unread>,
 }
 
 #[derive(Clone)]
@@ -48,7 +48,7 @@ struct Live {
 
 impl Following {
     /// Starts, or extends, polling of the session file of the conversation that just called a hook.
-    pub fn follow(&self, call: &Call, id: Id, hook: &Hook, checkout: &Checkout) {
+    pub fn follow(&self, call: &Call, id: ConversationId, hook: &Hook, checkout: &Checkout) {
         let live = Live {
             agent: call.caller.name().to_owned(),
             hook: hook.clone(),

@@ -20,6 +20,7 @@ use super::Runtime;
 use super::location::Location;
 use super::table::{self, KEPT};
 use super::timestamps;
+use crate::kernel::agent::ConversationId;
 use crate::kernel::agent::{self, Role};
 use crate::kernel::sql::Sql;
 use crate::kernel::workspace::{self, Place};
@@ -115,7 +116,7 @@ pub(super) struct Unread {
 }
 
 impl Unread {
-    pub fn id(&self) -> Id {
+    pub fn id(&self) -> ConversationId {
         super::id(agent::id(self.file.client.as_str()), &self.file.conversation)
     }
 
@@ -195,7 +196,7 @@ pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
 
 /// Reads what is new in the session files of the project that conversation `id` is in, so that any
 /// forked copies of that conversation become known.
-pub fn read_project_of(call: &Call, id: Id) -> Result<()> {
+pub fn read_project_of(call: &Call, id: ConversationId) -> Result<()> {
     let sources = Sources::current(call);
     let conversation = call.read(|db| table::load(db, &sources, id))?;
     let checkout = conversation.and_then(|it| workspace::checkout_at(call, &it.project));
@@ -269,7 +270,7 @@ pub(super) fn read(
     Ok(partial)
 }
 
-fn earlier_reading(db: &Connection, id: Id) -> Result<Option<Reading>> {
+fn earlier_reading(db: &Connection, id: ConversationId) -> Result<Option<Reading>> {
     let sql = "SELECT trace, bookmark FROM traces WHERE conversation = ? AND version = ?";
     let Some((trace, bookmark)) = db.row::<(String, String)>(sql, (id, VERSION.as_str()))? else {
         return Ok(None);

@@ -7,6 +7,7 @@ use rusqlite::Connection;
 
 use super::Sources;
 use super::table::KEPT;
+use crate::kernel::boundary::WorkId;
 use crate::kernel::sql::{self, IdList, Sql};
 use crate::kernel::{Result, Tx, clock};
 use crate::subjects::work;
@@ -62,7 +63,9 @@ pub fn expired(tx: &Tx<'_>) -> Result<Vec<Id>> {
         "SELECT id, work FROM conversations WHERE iif(active > ?, ?, active) < ? AND NOT is_erased";
     let times = [tx.now + clock::TOLERANCE, clock::steady_since(tx), tx.now - KEPT];
     let mut expired = Vec::new();
-    for (id, work) in tx.db.rows::<(Id, Option<Id>)>(sql, times.map(Timestamp::as_millisecond))? {
+    for (id, work) in
+        tx.db.rows::<(Id, Option<WorkId>)>(sql, times.map(Timestamp::as_millisecond))?
+    {
         if !work.map_or(Ok(false), |work| work::is_open(tx.db, work))? {
             expired.push(id);
         }

@@ -13,8 +13,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use crate::kernel::agent::ConversationId;
 use crate::kernel::boundary::Ownership;
-use crate::kernel::{Call, agent, ids, workspace};
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Call, agent, workspace};
 
 /// A conversation that is silent for this long no longer counts as running. Its client may be stuck
 /// at a dialog, as some clients are at a rate limit.
@@ -28,7 +31,7 @@ const WORDS_OF_A_REPLY: usize = 8;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Conversation {
-    pub id: Id,
+    pub id: ConversationId,
     pub agent: String,
     /// The path of the repository's main worktree, which is the same for all of a project's
     /// conversations.
@@ -40,10 +43,10 @@ pub struct Conversation {
     pub former_root: Option<PathBuf>,
     /// The work item that the conversation is linked to, by its own checkpoint or by a checkpoint
     /// of the conversation that continued it.
-    pub work: Option<Id>,
+    pub work: Option<WorkId>,
     /// The work item or conversation that the person handed to this conversation with `baton
     /// continue`.
-    pub took_over: Option<Id>,
+    pub took_over: Option<WorkId>,
 
     pub process: Option<Process>,
     pub is_headless: bool,
@@ -189,7 +192,7 @@ impl Conversation {
 
     /// The conversation's id, workspace and owner, in the form that the sharing check needs.
     pub fn ownership(&self, workspace: Id) -> Ownership {
-        Ownership { work: self.id, workspace, owner: agent::id(&self.agent) }
+        Ownership { work: self.id.as_work(), workspace, owner: agent::id(&self.agent) }
     }
 
     pub fn steps(&self) -> &[Step] {
@@ -200,16 +203,20 @@ impl Conversation {
         self.steps().iter().filter(move |step| Some(step.at) > time)
     }
 
-    pub fn forked_from(&self) -> Option<Id> {
+    pub fn forked_from(&self) -> Option<ConversationId> {
         let label = self.trace.as_ref()?.forked_from.as_deref()?;
         Some(super::id(agent::id(&self.agent), label))
     }
 
     /// The work item or conversation that `baton continue` handed to this conversation, according
     /// to the opening prompt in its session file or, failing that, its start hook.
-    pub fn handed(&self) -> Option<Id> {
+    pub fn handed(&self) -> Option<WorkId> {
         let named = self.trace.as_ref().and_then(|trace| trace.took_over.as_deref());
-        let parse = |id: &str| ids::WORK.parse(id).or_else(|_| ids::CONVERSATION.parse(id)).ok();
+        let parse = |id: &str| {
+            WorkId::parse(id)
+                .or_else(|_| ConversationId::parse(id).map(ConversationId::as_work))
+                .ok()
+        };
         named.and_then(parse).or(self.took_over)
     }
 

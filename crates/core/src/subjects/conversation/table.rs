@@ -3,28 +3,34 @@
 use std::path::PathBuf;
 
 use baton_api::trace::Trace;
-use baton_log::Id;
 use jiff::SignedDuration;
 use rusqlite::{Connection, Params, params};
 
 use super::{Conversation, Sources};
+use crate::kernel::agent::ConversationId;
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{self, Sql};
-use crate::kernel::{Call, Result, Tx, erasure, ids, workspace};
+use crate::kernel::{Call, Result, Tx, erasure, workspace};
 
 /// How long a conversation is kept after its last activity, unless its work item is still open.
 pub(super) const KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// The conversation with this id, unless it is unknown or erased.
-pub fn load(db: &Connection, sources: &Sources, id: Id) -> Result<Option<Conversation>> {
+pub fn load(
+    db: &Connection,
+    sources: &Sources,
+    id: ConversationId,
+) -> Result<Option<Conversation>> {
     Ok(select(db, sources, "id = ?", [id])?.pop())
 }
 
-pub fn require(db: &Connection, sources: &Sources, id: Id) -> Result<Conversation> {
-    Ok(load(db, sources, id)?.ok_or_else(|| ids::CONVERSATION.unknown(id))?)
+pub fn require(db: &Connection, sources: &Sources, id: ConversationId) -> Result<Conversation> {
+    Ok(load(db, sources, id)?.ok_or_else(|| id.unknown())?)
 }
 
 /// The conversations that belong to a work item, newest first.
-pub fn of_work(db: &Connection, sources: &Sources, work: Id) -> Result<Vec<Conversation>> {
+pub fn of_work(db: &Connection, sources: &Sources, work: WorkId) -> Result<Vec<Conversation>> {
     select(db, sources, "work = ? ORDER BY active DESC LIMIT 20", [work])
 }
 
@@ -95,7 +101,7 @@ pub(super) fn select(
 pub fn update<T>(
     tx: &Tx<'_>,
     sources: &Sources,
-    (agent, id): (&str, Id),
+    (agent, id): (&str, ConversationId),
     change: impl FnOnce(&mut Conversation) -> T,
 ) -> Result<Option<T>> {
     if is_erased(tx.db, id)? {
@@ -125,14 +131,14 @@ pub fn update<T>(
     ];
     tx.db.run(sql, row)?;
     if let Some(work) = conversation.work {
-        tx.db.run("INSERT OR IGNORE INTO past_work VALUES (?, ?)", [work, id])?;
+        tx.db.run("INSERT OR IGNORE INTO past_work VALUES (?, ?)", (work, id))?;
     }
     Ok(Some(output))
 }
 
 /// Whether the person has erased the conversation. The log is checked too, because this table is
 /// local and lacks the erasure after a restore on a new machine.
-pub(super) fn is_erased(db: &Connection, id: Id) -> Result<bool> {
+pub(super) fn is_erased(db: &Connection, id: ConversationId) -> Result<bool> {
     let marked = db.value("SELECT is_erased FROM conversations WHERE id = ?", [id])?;
     Ok(marked == Some(true) || erasure::was_erased_by_person(db, id)?)
 }

@@ -7,8 +7,11 @@ use baton_log::WriterId;
 use baton_sync::{Location, Standing};
 
 pub use self::state::Syncing;
+use crate::kernel::ids;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Subject};
+
+ids::typed_id!(DeviceId, "dv_", "device", "`baton sync devices` lists them.");
 
 pub static SUBJECT: Subject = Subject {
     on_open: |shared| {

@@ -6,7 +6,10 @@ use jiff::SignedDuration;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::HandoffId;
 use crate::kernel::Result;
+use crate::kernel::boundary::BoundaryId;
+use crate::kernel::boundary::WorkId;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record, Stored};
 use crate::kernel::sql::Sql;
@@ -19,8 +22,8 @@ pub const BOUNDARY_LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24
 pub struct Acceptance {
     pub session_id: String,
     /// The work item that the acceptor's new session is linked to.
-    pub work: Option<Id>,
-    pub boundary: Id,
+    pub work: Option<WorkId>,
+    pub boundary: BoundaryId,
 }
 
 impl Record for Acceptance {
@@ -36,7 +39,7 @@ impl Record for Acceptance {
 impl Acceptance {
     /// The acceptances of a handoff, without duplicates. One acceptance can be in the log twice:
     /// restoring a backup signs it again, and a sync may then bring back the original.
-    pub fn all_of(db: &Connection, handoff: Id) -> Result<Vec<Stored<Self>>> {
+    pub fn all_of(db: &Connection, handoff: HandoffId) -> Result<Vec<Stored<Self>>> {
         let stored = record::current::<Self>(db, handoff)?;
         Ok(stored.into_iter().unique_by(|stored| stored.record.boundary).collect())
     }

@@ -6,12 +6,15 @@ use baton_api::{Code, Error, printable};
 use baton_log::Id;
 
 use super::Acceptance;
+use super::AcceptanceId;
+use super::HandoffId;
 use super::ledger;
 use crate::kernel::boundary::{self, Gate};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Stored;
 use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::Sql;
-use crate::kernel::{Result, Tx, agent, ids};
+use crate::kernel::{Result, Tx, agent};
 use crate::subjects::device;
 
 pub struct AcceptedTwice;
@@ -36,7 +39,7 @@ impl Reviewer for AcceptedTwice {
             let queued = QueueItem {
                 kind: ReviewKind::AcceptedTwice,
                 workspace: last.header.workspace,
-                subject: handoff,
+                subject: handoff.0,
                 records: acceptances.iter().map(|one| one.id).collect(),
                 unix_ms: last.header.unix_ms,
             };
@@ -55,7 +58,7 @@ impl Reviewer for AcceptedTwice {
             let device = device::device_name(gate.call, header.writer)?;
             let device = device.as_deref().unwrap_or("this device");
             Ok(ReviewSide {
-                record_id: ids::ACCEPTANCE.show(id),
+                record_id: AcceptanceId(id).show(),
                 agent: agent::name(gate.db, header.agent)?,
                 created_at: header.time(),
                 text: printable(&format!(
@@ -64,8 +67,8 @@ impl Reviewer for AcceptedTwice {
                 )),
             })
         };
-        let acceptances = Acceptance::all_of(gate.db, queued.subject)?.into_iter();
-        let handoff = ids::HANDOFF.show(queued.subject);
+        let acceptances = Acceptance::all_of(gate.db, HandoffId(queued.subject))?.into_iter();
+        let handoff = HandoffId(queued.subject).show();
         Ok(Description {
             title: format!("Handoff {handoff}"),
             about_id: Some(handoff),
@@ -76,7 +79,7 @@ impl Reviewer for AcceptedTwice {
     /// Keeps the chosen acceptance, and ends the other acceptors' access to the work items and
     /// artefacts.
     fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, verdict: &Verdict) -> Result<Vec<Id>> {
-        let acceptances = Acceptance::all_of(tx.db, queued.subject)?.into_iter();
+        let acceptances = Acceptance::all_of(tx.db, HandoffId(queued.subject))?.into_iter();
         let mut others = acceptances.filter(|one| Some(one.id) != verdict.kept);
         others.try_for_each(|other| boundary::end(tx, other.record.boundary))?;
         Ok(Vec::new())

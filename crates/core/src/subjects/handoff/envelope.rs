@@ -12,10 +12,12 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
+use super::HandoffId;
 use super::Payload;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::{self, Record};
 use crate::kernel::sql::Sql;
-use crate::kernel::{Failure, Result, ids};
+use crate::kernel::{Failure, Result};
 
 pub const VERSION: u32 = 1;
 const DOMAIN: &str = "baton handoff v1";
@@ -24,7 +26,7 @@ const ALGORITHM: &str = "ed25519";
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Terms {
     pub version: u32,
-    pub id: Id,
+    pub id: HandoffId,
     pub key: Id,
     pub target: Option<String>,
     pub expires_at: Timestamp,
@@ -65,7 +67,7 @@ impl Record for Envelope {
         let carried =
             serde_json::from_str::<Payload>(&self.payload).map(|payload| payload.work_ids);
         for work in carried.unwrap_or_default() {
-            db.run("INSERT OR IGNORE INTO view_handed_work VALUES (?, ?)", [work, entry])?;
+            db.run("INSERT OR IGNORE INTO view_handed_work VALUES (?, ?)", (work, entry))?;
         }
         db.run("INSERT INTO view_handoffs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
     }
@@ -85,8 +87,8 @@ impl Envelope {
         })
     }
 
-    pub fn load(db: &Connection, id: Id) -> Result<Self> {
-        Ok(record::current(db, id)?.pop().ok_or_else(|| ids::HANDOFF.unknown(id))?.record)
+    pub fn load(db: &Connection, id: HandoffId) -> Result<Self> {
+        Ok(record::current(db, id)?.pop().ok_or_else(|| id.unknown())?.record)
     }
 
     /// Verifies the envelope's hash, signature and HMAC. `find_secret` looks up the HMAC secret by
@@ -116,7 +118,7 @@ impl Envelope {
     pub fn into_output(self, inline: bool) -> Handoff {
         let if_inline = |text: String| inline.then_some(text);
         Handoff {
-            handoff_id: ids::HANDOFF.show(self.terms.id),
+            handoff_id: self.terms.id.show(),
             version: self.terms.version,
             key_id: self.terms.key.to_string(),
             target_agent: self.terms.target,
@@ -134,10 +136,9 @@ impl Envelope {
     pub fn from_inline(inline: Handoff) -> Result<Self> {
         let read = || {
             inline.signature_alg.filter(|algorithm| algorithm == ALGORITHM)?;
-            let id = ids::HANDOFF
-                .parse(&inline.handoff_id)
+            let id = HandoffId::parse(&inline.handoff_id)
                 .ok()
-                .filter(|id| ids::HANDOFF.show(*id) == inline.handoff_id)?;
+                .filter(|id| id.show() == inline.handoff_id)?;
             let key = inline.key_id.parse().ok()?;
             Some(Self {
                 terms: Terms {

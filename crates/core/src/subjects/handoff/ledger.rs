@@ -13,14 +13,16 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::HandoffId;
 use super::envelope::Envelope;
 use super::{Acceptance, BOUNDARY_LIFETIME};
+use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{Record, Revision};
 use crate::kernel::sql::{self, Sql};
 use crate::kernel::workspace::Joins;
-use crate::kernel::{Call, Result, agent, boundary, ids};
+use crate::kernel::{Call, Result, agent, boundary};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Revocation {}
@@ -31,7 +33,7 @@ impl Record for Revocation {
     const ON_RESTORE: Option<Restore> = Some(Restore::Withdrawal);
 }
 
-pub fn is_revoked(db: &Connection, handoff: Id) -> Result<bool> {
+pub fn is_revoked(db: &Connection, handoff: HandoffId) -> Result<bool> {
     Ok(!baton_log::heads(db, handoff, Revocation::KIND)?.is_empty())
 }
 
@@ -57,7 +59,7 @@ pub fn visible(
          WHERE (?1 OR source = ?2 OR coalesce(target = ?3, true)) AND {condition} ORDER BY made DESC"
     );
     let joins = Joins::load(db)?;
-    let rows: Vec<(Id, Id, Id, Option<String>, i64, i64)> =
+    let rows: Vec<(HandoffId, Id, Id, Option<String>, i64, i64)> =
         db.rows(&sql, (call.caller.is_person(), call.caller.id, call.caller.name(), parameter))?;
     let summary = |(id, workspace, source, target_agent, time, expires)| {
         let acceptances = Acceptance::all_of(db, id)?;
@@ -68,7 +70,7 @@ pub fn visible(
             () => HandoffStatus::Waiting,
         };
         let summary = HandoffSummary {
-            handoff_id: ids::HANDOFF.show(id),
+            handoff_id: id.show(),
             status,
             source_agent: agent::name(db, source)?,
             target_agent,
@@ -154,11 +156,11 @@ pub fn waiting(db: &Connection, call: &Call) -> Result<Vec<String>> {
 }
 
 /// The id and workspace of a handoff. Fails unless the caller is its sender or the person.
-fn as_sender(db: &Connection, call: &Call, handoff_id: &str) -> Result<(Id, Id)> {
-    let id = ids::HANDOFF.parse(handoff_id)?;
+fn as_sender(db: &Connection, call: &Call, handoff_id: &str) -> Result<(HandoffId, Id)> {
+    let id = HandoffId::parse(handoff_id)?;
     let row =
         db.row::<(Id, Id)>("SELECT source, workspace FROM view_handoffs WHERE subject = ?", [id])?;
-    let (source, workspace) = row.ok_or_else(|| ids::HANDOFF.unknown(id))?;
+    let (source, workspace) = row.ok_or_else(|| id.unknown())?;
     if source != call.caller.id && !call.caller.is_person() {
         return Err(Error::denied(
             "That handoff is another agent's.",
@@ -186,6 +188,6 @@ pub fn revoke(call: &Call, input: RevokeHandoff) -> Result<HandoffSummary> {
         for acceptance in Acceptance::all_of(tx.db, id)? {
             boundary::end(tx, acceptance.record.boundary)?;
         }
-        Ok(visible(tx.db, tx, "subject = ?4", id)?.pop().ok_or_else(|| ids::HANDOFF.unknown(id))?.1)
+        Ok(visible(tx.db, tx, "subject = ?4", id)?.pop().ok_or_else(|| id.unknown())?.1)
     })
 }

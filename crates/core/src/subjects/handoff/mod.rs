@@ -20,7 +20,9 @@ use crate::kernel::Subject;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::ids;
 use crate::kernel::record::{Kind, Record};
-use crate::kernel::sql::Sql;
+
+ids::typed_id!(HandoffId, "ho_", "handoff", "Use the id that `create_handoff` gave the sender.");
+ids::typed_id!(AcceptanceId, "ha_", "acceptance", "`baton review show` gives the ids.");
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_handoffs (subject BLOB, entry BLOB, workspace BLOB, source BLOB, target TEXT, time INTEGER,
@@ -41,7 +43,7 @@ pub static SUBJECT: Subject = Subject {
     },
     restored_tables: &["handoff_keys"],
     ids: &[
-        IdSource { prefix: "ho_", all: |gate| Ok(ids::HANDOFF.show_all(&gate.db.column("SELECT subject FROM view_handoffs", [])?)) },
+        IdSource::of::<HandoffId>("SELECT subject FROM view_handoffs"),
     ],
     reviewers: &[&AcceptedTwice],
     expiring: Some(Expiring::Entries { find: |tx| ledger::expired(tx.db, tx.now) }),

@@ -8,6 +8,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use crate::kernel::boundary::BoundaryId;
+use crate::kernel::boundary::WorkId;
 use crate::kernel::ids;
 
 #[skip_serializing_none]
@@ -21,11 +23,11 @@ pub struct Payload {
     /// The log entry that `session_state` was copied from, so that erasing that entry erases this
     /// copy.
     pub state_from: Option<Id>,
-    pub work_ids: Vec<Id>,
+    pub work_ids: Vec<WorkId>,
     /// The boundaries (expiring rights to another agent's work) through which the sender has access
     /// to the work items. The acceptor's access ends when they do.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub rests_on: Vec<Id>,
+    pub rests_on: Vec<BoundaryId>,
     /// The facts that are handed over, with their original ids and authors. Accepting the handoff
     /// does not store them a second time.
     pub facts: Vec<Fact>,

@@ -38,6 +38,8 @@ use crate::kernel::sql::Sql;
 use crate::kernel::workspace::{self, AgentFiles, Place};
 use crate::kernel::{Call, Result, Subject};
 
+ids::typed_id!(QuarantineId, "q_", "quarantined file", "`baton review list` gives the open ones.");
+
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_releases (subject BLOB, entry BLOB, hash TEXT, released INTEGER, PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
     migrations: &[Migration {
@@ -55,7 +57,7 @@ pub static SUBJECT: Subject = Subject {
     },
     restored_tables: &["init_folders", "init_quarantine"],
     ids: &[
-        IdSource { prefix: "q_", all: |gate| Ok(ids::WITHHELD.show_all(&gate.db.column("SELECT id FROM init_quarantine", [])?)) },
+        IdSource::of::<QuarantineId>("SELECT id FROM init_quarantine"),
     ],
     reviewers: &[&Quarantine],
     on_open: Shared::keep_default::<Watching>,

@@ -19,13 +19,15 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::QuarantineId;
 use super::Watching;
 use crate::kernel::boundary::Gate;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record, Revision};
 use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::{self, Sql};
-use crate::kernel::{Result, Tx, ids, workspace};
+use crate::kernel::{Result, Tx, workspace};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Release {
@@ -103,7 +105,7 @@ pub fn release_instructions(
     let row = db.row::<(Id, i64)>(sql, (folder.to_string_lossy(), &file.path, &file.hash))?;
     let Some((id, unix_ms)) = row else { return Ok(None) };
     let queued = queued(db, id, folder, unix_ms)?;
-    let item = ids::REVIEW.show(queued.id());
+    let item = queued.id().show();
     Ok(Some(if review::is_dismissed(db, &queued)? {
         format!(
             "Remove that text, or have a person reopen its dismissed review with `baton review undo {item}` and approve it."
@@ -172,7 +174,7 @@ impl Reviewer for Quarantine {
             return Ok(Description { title, about_id: None, sides: Vec::new() });
         };
         let side = ReviewSide {
-            record_id: ids::WITHHELD.show(queued.subject),
+            record_id: QuarantineId(queued.subject).show(),
             agent: "scan".to_owned(),
             created_at: sql::time(queued.unix_ms),
             text,
@@ -184,7 +186,7 @@ impl Reviewer for Quarantine {
     fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, _: &Verdict) -> Result<Vec<Id>> {
         let hash =
             tx.db.value("SELECT hash FROM init_quarantine WHERE id = ?", [queued.subject])?;
-        let hash = hash.ok_or_else(|| ids::WITHHELD.unknown(queued.subject))?;
+        let hash = hash.ok_or_else(|| QuarantineId(queued.subject).unknown())?;
         Ok(vec![Release { hash, released: true }.append(tx, queued)?])
     }
 

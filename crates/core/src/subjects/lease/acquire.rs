@@ -2,12 +2,13 @@
 
 use baton_api::lease::{ForceRelease, Lease, LeaseStatus, PunchIn, PunchOut, PunchedIn};
 use baton_api::{Code, Error, limits};
-use baton_log::Id;
 use itertools::Itertools;
 
+use super::LeaseId;
 use super::resource::Resource;
 use super::stored::{Release, StoredLease};
-use crate::kernel::{Call, Result, Tx, ids, sql};
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Call, Result, Tx, sql};
 
 const USUAL_LIFE_SECONDS: u64 = 30 * 60;
 const LONGEST_LIFE_MS: i64 = 24 * 60 * 60 * 1000;
@@ -40,7 +41,7 @@ pub fn acquire(call: &Call, input: PunchIn) -> Result<PunchedIn> {
         let earlier = own.into_iter().find(|lease| lease.resource.is(&resource));
         let earlier = earlier.as_ref();
         let lease = StoredLease {
-            id: earlier.map_or_else(Id::random, |lease| lease.id),
+            id: earlier.map_or_else(LeaseId::random, |lease| lease.id),
             workspace: tx.place.id,
             resource,
             mode: input.mode.or(earlier.map(|lease| lease.mode)).unwrap_or_default(),
@@ -80,11 +81,11 @@ pub fn force_release(call: &Call, input: ForceRelease) -> Result<Lease> {
         let next_step = "Pass true to end a lease that its holder may still rely on.";
         return Err(Error::invalid("`confirm` is false.", next_step).into());
     }
-    let id = ids::LEASE.parse(&input.punchcard_id)?;
+    let id = LeaseId::parse(&input.punchcard_id)?;
     let reason = checked_note(input.reason)?;
     call.write(move |tx| {
         let lease = StoredLease::select(tx.db, "SELECT card FROM leases WHERE id = ?", [id])?.pop();
-        let lease = lease.ok_or_else(|| ids::LEASE.unknown(id))?;
+        let lease = lease.ok_or_else(|| id.unknown())?;
         if lease.status(tx) != LeaseStatus::Held {
             return lease.describe(tx.db, tx);
         }

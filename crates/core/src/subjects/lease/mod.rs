@@ -19,11 +19,14 @@ use self::resource::Resource;
 use self::stored::StoredLease;
 use crate::kernel;
 use crate::kernel::abbreviation::IdSource;
+use crate::kernel::agent::ConversationId;
 use crate::kernel::ids;
 use crate::kernel::page::Paging;
 use crate::kernel::sql::IdList;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Subject, agent};
+
+ids::typed_id!(LeaseId, "pc_", "lease", "`baton lease list` gives the ids.");
 
 pub static SUBJECT: Subject = Subject {
     migrations: &[Migration {
@@ -41,7 +44,7 @@ pub static SUBJECT: Subject = Subject {
     },
     restored_tables: &["leases"],
     ids: &[
-        IdSource { prefix: "pc_", all: |gate| Ok(ids::LEASE.show_all(&gate.db.column("SELECT id FROM leases", [])?)) },
+        IdSource::of::<LeaseId>("SELECT id FROM leases"),
     ],
     ..Subject::EMPTY
 };
@@ -57,7 +60,7 @@ pub fn held_by_others(db: &Connection, call: &Call, paths: &[PathBuf]) -> Result
 
 /// When a conversation ends, makes its leases belong to its agent as a whole, so that the agent's
 /// next conversation can keep using them.
-pub fn transfer_to_agent(call: &Call, conversation: Id) -> Result<()> {
+pub fn transfer_to_agent(call: &Call, conversation: ConversationId) -> Result<()> {
     let of_conversation = move |db: &Connection, call: &Call| {
         let held = StoredLease::held(db, call)?.into_iter();
         Ok::<_, kernel::Failure>(
@@ -110,7 +113,7 @@ fn list(call: &Call, input: ListLeases) -> Result<LeaseList> {
     let resource = input.resource.map(|text| Resource::parse(&call.place, &text)).transpose()?;
     let holder = input.holder_passport.as_deref().map(agent::id);
     let everywhere = call.caller.is_person() && call.place.id == Id::NONE;
-    let key = |lease: &StoredLease| format!("{:015}{}", lease.acquired_ms, lease.id);
+    let key = |lease: &StoredLease| format!("{:015}{}", lease.acquired_ms, lease.id.0);
     let page = call.read(|db| {
         let sql = "SELECT card FROM leases WHERE ? OR workspace IN (SELECT unhex(value) FROM json_each(?))";
         let mut leases = StoredLease::select(db, sql, (everywhere, IdList(&call.place.members)))?;

@@ -5,20 +5,23 @@ use baton_log::Id;
 use rusqlite::{Connection, Params};
 use serde::{Deserialize, Serialize};
 
+use super::LeaseId;
 use super::resource::Resource;
+use crate::kernel::agent::ConversationId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{IdList, Sql};
-use crate::kernel::{Call, Result, agent, ids};
+use crate::kernel::{Call, Result, agent};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct StoredLease {
-    pub id: Id,
+    pub id: LeaseId,
     pub workspace: Id,
     pub resource: Resource,
     pub mode: LeaseMode,
     pub holder: Id,
     /// The conversation that took the lease, if known.
     #[serde(default)]
-    pub conversation: Option<Id>,
+    pub conversation: Option<ConversationId>,
     pub reason: Option<String>,
     pub acquired_ms: i64,
     /// When the lease expires or, if it has been released, when it was released.
@@ -79,7 +82,7 @@ impl StoredLease {
                 None => (None, None, None),
             };
         Ok(Lease {
-            id: ids::LEASE.show(self.id),
+            id: self.id.show(),
             resource: self.resource.to_string(),
             checkout: checkout.filter(|_| checkout != here).map(Into::into),
             mode: self.mode,

@@ -11,14 +11,16 @@ use baton_log::Id;
 use baton_recall::tokens;
 use itertools::Itertools;
 
+use super::FactId;
 use super::fact::Fact;
 use super::store::{self, Statement};
 use super::{query, survey};
 use crate::kernel::boundary::Screen;
 use crate::kernel::budget::Budget;
+use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::workspace::{self, Place};
-use crate::kernel::{Call, Result, clock, ids};
+use crate::kernel::{Call, Result, clock};
 
 const LARGEST_EXPORT: usize = 10_000;
 /// A page of an export ends early once its facts' values add up to this size.
@@ -33,13 +35,13 @@ pub fn put_many(call: &Call, PutFacts(input): PutFacts) -> Result<FactsPut> {
 }
 
 fn stored_rows(call: &Call, stored: &[FactStored]) -> Result<Vec<memory::Fact>> {
-    let ids = stored.iter().filter_map(|fact| ids::any(&fact.fact_id));
+    let ids = stored.iter().filter_map(|fact| FactId::parse(&fact.fact_id).ok());
     call.read(|db| query::rows(db, call, survey::load(db, ids)?, None))
 }
 
 fn stored_row(call: &Call, stored: &FactStored) -> Result<memory::Fact> {
     let row = stored_rows(call, std::slice::from_ref(stored))?.pop();
-    Ok(row.ok_or_else(|| ids::FACT.unknown_text(&stored.fact_id))?)
+    Ok(row.ok_or_else(|| FactId::unknown_text(&stored.fact_id))?)
 }
 
 /// Loads a fact, and returns it with a copy of the call that is placed in the fact's workspace.
@@ -61,9 +63,9 @@ pub fn edit(call: &Call, input: EditFact) -> Result<FactEdited> {
         fact.check_replaceable_by(tx)?;
         // The editor becomes the new version's author, and authors see their own text unmasked. So
         // mask any secret in another agent's entity and key before copying them.
-        let is_other_device = !tx.caller.is_person() && fact.header.agent != tx.caller.id;
+        let is_by_another = !tx.caller.is_person() && fact.header.agent != tx.caller.id;
         let as_seen =
-            |name: String| if is_other_device { Screen::default().text("", &name) } else { name };
+            |name: String| if is_by_another { Screen::default().text("", &name) } else { name };
         let mut statement = Statement::new(StoreFact {
             entity: as_seen(fact.version.entity),
             key: as_seen(fact.version.key),
@@ -80,7 +82,7 @@ pub fn edit(call: &Call, input: EditFact) -> Result<FactEdited> {
     })?;
     Ok(FactEdited {
         new_fact: stored_row(&call, &stored)?,
-        old_fact_id: ids::FACT.show(old.id),
+        old_fact_id: old.id.show(),
         outcome: stored.outcome,
         reason,
         notice: stored.notice,
@@ -178,7 +180,7 @@ pub fn export(call: &Call, input: ExportFacts) -> Result<FactExport> {
             .try_collect()?;
         let has_more = facts.len() < ids.len();
         Ok(FactExport {
-            next_cursor: facts.last().filter(|_| has_more).map(|fact| fact.id.to_string()),
+            next_cursor: facts.last().filter(|_| has_more).map(|fact| fact.id.0.to_string()),
             facts: query::rows(db, call, facts, None)?,
             has_more,
             exported_at: call.now,

@@ -8,12 +8,14 @@ use baton_recall::tokens;
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::CaseId;
 use super::{query, relevant, sharing, store};
 use crate::kernel::boundary::Screen;
 use crate::kernel::budget::Budget;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::{self, Record, Revision, Stored};
 use crate::kernel::search::{self, Corpus};
-use crate::kernel::{Call, Result, agent, clock, ids, sql};
+use crate::kernel::{Call, Result, agent, clock, sql};
 
 /// A case that scores below this fraction of the best match is treated as unrelated.
 const DEFAULT_MIN_SCORE: f64 = 0.5;
@@ -48,7 +50,7 @@ pub fn record(call: &Call, mut input: RecordCase) -> Result<CaseRecorded> {
     let id =
         call.write(move |tx| tx.append(Revision::of(Id::random()).within(tx.place.id), &input))?;
     let case = call.read(|db| {
-        row(db, call, record::load(db, id)?.ok_or_else(|| ids::CASE.unknown(id))?, None)
+        row(db, call, record::load(db, id)?.ok_or_else(|| CaseId(id).unknown())?, None)
     })?;
     Ok(CaseRecorded { case, notice: sharing::notice_to_author(call, &text) })
 }
@@ -110,7 +112,7 @@ pub(super) fn row(
     let case = if is_own { case } else { Screen::default().typed(&case)? };
     let success = case.success.unwrap_or(true);
     Ok(Case {
-        case_id: ids::CASE.show(id),
+        case_id: CaseId(id).show(),
         score,
         task: case.task,
         action: case.action,

@@ -9,10 +9,13 @@ use baton_api::{Code, Error, limits};
 use baton_log::Id;
 use itertools::Itertools;
 
+use super::ConsolidationId;
+use super::FactId;
 use super::fact::Fact;
 use super::records::Version;
 use super::store::{self, Statement};
 use super::{normalise, rulings, survey};
+use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Failure, Result, Tx, ids, workspace};
 
@@ -47,11 +50,13 @@ pub fn consolidate(call: &Call, input: Consolidate) -> Result<Consolidated> {
         let inherited = targets.last().map(|last| last.horizon);
         let horizon = input.horizon_class.or(inherited).unwrap_or_default();
         let id = rulings::merge(tx, &targets, Version { horizon, ..version })?;
-        let reply = receipt(tx, &Fact::require(tx.db, tx, &ids::FACT.show(id))?)?;
+        let reply = receipt(tx, &Fact::require(tx.db, tx, &FactId(id).show())?)?;
         // Refuse a result that contradicts a pinned fact, since that would bypass the person's
         // review. Returning an error rolls back the whole transaction.
-        let rivals =
-            survey::load(tx.db, reply.contested_with.iter().filter_map(|id| ids::any(id)))?;
+        let rivals = survey::load(
+            tx.db,
+            reply.contested_with.iter().filter_map(|id| FactId::parse(id).ok()),
+        )?;
         match rivals.iter().find(|rival| rival.pinned) {
             Some(rival) => Err(pinned(rival)),
             None => Ok(reply),
@@ -85,14 +90,14 @@ fn canonical(input: &Consolidate) -> Result<Version> {
         source_receipt: input.source_receipt.clone(),
         ..StoreFact::default()
     })?;
-    let name = name.map_or_else(|| ids::CONSOLIDATION.show(Id::random()), str::to_owned);
+    let name = name.map_or_else(|| ConsolidationId::random().show(), str::to_owned);
     Ok(Version { consolidation: Some(name), ..statement.version })
 }
 
 /// Loads a fact to be consolidated, and refuses if the fact is deleted, private, protected or under
 /// another key.
 fn target(tx: &Tx<'_>, fact_id: &str, input: &Consolidate) -> Result<Fact> {
-    let found = ids::FACT.parse(fact_id).ok().map(|id| Fact::load(tx.db, id, None)).transpose()?;
+    let found = FactId::parse(fact_id).ok().map(|id| Fact::load(tx.db, id, None)).transpose()?;
     let is_here = |fact: &Fact| tx.place.scope().contains(&fact.header.workspace);
     let Some(fact) = found.flatten().filter(|fact| fact.is_visible_to(tx) && is_here(fact)) else {
         let cause = format!("There is no fact `{fact_id:.64}` in this workspace.");
@@ -103,14 +108,14 @@ fn target(tx: &Tx<'_>, fact_id: &str, input: &Consolidate) -> Result<Fact> {
             "`query_facts` gives the ids.",
         ));
     };
-    let id = ids::FACT.show(fact.id);
+    let id = fact.id.show();
     let protected = |reason, fault: &str, next_step| {
         Err(refusal(Code::Conflict, reason, format!("{id} {fault}."), next_step))
     };
     let leave_out = "Leave it out. Nothing was changed.";
     let floor = input.protected_confidence_floor.unwrap_or(DEFAULT_FLOOR);
     let is_listed =
-        input.protected_fact_ids.iter().any(|id| ids::FACT.parse(id).ok() == Some(fact.id));
+        input.protected_fact_ids.iter().any(|id| FactId::parse(id).ok() == Some(fact.id));
     match &fact.version {
         _ if fact.deleted || fact.undone => protected("target_deleted", "was withdrawn", leave_out),
         _ if fact.pinned || fact.is_protected_from(tx.db, tx)? => Err(pinned(&fact)),
@@ -135,7 +140,7 @@ fn target(tx: &Tx<'_>, fact_id: &str, input: &Consolidate) -> Result<Fact> {
 }
 
 fn pinned(fact: &Fact) -> Failure {
-    let cause = format!("The person has pinned or settled {}.", ids::FACT.show(fact.id));
+    let cause = format!("The person has pinned or settled {}.", fact.id.show());
     refusal(Code::Conflict, "target_pinned", cause, "Only they can unpin it. Nothing was changed.")
 }
 
@@ -150,37 +155,37 @@ fn find(tx: &Tx<'_>, name: &str) -> Result<Option<Fact>> {
 /// Handles a `consolidation_id` that was already used. An identical request gets the earlier reply,
 /// and any other is refused, so that a late undo cannot hit a different consolidation.
 fn repeat(tx: &Tx<'_>, earlier: &Fact, input: &Consolidate) -> Result<Consolidated> {
-    let targets = input.target_fact_ids.iter().map(|id| ids::FACT.parse(id).ok()).sorted().dedup();
+    let targets = input.target_fact_ids.iter().map(|id| FactId::parse(id).ok()).sorted().dedup();
     if !earlier.undone
         && earlier.version.value == input.canonical_value
-        && targets.eq(earlier.header.parent_ids().map(Some).sorted())
+        && targets.eq(earlier.header.parent_ids().map(FactId).map(Some).sorted())
     {
         return receipt(tx, earlier);
     }
-    let cause = format!("That `consolidation_id` made {}.", ids::FACT.show(earlier.id));
+    let cause = format!("That `consolidation_id` made {}.", earlier.id.show());
     Err(refusal(Code::Conflict, "consolidation_id_used", cause, "Give a new one, or leave it out."))
 }
 
 fn receipt(tx: &Tx<'_>, canonical: &Fact) -> Result<Consolidated> {
-    let targets = ids::FACT.show_all(&canonical.version.outright);
+    let targets = ids::show_all(&canonical.version.outright);
     let project = workspace::members(tx.db, tx, canonical.header.workspace)?;
     Ok(Consolidated {
         status: ConsolidationStatus::Consolidated,
         receipt: ConsolidationReceipt {
             consolidation_id: canonical.version.consolidation.clone().unwrap_or_default(),
-            canonical_fact_id: ids::FACT.show(canonical.id),
+            canonical_fact_id: canonical.id.show(),
             canonical_hash: blake3::hash(canonical.version.value.as_bytes()).to_string(),
             superseded_fact_ids: targets.clone(),
             source_fact_ids: targets,
         },
-        contested_with: ids::FACT.show_all(&canonical.rivals(tx.db, &project, None)?),
+        contested_with: ids::show_all(&canonical.rivals(tx.db, &project, None)?),
     })
 }
 
 pub fn undo(call: &Call, input: UndoConsolidation) -> Result<ConsolidationUndone> {
     call.write(move |tx| {
         let canonical = to_undo(tx, &input)?;
-        let canonical_fact_id = ids::FACT.show(canonical.id);
+        let canonical_fact_id = canonical.id.show();
         if canonical.undone {
             let status = ConsolidationStatus::AlreadyUndone;
             return Ok(ConsolidationUndone {
@@ -192,13 +197,13 @@ pub fn undo(call: &Call, input: UndoConsolidation) -> Result<ConsolidationUndone
         if canonical.is_protected_from(tx.db, tx)? {
             return Err(pinned(&canonical));
         }
-        rulings::annul(tx, canonical.header.workspace, &[canonical.id])?;
+        rulings::annul(tx, canonical.header.workspace, &[canonical.id.0])?;
         let targets = survey::load(tx.db, canonical.version.outright)?;
         let restored = targets.iter().filter(|fact| !fact.holds.is_empty());
         Ok(ConsolidationUndone {
             status: ConsolidationStatus::Undone,
             canonical_fact_id,
-            restored_fact_ids: restored.map(|fact| ids::FACT.show(fact.id)).collect(),
+            restored_fact_ids: restored.map(|fact| fact.id.show()).collect(),
         })
     })
 }
@@ -209,8 +214,8 @@ fn to_undo(tx: &Tx<'_>, input: &UndoConsolidation) -> Result<Fact> {
     let fact = match (input.consolidation_id.as_deref().map(str::trim), &stated) {
         (Some(name), _) => match find(tx, name)? {
             Some(fact) => fact,
-            None if ids::FACT.starts(name) => by_fact(name)?,
-            None => return Err(ids::CONSOLIDATION.unknown_text(name).into()),
+            None if name.starts_with(FactId::PREFIX) => by_fact(name)?,
+            None => return Err(ConsolidationId::unknown_text(name).into()),
         },
         (None, Some(fact)) => fact.clone(),
         (None, None) => {

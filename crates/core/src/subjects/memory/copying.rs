@@ -6,6 +6,7 @@ use baton_log::{Header, Id};
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::FactId;
 use super::fact::{Fact, MAY_HOLD};
 use super::records::Version;
 use super::span::Span;
@@ -22,7 +23,7 @@ pub fn facts(theirs: &Connection) -> Result<Vec<Id>> {
     );
     let mut standing = Vec::new();
     for id in theirs.column(&sql, [Id::NONE])? {
-        standing.extend(Fact::load(theirs, id, None)?.filter(Fact::stands).map(|_| id));
+        standing.extend(Fact::load(theirs, id, None)?.filter(Fact::stands).map(|_| id.0));
     }
     Ok(standing)
 }
@@ -40,12 +41,15 @@ pub fn cases(theirs: &Connection) -> Result<Vec<Id>> {
 
 /// The local copies that are still current, although the other store has since deleted or undone
 /// their originals.
-pub fn withdrawn_there(stores: Stores<'_>) -> Result<Vec<Id>> {
+pub fn withdrawn_there(stores: Stores<'_>) -> Result<Vec<FactId>> {
     let sql = "SELECT parent FROM view_successions WHERE successor IS NULL UNION SELECT target FROM view_annulments";
     let mut standing = Vec::new();
     for id in stores.theirs.column(sql, [])? {
         if Fact::load(stores.theirs, id, None)?.is_some_and(|fact| !fact.stands()) {
-            let copies = survey::load(stores.ours, stores.copies_of(stores.original(id)?)?)?;
+            let copies = survey::load(
+                stores.ours,
+                stores.copies_of(stores.original(id.0)?)?.into_iter().map(FactId),
+            )?;
             standing.extend(copies.iter().filter(|copy| copy.stands()).map(|copy| copy.id));
         }
     }
@@ -62,12 +66,13 @@ pub fn copy_case(copier: &mut Copier<'_>, id: Id) -> Result<()> {
 /// copy per period.
 pub fn copy_fact(copier: &mut Copier<'_>, id: Id) -> Result<()> {
     let Stores { theirs, ours } = copier.stores;
-    let Some(fact) = Fact::load(theirs, id, None)? else { return Ok(()) };
+    let Some(fact) = Fact::load(theirs, FactId(id), None)? else { return Ok(()) };
     let sql = "SELECT parent FROM view_successions WHERE successor = ?";
     let mut earlier = Vec::new();
     for (original, copy) in copier.nearest_copied(theirs.column(sql, [id])?)? {
-        let stands_there = Fact::load(theirs, original, None)?.is_some_and(|it| it.stands());
-        let copy = Fact::load(ours, copy, None)?
+        let stands_there =
+            Fact::load(theirs, FactId(original), None)?.is_some_and(|it| it.stands());
+        let copy = Fact::load(ours, FactId(copy), None)?
             .filter(|copy| copy.stands() || (copy.proposed && !copy.deleted));
         earlier.extend(copy.map(|copy| Earlier { copy, stands_there }));
     }
@@ -133,5 +138,5 @@ fn copy_span(copier: &mut Copier<'_>, fact: &Fact, span: Span, earlier: &[Earlie
     let unix_ms = fact.reverified_at.map_or(fact.header.unix_ms, |time| time.as_millisecond());
     let header = Header { unix_ms, ..fact.header.clone() };
     let revision = Revision::of(subject).within(workspace).replacing(parents);
-    copier.append(copier.stores.original(fact.id)?, &header, revision, &version).map(drop)
+    copier.append(copier.stores.original(fact.id.0)?, &header, revision, &version).map(drop)
 }

@@ -10,13 +10,17 @@ use baton_log::Id;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::DecisionId;
+use super::FactId;
 use super::fact::Fact;
 use super::records::Version;
 use super::{sharing, store};
 use crate::kernel::boundary::Gate;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::{Call, Result, ids};
 use crate::subjects::work;
+use crate::subjects::work::CheckpointId;
 
 const ENTITY: &str = "__decisions__::";
 
@@ -47,14 +51,14 @@ pub fn record(call: &Call, input: RecordDecision) -> Result<DecisionRecorded> {
     limits::FACT_VALUE.check(value.len())?;
 
     let subject = Id::random();
-    let (entity, key) = (entity(&session), ids::DECISION.show(subject));
+    let (entity, key) = (entity(&session), DecisionId(subject).show());
     let version = Version { entity, key, value, confidence, version: 1, ..Version::default() };
     let notice = sharing::notice_to_author(call, &version.value);
     call.write(move |tx| {
         let id = tx.append(Revision::of(subject).within(tx.place.id), &version)?;
         Ok(DecisionRecorded {
             decision_id: version.key,
-            fact_id: ids::FACT.show(id),
+            fact_id: FactId(id).show(),
             entity: version.entity,
             notice,
         })
@@ -93,7 +97,9 @@ pub fn in_checkpoint(
     id: Id,
     known_at: Option<jiff::Timestamp>,
 ) -> Result<Option<Fact>> {
-    let Some((header, session, value)) = work::decisions_in(gate, id)? else { return Ok(None) };
+    let Some((header, session, value)) = work::decisions_in(gate, CheckpointId(id))? else {
+        return Ok(None);
+    };
     if known_at.is_some_and(|known_at| header.time() > known_at) {
         return Ok(None);
     }
@@ -104,5 +110,5 @@ pub fn in_checkpoint(
         version: 1,
         ..Version::default()
     };
-    Ok(Some(Fact::as_written(id, header, version)))
+    Ok(Some(Fact::as_written(FactId(id), header, version)))
 }

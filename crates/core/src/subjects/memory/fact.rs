@@ -8,12 +8,14 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
+use super::FactId;
 use super::normalise;
 use super::records::{Aspect, Mark, Version};
 use super::span::Span;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Stored;
 use crate::kernel::sql::{self, IdList, Sql};
-use crate::kernel::{Call, Result, clock, ids, workspace};
+use crate::kernel::{Call, Result, clock, workspace};
 
 /// If two keys differ in spelling, values longer than this are not treated as contradicting: they
 /// are more likely two separate notes.
@@ -41,13 +43,13 @@ pub const MAY_HOLD: &str = concat!(
 
 #[derive(Debug, Clone)]
 pub struct Fact {
-    pub id: Id,
+    pub id: FactId,
     pub header: Header,
     pub version: Version,
     /// The periods of valid time in which this version is the fact's value. Empty once the version
     /// is wholly superseded, deleted or undone.
     pub holds: Vec<Span>,
-    pub superseded_by: Option<Id>,
+    pub superseded_by: Option<FactId>,
     pub deleted: bool,
     pub undone: bool,
     /// Whether this version is a proposal that the person has not approved.
@@ -59,7 +61,7 @@ pub struct Fact {
 
 impl Fact {
     /// The version as it was written, before any later entry is applied.
-    pub fn as_written(id: Id, header: Header, version: Version) -> Self {
+    pub fn as_written(id: FactId, header: Header, version: Version) -> Self {
         Self {
             id,
             holds: vec![version.span()],
@@ -77,7 +79,7 @@ impl Fact {
 
     /// Loads a version and applies later entries, ignoring those written after `known_at`. Returns
     /// `None` if the version was erased, or was itself written after `known_at`.
-    pub fn load(db: &Connection, id: Id, known_at: Option<Timestamp>) -> Result<Option<Self>> {
+    pub fn load(db: &Connection, id: FactId, known_at: Option<Timestamp>) -> Result<Option<Self>> {
         let known = known_at.map_or(i64::MAX, Timestamp::as_millisecond);
         let Some(Stored { header, record: version, .. }) = clock::load::<Version>(db, id)? else {
             return Ok(None);
@@ -108,7 +110,7 @@ impl Fact {
                 )?
                 .is_some())
         };
-        self.undone = is_annulled(id)?;
+        self.undone = is_annulled(id.0)?;
 
         // An erased or withheld successor has no row in `view_successions`. Treat it as superseding
         // this version for all time, so that erasing never brings back an older value.
@@ -117,7 +119,7 @@ impl Fact {
                    LEFT JOIN misdated ON misdated.entry = parents.child
                    WHERE parents.parent = ?1 AND (time ISNULL OR coalesce(believed, time) <= ?2) ORDER BY coalesce(believed, time)";
         for (child, from, to, successor) in
-            db.rows::<(Id, Option<i64>, Option<i64>, Option<Id>)>(sql, (id, known))?
+            db.rows::<(Id, Option<i64>, Option<i64>, Option<FactId>)>(sql, (id, known))?
         {
             if !is_annulled(child)? {
                 let replaced = from.zip(to).map_or(Span::ALWAYS, |(from, to)| Span { from, to });
@@ -162,14 +164,14 @@ impl Fact {
     /// Loads the fact with this id. A fact that the caller may not see gives the same error as one
     /// that does not exist.
     pub fn require(db: &Connection, call: &Call, fact_id: &str) -> Result<Self> {
-        let id = ids::FACT.parse(fact_id)?;
+        let id = FactId::parse(fact_id)?;
         if let Some(fact) = Self::load(db, id, None)?
             && fact.is_visible_to(call)
             && call.caller.may_enter(&workspace::members(db, call, fact.header.workspace)?)
         {
             return Ok(fact);
         }
-        Err(ids::FACT.unknown(id).into())
+        Err(id.unknown().into())
     }
 
     /// Like [`Fact::require`], but also fails if the version is no longer current, or is an
@@ -181,12 +183,10 @@ impl Fact {
         }
         let (code, fate) = match fact.superseded_by {
             _ if fact.deleted || fact.undone => (Code::NotFound, "was withdrawn".to_owned()),
-            Some(successor) => {
-                (Code::Conflict, format!("was replaced by {}", ids::FACT.show(successor)))
-            }
+            Some(successor) => (Code::Conflict, format!("was replaced by {}", successor.show())),
             None => (Code::Conflict, "waits for the person's review".to_owned()),
         };
-        let cause = format!("{} {fate}.", ids::FACT.show(fact.id));
+        let cause = format!("{} {fate}.", fact.id.show());
         Err(Error::new(code, cause, "`query_facts` gives what stands now.").into())
     }
 
@@ -221,9 +221,9 @@ impl Fact {
     }
 
     /// The ids of the versions that this version superseded.
-    pub fn replaced(&self) -> Vec<Id> {
+    pub fn replaced(&self) -> Vec<FactId> {
         let approved_over = self.version.proposed_over.iter().copied().filter(|_| !self.proposed);
-        self.header.parent_ids().chain(approved_over).collect()
+        self.header.parent_ids().map(FactId).chain(approved_over).collect()
     }
 
     pub fn slot(&self) -> Id {
@@ -270,7 +270,7 @@ impl Fact {
         db: &Connection,
         project: &[Id],
         known_at: Option<Timestamp>,
-    ) -> Result<Vec<Id>> {
+    ) -> Result<Vec<FactId>> {
         let others = db.value::<Id>(
             "SELECT entry FROM view_facts WHERE slot = ? AND entry != ?",
             (self.slot(), self.id),

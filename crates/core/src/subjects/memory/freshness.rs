@@ -2,9 +2,9 @@
 //! when it is read.
 
 use baton_api::memory::{Freshness, Horizon};
-use baton_log::Id;
 use jiff::{SignedDuration, Timestamp};
 
+use super::FactId;
 use super::Salience;
 use super::fact::Fact;
 use crate::kernel::Call;
@@ -15,7 +15,7 @@ const STALE_FACTOR: f64 = 0.5;
 
 /// The inputs that decide when an unpinned fact goes stale.
 pub struct Aging {
-    pub fact: Id,
+    pub fact: FactId,
     pub horizon: Horizon,
     /// When the fact was stored or last re-verified.
     pub since: Timestamp,

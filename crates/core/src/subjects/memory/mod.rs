@@ -56,7 +56,16 @@ use crate::kernel::Subject;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::ids;
 use crate::kernel::record::Kind;
-use crate::kernel::sql::Sql;
+
+ids::typed_id!(FactId, "f_", "fact", "`query_facts` gives the ids.");
+ids::typed_id!(
+    ConsolidationId,
+    "con_",
+    "consolidation",
+    "Use the id in the receipt of `memory_consolidate`."
+);
+ids::typed_id!(DecisionId, "d_", "decision", "`query_facts` finds decisions.");
+ids::typed_id!(CaseId, "c_", "case", "`retrieve_cases` gives the ids.");
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_facts (entry BLOB UNIQUE, subject BLOB, workspace BLOB, owner BLOB, slot BLOB, entity TEXT,
@@ -111,10 +120,10 @@ pub static SUBJECT: Subject = Subject {
         router.on(consolidate::undo);
     },
     ids: &[
-        IdSource { prefix: "f_", all: |gate| Ok(ids::FACT.show_all(&gate.db.column("SELECT entry FROM view_facts", [])?)) },
-        IdSource { prefix: "d_", all: |gate| Ok(ids::DECISION.show_all(&gate.db.column("SELECT subject FROM view_facts WHERE key GLOB 'd_*'", [])?)) },
-        IdSource { prefix: "c_", all: |gate| Ok(ids::CASE.show_all(&gate.db.column("SELECT entry FROM heads WHERE kind GLOB 'case/*'", [])?)) },
-        IdSource { prefix: "con_", all: |gate| gate.db.column("SELECT consolidation FROM view_facts WHERE consolidation IS NOT NULL", []) },
+        IdSource::of::<FactId>("SELECT entry FROM view_facts"),
+        IdSource::of::<DecisionId>("SELECT subject FROM view_facts WHERE key GLOB 'd_*'"),
+        IdSource::of::<CaseId>("SELECT entry FROM heads WHERE kind GLOB 'case/*'"),
+        IdSource::of_text("con_", "SELECT consolidation FROM view_facts WHERE consolidation IS NOT NULL"),
     ],
     reviewers: &[&PROPOSALS, &CONTRADICTIONS, &EditsAgainstDeletes, &NEAR_DUPLICATES, &STALE_FACTS],
     tidy: |call| save_salience(&call.shared),

@@ -8,15 +8,19 @@ use baton_log::Id;
 use baton_recall::tokens;
 use jiff::Timestamp;
 
+use super::FactId;
 use super::fact::Fact;
 use super::records::Version;
 use super::span::Span;
 use super::{case, decision, query};
 use crate::kernel::boundary::Gate;
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::record::{self, Record};
 use crate::kernel::search::{self, Corpus};
 use crate::kernel::sql::{IdList, Sql};
+use crate::kernel::workspace::WorkspaceId;
 use crate::kernel::{Call, Result, clock, ids, workspace};
 
 const LISTED_TOKENS: usize = 60;
@@ -53,7 +57,7 @@ pub fn browse(call: &Call, input: BrowseMemory) -> Result<MemoryItems> {
 pub fn inspect(call: &Call, input: InspectMemory) -> Result<MemoryItem> {
     let load = |id| call.read_across(|gate| load(gate, id, None, |_| true));
     let found = ids::any(&input.id).map_or(Ok(None), load)?;
-    Ok(found.ok_or_else(|| ids::FACT.unknown_text(&input.id))?)
+    Ok(found.ok_or_else(|| FactId::unknown_text(&input.id))?)
 }
 
 /// The candidate entries for a listing, in display order. Each has a position that serves as the
@@ -71,7 +75,7 @@ impl<'a> Candidates<'a> {
     fn new(gate: &'a Gate<'a>, input: &BrowseMemory, known_at: Option<Timestamp>) -> Result<Self> {
         let corpus = if input.kind == MemoryKind::Case { Corpus::Cases } else { Corpus::Facts };
         let workspaces = match &input.workspace_id {
-            Some(id) => gate.joins.members(ids::WORKSPACE.parse(id)?),
+            Some(id) => gate.joins.members(WorkspaceId::parse(id)?.0),
             None => {
                 gate.db.column("SELECT subject FROM view_workspaces UNION SELECT ?", [Id::NONE])?
             }
@@ -139,7 +143,7 @@ fn load(
         }));
     }
 
-    let fact = Fact::load(db, id, known_at)?
+    let fact = Fact::load(db, FactId(id), known_at)?
         .map_or_else(|| decision::in_checkpoint(gate, id, known_at), |fact| Ok(Some(fact)))?;
     let Some(fact) = fact.filter(is_wanted) else { return Ok(None) };
     let (header, decided) = (fact.header.clone(), decision::decided(&fact.version));
@@ -169,7 +173,7 @@ fn load(
             MemoryItem {
                 title: title.to_owned(),
                 text: text.to_owned(),
-                work_id: Some(ids::WORK.show(header.subject)),
+                work_id: Some(WorkId(header.subject).show()),
                 ..item
             }
         }

@@ -43,7 +43,7 @@ impl Fact {
                          UNION SELECT entry FROM view_fact_marks WHERE fact = ?1 AND mark = '"reverified"')
                      WHERE entry NOT IN (SELECT target FROM view_annulments)"#;
         let mut acts = Vec::from_iter((!self.version.imported).then(|| self.header.clone()));
-        for entry in db.column(sql, [self.id])? {
+        for entry in db.column::<Id>(sql, [self.id])? {
             acts.extend(baton_log::header(db, entry)?);
         }
         let person = agent::person();

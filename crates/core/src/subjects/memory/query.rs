@@ -10,6 +10,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
+use super::FactId;
 use super::Salience;
 use super::SeenFacts;
 use super::fact::{Fact, MAY_HOLD};
@@ -18,10 +19,12 @@ use super::span::Span;
 use super::{decision, normalise, store};
 use crate::kernel::boundary::{Gate, Screen};
 use crate::kernel::budget::Budget;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Record;
 use crate::kernel::search::{self, Corpus};
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Result, agent, clock, ids, workspace};
+use crate::subjects::work::CheckpointId;
 
 const LARGEST_TOP_K: usize = 500;
 /// How many matches beyond `top_k` are checked, so that a small `left_out` count is exact.
@@ -74,7 +77,7 @@ pub fn select(gate: &Gate<'_>, input: &QueryFacts) -> Result<Selection> {
     let mut selection = Selection { by_words_only, known_at, ..Selection::default() };
     let mut best: Vec<(f64, Fact)> = Vec::new();
     while let Some((id, relevance)) = candidates.next() {
-        let fact = Fact::load(db, id, known_at)?;
+        let fact = Fact::load(db, FactId(id), known_at)?;
         let fact = fact
             .map_or_else(|| decision::in_checkpoint(gate, id, known_at), |fact| Ok(Some(fact)))?;
         let Some(fact) = fact.filter(is_wanted) else { continue };
@@ -155,9 +158,9 @@ pub fn rows(
         // Decisions inside a checkpoint have no fact id, so they are shown under the checkpoint's
         // id.
         let is_version = fact.header.kind == Version::KIND;
-        let is_other_device = !call.caller.owns(fact.header.agent);
+        let is_by_another = !call.caller.owns(fact.header.agent);
         let mut row = memory::Fact {
-            fact_id: if is_version { ids::FACT } else { ids::CHECKPOINT }.show(fact.id),
+            fact_id: if is_version { fact.id.show() } else { CheckpointId(fact.id.0).show() },
             actor: agent::name(db, fact.header.agent)?,
             stored_at: fact.header.time(),
             confidence: fact.confidence(),
@@ -165,9 +168,9 @@ pub fn rows(
             horizon_class: fact.horizon,
             freshness: fact.freshness(call),
             age_hours: u64::try_from(fact.age(call).as_hours()).unwrap_or(0),
-            supersedes: ids::FACT.show_all(&fact.replaced()),
-            superseded_by: fact.superseded_by.map(|id| ids::FACT.show(id)),
-            contested_with: ids::FACT.show_all(&fact.rivals(
+            supersedes: ids::show_all(&fact.replaced()),
+            superseded_by: fact.superseded_by.map(|id| id.show()),
+            contested_with: ids::show_all(&fact.rivals(
                 db,
                 &projects[&fact.header.workspace],
                 known_at,
@@ -189,7 +192,7 @@ pub fn rows(
             source_receipt: fact.version.source_receipt,
             reason: fact.version.reason,
         };
-        if is_other_device {
+        if is_by_another {
             super::screen_row(&mut row, &mut Screen::default());
         }
         Ok(row)
@@ -206,7 +209,9 @@ pub fn show(call: &Call, rows: Vec<memory::Fact>, budget: Budget) -> Result<Vec<
         }
     })?;
     let of_others = rows.iter().filter(|row| row.actor != call.caller.name());
-    call.shared.state::<SeenFacts>().note(call, of_others.filter_map(|row| ids::any(&row.fact_id)));
+    call.shared
+        .state::<SeenFacts>()
+        .note(call, of_others.filter_map(|row| FactId::parse(&row.fact_id).ok()));
     Ok(rows)
 }
 
@@ -217,7 +222,9 @@ pub fn recall(call: &Call, input: QueryFacts) -> Result<Recall> {
             select(gate, &input)?;
         let matched = facts.len() + left_out;
         let rows = show(call, rows(gate.db, call, facts, known_at)?, budget)?;
-        call.shared.state::<Salience>().note(rows.iter().filter_map(|row| ids::any(&row.fact_id)));
+        call.shared
+            .state::<Salience>()
+            .note(rows.iter().filter_map(|row| FactId::parse(&row.fact_id).ok()));
         let left_out = matched - rows.len();
         let notices =
             [more("top_k", left_out), by_words_only.then(|| "Matched by words only.".to_owned())];
@@ -244,7 +251,7 @@ pub fn history(call: &Call, input: FactHistory) -> Result<FactList> {
                    AND (?3 OR owner IN (?4, ?5)) ORDER BY rowid DESC";
         let slot = normalise::slot(&input.entity, &input.key);
         let ids: Vec<Id> = db.column(sql, (slot, IdList(&call.place.scope()), call.caller.is_person(), Id::NONE, call.caller.id))?;
-        let newest = ids.iter().take(LARGEST_TOP_K).filter_map(|id| Fact::load(db, *id, None).transpose()).try_collect()?;
+        let newest = ids.iter().take(LARGEST_TOP_K).filter_map(|id| Fact::load(db, FactId(*id), None).transpose()).try_collect()?;
         let mut versions = show(call, rows(db, call, newest, None)?, budget)?;
         versions.reverse();
         let left_out = ids.len() - versions.len();
@@ -259,12 +266,12 @@ pub fn get(call: &Call, input: GetFact) -> Result<memory::Fact> {
         let id = fact.id;
         if fact.deleted {
             return Err(Error::not_found(
-                format!("{} was deleted.", ids::FACT.show(id)),
+                format!("{} was deleted.", id.show()),
                 "`fact_history` still shows it.",
             )
             .into());
         }
         let row = show(call, rows(db, call, vec![fact], None)?, Budget::Bytes(usize::MAX))?.pop();
-        Ok(row.ok_or_else(|| ids::FACT.unknown(id))?)
+        Ok(row.ok_or_else(|| id.unknown())?)
     })
 }

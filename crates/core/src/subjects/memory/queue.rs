@@ -12,13 +12,15 @@ use baton_api::review::ReviewKind;
 use baton_recall::tokens;
 use itertools::Itertools;
 
+use super::FactId;
 use super::SeenFacts;
 use super::normalise::Meaning;
 use super::{query, survey};
 use crate::kernel::boundary::Gate;
 use crate::kernel::budget::Budget;
+use crate::kernel::ids::TypedId;
 use crate::kernel::review::{self, QueueItem};
-use crate::kernel::{Call, Result, ids, sql};
+use crate::kernel::{Call, Result, sql};
 
 const SIDES_SHOWN: usize = 8;
 /// Half of a default reply's size, since contradictions and the other review items are returned
@@ -70,15 +72,15 @@ fn newest_first(gate: &Gate<'_>, kind: ReviewKind) -> Result<Vec<QueueItem>> {
 }
 
 fn queued_fact(gate: &Gate<'_>, queued: &QueueItem) -> Result<Option<QueuedFact>> {
-    let fact = survey::load(gate.db, queued.records.last().copied())?;
+    let fact = survey::load(gate.db, queued.records.last().copied().map(FactId))?;
     Ok(query::rows(gate.db, gate.call, fact, None)?.pop().map(|row| QueuedFact {
         fact_id: row.fact_id,
         entity: row.entity,
         surfaced_at: sql::time(queued.unix_ms),
         review: QueuedReview {
-            review_id: ids::REVIEW.show(queued.id()),
+            review_id: queued.id().show(),
             kind: queued.kind,
-            fact_ids: ids::FACT.show_all(&queued.records),
+            fact_ids: queued.records.iter().map(|id| FactId(*id).show()).collect(),
         },
     }))
 }
@@ -99,14 +101,15 @@ fn candidates(
             }
         }
     })?;
-    let shown = rows.iter().flat_map(|row| &row.fact_ids).filter_map(|id| ids::any(id));
+    let shown = rows.iter().flat_map(|row| &row.fact_ids).filter_map(|id| FactId::parse(id).ok());
     gate.call.shared.state::<SeenFacts>().note(gate.call, shown);
     let left_out = queue.len() - rows.len();
     Ok((rows, left_out))
 }
 
 fn candidate(gate: &Gate<'_>, queued: &QueueItem) -> Result<Contradiction> {
-    let facts = survey::load(gate.db, queued.records.iter().copied().take(SIDES_SHOWN))?;
+    let facts =
+        survey::load(gate.db, queued.records.iter().copied().map(FactId).take(SIDES_SHOWN))?;
     let sides = query::rows(gate.db, gate.call, facts, None)?;
     let polarities = sides.iter().filter_map(|side| match Meaning::of(&side.value) {
         Meaning::Polarity(yes) => Some(if yes { "positive" } else { "negative" }.to_owned()),
@@ -119,7 +122,7 @@ fn candidate(gate: &Gate<'_>, queued: &QueueItem) -> Result<Contradiction> {
     let (fact_ids, values, actors) =
         sides.into_iter().map(|side| (side.fact_id, side.value, side.actor)).multiunzip();
     Ok(Contradiction {
-        review_id: ids::REVIEW.show(queued.id()),
+        review_id: queued.id().show(),
         entity,
         key,
         reason: format!("{difference}_same_entity_key"),

@@ -7,6 +7,7 @@ use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::FactId;
 use super::normalise;
 use super::span::Span;
 use crate::kernel::record::Restore;
@@ -39,11 +40,11 @@ pub struct Version {
     /// The protected versions that this version proposes to replace. If there are any, this version
     /// takes effect only once the person approves it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub proposed_over: Vec<Id>,
+    pub proposed_over: Vec<FactId>,
     /// The parents that this version supersedes for all time, and not only where validity overlaps.
     /// Correcting a fact's dates needs this.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub outright: Vec<Id>,
+    pub outright: Vec<FactId>,
     /// The id of the consolidation that created this version.
     pub consolidation: Option<String>,
     /// The reason that the editor gave for this version.
@@ -82,7 +83,7 @@ impl Record for Version {
         ];
         db.run("INSERT INTO view_facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
         for parent in header.parent_ids() {
-            let span = if self.outright.contains(&parent) { Span::ALWAYS } else { span };
+            let span = if self.outright.contains(&FactId(parent)) { Span::ALWAYS } else { span };
             record_succession(db, parent, entry, header, span, Some(entry))?;
         }
         search::index(db, entry, header, Corpus::Facts, *private, &super::decision::as_text(self))
@@ -94,7 +95,7 @@ impl Record for Version {
 #[skip_serializing_none]
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Ruling {
-    pub winner: Option<Id>,
+    pub winner: Option<FactId>,
     pub valid_from: Option<Timestamp>,
     pub valid_to: Option<Timestamp>,
 }
@@ -106,9 +107,9 @@ impl Record for Ruling {
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let span = Span::new(self.valid_from, self.valid_to);
-        header
-            .parent_ids()
-            .try_for_each(|parent| record_succession(db, parent, entry, header, span, self.winner))
+        header.parent_ids().try_for_each(|parent| {
+            record_succession(db, parent, entry, header, span, self.winner.map(Id::from))
+        })
     }
 }
 
@@ -146,7 +147,7 @@ impl Record for Annulment {
 /// these three aspects has its own revision history.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Mark {
-    pub fact: Id,
+    pub fact: FactId,
     pub mark: Aspect,
 }
 
@@ -179,8 +180,8 @@ impl Record for Mark {
 impl Mark {
     /// The log subjects that hold a version's pin, horizon and re-verification marks, in that
     /// order.
-    pub fn subjects(fact: Id) -> [Id; 3] {
-        ["pin", "horizon", "reverified"].map(|aspect| Id::derive(aspect, &[&fact.0]))
+    pub fn subjects(fact: FactId) -> [Id; 3] {
+        ["pin", "horizon", "reverified"].map(|aspect| Id::derive(aspect, &[&fact.0.0]))
     }
 
     pub fn append(self, tx: &Tx<'_>, workspace: Id) -> Result<Id> {

@@ -8,8 +8,10 @@ use itertools::Itertools;
 
 use super::records::Version;
 use super::{case, decision, query};
+use crate::kernel::Result;
 use crate::kernel::boundary::Gate;
-use crate::kernel::{Result, ids};
+use crate::kernel::ids::TypedId;
+use crate::subjects::work::CheckpointId;
 
 const FACTS: usize = 5;
 const CASES: usize = 3;
@@ -40,7 +42,7 @@ pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Relevant> {
     let mut facts = Vec::new();
     for row in query::rows(db, call, selection.facts, None)? {
         let (entity, key, value) = (row.entity, row.key, row.value);
-        let text = match ids::CHECKPOINT.starts(&row.fact_id) {
+        let text = match &row.fact_id.starts_with(CheckpointId::PREFIX) {
             true => format!("decision chose: {value}"),
             false => decision::as_text(&Version { entity, key, value, ..Version::default() }),
         };

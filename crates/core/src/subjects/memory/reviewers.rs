@@ -10,6 +10,7 @@ use baton_log::Id;
 use baton_recall::tokens;
 use itertools::Itertools;
 
+use super::FactId;
 use super::fact::Fact;
 use super::records::Version;
 use super::store::Statement;
@@ -78,7 +79,7 @@ impl Reviewer for FactReviewer {
     }
 
     fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
-        let facts = survey::load(gate.db, queued.records.iter().copied())?;
+        let facts = survey::load(gate.db, queued.records.iter().copied().map(FactId))?;
         let rows = query::rows(gate.db, gate.call, facts, None)?;
         let name = |row: &memory::Fact| printable(&format!("{} {}", row.entity, row.key));
         let title = rows.first().map_or_else(|| "An erased fact".to_owned(), name);
@@ -100,7 +101,7 @@ impl Reviewer for FactReviewer {
     }
 
     fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, verdict: &Verdict) -> Result<Vec<Id>> {
-        (self.settle)(tx, survey::load(tx.db, queued.records.iter().copied())?, verdict)
+        (self.settle)(tx, survey::load(tx.db, queued.records.iter().copied().map(FactId))?, verdict)
     }
 
     fn undo(&self, tx: &Tx<'_>, queued: &QueueItem, effects: &[Id]) -> Result<()> {
@@ -114,7 +115,7 @@ fn queued(kind: ReviewKind, sides: &[&Fact]) -> Option<QueueItem> {
         kind,
         workspace: newest.workspace,
         subject: newest.subject,
-        records: sides.iter().map(|side| side.id).collect(),
+        records: sides.iter().map(|side| side.id.0).collect(),
         unix_ms: newest.unix_ms,
     })
 }
@@ -136,7 +137,7 @@ fn contradictions(gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         .into_group_map();
     let mut queue = Vec::new();
     for line in lines.into_values().filter(|line| line.len() > 1) {
-        let facts = survey::load(gate.db, line)?;
+        let facts = survey::load(gate.db, line.into_iter().map(FactId))?;
         let is_contested = |fact: &&Fact| facts.iter().any(|other| fact.contradicts(other));
         let sides = facts.iter().filter(is_contested).collect_vec();
         queue.extend(queued(ReviewKind::Contradiction, &sides));
@@ -165,7 +166,8 @@ fn near_duplicates(gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         };
         let records = vec![older, newer];
         if slot == *other_slot
-            && let [one, other] = survey::load(gate.db, records.clone())?.as_slice()
+            && let [one, other] =
+                survey::load(gate.db, records.iter().copied().map(FactId))?.as_slice()
             && one.contradicts(other)
         {
             continue;
@@ -187,7 +189,8 @@ fn proposals(gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
     let select = "SELECT entry FROM facts WHERE proposal AND NOT (counts OR deleted)";
     let waiting = survey::load(gate.db, survey::ids(gate.db, gate.call, select, &[])?)?;
     let with_pinned = |proposal: &Fact| {
-        let records = [proposal.version.proposed_over.as_slice(), &[proposal.id]].concat();
+        let records =
+            proposal.version.proposed_over.iter().chain([&proposal.id]).map(|id| id.0).collect();
         Some(QueueItem { records, ..queued(ReviewKind::Proposal, &[proposal])? })
     };
     Ok(waiting.iter().filter(|fact| fact.superseded_by.is_none()).filter_map(with_pinned).collect())
@@ -198,8 +201,8 @@ fn stale_facts(gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         survey::stale(gate.db, gate.call)?.into_iter().map(|(aging, workspace)| QueueItem {
             kind: ReviewKind::StaleFact,
             workspace,
-            subject: aging.fact,
-            records: vec![aging.fact],
+            subject: aging.fact.0,
+            records: vec![aging.fact.0],
             unix_ms: aging.stale_after(gate.call).unwrap_or(aging.since).as_millisecond(),
         });
     Ok(stale.collect())
@@ -213,7 +216,7 @@ fn choose(
     verdict: &Verdict,
     beats: fn(&Fact, &Fact) -> bool,
 ) -> Result<Vec<Id>> {
-    if let Some(kept) = sides.iter().position(|side| Some(side.id) == verdict.kept) {
+    if let Some(kept) = sides.iter().position(|side| Some(side.id.0) == verdict.kept) {
         let winner = sides.remove(kept);
         sides.retain(|side| beats(&winner, side));
         return rulings::keep(tx, &winner, &sides);

@@ -4,13 +4,15 @@ use baton_api::{Code, Error};
 use baton_log::Id;
 use itertools::Itertools;
 
+use super::FactId;
 use super::fact::Fact;
 use super::records::{Annulment, Aspect, Mark, Ruling, Version};
 use super::store;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::{self, Revision};
-use crate::kernel::{Result, Tx, ids, workspace};
+use crate::kernel::{Result, Tx, workspace};
 
-fn revision(beside: &Fact, parents: Vec<Id>) -> Revision {
+fn revision(beside: &Fact, parents: Vec<FactId>) -> Revision {
     Revision::of(beside.header.subject).within(beside.header.workspace).replacing(parents)
 }
 
@@ -57,11 +59,11 @@ pub fn merge(tx: &Tx<'_>, sides: &[Fact], version: Version) -> Result<Id> {
         ..version
     };
     let id = tx.append(Revision { subject, ..revision(last, parents) }, &version)?;
-    pass_pin(tx, sides, id, last.header.workspace)?;
+    pass_pin(tx, sides, FactId(id), last.header.workspace)?;
     Ok(id)
 }
 
-fn pass_pin(tx: &Tx<'_>, from: &[Fact], to: Id, workspace: Id) -> Result<Option<Id>> {
+fn pass_pin(tx: &Tx<'_>, from: &[Fact], to: FactId, workspace: Id) -> Result<Option<Id>> {
     let pin = || Mark { fact: to, mark: Aspect::Pinned(true) }.append(tx, workspace);
     from.iter().any(|fact| fact.pinned).then(pin).transpose()
 }
@@ -71,11 +73,11 @@ fn pass_pin(tx: &Tx<'_>, from: &[Fact], to: Id, workspace: Id) -> Result<Option<
 pub fn annul(tx: &Tx<'_>, workspace: Id, entries: &[Id]) -> Result<()> {
     for entry in entries {
         let winner = record::load::<Ruling>(tx.db, *entry)?.and_then(|ruling| ruling.record.winner);
-        if let Some(fact) = Fact::load(tx.db, winner.unwrap_or(*entry), None)?
+        if let Some(fact) = Fact::load(tx.db, winner.unwrap_or(FactId(*entry)), None)?
             && let Some(successor) = fact.superseded_by
             && (winner.is_none() || fact.holds.is_empty())
         {
-            let (fact, successor) = (ids::FACT.show(fact.id), ids::FACT.show(successor));
+            let (fact, successor) = (fact.id.show(), successor.show());
             return Err(Error::new(
                 Code::Conflict,
                 format!("canonical_superseded: {fact} has since been replaced by {successor}."),

@@ -5,9 +5,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use baton_log::{Id, Store};
+use baton_log::Store;
 use parking_lot::Mutex;
 
+use super::FactId;
 use crate::kernel::Result;
 use crate::kernel::sql::Sql;
 
@@ -17,8 +18,8 @@ const LARGEST_FACTOR: f64 = 4.0;
 pub struct Salience(Option<Mutex<Recalls>>);
 
 struct Recalls {
-    counts: HashMap<Id, u32>,
-    unsaved: HashSet<Id>,
+    counts: HashMap<FactId, u32>,
+    unsaved: HashSet<FactId>,
 }
 
 impl Salience {
@@ -31,7 +32,7 @@ impl Salience {
         Ok(Self(Some(recalls.into())))
     }
 
-    pub fn note(&self, facts: impl IntoIterator<Item = Id>) {
+    pub fn note(&self, facts: impl IntoIterator<Item = FactId>) {
         let Some(mut recalls) = self.0.as_ref().map(Mutex::lock) else { return };
         for fact in facts {
             let count = recalls.counts.entry(fact).or_default();
@@ -41,14 +42,14 @@ impl Salience {
     }
 
     /// The factor, from 1 up, by which a fact's recalls lengthen its time until it goes stale.
-    pub fn factor(&self, fact: Id) -> f64 {
+    pub fn factor(&self, fact: FactId) -> f64 {
         let count = self.0.as_ref().and_then(|recalls| recalls.lock().counts.get(&fact).copied());
         (1.0 + 0.25 * f64::from(count.unwrap_or(0)).ln_1p()).min(LARGEST_FACTOR)
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
         let Some(recalls) = &self.0 else { return Ok(()) };
-        let batch: Vec<(Id, u32)> = {
+        let batch: Vec<(FactId, u32)> = {
             let Recalls { counts, unsaved } = &mut *recalls.lock();
             unsaved.drain().map(|fact| (fact, counts[&fact])).collect()
         };

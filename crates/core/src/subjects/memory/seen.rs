@@ -9,6 +9,7 @@ use std::collections::{HashMap, HashSet};
 use baton_log::Id;
 use parking_lot::Mutex;
 
+use super::FactId;
 use crate::kernel::Call;
 
 const REMEMBERED_PER_RUN: usize = 10_000;
@@ -19,12 +20,12 @@ pub struct SeenFacts(Mutex<HashMap<Id, Run>>);
 
 #[derive(Default)]
 struct Run {
-    facts: HashSet<Id>,
+    facts: HashSet<FactId>,
     last_read_ms: i64,
 }
 
 impl SeenFacts {
-    pub fn note(&self, call: &Call, facts: impl IntoIterator<Item = Id>) {
+    pub fn note(&self, call: &Call, facts: impl IntoIterator<Item = FactId>) {
         let Some(run) = call.caller.run else { return };
         let mut runs = self.0.lock();
         if runs.len() >= RUNS
@@ -41,7 +42,7 @@ impl SeenFacts {
         run.last_read_ms = call.now.as_millisecond();
     }
 
-    pub fn contains(&self, call: &Call, fact: Id) -> bool {
+    pub fn contains(&self, call: &Call, fact: FactId) -> bool {
         call.caller
             .run
             .is_some_and(|run| self.0.lock().get(&run).is_some_and(|run| run.facts.contains(&fact)))

@@ -7,13 +7,15 @@ use itertools::Itertools;
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
+use super::FactId;
 use super::fact::{Fact, MAY_HOLD};
 use super::records::Ruling;
 use super::{decision, query};
 use crate::kernel::boundary::Screen;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Record;
 use crate::kernel::sql::{IdList, Sql};
-use crate::kernel::{Call, Result, ids};
+use crate::kernel::{Call, Result};
 
 /// The most facts that a handoff carries. The oldest are taken first.
 const MOST_HANDED_OVER: usize = 200;
@@ -39,20 +41,20 @@ pub fn notice_to_author(call: &Call, text: &str) -> Option<String> {
 
 /// Checks that the caller can read a fact, and returns the fact's id in canonical form.
 pub fn require_shareable(db: &Connection, call: &Call, fact_id: &str) -> Result<String> {
-    Ok(ids::FACT.show(Fact::require(db, call, fact_id)?.id))
+    Ok(Fact::require(db, call, fact_id)?.id.show())
 }
 
 /// A fact's key and its content as JSON, for an agent that reads the fact through a boundary. For a
 /// ruling, the content lists the versions that it retires.
 pub fn shared(db: &Connection, id: Id, header: &Header) -> Result<Option<(String, Value)>> {
-    let replaces = ids::FACT.show_all(&header.parent_ids().collect_vec());
+    let replaces = header.parent_ids().map(|id| FactId(id).show()).collect_vec();
     if header.kind == Ruling::KIND {
         return Ok(Some((String::new(), json!({ "retires": replaces }))));
     }
-    let fact =
-        Fact::load(db, id, None)?.filter(|fact| !(fact.deleted || fact.proposed || fact.undone));
+    let fact = Fact::load(db, FactId(id), None)?
+        .filter(|fact| !(fact.deleted || fact.proposed || fact.undone));
     Ok(fact.map(|Fact { version, superseded_by, .. }| {
-        let superseded_by = superseded_by.map(|id| ids::FACT.show(id));
+        let superseded_by = superseded_by.map(|id| id.show());
         let content = json!({
             "entity": version.entity, "key": version.key, "value": version.value, "supersedes": replaces, "superseded_by": superseded_by,
         });
@@ -66,7 +68,7 @@ pub fn to_hand_over(
     db: &Connection,
     call: &Call,
     session: &str,
-    named: impl Iterator<Item = Id>,
+    named: impl Iterator<Item = FactId>,
 ) -> Result<Vec<memory::Fact>> {
     let sql = format!(
         "SELECT entry FROM view_facts f WHERE workspace IN (SELECT unhex(value) FROM json_each(?1)) AND owner = ?2

@@ -15,12 +15,14 @@ use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::FactId;
 use super::SeenFacts;
 use super::fact::Fact;
 use super::records::{Aspect, Mark, Version};
 use super::span::Span;
 use super::{freshness, normalise, query, rulings, survey};
 use crate::kernel::boundary::Screen;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Failure, Result, Tx, clock, ids};
@@ -217,14 +219,14 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
 
     let id = tx.append(revision, &version)?;
     if tx.caller.is_person() && !pinned.is_empty() {
-        Mark { fact: id, mark: Aspect::Pinned(true) }.append(tx, tx.place.id)?;
+        Mark { fact: FactId(id), mark: Aspect::Pinned(true) }.append(tx, tx.place.id)?;
     }
-    reply(tx, id, None)
+    reply(tx, FactId(id), None)
 }
 
 /// Finds an identical proposal that already waits for review, so that an agent which repeats itself
 /// does not ask the person twice.
-fn same_proposal(tx: &Tx<'_>, slot: Id, new: &Version) -> Result<Option<Id>> {
+fn same_proposal(tx: &Tx<'_>, slot: Id, new: &Version) -> Result<Option<FactId>> {
     let select = "SELECT entry FROM facts WHERE slot = ?6 AND proposal AND NOT (counts OR deleted)";
     let waiting = survey::load(tx.db, survey::ids(tx.db, tx, select, &[&slot])?)?;
     let is_same = |Fact { version: old, .. }: &&Fact| {
@@ -246,8 +248,8 @@ pub fn subject_and_version(
     Ok(db.row(sql, (slot, owner, IdList(project)))?.unwrap_or_else(|| (Id::random(), 0)))
 }
 
-fn reply(tx: &Tx<'_>, id: Id, outcome: Option<StoreOutcome>) -> Result<FactStored> {
-    let fact = Fact::load(tx.db, id, None)?.ok_or_else(|| ids::FACT.unknown(id))?;
+fn reply(tx: &Tx<'_>, id: FactId, outcome: Option<StoreOutcome>) -> Result<FactStored> {
+    let fact = Fact::load(tx.db, id, None)?.ok_or_else(|| id.unknown())?;
     let rivals = fact.rivals(tx.db, &tx.place.members, None)?;
     let (found, notice) = match (fact.proposed, rivals.is_empty()) {
         (true, _) => (
@@ -269,13 +271,13 @@ fn reply(tx: &Tx<'_>, id: Id, outcome: Option<StoreOutcome>) -> Result<FactStore
     let screened = screen.notice().filter(|_| !fact.version.private);
     let superseded = fact.header.parent_ids().filter(|_| outcome.is_none()).collect_vec();
     Ok(FactStored {
-        fact_id: ids::FACT.show(id),
+        fact_id: id.show(),
         entity: fact.version.entity,
         key: fact.version.key,
         version: fact.version.version,
         outcome: outcome.unwrap_or(found),
-        superseded_fact_ids: ids::FACT.show_all(&superseded),
-        contested_with: ids::FACT.show_all(&rivals),
+        superseded_fact_ids: superseded.into_iter().map(|id| FactId(id).show()).collect(),
+        contested_with: ids::show_all(&rivals),
         notice: join_notices([notice.map(str::to_owned), screened, tx.place.global_notice()]),
     })
 }
@@ -293,7 +295,7 @@ pub fn delete(call: &Call, input: DeleteFact) -> Result<FactDeleted> {
         if !fact.deleted {
             rulings::withdraw(tx, &fact)?;
         }
-        Ok(FactDeleted { fact_id: ids::FACT.show(fact.id), deleted: true })
+        Ok(FactDeleted { fact_id: fact.id.show(), deleted: true })
     })
 }
 

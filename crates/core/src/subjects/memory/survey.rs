@@ -4,6 +4,7 @@ use baton_log::Id;
 use rusqlite::types::ToSql;
 use rusqlite::{Connection, params_from_iter};
 
+use super::FactId;
 use super::fact::{COUNTS, Fact, MAY_HOLD};
 use super::freshness::Aging;
 use crate::kernel::sql::{self, FromRow, IdList, Sql};
@@ -49,11 +50,11 @@ pub fn rows<T: FromRow>(
     db.rows(&sql, params_from_iter(reach.iter().chain(more)))
 }
 
-pub fn ids(db: &Connection, call: &Call, select: &str, more: &[&dyn ToSql]) -> Result<Vec<Id>> {
+pub fn ids(db: &Connection, call: &Call, select: &str, more: &[&dyn ToSql]) -> Result<Vec<FactId>> {
     Ok(rows(db, call, select, more)?.into_iter().map(|(id,)| id).collect())
 }
 
-pub fn load(db: &Connection, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Fact>> {
+pub fn load(db: &Connection, ids: impl IntoIterator<Item = FactId>) -> Result<Vec<Fact>> {
     ids.into_iter().filter_map(|id| Fact::load(db, id, None).transpose()).collect()
 }
 
@@ -63,7 +64,9 @@ pub fn stale(db: &Connection, call: &Call) -> Result<Vec<(Aging, Id)>> {
                   WHERE entry IN (SELECT entry FROM view_facts WHERE horizon != 'none' UNION SELECT fact FROM view_fact_marks)
                   AND holds_now AND NOT pinned ORDER BY since, entry";
     let mut stale = Vec::new();
-    for (fact, workspace, horizon, since) in rows::<(Id, Id, String, i64)>(db, call, select, &[])? {
+    for (fact, workspace, horizon, since) in
+        rows::<(FactId, Id, String, i64)>(db, call, select, &[])?
+    {
         let horizon = serde_json::from_value(horizon.into())?;
         let aging = Aging { fact, horizon, since: sql::time(since) };
         if aging.is_stale(call) {

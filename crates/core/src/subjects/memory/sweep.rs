@@ -6,15 +6,16 @@ use baton_api::memory::{
     SweepReason,
 };
 use baton_api::{Code, Error};
-use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::FactId;
 use super::fact::Fact;
 use super::records::{Aspect, Mark};
 use super::{query, rulings, survey};
 use crate::kernel::budget::Budget;
-use crate::kernel::{Call, Failure, Result, ids};
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Call, Failure, Result};
 
 const LARGEST_EXPIRY: usize = 500;
 /// The tokens that the `policy` and `now` fields add to a reply.
@@ -60,7 +61,7 @@ pub fn candidates(call: &Call, input: ListSweepCandidates) -> Result<SweepCandid
     })
 }
 
-fn age_rows(db: &Connection, call: &Call, ids: &[Id], top_k: usize) -> Result<Vec<FactAge>> {
+fn age_rows(db: &Connection, call: &Call, ids: &[FactId], top_k: usize) -> Result<Vec<FactAge>> {
     let facts = survey::load(db, ids.iter().copied().take(top_k))?;
     let age = |row: memory::Fact| FactAge {
         fact_id: row.fact_id,
@@ -83,7 +84,7 @@ pub fn set_horizon(call: &Call, input: SetHorizon) -> Result<HorizonSet> {
         let horizon_class = input.horizon_class;
         Mark { fact: fact.id, mark: Aspect::Horizon(horizon_class) }
             .append(tx, fact.header.workspace)?;
-        Ok(HorizonSet { fact_id: ids::FACT.show(fact.id), horizon_class, ok: true })
+        Ok(HorizonSet { fact_id: fact.id.show(), horizon_class, ok: true })
     })
 }
 
@@ -92,7 +93,7 @@ pub fn reverify(call: &Call, input: Reverify) -> Result<Reverified> {
         let fact = Fact::require_standing(tx.db, tx, &input.fact_id)?;
         let mark = Mark { fact: fact.id, mark: Aspect::Reverified };
         Ok(Reverified {
-            fact_id: ids::FACT.show(fact.id),
+            fact_id: fact.id.show(),
             receipt_id: mark.append(tx, fact.header.workspace)?.to_string(),
             receipt_class: "Reverify".to_owned(),
             reverified_at: tx.now,
@@ -120,7 +121,7 @@ pub fn expire(call: &Call, input: ExpireFacts) -> Result<FactsExpired> {
                 Ok(fact) if is_stale(&fact) && fact.is_protected_from(tx.db, tx)? => "pinned",
                 Ok(fact) if is_stale(&fact) || is_replaced(&fact) => {
                     rulings::withdraw(tx, &fact)?;
-                    expired.push(ids::FACT.show(fact.id));
+                    expired.push(fact.id.show());
                     continue;
                 }
                 Ok(_) => "not_stale",

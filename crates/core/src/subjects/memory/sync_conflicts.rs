@@ -6,14 +6,16 @@ use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::FactId;
 use super::fact::Fact;
 use super::records::Annulment;
 use super::{CONTRADICTIONS, rulings};
 use crate::kernel::boundary::Gate;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::Sql;
-use crate::kernel::{Result, Tx, agent, ids};
+use crate::kernel::{Result, Tx, agent};
 
 /// Reviews a fact that one device edited and another deleted. An item's records are the first edit
 /// and the deletion. Until the person decides, the edited value stays current, since that loses
@@ -41,7 +43,7 @@ impl Reviewer for EditsAgainstDeletes {
         for (edit, deletion, unix_ms) in gate.db.rows(sql, [])? {
             let Some(Fact { header, .. }) = standing(gate.db, edit)? else { continue };
             let (workspace, subject, records) =
-                (header.workspace, header.subject, vec![edit, deletion]);
+                (header.workspace, header.subject, vec![edit.0, deletion]);
             let queued = QueueItem { kind: self.kind(), workspace, subject, records, unix_ms };
             if !review::is_decided(gate.db, &queued)? {
                 queue.push(queued);
@@ -54,13 +56,13 @@ impl Reviewer for EditsAgainstDeletes {
         let [edit, deletion] = queued.records[..] else {
             return CONTRADICTIONS.describe(gate, queued);
         };
-        let latest = standing(gate.db, edit)?.map_or(edit, |fact| fact.id);
+        let latest = standing(gate.db, FactId(edit))?.map_or(edit, |fact| fact.id.0);
         let mut description = CONTRADICTIONS
             .describe(gate, &QueueItem { records: vec![latest], ..queued.clone() })?;
-        description.sides.iter_mut().for_each(|side| side.record_id = ids::FACT.show(edit));
+        description.sides.iter_mut().for_each(|side| side.record_id = FactId(edit).show());
         if let Some(header) = baton_log::header(gate.db, deletion)? {
             description.sides.push(ReviewSide {
-                record_id: ids::FACT.show(deletion),
+                record_id: FactId(deletion).show(),
                 agent: agent::name(gate.db, header.agent)?,
                 created_at: header.time(),
                 text: "Deleted".into(),
@@ -75,7 +77,7 @@ impl Reviewer for EditsAgainstDeletes {
             true => rulings::confirm(tx, fact),
             false => rulings::withdraw(tx, fact),
         };
-        standing(tx.db, edit)?.iter().map(settle).collect()
+        standing(tx.db, FactId(edit))?.iter().map(settle).collect()
     }
 
     fn undo(&self, tx: &Tx<'_>, queued: &QueueItem, effects: &[Id]) -> Result<()> {
@@ -84,7 +86,7 @@ impl Reviewer for EditsAgainstDeletes {
 }
 
 /// The version `id` if it is still current, otherwise its nearest successor that is.
-fn standing(db: &Connection, mut id: Id) -> Result<Option<Fact>> {
+fn standing(db: &Connection, mut id: FactId) -> Result<Option<Fact>> {
     let mut seen = vec![id];
     while let Some(fact) = Fact::load(db, id, None)? {
         if !fact.holds.is_empty() {

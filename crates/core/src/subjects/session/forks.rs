@@ -9,12 +9,14 @@ use baton_recall::tokens;
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::SessionVersionId;
 use super::version::{Head, NamedSession, Version};
 use crate::kernel::boundary::Gate;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::Sql;
-use crate::kernel::{Result, Tx, agent, ids};
+use crate::kernel::{Result, Tx, agent};
 
 const SHOWN_TOKENS: usize = 2000;
 
@@ -58,7 +60,7 @@ impl Reviewer for SessionForks {
                 indented_start(&head.state(gate.db)?)
             };
             Ok(ReviewSide {
-                record_id: ids::SESSION_VERSION.show(head.entry),
+                record_id: SessionVersionId(head.entry).show(),
                 agent: agent::name(gate.db, head.owner)?,
                 created_at: head.time,
                 text: tokens::clip(&state, SHOWN_TOKENS).lines().map(printable).join("\n"),

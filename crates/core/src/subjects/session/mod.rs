@@ -25,6 +25,15 @@ use crate::kernel::Expiring;
 use crate::kernel::page::Paging;
 use crate::kernel::record::Kind;
 use crate::kernel::{Call, Result, Subject, Tx, ids};
+use crate::subjects::handoff::HandoffId;
+
+ids::typed_id!(SessionId, "ses_", "session", "`session_browse` gives the ids.");
+ids::typed_id!(
+    SessionVersionId,
+    "sv_",
+    "version of this session",
+    "`session_inspect` gives the ids."
+);
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_sessions (agent BLOB, name TEXT, subject BLOB, entry BLOB, workspace BLOB, time INTEGER,
@@ -181,7 +190,7 @@ pub fn adopt(
     tx: &Tx<'_>,
     names: impl IntoIterator<Item = String>,
     state: &Json,
-    handoff: Id,
+    handoff: HandoffId,
 ) -> Result<String> {
     for name in names {
         let stored = NamedSession::load(tx.db, tx, &name)?;

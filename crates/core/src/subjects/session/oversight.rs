@@ -6,10 +6,13 @@ use baton_api::oversight::{
 use baton_log::Id;
 use rusqlite::Connection;
 
+use super::SessionId;
+use super::SessionVersionId;
 use super::version::{Head, NamedSession};
+use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::sql::{self, Sql};
-use crate::kernel::{Call, Result, agent, ids, workspace};
+use crate::kernel::{Call, Result, agent, workspace};
 use crate::subjects::work;
 
 const MOST_VERSIONS: usize = 100;
@@ -40,26 +43,26 @@ pub fn browse(call: &Call, input: BrowseSessions) -> Result<SavedSessions> {
 }
 
 pub fn inspect(call: &Call, input: InspectSession) -> Result<SessionInspected> {
-    let id = ids::SESSION.parse(&input.id)?;
-    let asked = input.version_id.map(|id| ids::SESSION_VERSION.parse(&id)).transpose()?;
+    let id = SessionId::parse(&input.id)?;
+    let asked = input.version_id.map(|id| SessionVersionId::parse(&id)).transpose()?;
     call.read(|db| {
-        let (session, current) = saved(db, call, id)?;
-        let shown = asked.unwrap_or(current);
+        let (session, current) = saved(db, call, id.0)?;
+        let shown = asked.unwrap_or(SessionVersionId(current));
         let sql = "SELECT * FROM view_sessions LEFT JOIN misdated USING (entry) WHERE subject = ? AND entry = ?";
         let version = db.row::<Head>(sql, (id, shown))?;
         let sql =
             "SELECT entry, coalesce(believed, time), tokens
                    FROM view_sessions JOIN entries USING (subject, entry) LEFT JOIN misdated USING (entry)
                    WHERE subject = ? AND state_in = entry ORDER BY arrival DESC LIMIT ?";
-        let describe = |(entry, time, total_tokens)| SessionVersion {
-            version_id: ids::SESSION_VERSION.show(entry),
+        let describe = |(entry, time, total_tokens): (SessionVersionId, _, _)| SessionVersion {
+            version_id: entry.show(),
             saved_at: sql::time(time),
             total_tokens,
         };
         Ok(SessionInspected {
             session,
             versions: db.rows(sql, (id, MOST_VERSIONS))?.into_iter().map(describe).collect(),
-            state: version.ok_or_else(|| ids::SESSION_VERSION.unknown(shown))?.state(db)?,
+            state: version.ok_or_else(|| shown.unknown())?.state(db)?,
         })
     })
 }
@@ -69,14 +72,14 @@ pub fn inspect(call: &Call, input: InspectSession) -> Result<SessionInspected> {
 fn saved(db: &Connection, call: &Call, id: Id) -> Result<(SavedSession, Id)> {
     let owned =
         db.row::<(Id, String)>("SELECT agent, name FROM view_sessions WHERE subject = ?", [id])?;
-    let (owner, name) = owned.ok_or_else(|| ids::SESSION.unknown(id))?;
+    let (owner, name) = owned.ok_or_else(|| SessionId(id).unknown())?;
     let stored = NamedSession::of(db, owner, &name)?;
-    let head = stored.live(call.now).ok_or_else(|| ids::SESSION.unknown(id))?;
+    let head = stored.live(call.now).ok_or_else(|| SessionId(id).unknown())?;
     let session = SavedSession {
-        id: ids::SESSION.show(id),
+        id: SessionId(id).show(),
         agent: agent::name(db, owner)?,
         workspace: workspace::name(db, head.workspace)?,
-        work_id: work::linked_work(db, owner, &name, None)?.map(|work| ids::WORK.show(work)),
+        work_id: work::linked_work(db, owner, &name, None)?.map(|work| work.show()),
         session: stored.describe(head),
     };
     Ok((session, head.entry))

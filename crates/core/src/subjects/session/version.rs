@@ -12,6 +12,7 @@ use serde_with::skip_serializing_none;
 use crate::kernel::record::{self, Record, Revision};
 use crate::kernel::sql::{self, Sql};
 use crate::kernel::{Call, Result, Tx};
+use crate::subjects::handoff::HandoffId;
 
 #[skip_serializing_none]
 #[derive(Debug, Serialize, Deserialize)]
@@ -22,7 +23,7 @@ pub struct Version {
     /// expiry.
     pub state_in: Option<Id>,
     /// The handoff that the state was received in, if any.
-    pub handoff: Option<Id>,
+    pub handoff: Option<HandoffId>,
     /// `owner` and `restates` are set only when the person settles a fork. They name the agent that
     /// owns the session, and the earlier version that this version makes current again.
     pub owner: Option<Id>,
@@ -61,7 +62,7 @@ impl Record for Version {
     const NOT_IMPORTED: Option<&'static str> = Some("sessions");
 
     fn copied_from(&self) -> Vec<Id> {
-        Vec::from_iter(self.handoff)
+        Vec::from_iter(self.handoff.map(Id::from))
     }
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {

@@ -4,6 +4,7 @@ use baton_log::{Header, Id};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::CheckpointId;
 use crate::kernel::Result;
 use crate::kernel::record::Record;
 use crate::kernel::sql::Sql;
@@ -12,7 +13,7 @@ use crate::kernel::sql::Sql;
 /// checkpoint is not in the list, so writing one takes the work item out of the archive.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Archive {
-    pub heads: Vec<Id>,
+    pub heads: Vec<CheckpointId>,
 }
 
 impl Record for Archive {

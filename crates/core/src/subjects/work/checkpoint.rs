@@ -13,8 +13,12 @@ use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::CheckpointId;
 use super::wording;
+use crate::kernel::agent::KeyId;
+use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Ownership, Projection};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::{self, Record, Stored};
 use crate::kernel::search::{self, Corpus};
 use crate::kernel::sql::Sql;
@@ -35,13 +39,13 @@ pub struct Checkpoint {
     /// was written. Evidence that was not found has no entry.
     pub evidence: BTreeMap<String, String>,
     /// The earlier checkpoint that states the objective, if this checkpoint states none.
-    pub objective_from: Option<Id>,
+    pub objective_from: Option<CheckpointId>,
     /// An earlier checkpoint that this checkpoint makes current again, as when a fork is settled.
     /// If set, this checkpoint has no notes of its own.
-    pub restates: Option<Id>,
+    pub restates: Option<CheckpointId>,
     /// An earlier checkpoint that this checkpoint corrects. If set, only the status and the next
     /// step come from this checkpoint, and the other notes come from the earlier one.
-    pub corrects: Option<Id>,
+    pub corrects: Option<CheckpointId>,
     /// Indexes into `notes.decisions` of the decisions that the parent checkpoints did not have.
     /// Only these are indexed for search, so a decision repeated in many checkpoints is found once.
     pub new_decisions: Vec<usize>,
@@ -55,7 +59,7 @@ impl Record for Checkpoint {
         let row = params![
             entry,
             header.subject,
-            self.restates.unwrap_or(entry),
+            self.restates.unwrap_or(CheckpointId(entry)),
             self.objective_from,
             header.agent,
             header.unix_ms,
@@ -74,13 +78,13 @@ impl Record for Checkpoint {
             "INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             row,
         )?;
-        super::citations::project(db, entry, header.subject, &self.notes)?;
+        super::citations::project(db, entry, WorkId(header.subject), &self.notes)?;
         if !self.new_decisions.is_empty() {
             let text = format!("decision chose: {}", self.new_decisions_in_words());
             search::index(db, entry, header, Corpus::Facts, false, &text)?;
         }
         match self.restates.or(self.corrects) {
-            None => super::link(db, entry, header, &self.session_id, header.subject),
+            None => super::link(db, entry, header, &self.session_id, WorkId(header.subject)),
             Some(_) => Ok(()),
         }
     }
@@ -120,7 +124,7 @@ impl Checkpoint {
 
 /// Looks up a checkpoint for a search result, and returns its header, its session name and the text
 /// of its new decisions. `None` if there are no new decisions or the caller may not read them.
-pub fn decisions_in(gate: &Gate<'_>, id: Id) -> Result<Option<(Header, String, String)>> {
+pub fn decisions_in(gate: &Gate<'_>, id: CheckpointId) -> Result<Option<(Header, String, String)>> {
     let Some((work, author)) =
         gate.db.row("SELECT subject, agent FROM view_checkpoints WHERE entry = ?", [id])?
     else {
@@ -157,7 +161,7 @@ pub fn worktree_at(root: &Path) -> String {
 /// to in other checkpoints has been filled in.
 #[derive(Debug, Clone)]
 pub struct LoadedCheckpoint {
-    pub id: Id,
+    pub id: CheckpointId,
     pub header: Header,
     /// The stored checkpoint that holds the notes, with its author and time. That is this
     /// checkpoint itself, unless it only restates or corrects an earlier checkpoint.
@@ -169,16 +173,16 @@ pub struct LoadedCheckpoint {
     pub step_author: Option<String>,
     revised_by: Option<String>,
     restated: bool,
-    successors: Vec<Id>,
+    successors: Vec<CheckpointId>,
 }
 
 impl LoadedCheckpoint {
     /// Loads a checkpoint and applies the caller's permissions. Every read on behalf of a caller
     /// must use this function. `None` if the checkpoint is erased or belongs to another work item.
-    pub fn load(gate: &Gate<'_>, ownership: Ownership, id: Id) -> Result<Option<Self>> {
+    pub fn load(gate: &Gate<'_>, ownership: Ownership, id: CheckpointId) -> Result<Option<Self>> {
         let load = |id| -> Result<_> {
             Ok(clock::load::<Checkpoint>(gate.db, id)?
-                .filter(|found| found.header.subject == ownership.work))
+                .filter(|found| found.header.subject == ownership.work.0))
         };
         let Some(stored) = load(id)? else { return Ok(None) };
         let (header, restated) = (stored.header.clone(), stored.record.restates.is_some());
@@ -186,7 +190,7 @@ impl LoadedCheckpoint {
             return Ok(None);
         };
         let redact = |stored: &mut Stored<Checkpoint>| {
-            let what = ids::CHECKPOINT.show(stored.id);
+            let what = CheckpointId(stored.id).show();
             stored.record.redact(gate.pass(
                 ownership,
                 stored.header.agent,
@@ -213,12 +217,12 @@ impl LoadedCheckpoint {
         // get a work item of their own, even if they continue a local one.
         let load_any = |id| record::load::<Checkpoint>(gate.db, id);
         if let Some(earlier) = source.record.objective_from.map_or(Ok(None), load_any)?
-            && let Ok(ownership) = super::ownership(gate.db, earlier.header.subject)
+            && let Ok(ownership) = super::ownership(gate.db, WorkId(earlier.header.subject))
             && let Ok(projection) = gate.pass(
                 ownership,
                 earlier.header.agent,
                 Permission::Read,
-                ids::CHECKPOINT.show(earlier.id),
+                CheckpointId(earlier.id).show(),
             )
         {
             let objective = Notes { objective: earlier.record.notes.objective, ..Notes::default() };
@@ -251,31 +255,31 @@ impl LoadedCheckpoint {
     }
 
     /// The id of the checkpoint in which this checkpoint's objective is written.
-    pub fn objective_source(&self) -> Option<Id> {
+    pub fn objective_source(&self) -> Option<CheckpointId> {
         self.source.record.objective_from.or(self
             .notes()
             .objective
             .as_ref()
-            .map(|_| self.source.id))
+            .map(|_| CheckpointId(self.source.id)))
     }
 
-    pub fn into_output(self, heads: &[Id]) -> work::Checkpoint {
+    pub fn into_output(self, heads: &[CheckpointId]) -> work::Checkpoint {
         let Stored { header: source, record, .. } = self.source;
         work::Checkpoint {
-            checkpoint_id: ids::CHECKPOINT.show(self.id),
-            work_id: ids::WORK.show(self.header.subject),
+            checkpoint_id: self.id.show(),
+            work_id: WorkId(self.header.subject).show(),
             session_id: record.session_id,
             agent: self.author,
             revised_by: self.revised_by,
             restated: self.restated,
-            key_id: source.agent_key.some().map(|key| ids::KEY.show(key)),
+            key_id: source.agent_key.some().map(|key| KeyId(key).show()),
             created_at: self.header.time(),
             supersedes: self
                 .header
                 .parent_ids()
-                .map(|parent| ids::CHECKPOINT.show(parent))
+                .map(|parent| CheckpointId(parent).show())
                 .collect(),
-            superseded_by: ids::CHECKPOINT.show_all(&self.successors),
+            superseded_by: ids::show_all(&self.successors),
             head: heads.contains(&self.id),
             branch: record.tree.branch,
             commit: record.tree.commit,

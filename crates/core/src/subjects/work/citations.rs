@@ -9,6 +9,7 @@ use regex::Regex;
 use rusqlite::Connection;
 
 use crate::kernel::Result;
+use crate::kernel::boundary::WorkId;
 use crate::kernel::sql::Sql;
 
 /// Matches an artefact id, either whole or shortened as the command line prints it.
@@ -16,7 +17,7 @@ static ARTEFACT_ID: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("(?i-u)art_([0-9a-f]{8,64})").expect("a valid pattern"));
 
 /// Records every artefact id that occurs anywhere in the notes, whether as evidence or in prose.
-pub fn project(db: &Connection, entry: Id, work: Id, notes: &Notes) -> Result<()> {
+pub fn project(db: &Connection, entry: Id, work: WorkId, notes: &Notes) -> Result<()> {
     for found in ARTEFACT_ID.captures_iter(&serde_json::to_string(notes)?) {
         let row = (found[1].to_ascii_lowercase(), work, entry);
         db.run("INSERT OR IGNORE INTO view_citations VALUES (?, ?, ?)", row)?;

@@ -9,7 +9,9 @@ use baton_log::{Header, Id};
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::CheckpointId;
 use super::{Checkpoint, Root};
+use crate::kernel::boundary::WorkId;
 use crate::kernel::origin::{Copier, Stores};
 use crate::kernel::record::{self, Revision, Stored};
 use crate::kernel::sql::Sql;
@@ -25,7 +27,7 @@ pub fn checkpoints(theirs: &Connection) -> Result<Vec<Id>> {
     let (mut ordered, mut seen) = (Vec::new(), HashSet::new());
     while let Some((id, are_parents_done)) = stack.pop() {
         if are_parents_done {
-            ordered.extend(super::work_of(theirs, id)?.map(|_| id));
+            ordered.extend(super::work_of(theirs, CheckpointId(id))?.map(|_| id));
         } else if seen.insert(id)
             && let Some(header) = baton_log::header(theirs, id)?
         {
@@ -60,7 +62,7 @@ pub fn copy_checkpoint(copier: &mut Copier<'_>, id: Id) -> Result<()> {
     // A checkpoint can only restate a checkpoint of its own work item. If the restated checkpoint
     // is in another work item here, keep just the reference to its objective.
     if let Some(restated) = checkpoint.restates
-        && super::work_of(ours, restated)? != Some(revision.subject)
+        && super::work_of(ours, restated)? != Some(WorkId(revision.subject))
     {
         (checkpoint.restates, checkpoint.objective_from) = (None, Some(restated));
     }
@@ -95,11 +97,15 @@ fn work_for(copier: &mut Copier<'_>, checkpoint: &Header) -> Result<Option<Revis
 
 /// The local id of the other store's record `theirs`: either an imported copy or the original
 /// record. It must be in one of the workspaces in `project`.
-fn counterpart(copier: &Copier<'_>, theirs: Id, project: &[Id]) -> Result<Option<Id>> {
-    let original = copier.stores.original(theirs)?;
+fn counterpart(
+    copier: &Copier<'_>,
+    theirs: CheckpointId,
+    project: &[Id],
+) -> Result<Option<CheckpointId>> {
+    let original = copier.stores.original(theirs.0)?;
     for id in copier.copies_of(original)?.into_iter().chain([original]) {
         if baton_log::header(copier.tx.db, id)?.is_some_and(|it| project.contains(&it.workspace)) {
-            return Ok(Some(id));
+            return Ok(Some(CheckpointId(id)));
         }
     }
     Ok(None)
@@ -113,8 +119,8 @@ fn cite_counterparts(
 ) -> Result<()> {
     for cited in checkpoint.notes.completed_work.iter_mut().flat_map(|claim| &mut claim.evidence) {
         let Some(theirs) = ids::any(cited) else { continue };
-        let Some(ours) = counterpart(copier, theirs, project)? else { continue };
-        let renamed = cited.replace(&theirs.to_string(), &ours.to_string());
+        let Some(ours) = counterpart(copier, CheckpointId(theirs), project)? else { continue };
+        let renamed = cited.replace(&theirs.to_string(), &ours.0.to_string());
         if let Some(finding) = checkpoint.evidence.remove(cited) {
             checkpoint.evidence.insert(renamed.clone(), finding);
         }

@@ -10,13 +10,16 @@ use baton_log::Id;
 use baton_recall::tokens;
 use itertools::Itertools;
 
+use super::CheckpointId;
 use super::checkpoint::{Checkpoint, LoadedCheckpoint};
 use super::survey;
 use super::wording;
 use crate::kernel::boundary::Gate;
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
-use crate::kernel::{Result, Tx, ids};
+use crate::kernel::{Result, Tx};
 
 pub struct Forks;
 
@@ -38,23 +41,22 @@ impl Reviewer for Forks {
         let queued = |item: survey::Item| QueueItem {
             kind: ReviewKind::Fork,
             workspace: item.lead().ownership.workspace,
-            subject: item.lead().ownership.work,
-            records: item.heads.iter().map(|head| head.content).unique().collect(),
+            subject: item.lead().ownership.work.0,
+            records: item.heads.iter().map(|head| head.content.0).unique().collect(),
             unix_ms: item.heads.iter().map(|head| head.unix_ms).max().unwrap_or_default(),
         };
         Ok(forked.map(queued).collect())
     }
 
     fn describe(&self, gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
-        let ownership = super::ownership(gate.db, queued.subject)?;
-        let sides = queued
-            .records
-            .iter()
-            .filter_map(|id| LoadedCheckpoint::load(gate, ownership, *id).transpose());
+        let ownership = super::ownership(gate.db, WorkId(queued.subject))?;
+        let sides = queued.records.iter().filter_map(|id| {
+            LoadedCheckpoint::load(gate, ownership, CheckpointId(*id)).transpose()
+        });
         let sides: Vec<LoadedCheckpoint> = sides.collect::<Result<_>>()?;
         let objective = sides.iter().find_map(|loaded| loaded.notes().objective.as_deref());
         let side = |loaded: &LoadedCheckpoint| ReviewSide {
-            record_id: ids::CHECKPOINT.show(loaded.id),
+            record_id: loaded.id.show(),
             agent: loaded.author.clone(),
             created_at: loaded.header.time(),
             text: wording::statements(loaded.notes())
@@ -63,17 +65,23 @@ impl Reviewer for Forks {
         };
         Ok(Description {
             title: tokens::clip(objective.unwrap_or("Work with no objective"), 40).into_owned(),
-            about_id: Some(ids::WORK.show(queued.subject)),
+            about_id: Some(WorkId(queued.subject).show()),
             sides: sides.iter().map(side).collect(),
         })
     }
 
     fn settle(&self, tx: &Tx<'_>, queued: &QueueItem, verdict: &Verdict) -> Result<Vec<Id>> {
-        Ok(vec![restate(tx, queued, verdict.kept, super::heads(tx.db, queued.subject)?)?])
+        Ok(vec![restate(
+            tx,
+            queued,
+            verdict.kept.map(CheckpointId),
+            super::heads(tx.db, WorkId(queued.subject))?,
+        )?])
     }
 
     fn undo(&self, tx: &Tx<'_>, queued: &QueueItem, effects: &[Id]) -> Result<()> {
-        if super::heads(tx.db, queued.subject)? != effects {
+        let effects = effects.iter().copied().map(CheckpointId).collect_vec();
+        if super::heads(tx.db, WorkId(queued.subject))? != effects {
             let next_step = "`baton work log` shows both sides; a new checkpoint can bring back what is missing.";
             return Err(Error::new(
                 Code::Conflict,
@@ -82,14 +90,18 @@ impl Reviewer for Forks {
             )
             .into());
         }
-        queued
-            .records
-            .iter()
-            .try_for_each(|side| restate(tx, queued, Some(*side), effects.to_vec()).map(drop))
+        queued.records.iter().try_for_each(|side| {
+            restate(tx, queued, Some(CheckpointId(*side)), effects.clone()).map(drop)
+        })
     }
 }
 
-fn restate(tx: &Tx<'_>, queued: &QueueItem, side: Option<Id>, parents: Vec<Id>) -> Result<Id> {
+fn restate(
+    tx: &Tx<'_>,
+    queued: &QueueItem,
+    side: Option<CheckpointId>,
+    parents: Vec<CheckpointId>,
+) -> Result<Id> {
     let revision = Revision::of(queued.subject).within(queued.workspace).replacing(parents);
     tx.append(revision, &Checkpoint { restates: side, ..Checkpoint::default() })
 }

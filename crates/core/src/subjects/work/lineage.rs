@@ -9,6 +9,9 @@ use baton_log::{Header, Id};
 use itertools::Itertools;
 
 use super::Checkpoint;
+use super::CheckpointId;
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Record;
 use crate::kernel::{Call, Result, ids};
 
@@ -16,22 +19,24 @@ const MOST_NAMED: usize = 20;
 
 /// A checkpoint's id, and the ids of the checkpoints that it replaces.
 pub struct Node {
-    pub id: Id,
-    pub parents: Vec<Id>,
+    pub id: CheckpointId,
+    pub parents: Vec<CheckpointId>,
 }
 
 impl Node {
     /// Builds a node from a log entry's header, or returns `None` if the entry is not a checkpoint.
     pub fn of(id: Id, header: &Header) -> Option<Self> {
-        (header.kind == Checkpoint::KIND)
-            .then(|| Self { id, parents: header.parent_ids().collect() })
+        (header.kind == Checkpoint::KIND).then(|| Self {
+            id: CheckpointId(id),
+            parents: header.parent_ids().map(CheckpointId).collect(),
+        })
     }
 }
 
 pub struct Check {
     name: &'static str,
     pub problem: &'static str,
-    pub at_fault: Vec<Id>,
+    pub at_fault: Vec<CheckpointId>,
 }
 
 pub struct Findings {
@@ -46,10 +51,10 @@ pub struct Findings {
 }
 
 pub fn check_lineage(call: &Call, input: CheckLineage) -> Result<Lineage> {
-    let work = ids::WORK.parse(&input.work_id)?;
+    let work = WorkId::parse(&input.work_id)?;
     call.read_across(|gate| {
         let ownership = super::ownership(gate.db, work)?;
-        gate.pass(ownership, ownership.owner, Permission::Read, ids::WORK.show(work))?;
+        gate.pass(ownership, ownership.owner, Permission::Read, work.show())?;
         let headers = baton_log::headers_of(gate.db, work)?;
         let nodes = headers.iter().filter_map(|(id, header)| Node::of(*id, header)).collect_vec();
         Ok(examine(&nodes, Some(&super::heads(gate.db, work)?)).into_output(work))
@@ -58,8 +63,9 @@ pub fn check_lineage(call: &Call, input: CheckLineage) -> Result<Lineage> {
 
 /// Runs the five checks. `stored_heads` lists the checkpoints that the database considers current,
 /// to compare with the ends of the graph. It is `None` when checking an exported file.
-pub fn examine(nodes: &[Node], stored_heads: Option<&[Id]>) -> Findings {
-    let position: HashMap<Id, usize> = nodes.iter().map(|node| node.id).zip(0..).collect();
+pub fn examine(nodes: &[Node], stored_heads: Option<&[CheckpointId]>) -> Findings {
+    let position: HashMap<CheckpointId, usize> =
+        nodes.iter().map(|node| node.id).zip(0..).collect();
     let mut children = vec![Vec::new(); nodes.len()];
     for (child, node) in nodes.iter().enumerate() {
         for parent in node.parents.iter().filter_map(|parent| position.get(parent)).unique() {
@@ -69,7 +75,7 @@ pub fn examine(nodes: &[Node], stored_heads: Option<&[Id]>) -> Findings {
     let those = |is_wanted: &dyn Fn(usize) -> bool| {
         (0..nodes.len()).filter(|at| is_wanted(*at)).map(|at| nodes[at].id).collect_vec()
     };
-    let unless_alone = |ids: Vec<Id>| if ids.len() == 1 { Vec::new() } else { ids };
+    let unless_alone = |ids: Vec<CheckpointId>| if ids.len() == 1 { Vec::new() } else { ids };
     let rejoins = rejoins(&children);
     let tips = those(&|at| children[at].is_empty());
     let disputed = stored_heads.map_or_else(Vec::new, |stored| {
@@ -152,7 +158,7 @@ fn children_first(children: &[Vec<usize>]) -> Vec<usize> {
 }
 
 impl Findings {
-    pub fn into_output(self, work: Id) -> Lineage {
+    pub fn into_output(self, work: WorkId) -> Lineage {
         let checks = [
             self.one_start,
             self.links_resolve,
@@ -162,7 +168,7 @@ impl Findings {
         ]
         .map(Check::into_output);
         Lineage {
-            work_id: ids::WORK.show(work),
+            work_id: work.show(),
             ok: checks.iter().all(|check| check.ok),
             checkpoints: self.checkpoints,
             heads: self.heads,
@@ -180,7 +186,7 @@ impl Check {
             name: self.name.to_owned(),
             ok: !failed,
             problem: failed.then(|| self.problem.to_owned()),
-            at_fault: failed.then(|| ids::CHECKPOINT.show_all(named)),
+            at_fault: failed.then(|| ids::show_all(named)),
             left_out: (!rest.is_empty()).then_some(rest.len()),
         }
     }
@@ -190,8 +196,8 @@ impl Check {
 mod tests {
     use super::*;
 
-    fn id(number: u8) -> Id {
-        Id([number; 10])
+    fn id(number: u8) -> CheckpointId {
+        CheckpointId(Id([number; 10]))
     }
 
     /// Builds a history in which checkpoint `n` replaces the checkpoints in `parents[n]`.
@@ -213,7 +219,7 @@ mod tests {
             found.one_chain,
             found.head_agrees,
         ]
-        .map(|check| check.at_fault.iter().map(|id| id.0[0]).collect())
+        .map(|check| check.at_fault.iter().map(|id| id.0.0[0]).collect())
     }
 
     #[test]
@@ -238,7 +244,7 @@ mod tests {
     fn a_wide_fork_lists_a_limited_number_of_checkpoints() {
         let mut parents: Vec<&[u8]> = vec![&[0]; 201];
         parents[0] = &[];
-        let lineage = examine(&nodes(&parents), None).into_output(id(0));
+        let lineage = examine(&nodes(&parents), None).into_output(WorkId::default());
         assert_eq!((lineage.ok, lineage.heads, lineage.merged_forks), (false, 200, 0));
         assert_eq!(lineage.checks[3].left_out, Some(200 - MOST_NAMED));
     }

@@ -27,9 +27,14 @@ use self::forks::Forks;
 use self::observation::Observation;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::boundary::Ownership;
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::{Kind, Record};
 use crate::kernel::sql::{self, Sql};
 use crate::kernel::{Result, Subject, ids};
+
+ids::typed_id!(CheckpointId, "cp_", "checkpoint", "`resume` gives the ids of the heads.");
+ids::typed_id!(ObservationId, "ob_", "observation", "`resume` gives its id.");
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_work (subject BLOB, entry BLOB, workspace BLOB, agent BLOB, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
@@ -54,9 +59,9 @@ pub static SUBJECT: Subject = Subject {
     operations: |router| router.on(lineage::check_lineage),
     project_tables: &["view_work"],
     ids: &[
-        IdSource { prefix: "wk_", all: |gate| Ok(ids::WORK.show_all(&gate.db.column("SELECT subject FROM view_work", [])?)) },
-        IdSource { prefix: "cp_", all: |gate| Ok(ids::CHECKPOINT.show_all(&gate.db.column("SELECT entry FROM view_checkpoints", [])?)) },
-        IdSource { prefix: "ob_", all: |gate| Ok(ids::OBSERVATION.show_all(&gate.db.column("SELECT entry FROM view_observations", [])?)) },
+        IdSource::of::<WorkId>("SELECT subject FROM view_work"),
+        IdSource::of::<CheckpointId>("SELECT entry FROM view_checkpoints"),
+        IdSource::of::<ObservationId>("SELECT entry FROM view_observations"),
     ],
     reviewers: &[&Forks],
     tidy: marks::prune,
@@ -79,28 +84,34 @@ impl Record for Root {
     }
 }
 
-pub fn ownership(db: &Connection, work: Id) -> Result<Ownership> {
+pub fn ownership(db: &Connection, work: WorkId) -> Result<Ownership> {
     let root = db.row("SELECT workspace, agent FROM view_work WHERE subject = ?", [work])?;
-    let (workspace, owner) = root.ok_or_else(|| ids::WORK.unknown(work))?;
+    let (workspace, owner) = root.ok_or_else(|| work.unknown())?;
     Ok(Ownership { work, workspace, owner })
 }
 
-pub fn is_open(db: &Connection, work: Id) -> Result<bool> {
+pub fn is_open(db: &Connection, work: WorkId) -> Result<bool> {
     Ok(survey::item(db, work)?.is_some_and(|item| item.is_open() && !item.is_archived()))
 }
 
 /// The id of the work item that `checkpoint` belongs to, or `None` if no checkpoint has that id.
-pub fn work_of(db: &Connection, checkpoint: Id) -> Result<Option<Id>> {
+pub fn work_of(db: &Connection, checkpoint: CheckpointId) -> Result<Option<WorkId>> {
     db.value("SELECT subject FROM view_checkpoints WHERE entry = ?", [checkpoint])
 }
 
-pub fn heads(db: &Connection, work: Id) -> Result<Vec<Id>> {
-    Ok(baton_log::heads(db, work, Checkpoint::KIND)?)
+pub fn heads(db: &Connection, work: WorkId) -> Result<Vec<CheckpointId>> {
+    Ok(baton_log::heads(db, work, Checkpoint::KIND)?.into_iter().map(CheckpointId).collect())
 }
 
 /// Links the named session of the entry's author to a work item, so that later checkpoints with the
 /// same session name continue that work item.
-pub fn link(db: &Connection, entry: Id, header: &Header, session: &str, work: Id) -> Result<()> {
+pub fn link(
+    db: &Connection,
+    entry: Id,
+    header: &Header,
+    session: &str,
+    work: WorkId,
+) -> Result<()> {
     db.run(
         "INSERT INTO view_ties VALUES (?, ?, ?, ?, ?)",
         (entry, header.agent, session, work, header.workspace),
@@ -114,7 +125,7 @@ pub fn linked_work(
     agent: Id,
     session: &str,
     within: Option<&[Id]>,
-) -> Result<Option<Id>> {
+) -> Result<Option<WorkId>> {
     let sql = "SELECT work FROM view_ties WHERE agent = ?1 AND session = ?2
                AND (?3 IS NULL OR workspace IN (SELECT unhex(value) FROM json_each(?3))) ORDER BY rowid DESC LIMIT 1";
     db.value(sql, (agent, session, within.map(sql::IdList)))

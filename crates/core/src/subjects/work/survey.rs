@@ -7,16 +7,19 @@ use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::{Connection, Params, Row};
 
+use super::CheckpointId;
+use crate::kernel::Result;
+use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Ownership};
+use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{IdList, Sql};
-use crate::kernel::{Result, ids};
 
 #[derive(Debug, Clone)]
 pub struct Head {
     pub ownership: Ownership,
-    pub id: Id,
+    pub id: CheckpointId,
     /// The checkpoint that holds the notes: the one that this checkpoint restates, or else `id`.
-    pub content: Id,
+    pub content: CheckpointId,
     pub author: Id,
     pub unix_ms: i64,
     pub status: Status,
@@ -100,7 +103,7 @@ impl Item {
         self.heads.iter().all(|head| head.is_archived)
     }
 
-    pub fn head_ids(&self) -> Vec<Id> {
+    pub fn head_ids(&self) -> Vec<CheckpointId> {
         self.heads.iter().map(|head| head.id).collect()
     }
 
@@ -146,12 +149,12 @@ pub fn readable_among(gate: &Gate<'_>, within: Option<&[Id]>, archived: bool) ->
 }
 
 /// The summary of one work item. `None` if the id is unknown or its latest checkpoints are erased.
-pub fn item(db: &Connection, work: Id) -> Result<Option<Item>> {
+pub fn item(db: &Connection, work: WorkId) -> Result<Option<Item>> {
     Ok(select(db, "work.subject = ?", [work])?.pop())
 }
 
-pub fn require(db: &Connection, work: Id) -> Result<Item> {
-    Ok(item(db, work)?.ok_or_else(|| ids::WORK.unknown(work))?)
+pub fn require(db: &Connection, work: WorkId) -> Result<Item> {
+    Ok(item(db, work)?.ok_or_else(|| work.unknown())?)
 }
 
 fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<Item>> {

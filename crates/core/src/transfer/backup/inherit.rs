@@ -33,7 +33,7 @@ impl Inheritance {
         let mut inheritance = Self { entries: Vec::new(), rows: Vec::new() };
         for kind in subjects.kinds() {
             let Some(how) = kind.on_restore else { continue };
-            for head in db.column("SELECT entry FROM heads WHERE kind = ?", [kind.name])? {
+            for head in db.column::<Id>("SELECT entry FROM heads WHERE kind = ?", [kind.name])? {
                 if let Some(entry) = baton_log::get(&db, head)?
                     && (kind.outlasts_restore)(&db, &entry)?
                 {

@@ -117,7 +117,7 @@ impl Plan {
         plan.report.projects = names.try_collect()?;
         plan.report.rules = not_imported::rules(stores)?;
         plan.report.set_aside.extend(not_imported::counts(subjects, stores)?);
-        plan.report.withdrawn = ids::FACT.show_all(&memory::copying::withdrawn_there(stores)?);
+        plan.report.withdrawn = ids::show_all(&memory::copying::withdrawn_there(stores)?);
         Ok(plan)
     }
 }

@@ -4,10 +4,12 @@ use baton_api::daemon::ForeignKey;
 use baton_log::{Id, WriterId};
 use baton_sync::Standing;
 
+use crate::kernel::agent::KeyId;
 use crate::kernel::agent::{self, KeyRevoked};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Record;
 use crate::kernel::sql::Sql;
-use crate::kernel::{Call, Result, ids};
+use crate::kernel::{Call, Result};
 use crate::subjects::device;
 
 /// The unrevoked bearer keys that were not issued by this device or by any device that was ever
@@ -21,7 +23,7 @@ pub fn foreign_keys(call: &Call) -> Result<Vec<ForeignKey>> {
     {
         if device::standing(call, WriterId(writer))? == Standing::Stranger {
             keys.push(ForeignKey {
-                key_id: ids::KEY.show(key),
+                key_id: KeyId(key).show(),
                 agent: call.read(|db| agent::name(db, agent))?,
                 signer: WriterId(writer).fingerprint(),
             });

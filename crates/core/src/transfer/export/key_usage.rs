@@ -11,9 +11,11 @@ use baton_log::{Entry, Id, WriterId};
 use itertools::Itertools;
 
 use super::verify::bad_entry;
+use crate::kernel::agent::KeyId;
 use crate::kernel::agent::{self, KeyAdded, KeyRevoked};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::{self, Record};
-use crate::kernel::{ids, sql};
+use crate::kernel::sql;
 
 #[derive(Default)]
 pub struct KeyUsage(BTreeMap<Id, Key>);
@@ -75,7 +77,7 @@ impl KeyUsage {
     pub fn first_fault(&self) -> Option<BadLine> {
         let faults = self.0.iter().filter_map(|(id, key)| {
             let (used, why) = key.uses.iter().find_map(|used| Some((used, key.misuse(used)?)))?;
-            Some(bad_entry(used.line, used.entry, format!("its key {} {why}", ids::KEY.show(*id))))
+            Some(bad_entry(used.line, used.entry, format!("its key {} {why}", KeyId(*id).show())))
         });
         faults.min_by_key(|fault| fault.line)
     }
@@ -88,7 +90,7 @@ impl KeyUsage {
             };
             Some(KeyHistory {
                 agent: key.agent.clone()?,
-                key_id: ids::KEY.show(*id),
+                key_id: KeyId(*id).show(),
                 added_at: sql::time(key.added?.unix_ms),
                 revoked_at: revoked.map(|revocation| sql::time(revocation.unix_ms)),
                 entries: key.uses.len(),

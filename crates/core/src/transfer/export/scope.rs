@@ -8,9 +8,12 @@ use baton_api::proof::Export;
 use baton_log::{Header, Id};
 use rusqlite::Connection;
 
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{IdList, Sql};
+use crate::kernel::workspace::WorkspaceId;
 use crate::kernel::workspace::{self, Joins};
-use crate::kernel::{Call, Failure, Result, ids};
+use crate::kernel::{Call, Failure, Result};
 use crate::subjects::work;
 
 pub enum Scope {
@@ -23,7 +26,7 @@ pub enum Scope {
 impl Scope {
     pub fn of(call: &Call, input: &Export) -> Result<Self> {
         match (&input.work_id, &input.project) {
-            (Some(work), _) => Ok(Self::Work(ids::WORK.parse(work)?)),
+            (Some(work), _) => Ok(Self::Work(WorkId::parse(work)?.0)),
             (None, None) => Ok(Self::Everything),
             (None, Some(name)) => match workspace::named(call, name, None)? {
                 place if place.id == Id::NONE && name != "global" => {
@@ -40,9 +43,9 @@ impl Scope {
             Self::Everything => "everything".to_owned(),
             Self::Workspace(members) => {
                 let id = members.first().and_then(|id| id.some());
-                id.map_or_else(|| "global".to_owned(), |id| ids::WORKSPACE.show(id))
+                id.map_or_else(|| "global".to_owned(), |id| WorkspaceId(id).show())
             }
-            Self::Work(work) => ids::WORK.show(*work),
+            Self::Work(work) => WorkId(*work).show(),
         }
     }
 
@@ -60,7 +63,9 @@ impl Scope {
         let members = match self {
             Self::Everything => return Ok(HashSet::new()),
             Self::Workspace(members) => members.clone(),
-            Self::Work(work) => Joins::load(db)?.members(work::ownership(db, *work)?.workspace),
+            Self::Work(work) => {
+                Joins::load(db)?.members(work::ownership(db, WorkId(*work))?.workspace)
+            }
         };
         let links =
             "SELECT subject FROM view_links WHERE one IN (SELECT unhex(value) FROM json_each(?1))

@@ -10,6 +10,7 @@ use baton_log::{ChainCheck, Entry, Id, WriterId};
 use super::key_usage::KeyUsage;
 use super::lines::{self, Closing, EntryLine, Line, Opening, Tally};
 use super::reader::Reader;
+use crate::kernel::boundary::WorkId;
 use crate::kernel::{Failure, Result};
 use crate::subjects::work::lineage::{self, Node};
 
@@ -186,9 +187,12 @@ impl Verifier {
             let findings = lineage::examine(nodes, None);
             let links = &findings.links_resolve;
             let broken = links.at_fault.first();
-            faults
-                .extend(broken.map(|id| bad_entry(self.checkpoint_lines[id], *id, links.problem)));
-            self.report.forked.extend(Some(findings.into_output(*work)).filter(|work| !work.ok));
+            faults.extend(
+                broken.map(|id| bad_entry(self.checkpoint_lines[&id.0], id.0, links.problem)),
+            );
+            self.report
+                .forked
+                .extend(Some(findings.into_output(WorkId(*work))).filter(|work| !work.ok));
         }
         faults
     }

@@ -13,9 +13,11 @@ use rusqlite::{Connection, Row, params};
 
 use super::{receive, roster};
 use crate::kernel::boundary::Gate;
+use crate::kernel::ids::TypedId;
 use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
 use crate::kernel::sql::Sql;
-use crate::kernel::{Call, Result, Tx, agent, erasure, ids};
+use crate::kernel::{Call, Result, Tx, agent, erasure};
+use crate::subjects::device::DeviceId;
 use crate::subjects::device::state::State;
 use crate::transfer::intake::{self, Batch};
 
@@ -184,7 +186,7 @@ impl Reviewer for HeldEntries {
         let entries = writers.iter().map(newest).flatten_ok().take(SHOWN_ENTRIES);
         Ok(Description {
             title: printable(&title),
-            about_id: Some(ids::DEVICE.show(queued.subject)),
+            about_id: Some(DeviceId(queued.subject).show()),
             sides: entries.map(|entry| side(entry?)).collect::<Result<_>>()?,
         })
     }

@@ -13,7 +13,9 @@ use jiff::Timestamp;
 
 use super::remotes::{self, Link};
 use super::{remote_files, roster, round, status};
+use crate::kernel::ids::TypedId;
 use crate::kernel::{Call, Result, ids, sql};
+use crate::subjects::device::DeviceId;
 use crate::subjects::device::state::State;
 
 const INVITE_SECONDS: u64 = 7 * 24 * 60 * 60;
@@ -164,7 +166,7 @@ fn device_name(call: &Call, name: Option<String>) -> Result<String> {
 fn paired(call: &Call) -> Result<Paired> {
     Ok(Paired {
         remotes: round::with_all(call)?.remotes,
-        device_id: ids::DEVICE.show(call.syncing().state()?.device()?.id()),
+        device_id: DeviceId(call.syncing().state()?.device()?.id()).show(),
         invite: None,
         recovery_code: None,
     })
@@ -194,17 +196,17 @@ fn named(roster: &Roster, text: &str) -> Result<Id> {
     let lowered = text.to_lowercase();
     let is_meant = |id: &Id| {
         roster.devices()[id].name.to_lowercase() == lowered
-            || (ids::DEVICE.starts(&lowered) && ids::DEVICE.show(*id).starts_with(&lowered))
+            || (lowered.starts_with(DeviceId::PREFIX) && DeviceId(*id).show().starts_with(&lowered))
     };
     let meant = roster.devices().keys().copied().filter(is_meant);
     // If a removed device and a current device have the same name, choose the current one.
     match meant.min_set_by_key(|id| roster.is_removed(*id)).as_slice() {
-        [] => Err(ids::DEVICE.unknown_text(text).into()),
+        [] => Err(DeviceId::unknown_text(text).into()),
         [one] => Ok(*one),
         several => {
             let cause = format!(
                 "Several devices are `{text:.64}`: {}.",
-                ids::DEVICE.show_all(several).join(", ")
+                several.iter().map(|id| DeviceId(*id).show()).join(", ")
             );
             Err(Error::invalid(cause, "Give the id of one.").into())
         }

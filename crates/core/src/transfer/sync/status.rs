@@ -11,9 +11,12 @@ use rusqlite::Connection;
 
 use super::held;
 use super::remote_files::{self, ReadResult};
+use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{self, Sql};
+use crate::kernel::workspace::WorkspaceId;
 use crate::kernel::workspace::{self, Joins};
-use crate::kernel::{Call, Result, ids};
+use crate::kernel::{Call, Result};
+use crate::subjects::device::DeviceId;
 use crate::subjects::device::state::State;
 
 pub fn status(call: &Call, _: GetSyncStatus) -> Result<SyncStatus> {
@@ -21,7 +24,7 @@ pub fn status(call: &Call, _: GetSyncStatus) -> Result<SyncStatus> {
     call.read(|db| {
         let project = |id: &Id| -> Result<_> {
             Ok(LocalProject {
-                workspace_id: ids::WORKSPACE.show(*id),
+                workspace_id: WorkspaceId(*id).show(),
                 name: workspace::name(db, *id)?,
             })
         };
@@ -81,7 +84,7 @@ fn devices(db: &Connection, state: &State) -> Result<Vec<Device>> {
             device.writers.iter().map(|writer| baton_log::last_of(db, *writer)).flatten_ok();
         let newest = lasts.fold_ok(device.joined_ms, |newest, last| newest.max(last.unix_ms))?;
         devices.push(Device {
-            device_id: ids::DEVICE.show(*id),
+            device_id: DeviceId(*id).show(),
             name: device.name.clone(),
             is_this: state.device.as_ref() == Some(&device.badge),
             removed: state.roster.is_removed(*id),
