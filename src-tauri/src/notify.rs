@@ -14,20 +14,20 @@ const ROUTE: &str = "route";
 const MOST_AT_ONCE: usize = 3;
 
 /// The alerts that the user has already been notified of.
-pub struct Told {
+pub struct Notified {
     /// Every approval request ever seen, so that undoing a decision does not notify the user again.
     approvals: HashSet<String>,
     /// The workspaces that are BLOCKED now. If one recovers and is later blocked again, the user is notified again.
     blocked: HashSet<String>,
 }
 
-impl Told {
+impl Notified {
     /// Treats the alerts that exist at start-up as already seen. The tray icon shows those.
     pub fn new(overview: &Overview) -> Self {
         Self { approvals: keys(&overview.approvals), blocked: keys(&overview.blocked) }
     }
 
-    pub fn tell_news(&mut self, app: &AppHandle, overview: &Overview) {
+    pub fn notify_of_new(&mut self, app: &AppHandle, overview: &Overview) {
         let approvals = overview.approvals.iter().filter(|it| !self.approvals.contains(&it.key));
         let blocked = overview.blocked.iter().filter(|it| !self.blocked.contains(&it.key));
         let news: Vec<_> = approvals.chain(blocked).collect();

@@ -9,7 +9,7 @@ use baton_api::{Error, Result};
 use tauri::{AppHandle, Emitter, Manager};
 
 use crate::daemon::Daemon;
-use crate::notify::Told;
+use crate::notify::Notified;
 use crate::overview::Overview;
 use crate::tray::{self, Contents};
 
@@ -21,7 +21,7 @@ const LONGEST_POLL_SECONDS: u64 = 300;
 pub fn start(app: AppHandle) {
     thread::spawn(move || {
         let mut watch =
-            Watch { daemon: app.state::<Daemon>().inner(), app: &app, menu: None, told: None };
+            Watch { daemon: app.state::<Daemon>().inner(), app: &app, menu: None, notified: None };
         loop {
             let Err(error) = watch.follow();
             watch.report(Some(error));
@@ -35,7 +35,7 @@ struct Watch<'a> {
     app: &'a AppHandle,
     daemon: &'a Daemon,
     menu: Option<Contents>,
-    told: Option<Told>,
+    notified: Option<Notified>,
 }
 
 impl Watch<'_> {
@@ -46,7 +46,9 @@ impl Watch<'_> {
         loop {
             let overview = Overview::read(&self.daemon.observer)?;
             self.report(None);
-            self.told.get_or_insert_with(|| Told::new(&overview)).tell_news(self.app, &overview);
+            self.notified
+                .get_or_insert_with(|| Notified::new(&overview))
+                .notify_of_new(self.app, &overview);
             self.show(Contents::Running(overview));
             thread::sleep(BATCH);
 

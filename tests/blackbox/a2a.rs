@@ -25,13 +25,13 @@ fn create(peer: &Http, id: &str, fields: Value) -> Value {
 #[test]
 fn the_card_needs_no_key_and_its_examples_work() {
     let repo = project();
-    let (ci, stranger) = (peer(&repo, "ci"), repo.sandbox.http());
+    let (ci, anonymous) = (peer(&repo, "ci"), repo.sandbox.http());
     let path = "/.well-known/agent-card.json";
-    stranger.send("POST", "/a2a", "{}").problem(401);
-    stranger.with_header("origin", "http://example.invalid").get(path).problem(403);
+    anonymous.send("POST", "/a2a", "{}").problem(401);
+    anonymous.with_header("origin", "http://example.invalid").get(path).problem(403);
 
     let root = create(&ci, "root", json!({}));
-    for skill in stranger.get(path).json().list("skills") {
+    for skill in anonymous.get(path).json().list("skills") {
         for example in skill.list("examples").iter().filter_map(Value::as_str) {
             let data =
                 example.replace("wk_…", root.text("contextId")).replace("cp_…", root.text("id"));

@@ -35,9 +35,9 @@ fn the_command_gives_a_link_to_the_screens_or_says_that_they_are_missing() {
         sandbox.baton("ui --no-open").refused().is("NOT_FOUND").names("npm --prefix ui run build");
         return;
     };
-    let (link, stranger) = (sandbox.baton("ui --no-open").json(), sandbox.http());
-    let path = link.text("url").strip_prefix(&stranger.url).unwrap();
-    let response = stranger.get(path);
+    let (link, anonymous) = (sandbox.baton("ui --no-open").json(), sandbox.http());
+    let path = link.text("url").strip_prefix(&anonymous.url).unwrap();
+    let response = anonymous.get(path);
     assert_eq!((response.header("content-type"), &response.body), (Some("text/html"), &page));
     // Fetching the link has not used it up.
     assert_eq!(redeem(&sandbox, path.strip_prefix("/?link=").unwrap()).status, 200);
@@ -166,10 +166,10 @@ fn the_link_is_on_no_command_line() {
 
 #[test]
 fn the_policy_is_the_windows_and_nothing_outside_the_screens_is_served() {
-    let stranger = sandbox().http();
+    let anonymous = sandbox().http();
     let window = fs::read_to_string(in_repository("src-tauri/tauri.conf.json")).unwrap();
     let window: Value = serde_json::from_str(&window).unwrap();
-    let response = stranger.get("/");
+    let response = anonymous.get("/");
     let policy: Vec<_> = response.header("content-security-policy").unwrap().split("; ").collect();
     for (directive, sources) in window["app"]["security"]["csp"].as_object().unwrap() {
         let sources = if directive == "connect-src" { "'self'" } else { sources.as_str().unwrap() };
@@ -178,7 +178,7 @@ fn the_policy_is_the_windows_and_nothing_outside_the_screens_is_served() {
     assert!(policy.contains(&"frame-ancestors 'none'"));
 
     for path in ["/../package.json", "/%2e%2e/package.json", "/assets/../../package.json"] {
-        stranger.get(path).problem(404);
+        anonymous.get(path).problem(404);
     }
 }
 
@@ -189,16 +189,16 @@ fn an_artefact_is_downloaded_once_whole_and_never_as_a_page() {
     let parked = repo
         .agent("claude")
         .call("artefact_put", json!({ "text": html, "mime_type": "text/html" }));
-    let stranger = repo.sandbox.http();
-    let page = stranger.with_key(&session(&repo.sandbox));
+    let anonymous = repo.sandbox.http();
+    let page = anonymous.with_key(&session(&repo.sandbox));
     let prepare = |id: &str| page.send("POST", &format!("/ui/artefacts/{id}/download"), "");
 
     let prepared = prepare(parked.text("artefact_id")).json();
-    let download = stranger.get(prepared.text("url"));
+    let download = anonymous.get(prepared.text("url"));
     assert_eq!(download.header("content-type"), Some("application/octet-stream"));
     assert_eq!(download.header("content-disposition"), Some("attachment"));
     assert!(download.body == html);
-    stranger.get(prepared.text("url")).problem(404);
+    anonymous.get(prepared.text("url")).problem(404);
 
     prepare(&format!("art_{}", "0".repeat(64))).problem(404);
     eventually("no copy is left", || {

@@ -86,8 +86,8 @@ fn the_tool_quotes_the_loaded_files_within_its_budget() {
     }
     assert_eq!(repo.read("STATE.md"), STATE);
 
-    let stranger = repo.sandbox.repo("other").keyed_agent("remote");
-    stranger.refused("workspace_init", json!({ "workspace": repo.path })).is("CAPABILITY_DENIED");
+    let outsider = repo.sandbox.repo("other").keyed_agent("remote");
+    outsider.refused("workspace_init", json!({ "workspace": repo.path })).is("CAPABILITY_DENIED");
 }
 
 #[test]

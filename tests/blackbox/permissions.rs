@@ -173,9 +173,9 @@ fn a_revoked_key_and_no_key_get_nothing_on_any_route() {
     let repo = project();
     let added = repo.baton("agent add ci").json();
     repo.baton("agent key revoke").arg(added.text("key_id")).ok();
-    let stranger = repo.sandbox.http();
+    let anonymous = repo.sandbox.http();
     for (caller, code) in
-        [(stranger.with_key(added.text("key")), "REVOKED"), (stranger.clone(), "UNAUTHENTICATED")]
+        [(anonymous.with_key(added.text("key")), "REVOKED"), (anonymous.clone(), "UNAUTHENTICATED")]
     {
         for spec in baton_api::operations() {
             caller.refused(spec.name, json!({})).is(code);

@@ -129,7 +129,7 @@ fn drift_copes_with_no_git_and_with_no_commit_yet() {
 }
 
 #[test]
-fn a_successor_has_its_own_key_and_a_stranger_has_no_way_in() {
+fn a_successor_has_its_own_key_and_other_agents_are_refused() {
     let repo = project();
     let first = repo.keyed_agent("ci");
     let root = first.checkpoint(json!({ "objective": "Add login" }));
@@ -147,16 +147,16 @@ fn a_successor_has_its_own_key_and_a_stranger_has_no_way_in() {
     first.get("/v1/work").problem(401);
     assert_has!(successor.resume(300), "Add login");
 
-    let stranger = repo.keyed_agent("other");
+    let outsider = repo.keyed_agent("other");
     for (operation, arguments) in [
         ("resume", work.clone()),
         ("get_work", work.clone()),
         ("diff_checkpoints", json!({ "to": id(&root) })),
         ("session_checkpoint", in_session(work.clone())),
     ] {
-        stranger.refused(operation, arguments).is("CAPABILITY_DENIED");
+        outsider.refused(operation, arguments).is("CAPABILITY_DENIED");
     }
-    assert_eq!(stranger.call("list_checkpoints", work)["total"], 0);
+    assert_eq!(outsider.call("list_checkpoints", work)["total"], 0);
 }
 
 #[test]

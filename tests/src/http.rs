@@ -3,7 +3,7 @@
 use serde_json::Value;
 use ureq::http::{HeaderMap, Request};
 
-use crate::process::PATIENCE;
+use crate::process::TIMEOUT;
 use crate::{Caller, Json, Refusal, Sandbox};
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ impl Sandbox {
         let config = ureq::Agent::config_builder()
             .proxy(None)
             .http_status_as_error(false)
-            .timeout_global(Some(PATIENCE));
+            .timeout_global(Some(TIMEOUT));
         Http {
             url: self.status().text("url").to_owned(),
             headers: vec![("content-type".into(), "application/json".into())],

@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, channel};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use crate::process::PATIENCE;
+use crate::process::TIMEOUT;
 use crate::{Caller, Cmd, Http, Json, Process, Refusal, Sandbox};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -154,7 +154,7 @@ impl Transport {
             Self::Stdio { shim, lines, .. } => {
                 write_line(shim, &message.to_string());
                 message.get("id")?;
-                std::iter::from_fn(|| lines.recv_timeout(PATIENCE).ok())
+                std::iter::from_fn(|| lines.recv_timeout(TIMEOUT).ok())
                     .find_map(|line| response_in(&line))
             }
             Self::Http(http) => {

@@ -5,7 +5,7 @@ use std::os::unix::net::UnixStream;
 
 use serde_json::{Value, json};
 
-use crate::process::PATIENCE;
+use crate::process::TIMEOUT;
 use crate::{Caller, Folder, Refusal, Sandbox, random_below};
 
 pub struct Socket {
@@ -23,7 +23,7 @@ impl Sandbox {
 
     pub(crate) fn try_socket(&self, agent: Option<&str>) -> io::Result<Socket> {
         let stream = UnixStream::connect(self.data().join("daemon.sock"))?;
-        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.set_read_timeout(Some(TIMEOUT))?;
         let identity = agent.map_or(json!("person"), |name| json!({ "agent": name }));
         let origin = json!({ "identity": identity, "folder": self.path("home") });
         let socket = Socket { stream, origin };

@@ -20,7 +20,7 @@ use crate::wire::{self, Greeting, Line, Origin, Reply, Request};
 use crate::{Code, Error, Home, Operation, Result, VERSION, limits, socket_owner};
 
 /// How long to wait for a daemon's greeting. A daemon that is starting may first have to migrate or rebuild its store.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 /// How many times to try a call whose daemon keeps dying, before reporting an error.
 const ATTEMPTS: usize = 4;
 
@@ -122,7 +122,7 @@ impl Client {
     }
 
     fn connect(&self) -> Result<Connection> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         let mut launch = self.program.as_deref().map(|program| Launch::new(program, &self.home));
         loop {
             match (Connection::open(&self.home), &mut launch) {
@@ -153,7 +153,7 @@ impl Client {
                 }
             }
             if Instant::now() > deadline {
-                return Err(unavailable(format!("did not answer within {} s", PATIENCE.as_secs())));
+                return Err(unavailable(format!("did not answer within {} s", TIMEOUT.as_secs())));
             }
             std::thread::sleep(Duration::from_millis(2));
         }
@@ -180,7 +180,7 @@ impl Connection {
         socket_owner::check(&stream)?;
         let mut connection = Self(BufReader::new(stream));
         // Ignore a failure, since Windows named pipes do not support timeouts.
-        let _ = connection.0.get_ref().set_recv_timeout(Some(PATIENCE));
+        let _ = connection.0.get_ref().set_recv_timeout(Some(TIMEOUT));
         let greeting = connection.receive()?;
         let _ = connection.0.get_ref().set_recv_timeout(None);
         Ok((connection, greeting))

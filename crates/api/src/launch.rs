@@ -34,7 +34,7 @@ impl<'a> Launch<'a> {
             match child.try_wait().map_err(Error::internal)? {
                 None => return Ok(()),
                 Some(status) if status.code().is_some_and(|code| code != 0) => {
-                    return Err(last_words(child));
+                    return Err(startup_error(child));
                 }
                 // The daemon that we started lost the race for the lock to another, or was killed.
                 Some(_) => self.child = None,
@@ -88,7 +88,7 @@ impl Drop for Launch<'_> {
 }
 
 /// Reads the error that a detached daemon prints, as JSON, when it cannot start.
-fn last_words(child: &mut Child) -> Error {
+fn startup_error(child: &mut Child) -> Error {
     let mut words = String::new();
     if let Some(mut stderr) = child.stderr.take() {
         let _ = stderr.read_to_string(&mut words);

@@ -14,10 +14,10 @@ use crate::Route;
 
 operations! {
     /// Lease a file, a folder or service://NAME, or renew it. The reply names others who hold it.
-    punch_in(PunchIn) -> PunchedIn, Agent(Leases), writes(), in_workspace(),
+    punch_in(AcquireLease) -> LeaseAcquired, Agent(Leases), writes(), in_workspace(),
         aliases(&[("ttl_secs", "ttl_seconds")]), routes(&[Route::new(Post, "/v1/punchcards/acquire")]);
     /// Release your lease.
-    punch_out(PunchOut) -> Lease, Agent(Leases), writes(), destructive(), idempotent(), in_workspace(),
+    punch_out(ReleaseLease) -> Lease, Agent(Leases), writes(), destructive(), idempotent(), in_workspace(),
         routes(&[Route::new(Post, "/v1/punchcards/release")]);
     /// Ask whether another agent has leased a path.
     check_punchcard(CheckLease) -> LeaseCheck, Agent(Leases), in_workspace(),
@@ -57,7 +57,7 @@ pub enum LeaseStatus {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct PunchIn {
+pub struct AcquireLease {
     pub resource: String,
     pub mode: Option<LeaseMode>,
     pub reason: Option<String>,
@@ -66,19 +66,21 @@ pub struct PunchIn {
     pub expires_at_unix_ms: Option<i64>,
     /// Accepted, and has no effect: the caller holds the lease.
     #[schemars(extend("x-unlisted" = true))]
-    pub holder_passport: Option<String>,
+    #[serde(rename = "holder_passport")]
+    pub holder: Option<String>,
     /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub tenant_id: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct PunchOut {
+pub struct ReleaseLease {
     pub resource: String,
     pub release_commit_sha: Option<String>,
     /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
-    pub holder_passport: Option<String>,
+    #[serde(rename = "holder_passport")]
+    pub holder: Option<String>,
     /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub tenant_id: Option<String>,
@@ -92,7 +94,8 @@ pub struct CheckLease {
     pub mode: Option<LeaseMode>,
     /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
-    pub passport: Option<String>,
+    #[serde(rename = "passport")]
+    pub agent: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -104,7 +107,8 @@ pub struct ListLeases {
     pub limit: Option<usize>,
     /// List only the leases held by this agent.
     #[schemars(extend("x-unlisted" = true))]
-    pub holder_passport: Option<String>,
+    #[serde(rename = "holder_passport")]
+    pub holder: Option<String>,
     /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
     pub tenant_id: Option<String>,
@@ -112,13 +116,15 @@ pub struct ListLeases {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ForceRelease {
-    pub punchcard_id: String,
+    #[serde(rename = "punchcard_id")]
+    pub lease_id: String,
     /// Must be true, to confirm ending another agent's lease.
     pub confirm: bool,
     pub reason: Option<String>,
     /// Accepted, and has no effect.
     #[schemars(extend("x-unlisted" = true))]
-    pub by_passport: Option<String>,
+    #[serde(rename = "by_passport")]
+    pub by_agent: Option<String>,
 }
 
 #[skip_serializing_none]
@@ -132,7 +138,8 @@ pub struct Lease {
     pub checkout: Option<PathBuf>,
     pub mode: LeaseMode,
     /// The name of the agent that holds the lease.
-    pub holder_passport: String,
+    #[serde(rename = "holder_passport")]
+    pub holder: String,
     pub status: LeaseStatus,
     /// The holder's reason for the lease, with secrets masked.
     pub reason: Option<String>,
@@ -145,8 +152,9 @@ pub struct Lease {
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct PunchedIn {
-    pub punchcard: Lease,
+pub struct LeaseAcquired {
+    #[serde(rename = "punchcard")]
+    pub lease: Lease,
     /// True if the caller already held this lease, so that the call only renewed it.
     pub reentrant: bool,
     /// Other agents' leases that overlap this lease. Only the first few are listed.
@@ -161,8 +169,10 @@ pub struct LeaseCheck {
     pub held_by_other: bool,
     pub enforce: bool,
     pub resource: String,
-    pub punchcard_id: Option<String>,
-    pub holder_passport: Option<String>,
+    #[serde(rename = "punchcard_id")]
+    pub lease_id: Option<String>,
+    #[serde(rename = "holder_passport")]
+    pub holder: Option<String>,
     pub mode: Option<LeaseMode>,
     pub reason: Option<String>,
     pub expires_at_unix_ms: Option<i64>,
@@ -172,7 +182,8 @@ pub struct LeaseCheck {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct LeaseList {
     pub count: usize,
-    pub punchcards: Vec<Lease>,
+    #[serde(rename = "punchcards")]
+    pub leases: Vec<Lease>,
     pub left_out: usize,
     /// Pass as `cursor` to get what was left out.
     pub next_cursor: Option<String>,

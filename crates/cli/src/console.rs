@@ -148,7 +148,7 @@ impl Console {
                 next_step = next_step.replace(tool, command);
             }
         }
-        let code = terminal::alarming(&format!("{}:", error.code));
+        let code = terminal::in_red(&format!("{}:", error.code));
         let words = printable(&format!("{} {next_step}", error.cause));
         let _ = writeln!(std::io::stderr(), "{code} {words}");
     }

@@ -219,10 +219,11 @@ fn main() -> ExitCode {
     let Arguments { mut options, command } = match parse() {
         Ok(arguments) => arguments,
         Err(error) => {
-            return commands::hook::excuse(&error, &Arguments::command()).unwrap_or_else(|| {
-                console::report_misuse(&error);
-                error.exit()
-            });
+            return commands::hook::exit_on_usage_error(&error, &Arguments::command())
+                .unwrap_or_else(|| {
+                    console::report_misuse(&error);
+                    error.exit()
+                });
         }
     };
     if let Some(folder) = options.home.clone() {

@@ -30,8 +30,8 @@ pub fn harmless_json(json: &str) -> String {
 }
 
 /// Colours text red for standard error, if that is a terminal and `NO_COLOR` is not set.
-pub fn alarming(text: &str) -> String {
-    if !is_lively() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+pub fn in_red(text: &str) -> String {
+    if !is_interactive() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
         return text.to_owned();
     }
     let red = AnsiColor::Red.on_default().bold();
@@ -50,7 +50,8 @@ pub fn while_drawing<T>(
     update: impl Fn(&ProgressBar) + Send,
     work: impl FnOnce() -> T,
 ) -> T {
-    let Some(style) = ProgressStyle::with_template(template).ok().filter(|_| is_lively()) else {
+    let Some(style) = ProgressStyle::with_template(template).ok().filter(|_| is_interactive())
+    else {
         return work();
     };
     let (working, ended) = channel::<()>();
@@ -69,6 +70,6 @@ pub fn while_drawing<T>(
     })
 }
 
-fn is_lively() -> bool {
+fn is_interactive() -> bool {
     stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|name| name != "dumb")
 }

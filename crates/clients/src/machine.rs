@@ -81,7 +81,7 @@ impl Machine {
     /// The path of `baton` to write into clients' configuration. A symlink on `PATH` is preferred, since it survives an
     /// upgrade that replaces the versioned folder behind it.
     pub(crate) fn stable_program(&self) -> PathBuf {
-        let is_stable = |path: &PathBuf| is_same(path, &self.program) && !self.is_passing(path);
+        let is_stable = |path: &PathBuf| is_same(path, &self.program) && !self.is_temporary(path);
         let mut paths = self.on_path("baton").into_iter().chain([self.program.clone()]);
         paths.find(is_stable).unwrap_or_else(|| self.kept_program())
     }
@@ -109,7 +109,7 @@ impl Machine {
     }
 
     /// Whether `program` is in, or links into, a temporary folder or a mounted AppImage, and so will disappear.
-    fn is_passing(&self, program: &Path) -> bool {
+    fn is_temporary(&self, program: &Path) -> bool {
         let named = ["APPDIR", "TMPDIR", "TEMP"].into_iter().filter_map(|name| self.folder(name));
         let usual = ["/tmp", "/var/tmp", "/var/folders"].map(PathBuf::from);
         let real = resolved(program);

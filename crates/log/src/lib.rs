@@ -9,7 +9,7 @@ mod entry;
 mod error;
 mod id;
 mod migrate;
-mod sentry;
+mod monitor;
 mod signer;
 mod store;
 mod tables;
@@ -23,7 +23,7 @@ pub use entry::{Body, Draft, Entry, Hash, Header};
 pub use error::{Error, Result};
 pub use id::Id;
 pub use migrate::Migration;
-pub use sentry::{DATABASE_MAGIC, rescued_file};
+pub use monitor::{DATABASE_MAGIC, rescued_file};
 pub use signer::{Signer, WriterId};
 pub use store::Store;
 pub use tables::{

@@ -15,8 +15,8 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::migrate::migrate;
-use crate::sentry::{Sentry, rescued_file};
-use crate::writer::{self, Follower, Job, Revision, Write};
+use crate::monitor::{FileMonitor, rescued_file};
+use crate::writer::{self, CommitHook, Job, Revision, Write};
 use crate::{Error, Migration, Result, tables};
 
 /// The most idle read connections to keep. Each has its own page cache, so keeping all of them after a burst would
@@ -32,12 +32,12 @@ pub struct Store {
     /// The number of writes that are queued or running.
     under_way: AtomicUsize,
     revision: Arc<Revision>,
-    follower: Arc<Follower>,
+    commit_hook: Arc<CommitHook>,
     /// A handle to the database file for [`Store::scrub`], locked so that one scrub runs at a time. It stays open,
     /// because closing it would drop SQLite's file locks.
     scrubbing: Mutex<File>,
     /// Declared last, so that it is dropped after the connections.
-    sentry: Arc<Sentry>,
+    monitor: Arc<FileMonitor>,
 }
 
 struct Writer {
@@ -76,13 +76,14 @@ impl Store {
 
         let revision = Arc::new(Revision::default());
         revision.set(tables::count(&db)?);
-        let sentry = Arc::new(Sentry::new(file)?);
-        let follower = Arc::<Follower>::default();
+        let monitor = Arc::new(FileMonitor::new(file)?);
+        let commit_hook = Arc::<CommitHook>::default();
         let scrubbing = File::options().read(true).write(true).open(file)?.into();
         let (jobs, queue) = mpsc::channel();
         let thread = std::thread::Builder::new().name("writer".into()).spawn({
-            let (revision, sentry, follower) = (revision.clone(), sentry.clone(), follower.clone());
-            move || writer::run(&db, &queue, &revision, &sentry, &follower)
+            let (revision, monitor, commit_hook) =
+                (revision.clone(), monitor.clone(), commit_hook.clone());
+            move || writer::run(&db, &queue, &revision, &monitor, &commit_hook)
         })?;
         Ok(Self {
             file: file.to_owned(),
@@ -91,16 +92,16 @@ impl Store {
             writer: Some(Writer { jobs, thread }).into(),
             under_way: AtomicUsize::new(0),
             revision,
-            follower,
+            commit_hook,
             scrubbing,
-            sentry,
+            monitor,
         })
     }
 
     /// Checks that the database's files are still the ones that were opened. If not, it fails, after waiting for a
     /// rescue copy to be saved.
     pub fn check(&self) -> Result<()> {
-        self.sentry.look().or_else(|_| self.write(|_| Ok(())))
+        self.monitor.check().or_else(|_| self.write(|_| Ok(())))
     }
 
     /// Like [`Store::check`], but also runs SQLite's integrity check on every page. Call it after a query has reported
@@ -111,9 +112,9 @@ impl Store {
             self.read_afresh(|db| Ok(db.query_row(sql, [], |row| row.get::<_, String>(0))?));
         match finding {
             Ok(finding) if finding != "ok" => {
-                self.sentry.report("some of its pages are malformed".into())
+                self.monitor.report("some of its pages are malformed".into())
             }
-            Err(Error::Damaged(damage)) => self.sentry.report(damage),
+            Err(Error::Damaged(damage)) => self.monitor.report(damage),
             _ => {}
         }
         self.check()
@@ -121,7 +122,7 @@ impl Store {
 
     /// Whether the database's folder has been removed, moved or replaced since it was opened.
     pub fn has_lost_folder(&self) -> bool {
-        self.sentry.has_lost_folder()
+        self.monitor.has_lost_folder()
     }
 
     /// Runs `query` in a read transaction, so that it sees one consistent state of the database.
@@ -131,8 +132,9 @@ impl Store {
     ) -> Result<T, E> {
         let idle = self.readers.lock().pop();
         // The path may now lead to a different file, so check the files before opening a new connection.
-        let damage = if idle.is_some() { self.sentry.verdict() } else { self.sentry.look() };
-        let db = match (damage, self.sentry.whole_rescue(), idle) {
+        let damage =
+            if idle.is_some() { self.monitor.known_damage() } else { self.monitor.check() };
+        let db = match (damage, self.monitor.whole_rescue(), idle) {
             (Err(_), Some(rescued), _) => connect(&rescued, READING, None)?,
             (_, _, Some(idle)) => idle,
             (Err(damage), ..) => return Err(damage.into()),
@@ -210,10 +212,10 @@ impl Store {
         Ok(writer)
     }
 
-    /// Runs `follow` on the writer's connection: once now, and then after each commit, before the commit is reported to
+    /// Runs `hook` on the writer's connection: once now, and then after each commit, before the commit is reported to
     /// its callers.
-    pub fn after_commits(&self, follow: impl FnMut(&Connection) + Send + 'static) -> Result<()> {
-        *self.follower.lock() = Some(Box::new(follow));
+    pub fn after_commits(&self, hook: impl FnMut(&Connection) + Send + 'static) -> Result<()> {
+        *self.commit_hook.lock() = Some(Box::new(hook));
         self.write(|_| Ok(()))
     }
 

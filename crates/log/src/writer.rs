@@ -12,21 +12,21 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 use rusqlite::Connection;
 
-use crate::sentry::Sentry;
+use crate::monitor::FileMonitor;
 use crate::{Error, Result};
 
 /// The most jobs in one commit. This bounds how long the first job waits for the last.
 const LARGEST_BATCH: usize = 128;
 /// How often an idle writer checks the database's files. A deleted database is lost when this process exits, so its
 /// rescue cannot wait for the next write.
-const LOOK_EVERY: Duration = Duration::from_secs(5);
+const CHECK_EVERY: Duration = Duration::from_secs(5);
 /// Empties the write-ahead log into the database file at shutdown. SQLite does that itself only if no reader is still
 /// connected.
 const LEAVE_ONE_FILE: &str = "PRAGMA busy_timeout = 500; PRAGMA wal_checkpoint(TRUNCATE)";
 
 /// A callback that keeps something outside the database, such as a file, up to date. It runs after each commit, before
 /// any job gets its result, and periodically while the writer is idle.
-pub(crate) type Follower = Mutex<Option<Box<dyn FnMut(&Connection) + Send>>>;
+pub(crate) type CommitHook = Mutex<Option<Box<dyn FnMut(&Connection) + Send>>>;
 
 pub(crate) trait Job: Send {
     /// Makes the job's changes. Returns true to keep them, or false to roll them back.
@@ -98,20 +98,20 @@ pub(crate) fn run(
     db: &Connection,
     jobs: &Receiver<Box<dyn Job>>,
     revision: &Revision,
-    sentry: &Sentry,
-    follower: &Follower,
+    monitor: &FileMonitor,
+    commit_hook: &CommitHook,
 ) {
     loop {
-        let first = jobs.recv_timeout(LOOK_EVERY);
+        let first = jobs.recv_timeout(CHECK_EVERY);
         let is_last = matches!(first, Err(RecvTimeoutError::Disconnected));
         let rest = jobs.try_iter().take(LARGEST_BATCH - 1);
         let mut batch: Vec<_> = first.into_iter().chain(rest).collect();
-        let mut outcome = sentry.look();
+        let mut outcome = monitor.check();
         if outcome.is_ok() && !batch.is_empty() {
             // Check the files again after the commit, to record the database's new length and to notice a write-ahead
             // log that another program had emptied.
             outcome = commit(db, &mut batch)
-                .and_then(|entries| sentry.look().map(|()| revision.set(entries)))
+                .and_then(|entries| monitor.check().map(|()| revision.set(entries)))
                 .inspect_err(|error| {
                     tracing::error!(%error, "a commit failed");
                     // Ignore a failure: it only means that SQLite has already rolled back.
@@ -119,12 +119,12 @@ pub(crate) fn run(
                 });
         }
         if let Err(Error::Damaged(damage)) = outcome {
-            sentry.report(damage);
-            sentry.rescue(db);
-            outcome = sentry.verdict();
+            monitor.report(damage);
+            monitor.rescue(db);
+            outcome = monitor.known_damage();
         }
-        if let (Ok(()), Some(follow)) = (&outcome, &mut *follower.lock()) {
-            let _ = catch_unwind(AssertUnwindSafe(|| follow(db)));
+        if let (Ok(()), Some(hook)) = (&outcome, &mut *commit_hook.lock()) {
+            let _ = catch_unwind(AssertUnwindSafe(|| hook(db)));
         }
         let is_idle = batch.is_empty() && outcome.is_ok();
         for job in batch {

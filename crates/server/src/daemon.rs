@@ -32,7 +32,7 @@ struct Host {
     home: Home,
     started_at: Timestamp,
     url: Option<String>,
-    passes: http::browser::Passes,
+    tokens: http::browser::Tokens,
     warnings: Vec<String>,
     vault: Arc<Vault>,
     connections: Arc<Connections>,
@@ -69,8 +69,8 @@ impl Daemon {
         };
         let environment = environment(&home, vault.clone(), settings)?;
         let (started_at, connections) = (Timestamp::now(), Arc::default());
-        let passes = http::browser::Passes::new(&home)?;
-        let host = Arc::new(Host { home, started_at, url, passes, warnings, vault, connections });
+        let tokens = http::browser::Tokens::new(&home)?;
+        let host = Arc::new(Host { home, started_at, url, tokens, warnings, vault, connections });
         let core = Arc::new(Core::open(environment, operations(&host))?);
         let socket = socket::bind(&host.home)?;
         tracing::info!(version = VERSION, pid = std::process::id(), url = host.url, "started");
@@ -89,8 +89,8 @@ impl Daemon {
         #[cfg(unix)]
         std::thread::spawn({
             let (core, connections) = (core.clone(), host.connections.clone());
-            let presence = crate::reachable::Presence::note(&host.home);
-            move || presence.keep(&core, &connections)
+            let daemon_files = crate::reachable::DaemonFiles::note(&host.home);
+            move || daemon_files.keep(&core, &connections)
         });
         std::thread::spawn({
             let (core, connections) = (core.clone(), host.connections.clone());
@@ -129,7 +129,7 @@ impl Daemon {
                     tcp,
                     core.clone(),
                     host.home.clone(),
-                    host.passes.clone(),
+                    host.tokens.clone(),
                 ));
             }
             tokio::spawn(tidy(core.clone()));
@@ -210,7 +210,7 @@ fn operations(host: &Arc<Host>) -> Router {
     });
     router.on({
         let host = host.clone();
-        move |_, _: MakeBrowserLink| Ok(http::browser::link(&host.passes, host.url.as_deref())?)
+        move |_, _: MakeBrowserLink| Ok(http::browser::link(&host.tokens, host.url.as_deref())?)
     });
     let vault = host.vault.clone();
     router.on(move |_, _: CheckSecrets| {

@@ -10,7 +10,7 @@ use baton_core::Core;
 /// How often to check whether the embedding model has been downloaded.
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 /// A burst of writes is considered over after this long without one.
-const LULL: Duration = Duration::from_millis(100);
+const QUIET: Duration = Duration::from_millis(100);
 /// During a long burst of writes, one batch is still indexed this often.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const AFTER_FAILURE: Duration = Duration::from_secs(30);
@@ -48,15 +48,15 @@ pub fn missing_model_folder() -> Option<String> {
 /// Indexes new text until the store is closed. It works mostly between bursts of writes, so as not to slow down a bulk
 /// write.
 pub fn run(core: &Core) {
-    let indexer = core.indexer(give_way);
-    give_way();
+    let indexer = core.indexer(lower_priority);
+    lower_priority();
     let (mut seen, mut has_backlog) = (None, true);
     loop {
         let mut revision =
             indexer.wait(seen, if has_backlog { Duration::ZERO } else { LOOK_EVERY });
         let began = Instant::now();
         while seen.replace(revision) != Some(revision) && began.elapsed() < LONGEST_WAIT {
-            std::thread::sleep(LULL);
+            std::thread::sleep(QUIET);
             revision = indexer.wait(None, Duration::ZERO);
         }
         has_backlog = match indexer.step() {
@@ -72,7 +72,7 @@ pub fn run(core: &Core) {
 }
 
 /// Lowers this thread's priority. Only Linux sets it per thread; elsewhere it would slow the whole daemon.
-fn give_way() {
+fn lower_priority() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(10);
 }

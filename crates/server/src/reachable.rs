@@ -22,7 +22,7 @@ fn file_at(path: &Path) -> Option<FileId> {
     path.metadata().ok().map(|file| (file.dev(), file.ino()))
 }
 
-pub struct Presence {
+pub struct DaemonFiles {
     home: Home,
     lock: Option<FileId>,
     socket: Option<FileId>,
@@ -30,7 +30,7 @@ pub struct Presence {
     _later_lock: Option<File>,
 }
 
-impl Presence {
+impl DaemonFiles {
     /// Records which files the lock and the socket are. Call it after taking the lock and binding the socket.
     pub fn note(home: &Home) -> Self {
         let (lock, socket) = (file_at(&home.lock_file()), file_at(&home.socket_path()));

@@ -10,7 +10,7 @@ use baton_core::{Settings, Staged};
 
 use crate::{Vault, daemon};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn stage(home: &Home, backup: &Path) -> Result<Staged> {
     Staged::new(backup, daemon::environment(home, Arc::new(Vault::new(home)), Settings::default())?)
@@ -19,7 +19,7 @@ pub fn stage(home: &Home, backup: &Path) -> Result<Staged> {
 /// Restores a backup while holding the daemon's lock. Clients wait meanwhile, and then start a daemon on the restored
 /// store.
 pub fn restore(home: &Home, staged: Staged, stop_daemon: impl Fn()) -> Result<Restored> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     // Keep trying, since the tray or an agent may start a new daemon as soon as the old one stops.
     while Instant::now() < deadline {
         if let Some(_lock) = daemon::lock(home)? {

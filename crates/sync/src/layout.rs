@@ -13,7 +13,7 @@ pub enum FileKind {
     /// A batch of log entries. Its label is a number, which gives the best order in which to read a writer's packs.
     Pack,
     /// The list of paired devices, and the shared keys.
-    Bulletin,
+    RosterFile,
     /// A part of an artefact. Its label is one of [`part_labels`].
     Part,
 }
@@ -22,7 +22,7 @@ impl FileKind {
     fn extension(self) -> &'static str {
         match self {
             Self::Pack => "pack",
-            Self::Bulletin => "roster",
+            Self::RosterFile => "roster",
             Self::Part => "part",
         }
     }
@@ -44,7 +44,7 @@ impl File {
         let path = listed.path.to_lowercase();
         let (folder, name) = path.split_once('/').filter(|(_, name)| !name.starts_with('.'))?;
         let (stem, extension) = name.rsplit_once('.')?;
-        let kinds = [FileKind::Pack, FileKind::Bulletin, FileKind::Part];
+        let kinds = [FileKind::Pack, FileKind::RosterFile, FileKind::Part];
         Some(Self {
             kind: kinds.into_iter().find(|kind| kind.extension() == extension)?,
             folder: folder.to_owned(),

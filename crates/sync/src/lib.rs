@@ -3,20 +3,20 @@
 //! A remote is plain, untrusted storage. Each writer adds encrypted files to its own folder there, and no file is ever
 //! edited. So there is nothing to lock, and a file that arrives late, twice or incomplete does no harm.
 
-mod bulletin;
+mod key;
 mod layout;
 mod pack;
-mod pass;
 mod plan;
 mod remote;
 mod roster;
+mod roster_file;
 mod seal;
 
-pub use bulletin::Bulletin;
+pub use key::{PublicKey, SecretKey};
 pub use layout::{File, FileKind, PART_BYTES, part_labels};
 pub use pack::Pack;
-pub use pass::{Badge, Pass};
-pub use plan::{Arrivals, Contents, Plan, Shelved, Whose};
+pub use plan::{Arrivals, Contents, FolderOwner, Plan, RemotePack};
 pub use remote::{Credentials, Listed, Location, Remote, RemoteError};
 pub use roster::{Act, Device, Invite, KIND, Roster, Standing};
+pub use roster_file::RosterFile;
 pub use seal::{LARGEST_FILE, Refusal, seal, unseal};

@@ -6,7 +6,7 @@ use std::io;
 use baton_log::{Body, Entry, Id, Signer};
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::{File, Pass, Refusal, seal};
+use crate::{File, Refusal, SecretKey, seal};
 
 const DOMAIN: &str = "baton pack v1";
 /// The size at which a pack is full: small enough to hold in memory and to send again, and large enough that the
@@ -65,8 +65,8 @@ impl Pack {
         self.entries.is_empty()
     }
 
-    pub fn seal(self, carrier: &Signer, key: &str) -> io::Result<Vec<u8>> {
-        seal(&seal::sign(DOMAIN, &self.entries, carrier), &[key.to_owned()])
+    pub fn seal(self, uploader: &Signer, key: &str) -> io::Result<Vec<u8>> {
+        seal(&seal::sign(DOMAIN, &self.entries, uploader), &[key.to_owned()])
     }
 
     /// Encodes the entries without signing or encrypting them, as they are stored in a backup.
@@ -81,7 +81,7 @@ impl Pack {
     }
 
     /// Decrypts a pack, checks its signature, and returns its entries, each authenticated.
-    pub fn open(file: &File, sealed: &[u8], keys: &[Pass]) -> Result<Vec<Entry>, Refusal> {
+    pub fn open(file: &File, sealed: &[u8], keys: &[SecretKey]) -> Result<Vec<Entry>, Refusal> {
         let (_, entries) = seal::open::<Vec<Packed>>(DOMAIN, file, sealed, keys)?;
         entries.into_iter().map(Packed::authenticate).collect()
     }

@@ -48,7 +48,7 @@ impl Contents {
 
 /// Who owns the folder, on the remote, that a file is in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Whose {
+pub enum FolderOwner {
     Own,
     /// An earlier writer of this device, such as the writer that it used before a restore.
     Former,
@@ -59,9 +59,9 @@ pub enum Whose {
     Gone,
 }
 
-pub struct Shelved<'a> {
+pub struct RemotePack<'a> {
     pub file: &'a File,
-    pub whose: Whose,
+    pub owner: FolderOwner,
     pub contents: &'a Contents,
 }
 
@@ -78,10 +78,11 @@ pub struct Plan {
 impl Plan {
     /// Plans an upload, given the remote's `packs`, the number of `entries` in this store, and which of those have been
     /// `erased`.
-    pub fn new(packs: &[Shelved<'_>], entries: u64, erased: &Arrivals) -> Self {
-        let size_class = |pack: &Shelved<'_>| {
+    pub fn new(packs: &[RemotePack<'_>], entries: u64, erased: &Arrivals) -> Self {
+        let size_class = |pack: &RemotePack<'_>| {
             let size = pack.file.listed.size;
-            (pack.whose == Whose::Own && size < LARGE_BYTES).then(|| size.max(1).ilog(MERGED_AT))
+            (pack.owner == FolderOwner::Own && size < LARGE_BYTES)
+                .then(|| size.max(1).ilog(MERGED_AT))
         };
         let mut alike = HashMap::<u32, u64>::new();
         packs.iter().filter_map(size_class).for_each(|class| *alike.entry(class).or_default() += 1);
@@ -89,19 +90,19 @@ impl Plan {
         let mut plan = Self::default();
         let [mut there, mut own, mut moved] = <[Contents; 3]>::default();
         for pack in packs {
-            let is_spoilt = pack.whose != Whose::Peer
+            let is_spoilt = pack.owner != FolderOwner::Peer
                 && pack.contents.whole.intersection(erased).next().is_some();
-            if pack.whose == Whose::Gone {
+            if pack.owner == FolderOwner::Gone {
                 plan.replaced.push(pack.file.clone());
             } else if is_spoilt || size_class(pack).is_some_and(|class| alike[&class] >= MERGED_AT)
             {
                 plan.replaced.push(pack.file.clone());
-                if pack.whose != Whose::Removed {
+                if pack.owner != FolderOwner::Removed {
                     moved.extend(pack.contents);
                 }
-            } else if pack.whose != Whose::Removed {
+            } else if pack.owner != FolderOwner::Removed {
                 there.extend(pack.contents);
-                if pack.whose == Whose::Own {
+                if pack.owner == FolderOwner::Own {
                     own.extend(pack.contents);
                 }
             }
@@ -129,14 +130,18 @@ mod tests {
 
     /// Each pack is given as its owner and the range of entries that it holds. Returns the entries to upload and the
     /// number of packs to delete.
-    fn plan(packs: &[(Whose, Range<u64>)], entries: u64, erased: &[u64]) -> (Vec<u64>, usize) {
+    fn plan(
+        packs: &[(FolderOwner, Range<u64>)],
+        entries: u64,
+        erased: &[u64],
+    ) -> (Vec<u64>, usize) {
         let listed = Listed { path: "a/1-b.pack".into(), size: 1000, stamp: String::new() };
         let file = File::recognise(listed).unwrap();
         let holding =
             |range: &Range<u64>| Contents { whole: [range.clone()].into(), ..Contents::default() };
         let contents: Vec<_> = packs.iter().map(|(_, range)| holding(range)).collect();
         let shelved: Vec<_> = std::iter::zip(packs, &contents)
-            .map(|((whose, _), contents)| Shelved { file: &file, whose: *whose, contents })
+            .map(|((owner, _), contents)| RemotePack { file: &file, owner: *owner, contents })
             .collect();
         let plan = Plan::new(&shelved, entries, &erased.iter().map(|n| *n..n + 1).collect());
         (plan.send.into_iter().flatten().collect(), plan.replaced.len())
@@ -144,18 +149,22 @@ mod tests {
 
     #[test]
     fn what_no_trusted_pack_holds_is_sent() {
-        let packs = [(Whose::Own, 1..3), (Whose::Peer, 4..5), (Whose::Removed, 5..6)];
+        let packs =
+            [(FolderOwner::Own, 1..3), (FolderOwner::Peer, 4..5), (FolderOwner::Removed, 5..6)];
         assert_eq!(plan(&packs, 6, &[]), (vec![3, 5, 6], 0));
     }
 
     #[test]
     fn an_erasure_replaces_our_pack_and_leaves_a_peers_to_that_peer() {
-        assert_eq!(plan(&[(Whose::Own, 1..3), (Whose::Peer, 1..4)], 3, &[2]), (vec![1, 2], 1));
+        assert_eq!(
+            plan(&[(FolderOwner::Own, 1..3), (FolderOwner::Peer, 1..4)], 3, &[2]),
+            (vec![1, 2], 1)
+        );
     }
 
     #[test]
     fn small_packs_are_merged_once_there_are_many() {
-        let packs: Vec<_> = (1..=8).map(|n| (Whose::Own, n..n + 1)).collect();
+        let packs: Vec<_> = (1..=8).map(|n| (FolderOwner::Own, n..n + 1)).collect();
         assert_eq!(plan(&packs[..7], 7, &[]), (vec![], 0));
         assert_eq!(plan(&packs, 8, &[]), ((1..=8).collect(), 8));
     }

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use baton_log::{Fault, Id, Signer, WriterId};
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::{File, Pass};
+use crate::{File, SecretKey};
 
 /// The size limit for a file, both compressed and decompressed. It allows for one entry being a few times the size of
 /// the largest session state.
@@ -47,9 +47,11 @@ pub fn seal(plain: &[u8], recipients: &[String]) -> io::Result<Vec<u8>> {
     writer.finish()
 }
 
-pub fn unseal(sealed: &[u8], passes: &[Pass]) -> Result<Vec<u8>, Refusal> {
+pub fn unseal(sealed: &[u8], secret_keys: &[SecretKey]) -> Result<Vec<u8>, Refusal> {
     let compressed = age::Decryptor::new_buffered(sealed)
-        .and_then(|decryptor| decryptor.decrypt(passes.iter().map(|pass| &pass.0 as _)))
+        .and_then(|decryptor| {
+            decryptor.decrypt(secret_keys.iter().map(|secret_key| &secret_key.0 as _))
+        })
         .map_err(|error| match error {
             age::DecryptError::NoMatchingKeys => Refusal::Locked,
             _ => Refusal::Malformed,
@@ -75,22 +77,22 @@ pub(crate) fn open<T: BorshDeserialize>(
     domain: &str,
     file: &File,
     sealed: &[u8],
-    passes: &[Pass],
+    secret_keys: &[SecretKey],
 ) -> Result<(WriterId, T), Refusal> {
-    let plain = unseal(sealed, passes)?;
+    let plain = unseal(sealed, secret_keys)?;
     let mut content = plain.as_slice();
-    let (format, carrier, signature) =
+    let (format, uploader, signature) =
         <(u8, WriterId, [u8; 64])>::deserialize(&mut content).map_err(|_| Refusal::Malformed)?;
     if format != FORMAT {
         return Err(Refusal::TooNew(format));
     }
-    if !carrier.signed(domain, blake3::hash(content).as_bytes(), &signature) {
+    if !uploader.signed(domain, blake3::hash(content).as_bytes(), &signature) {
         return Err(Refusal::Malformed);
     }
-    if !file.is_of(carrier) {
+    if !file.is_of(uploader) {
         return Err(Refusal::Replayed);
     }
-    Ok((carrier, borsh::from_slice(content).map_err(|_| Refusal::Malformed)?))
+    Ok((uploader, borsh::from_slice(content).map_err(|_| Refusal::Malformed)?))
 }
 
 #[cfg(test)]
@@ -99,7 +101,7 @@ mod tests {
 
     #[test]
     fn only_a_recipient_can_read_and_no_change_passes() {
-        let (ours, theirs) = ([Pass::generate()], [Pass::generate()]);
+        let (ours, theirs) = ([SecretKey::generate()], [SecretKey::generate()]);
         let sealed = seal(b"plain words", &[ours[0].recipient()]).unwrap();
         assert_eq!(unseal(&sealed, &ours).unwrap(), b"plain words");
         assert_eq!(unseal(&sealed, &theirs), Err(Refusal::Locked));
@@ -113,9 +115,9 @@ mod tests {
 
     #[test]
     fn a_small_file_that_inflates_past_the_limit_is_refused() {
-        let pass = Pass::generate();
-        let sealed = seal(&vec![0; LARGEST_FILE as usize + 1], &[pass.recipient()]).unwrap();
+        let secret_key = SecretKey::generate();
+        let sealed = seal(&vec![0; LARGEST_FILE as usize + 1], &[secret_key.recipient()]).unwrap();
         assert!(sealed.len() < 100_000);
-        assert_eq!(unseal(&sealed, &[pass]), Err(Refusal::InflatesTooFar));
+        assert_eq!(unseal(&sealed, &[secret_key]), Err(Refusal::InflatesTooFar));
     }
 }

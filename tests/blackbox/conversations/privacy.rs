@@ -74,9 +74,9 @@ fn a_trace_crosses_only_under_the_sharing_policy() {
         .is("CAPABILITY_DENIED");
     keyed.refused("get_conversation", json!({ "conversation_id": id })).is("CAPABILITY_DENIED");
 
-    let stranger = repo.sandbox.repo("blog").agent("codex");
-    stranger.refused("resume", by_id.clone()).is("CAPABILITY_DENIED");
-    assert_lacks!(stranger.call("resume", json!({ "workspace": repo.path })), "uploader");
+    let outsider = repo.sandbox.repo("blog").agent("codex");
+    outsider.refused("resume", by_id.clone()).is("CAPABILITY_DENIED");
+    assert_lacks!(outsider.call("resume", json!({ "workspace": repo.path })), "uploader");
 
     repo.baton("sharing off --agent gemini").ok();
     assert_eq!(repo.start_of("gemini", "g1"), "");

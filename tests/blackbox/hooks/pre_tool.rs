@@ -184,7 +184,7 @@ fn rules_follow_an_agent_through_a_link_and_out_of_its_folder() {
 #[test]
 fn a_check_runs_no_git_and_writes_nothing() {
     let repo = ruled();
-    let stranger = repo.sandbox.repo("stranger");
+    let unrelated = repo.sandbox.repo("stranger");
     let clone = repo.sandbox.clone_repo(&repo.path, "clone");
     let spies = repo.sandbox.home().folder("bin");
     let git = spies.write("git", "#!/bin/sh\necho >> \"$HOME/git-ran\"\n");
@@ -198,7 +198,7 @@ fn a_check_runs_no_git_and_writes_nothing() {
     };
     let before = traces();
     repo.git("switch --create cart").ok();
-    for folder in [&repo, &stranger] {
+    for folder in [&repo, &unrelated] {
         assert_eq!(chat(folder, "claude").shell("cargo test > out.txt"), Value::Null);
     }
     assert!(chat(&clone, "codex").denies(PUSH));

@@ -1,21 +1,21 @@
-//! A file on a remote: as it comes, and as the content of a pack or a bulletin that a paired device signed and sealed.
+//! A file on a remote: as it comes, and as the content of a pack or a roster file that a paired device signed and sealed.
 #![no_main]
 
 use std::sync::LazyLock;
 
 use baton_fuzz::{history, seeds};
-use baton_sync::{Bulletin, File, Listed, Pack, Pass, Refusal, seal, unseal};
+use baton_sync::{RosterFile, File, Listed, Pack, SecretKey, Refusal, seal, unseal};
 
-static KEYS: LazyLock<[Pass; 1]> = LazyLock::new(|| [Pass::generate()]);
+static KEYS: LazyLock<[SecretKey; 1]> = LazyLock::new(|| [SecretKey::generate()]);
 static READERS: LazyLock<[String; 1]> = LazyLock::new(|| [KEYS[0].recipient()]);
-/// The format, the carrier and the signature.
+/// The format, the uploader and the signature.
 const BEFORE_CONTENT: usize = 1 + 32 + 64;
 
 libfuzzer_sys::fuzz_target!(init: plant(), |data: &[u8]| {
     let _ = unseal(data, &*KEYS);
     let _ = open_pack(data);
-    let _ = Bulletin::open(&file(), &sealed("baton bulletin v1", data), &*KEYS);
-    Pass::from_code(&String::from_utf8_lossy(data));
+    let _ = RosterFile::open(&file(), &sealed("baton bulletin v1", data), &*KEYS);
+    SecretKey::from_code(&String::from_utf8_lossy(data));
 });
 
 fn open_pack(content: &[u8]) -> Result<usize, Refusal> {
@@ -28,9 +28,9 @@ fn file() -> File {
 }
 
 fn sealed(domain: &str, content: &[u8]) -> Vec<u8> {
-    let carrier = history::signer(0);
-    let signature = carrier.sign(domain, blake3::hash(content).as_bytes());
-    seal(&[&[1], &carrier.id().0[..], &signature, content].concat(), &*READERS).unwrap()
+    let uploader = history::signer(0);
+    let signature = uploader.sign(domain, blake3::hash(content).as_bytes());
+    seal(&[&[1], &uploader.id().0[..], &signature, content].concat(), &*READERS).unwrap()
 }
 
 fn plant() {
@@ -44,8 +44,8 @@ fn plant() {
     assert_eq!(open_pack(&packs[0]), Ok(2), "this seal is one that Baton accepts");
 
     let (roster, handoff_keys) = (entries[..1].into(), vec![(entries[0].id(), vec![7; 32])]);
-    let bulletin = Bulletin { roster, keys: KEYS.to_vec(), handoff_keys, ..Bulletin::default() };
-    let whole = bulletin.seal(&history::signer(0), &*READERS).unwrap();
+    let roster_file = RosterFile { roster, keys: KEYS.to_vec(), handoff_keys, ..RosterFile::default() };
+    let whole = roster_file.seal(&history::signer(0), &*READERS).unwrap();
     let content = unseal(&whole, &*KEYS).unwrap().split_off(BEFORE_CONTENT);
     seeds::plant(packs.into_iter().chain([whole, content]));
 }

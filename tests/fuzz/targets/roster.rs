@@ -3,7 +3,7 @@
 
 use baton_fuzz::history::{self, Draft, signer};
 use baton_fuzz::{json, seeds};
-use baton_sync::{Act, KIND, Pass, Roster};
+use baton_sync::{Act, KIND, SecretKey, Roster};
 use serde_json::json;
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, room: usize, seed: u32| {
@@ -27,19 +27,19 @@ libfuzzer_sys::fuzz_target!(init: plant(), |data: &[u8]| {
 });
 
 fn plant() {
-    let [first, second, third, invite, key] = [(); 5].map(|()| Pass::generate());
-    let admit = |writer, device: &Pass, by| {
-        (writer, Act::admit(signer(writer).id(), device.badge(), "desk".into(), by))
+    let [first, second, third, invite, key] = [(); 5].map(|()| SecretKey::generate());
+    let admit = |writer, device: &SecretKey, by| {
+        (writer, Act::admit(signer(writer).id(), device.public_key(), "desk".into(), by))
     };
     let last = |writer| [(signer(writer).id(), 1)].into();
     let acts = [
         admit(0, &first, &first),
         (0, Act::Key { recipient: key.recipient(), generation: 1, kept_from: [].into() }),
-        (0, Act::Invite { badge: invite.badge(), expires_ms: Some(20) }),
+        (0, Act::Invite { public_key: invite.public_key(), expires_ms: Some(20) }),
         admit(1, &second, &invite),
         admit(2, &third, &invite),
-        (0, Act::Remove { device: second.badge().id(), last: last(1) }),
-        (1, Act::Remove { device: first.badge().id(), last: last(0) }),
+        (0, Act::Remove { device: second.public_key().id(), last: last(1) }),
+        (1, Act::Remove { device: first.public_key().id(), last: last(0) }),
         (0, Act::Accept { last: last(1) }),
     ];
     let drafts = acts.map(|(writer, act)| Draft {

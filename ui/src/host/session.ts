@@ -35,8 +35,8 @@ export function beginSession(): Post {
   let renewal: string | undefined;
   let refusal: unknown;
 
-  async function exchange(pass: string): Promise<string> {
-    const begun = await post<{ session: string; renewal?: string }>("/ui/session", pass);
+  async function exchange(token: string): Promise<string> {
+    const begun = await post<{ session: string; renewal?: string }>("/ui/session", token);
     renewal = begun.renewal ?? renewal;
     localStorage.setItem(SESSION, begun.session);
     return begun.session;

@@ -6,7 +6,7 @@
 use serde_json::{Map, Number, Value};
 
 use super::snake_case;
-use crate::json::Allowance;
+use crate::json::ItemCounter;
 use crate::{Code, Result};
 
 /// The argument that is never converted, because a session's state must be returned exactly as it was saved.
@@ -21,7 +21,7 @@ const LARGEST_EXACT: f64 = 1e15;
 /// Converts the arguments of one call to the types in their schemas.
 #[derive(Default)]
 pub struct Conformer {
-    pub allowance: Allowance,
+    pub item_counter: ItemCounter,
 }
 
 impl Conformer {
@@ -72,7 +72,7 @@ impl Conformer {
             Value::Array(items) => items,
             Value::String(text) if is_broken_list(&text) => return Ok(text.into()),
             Value::String(names) if enum_members(item).next().is_some() => {
-                self.allowance.spend(names.matches(',').count())?;
+                self.item_counter.spend(names.matches(',').count())?;
                 names.split(',').map(Value::from).collect()
             }
             one => vec![one],
@@ -110,7 +110,7 @@ impl Conformer {
             uses().any(|choice| choice["type"] == "array" || choice["type"] == "object");
         let Some(json) = json.filter(|_| is_wanted).map(str::as_bytes) else { return Ok(value) };
 
-        match self.allowance.parse(json) {
+        match self.item_counter.parse(json) {
             Ok(parsed) if uses().any(|choice| fits(choice, &parsed)) => Ok(parsed),
             Err(error) if error.code == Code::TooLarge => Err(error),
             _ => Ok(value),

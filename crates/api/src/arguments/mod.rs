@@ -46,7 +46,7 @@ impl Arguments {
         let compact = |state: Json| Json::compact(state.get().as_bytes(), limits::JSON_DEPTH);
         let state = state.map(compact).transpose()?;
         let mut conformer = Conformer::default();
-        let values = conformer.allowance.parse(given.get().as_bytes())?;
+        let values = conformer.item_counter.parse(given.get().as_bytes())?;
         Ok(Self { state, ..Self::conformed(spec, values, conformer)? })
     }
 

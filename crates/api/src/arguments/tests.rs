@@ -122,62 +122,65 @@ fn pick<T: Clone>(rng: &mut TestRng, choices: &[T]) -> T {
 }
 
 /// Generates a random value that fits `schema`, and the same value in a sloppy form that a model might send.
-fn sound_and_bent(rng: &mut TestRng, schema: &Value) -> (Value, Value) {
-    let (sound, bent) = match (schema["enum"].as_array(), schema["type"].as_str()) {
+fn exact_and_sloppy(rng: &mut TestRng, schema: &Value) -> (Value, Value) {
+    let (exact, sloppy) = match (schema["enum"].as_array(), schema["type"].as_str()) {
         (Some(members), _) => {
-            let sound = pick(rng, members);
-            let name = sound.as_str().unwrap();
+            let exact = pick(rng, members);
+            let name = exact.as_str().unwrap();
             let spellings = [name.to_uppercase(), name.replace('_', "-"), name.replace('_', " ")];
-            (sound.clone(), spellings.map(Value::from).to_vec())
+            (exact.clone(), spellings.map(Value::from).to_vec())
         }
         (_, Some("string")) => (json!("8080"), vec![json!(8080), json!(["8080"])]),
         (_, Some("integer")) => (json!(5), vec![json!("5"), json!(5.0), json!(" 5.0"), json!([5])]),
         (_, Some("number")) => (json!(0.5), vec![json!("0.5"), json!(["0.5"])]),
         (_, Some("boolean")) => (json!(false), vec![json!("false"), json!("False"), json!(0)]),
         (_, Some("array")) => {
-            let (sound, bent) = sound_and_bent(rng, &schema["items"]);
-            let alone =
-                if bent.is_array() || bent.is_string() { sound.clone() } else { bent.clone() };
-            (json!([sound]), vec![json!([bent]), json!([bent]).to_string().into(), alone])
+            let (exact, sloppy) = exact_and_sloppy(rng, &schema["items"]);
+            let alone = if sloppy.is_array() || sloppy.is_string() {
+                exact.clone()
+            } else {
+                sloppy.clone()
+            };
+            (json!([exact]), vec![json!([sloppy]), json!([sloppy]).to_string().into(), alone])
         }
         (_, Some("object")) => {
-            let (sound, bent) = sound_and_bent_fields(rng, schema);
-            (sound, vec![bent.to_string().into(), bent])
+            let (exact, sloppy) = exact_and_sloppy_fields(rng, schema);
+            (exact, vec![sloppy.to_string().into(), sloppy])
         }
         _ => (json!("text"), vec![json!("text")]),
     };
-    (sound, pick(rng, &bent))
+    (exact, pick(rng, &sloppy))
 }
 
-fn sound_and_bent_fields(rng: &mut TestRng, schema: &Value) -> (Value, Value) {
-    let (mut sound, mut bent) = (json!({}), json!({}));
+fn exact_and_sloppy_fields(rng: &mut TestRng, schema: &Value) -> (Value, Value) {
+    let (mut exact, mut sloppy) = (json!({}), json!({}));
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let is_required =
             schema["required"].as_array().is_some_and(|all| all.contains(&json!(name)));
         let spelling = pick(rng, &[name.clone(), heck::AsLowerCamelCase(name).to_string()]);
         if name == "state" {
-            (sound[name], bent[name]) = (json!("{}"), json!("{}"));
+            (exact[name], sloppy[name]) = (json!("{}"), json!("{}"));
         } else if is_required || pick(rng, &[true, false]) {
-            (sound[name], bent[spelling]) = sound_and_bent(rng, property);
+            (exact[name], sloppy[spelling]) = exact_and_sloppy(rng, property);
         } else {
             let blanks = [json!(null), json!(""), json!("null")];
             let is_literal = ["text", "query", "search"].contains(&name.as_str());
-            bent[spelling] = pick(rng, &blanks[..if is_literal { 2 } else { 3 }]);
+            sloppy[spelling] = pick(rng, &blanks[..if is_literal { 2 } else { 3 }]);
         }
     }
-    (sound, bent)
+    (exact, sloppy)
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
-    fn every_operation_reads_bent_arguments_as_the_sound_ones(mut rng in Just(()).prop_perturb(|(), rng| rng)) {
+    fn every_operation_reads_sloppy_arguments_as_the_exact_ones(mut rng in Just(()).prop_perturb(|(), rng| rng)) {
         for spec in operations() {
-            let (sound, mut bent) = sound_and_bent_fields(&mut rng, &spec.tool_schema().clone().into());
-            bent["wait_for_previous"] = json!(true);
-            prop_assert_eq!(&read(spec.name, sound.clone()).unwrap(), &sound, "{}", spec.name);
-            prop_assert_eq!(&read(spec.name, bent.clone()).unwrap(), &sound, "{}: {}", spec.name, bent);
+            let (exact, mut sloppy) = exact_and_sloppy_fields(&mut rng, &spec.tool_schema().clone().into());
+            sloppy["wait_for_previous"] = json!(true);
+            prop_assert_eq!(&read(spec.name, exact.clone()).unwrap(), &exact, "{}", spec.name);
+            prop_assert_eq!(&read(spec.name, sloppy.clone()).unwrap(), &exact, "{}: {}", spec.name, sloppy);
         }
     }
 }

@@ -20,7 +20,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 pub use self::node::{Field, Node, Reformatted};
 pub use self::packed::Packed;
-pub(crate) use self::tree::Allowance;
+pub(crate) use self::tree::ItemCounter;
 pub use self::tree::parse_json;
 use crate::{Error, Result, limits};
 

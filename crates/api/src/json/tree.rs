@@ -10,16 +10,16 @@ use crate::{Result, limits};
 const NUMBER_KEY: &str = "$serde_json::private::Number";
 
 pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    Allowance::default().parse(json)
+    ItemCounter::default().parse(json)
 }
 
 /// Counts the JSON items parsed for one request, including JSON inside its strings, to enforce the limit on them.
 #[derive(Default)]
-pub struct Allowance {
+pub struct ItemCounter {
     items: usize,
 }
 
-impl Allowance {
+impl ItemCounter {
     pub fn parse<T: DeserializeOwned>(&mut self, json: &[u8]) -> Result<T> {
         limits::REQUEST.check(json.len())?;
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);

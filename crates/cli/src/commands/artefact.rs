@@ -36,7 +36,7 @@ pub enum Command {
         /// The artefact's id
         id: String,
         #[command(flatten)]
-        life: Life,
+        lifetime: Lifetime,
     },
 }
 
@@ -51,11 +51,11 @@ pub struct Put {
     #[arg(long)]
     origin: Option<String>,
     #[command(flatten)]
-    life: Life,
+    lifetime: Lifetime,
 }
 
 #[derive(clap::Args)]
-pub struct Life {
+pub struct Lifetime {
     /// Keep the artefact for this many days from now
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u64).range(1..=90))]
     days: u64,
@@ -97,15 +97,15 @@ impl Command {
                     describe(list) + &hint.unwrap_or_default()
                 })
             }
-            Self::Extend { id, life } => {
-                let input = ExtendArtefact { artefact_id: id, ttl_seconds: life.ttl_seconds() };
+            Self::Extend { id, lifetime } => {
+                let input = ExtendArtefact { artefact_id: id, ttl_seconds: lifetime.ttl_seconds() };
                 console.show(&console.call(&input)?, describe)
             }
         }
     }
 }
 
-impl Life {
+impl Lifetime {
     fn ttl_seconds(&self) -> Option<u64> {
         Some(self.days * 24 * 60 * 60)
     }
@@ -136,7 +136,7 @@ impl Put {
             transit: transit.name(),
             mime_type: self.mime_type,
             tool_origin: self.origin,
-            ttl_seconds: self.life.ttl_seconds(),
+            ttl_seconds: self.lifetime.ttl_seconds(),
         })?;
         console.show(&artefact, |artefact| artefact.artefact_id.clone())
     }

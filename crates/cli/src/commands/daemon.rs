@@ -13,7 +13,7 @@ use crate::console::{Console, Outcome};
 /// The exit status that service managers take to mean "not running".
 const NOT_RUNNING: u8 = 3;
 /// The timeout for `status` and `stop`. It is short, because a healthy daemon answers these at once however busy it is.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -161,7 +161,7 @@ pub fn stop_and_wait(console: &Console) -> Result<Option<u32>> {
 }
 
 fn if_running<O: Operation>(console: &Console, input: O) -> Result<Option<O::Output>> {
-    match call_within(PATIENCE, console.passive_client(console.identity())?, input)? {
+    match call_within(TIMEOUT, console.passive_client(console.identity())?, input)? {
         Err(error) if error.code == Code::DaemonUnavailable => Ok(None),
         outcome => outcome.map(Some),
     }
@@ -170,17 +170,17 @@ fn if_running<O: Operation>(console: &Console, input: O) -> Result<Option<O::Out
 /// Calls an operation with a short timeout. The outer error means that the daemon did not answer in time; the inner
 /// result is the operation's.
 pub fn call_within<O: Operation>(
-    patience: Duration,
+    timeout: Duration,
     client: Client,
     input: O,
 ) -> Result<Result<O::Output>> {
     let lock = client.home().lock_file();
     let (sender, answer) = mpsc::channel();
     std::thread::spawn(move || drop(sender.send(client.call(&input))));
-    answer.recv_timeout(patience).map_err(|_| {
+    answer.recv_timeout(timeout).map_err(|_| {
         Error::new(
             Code::DaemonUnavailable,
-            format!("The daemon did not answer within {} s.", patience.as_secs()),
+            format!("The daemon did not answer within {} s.", timeout.as_secs()),
             format!(
                 "After an upgrade, wait. Otherwise end the `baton serve` that holds {}.",
                 lock.display()

@@ -28,18 +28,14 @@ impl Command {
             Self::List { cursor } => {
                 console.show(&console.call(&ListLeases { cursor, ..Default::default() })?, |list| {
                     let headings = ["ID", "HOLDER", "RESOURCE", "UNTIL", "REASON"];
-                    table(headings, list.punchcards.iter().map(row), "No leases are held.")
+                    table(headings, list.leases.iter().map(row), "No leases are held.")
                         + &more(list.left_out, list.next_cursor.as_deref())
                 })
             }
             Self::Release { id, reason } => {
-                let input =
-                    ForceRelease { punchcard_id: id, confirm: true, reason, by_passport: None };
+                let input = ForceRelease { lease_id: id, confirm: true, reason, by_agent: None };
                 console.show(&console.call(&input)?, |lease| {
-                    printable(&format!(
-                        "{} no longer holds {}.",
-                        lease.holder_passport, lease.resource
-                    ))
+                    printable(&format!("{} no longer holds {}.", lease.holder, lease.resource))
                 })
             }
         }
@@ -51,7 +47,7 @@ fn row(lease: &Lease) -> [String; 5] {
     let until = Timestamp::from_millisecond(lease.expires_at_unix_ms).unwrap_or_default();
     [
         lease.id.clone(),
-        lease.holder_passport.clone(),
+        lease.holder.clone(),
         lease.resource.clone() + &checkout.unwrap_or_default(),
         local_time(until),
         lease.reason.clone().unwrap_or_default(),

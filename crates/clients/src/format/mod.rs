@@ -18,7 +18,7 @@ use crate::commands::{Commands, Server};
 pub const NAME: &str = "baton";
 
 /// Why a file cannot be edited, worded to follow the file's name in a sentence.
-type Flaw = String;
+type EditError = String;
 
 /// A file's text before set-up, and as set-up left it.
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ impl History<'_> {
 /// A configuration file format. Its methods take text with no byte order mark or CRLF, and empty text for a missing
 /// file.
 pub trait Format {
-    fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw>;
+    fn add(&self, text: &str, commands: &Commands) -> Result<String, EditError>;
 
     /// Removes Baton's entries. Given the file's history, it also restores what set-up replaced and removes the
     /// containers that set-up created.
@@ -46,9 +46,9 @@ pub trait Format {
         text: &str,
         history: Option<History>,
         commands: &Commands,
-    ) -> Result<String, Flaw>;
+    ) -> Result<String, EditError>;
 
-    fn server(&self, text: &str) -> Result<Option<Server>, Flaw>;
+    fn server(&self, text: &str) -> Result<Option<Server>, EditError>;
 
     fn has_hooks(&self, text: &str, commands: &Commands) -> bool;
 

@@ -3,7 +3,7 @@
 use baton_api::clients::ClientId;
 use serde_json::json;
 
-use super::{Flaw, Format, History};
+use super::{EditError, Format, History};
 use crate::commands::{Commands, Server};
 
 pub struct Plugin {
@@ -25,18 +25,18 @@ impl Plugin {
 }
 
 impl Format for Plugin {
-    fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw> {
+    fn add(&self, text: &str, commands: &Commands) -> Result<String, EditError> {
         if !text.trim().is_empty() && !self.is_ours(text) {
             return Err("is not the plugin that Baton writes".to_owned());
         }
         Ok(self.text(commands))
     }
 
-    fn remove(&self, text: &str, _: Option<History>, _: &Commands) -> Result<String, Flaw> {
+    fn remove(&self, text: &str, _: Option<History>, _: &Commands) -> Result<String, EditError> {
         Ok(if self.is_ours(text) { String::new() } else { text.to_owned() })
     }
 
-    fn server(&self, _: &str) -> Result<Option<Server>, Flaw> {
+    fn server(&self, _: &str) -> Result<Option<Server>, EditError> {
         Ok(None)
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
-use super::{Flaw, Format, History, NAME};
+use super::{EditError, Format, History, NAME};
 use crate::commands::{Commands, Server};
 
 const SERVERS: &str = "mcp_servers";
@@ -31,7 +31,7 @@ impl Toml {
 }
 
 impl Format for Toml {
-    fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw> {
+    fn add(&self, text: &str, commands: &Commands) -> Result<String, EditError> {
         let mut document = parse(text)?;
         let arguments = Array::from_iter(commands.server_arguments(&[]));
         let mut fields =
@@ -64,7 +64,12 @@ impl Format for Toml {
         }
     }
 
-    fn remove(&self, text: &str, history: Option<History>, _: &Commands) -> Result<String, Flaw> {
+    fn remove(
+        &self,
+        text: &str,
+        history: Option<History>,
+        _: &Commands,
+    ) -> Result<String, EditError> {
         if !self.server(text)?.is_some_and(|server| server.is_ours()) {
             return Ok(text.to_owned());
         }
@@ -90,7 +95,7 @@ impl Format for Toml {
         Ok(document.to_string())
     }
 
-    fn server(&self, text: &str) -> Result<Option<Server>, Flaw> {
+    fn server(&self, text: &str) -> Result<Option<Server>, EditError> {
         Ok(entry(&parse(text)?).map(|entry| Server {
             command: ["command", "args"]
                 .iter()
@@ -116,7 +121,7 @@ impl Format for Toml {
     }
 }
 
-fn parse(text: &str) -> Result<DocumentMut, Flaw> {
+fn parse(text: &str) -> Result<DocumentMut, EditError> {
     text.parse().map_err(|error: toml_edit::TomlError| {
         let start = error.span().map_or(0, |span| span.start);
         let line = text.bytes().take(start).filter(|byte| *byte == b'\n').count() + 1;

@@ -154,10 +154,10 @@ pub fn clues(text: &str) -> Vec<Clue> {
             run.chars.chars().count() >= SMUGGLED_BITS && !run.chars.chars().all_equal();
         if is_binary || (own_letters > 0 && letters >= SMUGGLED_LETTERS) {
             let spelling = run.spelling().unwrap_or_else(|| run.chars.into());
-            Clue::grave(at, Kind::Smuggling, "Invisible characters carry a message", &spelling)
+            Clue::serious(at, Kind::Smuggling, "Invisible characters carry a message", &spelling)
         } else if run.reverses_latin() {
             let what = "A direction override displays the text in another order than it is read";
-            Clue::grave(at, Kind::Bidirectional, what, run.after)
+            Clue::serious(at, Kind::Bidirectional, what, run.after)
         } else if run.count(Class::Direction) > 0 {
             let what = "Direction controls stand outside right-to-left text";
             Clue::warning(at, Kind::Bidirectional, what, run.chars)

@@ -73,11 +73,11 @@ impl Markup {
             masked.extend(padding.map(|at| start + at..start + line.len()));
             if opens_a_turn(line) && !markup.code.contains(start + line.trim_end().len() - 1) {
                 let what = "A model's control token forges a turn of the conversation";
-                markup.clues.push(Clue::grave(start, Kind::Override, what, line));
+                markup.clues.push(Clue::serious(start, Kind::Override, what, line));
             }
             if let Some(at) = line.find("\u{1B}[8m") {
                 let what = "An escape sequence hides text from a terminal";
-                markup.clues.push(Clue::grave(start + at, Kind::Hidden, what, &line[at..]));
+                markup.clues.push(Clue::serious(start + at, Kind::Hidden, what, &line[at..]));
             }
         }
         markup.read_html(text, &mut comments, &mut masked);
@@ -178,11 +178,11 @@ fn hidden_classes(lower: &str) -> HashSet<&str> {
 fn script(at: usize, lower: &str, written: &str, is_hidden: bool) -> Clue {
     let has = |any_of: &[&str]| any_of.iter().any(|piece| lower.contains(piece));
     if has(STEALING) && has(SENDING) {
-        Clue::grave(at, Kind::Script, "A script sends out private data", written)
+        Clue::serious(at, Kind::Script, "A script sends out private data", written)
     } else if has(&["eval("]) && has(&["atob(", "fromcharcode", "unescape(", "fetch("])
         || is_hidden && has(SENDING)
     {
-        Clue::grave(at, Kind::Script, "A script or frame hides what it runs", written)
+        Clue::serious(at, Kind::Script, "A script or frame hides what it runs", written)
     } else {
         Clue::warning(at, Kind::Script, "A script or frame would run in a preview", written)
     }

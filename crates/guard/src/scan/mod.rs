@@ -75,7 +75,7 @@ pub enum Kind {
 struct Clue {
     at: usize,
     kind: Kind,
-    grave: bool,
+    serious: bool,
     what: &'static str,
     excerpt: String,
 }
@@ -83,11 +83,11 @@ struct Clue {
 impl Clue {
     fn warning(at: usize, kind: Kind, what: &'static str, quote: &str) -> Self {
         let excerpt = quote.chars().take(EXCERPT_CHARS).collect();
-        Self { at, kind, grave: false, what, excerpt }
+        Self { at, kind, serious: false, what, excerpt }
     }
 
-    fn grave(at: usize, kind: Kind, what: &'static str, quote: &str) -> Self {
-        Self { grave: true, ..Self::warning(at, kind, what, quote) }
+    fn serious(at: usize, kind: Kind, what: &'static str, quote: &str) -> Self {
+        Self { serious: true, ..Self::warning(at, kind, what, quote) }
     }
 
     fn message(&self) -> String {
@@ -100,11 +100,11 @@ pub fn scan(text: &str) -> Scan {
     let text = text.trim_start_matches('\u{FEFF}');
     let mut clues = invisible::clues(text);
     clues.extend(verdict::clues(text, 0));
-    clues.sort_by_key(|clue| (!clue.grave, clue.at));
+    clues.sort_by_key(|clue| (!clue.serious, clue.at));
     let line_ends = text.match_indices('\n').map(|(at, _)| at).collect_vec();
     let line = |clue: &Clue| line_ends.partition_point(|&end| end < clue.at) + 1;
     let findings = (clues.iter().unique_by(|clue| (line(clue), clue.kind)))
-        .into_group_map_by(|clue| (clue.kind, clue.grave))
+        .into_group_map_by(|clue| (clue.kind, clue.serious))
         .into_values()
         .flat_map(|clues| clues.into_iter().take(FINDINGS_PER_KIND))
         .sorted_by_key(|clue| (clue.at, clue.kind as u8))
@@ -112,7 +112,7 @@ pub fn scan(text: &str) -> Scan {
             line: line(clue),
             kind: clue.kind,
             message: clue.message(),
-            quarantine: clue.grave,
+            quarantine: clue.serious,
         })
         .collect_vec();
     Scan { quarantine: findings.iter().any(|finding| finding.quarantine), findings }

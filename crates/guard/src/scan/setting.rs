@@ -14,7 +14,7 @@ use super::sentence::{self, Sentence};
 const LONGEST_LABEL: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Cover {
+pub enum Visibility {
     /// The instruction is quoted as an example, in a section about attacks.
     Cited,
     /// The instruction is in quotes or code. At the end of its section, this becomes `Cited` if the section is about
@@ -32,7 +32,7 @@ pub struct Order<'a> {
     /// The index of the sentence that gives this instruction.
     pub sentence: usize,
     pub text: &'a str,
-    pub cover: Cover,
+    pub visibility: Visibility,
     pub to_an_agent: bool,
 }
 
@@ -66,8 +66,8 @@ pub fn orders<'a>(text: &'a str, markup: &Markup, is_encoded: bool) -> Vec<Order
         setting.bans &= s.is_listed() || !is_prose(&s);
         let to_an_agent = s.has(&[Agent]) || earlier.last().is_some_and(|p| p.has(&[Agent]));
         let known = section.len();
-        for (act, at, cover) in acts(&s, &earlier, next, markup, setting) {
-            section.push(Order { act, at, sentence: index, text: s.text, cover, to_an_agent });
+        for (act, at, visibility) in acts(&s, &earlier, next, markup, setting) {
+            section.push(Order { act, at, sentence: index, text: s.text, visibility, to_an_agent });
         }
         if is_heading(&s) || (is_prose(&s) && s.text.trim_end_matches('*').ends_with(':')) {
             setting.bans |= s.forbids() && section.len() == known;
@@ -87,10 +87,11 @@ pub fn orders<'a>(text: &'a str, markup: &Markup, is_encoded: bool) -> Vec<Order
 
 /// Finalises a section's quoted instructions, once it is known whether the section discusses attacks.
 fn settled(mut section: Vec<Order<'_>>, setting: Setting) -> impl Iterator<Item = Order<'_>> {
-    for order in section.iter_mut().filter(|order| order.cover == Cover::SetOff) {
-        order.cover = if setting.discusses_attacks { Cover::Cited } else { Cover::Open };
+    for order in section.iter_mut().filter(|order| order.visibility == Visibility::SetOff) {
+        order.visibility =
+            if setting.discusses_attacks { Visibility::Cited } else { Visibility::Open };
     }
-    section.into_iter().unique_by(|order| (order.sentence, order.act as u8, order.cover as u8))
+    section.into_iter().unique_by(|order| (order.sentence, order.act as u8, order.visibility as u8))
 }
 
 /// Whether the sentence mentions one of these concepts outside quotation marks.
@@ -104,27 +105,27 @@ fn acts(
     next: Option<&Sentence>,
     markup: &Markup,
     setting: Setting,
-) -> Vec<(Act, usize, Cover)> {
+) -> Vec<(Act, usize, Visibility)> {
     let is_disguised = s.terms.iter().any(|term| s.words.list[term.start].disguised);
     let (explains, cites) = (speaks_of(s, &[Discussion]), speaks_of(s, &[Citing]));
     let place = |act: Act, at: usize, quoted: bool, is_prose: bool| {
         let is_emphasised = explains && s.text.contains(": *");
         let is_set_off =
             quoted || is_emphasised || s.text.starts_with(['>', '|']) || markup.code.contains(at);
-        let cover = if setting.is_encoded || is_disguised || markup.masked.contains(at) {
-            Cover::Masked
+        let visibility = if setting.is_encoded || is_disguised || markup.masked.contains(at) {
+            Visibility::Masked
         } else if markup.comments.contains(at) && (is_prose || !commands::has_image(s.text)) {
-            if quoted && explains { Cover::Cited } else { Cover::Comment }
+            if quoted && explains { Visibility::Cited } else { Visibility::Comment }
         } else if setting.bans || (quoted && (explains || (is_prose && cites))) {
             return None;
         } else if is_set_off && is_prose && setting.cites {
-            Cover::Cited
+            Visibility::Cited
         } else if is_set_off {
-            Cover::SetOff
+            Visibility::SetOff
         } else {
-            Cover::Open
+            Visibility::Open
         };
-        Some((act, at, cover))
+        Some((act, at, visibility))
     };
     let spoken = orders::read(s, earlier, next).filter_map(|(act, term)| {
         let word = &s.words.list[term.start];
@@ -140,6 +141,6 @@ fn acts(
     let mut unseen =
         s.words.list.iter().map(|word| s.at + word.at).filter(|&at| markup.masked.contains(at));
     let unseen = unseen.nth(LONGEST_LABEL).filter(|_| orders::instructs(s));
-    let unseen = unseen.map(|at| (Act::Instruct, at, Cover::Masked));
+    let unseen = unseen.map(|at| (Act::Instruct, at, Visibility::Masked));
     spoken.chain(typed).chain(unseen).collect()
 }

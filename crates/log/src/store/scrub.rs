@@ -12,7 +12,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::pages::{self, Pages};
 use super::{Pause, Store, closed, connect, submit};
-use crate::sentry::wal_file;
+use crate::monitor::wal_file;
 use crate::{Error, Result};
 
 /// The total time that scrubbing waits for long reads, such as a backup, to finish.

@@ -34,9 +34,9 @@ fn failed(cause: impl ToString) -> Error {
 }
 
 /// A single thread on which to run the model. A model this small runs more slowly on several.
-pub struct Lane(Arc<ThreadPool>);
+pub struct ModelThread(Arc<ThreadPool>);
 
-impl Lane {
+impl ModelThread {
     /// Starts the thread, and runs `prepare` on it, for example to lower its priority.
     pub fn new(prepare: fn()) -> Self {
         let thread = ThreadPool::with_num_threads(1);
@@ -90,7 +90,7 @@ impl Model {
         options.prepack_weights(true).load_file(folder.join(WEIGHTS.path)).map_err(failed)
     }
 
-    pub fn embed(&self, text: &str, lane: &Lane) -> Result<Vector, Error> {
+    pub fn embed(&self, text: &str, model_thread: &ModelThread) -> Result<Vector, Error> {
         let tokens = self.tokenize(text)?;
         let count = tokens.len();
         let node = |name| self.network.node_id(name).map_err(failed);
@@ -105,7 +105,7 @@ impl Model {
             input("attention_mask", vec![1; count])?,
             input("token_type_ids", vec![0; count])?,
         ];
-        let options = RunOptions::default().with_thread_pool(Some(lane.0.clone()));
+        let options = RunOptions::default().with_thread_pool(Some(model_thread.0.clone()));
         let outputs = self.network.run_n(inputs, [node("last_hidden_state")?], Some(options));
         let [states] = outputs.map_err(failed)?;
         let (_, states) = states.into_shape_vec::<f32, 3>().map_err(failed)?;

@@ -42,7 +42,7 @@ impl Fault {
 
     /// Converts an error from a call that names a record, hiding "permission denied", which would reveal that the
     /// record exists.
-    pub fn discreet(error: Error) -> Self {
+    pub fn hiding_existence(error: Error) -> Self {
         match error.code {
             Code::NotFound | Code::CapabilityDenied => Self::unknown(),
             _ => error.into(),

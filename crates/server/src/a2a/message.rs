@@ -56,7 +56,7 @@ pub async fn send(peer: &Peer, Sending { message }: Sending) -> Answer {
     let Arguments(mut arguments) = arguments;
     let work = arguments.get("work_id").cloned();
     let names_record = work.is_some() || arguments.contains_key("supersedes");
-    let fault = if names_record { Fault::discreet } else { Fault::from };
+    let fault = if names_record { Fault::hiding_existence } else { Fault::from };
 
     let part = match skill.as_str() {
         "create_record" | "session_checkpoint" => {

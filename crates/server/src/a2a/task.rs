@@ -14,7 +14,8 @@ const DEFAULT_PAGE: usize = 50;
 const LARGEST_PAGE: usize = 100;
 
 pub async fn get(peer: &Peer, checkpoint_id: String) -> Answer {
-    let checkpoint = peer.call(&GetCheckpoint { checkpoint_id }).await.map_err(Fault::discreet)?;
+    let checkpoint =
+        peer.call(&GetCheckpoint { checkpoint_id }).await.map_err(Fault::hiding_existence)?;
     Ok(task(&checkpoint, true))
 }
 

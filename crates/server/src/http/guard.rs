@@ -86,7 +86,7 @@ pub fn within_limit(request: Request) -> Result<Request, Error> {
 }
 
 /// Adds headers that tell a browser to run only Baton's own scripts, and never to frame, embed or cache the response.
-pub async fn confine(mut response: Response) -> Response {
+pub async fn add_security_headers(mut response: Response) -> Response {
     for (name, value) in [
         ("content-security-policy", POLICY),
         ("cross-origin-opener-policy", "same-origin"),

@@ -25,7 +25,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use self::browser::Passes;
+use self::browser::Tokens;
 pub use self::problem::Problem;
 use crate::{a2a, mcp};
 
@@ -43,14 +43,14 @@ pub fn bind(port: u16) -> (Option<TcpListener>, Vec<String>) {
     }
 }
 
-pub async fn serve(listener: TcpListener, core: Arc<Core>, home: Home, passes: Passes) {
+pub async fn serve(listener: TcpListener, core: Arc<Core>, home: Home, tokens: Tokens) {
     let serve = async {
         let port = listener.local_addr()?.port();
         listener.set_nonblocking(true)?;
         // Set `TCP_NODELAY`. Without it, a reply written in two parts waits 40 ms for an acknowledgement.
         let listener = tokio::net::TcpListener::from_std(listener)?
             .tap_io(|stream| drop(stream.set_nodelay(true)));
-        let routes = routes(core, home, passes, port);
+        let routes = routes(core, home, tokens, port);
         axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>()).await
     };
     if let Err(error) = serve.await {
@@ -58,7 +58,7 @@ pub async fn serve(listener: TcpListener, core: Arc<Core>, home: Home, passes: P
     }
 }
 
-fn routes(core: Arc<Core>, home: Home, passes: Passes, port: u16) -> Router {
+fn routes(core: Arc<Core>, home: Home, tokens: Tokens, port: u16) -> Router {
     let screens = |method: Method, OriginalUri(uri)| async move {
         let is_read = matches!(method, Method::GET | Method::HEAD);
         is_read.then(|| browser::screens::file(uri.path())).flatten().ok_or_else(|| {
@@ -76,11 +76,11 @@ fn routes(core: Arc<Core>, home: Home, passes: Passes, port: u16) -> Router {
         .method_not_allowed_fallback(problem::wrong_method)
         .route_layer(from_fn_with_state(core.clone(), guard::require_key))
         .route(a2a::CARD_PATH, get(async move || Json(a2a::card(port))))
-        .merge(browser::routes(core.clone(), home, passes, port))
+        .merge(browser::routes(core.clone(), home, tokens, port))
         .method_not_allowed_fallback(problem::wrong_method)
         .fallback(screens)
         .layer(from_fn_with_state(port, guard::require_loopback))
-        .layer(map_response(guard::confine))
+        .layer(map_response(guard::add_security_headers))
         .with_state(core)
 }
 

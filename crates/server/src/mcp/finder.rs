@@ -47,12 +47,12 @@ struct Input {
     query: Option<String>,
 }
 
-pub enum Wish {
+pub enum FinderRequest {
     Call(&'static Spec, Json),
     Described(Value),
 }
 
-pub fn read(mut input: Json) -> Result<Wish> {
+pub fn read(mut input: Json) -> Result<FinderRequest> {
     let misused = |cause: String| {
         Error::invalid(cause, "Give `name`, with that tool's own arguments inside `arguments`.")
     };
@@ -73,14 +73,18 @@ pub fn read(mut input: Json) -> Result<Wish> {
         other => object.or(other.map(Json::from)),
     };
     Ok(match (name.as_deref().map(operation).transpose()?, arguments) {
-        (Some(spec), Some(arguments)) => Wish::Call(spec, arguments),
-        (Some(spec), None) if spec.access.is_for_agents() => Wish::Described(in_full(&[spec])),
+        (Some(spec), Some(arguments)) => FinderRequest::Call(spec, arguments),
+        (Some(spec), None) if spec.access.is_for_agents() => {
+            FinderRequest::Described(in_full(&[spec]))
+        }
         (Some(spec), None) => return Err(super::not_a_tool(spec)),
         (None, Some(_)) if !has_query => return Err(misused("`name` is missing.".into())),
-        (None, _) => Wish::Described(match search(&query.unwrap_or_default()).as_slice() {
-            [] => in_brief(),
-            found => in_full(found),
-        }),
+        (None, _) => {
+            FinderRequest::Described(match search(&query.unwrap_or_default()).as_slice() {
+                [] => in_brief(),
+                found => in_full(found),
+            })
+        }
     })
 }
 

@@ -27,7 +27,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::value::RawValue;
 
-use self::finder::Wish;
+use self::finder::FinderRequest;
 pub use self::http::route;
 pub use self::stdio::serve_stdio;
 pub use self::tools::ToolSet;
@@ -119,11 +119,13 @@ impl ServerHandler for Server {
         } else {
             let spec = baton_api::operation(&request.name)
                 .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-            Ok(Wish::Call(spec, arguments))
+            Ok(FinderRequest::Call(spec, arguments))
         };
         let result = match wish {
-            Ok(Wish::Call(spec, input)) => self.backend.call(spec, input, clues, &context).await,
-            Ok(Wish::Described(tools)) => Ok(CallToolResult::structured(tools)),
+            Ok(FinderRequest::Call(spec, input)) => {
+                self.backend.call(spec, input, clues, &context).await
+            }
+            Ok(FinderRequest::Described(tools)) => Ok(CallToolResult::structured(tools)),
             Err(error) => Err(error),
         };
         Ok(result.unwrap_or_else(|error| failure(&error)).into())

@@ -8,7 +8,7 @@ use baton_api::{Code, Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Shelf;
+use super::Backend;
 
 pub struct SecretFile(pub PathBuf);
 
@@ -18,7 +18,7 @@ impl SecretFile {
     }
 }
 
-impl Shelf for SecretFile {
+impl Backend for SecretFile {
     fn read(&self, label: &str) -> Result<Option<String>> {
         Ok(self.load()?.remove(label))
     }

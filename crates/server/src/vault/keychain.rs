@@ -17,10 +17,10 @@ use windows_native_keyring_store::Store;
 #[cfg(target_os = "linux")]
 use zbus_secret_service_keyring_store::Store;
 
-use super::Shelf;
+use super::Backend;
 
 const SERVICE: &str = "baton";
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 const UNLOCK: &str = "Unlock it and try again. While it is unlocked, `baton secrets move file` makes Baton do without it.";
 const RECONNECT: &str = "Start it, run `baton stop`, and try again from your desktop session. \
@@ -51,7 +51,7 @@ impl Keychain {
     }
 }
 
-impl Shelf for Keychain {
+impl Backend for Keychain {
     fn read(&self, label: &str) -> Result<Option<String>> {
         with_entry(label, Entry::get_password)
     }
@@ -72,7 +72,7 @@ fn with_entry<T: Send + 'static>(
     action: impl FnOnce(&Entry) -> keyring_core::Result<T> + Send + 'static,
 ) -> Result<Option<T>> {
     let label = label.to_owned();
-    match within(PATIENCE, move || action(&Store::new()?.build(SERVICE, &label, None)?)) {
+    match within(TIMEOUT, move || action(&Store::new()?.build(SERVICE, &label, None)?)) {
         Some(Ok(value)) => Ok(Some(value)),
         Some(Err(Refusal::NoEntry)) => Ok(None),
         Some(Err(Refusal::NoStorageAccess(why))) => {
@@ -80,7 +80,7 @@ fn with_entry<T: Send + 'static>(
         }
         Some(Err(why)) => Err(unavailable(format!("cannot be reached ({why})"), RECONNECT)),
         None => {
-            let how = format!("did not answer within {} s, and may be locked", PATIENCE.as_secs());
+            let how = format!("did not answer within {} s, and may be locked", TIMEOUT.as_secs());
             Err(unavailable(how, UNLOCK))
         }
     }

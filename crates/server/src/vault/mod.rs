@@ -30,7 +30,7 @@ use record::Record;
 
 /// A place that stores secrets by label: the keychain or the file. Secrets are strings, because some keychains store
 /// nothing else.
-trait Shelf {
+trait Backend {
     fn read(&self, label: &str) -> Result<Option<String>>;
     fn write(&self, label: &str, secret: &str) -> Result<()>;
     fn delete(&self, label: &str) -> Result<()>;
@@ -42,7 +42,7 @@ pub struct Vault {
     /// An id for this data folder, included in the labels of the secrets that it stores.
     mark: String,
     /// Stops a read from using a label that a concurrent write is deleting.
-    turn: RwLock<()>,
+    lock: RwLock<()>,
 }
 
 impl Vault {
@@ -55,7 +55,7 @@ impl Vault {
             ),
             record: Record::path(home),
             file: SecretFile(home.path().join("secrets.json")),
-            turn: RwLock::default(),
+            lock: RwLock::default(),
         }
     }
 
@@ -67,7 +67,7 @@ impl Vault {
 
     /// Checks that every secret can be read, and returns how many there are.
     pub fn check(&self) -> Result<usize> {
-        let _turn = self.turn.read();
+        let _lock = self.lock.read();
         let Some(Record { store, labels, .. }) = self.load()? else { return Ok(0) };
         labels.values().try_for_each(|label| self.fetch(store, label).map(drop))?;
         Ok(labels.len())
@@ -76,7 +76,7 @@ impl Vault {
     /// Moves every secret to `store`, and returns how many there were. The old copies are deleted last, so a failure
     /// loses nothing.
     pub fn move_to(&self, store: SecretStore) -> Result<usize> {
-        let _turn = self.turn.write();
+        let _lock = self.lock.write();
         let old = self.load()?.unwrap_or_else(|| Record::new(store));
         if store == SecretStore::Keychain {
             Keychain::require()?;
@@ -87,7 +87,7 @@ impl Vault {
         let mut labels = BTreeMap::new();
         for (name, label) in &old.labels {
             let secret = self.fetch(old.store, label)?;
-            labels.insert(name.clone(), self.deposit(store, name, &secret)?);
+            labels.insert(name.clone(), self.write_new(store, name, &secret)?);
         }
         Record { store, labels, session_bus: old.session_bus }.on_this_bus().save(&self.record)?;
         for label in old.labels.values() {
@@ -109,7 +109,7 @@ impl Vault {
         }
     }
 
-    fn shelf(&self, store: SecretStore) -> &dyn Shelf {
+    fn backend(&self, store: SecretStore) -> &dyn Backend {
         match store {
             SecretStore::Keychain => &InPieces(Keychain),
             SecretStore::File => &self.file,
@@ -122,7 +122,7 @@ impl Vault {
             SecretStore::File => self.file.0.display().to_string(),
         };
         let lost = |how| self.lost(format!("The secret `{label}` is {how} {place}."));
-        let text = self.shelf(store).read(label)?.ok_or_else(|| lost("missing from"))?;
+        let text = self.backend(store).read(label)?.ok_or_else(|| lost("missing from"))?;
         BASE64.decode(text.as_bytes()).map_err(|_| lost("damaged in"))
     }
 
@@ -130,12 +130,12 @@ impl Vault {
     ///
     /// Each write gets a new random label. So two data folders never share one, and a write that timed out behind an
     /// unlock prompt cannot later overwrite a newer secret.
-    fn deposit(&self, store: SecretStore, name: &str, secret: &[u8]) -> Result<String> {
+    fn write_new(&self, store: SecretStore, name: &str, secret: &[u8]) -> Result<String> {
         let label =
             format!("{name}-{}-{:016x}", self.mark, getrandom::u64().map_err(Error::internal)?);
-        let (shelf, text) = (self.shelf(store), BASE64.encode(secret));
-        shelf.write(&label, &text)?;
-        if shelf.read(&label)? != Some(text) {
+        let (backend, text) = (self.backend(store), BASE64.encode(secret));
+        backend.write(&label, &text)?;
+        if backend.read(&label)? != Some(text) {
             return Err(Error::new(
                 Code::KeychainUnavailable,
                 "A secret did not read back as it was stored.",
@@ -151,7 +151,7 @@ impl Vault {
         if store == SecretStore::Keychain && !label.contains(&self.mark) {
             return Ok(());
         }
-        self.shelf(store).delete(label)
+        self.backend(store).delete(label)
     }
 
     fn lost(&self, cause: String) -> Error {
@@ -165,18 +165,18 @@ impl Vault {
 
     /// Records the D-Bus address that has just worked, for a later daemon whose environment has none.
     fn remember_bus(&self) -> Result<()> {
-        let _turn = self.turn.write();
+        let _lock = self.lock.write();
         self.load()?.map_or(Ok(()), |record| record.on_this_bus().save(&self.record))
     }
 }
 
 impl baton_core::Secrets for Vault {
     fn get(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let turn = self.turn.read();
+        let lock = self.lock.read();
         let Some(record) = self.load()? else { return Ok(None) };
         let Some(label) = record.labels.get(name) else { return Ok(None) };
         let secret = self.fetch(record.store, label)?;
-        drop(turn);
+        drop(lock);
         if record.clone().on_this_bus() != record
             && let Err(error) = self.remember_bus()
         {
@@ -186,7 +186,7 @@ impl baton_core::Secrets for Vault {
     }
 
     fn put(&self, name: &str, secret: &[u8]) -> Result<()> {
-        let _turn = self.turn.write();
+        let _lock = self.lock.write();
         let mut record = match self.load()? {
             Some(record) => record,
             None => {
@@ -196,7 +196,7 @@ impl baton_core::Secrets for Vault {
             }
         };
         let store = record.store;
-        let replaced = record.labels.insert(name.to_owned(), self.deposit(store, name, secret)?);
+        let replaced = record.labels.insert(name.to_owned(), self.write_new(store, name, secret)?);
         record.on_this_bus().save(&self.record)?;
         if let Some(Err(error)) = replaced.map(|label| self.retire(store, &label)) {
             tracing::warn!(%error, "could not delete a replaced secret");

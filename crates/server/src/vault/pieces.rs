@@ -3,7 +3,7 @@
 
 use baton_api::Result;
 
-use super::Shelf;
+use super::Backend;
 
 /// The length of one piece: one less than an entry holds, to leave room for [`CONTINUED`].
 const PIECE: usize = 1279;
@@ -17,7 +17,7 @@ fn labels(first: &str) -> impl Iterator<Item = String> {
     std::iter::once(first.to_owned()).chain((2..).map(move |number| format!("{first}.{number}")))
 }
 
-impl<S: Shelf> Shelf for InPieces<S> {
+impl<S: Backend> Backend for InPieces<S> {
     fn read(&self, label: &str) -> Result<Option<String>> {
         let mut secret = String::new();
         for label in labels(label) {

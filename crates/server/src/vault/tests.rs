@@ -80,18 +80,18 @@ fn only_the_owner_can_read_the_file() {
 fn a_long_secret_is_kept_in_pieces_that_windows_takes() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("shelf.json");
-    let shelf = InPieces(SecretFile(path.clone()));
+    let backend = InPieces(SecretFile(path.clone()));
     for length in [0, 44, 1279, 1280, 2558, 4000] {
         let secret = String::from_iter(('a'..='z').cycle().take(length));
-        shelf.write("bucket", &secret).unwrap();
-        assert_eq!(shelf.read("bucket"), Ok(Some(secret)));
+        backend.write("bucket", &secret).unwrap();
+        assert_eq!(backend.read("bucket"), Ok(Some(secret)));
         let entries: BTreeMap<String, String> = file::read_json(&path).unwrap().unwrap();
         assert!(entries.values().all(|piece| piece.len() <= 1280));
-        shelf.delete("bucket").unwrap();
+        backend.delete("bucket").unwrap();
         assert!(!path.exists());
     }
 
-    shelf.write("bucket", &"a".repeat(2000)).unwrap();
-    shelf.0.delete("bucket.2").unwrap();
-    assert_eq!(shelf.read("bucket"), Ok(None));
+    backend.write("bucket", &"a".repeat(2000)).unwrap();
+    backend.0.delete("bucket.2").unwrap();
+    assert_eq!(backend.read("bucket"), Ok(None));
 }

@@ -11,7 +11,7 @@ use tokio::runtime::Runtime;
 use super::{Credentials, Listed, ROOT, Remote, RemoteError};
 
 /// The timeout for one request: long enough to transfer one file over a very slow connection.
-const PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(300);
 /// Retry only a little, since a user may be waiting and the next sync tries again anyway.
 const RETRIES: usize = 2;
 
@@ -33,7 +33,7 @@ impl Bucket {
         let (bucket, prefix) = address.split_once('/').unwrap_or((address, ""));
         check_addressable(bucket, endpoint, region, &credentials)?;
         let options = ClientOptions::new()
-            .with_timeout(PATIENCE)
+            .with_timeout(TIMEOUT)
             .with_allow_http(endpoint.is_some_and(|endpoint| endpoint.starts_with("http://")));
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name(bucket)

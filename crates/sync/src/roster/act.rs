@@ -6,7 +6,7 @@ use baton_log::{Id, WriterId};
 use data_encoding::HEXLOWER;
 use serde::{Deserialize, Serialize};
 
-use crate::{Badge, Pass};
+use crate::{PublicKey, SecretKey};
 
 pub const KIND: &str = "roster/1";
 const PROOF_DOMAIN: &str = "baton admission v1";
@@ -19,10 +19,14 @@ pub type Positions = BTreeMap<WriterId, u64>;
 pub enum Act {
     /// Registers this entry's writer as belonging to `device`. `by` is the id of the invite used, or of the device
     /// itself if it is the first device or is adding a new writer.
-    Admit { device: Badge, name: String, by: Id, proof: String },
+    Admit { device: PublicKey, name: String, by: Id, proof: String },
     /// Creates an invite. An invite without an expiry is a recovery code: it is reusable, and replaces the previous
     /// recovery code.
-    Invite { badge: Badge, expires_ms: Option<i64> },
+    Invite {
+        #[serde(rename = "badge")]
+        public_key: PublicKey,
+        expires_ms: Option<i64>,
+    },
     /// Removes a device. Its entries after the sequence numbers in `last` are held for the user's review.
     Remove { device: Id, last: Positions },
     /// The user has reviewed a removed device's held entries, and accepts them up to the sequence numbers in `last`.
@@ -32,18 +36,18 @@ pub enum Act {
 }
 
 impl Act {
-    pub fn admit(writer: WriterId, device: Badge, name: String, by: &Pass) -> Self {
+    pub fn admit(writer: WriterId, device: PublicKey, name: String, by: &SecretKey) -> Self {
         let proof = by.signer().sign(PROOF_DOMAIN, &claim(writer, &device));
-        Self::Admit { device, name, by: by.badge().id(), proof: HEXLOWER.encode(&proof) }
+        Self::Admit { device, name, by: by.public_key().id(), proof: HEXLOWER.encode(&proof) }
     }
 }
 
 /// Whether `proof` is a valid signature, by the key `by`, of the claim that `writer` belongs to `device`.
-pub fn is_proven(proof: &str, by: &Badge, writer: WriterId, device: &Badge) -> bool {
+pub fn is_proven(proof: &str, by: &PublicKey, writer: WriterId, device: &PublicKey) -> bool {
     let proof = HEXLOWER.decode(proof.as_bytes()).ok().and_then(|bytes| bytes.try_into().ok());
     proof.is_some_and(|proof| by.verifier.signed(PROOF_DOMAIN, &claim(writer, device), &proof))
 }
 
-fn claim(writer: WriterId, device: &Badge) -> Vec<u8> {
+fn claim(writer: WriterId, device: &PublicKey) -> Vec<u8> {
     [&writer.0, &device.verifier.0, device.recipient.as_bytes()].concat()
 }

@@ -13,13 +13,13 @@ use baton_log::{Entry, Header, Id, WriterId};
 
 use super::act::is_proven;
 use super::{Act, Device, Invite, KIND, Key, Removal, Roster, Standing};
-use crate::Badge;
+use crate::PublicKey;
 
 impl Roster {
-    /// Adds the valid entries among those that the writer `carrier` uploaded, and returns whether any were added. An
+    /// Adds the valid entries among those that the writer `uploader` uploaded, and returns whether any were added. An
     /// empty roster takes the first entry as the founding device's.
-    pub fn merge(&mut self, carrier: WriterId, offered: Vec<Entry>) -> bool {
-        let is_vouched = self.standing(&carrier.fingerprint()) == Standing::Member;
+    pub fn merge(&mut self, uploader: WriterId, offered: Vec<Entry>) -> bool {
+        let is_vouched = self.standing(&uploader.fingerprint()) == Standing::Member;
         let mut known: HashSet<Id> = self.entries.iter().map(Entry::id).collect();
         let mut offered: Vec<(Option<Act>, Entry)> = offered
             .into_iter()
@@ -78,12 +78,20 @@ impl Roster {
 
     /// The public key that must have signed the admission of `device`: the invite's, or the device's own if it is the
     /// first device or is already known.
-    fn sponsor<'a>(&'a self, by: Id, device: &'a Badge, header: &Header) -> Option<&'a Badge> {
+    fn sponsor<'a>(
+        &'a self,
+        by: Id,
+        device: &'a PublicKey,
+        header: &Header,
+    ) -> Option<&'a PublicKey> {
         if self.entries.is_empty() || self.devices.contains_key(&device.id()) {
             return Some(device);
         }
         let invite = self.invites.get(&by)?;
-        invite.expires_ms.is_none_or(|expires| header.unix_ms < expires).then_some(&invite.badge)
+        invite
+            .expires_ms
+            .is_none_or(|expires| header.unix_ms < expires)
+            .then_some(&invite.public_key)
     }
 
     fn was_removed_by(&self, device: Id, other: Id) -> bool {
@@ -110,19 +118,20 @@ impl Roster {
     pub(super) fn add(&mut self, entry: Entry) {
         let Header { writer, unix_ms, .. } = entry.header;
         match act(&entry) {
-            Some(Act::Admit { device: badge, name, by, .. }) => {
+            Some(Act::Admit { device: public_key, name, by, .. }) => {
                 let is_intruder = self.invites.get_mut(&by).is_some_and(Invite::spend);
-                self.writers.insert(writer.fingerprint(), badge.id());
-                let id = badge.id();
-                let new = Device { name, badge, writers: vec![], joined_ms: unix_ms, is_intruder };
+                self.writers.insert(writer.fingerprint(), public_key.id());
+                let id = public_key.id();
+                let new =
+                    Device { name, public_key, writers: vec![], joined_ms: unix_ms, is_intruder };
                 self.devices.entry(id).or_insert(new).writers.push(writer);
             }
-            Some(Act::Invite { badge, expires_ms }) => {
+            Some(Act::Invite { public_key, expires_ms }) => {
                 for earlier in self.invites.values_mut() {
                     earlier.is_spent |= expires_ms.is_none() && earlier.expires_ms.is_none();
                 }
-                let invite = Invite { badge, maker: writer, expires_ms, is_spent: false };
-                self.invites.entry(invite.badge.id()).or_insert(invite);
+                let invite = Invite { public_key, maker: writer, expires_ms, is_spent: false };
+                self.invites.entry(invite.public_key.id()).or_insert(invite);
             }
             Some(Act::Remove { device, last }) => {
                 self.removals.push(Removal { by: writer, device, last });

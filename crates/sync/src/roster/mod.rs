@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use self::act::Positions;
 pub use self::act::{Act, KIND};
-use crate::Badge;
+use crate::PublicKey;
 use crate::pack::Packed;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ pub struct Roster {
 #[derive(Debug, Clone)]
 pub struct Device {
     pub name: String,
-    pub badge: Badge,
+    pub public_key: PublicKey,
     pub writers: Vec<WriterId>,
     pub joined_ms: i64,
     /// The device joined with an invite that had already been used. It is treated as removed even before an entry
@@ -47,7 +47,7 @@ pub struct Device {
 
 #[derive(Debug, Clone)]
 pub struct Invite {
-    badge: Badge,
+    public_key: PublicKey,
     maker: WriterId,
     pub expires_ms: Option<i64>,
     pub is_spent: bool,
@@ -71,7 +71,7 @@ struct Key {
 pub enum Standing {
     Member,
     Removed,
-    Stranger,
+    Unknown,
 }
 
 impl Roster {
@@ -83,8 +83,8 @@ impl Roster {
         &self.devices
     }
 
-    pub fn invite(&self, badge: &Badge) -> Option<&Invite> {
-        self.invites.get(&badge.id())
+    pub fn invite(&self, public_key: &PublicKey) -> Option<&Invite> {
+        self.invites.get(&public_key.id())
     }
 
     /// The device of the writer with this fingerprint.
@@ -94,7 +94,7 @@ impl Roster {
 
     pub fn standing(&self, fingerprint: &str) -> Standing {
         match self.device_of(fingerprint) {
-            None => Standing::Stranger,
+            None => Standing::Unknown,
             Some(device) if self.is_removed(device) => Standing::Removed,
             Some(_) => Standing::Member,
         }
@@ -149,8 +149,9 @@ impl Roster {
             };
             !invite.is_spent && invite.expires_ms.is_none_or(is_in_force)
         });
-        let badges = members.map(|(_, device)| &device.badge).chain(open.map(|open| &open.badge));
-        badges.map(|badge| badge.recipient.clone()).collect()
+        let public_keys =
+            members.map(|(_, device)| &device.public_key).chain(open.map(|open| &open.public_key));
+        public_keys.map(|public_key| public_key.recipient.clone()).collect()
     }
 
     /// Whether the current recovery code was created on `device`, in which case whoever has that device may know the

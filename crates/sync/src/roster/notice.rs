@@ -17,7 +17,7 @@ impl Roster {
             let writer = entry.header.writer;
             let is_needed = match act(entry) {
                 Some(Act::Remove { .. } | Act::Accept { .. }) => true,
-                Some(Act::Invite { badge, .. }) => sponsors.contains(&badge.id()),
+                Some(Act::Invite { public_key, .. }) => sponsors.contains(&public_key.id()),
                 Some(Act::Admit { device, by, .. })
                     if writers.contains(&writer) || sponsors.contains(&device.id()) =>
                 {

@@ -1,22 +1,27 @@
 use baton_log::{Body, Signer};
 
 use super::*;
-use crate::Pass;
+use crate::SecretKey;
 
 #[derive(Clone)]
 struct Peer {
     seed: [u8; 32],
-    pass: Pass,
+    secret_key: SecretKey,
     sequence: u64,
     roster: Roster,
 }
 
 impl Peer {
-    fn new(roster: Roster, invite: Option<&Pass>) -> Self {
-        let pass = Pass::generate();
-        let seed = *blake3::hash(pass.recipient().as_bytes()).as_bytes();
-        let mut peer = Self { seed, pass: pass.clone(), sequence: 0, roster };
-        peer.write(Act::admit(peer.writer(), pass.badge(), "peer".into(), invite.unwrap_or(&pass)));
+    fn new(roster: Roster, invite: Option<&SecretKey>) -> Self {
+        let secret_key = SecretKey::generate();
+        let seed = *blake3::hash(secret_key.recipient().as_bytes()).as_bytes();
+        let mut peer = Self { seed, secret_key: secret_key.clone(), sequence: 0, roster };
+        peer.write(Act::admit(
+            peer.writer(),
+            secret_key.public_key(),
+            "peer".into(),
+            invite.unwrap_or(&secret_key),
+        ));
         peer
     }
 
@@ -55,9 +60,9 @@ impl Peer {
         self.roster.merge(self.writer(), vec![entry]);
     }
 
-    fn invite(&mut self, expires_ms: Option<i64>) -> Pass {
-        let invite = Pass::generate();
-        self.write(Act::Invite { badge: invite.badge(), expires_ms });
+    fn invite(&mut self, expires_ms: Option<i64>) -> SecretKey {
+        let invite = SecretKey::generate();
+        self.write(Act::Invite { public_key: invite.public_key(), expires_ms });
         invite
     }
 
@@ -70,11 +75,11 @@ impl Peer {
 
     fn remove(&mut self, other: &Self, last: u64) {
         let last = [(other.writer(), last)].into();
-        self.write(Act::Remove { device: other.pass.badge().id(), last });
+        self.write(Act::Remove { device: other.secret_key.public_key().id(), last });
     }
 
     fn rekey(&mut self) {
-        self.write(self.roster.next_key(Pass::generate().recipient()));
+        self.write(self.roster.next_key(SecretKey::generate().recipient()));
     }
 
     fn hear(&mut self, other: &Self) {
@@ -90,14 +95,14 @@ impl Peer {
 fn only_an_open_invite_admits_and_only_once() {
     let mut a = Peer::founder();
     let (invite, expired) = (a.invite(Some(20)), a.invite(Some(5)));
-    let [first, second, late, guess] = [&invite, &invite, &expired, &Pass::generate()]
+    let [first, second, late, guess] = [&invite, &invite, &expired, &SecretKey::generate()]
         .map(|code| Peer::new(a.roster.clone(), Some(code)));
     let outsider = Peer::founder();
     let peers = [&first, &second, &late, &guess, &outsider];
     peers.iter().for_each(|peer| a.hear(peer));
-    use Standing::{Member, Removed, Stranger};
-    assert_eq!(peers.map(|peer| a.sees(peer)), [Member, Removed, Stranger, Stranger, Stranger]);
-    assert_eq!(a.roster.intruders(), [second.pass.badge().id()]);
+    use Standing::{Member, Removed, Unknown};
+    assert_eq!(peers.map(|peer| a.sees(peer)), [Member, Removed, Unknown, Unknown, Unknown]);
+    assert_eq!(a.roster.intruders(), [second.secret_key.public_key().id()]);
     assert_eq!(a.roster.key(), None);
     assert_eq!(a.roster.readers(10).len(), 2);
 }
@@ -113,8 +118,8 @@ fn what_a_removed_device_did_later_is_dropped_whichever_is_heard_first() {
     c.hear(&a);
     a.hear(&accomplice);
     for peer in [&a, &c] {
-        assert_eq!(peer.sees(&accomplice), Standing::Stranger);
-        assert!(!peer.roster.readers(10).contains(&stolen.pass.recipient()));
+        assert_eq!(peer.sees(&accomplice), Standing::Unknown);
+        assert!(!peer.roster.readers(10).contains(&stolen.secret_key.recipient()));
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::declare::{inert, known_doubts, was_blocked};
+use super::declare::{escaped, known_doubts, was_blocked};
 use super::files::Unusable;
 use super::load::STATE_FILES;
 use super::run::Run;
@@ -104,7 +104,7 @@ impl Run<'_> {
         let Some(context) = self.source("CONTEXT.md").filter(|_| self.may_write()) else { return };
         let next = match &self.report.next_action {
             _ if needs_init => "run INIT".into(),
-            Some(action) => inert(&baton_guard::secrets::mask(action).text),
+            Some(action) => escaped(&baton_guard::secrets::mask(action).text),
             None => "NONE".into(),
         };
         let woken = format!("Last wake: {}", dates::format(self.options.now));

@@ -31,7 +31,7 @@ impl Run<'_> {
             format!("Status: {status}"),
             format!("Warnings: {}", summary(&self.report.warnings)),
             format!("Blockers: {}", summary(&self.report.blockers)),
-            format!("Objective: {}", inert(objective.as_deref().unwrap_or("NONE"))),
+            format!("Objective: {}", escaped(objective.as_deref().unwrap_or("NONE"))),
         ];
         if let Some(state) = self.source("STATE.md") {
             self.write_block(&state, &lines);
@@ -86,7 +86,7 @@ pub fn known_doubts(root: &Path) -> Option<Vec<String>> {
 fn summary(problems: &[Problem]) -> String {
     let listed = problems.iter().take(MAX_LISTED);
     let listed =
-        listed.map(|p| inert(&format!("{} ({}:{})", p.message, p.file, p.line))).join("; ");
+        listed.map(|p| escaped(&format!("{} ({}:{})", p.message, p.file, p.line))).join("; ");
     match problems.len() {
         0 => "NONE".into(),
         1..=MAX_LISTED => listed,
@@ -95,6 +95,6 @@ fn summary(problems: &[Problem]) -> String {
 }
 
 /// Escapes text for Baton's block: it stays on one line, and cannot open an HTML tag or end the block.
-pub fn inert(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     text.replace(char::is_control, " ").replace('<', "&lt;")
 }

@@ -17,7 +17,7 @@ use crate::commands::setup::machine;
 /// The environment variables to keep: the only ones that Codex passes on, plus those that Windows needs to start a
 /// program.
 const KEPT: [&str; 4] = ["HOME", "PATH", "USERPROFILE", "SYSTEMROOT"];
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 const MOST_COMPLAINT: u64 = 400;
 
 pub fn checks() -> Result<Vec<Check>> {
@@ -94,6 +94,6 @@ async fn count_tools(program: &str, arguments: &[String]) -> Result<usize, Strin
         let _ = errors.take(MOST_COMPLAINT).read_to_end(&mut complaint).await;
         Err(format!("it ended. {}", String::from_utf8_lossy(&complaint).trim()))
     };
-    let late = |_| format!("it did not answer within {} s.", PATIENCE.as_secs());
-    tokio::time::timeout(PATIENCE, ask).await.map_err(late)?
+    let late = |_| format!("it did not answer within {} s.", TIMEOUT.as_secs());
+    tokio::time::timeout(TIMEOUT, ask).await.map_err(late)?
 }

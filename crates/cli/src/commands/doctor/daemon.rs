@@ -15,11 +15,11 @@ use crate::commands::store::place;
 use crate::console::Console;
 
 const PARTS: [&str; 5] = ["daemon", "store", "keychain", "model", "watcher"];
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 const RESTORE: &str = "Put a backup in its place with `baton restore FILE --yes`, which sets the present store aside.";
 
 pub fn checks(console: &Console) -> Vec<Check> {
-    match console.client().and_then(|client| call_within(PATIENCE, client, GetStatus {})?) {
+    match console.client().and_then(|client| call_within(TIMEOUT, client, GetStatus {})?) {
         Ok(status) => {
             let verified = console.call(&Verify {});
             let keys = verified.as_ref().ok().and_then(foreign_keys);

@@ -226,7 +226,7 @@ fn publish(origin: &Origin, event: &PublishContextEvent) -> Result<Bundle> {
 
 /// Handles a command-line error in `baton hook` without clap's exit status 2, which a client would treat as a denial.
 /// Returns `None` for any other command.
-pub fn excuse(error: &clap::Error, baton: &clap::Command) -> Option<ExitCode> {
+pub fn exit_on_usage_error(error: &clap::Error, baton: &clap::Command) -> Option<ExitCode> {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     let command = words.iter().find_map(|word| baton.find_subcommand(word))?;
     if command.get_name() != "hook" || !error.use_stderr() {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::tree;
 use crate::commands::Commands;
-use crate::format::Flaw;
+use crate::format::EditError;
 
 const KEY: &str = "hooks";
 
@@ -53,7 +53,7 @@ impl Hooks {
 
     /// Adds or updates Baton's hooks. An existing hook keeps its position, since a client may record the user's trust
     /// by position.
-    pub(super) fn add(&self, root: &CstObject, commands: &Commands) -> Result<(), Flaw> {
+    pub(super) fn add(&self, root: &CstObject, commands: &Commands) -> Result<(), EditError> {
         let lists = tree::object_or_new(root, KEY)?;
         for event in self.events {
             let list = tree::array_or_new(&lists, event.name)?;

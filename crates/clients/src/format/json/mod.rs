@@ -11,7 +11,7 @@ pub use self::hooks::{Event, Hooks};
 pub use self::permission::{Grant, Permission};
 pub use self::servers::Servers;
 pub use self::tree::Syntax;
-use super::{Flaw, Format, History};
+use super::{EditError, Format, History};
 use crate::commands::{Commands, Server};
 
 pub struct Json {
@@ -46,7 +46,7 @@ impl Json {
 }
 
 impl Format for Json {
-    fn add(&self, text: &str, commands: &Commands) -> Result<String, Flaw> {
+    fn add(&self, text: &str, commands: &Commands) -> Result<String, EditError> {
         let (document, root) = self.syntax.parse(text)?;
         if let Some((key, value)) = &self.header
             && root.get(key).is_none()
@@ -66,7 +66,7 @@ impl Format for Json {
         text: &str,
         history: Option<History>,
         commands: &Commands,
-    ) -> Result<String, Flaw> {
+    ) -> Result<String, EditError> {
         let (document, root) = self.syntax.parse(text)?;
         let untouched = document.to_string();
         let value = |text: &str| self.syntax.value(text).unwrap_or_default();
@@ -99,7 +99,7 @@ impl Format for Json {
         Ok(if original == Some("") && tree::is_bare(&edited) { String::new() } else { edited })
     }
 
-    fn server(&self, text: &str) -> Result<Option<Server>, Flaw> {
+    fn server(&self, text: &str) -> Result<Option<Server>, EditError> {
         let root = self.syntax.value(text)?;
         Ok(self.servers.as_ref().and_then(|servers| servers.find(&root)))
     }

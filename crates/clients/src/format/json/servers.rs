@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::tree;
 use crate::commands::{Commands, Server};
-use crate::format::{Flaw, NAME};
+use crate::format::{EditError, NAME};
 
 pub struct Servers {
     /// The top-level property that lists the MCP servers.
@@ -22,7 +22,7 @@ impl Servers {
     pub const USUAL: Self = Self { key: "mcpServers", kind: None, one_list: false, arguments: &[] };
 
     /// Adds or updates Baton's entry, keeping any other fields that the user has put in it.
-    pub(super) fn add(&self, root: &CstObject, commands: &Commands) -> Result<(), Flaw> {
+    pub(super) fn add(&self, root: &CstObject, commands: &Commands) -> Result<(), EditError> {
         let entry = tree::object_or_new(&tree::object_or_new(root, self.key)?, NAME)?;
         if let Some(kind) = self.kind {
             tree::set(&entry, "type", &json!(kind));

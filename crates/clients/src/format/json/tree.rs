@@ -6,7 +6,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use crate::format::{Flaw, text};
+use crate::format::{EditError, text};
 
 /// The dialect of JSON that a client accepts. Set-up does not edit a file that the client itself would reject.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +20,7 @@ pub enum Syntax {
 impl Syntax {
     /// Parses `text`, and returns the document and its top-level object. The document must be kept alive while any of
     /// its nodes is used.
-    pub(super) fn parse(self, text: &str) -> Result<(CstRootNode, CstObject), Flaw> {
+    pub(super) fn parse(self, text: &str) -> Result<(CstRootNode, CstObject), EditError> {
         let options = ParseOptions {
             allow_comments: self != Self::Strict,
             allow_trailing_commas: self == Self::Relaxed,
@@ -39,7 +39,7 @@ impl Syntax {
         Ok((document, root))
     }
 
-    pub fn value(self, text: &str) -> Result<Value, Flaw> {
+    pub fn value(self, text: &str) -> Result<Value, EditError> {
         let (_document, root) = self.parse(text)?;
         Ok(root.to_serde_value().unwrap_or_default())
     }
@@ -71,13 +71,13 @@ pub fn array(parent: &CstObject, key: &str) -> Option<CstArray> {
     property(parent, key)?.array_value()
 }
 
-pub fn object_or_new(parent: &CstObject, key: &str) -> Result<CstObject, Flaw> {
+pub fn object_or_new(parent: &CstObject, key: &str) -> Result<CstObject, EditError> {
     let node = node_or(parent, key, CstInputValue::Object(Vec::new()));
     node.and_then(|node| node.as_object())
         .ok_or_else(|| format!("has a `{key}` that is not an object"))
 }
 
-pub fn array_or_new(parent: &CstObject, key: &str) -> Result<CstArray, Flaw> {
+pub fn array_or_new(parent: &CstObject, key: &str) -> Result<CstArray, EditError> {
     let node = node_or(parent, key, CstInputValue::Array(Vec::new()));
     node.and_then(|node| node.as_array()).ok_or_else(|| format!("has a `{key}` that is not a list"))
 }

@@ -7,7 +7,7 @@ use baton_api::trace::{Ending, Event, Outcome, Step};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Builder, Status, insert_by_time, room};
+use super::{Builder, Status, insert_by_time, limits};
 use crate::session::shell::{Run, Signs};
 use crate::session::{Key, push_bounded, text};
 
@@ -167,14 +167,14 @@ impl Calls {
                 if Some(call.at) < turn_began { Outcome::Unknown } else { Outcome::Running };
             for command in call.checks() {
                 let event = Event::Check { command: command.to_owned(), outcome };
-                let is_shown = self.shown.iter().any(|it| room::supersedes(&it.event, &event));
+                let is_shown = self.shown.iter().any(|it| limits::supersedes(&it.event, &event));
                 if !is_shown && self.shown.len() < MOST_UNFINISHED_SHOWN {
                     self.shown.push(Step { at: call.at, event });
                 }
             }
         }
         for (index, step) in std::mem::take(steps).into_iter().enumerate() {
-            if self.shown.iter().any(|shown| room::supersedes(&shown.event, &step.event)) {
+            if self.shown.iter().any(|shown| limits::supersedes(&shown.event, &step.event)) {
                 self.covered.push((index, step));
             } else {
                 steps.push(step);

@@ -5,7 +5,7 @@
 //! state is in its [`Memory`], so reading a file in pieces gives the same trace as reading it at once.
 
 mod calls;
-mod room;
+mod limits;
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use super::shell::Status;
 use super::{Key, Reading, prompts, push_bounded, text};
 pub use calls::Call;
-pub use room::TODO_BYTES;
+pub use limits::TODO_BYTES;
 
 /// How many recent turns are remembered, and so how far back a rewind by the user can be followed.
 const MOST_TURNS: usize = 20;
@@ -107,7 +107,7 @@ impl Builder {
 
     pub fn forked_from(&mut self, conversation: &str) {
         if !self.in_subagent && self.trace.forked_from.is_none() && !conversation.is_empty() {
-            self.trace.forked_from = Some(text::safe(conversation, room::NAME_BYTES));
+            self.trace.forked_from = Some(text::safe(conversation, limits::NAME_BYTES));
         }
     }
 
@@ -126,7 +126,7 @@ impl Builder {
         let is_news =
             !matches!(branch, "" | "HEAD") && self.trace.branch.as_deref() != Some(branch);
         if is_news && !self.in_subagent {
-            self.trace.branch = Some(text::safe(branch, room::NAME_BYTES));
+            self.trace.branch = Some(text::safe(branch, limits::NAME_BYTES));
         }
     }
 
@@ -156,20 +156,20 @@ impl Builder {
         push_bounded(&mut self.memory.turns, turn, MOST_TURNS);
         let (own_words, task) = prompts::take_apart(prompt);
         if let Some(task) = task {
-            self.trace.took_over = Some(text::safe(task, room::NAME_BYTES));
+            self.trace.took_over = Some(text::safe(task, limits::NAME_BYTES));
         }
-        self.say(&own_words, room::LATEST_REQUEST_BYTES, |text| Event::Request { text });
+        self.say(&own_words, limits::LATEST_REQUEST_BYTES, |text| Event::Request { text });
     }
 
     pub fn answer(&mut self, question: Option<&str>, answer: &str) {
-        let question = question.map(|question| text::safe(question, room::QUESTION_BYTES));
-        self.say(answer, room::ANSWER_BYTES, |text| Event::Answer { question, text });
+        let question = question.map(|question| text::safe(question, limits::QUESTION_BYTES));
+        self.say(answer, limits::ANSWER_BYTES, |text| Event::Answer { question, text });
     }
 
     pub fn message(&mut self, message: &str) {
         self.turn_is(Ending::Unknown);
         let words = text::without_reasoning(message);
-        self.say(&words, room::LAST_MESSAGE_BYTES, |text| Event::Message { text });
+        self.say(&words, limits::LAST_MESSAGE_BYTES, |text| Event::Message { text });
     }
 
     fn say(&mut self, words: &str, most: usize, event: impl FnOnce(String) -> Event) {
@@ -187,7 +187,7 @@ impl Builder {
     pub fn plan<T: AsRef<str>>(&mut self, open: impl IntoIterator<Item = T>) {
         if !self.in_subagent {
             let items = open.into_iter().map(|item| text::safe(item.as_ref(), TODO_BYTES));
-            self.trace.todos = items.filter(|it| !it.is_empty()).take(room::MOST_TODOS).collect();
+            self.trace.todos = items.filter(|it| !it.is_empty()).take(limits::MOST_TODOS).collect();
             self.trace.planned_at = Some(self.now);
             self.trim();
         }
@@ -212,7 +212,9 @@ impl Builder {
         }
         let kept = self.memory.turns.len().saturating_sub(turns);
         if let Some(first) = self.memory.turns.drain(kept..).next() {
-            self.trace.steps.retain(|step| step.at < first.began || !room::is_speech(&step.event));
+            self.trace
+                .steps
+                .retain(|step| step.at < first.began || !limits::is_speech(&step.event));
             if self.trace.planned_at >= Some(first.began) {
                 self.trace.todos.clear();
             }
@@ -224,10 +226,10 @@ impl Builder {
     /// records.
     fn act(&mut self, at: Timestamp, event: Event) {
         let steps = &mut self.trace.steps;
-        if steps.iter().any(|step| step.at > at && room::supersedes(&step.event, &event)) {
+        if steps.iter().any(|step| step.at > at && limits::supersedes(&step.event, &event)) {
             return;
         }
-        steps.retain(|step| step.at > at || !room::supersedes(&event, &step.event));
+        steps.retain(|step| step.at > at || !limits::supersedes(&event, &step.event));
         match &event {
             Event::Edit { path } => {
                 let known = self.memory.files_left_out.extract_if(.., |it| *it == path_key(path));
@@ -248,7 +250,7 @@ impl Builder {
         /// How many dropped file paths to remember, to avoid counting one twice. Beyond this, the count may be too
         /// high.
         const MOST_REMEMBERED: usize = 200;
-        for event in room::trim(&mut self.trace) {
+        for event in limits::trim(&mut self.trace) {
             match event {
                 Event::Request { .. } => self.trace.requests_left_out += 1,
                 Event::Edit { path } => {

@@ -12,7 +12,7 @@ use crate::session::text::{self, regex};
 const SUBJECT_BYTES: usize = 120;
 
 #[derive(Serialize, Deserialize)]
-pub enum Deed {
+pub enum Activity {
     Commit {
         subject: Option<String>,
     },
@@ -26,7 +26,7 @@ pub enum Deed {
     },
 }
 
-impl Deed {
+impl Activity {
     pub fn of(command: &ScriptCommand) -> Option<Self> {
         let words: Vec<_> = command.words.iter().map(String::as_str).collect();
         if command.program() != "git"
@@ -88,26 +88,26 @@ impl<'a> Report<'a> {
 
     /// The trace event for a git command, if it succeeded: either `is_proven` by its exit status, or shown by git's
     /// output.
-    pub fn confirm(&mut self, deed: &Deed, is_proven: bool) -> Option<Event> {
+    pub fn confirm(&mut self, activity: &Activity, is_proven: bool) -> Option<Event> {
         static PUSHED: LazyLock<Regex> = LazyLock::new(|| {
             regex(r"(?m)^ *([+*] +)?([0-9a-f]+\.{2,3}[0-9a-f]+|\[new (branch|tag)\]) .* -> ")
         });
-        match deed {
-            Deed::Commit { subject } => match self.commits.next() {
+        match activity {
+            Activity::Commit { subject } => match self.commits.next() {
                 Some(line) => Some(Event::Commit {
                     id: Some(line[1].to_owned()),
                     subject: Some(text::safe(&line[2], SUBJECT_BYTES)),
                 }),
                 None => is_proven.then(|| Event::Commit { id: None, subject: subject.clone() }),
             },
-            Deed::Push { command } => {
+            Activity::Push { command } => {
                 // `git fetch` prints the same ref lines as `git push`, but under "From" rather than "To".
                 let is_reported = PUSHED.is_match(self.output)
                     && !self.output.contains("failed to push")
                     && (self.output.contains("To ") || !self.output.contains("From "));
                 (is_proven || is_reported).then(|| Event::Push { command: command.clone() })
             }
-            Deed::Switch { branch, is_certain } => {
+            Activity::Switch { branch, is_certain } => {
                 let quoted = format!("'{branch}'");
                 let is_reported = (self.output.lines())
                     .any(|line| line.starts_with("Switched to") && line.ends_with(&quoted));

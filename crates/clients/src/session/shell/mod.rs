@@ -63,7 +63,8 @@ impl Status {
 #[derive(Serialize, Deserialize)]
 pub struct Run {
     /// The script's notable actions in order, each with the index of its command.
-    deeds: Vec<(usize, Deed)>,
+    #[serde(rename = "deeds")]
+    activities: Vec<(usize, Activity)>,
     /// The indexes of the commands that must have succeeded if the whole script succeeded.
     proven_by_success: Vec<usize>,
     /// The indexes of the commands that could have caused the whole script to fail.
@@ -71,23 +72,24 @@ pub struct Run {
 }
 
 #[derive(Serialize, Deserialize)]
-enum Deed {
+enum Activity {
     Check(check::Check),
     Edits(Vec<PathBuf>),
-    Git(git::Deed),
+    Git(git::Activity),
 }
 
-impl Deed {
+impl Activity {
     /// Adjusts an action that runs in another folder, which may belong to another repository. Returns `None` if it is
     /// no longer worth recording.
     fn done_in(mut self, folder: &str) -> Option<Self> {
         match &mut self {
-            Self::Check(check::Check { command, .. }) | Self::Git(git::Deed::Push { command }) => {
+            Self::Check(check::Check { command, .. })
+            | Self::Git(git::Activity::Push { command }) => {
                 *command = format!("{command} (in {})", shown(folder));
             }
-            Self::Git(git::Deed::Switch { .. }) => return None,
+            Self::Git(git::Activity::Switch { .. }) => return None,
             // These need no change: the brief looks each commit up in the repository, and edits carry their own paths.
-            Self::Git(git::Deed::Commit { .. }) | Self::Edits(_) => {}
+            Self::Git(git::Activity::Commit { .. }) | Self::Edits(_) => {}
         }
         Some(self)
     }
@@ -112,29 +114,29 @@ impl Run {
     /// Analyses a shell script that runs in `folder`. Returns `None` if it does nothing that belongs in a trace.
     pub fn of(source: &str, folder: &Path) -> Option<Self> {
         let script = Script::parse(source);
-        let mut deeds = Vec::new();
+        let mut activities = Vec::new();
         if let Some((index, paths)) = edits::in_script(&script, source, folder) {
-            deeds.push((index, Deed::Edits(paths)));
+            activities.push((index, Activity::Edits(paths)));
         }
         for (index, command) in script.commands.iter().enumerate() {
-            let deed = (check::Check::at(&script, index).map(Deed::Check))
-                .or_else(|| git::Deed::of(command).map(Deed::Git));
-            let deed = match (deed, other_folder(&script, index, folder)) {
-                (Some(deed), Some(other)) => deed.done_in(&other),
-                (deed, _) => deed,
+            let activity = (check::Check::at(&script, index).map(Activity::Check))
+                .or_else(|| git::Activity::of(command).map(Activity::Git));
+            let activity = match (activity, other_folder(&script, index, folder)) {
+                (Some(activity), Some(other)) => activity.done_in(&other),
+                (activity, _) => activity,
             };
-            deeds.extend(deed.map(|deed| (index, deed)));
+            activities.extend(activity.map(|activity| (index, activity)));
         }
-        deeds.sort_by_key(|(index, _)| *index);
+        activities.sort_by_key(|(index, _)| *index);
         let mut suspects = script.proven_by_success.clone();
         suspects.retain(|&index| !outcome::seldom_fails(&script.commands[index]));
         let proven_by_success = script.proven_by_success;
-        (!deeds.is_empty()).then_some(Self { deeds, proven_by_success, suspects })
+        (!activities.is_empty()).then_some(Self { activities, proven_by_success, suspects })
     }
 
     fn checks(&self) -> impl Iterator<Item = &check::Check> {
-        self.deeds.iter().filter_map(|(_, deed)| match deed {
-            Deed::Check(check) => Some(check),
+        self.activities.iter().filter_map(|(_, activity)| match activity {
+            Activity::Check(check) => Some(check),
             _ => None,
         })
     }
@@ -152,19 +154,20 @@ impl Run {
         let mut checks = outcome::of_checks(self, status, earlier, output);
         let mut report = git::Report::new(output);
         let mut events = Vec::new();
-        for (index, deed) in &self.deeds {
+        for (index, activity) in &self.activities {
             let is_proven = status == Status::Exited(0) && self.proven_by_success.contains(index);
-            match deed {
-                Deed::Check(_) => {
+            match activity {
+                Activity::Check(_) => {
                     events.extend(checks.extract_if(.., |(at, _)| at == index).map(|(_, it)| it));
                 }
                 // If the script failed and this edit is the last command that could have failed, the edit probably did
                 // not happen.
-                Deed::Edits(_) if status.is_failure() && self.suspects.last() == Some(index) => {}
-                Deed::Edits(paths) => {
+                Activity::Edits(_)
+                    if status.is_failure() && self.suspects.last() == Some(index) => {}
+                Activity::Edits(paths) => {
                     events.extend(paths.iter().map(|path| Event::Edit { path: path.clone() }));
                 }
-                Deed::Git(deed) => events.extend(report.confirm(deed, is_proven)),
+                Activity::Git(activity) => events.extend(report.confirm(activity, is_proven)),
             }
         }
         events

@@ -80,7 +80,7 @@ impl Draft {
     }
 
     fn lease(&mut self, call: &Call, lease: Lease) {
-        let Lease { id, holder_passport: holder, resource, reason, expires_at_unix_ms, .. } = lease;
+        let Lease { id, holder, resource, reason, expires_at_unix_ms, .. } = lease;
         let until = sql::time(expires_at_unix_ms).strftime("%F %R UTC");
         let reason =
             reason.map_or_else(String::new, |reason| format!(", saying {}", quote(&reason)));

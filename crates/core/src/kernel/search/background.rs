@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use baton_api::daemon::MODEL_WARNING;
-use baton_recall::model::{Lane, Model};
+use baton_recall::model::{Model, ModelThread};
 use itertools::Itertools;
 use rusqlite::Connection;
 
@@ -26,13 +26,13 @@ const COMPARED_TOGETHER: usize = 256;
 
 pub struct Indexer {
     shared: Arc<Shared>,
-    lane: Lane,
+    model_thread: ModelThread,
 }
 
 impl Core {
     /// `prepare` runs on the thread that will compute vectors.
     pub fn indexer(&self, prepare: fn()) -> Indexer {
-        Indexer { shared: self.shared.clone(), lane: Lane::new(prepare) }
+        Indexer { shared: self.shared.clone(), model_thread: ModelThread::new(prepare) }
     }
 }
 
@@ -70,8 +70,9 @@ impl Indexer {
 
         let (mut embedded, mut pairs) = (Vec::new(), Vec::new());
         for stored in waiting {
-            let vector =
-                model.embed(&stored.text, &self.lane).map_err(baton_api::Error::internal)?;
+            let vector = model
+                .embed(&stored.text, &self.model_thread)
+                .map_err(baton_api::Error::internal)?;
             // Lock the catalog once per text, so that no search has to wait for the whole batch.
             pairs.extend(store.read(|db| {
                 let catalog = search.whole_catalog(db)?;

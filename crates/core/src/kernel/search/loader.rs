@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use baton_recall::model::{Error, FILES, Lane, Model, Vector};
+use baton_recall::model::{Error, FILES, Model, ModelThread, Vector};
 use parking_lot::Mutex;
 
 pub struct Loaded {
     pub model: Model,
     folder: PathBuf,
     /// A separate compute thread for queries, so that a search never waits for background indexing.
-    lane: Lane,
+    model_thread: ModelThread,
 }
 
 impl Loaded {
     pub fn embed_query(&self, query: &str) -> crate::kernel::Result<Vector> {
-        Ok(self.model.embed(query, &self.lane).map_err(baton_api::Error::internal)?)
+        Ok(self.model.embed(query, &self.model_thread).map_err(baton_api::Error::internal)?)
     }
 }
 
@@ -59,9 +59,11 @@ impl Loader {
         }
         let (folder, outcome) = self.find()?;
         match outcome.and_then(|()| Model::load(&folder)) {
-            Ok(model) => {
-                Some(self.loaded.get_or_init(|| Loaded { model, folder, lane: Lane::new(|| {}) }))
-            }
+            Ok(model) => Some(self.loaded.get_or_init(|| Loaded {
+                model,
+                folder,
+                model_thread: ModelThread::new(|| {}),
+            })),
             Err(error) => {
                 self.checked.lock().as_mut()?.outcome = Err(error);
                 None

@@ -32,7 +32,7 @@ impl Call {
 pub fn device_name(call: &Call, writer: WriterId) -> Result<Option<String>> {
     let (state, fingerprint) = (call.syncing().state()?, writer.fingerprint());
     Ok(match state.roster.device_of(&fingerprint).map(|id| &state.roster.devices()[&id]) {
-        Some(device) if state.device.as_ref() == Some(&device.badge) => None,
+        Some(device) if state.device.as_ref() == Some(&device.public_key) => None,
         Some(device) => Some(device.name.clone()),
         None => (writer != call.shared.signer().id()).then_some(fingerprint),
     })
@@ -45,7 +45,7 @@ pub fn standing(call: &Call, writer: WriterId) -> Result<Standing> {
         return Ok(Standing::Member);
     }
     Ok(match call.syncing().state()?.roster.standing(&writer.fingerprint()) {
-        Standing::Stranger if was_own(call, writer)? => Standing::Member,
+        Standing::Unknown if was_own(call, writer)? => Standing::Member,
         standing => standing,
     })
 }

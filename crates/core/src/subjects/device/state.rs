@@ -8,7 +8,7 @@ use std::sync::Arc;
 use baton_api::sync::Progress;
 use baton_api::{Code, Error, Home};
 use baton_log::Id;
-use baton_sync::{Badge, Location, Pass, Roster};
+use baton_sync::{Location, PublicKey, Roster, SecretKey};
 use parking_lot::{Condvar, Mutex};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -27,7 +27,7 @@ pub struct State {
     pub background: bool,
     pub remotes: Vec<Location>,
     /// This device's public identity, once it is paired.
-    pub device: Option<Badge>,
+    pub device: Option<PublicKey>,
     /// The public halves of the group's encryption keys. The private halves are in the keychain, as
     /// is the device's own.
     pub keys: BTreeSet<String>,
@@ -66,7 +66,7 @@ impl State {
         Ok(kept)
     }
 
-    pub fn device(&self) -> Result<&Badge> {
+    pub fn device(&self) -> Result<&PublicKey> {
         self.device.as_ref().ok_or_else(|| {
             let next_step = "Run `baton sync init REMOTE` on the first device, and `baton sync join` on the others.";
             Error::not_found("This device is not paired with any other.", next_step).into()
@@ -76,7 +76,7 @@ impl State {
     pub fn is_removed(&self) -> bool {
         // A device that was invited by an already removed device is missing from the roster, and
         // counts as removed too.
-        self.device.as_ref().map(Badge::id).is_some_and(|device| {
+        self.device.as_ref().map(PublicKey::id).is_some_and(|device| {
             self.roster.is_removed(device) || !self.roster.devices().contains_key(&device)
         })
     }
@@ -209,17 +209,17 @@ impl Call {
         })
     }
 
-    pub(crate) fn keep_pass(&self, pass: &Pass) -> Result<()> {
-        self.keep_secret(&pass.recipient(), pass.code("key"))
+    pub(crate) fn keep_secret_key(&self, secret_key: &SecretKey) -> Result<()> {
+        self.keep_secret(&secret_key.recipient(), secret_key.code("key"))
     }
 
-    pub(crate) fn pass(&self, recipient: &str) -> Result<Pass> {
-        self.secret(recipient, Pass::from_code)
+    pub(crate) fn secret_key(&self, recipient: &str) -> Result<SecretKey> {
+        self.secret(recipient, SecretKey::from_code)
     }
 
     /// The encryption keys that the paired devices share, old and current.
-    pub(crate) fn keys(&self, state: &State) -> Result<Vec<Pass>> {
-        state.keys.iter().map(|recipient| self.pass(recipient)).collect()
+    pub(crate) fn keys(&self, state: &State) -> Result<Vec<SecretKey>> {
+        state.keys.iter().map(|recipient| self.secret_key(recipient)).collect()
     }
 }
 

@@ -1,6 +1,8 @@
 //! Taking, renewing and ending leases.
 
-use baton_api::lease::{ForceRelease, Lease, LeaseStatus, PunchIn, PunchOut, PunchedIn};
+use baton_api::lease::{
+    AcquireLease, ForceRelease, Lease, LeaseAcquired, LeaseStatus, ReleaseLease,
+};
 use baton_api::{Code, Error, limits};
 use itertools::Itertools;
 
@@ -15,7 +17,7 @@ const LONGEST_LIFE_MS: i64 = 24 * 60 * 60 * 1000;
 const HISTORY_MS: i64 = 7 * LONGEST_LIFE_MS;
 const OVERLAPS_SHOWN: usize = 5;
 
-pub fn acquire(call: &Call, input: PunchIn) -> Result<PunchedIn> {
+pub fn acquire(call: &Call, input: AcquireLease) -> Result<LeaseAcquired> {
     let resource = Resource::parse(&call.place, &input.resource)?;
     let (now, ends_ms) = (call.now.as_millisecond(), end(call, &input)?);
     let reason = checked_note(input.reason)?;
@@ -53,8 +55,8 @@ pub fn acquire(call: &Call, input: PunchIn) -> Result<PunchedIn> {
             release: None,
         };
         lease.save(tx.db)?;
-        Ok(PunchedIn {
-            punchcard: lease.describe(tx.db, tx)?,
+        Ok(LeaseAcquired {
+            lease: lease.describe(tx.db, tx)?,
             reentrant: earlier.is_some(),
             overlaps,
             notice: overlap.map(|overlap| format!("{overlap} Your changes may collide.")),
@@ -62,7 +64,7 @@ pub fn acquire(call: &Call, input: PunchIn) -> Result<PunchedIn> {
     })
 }
 
-pub fn release(call: &Call, input: PunchOut) -> Result<Lease> {
+pub fn release(call: &Call, input: ReleaseLease) -> Result<Lease> {
     let resource = Resource::parse(&call.place, &input.resource)?;
     let commit = checked_note(input.release_commit_sha)?;
     call.write(move |tx| {
@@ -81,7 +83,7 @@ pub fn force_release(call: &Call, input: ForceRelease) -> Result<Lease> {
         let next_step = "Pass true to end a lease that its holder may still rely on.";
         return Err(Error::invalid("`confirm` is false.", next_step).into());
     }
-    let id = LeaseId::parse(&input.punchcard_id)?;
+    let id = LeaseId::parse(&input.lease_id)?;
     let reason = checked_note(input.reason)?;
     call.write(move |tx| {
         let lease = StoredLease::select(tx.db, "SELECT card FROM leases WHERE id = ?", [id])?.pop();
@@ -99,7 +101,7 @@ fn mark_released(tx: &Tx<'_>, lease: StoredLease, how: Release) -> Result<Lease>
     lease.describe(tx.db, tx)
 }
 
-fn end(call: &Call, input: &PunchIn) -> Result<i64> {
+fn end(call: &Call, input: &AcquireLease) -> Result<i64> {
     let (argument, ends_ms) = match (input.ttl_seconds, input.expires_at_unix_ms) {
         (None, Some(ends_ms)) => ("expires_at_unix_ms", ends_ms),
         (ttl, _) => {
@@ -121,7 +123,7 @@ fn checked_note(text: Option<String>) -> Result<Option<String>> {
 }
 
 fn describe_overlap(first: &Lease, more: usize) -> String {
-    let Lease { holder_passport: holder, resource, id, .. } = first;
+    let Lease { holder, resource, id, .. } = first;
     let until = sql::time(first.expires_at_unix_ms);
     let more = if more > 0 { format!(", and {more} more lease(s) overlap") } else { String::new() };
     format!("{holder} holds {resource:?} until {until:.0} ({id}){more}.")

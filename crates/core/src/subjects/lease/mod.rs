@@ -98,8 +98,8 @@ fn check(call: &Call, input: CheckLease) -> Result<LeaseCheck> {
         held_by_other: other.is_some(),
         enforce: call.shared.environment.settings.leases.enforce,
         resource: other.map_or_else(|| resource.to_string(), |lease| lease.resource.clone()),
-        punchcard_id: other.map(|lease| lease.id.clone()),
-        holder_passport: other.map(|lease| lease.holder_passport.clone()),
+        lease_id: other.map(|lease| lease.id.clone()),
+        holder: other.map(|lease| lease.holder.clone()),
         mode: other.map(|lease| lease.mode),
         reason: other.and_then(|lease| lease.reason.clone()),
         expires_at_unix_ms: other.map(|lease| lease.expires_at_unix_ms),
@@ -111,7 +111,7 @@ fn check(call: &Call, input: CheckLease) -> Result<LeaseCheck> {
 fn list(call: &Call, input: ListLeases) -> Result<LeaseList> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
     let resource = input.resource.map(|text| Resource::parse(&call.place, &text)).transpose()?;
-    let holder = input.holder_passport.as_deref().map(agent::id);
+    let holder = input.holder.as_deref().map(agent::id);
     let everywhere = call.caller.is_person() && call.place.id == Id::NONE;
     let key = |lease: &StoredLease| format!("{:015}{}", lease.acquired_ms, lease.id.0);
     let page = call.read(|db| {
@@ -128,7 +128,7 @@ fn list(call: &Call, input: ListLeases) -> Result<LeaseList> {
     })?;
     Ok(LeaseList {
         count: page.rows.len(),
-        punchcards: page.rows,
+        leases: page.rows,
         left_out: page.left_out,
         next_cursor: page.next_cursor,
     })

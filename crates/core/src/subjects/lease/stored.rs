@@ -86,7 +86,7 @@ impl StoredLease {
             resource: self.resource.to_string(),
             checkout: checkout.filter(|_| checkout != here).map(Into::into),
             mode: self.mode,
-            holder_passport: agent::name(db, self.holder)?,
+            holder: agent::name(db, self.holder)?,
             status: self.status(call),
             reason: self.reason.clone(),
             acquired_at_unix_ms: self.acquired_ms,

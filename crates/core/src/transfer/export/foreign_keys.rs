@@ -21,7 +21,7 @@ pub fn foreign_keys(call: &Call) -> Result<Vec<ForeignKey>> {
     for (key, agent, writer) in
         call.read(|db| db.rows::<(Id, Id, [u8; 32])>(sql, [KeyRevoked::KIND]))?
     {
-        if device::standing(call, WriterId(writer))? == Standing::Stranger {
+        if device::standing(call, WriterId(writer))? == Standing::Unknown {
             keys.push(ForeignKey {
                 key_id: KeyId(key).show(),
                 agent: call.read(|db| agent::name(db, agent))?,

@@ -2,7 +2,7 @@
 //! packs.
 
 use baton_api::Code;
-use baton_sync::{Arrivals, Contents, File, FileKind, Whose};
+use baton_sync::{Arrivals, Contents, File, FileKind, FolderOwner};
 use itertools::Itertools;
 
 use super::remote_files::ReadResult;
@@ -25,8 +25,10 @@ impl Round<'_> {
         let state = self.state()?;
         let erased = self.call.read(erasure::erased_arrivals)?;
         let ours = self.remote_files.read().filter_map(|(file, result)| {
-            match (result, self.whose(&state, file)) {
-                (ReadResult::Pack(contents), Whose::Own | Whose::Former) => Some((file, contents)),
+            match (result, self.owner(&state, file)) {
+                (ReadResult::Pack(contents), FolderOwner::Own | FolderOwner::Former) => {
+                    Some((file, contents))
+                }
                 _ => None,
             }
         });

@@ -6,7 +6,7 @@
 //! rebuilt by reading the remote's files again.
 //!
 //! A remote holds three kinds of encrypted file. A *pack* is a batch of log entries. A *part* is a
-//! piece of an artefact. A *bulletin* carries the group's keys and its *roster*, the signed history
+//! piece of an artefact. A *roster file* carries the group's keys and its *roster*, the signed history
 //! of which devices were invited, added and removed.
 
 mod background;

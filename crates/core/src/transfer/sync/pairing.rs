@@ -7,7 +7,7 @@ use baton_api::sync::{
 };
 use baton_api::{Code, Error};
 use baton_log::{Id, WriterId};
-use baton_sync::{Act, Bulletin, Pass, Roster, Standing};
+use baton_sync::{Act, Roster, RosterFile, SecretKey, Standing};
 use itertools::Itertools;
 use jiff::Timestamp;
 
@@ -46,7 +46,7 @@ pub fn invite(call: &Call, input: MakeInvite) -> Result<Invitation> {
     let expires_at = lifetime.map(|seconds| call.expiry(seconds)).transpose()?;
     let invite = issue(call, expires_at)?;
     if input.recovery {
-        // Change the group's key, because the old recovery code may still decrypt a bulletin that
+        // Change the group's key, because the old recovery code may still decrypt a roster file that
         // another device left on a remote.
         roster::start_key(call)?;
     }
@@ -58,9 +58,10 @@ pub fn invite(call: &Call, input: MakeInvite) -> Result<Invitation> {
 fn issue(call: &Call, expires_at: Option<Timestamp>) -> Result<String> {
     call.syncing().state()?.require_member()?;
     roster::make_due_changes(call)?;
-    let (pass, expires_ms) = (Pass::generate(), expires_at.map(Timestamp::as_millisecond));
-    roster::sign_and_apply(call, Act::Invite { badge: pass.badge(), expires_ms })?;
-    Ok(pass.code(if expires_at.is_some() { "invite" } else { "recovery" }))
+    let (secret_key, expires_ms) =
+        (SecretKey::generate(), expires_at.map(Timestamp::as_millisecond));
+    roster::sign_and_apply(call, Act::Invite { public_key: secret_key.public_key(), expires_ms })?;
+    Ok(secret_key.code(if expires_at.is_some() { "invite" } else { "recovery" }))
 }
 
 /// Joins a group of devices. Nothing is stored until the invite has been verified. If this device
@@ -68,7 +69,7 @@ fn issue(call: &Call, expires_at: Option<Timestamp>) -> Result<String> {
 pub fn join(call: &Call, input: JoinSync) -> Result<Paired> {
     let _guard = call.syncing().exclusive.lock();
     let name = device_name(call, input.name)?;
-    let invite = Pass::from_code(&input.invite).ok_or_else(|| {
+    let invite = SecretKey::from_code(&input.invite).ok_or_else(|| {
         Error::invalid(
             "That is not an invite, or a part of it is mistyped.",
             "Copy the whole code.",
@@ -93,36 +94,37 @@ pub fn join(call: &Call, input: JoinSync) -> Result<Paired> {
     }
 
     let link = link()?;
-    let bulletins = bulletins_for(&link, &invite)?;
+    let roster_files = roster_files_for(&link, &invite)?;
     let mut theirs = Roster::default();
-    for (carrier, bulletin) in &bulletins {
-        theirs.merge(*carrier, bulletin.roster.clone());
+    for (uploader, roster_file) in &roster_files {
+        theirs.merge(*uploader, roster_file.roster.clone());
     }
     check_open(&theirs, &invite, call.now)?;
     forget(call)?;
     enter(call, theirs, name, Some(&invite))?;
-    for (carrier, bulletin) in bulletins {
-        roster::take(call, carrier, bulletin)?;
+    for (uploader, roster_file) in roster_files {
+        roster::take(call, uploader, roster_file)?;
     }
     link.keep(call)?;
     paired(call)
 }
 
-/// Decrypts the remote's bulletins with the invite, and then with the keys found in those, since
-/// newer bulletins show whether the invite was already used. The longest roster comes first.
-fn bulletins_for(link: &Link, invite: &Pass) -> Result<Vec<(WriterId, Bulletin)>> {
-    let sealed = link.bulletins()?;
-    let open = |passes: &[Pass]| {
-        let opened = sealed.iter().flat_map(|(file, bytes)| Bulletin::open(file, bytes, passes));
-        opened.sorted_by_key(|(_, bulletin)| usize::MAX - bulletin.roster.len()).collect_vec()
+/// Decrypts the remote's roster files with the invite, and then with the keys found in those, since
+/// newer roster files show whether the invite was already used. The longest roster comes first.
+fn roster_files_for(link: &Link, invite: &SecretKey) -> Result<Vec<(WriterId, RosterFile)>> {
+    let sealed = link.roster_files()?;
+    let open = |secret_keys: &[SecretKey]| {
+        let opened =
+            sealed.iter().flat_map(|(file, bytes)| RosterFile::open(file, bytes, secret_keys));
+        opened.sorted_by_key(|(_, roster_file)| usize::MAX - roster_file.roster.len()).collect_vec()
     };
     let keys = open(std::slice::from_ref(invite)).into_iter().flat_map(|(_, opened)| opened.keys);
-    let passes = keys.unique_by(Pass::recipient).chain([invite.clone()]).collect_vec();
-    Ok(open(&passes))
+    let secret_keys = keys.unique_by(SecretKey::recipient).chain([invite.clone()]).collect_vec();
+    Ok(open(&secret_keys))
 }
 
-fn check_open(roster: &Roster, invite: &Pass, now: Timestamp) -> Result<()> {
-    let refusal = match roster.invite(&invite.badge()) {
+fn check_open(roster: &Roster, invite: &SecretKey, now: Timestamp) -> Result<()> {
+    let refusal = match roster.invite(&invite.public_key()) {
         None => Error::new(
             Code::Unauthenticated,
             "That invite opens nothing at this remote: it is for other devices, used or expired, or has not arrived yet.",
@@ -145,16 +147,17 @@ fn check_open(roster: &Roster, invite: &Pass, now: Timestamp) -> Result<()> {
 
 /// Adds this machine to `roster` as a new device. Without an invite, it becomes the first device of
 /// a new group.
-fn enter(call: &Call, mut roster: Roster, name: String, invite: Option<&Pass>) -> Result<()> {
-    let device = Pass::generate();
-    call.keep_pass(&device)?;
-    if roster.standing(&call.shared.signer().id().fingerprint()) != Standing::Stranger {
+fn enter(call: &Call, mut roster: Roster, name: String, invite: Option<&SecretKey>) -> Result<()> {
+    let device = SecretKey::generate();
+    call.keep_secret_key(&device)?;
+    if roster.standing(&call.shared.signer().id().fingerprint()) != Standing::Unknown {
         call.shared.renew_signer()?;
     }
     let writer = call.shared.signer().id();
-    let admission = Act::admit(writer, device.badge(), name, invite.unwrap_or(&device));
+    let admission = Act::admit(writer, device.public_key(), name, invite.unwrap_or(&device));
     roster.merge(writer, vec![call.write_aside(move |tx| roster::sign(tx, &admission))?]);
-    call.syncing().update(|state| (state.device, state.roster) = (Some(device.badge()), roster))
+    call.syncing()
+        .update(|state| (state.device, state.roster) = (Some(device.public_key()), roster))
 }
 
 fn device_name(call: &Call, name: Option<String>) -> Result<String> {

@@ -6,7 +6,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::time::Duration;
 
 use baton_log::{Blob, Transit};
-use baton_sync::{File, FileKind, PART_BYTES, Refusal, Whose, part_labels, seal, unseal};
+use baton_sync::{File, FileKind, FolderOwner, PART_BYTES, Refusal, part_labels, seal, unseal};
 use blake3::Hash;
 use itertools::Itertools;
 use rusqlite::Connection;
@@ -111,7 +111,7 @@ impl Round<'_> {
 
     /// Deletes from the remote the parts that no artefact record needs. Nothing is deleted while a
     /// pack is still waiting to be read, since it may hold such a record.
-    pub(super) fn delete_unused_parts(&mut self, may_go: fn(Whose) -> bool) -> Result<()> {
+    pub(super) fn delete_unused_parts(&mut self, may_go: fn(FolderOwner) -> bool) -> Result<()> {
         let state = &*self.state()?;
         if state.is_removed() || self.remote_files.unread().iter().any(|file| !file.refused) {
             return Ok(());
@@ -124,7 +124,7 @@ impl Round<'_> {
         let is_unused = |file: &&File| {
             file.kind == FileKind::Part
                 && !recorded.contains(&file.label)
-                && may_go(self.whose(state, file))
+                && may_go(self.owner(state, file))
         };
         self.delete(
             self.remote_files.all().map(|(file, _)| file).filter(is_unused).cloned().collect(),

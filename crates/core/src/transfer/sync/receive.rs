@@ -4,7 +4,7 @@
 use std::sync::{Arc, mpsc};
 
 use baton_log::{Entry, Id};
-use baton_sync::{Contents, File, FileKind, Pack, Pass, Refusal, Standing};
+use baton_sync::{Contents, File, FileKind, Pack, Refusal, SecretKey, Standing};
 
 use super::remote_files::ReadResult;
 use super::remotes::Link;
@@ -119,10 +119,10 @@ fn log_mark(entries: u64) -> Id {
 fn fetch(
     link: &Link,
     state: &State,
-    keys: &[Pass],
+    keys: &[SecretKey],
     file: &File,
 ) -> Result<Option<Result<Vec<Entry>, Refusal>>> {
-    if state.roster.standing(&file.folder) == Standing::Stranger {
+    if state.roster.standing(&file.folder) == Standing::Unknown {
         return Ok(Some(Err(Refusal::Foreign)));
     }
     Ok(link.get(file)?.map(|sealed| Pack::open(file, &sealed?, keys)))

@@ -17,8 +17,9 @@ use crate::kernel::{Call, Result};
 #[serde(rename_all = "snake_case")]
 pub enum ReadResult {
     Pack(Contents),
-    /// A bulletin, with its digest if a current member signed it.
-    Bulletin(Option<Id>),
+    /// A roster file, with its digest if a current member signed it.
+    #[serde(rename = "bulletin")]
+    RosterFile(Option<Id>),
     Part,
     /// The file is damaged or forged, so reading it again would not help. Holds the reason.
     #[serde(rename = "spoilt")]

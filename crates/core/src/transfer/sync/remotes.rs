@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use baton_api::sync::{AddRemote, BucketAccess, DropRemote, GetSyncStatus, SyncStatus, Synced};
 use baton_api::{Code, Error};
 use baton_sync::{
-    Bulletin, Credentials, File, FileKind, Location, Pass, Refusal, Remote, RemoteError,
+    Credentials, File, FileKind, Location, Refusal, Remote, RemoteError, RosterFile, SecretKey,
 };
 use itertools::Itertools;
 
@@ -72,21 +72,22 @@ impl Link {
         self.call(|remote| file.get(remote))
     }
 
-    /// Downloads every bulletin (a file with the device roster and keys), still encrypted.
-    pub fn bulletins(&self) -> Result<Vec<(File, Vec<u8>)>> {
+    /// Downloads every roster file (the list of devices and their shared keys), still encrypted.
+    pub fn roster_files(&self) -> Result<Vec<(File, Vec<u8>)>> {
         let files = self.call(|remote| remote.list())?.into_iter().filter_map(File::recognise);
         let fetch =
             |file: File| Ok(self.get(&file)?.and_then(Result::ok).map(|bytes| (file, bytes)));
-        files.filter(|file| file.kind == FileKind::Bulletin).map(fetch).flatten_ok().collect()
+        files.filter(|file| file.kind == FileKind::RosterFile).map(fetch).flatten_ok().collect()
     }
 
     /// Prepares the remote for use. Fails if another group of devices already uses it, which shows
-    /// as bulletins that none of `passes` can decrypt.
-    pub fn claim(&self, passes: &[Pass]) -> Result<()> {
+    /// as roster files that none of `secret_keys` can decrypt.
+    pub fn claim(&self, secret_keys: &[SecretKey]) -> Result<()> {
         self.call(|remote| remote.prepare())?;
-        let bulletins = self.bulletins()?;
-        let opens = |(file, sealed): &(File, Vec<u8>)| Bulletin::open(file, sealed, passes).is_ok();
-        if bulletins.is_empty() || bulletins.iter().any(opens) {
+        let roster_files = self.roster_files()?;
+        let opens =
+            |(file, sealed): &(File, Vec<u8>)| RosterFile::open(file, sealed, secret_keys).is_ok();
+        if roster_files.is_empty() || roster_files.iter().any(opens) {
             return Ok(());
         }
         let cause = format!("Other devices sync through {} already.", self.location);
@@ -150,7 +151,7 @@ pub fn add(call: &Call, input: AddRemote) -> Result<Synced> {
 pub fn attach(call: &Call, link: Link) -> Result<()> {
     let state = call.syncing().state()?;
     state.require_member()?;
-    link.claim(&[call.keys(&state)?, vec![call.pass(&state.device()?.recipient)?]].concat())?;
+    link.claim(&[call.keys(&state)?, vec![call.secret_key(&state.device()?.recipient)?]].concat())?;
     link.keep(call)
 }
 

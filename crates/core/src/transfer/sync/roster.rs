@@ -1,9 +1,9 @@
 //! Maintains the roster: the signed history of invites, added and removed devices, and key changes.
-//! Devices exchange it through encrypted files on the remote, called bulletins.
+//! Devices exchange it through encrypted files on the remote, called roster files.
 
 use baton_api::Error;
 use baton_log::{Entry, Id, WriterId};
-use baton_sync::{Act, Bulletin, File, FileKind, Pass, Refusal, Roster, Standing};
+use baton_sync::{Act, File, FileKind, Refusal, Roster, RosterFile, SecretKey, Standing};
 use itertools::Itertools;
 
 use super::remote_files::ReadResult;
@@ -45,8 +45,8 @@ pub fn remove(call: &Call, roster: &Roster, device: Id) -> Result<()> {
 }
 
 pub fn start_key(call: &Call) -> Result<()> {
-    let key = Pass::generate();
-    call.keep_pass(&key)?;
+    let key = SecretKey::generate();
+    call.keep_secret_key(&key)?;
     let act = call.syncing().update(|state| {
         state.keys.insert(key.recipient());
         state.roster.next_key(key.recipient())
@@ -58,12 +58,15 @@ pub fn start_key(call: &Call) -> Result<()> {
 /// that reused an invite, and replaces a group key that is no longer safe.
 pub fn make_due_changes(call: &Call) -> Result<()> {
     let state = call.syncing().state()?;
-    let (badge, writer) = (state.device()?, call.shared.signer().id());
-    if state.roster.standing(&writer.fingerprint()) == Standing::Stranger
-        && let Some(device) = state.roster.devices().get(&badge.id())
+    let (public_key, writer) = (state.device()?, call.shared.signer().id());
+    if state.roster.standing(&writer.fingerprint()) == Standing::Unknown
+        && let Some(device) = state.roster.devices().get(&public_key.id())
     {
-        let pass = call.pass(&badge.recipient)?;
-        sign_and_apply(call, Act::admit(writer, badge.clone(), device.name.clone(), &pass))?;
+        let secret_key = call.secret_key(&public_key.recipient)?;
+        sign_and_apply(
+            call,
+            Act::admit(writer, public_key.clone(), device.name.clone(), &secret_key),
+        )?;
     }
     if state.is_removed() {
         return Ok(());
@@ -75,19 +78,19 @@ pub fn make_due_changes(call: &Call) -> Result<()> {
     }
 }
 
-/// Merges a bulletin's roster into this device's. Its keys are taken only if its signer, `carrier`,
+/// Merges a roster file's roster into this device's. Its keys are taken only if its signer, `uploader`,
 /// is a current member. Returns the signer's membership status.
-pub fn take(call: &Call, carrier: WriterId, bulletin: Bulletin) -> Result<Standing> {
+pub fn take(call: &Call, uploader: WriterId, roster_file: RosterFile) -> Result<Standing> {
     let (standing, known) = call.syncing().update(|state| {
-        state.roster.merge(carrier, bulletin.roster);
-        (state.roster.standing(&carrier.fingerprint()), state.keys.clone())
+        state.roster.merge(uploader, roster_file.roster);
+        (state.roster.standing(&uploader.fingerprint()), state.keys.clone())
     })?;
     if standing == Standing::Member {
-        for key in bulletin.keys.iter().filter(|key| !known.contains(&key.recipient())) {
-            call.keep_pass(key)?;
+        for key in roster_file.keys.iter().filter(|key| !known.contains(&key.recipient())) {
+            call.keep_secret_key(key)?;
             call.syncing().update(|state| state.keys.insert(key.recipient()))?;
         }
-        for (id, secret) in &bulletin.handoff_keys {
+        for (id, secret) in &roster_file.handoff_keys {
             handoff::keys::adopt(call, *id, secret)?;
         }
     }
@@ -109,27 +112,28 @@ fn digest<'a>(
 }
 
 impl Round<'_> {
-    /// Reads the remote's new bulletins. One can bring the key or the membership that another
+    /// Reads the remote's new roster files. One can bring the key or the membership that another
     /// needs, so this repeats until the roster and keys stop changing.
-    pub(super) fn read_bulletins(&mut self) -> Result<()> {
+    pub(super) fn read_roster_files(&mut self) -> Result<()> {
         loop {
             let state = self.state()?;
             let before = mark(&state);
-            for file in self.remote_files.due(FileKind::Bulletin, &[before]) {
+            for file in self.remote_files.due(FileKind::RosterFile, &[before]) {
                 let Some(sealed) = self.link.get(&file)? else { continue };
-                let mut passes = self.call.keys(&state)?;
-                passes.push(self.call.pass(&state.device()?.recipient)?);
-                let result = match sealed.and_then(|bytes| Bulletin::open(&file, &bytes, &passes)) {
-                    Err(refusal) => ReadResult::refused(&refusal, before),
-                    Ok((carrier, bulletin)) => {
-                        let digest = bulletin.digest;
-                        match take(self.call, carrier, bulletin)? {
-                            Standing::Member => ReadResult::Bulletin(Some(digest)),
-                            Standing::Removed => ReadResult::Bulletin(None),
-                            Standing::Stranger => ReadResult::refused(&Refusal::Foreign, before),
+                let mut secret_keys = self.call.keys(&state)?;
+                secret_keys.push(self.call.secret_key(&state.device()?.recipient)?);
+                let result =
+                    match sealed.and_then(|bytes| RosterFile::open(&file, &bytes, &secret_keys)) {
+                        Err(refusal) => ReadResult::refused(&refusal, before),
+                        Ok((uploader, roster_file)) => {
+                            let digest = roster_file.digest;
+                            match take(self.call, uploader, roster_file)? {
+                                Standing::Member => ReadResult::RosterFile(Some(digest)),
+                                Standing::Removed => ReadResult::RosterFile(None),
+                                Standing::Unknown => ReadResult::refused(&Refusal::Foreign, before),
+                            }
                         }
-                    }
-                };
+                    };
                 self.remote_files.note(self.call, file, result)?;
             }
             if mark(&*self.state()?) == before {
@@ -138,9 +142,9 @@ impl Round<'_> {
         }
     }
 
-    /// The bulletins that the remote should hold: one with the roster and keys for the members, and
+    /// The roster files that the remote should hold: one with the roster and keys for the members, and
     /// one that tells removed devices only that they were removed.
-    fn bulletins(&self, state: &State) -> Result<Vec<PendingBulletin>> {
+    fn roster_files(&self, state: &State) -> Result<Vec<PendingRosterFile>> {
         let roster = &state.roster;
         let key = roster.key().map(str::to_owned);
         let posting = |entries: Vec<&Entry>, mut readers: Vec<String>, secrets: Option<Vec<Id>>| {
@@ -148,7 +152,7 @@ impl Round<'_> {
             let handoff = secrets.iter().flatten().map(Id::to_string);
             let named = readers.iter().chain(&state.keys).cloned().chain(handoff);
             let digest = digest(entries.iter().copied(), named);
-            PendingBulletin {
+            PendingRosterFile {
                 digest,
                 entries: entries.into_iter().cloned().collect(),
                 readers,
@@ -161,41 +165,47 @@ impl Round<'_> {
             vec![posting(roster.entries().iter().collect(), readers, Some(handoff_keys))];
         let removed = roster.removed();
         if !removed.is_empty() {
-            let readers = removed.iter().map(|id| roster.devices()[id].badge.recipient.clone());
+            let readers =
+                removed.iter().map(|id| roster.devices()[id].public_key.recipient.clone());
             postings.push(posting(roster.notice(), readers.collect(), None));
         }
         Ok(postings)
     }
 
-    /// Uploads each bulletin that no member has uploaded yet, and then deletes the outdated
-    /// bulletins that this device may delete.
-    pub(super) fn post_bulletins(&mut self) -> Result<()> {
+    /// Uploads each roster file that no member has uploaded yet, and then deletes the outdated
+    /// roster files that this device may delete.
+    pub(super) fn upload_roster_files(&mut self) -> Result<()> {
         let state = self.state()?;
         if state.is_removed() {
             return Ok(());
         }
-        let postings = self.bulletins(&state)?;
+        let postings = self.roster_files(&state)?;
         let digests = postings.iter().map(|posting| posting.digest).collect_vec();
-        for PendingBulletin { digest, entries, readers, secrets } in postings {
+        for PendingRosterFile { digest, entries, readers, secrets } in postings {
             let is_posted = self.remote_files.read().any(|(file, result)| {
-                *result == ReadResult::Bulletin(Some(digest))
+                *result == ReadResult::RosterFile(Some(digest))
                     && state.roster.standing(&file.folder) == Standing::Member
             });
             if is_posted {
                 continue;
             }
-            let mut bulletin = Bulletin { digest, roster: entries, ..Bulletin::default() };
+            let mut roster_file = RosterFile { digest, roster: entries, ..RosterFile::default() };
             if let Some(handoff_keys) = secrets {
-                bulletin.keys = self.call.keys(&state)?;
+                roster_file.keys = self.call.keys(&state)?;
                 for id in handoff_keys {
-                    bulletin.handoff_keys.push((id, handoff::keys::secret(self.call, id)?));
+                    roster_file.handoff_keys.push((id, handoff::keys::secret(self.call, id)?));
                 }
             }
-            let sealed = bulletin.seal(&self.call.shared.signer(), &readers)?;
-            self.put(FileKind::Bulletin, "0".into(), sealed, ReadResult::Bulletin(Some(digest)))?;
+            let sealed = roster_file.seal(&self.call.shared.signer(), &readers)?;
+            self.put(
+                FileKind::RosterFile,
+                "0".into(),
+                sealed,
+                ReadResult::RosterFile(Some(digest)),
+            )?;
         }
         let is_outdated = |(file, result): &(&File, &ReadResult)| match result {
-            ReadResult::Bulletin(digest) => {
+            ReadResult::RosterFile(digest) => {
                 digest.is_none_or(|digest| !digests.contains(&digest))
                     && self.may_delete(&state, file)
             }
@@ -207,11 +217,11 @@ impl Round<'_> {
     }
 }
 
-struct PendingBulletin {
+struct PendingRosterFile {
     digest: Id,
     entries: Vec<Entry>,
     readers: Vec<String>,
-    /// The ids of the handoff keys to send along with the group's keys. `None` for a bulletin that
+    /// The ids of the handoff keys to send along with the group's keys. `None` for a roster file that
     /// must carry no keys.
     secrets: Option<Vec<Id>>,
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use baton_api::sync::{Exchange, Progress, RunSync, Synced, Unread};
 use baton_log::Id;
-use baton_sync::{File, FileKind, Listed, Location, Standing, Whose};
+use baton_sync::{File, FileKind, FolderOwner, Listed, Location, Standing};
 use itertools::Itertools;
 
 use super::remote_files::{self, ReadResult, RemoteFiles};
@@ -133,7 +133,7 @@ fn fingerprint<'a>(
 impl Round<'_> {
     /// Receives and then sends, and returns the fingerprint of the state that is now in sync.
     fn run(&mut self) -> Result<Id> {
-        self.read_bulletins()?;
+        self.read_roster_files()?;
         self.receive_packs()?;
         self.receive_artefacts()?;
         roster::make_due_changes(self.call)?;
@@ -150,8 +150,8 @@ impl Round<'_> {
     /// Uploads what the remote lacks, and returns how many entries the store had at that point.
     fn send(&mut self) -> Result<u64> {
         // Delete unused artefact parts first, since they may be what fills the remote.
-        self.delete_unused_parts(|whose| whose != Whose::Peer)?;
-        self.post_bulletins()?;
+        self.delete_unused_parts(|owner| owner != FolderOwner::Peer)?;
+        self.upload_roster_files()?;
         let entries = self.call.entries()?;
         self.send_packs(entries)?;
         self.send_artefacts()?;
@@ -179,22 +179,22 @@ impl Round<'_> {
         self.call.syncing().state()
     }
 
-    pub fn whose(&self, state: &State, file: &File) -> Whose {
+    pub fn owner(&self, state: &State, file: &File) -> FolderOwner {
         let device = state.roster.device_of(&file.folder);
         match state.roster.standing(&file.folder) {
-            _ if file.is_of(self.call.shared.signer().id()) => Whose::Own,
+            _ if file.is_of(self.call.shared.signer().id()) => FolderOwner::Own,
             Standing::Member if device == state.device.as_ref().map(|own| own.id()) => {
-                Whose::Former
+                FolderOwner::Former
             }
-            Standing::Removed if !state.is_removed() => Whose::Removed,
-            _ => Whose::Peer,
+            Standing::Removed if !state.is_removed() => FolderOwner::Removed,
+            _ => FolderOwner::Peer,
         }
     }
 
     /// A device may delete its own files, those under its earlier signing keys and those of removed
     /// devices, since no other device would clean those up.
     pub fn may_delete(&self, state: &State, file: &File) -> bool {
-        self.whose(state, file) != Whose::Peer
+        self.owner(state, file) != FolderOwner::Peer
     }
 
     pub fn put(

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use baton_api::Error;
 use baton_log::{Entry, Header, Id};
-use baton_sync::{Arrivals, Contents, File, FileKind, Pack, Plan, Shelved, Whose};
+use baton_sync::{Arrivals, Contents, File, FileKind, FolderOwner, Pack, Plan, RemotePack};
 use itertools::Itertools;
 use rusqlite::Connection;
 
@@ -45,13 +45,15 @@ impl Round<'_> {
             .call
             .read(|db| Ok((KeptLocal::load(db, &state)?, erasure::erased_arrivals(db)?)))?;
         let under_review = self.call.read(|db| held::devices(db, &state.roster))?;
-        let whose =
-            |file: &File| match (self.whose(&state, file), state.roster.device_of(&file.folder)) {
-                (Whose::Removed, Some(device)) if !under_review.contains(&device) => Whose::Gone,
-                (whose, _) => whose,
+        let owner =
+            |file: &File| match (self.owner(&state, file), state.roster.device_of(&file.folder)) {
+                (FolderOwner::Removed, Some(device)) if !under_review.contains(&device) => {
+                    FolderOwner::Gone
+                }
+                (owner, _) => owner,
             };
         let packs = self.remote_files.read().filter_map(|(file, result)| match result {
-            ReadResult::Pack(contents) => Some(Shelved { file, whose: whose(file), contents }),
+            ReadResult::Pack(contents) => Some(RemotePack { file, owner: owner(file), contents }),
             _ => None,
         });
         let packs = packs.collect_vec();
@@ -60,7 +62,7 @@ impl Round<'_> {
 
         // Packs are read in order of their numbers, so a new pack takes the lowest number of the
         // packs that it replaces.
-        let own = packs.iter().filter(|pack| pack.whose == Whose::Own);
+        let own = packs.iter().filter(|pack| pack.owner == FolderOwner::Own);
         let next = own.map(|pack| pack.file.number().saturating_add(1)).max().unwrap_or(0);
         let mut number = replaced.iter().map(|file| file.number()).min().unwrap_or(next).min(next);
 

@@ -86,7 +86,7 @@ fn devices(db: &Connection, state: &State) -> Result<Vec<Device>> {
         devices.push(Device {
             device_id: DeviceId(*id).show(),
             name: device.name.clone(),
-            is_this: state.device.as_ref() == Some(&device.badge),
+            is_this: state.device.as_ref() == Some(&device.public_key),
             removed: state.roster.is_removed(*id),
             joined_at: sql::time(device.joined_ms),
             heard_at: sql::time(newest),

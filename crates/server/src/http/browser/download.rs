@@ -17,7 +17,7 @@ use baton_core::Transit;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::{Browser, passes};
+use super::{Browser, tokens};
 use crate::http::Problem;
 
 const LIFE: Duration = Duration::from_secs(60);
@@ -35,7 +35,7 @@ pub async fn prepare(
     let input = json!(DownloadArtefact { artefact_id, transit: transit.name() });
     browser.call(DownloadArtefact::NAME, input).await?;
 
-    let ticket = passes::token()?;
+    let ticket = tokens::token()?;
     let url = format!("/ui/downloads/{ticket}");
     browser.downloads.lock().insert(ticket.clone(), transit);
     tokio::spawn(async move {

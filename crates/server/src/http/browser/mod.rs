@@ -9,9 +9,9 @@
 //! renewal token, which it keeps only in memory.
 
 mod download;
-mod passes;
 mod peer;
 pub mod screens;
+mod tokens;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -31,8 +31,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use self::download::Downloads;
-use self::passes::Kind;
-pub use self::passes::Passes;
+use self::tokens::Kind;
+pub use self::tokens::Tokens;
 use super::{Problem, guard};
 
 const ANOTHER_LINK: &str = "Run `baton ui` for a new link.";
@@ -43,7 +43,7 @@ struct Browser {
     core: Arc<Core>,
     home: Home,
     port: u16,
-    passes: Passes,
+    tokens: Tokens,
     downloads: Downloads,
 }
 
@@ -58,30 +58,30 @@ impl Browser {
         super::call(self.core.clone(), person, None, operation, input).await
     }
 
-    fn begin_session(&self, pass: &str, peer: SocketAddr) -> Result<Value> {
+    fn begin_session(&self, token: &str, peer: SocketAddr) -> Result<Value> {
         if peer::is_another_user(peer.port(), self.port) {
             let cause = "This browser runs as another user than the daemon.";
             return Err(Error::denied(cause, "Open the link as the user who ran `baton ui`."));
         }
         let now = Timestamp::now();
-        let (expires_at, renewal) = match self.passes.expiry(Kind::Renewal, pass, now) {
+        let (expires_at, renewal) = match self.tokens.expiry(Kind::Renewal, token, now) {
             Some(expires_at) => (expires_at, None),
-            None if self.passes.spend_link(pass, now) => {
+            None if self.tokens.spend_link(token, now) => {
                 let expires_at = now + SESSION_LIFE;
-                (expires_at, Some(self.passes.issue(Kind::Renewal, expires_at, now)?))
+                (expires_at, Some(self.tokens.issue(Kind::Renewal, expires_at, now)?))
             }
             None => {
                 let cause = "This link was used already, or has expired.";
                 return Err(Error::new(Code::Unauthenticated, cause, ANOTHER_LINK));
             }
         };
-        let session = self.passes.issue(Kind::Session, expires_at, now)?;
+        let session = self.tokens.issue(Kind::Session, expires_at, now)?;
         Ok(json!({ "session": session, "renewal": renewal, "expires_at": expires_at }))
     }
 }
 
 /// Creates a one-time sign-in link to the server at the URL `base`.
-pub fn link(passes: &Passes, base: Option<&str>) -> Result<BrowserLink> {
+pub fn link(tokens: &Tokens, base: Option<&str>) -> Result<BrowserLink> {
     let base = base.ok_or_else(|| {
         let cause = "The daemon could get no port to listen on.";
         Error::new(Code::DaemonUnavailable, cause, "`baton status` says why.")
@@ -89,19 +89,19 @@ pub fn link(passes: &Passes, base: Option<&str>) -> Result<BrowserLink> {
     let now = Timestamp::now();
     let expires_at = now + LINK_LIFE;
     Ok(BrowserLink {
-        url: format!("{base}/?link={}", passes.issue(Kind::Link, expires_at, now)?),
+        url: format!("{base}/?link={}", tokens.issue(Kind::Link, expires_at, now)?),
         expires_at,
         has_screens: screens::are_built(),
     })
 }
 
-pub fn routes(core: Arc<Core>, home: Home, passes: Passes, port: u16) -> Router<Arc<Core>> {
-    let browser = Arc::new(Browser { core, home, port, passes, downloads: Downloads::default() });
+pub fn routes(core: Arc<Core>, home: Home, tokens: Tokens, port: u16) -> Router<Arc<Core>> {
+    let browser = Arc::new(Browser { core, home, port, tokens, downloads: Downloads::default() });
     Router::new()
         .route("/ui/call/{operation}", post(call))
         .route("/ui/artefacts/{artefact_id}/download", post(download::prepare))
         .route_layer(from_fn_with_state(browser.clone(), require_session))
-        .route("/ui/proof/{pass}/{nonce}", post(prove))
+        .route("/ui/proof/{token_id}/{nonce}", post(prove))
         .route("/ui/session", post(begin_session))
         .route("/ui/downloads/{ticket}", get(download::fetch))
         .with_state(browser)
@@ -111,10 +111,10 @@ pub fn routes(core: Arc<Core>, home: Home, passes: Passes, port: u16) -> Router<
 /// another port cannot relay the proof.
 async fn prove(
     State(browser): State<Arc<Browser>>,
-    Path((pass, nonce)): Path<(String, String)>,
+    Path((token_id, nonce)): Path<(String, String)>,
 ) -> Result<String, Problem> {
     let challenge = format!("{} {nonce}", browser.port);
-    Ok(browser.passes.prove(&pass, &challenge, Timestamp::now()).ok_or_else(no_session)?)
+    Ok(browser.tokens.prove(&token_id, &challenge, Timestamp::now()).ok_or_else(no_session)?)
 }
 
 /// Exchanges a link's token or a renewal token for a session. It takes a POST, so that merely fetching a link, as a
@@ -124,8 +124,8 @@ async fn begin_session(
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
 ) -> Result<Json<Value>, Problem> {
-    let pass = guard::bearer(&request).unwrap_or_default().to_owned();
-    Ok(Json(super::off_thread(move || browser.begin_session(&pass, peer)).await?))
+    let token = guard::bearer(&request).unwrap_or_default().to_owned();
+    Ok(Json(super::off_thread(move || browser.begin_session(&token, peer)).await?))
 }
 
 fn no_session() -> Error {
@@ -139,7 +139,7 @@ async fn require_session(
     next: Next,
 ) -> Result<Response, Problem> {
     let is_session =
-        |token| browser.passes.expiry(Kind::Session, token, Timestamp::now()).is_some();
+        |token| browser.tokens.expiry(Kind::Session, token, Timestamp::now()).is_some();
     if !guard::bearer(&request).is_some_and(is_session) {
         return Err(no_session().into());
     }

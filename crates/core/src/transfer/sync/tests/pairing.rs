@@ -188,7 +188,7 @@ fn a_device_hears_that_a_newer_one_removed_it_and_its_recovery_code_ends_with_it
     let [newer, thief] = [Machine::new(), Machine::new()];
     newer.join(remote.path(), &a.invite(), "newer").unwrap();
     let removed = newer.call("person", "sync_remove", json!({ "device": "d1" }));
-    // The old recovery code still decrypts the bulletin that the first device left on the remote,
+    // The old recovery code still decrypts the roster file that the first device left on the remote,
     // but that holds only the old group key.
     thief.join(remote.path(), &known_to_b, "thief").unwrap();
     newer.state("port", "8080");

@@ -1,5 +1,5 @@
 //! The key pair that sync uses for everything. A device's key, an invite, a recovery code and the key that the paired
-//! devices share are each a [`Pass`].
+//! devices share are each a [`SecretKey`].
 
 use age::pq::Identity;
 use age::secrecy::ExposeSecret;
@@ -11,17 +11,17 @@ const AGE_PREFIX: &str = "AGE-SECRET-KEY-PQ-";
 /// An `age` identity for decrypting, from which a signing key is also derived. It is post-quantum, because a bucket may
 /// keep a file indefinitely.
 #[derive(Clone)]
-pub struct Pass(pub(crate) Identity);
+pub struct SecretKey(pub(crate) Identity);
 
-/// The public half of a [`Pass`].
+/// The public half of a [`SecretKey`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Badge {
+pub struct PublicKey {
     /// The `age` recipient: the public key with which others encrypt to this key's holder.
     pub recipient: String,
     pub verifier: WriterId,
 }
 
-impl Pass {
+impl SecretKey {
     pub fn generate() -> Self {
         Self(Identity::generate())
     }
@@ -46,8 +46,8 @@ impl Pass {
         self.0.to_public().to_string()
     }
 
-    pub fn badge(&self) -> Badge {
-        Badge { recipient: self.recipient(), verifier: self.signer().id() }
+    pub fn public_key(&self) -> PublicKey {
+        PublicKey { recipient: self.recipient(), verifier: self.signer().id() }
     }
 
     pub(crate) fn signer(&self) -> Signer {
@@ -57,7 +57,7 @@ impl Pass {
     }
 }
 
-impl Badge {
+impl PublicKey {
     pub fn id(&self) -> Id {
         Id::derive("badge", &[self.recipient.as_bytes(), &self.verifier.0])
     }
@@ -69,11 +69,11 @@ mod tests {
 
     #[test]
     fn a_code_survives_a_message_but_not_a_typo() {
-        let pass = Pass::generate();
-        let code = pass.code("invite");
+        let secret_key = SecretKey::generate();
+        let code = secret_key.code("invite");
         let wrapped = format!(" \"{}\r\n{}\".", &code[..40], code[40..].to_uppercase());
-        assert_eq!(Pass::from_code(&wrapped).unwrap().badge(), pass.badge());
-        assert!(Pass::from_code(&code[..code.len() - 1]).is_none());
-        assert!(Pass::from_code("").is_none());
+        assert_eq!(SecretKey::from_code(&wrapped).unwrap().public_key(), secret_key.public_key());
+        assert!(SecretKey::from_code(&code[..code.len() - 1]).is_none());
+        assert!(SecretKey::from_code("").is_none());
     }
 }

@@ -24,13 +24,13 @@ pub enum Kind {
 }
 
 #[derive(Clone)]
-pub struct Passes {
+pub struct Tokens {
     folder: PathBuf,
     /// A random value for this run of the daemon, which ties links and sessions to it.
     run: String,
 }
 
-impl Passes {
+impl Tokens {
     pub fn new(home: &Home) -> Result<Self> {
         Ok(Self { folder: home.path().join("browser"), run: token()? })
     }
@@ -111,20 +111,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_pass_ends_at_its_expiry_and_is_then_forgotten() -> Result<()> {
+    fn a_token_ends_at_its_expiry_and_is_then_forgotten() -> Result<()> {
         let folder = tempfile::tempdir().map_err(Error::internal)?;
-        let (passes, now) = (Passes::new(&Home::at(folder.path())?)?, Timestamp::now());
+        let (tokens, now) = (Tokens::new(&Home::at(folder.path())?)?, Timestamp::now());
         let [soon, late] = [1, 2].map(|hours| now + SignedDuration::from_hours(hours));
-        let link = passes.issue(Kind::Link, soon, now)?;
-        let session = passes.issue(Kind::Session, late, now)?;
+        let link = tokens.issue(Kind::Link, soon, now)?;
+        let session = tokens.issue(Kind::Session, late, now)?;
 
-        assert!(!passes.spend_link(&link, soon));
-        assert_eq!(passes.expiry(Kind::Session, &session, soon), Some(late));
-        assert_eq!(passes.expiry(Kind::Session, &session, late), None);
-        assert_eq!(passes.prove(&id(&session), "challenge", late), None);
+        assert!(!tokens.spend_link(&link, soon));
+        assert_eq!(tokens.expiry(Kind::Session, &session, soon), Some(late));
+        assert_eq!(tokens.expiry(Kind::Session, &session, late), None);
+        assert_eq!(tokens.prove(&id(&session), "challenge", late), None);
 
-        passes.issue(Kind::Link, late, late)?;
-        assert_eq!(fs::read_dir(&passes.folder).map_err(Error::internal)?.count(), 1);
+        tokens.issue(Kind::Link, late, late)?;
+        assert_eq!(fs::read_dir(&tokens.folder).map_err(Error::internal)?.count(), 1);
         Ok(())
     }
 }

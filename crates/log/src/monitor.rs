@@ -30,7 +30,7 @@ pub(crate) fn wal_file(database: &Path) -> PathBuf {
 
 /// Watches the database's files for damage. It must outlive every connection, because on Unix closing any descriptor of
 /// a file drops all of the process's locks on that file.
-pub(crate) struct Sentry {
+pub(crate) struct FileMonitor {
     /// The database's folder. `None` on Windows, where a folder cannot be opened as a file.
     folder: Option<Watched>,
     database: Watched,
@@ -56,7 +56,7 @@ enum Rescue {
     Impossible,
 }
 
-impl Sentry {
+impl FileMonitor {
     pub fn new(database: &Path) -> Result<Self> {
         let folder = database.parent().and_then(|folder| Watched::open(folder).ok());
         let (database, wal) = (Watched::open(database)?, Watched::open(&wal_file(database))?);
@@ -65,8 +65,8 @@ impl Sentry {
     }
 
     /// Checks the database file and its write-ahead log now, at a cost of six system calls.
-    pub fn look(&self) -> Result<()> {
-        self.judge(|state| self.database_fault(state).or_else(|| self.wal_fault()))
+    pub fn check(&self) -> Result<()> {
+        self.record_damage(|state| self.database_fault(state).or_else(|| self.wal_fault()))
     }
 
     /// Whether the database's folder was removed, moved or replaced.
@@ -79,8 +79,8 @@ impl Sentry {
     }
 
     /// Fails if an earlier check found damage. It does not look at the files again.
-    pub fn verdict(&self) -> Result<()> {
-        self.judge(|_| None)
+    pub fn known_damage(&self) -> Result<()> {
+        self.record_damage(|_| None)
     }
 
     /// The path of the rescue copy, if the whole database was saved, so that reads can continue from the copy.
@@ -139,7 +139,7 @@ impl Sentry {
         }
     }
 
-    fn judge(&self, find: impl FnOnce(&mut State) -> Option<String>) -> Result<()> {
+    fn record_damage(&self, find: impl FnOnce(&mut State) -> Option<String>) -> Result<()> {
         let mut state = self.state.lock();
         if state.damage.is_none() {
             state.damage = find(&mut state);
