@@ -4,6 +4,7 @@ mod pages;
 mod scrub;
 
 use std::fs::File;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
@@ -179,11 +180,7 @@ impl Store {
         T: Send + 'static,
         E: From<Error> + Send + 'static,
     {
-        self.under_way.fetch_add(1, Ordering::Relaxed);
-        let reply = submit(self.writer.read().as_ref(), change);
-        let outcome = reply.recv();
-        self.under_way.fetch_sub(1, Ordering::Relaxed);
-        outcome.map_err(closed)?
+        self.submit_and_wait(self.writer.read(), change)
     }
 
     /// Like [`Store::write`], for a change that may touch very many pages. It runs first in its transaction, because a
@@ -196,10 +193,22 @@ impl Store {
         T: Send + 'static,
         E: From<Error> + Send + 'static,
     {
-        let pause = self.pause()?;
+        self.submit_and_wait(self.pause()?, change)
+    }
+
+    /// Releases the lock on `writer` before it waits, so that later writes can queue and share the commit.
+    fn submit_and_wait<T, E>(
+        &self,
+        writer: impl Deref<Target = Option<Writer>>,
+        change: impl FnOnce(&Connection) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<Error> + Send + 'static,
+    {
         self.under_way.fetch_add(1, Ordering::Relaxed);
-        let reply = submit(pause.as_ref(), change);
-        drop(pause);
+        let reply = submit(writer.as_ref(), change);
+        drop(writer);
         let outcome = reply.recv();
         self.under_way.fetch_sub(1, Ordering::Relaxed);
         outcome.map_err(closed)?
