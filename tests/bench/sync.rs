@@ -67,7 +67,10 @@ fn intake(sandbox: &Sandbox, entries: usize) -> Folder {
 }
 
 fn converge(sandbox: &Sandbox) {
-    let Some(s3) = sandbox.s3() else { return };
+    if std::env::var_os("BATON_TEST_WEED").is_none() {
+        return eprintln!("Not measured: BATON_TEST_WEED does not name SeaweedFS's `weed`.");
+    }
+    let s3 = sandbox.s3();
     let devices = [(); DEVICES].map(|()| machine(sandbox));
     s3.admit(devices[0].baton("sync init s3://notes")).ok();
     for device in &devices[1..] {

@@ -73,9 +73,9 @@ fn a_boundary_and_its_audit_trail_keep_no_erased_name_or_purpose() {
 }
 
 /// Two paired machines that sync only when asked to, through a stick of 4 MiB.
-fn paired_through_stick() -> Option<(Disk, Folder, Folder)> {
+fn paired_through_stick() -> (Disk, Folder, Folder) {
     let [desk, laptop] = [(); 2].map(|()| sandbox().home());
-    let stick = desk.sandbox.disk("stick", 4)?;
+    let stick = desk.sandbox.disk("stick", 4);
     desk.baton("sync auto off").ok();
     laptop.baton("sync auto off").ok();
     let started = desk.baton("sync init").arg(&stick.path).json();
@@ -83,7 +83,7 @@ fn paired_through_stick() -> Option<(Disk, Folder, Folder)> {
     for home in [&desk, &laptop, &desk] {
         home.baton("sync").ok();
     }
-    Some((stick, desk, laptop))
+    (stick, desk, laptop)
 }
 
 /// Text that compresses to no less than half.
@@ -92,9 +92,10 @@ fn noise(bytes: usize) -> String {
 }
 
 #[test]
+#[ignore = "needs a small disk"]
 fn on_a_full_stick_an_erased_artefact_frees_its_space_whoever_sent_it() {
     for is_erased_by_sender in [true, false] {
-        let Some((stick, desk, laptop)) = paired_through_stick() else { return };
+        let (stick, desk, laptop) = paired_through_stick();
         let parked = desk.baton("artefact put").stdin(noise(400_000)).json();
         desk.baton("sync").ok();
         laptop.baton("sync").ok();
@@ -114,8 +115,9 @@ fn on_a_full_stick_an_erased_artefact_frees_its_space_whoever_sent_it() {
 }
 
 #[test]
+#[ignore = "needs a small disk"]
 fn on_a_full_stick_a_pack_is_replaced_and_keeps_its_other_entries() {
-    let Some((stick, desk, laptop)) = paired_through_stick() else { return };
+    let (stick, desk, laptop) = paired_through_stick();
     desk.sandbox.socket(Some("claude")).save("large", json!({ "text": noise(400_000) }));
     desk.call("store_fact", json!({ "entity": "api", "key": "port", "value": "8080" }));
     desk.baton("sync").ok();

@@ -135,25 +135,20 @@ fn a_change_to_a_parent_is_noticed_in_the_child() {
     becomes(&child, "BLOCKED");
 }
 
-/// Prepares `baton` to run under `wrapper`, whose limits the daemon inherits. Returns `None` if the wrapper does not
-/// work on this system.
+/// Runs `baton` through `wrapper`, whose limits the daemon inherits.
 #[cfg(target_os = "linux")]
-fn confined(folder: &Folder, wrapper: &[&str]) -> Option<Cmd> {
-    let wrapped = || wrapper.iter().fold(folder.run("env", ""), Cmd::arg);
-    let works = wrapped().arg("true").output().status.success();
-    if !works {
-        eprintln!("skipped: {wrapper:?} does not work here");
-    }
-    works.then(|| wrapped().arg(folder.sandbox.binary()))
+fn confined(folder: &Folder, wrapper: &[&str]) -> Cmd {
+    wrapper.iter().fold(folder.run("env", ""), Cmd::arg).arg(folder.sandbox.binary())
 }
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs a user namespace"]
 fn at_the_systems_limit_status_says_so_and_the_watches_made_still_work() {
     let repo = furnished(machine().repo("ledger"));
     // Lower the limit on watches inside a new user namespace, so that the machine's own limit is not changed.
     let lower = r#"echo 1 > /proc/sys/user/max_inotify_watches && exec "$@""#;
-    let Some(baton) = confined(&repo, &["unshare", "-Ur", "sh", "-c", lower, "sh"]) else { return };
+    let baton = confined(&repo, &["unshare", "-Ur", "sh", "-c", lower, "sh"]);
     baton.arg("workspace").arg("add").ok();
     eventually("status names the limit", || {
         repo.sandbox.status()["warnings"].to_string().contains("max_user_watches")
@@ -164,6 +159,7 @@ fn at_the_systems_limit_status_says_so_and_the_watches_made_still_work() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs binding file modes"]
 fn what_cannot_be_read_is_named_and_the_rest_is_checked_and_watched() {
     use std::os::unix::fs::PermissionsExt;
 
@@ -174,9 +170,7 @@ fn what_cannot_be_read_is_named_and_the_rest_is_checked_and_watched() {
     set_mode(&vault, 0o000);
     let reads_anything = fs::read_dir(&vault).is_ok();
     let powerless = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"];
-    let Some(baton) = confined(&ledger, if reads_anything { &powerless } else { &[] }) else {
-        return;
-    };
+    let baton = confined(&ledger, if reads_anything { &powerless } else { &[] });
 
     assert_has!(baton.arg("init").ok(), "vault was not searched: permission denied");
     eventually("watching is partial", || {

@@ -36,44 +36,49 @@ const AS_TYPED: &[(&str, &str, &[&str])] = &[
     ("accents", "The café menu is cached", &["CAFE"]),
 ];
 
-fn model() -> Option<PathBuf> {
-    let model = baton_tests::recall::model();
-    if model.is_none() {
-        eprintln!("Skipped: BATON_MODEL_DIR names no model.");
-    }
-    model
+fn model() -> PathBuf {
+    baton_tests::recall::model().expect("a model in BATON_MODEL_DIR")
 }
 
 fn store(agent: &Mcp, key: &str, value: &str) {
     agent.call("store_fact", json!({ "entity": "shop", "key": key, "value": value }));
 }
 
-#[test]
-fn text_is_found_as_typed_before_and_after_its_vector_is_made() {
-    for model in std::iter::once(None).chain(model().map(Some)) {
-        let project = project();
-        let agent = project.agent_with_model("claude", model.as_deref());
-        AS_TYPED.iter().for_each(|(key, value, _)| store(&agent, key, value));
-        let check = || {
-            for (key, _, queries) in AS_TYPED {
-                for query in *queries {
-                    assert_eq!(
-                        keys(&agent, query).first().map(String::as_str),
-                        Some(*key),
-                        "{query}, {model:?}"
-                    );
-                }
+fn assert_text_is_found_as_typed(model: Option<PathBuf>) {
+    let project = project();
+    let agent = project.agent_with_model("claude", model.as_deref());
+    AS_TYPED.iter().for_each(|(key, value, _)| store(&agent, key, value));
+    let check = || {
+        for (key, _, queries) in AS_TYPED {
+            for query in *queries {
+                assert_eq!(
+                    keys(&agent, query).first().map(String::as_str),
+                    Some(*key),
+                    "{query}, {model:?}"
+                );
             }
-        };
-        check();
-        project.settle();
-        check();
-    }
+        }
+    };
+    check();
+    project.settle();
+    check();
 }
 
 #[test]
+fn text_is_found_as_typed_without_a_model() {
+    assert_text_is_found_as_typed(None);
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn text_is_found_as_typed_before_and_after_its_vector_is_made() {
+    assert_text_is_found_as_typed(Some(model()));
+}
+
+#[test]
+#[ignore = "needs the model"]
 fn a_model_that_arrives_later_is_used_and_its_vectors_last() {
-    let Some(model) = model() else { return };
+    let model = model();
     let sandbox = sandbox();
     let project = sandbox.repo("shop");
     let agent = project.agent("claude");
@@ -143,9 +148,10 @@ fn reads_of_five_thousand_facts_are_short_and_count_the_rest() {
 
 /// `baton-bench recall` measures the whole corpus, which takes minutes.
 #[test]
+#[ignore = "needs the corpus and the model"]
 fn meaning_adds_recall_on_real_conversations_and_silences_unrelated_questions() {
-    let Some(groups) = corpus() else { return eprintln!("Skipped: there is no recall corpus.") };
-    let Some(model) = model() else { return };
+    let groups = corpus().expect("the recall corpus");
+    let model = model();
     let group = groups.values().min_by_key(|group| group.facts.len()).unwrap();
     let sandbox = sandbox();
     let project = sandbox.repo("shop");

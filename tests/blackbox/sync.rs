@@ -96,9 +96,10 @@ fn a_folder_serves_as_a_remote_and_learns_nothing() {
 }
 
 #[test]
+#[ignore = "needs an S3 server"]
 fn a_bucket_serves_as_a_remote_and_its_errors_are_named() {
     let home = machine();
-    let Some(s3) = home.sandbox.s3() else { return };
+    let s3 = home.sandbox.s3();
     use_remote("s3://notes/team one", |command| s3.admit(command));
 
     home.baton("sync init s3://notes/other").refused().names("AWS_ACCESS_KEY_ID");
@@ -151,9 +152,10 @@ fn a_stick_is_synced_unasked_when_it_appears() {
 }
 
 #[test]
+#[ignore = "needs a small disk"]
 fn a_full_or_read_only_remote_says_so_and_loses_nothing() {
     let (a, b) = (machine(), machine());
-    let Some(stick) = a.sandbox.disk("stick", 1) else { return };
+    let stick = a.sandbox.disk("stick", 1);
     pair(&a, &b, &stick.path);
     exchange(&[&a, &b]);
     state(&b, "host", "gateway");

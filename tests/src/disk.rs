@@ -12,16 +12,11 @@ pub struct Disk {
 }
 
 impl Sandbox {
-    /// Mounts a file system of `mib` MiB at [`Sandbox::path`] of `name`. Returns `None`, and prints why, if this user
-    /// may not mount.
-    pub fn disk(&self, name: &str, mib: u32) -> Option<Disk> {
+    /// Mounts a small disk at [`Sandbox::path`] of `name`, which not every user may do.
+    pub fn disk(&self, name: &str, mib: u32) -> Disk {
         let path = self.home().folder(self.path(name)).path;
-        let mount = self.home().run("mount", &format!("-t tmpfs -o size={mib}m none")).arg(&path);
-        if !mount.output().status.success() {
-            eprintln!("Skipped: this user may not mount a small disk.");
-            return None;
-        }
-        Some(Disk { path, sandbox: self.clone() })
+        self.home().run("mount", &format!("-t tmpfs -o size={mib}m none")).arg(&path).ok();
+        Disk { path, sandbox: self.clone() }
     }
 }
 

@@ -26,13 +26,10 @@ pub struct S3 {
 }
 
 impl Sandbox {
-    /// Starts an S3 server. Returns `None`, and prints why, unless BATON_TEST_WEED gives the path of SeaweedFS's
-    /// `weed`, as `tests/run` sets it.
-    pub fn s3(&self) -> Option<S3> {
-        let Some(weed) = std::env::var_os("BATON_TEST_WEED") else {
-            eprintln!("Skipped: BATON_TEST_WEED does not name SeaweedFS's `weed`.");
-            return None;
-        };
+    /// Starts the program that BATON_TEST_WEED names, as `tests/run` sets it.
+    pub fn s3(&self) -> S3 {
+        let weed =
+            std::env::var_os("BATON_TEST_WEED").expect("SeaweedFS's `weed` in BATON_TEST_WEED");
         let folder = self.home().folder("s3");
         let credentials = json!([{ "accessKey": ACCESS_KEY, "secretKey": SECRET_KEY }]);
         let identity =
@@ -52,7 +49,7 @@ impl Sandbox {
             agent.put(format!("{filer}/buckets/notes/ready")).send(&[1; 4096]).is_ok()
                 && agent.get(format!("{endpoint}/status")).call().is_ok()
         });
-        Some(S3 { endpoint, _server: server })
+        S3 { endpoint, _server: server }
     }
 }
 

@@ -3,11 +3,11 @@
 use crate::prelude::load::{AGENT, Kind, Receipt, Write, assert_kept};
 use crate::prelude::*;
 
-fn small_disk(sandbox: &Sandbox) -> Option<(Disk, Vec<Receipt>)> {
-    let disk = sandbox.disk("data", 16)?;
+fn small_disk(sandbox: &Sandbox) -> (Disk, Vec<Receipt>) {
+    let disk = sandbox.disk("data", 16);
     sandbox.configure("port = 0\n");
     sandbox.status();
-    Some((disk, load::write(sandbox, &Kind::ALL, 1)))
+    (disk, load::write(sandbox, &Kind::ALL, 1))
 }
 
 /// Writes until the disk is full. Several clients write at once, so that some writes share a commit with one that
@@ -32,9 +32,10 @@ fn write_until_refused(sandbox: &Sandbox) -> Vec<Receipt> {
 }
 
 #[test]
+#[ignore = "needs a small disk"]
 fn writes_are_refused_reads_go_on_across_restarts_and_it_recovers_by_itself() {
     let sandbox = sandbox();
-    let Some((disk, mut receipts)) = small_disk(&sandbox) else { return };
+    let (disk, mut receipts) = small_disk(&sandbox);
     for end in [Sandbox::kill, Sandbox::stop] {
         disk.fill();
         receipts.extend(write_until_refused(&sandbox));
@@ -55,9 +56,10 @@ fn writes_are_refused_reads_go_on_across_restarts_and_it_recovers_by_itself() {
 }
 
 #[test]
+#[ignore = "needs a small disk"]
 fn an_artefact_that_does_not_fit_leaves_nothing_behind() {
     let sandbox = sandbox();
-    let Some((_disk, mut receipts)) = small_disk(&sandbox) else { return };
+    let (_disk, mut receipts) = small_disk(&sandbox);
     let shop = sandbox.repo("shop");
     shop.write("core.dump", vec![7; 20 << 20]);
 
@@ -70,9 +72,10 @@ fn an_artefact_that_does_not_fit_leaves_nothing_behind() {
 }
 
 #[test]
+#[ignore = "needs a small disk"]
 fn an_erasure_needs_room_for_its_entry_and_no_more() {
     let sandbox = sandbox();
-    let Some((disk, receipts)) = small_disk(&sandbox) else { return };
+    let (disk, receipts) = small_disk(&sandbox);
     let (home, data) = (sandbox.home(), sandbox.home().folder(sandbox.data()));
     let fact =
         home.call("store_fact", json!({ "entity": "api", "key": "pin", "value": "zanzibar" }));
@@ -96,9 +99,10 @@ fn an_erasure_needs_room_for_its_entry_and_no_more() {
 }
 
 #[test]
+#[ignore = "needs a small disk"]
 fn copies_can_be_made_to_another_disk_and_an_erasure_names_them() {
     let sandbox = sandbox();
-    let Some((disk, _)) = small_disk(&sandbox) else { return };
+    let (disk, _) = small_disk(&sandbox);
     let home = sandbox.home();
     let fact = home.call("store_fact", json!({ "entity": "api", "key": "pin", "value": "1234" }));
     disk.fill();

@@ -51,11 +51,10 @@ fn files(path: PathBuf) -> Vec<PathBuf> {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn real_files_draw_no_finding() {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
-    if !corpus.is_dir() {
-        return eprintln!("skipped: no corpus at {}", corpus.display());
-    }
+    assert!(corpus.is_dir(), "{} is absent", corpus.display());
     let paths = ["agents-md", "workspaces"].into_iter().flat_map(|part| files(corpus.join(part)));
     let findings = paths.flat_map(|path| {
         let findings = scan(&std::fs::read_to_string(&path).expect("a text file")).findings;

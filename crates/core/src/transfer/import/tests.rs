@@ -257,11 +257,10 @@ fn what_cannot_be_imported_is_refused_with_its_cause() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn real_stores_arrive_whole() {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus/imports");
-    if !corpus.is_dir() {
-        return eprintln!("skipped: {} is absent", corpus.display());
-    }
+    assert!(corpus.is_dir(), "{} is absent", corpus.display());
     let stores = [
         ("server-memory", 23),
         ("mcp-memory", 23),

@@ -4,12 +4,10 @@ use regex::{Captures, Regex};
 
 use super::*;
 
-fn corpus(name: &str) -> Option<PathBuf> {
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus").join(name);
-    if !corpus.exists() {
-        eprintln!("skipped: {} is absent", corpus.display());
-    }
-    corpus.exists().then_some(corpus)
+fn corpus(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus").join(name);
+    assert!(folder.is_dir(), "{} is absent", folder.display());
+    folder
 }
 
 fn filled(source: &Path) -> Folder {
@@ -28,8 +26,9 @@ fn filled(source: &Path) -> Folder {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn the_public_template_is_ready_then_stale_then_blocked() {
-    let Some(template) = corpus("workspaces/continuity-template") else { return };
+    let template = corpus("workspaces/continuity-template");
     let folder = filled(&template);
     assert_ready(&folder.check());
     assert_eq!(folder.check().loaded.len(), 30);
@@ -45,8 +44,9 @@ fn the_public_template_is_ready_then_stale_then_blocked() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn no_stock_workspace_is_blocked_or_quarantined() {
-    let Some(workspaces) = corpus("workspaces") else { return };
+    let workspaces = corpus("workspaces");
     let roots = fs::read_dir(workspaces).unwrap().map(|entry| entry.unwrap().path());
     for root in roots.filter(|root| root.is_dir()) {
         let copy = filled(&root);
@@ -59,8 +59,9 @@ fn no_stock_workspace_is_blocked_or_quarantined() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn an_ordinary_instruction_file_never_blocks_as_root_or_as_its_own_child() {
-    let Some(files) = corpus("agents-md") else { return };
+    let files = corpus("agents-md");
     for (path, bytes) in
         contents(&files).into_iter().filter(|(path, _)| !path.starts_with("LICENSES"))
     {
