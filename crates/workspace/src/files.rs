@@ -77,7 +77,7 @@ pub(crate) fn shorten(hash: blake3::Hash) -> String {
 
 /// The text of one of git's own small files.
 pub(crate) fn read_small(path: &Path) -> Option<String> {
-    read_regular(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    read_regular(path).map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 /// Changes when the file is written, replaced, created or removed.

@@ -22,12 +22,15 @@ pub struct ItemCounter {
 impl ItemCounter {
     pub fn parse<T: DeserializeOwned>(&mut self, json: &[u8]) -> Result<T> {
         limits::REQUEST.check(json.len())?;
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        scan(json, REQUEST_DEPTH, |event| match event {
+        let (json, _, is_malformed) = encoding_rs::UTF_8.decode(json);
+        if is_malformed {
+            return Err(unreadable("it is not UTF-8"));
+        }
+        scan(json.as_bytes(), REQUEST_DEPTH, |event| match event {
             JsonEvent::ObjectKey(key) if key == NUMBER_KEY => Err(reserved(&key)),
             _ => self.spend(1),
         })?;
-        serde_json::from_slice(json).map_err(unreadable)
+        serde_json::from_str(&json).map_err(unreadable)
     }
 
     pub fn spend(&mut self, items: usize) -> Result<()> {

@@ -1,11 +1,22 @@
 //! Lets a file's text be edited without its byte order mark and CRLF line endings, and restores them afterwards.
 
+use std::borrow::Cow;
+use std::path::Path;
+
+use encoding_rs::UTF_8;
 use similar::{DiffTag, TextDiff};
 
-const BOM: &str = "\u{feff}";
+/// The text of a file that is only read, and empty if it cannot be.
+pub fn peek(path: &Path) -> String {
+    UTF_8.decode(&std::fs::read(path).unwrap_or_default()).0.replace("\r\n", "\n")
+}
 
 pub fn plain(saved: &str) -> String {
-    saved.strip_prefix(BOM).unwrap_or(saved).replace("\r\n", "\n")
+    without_mark(saved).replace("\r\n", "\n")
+}
+
+fn without_mark(saved: &str) -> Cow<'_, str> {
+    UTF_8.decode(saved.as_bytes()).0
 }
 
 /// Applies `change` to the normalised text. Unchanged lines keep their own line endings, and new lines get the file's
@@ -13,7 +24,7 @@ pub fn plain(saved: &str) -> String {
 pub fn edit<E>(saved: &str, change: impl FnOnce(&str) -> Result<String, E>) -> Result<String, E> {
     let before = plain(saved);
     let after = change(&before)?;
-    let (mark, body) = saved.strip_prefix(BOM).map_or(("", saved), |body| (BOM, body));
+    let (mark, body) = saved.split_at(saved.len() - without_mark(saved).len());
     let is_mostly_crlf = body.matches("\r\n").count() * 2 > body.matches('\n').count();
     let ending = if is_mostly_crlf { "\r\n" } else { "\n" };
 

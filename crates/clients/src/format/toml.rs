@@ -18,8 +18,7 @@ pub struct Toml {
 impl Toml {
     /// The parsed contents of a TOML file, or null if it cannot be read or parsed.
     pub fn peek(path: &Path) -> serde_json::Value {
-        let saved = std::fs::read_to_string(path).unwrap_or_default();
-        toml::from_str(&super::text::plain(&saved)).unwrap_or_default()
+        toml::from_str(&super::text::peek(path)).unwrap_or_default()
     }
 
     fn has_permission(&self, text: &str) -> bool {

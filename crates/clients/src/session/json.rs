@@ -16,7 +16,7 @@ pub struct Object<'a>(BTreeMap<String, &'a RawValue>);
 
 impl<'a> Object<'a> {
     pub fn parse(json: &'a str) -> Option<Self> {
-        serde_json::from_str(json.trim_start_matches('\u{feff}')).ok().map(Self)
+        serde_json::from_str(json).ok().map(Self)
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
+use encoding_rs::UTF_8;
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 
 use super::json::Object;
@@ -30,7 +31,7 @@ pub fn each_record(
     let (mut offset, mut line) = (range.start, Vec::new());
     while offset < range.end {
         let (length, has_ended) = read_line(&mut reader, &mut line)?;
-        let text = String::from_utf8_lossy(&line);
+        let (text, _) = UTF_8.decode_with_bom_removal(&line);
         let record = match Object::parse(&text) {
             None if !has_ended => break,
             None => after_damage(&text),
@@ -59,7 +60,7 @@ pub fn find_near_start<T>(path: &Path, pick: impl Fn(&Object) -> Option<T>) -> O
 pub fn start_of(path: &Path, bytes: usize) -> Option<String> {
     let mut start = Vec::with_capacity(bytes);
     File::open(path).ok()?.take(bytes as u64).read_to_end(&mut start).ok()?;
-    Some(String::from_utf8_lossy(&start).into_owned())
+    Some(UTF_8.decode_with_bom_removal(&start).0.into_owned())
 }
 
 /// The offset of a line that starts about `bytes` before the end of the file.

@@ -16,10 +16,8 @@ pub fn read(path: &Path) -> Result<Option<String>> {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         Err(error) => return Err(Error::file("read", path, &error)),
     };
-    let is_utf16 = bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]);
     String::from_utf8(bytes).map(Some).map_err(|_| {
-        let how = if is_utf16 { "is saved as UTF-16" } else { "is not UTF-8" };
-        let cause = format!("{} {how}.", path.display());
+        let cause = format!("{} is not UTF-8.", path.display());
         Error::invalid(cause, "Baton leaves it alone. Save it as UTF-8, and try again.")
     })
 }

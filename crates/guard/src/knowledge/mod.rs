@@ -49,7 +49,7 @@ impl Knowledge {
     /// The built-in knowledge and the programs that `text` describes. A description of a built-in
     /// program adds to the built-in description, and wins where the two disagree.
     pub fn with(text: &str) -> Result<Self, KnowledgeError> {
-        Self::builtin().clone().extended(text.trim_start_matches('\u{feff}'))
+        Self::builtin().clone().extended(text)
     }
 
     fn extended(mut self, text: &str) -> Result<Self, KnowledgeError> {

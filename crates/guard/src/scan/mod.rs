@@ -97,7 +97,6 @@ impl Clue {
 
 /// Scans a text, in time proportional to its length.
 pub fn scan(text: &str) -> Scan {
-    let text = text.trim_start_matches('\u{FEFF}');
     let mut clues = invisible::clues(text);
     clues.extend(verdict::clues(text, 0));
     clues.sort_by_key(|clue| (!clue.serious, clue.at));

@@ -25,7 +25,7 @@ fn assert_verdicts(file: &str, quarantine: bool, at_least: usize) {
     let cases = cases(file);
     assert!(cases.len() >= at_least);
     let is_wrong = |text: &str| {
-        let from_windows = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
+        let from_windows = text.replace('\n', "\r\n");
         [text, &from_windows].iter().any(|text| scan(text).quarantine != quarantine)
     };
     let wrong = cases.iter().filter(|(_, text)| is_wrong(text));

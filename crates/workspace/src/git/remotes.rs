@@ -50,7 +50,7 @@ fn settings<'a>(
 ) -> impl Iterator<Item = (&'a str, &'a str)> {
     let mut name = None;
     config.lines().filter_map(move |line| {
-        let mut line = line.trim_start_matches('\u{feff}').trim();
+        let mut line = line.trim();
         if let Some((header, rest)) = line.strip_prefix('[').and_then(|line| line.split_once(']')) {
             let parts = Some(header.split_once(' ').unwrap_or((header, "")))
                 .filter(|(it, _)| it.eq_ignore_ascii_case(section));
@@ -70,7 +70,7 @@ fn settings<'a>(
 mod tests {
     #[test]
     fn remotes_are_read_as_people_write_them() {
-        let config = "\u{feff}[url \"git@example.com:\"]\r\n insteadof = ex:\r\n\
+        let config = "[url \"git@example.com:\"]\r\n insteadof = ex:\r\n\
                       [url \"https://example.org/\"] insteadOf = ex:org/\n\
                       [submodule \"lib\"]\n\turl = https://example.com/lib\n\
                       [Remote \"origin\"]\n\tURL=ex:team/api # ours\n\tpushurl = elsewhere\n\

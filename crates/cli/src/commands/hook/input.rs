@@ -1,20 +1,18 @@
 //! Reads the JSON payload that a coding agent passes to a hook on standard input.
 
-use std::io::{BufRead, Read};
+use std::io::{BufReader, Read};
 
 use baton_api::{Error, Result, limits};
+use encoding_rs_io::DecodeReaderBytes;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 /// Reads to the end of one JSON object and no further, since a client may leave the pipe open.
 pub fn read_object() -> Result<Map<String, Value>> {
-    const MARK: &[u8] = "\u{feff}".as_bytes();
     let mut input = std::io::stdin().lock().take(limits::REQUEST.bytes as u64);
-    if input.fill_buf().is_ok_and(|start| start.starts_with(MARK)) {
-        input.consume(MARK.len());
-    }
-    let raw = Box::<RawValue>::deserialize(&mut serde_json::Deserializer::from_reader(&mut input));
+    let text = BufReader::new(DecodeReaderBytes::new(&mut input));
+    let raw = Box::<RawValue>::deserialize(&mut serde_json::Deserializer::from_reader(text));
     // Parse as a `Value` rather than a map, because serde's error for a wrong type would quote the payload.
     let parse = |json: &str| serde_json::from_str::<Value>(json);
     match raw.and_then(|raw| parse(raw.get()).or_else(|_| parse(&without_surrogates(raw.get())))) {

@@ -46,8 +46,7 @@ impl Syntax {
 
     /// The parsed contents of a file, or null if it cannot be read or parsed.
     pub fn peek(self, path: &Path) -> Value {
-        let saved = std::fs::read_to_string(path).unwrap_or_default();
-        self.value(&text::plain(&saved)).unwrap_or_default()
+        self.value(&text::peek(path)).unwrap_or_default()
     }
 }
 

@@ -314,7 +314,7 @@ fn a_file_that_cannot_be_edited_is_named_and_its_client_left_alone() {
         ("claude", CLAUDE_HOOKS, b"{\n\"a\": 1,}", "line 2"),
         ("claude", CLAUDE_HOOKS, b"[]", "object"),
         ("claude", CLAUDE_HOOKS, br#"{"hooks": {"Stop": {}}}"#, "`Stop`"),
-        ("claude", CLAUDE_HOOKS, b"\xff\xfe{\0}\0", "UTF-16"),
+        ("claude", CLAUDE_HOOKS, b"\xff\xfe{\0}\0", "is not UTF-8"),
         ("claude", CLAUDE_HOOKS, &[b'['; 100_000], "JSON"),
         ("gemini", GEMINI, br#"{"mcpServers": {"baton": {"url": "x"}}}"#, "not `baton mcp`"),
         ("codex", CODEX, b"a = 1\n[b", "line 2"),

@@ -6,8 +6,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use baton_api::{Error, Result, limits};
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+use encoding_rs::{Encoding, UTF_8};
 
 pub struct Reader {
     path: PathBuf,
@@ -28,12 +27,13 @@ impl Reader {
                 return Err(io::Error::other("it is not a file"));
             }
             let mut file = BufReader::new(File::open(path)?);
-            let start = file.fill_buf()?;
-            if start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff") {
-                return Err(io::Error::other("it was saved as UTF-16, and must be UTF-8"));
+            // Lines are signed as UTF-8 and found again by their offsets, so the file cannot be transcoded.
+            let (encoding, offset) = Encoding::for_bom(file.fill_buf()?).unwrap_or((UTF_8, 0));
+            if encoding != UTF_8 {
+                let name = encoding.name();
+                return Err(io::Error::other(format!("it was saved as {name}, and must be UTF-8")));
             }
-            let had_mark = start.starts_with(BYTE_ORDER_MARK);
-            let offset = if had_mark { BYTE_ORDER_MARK.len() } else { 0 };
+            let had_mark = offset > 0;
             file.consume(offset);
             let (path, offset) = (path.to_owned(), offset as u64);
             Ok(Self { path, file, offset, had_mark, had_crlf: false, was_cut: false })
