@@ -120,6 +120,7 @@ fn no_operation_route_command_or_argument_goes_away() {
         names.insert(format!("{} {name}", if spec.is_tool() { "tool" } else { "operation" }));
         names.insert(format!("operation {name}"));
         names.extend(spec.arguments().map(|(argument, _)| format!("operation {name} {argument}")));
+        names.extend(spec.aliases.iter().map(|(alias, _)| format!("operation {name} {alias}")));
         names.extend(
             spec.routes.iter().map(|route| format!("route {:?} {}", route.method, route.path)),
         );
@@ -143,6 +144,8 @@ fn no_operation_route_command_or_argument_goes_away() {
 fn add_commands(sandbox: &Sandbox, command: &str, names: &mut BTreeSet<String>) {
     let help = sandbox.baton(command).arg("-h").ok();
     names.insert(format!("baton{command}"));
+    let aliases = help.split("[alias:").skip(1).filter_map(|rest| rest.split_once(']'));
+    names.extend(aliases.map(|(alias, _)| format!("baton{command} {}", alias.trim())));
     for (heading, rows) in help.split("\n\n").filter_map(|section| section.split_once(":\n")) {
         // Skip deeply indented rows, which continue the description of the row above.
         let rows = rows.lines().filter(|row| !row.starts_with("       "));

@@ -14,8 +14,7 @@ pub const HOW_TO_MEND: &str =
 
 operations! {
     /// Park a large output and keep only its id. Give a path in the project, text or base64.
-    artefact_put(PutArtefact) -> Artefact, Agent(Artefacts), writes(), in_workspace(),
-        aliases(&[("content_base64", "content_bytes_base64")]);
+    artefact_put(PutArtefact) -> Artefact, Agent(Artefacts), writes(), in_workspace();
     /// Read an artefact: from its start, by lines, its last `tail` lines, or the lines that hold `search`.
     artefact_get(GetArtefact) -> Excerpt, Agent(Artefacts);
     /// List your artefacts, newest first.

@@ -13,8 +13,7 @@ use crate::trace::Ending;
 
 operations! {
     /// Say what you are about to do, and get what bears on it: brief, rules, approvals, facts.
-    publish_context_event(PublishContextEvent) -> Bundle, AnyAgent, writes(), destructive(), in_workspace(), passive(),
-        aliases(&[("event_type", "event"), ("type", "event")]);
+    publish_context_event(PublishContextEvent) -> Bundle, AnyAgent, writes(), destructive(), in_workspace(), passive();
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

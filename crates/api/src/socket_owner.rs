@@ -26,9 +26,6 @@ fn is_ours(stream: &Stream) -> io::Result<bool> {
 
     use windows_permissions::constants::{SeObjectType, SecurityInformation};
 
-    /// The Administrators group, which owns the pipe if a daemon of release 0.1 was run elevated.
-    const ADMINISTRATORS: &str = "S-1-5-32-544";
-
     let Stream::NamedPipe(pipe) = stream;
     let descriptor = windows_permissions::wrappers::GetSecurityInfo(
         &pipe.inner().as_handle(),
@@ -36,7 +33,7 @@ fn is_ours(stream: &Stream) -> io::Result<bool> {
         SecurityInformation::Owner,
     )?;
     let user = windows_permissions::utilities::current_process_sid()?;
-    Ok(descriptor.owner().is_some_and(|it| *it == *user || it.to_string() == ADMINISTRATORS))
+    Ok(descriptor.owner().is_some_and(|it| *it == *user))
 }
 
 /// The pipe's security descriptor: this user owns it, and only its owner may open it.

@@ -93,7 +93,7 @@ pub enum Horizon {
     Medium,
     Stable,
     #[default]
-    #[serde(alias = "never", alias = "never_decays", alias = "never-decays")]
+    #[serde(alias = "never-decays")]
     None,
 }
 
