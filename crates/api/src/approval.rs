@@ -9,6 +9,7 @@ use serde_with::skip_serializing_none;
 
 use crate::Access::{Agent, Person};
 use crate::Capability::Approvals;
+use crate::NoEffect;
 
 operations! {
     /// When a rule blocks an action that you need, ask the person to allow it once.
@@ -42,12 +43,8 @@ pub struct RequestApproval {
     pub working_directory: Option<String>,
     #[schemars(extend("x-unlisted" = true))]
     pub ttl_seconds: Option<u64>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub token_budget: Option<usize>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub tenant_id: Option<String>,
+    pub token_budget: Option<NoEffect<usize>>,
+    pub tenant_id: Option<NoEffect<String>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -68,12 +65,8 @@ pub struct DecideApproval {
     pub request_id: String,
     pub decision: ApprovalDecision,
     pub reviewer_notes: Option<String>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub reviewer_tier: Option<String>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub reviewer_tenant_id: Option<String>,
+    pub reviewer_tier: Option<NoEffect<String>>,
+    pub reviewer_tenant_id: Option<NoEffect<String>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

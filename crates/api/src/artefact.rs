@@ -7,6 +7,7 @@ use serde_with::skip_serializing_none;
 
 use crate::Access::{Agent, Local, Person};
 use crate::Capability::Artefacts;
+use crate::NoEffect;
 
 /// The advice given to the user when an artefact's bytes are damaged.
 pub const HOW_TO_MEND: &str =
@@ -37,9 +38,7 @@ pub struct PutArtefact {
     pub mime_type: Option<String>,
     pub tool_origin: Option<String>,
     pub ttl_seconds: Option<u64>,
-    /// Accepted, and has no effect: the reply is always short.
-    #[schemars(extend("x-unlisted" = true))]
-    pub token_budget: Option<usize>,
+    pub token_budget: Option<NoEffect<usize>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -9,6 +9,7 @@ use serde_with::skip_serializing_none;
 use crate::Access::Agent;
 use crate::Capability::Constraints;
 use crate::Method::Post;
+use crate::NoEffect;
 use crate::Route;
 
 operations! {
@@ -153,9 +154,7 @@ pub struct ProposedAction {
 pub struct CheckConstraints {
     #[serde(flatten)]
     pub action: ProposedAction,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub tenant_id: Option<String>,
+    pub tenant_id: Option<NoEffect<String>>,
 }
 
 #[skip_serializing_none]
@@ -192,12 +191,8 @@ pub struct Breach {
 pub struct EnrichAction {
     #[serde(flatten)]
     pub action: ProposedAction,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub tenant_id: Option<String>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub include_first_party_enrichers: Option<bool>,
+    pub tenant_id: Option<NoEffect<String>>,
+    pub include_first_party_enrichers: Option<NoEffect<bool>>,
 }
 
 #[skip_serializing_none]

@@ -10,6 +10,7 @@ use serde_with::skip_serializing_none;
 use crate::Access::{Agent, Person};
 use crate::Capability::Leases;
 use crate::Method::{Get, Post};
+use crate::NoEffect;
 use crate::Route;
 
 operations! {
@@ -64,38 +65,26 @@ pub struct AcquireLease {
     pub ttl_seconds: Option<u64>,
     #[schemars(extend("x-unlisted" = true))]
     pub expires_at_unix_ms: Option<i64>,
-    /// Accepted, and has no effect: the caller holds the lease.
-    #[schemars(extend("x-unlisted" = true))]
     #[serde(rename = "holder_passport")]
-    pub holder: Option<String>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub tenant_id: Option<String>,
+    pub holder: Option<NoEffect<String>>,
+    pub tenant_id: Option<NoEffect<String>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ReleaseLease {
     pub resource: String,
     pub release_commit_sha: Option<String>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
     #[serde(rename = "holder_passport")]
-    pub holder: Option<String>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub tenant_id: Option<String>,
+    pub holder: Option<NoEffect<String>>,
+    pub tenant_id: Option<NoEffect<String>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct CheckLease {
     pub resource: String,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub mode: Option<LeaseMode>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
+    pub mode: Option<NoEffect<LeaseMode>>,
     #[serde(rename = "passport")]
-    pub agent: Option<String>,
+    pub agent: Option<NoEffect<String>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -109,9 +98,7 @@ pub struct ListLeases {
     #[schemars(extend("x-unlisted" = true))]
     #[serde(rename = "holder_passport")]
     pub holder: Option<String>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub tenant_id: Option<String>,
+    pub tenant_id: Option<NoEffect<String>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -121,10 +108,8 @@ pub struct ForceRelease {
     /// Must be true, to confirm ending another agent's lease.
     pub confirm: bool,
     pub reason: Option<String>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
     #[serde(rename = "by_passport")]
-    pub by_agent: Option<String>,
+    pub by_agent: Option<NoEffect<String>>,
 }
 
 #[skip_serializing_none]

@@ -11,6 +11,7 @@ mod client;
 mod error;
 mod home;
 mod launch;
+mod no_effect;
 mod schema;
 mod text;
 
@@ -51,6 +52,7 @@ pub use client::Client;
 pub use error::{Code, Error, Result};
 pub use home::Home;
 pub use json::{Json, parse_json};
+pub use no_effect::{NoEffect, has_no_effect};
 pub use operation::{Access, Capability, Method, Operation, Route, Spec};
 pub use text::{ago, is_unprintable, join_notices, printable};
 

@@ -246,11 +246,14 @@ impl Spec {
         self.listed
     }
 
-    /// The input schema as MCP lists it: without the arguments marked `x-unlisted`, which only programs send.
+    /// The input schema as MCP lists it: without the arguments that have no effect or are marked `x-unlisted`, which
+    /// only programs send.
     pub fn listed_schema(&self) -> Map<String, Value> {
         let mut schema = self.tool_schema().clone();
         if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-            properties.retain(|_, property| property.get("x-unlisted").is_none());
+            properties.retain(|_, property| {
+                property.get("x-unlisted").is_none() && !crate::has_no_effect(property)
+            });
         }
         schema
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::Horizon;
+use crate::NoEffect;
 use crate::review::ReviewKind;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -90,9 +91,7 @@ pub struct Consolidate {
     pub horizon_class: Option<Horizon>,
     #[schemars(extend("x-unlisted" = true))]
     pub source_receipt: Option<String>,
-    /// Accepted, and has no effect: the caller is the author.
-    #[schemars(extend("x-unlisted" = true))]
-    pub actor: Option<String>,
+    pub actor: Option<NoEffect<String>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -127,15 +126,9 @@ pub struct UndoConsolidation {
     pub consolidation_id: Option<String>,
     #[schemars(extend("x-unlisted" = true))]
     pub canonical_fact_id: Option<String>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub source_fact_ids: Option<Vec<String>>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub entity: Option<String>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub key: Option<String>,
+    pub source_fact_ids: Option<NoEffect<Vec<String>>>,
+    pub entity: Option<NoEffect<String>>,
+    pub key: Option<NoEffect<String>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -16,6 +16,7 @@ pub use self::freshness::*;
 use crate::Access::{Agent, Person};
 use crate::Capability::Memory;
 use crate::Method::{Delete, Get, Post, Put};
+use crate::NoEffect;
 use crate::Route;
 
 operations! {
@@ -124,9 +125,7 @@ pub struct StoreFact {
     #[serde(default)]
     pub supersedes: Vec<String>,
     pub source_receipt: Option<String>,
-    /// Accepted, and has no effect: the caller is the author.
-    #[schemars(extend("x-unlisted" = true))]
-    pub actor: Option<String>,
+    pub actor: Option<NoEffect<String>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -181,9 +180,7 @@ pub struct QueryFacts {
     /// What was believed at this time.
     pub known_at: Option<String>,
     pub min_effective_confidence: Option<f64>,
-    /// Accepted, and has no effect.
-    #[schemars(extend("x-unlisted" = true))]
-    pub contract: Option<String>,
+    pub contract: Option<NoEffect<String>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

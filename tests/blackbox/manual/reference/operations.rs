@@ -1,6 +1,6 @@
 //! Tools, routes and other operations, from the operation table.
 
-use baton_api::{Access, Capability, Spec, operations};
+use baton_api::{Access, Capability, Spec, has_no_effect, operations};
 
 use crate::prelude::*;
 
@@ -43,9 +43,10 @@ pub fn routes() -> String {
 
 pub fn unlisted() -> String {
     let rows = operations().filter(|spec| !spec.is_tool()).map(|spec| {
-        let arguments = Vec::from_iter(spec.arguments().map(|(name, _)| argument(spec, name)));
+        let arguments = Vec::from_iter(effective(spec).map(|(name, _)| argument(spec, name)));
+        let idle = without_effect(spec).map(|line| format!(". {line}")).unwrap_or_default();
         let (name, who) = (spec.name, who(spec.access));
-        format!("| `{name}` | {who} | {} | {} |\n", help(spec), arguments.join(", "))
+        format!("| `{name}` | {who} | {} | {}{idle} |\n", help(spec), arguments.join(", "))
     });
     let head = "| Operation | Needs | What it does | Arguments |\n|---|---|---|---|";
     format!("\n## Operations that are not tools\n\n{head}\n{}", String::from_iter(rows))
@@ -70,7 +71,7 @@ fn help(spec: &Spec) -> String {
 /// Lists an operation's arguments: one item for each that has a description, and one line for all the rest.
 fn arguments(spec: &Spec) -> String {
     let (mut plain, mut described) = (Vec::new(), String::new());
-    for (name, schema) in spec.arguments() {
+    for (name, schema) in effective(spec) {
         let typed = match kind(schema).as_str() {
             "string" => argument(spec, name),
             kind => format!("{} ({kind})", argument(spec, name)),
@@ -85,14 +86,33 @@ fn arguments(spec: &Spec) -> String {
     if !plain.is_empty() {
         described += &format!("- {}\n", plain.join(", "));
     }
+    described.extend(without_effect(spec).map(|line| format!("- {line}\n")));
     if described.is_empty() { described } else { format!("\n{described}") }
 }
 
-/// Formats an argument's name, in bold if it is required.
+fn effective(spec: &Spec) -> impl Iterator<Item = (&str, &Value)> {
+    spec.arguments().filter(|(_, schema)| !has_no_effect(schema))
+}
+
+/// Names the arguments that have no effect, and such fields of a list's items, if there are any.
+fn without_effect(spec: &Spec) -> Option<String> {
+    let mut names = Vec::new();
+    for (name, schema) in spec.arguments() {
+        names.extend(has_no_effect(schema).then(|| format!("`{name}`")));
+        let fields = schema["items"]["properties"].as_object().into_iter().flatten();
+        let fields = fields.filter(|(_, schema)| has_no_effect(schema));
+        names.extend(fields.map(|(field, _)| format!("`{name}[].{field}`")));
+    }
+    (!names.is_empty()).then(|| format!("Accepted, with no effect: {}", names.join(", ")))
+}
+
+/// Formats an argument's name, in bold if it is required, and then its aliases.
 fn argument(spec: &Spec, name: &str) -> String {
     let required = spec.tool_schema().get("required").and_then(Value::as_array);
     let mark = if required.is_some_and(|it| it.contains(&json!(name))) { "**" } else { "" };
-    format!("{mark}`{name}`{mark}")
+    let aliases = spec.aliases.iter().filter(|(_, argument)| *argument == name);
+    let aliases = String::from_iter(aliases.map(|(alias, _)| format!(" or `{alias}`")));
+    format!("{mark}`{name}`{mark}{aliases}")
 }
 
 fn kind(schema: &Value) -> String {
