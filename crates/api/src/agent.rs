@@ -10,19 +10,19 @@ use crate::Capability;
 
 operations! {
     /// Register an agent, allow it to work in this workspace, and create its bearer key, which is shown only once.
-    agent_add(AddAgent) -> NewKey, Person, writes(), in_workspace();
+    agent_add(AddAgent) -> NewKey, Person, writes(), in_workspace(), commands(&["agent add"]);
     /// List what you may and may not call here, and why.
     autonomy_contract(AutonomyContract) -> Contract, AnyAgent, in_workspace();
     /// Change what an agent may do and where. The change applies from its next call.
-    agent_grant(ChangeGrant) -> Agent, Person, writes();
+    agent_grant(ChangeGrant) -> Agent, Person, writes(), commands(&["agent grant"]);
     /// List agents with their grants and keys.
     agent_list(ListAgents) -> AgentList, Local;
     /// Revoke an agent's access, on every connection and with all its keys.
-    agent_revoke(RevokeAgent) -> Agent, Person, writes();
+    agent_revoke(RevokeAgent) -> Agent, Person, writes(), commands(&["agent revoke"]);
     /// Create another bearer key for an agent, for example to replace an old one.
-    agent_key_add(AddKey) -> NewKey, Person, writes();
+    agent_key_add(AddKey) -> NewKey, Person, writes(), commands(&["agent key add"]);
     /// Revoke one bearer key. The agent's other keys keep working.
-    agent_key_revoke(RevokeKey) -> Agent, Person, writes();
+    agent_key_revoke(RevokeKey) -> Agent, Person, writes(), commands(&["agent key revoke"]);
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -21,7 +21,7 @@ operations! {
     /// List your artefacts, newest first.
     artefact_list(ListArtefacts) -> ArtefactList, Agent(Artefacts);
     /// Keep an artefact for longer, or bring back an expired artefact that has not been deleted yet.
-    artefact_extend(ExtendArtefact) -> ArtefactList, Person, writes();
+    artefact_extend(ExtendArtefact) -> ArtefactList, Person, writes(), commands(&["artefact extend"]);
     /// Store as an artefact the file that `baton artefact put` has copied into the data folder. Needs the same
     /// permission as artefact_put.
     artefact_upload(UploadArtefact) -> Artefact, Local, writes(), in_workspace();

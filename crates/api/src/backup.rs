@@ -13,7 +13,7 @@ use crate::Access::Person;
 
 operations! {
     /// Write every log entry and artefact to one backup file. Keys are not included.
-    backup(MakeBackup) -> BackedUp, Person, writes();
+    backup(MakeBackup) -> BackedUp, Person, writes(), commands(&["backup"]);
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -17,9 +17,9 @@ operations! {
     /// End a boundary.
     revoke_context(RevokeContext) -> ContextRevoked, Agent(Shares), writes(), destructive(), idempotent();
     /// Turn the default sharing policy on or off for an agent or a workspace. With neither, show where it is off.
-    sharing_set(SetSharing) -> Sharing, Person, writes(), in_workspace();
+    sharing_set(SetSharing) -> Sharing, Person, writes(), in_workspace(), commands(&["sharing"]);
     /// List who received what, and under which policy, newest first.
-    audit(Audit) -> AuditTrail, Person;
+    audit(Audit) -> AuditTrail, Person, commands(&["audit"]);
 }
 
 /// One agent's permission to read part of another's work. The log stores this struct as it is, so fields may be added

@@ -15,9 +15,9 @@ operations! {
     /// List the supported coding agents, and whether each is installed and connected.
     clients_list(ListClients) -> ClientList, Person;
     /// Register Baton's server and hooks in coding agents' configuration.
-    clients_connect(ConnectClients) -> ClientChanges, Person, writes();
+    clients_connect(ConnectClients) -> ClientChanges, Person, writes(), commands(&["setup"]);
     /// Take Baton's server and hooks out of coding agents' configuration.
-    clients_disconnect(DisconnectClients) -> ClientChanges, Person, writes();
+    clients_disconnect(DisconnectClients) -> ClientChanges, Person, writes(), commands(&["setup"]);
 }
 
 /// A client's name on Baton's command line and as an agent, such as `claude`. `clients_list` gives them all.

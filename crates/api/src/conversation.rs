@@ -17,13 +17,13 @@ use crate::work::Brief;
 
 operations! {
     /// List the conversations that Baton knows of in a project, newest first.
-    list_conversations(ListConversations) -> ConversationList, Person, in_workspace();
+    list_conversations(ListConversations) -> ConversationList, Person, in_workspace(), commands(&["conversation"]);
     /// Read all that Baton keeps of one conversation.
-    get_conversation(GetConversation) -> ConversationDetail, Person;
+    get_conversation(GetConversation) -> ConversationDetail, Person, commands(&["conversation"]);
     /// List the unfinished work items and conversations in this project, the likeliest to be continued first.
-    list_unfinished(ListUnfinished) -> Unfinished, Person, in_workspace(), registers_late();
+    list_unfinished(ListUnfinished) -> Unfinished, Person, in_workspace(), registers_late(), commands(&["continue"]);
     /// Give the brief for a conversation or a work item, limited to what the agent that takes over may see.
-    hand_over(HandOver) -> Brief, Person, writes(), in_workspace();
+    hand_over(HandOver) -> Brief, Person, writes(), in_workspace(), commands(&["continue"]);
 }
 
 /// The `[traces]` settings in `config.toml`.

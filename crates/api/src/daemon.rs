@@ -17,7 +17,7 @@ operations! {
     /// Wait until the store's revision number differs from the one given, or until the timeout.
     wait_for_change(WaitForChange) -> Revision, Person;
     /// Create a one-time link that opens Baton's window in a browser, with the user's rights.
-    browser_link(MakeBrowserLink) -> BrowserLink, Person;
+    browser_link(MakeBrowserLink) -> BrowserLink, Person, commands(&["ui"]);
     /// Check every entry's signature, chain and body.
     verify(Verify) -> Verification, Local;
     /// Rebuild all derived tables and indexes from the log.
@@ -25,7 +25,7 @@ operations! {
     /// Check that every secret can be read, and report how many there are.
     secrets_check(CheckSecrets) -> SecretsChecked, Local;
     /// Move Baton's secrets between the OS keychain and an owner-only file.
-    secrets_move(MoveSecrets) -> SecretsMoved, Person, writes();
+    secrets_move(MoveSecrets) -> SecretsMoved, Person, writes(), commands(&["secrets"]);
 }
 
 /// The opening words of the daemon's warnings on each topic. `baton doctor` uses them to match a warning to one of its

@@ -9,7 +9,7 @@ use crate::Access::{Local, Person};
 
 operations! {
     /// Destroy a record's text, and its copies, for good. The log still verifies.
-    erase(Erase) -> Erased, Person, writes();
+    erase(Erase) -> Erased, Person, writes(), commands(&["erase"]);
     /// Erase expired records whose grace period is over, and delete old local data. The daemon does this hourly.
     tidy(Tidy) -> Tidied, Local, writes();
     /// Record that a handoff or an artefact was saved to a file, so that erasing it later can report that copy.

@@ -26,7 +26,7 @@ operations! {
     /// Get the full envelope of a handoff that you sent.
     get_handoff(GetHandoff) -> Handoff, Agent(Handoffs), unlisted();
     /// Switch to a new secret for signing handoffs. Existing envelopes stay valid until they expire.
-    keys_rotate(RotateKeys) -> KeysRotated, Person, writes();
+    keys_rotate(RotateKeys) -> KeysRotated, Person, writes(), commands(&["keys"]);
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

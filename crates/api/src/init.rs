@@ -17,9 +17,9 @@ operations! {
     /// Run INIT: scan, load and validate the workspace's instruction and state files, and return them with a status.
     workspace_init(InitWorkspace) -> InitReport, Agent(Workspaces), writes(), destructive(), in_workspace(), shows("context");
     /// Watch a project, or a folder of projects.
-    workspace_add(AddWorkspace) -> WorkspaceList, Person, writes();
+    workspace_add(AddWorkspace) -> WorkspaceList, Person, writes(), commands(&["workspace"]);
     /// Stop watching a folder. Its files and its records stay.
-    workspace_remove(RemoveWorkspace) -> WorkspaceList, Person, writes();
+    workspace_remove(RemoveWorkspace) -> WorkspaceList, Person, writes(), commands(&["workspace"]);
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -28,7 +28,7 @@ operations! {
         routes(&[Route::new(Get, "/v1/punchcards")]);
     /// End a lease, whichever agent holds it.
     force_release(ForceRelease) -> Lease, Person, writes(),
-        routes(&[Route::new(Post, "/v1/punchcards/{punchcard_id}/force-release")]);
+        routes(&[Route::new(Post, "/v1/punchcards/{punchcard_id}/force-release")]), commands(&["lease release"]);
 }
 
 /// The `[leases]` settings in `config.toml`.

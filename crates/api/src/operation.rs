@@ -147,6 +147,8 @@ pub struct Spec {
     /// tells the caller.
     pub keeps_unknown_in: Option<&'static str>,
     pub routes: &'static [Route],
+    /// For an operation of the person's: how each `baton` command that calls it begins. The hooks deny these commands.
+    pub commands: &'static [&'static str],
     pub input: fn(&mut SchemaGenerator) -> Schema,
     pub output: fn(&mut SchemaGenerator) -> Schema,
     listed: bool,
@@ -173,6 +175,7 @@ impl Spec {
             aliases: &[],
             keeps_unknown_in: None,
             routes: &[],
+            commands: &[],
             input: SchemaGenerator::subschema_for::<I>,
             output: SchemaGenerator::subschema_for::<O>,
             listed: access.is_for_agents(),
@@ -227,6 +230,15 @@ impl Spec {
 
     pub(crate) const fn keeps_unknown_in(mut self, argument: &'static str) -> Self {
         self.keeps_unknown_in = Some(argument);
+        self
+    }
+
+    pub(crate) const fn commands(mut self, commands: &'static [&'static str]) -> Self {
+        assert!(
+            matches!(self.access, Access::Person),
+            "only the person's operations name commands"
+        );
+        self.commands = commands;
         self
     }
 

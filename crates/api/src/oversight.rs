@@ -14,9 +14,9 @@ use crate::work::{Brief, CheckedEvidence, WorkSummary};
 
 operations! {
     /// Set a work item's next step, or mark it as done. The rest of the agent's checkpoint is kept.
-    work_correct(CorrectWork) -> WorkSummary, Person, writes();
+    work_correct(CorrectWork) -> WorkSummary, Person, writes(), commands(&["work finish"]);
     /// Keep a work item out of lists and briefs until its next checkpoint, or bring it back.
-    work_archive(ArchiveWork) -> WorkSummary, Person, writes();
+    work_archive(ArchiveWork) -> WorkSummary, Person, writes(), commands(&["work archive"]);
     /// Hand a work item to an agent, whose next brief in that project offers it.
     work_hand_off(HandOffWork) -> Handoff, Person, writes();
     /// List the handoffs that carry a work item, newest first.
@@ -37,7 +37,7 @@ operations! {
     /// Count the artefacts that have not expired, and their total size.
     artefact_usage(GetArtefactUsage) -> ArtefactUsage, Person;
     /// Create the workspace files that a project lacks. Nothing is overwritten.
-    workspace_adopt(AdoptWorkspace) -> Adoption, Person, writes(), in_workspace();
+    workspace_adopt(AdoptWorkspace) -> Adoption, Person, writes(), in_workspace(), commands(&["init --adopt"]);
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -19,9 +19,9 @@ operations! {
     check_lineage(CheckLineage) -> Lineage, Agent(Work),
         routes(&[Route::new(Get, "/v1/work/{work_id}/lineage")]);
     /// Write everything, one workspace or one work item to a signed file.
-    export(Export) -> Exported, Person;
+    export(Export) -> Exported, Person, commands(&["export"]);
     /// Import whatever is new from a Baton export, another tool's memory, or Markdown notes.
-    import(Import) -> Imported, Person, writes(), in_workspace(), registers_late();
+    import(Import) -> Imported, Person, writes(), in_workspace(), registers_late(), commands(&["import"]);
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

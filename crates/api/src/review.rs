@@ -9,13 +9,13 @@ use crate::Access::Person;
 
 operations! {
     /// List the review items that wait for a decision, most urgent first.
-    review_list(ListReviews) -> ReviewList, Person;
+    review_list(ListReviews) -> ReviewList, Person, commands(&["review"]);
     /// Show one review item in full, whether or not it has been decided.
-    review_show(ShowReview) -> ReviewItem, Person;
+    review_show(ShowReview) -> ReviewItem, Person, commands(&["review"]);
     /// Decide a review item.
-    review_resolve(ResolveReview) -> ReviewItem, Person, writes();
+    review_resolve(ResolveReview) -> ReviewItem, Person, writes(), commands(&["review"]);
     /// Undo the decision on a review item, which reopens it.
-    review_undo(UndoReview) -> ReviewItem, Person, writes();
+    review_undo(UndoReview) -> ReviewItem, Person, writes(), commands(&["review"]);
 }
 
 /// The kinds of review item, in the order in which the queue lists them.

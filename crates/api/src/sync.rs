@@ -14,21 +14,22 @@ operations! {
     /// Describe the remotes and devices, and what is waiting.
     sync_status(GetSyncStatus) -> SyncStatus, Local;
     /// Start syncing through a remote, as the first device.
-    sync_init(InitSync) -> Paired, Person, writes();
+    sync_init(InitSync) -> Paired, Person, writes(), commands(&["sync init"]);
     /// Create an invite code with which another device can join.
-    sync_invite(MakeInvite) -> Invitation, Person, writes();
+    sync_invite(MakeInvite) -> Invitation, Person, writes(), commands(&["sync invite"]);
     /// Join the devices that sync through a remote. This device's own data is kept.
-    sync_join(JoinSync) -> Paired, Person, writes();
+    sync_join(JoinSync) -> Paired, Person, writes(), commands(&["sync join"]);
     /// Remove a paired device, and switch to a new encryption key that it never receives.
-    sync_remove(RemoveDevice) -> DeviceRemoved, Person, writes();
+    sync_remove(RemoveDevice) -> DeviceRemoved, Person, writes(), commands(&["sync remove"]);
     /// Sync through one more remote, or give a bucket new credentials.
-    sync_add_remote(AddRemote) -> Synced, Person, writes();
+    sync_add_remote(AddRemote) -> Synced, Person, writes(), commands(&["sync remote"]);
     /// Stop using a remote. Its files stay.
-    sync_drop_remote(DropRemote) -> SyncStatus, Person, writes();
+    sync_drop_remote(DropRemote) -> SyncStatus, Person, writes(), commands(&["sync remote"]);
     /// Change which data this device syncs, and whether it syncs in the background.
-    sync_configure(ConfigureSync) -> SyncStatus, Person, writes();
+    sync_configure(ConfigureSync) -> SyncStatus, Person, writes(),
+        commands(&["sync auto", "sync cap", "sync keep-local"]);
     /// Forget the pairing on this device. Its data stays.
-    sync_leave(LeaveSync) -> SyncStatus, Person, writes();
+    sync_leave(LeaveSync) -> SyncStatus, Person, writes(), commands(&["sync leave"]);
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -10,9 +10,9 @@ use crate::init::WatchedFolder;
 
 operations! {
     /// List the known projects, and the watched folders with their status.
-    workspace_list(ListWorkspaces) -> WorkspaceList, Person;
+    workspace_list(ListWorkspaces) -> WorkspaceList, Person, commands(&["workspace"]);
     /// Join this workspace and another into one, or undo that.
-    workspace_link(LinkWorkspaces) -> WorkspaceList, Person, writes(), in_workspace();
+    workspace_link(LinkWorkspaces) -> WorkspaceList, Person, writes(), in_workspace(), commands(&["workspace"]);
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -40,6 +40,8 @@ fn refusals(repo: &Folder, command: &str) -> [bool; 2] {
     ]
 }
 
+/// The daemon refuses an agent every operation of the person's. So this fails for a command that calls one whose row
+/// does not name that command.
 #[test]
 fn the_shell_and_the_hook_agree_on_every_command() {
     let (repo, commands) = (project(), every_command());
@@ -47,6 +49,17 @@ fn the_shell_and_the_hook_agree_on_every_command() {
     for command in commands {
         let [in_shell, by_hook] = refusals(&repo, &command);
         assert_eq!(in_shell, by_hook, "{command}");
+    }
+}
+
+#[test]
+fn every_command_that_the_operation_table_names_exists_and_is_denied() {
+    let repo = project();
+    let declared = baton_api::operations().flat_map(|spec| spec.commands);
+    for command in std::collections::BTreeSet::from_iter(declared) {
+        let words = command.split(" -").next().unwrap();
+        assert_has!(repo.baton(command).arg("--help").ok(), format!("Usage: baton {words}"));
+        assert!(chat(&repo, "claude").denies(&format!("baton {command}")), "{command}");
     }
 }
 

@@ -44,7 +44,7 @@ operations! {
     list_facts(ListFacts) -> FactList, Agent(Memory), in_workspace(), unlisted(),
         routes(&[Route::new(Get, "/v1/facts"), Route::new(Get, "/v1/facts/entity/{entity}")]);
     /// Pin a fact, so that it never goes stale and an agent's change to it waits for the user's review.
-    memory_pin(PinFact) -> Fact, Person, writes();
+    memory_pin(PinFact) -> Fact, Person, writes(), commands(&["memory pin", "memory unpin"]);
 
     /// List facts by age, oldest first.
     memory_freshness(ListAges) -> Ages, Agent(Memory), in_workspace();

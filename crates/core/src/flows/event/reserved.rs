@@ -15,46 +15,10 @@ const AS_PERSON: &str = "--as-person";
 /// subcommand.
 const OPTIONS_WITH_VALUE: [&str; 2] = ["--workspace", "--home"];
 
-/// The subcommands that only the person may run. Hooks deny them, and `baton` itself refuses them in
-/// an agent's shell.
-const PERSON_ONLY_COMMANDS: &[&[&str]] = &[
-    &["agent", "add"],
-    &["agent", "grant"],
-    &["agent", "revoke"],
-    &["agent", "key", "add"],
-    &["agent", "key", "revoke"],
-    &["artefact", "extend"],
-    &["audit"],
-    &["backup"],
-    &["continue"],
-    &["conversation"],
-    &["erase"],
-    &["export"],
-    &["import"],
-    &["keys"],
-    &["lease", "release"],
-    &["memory", "pin"],
-    &["memory", "unpin"],
-    &["restore"],
-    &["review"],
-    &["secrets"],
-    &["service"],
-    &["setup"],
-    &["sharing"],
-    &["sync", "auto"],
-    &["sync", "cap"],
-    &["sync", "init"],
-    &["sync", "invite"],
-    &["sync", "join"],
-    &["sync", "keep-local"],
-    &["sync", "leave"],
-    &["sync", "remote"],
-    &["sync", "remove"],
-    &["ui"],
-    &["work", "archive"],
-    &["work", "finish"],
-    &["workspace"],
-];
+/// The person's commands that call no operation. The operation table names all the others.
+const WITHOUT_OPERATION: [&str; 2] = ["restore", "service"];
+/// With its flag, each of these commands only says what it would do, so an agent may run it.
+const PREVIEWS: [(&str, &str); 2] = [("init --adopt", "--check"), ("setup", "--dry-run")];
 
 /// Programs for which `--as-person` is harmless text, such as a search pattern. Any other program
 /// given that flag might be Baton under another name, or might run Baton.
@@ -102,16 +66,20 @@ fn persons_call(arguments: &[String]) -> Option<String> {
 
 /// If `baton` with these arguments would run a command reserved for the person, returns its name.
 pub fn persons_command(arguments: &[String]) -> Option<String> {
-    let has = |flag| has(arguments, flag);
+    let has = |flag: &str| has(arguments, flag);
     if has("--help") || has("-h") {
         return None;
     }
-    let command = match operands(arguments).as_slice() {
-        ["init", ..] if has("--adopt") && !has("--check") => "init --adopt".to_owned(),
-        ["setup", ..] if has("--dry-run") => return None,
-        words => PERSON_ONLY_COMMANDS.iter().find(|start| words.starts_with(start))?.join(" "),
+    let operands = operands(arguments);
+    let is_run = |command: &&str| {
+        let (flags, words): (Vec<_>, Vec<_>) =
+            command.split(' ').partition(|word| word.starts_with('-'));
+        operands.starts_with(&words) && flags.iter().all(|flag| has(flag))
     };
-    Some(format!("baton {command}"))
+    let declared = baton_api::operations().flat_map(|spec| spec.commands).copied();
+    let command = declared.chain(WITHOUT_OPERATION).find(is_run)?;
+    let is_preview = PREVIEWS.iter().any(|(previewed, flag)| *previewed == command && has(flag));
+    (!is_preview).then(|| format!("baton {command}"))
 }
 
 /// Whether `flag` is among the arguments. Words after `--` are ignored, since they are file names
