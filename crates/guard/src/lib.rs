@@ -21,7 +21,7 @@ pub mod scan;
 mod script;
 pub mod secrets;
 
-pub use action::{Action, Command, Context, Effect, working_directories};
+pub use action::{Action, Command, Context, Effect, shell_script, working_directories};
 pub use knowledge::{Knowledge, KnowledgeError};
 pub use rule::{PatternError, Rule, Stance};
 pub use rulebook::{Rulebook, Violation};

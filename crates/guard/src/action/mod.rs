@@ -11,6 +11,7 @@ mod places;
 mod prose;
 mod query;
 pub(crate) mod shell;
+mod shell_call;
 mod special;
 mod tool;
 
@@ -20,7 +21,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 pub use effect::Effect;
-pub use tool::working_directories;
+pub use shell_call::{shell_script, working_directories};
 
 use crate::Knowledge;
 use crate::language::{Concepts, VOCABULARY};

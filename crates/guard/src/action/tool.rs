@@ -4,11 +4,10 @@ use heck::ToSnakeCase;
 use serde_json::Value;
 
 use super::shell::Input;
+use super::shell_call::{self, working_directories};
 use super::{Effect, Reader, names, paths};
 use crate::language::{Concepts, VOCABULARY};
 
-const COMMAND: [&str; 5] = ["command", "cmd", "script", "argv", "command_line"];
-const DIRECTORY: [&str; 5] = ["workdir", "cwd", "working_directory", "directory", "dir_path"];
 const PATH: [&str; 11] = [
     "file_path",
     "files",
@@ -37,7 +36,7 @@ const PROSE: [&str; 8] =
     ["description", "body", "title", "message", "text", "prompt", "explanation", "comment"];
 
 /// The strings under any of `keys`, however the tool cases them, and one list deep.
-fn strings<'v>(parameters: &'v Value, keys: &[&str]) -> Vec<&'v str> {
+pub(super) fn strings<'v>(parameters: &'v Value, keys: &[&str]) -> Vec<&'v str> {
     let fields = parameters
         .as_object()
         .into_iter()
@@ -52,11 +51,6 @@ fn strings<'v>(parameters: &'v Value, keys: &[&str]) -> Vec<&'v str> {
             })
         })
         .collect()
-}
-
-/// The folders in which a shell tool's parameters tell it to run.
-pub fn working_directories(parameters: &Value) -> Vec<&str> {
-    strings(parameters, &DIRECTORY)
 }
 
 impl Reader<'_> {
@@ -106,11 +100,12 @@ impl Reader<'_> {
             | "search_file_content"
             | "codebase_search"
             | "file_search" => "read",
-            _ if !strings(parameters, &COMMAND).is_empty() => return self.shell_tool(parameters),
-            "bash" | "shell" if parameters.is_string() => {
-                return self.shell_tool(&serde_json::json!({ "command": parameters }));
+            _ => {
+                return match &shell_call::words(&tool, parameters)[..] {
+                    [] => self.named_tool(name, &tool, parameters),
+                    words => self.shell_tool(words, parameters),
+                };
             }
-            _ => return self.named_tool(name, &tool, parameters),
         };
         let files = strings(parameters, &PATH);
         self.action.text = format!("{name} {}", files.join(" "));
@@ -122,15 +117,11 @@ impl Reader<'_> {
         files.into_iter().for_each(|path| self.emit_on_path(effect.clone(), path));
     }
 
-    fn shell_tool(&mut self, parameters: &Value) {
+    fn shell_tool(&mut self, words: &[&str], parameters: &Value) {
         if let Some(directory) = working_directories(parameters).first() {
             self.scope.directory = paths::resolve(&self.scope.directory, directory);
         }
-        let argv: Vec<_> = [strings(parameters, &COMMAND), strings(parameters, &["args"])]
-            .concat()
-            .into_iter()
-            .map(str::to_owned)
-            .collect();
+        let argv: Vec<_> = words.iter().copied().map(str::to_owned).collect();
         self.action.text = argv.join(" ");
         match &argv[..] {
             [script] => self.script(script),

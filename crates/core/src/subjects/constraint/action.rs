@@ -6,24 +6,10 @@ use std::path::Path;
 
 use baton_api::Error;
 use baton_api::constraint::ProposedAction;
-use baton_guard::{Context, Knowledge, working_directories};
-use itertools::Itertools;
+use baton_guard::{Context, Knowledge, shell_script, working_directories};
 use serde_json::Value;
 
 use crate::kernel::{Result, ids};
-
-/// The tools whose `command` parameter describes the whole action. Other tools may have a `command`
-/// too, but an editor's command, for example, means nothing without its path.
-const SHELL_TOOLS: [&str; 8] = [
-    "bash",
-    "shell",
-    "shell_command",
-    "local_shell",
-    "exec_command",
-    "run_shell_command",
-    "run_terminal_cmd",
-    "run_in_terminal",
-];
 
 #[derive(Clone)]
 pub struct Action {
@@ -93,31 +79,7 @@ impl Action {
 
     fn shell_command(&self) -> Option<&str> {
         let (name, parameters) = self.tool.as_ref()?;
-        if !SHELL_TOOLS.contains(&name.to_ascii_lowercase().as_str()) {
-            return None;
-        }
-        // The parameters name different working directories, and we cannot know which the client
-        // would use. So treat this as a general tool call, identified by all its parameters.
-        if !working_directories(parameters).iter().filter(|it| !it.is_empty()).all_equal() {
-            return None;
-        }
-        // Require exactly one parameter that could hold a command. With two, approving one of them
-        // would let the other run unseen.
-        let mut runnable = ["command", "cmd", "script", "argv", "args"]
-            .iter()
-            .filter_map(|field| parameters.get(field));
-        match runnable.next().filter(|_| runnable.next().is_none())? {
-            Value::Array(words) => match words.as_slice() {
-                [shell, flag, script]
-                    if is_one_of(shell, &["bash", "sh", "zsh"])
-                        && is_one_of(flag, &["-c", "-lc"]) =>
-                {
-                    script.as_str()
-                }
-                _ => None,
-            },
-            command => command.as_str(),
-        }
+        shell_script(name, parameters)
     }
 
     /// Works out what the action would do. A tool call is analysed directly; the agent's
@@ -168,8 +130,4 @@ impl Action {
         };
         above.find(is_root).unwrap_or(root).to_string_lossy().into_owned()
     }
-}
-
-fn is_one_of(word: &Value, choices: &[&str]) -> bool {
-    word.as_str().is_some_and(|word| choices.contains(&word))
 }
