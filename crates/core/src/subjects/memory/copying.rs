@@ -7,9 +7,10 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::FactId;
-use super::fact::{Fact, MAY_HOLD};
+use super::fact::Fact;
 use super::records::Version;
 use super::span::Span;
+use super::standing::PRESENT;
 use super::{normalise, rulings, store, survey};
 use crate::kernel::origin::{Copier, Stores};
 use crate::kernel::record::{self, Record, Revision};
@@ -19,7 +20,8 @@ use crate::kernel::{Result, workspace};
 /// The ids of a store's current, non-private facts, lowest version number first.
 pub fn facts(theirs: &Connection) -> Result<Vec<Id>> {
     let sql = format!(
-        "SELECT entry FROM view_facts f WHERE owner = ? AND {MAY_HOLD} ORDER BY version, time, rowid"
+        "{} SELECT entry FROM standings WHERE owner = ? AND may_hold ORDER BY version, time, arrival",
+        *PRESENT
     );
     let mut standing = Vec::new();
     for id in theirs.column(&sql, [Id::NONE])? {
@@ -29,7 +31,7 @@ pub fn facts(theirs: &Connection) -> Result<Vec<Id>> {
 }
 
 pub fn private_facts(theirs: &Connection) -> Result<Vec<Id>> {
-    let sql = format!("SELECT entry FROM view_facts f WHERE owner != ? AND {MAY_HOLD}");
+    let sql = format!("{} SELECT entry FROM standings WHERE owner != ? AND may_hold", *PRESENT);
     theirs.column(&sql, [Id::NONE])
 }
 

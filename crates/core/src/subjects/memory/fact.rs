@@ -1,6 +1,8 @@
 //! The state of one version of a fact, after applying the later entries that supersede, delete,
 //! undo or pin it. The state can also be computed as it was known at an earlier time.
 
+use std::sync::LazyLock;
+
 use baton_api::memory::Horizon;
 use baton_api::{Code, Error};
 use baton_log::{Header, Id};
@@ -10,9 +12,10 @@ use rusqlite::Connection;
 
 use super::FactId;
 use super::normalise;
-use super::records::{Aspect, Mark, Version};
+use super::records::Version;
 use super::span::Span;
 use crate::kernel::ids::TypedId;
+use super::standing::{self, PRESENT};
 use crate::kernel::record::Stored;
 use crate::kernel::sql::{self, IdList, Sql};
 use crate::kernel::{Call, Result, clock, workspace};
@@ -20,26 +23,6 @@ use crate::kernel::{Call, Result, clock, workspace};
 /// If two keys differ in spelling, values longer than this are not treated as contradicting: they
 /// are more likely two separate notes.
 const SHORT_VALUE: usize = 80;
-
-/// An SQL condition on the row `f` of `view_facts`: the version was not undone, and is not an
-/// unapproved proposal.
-macro_rules! counts {
-    () => {
-        "(f.entry NOT IN (SELECT target FROM view_annulments) AND (NOT f.proposal OR EXISTS (
-            SELECT 1 FROM view_successions s WHERE s.successor = f.entry AND s.entry NOT IN (SELECT target FROM view_annulments))))"
-    };
-}
-pub const COUNTS: &str = counts!();
-
-/// An SQL condition on the row `f` of `view_facts`: [`COUNTS`] is true, and the version was not
-/// superseded for all time. Filtering by this avoids loading a fact's whole history.
-pub const MAY_HOLD: &str = concat!(
-    "(NOT EXISTS (SELECT 1 FROM parents p LEFT JOIN view_successions s ON s.parent = p.parent AND s.entry = p.child
-        WHERE p.parent = f.entry AND p.child NOT IN (SELECT target FROM view_annulments)
-        AND (s.entry IS NULL OR s.valid_from = -9223372036854775807 - 1 AND s.valid_to = 9223372036854775807)) AND ",
-    counts!(),
-    ")"
-);
 
 #[derive(Debug, Clone)]
 pub struct Fact {
@@ -94,70 +77,37 @@ impl Fact {
                    OR EXISTS (SELECT 1 FROM view_annulments WHERE target = ?1)";
         if fact.proposed || db.value(sql, [id])? == Some(true) {
             fact.apply_later_entries(db, known)?;
-            fact.read_marks(db)?;
         }
         Ok(Some(fact))
     }
 
     fn apply_later_entries(&mut self, db: &Connection, known: i64) -> Result<()> {
-        let id = self.id;
-        let is_annulled = |entry: Id| -> Result<bool> {
-            Ok(db
-                .value::<Id>(
-                    "SELECT entry FROM view_annulments LEFT JOIN misdated USING (entry)
-                     WHERE target = ? AND coalesce(believed, time) <= ?",
-                    (entry, known),
-                )?
-                .is_some())
+        static TABLES: LazyLock<String> = LazyLock::new(|| standing::tables("?2"));
+        let sql = format!(
+            "{} SELECT counts, undone, proposed, deleted, pinned, horizon_now, reverified FROM standings WHERE entry = ?1",
+            *TABLES
+        );
+        let row = db.row::<(bool, _, _, _, _, String, Option<i64>)>(&sql, (self.id, known))?;
+        let Some((counts, undone, proposed, deleted, pinned, horizon, reverified)) = row else {
+            return Ok(());
         };
-        self.undone = is_annulled(id.0)?;
-
-        // An erased or withheld successor has no row in `view_successions`. Treat it as superseding
-        // this version for all time, so that erasing never brings back an older value.
-        let sql = "SELECT child, valid_from, valid_to, iif(s.entry IS NULL, child, successor) FROM parents
-                   LEFT JOIN view_successions s ON s.parent = parents.parent AND s.entry = child
-                   LEFT JOIN misdated ON misdated.entry = parents.child
-                   WHERE parents.parent = ?1 AND (time ISNULL OR coalesce(believed, time) <= ?2) ORDER BY coalesce(believed, time)";
-        for (child, from, to, successor) in
-            db.rows::<(Id, Option<i64>, Option<i64>, Option<FactId>)>(sql, (id, known))?
-        {
-            if !is_annulled(child)? {
-                let replaced = from.zip(to).map_or(Span::ALWAYS, |(from, to)| Span { from, to });
-                self.holds = self.holds.iter().flat_map(|span| span.without(replaced)).collect();
-                self.superseded_by = successor.or(self.superseded_by);
-                self.deleted |= successor.is_none();
-            }
-        }
-        if self.proposed {
-            for ruling in db.column(
-                "SELECT entry FROM view_successions LEFT JOIN misdated USING (entry)
-                 WHERE successor = ? AND coalesce(believed, time) <= ?",
-                (id, known),
-            )? {
-                self.proposed &= is_annulled(ruling)?;
-            }
-        }
-        if self.undone || self.proposed {
+        (self.undone, self.proposed, self.deleted, self.pinned) =
+            (undone, proposed, deleted, pinned);
+        self.horizon = serde_json::from_value(horizon.into())?;
+        self.reverified_at = reverified.map(sql::time);
+        if !counts {
             self.holds.clear();
         }
-        Ok(())
-    }
 
-    fn read_marks(&mut self, db: &Connection) -> Result<()> {
-        let [pin, horizon, _] = Mark::subjects(self.id);
-        let sql = "SELECT mark FROM heads CROSS JOIN view_fact_marks USING (subject, entry)
-                   WHERE subject IN (?, ?) ORDER BY entry";
-        for mark in db.column::<String>(sql, (pin, horizon))? {
-            match serde_json::from_str(&mark)? {
-                Aspect::Pinned(pinned) => self.pinned |= pinned,
-                Aspect::Horizon(horizon) => self.horizon = horizon,
-                Aspect::Reverified => {}
-            }
+        let sql = format!(
+            "{} SELECT valid_from, valid_to, successor FROM replacements WHERE parent = ?1 ORDER BY written",
+            *TABLES
+        );
+        for (from, to, successor) in db.rows::<(i64, i64, Option<FactId>)>(&sql, (self.id, known))? {
+            self.holds =
+                self.holds.iter().flat_map(|span| span.without(Span { from, to })).collect();
+            self.superseded_by = successor.or(self.superseded_by);
         }
-        let sql = r#"SELECT coalesce(believed, time) FROM view_fact_marks LEFT JOIN misdated USING (entry)
-                     WHERE fact = ? AND mark = '"reverified"'
-                     AND entry NOT IN (SELECT target FROM view_annulments) ORDER BY 1 DESC"#;
-        self.reverified_at = db.value(sql, [self.id])?.map(sql::time);
         Ok(())
     }
 
@@ -210,8 +160,8 @@ impl Fact {
         known_at: Option<Timestamp>,
     ) -> Result<Vec<Self>> {
         let sql = format!(
-            "SELECT entry FROM view_facts f WHERE slot = ?1 AND owner = ?2
-             AND workspace IN (SELECT unhex(value) FROM json_each(?3)) AND (?4 OR {MAY_HOLD}) ORDER BY version, entry"
+            "{} SELECT entry FROM standings WHERE slot = ?1 AND owner = ?2
+             AND workspace IN (SELECT unhex(value) FROM json_each(?3)) AND (?4 OR may_hold) ORDER BY version, entry", *PRESENT
         );
         let ids = db.column(&sql, (slot, owner, IdList(workspaces), known_at.is_some()))?;
         ids.into_iter()

@@ -26,6 +26,7 @@ mod salience;
 mod seen;
 mod sharing;
 mod span;
+mod standing;
 mod store;
 mod survey;
 mod sweep;

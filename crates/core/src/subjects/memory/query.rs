@@ -13,9 +13,10 @@ use rusqlite::Connection;
 use super::FactId;
 use super::Salience;
 use super::SeenFacts;
-use super::fact::{Fact, MAY_HOLD};
+use super::fact::Fact;
 use super::records::Version;
 use super::span::Span;
+use super::standing::PRESENT;
 use super::{decision, normalise, store};
 use crate::kernel::boundary::{Gate, Screen};
 use crate::kernel::budget::Budget;
@@ -110,9 +111,9 @@ fn candidates(db: &Connection, call: &Call, input: &QueryFacts) -> Result<(Vec<(
     let scope = call.place.scope();
     let listed = || {
         let sql = format!(
-            "SELECT entry FROM view_facts f WHERE workspace IN (SELECT unhex(value) FROM json_each(?1))
+            "{} SELECT entry FROM standings WHERE workspace IN (SELECT unhex(value) FROM json_each(?1))
              AND (?2 OR owner IN (?3, ?4)) AND entity = coalesce(?5, entity) AND instr(entity, coalesce(?6, '')) = 1
-             AND (?7 OR {MAY_HOLD}) ORDER BY rowid DESC"
+             AND (?7 OR may_hold) ORDER BY arrival DESC", *PRESENT
         );
         let reads_history = input.include_superseded || input.known_at.is_some();
         let caller = &call.caller;

@@ -8,8 +8,9 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use super::FactId;
-use super::fact::{Fact, MAY_HOLD};
+use super::fact::Fact;
 use super::records::Ruling;
+use super::standing::PRESENT;
 use super::{decision, query};
 use crate::kernel::boundary::Screen;
 use crate::kernel::ids::TypedId;
@@ -71,8 +72,8 @@ pub fn to_hand_over(
     named: impl Iterator<Item = FactId>,
 ) -> Result<Vec<memory::Fact>> {
     let sql = format!(
-        "SELECT entry FROM view_facts f WHERE workspace IN (SELECT unhex(value) FROM json_each(?1)) AND owner = ?2
-         AND (entry IN (SELECT unhex(value) FROM json_each(?3)) OR entity IN (?4, ?5) AND {MAY_HOLD}) ORDER BY time LIMIT ?6"
+        "{} SELECT entry FROM standings WHERE workspace IN (SELECT unhex(value) FROM json_each(?1)) AND owner = ?2
+         AND (entry IN (SELECT unhex(value) FROM json_each(?3)) OR entity IN (?4, ?5) AND may_hold) ORDER BY time LIMIT ?6", *PRESENT
     );
     let named = named.collect_vec();
     let params = (

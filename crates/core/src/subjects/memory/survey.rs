@@ -5,14 +5,14 @@ use rusqlite::types::ToSql;
 use rusqlite::{Connection, params_from_iter};
 
 use super::FactId;
-use super::fact::{COUNTS, Fact, MAY_HOLD};
+use super::fact::Fact;
 use super::freshness::Aging;
+use super::standing::PRESENT;
 use crate::kernel::sql::{self, FromRow, IdList, Sql};
 use crate::kernel::{Call, Result};
 
-/// Runs `select` against a table named `facts`: the rows of `view_facts` that the caller may see,
-/// with extra columns for the state that [`Fact::load`] would compute. SQLite evaluates only the
-/// columns that are used. `more` supplies the parameters from `?6` on.
+/// Runs `select` over `facts`: the rows of `standings` that the caller may see, with `holds_now`, and `since`, from when
+/// a fact ages. `more` are parameters from `?6` on.
 ///
 /// When the person calls an operation that has no workspace, such as the review queue, every
 /// project is included.
@@ -23,25 +23,15 @@ pub fn rows<T: FromRow>(
     more: &[&dyn ToSql],
 ) -> Result<Vec<T>> {
     let sql = format!(
-        r#"WITH marks AS NOT MATERIALIZED (SELECT * FROM view_fact_marks CROSS JOIN heads USING (subject, entry)),
-        facts AS NOT MATERIALIZED (
-            SELECT rowid AS arrival, *, {COUNTS} AS counts, {MAY_HOLD} AS may_hold,
-                valid_from <= ?5 AND ?5 < valid_to AND {MAY_HOLD} AND NOT EXISTS (
-                    SELECT 1 FROM view_successions s WHERE s.parent = f.entry AND s.valid_from <= ?5 AND ?5 < s.valid_to
-                    AND s.entry NOT IN (SELECT target FROM view_annulments)) AS holds_now,
-                EXISTS (SELECT 1 FROM view_successions s WHERE s.parent = f.entry AND s.successor IS NULL
-                    AND s.entry NOT IN (SELECT target FROM view_annulments)) AS deleted,
-                EXISTS (SELECT 1 FROM marks WHERE fact = f.entry AND mark = '{{"pinned":true}}') AS pinned,
-                coalesce((SELECT mark ->> 'horizon' FROM marks WHERE fact = f.entry AND mark GLOB '{{"horizon"*'
-                    ORDER BY marks.entry DESC), horizon) AS horizon_now,
-                coalesce((SELECT coalesce(believed, m.time) FROM view_fact_marks m LEFT JOIN misdated USING (entry)
-                    WHERE fact = f.entry AND mark = '"reverified"'
-                    AND m.entry NOT IN (SELECT target FROM view_annulments) ORDER BY 1 DESC),
-                    (SELECT believed FROM misdated WHERE entry = f.entry), time) AS since,
-                coalesce((SELECT believed FROM misdated WHERE entry = f.entry), time) AS stored
-            FROM view_facts f
+        "{}, facts AS NOT MATERIALIZED (
+            SELECT *, coalesce(reverified, stored) AS since,
+                valid_from <= ?5 AND ?5 < valid_to AND NOT EXISTS (
+                    SELECT 1 FROM replacements r WHERE parent = f.entry AND r.valid_from <= ?5 AND ?5 < r.valid_to)
+                    AND counts AS holds_now
+            FROM standings f
             WHERE (?1 OR workspace IN (SELECT unhex(value) FROM json_each(?2))) AND (?3 OR owner IN (zeroblob(10), ?4)))
-        {select}"#
+        {select}",
+        *PRESENT
     );
     let (is_person, scope) = (call.caller.is_person(), call.place.scope());
     let everywhere = is_person && !call.spec.in_workspace;
