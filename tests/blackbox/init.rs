@@ -248,3 +248,25 @@ fn the_state_and_required_files_come_before_background_and_warnings() {
     assert_has!(reply, "> Reconcile March", "> - [ ] Lock the safe", "> Keep the ledger honest.");
     assert_has!(reply, "Warning: lore0.md", "raise token_budget");
 }
+
+#[test]
+fn adoption_carries_every_clients_instructions_from_the_command_and_from_the_window() {
+    let repo = project();
+    let files = [
+        "CLAUDE.md",
+        "GEMINI.md",
+        ".cursorrules",
+        ".claude/CLAUDE.md",
+        ".cursor/rules/style.mdc",
+        ".github/copilot-instructions.md",
+    ];
+    for (number, file) in files.iter().enumerate() {
+        repo.write(file, format!("Keep module {number} small.\n"));
+    }
+    let by_window = repo.call("workspace_adopt", json!({ "check": true }));
+    let by_command = repo.baton("init --adopt --check").json();
+    for file in files {
+        assert_has!(by_window["create"], format!("{file:?}"));
+        assert_has!(by_command["create"], format!("{file:?}"));
+    }
+}

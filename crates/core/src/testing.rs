@@ -34,7 +34,7 @@ fn environment(
 ) -> Environment {
     Environment {
         home: Home::at(&folder.path().join("data")).unwrap(),
-        user_home: folder.path().to_owned(),
+        user_home: crate::user_home(folder.path().to_owned()),
         user_name: "tester".into(),
         host_name: "machine".into(),
         secrets: secrets.clone(),

@@ -155,7 +155,7 @@ pub(crate) fn environment(
 ) -> Result<Environment> {
     Ok(Environment {
         home: home.clone(),
-        user_home: Home::user()?,
+        user_home: baton_core::user_home(Home::user()?),
         user_name: whoami::username().unwrap_or_else(|_| "person".to_owned()),
         host_name: whoami::hostname().unwrap_or_else(|_| "device".to_owned()),
         secrets: vault,

@@ -4,21 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use crate::UserHome;
 use crate::git::{Repository, SharedStatus};
-
-/// Where coding agents keep their own files, relative to the home folder.
-const CLIENT_FOLDERS: &[&str] = &[
-    ".claude",
-    ".codex",
-    ".cursor",
-    ".gemini",
-    ".vscode",
-    ".config/Claude",
-    ".config/Code",
-    ".config/opencode",
-    "AppData/Roaming/Claude",
-    "Library/Application Support/Claude",
-];
 
 /// A project's folder on this machine.
 #[derive(Clone, Debug)]
@@ -49,7 +36,7 @@ pub enum NotAProject {
 
 impl Checkout {
     /// The checkout that holds `folder`. Starts no process.
-    pub fn find(folder: &Path, home: &Path) -> Result<Self, NotAProject> {
+    pub fn find(folder: &Path, user_home: &UserHome) -> Result<Self, NotAProject> {
         let Some(folder) = dunce::canonicalize(folder).ok().filter(|path| path.is_dir()) else {
             let text = folder.to_string_lossy();
             let unexpanded =
@@ -57,8 +44,9 @@ impl Checkout {
             let cause = if unexpanded { NotAProject::Unexpanded } else { NotAProject::Missing };
             return Err(cause(folder.to_owned()));
         };
-        let home = dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned());
-        let client = CLIENT_FOLDERS
+        let home = dunce::canonicalize(&user_home.path).unwrap_or_else(|_| user_home.path.clone());
+        let client = user_home
+            .client_folders
             .iter()
             .map(|name| home.join(name))
             .filter(|client| client.exists())

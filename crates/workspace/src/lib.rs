@@ -16,6 +16,7 @@ pub mod remote;
 #[cfg(unix)]
 mod tests;
 mod tree;
+mod user_home;
 pub mod watch;
 
 pub use checkout::{Checkout, NotAProject};
@@ -28,3 +29,4 @@ pub use identity::Identity;
 pub use landing::Landing;
 pub use landmarks::{Landmarks, Surroundings, folder_id};
 pub use tree::TreeState;
+pub use user_home::UserHome;

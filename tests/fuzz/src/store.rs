@@ -37,7 +37,7 @@ impl Store {
         home.create().unwrap();
         let environment = Environment {
             home,
-            user_home: folder.path().into(),
+            user_home: baton_core::user_home(folder.path().into()),
             user_name: "tester".into(),
             host_name: "machine".into(),
             secrets: Arc::new(Paired),

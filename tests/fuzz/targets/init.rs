@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(init: plant(), |data: &[u8]| {
     let Some((name, contents)) = FILES.iter().find_map(named) else { return };
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path();
-    let options = Options { user_home: root.parent().unwrap().into(), ..options() };
+    let options = Options { user_home: baton_core::user_home(root.parent().unwrap().into()), ..options() };
     fs::write(root.join(&name), contents).unwrap();
     adopt::plan(root, &[].into(), &options);
     for (name, text) in FILES.iter().filter(|(other, _)| *other != name) {

@@ -64,7 +64,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 /// The folder to run INIT on: `dir` if given, else the value of `--workspace`, else the working directory.
 pub fn workspace_folder(console: &Console, dir: Option<PathBuf>) -> Result<PathBuf> {
     let folder = absolute(&dir.unwrap_or_else(|| console.workspace().unwrap_or(".").into()))?;
-    Checkout::find(&folder, &Home::user()?)
+    Checkout::find(&folder, &baton_core::user_home(Home::user()?))
         .map_err(|reason| Error::invalid(format!("{reason}."), "Name a project's folder."))?;
     Ok(folder)
 }
@@ -76,7 +76,7 @@ pub fn reading_options(
     folder: &Path,
     withheld: impl FnOnce(&Options) -> Vec<String>,
 ) -> Result<Options> {
-    let mut options = Options::new(Timestamp::now(), Host::default());
+    let mut options = baton_core::init_options(Timestamp::now(), Host::default());
     if !withheld(&options).is_empty() {
         let check = InitWorkspace { check: true, ..InitWorkspace::default() };
         options.released.extend(console.at(folder).call(&check)?.released);

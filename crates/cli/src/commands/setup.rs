@@ -122,9 +122,9 @@ impl Setup {
 }
 
 pub fn machine() -> Result<Machine> {
-    let user_home = Home::user()?;
+    let user_home = baton_core::user_home(Home::user()?);
     let project = Checkout::find(Path::new("."), &user_home).ok().map(|checkout| checkout.root);
-    Ok(Machine::of_this_process(user_home, Home::find()?)?.working_in(project))
+    Ok(Machine::of_this_process(user_home.path, Home::find()?)?.working_in(project))
 }
 
 fn has(changes: &ClientChanges, outcome: ClientOutcome) -> bool {

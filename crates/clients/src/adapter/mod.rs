@@ -1,13 +1,18 @@
-//! Adapters: everything that differs between coding agents. To add a client, give it a folder here and a row in
-//! [`ADAPTERS`].
+//! Adapters: everything that differs between coding agents. To add a client, give it a folder here and a
+//! `pub mod` line below.
 
-mod claude;
-mod claude_desktop;
-mod codex;
-mod cursor;
-mod gemini;
-mod opencode;
-mod vscode;
+// Agents in a terminal.
+pub mod claude;
+pub mod codex;
+pub mod gemini;
+pub mod opencode;
+
+// Editors.
+pub mod cursor;
+pub mod vscode;
+
+// Chat applications.
+pub mod claude_desktop;
 
 mod rules;
 
@@ -23,16 +28,8 @@ use crate::launch::Launch;
 use crate::read_rules::Target;
 use crate::session::Reader;
 
-/// Every supported client, in the order in which they are shown.
-pub static ADAPTERS: &[&Adapter] = &[
-    &claude::ADAPTER,
-    &codex::ADAPTER,
-    &gemini::ADAPTER,
-    &opencode::ADAPTER,
-    &cursor::ADAPTER,
-    &vscode::ADAPTER,
-    &claude_desktop::ADAPTER,
-];
+/// Every supported client, in the order in which they are shown. `build.rs` lists the `ADAPTER` of each module above.
+pub static ADAPTERS: &[&Adapter] = include!(concat!(env!("OUT_DIR"), "/adapters.rs"));
 
 pub struct Adapter {
     /// The client's name on Baton's command line, which is also its agent's name, such as `claude`.
@@ -45,6 +42,12 @@ pub struct Adapter {
     pub shell_variables: &'static [&'static str],
     /// The environment variable in the agent's shell that holds the conversation's id.
     pub conversation_variable: Option<&'static str>,
+    /// Where the client keeps its own files, relative to the home folder, on any system. These are never projects.
+    pub own_folders: &'static [&'static str],
+    /// The files, or folders of files, in a project from which only this client takes instructions.
+    pub instructions: &'static [&'static str],
+    /// What the client puts before the name of one of Baton's tools when it tells a hook of a call.
+    pub tool_prefix: &'static str,
     /// The format of the client's hook payloads and replies, if it has hooks.
     pub hooks: Option<Protocol>,
     /// Returns the client's settings folder, which exists once the client has been run.
@@ -64,6 +67,27 @@ pub struct Adapter {
     /// Advice to show the user after connecting this client.
     pub(crate) advice: Option<&'static str>,
 }
+
+/// A client with no optional feature. Each adapter starts from this, and must give the first five fields itself.
+static BASE: Adapter = Adapter {
+    id: ClientId::new(""),
+    name: "",
+    program: "",
+    folder: |_| PathBuf::new(),
+    files: |_| Vec::new(),
+    shell_variables: &[],
+    conversation_variable: None,
+    own_folders: &[],
+    instructions: &[],
+    tool_prefix: "mcp__baton__",
+    hooks: None,
+    session_folder: None,
+    session_reader: None,
+    launch: None,
+    obstacles: |_| Vec::new(),
+    denies_reading: |_, _| None,
+    advice: None,
+};
 
 impl Adapter {
     /// The adapter with this id, in any letter case.
@@ -99,4 +123,26 @@ pub fn installed_session_folders(machine: &Machine) -> Vec<(ClientId, PathBuf)> 
         Some((adapter.id.clone(), folder))
     };
     ADAPTERS.iter().filter_map(existing).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_adapter_gives_what_the_base_leaves_empty() {
+        let home = tempfile::tempdir().expect("a scratch folder");
+        let data = baton_api::Home::at(home.path()).expect("a data folder");
+        let machine = Machine::of_this_process(home.path().into(), data).expect("a machine");
+        for adapter in ADAPTERS {
+            let id = adapter.id.as_str();
+            assert!(![id, adapter.name, adapter.program].contains(&""), "{id}");
+            assert!(
+                Adapter::named(id).is_ok_and(|first| std::ptr::eq(first, *adapter)),
+                "{id} is taken"
+            );
+            assert!((adapter.folder)(&machine).is_absolute(), "{id}");
+            assert!(!(adapter.files)(&machine).is_empty(), "{id}");
+        }
+    }
 }

@@ -20,6 +20,7 @@ use crate::{ADAPTERS, Adapter};
 pub const BRIEF_HEADING: &str = "From Baton:";
 
 /// How one client talks to its hooks.
+#[derive(Clone, Copy)]
 pub struct Protocol {
     pub(crate) read: fn(Fields) -> Payload,
     pub(crate) render: fn(Reply, &str, &Payload) -> Value,
@@ -31,6 +32,7 @@ pub struct Protocol {
 }
 
 /// Describes a client that also runs the hooks configured for another client, as Cursor runs Claude Code's.
+#[derive(Clone, Copy)]
 pub(crate) struct Borrowing {
     pub from: &'static Adapter,
     /// Payload fields that only the borrowing client sends, by which its calls can be told from the other client's.

@@ -85,6 +85,7 @@ pub fn read(file: &SessionFile, earlier: Option<Reading>, effort: Effort) -> io:
 }
 
 /// How one client's sessions are found and read.
+#[derive(Clone, Copy)]
 pub(crate) struct Reader {
     /// Finds the wanted conversations. The path is the client's session folder.
     pub find: fn(&Finder, &Path, &finder::Wanted) -> Vec<SessionFile>,

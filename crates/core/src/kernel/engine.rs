@@ -26,7 +26,7 @@ pub const KEY_FILE: &str = "writer.key";
 pub struct Environment {
     pub home: Home,
     /// The person's home directory, which is never a project.
-    pub user_home: PathBuf,
+    pub user_home: baton_workspace::UserHome,
     /// The person's login name.
     pub user_name: String,
     /// What other devices call this one, unless the person names it.

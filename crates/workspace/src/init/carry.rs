@@ -15,23 +15,21 @@ const HEADING: &str = "### From ";
 
 /// Where each new file's text comes from. A row has the new file, the names of source files in the root (matched in any
 /// letter case and with any text extension), and other source folders and paths.
+/// AGENTS.md is also fed by each supported client's instructions, which the caller names.
 const ORIGINS: &[(&str, &[&str], &[&str])] = &[
     (
         "AGENTS.md",
         &[
             "agent",
             "agents",
-            "claude",
-            "gemini",
             "hermes",
             "instructions",
             "rules",
             "system_prompt",
-            ".cursorrules",
             ".windsurfrules",
             ".clinerules",
         ],
-        &[".github/copilot-instructions.md", ".claude/CLAUDE.md", ".cursor/rules", ".clinerules"],
+        &[".clinerules"],
     ),
     ("MEMORY.md", &["notes", "memory", "memories", "scratchpad"], &["notes", "memory-bank"]),
     ("TODO.md", &["todo", "todos", "tasks", "backlog"], &[]),
@@ -93,11 +91,14 @@ impl Run<'_> {
             let name = name.to_lowercase();
             [".md", ".mdc", ".txt"].iter().find_map(|end| name.strip_suffix(end).map(String::from))
         };
-        let named = self.names.iter().filter(|name| {
-            stems.contains(&stem(name).unwrap_or_else(|| name.to_lowercase()).as_str())
-        });
+        let bare = |name: &str| stem(name).unwrap_or_else(|| name.to_lowercase());
+        let of_clients = self.options.client_instructions.iter().filter(|_| target == "AGENTS.md");
+        let (client_places, client_names): (Vec<&str>, Vec<&str>) =
+            of_clients.copied().partition(|path| path.contains('/'));
+        let stems = stems.iter().chain(&client_names).map(|name| bare(name)).collect_vec();
+        let named = self.names.iter().filter(|name| stems.contains(&bare(name)));
         let mut origins = named.cloned().collect_vec();
-        for place in *places {
+        for place in client_places.iter().chain(*places) {
             match files::resolve(&self.root, place).map(|real| files::list(&real)) {
                 Ok(Ok(names)) => {
                     let texts = names.iter().filter(|name| stem(name).is_some());

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Host;
+use crate::UserHome;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Options {
@@ -23,7 +23,9 @@ pub struct Options {
     /// The names of the tools that the agent's framework offers.
     pub tools: Vec<String>,
     /// The user's home folder. The upward search for parent instruction files stops there.
-    pub user_home: PathBuf,
+    pub user_home: UserHome,
+    /// The files and folders in which clients keep a project's instructions. Adoption carries them into AGENTS.md.
+    pub client_instructions: Vec<&'static str>,
 }
 
 impl Options {
@@ -38,7 +40,8 @@ impl Options {
             disk_limit: Self::DEFAULT_DISK_LIMIT,
             released: BTreeSet::new(),
             tools: Vec::new(),
-            user_home: PathBuf::new(),
+            user_home: UserHome::default(),
+            client_instructions: Vec::new(),
         }
     }
 }

@@ -10,7 +10,7 @@ fn subfolders_links_and_worktrees_lead_to_one_repository() {
     project.write("src/deep/x", "");
     let link = project.home().join("link");
     symlink(project.root.join("src/deep"), &link).unwrap();
-    assert_eq!(Checkout::find(&link, project.home()).unwrap().root, project.root);
+    assert_eq!(Checkout::find(&link, &project.user_home()).unwrap().root, project.root);
 
     project.git("worktree add -b side ../side");
     let side = project.sibling("side");
@@ -24,7 +24,7 @@ fn subfolders_links_and_worktrees_lead_to_one_repository() {
 fn a_submodule_is_its_own_project() {
     let (outer, library) = (Project::new(), Project::new());
     outer.git(&format!("submodule add {} lib", library.root.display()));
-    let checkout = Checkout::find(&outer.root.join("lib"), outer.home()).unwrap();
+    let checkout = Checkout::find(&outer.root.join("lib"), &outer.user_home()).unwrap();
     assert_eq!(checkout.main_root, outer.root.join("lib"));
     assert!(checkout.tree_state(&[]).from_git);
 }
@@ -34,7 +34,7 @@ fn some_folders_are_not_projects() {
     let project = Project::plain();
     project.write("../.codex/sessions/x", "");
     let home = project.home();
-    let refusal = |folder: &Path| Checkout::find(folder, home).unwrap_err();
+    let refusal = |folder: &Path| Checkout::find(folder, &project.user_home()).unwrap_err();
     for folder in [home, Path::new("/"), &home.join(".codex"), &home.join(".codex/sessions")] {
         assert!(matches!(refusal(folder), NotAProject::Reserved(_)), "{folder:?}");
     }

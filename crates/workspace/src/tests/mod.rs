@@ -51,6 +51,10 @@ impl Project {
         self.sibling("copy")
     }
 
+    fn user_home(&self) -> crate::UserHome {
+        crate::UserHome { path: self.home().into(), client_folders: vec![".codex"] }
+    }
+
     fn home(&self) -> &Path {
         self.home.path()
     }
@@ -97,7 +101,7 @@ impl Project {
     }
 
     fn checkout(&self) -> Checkout {
-        Checkout::find(&self.root, self.home()).unwrap()
+        Checkout::find(&self.root, &self.user_home()).unwrap()
     }
 
     fn state(&self, touched: &[&str]) -> TreeState {

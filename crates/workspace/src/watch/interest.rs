@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use ignore::{DirEntry, WalkBuilder};
 
 use super::Gap;
+use crate::UserHome;
 use crate::{Checkout, init};
 
 const INIT: &str = "INIT.md";
@@ -48,7 +49,7 @@ impl Interest {
 
     /// Watches the workspace at `root`: its direct sub-folders, the folders on the way to each of `files` (which may be
     /// above `root`), and git's record of the current branch.
-    pub fn add_workspace(&mut self, root: &Path, files: &BTreeSet<String>, home: &Path) {
+    pub fn add_workspace(&mut self, root: &Path, files: &BTreeSet<String>, home: &UserHome) {
         self.is_workspace = true;
         for file in files {
             let below = file.trim_start_matches("../");

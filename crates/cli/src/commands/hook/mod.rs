@@ -259,7 +259,8 @@ pub fn exit_on_usage_error(error: &clap::Error, baton: &clap::Command) -> Option
 /// started. The second is the starting folder if that is a different project: changing directory must not escape its
 /// rules.
 fn project_folders(payload: &Payload) -> (Option<PathBuf>, Option<PathBuf>) {
-    let checkout = |folder: &PathBuf| Checkout::find(folder, &Home::user().ok()?).ok();
+    let checkout =
+        |folder: &PathBuf| Checkout::find(folder, &baton_core::user_home(Home::user().ok()?)).ok();
     let is_usable = |folder: &PathBuf| folder.is_dir();
     let began = payload.opened_folder.clone().filter(is_usable);
     let here = payload.working_directory.clone().filter(is_usable);

@@ -120,7 +120,7 @@ impl Proposal {
 }
 
 fn fallback() -> Result<Fallback> {
-    Ok(Fallback { home: Home::find()?, user_home: Home::user()? })
+    Ok(Fallback { home: Home::find()?, user_home: baton_core::user_home(Home::user()?) })
 }
 
 /// The reply when no verdict could be had: tells the user that the action was not checked. If there was an action that

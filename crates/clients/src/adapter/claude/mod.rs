@@ -15,7 +15,7 @@ use baton_api::clients::ClientId;
 use baton_api::trace::Ending;
 use serde_json::Value;
 
-use super::Adapter;
+use super::{Adapter, BASE};
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Grant, Hooks, Json, Permission, Servers, Syntax};
 use crate::hook::{Fields, Payload, Protocol, Reply, reply};
@@ -26,6 +26,8 @@ pub static ADAPTER: Adapter = Adapter {
     program: "claude",
     shell_variables: &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"],
     conversation_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    own_folders: &[".claude"],
+    instructions: &["CLAUDE.md", ".claude/CLAUDE.md"],
     hooks: Some(Protocol { read, is_headless: |_| is_headless(), ..Protocol::replying(render) }),
     folder,
     files,
@@ -34,7 +36,7 @@ pub static ADAPTER: Adapter = Adapter {
     launch: Some(launch::launch),
     obstacles: obstacles::find,
     denies_reading: read_rules::denied_by,
-    advice: None,
+    ..BASE
 };
 
 /// The Claude Code permission rule that matches all of Baton's tools.

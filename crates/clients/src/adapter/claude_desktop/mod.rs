@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use baton_api::clients::ClientId;
 
-use super::Adapter;
+use super::{Adapter, BASE};
 use crate::Machine;
 use crate::format::{ConfigFile, Json, Servers, Syntax};
 
@@ -12,19 +12,17 @@ pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("claude-desktop"),
     name: "Claude Desktop",
     program: "claude-desktop",
-    shell_variables: &[],
-    conversation_variable: None,
-    hooks: None,
+    own_folders: &[
+        ".config/Claude",
+        "AppData/Roaming/Claude",
+        "Library/Application Support/Claude",
+    ],
     folder,
     files,
-    session_folder: None,
-    session_reader: None,
-    launch: None,
-    obstacles: |_| Vec::new(),
-    denies_reading: |_, _| None,
     advice: Some(
         "Claude Desktop has no hooks and no project, so name the folder when you ask it to resume.",
     ),
+    ..BASE
 };
 
 /// The folder to which Windows redirects the settings of the Microsoft Store version.

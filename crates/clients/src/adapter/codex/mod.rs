@@ -14,7 +14,7 @@ use baton_api::clients::ClientId;
 use baton_api::trace::Ending;
 use serde_json::{Value, json};
 
-use super::{Adapter, rules};
+use super::{Adapter, BASE, rules};
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Hooks, Json, NAME, Syntax, Toml};
 use crate::hook::{Fields, Payload, Protocol, Reply, reply};
@@ -26,6 +26,7 @@ pub static ADAPTER: Adapter = Adapter {
     program: "codex",
     shell_variables: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
     conversation_variable: Some("CODEX_THREAD_ID"),
+    own_folders: &[".codex"],
     hooks: Some(Protocol { read, is_headless, ..Protocol::replying(render) }),
     folder,
     files,
@@ -33,8 +34,7 @@ pub static ADAPTER: Adapter = Adapter {
     session_reader: Some(session::READER),
     launch: Some(launch::launch),
     obstacles,
-    denies_reading: |_, _| None,
-    advice: None,
+    ..BASE
 };
 
 const CONFIG_FILE: &str = "config.toml";

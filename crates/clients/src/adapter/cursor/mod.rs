@@ -6,7 +6,7 @@ use baton_api::clients::ClientId;
 use baton_api::trace::Ending;
 use serde_json::{Map, Value, json};
 
-use super::{Adapter, claude};
+use super::{Adapter, BASE, claude};
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Hooks, Json, Servers, Syntax};
 use crate::hook::{Borrowing, Fields, Payload, Protocol, Reply, Tool};
@@ -16,7 +16,10 @@ pub static ADAPTER: Adapter = Adapter {
     name: "Cursor",
     program: "cursor",
     shell_variables: &["CURSOR_AGENT"],
-    conversation_variable: None,
+    own_folders: &[".cursor"],
+    instructions: &[".cursorrules", ".cursor/rules"],
+    // Cursor does not tell a hook which server a tool belongs to.
+    tool_prefix: "",
     hooks: Some(Protocol {
         read,
         borrows: Some(Borrowing {
@@ -27,12 +30,8 @@ pub static ADAPTER: Adapter = Adapter {
     }),
     folder,
     files,
-    session_folder: None,
-    session_reader: None,
-    launch: None,
-    obstacles: |_| Vec::new(),
     denies_reading: |_, target| target.ignored_by(".cursorignore"),
-    advice: None,
+    ..BASE
 };
 
 const EVENTS: &[Event] = &[

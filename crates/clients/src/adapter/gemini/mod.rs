@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use baton_api::clients::ClientId;
 use serde_json::{Value, json};
 
-use super::Adapter;
+use super::{Adapter, BASE};
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Grant, Hooks, Json, NAME, Permission, Servers, Syntax};
 use crate::hook::{Fields, Payload, Protocol, Reply, reply};
@@ -25,7 +25,9 @@ pub static ADAPTER: Adapter = Adapter {
     name: "Gemini CLI",
     program: "gemini",
     shell_variables: &["GEMINI_CLI"],
-    conversation_variable: None,
+    own_folders: &[".gemini"],
+    instructions: &["GEMINI.md"],
+    tool_prefix: "mcp_baton_",
     hooks: Some(Protocol {
         read,
         is_headless,
@@ -42,6 +44,7 @@ pub static ADAPTER: Adapter = Adapter {
     advice: Some(
         "Trust your project's folder when Gemini CLI asks. Elsewhere it starts no server.",
     ),
+    ..BASE
 };
 
 const EVENTS: &[Event] = &[

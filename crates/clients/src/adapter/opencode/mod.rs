@@ -14,7 +14,7 @@ use baton_api::clients::ClientId;
 use baton_api::trace::Ending;
 use serde_json::{Value, json};
 
-use super::Adapter;
+use super::{Adapter, BASE};
 use crate::Machine;
 use crate::format::{ConfigFile, Grant, Json, Permission, Plugin, Servers, Syntax};
 use crate::hook::{Fields, Payload, Protocol, Reply};
@@ -25,7 +25,8 @@ pub static ADAPTER: Adapter = Adapter {
     name: "OpenCode",
     program: "opencode",
     shell_variables: &["OPENCODE", "OPENCODE_PID"],
-    conversation_variable: None,
+    own_folders: &[".config/opencode"],
+    tool_prefix: "baton_",
     hooks: Some(Protocol { read, is_headless, ..Protocol::replying(render) }),
     folder,
     files,
@@ -36,7 +37,7 @@ pub static ADAPTER: Adapter = Adapter {
     launch: Some(launch::launch),
     obstacles: obstacles::find,
     denies_reading: read_rules::denied_by,
-    advice: None,
+    ..BASE
 };
 
 /// OpenCode's configuration files. It merges them, and the later one takes priority.

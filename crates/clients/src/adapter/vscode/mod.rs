@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use baton_api::clients::ClientId;
 use serde_json::{Value, json};
 
-use super::{Adapter, claude};
+use super::{Adapter, BASE, claude};
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Hooks, Json, Servers, Syntax};
 use crate::hook::{Borrowing, Fields, Payload, Protocol, Reply, reply};
@@ -14,8 +14,14 @@ pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("vscode"),
     name: "VS Code",
     program: "code",
-    shell_variables: &[],
-    conversation_variable: None,
+    own_folders: &[
+        ".vscode",
+        ".config/Code",
+        "AppData/Roaming/Code",
+        "Library/Application Support/Code",
+    ],
+    instructions: &[".github/copilot-instructions.md"],
+    tool_prefix: "mcp_baton_",
     hooks: Some(Protocol {
         read,
         borrows: Some(Borrowing {
@@ -26,12 +32,8 @@ pub static ADAPTER: Adapter = Adapter {
     }),
     folder,
     files,
-    session_folder: None,
-    session_reader: None,
-    launch: None,
-    obstacles: |_| Vec::new(),
-    denies_reading: |_, _| None,
     advice: Some("Trust the server `baton` if VS Code asks. It is in the default profile only."),
+    ..BASE
 };
 
 const EVENTS: &[Event] = &[

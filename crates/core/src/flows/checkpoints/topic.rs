@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use baton_clients::Adapter;
 use baton_recall::words;
 
 /// Only this many characters of a text are compared, since a text usually names its topic early.
@@ -20,13 +21,16 @@ static CONTINUING: LazyLock<HashSet<String>> = LazyLock::new(|| {
 
 /// Words so common in requests to a coding agent that they say nothing about the task.
 static GENERAL: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    word_set(
+    // Without its hyphen, `claude-desktop` does not make "desktop" a general word.
+    let clients = Adapter::ids(|_| true).join(" ").replace('-', "");
+    let general = word_set(
         "please ok okay yes now just also up off left stopped let work task step job previous last other \
-         agent session chat claude codex gemini opencode cursor baton brief add fix make use update change \
+         agent session chat baton brief add fix make use update change \
          write run new file code test all not no get need want \
          bitte mach ja oui stp svp sí sim por favor per favore ga et да давай пожалуйста \
          请 請 吧 けて きを ください お願いします 진행해줘 해줘",
-    )
+    );
+    &general | &word_set(&clients)
 });
 
 /// Words that a user types only to see whether the agent responds.

@@ -10,7 +10,7 @@ use baton_api::lease::CheckLease;
 
 use super::{Draft, reserved};
 use crate::flows::verdict::{self, Judgement};
-use crate::kernel::{Call, Result, agent};
+use crate::kernel::{Call, Result};
 use crate::subjects::constraint::Action;
 use crate::subjects::conversation::Runtime;
 use crate::subjects::conversation::{Activity, Announcement};
@@ -20,8 +20,7 @@ pub const UNREADABLE_REASON: &str =
     "A rule or a lease stands against this, which your grant does not let you read.";
 
 pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Result<Draft> {
-    let is_cursor = call.caller.id == agent::id(reserved::CURSOR);
-    if let Some(hook) = hook.filter(|_| reserved::is_own_tool(&action, is_cursor)) {
+    if let Some(hook) = hook.filter(|_| reserved::is_own_tool(&action, call.caller.name())) {
         announce(call, hook, &action);
         return Ok(Draft { verdict: Some(Verdict::Pass), ..Draft::default() });
     }

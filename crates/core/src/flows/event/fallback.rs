@@ -4,7 +4,6 @@
 //! Leases and approvals exist only in the database, so this check ignores them: no lease blocks an
 //! action, and no approval allows one.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use baton_api::Home;
@@ -28,7 +27,7 @@ const NO_APPROVAL: &str =
 pub struct Fallback {
     pub home: Home,
     /// The person's home directory, as opposed to Baton's data folder in `home`.
-    pub user_home: PathBuf,
+    pub user_home: baton_workspace::UserHome,
 }
 
 impl Fallback {
@@ -63,9 +62,11 @@ impl Fallback {
     }
 
     fn draft(&self, origin: &Origin, action: ProposedAction) -> Result<Draft> {
-        let is_cursor =
-            matches!(&origin.identity, Identity::Agent(name) if name == reserved::CURSOR);
-        if reserved::is_own_tool(&action, is_cursor) {
+        let agent = match &origin.identity {
+            Identity::Agent(name) => name.as_str(),
+            _ => "",
+        };
+        if reserved::is_own_tool(&action, agent) {
             return Ok(Draft { verdict: Some(Verdict::Pass), ..Draft::default() });
         }
         let action = Action::new(action)?;

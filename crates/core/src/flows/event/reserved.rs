@@ -3,12 +3,8 @@
 
 use baton_api::Access;
 use baton_api::constraint::ProposedAction;
+use baton_clients::ADAPTERS;
 use baton_guard::{Action, Command};
-
-/// Cursor needs special handling: it passes tool names to hooks without the MCP server's prefix.
-pub const CURSOR: &str = "cursor";
-/// The prefixes that clients other than Cursor put before the names of Baton's MCP tools.
-const SERVER_PREFIXES: [&str; 3] = ["mcp__baton__", "mcp_baton_", "baton_"];
 
 const AS_PERSON: &str = "--as-person";
 /// The global options of `baton` that are followed by a value, which must not be mistaken for a
@@ -104,12 +100,15 @@ fn operands(arguments: &[String]) -> Vec<&str> {
 
 /// Whether the action calls one of Baton's own MCP tools. These are exempt from rules: they check
 /// permissions themselves, and a rule that blocked `approval_request` could never be lifted.
-pub fn is_own_tool(action: &ProposedAction, is_cursor: bool) -> bool {
+pub fn is_own_tool(action: &ProposedAction, agent: &str) -> bool {
     let Some(name) = action.tool_name.as_deref() else { return false };
-    let unprefixed = SERVER_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
+    // A bare name may be any server's tool, so it counts only from a client that sends no prefix.
+    let clients =
+        ADAPTERS.iter().filter(|it| !it.tool_prefix.is_empty() || it.id.as_str() == agent);
+    let mut unprefixed = clients.filter_map(|client| name.strip_prefix(client.tool_prefix));
     // `more_tools` is a Baton tool too, but is not in the table of operations: it only gives access
     // to other operations.
-    unprefixed.or(is_cursor.then_some(name)).is_some_and(|name| {
+    unprefixed.any(|name| {
         name == "more_tools"
             || baton_api::operations().any(|spec| spec.is_tool() && spec.name == name)
     })

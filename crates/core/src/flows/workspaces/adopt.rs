@@ -6,6 +6,7 @@ use baton_api::Error;
 use baton_api::oversight::{AdoptWorkspace, AdoptedFile, Adoption};
 use baton_workspace::init::{Host, Options, adopt};
 
+use crate::workspace::client_facts::init_options;
 use crate::kernel::{Call, Result};
 use crate::subjects::init;
 
@@ -15,7 +16,7 @@ pub fn adopt(call: &Call, input: AdoptWorkspace) -> Result<Adoption> {
         Error::invalid("That is not a project's folder on this machine.", next_step)
     })?;
     let released = call.read(init::released)?;
-    let options = Options { released, ..Options::new(call.now, Host::default()) };
+    let options = Options { released, ..init_options(call.now, Host::default()) };
     let plan = adopt::plan(folder, &BTreeMap::new(), &options);
     if !input.check {
         adopt::apply(folder, &plan).map_err(|problem| {

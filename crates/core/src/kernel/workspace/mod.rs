@@ -1,6 +1,7 @@
 //! Workspaces. A workspace is a project, not a path: it is recognised on any device by its aliases
 //! (git remotes and root commits), and on this machine also by its folders.
 
+pub mod client_facts;
 pub mod copying;
 mod coverage;
 mod files;

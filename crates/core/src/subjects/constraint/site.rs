@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use baton_log::Id;
-use baton_workspace::Checkout;
+use baton_workspace::{Checkout, UserHome};
 use itertools::Itertools;
 use rusqlite::Connection;
 
@@ -19,7 +19,7 @@ pub struct Site {
     pub branch: Option<String>,
     /// Every project that has rules, with its folders.
     projects: Coverage,
-    home: PathBuf,
+    home: UserHome,
 }
 
 /// Another project or worktree that an action touches from outside, as `git -C ../api push` does.
@@ -36,7 +36,7 @@ pub struct Reach {
 impl Site {
     /// Works out which projects' rules apply in `folder`. `named` lists the workspace ids of the
     /// project that the caller is already known to be in.
-    pub fn find(projects: &Coverage, named: &[Id], folder: Option<&Path>, home: &Path) -> Self {
+    pub fn find(projects: &Coverage, named: &[Id], folder: Option<&Path>, home: &UserHome) -> Self {
         let checkout = folder.and_then(|folder| Checkout::find(folder, home).ok());
         let mut covering =
             Covering::from_iter(named.iter().chain([&Id::NONE]).map(|id| (*id, None)));

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Watching;
 use super::{folders, quarantine};
+use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::{Failure, Result, Shared};
 
 /// The part of an INIT report that is stored for each folder.
@@ -58,7 +59,7 @@ impl Check {
             disk_limit: shared.environment.settings.init.disk_limit_percent,
             released: shared.store.read(quarantine::released)?,
             user_home: shared.environment.user_home.clone(),
-            ..Options::new(self.now, Host::read(folder))
+            ..init_options(self.now, Host::read(folder))
         };
         let report = init::run(folder, &options);
 

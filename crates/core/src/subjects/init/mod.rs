@@ -30,6 +30,7 @@ use self::check::Check;
 pub use self::folders::list as watched;
 pub use self::quarantine::{Quarantine, released};
 pub use self::watching::Watching;
+use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::Shared;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::ids;
@@ -92,7 +93,7 @@ fn init(call: &Call, input: InitWorkspace) -> Result<InitReport> {
     }
     let released = call.read(quarantine::released)?;
     let released =
-        releases_in(folder, &Options { released, ..Options::new(call.now, Host::default()) });
+        releases_in(folder, &Options { released, ..init_options(call.now, Host::default()) });
     let stages = report.stages.into_iter().map(|stage| InitStage {
         name: stage.name.to_owned(),
         findings: stage.findings,

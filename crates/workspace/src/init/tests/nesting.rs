@@ -117,7 +117,8 @@ fn a_run_on_the_child_obeys_its_parents_and_loads_those_of_its_repository() {
 #[test]
 fn the_home_folder_is_nobodys_parent() {
     let home = Folder::with(&[("AGENTS.md", POISON), ("shop/AGENTS.md", "Be brief.")]);
-    let options = Options { user_home: home.root().into(), ..after_days(0) };
+    let user_home = crate::UserHome { path: home.root().into(), client_folders: Vec::new() };
+    let options = Options { user_home, ..after_days(0) };
     assert_ready(&run(&home.root().join("shop"), &options));
 }
 
