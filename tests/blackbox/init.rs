@@ -267,6 +267,6 @@ fn adoption_carries_every_clients_instructions_from_the_command_and_from_the_win
     let by_command = repo.baton("init --adopt --check").json();
     for file in files {
         assert_has!(by_window["create"], format!("{file:?}"));
-        assert_has!(by_command["create"], format!("{file:?}"));
+        assert_has!(by_command["adoption"]["create"], format!("{file:?}"));
     }
 }

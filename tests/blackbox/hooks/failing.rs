@@ -46,7 +46,8 @@ fn a_bad_payload_is_named_and_not_quoted() {
     let huge = format!(r#"{{"tool_input":"{}"}}"#, "x".repeat(25 << 20));
     for (payload, cause) in [
         (&b""[..], "EOF"),
-        (b"\xff\xfe{\0", "expected value"),
+        (b"\xff\xfd{\0", "expected value"),
+        (b"\xff\xfe[\0]\0", "not an object"),
         (b"\"hunter2\"", "not an object"),
         (b"{\"tool_name\":7}", "names no tool"),
         (("[".repeat(100_000) + &"]".repeat(100_000)).as_bytes(), "JSON depth"),

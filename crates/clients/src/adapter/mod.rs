@@ -68,7 +68,7 @@ pub struct Adapter {
     pub(crate) advice: Option<&'static str>,
 }
 
-/// A client with no optional feature. Each adapter starts from this, and must give the first five fields itself.
+/// A client with no optional feature. Each adapter starts from this, and must give the five fields that come first here.
 static BASE: Adapter = Adapter {
     id: ClientId::new(""),
     name: "",
