@@ -30,7 +30,7 @@ pub use transfer::backup::Staged;
 pub use transfer::export::verify_export;
 
 static SUBJECTS: Subjects = Subjects(&[kernel::ALL, subjects::ALL, flows::ALL, transfer::ALL]);
-pub use workspace::client_facts::{init_options, user_home};
+pub use kernel::workspace::client_facts::{init_options, user_home};
 
 impl Core {
     /// Opens the store. `router` holds the operations that the host carries out itself.

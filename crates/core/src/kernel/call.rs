@@ -114,7 +114,7 @@ impl Call {
     /// This machine, as the adapters of the clients see it.
     pub(crate) fn machine(&self) -> Result<Machine> {
         let environment = &self.shared.environment;
-        Ok(Machine::of_this_process(environment.user_home.clone(), environment.home.clone())?)
+        Ok(Machine::of_this_process(environment.user_home.path.clone(), environment.home.clone())?)
     }
 
     pub fn entries(&self) -> Result<u64> {

@@ -6,7 +6,7 @@ use baton_api::Error;
 use baton_api::oversight::{AdoptWorkspace, AdoptedFile, Adoption};
 use baton_workspace::init::{Host, Options, adopt};
 
-use crate::workspace::client_facts::init_options;
+use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::{Call, Result};
 use crate::subjects::init;
 

@@ -30,12 +30,12 @@ use self::check::Check;
 pub use self::folders::list as watched;
 pub use self::quarantine::{Quarantine, released};
 pub use self::watching::Watching;
-use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::Shared;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::ids;
 use crate::kernel::record::Kind;
 use crate::kernel::sql::Sql;
+use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::workspace::{self, AgentFiles, Place};
 use crate::kernel::{Call, Result, Subject};
 
