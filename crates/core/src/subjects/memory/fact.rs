@@ -14,8 +14,8 @@ use super::FactId;
 use super::normalise;
 use super::records::Version;
 use super::span::Span;
-use crate::kernel::ids::TypedId;
 use super::standing::{self, PRESENT};
+use crate::kernel::ids::TypedId;
 use crate::kernel::record::Stored;
 use crate::kernel::sql::{self, IdList, Sql};
 use crate::kernel::{Call, Result, clock, workspace};
@@ -103,7 +103,9 @@ impl Fact {
             "{} SELECT valid_from, valid_to, successor FROM replacements WHERE parent = ?1 ORDER BY written",
             *TABLES
         );
-        for (from, to, successor) in db.rows::<(i64, i64, Option<FactId>)>(&sql, (self.id, known))? {
+        for (from, to, successor) in
+            db.rows::<(i64, i64, Option<FactId>)>(&sql, (self.id, known))?
+        {
             self.holds =
                 self.holds.iter().flat_map(|span| span.without(Span { from, to })).collect();
             self.superseded_by = successor.or(self.superseded_by);
