@@ -2,6 +2,7 @@
 
 mod call;
 mod command;
+mod discard;
 mod effect;
 mod git;
 mod interpreter;
