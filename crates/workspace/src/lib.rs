@@ -12,6 +12,7 @@ pub mod init;
 mod landing;
 mod landmarks;
 pub mod remote;
+pub mod snapshot;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;

@@ -30,6 +30,8 @@ pub(crate) struct Status {
     /// A hash that changes when something may have that `git status` does not report: a file marked
     /// `assume-unchanged` or `skip-worktree`, the sparse checkout, or which submodules are checked out.
     pub unwatched: Option<String>,
+    /// Git's own answer, with the modes, object ids and exact paths that a snapshot needs.
+    pub output: Vec<u8>,
 }
 
 impl Status {
@@ -62,10 +64,15 @@ impl Git<'_> {
             .args(["--ignore-submodules=dirty", "--no-renames", "--no-ahead-behind"]);
         let (output, blind_spots) = thread::scope(|threads| {
             let blind_spots = threads.spawn(|| self.blind_spots());
-            (self.output(&mut command), blind_spots.join().unwrap_or(Err(Failure::Refused)))
+            (
+                self.bytes(&mut command, String::new()),
+                blind_spots.join().unwrap_or(Err(Failure::Refused)),
+            )
         });
         let (output, blind_spots) = (output?, blind_spots?);
-        let Report { mut status, modified, repositories } = Report::parse(&output);
+        let text = String::from_utf8_lossy(&output).into_owned();
+        let Report { mut status, modified, repositories } = Report::parse(&text);
+        status.output = output;
         status.branch = status.branch.or_else(|| self.repository.branch());
 
         for (path, is_modified) in self.recheck_filtered(&modified, &filter_keys)? {

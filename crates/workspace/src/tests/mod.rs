@@ -16,9 +16,9 @@ use tempfile::TempDir;
 use crate::{Checkout, MadeIn, TreeState};
 
 /// A folder inside a scratch home.
-struct Project {
+pub(crate) struct Project {
     home: Rc<TempDir>,
-    root: PathBuf,
+    pub root: PathBuf,
 }
 
 impl Project {
@@ -36,17 +36,17 @@ impl Project {
     }
 
     /// A repository with `a.txt` committed.
-    fn new() -> Self {
+    pub fn new() -> Self {
         let project = Self::unborn();
         project.commit("a.txt", "First");
         project
     }
 
-    fn sibling(&self, name: &str) -> Self {
+    pub fn sibling(&self, name: &str) -> Self {
         Self { home: self.home.clone(), root: self.root.with_file_name(name) }
     }
 
-    fn cloned(&self, options: &str) -> Self {
+    pub fn cloned(&self, options: &str) -> Self {
         self.git(&format!("clone {options} file://{} ../copy", self.root.display()));
         self.sibling("copy")
     }
@@ -55,11 +55,11 @@ impl Project {
         crate::UserHome { path: self.home().into(), client_folders: vec![".codex"] }
     }
 
-    fn home(&self) -> &Path {
+    pub fn home(&self) -> &Path {
         self.home.path()
     }
 
-    fn command(&self) -> Command {
+    pub fn command(&self) -> Command {
         let mut command = Command::new("git");
         command
             .env_clear()
@@ -78,29 +78,29 @@ impl Project {
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
-    fn git(&self, line: &str) -> String {
+    pub fn git(&self, line: &str) -> String {
         self.git_with(&line.split_whitespace().collect::<Vec<_>>())
     }
 
-    fn write(&self, path: &str, text: &str) {
+    pub fn write(&self, path: &str, text: &str) {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
 
-    fn remove(&self, path: &str) {
+    pub fn remove(&self, path: &str) {
         fs::remove_file(self.root.join(path)).unwrap();
     }
 
     /// Writes `subject` to `path`, commits everything, and gives the commit's id.
-    fn commit(&self, path: &str, subject: &str) -> String {
+    pub fn commit(&self, path: &str, subject: &str) -> String {
         self.write(path, subject);
         self.git("add --all");
         self.git_with(&["commit", "-m", subject]);
         self.git("rev-parse HEAD")
     }
 
-    fn checkout(&self) -> Checkout {
+    pub fn checkout(&self) -> Checkout {
         Checkout::find(&self.root, &self.user_home()).unwrap()
     }
 
