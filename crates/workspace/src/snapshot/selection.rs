@@ -109,7 +109,7 @@ impl FormerRules {
                     && let Some(text) =
                         change.file.and_then(|it| setting.store.read(it.content).ok())
                 {
-                    rules.add(&change.path, &String::from_utf8_lossy(&text));
+                    rules.add(&change.path, &encoding_rs::UTF_8.decode(&text).0);
                 }
             }
         }
@@ -118,7 +118,7 @@ impl FormerRules {
 
     fn add(&mut self, ignore_file: &RepoPath, text: &str) {
         let mut builder = GitignoreBuilder::new(".");
-        for line in text.trim_start_matches('\u{feff}').lines() {
+        for line in text.lines() {
             // Git skips a malformed pattern too.
             let _ = builder.add_line(None, line);
         }
