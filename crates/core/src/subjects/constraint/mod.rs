@@ -28,7 +28,6 @@ use crate::kernel::boundary::as_shown;
 use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::record::Kind;
-use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Subject, agent, ids};
 
 ids::typed_id!(ConstraintId, "c_", "constraint", "`get_constraints` gives the ids.");

@@ -34,7 +34,6 @@ use crate::kernel::Shared;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::ids;
 use crate::kernel::record::Kind;
-use crate::kernel::sql::Sql;
 use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::workspace::{self, AgentFiles, Place};
 use crate::kernel::{Call, Result, Subject};

@@ -23,7 +23,6 @@ use crate::kernel::agent::ConversationId;
 use crate::kernel::ids;
 use crate::kernel::page::Paging;
 use crate::kernel::sql::IdList;
-use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Subject, agent};
 
 ids::typed_id!(LeaseId, "pc_", "lease", "`baton lease list` gives the ids.");
