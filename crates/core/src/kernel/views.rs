@@ -10,8 +10,8 @@ use rusqlite::types::ValueRef;
 use super::sql::{IdList, Sql};
 use super::{Failure, Result, Shared, Subjects, search};
 
-/// Raise this when a projection changes and its tables do not.
-const PROJECTIONS: u32 = 3;
+/// Raise this when a projection or the search tokens change and the tables do not.
+const PROJECTIONS: u32 = 4;
 
 /// What a rebuild also makes, less the numbers that follow the order of arrival.
 const UNDER_THE_VIEWS: [&str; 4] = [

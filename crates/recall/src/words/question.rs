@@ -64,6 +64,12 @@ impl Question {
                 [word] => {
                     self.add([&word.stem], true, false);
                     word.parts.iter().for_each(|part| self.add([part], false, false));
+                    // A piece of a known ending would match every text that has that ending.
+                    let is_telling =
+                        |piece: &&str| word.stem.contains(piece) || word.plain == *piece;
+                    for piece in word.pieces().filter(is_telling) {
+                        self.add([&piece.to_owned()], false, false);
+                    }
                 }
                 // In scripts without spaces, word boundaries are unknown, so search for each pair of adjacent
                 // characters.
