@@ -30,3 +30,26 @@ fn an_erased_note_is_not_imported_again() {
     assert_eq!(shop.baton("import ../notes.md").json()["added"], 0);
     assert_eq!(shop.call("query_facts", json!({})).column("rows", "value"), ["Receipts print"]);
 }
+
+#[test]
+fn loose_front_matter_is_read_as_it_was_meant() {
+    let shop = project();
+    let fields = "name: Deploy: staging first\ndescription: See #12: why\nglobs: *.ts";
+    shop.write("../rule.mdc", format!("---\n{fields}\n---\nWait for the smoke test\n"));
+    shop.baton("import ../rule.mdc").ok();
+    let found = shop.call("query_facts", json!({}));
+    assert_eq!(found.column("rows", "value"), ["Wait for the smoke test", "See #12: why"]);
+    assert_eq!(found.column("rows", "entity"), ["Deploy: staging first"; 2]);
+}
+
+#[test]
+fn other_agents_rules_files_are_notes() {
+    let shop = project();
+    let names =
+        [".cursorrules", ".WindsurfRules", ".clinerules/a.txt", ".roorules-code", ".goosehints"];
+    for name in names.iter().chain(&[".env", ".cursorrules.swp"]) {
+        shop.write(&format!("../old/{name}"), format!("- A rule from {name}\n"));
+    }
+    assert_eq!(shop.baton("import ../old/.cursorrules").json()["added"], 1);
+    assert_eq!(shop.baton("import ../old").json()["added"], names.len() - 1);
+}

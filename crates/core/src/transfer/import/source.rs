@@ -12,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::note::FileNotes;
 use super::{database, graph, markdown, memory_service};
 
-const KNOWN: &str = "Give a Baton export, Markdown notes (.md), or a store of server-memory, mcp-memory, mcp-memory-service or basic-memory.";
+const KNOWN: &str = "Give a Baton export, Markdown notes (.md), a rules file such as .cursorrules, or a store of server-memory, mcp-memory, mcp-memory-service or basic-memory.";
 
 pub struct File {
     /// The file's path relative to the imported folder, or its name if a single file is imported.
@@ -100,10 +100,23 @@ fn avoided(entry: &DirEntry, data: &Path) -> Option<&'static str> {
     match () {
         () if entry.path().starts_with(data) => Some("It is Baton's own data."),
         () if entry.path_is_symlink() => Some("It is a link; name it to import it."),
-        () if name.starts_with('.') => Some("It is hidden; name it to import it."),
+        () if name.starts_with('.') && !is_rules_name(entry.path()) => {
+            Some("It is hidden; name it to import it.")
+        }
         () if name == "node_modules" => Some("It holds installed packages."),
         () => None,
     }
+}
+
+/// Whether a file or folder has one of the hidden names under which coding agents keep Markdown
+/// rules: `.cursorrules`, `.clinerules`, `.roorules-code`, `.goosehints` and the like.
+fn is_rules_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.strip_prefix('.').is_some_and(|name| {
+        let has_kind =
+            |word: &str| ["rules", "hints", "guidelines"].iter().any(|it| word.ends_with(it));
+        !name.contains('.') && name.split('-').any(has_kind)
+    })
 }
 
 /// Reads one file, or returns `None` if its format is unknown. Unless the person `named` the file,
@@ -124,7 +137,9 @@ fn read_file(path: &Path, data: &Path, named: bool) -> Result<Option<FileNotes>>
 
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let has = |extensions: &[&str]| extensions.iter().any(|wanted| extension == *wanted);
-    let is_notes = has(&["md", "markdown", "mdc"]) || (named && has(&["txt"]));
+    let is_notes = has(&["md", "markdown", "mdc", "mdx"])
+        || is_rules_name(path)
+        || (has(&["txt"]) && (named || path.parent().is_some_and(is_rules_name)));
     let is_json = has(&["json", "jsonl"]) || decode(&bytes).0.trim_start().starts_with('{');
     if !(named || is_notes || is_json) {
         return Ok(None);
