@@ -107,3 +107,14 @@ fn home_names_the_data_folder_without_the_environment() {
     assert_outage(&repo.sandbox, baton().arg("hook").arg("emacs"), "emacs");
     assert!(!repo.sandbox.home().path.join(".baton").exists());
 }
+
+#[test]
+fn a_payload_is_read_as_windows_shells_pass_it_on() {
+    let repo = project();
+    let call = json!({ "tool_name": "Shell", "tool_input": { "command": "baton erase f_1" } });
+    let payload = chat(&repo, "cursor").payload("pre-tool").with(call);
+    for marks in ["\u{feff}", "\u{feff}\u{feff}"] {
+        let hook = repo.baton("hook cursor pre-tool --timeout 100000");
+        assert_has!(hook.stdin(format!("{marks}{payload:#}\r\n")).ok(), "deny");
+    }
+}

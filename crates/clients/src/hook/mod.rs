@@ -10,7 +10,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-pub(crate) use self::payload::Fields;
+pub(crate) use self::payload::{Fields, absolute_path};
 pub use self::payload::{Payload, Tool};
 pub use self::reply::Reply;
 use crate::process::ClientProcess;

@@ -1,7 +1,7 @@
 //! Parses the payload that a client sends to a hook. Fields that Baton does not need, including the prompt's text, are
 //! never read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use baton_api::trace::Ending;
 use serde_json::{Map, Value};
@@ -70,6 +70,22 @@ impl Payload {
     }
 }
 
+/// Reads a path in a payload. Returns `None` unless it is absolute.
+pub(crate) fn absolute_path(text: &str) -> Option<PathBuf> {
+    let respelled = cfg!(windows).then(|| with_drive(text)).flatten();
+    let path = dunce::simplified(Path::new(respelled.as_deref().unwrap_or(text)));
+    path.is_absolute().then(|| path.to_owned())
+}
+
+/// The Windows path for `/c:/code`, as Cursor writes it, or for `/c/code`, as Git Bash does.
+pub(super) fn with_drive(text: &str) -> Option<String> {
+    let path = text.strip_prefix('/')?;
+    let (drive, rest) = path.split_once('/').unwrap_or((path, ""));
+    let letter =
+        drive.strip_suffix(':').unwrap_or(drive).parse().ok().filter(char::is_ascii_alphabetic)?;
+    Some(format!("{}:\\{}", letter.to_ascii_uppercase(), rest.replace('/', "\\")))
+}
+
 /// A hook payload's raw JSON fields. A field that is blank or has the wrong type is treated as missing.
 pub(crate) struct Fields(pub(super) Map<String, Value>);
 
@@ -95,7 +111,7 @@ impl Fields {
     }
 
     fn path(&self, name: &str) -> Option<PathBuf> {
-        self.text(name).map(PathBuf::from).filter(|path| path.is_absolute())
+        self.text(name).and_then(absolute_path)
     }
 
     fn take_tool(&mut self) -> Option<Tool> {

@@ -123,3 +123,13 @@ fn long_text_is_cut_between_characters_and_says_so() {
     let text = reply["additional_context"].as_str().unwrap();
     assert!(text.len() < 10_000 && text.ends_with("for the rest.]"));
 }
+
+#[test]
+fn a_windows_drive_is_recognised_in_each_clients_spelling() {
+    for spelled in ["/c:/code/shop", "/C:/code/shop", "/c/code/shop"] {
+        assert_eq!(super::payload::with_drive(spelled).as_deref(), Some(r"C:\code\shop"));
+    }
+    for other in ["/code/shop", r"C:\code", "//server/share", "/"] {
+        assert_eq!(super::payload::with_drive(other), None);
+    }
+}

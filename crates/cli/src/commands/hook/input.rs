@@ -1,6 +1,6 @@
 //! Reads the JSON payload that a coding agent passes to a hook on standard input.
 
-use std::io::{BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 
 use baton_api::{Error, Result, limits};
 use encoding_rs_io::DecodeReaderBytes;
@@ -8,10 +8,16 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 /// Reads to the end of one JSON object and no further, since a client may leave the pipe open.
 pub fn read_object() -> Result<Map<String, Value>> {
     let mut input = std::io::stdin().lock().take(limits::REQUEST.bytes as u64);
-    let text = BufReader::new(DecodeReaderBytes::new(&mut input));
+    let mut text = BufReader::new(DecodeReaderBytes::new(&mut input));
+    // On Windows, Cursor pipes the payload through PowerShell, which adds a second byte order mark.
+    if text.fill_buf().is_ok_and(|start| start.starts_with(BYTE_ORDER_MARK)) {
+        text.consume(BYTE_ORDER_MARK.len());
+    }
     let raw = Box::<RawValue>::deserialize(&mut serde_json::Deserializer::from_reader(text));
     // Parse as a `Value` rather than a map, because serde's error for a wrong type would quote the payload.
     let parse = |json: &str| serde_json::from_str::<Value>(json);

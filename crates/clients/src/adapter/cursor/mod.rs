@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::{Adapter, BASE, claude};
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Hooks, Json, Servers, Syntax};
-use crate::hook::{Borrowing, Fields, Payload, Protocol, Reply, Tool};
+use crate::hook::{Borrowing, Fields, Payload, Protocol, Reply, Tool, absolute_path};
 
 pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("cursor"),
@@ -86,9 +86,9 @@ fn read(mut fields: Fields) -> Payload {
 
 /// Of the folders open in the editor, the one that contains the working directory, or else the first.
 fn opened_folder(roots: &Value, working_directory: Option<&Path>) -> Option<PathBuf> {
-    let mut roots = roots.as_array()?.iter().filter_map(Value::as_str).map(Path::new);
-    let holds_call = |root: &&Path| working_directory.is_some_and(|cwd| cwd.starts_with(root));
-    roots.clone().find(holds_call).or_else(|| roots.next()).map(Path::to_owned)
+    let mut roots = roots.as_array()?.iter().filter_map(Value::as_str).filter_map(absolute_path);
+    let holds_call = |root: &PathBuf| working_directory.is_some_and(|cwd| cwd.starts_with(root));
+    roots.clone().find(holds_call).or_else(|| roots.next())
 }
 
 fn render(reply: Reply, text: &str, _: &Payload) -> Value {
