@@ -172,3 +172,80 @@ fn with_five_thousand_facts_every_read_is_small_and_counts_the_rest() {
     assert!(gemini.call("memory_queue", json!({})).to_string().len() < 10_000);
     assert!(shop.baton("call review_list {}").json().to_string().len() < 10_000);
 }
+
+#[test]
+fn a_word_is_found_under_the_particles_of_its_language() {
+    let claude = project().agent("claude");
+    let texts = [
+        ("배포는 금요일에 하지 않습니다", "배포 배포를 배포합니다 금요일"),
+        ("세션은 Redis에 저장합니다", "Redis redis를 세션 저장"),
+        ("자동백업의 값은 8080번", "백업 값을 8080"),
+        ("주간회의는 짧게", "회의 회의를"),
+        ("השרת רץ בKafka", "שרת לשרת kafka"),
+        ("نحفظ بالخادِم والـNginx", "خادم الخادم nginx"),
+        ("Новый кластер живёт в Dockerе", "кластера нового docker"),
+        ("সার্ভারের ঠিকানা", "সার্ভার সার্ভারে"),
+    ];
+    for (key, (text, _)) in texts.iter().enumerate() {
+        store(&claude, fact(&key.to_string(), text));
+    }
+    for (text, queries) in texts {
+        for query in queries.split(' ') {
+            assert_eq!(values(&claude, json!({ "query": query })), text, "{query}");
+        }
+    }
+}
+
+#[test]
+fn a_time_is_taken_as_git_prints_it() {
+    let shop = project();
+    let printed = |format: &str| shop.git(&format!("log -1 --format=%cd --date={format}")).ok();
+    let stored = ["iso-strict", "default", "iso", "rfc", "unix", "raw"].map(|format| {
+        let since = json!({ "valid_from": printed(format) });
+        let id = store(&shop, fact(format, "x").with(since));
+        shop.call("get_fact", json!({ "fact_id": id })).text("valid_from").to_owned()
+    });
+    assert!(stored.iter().all(|time| *time == stored[0]), "{stored:?}");
+}
+
+#[test]
+fn different_states_are_contested_even_if_both_are_good_news() {
+    let shop = project();
+    let (claude, codex) = (shop.agent("claude"), shop.agent("codex"));
+    for (first, second, outcome) in [
+        ("active", "completed", "contested"),
+        ("blocked", "failed", "contested"),
+        ("passed", "Pass", "stored"),
+    ] {
+        store(&claude, fact(first, first));
+        assert_eq!(codex.call("store_fact", fact(first, second))["outcome"], outcome);
+    }
+}
+
+#[test]
+fn a_failed_case_earns_no_reward_unless_one_is_given() {
+    let claude = project().agent("claude");
+    let case = json!({ "task": "Upgrade", "action": "Ran it", "outcome": "It ended" });
+    let reward =
+        |more| claude.call("record_case", case.clone().with(more))["case"]["reward"].take();
+    assert_eq!(reward(json!({})), 1.0);
+    assert_eq!(reward(json!({ "success": false })), 0.0);
+    assert_eq!(reward(json!({ "success": false, "reward": 0.5 })), 0.5);
+}
+
+#[test]
+fn the_person_reads_decisions_as_words() {
+    let shop = project();
+    let claude = shop.agent("claude");
+    let decision =
+        json!({ "action": "Use SQLite", "rationale": "offline", "alternatives": ["Redis"] });
+    let id = claude.call("record_decision", decision).text("fact_id").to_owned();
+    claude.checkpoint(json!({ "objective": "Cache", "decisions": ["Vacuum SQLite weekly"] }));
+    let (found, shown) =
+        (shop.baton("memory search sqlite").ok(), shop.baton("memory show").arg(id).ok());
+    assert_has!(found, "Vacuum SQLite weekly");
+    for printed in [found, shown] {
+        assert_has!(printed, "Use SQLite (over Redis), because: offline");
+        assert_lacks!(printed, "__decisions__", "{");
+    }
+}

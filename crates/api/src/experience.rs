@@ -43,6 +43,41 @@ pub struct DecisionRecorded {
     pub notice: Option<String>,
 }
 
+/// The start of the entity under which decisions are stored as facts. The session's name follows.
+pub const DECISIONS: &str = "__decisions__::";
+
+/// The value, as JSON, of a fact that `record_decision` wrote.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Decided {
+    pub action: String,
+    pub rationale: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub context_refs: Vec<String>,
+}
+
+impl Decided {
+    /// Returns `None` for any other fact.
+    pub fn in_fact(entity: &str, value: &str) -> Option<Self> {
+        entity.starts_with(DECISIONS).then(|| serde_json::from_str(value).ok())?
+    }
+}
+
+impl crate::memory::Fact {
+    /// The decision in words, if this row holds one from `record_decision` or from a checkpoint.
+    pub fn decision(&self) -> Option<String> {
+        let Some(decided) = Decided::in_fact(&self.entity, &self.value) else {
+            return self.entity.starts_with(DECISIONS).then(|| self.value.clone());
+        };
+        let over = match decided.alternatives.join(", ") {
+            none if none.is_empty() => none,
+            others => format!(" (over {others})"),
+        };
+        Some(format!("{}{over}, because: {}", decided.action, decided.rationale))
+    }
+}
+
 /// An attempt at a task. The log stores this struct as it is, so fields may be added but never changed or removed.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -53,7 +88,7 @@ pub struct RecordCase {
     pub context: Option<String>,
     /// Default true.
     pub success: Option<bool>,
-    /// 0 to 1.
+    /// 0 to 1. Default 1, or 0 for a failure.
     pub reward: Option<f64>,
     #[serde(default)]
     pub tags: Vec<String>,

@@ -135,11 +135,12 @@ impl Command {
 
 fn list(facts: &[Fact], left_out: usize, rest: &str) -> String {
     let row = |fact: &Fact| {
+        let [entity, key, value] = in_words(fact);
         [
             fact.fact_id.clone(),
-            fact.entity.clone(),
-            fact.key.clone(),
-            fact.value.clone(),
+            entity,
+            key,
+            value,
             fact.actor.clone(),
             ago(fact.stored_at, Timestamp::now()),
             notes(fact).join(", "),
@@ -150,10 +151,19 @@ fn list(facts: &[Fact], left_out: usize, rest: &str) -> String {
     if left_out == 0 { table } else { format!("{table}\n{left_out} {rest}") }
 }
 
+/// A fact's entity, key and value. A decision is stored under names that would mean nothing to the person.
+fn in_words(fact: &Fact) -> [String; 3] {
+    match fact.decision() {
+        Some(decision) => ["decision".to_owned(), String::new(), decision],
+        None => [&fact.entity, &fact.key, &fact.value].map(String::clone),
+    }
+}
+
 fn describe(fact: &Fact) -> String {
     let age = ago(fact.stored_at, Timestamp::now());
-    let mut lines = vec![printable(&format!("{} {}", fact.entity, fact.key))];
-    lines.extend(fact.value.lines().map(|line| format!("  > {}", printable(line))));
+    let [entity, key, value] = in_words(fact);
+    let mut lines = vec![printable(format!("{entity} {key}").trim_end())];
+    lines.extend(value.lines().map(|line| format!("  > {}", printable(line))));
     lines.push(format!("{}, version {}, by {}, {age}", fact.fact_id, fact.version, fact.actor));
     lines.extend(fact.supersedes.iter().map(|id| format!("replaces {id}")));
     lines.extend(notes(fact).iter().map(|note| printable(note)));

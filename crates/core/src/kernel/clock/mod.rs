@@ -7,6 +7,7 @@
 
 mod correction;
 mod parsing;
+mod printed;
 
 #[cfg(test)]
 mod tests;

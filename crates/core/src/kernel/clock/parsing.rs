@@ -6,6 +6,7 @@ use jiff::civil::Date;
 use jiff::fmt::strtime;
 use jiff::tz::TimeZone;
 
+use super::printed::{self, Printed};
 use crate::kernel::Result;
 
 /// The accepted date formats. In none of them can the day be confused with the month.
@@ -14,13 +15,15 @@ const DATES: &[&str] = &[
     "%Y/%m/%d",
     "%d %B %Y",
     "%d %b %Y",
+    "%d-%b-%Y",
+    "%d/%b/%Y",
     "%B %d, %Y",
     "%b %d, %Y",
     "%B %d %Y",
     "%b %d %Y",
 ];
 
-/// Parses a time with a UTC offset, or a plain date. A date means midnight UTC, so that every
+/// Parses a time with a zone, a Unix time, or a plain date. A date means midnight UTC, so that every
 /// device reads it the same way. `argument` is the name used in the error message.
 pub fn parse(argument: &str, text: &str) -> Result<Timestamp> {
     let text = text.trim();
@@ -28,12 +31,17 @@ pub fn parse(argument: &str, text: &str) -> Result<Timestamp> {
     if let Some(time) = text.parse().ok().or_else(|| date(text).and_then(start_of)) {
         return Ok(time);
     }
-    let is_numeric_date = text
+    let printed = Printed::read(text);
+    if let Some(time) = printed::unix_time(text).or_else(|| printed.as_ref()?.instant()) {
+        return Ok(time);
+    }
+    let first_word = text.split([' ', ',']).next().unwrap_or_default();
+    let is_numeric_date = first_word
         .split(['/', '.', '-'])
         .map(|part| part.parse::<u16>().ok())
         .collect::<Option<Vec<_>>>();
-    let fault = match (text.parse::<jiff::civil::DateTime>(), is_numeric_date) {
-        (Ok(_), _) => "is ambiguous, since it has no time zone",
+    let fault = match (printed, is_numeric_date) {
+        (Some(_), _) => "is ambiguous, since it has no time zone, or one with several meanings",
         (_, Some(parts)) if parts.len() == 3 && parts[0] <= 31 => {
             "is ambiguous, since day and month could be either way round"
         }
@@ -66,6 +74,23 @@ mod tests {
             "mar 1, 2026",
             "2026-03-01T00:00Z",
             "2026-03-01 01:00:00+01:00",
+            "Sun Mar  1 00:00:00 UTC 2026",
+            "Sun Mar  1 12:00:00 AM UTC 2026",
+            "Sat 28 Feb 2026 04:00:00 PM PST",
+            "Sun Mar  1 03:00:00 +03 2026",
+            "Sun Mar 1 05:30:00 2026 +0530",
+            "Sun, 01 Mar 2026 00:00:00 GMT",
+            "Sun 2026-03-01 09:00:00 KST",
+            "2026-02-28 19:00:00.000000000 -0500",
+            "2026-03-01T01:00:00,000000000+01:00",
+            "2026-03-01 08:00:00 +0800 CST m=+0.01",
+            "Sun Mar 01 2026 01:00:00 GMT+0100 (Central European Standard Time)",
+            "Sunday, March 1, 2026 1:00:00 AM +01:00",
+            "[01/Mar/2026:00:00:00 +0000]",
+            "1772323200",
+            "@1772323200.0",
+            "1772323200000",
+            "1772323200 +0100",
         ] {
             assert_eq!(parse("as_of", text).unwrap().to_string(), "2026-03-01T00:00:00Z", "{text}");
         }
@@ -73,6 +98,10 @@ mod tests {
             ("01/03/2026", "either way"),
             ("01-03-26", "either way"),
             ("2026-03-01T14:00", "no time zone"),
+            ("Sun Mar  1 00:00:00 2026", "no time zone"),
+            ("Sun Mar  1 00:00:00 IST 2026", "several meanings"),
+            ("01/03/2026 14:00 UTC", "either way"),
+            ("2026", "not a time"),
             ("soon", "not a time"),
             ("2026-02-30", "not a time"),
         ] {

@@ -119,7 +119,7 @@ pub(super) fn row(
         outcome: case.outcome,
         context: case.context,
         success,
-        reward: case.reward.unwrap_or(1.0),
+        reward: case.reward.unwrap_or(f64::from(success)),
         tags: case.tags,
         source_receipt: case.source_receipt,
         actor: agent::name(db, header.agent)?,

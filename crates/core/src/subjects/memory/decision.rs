@@ -4,11 +4,10 @@
 //! checkpoint stays in the checkpoint, under the work item's access rules, and is only presented as
 //! a fact.
 
-use baton_api::experience::{DecisionRecorded, RecordDecision};
+use baton_api::experience::{DECISIONS, Decided, DecisionRecorded, RecordDecision};
 use baton_api::{Error, limits};
 use baton_log::Id;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::DecisionId;
 use super::FactId;
@@ -21,18 +20,6 @@ use crate::kernel::record::Revision;
 use crate::kernel::{Call, Result, ids};
 use crate::subjects::work;
 use crate::subjects::work::CheckpointId;
-
-const ENTITY: &str = "__decisions__::";
-
-#[derive(Serialize, Deserialize)]
-pub struct Decided {
-    pub action: String,
-    pub rationale: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub alternatives: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    context_refs: Vec<String>,
-}
 
 pub fn record(call: &Call, input: RecordDecision) -> Result<DecisionRecorded> {
     let RecordDecision { action, rationale, alternatives, confidence, session_id, context_refs } =
@@ -66,12 +53,12 @@ pub fn record(call: &Call, input: RecordDecision) -> Result<DecisionRecorded> {
 }
 
 pub fn entity(session: &str) -> String {
-    format!("{ENTITY}{session}")
+    format!("{DECISIONS}{session}")
 }
 
 /// Parses a fact's value as a decision, if the fact was written by `record_decision`.
 pub fn decided(version: &Version) -> Option<Decided> {
-    version.entity.starts_with(ENTITY).then(|| serde_json::from_str(&version.value).ok())?
+    Decided::in_fact(&version.entity, &version.value)
 }
 
 /// A fact or decision as one line of text, for the search index and the brief.

@@ -5,25 +5,19 @@ use baton_log::Id;
 
 use crate::kernel::clock;
 
-const YES: &[&str] = &[
-    "true",
-    "yes",
-    "y",
-    "on",
-    "enabled",
-    "enable",
-    "active",
-    "complete",
-    "completed",
-    "passed",
-    "pass",
-    "approved",
-    "approve",
-    "present",
-];
-const NO: &[&str] = &[
-    "false", "no", "n", "off", "disabled", "disable", "inactive", "blocked", "failed", "fail",
-    "rejected", "reject", "absent",
+/// Words for a state, in groups that mean the same, with whether the state is a positive one. Two
+/// states can be equally positive and still differ, as `active` and `completed` do.
+const STATES: &[(bool, &[&str])] = &[
+    (true, &["true", "yes", "y", "on", "enabled", "enable", "active"]),
+    (true, &["complete", "completed"]),
+    (true, &["passed", "pass"]),
+    (true, &["approved", "approve"]),
+    (true, &["present"]),
+    (false, &["false", "no", "n", "off", "disabled", "disable", "inactive"]),
+    (false, &["blocked"]),
+    (false, &["failed", "fail"]),
+    (false, &["rejected", "reject"]),
+    (false, &["absent"]),
 ];
 
 /// A hash of the normalised entity and key, equal for `db_port`, `dbPort` and `DB port`. It is
@@ -38,7 +32,10 @@ pub fn slot(entity: &str, key: &str) -> Id {
 
 #[derive(Debug, PartialEq)]
 pub enum Meaning {
-    Polarity(bool),
+    State {
+        is_positive: bool,
+        name: &'static str,
+    },
     Date(jiff::civil::Date),
     /// Any other value, in lower case, without spaces, and with numbers and version numbers
     /// normalised.
@@ -51,8 +48,9 @@ impl Meaning {
         let bare = lowered
             .trim_matches(|c: char| c.is_whitespace() || "\"'`!*()[]".contains(c))
             .trim_end_matches(['.', ',', ';']);
-        if YES.contains(&bare) || NO.contains(&bare) {
-            return Self::Polarity(YES.contains(&bare));
+        if let Some(&(is_positive, words)) = STATES.iter().find(|(_, words)| words.contains(&bare))
+        {
+            return Self::State { is_positive, name: words[0] };
         }
         clock::date(bare).map_or_else(
             || Self::Words(bare.split_whitespace().map(plain_number).collect()),
@@ -104,6 +102,8 @@ mod tests {
         }
         for (a, b) in [
             ("yes", "no"),
+            ("active", "completed"),
+            ("blocked", "failed"),
             ("3", "7"),
             ("3.1", "3.10"),
             ("-1", "1"),

@@ -1,7 +1,7 @@
 //! Lets the person browse the facts, decisions and cases of every project. Entries are loaded in
 //! batches, so a page's cost does not grow with the store.
 
-use baton_api::experience::RecordCase;
+use baton_api::experience::{Decided, RecordCase};
 use baton_api::limits;
 use baton_api::oversight::{BrowseMemory, InspectMemory, MemoryItem, MemoryItems, MemoryKind};
 use baton_log::Id;
@@ -162,7 +162,7 @@ fn load(
         case: None,
     };
     Ok(Some(match decided {
-        Some(decision::Decided { action, rationale, alternatives, .. }) => {
+        Some(Decided { action, rationale, alternatives, .. }) => {
             MemoryItem { title: action, text: rationale, alternatives, ..item }
         }
         None if header.kind != Version::KIND => {

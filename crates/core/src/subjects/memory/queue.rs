@@ -112,7 +112,9 @@ fn candidate(gate: &Gate<'_>, queued: &QueueItem) -> Result<Contradiction> {
         survey::load(gate.db, queued.records.iter().copied().map(FactId).take(SIDES_SHOWN))?;
     let sides = query::rows(gate.db, gate.call, facts, None)?;
     let polarities = sides.iter().filter_map(|side| match Meaning::of(&side.value) {
-        Meaning::Polarity(yes) => Some(if yes { "positive" } else { "negative" }.to_owned()),
+        Meaning::State { is_positive, .. } => {
+            Some(if is_positive { "positive" } else { "negative" }.to_owned())
+        }
         _ => None,
     });
     let (polarity_a, polarity_b) = polarities.unique().sorted().collect_tuple().unzip();
