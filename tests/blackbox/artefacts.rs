@@ -96,3 +96,73 @@ fn a_shared_artefact_reaches_a_shell_masked_and_until_it_is_revoked() {
     codex.call("revoke_context", json!({ "boundary_id": shared["boundary_id"] }));
     get(id).refused().is("CAPABILITY_DENIED");
 }
+
+fn park(agent: &dyn Caller, text: &str) -> String {
+    agent.call("artefact_put", json!({ "text": text })).text("artefact_id").to_owned()
+}
+
+fn named(id: &str) -> Value {
+    json!({ "artefact_id": id })
+}
+
+#[test]
+fn evidence_that_its_owner_cites_is_read_masked_by_whoever_may_read_the_work() {
+    let repo = project();
+    let (claude, codex) = (repo.agent("claude"), repo.agent("codex"));
+    let log = park(
+        &claude,
+        &format!("41 passed\nDATABASE_URL=postgres://app:{}@db/app", "hunter2hunter2"),
+    );
+    claude.checkpoint(json!({ "objective": "Add login", "completed_work": [{ "text": "Tests", "evidence": [log] }] }));
+
+    assert_has!(codex.resume(1000), &format!("{log} found"));
+    for id in [&log, &log[..20], &format!("{}…", &log[..30])] {
+        let read = codex.call("artefact_get", named(id));
+        assert_has!(read.text("text"), "41 passed", "[secret:");
+        assert_lacks!(read.text("text"), "hunter2");
+    }
+    assert_has!(repo.baton("artefact get").arg(&log).env("CODEX_SANDBOX", "1").ok(), "[secret:");
+    assert_has!(repo.baton("audit").json(), &log);
+
+    repo.keyed_agent("ci").refused("artefact_get", named(&log)).is("CAPABILITY_DENIED");
+    repo.baton("sharing off").ok();
+    codex.refused("artefact_get", named(&log)).is("CAPABILITY_DENIED");
+}
+
+#[test]
+fn an_artefact_stays_private_unless_its_owner_cites_it_where_the_reader_can_see() {
+    let repo = project();
+    let (claude, codex, ci) = (repo.agent("claude"), repo.agent("codex"), repo.keyed_agent("ci"));
+    let [uncited, in_reasoning, evidence] = ["one", "two", "three"].map(|text| park(&claude, text));
+    let work = claude.checkpoint(json!({
+        "objective": "Add login",
+        "completed_work": [{ "text": "Tests", "evidence": [evidence] }],
+        "metadata": { "reasoning": in_reasoning },
+    }));
+    codex.checkpoint(json!({ "work_id": work["work_id"], "summary": format!("See {uncited}") }));
+
+    for id in [&uncited, &in_reasoning] {
+        codex.refused("artefact_get", named(id)).is("CAPABILITY_DENIED");
+        assert_lacks!(codex.refused("artefact_get", named(&id[..12])).message, id);
+    }
+    let share = json!({ "target_agent": "ci", "work_ids": [work["work_id"]] });
+    claude.call("share_context", share.with(json!({ "purpose": "orient" })));
+    ci.refused("artefact_get", named(&evidence)).is("CAPABILITY_DENIED");
+    let bot = repo.keyed_agent("bot");
+    claude.call("share_context", share.with(json!({ "purpose": "relay", "target_agent": "bot" })));
+    assert_eq!(bot.call("artefact_get", named(&evidence))["text"], "three");
+}
+
+#[test]
+fn the_person_gives_one_agent_a_file() {
+    let repo = project();
+    repo.write("spec.md", "Round half to even");
+    let put = || repo.baton("artefact put spec.md --for codex");
+    put().env("GEMINI_CLI", "1").refused().is("CAPABILITY_DENIED");
+    let id = put().ok().trim().to_owned();
+
+    let codex = repo.agent("codex");
+    assert_has!(codex.call("artefact_list", json!({})), &id);
+    assert_eq!(codex.call("artefact_get", named(&id))["text"], "Round half to even");
+    repo.agent("gemini").refused("artefact_get", named(&id)).is("CAPABILITY_DENIED");
+}

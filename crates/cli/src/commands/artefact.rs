@@ -44,6 +44,9 @@ pub enum Command {
 pub struct Put {
     /// The file to store; without one, or with `-`, standard input is read
     file: Option<PathBuf>,
+    /// Give the artefact to this agent, which can then list and read it
+    #[arg(long = "for", value_name = "AGENT")]
+    for_agent: Option<String>,
     /// The MIME type of the contents, such as application/json
     #[arg(long, value_name = "TYPE")]
     mime_type: Option<String>,
@@ -134,6 +137,7 @@ impl Put {
         }
         let artefact = console.call(&UploadArtefact {
             transit: transit.name(),
+            for_agent: self.for_agent,
             mime_type: self.mime_type,
             tool_origin: self.origin,
             ttl_seconds: self.lifetime.ttl_seconds(),
@@ -190,7 +194,7 @@ fn print_part(console: &Console, input: &GetArtefact) -> Outcome {
     })
 }
 
-fn begin_transit() -> Result<Transit> {
+pub fn begin_transit() -> Result<Transit> {
     let home = Home::find()?;
     home.create()?;
     Transit::begin(home.path()).map_err(|error| Error::file("write in", home.path(), &error))

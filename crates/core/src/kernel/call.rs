@@ -1,12 +1,13 @@
 //! What an operation is given: its caller, the time, its workspace, and a way to read and to write.
 
 use std::ops::Deref;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use baton_api::wire::{Identity, Origin};
 use baton_api::{Arguments, Code, Error, Operation, Spec};
 use baton_clients::Machine;
-use baton_log::{Draft, Id, Migration};
+use baton_log::{Draft, Id, Migration, Transit};
 use baton_workspace::Checkout;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
@@ -109,6 +110,26 @@ impl Call {
         let arguments = Arguments::new(spec, serde_json::to_value(input)?)?;
         let call = Self::new(self.shared.clone(), Context { spec, ..Context::clone(self) });
         Ok(serde_json::from_str(self.shared.router.prepare(O::NAME, arguments)?(&call)?.get())?)
+    }
+
+    /// The same call, with the permissions that the operation `O` needs. This is for operations that do for the `baton`
+    /// command, through a file, what `O` does through JSON.
+    pub(crate) fn on_terms_of<O: Operation>(&self) -> Result<Self> {
+        let spec = baton_api::operation(O::NAME)?;
+        self.caller.permit(spec)?;
+        let call = Self::new(self.shared.clone(), Context { spec, ..Context::clone(self) });
+        if !call.caller.is_person() {
+            agent::note_caller(&call)?;
+        }
+        Ok(call)
+    }
+
+    /// The temporary file, in the data folder, that the `baton` command has made for this call.
+    pub(crate) fn transit(&self, name: &str) -> Result<PathBuf> {
+        Transit::find(self.shared.environment.home.path(), name).ok_or_else(|| {
+            let cause = format!("There is no transfer `{name:.80}`.");
+            Error::not_found(cause, "Use `baton artefact` or `baton handoff`.").into()
+        })
     }
 
     /// This machine, as the adapters of the clients see it.

@@ -26,7 +26,7 @@ mod subject;
 pub mod views;
 pub mod workspace;
 
-pub use self::call::{Call, Context, Tx};
+pub use self::call::{Call, Tx};
 pub use self::engine::{Core, Environment, Request, Shared, Source};
 pub use self::failure::{Failure, Result};
 pub use self::router::Router;

@@ -165,9 +165,10 @@ fn quotations(lead: &LoadedCheckpoint, findings: &Findings, is_overtaken: bool) 
     // Baton's verdict on the evidence goes before the agent's text, so that the text cannot fake a
     // verdict.
     let done = notes.completed_work.iter().map(|claim| {
+        // The width holds the longest id, so that the reader can pass any of them back.
         let mark = |text: &String| {
             format!(
-                "{text:.60} {}",
+                "{text:.72} {}",
                 word(evidence::mark(text, &lead.source.record.evidence, findings))
             )
         };

@@ -12,6 +12,7 @@ use rusqlite::Connection;
 use super::{ArtefactRecord, parse, records, unknown};
 use crate::kernel::boundary::{Gate, Screen};
 use crate::kernel::{Call, Result, agent};
+use crate::subjects::work;
 
 /// The most bytes of an artefact in one reply. A blob up to this size is verified against its hash
 /// on every read.
@@ -64,21 +65,18 @@ fn own(db: &Connection, call: &Call, id: &str) -> Result<ArtefactRecord> {
         .into()),
         (None, None) if live.is_empty() => Err(unknown(id)),
         (None, None) => Err(Error::denied(
-            format!("The artefact {} belongs to another agent.", live[0].id()),
-            "Ask its owner to hand it over.",
+            // The rest of a shortened id would tell the caller the hash of another agent's content.
+            format!("The artefact {} belongs to another agent, who has not cited it in work that you may read.", id.trim()),
+            "Ask its owner to hand it over, or the person to give it to you with `baton artefact put --for`.",
         )
         .into()),
     }
 }
 
-/// Checks that the caller owns the artefact or was given it through a boundary, and returns it for
-/// reading.
+/// Checks that the caller owns the artefact or that its owner shared it, and returns it for reading.
 pub(super) fn readable(call: &Call, id: &str) -> Result<Readable> {
     call.read_across(|gate| {
-        let (record, is_shared) = match own(gate.db, call, id) {
-            Ok(record) => (record, false),
-            Err(refusal) => (shared(gate, id)?.ok_or(refusal)?, true),
-        };
+        let (record, is_shared) = permitted(gate, id)?;
         let mut description = record.describe(gate.db, call)?;
         if is_shared {
             description = Screen::default().typed(&description)?;
@@ -87,20 +85,32 @@ pub(super) fn readable(call: &Call, id: &str) -> Result<Readable> {
     })
 }
 
-/// Another agent's unexpired record of the artefact, if a boundary shares that record with the
-/// caller.
+/// The record through which the caller may read the artefact, and whether it is another agent's.
+pub(super) fn permitted(gate: &Gate<'_>, id: &str) -> Result<(ArtefactRecord, bool)> {
+    match own(gate.db, gate.call, id) {
+        Ok(record) => Ok((record, false)),
+        Err(refusal) => Ok((shared(gate, id)?.ok_or(refusal)?, true)),
+    }
+}
+
+/// Another agent's unexpired record of the artefact, if a boundary names the artefact or that agent
+/// cites it in work that the caller may read.
 fn shared(gate: &Gate<'_>, id: &str) -> Result<Option<ArtefactRecord>> {
     for record in records(gate.db, id)?.into_iter().map(|stored| stored.record) {
+        if !record.is_live(gate.db, gate.call)? {
+            continue;
+        }
         let is_from_owner =
             |source: &str| [record.owner, agent::person()].contains(&agent::id(source));
         let mut boundaries = gate.granted();
         let boundary = boundaries.find(|(_, boundary)| {
             is_from_owner(&boundary.source) && boundary.scope.artefact_ids.contains(&record.id())
         });
-        if let Some((boundary, _)) = boundary
-            && record.is_live(gate.db, gate.call)?
-        {
+        if let Some((boundary, _)) = boundary {
             gate.audit_read(boundary, [record.id()]);
+            return Ok(Some(record));
+        }
+        if work::pass_citation(gate, &record.id(), record.owner)? {
             return Ok(Some(record));
         }
     }

@@ -55,6 +55,8 @@ pub static SUBJECT: Subject = Subject {
 };
 
 const PREFIX: &str = "art_";
+/// The fewest digits to which an id may be shortened.
+const FEWEST_DIGITS: usize = 8;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct ArtefactRecord {
@@ -112,25 +114,37 @@ impl ArtefactRecord {
     }
 }
 
-/// Whether `text` has the form of an artefact id.
+/// Whether `text` has the form of an artefact id, whole or shortened.
 pub fn is_id(text: &str) -> bool {
-    parse(text).is_some()
+    digits(text).is_some()
 }
 
+/// The hash in a whole id.
 fn parse(id: &str) -> Option<Hash> {
-    let (prefix, hex) = id.trim().split_at_checked(PREFIX.len())?;
-    Hash::from_hex(hex).ok().filter(|_| prefix.eq_ignore_ascii_case(PREFIX))
+    Hash::from_hex(digits(id)?).ok()
+}
+
+/// The lower-case digits of an id, which may have been shortened for a list or cut off with "…".
+fn digits(id: &str) -> Option<String> {
+    let (prefix, hex) = id.trim().trim_end_matches('…').split_at_checked(PREFIX.len())?;
+    let is_hex =
+        (FEWEST_DIGITS..=64).contains(&hex.len()) && hex.bytes().all(|it| it.is_ascii_hexdigit());
+    (is_hex && prefix.eq_ignore_ascii_case(PREFIX)).then(|| hex.to_ascii_lowercase())
 }
 
 /// Each owner's record of an artefact, expired or not, latest expiry first. Empty for a malformed
-/// id.
+/// id, and for a shortened one that fits several artefacts.
 fn records(db: &Connection, id: &str) -> Result<Vec<Stored<ArtefactRecord>>> {
-    let Some(hash) = parse(id) else { return Ok(Vec::new()) };
+    let sql =
+        "SELECT DISTINCT hash FROM view_artefacts WHERE hash >= ?1 AND hash < ?1 || 'g' LIMIT 2";
+    let Ok([hash]) = <[String; 1]>::try_from(db.column(sql, [digits(id)])?) else {
+        return Ok(Vec::new());
+    };
     let sql =
         "SELECT entry, max(expires + coalesce(delay, 0)) AS last
                FROM view_artefacts JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry)
                WHERE hash = ? GROUP BY owner ORDER BY last DESC";
-    let entries = db.column(sql, [hash.to_string()])?;
+    let entries = db.column(sql, [hash])?;
     entries.into_iter().filter_map(|entry| load(db, entry).transpose()).collect()
 }
 

@@ -20,6 +20,7 @@ pub const BINARY: &str = "application/octet-stream";
 
 /// The metadata of a new artefact. It is validated before any bytes are copied.
 pub struct Metadata {
+    pub owner: Id,
     mime_type: String,
     tool_origin: Option<String>,
     as_base64: bool,
@@ -36,7 +37,7 @@ impl Metadata {
         ids::check_name("mime_type", &mime_type)?;
         limits::NAME.check(tool_origin.as_ref().map_or(0, String::len))?;
         let expires_at = retention::expiry(call, ttl_seconds)?;
-        Ok(Self { mime_type, tool_origin, as_base64: false, expires_at })
+        Ok(Self { owner: call.caller.id, mime_type, tool_origin, as_base64: false, expires_at })
     }
 }
 
@@ -69,7 +70,7 @@ fn copy_in(call: &Call, source: impl Read, metadata: Metadata) -> Result<Artefac
     store_file(call, &transit.path(), metadata)
 }
 
-/// Stores the temporary `file` as an artefact. Storing the same bytes again renews the caller's
+/// Stores the temporary `file` as an artefact. Storing the same bytes again renews the owner's
 /// record, and never brings its expiry forward.
 pub fn store_file(call: &Call, file: &Path, metadata: Metadata) -> Result<Artefact> {
     match file.metadata()?.len() {
@@ -83,7 +84,7 @@ pub fn store_file(call: &Call, file: &Path, metadata: Metadata) -> Result<Artefa
     let mut record = ArtefactRecord {
         hash: blob.hash.to_string(),
         size: blob.size,
-        owner: call.caller.id,
+        owner: metadata.owner,
         mime_type: metadata.mime_type,
         tool_origin: metadata.tool_origin,
         as_base64: metadata.as_base64,

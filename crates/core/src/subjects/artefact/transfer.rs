@@ -2,47 +2,43 @@
 //! folder instead of JSON.
 
 use std::fs::File;
-use std::path::PathBuf;
 
+use baton_api::Error;
 use baton_api::artefact::{Artefact, DownloadArtefact, GetArtefact, PutArtefact, UploadArtefact};
-use baton_api::{Error, Operation};
-use baton_log::Transit;
+use baton_log::Id;
 
 use super::access::{self, Extent};
 use super::put::{self, Metadata};
-use crate::kernel::Context;
 use crate::kernel::{Call, Result, agent};
 
 pub fn upload(call: &Call, input: UploadArtefact) -> Result<Artefact> {
-    let call = &as_call_of::<PutArtefact>(call)?;
+    let call = &call.on_terms_of::<PutArtefact>()?;
     let mime_type = input.mime_type.unwrap_or_else(|| put::BINARY.to_owned());
-    let metadata = Metadata::new(call, mime_type, input.tool_origin, input.ttl_seconds)?;
-    put::store_file(call, &transit(call, &input.transit)?, metadata)
+    let mut metadata = Metadata::new(call, mime_type, input.tool_origin, input.ttl_seconds)?;
+    let file = call.transit(&input.transit)?;
+    if let Some(name) = input.for_agent {
+        metadata.owner = recipient(call, &name)?;
+    }
+    put::store_file(call, &file, metadata)
+}
+
+/// The id of the agent to which the person gives an artefact. The agent need not have called Baton yet.
+fn recipient(call: &Call, name: &str) -> Result<Id> {
+    if !call.caller.is_person() {
+        let cause = "Only the person stores an artefact in an agent's name.";
+        return Err(
+            Error::denied(cause, "Park it as your own, and cite its id in a checkpoint.").into()
+        );
+    }
+    let name = agent::valid_name(name)?;
+    agent::register_named(call, name.clone())?;
+    Ok(agent::id(&name))
 }
 
 pub fn download(call: &Call, input: DownloadArtefact) -> Result<Artefact> {
-    let call = &as_call_of::<GetArtefact>(call)?;
+    let call = &call.on_terms_of::<GetArtefact>()?;
     let readable = access::readable(call, &input.artefact_id)?;
-    let target = transit(call, &input.transit)?;
+    let target = call.transit(&input.transit)?;
     std::io::copy(&mut readable.contents(call, Extent::Whole)?, &mut File::create(target)?)?;
     Ok(readable.description)
-}
-
-/// Turns an upload or download into a call of the tool `O`, so that it needs the same permissions
-/// as that tool.
-fn as_call_of<O: Operation>(call: &Call) -> Result<Call> {
-    let spec = baton_api::operation(O::NAME)?;
-    call.caller.permit(spec)?;
-    let call = Call::new(call.shared.clone(), Context { spec, ..Context::clone(call) });
-    if !call.caller.is_person() {
-        agent::note_caller(&call)?;
-    }
-    Ok(call)
-}
-
-fn transit(call: &Call, name: &str) -> Result<PathBuf> {
-    Transit::find(call.shared.environment.home.path(), name).ok_or_else(|| {
-        let cause = format!("There is no transfer `{name:.80}`.");
-        Error::not_found(cause, "Use `baton artefact put` or `baton artefact get`.").into()
-    })
 }
