@@ -3,6 +3,7 @@
 mod artefact;
 mod constraints;
 mod continuity;
+mod envelope;
 mod erasure;
 mod facts;
 mod history;
@@ -56,6 +57,8 @@ enum Benchmark {
     Init,
     /// A 1 GiB artefact in and out, against `cp` plus `sync`. Needs GNU time and 3 GiB of disk.
     Artefact,
+    /// The memory that saving, accepting and importing an envelope with a 500 MiB artefact take. Needs GNU time and 4 GiB of disk.
+    Envelope,
     /// The memory that erasing one fact takes in a 1 GiB store, and the writes beside it. Needs 1.1 GiB of disk.
     Erasure,
     /// Taking in 100,000 entries, a sync with nothing new and, given BATON_TEST_WEED, 20 devices through a bucket.
@@ -82,6 +85,7 @@ fn main() -> ExitCode {
         Benchmark::Recall => recall::run(&sandbox),
         Benchmark::Lineage => lineage::run(&sandbox),
         Benchmark::Artefact => artefact::run(&sandbox),
+        Benchmark::Envelope => envelope::run(&sandbox),
         Benchmark::Erasure => erasure::run(&sandbox),
         Benchmark::Hooks => hooks::run(&sandbox),
         Benchmark::Sessions => sessions::run(&sandbox),

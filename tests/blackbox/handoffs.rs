@@ -149,7 +149,8 @@ fn any_change_to_an_envelope_is_refused_and_spends_nothing() {
 #[test]
 fn an_envelope_from_an_unpaired_machine_is_refused() {
     let envelope = hand_off(&project(), json!({ "inline": true }));
-    project().agent("codex").refused("accept_handoff", by_package(&envelope)).is("TAMPERED");
+    let refusal = project().agent("codex").refused("accept_handoff", by_package(&envelope));
+    refusal.is("CAPABILITY_DENIED").names("baton import");
 }
 
 #[test]

@@ -26,6 +26,7 @@ mod daemon;
 mod data_folder;
 mod durability;
 mod enclosing;
+mod envelopes;
 mod erasure;
 mod erasure_copies;
 mod faults;

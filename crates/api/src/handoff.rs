@@ -1,14 +1,17 @@
 //! Handoffs: an agent passes its session to another agent in an envelope, a signed package that can be accepted once.
 
+use std::path::PathBuf;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::Access::{Agent, Person};
+use crate::Access::{Agent, Local, Person};
 use crate::Capability::Handoffs;
 use crate::Method::Post;
 use crate::memory::Fact;
+use crate::work::Notes;
 use crate::{Json, Route};
 
 operations! {
@@ -23,8 +26,13 @@ operations! {
     list_handoffs(ListHandoffs) -> HandoffList, Agent(Handoffs);
     /// Take back a handoff that you sent.
     revoke_handoff(RevokeHandoff) -> HandoffSummary, Agent(Handoffs), writes(), destructive(), idempotent();
-    /// Get the full envelope of a handoff that you sent.
+    /// Get the envelope of a handoff that you sent, without the records that it hands over.
     get_handoff(GetHandoff) -> Handoff, Agent(Handoffs), unlisted();
+    /// Write a whole envelope to a temporary file in the data folder, for `baton handoff`. Needs the same permission as
+    /// get_handoff.
+    handoff_save(SaveHandoff) -> Packed, Local, in_workspace();
+    /// Accept the envelope in a file, for `baton handoff accept`. Needs the same permission as accept_handoff.
+    handoff_accept_file(AcceptHandoffFile) -> HandoffAccepted, Local, writes(), idempotent(), in_workspace();
     /// Switch to a new secret for signing handoffs. Existing envelopes stay valid until they expire.
     keys_rotate(RotateKeys) -> KeysRotated, Person, writes(), commands(&["keys"]);
 }
@@ -80,6 +88,37 @@ pub struct Handoff {
     pub signature_b64: Option<String>,
     /// Tells the sender what was left out of the handoff. It is not part of the envelope.
     pub notice: Option<String>,
+    /// The records that travel with the envelope, under a signature of their own.
+    pub contents: Option<Vec<Json>>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct SaveHandoff {
+    pub handoff_id: String,
+    /// The name of the temporary folder, in the data folder, to write the envelope into. Without it, the contents are
+    /// only listed.
+    pub transit: Option<String>,
+    /// Leave out the part that is encrypted for paired devices.
+    #[serde(default)]
+    pub for_import: bool,
+}
+
+/// What went into an envelope's file, in words for the user.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Packed {
+    pub handoff_id: String,
+    pub included: Vec<String>,
+    /// What belongs to the handoff and is not in the file, each with the reason.
+    pub left_out: Vec<String>,
+    pub warnings: Vec<String>,
+    /// Whether the file holds a secret that is not masked, or records of a project that is kept local.
+    pub needs_consent: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct AcceptHandoffFile {
+    /// The absolute path of the envelope's file.
+    pub path: PathBuf,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -103,9 +142,14 @@ pub struct HandoffAccepted {
     pub facts_loaded: usize,
     pub work_ids: Vec<String>,
     pub artefact_ids: Vec<String>,
+    /// The ids of the work, facts and artefacts that the handoff names, and that are not on this machine.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub yet_to_arrive: Vec<String>,
     /// The sender's message. This and the following fields are cut to fit the token budget, and Baton has not checked
     /// what they say.
     pub message: Option<String>,
+    /// The work's latest checkpoint, if the work itself is yet to arrive.
+    pub checkpoint: Option<Notes>,
     pub task_record: Option<TaskRecord>,
     pub state: Option<Json>,
     pub facts: Vec<Fact>,

@@ -18,7 +18,7 @@ operations! {
     /// Keep a work item out of lists and briefs until its next checkpoint, or bring it back.
     work_archive(ArchiveWork) -> WorkSummary, Person, writes(), commands(&["work archive"]);
     /// Hand a work item to an agent, whose next brief in that project offers it.
-    work_hand_off(HandOffWork) -> Handoff, Person, writes();
+    work_hand_off(HandOffWork) -> Handoff, Person, writes(), commands(&["handoff create"]);
     /// List the handoffs that carry a work item, newest first.
     work_handoffs(ListWorkHandoffs) -> WorkHandoffs, Person;
     /// Preview the brief that a new agent would get for a work item. Nothing is added to the audit trail, since no

@@ -175,6 +175,21 @@ pub struct Imported {
     /// Details of an import of someone else's export, whose records are copied. When present, `added` and `skipped`
     /// count those records.
     pub copied: Option<Copied>,
+    /// Details of an import of a handoff's envelope. Its records are counted in `copied`.
+    pub handoff: Option<ImportedHandoff>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ImportedHandoff {
+    pub handoff_id: String,
+    /// The sender's name for itself. This and the message are the signer's word.
+    pub source_agent: String,
+    pub message: Option<String>,
+    /// The ids that the handed-over tasks have on this machine.
+    pub work_ids: Vec<String>,
+    /// The artefact that holds the sender's session state and task record, if there were any.
+    pub state_artefact_id: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -73,3 +73,11 @@ pub fn while_drawing<T>(
 fn is_interactive() -> bool {
     stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|name| name != "dumb")
 }
+
+/// Asks the user a question at the terminal. Any answer but yes means no.
+pub fn agrees(question: &str) -> baton_api::Result<bool> {
+    eprint!("{question} [y/N] ");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer).map_err(baton_api::Error::internal)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}

@@ -2,19 +2,19 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use baton_api::printable;
-use baton_api::proof::{self, Copied, Imported, MovedIn};
+use baton_api::proof::{self, Copied, Imported, ImportedHandoff, MovedIn};
 
 use crate::console::{Console, Outcome, absolute, count};
 use crate::terminal::while_showing;
 
 #[derive(clap::Args)]
 pub struct Import {
-    /// A Baton export, another tool's memory, or Markdown notes; a file or a folder
+    /// A Baton export or handoff envelope, another tool's memory, or Markdown notes; a file or a folder
     path: PathBuf,
     /// Report what would be imported, without changing anything
     #[arg(long)]
     dry_run: bool,
-    /// Refuse an export with a signature by any other key; may be repeated
+    /// Refuse an export or envelope with a signature by any other key; may be repeated
     #[arg(long = "signer", value_name = "FINGERPRINT")]
     signers: Vec<String>,
     /// Import a folder's Markdown files as notes, even if it also holds another tool's memory store
@@ -67,8 +67,11 @@ fn describe_copies(imported: &Imported, copied: &Copied) -> String {
     let counted = |counts: &BTreeMap<String, u64>| {
         Vec::from_iter(counts.iter().map(|(noun, count)| format!("{noun}: {count}")))
     };
+    let source = imported.handoff.as_ref().map_or("someone else's export".to_owned(), |handoff| {
+        printable(&format!("the handoff {} by {:.64}", handoff.handoff_id, handoff.source_agent))
+    });
     let mut lines = vec![format!(
-        "{} {} from someone else's export; {} here before.",
+        "{} {} from {source}; {} here before.",
         if imported.dry_run { "Would copy" } else { "Copied" },
         count(imported.added, "record", "records"),
         imported.skipped,
@@ -85,8 +88,22 @@ fn describe_copies(imported: &Imported, copied: &Copied) -> String {
         lines.extend(items.iter().map(|item| format!("  {}", printable(item))));
     }
     lines.extend(imported.signers.iter().map(|signer| format!("Signed by {signer}")));
-    lines.push("Only if the export is your own, --trust takes all of it as it is.".into());
+    match &imported.handoff {
+        Some(handoff) => lines.extend(describe_handoff(handoff)),
+        None => {
+            lines.push("Only if the export is your own, --trust takes all of it as it is.".into())
+        }
+    }
     lines.join("\n")
+}
+
+fn describe_handoff(handoff: &ImportedHandoff) -> impl Iterator<Item = String> {
+    let message = handoff.message.iter().map(|text| format!("Their message: {}", printable(text)));
+    let state = handoff.state_artefact_id.iter();
+    let state = state.map(|id| format!("Their session's state: `baton artefact get {id}`"));
+    let work =
+        handoff.work_ids.iter().map(|id| format!("To carry on: `baton continue --work {id}`"));
+    message.chain(state).chain(work)
 }
 
 fn describe_entries(imported: &Imported) -> String {

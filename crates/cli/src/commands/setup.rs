@@ -138,12 +138,9 @@ fn confirm(console: &Console) -> Result<()> {
             "Add --yes to go ahead.",
         ));
     }
-    eprint!("\nGo ahead? [y/N] ");
-    let mut answer = String::new();
-    stdin().read_line(&mut answer).map_err(Error::internal)?;
-    match answer.trim().to_lowercase().as_str() {
-        "y" | "yes" => Ok(()),
-        _ => Err(Error::invalid("Nothing was changed.", "Name clients to set up only those.")),
+    match crate::terminal::agrees("\nGo ahead?")? {
+        true => Ok(()),
+        false => Err(Error::invalid("Nothing was changed.", "Name clients to set up only those.")),
     }
 }
 

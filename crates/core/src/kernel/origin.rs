@@ -23,6 +23,7 @@ pub static SUBJECT: Subject = Subject {
     ..Subject::EMPTY
 };
 
+pub const KIND: &str = Receipt::KIND;
 const LONGEST_AGENT_NAME: usize = 128;
 
 /// The author of a record in the other store.
@@ -34,7 +35,7 @@ struct Author {
 }
 
 impl Author {
-    fn of(theirs: &Connection, header: &Header) -> Result<Self> {
+    fn of(theirs: &Connection, header: &Header, voucher: Option<WriterId>) -> Result<Self> {
         // Briefs print names without quoting, so a name with unsafe characters is replaced.
         let is_plain = |name: &String| {
             name.len() <= LONGEST_AGENT_NAME
@@ -42,7 +43,7 @@ impl Author {
         };
         let name = Some(agent::name(theirs, header.agent)?).filter(is_plain);
         let agent = name.unwrap_or_else(|| format!("agent-{}", header.agent));
-        Ok(Self { signer: header.writer, agent })
+        Ok(Self { signer: voucher.unwrap_or(header.writer), agent })
     }
 
     fn name(&self) -> String {
@@ -114,17 +115,24 @@ pub struct Copier<'a> {
     pub stores: Stores<'a>,
     /// Maps each of the other store's workspace ids to the local one.
     workspaces: &'a HashMap<Id, Id>,
+    /// The key that signed the bodies, if that is not each entry's own writer.
+    pub voucher: Option<WriterId>,
     unreceipted: BTreeMap<Author, Vec<(Id, Id)>>,
 }
 
 impl<'a> Copier<'a> {
     pub fn new(tx: &'a Tx<'a>, theirs: &'a Connection, workspaces: &'a HashMap<Id, Id>) -> Self {
         let stores = Stores { theirs, ours: tx.db };
-        Self { tx, stores, workspaces, unreceipted: BTreeMap::new() }
+        Self { tx, stores, workspaces, voucher: None, unreceipted: BTreeMap::new() }
     }
 
     pub fn workspace_for(&self, theirs: &Header) -> Id {
         self.workspaces.get(&theirs.workspace).copied().unwrap_or(Id::NONE)
+    }
+
+    /// The id of the author that the copy of an entry with this header gets.
+    pub fn author_of(&self, theirs: &Header) -> Result<Id> {
+        Ok(Author::of(self.stores.theirs, theirs, self.voucher)?.id())
     }
 
     /// Like [`Stores::copies_of`], but includes the copies made so far in this transaction.
@@ -162,7 +170,7 @@ impl<'a> Copier<'a> {
         revision: Revision,
         record: &R,
     ) -> Result<Id> {
-        let author = Author::of(self.stores.theirs, theirs)?;
+        let author = Author::of(self.stores.theirs, theirs, self.voucher)?;
         let time = theirs.time().min(self.tx.now);
         let copy = self.tx.append_as(author.id(), time, revision, record)?;
         self.unreceipted.entry(author).or_default().push((original, copy));

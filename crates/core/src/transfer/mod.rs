@@ -1,6 +1,7 @@
-//! Operations on whole stores: export, import, backup, sync, and verifying.
+//! Operations on whole stores: export, import, backup, sync, envelopes, and verifying.
 
 pub mod backup;
+mod envelope;
 pub mod export;
 mod import;
 mod intake;
@@ -10,4 +11,4 @@ mod upkeep;
 use crate::kernel::Subject;
 
 pub static ALL: &[&Subject] =
-    &[&backup::SUBJECT, &export::SUBJECT, &sync::SUBJECT, &upkeep::SUBJECT];
+    &[&backup::SUBJECT, &envelope::SUBJECT, &export::SUBJECT, &sync::SUBJECT, &upkeep::SUBJECT];

@@ -12,9 +12,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::flows::checkpoints::tasks::{self, Task};
 use crate::flows::checkpoints::topic::Topic;
-use crate::kernel::boundary::Gate;
+use crate::kernel::boundary::{Gate, WorkId};
 use crate::kernel::{Call, Result};
 use crate::subjects::conversation::{Conversation, Sources};
+use crate::subjects::handoff::arrivals;
 use crate::subjects::work::{checkpoint, marks, survey};
 
 /// The most worktrees that are checked for uncommitted files, since each check runs git. The
@@ -52,6 +53,8 @@ pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result
     }
     tasks.sort_by_key(|task| Reverse(task.active_at()));
 
+    let just_arrived = just_arrived(gate, &tasks)?;
+
     let mut choice = Choice::default();
     let mut leftovers = Leftovers::new(call);
     let mut ranked = Vec::new();
@@ -65,7 +68,11 @@ pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result
             || task.item.is_some()
             || leftover != Leftover::Nothing
         {
-            ranked.push((rank(gate, &task, &words, is_own, leftover), task));
+            let has_just_arrived = just_arrived.is_some_and(|id| task.includes(id));
+            ranked.push((
+                Rank { has_just_arrived, ..rank(gate, &task, &words, is_own, leftover) },
+                task,
+            ));
         } else if place == choice.running.len() && !is_trivial(&task) {
             choice.finished = Some(task);
         }
@@ -85,6 +92,16 @@ pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result
             && !shown.iter().any(|id| lead.includes(*id));
     }
     Ok(choice)
+}
+
+/// The task that last came in an envelope, unless another task has been worked on since.
+fn just_arrived(gate: &Gate<'_>, tasks: &[Task]) -> Result<Option<WorkId>> {
+    let mut arrived = arrivals::all(gate.db)?.into_iter();
+    let latest = arrived.find(|(id, _)| tasks.iter().any(|task| task.includes(*id)));
+    let is_latest = |(id, at): &(WorkId, Timestamp)| {
+        tasks.iter().all(|task| task.includes(*id) || task.active_at() <= *at)
+    };
+    Ok(latest.filter(is_latest).map(|(id, _)| id))
 }
 
 /// Removes the caller's own conversation from `tasks` and returns it, if it has no earlier work to
@@ -138,6 +155,7 @@ struct Rank {
     matches: usize,
     is_own: bool,
     is_open: bool,
+    has_just_arrived: bool,
     says_something: bool,
     /// Whether the task is on the caller's branch, and whether it is in the caller's worktree.
     nearness: (bool, bool),
@@ -172,6 +190,7 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, leftover: 
         matches: matches(gate, task, words),
         is_own,
         is_open: item.map_or(leftover != Leftover::Nothing, |item| item.is_open()),
+        has_just_arrived: false,
         says_something: item.map_or(!is_trivial(task) && !was_cancelled, |it| {
             !it.lead().is_blank || task.has_later_activity()
         }),

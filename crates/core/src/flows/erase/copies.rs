@@ -152,6 +152,10 @@ pub fn note_saved_file(call: &Call, input: NoteSavedFile) -> Result<SavedFileNot
     let path = text(&input.path);
     limits::NOTE.check(path.len() + input.id.len())?;
     call.write_aside(move |tx| {
+        // An envelope's file holds much more than the handoff's own entry.
+        if input.id.starts_with(HandoffId::PREFIX) {
+            note(tx.db, &path)?;
+        }
         tx.db.run("REPLACE INTO saved_files VALUES (?, ?)", (path, input.id))?;
         Ok(SavedFileNoted {})
     })

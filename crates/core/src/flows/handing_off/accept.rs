@@ -1,8 +1,9 @@
-//! Accepting a handoff: verifies the envelope, then gives the caller a copy of the sender's session
+//! Accepting a handoff: gives the caller a copy of the sender's session
 //! and the right to continue the work.
 
 use baton_api::boundary::{Boundary, Mode, Permission, Scope};
-use baton_api::handoff::{AcceptHandoff, Handoff, HandoffAccepted};
+use baton_api::handoff::HandoffAccepted;
+use baton_api::work::Notes;
 use baton_api::{Code, Error};
 use baton_log::Id;
 use baton_recall::tokens;
@@ -14,34 +15,21 @@ use crate::kernel::budget::Budget;
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::{Record, Revision};
 use crate::kernel::{Call, Result, Tx, agent, boundary, clock, erasure, ids, workspace};
-use crate::subjects::handoff::HandoffId;
-use crate::subjects::handoff::envelope::{self, Envelope, Terms};
+use crate::subjects::handoff::envelope::{Envelope, Terms};
 use crate::subjects::handoff::{Acceptance, BOUNDARY_LIFETIME};
-use crate::subjects::handoff::{Payload, keys, ledger};
-use crate::subjects::session;
+use crate::subjects::handoff::{Payload, ledger};
+use crate::subjects::{artefact, session, work};
 
-pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
-    let token_budget = input.token_budget;
-    let envelope = envelope(call, input)?;
-    envelope.authenticate(|key| keys::find(call, key))?;
-    let Envelope { terms, payload, .. } = envelope;
-    if terms.version != envelope::VERSION {
-        return Err(Error::invalid(
-            format!("The envelope is of version {}.", terms.version),
-            "Upgrade Baton.",
-        )
-        .into());
-    }
+/// Accepts a handoff whose envelope has passed [`super::check`]. `notes` stand in for its work if that
+/// is not on this machine.
+pub fn accept(
+    call: &Call,
+    terms: Terms,
+    payload: Payload,
+    notes: Option<Notes>,
+    token_budget: Option<usize>,
+) -> Result<HandoffAccepted> {
     let handoff_id = terms.id.show();
-    if let Some(target) = terms.target.as_ref().filter(|target| *target != call.caller.name()) {
-        let cause = format!("{handoff_id} is for {target}, and you are {}.", call.caller.name());
-        return Err(Error::denied(cause, "Ask the sender for a handoff to you.").into());
-    }
-
-    let payload: Payload = serde_json::from_str(&payload).map_err(|_| {
-        let cause = format!("{handoff_id} is soundly sealed, but what it carries cannot be read.");
-        Error::invalid(cause, "Use the same version of Baton at both ends, and ask for a new one.")
-    })?;
     let call = call.clone().at(workspace::place_of(call, payload.workspace)?);
     call.write(move |tx| {
         // An envelope passed as text is outside the store, so erasure could not reach it. Refuse it
@@ -68,22 +56,56 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
         let acceptance =
             earlier_acceptance(tx, &terms)?.map_or_else(|| take_over(tx, &terms, &payload), Ok)?;
         boundary::audit::record(tx, tx.caller.id, Some(acceptance.boundary), &handoff_id)?;
-        reply(handoff_id, acceptance, payload, token_budget)
+        let awaited = yet_to_arrive(tx, &payload)?;
+        let notes =
+            notes.filter(|_| acceptance.work.is_some_and(|work| awaited.contains(&work.show())));
+        reply(handoff_id, acceptance, payload, awaited, notes, token_budget)
     })
 }
 
-/// Builds the reply within the token budget. The ids are always included; the message, task record,
+/// The ids of the work, facts and artefacts that belong to the handoff and are not on this machine.
+fn yet_to_arrive(tx: &Tx<'_>, payload: &Payload) -> Result<Vec<String>> {
+    let (mut awaited, mut artefacts) = (Vec::new(), payload.artefact_ids.clone());
+    for work in payload.work_ids.iter().copied() {
+        if work::survey::item(tx.db, work)?.is_none()
+            && !erasure::was_erased_by_person(tx.db, work)?
+        {
+            awaited.push(work.show());
+        }
+        // A cited id that names no record may never have named one, so nothing is promised of it.
+        for cited in work::all_cited(tx.db, work)? {
+            artefacts.extend(artefact::is_live(tx.db, tx, &cited)?.then_some(cited));
+        }
+    }
+    for fact in &payload.facts {
+        let Some(id) = ids::any(&fact.fact_id) else { continue };
+        if baton_log::has_body(tx.db, id)? != Some(true) {
+            awaited.push(fact.fact_id.clone());
+        }
+    }
+    awaited.extend(artefact::missing(tx.db, tx, &artefacts)?);
+    Ok(awaited)
+}
+
+/// Builds the reply within the token budget. The ids are always included; the message, notes, task record,
 /// state and facts are added in that order if they fit. If even the ids do not fit, the error rolls
 /// the acceptance back.
 fn reply(
     handoff_id: String,
     acceptance: Acceptance,
     payload: Payload,
+    yet_to_arrive: Vec<String>,
+    notes: Option<Notes>,
     token_budget: Option<usize>,
 ) -> Result<HandoffAccepted> {
     let budget = Budget::new(token_budget)?;
-    let resume = acceptance.work.map(|work| format!("Call resume with work_id {}. ", work.show()));
-    let next_step = resume.unwrap_or_default() + "get_session has the state.";
+    let task = payload.task_ids().next().filter(|task| !yet_to_arrive.contains(task));
+    let mut next_step =
+        task.map(|task| format!("Call resume with work_id {task}. ")).unwrap_or_default();
+    if !yet_to_arrive.is_empty() {
+        next_step += "What is yet to arrive comes with `baton sync`, or in a file from `baton handoff save`. ";
+    }
+    next_step += "get_session has the state.";
     let mut reply = HandoffAccepted {
         handoff_id,
         verified: true,
@@ -93,7 +115,9 @@ fn reply(
         facts_loaded: payload.facts.len(),
         work_ids: ids::show_all(&payload.work_ids),
         artefact_ids: payload.artefact_ids,
+        yet_to_arrive,
         message: None,
+        checkpoint: None,
         task_record: None,
         state: None,
         facts: Vec::new(),
@@ -109,6 +133,7 @@ fn reply(
     }
     let mut room = Room { left: budget.left_by(&reply)?, left_out: 0 };
     reply.message = room.admit("message", payload.message)?;
+    reply.checkpoint = room.admit("checkpoint", notes)?;
     reply.task_record = room.admit("task_record", payload.task_record)?;
     reply.state = room.admit("state", Some(payload.session_state).filter(|it| !it.is_null()))?;
     for fact in payload.facts {
@@ -135,28 +160,6 @@ impl Room {
         self.left = rest.or(self.left);
         self.left_out += usize::from(rest.is_none());
         Ok(rest.map(|_| part))
-    }
-}
-
-fn envelope(call: &Call, input: AcceptHandoff) -> Result<Envelope> {
-    let stored = |id: &str| call.read(|db| Envelope::load(db, HandoffId::parse(id)?));
-    match (input.handoff_id, input.package) {
-        (Some(id), None) => stored(&id),
-        (None, Some(package)) if package.trim().starts_with(HandoffId::PREFIX) => stored(&package),
-        (None, Some(package)) => {
-            let handoff: Handoff = baton_api::parse_json(package.as_bytes()).map_err(|_| {
-                envelope::tampered("it is not the JSON that `create_handoff` gives")
-            })?;
-            // Without `inline`, `create_handoff` returns the envelope's id but not its contents, so
-            // load the envelope from the store.
-            let is_receipt = handoff.payload_b64.is_none() && handoff.content_hash.is_none();
-            if is_receipt { stored(&handoff.handoff_id) } else { Envelope::from_inline(handoff) }
-        }
-        _ => Err(Error::invalid(
-            "accept_handoff takes exactly one of `handoff_id` and `package`.",
-            "Give one.",
-        )
-        .into()),
     }
 }
 
@@ -222,6 +225,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::subjects::handoff::{HandoffId, envelope, keys};
     use crate::testing::Machine;
 
     #[test]

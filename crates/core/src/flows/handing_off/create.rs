@@ -1,6 +1,6 @@
 //! Making a handoff.
 
-use baton_api::handoff::{CreateHandoff, Handoff};
+use baton_api::handoff::CreateHandoff;
 use baton_api::limits;
 use jiff::Timestamp;
 
@@ -15,16 +15,16 @@ use crate::subjects::handoff::{Payload, keys};
 
 pub const DEFAULT_TTL_SECONDS: u64 = 7 * 24 * 60 * 60;
 
-pub fn create(call: &Call, input: CreateHandoff) -> Result<Handoff> {
+/// Makes a handoff of a session. Returns its envelope, and a notice of what was masked or dropped.
+pub fn create(call: &Call, input: CreateHandoff) -> Result<(Envelope, Option<String>)> {
     limits::NOTE.check(
         serde_json::to_vec(&(&input.message, &input.task_record, &input.artefact_ids))?.len(),
     )?;
     let target = input.target_agent.as_deref().map(agent::valid_name).transpose()?;
     let expires_at = call.expiry(input.ttl_seconds.unwrap_or(DEFAULT_TTL_SECONDS))?;
-    let (inline, mut screen) = (input.inline, Screen::default());
+    let mut screen = Screen::default();
     let payload = call.read_across(|gate| gather::payload(gate, input, &mut screen))?;
-    let envelope = seal(call, &payload, target, expires_at)?;
-    Ok(Handoff { notice: screen.notice(), ..envelope.into_output(inline) })
+    Ok((seal(call, &payload, target, expires_at)?, screen.notice()))
 }
 
 /// Signs the payload into an envelope, and stores the envelope in the log.

@@ -24,11 +24,7 @@ pub fn payload(gate: &Gate<'_>, input: CreateHandoff, screen: &mut Screen<'_>) -
     // Facts, artefacts and work items are included if the text mentions their ids. Search only
     // the masked text, which is what the acceptor will see.
     let text = serde_json::to_string(&(&session_state, &message, &task_record))?;
-    let words = text
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(|word| word.contains('_'));
-    let named =
-        |prefix: &'static str| words.clone().filter(move |word| word.starts_with(prefix)).unique();
+    let named = |prefix| mentioned(&text, prefix);
 
     let mut facts = Vec::new();
     if input.include_facts {
@@ -42,7 +38,7 @@ pub fn payload(gate: &Gate<'_>, input: CreateHandoff, screen: &mut Screen<'_>) -
     }
     let stated: Vec<String> =
         input.artefact_ids.iter().map(|id| artefact::require_own(db, call, id)).try_collect()?;
-    let mentioned = named("art_").filter_map(|id| artefact::require_own(db, call, id).ok());
+    let in_text = named("art_").filter_map(|id| artefact::require_own(db, call, id).ok());
     let work = work_to_hand_over(
         gate,
         &input.session_id,
@@ -58,7 +54,7 @@ pub fn payload(gate: &Gate<'_>, input: CreateHandoff, screen: &mut Screen<'_>) -
             .filter_map(|ownership| gate.required_boundary(*ownership))
             .unique()
             .collect(),
-        artefact_ids: stated.into_iter().chain(mentioned).unique().collect(),
+        artefact_ids: stated.into_iter().chain(in_text).unique().collect(),
         session_id: screen.text("", &input.session_id),
         session_state,
         state_from,
@@ -66,6 +62,12 @@ pub fn payload(gate: &Gate<'_>, input: CreateHandoff, screen: &mut Screen<'_>) -
         message,
         task_record,
     })
+}
+
+/// The ids with this prefix that occur in `text`.
+pub fn mentioned<'a>(text: &'a str, prefix: &'static str) -> impl Iterator<Item = &'a str> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    words.filter(move |word| word.starts_with(prefix)).unique()
 }
 
 /// Fails if masking has made the session state too large for the acceptor to save. That can happen

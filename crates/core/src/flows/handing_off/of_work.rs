@@ -2,16 +2,20 @@
 //! only agents have sessions.
 
 use baton_api::handoff::Handoff;
+use baton_api::memory::Fact;
 use baton_api::oversight::{HandOffWork, ListWorkHandoffs, WorkHandoffs};
 use baton_api::{Json, limits};
+use itertools::Itertools;
 
-use super::create;
-use crate::kernel::boundary::Screen;
+use super::create::{DEFAULT_TTL_SECONDS, seal};
+use super::gather;
 use crate::kernel::boundary::WorkId;
+use crate::kernel::boundary::{Gate, Ownership, Screen};
 use crate::kernel::ids::TypedId;
-use crate::kernel::{Call, Result, agent, workspace};
+use crate::kernel::{Call, Result, agent, ids, workspace};
 use crate::subjects::handoff::{Payload, ledger};
-use crate::subjects::work;
+use crate::subjects::memory::{self, FactId};
+use crate::subjects::work::{self, checkpoint::LoadedCheckpoint};
 
 pub fn create(call: &Call, input: HandOffWork) -> Result<Handoff> {
     limits::NOTE.check(input.message.as_ref().map_or(0, String::len))?;
@@ -19,6 +23,8 @@ pub fn create(call: &Call, input: HandOffWork) -> Result<Handoff> {
     let ownership = call.read(|db| work::ownership(db, WorkId::parse(&input.work_id)?))?;
     let call = call.clone().at(workspace::place_of(call, ownership.workspace)?);
     let mut screen = Screen::default();
+    let mut facts = call.read_across(|gate| facts_of(gate, ownership))?;
+    facts.iter_mut().for_each(|fact| memory::screen_row(fact, &mut screen));
     let payload = Payload {
         source_agent: call.caller.name().to_owned(),
         created_at: call.now,
@@ -28,14 +34,30 @@ pub fn create(call: &Call, input: HandOffWork) -> Result<Handoff> {
         state_from: None,
         work_ids: vec![ownership.work],
         rests_on: Vec::new(),
-        facts: Vec::new(),
+        facts,
         artefact_ids: Vec::new(),
         message: screen.typed(&input.message)?,
         task_record: None,
     };
-    let envelope =
-        create::seal(&call, &payload, target, call.expiry(create::DEFAULT_TTL_SECONDS)?)?;
+    let envelope = seal(&call, &payload, target, call.expiry(DEFAULT_TTL_SECONDS)?)?;
     Ok(Handoff { notice: screen.notice(), ..envelope.into_output(false) })
+}
+
+/// The facts that the work's latest checkpoints mention, and the decisions of their sessions.
+fn facts_of(gate: &Gate<'_>, ownership: Ownership) -> Result<Vec<Fact>> {
+    let mut facts = Vec::new();
+    for head in work::heads(gate.db, ownership.work)? {
+        let Some(loaded) = LoadedCheckpoint::load(gate, ownership, head)? else { continue };
+        let text = serde_json::to_string(&Screen::default().typed(loaded.notes())?)?;
+        let named = gather::mentioned(&text, FactId::PREFIX).filter_map(ids::any).map(FactId);
+        facts.extend(memory::to_hand_over(
+            gate.db,
+            gate.call,
+            &loaded.source.record.session_id,
+            named,
+        )?);
+    }
+    Ok(facts.into_iter().unique_by(|fact| fact.fact_id.clone()).collect())
 }
 
 pub fn list(call: &Call, input: ListWorkHandoffs) -> Result<WorkHandoffs> {

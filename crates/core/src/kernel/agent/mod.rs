@@ -15,7 +15,7 @@ use baton_log::Id;
 use rusqlite::Connection;
 
 pub use self::caller::{Caller, Role, identify, note_caller, register_caller, register_named};
-use self::grant::Grant;
+pub use self::grant::Grant;
 pub use self::key::{KeyAdded, KeyRevoked};
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::boundary::WorkId;

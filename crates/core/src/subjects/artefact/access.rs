@@ -46,6 +46,19 @@ pub fn is_live(db: &Connection, call: &Call, id: &str) -> Result<bool> {
     records(db, id)?.first().map_or(Ok(false), |longest| longest.record.is_live(db, call))
 }
 
+/// Those of the artefacts whose record or bytes are not on this machine.
+pub fn missing(db: &Connection, call: &Call, ids: &[String]) -> Result<Vec<String>> {
+    let mut missing = Vec::new();
+    for id in ids {
+        let hash = records(db, id)?.first().and_then(|stored| parse(&stored.record.id()));
+        if !hash.is_some_and(|hash| call.shared.blobs.path(&hash).exists()) && !missing.contains(id)
+        {
+            missing.push(id.clone());
+        }
+    }
+    Ok(missing)
+}
+
 fn own(db: &Connection, call: &Call, id: &str) -> Result<ArtefactRecord> {
     let (mut live, mut expired) = (Vec::new(), Vec::new());
     for record in records(db, id)?.into_iter().map(|stored| stored.record) {
@@ -125,28 +138,32 @@ impl Readable {
     /// Opens the artefact's bytes, masked if they are another agent's. Masking changes the length,
     /// so offsets and sizes must be taken from this file and not from the record.
     pub fn contents(&self, call: &Call, extent: Extent) -> Result<File> {
-        let id = self.record.id();
-        let hash = parse(&id).ok_or_else(|| unknown(&id))?;
-        let is_part_of_large = extent == Extent::Part && self.record.size > LARGEST_EXCERPT as u64;
-        let trust = if is_part_of_large { BETWEEN_PARTS } else { Duration::ZERO };
-        let file = match call.shared.blobs.open(&hash, trust)? {
-            Blob::Sound(file) if file.metadata()?.len() == self.record.size => file,
-            Blob::Sound(_) | Blob::Damaged => {
-                let cause = format!("The stored bytes of {id} no longer match its hash.");
-                return Err(Error::new(Code::Tampered, cause, HOW_TO_MEND).into());
-            }
-            Blob::Absent => {
-                return Err(Error::not_found(
-                    format!("The artefact {id} is on record, but its bytes are not on this machine."),
-                    "An export carries no artefact's bytes. Read it where it was parked, or park the same bytes here.",
-                )
-                .into());
-            }
-        };
+        let file = exact_bytes(call, &self.record, extent)?;
         Ok(if self.is_shared {
             super::masked::copy(file, call.shared.environment.home.path())?
         } else {
             file
         })
     }
+}
+
+pub(super) fn exact_bytes(call: &Call, record: &ArtefactRecord, extent: Extent) -> Result<File> {
+    let id = record.id();
+    let hash = parse(&id).ok_or_else(|| unknown(&id))?;
+    let is_part_of_large = extent == Extent::Part && record.size > LARGEST_EXCERPT as u64;
+    let trust = if is_part_of_large { BETWEEN_PARTS } else { Duration::ZERO };
+    Ok(match call.shared.blobs.open(&hash, trust)? {
+        Blob::Sound(file) if file.metadata()?.len() == record.size => file,
+        Blob::Sound(_) | Blob::Damaged => {
+            let cause = format!("The stored bytes of {id} no longer match its hash.");
+            return Err(Error::new(Code::Tampered, cause, HOW_TO_MEND).into());
+        }
+        Blob::Absent => {
+            return Err(Error::not_found(
+                    format!("The artefact {id} is on record, but its bytes are not on this machine."),
+                    "Run `baton sync`, read it where it was parked, or park the same bytes here. An export carries no artefact's bytes.",
+                )
+                .into());
+        }
+    })
 }

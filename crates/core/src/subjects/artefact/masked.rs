@@ -1,5 +1,6 @@
 //! Makes a copy of an artefact with its secrets masked, for an agent other than its owner.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
@@ -30,23 +31,35 @@ pub fn copy(original: File, folder: &Path) -> io::Result<File> {
         (BufReader::new(original), BufWriter::new(tempfile::tempfile_in(folder)?));
     let mut block = Vec::new();
     while read_block(&mut reader, &mut block)? {
-        writer.write_all(&mask(&block))?;
+        writer.write_all(&mask(&block, &mut BTreeSet::new()))?;
     }
     let mut masked = writer.into_inner()?;
     masked.rewind()?;
     Ok(masked)
 }
 
-/// Masks the secrets in a block, in any of the supported encodings. All other bytes stay unchanged.
-fn mask(block: &[u8]) -> Vec<u8> {
+/// The kinds of secret that [`copy`] would mask in these bytes.
+pub fn secrets_in(bytes: impl Read) -> io::Result<BTreeSet<&'static str>> {
+    let (mut reader, mut block, mut found) = (BufReader::new(bytes), Vec::new(), BTreeSet::new());
+    while read_block(&mut reader, &mut block)? {
+        mask(&block, &mut found);
+    }
+    Ok(found)
+}
+
+/// Masks the secrets in a block, in any of the supported encodings, and adds their kinds to `found`.
+/// All other bytes stay unchanged.
+fn mask(block: &[u8], found: &mut BTreeSet<&'static str>) -> Vec<u8> {
     let mut masked = match str::from_utf8(block) {
-        Ok(text) => secrets::mask(text).text.into_owned().into_bytes(),
-        Err(_) => mask_narrow(block),
+        Ok(text) => mask_text(text, found).into_bytes(),
+        Err(_) => mask_narrow(block, found),
     };
     for (run, width, at) in WIDE_TEXT.iter().filter(|_| block.contains(&0)) {
         let replaced = run.replace_all(&masked, |run: &Captures<'_>| {
-            let narrow =
-                mask_narrow(&Vec::from_iter(run[0].iter().copied().filter(|byte| *byte != 0)));
+            let narrow = mask_narrow(
+                &Vec::from_iter(run[0].iter().copied().filter(|byte| *byte != 0)),
+                found,
+            );
             let mut wide = vec![0; narrow.len() * width];
             wide[*at..]
                 .iter_mut()
@@ -62,8 +75,14 @@ fn mask(block: &[u8]) -> Vec<u8> {
 
 /// Masks text in any ASCII-compatible encoding. Decoding as Latin-1 maps each byte to one
 /// character, so other bytes survive the round trip.
-fn mask_narrow(bytes: &[u8]) -> Vec<u8> {
-    encode_latin1_lossy(&secrets::mask(&decode_latin1(bytes)).text).into_owned()
+fn mask_narrow(bytes: &[u8], found: &mut BTreeSet<&'static str>) -> Vec<u8> {
+    encode_latin1_lossy(&mask_text(&decode_latin1(bytes), found)).into_owned()
+}
+
+fn mask_text(text: &str, found: &mut BTreeSet<&'static str>) -> String {
+    let masked = secrets::mask(text);
+    found.extend(masked.found);
+    masked.text.into_owned()
 }
 
 fn read_block(reader: &mut impl BufRead, block: &mut Vec<u8>) -> io::Result<bool> {

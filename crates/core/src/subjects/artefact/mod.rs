@@ -13,6 +13,7 @@ mod put;
 mod retention;
 mod search;
 mod transfer;
+pub mod travel;
 
 #[cfg(test)]
 mod tests;
@@ -25,8 +26,9 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-pub use self::access::{is_live, require_own};
+pub use self::access::{is_live, missing, require_own};
 pub use self::retention::{described, hash_in, is_recorded, named, recorded};
+pub use self::travel::{Outgoing, outgoing};
 use crate::kernel::Expiring;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::record::{self, Kind, Record, Stored};
@@ -54,6 +56,7 @@ pub static SUBJECT: Subject = Subject {
     ..Subject::EMPTY
 };
 
+pub const KIND: &str = ArtefactRecord::KIND;
 const PREFIX: &str = "art_";
 /// The fewest digits to which an id may be shortened.
 const FEWEST_DIGITS: usize = 8;

@@ -91,28 +91,43 @@ impl Envelope {
         Ok(record::current(db, id)?.pop().ok_or_else(|| id.unknown())?.record)
     }
 
-    /// Verifies the envelope's hash, signature and HMAC. `find_secret` looks up the HMAC secret by
-    /// its key id.
-    pub fn authenticate(
-        &self,
-        find_secret: impl FnOnce(Id) -> Result<Option<Vec<u8>>>,
-    ) -> Result<()> {
+    /// Verifies the envelope's hash and signature, which needs no secret, and returns its signer.
+    pub fn check_signature(&self) -> Result<WriterId> {
         let hash = hash(&self.terms, &self.signer, &self.payload);
         if hash.to_string() != self.content_hash {
             return Err(tampered("its content does not match its hash"));
         }
-        let is_signed = || {
+        let signer = || {
             let signer = WriterId(HEXLOWER.decode(self.signer.as_bytes()).ok()?.try_into().ok()?);
             let signature = BASE64.decode(self.signature.as_bytes()).ok()?.try_into().ok()?;
-            Some(signer.signed(DOMAIN, hash.as_bytes(), &signature))
+            signer.signed(DOMAIN, hash.as_bytes(), &signature).then_some(signer)
         };
-        if is_signed() != Some(true) {
-            return Err(tampered("its signature does not match"));
-        }
-        let secret = find_secret(self.terms.key)?
-            .ok_or_else(|| tampered("it was sealed with a key that this machine lacks"))?;
+        signer().ok_or_else(|| tampered("its signature does not match"))
+    }
+
+    /// Verifies that whoever sealed the envelope had the handoff key with this `secret`.
+    pub fn check_hmac(&self, secret: &[u8]) -> Result<()> {
+        let hash = hash(&self.terms, &self.signer, &self.payload);
         let tag = BASE64.decode(self.hmac.as_bytes()).unwrap_or_default();
-        mac(&secret, &hash)?.verify_slice(&tag).map_err(|_| tampered("its HMAC does not match"))
+        mac(secret, &hash)?.verify_slice(&tag).map_err(|_| tampered("its HMAC does not match"))
+    }
+
+    pub fn read_payload(&self) -> Result<Payload> {
+        if self.terms.version != VERSION {
+            let cause = format!("The envelope is of version {}.", self.terms.version);
+            return Err(Error::invalid(cause, "Upgrade Baton.").into());
+        }
+        serde_json::from_str(&self.payload).map_err(|_| {
+            let cause = format!(
+                "{} is soundly sealed, but what it carries cannot be read.",
+                self.terms.id.show()
+            );
+            Error::invalid(
+                cause,
+                "Use the same version of Baton at both ends, and ask for a new one.",
+            )
+            .into()
+        })
     }
 
     pub fn into_output(self, inline: bool) -> Handoff {
@@ -130,6 +145,7 @@ impl Envelope {
             signature_alg: if_inline(ALGORITHM.to_owned()),
             signature_b64: if_inline(self.signature),
             notice: None,
+            contents: None,
         }
     }
 

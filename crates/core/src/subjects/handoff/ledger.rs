@@ -171,10 +171,13 @@ fn as_sender(db: &Connection, call: &Call, handoff_id: &str) -> Result<(HandoffI
     Ok((id, workspace))
 }
 
+/// A handoff's envelope. Fails unless the caller is its sender or the person.
+pub fn load_as_sender(db: &Connection, call: &Call, handoff_id: &str) -> Result<Envelope> {
+    Envelope::load(db, as_sender(db, call, handoff_id)?.0)
+}
+
 pub fn get(call: &Call, input: GetHandoff) -> Result<Handoff> {
-    call.read(|db| {
-        Ok(Envelope::load(db, as_sender(db, call, &input.handoff_id)?.0)?.into_output(true))
-    })
+    Ok(call.read(|db| load_as_sender(db, call, &input.handoff_id))?.into_output(true))
 }
 
 /// Revokes a handoff. An agent that has already accepted it keeps its copy of the session state,

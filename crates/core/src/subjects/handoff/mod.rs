@@ -3,6 +3,7 @@
 
 mod acceptance;
 mod accepted_twice;
+pub mod arrivals;
 pub mod envelope;
 pub mod keys;
 pub mod ledger;
@@ -33,7 +34,7 @@ pub static SUBJECT: Subject = Subject {
     migrations: &[Migration {
         name: "handoff/1",
         sql: "CREATE TABLE handoff_keys (key BLOB NOT NULL UNIQUE);",
-    }],
+    }, arrivals::MIGRATION],
     kinds: &[Kind::of::<Envelope>(), Kind::of::<Acceptance>(), Kind::of::<ledger::Revocation>()],
     operations: |router| {
         router.on(ledger::list);

@@ -10,7 +10,7 @@ use serde_with::skip_serializing_none;
 
 use crate::kernel::boundary::BoundaryId;
 use crate::kernel::boundary::WorkId;
-use crate::kernel::ids;
+use crate::kernel::ids::{self, TypedId};
 
 #[skip_serializing_none]
 #[derive(Debug, Serialize, Deserialize)]
@@ -37,6 +37,16 @@ pub struct Payload {
 }
 
 impl Payload {
+    /// The tasks that are handed over, the main one first.
+    pub fn tasks(&self) -> impl Iterator<Item = WorkId> {
+        self.work_ids.iter().copied()
+    }
+
+    /// The same tasks, as `resume` takes them.
+    pub fn task_ids(&self) -> impl Iterator<Item = String> {
+        self.work_ids.iter().map(|work| work.show())
+    }
+
     /// The ids of the log entries whose text is copied into this payload.
     pub fn sources(&self) -> impl Iterator<Item = Id> {
         self.facts.iter().filter_map(|fact| ids::any(&fact.fact_id)).chain(self.state_from)

@@ -1,6 +1,7 @@
 //! Copies facts and cases from another person's store. Only current versions are copied, without
 //! their pins or history.
 
+use baton_api::Json;
 use baton_api::experience::RecordCase;
 use baton_log::{Header, Id};
 use itertools::Itertools;
@@ -12,6 +13,7 @@ use super::records::Version;
 use super::span::Span;
 use super::standing::PRESENT;
 use super::{normalise, rulings, store, survey};
+use crate::kernel::boundary::Screen;
 use crate::kernel::origin::{Copier, Stores};
 use crate::kernel::record::{self, Record, Revision};
 use crate::kernel::sql::{self, Sql};
@@ -28,6 +30,16 @@ pub fn facts(theirs: &Connection) -> Result<Vec<Id>> {
         standing.extend(Fact::load(theirs, id, None)?.filter(Fact::stands).map(|_| id.0));
     }
     Ok(standing)
+}
+
+/// The body with which a fact leaves for another person's store, or `None` if it no longer stands.
+pub fn outgoing(db: &Connection, id: FactId, screen: &mut Screen<'_>) -> Result<Option<Json>> {
+    let Some(Fact { version, .. }) = Fact::load(db, id, None)?.filter(Fact::stands) else {
+        return Ok(None);
+    };
+    // The approval of a proposal stays behind, so the version must not go as a proposal.
+    let value = screen.text(&version.key, &version.value);
+    Ok(Some(Json::of(&Version { value, proposed_over: Vec::new(), ..version })?))
 }
 
 pub fn private_facts(theirs: &Connection) -> Result<Vec<Id>> {

@@ -50,6 +50,11 @@ pub fn is_cited(db: &Connection, hash: &str) -> Result<bool> {
     Ok(false)
 }
 
+/// The artefact ids that a work item's checkpoints cite, as they were written.
+pub fn all_cited(db: &Connection, work: WorkId) -> Result<Vec<String>> {
+    db.column("SELECT DISTINCT 'art_' || digits FROM view_citations WHERE subject = ?", [work])
+}
+
 /// Whether `author` cites the artefact `id` in a field of a checkpoint that the caller may read. If
 /// so, the artefact is noted in the audit trail as read with that work.
 pub fn pass_citation(gate: &Gate<'_>, id: &str, author: Id) -> Result<bool> {

@@ -38,6 +38,18 @@ pub fn checkpoints(theirs: &Connection) -> Result<Vec<Id>> {
     Ok(ordered)
 }
 
+/// The local work item that has the latest checkpoint of the other store's `work`, or a copy of it.
+pub fn work_here(stores: Stores<'_>, work: WorkId) -> Result<Option<WorkId>> {
+    for head in super::heads(stores.theirs, work)? {
+        for ours in stores.counterparts(head.0)? {
+            if let Some(work) = super::work_of(stores.ours, CheckpointId(ours))? {
+                return Ok(Some(work));
+            }
+        }
+    }
+    Ok(super::ownership(stores.ours, work).ok().map(|ownership| ownership.work))
+}
+
 pub fn copy_checkpoint(copier: &mut Copier<'_>, id: Id) -> Result<()> {
     let Stores { theirs, ours } = copier.stores;
     let Some(Stored { header, record: mut checkpoint, .. }) =

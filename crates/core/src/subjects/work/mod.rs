@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use self::checkpoint::Checkpoint;
 pub use self::checkpoint::decisions_in;
-pub use self::citations::{is_cited, pass_citation};
+pub use self::citations::{all_cited, cited_in, is_cited, pass_citation};
 use self::forks::Forks;
 use self::observation::Observation;
 use crate::kernel::abbreviation::IdSource;

@@ -1,5 +1,5 @@
-//! Imports someone else's export. Their facts, cases and checkpoints are copied, and nothing else
-//! in the file takes effect.
+//! Imports someone else's export or envelope. Their facts, cases and checkpoints are copied, as are
+//! an envelope's artefacts, and nothing else in the file takes effect.
 //!
 //! The file is first loaded into a temporary store, so that the usual code can work out which of
 //! its records are current.
@@ -7,19 +7,18 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use baton_api::proof::{Copied, ExportReport, Imported};
-use baton_log::{Id, Store, Transit};
+use baton_api::proof::{Copied, Imported};
+use baton_log::{Entry, Id, Store, Transit, WriterId};
 use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::not_imported;
 use super::reader::Reader;
 use super::verify::verify;
-use crate::kernel::Subjects;
 use crate::kernel::origin::{Copier, Stores};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, erasure, ids, views, workspace};
-use crate::subjects::{memory, work};
+use crate::subjects::{artefact, memory, work};
 
 /// The records copied per transaction, which bounds how long other writes wait.
 const BATCH_RECORDS: usize = 128;
@@ -35,50 +34,142 @@ struct Kind {
 
 type CopyRecord = fn(&mut Copier<'_>, Id) -> Result<()>;
 
-/// Checkpoints are copied last, since they may cite facts and cases.
-const KINDS: [Kind; 3] = [
-    Kind { noun: "facts", find: memory::copying::facts, copy: memory::copying::copy_fact },
-    Kind { noun: "cases", find: memory::copying::cases, copy: memory::copying::copy_case },
-    Kind {
-        noun: "checkpoints",
-        find: work::copying::checkpoints,
-        copy: work::copying::copy_checkpoint,
-    },
-];
+const ARTEFACTS: Kind =
+    Kind { noun: "artefacts", find: artefact::travel::to_copy, copy: artefact::travel::copy };
+const FACTS: Kind =
+    Kind { noun: "facts", find: memory::copying::facts, copy: memory::copying::copy_fact };
+const CASES: Kind =
+    Kind { noun: "cases", find: memory::copying::cases, copy: memory::copying::copy_case };
+/// Checkpoints are copied last, since they may cite the other records.
+const CHECKPOINTS: Kind = Kind {
+    noun: "checkpoints",
+    find: work::copying::checkpoints,
+    copy: work::copying::copy_checkpoint,
+};
 
-pub fn import(call: &Call, reader: Reader, signers: &[String], dry_run: bool) -> Result<Imported> {
-    let transit = Transit::begin(call.shared.environment.home.path())?;
-    let subjects = call.shared.subjects;
-    let their_store = Arc::new(Store::open(&transit.path(), &views::migrations(subjects))?);
-    let signers =
-        super::import::verified_signers(load(&their_store, subjects, reader, signers.to_vec())?)?;
-    let plan = their_store
-        .read(|theirs| call.read(|ours| Plan::make(subjects, Stores { theirs, ours })))?;
-    if !dry_run {
-        carry_out(call, &their_store, &plan)?;
+pub fn import(
+    call: &Call,
+    mut reader: Reader,
+    signers: &[String],
+    dry_run: bool,
+) -> Result<Imported> {
+    let signers = signers.to_vec();
+    let (theirs, report) = OtherStore::load(call, move |add| {
+        verify(&mut reader, &signers, &mut |entry, _, _| add(entry))
+    })?;
+    let signers = super::import::verified_signers(report)?;
+    let mut imported = theirs.copy(call, dry_run)?;
+    if let Some(copied) = &mut imported.copied {
+        let counts =
+            theirs.compare(call, |stores| not_imported::counts(call.shared.subjects, stores))?;
+        copied.set_aside.extend(counts);
     }
-    Ok(Imported {
-        dry_run,
-        added: plan.records.len() as u64,
-        skipped: plan.skipped,
-        signers,
-        copied: Some(plan.report),
-        ..Imported::default()
-    })
+    Ok(Imported { signers, ..imported })
 }
 
-fn load(
-    store: &Store,
-    subjects: Subjects,
-    mut reader: Reader,
-    signers: Vec<String>,
-) -> Result<ExportReport> {
-    store.write(move |db| {
-        views::rebuild(db, subjects)?;
-        verify(&mut reader, &signers, &mut |entry, _, _| {
-            if baton_log::insert(db, entry)? { views::project(db, subjects, entry) } else { Ok(()) }
+type AddEntry<'a> = &'a mut dyn FnMut(&Entry) -> Result<()>;
+
+/// Someone else's entries, in a temporary store.
+pub struct OtherStore {
+    store: Arc<Store>,
+    kinds: &'static [Kind],
+    voucher: Option<WriterId>,
+    _folder: Transit,
+}
+
+impl OtherStore {
+    fn load<T: Send + 'static>(
+        call: &Call,
+        fill: impl FnOnce(AddEntry<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<(Self, T)> {
+        let (folder, subjects) =
+            (Transit::begin(call.shared.environment.home.path())?, call.shared.subjects);
+        let store = Arc::new(Store::open(&folder.path(), &views::migrations(subjects))?);
+        let outcome = store.write(move |db| {
+            views::rebuild(db, subjects)?;
+            fill(&mut |entry| {
+                if baton_log::insert(db, entry)? {
+                    views::project(db, subjects, entry)
+                } else {
+                    Ok(())
+                }
+            })
+        })?;
+        Ok((
+            Self { store, kinds: &[FACTS, CASES, CHECKPOINTS], voucher: None, _folder: folder },
+            outcome,
+        ))
+    }
+
+    /// Loads the entries of an envelope. Their bodies are the word of `signer`, so the copies bear
+    /// that name whoever signed the headers.
+    pub fn vouched_for_by(
+        call: &Call,
+        signer: WriterId,
+        fill: impl FnOnce(AddEntry<'_>) -> Result<()> + Send + 'static,
+    ) -> Result<Self> {
+        let (loaded, ()) = Self::load(call, fill)?;
+        Ok(Self { kinds: &[ARTEFACTS, FACTS, CHECKPOINTS], voucher: Some(signer), ..loaded })
+    }
+
+    pub fn compare<T>(
+        &self,
+        call: &Call,
+        query: impl FnOnce(Stores<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.store.read(|theirs| call.read(|ours| query(Stores { theirs, ours })))
+    }
+
+    /// Copies the records that this store lacks.
+    pub fn copy(&self, call: &Call, dry_run: bool) -> Result<Imported> {
+        let plan = self.compare(call, |stores| Plan::make(self.kinds, stores))?;
+        if !dry_run {
+            self.carry_out(call, &plan)?;
+        }
+        Ok(Imported {
+            dry_run,
+            added: plan.records.len() as u64,
+            skipped: plan.skipped,
+            copied: Some(plan.report),
+            ..Imported::default()
         })
-    })
+    }
+
+    /// The local workspace of the same project as the other store's `workspace`.
+    pub fn workspace_here(&self, call: &Call, workspace: Id) -> Result<Id> {
+        let (Some(workspace), store) = (workspace.some(), self.store.clone()) else {
+            return Ok(Id::NONE);
+        };
+        call.write_aside(move |tx| {
+            store.read(|theirs| workspace::copying::counterpart(tx, theirs, workspace))
+        })
+    }
+
+    fn carry_out(&self, call: &Call, plan: &Plan) -> Result<()> {
+        let pair = |theirs: &Id| self.workspace_here(call, *theirs).map(|ours| (*theirs, ours));
+        let workspaces: Arc<HashMap<_, _>> =
+            Arc::new(plan.workspaces.iter().map(pair).try_collect()?);
+        for batch in plan.records.chunks(BATCH_RECORDS) {
+            let (store, workspaces, batch) =
+                (self.store.clone(), workspaces.clone(), batch.to_vec());
+            let voucher = self.voucher;
+            call.write_aside(move |tx| {
+                store.read(|theirs| {
+                    let mut copier = Copier::new(tx, theirs, &workspaces);
+                    copier.voucher = voucher;
+                    for (id, copy) in batch {
+                        // Check again, because a concurrent import of the same file may have copied the
+                        // record since the plan was made.
+                        if copier.copies_of(copier.stores.original(id)?)?.is_empty() {
+                            copy(&mut copier, id)?;
+                        }
+                    }
+                    copier.close()
+                })
+            })?;
+        }
+        Ok(())
+    }
 }
 
 #[derive(Default)]
@@ -91,10 +182,10 @@ struct Plan {
 }
 
 impl Plan {
-    fn make(subjects: Subjects, stores: Stores<'_>) -> Result<Self> {
+    fn make(kinds: &[Kind], stores: Stores<'_>) -> Result<Self> {
         let mut plan = Self::default();
         let mut erased_subjects = HashMap::new();
-        for kind in KINDS {
+        for kind in kinds {
             for id in (kind.find)(stores.theirs)? {
                 let Some(header) = baton_log::header(stores.theirs, id)? else { continue };
                 let is_erased = match erased_subjects.get(&header.subject) {
@@ -116,7 +207,6 @@ impl Plan {
         let names = plan.workspaces.iter().map(|id| workspace::name(stores.theirs, *id));
         plan.report.projects = names.try_collect()?;
         plan.report.rules = not_imported::rules(stores)?;
-        plan.report.set_aside.extend(not_imported::counts(subjects, stores)?);
         plan.report.withdrawn = ids::show_all(&memory::copying::withdrawn_there(stores)?);
         Ok(plan)
     }
@@ -142,33 +232,4 @@ fn is_too_large(db: &Connection, entry: Id) -> Result<bool> {
     let sql =
         "SELECT octet_length(body) > ? FROM entries JOIN bodies USING (arrival) WHERE entry = ?";
     Ok(db.value(sql, (LARGEST_BODY, entry))? == Some(true))
-}
-
-fn carry_out(call: &Call, their_store: &Arc<Store>, plan: &Plan) -> Result<()> {
-    let mut workspaces = HashMap::new();
-    for id in plan.workspaces.iter().copied() {
-        let store = their_store.clone();
-        let ours = call.write_aside(move |tx| {
-            store.read(|theirs| workspace::copying::counterpart(tx, theirs, id))
-        })?;
-        workspaces.insert(id, ours);
-    }
-    let workspaces = Arc::new(workspaces);
-    for batch in plan.records.chunks(BATCH_RECORDS) {
-        let (store, workspaces, batch) = (their_store.clone(), workspaces.clone(), batch.to_vec());
-        call.write_aside(move |tx| {
-            store.read(|theirs| {
-                let mut copier = Copier::new(tx, theirs, &workspaces);
-                for (id, copy) in batch {
-                    // Check again, because a concurrent import of the same file may have copied the
-                    // record since the plan was made.
-                    if copier.copies_of(copier.stores.original(id)?)?.is_empty() {
-                        copy(&mut copier, id)?;
-                    }
-                }
-                copier.close()
-            })
-        })?;
-    }
-    Ok(())
 }

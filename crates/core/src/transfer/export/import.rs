@@ -19,8 +19,8 @@ use super::verify::verify;
 use crate::kernel::Subjects;
 use crate::kernel::{Call, Result, Tx, erasure, ids};
 use crate::subjects::device;
-use crate::transfer::import;
 use crate::transfer::intake::{self, Admission, Batch};
+use crate::transfer::{envelope, import};
 
 /// The entry kinds that restrict agents. If the latest such entry had no body, the permissive
 /// defaults would apply again, so an import must not cause that.
@@ -37,6 +37,7 @@ pub fn import(call: &Call, input: Import) -> Result<Imported> {
                 super::copy::import(call, reader, &input.signers, input.dry_run)
             }
         }
+        Ok(reader) if envelope::is_envelope(reader.buffered()) => envelope::import(call, &input),
         _ => import::import(call, &input),
     }
 }
@@ -60,7 +61,7 @@ pub fn verified_signers(report: ExportReport) -> Result<Vec<String>> {
 
 /// Refuses a path inside the data folder. Merely opening and closing a database file there would
 /// release this process's POSIX locks on it.
-fn check_outside_data(call: &Call, path: &Path) -> Result<()> {
+pub fn check_outside_data(call: &Call, path: &Path) -> Result<()> {
     let real =
         |path: &Path| dunce::canonicalize(path).map_err(|error| Error::file("read", path, &error));
     if real(path)?.starts_with(real(call.shared.environment.home.path())?) {

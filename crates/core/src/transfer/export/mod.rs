@@ -21,9 +21,13 @@ mod copy_tests;
 #[cfg(test)]
 mod tests;
 
+pub use self::copy::OtherStore;
 pub use self::foreign_keys::foreign_keys;
+pub use self::import::check_outside_data;
+pub use self::lines::{Closing, EntryLine, Tally};
+pub use self::reader::Reader;
 pub use self::replacing::{Written, put_in_place};
-pub use self::verify::verify_export;
+pub use self::verify::{expected_signers, verify_export};
 pub use self::withheld::{Absences, Withheld, verify_store};
 pub use self::write::create;
 use crate::kernel::Subject;

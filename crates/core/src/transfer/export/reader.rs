@@ -46,6 +46,11 @@ impl Reader {
         self.file.buffer().starts_with(start)
     }
 
+    /// The start of the unread part of the file.
+    pub fn buffered(&self) -> &[u8] {
+        self.file.buffer()
+    }
+
     /// The next line, or as much of it as is buffered, without consuming it.
     pub fn peek(&self) -> &[u8] {
         self.file.buffer().split(|byte| *byte == b'\n').next().unwrap_or_default()

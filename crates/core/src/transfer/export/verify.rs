@@ -56,6 +56,22 @@ pub fn verify(reader: &mut Reader, signers: &[String], visit: Visit<'_>) -> Resu
     })
 }
 
+/// The fingerprints of `signers`. Fails if `expected` lists any fingerprints, and not all of those.
+pub fn expected_signers(signers: &[WriterId], expected: &[String]) -> Result<Vec<String>> {
+    let expected: BTreeSet<_> =
+        expected.iter().map(|typed| fingerprint(typed)).collect::<Result<_>>()?;
+    let signers = BTreeSet::from_iter(signers.iter().map(WriterId::fingerprint));
+    match signers.difference(&expected).next().filter(|_| !expected.is_empty()) {
+        None => Ok(Vec::from_iter(signers)),
+        Some(other) => {
+            let cause =
+                format!("It is signed by {other}, which is not among the signers expected.");
+            Err(Error::denied(cause, "Nothing was imported. Ask the sender for their fingerprint.")
+                .into())
+        }
+    }
+}
+
 fn fingerprint(typed: &str) -> Result<String> {
     let digits = typed.trim().to_ascii_lowercase();
     if digits.len() == 32 && digits.chars().all(|digit| digit.is_ascii_hexdigit()) {

@@ -10,6 +10,7 @@
 //! of which devices were invited, added and removed.
 
 mod background;
+mod catch_up;
 mod free_space;
 mod held;
 mod pairing;
@@ -28,6 +29,8 @@ mod tests;
 
 use baton_log::Migration;
 
+pub use self::catch_up::{CatchUp, take_packs, take_roster};
+pub use self::send::KeptLocal;
 use crate::kernel::Subject;
 use crate::kernel::record::Kind;
 

@@ -29,6 +29,10 @@ impl KeptLocal {
         Ok(Self(projects.into_iter().chain(copies).collect()))
     }
 
+    pub fn keeps_project(&self, workspace: Id) -> bool {
+        self.0.contains(&workspace)
+    }
+
     /// Whether this entry's body must stay on this device. An erasure is always sent: it holds no
     /// user text, and must reach copies that were synced earlier.
     pub fn keeps(&self, entry: &Entry) -> bool {

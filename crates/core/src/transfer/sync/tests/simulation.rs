@@ -1,5 +1,5 @@
 //! A simulation of devices that do random work while an unreliable file-sync tool copies their
-//! remote folders between them.
+//! remote folders between them, and people carry envelopes about.
 //!
 //! A seed fixes the actions and their order; ids and keys stay random. `BATON_SEEDS=0..10000` runs
 //! other seeds.
@@ -8,10 +8,11 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use baton_api::Code;
-use baton_log::Id;
+use baton_log::{Id, Transit};
 use fastrand::Rng;
 
 use super::*;
+use crate::kernel::sql::Sql;
 use crate::kernel::{Failure, erasure};
 use crate::subjects::artefact;
 use crate::testing::copy_tree;
@@ -38,6 +39,8 @@ struct World {
     ids: Vec<String>,
     /// Every entry written by an operation that succeeded. None of these may be lost.
     acknowledged: BTreeSet<Id>,
+    /// Every envelope's file so far. Each may be accepted on any device, at any time, any number of times.
+    envelopes: Vec<PathBuf>,
 }
 
 #[test]
@@ -49,6 +52,11 @@ fn devices_converge_and_lose_nothing() {
         let mut world = World::new(seed);
         (0..STEPS).for_each(|_| world.step());
         world.heal();
+        // Every device now has every entry, so an envelope that comes this late must add no record.
+        let work = world.work_and_facts();
+        (0..world.envelopes.len()).for_each(|envelope| world.accept_envelope(0, envelope));
+        assert_eq!(world.work_and_facts(), work);
+        world.heal();
         world.check();
     }
 }
@@ -58,8 +66,14 @@ impl World {
     /// directly.
     fn new(seed: u64) -> Self {
         let (random, folder) = (Rng::with_seed(seed), tempfile::tempdir().unwrap());
-        let mut world =
-            Self { random, folder, devices: vec![], ids: vec![], acknowledged: [].into() };
+        let mut world = Self {
+            random,
+            folder,
+            devices: vec![],
+            ids: vec![],
+            acknowledged: [].into(),
+            envelopes: vec![],
+        };
         for n in 0..world.random.usize(3..=4) {
             let (machine, remote) = (Machine::new(), world.new_path());
             let skew = world.pick(&[0, 0, YEAR, -YEAR]);
@@ -82,7 +96,18 @@ impl World {
         let (one, other) =
             (self.random.usize(..self.devices.len()), self.random.usize(..self.devices.len()));
         match self.random.u8(..100) {
-            0..55 => self.work(one),
+            0..43 => self.work(one),
+            43..49 => {
+                self.save_envelope(one);
+                if self.random.bool() {
+                    self.accept_envelope(other, self.envelopes.len() - 1);
+                }
+            }
+            49..55 if !self.envelopes.is_empty() => {
+                let any = self.random.usize(..self.envelopes.len());
+                self.accept_envelope(one, any);
+            }
+            49..55 => {}
             55..70 => self.sync(one),
             70..90 => {
                 self.sync(one);
@@ -195,6 +220,56 @@ impl World {
                 self.ids.extend(named.into_iter().flatten().map(str::to_owned));
             }
         }
+    }
+
+    /// Has an agent hand over work that cites an artefact, and saves the envelope to a file.
+    fn save_envelope(&mut self, n: usize) {
+        let (path, session) = (self.new_path(), format!("task {}", self.envelopes.len()));
+        let machine = &self.devices[n].machine;
+        let log = machine.globally("claude", "artefact_put", json!({ "text": path }));
+        let notes = json!({ "session_id": session, "objective": session, "references": [log["artefact_id"]], "token_budget": 500 });
+        let work = machine.globally("claude", "session_checkpoint", notes);
+        let handoff =
+            machine.call("person", "work_hand_off", json!({ "work_id": work["work_id"] }));
+        let transit = Transit::begin(&machine.folder().join("data")).unwrap();
+        machine.call(
+            "person",
+            "handoff_save",
+            json!({ "handoff_id": handoff["handoff_id"], "transit": transit.name() }),
+        );
+        fs::copy(transit.path(), &path).unwrap();
+        self.ids.extend(
+            [&work["work_id"], &handoff["handoff_id"]].map(|id| id.as_str().unwrap().to_owned()),
+        );
+        self.envelopes.push(path);
+    }
+
+    fn accept_envelope(&mut self, n: usize, envelope: usize) {
+        let (agent, machine) = (self.pick(&["claude", "codex"]), &self.devices[n].machine);
+        match machine.try_call(
+            agent,
+            "handoff_accept_file",
+            json!({ "path": self.envelopes[envelope] }),
+        ) {
+            Ok(accepted) => {
+                let awaited = accepted["yet_to_arrive"].to_string();
+                assert!(!awaited.contains("wk_"), "{accepted}");
+            }
+            Err(error) => {
+                let is_spent =
+                    [Code::AlreadyAccepted, Code::Expired, Code::Revoked].contains(&error.code);
+                assert!(is_spent || error.cause.contains("has been erased"), "{error}");
+            }
+        }
+        assert_eq!(machine.call("person", "verify", json!({}))["fault"], Value::Null);
+    }
+
+    /// The number of work items, checkpoints, facts and artefacts on the first device.
+    fn work_and_facts(&self) -> [Option<u64>; 4] {
+        let store = &self.devices[0].machine.core.shared.store;
+        ["view_work", "view_checkpoints", "view_facts", "view_artefacts"].map(|view| {
+            store.read(|db| db.value(&format!("SELECT count(*) FROM {view}"), [])).unwrap()
+        })
     }
 
     fn decision(&mut self, n: usize) -> (&'static str, &'static str, Value) {

@@ -1,0 +1,68 @@
+//! The checks that an envelope must pass before anything that came with it is stored.
+
+use baton_api::{Code, Error};
+use baton_log::WriterId;
+use baton_sync::Standing;
+
+use crate::kernel::ids::TypedId;
+use crate::kernel::record::Record;
+use crate::kernel::{Call, Result};
+use crate::subjects::handoff::envelope::{Envelope, Terms};
+use crate::subjects::handoff::{Payload, keys};
+use crate::subjects::{device, work};
+
+/// Checks that the envelope is unchanged, from this device or a paired one, and for the caller.
+pub fn check(call: &Call, envelope: &Envelope) -> Result<Payload> {
+    let (terms, signer) = (&envelope.terms, envelope.check_signature()?);
+    let standing = device::standing(call, signer)?;
+    let is_in_log =
+        !call.read(|db| Ok(baton_log::heads(db, terms.id, Envelope::KIND)?))?.is_empty();
+    match keys::find(call, terms.key)? {
+        Some(secret) if is_in_log || standing != Standing::Removed => {
+            envelope.check_hmac(&secret)?
+        }
+        None if is_in_log || standing == Standing::Member => {
+            return Err(key_missing(call, envelope)?.into());
+        }
+        _ => return Err(not_paired(terms, signer).into()),
+    }
+    let payload = envelope.read_payload()?;
+    if let Some(target) = terms.target.as_ref().filter(|target| *target != call.caller.name()) {
+        let cause =
+            format!("{} is for {target}, and you are {}.", terms.id.show(), call.caller.name());
+        return Err(Error::denied(cause, "Ask the sender for a handoff to you.").into());
+    }
+    // An envelope in the log is judged on accepting it, where a wrong clock and a retry are allowed for.
+    if !is_in_log && call.now >= terms.expires_at {
+        let cause = format!("{} expired at {}.", terms.id.show(), terms.expires_at);
+        let next_step = "Ask for a new handoff, or ask the person to take the work from its file with `baton import FILE`.";
+        return Err(Error::new(Code::Expired, cause, next_step).into());
+    }
+    Ok(payload)
+}
+
+fn not_paired(terms: &Terms, signer: WriterId) -> Error {
+    let cause = format!(
+        "{} is unchanged, but its signer, {}, is not paired with this machine, which lacks its key.",
+        terms.id.show(),
+        signer.fingerprint()
+    );
+    Error::denied(cause, "Ask the person to take in its file with `baton import FILE`.")
+}
+
+fn key_missing(call: &Call, envelope: &Envelope) -> Result<Error> {
+    let cause = format!(
+        "{} is unchanged, but this machine lacks the key that sealed it.",
+        envelope.terms.id.show()
+    );
+    let is_here = |work: &_| call.read(|db| work::ownership(db, *work)).is_ok();
+    let way_round = match envelope.read_payload()?.work_ids.into_iter().find(is_here) {
+        Some(work) => format!(
+            "The work is here anyway: call resume with work_id {0}, or have the person run `baton handoff create {0}`.",
+            work.show()
+        ),
+        None => "To get the work anyway, the person can take in the envelope's file with `baton import FILE`.".to_owned(),
+    };
+    let next_step = format!("`baton sync` brings the key from a paired device. {way_round}");
+    Ok(Error::new(Code::KeychainUnavailable, cause, next_step))
+}

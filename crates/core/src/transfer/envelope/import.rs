@@ -1,0 +1,106 @@
+//! The person's import of an envelope, which needs no key and gives nobody any right.
+//!
+//! As from someone else's export, the records are copied under their signer's name. From a paired
+//! device the original entries are taken instead, if the envelope has them.
+
+use std::collections::HashSet;
+
+use baton_api::Error;
+use baton_api::artefact::PutArtefact;
+use baton_api::proof::{Import, Imported, ImportedHandoff};
+use baton_log::{Body, Entry, Id};
+use blake3::Hash;
+use itertools::Itertools;
+
+use super::format::Item;
+use super::unpack::{Contents, Unpacked, unreadable};
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
+use crate::kernel::{Call, Result, ids, workspace};
+use crate::subjects::handoff::{Payload, arrivals};
+use crate::subjects::{artefact, work};
+use crate::transfer::export::{self, OtherStore};
+
+pub fn import(call: &Call, input: &Import) -> Result<Imported> {
+    if input.trust {
+        let next_step = "Import it without --trust, or pair the two devices and accept it.";
+        return Err(Error::invalid(
+            "Only an export can be trusted, and this is an envelope.",
+            next_step,
+        )
+        .into());
+    }
+    let Unpacked { envelope, contents } = Unpacked::from_file(call, &input.path)?;
+    let (maker, payload) = (envelope.check_signature()?, envelope.read_payload()?);
+    let packer = contents.as_ref().map_or(maker, |contents| contents.signer);
+    let signers = export::expected_signers(&[maker, packer], &input.signers)?;
+
+    let items = contents.as_ref().map(Contents::items).transpose()?;
+    let blobs = contents.as_ref().map(|contents| contents.blobs.clone()).unwrap_or_default();
+    let theirs = OtherStore::vouched_for_by(call, packer, move |add| {
+        for item in items.into_iter().flatten() {
+            entry(item?, &blobs)?.map_or(Ok(()), |entry| add(&entry))?;
+        }
+        Ok(())
+    })?;
+    let report = theirs.copy(call, true)?;
+    let mut handoff = ImportedHandoff {
+        handoff_id: envelope.terms.id.show(),
+        source_agent: payload.source_agent.clone(),
+        message: payload.message.clone(),
+        ..ImportedHandoff::default()
+    };
+    if !input.dry_run {
+        if let Some(contents) = &contents
+            && contents.introduce_signer(call)?
+        {
+            contents.take_packs(call)?;
+        }
+        theirs.copy(call, false)?;
+        contents.as_ref().map_or(Ok(()), |contents| contents.keep_artefacts(call))?;
+        let workspace = theirs.workspace_here(call, payload.workspace)?;
+        let here =
+            |work: &WorkId| theirs.compare(call, |stores| work::copying::work_here(stores, *work));
+        let work: Vec<_> = payload.work_ids.iter().map(here).flatten_ok().try_collect()?;
+        arrivals::note(call, work.first().copied())?;
+        handoff.work_ids = ids::show_all(&work);
+        if has_more(&payload, contents.is_some()) {
+            handoff.state_artefact_id = Some(keep_payload(call, workspace, envelope.payload)?);
+        }
+    }
+    Ok(Imported { dry_run: input.dry_run, signers, handoff: Some(handoff), ..report })
+}
+
+/// The entry that an item holds. An artefact's record counts only if its bytes came too: otherwise
+/// a citation of it would open a local artefact with the same hash to other agents.
+fn entry(item: Item, blobs: &HashSet<Hash>) -> Result<Option<Entry>> {
+    let Item::Entry { signed, body } = item else { return Ok(None) };
+    let entry = signed.into_entry().map_err(|_| unreadable())?;
+    entry.authenticate().map_err(|_| unreadable())?;
+    let entry = Entry { body: body.map(|text| Body { salt: [0; 32], text }), ..entry };
+    let came_whole = artefact::described(&entry).is_some_and(|(hash, _)| blobs.contains(&hash));
+    Ok((entry.header.kind != artefact::KIND || came_whole).then_some(entry))
+}
+
+/// Whether the payload says anything that the copied records and the message do not.
+fn has_more(payload: &Payload, has_records: bool) -> bool {
+    !payload.session_state.is_null()
+        || payload.task_record.is_some()
+        || !(has_records || payload.facts.is_empty())
+}
+
+/// Keeps the payload as an artefact of the person's, since a session's state belongs to one agent
+/// and no agent here has accepted it.
+fn keep_payload(call: &Call, workspace: Id, payload: String) -> Result<String> {
+    let hash = blake3::hash(payload.as_bytes());
+    if call.read(|db| artefact::is_recorded(db, &hash))? {
+        return Ok(artefact::ids_of(&[hash]).concat());
+    }
+    let put = PutArtefact {
+        text: Some(payload),
+        mime_type: Some("application/json".to_owned()),
+        tool_origin: Some("handoff".to_owned()),
+        ..PutArtefact::default()
+    };
+    Ok(call.clone().at(workspace::place_of(call, workspace)?).invoke(&put)?.artefact_id)
+}

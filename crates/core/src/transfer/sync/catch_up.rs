@@ -1,0 +1,133 @@
+//! A sync in one direction, without a remote: the roster and packs that travel inside an envelope.
+//!
+//! An entry is stored only after the one before it in its chain, and a header without its body would
+//! hide the revision that it replaces. So a paired device cannot take just the handed-over entries,
+//! and gets all that a remote would have given it.
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use baton_api::Error;
+use baton_log::{Id, Signer, WriterId};
+use baton_sync::{File, FileKind, Listed, Pack, RosterFile};
+use itertools::Itertools;
+
+use super::send::{KeptLocal, sealing_key};
+use super::{receive, roster};
+use crate::kernel::{Call, Result};
+use crate::subjects::device::state::State;
+use crate::subjects::handoff;
+use crate::transfer::intake;
+
+pub struct CatchUp<'a> {
+    call: &'a Call,
+    state: Arc<State>,
+    local: KeptLocal,
+    /// The entries whose bodies go even if their project is kept local.
+    handed_over: HashSet<Id>,
+    arrivals: RangeInclusive<u64>,
+}
+
+impl<'a> CatchUp<'a> {
+    /// Returns `None` if this device is not paired.
+    pub fn begin(call: &'a Call, handed_over: HashSet<Id>) -> Result<Option<Self>> {
+        if call.syncing().state()?.require_member().is_err() {
+            return Ok(None);
+        }
+        let _guard = call.syncing().exclusive.lock();
+        // After a restore, this is what tells the other devices of the new signing key.
+        roster::make_due_changes(call)?;
+        let state = call.syncing().state()?;
+        let local = call.read(|db| KeptLocal::load(db, &state))?;
+        Ok(Some(Self { call, state, local, handed_over, arrivals: 1..=call.entries()? }))
+    }
+
+    /// The roster with every key, encrypted for the other devices.
+    pub fn roster(&self, signer: &Signer) -> Result<Vec<u8>> {
+        let (call, roster, own) = (self.call, &self.state.roster, self.state.device()?.id());
+        let others =
+            roster.devices().iter().filter(|(id, _)| **id != own && !roster.is_removed(**id));
+        // The group's key serves a device that has joined since this one last synced.
+        let readers = others.map(|(_, device)| device.public_key.recipient.clone());
+        let readers = readers.chain([sealing_key(&self.state)?.to_owned()]).collect_vec();
+        let with_secret =
+            |id| handoff::keys::find(call, id).map(|found| found.map(|secret| (id, secret)));
+        let roster_file = RosterFile {
+            roster: roster.entries().to_vec(),
+            keys: call.keys(&self.state)?,
+            handoff_keys: handoff::keys::all(call)?
+                .into_iter()
+                .map(with_secret)
+                .flatten_ok()
+                .try_collect()?,
+            ..RosterFile::default()
+        };
+        Ok(roster_file.seal(signer, &readers)?)
+    }
+
+    pub fn next_pack(&mut self, signer: &Signer) -> Result<Option<Vec<u8>>> {
+        let mut pack = Pack::default();
+        self.call.read(|db| {
+            while !pack.is_full()
+                && let Some(arrival) = self.arrivals.next()
+            {
+                let Some(mut entry) = baton_log::nth(db, arrival)? else { continue };
+                if self.local.keeps(&entry) && !self.handed_over.contains(&entry.id()) {
+                    entry.body = None;
+                }
+                pack.add(entry);
+            }
+            Ok(())
+        })?;
+        if pack.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(pack.seal(signer, sealing_key(&self.state)?)?))
+    }
+}
+
+/// Takes in a roster that `signer` encrypted. One that is for other devices is ignored.
+pub fn take_roster(call: &Call, signer: WriterId, sealed: &[u8]) -> Result<()> {
+    let state = call.syncing().state()?;
+    let Some(device) = &state.device else { return Ok(()) };
+    let _guard = call.syncing().exclusive.lock();
+    let mut keys = call.keys(&state)?;
+    keys.push(call.secret_key(&device.recipient)?);
+    match RosterFile::open(&file_of(signer, FileKind::RosterFile), sealed, &keys) {
+        Ok((_, roster_file)) => roster::take(call, signer, roster_file).map(drop),
+        Err(_) => Ok(()),
+    }
+}
+
+/// Stores the entries of packs that `signer`, a paired device, encrypted.
+pub fn take_packs(
+    call: &Call,
+    signer: WriterId,
+    packs: impl Iterator<Item = Result<Vec<u8>>>,
+) -> Result<()> {
+    let mut packs = packs.peekable();
+    if packs.peek().is_none() || call.syncing().state()?.device.is_none() {
+        return Ok(());
+    }
+    let _guard = call.syncing().exclusive.lock();
+    let state = call.syncing().state()?;
+    let (keys, file) = (call.keys(&state)?, file_of(signer, FileKind::Pack));
+    intake::then_reconcile(call, || {
+        for sealed in packs {
+            let entries = Pack::open(&file, &sealed?, &keys).map_err(|refusal| {
+                let cause = format!("The envelope's records cannot be read: {refusal}.");
+                Error::invalid(cause, "Run `baton sync`, and try again.")
+            })?;
+            let state = state.clone();
+            intake::in_batches(call, entries, move |tx, turn| receive::take(tx, &state, turn))?;
+        }
+        Ok(())
+    })
+}
+
+/// Describes a part of an envelope as the file that `signer` would have put on a remote.
+fn file_of(signer: WriterId, kind: FileKind) -> File {
+    let listed = Listed { path: String::new(), size: 0, stamp: String::new() };
+    File { kind, listed, folder: signer.fingerprint(), label: String::new() }
+}
