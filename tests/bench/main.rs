@@ -17,6 +17,7 @@ mod recall;
 mod scale;
 mod sessions;
 mod shapes;
+mod snapshots;
 mod soak;
 mod sync;
 mod writes;
@@ -53,6 +54,8 @@ enum Benchmark {
     Hooks,
     /// The start hook among 2,000 session files and one of 200 MB, and the memory that reading them takes.
     Sessions,
+    /// What a snapshot of 20 changed files, or of an unchanged worktree, adds to a checkpoint.
+    Snapshots,
     /// INIT on the full template and on 100,000 files, and the idle cost of 50 watched workspaces.
     Init,
     /// A 1 GiB artefact in and out, against `cp` plus `sync`. Needs GNU time and 3 GiB of disk.
@@ -89,6 +92,7 @@ fn main() -> ExitCode {
         Benchmark::Erasure => erasure::run(&sandbox),
         Benchmark::Hooks => hooks::run(&sandbox),
         Benchmark::Sessions => sessions::run(&sandbox),
+        Benchmark::Snapshots => snapshots::run(&sandbox),
         Benchmark::Scale => scale::run(&sandbox),
         Benchmark::Writes => writes::run(&sandbox),
         Benchmark::Limits => limits::run(&sandbox),

@@ -64,6 +64,7 @@ mod service;
 mod sessions;
 mod settled_facts;
 mod setup;
+mod snapshots;
 mod story;
 mod sync;
 mod work;

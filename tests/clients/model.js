@@ -1,7 +1,8 @@
 // A model that follows a script, served on loopback in each maker's streaming protocol.
 //
 // A script is a list of replies, one for each request of the agent's loop. A reply is `RATE_LIMIT`, `STALL`, or an
-// object with any of `think` (reasoning), `say` (visible text) and `call` (a tool's `name` and `args`).
+// object with any of `think` (reasoning), `say` (visible text) and `call` (a tool's `name` and `args`). Its `before`
+// is a function that runs just before the reply is sent.
 
 import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
@@ -129,6 +130,7 @@ export async function scriptedModel(sandbox) {
     if (!protocol || request.method !== "POST") return response.writeHead(404).end();
 
     const reply = replyTo(await json(request));
+    reply.before?.();
     if (reply === STALL) return progress.emit("stalled");
     if (reply === RATE_LIMIT) {
       // The headers keep an agent from spending minutes on retries.

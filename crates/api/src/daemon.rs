@@ -54,6 +54,12 @@ pub struct DaemonStatus {
     pub model: Option<PathBuf>,
     /// The number of texts that have no embedding yet, and so cannot yet be found by meaning. 0 without a model.
     pub pending_vectors: u64,
+    /// The bytes that snapshots of uncommitted changes take.
+    #[serde(default)]
+    pub snapshot_bytes: u64,
+    /// The size at which the oldest snapshots are deleted.
+    #[serde(default)]
+    pub snapshot_limit_bytes: u64,
     /// The agents that have a connection open.
     pub connected_agents: Vec<String>,
     pub warnings: Vec<String>,

@@ -39,6 +39,9 @@ pub struct Erased {
     /// The number of conversations whose traces are erased. The clients' own session files are not deleted, but Baton
     /// does not read them again.
     pub conversations: usize,
+    /// How many snapshots of uncommitted changes are deleted.
+    #[serde(default)]
+    pub snapshots: usize,
     /// The number of other versions of the record, which keep their text.
     pub versions_kept: usize,
     pub not_reached: NotReached,

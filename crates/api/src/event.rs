@@ -122,4 +122,7 @@ pub struct Bundle {
     pub interventions: Vec<Intervention>,
     pub left_out: usize,
     pub notice: Option<String>,
+    /// For a hook: where the proposed action could discard uncommitted work. Pass them to `snapshot_before_discard`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub discards: Vec<PathBuf>,
 }

@@ -42,6 +42,7 @@ pub mod oversight;
 pub mod proof;
 pub mod review;
 pub mod session;
+pub mod snapshot;
 pub mod sync;
 pub mod trace;
 pub mod work;
@@ -63,6 +64,7 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
     [
         work::OPERATIONS,
         conversation::OPERATIONS,
+        snapshot::OPERATIONS,
         memory::OPERATIONS,
         experience::OPERATIONS,
         session::OPERATIONS,

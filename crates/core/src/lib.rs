@@ -18,7 +18,7 @@ mod testing;
 
 use std::path::Path;
 
-pub use baton_log::{AtomicFile, Transit, write_private};
+pub use baton_log::{AtomicFile, Blobs, Transit, write_private};
 pub use flows::event::{Fallback, persons_command};
 use kernel::Subjects;
 pub use kernel::search::{Indexer, Readiness};

@@ -41,6 +41,7 @@ fn environment(
         settings,
         model_folders: Vec::new(),
         traces_enabled: |_| true,
+        snapshots_enabled: |_| true,
     }
 }
 

@@ -5,18 +5,22 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Seek};
+use std::io::{self, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use blake3::{Hash, Hasher};
-use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use parking_lot::{Mutex, RecursiveRwLock, RecursiveRwLockReadGuard};
 
 use crate::transit;
 
+/// How the name of a blob begins until it is whole. A sweep removes any that a crash has left.
+const PARTIAL: &str = "partial-";
+const SYNCS_AT_ONCE: usize = 16;
+
 pub struct Blobs {
     data_folder: PathBuf,
-    sweeping: RwLock<()>,
+    sweeping: RecursiveRwLock<()>,
     checks: Mutex<HashMap<Hash, Check>>,
 }
 
@@ -40,7 +44,44 @@ struct Check {
 pub struct Kept<'a> {
     pub hash: Hash,
     pub size: u64,
-    _no_sweep: RwLockReadGuard<'a, ()>,
+    _no_sweep: RecursiveRwLockReadGuard<'a, ()>,
+}
+
+/// While this lives, no sweep runs.
+pub struct Hold<'a> {
+    blobs: &'a Blobs,
+    _no_sweep: RecursiveRwLockReadGuard<'a, ()>,
+}
+
+impl Hold<'_> {
+    /// Stores many small blobs durably. They are synced side by side, so that the file system can commit them together.
+    pub fn keep_all(&self, blobs: &[(Hash, &[u8])]) -> io::Result<()> {
+        if blobs.is_empty() {
+            return Ok(());
+        }
+        let folder = self.blobs.folder();
+        let is_first = !folder.exists();
+        fs::create_dir_all(&folder)?;
+        let keep = |(hash, bytes): &(Hash, &[u8])| -> io::Result<()> {
+            let mut file = tempfile::Builder::new().prefix(PARTIAL).tempfile_in(&folder)?;
+            file.write_all(bytes)?;
+            file.as_file().sync_all()?;
+            file.persist(self.blobs.path(hash))?;
+            self.blobs.checks.lock().remove(hash);
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let shares = blobs.chunks(blobs.len().div_ceil(SYNCS_AT_ONCE));
+            let writers =
+                Vec::from_iter(shares.map(|share| scope.spawn(|| share.iter().try_for_each(keep))));
+            writers.into_iter().try_for_each(|it| it.join().expect("writing a file does not panic"))
+        })?;
+        if cfg!(unix) {
+            let parent = is_first.then_some(&self.blobs.data_folder);
+            [&folder].into_iter().chain(parent).try_for_each(|it| File::open(it)?.sync_all())?;
+        }
+        Ok(())
+    }
 }
 
 impl Blobs {
@@ -50,7 +91,7 @@ impl Blobs {
     pub fn new(data_folder: &Path) -> Self {
         Self {
             data_folder: data_folder.to_owned(),
-            sweeping: RwLock::default(),
+            sweeping: RecursiveRwLock::default(),
             checks: Mutex::default(),
         }
     }
@@ -127,14 +168,23 @@ impl Blobs {
         self.checks.lock().retain(|hash, _| in_use.contains(hash));
         let remove = || {
             for file in files_in(&self.folder())? {
-                let hash = file.file_name().map(|name| Hash::from_hex(name.as_encoded_bytes()));
-                if matches!(hash, Some(Ok(hash)) if !in_use.contains(&hash)) {
+                let name = file.file_name().unwrap_or_default().as_encoded_bytes();
+                let is_unused = Hash::from_hex(name).is_ok_and(|hash| !in_use.contains(&hash));
+                if is_unused || name.starts_with(PARTIAL.as_bytes()) {
                     fs::remove_file(file)?;
                 }
             }
             transit::remove_strays(&self.data_folder)
         };
         Ok(remove().map_err(crate::Error::from)?)
+    }
+
+    pub fn hold(&self) -> Hold<'_> {
+        Hold { blobs: self, _no_sweep: self.sweeping.read() }
+    }
+
+    pub fn data_folder(&self) -> &Path {
+        &self.data_folder
     }
 
     fn folder(&self) -> PathBuf {

@@ -17,7 +17,7 @@ mod transit;
 mod writer;
 
 pub use baton_file::{AtomicFile, remove_abandoned, write_private};
-pub use blobs::{Blob, Blobs, Kept, hash_of};
+pub use blobs::{Blob, Blobs, Hold, Kept, hash_of};
 pub use chain::{ChainCheck, Fault, Verified, verify};
 pub use entry::{Body, Draft, Entry, Hash, Header};
 pub use error::{Error, Result};

@@ -6,6 +6,7 @@ use baton_api::conversation::TracePolicy;
 use baton_api::event::HookPolicy;
 use baton_api::lease::LeasePolicy;
 use baton_api::memory::FreshnessPolicy;
+use baton_api::snapshot::SnapshotPolicy;
 use baton_api::{Error, Home, Result};
 use baton_core::InitPolicy;
 use schemars::JsonSchema;
@@ -20,6 +21,7 @@ pub struct Config {
     pub hooks: HookPolicy,
     pub init: InitPolicy,
     pub leases: LeasePolicy,
+    pub snapshots: SnapshotPolicy,
     pub traces: TracePolicy,
 }
 
@@ -31,6 +33,7 @@ impl Default for Config {
             hooks: HookPolicy::default(),
             init: InitPolicy::default(),
             leases: LeasePolicy::default(),
+            snapshots: SnapshotPolicy::default(),
             traces: TracePolicy::default(),
         }
     }
@@ -41,6 +44,11 @@ impl Config {
     /// to turn tracing off.
     pub fn traces_enabled(home: &Home) -> bool {
         Self::load(home).is_ok_and(|config| config.traces.enabled)
+    }
+
+    /// The setting `snapshots.enabled` as it is now. A file that cannot be read may be an attempt to turn it off.
+    pub fn snapshots_enabled(home: &Home) -> bool {
+        Self::load(home).is_ok_and(|config| config.snapshots.enabled)
     }
 
     pub fn load(home: &Home) -> Result<Self> {

@@ -162,6 +162,7 @@ pub(crate) fn environment(
         model_folders: indexing::model_folders(home),
         settings,
         traces_enabled: Config::traces_enabled,
+        snapshots_enabled: Config::snapshots_enabled,
     })
 }
 
@@ -174,6 +175,7 @@ fn operations(host: &Arc<Host>) -> Router {
             let store_warning = call.store_warning();
             let search = call.search_readiness()?;
             let model_warning = search.warning.or_else(indexing::missing_model_folder);
+            let (snapshot_bytes, snapshot_limit_bytes) = call.snapshot_usage().unwrap_or_default();
             Ok(DaemonStatus {
                 pid: std::process::id(),
                 version: VERSION.to_owned(),
@@ -184,6 +186,8 @@ fn operations(host: &Arc<Host>) -> Router {
                 entries: call.entries()?,
                 model: search.model,
                 pending_vectors: search.pending_vectors,
+                snapshot_bytes,
+                snapshot_limit_bytes,
                 connected_agents: host.connections.agents(),
                 warnings: host
                     .warnings

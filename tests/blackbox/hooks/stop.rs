@@ -55,7 +55,9 @@ fn without_any_checkpoint_the_next_agent_is_told_what_was_touched() {
 
     let told = chat(&repo, "codex").start().unwrap();
     assert_has!(told, "Observed by Baton", "claude", "\"cart\"", commit, "src/cart.rs");
-    assert_eq!(repo.sandbox.home().folder("../data").files_holding("Private contents").len(), 0);
+    assert_lacks!(told, "Private contents");
+    let holders = repo.sandbox.home().folder("../data").files_holding("Private contents");
+    assert!(holders.iter().all(|file| file.parent().unwrap().ends_with("blobs")), "{holders:?}");
     assert_eq!(repo.baton("rebuild").json()["changed"], false);
 
     assert_lacks!(repo.keyed_agent("ci").resume(500), "cart");

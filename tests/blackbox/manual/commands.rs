@@ -81,6 +81,7 @@ impl Reader {
 fn furnished(shop: Folder) -> Folder {
     shop.sandbox.configure("port = 0\n[init]\ndisk_limit_percent = 100\n");
     let (claude, codex) = (shop.agent("claude"), shop.agent("codex"));
+    shop.write("src/draft.rs", "// Uncommitted, and so in a snapshot.\n");
     let saved = claude.checkpoint(json!({ "next_action": "Document the limit" }));
     claude.call("create_handoff", json!({ "session_id": saved["session_id"] }));
     claude.call("punch_in", json!({ "resource": "src/limiter.rs" }));

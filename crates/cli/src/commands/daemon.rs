@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use baton_api::daemon::{CONSENT_WARNING, DaemonStatus, GetStatus, Stop};
 use baton_api::{Client, Code, Error, Home, Operation, Result, ago};
 use baton_server::{Config, Daemon};
+use indicatif::HumanBytes;
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -122,6 +123,11 @@ fn describe(status: &DaemonStatus) -> String {
         format!("HTTP       {}", status.url.as_deref().unwrap_or("none")),
         format!("Secrets    {}", super::store::place(status.secret_store)),
         format!("Search     {search}"),
+        format!(
+            "Snapshots  {} of {}",
+            HumanBytes(status.snapshot_bytes),
+            HumanBytes(status.snapshot_limit_bytes)
+        ),
         format!("Connected  {agents}"),
     ];
     lines

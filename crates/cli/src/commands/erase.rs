@@ -41,12 +41,13 @@ fn amount(erased: &Erased) -> String {
         0 => records,
         copies => format!("{records}, including {},", count(copies, "copy", "copies")),
     };
-    let conversations = count(erased.conversations, "conversation", "conversations");
-    match (erased.entries, erased.conversations) {
-        (_, 0) => records,
-        (0, _) => conversations,
-        _ => format!("{records} and {conversations}"),
-    }
+    let parts = [
+        (erased.entries > 0 || erased.conversations + erased.snapshots == 0).then_some(records),
+        (erased.conversations > 0)
+            .then(|| count(erased.conversations, "conversation", "conversations")),
+        (erased.snapshots > 0).then(|| count(erased.snapshots, "snapshot", "snapshots")),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(" and ")
 }
 
 fn describe(erased: &Erased) -> String {

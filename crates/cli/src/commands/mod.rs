@@ -20,6 +20,7 @@ pub mod man;
 pub mod mcp;
 pub mod memory;
 pub mod model;
+pub mod restore_work;
 pub mod review;
 pub mod scan;
 pub mod service;

@@ -54,6 +54,8 @@ pub enum Command {
         /// The later checkpoint
         to: Option<String>,
     },
+    /// Put back the uncommitted changes that a snapshot holds
+    Restore(super::restore_work::RestoreWork),
     /// Mark a work item as done
     Finish {
         /// The work item's id
@@ -145,6 +147,7 @@ impl Command {
                 };
                 console.show(&console.call(&input)?, diff)
             }
+            Self::Restore(restore) => restore.run(console),
             Self::Finish { work_id } => {
                 let heads = heads(console, &work_id)?.checkpoints;
                 let supersedes = heads.into_iter().map(|head| head.checkpoint_id).collect();

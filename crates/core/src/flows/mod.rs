@@ -7,6 +7,7 @@ pub mod erase;
 pub mod event;
 pub mod handing_off;
 pub mod sharing;
+pub mod snapshots;
 pub mod verdict;
 pub mod workspaces;
 
@@ -20,6 +21,7 @@ pub static ALL: &[&Subject] = &[
     &event::SUBJECT,
     &handing_off::SUBJECT,
     &sharing::SUBJECT,
+    &snapshots::SUBJECT,
     &verdict::SUBJECT,
     &workspaces::SUBJECT,
 ];

@@ -38,7 +38,12 @@ pub fn in_use(db: &Connection, call: &Call) -> Result<Vec<Hash>> {
     held.process_results(|hashes| hashes.unique().collect())
 }
 
-/// Deletes the blobs that no artefact record refers to any more.
+/// Deletes the blobs that neither a record nor a local table refers to any more.
 pub fn sweep(call: &Call) -> Result<()> {
-    call.shared.blobs.sweep(|| Ok(call.read(|db| in_use(db, call))?.into_iter().collect()))
+    call.shared.blobs.sweep(|| {
+        call.read(|db| {
+            let local = call.shared.subjects.iter().map(|subject| (subject.local_blobs)(db));
+            local.chain([in_use(db, call)]).flatten_ok().collect()
+        })
+    })
 }

@@ -37,6 +37,8 @@ pub struct Environment {
     pub model_folders: Vec<PathBuf>,
     /// Reads the setting `traces.enabled`, which holds without a restart.
     pub traces_enabled: fn(&Home) -> bool,
+    /// Likewise for `snapshots.enabled`.
+    pub snapshots_enabled: fn(&Home) -> bool,
 }
 
 /// The connection that a call came over, which alone says who made it.

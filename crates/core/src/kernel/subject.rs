@@ -32,6 +32,8 @@ pub struct Subject {
 
     /// The blobs that its records hold. A blob that no subject holds is deleted.
     pub blobs: fn(&Connection) -> Result<Vec<Hash>>,
+    /// The blobs that only its local tables hold. They are kept too, but are in no backup.
+    pub local_blobs: fn(&Connection) -> Result<Vec<Hash>>,
     /// Clears erased content from its local tables. It is given the entries that are losing their bodies, and is also
     /// called with none, since an erasure may name something that is in no entry.
     pub erase: fn(&Connection, &[Id]) -> Result<()>,
@@ -66,6 +68,7 @@ impl Subject {
         reviewers: &[],
         operations: |_| (),
         blobs: |_| Ok(Vec::new()),
+        local_blobs: |_| Ok(Vec::new()),
         erase: |_, _| Ok(()),
         expiring: None,
         spare: |_, _| Ok(Vec::new()),

@@ -12,6 +12,7 @@ pub mod init;
 pub mod lease;
 pub mod memory;
 pub mod session;
+pub mod snapshot;
 pub mod work;
 
 use crate::kernel::Subject;

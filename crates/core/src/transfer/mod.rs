@@ -10,5 +10,11 @@ mod upkeep;
 
 use crate::kernel::Subject;
 
-pub static ALL: &[&Subject] =
-    &[&backup::SUBJECT, &envelope::SUBJECT, &export::SUBJECT, &sync::SUBJECT, &upkeep::SUBJECT];
+pub static ALL: &[&Subject] = &[
+    &backup::SUBJECT,
+    &envelope::SUBJECT,
+    &export::SUBJECT,
+    &sync::SUBJECT,
+    &sync::carry::SUBJECT,
+    &upkeep::SUBJECT,
+];

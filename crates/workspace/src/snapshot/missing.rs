@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::changes::{self, parse_status};
-use super::path::{Found, read_item};
 use super::{Change, Content, ContentStore, Entry, ObjectId, RepoPath, Snapshot, Staged};
 use crate::git::{DEADLINE, Git};
 use crate::{Checkout, GitFailure};
@@ -48,7 +47,7 @@ impl Checkout {
             if is_edited && scrutiny == Scrutiny::Usual {
                 continue;
             }
-            let present = self.present_bytes(&change.path);
+            let present = change.path.read_in(&self.root);
             let is_ignored_now =
                 change.base.is_none() && present.is_some() && !listed.contains_key(&change.path);
             let is_same = present.as_deref().map(Content::of) == change.file.map(|it| it.content);
@@ -75,11 +74,6 @@ impl Checkout {
             doubtful = missing;
         }
         Ok(doubtful.into_iter().map(|(change, _)| change.path.clone()).collect())
-    }
-
-    fn present_bytes(&self, path: &RepoPath) -> Option<Vec<u8>> {
-        let Found::Item(native, metadata) = path.find_in(&self.root).ok()? else { return None };
-        read_item(&native, &metadata).ok()
     }
 }
 

@@ -53,6 +53,11 @@ impl Snapshot {
         self.changes.is_empty() && self.left_out.is_empty()
     }
 
+    /// Whether some file is changed in both.
+    pub fn shares_path_with(&self, other: &Self) -> bool {
+        self.changes.iter().any(|change| other.change_at(&change.path).is_some())
+    }
+
     fn change_at(&self, path: &RepoPath) -> Option<&Change> {
         let found = self.changes.binary_search_by(|change| change.path.cmp(path));
         found.ok().map(|index| &self.changes[index])

@@ -57,6 +57,12 @@ impl RepoPath {
         path.ok_or_else(|| io::Error::new(ErrorKind::InvalidInput, "no file may have this path"))
     }
 
+    /// The bytes of the file or link at this path, if there is one that a snapshot could hold.
+    pub(super) fn read_in(&self, root: &Path) -> Option<Vec<u8>> {
+        let Found::Item(native, metadata) = self.find_in(root).ok()? else { return None };
+        read_item(&native, &metadata).ok()
+    }
+
     pub(super) fn find_in(&self, root: &Path) -> io::Result<Found> {
         let path = root.join(self.native()?);
         for folder in self.folders() {

@@ -23,7 +23,8 @@ pub(super) fn leave_out(
     listed: &mut BTreeMap<RepoPath, Listed>,
     setting: &Setting<'_>,
 ) -> Vec<LeftOut> {
-    let (mut left_out, former_rules) = (BTreeSet::new(), FormerRules::of(setting, listed));
+    let (mut left_out, former_rules) =
+        (BTreeSet::new(), FormerRules::of(&checkout.root, setting, listed));
     let data_folder = setting.data_folder.and_then(|it| it.strip_prefix(&checkout.root).ok());
     let data_folder = data_folder.map(slashed);
     listed.retain(|path, item| {
@@ -97,7 +98,7 @@ struct FormerRules {
 }
 
 impl FormerRules {
-    fn of(setting: &Setting<'_>, listed: &BTreeMap<RepoPath, Listed>) -> Self {
+    fn of(root: &Path, setting: &Setting<'_>, listed: &BTreeMap<RepoPath, Listed>) -> Self {
         let mut rules = Self::default();
         for snapshot in setting.earlier {
             let left_out = snapshot.left_out.iter();
@@ -108,6 +109,7 @@ impl FormerRules {
                     && !listed.contains_key(&change.path)
                     && let Some(text) =
                         change.file.and_then(|it| setting.store.read(it.content).ok())
+                    && change.path.read_in(root).as_ref() != Some(&text)
                 {
                     rules.add(&change.path, &encoding_rs::UTF_8.decode(&text).0);
                 }

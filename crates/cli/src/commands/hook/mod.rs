@@ -4,6 +4,7 @@
 //! It always exits promptly and with status 0, because clients wait for their hooks and treat exit status 2 as a
 //! denial.
 
+mod discard;
 mod input;
 mod pre_tool;
 mod task;

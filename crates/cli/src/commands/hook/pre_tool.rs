@@ -5,15 +5,17 @@ use std::time::{Duration, Instant};
 
 use baton_api::constraint::Verdict;
 use baton_api::event::{Bundle, PublishContextEvent};
+use baton_api::snapshot::SnapshotBeforeDiscard;
 use baton_api::wire::Origin;
 use baton_api::{Code, Error, Home, Result};
 use baton_clients::hook::{Invocation, Reply};
 use baton_clients::process::ClientProcess;
 use baton_core::Fallback;
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::task::Task;
-use super::{Answer, Hook, Moment, project_folders, publish};
+use super::{Answer, Hook, MOST_PRE_TOOL_MS, Moment, discard, project_folders, publish};
 
 /// How long to wait for the daemon before also checking the rules locally. The daemon nearly always answers within this
 /// time.
@@ -59,10 +61,12 @@ impl Hook {
         };
 
         let proposal = Arc::new(proposal);
+        let snapshot_due = began + timeout.max(Duration::from_millis(MOST_PRE_TOOL_MS.into()));
+        let reply = |bundle| proposal.reply(&invocation, bundle, snapshot_due);
         let asking = proposal.start(publish);
         let early = asking.poll(began + timeout.min(HEAD_START));
         if let Some(Ok(bundle)) = early {
-            return Answer::from(Moment::PreTool.reply(&invocation, bundle));
+            return Answer::from(reply(bundle));
         }
         let checking =
             proposal.start(|origin, event| fallback()?.check(origin, event.action.clone()));
@@ -70,7 +74,7 @@ impl Hook {
         // approvals.
         let fault =
             match early.unwrap_or_else(|| asking.finish(began + timeout, "The daemon's answer")) {
-                Ok(bundle) => return Answer::from(Moment::PreTool.reply(&invocation, bundle)),
+                Ok(bundle) => return Answer::from(reply(bundle)),
                 Err(fault) => fault,
             };
         match checking.finish(began + timeout.max(OWN_CHECK), "The check") {
@@ -81,7 +85,7 @@ impl Hook {
                         .then(|| invocation.reply(Reply::Notice, &text))
                 };
                 Answer {
-                    reply: Moment::PreTool.reply(&invocation, bundle).or_else(notice),
+                    reply: reply(bundle).or_else(notice),
                     outage: Some(format!("The rules were checked without the daemon. {fault}")),
                 }
             }
@@ -97,6 +101,26 @@ impl Hook {
 type Judge = fn(&Origin, &PublishContextEvent) -> Result<Bundle>;
 
 impl Proposal {
+    /// The reply to the client. An action that may run and would discard work waits here for its snapshot.
+    fn reply(
+        &self,
+        invocation: &Invocation,
+        mut bundle: Bundle,
+        deadline: Instant,
+    ) -> Option<Value> {
+        if bundle.discards.is_empty() || bundle.verdict == Some(Verdict::Block) {
+            return Moment::PreTool.reply(invocation, bundle);
+        }
+        let request = SnapshotBeforeDiscard {
+            paths: std::mem::take(&mut bundle.discards),
+            conversation: self.event.hook.as_ref().map(|hook| hook.conversation.clone()),
+        };
+        let warning = discard::save_work(&self.origins[0], request, deadline);
+        bundle.notice = baton_api::join_notices([bundle.notice, warning.clone()]);
+        let notice = || Some(invocation.reply(Reply::Notice, &format!("Baton: {}", warning?)));
+        Moment::PreTool.reply(invocation, bundle).or_else(notice)
+    }
+
     /// Starts a thread that asks `judge` for a verdict in each project, and returns the strictest.
     fn start(self: &Arc<Self>, judge: Judge) -> Task<Bundle> {
         let proposal = self.clone();

@@ -1,5 +1,6 @@
 //! `baton sync`, and its subcommands for pairing devices.
 
+mod carry;
 mod wording;
 
 use std::path::Path;
@@ -34,6 +35,9 @@ enum Command {
         /// What the other devices call this one [default: its host name]
         #[arg(long)]
         name: Option<String>,
+        /// Ask nothing, and leave carry off
+        #[arg(long)]
+        yes: bool,
     },
     /// Create an invite code with which one more device can join
     Invite {
@@ -54,6 +58,15 @@ enum Command {
         /// What the other devices call this one [default: its host name]
         #[arg(long)]
         name: Option<String>,
+        /// Ask nothing, and leave carry off
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Sync this project's traces, snapshots and unpushed commits too, or stop
+    Carry {
+        /// Each device chooses for what it sends
+        #[arg(value_name = "on|off", action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+        on: bool,
     },
     /// Say what is waiting, and when each device was last heard from
     Status,
@@ -148,10 +161,11 @@ impl Sync {
             |input: ConfigureSync| console.show(&console.call(&input)?, wording::choices);
         match self.command {
             None => sync(console, &RunSync { check: self.check }),
-            Some(Command::Init { remote, name }) => {
+            Some(Command::Init { remote, name, yes }) => {
                 let (remote, bucket) = remote.resolve()?;
                 let paired = with_progress(console, &InitSync { remote: remote.clone(), bucket, name })?;
                 console.show(&paired, |paired| wording::started(paired, &remote))?;
+                carry::offer(console, yes)?;
                 Ok(verdict(console, &paired.remotes))
             }
             Some(Command::Invite { hours, recovery }) => {
@@ -159,12 +173,14 @@ impl Sync {
                 let invitation = with_progress(console, &MakeInvite { ttl_seconds, recovery })?;
                 console.show(&invitation, wording::invitation)
             }
-            Some(Command::Join { remote, invite, name }) => {
+            Some(Command::Join { remote, invite, name, yes }) => {
                 let (remote, bucket) = remote.resolve()?;
                 let paired = with_progress(console, &JoinSync { remote, bucket, invite, name })?;
                 console.show(&paired, |paired| format!("Paired.\n{}", wording::exchanges(&paired.remotes)))?;
+                carry::offer(console, yes)?;
                 Ok(verdict(console, &paired.remotes))
             }
+            Some(Command::Carry { on }) => carry::set(console, on),
             Some(Command::Status) => console.show(&console.call(&GetSyncStatus {})?, wording::status),
             Some(Command::Devices) => {
                 let devices = console.call(&GetSyncStatus {})?.devices;

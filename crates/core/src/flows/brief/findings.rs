@@ -55,6 +55,7 @@ pub fn sections(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
         None if files.is_empty() => {}
         None => {
             let reason = match &checkout {
+                None if latest.device.is_some() => "it worked on another device",
                 None => "its worktree is no longer there",
                 Some(checkout) if checkout.is_git() => "git gave no answer",
                 Some(_) => "there is no git here",

@@ -15,6 +15,7 @@ use super::layout::{self, Section, Urgency};
 use super::{observation, quotations, trace_brief};
 use crate::flows::checkpoints::tasks::{self, Named, Task};
 use crate::flows::checkpoints::{evidence, list};
+use crate::flows::snapshots;
 use crate::kernel;
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
@@ -133,6 +134,8 @@ fn compose(
     })?;
     rest.insert(0, checkpoint_brief::waiting(&call.read(|db| handoff::waiting(db, &call))?));
 
+    rest.insert(0, snapshot_offer(&call, lead.as_ref(), heads.first()));
+
     let scale = trace_brief::scale(matches!(selection, Selection::Named(_)), budget);
     let quoted_conversation =
         lead.as_ref().filter(|task| task.has_later_activity()).and_then(Task::latest);
@@ -168,6 +171,16 @@ fn compose(
     };
     brief.brief = blocked + if text.is_empty() { when_empty } else { &text };
     Ok((brief, shown))
+}
+
+/// Takes a snapshot of a cut-off task's worktree, and offers a snapshot that holds work which is missing here. A brief
+/// is given even if neither can be done.
+fn snapshot_offer(call: &Call, lead: Option<&Task>, head: Option<&LoadedCheckpoint>) -> Section {
+    let taken = lead.map_or(Ok(()), |task| snapshots::at_cut_off(call, task));
+    let offer = taken.and_then(|()| snapshots::offer(call, lead, head));
+    let offer =
+        offer.inspect_err(|failure| tracing::warn!(error = %failure.0, "no snapshot was offered"));
+    Section::own("Missing here", Urgency::Warning, offer.ok().flatten())
 }
 
 /// Reads what is new in the project's session files, and registers any agent or workspace known

@@ -13,6 +13,7 @@ use itertools::Itertools;
 
 use super::tasks::Named;
 use super::{advice, evidence, linking};
+use crate::flows::snapshots;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Ownership, Screen};
 use crate::kernel::ids::TypedId;
@@ -61,7 +62,7 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
         || Ok(call.place.clone()),
         |ownership| workspace::place_of(call, ownership.workspace),
     )?;
-    let call = call.clone().at(place);
+    let call = call.clone().at(place).with_one_git_status();
     let checkout = call.place.checkout.as_ref();
     let mut screen = Screen::default();
     let (tree, evidence, (total_tokens, over_budget)) = thread::scope(|threads| -> Result<_> {
@@ -84,7 +85,7 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
         ..Checkpoint::default()
     };
 
-    call.write(move |tx| {
+    let saved = call.write(move |tx| {
         let contested = session::ensure(tx, &checkpoint.session_id, expires_at)?;
         let ownership = match (ownership, conversation) {
             (Some(ownership), _) => ownership,
@@ -108,7 +109,9 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
                 .chain(tx.place.global_notice()),
         );
         Ok(CheckpointSaved { total_tokens, ..saved })
-    })
+    })?;
+    snapshots::after_checkpoint(&call, WorkId::parse(&saved.work_id)?);
+    Ok(saved)
 }
 
 fn notes(input: SessionCheckpoint) -> Result<Notes> {

@@ -15,6 +15,7 @@ use crate::kernel::erasure::{self, Erasure};
 use crate::kernel::ids::TypedId;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Failure, Result, ids};
+use crate::subjects::snapshot::{self, SnapshotId};
 use crate::subjects::{artefact, conversation, memory, session};
 
 /// A slip in fewer digits could well name another record, and an erasure cannot be undone.
@@ -38,11 +39,13 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
         // Write the erasure even if no body is stored here: a body that this store lacks may still
         // arrive by sync or import.
         let ordered = erasure.entries.iter().map(|id| erasure::was_erased_by_person(tx.db, *id));
-        if report.entries + report.conversations > 0
+        if report.entries + report.conversations + report.snapshots > 0
             || !ordered.process_results(|mut each| each.all(|is| is))?
         {
             boundaries::end_among(tx, &erasure.entries)?;
             erasure.carry_out(tx, workspace)?;
+            // Conversations and snapshots are in no entry, so their carried copies are found only now.
+            erasure::erase_stray_copies(tx)?;
         }
         Ok(report)
     })?;
@@ -70,11 +73,17 @@ fn plan(
     if let Ok(id) = ConversationId::parse(&input.id) {
         return plan_for_conversation(db, input, id.0);
     }
+    if let Ok(id) = SnapshotId::parse(&input.id) {
+        return plan_for_snapshot(db, input, id);
+    }
     let subjects = call.shared.subjects;
     let (mut erasure, lines) = named(db, input)?;
     let named = conversations.into_iter().map(Id::from).chain(erasure.subjects.iter().copied());
     let conversations = conversation::erased_with(db, &named.collect_vec())?;
     erasure.subjects.extend(&conversations);
+    // Named one by one, so that they also go from devices that know them under another owner.
+    let snapshots = snapshot::erased_with(db, &erasure.subjects)?;
+    erasure.subjects.extend(&snapshots);
     // Follow copies from versions that have no body too: a version that expired here may still have
     // a copy in a handoff.
     let covered = erasure.covered(db, subjects)?;
@@ -115,6 +124,7 @@ fn plan(
         entries: to_erase.len(),
         copies: copies.len(),
         conversations: conversations.len(),
+        snapshots: snapshots.len(),
         versions_kept: versions.len() - own.len(),
         not_reached: copies::not_reached(db, call, &to_erase)?,
     };
@@ -126,12 +136,32 @@ fn plan(
 fn plan_for_conversation(db: &Connection, input: &Erase, id: Id) -> Result<(Erasure, Id, Erased)> {
     let mut subjects = conversation::erased_with(db, &[id])?;
     let conversations = subjects.len();
-    if conversations == 0 && !erasure::was_erased_by_person(db, id)? {
+    subjects.extend((conversations == 0).then_some(id));
+    let snapshots = snapshot::erased_with(db, &subjects)?;
+    if conversations + snapshots.len() == 0 && !erasure::was_erased_by_person(db, id)? {
         return Err(ConversationId(id).unknown().into());
     }
-    subjects.extend((conversations == 0).then_some(id));
-    let report = Erased { dry_run: input.dry_run, conversations, ..Erased::default() };
+    subjects.extend(&snapshots);
+    let report = Erased {
+        dry_run: input.dry_run,
+        conversations,
+        snapshots: snapshots.len(),
+        ..Erased::default()
+    };
     Ok((Erasure { entries: Vec::new(), subjects, with_copies: true }, Id::NONE, report))
+}
+
+fn plan_for_snapshot(
+    db: &Connection,
+    input: &Erase,
+    id: SnapshotId,
+) -> Result<(Erasure, Id, Erased)> {
+    let snapshots = snapshot::load(db, id)?.iter().len();
+    if snapshots == 0 && !erasure::was_erased_by_person(db, id)? {
+        return Err(id.unknown().into());
+    }
+    let report = Erased { dry_run: input.dry_run, snapshots, ..Erased::default() };
+    Ok((Erasure { entries: Vec::new(), subjects: vec![id.0], with_copies: true }, Id::NONE, report))
 }
 
 /// Resolves the id or session name in `input`. Returns an erasure of that record, and the subjects

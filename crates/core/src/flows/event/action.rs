@@ -9,6 +9,7 @@ use baton_api::event::{Hook, Slot};
 use baton_api::lease::CheckLease;
 
 use super::{Draft, reserved};
+use crate::flows::snapshots;
 use crate::flows::verdict::{self, Judgement};
 use crate::kernel::{Call, Result};
 use crate::subjects::constraint::Action;
@@ -18,6 +19,9 @@ use crate::subjects::lease;
 
 pub const UNREADABLE_REASON: &str =
     "A rule or a lease stands against this, which your grant does not let you read.";
+
+/// A command that deletes more files than this deletes them in the same few worktrees.
+const MAX_DISCARDS: usize = 200;
 
 pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Result<Draft> {
     if let Some(hook) = hook.filter(|_| reserved::is_own_tool(&action, call.caller.name())) {
@@ -57,6 +61,12 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
         understood: Some(checked.understood),
         ..Draft::default()
     };
+    // A hook asks for the snapshot itself, since it waits longer for that than for a verdict.
+    if hook.is_some() {
+        draft.discards = discards(&analyses);
+    } else if is_admitted && checked.verdict != Verdict::Block {
+        snapshots::before_proposed(call, discards(&analyses));
+    }
     if let Some(id) = checked.approved_by {
         let text = format!("The person allowed this once, in {id}, which is now used.");
         draft.say(Slot::Approval, Some(id), text);
@@ -94,6 +104,12 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
         draft.say(Slot::Warning, None, notice);
     }
     Ok(draft)
+}
+
+/// Where the action could discard uncommitted work.
+pub(super) fn discards(analyses: &[baton_guard::Action]) -> Vec<PathBuf> {
+    let paths = analyses.iter().flat_map(baton_guard::Action::discarding_paths);
+    paths.take(MAX_DISCARDS).map(PathBuf::from).collect()
 }
 
 pub(super) fn deny_persons_command(analyses: &[baton_guard::Action]) -> Option<Draft> {

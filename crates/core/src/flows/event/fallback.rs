@@ -46,6 +46,7 @@ impl Fallback {
             interventions: draft.interventions,
             left_out: draft.left_out,
             notice: None,
+            discards: draft.discards,
         })
     }
 
@@ -92,7 +93,8 @@ impl Fallback {
         }
         fault.map_or(Ok(()), Err)?;
 
-        let mut draft = Draft { verdict: Some(ruling.verdict), ..Draft::default() };
+        let discards = action::discards(&ruling.analyses);
+        let mut draft = Draft { verdict: Some(ruling.verdict), discards, ..Draft::default() };
         if ruling.verdict == Verdict::Pass {
             return Ok(draft);
         }

@@ -13,6 +13,8 @@ mod work;
 #[cfg(test)]
 mod tests;
 
+use std::path::PathBuf;
+
 use baton_api::approval::Approval;
 use baton_api::constraint::{Breach, Verdict};
 use baton_api::event::{
@@ -62,6 +64,7 @@ struct Draft {
     left_out: usize,
     verdict: Option<Verdict>,
     understood: Option<bool>,
+    discards: Vec<PathBuf>,
 }
 
 impl Draft {
@@ -157,6 +160,7 @@ fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
         understood: draft.understood,
         interventions,
         left_out,
+        discards: draft.discards,
         notice: (left_out > 0).then(|| match is_hook {
             true => format!("{left_out} more: call get_constraints."),
             false => "For more, raise token_budget or call get_constraints.".to_owned(),

@@ -5,11 +5,13 @@ use std::path::Path;
 
 use baton_api::event::{Hook, Slot};
 use baton_api::init::InitWorkspace;
+use baton_api::snapshot::Occasion;
 use baton_api::trace::Event;
 use baton_workspace::watch::has_instructions;
 use jiff::SignedDuration;
 
 use super::{Draft, turn, work};
+use crate::flows::snapshots;
 use crate::kernel::workspace::{self, Place};
 use crate::kernel::{Call, Result};
 use crate::subjects::conversation::Runtime;
@@ -118,6 +120,7 @@ fn note_tree(call: &Call, hook: &Hook) {
     if let Err(failure) = turn::note(call, hook, move |it| it.begin_with(Some(tree), now)) {
         tracing::warn!(error = %failure.0, "a tree was not noted");
     }
+    snapshots::in_conversation(call, Occasion::ConversationStart);
 }
 
 /// Runs `workspace_init` and returns its report. A failure is returned as text, so that it does not

@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 
 use baton_api::event::{Hook, Slot};
+use baton_api::snapshot::Occasion;
 use baton_api::trace::Ending;
 use baton_api::work::SessionCheckpoint;
 use baton_clients::session::CHECKPOINT_ASK;
@@ -12,7 +13,7 @@ use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Draft;
-use crate::flows::brief;
+use crate::flows::{brief, snapshots};
 use crate::kernel::agent::{self, Role};
 use crate::kernel::ids::TypedId;
 use crate::kernel::{Call, Result, workspace};
@@ -91,6 +92,13 @@ pub fn compacting(call: &Call, hook: &Hook) -> Result<Draft> {
 }
 
 pub fn ended(call: &Call, hook: &Hook) -> Result<Draft> {
+    let call = &call.with_one_git_status();
+    let draft = end_turn(call, hook)?;
+    snapshots::in_conversation(call, Occasion::TurnEnd);
+    Ok(draft)
+}
+
+fn end_turn(call: &Call, hook: &Hook) -> Result<Draft> {
     let mut draft = Draft::default();
     let Some(conversation) = current(call, hook)? else { return Ok(draft) };
     if hook.is_leaving {

@@ -5,6 +5,7 @@
 //! Conversations change at every turn, so they are stored in local tables and not in the signed
 //! log. Their rows are updated in place and can be deleted.
 
+mod carried;
 mod linking;
 mod listing;
 mod location;
@@ -20,12 +21,16 @@ mod tests;
 
 use baton_log::{Id, Migration};
 
+pub use self::carried::Carried;
 pub use self::linking::{Activity, Announcement, Links, Successor};
 pub use self::polling::Following;
 pub use self::reading::{Sources, read_one, read_project, read_project_of};
 pub use self::retention::erased_with;
 pub use self::state::{Conversation, Turn, WorktreeStatus};
-pub use self::table::{in_project, is_here, load, of_work, recent_agents, require, update};
+pub use self::table::{
+    in_project, is_erased, is_here, load, of_work, project_key, project_keys, recent_agents,
+    require, update,
+};
 use crate::kernel::Call;
 use crate::kernel::Expiring;
 use crate::kernel::Shared;

@@ -48,6 +48,9 @@ pub struct Conversation {
     /// continue`.
     pub took_over: Option<WorkId>,
 
+    /// The device that it took place on, unless that is this one. If set, `root` is empty.
+    pub device: Option<String>,
+
     pub process: Option<Process>,
     pub is_headless: bool,
     pub was_compacted: bool,

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use baton_api::trace::Trace;
+use baton_log::Id;
 use jiff::SignedDuration;
 use rusqlite::{Connection, Params, params};
 
@@ -11,6 +12,7 @@ use crate::kernel::agent::ConversationId;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{self, Sql};
+use crate::kernel::workspace::WorkspaceId;
 use crate::kernel::{Call, Result, Tx, erasure, workspace};
 
 /// How long a conversation is kept after its last activity, unless its work item is still open.
@@ -54,14 +56,27 @@ const LATEST: &str =
                       AND weight > 0 AND active > ?2 ORDER BY weight DESC, active DESC LIMIT 40";
 
 fn latest(db: &Connection, call: &Call) -> Result<(String, i64)> {
-    Ok((serde_json::to_string(&folders(db, call)?)?, (call.now - KEPT).as_millisecond()))
+    Ok((serde_json::to_string(&project_keys(db, call)?)?, (call.now - KEPT).as_millisecond()))
 }
 
 /// Whether a conversation belongs to the caller's project.
 pub fn is_here(db: &Connection, call: &Call, conversation: &Conversation) -> Result<bool> {
     let is_beside =
         call.place.checkout.as_ref().is_some_and(|it| it.main_root == conversation.project);
-    Ok(is_beside || folders(db, call)?.contains(&conversation.project))
+    Ok(is_beside || project_keys(db, call)?.contains(&conversation.project))
+}
+
+/// Every value that the `project` column has for the caller's project: its folders, and the keys of what has come from
+/// other devices.
+pub fn project_keys(db: &Connection, call: &Call) -> Result<Vec<PathBuf>> {
+    let mut keys = folders(db, call)?;
+    keys.extend(call.place.members.iter().copied().map(project_key));
+    Ok(keys)
+}
+
+/// What stands for the project's folder in a row from another device, since the project may have no folder here yet.
+pub fn project_key(workspace: Id) -> PathBuf {
+    WorkspaceId(workspace).show().into()
 }
 
 /// Every path that the main worktree of the caller's project has had on this machine.
@@ -138,7 +153,7 @@ pub fn update<T>(
 
 /// Whether the person has erased the conversation. The log is checked too, because this table is
 /// local and lacks the erasure after a restore on a new machine.
-pub(super) fn is_erased(db: &Connection, id: ConversationId) -> Result<bool> {
+pub fn is_erased(db: &Connection, id: ConversationId) -> Result<bool> {
     let marked = db.value("SELECT is_erased FROM conversations WHERE id = ?", [id])?;
     Ok(marked == Some(true) || erasure::was_erased_by_person(db, id)?)
 }

@@ -1,5 +1,6 @@
 //! This device and the devices that it is paired with. `transfer::sync` exchanges entries with them.
 
+pub mod carry;
 pub mod health;
 pub mod state;
 
@@ -8,12 +9,15 @@ use baton_sync::{Location, Standing};
 
 pub use self::state::Syncing;
 use crate::kernel::ids;
+use crate::kernel::record::Kind;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Subject};
 
 ids::typed_id!(DeviceId, "dv_", "device", "`baton sync devices` lists them.");
 
 pub static SUBJECT: Subject = Subject {
+    views: carry::VIEWS,
+    kinds: &[Kind::of::<carry::Carry>()],
     on_open: |shared| {
         shared.keep(Syncing::new(&shared.environment.home));
         Ok(())

@@ -13,6 +13,7 @@ use super::scope::Scope;
 use super::{Absences, Written, put_in_place};
 use crate::flows::erase;
 use crate::kernel::{Call, Result, ids};
+use crate::transfer::sync::carry;
 
 pub fn export(call: &Call, input: Export) -> Result<Exported> {
     ids::check_absolute(&input.path)?;
@@ -34,7 +35,9 @@ pub fn export(call: &Call, input: Export) -> Result<Exported> {
                 return Err(corrupt_entry(&entry, Fault::MissingBody).into());
             }
             chains.next(&entry).map_err(|fault| corrupt_entry(&entry, fault))?;
-            if !scope.owns(&entry.header) && !needs.contains(&entry.header.subject) {
+            let is_in_scope = scope.owns(&entry.header) || needs.contains(&entry.header.subject);
+            // Traces and snapshots are for paired devices only.
+            if !is_in_scope || entry.header.kind == carry::KIND {
                 entry.body = None;
             }
             tally.count(&entry);

@@ -10,6 +10,7 @@
 //! of which devices were invited, added and removed.
 
 mod background;
+pub(super) mod carry;
 mod catch_up;
 mod free_space;
 mod held;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::time::Duration;
 
-use baton_log::{Blob, Transit};
+use baton_log::{Blob, Id, Transit};
 use baton_sync::{File, FileKind, FolderOwner, PART_BYTES, Refusal, part_labels, seal, unseal};
 use blake3::Hash;
 use itertools::Itertools;
@@ -14,7 +14,7 @@ use rusqlite::Connection;
 use super::remote_files::{self, ReadResult};
 use super::round::Round;
 use super::send::{KeptLocal, sealing_key};
-use super::{held, roster};
+use super::{carry, held, roster};
 use crate::kernel::{Call, Result, blobs};
 use crate::subjects::artefact;
 use crate::subjects::device::state::State;
@@ -26,6 +26,8 @@ struct ArtefactParts {
     /// Whether the artefact's blob is on this device and not known to be damaged.
     is_here: bool,
     may_leave: bool,
+    /// A parcel in the log that needs the blob, if it is a snapshot's.
+    parcel: Option<Id>,
 }
 
 impl Round<'_> {
@@ -72,7 +74,7 @@ impl Round<'_> {
         self.report.artefacts_received += 1;
         // The artefact may have been erased during the download, in which case its blob must be
         // deleted again.
-        if self.call.read(|db| artefact::is_recorded(db, &wanted.hash))? {
+        if self.call.read(|db| is_needed(db, wanted))? {
             return Ok(());
         }
         blobs::sweep(self.call)
@@ -116,8 +118,9 @@ impl Round<'_> {
         if state.is_removed() || self.remote_files.unread().iter().any(|file| !file.refused) {
             return Ok(());
         }
-        let held =
-            self.call.read(held::all)?.into_iter().filter_map(|entry| artefact::described(&entry));
+        let held = self.call.read(held::all)?.into_iter().flat_map(|entry| {
+            artefact::described(&entry).into_iter().chain(carry::described(&entry))
+        });
         let held = held.flat_map(|(hash, size)| part_labels(state.roster.circle(), &hash, size));
         let recorded: HashSet<String> =
             self.artefacts(state)?.into_iter().flat_map(|one| one.labels).chain(held).collect();
@@ -174,16 +177,26 @@ impl ArtefactParts {
 fn artefacts(db: &Connection, call: &Call, state: &State) -> Result<Vec<ArtefactParts>> {
     let (local, records) = (KeptLocal::load(db, state)?, artefact::recorded(db)?);
     let damaged = call.shared.blobs.known_damaged();
-    let by_hash = records.into_iter().map(|(hash, size, entry)| ((hash, size), entry));
-    let wanted =
-        by_hash.into_group_map().into_iter().map(|((hash, size), entries)| ArtefactParts {
-            labels: part_labels(state.roster.circle(), &hash, size),
-            is_here: call.shared.blobs.path(&hash).exists() && !damaged.contains(&hash),
-            may_leave: !entries.iter().all(|entry| local.keeps(entry)),
-            hash,
-            size,
-        });
+    let of_artefacts =
+        records.into_iter().map(|(hash, size, entry)| ((hash, size), (local.keeps(&entry), None)));
+    let of_parcels = (carry::recorded(db)?.into_iter()).map(|(hash, size, id, header)| {
+        ((hash, size), (local.keeps_body_of(id, &header), Some(id)))
+    });
+    let by_hash = of_artefacts.chain(of_parcels).into_group_map();
+    let wanted = by_hash.into_iter().map(|((hash, size), holders)| ArtefactParts {
+        labels: part_labels(state.roster.circle(), &hash, size),
+        is_here: call.shared.blobs.path(&hash).exists() && !damaged.contains(&hash),
+        may_leave: !holders.iter().all(|(is_kept_local, _)| *is_kept_local),
+        parcel: holders.iter().find_map(|(_, parcel)| *parcel),
+        hash,
+        size,
+    });
     Ok(wanted.collect())
+}
+
+fn is_needed(db: &Connection, blob: &ArtefactParts) -> Result<bool> {
+    let has_parcel = blob.parcel.map_or(Ok(None), |entry| baton_log::has_body(db, entry))?;
+    Ok(has_parcel == Some(true) || artefact::is_recorded(db, &blob.hash)?)
 }
 
 /// The hex hashes of the artefacts that are due to be synced, and that some remote lacked at its

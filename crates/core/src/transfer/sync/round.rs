@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use super::remote_files::{self, ReadResult, RemoteFiles};
 use super::remotes::Link;
-use super::{free_space, roster, status};
+use super::{carry, free_space, roster, status};
 use crate::kernel::blobs::{self, BlobCheck};
 use crate::kernel::{Call, Result};
 use crate::subjects::device::state::State;
@@ -43,6 +43,8 @@ pub fn sync(call: &Call, input: RunSync) -> Result<Synced> {
 pub fn with_all(call: &Call) -> Result<Synced> {
     let state = call.syncing().state()?;
     state.device()?;
+    // The rest is synced even if this fails, and the failure is reported afterwards.
+    let packing = carry::send_changed(call);
     let mut reports = vec![Exchange::default(); state.remotes.len()];
     let first_pass =
         zip(&state.remotes, &mut reports).map(|(to, report)| with_one(call, to, report));
@@ -51,6 +53,11 @@ pub fn with_all(call: &Call) -> Result<Synced> {
     for (location, report) in zip(&state.remotes, &mut reports).take(last_busy.unwrap_or(0)) {
         if report.error.is_none() {
             with_one(call, location, report);
+        }
+    }
+    if let Err(failure) = packing {
+        for report in reports.iter_mut().filter(|report| report.error.is_none()) {
+            report.error = Some(failure.0.clone());
         }
     }
     Ok(Synced {
@@ -88,6 +95,9 @@ pub fn with_one(call: &Call, location: &Location, report: &mut Exchange) -> bool
 fn exchange(call: &Call, location: &Location, report: &mut Exchange) -> Result<bool> {
     let link = Link::kept(call, location)?;
     let listing = link.call(|remote| remote.list())?;
+    if let Err(failure) = carry::send_if_due(call) {
+        tracing::warn!(error = %failure.0, "traces and snapshots were not packed");
+    }
     let files =
         listing.into_iter().filter(|file| File::recognise(file.clone()).is_some()).collect_vec();
     let current_fingerprint = fingerprint(call, files.iter(), call.entries()?)?;
@@ -136,6 +146,7 @@ impl Round<'_> {
         self.read_roster_files()?;
         self.receive_packs()?;
         self.receive_artefacts()?;
+        carry::take_in_arrived(self.call)?;
         roster::make_due_changes(self.call)?;
         let mut sent = self.send();
         if free_space::is_full(&sent) {

@@ -36,9 +36,12 @@ impl KeptLocal {
     /// Whether this entry's body must stay on this device. An erasure is always sent: it holds no
     /// user text, and must reach copies that were synced earlier.
     pub fn keeps(&self, entry: &Entry) -> bool {
-        let Header { workspace, subject, kind, .. } = &entry.header;
-        [*workspace, *subject, entry.id()].iter().any(|id| self.0.contains(id))
-            && kind != erasure::KIND
+        self.keeps_body_of(entry.id(), &entry.header)
+    }
+
+    pub fn keeps_body_of(&self, entry: Id, header: &Header) -> bool {
+        let Header { workspace, subject, kind, .. } = header;
+        [*workspace, *subject, entry].iter().any(|id| self.0.contains(id)) && kind != erasure::KIND
     }
 }
 

@@ -29,6 +29,10 @@ impl Switch {
             }
         }
         git.unbundle(&bundle)?;
+        // A bundle with a whole history builds on nothing, and so would go into any repository at all.
+        if head.is_some() && !git.succeeds(&["merge-base", commit.as_str(), "HEAD"])? {
+            return Err(Refusal::MissingCommit(commit));
+        }
 
         let current = git.attempt(&["symbolic-ref", "--quiet", "HEAD"], b"")?.stdout;
         let current = String::from_utf8_lossy(&current).trim().to_owned();

@@ -1,0 +1,120 @@
+use std::path::{Path, PathBuf};
+
+use super::*;
+
+/// Clones of one project on two paired machines, and the stick between them.
+fn desk_and_laptop() -> (Folder, Folder, PathBuf) {
+    let origin = sandbox().repo("shop");
+    let desk = origin.sandbox.clone_repo(&origin.path, "desk");
+    let (laptop, stick) =
+        (sandbox().clone_repo(&origin.path, "laptop"), desk.sandbox.path("stick"));
+    [&desk, &laptop].iter().for_each(|machine| drop(machine.baton("sync auto off").ok()));
+    crate::sync::pair(&desk, &laptop, &stick);
+    desk.baton("setup claude --yes").ok();
+    (desk, laptop, stick)
+}
+
+fn sync(machines: &[&Folder]) {
+    machines.iter().for_each(|machine| drop(machine.baton("sync").ok()));
+}
+
+fn parts_on(stick: &Path) -> usize {
+    let folders = std::fs::read_dir(stick.join("baton-sync")).unwrap().flatten();
+    let files = folders.flat_map(|folder| std::fs::read_dir(folder.path()).unwrap().flatten());
+    files.filter(|file| file.path().extension().is_some_and(|it| it == "part")).count()
+}
+
+#[test]
+fn work_stopped_at_the_desk_goes_on_on_the_laptop_only_with_carry_on() {
+    let (desk, laptop, stick) = desk_and_laptop();
+    desk.write("refund.rs", "committed, and not pushed");
+    let unpushed = desk.commit("Add refunds");
+    desk.write("notes.txt", "zanzibar");
+    let (chat, claude) = (desk.chat(1), desk.agent("claude"));
+    chat.asks("Add refunds to the checkout page");
+    let saved = chat.checkpoints(&claude, json!({ "objective": "Add refunds" }));
+    chat.asks("Also round to the quetzal, please, everywhere in the shop")
+        .edits("round.rs")
+        .hits_rate_limit();
+
+    sync(&[&desk, &laptop]);
+    assert_has!(brief(&laptop), "Add refunds", "carry is off", "`baton sync carry on`");
+    assert_eq!(["zanzibar", "quetzal"].map(|word| stored_in(&laptop, word)), [0, 0]);
+    assert_eq!(parts_on(&stick), 0);
+
+    desk.baton("sync carry on").ok();
+    sync(&[&desk, &laptop]);
+    assert_lacks!(desk.baton("sync").ok(), "sent");
+    let command = format!("`baton work restore {}`", saved.text("work_id"));
+    assert_has!(brief(&laptop), "quetzal", "1 unpushed commit", &command);
+    let main = laptop.git("rev-parse main").ok();
+    assert_has!(laptop.baton("work restore").ok(), "new branch baton-main");
+    assert_eq!(laptop.git("rev-parse HEAD main").ok(), format!("{unpushed}\n{main}"));
+    assert_eq!(status(&laptop), status(&desk));
+    assert_eq!(
+        [laptop.read("notes.txt"), laptop.read("round.rs")],
+        ["zanzibar".into(), desk.read("round.rs")]
+    );
+    let handed = laptop.baton("continue --print").ok();
+    assert!(handed.contains("quetzal") && !handed.contains("work restore"), "{handed}");
+
+    let exported = desk.folder("../exports");
+    exported.baton("export all.jsonl").ok();
+    exported.baton("verify all.jsonl").ok();
+    assert!(exported.files_holding("quetzal").is_empty());
+
+    desk.baton("erase --yes").arg(saved.text("work_id")).ok();
+    sync(&[&desk, &laptop, &desk]);
+    for machine in [&desk, &laptop] {
+        assert_eq!(
+            ["zanzibar", "quetzal", "notes.txt"].map(|word| stored_in(machine, word)),
+            [0; 3]
+        );
+        machine.baton("verify").ok();
+    }
+    assert_eq!(parts_on(&stick), 0);
+}
+
+#[test]
+fn a_cut_off_conversation_travels_and_only_its_latest_state_stays_on_the_remote() {
+    let (desk, laptop, stick) = desk_and_laptop();
+    desk.baton("sync carry on").ok();
+    desk.chat(1).asks("Round every price to the quetzal").edits("round.rs").hits_rate_limit();
+    for version in ["first", "second"] {
+        desk.write("round.rs", version);
+        sync(&[&desk]);
+        assert_eq!(parts_on(&stick), 2, "a manifest and a file");
+    }
+    sync(&[&laptop]);
+    assert_has!(brief(&laptop), "quetzal", "another device", "baton work restore");
+    laptop.baton("work restore").ok();
+    assert_eq!(
+        (laptop.read("round.rs"), laptop.git("branch").ok()),
+        ("second".into(), "* main\n".into())
+    );
+
+    let id = laptop.call("resume", json!({}))["conversation_id"].clone();
+    wipe(&desk);
+    laptop.baton("erase --yes").arg(id.as_str().unwrap()).ok();
+    sync(&[&laptop, &desk]);
+    assert_eq!([&desk, &laptop].map(|machine| stored_in(machine, "quetzal")), [0, 0]);
+    assert_eq!(parts_on(&stick), 0);
+}
+
+#[test]
+fn keep_local_wins_over_carry_and_turning_carry_off_clears_the_remote() {
+    let (desk, laptop, stick) = desk_and_laptop();
+    desk.write("notes.txt", "zanzibar");
+    checkpoint(&desk, "refunds");
+    desk.baton("sync carry on").ok();
+    desk.baton("sync keep-local").ok();
+    sync(&[&desk, &laptop]);
+    assert_eq!((parts_on(&stick), stored_in(&laptop, "notes.txt")), (0, 0));
+
+    desk.baton("sync keep-local --undo").ok();
+    sync(&[&desk]);
+    assert_eq!(parts_on(&stick), 2);
+    desk.baton("sync carry off").ok();
+    sync(&[&desk, &laptop]);
+    assert_eq!((parts_on(&stick), stored_in(&laptop, "zanzibar")), (0, 0));
+}
