@@ -98,6 +98,9 @@ pub struct SaveHandoff {
     /// The name of the temporary folder, in the data folder, to write the envelope into. Without it, the contents are
     /// only listed.
     pub transit: Option<String>,
+    /// Add the uncommitted changes and the unpushed commits. Only the user may.
+    #[serde(default)]
+    pub with_changes: bool,
     /// Leave out the part that is encrypted for paired devices.
     #[serde(default)]
     pub for_import: bool,
@@ -142,6 +145,8 @@ pub struct HandoffAccepted {
     pub facts_loaded: usize,
     pub work_ids: Vec<String>,
     pub artefact_ids: Vec<String>,
+    /// The uncommitted changes that came in the envelope's file, for `baton work restore`.
+    pub snapshot_id: Option<String>,
     /// The ids of the work, facts and artefacts that the handoff names, and that are not on this machine.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub yet_to_arrive: Vec<String>,

@@ -59,6 +59,7 @@ pub struct ArchiveWork {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct HandOffWork {
+    /// The id of a work item or of a conversation.
     pub work_id: String,
     /// The agent to hand the work to. Default: any agent.
     pub target_agent: Option<String>,

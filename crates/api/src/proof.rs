@@ -188,6 +188,8 @@ pub struct ImportedHandoff {
     pub message: Option<String>,
     /// The ids that the handed-over tasks have on this machine.
     pub work_ids: Vec<String>,
+    /// The uncommitted changes that came with the envelope, for `baton work restore`.
+    pub snapshot_id: Option<String>,
     /// The artefact that holds the sender's session state and task record, if there were any.
     pub state_artefact_id: Option<String>,
 }

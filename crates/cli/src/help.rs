@@ -40,7 +40,7 @@ const EXAMPLES: &[&str] = &[
     "conversation list",
     "conversation show cv_3n8w",
     "handoff list",
-    "handoff create wk_7k2m --to codex -o task.json",
+    "handoff create wk_7k2m --with-changes -o task.json",
     "handoff save ho_9d3f handoff.json",
     "handoff accept handoff.json --agent codex",
     "review list",

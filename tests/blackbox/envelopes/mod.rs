@@ -1,5 +1,6 @@
 //! One file takes a task to another machine, with no remote between the two.
 
+mod changes;
 mod colleague;
 mod paired;
 
@@ -25,10 +26,11 @@ struct Task {
 
 impl Machines {
     fn unpaired() -> Self {
-        let desk = project();
-        let other = sandbox().clone_repo(&desk.path, "shop");
-        other.git("remote remove origin").ok();
-        Self { desk, other }
+        let origin = sandbox().repo("origin");
+        Self {
+            desk: origin.sandbox.clone_repo(&origin.path, "shop"),
+            other: sandbox().clone_repo(&origin.path, "shop"),
+        }
     }
 
     /// The two are paired through a stick, which neither sees again unless a test syncs.

@@ -101,9 +101,9 @@ fn describe_handoff(handoff: &ImportedHandoff) -> impl Iterator<Item = String> {
     let message = handoff.message.iter().map(|text| format!("Their message: {}", printable(text)));
     let state = handoff.state_artefact_id.iter();
     let state = state.map(|id| format!("Their session's state: `baton artefact get {id}`"));
-    let work =
-        handoff.work_ids.iter().map(|id| format!("To carry on: `baton continue --work {id}`"));
-    message.chain(state).chain(work)
+    message
+        .chain(state)
+        .chain(super::handoff::next_steps(handoff.snapshot_id.as_ref(), handoff.work_ids.first()))
 }
 
 fn describe_entries(imported: &Imported) -> String {

@@ -36,14 +36,15 @@ struct Author {
 
 impl Author {
     fn of(theirs: &Connection, header: &Header, voucher: Option<WriterId>) -> Result<Self> {
+        let name = agent::name(theirs, header.agent)?;
+        Ok(Self::named(name, header.agent, voucher.unwrap_or(header.writer)))
+    }
+
+    fn named(name: String, id: Id, signer: WriterId) -> Self {
         // Briefs print names without quoting, so a name with unsafe characters is replaced.
-        let is_plain = |name: &String| {
-            name.len() <= LONGEST_AGENT_NAME
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.@".contains(c))
-        };
-        let name = Some(agent::name(theirs, header.agent)?).filter(is_plain);
-        let agent = name.unwrap_or_else(|| format!("agent-{}", header.agent));
-        Ok(Self { signer: voucher.unwrap_or(header.writer), agent })
+        let is_plain = name.len() <= LONGEST_AGENT_NAME
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.@".contains(c));
+        Self { signer, agent: if is_plain { name } else { format!("agent-{id}") } }
     }
 
     fn name(&self) -> String {
@@ -53,6 +54,16 @@ impl Author {
     fn id(&self) -> Id {
         agent::id(&self.name())
     }
+}
+
+/// The name here of an agent of the store that `signer` signs for.
+pub fn imported_name(agent: &str, signer: WriterId) -> String {
+    Author::named(agent.to_owned(), agent::id(agent), signer).name()
+}
+
+/// Whether this is the name of an agent of someone else's store.
+pub fn is_imported(name: &str) -> bool {
+    name.contains('@')
 }
 
 /// Records which originals were copied from one author. The entry's subject is the author's id, so

@@ -33,6 +33,29 @@ impl Checkout {
         Ok((count > 0).then(|| Unpushed { count, tip: tip.clone(), prerequisites }))
     }
 
+    /// Each of these commits' id, with its message and its changes to text files.
+    pub fn patches(&self, commits: &Unpushed) -> Result<Vec<(String, Vec<u8>)>, GitFailure> {
+        let Unpushed { tip, prerequisites, .. } = commits;
+        let range =
+            format!("{tip}\n{}", prerequisites.iter().map(|id| format!("^{id}\n")).join(""));
+        let log =
+            ["log", "--stdin", "--format=%x00%H%n%B", "--patch", "--unified=0", "-m", "--root"];
+        // A repository's configuration must not get a program run.
+        let plain = ["--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-color"];
+        let output = self.git(DEADLINE)?.run_with_input(log.into_iter().chain(plain), range)?;
+        let mut patches: Vec<(String, Vec<u8>)> = Vec::new();
+        for line in output.split_inclusive(|byte| *byte == b'\n') {
+            match (line, patches.last_mut()) {
+                ([0, id @ ..], _) => {
+                    patches.push((String::from_utf8_lossy(id).trim().to_owned(), Vec::new()))
+                }
+                ([b'+', added @ ..] | added, Some((_, text))) => text.extend(added),
+                (_, None) => {}
+            }
+        }
+        Ok(patches)
+    }
+
     /// A bundle whose `HEAD` is the last of these commits, or `None` if it would be over a snapshot's limit.
     ///
     /// `git bundle create` takes only commits that a ref names, and making a ref would write to the repository. So the

@@ -62,6 +62,15 @@ fn describe(accepted: &HandoffAccepted) -> String {
         lines.extend(yet_to_arrive.iter().map(|id| format!("  {id}")));
     }
     let task = work_ids.first().filter(|id| !yet_to_arrive.contains(id));
-    lines.extend(task.map(|id| format!("To carry on: `baton continue --work {id}`")));
+    lines.extend(next_steps(accepted.snapshot_id.as_ref(), task));
     lines.join("\n")
+}
+
+/// The commands that put a handed-over task's changes in the worktree, and start an agent on it.
+pub fn next_steps(
+    snapshot_id: Option<&String>,
+    task: Option<&String>,
+) -> impl Iterator<Item = String> + use<> {
+    let restore = snapshot_id.map(|id| format!("To get its changes: `baton work restore {id}`"));
+    restore.into_iter().chain(task.map(|id| format!("To carry on: `baton continue --work {id}`")))
 }

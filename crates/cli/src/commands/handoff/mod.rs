@@ -5,6 +5,7 @@ use baton_api::ago;
 use baton_api::handoff::{HandoffList, ListHandoffs, RevokeHandoff, RotateKeys};
 use jiff::Timestamp;
 
+pub use self::accept::next_steps;
 use crate::console::{Console, Outcome, more, table, word};
 
 #[derive(clap::Subcommand)]

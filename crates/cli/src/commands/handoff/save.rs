@@ -46,6 +46,9 @@ pub struct Save {
 
 #[derive(clap::Args)]
 struct FileOptions {
+    /// Add the uncommitted changes and unpushed commits, after naming any secret in them
+    #[arg(long, requires = "file")]
+    with_changes: bool,
     /// Leave out the part for your paired devices, which makes a smaller file for someone else
     #[arg(long, requires = "file")]
     for_import: bool,
@@ -113,8 +116,12 @@ impl FileOptions {
         let unwritable = |error| Error::file("write", path, &error);
         let mut file = AtomicFile::create(&absolute(path)?).map_err(unwritable)?;
         let mut transit = begin_transit()?;
-        let input =
-            SaveHandoff { handoff_id, transit: Some(transit.name()), for_import: self.for_import };
+        let input = SaveHandoff {
+            handoff_id,
+            transit: Some(transit.name()),
+            with_changes: self.with_changes,
+            for_import: self.for_import,
+        };
         let packed = while_showing("Packing", || console.call(&input))?;
         if packed.needs_consent && io::stdin().is_terminal() && !console.wants_json() {
             console.tell(&section("Before you pass it on", &packed.warnings));

@@ -14,6 +14,7 @@ use regex::{Captures, Regex};
 use super::layout::Urgency::{self, Background, Essential, Useful, Warning};
 use super::layout::{Section, clip_middle};
 use crate::flows::checkpoints::tasks::Task;
+use crate::kernel::origin;
 use crate::subjects::conversation::Conversation;
 
 /// This and the next five constants give the most tokens for each kind of quotation in a brief of
@@ -94,7 +95,8 @@ pub fn earlier_request(task: &Task, has_objective: bool) -> Option<Section> {
         before.filter_map(|it| Some((it.conversation, request_text(it.step)?))).collect_vec();
     let whole = requests.iter().rfind(|(_, text)| !Conversation::is_reply(text));
     let (conversation, text) = whole.or(requests.first())?;
-    let title = format!("The person had asked {} (from its session file)", conversation.agent);
+    let title =
+        format!("{} had asked {} (from its session file)", asker(conversation), conversation.agent);
     let urgency = if has_objective { Useful } else { Essential };
     Some(
         Section::quoted(title, urgency, [clip_middle(&plain(text), LATEST_REQUEST)]).keeping_ends(),
@@ -111,6 +113,12 @@ fn plain(text: &str) -> String {
         link[usize::from(is_to_file)].to_owned()
     };
     printable(&LINK.as_ref().map_or(text.into(), |link| link.replace_all(text, name)))
+}
+
+/// Who typed a conversation's requests. Those in someone else's envelope have none of the person's
+/// authority.
+fn asker(conversation: &Conversation) -> &'static str {
+    if origin::is_imported(&conversation.agent) { "Someone else" } else { "The person" }
 }
 
 fn request_text(step: &Step) -> Option<&str> {
@@ -137,25 +145,21 @@ fn requests(
     let main = places.iter().copied().rfind(is_whole).or(latest);
 
     let (mut chosen, mut earlier) = (BTreeMap::new(), Vec::new());
-    for (at, TimelineStep { step, .. }) in timeline.iter().enumerate().skip(start) {
-        let (title, text) = match &step.event {
-            Event::Request { text } if first == latest => ("The person asked", text.clone()),
-            Event::Request { text } if Some(at) == first => {
-                ("The person first asked", text.clone())
-            }
-            Event::Request { text } if Some(at) == latest => {
-                ("The person last asked", text.clone())
-            }
-            Event::Request { text } => ("The person then asked", text.clone()),
-            Event::Answer { question: None, text } => ("The person replied", text.clone()),
+    for (at, TimelineStep { step, conversation }) in timeline.iter().enumerate().skip(start) {
+        let (verb, text) = match &step.event {
+            Event::Request { text } if first == latest => ("asked", text.clone()),
+            Event::Request { text } if Some(at) == first => ("first asked", text.clone()),
+            Event::Request { text } if Some(at) == latest => ("last asked", text.clone()),
+            Event::Request { text } => ("then asked", text.clone()),
+            Event::Answer { question: None, text } => ("replied", text.clone()),
             Event::Answer { question: Some(question), text } => {
                 let question = clip_middle(question, EARLIER_REQUEST / 2 * scale);
-                ("The person answered", format!("{text} (to the agent's question: {question})"))
+                ("answered", format!("{text} (to the agent's question: {question})"))
             }
             _ => continue,
         };
         let quotation = |urgency, tokens: usize| Quotation {
-            title: title.to_owned(),
+            title: format!("{} {verb}", asker(conversation)),
             urgency,
             text: plain(&text),
             tokens: tokens * scale,

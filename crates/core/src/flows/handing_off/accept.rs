@@ -15,6 +15,7 @@ use crate::kernel::budget::Budget;
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::{Record, Revision};
 use crate::kernel::{Call, Result, Tx, agent, boundary, clock, erasure, ids, workspace};
+use crate::subjects::conversation::{self, Sources};
 use crate::subjects::handoff::envelope::{Envelope, Terms};
 use crate::subjects::handoff::{Acceptance, BOUNDARY_LIFETIME};
 use crate::subjects::handoff::{Payload, ledger};
@@ -77,6 +78,11 @@ fn yet_to_arrive(tx: &Tx<'_>, payload: &Payload) -> Result<Vec<String>> {
             artefacts.extend(artefact::is_live(tx.db, tx, &cited)?.then_some(cited));
         }
     }
+    if let Some(id) = payload.conversation
+        && conversation::load(tx.db, &Sources::current(tx), id)?.is_none()
+    {
+        awaited.push(id.show());
+    }
     for fact in &payload.facts {
         let Some(id) = ids::any(&fact.fact_id) else { continue };
         if baton_log::has_body(tx.db, id)? != Some(true) {
@@ -106,6 +112,7 @@ fn reply(
         next_step += "What is yet to arrive comes with `baton sync`, or in a file from `baton handoff save`. ";
     }
     next_step += "get_session has the state.";
+    let work_ids = payload.task_ids().collect();
     let mut reply = HandoffAccepted {
         handoff_id,
         verified: true,
@@ -113,7 +120,8 @@ fn reply(
         session_id: acceptance.session_id,
         session_loaded: true,
         facts_loaded: payload.facts.len(),
-        work_ids: ids::show_all(&payload.work_ids),
+        work_ids,
+        snapshot_id: None,
         artefact_ids: payload.artefact_ids,
         yet_to_arrive,
         message: None,
@@ -195,7 +203,7 @@ fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance
         source: payload.source_agent.clone(),
         target: tx.caller.name().to_owned(),
         scope: Scope {
-            work_ids: ids::show_all(&payload.work_ids),
+            work_ids: payload.tasks().map(TypedId::show).collect(),
             artefact_ids: payload.artefact_ids.clone(),
             ..Scope::default()
         },

@@ -49,6 +49,7 @@ pub fn payload(gate: &Gate<'_>, input: CreateHandoff, screen: &mut Screen<'_>) -
         created_at: call.now,
         workspace: call.place.id,
         work_ids: work.iter().map(|ownership| ownership.work).collect(),
+        conversation: None,
         rests_on: work
             .iter()
             .filter_map(|ownership| gate.required_boundary(*ownership))

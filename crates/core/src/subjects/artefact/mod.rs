@@ -27,6 +27,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 pub use self::access::{is_live, missing, require_own};
+pub use self::masked::secrets_in;
 pub use self::retention::{described, hash_in, is_recorded, named, recorded};
 pub use self::travel::{Outgoing, outgoing};
 use crate::kernel::Expiring;

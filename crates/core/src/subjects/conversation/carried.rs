@@ -21,7 +21,7 @@ pub struct Carried {
     pub id: ConversationId,
     pub agent: String,
     pub work: Option<WorkId>,
-    took_over: Option<WorkId>,
+    pub took_over: Option<WorkId>,
     turn: Option<Turn>,
     checkpointed_at: Option<Timestamp>,
     /// Edited files are named from the top of the worktree.

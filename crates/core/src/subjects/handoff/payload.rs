@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use crate::kernel::agent::ConversationId;
 use crate::kernel::boundary::BoundaryId;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::{self, TypedId};
@@ -24,6 +25,8 @@ pub struct Payload {
     /// copy.
     pub state_from: Option<Id>,
     pub work_ids: Vec<WorkId>,
+    /// The conversation that is handed over, if the task has no work item yet.
+    pub conversation: Option<ConversationId>,
     /// The boundaries (expiring rights to another agent's work) through which the sender has access
     /// to the work items. The acceptor's access ends when they do.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -39,12 +42,12 @@ pub struct Payload {
 impl Payload {
     /// The tasks that are handed over, the main one first.
     pub fn tasks(&self) -> impl Iterator<Item = WorkId> {
-        self.work_ids.iter().copied()
+        self.work_ids.iter().copied().chain(self.conversation.map(ConversationId::as_work))
     }
 
     /// The same tasks, as `resume` takes them.
     pub fn task_ids(&self) -> impl Iterator<Item = String> {
-        self.work_ids.iter().map(|work| work.show())
+        self.work_ids.iter().map(|work| work.show()).chain(self.conversation.map(TypedId::show))
     }
 
     /// The ids of the log entries whose text is copied into this payload.

@@ -4,11 +4,13 @@ use baton_api::Error;
 use baton_api::handoff::{AcceptHandoff, AcceptHandoffFile, HandoffAccepted};
 use baton_api::work::Notes;
 
+use super::changes;
 use super::format::Item;
 use super::unpack::{self, Contents, Unpacked};
 use crate::flows::handing_off;
 use crate::kernel::ids::TypedId;
 use crate::kernel::{Call, Result, ids};
+use crate::subjects::device;
 use crate::subjects::handoff::envelope::Envelope;
 use crate::subjects::handoff::{HandoffId, arrivals};
 use crate::transfer::export;
@@ -72,11 +74,17 @@ fn take_over(
     };
     contents.take_packs(call)?;
     contents.keep_artefacts(call)?;
+    let mut snapshot_id = None;
+    if let Some(parcel) = changes::parcel_in(&contents)? {
+        let device =
+            device::device_name(call, contents.signer)?.unwrap_or_else(|| "this device".to_owned());
+        snapshot_id = changes::take_in(call, &contents, parcel, payload.workspace, device)?;
+    }
     let task = payload.tasks().next();
     let accepted =
         handing_off::accept(call, envelope.terms, payload, notes(&contents)?, token_budget)?;
     arrivals::note(call, task)?;
-    Ok(accepted)
+    Ok(HandoffAccepted { snapshot_id: snapshot_id.filter(|_| token_budget.is_none()), ..accepted })
 }
 
 fn notes(contents: &Contents) -> Result<Option<Notes>> {

@@ -49,6 +49,8 @@ pub enum Item {
     Entry { signed: EntryLine, body: Option<String> },
     /// The notes of the work's latest checkpoint, if there was no room for the packs.
     Notes(String),
+    /// The traces, the snapshot and the unpushed commits, whose blobs follow.
+    Parcel(String),
     /// The next part of a blob, in base64.
     Blob { hash: String, bytes: String },
     /// The last item, which signs the others and the envelope's hash.

@@ -3,22 +3,22 @@
 //! As from someone else's export, the records are copied under their signer's name. From a paired
 //! device the original entries are taken instead, if the envelope has them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use baton_api::Error;
 use baton_api::artefact::PutArtefact;
 use baton_api::proof::{Import, Imported, ImportedHandoff};
 use baton_log::{Body, Entry, Id};
 use blake3::Hash;
-use itertools::Itertools;
 
+use super::changes;
 use super::format::Item;
+use super::renaming::Renaming;
 use super::unpack::{Contents, Unpacked, unreadable};
-use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
-use crate::kernel::{Call, Result, ids, workspace};
+use crate::kernel::{Call, Result, workspace};
 use crate::subjects::handoff::{Payload, arrivals};
-use crate::subjects::{artefact, work};
+use crate::subjects::{artefact, device, work};
 use crate::transfer::export::{self, OtherStore};
 
 pub fn import(call: &Call, input: &Import) -> Result<Imported> {
@@ -51,20 +51,37 @@ pub fn import(call: &Call, input: &Import) -> Result<Imported> {
         ..ImportedHandoff::default()
     };
     if !input.dry_run {
-        if let Some(contents) = &contents
-            && contents.introduce_signer(call)?
-        {
-            contents.take_packs(call)?;
-        }
+        let is_paired = contents.as_ref().map_or(Ok(false), |it| it.introduce_signer(call))?;
+        contents.iter().filter(|_| is_paired).try_for_each(|it| it.take_packs(call))?;
         theirs.copy(call, false)?;
-        contents.as_ref().map_or(Ok(()), |contents| contents.keep_artefacts(call))?;
         let workspace = theirs.workspace_here(call, payload.workspace)?;
-        let here =
-            |work: &WorkId| theirs.compare(call, |stores| work::copying::work_here(stores, *work));
-        let work: Vec<_> = payload.work_ids.iter().map(here).flatten_ok().try_collect()?;
-        arrivals::note(call, work.first().copied())?;
-        handoff.work_ids = ids::show_all(&work);
-        if has_more(&payload, contents.is_some()) {
+        let mut renaming =
+            Renaming { signer: (!is_paired).then_some(packer), work: HashMap::new() };
+        for work in &payload.work_ids {
+            let here = theirs.compare(call, |stores| work::copying::work_here(stores, *work))?;
+            renaming.work.extend(here.map(|here| (*work, here)));
+        }
+        if let Some(contents) = &contents {
+            contents.keep_artefacts(call)?;
+            if let Some(parcel) = changes::parcel_in(contents)? {
+                let device =
+                    device::device_name(call, packer)?.unwrap_or_else(|| "this device".to_owned());
+                handoff.snapshot_id =
+                    changes::take_in(call, contents, renaming.parcel(parcel), workspace, device)?;
+            }
+        }
+        let here = Payload {
+            work_ids: payload
+                .work_ids
+                .iter()
+                .filter_map(|work| renaming.work.get(work).copied())
+                .collect(),
+            conversation: payload.conversation.map(|id| renaming.conversation(id)),
+            ..payload
+        };
+        arrivals::note(call, here.tasks().next())?;
+        handoff.work_ids = here.task_ids().collect();
+        if has_more(&here, contents.is_some()) {
             handoff.state_artefact_id = Some(keep_payload(call, workspace, envelope.payload)?);
         }
     }

@@ -6,9 +6,11 @@
 //! is encrypted as a sync is. `docs/format.md` specifies the file.
 
 mod accept;
+mod changes;
 mod format;
 mod import;
 mod pack;
+mod renaming;
 mod selection;
 mod unpack;
 

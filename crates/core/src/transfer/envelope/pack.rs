@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
 use baton_api::handoff::{CreateHandoff, GetHandoff, Handoff, Packed, SaveHandoff};
-use baton_api::{join_notices, printable};
+use baton_api::{Error, join_notices, printable};
 use baton_log::Signer;
 use data_encoding::BASE64;
 use itertools::Itertools;
 
+use super::changes;
 use super::format::{Item, Writer};
 use super::selection::Selection;
 use crate::flows::handing_off;
@@ -81,6 +82,10 @@ fn inline(call: &Call, envelope: Envelope) -> Result<(Handoff, Vec<String>)> {
 
 pub fn save(call: &Call, input: SaveHandoff) -> Result<Packed> {
     let call = &call.on_terms_of::<GetHandoff>()?;
+    if input.with_changes && !call.caller.is_person() {
+        let cause = "Only the person may put uncommitted changes in an envelope.";
+        return Err(Error::denied(cause, "Leave out --with-changes, or ask the person.").into());
+    }
     let envelope = call.read(|db| ledger::load_as_sender(db, call, &input.handoff_id))?;
     let mut selection =
         call.read_across(|gate| select(gate, &envelope, call.caller.is_person()))?;
@@ -88,11 +93,7 @@ pub fn save(call: &Call, input: SaveHandoff) -> Result<Packed> {
         Some(name) => Box::new(BufWriter::new(File::create(call.transit(name)?)?)),
         None => Box::new(io::sink()),
     };
-    let catch_up = if input.for_import || input.transit.is_none() {
-        None
-    } else {
-        catch_up(call, &selection)?
-    };
+    let payload = envelope.read_payload()?;
     let (signer, handoff) = (call.shared.signer(), envelope.into_output(true));
 
     let mut writer = Writer::begin(out, &handoff, &signer)?;
@@ -100,7 +101,13 @@ pub fn save(call: &Call, input: SaveHandoff) -> Result<Packed> {
     for artefact in &selection.artefacts {
         add_artefact(call, &mut writer, artefact, &mut selection.list)?;
     }
-    if let Some(catch_up) = catch_up {
+    if call.caller.is_person() && input.transit.is_some() {
+        changes::add(call, &payload, input.with_changes, &mut writer, &mut selection.list)?;
+    }
+    if !input.for_import
+        && input.transit.is_some()
+        && let Some(catch_up) = catch_up(call, &selection)?
+    {
         // This goes before the packs, so that the receiver cannot sync their records in between.
         writer.add(&Item::KeptLocal(Vec::from_iter(selection.kept_local)))?;
         add_catch_up(&mut writer, catch_up, &signer)?;
@@ -165,16 +172,13 @@ fn add_artefact(
             return Ok(());
         }
     };
-    if !secrets.is_empty() {
+    if !secrets.is_empty() && !call.caller.is_person() {
         let kinds = secrets.iter().join(", ");
-        if !call.caller.is_person() {
-            list.left_out
-                .push(format!("{id}: it holds a secret ({kinds}), so only the person may save it"));
-            return Ok(());
-        }
-        list.warnings.push(format!("{id} holds a secret ({kinds}), which is not masked."));
-        list.needs_consent = true;
+        list.left_out
+            .push(format!("{id}: it holds a secret ({kinds}), so only the person may save it"));
+        return Ok(());
     }
+    changes::warn_of_secrets(list, &id, &secrets);
     list.included.push(format!("{id}, {} bytes", file.metadata()?.len()));
     Ok(writer.add_blob(&artefact.hash, file)?)
 }

@@ -65,6 +65,8 @@ impl Selection {
 
     fn find_kept_local(&mut self, gate: &Gate<'_>, payload: &Payload) -> Result<()> {
         let local = KeptLocal::load(gate.db, &*gate.call.syncing().state()?)?;
+        self.kept_local
+            .extend(Some(payload.workspace).filter(|workspace| local.keeps_project(*workspace)));
         for id in self.ids.iter().copied().chain(payload.sources()) {
             let workspace = baton_log::header(gate.db, id)?.map(|header| header.workspace);
             self.kept_local.extend(workspace.filter(|workspace| local.keeps_project(*workspace)));
