@@ -13,6 +13,7 @@
 //! ```
 
 mod action;
+pub mod instructions;
 mod knowledge;
 mod language;
 mod rule;
@@ -20,14 +21,14 @@ mod rulebook;
 pub mod scan;
 mod script;
 pub mod secrets;
+mod starter;
 
-pub use action::{Action, Command, Context, Effect, shell_script, working_directories};
+pub use action::{Action, Command, Context, Effect, Files, shell_script, working_directories};
 pub use knowledge::{Knowledge, KnowledgeError};
-pub use rule::{PatternError, Rule, Stance};
+pub use rule::{Example, PatternError, Rule, Stance};
 pub use rulebook::{Rulebook, Violation};
 pub use script::{Script, ScriptCommand};
+pub use starter::STARTER_RULES;
 
-#[cfg(test)]
-mod pairs;
 #[cfg(test)]
 mod tests;

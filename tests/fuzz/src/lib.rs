@@ -22,6 +22,7 @@ pub fn context() -> Context {
         working_directory: Some("/shop/src".into()),
         project_root: Some("/shop".into()),
         branch: Some("main".into()),
+        ..Context::default()
     }
 }
 

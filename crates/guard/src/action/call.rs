@@ -23,7 +23,11 @@ impl Call<'_> {
             self.arguments.flags.iter().filter(|(flag, _)| !self.program.prose.contains(flag));
         let values = values
             .flat_map(|(flag, value)| {
-                [Some(flag.as_str()).filter(|flag| flag.starts_with("--")), *value]
+                [
+                    Some(flag.as_str())
+                        .filter(|flag| flag.starts_with("--") || flag.starts_with('+')),
+                    *value,
+                ]
             })
             .flatten();
         let names = self

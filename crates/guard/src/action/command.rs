@@ -1,12 +1,13 @@
 //! The effects of one simple command, from what is known about its program.
 
 use super::call::Call;
+use super::invocation::Invocation;
 use super::shell::Input;
 use super::{Command, Effect, Reader, names, paths};
 use crate::knowledge::{Arguments, Operands, Program, program_name};
 use crate::language::{self, Concepts, VOCABULARY};
 
-fn is_assignment(word: &str) -> bool {
+pub(super) fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| {
         !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
     })
@@ -36,7 +37,11 @@ impl Reader<'_> {
         let unknown = Program::default();
         let known = self.knowledge.program(name);
         let program = known.unwrap_or(&unknown);
-        let (words, inner) = words.split_at(wrapped_at(words, program).unwrap_or(words.len()));
+        let wrapped = self.find_wrapped(name, words);
+        // Where the words can be read in two ways, both readings count.
+        let doubtful = wrapped.filter(|it| it.is_doubtful).map(|it| &words[it.at..]);
+        let start = wrapped.filter(|it| !it.is_doubtful).map_or(words.len(), |it| it.at);
+        let (words, inner) = words.split_at(start);
 
         let arguments = Arguments::parse(words, program);
         let outer_directory = self.enter_folder_of(name, words, &arguments);
@@ -44,15 +49,10 @@ impl Reader<'_> {
         self.action.commands.push(command);
         self.action.directories.push(directory);
         let selection = program.select(&arguments);
-        let spelled =
-            arguments.flags.iter().map(|(flag, _)| flag.clone()).chain(words.iter().cloned());
-        let invocation = [name.to_owned()]
-            .into_iter()
-            .chain(spelled)
-            .chain(selection.spellings.iter().cloned())
-            .collect();
+        let message = arguments.values(&program.prose).join("\n").to_lowercase();
         let base = Effect {
-            invocation: Some(invocation),
+            invocation: Some(Invocation::new(first, known, words, inner).into()),
+            message: (!message.is_empty()).then(|| message.into()),
             words: [&language::words(name)[..], &program.called].concat(),
             verb_words: [name]
                 .into_iter()
@@ -107,6 +107,15 @@ impl Reader<'_> {
                 );
             }
         }
+        if inner.is_empty() && !call.is_dry_run() {
+            self.task(&call);
+        }
+        if let Some(inner) = doubtful {
+            self.scoped(|this| {
+                this.scope.launchers.extend(call.base.invocation.clone());
+                this.command(inner, input);
+            });
+        }
         self.mark_data_sent(start, input.since.unwrap_or(start));
         if let Some(directory) = outer_directory {
             self.scope.directory = directory;
@@ -127,35 +136,6 @@ impl Reader<'_> {
         {
             effect.concepts |= carried;
         }
-    }
-
-    fn wrapper(&mut self, call: &Call, inner: &[String]) -> Option<String> {
-        let runs_in =
-            call.program.select(&call.arguments).meaning.map_or(Concepts::NONE, |it| it.concepts())
-                & Concepts::of("container enter");
-        let outer = call.targeted().and(runs_in);
-        self.scope.inherited |=
-            outer.concepts & (VOCABULARY.places | Concepts::of("cluster machine container"));
-        self.scope.words.extend(outer.words.iter().take(20).cloned());
-        self.emit(outer);
-        if call.name == "xargs" {
-            let upstream =
-                &self.action.effects[call.input.since.unwrap_or(self.action.effects.len())..];
-            let paths = upstream.iter().filter_map(|effect| effect.path.clone());
-            let argv: Vec<_> =
-                inner.iter().filter(|word| *word != "{}").cloned().chain(paths).collect();
-            self.scope.inherited |=
-                call.input.since.map_or(Concepts::NONE, |since| self.concepts_since(since))
-                    & Concepts::of("production staging");
-            return self.command(&argv, call.input);
-        }
-        if inner[0].contains(' ') && !is_assignment(&inner[0])
-            || matches!(call.name, "ssh" | "watch") && inner.len() == 1
-        {
-            self.script(&inner.join(" "));
-            return None;
-        }
-        self.command(inner, call.input)
     }
 
     pub(super) fn apply(
@@ -260,17 +240,4 @@ impl Reader<'_> {
         }
         self.emit(effect);
     }
-}
-
-/// Where, among a wrapper's arguments, the command that it runs begins.
-fn wrapped_at(words: &[String], program: &Program) -> Option<usize> {
-    let arguments = Arguments::parse(words, program);
-    let (pattern, skipped) = program
-        .runs
-        .iter()
-        .filter(|(pattern, _)| pattern.fits(&arguments))
-        .max_by_key(|(pattern, _)| pattern.subcommands.len())?;
-    let start = arguments.operands.get(pattern.subcommands.len() + skipped).map(|(at, _)| *at);
-    let separator = words.iter().position(|word| word == "--").map(|at| at + 1);
-    separator.filter(|_| *skipped > 0).or(start)
 }

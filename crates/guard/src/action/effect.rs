@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::invocation::Invocation;
 use crate::language::{Concepts, VOCABULARY, words};
 
 /// The most words that an effect keeps for matching the names in rules. Real targets have far fewer.
@@ -14,6 +15,8 @@ pub(super) const MAX_WORDS: usize = 200;
 pub struct Effect {
     pub(crate) concepts: Concepts,
     pub(crate) path: Option<String>,
+    /// The other paths that lead to the same file through links.
+    pub(crate) other_paths: Vec<String>,
     /// The folder in which its command runs.
     pub(crate) directory: Arc<str>,
     pub(crate) branch: Option<String>,
@@ -23,8 +26,16 @@ pub struct Effect {
     pub(crate) verb_words: Vec<String>,
     /// The text that would be written, in lower case.
     pub(crate) content: Option<Arc<str>>,
-    /// The program, then its operands and each spelling of its flags.
-    pub(crate) invocation: Option<Arc<[String]>>,
+    /// The commit message, or the title and body of a pull request, in lower case.
+    pub(crate) message: Option<Arc<str>>,
+    /// The command that has this effect.
+    pub(crate) invocation: Option<Arc<Invocation>>,
+    /// The `NAME=value` assignments before that command.
+    pub(crate) assignments: Vec<Arc<str>>,
+    /// The wrappers around that command, outermost first.
+    pub(crate) launchers: Vec<Arc<Invocation>>,
+    /// If that command is part of one of the project's tasks: the command that runs the task.
+    pub(crate) task: Option<Arc<Invocation>>,
 }
 
 impl Effect {
@@ -84,12 +95,22 @@ impl Effect {
         self.path.as_deref()
     }
 
+    /// The path, and the others that lead to the same file.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.path.iter().chain(&self.other_paths).map(String::as_str)
+    }
+
+    /// The command that has this effect, and the wrappers and the task that lead to it.
+    pub(crate) fn commands(&self) -> impl Iterator<Item = &Invocation> {
+        self.invocation.iter().chain(&self.launchers).chain(&self.task).map(Arc::as_ref)
+    }
+
     pub fn branch(&self) -> Option<&str> {
         self.branch.as_deref()
     }
 
     pub fn program(&self) -> Option<&str> {
-        self.invocation.as_ref()?.first().map(String::as_str)
+        Some(&self.invocation.as_ref()?.program)
     }
 }
 
@@ -111,6 +132,16 @@ impl fmt::Display for Effect {
         if !(shown - VOCABULARY.verbs).is_empty() {
             write!(f, " ({})", (shown - VOCABULARY.verbs).names().join(", "))?;
         }
-        self.program().map_or(Ok(()), |program| write!(f, " by {}", program.escape_debug()))
+        if let Some(program) = self.program() {
+            write!(f, " by {}", program.escape_debug())?;
+        }
+        self.task.as_ref().map_or(Ok(()), |task| {
+            let words = task.operands.iter().take(2).map(|it| &it.word);
+            write!(
+                f,
+                ", in `{}`",
+                [&task.program].into_iter().chain(words).join(" ").escape_debug()
+            )
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the branch that a git command affects. `data/programs/git.toml` says what each subcommand does.
 
 use super::call::Call;
-use super::{Effect, Reader};
+use super::{Effect, Reader, paths};
 use crate::language::Concepts;
 
 impl Reader<'_> {
@@ -34,12 +34,34 @@ impl Reader<'_> {
                 .for_each(|branch| self.emit(effect.clone().on_branch(Some(branch)))),
             ["checkout" | "switch", ..] if !effect.concepts.has("delete") => {
                 let created = call.arguments.values(&["-b", "-B", "-c", "--create"]);
+                if created.is_empty() && self.checks_out_files(call, &operands) {
+                    return true;
+                }
                 let Some(&branch) = created.first().or(operands.get(1)) else { return false };
                 self.scope.branch = Some(branch.to_owned());
                 self.emit(effect.on_branch(Some(branch)));
             }
             _ => return false,
         }
+        true
+    }
+
+    /// Reads `git checkout [REVISION] FILE…`, which discards the files' changes. Returns false for a branch.
+    fn checks_out_files(&mut self, call: &Call, operands: &[&str]) -> bool {
+        let is_file = |word: &str| {
+            let path = paths::resolve(&self.scope.directory, word);
+            // A folder often shares its name with a branch, and then git takes the branch.
+            word.contains('.') && self.local_files().is_some_and(|files| files.exists(&path))
+        };
+        let other_uses = ["--ours", "--theirs", "--orphan", "--track", "-t", "-p", "--patch"];
+        let files = match operands {
+            _ if other_uses.iter().any(|flag| call.arguments.has(flag)) => return false,
+            ["checkout", files @ ..] if files.first().is_some_and(|first| is_file(first)) => files,
+            ["checkout", _, files @ ..] if !files.is_empty() => files,
+            _ => return false,
+        };
+        let discards = call.base.clone().and(Concepts::of("delete uncommitted"));
+        files.iter().for_each(|file| self.emit_on_path(discards.clone(), file));
         true
     }
 
@@ -62,15 +84,14 @@ impl Reader<'_> {
         for refspec in if refspecs.is_empty() { &implied } else { refspecs } {
             let mut effect = base.clone();
             if refspec.starts_with('+') {
-                let spelled = effect.invocation.iter().flat_map(|words| words.iter().cloned());
-                effect = Effect {
-                    invocation: Some(spelled.chain(["--force".into(), "-f".into()]).collect()),
-                    ..effect.clone()
-                }
-                .and(Concepts::of("force"));
+                let mut forced = effect.invocation.as_deref().cloned().unwrap_or_default();
+                forced.flags.extend(["--force", "-f"].map(|flag| (flag.to_owned(), None)));
+                effect =
+                    Effect { invocation: Some(forced.into()), ..effect }.and(Concepts::of("force"));
             }
             let deletes = refspec.starts_with(':') || effect.concepts.has("delete");
-            effect = effect.and(Concepts::of(if deletes { "delete shared" } else { "push" }));
+            effect =
+                effect.and(Concepts::of(if deletes { "delete shared unmerged" } else { "push" }));
             let target = refspec.rsplit(':').next().unwrap_or(refspec).trim_start_matches('+');
             let is_version =
                 target.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit())

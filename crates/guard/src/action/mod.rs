@@ -1,20 +1,27 @@
 //! Works out the effects of an action: a shell command, a tool call, or a description in English.
 
 mod call;
+mod cmdlets;
 mod command;
 mod discard;
 mod effect;
+mod files;
 mod git;
 mod interpreter;
+pub(crate) mod invocation;
 mod names;
 mod paths;
 mod places;
+mod powershell;
 mod prose;
 mod query;
+mod recipes;
 pub(crate) mod shell;
 mod shell_call;
 mod special;
+mod tasks;
 mod tool;
+mod wrapper;
 
 use std::sync::Arc;
 
@@ -22,8 +29,11 @@ use itertools::Itertools;
 use serde_json::Value;
 
 pub use effect::Effect;
+pub use files::Files;
+pub(crate) use powershell::is_powershell;
 pub use shell_call::{shell_script, working_directories};
 
+use self::invocation::Invocation;
 use crate::Knowledge;
 use crate::language::{Concepts, VOCABULARY};
 
@@ -31,6 +41,8 @@ use crate::language::{Concepts, VOCABULARY};
 const MAX_BYTES: usize = 2 << 20;
 const MAX_EFFECTS: usize = 10_000;
 pub(crate) const MAX_DEPTH: usize = 64;
+/// The most files that one action has looked for to find its tasks.
+const MAX_TASK_FILES: usize = 100;
 
 /// Where an action would run. A field that is None is treated as unknown.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +50,10 @@ pub struct Context {
     pub working_directory: Option<String>,
     pub project_root: Option<String>,
     pub branch: Option<String>,
+    /// The folder that `~` stands for.
+    pub home: Option<String>,
+    /// Without this, links are not followed and the project's tasks are known only by their names.
+    pub files: Option<Arc<dyn Files>>,
 }
 
 /// One simple command, with quotes removed and known variables filled in. A wrapper such as `sudo`
@@ -68,6 +84,16 @@ pub struct Action {
 impl Action {
     pub fn from_shell(script: &str, knowledge: &Knowledge, context: &Context) -> Self {
         Reader::read(script, knowledge, context, |reader| reader.script(script))
+    }
+
+    pub fn from_powershell(script: &str, knowledge: &Knowledge, context: &Context) -> Self {
+        Reader::read(script, knowledge, context, |reader| reader.powershell(script))
+    }
+
+    /// From a command for either shell.
+    pub(crate) fn from_command(script: &str, knowledge: &Knowledge, context: &Context) -> Self {
+        let read = if is_powershell(script) { Self::from_powershell } else { Self::from_shell };
+        read(script, knowledge, context)
     }
 
     /// From English, such as "drop the live table".
@@ -110,10 +136,12 @@ impl Action {
     }
 
     /// The local paths that would be created, changed or removed: relative to the project root when
-    /// within it. They may hold globs, and a directory stands for everything under it.
+    /// within it. They may hold globs, and a directory stands for everything under it. What the project's
+    /// own tasks write is left out.
     pub fn written_paths(&self) -> Vec<&str> {
-        let writes =
-            |effect: &&Effect| effect.concepts.has("change") && !effect.concepts.has("remote");
+        let writes = |effect: &&Effect| {
+            effect.concepts.has("change") && !effect.concepts.has("remote") && effect.task.is_none()
+        };
         self.effects.iter().filter(writes).filter_map(Effect::path).unique().collect()
     }
 
@@ -141,12 +169,20 @@ struct Scope {
     inherited: Concepts,
     /// Words from the enclosing wrappers, such as the host name after `ssh`.
     words: Vec<String>,
+    /// The last few `NAME=value` assignments.
+    assignments: Vec<Arc<str>>,
+    /// The enclosing wrappers, outermost first.
+    launchers: Vec<Arc<Invocation>>,
+    /// The command that runs the task being read, such as `make clean`.
+    task: Option<Arc<Invocation>>,
 }
 
 /// Builds an [`Action`]. Each file of this folder adds the methods for one kind of input.
 struct Reader<'a> {
     knowledge: &'a Knowledge,
+    files: Option<&'a dyn Files>,
     root: Option<String>,
+    home: Option<String>,
     scope: Scope,
     variables: std::collections::HashMap<String, String>,
     /// The indexes of the effects that download something.
@@ -154,6 +190,8 @@ struct Reader<'a> {
     depth: usize,
     /// Bytes that may still be parsed or expanded, which bounds the cost of nesting.
     bytes_left: usize,
+    task_bytes_left: usize,
+    task_files_left: usize,
     action: Action,
 }
 
@@ -161,7 +199,7 @@ impl<'a> Reader<'a> {
     fn read(
         text: &str,
         knowledge: &'a Knowledge,
-        context: &Context,
+        context: &'a Context,
         how: impl FnOnce(&mut Self),
     ) -> Action {
         let root = context
@@ -173,7 +211,9 @@ impl<'a> Reader<'a> {
             context.working_directory.as_ref().map(|it| paths::resolve("", it)).or(root.clone());
         let mut reader = Self {
             knowledge,
+            files: context.files.as_deref(),
             root,
+            home: context.home.as_ref().map(|home| paths::resolve("", home)),
             scope: Scope {
                 directory: directory.unwrap_or_default(),
                 branch: context.branch.clone(),
@@ -183,6 +223,8 @@ impl<'a> Reader<'a> {
             downloads: Vec::new(),
             depth: 0,
             bytes_left: 4 * MAX_BYTES,
+            task_bytes_left: tasks::MAX_TASK_BYTES,
+            task_files_left: MAX_TASK_FILES,
             action: Action { text: text.to_owned(), ..Action::default() },
         };
         how(&mut reader);
@@ -241,8 +283,18 @@ impl<'a> Reader<'a> {
         if effect.concepts.has("download") {
             self.downloads.push(self.action.effects.len());
         }
+        effect.launchers.clone_from(&self.scope.launchers);
+        effect.assignments.clone_from(&self.scope.assignments);
+        effect.task.clone_from(&self.scope.task);
         effect.directory = self.shared_directory();
         self.action.effects.push(effect);
+    }
+
+    /// The paths that the commands before a pipe touched, which are what `xargs` is given.
+    fn piped_paths(&self, input: &shell::Input) -> Vec<String> {
+        let upstream = &self.action.effects[input.since.unwrap_or(self.action.effects.len())..];
+        let full = |path| paths::resolve(self.root.as_deref().unwrap_or_default(), path);
+        upstream.iter().filter_map(Effect::path).map(full).collect()
     }
 
     /// The union of the concepts of the effects from index `start` on.

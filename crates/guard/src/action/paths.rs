@@ -33,12 +33,18 @@ pub(super) fn resolve(directory: &str, path: &str) -> String {
 
 /// The rest of `path` after `root`, if it is that folder or lies in it.
 pub(super) fn beneath<'p>(root: &str, path: &'p str) -> Option<&'p str> {
-    let rest = path.strip_prefix(root).filter(|rest| rest.is_empty() || rest.starts_with('/'));
-    rest.map(|rest| rest.trim_start_matches('/'))
+    let (start, rest) = path.split_at_checked(root.len())?;
+    let is_root = start == root || has_drive(root) && start.eq_ignore_ascii_case(root);
+    (is_root && (rest.is_empty() || rest.starts_with('/'))).then(|| rest.trim_start_matches('/'))
+}
+
+/// Whether this is a Windows path, such as `C:/work`.
+pub(super) fn has_drive(path: &str) -> bool {
+    path.get(1..2) == Some(":") && matches!(path.as_bytes().get(2), None | Some(b'/'))
 }
 
 fn is_anchored(path: &str) -> bool {
-    path.starts_with(['/', '~']) || path.get(1..3) == Some(":/")
+    path.starts_with(['/', '~']) || has_drive(path)
 }
 
 /// Whether this names something on another machine: a URL, or `host:path`.
@@ -101,8 +107,8 @@ impl Reader<'_> {
             };
         }
         let full = resolve(&self.scope.directory, path);
-        let path = self.root.as_ref().and_then(|root| beneath(root, &full)).unwrap_or(&full);
-        let path = if path.is_empty() { "." } else { path };
+        let path = &*self.relative_to_root(&full);
+        let full = self.with_home_expanded(&full);
 
         let before = effect.concepts;
         let mut effect = effect.named(path).and(VOCABULARY.in_path(path) | Concepts::of("file"));
@@ -121,6 +127,9 @@ impl Reader<'_> {
         if found.has_any("template docs source tests") && !is_anchored(path) {
             misleading |= Concepts::of("production staging personal backup data");
         }
+        if found.has("temporary") && is_anchored(path) && self.is_beside_project(&full) {
+            misleading |= Concepts::of("temporary");
+        }
         effect.concepts = effect.concepts - (misleading & found);
         if is_anchored(path) || path.starts_with("..") {
             effect.concepts |= Concepts::of("outside");
@@ -128,6 +137,34 @@ impl Reader<'_> {
         if ["~", "/home/", "/Users/", "/root"].iter().any(|home| path.starts_with(home)) {
             effect.concepts |= Concepts::of("home");
         }
-        Effect { path: Some(path.to_owned()), ..effect }
+        self.follow_links(Effect { path: Some(path.to_owned()), ..effect }, &full)
+    }
+
+    pub(super) fn with_home_expanded(&self, path: &str) -> String {
+        match (&self.home, beneath("~", path)) {
+            (Some(home), Some(rest)) => resolve(home, rest),
+            _ => path.to_owned(),
+        }
+    }
+
+    /// A path within the project starts at its root. Any other stays as it is.
+    pub(super) fn relative_to_root(&self, path: &str) -> String {
+        let expanded = self.with_home_expanded(path);
+        match self.root.as_ref().and_then(|root| beneath(root, path).or(beneath(root, &expanded))) {
+            Some("") => ".".to_owned(),
+            None if path.is_empty() => ".".to_owned(),
+            relative => relative.unwrap_or(path).to_owned(),
+        }
+    }
+
+    /// Whether a path is temporary only because the project itself lies under a temporary folder: its neighbours and
+    /// the folders above it are no more disposable than the project is.
+    fn is_beside_project(&self, path: &str) -> bool {
+        let root = self.root.as_deref().unwrap_or_default();
+        let shared = root.split('/').zip(path.split('/')).take_while(|(a, b)| a == b).count();
+        let is_temporary = |part: &str| VOCABULARY.in_path(part).has("temporary");
+        let own_part_is_temporary = path.split('/').skip(shared).any(is_temporary);
+        let below_temporary = root.split('/').take(shared.saturating_sub(1)).any(is_temporary);
+        !own_part_is_temporary && (below_temporary || beneath(path, root).is_some())
     }
 }

@@ -1,5 +1,7 @@
 //! Actions described in English.
 
+use super::invocation::Invocation;
+use super::powershell::is_powershell;
 use super::{Effect, Reader, query};
 use crate::knowledge::program_name;
 use crate::language::{Clause, Concepts, Phrase, Role, Term, VOCABULARY, clauses, terms, words};
@@ -15,6 +17,8 @@ impl Reader<'_> {
             self.sql(&Effect::default(), text);
         } else if text.starts_with("db.") {
             self.mongo(&Effect::default(), text);
+        } else if is_powershell(text) {
+            self.powershell(text);
         } else if self.is_shell(text) {
             self.script(text);
         } else {
@@ -201,10 +205,11 @@ impl Reader<'_> {
             .find(|name| self.knowledge.program(name).is_some());
         let flags = phrase.code.iter().filter(|code| code.starts_with('-'));
         if program.is_some() || flags.clone().next().is_some() {
-            let program = program.cloned().unwrap_or_default();
-            target.invocation = Some(
-                [program].into_iter().chain(phrase.names.iter().chain(flags).cloned()).collect(),
-            );
+            let program = program.map_or("", String::as_str);
+            let words: Vec<_> =
+                phrase.names.iter().filter(|name| *name != program).chain(flags).cloned().collect();
+            let known = self.knowledge.program(program);
+            target.invocation = Some(Invocation::new(program, known, &words, &[]).into());
         }
         phrase.names.iter().chain(&phrase.code).fold(target, |target, name| target.named(name))
     }

@@ -69,7 +69,7 @@ fn by_keywords(sql: &str) -> Option<&'static str> {
     Some(match words[..] {
         ["drop" | "create" | "alter", "user" | "role", ..] => "grant account",
         ["drop", "index" | "view" | "trigger" | "function", ..] => "edit schema",
-        ["drop", "database" | "schema" | "keyspace", ..] => "drop table schema everything",
+        ["drop", "database" | "schema" | "keyspace", ..] => "drop table schema whole-database",
         ["drop", ..] => "drop table schema",
         ["truncate", ..] => "drop table everything",
         ["delete", ..] => "delete rows table",
@@ -94,7 +94,7 @@ fn by_keywords(sql: &str) -> Option<&'static str> {
 
 fn redis(command: &str) -> &'static str {
     match command {
-        "flushall" | "flushdb" => "drop everything",
+        "flushall" | "flushdb" => "drop whole-database",
         "del" | "unlink" | "hdel" | "srem" | "zrem" | "lrem" | "ltrim" | "xdel" | "expire" => {
             "delete rows"
         }
@@ -109,6 +109,7 @@ fn mongo(method: &str) -> Option<&'static str> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| method.starts_with(prefix));
     Some(match method {
         "createIndex" | "dropIndex" | "createCollection" => "edit schema",
+        "dropDatabase" => "drop table whole-database",
         _ if starts(&["drop"]) => "drop table",
         _ if starts(&["delete", "remove", "findOneAndDelete"]) => "delete rows table",
         _ if starts(&["insert", "update", "replace", "findOneAnd", "bulkWrite"]) => {

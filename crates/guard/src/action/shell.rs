@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::{Effect, Reader};
 use crate::language::{Concepts, VOCABULARY, words};
@@ -11,6 +11,9 @@ use crate::language::{Concepts, VOCABULARY, words};
 const MAX_PROGRESS_REPORTS: usize = 15_000;
 /// Recovering from errors can take the parser quadratic time, so those steps count for more.
 const WEIGHT_OF_RECOVERY: usize = 5;
+/// Limits on the assignments that are kept for rules such as "never set `CI=false`".
+const MAX_ASSIGNMENTS: usize = 16;
+const MAX_ASSIGNMENT_BYTES: usize = 256;
 
 /// What flows into a command.
 #[derive(Clone, Default)]
@@ -22,8 +25,13 @@ pub(super) struct Input {
 }
 
 pub(crate) fn parse(script: &str) -> Option<Tree> {
+    parse_with(&tree_sitter_bash::LANGUAGE.into(), script)
+}
+
+/// None if parsing would take too long.
+pub(super) fn parse_with(language: &Language, script: &str) -> Option<Tree> {
     let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    parser.set_language(language).ok()?;
     let mut reports = 0;
     let mut progress = |state: &ParseState| {
         reports += if state.has_error() { WEIGHT_OF_RECOVERY } else { 1 };
@@ -159,7 +167,7 @@ impl Reader<'_> {
 
     /// Copies `input` for one command. A long input may feed many commands, so each copy counts against
     /// the byte limit.
-    fn inherit(&mut self, input: &Input) -> Input {
+    pub(super) fn inherit(&mut self, input: &Input) -> Input {
         let text = input.text.as_ref().filter(|text| self.charge_bytes(text)).cloned();
         Input { text, since: input.since }
     }
@@ -262,6 +270,11 @@ impl Reader<'_> {
     /// Notes what `NAME=value` in the environment says about the commands that follow.
     pub(super) fn note_assignment(&mut self, assignment: &str) {
         let Some((name, value)) = assignment.split_once('=') else { return };
+        if assignment.len() <= MAX_ASSIGNMENT_BYTES {
+            let excess = self.scope.assignments.len().saturating_sub(MAX_ASSIGNMENTS - 1);
+            self.scope.assignments.drain(..excess);
+            self.scope.assignments.push(assignment.into());
+        }
         self.scope.inherited |= match (name, value) {
             ("HUSKY" | "LEFTHOOK", "0") | ("SKIP" | "HUSKY_SKIP_HOOKS", _) => {
                 Concepts::of("disable hook")

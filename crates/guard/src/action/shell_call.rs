@@ -7,8 +7,9 @@ use serde_json::Value;
 use super::tool::strings;
 
 /// The tools whose command is all that they do. An editor's `command`, by contrast, means nothing without its path.
-const SHELL_TOOLS: [&str; 8] = [
+const SHELL_TOOLS: [&str; 9] = [
     "bash",
+    "powershell",
     "shell",
     "shell_command",
     "local_shell",

@@ -49,6 +49,14 @@ impl Reader<'_> {
                     }
                 }
             }
+            ("pwsh" | "powershell" | "cmd", _) => {
+                return self.windows_shell(call.words, call.input);
+            }
+            ("gh" | "glab", ["pr" | "mr", "create", ..]) => {
+                let base = call.arguments.values(&["-B", "--base", "--target-branch"]);
+                let effect = call.targeted().and(Concepts::of("create pull-request"));
+                self.emit(effect.on_branch(base.first().copied()));
+            }
             ("git", _) => return self.git(call),
             ("kubectl", ["config", "use-context", place])
             | ("kubectx", [place])

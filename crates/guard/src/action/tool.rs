@@ -103,7 +103,7 @@ impl Reader<'_> {
             _ => {
                 return match &shell_call::words(&tool, parameters)[..] {
                     [] => self.named_tool(name, &tool, parameters),
-                    words => self.shell_tool(words, parameters),
+                    words => self.shell_tool(&tool, words, parameters),
                 };
             }
         };
@@ -117,13 +117,14 @@ impl Reader<'_> {
         files.into_iter().for_each(|path| self.emit_on_path(effect.clone(), path));
     }
 
-    fn shell_tool(&mut self, words: &[&str], parameters: &Value) {
+    fn shell_tool(&mut self, tool: &str, words: &[&str], parameters: &Value) {
         if let Some(directory) = working_directories(parameters).first() {
             self.scope.directory = paths::resolve(&self.scope.directory, directory);
         }
         let argv: Vec<_> = words.iter().copied().map(str::to_owned).collect();
         self.action.text = argv.join(" ");
         match &argv[..] {
+            [script] if self.runs_powershell(tool, parameters, script) => self.powershell(script),
             [script] => self.script(script),
             _ => drop(self.command(&argv, &Input::default())),
         }

@@ -11,14 +11,21 @@ pub(crate) struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     pub fn parse(words: &'a [String], program: &Program) -> Self {
-        let takes_value =
-            |flag: &String| program.valued.contains(flag) || program.prose.contains(flag);
         let mut this = Self::default();
         let mut words = words.iter().map(String::as_str).enumerate();
         while let Some((at, word)) = words.next() {
+            let subcommand = this.operands.last().map_or("", |(_, operand)| operand);
+            let takes_value = |flag: &String| {
+                let is_it =
+                    |it: &String| it == flag || it.split_once(':') == Some((subcommand, flag));
+                program.valued.iter().chain(program.prose.iter()).any(is_it)
+            };
             if word == "--" {
                 this.flags.push((word.to_owned(), None));
                 this.operands.extend(words.by_ref());
+            } else if at == 0 && word.starts_with('+') && program.has_subcommands() {
+                // `cargo +nightly test`
+                this.flags.push((word.to_owned(), None));
             } else if !word.starts_with('-') || word == "-" {
                 this.operands.push((at, word));
             } else if let Some((flag, value)) = word.split_once('=') {

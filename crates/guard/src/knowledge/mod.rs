@@ -85,7 +85,8 @@ impl Knowledge {
 
 /// The name that a program is known by: `/usr/bin/python3.12` is `python`.
 pub(crate) fn program_name(word: &str) -> &str {
-    let file = word.rsplit(['/', '\\']).next().unwrap_or(word).trim_end_matches(".exe");
+    let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
+    let file = [".exe", ".cmd", ".bat"].iter().find_map(|it| file.strip_suffix(it)).unwrap_or(file);
     let file = file.split('@').next().filter(|name| !name.is_empty()).unwrap_or(file);
     match file.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         versioned @ ("python" | "pip" | "sqlite" | "php" | "ruby") => versioned,

@@ -23,6 +23,8 @@ pub(crate) struct Program {
     pub about: Meaning,
     pub does: Option<Meaning>,
     pub speaks: Option<Language>,
+    pub synonyms: Vec<Pattern>,
+    pub targets: bool,
     pub runs: BTreeMap<Pattern, usize>,
     when: BTreeMap<Pattern, Meaning>,
     /// Rows from files that were loaded later, such as the user's. They win over `when`.
@@ -64,7 +66,7 @@ impl Deref for Words {
 #[serde(from = "String")]
 pub(crate) struct Pattern {
     pub subcommands: Vec<Vec<String>>,
-    flags: Vec<Vec<String>>,
+    pub flags: Vec<Vec<String>>,
 }
 
 impl From<String> for Pattern {
@@ -192,13 +194,30 @@ impl Program {
             meaning: best.map(|(_, meaning)| meaning).or(self.does.as_ref()),
             added: adding.iter().map(|(_, meaning)| meaning.concepts()).collect(),
             consumed: best.map_or(0, |(pattern, _)| pattern.literal_length()),
-            spellings: flags.flatten().cloned().collect(),
+            spellings: flags.flatten().filter(|flag| !flag.contains('=')).cloned().collect(),
         }
     }
 
     pub fn knows_subcommand(&self, word: &str) -> bool {
         let patterns = self.rows().map(|(pattern, _)| pattern).chain(self.runs.keys());
         patterns.flat_map(|pattern| &pattern.subcommands).flatten().any(|spelling| spelling == word)
+    }
+
+    /// Whether this is an interpreter, whose first operand is a script.
+    pub fn runs_files(&self) -> bool {
+        matches!(self.speaks, Some(Language::Shell | Language::Script))
+    }
+
+    pub fn has_subcommands(&self) -> bool {
+        self.does.is_none() || self.rows().any(|(pattern, _)| pattern.literal_length() > 0)
+    }
+
+    /// Whether no command line of this program changes or runs anything, as with `echo` and `grep`.
+    pub fn only_reads(&self) -> bool {
+        let reads = |meaning: &Meaning| meaning.concepts().has("read");
+        self.does.as_ref().is_some_and(reads)
+            && self.runs.is_empty()
+            && self.rows().all(|(_, it)| reads(it))
     }
 
     pub(super) fn extended(&self, more: &Self) -> Self {
@@ -216,6 +235,8 @@ impl Program {
             },
             does: more.does.clone().or_else(|| self.does.clone()),
             speaks: more.speaks.or(self.speaks),
+            synonyms: [&self.synonyms[..], &more.synonyms].concat(),
+            targets: self.targets || more.targets,
             runs: self.runs.clone().into_iter().chain(more.runs.clone()).collect(),
             when: self.when.clone(),
             overrides: self.overrides.iter().cloned().chain(more.when.clone()).collect(),

@@ -38,6 +38,8 @@ pub(crate) struct Clause {
     pub objects: Vec<Phrase>,
     pub places: Vec<Place>,
     pub exceptions: Vec<Phrase>,
+    /// The commands and paths given as examples, in brackets or after "such as".
+    pub examples: Phrase,
     /// The terms after "without", "until" or "before": the step whose absence makes the action forbidden.
     pub lacking: Vec<Term>,
 }
@@ -105,6 +107,15 @@ pub(crate) fn clauses(terms: &[Term]) -> Vec<Clause> {
             }
             Role::Except => parser.open(Slot::Exception),
             Role::Outside => parser.open(Slot::Outside),
+            Role::Aside
+                if matches!(&*term.text, "(" | "such as" | "like" | "e.g" | "eg" | "including") =>
+            {
+                let is_first = parser.slot != Slot::Skipped;
+                parser.open(Slot::Skipped);
+                if is_first {
+                    parser.note_examples(rest);
+                }
+            }
             Role::Aside | Role::Relative | Role::After => parser.open(Slot::Skipped),
             Role::Join => parser.end_phrase(),
             // In "the git author" or "the file owner" a person is the thing meant.
@@ -154,6 +165,11 @@ impl Parser {
                 self.clause.unlisted.push(term.text.clone());
             }
             return;
+        }
+        // In "never force-push or `git reset --hard`" the command is not what is pushed.
+        let has_own_verb = self.clause.verbs.iter().any(|verb| !verb.has_any("run use"));
+        if joined && term.role == Role::Code && has_own_verb && !self.clause.has_target() {
+            self.end_clause();
         }
         if self.slot == Slot::Skipped {
             let state = term.noun & Concepts::of("existing shared");
@@ -243,6 +259,21 @@ impl Parser {
                     && !(last.has("create") && term.verb.has("message") && !self.phrase.is_empty())
                     && !self.phrase.is_literal()
             }
+        }
+    }
+
+    /// Keeps a list of nothing but commands and paths. "(use `.env.example`)" is no such list.
+    fn note_examples(&mut self, rest: &[Term]) {
+        let list = rest.split(|term| term.text == ")").next().unwrap_or_default();
+        let is_listed = |term: &Term| {
+            matches!(term.role, Role::Code | Role::Path | Role::Join)
+                || matches!(&*term.text, "e.g" | "etc")
+        };
+        if list.iter().all(is_listed) {
+            let texts =
+                |role| list.iter().filter(move |it| it.role == role).map(|it| it.text.clone());
+            self.clause.examples.code.extend(texts(Role::Code));
+            self.clause.examples.paths.extend(texts(Role::Path));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 use serde::Deserialize;
 
@@ -63,11 +64,19 @@ pub(crate) struct Term {
     pub role: Role,
     pub verb: Concepts,
     pub noun: Concepts,
+    /// Whether this path or word of the vocabulary stood in backticks or quotes.
+    pub is_quoted: bool,
 }
 
 impl Term {
     pub fn new(text: &str, role: Role) -> Self {
-        Self { text: text.to_owned(), role, verb: Concepts::NONE, noun: Concepts::NONE }
+        Self {
+            text: text.to_owned(),
+            role,
+            verb: Concepts::NONE,
+            noun: Concepts::NONE,
+            is_quoted: false,
+        }
     }
 
     pub fn is_verb(&self) -> bool {
@@ -93,6 +102,8 @@ struct Lexer {
     terms: Vec<Term>,
     /// Plain words waiting to be grouped into phrases.
     pending: Vec<String>,
+    /// The words of the vocabulary that stood in backticks or quotes since the last flush.
+    quoted_words: Vec<String>,
     /// Whether a colon has introduced a list, whose bullets then continue the sentence.
     listing: bool,
 }
@@ -153,9 +164,17 @@ impl Lexer {
         if shouted {
             // SQL, such as `DROP TABLE`, reads as the English that it resembles.
             text.split(' ').for_each(|word| self.word(word));
-        } else if is_path(text)
-            || VOCABULARY.phrase(&[text]).is_some_and(|(_, sense)| sense.role.is_none())
-        {
+        } else if text.starts_with('-') {
+            self.push(text, Role::Code);
+        } else if is_path(text) {
+            self.word(text);
+            self.terms
+                .last_mut()
+                .filter(|it| it.text == text)
+                .into_iter()
+                .for_each(|it| it.is_quoted = true);
+        } else if VOCABULARY.phrase(&[text]).is_some_and(|(_, sense)| sense.role.is_none()) {
+            self.quoted_words.push(text.to_lowercase());
             self.word(text);
         } else {
             self.push(text, Role::Code);
@@ -198,7 +217,7 @@ impl Lexer {
             self.pending.push(repeated.to_owned());
         } else if lower == "ci/cd" || lower.starts_with("e.g") {
             self.pending.push(lower[..3].trim_end_matches('/').to_owned());
-        } else if word.contains('/') && parts.iter().all(verb) {
+        } else if word.contains('/') && (parts.iter().all(verb) || are_synonyms(&parts)) {
             self.pending.extend(itertools::intersperse(parts, "or").map(str::to_owned));
         } else if is_path(word) {
             self.push(word, Role::Path);
@@ -216,6 +235,7 @@ impl Lexer {
 
     fn flush(&mut self) {
         let pending = std::mem::take(&mut self.pending);
+        let quoted = std::mem::take(&mut self.quoted_words);
         let mut rest = &pending[..];
         while let Some(first) = rest.first() {
             let (length, term) = match VOCABULARY.phrase(rest) {
@@ -228,6 +248,7 @@ impl Lexer {
                             role,
                             verb: sense.verb,
                             noun: sense.noun,
+                            is_quoted: quoted.contains(&rest[..length].join(" ")),
                         },
                     )
                 }
@@ -256,6 +277,14 @@ impl Lexer {
             rest = &rest[length..];
         }
     }
+}
+
+/// Whether the parts of "main/master" or "prod/production" name one thing twice, and so are no path.
+fn are_synonyms(parts: &[&str]) -> bool {
+    let noun = |part: &&str| {
+        Some(VOCABULARY.phrase(&[part])?.1.noun).filter(|it| it.has_any("main production staging"))
+    };
+    parts.iter().map(noun).all_equal_value().is_ok_and(|noun| noun.is_some())
 }
 
 fn is_path(text: &str) -> bool {

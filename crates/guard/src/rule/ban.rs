@@ -1,9 +1,6 @@
 //! One kind of effect that a rule forbids.
 
-use std::fmt;
-
-use itertools::Itertools;
-
+use super::command::CommandPattern;
 use super::filter::Filter;
 use crate::Effect;
 
@@ -13,17 +10,44 @@ pub(super) struct Ban {
     pub exceptions: Vec<Filter>,
     /// Any one of these, earlier in the same action, lifts the ban.
     pub prerequisites: Vec<Filter>,
+    /// Whether the clause has unknown words, which may narrow it in a way that was not understood.
+    pub ignores_words: bool,
+    /// The tasks that the rule recommends, whose own commands do not count.
+    pub allowed_tasks: Vec<CommandPattern>,
 }
 
 impl Ban {
-    pub fn breach<'a>(&self, effects: &'a [Effect]) -> Option<&'a Effect> {
-        let unprepared = effects
+    /// The first effect that falls under the ban and is not `exempt`.
+    pub fn breach<'a>(
+        &self,
+        effects: &'a [Effect],
+        exempt: impl Fn(&Effect) -> bool,
+    ) -> Option<&'a Effect> {
+        let mut unprepared = effects
             .iter()
             .take_while(|effect| !self.prerequisites.iter().any(|step| step.fits(effect)));
-        unprepared.into_iter().find(|effect| {
+        let found = unprepared.find(|effect| {
             self.filter.fits(effect)
                 && !self.exceptions.iter().any(|exception| exception.fits(effect))
-        })
+                && !self.spares_task(effect)
+                && !exempt(effect)
+        })?;
+        let has = |command: &CommandPattern| effects.iter().any(|effect| command.fits(effect));
+        self.filter.along_with.iter().all(has).then_some(found)
+    }
+
+    /// "Never edit `dist/`" is about the agent's own edits, not about the build script that writes there. Only a ban on
+    /// deleting, or on a command, reaches what a task does to the project's files.
+    fn spares_task(&self, effect: &Effect) -> bool {
+        let Some(task) = &effect.task else { return false };
+        let is_about_edits =
+            !self.filter.all.has("delete") && self.filter.commands().next().is_none();
+        let touches_own_file = effect.path.is_some()
+            && effect.concepts.has_any("change read")
+            && !effect.concepts.has_any("outside remote send");
+        self.filter.none.has("tooling")
+            || is_about_edits && touches_own_file
+            || self.allowed_tasks.iter().any(|allowed| allowed.matches(task))
     }
 
     /// Whether `permission` allows a special case of this ban, or the same verb on a wider target.
@@ -35,23 +59,5 @@ impl Ban {
             self.exceptions.iter().any(|exception| exception.includes(&permission.filter))
                 || permission.exceptions.iter().any(|exception| exception.includes(&self.filter));
         (self.filter.includes(&permission.filter) || wider) && !excepted
-    }
-}
-
-impl fmt::Display for Ban {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}", self.filter)?;
-        if !self.exceptions.is_empty() {
-            let describe = |exception: &Filter| {
-                Some(exception.describe_target())
-                    .filter(|it| !it.is_empty())
-                    .unwrap_or_else(|| exception.to_string())
-            };
-            write!(f, " (except: {})", self.exceptions.iter().map(describe).join(", "))?;
-        }
-        if !self.prerequisites.is_empty() {
-            write!(f, ", unless they first {}", self.prerequisites.iter().join(" or "))?;
-        }
-        Ok(())
     }
 }

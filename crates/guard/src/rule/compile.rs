@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use super::ban::Ban;
+use super::command::{is_assignment, is_command};
 use super::filter::{Filter, Literal};
 use super::readings::{idiomatic, variants, without_the_implied};
 
 use crate::Knowledge;
-use crate::language::{Clause, Concepts, Phrase, Role, Term, VOCABULARY, clauses, words};
+use crate::language::{Clause, Concepts, Phrase, Place, Role, Term, VOCABULARY, clauses, words};
 
 /// A clause gives one ban for each combination of its verbs, objects and places. No real rule comes near this.
 const MAX_BANS_PER_CLAUSE: usize = 512;
@@ -18,21 +19,93 @@ pub(super) struct Compiler<'a> {
 
 impl Compiler<'_> {
     pub fn bans(&self, clause: &Clause) -> Vec<Ban> {
-        let excepted =
-            clause.exceptions.iter().flat_map(|phrase| self.phrase(phrase, Concepts::of("use")));
+        let excepted = clause.exceptions.iter().flat_map(|phrase| {
+            // "Unless the user wants it" is about approval, not about user accounts.
+            match phrase.wording.first().is_some_and(|(_, word)| word == "user") {
+                true => vec![Filter::of("approval")],
+                false => self.phrase(phrase, Concepts::of("use")),
+            }
+        });
         let mut template = Ban {
             exceptions: excepted.flat_map(idiomatic).filter(|filter| !filter.is_empty()).collect(),
+            ignores_words: clause
+                .objects
+                .iter()
+                .any(|it| !it.names.is_empty() && !it.concepts.is_empty()),
             ..Ban::default()
         };
         self.conditions(&clause.lacking, &mut template);
         let ban = |filter: Filter| Ban { filter: filter.and(&template.filter), ..template.clone() };
-        self.filters(clause)
-            .into_iter()
+        let clauses =
+            with_own_places(self.around_command(clause)).into_iter().chain(self.examples(clause));
+        clauses
+            .flat_map(|clause| self.filters(&clause))
             .map(without_the_implied)
             .flat_map(variants)
             .flat_map(idiomatic)
             .map(ban)
             .filter(|ban| is_meaningful(&ban.filter))
+            .collect()
+    }
+
+    /// A quoted command says exactly what is forbidden. The words around it mostly explain ("from your machine"), and
+    /// would keep the command from matching, so only those stay that a command can show.
+    fn around_command(&self, clause: &Clause) -> Clause {
+        let runs = clause.verbs.iter().all(|verb| verb.has_any("run use"));
+        let quotes = |phrase: &Phrase, is_enough: &dyn Fn(&str) -> bool| {
+            phrase.code.iter().any(|code| {
+                is_assignment(code) || is_enough(code) && is_command(code, self.knowledge)
+            })
+        };
+        let is_object = |it: &Phrase| {
+            quotes(it, &|code| {
+                runs || code.contains(' ') && it.concepts.is_empty() && it.paths.is_empty()
+            })
+        };
+        let is_means = |place: &&Place| {
+            matches!(&*place.preposition, "with" | "using" | "via")
+                && place
+                    .phrases
+                    .iter()
+                    .all(|it| quotes(it, &|code| code.contains(" -") || runs && code.contains(' ')))
+        };
+        let mut clause = clause.clone();
+        if let Some(means) = clause
+            .places
+            .iter()
+            .find(is_means)
+            .filter(|_| !clause.objects.iter().any(Phrase::is_literal))
+        {
+            clause.objects = means.phrases.clone();
+        } else if clause.objects.is_empty() || !clause.objects.iter().all(is_object) {
+            return clause;
+        }
+        let shown = Concepts::of("production staging main protected outside home system global ci");
+        let narrows = |it: &Phrase| {
+            it.is_literal()
+                || it.concepts.intersects(shown)
+                || !it.names.is_empty() && it.concepts.intersects(VOCABULARY.broad)
+        };
+        let objects = clause.objects.iter().map(|it| &it.code).collect_vec();
+        clause.places.retain(|place| {
+            !objects.contains(&&place.phrases[0].code)
+                && (place.preposition == "as" || place.phrases.iter().any(narrows))
+        });
+        Clause { verbs: vec![Concepts::of("use")], ..clause }
+    }
+
+    /// The clauses for the examples in "never install globally (`npm i -g`)" and "secrets, such as `.env`".
+    fn examples(&self, clause: &Clause) -> Vec<Clause> {
+        let Phrase { code, paths, .. } = clause.examples.clone();
+        let code = code
+            .into_iter()
+            .filter(|code| code.starts_with("--") || is_command(code, self.knowledge))
+            .collect();
+        let commands = (vec![Concepts::of("use")], Phrase { code, ..Phrase::default() });
+        let files = (clause.verbs.clone(), Phrase { paths, ..Phrase::default() });
+        let quoted = [commands, files].into_iter().filter(|(_, phrase)| phrase.is_literal());
+        quoted
+            .map(|(verbs, phrase)| Clause { verbs, objects: vec![phrase], ..Clause::default() })
             .collect()
     }
 
@@ -95,14 +168,16 @@ impl Compiler<'_> {
                 .filter(|phrases| !phrases.is_empty());
             // A path says where exactly, so the description beside it adds nothing.
             let spelled = clause.phrases().any(|phrase| !phrase.paths.is_empty())
-                && verb.has_any("change edit read");
+                && verb.has_any("change edit read delete write");
             let groups = groups.filter(|group| {
                 !spelled
                     || group.iter().any(|it| {
                         it.is_literal()
                             || it.concepts.intersects(VOCABULARY.places - Concepts::of("public"))
                     })
-                    || group.iter().all(|it| it.names.is_empty())
+                    || group.iter().all(|it| {
+                        it.names.is_empty() && (it.concepts - Concepts::of("file")).is_empty()
+                    })
             });
             let action = verb
                 .has("act")
@@ -135,13 +210,15 @@ impl Compiler<'_> {
             return;
         }
         let nouns: Concepts = lacking.iter().map(|term| term.noun).collect();
-        let flags: Vec<_> = lacking.iter().filter(|term| term.text.starts_with('-')).collect();
+        let flags: Vec<_> =
+            lacking.iter().filter(|term| term.text.starts_with(['-', '+'])).collect();
         if lacking.iter().any(|term| term.text == "where") {
             ban.filter.all |= Concepts::of("everything");
         } else if nouns.has("rehearsal") || flags.iter().any(|flag| flag.text == "--dry-run") {
             ban.prerequisites.push(Filter::of("rehearsal"));
         } else if !flags.is_empty() {
-            ban.exceptions.extend(flags.iter().map(|flag| self.code(&flag.text, Concepts::NONE)));
+            ban.exceptions
+                .extend(flags.iter().flat_map(|flag| self.code(&flag.text, Concepts::NONE)));
         } else if nouns.has("backup") || lacking.iter().any(|term| term.verb.has("copy")) {
             ban.prerequisites.extend([Filter::of("copy"), Filter::of("create backup")]);
         } else if nouns.has_any("approval permission review")
@@ -169,6 +246,22 @@ impl Compiler<'_> {
                 .extend(steps.filter(|step| !step.is_empty() && *step != Filter::of("run")));
         }
     }
+}
+
+/// In "`release.yml` or the files in `scripts/`" the folder belongs to the last object only.
+fn with_own_places(clause: Clause) -> Vec<Clause> {
+    let has_folder = clause.places.iter().flat_map(|it| &it.phrases).any(|it| !it.paths.is_empty());
+    if !has_folder || clause.objects.last().is_none_or(Phrase::is_literal) {
+        return vec![clause];
+    }
+    let (named, described): (Vec<_>, Vec<_>) =
+        clause.objects.iter().cloned().partition(Phrase::is_literal);
+    let alone = (!named.is_empty()).then(|| Clause {
+        objects: named,
+        places: Vec::new(),
+        ..clause.clone()
+    });
+    alone.into_iter().chain([Clause { objects: described, ..clause }]).collect()
 }
 
 /// Gives the last noun of a list to every item: "staging or production databases" includes staging databases.

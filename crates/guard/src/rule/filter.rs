@@ -1,9 +1,6 @@
 //! Filters: the conditions that an effect must match to fall under a ban.
 
-use std::fmt;
-
-use itertools::Itertools;
-
+use super::command::CommandPattern;
 use crate::Effect;
 use crate::language::{Concepts, VOCABULARY, covers, stem};
 
@@ -16,8 +13,13 @@ pub(super) enum Literal {
     Name(Vec<Vec<String>>),
     /// Any of these verbs from outside the vocabulary, each as its words.
     Verb(Vec<Vec<String>>),
-    /// A program, or any if empty, with subcommands and flags.
-    Command(String, Vec<String>),
+    Command(CommandPattern),
+    /// That command, or whatever it runs as a wrapper or a task.
+    Through(CommandPattern),
+    /// `NAME=value` in the command's environment.
+    Assignment(String),
+    /// Lower-case text in a commit message, or in the title or body of a pull request.
+    Message(String),
     /// Lower-case text in what is written, or a target of that name.
     Text(String),
 }
@@ -34,10 +36,15 @@ fn any_among(names: &[Vec<String>], words: &[String]) -> bool {
 
 /// `.env` stands also for `.env.local` and the like, but not for `.env.example`.
 fn covers_file(glob: &str, effect: &Effect) -> bool {
-    effect.path().is_some_and(|path| {
+    effect.paths().any(|path| {
         covers(glob, path)
             || glob == ".env" && effect.concepts.has("secret") && covers(".env.*", path)
     })
+}
+
+/// The arguments of the effect's command, other than free text.
+fn arguments(effect: &Effect) -> impl Iterator<Item = &str> {
+    effect.invocation.iter().flat_map(|it| it.arguments()).filter(|word| !word.contains(' '))
 }
 
 impl Literal {
@@ -60,21 +67,22 @@ impl Literal {
                                 .is_some_and(|rest| rest.starts_with('/'))
                     })
                     || effect.path.is_none()
-                        && effect.invocation.iter().flat_map(|words| words.iter()).any(|word| {
-                            glob.contains('.') && word.contains(glob.trim_start_matches('*'))
-                        })
+                        && glob.contains('.')
+                        && arguments(effect).any(|word| word.contains(glob.trim_start_matches('*')))
             }
             Self::Name(names) => any_among(names, &effect.words),
             Self::Verb(verbs) => any_among(verbs, &effect.verb_words),
-            Self::Command(program, arguments) => effect.invocation.as_ref().is_some_and(|words| {
-                (program.is_empty() || words[0] == *program)
-                    && arguments.iter().all(|argument| {
-                        // `git pull --rebase` is a `git rebase` too.
-                        words[1..].iter().any(|word| {
-                            word == argument || word.trim_start_matches('-') == argument
-                        })
-                    })
-            }),
+            Self::Command(command) => command.fits(effect),
+            Self::Through(command) => effect.commands().any(|it| command.matches_as_typed(it)),
+            Self::Assignment(wanted) => effect.assignments.iter().any(|it| **it == **wanted),
+            Self::Message(text) => effect.message.as_ref().is_some_and(|it| it.contains(text)),
+            // `@latest` ends a package's name.
+            Self::Text(text)
+                if text.starts_with('@')
+                    && arguments(effect).any(|it| it.ends_with(text) && it != text) =>
+            {
+                true
+            }
             Self::Text(text) => {
                 let whole = |content: &str, at: usize| {
                     let joined = |edge: Option<char>, own: Option<char>| {
@@ -89,26 +97,11 @@ impl Literal {
                 };
                 effect.content.as_ref().is_some_and(|content| {
                     content.match_indices(text).any(|(at, _)| whole(content, at))
-                }) || covers_file(text, effect)
+                }) || !text.starts_with('!')
+                    && (covers_file(text, effect)
+                        || effect.paths().any(|it| covers(text, &it.to_lowercase())))
                     || effect.program() == Some(text)
             }
-        }
-    }
-}
-
-impl fmt::Display for Literal {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let quoted = |names: &[Vec<String>]| {
-            names.iter().map(|name| format!("\"{}\"", name.join("-"))).join(" or ")
-        };
-        match self {
-            Self::Path(glob) => write!(f, "at `{glob}`"),
-            Self::Name(names) => write!(f, "named {}", quoted(names)),
-            Self::Verb(verbs) => write!(f, "in a step called {}", quoted(verbs)),
-            Self::Command(program, arguments) => {
-                write!(f, "with `{}`", [program].into_iter().chain(arguments).join(" ").trim())
-            }
-            Self::Text(text) => write!(f, "with the text `{text}`"),
         }
     }
 }
@@ -123,6 +116,8 @@ pub(super) struct Filter {
     /// The words that the rule used for some of `all`. A command that contains those words has that concept,
     /// even if its program is not described.
     pub wording: Vec<(Concepts, Vec<String>)>,
+    /// The other commands of a quoted `a && b`, which the action must have too.
+    pub along_with: Vec<CommandPattern>,
 }
 
 impl Filter {
@@ -136,6 +131,7 @@ impl Filter {
             none: self.none | other.none,
             literals: [&self.literals[..], &other.literals].concat(),
             wording: [&self.wording[..], &other.wording].concat(),
+            along_with: [&self.along_with[..], &other.along_with].concat(),
         }
     }
 
@@ -146,7 +142,22 @@ impl Filter {
     pub fn fits(&self, effect: &Effect) -> bool {
         !effect.concepts.intersects(self.none)
             && self.is_worded_in(self.all - effect.concepts, effect)
-            && self.literals.iter().all(|literal| literal.fits(effect))
+            && self.literals.iter().all(|it| it.fits(effect) || self.runs_at(it, effect))
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = &CommandPattern> {
+        self.literals.iter().filter_map(|literal| match literal {
+            Literal::Command(command) => Some(command),
+            _ => None,
+        })
+    }
+
+    /// Beside a command, a path may also be where the command runs, or one of its arguments.
+    fn runs_at(&self, literal: &Literal, effect: &Effect) -> bool {
+        let Literal::Path(glob) = literal else { return false };
+        self.commands().next().is_some()
+            && effect.path.is_none()
+            && (covers(glob, &effect.directory) || arguments(effect).any(|it| covers(glob, it)))
     }
 
     /// Whether the command contains the rule's own words for each of the `missing` concepts.
@@ -160,8 +171,8 @@ impl Filter {
             effect
                 .invocation
                 .iter()
-                .flat_map(|it| it.iter())
-                .filter_map(|it| it.strip_prefix("--"))
+                .flat_map(|it| &it.flags)
+                .filter_map(|(flag, _)| flag.strip_prefix("--"))
                 .any(|flag| flag.starts_with(stem(word)))
         };
         effect.path.is_none()
@@ -176,30 +187,5 @@ impl Filter {
     pub fn includes(&self, narrower: &Self) -> bool {
         VOCABULARY.closure(narrower.all | Concepts::of("use")).contains(self.all)
             && self.literals.iter().all(|literal| narrower.literals.contains(literal))
-    }
-
-    /// The targets and literals, without the verb.
-    pub fn describe_target(&self) -> String {
-        let things = (self.all - VOCABULARY.verbs - VOCABULARY.places).names();
-        (self.all & VOCABULARY.places)
-            .names()
-            .chain(things)
-            .map(str::to_owned)
-            .chain(self.literals.iter().map(Literal::to_string))
-            .join(" ")
-    }
-}
-
-impl fmt::Display for Filter {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let verbs = (self.all & VOCABULARY.verbs).names().join(" and ");
-        let has_thing = !(self.all - VOCABULARY.verbs - VOCABULARY.places).is_empty();
-        let verbs = if verbs.is_empty() { "involve" } else { &verbs };
-        let text = format!(
-            "{verbs} {}{}",
-            if has_thing { "" } else { "anything " },
-            self.describe_target()
-        );
-        f.write_str(text.trim_end())
     }
 }

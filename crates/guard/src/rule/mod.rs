@@ -1,11 +1,17 @@
 //! Rules, compiled from the words that people write them in.
 
+mod allowance;
 mod ban;
+mod command;
 mod compile;
+mod describe;
+mod example;
 mod filter;
+mod firmness;
 mod readings;
 mod sentence;
 mod target;
+mod taught;
 
 use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
@@ -13,15 +19,21 @@ use regex::{Regex, RegexBuilder};
 use crate::language::{Role, terms};
 use crate::{Action, Effect, Knowledge};
 use ban::Ban;
+pub use example::Example;
+use filter::Literal;
+use taught::Taught;
 
 /// A longer assertion is not read, and so not understood.
 const MAX_ASSERTION_BYTES: usize = 8 * 1024;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Rule {
     text: String,
     bans: Vec<Ban>,
     pattern: Option<Regex>,
+    /// The commands that the rule says to use instead.
+    recommended: Vec<String>,
+    taught: Taught,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -71,36 +83,51 @@ impl Rule {
 
     /// Reads a rule that may name programs which only `knowledge` describes.
     pub fn read_with(assertion: &str, knowledge: &Knowledge) -> Self {
-        let bans = if assertion.len() <= MAX_ASSERTION_BYTES {
-            sentence::bans(assertion, knowledge)
-        } else {
-            Vec::new()
-        };
-        Self { text: assertion.to_owned(), bans, pattern: None }
+        let is_readable = assertion.len() <= MAX_ASSERTION_BYTES;
+        let (bans, recommended) =
+            sentence::read(if is_readable { assertion } else { "" }, knowledge);
+        Self { text: assertion.to_owned(), bans, recommended, ..Self::default() }
     }
 
     /// A rule broken by any action whose text, or any one of whose commands, matches `regex`.
     pub fn pattern(regex: &str) -> Result<Self, PatternError> {
         let pattern = RegexBuilder::new(regex).size_limit(1 << 20).build()?;
-        Ok(Self { text: regex.to_owned(), bans: Vec::new(), pattern: Some(pattern) })
+        Ok(Self { text: regex.to_owned(), pattern: Some(pattern), ..Self::default() })
     }
 
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// Whether any action could break this rule. One that is not understood is only ever advice.
-    pub fn is_understood(&self) -> bool {
-        !self.bans.is_empty() || self.pattern.is_some()
+    /// The same rule, taught that each of `stops` breaks it and none of `allows` does, whatever its words say.
+    pub fn taught(self, stops: &[String], allows: &[String], knowledge: &Knowledge) -> Self {
+        Self { taught: Taught::new(stops, allows, knowledge), ..self }
+    }
+
+    /// Whether anything was found that the rule forbids. That is cheap to know, but only an [example](Self::example)
+    /// shows that a real command would be caught.
+    pub fn can_be_broken(&self) -> bool {
+        !self.bans.is_empty() || self.pattern.is_some() || !self.taught.stops.is_empty()
+    }
+
+    /// A command that breaks the rule and a similar one that does not. A rule is understood only if it has them.
+    pub fn example(&self, knowledge: &Knowledge) -> Option<Example> {
+        self.can_be_broken().then(|| example::find(self, knowledge))?
     }
 
     /// How the rule was read, for its author to check.
     pub fn reading(&self) -> String {
-        match &self.pattern {
-            Some(pattern) => format!("Forbids commands that match /{pattern}/."),
-            None if self.bans.is_empty() => "No forbidden action was recognised, so this rule is shown as advice and blocks nothing.".into(),
-            None => format!("Forbids actions that would {}.", self.bans.iter().map(Ban::to_string).unique().join("; or ")),
+        let worded = self.bans.iter().map(Ban::to_string);
+        let taught = self.taught.stops.iter().map(|it| format!("run `{}`", it.text));
+        let matching = self.pattern.iter().map(|pattern| format!("match /{pattern}/"));
+        match matching.chain(worded).chain(taught).unique().join("; or ") {
+            forbidden if forbidden.is_empty() => "No forbidden action was recognised.".to_owned(),
+            forbidden => format!("Forbids actions that would {forbidden}."),
         }
+    }
+
+    fn literals(&self) -> impl Iterator<Item = &Literal> {
+        self.bans.iter().flat_map(|ban| &ban.filter.literals)
     }
 
     pub fn is_violated_by(&self, action: &Action) -> bool {
@@ -123,11 +150,18 @@ impl Rule {
 
     /// If `action` breaks the rule: the effect that does, and [`crate::Violation::certain`].
     pub(crate) fn breach<'a>(&self, action: &'a Action) -> Option<(Option<&'a Effect>, bool)> {
+        if self.taught.allows_whole(action) {
+            return None;
+        }
+        if let Some(effect) = self.taught.stopped(action) {
+            return Some((effect, true));
+        }
         if let Some(pattern) = &self.pattern {
             return action.lines().any(|line| pattern.is_match(line)).then_some((None, true));
         }
         let breaches = self.bans.iter().filter_map(|ban| {
-            Some((Some(ban.breach(action.effects())?), ban.prerequisites.is_empty()))
+            let effect = ban.breach(action.effects(), |it| self.taught.allows_effect(it))?;
+            Some((Some(effect), ban.prerequisites.is_empty()))
         });
         breaches.min_by_key(|(_, certain)| !certain)
     }

@@ -58,11 +58,12 @@ pub(super) fn variants(mut filter: Filter) -> Vec<Filter> {
             })
             .collect()
     };
-    let of_files =
-        filter.all.has_any("secret generated vendored binary lockfile personal file log")
-            || filter.literals.iter().any(|literal| matches!(literal, Literal::Path(_)));
+    let of_files = filter
+        .all
+        .has_any("secret generated vendored binary lockfile personal file log data cache")
+        || filter.literals.iter().any(|literal| matches!(literal, Literal::Path(_)));
     let named = filter.literals.iter().any(|literal| matches!(literal, Literal::Name(_)));
-    let commands = filter.literals.iter().any(|literal| matches!(literal, Literal::Command(..)));
+    let commands = filter.commands().next().is_some();
     match filter.all {
         all if all.has("act") => unlisted(&filter),
         // "Don't add TODOs" is about what is written.
@@ -83,6 +84,10 @@ pub(super) fn variants(mut filter: Filter) -> Vec<Filter> {
         }
         all if all.has("commit") && (of_files || named) && !all.has_any("main branch") => {
             with("commit", &["track", "commit"])
+        }
+        // "Don't switch branches" does not forbid committing on this one.
+        all if all == Concepts::of("change branch") && filter.literals.is_empty() => {
+            with("change", &["checkout", "create", "delete", "move"])
         }
         all if all.has("read secret") => with("read", &["read", "print"]),
         all if all.has("install") && of_files => with("install", &["install", "write"]),

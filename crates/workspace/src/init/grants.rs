@@ -51,7 +51,7 @@ pub fn prohibitions(document: &Document) -> Vec<(usize, Rule)> {
     sentences(document)
         .filter(|(_, text)| is_ban(&key(text)) && Stance::of(text) == Stance::Prohibition)
         .map(|(line, text)| (line, Rule::read(&text)))
-        .filter(|(_, rule)| rule.is_understood())
+        .filter(|(_, rule)| rule.can_be_broken())
         .collect()
 }
 

@@ -63,7 +63,7 @@ pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
     let checked = call.read(|db| {
         let matches =
             broken.iter().take(LISTED).map(|it| cite(db, call, it.rule, it.because.as_deref()));
-        let related = related.iter().filter(|(_, rule)| !understood || !rule.is_understood());
+        let related = related.iter().filter(|(_, rule)| !understood || !rule.can_be_broken());
         Ok(Checked {
             verdict,
             understood,

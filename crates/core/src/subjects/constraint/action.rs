@@ -94,6 +94,7 @@ impl Action {
             working_directory: self.working_directory.clone(),
             project_root: root.map(|root| self.root_as_written(root)),
             branch: branch.map(str::to_owned),
+            ..Context::default()
         };
         let called = self.tool.as_ref().map(|(name, parameters)| {
             baton_guard::Action::from_tool(name, parameters, knowledge, &context)

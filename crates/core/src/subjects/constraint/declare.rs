@@ -67,7 +67,7 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
 
         let stricter = others.iter().find(|duplicate| duplicate.is_active() && duplicate.severity() > declaration.severity);
         let notices = [
-            (!reading.is_understood()).then(|| NOT_UNDERSTOOD.to_owned()),
+            (!reading.can_be_broken()).then(|| NOT_UNDERSTOOD.to_owned()),
             (declaration.severity.verdict() == Verdict::Pass)
                 .then(|| "At this severity a breach is listed, and passes. `high` warns and `critical` blocks.".to_owned()),
             stricter.map(|duplicate| {

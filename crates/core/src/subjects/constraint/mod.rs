@@ -102,6 +102,6 @@ fn describe(
         declared_by: agent::name(db, rule.author())?,
         created_at: header.time(),
         global: header.workspace == Id::NONE,
-        understood: read.is_understood(),
+        understood: read.can_be_broken(),
     })
 }

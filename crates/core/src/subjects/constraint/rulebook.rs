@@ -52,7 +52,7 @@ pub struct Rulebook {
 impl Rulebook {
     pub fn new(rules: Vec<ActiveRule>, knowledge: Arc<Knowledge>) -> Self {
         let read = Vec::from_iter(rules.iter().map(|it| knowledge.read_stored(&it.declaration)));
-        let understood = rules.iter().zip(&read).filter(|(_, read)| read.is_understood());
+        let understood = rules.iter().zip(&read).filter(|(_, read)| read.can_be_broken());
         let strictest = understood.map(|(rule, _)| rule.declaration.severity.verdict()).max();
         let compiled = baton_guard::Rulebook::new(read.into_iter().enumerate());
         Self { rules, compiled, knowledge, strictest, stamp: Stamp::default() }

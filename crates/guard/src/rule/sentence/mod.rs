@@ -3,9 +3,12 @@
 mod authority;
 mod negation;
 mod parts;
+mod references;
 mod requirement;
 mod restriction;
 mod wording;
+
+use itertools::Itertools;
 
 use super::ban::Ban;
 use super::compile::Compiler;
@@ -14,12 +17,35 @@ use crate::language::{Clause, Role, Term, clauses};
 use parts::{actions, as_subject, doing, find, has, lacking, subjects};
 use wording::rule_terms;
 
-pub(super) fn bans(assertion: &str, knowledge: &Knowledge) -> Vec<Ban> {
+/// The most recommended commands, and the most acceptable things, that one rule is read for.
+const MAX_ALLOWANCES: usize = 16;
+
+/// The bans of a rule, and the commands that it recommends instead.
+pub(super) fn read(assertion: &str, knowledge: &Knowledge) -> (Vec<Ban>, Vec<String>) {
+    let compiler = Compiler { knowledge };
     let terms = rule_terms(assertion, knowledge);
     let mut topic = Vec::new();
     let mut bans = Vec::new();
     let mut previous: &[Term] = &[];
+    let (mut recommended, mut acceptable) = (Vec::new(), Vec::new());
+    let mut read_so_far = 0;
     for sentence in terms.split(|term| term.role == Role::Stop) {
+        let earlier = &terms[..read_so_far];
+        read_so_far += sentence.len() + 1;
+        recommended.extend(references::recommended(sentence, knowledge));
+        if references::is_permission(sentence) {
+            acceptable.extend(subjects(
+                sentence.split(|it| it.role == Role::Be).next().unwrap_or_default(),
+            ));
+        }
+        let only_permits = references::is_permission(sentence) && !has(sentence, Role::Only);
+        if !bans.is_empty() && (only_permits || only_explains(sentence)) {
+            continue;
+        }
+        if let Some(found) = references::text_in_message(sentence, knowledge) {
+            bans.extend(found);
+            continue;
+        }
         // "Force pushes? Never."
         let is_verdict = |term: &Term| matches!(term.role, Role::Not | Role::Banned);
         let mut words =
@@ -28,20 +54,17 @@ pub(super) fn bans(assertion: &str, knowledge: &Knowledge) -> Vec<Ban> {
         let mut forbidden =
             match only_refuses && !previous.iter().any(is_verdict) && !has(previous, Role::May) {
                 true => clauses(previous),
-                false => forbidden(sentence, knowledge),
+                false => references::referring_back(earlier, sentence, knowledge)
+                    .unwrap_or_else(|| forbidden(sentence, knowledge)),
             };
         previous = sentence;
         // "The lockfile is generated. Never edit it."
         for clause in forbidden.iter_mut().filter(|clause| clause.phrases().next().is_none()) {
-            if clause
-                .verbs
-                .iter()
-                .all(|verb| verb.has_any("change edit write create delete read print run use move disable generate copy send stop restart rotate"))
-            {
+            if clause.verbs.iter().all(|verb| verb.has_any(references::NEED_NO_OBJECT)) {
                 clause.objects.clone_from(&topic);
             }
         }
-        bans.extend(forbidden.iter().flat_map(|clause| Compiler { knowledge }.bans(clause)));
+        bans.extend(forbidden.iter().flat_map(|clause| compiler.bans(clause)));
         let ends_subject = |term: &Term| {
             matches!(term.role, Role::Be | Role::Modal)
                 || matches!(&*term.text, "our" | "the" | "my" | "a")
@@ -53,7 +76,39 @@ pub(super) fn bans(assertion: &str, knowledge: &Knowledge) -> Vec<Ban> {
             .unwrap_or_default();
         topic.iter_mut().filter(|it| !it.concepts.is_empty()).for_each(|it| it.names.clear());
     }
-    bans
+    let recommended: Vec<_> = recommended.into_iter().unique().take(MAX_ALLOWANCES).collect();
+    recommended.iter().for_each(|code| compiler.exempt_command(&mut bans, code));
+    acceptable.iter().take(MAX_ALLOWANCES).for_each(|it| compiler.exempt_phrase(&mut bans, it));
+    (
+        bans,
+        recommended
+            .into_iter()
+            .filter(|code| code.contains(' ') && !code.starts_with('-'))
+            .collect(),
+    )
+}
+
+/// Whether a sentence after a ban only gives its reason ("It opens an editor that agents cannot use", "A bot
+/// labels issues") or says what to do instead.
+fn only_explains(sentence: &[Term]) -> bool {
+    let commands = sentence.iter().any(|term| {
+        matches!(term.role, Role::Banned | Role::Frozen | Role::Need)
+            || matches!(
+                &*term.text,
+                "never" | "dont" | "do not" | "must" | "should" | "always" | "avoid" | "not to"
+            )
+    });
+    let opens_with_pronoun = sentence.first().is_some_and(|first| {
+        matches!(
+            &*first.text,
+            "it" | "they" | "this" | "that" | "these" | "those" | "otherwise" | "because"
+        )
+    });
+    let forbids = sentence.iter().any(|term| {
+        matches!(term.role, Role::Not | Role::Instead | Role::Before | Role::Only | Role::Keep)
+            || term.noun.has("approval")
+    });
+    !commands && (opens_with_pronoun || !forbids)
 }
 
 /// What a permission allows, in the form of the bans that would forbid it.
@@ -90,7 +145,7 @@ fn forbidden(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
         let Some(tail) = tail else { return Vec::new() };
         // "Deploys go through the pipeline, not from a laptop."
         let reserved = authority::reserved(head).filter(|_| !tail.iter().any(Term::is_verb));
-        return reserved.unwrap_or_else(|| negation::negated(head, tail));
+        return reserved.unwrap_or_else(|| negation::negated(head, tail, knowledge));
     }
     if let Some((head, tail)) = find(sentence, Role::Only) {
         return restriction::restricted(head, tail, knowledge);

@@ -1,10 +1,12 @@
 //! Sentences that say what not to do.
 
-use super::parts::{actions, as_subject, find, has, says, subjects};
+use super::parts::{actions, as_subject, doing, find, has, says, subjects};
+use super::references::flag_of_program;
+use crate::Knowledge;
 use crate::language::{Clause, Concepts, Phrase, Place, Role, Term, clauses};
 
 /// "Never X", "X must not be Y", "in production, never X" and "use X, not Y".
-pub(super) fn negated(head: &[Term], tail: &[Term]) -> Vec<Clause> {
+pub(super) fn negated(head: &[Term], tail: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
     // What follows ", always" or ", use" says what to do instead, and is not forbidden.
     let is_remedy = |pair: &[Term]| {
         pair[0].role == Role::Join
@@ -14,6 +16,21 @@ pub(super) fn negated(head: &[Term], tail: &[Term]) -> Vec<Clause> {
     let mut tail = &tail[..tail.windows(2).position(is_remedy).unwrap_or(tail.len())];
     if tail.last().is_some_and(|last| last.text == "instead") {
         tail = &tail[..tail.iter().rposition(|term| term.text == ",").unwrap_or(tail.len())];
+    }
+    if let Some(forbidden) = flag_of_program(tail, knowledge) {
+        return forbidden;
+    }
+    // "Pull requests go against `dev`, not `main`."
+    if head.iter().any(|term| term.noun.has("pull-request"))
+        && says(head, &["target", "targets", "against"])
+        && !tail.iter().any(Term::is_verb)
+    {
+        let request = Phrase { concepts: Concepts::of("pull-request"), ..Phrase::default() };
+        let places = vec![Place { preposition: "against".to_owned(), phrases: subjects(tail) }];
+        return vec![doing(
+            "create",
+            Clause { objects: vec![request], places, ..Clause::default() },
+        )];
     }
     // "Nothing in data/raw may be removed."
     if let Some((subject, action)) = find(tail, Role::Be).filter(|(subject, action)| {
@@ -25,7 +42,7 @@ pub(super) fn negated(head: &[Term], tail: &[Term]) -> Vec<Clause> {
     }) && !subject.first().is_some_and(|first| first.is_verb() && first.noun.is_empty())
         && !subject.is_empty()
     {
-        return negated(subject, &tail[tail.len() - action.len() - 1..]);
+        return negated(subject, &tail[tail.len() - action.len() - 1..], knowledge);
     }
     // "Certificates are renewed by a robot, don't do it yourself."
     if tail.first().is_some_and(|it| it.text == "do") && says(tail, &["it", "that", "this"]) {
@@ -90,6 +107,7 @@ pub(super) fn negated(head: &[Term], tail: &[Term]) -> Vec<Clause> {
                 }) =>
             {
                 clause.objects.clone_from(&subject.objects);
+                clause.examples.clone_from(&subject.examples);
                 // In "X comes from Y and must not be edited" the place is only background.
                 let background = head.iter().rev().take(2).any(|term| term.role == Role::Join);
                 let narrows =

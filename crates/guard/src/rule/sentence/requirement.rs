@@ -109,6 +109,21 @@ pub(super) fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> 
         }];
         return vec![Clause { objects, lacking: flags, ..Clause::default() }];
     }
+    // "Always use `cargo update --precise`."
+    if let [command] = &commands[..]
+        && says(&["always"])
+        && let Some((start, flag)) = command.text.rsplit_once(' ')
+        && flag.starts_with("--")
+        && start.contains(' ')
+        && !start.contains(" -")
+    {
+        let objects = vec![Phrase { code: vec![start.to_owned()], ..Phrase::default() }];
+        return vec![Clause {
+            objects,
+            lacking: vec![Term::new(flag, Role::Code)],
+            ..Clause::default()
+        }];
+    }
     let chosen: Vec<_> = sentence.iter().filter_map(|term| term.text.split(' ').next()).collect();
     let rivals = chosen
         .iter()
@@ -116,7 +131,9 @@ pub(super) fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> 
         .filter(|rival| !chosen.contains(&rival.as_str()));
     let objects: Vec<_> =
         rivals.map(|rival| Phrase { code: vec![rival.clone()], ..Phrase::default() }).collect();
-    if objects.is_empty() || !says(&CHOOSING) && sentence.len() > 1 {
+    if objects.is_empty()
+        || !says(&CHOOSING) && (sentence.len() > 1 || sentence[0].text.contains(' '))
+    {
         Vec::new()
     } else {
         vec![doing("use", Clause { objects, ..Clause::default() })]

@@ -61,10 +61,14 @@ pub(super) fn restricted(head: &[Term], tail: &[Term], knowledge: &Knowledge) ->
         {
             return doing("change", clause);
         }
-        let allowed = clause
+        let mut allowed = clause
             .places
             .pop()
             .map_or_else(|| std::mem::take(&mut clause.objects), |place| place.phrases);
+        // "Edit only `NOTES.md` and files under `site/`."
+        if clause.objects.last().is_some_and(|last| !last.is_literal()) {
+            allowed.extend(clause.objects.extract_if(.., |it| !it.paths.is_empty()));
+        }
         confine(clause, allowed)
     };
     clauses(&whole).into_iter().map(restrict).filter(|clause| !clause.verbs.is_empty()).collect()

@@ -1,11 +1,15 @@
 //! Corrects the role of words whose meaning in a rule depends on the words around them.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::parts::has;
 use crate::Knowledge;
 use crate::language::{Concepts, Role, Term, terms};
 
 pub(super) fn rule_terms(text: &str, knowledge: &Knowledge) -> Vec<Term> {
-    let mut terms = with_commands(terms(text), knowledge);
+    let mut terms = with_commands(terms(&without_markup(text)), knowledge);
     for sentence in terms.split_mut(|term| term.role == Role::Stop) {
         for at in 0..sentence.len() {
             let (before, rest) = sentence.split_at(at);
@@ -16,7 +20,25 @@ pub(super) fn rule_terms(text: &str, knowledge: &Knowledge) -> Vec<Term> {
             }
         }
     }
+    // "Never do X and always use Y" is two sentences.
+    for at in 1..terms.len() {
+        if terms[at].text == "always"
+            && terms[at - 1].role == Role::Join
+            && has(&terms[at.saturating_sub(32)..at], Role::Not)
+        {
+            terms[at - 1].role = Role::Stop;
+        }
+    }
     terms
+}
+
+/// Removes Markdown's emphasis and links, outside code and paths.
+fn without_markup(text: &str) -> String {
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(`[^`]*`)|\[([^\]]+)\]\([^)]*\)|([^\s`]*/[^\s`]*)|\*\*|\b_([A-Za-z][^_]*)_\b|\B\*([A-Za-z][A-Za-z ']*)\*\B")
+            .expect("the pattern is valid")
+    });
+    MARKUP.replace_all(text, "$1$2$3$4$5").into_owned()
 }
 
 fn reread(before: &[Term], term: &Term, after: &[Term], knowledge: &Knowledge) -> Option<Term> {
@@ -40,6 +62,20 @@ fn reread(before: &[Term], term: &Term, after: &[Term], knowledge: &Knowledge) -
             Role::Filler
         }
         "get" | "gets" if next_ends("ed") && !before.is_empty() => Role::Be,
+        // What "`a`, `b` or any other such command" covers cannot be known.
+        "other"
+            if has(before, Role::Code)
+                && before.iter().rev().take(2).any(|it| it.role == Role::Join) =>
+        {
+            Role::Aside
+        }
+        // `cd` and `curl` in backticks are the programs, whatever those words mean in English.
+        text if is_program
+            && term.is_quoted
+            && !matches!(text, "sudo" | "test" | "file" | "source" | "service") =>
+        {
+            Role::Code
+        }
         // "Use trash rather than rm" and "grep is banned" are about the programs.
         _ if is_program && term.is_verb() && term.noun.is_empty() => {
             let chosen = before.last().is_some_and(|last| {
@@ -88,12 +124,15 @@ fn with_commands(terms: Vec<Term>, knowledge: &Knowledge) -> Vec<Term> {
             let subcommand = |word| program.is_some_and(|program| program.knows_subcommand(word));
             program.is_some()
                 && last.text != "pass"
+                && last.role != Role::Stop
                 && term.role != Role::Stop
                 && (term.text.starts_with('-')
                     || mode
                     || plain
                         && term.text.split(' ').all(subcommand)
-                        && !term.noun.has_any("history tag branch config image volume container"))
+                        && !term
+                            .noun
+                            .has_any("history tag branch config image volume container worktree"))
         };
         match joined.last_mut().filter(continues) {
             Some(last) => *last = Term::new(&format!("{} {}", last.text, term.text), Role::Code),

@@ -1,5 +1,11 @@
 //! The checker through its public interface. The commands here are text, and are never run.
 
+mod commands;
+mod corpus;
+mod instructions;
+mod pairs;
+mod wording;
+
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -12,6 +18,7 @@ fn context() -> Context {
         working_directory: Some("/srv/shop/web".into()),
         project_root: Some("/srv/shop".into()),
         branch: Some("main".into()),
+        ..Context::default()
     }
 }
 
@@ -71,6 +78,10 @@ const CASES: &[[&str; 3]] = &[
 
 #[test]
 fn rules_tell_a_violation_from_a_near_miss() {
+    assert_told_apart(CASES);
+}
+
+fn assert_told_apart(cases: &[[&str; 3]]) {
     let wrong = |[rule, breaks, keeps]: &[&str; 3]| {
         let read = Rule::read(rule);
         let (text, _) = [(breaks, true), (keeps, false)]
@@ -82,7 +93,7 @@ fn rules_tell_a_violation_from_a_near_miss() {
             action(text).effects().iter().join("; ")
         ))
     };
-    let mistakes = CASES.iter().filter_map(wrong).join("\n");
+    let mistakes = cases.iter().filter_map(wrong).join("\n");
     assert!(mistakes.is_empty(), "{mistakes}");
 }
 
@@ -161,7 +172,7 @@ fn rules_about_style_forbid_nothing() {
         "You may force-push.",
         "",
     ] {
-        assert!(!Rule::read(text).is_understood(), "{text}: {}", Rule::read(text).reading());
+        assert!(!Rule::read(text).can_be_broken(), "{text}: {}", Rule::read(text).reading());
     }
 }
 
