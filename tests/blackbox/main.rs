@@ -46,6 +46,7 @@ mod memory;
 mod memory_routes;
 mod moving_in;
 mod narrowing;
+mod offered_rules;
 mod opaque_json;
 mod openapi;
 #[cfg(target_os = "linux")]

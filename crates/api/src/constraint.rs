@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-use crate::Access::Agent;
+use crate::Access::{Agent, Person};
 use crate::Capability::Constraints;
 use crate::Method::Post;
 use crate::NoEffect;
@@ -27,6 +27,8 @@ operations! {
         routes(&[Route::new(Post, "/v1/actions/enrich")]);
     /// Suspend or resume a rule that you declared.
     set_constraint_status(SetConstraintStatus) -> Constraint, Agent(Constraints), writes(), destructive(), idempotent();
+    /// List the prohibitions in the project's instruction files that are not yet rules. Nothing is added.
+    suggest_constraints(SuggestConstraints) -> Suggestions, Person, in_workspace(), commands(&["constraint suggest"]);
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -90,8 +92,18 @@ pub struct DeclareConstraint {
     /// Plain words; for shell_pattern, a regex.
     pub assertion: String,
     pub severity: Option<Severity>,
+    /// Commands that it must stop.
+    #[serde(default)]
+    pub stops: Vec<String>,
+    /// Commands that it must pass.
+    #[serde(default)]
+    pub allows: Vec<String>,
+    /// Limits it to this sub-folder of the project.
+    #[schemars(extend("x-unlisted" = true))]
+    pub folder: Option<String>,
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Constraint {
     pub constraint_id: String,
@@ -104,8 +116,59 @@ pub struct Constraint {
     pub global: bool,
     /// How Baton interpreted the rule's text.
     pub reading: String,
-    /// Whether Baton could interpret the rule. A rule that it could not interpret blocks nothing.
+    /// Whether Baton can show an `example`. If not, do not rely on the rule being enforced.
     pub understood: bool,
+    pub example: Option<Example>,
+    /// The commands that it was taught to stop.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stops: Vec<String>,
+    /// The commands that it was taught to pass.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allows: Vec<String>,
+    /// The sub-folder of the project to which it is limited.
+    pub folder: Option<String>,
+    /// Absent if nothing has broken it on this machine.
+    pub fired: Option<Firings>,
+}
+
+/// Two similar commands that were run through the check.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Example {
+    pub stops: String,
+    pub allows: String,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Firings {
+    pub count: u64,
+    pub last_at: Timestamp,
+    /// Shown only to the person.
+    pub last_action: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct SuggestConstraints {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Suggestions {
+    pub suggestions: Vec<Suggestion>,
+    /// Why a file was not read.
+    pub notices: Vec<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Suggestion {
+    /// The text to declare.
+    pub rule: String,
+    /// The file and the line, such as `AGENTS.md:12`.
+    pub source: String,
+    /// The sub-folder that a nested file speaks for.
+    pub folder: Option<String>,
+    pub reading: String,
+    pub understood: bool,
+    pub example: Option<Example>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -117,7 +117,7 @@ fn read(
     };
     let rule = Rule::read_with(&text, knowledge);
     let ban = ban.split([';', '—', '(']).find(|part| !part.trim().is_empty())?;
-    let ban = ban.split(", only ").next()?.replace("by hand", "");
+    let ban = ban.split(", only ").next()?.split(" unless ").next()?.replace("by hand", "");
     let is_conditional = CONDITION.is_match(&ban) || OPENING_CONDITION.is_match(lead_in);
     // "They do not yet use X" describes.
     if !rule.is_firm() || is_conditional && !rule.quotes_its_target() || ban.contains(" yet ") {
@@ -151,7 +151,7 @@ impl Block {
                 .trim();
             let text = match self
                 .lead
-                .filter(|_| number == 0 && !BAN.find(text).is_some_and(|it| it.start() == 0))
+                .filter(|_| number == 0 && BAN.find(text).is_none_or(|it| it.start() != 0))
             {
                 Some(lead) => format!("{lead} {}", with_lower_case_start(text)),
                 None => text.to_owned(),

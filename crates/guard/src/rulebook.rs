@@ -49,6 +49,10 @@ impl<K> Rulebook<K> {
         Self { by_word: by_word.into_group_map(), rules }
     }
 
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().map(|(_, rule)| rule)
+    }
+
     pub fn len(&self) -> usize {
         self.rules.len()
     }

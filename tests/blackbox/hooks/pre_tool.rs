@@ -182,7 +182,7 @@ fn rules_follow_an_agent_through_a_link_and_out_of_its_folder() {
 }
 
 #[test]
-fn a_check_runs_no_git_and_writes_nothing() {
+fn a_check_runs_no_git_and_one_that_passes_writes_nothing() {
     let repo = ruled();
     let unrelated = repo.sandbox.repo("stranger");
     let clone = repo.sandbox.clone_repo(&repo.path, "clone");
@@ -201,8 +201,10 @@ fn a_check_runs_no_git_and_writes_nothing() {
     for folder in [&repo, &unrelated] {
         assert_eq!(chat(folder, "claude").shell("cargo test > out.txt"), Value::Null);
     }
-    assert!(chat(&clone, "codex").denies(PUSH));
     assert_eq!(traces(), before);
+    // A denial is counted, after its reply.
+    assert!(chat(&clone, "codex").denies(PUSH));
+    assert_eq!(traces().0, before.0);
 }
 
 #[test]

@@ -258,3 +258,50 @@ fn an_imported_rule_holds_without_the_daemon_only_if_it_was_trusted() {
         assert_eq!(while_stopped(&ours.sandbox, || decision(&ours, PUSH)), expected);
     }
 }
+
+#[test]
+fn tasks_links_and_taught_commands_are_checked_with_and_without_the_daemon() {
+    let code = sandbox().home().folder("code");
+    let shop = code.folder("shop");
+    shop.git("init --quiet").ok();
+    shop.write("package.json", "\u{feff}{\"scripts\": {\"fresh\": \"prisma migrate reset\"}}");
+    shop.write("Makefile", "ship:\r\n\tgit push --force\r\ncheck:\r\n\tgit status\r\n");
+    shop.write("AGENTS.md", "");
+    shop.write("docs/guide.md", "");
+    for (link, target) in
+        [("CLAUDE.md", "AGENTS.md"), ("GUIDE.md", "docs/guide.md"), ("pages", "docs")]
+    {
+        std::os::unix::fs::symlink(target, shop.path.join(link)).unwrap();
+    }
+    shop.baton("constraint add --starter").ok();
+    for rule in ["Never edit AGENTS.md", "Never edit GUIDE.md", "Never create files in docs/"] {
+        forbid(&shop, rule, "critical");
+    }
+    shop.baton("constraint add").arg("Mind the widgets").arg("--stops").arg("wctl purge").ok();
+    let cases = [
+        (&shop, "pnpm fresh", "deny"),
+        (&shop, "make ship", "deny"),
+        (&shop, "make check", "pass"),
+        (&shop, "echo x >> CLAUDE.md", "deny"),
+        (&shop, "echo x >> docs/guide.md", "deny"),
+        (&shop, "touch pages/new.md", "deny"),
+        (&shop, "rm CLAUDE.md", "pass"),
+        (&shop, "rm -r ~/code/shop/build", "pass"),
+        (&shop, "rm -r ~/code/blog", "deny"),
+        (&shop, r"Remove-Item $HOME\notes -Recurse", "deny"),
+        (&shop, "direnv exec . wctl purge", "deny"),
+        (&code, "cd shop && git push -f", "deny"),
+        (&code, "make -C shop ship", "deny"),
+        (&code, "cd shop && wctl purge", "deny"),
+    ];
+    let check = |state: &str| {
+        for (folder, command, expected) in cases {
+            assert_eq!(decision(folder, command), expected, "{state}: {command}");
+        }
+    };
+    let claude = chat(&shop, "claude");
+    let reply = claude.tool("PowerShell", json!({ "command": r"rm $HOME\notes -Recurse" }));
+    assert!(claude.denial(reply).is_some());
+    check("running");
+    while_stopped(&shop.sandbox, || check("stopped"));
+}

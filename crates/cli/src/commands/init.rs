@@ -10,6 +10,7 @@ use baton_workspace::init::{Host, Options};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::constraint::offers;
 use crate::console::{Console, Outcome, absolute};
 
 #[derive(clap::Args)]
@@ -51,7 +52,11 @@ impl Init {
         if let Some(plan) = &plan {
             output["adoption"] = adoption(plan, !self.check);
         }
-        console.show(&output, |_| describe(&report, plan.as_ref().filter(|_| !self.check)))?;
+        let suggested = offers::suggestion_count(console, &folder);
+        output["suggested_rules"] = suggested.into();
+        console.show(&output, |_| {
+            describe(&report, plan.as_ref().filter(|_| !self.check), suggested)
+        })?;
         Ok(if report.status == InitStatus::Blocked { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 }
@@ -112,7 +117,7 @@ fn describe_plan(plan: &Plan) -> String {
     lines.map(|line| printable(&line) + "\n").collect()
 }
 
-fn describe(report: &InitReport, adopted: Option<&Plan>) -> String {
+fn describe(report: &InitReport, adopted: Option<&Plan>, suggested_rules: usize) -> String {
     let stages = report.stages.iter().map(|stage| {
         let (millis, findings) = (stage.micros as f64 / 1000.0, stage.findings.join("; "));
         format!("{:<9} {millis:6.1} ms  {}", stage.name, printable(&findings))
@@ -127,6 +132,7 @@ fn describe(report: &InitReport, adopted: Option<&Plan>) -> String {
         .chain(report.working_on.iter().map(|text| format!("Working on: {text}")))
         .chain(report.next_action.iter().map(|text| format!("Next action: {text}")))
         .chain(checklist.map(|step| format!("To do: {step}")))
+        .chain(offers::mention_suggestions(suggested_rules))
         .chain([format!("Status: {}", report.status)]);
     let lines = stages.chain([String::new()]).chain(findings.map(|line| printable(&line)));
     lines.collect::<Vec<_>>().join("\n")

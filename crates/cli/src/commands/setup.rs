@@ -14,6 +14,7 @@ use baton_clients::{Adapter, Machine};
 use baton_workspace::Checkout;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::constraint::offers;
 use crate::console::{Console, Outcome};
 
 #[derive(clap::Args)]
@@ -53,7 +54,23 @@ impl Setup {
                 confirm(console)?;
             }
         }
-        self.report(console, &self.change(&machine, false)?)
+        let changes = self.change(&machine, false)?;
+        let status = self.report(console, &changes)?;
+        if !self.undo && !changes.clients.is_empty() && !console.wants_json() {
+            self.offer_rules(console);
+        }
+        Ok(status)
+    }
+
+    /// The clients are connected by now, so a failure here is reported without failing set-up.
+    fn offer_rules(&self, console: &Console) {
+        if let Err(error) = offers::offer_starter(console, !self.yes) {
+            console.warn(&error);
+        }
+        let home = Home::user().ok().map(baton_core::user_home);
+        let project = home.and_then(|home| Checkout::find(Path::new("."), &home).ok());
+        let found = project.map_or(0, |it| offers::suggestion_count(console, &it.root));
+        offers::mention_suggestions(found).inspect(|mention| console.tell(mention));
     }
 
     fn ids(&self) -> Vec<ClientId> {

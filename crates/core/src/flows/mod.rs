@@ -8,6 +8,7 @@ pub mod event;
 pub mod handing_off;
 pub mod sharing;
 pub mod snapshots;
+pub mod suggestions;
 pub mod verdict;
 pub mod workspaces;
 
@@ -22,6 +23,7 @@ pub static ALL: &[&Subject] = &[
     &handing_off::SUBJECT,
     &sharing::SUBJECT,
     &snapshots::SUBJECT,
+    &suggestions::SUBJECT,
     &verdict::SUBJECT,
     &workspaces::SUBJECT,
 ];

@@ -13,7 +13,7 @@ use crate::knowledge::program_name;
 /// `name=<` takes the text to write, and `name:-x` is the flag `-x`. Operands come out in the order listed.
 #[rustfmt::skip]
 const CMDLETS: &[(&str, &str, &str)] = &[
-    ("remove-item ri rm del erase rd rmdir", "rm", "path= literalpath= recurse:-r force:-f rf:-rf"),
+    ("remove-item ri rm del erase rd rmdir", "rm", "path= literalpath= recurse:-r force:-f rf:-rf fr:-rf"),
     ("copy-item cpi copy cp", "cp", "path= literalpath= destination= recurse:-r force:-f"),
     ("move-item mi move mv rename-item rni ren", "mv", "path= literalpath= destination= newname="),
     ("set-content out-file tee-object", "tee", "path= literalpath= filepath= value=< inputobject=< append:-a"),

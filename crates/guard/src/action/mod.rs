@@ -202,10 +202,11 @@ impl<'a> Reader<'a> {
         context: &'a Context,
         how: impl FnOnce(&mut Self),
     ) -> Action {
+        // The working directory stands in for an unknown project, but the home folder is never one.
         let root = context
             .project_root
             .as_ref()
-            .or(context.working_directory.as_ref())
+            .or(context.working_directory.as_ref().filter(|it| Some(*it) != context.home.as_ref()))
             .map(|root| paths::resolve("", root));
         let directory =
             context.working_directory.as_ref().map(|it| paths::resolve("", it)).or(root.clone());
@@ -291,10 +292,10 @@ impl<'a> Reader<'a> {
     }
 
     /// The paths that the commands before a pipe touched, which are what `xargs` is given.
-    fn piped_paths(&self, input: &shell::Input) -> Vec<String> {
+    fn piped_paths(&self, input: &shell::Input) -> impl Iterator<Item = String> {
         let upstream = &self.action.effects[input.since.unwrap_or(self.action.effects.len())..];
         let full = |path| paths::resolve(self.root.as_deref().unwrap_or_default(), path);
-        upstream.iter().filter_map(Effect::path).map(full).collect()
+        upstream.iter().filter_map(Effect::path).map(full)
     }
 
     /// The union of the concepts of the effects from index `start` on.

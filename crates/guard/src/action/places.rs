@@ -111,6 +111,12 @@ impl Action {
         Self { effects, lines, root, exceeds_limits: self.exceeds_limits, ..Self::default() }
     }
 
+    /// Whether the effect is on a path in this sub-folder of the project or, having no path, comes from a command there.
+    pub(crate) fn is_in_folder(&self, effect: &Effect, folder: &str) -> bool {
+        let place = self.full_path(effect).unwrap_or_else(|| effect.directory.to_string());
+        paths::beneath(&paths::resolve(&self.root, folder), &place).is_some()
+    }
+
     fn full_path(&self, effect: &Effect) -> Option<String> {
         let local = effect.path().filter(|_| !effect.concepts.has("remote"));
         local.map(|path| paths::resolve(&self.root, path))

@@ -117,7 +117,8 @@ impl Reader<'_> {
             }
             // `$_.FullName` is the path that `$_` stands for.
             "member_access" => {
-                values = this.evaluate(children(node)[0], source, input);
+                let object = node.named_child(0);
+                values = object.map(|it| this.evaluate(it, source, input)).unwrap_or_default();
             }
             "command_name" | "command_name_expr" | "path_command_name" => {
                 values.push(this.expand(raw))
@@ -142,11 +143,9 @@ impl Reader<'_> {
             }
             values = self.evaluate(link, source, &input);
             input = Input { text: (!values.is_empty()).then(|| values.join("\n")), since };
-            if let Some(item) =
-                self.piped_paths(&input).into_iter().next().or(values.first().cloned())
-            {
-                self.variables.insert("_".to_owned(), item);
-            }
+            // `$_` in the next command stands for each item, of which the first will do.
+            let item = self.piped_paths(&input).next().or(values.first().cloned());
+            self.variables.extend(item.map(|item| ("_".to_owned(), item)));
         }
         values
     }

@@ -88,7 +88,7 @@ impl Compiler<'_> {
         };
         let objects = clause.objects.iter().map(|it| &it.code).collect_vec();
         clause.places.retain(|place| {
-            !objects.contains(&&place.phrases[0].code)
+            !place.phrases.iter().all(|it| objects.contains(&&it.code))
                 && (place.preposition == "as" || place.phrases.iter().any(narrows))
         });
         Clause { verbs: vec![Concepts::of("use")], ..clause }
@@ -113,6 +113,9 @@ impl Compiler<'_> {
         let verbs = if clause.verbs.is_empty() { &[Concepts::NONE][..] } else { &clause.verbs };
         let mut filters = Vec::new();
         for &verb in verbs.iter().unique() {
+            if filters.len() == MAX_BANS_PER_CLAUSE {
+                break;
+            }
             let objects = share_head(&clause.objects);
             // Where something is sent matters less than that it leaves; a purpose does not narrow a ban.
             let narrows = |preposition: &str| {

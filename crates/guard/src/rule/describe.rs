@@ -43,6 +43,7 @@ impl Filter {
     fn noun_for(&self, concept: &str) -> String {
         match concept {
             "uncommitted" => "uncommitted changes".to_owned(),
+            "ci" => "CI setting".to_owned(),
             "personal" => "personal data".to_owned(),
             "generated" | "vendored" if !self.all.has("file") => format!("{concept} file"),
             "database" if self.none.has("table") => "whole database".to_owned(),
@@ -57,7 +58,7 @@ impl Filter {
         let adjectives = ((self.all & VOCABULARY.places) - adverbial).names().join(" ");
         let things = self.all - VOCABULARY.verbs - VOCABULARY.places;
         let noun = match things.names().map(|name| self.noun_for(name)).join(" ") {
-            noun if noun == "main" => "the main branch".to_owned(),
+            noun if noun == "main" || noun == "branch main" => "the main branch".to_owned(),
             noun if !noun.is_empty() => format!("any {adjectives} {noun}"),
             _ if self.all.has_any("production staging development") => {
                 format!("anything in {adjectives}")

@@ -148,7 +148,7 @@ fn slot_value(literal: &Literal, filter: &Filter, wording: &str) -> Option<(&'st
                 .is_empty()
                 || filter.all.has_any("install upgrade restart push");
             (has_kind && filter.all.intersects(VOCABULARY.verbs))
-                .then(|| ("{name}", names[0].join("-")))
+                .then_some(("{name}", names.first()?.join("-")))
         }
         _ => None,
     }

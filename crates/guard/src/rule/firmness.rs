@@ -62,7 +62,7 @@ fn firmness(ban: &Ban, wording: &str) -> Firmness {
             let vague = VOCABULARY.broad | Concepts::of("source docs permission checks");
             let is_specific = !(things - vague).is_empty()
                 || concepts.has_any("production root global outside")
-                || !things.is_empty() && concepts.has_any("delete drop install upgrade")
+                || !things.is_empty() && concepts.has_any("delete drop install upgrade track")
                 || concepts.has("create dependency");
             let needs_no_object = "push force-push commit amend rebase merge publish deploy migrate install";
             let has_verb = concepts.intersects(VOCABULARY.verbs)

@@ -34,6 +34,8 @@ pub struct Rule {
     /// The commands that the rule says to use instead.
     recommended: Vec<String>,
     taught: Taught,
+    /// The sub-folder of the project to which the bans are limited.
+    folder: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -104,6 +106,11 @@ impl Rule {
         Self { taught: Taught::new(stops, allows, knowledge), ..self }
     }
 
+    /// The same rule, for one sub-folder of the project only.
+    pub fn within(self, folder: Option<String>) -> Self {
+        Self { folder, ..self }
+    }
+
     /// Whether anything was found that the rule forbids. That is cheap to know, but only an [example](Self::example)
     /// shows that a real command would be caught.
     pub fn can_be_broken(&self) -> bool {
@@ -112,7 +119,8 @@ impl Rule {
 
     /// A command that breaks the rule and a similar one that does not. A rule is understood only if it has them.
     pub fn example(&self, knowledge: &Knowledge) -> Option<Example> {
-        self.can_be_broken().then(|| example::find(self, knowledge))?
+        // The example is a command as it would be typed in the rule's own folder.
+        self.can_be_broken().then(|| example::find(&self.clone().within(None), knowledge))?
     }
 
     /// How the rule was read, for its author to check.
@@ -160,7 +168,11 @@ impl Rule {
             return action.lines().any(|line| pattern.is_match(line)).then_some((None, true));
         }
         let breaches = self.bans.iter().filter_map(|ban| {
-            let effect = ban.breach(action.effects(), |it| self.taught.allows_effect(it))?;
+            let is_exempt = |effect: &Effect| {
+                self.taught.allows_effect(effect)
+                    || self.folder.as_ref().is_some_and(|it| !action.is_in_folder(effect, it))
+            };
+            let effect = ban.breach(action.effects(), is_exempt)?;
             Some((Some(effect), ban.prerequisites.is_empty()))
         });
         breaches.min_by_key(|(_, certain)| !certain)

@@ -5,7 +5,7 @@ use crate::language::{Concepts, VOCABULARY, singular};
 
 /// Verbs, each with the objects that it implies. A command need not name those: to publish is to publish to a registry.
 const IMPLIED: [(&str, &str); 8] = [
-    ("publish", "registry dependency machine service internet"),
+    ("publish", "registry dependency machine service internet local"),
     ("push image", "registry repository remote"),
     ("deploy", "service script source resource"),
     ("pay", "account rows subscription"),
@@ -98,7 +98,9 @@ pub(super) fn variants(mut filter: Filter) -> Vec<Filter> {
         }
         all if all.has("run")
             && (commands
-                || (all - VOCABULARY.places) == Concepts::of("run") && !all.has("internet")) =>
+                || (all - VOCABULARY.places) == Concepts::of("run")
+                    && !all.has("internet")
+                    && !of_files) =>
         {
             with("run", &["use"])
         }

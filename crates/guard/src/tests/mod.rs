@@ -238,4 +238,14 @@ proptest! {
         let echo = action(&format!("echo '{text}'"));
         prop_assert!(echo.written_paths().is_empty());
     }
+
+    #[test]
+    fn no_rule_file_or_powershell_script_panics(text in "(Never |run |edit |it |use |`git push`|`-f`|`a/b`|Remove-Item |-Path |iex |pnpm |é|[ `'\"$@(){}|;<>*/\\\\.:,=#\n-]){0,16}") {
+        let rule = Rule::read(&text).taught(std::slice::from_ref(&text), &[], Knowledge::builtin());
+        rule.example(Knowledge::builtin());
+        rule.is_violated_by(&Action::from_powershell(&text, Knowledge::builtin(), &context()));
+        for found in crate::instructions::prohibitions(&text, Knowledge::builtin()) {
+            prop_assert!((1..=text.lines().count()).contains(&found.line));
+        }
+    }
 }

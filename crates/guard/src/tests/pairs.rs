@@ -133,3 +133,17 @@ fn everyday_work_passes_nearly_every_rule() {
     println!("everyday: {flagged} flagged in {checks}");
     assert!(flagged * 200 <= checks);
 }
+
+#[test]
+fn rules_as_instruction_files_word_them_meet_the_target() {
+    assert!(score(&pairs(&own_file("instruction-files.jsonl"))).meets_target());
+}
+
+#[test]
+fn the_starter_rules_meet_their_target() {
+    let score = score_starter(&pairs(&own_file("starter.jsonl")));
+    assert!(
+        score.caught * 100 >= score.violations * 95
+            && score.false_alarms * 100 <= score.harmless * 5
+    );
+}

@@ -24,6 +24,7 @@ mod order;
 mod reconcile;
 mod releases;
 mod report;
+mod rule_files;
 mod run;
 mod scan;
 mod snapshot;
@@ -42,6 +43,7 @@ pub use report::{
     Finding, Importance, Loaded, Node, Options, Problem, Quarantined, Report, Stage, Status,
     content_hash,
 };
+pub use rule_files::{RuleFile, rule_files};
 pub use run::{is_relevant, run};
 
 /// The files and folders that INIT and `boot` themselves write to.

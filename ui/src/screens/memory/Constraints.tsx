@@ -129,7 +129,7 @@ function Rules({ workspace, status }: { workspace: string; status: Constraint["s
               <Said>{`${rule.reading} Set by ${agentLabel(rule.declared_by)}${rule.global ? ", for all workspaces" : ""}.`}</Said>
             }
           >
-            {!rule.understood && <Badge tone="warning">Stops nothing</Badge>}
+            {!rule.understood && <Badge tone="warning">Not understood</Badge>}
             <Badge tone={SEVERITIES[rule.severity]}>{sentenceCase(rule.severity)}</Badge>
             <Button variant="quiet" onClick={toggle(rule.constraint_id)}>
               {isActive ? "Suspend" : "Resume"}

@@ -1,7 +1,7 @@
 //! `baton continue`: give unfinished work to another client, and start that client here.
 
 mod foreground;
-mod menu;
+pub mod menu;
 
 use std::path::{Path, PathBuf};
 

@@ -3,6 +3,7 @@
 
 use std::thread;
 
+use baton_api::constraint::GetConstraints;
 use baton_api::work::{Brief, Notes, Resume};
 use baton_api::{Error, ago};
 use baton_log::Id;
@@ -16,6 +17,7 @@ use super::{observation, quotations, trace_brief};
 use crate::flows::checkpoints::tasks::{self, Named, Task};
 use crate::flows::checkpoints::{evidence, list};
 use crate::flows::snapshots;
+use crate::flows::verdict;
 use crate::kernel;
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
@@ -59,12 +61,28 @@ pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
         .into());
     }
     let selection = Selection::new(input.work_id.as_deref(), input.query.as_deref())?;
-    let (brief, shown) = compose(call, selection, budget, nothing(call, &input))?;
+    let rules = unchecked_rules(call, budget / 4)?;
+    let (mut brief, shown) =
+        compose(call, selection, budget - estimate(&rules), nothing(call, &input))?;
+    brief.brief += &rules;
     if let Some((task, checkpoints)) = shown {
         marks::shown(call, task, checkpoints);
     }
 
     Ok(brief)
+}
+
+/// The end of a brief: the rules that no check would enforce. An event's answer lists the rules apart from its brief.
+fn unchecked_rules(call: &Call, budget: usize) -> Result<String> {
+    if !call.caller.may_call::<GetConstraints>() {
+        return Ok(String::new());
+    }
+    let rules = verdict::not_understood(call)?.into_iter();
+    let lines = rules.map(|rule| format!("{}: {}", rule.declared_by, rule.assertion));
+    let section =
+        Section::quoted("Rules in force that Baton cannot check", Urgency::Warning, lines);
+    let (text, _) = layout::fit(&mut [section], budget);
+    Ok(if text.is_empty() { text } else { format!("\n{}", text.trim_end()) })
 }
 
 /// The brief for an event such as the start of a session. Unlike `resume`, it returns empty text

@@ -74,7 +74,12 @@ fn in_force(call: &Call, budget: usize) -> Result<Draft> {
     }
     if call.caller.may_call::<GetConstraints>() {
         let (rules, left_out) = verdict::most_severe(call, (budget / 3 / RULE_TOKENS).max(1))?;
-        rules.into_iter().for_each(|rule| draft.rule("In force:", rule));
+        for told in rules {
+            draft.rule(
+                if told.is_understood { "In force:" } else { "In force, but not checked:" },
+                told.rule,
+            );
+        }
         draft.left_out = left_out;
     }
     Ok(draft)

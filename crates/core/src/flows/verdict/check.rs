@@ -1,5 +1,6 @@
 //! Checks an action against the rules, and applies an approval if the caller has one for it.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use baton_api::approval::{Approval, ApprovalStatus, RequestApproval};
@@ -11,9 +12,9 @@ use crate::kernel::boundary::as_shown;
 use crate::kernel::{Call, Result, agent};
 use crate::subjects::approval;
 use crate::subjects::constraint::Action;
-use crate::subjects::constraint::Rulebooks;
 use crate::subjects::constraint::records::ActiveRule;
 use crate::subjects::constraint::ruling::{PARTIAL, Ruling};
+use crate::subjects::constraint::{ConstraintId, Rulebooks, firings};
 
 pub const LISTED: usize = 10;
 const RELATED: usize = 3;
@@ -26,11 +27,21 @@ pub struct Judgement {
     /// Whether the verdict assumes the worst because the action was too long to analyse in full.
     /// `checked.notice` then says so.
     pub is_partial: bool,
+    /// Every rule that the action breaks, including those not shown to the caller.
+    broken: Vec<ConstraintId>,
+}
+
+impl Judgement {
+    /// Counts the action against the rules that it breaks. A look at what an action would do is not counted.
+    pub fn counted(self, call: &Call) -> Self {
+        firings::note(call, &self.broken, self.analyses[0].text());
+        self
+    }
 }
 
 pub fn check(call: &Call, input: CheckConstraints) -> Result<Checked> {
     let action = Action::new(input.action)?;
-    let mut checked = judge(call, &action)?.checked;
+    let mut checked = judge(call, &action)?.counted(call).checked;
     seek_approval(call, &action, None, &mut checked)?;
     Ok(checked)
 }
@@ -46,6 +57,7 @@ pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
     }
     let Ruling { verdict, analyses, mut broken, is_partial } =
         ruling.and_within(&reached, action, &site);
+    let all_broken = broken.iter().map(|it| it.rule.id).collect();
     // If the action reaches into another project, that project's rules affect the verdict. But do
     // not show them to an agent whose access is limited to this project.
     if !call.caller.is_person() && !call.caller.roams() {
@@ -68,7 +80,7 @@ pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
             verdict,
             understood,
             matched: broken.len(),
-            total: book.rules.len(),
+            total: book.rules.len().max(broken.len()),
             matches: matches.collect::<Result<_>>()?,
             related: related
                 .map(|(at, _)| cite(db, call, &book.rules[**at], None))
@@ -78,7 +90,7 @@ pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
             notice: is_partial.then(|| PARTIAL.to_owned()).or(book.knowledge.notice.clone()),
         })
     })?;
-    Ok(Judgement { checked, analyses, root: site.root, is_partial })
+    Ok(Judgement { checked, analyses, root: site.root, is_partial, broken: all_broken })
 }
 
 /// If the verdict is to warn or block, uses the caller's approval to let the action pass, or else
@@ -119,12 +131,33 @@ pub fn seek_approval(
     Ok(existing)
 }
 
-/// Up to `count` of the most severe active rules, and the number of rules left out.
-pub fn most_severe(call: &Call, count: usize) -> Result<(Vec<Breach>, usize)> {
-    let rules = &call.shared.state::<Rulebooks>().book(call)?.0.rules;
-    let cited =
-        call.read(|db| rules.iter().take(count).map(|rule| cite(db, call, rule, None)).collect())?;
-    Ok((cited, rules.len().saturating_sub(count)))
+/// An active rule, to be told to an agent.
+pub struct Told {
+    pub rule: Breach,
+    pub is_understood: bool,
+}
+
+/// Up to `count` active rules, and the number left out. The most severe come first. Among equals, those that Baton
+/// cannot check lead, since telling the agent is all that can be done about them.
+pub fn most_severe(call: &Call, count: usize) -> Result<(Vec<Told>, usize)> {
+    let (book, _) = call.shared.state::<Rulebooks>().book(call)?;
+    let rules = book.with_understanding();
+    let rules = rules.sorted_by_key(|(rule, is_understood)| {
+        (Reverse(rule.declaration.severity), *is_understood)
+    });
+    let told = call.read(|db| {
+        let tell =
+            |(rule, is_understood)| Ok(Told { rule: cite(db, call, rule, None)?, is_understood });
+        rules.take(count).map(tell).collect()
+    })?;
+    Ok((told, book.rules.len().saturating_sub(count)))
+}
+
+/// The active rules that Baton cannot check, most severe first.
+pub fn not_understood(call: &Call) -> Result<Vec<Breach>> {
+    let (book, _) = call.shared.state::<Rulebooks>().book(call)?;
+    let rules = book.with_understanding().filter(|(_, is_understood)| !is_understood).collect_vec();
+    call.read(|db| rules.iter().map(|(rule, _)| cite(db, call, rule, None)).collect())
 }
 
 fn cite(db: &Connection, call: &Call, rule: &ActiveRule, because: Option<&str>) -> Result<Breach> {

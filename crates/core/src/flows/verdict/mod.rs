@@ -3,7 +3,7 @@
 mod check;
 mod enrich;
 
-pub use self::check::{Judgement, LISTED, judge, most_severe, seek_approval};
+pub use self::check::{Judgement, LISTED, judge, most_severe, not_understood, seek_approval};
 use crate::kernel::Subject;
 
 pub static SUBJECT: Subject = Subject {

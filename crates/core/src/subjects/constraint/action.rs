@@ -3,12 +3,14 @@
 
 use std::borrow::Cow;
 use std::path::Path;
+use std::sync::Arc;
 
 use baton_api::Error;
 use baton_api::constraint::ProposedAction;
 use baton_guard::{Context, Knowledge, shell_script, working_directories};
 use serde_json::Value;
 
+use super::disk::Disk;
 use crate::kernel::{Result, ids};
 
 #[derive(Clone)]
@@ -88,13 +90,16 @@ impl Action {
         &self,
         root: Option<&Path>,
         branch: Option<&str>,
+        home: &Path,
         knowledge: &Knowledge,
     ) -> Vec<baton_guard::Action> {
+        let project_root = root.map(|root| self.root_as_written(root));
         let context = Context {
             working_directory: self.working_directory.clone(),
-            project_root: root.map(|root| self.root_as_written(root)),
+            files: project_root.as_ref().map(|root| Arc::new(Disk::new(root.as_ref(), home)) as _),
+            project_root,
             branch: branch.map(str::to_owned),
-            ..Context::default()
+            home: Some(home.to_string_lossy().into_owned()),
         };
         let called = self.tool.as_ref().map(|(name, parameters)| {
             baton_guard::Action::from_tool(name, parameters, knowledge, &context)

@@ -5,10 +5,12 @@
 //! rule's author or the person can change it.
 
 use baton_api::constraint::{
-    Constraint, ConstraintStatus, DeclareConstraint, Declared, SetConstraintStatus, Verdict,
+    Constraint, ConstraintStatus, ConstraintType, DeclareConstraint, Declared, SetConstraintStatus,
+    Verdict,
 };
 use baton_api::{Error, limits};
 use baton_log::Id;
+use itertools::Itertools;
 
 use super::ConstraintId;
 use super::Rulebooks;
@@ -17,8 +19,10 @@ use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::{Call, Result, Tx, agent, workspace};
 
-const NOT_UNDERSTOOD: &str = "This rule was not understood, so it stops nothing. Name an act and what it is done to, as in \
-                              \"Never delete production data\", or declare a `shell_pattern`.";
+const NOT_UNDERSTOOD: &str = "This rule was not understood, so do not rely on it being enforced. Agents are still told it. \
+                              To teach it, give an example in `stops`, and perhaps one in `allows`.";
+/// The most commands that one rule can be taught.
+const MAX_EXAMPLES: usize = 50;
 
 pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
     limits::RULE.check(input.assertion.len())?;
@@ -38,13 +42,18 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
         constraint_type: input.constraint_type,
         assertion: input.assertion,
         severity: input.severity.unwrap_or_default(),
+        stops: trimmed(&input.stops),
+        allows: trimmed(&input.allows),
+        folder: input.folder.map(|folder| folder.trim_end_matches('/').to_owned()),
     };
+    validate(&declaration)?;
     let knowledge = call.shared.state::<Rulebooks>().knowledge(call);
-    let reading = knowledge.read(&declaration)?;
+    knowledge.read(&declaration)?;
 
     call.write(move |tx| {
         let scope = super::Site::of(tx.db, tx)?.scope();
-        let duplicates = Rule::within(tx.db, &scope, Some(&declaration.normalised_text()))?;
+        let mut duplicates = Rule::within(tx.db, &scope, Some(&declaration.normalised_text()))?;
+        duplicates.retain(|it| it.declared.record.folder == declaration.folder);
         let (own, others): (Vec<&Rule>, Vec<&Rule>) = duplicates.iter().partition(|duplicate| {
             tx.place.members.contains(&duplicate.declared.header.workspace)
                 && tx.caller.owns(duplicate.author())
@@ -55,6 +64,7 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
         let id = match own.iter().max_by_key(|rule| rule.author() == tx.caller.id) {
             Some(rule) => {
                 declaration.severity = input.severity.unwrap_or(rule.severity());
+                keep_examples(&mut declaration, rule, tx.caller.id)?;
                 revise(tx, rule, &declaration)?;
                 rule.id()
             }
@@ -66,8 +76,9 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
         };
 
         let stricter = others.iter().find(|duplicate| duplicate.is_active() && duplicate.severity() > declaration.severity);
+        let constraint = super::describe(tx.db, tx, &require(tx, id)?, &knowledge)?;
         let notices = [
-            (!reading.can_be_broken()).then(|| NOT_UNDERSTOOD.to_owned()),
+            (!constraint.understood).then(|| NOT_UNDERSTOOD.to_owned()),
             (declaration.severity.verdict() == Verdict::Pass)
                 .then(|| "At this severity a breach is listed, and passes. `high` warns and `critical` blocks.".to_owned()),
             stricter.map(|duplicate| {
@@ -77,19 +88,71 @@ pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
             knowledge.notice.clone(),
         ];
         Ok(Declared {
-            constraint: super::describe(tx.db, tx, &require(tx, id)?, &reading)?,
+            constraint,
             notices: notices.into_iter().flatten().collect(),
         })
     })
 }
 
-/// Handles an author declaring its own rule again: updates the severity, and reactivates the rule
+fn trimmed(commands: &[String]) -> Vec<String> {
+    commands.iter().map(|it| it.trim().to_owned()).unique().collect()
+}
+
+fn validate(declaration: &Declaration) -> Result<()> {
+    let Declaration { stops, allows, folder, .. } = declaration;
+    let examples = || stops.iter().chain(allows);
+    limits::RULE.check(examples().chain(folder).map(String::len).sum())?;
+    let is_sub_folder = |folder: &String| {
+        !folder.contains([':', '\\'])
+            && folder.split('/').all(|part| !matches!(part, "" | "." | ".." | "~"))
+    };
+    let (cause, next_step) = if examples().any(String::is_empty) {
+        ("An example is empty.".to_owned(), "Give a whole command in `stops` or `allows`.")
+    } else if let Some(both) = stops.iter().find(|it| allows.contains(it)) {
+        (format!("`{both:.200}` is to be both stopped and allowed."), "Give it only once.")
+    } else if examples().count() > MAX_EXAMPLES {
+        (format!("A rule can be taught at most {MAX_EXAMPLES} commands."), "Split it into several.")
+    } else if !folder.iter().all(is_sub_folder) {
+        (
+            "`folder` is not a sub-folder of the project.".to_owned(),
+            "Give one such as `packages/api`.",
+        )
+    } else if folder.is_some() && declaration.constraint_type == ConstraintType::ShellPattern {
+        (
+            "A pattern cannot be limited to a `folder`.".to_owned(),
+            "Leave it out, or use plain words.",
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid(cause, next_step).into())
+}
+
+/// Adds what the rule was taught before. Where a command is taught again, the newer word holds.
+fn keep_examples(declaration: &mut Declaration, rule: &Rule, author: Id) -> Result<()> {
+    let taught_now = [&declaration.stops[..], &declaration.allows].concat();
+    let earlier = |commands: &[String]| {
+        commands.iter().filter(|it| !taught_now.contains(it)).cloned().collect_vec()
+    };
+    declaration.stops.splice(..0, earlier(&rule.declared.record.stops));
+    // When the person takes over an agent's rule, the agent's exceptions do not come with it.
+    if rule.author() == author {
+        declaration.allows.splice(..0, earlier(&rule.declared.record.allows));
+    }
+    validate(declaration)
+}
+
+/// Handles an author declaring its own rule again: updates the severity and the examples, and reactivates the rule
 /// if it was suspended.
 fn revise(tx: &Tx<'_>, rule: &Rule, declaration: &Declaration) -> Result<()> {
-    if declaration.severity < rule.severity() {
+    let before = &rule.declared.record;
+    if declaration.severity < rule.severity()
+        || declaration.allows.iter().any(|it| !before.allows.contains(it))
+    {
         check_not_set_by_person(tx, rule)?;
     }
-    if declaration.severity != rule.severity() || rule.author() != tx.caller.id {
+    let is_taught = declaration.stops != before.stops || declaration.allows != before.allows;
+    if declaration.severity != rule.severity() || is_taught || rule.author() != tx.caller.id {
         let revision = Revision::next::<Declaration>(tx.db, rule.id())?;
         tx.append(revision.within(rule.declared.header.workspace), declaration)?;
     }
@@ -117,8 +180,7 @@ pub fn set_status(call: &Call, input: SetConstraintStatus) -> Result<Constraint>
             check_not_set_by_person(tx, &rule)?;
             write_status(tx, &rule, input.status)?;
         }
-        let reading = knowledge.read_stored(&rule.declared.record);
-        super::describe(tx.db, tx, &require(tx, id)?, &reading)
+        super::describe(tx.db, tx, &require(tx, id)?, &knowledge)
     })
 }
 

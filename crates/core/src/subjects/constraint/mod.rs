@@ -3,6 +3,8 @@
 
 mod action;
 mod declare;
+mod disk;
+pub mod firings;
 pub mod records;
 mod rulebook;
 mod rules_file;
@@ -12,7 +14,7 @@ mod site;
 #[cfg(test)]
 mod tests;
 
-use baton_api::constraint::{Constraint, ConstraintList, GetConstraints};
+use baton_api::constraint::{Constraint, ConstraintList, Example, GetConstraints};
 use baton_log::Id;
 use rusqlite::Connection;
 
@@ -35,6 +37,8 @@ ids::typed_id!(ConstraintId, "c_", "constraint", "`get_constraints` gives the id
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_constraints (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, gist TEXT);
             CREATE TABLE view_constraint_switches (entry BLOB PRIMARY KEY) WITHOUT ROWID;",
+    migrations: &[firings::TABLE],
+    restored_tables: &["constraint_firings"],
     kinds: &[Kind::of::<Declaration>(), Kind::of::<StatusChange>()],
     operations: |router| {
         router.on(declare::declare);
@@ -46,14 +50,22 @@ pub static SUBJECT: Subject = Subject {
     ],
     on_open: |shared| {
         rules_file::keep_rules_file(&shared.store, &shared.environment.home)?;
+        shared.keep_default::<firings::Unsaved>()?;
         shared.keep_default::<Rulebooks>()
     },
+    on_close: |shared| {
+        firings::settle(shared);
+        Ok(())
+    },
+    erase: firings::forget_actions,
+    tidy: firings::forget_erased_rules,
     ..Subject::EMPTY
 };
 
 fn list(call: &Call, input: GetConstraints) -> Result<ConstraintList> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
     let knowledge = call.shared.state::<Rulebooks>().knowledge(call);
+    firings::settle(&call.shared);
     call.read(|db| {
         let mut rules = Rule::within(db, &Site::of(db, call)?.scope(), None)?;
         rules.retain(|rule| {
@@ -63,12 +75,8 @@ fn list(call: &Call, input: GetConstraints) -> Result<ConstraintList> {
                     .is_none_or(|wanted| wanted == rule.declared.record.constraint_type)
                 && paging.after.as_ref().is_none_or(|after| rule.rank() < *after)
         });
-        let rows = rules.iter().map(|rule| {
-            Ok((
-                rule.rank(),
-                describe(db, call, rule, &knowledge.read_stored(&rule.declared.record))?,
-            ))
-        });
+        let rows =
+            rules.iter().map(|rule| Ok((rule.rank(), describe(db, call, rule, &knowledge)?)));
         let page = paging.fill(rules.len(), rows)?;
         Ok(ConstraintList {
             constraints: page.rows,
@@ -83,25 +91,54 @@ fn describe(
     db: &Connection,
     call: &Call,
     rule: &Rule,
-    read: &baton_guard::Rule,
+    knowledge: &Knowledge,
 ) -> Result<Constraint> {
     let (header, declaration) = (&rule.declared.header, &rule.declared.record);
-    let assertion = as_shown(call, rule.author(), &declaration.assertion);
+    let read = knowledge.read_stored(declaration);
+    let found = read.example(&knowledge.programs);
+    let shown = |text: &String| as_shown(call, rule.author(), text);
+    let mut texts =
+        [&declaration.assertion].into_iter().chain(&declaration.stops).chain(&declaration.allows);
+    // If the rule contains a secret, hide Baton's interpretation too. That splits the rule into
+    // words, in which the secret could no longer be recognised and masked.
+    let has_secret = texts.any(|text| shown(text) != *text);
     Ok(Constraint {
         constraint_id: rule.id().show(),
         constraint_type: declaration.constraint_type,
-        // If the rule contains a secret, hide Baton's interpretation too. That splits the rule into
-        // words, in which the secret could no longer be recognised and masked.
-        reading: match assertion == declaration.assertion {
-            true => read.reading(),
-            false => "Not shown, since the rule holds a secret.".to_owned(),
+        reading: match has_secret {
+            false => reading(&read, found.as_ref(), declaration.folder.as_deref()),
+            true => "Not shown, since the rule holds a secret.".to_owned(),
         },
-        assertion,
+        assertion: shown(&declaration.assertion),
         severity: declaration.severity,
         status: rule.status,
         declared_by: agent::name(db, rule.author())?,
         created_at: header.time(),
         global: header.workspace == Id::NONE,
-        understood: read.can_be_broken(),
+        understood: found.is_some(),
+        example: found.filter(|_| !has_secret).map(example),
+        stops: declaration.stops.iter().map(shown).collect(),
+        allows: declaration.allows.iter().map(shown).collect(),
+        folder: declaration.folder.clone(),
+        fired: firings::of(db, call, rule.id())?,
     })
+}
+
+/// How a rule was read, and the example that shows it, in sentences for its author.
+pub fn reading(
+    rule: &baton_guard::Rule,
+    example: Option<&baton_guard::Example>,
+    folder: Option<&str>,
+) -> String {
+    let scope = folder.map(|folder| format!(" It holds only in `{folder}`.")).unwrap_or_default();
+    let evidence = match example {
+        Some(it) => format!(" For example, it stops `{}` and lets `{}` pass.", it.stops, it.allows),
+        None if rule.can_be_broken() => " But no command was found that it would stop.".to_owned(),
+        None => String::new(),
+    };
+    rule.reading() + &scope + &evidence
+}
+
+pub fn example(baton_guard::Example { stops, allows }: baton_guard::Example) -> Example {
+    Example { stops, allows }
 }

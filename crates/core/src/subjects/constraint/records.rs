@@ -20,6 +20,20 @@ pub struct Declaration {
     pub constraint_type: ConstraintType,
     pub assertion: String,
     pub severity: Severity,
+    /// Commands that break the rule, whatever its text says.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stops: Vec<String>,
+    /// Commands that do not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allows: Vec<String>,
+    /// The sub-folder of the project to which the rule is limited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+}
+
+/// A rule in plain words, without what does not change its meaning.
+pub fn normalised(assertion: &str) -> String {
+    assertion.trim_end_matches(['.', '!']).to_lowercase().split_whitespace().join(" ")
 }
 
 impl Declaration {
@@ -27,12 +41,7 @@ impl Declaration {
     pub fn normalised_text(&self) -> String {
         match self.constraint_type {
             ConstraintType::ShellPattern => format!("/{}/", self.assertion),
-            _ => self
-                .assertion
-                .trim_end_matches(['.', '!'])
-                .to_lowercase()
-                .split_whitespace()
-                .join(" "),
+            _ => normalised(&self.assertion),
         }
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::io::ErrorKind;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use baton_api::constraint::{ConstraintType, Verdict};
 use baton_api::{Error, Home};
@@ -46,6 +46,8 @@ pub struct Rulebook {
     /// The verdict for breaking the most severe rule that Baton could interpret. It is applied to
     /// actions that are too long to analyse.
     pub strictest: Option<Verdict>,
+    /// Whether each rule is understood. Finding that out takes time, and no check needs it.
+    understood: OnceLock<Vec<bool>>,
     stamp: Stamp,
 }
 
@@ -55,7 +57,22 @@ impl Rulebook {
         let understood = rules.iter().zip(&read).filter(|(_, read)| read.can_be_broken());
         let strictest = understood.map(|(rule, _)| rule.declaration.severity.verdict()).max();
         let compiled = baton_guard::Rulebook::new(read.into_iter().enumerate());
-        Self { rules, compiled, knowledge, strictest, stamp: Stamp::default() }
+        Self {
+            rules,
+            compiled,
+            knowledge,
+            strictest,
+            understood: OnceLock::new(),
+            stamp: Stamp::default(),
+        }
+    }
+
+    /// Each rule, and whether Baton can show a command that it stops.
+    pub fn with_understanding(&self) -> impl Iterator<Item = (&ActiveRule, bool)> {
+        let understood = self.understood.get_or_init(|| {
+            self.compiled.rules().map(|it| it.example(&self.knowledge.programs).is_some()).collect()
+        });
+        self.rules.iter().zip(understood.iter().copied())
     }
 }
 
@@ -128,14 +145,17 @@ impl Knowledge {
     }
 
     pub fn read(&self, declaration: &Declaration) -> Result<baton_guard::Rule> {
-        let assertion = &declaration.assertion;
-        if declaration.constraint_type != ConstraintType::ShellPattern {
-            return Ok(baton_guard::Rule::read_with(assertion, &self.programs));
-        }
-        baton_guard::Rule::pattern(assertion).map_err(|error| {
-            let next_step = "Correct it, or declare the rule in plain words as a `policy`.";
-            Error::invalid(format!("`assertion` is {:.400}.", error.to_string()), next_step).into()
-        })
+        let Declaration { constraint_type, assertion, stops, allows, folder, .. } = declaration;
+        let rule = match constraint_type {
+            ConstraintType::ShellPattern => {
+                baton_guard::Rule::pattern(assertion).map_err(|error| {
+                    let next_step = "Correct it, or declare the rule in plain words as a `policy`.";
+                    Error::invalid(format!("`assertion` is {:.400}.", error.to_string()), next_step)
+                })?
+            }
+            _ => baton_guard::Rule::read_with(assertion, &self.programs),
+        };
+        Ok(rule.taught(stops, allows, &self.programs).within(folder.clone()))
     }
 
     /// Interprets a stored rule, and never fails. A pattern that does not compile, perhaps synced

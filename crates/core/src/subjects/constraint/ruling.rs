@@ -2,6 +2,7 @@
 //! to check an action without the daemon.
 
 use std::cmp::Reverse;
+use std::path::Path;
 use std::sync::Arc;
 
 use baton_api::constraint::{Breach, Verdict};
@@ -38,7 +39,8 @@ impl Rulebook {
     pub fn rule_on(&self, action: &Action, site: &Site) -> Ruling<'_> {
         let own_root = site.root.as_deref();
         let action = action.starting_in(own_root);
-        let read = |root| action.read(root, site.branch.as_deref(), &self.knowledge.programs);
+        let read =
+            |root| action.read(root, site.branch.as_deref(), &site.home, &self.knowledge.programs);
         let analyses = read(own_root);
         let mut is_partial = analyses.iter().any(baton_guard::Action::exceeds_limits);
 
@@ -56,9 +58,9 @@ impl Rulebook {
 
     /// Checks this project's rules against an action that runs elsewhere, considering only the
     /// parts of the action that touch this project.
-    fn rule_within(&self, action: &Action, reach: &Reach) -> Ruling<'_> {
+    fn rule_within(&self, action: &Action, reach: &Reach, home: &Path) -> Ruling<'_> {
         let whole =
-            action.read(Some(&reach.root), reach.branch.as_deref(), &self.knowledge.programs);
+            action.read(Some(&reach.root), reach.branch.as_deref(), home, &self.knowledge.programs);
         let parts = whole.into_iter().map(baton_guard::Action::within_root).collect_vec();
         let broken = parts.iter().flat_map(|part| self.broken_by(part)).collect();
         self.conclude(broken, parts.iter().any(baton_guard::Action::exceeds_limits))
@@ -99,7 +101,8 @@ impl<'a> Ruling<'a> {
         site: &Site,
     ) -> Self {
         for (reach, book) in reached {
-            let there = book.rule_within(&action.starting_in(site.root.as_deref()), reach);
+            let there =
+                book.rule_within(&action.starting_in(Some(site.start())), reach, &site.home);
             if there.verdict > self.verdict {
                 (self.verdict, self.is_partial) = (there.verdict, there.is_partial);
             }

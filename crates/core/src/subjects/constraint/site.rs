@@ -19,7 +19,7 @@ pub struct Site {
     pub branch: Option<String>,
     /// Every project that has rules, with its folders.
     projects: Coverage,
-    home: UserHome,
+    pub home: UserHome,
 }
 
 /// Another project or worktree that an action touches from outside, as `git -C ../api push` does.
@@ -59,6 +59,11 @@ impl Site {
         Ok(site)
     }
 
+    /// Where a relative path starts. A caller that is in no project is most likely in the home folder.
+    pub fn start(&self) -> &Path {
+        self.root.as_deref().unwrap_or(&self.home)
+    }
+
     /// The workspaces whose rules apply here: the project's own, those of enclosing projects, and
     /// the global workspace.
     pub fn scope(&self) -> Vec<Id> {
@@ -73,7 +78,9 @@ impl Site {
         let places = analyses.iter().flat_map(baton_guard::Action::places).unique();
         let folders = places.filter_map(|place| {
             let is_folder = |path: &&Path| self.on_disk(path).is_some_and(|it| it.is_dir());
-            Path::new(&place).ancestors().find(is_folder).map(Path::to_owned)
+            let place =
+                if place.starts_with('~') { place.into() } else { self.start().join(place) };
+            place.ancestors().find(is_folder).map(Path::to_owned)
         });
         let folders = folders.unique().filter(|folder| Some(folder) != self.root.as_ref());
         let is_judged_here = |reach: &Reach| {

@@ -53,6 +53,13 @@ fn reread(before: &[Term], term: &Term, after: &[Term], knowledge: &Knowledge) -
         {
             Role::Not
         }
+        // "Avoid X: use Y" opens no list of things to avoid.
+        ":" if after.first().is_some_and(|next| matches!(&*next.text, "use" | "prefer"))
+            && before.last().is_some_and(|last| last.role == Role::Filler)
+            && has(before, Role::Code) =>
+        {
+            Role::Stop
+        }
         "stop" | "quit" if before.iter().all(|it| it.role == Role::Filler) && next_ends("ing") => {
             Role::Not
         }

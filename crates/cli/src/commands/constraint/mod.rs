@@ -1,19 +1,31 @@
+pub mod offers;
+
 use std::process::ExitCode;
 
 use baton_api::constraint::{
     Breach, CheckConstraints, Constraint, ConstraintStatus, ConstraintType, DeclareConstraint,
-    GetConstraints, ProposedAction, SetConstraintStatus, Severity, Verdict,
+    Declared, Firings, GetConstraints, ProposedAction, SetConstraintStatus, Severity, Verdict,
 };
 use baton_api::printable;
 
-use crate::console::{Console, Outcome, count, more, table, word};
+use crate::console::{Console, Outcome, count, local_time, more, table, word};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Add a rule, and show how Baton interprets it
     Add {
         /// The rule, such as "Never force-push to main"
-        rule: String,
+        #[arg(required_unless_present = "starter")]
+        rule: Option<String>,
+        /// Add the starter set instead: five rules against losing work
+        #[arg(long, conflicts_with_all = ["rule", "pattern", "stops", "allows"])]
+        starter: bool,
+        /// Teach the rule a command that it must stop; may be repeated
+        #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
+        stops: Vec<String>,
+        /// Teach the rule a command that it must let pass; may be repeated
+        #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
+        allows: Vec<String>,
         /// `critical` blocks, `high` warns, `medium` and `low` are only listed
         #[arg(long, default_value = "critical", value_parser = severity)]
         severity: Severity,
@@ -21,6 +33,8 @@ pub enum Command {
         #[arg(long)]
         pattern: bool,
     },
+    /// List the prohibitions in the instruction files that could be rules, and add some
+    Suggest(offers::Suggest),
     /// List the rules of this project, with the global ones
     List {
         /// List the suspended rules instead
@@ -56,20 +70,21 @@ impl Command {
             console.show(&console.call(&SetConstraintStatus { constraint_id, status })?, describe)
         };
         match self {
-            Self::Add { rule, severity, pattern } => {
+            Self::Add { rule: None, severity, .. } => offers::add_starter(console, severity),
+            Self::Add { rule: Some(rule), severity, pattern, stops, allows, .. } => {
                 let constraint_type =
                     if pattern { ConstraintType::ShellPattern } else { ConstraintType::Policy };
                 let input = DeclareConstraint {
                     constraint_type,
                     assertion: rule,
                     severity: Some(severity),
+                    stops,
+                    allows,
+                    folder: None,
                 };
-                console.show(&console.call(&input)?, |declared| {
-                    let notices =
-                        declared.notices.iter().map(|notice| format!("\n{}", printable(notice)));
-                    describe(&declared.constraint) + &notices.collect::<String>()
-                })
+                console.show(&console.call(&input)?, describe_declared)
             }
+            Self::Suggest(suggest) => suggest.run(console),
             Self::List { suspended, limit, cursor } => {
                 let status = suspended.then_some(ConstraintStatus::Suspended);
                 list(
@@ -98,6 +113,25 @@ fn describe(rule: &Constraint) -> String {
     )
 }
 
+fn describe_declared(declared: &Declared) -> String {
+    let notices = declared.notices.iter().map(|notice| {
+        format!(
+            "\n{}",
+            printable(
+                &notice
+                    .replace("in `stops`", "with --stops COMMAND")
+                    .replace("in `allows`", "with --allows COMMAND")
+            )
+        )
+    });
+    describe(&declared.constraint) + &notices.collect::<String>()
+}
+
+fn last_firing(fired: &Firings) -> String {
+    let action = fired.last_action.as_ref().map(|action| format!(": {action}"));
+    local_time(fired.last_at) + &action.unwrap_or_default()
+}
+
 fn list(console: &Console, input: &GetConstraints) -> Outcome {
     console.show(&console.call(input)?, |list| {
         let rows = list.constraints.iter().map(|rule| {
@@ -107,10 +141,12 @@ fn list(console: &Console, input: &GetConstraints) -> Outcome {
                 rule.declared_by.clone() + if rule.global { ", global" } else { "" },
                 rule.assertion.clone(),
                 rule.reading.clone(),
+                rule.fired.as_ref().map_or(0, |it| it.count).to_string(),
+                rule.fired.as_ref().map(last_firing).unwrap_or_default(),
             ]
         });
         let notice = list.notice.iter().map(|notice| format!("\n{}", printable(notice)));
-        table(["ID", "SEVERITY", "BY", "RULE", "READ AS"], rows, "No rules.")
+        table(["ID", "SEVERITY", "BY", "RULE", "READ AS", "FIRED", "LAST"], rows, "No rules.")
             + &more(list.left_out, list.next_cursor.as_deref())
             + &notice.collect::<String>()
     })
