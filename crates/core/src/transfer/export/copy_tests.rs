@@ -218,11 +218,14 @@ fn standing(machine: &Machine) -> Vec<String> {
         let judged = try_call(machine, agent, "publish_context_event", event);
         format!("{:?}", judged.map(|mut it| it["verdict"].take()).map_err(|error| error.code))
     };
+    // Asking for the verdicts raises the rules' counts.
+    let mut rules = call(machine, "person", "get_constraints", json!({}))["constraints"].take();
+    rules.as_array_mut().unwrap().iter_mut().for_each(|rule| rule["fired"] = Value::Null);
     let mut standing = vec![
         verdict("bystander", PUSH),
         verdict("bystander", "rm -rf build"),
         call(machine, "person", "agent_list", json!({})).to_string(),
-        call(machine, "person", "get_constraints", json!({})).to_string(),
+        rules.to_string(),
     ];
     let own_authors = AUTHORS.map(agent::id);
     let mut note = |db: &rusqlite::Connection, entry: Entry| {
