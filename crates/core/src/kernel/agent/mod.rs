@@ -51,9 +51,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(key::add);
         router.on(key::revoke);
     },
-    ids: &[
-        IdSource::of::<KeyId>("SELECT subject FROM view_keys"),
-    ],
+    ids: &[IdSource::of::<KeyId>("SELECT subject FROM view_keys")],
     ..Subject::EMPTY
 };
 

@@ -44,9 +44,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(audit::list);
     },
     restored_tables: &["audit"],
-    ids: &[
-        IdSource::of::<BoundaryId>("SELECT entry FROM view_boundaries"),
-    ],
+    ids: &[IdSource::of::<BoundaryId>("SELECT entry FROM view_boundaries")],
     erase: audit::forget_reads,
     on_revocation: validity::end_all_of,
     ..Subject::EMPTY

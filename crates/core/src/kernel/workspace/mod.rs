@@ -49,9 +49,7 @@ pub static SUBJECT: Subject = Subject {
     }, locations::MIGRATION],
     kinds: &[Kind::of::<Aliases>(), Kind::of::<Link>()],
     restored_tables: &["folders", "former_folders", "folder_ids", "whereabouts"],
-    ids: &[
-        IdSource::of::<WorkspaceId>("SELECT subject FROM view_workspaces"),
-    ],
+    ids: &[IdSource::of::<WorkspaceId>("SELECT subject FROM view_workspaces")],
     on_open: Shared::keep_default::<UnregisteredProjects>,
     ..Subject::EMPTY
 };

@@ -41,9 +41,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(ask::status);
         router.on(reviewer::decide);
     },
-    ids: &[
-        IdSource::of::<ApprovalId>("SELECT subject FROM view_approvals"),
-    ],
+    ids: &[IdSource::of::<ApprovalId>("SELECT subject FROM view_approvals")],
     reviewers: &[&Requests],
     on_revocation: reject_all_of,
     ..Subject::EMPTY

@@ -49,9 +49,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(transfer::upload);
         router.on(transfer::download);
     },
-    ids: &[
-        IdSource::of_text("art_", "SELECT 'art_' || hash FROM view_artefacts"),
-    ],
+    ids: &[IdSource::of_text("art_", "SELECT 'art_' || hash FROM view_artefacts")],
     blobs: retention::blobs,
     expiring: Some(Expiring::Entries { find: retention::expired }),
     ..Subject::EMPTY

@@ -45,9 +45,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(declare::set_status);
         router.on(list);
     },
-    ids: &[
-        IdSource::of::<ConstraintId>("SELECT subject FROM view_constraints"),
-    ],
+    ids: &[IdSource::of::<ConstraintId>("SELECT subject FROM view_constraints")],
     on_open: |shared| {
         rules_file::keep_rules_file(&shared.store, &shared.environment.home)?;
         shared.keep_default::<firings::Unsaved>()?;

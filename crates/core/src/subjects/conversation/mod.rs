@@ -58,9 +58,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(listing::get);
     },
     restored_tables: &["conversations", "past_work", "traces"],
-    ids: &[
-        IdSource::of::<ConversationId>("SELECT id FROM conversations WHERE NOT is_erased"),
-    ],
+    ids: &[IdSource::of::<ConversationId>("SELECT id FROM conversations WHERE NOT is_erased")],
     erase: |db, _| retention::forget_erased(db),
     expiring: Some(Expiring::Rows { find: retention::expired, delete: retention::expire }),
     tidy: |call| call.write_aside(retention::forget_forbidden),

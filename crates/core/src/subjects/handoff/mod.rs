@@ -43,9 +43,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(keys::rotate);
     },
     restored_tables: &["handoff_keys"],
-    ids: &[
-        IdSource::of::<HandoffId>("SELECT subject FROM view_handoffs"),
-    ],
+    ids: &[IdSource::of::<HandoffId>("SELECT subject FROM view_handoffs")],
     reviewers: &[&AcceptedTwice],
     expiring: Some(Expiring::Entries { find: |tx| ledger::expired(tx.db, tx.now) }),
     ..Subject::EMPTY

@@ -56,9 +56,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(remove);
     },
     restored_tables: &["init_folders", "init_quarantine"],
-    ids: &[
-        IdSource::of::<QuarantineId>("SELECT id FROM init_quarantine"),
-    ],
+    ids: &[IdSource::of::<QuarantineId>("SELECT id FROM init_quarantine")],
     reviewers: &[&Quarantine],
     on_open: Shared::keep_default::<Watching>,
     on_call: note_use,

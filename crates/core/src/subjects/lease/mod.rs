@@ -42,9 +42,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(list);
     },
     restored_tables: &["leases"],
-    ids: &[
-        IdSource::of::<LeaseId>("SELECT id FROM leases"),
-    ],
+    ids: &[IdSource::of::<LeaseId>("SELECT id FROM leases")],
     ..Subject::EMPTY
 };
 
