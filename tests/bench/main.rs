@@ -9,6 +9,7 @@ mod facts;
 mod history;
 mod hooks;
 mod init;
+mod large_repository;
 mod limits;
 mod lineage;
 mod measure;
@@ -52,6 +53,8 @@ enum Benchmark {
     History,
     /// Each hook as a whole process, and the start hook against one `git status`.
     Hooks,
+    /// Whether the start hook always gives a brief in a repository of 100,000 files, however slow git is.
+    LargeRepository,
     /// The start hook among 2,000 session files and one of 200 MB, and the memory that reading them takes.
     Sessions,
     /// What a snapshot of 20 changed files, or of an unchanged worktree, adds to a checkpoint.
@@ -91,6 +94,7 @@ fn main() -> ExitCode {
         Benchmark::Envelope => envelope::run(&sandbox),
         Benchmark::Erasure => erasure::run(&sandbox),
         Benchmark::Hooks => hooks::run(&sandbox),
+        Benchmark::LargeRepository => large_repository::run(&sandbox),
         Benchmark::Sessions => sessions::run(&sandbox),
         Benchmark::Snapshots => snapshots::run(&sandbox),
         Benchmark::Scale => scale::run(&sandbox),

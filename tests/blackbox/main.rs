@@ -57,6 +57,7 @@ mod permissions;
 mod project_files;
 mod proof;
 mod recall;
+mod repositories;
 #[cfg(target_os = "linux")]
 mod retention;
 mod secrets;

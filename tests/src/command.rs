@@ -24,6 +24,12 @@ impl Cmd {
         self
     }
 
+    /// Adds arguments that are separated by spaces.
+    pub fn args(mut self, words: &str) -> Self {
+        self.command.args(words.split_whitespace());
+        self
+    }
+
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
         self

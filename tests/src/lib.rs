@@ -9,6 +9,7 @@ mod chat;
 mod command;
 mod disk;
 mod folder;
+mod git;
 mod http;
 mod keychain;
 pub mod load;

@@ -47,6 +47,9 @@ pub struct Origin {
     /// The time at which the calling hook stops waiting for a verdict. To be quick, a call with a deadline runs no git
     /// commands and registers no agent or project.
     pub deadline: Option<jiff::Timestamp>,
+    /// The time at which the calling hook stops waiting for a brief. What git has not said well before then is
+    /// reported as not checked.
+    pub answer_by: Option<jiff::Timestamp>,
 }
 
 /// Serialises a path as a string or, if it is not valid Unicode, as the OS's raw bytes.

@@ -13,6 +13,8 @@ operations! {
     workspace_list(ListWorkspaces) -> WorkspaceList, Person, commands(&["workspace"]);
     /// Join this workspace and another into one, or undo that.
     workspace_link(LinkWorkspaces) -> WorkspaceList, Person, writes(), in_workspace(), commands(&["workspace"]);
+    /// Give a folder a workspace of its own, when it was taken for another project.
+    workspace_split(SplitWorkspace) -> WorkspaceSplit, Person, writes(), commands(&["workspace"]);
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +26,23 @@ pub struct LinkWorkspaces {
     pub other: String,
     #[serde(default)]
     pub undo: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct SplitWorkspace {
+    /// An absolute path.
+    pub folder: PathBuf,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct WorkspaceSplit {
+    /// The folder's new workspace.
+    pub workspace_id: String,
+    pub folder: PathBuf,
+    /// The workspace that it has left.
+    pub former_workspace_id: String,
+    /// The work items that moved with it.
+    pub work_ids: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

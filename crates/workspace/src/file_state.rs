@@ -62,7 +62,7 @@ impl FileState {
         self.unread || self.content_hash().is_some()
     }
 
-    pub(crate) fn is_uncommitted(&self) -> bool {
+    pub fn is_uncommitted(&self) -> bool {
         self.standing != Standing::Clean
     }
 

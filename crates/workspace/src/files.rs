@@ -39,13 +39,18 @@ impl Checkout {
     }
 
     /// A path that someone cited, as git would name it. The file need not exist.
-    pub(crate) fn relative_path(&self, cited: &str) -> Option<String> {
+    pub fn relative_path(&self, cited: &str) -> Option<String> {
         if cited.len() > MAX_PATH_BYTES {
             return None;
         }
-        let exact = self.root.join(cited);
-        let path = if exact.exists() { exact } else { self.root.join(without_position(cited)) };
-        let resolved = resolve(&path)?;
+        // An agent that was started above the root gives paths from there, such as `api/src/main.rs`.
+        let readings = self
+            .root
+            .ancestors()
+            .flat_map(|from| [from.join(cited), from.join(without_position(cited))]);
+        let mut readings = readings.filter(|path| path.starts_with(&self.root));
+        let path = readings.find(|path| path.exists());
+        let resolved = resolve(&path.unwrap_or_else(|| self.root.join(without_position(cited))))?;
         let names = resolved.strip_prefix(&self.root).ok()?.components().map(|part| match part {
             Component::Normal(name) => name.to_str(),
             _ => None,

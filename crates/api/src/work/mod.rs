@@ -145,6 +145,9 @@ pub enum Mark {
     ChangedSince,
     #[serde(rename = "not found")]
     NotFound,
+    /// Baton could not look, for example because git gave no answer.
+    #[serde(rename = "not checked")]
+    NotChecked,
 }
 
 #[skip_serializing_none]

@@ -1,7 +1,9 @@
 use std::path::PathBuf;
 
 use baton_api::init::{AddWorkspace, RemoveWorkspace, WatchedFolder};
-use baton_api::workspace::{LinkWorkspaces, ListWorkspaces, WorkspaceList};
+use baton_api::workspace::{
+    LinkWorkspaces, ListWorkspaces, SplitWorkspace, WorkspaceList, WorkspaceSplit,
+};
 
 use crate::console::{self, Console, Outcome, table};
 
@@ -29,6 +31,11 @@ pub enum Command {
         #[arg(long)]
         undo: bool,
     },
+    /// Give a folder its own workspace, when it was taken for another project
+    Split {
+        /// The folder. Its work moves with it, and both projects keep the facts and rules
+        dir: PathBuf,
+    },
 }
 
 impl Command {
@@ -43,6 +50,10 @@ impl Command {
             }
             Self::Link { other, undo } => {
                 console.call(&LinkWorkspaces { other: absolute(other), undo })?
+            }
+            Self::Split { dir } => {
+                let split = console.call(&SplitWorkspace { folder: console::absolute(&dir)? })?;
+                return console.show(&split, describe_split);
             }
         };
         console.show(&list, describe)
@@ -69,6 +80,17 @@ fn describe(list: &WorkspaceList) -> String {
         "" => "No workspaces yet. One appears when an agent works in a project.".to_owned(),
         tables => tables.to_owned(),
     }
+}
+
+fn describe_split(split: &WorkspaceSplit) -> String {
+    format!(
+        "{} is now the workspace {}, and {} work item(s) moved with it.\nIt has copies of the facts and rules of {}. \
+         Delete from each what belongs to the other.",
+        split.folder.display(),
+        split.workspace_id,
+        split.work_ids.len(),
+        split.former_workspace_id
+    )
 }
 
 fn watched_row(watched: &WatchedFolder) -> [String; 3] {

@@ -29,7 +29,7 @@ struct Seen {
 }
 
 pub(crate) enum Wanted<'a> {
-    Project { roots: &'a [PathBuf], since: Timestamp },
+    Project { roots: &'a [PathBuf], parents: &'a [PathBuf], since: Timestamp },
     Conversation { id: &'a str, hint: Option<&'a Path> },
 }
 
@@ -60,18 +60,22 @@ impl Finder {
     /// The conversations that may have worked inside any of `roots` and have changed since `since`, latest first.
     ///
     /// `sessions` is the client's session folder.
+    ///
+    /// It also finds those that worked in one of the folders `parents` itself, which may have edited files below it.
     pub fn in_project(
         &self,
         client: ClientId,
         sessions: &Path,
         roots: &[PathBuf],
+        parents: &[PathBuf],
         since: Timestamp,
     ) -> Vec<SessionFile> {
         let resolved = roots.iter().filter_map(|root| dunce::canonicalize(root).ok());
         let mut roots: Vec<_> = roots.iter().cloned().chain(resolved).collect();
         roots.sort();
         roots.dedup();
-        let mut found = self.find(client, sessions, &Wanted::Project { roots: &roots, since });
+        let mut found =
+            self.find(client, sessions, &Wanted::Project { roots: &roots, parents, since });
         found.retain(|file| file.stamp.modified >= since);
         found.sort_by_key(|file| std::cmp::Reverse(file.stamp.modified));
         found
@@ -201,7 +205,10 @@ impl Wanted<'_> {
     /// Whether a conversation that worked in `folder` could match this search.
     pub fn covers(&self, folder: &Path) -> bool {
         match self {
-            Self::Project { roots, .. } => roots.iter().any(|root| folder.starts_with(root)),
+            Self::Project { roots, parents, .. } => {
+                roots.iter().any(|root| folder.starts_with(root))
+                    || parents.iter().any(|it| it == folder)
+            }
             Self::Conversation { .. } => true,
         }
     }

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use baton_api::wire::{Identity, Origin};
 use baton_api::{Arguments, Code, Error, Operation, Spec};
@@ -49,6 +50,8 @@ pub struct Context {
     pub(crate) request_id: Option<String>,
     /// When the hook that asks for a verdict stops waiting. Such a call must not wait for git or for the writer.
     pub(crate) deadline: Option<Timestamp>,
+    /// When to stop waiting for git, so that a hook still gets its brief in time.
+    pub(crate) git_deadline: Option<Instant>,
 }
 
 #[derive(Clone)]

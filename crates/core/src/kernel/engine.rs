@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use baton_api::wire::Origin;
 use baton_api::{Arguments, Code, Home, Json};
@@ -201,6 +202,10 @@ impl Core {
                 Source::Socket(origin) if spec.is_passive => origin.deadline,
                 _ => None,
             },
+            git_deadline: match request.source {
+                Source::Socket(origin) => origin.answer_by.and_then(|end| git_deadline(end, now)),
+                Source::BearerKey(_) => None,
+            },
             place: workspace::Place::global(),
         };
         let call = Call::new(self.shared.clone(), context);
@@ -227,6 +232,7 @@ impl Core {
             now: sql::time(Timestamp::now().as_millisecond()),
             request_id: None,
             deadline: None,
+            git_deadline: None,
             place: workspace::Place::global(),
         };
         Ok(Call::new(self.shared.clone(), context))
@@ -269,4 +275,10 @@ impl Core {
         }
         self.shared.store.close();
     }
+}
+
+/// Git gets two thirds of the time that a hook has left. The rest is for writing the brief.
+fn git_deadline(answer_by: Timestamp, now: Timestamp) -> Option<Instant> {
+    let left = Duration::try_from(answer_by.duration_since(now)).unwrap_or_default();
+    Instant::now().checked_add(left / 3 * 2)
 }

@@ -2,6 +2,7 @@
 
 use baton_api::wire::Origin;
 use baton_log::{Id, Migration};
+use baton_workspace::Checkout;
 use blake3::Hash;
 use jiff::Timestamp;
 use rusqlite::Connection;
@@ -11,6 +12,7 @@ use super::agent::Caller;
 use super::clock::Shift;
 use super::record::Kind;
 use super::review::Reviewer;
+use super::workspace::Place;
 use super::{Call, Result, Router, Shared, Tx};
 use crate::kernel::agent::ConversationId;
 
@@ -49,6 +51,10 @@ pub struct Subject {
     pub on_close: fn(&Shared) -> Result<()>,
     /// Tells which conversation a call over the socket comes from.
     pub find_conversation: fn(&Shared, &Caller, &Origin, Timestamp) -> Option<ConversationId>,
+    /// Tells which checkout the caller's conversation works in now, given the place where its server was started.
+    pub find_checkout: fn(&Call, &Place) -> Result<Option<Checkout>>,
+    /// Copies what holds in the project with these workspace ids to the new workspace that is being split off it.
+    pub on_split: fn(&Tx<'_>, &[Id], Id) -> Result<()>,
     /// Runs before each operation that is not a hook's. It must not wait for anything.
     pub on_call: fn(&Call),
     /// Withdraws what the agent with this id holds, because that agent is being revoked.
@@ -76,6 +82,8 @@ impl Subject {
         on_open: |_| Ok(()),
         on_close: |_| Ok(()),
         find_conversation: |_, _, _, _| None,
+        find_checkout: |_, _| Ok(None),
+        on_split: |_, _, _| Ok(()),
         on_call: |_| (),
         on_revocation: |_, _| Ok(()),
         on_clock_shift: |_, _| Ok(()),

@@ -121,7 +121,8 @@ impl Checkout {
 }
 
 impl Drift {
-    fn is_here(&self) -> bool {
+    /// Whether the checkpoint was made in the checkout that it was compared with.
+    pub fn is_here(&self) -> bool {
         matches!(self.made_in, MadeIn::ThisCheckout)
     }
 
@@ -219,9 +220,13 @@ impl Drift {
         if self.is_here() && then.detailed {
             self.compare_index(git, then, now, differences)?;
         }
-        let cleared =
-            differences.iter().filter(|it| !self.is_here() || it.was_cleared(checkout, then, now));
-        let cleared = cleared.map(|it| it.then).filter(|it| it.is_uncommitted()).collect_vec();
+        let cleared = differences.iter().filter(|it| !self.is_here() || it.was_cleared(now));
+        let mut cleared = cleared.map(|it| it.then).filter(|it| it.is_uncommitted()).collect_vec();
+        if self.is_here() && !cleared.is_empty() {
+            let rewritten = whereabouts::rewritten_files(checkout, then, now);
+            cleared
+                .retain(|file| !rewritten.iter().any(|it| it.has_content_of(file) == Some(true)));
+        }
         let places = match self.history.is_known() {
             true => whereabouts::find(git, then, now, &cleared)?,
             // Without the old commit there is no telling discarded work from committed work.
@@ -263,17 +268,10 @@ impl Drift {
 }
 
 impl Difference<'_> {
-    /// Whether the worktree has nothing left of the file's uncommitted work, under its name or under another.
-    fn was_cleared(&self, checkout: &Checkout, tree: &TreeState, status: &Status) -> bool {
-        const MAX_NEW_NAMES: usize = 64;
-        let is_renamed = |path: &String| {
-            let other = checkout.file_state(path, status, &mut 0);
-            other.exists() && self.then.has_content_of(&other) == Some(true)
-        };
+    /// Whether the file holds no uncommitted work any more.
+    fn was_cleared(&self, status: &Status) -> bool {
         // An untracked file that is still there has been committed, or is now ignored.
         let is_kept = self.then.standing == Standing::Untracked && self.now.exists();
-        !status.changed.contains_key(&self.then.path)
-            && !is_kept
-            && !unrecorded(status, &tree.files).iter().take(MAX_NEW_NAMES).any(is_renamed)
+        !status.changed.contains_key(&self.then.path) && !is_kept
     }
 }

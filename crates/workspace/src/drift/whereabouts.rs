@@ -3,11 +3,31 @@
 use itertools::Itertools;
 
 use super::{FileChange, history};
+use crate::file_state::LARGE_FILE_BYTES;
 use crate::git::{Failure, Git, Status};
 use crate::landing::stored_in;
-use crate::{FileState, TreeState};
+use crate::{Checkout, FileState, TreeState};
 
 const MAX_STASHES: &str = "--max-count=20";
+const MAX_NEW_NAMES: usize = 128;
+
+/// Files that have been written or committed since the checkpoint. Work that was renamed is in one of them.
+pub(super) fn rewritten_files(
+    checkout: &Checkout,
+    then: &TreeState,
+    now: &Status,
+) -> Vec<FileState> {
+    let commits = then.commit.as_ref().zip(now.commit.as_ref());
+    let committed =
+        commits.map(|(from, to)| checkout.changed_between(from, to)).unwrap_or_default();
+    let paths = now.changed.keys().chain(&committed).unique().take(MAX_NEW_NAMES);
+    let mut allowance = LARGE_FILE_BYTES;
+    let is_as_recorded = |file: &FileState| {
+        then.files.iter().any(|it| it.path == file.path && it.has_content_of(file) == Some(true))
+    };
+    let files = paths.map(|path| checkout.file_state(path, now, &mut allowance));
+    files.filter(|file| file.exists() && !is_as_recorded(file)).collect()
+}
 
 /// For each file, where its recorded content is now. `None` for a file that a later commit in the present history has
 /// changed, since that commit has presumably taken the work in.

@@ -107,14 +107,9 @@ impl Drift {
             (FileChange::Changed, None) => "Changed since",
             (FileChange::Changed, Some(_)) => "Different in this checkout",
             (FileChange::Unstaged, _) => "No longer staged",
-            (FileChange::Staged, _) => "Staged since",
-            // After a reset, files become uncommitted without having changed.
-            (FileChange::NewlyChanged, None)
-                if matches!(self.history, History::Same | History::Advanced { .. }) =>
-            {
-                "Newly changed"
-            }
-            (FileChange::NewlyChanged, _) => "Uncommitted here",
+            (FileChange::Staged, _) => "Now staged",
+            (FileChange::NewlyChanged, None) => "New uncommitted changes",
+            (FileChange::NewlyChanged, Some(_)) => "Uncommitted here",
         };
         Some(label.to_owned())
     }

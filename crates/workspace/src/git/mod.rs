@@ -68,7 +68,7 @@ impl Checkout {
 
     /// Why git cannot be asked about this repository, if it cannot.
     pub fn git_failure(&self) -> Option<Failure> {
-        self.git(DEADLINE).and_then(|git| git.run(["rev-parse", "--git-dir"])).err()
+        self.git(DEADLINE).and_then(|git| git.status()).err()
     }
 }
 

@@ -35,7 +35,7 @@ fn later_commits_are_counted_and_the_newest_named() {
             r#"Now on branch "side"; the checkpoint was on branch "main"."#,
             r#"4 later commits: "Four", "Three", "Two" and 1 more."#,
             r#"Changed since: "a.txt"."#,
-            r#"Newly changed: "new"."#,
+            r#"New uncommitted changes: "new"."#,
         ]
     );
 }
@@ -111,7 +111,7 @@ fn a_detached_head_is_told_from_a_rebase() {
     assert!(!project.command().args(["rebase", "side"]).output().unwrap().status.success());
     let sentences = project.since(&state);
     assert_eq!(sentences[0], "A rebase is in progress.");
-    assert_eq!(sentences[2..], [r#"Uncommitted here: "a.txt"."#]);
+    assert_eq!(sentences[2..], [r#"New uncommitted changes: "a.txt"."#]);
     assert_eq!(project.checkout().branch().unwrap(), "main");
 }
 
@@ -124,7 +124,7 @@ fn names_and_subjects_stay_quoted_short_and_on_one_line() {
     let sentences = project.since(&state);
     assert!(sentences[0].starts_with(r#"1 later commit: "\u{1b}[2J\" \u{202e}\u{2028}long"#));
     assert!(sentences[0].len() < 120);
-    assert_eq!(sentences[1], r#"Newly changed: "x\n# Heading"."#);
+    assert_eq!(sentences[1], r#"New uncommitted changes: "x\n# Heading"."#);
 }
 
 #[test]

@@ -16,7 +16,12 @@ import { STATUSES } from "./looks";
 import styles from "./WorkDetail.module.css";
 
 const FIRST_ITEMS = 6;
-const MARKS: Record<Mark, Tone> = { found: "success", "changed since": "warning", "not found": "danger" };
+const MARKS: Record<Mark, Tone> = {
+  found: "success",
+  "changed since": "warning",
+  "not found": "danger",
+  "not checked": "warning",
+};
 
 /** What a checkpoint says, most useful first. What the work's heading already shows is left out. */
 export function Notes({ checkpoint: said, work }: { checkpoint: Checkpoint; work: WorkSummary }) {

@@ -3,6 +3,7 @@
 
 mod clients;
 mod daemon;
+mod git;
 
 use std::process::ExitCode;
 
@@ -57,6 +58,7 @@ impl Check {
 
 pub fn run(console: &Console) -> Outcome {
     let mut checks = daemon::checks(console);
+    checks.extend(git::check());
     checks.extend(clients::checks()?);
     let report = Report { ok: checks.iter().all(|check| check.status != Status::Failed), checks };
     console.show(&report, describe)?;

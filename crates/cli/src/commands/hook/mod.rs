@@ -137,16 +137,18 @@ impl Hook {
     }
 
     fn answer(&self, workspace: Option<String>) -> Result<Option<Value>> {
+        let ends_at = Timestamp::now() + self.timeout();
         let (launch, invocation) = self.read_invocation()?;
         let payload = &invocation.payload;
         if payload.is_noise {
             return Ok(None);
         }
-        let origin = origin(&invocation, project_folders(payload).0, workspace);
+        let mut origin = origin(&invocation, project_folders(payload).0, workspace);
+        origin.answer_by = (self.moment == Moment::Start).then_some(ends_at);
         let mut moment = self.moment;
         let mut bundle = publish(&origin, &self.event(moment, payload, None, &launch)?)?;
         if moment == Moment::Prompt && invocation.has_lost_brief(may_read) {
-            moment = Moment::Start;
+            (moment, origin.answer_by) = (Moment::Start, Some(ends_at));
             let compacted = Payload { after_compaction: true, ..payload.clone() };
             bundle = publish(&origin, &self.event(moment, &compacted, None, &launch)?)?;
         }

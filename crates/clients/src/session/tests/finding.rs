@@ -28,7 +28,10 @@ fn a_project_has_the_conversations_that_worked_inside_it() {
     assert_eq!(found(), ["above", "below", "late"]);
 
     let (claude, roots) = (ClientId::new("claude"), ["/shop".into()]);
-    assert_eq!(sessions.finder.in_project(claude, &sessions.folder(), &roots, Timestamp::MAX), []);
+    assert_eq!(
+        sessions.finder.in_project(claude, &sessions.folder(), &roots, &[], Timestamp::MAX),
+        []
+    );
 }
 
 #[test]

@@ -49,7 +49,7 @@ impl Sessions {
 
     pub fn in_project(&self) -> Vec<SessionFile> {
         let (client, roots) = (ClientId::new(self.client), ["/shop".into()]);
-        self.finder.in_project(client, &self.folder(), &roots, Timestamp::UNIX_EPOCH)
+        self.finder.in_project(client, &self.folder(), &roots, &[], Timestamp::UNIX_EPOCH)
     }
 
     pub fn find(&self, id: &str, hint: Option<&Path>) -> Option<SessionFile> {

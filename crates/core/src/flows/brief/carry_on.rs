@@ -9,6 +9,7 @@ use baton_recall::tokens::clip;
 use itertools::Itertools;
 use jiff::SignedDuration;
 
+use super::nearby::Nearby;
 use super::{choice, resume};
 use crate::flows::checkpoints::list;
 use crate::flows::checkpoints::tasks::{Named, Task};
@@ -32,6 +33,10 @@ pub fn list_unfinished(call: &Call, input: ListUnfinished) -> Result<Unfinished>
     let call = call.with_one_git_status();
     let sources = Sources::current(&call).with_temporary(input.session_folders);
     conversation::read_project(&call, &sources)?;
+    let has_tasks =
+        call.read_across(|gate| Ok(!choice::choose(gate, &sources, None)?.unfinished.is_empty()))?;
+    let mut nearby = if has_tasks { Vec::new() } else { Nearby::find(&call, &sources, None)? };
+    let call = Nearby::take_stand_in(&call, &mut nearby).map_or(call, |inner| inner.call);
     call.read_across(|gate| {
         let choice = choice::choose(gate, &sources, None)?;
         let tasks = choice.unfinished.iter().chain(&choice.running).collect_vec();

@@ -7,6 +7,7 @@ use baton_api::ago;
 use baton_api::init::InitProblem;
 use baton_api::work::{Mark, Status};
 use baton_recall::tokens::estimate;
+use baton_workspace::Drift;
 use itertools::Itertools;
 use jiff::Timestamp;
 
@@ -211,36 +212,34 @@ fn quotations(lead: &LoadedCheckpoint, findings: &Findings, is_overtaken: bool) 
 
 /// The "Checked by Baton" section: how the repository and the cited evidence have changed since the
 /// checkpoint was written.
-fn checks(input: &BriefInput) -> Option<Section> {
+fn checks(input: &BriefInput) -> [Section; 2] {
     let checkpoint = &input.heads[0].source.record;
-    let Comparison { drift, findings } = &input.comparison;
+    let (tree, Comparison { drift, findings }) = (&checkpoint.tree, &input.comparison);
     let cited = checkpoint.notes.completed_work.iter().flat_map(|claim| &claim.evidence).unique();
     let marks =
         cited.map(|text| evidence::mark(text, &checkpoint.evidence, findings)).collect_vec();
-    let doubts = [Mark::NotFound, Mark::ChangedSince].into_iter().filter_map(|doubt| {
-        let count = marks.iter().filter(|mark| **mark == doubt).count();
-        (count > 0)
-            .then(|| format!("{count} of {} cited as evidence: {}.", marks.len(), word(doubt)))
-    });
-    let found = drift.iter().flatten().cloned().chain(doubts).collect_vec();
-    match (drift, &checkpoint.tree.commit) {
-        (None, _) if checkpoint.tree.commit.is_some() || !checkpoint.tree.files.is_empty() => {
+    let here = if drift.as_ref().is_none_or(Drift::is_here) { "" } else { " in this checkout" };
+    let doubts = [(Mark::NotFound, here), (Mark::ChangedSince, "")].into_iter().filter_map(
+        |(doubt, place)| {
+            let count = marks.iter().filter(|mark| **mark == doubt).count();
+            (count > 0).then(|| {
+                format!("{count} of {} cited as evidence: {}{place}.", marks.len(), word(doubt))
+            })
+        },
+    );
+    let (found, gaps) = match drift {
+        Some(drift) => (drift.checked().into_iter().chain(doubts).collect(), drift.not_checked()),
+        None if tree.commit.is_none() && tree.files.is_empty() => (doubts.collect(), Vec::new()),
+        None => {
             let reason = "this project is in no known folder here, so its files and commits could not be looked up.";
-            Some(Section::own("Not checked", Warning, [reason]))
+            (Vec::new(), vec![reason.to_owned()])
         }
-        _ if !found.is_empty() => Some(Section::own("Checked by Baton", Warning, found)),
-        (Some(_), Some(_)) if checkpoint.tree.omitted > 0 => {
-            let partly = format!(
-                "no change seen, but {} file(s) were not compared.",
-                checkpoint.tree.omitted
-            );
-            Some(Section::own("Checked by Baton", Useful, [partly]))
-        }
-        (Some(_), Some(_)) => {
-            Some(Section::own("Checked by Baton", Useful, ["the tree is as it was left."]))
-        }
-        _ => None,
-    }
+    };
+    let checked = match found.is_empty() && gaps.is_empty() && tree.commit.is_some() {
+        true => Section::own("Checked by Baton", Useful, ["the tree is as it was left."]),
+        false => Section::own("Checked by Baton", Warning, found),
+    };
+    [checked, Section::own("Not checked", Warning, gaps)]
 }
 
 /// A section for another branch of a fork. To save tokens, it lists only the statements that the
@@ -267,5 +266,6 @@ fn word(mark: Mark) -> &'static str {
         Mark::Found => "found",
         Mark::ChangedSince => "changed since",
         Mark::NotFound => "not found",
+        Mark::NotChecked => "not checked",
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use baton_api::printable;
 use baton_api::trace::{Event, Outcome};
 use baton_recall::tokens::clip;
-use baton_workspace::{Checkout, CommitState, Fate, quote, quote_path};
+use baton_workspace::{Checkout, CommitState, Fate, GitFailure, quote, quote_path};
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
@@ -55,10 +55,11 @@ pub fn sections(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
         None if files.is_empty() => {}
         None => {
             let reason = match &checkout {
-                None if latest.device.is_some() => "it worked on another device",
-                None => "its worktree is no longer there",
-                Some(checkout) if checkout.is_git() => "git gave no answer",
-                Some(_) => "there is no git here",
+                None if latest.device.is_some() => "it worked on another device".to_owned(),
+                None => "its worktree is no longer there".to_owned(),
+                Some(checkout) => {
+                    checkout.git_failure().unwrap_or(GitFailure::TimedOut).to_string()
+                }
             };
             let line = format!("{reason}. It edited {}", history.named(&files));
             sections.push(Section::own("Not checked", Warning, [line]));
@@ -294,6 +295,11 @@ impl TaskHistory<'_> {
         let commit = |(place, (id, subject)): (usize, &(&str, &Option<String>))| {
             let state = match states.as_ref().filter(|_| !id.is_empty()).map(|all| all[place]) {
                 Some(CommitState::InHistory) => "in this branch",
+                Some(CommitState::Elsewhere)
+                    if checkout.is_some_and(|it| it.has_rewrite_of(id)) =>
+                {
+                    "landed in this branch under another id"
+                }
                 Some(CommitState::Elsewhere) => "not in this branch",
                 Some(CommitState::Missing) => "not in this clone",
                 Some(CommitState::NotChecked) | None => "not checked",
@@ -324,11 +330,13 @@ impl TaskHistory<'_> {
     /// A line listing uncommitted files that the task is not known to have edited. Omitted if the
     /// task has a checkpoint, whose own check lists them.
     fn other_changes(&self, files: &[String]) -> Option<String> {
-        let mut others = self.checkout.filter(|_| self.task.item.is_none())?.uncommitted()?;
+        let checkout = self.checkout.filter(|_| self.task.item.is_none())?;
+        let mut others = checkout.uncommitted()?;
         if others.is_empty() {
             return Some("Nothing is uncommitted.".to_owned());
         }
         let edited = self.edited_from(0);
+        others.retain(|path| !checkout.may_be_committed(path));
         others.retain(|path| !files.iter().any(|file| Path::new(path).starts_with(file)));
         let may_be_its_own = self.has_unnamed_edits()
             || others.iter().any(|path| edited.iter().any(|it| Path::new(path).starts_with(it)));

@@ -5,6 +5,7 @@ mod checkpoint_brief;
 mod choice;
 mod findings;
 mod layout;
+mod nearby;
 mod observation;
 mod preview;
 mod quotations;

@@ -13,12 +13,12 @@ use itertools::Itertools;
 use super::checkpoint_brief::{self, BriefInput};
 use super::choice::{self, Choice};
 use super::layout::{self, Section, Urgency};
+use super::nearby::Nearby;
 use super::{observation, quotations, trace_brief};
 use crate::flows::checkpoints::tasks::{self, Named, Task};
 use crate::flows::checkpoints::{evidence, list};
 use crate::flows::snapshots;
 use crate::flows::verdict;
-use crate::kernel;
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
 use crate::kernel::{Call, Result, agent, ids, workspace};
@@ -138,6 +138,10 @@ fn compose(
 ) -> Result<(Brief, Option<Shown>)> {
     let blocked = checkpoint_brief::blocked(&init::blockers(call), budget);
     let budget = budget.saturating_sub(estimate(&blocked));
+    let call = match selection {
+        Selection::Named(Named::Conversation(id)) => conversation::in_project_of(call, id)?,
+        _ => call.clone(),
+    };
     let call = call.with_one_git_status();
     let (call, Gathered { lead, heads, bearing, mut rest }) = thread::scope(|threads| {
         // `git status` is the slowest step, so start it now and do the database work while it runs.
@@ -147,8 +151,7 @@ fn compose(
         }
         let sources = Sources::current(&call);
         let call = catch_up(&call, &sources)?;
-        let gathered = call.read_across(|gate| gather(gate, &sources, selection))?;
-        Ok::<_, kernel::Failure>((call, gathered))
+        gather_with_neighbours(call, &sources, selection)
     })?;
     rest.insert(0, checkpoint_brief::waiting(&call.read(|db| handoff::waiting(db, &call))?));
 
@@ -203,11 +206,16 @@ fn snapshot_offer(call: &Call, lead: Option<&Task>, head: Option<&LoadedCheckpoi
 
 /// Reads what is new in the project's session files, and registers any agent or workspace known
 /// only from them. Showing one agent's work to another is logged, and that log needs both ids.
-fn catch_up(call: &Call, sources: &Sources) -> Result<Call> {
+pub(super) fn catch_up(call: &Call, sources: &Sources) -> Result<Call> {
     // If this fails, as on a full disk, a brief can still be built from what was read earlier.
     if let Err(failure) = conversation::read_project(call, sources) {
         tracing::warn!(error = %failure.0, "traces were not brought up to date");
     }
+    register_sources(call)
+}
+
+/// Registers the agents and the workspace of the project's conversations, if they are new.
+pub(super) fn register_sources(call: &Call) -> Result<Call> {
     let mut agents = call.read(|db| conversation::recent_agents(db, call))?;
     agents.retain(|name| name != call.caller.name());
     if agents.is_empty() || call.caller.is_person() {
@@ -215,6 +223,29 @@ fn catch_up(call: &Call, sources: &Sources) -> Result<Call> {
     }
     agents.into_iter().try_for_each(|name| agent::register_named(call, name))?;
     Ok(call.clone().at(workspace::registered_for_write(call)?))
+}
+
+/// Gathers a brief and mentions the tasks of neighbouring projects. In a plain folder that has no
+/// task of its own, it is the brief of a repository inside, and the returned call is made there.
+fn gather_with_neighbours(
+    mut call: Call,
+    sources: &Sources,
+    selection: Selection<'_>,
+) -> Result<(Call, Gathered)> {
+    let mut gathered = call.read_across(|gate| gather(gate, sources, selection))?;
+    let Selection::Best(query) = selection else { return Ok((call, gathered)) };
+    let mut nearby = Nearby::find(&call, sources, query)?;
+    if gathered.lead.is_none()
+        && let Some(inner) = Nearby::take_stand_in(&call, &mut nearby)
+    {
+        let place =
+            Section::own("This work is in the repository", Urgency::Essential, [inner.name()]);
+        call = inner.call;
+        gathered = call.read_across(|gate| gather(gate, sources, selection))?;
+        gathered.rest.insert(0, place);
+    }
+    gathered.rest.extend(nearby.iter().map(Nearby::section));
+    Ok((call, gathered))
 }
 
 fn gather(gate: &Gate<'_>, sources: &Sources, selection: Selection<'_>) -> Result<Gathered> {
@@ -287,7 +318,7 @@ fn other_tasks(gate: &Gate<'_>, choice: &Choice, lead: Option<&Task>) -> Result<
     Ok(sections)
 }
 
-fn line(gate: &Gate<'_>, task: &Task) -> Result<String> {
+pub(super) fn line(gate: &Gate<'_>, task: &Task) -> Result<String> {
     let Some(item) = &task.item else {
         task.conversations
             .iter()

@@ -5,16 +5,18 @@ use std::collections::BTreeMap;
 
 use baton_api::work::{Claim, Mark};
 use baton_log::Id;
-use baton_workspace::{Checkout, CommitState};
+use baton_workspace::{Checkout, CommitState, Drift};
 use itertools::Itertools;
 use rusqlite::Connection;
 
+use super::whereabouts;
 use crate::kernel::ids::TypedId;
 use crate::kernel::sql::Sql;
+use crate::kernel::workspace::Place;
 use crate::kernel::{Call, Result, ids, workspace};
 use crate::subjects::artefact;
 use crate::subjects::work::CheckpointId;
-use crate::subjects::work::checkpoint::LoadedCheckpoint;
+use crate::subjects::work::checkpoint::{LoadedCheckpoint, NOT_CHECKED};
 
 /// Maps each piece of cited evidence to its state at one moment: a hash or a word that changes when
 /// the evidence does. Evidence that was not found has no entry.
@@ -23,20 +25,22 @@ pub type Findings = BTreeMap<String, String>;
 /// How a checkpoint compares with the repository as it is now.
 #[derive(Default)]
 pub struct Comparison {
-    /// Sentences that describe how the repository has changed since the checkpoint. `None` if the
-    /// project is not on this machine.
-    pub drift: Option<Vec<String>>,
+    /// How the repository has changed since the checkpoint. `None` if the project is not on this
+    /// machine.
+    pub drift: Option<Drift>,
     pub findings: Findings,
 }
 
 /// Compares a checkpoint with the repository and looks up its evidence again. This runs git.
 pub fn compare(call: &Call, loaded: &LoadedCheckpoint) -> Result<Comparison> {
     let checkpoint = &loaded.source.record;
-    let checkout = workspace::place_of(call, loaded.header.workspace)?.checkout;
+    let Place { checkout, members, .. } = workspace::place_of(call, loaded.header.workspace)?;
+    let drift = |checkout: &Checkout| -> Result<Drift> {
+        Ok(checkout
+            .drift(&checkpoint.tree, whereabouts::made_in(call, loaded, checkout, &members)?))
+    };
     Ok(Comparison {
-        drift: checkout
-            .as_ref()
-            .map(|checkout| checkout.drift(&checkpoint.tree, Default::default()).sentences()),
+        drift: checkout.as_ref().map(drift).transpose()?,
         findings: look_up(call, checkout.as_ref(), &checkpoint.notes.completed_work)?,
     })
 }
@@ -71,7 +75,10 @@ pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Re
                     findings.insert(evidence.clone(), "in history".to_owned())
                 }
                 CommitState::Elsewhere => findings.insert(evidence.clone(), "elsewhere".to_owned()),
-                CommitState::Missing | CommitState::NotChecked => None,
+                CommitState::NotChecked => {
+                    findings.insert(evidence.clone(), NOT_CHECKED.to_owned())
+                }
+                CommitState::Missing => None,
             };
         }
     }
@@ -81,6 +88,8 @@ pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Re
 pub fn mark(evidence: &str, then: &Findings, now: &Findings) -> Mark {
     match now.get(evidence) {
         None => Mark::NotFound,
+        Some(state) if state == NOT_CHECKED => Mark::NotChecked,
+        Some(_) if then.get(evidence).is_some_and(|state| state == NOT_CHECKED) => Mark::Found,
         same if same == then.get(evidence) => Mark::Found,
         Some(_) => Mark::ChangedSince,
     }

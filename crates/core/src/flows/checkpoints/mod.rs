@@ -10,6 +10,7 @@ mod save;
 pub mod tasks;
 mod timeline;
 pub mod topic;
+mod whereabouts;
 
 #[cfg(test)]
 mod tests;

@@ -69,7 +69,7 @@ pub fn check(call: &Call, input: CheckCheckpoint) -> Result<CheckpointChecked> {
     let Checkpoint { notes, evidence: then, .. } = loaded.source.record;
     let cited = notes.completed_work.into_iter().flat_map(|claim| claim.evidence).unique();
     Ok(CheckpointChecked {
-        drift,
+        drift: drift.map(|drift| drift.sentences()),
         evidence: cited
             .map(|cited| CheckedEvidence {
                 mark: evidence::mark(&cited, &then, &now),

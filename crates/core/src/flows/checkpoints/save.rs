@@ -12,7 +12,7 @@ use baton_api::{Error, limits};
 use itertools::Itertools;
 
 use super::tasks::Named;
-use super::{advice, evidence, linking};
+use super::{advice, evidence, linking, whereabouts};
 use crate::flows::snapshots;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Ownership, Screen};
@@ -49,7 +49,12 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
         .map(|id| CheckpointId::parse(id));
     let named: Vec<CheckpointId> =
         named.collect::<Result<Vec<_>>>()?.into_iter().unique().collect();
-    let (work, conversation) = match input.work_id.as_deref().map(Named::parse).transpose()? {
+    let named_task = input.work_id.as_deref().map(Named::parse).transpose()?;
+    let call = &match named_task {
+        Some(Named::Conversation(id)) => conversation::in_project_of(call, id)?,
+        _ => call.clone(),
+    };
+    let (work, conversation) = match named_task {
         Some(Named::Conversation(id)) => (linking::work_of(call, id)?, Some(id)),
         Some(Named::Work(id)) => (Some(id), None),
         None => (None, None),
@@ -58,6 +63,7 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
     let (session_id, budget) = (input.session_id.clone(), input.token_budget);
     let notes = notes(input)?;
 
+    let call = &whereabouts::follow_files(call, &notes, &session_id)?;
     let place = ownership.map_or_else(
         || Ok(call.place.clone()),
         |ownership| workspace::place_of(call, ownership.workspace),

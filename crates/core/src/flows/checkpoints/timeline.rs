@@ -15,7 +15,7 @@ use crate::kernel::page::Paging;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result};
 use crate::subjects::work::CheckpointId;
-use crate::subjects::work::marks;
+use crate::subjects::work::{WORKSPACE, marks};
 
 pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
     let paging = Paging::<Position>::new(input.limit, input.cursor.as_deref())?;
@@ -23,7 +23,7 @@ pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
     // Each filter gets its own SQL, instead of one query with optional conditions, so that SQLite
     // can start from the smallest index.
     let sql = format!(
-        "SELECT coalesce(believed, own.time) AS written, own.rowid, own.entry, work.subject, work.workspace, work.agent, content.agent
+        "SELECT coalesce(believed, own.time) AS written, own.rowid, own.entry, work.subject, {WORKSPACE}, work.agent, content.agent
          FROM view_work work {} CROSS JOIN view_checkpoints content ON content.entry = own.content
          LEFT JOIN misdated ON misdated.entry = own.entry
          WHERE {} AND (?2 IS NULL OR written >= ?2) ORDER BY written DESC, own.rowid DESC",

@@ -133,7 +133,9 @@ fn announce(call: &Call, hook: &Hook, action: &ProposedAction) {
         arguments: action.tool_parameters.as_ref().map(fingerprint),
         process: hook.process,
     };
-    let announcement = Announcement { agent: call.caller.id, conversation, clues, at: call.now };
+    let root = call.place.checkout.as_ref().map(|checkout| checkout.root.clone());
+    let announcement =
+        Announcement { agent: call.caller.id, conversation, clues, root, at: call.now };
     call.shared.state::<Runtime>().links.announce(announcement);
 }
 

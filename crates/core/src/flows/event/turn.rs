@@ -8,7 +8,7 @@ use baton_api::snapshot::Occasion;
 use baton_api::trace::Ending;
 use baton_api::work::SessionCheckpoint;
 use baton_clients::session::CHECKPOINT_ASK;
-use baton_workspace::{Checkout, TreeState};
+use baton_workspace::{Checkout, FileState, TreeState};
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
@@ -206,7 +206,7 @@ fn unsaved_changes(
         Some(is_same) => !is_same,
         // There is no checkpoint to compare with. If the turn's starting state is unknown too, only
         // uncommitted files show that anything was done.
-        None => before.is_some() || !tree.files.is_empty(),
+        None => before.is_some() || tree.files.iter().any(FileState::is_uncommitted),
     };
     if !is_unsaved {
         return Ok(None);
@@ -248,7 +248,12 @@ fn worktree_status(
         at: call.now,
         branch: tree.branch.clone(),
         commit: tree.commit.clone(),
-        files: tree.files.iter().map(|file| file.path.clone()).collect(),
+        files: tree
+            .files
+            .iter()
+            .filter(|it| it.is_uncommitted())
+            .map(|it| it.path.clone())
+            .collect(),
         omitted: tree.omitted,
         committed: committed.take(MOST_CHANGED_KEPT).collect(),
     }

@@ -1,7 +1,8 @@
-//! Listing, linking and adopting workspaces. The list also shows the folders that INIT watches.
+//! Listing, linking, splitting and adopting workspaces. The list also shows the folders that INIT watches.
 
 mod adopt;
 mod link;
+mod split;
 
 use baton_api::workspace::ListWorkspaces;
 
@@ -13,6 +14,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(|call, _: ListWorkspaces| call.read(init::workspace_list));
         router.on(adopt::adopt);
         router.on(link::link);
+        router.on(split::split);
     },
     ..Subject::EMPTY
 };

@@ -39,6 +39,7 @@ pub static SUBJECT: Subject = Subject {
                                   what TEXT NOT NULL);",
     }],
     kinds: &[Kind::of::<Boundary>(), Kind::of::<validity::Revocation>(), Kind::of::<policy::Switch>()],
+    on_split: policy::copy_switch,
     operations: |router| {
         router.on(policy::set);
         router.on(audit::list);

@@ -132,3 +132,12 @@ fn describe(db: &Connection) -> Result<Sharing> {
     }
     Ok(sharing)
 }
+
+/// Turns default sharing off in a split-off workspace if it was off in the project that it left.
+pub fn copy_switch(tx: &Tx<'_>, from: &[Id], to: Id) -> Result<()> {
+    if switched_off(tx.db)?.iter().any(|(switch, _)| from.contains(switch)) {
+        let revision = Revision::of(Id::derive("sharing", &[&to.0]));
+        tx.append(revision, &Switch { switch: to, agent: None, enabled: false })?;
+    }
+    Ok(())
+}

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use baton_log::Id;
-use baton_workspace::{Checkout, Landmarks, Surroundings, folder_id};
+use baton_workspace::{Checkout, Landmarks, Surroundings, folder_id, remote};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,9 @@ struct Project {
     /// The known folders and remotes of each of the project's workspace ids.
     landmarks: Vec<Landmarks>,
     root_commits: BTreeSet<String>,
+    /// The folders of the workspaces that were split off this project, which have rules of their own.
+    #[serde(default)]
+    split_off: Vec<Landmarks>,
 }
 
 /// The workspaces whose constraints apply in a folder. Each maps to its project's root folder, if
@@ -34,13 +37,22 @@ impl Coverage {
         if workspaces.iter().all(|id| *id == Id::NONE) {
             return Ok(Self::default());
         }
-        let (joins, mut landmarks) = (Joins::load(db)?, locations::landmarks(db)?);
+        let joins = Joins::load(db)?;
+        let known = locations::landmarks(db, &joins)?;
+        let landmarks_of =
+            |ids: &[Id]| Vec::from_iter(ids.iter().filter_map(|id| known.get(id).cloned()));
         let projects = workspaces.iter().filter_map(|id| id.some());
         let projects = BTreeSet::from_iter(projects.map(|id| joins.representative(id)));
         let project = |id| {
             let ids = joins.members(id);
-            let landmarks = ids.iter().filter_map(|id| landmarks.remove(id)).collect();
-            Project { root_commits: joins.aliases(&ids).roots, landmarks, ids }
+            let (mut landmarks, split_off) =
+                (landmarks_of(&ids), landmarks_of(&joins.split_off(&ids)));
+            for own in &mut landmarks {
+                own.folders.retain(|it| !split_off.iter().any(|other| other.folders.contains(it)));
+                own.folder_ids
+                    .retain(|it| !split_off.iter().any(|other| other.folder_ids.contains(it)));
+            }
+            Project { root_commits: joins.aliases(&ids).roots, landmarks, split_off, ids }
         };
         Ok(Self(projects.into_iter().map(project).collect()))
     }
@@ -72,6 +84,13 @@ impl Coverage {
 
         let mut covering = Covering::new();
         for project in &self.0 {
+            // A split-off folder may still have the project's root commit or remote. It is covered
+            // only if it lies inside one of the project's folders.
+            if project.split_off.iter().any(|its| its.cover(&around))
+                && !around.folders.iter().any(|it| project.has_folder(it))
+            {
+                continue;
+            }
             let checkouts = repositories.iter().filter(|(its, it)| project.owns(it, its));
             let checkouts = Vec::from_iter(checkouts.map(|(_, checkout)| checkout.root.as_path()));
             if checkouts.is_empty() && !project.covers(&around) {
@@ -102,8 +121,11 @@ impl Project {
     /// Whether a repository is a checkout of this project. As in [`Joins`], a shared root commit is
     /// enough, unless both have remotes and those differ.
     fn owns(&self, checkout: &Checkout, landmarks: &Landmarks) -> bool {
-        let remotes_disagree = !landmarks.remotes.is_empty()
-            && self.landmarks.iter().any(|its| !its.remotes.is_empty());
+        let ours = Vec::from_iter(self.landmarks.iter().flat_map(|its| &its.remotes));
+        let may_agree = |theirs: &String| ours.iter().any(|ours| remote::may_be_same(ours, theirs));
+        let remotes_disagree = !ours.is_empty()
+            && !landmarks.remotes.is_empty()
+            && !landmarks.remotes.iter().any(may_agree);
         self.covers(landmarks)
             || !remotes_disagree && !checkout.commits_among(&self.root_commits).is_empty()
     }

@@ -1,20 +1,18 @@
-//! Which workspace a call is in: its `workspace` argument, else `--workspace`, else the working directory.
+//! Which workspace a call is in: its `workspace` argument, else `--workspace`, else the checkout that its
+//! conversation has moved to, else the working directory.
 
 use std::path::{Path, PathBuf};
 
 use baton_api::{Access, Error};
 use baton_log::Id;
-use baton_workspace::{Checkout, NotAProject, Surroundings};
+use baton_workspace::{Checkout, NotAProject};
 use itertools::Itertools;
-use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::UnregisteredProjects;
-use super::WorkspaceId;
-use super::{Aliases, Joins, locations, unregistered};
+use super::register::{Folder, Registration, git_created_at, note_surroundings, register};
+use super::{Joins, UnregisteredProjects, WorkspaceId, neighbours, unregistered};
 use crate::kernel::agent::Role;
 use crate::kernel::ids::TypedId;
-use crate::kernel::record::Revision;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Failure, Result, Source, abbreviation};
 
@@ -28,8 +26,8 @@ pub struct Place {
     pub checkout: Option<Checkout>,
     /// The folder that the caller named or ran in, at or below the checkout's root.
     pub folder: Option<PathBuf>,
-    /// The workspace ids of the project that a local agent was started in. Default sharing applies
-    /// to the agent only there.
+    /// The workspace ids of the project that a local agent was started in, and of those inside and
+    /// around it. Default sharing applies to the agent only there.
     pub started_in: Vec<Id>,
     /// The repository that the caller was started in or, without git, the starting folder itself.
     pub start: Option<Checkout>,
@@ -93,7 +91,15 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
         },
         _ => only_granted(call)?,
     };
-    let mut place = argued.unwrap_or_else(|| origin.clone());
+    // Unlike a command, an MCP server stays in the folder where it was started.
+    let is_server = matches!(source, Source::Socket(origin) if origin.run.is_some());
+    let mut place = match argued {
+        Some(place) => place,
+        None if is_server && flag.is_none() => {
+            followed(call, &origin)?.unwrap_or_else(|| origin.clone())
+        }
+        None => origin.clone(),
+    };
     // Without git, use the starting folder and not the project's root. That root is wherever
     // something was saved, so an agent could move it upwards to reach more files.
     let repository = origin.checkout.clone().filter(Checkout::is_git);
@@ -103,6 +109,9 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
         // argument, so naming one counts as starting there.
         let named = place.members.iter().filter(|_| origin.id == Id::NONE);
         place.started_in = origin.members.iter().chain(named).copied().collect();
+        if let Some(checkout) = origin.checkout.as_ref().filter(|_| call.deadline.is_none()) {
+            place.started_in.extend(call.read(|db| neighbours::members(db, checkout))?);
+        }
     }
     match call.caller.permit_entry(&place.members) {
         Err(_) if !call.spec.in_workspace => Ok(Place::global()),
@@ -111,6 +120,23 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
         Err(_) if call.spec.access == Access::AnyAgent => Ok(place),
         permitted => permitted.map(|()| place),
     }
+}
+
+/// The place of the checkout that the caller's conversation has moved to, if it has.
+fn followed(call: &Call, origin: &Place) -> Result<Option<Place>> {
+    let mut found =
+        call.shared.subjects.iter().map(|subject| (subject.find_checkout)(call, origin));
+    match found.find_map(Result::transpose).transpose()? {
+        Some(now) if origin.checkout.as_ref().is_none_or(|then| then.root != now.root) => {
+            enterable(call, &now.root)
+        }
+        _ => Ok(None),
+    }
+}
+
+/// The place of a folder, if that is in a project which the caller may enter.
+pub(super) fn enterable(call: &Call, folder: &Path) -> Result<Option<Place>> {
+    Ok(at_folder(call, folder)?.ok().filter(|place| call.caller.may_enter(&place.members)))
 }
 
 /// Registers the call's project and returns its place. An operation marked `registers_late` calls
@@ -133,7 +159,8 @@ pub fn registered_for_write(call: &Call) -> Result<Place> {
         return Err(unusable(folder));
     }
     let Place { id, members, .. } = registered(call)?;
-    Ok(Place { id, started_in: members.clone(), members, ..call.place.clone() })
+    let started_in = [&call.place.started_in[..], &members].concat();
+    Ok(Place { id, started_in, members, ..call.place.clone() })
 }
 
 /// The place of a stored record's `workspace`, if the caller may enter it. The call's own place is
@@ -207,9 +234,8 @@ fn only_granted(call: &Call) -> Result<Place> {
 fn by_id(call: &Call, id: Id) -> Result<Place> {
     call.read(|db| {
         let members = Joins::load(db)?.members(id);
-        let is_there =
-            |folder: &Path| Checkout::find(folder, &call.shared.environment.user_home).ok();
-        let checkout = super::folders(db, &members)?.iter().find_map(|folder| is_there(folder));
+        let checkout =
+            super::folders(db, &members)?.iter().find_map(|folder| checkout_at(call, folder));
         let folder = checkout.as_ref().map(|checkout| checkout.root.clone());
         Ok(Place { id, members, checkout, folder, ..Place::global() })
     })
@@ -226,6 +252,7 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         }
         Folder::load(db, &checkout.main_root)
     })?;
+    let checkout = checkout.until(call.git_deadline);
     if checkout.root.to_str().and(checkout.main_root.to_str()).is_none() {
         return Ok(Err(NotAProject::NotUnicode(checkout.root)));
     }
@@ -265,38 +292,9 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
     Ok(Ok(place))
 }
 
-/// Records the projects and folders that contain this place, before anything is saved in it. If the
-/// person keeps one of those projects local (never synced), this place is then kept local too.
-fn note_surroundings(call: &Call, place: &Place) -> Result<()> {
-    let (Some(id), Some(own), Some(folder)) = (place.id.some(), &place.checkout, &place.folder)
-    else {
-        return Ok(());
-    };
-    let around = Surroundings::of(folder, &call.shared.environment.user_home);
-    for outer in enclosing(&around, own) {
-        let known = call.read(|db| Folder::load(db, &outer.main_root))?;
-        if known.is_none_or(|known| known.stamp != outer.stamp()) {
-            register(call, outer, Registration::Enclosing)?;
-        }
-    }
-    locations::note_moves(call, &around.folders)?;
-    let mut folders = Vec::new();
-    for folder in around.folders {
-        let is_below = folder.parent().is_some_and(|parent| parent.starts_with(&own.root));
-        if !is_below || call.read(|db| Folder::load(db, &folder))?.is_some() {
-            folders.push(folder);
-        }
-    }
-    locations::note_whereabouts(call, id, &own.main_root, &folders)
-}
-
-fn enclosing<'a>(around: &'a Surroundings, own: &Checkout) -> impl Iterator<Item = &'a Checkout> {
-    around.repositories.iter().filter(|outer| outer.main_root != own.main_root)
-}
-
 /// The checkout that contains `folder`, if the folder is in a project. No workspace is registered.
 pub fn checkout_at(call: &Call, folder: &Path) -> Option<Checkout> {
-    Checkout::find(folder, &call.shared.environment.user_home).ok()
+    Some(Checkout::find(folder, &call.shared.environment.user_home).ok()?.until(call.git_deadline))
 }
 
 /// The root of a project without git: the nearest folder at or above `folder` where something was
@@ -308,7 +306,8 @@ pub fn plain_root<'a>(db: &Connection, call: &Call, folder: &'a Path) -> Result<
     });
     let sql = format!(
         "SELECT 1 FROM folders WHERE folder = ?
-         AND (EXISTS (SELECT 1 FROM view_links WHERE joined AND folders.workspace IN (one, other)) {})",
+         AND (EXISTS (SELECT 1 FROM view_links WHERE joined AND folders.workspace IN (one, other))
+              OR workspace IN (SELECT workspace FROM view_splits) {})",
         has_records.format(" ")
     );
     for ancestor in folder.ancestors() {
@@ -317,81 +316,4 @@ pub fn plain_root<'a>(db: &Connection, call: &Call, folder: &'a Path) -> Result<
         }
     }
     Ok(folder)
-}
-
-/// A row of the `folders` table, which maps a folder on this machine to its workspace.
-struct Folder {
-    workspace: Id,
-    /// A fingerprint that changes when the repository's remotes or root commits may have changed.
-    /// While it is the same, git need not be run.
-    stamp: String,
-    /// When the `.git` folder was created. This tells a new repository at the same path from the
-    /// same repository with rewritten history.
-    git_created_at: Option<i64>,
-}
-
-impl Folder {
-    fn load(db: &Connection, folder: &Path) -> Result<Option<Self>> {
-        let row = db.row(
-            "SELECT workspace, stamp, born FROM folders WHERE folder = ?",
-            [folder.to_string_lossy()],
-        )?;
-        Ok(row.map(|(workspace, stamp, git_created_at)| Self { workspace, stamp, git_created_at }))
-    }
-}
-
-fn git_created_at(checkout: &Checkout) -> Option<i64> {
-    let created = checkout.main_root.join(".git").metadata().and_then(|git| git.created()).ok()?;
-    Timestamp::try_from(created).ok().map(Timestamp::as_microsecond)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Registration {
-    /// Register the call's own project, which the caller's grant must cover.
-    Own,
-    /// Like `Own`, but nothing is written, and a new project's id is valid for this call only.
-    Tentative,
-    /// Register a repository that contains the call's project. No grant is needed, because that
-    /// repository's constraints and keep-local setting apply to the caller regardless.
-    Enclosing,
-}
-
-/// Finds or creates the workspace of a new or changed checkout, and records any new remotes and
-/// root commits. Returns `None` if the caller's grant does not cover the project.
-fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<Option<Id>> {
-    let (folder, stamp) = (checkout.main_root.clone(), checkout.stamp());
-    let (git_created_at, found) = (git_created_at(checkout), Aliases::of(checkout));
-
-    call.write_aside(move |tx| {
-        let joins = Joins::load(tx.db)?;
-        let is_same_project = |known: &Folder| {
-            let had = joins.aliases(&[known.workspace]);
-            known.git_created_at == git_created_at
-                || (had.remotes.is_empty() && had.roots.is_empty())
-        };
-        let known =
-            Folder::load(tx.db, &folder)?.filter(is_same_project).map(|known| known.workspace);
-        let known = known.or_else(|| joins.recognise(&found));
-        if how != Registration::Enclosing
-            && !tx.caller.may_enter(&known.map_or(Vec::new(), |id| joins.members(id)))
-        {
-            return Ok(None);
-        }
-
-        let id = known.unwrap_or_else(Id::random);
-        if how == Registration::Tentative {
-            return Ok(Some(id));
-        }
-        let had = joins.aliases(&[id]);
-        if known.is_none()
-            || !found.remotes.is_subset(&had.remotes)
-            || !found.roots.is_subset(&had.roots)
-        {
-            tx.append(Revision::next::<Aliases>(tx.db, id)?.within(id), &found)?;
-        }
-        locations::note_folder(tx.db, &folder, id)?;
-        let row = (folder.to_string_lossy(), id, stamp, git_created_at, tx.now.as_millisecond());
-        tx.db.run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", row)?;
-        Ok(Some(id))
-    })
 }

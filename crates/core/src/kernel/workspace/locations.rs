@@ -30,7 +30,7 @@ const OWN_FOLDERS: &str =
 
 /// The folders, file-system ids and git remotes by which each workspace id can be recognised. A
 /// project with several ids ([`Joins::members`]) is recognised by those of any of its ids.
-pub fn landmarks(db: &Connection) -> Result<BTreeMap<Id, Landmarks>> {
+pub fn landmarks(db: &Connection, joins: &Joins) -> Result<BTreeMap<Id, Landmarks>> {
     let mut known = BTreeMap::<Id, Landmarks>::new();
     for (folder, id) in db.rows::<(String, Id)>(OWN_FOLDERS, [])? {
         known.entry(id).or_default().folders.insert(folder.into());
@@ -38,8 +38,8 @@ pub fn landmarks(db: &Connection) -> Result<BTreeMap<Id, Landmarks>> {
     for (folder_id, id) in db.rows("SELECT id, workspace FROM folder_ids", [])? {
         known.entry(id).or_default().folder_ids.insert(folder_id);
     }
-    for (remote, id) in db.rows("SELECT alias, subject FROM view_aliases WHERE is_remote", [])? {
-        known.entry(id).or_default().remotes.insert(remote);
+    for id in db.column("SELECT DISTINCT subject FROM view_aliases WHERE is_remote", [])? {
+        known.entry(id).or_default().remotes = joins.aliases(&[id]).remotes;
     }
     Ok(known)
 }

@@ -8,6 +8,9 @@ mod files;
 mod joins;
 mod locate;
 mod locations;
+pub mod neighbours;
+mod register;
+pub mod split;
 mod unregistered;
 
 use std::collections::BTreeSet;
@@ -15,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 use baton_api::workspace::Workspace;
 use baton_log::{Header, Id, Migration};
-use baton_workspace::Checkout;
+use baton_workspace::{Checkout, Identity};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +30,7 @@ pub use self::locate::{
     registered_for_write,
 };
 pub use self::locations::covered_by;
+use self::split::Split;
 pub use self::unregistered::UnregisteredProjects;
 use crate::kernel::Shared;
 use crate::kernel::abbreviation::IdSource;
@@ -41,7 +45,10 @@ ids::typed_id!(WorkspaceId, "ws_", "workspace", "`baton workspace list` gives th
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_workspaces (subject BLOB, entry BLOB, name TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
             CREATE TABLE view_aliases (entry BLOB, subject BLOB, is_remote INTEGER, alias TEXT);
-            CREATE TABLE view_links (entry BLOB, subject BLOB, one BLOB, other BLOB, joined INTEGER);",
+            CREATE TABLE view_links (entry BLOB, subject BLOB, one BLOB, other BLOB, joined INTEGER);
+            CREATE TABLE view_splits (entry BLOB, workspace BLOB, time INTEGER, split TEXT);
+            CREATE TABLE view_moved_work (entry BLOB, work BLOB, workspace BLOB, time INTEGER);
+            CREATE INDEX view_moved_work_by_work ON view_moved_work (work);",
     migrations: &[Migration {
         name: "workspace/1",
         sql: "CREATE TABLE folders (folder TEXT PRIMARY KEY, workspace BLOB NOT NULL, stamp TEXT NOT NULL, born INTEGER,
@@ -61,17 +68,23 @@ pub struct Aliases {
     pub name: String,
     pub remotes: BTreeSet<String>,
     pub roots: BTreeSet<String>,
+    /// Present in the first entry of a workspace that was split off another project.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub split: Option<Split>,
 }
 
 impl Aliases {
-    /// Reads a checkout's aliases. This is slow, because it runs git.
-    fn of(checkout: &Checkout) -> Self {
-        let identity = checkout.identity();
-        Self {
-            name: identity.name,
-            remotes: identity.remotes.into_iter().collect(),
-            roots: identity.roots.into_iter().collect(),
+    /// Reads a checkout's aliases, which is slow because it runs git. Also tells whether a hook's
+    /// deadline cut git short, in which case only root commits that are already known are found.
+    fn of(call: &Call, checkout: &Checkout) -> Result<(Self, bool)> {
+        let Identity { name, remotes, mut roots, is_partial } = checkout.identity();
+        if is_partial {
+            let known = call
+                .read(|db| db.column("SELECT alias FROM view_aliases WHERE NOT is_remote", []))?;
+            roots.extend(checkout.commits_among(&known).into_iter().cloned());
         }
+        let (remotes, roots) = (remotes.into_iter().collect(), roots.into_iter().collect());
+        Ok((Self { name, remotes, roots, split: None }, is_partial && call.git_deadline.is_some()))
     }
 }
 
@@ -97,7 +110,7 @@ impl Record for Aliases {
                 (entry, header.subject, is_remote, alias),
             )?;
         }
-        Ok(())
+        self.split.iter().try_for_each(|split| split.project(db, entry, header))
     }
 }
 

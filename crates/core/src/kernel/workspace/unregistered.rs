@@ -8,7 +8,7 @@ use baton_log::Id;
 use baton_workspace::Checkout;
 use parking_lot::Mutex;
 
-use super::{Aliases, Joins};
+use super::{Aliases, Joins, split};
 use crate::kernel::{Call, Result};
 
 const MOST_REMEMBERED: usize = 1000;
@@ -26,16 +26,20 @@ impl UnregisteredProjects {
         let aliases = match remembered {
             Some((then, aliases)) if then == stamp => aliases,
             _ => {
-                let aliases = Aliases::of(checkout);
+                let (aliases, was_hurried) = Aliases::of(call, checkout)?;
                 let mut folders = self.0.lock();
                 if folders.len() >= MOST_REMEMBERED {
                     folders.clear();
                 }
-                folders.insert(checkout.main_root.clone(), (stamp, aliases.clone()));
+                if !was_hurried {
+                    folders.insert(checkout.main_root.clone(), (stamp, aliases.clone()));
+                }
                 aliases
             }
         };
-        Ok(call.read(Joins::load)?.recognise(&aliases).is_none())
+        let was_split =
+            call.read(|db| split::workspace_moved_to(db, &checkout.main_root))?.is_some();
+        Ok(!was_split && call.read(Joins::load)?.recognise(&aliases).is_none())
     }
 }
 

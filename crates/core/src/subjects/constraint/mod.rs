@@ -40,6 +40,7 @@ pub static SUBJECT: Subject = Subject {
     migrations: &[firings::TABLE],
     restored_tables: &["constraint_firings"],
     kinds: &[Kind::of::<Declaration>(), Kind::of::<StatusChange>()],
+    on_split: records::copy_rules,
     operations: |router| {
         router.on(declare::declare);
         router.on(declare::set_status);

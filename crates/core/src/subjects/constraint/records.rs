@@ -10,7 +10,9 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::ConstraintId;
+use crate::kernel::Tx;
 use crate::kernel::record::Restore;
+use crate::kernel::record::Revision;
 use crate::kernel::record::{self, Record, Stored};
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Result, agent};
@@ -178,4 +180,22 @@ impl ActiveRule {
 
 fn is_in_force(db: &Connection, rule: Id) -> Result<bool> {
     Ok(Rule::load(db, ConstraintId(rule))?.is_some_and(|rule| rule.is_active()))
+}
+
+/// Gives a split-off workspace its own copy of each rule, under the same author and with the same status.
+pub fn copy_rules(tx: &Tx<'_>, from: &[Id], to: Id) -> Result<()> {
+    for Rule { declared, status, is_set_by_person } in Rule::within(tx.db, from, None)? {
+        let (id, author) = (Id::random(), declared.header.agent);
+        tx.append_as(
+            author,
+            declared.header.time(),
+            Revision::of(id).within(to),
+            &declared.record,
+        )?;
+        if is_set_by_person || status != ConstraintStatus::default() {
+            let setter = if is_set_by_person { agent::person() } else { author };
+            tx.append_as(setter, tx.now, Revision::of(id).within(to), &StatusChange { status })?;
+        }
+    }
+    Ok(())
 }

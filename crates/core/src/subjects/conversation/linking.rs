@@ -31,6 +31,8 @@ pub struct Links {
     /// last proposed a shell command.
     activity: Mutex<HashMap<(ConversationId, PathBuf, Activity), Timestamp>>,
     successors: Mutex<Vec<Successor>>,
+    /// For each conversation, the checkout in which it last announced a call, and when.
+    roots: Mutex<HashMap<ConversationId, (PathBuf, Timestamp)>>,
 }
 
 /// Advance notice, from a client's pre-tool hook, that a conversation is about to call a Baton
@@ -39,6 +41,8 @@ pub struct Announcement {
     pub agent: Id,
     pub conversation: ConversationId,
     pub clues: Clues,
+    /// The checkout that the hook ran in.
+    pub root: Option<PathBuf>,
     pub at: Timestamp,
 }
 
@@ -62,9 +66,20 @@ pub struct Successor {
 
 impl Links {
     pub fn announce(&self, announcement: Announcement) {
+        let Announcement { conversation, at, .. } = announcement;
+        let mut roots = self.roots.lock();
+        roots.retain(|id, (_, then)| {
+            *id != conversation && at.duration_since(*then) < CALL_FOLLOWS_WITHIN
+        });
+        roots.extend(announcement.root.clone().map(|root| (conversation, (root, at))));
         let mut announced = self.announced.lock();
         announced.truncate(MOST_REMEMBERED);
         announced.push_front(announcement);
+    }
+
+    /// The checkout in which a conversation announced its present call.
+    pub fn announced_root(&self, conversation: ConversationId) -> Option<PathBuf> {
+        self.roots.lock().get(&conversation).map(|(root, _)| root.clone())
     }
 
     /// Works out which of `agent`'s conversations a call comes from, by matching `clues` against

@@ -7,8 +7,10 @@ use baton_api::trace::{Event, Trace};
 use baton_workspace::Checkout;
 use itertools::Itertools;
 
-use super::Conversation;
 use super::reading::Unread;
+use super::{Conversation, Runtime, Sources};
+use crate::kernel::agent::ConversationId;
+use crate::kernel::workspace::{Place, neighbours};
 use crate::kernel::{Call, Result, workspace};
 
 /// How many of the most recently edited folders are checked for an enclosing git repository.
@@ -25,7 +27,15 @@ pub struct Location {
 
 impl Location {
     pub fn of(call: &Call, trace: &Trace, unread: &Unread) -> Result<Self> {
-        let (found_in, began_in) = (&unread.found_in, trace.first_folder.as_deref());
+        let began_in = trace.first_folder.as_deref();
+        // A conversation that began in a plain folder above the project may be about any repository there.
+        let plain_parent =
+            began_in.and_then(|folder| workspace::checkout_at(call, folder)).filter(|it| {
+                !it.is_git()
+                    && unread.found_in.is_git()
+                    && unread.found_in.root.starts_with(&it.root)
+            });
+        let found_in = plain_parent.as_ref().unwrap_or(&unread.found_in);
         let repository_of = |path: &Path| {
             let folder = path.ancestors().find(|folder| folder.is_dir())?;
             workspace::checkout_at(call, folder).filter(Checkout::is_git)
@@ -38,6 +48,7 @@ impl Location {
         });
         let is_near = |edited: &Checkout| {
             last.iter().chain([found_in]).any(|near| near.main_root == edited.main_root)
+                || !found_in.is_git() && edited.root.starts_with(&found_in.root)
         };
         let edited = edits.unique().take(FOLDERS_TRIED).filter_map(repository_of).find(is_near);
         let has_edits = edited.is_some();
@@ -69,4 +80,39 @@ impl Location {
             conversation.former_root.clone_from(&self.former_root);
         }
     }
+}
+
+/// The repository that the caller's conversation works in now, whose MCP server was started at `start`.
+/// Stepping into a worktree, or into a repository below a plain folder, moves a conversation. Any
+/// other repository takes an edit there.
+pub fn present_checkout(call: &Call, start: &Place) -> Result<Option<Checkout>> {
+    let Some(id) = call.caller.conversation else { return Ok(None) };
+    let repository = |root: &Path| workspace::checkout_at(call, root).filter(Checkout::is_git);
+    let is_near = |now: &Checkout| match &start.checkout {
+        Some(start) if start.is_git() => start.main_root == now.main_root,
+        Some(start) => now.root.starts_with(&start.root),
+        None => true,
+    };
+    let announced = call.shared.state::<Runtime>().links.announced_root(id);
+    if let Some(checkout) = announced.as_deref().and_then(repository).filter(is_near) {
+        return Ok(Some(checkout));
+    }
+    let sources = Sources::current(call);
+    let Some(conversation) = call.read(|db| super::load(db, &sources, id))? else {
+        return Ok(None);
+    };
+    // A worktree that was removed must not lead to the repository around it.
+    let checkout = repository(&conversation.root).filter(|it| it.root == conversation.root);
+    Ok(checkout.filter(|now| is_near(now) || !conversation.edited(None).is_empty()))
+}
+
+/// The same call, made in the project of conversation `id` if that lies inside or around the call's own.
+pub fn in_project_of(call: &Call, id: ConversationId) -> Result<Call> {
+    let sources = Sources::current(call);
+    let project = call.read(|db| super::load(db, &sources, id))?.map(|it| it.project);
+    let is_neighbour = |project: &PathBuf| {
+        call.place.checkout.as_ref().is_some_and(|own| neighbours::is_neighbour(own, project))
+    };
+    let moved = project.filter(is_neighbour).map_or(Ok(None), |it| neighbours::enter(call, &it))?;
+    Ok(moved.unwrap_or_else(|| call.clone()))
 }

@@ -23,13 +23,14 @@ use baton_log::{Id, Migration};
 
 pub use self::carried::Carried;
 pub use self::linking::{Activity, Announcement, Links, Successor};
+pub use self::location::in_project_of;
 pub use self::polling::Following;
 pub use self::reading::{Sources, read_one, read_project, read_project_of};
 pub use self::retention::erased_with;
 pub use self::state::{Conversation, Turn, WorktreeStatus};
 pub use self::table::{
-    in_project, is_erased, is_here, load, of_work, project_key, project_keys, recent_agents,
-    require, update,
+    active_projects, in_project, is_erased, is_here, load, of_work, project_key, project_keys,
+    recent_agents, require, update,
 };
 use crate::kernel::Call;
 use crate::kernel::Expiring;
@@ -66,6 +67,7 @@ pub static SUBJECT: Subject = Subject {
     find_conversation: |shared, caller, origin, now| {
         shared.state::<Runtime>().links.identify(caller.id, &origin.clues, now)
     },
+    find_checkout: location::present_checkout,
     on_clock_shift: timestamps::redate,
     ..Subject::EMPTY
 };

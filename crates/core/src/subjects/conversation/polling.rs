@@ -53,7 +53,7 @@ impl Following {
             agent: call.caller.name().to_owned(),
             hook: hook.clone(),
             file: hook.session_file.clone(),
-            checkout: checkout.clone(),
+            checkout: checkout.for_later(),
             last_hook_at: Instant::now(),
         };
         let mut tasks = self.tasks.lock();

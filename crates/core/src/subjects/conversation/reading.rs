@@ -30,6 +30,8 @@ use crate::kernel::{Call, Result, Tx, clock};
 /// first. The remaining files are read in the background.
 const FILES_AT_ONCE: usize = 200;
 const BYTES_AT_ONCE: u64 = 24 << 20;
+/// How many of the folders above a repository are searched for conversations that began there.
+const PARENTS_SEARCHED: usize = 3;
 /// Roughly how many bytes a quick read takes from a large session file.
 const QUICK_READ_BYTES: u64 = 8 << 20;
 /// `baton continue` can read the session files of a client that `baton setup` has not connected.
@@ -158,9 +160,15 @@ pub fn read_project(call: &Call, sources: &Sources) -> Result<()> {
     let projects = serde_json::to_string(&known)?;
     let former_roots = known.iter().filter(|root| !root.exists()).cloned().collect_vec();
     let roots = known.into_iter().chain(checkout.worktrees()).unique().collect_vec();
+    // An agent that was started in a plain folder such as `~/code` may have worked on this repository.
+    let parents =
+        checkout.main_root.ancestors().skip(1).take(PARENTS_SEARCHED).filter(|_| checkout.is_git());
+    let is_plain =
+        |folder: &&Path| workspace::checkout_at(call, folder).is_some_and(|it| !it.is_git());
+    let parents = parents.take_while(is_plain).map(Path::to_owned).collect_vec();
     let finder = &call.shared.state::<Runtime>().finder;
     let find = |folder: &SessionFolder| {
-        finder.in_project(folder.client.clone(), &folder.path, &roots, call.now - KEPT)
+        finder.in_project(folder.client.clone(), &folder.path, &roots, &parents, call.now - KEPT)
     };
     let temporary = sources.temporary.iter().flat_map(find).map(|file| (file, true));
     let files = sources.connected.iter().flat_map(find).map(|file| (file, false)).chain(temporary);

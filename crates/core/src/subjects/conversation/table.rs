@@ -157,3 +157,9 @@ pub fn is_erased(db: &Connection, id: ConversationId) -> Result<bool> {
     let marked = db.value("SELECT is_erased FROM conversations WHERE id = ?", [id])?;
     Ok(marked == Some(true) || erasure::was_erased_by_person(db, id)?)
 }
+
+/// The main folder of each project that has recent conversations, with the time of the latest in milliseconds.
+pub fn active_projects(db: &Connection, call: &Call) -> Result<Vec<(String, i64)>> {
+    let sql = "SELECT project, max(active) FROM conversations WHERE weight > 0 AND active > ? GROUP BY project";
+    db.rows(sql, [(call.now - KEPT).as_millisecond()])
+}

@@ -26,6 +26,7 @@ mod salience;
 mod seen;
 mod sharing;
 mod span;
+mod splitting;
 mod standing;
 mod store;
 mod survey;
@@ -89,6 +90,7 @@ pub static SUBJECT: Subject = Subject {
         sql: "CREATE TABLE fact_recalls (fact BLOB PRIMARY KEY, recalls INTEGER NOT NULL) WITHOUT ROWID;",
     }],
     kinds: &[Kind::of::<Version>(), Kind::of::<Ruling>(), Kind::of::<Annulment>(), Kind::of::<Mark>(), Kind::of::<RecordCase>()],
+    on_split: splitting::copy_all,
     operations: |router| {
         router.on(store::one);
         router.on(store::many);

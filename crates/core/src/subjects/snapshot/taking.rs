@@ -45,7 +45,8 @@ pub struct Request {
 
 impl Request {
     pub fn new(checkout: &Checkout, occasion: Occasion, owners: Vec<Owner>) -> Self {
-        Self { checkout: checkout.clone(), occasion, owners, restoring: None }
+        // A snapshot may be finished in the background, after a hook has had its answer.
+        Self { checkout: checkout.clone().until(None), occasion, owners, restoring: None }
     }
 
     fn bond(&self, owner: Owner) -> Bond {

@@ -51,6 +51,9 @@ pub struct Checkpoint {
     pub new_decisions: Vec<usize>,
 }
 
+/// The state recorded for evidence that could not be looked up.
+pub const NOT_CHECKED: &str = "not checked";
+
 impl Record for Checkpoint {
     const KIND: &'static str = "checkpoint/1";
 
@@ -106,7 +109,9 @@ impl Checkpoint {
         }
         for claim in &mut self.notes.completed_work {
             claim.unverified = claim.evidence.is_empty()
-                || !claim.evidence.iter().all(|cited| self.evidence.contains_key(cited));
+                || !claim.evidence.iter().all(|cited| {
+                    self.evidence.get(cited).is_some_and(|state| state != NOT_CHECKED)
+                });
         }
         self.notes = projection.notes(std::mem::take(&mut self.notes))?;
         self.session_id = projection.screen().text("", &self.session_id);
@@ -185,7 +190,9 @@ impl LoadedCheckpoint {
                 .filter(|found| found.header.subject == ownership.work.0))
         };
         let Some(stored) = load(id)? else { return Ok(None) };
-        let (header, restated) = (stored.header.clone(), stored.record.restates.is_some());
+        // A split may have moved the work since this checkpoint was written.
+        let header = Header { workspace: ownership.workspace, ..stored.header.clone() };
+        let restated = stored.record.restates.is_some();
         let Some(mut source) = stored.record.restates.map_or(Ok(Some(stored)), load)? else {
             return Ok(None);
         };

@@ -84,8 +84,14 @@ impl Record for Root {
     }
 }
 
+/// SQL for the workspace of the `view_work` row called `work`: the one that it began in, unless a
+/// split has moved it.
+pub const WORKSPACE: &str = "coalesce((SELECT moved.workspace FROM view_moved_work moved WHERE moved.work = work.subject
+                                       ORDER BY moved.time DESC, moved.entry LIMIT 1), work.workspace)";
+
 pub fn ownership(db: &Connection, work: WorkId) -> Result<Ownership> {
-    let root = db.row("SELECT workspace, agent FROM view_work WHERE subject = ?", [work])?;
+    let root = db
+        .row(&format!("SELECT {WORKSPACE}, agent FROM view_work work WHERE subject = ?"), [work])?;
     let (workspace, owner) = root.ok_or_else(|| work.unknown())?;
     Ok(Ownership { work, workspace, owner })
 }
@@ -127,6 +133,8 @@ pub fn linked_work(
     within: Option<&[Id]>,
 ) -> Result<Option<WorkId>> {
     let sql = "SELECT work FROM view_ties WHERE agent = ?1 AND session = ?2
-               AND (?3 IS NULL OR workspace IN (SELECT unhex(value) FROM json_each(?3))) ORDER BY rowid DESC LIMIT 1";
+               AND (?3 IS NULL OR workspace IN (SELECT unhex(value) FROM json_each(?3))
+                    OR work IN (SELECT work FROM view_moved_work WHERE workspace IN (SELECT unhex(value) FROM json_each(?3))))
+               ORDER BY rowid DESC LIMIT 1";
     db.value(sql, (agent, session, within.map(sql::IdList)))
 }

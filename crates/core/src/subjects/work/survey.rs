@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rusqlite::{Connection, Params, Row};
 
 use super::CheckpointId;
+use super::WORKSPACE;
 use crate::kernel::Result;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Ownership};
@@ -139,11 +140,14 @@ pub fn readable_among(gate: &Gate<'_>, within: Option<&[Id]>, archived: bool) ->
     let mut items = match within {
         Some(members) => select(
             gate.db,
-            "work.workspace IN (SELECT unhex(value) FROM json_each(?))",
+            "(work.workspace IN (SELECT unhex(value) FROM json_each(?1)) OR work.subject IN (SELECT work FROM view_moved_work))",
             [IdList(members)],
         )?,
         None => select(gate.db, "true", [])?,
     };
+    items.retain(|item| {
+        within.is_none_or(|members| members.contains(&item.lead().ownership.workspace))
+    });
     items.retain(|item| item.is_archived() == archived && item.is_readable(gate));
     Ok(items)
 }
@@ -159,7 +163,7 @@ pub fn require(db: &Connection, work: WorkId) -> Result<Item> {
 
 fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<Item>> {
     let sql = format!(
-        "SELECT work.subject, work.workspace, work.agent, head.entry, content.agent,
+        "SELECT work.subject, {WORKSPACE}, work.agent, head.entry, content.agent,
                 coalesce(believed, head.time) AS written, content.status,
                 content.branch, content.worktree, content.session, head.content,
                 EXISTS (SELECT 1 FROM view_archived CROSS JOIN heads USING (subject, entry) WHERE checkpoint = head.entry),

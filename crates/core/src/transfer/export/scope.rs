@@ -1,7 +1,7 @@
 //! Which entries an export includes in full. Every other entry is exported as a header only, so
 //! that the hash chains still verify.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use baton_api::Error;
 use baton_api::proof::Export;
@@ -18,8 +18,12 @@ use crate::subjects::work;
 
 pub enum Scope {
     Everything,
-    /// One project, given as all of its workspace ids.
-    Workspace(Vec<Id>),
+    /// One project, given as all of its workspace ids. `moved_work` has the present workspace of each
+    /// work item that a split has moved.
+    Workspace {
+        members: Vec<Id>,
+        moved_work: HashMap<Id, Id>,
+    },
     Work(Id),
 }
 
@@ -33,7 +37,13 @@ impl Scope {
                     let cause = format!("`{name:.200}` is not a project.");
                     Err(Error::invalid(cause, "Name a project's folder or id, or `global`.").into())
                 }
-                place => Ok(Self::Workspace(place.members)),
+                place => {
+                    let sql =
+                        "SELECT work, workspace FROM view_moved_work ORDER BY time, entry DESC";
+                    let moved_work =
+                        call.read(|db| db.rows::<(Id, Id)>(sql, []))?.into_iter().collect();
+                    Ok(Self::Workspace { members: place.members, moved_work })
+                }
             },
         }
     }
@@ -41,7 +51,7 @@ impl Scope {
     pub fn name(&self) -> String {
         match self {
             Self::Everything => "everything".to_owned(),
-            Self::Workspace(members) => {
+            Self::Workspace { members, .. } => {
                 let id = members.first().and_then(|id| id.some());
                 id.map_or_else(|| "global".to_owned(), |id| WorkspaceId(id).show())
             }
@@ -52,7 +62,9 @@ impl Scope {
     pub fn owns(&self, header: &Header) -> bool {
         match self {
             Self::Everything => true,
-            Self::Workspace(members) => members.contains(&header.workspace),
+            Self::Workspace { members, moved_work } => {
+                members.contains(moved_work.get(&header.subject).unwrap_or(&header.workspace))
+            }
             Self::Work(work) => header.subject == *work,
         }
     }
@@ -62,7 +74,7 @@ impl Scope {
     pub fn needs(&self, db: &Connection) -> Result<HashSet<Id>> {
         let members = match self {
             Self::Everything => return Ok(HashSet::new()),
-            Self::Workspace(members) => members.clone(),
+            Self::Workspace { members, .. } => members.clone(),
             Self::Work(work) => {
                 Joins::load(db)?.members(work::ownership(db, WorkId(*work))?.workspace)
             }

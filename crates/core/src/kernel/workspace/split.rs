@@ -1,0 +1,85 @@
+//! Separating a folder from the project that it was taken for, as happens to two projects that were
+//! cloned from one starter.
+//!
+//! The folder gets a new workspace, whose first entry records the split. No stored entry changes:
+//! like joins, splits are applied on reading.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use baton_log::{Header, Id};
+use baton_workspace::{Checkout, folder_id, remote};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::{Aliases, register};
+use crate::kernel::record::Revision;
+use crate::kernel::sql::Sql;
+use crate::kernel::{Call, Result, Tx};
+
+/// Part of the new workspace's [`Aliases`].
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Split {
+    /// The workspace ids of the project that it has left.
+    pub from: Vec<Id>,
+    /// The [`remote::key`]s that now lead to the new workspace, and no longer to that project.
+    pub remotes: BTreeSet<String>,
+    /// The work items that now belong to the new workspace.
+    pub work: Vec<Id>,
+}
+
+impl Split {
+    pub(super) fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
+        let row = (entry, header.subject, header.unix_ms, serde_json::to_string(self)?);
+        db.run("INSERT INTO view_splits VALUES (?, ?, ?, ?)", row)?;
+        let sql = "INSERT INTO view_moved_work VALUES (?, ?, ?, ?)";
+        self.work
+            .iter()
+            .try_for_each(|work| db.run(sql, (entry, work, header.subject, header.unix_ms)))
+    }
+
+    /// Every split with the workspace that it made, oldest first.
+    pub(super) fn all(db: &Connection) -> Result<Vec<(Id, Self)>> {
+        let rows = db.rows::<(Id, String)>(
+            "SELECT workspace, split FROM view_splits ORDER BY time, entry",
+            [],
+        )?;
+        rows.into_iter()
+            .map(|(workspace, json)| Ok((workspace, serde_json::from_str(&json)?)))
+            .collect()
+    }
+}
+
+/// The aliases of a new workspace for `checkout`, which takes the remotes that none of the project's
+/// `other` checkouts has. This runs git.
+pub fn aliases(
+    call: &Call,
+    checkout: &Checkout,
+    others: &[Checkout],
+    split: Split,
+) -> Result<Aliases> {
+    let theirs = others.iter().flat_map(|other| other.identity().remotes);
+    let theirs = BTreeSet::from_iter(theirs.map(|it| remote::key(&it)));
+    let (Aliases { name, mut remotes, .. }, _) = Aliases::of(call, checkout)?;
+    remotes.retain(|it| !theirs.contains(&remote::key(it)));
+    let split = Split { remotes: remotes.iter().map(|it| remote::key(it)).collect(), ..split };
+    Ok(Aliases { name, remotes, roots: BTreeSet::new(), split: Some(split) })
+}
+
+/// Creates the workspace, and has each subject copy what should hold there too.
+pub fn create(tx: &Tx<'_>, checkout: &Checkout, aliases: &Aliases) -> Result<Id> {
+    let id = Id::random();
+    tx.append(Revision::of(id).within(id), aliases)?;
+    register::assign(tx, checkout, id, &checkout.stamp())?;
+    let from = aliases.split.as_ref().map_or(&[][..], |split| &split.from);
+    tx.shared.subjects.iter().try_for_each(|subject| (subject.on_split)(tx, from, id))?;
+    Ok(id)
+}
+
+/// The split-off workspace whose folder has been moved to this path. Its root commit would lead back
+/// to the project that it left.
+pub(super) fn workspace_moved_to(db: &Connection, folder: &Path) -> Result<Option<Id>> {
+    let sql = "SELECT workspace FROM folder_ids JOIN view_splits USING (workspace) WHERE id = ? ORDER BY time DESC";
+    db.value(sql, [folder_id(folder)])
+}
