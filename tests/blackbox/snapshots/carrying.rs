@@ -86,6 +86,9 @@ fn a_cut_off_conversation_travels_and_only_its_latest_state_stays_on_the_remote(
         assert_eq!(parts_on(&stick), 2, "a manifest and a file");
     }
     sync(&[&laptop]);
+    // A later snapshot of the laptop's own, with a file that is still there, must not stand in the way.
+    laptop.write("scratch.txt", "unrelated");
+    propose(&laptop, "rm nothing.txt");
     assert_has!(brief(&laptop), "quetzal", "another device", "baton work restore");
     laptop.baton("work restore").ok();
     assert_eq!(

@@ -51,7 +51,7 @@ impl Checkout {
             let is_ignored_now =
                 change.base.is_none() && present.is_some() && !listed.contains_key(&change.path);
             let is_same = present.as_deref().map(Content::of) == change.file.map(|it| it.content);
-            if !is_same && !(is_ignored_now && scrutiny == Scrutiny::Usual) {
+            if !(is_same || is_ignored_now && scrutiny == Scrutiny::Usual) {
                 doubtful.push((change, present.filter(|_| is_edited)));
             }
         }

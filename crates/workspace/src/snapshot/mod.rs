@@ -11,6 +11,7 @@ mod missing;
 mod path;
 pub mod restore;
 mod selection;
+mod stamp;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;

@@ -5,8 +5,8 @@ use baton_api::snapshot::{FindSnapshot, FoundSnapshot, StoredBytes};
 use baton_api::work::Resume;
 use baton_api::{Error, Operation, ago};
 use baton_log::Id;
-use baton_workspace::quote_path;
 use baton_workspace::snapshot::Content;
+use baton_workspace::{Checkout, CommitState, quote_path};
 use itertools::Itertools;
 
 use super::moments;
@@ -53,15 +53,34 @@ pub fn find(call: &Call, input: FindSnapshot) -> Result<FoundSnapshot> {
     })
 }
 
-/// The newest, unless all of that is still here and the one before it has lost changes. That is how it stands after a
-/// command has discarded some changes and left others.
+/// The newest, unless this worktree has all of that. Then it is the one before, if that has lost changes, as after a
+/// command has discarded some changes and left others; or else the newest from elsewhere that has something to give.
 pub(super) fn place_of_choice(call: &Call, rows: &[Row]) -> Result<usize> {
-    let (Some(checkout), [newest, before, ..]) = (&call.place.checkout, rows) else { return Ok(0) };
-    let is_meant = !before.lost.is_empty()
-        && newest.details.bundle().is_none()
-        && snapshot::missing_here(call, checkout, newest)? == Some(0)
-        && snapshot::missing_here(call, checkout, before)? > Some(0);
-    Ok(usize::from(is_meant))
+    let (Some(checkout), [_, before, ..]) = (&call.place.checkout, rows) else { return Ok(0) };
+    let adds = |row: &Row| -> Result<bool> {
+        Ok(missing_commits(checkout, row) > 0
+            || snapshot::missing_here(call, checkout, row)? != Some(0))
+    };
+    let from_elsewhere = rows.iter().position(|row| row.root.as_ref() != Some(&checkout.root));
+    let alternatives = (!before.lost.is_empty()).then_some(1).into_iter().chain(from_elsewhere);
+    for place in [0].into_iter().chain(alternatives).unique() {
+        if adds(&rows[place])? {
+            return Ok(place);
+        }
+    }
+    Ok(0)
+}
+
+/// How many unpushed commits came with a snapshot, if this repository lacks the last of them.
+pub(super) fn missing_commits(checkout: &Checkout, row: &Row) -> usize {
+    let commits = row.details.commits.as_ref().filter(|commits| commits.bundle.is_some());
+    commits
+        .filter(|commits| lacks_commit(checkout, commits.tip()))
+        .map_or(0, |commits| commits.count)
+}
+
+pub(super) fn lacks_commit(checkout: &Checkout, id: &str) -> bool {
+    checkout.find_commits(&[id]) == [CommitState::Missing]
 }
 
 /// The ids under which a task's snapshots are kept.

@@ -1,11 +1,11 @@
 //! What a brief says of work that is missing from this worktree and that a snapshot holds.
 
 use baton_api::ago;
-use baton_workspace::{Checkout, CommitState, Standing, quote, quote_path};
+use baton_workspace::{Checkout, Standing, quote, quote_path};
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use super::finding::{self, owners_of};
+use super::finding::{self, lacks_commit, owners_of};
 use crate::flows::checkpoints::tasks::Task;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
@@ -70,13 +70,10 @@ pub fn offer(
 
 fn missing(call: &Call, checkout: &Checkout, row: &Row) -> Result<Option<String>> {
     let files = snapshot::missing_here(call, checkout, row)?.unwrap_or(0);
-    let commits = row.details.commits.as_ref().filter(|commits| {
-        let tip = commits.key.split(' ').next().unwrap_or_default();
-        commits.bundle.is_some() && lacks_commit(checkout, tip)
-    });
+    let commits = finding::missing_commits(checkout, row);
     let parts = [
         (files > 0).then(|| format!("uncommitted changes to {files} file(s)")),
-        commits.map(|commits| format!("{} unpushed commit(s)", commits.count)),
+        (commits > 0).then(|| format!("{commits} unpushed commit(s)")),
     ];
     let what = parts.into_iter().flatten().join(" and ");
     let from = row
@@ -90,14 +87,9 @@ fn missing(call: &Call, checkout: &Checkout, row: &Row) -> Result<Option<String>
         .then(|| format!("A snapshot taken{from} {when} has {what} that this worktree lacks.")))
 }
 
-fn lacks_commit(checkout: &Checkout, id: &str) -> bool {
-    checkout.find_commits(&[id]) == [CommitState::Missing]
-}
-
 /// The work's id if `baton work restore` would choose this snapshot by it, else the snapshot's own.
 fn id_to_restore(call: &Call, work: Option<WorkId>, of_task: &[Row], row: &Row) -> Result<String> {
-    let with_changes =
-        of_task.iter().filter(|it| it.details.has_changes()).take(2).cloned().collect_vec();
+    let with_changes = of_task.iter().filter(|it| it.details.has_changes()).cloned().collect_vec();
     let chosen = with_changes.get(finding::place_of_choice(call, &with_changes)?);
     Ok(match work.filter(|_| chosen.is_some_and(|chosen| chosen.id == row.id)) {
         Some(work) => work.show(),

@@ -132,7 +132,7 @@ fn unpushed(
     let known = known.filter(|known| known.bundle.is_none_or(|bundle| contents.has(bundle)));
     let Some((checkout, Ok(unpushed))) = checkout.as_ref().map(|it| (it, it.unpushed(tip))) else {
         // Without git's answer, a bundle that was made before is still right.
-        return Ok(known.filter(|known| known.key.starts_with(tip.as_str())).cloned());
+        return Ok(known.filter(|known| known.tip() == tip.as_str()).cloned());
     };
     let Some(unpushed) = unpushed else { return Ok(None) };
     let key = unpushed.key();

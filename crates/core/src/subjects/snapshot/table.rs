@@ -92,6 +92,13 @@ pub struct Commits {
     pub bundle: Option<Content>,
 }
 
+impl Commits {
+    /// The id of the last of the commits, with which the key begins.
+    pub fn tip(&self) -> &str {
+        self.key.split(' ').next().unwrap_or_default()
+    }
+}
+
 impl Details {
     pub fn bundle(&self) -> Option<Content> {
         self.commits.as_ref()?.bundle

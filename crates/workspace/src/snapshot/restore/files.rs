@@ -11,8 +11,8 @@ use tempfile::TempDir;
 
 use super::{Refusal, Result, Version, about, survey};
 use crate::snapshot::RepoPath;
-use crate::snapshot::capture::Stamp;
 use crate::snapshot::path::{Found, look};
+use crate::snapshot::stamp::Stamp;
 
 pub(super) struct Replacement<'a> {
     pub path: &'a RepoPath,

@@ -9,7 +9,7 @@ use super::merge::Target;
 use super::planner::Planner;
 use super::{Refusal, Result, Source, Version};
 use crate::Checkout;
-use crate::snapshot::capture::Stamp;
+use crate::snapshot::stamp::Stamp;
 use crate::snapshot::{Entry, RepoPath};
 
 pub struct Plan {

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use super::git::Git;
 use super::{Result, Version, about};
-use crate::snapshot::capture::{Stamp, permissions};
 use crate::snapshot::path::{Found, read_item};
+use crate::snapshot::stamp::{Stamp, permissions};
 use crate::snapshot::{Entry, Mode, RepoPath};
 
 /// The file or link at a path.

@@ -3,32 +3,28 @@
 //! Those are local rows. Before a sync sends, the latest state of each work item and conversation is appended to the
 //! log as a parcel, and the parcel that it replaces is erased. The receiving device makes local rows of it again.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+mod selection;
+
 use std::time::{Duration, Instant};
 
 use baton_api::snapshot::{Carrying, SetCarry};
 use baton_api::sync::RunSync;
-use baton_api::trace::Ending;
 use baton_api::{Error, Operation};
 use baton_log::{Entry, Header, Id, Migration};
 use blake3::Hash;
 use itertools::Itertools;
-use jiff::Timestamp;
 use parking_lot::Mutex;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use crate::flows::snapshots::parcel::{self, Parcel};
-use crate::kernel::boundary::WorkId;
+use self::selection::Item;
+use crate::flows::snapshots::parcel::Parcel;
 use crate::kernel::erasure::Erasure;
 use crate::kernel::record::{self, Kind, Record, Revision, Stored};
-use crate::kernel::sql::{IdList, Sql};
+use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Core, Result, Shared, Subject, agent, workspace};
-use crate::subjects::conversation::{self, Conversation, Sources};
 use crate::subjects::device::{self, carry};
-use crate::subjects::snapshot::{self, Contents, Owner, Row};
-use crate::subjects::work;
+use crate::subjects::snapshot::{self, Contents, Owner};
 
 /// Traces change at every turn, and each parcel leaves a header in the log for good.
 const IN_BACKGROUND_EVERY: Duration = Duration::from_secs(10 * 60);
@@ -118,7 +114,7 @@ pub fn send_changed(call: &Call) -> Result<()> {
         projects.into_iter().map(|id| workspace::place_of(&call, id)).try_collect()?;
     for place in places.into_iter().unique_by(|place| place.members.iter().min().copied()) {
         let call = call.clone().at(place);
-        let due = due(&call)?;
+        let due = selection::due(&call)?;
         let contents = Contents::of(&call);
         for item in due {
             let earlier = sent.extract_if(.., |it| it.record.owner == item.owner).collect_vec();
@@ -130,83 +126,6 @@ pub fn send_changed(call: &Call) -> Result<()> {
     }
     let erasure = Erasure { entries: sent.iter().map(|it| it.id).collect(), ..Erasure::default() };
     call.write_aside(move |tx| erasure.carry_out(tx, Id::NONE))
-}
-
-/// A work item or conversation that is to be carried.
-struct Item {
-    owner: Owner,
-    work: Option<WorkId>,
-    conversation: Option<Conversation>,
-    snapshot: Option<Row>,
-}
-
-impl Item {
-    /// Its worktree, and when it was last at work there.
-    fn last_active(&self) -> Option<(PathBuf, Timestamp)> {
-        match (&self.conversation, &self.snapshot) {
-            (Some(conversation), _) => Some((conversation.root.clone(), conversation.active_at())),
-            (None, row) => row.as_ref().and_then(|row| Some((row.root.clone()?, row.seen))),
-        }
-    }
-
-    fn load_snapshot(&mut self, call: &Call) -> Result<()> {
-        let rows = call.read(|db| snapshot::of_owners(db, &[self.owner.id()]))?;
-        self.snapshot = rows.into_iter().find(|row| row.root.is_some());
-        Ok(())
-    }
-}
-
-/// The project's open work items and recent conversations on this device. A snapshot goes with the work items, with a
-/// conversation that was cut off, and with whichever was last at work in each worktree.
-fn due(call: &Call) -> Result<Vec<Item>> {
-    let sources = Sources::current(call);
-    conversation::read_project(call, &sources)?;
-    let mut items = call.read(|db| {
-        let sql = "SELECT DISTINCT subject FROM view_work WHERE workspace IN (SELECT unhex(value) FROM json_each(?))
-                   AND subject IN (SELECT owner FROM snapshot_owners)";
-        let mut items = Vec::new();
-        for id in db.column(sql, [IdList(&call.place.members)])? {
-            if work::is_open(db, id)? {
-                items.push(Item { owner: Owner::Work(id), work: Some(id), conversation: None, snapshot: None });
-            }
-        }
-        let local = conversation::in_project(db, call, &sources)?.into_iter();
-        items.extend(local.filter(|it| it.device.is_none()).map(|it| Item {
-            owner: Owner::Conversation(it.id),
-            work: it.work,
-            conversation: Some(it),
-            snapshot: None,
-        }));
-        Ok(items)
-    })?;
-    items.iter_mut().try_for_each(|item| item.load_snapshot(call))?;
-
-    let active = items.iter().filter_map(|item| Some((item.last_active()?, item)));
-    let last_in_worktree: HashMap<PathBuf, Vec<Owner>> = (active.sorted_by_key(|((_, at), _)| *at))
-        .map(|((root, _), item)| {
-            (root, [item.owner].into_iter().chain(item.work.map(Owner::Work)).unique().collect())
-        })
-        .collect();
-    for (root, owners) in &last_in_worktree {
-        let refreshed =
-            workspace::checkout_at(call, root).map(|it| parcel::refresh(call, &it, owners.clone()));
-        if let Some(Err(failure)) = refreshed {
-            tracing::warn!(error = %failure.0, "an older snapshot is carried");
-        }
-    }
-    for item in &mut items {
-        if last_in_worktree.values().flatten().contains(&item.owner) {
-            item.load_snapshot(call)?;
-        } else if item
-            .conversation
-            .as_ref()
-            .is_some_and(|it| it.work.is_some() || it.ending() == Ending::Finished)
-        {
-            item.snapshot = None;
-        }
-    }
-    items.retain(|item| item.conversation.is_some() || item.snapshot.is_some());
-    Ok(items)
 }
 
 fn send(
