@@ -88,7 +88,9 @@ fn sync_lines(sync: &SyncStatus) -> Vec<String> {
     };
     let others = sync.devices.iter().filter(|device| !device.is_this && !device.removed);
     let heard = others.take(MOST_DEVICES).map(|device| {
-        format!("{}: heard {}", fit(&device.name, 24), ago(device.heard_at, Timestamp::now()))
+        let (verb, time) =
+            device.synced_at.map_or(("heard", device.heard_at), |time| ("synced", time));
+        format!("{}: {verb} {}", fit(&device.name, 24), ago(time, Timestamp::now()))
     });
     std::iter::once(format!("Sync: {state}")).chain(heard).collect()
 }

@@ -30,6 +30,7 @@ mod envelopes;
 mod erasure;
 mod erasure_copies;
 mod faults;
+mod field;
 mod handoffs;
 mod hooks;
 mod http;

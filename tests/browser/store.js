@@ -19,6 +19,7 @@ export class Store {
     PATH: "/usr/bin:/bin",
     HOME: this.folder,
     BATON_HOME: join(this.folder, "data"),
+    BATON_MOUNT_DIR: join(this.folder, "media"),
     DBUS_SESSION_BUS_ADDRESS: `unix:path=${this.folder}/no-bus`,
   };
 

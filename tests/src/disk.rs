@@ -1,7 +1,7 @@
-//! A real file system that is small enough to fill.
+//! Real file systems: one that is small enough to fill, and one like a USB stick's.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::Sandbox;
 
@@ -16,6 +16,21 @@ impl Sandbox {
     pub fn disk(&self, name: &str, mib: u32) -> Disk {
         let path = self.home().folder(self.path(name)).path;
         self.home().run("mount", &format!("-t tmpfs -o size={mib}m none")).arg(&path).ok();
+        Disk { path, sandbox: self.clone() }
+    }
+
+    /// Makes a file that holds an empty exFAT file system.
+    pub fn exfat_image(&self) -> PathBuf {
+        let image = self.path("stick.img");
+        std::fs::File::create(&image).and_then(|file| file.set_len(32 << 20)).expect("a new file");
+        self.home().run("mkfs.exfat", "-L STICK").arg(&image).ok();
+        image
+    }
+
+    /// Mounts an [`exfat_image`](Self::exfat_image) as the [`volume`](Self::volume) with this label.
+    pub fn mount_exfat(&self, image: &Path, label: &str) -> Disk {
+        let path = self.home().folder(self.volume(label)).path;
+        self.home().run("mount", "-t exfat-fuse -o loop").arg(image).arg(&path).ok();
         Disk { path, sandbox: self.clone() }
     }
 }

@@ -58,6 +58,12 @@ impl Sandbox {
         Folder::create(self, self.data()).write("config.toml", toml);
     }
 
+    /// Where a volume with this label would be mounted. Sync looks for a moved stick among these, and never among the
+    /// real machine's volumes.
+    pub fn volume(&self, label: &str) -> PathBuf {
+        Folder::create(self, self.path("media")).path.join(label)
+    }
+
     pub fn home(&self) -> Folder {
         Folder::create(self, self.path("home"))
     }
@@ -146,6 +152,7 @@ impl Machine {
             .env("PATH", std::env::var_os("PATH").unwrap_or_default())
             .env("HOME", self.root.join("home"))
             .env("BATON_HOME", self.root.join("data"))
+            .env("BATON_MOUNT_DIR", self.root.join("media"))
             .env("DBUS_SESSION_BUS_ADDRESS", self.bus_address())
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .current_dir(self.root.join("home"));

@@ -50,7 +50,7 @@ pub struct Erased {
 /// The places that the erasure could not reach, where copies of the text may remain.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NotReached {
-    /// The fingerprints of the other devices that have written to the log.
+    /// The other devices that are not known to have this erasure, each by its name or else its fingerprint.
     pub devices: Vec<String>,
     /// Sync remotes. They keep an encrypted copy until every device that uploaded the text has synced again.
     #[serde(default)]

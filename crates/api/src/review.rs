@@ -105,6 +105,9 @@ pub struct ReviewItem {
 pub struct ReviewSide {
     pub record_id: String,
     pub agent: String,
+    /// The name of the device on which the record was written. Absent unless this device is paired.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<String>,
     pub created_at: Timestamp,
     /// The contents of this side of the conflict, one statement per line.
     pub text: String,

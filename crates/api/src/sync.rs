@@ -1,5 +1,7 @@
 //! Sync between paired devices, through folders and buckets.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -145,6 +147,8 @@ pub struct Synced {
     /// them from.
     #[serde(default)]
     pub damaged_artefacts: Vec<String>,
+    #[serde(default)]
+    pub over_cap: Vec<OverCap>,
 }
 
 #[skip_serializing_none]
@@ -160,6 +164,14 @@ pub struct DeviceRemoved {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Exchange {
     pub remote: String,
+    /// Where the remote was found, if it is a stick that is mounted somewhere other than `remote`.
+    pub found_at: Option<String>,
+    /// Whether the remote is a folder that is not plugged in. That is no `error` if another remote was reached.
+    #[serde(default)]
+    pub away: bool,
+    /// What came, by the device that wrote it.
+    #[serde(default)]
+    pub received: Vec<Received>,
     pub entries_received: u64,
     pub entries_sent: u64,
     pub artefacts_received: u64,
@@ -169,6 +181,46 @@ pub struct Exchange {
     pub unread: Vec<Unread>,
     /// Why the sync stopped early. Whatever was transferred before the error is kept.
     pub error: Option<Error>,
+}
+
+impl Exchange {
+    pub fn is_complete(&self) -> bool {
+        !self.away && self.error.is_none()
+    }
+}
+
+/// What one sync brought of one device's writing.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Received {
+    pub device: String,
+    pub records: Tally,
+    /// How many of the checkpoints are in each project, by its name.
+    pub checkpoints_by_project: BTreeMap<String, u64>,
+    /// The number of conflicts that these records have opened for review.
+    pub conflicts: u64,
+}
+
+/// A count of records, by what they are to the user.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Tally {
+    pub checkpoints: u64,
+    pub facts: u64,
+    pub rules: u64,
+    pub erasures: u64,
+    pub artefacts: u64,
+    pub handoffs: u64,
+    pub other: u64,
+}
+
+/// An artefact whose bytes a size cap keeps from this device, or from another.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct OverCap {
+    pub artefact_id: String,
+    pub size_bytes: u64,
+    /// Whether this device has the bytes.
+    pub is_here: bool,
+    /// The names of the devices whose cap is too low.
+    pub capped_by: Vec<String>,
 }
 
 /// A file on a remote that this device could not read into its store.
@@ -188,6 +240,11 @@ pub struct SyncStatus {
     pub removed: bool,
     pub remotes: Vec<RemoteStatus>,
     pub devices: Vec<Device>,
+    /// The names of the devices that are not known to have every erasure.
+    #[serde(default)]
+    pub awaiting_erasures: Vec<String>,
+    #[serde(default)]
+    pub over_cap: Vec<OverCap>,
     pub kept_local: Vec<LocalProject>,
     pub artefact_cap_bytes: u64,
     pub background: bool,
@@ -199,6 +256,11 @@ pub struct SyncStatus {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct RemoteStatus {
     pub remote: String,
+    /// Where the remote was last found, if it is a stick that is mounted somewhere other than `remote`.
+    pub found_at: Option<String>,
+    /// Whether the remote is a folder that was not plugged in at the last attempt.
+    #[serde(default)]
+    pub away: bool,
     pub synced_at: Option<Timestamp>,
     /// The number of entries to upload: those that the remote lacked at the last sync, and those written since.
     pub entries_waiting: u64,
@@ -217,6 +279,11 @@ pub struct Device {
     pub joined_at: Timestamp,
     /// The time of the newest entry that this store has from the device.
     pub heard_at: Timestamp,
+    /// When the device last synced. Another device that has nothing new says so only once a day. Absent if it has not
+    /// said, which release 0.1 never does.
+    pub synced_at: Option<Timestamp>,
+    /// What this device shares and the other is not known to have. Absent if that device has not said what it has.
+    pub lacks: Option<Tally>,
     /// The number of the device's entries that are held for the user's review.
     pub entries_held: u64,
 }

@@ -37,6 +37,7 @@ fn environment(
         user_home: crate::user_home(folder.path().to_owned()),
         user_name: "tester".into(),
         host_name: "machine".into(),
+        volumes: Vec::new,
         secrets: secrets.clone(),
         settings,
         model_folders: Vec::new(),

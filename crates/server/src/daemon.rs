@@ -159,6 +159,7 @@ pub(crate) fn environment(
         user_name: whoami::username().unwrap_or_else(|_| "person".to_owned()),
         host_name: whoami::hostname().unwrap_or_else(|_| "device".to_owned()),
         secrets: vault,
+        volumes: crate::volumes::removable,
         model_folders: indexing::model_folders(home),
         settings,
         traces_enabled: Config::traces_enabled,

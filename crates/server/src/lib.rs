@@ -11,6 +11,7 @@ mod reachable;
 mod restore;
 mod socket;
 mod vault;
+mod volumes;
 
 pub use config::Config;
 pub use daemon::Daemon;

@@ -16,6 +16,8 @@ pub enum FileKind {
     RosterFile,
     /// A part of an artefact. Its label is one of [`part_labels`].
     Part,
+    /// The receipts in which devices say what they have. Release 0.1 does not recognise these files, and leaves them be.
+    Receipts,
 }
 
 impl FileKind {
@@ -24,6 +26,7 @@ impl FileKind {
             Self::Pack => "pack",
             Self::RosterFile => "roster",
             Self::Part => "part",
+            Self::Receipts => "receipts",
         }
     }
 }
@@ -44,7 +47,7 @@ impl File {
         let path = listed.path.to_lowercase();
         let (folder, name) = path.split_once('/').filter(|(_, name)| !name.starts_with('.'))?;
         let (stem, extension) = name.rsplit_once('.')?;
-        let kinds = [FileKind::Pack, FileKind::RosterFile, FileKind::Part];
+        let kinds = [FileKind::Pack, FileKind::RosterFile, FileKind::Part, FileKind::Receipts];
         Some(Self {
             kind: kinds.into_iter().find(|kind| kind.extension() == extension)?,
             folder: folder.to_owned(),

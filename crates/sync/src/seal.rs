@@ -1,4 +1,4 @@
-//! Seals and opens the files on a remote. Sealing compresses, then encrypts. Packs and roster files are signed first.
+//! Seals and opens the files on a remote. Sealing compresses, then encrypts. All but parts are signed first.
 
 use std::io::{self, Read, Write};
 

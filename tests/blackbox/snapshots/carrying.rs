@@ -98,7 +98,8 @@ fn a_cut_off_conversation_travels_and_only_its_latest_state_stays_on_the_remote(
 
     let id = laptop.call("resume", json!({}))["conversation_id"].clone();
     wipe(&desk);
-    laptop.baton("erase --yes").arg(id.as_str().unwrap()).ok();
+    let erased = laptop.baton("erase --yes").arg(id.as_str().unwrap()).ok();
+    assert_has!(erased, "Not reached: the device first");
     sync(&[&laptop, &desk]);
     assert_eq!([&desk, &laptop].map(|machine| stored_in(machine, "quetzal")), [0, 0]);
     assert_eq!(parts_on(&stick), 0);

@@ -40,6 +40,7 @@ impl Store {
             user_home: baton_core::user_home(folder.path().into()),
             user_name: "tester".into(),
             host_name: "machine".into(),
+            volumes: Vec::new,
             secrets: Arc::new(Paired),
             settings: Settings::default(),
             model_folders: Vec::new(),

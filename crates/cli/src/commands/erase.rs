@@ -71,12 +71,9 @@ fn describe(erased: &Erased) -> String {
             .iter()
             .map(|file| printable(&format!("Not reached: the file {}", file.display()))),
     );
-    lines.extend(
-        elsewhere
-            .devices
-            .iter()
-            .map(|device| format!("Not reached: the device {device}, until it gets this erasure")),
-    );
+    lines.extend(elsewhere.devices.iter().map(|device| {
+        printable(&format!("Not reached: the device {device}, until it gets this erasure"))
+    }));
     lines.extend(elsewhere.remotes.iter().map(|remote| {
         printable(&format!(
             "Not reached: the remote {remote}, until each device has synced with it"

@@ -108,8 +108,12 @@ fn describe(item: &ReviewItem) -> String {
     let mut lines =
         vec![printable(&format!("{} in {}: {}", word(item.kind), item.workspace, item.title))];
     for side in &item.sides {
+        let device = side
+            .device
+            .as_ref()
+            .map_or_else(String::new, |name| format!(" on {}", printable(name)));
         lines.push(format!(
-            "\n{} by {}, {}",
+            "\n{} by {}{device}, {}",
             side.record_id,
             side.agent,
             ago(side.created_at, Timestamp::now())

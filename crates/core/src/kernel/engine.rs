@@ -32,6 +32,8 @@ pub struct Environment {
     pub user_name: String,
     /// What other devices call this one, unless the person names it.
     pub host_name: String,
+    /// Lists the mount points of the removable volumes, among which sync looks for a USB stick.
+    pub volumes: fn() -> Vec<PathBuf>,
     pub secrets: Arc<dyn Secrets>,
     pub settings: Settings,
     /// Where the embedding model may be, in order of preference.

@@ -1,7 +1,7 @@
 //! What a subject declares about itself. The kernel walks these declarations, and so keeps no list of subjects.
 
 use baton_api::wire::Origin;
-use baton_log::{Id, Migration};
+use baton_log::{Id, Migration, WriterId};
 use baton_workspace::Checkout;
 use blake3::Hash;
 use jiff::Timestamp;
@@ -55,6 +55,8 @@ pub struct Subject {
     pub find_checkout: fn(&Call, &Place) -> Result<Option<Checkout>>,
     /// Copies what holds in the project with these workspace ids to the new workspace that is being split off it.
     pub on_split: fn(&Tx<'_>, &[Id], Id) -> Result<()>,
+    /// Names the paired device that has this signing key.
+    pub name_device: fn(&Call, WriterId) -> Result<Option<String>>,
     /// Runs before each operation that is not a hook's. It must not wait for anything.
     pub on_call: fn(&Call),
     /// Withdraws what the agent with this id holds, because that agent is being revoked.
@@ -84,6 +86,7 @@ impl Subject {
         find_conversation: |_, _, _, _| None,
         find_checkout: |_, _| Ok(None),
         on_split: |_, _, _| Ok(()),
+        name_device: |_, _| Ok(None),
         on_call: |_| (),
         on_revocation: |_, _| Ok(()),
         on_clock_shift: |_, _| Ok(()),

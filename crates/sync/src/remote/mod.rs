@@ -71,6 +71,11 @@ impl Location {
         !matches!(self, Self::Folder(path) if !path.join(ROOT).is_dir())
     }
 
+    /// Whether the remote is a folder that has this file or sub-folder.
+    pub fn has(&self, path: &str) -> bool {
+        matches!(self, Self::Folder(folder) if folder.join(ROOT).join(path).exists())
+    }
+
     /// Connects to the remote. A bucket's credentials must be passed in: the usual automatic search for them would end
     /// by contacting a cloud's metadata address.
     pub fn open(&self, credentials: Option<Credentials>) -> Result<Box<dyn Remote>, RemoteError> {

@@ -7,7 +7,6 @@ import { FormDialog } from "../../components/Dialog";
 import { plural } from "../../components/format";
 import { Card, CardRow, Detail, Screen, Section, Toolbar } from "../../components/layout";
 import { Callout, Notice, Unread } from "../../components/Notice";
-import { RelativeTime } from "../../components/RelativeTime";
 import { SecretsDialog, type Secret } from "../../components/Secrets";
 import { toast } from "../../components/toast";
 import { useAction, useCall } from "../../data/calls";
@@ -15,6 +14,7 @@ import type { Device, Paired, Synced, SyncStatus } from "../../generated/outputs
 import { host } from "../../host";
 import { CallError } from "../../host/host";
 import { Choices } from "./Choices";
+import { DeviceNote, OverCap, describeReceived } from "./Readiness";
 import { RemoteDialog, Remotes } from "./Remotes";
 
 type Codes = Pick<Paired, "invite" | "recovery_code">;
@@ -119,17 +119,14 @@ function Circle({ status, join, onCodes }: CircleProps) {
           This device has been removed. It receives nothing new, and what it sends is held for review.
         </Callout>
       )}
+      <OverCap artefacts={status.over_cap} />
       <Card label="Devices">
         {status.devices.map((device) => (
           <CardRow
             key={device.device_id}
             icon={<Laptop size={16} data-tone="plain" />}
             title={<strong>{device.name}</strong>}
-            note={
-              <>
-                Last heard from <RelativeTime at={device.heard_at} />
-              </>
-            }
+            note={<DeviceNote device={device} />}
           >
             {device.entries_held > 0 && (
               <Link href="/review">{plural(device.entries_held, "entry", "entries")} held</Link>
@@ -171,10 +168,9 @@ function tell({ remotes, damaged_artefacts: damaged }: Synced) {
   const total = (field: "entries_received" | "entries_sent") =>
     remotes.reduce((sum, remote) => sum + remote[field], 0);
   const [received, sent] = [total("entries_received"), total("entries_sent")];
-  const outcome =
-    received + sent === 0
-      ? "Nothing new"
-      : `Received ${plural(received, "entry", "entries")}, sent ${String(sent)}`;
+  const news = remotes.flatMap((remote) => remote.received).map(describeReceived);
+  const totals = `Received ${plural(received, "entry", "entries")}, sent ${String(sent)}`;
+  const outcome = received + sent === 0 ? "Nothing new" : [totals, ...news].join(". ");
   const failed = damaged.length > 0;
   const damage = `Damaged, with no sound copy on a remote: ${damaged.join(", ")}. Park each original again.`;
   toast(failed ? `${outcome}. ${damage}` : outcome, { failed });

@@ -62,19 +62,22 @@ export function Remotes({ remotes }: { remotes: RemoteStatus[] }) {
   );
 }
 
-function State({ status: { error, unread, entries_waiting } }: { status: RemoteStatus }) {
+function State({ status: { error, away, unread, entries_waiting } }: { status: RemoteStatus }) {
   if (error ?? unread.some((file) => file.refused)) return <CircleAlert size={16} data-tone="warning" />;
-  if (entries_waiting > 0) return <CircleDashed size={16} data-tone="plain" />;
+  if (away || entries_waiting > 0) return <CircleDashed size={16} data-tone="plain" />;
   return <CircleCheck size={16} data-tone="success" />;
 }
 
-function Note({ status: { synced_at, entries_waiting, error, unread } }: { status: RemoteStatus }) {
+function Note({ status }: { status: RemoteStatus }) {
+  const { synced_at, entries_waiting, away, found_at, error, unread } = status;
   const faults = [
     ...(error ? [`${error.cause} ${error.next_step}`] : []),
     ...unread.slice(0, SHOWN_FILES).map(({ file, reason }) => `Not read: ${file}, because ${reason}.`),
   ];
   return (
     <>
+      {away && "Away. "}
+      {found_at && `Now at ${found_at}. `}
       {synced_at ? (
         <>
           Synced <RelativeTime at={synced_at} />

@@ -102,6 +102,7 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
             <header>
               {item.kind === "quarantine" ? "Found by the scan" : <Agent name={side.agent} />}
               <small>
+                {side.device && `on ${side.device}, `}
                 <RelativeTime at={side.created_at} />
               </small>
               {outcome?.kept === side.record_id && <Badge tone="success">Kept</Badge>}

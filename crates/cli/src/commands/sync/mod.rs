@@ -1,6 +1,7 @@
 //! `baton sync`, and its subcommands for pairing devices.
 
 mod carry;
+mod devices;
 mod wording;
 
 use std::path::Path;
@@ -68,7 +69,7 @@ enum Command {
         #[arg(value_name = "on|off", action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
         on: bool,
     },
-    /// Say what is waiting, and when each device was last heard from
+    /// Say what is waiting, when each device last synced, and what it is not known to have
     Status,
     /// List the paired devices
     Devices,
@@ -184,7 +185,7 @@ impl Sync {
             Some(Command::Status) => console.show(&console.call(&GetSyncStatus {})?, wording::status),
             Some(Command::Devices) => {
                 let devices = console.call(&GetSyncStatus {})?.devices;
-                console.show(&serde_json::json!({ "devices": devices }), |_| wording::devices(&devices))
+                console.show(&serde_json::json!({ "devices": devices }), |_| devices::table(&devices))
             }
             Some(Command::Remove { device }) => {
                 console.show(&with_progress(console, &RemoveDevice { device })?, wording::removed)
@@ -227,7 +228,11 @@ fn verdict(console: &Console, remotes: &[Exchange]) -> ExitCode {
     let errors: Vec<&Error> = remotes.iter().filter_map(|remote| remote.error.as_ref()).collect();
     errors.iter().for_each(|error| console.warn(error));
     let has_refused = remotes.iter().flat_map(|remote| &remote.unread).any(|file| file.refused);
-    if has_refused || errors.len() == remotes.len() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    if has_refused || !remotes.iter().any(Exchange::is_complete) {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    }
 }
 
 fn with_progress<O: Operation>(console: &Console, input: &O) -> Result<O::Output> {

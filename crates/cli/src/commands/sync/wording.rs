@@ -1,12 +1,11 @@
 //! Formats the results and status of sync for the terminal.
 
-use baton_api::sync::{
-    Device, DeviceRemoved, Exchange, Invitation, Paired, SyncStatus, Synced, Unread,
-};
+use baton_api::sync::{DeviceRemoved, Exchange, Invitation, Paired, SyncStatus, Synced, Unread};
 use baton_api::{ago, printable};
 use jiff::Timestamp;
 
-use crate::console::{count, local_time, table};
+use super::devices;
+use crate::console::{count, local_time};
 
 const REMOVED: &str =
     "This device has been removed. It receives nothing new, and what it sends is held for review.";
@@ -43,7 +42,7 @@ pub fn invitation(invitation: &Invitation) -> String {
             )
         },
     )];
-    let missed = invitation.remotes.iter().filter(|remote| remote.error.is_some());
+    let missed = invitation.remotes.iter().filter(|remote| !remote.is_complete());
     lines.extend(missed.map(|remote| {
         format!("It works at {} once this device has synced with it.", remote.remote)
     }));
@@ -65,9 +64,12 @@ pub fn synced(synced: &Synced) -> String {
     match synced {
         Synced { removed: true, .. } => REMOVED.into(),
         Synced { remotes, .. } if remotes.is_empty() => NO_REMOTE.into(),
-        Synced { remotes, damaged_artefacts, .. } => {
+        Synced { remotes, damaged_artefacts, over_cap, .. } => {
             let damage = crate::commands::artefact::damage(damaged_artefacts);
-            Vec::from_iter([exchanges(remotes)].into_iter().chain(damage)).join("\n")
+            Vec::from_iter(
+                [exchanges(remotes)].into_iter().chain(damage).chain(devices::over_cap(over_cap)),
+            )
+            .join("\n")
         }
     }
 }
@@ -84,17 +86,25 @@ pub fn exchanges(remotes: &[Exchange]) -> String {
             passed("received", remote.entries_received, remote.artefacts_received),
             passed("sent", remote.entries_sent, remote.artefacts_sent),
             passed("held for review", remote.entries_held, 0),
-            remote.error.as_ref().map(|_| "not synced".into()),
+            (!remote.is_complete()).then(|| if remote.away { "away" } else { "not synced" }.into()),
         ];
         let summary = parts.into_iter().flatten().reduce(|a, b| format!("{a}, {b}"));
         let line = format!(
             "{}: {}.",
-            printable(&remote.remote),
+            place(&remote.remote, remote.found_at.as_deref()),
             summary.as_deref().unwrap_or("nothing new")
         );
-        std::iter::once(line).chain(unread(&remote.unread))
+        std::iter::once(line)
+            .chain(remote.received.iter().map(devices::received))
+            .chain(unread(&remote.unread))
     });
     lines.collect::<Vec<_>>().join("\n")
+}
+
+fn place(remote: &str, found_at: Option<&str>) -> String {
+    printable(
+        &found_at.map_or_else(|| remote.to_owned(), |path| format!("{remote} (now at {path})")),
+    )
 }
 
 fn unread(files: &[Unread]) -> Vec<String> {
@@ -117,41 +127,30 @@ pub fn status(status: &SyncStatus) -> String {
     for remote in &status.remotes {
         let when = remote.synced_at.map(|time| format!("synced {}", ago(time, Timestamp::now())));
         let waiting = match remote.entries_waiting {
+            0 if status.over_cap.iter().any(|artefact| artefact.is_here) => "no entries".to_owned(),
             0 => "nothing".to_owned(),
             entries => count(entries, "entry", "entries"),
         };
         let when = when.as_deref().unwrap_or("not synced yet");
-        lines.push(format!("{}: {when}, {waiting} to send.", printable(&remote.remote)));
+        let (place, away) = (
+            place(&remote.remote, remote.found_at.as_deref()),
+            if remote.away { "away; " } else { "" },
+        );
+        lines.push(format!("{place}: {away}{when}, {waiting} to send."));
         lines.extend(
             remote.error.iter().map(|error| format!("  {}", printable(&error.to_string()))),
         );
         lines.extend(unread(&remote.unread));
     }
-    format!("{}\n\n{}\n\n{}", lines.join("\n"), devices(&status.devices), choices(status))
-}
-
-pub fn devices(devices: &[Device]) -> String {
-    let row = |device: &Device| {
-        let note = match device {
-            Device { removed: true, entries_held: 0, .. } => "removed".to_owned(),
-            Device { removed: true, entries_held, .. } => {
-                format!("removed; {entries_held} held for review")
-            }
-            Device { is_this: true, .. } => "this device".to_owned(),
-            _ => String::new(),
-        };
-        [
-            device.device_id.clone(),
-            device.name.clone(),
-            ago(device.heard_at, Timestamp::now()),
-            note,
-        ]
-    };
-    table(
-        ["ID", "NAME", "LAST HEARD", ""],
-        devices.iter().map(row),
-        "This device is not paired with any other.",
-    )
+    lines.extend(devices::over_cap(&status.over_cap));
+    lines.push(format!("\n{}", devices::table(&status.devices)));
+    if !status.awaiting_erasures.is_empty() {
+        lines.push(printable(&format!(
+            "An erasure has yet to reach {}.",
+            status.awaiting_erasures.join(", ")
+        )));
+    }
+    format!("{}\n\n{}", lines.join("\n"), choices(status))
 }
 
 pub fn choices(status: &SyncStatus) -> String {

@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use crate::kernel::engine::DATABASE_FILE;
+use crate::kernel::erasure::{self, Erasure};
 use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Failure, Result, Tx, ids};
@@ -37,16 +38,17 @@ static THIS_RUN: LazyLock<Id> = LazyLock::new(Id::random);
 pub struct UnnotedCopies(Mutex<BTreeSet<PathBuf>>);
 
 /// The devices, remotes, files and handoffs that may still hold the text of these entries after
-/// they are erased here.
-pub fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotReached> {
+/// `erasure` has erased them here.
+pub fn not_reached(
+    db: &Connection,
+    call: &Call,
+    erasure: &Erasure,
+    entries: &[Id],
+) -> Result<NotReached> {
     let headers: Vec<_> =
         entries.iter().filter_map(|id| baton_log::header(db, *id).transpose()).try_collect()?;
     let envelopes = headers.iter().filter(|header| header.kind == handoff::ENVELOPE_KIND);
     let handoffs = envelopes.map(|header| HandoffId(header.subject).show()).collect_vec();
-    let writers =
-        db.column::<[u8; 32]>("SELECT DISTINCT writer FROM entries", [])?.into_iter().map(WriterId);
-    let devices: Vec<String> =
-        writers.map(|writer| device::device_name(call, writer)).flatten_ok().try_collect()?;
 
     // A restore gives the store a new signing key. So entries signed with the current key cannot be
     // in a file made before the last restore.
@@ -74,11 +76,40 @@ pub fn not_reached(db: &Connection, call: &Call, entries: &[Id]) -> Result<NotRe
     files.retain(|file| !file.starts_with(data) || file.exists());
 
     Ok(NotReached {
-        devices: devices.into_iter().unique().collect(),
+        devices: devices_not_reached(db, call, erasure, entries.is_empty())?,
         remotes: if entries.is_empty() { Vec::new() } else { device::remote_names(call)? },
         files: files.into_iter().sorted().dedup().collect(),
         handoffs,
     })
+}
+
+/// The names of the other devices, and the fingerprints of other writers. If the erasure `is_repeated`, those that are
+/// known to have received it are left out.
+fn devices_not_reached(
+    db: &Connection,
+    call: &Call,
+    erasure: &Erasure,
+    is_repeated: bool,
+) -> Result<Vec<String>> {
+    let state = call.syncing().state()?;
+    let ordered = erasure.entries.iter().map(|id| erasure::was_erased_by_person(db, *id));
+    let reached = if is_repeated && ordered.process_results(|mut each| each.all(|is| is))? {
+        let sql = "SELECT DISTINCT entry FROM view_erasures WHERE with_copies AND target IN (SELECT unhex(value) FROM json_each(?))";
+        device::receipts::devices_with(db, &state, &db.column(sql, [IdList(&erasure.entries)])?)?
+    } else {
+        Vec::new()
+    };
+    let in_log =
+        db.column::<[u8; 32]>("SELECT DISTINCT writer FROM entries", [])?.into_iter().map(WriterId);
+    let paired = state.others().flat_map(|(_, device)| device.writers.iter().copied());
+    let is_reached = |writer: &WriterId| {
+        state.roster.device_of(&writer.fingerprint()).is_some_and(|id| reached.contains(&id))
+    };
+    let writers = in_log.chain(paired).filter(|writer| !is_reached(writer));
+    writers
+        .map(|writer| device::device_name(call, writer))
+        .flatten_ok()
+        .process_results(|names| names.unique().collect())
 }
 
 /// The folders that hold stores replaced by a restore. They are found by listing the data folder,

@@ -71,10 +71,10 @@ fn plan(
     conversations: Vec<ConversationId>,
 ) -> Result<(Erasure, Id, Erased)> {
     if let Ok(id) = ConversationId::parse(&input.id) {
-        return plan_for_conversation(db, input, id.0);
+        return with_carried_copies(db, call, plan_for_conversation(db, input, id.0)?);
     }
     if let Ok(id) = SnapshotId::parse(&input.id) {
-        return plan_for_snapshot(db, input, id);
+        return with_carried_copies(db, call, plan_for_snapshot(db, input, id)?);
     }
     let subjects = call.shared.subjects;
     let (mut erasure, lines) = named(db, input)?;
@@ -126,9 +126,23 @@ fn plan(
         conversations: conversations.len(),
         snapshots: snapshots.len(),
         versions_kept: versions.len() - own.len(),
-        not_reached: copies::not_reached(db, call, &to_erase)?,
+        not_reached: copies::not_reached(db, call, &erasure, &to_erase)?,
     };
     Ok((erasure, headers[0].1.workspace, report))
+}
+
+/// Adds to a plan the places that a conversation or a snapshot has been carried to by sync.
+fn with_carried_copies(
+    db: &Connection,
+    call: &Call,
+    (erasure, workspace, mut report): (Erasure, Id, Erased),
+) -> Result<(Erasure, Id, Erased)> {
+    let carried =
+        erasure::with_copies(db, erasure.subjects.clone())?.split_off(erasure.subjects.len());
+    if !carried.is_empty() {
+        report.not_reached = copies::not_reached(db, call, &erasure, &carried)?;
+    }
+    Ok((erasure, workspace, report))
 }
 
 /// Plans the erasure of a conversation. Conversations are not stored in the log, but the erasure

@@ -207,7 +207,11 @@ pub fn item(
     decision: Option<&Stored<Decision>>,
 ) -> Result<ReviewItem> {
     let reviewer = queued.reviewer(gate.call)?;
-    let Description { title, about_id, sides } = reviewer.describe(gate, queued)?;
+    let Description { title, about_id, mut sides } = reviewer.describe(gate, queued)?;
+    for side in sides.iter_mut().filter(|side| side.device.is_none()) {
+        let record = queued.records.iter().find(|id| side.record_id.ends_with(&id.to_string()));
+        side.device = record.map_or(Ok(None), |id| device_of(gate, *id))?;
+    }
     let outcome = decision.and_then(|Stored { header, record, .. }| {
         let is_kept = |id: &String| record.kept.is_some_and(|kept| id.ends_with(&kept.to_string()));
         let kept = sides.iter().map(|side| side.record_id.clone()).find(is_kept);
@@ -226,4 +230,15 @@ pub fn item(
         actions: [reviewer.actions(), &[ReviewAction::Dismiss]].concat(),
         outcome,
     })
+}
+
+/// The name of the paired device on which an entry was written.
+fn device_of(gate: &Gate<'_>, entry: Id) -> Result<Option<String>> {
+    let Some(header) = baton_log::header(gate.db, entry)? else { return Ok(None) };
+    let subjects = gate.call.shared.subjects.iter();
+    subjects
+        .map(|subject| (subject.name_device)(gate.call, header.writer))
+        .flatten_ok()
+        .next()
+        .transpose()
 }

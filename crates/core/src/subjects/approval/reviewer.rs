@@ -50,6 +50,7 @@ impl Reviewer for Requests {
         let side = ReviewSide {
             record_id: id.clone(),
             agent: agent::name(gate.db, request.header.agent)?,
+            device: None,
             created_at: request.header.time(),
             text: statements(&request.record),
         };

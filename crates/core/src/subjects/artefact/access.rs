@@ -12,6 +12,7 @@ use rusqlite::Connection;
 use super::{ArtefactRecord, parse, records, unknown};
 use crate::kernel::boundary::{Gate, Screen};
 use crate::kernel::{Call, Result, agent};
+use crate::subjects::device::caps;
 use crate::subjects::work;
 
 /// The most bytes of an artefact in one reply. A blob up to this size is verified against its hash
@@ -159,11 +160,12 @@ pub(super) fn exact_bytes(call: &Call, record: &ArtefactRecord, extent: Extent) 
             return Err(Error::new(Code::Tampered, cause, HOW_TO_MEND).into());
         }
         Blob::Absent => {
-            return Err(Error::not_found(
-                    format!("The artefact {id} is on record, but its bytes are not on this machine."),
-                    "Run `baton sync`, read it where it was parked, or park the same bytes here. An export carries no artefact's bytes.",
-                )
-                .into());
+            let cause =
+                format!("The artefact {id} is on record, but its bytes are not on this machine.");
+            let next_step = caps::advice(call, &hash, record.size)?.unwrap_or_else(|| {
+                "Run `baton sync`, read it where it was parked, or park the same bytes here. An export carries no artefact's bytes.".into()
+            });
+            return Err(Error::not_found(cause, next_step).into());
         }
     })
 }

@@ -16,8 +16,7 @@ const BUCKET_EVERY: Duration = Duration::from_secs(60);
 
 const FILES_PER_LISTING: usize = 1000;
 
-/// How often to check whether a missing folder, such as a USB stick, is back. The check costs one
-/// system call.
+/// How often to check whether a missing folder, such as a USB stick, is back.
 pub const LOOK_EVERY: Duration = Duration::from_secs(3);
 pub const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
 
@@ -26,6 +25,8 @@ pub const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
 pub struct Health {
     pub synced_at: Option<Timestamp>,
     pub error: Option<Error>,
+    pub is_away: bool,
+    pub found_at: Option<String>,
     /// The fingerprint of the local and remote state after the last sync, and the files that could
     /// not be read then. While the fingerprint is the same, there is nothing to do.
     pub last_round: Option<(Id, Vec<Unread>)>,
@@ -37,6 +38,7 @@ pub struct Health {
 impl Health {
     pub fn note(&mut self, location: &Location, report: &Exchange, now: Timestamp) {
         self.error = report.error.clone();
+        (self.is_away, self.found_at) = (report.away, report.found_at.clone());
         self.failures = if self.error.is_some() { self.failures.saturating_add(1) } else { 0 };
         if self.error.is_none() {
             self.synced_at = Some(now);
@@ -46,9 +48,7 @@ impl Health {
 
     fn pause(&self, location: &Location) -> Duration {
         let usual = match location {
-            Location::Folder(_) if self.error.is_some() && !location.is_at_hand() => {
-                return LOOK_EVERY;
-            }
+            Location::Folder(_) if self.is_away => return LOOK_EVERY,
             Location::Folder(_) => FOLDER_EVERY,
             Location::Bucket { .. } => BUCKET_EVERY * (self.files / FILES_PER_LISTING + 1) as u32,
         };
@@ -74,6 +74,8 @@ mod tests {
         };
         let reports = [&failed, &failed, &failed, &failed, &Exchange::default(), &failed];
         assert_eq!(reports.map(&mut minutes_after), [2, 4, 8, 15, 1, 2]);
-        assert_eq!(health.pause(&Location::Folder("/no/such/stick".into())), LOOK_EVERY);
+        let stick = Location::Folder("/no/such/stick".into());
+        health.note(&stick, &Exchange { away: true, ..failed }, Timestamp::UNIX_EPOCH);
+        assert_eq!(health.pause(&stick), LOOK_EVERY);
     }
 }

@@ -1,10 +1,13 @@
 //! This device and the devices that it is paired with. `transfer::sync` exchanges entries with them.
 
+pub mod caps;
 pub mod carry;
+pub mod chains;
 pub mod health;
+pub mod receipts;
 pub mod state;
 
-use baton_log::WriterId;
+use baton_log::{Migration, WriterId};
 use baton_sync::{Location, Standing};
 
 pub use self::state::Syncing;
@@ -18,6 +21,11 @@ ids::typed_id!(DeviceId, "dv_", "device", "`baton sync devices` lists them.");
 pub static SUBJECT: Subject = Subject {
     views: carry::VIEWS,
     kinds: &[Kind::of::<carry::Carry>()],
+    migrations: &[Migration { name: "receipts/1", sql: receipts::TABLE }],
+    name_device: |call, writer| {
+        let roster = &call.syncing().state()?.roster;
+        Ok(roster.device_of(&writer.fingerprint()).map(|id| roster.devices()[&id].name.clone()))
+    },
     on_open: |shared| {
         shared.keep(Syncing::new(&shared.environment.home));
         Ok(())

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use baton_api::sync::Progress;
 use baton_api::{Code, Error, Home};
 use baton_log::Id;
-use baton_sync::{Location, PublicKey, Roster, SecretKey};
+use baton_sync::{Device, Location, PublicKey, Roster, SecretKey};
 use parking_lot::{Condvar, Mutex};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -70,6 +70,14 @@ impl State {
         self.device.as_ref().ok_or_else(|| {
             let next_step = "Run `baton sync init REMOTE` on the first device, and `baton sync join` on the others.";
             Error::not_found("This device is not paired with any other.", next_step).into()
+        })
+    }
+
+    /// The other devices that are still paired, with their ids.
+    pub fn others(&self) -> impl Iterator<Item = (Id, &Device)> {
+        let all = self.roster.devices().iter().map(|(id, device)| (*id, device));
+        all.filter(|(id, device)| {
+            self.device.as_ref() != Some(&device.public_key) && !self.roster.is_removed(*id)
         })
     }
 

@@ -60,6 +60,7 @@ impl Reviewer for AcceptedTwice {
             Ok(ReviewSide {
                 record_id: AcceptanceId(id).show(),
                 agent: agent::name(gate.db, header.agent)?,
+                device: None,
                 created_at: header.time(),
                 text: printable(&format!(
                     "Accepted on {device}, as the session {}",

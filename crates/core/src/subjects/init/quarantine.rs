@@ -176,6 +176,7 @@ impl Reviewer for Quarantine {
         let side = ReviewSide {
             record_id: QuarantineId(queued.subject).show(),
             agent: "scan".to_owned(),
+            device: None,
             created_at: sql::time(queued.unix_ms),
             text,
         };

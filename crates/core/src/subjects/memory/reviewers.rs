@@ -89,6 +89,7 @@ impl Reviewer for FactReviewer {
             ReviewSide {
                 record_id: row.fact_id.clone(),
                 agent: row.actor.clone(),
+                device: None,
                 created_at: row.stored_at,
                 text: lines.format("\n").to_string(),
             }

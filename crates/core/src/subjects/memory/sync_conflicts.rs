@@ -64,6 +64,7 @@ impl Reviewer for EditsAgainstDeletes {
             description.sides.push(ReviewSide {
                 record_id: FactId(deletion).show(),
                 agent: agent::name(gate.db, header.agent)?,
+                device: None,
                 created_at: header.time(),
                 text: "Deleted".into(),
             });

@@ -62,6 +62,7 @@ impl Reviewer for SessionForks {
             Ok(ReviewSide {
                 record_id: SessionVersionId(head.entry).show(),
                 agent: agent::name(gate.db, head.owner)?,
+                device: None,
                 created_at: head.time,
                 text: tokens::clip(&state, SHOWN_TOKENS).lines().map(printable).join("\n"),
             })

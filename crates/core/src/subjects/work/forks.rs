@@ -58,6 +58,7 @@ impl Reviewer for Forks {
         let side = |loaded: &LoadedCheckpoint| ReviewSide {
             record_id: loaded.id.show(),
             agent: loaded.author.clone(),
+            device: None,
             created_at: loaded.header.time(),
             text: wording::statements(loaded.notes())
                 .map(|line| baton_api::printable(&line))

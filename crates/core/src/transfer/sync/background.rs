@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use baton_api::Operation;
-use baton_api::sync::{Exchange, RunSync};
+use baton_api::sync::RunSync;
 use baton_sync::Location;
 
 use super::round;
@@ -35,7 +35,11 @@ impl Core {
             state.background && due.is_none_or(|due| due <= Instant::now())
         };
         for location in state.remotes.iter().filter(is_due) {
-            round::with_one(&self.own_call(RunSync::NAME)?, location, &mut Exchange::default());
+            round::with_one(
+                &self.own_call(RunSync::NAME)?,
+                location,
+                &mut round::Outcome::default(),
+            );
             // Check the new entries' dates against this device's clock now, when they arrive, since
             // the next call may be much later.
             clock::check(&self.own_call(RunSync::NAME)?);

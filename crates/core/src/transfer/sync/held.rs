@@ -1,5 +1,5 @@
-//! Holds back the entries that a removed device wrote after its removal. They wait in a table
-//! outside the log until the person accepts them.
+//! Holds back the entries of a removed device that had not arrived when it was removed. They wait
+//! in a table outside the log until the person accepts them.
 
 use std::sync::Arc;
 
@@ -7,11 +7,11 @@ use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
 use baton_api::{Code, Error, printable};
 use baton_log::{Body, Entry, Id, WriterId};
 use baton_recall::tokens;
-use baton_sync::{Act, Roster};
+use baton_sync::{Act, Arrivals, Roster};
 use itertools::Itertools;
 use rusqlite::{Connection, Row, params};
 
-use super::{receive, roster};
+use super::{kinds, receive, roster};
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
 use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
@@ -100,21 +100,21 @@ pub fn devices(db: &Connection, roster: &Roster) -> Result<Vec<Id>> {
 }
 
 /// Moves into the log the held entries that the person has accepted, on this or another device.
-/// Returns how many were new.
-pub fn release(call: &Call, state: &Arc<State>) -> Result<u64> {
+/// Returns those that were new.
+pub fn release(call: &Call, state: &Arc<State>) -> Result<Arrivals> {
     let firsts =
         "WHERE (writer, sequence) IN (SELECT writer, min(sequence) FROM sync_held GROUP BY writer)";
     if call.read(|db| load(db, firsts, []))?.iter().all(|first| state.roster.holds(&first.header)) {
-        return Ok(0);
+        return Ok(Arrivals::new());
     }
     let mut accepted = call.read(all)?;
     accepted.retain(|entry| !state.roster.holds(&entry.header));
     let state = state.clone();
-    let counts = intake::in_batches(call, accepted, move |tx, turn| take(tx, &state, turn))?;
-    Ok(counts.into_iter().sum())
+    let new = intake::in_batches(call, accepted, move |tx, turn| take(tx, &state, turn))?;
+    Ok(new.into_iter().flatten().collect())
 }
 
-fn take(tx: &Tx<'_>, state: &State, turn: Batch<'_>) -> Result<u64> {
+fn take(tx: &Tx<'_>, state: &State, turn: Batch<'_>) -> Result<Arrivals> {
     let mut ids = Vec::new();
     let new = receive::take(tx, state, &mut turn.inspect(|entry| ids.push(entry.id())))?.new;
     let sql = "DELETE FROM sync_held WHERE entry = (SELECT entry FROM entries WHERE entry = ?)";
@@ -166,22 +166,19 @@ impl Reviewer for HeldEntries {
             )
         };
         let side = |entry: Entry| {
-            let body = entry.body.as_ref().map_or("(no body)", |body| &body.text);
             Ok(ReviewSide {
                 record_id: entry.id().to_string(),
                 agent: agent::name(gate.db, entry.header.agent)?,
+                device: Some(name.to_owned()),
                 created_at: entry.header.time(),
-                text: printable(&format!(
-                    "{} {}",
-                    entry.header.kind,
-                    tokens::clip(body, SHOWN_TOKENS)
-                )),
+                text: tokens::clip(&kinds::describe(gate.db, &entry)?, SHOWN_TOKENS).into_owned(),
             })
         };
+        // Whether an entry was written before or after the removal cannot be known: its time is the removed device's word.
         let title = match count(gate.db, writers)? {
-            0 => format!("{name} wrote entries after it was removed"),
-            1 => format!("{name} wrote 1 entry after it was removed"),
-            held => format!("{name} wrote {held} entries after it was removed"),
+            0 => format!("Entries from {name} had not arrived when it was removed"),
+            1 => format!("1 entry from {name} had not arrived when it was removed"),
+            held => format!("{held} entries from {name} had not arrived when it was removed"),
         };
         let entries = writers.iter().map(newest).flatten_ok().take(SHOWN_ENTRIES);
         Ok(Description {

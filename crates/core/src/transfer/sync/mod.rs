@@ -5,17 +5,21 @@
 //! device the same set. What a device remembers about a remote is only a cache, which can be
 //! rebuilt by reading the remote's files again.
 //!
-//! A remote holds three kinds of encrypted file. A *pack* is a batch of log entries. A *part* is a
+//! A remote holds four kinds of encrypted file. A *pack* is a batch of log entries. A *part* is a
 //! piece of an artefact. A *roster file* carries the group's keys and its *roster*, the signed history
-//! of which devices were invited, added and removed.
+//! of which devices were invited, added and removed. A file of *receipts* says what devices have.
 
 mod background;
 pub(super) mod carry;
 mod catch_up;
 mod free_space;
 mod held;
+mod kinds;
+mod news;
 mod pairing;
 mod parts;
+mod readiness;
+mod receipts;
 mod receive;
 mod remote_files;
 mod remotes;
@@ -24,6 +28,7 @@ mod roster;
 mod round;
 mod send;
 mod status;
+mod whereabouts;
 
 #[cfg(test)]
 mod tests;

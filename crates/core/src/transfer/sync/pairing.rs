@@ -15,8 +15,8 @@ use super::remotes::{self, Link};
 use super::{remote_files, roster, round, status};
 use crate::kernel::ids::TypedId;
 use crate::kernel::{Call, Result, ids, sql};
-use crate::subjects::device::DeviceId;
 use crate::subjects::device::state::State;
+use crate::subjects::device::{DeviceId, receipts};
 
 const INVITE_SECONDS: u64 = 7 * 24 * 60 * 60;
 const ASK_AGAIN: &str = "Run `baton sync invite` on a paired device, and use the new code.";
@@ -236,5 +236,6 @@ fn forget(call: &Call) -> Result<()> {
         )
     })?;
     call.syncing().health.lock().clear();
+    receipts::forget_all(call)?;
     remotes.iter().try_for_each(|remote| remote_files::forget_all(call, remote.to_string()))
 }

@@ -4,7 +4,7 @@
 use std::sync::{Arc, mpsc};
 
 use baton_log::{Entry, Id};
-use baton_sync::{Contents, File, FileKind, Pack, Refusal, SecretKey, Standing};
+use baton_sync::{Arrivals, Contents, File, FileKind, Pack, Refusal, SecretKey, Standing};
 
 use super::remote_files::ReadResult;
 use super::remotes::Link;
@@ -20,7 +20,8 @@ const GAP: &str = "it continues a chain whose earlier entries have not arrived";
 #[derive(Default)]
 pub struct Taken {
     contents: Contents,
-    pub new: u64,
+    /// The entries whose header or body is new.
+    pub new: Arrivals,
     held: u64,
     has_gap: bool,
 }
@@ -37,13 +38,19 @@ impl Round<'_> {
         intake::then_reconcile(call, || {
             loop {
                 let before = self.report.entries_received;
-                self.report.entries_received += held::release(call, &state)?;
+                self.note_new(held::release(call, &state)?);
                 self.receive(&state, roster_mark, due(self)?)?;
                 if self.report.entries_received == before {
                     return Ok(());
                 }
             }
         })
+    }
+
+    fn note_new(&mut self, new: Arrivals) {
+        self.report.entries_received +=
+            new.iter().map(|range| range.end - range.start).sum::<u64>();
+        self.new.extend(new);
     }
 
     /// Downloads and stores packs. A second thread fetches and authenticates the next pack while
@@ -99,7 +106,7 @@ impl Round<'_> {
         let state = state.clone();
         for taken in intake::in_batches(self.call, entries, move |tx, turn| take(tx, &state, turn))?
         {
-            self.report.entries_received += taken.new;
+            self.note_new(taken.new);
             self.report.entries_held += taken.held;
             all.contents.extend(&taken.contents);
             all.has_gap |= taken.has_gap;
@@ -149,8 +156,10 @@ pub fn take(tx: &Tx<'_>, state: &State, turn: Batch<'_>) -> Result<Taken> {
                 own_writer = tx.shared.renew_signer()?;
             }
         }
-        taken.new += u64::from(admission.admit(tx, entry)?);
-        taken.contents.add(known.map_or_else(|| baton_log::count(tx.db), Ok)?, has_body);
+        let is_new = admission.admit(tx, entry)?;
+        let arrival = known.map_or_else(|| baton_log::count(tx.db), Ok)?;
+        taken.contents.add(arrival, has_body);
+        taken.new.extend(is_new.then_some(arrival..arrival + 1));
     }
     admission.close(tx)?;
     Ok(taken)

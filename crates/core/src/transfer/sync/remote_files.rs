@@ -10,6 +10,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::receipts::Posted;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result};
 
@@ -21,6 +22,7 @@ pub enum ReadResult {
     #[serde(rename = "bulletin")]
     RosterFile(Option<Id>),
     Part,
+    Receipts(Vec<Posted>),
     /// The file is damaged or forged, so reading it again would not help. Holds the reason.
     #[serde(rename = "spoilt")]
     Damaged(String),
@@ -71,6 +73,10 @@ pub fn remembered(db: &Connection, remote: &str) -> Result<Vec<(String, String, 
     Ok(rows
         .filter_map(|(path, stamp, json)| Some((path, stamp, serde_json::from_str(&json).ok()?)))
         .collect())
+}
+
+pub fn remembered_paths(db: &Connection, remote: &str) -> Result<Vec<String>> {
+    db.column("SELECT path FROM sync_files WHERE remote = ?", [remote])
 }
 
 /// The labels of the intact artefact parts that the remote had at the last sync.

@@ -9,7 +9,7 @@ use baton_sync::{
 };
 use itertools::Itertools;
 
-use super::{remote_files, round, status};
+use super::{remote_files, round, status, whereabouts};
 use crate::kernel::{Call, Result};
 
 /// A connection to a remote: a folder or an S3 bucket.
@@ -37,10 +37,12 @@ impl Link {
         Self::open(Location::Bucket { url, endpoint, region }, Some(credentials))
     }
 
-    pub fn kept(call: &Call, location: &Location) -> Result<Self> {
+    /// Opens one of this device's remotes, wherever it is now. Returns `None` if it is away.
+    pub fn kept(call: &Call, location: &Location) -> Result<Option<Self>> {
+        let Some(location) = whereabouts::find(call, location)? else { return Ok(None) };
         let credentials = matches!(location, Location::Bucket { .. })
             .then(|| call.secret(&location.to_string(), |json| serde_json::from_str(json).ok()));
-        Self::open(location.clone(), credentials.transpose()?)
+        Self::open(location, credentials.transpose()?).map(Some)
     }
 
     fn open(location: Location, credentials: Option<Credentials>) -> Result<Self> {
@@ -116,7 +118,7 @@ fn folder(call: &Call, remote: &str) -> Result<PathBuf> {
     Err(Error::invalid(format!("`{remote:.200}` {fault}."), next_step).into())
 }
 
-fn failed(location: &Location, error: &RemoteError) -> Error {
+pub fn failed(location: &Location, error: &RemoteError) -> Error {
     let (code, next_step) = match (error, location) {
         (RemoteError::Away, _) => (
             Code::RemoteUnavailable,

@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use baton_api::sync::{Exchange, Progress, RunSync, Synced, Unread};
 use baton_log::Id;
-use baton_sync::{File, FileKind, FolderOwner, Listed, Location, Standing};
+use baton_sync::{Arrivals, File, FileKind, FolderOwner, Listed, Location, RemoteError, Standing};
 use itertools::Itertools;
 
+use super::readiness::Readiness;
 use super::remote_files::{self, ReadResult, RemoteFiles};
-use super::remotes::Link;
-use super::{carry, free_space, roster, status};
+use super::remotes::{self, Link};
+use super::{carry, free_space, news, receipts, roster, status};
 use crate::kernel::blobs::{self, BlobCheck};
 use crate::kernel::{Call, Result};
 use crate::subjects::device::state::State;
@@ -23,6 +24,15 @@ pub struct Round<'a> {
     pub link: &'a Link,
     pub remote_files: RemoteFiles,
     pub report: &'a mut Exchange,
+    /// The entries that this remote has brought.
+    pub new: &'a mut Arrivals,
+}
+
+/// The results of one or more rounds with a remote.
+#[derive(Clone, Default)]
+pub struct Outcome {
+    report: Exchange,
+    new: Arrivals,
 }
 
 pub fn sync(call: &Call, input: RunSync) -> Result<Synced> {
@@ -45,34 +55,42 @@ pub fn with_all(call: &Call) -> Result<Synced> {
     state.device()?;
     // The rest is synced even if this fails, and the failure is reported afterwards.
     let packing = carry::send_changed(call);
-    let mut reports = vec![Exchange::default(); state.remotes.len()];
+    let mut outcomes = vec![Outcome::default(); state.remotes.len()];
     let first_pass =
-        zip(&state.remotes, &mut reports).map(|(to, report)| with_one(call, to, report));
+        zip(&state.remotes, &mut outcomes).map(|(to, outcome)| with_one(call, to, outcome));
     // Sync the earlier remotes again, to pass on what a later remote brought.
     let last_busy = first_pass.collect_vec().iter().rposition(|was_busy| *was_busy);
-    for (location, report) in zip(&state.remotes, &mut reports).take(last_busy.unwrap_or(0)) {
-        if report.error.is_none() {
-            with_one(call, location, report);
+    for (location, outcome) in zip(&state.remotes, &mut outcomes).take(last_busy.unwrap_or(0)) {
+        if outcome.report.is_complete() {
+            with_one(call, location, outcome);
         }
     }
-    if let Err(failure) = packing {
-        for report in reports.iter_mut().filter(|report| report.error.is_none()) {
-            report.error = Some(failure.0.clone());
+
+    let has_reached_one = outcomes.iter().any(|outcome| outcome.report.is_complete());
+    let mut remotes = Vec::new();
+    for Outcome { mut report, new } in outcomes {
+        report.received = news::describe(call, &new)?;
+        report.error.take_if(|_| report.away && has_reached_one);
+        if report.is_complete() {
+            report.error = packing.as_ref().err().map(|failure| failure.0.clone());
         }
+        remotes.push(report);
     }
+    let state = call.syncing().state()?;
     Ok(Synced {
-        remotes: reports,
-        removed: call.syncing().state()?.is_removed(),
+        remotes,
+        removed: state.is_removed(),
         damaged_artefacts: artefact::ids_of(&call.shared.blobs.known_damaged()),
+        over_cap: call.read(|db| Ok(Readiness::load(db, call, &state)?.over_cap()))?,
     })
 }
 
-/// Syncs with one remote, fills in `report`, and returns whether there was anything to do.
-pub fn with_one(call: &Call, location: &Location, report: &mut Exchange) -> bool {
+/// Syncs with one remote, adds to the outcome, and returns whether there was anything to do.
+pub fn with_one(call: &Call, location: &Location, Outcome { report, new }: &mut Outcome) -> bool {
     let syncing = call.syncing();
     report.remote = location.to_string();
     report.unread.clear();
-    let outcome = exchange(call, location, report);
+    let outcome = exchange(call, location, report, new);
     *syncing.progress.lock() = None;
     report.error = outcome.as_ref().err().map(|failure| failure.0.clone());
 
@@ -92,8 +110,17 @@ pub fn with_one(call: &Call, location: &Location, report: &mut Exchange) -> bool
     was_busy
 }
 
-fn exchange(call: &Call, location: &Location, report: &mut Exchange) -> Result<bool> {
-    let link = Link::kept(call, location)?;
+fn exchange(
+    call: &Call,
+    location: &Location,
+    report: &mut Exchange,
+    new: &mut Arrivals,
+) -> Result<bool> {
+    let Some(link) = Link::kept(call, location)? else {
+        report.away = true;
+        return Err(remotes::failed(location, &RemoteError::Away).into());
+    };
+    report.found_at = (link.location != *location).then(|| link.location.to_string());
     let listing = link.call(|remote| remote.list())?;
     if let Err(failure) = carry::send_if_due(call) {
         tracing::warn!(error = %failure.0, "traces and snapshots were not packed");
@@ -114,10 +141,12 @@ fn exchange(call: &Call, location: &Location, report: &mut Exchange) -> Result<b
     }
 
     let remote_files = RemoteFiles::new(call, report.remote.clone(), files)?;
-    let mut round = Round { call, link: &link, remote_files, report };
+    let mut round = Round { call, link: &link, remote_files, report, new };
     let outcome = round.run();
     let unread = round.remote_files.unread();
     report.unread.extend(unread.clone());
+    // The stick may have been pulled during the round.
+    report.away = outcome.is_err() && !link.location.is_at_hand();
     let last_round = Some((outcome?, unread));
     status::note_synced(call, &report.remote)?;
     call.syncing().health.lock().entry(report.remote.clone()).or_default().last_round = last_round;
@@ -125,7 +154,7 @@ fn exchange(call: &Call, location: &Location, report: &mut Exchange) -> Result<b
 }
 
 /// A fingerprint of everything that a round depends on: the remote's files, the local entry count,
-/// the roster and the settings. While it is unchanged, the round is skipped.
+/// the roster, the receipts and the settings. While it is unchanged, the round is skipped.
 fn fingerprint<'a>(
     call: &Call,
     files: impl Iterator<Item = &'a Listed>,
@@ -137,7 +166,10 @@ fn fingerprint<'a>(
     let damaged = artefact::ids_of(&call.shared.blobs.known_damaged());
     let own = (entries, damaged, roster::mark(&state), readers, handoff::keys::all(call)?);
     let choices = (&state.kept_local, &state.excepted, state.artefact_cap_bytes);
-    Ok(Id::derive("situation", &[&serde_json::to_vec(&(files, own, choices))?]))
+    Ok(Id::derive(
+        "situation",
+        &[&serde_json::to_vec(&(files, own, choices, receipts::mark(call)?))?],
+    ))
 }
 
 impl Round<'_> {
@@ -145,6 +177,7 @@ impl Round<'_> {
     fn run(&mut self) -> Result<Id> {
         self.read_roster_files()?;
         self.receive_packs()?;
+        self.read_receipts()?;
         self.receive_artefacts()?;
         carry::take_in_arrived(self.call)?;
         roster::make_due_changes(self.call)?;
@@ -155,6 +188,12 @@ impl Round<'_> {
         }
         let entries = sent?;
         self.delete_damaged()?;
+        // A remote that is read-only or full can still be received from, so this failure is not the round's. The
+        // fingerprint matches nothing, so that the next round tries again.
+        if let Err(failure) = self.upload_receipts(entries) {
+            tracing::debug!(error = %failure.0, "no receipt was sent");
+            return Ok(Id::NONE);
+        }
         fingerprint(self.call, self.remote_files.all().map(|(file, _)| &file.listed), entries)
     }
 

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::held;
+use super::readiness::Readiness;
 use super::remote_files::{self, ReadResult};
 use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{self, Sql};
@@ -29,13 +30,20 @@ pub fn status(call: &Call, _: GetSyncStatus) -> Result<SyncStatus> {
             })
         };
         let remotes = state.remotes.iter().map(|location| remote(db, call, location.to_string()));
+        let mut remotes: Vec<RemoteStatus> = remotes.try_collect()?;
+        if remotes.iter().any(|remote| !remote.away && remote.error.is_none()) {
+            remotes.iter_mut().filter(|remote| remote.away).for_each(|remote| remote.error = None);
+        }
+        let readiness = Readiness::load(db, call, &state)?;
         let joins = Joins::load(db)?;
         let progress = call.syncing().progress.lock().clone();
         Ok(SyncStatus {
             paired: state.device.is_some(),
             removed: state.is_removed(),
-            remotes: remotes.try_collect()?,
-            devices: devices(db, &state)?,
+            devices: devices(db, &state, &readiness, &remotes)?,
+            remotes,
+            awaiting_erasures: readiness.awaiting_erasures()?,
+            over_cap: readiness.over_cap(),
             kept_local: state
                 .all_kept_local(db)?
                 .iter()
@@ -65,6 +73,8 @@ fn remote(db: &Connection, call: &Call, remote: String) -> Result<RemoteStatus> 
     Ok(RemoteStatus {
         synced_at: health.and_then(|health| health.synced_at).or(stored),
         error: health.and_then(|health| health.error.clone()),
+        found_at: health.and_then(|health| health.found_at.clone()),
+        away: health.is_some_and(|health| health.is_away),
         entries_waiting,
         unread,
         remote,
@@ -77,19 +87,31 @@ pub(super) fn note_synced(call: &Call, remote: &str) -> Result<()> {
 }
 
 /// The devices on the roster, with this device first and removed devices last.
-fn devices(db: &Connection, state: &State) -> Result<Vec<Device>> {
+fn devices(
+    db: &Connection,
+    state: &State,
+    readiness: &Readiness<'_>,
+    remotes: &[RemoteStatus],
+) -> Result<Vec<Device>> {
     let mut devices = Vec::new();
     for (id, device) in state.roster.devices() {
         let mut lasts =
             device.writers.iter().map(|writer| baton_log::last_of(db, *writer)).flatten_ok();
         let newest = lasts.fold_ok(device.joined_ms, |newest, last| newest.max(last.unix_ms))?;
+        let is_this = state.device.as_ref() == Some(&device.public_key);
+        let synced_at = match is_this {
+            true => remotes.iter().filter_map(|remote| remote.synced_at).max(),
+            false => readiness.receipts.synced_at(*id),
+        };
         devices.push(Device {
             device_id: DeviceId(*id).show(),
             name: device.name.clone(),
-            is_this: state.device.as_ref() == Some(&device.public_key),
+            is_this,
             removed: state.roster.is_removed(*id),
             joined_at: sql::time(device.joined_ms),
             heard_at: sql::time(newest),
+            synced_at,
+            lacks: readiness.tally(*id)?,
             entries_held: held::count(db, &device.writers)?,
         });
     }
@@ -136,8 +158,11 @@ impl Call {
                 .push("This device has been removed from sync, and receives nothing new.".into());
         }
         let all = self.syncing().health.lock();
-        for location in state.remotes.iter().filter(|location| location.is_at_hand()) {
-            let Some(health) = all.get(&location.to_string()) else { continue };
+        for location in &state.remotes {
+            let Some(health) = all.get(&location.to_string()).filter(|health| !health.is_away)
+            else {
+                continue;
+            };
             warnings.extend(health.error.as_ref().map(|error| error.cause.clone()));
             if health.last_round.iter().flat_map(|(_, unread)| unread).any(|file| file.refused) {
                 warnings.push(format!(

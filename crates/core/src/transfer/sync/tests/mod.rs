@@ -1,6 +1,7 @@
 mod conflicts;
 mod faults;
 mod pairing;
+mod receipts;
 mod simulation;
 
 use std::path::{Path, PathBuf};

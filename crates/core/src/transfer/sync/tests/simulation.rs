@@ -41,6 +41,8 @@ struct World {
     acknowledged: BTreeSet<Id>,
     /// Every envelope's file so far. Each may be accepted on any device, at any time, any number of times.
     envelopes: Vec<PathBuf>,
+    /// What devices had before they were rolled back, which the others cannot know that they have lost.
+    rolled_back: Vec<receipts::Contents>,
 }
 
 #[test]
@@ -58,6 +60,7 @@ fn devices_converge_and_lose_nothing() {
         assert_eq!(world.work_and_facts(), work);
         world.heal();
         world.check();
+        world.check_receipts_settle();
     }
 }
 
@@ -73,6 +76,7 @@ impl World {
             ids: vec![],
             acknowledged: [].into(),
             envelopes: vec![],
+            rolled_back: vec![],
         };
         for n in 0..world.random.usize(3..=4) {
             let (machine, remote) = (Machine::new(), world.new_path());
@@ -136,6 +140,7 @@ impl World {
     fn go_back(&mut self, n: usize) {
         self.sync(n);
         let Device { machine, remote, skew, backup } = self.devices.remove(n);
+        self.rolled_back.extend(backup.is_some().then(|| machine.contents()));
         let path = backup.clone().unwrap_or_else(|| self.new_path());
         let machine = match &backup {
             None if self.random.bool() => machine.while_stopped(|data| copy_tree(data, &path)),
@@ -286,13 +291,31 @@ impl World {
 
     fn sync(&self, n: usize) {
         assert_eq!(self.devices[n].machine.sync()["error"], Value::Null);
+        let stores: Vec<_> = self.devices.iter().map(|device| device.machine.contents()).collect();
+        self.devices[n]
+            .machine
+            .check_claims(&Vec::from_iter(stores.iter().chain(&self.rolled_back)));
+    }
+
+    /// A day after the devices have converged, each knows that the others have everything.
+    fn check_receipts_settle(&mut self) {
+        for device in &mut self.devices {
+            device.machine.advance(receipts::DAY);
+            device.skew = 0;
+        }
+        self.heal();
+        for lacks in self.devices.iter().flat_map(|device| device.machine.lacks()) {
+            assert_eq!(lacks, json!({}));
+        }
     }
 
     /// Copies files from one device's remote to another's. If `is_careless`, some are skipped,
     /// truncated or duplicated. Deletions are never copied, so deleted files come back.
     fn carry(&mut self, from: usize, to: usize, is_careless: bool) {
         let (from, to) = (self.devices[from].remote.clone(), self.devices[to].remote.clone());
-        for file in ["roster", "pack", "part"].iter().flat_map(|kind| files(&from, kind)) {
+        for file in
+            ["roster", "pack", "part", "receipts"].iter().flat_map(|kind| files(&from, kind))
+        {
             let (mut bytes, mut target) =
                 (fs::read(&file).unwrap(), to.join(file.strip_prefix(&from).unwrap()));
             match self.random.u8(..8) {
