@@ -6,6 +6,7 @@ mod continuity;
 mod envelope;
 mod erasure;
 mod facts;
+mod finding;
 mod history;
 mod hooks;
 mod init;
@@ -59,6 +60,8 @@ enum Benchmark {
     Sessions,
     /// What a snapshot of 20 changed files, or of an unchanged worktree, adds to a checkpoint.
     Snapshots,
+    /// `baton log` and `baton search` at 1,000 and 10,000 conversations, or up to BATON_LARGEST.
+    Finding,
     /// INIT on the full template and on 100,000 files, and the idle cost of 50 watched workspaces.
     Init,
     /// A 1 GiB artefact in and out, against `cp` plus `sync`. Needs GNU time and 3 GiB of disk.
@@ -97,6 +100,7 @@ fn main() -> ExitCode {
         Benchmark::LargeRepository => large_repository::run(&sandbox),
         Benchmark::Sessions => sessions::run(&sandbox),
         Benchmark::Snapshots => snapshots::run(&sandbox),
+        Benchmark::Finding => finding::run(&sandbox),
         Benchmark::Scale => scale::run(&sandbox),
         Benchmark::Writes => writes::run(&sandbox),
         Benchmark::Limits => limits::run(&sandbox),

@@ -6,6 +6,7 @@
 
 mod a2a;
 mod abbreviations;
+mod activity;
 mod agents;
 mod arguments;
 mod artefacts;
@@ -61,6 +62,7 @@ mod recall;
 mod repositories;
 #[cfg(target_os = "linux")]
 mod retention;
+mod search;
 mod secrets;
 #[cfg(target_os = "linux")]
 mod service;

@@ -22,6 +22,7 @@ pub mod outage;
 pub mod socket_owner;
 pub mod wire;
 
+pub mod activity;
 pub mod agent;
 pub mod approval;
 pub mod artefact;
@@ -41,6 +42,7 @@ pub mod memory;
 pub mod oversight;
 pub mod proof;
 pub mod review;
+pub mod search;
 pub mod session;
 pub mod snapshot;
 pub mod sync;
@@ -65,6 +67,8 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         work::OPERATIONS,
         conversation::OPERATIONS,
         snapshot::OPERATIONS,
+        search::OPERATIONS,
+        activity::OPERATIONS,
         memory::OPERATIONS,
         experience::OPERATIONS,
         session::OPERATIONS,

@@ -13,7 +13,20 @@ use crate::Arguments;
 /// The headings of the help, and the commands under each. Any other command is listed under [`UNGROUPED`].
 const GROUPS: &[(&str, &[&str])] = &[
     ("Get started", &["setup", "demo", "ui", "doctor", "completions", "man"]),
-    ("Work", &["continue", "resume", "work", "conversation", "handoff", "review", "lease"]),
+    (
+        "Work",
+        &[
+            "continue",
+            "resume",
+            "log",
+            "search",
+            "work",
+            "conversation",
+            "handoff",
+            "review",
+            "lease",
+        ],
+    ),
     ("Memory and rules", &["memory", "constraint", "artefact"]),
     ("Projects", &["init", "boot", "scan", "workspace"]),
     ("Agents", &["agent", "sharing", "audit", "mcp", "hook", "call"]),
@@ -32,6 +45,10 @@ const EXAMPLES: &[&str] = &[
     "continue --print",
     "resume",
     "resume login --budget 500",
+    "log --since yesterday",
+    "log --since 2w --all",
+    "search upload retries",
+    "search src/upload.rs",
     "work list --status blocked --all",
     "work show wk_7k2m",
     "work log wk_7k2m",

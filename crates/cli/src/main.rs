@@ -39,6 +39,10 @@ enum Command {
     Continue(commands::carry_on::Continue),
     /// Print the brief that an agent would get here
     Resume(work::Resume),
+    /// Say what your agents did, day by day, as Markdown
+    Log(commands::log::Log),
+    /// Search work, conversations, facts, decisions and cases; or ask who changed a file
+    Search(commands::search::Search),
     /// Search, add and correct facts
     #[command(subcommand)]
     Memory(memory::Command),
@@ -135,6 +139,8 @@ impl Command {
             Self::Ui(command) => command.run(console),
             Self::Continue(command) => command.run(console),
             Self::Resume(command) => command.run(console),
+            Self::Log(command) => command.run(console),
+            Self::Search(command) => command.run(console),
             Self::Memory(command) => command.run(console),
             Self::Review(command) => command.run(console),
             Self::Constraint(command) => command.run(console),

@@ -51,6 +51,8 @@ pub struct Tally {
     /// the store is.
     evidence: Vec<Evidence>,
     asked: f32,
+    /// Whether the query is one word or one quotation, which a text can contain verbatim.
+    is_literal: bool,
 }
 
 impl Tally {
@@ -80,7 +82,7 @@ impl Tally {
             }
             next.text == sum.text
         });
-        Self { evidence, asked }
+        Self { evidence, asked, is_literal: terms.iter().any(|(term, _)| term.is_verbatim) }
     }
 
     /// Whether some text matches enough of the query's words to be relevant, without using embeddings.
@@ -89,6 +91,14 @@ impl Tally {
         self.evidence
             .iter()
             .any(|text| text.is_verbatim || (text.covered > 0.0 && text.covered >= enough))
+    }
+
+    /// The texts that contain the whole query: verbatim if it is one word or a quotation, and otherwise each main term.
+    pub fn complete(&self) -> impl Iterator<Item = usize> {
+        let is_complete = |one: &&Evidence| {
+            if self.is_literal { one.is_verbatim } else { one.covered >= self.asked }
+        };
+        self.evidence.iter().filter(is_complete).map(|one| one.text)
     }
 
     /// Ranks by words alone. Returns each text's number and its relevance from 0 to 1, best first.

@@ -90,6 +90,8 @@ fn a_cut_off_conversation_travels_and_only_its_latest_state_stays_on_the_remote(
     laptop.write("scratch.txt", "unrelated");
     propose(&laptop, "rm nothing.txt");
     assert_has!(brief(&laptop), "quetzal", "another device", "baton work restore");
+    assert_has!(laptop.baton("search round.rs").ok(), "quetzal");
+    assert_has!(laptop.baton("log --all").ok(), "quetzal");
     laptop.baton("work restore").ok();
     assert_eq!(
         (laptop.read("round.rs"), laptop.git("branch").ok()),

@@ -189,7 +189,7 @@ pub struct ListWork {
     pub status: Option<Status>,
     pub agent: Option<String>,
     pub forked: Option<bool>,
-    /// Words that must all occur.
+    /// Lists the work with every word, or else the nearest.
     pub query: Option<String>,
     pub min_age_seconds: Option<u64>,
     pub max_age_seconds: Option<u64>,

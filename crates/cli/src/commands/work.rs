@@ -73,7 +73,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Filters {
-    /// Words that must all occur
+    /// What to look for; if no work has every word, the nearest is listed
     query: Vec<String>,
     /// Only work with this status: working, blocked, awaiting_approval or done
     #[arg(long)]

@@ -1,11 +1,13 @@
 //! The flows: operations that need several subjects.
 
+pub mod activity;
 pub mod brief;
 pub mod checkpoints;
 pub mod clients;
 pub mod erase;
 pub mod event;
 pub mod handing_off;
+pub mod search;
 pub mod sharing;
 pub mod snapshots;
 pub mod suggestions;
@@ -15,12 +17,14 @@ pub mod workspaces;
 use crate::kernel::Subject;
 
 pub static ALL: &[&Subject] = &[
+    &activity::SUBJECT,
     &brief::SUBJECT,
     &checkpoints::SUBJECT,
     &clients::SUBJECT,
     &erase::SUBJECT,
     &event::SUBJECT,
     &handing_off::SUBJECT,
+    &search::SUBJECT,
     &sharing::SUBJECT,
     &snapshots::SUBJECT,
     &suggestions::SUBJECT,

@@ -12,6 +12,7 @@ use super::agent::Caller;
 use super::clock::Shift;
 use super::record::Kind;
 use super::review::Reviewer;
+use super::search::Corpus;
 use super::workspace::Place;
 use super::{Call, Result, Router, Shared, Tx};
 use crate::kernel::agent::ConversationId;
@@ -30,6 +31,8 @@ pub struct Subject {
     /// Where to find its ids, so that the person may abbreviate them.
     pub ids: &'static [IdSource],
     pub reviewers: &'static [&'static dyn Reviewer],
+    /// Its kinds of searchable text.
+    pub corpora: &'static [&'static Corpus],
     pub operations: fn(&mut Router),
 
     /// The blobs that its records hold. A blob that no subject holds is deleted.
@@ -74,6 +77,7 @@ impl Subject {
         kinds: &[],
         ids: &[],
         reviewers: &[],
+        corpora: &[],
         operations: |_| (),
         blobs: |_| Ok(Vec::new()),
         local_blobs: |_| Ok(Vec::new()),
@@ -119,6 +123,10 @@ impl Subjects {
 
     pub fn kind(self, name: &str) -> Option<&'static Kind> {
         self.kinds().find(|kind| kind.name == name)
+    }
+
+    pub fn corpus(self, name: &str) -> Option<&'static Corpus> {
+        self.iter().flat_map(|subject| subject.corpora).copied().find(|corpus| corpus.name == name)
     }
 
     pub fn reviewers(self) -> impl Iterator<Item = &'static dyn Reviewer> {

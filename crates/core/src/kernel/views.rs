@@ -13,12 +13,13 @@ use super::{Failure, Result, Shared, Subjects, search};
 /// Raise this when a projection or the search tokens change and the tables do not.
 const PROJECTIONS: u32 = 4;
 
-/// What a rebuild also makes, less the numbers that follow the order of arrival.
+/// What a rebuild also makes, less the numbers that follow the order of arrival, and less the queued
+/// records' texts, which are indexed later.
 const UNDER_THE_VIEWS: [&str; 4] = [
     "SELECT * FROM parents",
-    "SELECT entry, corpus, workspace, owner, length, text FROM search_texts",
-    "SELECT * FROM search_shelves",
-    "SELECT count(*) FROM search_postings",
+    "SELECT entry, corpus, workspace, owner, length, text FROM search_texts WHERE revision ISNULL",
+    "SELECT * FROM search_shelves WHERE corpus NOT IN (SELECT corpus FROM search_texts WHERE revision NOTNULL)",
+    "SELECT count(*) FROM search_postings WHERE doc NOT IN (SELECT number FROM search_texts WHERE revision NOTNULL)",
 ];
 
 pub fn migrations(subjects: Subjects) -> Vec<Migration> {

@@ -12,6 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::flows::checkpoints::tasks::{self, Task};
 use crate::flows::checkpoints::topic::Topic;
+use crate::flows::search::{Score, TaskQuery};
 use crate::kernel::boundary::{Gate, WorkId};
 use crate::kernel::{Call, Result};
 use crate::subjects::conversation::{Conversation, Sources};
@@ -42,14 +43,15 @@ pub struct Choice {
 
 pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result<Choice> {
     let call = gate.call;
-    let words = survey::words(query)?;
+    let words = TaskQuery::run(gate, sources, query, &call.place.members)?;
     let mut items = survey::readable(gate, Some(&call.place.members))?;
-    items.retain(|item| item.is_open() || item.matches(gate, &words) > 0);
+    items.retain(|item| item.is_open() || words.score_item(gate, item).is_match());
     let mut tasks = tasks::group(gate, sources, items)?;
+    words.add_older(gate, sources, &mut tasks)?;
     let own = take_own_if_new(call, &mut tasks);
     tasks.retain(|task| task.item.is_some() || task.has_later_activity() || is_running(call, task));
     if !words.is_empty() {
-        tasks.retain(|task| matches(gate, task, &words) > 0);
+        tasks.retain(|task| words.score_task(gate, task).is_match());
     }
     tasks.sort_by_key(|task| Reverse(task.active_at()));
 
@@ -137,22 +139,11 @@ fn is_trivial(task: &Task) -> bool {
     task.item.is_none() && task.conversations.iter().all(|it| it.is_trivial() || is_greeting(it))
 }
 
-/// How many of the lower-case `words` occur in the parts of the task that the caller may read.
-fn matches(gate: &Gate<'_>, task: &Task, words: &[String]) -> usize {
-    if words.is_empty() {
-        return 0;
-    }
-    let asked =
-        task.conversations.iter().flat_map(Conversation::requests).join("\n").to_lowercase();
-    let in_requests = words.iter().filter(|word| asked.contains(word.as_str())).count();
-    task.item.as_ref().map_or(0, |item| item.matches(gate, words)).max(in_requests)
-}
-
 /// The sort key for choosing a task. Fields are compared in order, and the greatest rank wins;
 /// recency only breaks ties.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
-    matches: usize,
+    matches: Score,
     is_own: bool,
     is_open: bool,
     has_just_arrived: bool,
@@ -161,7 +152,7 @@ struct Rank {
     nearness: (bool, bool),
 }
 
-fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, leftover: Leftover) -> Rank {
+fn rank(gate: &Gate<'_>, task: &Task, words: &TaskQuery, is_own: bool, leftover: Leftover) -> Rank {
     let checkout = gate.call.place.checkout.as_ref();
     let (branch, worktree) =
         (checkout.and_then(Checkout::branch), checkout.map(checkpoint::worktree));
@@ -187,7 +178,7 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &[String], is_own: bool, leftover: 
             .iter()
             .all(|it| it.ending() == Ending::Interrupted && it.edited(None).is_empty());
     Rank {
-        matches: matches(gate, task, words),
+        matches: words.score_task(gate, task),
         is_own,
         is_open: item.map_or(leftover != Leftover::Nothing, |item| item.is_open()),
         has_just_arrived: false,

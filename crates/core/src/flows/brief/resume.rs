@@ -17,11 +17,12 @@ use super::nearby::Nearby;
 use super::{observation, quotations, trace_brief};
 use crate::flows::checkpoints::tasks::{self, Named, Task};
 use crate::flows::checkpoints::{evidence, list};
+use crate::flows::search::TaskQuery;
 use crate::flows::snapshots;
 use crate::flows::verdict;
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
-use crate::kernel::{Call, Result, agent, ids, workspace};
+use crate::kernel::{Call, Result, ids};
 use crate::subjects::conversation::{self, Sources};
 use crate::subjects::memory::relevant::{self, Relevant};
 use crate::subjects::work::CheckpointId;
@@ -151,6 +152,9 @@ fn compose(
         }
         let sources = Sources::current(&call);
         let call = catch_up(&call, &sources)?;
+        if let Selection::Best(query) = selection {
+            TaskQuery::prepare(&call, query)?;
+        }
         gather_with_neighbours(call, &sources, selection)
     })?;
     rest.insert(0, checkpoint_brief::waiting(&call.read(|db| handoff::waiting(db, &call))?));
@@ -205,7 +209,7 @@ fn snapshot_offer(call: &Call, lead: Option<&Task>, head: Option<&LoadedCheckpoi
 }
 
 /// Reads what is new in the project's session files, and registers any agent or workspace known
-/// only from them. Showing one agent's work to another is logged, and that log needs both ids.
+/// only from them.
 pub(super) fn catch_up(call: &Call, sources: &Sources) -> Result<Call> {
     // If this fails, as on a full disk, a brief can still be built from what was read earlier.
     if let Err(failure) = conversation::read_project(call, sources) {
@@ -216,13 +220,7 @@ pub(super) fn catch_up(call: &Call, sources: &Sources) -> Result<Call> {
 
 /// Registers the agents and the workspace of the project's conversations, if they are new.
 pub(super) fn register_sources(call: &Call) -> Result<Call> {
-    let mut agents = call.read(|db| conversation::recent_agents(db, call))?;
-    agents.retain(|name| name != call.caller.name());
-    if agents.is_empty() || call.caller.is_person() {
-        return Ok(call.clone());
-    }
-    agents.into_iter().try_for_each(|name| agent::register_named(call, name))?;
-    Ok(call.clone().at(workspace::registered_for_write(call)?))
+    tasks::register_for_sharing(call)
 }
 
 /// Gathers a brief and mentions the tasks of neighbouring projects. In a plain folder that has no

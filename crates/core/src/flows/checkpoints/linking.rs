@@ -48,11 +48,10 @@ pub fn link(
 ) -> Result<Option<String>> {
     let Some(checkout) = &tx.place.checkout else { return Ok(None) };
     let (sources, own) = (Sources::current(tx), tx.caller.conversation);
-    let (carried_on, notice) =
-        match named.is_none() && conversation::recent_agents(tx.db, tx)?.is_empty() {
-            true => (None, None),
-            false => carried_on(gate, &sources, work, named, notes)?,
-        };
+    let (carried_on, notice) = match named.is_none() && !conversation::has_recent(tx.db, tx)? {
+        true => (None, None),
+        false => carried_on(gate, &sources, work, named, notes)?,
+    };
     for other in carried_on.iter().flat_map(|task| &task.conversations) {
         if other.work != Some(work) && Some(other.id) != own {
             conversation::update(tx, &sources, (&other.agent, other.id), |it| {

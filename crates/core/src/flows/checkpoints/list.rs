@@ -11,6 +11,7 @@ use baton_api::work::{
 use baton_log::Id;
 use baton_recall::tokens;
 
+use crate::flows::search::TaskQuery;
 use crate::kernel::boundary::Gate;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
@@ -29,7 +30,8 @@ const SUMMARY_TOKENS: usize = 80;
 
 pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
     let paging = Paging::<String>::new(input.limit, input.cursor.as_deref())?;
-    let words = survey::words(input.query.as_deref())?;
+    let query = input.query.as_deref();
+    TaskQuery::prepare(call, query)?;
     let agent = input.agent.as_deref().map(agent::id);
     let is_wanted = |item: &Item| {
         let age =
@@ -48,11 +50,9 @@ pub fn list(call: &Call, input: ListWork) -> Result<WorkList> {
             (!input.all_workspaces).then_some(&call.place.members),
             input.archived,
         )?;
-        items.retain(|item| {
-            is_wanted(item)
-                && item.matches(gate, &words) == words.len()
-                && paging.after.as_ref().is_none_or(|after| key(item) < *after)
-        });
+        items.retain(is_wanted);
+        TaskQuery::filter(gate, query, &mut items)?;
+        items.retain(|item| paging.after.as_ref().is_none_or(|after| key(item) < *after));
         items.sort_by_cached_key(|item| Reverse(key(item)));
         let page = paging
             .fill(items.len(), items.iter().map(|item| Ok((key(item), summary(gate, item)?))))?;

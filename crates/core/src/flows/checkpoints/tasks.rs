@@ -12,14 +12,14 @@ use crate::kernel::agent::ConversationId;
 use crate::kernel::boundary::Gate;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
-use crate::kernel::{Result, agent, sql};
+use crate::kernel::{Call, Result, agent, sql, workspace};
 use crate::subjects::conversation::{self, Conversation, Sources};
 use crate::subjects::work::marks;
 use crate::subjects::work::survey::{self, Item};
 
 /// A checkpoint written up to this long after a conversation's last recorded step may still be that
 /// conversation's, because a session file does not always record the final tool call.
-const AFTER_LAST_RECORD: SignedDuration = SignedDuration::from_mins(1);
+pub const AFTER_LAST_RECORD: SignedDuration = SignedDuration::from_mins(1);
 
 /// Either a work item with the conversations that worked on it, or related conversations that have
 /// no open work item.
@@ -40,7 +40,7 @@ impl Task {
 
     /// A task made of one conversation. If the conversation belongs to finished or archived work,
     /// only its steps after that work's last checkpoint count.
-    fn of_conversation(gate: &Gate<'_>, conversation: Conversation) -> Result<Self> {
+    pub fn of_conversation(gate: &Gate<'_>, conversation: Conversation) -> Result<Self> {
         let item = conversation.work.map_or(Ok(None), |work| survey::item(gate.db, work))?;
         let checkpointed_at = item.map(Self::of_item).and_then(|task| task.checkpointed_at);
         Ok(Self { item: None, conversations: vec![conversation], checkpointed_at })
@@ -187,7 +187,7 @@ impl Named {
 
 /// Whether the caller may read a conversation: it must be in the caller's project, and the default
 /// policy for sharing between agents must allow it.
-fn is_readable(gate: &Gate<'_>, conversation: &Conversation) -> bool {
+pub fn is_readable(gate: &Gate<'_>, conversation: &Conversation) -> bool {
     let ownership = conversation.ownership(gate.call.place.id);
     conversation::is_here(gate.db, gate.call, conversation).unwrap_or(false)
         && gate.allows(ownership, ownership.owner, Permission::Read)
@@ -199,6 +199,21 @@ fn unreadable(gate: &Gate<'_>, conversation: &Conversation) -> baton_api::Error 
         format!("{id} is of another project, or the sharing policy keeps it from {caller}."),
         "Ask in its own project. `baton sharing` shows where sharing is off.",
     )
+}
+
+/// Registers any agent or workspace that is known only from session files, and returns the call as
+/// made there. Showing one agent's work to another is logged, and that log needs both ids.
+pub fn register_for_sharing(call: &Call) -> Result<Call> {
+    if call.caller.is_person() {
+        return Ok(call.clone());
+    }
+    let mut agents = call.read(|db| conversation::agents(db, call))?;
+    agents.retain(|name| name != call.caller.name());
+    if agents.is_empty() {
+        return Ok(call.clone());
+    }
+    agents.into_iter().try_for_each(|name| agent::register_named(call, name))?;
+    Ok(call.clone().at(workspace::registered_for_write(call)?))
 }
 
 /// Checks that the caller may read a conversation, and records the access in the sharing audit log.

@@ -11,7 +11,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::kernel::Expiring;
 use crate::kernel::erasure::Erasure;
 use crate::kernel::sql::{self, IdList, Sql};
-use crate::kernel::{Call, Result, Tx, blobs, boundary, clock};
+use crate::kernel::{Call, Result, Tx, blobs, boundary, clock, search};
 
 /// How long expired data is kept. It is counted from when this device first saw the data as
 /// expired, not from the data's own dates, which a wrong clock may have written.
@@ -57,6 +57,7 @@ fn reap(tx: &Tx<'_>, now: Timestamp) -> Result<usize> {
         ids.retain(|id| overdue.contains(id));
         delete(tx, &ids)?;
     }
+    search::forget_queued(tx.db)?;
     entries.retain(|id| overdue.contains(id));
     let erasure = Erasure { entries, ..Erasure::default() };
     if !erasure.entries.is_empty() {

@@ -13,7 +13,7 @@ use super::Subjects;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Kind, Record, Revision};
 use crate::kernel::sql::Sql;
-use crate::kernel::{Result, Subject, Tx, views};
+use crate::kernel::{Result, Subject, Tx, search, views};
 
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_erasures (target BLOB, entry BLOB, with_copies INTEGER, PRIMARY KEY (target, entry)) WITHOUT ROWID;
@@ -131,10 +131,11 @@ impl Erasure {
         let (db, subjects) = (tx.db, tx.shared.subjects);
         let entries = &self.targets(db, subjects)?;
         subjects.iter().try_for_each(|subject| (subject.erase)(db, entries))?;
+        views::forget(db, entries)?;
+        search::forget_queued(db)?;
         if entries.is_empty() {
             return Ok(());
         }
-        views::forget(db, entries)?;
         for entry in entries {
             baton_log::remove_body(db, *entry)?;
         }

@@ -1,4 +1,4 @@
-//! Background indexing after a write: computing each text's embedding vector, and finding facts
+//! Background indexing after a write: working off the queue, computing each text's embedding vector, and finding facts
 //! that nearly duplicate it.
 //!
 //! The work is done on a read connection, and only the results are written. They are discarded if
@@ -7,32 +7,41 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use baton_api::daemon::MODEL_WARNING;
 use baton_recall::model::{Model, ModelThread};
 use itertools::Itertools;
+use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use super::Search;
 use super::catalog::model_tag;
-use super::{IndexedText, duplicates};
+use super::{IndexedText, duplicates, queue};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Core, Result, Shared};
 
 /// How many texts are embedded per commit.
 const EMBEDDED_TOGETHER: usize = 32;
 const COMPARED_TOGETHER: usize = 256;
+/// The pause after the queue has been emptied, so that a running conversation is not indexed and
+/// embedded again at its every step.
+const QUEUE_PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Indexer {
     shared: Arc<Shared>,
     model_thread: ModelThread,
+    queue_emptied_at: Mutex<Option<Instant>>,
 }
 
 impl Core {
     /// `prepare` runs on the thread that will compute vectors.
     pub fn indexer(&self, prepare: fn()) -> Indexer {
-        Indexer { shared: self.shared.clone(), model_thread: ModelThread::new(prepare) }
+        Indexer {
+            shared: self.shared.clone(),
+            model_thread: ModelThread::new(prepare),
+            queue_emptied_at: Mutex::default(),
+        }
     }
 }
 
@@ -40,18 +49,32 @@ impl Indexer {
     /// Indexes one batch of waiting texts, and returns whether there was any work to do.
     pub fn step(&self) -> Result<bool> {
         let (store, search) = (&self.shared.store, self.shared.state::<Search>());
+        let dequeued = self.dequeue()?;
         if store.read(|db| db.value::<bool>("SELECT true FROM search_shelves", []))?.is_none() {
-            return Ok(false);
+            return Ok(dequeued);
         }
         let embedded =
             search.loader.load().map_or(Ok(false), |loaded| self.embed(&loaded.model))?;
-        Ok(self.compare()? || embedded)
+        Ok(self.compare()? || embedded || dequeued)
     }
 
     /// Waits until the store's revision differs from `seen`, or until `timeout`, and returns the
     /// revision.
     pub fn wait(&self, seen: Option<u64>, timeout: Duration) -> u64 {
         self.shared.store.wait_for_change(seen, timeout)
+    }
+
+    fn dequeue(&self) -> Result<bool> {
+        let (store, subjects) = (&self.shared.store, self.shared.subjects);
+        let mut emptied_at = self.queue_emptied_at.lock();
+        if emptied_at.is_some_and(|at| at.elapsed() < QUEUE_PAUSE)
+            || store.read(queue::length)? == 0
+        {
+            return Ok(false);
+        }
+        store.write(move |db| queue::index_batch(db, subjects))?;
+        *emptied_at = (store.read(queue::length)? == 0).then(Instant::now);
+        Ok(true)
     }
 
     fn embed(&self, model: &Model) -> Result<bool> {
@@ -76,16 +99,21 @@ impl Indexer {
             // Lock the catalog once per text, so that no search has to wait for the whole batch.
             pairs.extend(store.read(|db| {
                 let catalog = search.whole_catalog(db)?;
-                duplicates::by_meaning(db, &catalog, (&stored, &vector), &embedded)
+                duplicates::by_meaning(
+                    db,
+                    self.shared.subjects,
+                    &catalog,
+                    (&stored, &vector),
+                    &embedded,
+                )
             })?);
             embedded.push((stored, vector));
         }
         self.commit(epoch, move |db| {
             for (stored, vector) in &embedded {
-                db.run(
-                    "REPLACE INTO search_vectors VALUES (NULL, ?, ?, ?)",
-                    (stored.entry, model_tag(), vector.to_bytes()),
-                )?;
+                // A text that was revised meanwhile gets its vector in a later batch.
+                let sql = "REPLACE INTO search_vectors SELECT NULL, entry, ?, ? FROM search_texts WHERE entry = ? AND revision IS ?";
+                db.run(sql, (model_tag(), vector.to_bytes(), stored.entry, stored.revision))?;
             }
             duplicates::store(db, &pairs)
         })
@@ -97,7 +125,9 @@ impl Indexer {
                 db.row("SELECT epoch, compared FROM search_state", [])?.unwrap_or_default();
             let sql = "SELECT number FROM search_texts WHERE number > ? ORDER BY number LIMIT ?";
             let numbers: Vec<usize> = db.column(sql, (compared, COMPARED_TOGETHER))?;
-            let pairs = numbers.iter().map(|number| duplicates::by_words(db, *number));
+            let pairs = numbers
+                .iter()
+                .map(|number| duplicates::by_words(db, self.shared.subjects, *number));
             let pairs: Vec<_> = pairs.flatten_ok().try_collect()?;
             Ok((epoch, numbers, pairs))
         })?;
@@ -143,7 +173,8 @@ impl Call {
             }
             Some((folder, Ok(()))) => {
                 // Every vector belongs to an indexed text, so subtracting the counts is enough.
-                let sql = "SELECT max(0, (SELECT count(*) FROM search_texts) - (SELECT count(*) FROM search_vectors WHERE model = ?))";
+                let sql = "SELECT max(0, (SELECT count(*) FROM search_texts) - (SELECT count(*) FROM search_vectors WHERE model = ?))
+                           + (SELECT count(*) FROM search_queue)";
                 let pending_vectors = self.read(|db| db.value(sql, [model_tag()]))?.unwrap_or(0);
                 Readiness { model: Some(folder), pending_vectors, warning: None }
             }

@@ -1,9 +1,10 @@
 //! An in-memory cache of what ranking needs to know about each indexed text.
 //!
 //! A keyword search loads only the texts that it matches, and a semantic search loads all of them.
-//! The search tables only grow, so the cache stays valid until an erasure or a rebuild, which
-//! changes the tables' epoch number.
+//! The cache stays valid until an erasure or a rebuild, which changes the tables' epoch number.
+//! Until then texts are only added, or revised under a rising revision number.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use baton_log::Id;
@@ -45,6 +46,8 @@ struct Position {
 pub struct Catalog {
     /// Every text and vector up to this position has been loaded.
     whole: Position,
+    /// The loaded texts are as they were at this revision.
+    revision: i64,
     /// The texts, indexed by their number. A gap is a text that was erased or is not loaded yet.
     chunks: Vec<Option<Box<[Option<Text>; CHUNK]>>>,
     pub partitions: Vec<Partition>,
@@ -102,20 +105,24 @@ impl Search {
         fill: impl FnOnce(&mut Catalog, Position) -> Result<()>,
     ) -> Result<RwLockReadGuard<'_, Catalog>> {
         let sql = "SELECT epoch, (SELECT coalesce(max(number), 0) FROM search_texts),
-                   (SELECT coalesce(max(id), 0) FROM search_vectors) FROM search_state";
-        let (epoch, text, vector) = db.row(sql, [])?.unwrap_or_default();
+                   (SELECT coalesce(max(id), 0) FROM search_vectors), revision FROM search_state";
+        let (epoch, text, vector, revision) = db.row(sql, [])?.unwrap_or_default();
         let seen = Position { epoch, text, vector };
 
         let catalog = self.catalog.read();
-        if catalog.agrees(db, seen)? && is_enough(&catalog, seen) {
+        if catalog.agrees(db, seen)? && catalog.revision == revision && is_enough(&catalog, seen) {
             return Ok(catalog);
         }
         drop(catalog);
         let mut catalog = self.catalog.write();
         if !catalog.agrees(db, seen)? {
-            *catalog =
-                Catalog { whole: Position { epoch, ..Position::default() }, ..Catalog::default() };
+            *catalog = Catalog {
+                whole: Position { epoch, ..Position::default() },
+                revision,
+                ..Catalog::default()
+            };
         }
+        catalog.read_revisions(db, revision)?;
         fill(&mut catalog, seen)?;
         Ok(RwLockWriteGuard::downgrade(catalog))
     }
@@ -167,6 +174,22 @@ impl Catalog {
             let partition = self.partition_index(Partition { corpus, workspace, owner });
             self.slot(number).get_or_insert(Text { entry, partition, length, has_vector: false });
         }
+        Ok(())
+    }
+
+    /// Updates the lengths of the loaded texts that have been revised, and drops their old vectors.
+    fn read_revisions(&mut self, db: &Connection, latest: i64) -> Result<()> {
+        let sql = "SELECT number, length FROM search_texts WHERE revision > 0 AND revision > ?";
+        let revised: HashMap<usize, u32> = db.rows(sql, [self.revision])?.into_iter().collect();
+        for (number, length) in &revised {
+            if let Some(text) = self.slot(*number) {
+                (text.length, text.has_vector) = (*length, false);
+            }
+        }
+        if !revised.is_empty() {
+            self.embeddings.retain(|embedding| !revised.contains_key(&embedding.number));
+        }
+        self.revision = latest;
         Ok(())
     }
 

@@ -7,9 +7,9 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::catalog::Catalog;
-use super::{Corpus, IndexedText, words};
-use crate::kernel::Result;
+use super::{IndexedText, words};
 use crate::kernel::sql::Sql;
+use crate::kernel::{Result, Subjects};
 
 /// The most candidate duplicates that are compared with one fact.
 const CANDIDATES: usize = 16;
@@ -20,8 +20,10 @@ const MOST_REPEATS: usize = 3;
 /// The entry ids of two near-duplicate facts, the older first.
 pub type Pair = (Id, Id);
 
-pub fn by_words(db: &Connection, number: usize) -> Result<Vec<Pair>> {
-    let Some(fact) = IndexedText::load(db, number)?.filter(is_fact) else { return Ok(Vec::new()) };
+pub fn by_words(db: &Connection, subjects: Subjects, number: usize) -> Result<Vec<Pair>> {
+    let Some(fact) = IndexedText::load(db, number)?.filter(|it| is_paired(subjects, it)) else {
+        return Ok(Vec::new());
+    };
     let statement = Statement::new(&fact.text);
     // If the fact contains a rare number, searching for that number finds all candidates much
     // faster than searching for the fact's words.
@@ -36,11 +38,12 @@ pub fn by_words(db: &Connection, number: usize) -> Result<Vec<Pair>> {
 /// `fresh` vectors of the current batch, which are not in the catalog yet.
 pub fn by_meaning(
     db: &Connection,
+    subjects: Subjects,
     catalog: &Catalog,
     (fact, vector): (&IndexedText, &Vector),
     fresh: &[(IndexedText, Vector)],
 ) -> Result<Vec<Pair>> {
-    if !is_fact(fact) {
+    if !is_paired(subjects, fact) {
         return Ok(Vec::new());
     }
     let partition = catalog.partitions.iter().position(|partition| *partition == fact.partition);
@@ -62,8 +65,8 @@ pub fn store(db: &Connection, pairs: &[Pair]) -> Result<()> {
         .try_for_each(|pair| db.run("INSERT OR IGNORE INTO search_pairs VALUES (?, ?)", *pair))
 }
 
-fn is_fact(text: &IndexedText) -> bool {
-    text.partition.corpus == Corpus::Facts as u8
+fn is_paired(subjects: Subjects, text: &IndexedText) -> bool {
+    subjects.corpus(&text.partition.corpus).is_some_and(|corpus| corpus.pairs_duplicates)
 }
 
 /// Returns the candidates that really repeat `fact`. A candidate is a text's number, with its

@@ -10,9 +10,9 @@ use crate::kernel::sql::{IdList, Sql};
 
 /// A partition of the index: the texts with the same kind, workspace and owner. A search covers all
 /// of a partition or none of it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Partition {
-    pub corpus: u8,
+    pub corpus: String,
     pub workspace: Id,
     /// The agent that the texts are private to, or [`Id::NONE`] if they are not private.
     pub owner: Id,
@@ -27,39 +27,41 @@ pub struct SearchScope {
 }
 
 impl Partition {
-    pub fn add(self, db: &Connection, tokens: usize) -> Result<()> {
+    pub fn add(&self, db: &Connection, tokens: usize) -> Result<()> {
         let sql = "INSERT INTO search_shelves VALUES (?1, ?2, ?3, 1, ?4)
                    ON CONFLICT DO UPDATE SET texts = texts + 1, tokens = tokens + ?4";
-        db.run(sql, (self.corpus, self.workspace, self.owner, tokens))
+        db.run(sql, (&self.corpus, self.workspace, self.owner, tokens))
     }
 
-    pub fn remove(self, db: &Connection, tokens: usize) -> Result<()> {
+    pub fn remove(&self, db: &Connection, tokens: usize) -> Result<()> {
         let sql = "UPDATE search_shelves SET texts = texts - 1, tokens = tokens - ?4
                    WHERE (corpus, workspace, owner) = (?1, ?2, ?3)";
-        db.run(sql, (self.corpus, self.workspace, self.owner, tokens))?;
+        db.run(sql, (&self.corpus, self.workspace, self.owner, tokens))?;
         db.run("DELETE FROM search_shelves WHERE texts = 0", [])
     }
 }
 
 impl SearchScope {
-    pub fn load(
+    /// Adds a corpus's texts in `workspaces`. Those that have an owner are added only if
+    /// `may_search` accepts their workspace and owner.
+    pub fn include(
+        &mut self,
         db: &Connection,
-        corpus: Corpus,
+        corpus: &Corpus,
         workspaces: &[Id],
-        owns: impl Fn(Id) -> bool,
-    ) -> Result<Self> {
+        may_search: impl Fn(Id, Id) -> bool,
+    ) -> Result<()> {
         let sql = "SELECT corpus, workspace, owner, texts, tokens FROM search_shelves
                    WHERE corpus = ? AND workspace IN (SELECT unhex(value) FROM json_each(?))";
-        let mut scope = Self::default();
         for (corpus, workspace, owner, texts, tokens) in
-            db.rows::<(u8, Id, Id, usize, u64)>(sql, (corpus as u8, IdList(workspaces)))?
+            db.rows::<(String, Id, Id, usize, u64)>(sql, (corpus.name, IdList(workspaces)))?
         {
-            if owner == Id::NONE || owns(owner) {
-                scope.partitions.push(Partition { corpus, workspace, owner });
-                scope.texts += texts;
-                scope.tokens += tokens;
+            if owner == Id::NONE || may_search(workspace, owner) {
+                self.partitions.push(Partition { corpus, workspace, owner });
+                self.texts += texts;
+                self.tokens += tokens;
             }
         }
-        Ok(scope)
+        Ok(())
     }
 }

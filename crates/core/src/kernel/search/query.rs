@@ -18,16 +18,24 @@ use crate::kernel::{Call, Result};
 pub fn rank(
     db: &Connection,
     call: &Call,
-    corpus: Corpus,
+    corpora: &[&Corpus],
     workspaces: &[Id],
     query: &str,
 ) -> Result<Ranking> {
+    let mut scope = SearchScope::default();
+    for corpus in corpora {
+        scope.include(db, corpus, workspaces, |_, owner| call.caller.owns(owner))?;
+    }
+    rank_in(db, call, &scope, query)
+}
+
+/// Ranks the texts in `scope` by their relevance to `query`.
+pub fn rank_in(db: &Connection, call: &Call, scope: &SearchScope, query: &str) -> Result<Ranking> {
     let search = call.shared.state::<Search>();
     let question = Question::new(query);
     let loaded = search.loader.loaded().filter(|_| question.suits_model);
-    let scope = SearchScope::load(db, corpus, workspaces, |owner| call.caller.owns(owner))?;
     if scope.texts == 0 {
-        return Ok(Ranking { hits: Vec::new(), by_meaning: loaded.is_some() });
+        return Ok(Ranking { by_meaning: loaded.is_some(), ..Ranking::default() });
     }
     let searcher = Searcher { db, search, scope };
     if question.terms.is_empty() {
@@ -40,14 +48,19 @@ pub fn rank(
     let terms = question.terms.iter().zip(matches.iter().map(|matches| visible.postings(matches)));
     let tally = Tally::new(searcher.scope.texts, searcher.scope.tokens, &terms.collect_vec());
     let by_words = loaded.is_none().then(|| visible.entries(tally.by_words()));
+    let complete = tally.complete().filter_map(|number| Some(visible.get(number)?.entry)).collect();
     drop(visible);
 
     // Just after the daemon starts, the model is not loaded yet. Wait for it only if keywords alone
     // found no good answer.
     let may_wait = || question.suits_model && !tally.is_answered();
     match loaded.or_else(|| may_wait().then(|| search.loader.load())?) {
-        Some(model) => searcher.by_meaning(model, query, &tally),
-        None => Ok(Ranking { hits: by_words.unwrap_or_default(), by_meaning: false }),
+        Some(model) => Ok(Ranking {
+            hits: searcher.by_meaning(model, query, &tally)?,
+            complete,
+            by_meaning: true,
+        }),
+        None => Ok(Ranking { hits: by_words.unwrap_or_default(), complete, by_meaning: false }),
     }
 }
 
@@ -55,7 +68,7 @@ pub fn rank(
 struct Searcher<'a> {
     db: &'a Connection,
     search: &'a Search,
-    scope: SearchScope,
+    scope: &'a SearchScope,
 }
 
 impl<'a> Searcher<'a> {
@@ -65,14 +78,14 @@ impl<'a> Searcher<'a> {
         Visible { partitions: partitions.collect(), catalog }
     }
 
-    fn by_meaning(&self, model: &Loaded, query: &str, tally: &Tally) -> Result<Ranking> {
+    fn by_meaning(&self, model: &Loaded, query: &str, tally: &Tally) -> Result<Vec<(Id, f64)>> {
         let meaning = model.embed_query(query)?;
         let visible = self.among(self.search.whole_catalog(self.db)?);
         let others =
             visible.catalog.embeddings.iter().filter(|other| visible.partitions[other.partition]);
         let cosines =
             others.map(|other| (other.number, other.vector.cosine(&meaning))).collect_vec();
-        Ok(Ranking { hits: visible.entries(tally.by_meaning(&cosines)), by_meaning: true })
+        Ok(visible.entries(tally.by_meaning(&cosines)))
     }
 
     /// Finds the texts that contain `query` as a substring. This serves queries made only of
@@ -81,7 +94,8 @@ impl<'a> Searcher<'a> {
         let sql = "SELECT number, 1.0 FROM search_texts WHERE ?1 != '' AND instr(text, ?1) ORDER BY number DESC";
         let hits: Vec<(usize, f32)> = self.db.rows(sql, [query.trim()])?;
         let catalog = self.search.catalog_of(self.db, hits.iter().rev().map(|hit| hit.0))?;
-        Ok(Ranking { hits: self.among(catalog).entries(hits), by_meaning: false })
+        let hits = self.among(catalog).entries(hits);
+        Ok(Ranking { complete: hits.iter().map(|hit| hit.0).collect(), hits, by_meaning: false })
     }
 }
 

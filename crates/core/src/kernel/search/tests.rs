@@ -98,7 +98,7 @@ fn a_text_that_was_read_inside_an_undone_write_is_not_found_later() {
     let shared = machine.core.shared.clone();
     let undone = machine.core.shared.store.write(move |db| -> Result<()> {
         let header = baton_log::header(db, kept)?.unwrap();
-        index(db, Id::random(), &header, Corpus::Facts, false, "never stored")?;
+        index(db, Id::random(), &header, &crate::subjects::memory::FACTS, false, "never stored")?;
         assert_eq!(shared.state::<Search>().whole_catalog(db)?.iter().count(), 2);
         Err(baton_api::Error::internal("undone").into())
     });

@@ -17,7 +17,7 @@ fn keys<'a>(tokens: impl IntoIterator<Item = &'a String>) -> String {
     tokens.into_iter().map(|token| key(token)).join(" ")
 }
 
-pub fn insert(db: &Connection, number: i64, tokens: &[String]) -> Result<()> {
+pub fn insert(db: &Connection, number: usize, tokens: &[String]) -> Result<()> {
     db.run("INSERT INTO search_words (rowid, tokens) VALUES (?, ?)", (number, keys(tokens)))
 }
 

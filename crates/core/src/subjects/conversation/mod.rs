@@ -12,6 +12,7 @@ mod location;
 mod polling;
 mod reading;
 mod retention;
+mod searching;
 mod state;
 mod table;
 mod timestamps;
@@ -24,13 +25,15 @@ use baton_log::{Id, Migration};
 pub use self::carried::Carried;
 pub use self::linking::{Activity, Announcement, Links, Successor};
 pub use self::location::in_project_of;
-pub use self::polling::Following;
+pub use self::polling::{Following, refresh};
 pub use self::reading::{Sources, read_one, read_project, read_project_of};
 pub use self::retention::erased_with;
+pub use self::searching::{CONVERSATIONS, indexed_under};
 pub use self::state::{Conversation, Turn, WorktreeStatus};
 pub use self::table::{
-    active_projects, in_project, is_erased, is_here, load, of_work, project_key, project_keys,
-    recent_agents, require, update,
+    active_projects, active_since, agents, has_recent, in_project, is_erased, is_here,
+    known_projects, load, load_row, of_work, project_key, project_keys, project_name, require,
+    update,
 };
 use crate::kernel::Call;
 use crate::kernel::Expiring;
@@ -40,6 +43,7 @@ use crate::kernel::abbreviation::IdSource;
 use crate::kernel::agent::ConversationId;
 
 pub static SUBJECT: Subject = Subject {
+    views: searching::QUEUE_ALL,
     migrations: &[Migration {
         name: "conversation/1",
         // `read_as` is a hash of the session file's size and time and of the parser's version at
@@ -53,7 +57,8 @@ pub static SUBJECT: Subject = Subject {
               CREATE TABLE past_work (work BLOB, conversation BLOB, PRIMARY KEY (work, conversation)) WITHOUT ROWID;
               CREATE TABLE traces (conversation BLOB PRIMARY KEY, client TEXT NOT NULL, lent_until INTEGER,
                   version TEXT NOT NULL, file TEXT NOT NULL, bookmark TEXT NOT NULL, trace TEXT NOT NULL);",
-    }],
+    }, searching::MIGRATION],
+    corpora: &[&CONVERSATIONS],
     operations: |router| {
         router.on(listing::list);
         router.on(listing::get);

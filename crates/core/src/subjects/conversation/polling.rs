@@ -16,6 +16,8 @@ use parking_lot::{Condvar, Mutex};
 use super::Runtime;
 use super::reading::{self, Sources, Unread};
 use crate::kernel::agent::ConversationId;
+use crate::kernel::sql::Sql;
+use crate::kernel::workspace::Place;
 use crate::kernel::{Call, Core, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
@@ -24,6 +26,10 @@ const POLL_INTERVAL: Duration = Duration::from_secs(2);
 const FOLLOWED_FOR: Duration = Duration::from_secs(2 * 60 * 60);
 const MOST_FOLLOWED: usize = 256;
 const FILES_PER_COMMIT: usize = 32;
+/// Looking for changed session files costs a system call for each. A search waits for that only
+/// among this many conversations, and projects.
+const MOST_CONVERSATIONS_AWAITED: usize = 1000;
+const MOST_PROJECTS_AWAITED: usize = 20;
 
 #[derive(Default)]
 pub struct Following {
@@ -35,6 +41,8 @@ pub struct Following {
 struct Tasks {
     live: HashMap<ConversationId, Live>,
     backlog: HashMap<ConversationId, Unread>,
+    /// The projects in which to look for changed session files, by their main folder.
+    projects: HashMap<PathBuf, Checkout>,
 }
 
 #[derive(Clone)]
@@ -70,7 +78,9 @@ impl Following {
 
     /// Blocks until there is a session file to poll or to read, so that an idle daemon uses no CPU.
     fn await_tasks(&self) {
-        let is_idle = |tasks: &mut Tasks| tasks.live.is_empty() && tasks.backlog.is_empty();
+        let is_idle = |tasks: &mut Tasks| {
+            tasks.live.is_empty() && tasks.backlog.is_empty() && tasks.projects.is_empty()
+        };
         self.added.wait_while(&mut self.tasks.lock(), is_idle);
     }
 
@@ -110,6 +120,41 @@ impl Following {
     }
 }
 
+/// Reads what is new in these projects' session files, for a search or a log, and returns whether no
+/// file is known to be waiting. Where there are very many files, they are looked through in the
+/// background. The conversations whose hooks have fired are current in any case.
+pub fn refresh(call: &Call, sources: &Sources, projects: Vec<Checkout>) -> Result<bool> {
+    let projects: HashMap<_, _> =
+        projects.into_iter().map(|it| (it.main_root.clone(), it)).collect();
+    let folders =
+        serde_json::to_string(&Vec::from_iter(projects.keys().filter_map(|it| it.to_str())))?;
+    let sql = "SELECT true FROM conversations WHERE project IN (SELECT value FROM json_each(?)) LIMIT 1 OFFSET ?";
+    let is_crowded =
+        call.read(|db| db.value::<bool>(sql, (folders, MOST_CONVERSATIONS_AWAITED)))?;
+
+    let following = &call.shared.state::<Runtime>().following;
+    if is_crowded.is_some() || projects.len() > MOST_PROJECTS_AWAITED {
+        following.tasks.lock().projects.extend(projects);
+        following.added.notify_one();
+    } else if let Err(failure) =
+        projects.into_values().try_for_each(|it| read_in(call, sources, it))
+    {
+        // After a failure, as on a full disk, what was read earlier can still be shown.
+        tracing::warn!(error = %failure.0, "traces were not brought up to date");
+    }
+    Ok(following.tasks.lock().backlog.is_empty())
+}
+
+fn read_in(call: &Call, sources: &Sources, checkout: Checkout) -> Result<()> {
+    if call.place.checkout.as_ref().is_some_and(|here| here.main_root == checkout.main_root) {
+        return reading::read_project(call, sources);
+    }
+    reading::read_project(
+        &call.clone().at(Place { checkout: Some(checkout), ..Place::global() }),
+        sources,
+    )
+}
+
 impl Core {
     /// The background loop that reads changed session files, until the daemon stops.
     pub fn follow_conversations(&self) {
@@ -126,6 +171,11 @@ impl Core {
 
     fn read_followed(&self) -> Result<()> {
         let following = &self.shared.state::<Runtime>().following;
+        let projects = std::mem::take(&mut following.tasks.lock().projects);
+        for checkout in projects.into_values() {
+            let call = self.own_call(ListConversations::NAME)?;
+            read_in(&call, &Sources::current(&call), checkout)?;
+        }
         loop {
             let call = self.own_call(ListConversations::NAME)?;
             let (sources, batch) = (Sources::current(&call), following.next_batch());

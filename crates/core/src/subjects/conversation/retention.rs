@@ -9,7 +9,7 @@ use super::Sources;
 use super::table::KEPT;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::sql::{self, IdList, Sql};
-use crate::kernel::{Result, Tx, clock};
+use crate::kernel::{Result, Tx, clock, search};
 use crate::subjects::work;
 
 /// The conversations to erase along with `subjects`: those listed, those of listed work items, and
@@ -51,6 +51,7 @@ pub fn forget_forbidden(tx: &Tx<'_>) -> Result<()> {
         if !sources.allows(&client, allowed_until.map(sql::time)) {
             tx.db.run("DELETE FROM traces WHERE conversation = ?", [id])?;
             tx.db.run("UPDATE conversations SET read_as = NULL WHERE id = ?", [id])?;
+            search::forget(tx.db, id)?;
         }
     }
     Ok(())

@@ -239,6 +239,21 @@ impl Conversation {
         self.requests().rfind(|text| !Self::is_reply(text)).or_else(|| self.requests().next())
     }
 
+    /// The title that the conversation had when it took the step at index `place`.
+    pub fn title_at(&self, place: usize) -> Option<&str> {
+        let later = self.steps().iter().skip(place + 1);
+        let later = later.filter(|step| matches!(step.event, Event::Request { .. })).count();
+        let mut earlier = self.requests().rev().skip(later);
+        earlier.find(|text| !Self::is_reply(text)).or_else(|| self.requests().next())
+    }
+
+    pub fn last_message(&self) -> Option<&str> {
+        self.steps().iter().rev().find_map(|step| match &step.event {
+            Event::Message { text } => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
     pub fn is_reply(request: &str) -> bool {
         // In scripts without spaces between words, such as Chinese, count two words per three
         // characters.
@@ -325,6 +340,19 @@ impl Conversation {
 
     pub fn ending(&self) -> Ending {
         self.last_ending().unwrap_or_default()
+    }
+
+    /// Whether the conversation is running or how it stopped, in a word or two.
+    pub fn state(&self, now: Timestamp) -> &'static str {
+        match self.ending() {
+            _ if self.is_running(now) => "running",
+            Ending::Finished => "finished",
+            Ending::RateLimit => "rate limit",
+            Ending::Error => "error",
+            Ending::Interrupted => "interrupted",
+            Ending::Unknown if self.trace.is_some() => "stopped in mid-turn",
+            Ending::Unknown => "stopped",
+        }
     }
 
     pub fn is_alive(&self) -> bool {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use baton_api::trace::Trace;
 use baton_log::Id;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, Params, params};
 
 use super::{Conversation, Sources};
@@ -12,7 +12,7 @@ use crate::kernel::agent::ConversationId;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{self, Sql};
-use crate::kernel::workspace::WorkspaceId;
+use crate::kernel::workspace::{Joins, WorkspaceId};
 use crate::kernel::{Call, Result, Tx, erasure, workspace};
 
 /// How long a conversation is kept after its last activity, unless its work item is still open.
@@ -42,11 +42,42 @@ pub fn in_project(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec
     select(db, sources, &format!("conversations.rowid IN ({LATEST})"), latest(db, call)?)
 }
 
-/// The names of the agents whose conversations [`in_project`] returns.
-pub fn recent_agents(db: &Connection, call: &Call) -> Result<Vec<String>> {
+/// Whether [`in_project`] returns anything.
+pub fn has_recent(db: &Connection, call: &Call) -> Result<bool> {
+    Ok(db.value::<i64>(LATEST, latest(db, call)?)?.is_some())
+}
+
+/// The names of the agents that have conversations in the caller's project.
+pub fn agents(db: &Connection, call: &Call) -> Result<Vec<String>> {
     let sql =
-        format!("SELECT DISTINCT state ->> '$.agent' FROM conversations WHERE rowid IN ({LATEST})");
-    db.column(&sql, latest(db, call)?)
+        "SELECT DISTINCT state ->> '$.agent' FROM conversations INDEXED BY conversations_by_agent
+               WHERE project IN (SELECT value FROM json_each(?)) AND weight > 0";
+    db.column(sql, [serde_json::to_string(&project_keys(db, call)?)?])
+}
+
+/// The rows of the conversations that were active since a time, in the caller's project or
+/// everywhere, newest first. Those that a script started and that edited nothing are left out.
+pub fn active_since(
+    db: &Connection,
+    call: &Call,
+    since: Timestamp,
+    everywhere: bool,
+) -> Result<Vec<i64>> {
+    let projects = if everywhere { known_projects(db)? } else { project_keys(db, call)? };
+    let sql = "SELECT rowid FROM conversations WHERE project IN (SELECT value FROM json_each(?))
+               AND weight = 2 AND active >= ? ORDER BY active DESC";
+    db.column(sql, (serde_json::to_string(&projects)?, since.as_millisecond()))
+}
+
+/// Loads a conversation that [`active_since`] listed.
+pub fn load_row(db: &Connection, sources: &Sources, row: i64) -> Result<Option<Conversation>> {
+    Ok(select(db, sources, "conversations.rowid = ?", [row])?.pop())
+}
+
+/// The main folder, or the [`project_key`], of every project that is registered or has a conversation.
+pub fn known_projects(db: &Connection) -> Result<Vec<PathBuf>> {
+    let sql = "SELECT DISTINCT project FROM conversations WHERE project != '' UNION SELECT folder FROM folders";
+    Ok(db.column::<String>(sql, [])?.into_iter().map(PathBuf::from).collect())
 }
 
 /// Selects a project's 40 most relevant recent conversations. Others can still be loaded by id or
@@ -77,6 +108,21 @@ pub fn project_keys(db: &Connection, call: &Call) -> Result<Vec<PathBuf>> {
 /// What stands for the project's folder in a row from another device, since the project may have no folder here yet.
 pub fn project_key(workspace: Id) -> PathBuf {
     WorkspaceId(workspace).show().into()
+}
+
+/// The name of a conversation's project, which is its folder's if the project is not registered.
+pub fn project_name(db: &Connection, joins: &Joins, conversation: &Conversation) -> Result<String> {
+    let key = conversation.project.to_string_lossy();
+    let workspace = match conversation.device {
+        Some(_) => WorkspaceId::parse(&key).ok().map(|id| id.0),
+        None => db.value("SELECT workspace FROM folders WHERE folder = ?", [&key])?,
+    };
+    match workspace {
+        Some(workspace) => workspace::name(db, joins.representative(workspace)),
+        None => {
+            Ok(conversation.project.file_name().unwrap_or_default().to_string_lossy().into_owned())
+        }
+    }
 }
 
 /// Every path that the main worktree of the caller's project has had on this machine.

@@ -8,13 +8,13 @@ use baton_recall::tokens;
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use super::CaseId;
+use super::{CASES, CaseId};
 use super::{query, relevant, sharing, store};
 use crate::kernel::boundary::Screen;
 use crate::kernel::budget::Budget;
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::{self, Record, Revision, Stored};
-use crate::kernel::search::{self, Corpus};
+use crate::kernel::search;
 use crate::kernel::{Call, Result, agent, clock, sql};
 
 /// A case that scores below this fraction of the best match is treated as unrelated.
@@ -25,7 +25,7 @@ impl Record for RecordCase {
     const REACHES_ALL: bool = true;
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
-        search::index(db, entry, header, Corpus::Cases, false, &topic(self))
+        search::index(db, entry, header, &CASES, false, &topic(self))
     }
 }
 
@@ -86,7 +86,7 @@ pub fn similar(
     task: &str,
     min_score: Option<f64>,
 ) -> Result<Vec<Case>> {
-    let ranking = search::rank(db, call, Corpus::Cases, &call.place.scope(), task)?;
+    let ranking = search::rank(db, call, &[&CASES], &call.place.scope(), task)?;
     let mut cases = Vec::new();
     for (id, score) in
         ranking.hits.iter().filter(|(_, score)| *score >= min_score.unwrap_or(DEFAULT_MIN_SCORE))

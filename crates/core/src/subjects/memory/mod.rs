@@ -13,6 +13,7 @@ mod decision;
 mod erasing;
 mod fact;
 mod freshness;
+pub mod hits;
 mod normalise;
 mod oversight;
 mod protection;
@@ -44,7 +45,7 @@ use baton_api::experience::RecordCase;
 use baton_log::Migration;
 
 pub use self::erasing::{note_digest, note_digests, subjects_of_key};
-pub use self::query::{rows, select};
+pub use self::query::{at_most, rows, select};
 use self::records::{Annulment, Mark, Ruling, Version};
 pub use self::reviewers::{CONTRADICTIONS, NEAR_DUPLICATES, PROPOSALS, STALE_FACTS};
 pub use self::salience::Salience;
@@ -58,6 +59,8 @@ use crate::kernel::Subject;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::ids;
 use crate::kernel::record::Kind;
+use crate::kernel::search::Corpus;
+use crate::subjects::work::searching::DECISIONS;
 
 ids::typed_id!(FactId, "f_", "fact", "`query_facts` gives the ids.");
 ids::typed_id!(
@@ -69,6 +72,11 @@ ids::typed_id!(
 ids::typed_id!(DecisionId, "d_", "decision", "`query_facts` finds decisions.");
 ids::typed_id!(CaseId, "c_", "case", "`retrieve_cases` gives the ids.");
 
+pub static FACTS: Corpus = Corpus { pairs_duplicates: true, ..Corpus::of_entries("facts") };
+pub static CASES: Corpus = Corpus::of_entries("cases");
+/// What a search for facts covers. A checkpoint's decisions are presented as facts.
+static FACTS_AND_DECISIONS: [&Corpus; 2] = [&FACTS, &DECISIONS];
+
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_facts (entry BLOB UNIQUE, subject BLOB, workspace BLOB, owner BLOB, slot BLOB, entity TEXT,
                 key TEXT, version INTEGER, time INTEGER, valid_from INTEGER, valid_to INTEGER, horizon TEXT, proposal INTEGER,
@@ -76,6 +84,7 @@ pub static SUBJECT: Subject = Subject {
             CREATE INDEX view_facts_proposed ON view_facts (entry) WHERE proposal;
             CREATE INDEX view_facts_aging ON view_facts (entry) WHERE horizon != 'none';
             CREATE INDEX view_facts_by_consolidation ON view_facts (consolidation) WHERE consolidation IS NOT NULL;
+            CREATE INDEX view_facts_decided ON view_facts (time) WHERE entity GLOB '__decisions__::*';
             CREATE INDEX view_facts_by_slot ON view_facts (slot, version, workspace);
             CREATE TABLE view_successions (parent BLOB, entry BLOB, time INTEGER, valid_from INTEGER, valid_to INTEGER,
                 successor BLOB, PRIMARY KEY (parent, entry)) WITHOUT ROWID;
@@ -129,6 +138,7 @@ pub static SUBJECT: Subject = Subject {
         IdSource::of_text("con_", "SELECT consolidation FROM view_facts WHERE consolidation IS NOT NULL"),
     ],
     reviewers: &[&PROPOSALS, &CONTRADICTIONS, &EditsAgainstDeletes, &NEAR_DUPLICATES, &STALE_FACTS],
+    corpora: &[&FACTS, &CASES],
     tidy: |call| save_salience(&call.shared),
     on_open: |shared| {
         shared.keep(Salience::load(&shared.store, shared.environment.settings.freshness.salience)?);

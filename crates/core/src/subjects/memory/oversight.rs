@@ -8,10 +8,10 @@ use baton_log::Id;
 use baton_recall::tokens;
 use jiff::Timestamp;
 
-use super::FactId;
 use super::fact::Fact;
 use super::records::Version;
 use super::span::Span;
+use super::{CASES, FACTS_AND_DECISIONS, FactId};
 use super::{case, decision, query};
 use crate::kernel::boundary::Gate;
 use crate::kernel::boundary::WorkId;
@@ -65,7 +65,7 @@ pub fn inspect(call: &Call, input: InspectMemory) -> Result<MemoryItem> {
 struct Candidates<'a> {
     gate: &'a Gate<'a>,
     kind: MemoryKind,
-    corpus: Corpus,
+    corpora: Vec<&'static Corpus>,
     workspaces: Vec<Id>,
     known_at: Option<Timestamp>,
     hits: Option<Vec<(Id, f64)>>,
@@ -73,7 +73,11 @@ struct Candidates<'a> {
 
 impl<'a> Candidates<'a> {
     fn new(gate: &'a Gate<'a>, input: &BrowseMemory, known_at: Option<Timestamp>) -> Result<Self> {
-        let corpus = if input.kind == MemoryKind::Case { Corpus::Cases } else { Corpus::Facts };
+        let corpora = if input.kind == MemoryKind::Case {
+            vec![&CASES]
+        } else {
+            FACTS_AND_DECISIONS.to_vec()
+        };
         let workspaces = match &input.workspace_id {
             Some(id) => gate.joins.members(WorkspaceId::parse(id)?.0),
             None => {
@@ -82,11 +86,11 @@ impl<'a> Candidates<'a> {
         };
         let rank = |query: &str| -> Result<_> {
             limits::QUERY.check(query.len())?;
-            Ok(search::rank(gate.db, gate.call, corpus, &workspaces, query)?.hits)
+            Ok(search::rank(gate.db, gate.call, &corpora, &workspaces, query)?.hits)
         };
         let query = input.query.as_deref().filter(|query| !query.trim().is_empty());
         let hits = query.map(rank).transpose()?;
-        Ok(Self { gate, kind: input.kind, corpus, workspaces, known_at, hits })
+        Ok(Self { gate, kind: input.kind, corpora, workspaces, known_at, hits })
     }
 
     fn after(&self, position: Option<i64>) -> Result<Vec<(i64, Id)>> {
@@ -100,11 +104,13 @@ impl<'a> Candidates<'a> {
         let db = self.gate.db;
         let Some(hits) = &self.hits else {
             let sql = format!(
-                "SELECT number, entry FROM search_texts t WHERE number < ?3 AND corpus = ?4
+                "SELECT number, entry FROM search_texts t WHERE number < ?3 AND corpus IN (SELECT value FROM json_each(?4))
                  AND workspace IN (SELECT unhex(value) FROM json_each(?5)) AND {MAY_FIT} ORDER BY number DESC LIMIT ?6"
             );
             let (before, within) = (position.unwrap_or(i64::MAX), IdList(&self.workspaces));
-            return db.rows(&sql, (any_kind, known, before, self.corpus as u8, within, BATCH));
+            let corpora =
+                serde_json::to_string(&Vec::from_iter(self.corpora.iter().map(|it| it.name)))?;
+            return db.rows(&sql, (any_kind, known, before, corpora, within, BATCH));
         };
         let sql = format!("SELECT number FROM search_texts t WHERE entry = ?3 AND {MAY_FIT}");
         let unseen = (0..).zip(hits).skip_while(|(rank, _)| position >= Some(*rank));

@@ -10,19 +10,19 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::FactId;
 use super::Salience;
 use super::SeenFacts;
 use super::fact::Fact;
 use super::records::Version;
 use super::span::Span;
 use super::standing::PRESENT;
+use super::{FACTS_AND_DECISIONS, FactId};
 use super::{decision, normalise, store};
 use crate::kernel::boundary::{Gate, Screen};
 use crate::kernel::budget::Budget;
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::Record;
-use crate::kernel::search::{self, Corpus};
+use crate::kernel::search;
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Result, agent, clock, ids, workspace};
 use crate::subjects::work::CheckpointId;
@@ -134,7 +134,7 @@ fn candidates(db: &Connection, call: &Call, input: &QueryFacts) -> Result<(Vec<(
         return Ok((listed()?.into_iter().map(|id| (id, 1.0)).collect(), false));
     };
     limits::QUERY.check(query.len())?;
-    let mut ranking = search::rank(db, call, Corpus::Facts, &scope, query)?;
+    let mut ranking = search::rank(db, call, &FACTS_AND_DECISIONS, &scope, query)?;
     if input.entity.is_some() || input.entity_prefix.is_some() {
         let of_entity: HashSet<Id> = listed()?.into_iter().collect();
         ranking.hits.retain(|(id, _)| of_entity.contains(id));

@@ -7,12 +7,12 @@ use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::FactId;
 use super::normalise;
 use super::span::Span;
+use super::{FACTS, FactId};
 use crate::kernel::record::Restore;
 use crate::kernel::record::{Record, Revision};
-use crate::kernel::search::{self, Corpus};
+use crate::kernel::search;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, Tx};
 
@@ -86,7 +86,7 @@ impl Record for Version {
             let span = if self.outright.contains(&FactId(parent)) { Span::ALWAYS } else { span };
             record_succession(db, parent, entry, header, span, Some(entry))?;
         }
-        search::index(db, entry, header, Corpus::Facts, *private, &super::decision::as_text(self))
+        search::index(db, entry, header, &FACTS, *private, &super::decision::as_text(self))
     }
 }
 

@@ -20,7 +20,7 @@ use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Ownership, Projection};
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::{self, Record, Stored};
-use crate::kernel::search::{self, Corpus};
+use crate::kernel::search;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, agent, clock, ids};
 
@@ -84,7 +84,7 @@ impl Record for Checkpoint {
         super::citations::project(db, entry, WorkId(header.subject), &self.notes)?;
         if !self.new_decisions.is_empty() {
             let text = format!("decision chose: {}", self.new_decisions_in_words());
-            search::index(db, entry, header, Corpus::Facts, false, &text)?;
+            search::index(db, entry, header, &super::searching::DECISIONS, false, &text)?;
         }
         match self.restates.or(self.corrects) {
             None => super::link(db, entry, header, &self.session_id, WorkId(header.subject)),

@@ -13,6 +13,7 @@ mod forks;
 pub mod lineage;
 pub mod marks;
 pub mod observation;
+pub mod searching;
 pub mod survey;
 pub mod wording;
 
@@ -46,6 +47,14 @@ pub static SUBJECT: Subject = Subject {
             CREATE TABLE view_observations (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, agent BLOB, time INTEGER,
                 branch TEXT, worktree TEXT) WITHOUT ROWID;
             CREATE INDEX view_checkpoints_by_work ON view_checkpoints (subject);
+            CREATE TRIGGER checkpoint_added AFTER INSERT ON view_checkpoints BEGIN
+                INSERT INTO search_queue VALUES ('work', NEW.subject) ON CONFLICT DO NOTHING; END;
+            CREATE TRIGGER checkpoint_erased AFTER DELETE ON view_checkpoints BEGIN
+                INSERT INTO search_queue SELECT 'work', subject FROM view_checkpoints WHERE objective_from = OLD.entry
+                UNION SELECT 'work', OLD.subject WHERE true ON CONFLICT DO NOTHING; END;
+            CREATE INDEX view_checkpoints_by_objective ON view_checkpoints (objective_from) WHERE objective_from NOTNULL;
+            CREATE TRIGGER work_added AFTER INSERT ON view_work BEGIN
+                INSERT INTO search_queue VALUES ('work', NEW.subject) ON CONFLICT DO NOTHING; END;
             CREATE TABLE view_ties (entry BLOB, agent BLOB, session TEXT, work BLOB, workspace BLOB);
             CREATE INDEX view_ties_by_session ON view_ties (agent, session);
             CREATE TABLE view_citations (digits TEXT, subject BLOB, entry BLOB, PRIMARY KEY (digits, subject, entry)) WITHOUT ROWID;
@@ -64,6 +73,7 @@ pub static SUBJECT: Subject = Subject {
         IdSource::of::<ObservationId>("SELECT entry FROM view_observations"),
     ],
     reviewers: &[&Forks],
+    corpora: &[&searching::WORK, &searching::DECISIONS],
     tidy: marks::prune,
     ..Subject::EMPTY
 };
