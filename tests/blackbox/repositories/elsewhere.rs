@@ -93,3 +93,12 @@ fn a_folder_that_was_moved_is_still_the_same_checkout() {
     let expected = if has_birth_times { AS_LEFT } else { "cannot find" };
     assert_has!(brief(&repo.sandbox.home().folder("moved")), expected);
 }
+
+#[test]
+fn evidence_in_a_project_that_is_not_on_this_machine_is_not_checked() {
+    let repo = project();
+    let saved = leave_work_with(&repo, citing("file:README.md"));
+    std::fs::remove_dir_all(&repo.path).unwrap();
+    let told = repo.sandbox.home().call("resume", json!({ "work_id": saved["work_id"] }));
+    assert_has!(told["brief"], "[file:README.md not checked]", "could not be looked up");
+}

@@ -4,7 +4,7 @@ use super::*;
 
 /// Runs the start hook, which gives up after `milliseconds`.
 fn start_hook(folder: &Folder, milliseconds: u32) -> String {
-    let payload = json!({ "session_id": "new", "cwd": folder.path, "source": "startup" });
+    let payload = json!({ "session_id": folder.path.file_name().unwrap().to_str(), "cwd": folder.path, "source": "startup" });
     folder
         .baton(&format!("hook codex start --timeout {milliseconds}"))
         .stdin(payload.to_string())
@@ -18,12 +18,17 @@ fn the_start_hook_gives_a_brief_even_if_git_never_answers() {
     // A clone that Baton has never seen must be recognised without git too.
     let clone = repo.sandbox.clone_repo(&repo.path, "clone");
     repo.sandbox.stop();
-    let path = repo.sandbox.path_with_git_wrapper("exec sleep 600");
+    let path = repo.sandbox.path_with_git_wrapper("exec sleep 60");
     let _daemon = repo.baton("serve").env("PATH", path).serving();
 
-    for folder in [&repo, &clone] {
-        // Without a deadline of the hook's own, the questions to git would together take longer than this.
-        let told = start_hook(folder, if folder.path == repo.path { 9000 } else { 12_000 });
+    // The clone's questions to git would together take longer than this. A third of it is left for the brief, which
+    // is enough on a loaded machine.
+    let briefs = std::thread::scope(|threads| {
+        [&repo, &clone]
+            .map(|folder| threads.spawn(|| start_hook(folder, 21_000)))
+            .map(|it| it.join().unwrap())
+    });
+    for told in briefs {
         assert_has!(
             told,
             OBJECTIVE,

@@ -7,7 +7,7 @@ use std::path::Path;
 use baton_api::printable;
 use baton_api::trace::{Event, Outcome};
 use baton_recall::tokens::clip;
-use baton_workspace::{Checkout, CommitState, Fate, GitFailure, quote, quote_path};
+use baton_workspace::{Checkout, CommitState, Fate, quote, quote_path};
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
@@ -57,9 +57,9 @@ pub fn sections(call: &Call, task: &Task, scale: usize) -> Vec<Section> {
             let reason = match &checkout {
                 None if latest.device.is_some() => "it worked on another device".to_owned(),
                 None => "its worktree is no longer there".to_owned(),
-                Some(checkout) => {
-                    checkout.git_failure().unwrap_or(GitFailure::TimedOut).to_string()
-                }
+                Some(checkout) => checkout
+                    .git_failure()
+                    .map_or("git gave no answer".to_owned(), |it| it.to_string()),
             };
             let line = format!("{reason}. It edited {}", history.named(&files));
             sections.push(Section::own("Not checked", Warning, [line]));

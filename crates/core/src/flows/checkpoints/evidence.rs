@@ -39,10 +39,13 @@ pub fn compare(call: &Call, loaded: &LoadedCheckpoint) -> Result<Comparison> {
         Ok(checkout
             .drift(&checkpoint.tree, whereabouts::made_in(call, loaded, checkout, &members)?))
     };
-    Ok(Comparison {
-        drift: checkout.as_ref().map(drift).transpose()?,
-        findings: look_up(call, checkout.as_ref(), &checkpoint.notes.completed_work)?,
-    })
+    let mut findings = look_up(call, checkout.as_ref(), &checkpoint.notes.completed_work)?;
+    if checkout.is_none() {
+        // The files and commits that were found then are in a project that is not on this machine.
+        let unreachable = checkpoint.evidence.keys().filter(|cited| cited.contains(':'));
+        findings.extend(unreachable.map(|cited| (cited.clone(), NOT_CHECKED.to_owned())));
+    }
+    Ok(Comparison { drift: checkout.as_ref().map(drift).transpose()?, findings })
 }
 
 pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Result<Findings> {
