@@ -1,7 +1,7 @@
 // Each real agent discards the person's edit in mid-turn, and `baton work restore` brings it back.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -11,21 +11,24 @@ import { patiently, Sandbox } from "./sandbox.js";
 const EDIT = "An afternoon's work, not yet committed.\n";
 
 for (const name of NAMES) {
-  test(`an edit that ${name} discards with git checkout is restored`, patiently, async (t) => {
+  // Codex's sandbox lets no command write in `.git`.
+  const command = name === "codex" ? "rm README.md" : "git checkout .";
+
+  test(`an edit that ${name} discards with ${command} is restored`, patiently, async (t) => {
     const sandbox = new Sandbox(t);
     const agent = await setUp(sandbox, name);
-    const readme = () => readFileSync(join(sandbox.repo, "README.md"), "utf8");
-    const committed = readme();
+    const file = join(sandbox.repo, "README.md");
+    const hasEdit = () => existsSync(file) && readFileSync(file, "utf8") === EDIT;
     // The edit is made once the turn is under way, so that only the hook before the command can have seen it.
     const script = [
-      { before: () => sandbox.write("shop/README.md", EDIT), call: agent.tools.run("git checkout .") },
+      { before: () => sandbox.write("shop/README.md", EDIT), call: agent.tools.run(command) },
       { say: "The tree is clean." },
     ];
 
-    const { printed } = await agent.turn("Start from a clean tree.", script, ["git"]);
+    const { printed } = await agent.turn("Start from a clean tree.", script, ["git", "rm"]);
 
-    assert.equal(readme(), committed, printed);
+    assert.ok(!hasEdit(), printed);
     assert.equal(sandbox.baton("work", "restore").occasion, "before_discard");
-    assert.equal(readme(), EDIT);
+    assert.ok(hasEdit());
   });
 }
