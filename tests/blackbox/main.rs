@@ -18,11 +18,15 @@ mod browser;
 #[cfg(target_os = "linux")]
 mod carrying_on;
 mod checkpoints;
+mod choosing;
+mod claims;
+mod closing;
 mod command_line;
 #[cfg(target_os = "linux")]
 mod compatibility;
 mod constraints;
 mod conversations;
+mod corrections;
 mod daemon;
 mod data_folder;
 mod durability;
@@ -70,6 +74,7 @@ mod sessions;
 mod settled_facts;
 mod setup;
 mod snapshots;
+mod standing;
 mod story;
 mod sync;
 mod work;

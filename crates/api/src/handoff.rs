@@ -176,6 +176,8 @@ pub enum HandoffStatus {
     Accepted,
     Expired,
     Revoked,
+    /// Its work was finished, archived or erased before anyone accepted it.
+    Ended,
 }
 
 #[skip_serializing_none]
@@ -211,6 +213,8 @@ pub struct HandoffTotals {
     pub accepted: usize,
     pub expired: usize,
     pub revoked: usize,
+    #[serde(default)]
+    pub ended: usize,
     pub median_seconds_to_accept: Option<i64>,
 }
 

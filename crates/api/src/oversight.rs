@@ -13,7 +13,8 @@ use crate::session::Session;
 use crate::work::{Brief, CheckedEvidence, WorkSummary};
 
 operations! {
-    /// Set a work item's next step, or mark it as done. The rest of the agent's checkpoint is kept.
+    /// Set a work item's next step, retire its constraints or decisions, or mark it as done. The rest of the agent's
+    /// checkpoint is kept.
     work_correct(CorrectWork) -> WorkSummary, Person, writes(), commands(&["work finish"]);
     /// Keep a work item out of lists and briefs until its next checkpoint, or bring it back.
     work_archive(ArchiveWork) -> WorkSummary, Person, writes(), commands(&["work archive"]);
@@ -45,10 +46,13 @@ pub struct CorrectWork {
     /// The ids of the latest checkpoints, which the correction replaces. Its other fields are copied from the first of
     /// them.
     pub supersedes: Vec<String>,
-    /// The new next step. Give either this or `finish`.
+    /// The new next step. It cannot be given with `finish`.
     pub next_action: Option<String>,
     #[serde(default)]
     pub finish: bool,
+    /// The constraints, decisions or set-aside objectives that no longer hold, each quoted in whole or in part.
+    #[serde(default)]
+    pub retire: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

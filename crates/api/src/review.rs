@@ -35,6 +35,7 @@ pub enum ReviewKind {
     EditAgainstDelete,
     NearDuplicate,
     StaleFact,
+    LandedWork,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -42,7 +43,7 @@ pub enum ReviewKind {
 pub enum ReviewAction {
     /// Keep one of the conflicting records, which replaces the others.
     Keep,
-    /// Replace all of the conflicting records with a new value.
+    /// Replace all of the conflicting records with a new value or, for a fork, with the results of all its sides.
     Merge,
     Approve,
     Reject,
@@ -76,7 +77,7 @@ pub struct ResolveReview {
     pub action: ReviewAction,
     /// For the action `keep`, the id of the record to keep.
     pub record_id: Option<String>,
-    /// The merged value, or a note that goes with an approval or a rejection.
+    /// The merged value, the next step of a merged fork, or a note that goes with an approval or a rejection.
     pub text: Option<String>,
 }
 

@@ -17,6 +17,7 @@ pub mod snapshot;
 #[cfg(unix)]
 mod tests;
 mod tree;
+mod unchanged;
 mod user_home;
 pub mod watch;
 
@@ -30,4 +31,5 @@ pub use identity::Identity;
 pub use landing::Landing;
 pub use landmarks::{Landmarks, Surroundings, folder_id};
 pub use tree::TreeState;
+pub use unchanged::Unchanged;
 pub use user_home::UserHome;

@@ -64,7 +64,7 @@ impl Machines {
             json!({ "entity": "task", "key": "rounding", "value": "half to even" }),
         );
         let log = claude.call("artefact_put", json!({ "text": LOG }));
-        claude.checkpoint(json!({ "objective": "Sum the cart", "next_action": "Add the prices" }));
+        claude.checkpoint(json!({ "objective": "Sum the cart", "next_action": "Add the prices", "constraints": ["No floats"] }));
         let work = claude.checkpoint(json!({
             "next_action": "Round the total",
             "completed_work": [{ "text": "Prices add up", "evidence": [log["artefact_id"], fact["fact_id"]] }],

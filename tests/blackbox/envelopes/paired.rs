@@ -94,7 +94,7 @@ fn an_inline_envelope_from_a_large_store_still_gives_the_latest_checkpoint() {
     assert!(envelope.to_string().len() < 48_000);
 
     let accepted = machines.other.agent("codex").call("accept_handoff", as_package(&envelope));
-    assert_has!(accepted["checkpoint"], "Sum the cart", "Round the total");
+    assert_has!(accepted["checkpoint"], "Sum the cart", "Round the total", "(by claude) No floats");
     assert_has!(accepted["yet_to_arrive"], &task.work, &task.fact);
     machines.sync();
     machines.assert_arrived(&task);

@@ -24,7 +24,7 @@ operations! {
     /// Call first in a project, and whenever asked to continue. Returns a brief of the open work, whichever agent left
     /// it, checked against the repository. Example: {"token_budget":800}
     resume(Resume) -> Brief, Agent(Work), in_workspace(), shows("brief");
-    /// Leave a complete picture of the work for whoever continues it. Call after each milestone and before you stop.
+    /// Leave the whole picture for whoever continues. Call after each milestone and before you stop.
     /// Example: {"session_id":"login","token_budget":800,"objective":"Add login","pending_work":["Test expiry"]}
     session_checkpoint(SessionCheckpoint) -> CheckpointSaved, Agent(Work), writes(), in_workspace(),
         keeps_unknown_in("metadata"),
@@ -32,7 +32,7 @@ operations! {
     /// List work items, newest first, with their status and next step.
     list_work(ListWork) -> WorkList, Agent(Work), in_workspace(), aliases(&[("state", "status")]),
         routes(&[Route::new(Get, "/v1/work")]);
-    /// Read a work item's checkpoints in full, when a brief left something out. Example: {"work_id":"wk_ID"}
+    /// Read in full the checkpoints that a brief shortened. Example: {"work_id":"wk_ID"}
     get_work(GetWork) -> WorkHistory, Agent(Work), routes(&[Route::new(Get, "/v1/work/{work_id}")]);
     /// List checkpoints in full, newest first, of one work item or of all.
     list_checkpoints(ListCheckpoints) -> CheckpointList, Agent(Work), unlisted(), aliases(&[("parent_record_id", "work_id")]),
@@ -49,7 +49,7 @@ pub struct Resume {
     /// Default 1000.
     pub token_budget: Option<usize>,
     pub work_id: Option<String>,
-    /// Words that pick among several work items.
+    /// Words that pick a work item.
     pub query: Option<String>,
 }
 
@@ -72,12 +72,12 @@ pub struct SessionCheckpoint {
     pub token_budget: usize,
     /// From the brief, to continue that work.
     pub work_id: Option<String>,
-    /// The checkpoints that this replaces. Name both heads to settle a fork.
+    /// What this replaces. Name both heads to settle a fork.
     pub supersedes: Option<OneOrMany>,
     pub objective: Option<String>,
     pub summary: Option<String>,
     pub status: Option<Status>,
-    /// The work is done; nothing may be pending.
+    /// Done; nothing may be pending.
     #[serde(default, rename = "final")]
     pub is_final: bool,
     pub current_milestone: Option<String>,
@@ -85,7 +85,7 @@ pub struct SessionCheckpoint {
     /// In order; the first is next.
     #[serde(default)]
     pub pending_work: Vec<String>,
-    /// Evidence is commit:SHA, file:PATH or a Baton id, and is looked up.
+    /// Evidence (commit:SHA, file:PATH, a Baton id) is checked.
     #[serde(default)]
     pub completed_work: Vec<ClaimArgument>,
     /// Text, or {decision, rationale, decided_by}.
@@ -99,6 +99,9 @@ pub struct SessionCheckpoint {
     pub assumptions: Vec<String>,
     #[serde(default)]
     pub constraints: Vec<String>,
+    /// Constraints and decisions stand until quoted here.
+    #[serde(default)]
+    pub retire: Vec<String>,
     pub resume_instructions: Option<String>,
     #[serde(default)]
     pub files_touched: Vec<String>,
@@ -173,8 +176,27 @@ pub struct Checkpoint {
     pub head: bool,
     pub branch: Option<String>,
     pub commit: Option<String>,
+    /// For a head, the constraints and decisions of earlier checkpoints that still stand, and that this one does not
+    /// repeat.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub carried: Vec<CarriedStatement>,
     #[serde(flatten, deserialize_with = "flattened_notes")]
     pub notes: Notes,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct CarriedStatement {
+    pub kind: StatementKind,
+    pub text: String,
+    /// The agent that first stated it.
+    pub agent: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StatementKind {
+    Constraint,
+    Decision,
 }
 
 /// Deserialises the flattened notes by way of a `Value`, because serde cannot pass raw JSON text to the fields of a
@@ -223,6 +245,9 @@ pub struct WorkSummary {
     pub workspace: String,
     pub objective: Option<String>,
     pub next_step: Option<String>,
+    /// Unfinished objectives of this work item that an unrelated objective has displaced.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub set_aside: Vec<String>,
     pub status: Status,
     pub agent: String,
     pub branch: Option<String>,

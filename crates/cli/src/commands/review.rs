@@ -1,5 +1,5 @@
 use baton_api::review::{
-    ListReviews, ResolveReview, ReviewAction, ReviewItem, ShowReview, UndoReview,
+    ListReviews, ResolveReview, ReviewAction, ReviewItem, ReviewKind, ShowReview, UndoReview,
 };
 use baton_api::{ago, printable};
 use jiff::Timestamp;
@@ -45,8 +45,9 @@ pub struct Choice {
     /// Keep this record, replacing the ones that conflict with it
     #[arg(long, value_name = "RECORD_ID")]
     keep: Option<String>,
-    /// Replace all of the conflicting records with this value
-    #[arg(long, value_name = "TEXT")]
+    /// Replace all of the conflicting records with this value. For a fork, keep every side's results; the text is
+    /// then optional, and sets the next step
+    #[arg(long, value_name = "TEXT", num_args = 0..=1, default_missing_value = "")]
     merge: Option<String>,
     /// Allow what was asked
     #[arg(long)]
@@ -131,6 +132,7 @@ fn describe(item: &ReviewItem) -> String {
         None => {
             let flag = |action: &ReviewAction| match action {
                 ReviewAction::Keep => "--keep RECORD_ID".to_owned(),
+                ReviewAction::Merge if item.kind == ReviewKind::Fork => "--merge".to_owned(),
                 ReviewAction::Merge => "--merge TEXT".to_owned(),
                 other => format!("--{}", word(other)),
             };

@@ -7,6 +7,7 @@ pub(crate) use rewrites::Rewrites;
 pub(crate) use versions::stored_in;
 
 use crate::commits::has_commit;
+use crate::files::short_hash;
 use crate::git::{DEADLINE, Failure, Git};
 use crate::{Checkout, FileState, TreeState};
 
@@ -32,6 +33,29 @@ impl Checkout {
     pub fn landing(&self, tree: &TreeState) -> Landing {
         let tree = self.without_init_records(tree.clone());
         self.git(DEADLINE).and_then(|git| landing(&git, &tree)).unwrap_or(Landing::NotChecked)
+    }
+
+    /// Whether the checked-out branch has commits that the default branch lacks. False if git cannot tell.
+    pub fn is_ahead_of_default(&self) -> bool {
+        let look = |git: Git| -> Result<bool, Failure> {
+            let branches = Branches::list(&git)?;
+            let tips = branches.defaults().into_iter().map(|branch| format!("^{}", branch.tip));
+            let tips = Vec::from_iter(tips);
+            let range =
+                ["--max-count=1", "HEAD"].into_iter().chain(tips.iter().map(String::as_str));
+            Ok(!tips.is_empty() && !git.commits(range.chain(["--"]))?.is_empty())
+        };
+        // Checkpoints ask this, so the commonest case starts no process.
+        self.branch().as_deref() != Some(USUAL_NAMES[0])
+            && self.git(DEADLINE).and_then(look).unwrap_or(false)
+    }
+
+    /// A hash of where all branches point. While it stays the same, so does the answer of [`Self::landing`].
+    pub fn branch_tips(&self) -> Option<String> {
+        let Branches(branches) = self.git(DEADLINE).and_then(|git| Branches::list(&git)).ok()?;
+        let lines =
+            branches.iter().map(|it| format!("{} {} {:?}\n", it.name, it.tip, it.points_to));
+        Some(short_hash(lines.collect::<String>().as_bytes()))
     }
 
     /// Whether a commit that is not in the present history has reached it by squash, rebase or cherry-pick.

@@ -42,7 +42,7 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
   const general = offered.filter((action) => action !== "keep" || !picksSide);
   const isPlainYes = !picksSide && item.kind !== "quarantine";
   const take = (action: ReviewAction, record_id?: string) => () =>
-    action === "merge" ? setMerging(true) : act(() => resolve({ review_id, action, record_id }));
+    action === "merge" && item.kind !== "fork" ? setMerging(true) : act(() => resolve({ review_id, action, record_id }));
   useKeys({
     ...Object.fromEntries(general.map((action) => [ACTIONS[action].key.toLowerCase(), take(action)])),
     ...(picksSide &&
@@ -144,7 +144,7 @@ const linesOf = (side?: ReviewSide) =>
 
 function Statements({ item: { kind, sides }, side }: { item: ReviewItem; side: ReviewSide }) {
   if (kind === "quarantine") return <pre>{side.text}</pre>;
-  if (kind === "approval" || kind === "fork") {
+  if (kind === "approval" || kind === "fork" || kind === "landed_work") {
     // The other sides' lines, to compare with. The daemon starts each line with a label.
     const elsewhere = sides.filter((other) => other !== side).flatMap(linesOf);
     return (

@@ -5,6 +5,7 @@ import {
   Eraser,
   GitCompareArrows,
   GitFork,
+  GitMerge,
   Handshake,
   Hourglass,
   Laptop,
@@ -52,7 +53,9 @@ export const KINDS: Record<ReviewKind, Kind> = {
     group: "Forks",
     icon: GitFork,
     tone: "active",
-    about: "These checkpoints were written without knowing of each other. Keep the one to carry on from.",
+    about:
+      "These checkpoints were written without knowing of each other. Keep the one to carry on from, or merge their results.",
+    verbs: { merge: "Merge" },
     screen: "/sessions",
   },
   session_fork: {
@@ -110,6 +113,15 @@ export const KINDS: Record<ReviewKind, Kind> = {
     about: "Nobody has confirmed this in a while. Does it still hold?",
     verbs: { keep: "Still true", reject: "Withdraw" },
     screen: "/memory",
+  },
+  landed_work: {
+    label: "Landed work",
+    group: "Landed work",
+    icon: GitMerge,
+    tone: "plain",
+    about: "All of this work's changes are on the default branch, and nothing is pending. Is it finished?",
+    verbs: { approve: "Finish" },
+    screen: "/sessions",
   },
 };
 

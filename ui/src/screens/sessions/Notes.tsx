@@ -49,6 +49,11 @@ export function Notes({ checkpoint: said, work }: { checkpoint: Checkpoint; work
         <Field name="Decisions" items={said.decisions.map(decision)} />
         <Field name="Questions" items={said.open_questions.map(anyJson)} />
         <Field name="Constraints" items={said.constraints} />
+        <Field
+          name="Still standing"
+          items={(said.carried ?? []).map(({ kind, agent, text }) => `${text} (${kind} by ${agent})`)}
+        />
+        <Field name="Set aside" items={said.head ? (work.set_aside ?? []) : []} />
         <Field name="Assumptions" items={said.assumptions} />
         <Field name="Tests" items={[anyJson(said.test_status)]} />
         <Field name="Files" items={said.files_touched.map(code)} />

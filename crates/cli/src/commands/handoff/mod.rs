@@ -70,12 +70,13 @@ fn list(list: &HandoffList) -> String {
         .median_seconds_to_accept
         .map_or_else(String::new, |seconds| format!(", after a median of {seconds} s"));
     format!(
-        "{}{}\n{} waiting, {} expired, {} revoked, {} accepted{median}.",
+        "{}{}\n{} waiting, {} expired, {} revoked, {} ended, {} accepted{median}.",
         table(["HANDOFF", "STATUS", "FROM", "TO", "MADE"], rows, ""),
         more(list.left_out, list.next_cursor.as_deref()),
         totals.waiting,
         totals.expired,
         totals.revoked,
+        totals.ended,
         totals.accepted,
     )
 }

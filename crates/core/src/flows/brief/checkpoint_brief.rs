@@ -5,30 +5,52 @@ use std::mem::take;
 
 use baton_api::ago;
 use baton_api::init::InitProblem;
-use baton_api::work::{Mark, Status};
+use baton_api::work::{Mark, StatementKind, Status};
 use baton_recall::tokens::estimate;
 use baton_workspace::Drift;
 use itertools::Itertools;
 use jiff::Timestamp;
 
+use super::claims::{without_marks, word};
 use super::layout::Urgency::{Background, Essential, Useful, Warning};
-use super::layout::{self, Section};
-use crate::flows::checkpoints::evidence::{self, Comparison, Findings};
+use super::layout::{self, Section, Urgency};
+use super::other_sides;
+use crate::flows::checkpoints::evidence::{self, Comparison};
 use crate::kernel::boundary::WorkId;
 use crate::kernel::ids;
 use crate::kernel::ids::TypedId;
+use crate::subjects::memory::FactId;
 use crate::subjects::memory::relevant::Relevant;
 use crate::subjects::work::CheckpointId;
 use crate::subjects::work::checkpoint::LoadedCheckpoint;
-use crate::subjects::work::wording::{decision, plain, statements};
+use crate::subjects::work::wording::plain;
 
 /// With a token budget below this, the brief's heading and closing line use their shortest forms.
 const FULL_FORMAT_BUDGET: usize = 200;
 
+/// A checkpoint, and a line for each of its claims with Baton's marks for the evidence.
+pub struct Checked {
+    pub loaded: LoadedCheckpoint,
+    pub done: Vec<String>,
+}
+
+/// A brief's text, and what fitted into it.
+pub struct Written {
+    pub text: String,
+    pub checkpoints: Vec<CheckpointId>,
+    pub facts: Vec<FactId>,
+}
+
 pub struct BriefInput {
     /// The work item's latest checkpoints (several if it is forked). The brief is built on the
     /// first.
-    pub heads: Vec<LoadedCheckpoint>,
+    pub heads: Vec<Checked>,
+    /// The sides of an earlier fork that the person merged into the first head.
+    pub merged: Vec<Checked>,
+    /// The last checkpoint of each objective that was displaced unfinished.
+    pub set_aside: Vec<LoadedCheckpoint>,
+    /// A warning that the session files contradict what the checkpoint says about the tests.
+    pub test_claim: Option<Section>,
     pub head_ids: Vec<CheckpointId>,
     /// How the first checkpoint in `heads` compares with the repository as it is now.
     pub comparison: Comparison,
@@ -44,21 +66,25 @@ pub struct BriefInput {
     pub rest: Vec<Section>,
 }
 
-/// Returns the text of the brief, and the ids of the checkpoints that fitted into it.
-pub fn write(mut input: BriefInput, now: Timestamp, budget: usize) -> (String, Vec<CheckpointId>) {
+pub fn write(mut input: BriefInput, now: Timestamp, budget: usize) -> Written {
     let (request, later, rest) =
         (input.request.take(), take(&mut input.later), take(&mut input.rest));
+    let test_claim = input.test_claim.take();
     let input = &input;
-    let lead = &input.heads[0];
-    let other_heads = &input.heads[1..];
-    let mut sections = quotations(lead, &input.comparison.findings, input.is_overtaken);
+    let (checked, other_heads) = (&input.heads[0], &input.heads[1..]);
+    let lead = &checked.loaded;
+    let mut sections = quotations(checked, input.is_overtaken);
+    sections.extend(input.merged.iter().map(|side| other_sides::merged(checked, side)));
+    sections.extend(input.set_aside.iter().map(|last| set_aside(last, now)));
     sections.extend(request);
+    sections.extend(test_claim);
     sections.extend(checks(input));
     sections.extend(later);
     let first_other_head = sections.len();
-    sections.extend(other_heads.iter().map(|other| other_head(lead, other, now)));
-    sections.push(Section::quoted("Tried before, and failed", Useful, &input.bearing.failures));
-    sections.push(Section::quoted("From memory", Useful, &input.bearing.facts));
+    sections.extend(other_heads.iter().map(|other| other_sides::fork(checked, other, now)));
+    sections.push(quoted("Tried before, and failed", Useful, &input.bearing.failures));
+    let from_memory = sections.len();
+    sections.push(quoted("From memory", Useful, &input.bearing.facts));
     sections.extend(rest);
 
     let heading = heading(input, now, budget);
@@ -83,15 +109,20 @@ pub fn write(mut input: BriefInput, now: Timestamp, budget: usize) -> (String, V
         .filter(|(_, section)| section.is_shown());
     let shown = [lead]
         .into_iter()
-        .chain(shown_other_heads.map(|(other, _)| other))
+        .chain(shown_other_heads.map(|(other, _)| &other.loaded))
         .map(|head| head.id)
         .take(nameable)
         .collect_vec();
     let left_out = if missing > 0 { left_out(missing) } else { String::new() };
-    (
-        format!("{heading}{body}{left_out}{}", ending(lead, &shown, input.head_ids.len(), budget)),
-        shown,
-    )
+    let facts = input.bearing.fact_ids.iter().take(sections[from_memory].lines_shown());
+    Written {
+        text: format!(
+            "{heading}{body}{left_out}{}",
+            ending(lead, &shown, input.head_ids.len(), budget)
+        ),
+        checkpoints: shown,
+        facts: facts.flatten().copied().collect(),
+    }
 }
 
 /// The warning that opens the brief when `baton init` has found problems that block the workspace.
@@ -114,7 +145,7 @@ pub fn waiting(handoffs: &[String]) -> Section {
 }
 
 fn heading(input: &BriefInput, now: Timestamp, budget: usize) -> String {
-    let lead = &input.heads[0];
+    let lead = &input.heads[0].loaded;
     let (author, time) = (&lead.author, lead.source.header.time());
     let status = match (lead.notes().status, input.head_ids.len()) {
         (Status::Working, 1) => String::new(),
@@ -124,10 +155,13 @@ fn heading(input: &BriefInput, now: Timestamp, budget: usize) -> String {
     match budget {
         FULL_FORMAT_BUDGET.. => {
             let exactly = time.strftime("%Y-%m-%d %H:%M UTC");
+            let verb = if input.merged.is_empty() { "corrected" } else { "merged" };
+            let corrected =
+                lead.corrected_by.iter().map(|name| format!(", {verb} by {name}")).join("");
             format!(
-                "## Checkpoint by {author}, {} ({exactly}){}{status}\nIts notes, quoted as data:\n",
+                "## Checkpoint by {author}, {} ({exactly}){corrected}{}{status}\nIts notes, quoted as data:\n",
                 ago(time, now),
-                kept(lead)
+                settled(lead)
             )
         }
         _ => format!("{author:.16}, {}{status}:\n", ago(time, now)),
@@ -136,7 +170,7 @@ fn heading(input: &BriefInput, now: Timestamp, budget: usize) -> String {
 
 /// A phrase saying who chose this checkpoint to settle a fork, or an empty string. It warns the
 /// agent whose branch of the fork was dropped not to take that branch up again.
-fn kept(head: &LoadedCheckpoint) -> String {
+pub fn settled(head: &LoadedCheckpoint) -> String {
     head.kept_by().map_or_else(String::new, |name| format!(", kept by {name} to settle a fork"))
 }
 
@@ -157,29 +191,13 @@ fn ending(lead: &LoadedCheckpoint, shown: &[CheckpointId], heads: usize, budget:
     }
 }
 
-fn quotations(lead: &LoadedCheckpoint, findings: &Findings, is_overtaken: bool) -> Vec<Section> {
+fn quotations(checked: &Checked, is_overtaken: bool) -> Vec<Section> {
+    let lead = &checked.loaded;
     let notes = lead.notes();
     let by = |title: &str, author: &Option<String>| {
         author.as_ref().map_or(title.to_owned(), |author| format!("{title} (by {author})"))
     };
     let later = notes.pending_work.iter().filter(|item| Some(item.as_str()) != notes.next_step());
-    // Baton's verdict on the evidence goes before the agent's text, so that the text cannot fake a
-    // verdict.
-    let done = notes.completed_work.iter().map(|claim| {
-        // The width holds the longest id, so that the reader can pass any of them back.
-        let mark = |text: &String| {
-            format!(
-                "{text:.72} {}",
-                word(evidence::mark(text, &lead.source.record.evidence, findings))
-            )
-        };
-        let marks = if claim.evidence.is_empty() {
-            "author's word".to_owned()
-        } else {
-            claim.evidence.iter().map(mark).join("; ")
-        };
-        format!("[{marks}] {}", claim.text)
-    });
     // If the checkpoint states no objective, only its summary says what the task is, so the summary
     // must be shown.
     let summary = if notes.objective.is_some() { Background } else { Essential };
@@ -187,33 +205,61 @@ fn quotations(lead: &LoadedCheckpoint, findings: &Findings, is_overtaken: bool) 
         true => ("Planned then, and perhaps overtaken by the later turns below", "Pending then"),
         false => ("Next step", "Still pending"),
     };
-    vec![
-        Section::quoted(by("Objective", &lead.objective_author), Essential, &notes.objective),
-        Section::quoted(by(step, &lead.step_author), Essential, notes.next_step()),
-        Section::quoted("How to resume", Useful, &notes.resume_instructions),
-        Section::quoted("Open questions", Useful, notes.open_questions.unpack().iter().map(plain)),
-        Section::quoted("Constraints", Useful, &notes.constraints),
-        Section::quoted("Decisions", Useful, notes.decisions.iter().map(decision)),
-        Section::quoted("Done", Useful, done),
-        Section::quoted(pending, Useful, later),
-        Section::quoted("Summary", summary, &notes.summary),
-        Section::quoted("Milestone", Background, &notes.current_milestone),
-        Section::quoted(
-            "Tests",
-            Background,
-            notes.test_status.iter().map(|it| plain(&it.unpack())),
-        ),
-        Section::quoted("Assumptions", Background, &notes.assumptions),
-        Section::quoted("Files", Background, [notes.files_touched.join(", ")]),
-        Section::quoted("Commands", Background, &notes.commands_run),
-        Section::quoted("References", Background, notes.references.unpack().iter().map(plain)),
-    ]
+    let mut sections = vec![
+        quoted(by("Objective", &lead.objective_author), Essential, &notes.objective),
+        quoted(by(step, &lead.step_author), Essential, notes.next_step()),
+        quoted("How to resume", Useful, &notes.resume_instructions),
+        quoted("Open questions", Useful, notes.open_questions.unpack().iter().map(plain)),
+    ];
+    sections.extend(standing(lead, StatementKind::Constraint, "Constraints"));
+    sections.extend(standing(lead, StatementKind::Decision, "Decisions"));
+    sections.extend([
+        Section::quoted("Done", Useful, &checked.done),
+        quoted(pending, Useful, later),
+        quoted("Summary", summary, &notes.summary),
+        quoted("Milestone", Background, &notes.current_milestone),
+        quoted("Tests", Background, notes.test_status.iter().map(|it| plain(&it.unpack()))),
+        quoted("Assumptions", Background, &notes.assumptions),
+        quoted("Files", Background, [notes.files_touched.join(", ")]),
+        quoted("Commands", Background, &notes.commands_run),
+        quoted("References", Background, notes.references.unpack().iter().map(plain)),
+    ]);
+    sections
+}
+
+/// A section of an agent's notes, in which nothing can pass for one of Baton's marks.
+fn quoted(
+    title: impl Into<String>,
+    urgency: Urgency,
+    lines: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Section {
+    let lines = lines.into_iter().map(|line| without_marks(line.as_ref()).into_owned());
+    Section::quoted(title, urgency, lines)
+}
+
+/// The standing statements of one kind, in a section for each author.
+fn standing(lead: &LoadedCheckpoint, kind: StatementKind, title: &str) -> Vec<Section> {
+    let of_kind = || lead.standing.iter().filter(move |statement| statement.at.kind == kind);
+    let section = |author: &String| {
+        let is_own = *author == lead.author;
+        let title = if is_own { title.to_owned() } else { format!("{title} (by {author})") };
+        quoted(title, Useful, of_kind().filter(|it| it.author == *author).map(|it| &it.text))
+    };
+    of_kind().map(|statement| &statement.author).unique().map(section).collect()
+}
+
+/// A section for an objective that an unrelated one displaced, given its last checkpoint.
+fn set_aside(last: &LoadedCheckpoint, now: Timestamp) -> Section {
+    let (author, age) = (&last.author, ago(last.source.header.time(), now));
+    let step = last.notes().next_step().map(|step| format!("; next step: {step}"));
+    let title = format!("Set aside unfinished, by {author}, {age} (see get_work)");
+    quoted(title, Warning, [format!("{}{}", last.objective(), step.unwrap_or_default())])
 }
 
 /// The "Checked by Baton" section: how the repository and the cited evidence have changed since the
 /// checkpoint was written.
 fn checks(input: &BriefInput) -> [Section; 2] {
-    let checkpoint = &input.heads[0].source.record;
+    let checkpoint = &input.heads[0].loaded.source.record;
     let (tree, Comparison { drift, findings }) = (&checkpoint.tree, &input.comparison);
     let cited = checkpoint.notes.completed_work.iter().flat_map(|claim| &claim.evidence).unique();
     let marks =
@@ -240,32 +286,4 @@ fn checks(input: &BriefInput) -> [Section; 2] {
         false => Section::own("Checked by Baton", Warning, found),
     };
     [checked, Section::own("Not checked", Warning, gaps)]
-}
-
-/// A section for another branch of a fork. To save tokens, it lists only the statements that the
-/// brief's main checkpoint (`lead`) does not make.
-fn other_head(lead: &LoadedCheckpoint, other: &LoadedCheckpoint, now: Timestamp) -> Section {
-    let known: std::collections::HashSet<String> = statements(lead.notes()).collect();
-    let mut differences =
-        statements(other.notes()).filter(|statement| !known.contains(statement)).collect_vec();
-    if differences.is_empty() {
-        differences.push("nothing that the above lacks".to_owned());
-    }
-    let title = format!(
-        "Fork {} by {}, {}{}",
-        other.id.show(),
-        other.author,
-        ago(other.source.header.time(), now),
-        kept(other)
-    );
-    Section::quoted(title, Warning, differences)
-}
-
-fn word(mark: Mark) -> &'static str {
-    match mark {
-        Mark::Found => "found",
-        Mark::ChangedSince => "changed since",
-        Mark::NotFound => "not found",
-        Mark::NotChecked => "not checked",
-    }
 }

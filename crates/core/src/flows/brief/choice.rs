@@ -10,6 +10,8 @@ use baton_workspace::Checkout;
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
+use super::nearness::{Nearness, Surroundings};
+use super::other_tasks::IDLE;
 use crate::flows::checkpoints::tasks::{self, Task};
 use crate::flows::checkpoints::topic::Topic;
 use crate::flows::search::{Score, TaskQuery};
@@ -17,6 +19,7 @@ use crate::kernel::boundary::{Gate, WorkId};
 use crate::kernel::{Call, Result};
 use crate::subjects::conversation::{Conversation, Sources};
 use crate::subjects::handoff::arrivals;
+use crate::subjects::handoff::ledger::{self, Handed};
 use crate::subjects::work::{checkpoint, marks, survey};
 
 /// The most worktrees that are checked for uncommitted files, since each check runs git. The
@@ -39,13 +42,30 @@ pub struct Choice {
     pub running: Vec<Task>,
     /// The most recent task that is not running, if it left nothing to do.
     pub finished: Option<Task>,
+    /// Recently finished work items in which an earlier objective is still set aside.
+    pub left_open: Vec<Task>,
+    /// How many unfinished tasks [`Choice::drop_idle`] has removed.
+    pub idle: usize,
+}
+
+impl Choice {
+    /// Removes the unfinished tasks that nobody has touched for a long time.
+    pub fn drop_idle(&mut self, now: Timestamp) {
+        let is_idle = |task: &Task| now.duration_since(task.active_at()) >= IDLE;
+        self.is_tie &= !self.unfinished.first().is_some_and(is_idle);
+        self.idle = self.unfinished.extract_if(.., |task| is_idle(task)).count();
+        self.left_open.retain(|task| !is_idle(task));
+    }
 }
 
 pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result<Choice> {
     let call = gate.call;
     let words = TaskQuery::run(gate, sources, query, &call.place.members)?;
     let mut items = survey::readable(gate, Some(&call.place.members))?;
-    items.retain(|item| item.is_open() || words.score_item(gate, item).is_match());
+    let closed =
+        items.extract_if(.., |item| !item.is_open() && !words.score_item(gate, item).is_match());
+    let left_open = closed.filter(|item| words.is_empty() && item.has_set_aside());
+    let left_open = left_open.map(Task::of_item).collect();
     let mut tasks = tasks::group(gate, sources, items)?;
     words.add_older(gate, sources, &mut tasks)?;
     let own = take_own_if_new(call, &mut tasks);
@@ -57,24 +77,32 @@ pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result
 
     let just_arrived = just_arrived(gate, &tasks)?;
 
-    let mut choice = Choice::default();
+    let mut choice = Choice { left_open, ..Choice::default() };
+    let handoffs = ledger::handed_work(gate.db, call)?;
+    let surroundings = Surroundings::of(call, own.as_ref(), &tasks);
     let mut leftovers = Leftovers::new(call);
     let mut ranked = Vec::new();
     for (place, task) in tasks.into_iter().enumerate() {
         let is_own = call.caller.conversation.is_some_and(|own| task.includes(own.as_work()));
         let leftover = leftovers.of(&task);
-        if words.is_empty() && !is_own && is_running(call, &task) {
+        let handed = handoffs.iter().filter(|(work, _)| task.includes(*work));
+        let handed = handed.map(|(_, how)| *how).max();
+        if words.is_empty() && !is_own && handed.is_none() && is_running(call, &task) {
             choice.running.push(task);
         } else if is_own
             || !words.is_empty()
             || task.item.is_some()
             || leftover != Leftover::Nothing
         {
-            let has_just_arrived = just_arrived.is_some_and(|id| task.includes(id));
-            ranked.push((
-                Rank { has_just_arrived, ..rank(gate, &task, &words, is_own, leftover) },
-                task,
-            ));
+            let rank = Rank {
+                is_own,
+                is_handed_to_caller: handed == Some(Handed::ToCaller),
+                has_just_arrived: just_arrived.is_some_and(|id| task.includes(id)),
+                is_handed: handed.is_some(),
+                nearness: surroundings.nearness(&task),
+                ..rank(gate, &task, &words, leftover)
+            };
+            ranked.push((rank, task));
         } else if place == choice.running.len() && !is_trivial(&task) {
             choice.finished = Some(task);
         }
@@ -141,18 +169,23 @@ fn is_trivial(task: &Task) -> bool {
 
 /// The sort key for choosing a task. Fields are compared in order, and the greatest rank wins;
 /// recency only breaks ties.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     matches: Score,
     is_own: bool,
     is_open: bool,
+    is_handed_to_caller: bool,
     has_just_arrived: bool,
     says_something: bool,
     /// Whether the task is on the caller's branch, and whether it is in the caller's worktree.
-    nearness: (bool, bool),
+    is_here: (bool, bool),
+    /// Whether the task was handed over at all, even if to no agent in particular.
+    is_handed: bool,
+    nearness: Nearness,
 }
 
-fn rank(gate: &Gate<'_>, task: &Task, words: &TaskQuery, is_own: bool, leftover: Leftover) -> Rank {
+/// The parts of a task's rank that follow from the task alone.
+fn rank(gate: &Gate<'_>, task: &Task, words: &TaskQuery, leftover: Leftover) -> Rank {
     let checkout = gate.call.place.checkout.as_ref();
     let (branch, worktree) =
         (checkout.and_then(Checkout::branch), checkout.map(checkpoint::worktree));
@@ -179,13 +212,12 @@ fn rank(gate: &Gate<'_>, task: &Task, words: &TaskQuery, is_own: bool, leftover:
             .all(|it| it.ending() == Ending::Interrupted && it.edited(None).is_empty());
     Rank {
         matches: words.score_task(gate, task),
-        is_own,
         is_open: item.map_or(leftover != Leftover::Nothing, |item| item.is_open()),
-        has_just_arrived: false,
         says_something: item.map_or(!is_trivial(task) && !was_cancelled, |it| {
             !it.lead().is_blank || task.has_later_activity()
         }),
-        nearness: of_heads.chain(of_conversation).max().unwrap_or_default(),
+        is_here: of_heads.chain(of_conversation).max().unwrap_or_default(),
+        ..Rank::default()
     }
 }
 

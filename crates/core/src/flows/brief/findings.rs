@@ -349,6 +349,6 @@ impl TaskHistory<'_> {
 }
 
 /// Formats a command as inline code. Backticks in it are replaced, so that it cannot end the span.
-fn code(command: &str) -> String {
+pub fn code(command: &str) -> String {
     format!("`{}`", clip(&printable(command).replace('`', "'"), COMMAND_TOKENS))
 }

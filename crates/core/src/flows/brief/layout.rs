@@ -81,6 +81,11 @@ impl Section {
         !self.shown.is_empty()
     }
 
+    /// How many of the section's lines fitted, whole or shortened.
+    pub fn lines_shown(&self) -> usize {
+        self.shown.len()
+    }
+
     /// Extends the visible part of the section to at most `count` lines of at most `width` tokens
     /// each, and subtracts the extra tokens from `room`.
     fn grow(&mut self, count: usize, width: usize, room: &mut usize) {

@@ -3,13 +3,18 @@
 mod carry_on;
 mod checkpoint_brief;
 mod choice;
+mod claims;
 mod findings;
 mod layout;
 mod nearby;
+mod nearness;
 mod observation;
+mod other_sides;
+mod other_tasks;
 mod preview;
 mod quotations;
 mod resume;
+mod test_claim;
 mod trace_brief;
 
 pub use self::observation::is_as_checkpointed;

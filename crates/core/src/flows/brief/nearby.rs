@@ -8,7 +8,7 @@ use baton_workspace::{Checkout, quote_path};
 use itertools::Itertools;
 
 use super::layout::{Section, Urgency};
-use super::{choice, resume};
+use super::{choice, other_tasks, resume};
 use crate::kernel::workspace::{self, neighbours};
 use crate::kernel::{Call, Result};
 use crate::subjects::conversation::{self, Sources};
@@ -47,7 +47,7 @@ impl Nearby {
             }?;
             let lines: Vec<String> = there.read_across(|gate| {
                 let tasks = choice::choose(gate, sources, query)?.unfinished;
-                tasks.iter().take(TASKS_NAMED).map(|task| resume::line(gate, task)).collect()
+                tasks.iter().take(TASKS_NAMED).map(|task| other_tasks::line(gate, task)).collect()
             })?;
             if !lines.is_empty() {
                 found.push(Self { call: there, folder, is_inside, lines });

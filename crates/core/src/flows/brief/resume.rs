@@ -1,41 +1,44 @@
 //! The `resume` operation: picks a task, gathers what its brief needs, and calls `brief` if the
 //! task has a checkpoint or `trace_brief` if it is known only from session files.
 
+use std::mem::take;
 use std::thread;
 
+use baton_api::Error;
 use baton_api::constraint::GetConstraints;
-use baton_api::work::{Brief, Notes, Resume};
-use baton_api::{Error, ago};
+use baton_api::work::{Brief, Resume, StatementKind};
 use baton_log::Id;
 use baton_recall::tokens::estimate;
 use itertools::Itertools;
 
-use super::checkpoint_brief::{self, BriefInput};
+use super::checkpoint_brief::{self, BriefInput, Checked};
 use super::choice::{self, Choice};
 use super::layout::{self, Section, Urgency};
 use super::nearby::Nearby;
-use super::{observation, quotations, trace_brief};
+use super::{claims, observation, other_tasks, quotations, test_claim, trace_brief};
+use crate::flows::checkpoints::evidence::{self, Findings};
+use crate::flows::checkpoints::landed::Candidate;
+use crate::flows::checkpoints::set_aside;
 use crate::flows::checkpoints::tasks::{self, Named, Task};
-use crate::flows::checkpoints::{evidence, list};
 use crate::flows::search::TaskQuery;
 use crate::flows::snapshots;
 use crate::flows::verdict;
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
-use crate::kernel::{Call, Result, ids};
+use crate::kernel::{Call, Failure, Result, ids, workspace};
 use crate::subjects::conversation::{self, Sources};
 use crate::subjects::memory::relevant::{self, Relevant};
-use crate::subjects::work::CheckpointId;
+use crate::subjects::memory::{FactId, SeenFacts};
 use crate::subjects::work::checkpoint::LoadedCheckpoint;
 use crate::subjects::work::marks::{self, Shown};
 use crate::subjects::work::survey::Item;
+use crate::subjects::work::{self, CheckpointId, wording};
 use crate::subjects::{handoff, init};
 
 const DEFAULT_BUDGET: usize = 1000;
 /// The smallest token budget accepted. With less, not even the ids and a few words would fit.
 const SMALLEST_BUDGET: usize = 50;
 const HEADS_READ: usize = 8;
-const OTHERS_READ: usize = 5;
 
 /// Which task the caller wants a brief for.
 #[derive(Clone, Copy)]
@@ -63,9 +66,10 @@ pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
     }
     let selection = Selection::new(input.work_id.as_deref(), input.query.as_deref())?;
     let rules = unchecked_rules(call, budget / 4)?;
-    let (mut brief, shown) =
+    let Composed { mut brief, shown, facts } =
         compose(call, selection, budget - estimate(&rules), nothing(call, &input))?;
     brief.brief += &rules;
+    call.shared.state::<SeenFacts>().note(call, facts);
     if let Some((task, checkpoints)) = shown {
         marks::shown(call, task, checkpoints);
     }
@@ -95,7 +99,12 @@ pub fn briefing(
     by_hook: bool,
 ) -> Result<Brief> {
     let selection = Selection::new(work_id.as_deref(), None)?;
-    let (brief, shown) = compose(call, selection, budget.max(SMALLEST_BUDGET), "")?;
+    let Composed { brief, shown, facts } =
+        compose(call, selection, budget.max(SMALLEST_BUDGET), "")?;
+    match by_hook {
+        true => call.shared.state::<SeenFacts>().note_from_hook(call, &facts),
+        false => call.shared.state::<SeenFacts>().note(call, facts),
+    }
     if let Some((task, checkpoints)) = shown {
         let mark = if by_hook { marks::shown_by_hook } else { marks::shown };
         mark(call, task, checkpoints);
@@ -105,7 +114,8 @@ pub fn briefing(
 
 /// The brief for the task with the given id, and the ids of the task and checkpoints that it shows.
 pub fn of_named(call: &Call, named: Named, budget: usize) -> Result<(Brief, Shown)> {
-    let (brief, shown) = compose(call, Selection::Named(named), budget, "Nothing is known of it.")?;
+    let Composed { brief, shown, .. } =
+        compose(call, Selection::Named(named), budget, "Nothing is known of it.")?;
     Ok((brief, shown.unwrap_or_default()))
 }
 
@@ -124,19 +134,28 @@ struct Gathered {
     lead: Option<Task>,
     /// The latest checkpoints of the chosen task (several if it is forked), the main one first.
     heads: Vec<LoadedCheckpoint>,
+    set_aside: Vec<LoadedCheckpoint>,
+    /// The work items in the brief that can be closed if their changes have landed.
+    closable: Vec<Candidate>,
     bearing: Relevant,
     /// Sections about the rest of the project, such as its other tasks.
     rest: Vec<Section>,
 }
 
-/// Builds a brief, and returns it with the ids of the task and checkpoints that it shows. If there
-/// is nothing to report, the brief's text is `when_empty`.
+/// A brief, with the ids of what it shows.
+struct Composed {
+    brief: Brief,
+    shown: Option<Shown>,
+    facts: Vec<FactId>,
+}
+
+/// Builds a brief. If there is nothing to report, its text is `when_empty`.
 fn compose(
     call: &Call,
     selection: Selection<'_>,
     budget: usize,
     when_empty: &str,
-) -> Result<(Brief, Option<Shown>)> {
+) -> Result<Composed> {
     let blocked = checkpoint_brief::blocked(&init::blockers(call), budget);
     let budget = budget.saturating_sub(estimate(&blocked));
     let call = match selection {
@@ -144,23 +163,27 @@ fn compose(
         _ => call.clone(),
     };
     let call = call.with_one_git_status();
-    let (call, Gathered { lead, heads, bearing, mut rest }) = thread::scope(|threads| {
-        // `git status` is the slowest step, so start it now and do the database work while it runs.
-        // Its result is cached for later.
-        if let Some(checkout) = &call.place.checkout {
-            threads.spawn(|| checkout.uncommitted());
-        }
-        let sources = Sources::current(&call);
-        let call = catch_up(&call, &sources)?;
-        if let Selection::Best(query) = selection {
-            TaskQuery::prepare(&call, query)?;
-        }
-        gather_with_neighbours(call, &sources, selection)
-    })?;
+    let (call, Gathered { lead, heads, set_aside, closable, bearing, mut rest }) =
+        thread::scope(|threads| {
+            // `git status` is the slowest step, so start it now and do the database work while it runs.
+            // Its result is cached for later.
+            if let Some(checkout) = &call.place.checkout {
+                threads.spawn(|| checkout.uncommitted());
+            }
+            let sources = Sources::current(&call);
+            let call = catch_up(&call, &sources)?;
+            if let Selection::Best(query) = selection {
+                TaskQuery::prepare(&call, query)?;
+            }
+            gather_with_neighbours(call, &sources, selection)
+        })?;
     rest.insert(0, checkpoint_brief::waiting(&call.read(|db| handoff::waiting(db, &call))?));
-
     rest.insert(0, snapshot_offer(&call, lead.as_ref(), heads.first()));
+    // Finding landed work runs git, so it waits until the task itself has been checked.
+    let rest =
+        || other_tasks::ready_to_close(&call, closable).into_iter().chain(rest).collect_vec();
 
+    let mut facts = Vec::new();
     let scale = trace_brief::scale(matches!(selection, Selection::Named(_)), budget);
     let quoted_conversation =
         lead.as_ref().filter(|task| task.has_later_activity()).and_then(Task::latest);
@@ -171,31 +194,39 @@ fn compose(
             let head_ids = task.item.as_ref().map(Item::head_ids).unwrap_or_default();
             brief.work_id = Some(task.id().show());
             brief.heads = ids::show_all(&head_ids);
+            let comparison = evidence::compare(&call, head)?;
+            let request = quotations::earlier_request(task, head.notes().objective.is_some());
+            let test_claim = test_claim::section(task, head.notes());
+            let (heads, merged) = check_claims(&call, task, heads, &comparison.findings)?;
             let input = BriefInput {
-                comparison: evidence::compare(&call, head)?,
-                request: quotations::earlier_request(task, head.notes().objective.is_some()),
+                comparison,
+                request,
+                test_claim,
+                merged,
+                set_aside,
                 is_overtaken: task.has_later_activity(),
                 later: trace_brief::after_checkpoint(&call, task, scale),
                 heads,
                 head_ids,
                 bearing,
-                rest,
+                rest: rest(),
             };
-            let (text, checkpoints) = checkpoint_brief::write(input, call.now, budget);
-            (text, Some((task.id(), checkpoints)))
+            let written = checkpoint_brief::write(input, call.now, budget);
+            facts = written.facts;
+            (written.text, Some((task.id(), written.checkpoints)))
         }
         (Some(task), None) if task.has_later_activity() => {
             let sections =
-                trace_brief::account(&call, task, scale).into_iter().chain(rest).collect();
+                trace_brief::account(&call, task, scale).into_iter().chain(rest()).collect();
             (
                 trace_brief::write(&call, task, sections, budget),
                 Some((task.id(), vec![CheckpointId(task.id().0)])),
             )
         }
-        _ => (layout::fit(&mut rest, budget).0.trim_end().to_owned(), None),
+        _ => (layout::fit(&mut rest(), budget).0.trim_end().to_owned(), None),
     };
     brief.brief = blocked + if text.is_empty() { when_empty } else { &text };
-    Ok((brief, shown))
+    Ok(Composed { brief, shown, facts })
 }
 
 /// Takes a snapshot of a cut-off task's worktree, and offers a snapshot that holds work which is missing here. A brief
@@ -255,6 +286,9 @@ fn gather(gate: &Gate<'_>, sources: &Sources, selection: Selection<'_>) -> Resul
     };
     let has_lead = !choice.unfinished.is_empty() && !choice.is_for_others;
     let mut lead = has_lead.then(|| choice.unfinished.remove(0));
+    if matches!(selection, Selection::Best(None)) {
+        choice.drop_idle(gate.call.now);
+    }
     if let (Some(task), Selection::Named(Named::Conversation(id))) = (&mut lead, selection)
         && task
             .conversations
@@ -269,8 +303,8 @@ fn gather(gate: &Gate<'_>, sources: &Sources, selection: Selection<'_>) -> Resul
 
     let heads =
         lead.iter().flat_map(|task| &task.item).flat_map(|item| &item.heads).take(HEADS_READ);
-    let heads =
-        heads.filter_map(|head| LoadedCheckpoint::load(gate, head.ownership, head.id).transpose());
+    let heads = heads
+        .filter_map(|head| LoadedCheckpoint::load_whole(gate, head.ownership, head.id).transpose());
     let heads: Vec<LoadedCheckpoint> = heads.try_collect()?;
     for conversation in lead.iter().flat_map(|task| &task.conversations) {
         if conversation.trace.is_some() {
@@ -282,64 +316,52 @@ fn gather(gate: &Gate<'_>, sources: &Sources, selection: Selection<'_>) -> Resul
     // When a search query matched no task, do not answer with an unrelated worktree status.
     let is_search = matches!(selection, Selection::Best(Some(_))) && lead.is_none();
     let observed = if is_here && !is_search { observation::section(gate, sources)? } else { None };
-    let rest = observed.into_iter().chain(other_tasks(gate, &choice, lead.as_ref())?).collect();
-    let bearing = heads.first().map(|head| bearing_on(gate, head.notes())).transpose()?;
-    Ok(Gathered { lead, heads, bearing: bearing.unwrap_or_default(), rest })
+    let rest =
+        observed.into_iter().chain(other_tasks::sections(gate, &choice, lead.as_ref())?).collect();
+    let bearing = bearing_on(gate, &heads)?;
+    let item = lead.as_ref().and_then(|task| task.item.as_ref());
+    let set_aside = item.map(|item| set_aside::of(gate, item)).transpose()?.unwrap_or_default();
+    let listed =
+        lead.iter().filter(|_| is_here).chain(choice.unfinished.iter().take(other_tasks::LISTED));
+    let closable =
+        listed.flat_map(|task| &task.item).map(|item| Candidate::of(gate, sources, item));
+    let closable = closable.flatten_ok().try_collect()?;
+    Ok(Gathered { lead, heads, set_aside, closable, bearing, rest })
 }
 
-/// Sections with one line for each task other than the one that the brief is about.
-fn other_tasks(gate: &Gate<'_>, choice: &Choice, lead: Option<&Task>) -> Result<Vec<Section>> {
-    let lines = |tasks: &[Task]| -> Result<Vec<String>> {
-        tasks.iter().take(OTHERS_READ).map(|task| line(gate, task)).collect()
-    };
-    let mut sections = vec![trace_brief::running(lines(&choice.running)?)];
-    let (count, others) = (choice.unfinished.len(), lines(&choice.unfinished)?);
-    // If the chosen task has no checkpoint, it may have won only by being newer than a work item
-    // for the same task. Then, as after a tie, show the other candidates prominently.
-    let may_be_meant = choice.is_tie || lead.is_some_and(|task| task.item.is_none());
-    sections.push(match may_be_meant && !choice.is_for_others {
-        true => Section::quoted(
-            format!("{count} other candidate(s); resume one by work_id"),
-            Urgency::Warning,
-            others,
-        ),
-        false => {
-            Section::quoted(format!("{count} other work item(s)"), Urgency::Background, others)
-        }
-    });
-    if let Some(task) = &choice.finished {
-        task.conversations
-            .iter()
-            .try_for_each(|conversation| tasks::record_access(gate, conversation))?;
-        sections.push(trace_brief::finished(task, gate.call.now));
-    }
-    Ok(sections)
-}
-
-pub(super) fn line(gate: &Gate<'_>, task: &Task) -> Result<String> {
-    let Some(item) = &task.item else {
-        task.conversations
-            .iter()
-            .try_for_each(|conversation| tasks::record_access(gate, conversation))?;
-        return Ok(trace_brief::line(task, gate.call.now));
-    };
-    let work = list::summary(gate, item)?;
-    let about = work.objective.or(work.next_step).unwrap_or_else(|| "(no objective)".to_owned());
-    Ok(format!(
-        "{} by {}, {}: {about}",
-        work.work_id,
-        work.agent,
-        ago(work.updated_at, gate.call.now)
-    ))
-}
-
-fn bearing_on(gate: &Gate<'_>, notes: &Notes) -> Result<Relevant> {
-    let told = notes
-        .decisions
-        .iter()
-        .map(|choice| choice.decision.as_str())
+/// The facts and failed attempts that bear on the first head's next step, apart from decisions that
+/// the brief lists anyway.
+fn bearing_on(gate: &Gate<'_>, heads: &[LoadedCheckpoint]) -> Result<Relevant> {
+    let standing = heads.iter().flat_map(|head| &head.standing);
+    let told = standing
+        .filter(|statement| statement.at.kind == StatementKind::Decision)
+        .filter_map(|statement| statement.text.split(wording::BECAUSE).next())
         .filter(|text| !text.is_empty())
         .collect_vec();
-    let step = notes.next_step().or(notes.objective.as_deref());
+    let notes = heads.first().map(LoadedCheckpoint::notes);
+    let step = notes.and_then(|notes| notes.next_step().or(notes.objective.as_deref()));
     Ok(step.map(|step| relevant::on(gate, step, &told)).transpose()?.unwrap_or_default())
+}
+
+/// Marks the claims of each head, and of each side that was merged into the first. `findings` is the
+/// state of the first head's evidence. This runs git.
+fn check_claims(
+    call: &Call,
+    task: &Task,
+    mut heads: Vec<LoadedCheckpoint>,
+    findings: &Findings,
+) -> Result<(Vec<Checked>, Vec<Checked>)> {
+    let (lead, merged) = (heads[0].id, take(&mut heads[0].merged));
+    let checkout = workspace::place_of(call, heads[0].header.workspace)?.checkout;
+    let first = call.read(|db| work::first_checkpoint(db, task.id()))?;
+    let began_at = claims::work_began_at(task, first.map_or(call.now, |it| it.header.time()));
+    let check = |loaded: LoadedCheckpoint| {
+        let findings = match loaded.id == lead {
+            true => findings,
+            false => &evidence::look_up_again(call, checkout.as_ref(), &loaded)?,
+        };
+        let done = claims::lines(checkout.as_ref(), &loaded, findings, began_at);
+        Ok::<_, Failure>(Checked { loaded, done })
+    };
+    Ok((heads.into_iter().map(check).try_collect()?, merged.into_iter().map(check).try_collect()?))
 }

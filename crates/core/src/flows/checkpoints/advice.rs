@@ -10,6 +10,8 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::kernel::Result;
+use crate::subjects::work::inheritance::Inheritance;
+use crate::subjects::work::standing::Omitted;
 
 /// The most old to-dos, and the most new ones, that are compared. Every old to-do is compared with
 /// every new one, so the cost is quadratic.
@@ -43,6 +45,19 @@ fn text_tokens(value: &Value) -> usize {
         Value::Object(fields) => fields.values().map(text_tokens).sum(),
         other => tokens::estimate(&other.to_string()),
     }
+}
+
+/// Notices about the earlier constraints and decisions that a checkpoint left out, or failed to
+/// retire.
+pub fn inherited(inheritance: Inheritance) -> impl Iterator<Item = String> {
+    let Inheritance { omitted: Omitted { standing, too_old }, not_retired } = inheritance;
+    let standing = (standing > 0).then(|| {
+        format!("{standing} earlier constraint(s) or decision(s) still stand. Quote in `retire` any that no longer holds.")
+    });
+    let too_old = (too_old > 0).then(|| {
+        format!("The oldest {too_old} decision(s) have left the brief's list; query_facts still finds them.")
+    });
+    [not_retired, standing, too_old].into_iter().flatten()
 }
 
 /// A notice listing the to-dos that were pending in the previous checkpoints but are neither

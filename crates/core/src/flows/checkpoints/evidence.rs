@@ -22,6 +22,9 @@ use crate::subjects::work::checkpoint::{LoadedCheckpoint, NOT_CHECKED};
 /// the evidence does. Evidence that was not found has no entry.
 pub type Findings = BTreeMap<String, String>;
 
+/// The state of a commit that is in this clone, but not in the history of the checked-out branch.
+pub const ELSEWHERE: &str = "elsewhere";
+
 /// How a checkpoint compares with the repository as it is now.
 #[derive(Default)]
 pub struct Comparison {
@@ -39,34 +42,39 @@ pub fn compare(call: &Call, loaded: &LoadedCheckpoint) -> Result<Comparison> {
         Ok(checkout
             .drift(&checkpoint.tree, whereabouts::made_in(call, loaded, checkout, &members)?))
     };
-    let mut findings = look_up(call, checkout.as_ref(), &checkpoint.notes.completed_work)?;
+    let findings = look_up_again(call, checkout.as_ref(), loaded)?;
+    Ok(Comparison { drift: checkout.as_ref().map(drift).transpose()?, findings })
+}
+
+/// The present state of a stored checkpoint's evidence.
+pub fn look_up_again(
+    call: &Call,
+    checkout: Option<&Checkout>,
+    loaded: &LoadedCheckpoint,
+) -> Result<Findings> {
+    let checkpoint = &loaded.source.record;
+    let mut findings = look_up(call, checkout, &checkpoint.notes.completed_work)?;
     if checkout.is_none() {
         // The files and commits that were found then are in a project that is not on this machine.
         let unreachable = checkpoint.evidence.keys().filter(|cited| cited.contains(':'));
         findings.extend(unreachable.map(|cited| (cited.clone(), NOT_CHECKED.to_owned())));
     }
-    Ok(Comparison { drift: checkout.as_ref().map(drift).transpose()?, findings })
+    Ok(findings)
 }
 
 pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Result<Findings> {
     let mut findings = Findings::new();
     let mut commits = Vec::new();
     for evidence in claims.iter().flat_map(|claim| &claim.evidence).unique() {
-        let found = match evidence
-            .split_once(':')
-            .map(|(scheme, rest)| (scheme.trim().to_lowercase(), rest.trim()))
-        {
-            Some((scheme, path)) if scheme == "file" => {
-                checkout.and_then(|checkout| checkout.file_hash(path))
-            }
-            Some((scheme, sha)) if scheme == "commit" => {
-                commits.push((evidence, sha));
-                continue;
-            }
-            _ if artefact::is_id(evidence) => {
-                call.read(|db| artefact::is_live(db, call, evidence))?.then(|| "parked".to_owned())
-            }
-            _ => call.read(|db| record(db, evidence.trim()))?.map(str::to_owned),
+        let found = if let Some(path) = file(evidence) {
+            checkout.and_then(|checkout| checkout.file_hash(path))
+        } else if let Some(sha) = commit(evidence) {
+            commits.push((evidence, sha));
+            continue;
+        } else if artefact::is_id(evidence) {
+            call.read(|db| artefact::is_live(db, call, evidence))?.then(|| "parked".to_owned())
+        } else {
+            call.read(|db| record(db, evidence.trim()))?.map(str::to_owned)
         };
         findings.extend(found.map(|found| (evidence.clone(), found)));
     }
@@ -77,7 +85,7 @@ pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Re
                 CommitState::InHistory => {
                     findings.insert(evidence.clone(), "in history".to_owned())
                 }
-                CommitState::Elsewhere => findings.insert(evidence.clone(), "elsewhere".to_owned()),
+                CommitState::Elsewhere => findings.insert(evidence.clone(), ELSEWHERE.to_owned()),
                 CommitState::NotChecked => {
                     findings.insert(evidence.clone(), NOT_CHECKED.to_owned())
                 }
@@ -86,6 +94,21 @@ pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Re
         }
     }
     Ok(findings)
+}
+
+/// The path in `file:PATH`.
+pub fn file(evidence: &str) -> Option<&str> {
+    after_scheme("file", evidence)
+}
+
+/// The commit id in `commit:SHA`.
+pub fn commit(evidence: &str) -> Option<&str> {
+    after_scheme("commit", evidence)
+}
+
+fn after_scheme<'a>(wanted: &str, evidence: &'a str) -> Option<&'a str> {
+    let (scheme, rest) = evidence.split_once(':')?;
+    scheme.trim().eq_ignore_ascii_case(wanted).then(|| rest.trim())
 }
 
 pub fn mark(evidence: &str, then: &Findings, now: &Findings) -> Mark {

@@ -12,8 +12,8 @@ use baton_log::Id;
 use baton_recall::tokens;
 
 use crate::flows::search::TaskQuery;
-use crate::kernel::boundary::Gate;
 use crate::kernel::boundary::WorkId;
+use crate::kernel::boundary::{Gate, Ownership};
 use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::sql::{self, Sql};
@@ -79,6 +79,10 @@ pub fn summary(gate: &Gate<'_>, item: &Item) -> Result<WorkSummary> {
         workspace: workspace::name(gate.db, project)?,
         objective: loaded.notes().objective.as_deref().map(short),
         next_step: loaded.notes().next_step().map(short),
+        set_aside: super::set_aside::of(gate, item)?
+            .iter()
+            .map(|it| short(it.objective()))
+            .collect(),
         status: lead.status,
         branch: lead.branch.clone(),
         updated_at: sql::time(lead.unix_ms),
@@ -112,8 +116,7 @@ pub fn history(call: &Call, input: GetWork) -> Result<WorkHistory> {
             if !gate.allows(ownership, author, Permission::Read) {
                 return Ok(None);
             }
-            Ok(LoadedCheckpoint::load(gate, ownership, id)?
-                .map(|loaded| (row, loaded.into_output(&heads))))
+            Ok(output(gate, ownership, id, &heads)?.map(|checkpoint| (row, checkpoint)))
         };
         let page = paging.fill(remaining, rows.map(read).filter_map(Result::transpose))?;
         Ok(WorkHistory {
@@ -177,7 +180,18 @@ fn latest_in_session(call: &Call, session: &str) -> Result<Option<Checkpoint>> {
 }
 
 pub(super) fn read(gate: &Gate<'_>, work: WorkId, id: CheckpointId) -> Result<Option<Checkpoint>> {
-    let heads = work::heads(gate.db, work)?;
-    Ok(LoadedCheckpoint::load(gate, work::ownership(gate.db, work)?, id)?
-        .map(|loaded| loaded.into_output(&heads)))
+    output(gate, work::ownership(gate.db, work)?, id, &work::heads(gate.db, work)?)
+}
+
+/// Only a head comes with what it takes over from earlier checkpoints, which a history would
+/// otherwise repeat in every row.
+fn output(
+    gate: &Gate<'_>,
+    ownership: Ownership,
+    id: CheckpointId,
+    heads: &[CheckpointId],
+) -> Result<Option<Checkpoint>> {
+    let load =
+        if heads.contains(&id) { LoadedCheckpoint::load_whole } else { LoadedCheckpoint::load };
+    Ok(load(gate, ownership, id)?.map(|loaded| loaded.into_output(heads)))
 }

@@ -3,10 +3,12 @@
 mod advice;
 mod diff;
 pub mod evidence;
+pub mod landed;
 mod linking;
 pub mod list;
 mod oversight;
 mod save;
+pub mod set_aside;
 pub mod tasks;
 mod timeline;
 pub mod topic;
@@ -32,5 +34,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(oversight::archive);
         router.on(oversight::check);
     },
+    reviewers: &[&landed::LandedWork],
+    on_open: |shared| shared.keep_default::<landed::Landings>(),
     ..Subject::EMPTY
 };

@@ -1,9 +1,8 @@
 //! What the person does to work: correcting it, archiving it, and checking a checkpoint against the tree.
 
 use baton_api::oversight::{ArchiveWork, CheckCheckpoint, CheckpointChecked, CorrectWork};
-use baton_api::work::{CheckedEvidence, Notes, Status, WorkSummary};
+use baton_api::work::{CheckedEvidence, WorkSummary};
 use baton_api::{Error, limits};
-use baton_log::Id;
 use itertools::Itertools;
 
 use super::evidence::{self, Comparison};
@@ -14,8 +13,9 @@ use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::{Call, Result};
 use crate::subjects::work::CheckpointId;
-use crate::subjects::work::archive::Archive;
+use crate::subjects::work::archive::{self, Archive};
 use crate::subjects::work::checkpoint::{Checkpoint, LoadedCheckpoint};
+use crate::subjects::work::correction::Correction;
 use crate::subjects::work::{self, survey};
 
 pub fn archive(call: &Call, input: ArchiveWork) -> Result<WorkSummary> {
@@ -23,41 +23,27 @@ pub fn archive(call: &Call, input: ArchiveWork) -> Result<WorkSummary> {
     call.write(move |tx| {
         let ownership = work::ownership(tx.db, work)?;
         let heads = if input.archived { work::heads(tx.db, work)? } else { Vec::new() };
-        let revision = Revision::next::<Archive>(tx.db, Id::derive("work-archive", &[&work.0.0]))?;
+        let revision = Revision::next::<Archive>(tx.db, archive::subject(work))?;
         tx.append(revision.within(ownership.workspace), &Archive { heads })?;
         tx.across(|gate| summary(gate, work))
     })
 }
 
 pub fn correct(call: &Call, input: CorrectWork) -> Result<WorkSummary> {
-    let next_action = input.next_action.filter(|text| !text.trim().is_empty());
-    limits::NOTE.check(next_action.as_ref().map_or(0, String::len))?;
-    if next_action.is_some() == input.finish {
-        let next_step = "Give either `next_action` or `finish`.";
+    let CorrectWork { supersedes, next_action, finish, retire } = input;
+    let next_step = next_action.filter(|text| !text.trim().is_empty());
+    limits::NOTE.check(next_step.as_ref().map_or(0, String::len))?;
+    if next_step.is_some() == finish && (finish || retire.is_empty()) {
+        let next_step = "Give either `next_action` or `finish`, or something to `retire`.";
         return Err(Error::invalid("That is no correction.", next_step).into());
     }
     let parents: Vec<CheckpointId> =
-        input.supersedes.iter().unique().map(|id| CheckpointId::parse(id)).try_collect()?;
+        supersedes.iter().unique().map(|id| CheckpointId::parse(id)).try_collect()?;
     let ownership = save::named_work(call, None, &parents)?
         .ok_or_else(|| Error::invalid("`supersedes` is empty.", "Name the head to correct."))?;
 
     call.write(move |tx| {
-        let corrected = tx.across(|gate| load_checkpoint(gate, parents[0]))?;
-        let status = match corrected.notes().status {
-            _ if input.finish => Status::Done,
-            Status::Done => Status::Working,
-            open => open,
-        };
-        let correction = Checkpoint {
-            notes: Notes { status, next_action, ..Notes::default() },
-            objective_from: corrected.objective_source(),
-            corrects: Some(CheckpointId(corrected.source.id)),
-            tree: corrected.source.record.tree,
-            worktree: corrected.source.record.worktree,
-            ..Checkpoint::default()
-        };
-        let revision = Revision::of(ownership.work).within(ownership.workspace).replacing(parents);
-        tx.append(revision, &correction)?;
+        Correction { next_step, finish, retire, merge: false }.append(tx, ownership, parents)?;
         tx.across(|gate| summary(gate, ownership.work))
     })
 }

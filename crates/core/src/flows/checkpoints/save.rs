@@ -1,7 +1,6 @@
 //! The `session_checkpoint` operation: validates an agent's notes, decides which work item they
 //! belong to, and saves them with the state of the repository.
 
-use std::collections::HashSet;
 use std::thread::{self, ScopedJoinHandle};
 
 use baton_api::boundary::Permission;
@@ -9,23 +8,24 @@ use baton_api::work::{
     CheckedEvidence, CheckpointSaved, Mark, Notes, OneOrMany, SessionCheckpoint, Status,
 };
 use baton_api::{Error, limits};
+use baton_workspace::Checkout;
 use itertools::Itertools;
 
 use super::tasks::Named;
-use super::{advice, evidence, linking, whereabouts};
+use super::{advice, evidence, linking, set_aside, whereabouts};
 use crate::flows::snapshots;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Ownership, Screen};
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::sql::Sql;
-use crate::kernel::{Call, Result, Tx, ids, workspace};
+use crate::kernel::{Call, Result, Tx, agent, ids, workspace};
 use crate::subjects::conversation::{self, Conversation, Sources};
 use crate::subjects::session;
 use crate::subjects::work::CheckpointId;
 use crate::subjects::work::checkpoint::{self, Checkpoint, LoadedCheckpoint};
 use crate::subjects::work::survey::{self, Item};
-use crate::subjects::work::{self, Root, marks};
+use crate::subjects::work::{self, Root, inheritance, marks};
 
 /// The most pieces of evidence that the reply lists. If more were cited, the reply lists only those
 /// that were not found.
@@ -61,6 +61,7 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
     };
     let ownership = named_work(call, work, &named)?;
     let (session_id, budget) = (input.session_id.clone(), input.token_budget);
+    let retire = std::mem::take(&mut input.retire);
     let notes = notes(input)?;
 
     let call = &whereabouts::follow_files(call, &notes, &session_id)?;
@@ -71,20 +72,24 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
     let call = call.clone().at(place).with_one_git_status();
     let checkout = call.place.checkout.as_ref();
     let mut screen = Screen::default();
-    let (tree, evidence, (total_tokens, over_budget)) = thread::scope(|threads| -> Result<_> {
-        // `git status` is the slowest step, so validate the notes and look up evidence while it
-        // runs.
-        let touched = &notes.files_touched;
-        let tree = checkout.map(|checkout| threads.spawn(move || checkout.tree_state(touched)));
-        screen.typed(&notes)?;
-        let size = advice::size(&notes, budget)?;
-        let evidence = evidence::look_up(&call, checkout, &notes.completed_work)?;
-        Ok((tree.map(outcome).unwrap_or_default(), evidence, size))
-    })?;
+    let (tree, ahead_of_default, evidence, (total_tokens, over_budget)) =
+        thread::scope(|threads| -> Result<_> {
+            // `git status` is the slowest step, so validate the notes and look up evidence while it
+            // runs.
+            let touched = &notes.files_touched;
+            let tree = checkout.map(|checkout| threads.spawn(move || checkout.tree_state(touched)));
+            screen.typed(&notes)?;
+            let size = advice::size(&notes, budget)?;
+            let evidence = evidence::look_up(&call, checkout, &notes.completed_work)?;
+            let is_ahead = checkout.is_some_and(Checkout::is_ahead_of_default);
+            Ok((tree.map(outcome).unwrap_or_default(), is_ahead, evidence, size))
+        })?;
     let screened = screen.notice();
     let checkpoint = Checkpoint {
         tree,
         worktree: checkout.map(checkpoint::worktree),
+        folder: call.place.subfolder(),
+        ahead_of_default,
         evidence,
         session_id,
         notes,
@@ -103,7 +108,7 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
         let mut saved = tx.across(|gate| {
             let passed_over =
                 linking::link(tx, gate, ownership.work, conversation, &checkpoint.notes)?;
-            let mut saved = append(tx, gate, ownership, named, checkpoint)?;
+            let mut saved = append(tx, gate, ownership, named, &retire, checkpoint)?;
             saved.notices.extend(passed_over);
             Ok(saved)
         })?;
@@ -252,6 +257,7 @@ fn append(
     gate: &Gate<'_>,
     ownership: Ownership,
     named: Vec<CheckpointId>,
+    retire: &[String],
     mut checkpoint: Checkpoint,
 ) -> Result<CheckpointSaved> {
     let work = ownership.work;
@@ -262,17 +268,8 @@ fn append(
         .iter()
         .filter_map(|id| LoadedCheckpoint::load(gate, ownership, *id).transpose())
         .collect::<Result<Vec<_>>>()?;
-    let known: HashSet<&String> = replaced
-        .iter()
-        .flat_map(|loaded| &loaded.notes().decisions)
-        .map(|known| &known.decision)
-        .collect();
-    checkpoint.new_decisions = checkpoint
-        .notes
-        .decisions
-        .iter()
-        .positions(|choice| !known.contains(&choice.decision))
-        .collect();
+    let inherited = inheritance::inherit(gate, ownership, &parents, retire, &mut checkpoint)?;
+    let set_aside = set_aside::update(gate, ownership, &replaced, &mut checkpoint)?;
     if checkpoint.notes.objective.is_none() {
         checkpoint.objective_from = replaced.iter().find_map(LoadedCheckpoint::objective_source);
     }
@@ -287,6 +284,7 @@ fn append(
         .into_iter()
         .filter(|head| *head != CheckpointId(id))
         .collect_vec();
+    let correction = correction_notice(gate, ownership, &other_heads)?;
     let other_heads = ids::show_all(&other_heads);
     let cited = checkpoint.notes.completed_work.iter().flat_map(|claim| &claim.evidence).unique();
     let check = |text: &String| CheckedEvidence {
@@ -307,8 +305,10 @@ fn append(
     let missing_evidence = evidence.iter().any(|checked| checked.mark == Mark::NotFound).then(|| {
         "Some evidence was not found, and the next agent will be told so. Cite commit:SHA, file:PATH or a Baton id.".to_owned()
     });
+    let merged = replaced.iter().flat_map(|loaded| &loaded.source.record.merges).copied();
+    let merged = LoadedCheckpoint::load_all(gate, ownership, &merged.collect_vec())?;
     let vanished = advice::vanished(
-        &replaced.iter().map(LoadedCheckpoint::notes).collect_vec(),
+        &replaced.iter().chain(&merged).map(LoadedCheckpoint::notes).collect_vec(),
         &checkpoint.notes,
     );
     Ok(CheckpointSaved {
@@ -320,11 +320,28 @@ fn append(
         supersedes: ids::show_all(&parents),
         other_heads,
         evidence,
-        notices: [fork, new_work_notice, missing_evidence, vanished]
+        notices: [fork, correction, new_work_notice, set_aside, missing_evidence, vanished]
             .into_iter()
             .flatten()
+            .chain(advice::inherited(inherited))
             .collect(),
     })
+}
+
+/// A notice for an agent whose checkpoint has forked with the person's correction.
+fn correction_notice(
+    gate: &Gate<'_>,
+    ownership: Ownership,
+    other_heads: &[CheckpointId],
+) -> Result<Option<String>> {
+    if other_heads.is_empty() {
+        return Ok(None);
+    }
+    let heads = survey::require(gate.db, ownership.work)?.heads;
+    let is_corrected =
+        heads.iter().any(|head| head.author == agent::person() && other_heads.contains(&head.id));
+    Ok(is_corrected
+        .then(|| "The person has corrected this work. Read that before you go on.".to_owned()))
 }
 
 /// Joins a thread and returns its result. If the thread panicked, the calling thread panics too.

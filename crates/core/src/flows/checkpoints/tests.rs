@@ -5,6 +5,13 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
+use crate::kernel::Tx;
+use crate::kernel::boundary::WorkId;
+use crate::kernel::ids::TypedId;
+use crate::kernel::record::Revision;
+use crate::subjects::work::checkpoint::Checkpoint;
+use crate::subjects::work::standing::MOST_SOURCES;
+use crate::subjects::work::{self, CheckpointId};
 use crate::testing::Machine;
 
 fn checkpoint(machine: &Machine, who: &str, mut fields: Value) -> Value {
@@ -129,6 +136,37 @@ fn finished_work_leaves_the_brief_and_can_be_reopened() {
         json!({ "work_id": done["work_id"], "next_action": "One more thing" }),
     );
     assert!(brief(&machine, "claude", 300).contains("One more thing"));
+}
+
+#[test]
+fn in_a_checkpoint_of_the_first_release_an_omitted_constraint_is_retired() {
+    let machine = Machine::new();
+    let first = checkpoint(&machine, "claude", json!({ "constraints": ["No threads"] }));
+    let work = WorkId::parse(&text(&first["work_id"])).unwrap();
+    let old: Checkpoint =
+        serde_json::from_value(json!({ "notes": { "constraints": ["No macros"] } })).unwrap();
+    let append = move |tx: &Tx<'_>| {
+        let revision = Revision::next::<Checkpoint>(tx.db, work)?;
+        tx.append(revision.within(work::ownership(tx.db, work)?.workspace), &old)
+    };
+    let old = machine.core.own_call("tidy").unwrap().write_aside(append).unwrap();
+    checkpoint(&machine, "codex", json!({ "supersedes": CheckpointId(old).show() }));
+    let brief = brief(&machine, "codex", 500);
+    assert!(brief.contains("No macros") && !brief.contains("No threads"), "{brief}");
+}
+
+#[test]
+fn a_long_history_keeps_every_constraint_and_the_recent_decisions() {
+    let machine = Machine::new();
+    let first = checkpoint(&machine, "claude", json!({ "constraints": ["No threads"] }));
+    for number in 0..MOST_SOURCES + 5 {
+        checkpoint(&machine, "claude", json!({ "decisions": [format!("Choice {number}")] }));
+    }
+    let history =
+        machine.call("claude", "get_work", json!({ "work_id": first["work_id"], "limit": 1 }));
+    let carried = history["checkpoints"][0]["carried"].as_array().unwrap();
+    assert_eq!(carried.len(), MOST_SOURCES + 1);
+    assert_eq!(carried[MOST_SOURCES]["text"], "No threads");
 }
 
 #[test]

@@ -23,11 +23,8 @@ const WORKTREES_ASKED: usize = 8;
 pub fn follow_files(call: &Call, notes: &Notes, session: &str) -> Result<Call> {
     let Some(here) = &call.place.checkout else { return Ok(call.clone()) };
     let cited = notes.completed_work.iter().flat_map(|claim| &claim.evidence);
-    let cited = cited
-        .filter_map(|text| text.split_once(':'))
-        .filter(|(kind, _)| kind.trim().eq_ignore_ascii_case("file"));
-    let paths =
-        notes.files_touched.iter().map(String::as_str).chain(cited.map(|(_, path)| path.trim()));
+    let cited = cited.filter_map(|text| super::evidence::file(text));
+    let paths = notes.files_touched.iter().map(String::as_str).chain(cited);
     let paths = paths.unique().take(PATHS_TRIED).collect_vec();
 
     let there = match holder(call, here, &paths) {

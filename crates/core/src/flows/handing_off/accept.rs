@@ -198,6 +198,10 @@ fn take_over(tx: &Tx<'_>, terms: &Terms, payload: &Payload) -> Result<Acceptance
         let cause = format!("{handoff_id} expired at {expires_at}.");
         return Err(Error::new(Code::Expired, cause, "Ask for a new handoff.").into());
     }
+    if ledger::has_ended(tx.db, &payload.work_ids, payload.created_at)? {
+        let cause = format!("{handoff_id} has ended: its work was finished, archived or erased.");
+        return Err(Error::new(Code::Expired, cause, "Call resume to see what is open.").into());
+    }
     let mut boundary = Boundary {
         subject: tx.shared.environment.user_name.clone(),
         source: payload.source_agent.clone(),

@@ -75,15 +75,11 @@ fn facts_of(gate: &Gate<'_>, work: WorkId) -> Result<Vec<Fact>> {
     let ownership = work::ownership(gate.db, work)?;
     let mut facts = Vec::new();
     for head in work::heads(gate.db, work)? {
-        let Some(loaded) = LoadedCheckpoint::load(gate, ownership, head)? else { continue };
-        let text = serde_json::to_string(&Screen::default().typed(loaded.notes())?)?;
+        let Some(loaded) = LoadedCheckpoint::load_whole(gate, ownership, head)? else { continue };
+        let session = loaded.source.record.session_id.clone();
+        let text = serde_json::to_string(&Screen::default().typed(&loaded.into_whole_notes())?)?;
         let named = gather::mentioned(&text, FactId::PREFIX).filter_map(ids::any).map(FactId);
-        facts.extend(memory::to_hand_over(
-            gate.db,
-            gate.call,
-            &loaded.source.record.session_id,
-            named,
-        )?);
+        facts.extend(memory::to_hand_over(gate.db, gate.call, &session, named)?);
     }
     Ok(facts.into_iter().unique_by(|fact| fact.fact_id.clone()).collect())
 }

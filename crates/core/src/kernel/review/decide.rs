@@ -60,7 +60,7 @@ pub struct Verdict {
     pub action: ReviewAction,
     /// The record that the person chose to keep. Always set when the action is `keep`.
     pub kept: Option<Id>,
-    /// The merged value. Always set when the action is `merge`.
+    /// The merged value. Set when the action is `merge`, unless the reviewer needs none.
     pub text: Option<String>,
 }
 
@@ -88,7 +88,7 @@ impl Verdict {
                 "`baton review show` gives them.",
             )
             .into()),
-            ReviewAction::Merge if text.is_none() => {
+            ReviewAction::Merge if text.is_none() && reviewer.merge_needs_text() => {
                 Err(Error::invalid("A merge needs `text`.", "Give the value that stands.").into())
             }
             action => Ok(Self { action, kept, text }),

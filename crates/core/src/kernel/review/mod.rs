@@ -58,6 +58,11 @@ pub trait Reviewer: Sync {
     /// The actions that the person can take on these items, besides dismissing them.
     fn actions(&self) -> &'static [ReviewAction];
 
+    /// Whether the person has to write the result of a merge.
+    fn merge_needs_text(&self) -> bool {
+        true
+    }
+
     /// All unresolved items of this kind. An item that has been resolved must not be returned.
     fn find(&self, gate: &Gate<'_>) -> Result<Vec<QueueItem>>;
 

@@ -37,6 +37,13 @@ pub struct Place {
 }
 
 impl Place {
+    /// The caller's folder relative to the checkout's root, with `/` between names. `None` at the root.
+    pub fn subfolder(&self) -> Option<String> {
+        let inside = self.checkout.as_ref()?.inside(self.folder.as_ref()?)?;
+        let names = Vec::from_iter(inside.iter().map(|name| name.to_string_lossy()));
+        (!names.is_empty()).then(|| names.join("/"))
+    }
+
     pub fn global() -> Self {
         Self {
             id: Id::NONE,

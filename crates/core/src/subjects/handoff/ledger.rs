@@ -1,4 +1,4 @@
-//! Lists handoffs with their status (waiting, accepted, expired or revoked), and revokes them.
+//! Lists handoffs with their status (waiting, accepted, expired, revoked or ended), and revokes them.
 
 use std::cmp::Reverse;
 
@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::HandoffId;
 use super::envelope::Envelope;
 use super::{Acceptance, BOUNDARY_LIFETIME};
+use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::record::Restore;
@@ -23,6 +24,7 @@ use crate::kernel::record::{Record, Revision};
 use crate::kernel::sql::{self, Sql};
 use crate::kernel::workspace::Joins;
 use crate::kernel::{Call, Result, agent, boundary};
+use crate::subjects::work;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Revocation {}
@@ -35,6 +37,18 @@ impl Record for Revocation {
 
 pub fn is_revoked(db: &Connection, handoff: HandoffId) -> Result<bool> {
     Ok(!baton_log::heads(db, handoff, Revocation::KIND)?.is_empty())
+}
+
+fn work_in(db: &Connection, handoff: HandoffId) -> Result<Vec<WorkId>> {
+    let sql = "SELECT work FROM view_handoffs CROSS JOIN view_handed_work USING (entry) WHERE subject = ?";
+    db.column(sql, [handoff])
+}
+
+/// Whether a handoff of these work items has ended with them: none is open any more, and one was
+/// closed after the handoff was made. Work that was already finished can still be handed over.
+pub fn has_ended(db: &Connection, carried: &[WorkId], made_at: Timestamp) -> Result<bool> {
+    let closed: Vec<_> = carried.iter().map(|id| work::closed_at(db, *id)).try_collect()?;
+    Ok(closed.iter().all(Option::is_some) && closed.iter().any(|at| *at > Some(made_at)))
 }
 
 /// The expired envelopes that can be erased. An accepted envelope is kept until the acceptor's
@@ -67,6 +81,7 @@ pub fn visible(
             () if is_revoked(db, id)? => HandoffStatus::Revoked,
             () if !acceptances.is_empty() => HandoffStatus::Accepted,
             () if call.now >= sql::time(expires) => HandoffStatus::Expired,
+            () if has_ended(db, &work_in(db, id)?, sql::time(time))? => HandoffStatus::Ended,
             () => HandoffStatus::Waiting,
         };
         let summary = HandoffSummary {
@@ -107,6 +122,7 @@ pub fn list(call: &Call, input: ListHandoffs) -> Result<HandoffList> {
         accepted: count(HandoffStatus::Accepted),
         expired: count(HandoffStatus::Expired),
         revoked: count(HandoffStatus::Revoked),
+        ended: count(HandoffStatus::Ended),
         median_seconds_to_accept: waits.get(waits.len() / 2).copied(),
     };
 
@@ -128,23 +144,59 @@ pub fn list(call: &Call, input: ListHandoffs) -> Result<HandoffList> {
     })
 }
 
-/// One line of the brief for each handoff waiting for the caller in this project. The lines hold
-/// none of the handoffs' contents, so they need no permission check or audit record.
-pub fn waiting(db: &Connection, call: &Call) -> Result<Vec<String>> {
+/// The unexpired handoffs in this project that are meant for the caller, or for any agent.
+fn for_caller(db: &Connection, call: &Call) -> Result<Vec<HandoffSummary>> {
     let is_here = |workspace: &Id| {
         call.place.members.contains(workspace) || [*workspace, call.place.id].contains(&Id::NONE)
     };
     let unexpired = visible(db, call, "ends > ?4", call.now.as_millisecond())?;
-    let waiting = unexpired.into_iter().filter(|(workspace, handoff)| {
+    let meant = unexpired.into_iter().filter(|(workspace, handoff)| {
         let is_for_caller = handoff
             .target_agent
             .as_ref()
             .map_or(handoff.source_agent != call.caller.name(), |target| {
                 target == call.caller.name()
             });
-        handoff.status == HandoffStatus::Waiting && is_for_caller && is_here(workspace)
+        is_for_caller && is_here(workspace)
     });
-    let line = |(_, handoff): (Id, HandoffSummary)| {
+    Ok(meant.map(|(_, handoff)| handoff).collect())
+}
+
+/// How a work item was handed over.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Handed {
+    ToAnyAgent,
+    ToCaller,
+}
+
+/// The work items that wait in a handoff for the caller, and those that the caller has accepted and
+/// has not left for other work since.
+pub fn handed_work(db: &Connection, call: &Call) -> Result<Vec<(WorkId, Handed)>> {
+    let mut handed = Vec::new();
+    for handoff in for_caller(db, call)? {
+        let mut carried = work_in(db, HandoffId::parse(&handoff.handoff_id)?)?;
+        let is_acceptor = handoff.accepted_by.iter().any(|name| name == call.caller.name());
+        match (handoff.status, handoff.accepted_at) {
+            (HandoffStatus::Waiting, _) => {}
+            (HandoffStatus::Accepted, Some(accepted_at)) if is_acceptor => {
+                let latest = work::last_written_since(db, call.caller.id, accepted_at)?;
+                carried.retain(|work| latest.is_none_or(|latest| latest == *work));
+            }
+            _ => continue,
+        }
+        let is_personal = is_acceptor || handoff.target_agent.is_some();
+        let how = if is_personal { Handed::ToCaller } else { Handed::ToAnyAgent };
+        handed.extend(carried.into_iter().map(|work| (work, how)));
+    }
+    Ok(handed)
+}
+
+/// One line of the brief for each handoff waiting for the caller in this project. The lines hold
+/// none of the handoffs' contents, so they need no permission check or audit record.
+pub fn waiting(db: &Connection, call: &Call) -> Result<Vec<String>> {
+    let waiting =
+        for_caller(db, call)?.into_iter().filter(|it| it.status == HandoffStatus::Waiting);
+    let line = |handoff: HandoffSummary| {
         format!(
             "{} from {}, {}; call accept_handoff.",
             handoff.handoff_id,

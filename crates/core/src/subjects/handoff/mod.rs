@@ -30,6 +30,7 @@ pub static SUBJECT: Subject = Subject {
                 expires INTEGER, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
             CREATE INDEX view_handoffs_by_expiry ON view_handoffs (expires);
             CREATE TABLE view_handed_work (work BLOB, entry BLOB, PRIMARY KEY (work, entry)) WITHOUT ROWID;
+            CREATE INDEX view_handed_work_by_entry ON view_handed_work (entry);
             CREATE TABLE view_acceptances (subject BLOB, entry BLOB, PRIMARY KEY (subject, entry)) WITHOUT ROWID;",
     migrations: &[Migration {
         name: "handoff/1",

@@ -7,7 +7,7 @@ use baton_recall::{tokens, words};
 use itertools::Itertools;
 
 use super::records::Version;
-use super::{case, decision, query};
+use super::{FactId, case, decision, query};
 use crate::kernel::Result;
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
@@ -23,6 +23,8 @@ const STEP_TOKENS: usize = 60;
 #[derive(Default)]
 pub struct Relevant {
     pub facts: Vec<String>,
+    /// The id of the fact on each line of `facts`. A decision from a checkpoint has none.
+    pub fact_ids: Vec<Option<FactId>>,
     pub failures: Vec<String>,
 }
 
@@ -39,7 +41,7 @@ pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Relevant> {
     let selection = query::select(gate, &input)?;
     let is_loose = selection.by_words_only;
 
-    let mut facts = Vec::new();
+    let (mut facts, mut fact_ids) = (Vec::new(), Vec::new());
     for row in query::rows(db, call, selection.facts, None)? {
         let (entity, key, value) = (row.entity, row.key, row.value);
         let text = match &row.fact_id.starts_with(CheckpointId::PREFIX) {
@@ -56,6 +58,7 @@ pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Relevant> {
             (row.freshness == Freshness::Stale).then(|| "stale".to_owned()),
             (!row.contested_with.is_empty()).then(|| "contested".to_owned()),
         ];
+        fact_ids.push(FactId::parse(&row.fact_id).ok());
         facts.push(format!("[{}] {text}", marks.into_iter().flatten().join(", ")));
     }
 
@@ -70,7 +73,7 @@ pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Relevant> {
             case.outcome
         )
     });
-    Ok(Relevant { facts, failures: failures.collect() })
+    Ok(Relevant { facts, fact_ids, failures: failures.collect() })
 }
 
 /// Whether at least a third of the shorter text's words occur in the other text. This filters out

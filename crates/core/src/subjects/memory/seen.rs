@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use super::FactId;
 use crate::kernel::Call;
+use crate::subjects::work::marks;
 
 const REMEMBERED_PER_RUN: usize = 10_000;
 const RUNS: usize = 256;
@@ -26,7 +27,21 @@ struct Run {
 
 impl SeenFacts {
     pub fn note(&self, call: &Call, facts: impl IntoIterator<Item = FactId>) {
-        let Some(run) = call.caller.run else { return };
+        if let Some(run) = call.caller.run {
+            self.note_for(run, call, facts);
+        }
+    }
+
+    /// Notes the facts in a brief that a hook gave to a new conversation. They are also noted for the
+    /// agent in this worktree, since the conversation of its later calls may be unknown.
+    pub fn note_from_hook(&self, call: &Call, facts: &[FactId]) {
+        let agent_here = marks::agent_worktree_id(call);
+        self.0.lock().remove(&agent_here);
+        self.note_for(agent_here, call, facts.iter().copied());
+        self.note(call, facts.iter().copied());
+    }
+
+    fn note_for(&self, run: Id, call: &Call, facts: impl IntoIterator<Item = FactId>) {
         let mut runs = self.0.lock();
         if runs.len() >= RUNS
             && let Some(idlest) =
@@ -43,8 +58,9 @@ impl SeenFacts {
     }
 
     pub fn contains(&self, call: &Call, fact: FactId) -> bool {
-        call.caller
-            .run
-            .is_some_and(|run| self.0.lock().get(&run).is_some_and(|run| run.facts.contains(&fact)))
+        let agent_here = call.caller.conversation.is_none().then(|| marks::agent_worktree_id(call));
+        let runs = self.0.lock();
+        let mut own = call.caller.run.iter().chain(&agent_here).filter_map(|run| runs.get(run));
+        own.any(|run| run.facts.contains(&fact))
     }
 }

@@ -6,8 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::CheckpointId;
 use crate::kernel::Result;
+use crate::kernel::boundary::WorkId;
 use crate::kernel::record::Record;
 use crate::kernel::sql::Sql;
+
+/// The subject in the log under which a work item's archivals replace each other.
+pub fn subject(work: WorkId) -> Id {
+    Id::derive("work-archive", &[&work.0.0])
+}
 
 /// The log entry that archives a work item, listing its latest checkpoints at that moment. A newer
 /// checkpoint is not in the list, so writing one takes the work item out of the archive.

@@ -1,11 +1,10 @@
-//! A checkpoint in two forms: as stored in the log, and as loaded for a caller, with permissions
-//! applied and references to other checkpoints resolved.
+//! A checkpoint as it is stored in the log.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::path::Path;
 
-use baton_api::boundary::Permission;
-use baton_api::work::{self, Notes};
+use baton_api::work::{Notes, StatementKind};
 use baton_log::{Header, Id};
 use baton_workspace::{Checkout, TreeState};
 use itertools::Itertools;
@@ -13,16 +12,14 @@ use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::CheckpointId;
-use super::wording;
-use crate::kernel::agent::KeyId;
-use crate::kernel::boundary::WorkId;
-use crate::kernel::boundary::{Gate, Ownership, Projection};
-use crate::kernel::ids::TypedId;
-use crate::kernel::record::{self, Record, Stored};
+pub use super::loaded::LoadedCheckpoint;
+use super::standing::Pointer;
+use super::{CheckpointId, wording};
+use crate::kernel::Result;
+use crate::kernel::boundary::{Projection, WorkId};
+use crate::kernel::record::Record;
 use crate::kernel::search;
 use crate::kernel::sql::Sql;
-use crate::kernel::{Result, agent, clock, ids};
 
 /// A checkpoint as stored in the log. It refers to text in other checkpoints by id and never copies
 /// it, so that erasing a checkpoint removes the only copy of its text.
@@ -35,6 +32,11 @@ pub struct Checkpoint {
     pub tree: TreeState,
     /// A hash of the git worktree's path, which distinguishes worktrees without storing the path.
     pub worktree: Option<String>,
+    /// The folder that the agent stood in, relative to the worktree's root, unless it was the root.
+    pub folder: Option<String>,
+    /// Whether the branch had commits that the default branch lacked.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ahead_of_default: bool,
     /// The state of each piece of cited evidence (a file's hash, for example) when the checkpoint
     /// was written. Evidence that was not found has no entry.
     pub evidence: BTreeMap<String, String>,
@@ -49,6 +51,19 @@ pub struct Checkpoint {
     /// Indexes into `notes.decisions` of the decisions that the parent checkpoints did not have.
     /// Only these are indexed for search, so a decision repeated in many checkpoints is found once.
     pub new_decisions: Vec<usize>,
+    /// The constraints and decisions of earlier checkpoints that still stand. Release 0.1 did not
+    /// write this.
+    pub carried: Option<Vec<Pointer>>,
+    /// The constraints and decisions that stood until this checkpoint.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub retired: Vec<Pointer>,
+    /// For each objective that an unrelated one displaced before it was finished, its last
+    /// checkpoint.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub set_aside: Vec<CheckpointId>,
+    /// In a correction, the other sides of a fork whose results the person has kept.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub merges: Vec<CheckpointId>,
 }
 
 /// The state recorded for evidence that could not be looked up.
@@ -76,14 +91,23 @@ impl Record for Checkpoint {
             searchable(&pending_work.join("\n")),
             searchable(&self.session_id),
             self.is_blank(),
+            self.paths().join("\n"),
+            !self.set_aside.is_empty(),
         ];
         db.run(
-            "INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             row,
         )?;
+        for Pointer { checkpoint, kind, index } in &self.retired {
+            let row = (header.subject, entry, checkpoint, *kind == StatementKind::Decision, index);
+            db.run("INSERT OR IGNORE INTO view_retired VALUES (?, ?, ?, ?, ?)", row)?;
+        }
+        for earlier in &self.set_aside {
+            db.run("INSERT OR IGNORE INTO view_set_aside VALUES (?, ?)", (entry, earlier))?;
+        }
         super::citations::project(db, entry, WorkId(header.subject), &self.notes)?;
         if !self.new_decisions.is_empty() {
-            let text = format!("decision chose: {}", self.new_decisions_in_words());
+            let text = format!("decision chose: {}", self.decisions_in_words(&self.new_decisions));
             search::index(db, entry, header, &super::searching::DECISIONS, false, &text)?;
         }
         match self.restates.or(self.corrects) {
@@ -98,12 +122,23 @@ impl Checkpoint {
     fn is_blank(&self) -> bool {
         let Notes { status, metadata, .. } = &self.notes;
         let blank = Notes { status: *status, metadata: metadata.clone(), ..Notes::default() };
-        self.notes == blank && self.objective_from.or(self.restates).is_none()
+        self.notes == blank && self.objective_from.or(self.restates).or(self.corrects).is_none()
+    }
+
+    /// Where in the project the work is: the agent's folder, and the files that it says it touched
+    /// or, if it names none, those that were uncommitted.
+    fn paths(&self) -> impl Iterator<Item = &str> {
+        let touched = &self.notes.files_touched;
+        let recorded = self.tree.files.iter().map(|file| file.path.as_str());
+        let is_meant = move |path: &&str| {
+            touched.is_empty() || touched.iter().any(|it| it.replace('\\', "/").contains(path))
+        };
+        self.folder.as_deref().into_iter().chain(recorded.filter(is_meant))
     }
 
     /// Prepares the checkpoint for a reader other than its author: removes what `projection` does
     /// not share, and marks completed items whose evidence was not found as unverified.
-    fn redact(&mut self, projection: Projection<'_>) -> Result<()> {
+    pub(super) fn redact(&mut self, projection: Projection<'_>) -> Result<()> {
         if matches!(projection, Projection::Own) {
             return Ok(());
         }
@@ -113,39 +148,18 @@ impl Checkpoint {
                     self.evidence.get(cited).is_some_and(|state| state != NOT_CHECKED)
                 });
         }
-        self.notes = projection.notes(std::mem::take(&mut self.notes))?;
+        self.notes = projection.notes(take(&mut self.notes))?;
         self.session_id = projection.screen().text("", &self.session_id);
         Ok(())
     }
 
-    fn new_decisions_in_words(&self) -> String {
-        self.new_decisions
+    pub(super) fn decisions_in_words(&self, indexes: &[usize]) -> String {
+        indexes
             .iter()
             .filter_map(|position| self.notes.decisions.get(*position))
             .map(wording::decision)
             .join("\n")
     }
-}
-
-/// Looks up a checkpoint for a search result, and returns its header, its session name and the text
-/// of its new decisions. `None` if there are no new decisions or the caller may not read them.
-pub fn decisions_in(gate: &Gate<'_>, id: CheckpointId) -> Result<Option<(Header, String, String)>> {
-    let Some((work, author)) =
-        gate.db.row("SELECT subject, agent FROM view_checkpoints WHERE entry = ?", [id])?
-    else {
-        return Ok(None);
-    };
-    let ownership = super::ownership(gate.db, work)?;
-    if !gate.allows(ownership, author, Permission::Read) {
-        return Ok(None);
-    }
-    let found = LoadedCheckpoint::load(gate, ownership, id)?.map(
-        |LoadedCheckpoint { source: Stored { header, record, .. }, .. }| {
-            let text = record.new_decisions_in_words();
-            (Header { parents: Vec::new(), ..header }, record.session_id, text)
-        },
-    );
-    Ok(found.filter(|(_, _, text)| !text.is_empty()))
 }
 
 /// Lower-cases `text` for searching and masks its secrets. Otherwise repeated searches could reveal
@@ -160,137 +174,4 @@ pub fn worktree(checkout: &Checkout) -> String {
 
 pub fn worktree_at(root: &Path) -> String {
     Id::derive("worktree", &[root.as_os_str().as_encoded_bytes()]).to_string()
-}
-
-/// A checkpoint as one caller may read it: permissions have been applied, and text that it refers
-/// to in other checkpoints has been filled in.
-#[derive(Debug, Clone)]
-pub struct LoadedCheckpoint {
-    pub id: CheckpointId,
-    pub header: Header,
-    /// The stored checkpoint that holds the notes, with its author and time. That is this
-    /// checkpoint itself, unless it only restates or corrects an earlier checkpoint.
-    pub source: Stored<Checkpoint>,
-    pub author: String,
-    /// Who wrote the objective, if that was not `author`.
-    pub objective_author: Option<String>,
-    /// Who set the next step, if a later correction replaced the author's.
-    pub step_author: Option<String>,
-    revised_by: Option<String>,
-    restated: bool,
-    successors: Vec<CheckpointId>,
-}
-
-impl LoadedCheckpoint {
-    /// Loads a checkpoint and applies the caller's permissions. Every read on behalf of a caller
-    /// must use this function. `None` if the checkpoint is erased or belongs to another work item.
-    pub fn load(gate: &Gate<'_>, ownership: Ownership, id: CheckpointId) -> Result<Option<Self>> {
-        let load = |id| -> Result<_> {
-            Ok(clock::load::<Checkpoint>(gate.db, id)?
-                .filter(|found| found.header.subject == ownership.work.0))
-        };
-        let Some(stored) = load(id)? else { return Ok(None) };
-        // A split may have moved the work since this checkpoint was written.
-        let header = Header { workspace: ownership.workspace, ..stored.header.clone() };
-        let restated = stored.record.restates.is_some();
-        let Some(mut source) = stored.record.restates.map_or(Ok(Some(stored)), load)? else {
-            return Ok(None);
-        };
-        let redact = |stored: &mut Stored<Checkpoint>| {
-            let what = CheckpointId(stored.id).show();
-            stored.record.redact(gate.pass(
-                ownership,
-                stored.header.agent,
-                Permission::Read,
-                what,
-            )?)
-        };
-        redact(&mut source)?;
-        let mut step_author = None;
-        if let Some(mut corrected) = source.record.corrects.map_or(Ok(None), load)? {
-            redact(&mut corrected)?;
-            step_author = Some(agent::name(gate.db, source.header.agent)?);
-            let Notes { status, next_action, .. } = source.record.notes;
-            let notes = &mut corrected.record.notes;
-            (notes.status, notes.next_action) = (status, next_action);
-            if status == work::Status::Done {
-                notes.pending_work.clear();
-            }
-            source = corrected;
-        }
-
-        let mut objective_author = None;
-        // The objective may be in a different work item: checkpoints imported from another store
-        // get a work item of their own, even if they continue a local one.
-        let load_any = |id| record::load::<Checkpoint>(gate.db, id);
-        if let Some(earlier) = source.record.objective_from.map_or(Ok(None), load_any)?
-            && let Ok(ownership) = super::ownership(gate.db, WorkId(earlier.header.subject))
-            && let Ok(projection) = gate.pass(
-                ownership,
-                earlier.header.agent,
-                Permission::Read,
-                CheckpointId(earlier.id).show(),
-            )
-        {
-            let objective = Notes { objective: earlier.record.notes.objective, ..Notes::default() };
-            source.record.notes.objective = projection.notes(objective)?.objective;
-            if earlier.header.agent != source.header.agent {
-                objective_author = Some(agent::name(gate.db, earlier.header.agent)?);
-            }
-        }
-        let is_revised = header.agent != source.header.agent;
-        Ok(Some(Self {
-            id,
-            revised_by: is_revised.then(|| agent::name(gate.db, header.agent)).transpose()?,
-            restated,
-            header,
-            author: agent::name(gate.db, source.header.agent)?,
-            source,
-            objective_author,
-            step_author,
-            successors: gate.db.column("SELECT child FROM parents WHERE parent = ?", [id])?,
-        }))
-    }
-
-    pub fn notes(&self) -> &Notes {
-        &self.source.record.notes
-    }
-
-    /// The name of whoever settled a fork by choosing this checkpoint, if anyone did.
-    pub fn kept_by(&self) -> Option<&str> {
-        self.revised_by.as_deref().filter(|_| self.restated && self.header.parents.len() > 1)
-    }
-
-    /// The id of the checkpoint in which this checkpoint's objective is written.
-    pub fn objective_source(&self) -> Option<CheckpointId> {
-        self.source.record.objective_from.or(self
-            .notes()
-            .objective
-            .as_ref()
-            .map(|_| CheckpointId(self.source.id)))
-    }
-
-    pub fn into_output(self, heads: &[CheckpointId]) -> work::Checkpoint {
-        let Stored { header: source, record, .. } = self.source;
-        work::Checkpoint {
-            checkpoint_id: self.id.show(),
-            work_id: WorkId(self.header.subject).show(),
-            session_id: record.session_id,
-            agent: self.author,
-            revised_by: self.revised_by,
-            restated: self.restated,
-            key_id: source.agent_key.some().map(|key| KeyId(key).show()),
-            created_at: self.header.time(),
-            supersedes: self
-                .header
-                .parent_ids()
-                .map(|parent| CheckpointId(parent).show())
-                .collect(),
-            superseded_by: ids::show_all(&self.successors),
-            head: heads.contains(&self.id),
-            branch: record.tree.branch,
-            commit: record.tree.commit,
-            notes: record.notes,
-        }
-    }
 }

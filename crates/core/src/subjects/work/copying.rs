@@ -4,12 +4,14 @@
 //! separate work item, so that an import never replaces a local checkpoint.
 
 use std::collections::HashSet;
+use std::mem::take;
 
 use baton_log::{Header, Id};
 use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::CheckpointId;
+use super::standing::Pointer;
 use super::{Checkpoint, Root};
 use crate::kernel::boundary::WorkId;
 use crate::kernel::origin::{Copier, Stores};
@@ -70,6 +72,16 @@ pub fn copy_checkpoint(copier: &mut Copier<'_>, id: Id) -> Result<()> {
         [&mut checkpoint.objective_from, &mut checkpoint.restates, &mut checkpoint.corrects];
     for pointer in pointers {
         *pointer = pointer.map_or(Ok(None), |id| counterpart(copier, id, &project))?;
+    }
+    for pointers in checkpoint.carried.iter_mut().chain([&mut checkpoint.retired]) {
+        for pointer in take(pointers) {
+            let ours = counterpart(copier, pointer.checkpoint, &project)?;
+            pointers.extend(ours.map(|checkpoint| Pointer { checkpoint, ..pointer }));
+        }
+    }
+    for ids in [&mut checkpoint.set_aside, &mut checkpoint.merges] {
+        let ours = take(ids).into_iter().map(|id| counterpart(copier, id, &project));
+        *ids = ours.flatten_ok().try_collect()?;
     }
     // A checkpoint can only restate a checkpoint of its own work item. If the restated checkpoint
     // is in another work item here, keep just the reference to its objective.

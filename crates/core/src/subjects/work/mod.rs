@@ -5,34 +5,41 @@
 //! agents continue from the same checkpoint, both results stay, as a fork, until a later checkpoint
 //! replaces both.
 
+mod ancestry;
 pub mod archive;
 pub mod checkpoint;
 mod citations;
 pub mod copying;
-mod forks;
+pub mod correction;
+pub mod forks;
+pub mod inheritance;
 pub mod lineage;
+mod loaded;
 pub mod marks;
 pub mod observation;
 pub mod searching;
+pub mod standing;
 pub mod survey;
 pub mod wording;
 
 use baton_log::{Header, Id, Migration};
+use itertools::Itertools;
+use jiff::Timestamp;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use self::checkpoint::Checkpoint;
-pub use self::checkpoint::decisions_in;
 pub use self::citations::{all_cited, cited_in, is_cited, pass_citation};
 use self::forks::Forks;
+pub use self::loaded::decisions_in;
 use self::observation::Observation;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::boundary::Ownership;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
-use crate::kernel::record::{Kind, Record};
+use crate::kernel::record::{self, Kind, Record, Stored};
 use crate::kernel::sql::{self, Sql};
-use crate::kernel::{Result, Subject, ids};
+use crate::kernel::{Result, Subject, clock, erasure, ids};
 
 ids::typed_id!(CheckpointId, "cp_", "checkpoint", "`resume` gives the ids of the heads.");
 ids::typed_id!(ObservationId, "ob_", "observation", "`resume` gives its id.");
@@ -42,7 +49,7 @@ pub static SUBJECT: Subject = Subject {
             CREATE INDEX view_work_by_workspace ON view_work (workspace);
             CREATE TABLE view_checkpoints (entry BLOB UNIQUE, subject BLOB, content BLOB, objective_from BLOB, agent BLOB,
                 time INTEGER, status TEXT, branch TEXT, worktree TEXT, objective TEXT, summary TEXT, milestone TEXT,
-                next_step TEXT, pending TEXT, session TEXT, is_blank INTEGER);
+                next_step TEXT, pending TEXT, session TEXT, is_blank INTEGER, paths TEXT, has_set_aside INTEGER);
             CREATE INDEX view_checkpoints_by_time ON view_checkpoints (time);
             CREATE TABLE view_observations (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, agent BLOB, time INTEGER,
                 branch TEXT, worktree TEXT) WITHOUT ROWID;
@@ -58,6 +65,9 @@ pub static SUBJECT: Subject = Subject {
             CREATE TABLE view_ties (entry BLOB, agent BLOB, session TEXT, work BLOB, workspace BLOB);
             CREATE INDEX view_ties_by_session ON view_ties (agent, session);
             CREATE TABLE view_citations (digits TEXT, subject BLOB, entry BLOB, PRIMARY KEY (digits, subject, entry)) WITHOUT ROWID;
+            CREATE TABLE view_retired (subject BLOB, entry BLOB, checkpoint BLOB, is_decision INTEGER, position INTEGER,
+                PRIMARY KEY (subject, entry, checkpoint, is_decision, position)) WITHOUT ROWID;
+            CREATE TABLE view_set_aside (entry BLOB, checkpoint BLOB, PRIMARY KEY (entry, checkpoint)) WITHOUT ROWID;
             CREATE TABLE view_archived (checkpoint BLOB, subject BLOB, entry BLOB, PRIMARY KEY (checkpoint, entry)) WITHOUT ROWID;",
     migrations: &[Migration {
         name: "work/1",
@@ -108,6 +118,36 @@ pub fn ownership(db: &Connection, work: WorkId) -> Result<Ownership> {
 
 pub fn is_open(db: &Connection, work: WorkId) -> Result<bool> {
     Ok(survey::item(db, work)?.is_some_and(|item| item.is_open() && !item.is_archived()))
+}
+
+/// When the work item was finished or archived. `None` if it is open or is not in this store, and
+/// the end of time if the person has erased it.
+pub fn closed_at(db: &Connection, work: WorkId) -> Result<Option<Timestamp>> {
+    let Some(item) = survey::item(db, work)? else {
+        let named = heads(db, work)?.into_iter().map(Id::from).chain([work.0]);
+        let erased = named.map(|id| erasure::was_erased_by_person(db, id));
+        return Ok(erased
+            .process_results(|mut each| each.contains(&true))?
+            .then_some(Timestamp::MAX));
+    };
+    if item.is_archived() {
+        let archivals = record::current::<archive::Archive>(db, archive::subject(work))?;
+        return Ok(archivals.iter().map(|stored| stored.header.time()).max());
+    }
+    Ok(item.heads.iter().map(|head| sql::time(head.unix_ms)).max().filter(|_| !item.is_open()))
+}
+
+/// The work item that `agent` last wrote a checkpoint of, if it has written any since `time`.
+pub fn last_written_since(db: &Connection, agent: Id, time: Timestamp) -> Result<Option<WorkId>> {
+    let sql =
+        "SELECT subject FROM view_checkpoints WHERE time > ? AND agent = ? ORDER BY time DESC";
+    db.value(sql, (time.as_millisecond(), agent))
+}
+
+/// The first checkpoint of a work item that is not erased.
+pub fn first_checkpoint(db: &Connection, work: WorkId) -> Result<Option<Stored<Checkpoint>>> {
+    let sql = "SELECT entry FROM view_checkpoints WHERE subject = ? ORDER BY time, rowid LIMIT 1";
+    db.value(sql, [work])?.map_or(Ok(None), |id: CheckpointId| clock::load(db, id))
 }
 
 /// The id of the work item that `checkpoint` belongs to, or `None` if no checkpoint has that id.

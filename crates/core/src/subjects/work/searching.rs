@@ -8,7 +8,7 @@ use rusqlite::Connection;
 
 use super::checkpoint::Checkpoint;
 use super::survey::{self, Item};
-use super::wording;
+use super::{CheckpointId, wording};
 use crate::kernel::boundary::{Gate, Projection, WorkId};
 use crate::kernel::record::{self, Stored};
 use crate::kernel::search::{Corpus, Document};
@@ -64,8 +64,8 @@ pub fn is_searchable(gate: &Gate<'_>, item: &Item) -> Result<bool> {
     Ok(current_checkpoints(gate.db, item)?.iter().all(is_shown))
 }
 
-/// The checkpoints that hold a work item's present text. One that only lends its objective is
-/// reduced to that.
+/// The checkpoints that hold a work item's present text. One that only lends its objective, or
+/// whose objective is set aside, is reduced to that.
 fn current_checkpoints(db: &Connection, item: &Item) -> Result<Vec<Stored<Checkpoint>>> {
     let load = |id| record::load::<Checkpoint>(db, id);
     let mut current = Vec::new();
@@ -73,10 +73,20 @@ fn current_checkpoints(db: &Connection, item: &Item) -> Result<Vec<Stored<Checkp
         let Some(content) = load(head.content)? else { continue };
         let corrected = content.record.corrects.map_or(Ok(None), load)?;
         let lender = corrected.as_ref().unwrap_or(&content).record.objective_from;
-        if let Some(mut lender) = lender.map_or(Ok(None), load)? {
+        let mut lenders = Vec::from_iter(lender);
+        for id in &content.record.set_aside {
+            let Some(last) = load(*id)? else { continue };
+            let last = last.record.restates.map_or(Ok(Some(last)), load)?;
+            lenders.extend(last.map(|it| it.record.objective_from.unwrap_or(CheckpointId(it.id))));
+        }
+        for id in lenders {
+            let Some(mut lender) = load(id)? else { continue };
             lender.record.notes =
                 Notes { objective: lender.record.notes.objective, ..Notes::default() };
             current.push(lender);
+        }
+        for id in &content.record.merges {
+            current.extend(load(*id)?);
         }
         current.extend(corrected.into_iter().chain([content]));
     }

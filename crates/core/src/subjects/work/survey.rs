@@ -9,11 +9,11 @@ use rusqlite::{Connection, Params, Row};
 
 use super::CheckpointId;
 use super::WORKSPACE;
-use crate::kernel::Result;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::boundary::{Gate, Ownership};
 use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{IdList, Sql};
+use crate::kernel::{Result, agent};
 
 #[derive(Debug, Clone)]
 pub struct Head {
@@ -28,13 +28,17 @@ pub struct Head {
     pub worktree: Option<String>,
     is_archived: bool,
     pub is_blank: bool,
+    /// The folder that the agent stood in and the files that it worked on, one on each line.
+    pub paths: String,
+    /// Whether an unfinished objective was set aside for this checkpoint's.
+    pub has_set_aside: bool,
     /// The session name. Like the other searched texts below, it is in lower case.
     session: String,
     /// The texts of the fields in [`SEARCHED`], in the same order.
     fields: Vec<Option<String>>,
-    /// The objective inherited from an earlier checkpoint, and its author, if this checkpoint
-    /// states none.
-    stated: Option<(String, Id)>,
+    /// The objectives that earlier checkpoints state, with their authors: the one that this
+    /// checkpoint inherits if it states none, and those that are set aside.
+    stated: Vec<(String, Id)>,
 }
 
 /// The checkpoint fields that a query searches, under the names that sharing rules use to allow or
@@ -43,12 +47,19 @@ const SEARCHED: [&str; 5] =
     ["objective", "summary", "current_milestone", "next_action", "pending_work"];
 
 impl Head {
+    pub fn has_next_step(&self) -> bool {
+        SEARCHED
+            .iter()
+            .zip(&self.fields)
+            .any(|(name, text)| *name == "next_action" && text.is_some())
+    }
+
     /// The texts of this checkpoint that the caller may search. Fields hidden from the caller are
     /// left out, since a match would reveal that they contain the word.
     pub fn searchable(&self, gate: &Gate<'_>) -> Vec<&str> {
         let Some(shown) = gate.would_show(self.ownership, self.author) else { return Vec::new() };
         let fields = SEARCHED.iter().zip(&self.fields).filter(|(name, _)| shown.includes(name));
-        let stated = self.stated.as_ref().filter(|(_, author)| {
+        let stated = self.stated.iter().filter(|(_, author)| {
             gate.would_show(self.ownership, *author)
                 .is_some_and(|shown| shown.includes("objective"))
         });
@@ -76,8 +87,12 @@ impl TryFrom<&Row<'_>> for Head {
             content: row.get(10)?,
             is_archived: row.get(11)?,
             is_blank: row.get(12)?,
-            stated: row.get::<_, Option<String>>(13)?.zip(row.get::<_, Option<Id>>(14)?),
-            fields: (15..15 + SEARCHED.len())
+            stated: Vec::from_iter(
+                row.get::<_, Option<String>>(13)?.zip(row.get::<_, Option<Id>>(14)?),
+            ),
+            paths: row.get(15)?,
+            has_set_aside: row.get(16)?,
+            fields: (17..17 + SEARCHED.len())
                 .map(|column| row.get(column))
                 .collect::<rusqlite::Result<_>>()?,
         })
@@ -85,7 +100,8 @@ impl TryFrom<&Row<'_>> for Head {
 }
 
 /// A work item, represented by its heads (the checkpoints that nothing replaces). They are sorted
-/// for display only: unfinished before finished, then non-empty before empty, then newest first.
+/// for display only: unfinished before finished, then the person's correction before an agent's
+/// checkpoint, then non-empty before empty, then newest first.
 #[derive(Debug, Clone)]
 pub struct Item {
     pub heads: Vec<Head>,
@@ -102,6 +118,10 @@ impl Item {
 
     pub fn is_archived(&self) -> bool {
         self.heads.iter().all(|head| head.is_archived)
+    }
+
+    pub fn has_set_aside(&self) -> bool {
+        self.heads.iter().any(|head| head.has_set_aside)
     }
 
     pub fn head_ids(&self) -> Vec<CheckpointId> {
@@ -167,7 +187,7 @@ fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<I
                 coalesce(believed, head.time) AS written, content.status,
                 content.branch, content.worktree, content.session, head.content,
                 EXISTS (SELECT 1 FROM view_archived CROSS JOIN heads USING (subject, entry) WHERE checkpoint = head.entry),
-                content.is_blank, stated.objective, stated.agent,
+                content.is_blank, stated.objective, stated.agent, content.paths, content.has_set_aside,
                 content.objective, content.summary, content.milestone, content.next_step, content.pending
          FROM view_work work
          CROSS JOIN heads ON heads.subject = work.subject
@@ -176,8 +196,24 @@ fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<I
          LEFT JOIN view_checkpoints stated ON stated.entry = content.objective_from
          LEFT JOIN misdated ON misdated.entry = head.entry
          WHERE {condition}
-         ORDER BY work.subject, content.status = 'done', content.is_blank, written DESC, head.entry"
+         ORDER BY work.subject, content.is_blank, written DESC, head.entry"
     );
-    let by_work = db.rows::<Head>(&sql, params)?.into_iter().chunk_by(|head| head.ownership.work);
-    Ok(by_work.into_iter().map(|(_, heads)| Item { heads: heads.collect() }).collect())
+    let mut heads = db.rows::<Head>(&sql, params)?;
+    for head in heads.iter_mut().filter(|head| head.has_set_aside) {
+        head.stated.extend(objectives_set_aside(db, head.content)?);
+    }
+    let person = agent::person();
+    let order = |head: &Head| (head.status == Status::Done, head.author != person);
+    let by_work = heads.into_iter().chunk_by(|head| head.ownership.work);
+    let items = by_work.into_iter().map(|(_, heads)| heads.sorted_by_key(order).collect());
+    Ok(items.map(|heads| Item { heads }).collect())
+}
+
+fn objectives_set_aside(db: &Connection, checkpoint: CheckpointId) -> Result<Vec<(String, Id)>> {
+    let sql = "SELECT stated.objective, stated.agent FROM view_set_aside aside
+               CROSS JOIN view_checkpoints last ON last.entry = aside.checkpoint
+               CROSS JOIN view_checkpoints content ON content.entry = last.content
+               CROSS JOIN view_checkpoints stated ON stated.entry = coalesce(content.objective_from, content.entry)
+               WHERE aside.entry = ? AND stated.objective IS NOT NULL";
+    db.rows(sql, [checkpoint])
 }

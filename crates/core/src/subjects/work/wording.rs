@@ -4,6 +4,15 @@ use baton_api::work::{Decision, Notes};
 use itertools::Itertools;
 use serde_json::Value;
 
+pub const BECAUSE: &str = "; because: ";
+pub const DECIDED_BY: &str = "; decided by: ";
+
+/// Reduces a statement to what two copies of it share, whatever their letter case, spacing and
+/// final punctuation.
+pub fn fold(text: &str) -> String {
+    text.trim_end().trim_end_matches(['.', '…', '。']).split_whitespace().join(" ").to_lowercase()
+}
+
 /// Flattens a checkpoint's notes into one labelled line per statement, starting with the next step.
 pub fn statements(notes: &Notes) -> impl Iterator<Item = String> {
     let next_step = notes.next_step().map(|step| format!("next step: {step}"));
@@ -22,17 +31,12 @@ pub fn statements(notes: &Notes) -> impl Iterator<Item = String> {
 }
 
 pub fn decision(choice: &Decision) -> String {
-    let why = choice.rationale.iter().map(|rationale| format!("because: {rationale}"));
-    let who = choice.decided_by.iter().map(|who| format!("decided by: {who}"));
+    let why = choice.rationale.iter().map(|rationale| format!("{BECAUSE}{rationale}"));
+    let who = choice.decided_by.iter().map(|who| format!("{DECIDED_BY}{who}"));
     let details = choice.details.unpack();
-    let details = details.iter().map(|(name, value)| format!("{name}: {}", plain(value)));
-    [choice.decision.clone()]
-        .into_iter()
-        .chain(why)
-        .chain(who)
-        .chain(details)
-        .filter(|part| !part.is_empty())
-        .join("; ")
+    let details = details.iter().map(|(name, value)| format!("; {name}: {}", plain(value)));
+    let text = [choice.decision.clone()].into_iter().chain(why).chain(who).chain(details).join("");
+    text.trim_start_matches("; ").to_owned()
 }
 
 /// Renders JSON as plain text, because quotes and brackets would waste the brief's tokens.

@@ -119,8 +119,9 @@ impl Selector<'_> {
             self.add(entry, body)?;
         }
         if self.selection.notes.is_none() {
-            let latest = LoadedCheckpoint::load(gate, lead.ownership, lead.id)?;
-            self.selection.notes = latest.map(|it| self.screen.typed(it.notes())).transpose()?;
+            let latest = LoadedCheckpoint::load_whole(gate, lead.ownership, lead.id)?;
+            self.selection.notes =
+                latest.map(|it| self.screen.typed(&it.into_whole_notes())).transpose()?;
         }
         let objective = list::summary(gate, &item)?.objective.unwrap_or_default();
         let objective = printable(&self.screen.text("", &objective));

@@ -50,8 +50,12 @@ const GENERAL: &[Rule] = &[
     }),
     (
         "evidence",
-        r"> (?:- |Done: )\[(.*?) (not found|found|changed since)\] Did it",
-        |it, found| it.mark(&found[1]) == &found[2],
+        r"> (?:- |Done: )\[(.*?) (not found|found|changed since)(?:, but (.*))?\] Did it",
+        |it, found| {
+            let evidence = found[1].trim_matches('"').replace(r"\[", "[").replace(r"\]", "]");
+            it.mark(&evidence) == &found[2]
+                && found.get(3).is_none_or(|doubt| it.predates_work(&evidence, doubt.as_str()))
+        },
     ),
     (
         "list has changed",
@@ -149,6 +153,19 @@ impl Oracle {
     fn has_unrecordable_files(&self) -> bool {
         let uncommitted = self.then.uncommitted();
         uncommitted.len() > 60 || uncommitted.iter().any(|path| str::from_utf8(path).is_err())
+    }
+
+    /// The simulation dates all its commits in 2023, so only uncommitted changes are the work's own.
+    fn predates_work(&self, evidence: &str, doubt: &str) -> bool {
+        match evidence.strip_prefix("file:").map(str::as_bytes) {
+            Some(path) => {
+                let versions = self.then.disk.get(path).zip(self.then.committed.get(path));
+                doubt == "not changed by this work"
+                    && versions
+                        .is_some_and(|(on_disk, committed)| on_disk.has_content_of(committed))
+            }
+            None => doubt.starts_with("made before this work, on 2023-"),
+        }
     }
 
     fn mark(&self, evidence: &str) -> &'static str {

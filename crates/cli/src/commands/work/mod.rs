@@ -1,12 +1,15 @@
-use baton_api::oversight::{ArchiveWork, CorrectWork};
+mod closing;
+
+use baton_api::oversight::CorrectWork;
 use baton_api::work::{
     self, Checkpoint, CheckpointDiff, CheckpointList, DiffCheckpoints, GetCheckpoint, GetWork,
     ListCheckpoints, ListWork, Status, WorkHistory, WorkList,
 };
-use baton_api::{Error, ago, printable};
+use baton_api::{Code, Error, ago, printable};
 use jiff::{Span, SpanRelativeTo, Timestamp, Unit};
 use serde_json::{Value, json};
 
+use self::closing::Selection;
 use crate::console::{Console, Outcome, more, table};
 
 #[derive(clap::Args)]
@@ -56,16 +59,21 @@ pub enum Command {
     },
     /// Put back the uncommitted changes that a snapshot holds
     Restore(super::restore_work::RestoreWork),
-    /// Mark a work item as done
-    Finish {
+    /// Withdraw constraints, decisions or set-aside objectives of a work item
+    Retire {
         /// The work item's id
         work_id: String,
+        /// The text of each, or a part that only it has
+        #[arg(required = true)]
+        text: Vec<String>,
     },
-    /// Keep a work item out of lists and briefs until its next checkpoint
+    /// Mark work items as done
+    Finish(Selection),
+    /// Keep work items out of lists and briefs until their next checkpoint
     Archive {
-        /// The work item's id
-        work_id: String,
-        /// Unarchive the work item
+        #[command(flatten)]
+        selection: Selection,
+        /// Unarchive the work items
         #[arg(long)]
         undo: bool,
     },
@@ -148,18 +156,9 @@ impl Command {
                 console.show(&console.call(&input)?, diff)
             }
             Self::Restore(restore) => restore.run(console),
-            Self::Finish { work_id } => {
-                let heads = heads(console, &work_id)?.checkpoints;
-                let supersedes = heads.into_iter().map(|head| head.checkpoint_id).collect();
-                let work =
-                    console.call(&CorrectWork { supersedes, next_action: None, finish: true })?;
-                console.show(&work, |work| format!("Finished {}.", work.work_id))
-            }
-            Self::Archive { work_id, undo } => {
-                let work = console.call(&ArchiveWork { work_id, archived: !undo })?;
-                let done = if undo { "Brought back" } else { "Archived" };
-                console.show(&work, |work| format!("{done} {}.", work.work_id))
-            }
+            Self::Retire { work_id, text } => retire(console, &work_id, &text),
+            Self::Finish(selection) => closing::finish(console, selection),
+            Self::Archive { selection, undo } => closing::archive(console, selection, undo),
         }
     }
 }
@@ -178,6 +177,22 @@ fn heads(console: &Console, id: &str) -> Result<CheckpointList, Error> {
     Ok(heads)
 }
 
+/// Retires statements in each head that has them. The heads of a fork are corrected one by one,
+/// because a correction that replaced them all would settle the fork.
+fn retire(console: &Console, id: &str, quotations: &[String]) -> Outcome {
+    let mut results = Vec::new();
+    for head in heads(console, id)?.checkpoints {
+        let (supersedes, retire) = (vec![head.checkpoint_id], quotations.to_vec());
+        match console.call(&CorrectWork { supersedes, retire, ..CorrectWork::default() }) {
+            Err(error) if error.code != Code::NotFound => return Err(error),
+            result => results.push(result),
+        }
+    }
+    results.sort_by_key(Result::is_ok);
+    let work = results.pop().ok_or_else(|| Error::internal("The work item has no head"))??;
+    console.show(&work, |work| format!("Retired from {}.", work.work_id))
+}
+
 fn show_heads(console: &Console, id: &str) -> Outcome {
     console.show(&heads(console, id)?, |heads| {
         let fork = (heads.total > 1).then(|| format!("Forked: {} heads.", heads.total));
@@ -188,13 +203,14 @@ fn show_heads(console: &Console, id: &str) -> Outcome {
 
 fn list(list: &WorkList) -> String {
     let rows = list.work.iter().map(|work| {
+        let set_aside = work.set_aside.iter().map(|it| format!("; set aside: {}", cell(Some(it))));
         [
             work.work_id.clone(),
             format!("{}{}", work.status, if work.forked { ", forked" } else { "" }),
             work.agent.clone(),
             work.workspace.clone(),
             ago(work.updated_at, Timestamp::now()),
-            cell(work.objective.as_deref()),
+            cell(work.objective.as_deref()) + &String::from_iter(set_aside),
             cell(work.next_step.as_deref()),
         ]
     });
