@@ -99,6 +99,7 @@ fn a_cut_off_conversation_travels_and_only_its_latest_state_stays_on_the_remote(
     );
 
     let id = laptop.call("resume", json!({}))["conversation_id"].clone();
+    assert_has!(laptop.baton("conversation list").ok(), id.as_str().unwrap());
     wipe(&desk);
     let erased = laptop.baton("erase --yes").arg(id.as_str().unwrap()).ok();
     assert_has!(erased, "Not reached: the device first");

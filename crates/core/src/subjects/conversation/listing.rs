@@ -29,7 +29,7 @@ pub fn list(call: &Call, input: ListConversations) -> Result<ConversationList> {
     super::read_project(call, &sources)?;
     let page = call.read(|db| {
         let everywhere = call.place.checkout.is_none();
-        let folders = serde_json::to_string(&table::folders(db, call)?)?;
+        let folders = serde_json::to_string(&table::project_keys(db, call)?)?;
         let sql = format!("SELECT count(*) FROM conversations WHERE NOT is_erased AND {MATCHING}");
         let total: usize = db.value(&sql, (everywhere, &folders))?.unwrap_or(0);
         let condition =
