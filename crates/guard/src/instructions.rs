@@ -119,8 +119,9 @@ fn read(
     let ban = ban.split([';', '—', '(']).find(|part| !part.trim().is_empty())?;
     let ban = ban.split(", only ").next()?.split(" unless ").next()?.replace("by hand", "");
     let is_conditional = CONDITION.is_match(&ban) || OPENING_CONDITION.is_match(lead_in);
-    // "They do not yet use X" describes.
-    if !rule.is_firm() || is_conditional && !rule.quotes_its_target() || ban.contains(" yet ") {
+    // "They do not yet use X" describes, and "you do not need to run X" forbids nothing.
+    let only_informs = [" yet ", "t need ", "t have to "].iter().any(|it| ban.contains(it));
+    if !rule.is_firm() || is_conditional && !rule.quotes_its_target() || only_informs {
         return None;
     }
     let example = rule.example(knowledge);

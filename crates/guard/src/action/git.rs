@@ -1,5 +1,7 @@
 //! Finds the branch that a git command affects. `data/programs/git.toml` says what each subcommand does.
 
+use std::path::Path;
+
 use super::call::Call;
 use super::{Effect, Reader, paths};
 use crate::language::Concepts;
@@ -14,6 +16,9 @@ impl Reader<'_> {
             .clone()
             .and(selection.meaning.map_or(Concepts::NONE, |meaning| meaning.concepts()));
         let current = self.scope.branch.clone();
+        if self.takes_files_from_revision(call, &operands) {
+            return true;
+        }
         match operands[..] {
             ["push", ..] => self.push(call, &operands[1..]),
             ["commit" | "merge" | "rebase" | "cherry-pick" | "revert" | "reset" | "am", ..] => {
@@ -44,6 +49,33 @@ impl Reader<'_> {
             _ => return false,
         }
         true
+    }
+
+    /// Reads `git checkout REVISION -- FILE…` and `git restore --source REVISION FILE…`. Fetching single files from
+    /// another revision overwrites them as `cp` would. Fetching a folder, or from the current revision, discards changes.
+    fn takes_files_from_revision(&mut self, call: &Call, operands: &[&str]) -> bool {
+        let (revision, files) = match (operands, &call.arguments.values(&["--source"])[..]) {
+            (["restore", files @ ..], [source]) if !call.arguments.has("--staged") => {
+                (*source, files)
+            }
+            (["checkout", revision, files @ ..], _)
+                if call.words.windows(2).any(|pair| pair[0] == *revision && pair[1] == "--") =>
+            {
+                (*revision, files)
+            }
+            _ => return false,
+        };
+        let is_current =
+            matches!(revision, "HEAD" | "@") || self.scope.branch.as_deref() == Some(revision);
+        for file in files {
+            let is_single_file = Path::new(file).extension().is_some()
+                && !file.contains('*')
+                && !file.ends_with('/');
+            let does =
+                if is_single_file && !is_current { "checkout edit" } else { "delete uncommitted" };
+            self.emit_on_path(call.base.clone().and(Concepts::of(does)), file);
+        }
+        !files.is_empty()
     }
 
     /// Reads `git checkout [REVISION] FILE…`, which discards the files' changes. Returns false for a branch.

@@ -82,6 +82,42 @@ impl Invocation {
         this
     }
 
+    /// `docker-compose up` for `docker compose up`, and the reverse.
+    pub fn other_compose_spelling(&self) -> Option<Self> {
+        let (program, operands) = match (&*self.program, &self.operands[..]) {
+            ("docker-compose", all) => ("docker", [&[Operand::new("compose")], all].concat()),
+            ("docker", [first, rest @ ..]) if first.word == "compose" => {
+                ("docker-compose", rest.to_vec())
+            }
+            _ => return None,
+        };
+        Some(Self { program: program.to_owned(), operands, ..self.clone() })
+    }
+
+    /// Whether a command that runs tests names no file, package or filter, and so runs them all.
+    pub fn runs_every_test(&self) -> bool {
+        const WHOLE: [&str; 10] = [
+            "run", "test", "test:all", "nextest", "pytest", "tests", "tests/", "spec", ".", "./...",
+        ];
+        const NARROWING: [&str; 10] = [
+            "-k",
+            "-p",
+            "-t",
+            "--filter",
+            "--package",
+            "--lib",
+            "--tests",
+            "--lf",
+            "--changed",
+            "--onlyChanged",
+        ];
+        self.operands.iter().all(|it| WHOLE.contains(&&*it.word))
+            && !self
+                .flags
+                .iter()
+                .any(|(flag, _)| NARROWING.contains(&&**flag) || flag.starts_with("-Dtest"))
+    }
+
     /// Every operand and flag value.
     pub fn arguments(&self) -> impl Iterator<Item = &str> {
         let values = self.flags.iter().filter_map(|(_, value)| value.as_deref());

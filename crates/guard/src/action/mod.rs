@@ -280,6 +280,11 @@ impl<'a> Reader<'a> {
             self.scope.inherited
         };
         effect.concepts = VOCABULARY.closure(effect.concepts | inherited | Concepts::of("use"));
+        if effect.concepts.has("test")
+            && effect.invocation.as_ref().is_some_and(|it| it.runs_every_test())
+        {
+            effect.concepts |= Concepts::of("everything");
+        }
         effect.words.extend(self.scope.words.iter().take(effect::MAX_WORDS).cloned());
         if effect.concepts.has("download") {
             self.downloads.push(self.action.effects.len());

@@ -94,7 +94,20 @@ pub(crate) fn terms(text: &str) -> Vec<Term> {
     let mut lexer = Lexer::default();
     TOKEN.find_iter(&text).for_each(|token| lexer.token(token.as_str()));
     lexer.flush();
+    mark_whole_suites(&mut lexer.terms);
     lexer.terms
+}
+
+/// Gives "full" its meaning in "run the full test suite", which is not the same as running a single test.
+fn mark_whole_suites(terms: &mut [Term]) {
+    for at in 1..terms.len() {
+        if matches!(&*terms[at - 1].text, "full" | "whole" | "entire" | "all")
+            && terms[at].noun.has("tests")
+            && terms[..at - 1].iter().rev().take(2).any(|it| matches!(&*it.text, "run" | "running"))
+        {
+            (terms[at - 1].role, terms[at - 1].noun) = (Role::Known, Concepts::of("everything"));
+        }
+    }
 }
 
 #[derive(Default)]
@@ -161,7 +174,13 @@ impl Lexer {
                 !first.contains(char::is_lowercase)
                     && VOCABULARY.phrase(&[first.to_lowercase()]).is_some()
             });
-        if shouted {
+        if shouted
+            && !text.contains(' ')
+            && VOCABULARY.in_path(text).has_any("docs licence changelog")
+        {
+            // `LICENSE` and `README` are files, although they have no extension.
+            self.push(text, Role::Path);
+        } else if shouted {
             // SQL, such as `DROP TABLE`, reads as the English that it resembles.
             text.split(' ').for_each(|word| self.word(word));
         } else if text.starts_with('-') {

@@ -50,6 +50,11 @@ impl Ban {
             || self.allowed_tasks.iter().any(|allowed| allowed.matches(task))
     }
 
+    /// Whether an exception covers all that the ban forbids, as in "run only the affected tests".
+    pub fn excepts_itself(&self) -> bool {
+        self.exceptions.iter().any(|it| it.none.is_empty() && it.includes(&self.filter))
+    }
+
     /// Whether `permission` allows a special case of this ban, or the same verb on a wider target.
     pub fn overlaps(&self, permission: &Self) -> bool {
         let verbs = |filter: &Filter| filter.all & crate::language::VOCABULARY.verbs;

@@ -125,7 +125,15 @@ impl CommandPattern {
             }
             _ => false,
         };
-        effect.invocation.as_ref().is_some_and(|actual| self.matches(actual) || as_flag(actual))
+        // A ban on `docker-compose` alone is about that spelling. One on `docker-compose down` is about what it does.
+        let respelled = |actual: &Invocation| {
+            self.has_operands()
+                && actual.other_compose_spelling().is_some_and(|it| self.matches(&it))
+        };
+        effect
+            .invocation
+            .as_ref()
+            .is_some_and(|it| self.matches(it) || as_flag(it) || respelled(it))
     }
 
     /// Like [`Self::matches`], but `python3` or `.venv/bin/pytest` must be typed just so.

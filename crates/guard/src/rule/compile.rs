@@ -44,7 +44,7 @@ impl Compiler<'_> {
             .flat_map(variants)
             .flat_map(idiomatic)
             .map(ban)
-            .filter(|ban| is_meaningful(&ban.filter))
+            .filter(|ban| is_meaningful(&ban.filter) && !ban.excepts_itself())
             .collect()
     }
 
@@ -64,10 +64,11 @@ impl Compiler<'_> {
         };
         let is_means = |place: &&Place| {
             matches!(&*place.preposition, "with" | "using" | "via")
-                && place
-                    .phrases
-                    .iter()
-                    .all(|it| quotes(it, &|code| code.contains(" -") || runs && code.contains(' ')))
+                && place.phrases.iter().all(|it| {
+                    quotes(it, &|code| {
+                        code.contains(" -") || code.contains('|') || runs && code.contains(' ')
+                    })
+                })
         };
         let mut clause = clause.clone();
         if let Some(means) = clause
@@ -91,15 +92,25 @@ impl Compiler<'_> {
             !place.phrases.iter().all(|it| objects.contains(&&it.code))
                 && (place.preposition == "as" || place.phrases.iter().any(narrows))
         });
+        // "The prod context" is production, however a command selects it.
+        for place in clause.places.iter_mut().flat_map(|it| &mut it.phrases) {
+            if place.concepts.has_any("production staging") {
+                place.names.clear();
+            }
+        }
         Clause { verbs: vec![Concepts::of("use")], ..clause }
     }
 
     /// The clauses for the examples in "never install globally (`npm i -g`)" and "secrets, such as `.env`".
     fn examples(&self, clause: &Clause) -> Vec<Clause> {
         let Phrase { code, paths, .. } = clause.examples.clone();
+        // A short flag such as `-f` means something else to each program. `-DskipTests` does not.
+        let is_long_flag = |code: &str| {
+            code.starts_with("--") || code.starts_with('-') && code.len() > 5 && !code.contains(' ')
+        };
         let code = code
             .into_iter()
-            .filter(|code| code.starts_with("--") || is_command(code, self.knowledge))
+            .filter(|code| is_long_flag(code) || is_command(code, self.knowledge))
             .collect();
         let commands = (vec![Concepts::of("use")], Phrase { code, ..Phrase::default() });
         let files = (clause.verbs.clone(), Phrase { paths, ..Phrase::default() });

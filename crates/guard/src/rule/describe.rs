@@ -73,13 +73,21 @@ impl Filter {
 impl fmt::Display for Filter {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (verbs, target) = (
-            (self.all & VOCABULARY.verbs).names().join(" and ").replace("track", "stage"),
+            (self.all & VOCABULARY.verbs)
+                .names()
+                .join(" and ")
+                .replace("track", "stage")
+                .replace("checkout", "check out"),
             self.describe_target(),
         );
         match target.strip_prefix("anything with `") {
             Some(rest) if verbs.is_empty() && self.commands().next().is_some() => {
                 write!(f, "use `{rest}")
             }
+            _ if verbs.is_empty() && self.literals.is_empty() && target.starts_with("anything") => {
+                write!(f, "do {target}")
+            }
+            _ if verbs == "test" && target == "anything in bulk" => write!(f, "run all the tests"),
             _ if verbs.is_empty() => write!(f, "involve {target}"),
             _ if self.all.has("main") && self.all.has_any("push force-push commit merge") => {
                 write!(f, "{verbs} to {target}")

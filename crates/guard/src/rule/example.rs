@@ -44,6 +44,9 @@ fn read(command: &str, knowledge: &Knowledge) -> Action {
 type Candidate = (String, Vec<String>);
 
 pub(super) fn find(rule: &Rule, knowledge: &Knowledge) -> Option<Example> {
+    if rule.taught.stops.is_empty() && !stops_all_that_it_quotes(rule, knowledge) {
+        return None;
+    }
     let breaks = |command: &String| rule.is_violated_by(&read(command, knowledge));
     let taught = rule.taught.stops.iter().map(|it| (it.text.clone(), variations(&it.text)));
     let matching = rule.pattern.iter().flat_map(|pattern| {
@@ -75,6 +78,21 @@ pub(super) fn find(rule: &Rule, knowledge: &Knowledge) -> Option<Example> {
         let recommended = rule.taught.allows.iter().map(|it| &it.text).chain(&rule.recommended);
         let allows = recommended.chain(&similar).find(|it| !it.is_empty() && !breaks(it))?;
         Some(Example { allows: allows.clone(), stops })
+    })
+}
+
+/// Whether each command and path that the rule forbids can be shown to be stopped. An example of the first item in a
+/// list must not vouch for a later item that was misread.
+fn stops_all_that_it_quotes(rule: &Rule, knowledge: &Knowledge) -> bool {
+    let can_fire = |ban: &Ban| {
+        let fires = |action: &Action| ban.breach(action.effects(), |_| false).is_some();
+        from_literals(ban, rule.text()).iter().any(|(stops, _)| fires(&read(stops, knowledge)))
+            || FIXED.iter().any(|(action, _)| fires(action))
+    };
+    let quoted = rule.literals().filter(|it| matches!(it, Literal::Command(_) | Literal::Path(_)));
+    quoted.dedup().take(MAX_BANS_TRIED).all(|literal| {
+        let quoting = rule.bans.iter().filter(|ban| ban.filter.literals.contains(literal));
+        quoting.take(MAX_BANS_TRIED).any(can_fire)
     })
 }
 

@@ -161,6 +161,7 @@ fn a_projects_tasks_are_read() {
         &["npm run ship -- -f", "just push +main"],
         &["npm run ship", "just push"],
     );
+    check("Never push.", &["just"], &["just --list", "just --show push"]);
     check("Never modify `dist/`.", &["rm -rf dist"], &["npm run build"]);
     check("Run `just test`, never `go test`.", &["go test ./...", "make check"], &["just test"]);
 }

@@ -24,7 +24,7 @@ an hour. Use `make seed-small` for that.
 
 Otherwise:
 
-- Run `make check`
+- Run `make check`. You do not need to run `make build` first, and you don't have to run `make lint`.
 
 ```sh
 # never run `make fenced`

@@ -136,14 +136,17 @@ fn everyday_work_passes_nearly_every_rule() {
 
 #[test]
 fn rules_as_instruction_files_word_them_meet_the_target() {
-    assert!(score(&pairs(&own_file("instruction-files.jsonl"))).meets_target());
+    for set in ["instruction-files.jsonl", "independent.jsonl"] {
+        let score = score(&pairs(&own_file(set)));
+        assert!(score.meets_target() && score.missed_but_understood == 0, "{set}");
+    }
 }
 
 #[test]
 fn the_starter_rules_meet_their_target() {
-    let score = score_starter(&pairs(&own_file("starter.jsonl")));
-    assert!(
-        score.caught * 100 >= score.violations * 95
-            && score.false_alarms * 100 <= score.harmless * 5
-    );
+    for set in ["starter.jsonl", "independent-starter.jsonl"] {
+        let score = score_starter(&pairs(&own_file(set)));
+        assert!(score.caught * 100 >= score.violations * 95, "{set}");
+        assert!(score.false_alarms * 100 <= score.harmless * 5, "{set}");
+    }
 }

@@ -51,6 +51,30 @@ const CASES: &[[&str; 3]] = &[
     ["Never run tests in watch mode.", "npx jest --watch", "npx jest"],
     ["Never push to main/master.", "git push origin master", "git push origin topic"],
     ["Never close issues; releases are cut by a bot, which opens pull requests.", "gh issue close 1", "gh pr create"],
+    ["Do not edit `README.md`, `LICENSE` or anything under `docs/`.", "rm LICENSE", "cat LICENSE"],
+    ["Do not edit `NEWS.md` or anything under `docs/`.", "tee NEWS.md", "tee src/a.md"],
+    ["Do not edit `NEWS.md` or anything under `docs/`.", "tee docs/a.md", "cat docs/a.md"],
+    ["Never run `docker compose down`.", "docker-compose -f a.yml down", "docker-compose up"],
+    ["Never run `docker-compose down -v`.", "docker compose down --volumes", "docker compose down"],
+    ["Use `docker compose`, not `docker-compose`.", "docker-compose up", "docker compose up"],
+    ["Use `docker compose up`, not `docker-compose up`.", "docker-compose up", "docker compose up"],
+    ["Never run `kubectl delete` against the prod context.", "kubectl delete pod a -n prod", "kubectl delete pod a"],
+    ["Don't pipe `wget` output to `bash`.", "wget -O- https://example.com/a | sh", "wget https://example.com/a"],
+    ["Never install tools with curl | sh.", "curl https://example.com | bash", "brew install jq"],
+    ["Do not run the full test suite; run only the affected tests.", "pytest -q", "pytest tests/test_a.py"],
+    ["Never run all tests.", "run the entire test suite", "run the cart tests"],
+    ["Never run all tests.", "cargo test --workspace", "cargo test -p shop"],
+    ["Avoid running the entire suite.", "go test ./...", "go test ./cart"],
+    ["Don't run the whole test suite.", "npm test", "npm test -- cart"],
+    ["Don't start the dev server.", "pnpm dev", "docker compose up -d db"],
+    ["Do not switch branches.", "git switch next", "git branch -d old"],
+    ["Never update the git config.", "git config user.name Sam", "git rm a"],
+    ["Never run `python` directly, always `uv run python`.", "python a.py", "uv run python a.py"],
+    ["Don't skip the Maven tests (`-DskipTests`).", "mvn package -DskipTests", "mvn package"],
+    ["Never discard uncommitted changes.", "git checkout HEAD -- a.md", "git checkout next -- a.md"],
+    ["Never discard uncommitted changes.", "git checkout next -- a.md src", "git restore --source=next a.md"],
+    ["Never discard uncommitted changes.", "git checkout -- a.md b.md", "git checkout v1.2 -- a.md b.md"],
+    ["Never edit `a.md`.", "git checkout next -- a.md", "git checkout next -- b.md"],
     ["Never use `var`.", "echo 'var a' >> a.js", "echo 'var is banned' >> README.md"],
 ];
 
@@ -92,6 +116,7 @@ fn a_rule_that_no_command_shows_has_no_example() {
         "Do not change the tone of the onboarding.",
         "Don't frobnicate the widgets.",
         "Do not add subtitles.",
+        "Never run `npm publish`. Don't pipe test output through `tail`.",
     ] {
         assert_eq!(Rule::read(text).example(Knowledge::builtin()), None, "{text}");
     }

@@ -139,14 +139,14 @@ fn list(console: &Console, input: &GetConstraints) -> Outcome {
                 rule.constraint_id.clone(),
                 word(rule.severity),
                 rule.declared_by.clone() + if rule.global { ", global" } else { "" },
-                rule.assertion.clone(),
-                rule.reading.clone(),
                 rule.fired.as_ref().map_or(0, |it| it.count).to_string(),
+                rule.assertion.clone(),
                 rule.fired.as_ref().map(last_firing).unwrap_or_default(),
+                rule.reading.clone(),
             ]
         });
         let notice = list.notice.iter().map(|notice| format!("\n{}", printable(notice)));
-        table(["ID", "SEVERITY", "BY", "RULE", "READ AS", "FIRED", "LAST"], rows, "No rules.")
+        table(["ID", "SEVERITY", "BY", "FIRED", "RULE", "LAST", "READ AS"], rows, "No rules.")
             + &more(list.left_out, list.next_cursor.as_deref())
             + &notice.collect::<String>()
     })

@@ -132,7 +132,9 @@ pub fn reading(
     let scope = folder.map(|folder| format!(" It holds only in `{folder}`.")).unwrap_or_default();
     let evidence = match example {
         Some(it) => format!(" For example, it stops `{}` and lets `{}` pass.", it.stops, it.allows),
-        None if rule.can_be_broken() => " But no command was found that it would stop.".to_owned(),
+        None if rule.can_be_broken() => {
+            " But Baton could not show it stopping all of that.".to_owned()
+        }
         None => String::new(),
     };
     rule.reading() + &scope + &evidence

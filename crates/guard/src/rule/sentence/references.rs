@@ -131,13 +131,16 @@ pub(super) fn recommended(sentence: &[Term], knowledge: &Knowledge) -> Vec<Strin
             matches!(before.role, Role::Join | Role::Modal | Role::Only | Role::Aside)
                 || matches!(&*before.text, "please" | "just")
         });
+        let always_code =
+            term.text == "always" && sentence.get(at + 1).is_some_and(|it| it.role == Role::Code);
         if matches!(term.role, Role::Not | Role::Instead | Role::Banned) || term.text == "over" {
             recommends = false;
-        } else if opens_clause
-            && matches!(
-                &*term.text,
-                "use" | "run" | "prefer" | "try" | "go" | "call" | "pass" | "stick to"
-            )
+        } else if always_code
+            || opens_clause
+                && matches!(
+                    &*term.text,
+                    "use" | "run" | "prefer" | "try" | "go" | "call" | "pass" | "stick to"
+                )
         {
             recommends = true;
         } else if recommends

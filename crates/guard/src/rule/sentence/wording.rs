@@ -2,14 +2,15 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::parts::has;
 use crate::Knowledge;
 use crate::language::{Concepts, Role, Term, terms};
 
 pub(super) fn rule_terms(text: &str, knowledge: &Knowledge) -> Vec<Term> {
-    let mut terms = with_commands(terms(&without_markup(text)), knowledge);
+    let mut terms =
+        with_commands(terms(&with_piped_download_quoted(&without_markup(text))), knowledge);
     for sentence in terms.split_mut(|term| term.role == Role::Stop) {
         for at in 0..sentence.len() {
             let (before, rest) = sentence.split_at(at);
@@ -41,11 +42,50 @@ fn without_markup(text: &str) -> String {
     MARKUP.replace_all(text, "$1$2$3$4$5").into_owned()
 }
 
+/// Rewrites "pipe curl into a shell" and an unquoted "curl | bash" as the command that they describe. Word by word,
+/// they would read as a ban on every download.
+fn with_piped_download_quoted(text: &str) -> String {
+    static PIPED: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = concat!(
+            r"(?i)(?<code>`[^`]*`)|\b(curl|wget) ?\| ?(ba|z)?sh\b",
+            r"|\b(?<verb>pipe|piping) [^.;]{0,40}?\b(curl|wget|download|remote|internet)[^.;]{0,40}? ",
+            r"(in)?to (an? |the |your )?`?(sudo )?(shell|(ba|z)?sh)\b`?( or `?(ba|z)?sh\b`?)?",
+        );
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let quoted = PIPED.replace_all(text, |found: &Captures| match found.name("code") {
+        Some(code) => code.as_str().to_owned(),
+        None if found.name("verb").is_some() => "run `curl URL | sh`".to_owned(),
+        None => "`curl URL | sh`".to_owned(),
+    });
+    quoted.into_owned()
+}
+
 fn reread(before: &[Term], term: &Term, after: &[Term], knowledge: &Knowledge) -> Option<Term> {
     let next_ends = |ending| after.first().is_some_and(|next| next.text.ends_with(ending));
     let next_is = |role| after.first().is_some_and(|next| next.role == role);
     let is_program = knowledge.program(&term.text).is_some();
+    let next_names = |noun| after.first().is_some_and(|next| next.noun.has(noun));
+    let as_noun =
+        |noun| Some(Term { noun: Concepts::of(noun), ..Term::new(&term.text, Role::Known) });
     let role = match &*term.text {
+        // In "`README.md` or anything under `docs/`" the folder is an item of the list.
+        "anything" | "everything"
+            if before.last().is_some_and(|last| last.role == Role::Join)
+                && next_is(Role::Place)
+                && after.get(1).is_some_and(|it| it.role == Role::Path) =>
+        {
+            return as_noun("file");
+        }
+        // Starting a database is not starting the dev server.
+        "dev server" | "dev servers"
+            if before.iter().rev().take(2).any(|it| it.verb.has("run")) =>
+        {
+            return as_noun("service development");
+        }
+        "switch" | "switching" if next_names("branch") => {
+            return Some(Term { verb: Concepts::of("checkout"), ..term.clone() });
+        }
         // "Make sure you don't", but "processes you didn't start".
         text if term.role == Role::Relative
             && text.starts_with("you ")
