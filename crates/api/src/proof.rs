@@ -188,6 +188,9 @@ pub struct ImportedHandoff {
     pub message: Option<String>,
     /// The ids that the handed-over tasks have on this machine.
     pub work_ids: Vec<String>,
+    /// The ids of the work and artefacts that the envelope names and does not hold, as with one that is inline or old.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_included: Vec<String>,
     /// The uncommitted changes that came with the envelope, for `baton work restore`.
     pub snapshot_id: Option<String>,
     /// The artefact that holds the sender's session state and task record, if there were any.

@@ -84,6 +84,33 @@ fn a_file_holds_only_its_task_and_no_secret_that_was_not_shown() {
 }
 
 #[test]
+fn an_envelope_without_contents_is_imported_and_names_the_work_that_it_lacks() {
+    let machines = Machines::unpaired();
+    let (task, _) = machines.leave_task(json!({}));
+    let envelope = machines.desk.call("get_handoff", json!({ "handoff_id": task.handoff }));
+    fs::write(machines.file(), envelope.to_string()).unwrap();
+
+    let imported = machines.other.baton("import").arg(machines.file()).json();
+    assert_eq!(imported["handoff"]["not_included"], json!([task.work]));
+    let state = imported["handoff"].text("state_artefact_id");
+    assert_has!(machines.other.baton("artefact get").arg(state).ok(), "half to even");
+}
+
+#[test]
+fn a_removed_device_counts_as_someone_else() {
+    let machines = Machines::paired();
+    machines.sync();
+    machines.other.baton("sync remove first").ok();
+    let (task, _) = machines.leave_task(json!({}));
+    machines.save(&task).ok();
+
+    machines.other.baton("handoff accept").arg(machines.file()).refused().names("baton import");
+    machines.other.baton("import").arg(machines.file()).ok();
+    assert_lacks!(machines.other.baton("work list").ok(), &task.work);
+    assert_has!(machines.other.agent("codex").resume(500), "Round the total", "claude@");
+}
+
+#[test]
 fn an_inline_envelope_is_imported_from_a_file() {
     let machines = Machines::unpaired();
     let (_, envelope) = machines.leave_task(json!({ "inline": true }));

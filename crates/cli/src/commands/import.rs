@@ -99,9 +99,14 @@ fn describe_copies(imported: &Imported, copied: &Copied) -> String {
 
 fn describe_handoff(handoff: &ImportedHandoff) -> impl Iterator<Item = String> {
     let message = handoff.message.iter().map(|text| format!("Their message: {}", printable(text)));
+    let absent = handoff
+        .not_included
+        .iter()
+        .map(|id| printable(&format!("Not in the envelope, so ask for a new file: {id}")));
     let state = handoff.state_artefact_id.iter();
     let state = state.map(|id| format!("Their session's state: `baton artefact get {id}`"));
     message
+        .chain(absent)
         .chain(state)
         .chain(super::handoff::next_steps(handoff.snapshot_id.as_ref(), handoff.work_ids.first()))
 }

@@ -90,7 +90,7 @@ fn first_unfinished(console: &Console) -> Result<String> {
     first.map(|task| task.id).ok_or_else(|| {
         Error::not_found(
             "There is no unfinished task in this project.",
-            "Name one; `baton work list --all` gives the ids.",
+            "Name one from `baton work list --all`. A client's conversations count after `baton setup`.",
         )
     })
 }

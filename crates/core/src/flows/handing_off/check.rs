@@ -43,7 +43,7 @@ pub fn check(call: &Call, envelope: &Envelope) -> Result<Payload> {
 
 fn not_paired(terms: &Terms, signer: WriterId) -> Error {
     let cause = format!(
-        "{} is unchanged, but its signer, {}, is not paired with this machine, which lacks its key.",
+        "{} is unchanged, but its signer, {}, is not paired with this machine.",
         terms.id.show(),
         signer.fingerprint()
     );

@@ -70,6 +70,11 @@ pub fn import(call: &Call, input: &Import) -> Result<Imported> {
                     changes::take_in(call, contents, renaming.parcel(parcel), workspace, device)?;
             }
         }
+        let absent = payload.work_ids.iter().filter(|work| !renaming.work.contains_key(work));
+        handoff.not_included.extend(absent.map(|work| work.show()));
+        handoff
+            .not_included
+            .extend(call.read(|db| artefact::missing(db, call, &payload.artefact_ids))?);
         let here = Payload {
             work_ids: payload
                 .work_ids
