@@ -86,7 +86,7 @@ fn an_inline_envelope_brings_the_work_and_names_what_it_cannot_hold() {
 }
 
 #[test]
-fn an_inline_envelope_from_a_large_store_still_gives_the_latest_checkpoint() {
+fn an_inline_envelope_from_a_store_with_much_unsynced_still_gives_the_latest_checkpoint() {
     let machines = Machines::paired();
     let noise = String::from_iter((0..2000u32).map(|n| blake3::hash(&n.to_le_bytes()).to_string()));
     machines.desk.agent("gemini").save("other", json!({ "noise": noise }));
@@ -97,6 +97,34 @@ fn an_inline_envelope_from_a_large_store_still_gives_the_latest_checkpoint() {
     assert_has!(accepted["checkpoint"], "Sum the cart", "Round the total", "(by claude) No floats");
     assert_has!(accepted["yet_to_arrive"], &task.work, &task.fact);
     machines.sync();
+    machines.assert_arrived(&task);
+}
+
+#[test]
+fn an_envelope_from_a_large_store_leaves_out_what_the_other_device_has() {
+    let machines = Machines::paired();
+    let notes = (0..2100).map(|n| format!("- Shelf {n} holds part {}\n", n * 7));
+    machines
+        .desk
+        .baton("import")
+        .arg(machines.desk.write("../notes.md", String::from_iter(notes)))
+        .ok();
+    assert!(machines.desk.sandbox.entries() > 2100);
+    machines.sync();
+    machines.desk.baton("sync").ok();
+    let erased =
+        machines.desk.call("store_fact", json!({ "entity": "api", "key": "pin", "value": "1" }));
+    machines.desk.baton("erase --yes").arg(erased.text("fact_id")).ok();
+    let (task, envelope) = machines.leave_task(json!({ "inline": true }));
+
+    let codex = machines.other.agent("codex");
+    assert_eq!(
+        codex.call("accept_handoff", as_package(&envelope))["yet_to_arrive"],
+        json!([task.log])
+    );
+    machines.save(&task).ok();
+    assert!(machines.file().metadata().unwrap().len() < 100_000);
+    machines.other.baton("handoff accept --agent codex").arg(machines.file()).ok();
     machines.assert_arrived(&task);
 }
 

@@ -22,8 +22,11 @@ use crate::transfer::sync::CatchUp;
 
 /// The most that each kind of contents may add to an inline envelope, which passes through a model.
 const INLINE_BYTES: usize = 32 << 10;
-/// A log with more entries than this cannot fit inline, since signatures do not compress.
-const INLINE_ENTRIES: u64 = INLINE_BYTES as u64 / 128;
+/// More entries than this cannot fit inline, since signatures do not compress.
+const INLINE_ENTRIES: usize = INLINE_BYTES / 128;
+/// A log of up to this many entries goes into a file whole, which costs little and serves even a
+/// device that has lost some of what it had.
+const SMALL_LOG: usize = 2000;
 
 pub fn create(call: &Call, input: CreateHandoff) -> Result<Handoff> {
     let is_inline = input.inline;
@@ -53,8 +56,9 @@ fn inline(call: &Call, envelope: Envelope) -> Result<(Handoff, Vec<String>)> {
     let mut items = Vec::new();
     if let Some(mut catch_up) = catch_up(call, &selection)? {
         items.push(Item::Roster(BASE64.encode(&catch_up.roster(&signer)?)));
+        catch_up.skip_what_all_have()?;
         let mut packs = Vec::new();
-        while call.entries()? <= INLINE_ENTRIES
+        while catch_up.entries_left() <= INLINE_ENTRIES
             && fits(&packs)
             && let Some(pack) = catch_up.next_pack(&signer)?
         {
@@ -149,6 +153,9 @@ fn add_catch_up(
     mut catch_up: CatchUp<'_>,
     signer: &Signer,
 ) -> Result<()> {
+    if catch_up.entries_left() > SMALL_LOG {
+        catch_up.skip_what_all_have()?;
+    }
     writer.add(&Item::Roster(BASE64.encode(&catch_up.roster(signer)?)))?;
     while let Some(pack) = catch_up.next_pack(signer)? {
         writer.add(&Item::Pack(BASE64.encode(&pack)))?;

@@ -4,18 +4,21 @@
 //! hide the revision that it replaces. So a paired device cannot take just the handed-over entries,
 //! and gets all that a remote would have given it.
 
-use std::collections::HashSet;
-use std::ops::RangeInclusive;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use baton_api::Error;
-use baton_log::{Id, Signer, WriterId};
-use baton_sync::{File, FileKind, Listed, Pack, RosterFile};
+use baton_log::{Header, Id, Signer, WriterId};
+use baton_sync::{File, FileKind, Holdings, Listed, Pack, RosterFile};
 use itertools::Itertools;
+use rusqlite::Connection;
 
 use super::send::{KeptLocal, sealing_key};
 use super::{receive, roster};
+use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result};
+use crate::subjects::device::chains::Chains;
+use crate::subjects::device::receipts::Receipts;
 use crate::subjects::device::state::State;
 use crate::subjects::handoff;
 use crate::transfer::intake;
@@ -26,7 +29,8 @@ pub struct CatchUp<'a> {
     local: KeptLocal,
     /// The entries whose bodies go even if their project is kept local.
     handed_over: HashSet<Id>,
-    arrivals: RangeInclusive<u64>,
+    /// The positions in the log of the entries that are still to be packed.
+    arrivals: VecDeque<u64>,
 }
 
 impl<'a> CatchUp<'a> {
@@ -40,16 +44,68 @@ impl<'a> CatchUp<'a> {
         roster::make_due_changes(call)?;
         let state = call.syncing().state()?;
         let local = call.read(|db| KeptLocal::load(db, &state))?;
-        Ok(Some(Self { call, state, local, handed_over, arrivals: 1..=call.entries()? }))
+        Ok(Some(Self {
+            call,
+            state,
+            local,
+            handed_over,
+            arrivals: (1..=call.entries()?).collect(),
+        }))
+    }
+
+    pub fn entries_left(&self) -> usize {
+        self.arrivals.len()
+    }
+
+    /// Leaves out the entries that every other device has said it has. A device that has gone back
+    /// to a backup since then gets the work only with its next sync.
+    pub fn skip_what_all_have(&mut self) -> Result<()> {
+        let lacking = self.call.read(|db| {
+            let receipts = Receipts::load(db, &self.state.roster)?;
+            let holdings = self.state.others().map(|(device, _)| receipts.holdings(device));
+            let holdings: Option<Vec<_>> = holdings.collect();
+            let Some(holdings) = holdings.filter(|all| !all.is_empty()) else { return Ok(None) };
+            let lacking = holdings.into_iter().map(|holdings| self.lacking(db, holdings));
+            lacking.flatten_ok().collect::<Result<HashSet<_>>>().map(Some)
+        })?;
+        self.arrivals
+            .retain(|arrival| lacking.as_ref().is_none_or(|lacking| lacking.contains(arrival)));
+        Ok(())
+    }
+
+    /// The positions in the log of the headers and bodies that a device with these `holdings` needs.
+    fn lacking(&self, db: &Connection, holdings: &Holdings) -> Result<Vec<u64>> {
+        let mut read = HashMap::new();
+        for header in
+            holdings.read_up_to.iter().filter_map(|id| baton_log::header(db, *id).transpose())
+        {
+            let Header { writer, sequence, .. } = header?;
+            read.insert(writer, sequence.min(read.get(&writer).copied().unwrap_or(sequence)));
+        }
+        let mut lacking = Vec::new();
+        for writer in db.column::<[u8; 32]>("SELECT DISTINCT writer FROM entries", [])? {
+            let sql = "SELECT arrival FROM entries WHERE writer = ? AND sequence > ?";
+            lacking.extend(
+                db.column::<u64>(sql, (writer, read.get(&WriterId(writer)).unwrap_or(&0)))?,
+            );
+        }
+        for id in Chains::load(db, baton_log::count(db)?)?.not_in(holdings)? {
+            if baton_log::header(db, id)?.is_some_and(|header| self.sends_body(id, &header)) {
+                lacking.extend(baton_log::arrival(db, id)?);
+            }
+        }
+        Ok(lacking)
+    }
+
+    fn sends_body(&self, entry: Id, header: &Header) -> bool {
+        self.handed_over.contains(&entry) || !self.local.keeps_body_of(entry, header)
     }
 
     /// The roster with every key, encrypted for the other devices.
     pub fn roster(&self, signer: &Signer) -> Result<Vec<u8>> {
-        let (call, roster, own) = (self.call, &self.state.roster, self.state.device()?.id());
-        let others =
-            roster.devices().iter().filter(|(id, _)| **id != own && !roster.is_removed(**id));
+        let (call, roster) = (self.call, &self.state.roster);
         // The group's key serves a device that has joined since this one last synced.
-        let readers = others.map(|(_, device)| device.public_key.recipient.clone());
+        let readers = self.state.others().map(|(_, device)| device.public_key.recipient.clone());
         let readers = readers.chain([sealing_key(&self.state)?.to_owned()]).collect_vec();
         let with_secret =
             |id| handoff::keys::find(call, id).map(|found| found.map(|secret| (id, secret)));
@@ -70,10 +126,10 @@ impl<'a> CatchUp<'a> {
         let mut pack = Pack::default();
         self.call.read(|db| {
             while !pack.is_full()
-                && let Some(arrival) = self.arrivals.next()
+                && let Some(arrival) = self.arrivals.pop_front()
             {
                 let Some(mut entry) = baton_log::nth(db, arrival)? else { continue };
-                if self.local.keeps(&entry) && !self.handed_over.contains(&entry.id()) {
+                if !self.sends_body(entry.id(), &entry.header) {
                     entry.body = None;
                 }
                 pack.add(entry);
