@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Access::Person;
+use crate::Access::{Local, Person};
 use crate::init::WatchedFolder;
 
 operations! {
     /// List the known projects, and the watched folders with their status.
     workspace_list(ListWorkspaces) -> WorkspaceList, Person, commands(&["workspace"]);
+    /// List the known projects of which this folder, if it has no git, may be a copy.
+    workspace_lookalikes(ListLookalikes) -> Lookalikes, Local, in_workspace(), registers_late();
     /// Join this workspace and another into one, or undo that.
     workspace_link(LinkWorkspaces) -> WorkspaceList, Person, writes(), in_workspace(), commands(&["workspace"]);
     /// Give a folder a workspace of its own, when it was taken for another project.
@@ -19,6 +21,35 @@ operations! {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ListWorkspaces {}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ListLookalikes {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Lookalikes {
+    /// The best match first.
+    pub projects: Vec<Lookalike>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Lookalike {
+    pub workspace_id: String,
+    pub name: String,
+    pub same_name: bool,
+    pub same_instructions: bool,
+    /// Whether the project still has a folder of its own on this machine.
+    pub is_here: bool,
+}
+
+impl Lookalike {
+    pub fn likeness(&self) -> &'static str {
+        match (self.same_name, self.same_instructions) {
+            (true, true) => "the same name and instruction files",
+            (true, false) => "the same name",
+            (false, _) => "the same instruction files",
+        }
+    }
+}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct LinkWorkspaces {

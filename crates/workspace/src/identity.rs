@@ -9,6 +9,7 @@ use crate::Checkout;
 use crate::files::{file_stamp, read_small, short_hash};
 use crate::git::{Failure, Git, Repository, remote_urls, ssh_config};
 use crate::remote::stored_forms;
+use crate::watch::INSTRUCTIONS;
 
 /// Finding roots walks the whole history, so it gets longer than other questions. [`Checkout::stamp`] keeps it rare.
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -30,7 +31,8 @@ impl Checkout {
     /// Starts no process.
     pub fn stamp(&self) -> String {
         let Some(repository) = &self.repository else {
-            return crate::folder_id(&self.root).unwrap_or_else(|| "plain".to_owned());
+            let files = INSTRUCTIONS.map(|name| file_stamp(&self.root.join(name)));
+            return short_hash(format!("{:?}", (crate::folder_id(&self.root), files)).as_bytes());
         };
         let files = ["config", "shallow", "reftable/tables.list"]
             .map(|name| file_stamp(&repository.common.join(name)));
@@ -38,6 +40,18 @@ impl Checkout {
         let branch = repository.branch();
         let has_commit = branch.as_ref().is_none_or(|name| has_commit(repository, name));
         short_hash(format!("{:?}", (files, ssh, branch, has_commit)).as_bytes())
+    }
+
+    /// A hash of the instruction files of a project without git, by which a copy of its folder can be told. Line ends
+    /// and byte order marks make no difference, since copying to another system may change them.
+    pub fn instructions_hash(&self) -> Option<String> {
+        let words = |name: &&str| {
+            let text = read_small(&self.root.join(name))?;
+            (!text.trim().is_empty())
+                .then(|| format!("{name}\0{}", text.trim().lines().format("\n")))
+        };
+        let all = INSTRUCTIONS.iter().filter(|_| !self.is_git()).filter_map(words).join("\0");
+        (!all.is_empty()).then(|| short_hash(all.as_bytes()))
     }
 
     pub fn identity(&self) -> Identity {

@@ -1,5 +1,6 @@
 //! Devices that are apart for weeks, with a USB stick between them.
 
+mod plain_folders;
 mod readiness;
 mod sticks;
 

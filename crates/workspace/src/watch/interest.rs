@@ -11,7 +11,7 @@ use crate::UserHome;
 use crate::{Checkout, init};
 
 const INIT: &str = "INIT.md";
-const INSTRUCTIONS: [&str; 3] = [INIT, "AGENTS.md", "CLAUDE.md"];
+pub(crate) const INSTRUCTIONS: [&str; 3] = [INIT, "AGENTS.md", "CLAUDE.md"];
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 /// How many levels below a folder of projects to search for INIT.md files.
 const SEARCH_DEPTH: usize = 3;

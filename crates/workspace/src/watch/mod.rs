@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 use notify::{Config, ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use self::inbox::{Changes, Inbox};
+pub(crate) use self::interest::INSTRUCTIONS;
 pub use self::interest::{Interest, has_init, has_instructions};
 
 /// A burst of changes, such as a branch switch, is considered over after this long without a change.

@@ -4,6 +4,7 @@
 mod clients;
 mod daemon;
 mod git;
+mod project;
 
 use std::process::ExitCode;
 
@@ -58,6 +59,9 @@ impl Check {
 
 pub fn run(console: &Console) -> Outcome {
     let mut checks = daemon::checks(console);
+    if checks.iter().all(|check| check.status != Status::Skipped) {
+        checks.extend(project::checks(console));
+    }
     checks.extend(git::check());
     checks.extend(clients::checks()?);
     let report = Report { ok: checks.iter().all(|check| check.status != Status::Failed), checks };

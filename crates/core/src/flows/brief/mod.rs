@@ -6,6 +6,7 @@ mod choice;
 mod claims;
 mod findings;
 mod layout;
+mod lookalikes;
 mod nearby;
 mod nearness;
 mod observation;

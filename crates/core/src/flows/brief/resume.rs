@@ -15,7 +15,7 @@ use super::checkpoint_brief::{self, BriefInput, Checked};
 use super::choice::{self, Choice};
 use super::layout::{self, Section, Urgency};
 use super::nearby::Nearby;
-use super::{claims, observation, other_tasks, quotations, test_claim, trace_brief};
+use super::{claims, lookalikes, observation, other_tasks, quotations, test_claim, trace_brief};
 use crate::flows::checkpoints::evidence::{self, Findings};
 use crate::flows::checkpoints::landed::Candidate;
 use crate::flows::checkpoints::set_aside;
@@ -272,6 +272,10 @@ fn gather_with_neighbours(
         call = inner.call;
         gathered = call.read_across(|gate| gather(gate, sources, selection))?;
         gathered.rest.insert(0, place);
+    }
+    if query.is_none() {
+        let has_task = gathered.lead.is_some();
+        gathered.rest.push(call.read_across(|gate| lookalikes::section(gate, has_task))?);
     }
     gathered.rest.extend(nearby.iter().map(Nearby::section));
     Ok((call, gathered))

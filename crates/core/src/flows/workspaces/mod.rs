@@ -2,9 +2,10 @@
 
 mod adopt;
 mod link;
+pub mod lookalikes;
 mod split;
 
-use baton_api::workspace::ListWorkspaces;
+use baton_api::workspace::{ListLookalikes, ListWorkspaces, Lookalikes};
 
 use crate::kernel::Subject;
 use crate::subjects::init;
@@ -12,6 +13,9 @@ use crate::subjects::init;
 pub static SUBJECT: Subject = Subject {
     operations: |router| {
         router.on(|call, _: ListWorkspaces| call.read(init::workspace_list));
+        router.on(|call, _: ListLookalikes| {
+            Ok(Lookalikes { projects: call.read(|db| lookalikes::find(db, call))? })
+        });
         router.on(adopt::adopt);
         router.on(link::link);
         router.on(split::split);

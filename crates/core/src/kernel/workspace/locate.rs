@@ -253,6 +253,10 @@ fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
         Ok(checkout) => checkout,
         Err(reason) => return Ok(Err(reason)),
     };
+    // A hook that is about to give a verdict cannot wait for a write. Rules follow a renamed folder without one.
+    if call.deadline.is_none() {
+        super::renaming::follow(call, &checkout)?;
+    }
     let known = call.read(|db| {
         if !checkout.is_git() {
             checkout = Checkout::plain(plain_root(db, call, &checkout.root)?.into());
@@ -307,18 +311,10 @@ pub fn checkout_at(call: &Call, folder: &Path) -> Option<Checkout> {
 /// The root of a project without git: the nearest folder at or above `folder` where something was
 /// saved. A read does not count, or one read in `~/code` would merge every project beneath it.
 pub fn plain_root<'a>(db: &Connection, call: &Call, folder: &'a Path) -> Result<&'a Path> {
-    let tables = call.shared.subjects.iter().flat_map(|subject| subject.project_tables);
-    let has_records = tables.map(|table| {
-        format!("OR EXISTS (SELECT 1 FROM {table} WHERE workspace = folders.workspace)")
-    });
-    let sql = format!(
-        "SELECT 1 FROM folders WHERE folder = ?
-         AND (EXISTS (SELECT 1 FROM view_links WHERE joined AND folders.workspace IN (one, other))
-              OR workspace IN (SELECT workspace FROM view_splits) {})",
-        has_records.format(" ")
-    );
     for ancestor in folder.ancestors() {
-        if db.value::<bool>(&sql, [ancestor.to_string_lossy()])?.is_some() {
+        if let Some(known) = Folder::load(db, ancestor)?
+            && super::has_records(db, call, known.workspace)?
+        {
             return Ok(ancestor);
         }
     }

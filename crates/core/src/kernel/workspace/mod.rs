@@ -10,6 +10,7 @@ mod locate;
 mod locations;
 pub mod neighbours;
 mod register;
+mod renaming;
 pub mod split;
 mod unregistered;
 
@@ -43,7 +44,7 @@ use crate::kernel::{Call, Result, Subject, ids};
 ids::typed_id!(WorkspaceId, "ws_", "workspace", "`baton workspace list` gives the ids.");
 
 pub static SUBJECT: Subject = Subject {
-    views: "CREATE TABLE view_workspaces (subject BLOB, entry BLOB, name TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
+    views: "CREATE TABLE view_workspaces (subject BLOB, entry BLOB, name TEXT, instructions TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
             CREATE TABLE view_aliases (entry BLOB, subject BLOB, is_remote INTEGER, alias TEXT);
             CREATE TABLE view_links (entry BLOB, subject BLOB, one BLOB, other BLOB, joined INTEGER);
             CREATE TABLE view_splits (entry BLOB, workspace BLOB, time INTEGER, split TEXT);
@@ -68,6 +69,9 @@ pub struct Aliases {
     pub name: String,
     pub remotes: BTreeSet<String>,
     pub roots: BTreeSet<String>,
+    /// A hash of the instruction files of a project without git. It joins nothing, and only suggests a link.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<String>,
     /// Present in the first entry of a workspace that was split off another project.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub split: Option<Split>,
@@ -84,7 +88,10 @@ impl Aliases {
             roots.extend(checkout.commits_among(&known).into_iter().cloned());
         }
         let (remotes, roots) = (remotes.into_iter().collect(), roots.into_iter().collect());
-        Ok((Self { name, remotes, roots, split: None }, is_partial && call.git_deadline.is_some()))
+        Ok((
+            Self { name, remotes, roots, instructions: checkout.instructions_hash(), split: None },
+            is_partial && call.git_deadline.is_some(),
+        ))
     }
 }
 
@@ -96,8 +103,8 @@ impl Record for Aliases {
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         db.run(
-            "INSERT INTO view_workspaces VALUES (?, ?, ?)",
-            (header.subject, entry, &self.name),
+            "INSERT INTO view_workspaces VALUES (?, ?, ?, ?)",
+            (header.subject, entry, &self.name, &self.instructions),
         )?;
         let aliases = self
             .remotes
@@ -160,6 +167,20 @@ pub fn members(db: &Connection, call: &Call, workspace: Id) -> Result<Vec<Id>> {
 pub fn folders(db: &Connection, members: &[Id]) -> Result<Vec<PathBuf>> {
     let sql = "SELECT folder FROM folders WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY time DESC";
     Ok(db.column::<String>(sql, [IdList(members)])?.into_iter().map(PathBuf::from).collect())
+}
+
+/// Whether something was saved in a workspace, or the person has linked or split it. Otherwise it only stands for a
+/// folder in which something was read.
+pub fn has_records(db: &Connection, call: &Call, workspace: Id) -> Result<bool> {
+    let tables = call.shared.subjects.iter().flat_map(|subject| subject.project_tables);
+    let in_tables =
+        tables.map(|table| format!("OR EXISTS (SELECT 1 FROM {table} WHERE workspace = ?1)"));
+    let sql = format!(
+        "SELECT EXISTS (SELECT 1 FROM view_links WHERE joined AND ?1 IN (one, other))
+         OR ?1 IN (SELECT workspace FROM view_splits) {}",
+        in_tables.collect::<Vec<_>>().join(" ")
+    );
+    Ok(db.value(&sql, [workspace])? == Some(true))
 }
 
 /// The workspace of the nearest known folder at or above this one, else [`Id::NONE`].

@@ -7,7 +7,7 @@ use baton_workspace::{Checkout, Surroundings};
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::{Aliases, Joins, Place, locations, split};
+use super::{Aliases, Joins, Place, locations, renaming, split};
 use crate::kernel::record::Revision;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Tx};
@@ -26,8 +26,8 @@ pub struct Folder {
 impl Folder {
     pub fn load(db: &Connection, folder: &Path) -> Result<Option<Self>> {
         let row = db.row(
-            "SELECT workspace, stamp, born FROM folders WHERE folder = ?",
-            [folder.to_string_lossy()],
+            "SELECT workspace, stamp, born FROM folders WHERE folder = ? AND stamp != ?",
+            (folder.to_string_lossy(), renaming::LEFT),
         )?;
         Ok(row.map(|(workspace, stamp, git_created_at)| Self { workspace, stamp, git_created_at }))
     }
@@ -91,6 +91,14 @@ pub fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<O
 fn are_recorded(db: &Connection, workspace: Id, aliases: &Aliases) -> Result<bool> {
     let recorded: Vec<String> =
         db.column("SELECT alias FROM view_aliases WHERE subject = ?", [workspace])?;
+    if recorded.is_empty() && aliases.remotes.is_empty() && aliases.roots.is_empty() {
+        // Without git, the name and the instruction files are all that other devices can know the project by.
+        let sql = "SELECT 1 FROM view_workspaces JOIN heads USING (subject, entry)
+                   WHERE subject = ? AND name = ? AND instructions IS ?";
+        return Ok(db
+            .value::<bool>(sql, (workspace, &aliases.name, &aliases.instructions))?
+            .is_some());
+    }
     Ok(aliases.remotes.iter().chain(&aliases.roots).all(|alias| recorded.contains(alias)))
 }
 

@@ -61,10 +61,10 @@ pub fn aliases(
 ) -> Result<Aliases> {
     let theirs = others.iter().flat_map(|other| other.identity().remotes);
     let theirs = BTreeSet::from_iter(theirs.map(|it| remote::key(&it)));
-    let (Aliases { name, mut remotes, .. }, _) = Aliases::of(call, checkout)?;
+    let (Aliases { name, mut remotes, instructions, .. }, _) = Aliases::of(call, checkout)?;
     remotes.retain(|it| !theirs.contains(&remote::key(it)));
     let split = Split { remotes: remotes.iter().map(|it| remote::key(it)).collect(), ..split };
-    Ok(Aliases { name, remotes, roots: BTreeSet::new(), split: Some(split) })
+    Ok(Aliases { name, remotes, roots: BTreeSet::new(), instructions, split: Some(split) })
 }
 
 /// Creates the workspace, and has each subject copy what should hold there too.
