@@ -44,6 +44,8 @@ impl Store {
             secrets: Arc::new(Paired),
             settings: Settings::default(),
             model_folders: Vec::new(),
+            traces_enabled: |_| true,
+            snapshots_enabled: |_| true,
         };
         Self { core: Core::open(environment, Router::default()).unwrap(), folder }
     }

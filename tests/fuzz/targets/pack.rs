@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use baton_fuzz::{history, seeds};
-use baton_sync::{RosterFile, File, Listed, Pack, SecretKey, Refusal, seal, unseal};
+use baton_sync::{File, Listed, Pack, Refusal, RosterFile, SecretKey, seal, unseal};
 
 static KEYS: LazyLock<[SecretKey; 1]> = LazyLock::new(|| [SecretKey::generate()]);
 static READERS: LazyLock<[String; 1]> = LazyLock::new(|| [KEYS[0].recipient()]);
@@ -44,7 +44,8 @@ fn plant() {
     assert_eq!(open_pack(&packs[0]), Ok(2), "this seal is one that Baton accepts");
 
     let (roster, handoff_keys) = (entries[..1].into(), vec![(entries[0].id(), vec![7; 32])]);
-    let roster_file = RosterFile { roster, keys: KEYS.to_vec(), handoff_keys, ..RosterFile::default() };
+    let roster_file =
+        RosterFile { roster, keys: KEYS.to_vec(), handoff_keys, ..RosterFile::default() };
     let whole = roster_file.seal(&history::signer(0), &*READERS).unwrap();
     let content = unseal(&whole, &*KEYS).unwrap().split_off(BEFORE_CONTENT);
     seeds::plant(packs.into_iter().chain([whole, content]));

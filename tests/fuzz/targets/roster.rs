@@ -3,7 +3,7 @@
 
 use baton_fuzz::history::{self, Draft, signer};
 use baton_fuzz::{json, seeds};
-use baton_sync::{Act, KIND, SecretKey, Roster};
+use baton_sync::{Act, KIND, Roster, SecretKey};
 use serde_json::json;
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, room: usize, seed: u32| {

@@ -42,7 +42,9 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
   const general = offered.filter((action) => action !== "keep" || !picksSide);
   const isPlainYes = !picksSide && item.kind !== "quarantine";
   const take = (action: ReviewAction, record_id?: string) => () =>
-    action === "merge" && item.kind !== "fork" ? setMerging(true) : act(() => resolve({ review_id, action, record_id }));
+    action === "merge" && item.kind !== "fork"
+      ? setMerging(true)
+      : act(() => resolve({ review_id, action, record_id }));
   useKeys({
     ...Object.fromEntries(general.map((action) => [ACTIONS[action].key.toLowerCase(), take(action)])),
     ...(picksSide &&
