@@ -11,11 +11,16 @@ use serde_with::skip_serializing_none;
 
 use crate::Access::{Agent, Person};
 use crate::Capability::Workspaces;
+use crate::work::Status;
 use crate::workspace::WorkspaceList;
 
 operations! {
     /// Run INIT: scan, load and validate the workspace's instruction and state files, and return them with a status.
     workspace_init(InitWorkspace) -> InitReport, Agent(Workspaces), writes(), destructive(), in_workspace(), shows("context");
+    /// Show how an agent's own files differ from their last good versions.
+    workspace_diff(DiffWorkspace) -> WorkspaceDiff, Person, in_workspace(), commands(&["init --diff"]);
+    /// Put back the last good version of one of an agent's own files.
+    workspace_restore(RestoreFile) -> FileRestored, Person, writes(), in_workspace(), commands(&["init --restore"]);
     /// Watch a project, or a folder of projects.
     workspace_add(AddWorkspace) -> WorkspaceList, Person, writes(), commands(&["workspace"]);
     /// Stop watching a folder. Its files and its records stay.
@@ -62,6 +67,12 @@ pub struct InitReport {
     /// The objective in STATE.md, where it differs from the goal in PLAN.md.
     pub working_on: Option<String>,
     pub next_action: Option<String>,
+    /// Whether the state files or the last checkpoint give `next_action`. Whichever changed last does.
+    pub next_action_from: Option<StateSource>,
+    /// The status in the last checkpoint, if that leads and says more than STATE.md.
+    pub work_status: Option<Status>,
+    /// Names the state file or the checkpoint that the other has overtaken.
+    pub behind: Option<InitProblem>,
     pub stages: Vec<InitStage>,
     pub hierarchy: Vec<InstructionFile>,
     /// The paths of the files that were loaded, in load order.
@@ -74,6 +85,44 @@ pub struct InitReport {
     pub written: Vec<String>,
     /// Text for the model: the status, the problems and the loaded files, cut to fit the token budget.
     pub context: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StateSource {
+    Files,
+    Checkpoint,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DiffWorkspace {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct WorkspaceDiff {
+    pub files: Vec<ChangedFile>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ChangedFile {
+    pub path: String,
+    /// The id of the last good version, which `erase` takes.
+    pub version_id: String,
+    /// A unified diff from that version to the file as it is now.
+    pub diff: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RestoreFile {
+    /// The file's path in the workspace, such as `SOUL.md`.
+    pub path: String,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FileRestored {
+    pub path: String,
+    /// The path of a copy of what the file held until now, unless it held nothing.
+    pub replaced_text: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -164,7 +164,7 @@ pub struct BrowseMemory {
     pub kind: MemoryKind,
     /// Words to search for. If absent, all items are listed, newest first.
     pub query: Option<String>,
-    /// List only this project's items. Default: all projects.
+    /// List only the items of the project with this id or absolute path. Default: all projects.
     pub workspace_id: Option<String>,
     /// List the facts that were true at this time.
     pub as_of: Option<String>,

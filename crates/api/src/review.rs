@@ -26,6 +26,7 @@ operations! {
 pub enum ReviewKind {
     Approval,
     Quarantine,
+    ChangedFile,
     HeldEntries,
     Fork,
     SessionFork,
@@ -54,6 +55,11 @@ pub enum ReviewAction {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ListReviews {
     pub kind: Option<ReviewKind>,
+    /// List only the items of the project with this id or absolute path.
+    pub project: Option<String>,
+    /// List the items that have been decided, newest decision first.
+    #[serde(default)]
+    pub decided: bool,
     pub limit: Option<usize>,
     pub cursor: Option<String>,
 }

@@ -11,6 +11,7 @@ use comfy_table::{ColumnConstraint, ContentArrangement, Table};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::{shell, terminal};
 
@@ -56,6 +57,15 @@ impl Console {
     /// What `--workspace` names.
     pub fn workspace(&self) -> Option<&str> {
         self.options.workspace.as_deref()
+    }
+
+    /// What `--workspace` names, with a path made absolute, for an operation that takes a project as a filter.
+    pub fn project(&self) -> Result<Option<String>> {
+        let whole = |name: &str| match Path::new(name).is_dir() {
+            true => Ok(absolute(name.as_ref())?.display().to_string()),
+            false => Ok(name.to_owned()),
+        };
+        self.workspace().map(whole).transpose()
     }
 
     pub fn wants_json(&self) -> bool {
@@ -233,6 +243,11 @@ pub fn count(number: impl TryInto<u8> + std::fmt::Display + Copy, one: &str, man
 /// Formats a time in the local time zone, to the minute.
 pub fn local_time(time: Timestamp) -> String {
     time.to_zoned(TimeZone::system()).strftime("%F %R %Z").to_string()
+}
+
+/// Parses an enum variant's JSON name, in which a space or a hyphen may stand for an underscore.
+pub fn variant<T: DeserializeOwned>(name: &str) -> std::result::Result<T, serde_json::Error> {
+    serde_json::from_value(name.to_lowercase().replace([' ', '-'], "_").into())
 }
 
 /// An enum variant's JSON name, with spaces in place of underscores.

@@ -47,8 +47,7 @@ enum Command {
     #[command(subcommand)]
     Memory(memory::Command),
     /// See and decide what waits for your review
-    #[command(subcommand)]
-    Review(review::Command),
+    Review(review::Review),
     /// Set rules for agents, and check an action against them
     #[command(subcommand)]
     Constraint(constraint::Command),
@@ -75,7 +74,7 @@ enum Command {
     Agent(agent::Command),
     /// Check a workspace's instruction and state files
     Init(commands::init::Init),
-    /// Quickly check the state files, and give the next action from STATE.md and TODO.md
+    /// Give the status and the next action, from the state files and the last checkpoint
     Boot(commands::boot::Boot),
     /// Look for prompt injection and hidden text in files
     Scan(commands::scan::Scan),

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod commits;
+mod committed;
 mod drift;
 mod edits;
 mod file_state;

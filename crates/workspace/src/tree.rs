@@ -46,7 +46,7 @@ pub struct TreeState {
 }
 
 impl Checkout {
-    /// The tree as it is now. `touched` paths outside the root are left out.
+    /// The tree as it is now, without the files that INIT writes. `touched` paths outside the root are left out.
     pub fn tree_state(&self, touched: &[String]) -> TreeState {
         let status = self.git(DEADLINE).and_then(|git| git.status());
         let from_git = status.is_ok();
@@ -58,7 +58,8 @@ impl Checkout {
         changed.sort_by_cached_key(|&path| status.changed[path]);
         let mut seen = HashSet::new();
         let paths = touched.iter().chain(changed).chain(status.unread_repositories());
-        let paths: Vec<_> = paths.filter(|path| seen.insert(*path)).collect();
+        let paths: Vec<_> =
+            paths.filter(|path| !self.is_init_record(path) && seen.insert(*path)).collect();
         let mut allowance = LARGE_FILE_BYTES;
         let files: Vec<_> = paths
             .into_iter()
@@ -72,7 +73,7 @@ impl Checkout {
 
         TreeState {
             omitted: seen.len() - files.len(),
-            omitted_names: hash_of_names(&unrecorded(&status, &files)),
+            omitted_names: hash_of_names(&self.unrecorded(&status, &files)),
             branch: status.branch.clone(),
             commit: status.commit.clone(),
             files,
@@ -106,12 +107,13 @@ impl Checkout {
                 && has_init(folder)
         })
     }
-}
 
-/// The uncommitted files that are not among `recorded`.
-pub(crate) fn unrecorded(status: &Status, recorded: &[FileState]) -> Vec<String> {
-    let recorded: HashSet<_> = recorded.iter().map(|file| &file.path).collect();
-    status.changed.keys().filter(|path| !recorded.contains(path)).cloned().collect()
+    /// The uncommitted files that are not among `recorded`, and that INIT does not write.
+    pub(crate) fn unrecorded(&self, status: &Status, recorded: &[FileState]) -> Vec<String> {
+        let recorded: HashSet<_> = recorded.iter().map(|file| &file.path).collect();
+        let others = status.changed.keys().filter(|path| !recorded.contains(path));
+        others.filter(|path| !self.is_init_record(path)).cloned().collect()
+    }
 }
 
 pub(crate) fn hash_of_names(paths: &[String]) -> Option<String> {

@@ -1,13 +1,16 @@
 //! `baton hook`, with each client's payloads and replies.
 
 mod approved_folder;
+mod clones;
 mod failing;
+mod one_state;
 mod persons_commands;
 mod pre_tool;
 mod prompt;
 mod start;
 mod stop;
 mod without_daemon;
+mod workspace_files;
 
 use crate::prelude::*;
 

@@ -48,19 +48,19 @@ fn a_waiting_handoff_is_told_where_there_is_no_work() {
 }
 
 #[test]
-fn init_runs_at_the_start_and_not_after_compaction() {
+fn init_writes_at_the_start_and_not_after_compaction() {
     let repo = furnished(machine().repo("ledger"));
     repo.commit("Furnish");
-    let changes = || repo.git("status --porcelain").ok();
+    let has_run = || repo.path.join("logs/events.jsonl").exists();
     let below = repo.folder("src");
     let claude = chat(&below, "claude");
     claude.start_from("compact");
-    assert_eq!(changes(), "");
+    assert!(!has_run());
 
     assert_has!(claude.start().unwrap(), "Status: READY", "Reconcile March");
-    assert_ne!(changes(), "");
+    assert!(has_run());
     assert!(!claude.stop_asks(), "what INIT wrote is not the agent's work");
-    assert_has!(claude.start_from("compact").unwrap(), "Status: READY");
+    assert_has!(claude.start_from("compact").unwrap(), "Status: READY", "ledger honest");
     lose_soul(&repo);
     assert_has!(claude.start().unwrap(), "BLOCKED", "SOUL.md");
 }

@@ -45,6 +45,8 @@ operations! {
         routes(&[Route::new(Get, "/v1/facts"), Route::new(Get, "/v1/facts/entity/{entity}")]);
     /// Pin a fact, so that it never goes stale and an agent's change to it waits for the user's review.
     memory_pin(PinFact) -> Fact, Person, writes(), commands(&["memory pin", "memory unpin"]);
+    /// Bring back a fact that was withdrawn.
+    memory_restore(RestoreFact) -> Fact, Person, writes(), commands(&["memory restore"]);
 
     /// List facts by age, oldest first.
     memory_freshness(ListAges) -> Ages, Agent(Memory), in_workspace();
@@ -272,4 +274,9 @@ pub struct PinFact {
     pub fact_id: String,
     /// False to unpin the fact. Default true.
     pub pinned: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RestoreFact {
+    pub fact_id: String,
 }

@@ -62,6 +62,9 @@ pub struct Brief {
     pub heads: Vec<String>,
     /// The id of the conversation that the brief describes, if it draws on a session file.
     pub conversation_id: Option<String>,
+    /// Whether the workspace's state files have changed since the checkpoint, and give another next step.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_behind_files: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

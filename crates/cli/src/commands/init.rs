@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use baton_api::init::{InitReport, InitStatus, InitWorkspace};
+use baton_api::init::{DiffWorkspace, InitReport, InitStatus, InitWorkspace, RestoreFile};
 use baton_api::{Error, Home, Result, printable};
 use baton_workspace::Checkout;
 use baton_workspace::init::adopt::{self, Plan};
@@ -26,11 +26,23 @@ pub struct Init {
     /// Fill in a placeholder in the new files, or one that an earlier --adopt left unfilled
     #[arg(long, requires = "adopt", value_name = "NAME=value", value_parser = assignment)]
     set: Vec<(String, String)>,
+    /// Show how the agent's own files differ from their last good versions
+    #[arg(long, conflicts_with_all = ["adopt", "restore"])]
+    diff: bool,
+    /// Put back the last good version of this file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["adopt", "check"])]
+    restore: Option<String>,
 }
 
 impl Init {
     pub fn run(self, console: &Console) -> Outcome {
         let folder = workspace_folder(console, self.dir)?;
+        if self.diff {
+            return diff(&console.at(&folder));
+        }
+        if let Some(path) = self.restore {
+            return restore(&console.at(&folder), path);
+        }
         let values: BTreeMap<_, _> = self.set.into_iter().collect();
         let plan = |options: &Options| adopt::plan(&folder, &values, options);
         let options = self
@@ -61,6 +73,27 @@ impl Init {
     }
 }
 
+fn diff(console: &Console) -> Outcome {
+    console.show(&console.call(&DiffWorkspace {})?, |changes| {
+        let files = changes.files.iter().map(|file| {
+            let (path, id) = (&file.path, &file.version_id);
+            format!("{}To undo it: baton init --restore {path} (kept as {id})", file.diff)
+        });
+        match files.collect::<Vec<_>>().join("\n\n") {
+            text if text.is_empty() => "Every file is as its last good version.".to_owned(),
+            text => text,
+        }
+    })
+}
+
+fn restore(console: &Console, path: String) -> Outcome {
+    console.show(&console.call(&RestoreFile { path })?, |restored| {
+        let copy =
+            restored.replaced_text.as_ref().map(|copy| format!(" What it held is in {copy}."));
+        printable(&format!("Restored {}.{}", restored.path, copy.unwrap_or_default()))
+    })
+}
+
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=value")?;
     Ok((name.trim().to_owned(), value.to_owned()))
@@ -76,7 +109,7 @@ pub fn workspace_folder(console: &Console, dir: Option<PathBuf>) -> Result<PathB
 
 /// Builds INIT's options for a command that runs in this process rather than in the daemon. If a trial run (`withheld`)
 /// quarantines any file, the daemon is asked which files the user has released.
-pub fn reading_options(
+fn reading_options(
     console: &Console,
     folder: &Path,
     withheld: impl FnOnce(&Options) -> Vec<String>,
@@ -131,6 +164,7 @@ fn describe(report: &InitReport, adopted: Option<&Plan>, suggested_rules: usize)
         .chain(report.objective.iter().map(|text| format!("Objective: {text}")))
         .chain(report.working_on.iter().map(|text| format!("Working on: {text}")))
         .chain(report.next_action.iter().map(|text| format!("Next action: {text}")))
+        .chain(report.behind.iter().map(|it| format!("{} {}", it.message, it.fix)))
         .chain(checklist.map(|step| format!("To do: {step}")))
         .chain(offers::mention_suggestions(suggested_rules))
         .chain([format!("Status: {}", report.status)]);
@@ -138,6 +172,6 @@ fn describe(report: &InitReport, adopted: Option<&Plan>, suggested_rules: usize)
     lines.collect::<Vec<_>>().join("\n")
 }
 
-pub fn listed(label: &str, names: &[String]) -> Option<String> {
+fn listed(label: &str, names: &[String]) -> Option<String> {
     (!names.is_empty()).then(|| format!("{label}: {}", names.join(", ")))
 }

@@ -46,6 +46,10 @@ pub struct Adapter {
     pub own_folders: &'static [&'static str],
     /// The files, or folders of files, in a project from which only this client takes instructions.
     pub instructions: &'static [&'static str],
+    /// The instruction files that the client gives its model by itself, so that the start hook need not.
+    pub loads: &'static [&'static str],
+    /// Whether the client also loads the files that those name as `@FILE`.
+    pub follows_imports: bool,
     /// What the client puts before the name of one of Baton's tools when it tells a hook of a call.
     pub tool_prefix: &'static str,
     /// The format of the client's hook payloads and replies, if it has hooks.
@@ -79,6 +83,8 @@ static BASE: Adapter = Adapter {
     conversation_variable: None,
     own_folders: &[],
     instructions: &[],
+    loads: &[],
+    follows_imports: false,
     tool_prefix: "mcp__baton__",
     hooks: None,
     session_folder: None,

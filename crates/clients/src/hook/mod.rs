@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 pub(crate) use self::payload::{Fields, absolute_path};
 pub use self::payload::{Payload, Tool};
-pub use self::reply::Reply;
+pub use self::reply::{MOST_BYTES, Reply};
 use crate::process::ClientProcess;
 use crate::{ADAPTERS, Adapter};
 

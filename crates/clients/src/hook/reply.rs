@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 /// The longest text in a reply. Claude Code moves anything over 10,000 characters to a file, and Codex truncates at
 /// about as many bytes.
-const MOST_BYTES: usize = 9500;
+pub const MOST_BYTES: usize = 9500;
 const CUT: &str = "\n[Cut to fit. Call `resume` or `workspace_init` for the rest.]";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

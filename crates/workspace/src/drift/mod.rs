@@ -14,7 +14,7 @@ pub use wording::{quote, quote_path};
 
 use crate::file_state::LARGE_FILE_BYTES;
 use crate::git::{DEADLINE, Failure, Git, Status};
-use crate::tree::{hash_of_names, unrecorded};
+use crate::tree::hash_of_names;
 use crate::{Checkout, FileState, Standing, TreeState};
 
 /// Where a checkpoint was made, as seen from the checkout that it is compared with.
@@ -86,6 +86,8 @@ struct Difference<'a> {
 
 impl Checkout {
     pub fn drift(&self, then: &TreeState, made_in: MadeIn) -> Drift {
+        // Release 0.1 recorded the files that INIT writes.
+        let then = &self.without_init_records(then.clone());
         let unfinished = self.repository.as_ref().and_then(|repository| repository.unfinished());
         let mut drift = Drift { made_in, unfinished, ..Drift::default() };
         let git = self.git(DEADLINE);
@@ -98,7 +100,7 @@ impl Checkout {
                 drift.gaps.extend(self.is_git().then_some(Gap::Unrecorded));
             }
             (Ok(git), Ok(now)) => {
-                drift.compare_status(then, &now);
+                drift.compare_status(self, then, &now);
                 let compared = drift.compare_commits(self, &git, then, &now, &mut differences);
                 drift.gaps.extend(compared.err().map(Gap::Commits));
             }
@@ -177,9 +179,9 @@ impl Drift {
         self.switched = (branch != then.branch).then(|| (then.branch.clone(), branch));
     }
 
-    fn compare_status(&mut self, then: &TreeState, now: &Status) {
+    fn compare_status(&mut self, checkout: &Checkout, then: &TreeState, now: &Status) {
         self.compare_branch(then, now.branch.clone());
-        let others = unrecorded(now, &then.files);
+        let others = checkout.unrecorded(now, &then.files);
         if then.omitted_names.is_some() {
             self.omitted_differ = self.is_here() && hash_of_names(&others) != then.omitted_names;
         } else {

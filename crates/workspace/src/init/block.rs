@@ -11,7 +11,8 @@ use super::write::{line_ending, with_paragraph};
 
 const BEGIN: &str = "<!-- baton:begin -->";
 const END: &str = "<!-- baton:end -->";
-/// The labels that start the lines which INIT and `boot` write in the block. Each appears at most once.
+/// The labels that start the lines of the block. Each appears at most once. Release 0.1 wrote the last two in
+/// CONTEXT.md.
 const LABELS: [&str; 6] =
     ["Status: ", "Warnings: ", "Blockers: ", "Objective: ", "Last wake: ", "Next action: "];
 
@@ -42,6 +43,15 @@ pub fn find(text: &str) -> Option<Range<usize>> {
         let place = examples.partition_point(|example| example.end <= block.start);
         examples.get(place).is_none_or(|example| example.start > block.start)
     })
+}
+
+/// The person's own text: `text` without Baton's lines and markers, with `\n` after each line but the last.
+pub fn without(text: &str) -> String {
+    let own = find(text).unwrap_or_default();
+    let is_ours =
+        |line: &str| line.is_empty() || label(line).is_some() || [BEGIN, END].contains(&line);
+    let lines = split_lines(text).filter(|(start, line)| !(own.contains(start) && is_ours(line)));
+    lines.map(|(_, line)| line).join("\n").trim_end().to_owned()
 }
 
 fn label(line: &str) -> Option<&'static str> {

@@ -3,17 +3,21 @@
 use std::path::Path;
 
 use serde::Serialize;
+use serde_json::json;
 
-use super::declare::{escaped, known_doubts, was_blocked};
+use super::declare::was_blocked;
 use super::files::Unusable;
 use super::load::STATE_FILES;
 use super::run::Run;
-use super::{Options, Problem, dates, fields};
+use super::{Options, Problem, Status, fields};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Wake {
-    /// The status written in STATE.md.
+    /// The status written in STATE.md, or BLOCKED if that is what INIT last declared there.
     pub status: Option<String>,
+    /// Whether INIT's last declaration in STATE.md is BLOCKED.
+    #[serde(skip)]
+    pub was_declared_blocked: bool,
     pub objective: Option<String>,
     /// The objective in STATE.md, if it differs from `objective`.
     pub working_on: Option<String>,
@@ -28,8 +32,7 @@ pub struct Wake {
     pub written: Vec<String>,
 }
 
-/// Reads the state files. If `options.write` is set and the workspace has an INIT.md, also records the time of this
-/// boot in CONTEXT.md.
+/// Reads the state files. If `options.write` is set and the workspace has an INIT.md, also logs this boot.
 pub fn boot(root: &Path, options: &Options) -> Wake {
     let mut run = match Run::open(root, options) {
         Ok(run) => run,
@@ -37,9 +40,15 @@ pub fn boot(root: &Path, options: &Options) -> Wake {
     };
     run.find_doubts();
     let needs_init = run.needs_init();
-    run.note_wake(needs_init);
+    if run.may_write() {
+        run.log("boot", json!({ "level": "info", "needs_init": needs_init }));
+    }
+    let is_blocked = run.source("STATE.md").is_some_and(|state| was_blocked(&state.text));
     Wake {
-        status: fields::value(&run.state.status),
+        status: is_blocked
+            .then(|| Status::Blocked.to_string())
+            .or(fields::value(&run.state.status)),
+        was_declared_blocked: is_blocked,
         open_tasks: run.open_tasks().len(),
         objective: run.report.objective,
         working_on: run.report.working_on,
@@ -65,8 +74,9 @@ impl Run<'_> {
     fn needs_init(&self) -> bool {
         let doubts = &self.report.warnings;
         self.has("INIT.md") && !doubts.is_empty() && {
-            let known = known_doubts(&self.root).unwrap_or_default();
-            doubts.iter().any(|doubt| !known.contains(&doubt.message))
+            let last_run = self.last_init_event().unwrap_or_default();
+            let known = last_run["doubts"].as_array().map_or(&[][..], Vec::as_slice);
+            doubts.iter().any(|doubt| known.iter().all(|seen| *seen != doubt.message))
         }
     }
 
@@ -98,16 +108,5 @@ impl Run<'_> {
             let fix = "Remove the blockers that it lists, then run `baton init`.";
             self.warn(Problem::new("STATE.md", 1, "The last INIT declared BLOCKED.", fix));
         }
-    }
-
-    fn note_wake(&mut self, needs_init: bool) {
-        let Some(context) = self.source("CONTEXT.md").filter(|_| self.may_write()) else { return };
-        let next = match &self.report.next_action {
-            _ if needs_init => "run INIT".into(),
-            Some(action) => escaped(&baton_guard::secrets::mask(action).text),
-            None => "NONE".into(),
-        };
-        let woken = format!("Last wake: {}", dates::format(self.options.now));
-        self.write_block(&context, &[woken, format!("Next action: {next}")]);
     }
 }

@@ -1,19 +1,14 @@
 //! The DECLARE stage of INIT: writes the resulting status into Baton's block in STATE.md, and into the event log.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
-
 use baton_guard::secrets;
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::files::{self, Source};
+use super::files::Source;
 use super::markdown::Document;
 use super::run::Run;
-use super::{Problem, Status, block, dates, write};
+use super::{Problem, Status, block, write};
 
-pub const EVENT_LOG: &str = "logs/events.jsonl";
 /// The most problems to list in STATE.md, which agents load in every session. The event log has the full list.
 const MAX_LISTED: usize = 10;
 
@@ -26,19 +21,10 @@ impl Run<'_> {
         }
         let objective =
             self.report.objective.as_deref().map(|text| secrets::mask(text).text.into_owned());
-        // The lines have no timestamp, so that a run with the same result leaves the file unchanged.
-        let lines = [
-            format!("Status: {status}"),
-            format!("Warnings: {}", summary(&self.report.warnings)),
-            format!("Blockers: {}", summary(&self.report.blockers)),
-            format!("Objective: {}", escaped(objective.as_deref().unwrap_or("NONE"))),
-        ];
         if let Some(state) = self.source("STATE.md") {
-            self.write_block(&state, &lines);
+            self.write_declaration(&state, objective.as_deref().unwrap_or("NONE"));
         }
         let event = json!({
-            "ts": dates::format(self.options.now),
-            "event": "init",
             "level": match status {
                 Status::Ready => "info",
                 Status::ReadyWithWarnings => "warning",
@@ -51,16 +37,47 @@ impl Run<'_> {
             // A blocked run records no problems as seen, so that `boot` keeps asking for INIT to be run.
             "doubts": if status == Status::Blocked { Vec::new() } else { self.remaining_doubts() },
         });
-        self.wrote(EVENT_LOG, write::append_line(&self.root, EVENT_LOG, &event.to_string()));
+        self.log("init", event);
     }
 
-    pub(super) fn write_block(&mut self, source: &Source, lines: &[String]) {
-        if self.is_released(source) {
-            self.note(format!("{} was released as it is, so it is not written to.", source.path));
-        } else {
-            let text = block::rewritten(&source.text, lines);
-            self.wrote(&source.path, write::replace(&self.root, source, &text));
+    fn write_declaration(&mut self, state: &Source, objective: &str) {
+        let is_blocked = self.status() == Status::Blocked;
+        if self.is_released(state) {
+            return self.note("STATE.md was released as it is, so it is not written to.");
         }
+        if self.spares_tracked_files() && is_blocked == was_blocked(&state.text) {
+            return self.note("STATE.md is left as it is at the start of a session.");
+        }
+        // The lines have no timestamp, so that a run with the same result leaves the file unchanged.
+        let is_shared = self.repository().is_some();
+        let (status, warnings) = match is_shared {
+            true => self.shared_declaration(),
+            false => (self.status(), summary(&self.report.warnings)),
+        };
+        let lines = [
+            format!("Status: {status}"),
+            format!("Warnings: {warnings}"),
+            format!("Blockers: {}", summary(&self.report.blockers)),
+            format!("Objective: {}", escaped(objective)),
+        ];
+        // Git merges changes to two lines only if an unchanged line lies between them.
+        let lines = match is_shared {
+            true => Itertools::intersperse(lines.into_iter(), String::new()).collect(),
+            false => lines.to_vec(),
+        };
+        let text = block::rewritten(&state.text, &lines);
+        self.wrote(&state.path, write::replace(&self.root, state, &text));
+    }
+
+    /// The status and the warnings to declare in a repository. Clones must write the same lines, so warnings about
+    /// this machine do not count, and the others are not spelled out.
+    fn shared_declaration(&self) -> (Status, String) {
+        let is_shared = |warning: &Problem| !self.local_warnings.contains(warning);
+        let (status, warnings) = match self.report.warnings.iter().any(is_shared) {
+            true => (Status::ReadyWithWarnings, "see `baton init`"),
+            false => (Status::Ready, "NONE"),
+        };
+        (if self.report.blockers.is_empty() { status } else { Status::Blocked }, warnings.into())
     }
 }
 
@@ -71,18 +88,6 @@ pub fn was_blocked(state: &str) -> bool {
     status.is_some_and(|status| status.text == Status::Blocked.to_string())
 }
 
-/// Reads from the event log the problems with the state files that the last run of INIT saw and could not fix.
-pub fn known_doubts(root: &Path) -> Option<Vec<String>> {
-    const TAIL_BYTES: u64 = 1 << 20;
-    let log = files::resolve(root, EVENT_LOG).ok().filter(|log| log.is_file())?;
-    let (mut file, mut tail) = (File::open(log).ok()?, Vec::new());
-    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL_BYTES))).ok()?;
-    file.read_to_end(&mut tail).ok()?;
-    let lines = tail.rsplit(|&byte| byte == b'\n');
-    let mut events = lines.filter_map(|line| serde_json::from_slice::<Value>(line).ok());
-    serde_json::from_value(events.find(|event| event["event"] == "init")?["doubts"].take()).ok()
-}
-
 fn summary(problems: &[Problem]) -> String {
     let listed = problems.iter().take(MAX_LISTED);
     let listed =
@@ -90,11 +95,11 @@ fn summary(problems: &[Problem]) -> String {
     match problems.len() {
         0 => "NONE".into(),
         1..=MAX_LISTED => listed,
-        count => format!("{listed}; {} more in {EVENT_LOG}", count - MAX_LISTED),
+        count => format!("{listed}; {} more: see `baton init`", count - MAX_LISTED),
     }
 }
 
 /// Escapes text for Baton's block: it stays on one line, and cannot open an HTML tag or end the block.
-pub fn escaped(text: &str) -> String {
+fn escaped(text: &str) -> String {
     text.replace(char::is_control, " ").replace('<', "&lt;")
 }

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::{Problem, content_hash};
 
-const MAX_FILE_BYTES: u64 = 2 << 20;
+pub(crate) const MAX_FILE_BYTES: u64 = 2 << 20;
 
 /// A file's path and contents at the time it was read.
 #[derive(Debug)]
@@ -106,6 +106,11 @@ impl Source {
     pub fn hash(&self) -> String {
         content_hash(&self.bytes)
     }
+}
+
+/// The text of an instruction file in the canonical folder `root`, if it is usable. It has not been scanned.
+pub fn read_text(root: &Path, path: &str) -> Option<String> {
+    Source::read(root, path).ok().map(|source| source.text)
 }
 
 /// Returns the canonical location of `path`. Fails if the path, or a symlink along it, leads outside `root` or to a

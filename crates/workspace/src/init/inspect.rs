@@ -51,7 +51,9 @@ impl Run<'_> {
             let Some(percent) = usage.map(|usage| usage.percent()) else { continue };
             if percent > limit && self.has("INIT.md") {
                 let message = format!("{name} use is {percent}%, over the limit of {limit}%.");
-                self.raise(need, Problem::new(".", 1, message, fix));
+                let problem = Problem::new(".", 1, message, fix);
+                self.local_warnings.push(problem.clone());
+                self.raise(need, problem);
             } else {
                 self.note(format!("{name} use: {percent}%"));
             }

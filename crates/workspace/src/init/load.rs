@@ -45,6 +45,8 @@ impl Run<'_> {
             || self.source("STATE.md").is_some_and(|state| state.text.contains("{{"));
         match path {
             "STATE.md" | "TODO.md" => Importance::Current,
+            // The report itself says what these two would.
+            "INIT.md" | "SNAPSHOT.md" => Importance::Background,
             "BOOTSTRAP.md" if is_first_run() => Importance::Required,
             _ if is_entry_file || self.order.need(path) == Some(Need::Required) => {
                 Importance::Required

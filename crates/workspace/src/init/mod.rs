@@ -12,9 +12,11 @@ mod carry;
 mod dates;
 mod declare;
 mod discover;
+mod events;
 mod fields;
 mod files;
 mod grants;
+pub mod guard;
 mod hierarchy;
 mod host;
 mod inspect;
@@ -28,6 +30,7 @@ mod rule_files;
 mod run;
 mod scan;
 mod snapshot;
+mod state;
 mod templates;
 #[cfg(test)]
 mod tests;
@@ -35,7 +38,10 @@ mod validate;
 mod walk;
 mod write;
 
+pub use block::without as without_declaration;
 pub use boot::{Wake, boot};
+pub(crate) use files::MAX_FILE_BYTES;
+pub use files::read_text;
 pub use host::{Host, Usage};
 pub use load::STATE_FILES;
 pub use releases::releases_in;
@@ -45,7 +51,8 @@ pub use report::{
 };
 pub use rule_files::{RuleFile, rule_files};
 pub use run::{is_relevant, run};
+pub use state::{FileState, is_workspace, state_hash, state_modified_at};
 
-/// The files and folders that INIT and `boot` themselves write to.
-pub(crate) const RECORDS: [&str; 6] =
-    ["STATE.md", "SNAPSHOT.md", "CONTEXT.md", "snapshots", declare::EVENT_LOG, scan::QUARANTINE];
+/// The files and folders that INIT writes to, and that git may see.
+pub(crate) const RECORDS: [&str; 5] =
+    ["STATE.md", "SNAPSHOT.md", "snapshots", "logs/events.jsonl", "logs/quarantine"];

@@ -7,7 +7,6 @@ use super::fields::{self, Field};
 use super::markdown::{Document, key};
 use super::order::Need;
 use super::run::Run;
-use crate::Checkout;
 
 impl Run<'_> {
     pub(super) fn reconcile(&mut self) {
@@ -67,7 +66,7 @@ impl Run<'_> {
         let Some(source) = self.source("CONTEXT.md") else { return };
         let context = Document::parse(&source.text);
         let host = &self.options.host;
-        let branch = self.root.ancestors().find_map(Checkout::at).and_then(|tree| tree.branch());
+        let branch = self.repository().and_then(|tree| tree.branch());
         let folder = self.root.to_string_lossy().into_owned();
         let readings: [(&[&str], Option<String>); 6] = [
             (&["os", "operating system", "platform"], Some(host.os.clone())),
@@ -84,7 +83,7 @@ impl Run<'_> {
                 let message =
                     format!("CONTEXT.md gives the {name} as {noted}, but it is {actual}.");
                 let fix = "Check what else has changed, then update that line.";
-                self.warn(Problem::new("CONTEXT.md", field.line, message, fix));
+                self.warn_locally(Problem::new("CONTEXT.md", field.line, message, fix));
             }
         }
     }

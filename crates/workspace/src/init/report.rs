@@ -1,12 +1,14 @@
 //! The options and the report of a run of INIT. Paths are relative to the workspace root and use `/`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Host;
+use super::guard::{GoodVersions, Keeping};
 use crate::UserHome;
 
 #[derive(Debug, Clone, Serialize)]
@@ -14,6 +16,12 @@ pub struct Options {
     /// Whether the DECLARE and SNAPSHOT stages may write files. Even then, only a workspace with an INIT.md is written
     /// to.
     pub write: bool,
+    /// Whether a hook runs INIT because a session starts. In a repository, such a run changes a tracked file only to
+    /// declare that the workspace has become blocked, or is so no longer.
+    pub is_session_start: bool,
+    /// What to compare the agent's own files with. If absent, they are not guarded.
+    #[serde(skip)]
+    pub good_versions: Option<Arc<GoodVersions>>,
     pub now: Timestamp,
     pub host: Host,
     /// If the disk is more than this percentage full, a workspace that has an INIT.md is reported as BLOCKED.
@@ -35,6 +43,8 @@ impl Options {
     pub fn new(now: Timestamp, host: Host) -> Self {
         Self {
             write: false,
+            is_session_start: false,
+            good_versions: None,
             now,
             host,
             disk_limit: Self::DEFAULT_DISK_LIMIT,
@@ -85,6 +95,9 @@ pub struct Report {
     pub loaded: Vec<Loaded>,
     pub quarantined: Vec<Quarantined>,
     pub written: Vec<String>,
+    /// The guarded files that are not as in [`Options::good_versions`], by path.
+    #[serde(skip)]
+    pub keeping: BTreeMap<String, Keeping>,
     /// The paths to watch: creating, editing or deleting any of them could change this report.
     pub watched: BTreeSet<String>,
 }

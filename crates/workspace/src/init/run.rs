@@ -11,6 +11,7 @@ use super::fields::State;
 use super::files::{Source, Unusable, open_root};
 use super::order::{ENTRY_FILES, INCLUDE_FILE, Need, Order};
 use super::{Options, Problem, Report, Stage, Status};
+use crate::Checkout;
 
 /// Allows one writing run at a time. Otherwise two runs could both find no snapshot, and both create one.
 static WRITING: Mutex<()> = Mutex::new(());
@@ -64,6 +65,10 @@ pub(super) struct Run<'a> {
     pub drift: Vec<Problem>,
     /// Whether the timestamp in SNAPSHOT.md is too old.
     pub is_stale: bool,
+    /// The warnings that are about this machine, and that another clone would not give.
+    pub local_warnings: Vec<Problem>,
+    /// The folder of the event log, once it has been chosen.
+    pub log_folder: Option<&'static str>,
     pub report: Report,
     findings: Vec<String>,
 }
@@ -81,6 +86,8 @@ impl<'a> Run<'a> {
             has_drifted: false,
             drift: Vec::new(),
             is_stale: false,
+            local_warnings: Vec::new(),
+            log_folder: None,
             report: Report::default(),
             findings: Vec::new(),
         }
@@ -118,6 +125,16 @@ impl<'a> Run<'a> {
         self.options.write && self.has("INIT.md")
     }
 
+    /// The git repository that holds the workspace.
+    pub fn repository(&self) -> Option<Checkout> {
+        self.root.ancestors().find_map(Checkout::at)
+    }
+
+    /// Whether to leave alone the files that git may track. Every clone starts sessions, so their writes would conflict.
+    pub fn spares_tracked_files(&self) -> bool {
+        self.options.is_session_start && self.repository().is_some()
+    }
+
     /// Whether the user released this file from quarantine. That approval covers its exact bytes, so Baton must not
     /// edit the file or copy its text into another.
     pub fn is_released(&self, source: &Source) -> bool {
@@ -135,6 +152,11 @@ impl<'a> Run<'a> {
 
     pub fn warn(&mut self, problem: Problem) {
         self.raise(Need::Recommended, problem);
+    }
+
+    pub fn warn_locally(&mut self, problem: Problem) {
+        self.local_warnings.push(problem.clone());
+        self.warn(problem);
     }
 
     pub fn block(&mut self, problem: Problem) {
@@ -159,7 +181,7 @@ impl<'a> Run<'a> {
                 self.report.written.push(path.into());
             }
             Ok(false) => {}
-            Err(problem) => self.warn(problem),
+            Err(problem) => self.warn_locally(problem),
         }
         succeeded
     }

@@ -13,8 +13,6 @@ use super::load::STATE_FILES;
 use super::run::Run;
 use super::{Finding, Problem, Quarantined, dates, hierarchy, templates, walk, write};
 
-pub const QUARANTINE: &str = "logs/quarantine";
-
 impl Run<'_> {
     pub(super) fn scan(&mut self) {
         self.create_entry_file();
@@ -131,8 +129,9 @@ impl Run<'_> {
         if self.may_write() {
             let ts = dates::format(self.options.now);
             let record = json!({ "ts": ts, "file": path, "hash": hash, "findings": findings });
-            let name = format!("{QUARANTINE}/{}-{}.json", path.replace('/', "_"), &hash[..16]);
-            self.wrote(&name, write::create(&self.root, &name, &format!("{record:#}\n")));
+            let logs = self.log_folder();
+            let name = format!("{logs}/quarantine/{}-{}.json", path.replace('/', "_"), &hash[..16]);
+            self.wrote(&name, write::create(&self.root, &name, format!("{record:#}\n")));
         }
         // Give only the kinds of the findings, because their messages may quote the text that is being withheld.
         let cause = Unusable::Quarantined {

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use baton_guard::secrets;
 use itertools::Itertools;
+use jiff::Timestamp;
 
 use super::fields::{self, State};
 use super::files::{self, Source, Unusable};
@@ -41,14 +42,18 @@ impl Run<'_> {
         if !self.may_write() {
             return self.note("Skipped: this run writes nothing.");
         }
+        if self.spares_tracked_files() {
+            return self
+                .note("Skipped: in a repository, only `baton init` refreshes the snapshot.");
+        }
         if self.status() == Status::Blocked || self.state.is_blocked() {
             return self.note("Skipped: a blocked state must not replace the last good one.");
         }
         if self.source("STATE.md").is_none() && self.source("SNAPSHOT.md").is_some() {
             return self.note("Skipped: there is no usable STATE.md to take it from.");
         }
-        let (fingerprint, latest) = (self.fingerprint(), self.latest_copy());
-        let is_current = latest.as_ref().is_some_and(|copy| {
+        let (fingerprint, latest) = (self.fingerprint(), self.latest_copies());
+        let is_current = latest.iter().any(|copy| {
             // A copy that Baton did not write has no state hash. It counts as current if STATE.md agrees with
             // SNAPSHOT.md.
             let recorded = Document::parse(&copy.text).labelled("state hash");
@@ -61,8 +66,8 @@ impl Run<'_> {
 
         // Making the first copy must not renew a stale timestamp: nobody has confirmed that the old snapshot is still
         // true.
-        let stays_old = latest.is_none() && self.drift.is_empty() && self.is_stale;
-        let now = (!stays_old).then(|| dates::format(self.options.now));
+        let stays_old = latest.is_empty() && self.drift.is_empty() && self.is_stale;
+        let now = (!stays_old).then(|| dates::format(self.state_time()));
         let (text, outcome) = match anchor {
             Ok(source) if !self.is_released(&source) => {
                 let text = refreshed(&source.text, &self.state, now.as_deref());
@@ -80,6 +85,24 @@ impl Run<'_> {
             self.check_again();
             self.keep_copy(&text, &fingerprint);
         }
+    }
+
+    /// The time to give the snapshot. A committed state is dated by its commit, so that every clone writes the same
+    /// SNAPSHOT.md. The time never goes back.
+    fn state_time(&self) -> Timestamp {
+        let (now, file) = (self.options.now, self.root.join("STATE.md"));
+        let committed_at = || {
+            let (repository, state) = (self.repository()?, self.source("STATE.md")?);
+            let bytes = repository.committed_bytes(std::slice::from_ref(&file))?.remove(&file)?;
+            let committed = encoding_rs::UTF_8.decode(&bytes).0;
+            let is_committed = block::without(&committed) == block::without(&state.text);
+            is_committed.then(|| repository.last_commit_time(&file))?
+        };
+        let stated = self.source("SNAPSHOT.md").and_then(|snapshot| {
+            dates::parse(&Document::parse(&snapshot.text).field(&["timestamp"])?.text).ok()
+        });
+        let stated = stated.filter(|time| *time <= now).unwrap_or_default();
+        committed_at().map_or(now, |time| time.max(stated).min(now))
     }
 
     /// Checks SNAPSHOT.md again after it was rewritten, and replaces the warnings about its old contents.
@@ -115,16 +138,19 @@ impl Run<'_> {
         content_hash(parts.join("\n").as_bytes())
     }
 
-    /// The newest copy in `snapshots/`. Copies dated in the future are skipped, or a copy made under a wrong clock
-    /// would hide all later ones.
-    fn latest_copy(&self) -> Option<Source> {
+    /// The copies in `snapshots/` from the latest second that has any. Copies dated in the future are skipped, or a
+    /// copy made under a wrong clock would hide all later ones.
+    fn latest_copies(&self) -> Vec<Source> {
         let now = self.options.now.strftime(COPY_NAME).to_string();
-        let names = files::list(&files::resolve(&self.root, "snapshots").ok()?).ok()?;
+        let folder = files::resolve(&self.root, "snapshots").ok();
+        let names = folder.and_then(|folder| files::list(&folder).ok()).unwrap_or_default();
         let copies = names.iter().filter_map(|name| {
             let time = name.get(..now.len()).filter(|time| *time <= now.as_str())?;
-            name.starts_with(|c: char| c.is_ascii_digit()).then_some((time, name.len(), name))
+            name.starts_with(|c: char| c.is_ascii_digit()).then_some((time, name))
         });
-        Source::read(&self.root, &format!("snapshots/{}", copies.max()?.2)).ok()
+        let latest = copies.max_set_by_key(|(time, _)| *time).into_iter();
+        let read = |(_, name)| Source::read(&self.root, &format!("snapshots/{name}")).ok();
+        latest.filter_map(read).collect()
     }
 
     fn keep_copy(&mut self, snapshot: &str, fingerprint: &str) {
@@ -141,9 +167,15 @@ impl Run<'_> {
         // Mask secrets, because a user who later removes a secret from STATE.md would not think of these copies.
         let copy = secrets::mask(&copy).text.lines().join(write::line_ending(snapshot))
             + write::line_ending(snapshot);
+        // Two clones may each make a copy in the same second, and git could not merge those under one name.
+        let clone = self.repository().map(|_| {
+            let identity = format!("{:?}{:?}{}", self.root, self.options.host.user, now);
+            format!("-{}", &content_hash(identity.as_bytes())[..6])
+        });
+        let clone = clone.unwrap_or_default();
         for attempt in 1.. {
             let suffix = if attempt == 1 { String::new() } else { format!("-{attempt}") };
-            let path = format!("snapshots/{}{suffix}.md", now.strftime(COPY_NAME));
+            let path = format!("snapshots/{}{clone}{suffix}.md", now.strftime(COPY_NAME));
             let outcome = write::create(&self.root, &path, &copy);
             if outcome != Ok(false) {
                 self.wrote(&path, outcome.and_then(|_| write::make_read_only(&self.root, &path)));

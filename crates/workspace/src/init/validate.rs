@@ -30,6 +30,7 @@ impl Run<'_> {
         if self.order.is_full() {
             self.validate_sections();
         }
+        self.guard();
         self.validate_state();
         self.validate_snapshot();
         if self.is_structured() {

@@ -33,16 +33,32 @@ pub fn replace(root: &Path, source: &Source, text: &str) -> Result<bool, Problem
 }
 
 /// Creates a file atomically. If something already exists at `path`, leaves it alone and returns false.
-pub fn create(root: &Path, path: &str, text: &str) -> Result<bool, Problem> {
+pub fn create(root: &Path, path: &str, text: impl AsRef<[u8]>) -> Result<bool, Problem> {
     attempt(path, || {
         let real = place(root, path)?;
         if real.symlink_metadata().is_ok() {
             return Ok(false);
         }
-        match stage(&real, text.as_bytes())?.commit_new() {
+        match stage(&real, text.as_ref())?.commit_new() {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
             committed => committed.map(|()| true),
         }
+    })
+}
+
+/// Makes `bytes` the whole of a file, whether or not it exists.
+pub fn overwrite(root: &Path, path: &str, bytes: &[u8]) -> Result<bool, Problem> {
+    attempt(path, || {
+        let real = match resolve(root, path) {
+            Err(Unusable::Missing) => place(root, path)?,
+            found => found.map_err(refused)?,
+        };
+        let staged = stage(&real, bytes)?;
+        if let Ok(metadata) = fs::metadata(&real) {
+            staged.as_file().set_permissions(metadata.permissions())?;
+        }
+        staged.commit()?;
+        Ok(true)
     })
 }
 

@@ -71,6 +71,15 @@ impl Interest {
         }
     }
 
+    /// Watches for a commit in the repository that holds `root`.
+    pub fn add_commits(&mut self, root: &Path, home: &UserHome) {
+        if let Ok(Checkout { repository: Some(repository), .. }) = Checkout::find(root, home) {
+            let log = repository.head_log();
+            self.folders.extend(log.parent().filter(|folder| folder.is_dir()).map(Path::to_owned));
+            self.files.insert(log);
+        }
+    }
+
     /// Watches the folders below `root` in which an INIT.md may appear. Returns the folders that already have one.
     pub fn add_search(&mut self, root: &Path) -> Vec<PathBuf> {
         let searched = folders(root, |folder| {

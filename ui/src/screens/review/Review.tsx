@@ -16,7 +16,7 @@ import { queryClient } from "../../data/live";
 import type { Inputs } from "../../generated/inputs";
 import type { ReviewItem, ReviewList } from "../../generated/outputs";
 import { host } from "../../host";
-import { ACTIONS, KINDS, nameOf } from "./kinds";
+import { ACTIONS, isAboutFile, KINDS, nameOf } from "./kinds";
 import { ReviewDetail } from "./ReviewDetail";
 
 const itemsOf = (page: ReviewList) => page.items;
@@ -111,7 +111,7 @@ function row(item: ReviewItem): Row {
     icon: <LookIcon look={KINDS[kind]} />,
     title: nameOf(item),
     aside: <RelativeTime at={opened_at} />,
-    meta: kind !== "quarantine" && agents.slice(0, 2).map((agent) => <Agent key={agent} name={agent} />),
+    meta: !isAboutFile(kind) && agents.slice(0, 2).map((agent) => <Agent key={agent} name={agent} />),
     project: workspace,
   };
 }

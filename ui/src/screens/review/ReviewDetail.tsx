@@ -14,7 +14,7 @@ import { useKeys } from "../../components/useKeys";
 import { isGone, useAction, useCall } from "../../data/calls";
 import type { Inputs } from "../../generated/inputs";
 import type { ReviewAction, ReviewItem, ReviewSide } from "../../generated/outputs";
-import { ACTIONS, KINDS, nameOf } from "./kinds";
+import { ACTIONS, isAboutFile, KINDS, nameOf } from "./kinds";
 import styles from "./Review.module.css";
 
 interface Handlers {
@@ -40,7 +40,7 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
   const offered = outcome ? [] : item.actions;
   const picksSide = offered.includes("keep") && sides.length > 1;
   const general = offered.filter((action) => action !== "keep" || !picksSide);
-  const isPlainYes = !picksSide && item.kind !== "quarantine";
+  const isPlainYes = !picksSide && !isAboutFile(item.kind);
   const take = (action: ReviewAction, record_id?: string) => () =>
     action === "merge" && item.kind !== "fork"
       ? setMerging(true)
@@ -78,7 +78,7 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
       meta={
         <>
           <LookBadge look={kind} />
-          <Meta icon={Folder}>{item.kind === "quarantine" ? item.title : item.workspace}</Meta>
+          <Meta icon={Folder}>{isAboutFile(item.kind) ? item.title : item.workspace}</Meta>
           <Meta icon={Clock}>
             <RelativeTime at={item.opened_at} />
           </Meta>
@@ -102,7 +102,7 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
         {sides.map((side, index) => (
           <li key={side.record_id}>
             <header>
-              {item.kind === "quarantine" ? "Found by the scan" : <Agent name={side.agent} />}
+              {isAboutFile(item.kind) ? `Found by ${item.kind === "quarantine" ? "the scan" : "INIT"}` : <Agent name={side.agent} />}
               <small>
                 {side.device && `on ${side.device}, `}
                 <RelativeTime at={side.created_at} />
@@ -145,7 +145,7 @@ const linesOf = (side?: ReviewSide) =>
   side?.text.split("\n").filter((line) => line.trim() !== "Action:") ?? [];
 
 function Statements({ item: { kind, sides }, side }: { item: ReviewItem; side: ReviewSide }) {
-  if (kind === "quarantine") return <pre>{side.text}</pre>;
+  if (isAboutFile(kind)) return <pre>{side.text}</pre>;
   if (kind === "approval" || kind === "fork" || kind === "landed_work") {
     // The other sides' lines, to compare with. The daemon starts each line with a label.
     const elsewhere = sides.filter((other) => other !== side).flatMap(linesOf);

@@ -3,6 +3,7 @@
 import {
   Copy,
   Eraser,
+  FileDiff,
   GitCompareArrows,
   GitFork,
   GitMerge,
@@ -39,6 +40,14 @@ export const KINDS: Record<ReviewKind, Kind> = {
     tone: "danger",
     about: "This file is withheld from agents. Anything hidden in it is spelled out below.",
     verbs: { approve: "Release" },
+  },
+  changed_file: {
+    label: "Changed file",
+    group: "Changed files",
+    icon: FileDiff,
+    tone: "warning",
+    about: "One of an agent's own files has a new identity, or has lost most of its text.",
+    verbs: { approve: "Accept", reject: "Restore" },
   },
   held_entries: {
     label: "Removed device",
@@ -125,9 +134,12 @@ export const KINDS: Record<ReviewKind, Kind> = {
   },
 };
 
-/** A short name for a review item. A quarantined file's title is its full path, so only the file name is used. */
+/** Whether items of this kind are about a file, whose full path is their title. */
+export const isAboutFile = (kind: ReviewKind) => kind === "quarantine" || kind === "changed_file";
+
+/** A short name for a review item. Of a file's path, only the file name is used. */
 export const nameOf = ({ kind, title }: ReviewItem) =>
-  kind === "quarantine" ? title.replace(/.*[/\\]/, "") : title;
+  isAboutFile(kind) ? title.replace(/.*[/\\]/, "") : title;
 
 export const ACTIONS: Record<ReviewAction, { verb: string; done: string; key: string }> = {
   approve: { verb: "Approve", done: "Approved", key: "A" },

@@ -28,6 +28,8 @@ pub static ADAPTER: Adapter = Adapter {
     conversation_variable: Some("CLAUDE_CODE_SESSION_ID"),
     own_folders: &[".claude"],
     instructions: &["CLAUDE.md", ".claude/CLAUDE.md"],
+    loads: &["CLAUDE.md", ".claude/CLAUDE.md"],
+    follows_imports: true,
     hooks: Some(Protocol { read, is_headless: |_| is_headless(), ..Protocol::replying(render) }),
     folder,
     files,

@@ -27,6 +27,7 @@ pub static ADAPTER: Adapter = Adapter {
     shell_variables: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
     conversation_variable: Some("CODEX_THREAD_ID"),
     own_folders: &[".codex"],
+    loads: &["AGENTS.md"],
     hooks: Some(Protocol { read, is_headless, ..Protocol::replying(render) }),
     folder,
     files,

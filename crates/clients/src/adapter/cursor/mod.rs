@@ -20,6 +20,7 @@ pub static ADAPTER: Adapter = Adapter {
     instructions: &[".cursorrules", ".cursor/rules"],
     // Cursor does not tell a hook which server a tool belongs to.
     tool_prefix: "",
+    loads: &["AGENTS.md"],
     hooks: Some(Protocol {
         read,
         borrows: Some(Borrowing {

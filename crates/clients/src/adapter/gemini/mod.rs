@@ -28,6 +28,8 @@ pub static ADAPTER: Adapter = Adapter {
     own_folders: &[".gemini"],
     instructions: &["GEMINI.md"],
     tool_prefix: "mcp_baton_",
+    loads: &["GEMINI.md"],
+    follows_imports: true,
     hooks: Some(Protocol {
         read,
         is_headless,

@@ -27,6 +27,7 @@ pub static ADAPTER: Adapter = Adapter {
     shell_variables: &["OPENCODE", "OPENCODE_PID"],
     own_folders: &[".config/opencode"],
     tool_prefix: "baton_",
+    loads: &["AGENTS.md"],
     hooks: Some(Protocol { read, is_headless, ..Protocol::replying(render) }),
     folder,
     files,

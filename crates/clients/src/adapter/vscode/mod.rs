@@ -22,6 +22,7 @@ pub static ADAPTER: Adapter = Adapter {
     ],
     instructions: &[".github/copilot-instructions.md"],
     tool_prefix: "mcp_baton_",
+    loads: &["AGENTS.md", ".github/copilot-instructions.md"],
     hooks: Some(Protocol {
         read,
         borrows: Some(Borrowing {

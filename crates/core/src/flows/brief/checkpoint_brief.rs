@@ -62,6 +62,8 @@ pub struct BriefInput {
     /// Whether the person asked for, or an agent did, anything after the checkpoint, which may have
     /// made its next step out of date.
     pub is_overtaken: bool,
+    /// Whether the workspace's state files have since given another next step.
+    pub is_behind_files: bool,
     /// Sections about the rest of the project, such as other tasks and waiting handoffs.
     pub rest: Vec<Section>,
 }
@@ -73,7 +75,7 @@ pub fn write(mut input: BriefInput, now: Timestamp, budget: usize) -> Written {
     let input = &input;
     let (checked, other_heads) = (&input.heads[0], &input.heads[1..]);
     let lead = &checked.loaded;
-    let mut sections = quotations(checked, input.is_overtaken);
+    let mut sections = quotations(checked, input);
     sections.extend(input.merged.iter().map(|side| other_sides::merged(checked, side)));
     sections.extend(input.set_aside.iter().map(|last| set_aside(last, now)));
     sections.extend(request);
@@ -191,7 +193,7 @@ fn ending(lead: &LoadedCheckpoint, shown: &[CheckpointId], heads: usize, budget:
     }
 }
 
-fn quotations(checked: &Checked, is_overtaken: bool) -> Vec<Section> {
+fn quotations(checked: &Checked, input: &BriefInput) -> Vec<Section> {
     let lead = &checked.loaded;
     let notes = lead.notes();
     let by = |title: &str, author: &Option<String>| {
@@ -201,7 +203,10 @@ fn quotations(checked: &Checked, is_overtaken: bool) -> Vec<Section> {
     // If the checkpoint states no objective, only its summary says what the task is, so the summary
     // must be shown.
     let summary = if notes.objective.is_some() { Background } else { Essential };
-    let (step, pending) = match is_overtaken {
+    let (step, pending) = match input.is_overtaken {
+        _ if input.is_behind_files => {
+            ("Planned then, before the state files changed", "Pending then")
+        }
         true => ("Planned then, and perhaps overtaken by the later turns below", "Pending then"),
         false => ("Next step", "Still pending"),
     };

@@ -15,11 +15,13 @@ mod other_tasks;
 mod preview;
 mod quotations;
 mod resume;
+mod state_files;
 mod test_claim;
 mod trace_brief;
 
 pub use self::observation::is_as_checkpointed;
 pub use self::resume::briefing;
+pub use self::state_files::add_checkpoint;
 use crate::kernel::Subject;
 
 pub static SUBJECT: Subject = Subject {

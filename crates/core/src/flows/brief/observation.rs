@@ -107,7 +107,7 @@ pub fn is_as_checkpointed(
         let then = checkout.without_init_records(last.record.tree);
         match last.record.notes.files_touched.as_slice() {
             [] => then == *tree,
-            touched => then == checkout.without_init_records(checkout.tree_state(touched)),
+            touched => then == checkout.tree_state(touched),
         }
     }))
 }

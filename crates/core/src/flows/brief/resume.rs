@@ -15,6 +15,7 @@ use super::checkpoint_brief::{self, BriefInput, Checked};
 use super::choice::{self, Choice};
 use super::layout::{self, Section, Urgency};
 use super::nearby::Nearby;
+use super::state_files::State;
 use super::{claims, lookalikes, observation, other_tasks, quotations, test_claim, trace_brief};
 use crate::flows::checkpoints::evidence::{self, Findings};
 use crate::flows::checkpoints::landed::Candidate;
@@ -138,6 +139,9 @@ struct Gathered {
     /// The work items in the brief that can be closed if their changes have landed.
     closable: Vec<Candidate>,
     bearing: Relevant,
+    pinned: Vec<String>,
+    /// The state of the work by an INIT workspace's files and its last checkpoint together.
+    state: Option<State>,
     /// Sections about the rest of the project, such as its other tasks.
     rest: Vec<Section>,
 }
@@ -163,7 +167,7 @@ fn compose(
         _ => call.clone(),
     };
     let call = call.with_one_git_status();
-    let (call, Gathered { lead, heads, set_aside, closable, bearing, mut rest }) =
+    let (call, Gathered { lead, heads, set_aside, closable, bearing, pinned, state, mut rest }) =
         thread::scope(|threads| {
             // `git status` is the slowest step, so start it now and do the database work while it runs.
             // Its result is cached for later.
@@ -183,12 +187,18 @@ fn compose(
     let rest =
         || other_tasks::ready_to_close(&call, closable).into_iter().chain(rest).collect_vec();
 
+    // With no task to tell of, a start hook gives the files' next step in INIT's report.
+    let state = state.filter(|_| lead.is_some() || !when_empty.is_empty());
+    let opening = opening(state.as_ref(), pinned, budget / 3);
+    let budget = budget.saturating_sub(estimate(&opening));
+
     let mut facts = Vec::new();
     let scale = trace_brief::scale(matches!(selection, Selection::Named(_)), budget);
     let quoted_conversation =
         lead.as_ref().filter(|task| task.has_later_activity()).and_then(Task::latest);
     let mut brief =
         Brief { conversation_id: quoted_conversation.map(|it| it.id.show()), ..Brief::default() };
+    brief.is_behind_files = state.as_ref().is_some_and(State::replaces_checkpoint);
     let (text, shown) = match (&lead, heads.first()) {
         (Some(task), Some(head)) => {
             let head_ids = task.item.as_ref().map(Item::head_ids).unwrap_or_default();
@@ -205,6 +215,7 @@ fn compose(
                 merged,
                 set_aside,
                 is_overtaken: task.has_later_activity(),
+                is_behind_files: brief.is_behind_files,
                 later: trace_brief::after_checkpoint(&call, task, scale),
                 heads,
                 head_ids,
@@ -225,7 +236,8 @@ fn compose(
         }
         _ => (layout::fit(&mut rest(), budget).0.trim_end().to_owned(), None),
     };
-    brief.brief = blocked + if text.is_empty() { when_empty } else { &text };
+    let text = if text.is_empty() { when_empty } else { &text };
+    brief.brief = format!("{blocked}{opening}{text}").trim_end().to_owned();
     Ok(Composed { brief, shown, facts })
 }
 
@@ -237,6 +249,17 @@ fn snapshot_offer(call: &Call, lead: Option<&Task>, head: Option<&LoadedCheckpoi
     let offer =
         offer.inspect_err(|failure| tracing::warn!(error = %failure.0, "no snapshot was offered"));
     Section::own("Missing here", Urgency::Warning, offer.ok().flatten())
+}
+
+/// What a brief opens with, whatever task it is about: the state files' next step, and the pinned facts.
+fn opening(state: Option<&State>, pinned: Vec<String>, budget: usize) -> String {
+    const CUT: &str = "Some of that was cut: call query_facts or workspace_init.\n";
+    let mut sections = state.into_iter().flat_map(State::sections).collect_vec();
+    sections.push(Section::quoted("Pinned by the person", Urgency::Warning, pinned));
+    // In a tiny brief, saying that something was cut would take all the room.
+    let notice = Some(CUT).filter(|cut| estimate(cut) * 3 < budget).unwrap_or_default();
+    let (text, cut) = layout::fit(&mut sections, budget.saturating_sub(estimate(notice)));
+    if cut > 0 { text + notice } else { text }
 }
 
 /// Reads what is new in the project's session files, and registers any agent or workspace known
@@ -330,7 +353,9 @@ fn gather(gate: &Gate<'_>, sources: &Sources, selection: Selection<'_>) -> Resul
     let closable =
         listed.flat_map(|task| &task.item).map(|item| Candidate::of(gate, sources, item));
     let closable = closable.flatten_ok().try_collect()?;
-    Ok(Gathered { lead, heads, set_aside, closable, bearing, rest })
+    let pinned = relevant::pinned(gate)?;
+    let state = if is_here && !is_search { State::of(gate, lead.as_ref())? } else { None };
+    Ok(Gathered { lead, heads, set_aside, closable, bearing, pinned, state, rest })
 }
 
 /// The facts and failed attempts that bear on the first head's next step, apart from decisions that

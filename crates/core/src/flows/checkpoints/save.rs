@@ -9,6 +9,7 @@ use baton_api::work::{
 };
 use baton_api::{Error, limits};
 use baton_workspace::Checkout;
+use baton_workspace::init::state_hash;
 use itertools::Itertools;
 
 use super::tasks::Named;
@@ -21,11 +22,11 @@ use crate::kernel::record::Revision;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Tx, agent, ids, workspace};
 use crate::subjects::conversation::{self, Conversation, Sources};
-use crate::subjects::session;
 use crate::subjects::work::CheckpointId;
 use crate::subjects::work::checkpoint::{self, Checkpoint, LoadedCheckpoint};
 use crate::subjects::work::survey::{self, Item};
 use crate::subjects::work::{self, Root, inheritance, marks};
+use crate::subjects::{init, session};
 
 /// The most pieces of evidence that the reply lists. If more were cited, the reply lists only those
 /// that were not found.
@@ -89,6 +90,7 @@ pub fn checkpoint(call: &Call, mut input: SessionCheckpoint) -> Result<Checkpoin
         tree,
         worktree: checkout.map(checkpoint::worktree),
         folder: call.place.subfolder(),
+        state_hash: init::nearest(&call.place).map(state_hash),
         ahead_of_default,
         evidence,
         session_id,

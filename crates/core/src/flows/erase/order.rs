@@ -16,7 +16,7 @@ use crate::kernel::ids::TypedId;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Failure, Result, ids};
 use crate::subjects::snapshot::{self, SnapshotId};
-use crate::subjects::{artefact, conversation, memory, session};
+use crate::subjects::{artefact, conversation, init, memory, session};
 
 /// A slip in fewer digits could well name another record, and an erasure cannot be undone.
 const FEWEST_DIGITS_TO_ERASE: usize = 4;
@@ -75,6 +75,9 @@ fn plan(
     }
     if let Ok(id) = SnapshotId::parse(&input.id) {
         return with_carried_copies(db, call, plan_for_snapshot(db, input, id)?);
+    }
+    if let Ok(id) = init::VersionId::parse(&input.id) {
+        return plan_for_file_version(db, input, id);
     }
     let subjects = call.shared.subjects;
     let (mut erasure, lines) = named(db, input)?;
@@ -175,6 +178,20 @@ fn plan_for_snapshot(
         return Err(id.unknown().into());
     }
     let report = Erased { dry_run: input.dry_run, snapshots, ..Erased::default() };
+    Ok((Erasure { entries: Vec::new(), subjects: vec![id.0], with_copies: true }, Id::NONE, report))
+}
+
+/// Plans the erasure of a file's last good version, which like a conversation is a local row.
+fn plan_for_file_version(
+    db: &Connection,
+    input: &Erase,
+    id: init::VersionId,
+) -> Result<(Erasure, Id, Erased)> {
+    let exists = init::versions::exists(db, id)?;
+    if !exists && !erasure::was_erased_by_person(db, id)? {
+        return Err(id.unknown().into());
+    }
+    let report = Erased { dry_run: input.dry_run, entries: exists.into(), ..Erased::default() };
     Ok((Erasure { entries: Vec::new(), subjects: vec![id.0], with_copies: true }, Id::NONE, report))
 }
 

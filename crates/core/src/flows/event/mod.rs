@@ -9,6 +9,7 @@ mod reserved;
 mod start;
 mod turn;
 mod work;
+mod workspace_files;
 
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,7 @@ use baton_recall::tokens;
 
 pub use self::fallback::Fallback;
 pub use self::reserved::persons_command;
+use self::workspace_files::WorkspaceFiles;
 use crate::kernel::agent::{self, Role};
 use crate::kernel::budget::Budget;
 use crate::kernel::{Call, Result, Subject, sql};
@@ -48,9 +50,10 @@ pub static SUBJECT: Subject = Subject {
 };
 
 const DEFAULT_BUDGET: usize = 1000;
-/// The token budget for an answer to a hook. It has room for both the brief and the workspace's
-/// INIT report, and stays below the size that clients accept from a hook.
+/// The token budget for an answer to a hook. It stays below the size that clients accept from a hook.
 const HOOK_BUDGET: usize = 2000;
+/// The budget of a start hook's answer once the workspace's files are added. Codex accepts 2,500 tokens.
+const HOOK_BUDGET_WITH_FILES: usize = 2450;
 /// The smallest token budget accepted. With less, not even one message to the agent would fit.
 const SMALLEST_BUDGET: usize = 200;
 /// Tokens reserved for the verdict and the notice in an answer, on top of the usual overhead.
@@ -65,6 +68,8 @@ struct Draft {
     verdict: Option<Verdict>,
     understood: Option<bool>,
     discards: Vec<PathBuf>,
+    /// Added last, in the room that the other messages leave.
+    workspace_files: Option<WorkspaceFiles>,
 }
 
 impl Draft {
@@ -130,9 +135,11 @@ fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
         let cause = format!("No bundle fits a `token_budget` of {budget}.");
         return Err(Error::invalid(cause, format!("Give at least {SMALLEST_BUDGET}.")).into());
     }
+    let with_files = input.token_budget.unwrap_or(HOOK_BUDGET_WITH_FILES);
     let draft = draft(call, input, budget)?;
 
-    let drafted = draft.interventions.len() + draft.left_out;
+    let drafted =
+        draft.interventions.len() + draft.left_out + usize::from(draft.workspace_files.is_some());
     if drafted > 0 && admit(call).is_ok() {
         init::note_use(call);
         // Failing to register the agent must not lose a denial, as on a full disk. A hook with a
@@ -143,12 +150,14 @@ fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
             tracing::warn!(error = %failure.0, "an agent was not registered");
         }
     }
-    let interventions = Budget::new(Some(budget))?.less(FRAME_TOKENS).fit(
+    let mut interventions = Budget::new(Some(budget))?.less(FRAME_TOKENS).fit(
         draft.interventions,
         |intervention, room| {
             intervention.text = tokens::clip(&intervention.text, room).into_owned();
         },
     )?;
+    let files = draft.workspace_files.map(|files| files.beside(&interventions, with_files));
+    interventions.extend(files);
     let left_out = drafted - interventions.len();
     Ok(Bundle {
         decision: if drafted == 0 {

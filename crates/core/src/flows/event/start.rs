@@ -1,8 +1,6 @@
 //! Answers the hook that runs when a client starts a session, or continues one after compacting its
 //! context. The answer is the brief and the workspace's INIT report.
 
-use std::path::Path;
-
 use baton_api::event::{Hook, Slot};
 use baton_api::init::InitWorkspace;
 use baton_api::snapshot::Occasion;
@@ -10,16 +8,15 @@ use baton_api::trace::Event;
 use baton_workspace::watch::has_instructions;
 use jiff::SignedDuration;
 
+use super::workspace_files::WorkspaceFiles;
 use super::{Draft, turn, work};
 use crate::flows::snapshots;
-use crate::kernel::workspace::{self, Place};
 use crate::kernel::{Call, Result};
 use crate::subjects::conversation::Runtime;
 use crate::subjects::conversation::{self, Sources};
 use crate::subjects::init;
 use crate::subjects::work::marks;
 
-const SMALLEST_REPORT: usize = 50;
 /// Different start hooks of one conversation that fire within this time are treated as the same
 /// start, so that the brief is given only once.
 const SAME_START_WITHIN: SignedDuration = SignedDuration::from_secs(10);
@@ -38,12 +35,9 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
         init::note_use(call);
     }
     let folder = init::nearest(&call.place).filter(|_| call.caller.may_call::<InitWorkspace>());
-    let share = folder.map_or(0, |_| (budget / 3).max(SMALLEST_REPORT));
-    let report = match folder {
-        Some(folder) if after_compaction => last_status(call, folder)?,
-        Some(folder) => Some(run_init(call, folder, share)),
-        None => None,
-    };
+    let files = folder.map(|folder| WorkspaceFiles::load(call, folder, !after_compaction));
+    // The workspace's files get at least a third of the budget, and all that the brief leaves.
+    let for_files = files.as_ref().map_or(0, |_| budget / 3);
 
     // Take the `git status` only now, so that files which INIT wrote are not attributed to
     // the agent.
@@ -52,11 +46,11 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
         if !after_compaction {
             threads.spawn(|| note_tree(call, &hook));
         }
-        work::for_start_hook(call, work_id, budget - share, reply == StartReply::Brief)
+        work::for_start_hook(call, work_id, budget - for_files, reply == StartReply::Brief)
     })?;
-    if let Some(report) = report {
-        draft.say(Slot::Orient, None, format!("## INIT\n{}", report.trim_end()));
-    }
+    let is_briefed =
+        draft.interventions.iter().any(|it| it.slot == Slot::Orient && it.about_id.is_some());
+    draft.workspace_files = files.map(|files| files.with_checkpoint(call, is_briefed));
     Ok(draft)
 }
 
@@ -121,27 +115,4 @@ fn note_tree(call: &Call, hook: &Hook) {
         tracing::warn!(error = %failure.0, "a tree was not noted");
     }
     snapshots::in_conversation(call, Occasion::ConversationStart);
-}
-
-/// Runs `workspace_init` and returns its report. A failure is returned as text, so that it does not
-/// prevent the brief.
-fn run_init(call: &Call, folder: &Path, budget: usize) -> String {
-    let run = || {
-        let place =
-            Place { folder: Some(folder.to_owned()), ..workspace::registered_for_write(call)? };
-        let input = InitWorkspace { token_budget: Some(budget), ..InitWorkspace::default() };
-        call.clone().at(place).invoke(&input)
-    };
-    match run() {
-        Ok(report) => report.context.unwrap_or_default(),
-        Err(failure) => {
-            format!("It could not run. {}", baton_api::printable(&failure.0.to_string()))
-        }
-    }
-}
-
-fn last_status(call: &Call, folder: &Path) -> Result<Option<String>> {
-    let watched = call.read(init::watched)?.into_iter().find(|watched| watched.folder == folder);
-    let status = watched.and_then(|watched| watched.status);
-    Ok(status.map(|status| format!("Status: {status}. `workspace_init` gives the files again.")))
 }

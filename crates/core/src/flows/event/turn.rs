@@ -65,7 +65,7 @@ pub fn note<T: Send + 'static>(
 pub fn tree(call: &Call) -> Option<TreeState> {
     let checkout = call.place.checkout.as_ref()?;
     let is_observed = checkout.is_git() && call.caller.may_call::<SessionCheckpoint>();
-    let tree = is_observed.then(|| checkout.without_init_records(checkout.tree_state(&[])));
+    let tree = is_observed.then(|| checkout.tree_state(&[]));
     tree.filter(|tree| tree.from_git)
 }
 

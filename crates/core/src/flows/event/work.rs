@@ -63,7 +63,9 @@ fn orient(
         let orient = Intervention { slot: Slot::Orient, text: brief.brief, about_id };
         draft.interventions.insert(0, orient);
     }
-    Ok((draft, brief.work_id.filter(|_| brief.heads.len() == 1 && brief.conversation_id.is_none())))
+    let is_clear =
+        brief.heads.len() == 1 && brief.conversation_id.is_none() && !brief.is_behind_files;
+    Ok((draft, brief.work_id.filter(|_| is_clear)))
 }
 
 /// Builds an answer with the caller's open approval requests and the most severe active rules.

@@ -1,6 +1,7 @@
-//! Listing, linking, splitting and adopting workspaces. The list also shows the folders that INIT watches.
+//! Listing, checking, linking, splitting and adopting workspaces. The list also shows the folders that INIT watches.
 
 mod adopt;
+mod check;
 mod link;
 pub mod lookalikes;
 mod split;
@@ -17,6 +18,7 @@ pub static SUBJECT: Subject = Subject {
             Ok(Lookalikes { projects: call.read(|db| lookalikes::find(db, call))? })
         });
         router.on(adopt::adopt);
+        router.on(check::check);
         router.on(link::link);
         router.on(split::split);
     },

@@ -169,14 +169,32 @@ fn list(call: &Call, input: ListReviews) -> Result<ReviewList> {
     let key = |queued: &QueueItem| {
         format!("{:03}.{:015}.{}", u8::MAX - queued.kind as u8, queued.unix_ms, queued.id().0)
     };
+    let project = input.project.map(|name| workspace::named(call, &name, None)).transpose()?;
+    let is_wanted = |queued: &QueueItem| {
+        input.kind.is_none_or(|kind| kind == queued.kind)
+            && project.as_ref().is_none_or(|place| place.members.contains(&queued.workspace))
+    };
     call.read_across(|gate| {
-        let mut queue =
-            open(gate, input.kind)?.into_iter().map(|queued| (key(&queued), queued)).collect_vec();
-        queue.retain(|(key, _)| paging.after.as_ref().is_none_or(|after| key < after));
-        queue.sort_by_cached_key(|(key, _)| Reverse(key.clone()));
+        let mut queue = Vec::new();
+        if input.decided {
+            for id in gate.db.column("SELECT DISTINCT subject FROM view_reviews", [])? {
+                queue.extend(Decision::standing(gate.db, id)?.map(|decision| {
+                    let key = format!("{:015}.{}", decision.header.unix_ms, id.0);
+                    (key, decision.record.queued.clone(), Some(decision))
+                }));
+            }
+        } else {
+            queue.extend(open(gate, input.kind)?.into_iter().map(|it| (key(&it), it, None)));
+        }
+        queue.retain(|(key, queued, _)| {
+            is_wanted(queued) && paging.after.as_ref().is_none_or(|after| key < after)
+        });
+        queue.sort_by_cached_key(|(key, ..)| Reverse(key.clone()));
         let page = paging.fill(
             queue.len(),
-            queue.into_iter().map(|(key, queued)| Ok((key, abridged(item(gate, &queued, None)?)))),
+            queue.into_iter().map(|(key, queued, decision)| {
+                Ok((key, abridged(item(gate, &queued, decision.as_ref())?)))
+            }),
         )?;
         Ok(ReviewList { items: page.rows, left_out: page.left_out, next_cursor: page.next_cursor })
     })

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Watching;
-use super::{folders, quarantine};
+use super::{folders, quarantine, versions};
 use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::{Failure, Result, Shared};
 
@@ -43,17 +43,21 @@ pub fn convert(Problem { file, line, message, fix }: Problem) -> InitProblem {
 pub struct Check {
     pub now: Timestamp,
     pub write: bool,
+    pub is_session_start: bool,
     pub tools: Vec<String>,
 }
 
 impl Check {
     pub fn reading(now: Timestamp) -> Self {
-        Self { now, write: false, tools: Vec::new() }
+        Self { now, write: false, is_session_start: false, tools: Vec::new() }
     }
 
     pub fn run(self, shared: &Arc<Shared>, folder: &Path) -> Result<Report> {
         let started = Instant::now();
+        let (good, compared) = shared.store.read(|db| versions::load(db, folder))?;
         let options = Options {
+            is_session_start: self.is_session_start,
+            good_versions: Some(Arc::new(good)),
             write: self.write,
             tools: self.tools,
             disk_limit: shared.environment.settings.init.disk_limit_percent,
@@ -64,12 +68,14 @@ impl Check {
         let report = init::run(folder, &options);
 
         let (outcome, withheld) = (Outcome::from(&report), report.quarantined.clone());
+        let keeping = report.keeping.clone();
         let (writer, folder, now) = (shared.clone(), folder.to_owned(), self.now);
         let kept = shared.store.write(move |db| {
             Ok::<_, Failure>(
                 writer.state::<Watching>().is_latest_check(&folder, started)
                     && folders::keep(db, &folder, &outcome, now)?
-                        | quarantine::keep(db, &folder, &withheld, now)?,
+                        | quarantine::keep(db, &folder, &withheld, now)?
+                        | versions::keep(db, &folder, &compared, &keeping, now)?,
             )
         });
         match kept {

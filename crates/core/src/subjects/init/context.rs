@@ -5,7 +5,7 @@ use baton_api::init::InitReport;
 use baton_api::{Error, printable};
 use baton_guard::secrets::mask;
 use baton_recall::tokens::{clip, estimate};
-use baton_workspace::init::{Importance, Loaded};
+use baton_workspace::init::{Importance, Loaded, without_declaration};
 use itertools::Itertools;
 
 use crate::kernel::Result;
@@ -35,10 +35,17 @@ pub fn budget(token_budget: Option<usize>) -> Result<usize> {
     }
 }
 
-pub fn write(report: &InitReport, files: &[Loaded], budget: usize) -> String {
+/// A token budget with which no file is cut.
+pub fn budget_for_all(files: &[Loaded]) -> usize {
+    let quoted = |file: &Loaded| estimate(&file.text) + 2 * file.text.lines().count();
+    (DEFAULT_BUDGET + files.iter().map(quoted).sum::<usize>() * 3 / 2).next_multiple_of(1000)
+}
+
+/// `for_the_rest` tells the reader how to get what did not fit.
+pub fn write(report: &InitReport, files: &[Loaded], budget: usize, for_the_rest: &str) -> String {
     let mut text = format!("Status: {}\n", report.status);
     let left_out = |lines: usize, files: usize| {
-        format!("\n{lines} line(s) and {files} file(s) cut or left out: raise token_budget.\n")
+        format!("\n{lines} line(s) and {files} file(s) cut or left out: {for_the_rest}.\n")
     };
     let mut room = budget.saturating_sub(estimate(&text) + estimate(&left_out(1000, 1000)));
 
@@ -77,6 +84,7 @@ fn pressing_lines(report: &InitReport) -> impl Iterator<Item = String> {
         .chain(quoted("Objective", &report.objective))
         .chain(quoted("Working on", &report.working_on))
         .chain(quoted("Next action", &report.next_action))
+        .chain(report.behind.iter().map(|it| printable(&format!("{} {}", it.message, it.fix))))
 }
 
 fn other_lines(report: &InitReport) -> impl Iterator<Item = String> {
@@ -95,6 +103,17 @@ fn names(label: &str, files: &[String]) -> Option<String> {
 /// The most important files share the tokens first, a short file's unused share goes to longer
 /// files, and background files get only what remains.
 fn quote(files: &[Loaded], mut room: usize) -> (String, usize) {
+    // Shares are only needed if the files do not all fit.
+    let mut left = room;
+    let whole = files.iter().map(|file| {
+        let (quotation, is_whole) = quote_file(file, left);
+        left = left.checked_sub(estimate(&quotation) + 1).filter(|_| is_whole)?;
+        Some(quotation + "\n")
+    });
+    if let Some(quotations) = whole.collect() {
+        return (quotations, 0);
+    }
+
     let weight = |index: usize| match files[index].importance {
         Importance::Current => CURRENT_WEIGHT,
         _ => 1,
@@ -131,7 +150,8 @@ fn quote(files: &[Loaded], mut room: usize) -> (String, usize) {
 fn quote_file(file: &Loaded, share: usize) -> (String, bool) {
     // Cut the text before quoting it as well as after, to avoid formatting all of a
     // large file.
-    let text = mask(&file.text).text;
+    let text = without_declaration(&file.text);
+    let text = mask(&text).text;
     let beginning = clip(&text, share);
     let lines = beginning.lines().map(quote_line).join("\n");
     let whole = format!("\n{}:\n{lines}", printable(&file.path));

@@ -130,5 +130,6 @@ pub fn remove(db: &Connection, folder: &Path) -> Result<()> {
 fn prune(db: &Connection) -> Result<()> {
     db.run("DELETE FROM init_folders WHERE NOT added AND found_in ISNULL AND used ISNULL", [])?;
     let sql = "DELETE FROM init_quarantine WHERE folder NOT IN (SELECT folder FROM init_folders WHERE outcome NOTNULL)";
-    db.run(sql, [])
+    db.run(sql, [])?;
+    db.run("DELETE FROM init_versions WHERE folder NOT IN (SELECT folder FROM init_folders)", [])
 }

@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use baton_api::daemon::WATCHER_WARNING;
 use baton_api::init::{WatchReason, WatchedFolder};
+use baton_workspace::init::guard::Keeping;
 use baton_workspace::watch::{Interest, Waker, Watcher, has_instructions};
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -157,6 +158,10 @@ fn visit(shared: &Arc<Shared>, row: &WatchedFolder, now: Timestamp) -> Result<In
     if row.status.is_some() || has_instructions(&folder) || (is_added && is_project(&folder)) {
         let report = Check::reading(now).run(shared, &folder)?;
         interest.add_workspace(&folder, &report.watched, &shared.environment.user_home);
+        // A commit settles a change that waits for review.
+        if report.keeping.values().any(|file| matches!(file, Keeping::Hold { .. })) {
+            interest.add_commits(&folder, &shared.environment.user_home);
+        }
     }
     if is_added {
         let found = interest.add_search(&folder);

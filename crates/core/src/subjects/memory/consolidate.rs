@@ -94,8 +94,8 @@ fn canonical(input: &Consolidate) -> Result<Version> {
     Ok(Version { consolidation: Some(name), ..statement.version })
 }
 
-/// Loads a fact to be consolidated, and refuses if the fact is deleted, private, protected or under
-/// another key.
+/// Loads a fact to be consolidated, and refuses if the fact is deleted, private, protected or, for an
+/// agent, under another key.
 fn target(tx: &Tx<'_>, fact_id: &str, input: &Consolidate) -> Result<Fact> {
     let found = FactId::parse(fact_id).ok().map(|id| Fact::load(tx.db, id, None)).transpose()?;
     let is_here = |fact: &Fact| tx.place.scope().contains(&fact.header.workspace);
@@ -132,7 +132,10 @@ fn target(tx: &Tx<'_>, fact_id: &str, input: &Consolidate) -> Result<Fact> {
             &format!("was stated with confidence {stated}, and the floor is {floor}"),
             "Leave it out, or raise `protected_confidence_floor`.",
         ),
-        _ if fact.slot() != normalise::slot(&input.entity, &input.key) => {
+        // Only the person may decide that two names mean the same thing.
+        _ if !tx.caller.is_person()
+            && fact.slot() != normalise::slot(&input.entity, &input.key) =>
+        {
             Err(invalid(format!("{id} is under another entity or key."), leave_out))
         }
         _ => Ok(fact),

@@ -105,6 +105,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(store::many);
         router.on(store::delete);
         router.on(store::pin);
+        router.on(store::restore);
         router.on(decision::record);
         router.on(case::record);
         router.on(case::retrieve);

@@ -20,7 +20,6 @@ use crate::kernel::page::Paging;
 use crate::kernel::record::{self, Record};
 use crate::kernel::search::{self, Corpus};
 use crate::kernel::sql::{IdList, Sql};
-use crate::kernel::workspace::WorkspaceId;
 use crate::kernel::{Call, Result, clock, ids, workspace};
 
 const LISTED_TOKENS: usize = 60;
@@ -31,8 +30,10 @@ pub fn browse(call: &Call, input: BrowseMemory) -> Result<MemoryItems> {
     let as_of = clock::parse_optional("as_of", input.as_of.as_deref())?;
     let known_at = clock::parse_optional("known_at", input.known_at.as_deref())?;
     let instant = Span::instant(as_of.or(known_at).unwrap_or(call.now));
+    let project = input.workspace_id.as_deref().map(|name| workspace::named(call, name, None));
+    let project = project.transpose()?.map(|place| place.members);
     call.read_across(|gate| {
-        let candidates = Candidates::new(gate, &input, known_at)?;
+        let candidates = Candidates::new(gate, &input, project, known_at)?;
         let (mut items, mut after) = (Vec::new(), paging.after);
         loop {
             let batch = candidates.after(after)?;
@@ -72,14 +73,19 @@ struct Candidates<'a> {
 }
 
 impl<'a> Candidates<'a> {
-    fn new(gate: &'a Gate<'a>, input: &BrowseMemory, known_at: Option<Timestamp>) -> Result<Self> {
+    fn new(
+        gate: &'a Gate<'a>,
+        input: &BrowseMemory,
+        project: Option<Vec<Id>>,
+        known_at: Option<Timestamp>,
+    ) -> Result<Self> {
         let corpora = if input.kind == MemoryKind::Case {
             vec![&CASES]
         } else {
             FACTS_AND_DECISIONS.to_vec()
         };
-        let workspaces = match &input.workspace_id {
-            Some(id) => gate.joins.members(WorkspaceId::parse(id)?.0),
+        let workspaces = match project {
+            Some(members) => members,
             None => {
                 gate.db.column("SELECT subject FROM view_workspaces UNION SELECT ?", [Id::NONE])?
             }

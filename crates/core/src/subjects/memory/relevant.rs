@@ -7,7 +7,7 @@ use baton_recall::{tokens, words};
 use itertools::Itertools;
 
 use super::records::Version;
-use super::{FactId, case, decision, query};
+use super::{FactId, case, decision, query, survey};
 use crate::kernel::Result;
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
@@ -48,7 +48,9 @@ pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Relevant> {
             true => format!("decision chose: {value}"),
             false => decision::as_text(&Version { entity, key, value, ..Version::default() }),
         };
-        if (is_loose && !shares_words(&step, &text))
+        // Every brief has the pinned facts anyway.
+        if row.pinned.is_some()
+            || (is_loose && !shares_words(&step, &text))
             || told.iter().any(|decision| text.contains(decision))
         {
             continue;
@@ -74,6 +76,25 @@ pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Relevant> {
         )
     });
     Ok(Relevant { facts, fact_ids, failures: failures.collect() })
+}
+
+/// A line for each fact that the person has pinned in the caller's project or globally, newest first.
+pub fn pinned(gate: &Gate<'_>) -> Result<Vec<String>> {
+    let (db, call) = (gate.db, gate.call);
+    if !call.caller.may_call::<QueryFacts>() {
+        return Ok(Vec::new());
+    }
+    let select = r#"SELECT entry FROM facts
+                    WHERE entry IN (SELECT fact FROM view_fact_marks WHERE mark = '{"pinned":true}')
+                    AND workspace IN (SELECT unhex(value) FROM json_each(?2)) AND pinned AND holds_now
+                    ORDER BY arrival DESC"#;
+    let facts = survey::load(db, survey::ids(db, call, select, &[])?)?;
+    let line = |row: baton_api::memory::Fact| {
+        let (entity, key, value) = (row.entity, row.key, row.value);
+        let text = decision::as_text(&Version { entity, key, value, ..Version::default() });
+        format!("[{}] {text}", row.actor)
+    };
+    Ok(query::rows(db, call, facts, None)?.into_iter().map(line).collect())
 }
 
 /// Whether at least a third of the shorter text's words occur in the other text. This filters out

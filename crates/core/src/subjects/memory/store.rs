@@ -299,6 +299,21 @@ pub fn delete(call: &Call, input: DeleteFact) -> Result<FactDeleted> {
     })
 }
 
+pub fn restore(call: &Call, input: memory::RestoreFact) -> Result<memory::Fact> {
+    let fact_id = input.fact_id.clone();
+    call.write(move |tx| {
+        let fact = Fact::require(tx.db, tx, &input.fact_id)?;
+        if !fact.deleted {
+            let cause = format!("{} was not withdrawn.", fact.id.show());
+            return Err(Error::invalid(cause, "`fact_history` marks those that were.").into());
+        }
+        let sql = "SELECT entry FROM view_successions WHERE parent = ? AND successor IS NULL
+                   AND entry NOT IN (SELECT target FROM view_annulments)";
+        rulings::annul(tx, fact.header.workspace, &tx.db.column(sql, [fact.id])?)
+    })?;
+    query::get(call, memory::GetFact { fact_id })
+}
+
 pub fn pin(call: &Call, input: PinFact) -> Result<memory::Fact> {
     let fact_id = input.fact_id.clone();
     call.write(move |tx| {

@@ -34,6 +34,8 @@ pub struct Checkpoint {
     pub worktree: Option<String>,
     /// The folder that the agent stood in, relative to the worktree's root, unless it was the root.
     pub folder: Option<String>,
+    /// In an INIT workspace, a hash of its state files, which shows whether they have changed since.
+    pub state_hash: Option<String>,
     /// Whether the branch had commits that the default branch lacked.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub ahead_of_default: bool,

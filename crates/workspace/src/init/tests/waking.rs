@@ -18,7 +18,6 @@ fn a_doubt_that_init_cannot_remove_sends_the_agent_there_once() {
         assert_eq!(run(folder.root(), &writing(days)).status, Status::ReadyWithWarnings);
         let wake = boot(folder.root(), &writing(days));
         assert!(!wake.needs_init && !wake.doubts.is_empty(), "{wake:#?}");
-        assert!(folder.text("CONTEXT.md").contains("Next action: Check the gauge data"));
     }
 }
 

@@ -90,7 +90,7 @@ fn nothing_is_written_through_a_link_that_leaves() {
 }
 
 #[test]
-fn boot_gives_the_next_action_and_notes_the_wake() {
+fn boot_gives_the_next_action_and_logs_the_wake() {
     let folder = Folder::full();
     folder.edit("STATE.md", "Check the gauge data", "");
     folder.put("TODO.md", "- [x] Order paper\n- [ ] Print\n- [ ] Post\n");
@@ -100,8 +100,8 @@ fn boot_gives_the_next_action_and_notes_the_wake() {
         (wake.next_action.unwrap().as_str(), wake.open_tasks, wake.needs_init),
         ("Print", 2, false)
     );
-    let context = folder.text("CONTEXT.md");
-    assert!(context.contains("Last wake: 2026-03-15T12:00:00Z") && !context.contains(NOW));
+    assert_eq!(wake.written, ["logs/events.jsonl"]);
+    assert!(folder.text("logs/events.jsonl").contains("2026-03-15T12:00:00Z"));
 
     assert!(boot(folder.root(), &after_days(8)).needs_init);
     folder.remove("STATE.md");

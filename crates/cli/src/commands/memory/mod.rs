@@ -1,11 +1,18 @@
+//! `baton memory`: searches, adds and looks after facts.
+
+mod curation;
+mod naming;
+
 use baton_api::memory::{
-    DeleteFact, Fact, Freshness, GetFact, MemoryHistory, PinFact, QueryFacts, StoreFact,
-    StoreOutcome,
+    DeleteFact, Fact, Freshness, GetFact, Horizon, PinFact, QueryFacts, RestoreFact, SetHorizon,
+    StoreFact, StoreOutcome,
 };
-use baton_api::{Error, ago, printable};
+use baton_api::oversight::{BrowseMemory, MemoryKind};
+use baton_api::{ago, printable};
 use jiff::Timestamp;
 
-use crate::console::{Console, Outcome, table};
+use self::naming::Named;
+use crate::console::{Console, Outcome, absolute, table, variant, word};
 
 /// A generous token budget per listed fact, since output for a user need not fit in a model's context.
 const TOKENS_PER_ROW: usize = 400;
@@ -19,6 +26,9 @@ pub enum Command {
         /// Only facts about this entity
         #[arg(long)]
         entity: Option<String>,
+        /// Search every project
+        #[arg(long, conflicts_with = "entity")]
+        all: bool,
         /// Search the facts that were true at this date or time
         #[arg(long, value_name = "TIME")]
         as_of: Option<String>,
@@ -46,42 +56,55 @@ pub enum Command {
         valid_to: Option<String>,
     },
     /// Show one fact whole
-    Show {
-        /// The fact's id
-        id: String,
-    },
+    Show(Named),
     /// List a fact's versions, oldest first
-    History {
-        /// A fact's id, or its entity
-        #[arg(value_name = "ID|ENTITY")]
-        fact: String,
-        /// The fact's key, if the first argument is an entity
-        key: Option<String>,
-    },
-    /// Keep a fact from going stale, and from being replaced without your review
-    Pin {
-        /// The fact's id
-        id: String,
-    },
+    History(Named),
+    /// Put a fact in every brief, and keep it from going stale or being replaced without your review
+    Pin(Named),
     /// Let agents replace a fact that you pinned, wrote or kept
-    Unpin {
-        /// The fact's id
-        id: String,
-    },
+    Unpin(Named),
     /// Withdraw a fact; its history stays
-    Delete {
-        /// The fact's id
-        id: String,
+    Delete(Named),
+    /// Bring back a fact that was withdrawn
+    Restore(Named),
+    /// Set how soon a fact goes stale
+    Horizon {
+        /// volatile (a day), medium (35 days), stable (a year) or none
+        #[arg(value_parser = variant::<Horizon>)]
+        horizon: Horizon,
+        #[command(flatten)]
+        fact: Named,
+    },
+    /// Replace all of a fact's values, and those under other names, with one
+    Consolidate(curation::Consolidate),
+    /// Undo the consolidation that made a fact
+    Undo(Named),
+    /// Find attempts at tasks, and how they went; with no words, list the newest
+    Cases {
+        /// What the task was about
+        words: Vec<String>,
+        /// Look in every project
+        #[arg(long)]
+        all: bool,
+        /// How many to list
+        #[arg(long, default_value_t = 10)]
+        limit: usize,
     },
 }
 
 impl Command {
     pub fn run(self, console: &Console) -> Outcome {
-        let pin = |fact_id, pinned| {
+        let pin = |fact: Named, pinned| {
+            let fact_id = fact.id(console)?;
             console.show(&console.call(&PinFact { fact_id, pinned: Some(pinned) })?, describe)
         };
         match self {
-            Self::Search { words, entity, as_of, known_at, limit } => {
+            Self::Search { words, all: true, as_of, known_at, limit, .. } => {
+                let input =
+                    BrowseMemory { as_of, known_at, ..browsing(MemoryKind::Fact, &words, limit) };
+                curation::browse(console, &input, "No facts found.")
+            }
+            Self::Search { words, entity, as_of, known_at, limit, .. } => {
                 let query = QueryFacts {
                     query: Some(words.join(" ")),
                     entity,
@@ -110,26 +133,51 @@ impl Command {
                     [done].into_iter().chain(stored.notice.clone()).collect::<Vec<_>>().join(" ")
                 })
             }
-            Self::Show { id } => console.show(&console.call(&GetFact { fact_id: id })?, describe),
-            Self::History { fact, key } => {
-                if key.is_none() && !fact.to_lowercase().starts_with("f_") {
-                    let cause = format!("`{fact}` is not a fact's id.");
-                    return Err(Error::invalid(cause, "After an entity, give the key too."));
-                }
-                let (fact_id, entity) =
-                    if key.is_some() { (None, Some(fact)) } else { (Some(fact), None) };
-                let token_budget = Some(500 * TOKENS_PER_ROW);
-                let history =
-                    console.call(&MemoryHistory { fact_id, entity, key, token_budget })?;
-                console.show(&history, |history| list(&history.facts, history.left_out, "older"))
+            Self::Show(fact) => {
+                console.show(&console.call(&GetFact { fact_id: fact.id(console)? })?, describe)
             }
-            Self::Pin { id } => pin(id, true),
-            Self::Unpin { id } => pin(id, false),
-            Self::Delete { id } => console
-                .show(&console.call(&DeleteFact { fact_id: id })?, |done| {
-                    format!("Withdrew {}. Its history stays.", done.fact_id)
-                }),
+            Self::History(fact) => console.show(&console.call(&fact.history()?)?, |history| {
+                list(&history.facts, history.left_out, "older")
+            }),
+            Self::Pin(fact) => pin(fact, true),
+            Self::Unpin(fact) => pin(fact, false),
+            Self::Delete(fact) => {
+                let done = console.call(&DeleteFact { fact_id: fact.id(console)? })?;
+                console.show(&done, |done| format!("Withdrew {}. Its history stays.", done.fact_id))
+            }
+            Self::Restore(fact) => {
+                let fact_id = fact.withdrawn_id(console)?;
+                console.show(&console.call(&RestoreFact { fact_id })?, describe)
+            }
+            Self::Horizon { horizon, fact } => {
+                let input = SetHorizon { fact_id: fact.id(console)?, horizon_class: horizon };
+                console.show(&console.call(&input)?, |set| {
+                    format!("The horizon of {} is now {}.", set.fact_id, word(set.horizon_class))
+                })
+            }
+            Self::Consolidate(command) => command.run(console),
+            Self::Undo(fact) => curation::undo(console, &fact),
+            Self::Cases { words, all, limit } => {
+                let here = absolute(".".as_ref())?.display().to_string();
+                let workspace_id = Some(console.project()?.unwrap_or(here)).filter(|_| !all);
+                let input =
+                    BrowseMemory { workspace_id, ..browsing(MemoryKind::Case, &words, limit) };
+                curation::browse(console, &input, "No cases found.")
+            }
         }
+    }
+}
+
+/// A search of every project.
+fn browsing(kind: MemoryKind, words: &[String], limit: usize) -> BrowseMemory {
+    BrowseMemory {
+        kind,
+        query: Some(words.join(" ")),
+        limit: Some(limit),
+        workspace_id: None,
+        as_of: None,
+        known_at: None,
+        cursor: None,
     }
 }
 
