@@ -15,6 +15,7 @@ mod limits;
 mod lineage;
 mod measure;
 mod memory;
+mod memory_files;
 mod recall;
 mod scale;
 mod sessions;
@@ -62,6 +63,8 @@ enum Benchmark {
     Snapshots,
     /// `baton log` and `baton search` at 1,000 and 10,000 conversations, or up to BATON_LARGEST.
     Finding,
+    /// What 2 MiB of memory files add to a search
+    MemoryFiles,
     /// INIT on the full template and on 100,000 files, and the idle cost of 50 watched workspaces.
     Init,
     /// A 1 GiB artefact in and out, against `cp` plus `sync`. Needs GNU time and 3 GiB of disk.
@@ -100,6 +103,7 @@ fn main() -> ExitCode {
         Benchmark::LargeRepository => large_repository::run(&sandbox),
         Benchmark::Sessions => sessions::run(&sandbox),
         Benchmark::Snapshots => snapshots::run(&sandbox),
+        Benchmark::MemoryFiles => memory_files::run(&sandbox),
         Benchmark::Finding => finding::run(&sandbox),
         Benchmark::Scale => scale::run(&sandbox),
         Benchmark::Writes => writes::run(&sandbox),

@@ -51,6 +51,7 @@ mod masking;
 mod mcp;
 mod mcp_core;
 mod memory;
+mod memory_files;
 mod memory_routes;
 mod moving_in;
 mod narrowing;

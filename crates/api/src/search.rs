@@ -43,6 +43,8 @@ pub enum HitKind {
     Fact,
     Decision,
     Case,
+    /// A line of a memory file. Its id is `FILE:LINE`.
+    Note,
 }
 
 #[skip_serializing_none]
@@ -64,6 +66,8 @@ pub struct Hit {
     pub work_id: Option<String>,
     /// The file that the hit is about, relative to the project's root.
     pub file: Option<String>,
+    /// The line of `file` that a note is on.
+    pub line: Option<usize>,
     /// For a path, the decisions that the conversation's agent recorded while the conversation went on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub decided: Vec<String>,
@@ -83,6 +87,7 @@ impl Hit {
             state: None,
             work_id: None,
             file: None,
+            line: None,
             decided: Vec::new(),
         }
     }

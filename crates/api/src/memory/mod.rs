@@ -193,6 +193,9 @@ pub struct ListFacts(pub QueryFacts);
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Recall {
     pub rows: Vec<Fact>,
+    /// Matching lines of the workspace's memory files, such as MEMORY.md.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub in_files: Vec<FileNote>,
     pub filtered_below_threshold: usize,
     pub left_out: usize,
     pub notice: Option<String>,
@@ -206,6 +209,15 @@ pub struct FactList {
     pub filtered_below_threshold: usize,
     pub left_out: usize,
     pub notice: Option<String>,
+}
+
+/// A line of a memory file.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FileNote {
+    /// The file's path, relative to the project's root.
+    pub file: String,
+    pub line: usize,
+    pub text: String,
 }
 
 /// One version of a fact. Its boolean flags are left out unless they are true.

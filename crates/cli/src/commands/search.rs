@@ -46,7 +46,9 @@ fn describe(hit: &Hit) -> String {
     if !hit.text.is_empty() {
         lines.push(labelled(if is_conversation { "Asked: " } else { "" }, &hit.text));
     }
-    lines.extend(hit.file.iter().map(|file| labelled("File: ", file)));
+    lines.extend(
+        hit.file.iter().filter(|_| hit.line.is_none()).map(|file| labelled("File: ", file)),
+    );
     lines.extend(hit.decided.iter().map(|decision| labelled("Decided meanwhile: ", decision)));
     lines.extend(hit.excerpt.iter().map(|excerpt| labelled("> ", excerpt)));
     lines.join("\n")

@@ -42,6 +42,14 @@ impl Budget {
         }
     }
 
+    /// One of `parts` equal shares of the budget.
+    pub fn share(self, parts: usize) -> Self {
+        match self {
+            Self::Tokens(room) => Self::Tokens(room / parts),
+            Self::Bytes(room) => Self::Bytes(room / parts),
+        }
+    }
+
     /// Returns the leading rows that fit in the budget. A row that would take more than its share
     /// is shortened, so that one large row does not push out the rest. `shorten` must cut a row's
     /// text to about the given number of tokens.

@@ -115,7 +115,14 @@ impl Command {
                     ..QueryFacts::default()
                 };
                 console.show(&console.call(&query)?, |found| {
-                    list(&found.rows, found.left_out, "more: raise --limit")
+                    let notes = found
+                        .in_files
+                        .iter()
+                        .map(|it| printable(&format!("{}:{}: {}", it.file, it.line, it.text)));
+                    let has_facts = !found.rows.is_empty() || found.in_files.is_empty();
+                    let facts =
+                        has_facts.then(|| list(&found.rows, found.left_out, "more: raise --limit"));
+                    Vec::from_iter(facts.into_iter().chain(notes)).join("\n")
                 })
             }
             Self::Add { entity, key, value, valid_from, valid_to } => {

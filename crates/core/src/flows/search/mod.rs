@@ -1,10 +1,11 @@
-//! The one search, over work, conversations, facts, decisions and cases.
+//! The one search, over work, conversations, facts, decisions and cases, and a workspace's memory files.
 //!
 //! All kinds are ranked together by `kernel::search`. Each kind is a row in [`sources::ALL`], which
 //! says whose texts the caller may search and turns a ranked id into a hit.
 
 mod conversations;
 mod excerpt;
+mod notes;
 mod path;
 mod sources;
 mod task_query;
@@ -25,6 +26,7 @@ use crate::kernel::budget::Budget;
 use crate::kernel::search::{self, Ranking, SearchScope};
 use crate::kernel::{Call, Result, Subject};
 use crate::subjects::conversation::{self, Sources};
+use crate::subjects::init::memory_files;
 use crate::subjects::memory;
 
 pub static SUBJECT: Subject = Subject { operations: |router| router.on(find), ..Subject::EMPTY };
@@ -48,9 +50,12 @@ fn find(call: &Call, input: Search) -> Result<Found> {
     let is_indexed = search::catch_up(call)?;
     let call = &tasks::register_for_sharing(call)?;
 
+    let notes = memory_files::search(call, &input.query, limit)?;
+
     call.read_across(|gate| {
         let searcher = Searcher::new(gate, &sessions, &input.query, call.place.members.clone());
-        let matches = searcher.run(&sources::ALL, limit)?;
+        let mut matches = searcher.run(&sources::ALL, limit)?;
+        notes::merge(&mut matches, notes, limit, searcher.path.is_some());
         let found = matches.hits.len() + matches.unread;
         let hits = matches.hits.into_iter().map(|(mut hit, _)| {
             hit.age = ago(hit.at, call.now);

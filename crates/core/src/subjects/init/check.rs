@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Watching;
+use super::memory_files::MemoryFiles;
 use super::{folders, quarantine, versions};
 use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::{Failure, Result, Shared};
@@ -66,6 +67,8 @@ impl Check {
             ..init_options(self.now, Host::read(folder))
         };
         let report = init::run(folder, &options);
+
+        shared.state::<MemoryFiles>().renew(folder, &report.loaded, started);
 
         let (outcome, withheld) = (Outcome::from(&report), report.quarantined.clone());
         let keeping = report.keeping.clone();

@@ -9,6 +9,7 @@ mod check;
 pub mod context;
 mod folders;
 mod inspection;
+pub mod memory_files;
 mod quarantine;
 pub mod versions;
 mod watching;
@@ -30,7 +31,6 @@ pub use self::folders::list as watched;
 pub use self::inspection::{Inspection, file_state, folder_to_check, inspect, reading_options};
 pub use self::quarantine::{Quarantine, released};
 pub use self::watching::Watching;
-use crate::kernel::Shared;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::ids;
 use crate::kernel::record::Kind;
@@ -68,7 +68,10 @@ pub static SUBJECT: Subject = Subject {
     ],
     reviewers: &[&Quarantine, &versions::ChangedFiles],
     erase: |db, _| versions::forget_erased(db),
-    on_open: Shared::keep_default::<Watching>,
+    on_open: |shared| {
+        shared.keep_default::<memory_files::MemoryFiles>()?;
+        shared.keep_default::<Watching>()
+    },
     on_call: note_use,
     ..Subject::EMPTY
 };

@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use super::QuarantineId;
 use super::Watching;
+use super::memory_files::MemoryFiles;
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::Restore;
@@ -58,6 +59,7 @@ impl Release {
     fn append(self, tx: &Tx<'_>, queued: &QueueItem) -> Result<Id> {
         let sql = "SELECT folder FROM init_quarantine WHERE hash = ?";
         let holders: Vec<String> = tx.db.column(sql, [&self.hash])?;
+        holders.iter().for_each(|it| tx.shared.state::<MemoryFiles>().distrust(Path::new(it)));
         tx.shared.state::<Watching>().request(holders.into_iter().map(PathBuf::from));
         tx.append(Revision::next::<Self>(tx.db, queued.subject)?.within(queued.workspace), &self)
     }

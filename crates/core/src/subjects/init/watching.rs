@@ -18,6 +18,7 @@ use rusqlite::Connection;
 
 use super::check::Check;
 use super::folders;
+use super::memory_files::MemoryFiles;
 use crate::kernel::{Call, Core, Failure, Result, Shared};
 
 /// The state shared between incoming calls and the background job that watches folders.
@@ -132,6 +133,7 @@ fn round(shared: &Arc<Shared>, watcher: &mut Watcher, changed: &BTreeSet<PathBuf
     let watched = flush_uses(shared)?;
     let kept: HashSet<_> = watched.iter().map(|row| row.folder.as_path()).collect();
     watcher.retain(|root| kept.contains(root));
+    shared.state::<MemoryFiles>().retain(|root| kept.contains(root.as_path()));
     for row in &watched {
         if changed.contains(&row.folder) || !watcher.knows(&row.folder) {
             let gap = watcher.set(&row.folder, visit(shared, row, Timestamp::now())?);
@@ -139,6 +141,7 @@ fn round(shared: &Arc<Shared>, watcher: &mut Watcher, changed: &BTreeSet<PathBuf
             change(shared, move |db| {
                 folders::set_partial(db, &folder, gap.map(|gap| gap.to_string()))
             })?;
+            shared.state::<MemoryFiles>().prepare(&row.folder);
         }
     }
     Ok(())

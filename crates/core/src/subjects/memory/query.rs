@@ -25,6 +25,7 @@ use crate::kernel::record::Record;
 use crate::kernel::search;
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Result, agent, clock, ids, workspace};
+use crate::subjects::init::memory_files;
 use crate::subjects::work::CheckpointId;
 
 const LARGEST_TOP_K: usize = 500;
@@ -218,6 +219,28 @@ pub fn show(call: &Call, rows: Vec<memory::Fact>, budget: Budget) -> Result<Vec<
 
 pub fn recall(call: &Call, input: QueryFacts) -> Result<Recall> {
     let budget = Budget::new(input.token_budget)?;
+    let in_files = in_files(call, &input, budget.share(3))?;
+    let budget =
+        if in_files.is_empty() { budget } else { budget.after(&in_files)?.unwrap_or(budget) };
+    Ok(Recall { in_files, ..recall_facts(call, input, budget)? })
+}
+
+/// The lines of the workspace's memory files that match. A line has no entity and no history, so a query about either
+/// gets none.
+fn in_files(call: &Call, input: &QueryFacts, budget: Budget) -> Result<Vec<memory::FileNote>> {
+    let filters = [&input.entity, &input.entity_prefix, &input.as_of, &input.known_at];
+    let Some(query) = input.query.as_deref().filter(|_| filters.iter().all(|it| it.is_none()))
+    else {
+        return Ok(Vec::new());
+    };
+    limits::QUERY.check(query.len())?;
+    let found = memory_files::search(call, query, at_most("top_k", input.top_k, 5)?)?;
+    budget.fit(found.into_iter().map(|found| found.note).collect(), |note, tokens| {
+        note.text = tokens::clip(&note.text, tokens).into_owned();
+    })
+}
+
+fn recall_facts(call: &Call, input: QueryFacts, budget: Budget) -> Result<Recall> {
     call.read_across(|gate| {
         let Selection { facts, below_floor, left_out, by_words_only, known_at } =
             select(gate, &input)?;
@@ -231,12 +254,20 @@ pub fn recall(call: &Call, input: QueryFacts) -> Result<Recall> {
             [more("top_k", left_out), by_words_only.then(|| "Matched by words only.".to_owned())];
         let notice =
             Some(notices.into_iter().flatten().join(" ")).filter(|notice| !notice.is_empty());
-        Ok(Recall { rows, filtered_below_threshold: below_floor, left_out, notice })
+        Ok(Recall {
+            rows,
+            in_files: Vec::new(),
+            filtered_below_threshold: below_floor,
+            left_out,
+            notice,
+        })
     })
 }
 
 pub fn list(call: &Call, ListFacts(input): ListFacts) -> Result<FactList> {
-    let Recall { rows, filtered_below_threshold, left_out, notice } = recall(call, input)?;
+    let budget = Budget::new(input.token_budget)?;
+    let Recall { rows, filtered_below_threshold, left_out, notice, .. } =
+        recall_facts(call, input, budget)?;
     Ok(FactList { filtered_below_threshold, notice, ..fact_list(rows, left_out) })
 }
 
