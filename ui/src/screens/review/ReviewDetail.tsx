@@ -102,7 +102,11 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
         {sides.map((side, index) => (
           <li key={side.record_id}>
             <header>
-              {isAboutFile(item.kind) ? `Found by ${item.kind === "quarantine" ? "the scan" : "INIT"}` : <Agent name={side.agent} />}
+              {isAboutFile(item.kind) ? (
+                `Found by ${item.kind === "quarantine" ? "the scan" : "INIT"}`
+              ) : (
+                <Agent name={side.agent} />
+              )}
               <small>
                 {side.device && `on ${side.device}, `}
                 <RelativeTime at={side.created_at} />
