@@ -52,6 +52,8 @@ pub struct FoundSnapshot {
     pub bundle: Option<StoredBytes>,
     /// If it was taken before a restore, the manifest of what that restore left.
     pub replaces: Option<StoredBytes>,
+    /// If it came from another device, the manifest of the earlier snapshot that it was developed from.
+    pub ancestor: Option<StoredBytes>,
     /// The other snapshots that hold changes, newest first.
     pub others: Vec<SnapshotSummary>,
     /// What the person should know before restoring, such as that a later snapshot failed.

@@ -176,6 +176,11 @@ pub struct Exchange {
     pub entries_sent: u64,
     pub artefacts_received: u64,
     pub artefacts_sent: u64,
+    /// The files that make up carried snapshots: contents, lists of changes and bundles of commits.
+    #[serde(default)]
+    pub snapshot_files_received: u64,
+    #[serde(default)]
+    pub snapshot_files_sent: u64,
     /// The number of entries from removed devices that were held for the user's review.
     pub entries_held: u64,
     pub unread: Vec<Unread>,

@@ -125,3 +125,74 @@ fn keep_local_wins_over_carry_and_turning_carry_off_clears_the_remote() {
     sync(&[&desk, &laptop]);
     assert_eq!((parts_on(&stick), stored_in(&laptop, "zanzibar")), (0, 0));
 }
+
+/// The desk has changed three files, and the laptop has restored them. Both carry.
+fn restored_on_the_laptop() -> (Folder, Folder) {
+    let (desk, laptop, _) = desk_and_laptop();
+    [&desk, &laptop].iter().for_each(|machine| drop(machine.baton("sync carry on").ok()));
+    for file in ["README.md", "src/refund.rs", "scratch.txt"] {
+        desk.write(file, "desk\n");
+    }
+    desk.git("add src").ok();
+    checkpoint(&desk, "refunds");
+    let sent = desk.baton("sync").ok();
+    assert!(sent.contains("snapshot files") && !sent.contains("artefact"), "{sent}");
+    sync(&[&laptop]);
+    laptop.baton("work restore").ok();
+    (desk, laptop)
+}
+
+#[test]
+fn work_that_comes_back_brings_the_desk_up_to_date_and_spares_what_was_done_there_since() {
+    let (desk, laptop) = restored_on_the_laptop();
+    laptop.write("README.md", "desk\nlaptop\n");
+    std::fs::remove_file(laptop.path.join("scratch.txt")).unwrap();
+    sync(&[&laptop, &desk]);
+    assert_has!(brief(&desk), "changes to 1 file(s)", "baton work restore");
+
+    desk.write("README.md", "desk\nand later\n");
+    desk.baton("work restore").refused().is("CONFLICT").names("README.md");
+    desk.write("README.md", "desk\n");
+    let before = status(&desk);
+    let restored = desk.baton("work restore").json();
+    assert_eq!((status(&desk), desk.read("README.md")), (status(&laptop), "desk\nlaptop\n".into()));
+    assert_lacks!(brief(&desk), "baton work restore");
+
+    desk.baton("work restore").arg(restored.text("undo_snapshot_id")).ok();
+    assert_eq!((status(&desk), desk.read("README.md")), (before, "desk\n".into()));
+}
+
+#[test]
+fn changes_that_were_committed_on_the_laptop_make_way_for_that_commit() {
+    let (desk, laptop) = restored_on_the_laptop();
+    laptop.write("src/refund.rs", "laptop\n");
+    laptop.commit("Add refunds");
+    laptop.write("README.md", "desk\nlaptop\n");
+    sync(&[&laptop, &desk]);
+
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let (before, hook) =
+            (status(&desk), desk.write(".git/hooks/post-checkout", "#!/bin/sh\nexit 1\n"));
+        std::fs::set_permissions(&hook, std::fs::Permissions::from_mode(0o755)).unwrap();
+        desk.baton("work restore").refused().names("Nothing was changed");
+        assert_eq!((status(&desk), desk.read("src/refund.rs")), (before, "desk\n".into()));
+        std::fs::remove_file(hook).unwrap();
+    }
+    assert_has!(desk.baton("work restore").ok(), "new branch baton-main");
+    assert_eq!(status(&desk), " M README.md\n");
+    assert_eq!(
+        [desk.read("README.md"), desk.read("src/refund.rs")],
+        ["desk\nlaptop\n", "laptop\n"]
+    );
+}
+
+#[test]
+fn a_later_state_from_the_desk_replaces_the_one_that_was_restored_before() {
+    let (desk, laptop) = restored_on_the_laptop();
+    desk.write("README.md", "desk\nand later\n");
+    sync(&[&desk, &laptop]);
+    laptop.baton("work restore").ok();
+    assert_eq!(laptop.read("README.md"), "desk\nand later\n");
+}

@@ -88,3 +88,45 @@ fn turned_off_nothing_is_kept() {
     assert_eq!(stored_in(&shop, "zanzibar"), 0);
     shop.baton("work restore").arg(work).refused().names("snapshots.enabled");
 }
+
+#[test]
+fn work_that_is_lost_again_after_a_restore_is_still_listed_as_lost() {
+    let shop = sandbox().repo("shop");
+    shop.write("lost.txt", "zanzibar");
+    let work = checkpoint(&shop, "refunds");
+    wipe(&shop);
+    shop.baton("work restore").ok();
+    wipe(&shop);
+    shop.write("README.md", "other work");
+    checkpoint(&shop, "refunds");
+    for id in ["", &work] {
+        assert_eq!(snapshots(&shop, id).iter().filter(|it| it["lost_files"] == 1).count(), 1);
+    }
+}
+
+#[test]
+fn a_busy_second_worktree_hides_nothing_and_its_snapshots_are_listed_once_it_is_removed() {
+    let shop = sandbox().repo("shop");
+    shop.write("README.md", "mine");
+    checkpoint(&shop, "refunds");
+    wipe(&shop);
+    shop.git("worktree add -b second ../second").ok();
+    let second = shop.folder("../second");
+    let agent = second.agent("claude");
+    for version in 0..51 {
+        second.write("README.md", format!("version {version}"));
+        let task = format!("task {}", version / 10);
+        agent.call(
+            "session_checkpoint",
+            json!({ "session_id": task, "token_budget": 800, "objective": task }),
+        );
+    }
+    snapshots(&second, "");
+    drop(agent);
+    assert_eq!(snapshots(&shop, "").len(), 1);
+
+    shop.git("worktree remove --force ../second").ok();
+    assert_eq!(snapshots(&shop, "")[0]["branch"], "second");
+    shop.baton("work restore").ok();
+    assert_eq!(shop.read("README.md"), "mine");
+}

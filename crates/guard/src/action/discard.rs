@@ -24,7 +24,25 @@ fn could_discard(effect: &Effect) -> bool {
     let may_reset =
         is_git && concepts.has_any("checkout stash") && !concepts.has_any("create read");
     let deletes = concepts.has("delete") && concepts.has_any("file uncommitted");
-    (may_reset || deletes) && !concepts.has("remote")
+    (may_reset || deletes) && !concepts.has("remote") || could_overwrite(effect)
+}
+
+/// Commands that put other contents in a file's place, which no rule would call deleting it.
+fn could_overwrite(effect: &Effect) -> bool {
+    let Some(command) = &effect.invocation else { return false };
+    let subcommand = command.operands.first().map_or("", |operand| operand.word.as_str());
+    let has_flag = |names: &[&str]| command.flags.iter().any(|(it, _)| names.contains(&&**it));
+    match (command.program.as_str(), subcommand) {
+        ("git", "read-tree" | "checkout-index") | ("jj", "restore" | "abandon") => true,
+        ("git", "apply") | ("patch", _) => has_flag(&["-R", "--reverse"]),
+        ("git", "rebase" | "am" | "cherry-pick" | "revert") => has_flag(&["--skip"]),
+        ("git", "mv" | "submodule") | ("gh", "pr") => has_flag(&["-f", "--force"]),
+        // As in `git show HEAD:a.rs > a.rs`.
+        ("git", "show" | "cat-file") => command.arguments().any(|word| word.contains(':')),
+        // After `xargs`, these have no path.
+        ("cp" | "mv" | "rm", _) => !effect.concepts.has_any("remote machine cluster"),
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -41,9 +59,14 @@ mod tests {
         let discarding = "git checkout .; git checkout -- a.rs; git checkout a.rs; git checkout HEAD src; \
                           git restore .; git reset --hard; git clean -fdx; git switch -f main; git stash -u; \
                           git merge --abort; git rm -rf src; rm -r src; rm a.rs; find . -name '*.rs' -delete; \
-                          sh -c 'make && git reset --hard HEAD~1'; truncate -s 0 a.rs";
+                          sh -c 'make && git reset --hard HEAD~1'; truncate -s 0 a.rs; \
+                          git read-tree --reset -u HEAD; git checkout-index -af; git apply -R x.patch; \
+                          git diff | patch -R -p1; git rebase --skip; git show HEAD:a.rs > a.rs; cp b.rs a.rs; \
+                          mv b.rs a.rs; git mv -f b.rs a.rs; git ls-files -o | xargs rm; jj restore; \
+                          git submodule update --force; gh pr checkout 3 --force";
         let others = "git status; git diff; git add -A; git commit -m 'rm -r src'; git checkout -b new; \
-                      git clean -n; git stash list; git push origin :old; cargo test; echo git reset --hard";
+                      git clean -n; git stash list; git push origin :old; cargo test; git show HEAD; \
+                      git apply x.patch; echo git reset --hard";
         for (scripts, expected) in [(discarding, true), (others, false)] {
             for script in scripts.split("; ") {
                 assert_eq!(!paths(script).is_empty(), expected, "{script}");

@@ -75,10 +75,22 @@ impl Checkout {
         }
         Ok(doubtful.into_iter().map(|(change, _)| change.path.clone()).collect())
     }
+
+    /// The paths that `snapshot` changed further, while this worktree still has them as its `ancestor` did.
+    pub fn outdated_files(&self, snapshot: &Snapshot, ancestor: &Snapshot) -> Vec<RepoPath> {
+        let content = |change: &Change| change.file.map(|file| file.content);
+        let is_outdated = |change: &&Change| {
+            ancestor.change_at(&change.path).map(content).is_some_and(|earlier| {
+                earlier != content(change)
+                    && earlier == change.path.read_in(&self.root).as_deref().map(Content::of)
+            })
+        };
+        snapshot.changes.iter().filter(is_outdated).map(|change| change.path.clone()).collect()
+    }
 }
 
 impl Change {
-    fn is_staged_as(&self, index: Option<&Entry>) -> bool {
+    pub(super) fn is_staged_as(&self, index: Option<&Entry>) -> bool {
         matches!(&self.staged, Staged::Changed { entry, .. } if Some(entry) == index)
     }
 }

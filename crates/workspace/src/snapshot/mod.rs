@@ -59,6 +59,16 @@ impl Snapshot {
         self.changes.iter().any(|change| other.change_at(&change.path).is_some())
     }
 
+    /// Whether every file that is changed in `other` is changed in this too.
+    pub fn has_paths_of(&self, other: &Self) -> bool {
+        other.changes.iter().all(|change| self.change_at(&change.path).is_some())
+    }
+
+    fn leaves_out(&self, path: &RepoPath) -> bool {
+        self.unnamed > 0
+            || self.left_out.iter().any(|it| it.path == *path || path.is_within(&it.path))
+    }
+
     fn change_at(&self, path: &RepoPath) -> Option<&Change> {
         let found = self.changes.binary_search_by(|change| change.path.cmp(path));
         found.ok().map(|index| &self.changes[index])

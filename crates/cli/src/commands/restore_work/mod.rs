@@ -78,12 +78,20 @@ impl RestoreWork {
         let checkout = checkout(console);
         let mut snapshot = store.manifest(&found.manifest)?;
         let mut replaces = found.replaces.as_ref().map(|it| store.manifest(it)).transpose()?;
+        // Without the ancestor, a restore is only more cautious.
+        let mut ancestor = found.ancestor.as_ref().and_then(|it| store.manifest(it).ok());
         if !self.only.is_empty() {
-            self.narrow(checkout.as_ref().ok(), [&mut snapshot].into_iter().chain(&mut replaces))?;
+            let all = [&mut snapshot].into_iter().chain(&mut replaces).chain(&mut ancestor);
+            self.narrow(checkout.as_ref().ok(), all)?;
         }
         let bundle = found.bundle.as_ref().map(content).transpose()?;
-        let source =
-            Source { snapshot: &snapshot, bundle, replaces: replaces.as_ref(), store: &store };
+        let source = Source {
+            snapshot: &snapshot,
+            bundle,
+            replaces: replaces.as_ref(),
+            ancestor: ancestor.as_ref(),
+            store: &store,
+        };
         let mut report = Report::new(&found, &snapshot, self.dry_run);
         match &self.into {
             Some(folder) => extract(&source, folder, &mut report)?,

@@ -160,9 +160,10 @@ pub fn refused(refusal: &Refusal, snapshot_id: &str, snapshot: &Snapshot) -> Err
         Refusal::Unfinished(_) => (&[], "Finish or abort that first"),
         Refusal::MissingCommit(_) => (&[], "Get it with `git fetch`"),
         Refusal::Conflicts(paths) => (paths, "Check out the snapshot's commit first"),
-        Refusal::OtherChanges(paths) => {
-            (paths, "Commit or stash them first, or restore other files with --only PATH")
-        }
+        Refusal::OtherChanges(paths) => (
+            paths,
+            "Commit them or run `git stash -u` first, or restore other files with --only PATH",
+        ),
         Refusal::InTheWay(paths) => {
             (paths, "Move that aside first, or restore other files with --only PATH")
         }

@@ -76,16 +76,22 @@ pub fn synced(synced: &Synced) -> String {
 
 pub fn exchanges(remotes: &[Exchange]) -> String {
     let lines = remotes.iter().flat_map(|remote| {
-        let passed = |verb: &str, entries: u64, artefacts: u64| {
+        let passed = |verb: &str, entries: u64, artefacts: u64, files: u64| {
             let entries = (entries > 0).then(|| count(entries, "entry", "entries"));
             let artefacts = (artefacts > 0).then(|| count(artefacts, "artefact", "artefacts"));
-            let both = entries.into_iter().chain(artefacts).reduce(|a, b| format!("{a} and {b}"));
-            both.map(|both| format!("{verb} {both}"))
+            let files = (files > 0).then(|| count(files, "snapshot file", "snapshot files"));
+            let counts = [entries, artefacts, files].into_iter().flatten();
+            counts.reduce(|a, b| format!("{a} and {b}")).map(|all| format!("{verb} {all}"))
         };
         let parts = [
-            passed("received", remote.entries_received, remote.artefacts_received),
-            passed("sent", remote.entries_sent, remote.artefacts_sent),
-            passed("held for review", remote.entries_held, 0),
+            passed(
+                "received",
+                remote.entries_received,
+                remote.artefacts_received,
+                remote.snapshot_files_received,
+            ),
+            passed("sent", remote.entries_sent, remote.artefacts_sent, remote.snapshot_files_sent),
+            passed("held for review", remote.entries_held, 0, 0),
             (!remote.is_complete()).then(|| if remote.away { "away" } else { "not synced" }.into()),
         ];
         let summary = parts.into_iter().flatten().reduce(|a, b| format!("{a}, {b}"));

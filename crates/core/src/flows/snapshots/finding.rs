@@ -1,5 +1,7 @@
 //! Choosing the snapshot that `baton work restore` puts back.
 
+use std::cmp::Reverse;
+
 use baton_api::boundary::Permission;
 use baton_api::snapshot::{FindSnapshot, FoundSnapshot, StoredBytes};
 use baton_api::work::Resume;
@@ -25,12 +27,17 @@ pub fn find(call: &Call, input: FindSnapshot) -> Result<FoundSnapshot> {
         snapshot::wait_for_pending(call, &checkout.root);
     }
     let id = input.id.map(|id| id.trim().to_ascii_lowercase());
+    let mut only_listed = Vec::new();
     let mut rows = match &id {
         Some(id) if id.starts_with(SnapshotId::PREFIX) => {
             vec![permitted(call, SnapshotId::parse(id)?)?]
         }
         Some(id) => of_named(call, Named::parse(id)?)?,
-        None => latest_here(call)?,
+        None => {
+            let (near, of_removed_worktrees) = latest_here(call)?;
+            only_listed = of_removed_worktrees;
+            near
+        }
     };
     let last_look = rows.first().cloned();
     if !id.is_some_and(|id| id.starts_with(SnapshotId::PREFIX)) {
@@ -42,12 +49,20 @@ pub fn find(call: &Call, input: FindSnapshot) -> Result<FoundSnapshot> {
     let chosen = rows.remove(place_of_choice(call, &rows)?);
     permitted(call, chosen.id)?;
 
+    let ancestor = match &call.place.checkout {
+        Some(checkout) => call.read(|db| snapshot::ancestor(db, &checkout.root, &chosen))?,
+        None => None,
+    };
+    rows.extend(only_listed);
+    rows.sort_by_key(|row| Reverse(row.seen));
+
     let stored = |content: Content| StoredBytes { hash: content.hash.into(), size: content.size };
     Ok(FoundSnapshot {
         chosen: chosen.summary(),
         manifest: stored(chosen.details.manifest),
         bundle: chosen.details.bundle().map(stored),
         replaces: chosen.details.replaces.map(stored),
+        ancestor: ancestor.map(|row| stored(row.details.manifest)),
         others: rows.iter().map(Row::summary).collect(),
         notices: later_failure(call, Some(&chosen))?.into_iter().collect(),
     })
@@ -110,15 +125,20 @@ fn of_named(call: &Call, named: Named) -> Result<Vec<Row>> {
     call.read(|db| snapshot::of_owners(db, &owners))
 }
 
-/// This worktree's snapshots and those from other devices. Without any, those of the project's other worktrees.
-fn latest_here(call: &Call) -> Result<Vec<Row>> {
-    let rows = call.read(|db| snapshot::in_project(db, &conversation::project_keys(db, call)?))?;
-    let here = call.place.checkout.as_ref().map(|checkout| &checkout.root);
-    let (near, far): (Vec<_>, Vec<_>) =
-        rows.into_iter().partition(|row| row.root.is_none() || row.root.as_ref() == here);
-    let mut rows = if near.is_empty() { far } else { near };
-    keep_readable(call, [&mut rows])?;
-    Ok(rows)
+/// This worktree's snapshots and those from other devices, or without any, those of the project's other worktrees.
+/// Then the remaining ones of worktrees that have been removed, which could be found from nowhere else.
+fn latest_here(call: &Call) -> Result<(Vec<Row>, Vec<Row>)> {
+    let here = call.place.checkout.as_ref().map(|checkout| checkout.root.as_path());
+    let rows =
+        call.read(|db| snapshot::in_project(db, &conversation::project_keys(db, call)?, here))?;
+    let (mut near, mut far): (Vec<_>, Vec<_>) =
+        rows.into_iter().partition(|row| row.root.is_none() || row.root.as_deref() == here);
+    if near.is_empty() {
+        near.append(&mut far);
+    }
+    far.retain(|row| row.root.as_ref().is_some_and(|root| !root.exists()));
+    keep_readable(call, [&mut near, &mut far])?;
+    Ok((near, far))
 }
 
 /// Drops the snapshots of other projects, and those that the caller may not restore.

@@ -130,6 +130,7 @@ pub fn for_restore(call: &Call, input: SnapshotForRestore) -> Result<SnapshotTak
         // So that erasing the work takes these snapshots too.
         owners: call.read(|db| snapshot::owners(db, restored.id))?,
         restoring: Some(restored.details.manifest),
+        arrived: (before.is_some() && restored.root.is_none()).then_some(restored.id),
     };
     let Some((id, taken)) = snapshot::take(call, &request)? else {
         return Ok(SnapshotTaken { snapshot_id: None });

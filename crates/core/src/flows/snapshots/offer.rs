@@ -33,7 +33,8 @@ pub fn offer(
     };
     let owners = task.map(owners_of).unwrap_or_default();
     let (mut of_task, mut others, latest) = call.read(|db| {
-        let of_project = snapshot::in_project(db, &conversation::project_keys(db, call)?)?;
+        let keys = conversation::project_keys(db, call)?;
+        let of_project = snapshot::in_project(db, &keys, Some(&checkout.root))?;
         let latest = snapshot::latest_in(db, &checkout.root)?.map(|(row, _)| row.id);
         Ok((snapshot::of_owners(db, &owners)?, of_project, latest))
     })?;

@@ -7,10 +7,11 @@ use std::path::Path;
 
 use baton_workspace::Checkout;
 use baton_workspace::snapshot::{Change, Scrutiny, Snapshot};
+use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::table::{self, Row, text};
-use super::{Contents, SnapshotId};
+use super::{Contents, SnapshotId, lineage};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result};
 
@@ -36,6 +37,11 @@ impl Losses {
             snapshot: id,
             files: snapshot.changes.iter().filter(is_lost).map(fingerprint).collect(),
         }
+    }
+
+    /// Whether `snapshot` had changes, and every one of them was lost.
+    pub fn are_all_of(&self, snapshot: &Snapshot) -> bool {
+        !self.files.is_empty() && self.files.len() == snapshot.changes.len()
     }
 }
 
@@ -84,8 +90,11 @@ pub fn missing_here(call: &Call, checkout: &Checkout, row: &Row) -> Result<Optio
         snapshot.changes.retain(|change| row.lost.contains(&change.path.clone().into()));
         at_risk = true;
     }
-    Ok(checkout
-        .missing_changes(&snapshot, scrutiny(at_risk), &contents)
-        .ok()
-        .map(|paths| paths.len()))
+    let Ok(missing) = checkout.missing_changes(&snapshot, scrutiny(at_risk), &contents) else {
+        return Ok(None);
+    };
+    let ancestor = call.read(|db| lineage::ancestor(db, &checkout.root, row))?;
+    let ancestor = ancestor.and_then(|it| contents.manifest(it.details.manifest).ok());
+    let outdated = ancestor.iter().flat_map(|it| checkout.outdated_files(&snapshot, it));
+    Ok(Some(missing.into_iter().chain(outdated).unique().count()))
 }

@@ -6,6 +6,7 @@
 
 mod contents;
 mod erasing;
+mod lineage;
 mod losses;
 mod retention;
 mod table;
@@ -15,6 +16,7 @@ use baton_log::Migration;
 
 pub use self::contents::Contents;
 pub use self::erasing::erased_with;
+pub use self::lineage::ancestor;
 pub use self::losses::missing_here;
 pub use self::retention::{TOTAL_LIMIT_BYTES, total_bytes};
 pub use self::table::{

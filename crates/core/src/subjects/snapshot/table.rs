@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::SnapshotId;
+use super::lineage::Lineage;
 use crate::kernel::agent::ConversationId;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::clock::Shift;
@@ -79,6 +80,7 @@ pub struct Details {
     pub device: Option<String>,
     /// For a snapshot taken before a restore, the manifest of what that restore left.
     pub replaces: Option<Content>,
+    pub lineage: Option<Lineage>,
 }
 
 /// The commits that a snapshot builds on and that no remote had.
@@ -133,22 +135,34 @@ pub fn require(db: &Connection, id: SnapshotId) -> Result<Row> {
     Ok(load(db, id)?.ok_or_else(|| id.unknown())?)
 }
 
-/// The snapshots of these work items and conversations, clean ones too, newest first. Those that only a restore took
-/// are no state of the work, and are left out.
+/// True for a snapshot that is a state of its owner's work. One that only a restore took is not, unless the changes
+/// that the restore brought were lost again: it is then the copy that is kept.
+const IS_STATE: &str = "(NOT is_restore
+    OR id IN (SELECT snapshot FROM snapshot_losses) AND json_extract(details, '$.replaces') ISNULL)";
+
+/// The snapshots of these work items and conversations, clean ones too, newest first.
 pub fn of_owners(db: &Connection, owners: &[Id]) -> Result<Vec<Row>> {
-    let rest = "max(link.seen) AS last FROM snapshot_owners link JOIN snapshots ON id = snapshot
-                WHERE owner IN (SELECT unhex(value) FROM json_each(?)) AND NOT is_restore
-                GROUP BY id ORDER BY last DESC, max(link.rowid) DESC LIMIT 200";
-    select(db, rest, [IdList(owners)])
+    let rest = format!(
+        "max(link.seen) AS last FROM snapshot_owners link JOIN snapshots ON id = snapshot
+         WHERE owner IN (SELECT unhex(value) FROM json_each(?)) AND {IS_STATE}
+         GROUP BY id ORDER BY last DESC, max(link.rowid) DESC LIMIT 200"
+    );
+    select(db, &rest, [IdList(owners)])
 }
 
-/// The latest snapshots that hold changes in the project that has these keys, newest first.
-pub fn in_project(db: &Connection, keys: &[PathBuf]) -> Result<Vec<Row>> {
-    let rest =
-        "seen FROM snapshots WHERE project IN (SELECT value FROM json_each(?)) AND has_changes
-                AND EXISTS (SELECT 1 FROM snapshot_owners WHERE snapshot = id AND NOT is_restore)
-                ORDER BY seen DESC, rowid DESC LIMIT 50";
-    select(db, rest, [serde_json::to_string(keys)?])
+/// The latest snapshots that hold changes in the project that has these keys, newest first. Those of the worktree
+/// `here`, those from other devices and those with lost changes are each counted apart, so that no others hide them.
+pub fn in_project(db: &Connection, keys: &[PathBuf], here: Option<&Path>) -> Result<Vec<Row>> {
+    let rest = format!(
+        "seen FROM (
+             SELECT *, rowid AS number, row_number() OVER (
+                 PARTITION BY root IS ?2, root ISNULL, id IN (SELECT snapshot FROM snapshot_losses)
+                 ORDER BY seen DESC, rowid DESC) AS place
+             FROM snapshots WHERE project IN (SELECT value FROM json_each(?1)) AND has_changes
+                 AND EXISTS (SELECT 1 FROM snapshot_owners WHERE snapshot = id AND {IS_STATE}))
+         WHERE place <= 50 ORDER BY seen DESC, number DESC"
+    );
+    select(db, &rest, (serde_json::to_string(keys)?, here.map(text)))
 }
 
 /// `rest` gives the column for [`Row::seen`], and all that follows it.

@@ -14,6 +14,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
+use super::lineage::Lineage;
 use super::losses::{self, Losses};
 use super::retention::{self, Growth};
 use super::table::{self, Bond, Details, Owner, Row, text};
@@ -41,16 +42,25 @@ pub struct Request {
     pub owners: Vec<Owner>,
     /// The manifest of a snapshot that is about to be restored, whose ignore rules count already.
     pub restoring: Option<Content>,
+    /// The snapshot from another device that has just been restored. Its work now goes on in this worktree.
+    pub arrived: Option<SnapshotId>,
 }
 
 impl Request {
     pub fn new(checkout: &Checkout, occasion: Occasion, owners: Vec<Owner>) -> Self {
         // A snapshot may be finished in the background, after a hook has had its answer.
-        Self { checkout: checkout.clone().until(None), occasion, owners, restoring: None }
+        Self {
+            checkout: checkout.clone().until(None),
+            occasion,
+            owners,
+            restoring: None,
+            arrived: None,
+        }
     }
 
     fn bond(&self, owner: Owner) -> Bond {
         match (self.occasion, owner) {
+            _ if self.arrived.is_some() => Bond::Observed,
             (Occasion::BeforeRestore | Occasion::AfterRestore, _) => Bond::Restore,
             (Occasion::Checkpoint, Owner::Work(_)) => Bond::Checkpoint,
             _ => Bond::Observed,
@@ -174,6 +184,10 @@ fn capture_and_store(
     call.shared.state::<Runtime>().growth.add(new_contents.keys().map(|it| it.size).sum());
 
     let mut request = request.clone();
+    // Work of which only a part was restored does not go on here.
+    request.arrived.take_if(|_| !restoring.as_ref().is_some_and(|it| snapshot.has_paths_of(it)));
+    let inherited = previous.as_ref().filter(|(row, _)| row.details.branch == snapshot.branch);
+    let mut inherited = inherited.and_then(|(row, _)| row.details.lineage);
     if let (Some((row, _)), Some(before)) = (&previous, &before)
         && before.shares_path_with(&snapshot)
     {
@@ -193,12 +207,19 @@ fn capture_and_store(
         }
         (Some((row, at_risk)), Some(before)) if !is_unchanged => {
             let checkout = checkout.until(None);
-            losses = Some(Losses::find(&checkout, (row.id, before), at_risk, &contents));
+            let found = Losses::find(&checkout, (row.id, before), at_risk, &contents);
+            inherited.take_if(|_| found.are_all_of(before));
+            losses = Some(found);
         }
         _ => {}
     }
+    let id = SnapshotId::random();
+    let lineage = Lineage {
+        first: inherited.map_or(id, |it| it.first),
+        restored: request.arrived.or(inherited.and_then(|it| it.restored)),
+    };
     let row = Row {
-        id: SnapshotId::random(),
+        id,
         project: request.checkout.main_root.clone(),
         root: Some(root.clone()),
         seen: call.now,
@@ -210,6 +231,7 @@ fn capture_and_store(
             commits: None,
             device: None,
             replaces: None,
+            lineage: Some(lineage),
         },
         lost: Vec::new(),
     };

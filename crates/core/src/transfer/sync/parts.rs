@@ -71,7 +71,10 @@ impl Round<'_> {
                 .try_for_each(|part| self.refuse(state, part, &Refusal::Altered));
         }
         self.call.shared.blobs.keep(&transit.path())?;
-        self.report.artefacts_received += 1;
+        match wanted.parcel {
+            Some(_) => self.report.snapshot_files_received += 1,
+            None => self.report.artefacts_received += 1,
+        }
         // The artefact may have been erased during the download, in which case its blob must be
         // deleted again.
         if self.call.read(|db| is_needed(db, wanted))? {
@@ -106,7 +109,10 @@ impl Round<'_> {
                 let sealed = seal(&bytes, &[sealing_key(&state)?.to_owned()])?;
                 self.put(FileKind::Part, label.clone(), sealed, ReadResult::Part)?;
             }
-            self.report.artefacts_sent += 1;
+            match wanted.parcel {
+                Some(_) => self.report.snapshot_files_sent += 1,
+                None => self.report.artefacts_sent += 1,
+            }
         }
         Ok(())
     }

@@ -100,7 +100,8 @@ pub fn with_one(call: &Call, location: &Location, Outcome { report, new }: &mut 
     if was_busy || health.error != report.error {
         call.shared.store.signal_change();
     }
-    if was_busy && report.entries_received + report.artefacts_received > 0 {
+    let files_received = report.artefacts_received + report.snapshot_files_received;
+    if was_busy && report.entries_received + files_received > 0 {
         // Force a full round with the other remotes. Their fingerprints count entries, so they
         // would miss a body or an artefact that arrived for an existing entry.
         let others = all.iter_mut().filter(|(remote, _)| **remote != report.remote);

@@ -58,7 +58,10 @@ impl<'a> Staging<'a> {
             return Ok(());
         };
         let reversals = self.done.iter().rev().map(|done| match done {
-            Done::Moved { from, to } => fs::rename(to, from),
+            // Git removes a folder that it has emptied.
+            Done::Moved { from, to } => {
+                from.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(to, from))
+            }
             Done::MadeFolder(folder) => fs::remove_dir(folder),
         });
         match reversals.filter(io::Result::is_err).count() {

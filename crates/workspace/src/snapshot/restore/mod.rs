@@ -29,6 +29,9 @@ pub struct Source<'a> {
     pub bundle: Option<Content>,
     /// To undo a restore: the worktree as that left it. Files that are still so are reverted.
     pub replaces: Option<&'a Snapshot>,
+    /// An earlier state of the same work, which `snapshot` was developed from. Files that are still so are brought up
+    /// to date.
+    pub ancestor: Option<&'a Snapshot>,
     pub store: &'a dyn ContentStore,
 }
 

@@ -15,6 +15,8 @@ use crate::snapshot::{Entry, RepoPath};
 pub struct Plan {
     git: Git,
     switch: Option<Switch>,
+    /// Reverts the outdated changes that would keep git from making the switch.
+    clearing: Vec<Step>,
     steps: Vec<Step>,
     is_merge: bool,
 }
@@ -58,12 +60,13 @@ impl Plan {
             return Err(Refusal::MissingCommit(base.clone()));
         }
         let mut planner = Planner::new(&git, source, head.as_ref())?;
-        if switch.is_some() {
-            planner.switch_to(git.tree(base)?)?;
-        }
-        let steps = planner.steps()?;
+        let clearing = match switch {
+            Some(_) => planner.switch_to(git.tree(base)?)?,
+            None => Vec::new(),
+        };
         let is_merge = switch.is_none() && head.as_ref() != base;
-        Ok(Self { git, switch, steps, is_merge })
+        let steps = planner.steps(is_merge)?;
+        Ok(Self { git, switch, clearing, steps, is_merge })
     }
 
     pub fn steps(&self) -> &[Step] {
@@ -86,17 +89,24 @@ impl Plan {
 
     pub fn apply(self) -> Result<()> {
         let (git, steps) = (self.git.for_writing(), self.steps);
-        let Some(switch) = self.switch else { return write(&git, &steps, false) };
-        let outcome = switch.make(&git).and_then(|()| write(&git, &steps, true));
-        outcome.map_err(|cause| match switch.reverse(&git) {
-            Ok(()) => cause,
-            Err(_) => Refusal::NotReversed { cause: cause.into(), set_aside: git.root.clone() },
+        let Some(switch) = self.switch else { return write(&git, &steps, false, || Ok(())) };
+        write(&git, &self.clearing, false, || {
+            let outcome = switch.make(&git).and_then(|()| write(&git, &steps, true, || Ok(())));
+            outcome.map_err(|cause| match switch.reverse(&git) {
+                Ok(()) => cause,
+                Err(_) => Refusal::NotReversed { cause: cause.into(), set_aside: git.root.clone() },
+            })
         })
     }
 }
 
-/// Writes the files, and then the index, which git replaces in one step.
-fn write(git: &Git, steps: &[Step], has_switched: bool) -> Result<()> {
+/// Writes the files, and then the index, which git replaces in one step. If `finish` then fails, both are put back.
+fn write(
+    git: &Git,
+    steps: &[Step],
+    has_switched: bool,
+    finish: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     let files = steps.iter().filter(|step| step.changes_file).map(|step| Replacement {
         path: &step.path,
         version: step.after(),
@@ -112,12 +122,9 @@ fn write(git: &Git, steps: &[Step], has_switched: bool) -> Result<()> {
         let intents = steps.iter().filter(|step| step.target.is_intent);
         let intents = intents.flat_map(|step| [step.path.as_bytes(), b"\0"]).collect_vec().concat();
         let add = ["add", "-N", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"];
-        if !intents.is_empty()
-            && let Err(refusal) = git.run(&add, &intents)
-        {
-            return set_index(git, steps, |step| &step.index).and(Err(refusal));
-        }
-        Ok(())
+        let marked = if intents.is_empty() { Ok(()) } else { git.run(&add, &intents).map(drop) };
+        let finished = marked.and_then(|()| finish());
+        finished.or_else(|refusal| set_index(git, steps, |step| &step.index).and(Err(refusal)))
     })?;
     // Spares the next `git status` from hashing the files. Its failure changes nothing.
     let _ = git.attempt(&["update-index", "-q", "--refresh"], b"");

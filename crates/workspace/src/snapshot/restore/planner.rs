@@ -37,8 +37,11 @@ impl<'a> Planner<'a> {
         })
     }
 
-    /// Plans as if `tree` were checked out, which must disturb nothing that is uncommitted.
-    pub fn switch_to(&mut self, tree: BTreeMap<RepoPath, Entry>) -> Result<()> {
+    /// Plans as if `tree` were checked out, which must disturb nothing that is uncommitted. Gives the steps that first
+    /// take the ancestor's changes out of git's way.
+    pub fn switch_to(&mut self, tree: BTreeMap<RepoPath, Entry>) -> Result<Vec<Step>> {
+        let clearing = self.revert_ancestor(|path, committed| committed != tree.get(path))?;
+        let cleared: HashSet<_> = clearing.iter().map(|step| &step.path).collect();
         let paths = self.committed.keys().chain(tree.keys());
         self.switched =
             paths.filter(|it| self.committed.get(*it) != tree.get(*it)).cloned().collect();
@@ -49,7 +52,7 @@ impl<'a> Planner<'a> {
                 Some(present) => present.is_among(self.git, path, &Vec::from_iter(committed))?,
                 None => true,
             };
-            if !is_untouched || self.index.get(path) != committed {
+            if !cleared.contains(path) && (!is_untouched || self.index.get(path) != committed) {
                 let list = committed.map_or(&mut self.in_the_way, |_| &mut self.other_changes);
                 list.push(path.clone());
             } else if committed.is_none() {
@@ -62,11 +65,42 @@ impl<'a> Planner<'a> {
             };
         }
         self.committed = tree;
-        Ok(())
+        Ok(clearing)
     }
 
-    pub fn steps(mut self) -> Result<Vec<Step>> {
-        let Source { snapshot, replaces, .. } = *self.source;
+    /// The steps that revert those of the ancestor's changes that `is_wanted` picks by their path and committed entry.
+    /// A path that has been changed or staged here since is left alone.
+    fn revert_ancestor(
+        &mut self,
+        is_wanted: impl Fn(&RepoPath, Option<&Entry>) -> bool,
+    ) -> Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        for change in self.source.ancestor.iter().flat_map(|ancestor| &ancestor.changes) {
+            let (path, committed) = (&change.path, self.committed.get(&change.path));
+            if self.switched.contains(path)
+                || committed != change.base.as_ref()
+                || !is_wanted(path, committed)
+            {
+                continue;
+            }
+            let index = self.index.get(path);
+            let has_file = match (Present::at(&self.git.root, path)?, change.file) {
+                (Some(present), Some(file)) => {
+                    present.bytes.as_deref().map(Content::of) == Some(file.content)
+                }
+                (present, file) => present.is_none() && file.is_none(),
+            };
+            if has_file && (index == committed || change.is_staged_as(index)) {
+                let target = Target::committed(self.git, path, committed)?;
+                steps.extend(self.step(path, target, Some(change))?);
+            }
+        }
+        Ok(steps)
+    }
+
+    /// `is_merge` says that the changes go onto another commit than they were made on.
+    pub fn steps(mut self, is_merge: bool) -> Result<Vec<Step>> {
+        let Source { snapshot, replaces, ancestor, .. } = *self.source;
         let replaced = |path| replaces.and_then(|replaced| replaced.change_at(path));
         let mut steps = Vec::new();
         for change in snapshot.changes.iter().unique_by(|change| &change.path) {
@@ -77,7 +111,8 @@ impl<'a> Planner<'a> {
             let committed = self.committed.get(&change.path);
             match merge::target(self.git, self.source, change, committed)? {
                 Merged::Clean(target) => {
-                    steps.extend(self.step(&change.path, target, replaced(&change.path))?);
+                    let older = replaces.or(ancestor).and_then(|it| it.change_at(&change.path));
+                    steps.extend(self.step(&change.path, target, older)?);
                 }
                 Merged::Committed => {}
                 Merged::Conflict => self.conflicts.push(change.path.clone()),
@@ -89,6 +124,12 @@ impl<'a> Planner<'a> {
                 let target = Target::committed(self.git, path, committed)?;
                 steps.extend(self.step(path, target, Some(change))?);
             }
+        }
+        // On another commit, a change that the snapshot no longer has may be in a commit that is not checked out.
+        if !is_merge {
+            steps.extend(self.revert_ancestor(|path, _| {
+                snapshot.change_at(path).is_none() && !snapshot.leaves_out(path)
+            })?);
         }
         self.find_obstacles(&mut steps)?;
 

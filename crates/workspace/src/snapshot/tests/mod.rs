@@ -41,7 +41,7 @@ impl Store {
     }
 
     fn source<'a>(&'a self, snapshot: &'a Snapshot) -> Source<'a> {
-        Source { snapshot, bundle: None, replaces: None, store: self }
+        Source { snapshot, bundle: None, replaces: None, ancestor: None, store: self }
     }
 
     fn restore(&self, project: &Project, snapshot: &Snapshot) {
