@@ -196,3 +196,17 @@ fn a_later_state_from_the_desk_replaces_the_one_that_was_restored_before() {
     laptop.baton("work restore").ok();
     assert_eq!(laptop.read("README.md"), "desk\nand later\n");
 }
+
+#[test]
+fn a_file_that_the_laptop_only_began_to_ignore_stays_on_the_desk() {
+    let (desk, laptop) = restored_on_the_laptop();
+    laptop.write(".gitignore", "scratch.txt\n");
+    sync(&[&laptop, &desk]);
+    for _ in 0..2 {
+        desk.baton("work restore").ok();
+        assert_eq!(
+            [desk.read(".gitignore"), desk.read("scratch.txt")],
+            ["scratch.txt\n", "desk\n"]
+        );
+    }
+}

@@ -130,3 +130,12 @@ fn a_busy_second_worktree_hides_nothing_and_its_snapshots_are_listed_once_it_is_
     shop.baton("work restore").ok();
     assert_eq!(shop.read("README.md"), "mine");
 }
+
+#[test]
+fn credentials_that_are_only_marked_for_adding_are_in_no_snapshot() {
+    let shop = sandbox().repo("shop");
+    shop.write(".env", "TOKEN=xylophone");
+    shop.git("add --intent-to-add .").ok();
+    checkpoint(&shop, "refunds");
+    assert_eq!(stored_in(&shop, "xylophone"), 0);
+}

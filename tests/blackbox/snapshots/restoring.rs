@@ -150,3 +150,17 @@ fn a_command_that_reaches_into_another_repository_has_that_one_kept() {
     blog.baton("work restore").ok();
     assert_eq!(blog.read("README.md"), "a draft");
 }
+
+#[test]
+fn the_work_in_a_deleted_repository_comes_back_in_a_new_clone_at_its_place() {
+    let origin = sandbox().repo("origin");
+    let shop = origin.sandbox.clone_repo(&origin.path, "shop");
+    shop.write("README.md", "edit");
+    propose(&shop, "rm -rf ../shop");
+    std::fs::remove_dir_all(&shop.path).unwrap();
+    origin.folder("..").baton("work restore").refused().names("clone it to the same folder");
+
+    let shop = origin.sandbox.clone_repo(&origin.path, "shop");
+    shop.baton("work restore").ok();
+    assert_eq!(shop.read("README.md"), "edit");
+}

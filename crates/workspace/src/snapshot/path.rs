@@ -50,6 +50,10 @@ impl RepoPath {
         self.0.strip_prefix(&*other.0).is_some_and(|rest| rest.is_empty() || rest[0] == b'/')
     }
 
+    pub(super) fn is_ignore_file(&self) -> bool {
+        self.names().next_back() == Some(b".gitignore")
+    }
+
     /// The relative path on this system. An error if it would lead out of the worktree or into `.git`.
     pub(super) fn native(&self) -> io::Result<PathBuf> {
         let name = |name| os_string(name).filter(|_| is_plain_name(name));

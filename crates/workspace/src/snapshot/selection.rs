@@ -48,7 +48,7 @@ pub(super) fn leave_out(
         let name = path.to_string();
         let reason = if item.is_submodule() {
             Omission::Repository
-        } else if item.is_untracked && is_credential_file(Path::new(&name)) {
+        } else if (item.is_untracked || item.is_intent) && is_credential_file(Path::new(&name)) {
             Omission::Credentials
         } else if checkout.is_init_record(&name) {
             Omission::BatonsOwn
@@ -105,7 +105,7 @@ impl FormerRules {
             let ignored = left_out.filter(|it| it.reason == Omission::FormerlyIgnored);
             rules.paths.extend(ignored.map(|it| it.path.clone()));
             for change in &snapshot.changes {
-                if change.path.names().next_back() == Some(b".gitignore")
+                if change.path.is_ignore_file()
                     && !listed.contains_key(&change.path)
                     && let Some(text) =
                         change.file.and_then(|it| setting.store.read(it.content).ok())

@@ -223,7 +223,9 @@ fn nothing_to_restore(call: &Call, last_look: Option<Row>) -> Result<Error> {
         (!left_out.is_empty()).then(|| format!("These were not kept: {left_out}.")),
         later_failure(call, None)?,
     ];
-    let next_step = if snapshot::is_enabled(call) {
+    let next_step = if !call.place.checkout.as_ref().is_some_and(Checkout::is_git) {
+        "Run this in the project's git repository. If that was deleted, clone it to the same folder first."
+    } else if snapshot::is_enabled(call) {
         "If the work was done on another device, run `baton sync carry on` there, and sync both."
     } else {
         "Snapshots are off: remove `snapshots.enabled = false` from config.toml."

@@ -1,6 +1,6 @@
 //! Running git as the person would, with their filters and line endings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -116,6 +116,12 @@ impl Git {
         Ok(records(&listing)
             .filter_map(|([mode, id, _], path)| Some((path, entry(mode, id)?)))
             .collect())
+    }
+
+    /// The untracked files that git does not ignore.
+    pub fn untracked(&self) -> Result<HashSet<RepoPath>> {
+        let listing = self.run(&["ls-files", "-z", "--others", "--exclude-standard"], b"")?;
+        Ok(listing.split(|byte| *byte == 0).map(RepoPath::new).collect())
     }
 
     /// Stores these bytes as they are.

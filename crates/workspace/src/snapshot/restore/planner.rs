@@ -16,6 +16,8 @@ pub(super) struct Planner<'a> {
     /// The commit and the index that the changes go onto.
     committed: BTreeMap<RepoPath, Entry>,
     index: BTreeMap<RepoPath, Entry>,
+    /// The ancestor's changes, without the files that git now ignores here.
+    inherited: BTreeMap<&'a RepoPath, &'a Change>,
     /// The paths that checking out the unpushed commits will write or remove.
     switched: HashSet<RepoPath>,
     conflicts: Vec<RepoPath>,
@@ -25,11 +27,20 @@ pub(super) struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(git: &'a Git, source: &'a Source<'a>, head: Option<&ObjectId>) -> Result<Self> {
+        let (index, mut inherited) = (git.index()?, BTreeMap::new());
+        if let Some(ancestor) = source.ancestor {
+            let untracked = git.untracked()?;
+            let is_seen = |it: &&Change| {
+                it.file.is_none() || index.contains_key(&it.path) || untracked.contains(&it.path)
+            };
+            inherited.extend(ancestor.changes.iter().filter(is_seen).map(|it| (&it.path, it)));
+        }
         Ok(Self {
             git,
             source,
             committed: git.tree(head)?,
-            index: git.index()?,
+            index,
+            inherited,
             switched: HashSet::new(),
             conflicts: Vec::new(),
             other_changes: Vec::new(),
@@ -75,7 +86,7 @@ impl<'a> Planner<'a> {
         is_wanted: impl Fn(&RepoPath, Option<&Entry>) -> bool,
     ) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
-        for change in self.source.ancestor.iter().flat_map(|ancestor| &ancestor.changes) {
+        for change in self.inherited.values().copied().collect_vec() {
             let (path, committed) = (&change.path, self.committed.get(&change.path));
             if self.switched.contains(path)
                 || committed != change.base.as_ref()
@@ -100,7 +111,7 @@ impl<'a> Planner<'a> {
 
     /// `is_merge` says that the changes go onto another commit than they were made on.
     pub fn steps(mut self, is_merge: bool) -> Result<Vec<Step>> {
-        let Source { snapshot, replaces, ancestor, .. } = *self.source;
+        let Source { snapshot, replaces, .. } = *self.source;
         let replaced = |path| replaces.and_then(|replaced| replaced.change_at(path));
         let mut steps = Vec::new();
         for change in snapshot.changes.iter().unique_by(|change| &change.path) {
@@ -111,7 +122,8 @@ impl<'a> Planner<'a> {
             let committed = self.committed.get(&change.path);
             match merge::target(self.git, self.source, change, committed)? {
                 Merged::Clean(target) => {
-                    let older = replaces.or(ancestor).and_then(|it| it.change_at(&change.path));
+                    let older =
+                        replaced(&change.path).or(self.inherited.get(&change.path).copied());
                     steps.extend(self.step(&change.path, target, older)?);
                 }
                 Merged::Committed => {}
@@ -127,8 +139,13 @@ impl<'a> Planner<'a> {
         }
         // On another commit, a change that the snapshot no longer has may be in a commit that is not checked out.
         if !is_merge {
-            steps.extend(self.revert_ancestor(|path, _| {
-                snapshot.change_at(path).is_none() && !snapshot.leaves_out(path)
+            // With other ignore rules, a new file that the snapshot lacks may be ignored there, and not deleted.
+            let written = steps.iter().filter(|it| it.changes_file).map(|it| &it.path);
+            let changes_rules = written.chain(&self.switched).any(RepoPath::is_ignore_file);
+            steps.extend(self.revert_ancestor(|path, committed| {
+                snapshot.change_at(path).is_none()
+                    && !snapshot.leaves_out(path)
+                    && (committed.is_some() || !changes_rules)
             })?);
         }
         self.find_obstacles(&mut steps)?;
