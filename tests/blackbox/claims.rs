@@ -1,5 +1,9 @@
 //! What a brief says beside an agent's claims, so that none looks better checked than it is.
 
+use std::fs::File;
+use std::io::Write;
+use std::time::{Duration, UNIX_EPOCH};
+
 use crate::conversations::connected;
 use crate::prelude::*;
 
@@ -87,4 +91,46 @@ fn a_fact_that_a_brief_showed_can_be_corrected_without_a_contest() {
     let cursor = repo.agent("cursor");
     assert_lacks!(cursor.resume(50), "8082");
     assert_eq!(cursor.call("store_fact", port("8083"))["outcome"], "contested");
+}
+
+#[test]
+fn a_large_file_is_marked_by_its_contents_and_not_by_its_time() {
+    let repo = project();
+    let rewrite = |name: &str, size: u64, first: &[u8], seconds: u64| {
+        let mut file = File::create(repo.path.join(name)).unwrap();
+        file.write_all(first).unwrap();
+        file.set_len(size).unwrap();
+        file.set_modified(UNIX_EPOCH + Duration::from_secs(seconds)).unwrap();
+    };
+    let (large, too_large) = (3 << 20, 65 << 20);
+    repo.write(".gitignore", "*.bin");
+    rewrite("touched.bin", large, b"a", 1000);
+    rewrite("edited.bin", large, b"a", 1000);
+    rewrite("unread.bin", too_large, b"a", 1000);
+    let cited = ["file:touched.bin", "file:edited.bin", "file:unread.bin"];
+    repo.agent("claude").checkpoint(json!({ "completed_work": cited.map(|it| claim("Done", it)) }));
+    assert_has!(repo.resume(1000), "[file:unread.bin found]");
+
+    rewrite("touched.bin", large, b"a", 2000);
+    rewrite("edited.bin", large, b"b", 1000);
+    rewrite("unread.bin", too_large, b"a", 2000);
+    assert_has!(
+        repo.resume(1000),
+        "[file:touched.bin found]",
+        "[file:edited.bin changed since]",
+        "[file:unread.bin not checked]",
+    );
+}
+
+#[test]
+fn a_folder_and_a_link_say_what_was_not_looked_at() {
+    let repo = project();
+    repo.write("forms/login.html", "<form>");
+    let cited = ["file:forms", "https://example.invalid/pull/7"];
+    repo.agent("claude").checkpoint(json!({ "completed_work": cited.map(|it| claim("Done", it)) }));
+    assert_has!(
+        repo.resume(1000),
+        "[file:forms found, but a folder, whose contents were not compared]",
+        "[https://example.invalid/pull/7 not checked]",
+    );
 }

@@ -97,3 +97,36 @@ fn a_merge_keeps_the_results_of_both_sides_under_their_authors() {
         "Redis driver"
     );
 }
+
+#[test]
+fn a_decision_recorded_on_the_dropped_side_leaves_the_brief() {
+    let repo = project();
+    let root = repo.agent("claude").checkpoint(json!({ "objective": "Store the baskets" }));
+    let side = |agent: &str, store: &str| {
+        let (agent, action) = (repo.agent(agent), format!("Store the baskets in {store}"));
+        agent.call("record_decision", json!({ "action": action, "rationale": "We know it" }));
+        agent.checkpoint(
+            json!({ "supersedes": root["checkpoint_id"], "next_action": "Store the baskets" }),
+        )
+    };
+    side("codex", "Redis");
+    let kept = side("claude", "SQLite");
+    let review = repo.baton("review list").json()["items"][0].text("review_id").to_owned();
+    repo.baton("review resolve").arg(&review).arg("--keep").arg(kept.text("checkpoint_id")).ok();
+    assert_has!(repo.resume(1500), "SQLite");
+    assert_lacks!(repo.resume(1500), "Redis");
+
+    repo.baton("review undo").arg(review).ok();
+    assert_has!(repo.resume(1500), "SQLite", "Redis");
+}
+
+#[test]
+fn the_agent_whose_side_was_kept_carries_on_without_a_new_fork() {
+    let repo = project();
+    let (review, sqlite) = storage_fork(&repo);
+    repo.baton("review resolve").arg(review).arg("--keep").arg(&sqlite).ok();
+    repo.agent("claude").checkpoint(json!({ "supersedes": sqlite, "next_action": "Add an index" }));
+    let brief = repo.resume(1500);
+    assert_has!(brief, "Next step: Add an index", "SQLite");
+    assert_lacks!(brief, "forked", "Redis");
+}

@@ -157,7 +157,7 @@ fn link_hash(target: &[u8]) -> String {
     short_hash(&[b"\0link", target].concat())
 }
 
-fn large_file_hash(file: &Path, size: u64, allowance: &mut u64) -> Option<String> {
+pub(crate) fn large_file_hash(file: &Path, size: u64, allowance: &mut u64) -> Option<String> {
     *allowance = allowance.checked_sub(size)?;
     Some(shorten(
         blake3::Hasher::new().update_reader(File::open(file).ok()?.take(size)).ok()?.finalize(),

@@ -1,6 +1,7 @@
 //! What Baton reads from a project: its identity, the state of its tree, and its instruction files.
 
 mod checkout;
+mod cited;
 mod commits;
 mod committed;
 mod drift;
@@ -23,6 +24,7 @@ mod user_home;
 pub mod watch;
 
 pub use checkout::{Checkout, NotAProject};
+pub use cited::CitedFiles;
 pub use commits::CommitState;
 pub use drift::{Drift, MadeIn, quote, quote_path};
 pub use edits::Fate;

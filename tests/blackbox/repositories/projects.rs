@@ -165,3 +165,30 @@ fn an_ssh_alias_that_is_not_defined_here_does_not_disagree() {
     leave_work(&repo);
     assert_has!(brief(&clone), OBJECTIVE);
 }
+
+#[test]
+fn the_folder_around_two_repositories_is_no_way_from_one_into_the_other() {
+    let [code, api, web] = folder_of_repositories();
+    web.chat(1).asks(TASK).edits("upload.rs").hits_rate_limit();
+    leave_work(&web);
+    assert_has!(brief(&code), OBJECTIVE);
+
+    let sibling = api.agent("codex");
+    for workspace in [&code.path, &web.path] {
+        assert_lacks!(sibling.call("resume", json!({ "workspace": workspace })), OBJECTIVE, TASK);
+    }
+}
+
+#[test]
+fn sharing_that_is_off_in_a_folder_is_off_in_the_repositories_inside() {
+    let [code, api, _] = folder_of_repositories();
+    code.baton("sharing off").ok();
+    api.write("v2.rs", "fn v2() {}");
+    leave_work_with(&code, citing("file:api/v2.rs"));
+    assert_lacks!(brief(&code), OBJECTIVE);
+    assert_lacks!(brief(&api), OBJECTIVE);
+    assert_has!(api.baton("sharing").json()["off_in_workspaces"], "code", "api");
+
+    code.baton("sharing on").ok();
+    assert_has!(brief(&api), OBJECTIVE);
+}

@@ -74,3 +74,21 @@ fn a_conversations_squashed_commit_is_recognised_too() {
     git(&repo, "switch main; merge --squash side; commit -m Squashed");
     assert_has!(repo.resume(1000), "\"Retry\" (landed in this branch under another id)");
 }
+
+#[test]
+fn work_that_landed_and_was_reverted_is_not_put_up_for_closing() {
+    for merge in ["merge feature", "merge --squash feature; commit --message Squashed"] {
+        let repo = project();
+        git(&repo, "switch -c feature");
+        repo.write("v2.rs", "fn v2() {}");
+        repo.commit("Add it");
+        leave_work_with(&repo, json!({ "pending_work": [] }));
+        git(&repo, &format!("switch main; {merge}"));
+        repo.write("unrelated.rs", "fn other() {}");
+        repo.commit("Add another");
+        git(&repo, "revert --no-edit HEAD");
+        assert_has!(brief(&repo), "Ready to close");
+        git(&repo, "revert --no-edit HEAD~2");
+        assert_lacks!(brief(&repo), "Ready to close");
+    }
+}

@@ -110,3 +110,43 @@ fn a_plain_folder_can_leave_the_project_above_it() {
     assert_eq!(notes.folder("essay").call("list_work", json!({}))["work"], json!([]));
     notes.baton("workspace split ..").refused().names("not a project");
 }
+
+#[test]
+fn what_belongs_to_moved_work_moves_with_it() {
+    let (shop, blog, _) = shop_and_blog(false);
+    let notes =
+        json!({ "objective": BLOG_TASK, "session_id": "feed", "decisions": ["Publish in Atom"] });
+    leave_work_with(&blog, notes);
+    let claude = blog.agent("claude");
+    claude.call("create_handoff", json!({ "session_id": "feed", "target_agent": "codex" }));
+    claude.call("punch_in", json!({ "resource": "feed.xml" }));
+    assert_has!(shop.baton("search RSS").ok(), BLOG_TASK);
+    blog.baton("workspace split .").ok();
+
+    let assert_moved = || {
+        for (command, text) in [
+            ("memory search Atom", "Publish in Atom"),
+            ("search Atom", "Publish in Atom"),
+            ("search RSS", BLOG_TASK),
+            ("log", BLOG_TASK),
+            ("lease list", "feed.xml"),
+        ] {
+            assert_has!(blog.baton(command).ok(), text);
+            assert_lacks!(shop.baton(command).ok(), text);
+        }
+        assert_has!(brief(&blog), "Handoff waiting");
+        assert_lacks!(brief(&shop), "Handoff waiting");
+    };
+    assert_moved();
+    shop.baton("rebuild").ok();
+    assert_moved();
+    shop.baton("verify").ok();
+}
+
+#[test]
+fn a_project_does_not_keep_the_name_of_the_folder_that_left_it() {
+    let (shop, blog, _) = shop_and_blog(false);
+    shop.baton("workspace split .").ok();
+    let listed = blog.baton("workspace list").json();
+    assert_eq!(listed.column("workspaces", "name"), ["blog", "shop"]);
+}

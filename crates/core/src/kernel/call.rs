@@ -83,7 +83,7 @@ impl Call {
     /// The same call, as a new agent would make it if it were started in `place`.
     pub(crate) fn for_new_agent(mut self, place: Place) -> Self {
         Arc::make_mut(&mut self.context).caller = Caller::preview();
-        self.at(Place { started_in: place.members.clone(), ..place })
+        self.at(place.into_start())
     }
 
     /// The same call, as the named agent would make it if it were started in `place`.
@@ -91,7 +91,7 @@ impl Call {
         let identity = Identity::Agent(name.to_owned());
         let source = Source::Socket(Origin { identity, ..Origin::default() });
         Arc::make_mut(&mut self.context).caller = self.read(|db| agent::identify(db, &source))?;
-        Ok(self.at(Place { started_in: place.members.clone(), ..place }))
+        Ok(self.at(place.into_start()))
     }
 
     /// The same call, made from the conversation with this id.

@@ -56,7 +56,7 @@ pub struct Subject {
     pub find_conversation: fn(&Shared, &Caller, &Origin, Timestamp) -> Option<ConversationId>,
     /// Tells which checkout the caller's conversation works in now, given the place where its server was started.
     pub find_checkout: fn(&Call, &Place) -> Result<Option<Checkout>>,
-    /// Copies what holds in the project with these workspace ids to the new workspace that is being split off it.
+    /// Copies or moves what holds in the project with these workspace ids to the new workspace that is being split off it.
     pub on_split: fn(&Tx<'_>, &[Id], Id) -> Result<()>,
     /// Names the paired device that has this signing key.
     pub name_device: fn(&Call, WriterId) -> Result<Option<String>>,

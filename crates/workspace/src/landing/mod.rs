@@ -6,6 +6,8 @@ mod versions;
 pub(crate) use rewrites::Rewrites;
 pub(crate) use versions::stored_in;
 
+use std::collections::HashSet;
+
 use crate::commits::has_commit;
 use crate::files::short_hash;
 use crate::git::{DEADLINE, Failure, Git};
@@ -13,12 +15,13 @@ use crate::{Checkout, FileState, TreeState};
 
 /// What a repository's default branch is called when no remote says, most likely first.
 const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
+const REVERTS_READ: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Landing {
     /// Everything is on this branch, such as `main` or `origin/main`.
     Landed { branch: String },
-    /// Something was not found there.
+    /// Something was not found there, or may have been reverted.
     NotFound,
     /// Git gives no answer now or gave none then, there is no default branch, or the record is incomplete.
     NotChecked,
@@ -88,11 +91,39 @@ fn landing(git: &Git, tree: &TreeState) -> Result<Landing, Failure> {
         if commit.map_or(Ok(true), has_landed)?
             && own_tip.map_or(Ok(true), has_landed)?
             && stored_in(git, &uncommitted, &[tip], commit)?.iter().all(Option::is_some)
+            && !commit.map_or(Ok(false), |id| may_be_reverted(git, id, &uncommitted, tip))?
         {
             return Ok(Landing::Landed { branch: name.clone() });
         }
     }
     Ok(Landing::NotFound)
+}
+
+/// Whether a revert, between the work's last `commit` and `tip`, touches a file that this commit changed or that the work
+/// left uncommitted. A squash leaves no id by which to tell exactly what was reverted.
+fn may_be_reverted(
+    git: &Git,
+    commit: &str,
+    uncommitted: &[&FileState],
+    tip: &str,
+) -> Result<bool, Failure> {
+    let reverts = git.commits(["--grep=^Revert ", tip, &format!("^{commit}"), "--"])?;
+    if reverts.is_empty() {
+        return Ok(false);
+    }
+    let files_of = |commit: &str| {
+        git.run(["diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit, "--"])
+    };
+    let committed = files_of(commit)?;
+    let own = committed.split_terminator('\0').chain(uncommitted.iter().map(|it| it.path.as_str()));
+    let own: HashSet<&str> = own.collect();
+    // The list is newest first, and work is most often reverted soon after it lands.
+    for revert in reverts.iter().rev().take(REVERTS_READ) {
+        if files_of(revert)?.split_terminator('\0').any(|file| own.contains(file)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 pub(crate) fn is_ancestor(git: &Git, commit: &str, of: &str) -> Result<bool, Failure> {

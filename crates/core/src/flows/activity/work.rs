@@ -10,18 +10,18 @@ use crate::kernel::boundary::{Gate, Ownership, WorkId};
 use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{self, IdList, Sql};
 use crate::kernel::{Result, workspace};
-use crate::subjects::work::CheckpointId;
 use crate::subjects::work::checkpoint::LoadedCheckpoint;
+use crate::subjects::work::{CheckpointId, WORKSPACE};
 
 pub fn newest(gate: &Gate<'_>, wanted: &Wanted) -> Result<Newest> {
-    let sql = "SELECT saved.entry, saved.agent, coalesce(believed, time) AS written, subject, workspace, work.agent
+    let sql = format!("SELECT saved.entry, saved.agent, coalesce(believed, time) AS written, subject, {WORKSPACE}, work.agent
                FROM view_checkpoints saved CROSS JOIN view_work work USING (subject)
                LEFT JOIN misdated ON misdated.entry = saved.entry
-               WHERE time >= ?1 AND written >= ?1 AND (?2 OR workspace IN (SELECT unhex(value) FROM json_each(?3)))
-               ORDER BY written DESC, saved.rowid DESC";
+               WHERE time >= ?1 AND written >= ?1 AND (?2 OR {WORKSPACE} IN (SELECT unhex(value) FROM json_each(?3)))
+               ORDER BY written DESC, saved.rowid DESC");
     let (since, members) = (wanted.period.since.as_millisecond(), IdList(&gate.call.place.members));
     let rows: Vec<(CheckpointId, Id, i64, WorkId, Id, Id)> =
-        gate.db.rows(sql, (since, wanted.is_everywhere, members))?;
+        gate.db.rows(&sql, (since, wanted.is_everywhere, members))?;
     let readable = rows.into_iter().filter_map(|(id, author, written, work, workspace, owner)| {
         let ownership = Ownership { work, workspace, owner };
         gate.allows(ownership, author, Permission::Read).then_some((

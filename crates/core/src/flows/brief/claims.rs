@@ -68,7 +68,7 @@ pub fn lines(
     claims.iter().map(line).collect()
 }
 
-/// For each piece of `found` evidence that this work did not make, the words that say so.
+/// For each piece of `found` evidence that shows less than it seems to, the words that say so.
 fn doubts<'a>(
     checkout: &Checkout,
     loaded: &LoadedCheckpoint,
@@ -91,6 +91,11 @@ fn doubts<'a>(
     }
 
     let (files, paths) = of_kind(evidence::file);
+    for (cited, path) in files.iter().zip(&paths) {
+        if checkout.relative_path(path).is_some_and(|path| checkout.root.join(path).is_dir()) {
+            doubts.insert(*cited, "a folder, whose contents were not compared".to_owned());
+        }
+    }
     if let Some(unchanged) = checkout.unchanged_since(&paths, began_at, &loaded.source.record.tree)
     {
         let doubt = match unchanged.since_first_commit {

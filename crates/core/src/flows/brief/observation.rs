@@ -19,6 +19,7 @@ use crate::kernel::{Call, Result, agent, clock};
 use crate::subjects::conversation::{self, Sources, WorktreeStatus};
 use crate::subjects::work::CheckpointId;
 use crate::subjects::work::ObservationId;
+use crate::subjects::work::WORKSPACE;
 use crate::subjects::work::checkpoint::{self, Checkpoint};
 use crate::subjects::work::observation::Observation;
 
@@ -79,14 +80,14 @@ fn from_hooks(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Obs
 impl Observed {
     /// Whether a later checkpoint on the same worktree or branch has made this status obsolete.
     fn is_superseded(&self, db: &Connection, call: &Call) -> Result<bool> {
-        let sql = "SELECT 1 FROM view_checkpoints later CROSS JOIN view_work work ON work.subject = later.subject
+        let sql = format!("SELECT 1 FROM view_checkpoints later CROSS JOIN view_work work ON work.subject = later.subject
                    LEFT JOIN misdated ON misdated.entry = later.entry
                    WHERE (later.time > ?1 OR later.entry IN (SELECT entry FROM misdated WHERE believed > ?1))
                    AND coalesce(believed, later.time) > ?1 AND NOT later.is_blank AND (later.worktree = ? OR later.branch = ?)
-                   AND work.workspace IN (SELECT unhex(value) FROM json_each(?))";
+                   AND {WORKSPACE} IN (SELECT unhex(value) FROM json_each(?))");
         let WorktreeStatus { at, branch, .. } = &self.seen;
         let params = (at.as_millisecond(), &self.worktree, branch, IdList(&call.place.members));
-        Ok(db.value::<bool>(sql, params)?.is_some())
+        Ok(db.value::<bool>(&sql, params)?.is_some())
     }
 }
 

@@ -24,7 +24,7 @@ use crate::flows::checkpoints::tasks::{self, Named, Task};
 use crate::flows::search::TaskQuery;
 use crate::flows::snapshots;
 use crate::flows::verdict;
-use crate::kernel::boundary::Gate;
+use crate::kernel::boundary::{Gate, WorkId};
 use crate::kernel::ids::TypedId;
 use crate::kernel::{Call, Failure, Result, ids, workspace};
 use crate::subjects::conversation::{self, Sources};
@@ -367,9 +367,10 @@ fn bearing_on(gate: &Gate<'_>, heads: &[LoadedCheckpoint]) -> Result<Relevant> {
         .filter_map(|statement| statement.text.split(wording::BECAUSE).next())
         .filter(|text| !text.is_empty())
         .collect_vec();
-    let notes = heads.first().map(LoadedCheckpoint::notes);
-    let step = notes.and_then(|notes| notes.next_step().or(notes.objective.as_deref()));
-    Ok(step.map(|step| relevant::on(gate, step, &told)).transpose()?.unwrap_or_default())
+    let Some(lead) = heads.first() else { return Ok(Relevant::default()) };
+    let (work, notes) = (WorkId(lead.header.subject), lead.notes());
+    let step = notes.next_step().or(notes.objective.as_deref());
+    Ok(step.map(|step| relevant::on(gate, work, step, &told)).transpose()?.unwrap_or_default())
 }
 
 /// Marks the claims of each head, and of each side that was merged into the first. `findings` is the

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use baton_api::work::{Claim, Mark};
 use baton_log::Id;
-use baton_workspace::{Checkout, CommitState, Drift};
+use baton_workspace::{Checkout, CitedFiles, CommitState, Drift};
 use itertools::Itertools;
 use rusqlite::Connection;
 
@@ -64,13 +64,15 @@ pub fn look_up_again(
 
 pub fn look_up(call: &Call, checkout: Option<&Checkout>, claims: &[Claim]) -> Result<Findings> {
     let mut findings = Findings::new();
-    let mut commits = Vec::new();
+    let (mut commits, mut files) = (Vec::new(), checkout.map(CitedFiles::new));
     for evidence in claims.iter().flat_map(|claim| &claim.evidence).unique() {
         let found = if let Some(path) = file(evidence) {
-            checkout.and_then(|checkout| checkout.file_hash(path))
+            files.as_mut().and_then(|files| files.state(path))
         } else if let Some(sha) = commit(evidence) {
             commits.push((evidence, sha));
             continue;
+        } else if is_web_address(evidence) {
+            Some(NOT_CHECKED.to_owned())
         } else if artefact::is_id(evidence) {
             call.read(|db| artefact::is_live(db, call, evidence))?.then(|| "parked".to_owned())
         } else {
@@ -106,6 +108,11 @@ pub fn commit(evidence: &str) -> Option<&str> {
     after_scheme("commit", evidence)
 }
 
+/// Baton fetches nothing, so it cannot say whether a link to a pull request or a CI run is good.
+fn is_web_address(evidence: &str) -> bool {
+    ["http", "https"].iter().any(|scheme| after_scheme(scheme, evidence).is_some())
+}
+
 fn after_scheme<'a>(wanted: &str, evidence: &'a str) -> Option<&'a str> {
     let (scheme, rest) = evidence.split_once(':')?;
     scheme.trim().eq_ignore_ascii_case(wanted).then(|| rest.trim())
@@ -117,7 +124,11 @@ pub fn mark(evidence: &str, then: &Findings, now: &Findings) -> Mark {
         Some(state) if state == NOT_CHECKED => Mark::NotChecked,
         Some(_) if then.get(evidence).is_some_and(|state| state == NOT_CHECKED) => Mark::Found,
         same if same == then.get(evidence) => Mark::Found,
-        Some(_) => Mark::ChangedSince,
+        Some(state) => match then.get(evidence).map(|then| CitedFiles::are_same(then, state)) {
+            Some(Some(true)) => Mark::Found,
+            Some(None) => Mark::NotChecked,
+            Some(Some(false)) | None => Mark::ChangedSince,
+        },
     }
 }
 

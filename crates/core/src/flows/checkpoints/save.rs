@@ -238,6 +238,19 @@ fn default_parents(tx: &Tx<'_>, work: WorkId) -> Result<Vec<CheckpointId>> {
     })
 }
 
+/// The head that restates the only one of `parents`, else `parents`. When the person keeps one side
+/// of a fork, the agent on that side has missed nothing, and must not fork again by carrying on.
+fn past_restatement(
+    tx: &Tx<'_>,
+    work: WorkId,
+    parents: Vec<CheckpointId>,
+) -> Result<Vec<CheckpointId>> {
+    let [parent] = parents[..] else { return Ok(parents) };
+    let sql = "SELECT entry FROM heads CROSS JOIN view_checkpoints USING (subject, entry)
+               WHERE subject = ? AND content = ? ORDER BY entry != content";
+    Ok(vec![tx.db.value(sql, (work, parent))?.unwrap_or(parent)])
+}
+
 /// A notice for a caller that creates a new work item right after being shown another agent's open
 /// work item. The caller may have meant to continue that work and forgotten its `work_id`.
 fn new_work_notice_for(tx: &Tx<'_>) -> Result<Option<String>> {
@@ -265,6 +278,7 @@ fn append(
     let work = ownership.work;
     gate.pass(ownership, ownership.owner, Permission::Write, work.show())?;
     let parents = if named.is_empty() { default_parents(tx, work)? } else { named };
+    let parents = past_restatement(tx, work, parents)?;
     let new_work_notice = if parents.is_empty() { new_work_notice_for(tx)? } else { None };
     let replaced = parents
         .iter()

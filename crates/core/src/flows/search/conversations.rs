@@ -15,6 +15,7 @@ use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{IdList, Sql};
 use crate::subjects::conversation::{self, Conversation};
 use crate::subjects::memory;
+use crate::subjects::work::WORKSPACE;
 
 const DECISIONS_SHOWN: usize = 3;
 
@@ -63,15 +64,16 @@ fn decisions(gate: &Gate<'_>, conversation: &Conversation) -> Result<Vec<String>
     let last_at = conversation.active_at().max(conversation.checkpointed_at.unwrap_or_default());
     let (agent, times) = (agent::id(&conversation.agent), [began_at, last_at + AFTER_LAST_RECORD]);
 
-    let sql =
+    let sql = format!(
         "SELECT saved.entry FROM view_checkpoints saved CROSS JOIN view_work work USING (subject)
                WHERE time BETWEEN ? AND ? AND saved.agent = ? AND subject = coalesce(?, subject)
-               AND workspace IN (SELECT unhex(value) FROM json_each(?))
-               AND saved.entry IN (SELECT entry FROM search_texts) ORDER BY time";
+               AND {WORKSPACE} IN (SELECT unhex(value) FROM json_each(?))
+               AND saved.entry IN (SELECT entry FROM search_texts) ORDER BY time"
+    );
     let [from, to] = times.map(Timestamp::as_millisecond);
     let members = IdList(&gate.call.place.members);
     let mut entries: Vec<Id> =
-        gate.db.column(sql, (from, to, agent, conversation.work, members))?;
+        gate.db.column(&sql, (from, to, agent, conversation.work, members))?;
     if gate.call.caller.may_call::<QueryFacts>() {
         entries.extend(memory::hits::decisions_between(gate, agent, times)?);
     }

@@ -40,12 +40,17 @@ pub fn split(call: &Call, input: SplitWorkspace) -> Result<WorkspaceSplit> {
 
     let work_ids = ids::show_all(&moving);
     let split = Split {
-        from: place.members,
+        from: place.members.clone(),
         work: moving.into_iter().map(Id::from).collect(),
         ..Split::default()
     };
     let aliases = split::aliases(call, &checkout, &others, split)?;
+    // The project may have been named after the folder that is leaving it.
+    let remaining_name = others.first().map(|other| other.identity().name);
     call.write(move |tx| {
+        if let Some(name) = remaining_name.filter(|name| *name != aliases.name) {
+            split::rename(tx, &place.members, &aliases.name, &name)?;
+        }
         Ok(WorkspaceSplit {
             workspace_id: WorkspaceId(split::create(tx, &checkout, &aliases)?).show(),
             folder: checkout.main_root,

@@ -132,6 +132,19 @@ fn insert(
     Ok(number)
 }
 
+/// Files a record's text, if it has one, under another workspace.
+pub fn move_to(db: &Connection, entry: Id, workspace: Id) -> Result<()> {
+    let Some(IndexedText { number, partition, text, .. }) = IndexedText::of(db, entry)? else {
+        return Ok(());
+    };
+    let length = baton_recall::words::tokens(&text).len();
+    partition.remove(db, length)?;
+    Partition { workspace, ..partition }.add(db, length)?;
+    db.run("UPDATE search_texts SET workspace = ? WHERE number = ?", (workspace, number))?;
+    // Changing the epoch invalidates the in-memory catalog, which has the former workspace.
+    db.run("UPDATE search_state SET epoch = random()", [])
+}
+
 /// The name of the corpus in which a record is indexed.
 pub fn corpus_of(db: &Connection, entry: Id) -> Result<Option<String>> {
     db.value("SELECT corpus FROM search_texts WHERE entry = ?", [entry])

@@ -44,6 +44,11 @@ impl Place {
         (!names.is_empty()).then(|| names.join("/"))
     }
 
+    /// This place, as an agent that was started in it would have it.
+    pub fn into_start(self) -> Self {
+        Self { started_in: self.members.clone(), start: self.checkout.clone(), ..self }
+    }
+
     pub fn global() -> Self {
         Self {
             id: Id::NONE,

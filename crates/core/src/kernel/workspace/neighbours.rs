@@ -32,6 +32,21 @@ pub(super) fn members(db: &Connection, own: &Checkout) -> Result<Vec<Id>> {
     Ok(registered(db, own)?.into_iter().map(|(_, members)| members).concat())
 }
 
+/// The workspace ids of the projects that lie inside the folders of these workspaces.
+pub fn inside(db: &Connection, workspaces: &[Id]) -> Result<Vec<Id>> {
+    if workspaces.is_empty() {
+        return Ok(Vec::new());
+    }
+    let joins = Joins::load(db)?;
+    let members = workspaces.iter().flat_map(|id| joins.members(*id)).collect_vec();
+    let outer = super::folders(db, &members)?;
+    let folders = db.rows::<(String, Id)>("SELECT folder, workspace FROM folders", [])?;
+    let is_inside = |(folder, id): &(String, Id)| {
+        !members.contains(id) && outer.iter().any(|it| Path::new(folder).starts_with(it))
+    };
+    Ok(folders.into_iter().filter(is_inside).map(|(_, id)| id).unique().collect())
+}
+
 /// The same call, made in a neighbouring project or in another worktree of its own. `None` if
 /// `folder` is in neither, or if the caller may not enter it.
 pub fn enter(call: &Call, folder: &Path) -> Result<Option<Call>> {
@@ -44,7 +59,10 @@ pub fn enter(call: &Call, folder: &Path) -> Result<Option<Call>> {
     }
     Ok(locate::enterable(call, folder)?.map(|place| {
         let Place { id, mut started_in, start, .. } = call.place.clone();
-        if started_in.contains(&id) {
+        // Sharing reaches one step from where the agent started. Two steps, by way of the folder
+        // around it, would lead into its siblings.
+        let is_near_start = start.as_ref().is_none_or(|start| is_neighbour(start, &other.root));
+        if started_in.contains(&id) && is_near_start {
             started_in.extend(&place.members);
         }
         call.clone().at(Place { started_in, start, ..place })

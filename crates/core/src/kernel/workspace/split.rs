@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::{Aliases, register};
 use crate::kernel::record::Revision;
 use crate::kernel::sql::Sql;
-use crate::kernel::{Call, Result, Tx};
+use crate::kernel::{Call, Result, Tx, search};
 
 /// Part of the new workspace's [`Aliases`].
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -34,9 +34,14 @@ impl Split {
         let row = (entry, header.subject, header.unix_ms, serde_json::to_string(self)?);
         db.run("INSERT INTO view_splits VALUES (?, ?, ?, ?)", row)?;
         let sql = "INSERT INTO view_moved_work VALUES (?, ?, ?, ?)";
-        self.work
-            .iter()
-            .try_for_each(|work| db.run(sql, (entry, work, header.subject, header.unix_ms)))
+        for work in &self.work {
+            db.run(sql, (entry, work, header.subject, header.unix_ms))?;
+            // A later split of the same work may have arrived first.
+            let workspace = moved_to(db, *work)?.unwrap_or(header.subject);
+            let entries = baton_log::headers_of(db, *work)?.into_iter().map(|(id, _)| id);
+            entries.chain([*work]).try_for_each(|id| search::move_to(db, id, workspace))?;
+        }
+        Ok(())
     }
 
     /// Every split with the workspace that it made, oldest first.
@@ -49,6 +54,14 @@ impl Split {
             .map(|(workspace, json)| Ok((workspace, serde_json::from_str(&json)?)))
             .collect()
     }
+}
+
+/// The workspace that the latest split of a work item has moved it to, if there was any.
+pub fn moved_to(db: &Connection, work: Id) -> Result<Option<Id>> {
+    db.value(
+        "SELECT workspace FROM view_moved_work WHERE work = ? ORDER BY time DESC, entry",
+        [work],
+    )
 }
 
 /// The aliases of a new workspace for `checkout`, which takes the remotes that none of the project's
@@ -75,6 +88,17 @@ pub fn create(tx: &Tx<'_>, checkout: &Checkout, aliases: &Aliases) -> Result<Id>
     let from = aliases.split.as_ref().map_or(&[][..], |split| &split.from);
     tx.shared.subjects.iter().try_for_each(|subject| (subject.on_split)(tx, from, id))?;
     Ok(id)
+}
+
+/// Gives the name `new` to those of a project's `workspaces` that are called `old`.
+pub fn rename(tx: &Tx<'_>, workspaces: &[Id], old: &str, new: &str) -> Result<()> {
+    for id in workspaces {
+        if super::name(tx.db, *id)? == old {
+            let aliases = Aliases { name: new.to_owned(), ..Aliases::default() };
+            tx.append(Revision::next::<Aliases>(tx.db, *id)?.within(*id), &aliases)?;
+        }
+    }
+    Ok(())
 }
 
 /// The split-off workspace whose folder has been moved to this path. Its root commit would lead back

@@ -67,8 +67,11 @@ pub fn visible(
     condition: &str,
     parameter: impl rusqlite::ToSql,
 ) -> Result<Vec<(Id, HandoffSummary)>> {
+    // A handoff follows its work into a workspace that was split off.
+    let moved = "SELECT moved.workspace FROM view_handed_work handed CROSS JOIN view_moved_work moved USING (work)
+                 WHERE handed.entry = view_handoffs.entry ORDER BY moved.time DESC, moved.entry";
     let sql = format!(
-        "SELECT subject, workspace, source, target, coalesce(believed, time) AS made, expires + coalesce(delay, 0) AS ends
+        "SELECT subject, coalesce(({moved}), workspace), source, target, coalesce(believed, time) AS made, expires + coalesce(delay, 0) AS ends
          FROM view_handoffs LEFT JOIN misdated USING (entry)
          WHERE (?1 OR source = ?2 OR coalesce(target = ?3, true)) AND {condition} ORDER BY made DESC"
     );

@@ -41,6 +41,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(check);
         router.on(list);
     },
+    on_split: stored::follow_split,
     restored_tables: &["leases"],
     ids: &[IdSource::of::<LeaseId>("SELECT id FROM leases")],
     ..Subject::EMPTY

@@ -10,7 +10,7 @@ use super::resource::Resource;
 use crate::kernel::agent::ConversationId;
 use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{IdList, Sql};
-use crate::kernel::{Call, Result, agent};
+use crate::kernel::{Call, Result, Tx, agent, workspace};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct StoredLease {
@@ -96,4 +96,19 @@ impl StoredLease {
             force_release_reason,
         })
     }
+}
+
+/// Moves the leases on paths in a split-off folder, or in its worktrees, to its new workspace.
+pub fn follow_split(tx: &Tx<'_>, from: &[Id], to: Id) -> Result<()> {
+    let folders = workspace::folders(tx.db, &[to])?;
+    let sql = "SELECT card FROM leases WHERE workspace IN (SELECT unhex(value) FROM json_each(?))";
+    for lease in StoredLease::select(tx.db, sql, [IdList(from)])? {
+        if let Resource::File { checkout, .. } | Resource::Tree { checkout, .. } = &lease.resource
+            && workspace::checkout_at(tx, checkout)
+                .is_some_and(|it| folders.contains(&it.main_root))
+        {
+            StoredLease { workspace: to, ..lease }.save(tx.db)?;
+        }
+    }
+    Ok(())
 }

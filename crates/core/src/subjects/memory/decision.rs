@@ -8,18 +8,22 @@ use baton_api::experience::{DECISIONS, Decided, DecisionRecorded, RecordDecision
 use baton_api::{Error, limits};
 use baton_log::Id;
 use itertools::Itertools;
+use rusqlite::Connection;
 
 use super::DecisionId;
 use super::FactId;
 use super::fact::Fact;
 use super::records::Version;
 use super::{sharing, store};
-use crate::kernel::boundary::Gate;
+use crate::kernel::boundary::{Gate, WorkId};
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
 use crate::kernel::{Call, Result, ids};
 use crate::subjects::work;
 use crate::subjects::work::CheckpointId;
+
+/// The session of a decision whose author named none.
+const NO_SESSION: &str = "_default";
 
 pub fn record(call: &Call, input: RecordDecision) -> Result<DecisionRecorded> {
     let RecordDecision { action, rationale, alternatives, confidence, session_id, context_refs } =
@@ -31,7 +35,7 @@ pub fn record(call: &Call, input: RecordDecision) -> Result<DecisionRecorded> {
         )
         .into());
     }
-    let session = session_id.unwrap_or_else(|| "_default".to_owned());
+    let session = session_id.unwrap_or_else(|| NO_SESSION.to_owned());
     ids::check_name("session_id", &session)?;
     store::check_fraction("confidence", confidence)?;
     let value = serde_json::to_string(&Decided { action, rationale, alternatives, context_refs })?;
@@ -59,6 +63,14 @@ pub fn entity(session: &str) -> String {
 /// Parses a fact's value as a decision, if the fact was written by `record_decision`.
 pub fn decided(version: &Version) -> Option<Decided> {
     Decided::in_fact(&version.entity, &version.value)
+}
+
+/// Whether `fact` is a decision that its author recorded on a side of a fork of `work` which the
+/// person has dropped.
+pub fn is_dropped(db: &Connection, fact: &Fact, work: WorkId) -> Result<bool> {
+    let Some(session) = fact.version.entity.strip_prefix(DECISIONS) else { return Ok(false) };
+    let session = Some(session).filter(|it| *it != NO_SESSION);
+    work::was_on_dropped_side(db, work, fact.header.agent, session, fact.header.time())
 }
 
 /// A fact or decision as one line of text, for the search index and the brief.

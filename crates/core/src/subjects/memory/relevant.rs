@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::records::Version;
 use super::{FactId, case, decision, query, survey};
 use crate::kernel::Result;
-use crate::kernel::boundary::Gate;
+use crate::kernel::boundary::{Gate, WorkId};
 use crate::kernel::ids::TypedId;
 use crate::subjects::work::CheckpointId;
 
@@ -28,9 +28,9 @@ pub struct Relevant {
     pub failures: Vec<String>,
 }
 
-/// The facts and failed attempts relevant to `step`. Facts that repeat a decision in `told`, which
-/// the brief already lists, are left out.
-pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Relevant> {
+/// The facts and failed attempts relevant to a `step` of `work`. Left out are facts that repeat a
+/// decision in `told`, which the brief already lists, and decisions on a dropped side of a fork.
+pub fn on(gate: &Gate<'_>, work: WorkId, step: &str, told: &[&str]) -> Result<Relevant> {
     let (db, call) = (gate.db, gate.call);
     if !call.caller.may_call::<QueryFacts>() {
         return Ok(Relevant::default());
@@ -41,8 +41,15 @@ pub fn on(gate: &Gate<'_>, step: &str, told: &[&str]) -> Result<Relevant> {
     let selection = query::select(gate, &input)?;
     let is_loose = selection.by_words_only;
 
+    let mut selected = Vec::new();
+    for fact in selection.facts {
+        if !decision::is_dropped(db, &fact, work)? {
+            selected.push(fact);
+        }
+    }
+
     let (mut facts, mut fact_ids) = (Vec::new(), Vec::new());
-    for row in query::rows(db, call, selection.facts, None)? {
+    for row in query::rows(db, call, selected, None)? {
         let (entity, key, value) = (row.entity, row.key, row.value);
         let text = match &row.fact_id.starts_with(CheckpointId::PREFIX) {
             true => format!("decision chose: {value}"),

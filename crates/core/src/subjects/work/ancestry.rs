@@ -4,6 +4,8 @@
 use std::collections::{HashMap, HashSet};
 
 use baton_api::work::StatementKind;
+use baton_log::Id;
+use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::CheckpointId;
@@ -29,6 +31,31 @@ pub fn kept(db: &Connection, work: WorkId, from: &[CheckpointId]) -> Result<Hash
         unvisited.extend(builds_on.remove(&id).unwrap_or_default());
     }
     Ok(kept)
+}
+
+/// Whether `agent` was working on a side of a fork that the person has since dropped, at `time` and
+/// in `session` if one is named. That side is the one of the agent's next checkpoint or, if the fork
+/// was settled before it wrote another, of its last.
+pub fn was_on_dropped_side(
+    db: &Connection,
+    work: WorkId,
+    agent: Id,
+    session: Option<&str>,
+    time: Timestamp,
+) -> Result<bool> {
+    let sql = "SELECT entry, time, content != entry, agent = ?2 AND session = coalesce(?3, session)
+               FROM view_checkpoints WHERE subject = ?1 ORDER BY time, rowid";
+    type Row = (CheckpointId, i64, bool, bool);
+    let rows: Vec<Row> = db.rows(sql, (work, agent, session.map(str::to_lowercase)))?;
+    let (before, after) = rows.split_at(rows.partition_point(|row| row.1 < time.as_millisecond()));
+    let is_settlement = |row: &&Row| row.2;
+    if before.is_empty() || !after.iter().any(|row| is_settlement(&row)) {
+        return Ok(false);
+    }
+    let next = after.iter().take_while(|row| !is_settlement(row));
+    let last = before.iter().rev().take_while(|row| !is_settlement(row));
+    let Some((side, ..)) = next.chain(last).find(|(.., is_own)| *is_own) else { return Ok(false) };
+    Ok(!kept(db, work, &super::heads(db, work)?)?.contains(side))
 }
 
 /// The statements that any of the checkpoints `by` has retired.

@@ -20,6 +20,7 @@ use crate::kernel::boundary::{Projection, WorkId};
 use crate::kernel::record::Record;
 use crate::kernel::search;
 use crate::kernel::sql::Sql;
+use crate::kernel::workspace::split;
 
 /// A checkpoint as stored in the log. It refers to text in other checkpoints by id and never copies
 /// it, so that erasing a checkpoint removes the only copy of its text.
@@ -110,6 +111,8 @@ impl Record for Checkpoint {
         super::citations::project(db, entry, WorkId(header.subject), &self.notes)?;
         if !self.new_decisions.is_empty() {
             let text = format!("decision chose: {}", self.decisions_in_words(&self.new_decisions));
+            let workspace = split::moved_to(db, header.subject)?.unwrap_or(header.workspace);
+            let header = &Header { workspace, ..header.clone() };
             search::index(db, entry, header, &super::searching::DECISIONS, false, &text)?;
         }
         match self.restates.or(self.corrects) {

@@ -28,6 +28,7 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+pub use self::ancestry::was_on_dropped_side;
 use self::checkpoint::Checkpoint;
 pub use self::citations::{all_cited, cited_in, is_cited, pass_citation};
 use self::forks::Forks;

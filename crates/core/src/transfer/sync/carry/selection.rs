@@ -45,10 +45,10 @@ pub fn due(call: &Call) -> Result<Vec<Item>> {
     let sources = Sources::current(call);
     conversation::read_project(call, &sources)?;
     let mut items = call.read(|db| {
-        let sql = "SELECT DISTINCT subject FROM view_work WHERE workspace IN (SELECT unhex(value) FROM json_each(?))
-                   AND subject IN (SELECT owner FROM snapshot_owners)";
+        let sql = format!("SELECT DISTINCT subject FROM view_work work WHERE {} IN (SELECT unhex(value) FROM json_each(?))
+                   AND subject IN (SELECT owner FROM snapshot_owners)", work::WORKSPACE);
         let mut items = Vec::new();
-        for id in db.column(sql, [IdList(&call.place.members)])? {
+        for id in db.column(&sql, [IdList(&call.place.members)])? {
             if work::is_open(db, id)? {
                 items.push(Item { owner: Owner::Work(id), work: Some(id), conversation: None, snapshot: None });
             }
