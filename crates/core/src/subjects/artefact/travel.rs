@@ -4,18 +4,19 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Seek;
 
+use baton_api::Error;
 use baton_log::{Header, Id};
 use blake3::Hash;
 use rusqlite::Connection;
 
 use super::access::{self, Extent};
 use super::{ArtefactRecord, masked, parse, records, retention, unknown};
-use crate::kernel::Call;
-use crate::kernel::Result;
 use crate::kernel::boundary::Gate;
 use crate::kernel::origin::Copier;
 use crate::kernel::record::{self, Revision, Stored};
 use crate::kernel::sql::Sql;
+use crate::kernel::{Call, Result, agent};
+use crate::subjects::work;
 
 /// An artefact that the caller may read, and so may send.
 pub struct Outgoing {
@@ -25,15 +26,28 @@ pub struct Outgoing {
     record: ArtefactRecord,
 }
 
-pub fn outgoing(gate: &Gate<'_>, id: &str) -> Result<Outgoing> {
+/// Finds an artefact for an envelope whose handoff names the artefacts in `named`.
+///
+/// The person may read every artefact, but an agent must not get another's private one sent away by
+/// merely citing it. So the person sends only what is named, or is cited by its owner or the person.
+pub fn outgoing(gate: &Gate<'_>, id: &str, named: &[String]) -> Result<Outgoing> {
     let (record, _) = access::permitted(gate, id)?;
-    // The person sends every owner's record, since any of them may be the one that cites it.
-    let goes = |it: &Stored<ArtefactRecord>| {
-        gate.call.caller.is_person() || it.record.owner == record.owner
-    };
-    let records = records(gate.db, id)?.into_iter().filter(goes).map(|it| (it.id, it.record.owner));
+    let is_cited_by = |author| work::is_cited_by(gate.db, &record.id(), author);
+    let is_chosen = named.contains(&record.id()) || is_cited_by(agent::person())?;
+    let mut going = Vec::new();
+    for Stored { id: entry, record: ArtefactRecord { owner, .. }, .. } in records(gate.db, id)? {
+        let goes = match gate.call.caller.is_person() {
+            true => is_chosen || is_cited_by(owner)?,
+            false => owner == record.owner,
+        };
+        going.extend(goes.then_some((entry, owner)));
+    }
+    if going.is_empty() {
+        let cause = "Its owner has not cited it, so it stays private.";
+        return Err(Error::denied(cause, "Ask its owner to cite it.").into());
+    }
     let hash = parse(&record.id()).ok_or_else(|| unknown(id))?;
-    Ok(Outgoing { hash, records: records.collect(), record })
+    Ok(Outgoing { hash, records: going, record })
 }
 
 impl Outgoing {

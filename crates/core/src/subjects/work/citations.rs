@@ -50,6 +50,20 @@ pub fn is_cited(db: &Connection, hash: &str) -> Result<bool> {
     Ok(false)
 }
 
+/// Whether a checkpoint by `author`, in any work item, cites the artefact `id`.
+pub fn is_cited_by(db: &Connection, id: &str, author: Id) -> Result<bool> {
+    Ok(!citing(db, id, author)?.is_empty())
+}
+
+/// The checkpoints by `author` that cite the artefact `id`, each with its work item.
+fn citing(db: &Connection, id: &str, author: Id) -> Result<Vec<(WorkId, Id)>> {
+    let sql = format!(
+        "SELECT subject, entry FROM view_citations JOIN view_checkpoints USING (subject, entry)
+         WHERE {CITES} AND agent = ?2"
+    );
+    db.rows(&sql, (digits(id), author))
+}
+
 /// The artefact ids that a work item's checkpoints cite, as they were written.
 pub fn all_cited(db: &Connection, work: WorkId) -> Result<Vec<String>> {
     db.column("SELECT DISTINCT 'art_' || digits FROM view_citations WHERE subject = ?", [work])
@@ -58,11 +72,7 @@ pub fn all_cited(db: &Connection, work: WorkId) -> Result<Vec<String>> {
 /// Whether `author` cites the artefact `id` in a field of a checkpoint that the caller may read. If
 /// so, the artefact is noted in the audit trail as read with that work.
 pub fn pass_citation(gate: &Gate<'_>, id: &str, author: Id) -> Result<bool> {
-    let sql = format!(
-        "SELECT subject, entry FROM view_citations JOIN view_checkpoints USING (subject, entry)
-         WHERE {CITES} AND agent = ?2"
-    );
-    for (work, entry) in gate.db.rows::<(WorkId, Id)>(&sql, (digits(id), author))? {
+    for (work, entry) in citing(gate.db, id, author)? {
         if let Ok(ownership) = super::ownership(gate.db, work)
             && let Some(projection) = gate.would_show(ownership, author)
             && let Some(checkpoint) = record::load::<Checkpoint>(gate.db, entry)?

@@ -30,7 +30,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::ancestry::was_on_dropped_side;
 use self::checkpoint::Checkpoint;
-pub use self::citations::{all_cited, cited_in, is_cited, pass_citation};
+pub use self::citations::{all_cited, cited_in, is_cited, is_cited_by, pass_citation};
 use self::forks::Forks;
 pub use self::loaded::decisions_in;
 use self::observation::Observation;

@@ -52,7 +52,7 @@ impl Selection {
         };
         payload.work_ids.iter().try_for_each(|work| selector.add_work(*work))?;
         selector.add_facts(payload)?;
-        selector.add_artefacts()?;
+        selector.add_artefacts(&payload.artefact_ids)?;
         selector.add_names()?;
         let Selector { mut selection, screen, .. } = selector;
         selection.list.warnings.extend(screen.notice());
@@ -147,9 +147,9 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn add_artefacts(&mut self) -> Result<()> {
+    fn add_artefacts(&mut self, named: &[String]) -> Result<()> {
         for id in std::mem::take(&mut self.cited).into_iter().unique() {
-            match artefact::outgoing(self.gate, &id) {
+            match artefact::outgoing(self.gate, &id, named) {
                 Ok(found) if self.selection.artefacts.iter().any(|it| it.hash == found.hash) => {}
                 Ok(found) => {
                     for (entry, owner) in &found.records {
