@@ -84,6 +84,34 @@ fn a_file_holds_only_its_task_and_no_secret_that_was_not_shown() {
 }
 
 #[test]
+fn an_artefact_that_only_another_agent_cites_stays_behind() {
+    let machines = Machines::unpaired();
+    let desk = &machines.desk;
+    let (claude, gemini) = (desk.agent("claude"), desk.agent("gemini"));
+    let private = gemini.call("artefact_put", json!({ "text": "not cited by its owner" }));
+    let own = claude.call("artefact_put", json!({ "text": LOG }));
+    gemini.call("artefact_put", json!({ "text": LOG, "tool_origin": "zanzibarquux" }));
+    let (private, own) = (private.text("artefact_id"), own.text("artefact_id"));
+    claude.checkpoint(json!({ "objective": "Sum the cart", "references": [&private[..16], own] }));
+
+    let listed = desk.baton("handoff create -o").arg(machines.file()).ok();
+    let (included, left_out) = listed.split_once("Left out").unwrap();
+    assert_has!(included, own);
+    assert_has!(left_out, &private[..16], "stays private");
+    assert_lacks!(fs::read_to_string(machines.file()).unwrap(), &private[4..], "zanzibarquux");
+}
+
+#[test]
+fn a_refused_file_does_not_register_the_agent_that_it_is_for() {
+    let machines = Machines::unpaired();
+    let (task, _) = machines.leave_task(json!({ "target_agent": "zanzibarquux" }));
+    machines.save(&task).ok();
+
+    machines.other.baton("handoff accept").arg(machines.file()).refused().names("baton import");
+    assert_lacks!(machines.other.baton("agent list").ok(), "zanzibarquux");
+}
+
+#[test]
 fn an_envelope_without_contents_is_imported_and_names_the_work_that_it_lacks() {
     let machines = Machines::unpaired();
     let (task, _) = machines.leave_task(json!({}));

@@ -11,21 +11,23 @@ use crate::subjects::handoff::envelope::{Envelope, Terms};
 use crate::subjects::handoff::{Payload, keys};
 use crate::subjects::{device, work};
 
-/// Checks that the envelope is unchanged, from this device or a paired one, and for the caller.
-pub fn check(call: &Call, envelope: &Envelope) -> Result<Payload> {
+/// Checks that the envelope is unchanged, and from this device or a paired one.
+pub fn check_origin(call: &Call, envelope: &Envelope) -> Result<()> {
     let (terms, signer) = (&envelope.terms, envelope.check_signature()?);
     let standing = device::standing(call, signer)?;
-    let is_in_log =
-        !call.read(|db| Ok(baton_log::heads(db, terms.id, Envelope::KIND)?))?.is_empty();
+    let is_in_log = is_in_log(call, terms)?;
     match keys::find(call, terms.key)? {
-        Some(secret) if is_in_log || standing != Standing::Removed => {
-            envelope.check_hmac(&secret)?
-        }
+        Some(secret) if is_in_log || standing != Standing::Removed => envelope.check_hmac(&secret),
         None if is_in_log || standing == Standing::Member => {
-            return Err(key_missing(call, envelope)?.into());
+            Err(key_missing(call, envelope)?.into())
         }
-        _ => return Err(not_paired(terms, signer).into()),
+        _ => Err(not_paired(terms, signer).into()),
     }
+}
+
+/// Checks that the envelope, whose origin has been checked, is for the caller and has not expired.
+pub fn check_terms(call: &Call, envelope: &Envelope) -> Result<Payload> {
+    let terms = &envelope.terms;
     let payload = envelope.read_payload()?;
     if let Some(target) = terms.target.as_ref().filter(|target| *target != call.caller.name()) {
         let cause =
@@ -33,12 +35,16 @@ pub fn check(call: &Call, envelope: &Envelope) -> Result<Payload> {
         return Err(Error::denied(cause, "Ask the sender for a handoff to you.").into());
     }
     // An envelope in the log is judged on accepting it, where a wrong clock and a retry are allowed for.
-    if !is_in_log && call.now >= terms.expires_at {
+    if call.now >= terms.expires_at && !is_in_log(call, terms)? {
         let cause = format!("{} expired at {}.", terms.id.show(), terms.expires_at);
         let next_step = "Ask for a new handoff, or ask the person to take the work from its file with `baton import FILE`.";
         return Err(Error::new(Code::Expired, cause, next_step).into());
     }
     Ok(payload)
+}
+
+fn is_in_log(call: &Call, terms: &Terms) -> Result<bool> {
+    Ok(!call.read(|db| Ok(baton_log::heads(db, terms.id, Envelope::KIND)?))?.is_empty())
 }
 
 fn not_paired(terms: &Terms, signer: WriterId) -> Error {

@@ -8,7 +8,7 @@ mod gather;
 mod of_work;
 
 pub use self::accept::accept;
-pub use self::check::check;
+pub use self::check::{check_origin, check_terms};
 pub use self::create::create;
 use crate::kernel::Subject;
 

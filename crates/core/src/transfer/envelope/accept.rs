@@ -38,7 +38,7 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
             return Err(Error::invalid(cause, "Give one.").into());
         }
     };
-    take_over(call, unpacked, input.token_budget)
+    take_over(call, trusted(call, unpacked)?, input.token_budget)
 }
 
 /// Accepts an envelope's file. The person accepts on behalf of the agent that it is addressed to.
@@ -46,7 +46,8 @@ pub fn accept_file(call: &Call, input: AcceptHandoffFile) -> Result<HandoffAccep
     let mut call = call.on_terms_of::<AcceptHandoff>()?;
     ids::check_absolute(&input.path)?;
     export::check_outside_data(&call, &input.path)?;
-    let unpacked = Unpacked::from_file(&call, &input.path)?;
+    // Acting for the target registers that agent, which a stranger's file must not bring about.
+    let unpacked = trusted(&call, Unpacked::from_file(&call, &input.path)?)?;
     if let Some(target) =
         unpacked.envelope.terms.target.as_ref().filter(|_| call.caller.is_person())
     {
@@ -56,19 +57,24 @@ pub fn accept_file(call: &Call, input: AcceptHandoffFile) -> Result<HandoffAccep
     take_over(&call, unpacked, None)
 }
 
-fn take_over(
-    call: &Call,
-    unpacked: Unpacked,
-    token_budget: Option<usize>,
-) -> Result<HandoffAccepted> {
-    let Unpacked { envelope, contents } = unpacked;
+/// Refuses an envelope that neither this device nor a paired one made.
+fn trusted(call: &Call, Unpacked { envelope, contents }: Unpacked) -> Result<Unpacked> {
     // Anyone can wrap an honest envelope in contents of their own, so those count only if a paired
     // device signed them.
     let contents = match contents {
         Some(contents) if contents.introduce_signer(call)? => Some(contents),
         _ => None,
     };
-    let payload = handing_off::check(call, &envelope)?;
+    handing_off::check_origin(call, &envelope)?;
+    Ok(Unpacked { envelope, contents })
+}
+
+fn take_over(
+    call: &Call,
+    Unpacked { envelope, contents }: Unpacked,
+    token_budget: Option<usize>,
+) -> Result<HandoffAccepted> {
+    let payload = handing_off::check_terms(call, &envelope)?;
     let Some(contents) = contents else {
         return handing_off::accept(call, envelope.terms, payload, None, token_budget);
     };
