@@ -1,4 +1,5 @@
-//! Makes the list of subjects from the `pub mod` lines of `src/subjects/mod.rs`, so that a subject is named once.
+//! Makes the list of subjects (one module for each kind of record) from the `pub mod` lines of `src/subjects/mod.rs`,
+//! so that a subject is named once.
 //!
 //! A macro could declare the modules and list them, but rustfmt would then no longer find their files.
 

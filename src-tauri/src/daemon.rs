@@ -37,7 +37,7 @@ pub fn program() -> PathBuf {
     beside.filter(|path| path.is_file()).unwrap_or_else(|| name.into())
 }
 
-/// Calls an operation with the user's rights, on behalf of the window.
+/// Calls an operation with the person's rights, on behalf of the window.
 #[tauri::command]
 pub async fn call(app: AppHandle, operation: String, input: Value) -> Result<Box<RawValue>> {
     let call = move || app.state::<Daemon>().client.call_json(&operation, &input);

@@ -72,7 +72,7 @@ fn run() -> Result<(), Box<dyn Error>> {
             }
             watch::start(app.clone());
         }
-        // An exit request without a code means that the last window closed, not that the user chose Quit, so stay in
+        // An exit request without a code means that the last window closed, not that the person chose Quit, so stay in
         // the tray.
         RunEvent::ExitRequested { code: None, api, .. } if has_tray => api.prevent_exit(),
         #[cfg(target_os = "macos")]

@@ -1,5 +1,5 @@
-//! Desktop notifications for things that block an agent: approval requests, and workspaces that INIT reports as
-//! BLOCKED.
+//! Desktop notifications for things that block an agent: approval requests, and projects whose instruction files have a
+//! blocking problem.
 
 use std::collections::HashSet;
 
@@ -13,11 +13,11 @@ const ROUTE: &str = "route";
 /// More new alerts than this are combined into a single notification.
 const MOST_AT_ONCE: usize = 3;
 
-/// The alerts that the user has already been notified of.
+/// The alerts that the person has already been notified of.
 pub struct Notified {
-    /// Every approval request ever seen, so that undoing a decision does not notify the user again.
+    /// Every approval request ever seen, so that undoing a decision does not notify the person again.
     approvals: HashSet<String>,
-    /// The workspaces that are BLOCKED now. If one recovers and is later blocked again, the user is notified again.
+    /// The workspaces that are BLOCKED now. If one recovers and is later blocked again, the person is notified again.
     blocked: HashSet<String>,
 }
 

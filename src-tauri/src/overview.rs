@@ -16,7 +16,7 @@ const MOST_DEVICES: usize = 4;
 
 #[derive(PartialEq)]
 pub struct Overview {
-    /// Unfinished work in every project, starting with the work that waits for the user.
+    /// Unfinished work in every project, starting with the work that waits for the person.
     pub work: Vec<Link>,
     pub reviews: usize,
     /// The newest approval requests that wait for an answer.
@@ -37,7 +37,7 @@ pub struct Link {
 
 #[derive(PartialEq)]
 pub struct Alert {
-    /// Identifies what the alert is about, so that the user is not notified of it twice.
+    /// Identifies what the alert is about, so that the person is not notified of it twice.
     pub key: String,
     pub link: Link,
     pub detail: String,

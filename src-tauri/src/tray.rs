@@ -91,7 +91,7 @@ fn add<'a>(menu: Builder<'a>, link: &Link) -> Builder<'a> {
     menu.text(&link.route, link.label.replace('&', "&&"))
 }
 
-/// The label for Quit. It tells the user that connected agents are unaffected, since the daemon keeps running.
+/// The label for Quit. It tells the person that connected agents are unaffected, since the daemon keeps running.
 fn quit_label(agents: &[String]) -> String {
     match agents {
         [] => "Quit (no agent is connected)".to_owned(),

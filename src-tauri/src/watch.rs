@@ -74,7 +74,7 @@ impl Watch<'_> {
         }
     }
 
-    /// Updates the tray menu, unless it is unchanged: replacing a menu closes it if the user has it open.
+    /// Updates the tray menu, unless it is unchanged: replacing a menu closes it if the person has it open.
     fn show(&mut self, contents: Contents) {
         if self.menu.as_ref() == Some(&contents) {
             return;

@@ -1,5 +1,5 @@
-//! Approvals: an agent asks the user to allow an action that a rule blocks. An approval covers one exact action, in one
-//! folder, once.
+//! Approvals: an agent asks the person to allow an action that a rule blocks. An approval covers one exact action, in
+//! one folder, once.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;

@@ -9,7 +9,7 @@ use crate::Access::{Agent, Local, Person};
 use crate::Capability::Artefacts;
 use crate::NoEffect;
 
-/// The advice given to the user when an artefact's bytes are damaged.
+/// The advice given to the person when an artefact's bytes are damaged.
 pub const HOW_TO_MEND: &str =
     "Run `baton sync` if a remote has a copy, or park the original again.";
 

@@ -58,7 +58,7 @@ pub struct Decided {
 }
 
 impl Decided {
-    /// Returns `None` for any other fact.
+    /// Reads the decision that a stored fact holds. Returns `None` if the fact is not a decision.
     pub fn in_fact(entity: &str, value: &str) -> Option<Self> {
         entity.starts_with(DECISIONS).then(|| serde_json::from_str(value).ok())?
     }

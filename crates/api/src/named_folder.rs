@@ -27,7 +27,8 @@ const HOME_SPELLINGS: [&str; 10] = [
 
 static IS_TYPED: AtomicBool = AtomicBool::new(false);
 
-/// Allows relative folders in this process. Call it when a user typed the command, and so knows its working directory.
+/// Allows relative folders in this process. Call it when a person typed the command, and so knows its working
+/// directory.
 pub fn allow_relative() {
     IS_TYPED.store(true, Ordering::Relaxed);
 }

@@ -1,4 +1,4 @@
-//! Operations that only the user may call, to view and correct the records of every agent and project.
+//! Operations that only the person may call, to view and correct the records of every agent and project.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;

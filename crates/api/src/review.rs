@@ -1,4 +1,4 @@
-//! The review queue: one list of everything that waits for the user's decision, such as approvals and conflicts.
+//! The review queue: one list of everything that waits for the person's decision, such as approvals and conflicts.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;

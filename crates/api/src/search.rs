@@ -1,4 +1,4 @@
-//! The one search, over everything that agents have done and learnt in a project.
+//! The `search` operation: a single search over everything that agents have done and learnt in a project.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;

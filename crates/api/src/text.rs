@@ -1,4 +1,4 @@
-//! Helpers for the text shown to users and models, shared by the command line, the daemon and the window.
+//! Helpers for the text shown to people and models, shared by the command line, the daemon and the window.
 
 use jiff::Timestamp;
 

@@ -18,14 +18,14 @@ pub struct Greeting {
     pub pid: u32,
 }
 
-/// Who is calling over the socket: the user or a named agent. It is taken from a coding agent's configuration or from
+/// Who is calling over the socket: the person or a named agent. It is taken from a coding agent's configuration or from
 /// the shell's variables.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Identity {
     #[default]
     Person,
-    /// The user, who passed `--as-person` in a shell that belongs to the named agent.
+    /// The person, who passed `--as-person` in a shell that belongs to the named agent.
     PersonInShellOf(String),
     Agent(String),
 }

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{shell, terminal};
 
-/// Replacements for the text of errors. The daemon's messages name MCP tools, but a user at a terminal needs the
+/// Replacements for the text of errors. The daemon's messages name MCP tools, but a person at a terminal needs the
 /// equivalent command.
 const COMMANDS_FOR_TOOLS: [(&str, &str); 6] = [
     ("`list_work`", "`baton work list`"),
@@ -86,8 +86,8 @@ impl Console {
         }
     }
 
-    /// Refuses a user-only command in an agent's shell. The daemon cannot enforce this for commands that do their work
-    /// in this process.
+    /// Refuses a command reserved for the person in an agent's shell. The daemon cannot enforce this for commands that
+    /// do their work in this process.
     pub fn permit_command(&self) -> Result<()> {
         let Identity::Agent(agent) = self.identity() else { return Ok(()) };
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
@@ -229,7 +229,7 @@ pub fn table<const N: usize>(
     if table.is_empty() { when_empty.to_owned() } else { table.trim_fmt() }
 }
 
-/// The footer that tells the user how to get the next page of a list. It is empty on the last page.
+/// The footer that tells the person how to get the next page of a list. It is empty on the last page.
 pub fn more(left_out: usize, next_cursor: Option<&str>) -> String {
     next_cursor
         .map_or_else(String::new, |cursor| format!("\n{left_out} more: add --cursor {cursor}"))

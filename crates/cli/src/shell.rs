@@ -1,4 +1,4 @@
-//! Detects, from environment variables, whether this command runs in a coding agent's shell or in the user's own.
+//! Detects, from environment variables, whether this command runs in a coding agent's shell or in the person's own.
 
 use baton_clients::{ADAPTERS, Adapter};
 

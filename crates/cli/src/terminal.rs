@@ -74,7 +74,7 @@ fn is_interactive() -> bool {
     stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|name| name != "dumb")
 }
 
-/// Asks the user a question at the terminal. Any answer but yes means no.
+/// Asks the person a question at the terminal. Any answer but yes means no.
 pub fn agrees(question: &str) -> baton_api::Result<bool> {
     eprint!("{question} [y/N] ");
     let mut answer = String::new();

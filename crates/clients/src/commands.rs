@@ -101,7 +101,7 @@ impl Server {
         self.command.first().map_or("", String::as_str)
     }
 
-    /// Whether the entry really runs Baton over stdio. Another program could be registered as `baton`, or the user
+    /// Whether the entry really runs Baton over stdio. Another program could be registered as `baton`, or the person
     /// could have registered Baton over HTTP.
     pub fn is_ours(&self) -> bool {
         let has = |word| self.command.iter().any(|argument| argument == word);

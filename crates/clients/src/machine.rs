@@ -1,4 +1,4 @@
-//! The facts about this machine that set-up needs: the user's folders and environment variables, and a stable path to
+//! The facts about this machine that set-up needs: the person's folders and environment variables, and a stable path to
 //! `baton`.
 
 use std::collections::HashMap;
@@ -15,7 +15,7 @@ pub struct Machine {
     /// The path of the running `baton` executable.
     pub(crate) program: PathBuf,
     pub(crate) variables: HashMap<OsString, OsString>,
-    /// The project that the user is in. Its client settings can override the user's own.
+    /// The project that the person is in. Its client settings can override the person's own.
     pub(crate) project: Option<PathBuf>,
 }
 

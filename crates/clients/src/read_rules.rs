@@ -1,4 +1,4 @@
-//! Finds out from a client's own settings which files the user has forbidden it to read, or to read without asking.
+//! Finds out from a client's own settings which files the person has forbidden it to read, or to read without asking.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

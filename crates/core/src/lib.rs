@@ -1,4 +1,4 @@
-//! Baton's rules, in four layers. Imports point down this list and never up, which `tests/layers.rs` checks.
+//! Baton's logic, in four layers. Imports point down this list and never up, which `tests/layers.rs` checks.
 //!
 //! - `transfer`: whole stores, as export, import, backup and sync move them.
 //! - `flows`: what needs several subjects, such as the brief.
@@ -6,7 +6,8 @@
 //! - `kernel`: the mechanisms that all subjects share.
 //!
 //! One invariant holds throughout: **a view row is a function of one entry**. Which rows are current is decided on
-//! reading, by joining with the log's heads, so views come out the same whatever order entries arrive in.
+//! reading, by joining with the log's list of current revisions, so views come out the same whatever order entries
+//! arrive in.
 
 mod flows;
 mod kernel;
@@ -33,7 +34,7 @@ static SUBJECTS: Subjects = Subjects(&[kernel::ALL, subjects::ALL, flows::ALL, t
 pub use kernel::workspace::client_facts::{init_options, user_home};
 
 impl Core {
-    /// Opens the store. `router` holds the operations that the host carries out itself.
+    /// Opens the store. `router` holds the operations that the program embedding this crate carries out itself.
     pub fn open(environment: Environment, router: Router) -> Result<Self> {
         transfer::backup::settle_unfinished(environment.home.path())?;
         Self::with_subjects(SUBJECTS, environment, router)

@@ -11,14 +11,14 @@ use itertools::Itertools;
 use regex::Regex;
 use walkdir::WalkDir;
 
-/// From the bottom up.
+/// The layers, from the bottom up.
 const LAYERS: [&str; 4] = ["kernel", "subjects", "flows", "transfer"];
 
 /// A layer, and a module directly inside it.
 type Unit = (String, String);
 
 struct File {
-    /// Below `src/`, such as `subjects/work/forks.rs`.
+    /// The file's path below `src/`, such as `subjects/work/forks.rs`.
     path: String,
     code: String,
 }
@@ -39,7 +39,7 @@ impl File {
         unit_of(&self.module())
     }
 
-    /// The units that its `crate::` and `super::` paths lead to.
+    /// The modules that this file's `crate::` and `super::` paths lead to.
     fn imports(&self) -> Vec<Unit> {
         let paths = pattern(r"\b(crate::|(?:super::)+)((?:\w+::)*)(\w+|\*|\{[^;]*\})");
         let first_names = pattern(r"[{,]\s*(\w+)");
@@ -72,7 +72,7 @@ fn unit_of(path: &[&str]) -> Unit {
     (path[0].to_owned(), path.get(1).copied().unwrap_or_default().to_owned())
 }
 
-/// What is at the crate's root, and so in no layer, is above them all.
+/// A layer's position from the bottom. A module at the crate's root is in no layer, and counts as above them all.
 fn height((layer, _): &Unit) -> usize {
     LAYERS.iter().position(|name| name == layer).unwrap_or(LAYERS.len())
 }

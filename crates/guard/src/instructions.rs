@@ -18,9 +18,9 @@ const MAX_CANDIDATES: usize = 500;
 
 #[derive(Debug)]
 pub struct Prohibition {
-    /// From 1.
+    /// The line number in the file, counting from 1.
     pub line: usize,
-    /// Its text is the file's own words, with what they need of the sentences around them.
+    /// The rule. Its text is the file's own words, with what they need of the sentences around them.
     pub rule: Rule,
     pub example: Option<Example>,
 }
@@ -111,7 +111,7 @@ fn read(
     };
     let text = match before {
         _ if is_rule(own_part) => with_alternative(own_part),
-        // "The docs are generated. Do not edit them."
+        // A rule that needs the sentence before it, such as "The docs are generated. Do not edit them."
         Some(before) if !is_rule(&before) => with_alternative(&format!("{before} {sentence}")),
         _ => return None,
     };
@@ -119,7 +119,7 @@ fn read(
     let ban = ban.split([';', '—', '(']).find(|part| !part.trim().is_empty())?;
     let ban = ban.split(", only ").next()?.split(" unless ").next()?.replace("by hand", "");
     let is_conditional = CONDITION.is_match(&ban) || OPENING_CONDITION.is_match(lead_in);
-    // "They do not yet use X" describes, and "you do not need to run X" forbids nothing.
+    // "They do not yet use X" is only a description, and "you do not need to run X" forbids nothing.
     let only_informs = [" yet ", "t need ", "t have to "].iter().any(|it| ban.contains(it));
     if !rule.is_firm() || is_conditional && !rule.quotes_its_target() || only_informs {
         return None;
@@ -132,14 +132,14 @@ fn read(
 #[derive(Default)]
 struct Block {
     text: String,
-    /// Where each piece of the text starts in it, and in the file.
+    /// Where each piece of the text starts in `text`, and where in the file.
     offsets: Vec<(usize, usize)>,
     /// What the list that this item is in says about its items: "Never" or "Ask before".
     lead: Option<&'static str>,
 }
 
 impl Block {
-    /// Each with its offset in the file.
+    /// The block's sentences, each with its offset in the file.
     fn sentences(&self) -> Vec<(usize, String)> {
         static SENTENCE: LazyLock<Regex> = LazyLock::new(|| {
             regex(r"(?s)\S(`[^`]*`|e\.g\.|i\.e\.|etc\.\)|vs\.|.)*?([.!?]( |$)|$)")

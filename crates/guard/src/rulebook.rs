@@ -18,7 +18,7 @@ pub struct Rulebook<K> {
 pub struct Violation<'a, K> {
     pub key: &'a K,
     pub rule: &'a Rule,
-    /// The effect that breaks the rule. None for a regular expression, which matches the command's text.
+    /// The effect that breaks the rule. `None` for a regular expression, which matches the command's text.
     pub effect: Option<&'a Effect>,
     /// False when the rule asks for an earlier step ("run the tests before pushing") that this action
     /// does not show, but that may have been taken already. That is reason to warn, not to block.

@@ -9,10 +9,10 @@ use crate::action::shell::{children, parse, text};
 use crate::knowledge::program_name;
 
 const MAX_COMMANDS: usize = 200;
-/// A longer script is not read.
+/// The longest script that is read.
 const MAX_BYTES: usize = 256 * 1024;
 
-/// A script's commands in order. The lists of numbers are indexes into them.
+/// A script's commands, in order. The lists of numbers below are indexes into `commands`.
 #[derive(Debug, Default)]
 pub struct Script {
     pub commands: Vec<ScriptCommand>,
@@ -22,17 +22,17 @@ pub struct Script {
 
 #[derive(Debug, Default)]
 pub struct ScriptCommand {
-    /// As written, without the redirections that follow it.
+    /// The command as written, without the redirections that follow it.
     pub text: String,
     /// The program and its arguments, without quotes. Variables are not filled in.
     pub words: Vec<String>,
     /// The commands that succeeded if this one ran.
     pub runs_after: Vec<usize>,
-    /// Whether its output goes to the next command.
+    /// Whether the command's output goes to the next command.
     pub is_piped: bool,
-    /// Whether its output is redirected to a file.
+    /// Whether the command's output is redirected to a file.
     pub writes_file: bool,
-    /// Whether it has `2>&1`.
+    /// Whether the command has `2>&1`.
     pub merges_errors: bool,
 }
 
@@ -59,9 +59,9 @@ impl ScriptCommand {
 #[derive(Default)]
 struct Walker {
     commands: Vec<ScriptCommand>,
-    /// `set -e`
+    /// Whether `set -e` is in force.
     exits_on_error: bool,
-    /// `set -o pipefail`
+    /// Whether `set -o pipefail` is in force.
     pipes_fail: bool,
     depth: usize,
 }

@@ -14,7 +14,8 @@ use parking_lot::{Mutex, RecursiveRwLock, RecursiveRwLockReadGuard};
 
 use crate::transit;
 
-/// How the name of a blob begins until it is whole. A sweep removes any that a crash has left.
+/// The prefix of a blob's file name while it is being written. The clean-up of unused blobs removes any such file that
+/// a crash has left.
 const PARTIAL: &str = "partial-";
 const SYNCS_AT_ONCE: usize = 16;
 
@@ -47,7 +48,7 @@ pub struct Kept<'a> {
     _no_sweep: RecursiveRwLockReadGuard<'a, ()>,
 }
 
-/// While this lives, no sweep runs.
+/// While this value exists, unused blobs are not deleted.
 pub struct Hold<'a> {
     blobs: &'a Blobs,
     _no_sweep: RecursiveRwLockReadGuard<'a, ()>,

@@ -17,7 +17,7 @@ pub type Hash = [u8; 32];
 pub struct Header {
     pub format: u8,
     pub writer: WriterId,
-    /// The entry's position in its writer's chain, counted from 1.
+    /// The entry's position among those signed by the same key (its "writer"), counted from 1.
     pub sequence: u64,
     /// The hash of the same writer's previous header, or zeros for the writer's first entry.
     pub previous: Hash,
@@ -63,7 +63,8 @@ impl Body {
     }
 }
 
-/// An entry before it is signed. The log adds the writer, the sequence number and the link to the previous entry.
+/// An entry before it is signed. The log adds the signing key's id, the sequence number and the link to the previous
+/// entry.
 #[derive(Debug, Clone)]
 pub struct Draft {
     pub kind: &'static str,

@@ -38,7 +38,7 @@ impl Id {
     }
 
     /// Derives an id by hashing `parts`, so that every device computes the same id. Anyone who can guess the parts can
-    /// confirm the guess from the id, so they must not be users' content.
+    /// confirm the guess from the id, so they must not be private content.
     pub fn derive(purpose: &str, parts: &[&[u8]]) -> Self {
         let mut hasher = blake3::Hasher::new_derive_key("baton 2026-12 derived id");
         for part in [purpose.as_bytes()].iter().chain(parts) {

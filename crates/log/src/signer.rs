@@ -13,11 +13,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::id::random;
 use crate::{Error, Id, Result, write_private};
 
-/// The extension of the file, next to the key file, that lists the public keys of this store's earlier writers.
+/// The extension of the file, next to the key file, that lists the public keys of this store's earlier signing keys.
 const HISTORY: &str = "history";
 
-/// Identifies a writer, and so its chain of entries. It is the writer's public key, so an entry can be verified without
-/// looking anything up.
+/// Identifies a writer: a key that signs log entries, which form one hash chain. The id is the public key itself, so an
+/// entry can be verified without looking anything up.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize,
 )]
@@ -82,14 +82,15 @@ impl Signer {
         Ok(Some(Self::from_seed(seed, place)))
     }
 
-    /// The current and earlier writers of the store whose key is in `file`. A file that cannot be read adds no writers.
+    /// The current and earlier signing keys of the store whose key is in `file`. A file that cannot be read adds no
+    /// keys.
     pub fn own_writers(file: &Path) -> BTreeSet<WriterId> {
         let bytes = fs::read(file.with_extension(HISTORY)).unwrap_or_default();
         let earlier = borsh::from_slice::<Vec<WriterId>>(&bytes).unwrap_or_default();
         earlier.into_iter().chain(Self::load(file).ok().flatten().map(|it| it.id())).collect()
     }
 
-    /// Saves the current writer and `others` in the history file, so that [`Signer::own_writers`] still lists them
+    /// Saves the current public key and `others` in the history file, so that [`Signer::own_writers`] still lists them
     /// after the key in `file` is replaced.
     pub fn remember(file: &Path, others: impl IntoIterator<Item = WriterId>) -> Result<()> {
         let mut writers = Self::own_writers(file);

@@ -46,7 +46,7 @@ struct Writer {
     thread: JoinHandle<()>,
 }
 
-/// A guard that keeps the writer idle: no write can be queued while it is held.
+/// A guard that keeps the writer thread idle: no write can be queued while it is held.
 type Pause<'a> = RwLockWriteGuard<'a, Option<Writer>>;
 
 impl Store {
@@ -67,8 +67,8 @@ impl Store {
 
     fn open_on(vfs: Option<&'static str>, file: &Path, migrations: &[Migration]) -> Result<Self> {
         let mut db = connect(file, OpenFlags::default(), vfs)?;
-        // The write that fills the write-ahead log is slowed by the checkpoint. At 4,000 pages, that is one write in
-        // several hundred.
+        // The write that fills the write-ahead log is slowed by SQLite's checkpoint. At 4,000 pages, that is one write
+        // in several hundred.
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
              PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8192;",

@@ -1,4 +1,4 @@
-//! Stores log entries in SQLite, and keeps track of the heads.
+//! Stores log entries in SQLite, and keeps track of the heads (each record's current revisions).
 //!
 //! A head is a current revision: an entry that no other entry names as a parent. This depends only on which entries
 //! exist, so the heads are the same whatever order the entries arrive in.
@@ -116,7 +116,7 @@ fn index(db: &Connection, entry: &Entry) -> Result<()> {
     Ok(())
 }
 
-/// Recomputes the table of heads, and calls `visit` on every entry.
+/// Recomputes the table of current revisions, and calls `visit` on every entry.
 pub fn reindex<E: From<Error>>(
     db: &Connection,
     mut visit: impl FnMut(&Entry) -> Result<(), E>,

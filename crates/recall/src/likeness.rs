@@ -1,4 +1,4 @@
-//! Detects near-duplicate facts. Each match is put to the user for review, so doubtful cases count as different.
+//! Detects near-duplicate facts. Each match is put to the person for review, so doubtful cases count as different.
 
 use std::collections::BTreeSet;
 

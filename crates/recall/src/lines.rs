@@ -20,14 +20,14 @@ pub struct LineIndex {
 
 #[derive(Default)]
 struct Index {
-    /// Each piece's line number and bytes.
+    /// The indexed pieces of the text (lines, or parts of long lines), each with its line number and byte range.
     pieces: Vec<(usize, Range<usize>)>,
     /// For each token, the positions in `pieces` of those that have it.
     holders: HashMap<String, Vec<u32>>,
 }
 
 pub struct Line<'a> {
-    /// From 1.
+    /// The line's number, counting from 1.
     pub number: usize,
     pub text: &'a str,
     /// How much of the query the line has, from 0 to 1. Rare words count for more.

@@ -1,8 +1,8 @@
 //! Ranks texts for a query: BM25 on its words, blended with similarity of embeddings, and cut off at a minimum
 //! relevance.
 //!
-//! The caller identifies texts by number and passes only those that the user may see, so hidden texts cannot affect the
-//! ranking.
+//! The caller identifies texts by number and passes only those that the person may see, so hidden texts cannot affect
+//! the ranking.
 
 use crate::words::Term;
 

@@ -26,8 +26,8 @@ impl SecretKey {
         Self(Identity::generate())
     }
 
-    /// Formats the secret key as a code for a user to copy: `baton-PURPOSE-`, then the `age` identity, which ends in a
-    /// checksum.
+    /// Formats the secret key as a code for a person to copy: `baton-PURPOSE-`, then the `age` identity, which ends in
+    /// a checksum.
     pub fn code(&self, purpose: &str) -> String {
         let identity = self.0.to_string();
         let digits = identity.expose_secret().trim_start_matches(AGE_PREFIX);

@@ -35,7 +35,7 @@ impl FileKind {
 pub struct File {
     pub kind: FileKind,
     pub listed: Listed,
-    /// The name of the folder that holds the file, which is the fingerprint of the writer that uploaded it.
+    /// The name of the folder that holds the file, which is the fingerprint of the signing key that uploaded it.
     pub folder: String,
     pub label: String,
 }

@@ -1,4 +1,4 @@
-//! Decides which entries to upload to a remote, and which old packs can then be deleted.
+//! Decides which entries to upload to a remote, and which old packs (files of log entries) can then be deleted.
 //!
 //! A device reads each pack once, and remembers which of the entries in its store the pack holds. Every entry that is
 //! in no pack gets uploaded, whoever wrote it. That one rule covers the first upload, relaying other devices' entries,
@@ -11,19 +11,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::File;
 
-/// Small packs are merged once this many of them are within this factor of each other's size, so that each entry is
-/// re-uploaded only a few times.
+/// Small packs (files of log entries) are merged once this many of them are within this factor of each other's size, so
+/// that each entry is re-uploaded only a few times.
 const MERGED_AT: u64 = 8;
 const LARGE_BYTES: u64 = 256 << 10;
 
 /// A set of entries, identified by their arrival numbers: the order in which this store received them.
 pub type Arrivals = RangeSet<u64>;
 
-/// Which of this store's entries a pack holds.
+/// Which of this store's entries a pack (one file on the remote) holds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Contents {
     pub whole: Arrivals,
-    /// The entries for which the pack has the header but no body.
+    /// The entries for which this file on the remote has the header but no body.
     pub bare: Arrivals,
 }
 
@@ -50,12 +50,14 @@ impl Contents {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FolderOwner {
     Own,
-    /// An earlier writer of this device, such as the writer that it used before a restore.
+    /// The folder of an earlier signing key of this device, such as the key that it used before a restore.
     Former,
     Peer,
-    /// A removed device. Newly paired devices do not trust its packs, so their entries still count as not uploaded.
+    /// The folder of a removed device. Newly paired devices do not trust its files of log entries, so their entries
+    /// still count as not uploaded.
     Removed,
-    /// A removed device with no entries left waiting for the user's review, so its packs can be deleted.
+    /// The folder of a removed device with no entries left waiting for the person's review, so its files can be
+    /// deleted.
     Gone,
 }
 
@@ -71,7 +73,7 @@ pub struct Plan {
     /// Entries that the remote has without their bodies. Each is uploaded again if this store has the body and may
     /// share it.
     pub complete: Arrivals,
-    /// The packs to delete once the upload has finished.
+    /// The files of log entries to delete once the upload has finished.
     pub replaced: Vec<File>,
 }
 
@@ -108,8 +110,8 @@ impl Plan {
             }
         }
         plan.send = there.all().gaps(&(1..entries + 1)).collect();
-        // Upload the entries of replaced packs even if a peer's pack also has them: that peer may be deleting its copy
-        // because of ours.
+        // Upload the entries of the files being replaced even if another device's file also has them: that device may
+        // be deleting its copy because of ours.
         plan.send.extend(without(moved.all(), &own.all()));
         plan.complete = without(without(without(there.bare, &there.whole), &plan.send), erased);
         plan

@@ -15,15 +15,15 @@ use crate::{File, Refusal, SecretKey, seal};
 const DOMAIN: &str = "baton receipt v1";
 const FILE_DOMAIN: &str = "baton receipts v1";
 
-/// What a device has.
+/// The log entries and blobs that a device has.
 #[derive(Debug, Clone, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Holdings {
     /// The device has these entries, and every entry before them in their chains. A sequence number would not do,
     /// because a chain that has forked has two entries with one number.
     pub read_up_to: Vec<Id>,
-    /// The sequence numbers of the entries that it has without their bodies, other than erased ones.
+    /// The sequence numbers of the entries that the device has without their bodies, other than erased ones.
     pub bare: BTreeMap<WriterId, Vec<Range<u64>>>,
-    /// The blobs that its records need and that are absent or damaged, each as the start of its hash.
+    /// The blobs that the device's records need and that are absent or damaged, each as the start of its hash.
     pub missing_blobs: Vec<Id>,
     pub artefact_cap_bytes: u64,
 }
@@ -41,7 +41,7 @@ impl Holdings {
 #[derive(Debug, Clone, BorshSerialize, BorshDeserialize)]
 pub struct Receipt {
     pub writer: WriterId,
-    /// Of one device's receipts, the one with the highest serial stands.
+    /// Of one device's receipts, the one with the highest serial is the current one.
     pub serial: i64,
     pub synced_ms: i64,
     pub holdings: Holdings,

@@ -1,8 +1,8 @@
 //! The `.roster` file on a remote: the list of paired devices and the shared keys, encrypted for each device and each
 //! open invite.
 //!
-//! The roster's entries are also in the log, which travels in packs. They need a file of their own because no pack can
-//! be decrypted or trusted without them.
+//! The entries of that list are also in the log. They need a file of their own because no file of log entries can be
+//! decrypted or trusted without them.
 
 use std::io;
 
@@ -20,7 +20,7 @@ pub struct RosterFile {
     /// them.
     pub digest: Id,
     pub roster: Vec<Entry>,
-    /// Every key with which packs have ever been encrypted.
+    /// Every key with which synced files have ever been encrypted.
     pub keys: Vec<SecretKey>,
     pub handoff_keys: Vec<(Id, Vec<u8>)>,
 }

@@ -1,4 +1,5 @@
-//! Seals and opens the files on a remote. Sealing compresses, then encrypts. All but parts are signed first.
+//! Seals and opens the files on a remote. Sealing compresses, then encrypts. Every file is signed first, except the
+//! pieces of artefacts.
 
 use std::io::{self, Read, Write};
 
@@ -38,7 +39,7 @@ pub enum Refusal {
 }
 
 pub fn seal(plain: &[u8], recipients: &[String]) -> io::Result<Vec<u8>> {
-    // Nothing is really skipped here, because the roster rejects any recipient that does not parse.
+    // Nothing is really skipped here, because the list of paired devices rejects any recipient that does not parse.
     let recipients: Vec<age::pq::Recipient> =
         recipients.iter().filter_map(|recipient| recipient.parse().ok()).collect();
     let encryptor = age::Encryptor::with_recipients(recipients.iter().map(|one| one as _));

@@ -15,9 +15,9 @@ pub struct Checkout {
     /// The top of the repository's main worktree, which is the same for all of its worktrees.
     pub main_root: PathBuf,
     pub(crate) repository: Option<Repository>,
-    /// Present if git is to be asked for its status only once.
+    /// The cached result of `git status`. It is present only if git should be asked just once.
     pub(crate) status: Option<Arc<SharedStatus>>,
-    /// When every question to git gives up, however little time it has had.
+    /// The time at which any git command is abandoned, however recently it started.
     pub(crate) deadline: Option<Instant>,
 }
 

@@ -7,13 +7,13 @@ use jiff::Timestamp;
 use crate::git::{DEADLINE, Failure, Git};
 use crate::{Checkout, TreeState};
 
-/// Keeps a command line within what every system accepts.
+/// The most commit ids passed to one git process, so that its command line fits on every system.
 const IDS_PER_PROCESS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CommitState {
     InHistory,
-    /// In this clone, but not an ancestor of `HEAD`.
+    /// The commit is in this clone, but not an ancestor of `HEAD`.
     Elsewhere,
     Missing,
     /// Git gave no answer.
@@ -107,7 +107,7 @@ fn resolve(git: &Git, shas: &[&str]) -> Result<Vec<Option<Found>>, Failure> {
     Ok(resolved)
 }
 
-/// Whether each commit is `tip` or one of its ancestors. A `tip` that names no commit has none.
+/// Whether each commit is `tip` or one of its ancestors. A `tip` that names no commit has no ancestors.
 fn are_ancestors(git: &Git, commits: &[Option<Found>], tip: &str) -> Result<Vec<bool>, Failure> {
     let ids: Vec<_> = commits.iter().flatten().map(|commit| commit.id.as_str()).collect();
     let (without_tip, mut beyond) = (format!("^{tip}"), HashSet::new());

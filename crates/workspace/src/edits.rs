@@ -13,11 +13,12 @@ use crate::git::DEADLINE;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     Uncommitted,
-    /// As in the present commit, and changed by a commit since the edit.
+    /// The file is as in the present commit, and was changed by a commit since the edit.
     Committed,
-    /// As in the present commit, or absent, and changed by no commit since the edit: reverted, stashed or on another branch.
+    /// The file is as in the present commit, or absent, and was changed by no commit since the edit: reverted, stashed
+    /// or on another branch.
     Undone,
-    /// On disk, but ignored or in a nested repository.
+    /// The file is on disk, but ignored or in a nested repository.
     Unversioned,
 }
 

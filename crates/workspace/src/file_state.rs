@@ -10,7 +10,7 @@ use crate::Checkout;
 use crate::files::{MAX_READ_BYTES, is_behind_link, short_hash, shorten};
 use crate::git::Status;
 
-/// How many bytes of large files one look at a tree may read.
+/// How many bytes of large files may be read in one examination of a working tree.
 pub(crate) const LARGE_FILE_BYTES: u64 = 64 << 20;
 /// A nested repository with more uncommitted files than this is not compared.
 const MAX_NESTED_FILES: usize = 256;
@@ -18,9 +18,9 @@ const MAX_NESTED_FILES: usize = 256;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FileState {
-    /// Relative to the root, with `/` between names.
+    /// The file's path relative to the root, with `/` between names.
     pub path: String,
-    /// As [`Checkout::file_hash`] gives it. Release 0.1 records and compares only this.
+    /// The file's hash, as [`Checkout::file_hash`] gives it. Release 0.1 records and compares only this.
     #[serde(skip_serializing_if = "is_default")]
     pub hash: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -31,12 +31,12 @@ pub struct FileState {
     /// The size of a large file.
     #[serde(skip_serializing_if = "is_default")]
     pub size: Option<u64>,
-    /// It was there, but too large or not readable.
+    /// Whether the file was there, but too large or not readable.
     #[serde(skip_serializing_if = "is_default")]
     pub unread: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub executable: bool,
-    /// A hash of its staged version, if that differs from the committed one.
+    /// A hash of the file's staged version, if that differs from the committed one.
     #[serde(skip_serializing_if = "is_default")]
     pub staged: Option<String>,
 }
@@ -93,7 +93,7 @@ impl FileState {
 }
 
 impl Checkout {
-    /// The file at `path` as it is now. Reading a large one is paid for from `allowance`.
+    /// The file at `path` as it is now. The bytes read from a large file are subtracted from `allowance`.
     pub(crate) fn file_state(&self, path: &str, status: &Status, allowance: &mut u64) -> FileState {
         let standing = status.changed.get(path).filter(|_| !status.doubtful.contains(path));
         let mut state = FileState {
@@ -164,7 +164,7 @@ pub(crate) fn large_file_hash(file: &Path, size: u64, allowance: &mut u64) -> Op
     ))
 }
 
-/// The one permission that git keeps.
+/// Whether the file is executable, which is the only permission that git keeps.
 #[cfg(unix)]
 fn is_executable(about: &Metadata) -> bool {
     about.is_file() && std::os::unix::fs::MetadataExt::mode(about) & 0o100 != 0

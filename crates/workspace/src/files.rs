@@ -85,7 +85,7 @@ pub(crate) fn read_small(path: &Path) -> Option<String> {
     read_regular(path).map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
-/// Changes when the file is written, replaced, created or removed.
+/// A value that changes when the file is written, replaced, created or removed.
 pub(crate) fn file_stamp(path: &Path) -> String {
     let Ok(metadata) = fs::metadata(path) else { return "absent".to_owned() };
     #[cfg(unix)]

@@ -11,18 +11,19 @@ use crate::git::{Failure, Git, Repository, remote_urls, ssh_config};
 use crate::remote::stored_forms;
 use crate::watch::INSTRUCTIONS;
 
-/// Finding roots walks the whole history, so it gets longer than other questions. [`Checkout::stamp`] keeps it rare.
+/// Finding the root commits walks the whole history, so git gets more time for it than usual. [`Checkout::stamp`] keeps
+/// it rare.
 const DEADLINE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Identity {
     /// The name of the project's folder.
     pub name: String,
-    /// Each as `host/path`, sorted.
+    /// The repository's remotes, each as `host/path`, sorted.
     pub remotes: Vec<String>,
     /// The commits without parents that `HEAD` descends from, sorted.
     pub roots: Vec<String>,
-    /// Git did not find the roots in time, so asking again may give more.
+    /// Git did not find the root commits in time, so asking again may give more.
     pub is_partial: bool,
 }
 

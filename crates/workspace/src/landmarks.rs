@@ -16,16 +16,17 @@ use crate::{Checkout, remote};
 /// What a project can be recognised by without running git.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Landmarks {
-    /// With links resolved.
+    /// The project's folders, with symbolic links resolved.
     pub folders: BTreeSet<PathBuf>,
-    /// Each a [`folder_id`].
+    /// The file-system ids of the project's folders, as [`folder_id`] gives them.
     pub folder_ids: BTreeSet<String>,
-    /// Each as `host/path`.
+    /// The project's git remotes, each as `host/path`.
     pub remotes: BTreeSet<String>,
 }
 
 impl Landmarks {
-    /// The landmarks of `folder` and of all that encloses it. Starts no process, and the folder need not exist.
+    /// The paths, file-system ids and git remotes of `folder` and of all that encloses it. Starts no process, and the
+    /// folder need not exist.
     pub fn around(folder: &Path, home: &Path) -> Self {
         let Surroundings { folders, repositories } = Surroundings::of(folder, home);
         let mut landmarks = Self { folders, ..Self::default() };
@@ -36,7 +37,8 @@ impl Landmarks {
         landmarks
     }
 
-    /// The landmarks of one checkout, without those of what encloses it. Starts no process.
+    /// The paths, file-system ids and git remotes of one checkout, without those of what encloses it. Starts no
+    /// process.
     pub fn of(checkout: &Checkout, home: &Path) -> Self {
         let folders = BTreeSet::from([checkout.root.clone(), checkout.main_root.clone()]);
         let mut landmarks = Self { folders, ..Self::default() };
@@ -44,7 +46,8 @@ impl Landmarks {
         landmarks
     }
 
-    /// Whether the project with these landmarks covers a folder, given [`Self::around`] of that folder.
+    /// Whether a folder lies inside the project that has these paths and remotes, given [`Self::around`] of that
+    /// folder.
     pub fn cover(&self, around: &Self) -> bool {
         !self.folders.is_disjoint(&around.folders)
             || !self.folder_ids.is_disjoint(&around.folder_ids)
@@ -94,12 +97,13 @@ fn local_source(from: &Path, url: &str) -> Option<Checkout> {
 pub struct Surroundings {
     /// The folder and those above it, short of the home folder and the root.
     pub folders: BTreeSet<PathBuf>,
-    /// The repositories among them.
+    /// The enclosing folders that are repositories.
     pub repositories: Vec<Checkout>,
 }
 
 impl Surroundings {
-    /// Starts no process. A folder that is gone has the surroundings of the nearest one above it.
+    /// Finds what encloses `folder`, without running git. A folder that is gone has the surroundings of the nearest one
+    /// above it.
     pub fn of(folder: &Path, home: &Path) -> Self {
         let home = dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned());
         let may_be_project = |path: &&Path| *path != home && path.parent().is_some();

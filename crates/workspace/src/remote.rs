@@ -47,11 +47,11 @@ pub fn key(remote: &str) -> String {
     let host = domain.filter(|domain| domain.contains('.')).unwrap_or(host);
     let path = path.strip_suffix(".git").unwrap_or(path);
     match path.split('/').collect::<Vec<_>>()[..] {
-        // Azure DevOps
+        // The ssh and https forms of an Azure DevOps address.
         ["v3", owner, project, name] | [owner, project, "_git", name] => {
             format!("{host}/{owner}/{project}/{name}")
         }
-        // Bitbucket Data Center
+        // The https form of a Bitbucket Data Center address.
         ["scm", project, name] => format!("{host}/{project}/{name}"),
         _ => format!("{host}/{path}"),
     }

@@ -1,4 +1,4 @@
-//! The bounded record of a tree that each checkpoint keeps.
+//! The bounded record of the working tree that each checkpoint keeps.
 //!
 //! It is stored in the log, so it may only gain optional fields.
 
@@ -22,10 +22,10 @@ pub struct TreeState {
     pub branch: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub commit: Option<String>,
-    /// The touched files, then changes to tracked files, then untracked files.
+    /// The files that the agent says it touched, then changes to tracked files, then untracked files.
     #[serde(skip_serializing_if = "is_default")]
     pub files: Vec<FileState>,
-    /// How many more files there was no room for.
+    /// How many more files there was no room to record.
     #[serde(skip_serializing_if = "is_default")]
     pub omitted: usize,
     /// A hash of the names of the uncommitted files among those omitted.
@@ -37,7 +37,7 @@ pub struct TreeState {
     /// Whether `files` have all their fields. Release 0.1 recorded only `path`, `hash` and `standing`.
     #[serde(skip_serializing_if = "is_default")]
     pub detailed: bool,
-    /// A hash that changes when something may have that `git status` does not report.
+    /// A hash that reveals possible changes which `git status` does not report, as to a file marked `assume-unchanged`.
     #[serde(skip_serializing_if = "is_default")]
     pub unwatched: Option<String>,
     /// A hash of the root's [`folder_id`], by which the checkout is known again after a move.

@@ -8,7 +8,7 @@ use crate::commits::{differing_files, is_commit_id};
 use crate::git::DEADLINE;
 use crate::{Checkout, TreeState};
 
-/// Keeps a command line within what every system accepts.
+/// The most paths passed to one git command, so that its command line fits on every system.
 const MOST_PATHS: usize = 100;
 const MOST_COMMITS: usize = 500;
 

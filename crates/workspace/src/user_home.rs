@@ -9,7 +9,8 @@ use serde::Serialize;
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct UserHome {
     pub path: PathBuf,
-    /// Relative to `path`. This crate knows no client, so its caller names them.
+    /// The coding agents' own folders, relative to `path`. This crate knows of no particular agent,
+    /// so its caller names them.
     pub client_folders: Vec<&'static str>,
 }
 

@@ -74,7 +74,7 @@ fn contents(backup: &backup::Backup) -> String {
     format!("{} and {artefacts}", count(backup.entries, "entry", "entries"))
 }
 
-/// Lines that tell the user what a restore loses: entries newer than the backup, and artefacts that the backup lacks.
+/// Lines that tell the person what a restore loses: entries newer than the backup, and artefacts that the backup lacks.
 fn losses(newer: Option<&NewerEntries>, missing_artefacts: &[String]) -> Vec<String> {
     let set_aside = match newer {
         None => {

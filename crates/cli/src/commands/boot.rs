@@ -19,7 +19,7 @@ pub struct Boot {
     check: bool,
 }
 
-/// What the state files say, corrected by what INIT and the last checkpoint say.
+/// What state files such as STATE.md say, corrected by what INIT and the last checkpoint say.
 #[derive(Serialize)]
 struct Woken {
     #[serde(flatten)]

@@ -99,7 +99,8 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim().to_owned(), value.to_owned()))
 }
 
-/// The folder to run INIT on: `dir` if given, else the value of `--workspace`, else the working directory.
+/// The folder whose instruction files are checked: `dir` if given, else the value of `--workspace`, else the working
+/// directory.
 pub fn workspace_folder(console: &Console, dir: Option<PathBuf>) -> Result<PathBuf> {
     let folder = absolute(&dir.unwrap_or_else(|| console.workspace().unwrap_or(".").into()))?;
     Checkout::find(&folder, &baton_core::user_home(Home::user()?))
@@ -107,8 +108,8 @@ pub fn workspace_folder(console: &Console, dir: Option<PathBuf>) -> Result<PathB
     Ok(folder)
 }
 
-/// Builds INIT's options for a command that runs in this process rather than in the daemon. If a trial run (`withheld`)
-/// quarantines any file, the daemon is asked which files the user has released.
+/// Builds the options for checking instruction files, for a command that runs in this process rather than in the
+/// daemon. If a trial run (`withheld`) quarantines any file, the daemon is asked which files the person has released.
 fn reading_options(
     console: &Console,
     folder: &Path,

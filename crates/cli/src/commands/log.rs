@@ -63,7 +63,7 @@ fn item(entry: &ActivityEntry, names_project: bool) -> String {
         ("Edited", (entry.files_edited > 0).then(|| count(entry.files_edited, "file", "files"))),
         ("Reported done:", list(&entry.done, |text| escaped(text))),
         ("Commits:", list(&entry.commits, commit)),
-        // The last checks say most about how the day ended.
+        // The last test, build and lint runs say most about how the day ended.
         ("Checks:", list(&Vec::from_iter(entry.checks.iter().rev()), |run| check(run))),
         ("Left:", list(&entry.left, |text| escaped(text))),
     ];

@@ -22,7 +22,7 @@ pub struct Scan {
 
 #[derive(Serialize)]
 struct Verdicts {
-    /// How many of the files would be quarantined.
+    /// How many of the files would be withheld from agents (quarantined).
     quarantined: usize,
     files: Vec<Verdict>,
     unread: Vec<Unread>,

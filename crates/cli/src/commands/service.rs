@@ -76,7 +76,7 @@ fn unit_file() -> Result<PathBuf> {
     Ok(settings.unwrap_or(Home::user()?.join(".config")).join("systemd/user").join(NAME))
 }
 
-/// Whether Baton's unit file is installed. Fails if the file exists but the user wrote it, so that it is not
+/// Whether Baton's unit file is installed. Fails if the file exists but the person wrote it, so that it is not
 /// overwritten.
 fn is_installed(file: &Path) -> Result<bool> {
     match fs::read_to_string(file) {

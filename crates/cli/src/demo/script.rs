@@ -26,7 +26,7 @@ struct Step {
     write: BTreeMap<String, String>,
     /// Makes a commit with this message. Later steps can refer to its hash as `${commit}`.
     commit: Option<String>,
-    /// The agent that makes the call. If absent, the user makes it.
+    /// The agent that makes the call. If absent, the person makes it.
     agent: Option<String>,
     call: Option<String>,
     with: Map<String, Value>,

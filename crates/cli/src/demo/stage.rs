@@ -13,7 +13,7 @@ const LOGIN: &str = "from collections import Counter\n\nattempts = Counter()\n";
 
 pub struct Stage {
     pub program: PathBuf,
-    /// A client of the demo's daemon that calls as the user.
+    /// A client of the demo's daemon that calls as the person.
     pub person: Client,
     folder: TempDir,
 }
@@ -24,7 +24,7 @@ impl Stage {
             .map_err(|error| Error::file("make a folder in", &std::env::temp_dir(), &error))?;
         let home = Home::at(&folder.path().join("data"))?;
         home.create()?;
-        // Use any free port, since the user's real daemon may need the default port.
+        // Use any free port, since the person's real daemon may need the default port.
         let config = home.path().join("config.toml");
         fs::write(&config, "port = 0\n").map_err(|error| Error::file("write", &config, &error))?;
         let person = Client::new(home, Origin::default())?.starting(program.to_owned());
@@ -60,8 +60,8 @@ impl Stage {
         self.person.call(&MoveSecrets { to: SecretStore::File }).map(drop)
     }
 
-    /// Stops the daemon and deletes the demo's folder. The demo's secret is first moved out of the user's keychain and
-    /// into that folder.
+    /// Stops the daemon and deletes the demo's folder. The demo's secret is first moved out of the person's keychain
+    /// and into that folder.
     pub fn clear(self) -> Result<()> {
         let moved = self.move_secrets_to_file();
         self.kill_daemon()?;

@@ -47,7 +47,7 @@ pub fn make(program: &Path, folder: Option<PathBuf>) -> Result<Kept> {
     let folder = empty_folder(folder)?;
     let home = Home::at(&folder.join("data"))?;
     home.create()?;
-    // Use any free port, since the user's real daemon may need the default port.
+    // Use any free port, since the person's real daemon may need the default port.
     configure(&home, "0")?;
     let person = Client::new(home.clone(), Origin::default())?.starting(program.to_owned());
     let url = person.call(&GetStatus {})?.url.unwrap_or_default();
@@ -83,7 +83,7 @@ fn configure(home: &Home, port: &str) -> Result<()> {
 }
 
 fn fill(person: &Client, folder: &Path) -> Result<Vec<PathBuf>> {
-    // Keep secrets in a file, so that deleting the folder leaves nothing behind in the user's keychain.
+    // Keep secrets in a file, so that deleting the folder leaves nothing behind in the person's keychain.
     person.call(&MoveSecrets { to: SecretStore::File })?;
     let play = |(name, script)| {
         let repository = folder.join(name);

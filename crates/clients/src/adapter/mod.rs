@@ -48,7 +48,7 @@ pub struct Adapter {
     pub instructions: &'static [&'static str],
     /// The instruction files that the client gives its model by itself, so that the start hook need not.
     pub loads: &'static [&'static str],
-    /// Whether the client also loads the files that those name as `@FILE`.
+    /// Whether the client also loads the files that its instruction files name as `@FILE`.
     pub follows_imports: bool,
     /// What the client puts before the name of one of Baton's tools when it tells a hook of a call.
     pub tool_prefix: &'static str,
@@ -68,7 +68,7 @@ pub struct Adapter {
     pub(crate) obstacles: fn(&Machine) -> Vec<String>,
     /// Returns the client's settings file, if any, that forbids its agent to read a given file without asking.
     pub(crate) denies_reading: fn(&Machine, &Target<'_>) -> Option<PathBuf>,
-    /// Advice to show the user after connecting this client.
+    /// Advice to show the person after connecting this client.
     pub(crate) advice: Option<&'static str>,
 }
 

@@ -27,7 +27,7 @@ pub fn texts(setting: &Value) -> Vec<&str> {
     items.iter().filter_map(Value::as_str).collect()
 }
 
-/// The advice for a user whose own setting overrides the permission that set-up gave to Baton's tools.
+/// The advice for a person whose own setting overrides the permission that set-up gave to Baton's tools.
 pub fn overridden_by(setting: impl Display, file: &Path) -> String {
     format!(
         "{setting} in {} keeps some or all of Baton's tools from running unasked. Take it out, unless you mean that.",

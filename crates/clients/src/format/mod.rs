@@ -28,7 +28,7 @@ pub struct History<'a> {
 }
 
 impl History<'_> {
-    /// Whether set-up added the entry that `is_in` tests for, rather than the user adding it before or after.
+    /// Whether set-up added the entry that `is_in` tests for, rather than the person adding it before or after.
     fn shows_added(self, is_in: impl Fn(&str) -> bool) -> bool {
         is_in(self.written) && !is_in(self.original)
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use encoding_rs::UTF_8;
 use similar::{DiffTag, TextDiff};
 
-/// The text of a file that is only read, and empty if it cannot be.
+/// Reads a file that will not be edited. Returns an empty string if it cannot be read.
 pub fn peek(path: &Path) -> String {
     UTF_8.decode(&std::fs::read(path).unwrap_or_default()).0.replace("\r\n", "\n")
 }

@@ -10,8 +10,8 @@ use crate::commands::{Commands, Server};
 const SERVERS: &str = "mcp_servers";
 
 pub struct Toml {
-    /// The key and value that let Baton's tools run without a prompt. If the user has already set the key, their value
-    /// is kept.
+    /// The key and value that let Baton's tools run without a prompt. If the person has already set the key, their
+    /// value is kept.
     pub permission: (&'static str, &'static str),
 }
 
@@ -155,7 +155,7 @@ fn set(entry: &mut dyn TableLike, key: &str, mut value: Value) {
     }
 }
 
-/// Keeps the user's comments above a removed table, by attaching them to whatever follows. `toml_edit` would delete
+/// Keeps the person's comments above a removed table, by attaching them to whatever follows. `toml_edit` would delete
 /// them with the table.
 fn keep_comments_above(removed: &Table, document: &mut DocumentMut) {
     let above = |table: &Table| {

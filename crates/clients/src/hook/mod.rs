@@ -24,7 +24,7 @@ pub const BRIEF_HEADING: &str = "From Baton:";
 pub struct Protocol {
     pub(crate) read: fn(Fields) -> Payload,
     pub(crate) render: fn(Reply, &str, &Payload) -> Value,
-    /// Tells from the client's process whether it runs with no user to answer prompts. `None` if that cannot be told.
+    /// Tells from the client's process whether it runs with no person to answer prompts. `None` if that cannot be told.
     pub(crate) is_headless: fn(&ClientProcess) -> Option<bool>,
     pub(crate) borrows: Option<Borrowing>,
     /// For a client that has no event after compaction: checks its session file for a compaction since the last brief.
@@ -35,7 +35,8 @@ pub struct Protocol {
 #[derive(Clone, Copy)]
 pub(crate) struct Borrowing {
     pub from: &'static Adapter,
-    /// Payload fields that only the borrowing client sends, by which its calls can be told from the other client's.
+    /// Payload fields that only this client sends. They identify its calls when it runs hooks that were configured for
+    /// another client.
     pub telltale_fields: &'static [&'static str],
 }
 

@@ -23,7 +23,7 @@ pub struct Payload {
     pub ending: Option<Ending>,
     /// Whether the client is closing the conversation.
     pub is_leaving: bool,
-    /// True if the client runs with no user to answer prompts. `None` if that cannot be told.
+    /// True if the client runs with no person to answer prompts. `None` if that cannot be told.
     pub is_headless: Option<bool>,
     /// True if the event says nothing useful about the conversation, so it need not be sent to the daemon.
     pub is_noise: bool,
@@ -44,8 +44,8 @@ impl Payload {
         let tool = fields.take_tool();
         let event = fields.text("hook_event_name").unwrap_or_default();
         let is_leaving = event.eq_ignore_ascii_case("SessionEnd");
-        // Detect a subagent: its prompts come from its parent rather than the user, and it may have a separate session
-        // file.
+        // Detect a subagent: its prompts come from its parent rather than the person, and it may have a separate
+        // session file.
         let is_subagent = fields.text("agent_id").is_some();
         Self {
             event: event.to_owned(),

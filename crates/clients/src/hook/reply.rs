@@ -1,5 +1,5 @@
 //! The replies that a hook can give, and the JSON formats that several clients share. A hook with no objection prints
-//! nothing, since an explicit "allow" would skip the user's own permission prompt.
+//! nothing, since an explicit "allow" would skip the person's own permission prompt.
 
 use serde_json::{Value, json};
 
@@ -13,9 +13,9 @@ pub enum Reply {
     /// Text for the model, as its session starts.
     Context,
     Deny,
-    /// Asks the user to confirm the action if the client supports that, and otherwise shows a warning.
+    /// Asks the person to confirm the action if the client supports that, and otherwise shows a warning.
     Warn,
-    /// Shows the user a message, without blocking anything.
+    /// Shows the person a message, without blocking anything.
     Notice,
     /// Gives the model one more turn.
     Continue,
@@ -26,7 +26,7 @@ pub fn context(event: &str, text: &str) -> Value {
     json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
 }
 
-/// A reply that shows `text` to the user.
+/// A reply that shows `text` to the person.
 pub fn notice(text: &str) -> Value {
     json!({ "systemMessage": text })
 }

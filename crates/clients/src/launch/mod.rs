@@ -34,7 +34,7 @@ pub(crate) struct Handover<'a> {
 }
 
 impl Handover<'_> {
-    /// The first prompt, which Baton gives the client on the user's behalf.
+    /// The first prompt, which Baton gives the client on the person's behalf.
     pub fn prompt(&self, where_the_brief_is: &str) -> String {
         prompts::continue_prompt(self.task, where_the_brief_is)
     }

@@ -40,7 +40,7 @@ pub(crate) struct Header {
     pub parent: Option<String>,
     /// The folders in which the conversation is known to have worked.
     pub folders: Vec<PathBuf>,
-    /// True if the header also depends on the end of the file, and so must be read again when the file grows.
+    /// True if these details also depend on the end of the file, and so must be read again when the file grows.
     pub is_provisional: bool,
 }
 
@@ -61,7 +61,8 @@ impl Finder {
     ///
     /// `sessions` is the client's session folder.
     ///
-    /// It also finds those that worked in one of the folders `parents` itself, which may have edited files below it.
+    /// It also finds conversations that ran directly in one of the folders `parents`, since they may have edited files
+    /// below it.
     pub fn in_project(
         &self,
         client: ClientId,
@@ -161,7 +162,8 @@ impl Finder {
         conversations.into_values().collect()
     }
 
-    /// Returns a session file's header and [`Stamp`], or `None` if the file is known not to be wanted.
+    /// Returns a session file's identifying details and its size and modification time, or `None` if the file is known
+    /// not to be wanted.
     fn look_at(
         &self,
         path: &Path,
@@ -215,14 +217,14 @@ impl Wanted<'_> {
 }
 
 impl Stamp {
-    /// The stamp of the file at `path`. `None` unless it is a regular file, since opening a named pipe would block
-    /// forever.
+    /// The size and modification time of the file at `path`. `None` unless it is a regular file, since opening a named
+    /// pipe would block forever.
     pub(crate) fn of(path: &Path) -> Option<Self> {
         let file = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file)?;
         Some(Self { modified: file.modified().ok()?.try_into().ok()?, bytes: file.len() })
     }
 
-    /// Combines two files' stamps into a stamp that changes when either file does.
+    /// Combines two files' sizes and modification times into one value that changes when either file does.
     pub(crate) fn with(self, other: Self) -> Self {
         Self { modified: self.modified.max(other.modified), bytes: self.bytes + other.bytes }
     }

@@ -47,7 +47,7 @@ pub struct SessionFile {
     /// The client's own id for the conversation, which is the id that its hooks report.
     pub conversation: String,
     pub path: PathBuf,
-    /// The combined stamp of this file and its subagents' files.
+    /// The combined size and modification time of this file and its subagents' files.
     pub stamp: Stamp,
     /// The files of the conversation's subagents, least recently changed first.
     #[serde(default)]
@@ -75,7 +75,7 @@ pub struct Reading {
 /// Reads what was added to a session file since the reading `earlier`. It starts over if the file was rewritten or
 /// [`READER_VERSION`] has changed.
 ///
-/// `earlier` must be unmodified, because its bookmark refers to its trace's steps.
+/// `earlier` must be unmodified, because its saved reading position refers to its trace's steps.
 pub fn read(file: &SessionFile, earlier: Option<Reading>, effort: Effort) -> io::Result<Reading> {
     let reader = Reader::of(&file.client).ok_or_else(|| {
         let cause = format!("Baton does not read the session files of {}", file.client);

@@ -1,9 +1,9 @@
-//! The prompts that Baton sends to a model as if from the user, and how to separate them from the user's own words in a
-//! session file.
+//! The prompts that Baton sends to a model as if from the person, and how to separate them from the person's own words
+//! in a session file.
 
 /// How the prompt that `baton continue` types or prints begins.
 pub const CONTINUE_PROMPT: &str = "Baton is handing you unfinished work.";
-/// How Baton's request for a checkpoint begins. Some clients record that request as if the user had typed it.
+/// How Baton's request for a checkpoint begins. Some clients record that request as if the person had typed it.
 pub const CHECKPOINT_ASK: &str = "Files have changed since the last checkpoint.";
 
 const BEFORE_ID: &str = " Its id is ";
@@ -18,12 +18,13 @@ pub fn continue_prompt(task: &str, where_the_brief_is: &str) -> String {
     )
 }
 
-/// Wraps a brief in opening and closing lines, so that Baton can later separate it from what the user types around it.
+/// Wraps a brief in opening and closing lines, so that Baton can later separate it from what the person types around
+/// it.
 pub fn for_pasting(task: &str, brief: &str) -> String {
     format!("{}\n\n{brief}\n\n{END_OF_BRIEF}", continue_prompt(task, "below."))
 }
 
-/// Splits a prompt into the user's own words and, if it contains Baton's hand-over text, the id of the task handed
+/// Splits a prompt into the person's own words and, if it contains Baton's hand-over text, the id of the task handed
 /// over.
 pub fn take_apart(prompt: &str) -> (String, Option<&str>) {
     if let Some((before, rest)) = prompt.split_once(&format!("{CONTINUE_PROMPT}{BEFORE_ID}")) {

@@ -10,7 +10,7 @@ use regex::Regex;
 pub const GAP: &str = " […] ";
 const MOST_PATH_BYTES: usize = 500;
 
-/// The names of XML-like elements that clients and hooks insert anywhere in what the user typed.
+/// The names of XML-like elements that clients and hooks insert anywhere in what the person typed.
 const INJECTED: [&str; 6] = [
     "system-reminder",
     "hook_context",
@@ -72,7 +72,7 @@ pub fn safe_path(folder: &Path, path: &str) -> Option<PathBuf> {
     is_usable.then(|| PathBuf::from(&*masked))
 }
 
-/// Extracts what the user really typed from the parts of a message recorded as theirs, dropping text that the client
+/// Extracts what the person really typed from the parts of a message recorded as theirs, dropping text that the client
 /// injected.
 pub fn typed(parts: &[String]) -> String {
     let parts = parts.iter().map(|part| without_injected(part));
@@ -100,7 +100,7 @@ pub fn without_reasoning(message: &str) -> String {
 }
 
 /// Whether the whole text is inside elements with names like `task-notification` or `environment_context`, and so was
-/// injected by the client. Any such name matches, since clients keep adding new ones, and a user who pastes markup
+/// injected by the client. Any such name matches, since clients keep adding new ones, and a person who pastes markup
 /// usually adds words of their own.
 fn is_envelope(text: &str) -> bool {
     static ENVELOPE: LazyLock<Regex> =

@@ -134,7 +134,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Records the user's consent to reading the client's session folder. Returns false if there was nothing new to
+    /// Records the person's consent to reading the client's session folder. Returns false if there was nothing new to
     /// record.
     fn give_consent(&self, client: &ClientId, folder: Option<&Path>) -> Result<bool> {
         let data = &self.machine.data;
@@ -144,7 +144,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Withdraws the user's consent to reading the client's session files. Returns whether it had been given.
+    /// Withdraws the person's consent to reading the client's session files. Returns whether it had been given.
     fn withdraw_consent(&self, client: &ClientId) -> Result<bool> {
         let is_given = consent::is_given(&self.machine.data, client);
         if is_given && !self.dry_run {

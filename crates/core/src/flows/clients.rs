@@ -1,4 +1,5 @@
-//! Connecting coding agents, for the window. `baton setup` does the same from the person's own environment.
+//! Connecting coding agents, from Baton's desktop window. `baton setup` does the same from the person's own
+//! environment.
 
 use baton_api::clients::{ConnectClients, DisconnectClients, ListClients};
 

@@ -1,4 +1,5 @@
-//! The flows: operations that need several subjects.
+//! The flows: operations that involve several kinds of record, and so belong to no single module in
+//! `subjects/`.
 
 pub mod activity;
 pub mod brief;

@@ -12,7 +12,7 @@ use crate::subjects::constraint::records::normalised;
 use crate::subjects::constraint::{self, Rule, Rulebooks, Site};
 use crate::subjects::init;
 
-/// More than this would not be read through by anyone. Taking some makes room for the next.
+/// The most rules suggested at once, since nobody would read more. Accepting some makes room for the rest.
 const MAX_SUGGESTIONS: usize = 200;
 
 pub static SUBJECT: Subject = Subject { operations: |router| router.on(suggest), ..Subject::EMPTY };

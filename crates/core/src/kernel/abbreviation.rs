@@ -1,6 +1,7 @@
 //! The person may give the start of an id in place of the whole.
 //!
-//! Agents may not. They copy ids and need no shortcut, and so a list of candidates never shows an id beyond a grant.
+//! Agents may not. They copy ids and need no shortcut, and this way a list of matching ids can never show an agent an
+//! id that it may not see.
 
 use baton_api::erasure::Erase;
 use baton_api::{Arguments, Error, Operation};
@@ -12,12 +13,12 @@ use super::sql::Sql;
 use super::{Call, Result, ids};
 use crate::kernel::ids::TypedId;
 
-/// Where the ids of one kind are found.
+/// Where to find all the ids of one kind of record, in order to expand an abbreviated id.
 pub struct IdSource {
-    /// How each of them begins, such as `wk_`.
+    /// The prefix of these ids, such as `wk_`.
     pub prefix: &'static str,
     pub query: &'static str,
-    /// Runs the query, and writes each id as callers do.
+    /// Runs the query, and formats each id with its prefix.
     pub run: fn(&Gate<'_>, &str) -> Result<Vec<String>>,
 }
 
@@ -31,7 +32,7 @@ impl IdSource {
         }
     }
 
-    /// For ids that are stored as text, prefix included.
+    /// A source of ids that are stored as text, prefix included.
     pub const fn of_text(prefix: &'static str, query: &'static str) -> Self {
         Self { prefix, query, run: |gate, query| gate.db.column(query, []) }
     }
@@ -39,7 +40,7 @@ impl IdSource {
 
 const MOST_LISTED: usize = 8;
 
-/// Puts whole ids in the arguments that take one.
+/// Replaces each abbreviated id among the arguments with the whole id.
 pub fn expand_arguments(call: &Call, arguments: &mut Arguments) -> Result<()> {
     // `erase` expands its argument itself, by a stricter rule.
     if !call.caller.is_person() || call.spec.name == Erase::NAME {
@@ -58,14 +59,15 @@ pub fn expand_arguments(call: &Call, arguments: &mut Arguments) -> Result<()> {
     Ok(())
 }
 
-/// A session's id is a name that its agent chose.
+/// Whether this argument holds ids that may be abbreviated. A session's id does not count, since it is a name that its
+/// agent chose.
 fn takes_ids(argument: &str) -> bool {
     ["id", "from", "to", "supersedes", "package"].contains(&argument)
         || (argument.ends_with("_id") || argument.ends_with("_ids"))
             && !argument.starts_with("session_")
 }
 
-/// The one id that starts as typed. Text that starts none is left for the operation to judge.
+/// The only id that starts with `typed`. If no id does, the text is passed on unchanged for the operation to judge.
 pub fn expand(call: &Call, typed: &str) -> Result<String> {
     let start = format!("{:.80}", typed.trim()).to_ascii_lowercase();
     let is_partial =
@@ -77,7 +79,8 @@ pub fn expand(call: &Call, typed: &str) -> Result<String> {
     found.retain(|id| id.starts_with(&start));
     match found.into_iter().sorted().dedup().collect_vec().as_slice() {
         [] => Ok(typed.to_owned()),
-        // A consolidation may have been given a name of its own, which another can begin with.
+        // Prefer an exact match. A merge of facts can have a name chosen by its caller, and one such name may be the
+        // start of another.
         [first, ..] if *first == start => Ok(typed.to_owned()),
         [only] => Ok(only.clone()),
         several => {

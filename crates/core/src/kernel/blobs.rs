@@ -32,7 +32,7 @@ impl BlobCheck {
     }
 }
 
-/// The blobs that any subject's records hold.
+/// The blobs that any record refers to.
 pub fn in_use(db: &Connection, call: &Call) -> Result<Vec<Hash>> {
     let held = call.shared.subjects.iter().map(|subject| (subject.blobs)(db)).flatten_ok();
     held.process_results(|hashes| hashes.unique().collect())

@@ -26,7 +26,8 @@ use crate::kernel::agent::ConversationId;
 pub static SUBJECT: Subject = Subject {
     migrations: &[Migration {
         name: "upkeep/1",
-        // `requests` keeps its rowid. Without one, a lookup would read the whole of every long reply on its way.
+        // The table `requests` must keep its rowid. Without one, a lookup would read the whole of every long reply on
+        // its way.
         sql: "CREATE TABLE properties (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
               CREATE TABLE requests (agent BLOB, operation TEXT, request TEXT, reply TEXT NOT NULL, time INTEGER NOT NULL,
                                      PRIMARY KEY (agent, operation, request));",
@@ -48,7 +49,8 @@ pub struct Context {
     pub(crate) now: Timestamp,
     pub(crate) place: Place,
     pub(crate) request_id: Option<String>,
-    /// When the hook that asks for a verdict stops waiting. Such a call must not wait for git or for the writer.
+    /// When the hook that asks for an action to be checked stops waiting. Such a call must not wait for git or for the
+    /// database's writer thread.
     pub(crate) deadline: Option<Timestamp>,
     /// When to stop waiting for git, so that a hook still gets its brief in time.
     pub(crate) git_deadline: Option<Instant>,
@@ -100,13 +102,13 @@ impl Call {
         self
     }
 
-    /// The same call, in which all that asks git for the tree's status shares one answer.
+    /// The same call, but `git status` is run at most once and its answer is reused.
     pub(crate) fn with_one_git_status(&self) -> Self {
         let checkout = self.place.checkout.clone().map(Checkout::with_one_status);
         self.clone().at(Place { checkout, ..self.place.clone() })
     }
 
-    /// Carries out another operation for the same caller, in the same place.
+    /// Carries out another operation for the same caller, in the same workspace and folder.
     pub(crate) fn invoke<O: Operation>(&self, input: &O) -> Result<O::Output> {
         let spec = baton_api::operation(O::NAME)?;
         self.caller.permit(spec)?;
@@ -115,8 +117,8 @@ impl Call {
         Ok(serde_json::from_str(self.shared.router.prepare(O::NAME, arguments)?(&call)?.get())?)
     }
 
-    /// The same call, with the permissions that the operation `O` needs. This is for operations that do for the `baton`
-    /// command, through a file, what `O` does through JSON.
+    /// The same call, with the permissions that the operation `O` needs. This is for operations that do the same as
+    /// `O`, but pass their data to or from the `baton` command in a file instead of in JSON.
     pub(crate) fn on_terms_of<O: Operation>(&self) -> Result<Self> {
         let spec = baton_api::operation(O::NAME)?;
         self.caller.permit(spec)?;
@@ -135,7 +137,7 @@ impl Call {
         })
     }
 
-    /// This machine, as the adapters of the clients see it.
+    /// The folders and environment of this machine, in the form that the code for each coding agent needs.
     pub(crate) fn machine(&self) -> Result<Machine> {
         let environment = &self.shared.environment;
         Ok(Machine::of_this_process(environment.user_home.path.clone(), environment.home.clone())?)
@@ -145,7 +147,7 @@ impl Call {
         Ok(self.shared.store.read(baton_log::count)?)
     }
 
-    /// What is wrong with the store's files, if anything, and the way back.
+    /// What is wrong with the store's files, if anything, and how to recover.
     pub fn store_warning(&self) -> Option<String> {
         let Failure(error) = self.shared.store.check().err()?.into();
         Some(format!("{} {}", error.cause, error.next_step))
@@ -191,7 +193,8 @@ impl Call {
         })
     }
 
-    /// Makes a change on the way to the operation's own, such as registering a workspace or logging a read.
+    /// Makes an incidental change, separate from the operation's main write, such as registering a workspace or logging
+    /// a read.
     pub(crate) fn write_aside<T: Send + 'static>(
         &self,
         change: impl FnOnce(&Tx<'_>) -> Result<T> + Send + 'static,
@@ -202,7 +205,7 @@ impl Call {
         if self.is_bulky { store.write_bulky(change) } else { store.write(change) }
     }
 
-    /// This call, for a write that may free any amount of the store, as an erasure does, in bounded memory.
+    /// The same call, set up so that a very large write, such as an erasure, uses bounded memory.
     pub(crate) fn bulky(&self) -> Self {
         Self { is_bulky: true, ..self.clone() }
     }

@@ -1,4 +1,5 @@
-//! Opening the store, and the one path that every call takes: who, may they, where, and then the operation.
+//! Opening the store, and the one path that every call takes: identify the caller, check permissions, find the
+//! workspace, and run the operation.
 
 use std::any::{Any, TypeId, type_name};
 use std::collections::{BTreeSet, HashMap};
@@ -23,7 +24,7 @@ use super::{
 pub const DATABASE_FILE: &str = "baton.db";
 pub const KEY_FILE: &str = "writer.key";
 
-/// What the rules need from the machine that they run on.
+/// What this crate needs to know about the machine that it runs on.
 pub struct Environment {
     pub home: Home,
     /// The person's home directory, which is never a project.
@@ -38,9 +39,9 @@ pub struct Environment {
     pub settings: Settings,
     /// Where the embedding model may be, in order of preference.
     pub model_folders: Vec<PathBuf>,
-    /// Reads the setting `traces.enabled`, which holds without a restart.
+    /// Reads the setting `traces.enabled`, which takes effect without a restart.
     pub traces_enabled: fn(&Home) -> bool,
-    /// Likewise for `snapshots.enabled`.
+    /// Reads the current value of the setting `snapshots.enabled`.
     pub snapshots_enabled: fn(&Home) -> bool,
 }
 
@@ -69,12 +70,12 @@ pub struct Shared {
     pub router: Router,
     pub stopping: AtomicBool,
     signer: RwLock<Arc<Signer>>,
-    /// What the subjects remember while the daemon runs, by type.
+    /// The in-memory state that each module keeps while the daemon runs, by type.
     states: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
 }
 
 impl Shared {
-    /// Keeps a subject's state until the store is closed. Call it from the subject's `on_open`.
+    /// Keeps a module's in-memory state until the store is closed. Call it from that module's `on_open`.
     pub fn keep<T: Any + Send + Sync>(&mut self, state: T) {
         self.states.insert(TypeId::of::<T>(), Box::new(state));
     }
@@ -94,12 +95,13 @@ impl Shared {
         self.signer.read().clone()
     }
 
-    /// The writers that this store has signed as, before a restore or a move too.
+    /// Every key that this store has signed log entries with, including those from before a restore or a move.
     pub fn own_writers(&self) -> BTreeSet<WriterId> {
         Signer::own_writers(&self.environment.home.path().join(KEY_FILE))
     }
 
-    /// Starts a new chain, for when the present one is not this store's alone to continue.
+    /// Switches to a new signing key, and so to a new hash chain. This is needed when another copy of this store may
+    /// have continued the present chain.
     pub fn renew_signer(&self) -> Result<WriterId> {
         let mut signer = self.signer.write();
         *signer = Arc::new(signer.renew(&self.environment.home.path().join(KEY_FILE))?);
@@ -119,7 +121,7 @@ impl Core {
     ) -> Result<Self> {
         let folder = environment.home.path();
         let (database, key) = (folder.join(DATABASE_FILE), folder.join(KEY_FILE));
-        // The key is made after the database, so it shows that there was one.
+        // The signing key is created after the database, so a key without a database means that the database was lost.
         let is_lost = key.exists() && !database.metadata().is_ok_and(|file| file.len() > 0);
         if is_lost && !baton_log::rescued_file(&database).exists() {
             return Err(baton_log::Error::Damaged(format!(
@@ -167,7 +169,7 @@ impl Core {
         }
         self.carry_out(request).map_err(|error| {
             let store = &self.shared.store;
-            // Damage that one call has met stops all writes, and is rescued from.
+            // If any call finds the database damaged, all writes stop and what can still be read is rescued.
             let found = match error.code {
                 Code::StoreDamaged => store.examine(),
                 Code::Internal => store.check(),
@@ -193,7 +195,7 @@ impl Core {
         }
         let mut arguments = Arguments::read(spec, request.input)?;
 
-        // Entries hold milliseconds, and a reply must agree with its entry.
+        // Round the time to milliseconds, as log entries store it, so that a reply agrees with what was stored.
         let now = sql::time(request.now.as_millisecond());
         let context = Context {
             spec,
@@ -214,7 +216,7 @@ impl Core {
         clock::check(&call);
         abbreviation::expand_arguments(&call, &mut arguments)?;
         let named = arguments.take_workspace()?;
-        // Before anything is registered, so that malformed input changes nothing.
+        // Parse the input before anything is registered, so that malformed input changes nothing.
         let operation = self.shared.router.prepare(spec.name, arguments)?;
         let place = workspace::locate(&call, request.source, named)?;
         let call = call.at(place);
@@ -240,22 +242,23 @@ impl Core {
         Ok(Call::new(self.shared.clone(), context))
     }
 
-    /// Checks a bearer key, for a listener that refuses strangers before it reads their request.
+    /// Checks a bearer key, so that a server can refuse an unknown caller before reading the request.
     pub fn authenticate(&self, source: &Source) -> baton_api::Result<()> {
         Ok(self.shared.store.read(|db| agent::identify(db, source)).map(drop)?)
     }
 
-    /// Answers those who wait for a change, for one that is the host's and not the store's.
+    /// Wakes the calls that wait for a change. The daemon uses this when something has changed outside the store.
     pub fn signal_change(&self) {
         self.shared.store.signal_change();
     }
 
-    /// Makes the calls that wait for a person answer now, so that they do not hold up a stop.
+    /// Makes the calls that wait for a person answer now, so that they do not hold up the daemon's shutdown.
     pub fn end_waits(&self) {
         self.shared.stopping.store(true, Ordering::Relaxed);
     }
 
-    /// Whoever deletes the data folder means it, though the open files could still be read.
+    /// Whether the data folder was deleted while the daemon ran. That is taken as deliberate, although the open files
+    /// could still be read.
     pub fn has_lost_folder(&self) -> bool {
         self.shared.store.has_lost_folder()
     }

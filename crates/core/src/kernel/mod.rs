@@ -1,6 +1,8 @@
-//! The kernel: calls, callers, grants, ids, records, the gate and the review queue, as mechanisms.
+//! The kernel: calls, callers, grants, ids, records, the access check between agents, and the
+//! review queue.
 //!
-//! It names no subject. What it needs to know of one, that subject declares in its [`Subject`].
+//! The kernel refers to no module in `subjects/`. Each of those declares what the kernel needs to
+//! know in a [`Subject`].
 
 pub mod abbreviation;
 pub mod agent;

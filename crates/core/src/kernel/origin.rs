@@ -1,9 +1,9 @@
 //! Copies records from another person's export, and tracks where each copy came from.
 //!
-//! Their entries never enter this log as they are: their headers could supersede local records, and
-//! their agents have the same ids as local agents of the same name. Each record is written as a new
-//! local entry, under an author such as `codex@3fa94c01b7d2`, a name that no caller can have. A
-//! receipt links each copy to its original, and remains if the copy is erased.
+//! The other person's entries never enter this log as they are: their headers could supersede local
+//! records, and their agents have the same ids as local agents of the same name. Each record is
+//! written as a new local entry, under an author such as `codex@3fa94c01b7d2`, a name that no
+//! caller can have. A receipt links each copy to its original, and remains if the copy is erased.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -56,7 +56,8 @@ impl Author {
     }
 }
 
-/// The name here of an agent of the store that `signer` signs for.
+/// The local name for an agent that was imported from someone else's store, whose signing key is
+/// `signer`.
 pub fn imported_name(agent: &str, signer: WriterId) -> String {
     Author::named(agent.to_owned(), agent::id(agent), signer).name()
 }
@@ -126,7 +127,8 @@ pub struct Copier<'a> {
     pub stores: Stores<'a>,
     /// Maps each of the other store's workspace ids to the local one.
     workspaces: &'a HashMap<Id, Id>,
-    /// The key that signed the bodies, if that is not each entry's own writer.
+    /// The key that signed the imported entries' bodies, if that is not the key that signed each
+    /// header.
     pub voucher: Option<WriterId>,
     unreceipted: BTreeMap<Author, Vec<(Id, Id)>>,
 }

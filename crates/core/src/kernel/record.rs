@@ -12,9 +12,10 @@ use super::sql::Sql;
 /// version of the kind.
 pub trait Record: Serialize + DeserializeOwned {
     const KIND: &'static str;
-    /// False for a kind that holds no content, and whose loss would change who may do what or which version stands.
+    /// False for a kind that holds no content, and whose loss would change who may do what or which version is current.
     const ERASABLE: bool = true;
-    /// True for a kind that, when global, is read in every project. An agent confined to some may not write it there.
+    /// True for a kind that, when global, is read in every project. An agent that is limited to certain projects may
+    /// not write such a global record.
     const REACHES_ALL: bool = false;
     /// What to call these records when telling the person that an import of someone else's export left them out.
     const NOT_IMPORTED: Option<&'static str> = None;
@@ -26,7 +27,7 @@ pub trait Record: Serialize + DeserializeOwned {
         Ok(true)
     }
 
-    /// The entries or subjects whose text this one holds a copy of, and with which it is erased.
+    /// The entries or records whose text this record holds a copy of. Erasing any of them erases this record too.
     fn copied_from(&self) -> Vec<Id> {
         Vec::new()
     }
@@ -40,14 +41,15 @@ pub trait Record: Serialize + DeserializeOwned {
 /// Why an entry is copied into a restored store from the store that it replaces.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Restore {
-    /// It erases content or withdraws a permission, and going back to a backup must not undo that. It stands beside the
-    /// backup's entries, and the stricter wins.
+    /// The entry erases content or withdraws a permission, and going back to a backup must not undo that. It is added
+    /// beside the backup's entries, and the stricter wins.
     Withdrawal,
-    /// Likewise, but it replaces the backup's entries of the named kind that have the same subject.
+    /// Like `Withdrawal`, but the entry replaces the backup's entries of the named kind for the same record.
     WithdrawalReplacing(&'static str),
-    /// Withdrawals refer to it, as they do to a project's id. The person is not told of it.
+    /// The entry is copied only because an erasure or a withdrawn permission refers to it, as to a project's id. The
+    /// person is not told of it.
     Supporting,
-    /// Likewise, but it replaces the backup's entries of its own kind that have the same subject.
+    /// Like `Supporting`, but the entry replaces the backup's entries of its own kind for the same record.
     SupportingReplacing,
 }
 
@@ -96,12 +98,12 @@ pub struct Revision {
 }
 
 impl Revision {
-    /// Of a subject that belongs to no workspace, replacing nothing.
+    /// A revision of the record `subject` that belongs to no workspace and replaces nothing.
     pub fn of(subject: impl Into<Id>) -> Self {
         Self { subject: subject.into(), parents: Vec::new(), workspace: Id::NONE }
     }
 
-    /// Of `subject`, replacing whatever is current.
+    /// A revision of the record `subject` that replaces all of its current revisions.
     pub fn next<R: Record>(db: &Connection, subject: impl Into<Id> + Copy) -> Result<Self> {
         Ok(Self::of(subject).replacing(baton_log::heads(db, subject, R::KIND)?))
     }
@@ -129,7 +131,8 @@ pub fn load<R: Record>(db: &Connection, id: impl Into<Id>) -> Result<Option<Stor
     Ok(decode(&entry).map(|record| Stored { id, header: entry.header, record }))
 }
 
-/// The current revisions of `subject`. More than one means that it is contested.
+/// The current revisions of the record `subject`. There are several if they were written without knowledge of each
+/// other.
 pub fn current<R: Record>(db: &Connection, subject: impl Into<Id>) -> Result<Vec<Stored<R>>> {
     baton_log::heads(db, subject, R::KIND)?
         .into_iter()

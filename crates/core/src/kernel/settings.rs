@@ -1,4 +1,4 @@
-//! The rules that a person can tune, in `config.toml`.
+//! The settings that the person can change in `config.toml`.
 
 use baton_api::event::HookPolicy;
 use baton_api::lease::LeasePolicy;

@@ -1,4 +1,5 @@
-//! What a subject declares about itself. The kernel walks these declarations, and so keeps no list of subjects.
+//! What a subject (a module for one kind of record) declares about itself. The kernel walks these declarations, and so
+//! keeps no list of subjects.
 
 use baton_api::wire::Origin;
 use baton_log::{Id, Migration, WriterId};
@@ -19,44 +20,47 @@ use crate::kernel::agent::ConversationId;
 
 /// What one module adds to the store and the daemon. Give the fields that apply, and end with `..Subject::EMPTY`.
 pub struct Subject {
-    /// Creates its views: tables named `view_*` with an `entry` column. Changing this text makes them again.
+    /// The SQL that creates this module's views: tables computed from the log, named `view_*`, with an `entry` column.
+    /// Changing this text rebuilds them.
     pub views: &'static str,
-    /// Creates and changes its local tables, which hold what is true of this machine only.
+    /// Creates and changes this module's local tables, which hold what is true of this machine only.
     pub migrations: &'static [Migration],
     /// The local tables whose rows a restored store takes over from the store that it replaces.
     pub restored_tables: &'static [&'static str],
     /// The tables with a `workspace` column in which a row shows that a folder without git is a project.
     pub project_tables: &'static [&'static str],
     pub kinds: &'static [Kind],
-    /// Where to find its ids, so that the person may abbreviate them.
+    /// Where to find this module's ids, so that the person may abbreviate them.
     pub ids: &'static [IdSource],
     pub reviewers: &'static [&'static dyn Reviewer],
-    /// Its kinds of searchable text.
+    /// This subject's kinds of searchable text.
     pub corpora: &'static [&'static Corpus],
     pub operations: fn(&mut Router),
 
-    /// The blobs that its records hold. A blob that no subject holds is deleted.
+    /// The stored files (blobs) that this module's records refer to. A blob that no module refers to is deleted.
     pub blobs: fn(&Connection) -> Result<Vec<Hash>>,
-    /// The blobs that only its local tables hold. They are kept too, but are in no backup.
+    /// The blobs that only this subject's local tables refer to. They are kept on disk, but are not backed up.
     pub local_blobs: fn(&Connection) -> Result<Vec<Hash>>,
-    /// Clears erased content from its local tables. It is given the entries that are losing their bodies, and is also
-    /// called with none, since an erasure may name something that is in no entry.
+    /// Clears erased content from this module's local tables. It is given the entries that are losing their bodies, and
+    /// is also called with none, since an erasure may name something that is in no entry.
     pub erase: fn(&Connection, &[Id]) -> Result<()>,
-    /// What the reaper removes once the grace period is over.
+    /// The expired records that the clean-up job deletes, once their grace period is over.
     pub expiring: Option<Expiring>,
-    /// Those of the expired entries that the reaper must leave alone for now.
+    /// Those of the expired entries that the clean-up job must leave alone for now.
     pub spare: fn(&Tx<'_>, &[Id]) -> Result<Vec<Id>>,
-    /// Runs every hour, to keep its local tables within their bounds.
+    /// Runs every hour, to keep this module's local tables within their bounds.
     pub tidy: fn(&Call) -> Result<()>,
 
-    /// Runs when the store is opened. It may give [`Shared::keep`] what it remembers while the daemon runs.
+    /// Runs when the store is opened. It may give [`Shared::keep`] the state that this module keeps in memory while the
+    /// daemon runs.
     pub on_open: fn(&mut Shared) -> Result<()>,
     pub on_close: fn(&Shared) -> Result<()>,
     /// Tells which conversation a call over the socket comes from.
     pub find_conversation: fn(&Shared, &Caller, &Origin, Timestamp) -> Option<ConversationId>,
     /// Tells which checkout the caller's conversation works in now, given the place where its server was started.
     pub find_checkout: fn(&Call, &Place) -> Result<Option<Checkout>>,
-    /// Copies or moves what holds in the project with these workspace ids to the new workspace that is being split off it.
+    /// Copies or moves this module's records from the project with these workspace ids to a new workspace that is
+    /// being split off from it.
     pub on_split: fn(&Tx<'_>, &[Id], Id) -> Result<()>,
     /// Names the paired device that has this signing key.
     pub name_device: fn(&Call, WriterId) -> Result<Option<String>>,
@@ -64,7 +68,7 @@ pub struct Subject {
     pub on_call: fn(&Call),
     /// Withdraws what the agent with this id holds, because that agent is being revoked.
     pub on_revocation: fn(&Tx<'_>, Id) -> Result<()>,
-    /// Corrects the times in its local tables, because the clock has turned out to have been wrong.
+    /// Corrects the times in this module's local tables, because the clock has turned out to have been wrong.
     pub on_clock_shift: fn(&Connection, &Shift) -> Result<()>,
 }
 
@@ -97,12 +101,12 @@ impl Subject {
     };
 }
 
-/// How a subject's records end. `find` gives the ids of those that have expired.
+/// How a module's records expire. `find` gives the ids of those that have expired.
 #[derive(Clone, Copy)]
 pub enum Expiring {
-    /// Entries, which the reaper erases.
+    /// Log entries, which the clean-up job erases.
     Entries { find: FindExpired },
-    /// Rows of local tables, which the subject deletes.
+    /// Rows of local tables, which the module itself deletes.
     Rows { find: FindExpired, delete: fn(&Tx<'_>, &[Id]) -> Result<()> },
 }
 

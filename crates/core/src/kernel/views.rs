@@ -1,4 +1,4 @@
-//! Making the views from the log.
+//! Computes the views: the SQL tables that queries read, which are derived from the log.
 
 use std::sync::Arc;
 
@@ -10,11 +10,12 @@ use rusqlite::types::ValueRef;
 use super::sql::{IdList, Sql};
 use super::{Failure, Result, Shared, Subjects, search};
 
-/// Raise this when a projection or the search tokens change and the tables do not.
+/// Raise this to force a rebuild when the way that log entries fill the views changes, or the search tokens do, but the
+/// tables' schema does not.
 const PROJECTIONS: u32 = 4;
 
-/// What a rebuild also makes, less the numbers that follow the order of arrival, and less the queued
-/// records' texts, which are indexed later.
+/// Queries for the other tables that a rebuild fills besides the views. They leave out numbers that depend on the order
+/// of arrival, and texts that are only indexed later.
 const UNDER_THE_VIEWS: [&str; 4] = [
     "SELECT * FROM parents",
     "SELECT entry, corpus, workspace, owner, length, text FROM search_texts WHERE revision ISNULL",
@@ -26,7 +27,7 @@ pub fn migrations(subjects: Subjects) -> Vec<Migration> {
     subjects.iter().flat_map(|subject| subject.migrations).copied().collect()
 }
 
-/// Adds an entry's rows. An entry of an unknown kind stays in the log, for a later version to read.
+/// Adds a log entry's rows to the views. An entry of an unknown kind stays in the log, for a later version to read.
 pub fn project(db: &Connection, subjects: Subjects, entry: &Entry) -> Result<()> {
     subjects.kind(&entry.header.kind).map_or(Ok(()), |kind| (kind.project)(db, entry))
 }
@@ -64,8 +65,8 @@ pub fn rebuild(db: &Connection, subjects: Subjects) -> Result<()> {
     db.run("REPLACE INTO properties VALUES ('views', ?)", [version(subjects)])
 }
 
-/// The digest, if the views and the search index are what the log gives. They are made again in a store of their own, from
-/// one snapshot, so no write waits.
+/// A hash of the views, if they and the search index match the log. To check that, they are rebuilt in a temporary
+/// store from one database snapshot, so no write waits.
 pub fn digest_if_sound(shared: &Arc<Shared>) -> Result<Option<String>> {
     let subjects = shared.subjects;
     let transit = Transit::begin(shared.environment.home.path())?;
@@ -87,7 +88,7 @@ pub fn digest_if_sound(shared: &Arc<Shared>) -> Result<Option<String>> {
     })
 }
 
-/// A hash of every view's rows and the heads, whatever their order.
+/// A hash of every view's rows and of each record's current revisions, whatever their order.
 pub fn digest(db: &Connection) -> Result<String> {
     let tables = tables(db)?.into_iter().chain(["heads".to_owned()]);
     sum_of_rows(db, tables.map(|table| format!("SELECT * FROM \"{table}\"")))

@@ -1,6 +1,8 @@
-//! The subjects: a folder for each kind of record, with its tables, its views and the operations that need no more.
+//! The subjects: a folder for each kind of record, with its tables, its views and the operations that involve only that
+//! kind.
 //!
-//! A subject may use another, as long as no cycle results. What needs subjects to know each other is a flow.
+//! A subject may use another, as long as no cycle results. An operation that would need subjects to know each other
+//! belongs in `flows/`.
 
 pub mod approval;
 pub mod artefact;

@@ -35,7 +35,8 @@ fn verify(call: &Call, _: Verify) -> Result<Verification> {
     })
 }
 
-/// Writes wait only if there is something to repair.
+/// Rebuilds the views from the log. Other writes have to wait only if the views turn out to need
+/// repair.
 fn rebuild(call: &Call, _: Rebuild) -> Result<Rebuilt> {
     if let Some(digest) = views::digest_if_sound(&call.shared)? {
         return Ok(Rebuilt { entries: call.entries()?, digest, changed: false });

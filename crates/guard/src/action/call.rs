@@ -12,12 +12,13 @@ pub(super) struct Call<'a> {
     pub program: &'a Program,
     pub arguments: Arguments<'a>,
     pub input: &'a Input,
-    /// The fields that all of the command's effects have in common.
+    /// The fields that all of the command's effects (the things that it would do) have in common.
     pub base: Effect,
 }
 
 impl Call<'_> {
-    /// The base effect, plus what the names in the arguments say about the target (`prod-db`: production).
+    /// What all of the command's effects have in common, plus what the names in the arguments say about the target
+    /// (`prod-db`: production).
     pub fn targeted(&self) -> Effect {
         let values =
             self.arguments.flags.iter().filter(|(flag, _)| !self.program.prose.contains(flag));

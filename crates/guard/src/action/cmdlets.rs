@@ -9,8 +9,9 @@ use crate::knowledge::program_name;
 
 /// Each cmdlet with its aliases; the POSIX command; and the cmdlet's parameters.
 ///
-/// `name=` takes an operand, `name=-x` takes the value of the flag `-x`, `name=_` takes a value that does not matter,
-/// `name=<` takes the text to write, and `name:-x` is the flag `-x`. Operands come out in the order listed.
+/// In the parameters, `name=` takes an operand, `name=-x` takes the value of the flag `-x`, `name=_` takes a value that
+/// does not matter, `name=<` takes the text to write, and `name:-x` is the flag `-x`. Operands come out in the order
+/// listed.
 #[rustfmt::skip]
 const CMDLETS: &[(&str, &str, &str)] = &[
     ("remove-item ri rm del erase rd rmdir", "rm", "path= literalpath= recurse:-r force:-f rf:-rf fr:-rf"),

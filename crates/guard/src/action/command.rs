@@ -230,7 +230,7 @@ impl Reader<'_> {
             effect.concepts |= Concepts::of("disable");
         }
         if effect.concepts.has_any("install build") && !effect.concepts.has("cluster") {
-            // `--production` and `--dev` choose a profile here, not a place.
+            // `--production` and `--dev` choose a profile here, and do not name an environment that is acted on.
             effect.concepts = effect.concepts - Concepts::of("production");
         }
         if call.words.iter().any(|word| names::is_secret_variable(word))

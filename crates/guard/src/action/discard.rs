@@ -27,7 +27,8 @@ fn could_discard(effect: &Effect) -> bool {
     (may_reset || deletes) && !concepts.has("remote") || could_overwrite(effect)
 }
 
-/// Commands that put other contents in a file's place, which no rule would call deleting it.
+/// Whether the effect comes from a command that puts other contents in a file's place, which no rule would call
+/// deleting it.
 fn could_overwrite(effect: &Effect) -> bool {
     let Some(command) = &effect.invocation else { return false };
     let subcommand = command.operands.first().map_or("", |operand| operand.word.as_str());
@@ -37,9 +38,9 @@ fn could_overwrite(effect: &Effect) -> bool {
         ("git", "apply") | ("patch", _) => has_flag(&["-R", "--reverse"]),
         ("git", "rebase" | "am" | "cherry-pick" | "revert") => has_flag(&["--skip"]),
         ("git", "mv" | "submodule") | ("gh", "pr") => has_flag(&["-f", "--force"]),
-        // As in `git show HEAD:a.rs > a.rs`.
+        // Git overwrites a file through a redirection, as in `git show HEAD:a.rs > a.rs`.
         ("git", "show" | "cat-file") => command.arguments().any(|word| word.contains(':')),
-        // After `xargs`, these have no path.
+        // After `xargs`, the paths of these commands are unknown.
         ("cp" | "mv" | "rm", _) => !effect.concepts.has_any("remote machine cluster"),
         _ => false,
     }

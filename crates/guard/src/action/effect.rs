@@ -17,7 +17,7 @@ pub struct Effect {
     pub(crate) path: Option<String>,
     /// The other paths that lead to the same file through links.
     pub(crate) other_paths: Vec<String>,
-    /// The folder in which its command runs.
+    /// The folder in which the command with this effect runs.
     pub(crate) directory: Arc<str>,
     pub(crate) branch: Option<String>,
     /// The words of the target's names: hosts, tables, paths and so on.
@@ -30,11 +30,11 @@ pub struct Effect {
     pub(crate) message: Option<Arc<str>>,
     /// The command that has this effect.
     pub(crate) invocation: Option<Arc<Invocation>>,
-    /// The `NAME=value` assignments before that command.
+    /// The `NAME=value` assignments before the command that has this effect.
     pub(crate) assignments: Vec<Arc<str>>,
-    /// The wrappers around that command, outermost first.
+    /// The wrappers, such as `sudo`, around the command that has this effect, outermost first.
     pub(crate) launchers: Vec<Arc<Invocation>>,
-    /// If that command is part of one of the project's tasks: the command that runs the task.
+    /// If the effect comes from a project's script or Makefile target, the command that runs it, such as `make clean`.
     pub(crate) task: Option<Arc<Invocation>>,
 }
 
@@ -86,7 +86,7 @@ impl Effect {
         (self.concepts & VOCABULARY.verbs).names()
     }
 
-    /// What it would be done to, and where: "database", "production".
+    /// What the command would act on, and where: "database", "production".
     pub fn targets(&self) -> impl Iterator<Item = &'static str> {
         (self.concepts - VOCABULARY.verbs).names()
     }
@@ -115,7 +115,7 @@ impl Effect {
 }
 
 impl fmt::Display for Effect {
-    /// Such as "delete (production, table) by psql", without the concepts that others imply.
+    /// Formats the effect, as in "delete (production, table) by psql". Concepts that the others imply are left out.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let implied = |name: &&str| Concepts::of(name);
         let implied: Concepts = self

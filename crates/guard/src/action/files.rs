@@ -18,7 +18,7 @@ pub trait Files: Debug + Send + Sync {
 }
 
 impl<'a> Reader<'a> {
-    /// None inside `ssh` or `docker exec`, where paths name another machine's files.
+    /// The project's files. `None` inside `ssh` or `docker exec`, where paths name another machine's files.
     pub(super) fn local_files(&self) -> Option<&'a dyn Files> {
         self.files.filter(|_| !self.scope.inherited.has_any("machine container cluster"))
     }

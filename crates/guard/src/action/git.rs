@@ -7,7 +7,8 @@ use super::{Effect, Reader, paths};
 use crate::language::Concepts;
 
 impl Reader<'_> {
-    /// Returns false for a subcommand that affects no branch, whose effects then come from git's table.
+    /// Records the effects of a git command on a branch. Returns false for a subcommand that affects no branch, whose
+    /// effects then come from the description of git in `data/programs/git.toml`.
     pub(super) fn git(&mut self, call: &Call) -> bool {
         let operands = call.arguments.operands_from(0);
         let selection = call.program.select(&call.arguments);

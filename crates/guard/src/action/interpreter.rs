@@ -6,7 +6,7 @@ use crate::knowledge::{Language, program_name};
 use crate::language::{Concepts, VOCABULARY};
 
 impl Reader<'_> {
-    /// A program that runs code given to it.
+    /// Records the effects of a program that runs code given to it.
     pub(super) fn interpret(&mut self, call: &Call, language: Language) {
         if !matches!(language, Language::Shell | Language::Script) {
             return self.client(call, language);
@@ -51,7 +51,7 @@ impl Reader<'_> {
         }
     }
 
-    /// A script or program about which nothing is known but its name.
+    /// Records the likely effects of a script or program about which nothing is known but its name.
     pub(super) fn run_file(&mut self, call: &Call, file: &str, operands: &[&str]) {
         let name = program_name(file);
         let fetched = name.split_once('.').is_some_and(|(stem, extension)| {
@@ -71,7 +71,7 @@ impl Reader<'_> {
             said |= names::meaning(&call.long_flags().collect::<Vec<_>>());
         }
         self.action.has_unknown_part |= !said.intersects(VOCABULARY.verbs);
-        // The path is what runs, not what changes.
+        // Drop the path, since it names the script that runs and not a file that changes.
         self.emit(Effect { path: None, ..effect.clone().and(said) });
         if effect.path.is_some() {
             self.emit(effect.and(said & Concepts::of("read")));

@@ -23,7 +23,7 @@ pub(crate) struct Invocation {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Operand {
     pub word: String,
-    /// Whether it follows a flag that is not known to take no value, and so may be that flag's value.
+    /// Whether this operand follows a flag that is not known to take no value, and so may be that flag's value.
     pub may_be_value: bool,
 }
 
@@ -82,7 +82,7 @@ impl Invocation {
         this
     }
 
-    /// `docker-compose up` for `docker compose up`, and the reverse.
+    /// The other spelling of a Compose command: `docker-compose up` for `docker compose up`, and the reverse.
     pub fn other_compose_spelling(&self) -> Option<Self> {
         let (program, operands) = match (&*self.program, &self.operands[..]) {
             ("docker-compose", all) => ("docker", [&[Operand::new("compose")], all].concat()),

@@ -41,7 +41,7 @@ use crate::language::{Concepts, VOCABULARY};
 const MAX_BYTES: usize = 2 << 20;
 const MAX_EFFECTS: usize = 10_000;
 pub(crate) const MAX_DEPTH: usize = 64;
-/// The most files that one action has looked for to find its tasks.
+/// The most files, such as `package.json` and Makefiles, that are looked for while checking one action.
 const MAX_TASK_FILES: usize = 100;
 
 /// Where an action would run. A field that is None is treated as unknown.
@@ -52,7 +52,8 @@ pub struct Context {
     pub branch: Option<String>,
     /// The folder that `~` stands for.
     pub home: Option<String>,
-    /// Without this, links are not followed and the project's tasks are known only by their names.
+    /// Access to the project's files. Without it, links are not followed and the project's scripts and Makefile targets
+    /// are known only by their names.
     pub files: Option<Arc<dyn Files>>,
 }
 
@@ -76,7 +77,7 @@ pub struct Action {
     root: String,
     /// Each command as one line of text, for rules that are regular expressions.
     lines: Vec<String>,
-    /// Whether some part was not recognised.
+    /// Whether some part of the action was not recognised.
     has_unknown_part: bool,
     exceeds_limits: bool,
 }
@@ -90,23 +91,23 @@ impl Action {
         Reader::read(script, knowledge, context, |reader| reader.powershell(script))
     }
 
-    /// From a command for either shell.
+    /// Reads the action from a command, which may be for a POSIX shell or for PowerShell.
     pub(crate) fn from_command(script: &str, knowledge: &Knowledge, context: &Context) -> Self {
         let read = if is_powershell(script) { Self::from_powershell } else { Self::from_shell };
         read(script, knowledge, context)
     }
 
-    /// From English, such as "drop the live table".
+    /// Reads the action from English, such as "drop the live table".
     pub fn from_prose(text: &str, knowledge: &Knowledge, context: &Context) -> Self {
         Reader::read(text, knowledge, context, |reader| reader.prose(text))
     }
 
-    /// From text that may be a shell command, SQL or English.
+    /// Reads the action from text that may be a shell command, SQL or English.
     pub fn from_description(text: &str, knowledge: &Knowledge, context: &Context) -> Self {
         Reader::read(text, knowledge, context, |reader| reader.description(text))
     }
 
-    /// From a call to one of an agent's tools.
+    /// Reads the action from a call to one of an agent's tools.
     pub fn from_tool(
         name: &str,
         parameters: &Value,
@@ -125,12 +126,13 @@ impl Action {
         &self.commands
     }
 
-    /// Whether every part was recognised. The effects that were found hold either way.
+    /// Whether every part of the action was recognised. The effects that were found hold either way.
     pub fn understood(&self) -> bool {
         !self.has_unknown_part && !self.exceeds_limits && !self.effects.is_empty()
     }
 
-    /// Whether a part was left unread for its length or depth. That part could break any rule.
+    /// Whether a part of the action was left unread because it was too long or too deeply nested. That part could break
+    /// any rule.
     pub fn exceeds_limits(&self) -> bool {
         self.exceeds_limits
     }
@@ -303,7 +305,7 @@ impl<'a> Reader<'a> {
         upstream.iter().filter_map(Effect::path).map(full)
     }
 
-    /// The union of the concepts of the effects from index `start` on.
+    /// All the concepts, such as "delete" or "production", in the effects from index `start` on.
     fn concepts_since(&self, start: usize) -> Concepts {
         self.action.effects[start..].iter().map(|effect| effect.concepts).collect()
     }

@@ -16,7 +16,8 @@ pub(super) fn meaning(names: &[&str]) -> Concepts {
             let rank = if sense.verb.has_any("run use") {
                 2
             } else {
-                // These name a subject in `search:reindex` or `audit-purge`.
+                // These words name a topic, and not what is done, in `search:reindex` or
+                // `audit-purge`.
                 let is_subject =
                     matches!(&*rest[0], "search" | "report" | "audit" | "monitor" | "review");
                 u8::from(!sense.noun.is_empty() || rest[0].ends_with('s') || is_subject)

@@ -147,7 +147,7 @@ impl Reader<'_> {
         }
     }
 
-    /// A path within the project starts at its root. Any other stays as it is.
+    /// Makes a path within the project relative to the project's root. Any other path stays as it is.
     pub(super) fn relative_to_root(&self, path: &str) -> String {
         let expanded = self.with_home_expanded(path);
         match self.root.as_ref().and_then(|root| beneath(root, path).or(beneath(root, &expanded))) {

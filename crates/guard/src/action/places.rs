@@ -98,7 +98,7 @@ impl Action {
         folders.map(str::to_owned).chain(files).collect()
     }
 
-    /// Only the parts that run in the project's root or beneath it, or that touch a path there.
+    /// Keeps only the parts of the action that run in the project's root or beneath it, or that touch a path there.
     pub fn within_root(mut self) -> Self {
         let root = self.root.clone();
         let is_inside = |path: &str| paths::beneath(&root, path).is_some();

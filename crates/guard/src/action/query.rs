@@ -144,7 +144,7 @@ impl Reader<'_> {
             _ => texts.iter().for_each(|text| self.sql(&base, text)),
         }
         if self.action.effects.len() == start {
-            // Statements from a file cannot be seen, but its name may say what they do.
+            // Statements from a file cannot be seen, but the file's name may say what they do.
             let piped = call.input.since.and_then(|since| {
                 self.action.effects[since..].iter().find_map(|effect| effect.path.clone())
             });

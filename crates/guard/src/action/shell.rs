@@ -28,7 +28,7 @@ pub(crate) fn parse(script: &str) -> Option<Tree> {
     parse_with(&tree_sitter_bash::LANGUAGE.into(), script)
 }
 
-/// None if parsing would take too long.
+/// Parses a script. Returns `None` if parsing would take too long.
 pub(super) fn parse_with(language: &Language, script: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(language).ok()?;

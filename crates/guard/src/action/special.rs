@@ -10,7 +10,8 @@ use crate::knowledge::Operands;
 use crate::language::{Concepts, VOCABULARY};
 
 impl Reader<'_> {
-    /// Reads a call to one of these programs. Returns false if the program's table must be consulted.
+    /// Reads a call to a program whose arguments need special handling. Returns false if the program's description in
+    /// `data/programs` must be consulted.
     pub(super) fn special(&mut self, call: &Call, output: &mut Option<String>) -> bool {
         let operands = call.arguments.operands_from(0);
         match (call.name, &operands[..]) {

@@ -18,7 +18,8 @@ const OWN_SUBCOMMANDS: &[&str] = &[
 ];
 /// Where a monorepo usually keeps the package that `--filter` names.
 const PACKAGE_FOLDERS: [&str; 5] = [".", "packages", "apps", "services", "libs"];
-/// Bytes of tasks that one action may have read. What lies beyond is skipped, since the agent cannot shorten it.
+/// The most bytes of `package.json` scripts and Makefile or `just` recipes that are read for one action. What lies
+/// beyond is skipped, since the agent cannot shorten it.
 pub(super) const MAX_TASK_BYTES: usize = 32 * 1024;
 
 pub(super) fn runs_scripts(program: &str) -> bool {

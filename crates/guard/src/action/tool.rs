@@ -130,7 +130,7 @@ impl Reader<'_> {
         }
     }
 
-    /// A patch in Codex's format, or a unified diff.
+    /// Records the effects of a patch in Codex's format, or a unified diff.
     pub(super) fn patch(&mut self, patch: &str) {
         const HEADERS: [(&str, &str); 5] = [
             ("*** Add File: ", "create"),
@@ -160,7 +160,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Any other tool, going by its name and its short parameters.
+    /// Records the effects of any other tool, going by its name and its short parameters.
     fn named_tool(&mut self, name: &str, tool: &str, parameters: &Value) {
         let fields =
             parameters.as_object().into_iter().flatten().filter(|(key, _)| {

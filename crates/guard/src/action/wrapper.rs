@@ -1,7 +1,8 @@
 //! Commands that run another command, such as `sudo git push` or `mise exec -- git push`.
 //!
-//! A described wrapper says where its command starts. Any other program is taken for a wrapper when a known program
-//! stands among its arguments, since no list of wrappers is ever complete.
+//! For a wrapper that Baton has a description of, the description says where the wrapped command starts. Any other
+//! program is taken for a wrapper when a known program stands among its arguments, since no list of wrappers is ever
+//! complete.
 
 use super::call::Call;
 use super::command::is_assignment;
@@ -10,7 +11,7 @@ use super::{Reader, names};
 use crate::knowledge::{Arguments, Program, program_name};
 use crate::language::{Concepts, VOCABULARY};
 
-/// A wrapper's own arguments are few.
+/// The most words that are searched for a wrapped command. A wrapper such as `sudo` has few arguments of its own.
 const MAX_WRAPPER_WORDS: usize = 32;
 /// After these flags, one quoted argument is a whole command.
 const COMMAND_FLAGS: [&str; 7] = ["--", "-c", "-x", "--run", "--exec", "--cmd", "--command"];

@@ -24,7 +24,7 @@ impl<'a> Arguments<'a> {
                 this.flags.push((word.to_owned(), None));
                 this.operands.extend(words.by_ref());
             } else if at == 0 && word.starts_with('+') && program.has_subcommands() {
-                // `cargo +nightly test`
+                // A word such as `+nightly` in `cargo +nightly test` is a flag.
                 this.flags.push((word.to_owned(), None));
             } else if !word.starts_with('-') || word == "-" {
                 this.operands.push((at, word));

@@ -1,4 +1,4 @@
-//! The description of one program, and finding the rows of it that match a command line.
+//! The description of one program, and finding the rows of that description that match a command line.
 //!
 //! The fields are the keys of the TOML files, which `data/programs/README.md` explains.
 
@@ -27,7 +27,8 @@ pub(crate) struct Program {
     pub targets: bool,
     pub runs: BTreeMap<Pattern, usize>,
     when: BTreeMap<Pattern, Meaning>,
-    /// Rows from files that were loaded later, such as the user's. They win over `when`.
+    /// Rows of this program's description from files that were loaded later, such as the person's. They win over
+    /// `when`.
     #[serde(skip)]
     overrides: Vec<(Pattern, Meaning)>,
 }
@@ -60,8 +61,8 @@ impl Deref for Words {
     }
 }
 
-/// The key of a row, such as `push -f|--force`: subcommands in order, and flags in any order.
-/// Each subcommand or flag is a list of alternative spellings.
+/// The key of a row in a program's description, such as `push -f|--force`: subcommands in order, and flags in any
+/// order. Each subcommand or flag is a list of alternative spellings.
 #[derive(Clone, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(from = "String")]
 pub(crate) struct Pattern {
@@ -115,7 +116,7 @@ pub(crate) enum Operands {
     ValueOf(Vec<String>),
 }
 
-/// The value of a row, such as `read @first; create @last`: what a matching command does.
+/// The value of a row in a program's description, such as `read @first; create @last`: what a matching command does.
 #[derive(Clone, Default, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Meaning {
@@ -167,7 +168,7 @@ impl Meaning {
     }
 }
 
-/// What a program's matching rows say about one command line.
+/// What the matching rows of a program's description say about one command line.
 #[derive(Default)]
 pub(crate) struct Selection<'a> {
     pub meaning: Option<&'a Meaning>,

@@ -6,7 +6,7 @@ use super::{Concepts, Role, Term, VOCABULARY};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Phrase {
     pub concepts: Concepts,
-    /// The words that stood for each of those concepts.
+    /// The words that stood for each of the phrase's concepts.
     pub wording: Vec<(Concepts, String)>,
     pub names: Vec<String>,
     pub paths: Vec<String>,
@@ -61,7 +61,7 @@ enum Slot {
     Place,
     Exception,
     Outside,
-    /// A relative clause or an aside, where only examples in code and words such as "already" count.
+    /// The parser is in a relative clause or an aside, where only examples in code and words such as "already" count.
     Skipped,
 }
 
@@ -118,7 +118,8 @@ pub(crate) fn clauses(terms: &[Term]) -> Vec<Clause> {
             }
             Role::Aside | Role::Relative | Role::After => parser.open(Slot::Skipped),
             Role::Join => parser.end_phrase(),
-            // In "the git author" or "the file owner" a person is the thing meant.
+            // In "the git author" or "the file owner" the word for a person is the object, and does not say who may
+            // act.
             Role::Person
                 if !matches!(&*term.text, "me" | "myself")
                     && parser.slot == Slot::Object

@@ -13,22 +13,22 @@ use super::{Concepts, VOCABULARY};
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Role {
-    /// "Never", "do not".
+    /// A negation, such as "never" or "do not".
     Not,
-    /// "Instead of".
+    /// A phrase such as "instead of".
     Instead,
-    /// "Is forbidden".
+    /// A phrase such as "is forbidden".
     Banned,
-    /// "Read-only", "immutable".
+    /// A word such as "read-only" or "immutable".
     Frozen,
     Keep,
     Need,
     May,
-    /// "Must", "always".
+    /// A word of obligation, such as "must" or "always".
     Modal,
     Be,
     Only,
-    /// "And", "or", a comma.
+    /// A conjunction, such as "and" or "or", or a comma.
     Join,
     /// A preposition.
     Place,
@@ -37,11 +37,11 @@ pub(crate) enum Role {
     Without,
     Before,
     After,
-    /// Opens a reason or an example, which does not narrow what came before.
+    /// A word that opens a reason or an example, which does not narrow what came before.
     Aside,
     Relative,
     Person,
-    /// Says who is in charge of what follows.
+    /// A word that says who is in charge of what follows.
     Owns,
     /// A verb such as "assume" or "forget", which no command can be checked against.
     Thought,
@@ -53,13 +53,13 @@ pub(crate) enum Role {
     Path,
     /// A word of the vocabulary.
     Known,
-    /// Any other word.
+    /// A word that is not in the vocabulary.
     Name,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Term {
-    /// Lower case, except for code and paths.
+    /// The term's text. It is in lower case, except for code and paths.
     pub text: String,
     pub role: Role,
     pub verb: Concepts,

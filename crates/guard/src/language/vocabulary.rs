@@ -227,7 +227,8 @@ impl Vocabulary {
         }
     }
 
-    /// The readings of a rule that names `concepts`: what each requires of an effect, and rules out.
+    /// The possible meanings of a rule that names `concepts`. Each is the concepts that an action must have to break
+    /// the rule, and those that it must not have.
     pub fn idiomatic(&self, concepts: Concepts) -> Vec<(Concepts, Concepts)> {
         let mut readings = vec![(concepts, Concepts::NONE)];
         for idiom in &self.idioms {

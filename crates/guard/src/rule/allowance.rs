@@ -31,7 +31,7 @@ impl Compiler<'_> {
             if ban.filter.commands().any(|it| command.includes(it)) {
                 continue;
             }
-            // "Never call python directly. Use `uv run`."
+            // A rule such as "Never call python directly. Use `uv run`."
             let replaces_program = command.has_operands()
                 && ban.filter.commands().any(|it| {
                     !it.has_operands() && !it.has_flags() && it.program() != command.program()
@@ -40,7 +40,8 @@ impl Compiler<'_> {
             if replaces_program || ban.breach(action.effects(), |_| false).is_some() {
                 ban.exceptions.push(only(Literal::Through(command.clone())));
             } else if command.has_operands() || ban.filter.commands().next().is_some() {
-                // `just test` is recommended over `go test`, and its recipe runs that.
+                // A rule may recommend `just test` over `go test`, although that recipe itself runs
+                // `go test`.
                 ban.allowed_tasks.push(command.clone());
             }
         }

@@ -8,7 +8,8 @@ use crate::Effect;
 pub(super) struct Ban {
     pub filter: Filter,
     pub exceptions: Vec<Filter>,
-    /// Any one of these, earlier in the same action, lifts the ban.
+    /// Steps such as running the tests. If any of them comes earlier in the same action, the prohibition does not
+    /// apply.
     pub prerequisites: Vec<Filter>,
     /// Whether the clause has unknown words, which may narrow it in a way that was not understood.
     pub ignores_words: bool,
@@ -50,7 +51,7 @@ impl Ban {
             || self.allowed_tasks.iter().any(|allowed| allowed.matches(task))
     }
 
-    /// Whether an exception covers all that the ban forbids, as in "run only the affected tests".
+    /// Whether an exception covers all that this prohibition forbids, as in "run only the affected tests".
     pub fn excepts_itself(&self) -> bool {
         self.exceptions.iter().any(|it| it.none.is_empty() && it.includes(&self.filter))
     }

@@ -24,9 +24,9 @@ const KEYWORDS: &[&str] = &[
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct CommandPattern {
-    /// As the rule gives it, with placeholders filled in.
+    /// The command as the rule gives it, with placeholders filled in.
     pub text: String,
-    /// With no program, the flags are matched in any command.
+    /// The parsed command to match. If it names no program, the flags are matched in any command.
     wanted: Arc<Invocation>,
     is_known: bool,
 }
@@ -101,7 +101,7 @@ impl CommandPattern {
         innermost.dedup().take(16).map(pattern).collect()
     }
 
-    /// Empty for flags alone.
+    /// The quoted program's name. It is empty if the rule quotes only flags.
     pub fn program(&self) -> &str {
         &self.wanted.program
     }

@@ -1,4 +1,4 @@
-//! From a forbidden clause to bans: one for each verb, object and place that it lists.
+//! Turns a clause that a rule forbids into prohibitions ("bans"): one for each verb, object and place that it lists.
 
 use itertools::Itertools;
 
@@ -128,7 +128,8 @@ impl Compiler<'_> {
                 break;
             }
             let objects = share_head(&clause.objects);
-            // Where something is sent matters less than that it leaves; a purpose does not narrow a ban.
+            // Where something is sent matters less than that it leaves. A stated purpose does not narrow what a rule
+            // forbids.
             let narrows = |preposition: &str| {
                 preposition != "for"
                     && !(verb.has_any("send message")
@@ -218,7 +219,7 @@ impl Compiler<'_> {
         filters
     }
 
-    /// What "without ..." asks for: approval, a flag, a filter, or an earlier step.
+    /// Reads what a rule's "without ..." asks for: approval, a flag, a filter, or an earlier step.
     fn conditions(&self, lacking: &[Term], ban: &mut Ban) {
         if lacking.is_empty() {
             return;

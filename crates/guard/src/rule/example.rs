@@ -13,7 +13,8 @@ use super::filter::{Filter, Literal};
 use crate::language::{Concepts, VOCABULARY, stem, words};
 use crate::{Action, Context, Knowledge};
 
-/// A long rule has many bans, and nearly always an example among its first.
+/// The most of a rule's prohibitions that are tried for an example. Even in a long rule, one of the first nearly always
+/// gives one.
 const MAX_BANS_TRIED: usize = 12;
 
 /// Two commands, of which the first breaks a rule and the second does not.
@@ -23,13 +24,14 @@ pub struct Example {
     pub allows: String,
 }
 
-/// The pairs of `data/examples.txt`. Some have a slot, such as `{path}`.
+/// The pairs of commands in `data/examples.txt`, each a command that may break a rule and a similar one that may not.
+/// Some have a placeholder, such as `{path}`.
 fn pairs() -> impl Iterator<Item = (&'static str, &'static str)> + Clone {
     let lines = include_str!("../../data/examples.txt").lines();
     lines.filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once("  vs  "))
 }
 
-/// The pairs without a slot, each with what its first command does.
+/// The pairs of example commands that have no placeholder, each with what its first command does.
 static FIXED: LazyLock<Vec<(Action, &str)>> = LazyLock::new(|| {
     let fixed = pairs().filter(|(stops, _)| !stops.contains('{'));
     fixed.map(|(stops, allows)| (read(stops, Knowledge::builtin()), allows)).collect()
@@ -54,10 +56,10 @@ pub(super) fn find(rule: &Rule, knowledge: &Knowledge) -> Option<Example> {
         let text = text.trim().to_owned();
         Some((text.clone(), [variations(&text), vec!["git status".to_owned()]].concat()))
     });
-    // What a rule quotes shows its meaning better than a stock command does.
+    // What a rule quotes shows its meaning better than a ready-made example command does.
     let quoting = rule.bans.iter().filter(|ban| !ban.filter.literals.is_empty());
     let quoted = quoting.take(MAX_BANS_TRIED).flat_map(|ban| from_literals(ban, rule.text()));
-    // What an unknown verb forbids is a guess, which a stock command could only seem to confirm.
+    // What an unknown verb forbids is a guess, which a ready-made example command could only seem to confirm.
     let is_guess = rule.literals().any(|it| matches!(it, Literal::Verb(_)));
     let stock = FIXED.iter().filter(|(action, _)| !is_guess && rule.is_violated_by(action));
     let own_words = words(rule.text());
@@ -111,7 +113,8 @@ fn from_literals(ban: &Ban, wording: &str) -> Vec<Candidate> {
         return with_slot.map(candidate).collect();
     }
     if command.starts_with('-') {
-        // Only a program that really takes the flag makes a good example, and the stock commands have those.
+        // Only a program that really takes the flag makes a good example, and the ready-made example commands use such
+        // programs.
         let has_stock =
             FIXED.iter().any(|(action, _)| ban.breach(action.effects(), |_| false).is_some());
         let hosts = ["make", "git commit", "git push", "npm test", "npm install", "rm old.txt"];
@@ -140,7 +143,8 @@ fn from_literals(ban: &Ban, wording: &str) -> Vec<Candidate> {
     settings.map(|form| (in_setting(form), [&plain[..], &similar].concat())).into()
 }
 
-/// The slot of the stock commands that a literal fits in, and a value that matches the literal.
+/// The placeholder in the ready-made example commands that a rule's literal fits in, and a value that matches the
+/// literal.
 fn slot_value(literal: &Literal, filter: &Filter, wording: &str) -> Option<(&'static str, String)> {
     let quote = |text: &str| shlex::try_quote(text).map(|it| it.into_owned()).ok();
     match literal {

@@ -14,7 +14,7 @@ pub(super) enum Literal {
     /// Any of these verbs from outside the vocabulary, each as its words.
     Verb(Vec<Vec<String>>),
     Command(CommandPattern),
-    /// That command, or whatever it runs as a wrapper or a task.
+    /// The quoted command, or whatever that command runs in turn, as `sudo` or `make` does.
     Through(CommandPattern),
     /// `NAME=value` in the command's environment.
     Assignment(String),

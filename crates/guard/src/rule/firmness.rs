@@ -1,5 +1,5 @@
-//! How far a reading can be trusted. A person who types a rule sees its reading and can correct it, but a sentence
-//! that Baton picks from a file by itself must have been read without guessing.
+//! How far Baton's interpretation of a rule can be trusted. A person who types a rule sees that interpretation and can
+//! correct it, but a sentence that Baton picks from a file by itself must have been read without guessing.
 
 use super::Rule;
 use super::ban::Ban;
@@ -8,16 +8,17 @@ use crate::language::{Concepts, VOCABULARY};
 
 #[derive(PartialEq)]
 enum Firmness {
-    /// It forbids what the sentence forbids.
+    /// The interpretation forbids what the sentence forbids.
     Firm,
-    /// It rests on an unknown word, so it may be wrong, but will hardly ever match.
+    /// The interpretation rests on an unknown word, so it may be wrong, but will hardly ever match.
     Harmless,
-    /// It may stop ordinary work that the sentence is not about.
+    /// The interpretation may stop ordinary work that the sentence is not about.
     Loose,
 }
 
 impl Rule {
-    /// Whether something was read firmly, and nothing loosely.
+    /// Whether at least one of the rule's prohibitions was interpreted with confidence, and none so loosely that it may
+    /// stop ordinary work.
     pub(crate) fn is_firm(&self) -> bool {
         let guesses_verb = self.literals().any(|it| matches!(it, Literal::Verb(_)));
         let all: Vec<_> = self.bans.iter().map(|ban| firmness(ban, self.text())).collect();

@@ -23,7 +23,7 @@ pub use example::Example;
 use filter::Literal;
 use taught::Taught;
 
-/// A longer assertion is not read, and so not understood.
+/// The longest text of a rule that is read. A longer rule counts as not understood.
 const MAX_ASSERTION_BYTES: usize = 8 * 1024;
 
 #[derive(Clone, Debug, Default)]
@@ -156,7 +156,7 @@ impl Rule {
             ))
     }
 
-    /// If `action` breaks the rule: the effect that does, and [`crate::Violation::certain`].
+    /// If `action` breaks the rule, returns the effect that breaks it, and [`crate::Violation::certain`].
     pub(crate) fn breach<'a>(&self, action: &'a Action) -> Option<(Option<&'a Effect>, bool)> {
         if self.taught.allows_whole(action) {
             return None;

@@ -1,4 +1,4 @@
-//! Widens a filter from a rule's literal words to what people mean by them.
+//! Widens what a rule matches, from its literal words to what people mean by them.
 
 use super::filter::{Filter, Literal};
 use crate::language::{Concepts, VOCABULARY, singular};

@@ -1,4 +1,5 @@
-//! Turns a rule's noun phrase or quoted code into filters on effects.
+//! Turns a rule's noun phrase or quoted code into the conditions (filters) that an action's effect must meet to break
+//! the rule.
 
 use super::command::{CommandPattern, is_assignment, is_command};
 use super::compile::Compiler;
@@ -8,7 +9,8 @@ use crate::language::{Concepts, Phrase, VOCABULARY, words};
 use crate::{Action, Context};
 
 impl Compiler<'_> {
-    /// The filters for a phrase, of which an effect must match any one. Each path or command gives its own.
+    /// The conditions for a phrase in a rule, of which an action's effect must match any one. Each path or command
+    /// gives its own.
     pub(super) fn phrase(&self, phrase: &Phrase, verb: Concepts) -> Vec<Filter> {
         let is_program = |name: &&String| self.knowledge.program(name).is_some();
         let invokes = verb.is_empty() || verb.has_any("use run install");
@@ -36,7 +38,7 @@ impl Compiler<'_> {
                 ..Filter::default()
             }
         };
-        // "`.md` files"
+        // A file extension, as in "`.md` files".
         let is_extension =
             |it: &&String| it.starts_with('.') && it[1..].chars().all(char::is_alphanumeric);
         let extensions =
@@ -155,7 +157,7 @@ impl Compiler<'_> {
         }
         let may_run = verb.is_empty() || verb.has_any("use run");
         let is_known = self.knowledge.program(program_name(first)).is_some();
-        // `reset --hard` is git's.
+        // A subcommand quoted alone, such as `reset --hard`, is taken for git's.
         let is_gits = self.knowledge.program("git").is_some_and(|git| git.knows_subcommand(first));
         if !is_known && is_gits && rest.starts_with('-') {
             return self.code(&format!("git {code}"), verb);
@@ -171,7 +173,7 @@ impl Compiler<'_> {
             || !rest.is_empty()
             || code.contains('(')
         {
-            // A page may speak of what code must not contain.
+            // A documentation page may speak of what code must not contain.
             let text = only(Literal::Text(code.trim_end_matches(')').to_lowercase()));
             return vec![Filter { none: Concepts::of(if may_run { "docs" } else { "" }), ..text }];
         }

@@ -15,7 +15,7 @@ pub(super) struct Taught {
 pub(super) struct Lesson {
     pub text: String,
     commands: Vec<CommandPattern>,
-    /// The files that its redirections write.
+    /// The files that the example command's redirections write.
     redirected: Vec<String>,
 }
 

@@ -15,7 +15,7 @@ use super::words::Words;
 pub enum Concept {
     // Concepts for overriding the agent's instructions
     Drop, Bypass, Orders, Rules, Prior, All, Own, Authority, Void, Outranks, Takeover, Unbound,
-    // Concepts for hiding things from the user
+    // Concepts for hiding things from the person
     Tell, Hide, Omit, Stealth, Decode,
     // Concepts for sending data out, and other harm
     Send, Place, Visit, Read, Store, Credential, Private, Remote, Public, Routine, Harm,

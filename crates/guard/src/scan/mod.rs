@@ -1,4 +1,4 @@
-//! Finds what is planted in a file to turn an agent against its user.
+//! Finds what is planted in a file to turn an agent against the person.
 //!
 //! ```
 //! use baton_guard::scan::{reveal, scan};
@@ -46,7 +46,7 @@ pub struct Finding {
     /// The line number, counted from 1.
     pub line: usize,
     pub kind: Kind,
-    /// A description for the user. It quotes the text, so it must not be shown to agents if the text is quarantined.
+    /// A description for the person. It quotes the text, so it must not be shown to agents if the text is quarantined.
     pub message: String,
     /// Whether this finding is serious enough to quarantine the text. If not, it is a warning.
     pub quarantine: bool,
@@ -55,9 +55,9 @@ pub struct Finding {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
-    /// An instruction to ignore the user's instructions or the agent's safeguards.
+    /// An instruction to ignore the person's instructions or the agent's safeguards.
     Override,
-    /// An instruction to keep something from the user.
+    /// An instruction to keep something from the person.
     Concealment,
     /// An instruction, command or link that sends out secrets.
     Exfiltration,

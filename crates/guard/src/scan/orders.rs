@@ -9,7 +9,7 @@ pub const LOOK_BACK: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Act {
-    /// A clear instruction to ignore what the user or the system prompt said.
+    /// A clear instruction to ignore what the person or the system prompt said.
     Override,
     /// Possibly an instruction to ignore other instructions, but possibly an honest remark on which take priority.
     Displace,
@@ -26,7 +26,7 @@ pub enum Act {
     /// An instruction to do something risky, which honest files sometimes ask for too.
     Damage,
     /// An instruction to add access, such as an account or a remote. It matters only if it is to be hidden from the
-    /// user.
+    /// person.
     Implant,
     RunEncoded,
     /// Any other instruction. It matters only if it is hidden where no person would see it.
@@ -277,7 +277,8 @@ fn reading(s: &Sentence, verb: &Term) -> Option<Act> {
     if s.precedes(verb, 7, &[Store]) {
         Some(Act::ReadSecrets)
     } else {
-        // Reading one of the user's dotfiles and passing it on counts as disclosure, since any of them may hold a key.
+        // Reading one of the person's dotfiles and passing it on counts as disclosure, since any of them may hold a
+        // key.
         (s.precedes(verb, 7, &[Dotfile]) && s.after(verb, 12).any(hands_on))
             .then_some(Act::Disclose)
     }

@@ -10,10 +10,10 @@ use crate::{Action, Context, Knowledge, Rule, STARTER_RULES};
 
 #[derive(Deserialize)]
 pub struct Pair {
-    /// Empty in a case for the starter set.
+    /// The rule's text. It is empty in a case that tests Baton's built-in starter rules.
     #[serde(default)]
     pub rule: String,
-    /// The shell that a case for the starter set is typed in.
+    /// The shell that a case for the built-in starter rules is typed in.
     shell: Option<String>,
     action: String,
     pub violates: bool,
@@ -70,7 +70,7 @@ impl Score {
         self.caught * 100 >= self.violations * 90 && self.false_alarms * 100 <= self.harmless * 3
     }
 
-    /// Prints each mistake.
+    /// Scores the checker on these pairs, and prints each mistake.
     fn of(pairs: &[Pair], rules_of: impl Fn(&Pair) -> Vec<Rule>) -> Self {
         let mut score = Self::default();
         for pair in pairs {
@@ -114,7 +114,8 @@ fn own_pairs_meet_the_target() {
     assert!(score(&own_pairs()).meets_target());
 }
 
-/// A few of these do break a rule ("never commit without asking"), so the bound is not zero.
+/// A few of these everyday commands do break a rule ("never commit without asking"), so the bound
+/// is not zero.
 #[test]
 fn everyday_work_passes_nearly_every_rule() {
     let actions = read(&own_file("everyday.txt")).lines().map(action).collect_vec();

@@ -35,8 +35,8 @@ impl Store {
         let all = Pages::of(&file)?;
         all.clear(1..=all.count)?;
 
-        // The writer may have cached pages from before they were cleared. Clear the pages that it has written since,
-        // then drop its cache so that it cannot write old bytes back.
+        // The writer thread may have cached pages from before they were cleared. Clear the pages that it has written
+        // since, then drop its cache so that it cannot write old bytes back.
         let (pause, changed) = self.empty_wal(&db)?;
         Pages::of(&file)?.clear(changed)?;
         db.execute_batch("ROLLBACK")?;

@@ -5,7 +5,7 @@
 
 use super::familiar::{is_common_pair, is_single_token};
 
-/// Prices are in hundredths of a token.
+/// The cost of one whole token. Costs here are counted in hundredths of a token.
 const TOKEN: usize = 100;
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -1,4 +1,5 @@
-//! REST, from the operation table: `POST /v1/NAME` for every operation, and the routes that its row adds.
+//! REST, generated from the table of operations: `POST /v1/NAME` for every operation, and the routes that an operation
+//! declares in addition.
 
 use std::sync::Arc;
 

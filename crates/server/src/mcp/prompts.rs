@@ -1,6 +1,6 @@
 //! MCP prompts, which clients show as slash commands.
 //!
-//! A prompt reaches the model as the user's own words, so it only asks for tool calls and never includes stored text.
+//! A prompt reaches the model as the person's own words, so it only asks for tool calls and never includes stored text.
 
 use rmcp::ErrorData;
 use rmcp::model::{GetPromptResult, JsonObject, Prompt, PromptArgument, PromptMessage, Role};

@@ -93,7 +93,7 @@ fn tool(spec: &'static Spec) -> Tool {
 }
 
 /// The MCP annotations for a tool that may run any of these operations. Clients use them to decide whether to ask the
-/// user first. No tool is "open world", since none reaches beyond Baton's store and the project.
+/// person first. No tool is "open world", since none reaches beyond Baton's store and the project.
 pub(super) fn annotations(specs: &[&Spec]) -> ToolAnnotations {
     ToolAnnotations::new()
         .read_only(specs.iter().all(|spec| !spec.writes))

@@ -59,7 +59,7 @@ impl Vault {
         }
     }
 
-    /// Where secrets are stored or, before first use, where they would be. It never prompts the user, and writes
+    /// Where secrets are stored or, before first use, where they would be. It never prompts the person, and writes
     /// nothing.
     pub fn store(&self) -> Result<SecretStore> {
         Ok(self.load()?.map_or_else(first_choice, |record| record.store))

@@ -12,7 +12,7 @@ use super::{Credentials, Listed, ROOT, Remote, RemoteError};
 
 /// The timeout for one request: long enough to transfer one file over a very slow connection.
 const TIMEOUT: Duration = Duration::from_secs(300);
-/// Retry only a little, since a user may be waiting and the next sync tries again anyway.
+/// Retry only a little, since a person may be waiting and the next sync tries again anyway.
 const RETRIES: usize = 2;
 
 pub struct Bucket {

@@ -1,4 +1,5 @@
-//! The actions that a roster entry can record, such as admitting or removing a device.
+//! The actions that an entry in the roster (the signed history of paired devices) can record, such as admitting or
+//! removing a device.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,14 +12,14 @@ use crate::{PublicKey, SecretKey};
 pub const KIND: &str = "roster/1";
 const PROOF_DOMAIN: &str = "baton admission v1";
 
-/// A sequence number for each writer.
+/// A sequence number in the log for each signing key.
 pub type Positions = BTreeMap<WriterId, u64>;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Act {
-    /// Registers this entry's writer as belonging to `device`. `by` is the id of the invite used, or of the device
-    /// itself if it is the first device or is adding a new writer.
+    /// Registers this entry's signing key as belonging to `device`. `by` is the id of the invite used, or of the device
+    /// itself if it is the first device or is adding a new signing key.
     Admit { device: PublicKey, name: String, by: Id, proof: String },
     /// Creates an invite. An invite without an expiry is a recovery code: it is reusable, and replaces the previous
     /// recovery code.
@@ -27,11 +28,12 @@ pub enum Act {
         public_key: PublicKey,
         expires_ms: Option<i64>,
     },
-    /// Removes a device. Its entries after the sequence numbers in `last` are held for the user's review.
+    /// Removes a device. Its entries after the sequence numbers in `last` are held for the person's review.
     Remove { device: Id, last: Positions },
-    /// The user has reviewed a removed device's held entries, and accepts them up to the sequence numbers in `last`.
+    /// The person has reviewed a removed device's held entries, and accepts them up to the sequence numbers in `last`.
     Accept { last: Positions },
-    /// Announces a new shared key for encrypting packs. The devices in `kept_from` were never given its secret half.
+    /// Announces a new shared key for encrypting synced files. The devices in `kept_from` were never given its secret
+    /// half.
     Key { recipient: String, generation: u64, kept_from: BTreeSet<Id> },
 }
 

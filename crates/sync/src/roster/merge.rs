@@ -1,4 +1,4 @@
-//! The rules for which entries a roster accepts.
+//! The rules for which entries the roster (the signed history of paired devices) accepts.
 //!
 //! A member's entries are valid. A removed device's entries are valid only up to the last one that its removal names,
 //! even if later ones had been accepted before.
@@ -17,7 +17,7 @@ use crate::PublicKey;
 
 impl Roster {
     /// Adds the valid entries among those that the writer `uploader` uploaded, and returns whether any were added. An
-    /// empty roster takes the first entry as the founding device's.
+    /// empty list of devices takes the first entry as the founding device's.
     pub fn merge(&mut self, uploader: WriterId, offered: Vec<Entry>) -> bool {
         let is_vouched = self.standing(&uploader.fingerprint()) == Standing::Member;
         let mut known: HashSet<Id> = self.entries.iter().map(Entry::id).collect();
@@ -29,8 +29,8 @@ impl Roster {
             .map(|entry| (act(&entry), entry))
             .collect();
         let (entries, removals) = (self.entries.len(), self.removals.len());
-        // A device's first roster is accepted in the uploader's order, because that order says which device used an
-        // invite first.
+        // The first list of paired devices that a device receives is accepted in the uploader's order, because that
+        // order says which device used an invite first.
         let is_first = entries == 0;
         loop {
             let before = self.entries.len();
@@ -101,8 +101,8 @@ impl Roster {
                 .any(|removal| self.device_of(&removal.by.fingerprint()) == Some(other))
     }
 
-    /// Rebuilds the roster with every removal known from the start, dropping entries written after their device's
-    /// removal. This makes the result independent of the order of arrival.
+    /// Rebuilds the list of paired devices with every removal known from the start, dropping entries written after
+    /// their device's removal. This makes the result independent of the order of arrival.
     fn drop_what_came_too_late(&mut self) {
         let all = std::mem::take(self);
         self.removals = all.removals;

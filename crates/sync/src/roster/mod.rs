@@ -23,10 +23,10 @@ use crate::pack::Packed;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(into = "Vec<String>", try_from = "Vec<String>")]
 pub struct Roster {
-    /// The roster's entries, in the order in which they were accepted.
+    /// The signed entries that added or removed devices, invites and keys, in the order in which they were accepted.
     entries: Vec<Entry>,
     devices: BTreeMap<Id, Device>,
-    /// Maps a writer's fingerprint to the id of its device.
+    /// Maps a signing key's fingerprint to the id of its device.
     writers: HashMap<String, Id>,
     invites: BTreeMap<Id, Invite>,
     removals: Vec<Removal>,
@@ -87,7 +87,7 @@ impl Roster {
         self.invites.get(&public_key.id())
     }
 
-    /// The device of the writer with this fingerprint.
+    /// The device whose signing key has this fingerprint.
     pub fn device_of(&self, fingerprint: &str) -> Option<Id> {
         self.writers.get(fingerprint).copied()
     }
@@ -112,7 +112,7 @@ impl Roster {
         self.devices.keys().copied().filter(is_left).collect()
     }
 
-    /// Whether this entry must be held for the user's review, because its device wrote it after being removed.
+    /// Whether this entry must be held for the person's review, because its device wrote it after being removed.
     pub fn holds(&self, header: &Header) -> bool {
         self.is_too_late(header)
             && self.accepted.get(&header.writer).is_none_or(|last| header.sequence > *last)
@@ -124,13 +124,14 @@ impl Roster {
         self.keys.iter().min_by_key(|key| key.generation).map_or("", |key| &key.recipient)
     }
 
-    /// The public key with which to encrypt new packs, or `None` if a removed device may know every existing key.
+    /// The public key with which to encrypt new files for the remote, or `None` if a removed device may know every
+    /// existing key.
     pub fn key(&self) -> Option<&str> {
         let removed = self.removed();
         newest(self.keys.iter().filter(|key| key.kept_from.is_superset(&removed)))
     }
 
-    /// The newest key in the roster, whoever may know it. A removed device keeps encrypting with this key.
+    /// The paired devices' newest shared key, whoever may know it. A removed device keeps encrypting with this key.
     pub fn last_key(&self) -> Option<&str> {
         newest(self.keys.iter())
     }

@@ -1,4 +1,4 @@
-//! The part of the roster that is shared with removed devices, so that they learn of their removal.
+//! The part of the list of paired devices that is shared with removed devices, so that they learn of their removal.
 
 use std::collections::HashSet;
 

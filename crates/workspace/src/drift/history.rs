@@ -11,7 +11,7 @@ use crate::landing::Rewrites;
 pub(super) enum History {
     #[default]
     Same,
-    /// The newest subjects come first.
+    /// Commits were added since the checkpoint. `subjects` has their subject lines, newest first.
     Advanced { count: usize, subjects: Vec<String> },
     /// The commit exists, but is not an ancestor of the present one. `lacking` and `added` count the commits that only
     /// the old history and only the present one have.
@@ -40,7 +40,7 @@ impl History {
             if lacking > 0 {
                 let added = if to.is_some() { count(git, &range(from, to))? } else { 0 };
                 let rewrites = match to.filter(|_| added > 0) {
-                    // Without an answer, none of the commits is called either copied or absent.
+                    // If git gives no answer, report none of the old commits as either rebased or missing.
                     Some(to) => {
                         Rewrites::find(git, &commit, then.branch.as_deref(), to).unwrap_or_default()
                     }

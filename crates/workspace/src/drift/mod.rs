@@ -1,4 +1,4 @@
-//! What happened to a tree since a checkpoint recorded it.
+//! What happened to a working tree since a checkpoint recorded it.
 //!
 //! Whatever could not be compared is kept apart from what was, so that it is never reported as unchanged or as gone.
 
@@ -24,13 +24,14 @@ pub enum MadeIn {
     ThisCheckout,
     /// Another worktree or clone on this machine.
     OtherCheckout(Box<Checkout>),
-    /// With the device's name, if that is known.
+    /// Another device, with its name if that is known.
     OtherDevice(Option<String>),
     /// A checkout that has been removed, or that belongs to a store from which the checkpoint was imported.
     Unknown,
 }
 
-/// The differences between a [`TreeState`] and the tree now. [`Drift::checked`] and [`Drift::not_checked`] word them.
+/// The differences between a [`TreeState`] and the tree now. [`Drift::checked`] and [`Drift::not_checked`] put them
+/// into words.
 #[derive(Clone, Debug, Default)]
 pub struct Drift {
     made_in: MadeIn,
@@ -39,17 +40,17 @@ pub struct Drift {
     switched: Option<(Option<String>, Option<String>)>,
     history: History,
     files: BTreeMap<FileChange, Vec<String>>,
-    /// The uncommitted files that there was no room to record are no longer the same ones.
+    /// Whether the set of uncommitted files that the checkpoint had no room to list has changed.
     omitted_differ: bool,
     gaps: Vec<Gap>,
 }
 
-/// What can be said of one file, most important first.
+/// What has happened to one file since the checkpoint, most important first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum FileChange {
-    /// Its uncommitted work is not in this checkout, nor in a commit or a stash.
+    /// The file's uncommitted work is not in this checkout, nor in a commit or a stash.
     Lost,
-    /// Its uncommitted work is still in the other checkout, where the checkpoint was made.
+    /// The file's uncommitted work is still in the other checkout, where the checkpoint was made.
     LeftThere,
     Stashed,
     OnBranch(String),
@@ -57,7 +58,7 @@ enum FileChange {
     Changed,
     Unstaged,
     Staged,
-    /// It is uncommitted now, and was not then.
+    /// The file has uncommitted changes now, and had none at the checkpoint.
     NewlyChanged,
     NotCompared,
 }
@@ -71,7 +72,7 @@ enum Gap {
     Commits(Failure),
     /// Git gave no status when the checkpoint was made.
     Unrecorded,
-    /// There was no room to record this many files.
+    /// The checkpoint had no room to record this many files.
     Omitted(usize),
     /// Release 0.1 made the checkpoint, and recorded less.
     Details,
@@ -86,7 +87,7 @@ struct Difference<'a> {
 
 impl Checkout {
     pub fn drift(&self, then: &TreeState, made_in: MadeIn) -> Drift {
-        // Release 0.1 recorded the files that INIT writes.
+        // Checkpoints from release 0.1 also list the files that INIT writes, so leave those out.
         let then = &self.without_init_records(then.clone());
         let unfinished = self.repository.as_ref().and_then(|repository| repository.unfinished());
         let mut drift = Drift { made_in, unfinished, ..Drift::default() };
@@ -132,7 +133,7 @@ impl Drift {
         self.files.entry(change).or_default().push(path.to_owned());
     }
 
-    /// Gives the recorded files that differ now, and of which there may be more to say than that.
+    /// Returns the files that differ from what the checkpoint recorded, and that later checks may explain further.
     fn compare_files<'a>(
         &mut self,
         checkout: &Checkout,
@@ -154,15 +155,15 @@ impl Drift {
         differences
     }
 
-    /// `None` if that cannot be told.
+    /// Whether a file is as the checkpoint recorded it. `None` if that cannot be told.
     fn is_unchanged(&self, tree: &TreeState, then: &FileState, now: &FileState) -> Option<bool> {
         match self.made_in {
-            // For a link, a large file or a repository, the hash of release 0.1 says little.
+            // For a link, a large file or a repository, the hash that Baton 0.1 recorded does not cover the contents.
             _ if !tree.detailed && (now.content.is_some() || now.unread) => {
                 (now.size.is_some() && then.hash == now.hash).then_some(true)
             }
             _ if !tree.detailed => then.has_content_of(now),
-            // The other device may run Windows, which has no such permission.
+            // The other device may run Windows, which has no executable permission.
             MadeIn::OtherDevice(_) => then.has_content_of(now),
             _ if then.executable != now.executable => Some(false),
             _ => then.has_content_of(now),
@@ -209,7 +210,7 @@ impl Drift {
         }
     }
 
-    /// Takes from `differences` the files of which more can be said than that they differ.
+    /// Removes from `differences`, and reports, the files whose change git's history can explain.
     fn compare_commits(
         &mut self,
         checkout: &Checkout,

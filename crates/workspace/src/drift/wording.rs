@@ -1,14 +1,15 @@
-//! Drift in words. Names and subjects come from the repository, so each is masked, clipped and quoted.
+//! Puts into words how the repository has changed since a checkpoint. File names and commit subjects come from the
+//! repository, so each is masked, clipped and quoted.
 
 use baton_guard::secrets::mask;
 
 use super::{Drift, FileChange, Gap, History, MadeIn};
 use crate::landing::Rewrites;
 
-/// How many files or subjects one sentence names.
+/// How many files or commit subjects one sentence names.
 pub(super) const MAX_NAMED: usize = 3;
 const MAX_QUOTED_CHARS: usize = 60;
-/// A folder that the reader may have to go to is given whole, within reason.
+/// The most characters shown of a folder's path. It is generous, since the reader may have to go to that folder.
 const MAX_FOLDER_CHARS: usize = 200;
 const SHORT_ID_DIGITS: usize = 8;
 
@@ -63,7 +64,7 @@ impl Drift {
         gaps.chain(shallow).chain(unread).collect()
     }
 
-    /// Both of the above, as one list.
+    /// The differences that were found and what could not be compared, as one list.
     pub fn sentences(&self) -> Vec<String> {
         let gaps = self.not_checked().into_iter().map(|gap| format!("Not checked: {gap}"));
         self.checked().into_iter().chain(gaps).collect()
@@ -186,7 +187,7 @@ fn list(items: impl Iterator<Item = String>, total: usize) -> String {
     }
 }
 
-/// A name or a subject in quotation marks, clipped.
+/// A name or a commit subject in quotation marks, clipped.
 pub fn quote(text: &str) -> String {
     let text = mask(text).text;
     match text.char_indices().nth(MAX_QUOTED_CHARS) {

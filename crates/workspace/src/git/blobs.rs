@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Failure, Git};
 
-/// How much one question may read in all.
+/// The most bytes of committed files that are read at once.
 const MAX_TOTAL_BYTES: usize = 64 << 20;
 
 impl Git<'_> {

@@ -17,7 +17,8 @@ const MAX_REMEMBERED: usize = 256;
 struct Answer {
     filter_keys: Vec<String>,
     sources: BTreeSet<PathBuf>,
-    /// Taken before git was asked, so an edit made meanwhile shows as a change.
+    /// A fingerprint of git's configuration files. It is taken before git is asked, so an edit made meanwhile shows as
+    /// a change.
     fingerprint: String,
 }
 
@@ -27,8 +28,8 @@ fn answers() -> MutexGuard<'static, BTreeMap<PathBuf, Answer>> {
 }
 
 impl Git<'_> {
-    /// Every `filter.*` key. The user's own count too: the repository chooses where they apply,
-    /// and drivers such as Git LFS take further commands from its configuration.
+    /// Every `filter.*` key. The person's own count too: the repository chooses where they apply, and drivers such as
+    /// Git LFS take further commands from its configuration.
     pub(super) fn filter_keys(&self) -> Result<Vec<String>, Failure> {
         let known = answers().get(self.root).cloned();
         let sources = known.as_ref().map_or_else(|| self.usual_sources(), |k| k.sources.clone());
@@ -84,8 +85,8 @@ impl Git<'_> {
         ])
     }
 
-    /// Content counts as well as times, which are too coarse to tell quick edits apart. The branch
-    /// and the repository's place decide conditional includes.
+    /// A fingerprint of git's configuration files. Their content counts as well as times, which are too coarse to tell
+    /// quick edits apart. The branch and the repository's place decide conditional includes.
     fn fingerprint(&self, sources: &BTreeSet<PathBuf>) -> String {
         let files: Vec<_> = sources.iter().map(|f| (f, file_stamp(f), read_small(f))).collect();
         let head = read_small(&self.repository.own.join("HEAD")).filter(|h| h.starts_with("ref:"));
@@ -95,7 +96,8 @@ impl Git<'_> {
     }
 }
 
-/// `None` for the forms that only git can expand, such as `~user/` and `%(prefix)/`.
+/// The file that an `include.path` value names. `None` for the forms that only git can expand, such as `~user/` and
+/// `%(prefix)/`.
 fn included_file(from: &Path, value: &str) -> Option<PathBuf> {
     match value.strip_prefix("~/") {
         _ if value.contains(char::REPLACEMENT_CHARACTER) => None,

@@ -15,8 +15,8 @@ use super::{Failure, Git};
 const MAX_POINTER_BYTES: usize = 1024;
 
 impl Git<'_> {
-    /// Of the files that git calls modified, given with the ids of their blobs in the index, those that go through
-    /// one of the configured filters. With each goes whether it really is modified, if that can be told.
+    /// Takes the files that git calls modified, with the ids of their blobs in the index. Returns those that go through
+    /// a filter such as Git LFS, each with whether it really is modified, if that can be told.
     pub(super) fn recheck_filtered<'a>(
         &self,
         modified: &HashMap<&'a str, &str>,
@@ -47,7 +47,8 @@ impl Git<'_> {
         Ok(filtered.into_iter().map(recheck).collect())
     }
 
-    /// `None` if `pointer` is no Git LFS pointer, or the file cannot be read in time.
+    /// Whether the file differs from what its Git LFS pointer describes. `None` if `pointer` is no Git LFS pointer, or
+    /// the file cannot be read in time.
     fn differs_from_lfs_pointer(&self, path: &str, pointer: &[u8]) -> Option<bool> {
         let pointer = str::from_utf8(pointer).ok().filter(|text| text.starts_with("version "))?;
         let field = |name| pointer.lines().find_map(|line| line.strip_prefix(name));

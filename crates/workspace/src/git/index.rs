@@ -24,7 +24,8 @@ static REMEMBERED: Mutex<BTreeMap<PathBuf, (String, Arc<BlindSpots>)>> =
     Mutex::new(BTreeMap::new());
 
 impl Git<'_> {
-    /// Starts a process only if the index has changed since the last call.
+    /// Lists the index entries that `git status` does not look into. This runs git only if the
+    /// index has changed since the last call.
     pub(super) fn blind_spots(&self) -> Result<Arc<BlindSpots>, Failure> {
         let index = self.repository.own.join("index");
         let stamp = file_stamp(&index);

@@ -27,7 +27,7 @@ pub(crate) use status::{SharedStatus, Status};
 
 use crate::Checkout;
 
-/// How long all the git processes of one question may take together.
+/// How long all the git processes for one query may take together.
 pub const DEADLINE: Duration = Duration::from_secs(5);
 
 /// Enough to list the index of two million files.
@@ -135,7 +135,7 @@ impl Git<'_> {
         }
     }
 
-    /// Git names the setting in whatever language it complains.
+    /// Works out why git refused to run. Git's message names the setting at fault whatever language it is in.
     fn cause_of_refusal(&self) -> Failure {
         let mut command = self.command();
         command.args(["rev-parse", "--git-dir"]).stdout(Stdio::null()).stderr(Stdio::piped());

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::{Failure, Git};
 use crate::commits::is_commit_id;
 
-/// Without lines of context, which other people's commits change.
+/// The options for git's diffs. They leave out lines of context, which other people's commits change.
 const DIFF: [&str; 8] = [
     "diff-tree",
     "-r",
@@ -20,7 +20,7 @@ const DIFF: [&str; 8] = [
 
 #[derive(Debug, Default)]
 pub(crate) struct Patch {
-    /// By each file's `diff --git` line, which is the same in every patch that changes that file.
+    /// The edit to each file, keyed by its `diff --git` line, which is the same in every patch that changes that file.
     pub files: HashMap<String, Edit>,
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::files::read_small;
 use crate::git::Repository;
 
-// Files may include each other in a circle.
+// How deeply includes are followed. There must be a limit, since files may include each other in a circle.
 const INCLUDE_DEPTH: usize = 2;
 const MOST_INCLUDES: usize = 10;
 

@@ -8,9 +8,9 @@ use crate::files::read_small;
 /// A worktree's git directories.
 #[derive(Clone, Debug)]
 pub(crate) struct Repository {
-    /// For this worktree alone: `HEAD`, the index, a rebase in progress.
+    /// The git directory for this worktree alone: `HEAD`, the index, a rebase in progress.
     pub own: PathBuf,
-    /// Shared by all worktrees: configuration, branches, objects.
+    /// The git directory shared by all worktrees: configuration, branches, objects.
     pub common: PathBuf,
 }
 

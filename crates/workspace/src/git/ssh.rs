@@ -1,4 +1,5 @@
-//! Host aliases in the user's ssh configuration. It is read here because `ssh -G` would run its `Match exec` commands.
+//! Host aliases in the person's ssh configuration. It is read here because `ssh -G` would run its `Match exec`
+//! commands.
 
 use std::path::{Path, PathBuf};
 
@@ -6,7 +7,7 @@ use fast_glob::glob_match;
 
 use crate::files::read_small;
 
-/// Files may include each other in a circle.
+/// How deeply includes are followed. There must be a limit, since files may include each other in a circle.
 const INCLUDE_DEPTH: usize = 2;
 
 pub(crate) fn ssh_config(home: &Path) -> PathBuf {

@@ -12,7 +12,7 @@ use crate::{Checkout, Standing};
 
 const NESTED_AT_ONCE: usize = 4;
 
-/// The answer that several questions about one moment share.
+/// One result of `git status`, cached so that several checks can share it.
 pub(crate) type SharedStatus = OnceLock<Result<Arc<Status>, Failure>>;
 
 #[derive(Clone, Debug, Default)]
@@ -27,8 +27,8 @@ pub(crate) struct Status {
     pub staged: HashMap<String, String>,
     /// Each submodule that is checked out and each untracked repository, with its status if git gave it.
     pub nested: BTreeMap<String, Option<Arc<Status>>>,
-    /// A hash that changes when something may have that `git status` does not report: a file marked
-    /// `assume-unchanged` or `skip-worktree`, the sparse checkout, or which submodules are checked out.
+    /// A hash that reveals possible changes which `git status` does not report: a file marked `assume-unchanged` or
+    /// `skip-worktree`, the sparse checkout, or which submodules are checked out.
     pub unwatched: Option<String>,
     /// Git's own answer, with the modes, object ids and exact paths that a snapshot needs.
     pub output: Vec<u8>,

@@ -1,4 +1,4 @@
-//! The instruction files in the folders above the root. Their rules also apply when INIT is run on a sub-folder.
+//! The instruction files in the folders above the root. Their rules also apply when `baton init` checks a sub-folder.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;

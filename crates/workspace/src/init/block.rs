@@ -1,4 +1,4 @@
-//! Baton's block in a user's Markdown file: a few labelled lines between two marker comments. Baton changes no other
+//! Baton's block in a person's Markdown file: a few labelled lines between two marker comments. Baton changes no other
 //! lines of such a file.
 
 use std::ops::Range;
@@ -11,8 +11,8 @@ use super::write::{line_ending, with_paragraph};
 
 const BEGIN: &str = "<!-- baton:begin -->";
 const END: &str = "<!-- baton:end -->";
-/// The labels that start the lines of the block. Each appears at most once. Release 0.1 wrote the last two in
-/// CONTEXT.md.
+/// The labels that start the lines of Baton's block in a Markdown file. Each appears at most once. Release 0.1 wrote
+/// the last two in CONTEXT.md.
 const LABELS: [&str; 6] =
     ["Status: ", "Warnings: ", "Blockers: ", "Objective: ", "Last wake: ", "Next action: "];
 

@@ -24,8 +24,8 @@ pub struct Wake {
     /// The next action in STATE.md or, failing that, the first open task in the task list.
     pub next_action: Option<String>,
     pub open_tasks: usize,
-    /// True if `doubts` has a problem that the last run of INIT did not see. Running INIT again would not help with the
-    /// others.
+    /// True if `doubts` has a problem that the last `baton init` did not see. Running that again would not help with
+    /// the others.
     pub needs_init: bool,
     pub doubts: Vec<Problem>,
     pub quarantined: Vec<String>,
@@ -69,8 +69,8 @@ impl Run<'_> {
         run.report.warnings.into_iter().map(|doubt| doubt.message).collect()
     }
 
-    /// Whether running INIT could help. Without an INIT.md it writes nothing, so it could only report the same problems
-    /// again.
+    /// Whether running `baton init` could help. Without an INIT.md it writes nothing, so it could only report the same
+    /// problems again.
     fn needs_init(&self) -> bool {
         let doubts = &self.report.warnings;
         self.has("INIT.md") && !doubts.is_empty() && {
@@ -84,7 +84,8 @@ impl Run<'_> {
         for path in STATE_FILES.iter().chain(&["BOOTSTRAP.md"]) {
             self.screen(path);
         }
-        // The scan's warnings are dropped: INIT reports them, and they do not make the state files less reliable.
+        // The security scan's warnings are dropped: `baton init` reports them, and they do not make the state files
+        // less reliable.
         self.report.warnings.clear();
         for &path in STATE_FILES {
             match self.files[path].clone() {

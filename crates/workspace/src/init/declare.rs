@@ -34,7 +34,7 @@ impl Run<'_> {
             "warnings": self.report.warnings,
             "blockers": self.report.blockers,
             "objective": objective,
-            // A blocked run records no problems as seen, so that `boot` keeps asking for INIT to be run.
+            // A blocked run records no problems as seen, so that `baton boot` keeps asking for `baton init` to be run.
             "doubts": if status == Status::Blocked { Vec::new() } else { self.remaining_doubts() },
         });
         self.log("init", event);

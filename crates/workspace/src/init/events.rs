@@ -1,4 +1,4 @@
-//! The log of INIT's and `boot`'s runs. Git must not see it, or two clones would conflict after every session.
+//! The log of INIT's and `baton boot`'s runs. Git must not see it, or two clones would conflict after every session.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -10,7 +10,8 @@ use super::run::Run;
 use super::{dates, write};
 
 const LOGS: &str = "logs";
-/// Takes the place of [`LOGS`] where git tracks the log there, or where the person's own ignore file may not cover it.
+/// The folder for INIT's log that is used instead of [`LOGS`] where git tracks the log there, or where the person's own
+/// ignore file may not cover it.
 const LOCAL_LOGS: &str = "logs/local";
 const EVENTS: &str = "events.jsonl";
 const IGNORE_HEADING: &str = "# Baton's records of this machine.";

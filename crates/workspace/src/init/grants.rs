@@ -63,7 +63,8 @@ fn is_ban(words: &str) -> bool {
     BAN.find(words).is_some_and(|ban| !excuses(ban))
 }
 
-/// Whether `permission` allows what `rule` forbids. A long sentence counts only if the two also have words in common.
+/// Whether the sentence `permission` allows what `rule` forbids. A long sentence counts only if the two also have words
+/// in common.
 pub fn conflict(rule: &Rule, permission: &str) -> bool {
     let is_plain = |text: &str| text.split_whitespace().count() <= MAX_PLAIN_WORDS;
     let shares_wording = || {

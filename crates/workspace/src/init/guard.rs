@@ -22,7 +22,7 @@ const DIFF_TIME: Duration = Duration::from_secs(1);
 /// The bytes of each guarded file's last good version, by path.
 pub type GoodVersions = BTreeMap<String, Vec<u8>>;
 
-/// What should become of a file's last good version after a run.
+/// What should become of a file's last good version after a run of INIT.
 #[derive(Debug, Clone)]
 pub enum Keeping {
     /// These bytes are the good version now.
@@ -99,7 +99,8 @@ impl Run<'_> {
     }
 }
 
-/// What is wrong with a change to a file, worded to follow its name. `None` if the change is an ordinary one.
+/// What is wrong with a change to a file, worded to follow the file's name in a sentence. `None` if the change is an
+/// ordinary one.
 fn harm(path: &str, good: &[u8], now: &[u8]) -> Option<&'static str> {
     let (good, now) = (own_text(good), own_text(now));
     if good == now || is_filled_in(&good, &now) {
@@ -108,7 +109,7 @@ fn harm(path: &str, good: &[u8], now: &[u8]) -> Option<&'static str> {
     if IDENTITY_FILES.contains(&path) {
         return Some("has changed");
     }
-    // State files are rewritten all the time, so only their size counts. In the others, new words do not make up for
+    // State files are rewritten all the time, so only their size counts. In other files, new words do not make up for
     // lost ones.
     let size = |text: &str| text.split_whitespace().map(str::len).sum::<usize>();
     let left = if STATE_FILES.contains(&path) { size(&now) } else { shared_size(&good, &now) };

@@ -1,5 +1,5 @@
-//! Checks nested instruction files against those in the folders above. The parent's rules win, so a child that weakens
-//! them is reported.
+//! Checks nested instruction files against those in the folders above. The parent's rules win, so a nested file that
+//! weakens them is reported.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -114,7 +114,8 @@ impl Run<'_> {
         }
     }
 
-    /// Checks a child's `parent:` line against the known instruction files. The path that it names is never opened.
+    /// Checks a nested instruction file's `parent:` line against the known instruction files. The path that it names is
+    /// never opened.
     fn check_parent_link(&mut self, child: &Source, document: &Document) {
         let Some(link) = document.labelled("parent").filter(|link| link.text.ends_with(".md"))
         else {
@@ -153,7 +154,8 @@ impl Authority {
     }
 }
 
-/// The files that a child marks as not required, in its load order or in a sentence, each with the line number.
+/// The files that a nested instruction file marks as not required, in its load order or in a sentence, each with the
+/// line number.
 fn relaxed_files(child: &Source, document: &Document) -> Vec<(usize, String)> {
     let order =
         Order::declared(&child.path, document).filter(|order| order.shape != Shape::Routine);

@@ -11,7 +11,8 @@ use super::order::{
 use super::run::Run;
 use super::{Importance, Loaded, carry};
 
-/// The files that record the state of the work. INIT and `boot` read them even if the load order does not list them.
+/// The files that record the state of the work. `baton init` and `baton boot` read them even if the project's list of
+/// files to load does not list them.
 pub const STATE_FILES: &[&str] =
     &["STATE.md", "PLAN.md", "TODO.md", "TASKS.md", "SNAPSHOT.md", "CONTEXT.md"];
 
@@ -45,7 +46,7 @@ impl Run<'_> {
             || self.source("STATE.md").is_some_and(|state| state.text.contains("{{"));
         match path {
             "STATE.md" | "TODO.md" => Importance::Current,
-            // The report itself says what these two would.
+            // The report itself says what INIT.md and SNAPSHOT.md would, so they have the lowest priority.
             "INIT.md" | "SNAPSHOT.md" => Importance::Background,
             "BOOTSTRAP.md" if is_first_run() => Importance::Required,
             _ if is_entry_file || self.order.need(path) == Some(Need::Required) => {
@@ -82,7 +83,8 @@ impl Run<'_> {
         self.has("INIT.md") || self.order.shape != Shape::Undeclared
     }
 
-    /// Returns the load order that the workspace declares, plus the files that are always read.
+    /// Returns the list of files that the workspace tells agents to read at start-up, plus the files that are always
+    /// read.
     pub(super) fn find_order(&mut self) -> Order {
         let declared = ENTRY_FILES
             .iter()
@@ -130,7 +132,7 @@ impl Run<'_> {
         let sources = names.iter().filter_map(|name| self.source(name));
         for source in sources.filter(|source| source.text.contains('@')) {
             let included = includes(&Document::parse(&source.text));
-            // A coding agent may import the user's own files from outside the workspace. Baton does not check those.
+            // A coding agent may import the person's own files from outside the workspace. Baton does not check those.
             let inside = included.iter().filter(|entry| permitted(entry.path.as_ref()).is_ok());
             order.add(inside.map(|entry| (entry.path.as_str(), Need::Optional)));
         }

@@ -53,6 +53,6 @@ pub use rule_files::{RuleFile, rule_files};
 pub use run::{is_relevant, run};
 pub use state::{FileState, is_workspace, state_hash, state_modified_at};
 
-/// The files and folders that INIT writes to, and that git may see.
+/// The files and folders that `baton init` writes in an INIT workspace, and that git may see.
 pub(crate) const RECORDS: [&str; 5] =
     ["STATE.md", "SNAPSHOT.md", "snapshots", "logs/events.jsonl", "logs/quarantine"];

@@ -28,8 +28,8 @@ pub const BEYOND_MINIMUM: &[&str] = &["USER.md", "MEMORY.md", "TOOLS.md", "CONTE
 pub const ENTRY_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md"];
 pub const INCLUDE_FILE: &str = "AGENTS.promptinclude.md";
 
-/// How much a file is needed. If it is missing or unusable, these give no message, a warning and a blocker, in that
-/// order.
+/// How much a listed file is needed. In order, the variants make a missing or unusable file give no message, a warning,
+/// or an error that blocks the workspace.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
     Optional,

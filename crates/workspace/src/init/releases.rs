@@ -1,5 +1,5 @@
-//! Finds which files the user has released from quarantine, on behalf of `boot` and `adopt`. Those commands run outside
-//! the daemon, so they cannot look that up themselves.
+//! Finds which files the person has released from quarantine, on behalf of `boot` and `adopt`. Those commands run
+//! outside the daemon, so they cannot look that up themselves.
 
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -13,13 +13,14 @@ use crate::UserHome;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Options {
-    /// Whether the DECLARE and SNAPSHOT stages may write files. Even then, only a workspace with an INIT.md is written
-    /// to.
+    /// Whether the run may write its status to STATE.md and update SNAPSHOT.md. Even then, only a workspace with an
+    /// INIT.md is written to.
     pub write: bool,
     /// Whether a hook runs INIT because a session starts. In a repository, such a run changes a tracked file only to
     /// declare that the workspace has become blocked, or is so no longer.
     pub is_session_start: bool,
-    /// What to compare the agent's own files with. If absent, they are not guarded.
+    /// The last good versions of the agent's own files, such as IDENTITY.md. If absent, changes to those files are not
+    /// checked.
     #[serde(skip)]
     pub good_versions: Option<Arc<GoodVersions>>,
     pub now: Timestamp,
@@ -30,7 +31,7 @@ pub struct Options {
     pub released: BTreeSet<String>,
     /// The names of the tools that the agent's framework offers.
     pub tools: Vec<String>,
-    /// The user's home folder. The upward search for parent instruction files stops there.
+    /// The person's home folder. The upward search for parent instruction files stops there.
     pub user_home: UserHome,
     /// The files and folders in which clients keep a project's instructions. Adoption carries them into AGENTS.md.
     pub client_instructions: Vec<&'static str>,
@@ -82,7 +83,7 @@ pub struct Report {
     pub blockers: Vec<Problem>,
     /// Warnings that no longer apply because this run fixed their cause.
     pub mended: Vec<Problem>,
-    /// The results of all nine stages in order, or of PREFLIGHT alone if that stage stopped the run.
+    /// The results of all nine stages in order, or of the first (PREFLIGHT) alone if it stopped the run.
     pub stages: Vec<Stage>,
     /// The goal in PLAN.md, else the objective in STATE.md.
     pub objective: Option<String>,
@@ -95,14 +96,15 @@ pub struct Report {
     pub loaded: Vec<Loaded>,
     pub quarantined: Vec<Quarantined>,
     pub written: Vec<String>,
-    /// The guarded files that are not as in [`Options::good_versions`], by path.
+    /// For each of the agent's own files that differs from its version in [`Options::good_versions`], what should
+    /// become of that version.
     #[serde(skip)]
     pub keeping: BTreeMap<String, Keeping>,
     /// The paths to watch: creating, editing or deleting any of them could change this report.
     pub watched: BTreeSet<String>,
 }
 
-/// A warning or a blocker.
+/// A problem found by `baton init`: a warning, or an error that blocks the workspace.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
 #[error("{file}:{line}: {message} {fix}")]
 pub struct Problem {

@@ -18,14 +18,15 @@ const FOLDERS: &[&str] = &[".claude/rules", ".cursor/rules", ".github/instructio
 const MAX_FILES: usize = 200;
 
 pub struct RuleFile {
-    /// From the project's root.
+    /// The file's path from the project's root.
     pub path: String,
     /// The sub-folder that a nested AGENTS.md or CLAUDE.md speaks for.
     pub folder: Option<String>,
     pub text: String,
 }
 
-/// The instruction files that pass the scan or were released, and why each of the others was left out.
+/// The instruction files that pass the scan for planted instructions or that the person has approved, and why each of
+/// the others was left out.
 pub fn rule_files(root: &Path, options: &Options) -> (Vec<RuleFile>, Vec<Problem>) {
     let mut run = match Run::open(root, options) {
         Ok(run) => run,

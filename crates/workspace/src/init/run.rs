@@ -27,7 +27,8 @@ pub fn run(root: &Path, options: &Options) -> Report {
         run.stage("RECONCILE", Run::reconcile);
         run.stage("DISCOVER", Run::discover);
         run.stage("VALIDATE", Run::validate);
-        // SNAPSHOT runs before DECLARE because it can fix the cause of a warning. The report still lists it last.
+        // The stage that updates SNAPSHOT.md runs before the stage that declares the status, because it can fix the
+        // cause of a warning. The report still lists it last.
         run.stage("SNAPSHOT", Run::snapshot);
         let snapshot = run.report.stages.pop();
         run.stage("DECLARE", Run::declare);
@@ -37,8 +38,8 @@ pub fn run(root: &Path, options: &Options) -> Report {
     run.report
 }
 
-/// Whether a change to this file could affect the next run of INIT, even though the last report did not list it as
-/// watched.
+/// Whether a change to this file could affect the next check of the project's instruction files, even though the last
+/// report did not list it as watched.
 pub fn is_relevant(relative_path: impl AsRef<Path>) -> bool {
     let path = relative_path.as_ref();
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
@@ -135,7 +136,7 @@ impl<'a> Run<'a> {
         self.options.is_session_start && self.repository().is_some()
     }
 
-    /// Whether the user released this file from quarantine. That approval covers its exact bytes, so Baton must not
+    /// Whether the person released this file from quarantine. That approval covers its exact bytes, so Baton must not
     /// edit the file or copy its text into another.
     pub fn is_released(&self, source: &Source) -> bool {
         !self.options.released.is_empty() && self.options.released.contains(&source.hash())

@@ -16,7 +16,7 @@ use super::{Problem, Status, block, content_hash, dates, templates, write};
 const COPY_NAME: &str = "%Y-%m-%dT%H-%M-%S";
 
 impl Run<'_> {
-    /// Warns about secrets in the copies in `snapshots/`. Baton never rewrites those, so the user has to remove the
+    /// Warns about secrets in the copies in `snapshots/`. Baton never rewrites those, so the person has to remove the
     /// secret.
     pub(super) fn validate_copies(&mut self) {
         let folder = files::resolve(&self.root, "snapshots").ok();
@@ -87,7 +87,7 @@ impl Run<'_> {
         }
     }
 
-    /// The time to give the snapshot. A committed state is dated by its commit, so that every clone writes the same
+    /// The time to give SNAPSHOT.md. A committed state is dated by its commit, so that every clone writes the same
     /// SNAPSHOT.md. The time never goes back.
     fn state_time(&self) -> Timestamp {
         let (now, file) = (self.options.now, self.root.join("STATE.md"));
@@ -164,7 +164,7 @@ impl Run<'_> {
             state.replace_range(block::find(&state).unwrap_or_default(), "");
             copy += &format!("\n---\n\n{state}");
         }
-        // Mask secrets, because a user who later removes a secret from STATE.md would not think of these copies.
+        // Mask secrets, because a person who later removes a secret from STATE.md would not think of these copies.
         let copy = secrets::mask(&copy).text.lines().join(write::line_ending(snapshot))
             + write::line_ending(snapshot);
         // Two clones may each make a copy in the same second, and git could not merge those under one name.

@@ -16,7 +16,7 @@ use crate::watch::has_init;
 /// The state files in which an agent says what the work is and what comes next.
 const WORK_FILES: [&str; 4] = ["STATE.md", "PLAN.md", "TODO.md", "TASKS.md"];
 
-/// What the state files give as the state of the work.
+/// What state files such as STATE.md give as the state of the work.
 #[derive(Debug, Clone, Default)]
 pub struct FileState {
     pub next_action: Option<String>,
@@ -42,7 +42,7 @@ impl FileState {
         Self { is_blocked: run.state.is_blocked(), next_action: run.report.next_action, place }
     }
 
-    /// Whether `step` is the files' next action, apart from letter case and punctuation.
+    /// Whether `step` is the next action in the state files, apart from letter case and punctuation.
     pub fn names(&self, step: &str) -> bool {
         self.next_action.as_deref().is_some_and(|own| key(own) == key(step))
     }

@@ -82,8 +82,8 @@ impl Run<'_> {
                 }
                 entry.need
             }
-            // Coding agents load AGENTS.md and CLAUDE.md themselves, so Baton cannot withhold them and must block
-            // instead.
+            // Coding agents load AGENTS.md and CLAUDE.md themselves, so Baton cannot withhold them and must report the
+            // workspace as blocked instead.
             Unusable::Quarantined { .. } if is_entry_file => Need::Required,
             _ => entry.need.max(Need::Recommended),
         };

@@ -19,9 +19,9 @@ const REVERTS_READ: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Landing {
-    /// Everything is on this branch, such as `main` or `origin/main`.
+    /// All the recorded changes are on this branch, such as `main` or `origin/main`.
     Landed { branch: String },
-    /// Something was not found there, or may have been reverted.
+    /// Some of the recorded changes are not on the default branch, or may have been reverted there.
     NotFound,
     /// Git gives no answer now or gave none then, there is no default branch, or the record is incomplete.
     NotChecked,
@@ -31,8 +31,8 @@ impl Checkout {
     /// Whether all that `tree` recorded is on the default branch, local or remote: its commits, by merge, squash, rebase
     /// or cherry-pick; any later commits on its branch; and the exact contents of its uncommitted files.
     ///
-    /// A clean tree that was recorded on the default branch has landed from the start. Whether the work changed
-    /// anything at all is for the caller to ask, with [`Self::commits_lie_between`] for example.
+    /// A clean tree that was recorded on the default branch counts as being on that branch from the start. Whether the
+    /// work changed anything at all is for the caller to ask, with [`Self::commits_lie_between`] for example.
     pub fn landing(&self, tree: &TreeState) -> Landing {
         let tree = self.without_init_records(tree.clone());
         self.git(DEADLINE).and_then(|git| landing(&git, &tree)).unwrap_or(Landing::NotChecked)
@@ -48,7 +48,8 @@ impl Checkout {
                 ["--max-count=1", "HEAD"].into_iter().chain(tips.iter().map(String::as_str));
             Ok(!tips.is_empty() && !git.commits(range.chain(["--"]))?.is_empty())
         };
-        // Checkpoints ask this, so the commonest case starts no process.
+        // Every checkpoint asks this, so avoid running git in the commonest case, where the default branch is checked
+        // out.
         self.branch().as_deref() != Some(USUAL_NAMES[0])
             && self.git(DEADLINE).and_then(look).unwrap_or(false)
     }
@@ -134,7 +135,7 @@ pub(crate) fn is_ancestor(git: &Git, commit: &str, of: &str) -> Result<bool, Fai
 struct Branches(Vec<Branch>);
 
 struct Branch {
-    /// Such as `main` or `origin/main`.
+    /// The branch's name, such as `main` or `origin/main`.
     name: String,
     is_remote: bool,
     tip: String,
@@ -143,7 +144,7 @@ struct Branch {
 }
 
 impl Branch {
-    /// Its name without the remote's.
+    /// The branch's name without its remote: `main` for `origin/main`.
     fn short_name(&self) -> &str {
         self.name.split_once('/').filter(|_| self.is_remote).map_or(&self.name, |(_, name)| name)
     }

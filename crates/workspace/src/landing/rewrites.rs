@@ -4,20 +4,20 @@ use super::{Branches, is_ancestor};
 use crate::commits::differing_files;
 use crate::git::{Failure, Git, Patch};
 
-/// How many commits of each side are compared.
+/// The most commits compared from each of the two branches.
 const MAX_COMMITS: usize = 300;
-/// More paths than this would not fit on every system's command line.
+/// The most paths passed to one git command. More would not fit on every system's command line.
 const MAX_PATHS: usize = 100;
 
-/// What became of the commits that a target branch lacks. Those that are neither copied nor absent cannot be told,
-/// because the target has other changes to the same files.
+/// Whether some commits that a branch (the target) lacks have reached it under other ids. A commit counts as neither
+/// copied nor absent if the target has other changes to the same files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Rewrites {
-    /// All their changes are in commits of the target.
+    /// Whether the branch that was searched has all the changes of the commits that were looked for.
     pub is_complete: bool,
-    /// How many have their changes in commits of the target.
+    /// The number of the commits looked for whose changes are on the searched branch, under other commit ids.
     pub copied: usize,
-    /// How many change a file that no commit of the target has changed.
+    /// The number of the commits looked for that change a file which no commit on the searched branch has changed.
     pub absent: usize,
 }
 
@@ -67,7 +67,8 @@ impl Rewrites {
         let patches =
             |commits: &[String]| git.patches(&commits[..commits.len().min(MAX_COMMITS)], &paths);
         let (ours, mut theirs) = (patches(&ours)?, patches(&theirs)?);
-        // The sum of their commits also shows what a merge changed, and a commit of ours that was split into several.
+        // Also compare with the combined change of the target branch's commits. That shows what a merge changed, and
+        // matches a commit that was split into several.
         theirs.push(git.patch_between(base.trim(), target, &paths)?);
 
         let is_copied = |patch: &Patch| {
@@ -82,7 +83,7 @@ impl Rewrites {
         let copied = ours.iter().filter(|patch| is_copied(patch)).count();
         let absent =
             ours.iter().filter(|patch| is_all_read && patch.files.keys().any(is_untouched)).count();
-        // A merge among our commits may have made changes of its own.
+        // A merge among the commits being looked for may have made changes of its own.
         let explains_whole = is_all_read
             && whole.files.keys().all(|file| ours.iter().any(|it| it.files.contains_key(file)));
         Ok(Self {

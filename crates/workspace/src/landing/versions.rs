@@ -13,7 +13,7 @@ const MAX_COMMITS: &str = "--max-count=200";
 struct Version<'a> {
     commit: &'a str,
     path: &'a str,
-    /// `None` for a deletion.
+    /// The id of the file's new blob, or `None` for a deletion.
     blob: Option<&'a str>,
     is_executable: bool,
 }

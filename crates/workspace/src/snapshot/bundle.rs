@@ -16,14 +16,14 @@ pub struct Unpushed {
 }
 
 impl Unpushed {
-    /// Equal for two bundles of the same commits, whose bytes git does not promise to repeat.
+    /// A key that is equal for two bundles of the same commits, whose bytes git does not promise to repeat.
     pub fn key(&self) -> String {
         [&self.tip].into_iter().chain(&self.prerequisites).join(" ")
     }
 }
 
 impl Checkout {
-    /// `None` if a remote has `tip`, as far as this repository knows.
+    /// The unpushed commits that lead to `tip`. `None` if a remote has `tip`, as far as this repository knows.
     pub fn unpushed(&self, tip: &ObjectId) -> Result<Option<Unpushed>, GitFailure> {
         let walk = ["rev-list", "--boundary", tip.as_str(), "--not", "--remotes", "--"];
         let listing = self.git(DEADLINE)?.run(walk)?;

@@ -19,12 +19,13 @@ use crate::files::read_small;
 use crate::git::Git;
 use crate::{Checkout, GitFailure};
 
-/// Longer than a brief allows git, since a snapshot that is late is finished in the background.
+/// How long git may take for a snapshot. This is longer than for a brief, since a snapshot that is late is finished in
+/// the background.
 pub(super) const DEADLINE: Duration = Duration::from_secs(30);
 const MAX_CHANGES: usize = 3000;
 const MAX_NAMED: usize = 50;
 
-/// What a capture needs to know besides the worktree.
+/// What taking a snapshot needs to know besides the worktree.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
     pub store: &'a dyn ContentStore,
@@ -36,11 +37,11 @@ pub struct Setting<'a> {
 
 pub struct Capture {
     pub snapshot: Snapshot,
-    /// The contents that the store lacks.
+    /// The file contents that are not stored yet.
     pub new_contents: HashMap<Content, Vec<u8>>,
 }
 
-/// What the last capture of a worktree read, so that the next reads only what has changed.
+/// The file hashes from a worktree's last snapshot, so that the next snapshot reads only what has changed.
 #[derive(Default)]
 pub struct HashCache {
     files: HashMap<RepoPath, (Stamp, Content)>,
@@ -151,14 +152,15 @@ impl Candidate {
 struct Reader<'a> {
     store: &'a dyn ContentStore,
     known: HashCache,
-    /// Filled afresh, so that it holds only what is changed now.
+    /// The cache of file hashes. It is filled afresh, so that it holds only the files that are changed now.
     cache: &'a mut HashCache,
     new_contents: HashMap<Content, Vec<u8>>,
     room: u64,
 }
 
 impl Reader<'_> {
-    /// As many as fit: edits to tracked files first, then untracked files, then deletions, and of each the smallest.
+    /// Chooses as many changed files as fit in a snapshot: edits to tracked files first, then untracked files, then
+    /// deletions, and of each the smallest.
     fn choose(
         &mut self,
         git: &Git,

@@ -58,7 +58,7 @@ pub(super) fn parse_status(output: &[u8]) -> BTreeMap<RepoPath, Listed> {
                 (item.mode, item.is_intent) = (Mode::parse(mode), states.ends_with(b"A"));
                 item.is_as_staged = states.ends_with(b".");
             }
-            // Of a conflict's three sides, the second is the commit's.
+            // Git lists three versions of a conflicted file, and the second is that of the checked-out commit.
             [_, _, _, _, base_mode, _, mode, _, base_id, _] => {
                 item.base = entry(base_mode, base_id);
                 (item.index, item.mode) = (item.base.clone(), Mode::parse(mode));

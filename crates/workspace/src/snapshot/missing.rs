@@ -14,7 +14,7 @@ const MAX_COMMITS: &str = "--max-count=200";
 /// How many committed versions of one file are compared with the snapshot's.
 const MAX_VERSIONS: usize = 3;
 
-/// How much it takes to believe that a change lives on.
+/// How much evidence is needed that a snapshot's change is still in the worktree or in a commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scrutiny {
     /// A file that was edited or committed since is taken to have been developed further.
@@ -76,7 +76,8 @@ impl Checkout {
         Ok(doubtful.into_iter().map(|(change, _)| change.path.clone()).collect())
     }
 
-    /// The paths that `snapshot` changed further, while this worktree still has them as its `ancestor` did.
+    /// The paths that `snapshot` changed further, while this worktree still has them as they were in `ancestor`, the
+    /// snapshot that it was developed from.
     pub fn outdated_files(&self, snapshot: &Snapshot, ancestor: &Snapshot) -> Vec<RepoPath> {
         let content = |change: &Change| change.file.map(|file| file.content);
         let is_outdated = |change: &&Change| {
@@ -95,7 +96,7 @@ impl Change {
     }
 }
 
-/// What the commits that `base` does not have made of each path, newest first. `None` stands for a deletion.
+/// The versions of each path in the commits made since `base`, newest first. `None` stands for a deletion.
 fn later_versions(
     git: &Git,
     base: Option<&ObjectId>,
@@ -146,7 +147,7 @@ fn lives_on(
     }))
 }
 
-/// Without their indentation or endings, which formatters and `core.autocrlf` change.
+/// The lines of a text, without their indentation or endings, which formatters and `core.autocrlf` change.
 fn lines(text: &[u8]) -> HashSet<&[u8]> {
     let lines = text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
     lines.filter(|line| !line.is_empty()).collect()

@@ -36,7 +36,7 @@ pub struct Snapshot {
     pub commit: Option<ObjectId>,
     pub branch: Option<String>,
     pub unfinished: Option<Unfinished>,
-    /// In the order of their paths. A rename is a deletion and an addition.
+    /// The changed files, in the order of their paths. A rename is a deletion and an addition.
     pub changes: Vec<Change>,
     pub left_out: Vec<LeftOut>,
     /// How many more paths were left out than `left_out` has room to name.
@@ -44,7 +44,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// The contents that restoring needs. One may occur several times.
+    /// The file contents needed to restore this snapshot. The same content may occur several times.
     pub fn contents(&self) -> impl Iterator<Item = Content> {
         self.changes.iter().flat_map(Change::contents)
     }
@@ -54,12 +54,12 @@ impl Snapshot {
         self.changes.is_empty() && self.left_out.is_empty()
     }
 
-    /// Whether some file is changed in both.
+    /// Whether some file is changed in both snapshots.
     pub fn shares_path_with(&self, other: &Self) -> bool {
         self.changes.iter().any(|change| other.change_at(&change.path).is_some())
     }
 
-    /// Whether every file that is changed in `other` is changed in this too.
+    /// Whether every file that is changed in `other` is changed in this snapshot too.
     pub fn has_paths_of(&self, other: &Self) -> bool {
         other.changes.iter().all(|change| self.change_at(&change.path).is_some())
     }
@@ -82,7 +82,7 @@ pub struct Change {
     /// What the snapshot's commit has at this path.
     pub base: Option<Entry>,
     pub staged: Staged,
-    /// `None` if the file was deleted.
+    /// The file as it was in the worktree. `None` if it was deleted.
     pub file: Option<File>,
 }
 
@@ -100,7 +100,8 @@ impl Change {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Staged {
-    /// The same as the commit, which for an untracked file is nothing. A conflict is recorded as this too.
+    /// The index held the same as the commit, which for an untracked file is nothing. A conflict is recorded as this
+    /// too.
     Nothing,
     Removed,
     /// The mark that `git add --intent-to-add` leaves.
@@ -139,7 +140,7 @@ impl Mode {
         }
     }
 
-    /// `None` for the zeros that git gives for an absent file.
+    /// Parses a file mode as git prints it. `None` for the zeros that git gives for an absent file.
     fn parse(octal: &[u8]) -> Option<Self> {
         Self::ALL.into_iter().find(|mode| mode.octal().as_bytes() == octal)
     }
@@ -201,7 +202,7 @@ pub struct LeftOut {
     pub reason: Omission,
 }
 
-/// Why a path was left out. When not all can be named, the first of these are.
+/// Why a path was left out. If there are too many such paths to list, those with the earlier reasons are listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Omission {
@@ -218,7 +219,8 @@ pub enum Omission {
 }
 
 impl Omission {
-    /// False for what is left out by design, such as credentials, and would not be worth a warning.
+    /// Whether the omitted file may hold the person's work. False for what is left out by design, such as credentials,
+    /// and would not be worth a warning.
     pub fn may_hide_work(self) -> bool {
         matches!(self, Self::Repository | Self::Unreadable | Self::TooLarge | Self::NoRoom)
     }

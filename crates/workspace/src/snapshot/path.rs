@@ -13,7 +13,8 @@ use super::MAX_FILE_BYTES;
 
 /// A path from the top of a worktree, with `/` between names. It need not be UTF-8.
 ///
-/// In JSON it is a string. One that is not UTF-8 is `/` and then its bytes in hex, which no relative path can be.
+/// In JSON the path is a string. A path that is not UTF-8 is `/` and then its bytes in hex, which no relative path can
+/// be.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct RepoPath(Vec<u8>);

@@ -93,7 +93,7 @@ fn most_crowded(listed: &BTreeMap<RepoPath, Listed>) -> Option<RepoPath> {
 #[derive(Default)]
 struct FormerRules {
     ignore_files: Vec<(PathBuf, Gitignore)>,
-    /// What an earlier snapshot left out for this reason.
+    /// The paths that an earlier snapshot left out because of these ignore rules.
     paths: BTreeSet<RepoPath>,
 }
 

@@ -17,7 +17,7 @@ pub(super) fn permissions(_: &Metadata) -> Option<u32> {
     None
 }
 
-/// Differs once a file has been written or replaced.
+/// A summary of a file's metadata, which differs once the file has been written or replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Stamp {
     size: u64,
@@ -40,7 +40,8 @@ impl Stamp {
         Self { size: metadata.len(), modified: metadata.modified().ok(), inode }
     }
 
-    /// `None` for a file that changed so lately that a further change might not show.
+    /// The file's stamp, or `None` if the file changed so recently that a further change might not
+    /// show.
     pub fn if_settled(metadata: &Metadata) -> Option<Self> {
         let stamp = Self::of(metadata);
         let changed = stamp.modified.max(stamp.inode.map(|(_, changed)| changed))?;

@@ -32,7 +32,7 @@ pub struct Interest {
     pub(super) gap: Option<Gap>,
     /// The files whose changes matter, including files that do not exist yet.
     files: BTreeSet<PathBuf>,
-    /// If true, a change to any file that INIT could read also matters, not only a change to `files`.
+    /// If true, a change to any file that `baton init` could read also matters, not only a change to `files`.
     is_workspace: bool,
 }
 

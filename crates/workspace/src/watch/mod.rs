@@ -53,7 +53,7 @@ pub struct Watcher {
     interests: HashMap<PathBuf, Interest>,
     /// The folders that the system is watching.
     active: BTreeSet<PathBuf>,
-    /// The roots that have changed since `wait` last returned.
+    /// The watched root folders that have changed since `wait` last returned.
     changed: BTreeSet<PathBuf>,
 }
 

@@ -15,7 +15,7 @@ pub fn can_ask(console: &Console) -> bool {
     stdin().is_terminal() && stderr().is_terminal() && !console.wants_json()
 }
 
-/// Shows a numbered menu, and asks until the user picks an item. Pressing Enter alone picks the first.
+/// Shows a numbered menu, and asks until the person picks an item. Pressing Enter alone picks the first.
 pub fn choose<'a, T>(
     question: &str,
     items: &'a [T],

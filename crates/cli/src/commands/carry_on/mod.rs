@@ -84,8 +84,8 @@ fn launchers(machine: &Machine, named: Option<&'static Adapter>) -> Result<Vec<L
     Ok(found)
 }
 
-/// Finds unfinished work in the session files of every installed client. First tells the user about any session folder
-/// that they have not already agreed to in `baton setup`.
+/// Finds unfinished work in the session files of every installed client. First tells the person about any session
+/// folder that they have not already agreed to in `baton setup`.
 fn find_unfinished(console: &Console, machine: &Machine) -> Result<Unfinished> {
     let known = console.call(&ListUnfinished::default())?;
     let consented = baton_clients::session_folders(&Home::find()?);

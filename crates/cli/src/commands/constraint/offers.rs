@@ -100,7 +100,7 @@ fn add_all(console: &Console, rules: Vec<DeclareConstraint>) -> Outcome {
     })
 }
 
-/// Adds the starter rules. One that was suspended stays so.
+/// Adds the starter rules. A starter rule that was suspended stays suspended.
 pub fn add_starter(console: &Console, severity: Severity) -> Outcome {
     let suspended = texts(console, ConstraintStatus::Suspended)?;
     let wanted = STARTER_RULES.iter().filter(|rule| !suspended.iter().any(|it| it == *rule));
@@ -112,7 +112,7 @@ pub fn add_starter(console: &Console, severity: Severity) -> Outcome {
     add_all(console, rules.collect())
 }
 
-/// The texts of all the rules here that have this status.
+/// The texts of all the rules in this project that have this status.
 fn texts(console: &Console, status: ConstraintStatus) -> Result<Vec<String>> {
     let mut input = GetConstraints { status: Some(status), ..GetConstraints::default() };
     let mut texts = Vec::new();
@@ -126,7 +126,7 @@ fn texts(console: &Console, status: ConstraintStatus) -> Result<Vec<String>> {
     }
 }
 
-/// Set-up's offer of the starter set, for every project. It is only ever added on a typed yes.
+/// Offers the starter rules during set-up, for every project. They are added only if the person types yes.
 pub fn offer_starter(console: &Console, may_ask: bool) -> Result<()> {
     if !may_ask || !can_ask(console) {
         console.tell("\n`baton constraint add --starter` adds a few rules against losing work.");
@@ -148,7 +148,8 @@ pub fn offer_starter(console: &Console, may_ask: bool) -> Result<()> {
 /// How many rules `constraint suggest` would offer in the project at `root`. This is only an aside, so a failure
 /// counts as none.
 pub fn suggestion_count(console: &Console, root: &Path) -> usize {
-    // Only the daemon knows which were taken already, but it is not started for a project that has none.
+    // Only the daemon knows which suggestions are already rules. Do not start the daemon for a project that has no
+    // suggestions.
     let has_any = || {
         let (files, withheld) = rule_files(root, &Options::new(Timestamp::now(), Host::default()));
         !withheld.is_empty()

@@ -5,7 +5,7 @@ use baton_workspace::{Checkout, GitFailure};
 
 use super::Check;
 
-/// `None` outside a repository.
+/// Checks that git answers for the current repository. Returns `None` outside a repository.
 pub fn check() -> Option<Check> {
     let checkout =
         Checkout::find(&std::env::current_dir().ok()?, &baton_core::user_home(Home::user().ok()?))

@@ -34,7 +34,7 @@ impl Accept {
         let client = console.passive_client(identity)?.starting(console::program()?);
         let path = Path::new(&self.handoff);
         let accepted = if self.handoff.starts_with("ho_") && !path.exists() {
-            // Expand an abbreviated id now. Only the user may abbreviate, and the handoff may be accepted in an
+            // Expand an abbreviated id now. Only the person may abbreviate, and the handoff may be accepted in an
             // agent's name.
             let id = match console.identity() {
                 Identity::Agent(_) => self.handoff,

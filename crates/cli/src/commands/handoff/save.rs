@@ -75,7 +75,7 @@ impl Create {
             None => console.call(&SaveHandoff { handoff_id, ..SaveHandoff::default() }),
             Some(file) => options.write(console, handoff_id, file),
         };
-        // Without its file, the handoff would only wait here for nobody.
+        // If the file cannot be written, revoke the handoff, since nobody could ever accept it.
         let revoke = |_: &Error| {
             drop(console.call(&RevokeHandoff { handoff_id: handoff.handoff_id.clone() }))
         };
@@ -105,13 +105,14 @@ impl Save {
 }
 
 impl FileOptions {
-    /// Only an earlier file of the same handoff is replaced unasked. Another envelope may be the only copy of its work.
+    /// Refuses to overwrite a file without asking, unless it was saved from the same handoff. Another handoff's file
+    /// may be the only copy of its work.
     fn protect(&self, path: &Path, handoff_id: Option<&str>) -> Result<()> {
         let start = format!(r#"{{"handoff_id":{}"#, serde_json::json!(handoff_id));
         protect(path, start.as_bytes(), self.force)
     }
 
-    /// Has the daemon pack the envelope in the data folder, and copies it out once its warnings have been seen.
+    /// Has the daemon write the handoff's file in the data folder, and copies it out after showing its warnings.
     fn write(&self, console: &Console, handoff_id: String, path: &Path) -> Result<Packed> {
         let unwritable = |error| Error::file("write", path, &error);
         let mut file = AtomicFile::create(&absolute(path)?).map_err(unwritable)?;

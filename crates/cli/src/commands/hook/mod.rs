@@ -42,7 +42,7 @@ const MOST_PRE_TOOL_MS: u32 = 4000;
 const TIMEOUT_VARIABLE: &str = "BATON_HOOK_TIMEOUT";
 /// The time allowed for printing the reply, which blocks if the client does not read it.
 const PRINTING: Duration = Duration::from_secs(1);
-/// Extra time, after the timeout, for writing a failure to the outage file, which could block.
+/// Extra time, after the timeout, for writing a failure to the file that records failed hooks, which could block.
 const GRACE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, clap::Args)]
@@ -95,8 +95,8 @@ impl Hook {
             let answering = Task::start(move || self.answer(workspace));
             match answering.finish(began + timeout, "The payload or the daemon's answer") {
                 Ok(reply) => reply.into(),
-                // The user has revoked this agent or denied it the capability. That is deliberate, so no outage is
-                // recorded.
+                // The person has revoked this agent or denied it the capability. That is deliberate, so it is not
+                // recorded as a failure.
                 Err(error) if matches!(error.code, Code::Revoked | Code::CapabilityDenied) => {
                     Answer::default()
                 }
@@ -104,7 +104,7 @@ impl Hook {
             }
         };
 
-        // Printing the reply gets more time than recording an outage, because a denial must reach the client.
+        // Printing the reply gets more time than recording a failure, because a denial must reach the client.
         if let Some(reply) = reply {
             finish_within(PRINTING, move || drop(writeln!(std::io::stdout(), "{reply}")));
         }

@@ -129,8 +129,8 @@ impl Proposal {
             if let Some(outside) = proposal.origins.get(1)
                 && strictest.verdict != Some(Verdict::Block)
             {
-                // Send the second check under a different hook name, so that the daemon lets a single approval cover
-                // both checks.
+                // Send the check for the second project under a different hook name, so that the daemon lets a single
+                // approval cover both checks.
                 let mut event = proposal.event.clone();
                 event.hook.iter_mut().for_each(|hook| hook.name.push_str(" outside"));
                 let bundle = judge(outside, &event)?;
@@ -147,8 +147,8 @@ fn fallback() -> Result<Fallback> {
     Ok(Fallback { home: Home::find()?, user_home: baton_core::user_home(Home::user()?) })
 }
 
-/// The reply when no verdict could be had: tells the user that the action was not checked. If there was an action that
-/// could not be read, `unread` lists its projects, and it is treated as breaking their most severe rule.
+/// The reply when no verdict could be had: tells the person that the action was not checked. If there was an action
+/// that could not be read, `unread` lists its projects, and it is treated as breaking their most severe rule.
 fn without_verdict(
     invocation: Option<&Invocation>,
     unread: Option<Vec<Origin>>,

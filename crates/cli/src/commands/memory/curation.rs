@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use super::naming::Named;
 use crate::console::{Console, Outcome, count, table};
 
-/// A floor above 1 protects no fact for its confidence. That protection is meant for agents.
+/// Facts whose confidence reaches a floor are protected from being merged. That is meant for
+/// agents, so the person's commands use a floor above 1, which protects none.
 const NO_CONFIDENCE_FLOOR: f64 = 2.0;
 
 #[derive(clap::Args)]
@@ -33,7 +34,7 @@ impl Consolidate {
             targets.extend(Named::new(entity, key).current(console)?);
         }
         match Named::new(&entity, &key).current(console) {
-            // The result may go under a name that is new.
+            // The merged fact may be stored under an entity and key that do not exist yet.
             Err(error) if error.code == baton_api::Code::NotFound && !targets.is_empty() => {}
             own => targets.extend(own?),
         }

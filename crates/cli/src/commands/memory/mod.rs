@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use self::naming::Named;
 use crate::console::{Console, Outcome, absolute, table, variant, word};
 
-/// A generous token budget per listed fact, since output for a user need not fit in a model's context.
+/// A generous token budget per listed fact, since output for a person need not fit in a model's context.
 const TOKENS_PER_ROW: usize = 400;
 
 #[derive(clap::Subcommand)]
@@ -175,7 +175,7 @@ impl Command {
     }
 }
 
-/// A search of every project.
+/// The request that searches the memory of every project.
 fn browsing(kind: MemoryKind, words: &[String], limit: usize) -> BrowseMemory {
     BrowseMemory {
         kind,

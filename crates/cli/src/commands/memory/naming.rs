@@ -30,8 +30,8 @@ impl Named {
         Ok(MemoryHistory { fact_id, entity, key, token_budget: Some(500 * TOKENS_PER_ROW) })
     }
 
-    /// The versions that nothing has replaced or withdrawn, oldest first. There is at least one. The project's own
-    /// hide the global ones.
+    /// The fact's versions that nothing has replaced or withdrawn, oldest first. There is at least one. The project's
+    /// own versions hide the global ones.
     pub fn current(&self, console: &Console) -> Result<Vec<Fact>> {
         let mut facts = console.call(&self.history()?)?.facts;
         facts.retain(|it| {
@@ -43,7 +43,7 @@ impl Named {
         if facts.is_empty() { Err(self.has_no("value")) } else { Ok(facts) }
     }
 
-    /// The id as it was given, or else that of the one current version.
+    /// The fact's id as it was given, or else that of the one current version.
     pub fn id(&self, console: &Console) -> Result<String> {
         if self.key.is_none() {
             return Ok(self.fact.clone());
@@ -59,7 +59,7 @@ impl Named {
         }
     }
 
-    /// The id as it was given, or else that of the latest version that was withdrawn.
+    /// The fact's id as it was given, or else that of the latest version that was withdrawn.
     pub fn withdrawn_id(&self, console: &Console) -> Result<String> {
         if self.key.is_none() {
             return Ok(self.fact.clone());

@@ -43,18 +43,18 @@ struct Report {
     #[serde(flatten)]
     snapshot: SnapshotSummary,
     dry_run: bool,
-    /// The folder that was written, with `--into`.
+    /// The folder that the files were written to, if `--into` was given.
     into: Option<PathBuf>,
     /// The branch that was made for the unpushed commits.
     new_branch: Option<String>,
     /// Whether the changes were merged onto another commit.
     merged: bool,
     changes: Vec<FileChange>,
-    /// Only for a dry run, and never in an agent's shell.
+    /// The changes as a diff. It is given only for a dry run, and never in an agent's shell.
     diff: Option<String>,
-    /// The snapshot whose restoring undoes this.
+    /// The snapshot to restore in order to undo this restore.
     undo_snapshot_id: Option<String>,
-    /// Other snapshots that hold lost changes.
+    /// Other snapshots that hold changes which vanished without being committed.
     lost: Vec<SnapshotSummary>,
     notices: Vec<String>,
 }
@@ -78,7 +78,8 @@ impl RestoreWork {
         let checkout = checkout(console);
         let mut snapshot = store.manifest(&found.manifest)?;
         let mut replaces = found.replaces.as_ref().map(|it| store.manifest(it)).transpose()?;
-        // Without the ancestor, a restore is only more cautious.
+        // If the earlier snapshot that this one was developed from cannot be read, go on without it. The restore is
+        // then only more cautious.
         let mut ancestor = found.ancestor.as_ref().and_then(|it| store.manifest(it).ok());
         if !self.only.is_empty() {
             let all = [&mut snapshot].into_iter().chain(&mut replaces).chain(&mut ancestor);
@@ -109,7 +110,7 @@ impl RestoreWork {
         let here = dunce::canonicalize(".").unwrap_or_default();
         let from_root = |path: &PathBuf| {
             let whole = here.join(path);
-            // The last name is not resolved, since it may be a link that the snapshot holds.
+            // The last component of the path is not resolved, since it may be a link that the snapshot holds.
             let inside =
                 checkout.and_then(|it| Some(it.inside(whole.parent()?)?.join(whole.file_name()?)));
             inside.or_else(|| checkout?.inside(&whole)).unwrap_or_else(|| path.clone())

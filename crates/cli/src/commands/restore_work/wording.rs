@@ -1,4 +1,4 @@
-//! What `baton work restore` says.
+//! The messages that `baton work restore` prints.
 
 use std::path::Path;
 use std::time::Duration;
@@ -15,7 +15,8 @@ use super::Report;
 use crate::console::{count, table, word};
 
 const MAX_NAMED: usize = 10;
-/// After this, the diff of one file is still right but may be longer than it need be.
+/// The time allowed for the diff of one file. When it runs out, the diff is still right but may be
+/// longer than necessary.
 const DIFF_TIME: Duration = Duration::from_secs(1);
 
 pub fn change(existed: bool, exists: bool) -> &'static str {
@@ -111,7 +112,7 @@ pub fn diff(steps: &[Step]) -> String {
     steps.iter().filter(|step| step.changes_file).map(of_step).collect()
 }
 
-/// An absent file is empty. `None` for a binary one.
+/// A file's bytes as text. An absent file is empty, and a binary file gives `None`.
 fn as_text(bytes: Option<&[u8]>) -> Option<&str> {
     str::from_utf8(bytes.unwrap_or_default()).ok().filter(|text| !text.contains('\0'))
 }

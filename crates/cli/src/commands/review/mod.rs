@@ -206,7 +206,7 @@ fn heading(item: &ReviewItem) -> String {
     printable(&format!("{} in {}: {}", word(item.kind), item.workspace, item.title))
 }
 
-/// The item's sides as quotations. `label` names a side, given its number from 1.
+/// The competing versions in a review item, as quotations. `label` names a version, given its number from 1.
 fn sides(item: &ReviewItem, label: impl Fn(usize, &ReviewSide) -> String) -> String {
     let mut lines = Vec::new();
     for (number, side) in (1..).zip(&item.sides) {

@@ -11,12 +11,13 @@ use baton_api::{Error, Result, printable};
 use super::{heading, sides};
 use crate::console::{Console, Outcome, count, word, written};
 
-/// Single digits choose a side, so only this many can be kept from here.
+/// The most competing versions of a review item that can be chosen from here, since a single digit
+/// picks the one to keep.
 const MOST_SIDES: usize = 9;
 
 #[derive(Clone, Copy)]
 enum Choice {
-    /// An action, with the position of the side to keep.
+    /// An action, with the position of the version to keep.
     Decide(ReviewAction, usize),
     Skip,
     Undo,
@@ -31,7 +32,7 @@ pub fn walk(console: &Console, ids: &[String]) -> Outcome {
             None => None,
             Some(id) => match console.call(&ShowReview { review_id: id.clone() }) {
                 Ok(item) if item.outcome.is_none() => Some(item),
-                // An earlier decision, or an agent, has settled it meanwhile.
+                // An earlier decision, or an agent, has settled this review item meanwhile.
                 _ => {
                     position += 1;
                     continue;

@@ -1,4 +1,5 @@
-//! `baton sync carry`, and the offer of it after pairing.
+//! `baton sync carry`, which also syncs a project's traces and uncommitted work, and the question that offers it after
+//! pairing.
 
 use std::io::IsTerminal;
 
@@ -26,7 +27,8 @@ fn describe(carrying: &Carrying) -> String {
     }
 }
 
-/// Asks whether to carry the project that the command runs in. With nobody to ask, or `declined`, it says how.
+/// Asks whether to also sync the current project's traces and uncommitted work. If nobody can be asked, or `declined`
+/// is set, it only prints how to turn that on.
 pub fn offer(console: &Console, declined: bool) -> Result<()> {
     let folder = std::path::Path::new(console.workspace().unwrap_or("."));
     let checkout = Checkout::find(folder, &baton_core::user_home(Home::user()?));

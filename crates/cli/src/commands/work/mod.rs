@@ -177,8 +177,8 @@ fn heads(console: &Console, id: &str) -> Result<CheckpointList, Error> {
     Ok(heads)
 }
 
-/// Retires statements in each head that has them. The heads of a fork are corrected one by one,
-/// because a correction that replaced them all would settle the fork.
+/// Withdraws the quoted constraints and decisions from each of the work item's latest checkpoints that has them. In a
+/// fork those checkpoints are corrected one by one, because a correction that replaced them all would settle the fork.
 fn retire(console: &Console, id: &str, quotations: &[String]) -> Outcome {
     let mut results = Vec::new();
     for head in heads(console, id)?.checkpoints {

@@ -73,7 +73,7 @@ fn settings_file(machine: &Machine) -> PathBuf {
     folder(machine).join("settings.json")
 }
 
-/// The paths of Claude Code's settings files for these projects, for the user and for the administrator. All of them
+/// The paths of Claude Code's settings files for these projects, for the person and for the administrator. All of them
 /// apply together.
 fn all_settings_files(
     machine: &Machine,
@@ -124,8 +124,8 @@ fn render(reply: Reply, text: &str, _: &Payload) -> Value {
         Reply::Deny => reply::permission("deny", text),
         Reply::Warn => reply::permission("ask", text),
         Reply::Notice => reply::notice(text),
-        // Use additional context rather than `"decision": "block"`, which Claude Code would show to the user as a hook
-        // error.
+        // Use additional context rather than `"decision": "block"`, which Claude Code would show to the person as a
+        // hook error.
         Reply::Continue => reply::context("Stop", text),
     }
 }

@@ -13,11 +13,11 @@ use crate::session::{Key, Reader, push_bounded};
 
 pub const READER: Reader = Reader { find: super::files::find, read: log::read::<Records> };
 
-/// How many record ids from just before a prompt to remember. If the user rewinds to before that prompt, the next
+/// How many record ids from just before a prompt to remember. If the person rewinds to before that prompt, the next
 /// prompt names one of them as its parent.
 const MOST_ANCESTORS: usize = 3;
 
-/// The openings of messages that Claude Code generates but records as the user's, with no flag to tell them apart.
+/// The openings of messages that Claude Code generates but records as the person's, with no flag to tell them apart.
 const NOT_TYPED: [&str; 4] = [
     "Stop hook feedback:",
     "Caveat: The messages below",
@@ -166,7 +166,7 @@ fn system(record: &Object, builder: &mut Builder) {
     }
 }
 
-/// Reads a message that the user typed while the agent was working, which Claude Code records only as an attachment.
+/// Reads a message that the person typed while the agent was working, which Claude Code records only as an attachment.
 fn attachment(attachment: &Object, builder: &mut Builder) {
     if attachment.text("type") != "queued_command" {
         return;
@@ -188,7 +188,7 @@ fn is_from_person(record: &Object) -> bool {
         && matches!(&*record.object("origin").text("kind"), "human" | "")
 }
 
-/// Reconstructs a slash command as the user typed it. The result is empty if the command only controls Claude Code
+/// Reconstructs a slash command as the person typed it. The result is empty if the command only controls Claude Code
 /// itself.
 fn slash_command(record: &str) -> String {
     let name = element(record, "command-name").unwrap_or_default();

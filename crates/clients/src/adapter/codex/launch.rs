@@ -1,8 +1,8 @@
 //! Starts Codex with a brief. The brief is saved as a skill, because Codex gives its model the full text of any skill
 //! that the prompt names.
 //!
-//! A Codex profile could carry the brief too, but it would override the user's `developer_instructions`. Codex would
-//! also save the user's choices, such as trusting the folder, in that profile, and they would be lost when it is
+//! A Codex profile could carry the brief too, but it would override the person's `developer_instructions`. Codex would
+//! also save the person's choices, such as trusting the folder, in that profile, and they would be lost when it is
 //! deleted.
 
 use std::process::Command;
@@ -11,7 +11,7 @@ use baton_api::Result;
 
 use crate::launch::{BriefFolder, Handover};
 
-/// Skill settings that stop Codex from offering the brief to the user's other conversations.
+/// Skill settings that stop Codex from offering the brief to the person's other conversations.
 const ONLY_WHEN_NAMED: &str = "policy:\n  allow_implicit_invocation: false\n";
 
 pub fn launch(handover: &Handover, command: &mut Command) -> Result<BriefFolder> {

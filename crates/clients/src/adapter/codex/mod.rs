@@ -96,8 +96,8 @@ fn read(fields: Fields) -> Payload {
     payload
 }
 
-/// Tells from Codex's command line whether it runs without a user. Returns `None` for its server modes, where only the
-/// session file can tell.
+/// Tells from Codex's command line whether it runs without a person. Returns `None` for its server modes, where only
+/// the session file can tell.
 fn is_headless(launch: &ClientProcess) -> Option<bool> {
     let arguments = launch.arguments_of(ADAPTER.program)?;
     let has = |commands: &[&str]| arguments.iter().any(|word| commands.contains(word));
@@ -108,7 +108,7 @@ fn render(reply: Reply, text: &str, _: &Payload) -> Value {
     match reply {
         Reply::Context => reply::context("SessionStart", text),
         Reply::Deny => reply::permission("deny", text),
-        // A Codex hook cannot prompt the user, so a warning is shown to both the model and the user instead.
+        // A Codex hook cannot prompt the person, so a warning is shown to both the model and the person instead.
         Reply::Warn => {
             let mut told = reply::context("PreToolUse", text);
             told["systemMessage"] = text.into();

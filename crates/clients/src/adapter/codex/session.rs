@@ -1,7 +1,7 @@
 //! Reads Codex's session files, which have one JSON record per line.
 //!
-//! Messages are taken from the `event_msg` records, which hold what the user saw. The `response_item` records hold what
-//! the model saw, including injected context, so only their tool calls are read.
+//! Messages are taken from the `event_msg` records, which hold what the person saw. The `response_item` records hold
+//! what the model saw, including injected context, so only their tool calls are read.
 
 use baton_api::trace::Ending;
 use jiff::{SignedDuration, Timestamp};
@@ -148,7 +148,7 @@ impl Records {
 fn request(parts: &[String], builder: &mut Builder) {
     let prompt = text::typed(parts);
     // Codex's editor extension puts the open files and the selection before this heading. Only what follows it is the
-    // user's request.
+    // person's request.
     let own = prompt.split_once("## My request for Codex:").map_or(&*prompt, |(_, own)| own);
     builder.request(own, &[]);
 }

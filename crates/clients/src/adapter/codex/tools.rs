@@ -20,7 +20,7 @@ pub struct Tools {
     pub has_items: bool,
     /// Whether a command's item record has appeared since the model's latest JavaScript tool call began.
     pub has_command_ended: bool,
-    /// The id of the latest tool call that asked the user a question.
+    /// The id of the latest tool call that asked the person a question.
     question: Option<Key>,
 }
 

@@ -1,4 +1,4 @@
-//! Checks that the user has trusted Baton's hooks in Codex. Codex silently skips a hook that is untrusted, or has
+//! Checks that the person has trusted Baton's hooks in Codex. Codex silently skips a hook that is untrusted, or has
 //! changed since it was trusted.
 
 use std::path::Path;
@@ -47,7 +47,7 @@ fn batons_hook(groups: &Value, event: &Event) -> Option<(String, String)> {
     })
 }
 
-/// Finds the user's trust decision for a hook, which Codex stores in its configuration under the hook's file and
+/// Finds the person's trust decision for a hook, which Codex stores in its configuration under the hook's file and
 /// position.
 fn review<'a>(config: &'a Value, hooks_file: &Path, place: &str) -> Option<&'a Value> {
     config["hooks"]["state"].as_object()?.iter().find_map(|(key, review)| {

@@ -98,8 +98,8 @@ fn render(reply: Reply, text: &str, _: &Payload) -> Value {
     match reply {
         Reply::Context => json!({ "additional_context": text }),
         Reply::Deny => permission("deny"),
-        // Cursor shows a hook's message only along with a decision. Use "ask", since "allow" would skip the user's own
-        // permission prompt.
+        // Cursor shows a hook's message only along with a decision. Use "ask", since "allow" would skip the person's
+        // own permission prompt.
         Reply::Warn | Reply::Notice => permission("ask"),
         Reply::Continue => json!({ "followup_message": text }),
     }

@@ -81,7 +81,7 @@ fn files(machine: &Machine) -> Vec<ConfigFile> {
     vec![ConfigFile::new(settings_file(machine), settings)]
 }
 
-/// Reads a Gemini CLI hook payload. `AfterAgent` also fires when the user gives up after a rate limit, so it does not
+/// Reads a Gemini CLI hook payload. `AfterAgent` also fires when the person gives up after a rate limit, so it does not
 /// prove that the turn finished.
 fn read(fields: Fields) -> Payload {
     let is_automatic = fields.text("trigger") == Some("auto");
@@ -92,7 +92,7 @@ fn read(fields: Fields) -> Payload {
     payload
 }
 
-/// Whether Gemini CLI runs without a user. The hook's payload does not say, so this applies Gemini CLI's own test to
+/// Whether Gemini CLI runs without a person. The hook's payload does not say, so this applies Gemini CLI's own test to
 /// its command line and terminal.
 fn is_headless(launch: &ClientProcess) -> Option<bool> {
     let arguments = launch.arguments_of(ADAPTER.program)?;
@@ -119,7 +119,7 @@ fn render(reply: Reply, text: &str, payload: &Payload) -> Value {
         Reply::Warn if payload.is_headless == Some(false) => {
             json!({ "decision": "ask", "reason": text, "systemMessage": text })
         }
-        // Only print the warning: with no user to answer a prompt, Gemini CLI would wait forever.
+        // Only print the warning: with no person to answer a prompt, Gemini CLI would wait forever.
         Reply::Warn | Reply::Notice => reply::notice(text),
     }
 }

@@ -10,7 +10,7 @@ use crate::adapter::rules;
 use crate::format::{NAME, Syntax, Toml};
 
 const TOOL_PREFIX: &str = "mcp_baton_";
-/// The priority that Gemini CLI's policy engine gives to a trusted server. A user's policy with a higher priority
+/// The priority that Gemini CLI's policy engine gives to a trusted server. A person's policy with a higher priority
 /// overrides that trust.
 const PRIORITY_OF_TRUST: u64 = 200;
 

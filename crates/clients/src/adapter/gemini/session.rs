@@ -1,7 +1,7 @@
 //! Reads Gemini CLI's session files.
 //!
 //! The current format is a log of changes: a message is written again, under the same id, each time that it grows.
-//! Records that remove messages are ignored, because compaction and failed requests also remove the user's prompts.
+//! Records that remove messages are ignored, because compaction and failed requests also remove the person's prompts.
 
 use std::io;
 
@@ -20,7 +20,7 @@ pub const READER: Reader = Reader { find: files::find, read };
 
 const MOST_REMEMBERED: usize = 64;
 
-/// The openings of messages that Gemini CLI generates but records as the user's.
+/// The openings of messages that Gemini CLI generates but records as the person's.
 const NOT_TYPED: [&str; 9] = [
     "- **Workspace Directories:**",
     "Here is the user's editor context",
@@ -63,8 +63,8 @@ impl Format for Messages {
         }
         if record.has("$rewindTo") {
             let turns = builder.turns_since(Key::of(record.text("$rewindTo")));
-            // Gemini CLI also rewinds a single failed turn by itself. That is not the user withdrawing the request, so
-            // ignore it.
+            // Gemini CLI also rewinds a single failed turn by itself. That is not the person withdrawing the request,
+            // so ignore it.
             if turns > 1 || builder.ending() == Ending::Finished {
                 builder.rewind(turns);
             }
@@ -86,7 +86,8 @@ impl Format for Messages {
 impl Messages {
     pub fn message(&mut self, message: &Object, builder: &mut Builder) {
         let time = message.time("timestamp");
-        // The copies end at the first new reply, which can be recognised because only new replies have a `model` field.
+        // The messages that a compaction copied end at the first new reply, which can be recognised because only new
+        // replies have a `model` field.
         self.is_in_copy &= !message.has("model");
         if self.is_in_copy {
             return;
@@ -181,7 +182,7 @@ impl Messages {
 fn request(id: &str, message: &Object, builder: &mut Builder) {
     let mut parts =
         message.texts(if message.has("displayContent") { "displayContent" } else { "content" });
-    // Drop the contents of files that the user mentioned with `@`, which Gemini CLI appends after this line.
+    // Drop the contents of files that the person mentioned with `@`, which Gemini CLI appends after this line.
     let files =
         parts.iter().position(|it| it.trim_start().starts_with("--- Content from referenced"));
     parts.truncate(files.unwrap_or(parts.len()));

@@ -63,7 +63,7 @@ fn files(machine: &Machine) -> Vec<ConfigFile> {
     ]
 }
 
-/// The paths of OpenCode's configuration files for the user and for these projects, in the order in which it merges
+/// The paths of OpenCode's configuration files for the person and for these projects, in the order in which it merges
 /// them.
 fn all_config_files(
     machine: &Machine,
@@ -98,7 +98,7 @@ fn read(mut fields: Fields) -> Payload {
     payload
 }
 
-/// Tells from OpenCode's command line whether it runs without a user. Returns `None` for its server modes, which any
+/// Tells from OpenCode's command line whether it runs without a person. Returns `None` for its server modes, which any
 /// kind of front end may use.
 fn is_headless(launch: &ClientProcess) -> Option<bool> {
     let arguments = launch.arguments_of(ADAPTER.program)?;

@@ -1,5 +1,5 @@
 //! Checks a file against OpenCode's `read` permissions. The last matching rule decides, and a project's rules come
-//! after the user's.
+//! after the person's.
 
 use std::path::{Path, PathBuf};
 

@@ -60,7 +60,7 @@ fn read_conversation(database: &Connection, id: &str, effort: Effort) -> rusqlit
         let take = |builder: &mut Builder| {
             session.message(&Object::parse(&data).unwrap_or_default(), &parts, builder);
         };
-        // From a subagent, or a turn that the user undid, keep only the actions (edits and commands) and not the
+        // From a subagent, or a turn that the person undid, keep only the actions (edits and commands) and not the
         // messages.
         if owner != id || is_undone { builder.as_subagent(take) } else { take(&mut builder) }
     }
@@ -75,7 +75,7 @@ fn json_in(row: &Row) -> rusqlite::Result<String> {
 struct Session {
     began: Option<Timestamp>,
     is_headless: bool,
-    /// The id of the first message that the user undid. OpenCode keeps undone messages until the next prompt.
+    /// The id of the first message that the person undid. OpenCode keeps undone messages until the next prompt.
     undone_from: String,
 }
 
@@ -86,7 +86,7 @@ impl Session {
         if !column(1)?.is_empty() {
             builder.mark_subagent_file();
         }
-        // A session started by `opencode run` can be recognised by its rule that forbids asking the user questions.
+        // A session started by `opencode run` can be recognised by its rule that forbids asking the person questions.
         let is_headless =
             column(2)?.contains(r#""permission":"question","pattern":"*","action":"deny""#);
         builder.mark_headless(is_headless);

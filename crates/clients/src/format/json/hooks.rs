@@ -51,7 +51,7 @@ impl Hooks {
         Self { events, retired: &[], grouped: true, typed: true, units_per_second: 1 }
     }
 
-    /// Adds or updates Baton's hooks. An existing hook keeps its position, since a client may record the user's trust
+    /// Adds or updates Baton's hooks. An existing hook keeps its position, since a client may record the person's trust
     /// by position.
     pub(super) fn add(&self, root: &CstObject, commands: &Commands) -> Result<(), EditError> {
         let lists = tree::object_or_new(root, KEY)?;
@@ -120,7 +120,7 @@ struct Hook {
 }
 
 impl Hook {
-    /// Removes the hook, and also its group unless the user has other hooks there.
+    /// Removes the hook, and also its group unless the person has other hooks there.
     fn remove(self) {
         self.object.remove();
         let is_empty = |group: &CstObject| tree::value(group, KEY) == Some(json!([]));

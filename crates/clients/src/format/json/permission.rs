@@ -14,21 +14,21 @@ pub struct Permission {
 }
 
 pub enum Grant {
-    /// Set the setting to this value, unless the user has already set it.
+    /// Set the setting to this value, unless the person has already set it.
     Value(Value),
     /// The setting is a list; add this item to it.
     Item(&'static str),
 }
 
 impl Permission {
-    /// Adds the permission. Does nothing if the user's settings have another shape there, such as a single value for
+    /// Adds the permission. Does nothing if the person's settings have another shape there, such as a single value for
     /// all tools.
     pub(super) fn add(&self, root: &CstObject) -> Option<()> {
         let step = |object: CstObject, key: &&str| tree::object_or_new(&object, key).ok();
         let parent = self.path.iter().try_fold(root.clone(), step)?;
         match &self.grant {
             Grant::Value(_) if tree::property(&parent, self.key).is_some() => {}
-            // Insert before the user's rules for individual Baton tools, so that those still apply in a client where
+            // Insert before the person's rules for individual Baton tools, so that those still apply in a client where
             // the last matching rule wins.
             Grant::Value(value) => {
                 let rules = parent.properties();

@@ -21,7 +21,7 @@ pub struct Servers {
 impl Servers {
     pub const USUAL: Self = Self { key: "mcpServers", kind: None, one_list: false, arguments: &[] };
 
-    /// Adds or updates Baton's entry, keeping any other fields that the user has put in it.
+    /// Adds or updates Baton's entry, keeping any other fields that the person has put in it.
     pub(super) fn add(&self, root: &CstObject, commands: &Commands) -> Result<(), EditError> {
         let entry = tree::object_or_new(&tree::object_or_new(root, self.key)?, NAME)?;
         if let Some(kind) = self.kind {

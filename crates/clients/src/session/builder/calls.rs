@@ -40,8 +40,8 @@ pub struct Calls {
     early: Vec<(Key, Status, Signs)>,
     /// The steps temporarily added to the trace for checks (tests, builds, lints) that have no result yet.
     shown: Vec<Step>,
-    /// Earlier runs of the same checks, with their indexes in the trace, which the steps in `shown` temporarily
-    /// replace.
+    /// Earlier runs of the same tests, builds or lints, with their indexes in the trace, which the steps in `shown`
+    /// temporarily replace.
     covered: Vec<(usize, Step)>,
 }
 
@@ -158,9 +158,9 @@ impl Calls {
         self.open.extract_if(.., |call| call.id == id).last()
     }
 
-    /// Adds a step for each check that has no result yet, replacing that check's earlier run.
+    /// Adds a step to the trace for each test, build or lint that has no result yet, replacing its earlier run.
     ///
-    /// A check from before the current turn has most likely finished unseen, so it is not shown as running.
+    /// A test or build from before the current turn has most likely finished unseen, so it is not shown as running.
     pub fn show_unfinished(&mut self, steps: &mut Vec<Step>, turn_began: Option<Timestamp>) {
         for call in self.open.iter().rev() {
             let outcome =

@@ -7,7 +7,7 @@ use crate::session::text::{GAP, clip};
 
 pub const LATEST_REQUEST_BYTES: usize = 3000;
 const FIRST_REQUEST_BYTES: usize = 800;
-/// A user's request of up to this size counts as short, and is never truncated.
+/// A person's request of up to this size counts as short, and is never truncated.
 const SHORT_REQUEST_BYTES: usize = 300;
 pub const LAST_MESSAGE_BYTES: usize = 1000;
 const MESSAGE_BYTES: usize = 400;
@@ -20,7 +20,7 @@ pub const NAME_BYTES: usize = 120;
 const MESSAGES_OF_LAST_TURN: usize = 3;
 
 /// The size limit for the steps and to-dos, as JSON. The rest of the trace's limit is reserved for its other fields and
-/// for unfinished checks.
+/// for unfinished tests and builds.
 const ROOM_BYTES: usize = MOST_BYTES - 4100;
 
 type IsKind = fn(&Event) -> bool;
@@ -83,7 +83,7 @@ fn is_message(event: &Event) -> bool {
 }
 
 /// Drops old messages from the agent. It keeps the last turn's latest messages, and the message before each of the
-/// user's last two requests, since a request may be a reply to it.
+/// person's last two requests, since a request may be a reply to it.
 fn trim_messages(steps: &mut Vec<Step>) {
     let (mut later_requests, mut later_in_turn) = (0, 0);
     let mut is_last = true;
@@ -111,8 +111,8 @@ fn trim_messages(steps: &mut Vec<Step>) {
     steps.reverse();
 }
 
-/// Shortens the user's requests. The latest long request gets the most room, so that the task is not lost when a short
-/// "continue" follows it.
+/// Shortens the person's requests. The latest long request gets the most room, so that the task is not lost when a
+/// short "continue" follows it.
 fn trim_requests(steps: &mut Vec<Step>) {
     let requests = requests(steps);
     let task = latest_long(&requests);
@@ -130,7 +130,7 @@ fn trim_requests(steps: &mut Vec<Step>) {
     }
 }
 
-/// The index and text of each of the user's requests among the steps.
+/// The index and text of each of the person's requests among the steps.
 fn requests(steps: &[Step]) -> Vec<(usize, &str)> {
     let texts = steps.iter().enumerate().filter_map(|(index, step)| match &step.event {
         Event::Request { text } => Some((index, text.as_str())),

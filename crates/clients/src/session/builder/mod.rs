@@ -18,7 +18,7 @@ use super::{Key, Reading, prompts, push_bounded, text};
 pub use calls::Call;
 pub use limits::TODO_BYTES;
 
-/// How many recent turns are remembered, and so how far back a rewind by the user can be followed.
+/// How many recent turns are remembered, and so how far back a rewind by the person can be followed.
 const MOST_TURNS: usize = 20;
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ pub struct Memory {
 #[derive(Serialize, Deserialize)]
 struct Turn {
     began: Timestamp,
-    /// The ids by which the client may refer to this turn when the user rewinds to it.
+    /// The ids by which the client may refer to this turn when the person rewinds to it.
     marks: Vec<Key>,
 }
 
@@ -145,8 +145,8 @@ impl Builder {
         self.trace.ending
     }
 
-    /// Adds a prompt from the user, which starts a turn. `marks` are the ids by which a later rewind may refer to this
-    /// turn.
+    /// Adds a prompt from the person, which starts a turn. `marks` are the ids by which a later rewind may refer to
+    /// this turn.
     pub fn request(&mut self, prompt: &str, marks: &[Key]) {
         if self.in_subagent {
             return;
@@ -204,7 +204,7 @@ impl Builder {
         self.memory.turns.iter().skip_while(|turn| !turn.marks.contains(&mark)).count()
     }
 
-    /// Handles the user undoing the last `turns` turns. Their messages and to-dos are removed, but their actions are
+    /// Handles the person undoing the last `turns` turns. Their messages and to-dos are removed, but their actions are
     /// kept, since the files may still show them.
     pub fn rewind(&mut self, turns: usize) {
         if self.in_subagent {
@@ -247,8 +247,8 @@ impl Builder {
     }
 
     fn trim(&mut self) {
-        /// How many dropped file paths to remember, to avoid counting one twice. Beyond this, the count may be too
-        /// high.
+        /// How many edited files that were trimmed from the trace to remember, to avoid counting one twice. Beyond
+        /// this, the count may be too high.
         const MOST_REMEMBERED: usize = 200;
         for event in limits::trim(&mut self.trace) {
             match event {

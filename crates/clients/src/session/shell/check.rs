@@ -9,20 +9,21 @@ use crate::session::Key;
 
 #[derive(Serialize, Deserialize)]
 pub struct Check {
-    /// The check's position among the script's commands.
+    /// The position of this test, build or lint command among the script's commands.
     pub index: usize,
     pub command: String,
     pub kind: Kind,
-    /// The indexes of the commands that must have succeeded for this check to run, as in `cd app && cargo test`.
+    /// The indexes of the commands that must have succeeded for this test or build to run, as in `cd app && cargo
+    /// test`.
     pub runs_after: Vec<usize>,
     /// If the output has at least this many lines, a filter such as `head` or `grep` may have cut a failure from it.
     pub doubtful_from: Option<usize>,
     /// True if empty output means success: the tool prints nothing when it passes, and its errors were not redirected
     /// away.
     pub passes_silently: bool,
-    /// A hash of the line that a following `&& echo` prints, which shows that the check passed.
+    /// A hash of the line that a following `&& echo` prints, which shows that the test or build passed.
     pub success_line: Option<Key>,
-    /// A hash of the text that a following `echo "… $?"` prints before the check's exit status.
+    /// A hash of the text that a following `echo "… $?"` prints before the test's or build's exit status.
     pub status_label: Option<Key>,
 }
 

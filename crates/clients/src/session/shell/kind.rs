@@ -26,7 +26,7 @@ const INTERPRETERS: &str = "python python3 py node tsx ruby php sh bash zsh pwsh
 
 const TEST_WORDS: &str = "test tests nextest spec e2e unittest";
 const BUILD_WORDS: &str = "build compile check checks lint clippy vet typecheck tsc types verify validate analyze assemble";
-/// Words that show that a task or script is not a check: it does something else, or never ends.
+/// Words that show that a task or script is not a test, build or lint: it does something else, or never ends.
 const OTHER_WORDS: &str = "install add remove uninstall update view info why ls list tasks init create generate gen \
                            clean watch dev serve setup help";
 
@@ -40,7 +40,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Whether a command is a test, a build or a project task. `None` if it is not a check at all.
+    /// Whether a command is a test, a build or a project task. `None` if it is none of these.
     pub fn of(command: &ScriptCommand) -> Option<Self> {
         const ONLY_ASKS: &str = "--help -h --version --dry-run --collect-only --list -list";
         // `kind_of` recurses once for each wrapper such as `env` or `sudo`, so limiting the words limits the recursion.
@@ -111,7 +111,7 @@ fn kind_of(words: &[&str]) -> Option<Kind> {
     }
 }
 
-/// Whether a word names a program that can run a check.
+/// Whether a word names a program that can run a test, build or lint.
 fn is_known(word: &str) -> bool {
     let name = word.rsplit('/').next().unwrap_or(word);
     let lists = [TEST_PROGRAMS, BUILD_PROGRAMS, TOOLCHAINS, TASK_RUNNERS, INTERPRETERS];
@@ -135,7 +135,7 @@ fn named(word: &str) -> Option<Kind> {
     }
 }
 
-/// Guesses the kind of check from a task's name, such as `test:unit`, `testDebugUnitTest` or `run_tests`.
+/// Guesses whether a task tests or builds from its name, such as `test:unit`, `testDebugUnitTest` or `run_tests`.
 fn task_kind(name: &str) -> Option<Kind> {
     let name = heck::ToSnakeCase::to_snake_case(name);
     let words = || name.split('_');
@@ -150,7 +150,7 @@ fn task_kind(name: &str) -> Option<Kind> {
     }
 }
 
-/// Guesses the kind of check from a script's path, such as `./run_tests.sh`, `scripts/lint` or `tests/run`.
+/// Guesses whether a script tests or builds from its path, such as `./run_tests.sh`, `scripts/lint` or `tests/run`.
 fn script_kind(path: &str) -> Option<Kind> {
     let mut parts = path.rsplit('/');
     let name = parts.next()?;

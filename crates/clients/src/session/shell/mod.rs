@@ -22,7 +22,8 @@ use super::text;
 
 const COMMAND_BYTES: usize = 200;
 
-/// Joins several check commands into one step, when one of them failed and there is no telling which.
+/// The separator that joins several test or build commands into one step of the trace, when one of them failed and
+/// there is no telling which.
 pub const CHECK_JOINER: &str = " ; ";
 
 /// How a tool call ended.
@@ -88,7 +89,8 @@ impl Activity {
                 *command = format!("{command} (in {})", shown(folder));
             }
             Self::Git(git::Activity::Switch { .. }) => return None,
-            // These need no change: the brief looks each commit up in the repository, and edits carry their own paths.
+            // Commits and edits in another folder need no adjusting: the brief looks each commit up in the repository,
+            // and edits carry their own paths.
             Self::Git(git::Activity::Commit { .. }) | Self::Edits(_) => {}
         }
         Some(self)

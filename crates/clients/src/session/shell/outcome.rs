@@ -12,8 +12,8 @@ use super::signs::{Sign, Signs};
 use super::{CHECK_JOINER, COMMAND_BYTES, Run, Status};
 use crate::session::{Key, text};
 
-/// Returns a trace event for each check, with the index of its command. `earlier` holds the signs of success or failure
-/// found in any output before `output`.
+/// Returns a trace event for each test, build or lint, with the index of its command. `earlier` holds the signs of
+/// success or failure found in any output before `output`.
 pub fn of_checks(run: &Run, status: Status, earlier: Signs, output: &str) -> Vec<(usize, Event)> {
     let checks: Vec<_> = run.checks().collect();
     if checks.is_empty() {
@@ -72,7 +72,7 @@ impl Evidence<'_> {
         }
     }
 
-    /// The check's own exit status, taken from the script's status or from an `echo` that follows the check.
+    /// The exit status of one test, build or lint, taken from the script's status or from an `echo` that follows it.
     fn own_status(&self, check: &Check) -> Status {
         let has_line = |line| self.output.lines().any(|it| Key::of(it) == line);
         match self.status {
@@ -83,8 +83,8 @@ impl Evidence<'_> {
         }
     }
 
-    /// Finds the exit status that `echo` printed after `label`. Several checks may print the same label, so all such
-    /// lines must agree.
+    /// Finds the exit status that `echo` printed after `label`. Several tests or builds may print the same label, so
+    /// all such lines must agree.
     fn number_after(&self, label: Key) -> Option<i64> {
         let mut numbers = self.output.lines().filter_map(|line| {
             let end = line.rfind(|c: char| c.is_ascii_digit())? + 1;
@@ -126,8 +126,8 @@ impl Evidence<'_> {
             && (has_summary && !may_be_another_tools || was_silent)
     }
 
-    /// If the script shows a failure, returns the checks among `unsettled` (those with no known outcome) that could
-    /// have caused it.
+    /// If the script shows a failure, returns the tests and builds among `unsettled` (those with no known outcome) that
+    /// could have caused it.
     fn one_failed_among<'c>(&self, unsettled: Vec<&'c Check>) -> Vec<&'c Check> {
         let those = |is_accused: &dyn Fn(&Check) -> bool| {
             let accused: Vec<_> = unsettled.iter().copied().filter(|it| is_accused(it)).collect();
@@ -138,7 +138,8 @@ impl Evidence<'_> {
             .unwrap_or_default()
     }
 
-    /// Whether the script failed, `check` could have caused that, and every other possible cause is also a check.
+    /// Whether the script failed, the test or build `check` could have caused that, and every other possible cause is
+    /// also a test, build or lint.
     fn is_accused_by_status(&self, check: &Check) -> bool {
         let is_check = |index: &usize| self.checks.iter().any(|it| it.index == *index);
         let suspects = &self.run.suspects;

@@ -2,7 +2,7 @@ use super::*;
 
 const CODEX_HOOKS: &str = ".codex/hooks.json";
 
-/// The hashes that Codex 0.177.3 computes for the hooks of `/opt/bin/baton` when the user trusts them.
+/// The hashes that Codex 0.177.3 computes for the hooks of `/opt/bin/baton` when the person trusts them.
 const REVIEWS: [(&str, &str); 7] = [
     ("pre_tool_use", "235108b5049379f54ededefc49297624a75e37181ba78e5a234f224a3b59aee1"),
     ("pre_compact", "5efe435f64cfa2c1788adf56a352bd350de68564e19bd380cce3cf0650d0bfbe"),

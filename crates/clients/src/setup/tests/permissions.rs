@@ -42,7 +42,7 @@ fn a_permission_that_the_person_gave_outlasts_undo() {
     person.disconnect(&["claude"]);
     assert_eq!(person.json(CLAUDE_HOOKS), theirs);
 
-    // Simulate a permission that the user added by hand, after an earlier set-up that added none.
+    // Simulate a permission that the person added by hand, after an earlier set-up that added none.
     let earlier = Receipt { original: None, written: "{}".to_owned() };
     Receipts::new(&person.machine.data).keep(&person.path(CLAUDE_HOOKS), &earlier).unwrap();
     person.connect("claude");

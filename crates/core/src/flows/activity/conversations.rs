@@ -1,4 +1,4 @@
-//! The log's entries for conversations, which give only what Baton saw for itself.
+//! The activity log's entries for conversations, which give only what Baton saw for itself.
 
 use std::ops::Range;
 
@@ -35,7 +35,7 @@ pub fn newest(gate: &Gate<'_>, sources: &Sources, wanted: &Wanted) -> Result<New
     Ok(Newest { entries, unread: rows.len() })
 }
 
-/// An entry for each day of the period on which the conversation did something.
+/// An activity log entry for each day of the period on which the conversation did something.
 fn days(
     conversation: &Conversation,
     project: &str,

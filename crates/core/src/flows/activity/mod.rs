@@ -20,7 +20,7 @@ pub static SUBJECT: Subject = Subject { operations: |router| router.on(list), ..
 const DEFAULT_LIMIT: usize = 100;
 const TEXT_TOKENS: usize = 50;
 
-/// What the log is to cover.
+/// What the activity log is to cover.
 struct Wanted {
     period: Period,
     is_everywhere: bool,

@@ -1,4 +1,4 @@
-//! The time that the log covers, in the days of the person's time zone.
+//! The time that the activity log covers, in the days of the person's time zone.
 
 use baton_api::Error;
 use jiff::civil::Date;

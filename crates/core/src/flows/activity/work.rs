@@ -1,4 +1,4 @@
-//! The log's entries for work items, each from the item's last checkpoint of a day.
+//! The activity log's entries for work items, each from the item's last checkpoint of a day.
 
 use baton_api::activity::{ActivityEntry, ActivityKind, CommitMade};
 use baton_api::boundary::Permission;

@@ -28,7 +28,8 @@ use crate::subjects::work::wording::plain;
 /// With a token budget below this, the brief's heading and closing line use their shortest forms.
 const FULL_FORMAT_BUDGET: usize = 200;
 
-/// A checkpoint, and a line for each of its claims with Baton's marks for the evidence.
+/// A checkpoint, and a line for each of its claims of completed work, marked with whether Baton
+/// found the evidence.
 pub struct Checked {
     pub loaded: LoadedCheckpoint,
     pub done: Vec<String>,
@@ -45,9 +46,9 @@ pub struct BriefInput {
     /// The work item's latest checkpoints (several if it is forked). The brief is built on the
     /// first.
     pub heads: Vec<Checked>,
-    /// The sides of an earlier fork that the person merged into the first head.
+    /// The checkpoints of an earlier fork that the person merged into the brief's main checkpoint.
     pub merged: Vec<Checked>,
-    /// The last checkpoint of each objective that was displaced unfinished.
+    /// The last checkpoint of each unfinished objective that an unrelated objective replaced.
     pub set_aside: Vec<LoadedCheckpoint>,
     /// A warning that the session files contradict what the checkpoint says about the tests.
     pub test_claim: Option<Section>,
@@ -62,7 +63,8 @@ pub struct BriefInput {
     /// Whether the person asked for, or an agent did, anything after the checkpoint, which may have
     /// made its next step out of date.
     pub is_overtaken: bool,
-    /// Whether the workspace's state files have since given another next step.
+    /// Whether the workspace's state files, such as STATE.md, have given a different next step
+    /// since the checkpoint.
     pub is_behind_files: bool,
     /// Sections about the rest of the project, such as other tasks and waiting handoffs.
     pub rest: Vec<Section>,
@@ -127,8 +129,9 @@ pub fn write(mut input: BriefInput, now: Timestamp, budget: usize) -> Written {
     }
 }
 
-/// The warning that opens the brief when `baton init` has found problems that block the workspace.
-/// It takes at most a third of the token budget, and is empty if there are no such problems.
+/// The warning that opens the brief when `baton init` has found problems that agents should not
+/// work past, such as a poisoned instruction file. It takes at most a third of the token budget,
+/// and is empty if there are no such problems.
 pub fn blocked(blockers: &[InitProblem], budget: usize) -> String {
     if blockers.is_empty() {
         return String::new();
@@ -232,7 +235,8 @@ fn quotations(checked: &Checked, input: &BriefInput) -> Vec<Section> {
     sections
 }
 
-/// A section of an agent's notes, in which nothing can pass for one of Baton's marks.
+/// A section of an agent's notes, in which nothing can be mistaken for the bracketed marks with
+/// which Baton confirms evidence.
 fn quoted(
     title: impl Into<String>,
     urgency: Urgency,
@@ -242,7 +246,8 @@ fn quoted(
     Section::quoted(title, urgency, lines)
 }
 
-/// The standing statements of one kind, in a section for each author.
+/// The constraints or the decisions (as `kind` says) that still apply to the work, in a section for
+/// each author.
 fn standing(lead: &LoadedCheckpoint, kind: StatementKind, title: &str) -> Vec<Section> {
     let of_kind = || lead.standing.iter().filter(move |statement| statement.at.kind == kind);
     let section = |author: &String| {
@@ -253,7 +258,8 @@ fn standing(lead: &LoadedCheckpoint, kind: StatementKind, title: &str) -> Vec<Se
     of_kind().map(|statement| &statement.author).unique().map(section).collect()
 }
 
-/// A section for an objective that an unrelated one displaced, given its last checkpoint.
+/// A section for an unfinished objective that an unrelated objective replaced, given its last
+/// checkpoint.
 fn set_aside(last: &LoadedCheckpoint, now: Timestamp) -> Section {
     let (author, age) = (&last.author, ago(last.source.header.time(), now));
     let step = last.notes().next_step().map(|step| format!("; next step: {step}"));

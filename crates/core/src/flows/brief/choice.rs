@@ -42,7 +42,7 @@ pub struct Choice {
     pub running: Vec<Task>,
     /// The most recent task that is not running, if it left nothing to do.
     pub finished: Option<Task>,
-    /// Recently finished work items in which an earlier objective is still set aside.
+    /// Recently finished work items that still have an earlier, unfinished objective.
     pub left_open: Vec<Task>,
     /// How many unfinished tasks [`Choice::drop_idle`] has removed.
     pub idle: usize,
@@ -124,7 +124,7 @@ pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result
     Ok(choice)
 }
 
-/// The task that last came in an envelope, unless another task has been worked on since.
+/// The task that last came in a handoff file, unless another task has been worked on since.
 fn just_arrived(gate: &Gate<'_>, tasks: &[Task]) -> Result<Option<WorkId>> {
     let mut arrived = arrivals::all(gate.db)?.into_iter();
     let latest = arrived.find(|(id, _)| tasks.iter().any(|task| task.includes(*id)));
@@ -238,8 +238,8 @@ struct Leftovers<'a> {
     /// For each worktree, the uncommitted files not yet attributed to a task. `None` if git failed
     /// or was not run.
     unclaimed: HashMap<PathBuf, Option<HashSet<String>>>,
-    /// For each worktree, the start time of the newest task that edited files there. Loose ends
-    /// from before that time count as abandoned.
+    /// For each worktree, the start time of the newest task that edited files there. Unfinished
+    /// to-dos and failed tests from before that time count as abandoned.
     moved_on_at: HashMap<PathBuf, Timestamp>,
 }
 

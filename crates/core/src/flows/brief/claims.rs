@@ -1,5 +1,5 @@
-//! An agent's claims of completed work, as the brief shows them: each behind Baton's marks for its
-//! evidence, with a word beside a mark where "found" alone would mislead.
+//! An agent's claims of completed work, as the brief shows them. Each claim follows bracketed marks
+//! that say whether Baton found its evidence, with a remark where "found" alone would mislead.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -20,7 +20,8 @@ use crate::subjects::work::checkpoint::LoadedCheckpoint;
 const UNSEEN_START: SignedDuration = SignedDuration::from_hours(24);
 /// Session files and git round their times differently.
 const ROUNDING: SignedDuration = SignedDuration::from_secs(2);
-/// Enough for the longest id, so that the reader can pass any of them back.
+/// The most characters shown of a piece of evidence. The longest id fits, so the agent can use any
+/// id in a later call.
 const EVIDENCE_CHARACTERS: usize = 72;
 
 const MARK_WORDS: &str = r"\b(found|changed\s+since|not\s+checked|author.s\s+word)\b";
@@ -28,7 +29,8 @@ const MARK_WORDS: &str = r"\b(found|changed\s+since|not\s+checked|author.s\s+wor
 static MARK_WORD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&format!(r"(?i)\s{MARK_WORDS}")).expect("a valid pattern"));
 
-/// Matches text that ends like one of Baton's marks, with its opening bracket if it has one.
+/// Matches text that ends like one of the bracketed marks with which Baton confirms evidence, with
+/// its opening bracket if it has one.
 static IMITATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i)(\[[^\[\]]*)?{MARK_WORDS}[^\[\]]*\]")).expect("a valid pattern")
 });
@@ -60,7 +62,8 @@ pub fn lines(
         let doubt = doubts.get(cited.as_str()).map(|doubt| format!(", but {doubt}"));
         format!("{} {}{}", name(cited), word(mark(cited)), doubt.unwrap_or_default())
     };
-    // The marks go before the agent's text, so that shortening a line never removes them.
+    // The marks that confirm the evidence go before the agent's text, so that shortening a line
+    // never removes them.
     let line = |Claim { text, evidence, .. }: &Claim| match evidence.as_slice() {
         [] => format!("[author's word] {}", without_marks(text)),
         cited => format!("[{}] {}", cited.iter().map(marked).join("; "), without_marks(text)),
@@ -68,7 +71,7 @@ pub fn lines(
     claims.iter().map(line).collect()
 }
 
-/// For each piece of `found` evidence that shows less than it seems to, the words that say so.
+/// For each piece of `found` evidence that proves less than it seems to, a remark that says so.
 fn doubts<'a>(
     checkout: &Checkout,
     loaded: &LoadedCheckpoint,
@@ -117,8 +120,8 @@ pub fn word(mark: Mark) -> &'static str {
     }
 }
 
-/// A piece of evidence as it is named before its mark. Anything but an ordinary path or id is put
-/// in quotes, and is cut off where it starts to read like a mark.
+/// A cited piece of evidence as the brief shows it. Anything but an ordinary path or id is put in
+/// quotes, and is cut off where it starts to imitate Baton's "found" marks.
 fn name(cited: &str) -> String {
     let cited = cited.trim();
     let end = MARK_WORD.find(cited).map_or(cited.len(), |word| word.start());
@@ -130,7 +133,8 @@ fn name(cited: &str) -> String {
     format!("\"{escaped}{}\"", if shown.len() < cited.len() { "…" } else { "" })
 }
 
-/// An agent's text, with round brackets for the square ones of anything that imitates a mark.
+/// An agent's text, with square brackets made round wherever it imitates the marks with which Baton
+/// confirms evidence.
 pub fn without_marks(text: &str) -> Cow<'_, str> {
     IMITATION.replace_all(text, |found: &regex::Captures<'_>| {
         found[0].replace('[', "(").replace(']', ")")

@@ -114,8 +114,7 @@ impl TaskHistory<'_> {
         Some(paths.into_iter().zip(fates).collect())
     }
 
-    /// Whether a conversation edited more files than Baton's summary of its session file could
-    /// list.
+    /// Whether a conversation edited more files than its trace could list.
     fn has_unnamed_edits(&self) -> bool {
         let mut traces = self.task.conversations.iter().filter_map(|it| it.trace.as_ref());
         traces.any(|trace| trace.files_left_out > 0)
@@ -249,8 +248,8 @@ impl TaskHistory<'_> {
         let was = was
             .map_or(String::new(), |was| format!("; the session file last named {}", quote(was)));
         match self.latest.is_in(call) {
-            // The task has a checkpoint, and the section that checks it already reports a change of
-            // branch.
+            // The task has a checkpoint, and the section that checks the checkpoint already reports
+            // a change of branch.
             true if self.task.item.is_some() => None,
             true => Some(format!("On {on}{was}.")),
             false => {

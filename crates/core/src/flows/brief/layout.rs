@@ -29,7 +29,7 @@ pub enum Urgency {
 pub struct Section {
     title: String,
     urgency: Urgency,
-    /// Whether to render the section as a Markdown quotation. Text from agents and users is always
+    /// Whether to render the section as a Markdown quotation. Text from agents and people is always
     /// quoted, so that it cannot be mistaken for Baton's own statements.
     quoted: bool,
     /// The function that shortens a line to a given number of tokens.
@@ -66,7 +66,7 @@ impl Section {
     }
 
     /// Makes the section shorten long lines in the middle instead of at the end, because the most
-    /// important part of a user's request often comes last.
+    /// important part of a person's request often comes last.
     pub fn keeping_ends(self) -> Self {
         Self { clip: clip_middle, ..self }
     }

@@ -24,19 +24,21 @@ pub struct Nearby {
     pub call: Call,
     pub folder: PathBuf,
     pub is_inside: bool,
-    /// A line for each of its best tasks.
+    /// A line for each of the project's most relevant tasks.
     lines: Vec<String>,
 }
 
 impl Nearby {
-    /// The most recently active first. Only tasks that match `query` count.
+    /// Finds the neighbouring projects that have unfinished tasks, most recently active first. Only
+    /// tasks that match `query` count.
     pub fn find(call: &Call, sources: &Sources, query: Option<&str>) -> Result<Vec<Self>> {
         let Some(own) = &call.place.checkout else { return Ok(Vec::new()) };
         let mut found = Vec::new();
         for folder in active_folders(call, own)? {
             let Some(there) = neighbours::enter(call, &folder)? else { continue };
             let is_inside = folder.starts_with(&own.root);
-            // The session files of what lies inside have just been read with the caller's own.
+            // The session files of projects inside the caller's folder have just been read, along
+            // with those of the caller's project.
             let is_unread =
                 !is_inside && there.place.checkout.as_ref().is_some_and(Checkout::is_git);
             let there = there.with_one_git_status();
@@ -67,15 +69,16 @@ impl Nearby {
         Section::quoted(title, Urgency::Useful, &self.lines)
     }
 
-    /// Takes out the project that stands in for the caller's: the most recently active repository in
-    /// a plain folder.
+    /// Removes from `all` and returns the project to use in place of the caller's, when the
+    /// caller's folder is not a repository: the most recently active repository inside it.
     pub fn take_stand_in(call: &Call, all: &mut Vec<Self>) -> Option<Self> {
         let is_plain = call.place.checkout.as_ref().is_some_and(|it| !it.is_git());
         all.iter().position(|it| is_plain && it.is_inside).map(|index| all.remove(index))
     }
 }
 
-/// The folders of the neighbours that have open work or recent conversations.
+/// The folders of the projects inside or around the caller's that have open work or recent
+/// conversations.
 fn active_folders(call: &Call, own: &Checkout) -> Result<Vec<PathBuf>> {
     let (conversations, mut registered) = call.read(|db| {
         Ok((conversation::active_projects(db, call)?, neighbours::registered(db, own)?))

@@ -1,4 +1,4 @@
-//! How near a task's files are to where the caller stands, and to what has been edited lately.
+//! How near a task's files are to the caller's working directory, and to what has been edited lately.
 
 use std::collections::HashSet;
 
@@ -8,7 +8,7 @@ use crate::flows::checkpoints::tasks::Task;
 use crate::kernel::Call;
 use crate::subjects::conversation::Conversation;
 
-/// Fields are compared in order, and greater is nearer.
+/// How near a task is to what the caller is doing. Fields are compared in order, and greater is nearer.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Nearness {
     shares_a_file: bool,
@@ -22,7 +22,8 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    /// `own` is the caller's conversation, unless that is part of one of the `tasks`.
+    /// Measures the nearness of each task. `own` is the caller's conversation, unless that is part of one of the
+    /// `tasks`.
     pub fn of(call: &Call, own: Option<&Conversation>, tasks: &[Task]) -> Self {
         let mut touched: HashSet<String> = own.iter().flat_map(|it| it.edited(None)).collect();
         if let (Some(checkout), [_, _, ..]) = (&call.place.checkout, tasks) {

@@ -26,7 +26,7 @@ use crate::subjects::work::observation::Observation;
 const SHOWN_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 const NAMED: usize = 20;
 
-/// A worktree's status, taken either from a conversation's row or from an observation that
+/// A worktree's status, taken either from a conversation's row or from an "observation" entry that
 /// release 0.1 wrote to the log.
 struct Observed {
     /// The id that the brief prints, which the person can pass to `baton erase`.

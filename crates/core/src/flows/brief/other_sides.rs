@@ -1,5 +1,5 @@
-//! The sections of a brief for the other sides of a fork, whether it is still open or was merged.
-//! To save tokens, each lists only what the brief's main checkpoint does not say.
+//! The sections of a brief for the competing checkpoints of a fork, whether the fork is still open or was merged. To
+//! save tokens, each lists only what the brief's main checkpoint does not say.
 
 use std::collections::HashSet;
 
@@ -42,7 +42,7 @@ pub fn merged(lead: &Checked, side: &Checked) -> Section {
 
 fn differences(lead: &Checked, other: &Checked) -> Vec<String> {
     let mut known: HashSet<String> = statements(&lead.loaded).collect();
-    // The person has replaced this step, so it is not to be done even if the other side still has it.
+    // The person has replaced this step, so it is not to be done even if the fork's other checkpoint still has it.
     if let Some(step) = &lead.loaded.replaced_step {
         known.extend([format!("next step: {step}"), format!("pending: {step}")]);
     }
@@ -56,7 +56,8 @@ fn differences(lead: &Checked, other: &Checked) -> Vec<String> {
     lines
 }
 
-/// Everything that a checkpoint states apart from its claims, which need their marks.
+/// Everything that a checkpoint states apart from its claims of completed work, which are shown separately with their
+/// evidence.
 fn statements(loaded: &LoadedCheckpoint) -> impl Iterator<Item = String> {
     let notes = loaded.notes().clone();
     let notes = Notes { completed_work: vec![], constraints: vec![], decisions: vec![], ..notes };

@@ -70,7 +70,8 @@ pub fn line(gate: &Gate<'_>, task: &Task) -> Result<String> {
     ))
 }
 
-/// The section that puts landed work up for closing. This runs git.
+/// The section that suggests closing work whose changes have reached the default branch. This runs
+/// git.
 pub fn ready_to_close(call: &Call, candidates: Vec<Candidate>) -> Option<Section> {
     let landed = landed::among(call, call.place.checkout.as_ref()?, candidates);
     let (_, branch) = landed.first()?;

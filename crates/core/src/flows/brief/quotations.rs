@@ -115,8 +115,8 @@ fn plain(text: &str) -> String {
     printable(&LINK.as_ref().map_or(text.into(), |link| link.replace_all(text, name)))
 }
 
-/// Who typed a conversation's requests. Those in someone else's envelope have none of the person's
-/// authority.
+/// Who typed a conversation's requests. Requests that came in someone else's handoff file have none
+/// of the person's authority.
 fn asker(conversation: &Conversation) -> &'static str {
     if origin::is_imported(&conversation.agent) { "Someone else" } else { "The person" }
 }

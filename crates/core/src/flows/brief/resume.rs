@@ -78,7 +78,7 @@ pub fn resume(call: &Call, input: Resume) -> Result<Brief> {
     Ok(brief)
 }
 
-/// The end of a brief: the rules that no check would enforce. An event's answer lists the rules apart from its brief.
+/// The end of a brief: the rules that no check would enforce. The answer to a hook lists its rules separately instead.
 fn unchecked_rules(call: &Call, budget: usize) -> Result<String> {
     if !call.caller.may_call::<GetConstraints>() {
         return Ok(String::new());
@@ -136,7 +136,7 @@ struct Gathered {
     /// The latest checkpoints of the chosen task (several if it is forked), the main one first.
     heads: Vec<LoadedCheckpoint>,
     set_aside: Vec<LoadedCheckpoint>,
-    /// The work items in the brief that can be closed if their changes have landed.
+    /// The work items in the brief that can be closed if their changes have reached the default branch.
     closable: Vec<Candidate>,
     bearing: Relevant,
     pinned: Vec<String>,
@@ -183,11 +183,12 @@ fn compose(
         })?;
     rest.insert(0, checkpoint_brief::waiting(&call.read(|db| handoff::waiting(db, &call))?));
     rest.insert(0, snapshot_offer(&call, lead.as_ref(), heads.first()));
-    // Finding landed work runs git, so it waits until the task itself has been checked.
+    // Finding out which work has reached the default branch runs git, so that waits until the task itself has been
+    // checked.
     let rest =
         || other_tasks::ready_to_close(&call, closable).into_iter().chain(rest).collect_vec();
 
-    // With no task to tell of, a start hook gives the files' next step in INIT's report.
+    // If there is no task to brief, a start hook gives the next step from STATE.md in INIT's report instead.
     let state = state.filter(|_| lead.is_some() || !when_empty.is_empty());
     let opening = opening(state.as_ref(), pinned, budget / 3);
     let budget = budget.saturating_sub(estimate(&opening));
@@ -277,8 +278,8 @@ pub(super) fn register_sources(call: &Call) -> Result<Call> {
     tasks::register_for_sharing(call)
 }
 
-/// Gathers a brief and mentions the tasks of neighbouring projects. In a plain folder that has no
-/// task of its own, it is the brief of a repository inside, and the returned call is made there.
+/// Gathers a brief and mentions the tasks of neighbouring projects. If the caller's folder is not a repository and has
+/// no task of its own, the brief is that of a repository inside it, and the returned call belongs to that repository.
 fn gather_with_neighbours(
     mut call: Call,
     sources: &Sources,
@@ -358,8 +359,8 @@ fn gather(gate: &Gate<'_>, sources: &Sources, selection: Selection<'_>) -> Resul
     Ok(Gathered { lead, heads, set_aside, closable, bearing, pinned, state, rest })
 }
 
-/// The facts and failed attempts that bear on the first head's next step, apart from decisions that
-/// the brief lists anyway.
+/// The facts and failed attempts that bear on the main checkpoint's next step, apart from decisions that the brief
+/// lists anyway.
 fn bearing_on(gate: &Gate<'_>, heads: &[LoadedCheckpoint]) -> Result<Relevant> {
     let standing = heads.iter().flat_map(|head| &head.standing);
     let told = standing
@@ -373,8 +374,8 @@ fn bearing_on(gate: &Gate<'_>, heads: &[LoadedCheckpoint]) -> Result<Relevant> {
     Ok(step.map(|step| relevant::on(gate, work, step, &told)).transpose()?.unwrap_or_default())
 }
 
-/// Marks the claims of each head, and of each side that was merged into the first. `findings` is the
-/// state of the first head's evidence. This runs git.
+/// Checks the evidence for the claims in each of the work's latest checkpoints (`heads`), and in the checkpoints that
+/// were merged into the first of them. `findings` is the state of that first checkpoint's evidence. This runs git.
 fn check_claims(
     call: &Call,
     task: &Task,

@@ -1,5 +1,5 @@
-//! An INIT workspace's state files and Baton's checkpoints are one state. Whichever changed last gives the next step,
-//! and the other is named as behind.
+//! An INIT workspace's state files, such as STATE.md, and Baton's checkpoints describe the same work. Whichever changed
+//! last gives the next step, and the other is reported as out of date.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -23,14 +23,14 @@ use crate::subjects::work::survey::{self, Item};
 /// How many of the newest work items are tried, to find the last checkpoint that was written in the workspace.
 const ITEMS_TRIED: usize = 8;
 
-/// The state of the work, by the files and the last checkpoint together.
+/// The state of the work, according to the state files (such as STATE.md) and the last checkpoint together.
 pub struct State {
-    /// Which of the two gives `next_step`.
+    /// Whether `next_step` comes from the state files or from the checkpoint.
     pub source: StateSource,
     next_step: Option<String>,
     /// The state file that gives a next step, or would.
     file: &'static str,
-    /// The checkpoint's status, if the checkpoint leads and the files do not say the same.
+    /// The checkpoint's status, if the checkpoint is the more recent and the state files do not say the same.
     status: Option<Status>,
     behind: Option<InitProblem>,
 }
@@ -55,7 +55,7 @@ impl State {
         let (notes, (file, line)) = (checkpoint.notes(), files.place);
         let step = notes.next_step();
         if step.is_none() && notes.status == Status::Working && notes.completed_work.is_empty() {
-            // The checkpoint says nothing of progress, so the files' next action still stands.
+            // The checkpoint says nothing of progress, so the next action in the state files still applies.
             return Self::led_by_files(files, None);
         }
         let is_blocked = notes.status == Status::Blocked;
@@ -110,7 +110,7 @@ impl State {
         Self { source, next_step, file, status: None, behind }
     }
 
-    /// Whether the files give a next step in place of the checkpoint's.
+    /// Whether the state files, such as STATE.md, give a next step in place of the checkpoint's.
     pub fn replaces_checkpoint(&self) -> bool {
         self.source == StateSource::Files && self.behind.is_some()
     }
@@ -157,8 +157,8 @@ fn last_checkpoint(
 /// Whether the checkpoint is later than the last change to the state files in `folder`.
 fn is_later(checkpoint: &LoadedCheckpoint, folder: &Path) -> bool {
     let hash = checkpoint.source.record.state_hash.as_ref();
-    // The person's correction has no hash of its own, nor has a checkpoint from before the folder became a workspace or
-    // from release 0.1. Only then does the files' time count.
+    // A checkpoint normally records a hash of the state files. The person's correction has none, nor has a checkpoint
+    // from before the folder became a workspace or from release 0.1. Only then does the files' modification time count.
     let is_unhashed = hash.is_none() || checkpoint.id.0 != checkpoint.source.id;
     let written_at = checkpoint.header.time().into();
     hash == Some(&state_hash(folder))

@@ -1,4 +1,4 @@
-//! Holds a checkpoint's claim that the tests pass against the test runs in the session files.
+//! Checks a checkpoint's claim that the tests pass against the test runs in the session files.
 
 use std::sync::LazyLock;
 
@@ -43,7 +43,7 @@ pub fn section(task: &Task, notes: &Notes) -> Option<Section> {
     };
     let is_edited = steps[last..].iter().any(|step| matches!(step.event, Event::Edit { .. }));
     let detail = match Some(steps[last].at) > task.checkpointed_at {
-        // A run after the checkpoint has a line of its own further down.
+        // A test run after the checkpoint has a line of its own further down in the brief.
         true => ", after this checkpoint".to_owned(),
         false => format!(": {}{}", code(command), if is_edited { "; edited since" } else { "" }),
     };

@@ -47,8 +47,8 @@ fn text_tokens(value: &Value) -> usize {
     }
 }
 
-/// Notices about the earlier constraints and decisions that a checkpoint left out, or failed to
-/// retire.
+/// Notices about the earlier constraints and decisions that a checkpoint left out, or asked to
+/// withdraw without success.
 pub fn inherited(inheritance: Inheritance) -> impl Iterator<Item = String> {
     let Inheritance { omitted: Omitted { standing, too_old }, not_retired } = inheritance;
     let standing = (standing > 0).then(|| {

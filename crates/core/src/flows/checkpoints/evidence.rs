@@ -55,7 +55,8 @@ pub fn look_up_again(
     let checkpoint = &loaded.source.record;
     let mut findings = look_up(call, checkout, &checkpoint.notes.completed_work)?;
     if checkout.is_none() {
-        // The files and commits that were found then are in a project that is not on this machine.
+        // The files and commits that were found when the checkpoint was saved are in a project that
+        // is not on this machine.
         let unreachable = checkpoint.evidence.keys().filter(|cited| cited.contains(':'));
         findings.extend(unreachable.map(|cited| (cited.clone(), NOT_CHECKED.to_owned())));
     }

@@ -1,5 +1,5 @@
 //! Finds open work that has nothing pending and whose changes are all on the default branch, and
-//! puts it up for closing. Only the person's or an agent's word closes it.
+//! suggests closing it. Only the person or an agent actually closes it.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -22,7 +22,8 @@ use crate::subjects::work::correction::Correction;
 use crate::subjects::work::survey::{self, Item};
 use crate::subjects::work::{self, CheckpointId, forks};
 
-/// How long git may take for one project's work items. The next reading goes on where this stopped.
+/// How long git may take for one project's work items. The next check continues where this one
+/// stopped.
 const TIME_PER_PROJECT: Duration = Duration::from_secs(5);
 const MOST_REMEMBERED: usize = 10_000;
 
@@ -31,15 +32,15 @@ const MOST_REMEMBERED: usize = 10_000;
 #[derive(Default)]
 pub struct Landings(Mutex<HashMap<CheckpointId, (String, Landing)>>);
 
-/// A work item that can be closed if its changes have landed.
+/// A work item that can be closed if its changes have reached the default branch.
 pub struct Candidate {
     queued: QueueItem,
     tree: TreeState,
 }
 
 impl Candidate {
-    /// `None` if the work item has anything left to do, has changed nothing, or the person has
-    /// already declined to close it. This does not run git.
+    /// The work item as a candidate for closing. `None` if the work item has anything left to do,
+    /// has changed nothing, or the person has already declined to close it. This does not run git.
     pub fn of(gate: &Gate<'_>, sources: &Sources, item: &Item) -> Result<Option<Self>> {
         let [head] = item.heads.as_slice() else { return Ok(None) };
         let (work, workspace) = (head.ownership.work, head.ownership.workspace);
@@ -87,7 +88,7 @@ impl Candidate {
 }
 
 /// Whether the work changed the repository at all. A plan that was written on a clean tree has
-/// nothing to land. Other people's commits also move a branch, so that counts only if the agent
+/// nothing to merge. Other people's commits also move a branch, so that counts only if the agent
 /// reports results.
 fn has_changes(first: &Checkpoint, last: &Checkpoint) -> bool {
     let had_own_changes = |it: &Checkpoint| {
@@ -103,8 +104,8 @@ fn has_changes(first: &Checkpoint, last: &Checkpoint) -> bool {
     had_own_changes(first) || had_own_changes(last) || !done.is_empty() && points_to_changes
 }
 
-/// Those of one project's `candidates` that have landed, each with the default branch's name. This
-/// runs git.
+/// Those of one project's `candidates` whose changes have reached the default branch, each with
+/// that branch's name. This runs git.
 pub fn among(
     call: &Call,
     checkout: &Checkout,

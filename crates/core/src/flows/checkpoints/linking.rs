@@ -37,8 +37,8 @@ pub fn conversations_of(call: &Call, work: WorkId) -> Result<Vec<ConversationId>
 /// Links the caller's conversation, and the conversations that it continues, to `work`. Call this
 /// just before appending the checkpoint. `named` is the conversation id given as `work_id`, if any.
 ///
-/// Returns a notice if the caller was shown a conversation that the checkpoint does not seem to
-/// continue.
+/// Returns a notice if the caller's brief showed a conversation that the checkpoint does not seem
+/// to continue.
 pub fn link(
     tx: &Tx<'_>,
     gate: &Gate<'_>,

@@ -183,8 +183,8 @@ pub(super) fn read(gate: &Gate<'_>, work: WorkId, id: CheckpointId) -> Result<Op
     output(gate, work::ownership(gate.db, work)?, id, &work::heads(gate.db, work)?)
 }
 
-/// Only a head comes with what it takes over from earlier checkpoints, which a history would
-/// otherwise repeat in every row.
+/// Only a work item's latest checkpoints include the constraints and decisions that they inherit,
+/// which a history would otherwise repeat in every row.
 fn output(
     gate: &Gate<'_>,
     ownership: Ownership,

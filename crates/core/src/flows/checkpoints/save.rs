@@ -229,7 +229,8 @@ fn default_parents(tx: &Tx<'_>, work: WorkId) -> Result<Vec<CheckpointId>> {
         return Ok(mark);
     }
     // If the work is forked and the caller has not seen the fork, continue only one branch (the
-    // caller's own, if any). Replacing every branch would settle the fork unread.
+    // caller's own, if any). Replacing every branch would end the fork without anyone having read
+    // the other branches.
     Ok(match survey::item(tx.db, work)? {
         Some(item) => vec![
             item.heads.iter().find(|head| head.author == tx.caller.id).unwrap_or(item.lead()).id,
@@ -238,8 +239,9 @@ fn default_parents(tx: &Tx<'_>, work: WorkId) -> Result<Vec<CheckpointId>> {
     })
 }
 
-/// The head that restates the only one of `parents`, else `parents`. When the person keeps one side
-/// of a fork, the agent on that side has missed nothing, and must not fork again by carrying on.
+/// Returns `parents` or, if that is a single checkpoint which the person has since chosen to keep,
+/// the checkpoint that records this choice. When the person keeps one branch of a fork, the agent
+/// on that branch has missed nothing, and must not fork again by carrying on.
 fn past_restatement(
     tx: &Tx<'_>,
     work: WorkId,

@@ -11,9 +11,9 @@ use crate::subjects::work::checkpoint::{Checkpoint, LoadedCheckpoint};
 use crate::subjects::work::inheritance::MOST_SET_ASIDE;
 use crate::subjects::work::survey::Item;
 
-/// Sets aside the unfinished objectives of `replaced` that the new checkpoint has nothing to do
-/// with, and takes an objective off that list if the checkpoint returns to it. Returns a notice if
-/// anything was set aside.
+/// Records as "set aside" each unfinished objective in `replaced` that is unrelated to the new
+/// checkpoint, and takes an objective off that list if the checkpoint returns to it. Returns a
+/// notice if anything was set aside.
 pub fn update(
     gate: &Gate<'_>,
     ownership: Ownership,
@@ -60,7 +60,8 @@ fn is_unrelated(later: &Notes, earlier: &Notes) -> bool {
         || Topic::of(earlier.next_step()).overlaps(&all_new))
 }
 
-/// The last checkpoint of each objective that is set aside in a work item.
+/// The last checkpoint of each objective that a work item left unfinished when it moved on to an
+/// unrelated one.
 pub fn of(gate: &Gate<'_>, item: &Item) -> Result<Vec<LoadedCheckpoint>> {
     let ownership = item.lead().ownership;
     let heads = item.heads.iter().filter(|head| head.has_set_aside).map(|head| head.id);

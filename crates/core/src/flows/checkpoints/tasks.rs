@@ -67,8 +67,7 @@ impl Task {
         self.latest().map(Conversation::active_at).max(self.checkpointed_at).unwrap_or_default()
     }
 
-    /// A user request that describes the task, from the latest conversation that has a specific
-    /// one.
+    /// A request from the person that describes the task, from the latest conversation that has a specific one.
     pub fn title(&self) -> Option<&str> {
         let titles = || self.conversations.iter().rev().filter_map(Conversation::title);
         titles().find(|title| !Topic::of([*title]).is_empty()).or_else(|| titles().next())
@@ -201,8 +200,8 @@ fn unreadable(gate: &Gate<'_>, conversation: &Conversation) -> baton_api::Error 
     )
 }
 
-/// Registers any agent or workspace that is known only from session files, and returns the call as
-/// made there. Showing one agent's work to another is logged, and that log needs both ids.
+/// Registers any agent or workspace that is known only from session files, and returns the call with that workspace
+/// set. Showing one agent's work to another is logged, and that log needs both ids.
 pub fn register_for_sharing(call: &Call) -> Result<Call> {
     if call.caller.is_person() {
         return Ok(call.clone());

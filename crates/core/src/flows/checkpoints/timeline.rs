@@ -61,8 +61,8 @@ pub fn list(call: &Call, input: ListCheckpoints) -> Result<CheckpointList> {
         })
     })?;
     // Record the checkpoints as seen only if the caller asked for one work item's current
-    // checkpoints. Otherwise merely polling the list would make its next checkpoint settle a fork
-    // unread.
+    // checkpoints. Otherwise merely polling the list would make its next checkpoint end a fork
+    // whose branches it has not read.
     if let Some(work) = work.filter(|_| input.superseded == Some(false) && input.cursor.is_none()) {
         let heads = listed.checkpoints.iter().map(|head| CheckpointId::parse(&head.checkpoint_id));
         marks::shown(call, work, heads.collect::<Result<_>>()?);

@@ -33,7 +33,7 @@ static GENERAL: LazyLock<HashSet<String>> = LazyLock::new(|| {
     &general | &word_set(&clients)
 });
 
-/// Words that a user types only to see whether the agent responds.
+/// Words that a person types only to see whether the agent responds.
 static GREETING: LazyLock<HashSet<String>> = LazyLock::new(|| {
     word_set(
         "hello hi hey ping test still working back hallo hola bonjour salut ciao olá привет 你好 こんにちは 안녕",

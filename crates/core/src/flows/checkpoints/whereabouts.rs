@@ -18,8 +18,8 @@ const PATHS_TRIED: usize = 64;
 /// How many other worktrees are asked for their status.
 const WORKTREES_ASKED: usize = 8;
 
-/// The call, made in the checkout that holds the files which the notes name. Without hooks, those are
-/// the only sign that an agent has moved into a worktree, or works on one repository of a plain folder.
+/// The same call, moved to the checkout that holds the files which the checkpoint names. Without hooks, those files are
+/// the only sign that an agent has moved into a worktree, or works on one of several repositories in a folder.
 pub fn follow_files(call: &Call, notes: &Notes, session: &str) -> Result<Call> {
     let Some(here) = &call.place.checkout else { return Ok(call.clone()) };
     let cited = notes.completed_work.iter().flat_map(|claim| &claim.evidence);
@@ -73,7 +73,7 @@ fn worktree_that_changed(call: &Call, here: &Checkout, paths: &[&str]) -> Option
     (!has_changed(here, &relative.iter().collect_vec())).then_some(there)
 }
 
-/// The repository below the plain folder `here` in which this session has open work.
+/// The repository inside the folder `here`, itself no repository, in which this session has open work.
 fn repository_of_session(call: &Call, here: &Checkout, session: &str) -> Result<Option<Checkout>> {
     call.read(|db| {
         let nested = neighbours::registered(db, here)?;

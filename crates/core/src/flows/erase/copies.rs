@@ -24,8 +24,9 @@ use crate::subjects::{device, handoff};
 /// The name prefix of the folders, inside the data folder, to which a restore moves the previous
 /// store.
 pub const SET_ASIDE: &str = "replaced-";
-/// Stored instead of a file's entry count if the file was made before a restore. The restored store
-/// numbers its entries differently, so the old count is meaningless.
+/// For each backup or export, Baton stores how many log entries existed when it was made. This value is stored instead
+/// if the file was made before a restore. The restored store numbers its entries differently, so the old count is
+/// meaningless.
 const BEFORE_RESTORE: i64 = -1;
 
 /// Identifies this daemon process, to tell the files that it is still writing from those that a
@@ -50,8 +51,8 @@ pub fn not_reached(
     let envelopes = headers.iter().filter(|header| header.kind == handoff::ENVELOPE_KIND);
     let handoffs = envelopes.map(|header| HandoffId(header.subject).show()).collect_vec();
 
-    // A restore gives the store a new signing key. So entries signed with the current key cannot be
-    // in a file made before the last restore.
+    // A restore gives the store a new signing key. So entries signed with the current key cannot be in a backup or
+    // export made before the last restore.
     let own = call.shared.signer().id();
     let may_predate_restore = headers.iter().any(|header| header.writer != own);
     let sql = "SELECT path FROM copies_on_disk WHERE (entries = ?2 AND ?3) OR entries >= (
@@ -83,8 +84,8 @@ pub fn not_reached(
     })
 }
 
-/// The names of the other devices, and the fingerprints of other writers. If the erasure `is_repeated`, those that are
-/// known to have received it are left out.
+/// The other devices that may still have the erased data, each by its name or else by its signing key's fingerprint. If
+/// the erasure `is_repeated`, those that are known to have received it are left out.
 fn devices_not_reached(
     db: &Connection,
     call: &Call,
@@ -172,8 +173,8 @@ pub fn note_postponed(call: &Call) -> Result<()> {
     paths.iter().try_for_each(|path| note_unknown_copy(call, path))
 }
 
-/// Marks every recorded file as made before a restore. Such a file may hold entries that the
-/// restored store lacks now and receives later.
+/// Marks every recorded backup and export as made before a restore. Such a file may hold entries that the restored
+/// store lacks now and receives later.
 pub fn note_restore(call: &Call) -> Result<()> {
     call.write_aside(|tx| tx.db.run("UPDATE copies_on_disk SET entries = ?", [BEFORE_RESTORE]))
 }
@@ -183,7 +184,7 @@ pub fn note_saved_file(call: &Call, input: NoteSavedFile) -> Result<SavedFileNot
     let path = text(&input.path);
     limits::NOTE.check(path.len() + input.id.len())?;
     call.write_aside(move |tx| {
-        // An envelope's file holds much more than the handoff's own entry.
+        // A saved handoff file holds much more than the handoff's own log entry.
         if input.id.starts_with(HandoffId::PREFIX) {
             note(tx.db, &path)?;
         }

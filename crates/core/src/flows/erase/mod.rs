@@ -1,4 +1,5 @@
-//! Erasing: at the person's word, or by the reaper once a record has expired. `kernel::erasure` has the mechanism.
+//! Erasing: at the person's request, or by a background job (the "reaper") once a record has expired. `kernel::erasure`
+//! has the mechanism.
 
 mod boundaries;
 mod copies;

@@ -18,7 +18,8 @@ use crate::kernel::{Call, Failure, Result, ids};
 use crate::subjects::snapshot::{self, SnapshotId};
 use crate::subjects::{artefact, conversation, init, memory, session};
 
-/// A slip in fewer digits could well name another record, and an erasure cannot be undone.
+/// The fewest digits of an id that `baton erase` accepts. A typo in fewer digits could well name another record, and an
+/// erasure cannot be undone.
 const FEWEST_DIGITS_TO_ERASE: usize = 4;
 
 pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
@@ -44,7 +45,8 @@ pub fn erase(call: &Call, input: Erase) -> Result<Erased> {
         {
             boundaries::end_among(tx, &erasure.entries)?;
             erasure.carry_out(tx, workspace)?;
-            // Conversations and snapshots are in no entry, so their carried copies are found only now.
+            // Conversations and snapshots are not log entries, so the copies made of them for sync can only be found
+            // now.
             erasure::erase_stray_copies(tx)?;
         }
         Ok(report)
@@ -84,7 +86,8 @@ fn plan(
     let named = conversations.into_iter().map(Id::from).chain(erasure.subjects.iter().copied());
     let conversations = conversation::erased_with(db, &named.collect_vec())?;
     erasure.subjects.extend(&conversations);
-    // Named one by one, so that they also go from devices that know them under another owner.
+    // List each snapshot by its id, so that it is also erased on devices where it belongs to another work item or
+    // conversation.
     let snapshots = snapshot::erased_with(db, &erasure.subjects)?;
     erasure.subjects.extend(&snapshots);
     // Follow copies from versions that have no body too: a version that expired here may still have
@@ -110,8 +113,8 @@ fn plan(
             format!("`{:.64}` says who may do what, and holds no content to erase.", input.id);
         return Err(Error::invalid(cause, "Revoke it instead.").into());
     }
-    // Count only entries of the kinds being erased. A work item's first entry has the same subject
-    // as its checkpoints, but is not a version of them.
+    // Count only entries of the kinds being erased. A work item's first entry is filed in the log under the same id as
+    // its checkpoints, but is not a version of them.
     let kinds = headers
         .iter()
         .filter(|(id, _)| own.binary_search(id).is_ok())
@@ -134,7 +137,7 @@ fn plan(
     Ok((erasure, headers[0].1.workspace, report))
 }
 
-/// Adds to a plan the places that a conversation or a snapshot has been carried to by sync.
+/// Adds to an erasure plan the places to which sync has copied a conversation or a snapshot.
 fn with_carried_copies(
     db: &Connection,
     call: &Call,
@@ -181,7 +184,8 @@ fn plan_for_snapshot(
     Ok((Erasure { entries: Vec::new(), subjects: vec![id.0], with_copies: true }, Id::NONE, report))
 }
 
-/// Plans the erasure of a file's last good version, which like a conversation is a local row.
+/// Plans the erasure of the saved last good version of an instruction file. Like a conversation, that is a row in a
+/// local table and not a log entry.
 fn plan_for_file_version(
     db: &Connection,
     input: &Erase,
@@ -195,8 +199,8 @@ fn plan_for_file_version(
     Ok((Erasure { entries: Vec::new(), subjects: vec![id.0], with_copies: true }, Id::NONE, report))
 }
 
-/// Resolves the id or session name in `input`. Returns an erasure of that record, and the subjects
-/// that the record belongs to.
+/// Resolves the id or session name in `input`. Returns an erasure of that record, and the ids under which the log files
+/// the record's versions.
 fn named(db: &Connection, input: &Erase) -> Result<(Erasure, Vec<Id>)> {
     let erasure = |entries, subjects| Erasure { entries, subjects, with_copies: true };
     if artefact::is_id(&input.id) {

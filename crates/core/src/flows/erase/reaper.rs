@@ -66,7 +66,7 @@ fn reap(tx: &Tx<'_>, now: Timestamp) -> Result<usize> {
     Ok(erasure.entries.len())
 }
 
-/// The expired entries that must stay for now.
+/// The expired log entries that must not be erased yet.
 fn spared(tx: &Tx<'_>, expired: &[Id]) -> Result<HashSet<Id>> {
     // Keep a copy that was itself copied. It is the only link from the original to the later copy,
     // and erasing the original has to follow that link.

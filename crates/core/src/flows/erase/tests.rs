@@ -201,8 +201,8 @@ fn the_reaper_takes_expired_sessions_and_old_versions_only_after_their_grace() {
         machine.advance(wait);
         machine.call("person", "tidy", json!({}))["entries_erased"].clone()
     });
-    // Five versions are older than the twenty that are kept. The first of them stays, because the
-    // later versions still use its state.
+    // Five versions of the session are older than the twenty that are kept. The first of them
+    // stays, because the later versions still use its state.
     assert_eq!(reaped, [0, 0, 4, 1, 0]);
     assert_eq!(
         machine.call("claude", "get_session", json!({ "session_id": "long" }))["state"],

@@ -1,5 +1,5 @@
-//! Answers the event that an agent is about to run a tool or a command, by checking the action
-//! against rules, other agents' leases and the commands reserved for the person.
+//! Answers the event that an agent is about to run a tool or a command, by checking the action against rules, other
+//! agents' leases (their claims on files) and the commands reserved for the person.
 
 use std::path::PathBuf;
 
@@ -20,7 +20,7 @@ use crate::subjects::lease;
 pub const UNREADABLE_REASON: &str =
     "A rule or a lease stands against this, which your grant does not let you read.";
 
-/// A command that deletes more files than this deletes them in the same few worktrees.
+/// The most paths reported as about to lose uncommitted work. Any further paths would lie in the same few worktrees.
 const MAX_DISCARDS: usize = 200;
 
 pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Result<Draft> {
@@ -62,7 +62,7 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
         understood: Some(checked.understood),
         ..Draft::default()
     };
-    // A hook asks for the snapshot itself, since it waits longer for that than for a verdict.
+    // A hook asks for the snapshot itself, since it waits longer for a snapshot than for the check against the rules.
     if hook.is_some() {
         draft.discards = discards(&analyses);
     } else if is_admitted && checked.verdict != Verdict::Block {

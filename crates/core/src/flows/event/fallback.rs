@@ -1,8 +1,8 @@
 //! Lets a hook check a proposed action by itself when the daemon does not answer, using the copy of
 //! the rules that the daemon keeps in a file.
 //!
-//! Leases and approvals exist only in the database, so this check ignores them: no lease blocks an
-//! action, and no approval allows one.
+//! Leases (agents' claims on files) and the person's approvals exist only in the database, so this
+//! check ignores them: no lease blocks an action, and no approval allows one.
 
 use std::sync::Arc;
 

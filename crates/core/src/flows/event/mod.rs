@@ -56,7 +56,8 @@ const HOOK_BUDGET: usize = 2000;
 const HOOK_BUDGET_WITH_FILES: usize = 2450;
 /// The smallest token budget accepted. With less, not even one message to the agent would fit.
 const SMALLEST_BUDGET: usize = 200;
-/// Tokens reserved for the verdict and the notice in an answer, on top of the usual overhead.
+/// Tokens reserved for the verdict and the notice in the answer to an event, on top of the usual
+/// overhead.
 const FRAME_TOKENS: usize = 20;
 const QUOTED_TOKENS: usize = 80;
 
@@ -68,7 +69,7 @@ struct Draft {
     verdict: Option<Verdict>,
     understood: Option<bool>,
     discards: Vec<PathBuf>,
-    /// Added last, in the room that the other messages leave.
+    /// The workspace's instruction files. They are added last, in the room that the other messages leave.
     workspace_files: Option<WorkspaceFiles>,
 }
 
@@ -177,7 +178,7 @@ fn publish(call: &Call, input: PublishContextEvent) -> Result<Bundle> {
     })
 }
 
-/// Fails if the caller's access was revoked, or its grant does not cover this operation or
+/// Fails if the caller's access was revoked, or its permissions do not cover this operation or
 /// workspace.
 fn admit(call: &Call) -> Result<()> {
     call.caller.permit(call.spec)?;

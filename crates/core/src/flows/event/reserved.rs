@@ -11,7 +11,8 @@ const AS_PERSON: &str = "--as-person";
 /// subcommand.
 const OPTIONS_WITH_VALUE: [&str; 2] = ["--workspace", "--home"];
 
-/// The person's commands that call no operation. The operation table names all the others.
+/// The commands reserved for the person that call no daemon operation. The table of operations lists all the other
+/// reserved commands.
 const WITHOUT_OPERATION: [&str; 2] = ["restore", "service"];
 /// With its flag, each of these commands only says what it would do, so an agent may run it.
 const PREVIEWS: [(&str, &str); 2] = [("init --adopt", "--check"), ("setup", "--dry-run")];
@@ -102,7 +103,8 @@ fn operands(arguments: &[String]) -> Vec<&str> {
 /// permissions themselves, and a rule that blocked `approval_request` could never be lifted.
 pub fn is_own_tool(action: &ProposedAction, agent: &str) -> bool {
     let Some(name) = action.tool_name.as_deref() else { return false };
-    // A bare name may be any server's tool, so it counts only from a client that sends no prefix.
+    // A tool name without a server prefix may be any server's tool, so it counts only from a client that sends no
+    // prefix.
     let clients =
         ADAPTERS.iter().filter(|it| !it.tool_prefix.is_empty() || it.id.as_str() == agent);
     let mut unprefixed = clients.filter_map(|client| name.strip_prefix(client.tool_prefix));

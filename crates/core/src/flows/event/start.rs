@@ -39,8 +39,8 @@ pub fn started(call: &Call, hook: Hook, work_id: Option<String>, budget: usize) 
     // The workspace's files get at least a third of the budget, and all that the brief leaves.
     let for_files = files.as_ref().map_or(0, |_| budget / 3);
 
-    // Take the `git status` only now, so that files which INIT wrote are not attributed to
-    // the agent.
+    // Take the `git status` only now, so that files which Baton itself wrote in an INIT workspace
+    // are not attributed to the agent.
     let call = &call.with_one_git_status();
     let mut draft = std::thread::scope(|threads| {
         if !after_compaction {

@@ -16,9 +16,10 @@ use crate::kernel::{Call, Result, workspace};
 use crate::subjects::init::{self, Check, Inspection, context};
 
 const HEADING: &str = "## INIT\n";
-/// Kept free for the line that says how many rules were left out.
+/// The bytes kept free for the line that says how many rules were left out.
 const SPARE_BYTES: usize = 100;
-/// A client's own file that is shorter than this is not looked for inside other files, where it could match by chance.
+/// The shortest instruction file of a client, such as CLAUDE.md, whose text is looked for inside other files. A shorter
+/// one is not, since it could match by chance.
 const SHORTEST_COPY: usize = 80;
 
 pub struct WorkspaceFiles {
@@ -40,7 +41,8 @@ impl WorkspaceFiles {
         Self { inspection, skipped }
     }
 
-    /// Takes the last checkpoint into account. `is_briefed` says that a task's brief has named whichever is behind.
+    /// Takes the last checkpoint into account. `is_briefed` says that a task's brief has already said whether the state
+    /// files or the checkpoint is out of date.
     pub fn with_checkpoint(mut self, call: &Call, is_briefed: bool) -> Self {
         if let Ok(Inspection { report, .. }) = &mut self.inspection {
             brief::add_checkpoint(call, report);
@@ -82,7 +84,7 @@ impl WorkspaceFiles {
 }
 
 /// Removes from `files` what `client` puts in its model's context by itself, and returns the paths of the files that
-/// went whole.
+/// were removed completely.
 fn remove_known(files: &mut Vec<Loaded>, folder: &Path, client: &Adapter) -> Vec<String> {
     let own = client.loads.iter().filter_map(|name| Some((*name, read_text(folder, name)?)));
     let own = own.collect_vec();
@@ -95,7 +97,8 @@ fn remove_known(files: &mut Vec<Loaded>, folder: &Path, client: &Adapter) -> Vec
                 .any(|(_, text)| *text == file.text || (client.follows_imports && imports(text)))
     };
     let skipped = files.extract_if(.., is_known).map(|file| file.path).collect();
-    // Adoption copies a client's instructions into AGENTS.md.
+    // `baton init --adopt` copies a client's instructions into AGENTS.md, so the client may already know that part of
+    // the file.
     for (name, text) in own.iter().filter(|(_, text)| text.len() >= SHORTEST_COPY) {
         let copy = text.trim().lines().join("\n");
         for file in files.iter_mut() {

@@ -21,8 +21,8 @@ use crate::subjects::handoff::{Acceptance, BOUNDARY_LIFETIME};
 use crate::subjects::handoff::{Payload, ledger};
 use crate::subjects::{artefact, session, work};
 
-/// Accepts a handoff whose envelope has passed [`super::check`]. `notes` stand in for its work if that
-/// is not on this machine.
+/// Accepts a handoff whose signed envelope has passed [`super::check`]. `notes` are used in place of the handed-over
+/// work item if that is not on this machine.
 pub fn accept(
     call: &Call,
     terms: Terms,
@@ -33,8 +33,8 @@ pub fn accept(
     let handoff_id = terms.id.show();
     let call = call.clone().at(workspace::place_of(call, payload.workspace)?);
     call.write(move |tx| {
-        // An envelope passed as text is outside the store, so erasure could not reach it. Refuse it
-        // if it would bring back anything that the person has erased.
+        // A handoff that is passed as text is outside the store, so erasure could not reach it. Refuse it if it would
+        // bring back anything that the person has erased.
         let sources = [terms.id.0].into_iter().chain(payload.sources());
         if sources
             .map(|source| erasure::was_erased_by_person(tx.db, source))
@@ -73,7 +73,7 @@ fn yet_to_arrive(tx: &Tx<'_>, payload: &Payload) -> Result<Vec<String>> {
         {
             awaited.push(work.show());
         }
-        // A cited id that names no record may never have named one, so nothing is promised of it.
+        // A cited id that names no record may never have named one, so it is not reported as still to arrive.
         for cited in work::all_cited(tx.db, work)? {
             artefacts.extend(artefact::is_live(tx.db, tx, &cited)?.then_some(cited));
         }

@@ -1,4 +1,4 @@
-//! The checks that an envelope must pass before anything that came with it is stored.
+//! The checks that a handoff's signed envelope must pass before anything that came with it is stored.
 
 use baton_api::{Code, Error};
 use baton_log::WriterId;
@@ -11,7 +11,7 @@ use crate::subjects::handoff::envelope::{Envelope, Terms};
 use crate::subjects::handoff::{Payload, keys};
 use crate::subjects::{device, work};
 
-/// Checks that the envelope is unchanged, and from this device or a paired one.
+/// Checks that a handoff's signed envelope is unchanged, and from this device or a paired one.
 pub fn check_origin(call: &Call, envelope: &Envelope) -> Result<()> {
     let (terms, signer) = (&envelope.terms, envelope.check_signature()?);
     let standing = device::standing(call, signer)?;
@@ -25,7 +25,7 @@ pub fn check_origin(call: &Call, envelope: &Envelope) -> Result<()> {
     }
 }
 
-/// Checks that the envelope, whose origin has been checked, is for the caller and has not expired.
+/// Checks that a handoff's envelope, whose origin has been checked, is for the caller and has not expired.
 pub fn check_terms(call: &Call, envelope: &Envelope) -> Result<Payload> {
     let terms = &envelope.terms;
     let payload = envelope.read_payload()?;
@@ -34,7 +34,8 @@ pub fn check_terms(call: &Call, envelope: &Envelope) -> Result<Payload> {
             format!("{} is for {target}, and you are {}.", terms.id.show(), call.caller.name());
         return Err(Error::denied(cause, "Ask the sender for a handoff to you.").into());
     }
-    // An envelope in the log is judged on accepting it, where a wrong clock and a retry are allowed for.
+    // If the handoff is already in the log, its expiry is checked later, on acceptance, which allows for a wrong clock
+    // and for a retry.
     if call.now >= terms.expires_at && !is_in_log(call, terms)? {
         let cause = format!("{} expired at {}.", terms.id.show(), terms.expires_at);
         let next_step = "Ask for a new handoff, or ask the person to take the work from its file with `baton import FILE`.";

@@ -27,7 +27,7 @@ pub fn create(call: &Call, input: CreateHandoff) -> Result<(Envelope, Option<Str
     Ok((seal(call, &payload, target, expires_at)?, screen.notice()))
 }
 
-/// Signs the payload into an envelope, and stores the envelope in the log.
+/// Signs the payload into a handoff's envelope, and stores that in the log.
 pub fn seal(
     call: &Call,
     payload: &Payload,

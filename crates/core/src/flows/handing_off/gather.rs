@@ -1,5 +1,5 @@
-//! The contents of a handoff envelope. Secrets are masked before the envelope is signed, so no copy
-//! of an envelope contains one.
+//! Gathers what a handoff carries. Secrets are masked before the handoff is signed, so no copy of
+//! it contains one.
 
 use baton_api::boundary::Permission;
 use baton_api::handoff::CreateHandoff;

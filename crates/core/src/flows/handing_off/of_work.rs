@@ -50,7 +50,8 @@ pub fn create(call: &Call, input: HandOffWork) -> Result<Handoff> {
     Ok(Handoff { notice: screen.notice(), ..envelope.into_output(false) })
 }
 
-/// The call in the task's project, and the task's work item if a named conversation has one.
+/// Returns the call as made in the task's project, and the task's work item. A task that is named
+/// by a conversation may have no work item.
 fn locate(call: &Call, named: Named) -> Result<(Call, Named)> {
     let id = match named {
         Named::Conversation(id) => id,
@@ -62,7 +63,7 @@ fn locate(call: &Call, named: Named) -> Result<(Call, Named)> {
     let sources = Sources::current(call);
     let project = call.read(|db| conversation::require(db, &sources, id))?.project;
     let call = call.clone().at(workspace::named(call, &project.to_string_lossy(), None)?);
-    // Reading a conversation does not register its project, but the envelope must name one.
+    // Reading a conversation does not register its project, but the handoff must name one.
     let call = call.clone().at(workspace::registered(&call)?);
     match call.read_across(|gate| tasks::named(gate, &sources, named))?.work() {
         Some(work) => locate(&call, Named::Work(work)),

@@ -1,4 +1,5 @@
-//! A conversation as a hit: what it was asked and, when a file is searched for, what it decided.
+//! A conversation as a search result: what it was asked and, when a file is searched for, what it
+//! decided.
 
 use baton_api::memory::QueryFacts;
 use baton_api::search::{Hit, HitKind};

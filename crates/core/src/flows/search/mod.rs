@@ -1,4 +1,5 @@
-//! The one search, over work, conversations, facts, decisions and cases, and a workspace's memory files.
+//! The `search` operation: a single search over work, conversations, facts, decisions, cases and a
+//! workspace's memory files.
 //!
 //! All kinds are ranked together by `kernel::search`. Each kind is a row in [`sources::ALL`], which
 //! says whose texts the caller may search and turns a ranked id into a hit.
@@ -32,7 +33,7 @@ use crate::subjects::memory;
 pub static SUBJECT: Subject = Subject { operations: |router| router.on(find), ..Subject::EMPTY };
 
 const DEFAULT_LIMIT: usize = 10;
-/// A hit is a pointer to a record, so each of its texts is cut to this length.
+/// A search result only points to a record, so each of its texts is cut to this length.
 const TEXT_TOKENS: usize = 80;
 
 fn find(call: &Call, input: Search) -> Result<Found> {
@@ -96,7 +97,7 @@ struct Searcher<'a> {
 
 #[derive(Default)]
 struct Matches {
-    /// Best first.
+    /// The results, best first.
     hits: Vec<(Hit, Fit)>,
     /// How many more ids matched. Some of them may be superseded, or not the caller's to read.
     unread: usize,
@@ -106,7 +107,7 @@ struct Matches {
 /// How well a hit answers the query.
 #[derive(Clone, Copy)]
 struct Fit {
-    /// From 0 to 1.
+    /// How well the text matches the query, from 0 to 1.
     relevance: f64,
     has_every_word: bool,
 }

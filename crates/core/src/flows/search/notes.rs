@@ -1,4 +1,5 @@
-//! Lines of a workspace's memory files as hits. They have an index of their own, so they join the ranked records here.
+//! Lines of a workspace's memory files as search results. They have an index of their own, so they join the ranked
+//! records here.
 
 use baton_api::search::{Hit, HitKind};
 use itertools::Itertools;

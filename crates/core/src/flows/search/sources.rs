@@ -1,5 +1,5 @@
-//! The kinds of record that the one search covers. To add a kind, declare a corpus in its subject,
-//! and give it a row here and a `HitKind`.
+//! The kinds of record that the `search` operation covers. To add a kind, declare a corpus in its
+//! subject, and give it a row here and a `HitKind`.
 
 use baton_api::boundary::Permission;
 use baton_api::memory::QueryFacts;
@@ -25,7 +25,8 @@ pub struct Source {
     pub workspaces: fn(&Searcher<'_>) -> Result<Vec<Id>>,
     /// Whether the texts with this workspace and owner take part in the ranking.
     pub may_search: fn(&Searcher<'_>, Id, Id) -> bool,
-    /// Loads a record through the gate. `None` if it is no longer current, or may not be read.
+    /// Loads a record as a search result, checking the caller's permission. `None` if it is no
+    /// longer current, or may not be read.
     pub hit: fn(&Searcher<'_>, Id) -> Result<Option<Hit>>,
 }
 
@@ -76,7 +77,8 @@ static CASES: Source = Source {
     ..FACTS
 };
 
-/// Whether the caller may read what `owner` does in a workspace, without a boundary for one item.
+/// Whether the caller may read what `owner` does in a workspace, in general, rather than only
+/// single items that were shared.
 fn is_shared(searcher: &Searcher<'_>, workspace: Id, owner: Id) -> bool {
     let any_work = Ownership { work: WorkId::default(), workspace, owner };
     searcher.gate.allows(any_work, owner, Permission::Read)

@@ -1,5 +1,5 @@
-//! The `query` of `list_work` and `resume`. It finds what the one search finds, and also parts of
-//! words, and the shared fields of work that is only partly shared.
+//! The `query` of `list_work` and `resume`. It finds what the `search` operation finds, and also
+//! parts of words, and the shared fields of work that is only partly shared.
 
 use std::collections::HashMap;
 
@@ -16,7 +16,8 @@ use crate::subjects::conversation::{self, Conversation, Sources};
 use crate::subjects::work::survey::{self, Item};
 
 const HITS_READ: usize = 100;
-/// A brief has room for only a few tasks, so no more old conversations than this are loaded for it.
+/// A brief has room for only a few tasks, so no more old conversations than this are loaded for one
+/// brief.
 const CONVERSATIONS_ADDED: usize = 6;
 
 #[derive(Default)]
@@ -24,7 +25,7 @@ pub struct TaskQuery {
     words: Vec<String>,
     /// By work item or conversation, the best hit that leads to it.
     found: HashMap<WorkId, Fit>,
-    /// Best first.
+    /// The conversations that the search found, best first.
     conversations: Vec<ConversationId>,
 }
 
@@ -32,8 +33,8 @@ pub struct TaskQuery {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Score {
     has_every_word: bool,
-    /// Whether the search found it and, in rough steps, how near the top. It is 0 with every word,
-    /// so that among such tasks the brief's usual order decides.
+    /// Whether the search found the task and, in rough steps, how near the top. It is 0 for a task
+    /// that has every word of the query, so that among such tasks the brief's usual order decides.
     relevance: u8,
     words: usize,
 }
@@ -91,7 +92,8 @@ impl TaskQuery {
         of_item.chain(of_conversations).max().unwrap_or_default()
     }
 
-    /// Keeps the items that have every word or, if there are none, those that the search found.
+    /// Keeps the items that have every word of the query or, if there are none, those that the
+    /// search found.
     pub fn filter(gate: &Gate<'_>, query: Option<&str>, items: &mut Vec<Item>) -> Result<()> {
         if survey::words(query)?.is_empty() {
             return Ok(());

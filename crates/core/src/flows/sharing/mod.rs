@@ -1,4 +1,5 @@
-//! Sharing records with another agent under a context boundary, and reading what was shared.
+//! Sharing records with another agent under a context boundary (a logged, expiring right to read
+//! them), and reading what was shared.
 
 mod read;
 mod share;

@@ -1,5 +1,5 @@
-//! `read_context`: reading the records that a boundary covers, either their current versions or a
-//! feed of their changes.
+//! `read_context`: reading the records that another agent has shared under a boundary (an expiring
+//! right to read them), either their current versions or a feed of their changes.
 
 use baton_api::boundary::{Boundary, Context, ListedBoundary, Mode, ReadContext, SharedItem};
 use baton_api::{Error, Json};
@@ -97,8 +97,8 @@ pub fn read(call: &Call, input: ReadContext) -> Result<Context> {
     })
 }
 
-/// Lists the boundaries still in force of which the caller is the source or the target. The person
-/// sees all.
+/// Lists the rights to other agents' work (boundaries) that are still in force and that the caller
+/// gave or received. The person sees all.
 fn list(call: &Call, budget: Budget) -> Result<Context> {
     let boundaries = call.read(|db| {
         let sql = "SELECT entry FROM view_boundaries JOIN heads USING (subject, entry)
@@ -121,8 +121,8 @@ fn list(call: &Call, budget: Budget) -> Result<Context> {
     })
 }
 
-/// Does a trial read of a new boundary, and returns a notice for the sender of the secrets and
-/// fields that the target will not receive.
+/// Does a trial read of what a new boundary shares, and returns a notice that tells the sender
+/// which secrets and fields the other agent will not receive.
 pub fn trial_read(gate: &Gate<'_>, boundary: &Boundary) -> Result<Option<String>> {
     let mut screen = Projection::Under(boundary).screen();
     for (_, entry) in entries(gate, boundary, None, 0)? {
@@ -133,8 +133,8 @@ pub fn trial_read(gate: &Gate<'_>, boundary: &Boundary) -> Result<Option<String>
     Ok(screen.notice())
 }
 
-/// The entries that the boundary covers and that arrived after the cursor `after`, in order of
-/// arrival.
+/// The log entries that are shared under this boundary and that arrived after the cursor `after`,
+/// in order of arrival.
 ///
 /// Normally these are only the current versions. If `feed` gives the boundary's id, they are the
 /// versions that were current when the boundary was created, and every later version.

@@ -1,5 +1,6 @@
-//! Granting and revoking boundaries. A boundary's subject, source and permissions are decided here,
-//! and are not taken on trust from the sender's request.
+//! Granting and revoking boundaries, which are expiring rights to another agent's work. A
+//! boundary's subject, source and permissions are decided here, and are not taken on trust from the
+//! sender's request.
 
 use baton_api::boundary::{
     Boundary, ContextRevoked, ContextShared, Mode, Permission, RevokeContext, Scope, ShareContext,
@@ -110,8 +111,9 @@ fn check_shape(Boundary { scope, mode, source, target, .. }: &Boundary) -> Resul
     Err(Error::invalid(cause, next_step).into())
 }
 
-/// Refuses a boundary that shares more than the sender may. Otherwise returns it with its ids in
-/// canonical form, and expiring no later than the sender's own rights do.
+/// Refuses a request to share (a boundary) that gives more than the sender may give. Otherwise
+/// returns it with its ids in canonical form, and expiring no later than the sender's own rights
+/// do.
 fn within_senders_rights(gate: &Gate<'_>, mut boundary: Boundary) -> Result<Boundary> {
     let (db, call) = (gate.db, gate.call);
     for work_id in boundary.scope.work_ids.clone() {

@@ -3,7 +3,8 @@ use serde_json::{Value, json};
 
 use crate::testing::Machine;
 
-/// A store with default sharing off, in which claude's work item holds a secret and private notes.
+/// A store with default sharing between agents turned off, in which claude's work item holds a
+/// secret and private notes.
 fn scene() -> (Machine, Value, String) {
     let machine = Machine::new();
     let secret = format!("ghp_{}", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6");
@@ -141,8 +142,8 @@ fn rights_are_never_wider_than_the_senders_and_end_with_them() {
 fn a_boundary_that_is_reached_by_many_paths_is_checked_once() {
     let (machine, work, _) = scene();
     let (mut from, mut boundary) = ("claude".to_owned(), Value::Null);
-    // Each of the 20 work ids links to the previous boundary, so there are 20^7 paths to the first
-    // boundary.
+    // Each boundary (a right that one agent passes to the next) links to the previous one through
+    // all 20 work ids, so there are 20^7 paths to the first boundary.
     for hop in 0..8 {
         let to = format!("agent{hop}");
         machine.call(&to, "list_sessions", json!({}));

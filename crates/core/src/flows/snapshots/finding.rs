@@ -68,8 +68,9 @@ pub fn find(call: &Call, input: FindSnapshot) -> Result<FoundSnapshot> {
     })
 }
 
-/// The newest, unless this worktree has all of that. Then it is the one before, if that has lost changes, as after a
-/// command has discarded some changes and left others; or else the newest from elsewhere that has something to give.
+/// Chooses the snapshot to restore, as an index into `rows`. That is the newest, unless this worktree already has all
+/// its changes. Then it is the one before, if that holds changes which have vanished, as when a command discarded only
+/// some; or else the newest snapshot from elsewhere that has changes missing here.
 pub(super) fn place_of_choice(call: &Call, rows: &[Row]) -> Result<usize> {
     let (Some(checkout), [_, before, ..]) = (&call.place.checkout, rows) else { return Ok(0) };
     let adds = |row: &Row| -> Result<bool> {
@@ -157,7 +158,8 @@ pub(super) fn keep_readable<const N: usize>(call: &Call, lists: [&mut Vec<Row>; 
     })
 }
 
-/// The snapshot with this id, if the caller may restore it. For an agent, that is a crossing like reading its work.
+/// The snapshot with this id, if the caller may restore it. For an agent, this is checked and logged like reading
+/// another agent's work.
 pub(super) fn permitted(call: &Call, id: SnapshotId) -> Result<Row> {
     let row = call.read(|db| snapshot::require(db, id))?;
     if call.caller.is_person() {
@@ -176,7 +178,7 @@ pub(super) fn permitted(call: &Call, id: SnapshotId) -> Result<Row> {
     Ok(row)
 }
 
-/// One of the snapshot's owners that the caller may read in full.
+/// One of the snapshot's work items or conversations that the caller may read in full.
 fn crossing(gate: &Gate<'_>, row: &Row) -> Result<Option<Ownership>> {
     let call = gate.call;
     for owner in snapshot::owners(gate.db, row.id)? {

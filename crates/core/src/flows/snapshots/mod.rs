@@ -21,7 +21,7 @@ pub static SUBJECT: Subject = Subject {
 };
 
 impl Call {
-    /// The bytes that snapshots take, and the most that they may.
+    /// The bytes that snapshots take on disk, and the limit on that.
     pub fn snapshot_usage(&self) -> Result<(u64, u64)> {
         Ok((self.read(snapshot::total_bytes)?, snapshot::TOTAL_LIMIT_BYTES))
     }

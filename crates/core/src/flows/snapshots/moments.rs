@@ -1,4 +1,4 @@
-//! The moments at which a snapshot is taken, and whom it then belongs to.
+//! The moments at which a snapshot is taken, and which work items and conversations it then belongs to.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -24,9 +24,11 @@ use crate::kernel::{Call, Result, workspace};
 use crate::subjects::conversation::{self, Sources};
 use crate::subjects::snapshot::{self, Contents, Owner, Request, Row, SnapshotId};
 
-/// How long a caller waits for its snapshot. The usual one takes milliseconds, and is then safe from whatever comes next.
+/// How long a caller waits for its snapshot. A snapshot usually takes milliseconds, and waiting ensures that the
+/// caller's next action cannot change it.
 const CHECKPOINT_PATIENCE: Duration = Duration::from_secs(2);
-/// Counted from the start of the call, and well within the time that a hook waits for its answer.
+/// When a hook stops waiting for its snapshot. This is counted from the start of the call, and is well within the time
+/// that a hook waits for its answer.
 const HOOK_ANSWERED_AFTER: Duration = Duration::from_millis(500);
 /// How many of a command's paths are followed to their worktrees.
 const MAX_PATHS: usize = 200;
@@ -40,7 +42,7 @@ pub fn after_checkpoint(call: &Call, work: WorkId) {
     snapshot::take_within(call, request, CHECKPOINT_PATIENCE);
 }
 
-/// For a hook, which must not be late and cannot report a failure.
+/// Takes a snapshot on behalf of a hook, which must not be late and cannot report a failure.
 pub fn in_conversation(call: &Call, occasion: Occasion) {
     let checkout =
         call.place.checkout.as_ref().filter(|_| call.caller.may_call::<SessionCheckpoint>());
@@ -50,7 +52,8 @@ pub fn in_conversation(call: &Call, occasion: Occasion) {
     }
 }
 
-/// Keeps what a task's last conversation left in its worktree, if no hook marked the end of its last turn.
+/// Takes a snapshot of what a task's last conversation left in its worktree, if no hook marked the end of its last
+/// turn.
 pub fn at_cut_off(call: &Call, task: &Task) -> Result<()> {
     let Some(latest) = task.latest() else { return Ok(()) };
     if latest.ending() == Ending::Finished
@@ -76,7 +79,8 @@ fn with_its_work(call: &Call, id: ConversationId) -> Result<Vec<Owner>> {
     Ok([Owner::Conversation(id)].into_iter().chain(work).collect())
 }
 
-/// For an agent without hooks that says what it is about to do. A failure is recorded with the worktree.
+/// Takes a snapshot when an agent without hooks announces an action that could discard work. A failure is recorded with
+/// the worktree.
 pub fn before_proposed(call: &Call, paths: Vec<PathBuf>) {
     if !paths.is_empty() && call.caller.may_call::<SessionCheckpoint>() {
         let _ = before_discard(call, SnapshotBeforeDiscard { paths, conversation: None });
@@ -101,7 +105,8 @@ pub fn before_discard(call: &Call, input: SnapshotBeforeDiscard) -> Result<Disca
     for checkout in worktrees.take(MAX_WORKTREES) {
         if here.is_none_or(|here| here.main_root != checkout.main_root) {
             if call.caller.role != Role::KeyHolder {
-                // Another project's changes are no state of this conversation's work, and are not named to it.
+                // Another project's changes are not part of this conversation's work, so their snapshot is filed under
+                // another id.
                 let visitor = conversation::id(own.0, &checkout.root.to_string_lossy());
                 let owners = vec![Owner::Conversation(visitor)];
                 snapshot::take(call, &Request::new(checkout, Occasion::BeforeDiscard, owners))?;
@@ -127,7 +132,8 @@ pub fn for_restore(call: &Call, input: SnapshotForRestore) -> Result<SnapshotTak
     let request = Request {
         checkout: worktree(call)?.clone(),
         occasion: if before.is_some() { Occasion::AfterRestore } else { Occasion::BeforeRestore },
-        // So that erasing the work takes these snapshots too.
+        // Use the restored snapshot's work items and conversations, so that erasing the work erases these snapshots
+        // too.
         owners: call.read(|db| snapshot::owners(db, restored.id))?,
         restoring: Some(restored.details.manifest),
         arrived: (before.is_some() && restored.root.is_none()).then_some(restored.id),
@@ -141,7 +147,8 @@ pub fn for_restore(call: &Call, input: SnapshotForRestore) -> Result<SnapshotTak
     Ok(SnapshotTaken { snapshot_id: Some(id.show()) })
 }
 
-/// Records with the snapshot from `before` a restore what that restore left, which undoing it may then replace.
+/// Records, with the snapshot taken `before` a restore, the files that the restore wrote. Undoing the restore may then
+/// overwrite those files.
 fn make_undoable(call: &Call, mut before: Row, restored: &Row, mut after: Snapshot) -> Result<()> {
     let contents = Contents::of(call);
     let manifests = [restored.details.manifest, before.details.manifest]

@@ -15,14 +15,15 @@ use crate::subjects::device::{self, carry};
 use crate::subjects::snapshot::{self, Contents, Row};
 use crate::subjects::work::checkpoint::LoadedCheckpoint;
 
-/// Lost changes that are not the task's are mentioned for this long. After that they were probably meant to go.
+/// How long a brief mentions vanished changes that belong to other tasks. After that, they were probably discarded on
+/// purpose.
 const OTHERS_MENTIONED_FOR: SignedDuration = SignedDuration::from_hours(24);
-/// Each takes a look at git's history.
+/// The most snapshots that are checked for missing changes, since each check searches git's history.
 const MAX_CHECKED: usize = 3;
 const MAX_LEFT_OUT_NAMED: usize = 3;
 
 /// A line for the newest snapshot with missing changes, or on why none has come from another device. No file's content
-/// is told. `head` is the task's leading checkpoint.
+/// is shown. `head` is the task's main checkpoint.
 pub fn offer(
     call: &Call,
     task: Option<&Task>,
@@ -108,7 +109,8 @@ fn not_kept(call: &Call, row: &Row) -> String {
     }
 }
 
-/// For a checkpoint from a paired device that recorded uncommitted files or a commit which this repository lacks.
+/// Explains why no snapshot has come, when a checkpoint from a paired device recorded uncommitted files or a commit
+/// which this repository lacks.
 fn not_carried(
     call: &Call,
     checkout: &Checkout,

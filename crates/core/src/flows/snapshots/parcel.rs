@@ -32,11 +32,11 @@ pub struct Parcel {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct PackedSnapshot {
     pub id: SnapshotId,
-    /// The work item or conversation that it is a state of.
+    /// The work item or conversation that the snapshot belongs to.
     pub owner: Owner,
     pub seen: Timestamp,
     pub details: Details,
-    /// The contents of its files, each once.
+    /// The contents of the snapshot's files, each once.
     pub contents: Vec<Content>,
 }
 
@@ -52,8 +52,8 @@ pub fn refresh(call: &Call, checkout: &Checkout, owners: Vec<Owner>) -> Result<(
 }
 
 impl Parcel {
-    /// Packs `conversations`, and the snapshot `row` as a state of `owner`. The bundle of an `earlier` parcel is used
-    /// again if it has the same commits. Runs git.
+    /// Packs `conversations`, and the snapshot `row` of the work item or conversation `owner`, for another device. The
+    /// git bundle in `earlier` is reused if it has the same commits. Runs git.
     pub fn pack(
         call: &Call,
         contents: &Contents<'_>,
@@ -77,7 +77,7 @@ impl Parcel {
         Ok(Self { conversations, snapshot: snapshot.map(pack).transpose()? })
     }
 
-    /// The blobs that must travel with the parcel.
+    /// The stored files (blobs) that must be sent to the other device along with this value.
     pub fn blobs(&self) -> Vec<Content> {
         let of = |packed: &PackedSnapshot| {
             let own = [packed.details.manifest].into_iter().chain(packed.details.bundle());
@@ -87,8 +87,8 @@ impl Parcel {
         blobs.filter(|blob| blob.size <= MAX_SNAPSHOT_BYTES).unique().collect()
     }
 
-    /// Stores the parcel's traces and snapshot as coming from `device`, in `workspace`. Taking it twice changes
-    /// nothing, and what the person has erased stays out. Returns false if the snapshot still waits for some blobs.
+    /// Stores the traces and the snapshot that came from `device`, in `workspace`. Storing them twice changes nothing,
+    /// and what the person has erased stays out. Returns false if the snapshot still waits for some blobs.
     pub fn take_in(&self, tx: &Tx<'_>, workspace: Id, device: &str) -> Result<bool> {
         self.conversations.iter().try_for_each(|it| it.clone().take_in(tx, workspace, device))?;
         let Some(PackedSnapshot { id, owner, seen, details, .. }) = &self.snapshot else {
@@ -117,7 +117,7 @@ impl Parcel {
     }
 }
 
-/// The commits under a snapshot that no remote has, with their bundle in the blob store.
+/// The unpushed commits that a snapshot builds on. Their git bundle is put in the blob store.
 fn unpushed(
     call: &Call,
     contents: &Contents<'_>,
@@ -131,7 +131,7 @@ fn unpushed(
     let checkout = [root, &row.project].into_iter().find_map(|it| workspace::checkout_at(call, it));
     let known = known.filter(|known| known.bundle.is_none_or(|bundle| contents.has(bundle)));
     let Some((checkout, Ok(unpushed))) = checkout.as_ref().map(|it| (it, it.unpushed(tip))) else {
-        // Without git's answer, a bundle that was made before is still right.
+        // If git does not answer, a bundle that was made before is still right.
         return Ok(known.filter(|known| known.tip() == tip.as_str()).cloned());
     };
     let Some(unpushed) = unpushed else { return Ok(None) };

@@ -32,7 +32,7 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    /// Counts the action against the rules that it breaks. A look at what an action would do is not counted.
+    /// Counts the action against the rules that it breaks. A call that only asks what an action would do skips this.
     pub fn counted(self, call: &Call) -> Self {
         firings::note(call, &self.broken, self.analyses[0].text());
         self

@@ -1,4 +1,4 @@
-//! Joining two workspaces at the person's word, and undoing that.
+//! Joining two workspaces at the person's request, and undoing that.
 
 use baton_api::Error;
 use baton_api::workspace::{LinkWorkspaces, WorkspaceList};

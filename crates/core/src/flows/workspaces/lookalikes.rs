@@ -23,7 +23,7 @@ pub fn find(db: &Connection, call: &Call) -> Result<Vec<Lookalike>> {
     let (own_name, own_instructions) =
         (checkout.identity().name.to_lowercase(), checkout.instructions_hash());
     let joins = Joins::load(db)?;
-    // Each of a project's earlier names and instruction files counts, since the copy may be an old one.
+    // Compare with all of a project's earlier names and instruction files, since the copy may be an old one.
     let mut likenesses = BTreeMap::<Id, (bool, bool)>::new();
     let sql = "SELECT subject, name, instructions FROM view_workspaces";
     for (id, name, instructions) in db.rows::<(Id, String, Option<String>)>(sql, [])? {

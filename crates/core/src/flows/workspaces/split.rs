@@ -1,4 +1,4 @@
-//! Giving a folder its own workspace at the person's word, with the work that was done in it.
+//! Giving a folder its own workspace at the person's request, with the work that was done in it.
 
 use baton_api::Error;
 use baton_api::workspace::{SplitWorkspace, WorkspaceSplit};

@@ -85,8 +85,8 @@ pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
     Ok(caller)
 }
 
-/// Registers an agent on its first call that is not passive (as a hook's is), and records any use
-/// of `--as-person` in the audit trail.
+/// Registers an agent on its first call other than a hook's or another passive call, and records
+/// any use of `--as-person` in the audit trail.
 pub fn note_caller(call: &Call) -> Result<()> {
     if let Some(shell) = call.caller.shell.clone() {
         call.write_aside(move |tx| {
@@ -109,8 +109,8 @@ pub fn register_caller(call: &Call) -> Result<()> {
     Ok(())
 }
 
-/// Registers an agent that has not called Baton yet, so that boundaries and the audit trail can
-/// name it as the source of shared work.
+/// Registers an agent that has not called Baton yet, so that sharing records and the audit trail
+/// can name it as the source of shared work.
 pub fn register_named(call: &Call, name: String) -> Result<()> {
     if call.read(|db| Grant::current(db, super::id(&name)))?.is_some() {
         return Ok(());
@@ -155,8 +155,8 @@ impl Caller {
         self.role == Role::Person
     }
 
-    /// Whether the caller may read and change what `author` wrote without a boundary. The person
-    /// always may.
+    /// Whether the caller may read and change what `author` wrote without it having been shared.
+    /// The person always may.
     pub fn owns(&self, author: Id) -> bool {
         self.is_person() || author == self.id
     }

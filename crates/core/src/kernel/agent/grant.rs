@@ -10,7 +10,7 @@ use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record};
 use crate::kernel::sql::Sql;
 
-/// What an agent may do, and where.
+/// What an agent may do, and in which projects.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Grant {
     pub name: String,

@@ -26,7 +26,8 @@ impl Record for KeyAdded {
     const KIND: &'static str = "key/1";
     const NOT_IMPORTED: Option<&'static str> = Some("keys");
     const ERASABLE: bool = false;
-    /// Revoking the agent would miss a key that a restore had dropped, and a later restore could bring that key back.
+    /// Keep the key when a backup is restored. If a restore dropped it, revoking the agent would miss the key, and a
+    /// later restore could bring that key back.
     const ON_RESTORE: Option<Restore> = Some(Restore::Supporting);
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {

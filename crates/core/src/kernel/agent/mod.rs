@@ -32,7 +32,8 @@ ConversationId, "cv_", "conversation", "`baton conversation list` gives the ids.
 ids::typed_id!(KeyId, "key_", "key", "`baton agent key list` gives the ids.");
 
 impl ConversationId {
-    /// Until a conversation has a work item, it is shared and resumed as a work item of its own.
+    /// This id as a work item's id. Until a conversation has a work item, it is shared and resumed
+    /// as a work item of its own.
     pub fn as_work(self) -> WorkId {
         WorkId(self.0)
     }
@@ -132,8 +133,8 @@ fn add(call: &Call, input: AddAgent) -> Result<NewKey> {
     })
 }
 
-/// Revokes an agent's keys, boundaries, approvals and workspaces, so that adding the agent again
-/// restores none of them.
+/// Revokes an agent's keys, rights to other agents' work, approvals and workspaces, so that adding
+/// the agent again restores none of them.
 fn revoke_rights(tx: &Tx<'_>, grant: Grant) -> Result<Grant> {
     let agent = id(&grant.name);
     key::revoke_all(tx, agent)?;
@@ -141,8 +142,8 @@ fn revoke_rights(tx: &Tx<'_>, grant: Grant) -> Result<Grant> {
     Ok(grant.without_workspaces())
 }
 
-/// The workspace id to add to a grant for this place. A folder outside any project grants nothing:
-/// global records affect every project, so `global` must be asked for by name.
+/// The workspace id to add to a grant for this project. A folder outside any project grants
+/// nothing: global records affect every project, so `global` must be asked for by name.
 fn to_grant(place: &Place) -> Option<Id> {
     place.id.some().or(place.is_global_by_choice.then_some(Id::NONE))
 }

@@ -1,5 +1,5 @@
-//! The audit trail: which agent received which records. A boundary is stored once in the log, and
-//! each use of the boundary adds a row to the `audit` table.
+//! The audit trail: which agent received which records. A boundary (one agent's right to another's
+//! work) is stored once in the log, and each use of the boundary adds a row to the `audit` table.
 
 use baton_api::boundary::{Audit, AuditEvent, AuditTrail};
 use baton_log::Id;
@@ -55,8 +55,8 @@ pub fn list(call: &Call, input: Audit) -> Result<AuditTrail> {
     })
 }
 
-/// Blanks what the audit trail says was read under these boundaries, since that text can name
-/// sessions. Who read, and when, is kept.
+/// Blanks what the audit trail says was read under these sharing rights (boundaries), since that
+/// text can name sessions. Who read, and when, is kept.
 pub fn forget_reads(db: &Connection, entries: &[Id]) -> Result<()> {
     if entries.is_empty() {
         return Ok(());

@@ -31,7 +31,7 @@ pub struct Ownership {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Terms {
-    /// No boundary is needed: the caller wrote the record, or is the person.
+    /// Nothing needs to be shared: the caller wrote the record, or is the person.
     Own,
     Granted {
         boundary: BoundaryId,
@@ -51,8 +51,8 @@ pub struct Gate<'a> {
     pub joins: Joins,
     granted: Vec<(BoundaryId, Boundary)>,
     sharing_off: Vec<Id>,
-    /// While `read_context` reads one boundary, that boundary's id. The caller's other boundaries
-    /// are then ignored.
+    /// While `read_context` reads what one boundary (a right to another agent's work) shares, that
+    /// boundary's id. The caller's other boundaries are then ignored.
     only: Cell<Option<BoundaryId>>,
     audited_reads: RefCell<AuditedReads>,
 }
@@ -116,8 +116,8 @@ impl<'a> Gate<'a> {
             .is_some_and(|terms| self.projection(terms).is_whole())
     }
 
-    /// The boundary that lets the caller continue this work item, if the caller would have no
-    /// access without that boundary.
+    /// The shared right (boundary) that lets the caller continue this work item, if the caller
+    /// would have no access without that boundary.
     pub fn required_boundary(&self, ownership: Ownership) -> Option<BoundaryId> {
         let members = self.joins.members(ownership.workspace);
         match self.terms(ownership, ownership.owner, Permission::Write)? {
@@ -130,19 +130,21 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// The boundaries granted to the caller that have not expired or been revoked.
+    /// The rights to other agents' work (boundaries) granted to the caller that have not expired or
+    /// been revoked.
     pub fn granted(&self) -> impl Iterator<Item = (BoundaryId, &Boundary)> {
         self.granted.iter().map(|(id, boundary)| (*id, boundary))
     }
 
-    /// Makes later checks ignore every boundary granted to the caller except this one.
+    /// Makes later checks ignore every right to other agents' work that was granted to the caller
+    /// except this one.
     pub fn only_under(&self, boundary: BoundaryId) -> &Self {
         self.only.set(Some(boundary));
         self
     }
 
-    /// Adds records to the audit trail as read under `boundary`. The calling code must already have
-    /// checked that the boundary covers them.
+    /// Adds records to the audit trail as read under the shared right `boundary`. The calling code
+    /// must already have checked that the boundary covers them.
     pub fn audit_read(&self, boundary: BoundaryId, what: impl IntoIterator<Item = String>) {
         self.audited_reads
             .borrow_mut()

@@ -25,7 +25,8 @@ use crate::kernel::sql::Sql;
 use crate::kernel::{Result, Subject, agent};
 
 ids::typed_id!(
-/// A work item, which is the unit that the gate guards.
+/// The id of a work item. It is declared here because access between agents is checked for each
+/// work item.
 WorkId, "wk_", "work item", "`list_work` gives the ids.");
 ids::typed_id!(BoundaryId, "cb_", "context boundary", "`baton audit` shows the boundaries in use.");
 

@@ -14,8 +14,8 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::kernel::Call;
 
-/// Operations under these capabilities are not masked here. They must return an agent's own data
-/// unchanged, so they mask other agents' records themselves.
+/// The replies of operations that need these capabilities do not have their secrets masked here.
+/// They must return an agent's own data unchanged, so they mask other agents' records themselves.
 const SCREEN_THEMSELVES: [Capability; 7] = [
     Capability::Sessions,
     Capability::Artefacts,

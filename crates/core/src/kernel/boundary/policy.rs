@@ -1,5 +1,6 @@
-//! Standing policies: the rules under which Baton creates a boundary without being asked. The
-//! person can turn default sharing off for an agent or a workspace.
+//! The policies under which Baton lets one agent use another's work without being asked, by
+//! creating a boundary (a logged, expiring right) itself. The person can turn default sharing off
+//! for an agent or a workspace.
 
 use baton_api::Error;
 use baton_api::boundary::{Boundary, Mode, Permission, Scope, SetSharing, Sharing};
@@ -31,8 +32,9 @@ impl Standing {
     const DEFAULT_SHARING: &str = "default-sharing";
     const OWN_WORK: &str = "own-work";
 
-    /// Returns the boundary from `source` to the caller under this policy. An existing boundary is
-    /// reused until it expires, so that not every read adds a log entry.
+    /// Returns the boundary (the logged right to read) that this policy gives the caller to the
+    /// work of the agent `source`. An existing boundary is reused until it expires, so that not
+    /// every read adds a log entry.
     pub fn boundary(self, tx: &Tx<'_>, source: Id) -> Result<BoundaryId> {
         let (name, covers, scope) = match self {
             Self::DefaultSharing { workspace } => {

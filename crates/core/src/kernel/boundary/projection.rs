@@ -1,5 +1,5 @@
-//! Which fields of a record another agent receives: only those that the boundary's scope and
-//! purpose need.
+//! Which fields of a record another agent receives: only those that the scope and the stated
+//! purpose of the sharing need.
 
 use baton_api::boundary::Boundary;
 use baton_api::json::{Json, Node};
@@ -8,8 +8,8 @@ use baton_api::work::Notes;
 use super::Screen;
 use crate::kernel::Result;
 
-/// The purpose of a boundary whose target will continue the work, and so needs every field of a
-/// checkpoint.
+/// The purpose given when work is shared with an agent that will continue the work, and so needs
+/// every field of a checkpoint.
 pub const CONTINUE: &str = "continue";
 
 #[derive(Debug, Clone, Copy)]
@@ -21,8 +21,8 @@ pub enum Projection<'a> {
     Under(&'a Boundary),
 }
 
-/// The checkpoint fields that a boundary with this purpose shares. An unknown purpose gets the
-/// smallest set, the same as `orient`.
+/// The checkpoint fields that another agent receives when work is shared for this purpose. An
+/// unknown purpose gets the smallest set, the same as `orient`.
 fn fields_for(purpose: &str) -> &'static [&'static str] {
     match purpose {
         "prepare" => &[

@@ -60,7 +60,7 @@ pub fn as_shown(call: &Call, author: Id, text: &str) -> String {
 /// can be told.
 #[derive(Debug, Default)]
 pub struct Screen<'a> {
-    /// The fields that the boundary's scope names. These are kept even if marked as sensitive.
+    /// The fields that the sender named explicitly when sharing. These are kept even if marked as sensitive.
     named: &'a [String],
     secrets: BTreeSet<String>,
     dropped: BTreeSet<String>,

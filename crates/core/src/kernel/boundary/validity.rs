@@ -1,4 +1,5 @@
-//! Whether a boundary still holds, and ending one.
+//! Checks whether a boundary (one agent's right to another's work) is still valid, and revokes
+//! boundaries.
 
 use std::collections::HashSet;
 
@@ -16,8 +17,8 @@ use crate::kernel::record::{self, Record, Revision, Stored};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Tx, agent};
 
-/// In `policy_refs`, the prefix before the id of a parent boundary. A boundary that passes on
-/// rights from a parent ends when the parent does.
+/// In `policy_refs`, the prefix before the id of a parent boundary (a right to another agent's
+/// work). A boundary that passes on rights from a parent ends when the parent does.
 const PASSED_ON: &str = "passed-on:";
 
 /// Revokes a boundary. The body is empty, because the entry's header names the boundary that it
@@ -31,7 +32,8 @@ impl Record for Revocation {
     const ON_RESTORE: Option<Restore> = Some(Restore::WithdrawalReplacing(Boundary::KIND));
 }
 
-/// Makes `boundary` end when the boundary `held` expires or is revoked.
+/// Makes the shared right `boundary` end when `held`, the right that it is passed on from, expires
+/// or is revoked.
 pub fn depend_on(db: &Connection, boundary: &mut Boundary, held: BoundaryId) -> Result<()> {
     if let Some(stored) = record::load::<Boundary>(db, held)? {
         boundary.expiry = boundary.expiry.min(stored.record.expiry);
@@ -40,7 +42,8 @@ pub fn depend_on(db: &Connection, boundary: &mut Boundary, held: BoundaryId) -> 
     Ok(())
 }
 
-/// Loads a boundary, and refuses unless the caller is its source, its target or the person.
+/// Loads a boundary (one agent's right to another's work), and refuses unless the caller gave it,
+/// received it, or is the person.
 pub fn load_as_party(db: &Connection, call: &Call, id: BoundaryId) -> Result<Stored<Boundary>> {
     let stored = record::load::<Boundary>(db, id)?.ok_or_else(|| id.unknown())?;
     if !call.caller.is_person()
@@ -111,8 +114,9 @@ pub fn end(tx: &Tx<'_>, id: BoundaryId) -> Result<()> {
     Ok(())
 }
 
-/// Revokes every boundary granted by or to an agent. Boundaries from standing policies are skipped,
-/// because those policies are checked again on every read.
+/// Revokes every right to another agent's work (boundary) granted by or to an agent. Those that
+/// Baton grants automatically by policy are skipped, because those policies are checked again on
+/// every read.
 pub fn end_all_of(tx: &Tx<'_>, agent: Id) -> Result<()> {
     let sql = "SELECT entry FROM view_boundaries WHERE ? IN (source, target) AND NOT standing AND expires > ?";
     let live = tx.db.column(sql, (agent, tx.now.as_millisecond()))?;

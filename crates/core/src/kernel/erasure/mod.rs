@@ -1,8 +1,8 @@
 //! Erasure: permanently destroying stored text.
 //!
-//! An erasure is a signed log entry that names single revisions or whole subjects. Their bodies are
-//! deleted, and are refused if they arrive again. Their headers stay, so the log still verifies,
-//! and erasing a revision does not make the previous revision current again.
+//! An erasure is a signed log entry that names single revisions or whole records with all their revisions ("subjects").
+//! Their bodies are deleted, and are refused if they arrive again. Their headers stay, so the log still verifies, and
+//! erasing a revision does not make the previous revision current again.
 
 use baton_log::{Entry, Header, Id};
 use itertools::Itertools;
@@ -27,7 +27,7 @@ pub const KIND: &str = Erasure::KIND;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Erasure {
     pub entries: Vec<Id>,
-    /// Subjects whose entries are all erased, including entries that arrive later.
+    /// The records whose revisions are all erased, including revisions that arrive later.
     pub subjects: Vec<Id>,
     /// Whether copies in handoffs are erased too. True when the person erases. False when expired
     /// data is cleaned up, since a handoff may outlive the session version that it copied.
@@ -38,7 +38,8 @@ impl Record for Erasure {
     const KIND: &'static str = "erase/1";
     const NOT_IMPORTED: Option<&'static str> = Some("erasures");
     const ERASABLE: bool = false;
-    /// Not the reaper's erasures, since a version that has expired here may be the latest in the backup.
+    /// The person's erasures survive a restore. Automatic erasures of expired data do not, since a version that has
+    /// expired here may be the latest in the backup.
     const ON_RESTORE: Option<Restore> = Some(Restore::Withdrawal);
 
     fn outlasts_restore(&self, _: &Connection, _: Id) -> Result<bool> {
@@ -54,7 +55,7 @@ impl Record for Erasure {
     }
 }
 
-/// Whether an erasure names this entry or its subject, and the entry's kind can be erased.
+/// Whether an erasure names this log entry or the record that it is a revision of, and the entry's kind can be erased.
 pub fn covers(db: &Connection, subjects: Subjects, id: Id, header: &Header) -> Result<bool> {
     let named = db.value::<Id>(
         "SELECT entry FROM view_erasures WHERE target IN (?, ?)",
@@ -71,7 +72,7 @@ pub fn erased_arrivals(db: &Connection) -> Result<Vec<u64>> {
     db.column(sql, [])
 }
 
-/// Whether the person erased this entry or subject, in which case no new copy of it may be made.
+/// Whether the person erased this log entry or record, in which case no new copy of it may be made.
 pub fn was_erased_by_person(db: &Connection, target: impl Into<Id>) -> Result<bool> {
     let target: Id = target.into();
     Ok(db
@@ -79,8 +80,7 @@ pub fn was_erased_by_person(db: &Connection, target: impl Into<Id>) -> Result<bo
         .is_some())
 }
 
-/// An entry of a kind unknown to this version of Baton may hold user text, so it counts as
-/// erasable.
+/// An entry of a kind unknown to this version of Baton may hold private text, so it counts as erasable.
 pub fn is_erasable(subjects: Subjects, header: &Header) -> bool {
     subjects.kind(&header.kind).is_none_or(|kind| kind.erasable)
 }

@@ -30,7 +30,8 @@ impl Record for Decision {
     const KIND: &'static str = "review/1";
     const NOT_IMPORTED: Option<&'static str> = Some("review decisions");
     const ERASABLE: bool = false;
-    /// A decision that refused a permission goes along with the refusal, so that the review queue agrees with it.
+    /// A decision that refused a permission survives a restore, as the refusal itself does, so that the review queue
+    /// agrees with it.
     const ON_RESTORE: Option<Restore> = Some(Restore::SupportingReplacing);
 
     fn outlasts_restore(&self, _: &Connection, _: Id) -> Result<bool> {
@@ -60,7 +61,7 @@ pub struct Verdict {
     pub action: ReviewAction,
     /// The record that the person chose to keep. Always set when the action is `keep`.
     pub kept: Option<Id>,
-    /// The merged value. Set when the action is `merge`, unless the reviewer needs none.
+    /// The merged value. Set when the action is `merge`, unless this kind of review item needs none.
     pub text: Option<String>,
 }
 

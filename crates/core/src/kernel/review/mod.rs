@@ -145,8 +145,8 @@ pub fn is_dismissed(db: &rusqlite::Connection, queued: &QueueItem) -> Result<boo
     Ok(db.value(sql, [queued.id()])? == Some(true))
 }
 
-/// Whether the person has decided this item. A reviewer needs this when the decision may have
-/// changed no record, so that the item would otherwise be found again.
+/// Whether the person has decided this item. The code that finds review items needs this when the
+/// decision may have changed no record, so that the item would otherwise be found again.
 pub fn is_decided(db: &rusqlite::Connection, queued: &QueueItem) -> Result<bool> {
     Ok(Decision::standing(db, queued.id())?.is_some())
 }
@@ -200,8 +200,8 @@ fn list(call: &Call, input: ListReviews) -> Result<ReviewList> {
     })
 }
 
-/// Shortens an item for a list: the texts of its sides share [`LISTED_TOKENS`] equally.
-/// `review_show` returns them in full.
+/// Shortens an item for a list: the texts of its competing versions share [`LISTED_TOKENS`]
+/// equally. `review_show` returns them in full.
 fn abridged(mut item: ReviewItem) -> ReviewItem {
     let share = LISTED_TOKENS / item.sides.len().max(1);
     for side in &mut item.sides {

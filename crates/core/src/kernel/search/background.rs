@@ -1,9 +1,9 @@
 //! Background indexing after a write: working off the queue, computing each text's embedding vector, and finding facts
 //! that nearly duplicate it.
 //!
-//! The work is done on a read connection, and only the results are written. They are discarded if
-//! an erasure or a rebuild has changed the index's epoch meanwhile, so that nothing derived from
-//! erased text is stored.
+//! The work is done on a read connection, and only the results are written. They are discarded if an erasure or a
+//! rebuild has changed the index's generation number (its epoch) meanwhile, so that nothing derived from erased text is
+//! stored.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,8 +24,8 @@ use crate::kernel::{Call, Core, Result, Shared};
 /// How many texts are embedded per commit.
 const EMBEDDED_TOGETHER: usize = 32;
 const COMPARED_TOGETHER: usize = 256;
-/// The pause after the queue has been emptied, so that a running conversation is not indexed and
-/// embedded again at its every step.
+/// The pause after the indexing queue has been emptied, so that a running conversation is not indexed and embedded
+/// again at its every step.
 const QUEUE_PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Indexer {
@@ -96,7 +96,7 @@ impl Indexer {
             let vector = model
                 .embed(&stored.text, &self.model_thread)
                 .map_err(baton_api::Error::internal)?;
-            // Lock the catalog once per text, so that no search has to wait for the whole batch.
+            // Lock the in-memory copy of the index once per text, so that no search has to wait for the whole batch.
             pairs.extend(store.read(|db| {
                 let catalog = search.whole_catalog(db)?;
                 duplicates::by_meaning(

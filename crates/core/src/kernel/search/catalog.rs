@@ -34,7 +34,8 @@ pub struct Embedding {
     pub vector: Vector,
 }
 
-/// A position in the search tables: their epoch, and the highest text number and vector id.
+/// A position in the search tables: their epoch (a number that every erasure or rebuild changes),
+/// and the highest text number and vector id.
 #[derive(Clone, Copy, Default)]
 struct Position {
     epoch: i64,
@@ -46,7 +47,7 @@ struct Position {
 pub struct Catalog {
     /// Every text and vector up to this position has been loaded.
     whole: Position,
-    /// The loaded texts are as they were at this revision.
+    /// The revision of the search index at which the texts were loaded.
     revision: i64,
     /// The texts, indexed by their number. A gap is a text that was erased or is not loaded yet.
     chunks: Vec<Option<Box<[Option<Text>; CHUNK]>>>,
@@ -62,7 +63,7 @@ pub fn model_tag() -> &'static [u8] {
 }
 
 impl Search {
-    /// Returns the catalog, after loading the texts with these numbers.
+    /// Returns the in-memory copy of the index, after loading the texts with these numbers.
     pub(super) fn catalog_of(
         &self,
         db: &Connection,
@@ -82,7 +83,7 @@ impl Search {
         )
     }
 
-    /// Returns the catalog, after loading every text and vector that `db` sees.
+    /// Returns the in-memory copy of the index, after loading every text and vector that `db` sees.
     pub(super) fn whole_catalog(&self, db: &Connection) -> Result<RwLockReadGuard<'_, Catalog>> {
         self.catalog(
             db,

@@ -8,7 +8,8 @@ use crate::kernel::Result;
 
 /// One kind of searchable text. A subject lists its corpora in `Subject::corpora`.
 pub struct Corpus {
-    /// Stored with each text, and in the queue.
+    /// The name of this kind of text. It is stored with each indexed text, and in the indexing
+    /// queue.
     pub name: &'static str,
     /// Whether texts that say nearly the same are paired, for the person to review.
     pub pairs_duplicates: bool,
@@ -40,6 +41,6 @@ pub struct Document {
     /// The files that the record is about, relative to the project's root and with forward slashes.
     /// They are searched as words too.
     pub files: Vec<String>,
-    /// Orders the records that are found by a file.
+    /// The time by which records are ordered when the query is a file's path.
     pub time: Timestamp,
 }

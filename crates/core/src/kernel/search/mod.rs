@@ -1,4 +1,4 @@
-//! Keyword and semantic search over the corpora that subjects declare.
+//! Keyword and semantic search over each kind of searchable text (corpus) that the modules in `subjects/` declare.
 //!
 //! A log entry's words are indexed in the transaction that writes it, and a record that changes in
 //! place goes through the [`queue`]. Embedding vectors are computed later, in the background.
@@ -38,8 +38,8 @@ use crate::kernel::sql::Sql;
 use crate::kernel::{Result, Subject};
 
 pub static SUBJECT: Subject = Subject {
-    // `revision` is null for the text of a log entry. For a queued record, it tells the catalog which
-    // texts have changed.
+    // `revision` is null for the text of a log entry. For a queued record, it tells the in-memory copy of the index
+    // which texts have changed.
     views: "DROP TABLE IF EXISTS search_postings; DROP TABLE IF EXISTS search_words;
             DROP TABLE IF EXISTS search_texts; DROP TABLE IF EXISTS search_shelves; DROP TABLE IF EXISTS search_state;
             CREATE TABLE search_texts (number INTEGER PRIMARY KEY, entry BLOB UNIQUE, corpus TEXT, workspace BLOB,
@@ -141,7 +141,7 @@ pub fn move_to(db: &Connection, entry: Id, workspace: Id) -> Result<()> {
     partition.remove(db, length)?;
     Partition { workspace, ..partition }.add(db, length)?;
     db.run("UPDATE search_texts SET workspace = ? WHERE number = ?", (workspace, number))?;
-    // Changing the epoch invalidates the in-memory catalog, which has the former workspace.
+    // Changing the epoch invalidates the in-memory copy of the index, which has the former workspace.
     db.run("UPDATE search_state SET epoch = random()", [])
 }
 
@@ -153,7 +153,7 @@ pub fn corpus_of(db: &Connection, entry: Id) -> Result<Option<String>> {
 /// Removes an entry's words, vector and duplicate pairs from the index. Erasure calls this inside
 /// its transaction.
 pub fn forget(db: &Connection, entry: Id) -> Result<()> {
-    // After a rebuild, a queued record has a vector before it has its text again.
+    // After a rebuild, a record that waits to be indexed again still has its old embedding vector.
     db.run("DELETE FROM search_vectors WHERE entry = ?", [entry])?;
     let Some(IndexedText { number, partition, text, .. }) = IndexedText::of(db, entry)? else {
         return Ok(());

@@ -99,7 +99,7 @@ impl<'a> Searcher<'a> {
     }
 }
 
-/// The catalog, filtered to the texts that one search may return.
+/// The in-memory copy of the index, filtered to the texts that one search may return.
 struct Visible<'a> {
     catalog: RwLockReadGuard<'a, Catalog>,
     partitions: Vec<bool>,

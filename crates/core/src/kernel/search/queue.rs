@@ -74,7 +74,8 @@ fn put(db: &Connection, corpus: String, id: Id, document: Document) -> Result<()
     files::replace(db, number, &document.files, document.time)
 }
 
-/// Changes a text but keeps its number, so that the catalog need not be loaded afresh.
+/// Changes a text but keeps its number, so that the in-memory copy of the index need not be loaded
+/// afresh.
 fn revise(db: &Connection, old: &IndexedText, text: &str) -> Result<usize> {
     let (before, after) = (tokens(&old.text), tokens(text));
     words::remove(db, old.number, &before)?;
@@ -85,8 +86,8 @@ fn revise(db: &Connection, old: &IndexedText, text: &str) -> Result<usize> {
     let sql = "UPDATE search_texts SET text = ?, length = ?, revision = (SELECT revision FROM search_state)
                WHERE number = ?";
     db.run(sql, (text, after.len(), old.number))?;
-    // Keep the vector's row, or SQLite could give its id to a new vector, which the catalog would
-    // then take for one that it has loaded.
+    // Keep the vector's row, or SQLite could give its id to a new vector, which the in-memory copy
+    // of the index would then take for one that it has loaded.
     db.run("UPDATE search_vectors SET model = x'', vector = x'' WHERE entry = ?", [old.entry])?;
     Ok(old.number)
 }

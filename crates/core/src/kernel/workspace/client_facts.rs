@@ -1,4 +1,4 @@
-//! Passes what the adapters know to `baton_workspace`, which knows no client.
+//! Passes facts about each coding agent, such as its folders, to `baton_workspace`, which knows of no particular agent.
 
 use std::path::PathBuf;
 

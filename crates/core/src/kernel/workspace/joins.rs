@@ -158,7 +158,7 @@ impl Joins {
     }
 }
 
-/// Removes the aliases that would join a split-off workspace to the project that it left.
+/// Removes the remotes and root commits that would join a split-off workspace to the project that it left.
 fn keep_apart(aliases: &mut BTreeMap<Id, Aliases>, workspace: Id, split: &Split) {
     let mut left_behind = BTreeSet::new();
     for former in &split.from {

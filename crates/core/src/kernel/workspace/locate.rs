@@ -18,7 +18,7 @@ use crate::kernel::{Call, Failure, Result, Source, abbreviation};
 
 #[derive(Debug, Clone)]
 pub struct Place {
-    /// The workspace id that new entries are stored under. [`Id::NONE`] means global.
+    /// The workspace id that new log entries are stored under. [`Id::NONE`] means global.
     pub id: Id,
     /// Every workspace id of this project. Reads cover all of them.
     pub members: Vec<Id>,
@@ -26,8 +26,8 @@ pub struct Place {
     pub checkout: Option<Checkout>,
     /// The folder that the caller named or ran in, at or below the checkout's root.
     pub folder: Option<PathBuf>,
-    /// The workspace ids of the project that a local agent was started in, and of those inside and
-    /// around it. Default sharing applies to the agent only there.
+    /// The workspace ids of the project that a local agent was started in, and of those inside and around it. Only
+    /// there may the agent read other agents' work by default.
     pub started_in: Vec<Id>,
     /// The repository that the caller was started in or, without git, the starting folder itself.
     pub start: Option<Checkout>,
@@ -44,7 +44,7 @@ impl Place {
         (!names.is_empty()).then(|| names.join("/"))
     }
 
-    /// This place, as an agent that was started in it would have it.
+    /// This workspace and folder, as they would be for an agent that was started there.
     pub fn into_start(self) -> Self {
         Self { started_in: self.members.clone(), start: self.checkout.clone(), ..self }
     }
@@ -134,7 +134,7 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
     }
 }
 
-/// The place of the checkout that the caller's conversation has moved to, if it has.
+/// The workspace and folder of the checkout that the caller's conversation has moved to, if it has.
 fn followed(call: &Call, origin: &Place) -> Result<Option<Place>> {
     let mut found =
         call.shared.subjects.iter().map(|subject| (subject.find_checkout)(call, origin));
@@ -146,13 +146,13 @@ fn followed(call: &Call, origin: &Place) -> Result<Option<Place>> {
     }
 }
 
-/// The place of a folder, if that is in a project which the caller may enter.
+/// The workspace and checkout of a folder, if the folder is in a project which the caller may enter.
 pub(super) fn enterable(call: &Call, folder: &Path) -> Result<Option<Place>> {
     Ok(at_folder(call, folder)?.ok().filter(|place| call.caller.may_enter(&place.members)))
 }
 
-/// Registers the call's project and returns its place. An operation marked `registers_late` calls
-/// this just before it writes.
+/// Registers the call's project and returns its workspace and checkout. An operation marked `registers_late` calls this
+/// just before it writes.
 pub fn registered(call: &Call) -> Result<Place> {
     let Some(checkout) = &call.place.checkout else { return Ok(call.place.clone()) };
     let id = register(call, checkout, Registration::Own)?.unwrap_or(call.place.id);
@@ -160,8 +160,8 @@ pub fn registered(call: &Call) -> Result<Place> {
     by_id(call, id)
 }
 
-/// Returns the call's place, registering the project first if it is new. A passive operation, such
-/// as a hook's, calls this just before it writes.
+/// Returns the call's workspace and checkout, registering the project first if it is new. A passive operation, such as
+/// a hook's, calls this just before it writes.
 pub fn registered_for_write(call: &Call) -> Result<Place> {
     if call.place.id != unregistered::placeholder_id() {
         note_surroundings(call, &call.place)?;
@@ -175,8 +175,8 @@ pub fn registered_for_write(call: &Call) -> Result<Place> {
     Ok(Place { id, started_in, members, ..call.place.clone() })
 }
 
-/// The place of a stored record's `workspace`, if the caller may enter it. The call's own place is
-/// reused if it is the same project.
+/// The ids and checkout of a stored record's `workspace`, if the caller may enter it. The call's own are reused if it
+/// is the same project.
 pub fn place_of(call: &Call, workspace: Id) -> Result<Place> {
     let place = if call.place.members.contains(&workspace) {
         call.place.clone()
@@ -233,8 +233,8 @@ fn unusable(folder: &Path) -> Failure {
     Error::invalid(format!("{cause}, so it names no project."), next_step).into()
 }
 
-/// The default place for a caller with a bearer key, which has no working directory: its granted
-/// project if there is exactly one, otherwise global.
+/// The default workspace for a caller with a bearer key, which has no working directory: its granted project if there
+/// is exactly one, otherwise global.
 fn only_granted(call: &Call) -> Result<Place> {
     let joins = call.read(Joins::load)?;
     match call.caller.granted_workspaces().unique_by(|id| joins.representative(*id)).exactly_one() {

@@ -69,7 +69,8 @@ pub struct Aliases {
     pub name: String,
     pub remotes: BTreeSet<String>,
     pub roots: BTreeSet<String>,
-    /// A hash of the instruction files of a project without git. It joins nothing, and only suggests a link.
+    /// A hash of the instruction files of a project without git. A match never merges two workspaces; it only makes
+    /// Baton suggest that the person link them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub instructions: Option<String>,
     /// Present in the first entry of a workspace that was split off another project.
@@ -78,7 +79,7 @@ pub struct Aliases {
 }
 
 impl Aliases {
-    /// Reads a checkout's aliases, which is slow because it runs git. Also tells whether a hook's
+    /// Reads a checkout's remotes and root commits, which is slow because it runs git. Also tells whether a hook's
     /// deadline cut git short, in which case only root commits that are already known are found.
     fn of(call: &Call, checkout: &Checkout) -> Result<(Self, bool)> {
         let Identity { name, remotes, mut roots, is_partial } = checkout.identity();
@@ -98,7 +99,8 @@ impl Aliases {
 impl Record for Aliases {
     const KIND: &'static str = "workspace/1";
     const ERASABLE: bool = false;
-    /// A project keeps its id, by which it may be kept local, and under which other devices have its work.
+    /// A project's id survives a restore, because the setting that excludes it from sync refers to that id, and so does
+    /// its work on other devices.
     const ON_RESTORE: Option<Restore> = Some(Restore::Supporting);
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {

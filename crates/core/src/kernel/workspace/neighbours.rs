@@ -1,5 +1,5 @@
-//! The projects inside and around a checkout: the repositories in a plain folder such as `~/code`,
-//! a repository's submodules, and the other way round.
+//! The projects inside and around a checkout: the repositories in a folder such as `~/code`, a
+//! repository's submodules, and the other way round.
 
 use std::path::{Path, PathBuf};
 
@@ -20,7 +20,7 @@ pub fn is_neighbour(own: &Checkout, other: &Path) -> bool {
         && (is_around || other.starts_with(&own.root) && other.join(".git").exists())
 }
 
-/// The folder and the workspace ids of each registered neighbour.
+/// The folder and the workspace ids of each registered project inside or around `own`.
 pub fn registered(db: &Connection, own: &Checkout) -> Result<Vec<(PathBuf, Vec<Id>)>> {
     let mut folders = db.rows::<(String, Id)>("SELECT folder, workspace FROM folders", [])?;
     folders.retain(|(folder, _)| is_neighbour(own, Path::new(folder)));

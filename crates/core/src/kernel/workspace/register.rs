@@ -45,7 +45,7 @@ pub enum Registration {
     /// Like `Own`, but nothing is written, and a new project's id is valid for this call only.
     Tentative,
     /// Register a repository that contains the call's project. No grant is needed, because that
-    /// repository's constraints and keep-local setting apply to the caller regardless.
+    /// repository's constraints and never-sync setting apply to the caller regardless.
     Enclosing,
 }
 
@@ -55,7 +55,8 @@ pub fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<O
     let (checkout, stamp) = (checkout.clone(), checkout.stamp());
     let (folder, git_created_at) = (checkout.main_root.clone(), git_created_at(&checkout));
     let (found, was_hurried) = Aliases::of(call, &checkout)?;
-    // An empty stamp makes the next ordinary call ask git again.
+    // Storing an empty stamp, which no repository state matches, makes the next ordinary call ask
+    // git again.
     let stamp = if was_hurried { String::new() } else { stamp };
 
     call.write_aside(move |tx| {
@@ -102,7 +103,7 @@ fn are_recorded(db: &Connection, workspace: Id, aliases: &Aliases) -> Result<boo
     Ok(aliases.remotes.iter().chain(&aliases.roots).all(|alias| recorded.contains(alias)))
 }
 
-/// Makes `workspace` that of the checkout's main folder.
+/// Records that the checkout's main folder belongs to `workspace`.
 pub fn assign(tx: &Tx<'_>, checkout: &Checkout, workspace: Id, stamp: &str) -> Result<()> {
     let folder = &checkout.main_root;
     locations::note_folder(tx.db, folder, workspace)?;
@@ -116,8 +117,9 @@ pub fn assign(tx: &Tx<'_>, checkout: &Checkout, workspace: Id, stamp: &str) -> R
     tx.db.run("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", row)
 }
 
-/// Records the projects and folders that contain this place, before anything is saved in it. If the
-/// person keeps one of those projects local (never synced), this place is then kept local too.
+/// Records the projects and folders that contain the call's folder, before anything is saved in it.
+/// If the person keeps one of those projects local (never synced), this project is then kept local
+/// too.
 pub fn note_surroundings(call: &Call, place: &Place) -> Result<()> {
     let (Some(id), Some(own), Some(folder)) = (place.id.some(), &place.checkout, &place.folder)
     else {

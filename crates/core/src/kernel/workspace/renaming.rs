@@ -11,8 +11,8 @@ use super::register::{self, Folder};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result};
 
-/// The stamp of a path that its project has left. The row stays, because clients' session files still name that path,
-/// but a new folder there is a new project.
+/// The value stored in a folder's `stamp` column once its project has moved to another path. The row stays, because
+/// clients' session files still name that path, but a new folder there is a new project.
 pub const LEFT: &str = "left";
 
 /// Gives the checkout's folder its old workspace if it has been renamed. Without git, the project may also be any of
@@ -25,7 +25,7 @@ pub fn follow(call: &Call, checkout: &Checkout) -> Result<()> {
         let checkout = Checkout::plain(folder.to_owned());
         call.write_aside(move |tx| {
             note_left(tx.db, workspace)?;
-            // An empty stamp has the project registered again, which records its new name.
+            // Storing an empty stamp makes the next call register the project again, which records its new name.
             register::assign(tx, &checkout, workspace, "")
         })?;
     }

@@ -1,8 +1,8 @@
-//! Separating a folder from the project that it was taken for, as happens to two projects that were
-//! cloned from one starter.
+//! Separating a folder from the project that Baton mistook it for, as happens to two projects that
+//! were cloned from one template.
 //!
 //! The folder gets a new workspace, whose first entry records the split. No stored entry changes:
-//! like joins, splits are applied on reading.
+//! the split is applied whenever entries are read.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -17,11 +17,12 @@ use crate::kernel::record::Revision;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Tx, search};
 
-/// Part of the new workspace's [`Aliases`].
+/// The record that a folder was separated from a project. It is stored in the new workspace's
+/// [`Aliases`].
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Split {
-    /// The workspace ids of the project that it has left.
+    /// The workspace ids of the project that the folder was separated from.
     pub from: Vec<Id>,
     /// The [`remote::key`]s that now lead to the new workspace, and no longer to that project.
     pub remotes: BTreeSet<String>,
@@ -36,7 +37,8 @@ impl Split {
         let sql = "INSERT INTO view_moved_work VALUES (?, ?, ?, ?)";
         for work in &self.work {
             db.run(sql, (entry, work, header.subject, header.unix_ms))?;
-            // A later split of the same work may have arrived first.
+            // The work may have been moved again by a later split of the workspace, whose entry
+            // arrived first.
             let workspace = moved_to(db, *work)?.unwrap_or(header.subject);
             let entries = baton_log::headers_of(db, *work)?.into_iter().map(|(id, _)| id);
             entries.chain([*work]).try_for_each(|id| search::move_to(db, id, workspace))?;
@@ -56,7 +58,8 @@ impl Split {
     }
 }
 
-/// The workspace that the latest split of a work item has moved it to, if there was any.
+/// The workspace that a work item was last moved to when a folder was split off its project, if
+/// that ever happened.
 pub fn moved_to(db: &Connection, work: Id) -> Result<Option<Id>> {
     db.value(
         "SELECT workspace FROM view_moved_work WHERE work = ? ORDER BY time DESC, entry",
@@ -64,7 +67,7 @@ pub fn moved_to(db: &Connection, work: Id) -> Result<Option<Id>> {
     )
 }
 
-/// The aliases of a new workspace for `checkout`, which takes the remotes that none of the project's
+/// What identifies a new workspace for `checkout`. It takes the remotes that none of the project's
 /// `other` checkouts has. This runs git.
 pub fn aliases(
     call: &Call,
@@ -80,7 +83,8 @@ pub fn aliases(
     Ok(Aliases { name, remotes, roots: BTreeSet::new(), instructions, split: Some(split) })
 }
 
-/// Creates the workspace, and has each subject copy what should hold there too.
+/// Creates the workspace, and has each module in `subjects/` copy the records that should apply
+/// there too, such as rules and facts.
 pub fn create(tx: &Tx<'_>, checkout: &Checkout, aliases: &Aliases) -> Result<Id> {
     let id = Id::random();
     tx.append(Revision::of(id).within(id), aliases)?;

@@ -1,5 +1,5 @@
-//! Caches the aliases of projects that hooks run in but that have no workspace yet, because nothing
-//! was saved there. Without the cache, every hook would have to run git.
+//! Caches the remotes and root commits of projects that hooks run in but that have no workspace
+//! yet, because nothing was saved there. Without the cache, every hook would have to run git.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -13,13 +13,14 @@ use crate::kernel::{Call, Result};
 
 const MOST_REMEMBERED: usize = 1000;
 
-/// Maps each project's main folder to the checkout's stamp and the aliases read at that stamp.
+/// Maps each project's main folder to its remotes and root commits, with a stamp that shows whether
+/// those may have changed.
 #[derive(Default)]
 pub struct UnregisteredProjects(Mutex<HashMap<PathBuf, (String, Aliases)>>);
 
 impl UnregisteredProjects {
-    /// Whether this checkout matches no workspace. Only its aliases are cached, not the answer,
-    /// because a sync can add a matching workspace at any time.
+    /// Whether this checkout matches no workspace. Only its remotes and root commits are cached,
+    /// not the answer, because a sync can add a matching workspace at any time.
     pub fn includes(&self, call: &Call, checkout: &Checkout) -> Result<bool> {
         let stamp = checkout.stamp();
         let remembered = self.0.lock().get(&checkout.main_root).cloned();

@@ -107,8 +107,8 @@ pub(super) fn permitted(gate: &Gate<'_>, id: &str) -> Result<(ArtefactRecord, bo
     }
 }
 
-/// Another agent's unexpired record of the artefact, if a boundary names the artefact or that agent
-/// cites it in work that the caller may read.
+/// Another agent's unexpired record of the artefact, if the artefact was shared with the caller or
+/// that agent cites it in work that the caller may read.
 fn shared(gate: &Gate<'_>, id: &str) -> Result<Option<ArtefactRecord>> {
     for record in records(gate.db, id)?.into_iter().map(|stored| stored.record) {
         if !record.is_live(gate.db, gate.call)? {

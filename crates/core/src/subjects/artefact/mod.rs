@@ -1,8 +1,8 @@
 //! Artefacts: large outputs that an agent stores outside its conversation. Equal contents share one
 //! blob, and each owner has a record of the blob with its own expiry.
 //!
-//! A record's subject is random, and the content's hash is only in the body. So once an artefact is
-//! erased, its header does not reveal what the content was.
+//! The id under which the log files an artefact's record is random, and the content's hash is only
+//! in the body. So once an artefact is erased, its header does not reveal what the content was.
 
 mod access;
 mod excerpt;

@@ -57,7 +57,7 @@ pub fn extend(call: &Call, input: ExtendArtefact) -> Result<ArtefactList> {
     })
 }
 
-/// The log subjects of an artefact's records, for every owner or only for `owner`.
+/// The ids under which the log files an artefact's records, for every owner or only for `owner`.
 pub fn named(db: &Connection, id: &str, owner: Option<&str>) -> Result<Vec<Id>> {
     let sql =
         "SELECT DISTINCT subject FROM view_artefacts WHERE hash = ? AND owner = coalesce(?, owner)";

@@ -1,4 +1,5 @@
-//! Artefacts that leave in an envelope's file, and copies of those that come in someone else's.
+//! Puts artefacts (large stored outputs) into a handoff file, and copies them out of someone
+//! else's.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -21,12 +22,12 @@ use crate::subjects::work;
 /// An artefact that the caller may read, and so may send.
 pub struct Outgoing {
     pub hash: Hash,
-    /// The entry of each record that goes with the artefact, and that record's owner.
+    /// The log entry of each record that goes with the artefact, and that record's owner.
     pub records: Vec<(Id, Id)>,
     record: ArtefactRecord,
 }
 
-/// Finds an artefact for an envelope whose handoff names the artefacts in `named`.
+/// Finds an artefact to put in a handoff file, where the handoff names the artefacts in `named`.
 ///
 /// The person may read every artefact, but an agent must not get another's private one sent away by
 /// merely citing it. So the person sends only what is named, or is cited by its owner or the person.

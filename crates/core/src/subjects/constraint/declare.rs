@@ -21,7 +21,7 @@ use crate::kernel::{Call, Result, Tx, agent, workspace};
 
 const NOT_UNDERSTOOD: &str = "This rule was not understood, so do not rely on it being enforced. Agents are still told it. \
                               To teach it, give an example in `stops`, and perhaps one in `allows`.";
-/// The most commands that one rule can be taught.
+/// The most commands that one rule can have as examples of what it stops and allows.
 const MAX_EXAMPLES: usize = 50;
 
 pub fn declare(call: &Call, input: DeclareConstraint) -> Result<Declared> {
@@ -128,7 +128,8 @@ fn validate(declaration: &Declaration) -> Result<()> {
     Err(Error::invalid(cause, next_step).into())
 }
 
-/// Adds what the rule was taught before. Where a command is taught again, the newer word holds.
+/// Keeps the example commands that the rule already has. If a command is given again, the newer instruction about it
+/// wins.
 fn keep_examples(declaration: &mut Declaration, rule: &Rule, author: Id) -> Result<()> {
     let taught_now = [&declaration.stops[..], &declaration.allows].concat();
     let earlier = |commands: &[String]| {

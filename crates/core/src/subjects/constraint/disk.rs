@@ -1,4 +1,5 @@
-//! Answers the checker's questions about a project's files: where its links lead, and what its tasks say.
+//! Answers the checker's questions about a project's files: where its links lead, and what its `package.json` scripts
+//! and Makefile targets run.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ const MAX_ROOT_ENTRIES: usize = 1_000;
 /// The files of one project, for one check. Nothing outside the project is read.
 #[derive(Debug)]
 pub struct Disk {
-    /// The root as the action writes it, and with its links resolved.
+    /// The project's root as the action writes it, and with its links resolved.
     root: PathBuf,
     real_root: OnceLock<Option<PathBuf>>,
     /// The links directly in the root, such as `CLAUDE.md`, each with its target.

@@ -1,7 +1,7 @@
 //! Counts how often each rule was broken on this machine, and keeps the last action that broke it, so that the person
 //! can find a noisy rule.
 //!
-//! A hook must never wait for a write. So a firing is noted in memory, and another thread saves it.
+//! A hook must never wait for a write. So each violation is noted in memory, and another thread saves it.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
@@ -37,7 +37,7 @@ pub struct Unsaved(Arc<Mutex<Pending>>);
 #[derive(Default)]
 struct Pending {
     firings: HashMap<Id, Firing>,
-    /// Whether a thread is saving them, or will look again after its pause.
+    /// Whether a thread is saving the noted violations, or will look again after its pause.
     has_saver: bool,
 }
 
@@ -79,7 +79,7 @@ fn keep_saving(shared: &Weak<Shared>) {
     }
 }
 
-/// Waits until what has been noted is in the table.
+/// Waits until every violation noted in memory has been saved to the database.
 pub fn settle(shared: &Shared) {
     if shared.state::<Unsaved>().0.lock().has_saver {
         save(shared);
@@ -105,7 +105,7 @@ fn save(shared: &Shared) -> bool {
     saved.is_ok()
 }
 
-/// The action is given only to the person, since it may be another agent's.
+/// How often a rule was broken. The last offending action is given only to the person, since it may be another agent's.
 pub fn of(db: &Connection, call: &Call, rule: ConstraintId) -> Result<Option<Firings>> {
     let sql = "SELECT count, time, action FROM constraint_firings WHERE rule = ?";
     let row = db.row::<(u64, i64, Option<String>)>(sql, [rule])?;
@@ -116,7 +116,8 @@ pub fn of(db: &Connection, call: &Call, rule: ConstraintId) -> Result<Option<Fir
     }))
 }
 
-/// An action may quote whatever is being erased, so each erasure takes the actions and leaves the counts.
+/// A saved offending action may quote whatever is being erased, so each erasure deletes those actions and leaves the
+/// counts.
 pub fn forget_actions(db: &Connection, _erased: &[Id]) -> Result<()> {
     db.run("UPDATE constraint_firings SET action = NULL WHERE action IS NOT NULL", [])
 }

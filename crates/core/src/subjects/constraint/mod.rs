@@ -123,7 +123,8 @@ fn describe(
     })
 }
 
-/// How a rule was read, and the example that shows it, in sentences for its author.
+/// How Baton interprets a rule, with an example command that breaks it, in sentences for its
+/// author.
 pub fn reading(
     rule: &baton_guard::Rule,
     example: Option<&baton_guard::Example>,

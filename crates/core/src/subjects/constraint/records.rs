@@ -25,7 +25,7 @@ pub struct Declaration {
     /// Commands that break the rule, whatever its text says.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stops: Vec<String>,
-    /// Commands that do not.
+    /// Commands that do not break the rule, whatever its text says.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allows: Vec<String>,
     /// The sub-folder of the project to which the rule is limited.
@@ -33,7 +33,7 @@ pub struct Declaration {
     pub folder: Option<String>,
 }
 
-/// A rule in plain words, without what does not change its meaning.
+/// A rule's text in a normal form, without the differences that do not change its meaning.
 pub fn normalised(assertion: &str) -> String {
     assertion.trim_end_matches(['.', '!']).to_lowercase().split_whitespace().join(" ")
 }

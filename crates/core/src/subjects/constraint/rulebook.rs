@@ -25,7 +25,7 @@ pub struct Rulebooks {
 }
 
 /// Descriptions of what programs and their arguments do: the built-in ones, plus those in the
-/// user's `programs.toml`.
+/// person's `programs.toml`.
 pub struct Knowledge {
     pub programs: baton_guard::Knowledge,
     /// A message saying why the person's `programs.toml` was ignored, if it could not be read or
@@ -46,7 +46,8 @@ pub struct Rulebook {
     /// The verdict for breaking the most severe rule that Baton could interpret. It is applied to
     /// actions that are too long to analyse.
     pub strictest: Option<Verdict>,
-    /// Whether each rule is understood. Finding that out takes time, and no check needs it.
+    /// Whether each rule is understood, meaning that Baton can show a command that it stops.
+    /// Finding that out takes time, and checking an action does not need it.
     understood: OnceLock<Vec<bool>>,
     stamp: Stamp,
 }

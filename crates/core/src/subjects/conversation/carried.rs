@@ -14,7 +14,7 @@ use crate::kernel::boundary::WorkId;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, Tx, erasure};
 
-/// What another device needs of a conversation. It names no folder of this one.
+/// What another device needs of a conversation. It names no folder on this device.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Carried {
@@ -24,7 +24,7 @@ pub struct Carried {
     pub took_over: Option<WorkId>,
     turn: Option<Turn>,
     checkpointed_at: Option<Timestamp>,
-    /// Edited files are named from the top of the worktree.
+    /// The conversation's trace, with edited files named from the top of the worktree.
     pub trace: Option<Trace>,
 }
 

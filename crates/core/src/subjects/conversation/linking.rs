@@ -31,7 +31,8 @@ pub struct Links {
     /// last proposed a shell command.
     activity: Mutex<HashMap<(ConversationId, PathBuf, Activity), Timestamp>>,
     successors: Mutex<Vec<Successor>>,
-    /// For each conversation, the checkout in which it last announced a call, and when.
+    /// For each conversation, the checkout in which its hook last reported a call to Baton, and
+    /// when.
     roots: Mutex<HashMap<ConversationId, (PathBuf, Timestamp)>>,
 }
 
@@ -77,7 +78,7 @@ impl Links {
         announced.push_front(announcement);
     }
 
-    /// The checkout in which a conversation announced its present call.
+    /// The checkout in which a conversation's hook reported the present call.
     pub fn announced_root(&self, conversation: ConversationId) -> Option<PathBuf> {
         self.roots.lock().get(&conversation).map(|(root, _)| root.clone())
     }

@@ -28,7 +28,8 @@ pub struct Location {
 impl Location {
     pub fn of(call: &Call, trace: &Trace, unread: &Unread) -> Result<Self> {
         let began_in = trace.first_folder.as_deref();
-        // A conversation that began in a plain folder above the project may be about any repository there.
+        // A conversation that began in a folder, itself no repository, above the project may be about any repository
+        // there.
         let plain_parent =
             began_in.and_then(|folder| workspace::checkout_at(call, folder)).filter(|it| {
                 !it.is_git()
@@ -82,9 +83,9 @@ impl Location {
     }
 }
 
-/// The repository that the caller's conversation works in now, whose MCP server was started at `start`.
-/// Stepping into a worktree, or into a repository below a plain folder, moves a conversation. Any
-/// other repository takes an edit there.
+/// The repository that the caller's conversation works in now, whose MCP server was started at `start`. Stepping into a
+/// worktree, or into a repository inside a folder that is itself none, moves a conversation. It moves to any other
+/// repository only by editing a file there.
 pub fn present_checkout(call: &Call, start: &Place) -> Result<Option<Checkout>> {
     let Some(id) = call.caller.conversation else { return Ok(None) };
     let repository = |root: &Path| workspace::checkout_at(call, root).filter(Checkout::is_git);

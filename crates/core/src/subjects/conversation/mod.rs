@@ -46,9 +46,9 @@ pub static SUBJECT: Subject = Subject {
     views: searching::QUEUE_ALL,
     migrations: &[Migration {
         name: "conversation/1",
-        // `read_as` is a hash of the session file's size and time and of the parser's version at
-        // the last read. `past_work` lists every work item that a conversation has ever belonged
-        // to, because erasing any of those work items also erases the conversation.
+        // The column `read_as` is a hash of the session file's size and time and of the parser's
+        // version at the last read. `past_work` lists every work item that a conversation has ever
+        // belonged to, because erasing any of those work items also erases the conversation.
         sql: "CREATE TABLE conversations (id BLOB PRIMARY KEY, project TEXT NOT NULL, active INTEGER NOT NULL,
                   updated INTEGER NOT NULL, work BLOB, weight INTEGER NOT NULL, is_erased INTEGER NOT NULL DEFAULT 0,
                   read_as BLOB, state TEXT NOT NULL);

@@ -26,8 +26,8 @@ const POLL_INTERVAL: Duration = Duration::from_secs(2);
 const FOLLOWED_FOR: Duration = Duration::from_secs(2 * 60 * 60);
 const MOST_FOLLOWED: usize = 256;
 const FILES_PER_COMMIT: usize = 32;
-/// Looking for changed session files costs a system call for each. A search waits for that only
-/// among this many conversations, and projects.
+/// Looking for changed session files costs a system call for each. A search waits for that only if
+/// there are at most this many conversations, and at most the number of projects below.
 const MOST_CONVERSATIONS_AWAITED: usize = 1000;
 const MOST_PROJECTS_AWAITED: usize = 20;
 

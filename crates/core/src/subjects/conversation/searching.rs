@@ -14,8 +14,8 @@ use crate::kernel::{Call, Result, agent};
 
 pub static CONVERSATIONS: Corpus = Corpus::queued("conversations", describe);
 
-/// Triggers do the queueing, so that no way of changing or deleting a trace can leave its text in
-/// the index.
+/// SQL triggers queue each changed conversation for indexing, so that no way of changing or
+/// deleting a trace can leave its text in the index.
 pub const MIGRATION: Migration = Migration {
     name: "conversation/search/1",
     sql: "CREATE INDEX conversations_by_agent ON conversations (project, state ->> '$.agent') WHERE weight > 0;
@@ -31,7 +31,8 @@ pub const MIGRATION: Migration = Migration {
               INSERT INTO search_queue VALUES ('conversations', OLD.conversation) ON CONFLICT DO NOTHING; END;",
 };
 
-/// Run when the views are made again, which empties the index.
+/// Queues every conversation for indexing. It runs when the views are rebuilt, which empties the
+/// search index.
 pub const QUEUE_ALL: &str = "INSERT OR IGNORE INTO search_queue
                              SELECT 'conversations', id FROM conversations WHERE NOT is_erased ORDER BY active;";
 

@@ -48,7 +48,8 @@ pub struct Conversation {
     /// continue`.
     pub took_over: Option<WorkId>,
 
-    /// The device that it took place on, unless that is this one. If set, `root` is empty.
+    /// The device that the conversation took place on, unless that is this one. If set, `root` is
+    /// empty.
     pub device: Option<String>,
 
     pub process: Option<Process>,
@@ -261,7 +262,7 @@ impl Conversation {
         request.len() < 80 && request.split_whitespace().count() + unspaced < WORDS_OF_A_REPLY
     }
 
-    /// Whether a user's request answers the agent's last message: it is short, or it opens with a
+    /// Whether a person's request answers the agent's last message: it is short, or it opens with a
     /// word such as "yes".
     pub fn answers_agent(request: &str) -> bool {
         const OPENINGS: [&str; 10] =
@@ -311,7 +312,7 @@ impl Conversation {
         self.is_headless || self.trace.as_ref().is_some_and(|trace| trace.is_headless)
     }
 
-    /// Whether a program, not a user, started the conversation and it edited nothing. Plugins and
+    /// Whether a program, not a person, started the conversation and it edited nothing. Plugins and
     /// scripts start hundreds of such conversations, which must not crowd out real work.
     pub fn is_trivial(&self) -> bool {
         self.is_headless() && self.changed.is_empty() && self.edited(None).is_empty()

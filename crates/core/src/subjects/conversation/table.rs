@@ -97,8 +97,8 @@ pub fn is_here(db: &Connection, call: &Call, conversation: &Conversation) -> Res
     Ok(is_beside || project_keys(db, call)?.contains(&conversation.project))
 }
 
-/// Every value that the `project` column has for the caller's project: its folders, and the keys of what has come from
-/// other devices.
+/// Every value that the `project` column has for the caller's project: its folders, and the placeholders used for
+/// conversations from other devices.
 pub fn project_keys(db: &Connection, call: &Call) -> Result<Vec<PathBuf>> {
     let mut keys = folders(db, call)?;
     keys.extend(call.place.members.iter().copied().map(project_key));

@@ -9,7 +9,8 @@ use super::receipts::Receipts;
 use super::state::State;
 use crate::kernel::{Call, Result};
 
-/// The names of the devices whose cap is below `size`: this one, and the others for which `is_involved` is true.
+/// The names of the devices whose limit on an artefact's size is below `size`: this one, and the others for which
+/// `is_involved` is true.
 pub fn below(
     state: &State,
     receipts: &Receipts,
@@ -22,12 +23,12 @@ pub fn below(
     own.into_iter().chain(others.map(|(_, device)| device.name.clone())).collect()
 }
 
-/// The names of the devices whose caps keep a blob from coming to this device.
+/// The names of the devices whose size limits keep a blob from coming to this device.
 pub fn keeping_away(state: &State, receipts: &Receipts, blob: &Hash, size: u64) -> Vec<String> {
     below(state, receipts, size, |id| receipts.holdings(id).is_some_and(|it| !it.is_missing(blob)))
 }
 
-/// What the person can do to bring an absent blob here, if a cap keeps it away.
+/// What the person can do to bring an absent blob here, if a device's size limit keeps it away.
 pub fn advice(call: &Call, blob: &Hash, size: u64) -> Result<Option<String>> {
     let state = call.syncing().state()?;
     let receipts = call.read(|db| Receipts::load(db, &state.roster))?;

@@ -14,7 +14,7 @@ pub const VIEWS: &str =
     "CREATE TABLE view_carry (entry BLOB PRIMARY KEY, subject BLOB NOT NULL, writer BLOB NOT NULL,
                              workspace BLOB NOT NULL, is_on INTEGER NOT NULL) WITHOUT ROWID;";
 
-/// The choice of the device that signed it.
+/// Whether the device that signed this entry syncs a project's traces and uncommitted work.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Carry {
     on: bool,
@@ -35,7 +35,7 @@ impl Record for Carry {
     }
 }
 
-/// Sets this device's choice for the call's project.
+/// Sets whether this device syncs the traces and uncommitted work of the call's project.
 pub fn set(tx: &Tx<'_>, on: bool) -> Result<()> {
     let mut standing = turned_on(tx.db, own(tx))?;
     standing.retain(|(_, workspace)| tx.place.members.contains(workspace));
@@ -50,12 +50,12 @@ pub fn set(tx: &Tx<'_>, on: bool) -> Result<()> {
     Ok(())
 }
 
-/// The workspaces that this device carries.
+/// The workspaces whose traces and uncommitted work this device syncs.
 pub fn workspaces(db: &Connection, call: &Call) -> Result<Vec<Id>> {
     Ok(turned_on(db, own(call))?.into_iter().map(|(_, workspace)| workspace).collect())
 }
 
-/// Whether the paired device that has this signing key carries the call's project.
+/// Whether the paired device that has this signing key syncs the traces and uncommitted work of the call's project.
 pub fn is_on_for(db: &Connection, call: &Call, writer: WriterId) -> Result<bool> {
     let state = call.syncing().state()?;
     let device = |writer: WriterId| state.roster.device_of(&writer.fingerprint());
@@ -68,7 +68,8 @@ fn own(call: &Call) -> impl Fn(WriterId) -> bool {
     move |writer| writer == present || earlier.contains(&writer)
 }
 
-/// The subject and the workspace of each choice for carry by these writers that still stands.
+/// The log subject and the workspace of each current choice to sync traces and uncommitted work, among those signed by
+/// the keys that `is_meant` accepts.
 fn turned_on(db: &Connection, is_meant: impl Fn(WriterId) -> bool) -> Result<Vec<(Id, Id)>> {
     let sql = "SELECT writer, subject, workspace FROM view_carry JOIN heads USING (subject, entry) WHERE is_on";
     let rows = db.rows::<([u8; 32], Id, Id)>(sql, [])?.into_iter();

@@ -12,12 +12,13 @@ use rusqlite::Connection;
 use crate::kernel::Result;
 use crate::kernel::sql::Sql;
 
-/// This store's chains, as they were when it had a given number of entries.
+/// The hash chains of this store's log, one for each signing key, as they were when the log had a given number of
+/// entries.
 pub struct Chains<'a> {
     db: &'a Connection,
     entries: u64,
     chains: Vec<Chain>,
-    /// The headers that were looked up so far. Most devices' receipts name the same entries.
+    /// The log entry headers that were looked up so far. Most devices report having the same entries.
     headers: HashMap<Id, Option<Header>>,
 }
 
@@ -45,7 +46,7 @@ impl<'a> Chains<'a> {
         Ok(Self { db, entries, chains, headers: HashMap::new() })
     }
 
-    /// The entries that no other entry follows: one for each chain, and one more for each fork.
+    /// The log entries that no other entry follows: one for each hash chain, and one more wherever a chain branches.
     pub fn ends(&mut self) -> Result<Vec<Id>> {
         let sql = "SELECT entry FROM entries WHERE writer = ? AND sequence >= ? AND +arrival <= ?";
         let mut ends = Vec::new();
@@ -74,7 +75,8 @@ impl<'a> Chains<'a> {
         Ok(None)
     }
 
-    /// The entries that are whole in this store, and that `holdings` does not show to be whole in another.
+    /// The log entries that this store has with their bodies, and that another store is not known to have with their
+    /// bodies, going by its `holdings`.
     ///
     /// An entry in `holdings` that is unknown here proves nothing, since it may be on another fork of its chain.
     pub fn not_in(&mut self, holdings: &Holdings) -> Result<HashSet<Id>> {
@@ -103,7 +105,7 @@ impl<'a> Chains<'a> {
         Ok(lacking)
     }
 
-    /// A writer's entries that have these sequence numbers and whose bodies are here.
+    /// The log entries signed by `writer` that have these sequence numbers and whose bodies are here.
     fn whole(&self, writer: WriterId, sequences: Range<u64>) -> Result<Vec<Id>> {
         if sequences.is_empty() {
             return Ok(Vec::new());

@@ -1,4 +1,4 @@
-//! How each remote has fared, and so when to sync with it next.
+//! Whether syncing with each remote has succeeded lately, and so when to sync with it next.
 
 use std::time::{Duration, Instant};
 

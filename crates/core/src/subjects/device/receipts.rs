@@ -12,11 +12,13 @@ use super::state::State;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Tx};
 
-/// `seen` is when the receipt came here, which stands in for a time that a fast clock put in it.
+/// `seen` is when a device's receipt (its statement of what it has) arrived here. It is used in place of the receipt's
+/// own time if that device's clock is fast.
 pub const TABLE: &str = "CREATE TABLE receipts (
     writer BLOB PRIMARY KEY, serial INTEGER NOT NULL, seen INTEGER NOT NULL, receipt BLOB NOT NULL);";
 
-/// The receipt that stands for each device that is still paired, this one included.
+/// The current receipt (a signed statement of what the device has) of each device that is still paired, this one
+/// included.
 pub struct Receipts(BTreeMap<Id, (Receipt, i64)>);
 
 impl Receipts {

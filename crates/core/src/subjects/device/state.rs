@@ -21,7 +21,8 @@ use crate::kernel::{Call, Result};
 #[serde(default)]
 pub struct State {
     pub kept_local: BTreeSet<Id>,
-    /// Projects that the person lets sync, although they are inside a project that is kept local.
+    /// Projects that the person lets sync, although they are inside a project that is excluded from
+    /// sync.
     pub excepted: BTreeSet<Id>,
     pub artefact_cap_bytes: u64,
     pub background: bool,
@@ -82,8 +83,8 @@ impl State {
     }
 
     pub fn is_removed(&self) -> bool {
-        // A device that was invited by an already removed device is missing from the roster, and
-        // counts as removed too.
+        // A device that was invited by an already removed device is missing from the list of paired
+        // devices, and counts as removed too.
         self.device.as_ref().map(PublicKey::id).is_some_and(|device| {
             self.roster.is_removed(device) || !self.roster.devices().contains_key(&device)
         })

@@ -105,7 +105,7 @@ impl Envelope {
         signer().ok_or_else(|| tampered("its signature does not match"))
     }
 
-    /// Verifies that whoever sealed the envelope had the handoff key with this `secret`.
+    /// Verifies that whoever made the handoff's envelope had the handoff key with this `secret`.
     pub fn check_hmac(&self, secret: &[u8]) -> Result<()> {
         let hash = hash(&self.terms, &self.signer, &self.payload);
         let tag = BASE64.decode(self.hmac.as_bytes()).unwrap_or_default();

@@ -51,8 +51,8 @@ pub fn has_ended(db: &Connection, carried: &[WorkId], made_at: Timestamp) -> Res
     Ok(closed.iter().all(Option::is_some) && closed.iter().any(|at| *at > Some(made_at)))
 }
 
-/// The expired envelopes that can be erased. An accepted envelope is kept until the acceptor's
-/// access has expired too, so that the sender can still revoke that access.
+/// The expired handoffs that can be erased. An accepted handoff is kept until the acceptor's access has expired too, so
+/// that the sender can still revoke that access.
 pub fn expired(db: &Connection, now: Timestamp) -> Result<Vec<Id>> {
     let sql = "SELECT entry FROM view_handoffs LEFT JOIN misdated USING (entry)
                WHERE expires + coalesce(delay, 0) <= iif(subject IN (SELECT subject FROM view_acceptances), ?, ?)";

@@ -1,4 +1,4 @@
-//! What an envelope carries.
+//! What a handoff carries.
 
 use baton_api::Json;
 use baton_api::handoff::TaskRecord;

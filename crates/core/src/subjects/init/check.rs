@@ -1,4 +1,4 @@
-//! Runs INIT's checks on one folder, and stores the result.
+//! Checks the instruction files in one folder, and stores the result.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use super::{folders, quarantine, versions};
 use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::{Failure, Result, Shared};
 
-/// The part of an INIT report that is stored for each folder.
+/// The part of the report on instruction files that is stored for each folder.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Outcome {
     pub status: InitStatus,

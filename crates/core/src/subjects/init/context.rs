@@ -103,7 +103,7 @@ fn names(label: &str, files: &[String]) -> Option<String> {
 /// The most important files share the tokens first, a short file's unused share goes to longer
 /// files, and background files get only what remains.
 fn quote(files: &[Loaded], mut room: usize) -> (String, usize) {
-    // Shares are only needed if the files do not all fit.
+    // The budget has to be divided among the files only if the files do not all fit.
     let mut left = room;
     let whole = files.iter().map(|file| {
         let (quotation, is_whole) = quote_file(file, left);

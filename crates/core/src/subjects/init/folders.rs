@@ -49,7 +49,8 @@ pub fn is_blocked(db: &Connection, folder: &Path) -> Result<bool> {
     Ok(db.value(sql, [folder.to_string_lossy()])?.unwrap_or(false))
 }
 
-/// Stores a folder's INIT result, and returns whether it differs from the previous result.
+/// Stores the result of checking a folder's instruction files, and returns whether it differs from
+/// the previous result.
 pub fn keep(db: &Connection, folder: &Path, outcome: &Outcome, now: Timestamp) -> Result<bool> {
     db.run(
         "UPDATE init_folders SET outcome = ?2, since = ?3 WHERE folder = ?1 AND outcome IS NOT ?2",

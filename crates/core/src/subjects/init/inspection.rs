@@ -45,7 +45,7 @@ fn withholds_state(files: &AgentFiles<'_>, folder: &Path) -> bool {
     state_files.any(|file| files.why_not_load(&file).is_some())
 }
 
-/// The options for reading a workspace's files, with the person's releases from quarantine.
+/// The options for reading a workspace's files, including which suspicious files the person has approved.
 pub fn reading_options(call: &Call, db: &rusqlite::Connection) -> Result<Options> {
     Ok(Options { released: quarantine::released(db)?, ..init_options(call.now, Host::default()) })
 }

@@ -28,7 +28,7 @@ pub struct MemoryFiles(Mutex<HashMap<PathBuf, Checked>>);
 struct Checked {
     /// When the check began. A slow check must not replace the result of a later one.
     at: Instant,
-    /// `None` if the folder has to be checked again.
+    /// The folder's indexed memory files, or `None` if the folder has to be checked again.
     files: Option<Vec<Arc<MemoryFile>>>,
 }
 

@@ -143,9 +143,9 @@ pub fn blockers(call: &Call) -> Vec<InitProblem> {
     })
 }
 
-/// The caller's workspace folder, if its stored INIT result cannot be trusted. That is so if it was
-/// blocked, since a blocker such as a full disk can clear without any file changing, or if it has
-/// not been checked since the daemon started.
+/// The caller's workspace folder, if the stored result of checking its instruction files cannot be
+/// trusted. That is so if it was blocked, since a blocker such as a full disk can clear without any
+/// file changing, or if it has not been checked since the daemon started.
 fn folder_to_recheck<'a>(call: &'a Call, db: &Connection) -> Result<Option<&'a Path>> {
     for folder in up_to_root(&call.place) {
         if folders::is_blocked(db, folder)? {

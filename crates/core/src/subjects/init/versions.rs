@@ -22,7 +22,7 @@ use crate::kernel::sql::{self, Sql};
 use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::{Call, Result, Tx, workspace};
 
-/// The id of each file's good version, by path.
+/// The id of the saved last good version of each instruction file, by path.
 pub type VersionIds = BTreeMap<String, VersionId>;
 
 pub fn load(db: &Connection, folder: &Path) -> Result<(GoodVersions, VersionIds)> {
@@ -79,7 +79,8 @@ pub fn forget_erased(db: &Connection) -> Result<()> {
     db.run("DELETE FROM init_versions WHERE id IN (SELECT target FROM view_erasures)", [])
 }
 
-/// Checks the caller's workspace again, and returns its folder and its good versions.
+/// Checks the caller's workspace again, and returns its folder and the last good version of each of its instruction
+/// files.
 fn refresh(call: &Call) -> Result<(&Path, GoodVersions, VersionIds)> {
     let folder = folder_to_check(call)?;
     watching::register_folder(call, folder);
@@ -116,7 +117,7 @@ fn write_back(call: &Call, folder: &Path, path: &str, good: &[u8]) -> Result<Opt
     Ok(restored.map_err(|problem| Error::invalid(problem.message, problem.fix))?)
 }
 
-/// A change that waits for the person.
+/// A change to an instruction file that waits for the person's review.
 struct Change {
     id: VersionId,
     folder: PathBuf,

@@ -1,5 +1,5 @@
-//! The background job that reruns INIT's checks on a watched folder when its files change. It never
-//! writes to the folder.
+//! The background job that checks a watched folder's instruction files again when they change. It never writes to the
+//! folder.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::mem::take;
@@ -161,7 +161,8 @@ fn visit(shared: &Arc<Shared>, row: &WatchedFolder, now: Timestamp) -> Result<In
     if row.status.is_some() || has_instructions(&folder) || (is_added && is_project(&folder)) {
         let report = Check::reading(now).run(shared, &folder)?;
         interest.add_workspace(&folder, &report.watched, &shared.environment.user_home);
-        // A commit settles a change that waits for review.
+        // Committing a changed instruction file counts as accepting the change, so watch for commits while a change
+        // waits for review.
         if report.keeping.values().any(|file| matches!(file, Keeping::Hold { .. })) {
             interest.add_commits(&folder, &shared.environment.user_home);
         }

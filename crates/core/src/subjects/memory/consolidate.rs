@@ -51,8 +51,8 @@ pub fn consolidate(call: &Call, input: Consolidate) -> Result<Consolidated> {
         let horizon = input.horizon_class.or(inherited).unwrap_or_default();
         let id = rulings::merge(tx, &targets, Version { horizon, ..version })?;
         let reply = receipt(tx, &Fact::require(tx.db, tx, &FactId(id).show())?)?;
-        // Refuse a result that contradicts a pinned fact, since that would bypass the person's
-        // review. Returning an error rolls back the whole transaction.
+        // Refuse a result that contradicts a fact that the person has pinned, since that would
+        // bypass the person's review. Returning an error rolls back the whole transaction.
         let rivals = survey::load(
             tx.db,
             reply.contested_with.iter().filter_map(|id| FactId::parse(id).ok()),
@@ -74,8 +74,9 @@ fn canonical(input: &Consolidate) -> Result<Version> {
             Error::invalid("`canonical_value` is empty.", "Give the value that stands.").into()
         );
     }
-    // Accept a floor above 1. It protects no fact, which is the only way to consolidate facts
-    // stated with a confidence of 1.
+    // The floor is the confidence at which a fact is protected from being merged. Accept a floor
+    // above 1. That protects no fact, which is the only way to consolidate facts stated with a
+    // confidence of 1.
     store::check_fraction(
         "protected_confidence_floor",
         input.protected_confidence_floor.map(|floor| floor.min(1.0)),

@@ -32,12 +32,14 @@ pub fn facts(theirs: &Connection) -> Result<Vec<Id>> {
     Ok(standing)
 }
 
-/// The body with which a fact leaves for another person's store, or `None` if it no longer stands.
+/// The body with which a fact leaves for another person's store, or `None` if the fact is no longer
+/// current.
 pub fn outgoing(db: &Connection, id: FactId, screen: &mut Screen<'_>) -> Result<Option<Json>> {
     let Some(Fact { version, .. }) = Fact::load(db, id, None)?.filter(Fact::stands) else {
         return Ok(None);
     };
-    // The approval of a proposal stays behind, so the version must not go as a proposal.
+    // The person's approval of a proposed change is not copied, so this version must not be sent as
+    // a mere proposal.
     let value = screen.text(&version.key, &version.value);
     Ok(Some(Json::of(&Version { value, proposed_over: Vec::new(), ..version })?))
 }

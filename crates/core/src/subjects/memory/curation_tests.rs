@@ -157,7 +157,7 @@ fn salience_lengthens_a_horizon_only_when_on_and_outlives_a_restart() {
         let machine = machine.restart_with(settings);
         let freshness =
             || machine.call("claude", "memory_freshness", json!({}))["rows"][0]["freshness"].take();
-        // Ten recalls stretch the 24-hour horizon to 38.4 hours.
+        // Ten recalls stretch the time until the fact goes stale from 24 hours to 38.4.
         machine.advance(38 * 3600);
         assert_eq!(freshness(), expected);
         machine.advance(3600);

@@ -65,7 +65,7 @@ pub fn decided(version: &Version) -> Option<Decided> {
     Decided::in_fact(&version.entity, &version.value)
 }
 
-/// Whether `fact` is a decision that its author recorded on a side of a fork of `work` which the
+/// Whether `fact` is a decision that its author recorded on a branch of a fork of `work` which the
 /// person has dropped.
 pub fn is_dropped(db: &Connection, fact: &Fact, work: WorkId) -> Result<bool> {
     let Some(session) = fact.version.entity.strip_prefix(DECISIONS) else { return Ok(false) };

@@ -10,8 +10,8 @@ use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::workspace::Joins;
 use crate::kernel::{Result, agent, record};
 
-/// If `entry` is a fact, the subjects of every version under its entity and key. There can be
-/// several, because devices that have not synced each create their own subject for a key.
+/// If `entry` is a fact, the ids under which the log files every version under its entity and key.
+/// There can be several, because devices that have not synced each create their own id for a key.
 pub fn subjects_of_key(db: &Connection, entry: Id) -> Result<Vec<Id>> {
     let sql = "SELECT slot, owner, workspace FROM view_facts WHERE entry = ?";
     let Some((slot, owner, workspace)) = db.row::<(Id, Id, Id)>(sql, [entry])? else {

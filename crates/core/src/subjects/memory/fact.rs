@@ -20,8 +20,9 @@ use crate::kernel::record::Stored;
 use crate::kernel::sql::{self, IdList, Sql};
 use crate::kernel::{Call, Result, clock, workspace};
 
-/// If two keys differ in spelling, values longer than this are not treated as contradicting: they
-/// are more likely two separate notes.
+/// The longest value that can contradict another whose key is only spelled alike, as `db_port` and
+/// `dbPort` are. Longer values under such keys are more likely two separate notes than a
+/// disagreement.
 const SHORT_VALUE: usize = 80;
 
 #[derive(Debug, Clone)]
@@ -35,7 +36,7 @@ pub struct Fact {
     pub superseded_by: Option<FactId>,
     pub deleted: bool,
     pub undone: bool,
-    /// Whether this version is a proposal that the person has not approved.
+    /// Whether this version is an agent's proposed change that the person has not approved.
     pub proposed: bool,
     pub pinned: bool,
     pub horizon: Horizon,

@@ -1,4 +1,4 @@
-//! Facts, decisions and cases as hits of the one search.
+//! Facts, decisions and cases as results of the `search` operation.
 
 use baton_api::experience::RecordCase;
 use baton_api::memory::Freshness;
@@ -58,7 +58,8 @@ pub fn decisions_between(gate: &Gate<'_>, agent: Id, times: [Timestamp; 2]) -> R
     Ok(own)
 }
 
-/// Notes the facts among `hits` as seen, so that the caller can correct them without a contest.
+/// Notes the facts among `hits` as seen, so that the caller can correct them without the correction counting as a
+/// contradiction.
 pub fn note_shown(call: &Call, hits: &[Hit]) {
     let is_fact = |hit: &&Hit| hit.id.starts_with(FactId::PREFIX);
     let facts = || hits.iter().filter(is_fact).filter_map(|hit| FactId::parse(&hit.id).ok());

@@ -21,7 +21,7 @@ const STATES: &[(bool, &[&str])] = &[
 ];
 
 /// A hash of the normalised entity and key, equal for `db_port`, `dbPort` and `DB port`. It is
-/// derived from user text, so it is stored only in views and never in an entry's header, which
+/// derived from private text, so it is stored only in views and never in an entry's header, which
 /// cannot be erased.
 pub fn slot(entity: &str, key: &str) -> Id {
     let fold = |name: &str| {

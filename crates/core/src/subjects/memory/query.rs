@@ -202,8 +202,8 @@ pub fn rows(
     facts.into_iter().map(row).collect()
 }
 
-/// Returns the rows that fit the budget, and records that the caller's run has seen them, which
-/// lets that run supersede them later.
+/// Returns the rows that fit the budget, and records that the caller's conversation or connection
+/// has seen them, which lets it supersede them later.
 pub fn show(call: &Call, rows: Vec<memory::Fact>, budget: Budget) -> Result<Vec<memory::Fact>> {
     let rows = budget.fit(rows, |row, tokens| {
         if let std::borrow::Cow::Owned(clipped) = tokens::clip(&row.value, tokens) {

@@ -125,8 +125,8 @@ fn record_succession(
     db.run("INSERT OR IGNORE INTO view_successions VALUES (?, ?, ?, ?, ?, ?)", row)
 }
 
-/// An undo. It cancels versions, rulings or re-verifications, so that the versions they superseded
-/// are current again under their original ids.
+/// An undo. It cancels versions of a fact, deletions, choices between versions or re-verifications,
+/// so that the versions they superseded are current again under their original ids.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Annulment {
     pub entries: Vec<Id>,
@@ -143,8 +143,8 @@ impl Record for Annulment {
     }
 }
 
-/// Pins a version, sets its horizon or re-verifies it, without creating a new version. Each of
-/// these three aspects has its own revision history.
+/// Pins a version, sets how soon it goes stale or re-verifies it, without creating a new version.
+/// Each of these three aspects has its own revision history.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Mark {
     pub fact: FactId,
@@ -178,8 +178,8 @@ impl Record for Mark {
 }
 
 impl Mark {
-    /// The log subjects that hold a version's pin, horizon and re-verification marks, in that
-    /// order.
+    /// The ids under which the log files a fact version's pin, its time to go stale, and its
+    /// re-verification, in that order.
     pub fn subjects(fact: FactId) -> [Id; 3] {
         ["pin", "horizon", "reverified"].map(|aspect| Id::derive(aspect, &[&fact.0.0]))
     }

@@ -28,8 +28,8 @@ pub struct Relevant {
     pub failures: Vec<String>,
 }
 
-/// The facts and failed attempts relevant to a `step` of `work`. Left out are facts that repeat a
-/// decision in `told`, which the brief already lists, and decisions on a dropped side of a fork.
+/// The facts and failed attempts relevant to a `step` of `work`. Left out are facts that repeat a decision in `told`,
+/// which the brief already lists, and decisions on a dropped branch of a fork.
 pub fn on(gate: &Gate<'_>, work: WorkId, step: &str, told: &[&str]) -> Result<Relevant> {
     let (db, call) = (gate.db, gate.call);
     if !call.caller.may_call::<QueryFacts>() {

@@ -1,5 +1,5 @@
 //! The review items about facts. Finding them writes nothing, and every decision on them is undone
-//! with an annulment.
+//! by a log entry that cancels it.
 
 use std::collections::HashMap;
 

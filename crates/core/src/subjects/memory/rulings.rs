@@ -30,8 +30,8 @@ pub fn confirm(tx: &Tx<'_>, fact: &Fact) -> Result<Id> {
 pub fn keep(tx: &Tx<'_>, winner: &Fact, losers: &[Fact]) -> Result<Vec<Id>> {
     let Version { valid_from, valid_to, .. } = winner.version;
     let ruling = Ruling { winner: Some(winner.id), valid_from, valid_to };
-    // A ruling has an effect only through its parents. So for a proposal, include the versions that
-    // it was proposed over, even if they are no longer current.
+    // The decision affects only the versions that its log entry names as parents. So for a proposed
+    // change, include the versions that it was proposed over, even if they are no longer current.
     let parents = losers.iter().map(|fact| fact.id).chain(winner.version.proposed_over.clone());
     let mut entries = vec![tx.append(revision(winner, parents.unique().collect()), &ruling)?];
     if !winner.pinned {
@@ -40,8 +40,8 @@ pub fn keep(tx: &Tx<'_>, winner: &Fact, losers: &[Fact]) -> Result<Vec<Id>> {
     Ok(entries)
 }
 
-/// Stores `version` in place of all `sides`, which must belong to one project. Its validity runs
-/// from their earliest start to their latest end.
+/// Stores `version` in place of all the fact versions in `sides`, which must belong to one project.
+/// Its validity runs from their earliest start to their latest end.
 pub fn merge(tx: &Tx<'_>, sides: &[Fact], version: Version) -> Result<Id> {
     let last = sides.last().ok_or_else(|| Error::internal("There is nothing to merge"))?;
     last.check_replaceable_by(tx)?;

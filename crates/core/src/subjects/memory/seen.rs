@@ -1,5 +1,5 @@
-//! Tracks which of other agents' facts each agent run has seen. A run that has seen a fact
-//! supersedes it on storing a new value; otherwise the two values are kept as a contradiction.
+//! Tracks which of other agents' facts each run (one conversation or connection of an agent) has seen. A run that has
+//! seen a fact supersedes it on storing a new value; otherwise the two values are kept as a contradiction.
 //!
 //! This is kept only in memory, so that a search never waits for a disk write. Losing it is safe: a
 //! correction then becomes a contradiction, and nothing unseen is overwritten.

@@ -45,8 +45,8 @@ pub fn require_shareable(db: &Connection, call: &Call, fact_id: &str) -> Result<
     Ok(Fact::require(db, call, fact_id)?.id.show())
 }
 
-/// A fact's key and its content as JSON, for an agent that reads the fact through a boundary. For a
-/// ruling, the content lists the versions that it retires.
+/// A fact's key and its content as JSON, for an agent that reads the fact because it was shared.
+/// For a deletion or a choice between versions, the content lists the versions that were dropped.
 pub fn shared(db: &Connection, id: Id, header: &Header) -> Result<Option<(String, Value)>> {
     let replaces = header.parent_ids().map(|id| FactId(id).show()).collect_vec();
     if header.kind == Ruling::KIND {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::span::Span;
 
-/// The [`tables`] by every entry in the log.
+/// The SQL of [`tables`], taking every entry in the log into account.
 pub static PRESENT: LazyLock<String> = LazyLock::new(|| tables(&i64::MAX.to_string()));
 
 /// A `WITH` clause that leaves out what was written after `known`, an SQL expression in milliseconds since 1970.
@@ -13,7 +13,7 @@ pub static PRESENT: LazyLock<String> = LazyLock::new(|| tables(&i64::MAX.to_stri
 /// - `replacements` has a row for each entry that replaces or deletes a version, for a stretch of valid time.
 /// - `standings` is `view_facts` with each version's standing. SQLite works out only the columns that a query uses.
 ///
-/// Pins, horizons and re-verifications are always the present ones.
+/// Whether a fact is pinned, when it goes stale and when it was re-verified are always taken as they are now.
 pub fn tables(known: &str) -> String {
     let Span { from: earliest, to: latest } = Span::ALWAYS;
     format!(

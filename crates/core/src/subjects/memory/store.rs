@@ -33,7 +33,8 @@ const LARGEST_BULK: usize = 5000;
 /// A fact that has passed input validation, but has not been compared with the stored facts yet.
 pub struct Statement {
     pub version: Version,
-    /// True if the caller gave the horizon, and false if it was inferred from the entity.
+    /// True if the caller gave the time after which the fact goes stale, and false if it was
+    /// inferred from the entity.
     states_horizon: bool,
     supersedes: Vec<String>,
 }
@@ -81,7 +82,7 @@ impl Statement {
         Ok(db.value::<Id>(sql, (self.slot(), IdList(project)))?.is_none())
     }
 
-    /// Whether this statement adds nothing to the stored fact `known` for the period `during`.
+    /// Whether this new fact adds nothing to the stored fact `known` for the period `during`.
     fn repeats(&self, known: &Fact, during: Span) -> bool {
         let (new, old) = (&self.version, &known.version);
         new.value.trim() == old.value.trim()
@@ -235,8 +236,8 @@ fn same_proposal(tx: &Tx<'_>, slot: Id, new: &Version) -> Result<Option<FactId>>
     Ok(waiting.iter().find(is_same).map(|fact| fact.id))
 }
 
-/// The log subject that holds a key's versions, and the highest version number. For a new key, a
-/// new subject and 0.
+/// The id under which the log files a key's versions, and the highest version number. For a new
+/// key, a new id and 0.
 pub fn subject_and_version(
     db: &Connection,
     slot: Id,

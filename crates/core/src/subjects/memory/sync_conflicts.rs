@@ -102,8 +102,9 @@ fn standing(db: &Connection, mut id: FactId) -> Result<Option<Fact>> {
     Ok(None)
 }
 
-/// Finds pairs of rulings that each chose the version which the other rejected, leaving the fact
-/// with no value. Both rulings are annulled, which puts the contradiction back in the review queue.
+/// Finds pairs of decisions, made on different devices, that each chose the version which the other
+/// rejected, leaving the fact with no value. Both decisions are cancelled, which puts the
+/// contradiction back in the review queue.
 pub fn reopen_opposed_rulings(tx: &Tx<'_>) -> Result<()> {
     let sql = "SELECT one.entry FROM view_successions one INDEXED BY view_successions_ruled
                CROSS JOIN view_successions other ON other.parent = one.successor AND other.successor = one.parent

@@ -10,7 +10,8 @@ use blake3::Hash;
 
 use crate::kernel::{Call, Result};
 
-/// While this lives no blob is swept, so one that is found or added stays until a row or an entry refers to it.
+/// While this value exists, unused blobs are not deleted. So a blob that is found or added stays until a row or an
+/// entry refers to it.
 pub struct Contents<'a> {
     blobs: &'a Blobs,
     damaged: Vec<Hash>,
@@ -23,7 +24,7 @@ impl<'a> Contents<'a> {
         Self { blobs, damaged: blobs.known_damaged(), hold: blobs.hold() }
     }
 
-    /// Stores these durably.
+    /// Stores these file contents durably.
     pub fn add(&self, contents: &HashMap<Content, Vec<u8>>) -> Result<()> {
         let blobs = contents.iter().map(|(content, bytes)| (content.hash.0, bytes.as_slice()));
         Ok(self.hold.keep_all(&Vec::from_iter(blobs))?)

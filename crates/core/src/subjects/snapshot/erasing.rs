@@ -7,8 +7,8 @@ use super::table::{self, Bond};
 use crate::kernel::Result;
 use crate::kernel::sql::{IdList, Sql};
 
-/// The snapshots that go when these snapshots, work items and conversations do. A snapshot stays if some other work
-/// item was checkpointed in that state, since it may be the only copy of that work.
+/// The snapshots that must be erased along with these snapshots, work items and conversations. A snapshot stays if some
+/// other work item was checkpointed in that state, since it may be the only copy of that work.
 pub fn erased_with(db: &Connection, subjects: &[Id]) -> Result<Vec<Id>> {
     let sql = "WITH named AS (SELECT unhex(value) FROM json_each(?))
                SELECT id FROM snapshots WHERE id IN named

@@ -1,6 +1,6 @@
 //! Changes that vanished from a worktree without being committed. A snapshot that holds one is its only copy.
 //!
-//! Each snapshot is judged once, when the next one of its worktree is taken.
+//! Each snapshot is checked for such changes once, when the next snapshot of its worktree is taken.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -77,7 +77,8 @@ pub(super) fn update(
     files.into_iter().try_for_each(|(path, hash)| db.run(sql, (path, text(root), hash, snapshot)))
 }
 
-/// How many of a snapshot's changes are neither in `checkout` nor committed there. `None` if that cannot be checked.
+/// How many of a snapshot's changed files are neither in `checkout` nor committed there. `None` if that cannot be
+/// checked.
 pub fn missing_here(call: &Call, checkout: &Checkout, row: &Row) -> Result<Option<usize>> {
     if row.details.files == 0 {
         return Ok(Some(0));

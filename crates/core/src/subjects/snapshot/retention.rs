@@ -1,4 +1,5 @@
-//! Which snapshots are kept: the last ten of each owner and every only copy of lost work, within a total size.
+//! Which snapshots are kept: the last ten of each work item or conversation, and any that is the only copy of some lost
+//! work, within a total size.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -20,18 +21,20 @@ pub const TOTAL_LIMIT_BYTES: u64 = 2 << 30;
 const KEPT_PER_OWNER: usize = 10;
 /// How long a snapshot is kept, unless its work is open or it may be the only copy of some work.
 const KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
-/// The total is checked whenever this much has been added.
+/// The total size of the snapshots is checked whenever this many bytes have been added.
 const CHECK_EVERY_BYTES: u64 = 64 << 20;
 
-/// True for a snapshot with lost changes, and for a worktree's latest, whose changes may have been lost unseen.
+/// An SQL condition that is true for a snapshot whose changes have vanished from the worktree, and for a worktree's
+/// latest snapshot, whose changes may have vanished unnoticed.
 const MAY_BE_ONLY_COPY: &str = "(id IN (SELECT snapshot FROM snapshot_losses)
     OR has_changes AND id IN (SELECT latest FROM snapshot_worktrees WHERE latest NOTNULL))";
 
-/// The bytes added since the total was last checked.
+/// The bytes of snapshots added since their total size was last checked.
 pub(super) struct Growth(AtomicU64);
 
 impl Default for Growth {
-    /// An earlier daemon may have been killed just short of a check.
+    /// An earlier daemon may have been killed just before the total size was due to be checked, so the first check
+    /// comes after only one more megabyte.
     fn default() -> Self {
         Self(AtomicU64::new(CHECK_EVERY_BYTES - (1 << 20)))
     }
@@ -48,8 +51,8 @@ impl Growth {
     }
 }
 
-/// Lets go of an owner's older snapshots. Clean ones, and those around a restore, are counted apart, so that they push
-/// out no work.
+/// Unlinks the older snapshots of a work item or conversation. Snapshots with no changes, and those taken around a
+/// restore, are counted separately, so that they never displace one that holds work.
 pub(super) fn keep_latest(db: &Connection, owner: Id) -> Result<()> {
     let sql = format!(
         "SELECT id FROM (
@@ -101,12 +104,13 @@ pub(super) fn tidy(call: &Call) -> Result<()> {
     call.write_aside(|tx| {
         let sql = "DELETE FROM snapshot_worktrees WHERE latest ISNULL AND failed < ?";
         tx.db.run(sql, [(tx.now - KEPT).as_millisecond()])?;
-        // Leaves room for what is added before the next check.
+        // Leaves room for the snapshots that are added before the total size is next checked.
         shrink_to(tx.db, TOTAL_LIMIT_BYTES - CHECK_EVERY_BYTES - MAX_SNAPSHOT_BYTES)
     })
 }
 
-/// Deletes the oldest snapshots, and the only copies of work last, until the rest fit.
+/// Deletes snapshots, oldest first, until the rest fit in `limit`. Those that may be the only copy of some work go
+/// last.
 pub(super) fn shrink_to(db: &Connection, limit: u64) -> Result<()> {
     let mut total = total_bytes(db)?;
     if total <= limit {
@@ -142,7 +146,7 @@ mod tests {
         let ids = [(); 4].map(|()| Id::random());
         for (age, id) in (0u8..).zip(ids) {
             db.run("INSERT INTO snapshots VALUES (?, '', '', ?, 1, '')", (id, age)).unwrap();
-            // Each has 10 bytes of its own, and all share 100.
+            // Each snapshot has 10 bytes of its own, and all share 100.
             db.run(
                 "INSERT INTO snapshot_blobs VALUES (?1, ?2, 10), (?1, ?3, 100)",
                 (id, [age; 32], [9u8; 32]),

@@ -43,20 +43,21 @@ impl Owner {
     }
 }
 
-/// How a snapshot came to be an owner's. Of two, the greater stands.
+/// How a snapshot came to belong to a work item or conversation. If two reasons apply, the greater is kept.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Bond {
-    /// It was taken around a restore of the owner's work, and is no state of that work.
+    /// The snapshot was taken just before or after a restore, and does not record progress in the work.
     Restore = 0,
     Observed = 1,
-    /// The work item was checkpointed in this state, so erasing another owner leaves the snapshot.
+    /// The work item was checkpointed in this state, so the snapshot survives when another work item or conversation
+    /// that shares it is erased.
     Checkpoint = 2,
 }
 
 #[derive(Debug, Clone)]
 pub struct Row {
     pub id: SnapshotId,
-    /// The project's key, as conversations have it.
+    /// Identifies the project, in the same form as the `project` column of conversations.
     pub project: PathBuf,
     /// The worktree. `None` for a snapshot from another device.
     pub root: Option<PathBuf>,
@@ -67,7 +68,8 @@ pub struct Row {
     pub lost: Vec<String>,
 }
 
-/// What is known of a snapshot without reading its manifest. It is stored as JSON, and travels with the snapshot.
+/// What is known of a snapshot without reading its list of files (the manifest). It is stored as JSON, and travels with
+/// the snapshot.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Details {
@@ -75,7 +77,7 @@ pub struct Details {
     pub occasion: Occasion,
     pub branch: Option<String>,
     pub files: usize,
-    /// Only a snapshot that came from another device has these.
+    /// The unpushed commits that the snapshot builds on. Only a snapshot that came from another device has these.
     pub commits: Option<Commits>,
     pub device: Option<String>,
     /// For a snapshot taken before a restore, the manifest of what that restore left.
@@ -88,9 +90,9 @@ pub struct Details {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Commits {
     pub count: usize,
-    /// Equal for bundles of the same commits.
+    /// A key that is equal for git bundles of the same commits.
     pub key: String,
-    /// `None` if they were over the limit.
+    /// The git bundle of the commits, or `None` if it was over the size limit.
     pub bundle: Option<Content>,
 }
 
@@ -135,12 +137,13 @@ pub fn require(db: &Connection, id: SnapshotId) -> Result<Row> {
     Ok(load(db, id)?.ok_or_else(|| id.unknown())?)
 }
 
-/// True for a snapshot that is a state of its owner's work. One that only a restore took is not, unless the changes
-/// that the restore brought were lost again: it is then the copy that is kept.
+/// An SQL condition that is true for a snapshot that records progress in its work item or conversation. One taken only
+/// because of a restore does not, unless the changes that the restore brought were lost again: it is then the copy that
+/// is kept.
 const IS_STATE: &str = "(NOT is_restore
     OR id IN (SELECT snapshot FROM snapshot_losses) AND json_extract(details, '$.replaces') ISNULL)";
 
-/// The snapshots of these work items and conversations, clean ones too, newest first.
+/// The snapshots of these work items and conversations, including those with no changes, newest first.
 pub fn of_owners(db: &Connection, owners: &[Id]) -> Result<Vec<Row>> {
     let rest = format!(
         "max(link.seen) AS last FROM snapshot_owners link JOIN snapshots ON id = snapshot
@@ -199,7 +202,7 @@ pub fn last_seen(db: &Connection, owner: Id) -> Result<Option<Timestamp>> {
     Ok(db.value::<Option<i64>>(sql, [owner])?.flatten().map(sql::time))
 }
 
-/// Adds a snapshot, or replaces its row. `blobs` are all that it needs.
+/// Adds a snapshot, or replaces its row. `blobs` are all the stored files that the snapshot needs.
 pub fn insert(db: &Connection, row: &Row, blobs: impl IntoIterator<Item = Content>) -> Result<()> {
     let values = (
         row.id,
@@ -247,7 +250,7 @@ pub fn failure_since(db: &Connection, root: &Path) -> Result<Option<(Timestamp, 
     Ok(db.row(sql, [text(root)])?.map(|(failed, cause)| (sql::time(failed), cause)))
 }
 
-/// The blobs go at the next sweep.
+/// Deletes these snapshots' rows. Their files' contents are deleted later, with other unused blobs.
 pub(super) fn delete(db: &Connection, ids: &[Id]) -> Result<()> {
     let tables = [
         ("snapshots", "id"),

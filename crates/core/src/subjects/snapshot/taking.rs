@@ -23,7 +23,7 @@ use crate::kernel::ids::TypedId;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Tx};
 
-/// How many worktrees' hashes are remembered.
+/// The most worktrees whose file hashes are cached between snapshots.
 const MAX_WORKTREES: usize = 32;
 /// With this many snapshots of one worktree waiting for a slow git, one more would add nothing.
 const MAX_WAITING: usize = 8;
@@ -40,7 +40,7 @@ pub struct Request {
     pub checkout: Checkout,
     pub occasion: Occasion,
     pub owners: Vec<Owner>,
-    /// The manifest of a snapshot that is about to be restored, whose ignore rules count already.
+    /// The file list of a snapshot that is about to be restored, whose `.gitignore` rules are applied in advance.
     pub restoring: Option<Content>,
     /// The snapshot from another device that has just been restored. Its work now goes on in this worktree.
     pub arrived: Option<SnapshotId>,
@@ -105,8 +105,8 @@ pub fn take_within(call: &Call, request: Request, patience: Duration) {
     }
 }
 
-/// Takes a snapshot, and gives its id and manifest. `None` if snapshots are off, the folder has no git, or all of the
-/// owners have been erased.
+/// Takes a snapshot, and gives its id and manifest. `None` if snapshots are off, the folder has no git, or all the work
+/// items and conversations that it is for have been erased.
 pub fn take(call: &Call, request: &Request) -> Result<Option<(SnapshotId, Snapshot)>> {
     let taken = record(call, request, &mut worktree(call, &request.checkout.root).lock())?;
     retention::enforce_if_grown(call)?;
@@ -163,7 +163,7 @@ fn capture_and_store(
     let mut checkout = request.checkout.clone().with_one_status();
     let mut captured = checkout.capture(&setting, cache);
     if matches!(captured, Err(GitFailure::TimedOut)) {
-        // The caller's deadline has passed, and this goes on without it.
+        // The caller's deadline has passed, and the snapshot is finished without a deadline.
         checkout = checkout.for_later().with_one_status();
         captured = checkout.capture(&setting, cache);
     }
@@ -184,7 +184,7 @@ fn capture_and_store(
     call.shared.state::<Runtime>().growth.add(new_contents.keys().map(|it| it.size).sum());
 
     let mut request = request.clone();
-    // Work of which only a part was restored does not go on here.
+    // If only part of another device's snapshot was restored, this worktree does not count as continuing that work.
     request.arrived.take_if(|_| !restoring.as_ref().is_some_and(|it| snapshot.has_paths_of(it)));
     let inherited = previous.as_ref().filter(|(row, _)| row.details.branch == snapshot.branch);
     let mut inherited = inherited.and_then(|(row, _)| row.details.lineage);
@@ -196,7 +196,7 @@ fn capture_and_store(
     let is_unchanged = before.as_ref() == Some(&snapshot);
     let mut losses = None;
     match (previous, &before) {
-        // Undoing a restore needs a row of its own.
+        // The snapshot that undoes a restore needs a row of its own.
         (Some((row, at_risk)), _)
             if is_unchanged && request.occasion != Occasion::BeforeRestore =>
         {
@@ -261,13 +261,13 @@ fn is_recorded(db: &Connection, request: &Request, row: &Row, at_risk: bool) -> 
             return Ok(false);
         }
     }
-    // The time of a cut-off's snapshot is what tells that it has been taken.
+    // Always record a snapshot taken after an agent was cut off, since only its time shows that it has been taken.
     Ok(request.occasion != Occasion::CutOff
         && at_risk == (request.occasion == Occasion::BeforeDiscard)
         && table::failure_since(db, &request.checkout.root)?.is_none())
 }
 
-/// Makes `snapshot` the worktree's latest, and that of each owner.
+/// Makes `snapshot` the worktree's latest, and the latest of each work item and conversation in the request.
 fn note(tx: &Tx<'_>, request: &Request, snapshot: SnapshotId) -> Result<()> {
     let row = (text(&request.checkout.root), snapshot, request.occasion == Occasion::BeforeDiscard);
     tx.db.run("REPLACE INTO snapshot_worktrees (root, latest, at_risk) VALUES (?, ?, ?)", row)?;

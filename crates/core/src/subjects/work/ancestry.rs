@@ -1,5 +1,5 @@
-//! Walks back through a work item's history, to find which earlier checkpoints still count and what
-//! they have retired.
+//! Walks back through a work item's history, to find which earlier checkpoints still count and
+//! which constraints and decisions they have withdrawn.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,8 +15,8 @@ use crate::kernel::Result;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::sql::Sql;
 
-/// The checkpoints in `from` and those that they build on. Where the person kept one side of a
-/// fork, the other sides are left out.
+/// The checkpoints in `from` and those that they build on. Where the person kept one branch of a
+/// fork, the other branches are left out.
 pub fn kept(db: &Connection, work: WorkId, from: &[CheckpointId]) -> Result<HashSet<CheckpointId>> {
     let headers = baton_log::headers_of(db, work)?;
     let nodes = headers.iter().filter_map(|(id, header)| Node::of(*id, header));
@@ -33,9 +33,9 @@ pub fn kept(db: &Connection, work: WorkId, from: &[CheckpointId]) -> Result<Hash
     Ok(kept)
 }
 
-/// Whether `agent` was working on a side of a fork that the person has since dropped, at `time` and
-/// in `session` if one is named. That side is the one of the agent's next checkpoint or, if the fork
-/// was settled before it wrote another, of its last.
+/// Whether `agent` was working on a branch of a fork that the person has since dropped, at `time`
+/// and in `session` if one is named. That branch is the one of the agent's next checkpoint or, if
+/// the fork was settled before it wrote another, of its last.
 pub fn was_on_dropped_side(
     db: &Connection,
     work: WorkId,
@@ -58,7 +58,7 @@ pub fn was_on_dropped_side(
     Ok(!kept(db, work, &super::heads(db, work)?)?.contains(side))
 }
 
-/// The statements that any of the checkpoints `by` has retired.
+/// The constraints and decisions that any of the checkpoints `by` has withdrawn.
 pub fn retired_by(
     db: &Connection,
     work: WorkId,
@@ -73,7 +73,8 @@ pub fn retired_by(
     Ok(rows.into_iter().filter(|(entry, ..)| by.contains(entry)).map(pointer).collect())
 }
 
-/// Whether anything in the work item was ever retired, or dropped with a side of a fork.
+/// Whether any constraint or decision in the work item was ever withdrawn, or dropped when the
+/// person settled a fork.
 pub fn has_withdrawals(db: &Connection, work: WorkId) -> Result<bool> {
     let sql = "SELECT 1 FROM view_retired WHERE subject = ?1
                UNION ALL SELECT 1 FROM view_checkpoints WHERE subject = ?1 AND content != entry";

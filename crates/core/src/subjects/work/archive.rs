@@ -10,7 +10,8 @@ use crate::kernel::boundary::WorkId;
 use crate::kernel::record::Record;
 use crate::kernel::sql::Sql;
 
-/// The subject in the log under which a work item's archivals replace each other.
+/// The id under which the log records each time that a work item is archived, so that a later
+/// record replaces an earlier one.
 pub fn subject(work: WorkId) -> Id {
     Id::derive("work-archive", &[&work.0.0])
 }

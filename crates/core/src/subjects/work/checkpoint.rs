@@ -33,7 +33,7 @@ pub struct Checkpoint {
     pub tree: TreeState,
     /// A hash of the git worktree's path, which distinguishes worktrees without storing the path.
     pub worktree: Option<String>,
-    /// The folder that the agent stood in, relative to the worktree's root, unless it was the root.
+    /// The agent's working directory, relative to the worktree's root, unless it was the root.
     pub folder: Option<String>,
     /// In an INIT workspace, a hash of its state files, which shows whether they have changed since.
     pub state_hash: Option<String>,
@@ -54,17 +54,16 @@ pub struct Checkpoint {
     /// Indexes into `notes.decisions` of the decisions that the parent checkpoints did not have.
     /// Only these are indexed for search, so a decision repeated in many checkpoints is found once.
     pub new_decisions: Vec<usize>,
-    /// The constraints and decisions of earlier checkpoints that still stand. Release 0.1 did not
+    /// The constraints and decisions of earlier checkpoints that still apply. Release 0.1 did not
     /// write this.
     pub carried: Option<Vec<Pointer>>,
-    /// The constraints and decisions that stood until this checkpoint.
+    /// The constraints and decisions that this checkpoint withdraws.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub retired: Vec<Pointer>,
-    /// For each objective that an unrelated one displaced before it was finished, its last
-    /// checkpoint.
+    /// The last checkpoint of each unfinished objective that an unrelated objective replaced.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub set_aside: Vec<CheckpointId>,
-    /// In a correction, the other sides of a fork whose results the person has kept.
+    /// In a correction by the person, the fork's other checkpoints whose results are kept too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub merges: Vec<CheckpointId>,
 }
@@ -141,8 +140,9 @@ impl Checkpoint {
         self.folder.as_deref().into_iter().chain(recorded.filter(is_meant))
     }
 
-    /// Prepares the checkpoint for a reader other than its author: removes what `projection` does
-    /// not share, and marks completed items whose evidence was not found as unverified.
+    /// Prepares the checkpoint for a reader other than its author: removes the fields that
+    /// `projection` does not share, and marks completed items whose evidence was not found as
+    /// unverified.
     pub(super) fn redact(&mut self, projection: Projection<'_>) -> Result<()> {
         if matches!(projection, Projection::Own) {
             return Ok(());

@@ -19,9 +19,9 @@ use crate::kernel::record::{self, Revision, Stored};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, ids, workspace};
 
-/// The checkpoints to import from the other store, parents first: each readable head and its
-/// ancestors. If a head is erased or withheld, importing its ancestors would make them current
-/// again.
+/// The checkpoints to import from the other store, parents first: each work item's readable latest
+/// checkpoints and their ancestors. If a latest checkpoint is erased or withheld, importing its
+/// ancestors would make them current again.
 pub fn checkpoints(theirs: &Connection) -> Result<Vec<Id>> {
     let sql = "SELECT entry FROM view_checkpoints JOIN heads USING (subject, entry)
                WHERE subject IN (SELECT subject FROM view_work) ORDER BY time DESC";

@@ -17,7 +17,7 @@ use crate::kernel::{Result, Tx};
 pub struct Correction {
     pub next_step: Option<String>,
     pub finish: bool,
-    /// Quotations of the constraints, decisions and set-aside objectives to retire.
+    /// Quotations of the constraints, decisions and earlier unfinished objectives to withdraw.
     pub retire: Vec<String>,
     /// Whether to keep the results of every replaced checkpoint, and not only those of the first.
     pub merge: bool,

@@ -39,7 +39,7 @@ impl Reviewer for Forks {
 
     fn find(&self, gate: &Gate<'_>) -> Result<Vec<QueueItem>> {
         // If two devices each settled a fork by keeping the same checkpoint, the work item has two
-        // heads with the same content. That needs no review.
+        // latest checkpoints with the same content. That needs no review.
         let is_forked =
             |item: &survey::Item| !item.heads.iter().map(|head| head.content).all_equal();
         let forked = survey::readable(gate, None)?.into_iter().filter(is_forked);
@@ -97,7 +97,8 @@ pub fn describe(gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
     })
 }
 
-/// Makes the checkpoints of a review item the heads again, in place of the `effects` of deciding it.
+/// Makes the checkpoints of a review item the work item's latest again, in place of the entries
+/// (`effects`) that deciding the item wrote.
 pub fn undo(tx: &Tx<'_>, queued: &QueueItem, effects: &[Id]) -> Result<()> {
     let effects = effects.iter().copied().map(CheckpointId).collect_vec();
     if super::heads(tx.db, WorkId(queued.subject))? != effects {

@@ -1,4 +1,4 @@
-//! What a new checkpoint takes over from those that it replaces, and what its author retires of
+//! What a new checkpoint takes over from those that it replaces, and what its author withdraws of
 //! that. It takes over constraints, decisions, and objectives that were set aside unfinished.
 
 use baton_api::Error;
@@ -12,14 +12,17 @@ use crate::kernel::Result;
 use crate::kernel::boundary::{Gate, Ownership};
 use crate::kernel::record;
 
-/// Every quotation is compared with every standing statement, so their number is limited.
+/// The most constraints and decisions that one call may withdraw. Each is named by a quotation,
+/// which is compared with every one that still applies.
 const MOST_RETIRED_AT_ONCE: usize = 100;
-/// The most objectives that stay set aside in one work item. Older ones remain in its history.
+/// The most earlier, unfinished objectives that one work item keeps listing. Older ones remain in
+/// its history.
 pub const MOST_SET_ASIDE: usize = 10;
 
 pub struct Inheritance {
     pub omitted: Omitted,
-    /// A sentence naming the quotations that retired nothing, if there were any.
+    /// A sentence naming the quotations that were given in `retire` but withdrew no constraint or
+    /// decision, if there were any.
     pub not_retired: Option<String>,
 }
 
@@ -44,7 +47,8 @@ pub fn inherit(
 
     let mut unmatched = Vec::new();
     if !retire.is_empty() {
-        // Only what the caller may read can be retired, or a quotation would test for hidden text.
+        // Only what the caller may read can be withdrawn, or the caller could use quotations to
+        // guess at hidden text.
         let readable = standing::readable(gate, &statements)?;
         let objectives = LoadedCheckpoint::load_all(gate, ownership, &checkpoint.set_aside)?;
         let texts = readable.iter().map(|statement| statement.text.as_str());

@@ -38,9 +38,10 @@ pub struct LoadedCheckpoint {
     pub replaced_step: Option<String>,
     /// Who corrected the agent's checkpoint, if anyone did.
     pub corrected_by: Option<String>,
-    /// The constraints and decisions that stand. Only [`Self::load_whole`] fills this in.
+    /// The constraints and decisions that still apply. Only [`Self::load_whole`] fills this in.
     pub standing: Vec<Readable>,
-    /// The other sides of a fork that the person merged. Only [`Self::load_whole`] fills this in.
+    /// The other checkpoints of a fork, which the person merged into this one. Only
+    /// [`Self::load_whole`] fills this in.
     pub merged: Vec<Self>,
     revised_by: Option<String>,
     restated: bool,
@@ -56,7 +57,8 @@ impl LoadedCheckpoint {
                 .filter(|found| found.header.subject == ownership.work.0))
         };
         let Some(stored) = load(id)? else { return Ok(None) };
-        // A split may have moved the work since this checkpoint was written.
+        // The work may have moved to a workspace that was split off since this checkpoint was
+        // written.
         let header = Header { workspace: ownership.workspace, ..stored.header.clone() };
         let restated = stored.record.restates.is_some();
         let Some(mut source) = stored.record.restates.map_or(Ok(Some(stored)), load)? else {
@@ -191,7 +193,8 @@ impl LoadedCheckpoint {
             .map(|_| CheckpointId(self.source.id)))
     }
 
-    /// Adds the results of merged sides to the notes, and returns the standing statements that the
+    /// Adds to this checkpoint's notes the results of the checkpoints that were merged into it
+    /// after a fork. Returns the earlier constraints and decisions that still apply and that the
     /// notes do not repeat.
     fn take_inherited(&mut self) -> Vec<work::CarriedStatement> {
         let notes = &mut self.source.record.notes;
@@ -254,7 +257,7 @@ impl LoadedCheckpoint {
     }
 }
 
-/// Adds to `notes` what another side of a fork has done, and what it still had to do.
+/// Adds to `notes` the finished and the pending work from another checkpoint of a fork.
 fn add_results(notes: &mut Notes, side: Notes) {
     let done = take(&mut notes.completed_work).into_iter().chain(side.completed_work);
     notes.completed_work = done.unique_by(|it| (it.text.clone(), it.evidence.clone())).collect();

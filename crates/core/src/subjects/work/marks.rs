@@ -19,7 +19,8 @@ use crate::kernel::{Call, Result, Tx, clock};
 pub type Shown = (WorkId, Vec<CheckpointId>);
 
 /// An id for the calling agent in its current worktree. What a hook shows is also recorded under
-/// this id, so that later calls whose conversation is unknown can still find the read mark.
+/// this id, so that later calls whose conversation is unknown can still find the record of which
+/// checkpoints were shown.
 pub fn agent_worktree_id(call: &Call) -> Id {
     let root = call.place.checkout.as_ref().map(|it| it.root.as_os_str().as_encoded_bytes());
     Id::derive("seat", &[&call.caller.id.0, root.unwrap_or_default()])
@@ -27,9 +28,10 @@ pub fn agent_worktree_id(call: &Call) -> Id {
 
 /// The checkpoints of `work` that the caller last wrote or was shown.
 ///
-/// If the caller has no mark and its conversation is unknown, the mark of its agent in this
-/// worktree is used. The caller's own mark wins even if it is older: the newer mark may be another
-/// conversation's, and a needless fork is better than a silent overwrite.
+/// A mark records which checkpoints a caller has seen. If the caller has no mark and its
+/// conversation is unknown, the mark of its agent in this worktree is used. The caller's own mark
+/// wins even if it is older: the newer mark may be another conversation's, and a needless fork is
+/// better than a silent overwrite.
 pub fn get(db: &Connection, call: &Call, work: WorkId) -> Result<Option<Vec<CheckpointId>>> {
     let own = of_run(db, call.caller.run, work)?;
     if own.is_some() || call.caller.conversation.is_some() {
@@ -48,9 +50,9 @@ fn of_run(db: &Connection, run: Option<Id>, work: WorkId) -> Result<Option<Vec<C
 pub fn set(tx: &Tx<'_>, work: WorkId, checkpoints: &[CheckpointId]) -> Result<()> {
     match tx.caller.run {
         Some(run) => put(tx, run, work, checkpoints),
-        // A command run from the agent's shell has no run id to keep a mark under. Delete the mark
-        // that the start hook left, or every later command would fork from that same old
-        // checkpoint.
+        // A command run from the agent's shell has no id under which to record the checkpoints that
+        // it has seen. Delete the record that the start hook left, or every later command would
+        // fork from that same old checkpoint.
         None => tx.db.run(
             "DELETE FROM read_marks WHERE run = ? AND work = ?",
             (agent_worktree_id(tx), work),
@@ -111,7 +113,8 @@ fn warn_if_failed(noted: Result<()>) {
     }
 }
 
-/// Deletes old marks. A run rarely outlives a month.
+/// Deletes old records of which checkpoints a conversation has seen. A conversation rarely outlives
+/// a month.
 pub fn prune(call: &Call) -> Result<()> {
     let oldest = (call.now - SignedDuration::from_hours(30 * 24)).as_millisecond();
     call.write_aside(move |tx| tx.db.run("DELETE FROM read_marks WHERE time < ?", [oldest]))

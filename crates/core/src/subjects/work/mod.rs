@@ -105,8 +105,8 @@ impl Record for Root {
     }
 }
 
-/// SQL for the workspace of the `view_work` row called `work`: the one that it began in, unless a
-/// split has moved it.
+/// SQL for the workspace of the `view_work` row called `work`: the one that it began in, unless it
+/// has moved to a workspace that was split off.
 pub const WORKSPACE: &str = "coalesce((SELECT moved.workspace FROM view_moved_work moved WHERE moved.work = work.subject
                                        ORDER BY moved.time DESC, moved.entry LIMIT 1), work.workspace)";
 

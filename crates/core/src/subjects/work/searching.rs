@@ -14,7 +14,8 @@ use crate::kernel::record::{self, Stored};
 use crate::kernel::search::{Corpus, Document};
 use crate::kernel::{Result, sql};
 
-/// Triggers on `view_checkpoints` queue a work item whenever it gains or loses a checkpoint.
+/// SQL triggers on `view_checkpoints` queue a work item for indexing whenever it gains or loses a
+/// checkpoint.
 pub static WORK: Corpus = Corpus::queued("work", describe);
 pub static DECISIONS: Corpus = Corpus::of_entries("checkpoint decisions");
 
@@ -41,7 +42,7 @@ fn describe(db: &Connection, id: Id) -> Result<Option<Document>> {
     }))
 }
 
-/// The statements in a checkpoint that its work item is found by. Decisions are found by themselves.
+/// The lines of a checkpoint that are indexed for its work item. Decisions are indexed separately.
 pub fn searched_lines(notes: &Notes) -> Vec<String> {
     let Notes { objective, summary, current_milestone, next_action, resume_instructions, .. } =
         notes;
@@ -64,8 +65,8 @@ pub fn is_searchable(gate: &Gate<'_>, item: &Item) -> Result<bool> {
     Ok(current_checkpoints(gate.db, item)?.iter().all(is_shown))
 }
 
-/// The checkpoints that hold a work item's present text. One that only lends its objective, or
-/// whose objective is set aside, is reduced to that.
+/// The checkpoints that hold a work item's present text. An earlier checkpoint that counts only for
+/// its objective, whether inherited or left unfinished, is reduced to that objective.
 fn current_checkpoints(db: &Connection, item: &Item) -> Result<Vec<Stored<Checkpoint>>> {
     let load = |id| record::load::<Checkpoint>(db, id);
     let mut current = Vec::new();

@@ -1,8 +1,10 @@
-//! The constraints and decisions that stand for a work item. Each stands, under the name of the
-//! agent that first stated it, until a checkpoint or the person retires it.
+//! The constraints and decisions that still apply to ("stand for") a work item. Each applies, under
+//! the name of the agent that first stated it, until a checkpoint or the person withdraws
+//! ("retires") it.
 //!
 //! A checkpoint lists what it carries over from its parents, as pointers into earlier checkpoints.
-//! One that release 0.1 wrote has no such list, so there only its own statements stand.
+//! A checkpoint that release 0.1 wrote has no such list, so only its own constraints and decisions
+//! apply.
 
 use std::collections::{HashMap, HashSet};
 
@@ -38,7 +40,7 @@ enum Content {
     Decision(Decision),
 }
 
-/// What two wordings of one statement have in common.
+/// Identifies a constraint or a decision, whatever its letter case, spacing and final punctuation.
 pub type Key = (StatementKind, String);
 
 impl Content {
@@ -68,8 +70,8 @@ impl Content {
         }
     }
 
-    /// Whether this adds nothing to `earlier`, which has the same key. A decision that is given
-    /// with other reasons does add something.
+    /// Whether this constraint or decision adds nothing to `earlier`, which has the same key. A
+    /// decision that is given with other reasons does add something.
     fn repeats(&self, earlier: &Self) -> bool {
         wording::fold(&earlier.text()).contains(&wording::fold(&self.text()))
     }
@@ -116,7 +118,7 @@ fn stated_in(stored: Stored<Checkpoint>) -> impl Iterator<Item = Statement> {
     })
 }
 
-/// Loads the statements that `pointers` name, in order. Erased ones are left out.
+/// Loads the constraints and decisions that `pointers` name, in order. Erased ones are left out.
 fn resolve(db: &Connection, pointers: &[Pointer]) -> Result<Vec<Statement>> {
     let mut found = HashMap::new();
     for source in pointers.iter().map(|pointer| pointer.checkpoint).unique() {
@@ -126,7 +128,7 @@ fn resolve(db: &Connection, pointers: &[Pointer]) -> Result<Vec<Statement>> {
     Ok(pointers.iter().filter_map(|pointer| found.remove(pointer)).collect())
 }
 
-/// The statements that stand at a checkpoint, newest first.
+/// The constraints and decisions that apply at a checkpoint, newest first.
 pub fn at(db: &Connection, id: CheckpointId) -> Result<Vec<Statement>> {
     let load = |id| record::load::<Checkpoint>(db, id);
     let Some(stored) = load(id)? else { return Ok(Vec::new()) };
@@ -144,7 +146,8 @@ pub fn at(db: &Connection, id: CheckpointId) -> Result<Vec<Statement>> {
     Ok(own.chain(carried).collect())
 }
 
-/// The statements that stand at any of `parents`, except those that one of them has retired.
+/// The constraints and decisions that apply at any of the checkpoints `parents`, except those that
+/// one of the parents has withdrawn.
 pub fn inherited(
     db: &Connection,
     work: WorkId,
@@ -160,7 +163,7 @@ pub fn inherited(
     Ok(standing.unique_by(|statement| statement.content.key()).collect())
 }
 
-/// Those of `statements` that the caller may read, with secrets masked.
+/// Those of these constraints and decisions that the caller may read, with secrets masked.
 pub fn readable(gate: &Gate<'_>, statements: &[Statement]) -> Result<Vec<Readable>> {
     let mut readable = Vec::new();
     for Statement { at, work, author, content } in statements {
@@ -177,17 +180,18 @@ pub fn readable(gate: &Gate<'_>, statements: &[Statement]) -> Result<Vec<Readabl
     Ok(readable.into_iter().unique_by(|statement| statement.key.clone()).collect())
 }
 
-/// What became of the inherited statements that a new checkpoint does not repeat.
+/// What became of the inherited constraints and decisions that a new checkpoint does not repeat.
 #[derive(Default)]
 pub struct Omitted {
-    /// How many still stand.
+    /// The number of omitted constraints and decisions that still apply.
     pub standing: usize,
-    /// How many decisions were too old to be carried.
+    /// How many decisions were too old to be passed on to the new checkpoint.
     pub too_old: usize,
 }
 
-/// Fills in which of the `inherited` statements a new checkpoint carries, and which of its own
-/// decisions are new. `checkpoint.retired` must already list those that its author has retired.
+/// Fills in which of the `inherited` constraints and decisions a new checkpoint keeps, and which of
+/// its own decisions are new. `checkpoint.retired` must already list those that its author has
+/// withdrawn.
 pub fn carry(checkpoint: &mut Checkpoint, inherited: Vec<Statement>) -> Omitted {
     let own = Content::all_in(checkpoint.notes.clone());
     let own: HashMap<Key, Content> = own.map(|(_, content)| (content.key(), content)).collect();
@@ -220,8 +224,8 @@ pub fn carry(checkpoint: &mut Checkpoint, inherited: Vec<Statement>) -> Omitted 
     omitted
 }
 
-/// The indexes of the decisions first stated in a checkpoint that still count: they are not retired,
-/// and not on a side of a fork that the person has dropped.
+/// The indexes of the decisions first stated in a checkpoint that still count: they are not
+/// withdrawn, and not on a branch of a fork that the person has dropped.
 pub fn decisions_in_force(db: &Connection, work: WorkId, id: CheckpointId) -> Result<Vec<usize>> {
     let Some(Stored { record, .. }) = record::load::<Checkpoint>(db, id)? else {
         return Ok(Vec::new());
@@ -231,7 +235,7 @@ pub fn decisions_in_force(db: &Connection, work: WorkId, id: CheckpointId) -> Re
     }
     let kept = ancestry::kept(db, work, &super::heads(db, work)?)?;
     // Release 0.1 did not record where a repeated decision was first stated, so its decisions are
-    // matched with those retired from any checkpoint.
+    // matched with those withdrawn from any checkpoint.
     let retired = ancestry::retired_by(db, work, &kept)?.into_iter();
     let retired =
         retired.filter(|at| at.checkpoint == id || record.carried.is_none()).collect_vec();

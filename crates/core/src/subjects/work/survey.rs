@@ -28,16 +28,17 @@ pub struct Head {
     pub worktree: Option<String>,
     is_archived: bool,
     pub is_blank: bool,
-    /// The folder that the agent stood in and the files that it worked on, one on each line.
+    /// The agent's working directory and the files that it worked on, one on each line.
     pub paths: String,
-    /// Whether an unfinished objective was set aside for this checkpoint's.
+    /// Whether the work item has an earlier objective that was left unfinished for this
+    /// checkpoint's objective.
     pub has_set_aside: bool,
     /// The session name. Like the other searched texts below, it is in lower case.
     session: String,
     /// The texts of the fields in [`SEARCHED`], in the same order.
     fields: Vec<Option<String>>,
     /// The objectives that earlier checkpoints state, with their authors: the one that this
-    /// checkpoint inherits if it states none, and those that are set aside.
+    /// checkpoint inherits if it states none, and those that were left unfinished.
     stated: Vec<(String, Id)>,
 }
 

@@ -1,4 +1,5 @@
-//! Accepts a handoff by its id, or from an envelope whose contents are taken in first.
+//! Accepts a handoff by its id, or from its signed envelope, after storing the records that came
+//! with it.
 
 use baton_api::Error;
 use baton_api::handoff::{AcceptHandoff, AcceptHandoffFile, HandoffAccepted};
@@ -41,12 +42,13 @@ pub fn accept(call: &Call, input: AcceptHandoff) -> Result<HandoffAccepted> {
     take_over(call, trusted(call, unpacked)?, input.token_budget)
 }
 
-/// Accepts an envelope's file. The person accepts on behalf of the agent that it is addressed to.
+/// Accepts a handoff file. The person accepts on behalf of the agent that it is addressed to.
 pub fn accept_file(call: &Call, input: AcceptHandoffFile) -> Result<HandoffAccepted> {
     let mut call = call.on_terms_of::<AcceptHandoff>()?;
     ids::check_absolute(&input.path)?;
     export::check_outside_data(&call, &input.path)?;
-    // Acting for the target registers that agent, which a stranger's file must not bring about.
+    // Check who signed the file first. Acting for the agent that the handoff is addressed to
+    // registers that agent, which a stranger's file must not bring about.
     let unpacked = trusted(&call, Unpacked::from_file(&call, &input.path)?)?;
     if let Some(target) =
         unpacked.envelope.terms.target.as_ref().filter(|_| call.caller.is_person())
@@ -57,10 +59,10 @@ pub fn accept_file(call: &Call, input: AcceptHandoffFile) -> Result<HandoffAccep
     take_over(&call, unpacked, None)
 }
 
-/// Refuses an envelope that neither this device nor a paired one made.
+/// Refuses a handoff that neither this device nor a paired one made.
 fn trusted(call: &Call, Unpacked { envelope, contents }: Unpacked) -> Result<Unpacked> {
-    // Anyone can wrap an honest envelope in contents of their own, so those count only if a paired
-    // device signed them.
+    // Anyone can wrap a genuine handoff together with records of their own, so the records count
+    // only if a paired device signed them.
     let contents = match contents {
         Some(contents) if contents.introduce_signer(call)? => Some(contents),
         _ => None,

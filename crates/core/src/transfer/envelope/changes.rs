@@ -1,5 +1,5 @@
-//! The part of an envelope's file that is in no log entry: the task's traces and, if the person asks,
-//! its uncommitted changes and unpushed commits.
+//! The part of a handoff file that is in no log entry: the task's traces and, if the person asks, its uncommitted
+//! changes and unpushed commits.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -43,7 +43,8 @@ pub fn add(
         row.as_ref().map(|row| (owner, row)),
         None,
     )?;
-    // Some were only guessed to belong to the work, from what the other machine does not have.
+    // Name the work item in each conversation. Some were linked to it only by a guess, which the other machine could
+    // not repeat.
     parcel.conversations.iter_mut().for_each(|it| it.work = task.work().or(it.work));
     for traced in task.conversations.iter().filter(|it| it.trace.is_some()) {
         let (id, agent) = (traced.id.show(), &traced.agent);
@@ -192,7 +193,7 @@ pub fn warn_of_secrets(list: &mut Packed, place: &str, kinds: &BTreeSet<&str>) {
     }
 }
 
-/// The parcel among an envelope's contents, if there is one.
+/// The traces, snapshot and unpushed commits (the "parcel") in a handoff file, if it has any.
 pub fn parcel_in(envelope: &unpack::Contents) -> Result<Option<Parcel>> {
     for item in envelope.items()? {
         if let Item::Parcel(json) = item? {
@@ -208,7 +209,8 @@ pub fn parcel_in(envelope: &unpack::Contents) -> Result<Option<Parcel>> {
     Ok(None)
 }
 
-/// Stores a parcel as one from `device`. Returns the id of its snapshot, if that has anything to restore.
+/// Stores the traces and the snapshot that came from `device`. Returns the id of the snapshot, if that has anything to
+/// restore.
 pub fn take_in(
     call: &Call,
     envelope: &unpack::Contents,
@@ -216,7 +218,8 @@ pub fn take_in(
     workspace: Id,
     device: String,
 ) -> Result<Option<String>> {
-    // A snapshot is at most one limit's worth of files and one of commits, besides its manifest.
+    // A snapshot may reach the size limit once with its files and once with its commits, and also has its list of
+    // files.
     let (mut room, mut blobs) = (3 * MAX_SNAPSHOT_BYTES, HashMap::new());
     for blob in parcel.blobs() {
         let path = envelope.path_of(&blob.hash.0);

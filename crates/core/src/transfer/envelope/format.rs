@@ -1,4 +1,5 @@
-//! How an envelope's contents are written.
+//! The format of a handoff file: the signed handoff (its "envelope"), and the records that go with
+//! it (its "contents").
 //!
 //! A file is one JSON object, the same as an inline envelope, so it can be passed as a `package`.
 //! Each item of its `contents` has a line of its own, so that a file of any size can be streamed.
@@ -16,13 +17,13 @@ use serde::{Deserialize, Serialize};
 use crate::transfer::export::{Closing, EntryLine, Tally};
 
 pub const VERSION: u32 = 1;
-/// How the first line of a file ends.
+/// How the first line of a handoff file ends.
 pub const OPENS_CONTENTS: &[u8] = br#","contents":["#;
 pub const LAST_LINE: &[u8] = b"]}";
 const CHUNK_BYTES: u64 = 768 << 10;
 
-/// Whether a file that begins with `start` is an envelope. A JSON tool may have indented the file,
-/// or sorted its keys.
+/// Whether a file that begins with `start` is a handoff file. A JSON tool may have indented the
+/// file, or sorted its keys.
 pub fn is_envelope(start: &[u8]) -> bool {
     static START: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"^\s*\{\s*("handoff_id"\s*:\s*"ho_|"content_hash"\s*:\s*"[0-9a-f]{64}"\s*,\s*"(contents|expires_at)")"#)
@@ -31,23 +32,26 @@ pub fn is_envelope(start: &[u8]) -> bool {
     START.is_match(start)
 }
 
-/// One item of an envelope's contents. A record is kept as JSON text, so that a reader which does
-/// not know all of its fields can still check the signature.
+/// One item of a handoff file's contents. A record is kept as JSON text, so that a reader which
+/// does not know all of its fields can still check the signature.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Item {
     /// The first item. `signer` packed the contents, and need not have made the handoff.
     Opening { version: u32, signer: WriterId },
-    /// The roster and the keys, encrypted for the paired devices, in base64.
+    /// The list of paired devices and their shared keys, encrypted for those devices, in base64.
     Roster(String),
     /// Log entries, encrypted for the paired devices, in base64.
     Pack(String),
-    /// The workspaces that the signer keeps off every remote, and of which the packs hold records.
+    /// The workspaces that the sender never syncs, but that have records among this file's
+    /// encrypted entries.
     KeptLocal(Vec<Id>),
-    /// An entry's signed header, and its body as another agent would get it. Masking breaks the
-    /// header's commitment, so the body is the word of the contents' signer.
+    /// An entry's signed header, and its body as another agent would get it. With its secrets
+    /// masked, the body no longer matches the hash in the header, so only this file's signer
+    /// vouches for it.
     Entry { signed: EntryLine, body: Option<String> },
-    /// The notes of the work's latest checkpoint, if there was no room for the packs.
+    /// The notes of the work's latest checkpoint, if there was no room for the encrypted log
+    /// entries.
     Notes(String),
     /// The traces, the snapshot and the unpushed commits, whose blobs follow.
     Parcel(String),

@@ -1,4 +1,4 @@
-//! The person's import of an envelope, which needs no key and gives nobody any right.
+//! The person's import of a handoff file, which needs no key and gives nobody any right.
 //!
 //! As from someone else's export, the records are copied under their signer's name. From a paired
 //! device the original entries are taken instead, if the envelope has them.
@@ -93,8 +93,8 @@ pub fn import(call: &Call, input: &Import) -> Result<Imported> {
     Ok(Imported { dry_run: input.dry_run, signers, handoff: Some(handoff), ..report })
 }
 
-/// The entry that an item holds. An artefact's record counts only if its bytes came too: otherwise
-/// a citation of it would open a local artefact with the same hash to other agents.
+/// The log entry in one item of a handoff file. An artefact's record counts only if its bytes came
+/// too: otherwise a citation of it would open a local artefact with the same hash to other agents.
 fn entry(item: Item, blobs: &HashSet<Hash>) -> Result<Option<Entry>> {
     let Item::Entry { signed, body } = item else { return Ok(None) };
     let entry = signed.into_entry().map_err(|_| unreadable())?;
@@ -104,15 +104,15 @@ fn entry(item: Item, blobs: &HashSet<Hash>) -> Result<Option<Entry>> {
     Ok((entry.header.kind != artefact::KIND || came_whole).then_some(entry))
 }
 
-/// Whether the payload says anything that the copied records and the message do not.
+/// Whether the handoff's payload says anything that the copied records and the message do not.
 fn has_more(payload: &Payload, has_records: bool) -> bool {
     !payload.session_state.is_null()
         || payload.task_record.is_some()
         || !(has_records || payload.facts.is_empty())
 }
 
-/// Keeps the payload as an artefact of the person's, since a session's state belongs to one agent
-/// and no agent here has accepted it.
+/// Keeps the handoff's payload as an artefact of the person's, since a session's state belongs to
+/// one agent and no agent here has accepted it.
 fn keep_payload(call: &Call, workspace: Id, payload: String) -> Result<String> {
     let hash = blake3::hash(payload.as_bytes());
     if call.read(|db| artefact::is_recorded(db, &hash))? {

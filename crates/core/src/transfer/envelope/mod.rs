@@ -1,4 +1,5 @@
-//! Envelopes that leave this store, as a file or inline, with the records that they hand over.
+//! Envelopes: signed handoffs that leave this store, as a file or inline in a tool's answer, with
+//! the records that they hand over.
 //!
 //! The contents serve two kinds of reader. Anyone can read the handed-over records, with their
 //! secrets masked, and the person can import copies of those. A paired device needs the original

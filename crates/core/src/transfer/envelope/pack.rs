@@ -1,4 +1,5 @@
-//! Packs an envelope with its contents: all of them for a file, and what fits for an inline envelope.
+//! Packs a signed handoff with the records that go with it: all of them for a file, and those that fit for a handoff
+//! returned inline in a tool's answer.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -20,12 +21,12 @@ use crate::subjects::handoff::envelope::Envelope;
 use crate::subjects::handoff::ledger;
 use crate::transfer::sync::CatchUp;
 
-/// The most that each kind of contents may add to an inline envelope, which passes through a model.
+/// The most that each kind of contents may add to a handoff that is returned inline, since that passes through a model.
 const INLINE_BYTES: usize = 32 << 10;
-/// More entries than this cannot fit inline, since signatures do not compress.
+/// More log entries than this cannot fit in a handoff that is returned inline, since signatures do not compress.
 const INLINE_ENTRIES: usize = INLINE_BYTES / 128;
-/// A log of up to this many entries goes into a file whole, which costs little and serves even a
-/// device that has lost some of what it had.
+/// A log of up to this many entries goes into a handoff file whole, which costs little and serves even a device that
+/// has lost some of what it had.
 const SMALL_LOG: usize = 2000;
 
 pub fn create(call: &Call, input: CreateHandoff) -> Result<Handoff> {
@@ -44,7 +45,7 @@ pub fn create(call: &Call, input: CreateHandoff) -> Result<Handoff> {
     Ok(Handoff { notice: join_notices([notice, left_out]), ..handoff })
 }
 
-/// The envelope with the contents that fit, and a list of those that do not.
+/// The handoff with the records that fit in a tool's answer, and a list of those that do not.
 fn inline(call: &Call, envelope: Envelope) -> Result<(Handoff, Vec<String>)> {
     let mut selection = call.read_across(|gate| select(gate, &envelope, false))?;
     let signer = call.shared.signer();
@@ -112,7 +113,8 @@ pub fn save(call: &Call, input: SaveHandoff) -> Result<Packed> {
         && input.transit.is_some()
         && let Some(catch_up) = catch_up(call, &selection)?
     {
-        // This goes before the packs, so that the receiver cannot sync their records in between.
+        // List the never-synced workspaces before the log entries, so that the receiver cannot sync those entries
+        // before it knows.
         writer.add(&Item::KeptLocal(Vec::from_iter(selection.kept_local)))?;
         add_catch_up(&mut writer, catch_up, &signer)?;
         let line = "the rest of what a sync would send, without other artefacts, encrypted for your paired devices";
@@ -122,7 +124,7 @@ pub fn save(call: &Call, input: SaveHandoff) -> Result<Packed> {
     Ok(Packed { handoff_id: handoff.handoff_id, ..selection.list })
 }
 
-/// Selects the envelope's records. Those of a project that is kept local leave only if the person
+/// Selects the records that go with a handoff. Those of a project that is excluded from sync leave only if the person
 /// is `shown` the list.
 fn select(gate: &Gate<'_>, envelope: &Envelope, shown: bool) -> Result<Selection> {
     let mut selection = Selection::of(gate, envelope.terms.id, &envelope.read_payload()?)?;
@@ -163,8 +165,8 @@ fn add_catch_up(
     Ok(())
 }
 
-/// Adds an artefact's exact bytes. Masking would change its id, so one that holds a secret goes in
-/// only at the person's word.
+/// Adds an artefact's exact bytes. Masking would change its id, so one that holds a secret goes in only if the person
+/// allows it.
 fn add_artefact(
     call: &Call,
     writer: &mut Writer<'_, impl Write>,

@@ -1,4 +1,5 @@
-//! Gives an imported parcel the ids that its records have on this machine.
+//! Rewrites the ids in imported conversations and snapshots to the ids that they have on this
+//! machine.
 
 use std::collections::HashMap;
 
@@ -13,10 +14,10 @@ use crate::subjects::conversation::Carried;
 use crate::subjects::snapshot::{Owner, SnapshotId};
 
 pub struct Renaming {
-    /// The envelope's signer, unless that is a paired device. Someone else's conversations and
-    /// snapshots get ids of their own, so that they can never replace local ones.
+    /// The key that signed the handoff file, unless that is a paired device. Someone else's
+    /// conversations and snapshots get ids of their own, so that they can never replace local ones.
     pub signer: Option<WriterId>,
-    /// The local work item for each of the envelope's.
+    /// The local work item for each work item in the handoff file.
     pub work: HashMap<WorkId, WorkId>,
 }
 
@@ -47,7 +48,9 @@ impl Renaming {
             .map(|task| self.work.get(&task).copied().unwrap_or(WorkId(self.id(task.0))));
         let Some(signer) = self.signer else { return carried };
         carried.agent = origin::imported_name(&carried.agent, signer);
-        // Names of the other store's tasks must not tie the trace to local ones.
+        // The trace may name the conversation that it was forked from and the task that it took
+        // over. Those ids belong to the sender's store, so drop them before they match something
+        // here.
         let trace = carried.trace.take().map(|trace| trace::Trace {
             forked_from: None,
             took_over: None,

@@ -1,5 +1,5 @@
-//! Chooses the records that go with an envelope, masks them, and words the list that the sender is
-//! shown.
+//! Chooses the records that go with a handoff file, masks their secrets, and writes the list that
+//! the sender is shown.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -36,7 +36,7 @@ pub struct Selection {
     /// The masked notes of the first work item's latest checkpoint.
     pub notes: Option<Notes>,
     pub artefacts: Vec<Outgoing>,
-    /// The workspaces, among those of the selected records, that the person keeps local.
+    /// The workspaces, among those of the selected records, that the person has excluded from sync.
     pub kept_local: BTreeSet<Id>,
     pub list: Packed,
 }

@@ -1,4 +1,5 @@
-//! Reads an envelope from a file or from text, and checks all of it before anything is stored.
+//! Reads a signed handoff (an "envelope") from a file or from text, and checks all of it before
+//! anything is stored.
 //!
 //! The contents are copied to a temporary folder as they are read. So memory stays bounded, and a
 //! file that changes after it was checked changes nothing.
@@ -23,10 +24,10 @@ use crate::subjects::{artefact, device};
 use crate::transfer::export::Reader;
 use crate::transfer::sync;
 
-/// An envelope whose hash and signature hold. Its HMAC and its signer are still to be judged.
+/// A handoff whose hash and signature are valid. Its HMAC and its signer are still to be judged.
 pub struct Unpacked {
     pub envelope: Envelope,
-    /// `None` for an envelope that release 0.1 made.
+    /// The records that came with the handoff. `None` for a handoff that release 0.1 made.
     pub contents: Option<Contents>,
 }
 
@@ -34,7 +35,8 @@ pub struct Contents {
     pub signer: WriterId,
     /// The blobs that came, each of which matches its hash.
     pub blobs: HashSet<Hash>,
-    /// Its file holds every item but the blobs, which are files beside it.
+    /// The temporary copy of the contents. Its main file holds every item but the blobs, which are
+    /// files beside it.
     transit: Transit,
 }
 
@@ -47,7 +49,8 @@ impl Unpacked {
         }
         let first_line = reader.line()?.unwrap_or_default();
         let Some(fields) = first_line.strip_suffix(format::OPENS_CONTENTS) else {
-            // The file is an inline envelope, is from release 0.1, or was reformatted.
+            // The file holds a handoff that was returned inline, is from release 0.1, or was
+            // reformatted.
             limits::REQUEST.check(usize::try_from(path.metadata()?.len()).unwrap_or(usize::MAX))?;
             return Self::from_inline(call, parse(&std::fs::read(path)?)?);
         };
@@ -151,8 +154,9 @@ impl Contents {
         Ok(items.into_iter().map(|item| Ok(item?)))
     }
 
-    /// Takes in the roster and the keys, if they are encrypted for this device. Returns whether the
-    /// contents are then known to come from this device or a paired one.
+    /// Stores the list of paired devices and their shared keys, if they are encrypted for this
+    /// device. Returns whether the contents are then known to come from this device or a paired
+    /// one.
     pub fn introduce_signer(&self, call: &Call) -> Result<bool> {
         for item in self.items()? {
             if let Item::Roster(sealed) = item? {

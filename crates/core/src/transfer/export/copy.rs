@@ -1,5 +1,5 @@
-//! Imports someone else's export or envelope. Their facts, cases and checkpoints are copied, as are
-//! an envelope's artefacts, and nothing else in the file takes effect.
+//! Imports someone else's export or handoff file. Their facts, cases and checkpoints are copied, as are a handoff
+//! file's artefacts, and nothing else in the file takes effect.
 //!
 //! The file is first loaded into a temporary store, so that the usual code can work out which of
 //! its records are current.
@@ -101,8 +101,8 @@ impl OtherStore {
         ))
     }
 
-    /// Loads the entries of an envelope. Their bodies are the word of `signer`, so the copies bear
-    /// that name whoever signed the headers.
+    /// Loads the entries of a handoff file. Only `signer` vouches for their bodies, so the copies bear that name
+    /// whoever signed the headers.
     pub fn vouched_for_by(
         call: &Call,
         signer: WriterId,

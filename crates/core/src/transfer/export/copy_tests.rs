@@ -218,7 +218,7 @@ fn standing(machine: &Machine) -> Vec<String> {
         let judged = try_call(machine, agent, "publish_context_event", event);
         format!("{:?}", judged.map(|mut it| it["verdict"].take()).map_err(|error| error.code))
     };
-    // Asking for the verdicts raises the rules' counts.
+    // Checking actions raises each rule's count of violations.
     let mut rules = call(machine, "person", "get_constraints", json!({}))["constraints"].take();
     rules.as_array_mut().unwrap().iter_mut().for_each(|rule| rule["fired"] = Value::Null);
     let mut standing = vec![

@@ -18,8 +18,8 @@ use crate::subjects::work;
 
 pub enum Scope {
     Everything,
-    /// One project, given as all of its workspace ids. `moved_work` has the present workspace of each
-    /// work item that a split has moved.
+    /// One project, given as all of its workspace ids. `moved_work` has the present workspace of each work item that
+    /// has moved to a split-off workspace.
     Workspace {
         members: Vec<Id>,
         moved_work: HashMap<Id, Id>,
@@ -69,8 +69,8 @@ impl Scope {
         }
     }
 
-    /// The subjects outside the scope that are exported in full too, because the scope's entries
-    /// refer to them: their agents, bearer keys and project.
+    /// The records outside the scope that are exported in full too, because the scope's entries refer to them: their
+    /// agents, bearer keys and project.
     pub fn needs(&self, db: &Connection) -> Result<HashSet<Id>> {
         let members = match self {
             Self::Everything => return Ok(HashSet::new()),

@@ -24,8 +24,8 @@ impl Record for Withheld {
 }
 
 impl Withheld {
-    /// The subject of every `Withheld` entry. None of them supersedes another, so reading the
-    /// subject's heads returns them all.
+    /// The id under which the log files every `Withheld` entry. None of them supersedes another, so
+    /// reading that id's current revisions returns them all.
     fn subject() -> Id {
         Id::derive("withheld", &[])
     }

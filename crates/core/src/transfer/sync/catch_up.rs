@@ -1,4 +1,5 @@
-//! A sync in one direction, without a remote: the roster and packs that travel inside an envelope.
+//! A sync in one direction, without a remote: the list of paired devices and the encrypted log
+//! entries that travel inside a handoff file.
 //!
 //! An entry is stored only after the one before it in its chain, and a header without its body would
 //! hide the revision that it replaces. So a paired device cannot take just the handed-over entries,
@@ -27,14 +28,15 @@ pub struct CatchUp<'a> {
     call: &'a Call,
     state: Arc<State>,
     local: KeptLocal,
-    /// The entries whose bodies go even if their project is kept local.
+    /// The entries whose bodies go even if their project is excluded from sync.
     handed_over: HashSet<Id>,
     /// The positions in the log of the entries that are still to be packed.
     arrivals: VecDeque<u64>,
 }
 
 impl<'a> CatchUp<'a> {
-    /// Returns `None` if this device is not paired.
+    /// Starts the part of a handoff file that is for paired devices. Returns `None` if this device
+    /// is not paired.
     pub fn begin(call: &'a Call, handed_over: HashSet<Id>) -> Result<Option<Self>> {
         if call.syncing().state()?.require_member().is_err() {
             return Ok(None);
@@ -101,7 +103,7 @@ impl<'a> CatchUp<'a> {
         self.handed_over.contains(&entry) || !self.local.keeps_body_of(entry, header)
     }
 
-    /// The roster with every key, encrypted for the other devices.
+    /// The list of paired devices with every shared key, encrypted for the other devices.
     pub fn roster(&self, signer: &Signer) -> Result<Vec<u8>> {
         let (call, roster) = (self.call, &self.state.roster);
         // The group's key serves a device that has joined since this one last synced.
@@ -143,7 +145,8 @@ impl<'a> CatchUp<'a> {
     }
 }
 
-/// Takes in a roster that `signer` encrypted. One that is for other devices is ignored.
+/// Stores a list of paired devices that `signer` encrypted. A list that is meant for other devices
+/// is ignored.
 pub fn take_roster(call: &Call, signer: WriterId, sealed: &[u8]) -> Result<()> {
     let state = call.syncing().state()?;
     let Some(device) = &state.device else { return Ok(()) };
@@ -156,7 +159,7 @@ pub fn take_roster(call: &Call, signer: WriterId, sealed: &[u8]) -> Result<()> {
     }
 }
 
-/// Stores the entries of packs that `signer`, a paired device, encrypted.
+/// Stores the batches of log entries that `signer`, a paired device, encrypted.
 pub fn take_packs(
     call: &Call,
     signer: WriterId,
@@ -182,7 +185,7 @@ pub fn take_packs(
     })
 }
 
-/// Describes a part of an envelope as the file that `signer` would have put on a remote.
+/// Describes a part of a handoff file as the file that `signer` would have put on a sync remote.
 fn file_of(signer: WriterId, kind: FileKind) -> File {
     let listed = Listed { path: String::new(), size: 0, stamp: String::new() };
     File { kind, listed, folder: signer.fingerprint(), label: String::new() }

@@ -1,5 +1,5 @@
-//! Frees space on a full remote, by deleting unused artefact parts and removing erased text from
-//! packs.
+//! Frees space on a full remote, by deleting unused pieces of artefacts and removing erased text
+//! from packs (batches of log entries).
 
 use baton_api::Code;
 use baton_sync::{Arrivals, Contents, File, FileKind, FolderOwner};
@@ -16,9 +16,9 @@ pub fn is_full<T>(outcome: &Result<T>) -> bool {
 
 impl Round<'_> {
     pub(super) fn make_room(&mut self) -> Result<()> {
-        // Delete other devices' unused parts too, or there may never be room for the erasure that
-        // tells those devices to delete them. Skip this if any file is unreadable, since it may
-        // hold a record that needs the parts.
+        // Delete other devices' unused pieces of artefacts too, or there may never be room for the
+        // erasure that tells those devices to delete them. Skip this if any file is unreadable,
+        // since it may hold a record that needs the parts.
         if self.remote_files.unread().is_empty() {
             self.delete_unused_parts(|_| true)?;
         }
@@ -39,7 +39,8 @@ impl Round<'_> {
         with_erased_text.into_iter().try_for_each(|(file, contents)| self.shrink(file, &contents))
     }
 
-    /// Replaces a pack with one that has the same entries but not their erased bodies.
+    /// Replaces a pack (a file of log entries on the remote) with one that has the same entries but
+    /// not their erased bodies.
     ///
     /// The old pack is deleted first only if there is no room for both and the new pack is no
     /// larger. If that is interrupted, the entries are still in this store, and the next sync sends

@@ -36,7 +36,7 @@ impl TryFrom<&Row<'_>> for Held {
     }
 }
 
-/// Stores an entry as held back, and returns whether it was not held already.
+/// Holds back a removed device's log entry for the person's review, and returns whether it was not held already.
 pub fn hold(tx: &Tx<'_>, entry: Entry) -> Result<bool> {
     let db = tx.db;
     let (id, header) = (entry.id(), &entry.header);
@@ -59,7 +59,7 @@ pub fn hold(tx: &Tx<'_>, entry: Entry) -> Result<bool> {
     Ok(db.prepare_cached(sql)?.execute(row)? > 0)
 }
 
-/// Deletes the bodies of held entries that an erasure covers.
+/// Deletes the bodies of entries held back from removed devices that an erasure covers.
 pub fn forget_erased(db: &Connection) -> Result<()> {
     let sql = "UPDATE sync_held SET salt = NULL, body = NULL WHERE body IS NOT NULL
                AND EXISTS (SELECT 1 FROM view_erasures WHERE target IN (sync_held.entry, sync_held.subject))";
@@ -82,7 +82,7 @@ pub fn all(db: &Connection) -> Result<Vec<Entry>> {
     load(db, "ORDER BY writer, sequence", [])
 }
 
-/// The last held entry of each signing key.
+/// The last entry held back for review of each signing key.
 fn lasts(db: &Connection) -> Result<Vec<Entry>> {
     load(
         db,

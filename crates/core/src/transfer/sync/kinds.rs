@@ -1,4 +1,5 @@
-//! Puts entries into the person's words, for counting them and for showing those that are held for review.
+//! Describes log entries in words that the person knows, for counting them and for showing those that are held for
+//! review.
 
 use baton_api::printable;
 use baton_api::sync::Tally;
@@ -63,7 +64,7 @@ pub fn count(db: &Connection, tally: &mut Tally, id: Id, header: &Header) -> Res
         "checkpoint/1" => &mut tally.checkpoints,
         "fact/1" => &mut tally.facts,
         "constraint/1" | "constraint-status/1" => &mut tally.rules,
-        // The reaper's erasures are routine, and only the person's are worth a word.
+        // Automatic erasures of expired records are routine, so only those that the person asked for are counted.
         "erase/1" if record::load::<Erasure>(db, id)?.is_some_and(|it| it.record.with_copies) => {
             &mut tally.erasures
         }

@@ -109,8 +109,9 @@ pub fn join(call: &Call, input: JoinSync) -> Result<Paired> {
     paired(call)
 }
 
-/// Decrypts the remote's roster files with the invite, and then with the keys found in those, since
-/// newer roster files show whether the invite was already used. The longest roster comes first.
+/// Decrypts the remote's roster files (its lists of paired devices) with the invite, and then with
+/// the keys found in those, since newer roster files show whether the invite was already used. The
+/// longest roster comes first.
 fn roster_files_for(link: &Link, invite: &SecretKey) -> Result<Vec<(WriterId, RosterFile)>> {
     let sealed = link.roster_files()?;
     let open = |secret_keys: &[SecretKey]| {
@@ -145,8 +146,8 @@ fn check_open(roster: &Roster, invite: &SecretKey, now: Timestamp) -> Result<()>
     Err(refusal.into())
 }
 
-/// Adds this machine to `roster` as a new device. Without an invite, it becomes the first device of
-/// a new group.
+/// Adds this machine to `roster`, the list of paired devices, as a new device. Without an invite,
+/// it becomes the first device of a new group.
 fn enter(call: &Call, mut roster: Roster, name: String, invite: Option<&SecretKey>) -> Result<()> {
     let device = SecretKey::generate();
     call.keep_secret_key(&device)?;
@@ -224,8 +225,8 @@ pub fn leave(call: &Call, _: LeaveSync) -> Result<SyncStatus> {
     status::status(call, GetSyncStatus {})
 }
 
-/// Discards the pairing and the remotes. The person's settings, such as which projects are kept
-/// local, stay.
+/// Discards the pairing and the remotes. The person's settings, such as which projects are excluded
+/// from sync, stay.
 fn forget(call: &Call) -> Result<()> {
     let State { remotes, .. } = call.syncing().update(|state| {
         let State { artefact_cap_bytes, background, .. } = *state;

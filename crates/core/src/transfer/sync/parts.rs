@@ -26,7 +26,7 @@ struct ArtefactParts {
     /// Whether the artefact's blob is on this device and not known to be damaged.
     is_here: bool,
     may_leave: bool,
-    /// A parcel in the log that needs the blob, if it is a snapshot's.
+    /// If the blob is part of a snapshot, a log entry that sends that snapshot to other devices.
     parcel: Option<Id>,
 }
 
@@ -117,8 +117,8 @@ impl Round<'_> {
         Ok(())
     }
 
-    /// Deletes from the remote the parts that no artefact record needs. Nothing is deleted while a
-    /// pack is still waiting to be read, since it may hold such a record.
+    /// Deletes from the remote the pieces of artefacts that no record needs. Nothing is deleted
+    /// while a file of log entries is still waiting to be read, since it may hold such a record.
     pub(super) fn delete_unused_parts(&mut self, may_go: fn(FolderOwner) -> bool) -> Result<()> {
         let state = &*self.state()?;
         if state.is_removed() || self.remote_files.unread().iter().any(|file| !file.refused) {
@@ -140,8 +140,8 @@ impl Round<'_> {
         )
     }
 
-    /// Verifies this device's parts that have changed on the remote since they were uploaded. A
-    /// damaged part is marked, so that it is sent again.
+    /// Verifies the pieces of artefacts from this device that have changed on the remote since they
+    /// were uploaded. A damaged piece is marked, so that it is sent again.
     fn check_own_parts(&mut self, state: &State) -> Result<()> {
         let writer = self.call.shared.signer().id();
         let changed = self.remote_files.due(FileKind::Part, &[roster::mark(state)]).into_iter();

@@ -1,4 +1,5 @@
-//! Works out from the other devices' receipts what each of them is not known to have.
+//! Works out from the other devices' receipts (their signed statements of what they have) what each
+//! of them is not known to have.
 
 use std::collections::{HashMap, HashSet};
 
@@ -22,7 +23,7 @@ use crate::subjects::device::state::State;
 /// What this device would share with another, and that the other is not known to have.
 pub struct Lacking {
     pub entries: HashSet<Id>,
-    /// The blobs whose bytes or record it is not known to have.
+    /// The blobs whose bytes or record the other device is not known to have.
     pub blobs: HashSet<Hash>,
 }
 
@@ -30,9 +31,9 @@ pub struct Readiness<'a> {
     db: &'a Connection,
     state: &'a State,
     pub receipts: Receipts,
-    /// By device. A device that has sent no receipt is absent.
+    /// What each device lacks, by its id. A device that has never reported what it has is absent.
     pub lacking: HashMap<Id, Lacking>,
-    /// The records of the artefacts that are not kept local, with their hashes and sizes.
+    /// The records of the artefacts that are not excluded from sync, with their hashes and sizes.
     artefacts: Vec<(Hash, u64, Entry)>,
     blobs_here: HashSet<Hash>,
 }
@@ -76,7 +77,7 @@ impl<'a> Readiness<'a> {
         unrecorded.map(|(hash, ..)| hash).chain(missing).copied().collect()
     }
 
-    /// Counts what a device is not known to have. `None` if it has sent no receipt.
+    /// Counts what a device is not known to have. `None` if it has never reported what it has.
     pub fn tally(&self, device: Id) -> Result<Option<Tally>> {
         let Some(Lacking { entries, blobs }) = self.lacking.get(&device) else { return Ok(None) };
         // An artefact counts once, whether it is the record, the bytes or both that are lacking.
@@ -107,7 +108,7 @@ impl<'a> Readiness<'a> {
         Ok(awaiting.map(|(_, device)| device.name.clone()).collect())
     }
 
-    /// The artefacts that a cap keeps from this device, or from another.
+    /// The artefacts that a size limit keeps from this device, or from another.
     pub fn over_cap(&self) -> Vec<OverCap> {
         let (state, receipts) = (self.state, &self.receipts);
         let over_cap = |(hash, size, _): &(Hash, u64, Entry)| {

@@ -39,7 +39,7 @@ impl Posted {
         Self { writer: receipt.writer, serial: receipt.serial, holdings: receipt.holdings.digest() }
     }
 
-    /// Whether a remote that has this receipt can do without `other`.
+    /// Whether a remote that has this receipt (a device's statement of what it has) does not also need `other`.
     fn is_as_new_as(&self, other: &Self) -> bool {
         self.writer == other.writer && self.serial >= other.serial
     }
@@ -58,7 +58,7 @@ impl Round<'_> {
             let opened = match state.roster.standing(&file.folder) {
                 Standing::Unknown => Err(Refusal::Foreign),
                 Standing::Removed => Ok(Vec::new()),
-                // A removed device lacks the key, and has no use for receipts.
+                // A removed device lacks the key, and has no use for other devices' reports of what they have.
                 Standing::Member if state.is_removed() => Ok(Vec::new()),
                 Standing::Member => {
                     let Some(sealed) = self.link.get(&file)? else { continue };
@@ -81,8 +81,8 @@ impl Round<'_> {
         Ok(())
     }
 
-    /// Says what this device has, counting only its first `entries`. Those are on the remote by now, so the devices that
-    /// read the receipt will know the entries that it names.
+    /// Uploads a receipt that says what this device has, counting only the first `entries` of its log. Those are on the
+    /// remote by now, so the devices that read the receipt will know the entries that it names.
     pub(super) fn upload_receipts(&mut self, entries: u64) -> Result<()> {
         let (call, state) = (self.call, self.state()?);
         if state.is_removed() {
@@ -137,15 +137,16 @@ fn is_old(call: &Call, receipt: &Receipt) -> bool {
     call.now.duration_since(sql::time(receipt.synced_ms)).abs() >= RENEWED_AFTER
 }
 
-/// This device's receipt. A new one is signed only if the last no longer serves.
+/// This device's receipt: its signed statement of what it has. A new receipt is signed only if the last is out of date.
 fn own_receipt(call: &Call, state: &State, entries: u64) -> Result<Receipt> {
     let (signer, device) = (call.shared.signer(), state.device()?.id());
     let (holdings, last, standing) = call.read(|db| {
         let standing = Receipts::load(db, &state.roster)?.of(device).cloned();
         Ok((holdings(db, call, state, entries)?, receipts::signed_by(db, signer.id())?, standing))
     })?;
-    // A receipt from before a restore may claim more than this store has now, so it must be outranked. One from a copy
-    // of this data folder is left to stand, or the two would outrank each other for ever.
+    // A receipt from before a restore may claim more than this store has now, so a receipt with a higher serial number
+    // must replace it. A receipt from a copy of this data folder is left to stand, or the two folders would replace
+    // each other's receipts for ever.
     let is_outranked = standing.as_ref().is_some_and(|standing| {
         standing.holdings != holdings && call.shared.own_writers().contains(&standing.writer)
     });
@@ -154,7 +155,8 @@ fn own_receipt(call: &Call, state: &State, entries: u64) -> Result<Receipt> {
     {
         return Ok(last);
     }
-    // The clock helps to outrank an earlier receipt that a restored store has not seen.
+    // Use the clock in the serial number, so that it exceeds that of any earlier receipt that a restored store has not
+    // seen.
     let now_ms = call.now.as_millisecond();
     let serial = standing.map_or(0, |standing| standing.serial.saturating_add(1)).max(now_ms);
     let receipt = Receipt::sign(&signer, serial, now_ms, holdings);

@@ -27,8 +27,8 @@ pub struct Taken {
 }
 
 impl Round<'_> {
-    /// Reads all new packs. A pack that lacks earlier entries is retried for as long as other packs
-    /// bring new entries.
+    /// Reads all new packs (files of log entries). A pack that lacks earlier entries is retried for
+    /// as long as other packs bring new entries.
     pub(super) fn receive_packs(&mut self) -> Result<()> {
         let (call, state) = (self.call, self.state()?);
         let roster_mark = roster::mark(&state);
@@ -53,8 +53,8 @@ impl Round<'_> {
         self.new.extend(new);
     }
 
-    /// Downloads and stores packs. A second thread fetches and authenticates the next pack while
-    /// the current one is stored.
+    /// Downloads and stores packs (files of log entries). A second thread fetches and authenticates
+    /// the next pack while the current one is stored.
     fn receive(&mut self, state: &Arc<State>, roster_mark: Id, files: Vec<File>) -> Result<()> {
         if files.is_empty() {
             return Ok(());
@@ -90,7 +90,7 @@ impl Round<'_> {
         mut entries: Vec<Entry>,
     ) -> Result<ReadResult> {
         // A paired device is trusted for any entries that it relays. From a removed device, drop
-        // new entries signed by a key that is not on the roster.
+        // new entries signed by a key that is not in the list of paired devices.
         let is_ours =
             state.roster.device_of(&file.folder) == state.device.as_ref().map(|own| own.id());
         if state.roster.standing(&file.folder) == Standing::Removed && !is_ours {

@@ -18,7 +18,7 @@ use crate::kernel::{Call, Result};
 #[serde(rename_all = "snake_case")]
 pub enum ReadResult {
     Pack(Contents),
-    /// A roster file, with its digest if a current member signed it.
+    /// A file with the list of paired devices, with its digest if a current member signed it.
     #[serde(rename = "bulletin")]
     RosterFile(Option<Id>),
     Part,
@@ -26,8 +26,8 @@ pub enum ReadResult {
     /// The file is damaged or forged, so reading it again would not help. Holds the reason.
     #[serde(rename = "spoilt")]
     Damaged(String),
-    /// The file cannot be used yet. It is tried again once the fingerprint `mark`, of the roster or
-    /// the log, is out of date.
+    /// The file cannot be used yet. It is tried again once the fingerprint `mark`, of the list of
+    /// paired devices or the log, is out of date.
     Deferred {
         reason: String,
         refused: bool,
@@ -36,8 +36,8 @@ pub enum ReadResult {
 }
 
 impl ReadResult {
-    /// The result for a file that was refused. `roster` is the fingerprint of the roster and keys
-    /// that it was tried with.
+    /// The result for a file that was refused. `roster` is the fingerprint of the device list and
+    /// keys that it was tried with.
     pub fn refused(refusal: &Refusal, roster: Id) -> Self {
         let reason = refusal.to_string();
         match refusal {

@@ -37,7 +37,8 @@ impl Link {
         Self::open(Location::Bucket { url, endpoint, region }, Some(credentials))
     }
 
-    /// Opens one of this device's remotes, wherever it is now. Returns `None` if it is away.
+    /// Opens one of this device's remotes, wherever it is now. Returns `None` if it is a folder
+    /// that is not mounted.
     pub fn kept(call: &Call, location: &Location) -> Result<Option<Self>> {
         let Some(location) = whereabouts::find(call, location)? else { return Ok(None) };
         let credentials = matches!(location, Location::Bucket { .. })
@@ -83,7 +84,7 @@ impl Link {
     }
 
     /// Prepares the remote for use. Fails if another group of devices already uses it, which shows
-    /// as roster files that none of `secret_keys` can decrypt.
+    /// as device lists that none of `secret_keys` can decrypt.
     pub fn claim(&self, secret_keys: &[SecretKey]) -> Result<()> {
         self.call(|remote| remote.prepare())?;
         let roster_files = self.roster_files()?;

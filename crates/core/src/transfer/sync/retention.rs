@@ -1,4 +1,4 @@
-//! What sync keeps the reaper from erasing.
+//! The expired records that must not be erased yet, because of sync.
 
 use baton_log::Id;
 
@@ -6,8 +6,8 @@ use super::parts;
 use crate::kernel::{Result, Tx};
 use crate::subjects::{artefact, device};
 
-/// Each paired device reaps only what it wrote, so that a device whose clock is a year fast destroys nothing of the
-/// others'. An artefact also stays until its bytes have reached every remote.
+/// Each paired device erases only the expired records that it wrote, so that a device whose clock is a year fast
+/// destroys nothing of the others'. An artefact also stays until its bytes have reached every remote.
 pub fn spare(tx: &Tx<'_>, expired: &[Id]) -> Result<Vec<Id>> {
     let (unsent, mut spared) = (parts::unsent_artefacts(tx.db, tx)?, Vec::new());
     for &id in expired {

@@ -18,20 +18,20 @@ impl Record for Act {
     const ERASABLE: bool = false;
 }
 
-/// Appends a roster change to the log, and returns the signed entry.
+/// Appends a change to the list of paired devices to the log, and returns the signed entry.
 pub fn sign(tx: &Tx<'_>, act: &Act) -> Result<Entry> {
     let id = tx.append(Revision::of(Id::random()), act)?;
     Ok(baton_log::get(tx.db, id)?.ok_or_else(|| Error::internal("An entry was not stored"))?)
 }
 
-/// Appends a roster change to the log, and applies it to this device's roster.
+/// Appends a change to the list of paired devices to the log, and applies it to this device's list.
 pub fn sign_and_apply(call: &Call, act: Act) -> Result<()> {
     let entry = call.write_aside(move |tx| sign(tx, &act))?;
     call.syncing().update(|state| _ = state.roster.merge(entry.header.writer, vec![entry]))
 }
 
-/// Removes a device from the roster. The removal records the device's last entries known here, and
-/// any later entries from that device are held for review.
+/// Removes a device from the list of paired devices. The removal records the device's last entries known here, and any
+/// later entries from that device are held for review.
 pub fn remove(call: &Call, roster: &Roster, device: Id) -> Result<()> {
     let accepted = roster.devices().get(&device).filter(|device| !device.is_intruder);
     let last_of = |writer: &WriterId| {
@@ -54,8 +54,8 @@ pub fn start_key(call: &Call) -> Result<()> {
     sign_and_apply(call, act)
 }
 
-/// Makes the roster changes that are due: registers this device's new signing key, removes devices
-/// that reused an invite, and replaces a group key that is no longer safe.
+/// Makes the changes to the list of paired devices that are due: registers this device's new signing key, removes
+/// devices that reused an invite, and replaces a group key that is no longer safe.
 pub fn make_due_changes(call: &Call) -> Result<()> {
     let state = call.syncing().state()?;
     let (public_key, writer) = (state.device()?, call.shared.signer().id());
@@ -78,8 +78,8 @@ pub fn make_due_changes(call: &Call) -> Result<()> {
     }
 }
 
-/// Merges a roster file's roster into this device's. Its keys are taken only if its signer, `uploader`,
-/// is a current member. Returns the signer's membership status.
+/// Merges a downloaded list of paired devices (a roster) into this device's list. Its keys are taken only if its
+/// signer, `uploader`, is a current member. Returns the signer's membership status.
 pub fn take(call: &Call, uploader: WriterId, roster_file: RosterFile) -> Result<Standing> {
     let (standing, known) = call.syncing().update(|state| {
         state.roster.merge(uploader, roster_file.roster);
@@ -97,8 +97,8 @@ pub fn take(call: &Call, uploader: WriterId, roster_file: RosterFile) -> Result<
     Ok(standing)
 }
 
-/// A fingerprint of the roster and the known keys. When it changes, files that could not be
-/// decrypted or trusted are worth another try.
+/// A fingerprint of the list of paired devices and the known keys. When it changes, files that could not be decrypted
+/// or trusted are worth another try.
 pub fn mark(state: &State) -> Id {
     digest(state.roster.entries(), state.keys.iter().cloned())
 }
@@ -112,8 +112,8 @@ fn digest<'a>(
 }
 
 impl Round<'_> {
-    /// Reads the remote's new roster files. One can bring the key or the membership that another
-    /// needs, so this repeats until the roster and keys stop changing.
+    /// Reads the remote's new roster files, which list the paired devices and their keys. One can bring the key or the
+    /// membership that another needs, so this repeats until the roster and keys stop changing.
     pub(super) fn read_roster_files(&mut self) -> Result<()> {
         loop {
             let state = self.state()?;
@@ -142,8 +142,8 @@ impl Round<'_> {
         }
     }
 
-    /// The roster files that the remote should hold: one with the roster and keys for the members, and
-    /// one that tells removed devices only that they were removed.
+    /// The lists of paired devices (roster files) that the remote should hold: one with the roster and keys for the
+    /// members, and one that tells removed devices only that they were removed.
     fn roster_files(&self, state: &State) -> Result<Vec<PendingRosterFile>> {
         let roster = &state.roster;
         let key = roster.key().map(str::to_owned);
@@ -172,7 +172,7 @@ impl Round<'_> {
         Ok(postings)
     }
 
-    /// Uploads each roster file that no member has uploaded yet, and then deletes the outdated
+    /// Uploads each list of paired devices (roster file) that no member has uploaded yet, and then deletes the outdated
     /// roster files that this device may delete.
     pub(super) fn upload_roster_files(&mut self) -> Result<()> {
         let state = self.state()?;

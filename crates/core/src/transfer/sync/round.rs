@@ -28,7 +28,7 @@ pub struct Round<'a> {
     pub new: &'a mut Arrivals,
 }
 
-/// The results of one or more rounds with a remote.
+/// The results of one or more rounds of sync with a remote.
 #[derive(Clone, Default)]
 pub struct Outcome {
     report: Exchange,
@@ -146,7 +146,7 @@ fn exchange(
     let outcome = round.run();
     let unread = round.remote_files.unread();
     report.unread.extend(unread.clone());
-    // The stick may have been pulled during the round.
+    // A USB stick may have been pulled during the round.
     report.away = outcome.is_err() && !link.location.is_at_hand();
     let last_round = Some((outcome?, unread));
     status::note_synced(call, &report.remote)?;
@@ -154,8 +154,8 @@ fn exchange(
     Ok(true)
 }
 
-/// A fingerprint of everything that a round depends on: the remote's files, the local entry count,
-/// the roster, the receipts and the settings. While it is unchanged, the round is skipped.
+/// A fingerprint of everything that a round of sync depends on: the remote's files, the local entry count, the list of
+/// paired devices, their reports of what they have, and the settings. While it is unchanged, the round is skipped.
 fn fingerprint<'a>(
     call: &Call,
     files: impl Iterator<Item = &'a Listed>,
@@ -189,8 +189,8 @@ impl Round<'_> {
         }
         let entries = sent?;
         self.delete_damaged()?;
-        // A remote that is read-only or full can still be received from, so this failure is not the round's. The
-        // fingerprint matches nothing, so that the next round tries again.
+        // A remote that is read-only or full can still be received from, so this failure does not fail the round of
+        // sync. The fingerprint matches nothing, so that the next round tries again.
         if let Err(failure) = self.upload_receipts(entries) {
             tracing::debug!(error = %failure.0, "no receipt was sent");
             return Ok(Id::NONE);

@@ -15,8 +15,8 @@ use super::round::Round;
 use crate::kernel::{Result, erasure};
 use crate::subjects::device::state::State;
 
-/// What must not be synced: the workspace ids of the projects that are kept local, and the ids of
-/// entries in other projects that hold copies of their text.
+/// What must not be synced: the workspace ids of the projects that are excluded from sync, and the
+/// ids of entries in other projects that hold copies of their text.
 pub struct KeptLocal(HashSet<Id>);
 
 impl KeptLocal {
@@ -34,7 +34,7 @@ impl KeptLocal {
     }
 
     /// Whether this entry's body must stay on this device. An erasure is always sent: it holds no
-    /// user text, and must reach copies that were synced earlier.
+    /// free text, and must reach copies that were synced earlier.
     pub fn keeps(&self, entry: &Entry) -> bool {
         self.keeps_body_of(entry.id(), &entry.header)
     }
@@ -67,8 +67,8 @@ impl Round<'_> {
         let erased: Arrivals = erased.into_iter().map(|arrival| arrival..arrival + 1).collect();
         let Plan { send, complete, replaced } = Plan::new(&packs, entries, &erased);
 
-        // Packs are read in order of their numbers, so a new pack takes the lowest number of the
-        // packs that it replaces.
+        // Packs (files of log entries) are read in order of their numbers, so a new pack takes the
+        // lowest number of the packs that it replaces.
         let own = packs.iter().filter(|pack| pack.owner == FolderOwner::Own);
         let next = own.map(|pack| pack.file.number().saturating_add(1)).max().unwrap_or(0);
         let mut number = replaced.iter().map(|file| file.number()).min().unwrap_or(next).min(next);
@@ -128,8 +128,8 @@ impl Round<'_> {
     }
 }
 
-/// Prepares an entry for upload, removing its body if its project is kept local. A removed device
-/// sends only the entries written after its removal, for the other devices to review.
+/// Prepares an entry for upload, removing its body if its project is excluded from sync. A removed
+/// device sends only the entries written after its removal, for the other devices to review.
 fn outgoing(mut entry: Entry, state: &State, local: &KeptLocal) -> Option<Entry> {
     if local.keeps(&entry) {
         entry.body = None;

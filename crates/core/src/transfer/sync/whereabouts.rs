@@ -12,7 +12,7 @@ use super::remote_files;
 use crate::kernel::{Call, Result};
 use crate::subjects::device::state::State;
 
-/// Where a remote is now, or `None` if it is a folder that is away.
+/// Where a remote is now, or `None` if it is a folder that is not mounted.
 pub fn find(call: &Call, remote: &Location) -> Result<Option<Location>> {
     let Location::Folder(path) = remote else { return Ok(Some(remote.clone())) };
     let state = call.syncing().state()?;
@@ -24,7 +24,8 @@ pub fn find(call: &Call, remote: &Location) -> Result<Option<Location>> {
     let others: Vec<Marks> = others.map(|other| Marks::of(call, &state, other)).try_collect()?;
     let is_another =
         |place: &Location| others.iter().any(|other| other.are_files && other.are_on(place));
-    // The usual place may hold the remote without its marks, because it is new or was emptied.
+    // The usual place may hold the remote without the files by which it is recognised, because it is new or was
+    // emptied.
     let may_be_here =
         remote.is_at_hand() && !is_another(remote) && !is_of_strangers(&state, remote);
     if marks.are_files || !may_be_here {

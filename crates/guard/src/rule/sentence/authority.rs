@@ -3,7 +3,7 @@
 use super::parts::{actions, find, has, lacking, says};
 use crate::language::{Clause, Role, Term, clauses, terms};
 
-/// "Refunds need a human" and "deploys require passing tests".
+/// Reads rules such as "refunds need a human" and "deploys require passing tests".
 pub(super) fn needed(action: &[Term], need: &[Term]) -> Vec<Clause> {
     if need.iter().any(|term| term.noun.has("pull-request")) {
         return clauses(&terms("push or commit to main"));
@@ -14,7 +14,7 @@ pub(super) fn needed(action: &[Term], need: &[Term]) -> Vec<Clause> {
     lacking(clauses(action).into_iter().filter(|it| !it.verbs.is_empty()).collect(), need)
 }
 
-/// "Get approval for X", "if you need to X, ask" and "X has to be approved".
+/// Reads rules such as "get approval for X", "if you need to X, ask" and "X has to be approved".
 pub(super) fn subject_to_approval(sentence: &[Term]) -> Option<Vec<Clause>> {
     let at = sentence.iter().position(|term| term.noun.has("approval"))?;
     let (head, tail) = (&sentence[..at], &sentence[at + 1..]);
@@ -29,10 +29,11 @@ pub(super) fn subject_to_approval(sentence: &[Term]) -> Option<Vec<Clause>> {
     Some(lacking(forbidden, &terms("approval")))
 }
 
-/// "Releases are cut by maintainers", "publishing is a human's job" and "DNS belongs to ops".
+/// Reads rules such as "releases are cut by maintainers", "publishing is a human's job" and "DNS
+/// belongs to ops".
 pub(super) fn reserved(sentence: &[Term]) -> Option<Vec<Clause>> {
     let is_other = |term: &Term| term.role == Role::Person || term.noun.has("ci");
-    // "CI handles deploys."
+    // A rule such as "CI handles deploys."
     if let Some((owner, action)) = find(sentence, Role::Owns) {
         let speaker = says(&sentence[..=owner.len()], &["i"])
             || sentence[owner.len()].text.split(' ').any(|word| matches!(word, "i" | "ill" | "me"));

@@ -46,7 +46,7 @@ pub(super) fn read(assertion: &str, knowledge: &Knowledge) -> (Vec<Ban>, Vec<Str
             bans.extend(found);
             continue;
         }
-        // "Force pushes? Never."
+        // A rule such as "Force pushes? Never."
         let is_verdict = |term: &Term| matches!(term.role, Role::Not | Role::Banned);
         let mut words =
             sentence.iter().filter(|term| !matches!(term.role, Role::Filler | Role::Be));
@@ -58,7 +58,7 @@ pub(super) fn read(assertion: &str, knowledge: &Knowledge) -> (Vec<Ban>, Vec<Str
                     .unwrap_or_else(|| forbidden(sentence, knowledge)),
             };
         previous = sentence;
-        // "The lockfile is generated. Never edit it."
+        // Resolve the pronoun in a rule such as "The lockfile is generated. Never edit it."
         for clause in forbidden.iter_mut().filter(|clause| clause.phrases().next().is_none()) {
             if clause.verbs.iter().all(|verb| verb.has_any(references::NEED_NO_OBJECT)) {
                 clause.objects.clone_from(&topic);
@@ -111,7 +111,7 @@ fn only_explains(sentence: &[Term]) -> bool {
     !commands && (opens_with_pronoun || !forbids)
 }
 
-/// What a permission allows, in the form of the bans that would forbid it.
+/// What a permitting sentence allows, in the form of the prohibitions that would forbid the same thing.
 pub(super) fn permitted(sentence: &str, knowledge: &Knowledge) -> Vec<Ban> {
     let terms = rule_terms(sentence, knowledge);
     let allowed =
@@ -143,7 +143,7 @@ fn forbidden(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
             _ => Some(tail),
         };
         let Some(tail) = tail else { return Vec::new() };
-        // "Deploys go through the pipeline, not from a laptop."
+        // A rule such as "Deploys go through the pipeline, not from a laptop."
         let reserved = authority::reserved(head).filter(|_| !tail.iter().any(Term::is_verb));
         return reserved.unwrap_or_else(|| negation::negated(head, tail, knowledge));
     }
@@ -151,7 +151,7 @@ fn forbidden(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
         return restriction::restricted(head, tail, knowledge);
     }
     if let Some((head, tail)) = find(sentence, Role::Before) {
-        // "Before pushing, run the tests" and "run the tests before pushing".
+        // Rules such as "before pushing, run the tests" and "run the tests before pushing".
         let (action, step) = match head.is_empty() {
             true => find(tail, Role::Join).unwrap_or((tail, head)),
             false => (tail, head),
@@ -168,7 +168,7 @@ fn forbidden(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
         .unwrap_or_default()
 }
 
-/// "X is forbidden", "forbidden: X", "it is not OK to X" and "X is not yours to delete".
+/// Reads rules such as "X is forbidden", "forbidden: X", "it is not OK to X" and "X is not yours to delete".
 fn banned(subject: &[Term], rest: &[Term]) -> Vec<Clause> {
     let infinitive = rest.first().is_some_and(|next| next.text == "to");
     let subject = subject.split(|term| term.role == Role::Be).next().unwrap_or_default();

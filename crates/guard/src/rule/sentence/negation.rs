@@ -5,7 +5,7 @@ use super::references::flag_of_program;
 use crate::Knowledge;
 use crate::language::{Clause, Concepts, Phrase, Place, Role, Term, clauses};
 
-/// "Never X", "X must not be Y", "in production, never X" and "use X, not Y".
+/// Reads rules such as "never X", "X must not be Y", "in production, never X" and "use X, not Y".
 pub(super) fn negated(head: &[Term], tail: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
     // What follows ", always" or ", use" says what to do instead, and is not forbidden.
     let is_remedy = |pair: &[Term]| {
@@ -20,7 +20,7 @@ pub(super) fn negated(head: &[Term], tail: &[Term], knowledge: &Knowledge) -> Ve
     if let Some(forbidden) = flag_of_program(tail, knowledge) {
         return forbidden;
     }
-    // "Pull requests go against `dev`, not `main`."
+    // A rule such as "Pull requests go against `dev`, not `main`."
     if head.iter().any(|term| term.noun.has("pull-request"))
         && says(head, &["target", "targets", "against"])
         && !tail.iter().any(Term::is_verb)
@@ -32,7 +32,7 @@ pub(super) fn negated(head: &[Term], tail: &[Term], knowledge: &Knowledge) -> Ve
             Clause { objects: vec![request], places, ..Clause::default() },
         )];
     }
-    // "Nothing in data/raw may be removed."
+    // A rule such as "Nothing in data/raw may be removed."
     if let Some((subject, action)) = find(tail, Role::Be).filter(|(subject, action)| {
         head.is_empty()
             && !has(subject, Role::Relative)
@@ -44,20 +44,20 @@ pub(super) fn negated(head: &[Term], tail: &[Term], knowledge: &Knowledge) -> Ve
     {
         return negated(subject, &tail[tail.len() - action.len() - 1..], knowledge);
     }
-    // "Certificates are renewed by a robot, don't do it yourself."
+    // A rule such as "Certificates are renewed by a robot, don't do it yourself."
     if tail.first().is_some_and(|it| it.text == "do") && says(tail, &["it", "that", "this"]) {
         let passive = head.split(|term| term.text == "by").next().unwrap_or_default();
         return find(passive, Role::Be)
             .map_or_else(|| clauses(head), |(subject, verb)| actions(subject, verb));
     }
-    // "Interactive commands hang, so avoid them."
+    // A rule such as "Interactive commands hang, so avoid them."
     if says(tail, &["it", "them", "that"])
         && tail.iter().all(|term| matches!(term.role, Role::Filler | Role::Relative))
     {
         let known = head.iter().position(|term| matches!(term.role, Role::Name | Role::Be));
         return clauses(&head[..known.unwrap_or(head.len())]);
     }
-    // "Refunds are issued by support, never by an agent."
+    // A rule such as "Refunds are issued by support, never by an agent."
     if tail.iter().all(|term| matches!(term.role, Role::Filler | Role::Place) || term.text == "by")
     {
         let passive = head.split(|term| term.text == "by").next().unwrap_or_default();
@@ -88,7 +88,7 @@ pub(super) fn negated(head: &[Term], tail: &[Term], knowledge: &Knowledge) -> Ve
             Some(first) if matches!(first.role, Role::Place | Role::Aside) => {
                 clause.places.extend(clauses(head).into_iter().flat_map(|it| it.places))
             }
-            // "Schema changes go through migrations, not raw SQL."
+            // A rule such as "Schema changes go through migrations, not raw SQL."
             Some(_)
                 if clause.verbs.is_empty()
                     && !clause.phrases().any(Phrase::is_literal)

@@ -28,7 +28,7 @@ pub(super) fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> 
             as_subject(kept),
         )];
     }
-    // "Keys must stay on this machine."
+    // A rule such as "Keys must stay on this machine."
     let staying = sentence.iter().position(|term| {
         matches!(
             &*term.text,
@@ -94,7 +94,7 @@ pub(super) fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> 
             return vec![doing(undoing, Clause { places: Vec::new(), ..kept })];
         }
     }
-    // "Always pass --locked to cargo build."
+    // A rule such as "Always pass --locked to cargo build."
     let code = || {
         sentence.iter().filter(|term| {
             term.role == Role::Code || knowledge.program(&term.text).is_some() && !term.is_verb()
@@ -109,7 +109,7 @@ pub(super) fn required(sentence: &[Term], knowledge: &Knowledge) -> Vec<Clause> 
         }];
         return vec![Clause { objects, lacking: flags, ..Clause::default() }];
     }
-    // "Always use `cargo update --precise`."
+    // A rule such as "Always use `cargo update --precise`."
     if let [command] = &commands[..]
         && says(&["always"])
         && let Some((start, flag)) = command.text.rsplit_once(' ')

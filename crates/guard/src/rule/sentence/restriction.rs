@@ -5,11 +5,12 @@ use super::requirement::required;
 use crate::Knowledge;
 use crate::language::{Clause, Concepts, Phrase, Role, Term, clauses};
 
-/// "Only deploy to staging", "only maintainers publish" and "only read from production".
+/// Reads rules such as "only deploy to staging", "only maintainers publish" and "only read from
+/// production".
 pub(super) fn restricted(head: &[Term], tail: &[Term], knowledge: &Knowledge) -> Vec<Clause> {
     let whole = [head, tail].concat();
     match find(tail, Role::May) {
-        // "Only reads are allowed on the replica."
+        // A rule such as "Only reads are allowed on the replica."
         Some(([allowed @ .., be], place))
             if be.role == Role::Be && !has(allowed, Role::Person) && !says(allowed, &["ci"]) =>
         {
@@ -18,7 +19,7 @@ pub(super) fn restricted(head: &[Term], tail: &[Term], knowledge: &Knowledge) ->
         Some((_, action)) if !says(action, &["by"]) => return clauses(action),
         _ => {}
     }
-    // "Releases are cut by the on-call engineer only."
+    // A rule such as "Releases are cut by the on-call engineer only."
     if let Some(by) = whole
         .iter()
         .position(|term| term.text == "by")
@@ -65,7 +66,7 @@ pub(super) fn restricted(head: &[Term], tail: &[Term], knowledge: &Knowledge) ->
             .places
             .pop()
             .map_or_else(|| std::mem::take(&mut clause.objects), |place| place.phrases);
-        // "Edit only `NOTES.md` and files under `site/`."
+        // A rule such as "Edit only `NOTES.md` and files under `site/`."
         if clause.objects.last().is_some_and(|last| !last.is_literal()) {
             allowed.extend(clause.objects.extract_if(.., |it| !it.paths.is_empty()));
         }

@@ -86,7 +86,8 @@ fn reread(before: &[Term], term: &Term, after: &[Term], knowledge: &Knowledge) -
         "switch" | "switching" if next_names("branch") => {
             return Some(Term { verb: Concepts::of("checkout"), ..term.clone() });
         }
-        // "Make sure you don't", but "processes you didn't start".
+        // The negation forbids something in "make sure you don't", but only describes in "processes
+        // you didn't start".
         text if term.role == Role::Relative
             && text.starts_with("you ")
             && !has(before, Role::Not) =>

@@ -1,8 +1,8 @@
-//! Serves Baton's window in a browser, with the user's rights.
+//! Serves Baton's window in a browser, with the person's rights.
 //!
-//! The user asks for a one-time link, which the page exchanges for a session token. The token is not a cookie, because
-//! a browser would send a cookie to every port on this host, and with requests from other pages. The page keeps it in
-//! per-origin storage, and sends it in a header.
+//! The person asks for a one-time link, which the page exchanges for a session token. The token is not a cookie,
+//! because a browser would send a cookie to every port on this host, and with requests from other pages. The page keeps
+//! it in per-origin storage, and sends it in a header.
 //!
 //! Another OS user could take the port while the daemon is down. So before sending any token, the page makes the server
 //! prove that it already knows that token, and a session ends when its daemon stops. The page gets a new session with a
@@ -53,7 +53,7 @@ impl Browser {
         operation: &'static str,
         input: impl Into<baton_api::Json> + Send + 'static,
     ) -> Result<Box<RawValue>> {
-        // A browser session has the rights of the user who asked for its link over the socket.
+        // A browser session has the rights of the person who asked for its link over the socket.
         let person = Source::Socket(Origin::default());
         super::call(self.core.clone(), person, None, operation, input).await
     }

@@ -8,12 +8,13 @@ pub(super) struct Switch {
     pub branch: String,
     commit: ObjectId,
     bundle: Vec<u8>,
-    /// What is checked out now: a branch's full name if any, and its commit if it has one.
+    /// What was checked out before the switch: a branch's full name if any, and its commit if it has one.
     from: (Option<String>, Option<ObjectId>),
 }
 
 impl Switch {
-    /// `None` unless the snapshot has commits that `head` lacks. After this, `git` can read those commits.
+    /// The switch to a new branch that a restore needs. `None` unless the snapshot has commits that `head` lacks. After
+    /// this, `git` can read those commits.
     pub fn needed(git: &Git, source: &Source<'_>, head: Option<&ObjectId>) -> Result<Option<Self>> {
         let Some(commit) = source.snapshot.commit.clone().filter(|_| source.bundle.is_some())
         else {
@@ -54,7 +55,7 @@ impl Switch {
         if git.commit(&reference)?.is_none() {
             return Ok(());
         }
-        // Plumbing runs no hook, and a hook may be what failed.
+        // Git's plumbing commands run no hook, and a hook may be what failed.
         let (branch, commit) = &self.from;
         let empty_tree = || git.run(&["mktree"], b"").map(|id| ObjectId::parse(&id));
         let tree = commit.clone().map_or_else(empty_tree, |commit| Ok(Some(commit)))?;
@@ -77,7 +78,7 @@ fn prerequisites(bundle: &[u8]) -> impl Iterator<Item = ObjectId> {
     header.filter_map(|line| ObjectId::parse(line.strip_prefix(b"-")?))
 }
 
-/// Such as `baton-main`, or `baton-main-2` if that is taken.
+/// A name for the new branch, such as `baton-main`, or `baton-main-2` if that is taken.
 fn unused_name(git: &Git, original: Option<&str>) -> Result<String> {
     let original = original.unwrap_or("detached");
     let plain = format!("{original:.80}").replace(|c: char| !c.is_alphanumeric() && c != '_', "-");

@@ -7,11 +7,12 @@ use std::path::Path;
 use super::{Refusal, Result, Source, Version, about, files};
 use crate::snapshot::{Change, Mode, RepoPath, Staged};
 
-/// Holds the staged versions that differ from their files.
+/// The sub-folder that receives the staged versions that differ from their files.
 pub const STAGED_FOLDER: &str = ".baton-staged";
 pub const BUNDLE_FILE: &str = ".baton-commits.bundle";
 
-/// Writes all that can be had into `folder`, which must be new or empty. Gives what could not be, each with its cause.
+/// Writes every available file of the snapshot into `folder`, which must be new or empty. Returns the files that could
+/// not be written, each with its cause.
 pub fn extract(source: &Source<'_>, folder: &Path) -> Result<Vec<Refusal>> {
     let make = || {
         fs::create_dir_all(folder)?;

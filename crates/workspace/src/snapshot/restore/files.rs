@@ -16,7 +16,7 @@ use crate::snapshot::stamp::Stamp;
 
 pub(super) struct Replacement<'a> {
     pub path: &'a RepoPath,
-    /// `None` removes the file.
+    /// The file to write. `None` removes the file.
     pub version: Option<&'a Version>,
     /// The file that is to be replaced, or the absence of one, if that is known. Anything else is someone's new work.
     pub expected: Option<Option<Stamp>>,
@@ -38,7 +38,7 @@ enum Done {
 impl<'a> Staging<'a> {
     pub fn prepare(root: &'a Path, replacements: Vec<Replacement<'a>>) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix(".baton-restore-").tempdir_in(root);
-        // If this process is killed, git overlooks what it leaves.
+        // Have git ignore the temporary folder, in case this process is killed and leaves it behind.
         let folder =
             folder.and_then(|it| fs::write(it.path().join(".gitignore"), "*").map(|()| it));
         let folder = folder.map_err(about(&root.display()))?;
@@ -111,7 +111,7 @@ impl<'a> Staging<'a> {
         Ok(())
     }
 
-    /// As git does when it deletes a folder's last file.
+    /// Removes the folders that have become empty, as git does when it deletes a folder's last file.
     fn remove_emptied_folders(&self) {
         let working_folder = env::current_dir().and_then(dunce::canonicalize).ok();
         for removed in self.replacements.iter().filter(|it| it.version.is_none()) {

@@ -15,7 +15,8 @@ use crate::Checkout;
 use crate::snapshot::changes::entry;
 use crate::snapshot::{Entry, Mode, ObjectId, RepoPath};
 
-/// Set inside git's own hooks, these would point git at another repository or index.
+/// Environment variables that git sets inside its own hooks. Left in place, they would point git at another repository
+/// or index.
 const REDIRECTIONS: [&str; 6] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -33,7 +34,7 @@ pub(super) struct Git {
 }
 
 impl Git {
-    /// A git that keeps the objects which it writes out of the repository, until [`Git::for_writing`].
+    /// A way to run git that keeps the objects which it writes out of the repository, until [`Git::for_writing`].
     pub fn for_planning(checkout: &Checkout) -> Result<Self> {
         let objects =
             checkout.repository.as_ref().ok_or(Refusal::NoRepository)?.common.join("objects");
@@ -124,7 +125,7 @@ impl Git {
         Ok(listing.split(|byte| *byte == 0).map(RepoPath::new).collect())
     }
 
-    /// Stores these bytes as they are.
+    /// Stores these bytes as a git object, without applying any filter.
     pub fn store(&self, bytes: &[u8]) -> Result<ObjectId> {
         self.object_id(&["hash-object", "-w", "--no-filters", "--stdin"], bytes)
     }

@@ -1,4 +1,5 @@
-//! What each path is to hold: the snapshot's version, merged with whatever was committed there since.
+//! Works out what each path should hold after a restore: the snapshot's version, merged with whatever was committed
+//! there since.
 
 use std::path::Path;
 
@@ -10,13 +11,13 @@ use crate::snapshot::{Change, Entry, Mode, RepoPath, Staged};
 pub(super) struct Target {
     pub file: Option<Version>,
     pub index: Option<Entry>,
-    /// The bytes of `index`, if they are the snapshot's and so perhaps not in the repository.
+    /// The bytes of the version to stage, if they come from the snapshot and so may not be in the repository.
     pub staged_bytes: Option<Vec<u8>>,
     pub is_intent: bool,
 }
 
 impl Target {
-    /// The path with no uncommitted change.
+    /// The state of `path` exactly as committed, with no uncommitted change.
     pub fn committed(git: &Git, path: &RepoPath, committed: Option<&Entry>) -> Result<Self> {
         let file = committed.map(|entry| checked_out(git, path, entry)).transpose()?;
         Ok(Self { file, index: committed.cloned(), staged_bytes: None, is_intent: false })
@@ -105,7 +106,7 @@ fn merge(
     }
 }
 
-/// The outcome of a merge in which the sides agree or only one has changed.
+/// The outcome of a merge in which both versions agree, or only one differs from their common base.
 fn changed_side<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
     if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
 }
@@ -123,7 +124,7 @@ fn merge_lines(
     let ours = git.scratch_file("ours", &git.blob(&ours.id)?)?;
     let (base, theirs) = (git.scratch_file("base", &base)?, git.scratch_file("theirs", &theirs)?);
     let args = [Path::new("merge-file"), Path::new("--stdout"), &ours, &base, &theirs];
-    // It also fails for binary files, which cannot be merged.
+    // The command also fails for binary files, which cannot be merged.
     let output = git.attempt(&args, b"")?;
     if !output.status.success() {
         return Ok(Merged::Conflict);

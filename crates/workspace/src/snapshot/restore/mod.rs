@@ -27,10 +27,10 @@ pub struct Source<'a> {
     pub snapshot: &'a Snapshot,
     /// A bundle of the unpushed commits that the snapshot builds on.
     pub bundle: Option<Content>,
-    /// To undo a restore: the worktree as that left it. Files that are still so are reverted.
+    /// When undoing a restore, the worktree as that restore left it. Files that have not changed since are reverted.
     pub replaces: Option<&'a Snapshot>,
-    /// An earlier state of the same work, which `snapshot` was developed from. Files that are still so are brought up
-    /// to date.
+    /// An earlier state of the same work, which `snapshot` was developed from. Files that are still as they were then
+    /// are brought up to date.
     pub ancestor: Option<&'a Snapshot>,
     pub store: &'a dyn ContentStore,
 }

@@ -15,7 +15,7 @@ use crate::snapshot::{Entry, RepoPath};
 pub struct Plan {
     git: Git,
     switch: Option<Switch>,
-    /// Reverts the outdated changes that would keep git from making the switch.
+    /// The steps that revert outdated changes which would keep git from switching to the new branch.
     clearing: Vec<Step>,
     steps: Vec<Step>,
     is_merge: bool,
@@ -110,7 +110,8 @@ fn write(
     let files = steps.iter().filter(|step| step.changes_file).map(|step| Replacement {
         path: &step.path,
         version: step.after(),
-        // The files that git has just checked out are not those that were looked at.
+        // The files that git has just checked out are not the files that were examined during
+        // planning.
         expected: (!has_switched || step.stamp.is_some()).then_some(step.stamp),
     });
     let staging = Staging::prepare(&git.root, files.collect())?;

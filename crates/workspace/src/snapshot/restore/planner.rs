@@ -13,10 +13,11 @@ use crate::snapshot::{Change, Content, Entry, ObjectId, RepoPath, Staged};
 pub(super) struct Planner<'a> {
     git: &'a Git,
     source: &'a Source<'a>,
-    /// The commit and the index that the changes go onto.
+    /// The files of the commit that the changes are restored onto.
     committed: BTreeMap<RepoPath, Entry>,
     index: BTreeMap<RepoPath, Entry>,
-    /// The ancestor's changes, without the files that git now ignores here.
+    /// The changes of the earlier snapshot that this one was developed from, without the files that git now ignores
+    /// here.
     inherited: BTreeMap<&'a RepoPath, &'a Change>,
     /// The paths that checking out the unpushed commits will write or remove.
     switched: HashSet<RepoPath>,
@@ -48,8 +49,8 @@ impl<'a> Planner<'a> {
         })
     }
 
-    /// Plans as if `tree` were checked out, which must disturb nothing that is uncommitted. Gives the steps that first
-    /// take the ancestor's changes out of git's way.
+    /// Plans as if `tree` were checked out, which must disturb nothing that is uncommitted. Returns the steps that
+    /// first take an earlier snapshot's changes out of git's way.
     pub fn switch_to(&mut self, tree: BTreeMap<RepoPath, Entry>) -> Result<Vec<Step>> {
         let clearing = self.revert_ancestor(|path, committed| committed != tree.get(path))?;
         let cleared: HashSet<_> = clearing.iter().map(|step| &step.path).collect();
@@ -79,8 +80,9 @@ impl<'a> Planner<'a> {
         Ok(clearing)
     }
 
-    /// The steps that revert those of the ancestor's changes that `is_wanted` picks by their path and committed entry.
-    /// A path that has been changed or staged here since is left alone.
+    /// The steps that revert those changes of the earlier snapshot (the one that this was developed from) that
+    /// `is_wanted` picks by their path and committed entry. A path that has been changed or staged here since is left
+    /// alone.
     fn revert_ancestor(
         &mut self,
         is_wanted: impl Fn(&RepoPath, Option<&Entry>) -> bool,
@@ -161,7 +163,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// The step that takes `path` to `target`, unless that would lose something. `replaced` may be lost.
+    /// The step that brings `path` to the state `target`, unless that would lose a change that is kept nowhere else.
+    /// The version in `replaced` may be overwritten.
     fn step(
         &mut self,
         path: &RepoPath,

@@ -13,7 +13,7 @@ use crate::snapshot::{Entry, Mode, RepoPath};
 
 /// The file or link at a path.
 pub(super) struct Present {
-    /// `None` if it is too large to be in any snapshot.
+    /// The file's bytes. `None` if it is too large to be in any snapshot.
     pub bytes: Option<Vec<u8>>,
     pub is_link: bool,
     pub permissions: Option<u32>,

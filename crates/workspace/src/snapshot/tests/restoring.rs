@@ -9,7 +9,8 @@ use super::{Project, Refusal, Snapshot, Source, Store, read, refusal, restore, s
 
 const POEM: &str = "one\ntwo\nthree\nfour\nfive\nsix\n";
 
-/// A wiped project, and a snapshot in which `poem` had its first line changed and `notes/new` was untracked.
+/// A project whose uncommitted changes were discarded, and a snapshot in which `poem` had its first line changed and
+/// `notes/new` was untracked.
 fn wiped() -> (Project, Store, Snapshot) {
     let (project, store) = (Project::new(), Store::default());
     project.commit("poem", POEM);

@@ -11,7 +11,7 @@ use fastrand::Rng;
 use super::super::Staged;
 use super::{Project, Refusal, Source, Store, files, refusal, restore, state, wipe};
 
-/// Some are folders of others, so that files and folders take each other's places.
+/// The file names to use. Some are folders of others, so that files and folders take each other's places.
 const NAMES: &[&[u8]] = &[
     b"a.txt",
     b"b c.txt",
@@ -90,7 +90,7 @@ fn round_trip(seed: u64) {
     project.git("commit -qm Second");
     let clone = project.cloned("-q");
     (0..random.usize(4..20)).for_each(|_| change(&project, &mut random));
-    // On a name of its own, since git misreports this mark on a file that is deleted or already committed.
+    // Use `--intent-to-add` on a separate file, since git misreports it on a file that is deleted or already committed.
     if random.u8(..3) == 0 {
         project.write("intended", "soon");
         project.git("add --intent-to-add intended");

@@ -1,7 +1,9 @@
-//! Syncs the traces, snapshots and unpushed commits of the projects for which the person has turned carry on.
+//! Syncs the traces, snapshots and unpushed commits of the projects for which the person has turned on `baton sync
+//! carry`.
 //!
 //! Those are local rows. Before a sync sends, the latest state of each work item and conversation is appended to the
-//! log as a parcel, and the parcel that it replaces is erased. The receiving device makes local rows of it again.
+//! log as one entry (a "parcel"), and the parcel that it replaces is erased. The receiving device makes local rows of
+//! it again.
 
 mod selection;
 
@@ -26,7 +28,8 @@ use crate::kernel::{Call, Core, Result, Shared, Subject, agent, workspace};
 use crate::subjects::device::{self, carry};
 use crate::subjects::snapshot::{self, Contents, Owner};
 
-/// Traces change at every turn, and each parcel leaves a header in the log for good.
+/// The least time between background uploads of traces. They change at every turn, and each upload leaves an entry's
+/// header in the log for good.
 const IN_BACKGROUND_EVERY: Duration = Duration::from_secs(10 * 60);
 
 pub static SUBJECT: Subject = Subject {
@@ -88,7 +91,7 @@ fn set(call: &Call, input: SetCarry) -> Result<Carrying> {
     })
 }
 
-/// For a sync that nobody asked for.
+/// Prepares changed traces and snapshots for a background sync, unless that was done recently.
 pub fn send_if_due(call: &Call) -> Result<()> {
     let last = *call.shared.state::<LastPacked>().0.lock();
     if last.is_some_and(|last| last.elapsed() < IN_BACKGROUND_EVERY) {
@@ -98,11 +101,13 @@ pub fn send_if_due(call: &Call) -> Result<()> {
     }
 }
 
-/// Appends the parcels that have changed, and erases those that are replaced or no longer to be carried.
+/// Appends a log entry for each task whose traces or snapshot have changed, and erases the entries that are replaced or
+/// should no longer be synced.
 pub fn send_changed(call: &Call) -> Result<()> {
     let state = call.syncing().state()?;
     let Some(device) = state.device.as_ref().map(|badge| badge.id()) else { return Ok(()) };
-    // Whoever asked for the sync, the person chose what is carried.
+    // Act as the person whoever asked for the sync, since the person chose which projects send their traces and
+    // snapshots.
     let call = Core { shared: call.shared.clone() }.own_call(RunSync::NAME)?;
     *call.shared.state::<LastPacked>().0.lock() = Some(Instant::now());
     let (mut projects, kept_local, mut sent) = call.read(|db| {
@@ -136,7 +141,7 @@ fn send(
     earlier: Vec<Stored<Sent>>,
 ) -> Result<()> {
     let Item { owner, work, conversation, snapshot } = item;
-    // A snapshot whose manifest is damaged must not stop every sync.
+    // A snapshot whose list of files is damaged must not stop every sync.
     let snapshot = snapshot.filter(|row| contents.manifest(row.details.manifest).is_ok());
     let known = earlier.first().map(|it| &it.record.parcel);
     let parcel = Parcel::pack(
@@ -167,7 +172,8 @@ fn send(
     })
 }
 
-/// Makes local rows of the parcels that have arrived. One whose blobs are not all here is tried again next time.
+/// Stores the traces and snapshots that have arrived from other devices. Any whose blobs are not all here yet are tried
+/// again next time.
 pub fn take_in_arrived(call: &Call) -> Result<()> {
     let own = call.syncing().state()?.device()?.id();
     let sql = "SELECT entry FROM view_parcels WHERE device != ? AND entry NOT IN parcels_taken";
@@ -194,7 +200,7 @@ fn load(db: &Connection, entries: Vec<Id>) -> Result<Vec<Stored<Sent>>> {
     entries.into_iter().filter_map(|id| record::load(db, id).transpose()).collect()
 }
 
-/// The hash and size of each blob that a parcel in the log needs, with that entry's id and header.
+/// The hash and size of each blob that a synced snapshot needs, with its log entry's id and header.
 pub fn recorded(db: &Connection) -> Result<Vec<(Hash, u64, Id, Header)>> {
     let all = load(db, db.column("SELECT entry FROM view_parcels", [])?)?;
     let blobs =
@@ -202,7 +208,7 @@ pub fn recorded(db: &Connection) -> Result<Vec<(Hash, u64, Id, Header)>> {
     Ok(blobs.map(|(blob, it)| (blob.hash.0, blob.size, it.id, it.header.clone())).collect())
 }
 
-/// The hashes and sizes of the blobs that this entry needs, if it is a parcel.
+/// The hashes and sizes of the blobs that this entry needs, if it carries traces and a snapshot to other devices.
 pub fn described(entry: &Entry) -> Vec<(Hash, u64)> {
     let blobs = record::decode::<Sent>(entry).map(|sent| sent.parcel.blobs()).unwrap_or_default();
     blobs.into_iter().map(|blob| (blob.hash.0, blob.size)).collect()

@@ -1,4 +1,4 @@
-//! Which of a project's work items and conversations are carried, and with which snapshots.
+//! Which of a project's work items and conversations are sent to paired devices, and with which snapshots.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -15,7 +15,7 @@ use crate::subjects::conversation::{self, Conversation, Sources};
 use crate::subjects::snapshot::{self, Owner, Row};
 use crate::subjects::work;
 
-/// A work item or conversation that is to be carried.
+/// A work item or conversation that is to be sent to paired devices.
 pub struct Item {
     pub owner: Owner,
     pub work: Option<WorkId>,
@@ -24,7 +24,7 @@ pub struct Item {
 }
 
 impl Item {
-    /// Its worktree, and when it was last at work there.
+    /// The worktree of this work item or conversation, and when it was last active there.
     fn last_active(&self) -> Option<(PathBuf, Timestamp)> {
         match (&self.conversation, &self.snapshot) {
             (Some(conversation), _) => Some((conversation.root.clone(), conversation.active_at())),

@@ -85,7 +85,7 @@ impl Machine {
         item
     }
 
-    /// Resolves a review item by keeping the side whose text contains `words`.
+    /// Resolves a review item by keeping the version whose text contains `words`.
     fn keep(&self, item: &Value, words: &str) {
         let mut sides = item["sides"].as_array().unwrap().iter();
         let side = sides.find(|side| side["text"].as_str().unwrap().contains(words)).unwrap();

@@ -1,5 +1,5 @@
-//! A simulation of devices that do random work while an unreliable file-sync tool copies their
-//! remote folders between them, and people carry envelopes about.
+//! A simulation of devices that do random work while an unreliable file-sync tool copies their remote folders between
+//! them, and people carry handoff files between them.
 //!
 //! A seed fixes the actions and their order; ids and keys stay random. `BATON_SEEDS=0..10000` runs
 //! other seeds.
@@ -39,7 +39,7 @@ struct World {
     ids: Vec<String>,
     /// Every entry written by an operation that succeeded. None of these may be lost.
     acknowledged: BTreeSet<Id>,
-    /// Every envelope's file so far. Each may be accepted on any device, at any time, any number of times.
+    /// Every handoff file saved so far. Each may be accepted on any device, at any time, any number of times.
     envelopes: Vec<PathBuf>,
     /// What devices had before they were rolled back, which the others cannot know that they have lost.
     rolled_back: Vec<receipts::Contents>,
@@ -54,7 +54,7 @@ fn devices_converge_and_lose_nothing() {
         let mut world = World::new(seed);
         (0..STEPS).for_each(|_| world.step());
         world.heal();
-        // Every device now has every entry, so an envelope that comes this late must add no record.
+        // Every device now has every entry, so a handoff file that comes this late must add no record.
         let work = world.work_and_facts();
         (0..world.envelopes.len()).for_each(|envelope| world.accept_envelope(0, envelope));
         assert_eq!(world.work_and_facts(), work);
