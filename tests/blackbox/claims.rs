@@ -134,3 +134,13 @@ fn a_folder_and_a_link_say_what_was_not_looked_at() {
         "[https://example.invalid/pull/7 not checked]",
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_cannot_be_read_is_not_called_missing() {
+    let repo = project();
+    repo.run("mkfifo", "feed").ok();
+    let cited = ["file:feed", "file:absent"];
+    repo.agent("claude").checkpoint(json!({ "completed_work": cited.map(|it| claim("Done", it)) }));
+    assert_has!(repo.resume(1000), "[file:feed not checked]", "[file:absent not found]");
+}

@@ -4,9 +4,14 @@
 //! its size and modification time, which is all that release 0.1 recorded. The hash of the contents is left empty if
 //! the file was too large to read.
 
+use std::io;
+
 use crate::Checkout;
 use crate::file_state::{LARGE_FILE_BYTES, large_file_hash};
 use crate::files::MAX_READ_BYTES;
+
+/// The state recorded for evidence that could not be looked up.
+pub const NOT_CHECKED: &str = "not checked";
 
 /// Reads the files that one checkpoint cites, up to a limit on the bytes of the large ones.
 pub struct CitedFiles<'a> {
@@ -19,10 +24,15 @@ impl<'a> CitedFiles<'a> {
         Self { checkout, allowance: LARGE_FILE_BYTES }
     }
 
-    /// The file's present state, or `None` if it is absent or outside the checkout.
+    /// The file's present state, or `None` if it is absent or outside the checkout. A file that cannot be
+    /// read is [`NOT_CHECKED`].
     pub fn state(&mut self, cited: &str) -> Option<String> {
         let path = self.checkout.relative_path(cited)?;
-        let (hash, file) = (self.checkout.hash_at(&path)?, self.checkout.root.join(path));
+        let file = self.checkout.root.join(&path);
+        let Some(hash) = self.checkout.hash_at(&path) else {
+            let is_absent = |error: io::Error| error.kind() != io::ErrorKind::PermissionDenied;
+            return (!file.metadata().is_err_and(is_absent)).then(|| NOT_CHECKED.to_owned());
+        };
         let about = file.metadata().ok()?;
         if !about.is_file() || about.len() <= MAX_READ_BYTES {
             return Some(hash);

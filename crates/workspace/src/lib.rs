@@ -24,7 +24,7 @@ mod user_home;
 pub mod watch;
 
 pub use checkout::{Checkout, NotAProject};
-pub use cited::CitedFiles;
+pub use cited::{CitedFiles, NOT_CHECKED};
 pub use commits::CommitState;
 pub use drift::{Drift, MadeIn, quote, quote_path};
 pub use edits::Fate;

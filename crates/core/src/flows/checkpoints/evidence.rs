@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use baton_api::work::{Claim, Mark};
 use baton_log::Id;
-use baton_workspace::{Checkout, CitedFiles, CommitState, Drift};
+use baton_workspace::{Checkout, CitedFiles, CommitState, Drift, NOT_CHECKED};
 use itertools::Itertools;
 use rusqlite::Connection;
 
@@ -16,7 +16,7 @@ use crate::kernel::workspace::Place;
 use crate::kernel::{Call, Result, ids, workspace};
 use crate::subjects::artefact;
 use crate::subjects::work::CheckpointId;
-use crate::subjects::work::checkpoint::{LoadedCheckpoint, NOT_CHECKED};
+use crate::subjects::work::checkpoint::LoadedCheckpoint;
 
 /// Maps each piece of cited evidence to its state at one moment: a hash or a word that changes when
 /// the evidence does. Evidence that was not found has no entry.

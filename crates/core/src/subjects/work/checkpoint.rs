@@ -6,7 +6,7 @@ use std::path::Path;
 
 use baton_api::work::{Notes, StatementKind};
 use baton_log::{Header, Id};
-use baton_workspace::{Checkout, TreeState};
+use baton_workspace::{Checkout, NOT_CHECKED, TreeState};
 use itertools::Itertools;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
@@ -67,9 +67,6 @@ pub struct Checkpoint {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub merges: Vec<CheckpointId>,
 }
-
-/// The state recorded for evidence that could not be looked up.
-pub const NOT_CHECKED: &str = "not checked";
 
 impl Record for Checkpoint {
     const KIND: &'static str = "checkpoint/1";
