@@ -23,7 +23,7 @@ fn session(sandbox: &Sandbox) -> String {
     redeem(sandbox, &link(sandbox)).json().text("session").to_owned()
 }
 
-/// Calls an operation that only the user may call.
+/// Calls an operation that only the person may call.
 fn review(page: &Http) -> Response {
     page.send("POST", "/ui/call/review_list", "{}")
 }

@@ -1,4 +1,4 @@
-//! When Baton edits the user's files, it loses none of their lines and leaves no copy of a secret behind.
+//! When Baton edits the person's files, it loses none of their lines and leaves no copy of a secret behind.
 
 use std::fs;
 

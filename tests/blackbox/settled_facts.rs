@@ -1,4 +1,4 @@
-//! Once the user has chosen a fact's value, agents cannot change it without the user's review.
+//! Once the person has chosen a fact's value, agents cannot change it without the person's review.
 
 use crate::prelude::*;
 

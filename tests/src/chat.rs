@@ -182,7 +182,7 @@ impl Chat {
         context(self.hook("start", json!({ "hook_event_name": "SessionStart", "source": source })))
     }
 
-    /// Simulates the user sending a prompt: runs the prompt hook, then records the prompt.
+    /// Simulates the person sending a prompt: runs the prompt hook, then records the prompt.
     pub fn is_prompted(&self, text: &str) -> &Self {
         self.hook("prompt", json!({ "hook_event_name": "UserPromptSubmit", "prompt": text }));
         self.asks(text)

@@ -78,7 +78,7 @@ impl Folder {
     }
 }
 
-/// Calls operations as the user, through `baton call`.
+/// Calls operations as the person, through `baton call`.
 impl Caller for Folder {
     fn try_call(&self, operation: &str, arguments: Value) -> Result<Value, Refusal> {
         self.baton("call").arg(operation).arg(arguments.to_string()).try_json()

@@ -14,7 +14,7 @@ pub struct Socket {
 }
 
 impl Sandbox {
-    /// Connects as the named agent, or as the user if `agent` is `None`. Calls are made from the home folder, so writes
+    /// Connects as the named agent, or as the person if `agent` is `None`. Calls are made from the home folder, so writes
     /// belong to no project.
     #[track_caller]
     pub fn socket(&self, agent: Option<&str>) -> Socket {

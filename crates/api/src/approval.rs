@@ -75,7 +75,7 @@ pub enum ApprovalStatus {
     Pending,
     Approved,
     Rejected,
-    /// The user removed the request from the review queue without answering it.
+    /// The person removed the request from the review queue without answering it.
     Dismissed,
     Used,
     Expired,
@@ -92,7 +92,7 @@ pub struct Approval {
     pub folder: Option<String>,
     pub risk_tier: RiskTier,
     pub agent: String,
-    /// The id of this request's item in the user's review queue.
+    /// The id of this request's item in the person's review queue.
     pub review_id: String,
     pub expires_at: Timestamp,
     pub decided_at: Option<Timestamp>,

@@ -76,7 +76,7 @@ pub struct ExtendArtefact {
 pub struct UploadArtefact {
     /// The name of the temporary folder, in the data folder, that holds the file to store.
     pub transit: String,
-    /// The agent that is to own the artefact. Only the user may give this.
+    /// The agent that is to own the artefact. Only the person may give this.
     pub for_agent: Option<String>,
     pub mime_type: Option<String>,
     pub tool_origin: Option<String>,

@@ -26,7 +26,7 @@ operations! {
 /// but never changed or removed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Boundary {
-    /// The user on whose behalf the shared work was done.
+    /// The person on whose behalf the shared work was done.
     pub subject: String,
     pub source: String,
     pub target: String,

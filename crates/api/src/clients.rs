@@ -61,13 +61,13 @@ pub struct ClientState {
     /// Whether all of Baton's hooks are registered too.
     pub has_hooks: bool,
     pub supports_hooks: bool,
-    /// True if the client is connected, but the user has not yet agreed to Baton reading its session files.
+    /// True if the client is connected, but the person has not yet agreed to Baton reading its session files.
     pub awaits_consent: bool,
     /// The program and arguments with which the client starts Baton's MCP server. Empty if it is not connected.
     pub command: Vec<String>,
     /// Why the client's configuration cannot be read, or will not work.
     pub fault: Option<Error>,
-    /// What the user must still do by hand for this client to work with Baton.
+    /// What the person must still do by hand for this client to work with Baton.
     pub next_steps: Vec<String>,
 }
 
@@ -94,9 +94,9 @@ pub struct DisconnectClients {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ClientChanges {
     pub clients: Vec<ClientChange>,
-    /// Text that explains what connected agents can see of each other's work. Show it to the user before connecting.
+    /// Text that explains what connected agents can see of each other's work. Show it to the person before connecting.
     pub sharing_policy: String,
-    /// Text that explains what Baton keeps from the clients' session files. Show it to the user before connecting.
+    /// Text that explains what Baton keeps from the clients' session files. Show it to the person before connecting.
     pub reading_policy: String,
 }
 
@@ -112,7 +112,7 @@ pub struct ClientChange {
     pub session_folder: Option<PathBuf>,
     /// Why this client could not be connected or disconnected.
     pub fault: Option<Error>,
-    /// What the user must still do by hand for this client to work with Baton.
+    /// What the person must still do by hand for this client to work with Baton.
     pub next_steps: Vec<String>,
 }
 

@@ -92,7 +92,7 @@ pub struct ConversationSummary {
     pub agent: String,
     /// The root of the git worktree in which the conversation works.
     pub folder: PathBuf,
-    /// A one-line version of the user's request.
+    /// A one-line version of the person's request.
     pub title: Option<String>,
     /// Whether the client's process is alive and the agent is in the middle of a turn.
     pub running: bool,

@@ -16,7 +16,7 @@ operations! {
     stop(Stop) -> Stopping, Local;
     /// Wait until the store's revision number differs from the one given, or until the timeout.
     wait_for_change(WaitForChange) -> Revision, Person;
-    /// Create a one-time link that opens Baton's window in a browser, with the user's rights.
+    /// Create a one-time link that opens Baton's window in a browser, with the person's rights.
     browser_link(MakeBrowserLink) -> BrowserLink, Person, commands(&["ui"]);
     /// Check every entry's signature, chain and body.
     verify(Verify) -> Verification, Local;
@@ -122,7 +122,7 @@ pub struct Verification {
     #[serde(default)]
     pub damaged_artefacts: Vec<String>,
     /// The ids of artefacts that the log lists but whose bytes are not on this machine. This is not an error. It is
-    /// reported only to the user, not to agents.
+    /// reported only to the person, not to agents.
     #[serde(default)]
     pub absent_artefacts: Vec<String>,
     /// Bearer keys that this store accepts, although neither it nor a paired device issued them.

@@ -98,7 +98,7 @@ pub struct SaveHandoff {
     /// The name of the temporary folder, in the data folder, to write the envelope into. Without it, the contents are
     /// only listed.
     pub transit: Option<String>,
-    /// Add the uncommitted changes and the unpushed commits. Only the user may.
+    /// Add the uncommitted changes and the unpushed commits. Only the person may.
     #[serde(default)]
     pub with_changes: bool,
     /// Leave out the part that is encrypted for paired devices.
@@ -106,7 +106,7 @@ pub struct SaveHandoff {
     pub for_import: bool,
 }
 
-/// What went into an envelope's file, in words for the user.
+/// What went into an envelope's file, in words for the person.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Packed {
     pub handoff_id: String,

@@ -78,7 +78,7 @@ pub struct InitReport {
     /// The paths of the files that were loaded, in load order.
     pub loaded: Vec<String>,
     pub quarantined: Vec<String>,
-    /// The hashes of the files that the user has released from quarantine, among those that `baton boot` or `--adopt`
+    /// The hashes of the files that the person has released from quarantine, among those that `baton boot` or `--adopt`
     /// would read here.
     #[serde(default)]
     pub released: Vec<String>,
@@ -183,9 +183,9 @@ pub struct WatchedFolder {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum WatchReason {
-    /// The user added this folder to the watch list.
+    /// The person added this folder to the watch list.
     Added,
-    /// The workspace was found inside a folder that the user added.
+    /// The workspace was found inside a folder that the person added.
     Found,
     /// An agent or `baton init` has used the workspace.
     Used,

@@ -64,7 +64,7 @@ impl Capability {
     ];
 }
 
-/// Who may call an operation. The user may call every operation.
+/// Who may call an operation. The person may call every operation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     /// Agents that have been granted this capability.
@@ -73,7 +73,7 @@ pub enum Access {
     AnyAgent,
     /// Any caller on the owner-only socket, but no caller that uses a bearer key over HTTP.
     Local,
-    /// Only the user. No agent can be granted the operation.
+    /// Only the person. No agent can be granted the operation.
     Person,
 }
 

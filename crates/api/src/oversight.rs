@@ -32,7 +32,7 @@ operations! {
     /// Read any agent's session, with its versions.
     session_inspect(InspectSession) -> SessionInspected, Person;
     /// List or search the facts, decisions and cases of every project.
-    memory_browse(BrowseMemory) -> MemoryItems, Person;
+    memory_browse(BrowseMemory) -> MemoryItems, Person, commands(&["memory cases", "memory search --all"]);
     /// Read one fact, decision or case whole.
     memory_inspect(InspectMemory) -> MemoryItem, Person;
     /// Count the artefacts that have not expired, and their total size.

@@ -145,7 +145,7 @@ pub struct Import {
     /// Import the folder's Markdown files as notes, even if it also holds another tool's memory store.
     #[serde(default)]
     pub notes: bool,
-    /// Treat the export as the user's own, and so also apply its keys, grants, rules and erasures.
+    /// Treat the export as the person's own, and so also apply its keys, grants, rules and erasures.
     #[serde(default)]
     pub trust: bool,
 }

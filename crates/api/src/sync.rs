@@ -181,7 +181,7 @@ pub struct Exchange {
     pub snapshot_files_received: u64,
     #[serde(default)]
     pub snapshot_files_sent: u64,
-    /// The number of entries from removed devices that were held for the user's review.
+    /// The number of entries from removed devices that were held for the person's review.
     pub entries_held: u64,
     pub unread: Vec<Unread>,
     /// Why the sync stopped early. Whatever was transferred before the error is kept.
@@ -205,7 +205,7 @@ pub struct Received {
     pub conflicts: u64,
 }
 
-/// A count of records, by what they are to the user.
+/// A count of records, by what they are to the person.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Tally {
     pub checkpoints: u64,
@@ -289,7 +289,7 @@ pub struct Device {
     pub synced_at: Option<Timestamp>,
     /// What this device shares and the other is not known to have. Absent if that device has not said what it has.
     pub lacks: Option<Tally>,
-    /// The number of the device's entries that are held for the user's review.
+    /// The number of the device's entries that are held for the person's review.
     pub entries_held: u64,
 }
 

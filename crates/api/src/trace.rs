@@ -39,7 +39,7 @@ pub struct Trace {
     pub ending: Ending,
     /// The time of the last record that shows activity, never the file's modification time.
     pub active_at: Option<Timestamp>,
-    /// The number of the user's requests that were dropped from `steps` to keep the trace small.
+    /// The number of the person's requests that were dropped from `steps` to keep the trace small.
     pub requests_left_out: usize,
     /// The number of edited files that were dropped from `steps` to keep the trace small.
     pub files_left_out: usize,
@@ -57,11 +57,11 @@ pub struct Step {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
-    /// What the user typed. A long request is shortened by removing its middle.
+    /// What the person typed. A long request is shortened by removing its middle.
     Request { text: String },
-    /// The user's answer to the agent's question, or their reason for refusing an action.
+    /// The person's answer to the agent's question, or their reason for refusing an action.
     Answer { question: Option<String>, text: String },
-    /// What the agent said to the user. A long message is shortened by removing its middle.
+    /// What the agent said to the person. A long message is shortened by removing its middle.
     Message { text: String },
     /// A file was written, moved or deleted. Only the last edit of each file is kept.
     Edit { path: PathBuf },

@@ -40,7 +40,7 @@ pub struct Options {
     /// Use this data folder, whatever BATON_HOME says
     #[arg(long, global = true, value_name = "DIR")]
     pub home: Option<PathBuf>,
-    /// Act as the user although this is a coding agent's shell; each use is recorded
+    /// Act as the person although this is a coding agent's shell; each use is recorded
     #[arg(long, global = true)]
     as_person: bool,
 }

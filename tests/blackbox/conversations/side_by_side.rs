@@ -105,7 +105,7 @@ fn only_the_one_that_made_the_changes_is_asked_for_a_checkpoint() {
     let ask = editing.hook("stop", json!({ "hook_event_name": "Stop" }));
     assert_has!(ask, "requires `session_id`", "`token_budget`");
 
-    // An edit that the user makes between turns is not attributed to any conversation.
+    // An edit that the person makes between turns is not attributed to any conversation.
     repo.write("notes.txt", "Mine");
     assert!(!reading.is_prompted("And the downloader?").is_asked_at_stop());
 }

@@ -11,7 +11,7 @@ fn guarded() -> [Folder; 3] {
     [repo.folder("build"), repo.folder("src"), repo]
 }
 
-/// Requests an approval and grants it. Returns the text that the user was shown.
+/// Requests an approval and grants it. Returns the text that the person was shown.
 fn approve(agent: &Mcp, repo: &Folder, fields: Value) -> String {
     let request = json!({ "action_summary": "Clean", "payload": { "command": CLEAN } });
     let request = agent.call("approval_request", request.with(fields));

@@ -3,7 +3,7 @@
 use super::*;
 
 /// Commands that the test does not run, since they keep running or reach outside the sandbox. None of them is
-/// user-only.
+/// reserved for the person.
 const NOT_RUN: [&str; 5] = ["demo", "hook", "mcp", "model fetch", "serve"];
 
 /// A command line for each heading of the reference, with a value for each required argument.
@@ -29,7 +29,7 @@ fn every_command() -> Vec<String> {
     usages.filter(|usage| !NOT_RUN.iter().any(|it| usage.starts_with(it))).map(fill).collect()
 }
 
-/// Whether `baton` refuses the command in an agent's shell as user-only, and whether the pre-tool hook denies it.
+/// Whether `baton` refuses the command in an agent's shell as reserved for the person, and whether the pre-tool hook denies it.
 fn refusals(repo: &Folder, command: &str) -> [bool; 2] {
     // Empty the PATH, so that a command that is wrongly allowed cannot run systemctl or a browser.
     let output = repo.baton(command).env("CLAUDECODE", "1").env("PATH", "").stdin("").output();
@@ -58,7 +58,8 @@ fn every_command_that_the_operation_table_names_exists_and_is_denied() {
     let declared = baton_api::operations().flat_map(|spec| spec.commands);
     for command in std::collections::BTreeSet::from_iter(declared) {
         let words = command.split(" -").next().unwrap();
-        assert_has!(repo.baton(command).arg("--help").ok(), format!("Usage: baton {words}"));
+        let help = repo.baton(words).arg("--help").ok();
+        assert_has!(help, format!("Usage: baton {words}"), command[words.len()..].trim());
         assert!(chat(&repo, "claude").denies(&format!("baton {command}")), "{command}");
     }
 }

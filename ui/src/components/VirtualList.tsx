@@ -40,7 +40,7 @@ export function VirtualList<T>(props: Props<T>) {
     if (current >= 0) virtualizer.scrollToIndex(current);
   }, [current, virtualizer]);
 
-  // Keep scrolling to the end until the user scrolls. One scroll is not enough, since the end moves as wrapped rows are
+  // Keep scrolling to the end until the person scrolls. One scroll is not enough, since the end moves as wrapped rows are
   // measured.
   const isHeld = useRef(opensAtEnd);
   const letGo = () => (isHeld.current = false);

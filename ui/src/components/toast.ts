@@ -17,7 +17,7 @@ const listeners = new Set<() => void>();
 function show(next: Toast | undefined) {
   shown = next;
   clearTimeout(timer);
-  // An error stays until the user closes it, since it says what to do next.
+  // An error stays until the person closes it, since it says what to do next.
   if (next && !next.failed) timer = setTimeout(closeToast, SHOWN_MS);
   listeners.forEach((listener) => listener());
 }

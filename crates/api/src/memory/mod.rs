@@ -43,7 +43,7 @@ operations! {
     /// The same as `query_facts`, but with the results under the key `facts`.
     list_facts(ListFacts) -> FactList, Agent(Memory), in_workspace(), unlisted(),
         routes(&[Route::new(Get, "/v1/facts"), Route::new(Get, "/v1/facts/entity/{entity}")]);
-    /// Pin a fact, so that it never goes stale and an agent's change to it waits for the user's review.
+    /// Pin a fact, so that it never goes stale and an agent's change to it waits for the person's review.
     memory_pin(PinFact) -> Fact, Person, writes(), commands(&["memory pin", "memory unpin"]);
     /// Bring back a fact that was withdrawn.
     memory_restore(RestoreFact) -> Fact, Person, writes(), commands(&["memory restore"]);
@@ -145,7 +145,7 @@ pub enum StoreOutcome {
     Reverified,
     /// Another agent has stored a different value. Both are kept until a later version replaces them.
     Contested,
-    /// The value would replace a pinned fact, so it waits for the user's review.
+    /// The value would replace a pinned fact, so it waits for the person's review.
     Proposed,
 }
 

@@ -61,7 +61,7 @@ pub struct Hook {
 enum Moment {
     /// A session begins, or goes on after compaction
     Start,
-    /// The user has sent a prompt
+    /// The person has sent a prompt
     Prompt,
     /// A tool is about to run
     PreTool,
