@@ -138,8 +138,9 @@ impl Run<'_> {
         }
     }
 
-    /// Stops requiring missing files in a newly started workspace. There are two such cases: only the minimum set of
-    /// the template's files was copied, or a load order was copied before INIT.md and most of the listed files exist.
+    /// Makes missing files optional in a workspace that the person has only begun to fill. That is so if they copied
+    /// just the essential files of the public INIT template. It is also so if the workspace has no INIT.md yet, but has
+    /// a list of files to load, most of which do not exist.
     fn relax_for_new_workspace(&self, order: &mut Order) {
         let is_absent = |entry: &Entry| !self.root.join(&entry.path).exists();
         let is_minimum = order.is_full() && !BEYOND_MINIMUM.iter().any(|name| self.has(name));

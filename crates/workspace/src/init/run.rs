@@ -142,7 +142,7 @@ impl<'a> Run<'a> {
         !self.options.released.is_empty() && self.options.released.contains(&source.hash())
     }
 
-    /// Returns the file at `path` if it has already been read and has passed the scan.
+    /// Returns the file at `path` if it has already been read and the scan for planted instructions found none.
     pub fn source(&self, path: &str) -> Option<Rc<Source>> {
         self.files.get(path)?.as_ref().ok().cloned()
     }

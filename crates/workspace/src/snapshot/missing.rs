@@ -40,7 +40,7 @@ impl Checkout {
         let mut doubtful = Vec::new();
         for change in &snapshot.changes {
             let is_edited = listed.get(&change.path).is_some_and(|now| {
-                // `git checkout .` leaves the staged version, and with it takes the edits made since.
+                // `git checkout .` restores the staged version, which discards the edits made after staging.
                 let is_as_staged = now.staged_entry().is_some() && now.is_as_staged;
                 now.has_file() && !(is_as_staged && change.is_staged_as(now.index.as_ref()))
             });
