@@ -220,7 +220,7 @@ fn work_and_conversations_are_found_by_meaning_as_they_change() {
     repo.sandbox.stop();
     let (chat, claude) = (repo.chat(1), repo.agent_with_model("claude", Some(&model)));
     chat.asks("Customers should get their money back within two weeks");
-    claude.checkpoint(json!({ "objective": "Rotate the log files at midnight" }));
+    claude.checkpoint(json!({ "summary": "Rotate the log files at midnight" }));
     let settled = |query| {
         search(&claude, query);
         repo.settle();
@@ -229,6 +229,7 @@ fn work_and_conversations_are_found_by_meaning_as_they_change() {
     };
     assert_eq!(settled("refunding a buyer"), "conversation");
     assert_eq!(settled("speeding up photos"), "");
+    assert_eq!(settled("archiving server logging nightly"), "work");
 
     claude.checkpoint(json!({ "objective": "Make pictures load faster" }));
     assert_eq!(settled("speeding up photos"), "work");
