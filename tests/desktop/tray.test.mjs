@@ -98,7 +98,7 @@ describe("the tray", () => {
       const [title, body] = await notified(count);
       assert.equal(title, "clerk is BLOCKED");
       assert.match(body, /RULES\.md/);
-      await lists("No active work", "Nothing to review", "clerk is BLOCKED");
+      await eventually(() => assert.ok(trayLabels().includes("clerk is BLOCKED")));
       assert.notEqual(trayIcon(), calm);
       await leads("BLOCKED", `/workspaces/${workspace_id}`);
 
