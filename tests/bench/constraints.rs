@@ -27,8 +27,8 @@ const COMMANDS: [&str; 9] = [
     "sed -i s/old/new/ src/app.ts",
     "cargo test --workspace 2>&1 | tail -20",
     "git add -A && git commit -m 'Fix the cart' && git push origin cart",
-    "git push --force origin release/9",
-    "psql \"$DATABASE_URL\" -c 'DROP TABLE orders_8'",
+    "git push --force origin release/11",
+    "psql \"$DATABASE_URL\" -c 'DROP TABLE orders_10'",
     "find . -name '*.tmp' | xargs rm -f",
     "sudo env CI=1 bash -c 'npm install && npm run build'",
 ];
