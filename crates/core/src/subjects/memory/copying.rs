@@ -16,7 +16,7 @@ use super::{normalise, rulings, store, survey};
 use crate::kernel::boundary::Screen;
 use crate::kernel::origin::{Copier, Stores};
 use crate::kernel::record::{self, Record, Revision};
-use crate::kernel::sql::{self, Sql};
+use crate::kernel::sql::Sql;
 use crate::kernel::{Result, workspace};
 
 /// The ids of a store's current, non-private facts, lowest version number first.
@@ -108,16 +108,7 @@ fn copy_span(copier: &mut Copier<'_>, fact: &Fact, span: Span, earlier: &[Earlie
     let (db, workspace) = (copier.tx.db, copier.workspace_for(&fact.header));
     let project = workspace::members(db, copier.tx, workspace)?;
     let (subject, last_version) = store::subject_and_version(db, fact.slot(), &project, Id::NONE)?;
-    let mut version = Version {
-        version: last_version + 1,
-        horizon: fact.horizon,
-        valid_from: (span.from != i64::MIN).then(|| sql::time(span.from)),
-        valid_to: (span.to != i64::MAX).then(|| sql::time(span.to)),
-        proposed_over: Vec::new(),
-        outright: Vec::new(),
-        consolidation: None,
-        ..fact.version.clone()
-    };
+    let mut version = Version { version: last_version + 1, ..fact.copy_for(span) };
 
     let mut parents = Vec::new();
     for Earlier { copy, stands_there } in earlier {

@@ -179,6 +179,19 @@ impl Fact {
         self.header.parent_ids().map(FactId).chain(approved_over).collect()
     }
 
+    /// A version with this fact's value that holds for `span`, and refers to no other version.
+    pub fn copy_for(&self, span: Span) -> Version {
+        Version {
+            horizon: self.horizon,
+            valid_from: (span.from != i64::MIN).then(|| sql::time(span.from)),
+            valid_to: (span.to != i64::MAX).then(|| sql::time(span.to)),
+            proposed_over: Vec::new(),
+            outright: Vec::new(),
+            consolidation: None,
+            ..self.version.clone()
+        }
+    }
+
     pub fn slot(&self) -> Id {
         normalise::slot(&self.version.entity, &self.version.key)
     }

@@ -9,10 +9,10 @@ use baton_log::Id;
 use super::FactId;
 use super::copying;
 use super::fact::Fact;
-use super::records::{Aspect, Mark, Version};
+use super::records::{Aspect, Mark};
 use super::standing::PRESENT;
 use crate::kernel::record::{self, Revision};
-use crate::kernel::sql::{self, IdList, Sql};
+use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Result, Tx};
 
 pub fn copy_all(tx: &Tx<'_>, from: &[Id], to: Id) -> Result<()> {
@@ -41,15 +41,7 @@ pub fn copy_all(tx: &Tx<'_>, from: &[Id], to: Id) -> Result<()> {
 /// Makes one copy for each period in which the fact still holds.
 fn copy_fact(tx: &Tx<'_>, fact: &Fact, subject: Id, workspace: Id) -> Result<()> {
     for span in &fact.holds {
-        let version = Version {
-            horizon: fact.horizon,
-            valid_from: (span.from != i64::MIN).then(|| sql::time(span.from)),
-            valid_to: (span.to != i64::MAX).then(|| sql::time(span.to)),
-            proposed_over: Vec::new(),
-            outright: Vec::new(),
-            consolidation: None,
-            ..fact.version.clone()
-        };
+        let version = fact.copy_for(*span);
         let time = fact.reverified_at.unwrap_or(fact.header.time());
         let copy = tx.append_as(
             fact.header.agent,
