@@ -21,7 +21,8 @@ pub struct Header {
     pub sequence: u64,
     /// The hash of the same writer's previous header, or zeros for the writer's first entry.
     pub previous: Hash,
-    /// Milliseconds since 1970 by the writer's clock. It is for display, and never decides which revision wins.
+    /// Milliseconds since 1970 by the writer's clock, which may be wrong. Which revision replaces which is decided by
+    /// `parents`, never by this time.
     pub unix_ms: i64,
     /// The type of the body and its version, such as `checkpoint/1`.
     pub kind: String,

@@ -101,8 +101,8 @@ impl Roster {
                 .any(|removal| self.device_of(&removal.by.fingerprint()) == Some(other))
     }
 
-    /// Rebuilds the list of paired devices with every removal known from the start, dropping entries written after
-    /// their device's removal. This makes the result independent of the order of arrival.
+    /// Rebuilds the list of paired devices with every removal known from the start, dropping entries past the cut-off
+    /// of their device's removal. This makes the result independent of the order of arrival.
     fn drop_what_came_too_late(&mut self) {
         let all = std::mem::take(self);
         self.removals = all.removals;

@@ -112,7 +112,8 @@ impl Roster {
         self.devices.keys().copied().filter(is_left).collect()
     }
 
-    /// Whether this entry must be held for the person's review, because its device wrote it after being removed.
+    /// Whether this entry must be held for the person's review: it is past the cut-off of its device's removal, and the
+    /// person has not accepted it yet.
     pub fn holds(&self, header: &Header) -> bool {
         self.is_too_late(header)
             && self.accepted.get(&header.writer).is_none_or(|last| header.sequence > *last)
@@ -171,8 +172,8 @@ impl Roster {
         self.removals.iter().filter(move |removal| removal.device == device)
     }
 
-    /// Whether the entry was written after its device's removal. If the device was removed twice, the earlier cut-off
-    /// applies.
+    /// Whether the entry is past the cut-off of its device's removal: the last entry that the removing device knew of.
+    /// If the device was removed twice, the earlier cut-off applies. Every entry of an intruder is too late.
     fn is_too_late(&self, header: &Header) -> bool {
         self.device_of(&header.writer.fingerprint()).is_some_and(|device| {
             let mut lasts =

@@ -20,7 +20,7 @@ impl Run<'_> {
     pub(super) fn load(&mut self) {
         let listed = self.order.entries.iter().map(|entry| &entry.path);
         let sources = self.above.to_load.iter().chain(listed).filter_map(|path| self.source(path));
-        // AGENTS.md and CLAUDE.md are often symlinks to each other, so identical text is loaded once.
+        // One of AGENTS.md and CLAUDE.md is often a symlink to the other, so identical text is loaded once.
         let sources = sources.dedup_by(|a, b| ENTRY_FILES.contains(&&*b.path) && a.text == b.text);
         let sources = sources.collect_vec();
         for file in &sources {
@@ -138,9 +138,9 @@ impl Run<'_> {
         }
     }
 
-    /// Makes missing files optional in a workspace that the person has only begun to fill. That is so if they copied
-    /// just the essential files of the public INIT template. It is also so if the workspace has no INIT.md yet, but has
-    /// a list of files to load, most of which do not exist.
+    /// Lowers missing files from required to recommended in a workspace that the person has only begun to fill. That is
+    /// so if they copied just the essential files of the public INIT template. It is also so if the list of files to
+    /// load names an INIT.md that does not exist yet, and most of the listed files are missing.
     fn relax_for_new_workspace(&self, order: &mut Order) {
         let is_absent = |entry: &Entry| !self.root.join(&entry.path).exists();
         let is_minimum = order.is_full() && !BEYOND_MINIMUM.iter().any(|name| self.has(name));

@@ -51,7 +51,7 @@ pub enum Shape {
 pub struct Entry {
     pub path: String,
     pub need: Need,
-    /// The number of the line that lists this file, or `None` if Baton added the file by default.
+    /// The number of the line that lists this file, or `None` if the declared load order does not list it.
     pub line: Option<usize>,
 }
 

@@ -88,8 +88,8 @@ impl Run<'_> {
         }
     }
 
-    /// Reports the blockers that the agent itself wrote in STATE.md. They concern its task, so they are warnings and
-    /// never block INIT.
+    /// Reports the blockers that the agent itself wrote in STATE.md. They concern its task, so they are at most
+    /// warnings, and never block INIT.
     pub(super) fn report_own_blockers(&mut self) {
         let fix = "Resolve it, then update STATE.md.";
         let mut raised = Vec::new();

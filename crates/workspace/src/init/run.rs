@@ -142,7 +142,8 @@ impl<'a> Run<'a> {
         !self.options.released.is_empty() && self.options.released.contains(&source.hash())
     }
 
-    /// Returns the file at `path` if it has already been read and the scan for planted instructions found none.
+    /// Returns the file at `path` if it has already been read and is not quarantined. It may still have suspicious text
+    /// that gave only a warning, or that the person released.
     pub fn source(&self, path: &str) -> Option<Rc<Source>> {
         self.files.get(path)?.as_ref().ok().cloned()
     }

@@ -127,7 +127,8 @@ impl Run<'_> {
         self.report.mended = before;
     }
 
-    /// A hash of STATE.md that ignores line endings, blank lines, the `Last updated:` line and Baton's own block.
+    /// A hash of STATE.md, the objective and the next action, which may come from other files. It ignores line endings,
+    /// blank lines, the `Last updated:` line and Baton's own block.
     fn fingerprint(&self) -> String {
         let state = self.source("STATE.md");
         let document = Document::parse(state.as_ref().map_or("", |state| &state.text));
