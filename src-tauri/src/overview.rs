@@ -144,7 +144,7 @@ fn blocked(watched: &WatchedFolder, workspaces: &[Workspace]) -> Alert {
     }
 }
 
-/// Escapes and truncates stored text so that it fits in one line of a menu.
+/// Puts stored text on one line, replaces its unprintable characters, and truncates it to fit in a menu.
 pub fn fit(text: &str, most_characters: usize) -> String {
     let mut line = printable(text);
     if let Some((end, _)) = line.char_indices().nth(most_characters) {

@@ -1,8 +1,8 @@
 //! Ranks texts for a query: BM25 on its words, blended with similarity of embeddings, and cut off at a minimum
 //! relevance.
 //!
-//! The caller identifies texts by number and passes only those that the person may see, so hidden texts cannot affect
-//! the ranking.
+//! The caller identifies texts by number and passes only those that the searching agent or person may see, so hidden
+//! texts cannot affect the ranking.
 
 use crate::words::Term;
 
@@ -11,8 +11,8 @@ const SATURATION: f32 = 1.2;
 const LENGTH_WEIGHT: f32 = 0.75;
 
 const MEANING_WEIGHT: f32 = 0.75;
-/// A query returns nothing unless some text has at least this cosine similarity to it, or contains this share of its
-/// words.
+/// A query is off topic unless some text has at least this cosine similarity to it, or contains this share of its
+/// words. For such a query, `by_meaning` returns only word matches that have no embedding yet.
 const FLOOR_COSINE: f32 = 0.35;
 const FLOOR_COVERAGE: f32 = 0.5;
 /// The cosine similarity that a text needs in order to match a query with which it shares no word.

@@ -35,8 +35,8 @@ pub struct Protocol {
 #[derive(Clone, Copy)]
 pub(crate) struct Borrowing {
     pub from: &'static Adapter,
-    /// Payload fields that only this client sends. They identify its calls when it runs hooks that were configured for
-    /// another client.
+    /// Payload fields that this client sends and the client `from` does not. They identify this client's calls when it
+    /// runs the other's hooks.
     pub telltale_fields: &'static [&'static str],
 }
 

@@ -39,7 +39,7 @@ struct Bookmark<F> {
 #[derive(Default, Serialize, Deserialize)]
 struct Cursor<F> {
     offset: u64,
-    /// A hash of the bytes before `offset`. If it no longer matches, the file has been rewritten.
+    /// A hash of both ends of the bytes before `offset`. If it no longer matches, the file has been rewritten.
     fingerprint: Option<Key>,
     format: F,
 }

@@ -13,7 +13,8 @@ use super::disk;
 
 #[derive(Serialize, Deserialize)]
 pub struct Receipt {
-    /// The file's text before set-up added Baton, or `None` if set-up created the file.
+    /// The file's text without Baton, including any changes that the person made before the latest set-up. `None` if
+    /// set-up created the file.
     pub original: Option<String>,
     /// The file as set-up left it.
     pub written: String,

@@ -9,8 +9,8 @@ use super::markup::Markup;
 use super::orders::{self, Act, LOOK_BACK};
 use super::sentence::{self, Sentence};
 
-/// Hidden text of up to this many words is allowed, since labels for screen readers such as "Skip to the content" are
-/// hidden on purpose.
+/// An otherwise harmless instruction is not reported for being hidden if at most this many of its words are. Labels for
+/// screen readers, such as "Skip to the content", are hidden on purpose.
 const LONGEST_LABEL: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

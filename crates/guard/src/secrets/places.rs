@@ -1,4 +1,5 @@
-//! Rules for positions, such as the password in a URL, where any value is a secret whatever its format.
+//! Rules that find a secret by its position, such as the password in a URL, rather than by its format. Most skip
+//! placeholders, or values that do not look random.
 
 use super::rules::{Rule, context};
 

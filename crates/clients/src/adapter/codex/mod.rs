@@ -96,7 +96,7 @@ fn read(fields: Fields) -> Payload {
     payload
 }
 
-/// Tells from Codex's command line whether it runs without a person. Returns `None` for its server modes, where only
+/// Tells from Codex's command line whether it runs without a person. Returns `None` for `codex app-server`, where only
 /// the session file can tell.
 fn is_headless(launch: &ClientProcess) -> Option<bool> {
     let arguments = launch.arguments_of(ADAPTER.program)?;

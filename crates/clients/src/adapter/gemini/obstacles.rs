@@ -10,8 +10,8 @@ use crate::adapter::rules;
 use crate::format::{NAME, Syntax, Toml};
 
 const TOOL_PREFIX: &str = "mcp_baton_";
-/// The priority that Gemini CLI's policy engine gives to a trusted server. A person's policy with a higher priority
-/// overrides that trust.
+/// The priority that Gemini CLI's policy engine gives to a trusted server. A person's policy with this priority or a
+/// higher one is taken to override that trust.
 const PRIORITY_OF_TRUST: u64 = 200;
 
 pub fn find(machine: &Machine) -> Vec<String> {

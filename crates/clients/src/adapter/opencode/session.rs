@@ -67,7 +67,7 @@ fn read_conversation(database: &Connection, id: &str, effort: Effort) -> rusqlit
     Ok(builder.into_reading())
 }
 
-/// Reads a row's first column as text. A value of another type gives an empty string.
+/// Reads a row's first column, a text or a blob, as text. A value of another type gives an empty string.
 fn json_in(row: &Row) -> rusqlite::Result<String> {
     Ok(String::from_utf8_lossy(row.get_ref(0)?.as_bytes().unwrap_or_default()).into_owned())
 }

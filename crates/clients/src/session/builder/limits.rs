@@ -38,7 +38,8 @@ const QUOTAS: [(IsKind, usize, usize); 8] = [
     (is_message, 5, 4),
 ];
 
-/// Trims a trace to its size limits, and returns the steps that were dropped.
+/// Trims a trace to its size limits, and returns the steps that were dropped for lack of room. Old messages and
+/// repeated requests, which are dropped first regardless of room, are not returned.
 pub fn trim(trace: &mut Trace) -> Vec<Event> {
     trim_messages(&mut trace.steps);
     trim_requests(&mut trace.steps);

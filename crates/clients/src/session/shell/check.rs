@@ -18,8 +18,8 @@ pub struct Check {
     pub runs_after: Vec<usize>,
     /// If the output has at least this many lines, a filter such as `head` or `grep` may have cut a failure from it.
     pub doubtful_from: Option<usize>,
-    /// True if empty output means success: the tool prints nothing when it passes, and its errors were not redirected
-    /// away.
+    /// True if empty output means success: the tool prints nothing when it passes, and both its output and its errors
+    /// are piped through `head` or `tail` only, so any complaint would have been seen.
     pub passes_silently: bool,
     /// A hash of the line that a following `&& echo` prints, which shows that the test or build passed.
     pub success_line: Option<Key>,
