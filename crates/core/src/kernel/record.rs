@@ -46,7 +46,7 @@ pub enum Restore {
     Withdrawal,
     /// Like `Withdrawal`, but the entry replaces the backup's entries of the named kind for the same record.
     WithdrawalReplacing(&'static str),
-    /// The entry is copied only because an erasure or a withdrawn permission refers to it, as to a project's id. The
+    /// The entry is copied because an erasure or a withdrawn permission may refer to it, as to a project's id. The
     /// person is not told of it.
     Supporting,
     /// Like `Supporting`, but the entry replaces the backup's entries of its own kind for the same record.

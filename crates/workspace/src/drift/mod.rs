@@ -210,7 +210,8 @@ impl Drift {
         }
     }
 
-    /// Removes from `differences`, and reports, the files whose change git's history can explain.
+    /// Compares the commits and the index. Files whose uncommitted work is now on another branch, in a stash or lost
+    /// are reported as such, and removed from `differences`.
     fn compare_commits(
         &mut self,
         checkout: &Checkout,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Failure, Git};
 
-/// The most bytes of committed files that are read at once.
+/// The most bytes that one call to [`Git::blobs`] reads in all.
 const MAX_TOTAL_BYTES: usize = 64 << 20;
 
 impl Git<'_> {

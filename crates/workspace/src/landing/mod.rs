@@ -21,7 +21,7 @@ const REVERTS_READ: usize = 20;
 pub enum Landing {
     /// All the recorded changes are on this branch, such as `main` or `origin/main`.
     Landed { branch: String },
-    /// Some of the recorded changes are not on the default branch, or may have been reverted there.
+    /// Some of the recorded changes were not found on the default branch, or may have been reverted there.
     NotFound,
     /// Git gives no answer now or gave none then, there is no default branch, or the record is incomplete.
     NotChecked,
@@ -48,8 +48,7 @@ impl Checkout {
                 ["--max-count=1", "HEAD"].into_iter().chain(tips.iter().map(String::as_str));
             Ok(!tips.is_empty() && !git.commits(range.chain(["--"]))?.is_empty())
         };
-        // Every checkpoint asks this, so avoid running git in the commonest case, where the default branch is checked
-        // out.
+        // Every checkpoint asks this, so avoid running git in the commonest case, where `main` is checked out.
         self.branch().as_deref() != Some(USUAL_NAMES[0])
             && self.git(DEADLINE).and_then(look).unwrap_or(false)
     }

@@ -124,7 +124,7 @@ pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result
     Ok(choice)
 }
 
-/// The task that last came in a handoff file, unless another task has been worked on since.
+/// The task that last came in a handoff, unless another task has been worked on since.
 fn just_arrived(gate: &Gate<'_>, tasks: &[Task]) -> Result<Option<WorkId>> {
     let mut arrived = arrivals::all(gate.db)?.into_iter();
     let latest = arrived.find(|(id, _)| tasks.iter().any(|task| task.includes(*id)));

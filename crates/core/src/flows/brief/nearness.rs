@@ -22,8 +22,8 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    /// Measures the nearness of each task. `own` is the caller's conversation, unless that is part of one of the
-    /// `tasks`.
+    /// Collects the caller's folder and the files edited lately, which tasks are then compared with. `own` is the
+    /// caller's conversation, unless that is part of one of the `tasks`.
     pub fn of(call: &Call, own: Option<&Conversation>, tasks: &[Task]) -> Self {
         let mut touched: HashSet<String> = own.iter().flat_map(|it| it.edited(None)).collect();
         if let (Some(checkout), [_, _, ..]) = (&call.place.checkout, tasks) {

@@ -188,7 +188,7 @@ fn compose(
     let rest =
         || other_tasks::ready_to_close(&call, closable).into_iter().chain(rest).collect_vec();
 
-    // If there is no task to brief, a start hook gives the next step from STATE.md in INIT's report instead.
+    // If there is no task to brief, a start hook gives the next step from the state files in INIT's report instead.
     let state = state.filter(|_| lead.is_some() || !when_empty.is_empty());
     let opening = opening(state.as_ref(), pinned, budget / 3);
     let budget = budget.saturating_sub(estimate(&opening));

@@ -184,7 +184,7 @@ fn plan_for_snapshot(
     Ok((Erasure { entries: Vec::new(), subjects: vec![id.0], with_copies: true }, Id::NONE, report))
 }
 
-/// Plans the erasure of the saved last good version of an instruction file. Like a conversation, that is a row in a
+/// Plans the erasure of the saved last good version of a file that INIT loads. Like a conversation, that is a row in a
 /// local table and not a log entry.
 fn plan_for_file_version(
     db: &Connection,

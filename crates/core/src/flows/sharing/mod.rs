@@ -1,4 +1,4 @@
-//! Sharing records with another agent under a context boundary (a logged, expiring right to read
+//! Sharing records with another agent under a context boundary (a logged, expiring right to use
 //! them), and reading what was shared.
 
 mod read;

@@ -24,8 +24,8 @@ use crate::kernel::{Call, Result, workspace};
 use crate::subjects::conversation::{self, Sources};
 use crate::subjects::snapshot::{self, Contents, Owner, Request, Row, SnapshotId};
 
-/// How long a caller waits for its snapshot. A snapshot usually takes milliseconds, and waiting ensures that the
-/// caller's next action cannot change it.
+/// How long a caller waits for its snapshot. A snapshot usually takes milliseconds, and one that is finished in time is
+/// safe from the caller's next action.
 const CHECKPOINT_PATIENCE: Duration = Duration::from_secs(2);
 /// When a hook stops waiting for its snapshot. This is counted from the start of the call, and is well within the time
 /// that a hook waits for its answer.

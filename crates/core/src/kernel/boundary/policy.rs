@@ -32,9 +32,9 @@ impl Standing {
     const DEFAULT_SHARING: &str = "default-sharing";
     const OWN_WORK: &str = "own-work";
 
-    /// Returns the boundary (the logged right to read) that this policy gives the caller to the
-    /// work of the agent `source`. An existing boundary is reused until it expires, so that not
-    /// every read adds a log entry.
+    /// Returns the boundary (the logged right to read and write) that this policy gives the caller
+    /// to the work of the agent `source`. An existing boundary is reused until it expires, so that
+    /// not every read adds a log entry.
     pub fn boundary(self, tx: &Tx<'_>, source: Id) -> Result<BoundaryId> {
         let (name, covers, scope) = match self {
             Self::DefaultSharing { workspace } => {

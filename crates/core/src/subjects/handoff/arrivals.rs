@@ -1,5 +1,6 @@
-//! Remembers which task was last brought to this machine in a handoff file. It was written in
-//! another worktree, perhaps days ago, so a brief would otherwise prefer older local work to it.
+//! Remembers which task was last brought to this machine in a handoff, as a file or inline. It was
+//! written in another worktree, perhaps days ago, so a brief would otherwise prefer older local
+//! work to it.
 
 use baton_log::Migration;
 use jiff::{SignedDuration, Timestamp};
@@ -24,7 +25,7 @@ pub fn note(call: &Call, task: Option<WorkId>) -> Result<()> {
     })
 }
 
-/// The tasks that came in handoff files, each with when it came, the latest first.
+/// The tasks that came in handoffs, each with when it came, the latest first.
 pub fn all(db: &Connection) -> Result<Vec<(WorkId, Timestamp)>> {
     let rows =
         db.rows::<(WorkId, i64)>("SELECT task, time FROM arrived_tasks ORDER BY time DESC", [])?;

@@ -22,7 +22,7 @@ use crate::kernel::sql::{self, Sql};
 use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::{Call, Result, Tx, workspace};
 
-/// The id of the saved last good version of each instruction file, by path.
+/// The id of the saved last good version of each file that INIT loads, by path.
 pub type VersionIds = BTreeMap<String, VersionId>;
 
 pub fn load(db: &Connection, folder: &Path) -> Result<(GoodVersions, VersionIds)> {
@@ -79,8 +79,8 @@ pub fn forget_erased(db: &Connection) -> Result<()> {
     db.run("DELETE FROM init_versions WHERE id IN (SELECT target FROM view_erasures)", [])
 }
 
-/// Checks the caller's workspace again, and returns its folder and the last good version of each of its instruction
-/// files.
+/// Checks the caller's workspace again, and returns its folder and the last good version of each file that INIT loads
+/// there.
 fn refresh(call: &Call) -> Result<(&Path, GoodVersions, VersionIds)> {
     let folder = folder_to_check(call)?;
     watching::register_folder(call, folder);

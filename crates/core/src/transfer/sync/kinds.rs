@@ -64,7 +64,8 @@ pub fn count(db: &Connection, tally: &mut Tally, id: Id, header: &Header) -> Res
         "checkpoint/1" => &mut tally.checkpoints,
         "fact/1" => &mut tally.facts,
         "constraint/1" | "constraint-status/1" => &mut tally.rules,
-        // Automatic erasures of expired records are routine, so only those that the person asked for are counted.
+        // Automatic erasures of expired records are routine, so they count as "other". Only those that the person asked
+        // for count as erasures.
         "erase/1" if record::load::<Erasure>(db, id)?.is_some_and(|it| it.record.with_copies) => {
             &mut tally.erasures
         }

@@ -38,7 +38,7 @@ impl Link {
     }
 
     /// Opens one of this device's remotes, wherever it is now. Returns `None` if it is a folder
-    /// that is not mounted.
+    /// that cannot be found, as on an unplugged USB stick.
     pub fn kept(call: &Call, location: &Location) -> Result<Option<Self>> {
         let Some(location) = whereabouts::find(call, location)? else { return Ok(None) };
         let credentials = matches!(location, Location::Bucket { .. })

@@ -86,7 +86,7 @@ pub(super) fn note_synced(call: &Call, remote: &str) -> Result<()> {
     call.write_aside(move |tx| tx.db.run("REPLACE INTO properties VALUES ('synced ' || ?, ?)", row))
 }
 
-/// Every device that was ever paired, with this device first and removed devices last.
+/// The devices in the list of paired devices, with this device first and removed devices last.
 fn devices(
     db: &Connection,
     state: &State,

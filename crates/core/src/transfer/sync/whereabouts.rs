@@ -12,7 +12,7 @@ use super::remote_files;
 use crate::kernel::{Call, Result};
 use crate::subjects::device::state::State;
 
-/// Where a remote is now, or `None` if it is a folder that is not mounted.
+/// Where a remote is now, or `None` if it is a folder that cannot be found, as on an unplugged USB stick.
 pub fn find(call: &Call, remote: &Location) -> Result<Option<Location>> {
     let Location::Folder(path) = remote else { return Ok(Some(remote.clone())) };
     let state = call.syncing().state()?;
