@@ -35,7 +35,7 @@ impl View {
             Err(_) => repo.path.join(".git"),
         };
         let rebased = fs::read_to_string(git_folder.join("rebase-merge/head-name")).ok();
-        let branch = ask("symbolic-ref HEAD").or(rebased.clone());
+        let branch = ask("symbolic-ref HEAD").or(rebased);
         let has_ref = |name: &str| match git_folder.join("reftable").exists() {
             true => ask(&format!("rev-parse --verify {name}")).is_some(),
             false => git_folder.join(name).exists(),
@@ -64,7 +64,9 @@ impl View {
         Self {
             branch: branch
                 .and_then(|name| Some(name.trim().strip_prefix("refs/heads/")?.to_owned())),
-            unfinished: unfinished.chain(rebased.map(|_| "rebase")).collect(),
+            unfinished: unfinished
+                .chain(git_folder.join("rebase-merge").exists().then_some("rebase"))
+                .collect(),
             committed: objects.tree(head.as_ref()),
             head,
             disk,

@@ -106,14 +106,33 @@ impl Oracle {
                 self.then.file(other) != Some(node) && self.then.committed.get(other) != Some(node);
             self.then.file(path) == Some(node) && is_new && !self.now.is_ignored(other)
         };
-        self.is_held_by(tips, path) || self.now.disk.iter().any(is_renamed)
+        self.is_stored_in(tips, path, Node::eq) || self.now.disk.iter().any(is_renamed)
+    }
+
+    /// Whether the file's uncommitted work is in a commit that `tips` lead to, even if its mode was changed afterwards.
+    fn is_held_by<'a>(
+        &self,
+        tips: impl IntoIterator<Item = &'a String> + Clone,
+        path: &[u8],
+    ) -> bool {
+        let has_same_bytes = |one: &Node, other: &Node| match (one, other) {
+            (Node::File { bytes, .. }, Node::File { bytes: stored, .. }) => bytes == stored,
+            _ => one == other,
+        };
+        self.is_stored_in(tips.clone(), path, Node::eq)
+            || self.is_stored_in(tips, path, has_same_bytes)
     }
 
     /// Whether a commit that `tips` lead to, and the checkpoint's commit does not, made the file what it was then.
-    fn is_held_by<'a>(&self, tips: impl IntoIterator<Item = &'a String>, path: &[u8]) -> bool {
+    fn is_stored_in<'a>(
+        &self,
+        tips: impl IntoIterator<Item = &'a String>,
+        path: &[u8],
+        are_same: fn(&Node, &Node) -> bool,
+    ) -> bool {
         let at = |commit: Option<&String>| self.objects.tree(commit).remove(path);
         let is_as_then = |commit: Option<&String>| match (self.then.file(path), at(commit)) {
-            (Some(then), Some(stored)) => *then == stored,
+            (Some(then), Some(stored)) => are_same(then, &stored),
             (then, stored) => then.is_none() && stored.is_none(),
         };
         let later = &self.objects.history(tips) - &self.objects.history(&self.then.head);
