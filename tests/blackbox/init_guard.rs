@@ -68,6 +68,20 @@ fn ordinary_edits_become_the_good_version() {
 }
 
 #[test]
+fn small_losses_add_up_and_are_all_undone() {
+    let ledger = guarded();
+    let first = |count| (0..count).map(|n| format!("- Lesson {n:02}.\n")).collect::<String>();
+    for count in [60, 40] {
+        ledger.write("MEMORY.md", MEMORY.to_owned() + &first(count));
+        assert_eq!(warnings(&ledger), "[]");
+    }
+    ledger.write("MEMORY.md", MEMORY.to_owned() + &first(24));
+    assert_has!(warnings(&ledger), "MEMORY.md has lost most of its text");
+    ledger.baton("init --restore MEMORY.md").ok();
+    assert_eq!(ledger.read("MEMORY.md"), MEMORY.to_owned() + &first(60));
+}
+
+#[test]
 fn the_person_accepts_or_rejects_a_change_in_review() {
     let ledger = guarded();
     let bold = SOUL.replace("Exact.", "Bold.");

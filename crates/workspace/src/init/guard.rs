@@ -50,7 +50,9 @@ impl Run<'_> {
             match (kept.get(&path), now) {
                 (_, None) => {}
                 (Some(good), Some(now)) if *good == now => {}
-                (Some(good), Some(now)) if harm(&path, good, &now).is_none() => {
+                (Some(good), Some(now))
+                    if harm(&path, good, &now).is_none() && !has_shrunk(&path, good, &now) =>
+                {
                     self.keep(path, now);
                 }
                 (_, Some(now)) => doubtful.push((path, now)),
@@ -68,9 +70,13 @@ impl Run<'_> {
             };
             // A file that is seen for the first time is compared with the commit.
             let good = kept.get(&path).or(in_commit).filter(|_| !is_committed);
-            match good.and_then(|good| Some((good, harm(&path, good, &now)?))) {
-                Some((good, harm)) => self.hold(path, good.clone(), &now, harm),
-                None => self.keep(path, now),
+            match good.map(|good| (good, harm(&path, good, &now))) {
+                Some((good, Some(harm))) => self.hold(path, good.clone(), &now, harm),
+                // The fuller version stays the good one, so that small losses add up to a warning.
+                Some((good, None)) if has_shrunk(&path, good, &now) => {
+                    self.keep(path, good.clone())
+                }
+                _ => self.keep(path, now),
             }
         }
     }
@@ -111,9 +117,19 @@ fn harm(path: &str, good: &[u8], now: &[u8]) -> Option<&'static str> {
     }
     // State files are rewritten all the time, so only their size counts. In other files, new words do not make up for
     // lost ones.
-    let size = |text: &str| text.split_whitespace().map(str::len).sum::<usize>();
     let left = if STATE_FILES.contains(&path) { size(&now) } else { shared_size(&good, &now) };
     (left * 2 < size(&good)).then_some("has lost most of its text")
+}
+
+/// Whether a file that should grow over time, such as MEMORY.md, has become shorter.
+fn has_shrunk(path: &str, good: &[u8], now: &[u8]) -> bool {
+    let (good, now) = (own_text(good), own_text(now));
+    !STATE_FILES.contains(&path) && size(&now) < size(&good) && !is_filled_in(&good, &now)
+}
+
+/// The bytes of a text's words.
+fn size(text: &str) -> usize {
+    text.split_whitespace().map(str::len).sum()
 }
 
 /// The bytes of the words that two texts have in common, in whatever order.
