@@ -54,7 +54,8 @@ pub fn keep(
         match (keeping, known) {
             (Keeping::Forget, _) => db.run("DELETE FROM init_versions WHERE id = ?", [id])?,
             (Keeping::Replace(bytes), Some(_)) => {
-                db.run("UPDATE init_versions SET bytes = ? WHERE id = ?", (bytes, id))?;
+                let sql = "UPDATE init_versions SET bytes = ?1 WHERE id = ?2 AND bytes IS NOT ?1";
+                db.run(sql, (bytes, id))?;
             }
             (Keeping::Replace(bytes) | Keeping::Hold { good: bytes, .. }, None) => {
                 let sql = "INSERT OR IGNORE INTO init_versions (id, folder, path, bytes)
