@@ -19,10 +19,8 @@ pub use self::grant::Grant;
 pub use self::key::{KeyAdded, KeyRevoked};
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::boundary::WorkId;
-use crate::kernel::ids::TypedId;
 use crate::kernel::record::{Kind, Revision};
 use crate::kernel::sql::Sql;
-use crate::kernel::workspace::WorkspaceId;
 use crate::kernel::workspace::{self, Place};
 use crate::kernel::{Call, Result, Subject, Tx, ids};
 
@@ -200,13 +198,7 @@ fn describe(db: &Connection, name: &str) -> Result<Agent> {
             .into_iter()
             .filter(|capability| !grant.withheld.contains(capability))
             .collect(),
-        workspaces: grant
-            .workspaces
-            .iter()
-            .map(|workspace| {
-                workspace.some().map_or("global".to_owned(), |id| WorkspaceId(id).show())
-            })
-            .collect(),
+        workspaces: grant.workspaces.iter().map(|workspace| workspace::show(*workspace)).collect(),
         roams: grant.roams,
         keys: key::list(db, id(name))?,
         name: grant.name,

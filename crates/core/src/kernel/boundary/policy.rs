@@ -15,7 +15,6 @@ use crate::kernel::ids::TypedId;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{Record, Revision};
 use crate::kernel::sql::Sql;
-use crate::kernel::workspace::WorkspaceId;
 use crate::kernel::{Call, Result, Tx, agent, workspace};
 
 const LIFETIME: SignedDuration = SignedDuration::from_hours(1);
@@ -38,8 +37,7 @@ impl Standing {
     pub fn boundary(self, tx: &Tx<'_>, source: Id) -> Result<BoundaryId> {
         let (name, covers, scope) = match self {
             Self::DefaultSharing { workspace } => {
-                let workspace_id =
-                    Some(workspace.some().map_or("global".to_owned(), |id| WorkspaceId(id).show()));
+                let workspace_id = Some(workspace::show(workspace));
                 (Self::DEFAULT_SHARING, workspace, Scope { workspace_id, ..Scope::default() })
             }
             Self::OwnWork { work } => {

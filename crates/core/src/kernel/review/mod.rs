@@ -82,7 +82,7 @@ pub trait Reviewer: Sync {
     }
 
     /// Reverses [`Reviewer::settle`] by writing new entries, so that the item is open again.
-    fn undo(&self, _tx: &Tx<'_>, _matter: &QueueItem, _effects: &[Id]) -> Result<()> {
+    fn undo(&self, _tx: &Tx<'_>, _queued: &QueueItem, _effects: &[Id]) -> Result<()> {
         self.why_no_undo().map_or(Ok(()), |reason| Err(reason.into()))
     }
 }

@@ -145,14 +145,17 @@ impl Record for Link {
     }
 }
 
+/// A workspace's id as callers write it, which is the word `global` for [`Id::NONE`].
+pub fn show(workspace: Id) -> String {
+    workspace.some().map_or("global".to_owned(), |id| WorkspaceId(id).show())
+}
+
 pub fn name(db: &Connection, workspace: Id) -> Result<String> {
     let name = db.value(
         "SELECT name FROM view_workspaces JOIN heads USING (subject, entry) WHERE subject = ?",
         [workspace],
     )?;
-    Ok(name.unwrap_or_else(|| {
-        workspace.some().map_or("global".to_owned(), |id| WorkspaceId(id).show())
-    }))
+    Ok(name.unwrap_or_else(|| show(workspace)))
 }
 
 /// Every workspace id of the project that `workspace` belongs to. The call's own project needs no

@@ -11,7 +11,6 @@ use rusqlite::Connection;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
 use crate::kernel::sql::{IdList, Sql};
-use crate::kernel::workspace::WorkspaceId;
 use crate::kernel::workspace::{self, Joins};
 use crate::kernel::{Call, Failure, Result};
 use crate::subjects::work;
@@ -52,8 +51,7 @@ impl Scope {
         match self {
             Self::Everything => "everything".to_owned(),
             Self::Workspace { members, .. } => {
-                let id = members.first().and_then(|id| id.some());
-                id.map_or_else(|| "global".to_owned(), |id| WorkspaceId(id).show())
+                workspace::show(members.first().copied().unwrap_or(Id::NONE))
             }
             Self::Work(work) => WorkId(*work).show(),
         }
