@@ -115,7 +115,7 @@ fn work(work: &WorkSummary) -> Link {
     let objective = fit(work.objective.as_deref().unwrap_or("Untitled work"), 48);
     Link {
         label: format!("{project}: {objective} ({}, {})", fit(&work.agent, 24), work.status),
-        route: format!("/sessions/{}", work.work_id),
+        route: format!("/work/{}", work.work_id),
     }
 }
 

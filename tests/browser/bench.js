@@ -20,12 +20,8 @@ const CLICKS = [
   ["Memory, decisions", "button:text-is('Decisions')", "[aria-label=Decisions] [aria-current=true]"],
   ["Workspaces", "nav [title=Workspaces]", "[aria-label=Workspaces] [aria-current=true]"],
   ["Settings", "nav [title=Settings]", "[aria-label=Clients] li"],
-  ["Sessions", "nav [title=Sessions]", "[aria-label=Timeline] li"],
-  [
-    "Sessions, saved",
-    "button:text-is('Saved sessions')",
-    "[aria-label='Saved sessions'] [aria-current=true]",
-  ],
+  ["Work", "nav [title=Work]", "[aria-label=Timeline] li"],
+  ["Work, saved", "button:text-is('Saved sessions')", "[aria-label='Saved sessions'] [aria-current=true]"],
 ];
 
 const range = (length) => Array.from({ length }, (_, index) => index);
@@ -93,7 +89,7 @@ async function measure() {
   const results = CLICKS.map(() => []);
   for (let round = 0; round < ROUNDS; round++) {
     // A fresh page has nothing cached but what the home screen and the sidebar read.
-    await page.evaluate("location.hash = '/sessions'");
+    await page.evaluate("location.hash = '/work'");
     await page.reload();
     for (const [index, [, target, shown]] of CLICKS.entries()) {
       await settle();

@@ -95,7 +95,7 @@ describe("a new store", () => {
   });
 
   test("a checkpoint appears while the page is open", async () => {
-    await app.go("Sessions");
+    await app.go("Work");
     const notes = {
       session_id: "login",
       token_budget: 500,
@@ -208,8 +208,8 @@ describe("the demo store", () => {
 
   test("axe finds no serious fault on any screen, in either theme", () => assertAccessible(TOUR));
 
-  test("Sessions shows a history, its evidence, its changes and its brief", async () => {
-    await TOUR.sessions(app);
+  test("Work shows a history, its evidence, its changes and its brief", async () => {
+    await TOUR.work(app);
     await shows(app.list("Timeline"), /codex.*Head.*Handoff from claude to codex.*Registration works/);
     await shows(detail(), /repository has moved on.*register\.tsfound.*changed since.*not found/);
     await app.button("Changes").click();
@@ -243,7 +243,7 @@ describe("the demo store", () => {
     await shows(app.list("Timeline"), "Finished the work");
     await fromMenu("Archive");
     await lacks(app.list("Work"), "passkey");
-    await app.button("Archived work").click();
+    await app.button("Archived").click();
     await shows(app.list("Work"), /passkey.*Done/);
   });
 
@@ -397,7 +397,7 @@ describe("the demo store", () => {
   });
 
   test("a lost daemon shows a banner over what was read, until it is back", async () => {
-    await app.go("Sessions");
+    await app.go("Work");
     await shows(app.list("Work"), "Fix rounding");
     process.kill(store.baton(["status"]).pid, "SIGKILL");
     await shows(page.getByRole("alert"), "Reconnecting");

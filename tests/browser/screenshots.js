@@ -22,7 +22,7 @@ try {
   await photograph(empty, EMPTY_TOUR);
 
   const app = await open(browser, demo, { viewport: { width: 1280, height: 800 }, deviceScaleFactor: 2 });
-  await TOUR.sessions(app);
+  await TOUR.work(app);
   await app.settle();
   await app.page.screenshot({ path: README_PICTURE });
 } finally {

@@ -3,17 +3,17 @@
 const PASSKEYS = "Let customers sign in with a passkey";
 
 export const TOUR = {
-  async sessions({ go, button, choose }) {
-    await go("Sessions");
-    await button("Work").click();
+  async work({ go, button, choose }) {
+    await go("Work");
+    await button("Items").click();
     await choose("Work", PASSKEYS);
   },
-  "sessions-changes": ({ button }) => button("Changes").click(),
-  "sessions-brief": ({ button }) => button("Brief").click(),
-  "sessions-merge": ({ choose }) => choose("Work", "Upgrade to Postgres 17"),
-  "sessions-fork": ({ choose }) => choose("Work", "Fix rounding"),
-  "sessions-hand-off": ({ button }) => button("Hand off").click(),
-  async "sessions-saved"({ button, list }) {
+  "work-changes": ({ button }) => button("Changes").click(),
+  "work-brief": ({ button }) => button("Brief").click(),
+  "work-merge": ({ choose }) => choose("Work", "Upgrade to Postgres 17"),
+  "work-fork": ({ choose }) => choose("Work", "Fix rounding"),
+  "work-hand-off": ({ button }) => button("Hand off").click(),
+  async "work-saved"({ button, list }) {
     await button("Cancel").click();
     await button("Saved sessions").click();
     await list("Saved sessions")
@@ -74,7 +74,7 @@ export const TOUR = {
 
 /** Every screen of a store that holds nothing. */
 export const EMPTY_TOUR = Object.fromEntries(
-  ["Review", "Artefacts", "Memory", "Workspaces", "Devices", "Sessions"].map((screen) => [
+  ["Review", "Artefacts", "Memory", "Workspaces", "Devices", "Work"].map((screen) => [
     `empty-${screen.toLowerCase()}`,
     ({ go }) => go(screen),
   ]),

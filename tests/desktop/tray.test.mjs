@@ -52,8 +52,8 @@ describe("the tray", () => {
       "shop: Add login (claude, working)",
       "Nothing to review",
     );
-    await leads("Search & sort", `/sessions/${blocked.work_id}`);
-    await leads("Add login", `/sessions/${working.work_id}`);
+    await leads("Search & sort", `/work/${blocked.work_id}`);
+    await leads("Add login", `/work/${working.work_id}`);
 
     for (const { work_id } of [blocked, working])
       await checkpoint("codex", shop, { work_id, objective: "Done", final: true });

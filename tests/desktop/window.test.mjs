@@ -58,7 +58,7 @@ describe("the window", () => {
   test("keeps HTML in a checkpoint as text", async () => {
     const html = `<img id=stored src=x onerror="document.title='ran'"><a id=stored href="javascript:0">x</a>`;
     const { work_id } = await checkpoint("claude", shop, { objective: html, summary: html });
-    await go(`/sessions/${work_id}`);
+    await go(`/work/${work_id}`);
     await shows(TITLE, /^<img id=stored/);
     await shows("dl[aria-label=Checkpoint]", /<a id=stored/);
     await shows("#stored");
@@ -111,7 +111,7 @@ describe("the window", () => {
   });
 
   test("shows a banner while the daemon cannot start, then recovers by itself", async () => {
-    await go(`/sessions/${first.work_id}`);
+    await go(`/work/${first.work_id}`);
     await shows(TITLE, /^Add login$/);
     const home = join(homedir(), ".baton");
     const pid = daemonPid();

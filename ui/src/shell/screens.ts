@@ -13,7 +13,7 @@ import { Artefacts } from "../screens/artefacts/Artefacts";
 import { Devices } from "../screens/devices/Devices";
 import { Memory } from "../screens/memory/Memory";
 import { Review, ReviewCount } from "../screens/review/Review";
-import { Sessions } from "../screens/sessions/Sessions";
+import { Work } from "../screens/work/Work";
 import { Settings } from "../screens/settings/Settings";
 import { Workspaces } from "../screens/workspaces/Workspaces";
 
@@ -27,14 +27,14 @@ interface Entry {
   Count?: ComponentType;
 }
 
-export const HOME = "/sessions";
+export const HOME = "/work";
 
 /**
  * Every screen. A row here gives a screen its routes, its sidebar and command palette entries, and its keyboard
  * shortcut.
  */
 export const SCREENS: Entry[] = [
-  { name: "Sessions", path: HOME, icon: Waypoints, Screen: Sessions },
+  { name: "Work", path: HOME, icon: Waypoints, Screen: Work },
   { name: "Review", path: "/review", icon: Inbox, Screen: Review, Count: ReviewCount },
   { name: "Artefacts", path: "/artefacts", icon: Paperclip, Screen: Artefacts },
   { name: "Memory", path: "/memory", icon: Brain, Screen: Memory },

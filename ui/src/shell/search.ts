@@ -5,7 +5,7 @@ import { read } from "../data/calls";
 import type { MemoryKind } from "../generated/outputs";
 import { artefactName } from "../screens/artefacts/kinds";
 import { MEMORY_KINDS } from "../screens/memory/looks";
-import { UNTITLED } from "../screens/sessions/looks";
+import { UNTITLED } from "../screens/work/looks";
 
 export interface Hit {
   route: string;
@@ -45,7 +45,7 @@ const SOURCES: Source[] = [
       const list = (archived: boolean) => read("list_work", { query, limit, archived, all_workspaces: true });
       const work = (await Promise.all([list(false), list(true)])).flatMap((page) => page.work);
       return work.slice(0, limit).map(({ work_id, objective, workspace }) => ({
-        route: `/sessions/${work_id}`,
+        route: `/work/${work_id}`,
         title: objective ?? UNTITLED,
         note: workspace,
       }));
@@ -82,7 +82,7 @@ const SOURCES: Source[] = [
     find: async (query) => {
       const { sessions } = await read("session_browse", { query, limit });
       return sessions.map(({ id, session_id, agent }) => ({
-        route: `/sessions/${id}`,
+        route: `/work/${id}`,
         title: session_id,
         note: agent,
       }));

@@ -45,7 +45,7 @@ export function MemoryDetail({ id }: { id: string }) {
       title={item.title}
       actions={
         work_id ? (
-          <Button icon={ArrowUpRight} onClick={() => navigate(`/sessions/${work_id}`)}>
+          <Button icon={ArrowUpRight} onClick={() => navigate(`/work/${work_id}`)}>
             Open its work
           </Button>
         ) : (

@@ -65,7 +65,7 @@ export const KINDS: Record<ReviewKind, Kind> = {
     about:
       "These checkpoints were written without knowing of each other. Keep the one to carry on from, or merge their results.",
     verbs: { merge: "Merge" },
-    screen: "/sessions",
+    screen: "/work",
   },
   session_fork: {
     label: "Session fork",
@@ -130,7 +130,7 @@ export const KINDS: Record<ReviewKind, Kind> = {
     tone: "plain",
     about: "All of this work's changes are on the default branch, and nothing is pending. Is it finished?",
     verbs: { approve: "Finish" },
-    screen: "/sessions",
+    screen: "/work",
   },
 };
 

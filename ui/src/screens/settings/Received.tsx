@@ -3,7 +3,7 @@
 import { Link } from "wouter";
 import { isGone, useCall } from "../../data/calls";
 import { artefactName } from "../artefacts/kinds";
-import { UNTITLED } from "../sessions/looks";
+import { UNTITLED } from "../work/looks";
 
 const LONGEST_NAME = 60;
 
@@ -39,7 +39,7 @@ function Named({ id, name, route, error }: Props & { name?: string; route: strin
 function Work({ id }: Props) {
   const { data, error } = useCall("get_work", { work_id: id, limit: 1 });
   const name = data && (data.work.objective ?? UNTITLED);
-  return <Named id={id} name={name} route={`/sessions/${id}`} error={error} />;
+  return <Named id={id} name={name} route={`/work/${id}`} error={error} />;
 }
 
 function Checkpoint({ id }: Props) {

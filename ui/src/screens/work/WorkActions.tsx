@@ -50,7 +50,7 @@ export function WorkActions({ work }: { work: WorkSummary }) {
           noun="work"
           name={work.objective ?? UNTITLED}
           target={{ id: work.work_id }}
-          then="/sessions"
+          then="/work"
           onClose={onClose}
         />
       )}

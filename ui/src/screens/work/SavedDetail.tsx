@@ -31,7 +31,7 @@ export function SavedDetail({ id }: { id: string }) {
       actions={
         <>
           {work_id && (
-            <Button icon={ArrowUpRight} onClick={() => navigate(`/sessions/${work_id}`)}>
+            <Button icon={ArrowUpRight} onClick={() => navigate(`/work/${work_id}`)}>
               Open its work
             </Button>
           )}
@@ -81,7 +81,7 @@ export function SavedDetail({ id }: { id: string }) {
           noun="session"
           name={session.session_id}
           target={{ id }}
-          then="/sessions"
+          then="/work"
           onClose={() => setErasing(false)}
         />
       )}

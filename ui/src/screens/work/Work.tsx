@@ -17,30 +17,30 @@ import { Welcome } from "./Welcome";
 import { WorkDetail } from "./WorkDetail";
 
 const VIEWS = [
-  ["work", "Work"],
+  ["work", "Items"],
   ["saved", "Saved sessions"],
-  ["archived", "Archived work"],
+  ["archived", "Archived"],
 ] as const;
 type View = (typeof VIEWS)[number][0];
 
-export function Sessions({ id }: { id?: string }) {
+export function Work({ id }: { id?: string }) {
   const [chosen, setChosen] = useState<View>("work");
   const viewOfWork = chosen === "saved" ? "work" : chosen;
   const view = !id ? chosen : id.startsWith("ses_") ? "saved" : viewOfWork;
   const choose = (next: View) => {
     setChosen(next);
-    navigate("/sessions");
+    navigate("/work");
   };
   return (
-    <Screen title="Sessions" views={<Segments label="Show" options={VIEWS} value={view} onChange={choose} />}>
-      {view === "saved" ? <Saved id={id} /> : <Work key={view} id={id} archived={view === "archived"} />}
+    <Screen title="Work" views={<Segments label="Show" options={VIEWS} value={view} onChange={choose} />}>
+      {view === "saved" ? <Saved id={id} /> : <WorkItems key={view} id={id} archived={view === "archived"} />}
     </Screen>
   );
 }
 
 const workOf = (page: WorkList) => page.work;
 
-function Work({ id, archived }: { id?: string; archived: boolean }) {
+function WorkItems({ id, archived }: { id?: string; archived: boolean }) {
   const [typed, setTyped] = useState("");
   const query = useSettled(typed);
   const pages = usePages("list_work", { all_workspaces: true, archived, query, limit: 60 }, workOf);
@@ -52,7 +52,7 @@ function Work({ id, archived }: { id?: string; archived: boolean }) {
   return (
     <Browser
       label="Work"
-      path="/sessions"
+      path="/work"
       selected={id}
       pages={{
         ...pages,
@@ -102,7 +102,7 @@ function Saved({ id }: { id?: string }) {
   return (
     <Browser
       label="Saved sessions"
-      path="/sessions"
+      path="/work"
       selected={id}
       pages={{ ...pages, isBehind: pages.isBehind || query !== typed }}
       row={savedRow}
