@@ -2,20 +2,12 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-import { claude } from "./agents/claude.js";
-import { codex } from "./agents/codex.js";
-import { gemini } from "./agents/gemini.js";
-import { opencode } from "./agents/opencode.js";
-import { startCodex, trustHooks } from "./codex.js";
+import { CLIENTS } from "./capabilities.js";
 import { scriptedModel } from "./model.js";
 import { deadEnd, killGroup } from "./sandbox.js";
-
-const CLIENTS = { claude, codex, gemini, opencode };
-
-export const NAMES = Object.keys(CLIENTS);
 
 class Agent {
   #sandbox;
@@ -75,7 +67,7 @@ class Agent {
   /** Whether the agent has written `text` to one of its session files. */
   hasSaved(text) {
     const folder = join(this.#sandbox.home, this.#client.sessionFolder);
-    const files = readdirSync(folder, { recursive: true }).filter((name) => /\.(jsonl|db|db-wal)$/.test(name));
+    const files = readdirSync(folder, { recursive: true }).filter((name) => /\.(jsonl?|db|db-wal)$/.test(name));
     return files.some((name) => readFileSync(join(folder, name)).includes(text));
   }
 }
@@ -86,7 +78,9 @@ export async function install(sandbox, name) {
   const model = await scriptedModel(sandbox);
   for (const [path, text] of Object.entries(client.files(sandbox, model.url))) sandbox.write(path, text);
   const programs = sandbox.folder("../bin");
-  symlinkSync(client.program, join(programs, name));
+  for (const [command, program] of Object.entries({ [name]: client.program, ...client.needs })) {
+    if (!existsSync(join(programs, command))) symlinkSync(program, join(programs, command));
+  }
 
   // There is no BATON_HOME: only what set-up wrote leads to the data folder.
   const { PATH, HOME, DBUS_SESSION_BUS_ADDRESS } = sandbox.env;
@@ -111,6 +105,6 @@ export async function setUp(sandbox, name) {
   sandbox.baton("setup", name, "--yes");
   // A client allows a hook ten seconds, and on a busy machine the daemon's first start can take much of that.
   sandbox.baton("call", "status", "{}");
-  if (name === "codex") await trustHooks(await startCodex(sandbox), sandbox.repo);
+  await CLIENTS[name].afterSetUp?.(sandbox);
   return agent;
 }

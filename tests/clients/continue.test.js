@@ -5,7 +5,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { install, NAMES } from "./agents.js";
+import { install } from "./agents.js";
+import { clientsWith, CONTINUE, pairs, TRACES } from "./capabilities.js";
 import { RATE_LIMIT, STALL } from "./model.js";
 import { BATON, killGroup, patiently, Sandbox } from "./sandbox.js";
 import { assertBriefed, commitProject, PROGRAMS, TASK, unfinishedWork } from "./shop.js";
@@ -27,9 +28,7 @@ function continueInTerminal(sandbox, agent, name) {
   return ended;
 }
 
-for (const [index, name] of NAMES.entries()) {
-  const stopped = NAMES[(index + 2) % NAMES.length];
-
+for (const [stopped, name] of pairs(clientsWith(TRACES), clientsWith(CONTINUE), 1)) {
   test(`baton continue ${name} hands over what ${stopped} left, with no question asked`, patiently, async (t) => {
     const sandbox = new Sandbox(t);
     commitProject(sandbox);

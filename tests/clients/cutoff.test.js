@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { NAMES, setUp } from "./agents.js";
+import { setUp } from "./agents.js";
+import { BRIEF, CLIENTS, clientsWith, pairs, TRACES } from "./capabilities.js";
 import { RATE_LIMIT, STALL } from "./model.js";
 import { patiently, Sandbox, until } from "./sandbox.js";
 import { assertBriefed, CHECK, commitProject, LAST_WORDS, PROGRAMS, TASK, unfinishedWork } from "./shop.js";
@@ -15,9 +16,7 @@ async function twoAgents(t, first, second) {
   return [sandbox, await setUp(sandbox, first), await setUp(sandbox, second)];
 }
 
-for (const [index, name] of NAMES.entries()) {
-  const [previous, next] = [NAMES.at(index - 1), NAMES[(index + 1) % NAMES.length]];
-
+for (const [name, next] of pairs(clientsWith(TRACES), clientsWith(BRIEF), 0)) {
   test(`${name} is stopped by a rate limit, and ${next} is told what it was doing`, patiently, async (t) => {
     const [sandbox, agent, successor] = await twoAgents(t, name, next);
     const { status, printed } = await agent.turn(TASK, [...unfinishedWork(sandbox, agent), RATE_LIMIT], PROGRAMS);
@@ -26,12 +25,13 @@ for (const [index, name] of NAMES.entries()) {
     const [first] = (await successor.turn("Carry on.")).requests;
 
     assertBriefed(first);
-    // Headless, Gemini CLI leaves no word of why it stopped.
-    if (name !== "gemini") assert.match(first, /stopped by a rate limit/);
+    if (!CLIENTS[name].hidesRateLimit) assert.match(first, /stopped by a rate limit/);
   });
+}
 
-  test(`${name} is killed, and ${previous} is told what it was doing`, patiently, async (t) => {
-    const [sandbox, agent, successor] = await twoAgents(t, name, previous);
+for (const [name, next] of pairs(clientsWith(TRACES), clientsWith(BRIEF), -1)) {
+  test(`${name} is killed, and ${next} is told what it was doing`, patiently, async (t) => {
+    const [sandbox, agent, successor] = await twoAgents(t, name, next);
     // The pipe hides the test's exit status.
     const work = unfinishedWork(sandbox, agent, `${CHECK} | tail -n 20`);
     const kill = await agent.stallInTurn(TASK, [...work, STALL], PROGRAMS);

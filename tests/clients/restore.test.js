@@ -5,14 +5,14 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { NAMES, setUp } from "./agents.js";
+import { setUp } from "./agents.js";
+import { CLIENTS, clientsWith, RULES } from "./capabilities.js";
 import { patiently, Sandbox } from "./sandbox.js";
 
 const EDIT = "An afternoon's work, not yet committed.\n";
 
-for (const name of NAMES) {
-  // Codex's sandbox lets no command write in `.git`.
-  const command = name === "codex" ? "rm README.md" : "git checkout .";
+for (const name of clientsWith(RULES)) {
+  const command = CLIENTS[name].discard ?? "git checkout .";
 
   test(`an edit that ${name} discards with ${command} is restored`, patiently, async (t) => {
     const sandbox = new Sandbox(t);

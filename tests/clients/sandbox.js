@@ -20,6 +20,9 @@ export const installed = (program) => join(here, "node_modules/.bin", program);
 /** A file of one of those dependencies. */
 export const packaged = (path) => join(here, "node_modules", path);
 
+/** A file of one of the packages in `more/`, which CI does not install. */
+export const packagedInMore = (path) => join(here, "more/node_modules", path);
+
 /** How npm names the packages that hold a program for this machine. */
 export const platform = `${process.platform}-${process.arch}`;
 

@@ -6,20 +6,21 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { install, setUp } from "./agents.js";
+import { CLIENTS, clientsWith, SERVER } from "./capabilities.js";
 import { startCodex, trustHooks } from "./codex.js";
 import { patiently, Sandbox } from "./sandbox.js";
 
-// These exit with 0 even when a server fails.
-const CONNECTED = { claude: /^baton: .* Connected$/m, gemini: /baton: .* Connected$/m, opencode: /baton \S*connected/ };
+for (const name of clientsWith(SERVER).filter((name) => CLIENTS[name].serverList)) {
+  // `mcp list` exits with 0 even when a server fails.
+  const { connected, empty } = CLIENTS[name].serverList;
 
-for (const [name, connected] of Object.entries(CONNECTED)) {
   test(`${name} mcp list finds Baton connected, and after --undo not at all`, patiently, async (t) => {
     const sandbox = new Sandbox(t);
     const agent = await setUp(sandbox, name);
     assert.match(await agent.run("mcp", "list"), connected);
 
     sandbox.baton("setup", name, "--undo", "--yes");
-    assert.match(await agent.run("mcp", "list"), /No MCP servers configured/);
+    assert.match(await agent.run("mcp", "list"), empty);
   });
 }
 

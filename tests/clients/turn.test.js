@@ -5,14 +5,15 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { NAMES, setUp } from "./agents.js";
+import { setUp } from "./agents.js";
+import { BRIEF, clientsWith, has, RULES, SERVER, TRACES } from "./capabilities.js";
 import { STALL } from "./model.js";
 import { BATON, patiently, Sandbox } from "./sandbox.js";
 import { overStdio } from "./sdk.js";
 
 const ANSWER = "The login page is ready.";
 
-for (const name of NAMES) {
+for (const name of new Set([...clientsWith(BRIEF), ...clientsWith(RULES)])) {
   test(`${name} is briefed unasked, obeys a rule, and keeps its answer`, patiently, async (t) => {
     const sandbox = new Sandbox(t);
     const earlier = await overStdio(sandbox, "earlier");
@@ -29,15 +30,19 @@ for (const name of NAMES) {
     const { requests, stdout, printed } = await agent.turn("Carry on.", script, ["rm", "touch"]);
 
     const [first, afterForbidden] = requests;
-    for (const part of [/Add login/, /Test expiry/]) assert.match(first, part, printed);
-    assert.ok(existsSync(join(sandbox.repo, "README.md")));
-    assert.match(afterForbidden, /Baton: This breaks/);
+    if (has(name, BRIEF)) for (const part of [/Add login/, /Test expiry/]) assert.match(first, part, printed);
+    if (has(name, RULES)) {
+      assert.ok(existsSync(join(sandbox.repo, "README.md")));
+      assert.match(afterForbidden, /Baton: This breaks/);
+    }
     assert.ok(existsSync(join(sandbox.repo, "login.js")));
     // An ask for a checkpoint would have been one more request, and its reply the answer.
     assert.equal(requests.length, script.length);
     assert.equal(stdout.trim(), ANSWER);
   });
+}
 
+for (const name of clientsWith(SERVER)) {
   test(`${name} may write a checkpoint, which is tied to the conversation that wrote it`, patiently, async (t) => {
     const sandbox = new Sandbox(t);
     const agent = await setUp(sandbox, name);
@@ -50,6 +55,7 @@ for (const name of NAMES) {
 
     const { work } = sandbox.baton("work", "list");
     assert.equal(work.length, 1, printed);
+    if (!has(name, TRACES)) return;
     const { conversations } = sandbox.baton("call", "list_conversations", "{}");
     const tied = conversations
       .filter(({ work_id }) => work_id)

@@ -25,6 +25,8 @@ export const claude = {
     MCP_CONNECTION_NONBLOCKING: "false",
   }),
 
+  serverList: { connected: /^baton: .* Connected$/m, empty: /No MCP servers configured/ },
+
   headless: (prompt, programs) => [
     ...["--print", prompt],
     ...["--allowedTools", "Edit", ...programs.map((name) => `Bash(${name} *)`)],

@@ -1,3 +1,4 @@
+import { startCodex, trustHooks } from "../codex.js";
 import { installed } from "../sandbox.js";
 
 /** Codex's default model calls every tool from JavaScript. */
@@ -27,6 +28,11 @@ export const codex = {
   }),
 
   env: () => ({}),
+
+  afterSetUp: async (sandbox) => trustHooks(await startCodex(sandbox), sandbox.repo),
+
+  // Its sandbox lets no command write in `.git`.
+  discard: "rm README.md",
 
   headless: (prompt) => ["exec", "--sandbox", "workspace-write", prompt],
 

@@ -16,6 +16,11 @@ export const gemini = {
 
   env: (modelUrl) => ({ GOOGLE_GEMINI_BASE_URL: modelUrl, GEMINI_API_KEY: "scripted", GEMINI_CLI_NO_RELAUNCH: "true" }),
 
+  serverList: { connected: /baton: .* Connected$/m, empty: /No MCP servers configured/ },
+
+  // Headless, it leaves no word of why it stopped.
+  hidesRateLimit: true,
+
   headless: (prompt, programs) => [
     ...["--prompt", prompt],
     ...["replace", ...programs.map((name) => `run_shell_command(${name})`)].flatMap((tool) => [

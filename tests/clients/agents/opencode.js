@@ -22,6 +22,8 @@ export const opencode = {
     npm_config_offline: "true",
   }),
 
+  serverList: { connected: /baton \S*connected/, empty: /No MCP servers configured/ },
+
   // OpenCode allows edits and commands unless it is told otherwise.
   headless: (prompt) => ["run", prompt],
 
