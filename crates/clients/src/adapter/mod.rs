@@ -38,6 +38,8 @@ pub struct Adapter {
     pub name: &'static str,
     /// The name of the client's executable on `PATH`.
     pub program: &'static str,
+    /// The versions of the client that `tests/clients` runs, as `PROGRAM --version` prints them. Empty if it runs none.
+    pub tested_versions: &'static [&'static str],
     /// Environment variables that the client sets in its agent's shell, by which Baton recognises that shell.
     pub shell_variables: &'static [&'static str],
     /// The environment variable in the agent's shell that holds the conversation's id.
@@ -64,7 +66,9 @@ pub struct Adapter {
     pub(crate) session_reader: Option<Reader>,
     /// Prepares the command that starts the client with a brief, if Baton supports that for this client.
     pub(crate) launch: Option<Launch>,
-    /// Finds the client's settings that would keep Baton's hooks or tools from running, and returns advice on each.
+    /// Finds the client's settings and trust decisions that switch Baton's hooks off, and returns advice on each.
+    pub(crate) hooks_switched_off: fn(&Machine) -> Vec<String>,
+    /// Finds the client's settings that would keep Baton's tools from running, and returns advice on each.
     pub(crate) obstacles: fn(&Machine) -> Vec<String>,
     /// Returns the client's settings file, if any, that forbids its agent to read a given file without asking.
     pub(crate) denies_reading: fn(&Machine, &Target<'_>) -> Option<PathBuf>,
@@ -79,6 +83,7 @@ static BASE: Adapter = Adapter {
     program: "",
     folder: |_| PathBuf::new(),
     files: |_| Vec::new(),
+    tested_versions: &[],
     shell_variables: &[],
     conversation_variable: None,
     own_folders: &[],
@@ -90,6 +95,7 @@ static BASE: Adapter = Adapter {
     session_folder: None,
     session_reader: None,
     launch: None,
+    hooks_switched_off: |_| Vec::new(),
     obstacles: |_| Vec::new(),
     denies_reading: |_, _| None,
     advice: None,
@@ -149,6 +155,32 @@ mod tests {
             );
             assert!((adapter.folder)(&machine).is_absolute(), "{id}");
             assert!(!(adapter.files)(&machine).is_empty(), "{id}");
+        }
+    }
+
+    /// A client is run if it has a driver in `tests/clients/agents`. Its version is pinned in a package manifest there.
+    #[test]
+    fn the_tested_versions_are_those_that_the_client_tests_pin() {
+        let tests = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../tests/clients");
+        let is_manifest = |path: &PathBuf| {
+            path.ends_with("package.json") || path.extension().is_some_and(|it| it == "txt")
+        };
+        let folders = crate::session::finder::entries(&tests).map(|entry| entry.path());
+        let files =
+            folders.chain([tests.clone()]).flat_map(|it| crate::session::finder::entries(&it));
+        let manifests = files.map(|file| file.path()).filter(is_manifest);
+        let pins: String = manifests.map(|path| std::fs::read_to_string(path).unwrap()).collect();
+        for adapter in ADAPTERS {
+            let id = adapter.id.as_str();
+            let is_run = tests.join(format!("agents/{id}.js")).exists();
+            assert_eq!(!adapter.tested_versions.is_empty(), is_run, "{id}");
+            for version in adapter.tested_versions {
+                let is_pin = |line: &str| {
+                    line.contains(adapter.program)
+                        && line.split(['"', '=']).any(|word| word.trim() == *version)
+                };
+                assert!(pins.lines().any(is_pin), "tests/clients does not pin {id} {version}");
+            }
         }
     }
 }

@@ -170,6 +170,7 @@ impl<'a> Run<'a> {
             // Skip the check for blocking settings in a dry run with pending edits, since it would see the files before
             // those edits.
             if !self.dry_run || files.is_empty() {
+                steps.extend((adapter.hooks_switched_off)(self.machine));
                 steps.extend((adapter.obstacles)(self.machine));
             }
             steps.extend(adapter.advice.filter(|_| !files.is_empty()).map(Into::into));

@@ -65,6 +65,7 @@ fn examine(machine: &Machine, adapter: &'static Adapter, state: &mut ClientState
             gaps.join(", and to ")
         ));
     }
+    state.next_steps.extend((adapter.hooks_switched_off)(machine));
     state.next_steps.extend((adapter.obstacles)(machine));
     check(machine, &server, path, &adapter.id)
 }

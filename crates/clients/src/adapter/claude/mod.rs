@@ -24,6 +24,7 @@ pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("claude"),
     name: "Claude Code",
     program: "claude",
+    tested_versions: &["2.1.358"],
     shell_variables: &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"],
     conversation_variable: Some("CLAUDE_CODE_SESSION_ID"),
     own_folders: &[".claude"],

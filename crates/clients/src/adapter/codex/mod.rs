@@ -24,6 +24,7 @@ pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("codex"),
     name: "Codex",
     program: "codex",
+    tested_versions: &["0.177.3"],
     shell_variables: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
     conversation_variable: Some("CODEX_THREAD_ID"),
     own_folders: &[".codex"],

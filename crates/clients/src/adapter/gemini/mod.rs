@@ -24,6 +24,7 @@ pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("gemini"),
     name: "Gemini CLI",
     program: "gemini",
+    tested_versions: &["0.72.0"],
     shell_variables: &["GEMINI_CLI"],
     own_folders: &[".gemini"],
     instructions: &["GEMINI.md"],

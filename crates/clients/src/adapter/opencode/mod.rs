@@ -24,6 +24,7 @@ pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("opencode"),
     name: "OpenCode",
     program: "opencode",
+    tested_versions: &["1.19.5"],
     shell_variables: &["OPENCODE", "OPENCODE_PID"],
     own_folders: &[".config/opencode"],
     tool_prefix: "baton_",
