@@ -50,6 +50,7 @@ mod manual;
 mod masking;
 mod mcp;
 mod mcp_core;
+mod mcp_roots;
 mod memory;
 mod memory_files;
 mod memory_routes;

@@ -45,14 +45,23 @@ enum Transport {
 
 impl Cmd {
     /// Starts this command as an MCP server, and connects to it over stdio. Dropping the client kills the server.
-    pub fn mcp(mut self, era: Era) -> Mcp {
+    pub fn mcp(self, era: Era) -> Mcp {
+        Mcp::open(self.transport(), era, json!({}))
+    }
+
+    /// Like [`Cmd::mcp`], for a client that offers roots. The test must give them with [`Mcp::answer`].
+    pub fn mcp_offering_roots(self) -> Mcp {
+        Mcp::open(self.transport(), Era::Handshake, json!({ "roots": { "listChanged": true } }))
+    }
+
+    fn transport(mut self) -> Transport {
         let mut shim = Process::spawn(self.command.stdin(Stdio::piped()).stdout(Stdio::piped()));
         let stdout = BufReader::new(shim.0.stdout.take().expect("a pipe"));
         let (sender, lines) = channel();
         std::thread::spawn(move || {
             stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
-        Mcp::open(Transport::Stdio { shim, lines, _sandbox: self.sandbox }, era)
+        Transport::Stdio { shim, lines, _sandbox: self.sandbox }
     }
 }
 
@@ -62,18 +71,18 @@ impl Http {
         let http = self
             .with_header("accept", "application/json, text/event-stream")
             .with_header("mcp-protocol-version", era.version());
-        Mcp::open(Transport::Http(http), era)
+        Mcp::open(Transport::Http(http), era, json!({}))
     }
 }
 
 impl Mcp {
-    fn open(transport: Transport, era: Era) -> Self {
+    fn open(transport: Transport, era: Era, capabilities: Value) -> Self {
         let mut mcp =
             Self { greeting: Value::Null, era, next_id: 1.into(), transport: transport.into() };
         mcp.greeting = match era {
             Era::Stateless => mcp.result("server/discover", json!({})),
             Era::Handshake => {
-                let hello = json!({ "protocolVersion": era.version(), "capabilities": {}, "clientInfo": client_info() });
+                let hello = json!({ "protocolVersion": era.version(), "capabilities": capabilities, "clientInfo": client_info() });
                 let greeting = mcp.result("initialize", hello);
                 mcp.transport
                     .lock()
@@ -115,6 +124,19 @@ impl Mcp {
             panic!("not on stdio")
         };
         write_line(shim, line);
+    }
+
+    /// Waits for the server's request for `method`, and responds with `outcome`, which has a `result` or an `error`.
+    #[track_caller]
+    pub fn answer(&self, method: &str, outcome: Value) {
+        let Transport::Stdio { shim, lines, .. } = &mut *self.transport.lock() else {
+            panic!("not on stdio")
+        };
+        let line = lines.recv_timeout(TIMEOUT).expect("a request from the server");
+        let request: Value = serde_json::from_str(&line).expect("JSON-RPC");
+        assert_eq!(request["method"], method);
+        let response = json!({ "jsonrpc": "2.0", "id": request["id"] }).with(outcome);
+        write_line(shim, &response.to_string());
     }
 
     /// Closes the server's standard input, as a client does when it quits, and waits for the server to exit.

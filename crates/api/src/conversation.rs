@@ -40,8 +40,8 @@ impl Default for TracePolicy {
     }
 }
 
-/// Details sent with a call that help the daemon work out which of an agent's conversations made it. They never grant
-/// any permission.
+/// Details sent with a call that help the daemon work out which of an agent's conversations made it, and where.
+/// They never widen the agent's grant.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -54,6 +54,9 @@ pub struct Clues {
     pub arguments: Option<String>,
     /// The process of the client that started this `baton mcp`.
     pub process: Option<Process>,
+    /// The folders that the client has open, if it started `baton mcp` outside any project.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub roots: Vec<PathBuf>,
 }
 
 /// Hashes a tool call's arguments so that the hook and the MCP server get the same result. Clients reorder arguments

@@ -15,7 +15,7 @@ mod volumes;
 
 pub use config::Config;
 pub use daemon::Daemon;
-pub use mcp::{ToolSet, serve_stdio};
+pub use mcp::{ToolSet, ask_for_roots, serve_stdio};
 pub use restore::{restore, stage};
 pub use vault::Vault;
 #[cfg(target_os = "linux")]

@@ -1,7 +1,9 @@
 use std::process::ExitCode;
 
+use baton_api::Home;
 use baton_api::wire::Identity;
 use baton_server::ToolSet;
+use baton_workspace::{Checkout, NotAProject};
 
 use crate::console::{self, Console, Outcome};
 
@@ -31,6 +33,15 @@ impl Mcp {
             Tools::All => ToolSet::All,
             Tools::Core => ToolSet::Core,
         };
+        if is_outside_projects() {
+            baton_server::ask_for_roots();
+        }
         baton_server::serve_stdio(client.as_run(), tools).map(|()| ExitCode::SUCCESS)
     }
+}
+
+/// Whether the working directory is one that is never a project, such as the home folder.
+fn is_outside_projects() -> bool {
+    let (Ok(folder), Ok(home)) = (std::env::current_dir(), Home::user()) else { return false };
+    matches!(Checkout::find(&folder, &baton_core::user_home(home)), Err(NotAProject::Reserved(_)))
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 pub(crate) use self::payload::{Fields, absolute_path};
-pub use self::payload::{Payload, Tool};
+pub use self::payload::{Payload, Tool, folder_named};
 pub use self::reply::{MOST_BYTES, Reply};
 use crate::process::ClientProcess;
 use crate::{ADAPTERS, Adapter};

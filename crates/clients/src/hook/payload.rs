@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use baton_api::trace::Ending;
 use serde_json::{Map, Value};
+use url::Url;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Payload {
@@ -75,6 +76,14 @@ pub(crate) fn absolute_path(text: &str) -> Option<PathBuf> {
     let respelled = cfg!(windows).then(|| with_drive(text)).flatten();
     let path = dunce::simplified(Path::new(respelled.as_deref().unwrap_or(text)));
     path.is_absolute().then(|| path.to_owned())
+}
+
+/// The folder that a client names with a `file:` URL or, as Cursor does, with a path.
+pub fn folder_named(text: &str) -> Option<PathBuf> {
+    match Url::parse(text) {
+        Ok(url) if url.scheme() == "file" => absolute_path(url.to_file_path().ok()?.to_str()?),
+        _ => absolute_path(text),
+    }
 }
 
 /// The Windows path for `/c:/code`, as Cursor writes it, or for `/c/code`, as Git Bash does.

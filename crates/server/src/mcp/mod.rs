@@ -5,6 +5,7 @@ mod finder;
 mod http;
 mod prompts;
 mod refusal;
+mod roots;
 mod stdio;
 mod tools;
 mod verbatim;
@@ -29,6 +30,7 @@ use serde_json::value::RawValue;
 
 use self::finder::FinderRequest;
 pub use self::http::route;
+pub use self::roots::ask_for_roots;
 pub use self::stdio::serve_stdio;
 pub use self::tools::ToolSet;
 use self::verbatim::ToolArguments;
@@ -72,9 +74,11 @@ impl Backend {
         }
         let output = match self.clone() {
             Self::Forwarded(client) => {
-                tokio::task::spawn_blocking(move || client.call_json_with(clues, spec.name, &input))
-                    .await
-                    .map_err(Error::internal)??
+                let forward = move || {
+                    let clues = Clues { roots: roots::folders(), ..clues };
+                    client.call_json_with(clues, spec.name, &input)
+                };
+                tokio::task::spawn_blocking(forward).await.map_err(Error::internal)??
             }
             Self::Direct(core) => {
                 let source = context
@@ -165,6 +169,7 @@ fn clues(arguments: &Json, context: &RequestContext<RoleServer>) -> Clues {
         tool_call: meta("claudecode/toolUseId"),
         arguments: Some(fingerprint(&texts)),
         process: *CLIENT,
+        ..Clues::default()
     }
 }
 

@@ -15,7 +15,7 @@ use rmcp::{RoleServer, ServiceExt};
 use tokio::sync::mpsc;
 
 use super::refusal::refusal;
-use super::{Backend, Server, ToolSet, verbatim};
+use super::{Backend, Server, ToolSet, roots, verbatim};
 
 /// Serves one client until it closes standard input.
 pub fn serve_stdio(client: Client, tools: ToolSet) -> Result<()> {
@@ -85,6 +85,7 @@ fn read(messages: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> {
     loop {
         let (line, message) = match wire::read_line(&mut input, limits::REQUEST.bytes)? {
             Line::Whole(line) if line.trim_ascii().is_empty() => continue,
+            Line::Whole(line) if roots::intercept(&line) => continue,
             Line::Whole(line) => {
                 let message = parse(&line);
                 (line, message)

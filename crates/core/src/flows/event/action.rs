@@ -128,10 +128,10 @@ pub(super) fn deny_persons_command(analyses: &[baton_guard::Action]) -> Option<D
 fn announce(call: &Call, hook: &Hook, action: &ProposedAction) {
     let Some(conversation) = call.caller.conversation else { return };
     let clues = Clues {
-        conversation: None,
         tool_call: hook.tool_call.clone(),
         arguments: action.tool_parameters.as_ref().map(fingerprint),
         process: hook.process,
+        ..Clues::default()
     };
     let root = call.place.checkout.as_ref().map(|checkout| checkout.root.clone());
     let announcement =

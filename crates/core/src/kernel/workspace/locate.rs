@@ -1,5 +1,5 @@
 //! Which workspace a call is in: its `workspace` argument, else `--workspace`, else the checkout that its
-//! conversation has moved to, else the working directory.
+//! conversation has moved to, else the working directory or, if that is no project, a folder that the client has open.
 
 use std::path::{Path, PathBuf};
 
@@ -91,7 +91,7 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
         }
         (_, Some(folder)) => match at_folder(call, folder)? {
             Ok(place) => place,
-            Err(NotAProject::Reserved(_)) => Place::global(),
+            Err(NotAProject::Reserved(_)) => open_in_client(call, source)?,
             Err(_) if argued.is_some() || !call.spec.in_workspace => Place::global(),
             // An error here would stop the hook from enforcing constraints. Use a placeholder
             // workspace, and fail later only if the hook tries to save something.
@@ -132,6 +132,22 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
         Err(_) if call.spec.access == Access::AnyAgent => Ok(place),
         permitted => permitted.map(|()| place),
     }
+}
+
+/// Where a client works that started its MCP server outside any project: the first project that it has open. With
+/// several open, the conversation's own checkout comes first. Global if it has none open.
+fn open_in_client(call: &Call, source: &Source) -> Result<Place> {
+    let roots = match source {
+        Source::Socket(origin) => origin.clues.roots.as_slice(),
+        Source::BearerKey(_) => &[],
+    };
+    if roots.len() > 1
+        && let Some(place) = followed(call, &Place::global())?
+    {
+        return Ok(place);
+    }
+    let first = roots.iter().find_map(|root| at_folder(call, root).map(Result::ok).transpose());
+    Ok(first.transpose()?.unwrap_or_else(Place::global))
 }
 
 /// The workspace and folder of the checkout that the caller's conversation has moved to, if it has.
