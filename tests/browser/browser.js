@@ -39,7 +39,7 @@ export async function open(browser, store, options = {}) {
     list,
     button: (name) => page.getByRole("button", { name, exact: true }),
     /** Goes to a screen by the sidebar. */
-    go: (screen) => page.getByRole("navigation").getByRole("link", { name: screen }).click(),
+    go: (screen) => page.getByRole("navigation").getByTitle(screen, { exact: true }).click(),
     /** Chooses a list's item, and waits until it is shown. */
     async choose(name, text) {
       await list(name).getByRole("link").filter({ hasText: text }).first().click();

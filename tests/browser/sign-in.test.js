@@ -90,7 +90,7 @@ test("a page sends nothing to another server on its port, and carries on when th
 
   store.baton(["stop"]);
   checkpoint(store, "Carry on");
-  await page.getByRole("navigation").getByRole("link", { name: "Work" }).click();
+  await page.getByRole("navigation").getByRole("link", { name: "Work", exact: true }).click();
   await page.getByText("Carry on").first().waitFor();
 
   // A page of the impostor's could have read these.
