@@ -106,7 +106,8 @@ fn a_damaged_blob_is_named_and_left_out_and_its_sound_copy_is_kept() {
     save(&repo, "backup");
     flip(&blob(&repo, &damaged), "long");
 
-    for said in [failure(repo.baton("verify")), failure(repo.baton("doctor"))] {
+    repo.baton("doctor").ok();
+    for said in [failure(repo.baton("verify")), failure(repo.baton("doctor --verify"))] {
         assert_has!(said, &damaged, "park the original again");
         assert_lacks!(said, &sound);
     }

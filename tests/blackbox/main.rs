@@ -30,6 +30,7 @@ mod corrections;
 mod curating;
 mod daemon;
 mod data_folder;
+mod doctor;
 mod durability;
 mod enclosing;
 mod envelopes;

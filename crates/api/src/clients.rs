@@ -67,6 +67,9 @@ pub struct ClientState {
     pub command: Vec<String>,
     /// Why the client's configuration cannot be read, or will not work.
     pub fault: Option<Error>,
+    /// Those of `next_steps` without which some or all of Baton's hooks do not work.
+    #[serde(default)]
+    pub hook_obstacles: Vec<String>,
     /// What the person must still do by hand for this client to work with Baton.
     pub next_steps: Vec<String>,
 }

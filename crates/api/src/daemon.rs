@@ -8,10 +8,13 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::Access::{Local, Person};
+use crate::Error;
 
 operations! {
     /// Describe the running daemon.
     status(GetStatus) -> DaemonStatus, Local;
+    /// Report what is wrong with the daemon and its store, in a time that does not grow with the store.
+    health(CheckHealth) -> Health, Local;
     /// Stop the daemon. The next call that needs one starts another.
     stop(Stop) -> Stopping, Local;
     /// Wait until the store's revision number differs from the one given, or until the timeout.
@@ -34,7 +37,6 @@ pub const MODEL_WARNING: &str = "Search goes by words only";
 pub const CLOCK_WARNING: &str = "The clock shows";
 pub const WATCHER_WARNING: &str = "Watching is partial";
 pub const CONSENT_WARNING: &str = "Session files are not read yet";
-pub const FORMAT_WARNING: &str = "Nothing could be read from the latest session files";
 pub const STORE_WARNING: &str = "Baton cannot go on";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -62,6 +64,25 @@ pub struct DaemonStatus {
     pub snapshot_limit_bytes: u64,
     /// The agents that have a connection open.
     pub connected_agents: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CheckHealth {}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Health {
+    pub pid: u32,
+    pub version: String,
+    pub home: PathBuf,
+    pub entries: u64,
+    /// The embedding model's folder, if there is a model.
+    pub model: Option<PathBuf>,
+    /// What is wrong with the store's files. Only `verify` looks at what they hold.
+    pub store_fault: Option<Error>,
+    /// Bearer keys that this store accepts, although neither it nor a paired device issued them.
+    pub foreign_keys: Vec<ForeignKey>,
     pub warnings: Vec<String>,
 }
 

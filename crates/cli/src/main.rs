@@ -123,7 +123,7 @@ enum Command {
     /// Run the daemon in the foreground
     Serve(daemon::Serve),
     /// Check every part of Baton, and say how to fix each that fails
-    Doctor,
+    Doctor(commands::doctor::Doctor),
     /// Describe the daemon, without starting it
     Status,
     /// Stop the daemon
@@ -173,7 +173,7 @@ impl Command {
             Self::Man(command) => command.run(console),
             Self::Service(command) => command.run(console),
             Self::Serve(command) => command.run(console),
-            Self::Doctor => commands::doctor::run(console),
+            Self::Doctor(command) => command.run(console),
             Self::Status => daemon::status(console),
             Self::Stop => daemon::stop(console),
         }

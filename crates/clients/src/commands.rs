@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use baton_api::{Error, Result};
 
 use crate::Machine;
+use crate::machine::is_same;
 
 pub struct Commands {
+    machine: Machine,
     client: &'static str,
     program: String,
     /// The data folder, unless it is the default.
@@ -18,16 +20,27 @@ impl Commands {
     pub fn new(machine: &Machine, client: &'static str) -> Result<Self> {
         let data = Some(machine.data.path()).filter(|data| *data != machine.default_data());
         let program = text(&machine.stable_program())?;
-        Ok(Self { client, program, home: data.map(text).transpose()? })
+        Ok(Self { machine: machine.clone(), client, program, home: data.map(text).transpose()? })
+    }
+
+    /// Commands that are only good for telling Baton's hooks from others, not for writing them.
+    pub fn for_recognising(machine: &Machine, client: &'static str) -> Self {
+        let program = machine.stable_program().to_string_lossy().into_owned();
+        Self { machine: machine.clone(), client, program, home: None }
     }
 
     /// The commands that match an already registered server entry, which another copy of Baton may have written.
-    pub fn beside(server: &Server, client: &'static str) -> Self {
+    pub fn beside(server: &Server, machine: &Machine, client: &'static str) -> Self {
         Self {
+            machine: machine.clone(),
             client,
             program: server.program().to_owned(),
-            home: server.home().map(str::to_owned),
+            home: server.home().or(server.home_variable.as_deref()).map(str::to_owned),
         }
+    }
+
+    pub fn client(&self) -> &'static str {
+        self.client
     }
 
     pub fn program(&self) -> &str {
@@ -54,32 +67,59 @@ impl Commands {
 
     /// The hook's full command for the event `moment`, quoted for a shell.
     pub fn hook_line(&self, moment: &str) -> String {
-        let hook = self.hook();
-        let words = hook.iter().map(String::as_str).chain([moment]);
-        if cfg!(windows) {
-            return Vec::from_iter(words.map(quoted_for_windows)).join(" ");
-        }
-        // Quoting cannot fail: its only error is a NUL byte, which `allow_nul` permits.
-        shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
+        joined(self.hook().iter().map(String::as_str).chain([moment]))
     }
 
-    /// If `line` is just a `baton hook` command for this client, written by any copy of Baton, returns the up-to-date
-    /// version of that line.
-    pub fn renewed_hook(&self, line: &str, moment: &str) -> Option<String> {
-        let words = shlex::split(line)?;
-        let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let ([program, "--home", _, rest @ ..] | [program, rest @ ..]) = words.as_slice() else {
-            return None;
+    /// Whether a word of a hook line leads to the same program as these commands do, as far as can be told.
+    pub fn is_program(&self, word: &str) -> bool {
+        let own = self.locate(&self.program);
+        word == self.program
+            || self.path_in(word).is_none()
+            || self.locate(word).zip(own).is_some_and(|(one, other)| is_same(&one, &other))
+    }
+
+    /// Whether a word of a hook line surely names no program. Baton's own is checked with the server's entry.
+    pub fn is_absent(&self, word: &str) -> bool {
+        // A relative path depends on the project in which the hook runs.
+        let is_certain = |path: PathBuf| path.is_absolute() || path.components().count() == 1;
+        !is_named_baton(word)
+            && word != self.program
+            && self.path_in(word).is_some_and(is_certain)
+            && self.locate(word).is_none()
+    }
+
+    /// Whether a hook line that names this data folder, or none, uses the same one as these commands, as far as can be
+    /// told.
+    pub fn is_data_folder(&self, named: Option<&str>) -> bool {
+        let folder = |named: Option<&str>| match named {
+            Some(word) => self.path_in(word),
+            None => Some(self.machine.default_data()),
         };
-        let timeout = match rest.strip_prefix(&["hook", self.client, moment])? {
-            [] => String::new(),
-            ["--timeout", milliseconds] => {
-                format!(" --timeout {}", milliseconds.parse::<u32>().ok()?)
-            }
-            _ => return None,
-        };
-        (*program == self.program || is_named_baton(program))
-            .then(|| self.hook_line(moment) + &timeout)
+        let own = self.home.as_deref();
+        let own = folder(own).unwrap_or_else(|| own.unwrap_or_default().into());
+        folder(named).is_none_or(|theirs| is_same(&theirs, &own))
+    }
+
+    pub fn data_folder(&self) -> String {
+        self.home.clone().unwrap_or_else(|| self.machine.default_data().display().to_string())
+    }
+
+    /// The path that a word of a hook line stands for. `None` if it depends on a variable other than `HOME`.
+    fn path_in(&self, word: &str) -> Option<PathBuf> {
+        let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|it| word.strip_prefix(it));
+        match in_home {
+            Some(rest) => (!is_computed(rest)).then(|| self.machine.user_home.join(rest)),
+            // A `$` in a path that exists was quoted.
+            None => (!is_computed(word) || Path::new(word).exists()).then(|| word.into()),
+        }
+    }
+
+    fn locate(&self, word: &str) -> Option<PathBuf> {
+        let path = self.path_in(word)?;
+        match path.is_absolute() {
+            true => Some(path).filter(|path| path.is_file()),
+            false => self.machine.on_path(word).into_iter().next(),
+        }
     }
 
     fn home_option(&self) -> impl Iterator<Item = &str> {
@@ -119,6 +159,24 @@ impl Server {
     }
 }
 
+/// Whether a word of a hook line has a value that is only known when the shell runs it.
+pub fn is_computed(word: &str) -> bool {
+    word.contains(['$', '`', '%'])
+}
+
+/// Quotes a word for the shell in which a client runs its hooks.
+pub fn quoted(word: &str) -> String {
+    if cfg!(windows) {
+        return quoted_for_windows(word);
+    }
+    // Quoting cannot fail: its only error is a NUL byte, which `allow_nul` permits.
+    shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
+}
+
+pub fn joined<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    Vec::from_iter(words.into_iter().map(quoted)).join(" ")
+}
+
 /// Quotes a word so that it works in bash, cmd and PowerShell, any of which a client may use on Windows. They share
 /// only double quotes, and PowerShell treats a line that starts with one as a string. So only the path components that
 /// need quotes get them: `C:/"Program Files"/baton.exe`.
@@ -128,7 +186,7 @@ fn quoted_for_windows(word: &str) -> String {
     Vec::from_iter(word.split('/').map(quoted)).join("/")
 }
 
-fn is_named_baton(program: &str) -> bool {
+pub fn is_named_baton(program: &str) -> bool {
     Path::new(program).file_stem().is_some_and(|name| name.eq_ignore_ascii_case("baton"))
 }
 

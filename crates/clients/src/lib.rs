@@ -7,6 +7,7 @@ pub mod session;
 mod adapter;
 mod commands;
 mod format;
+mod hook_line;
 mod launch;
 mod machine;
 mod read_rules;
@@ -16,4 +17,7 @@ pub use adapter::{ADAPTERS, Adapter, installed_session_folders};
 pub use launch::{BriefFolder, Launcher};
 pub use machine::Machine;
 pub use read_rules::ReadRules;
-pub use setup::{connect, consent_warning, disconnect, list, session_folders};
+pub use setup::{
+    Evidence, NewestSession, connect, consent_warning, disconnect, list, note_firing,
+    session_folders,
+};

@@ -1,7 +1,7 @@
 //! The facts about this machine that set-up needs: the person's folders and environment variables, and a stable path to
 //! `baton`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use baton_api::{Error, Home, Result};
 use tempfile::NamedTempFile;
 
+#[derive(Clone)]
 pub struct Machine {
     pub(crate) user_home: PathBuf,
     pub(crate) data: Home,
@@ -36,6 +37,25 @@ impl Machine {
 
     pub fn working_in(self, project: Option<PathBuf>) -> Self {
         Self { project, ..self }
+    }
+
+    /// The folders whose client settings apply where the person is: the working folder, and those above it as far as
+    /// the project's root. Empty outside a project.
+    pub(crate) fn projects_here(&self) -> Vec<PathBuf> {
+        let Some(root) = &self.project else { return Vec::new() };
+        let here = resolved(Path::new("."));
+        let below =
+            here.ancestors().take_while(|folder| folder.starts_with(root) && folder != root);
+        below.map(Path::to_owned).chain([root.clone()]).collect()
+    }
+
+    /// The folders of [`Self::projects_here`], and those in which a client says that it has been used.
+    pub(crate) fn projects_with<'a>(
+        &self,
+        known: impl Iterator<Item = &'a String>,
+    ) -> BTreeSet<PathBuf> {
+        let known = known.map(PathBuf::from).filter(|folder| folder.is_absolute());
+        known.chain(self.projects_here()).collect()
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<&OsString> {
@@ -124,6 +144,6 @@ pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
     resolved(one) == resolved(other)
 }
 
-fn resolved(path: &Path) -> PathBuf {
+pub(crate) fn resolved(path: &Path) -> PathBuf {
     dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }

@@ -16,6 +16,7 @@ mod action;
 pub mod instructions;
 mod knowledge;
 mod language;
+mod layout;
 mod rule;
 mod rulebook;
 pub mod scan;
@@ -25,6 +26,7 @@ mod starter;
 
 pub use action::{Action, Command, Context, Effect, Files, shell_script, working_directories};
 pub use knowledge::{Knowledge, KnowledgeError};
+pub use layout::{Layout, PlacedCommand, Word};
 pub use rule::{Example, PatternError, Rule, Stance};
 pub use rulebook::{Rulebook, Violation};
 pub use script::{Script, ScriptCommand};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use baton_api::daemon::{
-    CheckSecrets, DaemonStatus, GetStatus, MakeBrowserLink, MoveSecrets, SecretsChecked,
-    SecretsMoved, Stop, Stopping,
+    CheckHealth, CheckSecrets, DaemonStatus, GetStatus, Health, MakeBrowserLink, MoveSecrets,
+    SecretsChecked, SecretsMoved, Stop, Stopping,
 };
 use baton_api::erasure::Tidy;
 use baton_api::wire::Origin;
@@ -167,6 +167,21 @@ pub(crate) fn environment(
     })
 }
 
+/// The warnings that `status` and `health` share.
+fn warnings(
+    host: &Host,
+    call: &baton_core::Call,
+    of_model: Option<String>,
+) -> baton_core::Result<Vec<String>> {
+    let mut warnings = host.warnings.clone();
+    warnings.extend(of_model.or_else(indexing::missing_model_folder));
+    warnings.extend(baton_api::outage::warning(&host.home, Timestamp::now()));
+    warnings.extend(call.clock_warning().ok().flatten());
+    warnings.extend(call.watch_warnings()?);
+    warnings.extend(call.sync_warnings());
+    Ok(warnings)
+}
+
 /// Registers the operations that concern the daemon itself, such as `status` and `stop`.
 fn operations(host: &Arc<Host>) -> Router {
     let mut router = Router::default();
@@ -175,7 +190,6 @@ fn operations(host: &Arc<Host>) -> Router {
         move |call, _: GetStatus| {
             let store_warning = call.store_warning();
             let search = call.search_readiness()?;
-            let model_warning = search.warning.or_else(indexing::missing_model_folder);
             let (snapshot_bytes, snapshot_limit_bytes) = call.snapshot_usage().unwrap_or_default();
             Ok(DaemonStatus {
                 pid: std::process::id(),
@@ -190,19 +204,30 @@ fn operations(host: &Arc<Host>) -> Router {
                 snapshot_bytes,
                 snapshot_limit_bytes,
                 connected_agents: host.connections.agents(),
-                warnings: host
-                    .warnings
-                    .iter()
-                    .cloned()
-                    .chain(store_warning)
-                    .chain(model_warning)
-                    .chain(baton_api::outage::warning(&host.home, Timestamp::now()))
-                    .chain(call.consent_warning()?)
-                    .chain(call.clock_warning().ok().flatten())
-                    .chain(call.watch_warnings()?)
-                    .chain(call.trace_warnings()?)
-                    .chain(call.sync_warnings())
-                    .collect(),
+                warnings: [
+                    Vec::from_iter(store_warning),
+                    warnings(&host, call, search.warning)?,
+                    Vec::from_iter(call.consent_warning()?),
+                    call.trace_warnings()?,
+                ]
+                .concat(),
+            })
+        }
+    });
+    router.on({
+        let host = host.clone();
+        move |call, _: CheckHealth| {
+            let store_fault = call.store_fault();
+            let search = call.model_readiness();
+            Ok(Health {
+                pid: std::process::id(),
+                version: VERSION.to_owned(),
+                home: host.home.path().to_owned(),
+                entries: call.entries()?,
+                model: search.model,
+                store_fault,
+                foreign_keys: call.foreign_keys()?,
+                warnings: warnings(&host, call, search.warning)?,
             })
         }
     });

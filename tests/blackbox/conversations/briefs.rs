@@ -295,7 +295,7 @@ fn a_format_that_gives_nothing_is_reported() {
     assert_eq!(repo.start_of("codex", "c1"), "");
     assert_has!(repo.sandbox.status()["warnings"], "latest session files of claude");
     let report = String::from_utf8(repo.baton("doctor").output().stdout).unwrap();
-    assert_has!(line_with(&report, "latest session files of claude"), " traces ");
+    assert_has!(line_with(&report, "No request could be read"), "warning", " claude ");
 }
 
 #[test]

@@ -22,11 +22,13 @@ use baton_api::clients::ClientId;
 use baton_api::{Error, Result};
 
 use crate::Machine;
+use crate::commands::Commands;
 use crate::format::ConfigFile;
 use crate::hook::Protocol;
 use crate::launch::Launch;
 use crate::read_rules::Target;
 use crate::session::Reader;
+use crate::setup::Edit;
 
 /// Every supported client, in the order in which they are shown. `build.rs` lists the `ADAPTER` of each module above.
 pub static ADAPTERS: &[&Adapter] = include!(concat!(env!("OUT_DIR"), "/adapters.rs"));
@@ -60,6 +62,8 @@ pub struct Adapter {
     pub(crate) folder: fn(&Machine) -> PathBuf,
     /// Returns the configuration files that set-up edits. The file that lists MCP servers must come first.
     pub(crate) files: fn(&Machine) -> Vec<ConfigFile>,
+    /// Amends set-up's planned edits of those files, where a change to one of them calls for a change to another.
+    pub(crate) amend_edits: fn(&mut [Edit], &Commands),
     /// Returns the folder of the client's session files, if Baton can read their format.
     pub(crate) session_folder: Option<fn(&Machine) -> PathBuf>,
     /// Finds and reads the conversations in the session folder.
@@ -92,6 +96,7 @@ static BASE: Adapter = Adapter {
     follows_imports: false,
     tool_prefix: "mcp__baton__",
     hooks: None,
+    amend_edits: |_, _| {},
     session_folder: None,
     session_reader: None,
     launch: None,
@@ -121,6 +126,13 @@ impl Adapter {
         (self.folder)(machine).is_dir()
             || (self.files)(machine).iter().any(|file| file.path.exists())
             || !machine.on_path(self.program).is_empty()
+    }
+
+    /// The client's executable, if it is on `PATH` and can be asked for its version. A client with no hooks and no
+    /// command line is a desktop application, which would open its window instead.
+    pub fn versioned_program(&self, machine: &Machine) -> Option<PathBuf> {
+        let has_command_line = self.hooks.is_some() || self.launch.is_some();
+        machine.on_path(self.program).into_iter().next().filter(|_| has_command_line)
     }
 
     pub(crate) fn session_folder(&self, machine: &Machine) -> Option<PathBuf> {

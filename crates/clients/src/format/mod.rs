@@ -1,15 +1,18 @@
 //! Adds Baton's entries to the text of a configuration file, or removes them, leaving the rest of the text unchanged.
 
+mod hooks;
 mod json;
 mod plugin;
-mod text;
+pub mod text;
 mod toml;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use baton_api::{Error, Result};
 
-pub use self::json::{Event, Grant, Hooks, Json, Permission, Servers, Syntax};
+pub use self::hooks::{Event, Hooks, Listed};
+pub use self::json::{Grant, Json, Permission, Servers, Syntax, is_bare};
 pub use self::plugin::Plugin;
 pub use self::toml::Toml;
 use crate::commands::{Commands, Server};
@@ -52,6 +55,16 @@ pub trait Format {
 
     fn has_hooks(&self, text: &str, commands: &Commands) -> bool;
 
+    /// Removes Baton's hooks, and nothing else.
+    fn remove_hooks(&self, text: &str, _: &Commands) -> Result<String, EditError> {
+        Ok(text.to_owned())
+    }
+
+    /// For each hook of Baton's that the person's edits keep from working, its event and the cause.
+    fn hook_flaws(&self, _: &str, _: &Commands) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
+
     /// Whether set-up would add a permission for Baton's tools.
     fn lacks_permission(&self, text: &str) -> bool;
 }
@@ -83,7 +96,7 @@ impl ConfigFile {
         commands: &Commands,
     ) -> Result<String> {
         // A file that does not mention Baton has nothing to remove, so it need not even parse.
-        if !saved.contains(NAME) && !saved.contains(commands.program()) {
+        if !saved.to_lowercase().contains(NAME) && !saved.contains(commands.program()) {
             return Ok(saved.to_owned());
         }
         let texts = history.map(|history| [history.original, history.written].map(text::plain));
@@ -99,6 +112,24 @@ impl ConfigFile {
 
     pub fn has_hooks(&self, saved: &str, commands: &Commands) -> bool {
         self.format.has_hooks(&text::plain(saved), commands)
+    }
+
+    pub fn remove_hooks(&self, saved: &str, commands: &Commands) -> Result<String> {
+        text::edit(saved, |text| self.format.remove_hooks(text, commands))
+            .map_err(|flaw| self.refusal(&flaw))
+    }
+
+    /// Advice on each way in which the person's edits keep Baton's hooks in this file from working.
+    pub fn hook_flaws(&self, saved: &str, commands: &Commands) -> Vec<String> {
+        let mut by_cause = BTreeMap::<String, Vec<&str>>::new();
+        for (event, cause) in self.format.hook_flaws(&text::plain(saved), commands) {
+            by_cause.entry(cause).or_default().push(event);
+        }
+        let advice = |(cause, events): (String, Vec<&str>)| {
+            let (events, file) = (events.join(", "), self.path.display());
+            format!("Baton's hook on {events} in {file} {cause}. Change that, unless you mean it.")
+        };
+        by_cause.into_iter().map(advice).collect()
     }
 
     pub fn lacks_permission(&self, saved: &str) -> bool {

@@ -1,10 +1,11 @@
 //! The JavaScript plugin that runs Baton's hooks. Unlike other configuration files, the whole file belongs to Baton.
 
 use baton_api::clients::ClientId;
-use serde_json::json;
+use serde_json::{Deserializer, json};
 
 use super::{EditError, Format, History};
-use crate::commands::{Commands, Server};
+use crate::commands::{Commands, Server, joined};
+use crate::hook_line::HookLine;
 
 pub struct Plugin {
     pub client: &'static ClientId,
@@ -13,9 +14,19 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    fn text(&self, commands: &Commands) -> String {
+    /// The plugin as it should be. If the person has adapted the command in the `present` one, that is kept.
+    fn text(&self, present: &str, commands: &Commands) -> String {
         let placeholder = format!(r#"["baton", "hook", "{}"]"#, self.client);
-        self.source.replacen(&placeholder, &json!(commands.hook()).to_string(), 1)
+        let adapted = || {
+            let declaration = self.source.split_once(&placeholder)?.0.lines().last()?;
+            let rest = present.split_once(declaration)?.1;
+            let words: Vec<String> = Deserializer::from_str(rest).into_iter().next()?.ok()?;
+            let line = joined(words.iter().map(String::as_str).chain(["start"]));
+            let mut renewed = shlex::split(&HookLine::find(&line, commands)?.renewed)?;
+            renewed.pop().map(|_| renewed)
+        };
+        let command = adapted().unwrap_or_else(|| commands.hook());
+        self.source.replacen(&placeholder, &json!(command).to_string(), 1)
     }
 
     /// Whether `text` is some version of Baton's plugin. Every version contains the arguments of `baton hook CLIENT`.
@@ -29,7 +40,7 @@ impl Format for Plugin {
         if !text.trim().is_empty() && !self.is_ours(text) {
             return Err("is not the plugin that Baton writes".to_owned());
         }
-        Ok(self.text(commands))
+        Ok(self.text(text, commands))
     }
 
     fn remove(&self, text: &str, _: Option<History>, _: &Commands) -> Result<String, EditError> {
@@ -41,7 +52,7 @@ impl Format for Plugin {
     }
 
     fn has_hooks(&self, text: &str, commands: &Commands) -> bool {
-        text == self.text(commands)
+        text == self.text(text, commands)
     }
 
     fn lacks_permission(&self, _: &str) -> bool {

@@ -104,6 +104,12 @@ impl Finder {
         self.find(client, sessions, &Wanted::Conversation { id, hint: hint.as_deref() }).pop()
     }
 
+    /// The files that were looked at, and whose start did not say which conversation they hold.
+    pub(super) fn unrecognised(&self) -> Vec<PathBuf> {
+        let seen = self.seen.lock();
+        seen.iter().filter(|(_, it)| it.header.is_none()).map(|(path, _)| path.into()).collect()
+    }
+
     fn find(&self, client: ClientId, sessions: &Path, wanted: &Wanted) -> Vec<SessionFile> {
         Reader::of(&client).map_or_else(Vec::new, |reader| (reader.find)(self, sessions, wanted))
     }

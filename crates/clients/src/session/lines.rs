@@ -83,6 +83,14 @@ pub fn start_of_tail(file: &mut File, bytes: u64) -> io::Result<u64> {
     Ok(if offset == 0 { 0 } else { start })
 }
 
+/// The offset of the short line that ends at `end`. For a line of more than 4 KiB, it is `end` itself.
+pub fn start_of_line_before(file: &mut File, end: u64) -> io::Result<u64> {
+    let (start, mut block) = (end.saturating_sub(4096), Vec::new());
+    file.seek(SeekFrom::Start(start))?;
+    file.take(end - start).read_to_end(&mut block)?;
+    Ok(memrchr(b'\n', block.trim_ascii_end()).map_or(end, |at| start + at as u64 + 1))
+}
+
 /// Reads one line into `line`, shortening its long strings. Returns the line's full length in the file, and whether it
 /// ended with a line break.
 fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<(u64, bool)> {

@@ -25,6 +25,11 @@ pub trait Format: Default + Serialize + DeserializeOwned {
 
     /// Reads one record from the session file of `conversation`, and reports its events to `builder`.
     fn record(&mut self, record: &Object, conversation: &str, builder: &mut Builder);
+
+    /// Whether the client will write over the record that was read last. The next read then starts at that record.
+    fn rewrites_last_record(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -122,6 +127,9 @@ impl<F: Format> Cursor<F> {
             self.format.record(record, conversation, builder);
             ControlFlow::Continue(())
         })?;
+        if self.format.rewrites_last_record() {
+            self.offset = lines::start_of_line_before(file, self.offset)?;
+        }
         self.fingerprint = Some(fingerprint(file, self.offset)?);
         Ok(())
     }

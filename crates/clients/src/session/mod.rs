@@ -8,6 +8,7 @@ pub(crate) mod finder;
 pub(crate) mod json;
 pub(crate) mod lines;
 pub(crate) mod log;
+mod newest;
 pub(crate) mod prompts;
 mod shell;
 #[cfg(test)]
@@ -23,6 +24,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use finder::Finder;
+pub(crate) use newest::Newest;
 pub use prompts::{CHECKPOINT_ASK, for_pasting};
 
 use crate::adapter::Adapter;

@@ -9,11 +9,11 @@ use similar::TextDiff;
 use super::disk;
 use super::receipt::{Receipt, Receipts};
 use crate::commands::Commands;
-use crate::format::{ConfigFile, History};
+use crate::format::{ConfigFile, History, is_bare};
 
 /// A file's text before and after a change. `None` means that the file does not exist.
 pub struct Edit {
-    path: PathBuf,
+    pub path: PathBuf,
     before: Option<String>,
     after: Option<String>,
     /// The record needed to undo this edit later. `None` when the edit is itself disconnecting the client.
@@ -28,14 +28,14 @@ impl Edit {
             Some(earlier) => undone(file, before.as_deref(), Some(earlier), commands)?,
             None => before.clone(),
         };
-        let after = Some(written.clone());
-        Self {
+        // A file that would hold nothing is not made, and goes if set-up made it.
+        let after = Some(written.clone()).filter(|text| original.is_some() || !is_bare(text));
+        Ok(Self {
             path: file.path.clone(),
             before,
             after,
             receipt: Some(Receipt { original, written }),
-        }
-        .checked()
+        })
     }
 
     pub fn disconnecting(
@@ -45,14 +45,27 @@ impl Edit {
     ) -> Result<Self> {
         let before = disk::read(&file.path)?;
         let after = undone(file, before.as_deref(), receipts.find(&file.path), commands)?;
-        Self { path: file.path.clone(), before, after, receipt: None }.checked()
+        Ok(Self { path: file.path.clone(), before, after, receipt: None })
     }
 
-    fn checked(self) -> Result<Self> {
-        if self.before != self.after {
-            disk::require_writable(&self.path)?;
+    pub fn before(&self) -> &str {
+        self.before.as_deref().unwrap_or_default()
+    }
+
+    pub fn after(&self) -> &str {
+        self.after.as_deref().unwrap_or_default()
+    }
+
+    /// Replaces the planned text. The receipt keeps the text from before, so an undo keeps the amendment as it would an
+    /// edit of the person's.
+    pub fn amend(&mut self, text: String) {
+        if text != self.after() {
+            self.after = Some(text);
         }
-        Ok(self)
+    }
+
+    pub fn require_writable(&self) -> Result<()> {
+        if self.before == self.after { Ok(()) } else { disk::require_writable(&self.path) }
     }
 
     pub fn preview(&self) -> Option<ConfigChange> {
@@ -94,9 +107,7 @@ impl Edit {
     fn diff(&self) -> String {
         let path = self.path.to_string_lossy();
         let name = |side: &Option<String>| if side.is_some() { &*path } else { "/dev/null" };
-        let [before, after] =
-            [&self.before, &self.after].map(|side| side.as_deref().unwrap_or_default());
-        let diff = TextDiff::from_lines(before, after)
+        let diff = TextDiff::from_lines(self.before(), self.after())
             .unified_diff()
             .context_radius(2)
             .header(name(&self.before), name(&self.after))
@@ -115,7 +126,10 @@ fn undone(
 ) -> Result<Option<String>> {
     let Some(saved) = saved else { return Ok(None) };
     let receipt = match receipt {
-        Some(receipt) if receipt.written == saved => return Ok(receipt.original),
+        // The original may itself have had hooks of Baton's, from the person's hand or another machine.
+        Some(receipt) if receipt.written == saved => {
+            return receipt.original.map(|text| file.remove_hooks(&text, commands)).transpose();
+        }
         receipt => receipt,
     };
     let history = receipt.as_ref().map(|receipt| History {

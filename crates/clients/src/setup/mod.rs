@@ -3,6 +3,8 @@
 mod consent;
 mod disk;
 mod edit;
+mod evidence;
+mod firings;
 mod receipt;
 mod state;
 #[cfg(test)]
@@ -18,7 +20,9 @@ use baton_api::clients::{
 };
 
 pub use self::consent::{consent_warning, session_folders};
-use self::edit::Edit;
+pub(crate) use self::edit::Edit;
+pub use self::evidence::{Evidence, NewestSession};
+pub use self::firings::note_firing;
 use self::receipt::Receipts;
 pub use self::state::list;
 use crate::commands::Commands;
@@ -128,8 +132,14 @@ impl<'a> Run<'a> {
         };
         let files = (adapter.files)(self.machine);
         let edits = files.iter().map(|file| plan(file, &commands, &self.receipts));
-        for edit in edits.collect::<Result<Vec<_>>>()? {
+        let mut edits = edits.collect::<Result<Vec<_>>>()?;
+        (adapter.amend_edits)(&mut edits, &commands);
+        edits.iter().try_for_each(Edit::require_writable)?;
+        for edit in edits {
             changes.extend(if self.dry_run { edit.preview() } else { edit.apply(&self.receipts)? });
+        }
+        if self.direction == Direction::Disconnect && !self.dry_run {
+            firings::forget(&self.machine.data, &adapter.id);
         }
         Ok(())
     }
@@ -155,7 +165,7 @@ impl<'a> Run<'a> {
 
     fn next_steps(
         &self,
-        adapter: &Adapter,
+        adapter: &'static Adapter,
         outcome: ClientOutcome,
         files: &[ConfigChange],
     ) -> Vec<String> {
@@ -170,7 +180,7 @@ impl<'a> Run<'a> {
             // Skip the check for blocking settings in a dry run with pending edits, since it would see the files before
             // those edits.
             if !self.dry_run || files.is_empty() {
-                steps.extend((adapter.hooks_switched_off)(self.machine));
+                steps.extend(state::hook_obstacles(self.machine, adapter));
                 steps.extend((adapter.obstacles)(self.machine));
             }
             steps.extend(adapter.advice.filter(|_| !files.is_empty()).map(Into::into));

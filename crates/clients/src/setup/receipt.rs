@@ -6,10 +6,12 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use baton_api::{Error, Home, Result};
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::disk;
+use crate::session::Stamp;
 
 #[derive(Serialize, Deserialize)]
 pub struct Receipt {
@@ -49,6 +51,11 @@ impl Receipts {
 
     pub fn has(&self, file: &Path) -> bool {
         self.about(file, "receipt").exists()
+    }
+
+    /// When set-up last changed a file.
+    pub fn kept_at(&self, file: &Path) -> Option<Timestamp> {
+        Stamp::of(&self.about(file, "receipt")).map(|stamp| stamp.modified)
     }
 
     /// Saves the receipt for a file. Also records which parent folders writing the file will create, so that undoing

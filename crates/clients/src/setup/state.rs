@@ -7,6 +7,7 @@ use baton_api::{Error, Result};
 
 use super::{consent, disk};
 use crate::commands::{Commands, Server};
+use crate::format::text;
 use crate::machine::is_same;
 use crate::{ADAPTERS, Adapter, Machine};
 
@@ -25,6 +26,7 @@ fn state(machine: &Machine, adapter: &'static Adapter) -> ClientState {
         awaits_consent: false,
         command: Vec::new(),
         fault: None,
+        hook_obstacles: Vec::new(),
         next_steps: Vec::new(),
     };
     state.fault = examine(machine, adapter, &mut state).err();
@@ -46,7 +48,7 @@ fn examine(machine: &Machine, adapter: &'static Adapter, state: &mut ClientState
         }
         if let Some((server, _)) = &registered {
             state.has_hooks |=
-                file.has_hooks(&saved, &Commands::beside(server, adapter.id.as_str()));
+                file.has_hooks(&saved, &Commands::beside(server, machine, adapter.id.as_str()));
         }
     }
     let Some((server, path)) = registered else { return Ok(()) };
@@ -65,9 +67,20 @@ fn examine(machine: &Machine, adapter: &'static Adapter, state: &mut ClientState
             gaps.join(", and to ")
         ));
     }
-    state.next_steps.extend((adapter.hooks_switched_off)(machine));
+    state.hook_obstacles = hook_obstacles(machine, adapter);
+    state.next_steps.extend(state.hook_obstacles.clone());
     state.next_steps.extend((adapter.obstacles)(machine));
     check(machine, &server, path, &adapter.id)
+}
+
+/// Advice on each setting, trust decision or edit that keeps a hook of Baton's from working although it is in place.
+pub(super) fn hook_obstacles(machine: &Machine, adapter: &'static Adapter) -> Vec<String> {
+    let commands = Commands::for_recognising(machine, adapter.id.as_str());
+    let mut found = (adapter.hooks_switched_off)(machine);
+    for file in (adapter.files)(machine) {
+        found.extend(file.hook_flaws(&text::peek(&file.path), &commands));
+    }
+    found
 }
 
 fn check(machine: &Machine, server: &Server, file: &Path, id: &ClientId) -> Result<()> {

@@ -149,8 +149,12 @@ impl Call {
 
     /// What is wrong with the store's files, if anything, and how to recover.
     pub fn store_warning(&self) -> Option<String> {
+        self.store_fault().map(|error| format!("{} {}", error.cause, error.next_step))
+    }
+
+    pub fn store_fault(&self) -> Option<baton_api::Error> {
         let Failure(error) = self.shared.store.check().err()?.into();
-        Some(format!("{} {}", error.cause, error.next_step))
+        Some(error)
     }
 
     pub(crate) fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {

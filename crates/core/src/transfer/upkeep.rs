@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use baton_api::daemon::{Rebuild, Rebuilt, Revision, Verification, Verify, WaitForChange};
+use baton_api::daemon::{
+    ForeignKey, Rebuild, Rebuilt, Revision, Verification, Verify, WaitForChange,
+};
 use baton_log::WriterId;
 
 use super::export;
@@ -18,6 +20,12 @@ pub static SUBJECT: Subject = Subject {
     },
     ..Subject::EMPTY
 };
+
+impl Call {
+    pub fn foreign_keys(&self) -> Result<Vec<ForeignKey>> {
+        export::foreign_keys(self)
+    }
+}
 
 fn verify(call: &Call, _: Verify) -> Result<Verification> {
     let verified = export::verify_store(call)?;

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use baton_api::artefact::HOW_TO_MEND;
 use baton_api::daemon::{
-    CLOCK_WARNING, CONSENT_WARNING, CheckSecrets, DaemonStatus, FORMAT_WARNING, GetStatus,
-    MODEL_WARNING, STORE_WARNING, SecretStore, Verification, Verify, WATCHER_WARNING,
+    CLOCK_WARNING, CheckHealth, CheckSecrets, Health, MODEL_WARNING, SecretStore, Verification,
+    Verify, WATCHER_WARNING,
 };
 use baton_api::{Code, Error};
 
@@ -18,19 +18,23 @@ const PARTS: [&str; 5] = ["daemon", "store", "keychain", "model", "watcher"];
 const TIMEOUT: Duration = Duration::from_secs(15);
 const RESTORE: &str = "Put a backup in its place with `baton restore FILE --yes`, which sets the present store aside.";
 
-pub fn checks(console: &Console) -> Vec<Check> {
-    match console.client().and_then(|client| call_within(TIMEOUT, client, GetStatus {})?) {
-        Ok(status) => {
-            let verified = console.call(&Verify {});
-            let keys = verified.as_ref().ok().and_then(foreign_keys);
-            let parts = [
-                daemon(&status),
-                store(verified),
-                keychain(console),
-                model(&status),
-                watcher(&status),
-            ];
-            parts.into_iter().chain(keys).chain(traces(&status)).chain(clock(&status)).collect()
+pub fn checks(console: &Console, verifies: bool) -> Vec<Check> {
+    match console.client().and_then(|client| call_within(TIMEOUT, client, CheckHealth {})?) {
+        Ok(health) => {
+            let store = match &health.store_fault {
+                Some(fault) => Check::failed("store", fault.clone()),
+                None if verifies => verified_store(console.call(&Verify {})),
+                None => Check::ok(
+                    "store",
+                    format!(
+                        "It opens, and has {} entries. `--verify` checks each.",
+                        health.entries
+                    ),
+                ),
+            };
+            let parts =
+                [daemon(&health), store, keychain(console), model(&health), watcher(&health)];
+            parts.into_iter().chain(foreign_keys(&health)).chain(clock(&health)).collect()
         }
         Err(error) => without_daemon(&error),
     }
@@ -51,23 +55,16 @@ fn without_daemon(error: &Error) -> Vec<Check> {
     PARTS.map(check).into()
 }
 
-fn daemon(status: &DaemonStatus) -> Check {
+fn daemon(health: &Health) -> Check {
     let is_its_own = |warning: &&str| {
-        ![
-            CLOCK_WARNING,
-            CONSENT_WARNING,
-            FORMAT_WARNING,
-            MODEL_WARNING,
-            WATCHER_WARNING,
-            STORE_WARNING,
-        ]
-        .iter()
-        .any(|start| warning.starts_with(start))
+        ![CLOCK_WARNING, MODEL_WARNING, WATCHER_WARNING]
+            .iter()
+            .any(|start| warning.starts_with(start))
     };
     let warnings: Vec<&str> =
-        status.warnings.iter().map(String::as_str).filter(is_its_own).collect();
+        health.warnings.iter().map(String::as_str).filter(is_its_own).collect();
     let detail =
-        format!("Baton {}, pid {}, serves {}.", status.version, status.pid, status.home.display());
+        format!("Baton {}, pid {}, serves {}.", health.version, health.pid, health.home.display());
     if warnings.is_empty() {
         return Check::ok("daemon", detail);
     }
@@ -75,7 +72,7 @@ fn daemon(status: &DaemonStatus) -> Check {
     Check::warning("daemon", format!("{detail} {}", warnings.join(" ")), fix)
 }
 
-fn store(verified: Result<Verification, Error>) -> Check {
+fn verified_store(verified: Result<Verification, Error>) -> Check {
     let (cause, fix) = match verified {
         Err(error) => return Check::failed("store", error),
         Ok(Verification { ok: true, entries, .. }) => {
@@ -89,15 +86,15 @@ fn store(verified: Result<Verification, Error>) -> Check {
     Check::failed("store", Error::new(Code::Tampered, cause, fix))
 }
 
-fn foreign_keys(verified: &Verification) -> Option<Check> {
-    let keys = verified.foreign_keys.iter();
+fn foreign_keys(health: &Health) -> Option<Check> {
+    let keys = health.foreign_keys.iter();
     let keys = keys.map(|key| format!("{} of {}, signed by {}", key.key_id, key.agent, key.signer));
     let detail = format!(
         "These keys work here, and came in an import, or from before a restore or a move: {}.",
         Vec::from_iter(keys).join("; ")
     );
     let fix = "Revoke any that is not yours with `baton agent key revoke KEY_ID`.";
-    (!verified.foreign_keys.is_empty()).then(|| Check::warning("keys", detail, fix))
+    (!health.foreign_keys.is_empty()).then(|| Check::warning("keys", detail, fix))
 }
 
 fn keychain(console: &Console) -> Check {
@@ -120,9 +117,9 @@ fn keychain(console: &Console) -> Check {
     }
 }
 
-fn model(status: &DaemonStatus) -> Check {
+fn model(health: &Health) -> Check {
     let fetch = "Run `baton model fetch`.";
-    match (&status.model, status.warnings.iter().find(|warning| warning.starts_with(MODEL_WARNING)))
+    match (&health.model, health.warnings.iter().find(|warning| warning.starts_with(MODEL_WARNING)))
     {
         (_, Some(warning)) => Check::failed("model", Error::not_found(warning, fetch)),
         (None, None) => {
@@ -132,25 +129,19 @@ fn model(status: &DaemonStatus) -> Check {
     }
 }
 
-fn warnings_that_begin<'a>(status: &'a DaemonStatus, start: &str) -> Vec<&'a str> {
-    status.warnings.iter().map(String::as_str).filter(|it| it.starts_with(start)).collect()
+fn warnings_that_begin<'a>(health: &'a Health, start: &str) -> Vec<&'a str> {
+    health.warnings.iter().map(String::as_str).filter(|it| it.starts_with(start)).collect()
 }
 
-fn traces(status: &DaemonStatus) -> Option<Check> {
-    let unread = warnings_that_begin(status, FORMAT_WARNING);
-    let fix = "Upgrade Baton. Until then, ask that agent for a checkpoint before you leave it.";
-    (!unread.is_empty()).then(|| Check::warning("traces", unread.join(" "), fix))
-}
-
-fn clock(status: &DaemonStatus) -> Option<Check> {
-    let warning = warnings_that_begin(status, CLOCK_WARNING).pop()?;
+fn clock(health: &Health) -> Option<Check> {
+    let warning = warnings_that_begin(health, CLOCK_WARNING).pop()?;
     let fix = "Set the clock of this device, and of those that it syncs with. If they are right by now, do nothing: \
                those entries count from when they arrived, and this warning ends in a week.";
     Some(Check::warning("clock", warning, fix))
 }
 
-fn watcher(status: &DaemonStatus) -> Check {
-    let gaps = warnings_that_begin(status, WATCHER_WARNING);
+fn watcher(health: &Health) -> Check {
+    let gaps = warnings_that_begin(health, WATCHER_WARNING);
     if gaps.is_empty() {
         return Check::ok("watcher", "It reports no gap.");
     }

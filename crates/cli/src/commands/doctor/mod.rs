@@ -5,6 +5,8 @@ mod clients;
 mod daemon;
 mod git;
 mod project;
+mod server;
+mod version;
 
 use std::process::ExitCode;
 
@@ -12,6 +14,13 @@ use baton_api::{Error, printable};
 use serde::Serialize;
 
 use crate::console::{Console, Outcome, word};
+
+#[derive(clap::Args)]
+pub struct Doctor {
+    /// Also verify every entry and artefact, as `baton verify` does
+    #[arg(long)]
+    verify: bool,
+}
 
 #[derive(Serialize)]
 struct Report {
@@ -57,16 +66,19 @@ impl Check {
     }
 }
 
-pub fn run(console: &Console) -> Outcome {
-    let mut checks = daemon::checks(console);
-    if checks.iter().all(|check| check.status != Status::Skipped) {
-        checks.extend(project::checks(console));
+impl Doctor {
+    pub fn run(self, console: &Console) -> Outcome {
+        let mut checks = daemon::checks(console, self.verify);
+        if checks.iter().all(|check| check.status != Status::Skipped) {
+            checks.extend(project::checks(console));
+        }
+        checks.extend(git::check());
+        checks.extend(clients::checks()?);
+        let report =
+            Report { ok: checks.iter().all(|check| check.status != Status::Failed), checks };
+        console.show(&report, describe)?;
+        Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
-    checks.extend(git::check());
-    checks.extend(clients::checks()?);
-    let report = Report { ok: checks.iter().all(|check| check.status != Status::Failed), checks };
-    console.show(&report, describe)?;
-    Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn describe(report: &Report) -> String {

@@ -133,6 +133,9 @@ impl Hook {
         let launch = ClientProcess::find();
         let invocation = Invocation::read(self.client, read_object()?, &launch)
             .ok_or_else(|| bad_payload("this client has no hooks"))?;
+        if let Ok(data) = Home::find() {
+            baton_clients::note_firing(&data, &invocation.caller.id, &word(self.moment));
+        }
         Ok((launch, invocation))
     }
 

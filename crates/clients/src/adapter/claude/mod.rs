@@ -7,6 +7,7 @@ mod read_rules;
 mod session;
 #[cfg(test)]
 mod session_tests;
+mod switches;
 mod tools;
 
 use std::path::{Path, PathBuf};
@@ -37,6 +38,7 @@ pub static ADAPTER: Adapter = Adapter {
     session_folder: Some(|machine| folder(machine).join("projects")),
     session_reader: Some(session::READER),
     launch: Some(launch::launch),
+    hooks_switched_off: switches::find,
     obstacles: obstacles::find,
     denies_reading: read_rules::denied_by,
     ..BASE
@@ -70,6 +72,10 @@ fn folder(machine: &Machine) -> PathBuf {
     machine.folder_or("CLAUDE_CONFIG_DIR", ".claude")
 }
 
+fn state_file(machine: &Machine) -> PathBuf {
+    machine.folder_or("CLAUDE_CONFIG_DIR", "").join(".claude.json")
+}
+
 fn settings_file(machine: &Machine) -> PathBuf {
     folder(machine).join("settings.json")
 }
@@ -91,13 +97,12 @@ fn all_settings_files(
 }
 
 fn files(machine: &Machine) -> Vec<ConfigFile> {
-    let state = machine.folder_or("CLAUDE_CONFIG_DIR", "").join(".claude.json");
     let servers = Servers { kind: Some("stdio"), ..Servers::USUAL };
     let allow =
         Permission { path: &["permissions"], key: "allow", grant: Grant::Item(SERVER_RULE) };
     let settings = Json::new(Syntax::Strict).hooks(Hooks::on(EVENTS)).permission(allow);
     vec![
-        ConfigFile::new(state, Json::new(Syntax::Strict).servers(servers)),
+        ConfigFile::new(state_file(machine), Json::new(Syntax::Strict).servers(servers)),
         ConfigFile::new(settings_file(machine), settings),
     ]
 }

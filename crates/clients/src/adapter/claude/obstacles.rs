@@ -1,4 +1,4 @@
-//! Settings that keep Claude Code from running Baton's hooks or tools.
+//! Settings that keep Claude Code from running Baton's tools.
 
 use std::path::Path;
 
@@ -14,12 +14,6 @@ pub fn find(machine: &Machine) -> Vec<String> {
 fn in_file(file: &Path) -> Vec<String> {
     let settings = Syntax::Strict.peek(file);
     let mut found = Vec::new();
-    if settings["disableAllHooks"] == true {
-        found.push(format!(
-            "Take `disableAllHooks` out of {}, or no hook will run.",
-            file.display()
-        ));
-    }
     // A `deny` or `ask` rule overrides an `allow` rule, whichever settings file each is in.
     for list in ["deny", "ask"] {
         for rule in rules::texts(&settings["permissions"][list]) {

@@ -1,10 +1,12 @@
 //! The adapter for Codex.
 
 mod files;
+mod hook_files;
 mod launch;
 mod session;
 #[cfg(test)]
 mod session_tests;
+mod switches;
 mod tools;
 mod trust;
 
@@ -16,7 +18,7 @@ use serde_json::{Value, json};
 
 use super::{Adapter, BASE, rules};
 use crate::Machine;
-use crate::format::{ConfigFile, Event, Hooks, Json, NAME, Syntax, Toml};
+use crate::format::{Event, NAME, Toml};
 use crate::hook::{Fields, Payload, Protocol, Reply, reply};
 use crate::process::ClientProcess;
 
@@ -31,10 +33,12 @@ pub static ADAPTER: Adapter = Adapter {
     loads: &["AGENTS.md"],
     hooks: Some(Protocol { read, is_headless, ..Protocol::replying(render) }),
     folder,
-    files,
+    files: hook_files::files,
+    amend_edits: trust::follow_moved_hooks,
     session_folder: Some(|machine| folder(machine).join("sessions")),
     session_reader: Some(session::READER),
     launch: Some(launch::launch),
+    hooks_switched_off: switches::find,
     obstacles,
     ..BASE
 };
@@ -60,18 +64,8 @@ fn folder(machine: &Machine) -> PathBuf {
     machine.folder_or("CODEX_HOME", ".codex")
 }
 
-fn files(machine: &Machine) -> Vec<ConfigFile> {
-    let folder = folder(machine);
-    let hooks = Json::new(Syntax::Strict).hooks(Hooks::on(EVENTS));
-    vec![
-        ConfigFile::new(folder.join(CONFIG_FILE), Toml { permission: (APPROVAL_MODE, APPROVE) }),
-        ConfigFile::new(folder.join(HOOKS_FILE), hooks),
-    ]
-}
-
 fn obstacles(machine: &Machine) -> Vec<String> {
-    let folder = folder(machine);
-    let config_file = folder.join(CONFIG_FILE);
+    let config_file = folder(machine).join(CONFIG_FILE);
     let config = Toml::peek(&config_file);
     let server = &config["mcp_servers"][NAME];
     let asks = |mode: &Value| !mode.is_null() && mode != APPROVE;
@@ -83,10 +77,7 @@ fn obstacles(machine: &Machine) -> Vec<String> {
         ("enabled_tools", server["enabled_tools"].is_array()),
     ];
     let found = overrides.into_iter().filter(|(_, applies)| *applies);
-    found
-        .map(|(setting, _)| rules::overridden_by(format!("`{setting}`"), &config_file))
-        .chain(trust::obstacle(&config, &folder.join(HOOKS_FILE)))
-        .collect()
+    found.map(|(setting, _)| rules::overridden_by(format!("`{setting}`"), &config_file)).collect()
 }
 
 fn read(fields: Fields) -> Payload {

@@ -1,5 +1,10 @@
 //! The adapter for Cursor.
 
+mod files;
+mod session;
+#[cfg(test)]
+mod session_tests;
+
 use std::path::{Path, PathBuf};
 
 use baton_api::clients::ClientId;
@@ -31,6 +36,8 @@ pub static ADAPTER: Adapter = Adapter {
     }),
     folder,
     files,
+    session_folder: Some(|machine| folder(machine).join("projects")),
+    session_reader: Some(session::READER),
     denies_reading: |_, target| target.ignored_by(".cursorignore"),
     ..BASE
 };

@@ -8,6 +8,7 @@ mod obstacles;
 mod session;
 #[cfg(test)]
 mod session_tests;
+mod switches;
 
 use std::path::PathBuf;
 
@@ -42,10 +43,11 @@ pub static ADAPTER: Adapter = Adapter {
     session_folder: Some(|machine| folder(machine).join("tmp")),
     session_reader: Some(session::READER),
     launch: Some(launch::launch),
+    hooks_switched_off: switches::find,
     obstacles: obstacles::find,
     denies_reading: |_, target| target.ignored_by(".geminiignore"),
     advice: Some(
-        "Trust your project's folder when Gemini CLI asks. Elsewhere it starts no server.",
+        "Trust your project's folder when Gemini CLI asks. Elsewhere it runs no server and no hook.",
     ),
     ..BASE
 };

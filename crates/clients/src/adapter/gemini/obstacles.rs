@@ -1,4 +1,4 @@
-//! Settings and policies that keep Gemini CLI from running Baton's hooks or tools.
+//! Settings and policies that keep Gemini CLI from running Baton's tools.
 
 use std::path::Path;
 
@@ -47,10 +47,7 @@ fn in_settings(file: &Path) -> Vec<String> {
         ("`tools.confirmationRequired`", lists_a_tool(&tools["confirmationRequired"])),
     ];
     let found = overrides.into_iter().filter(|(_, applies)| *applies);
-    let hooks_are_off = (settings["hooksConfig"]["enabled"] == false).then(|| {
-        format!("Take `hooksConfig.enabled` out of {}, or no hook will run.", file.display())
-    });
-    found.map(|(setting, _)| rules::overridden_by(setting, file)).chain(hooks_are_off).collect()
+    found.map(|(setting, _)| rules::overridden_by(setting, file)).collect()
 }
 
 fn in_policy(file: &Path) -> Option<String> {

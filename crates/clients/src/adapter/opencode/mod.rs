@@ -14,7 +14,7 @@ use baton_api::clients::ClientId;
 use baton_api::trace::Ending;
 use serde_json::{Value, json};
 
-use super::{Adapter, BASE};
+use super::{Adapter, BASE, rules};
 use crate::Machine;
 use crate::format::{ConfigFile, Grant, Json, Permission, Plugin, Servers, Syntax};
 use crate::hook::{Fields, Payload, Protocol, Reply};
@@ -37,6 +37,8 @@ pub static ADAPTER: Adapter = Adapter {
     }),
     session_reader: Some(session::READER),
     launch: Some(launch::launch),
+    // This is the variable behind `--pure`, which loads no plugin.
+    hooks_switched_off: |machine| rules::hooks_off_by_variables(machine, &["OPENCODE_PURE"]),
     obstacles: obstacles::find,
     denies_reading: read_rules::denied_by,
     ..BASE

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use baton_api::clients::ClientId;
 use serde_json::{Value, json};
 
-use super::{Adapter, BASE, claude};
+use super::{Adapter, BASE, claude, rules};
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Hooks, Json, Servers, Syntax};
 use crate::hook::{Borrowing, Fields, Payload, Protocol, Reply, reply};
@@ -33,6 +33,7 @@ pub static ADAPTER: Adapter = Adapter {
     }),
     folder,
     files,
+    hooks_switched_off,
     advice: Some("Trust the server `baton` if VS Code asks. It is in the default profile only."),
     ..BASE
 };
@@ -68,6 +69,20 @@ fn files(machine: &Machine) -> Vec<ConfigFile> {
         ConfigFile::new(folder(machine).join("mcp.json"), json().servers(servers)),
         ConfigFile::new(hooks_file, json().hooks(hooks)),
     ]
+}
+
+fn hooks_switched_off(machine: &Machine) -> Vec<String> {
+    let in_project = machine.project.iter().map(|project| project.join(".vscode"));
+    let in_folder = |folder: PathBuf| {
+        let file = folder.join("settings.json");
+        let settings = Syntax::Relaxed.peek(&file);
+        let switches = [
+            ("`chat.useHooks`", &settings["chat.useHooks"]),
+            ("`chat.hookFilesLocations`", &settings["chat.hookFilesLocations"]["~/.copilot/hooks"]),
+        ];
+        switches.map(|(name, value)| (*value == false).then(|| rules::hooks_off(name, &file)))
+    };
+    in_project.chain([folder(machine)]).flat_map(in_folder).flatten().collect()
 }
 
 fn read(mut fields: Fields) -> Payload {

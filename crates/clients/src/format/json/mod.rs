@@ -7,11 +7,10 @@ mod tree;
 
 use serde_json::Value;
 
-pub use self::hooks::{Event, Hooks};
 pub use self::permission::{Grant, Permission};
 pub use self::servers::Servers;
-pub use self::tree::Syntax;
-use super::{EditError, Format, History};
+pub use self::tree::{Syntax, is_bare};
+use super::{EditError, Format, History, Hooks};
 use crate::commands::{Commands, Server};
 
 pub struct Json {
@@ -54,7 +53,9 @@ impl Format for Json {
             root.insert(0, key, tree::input(value));
         }
         self.servers.iter().try_for_each(|servers| servers.add(&root, commands))?;
-        self.hooks.iter().try_for_each(|hooks| hooks.add(&root, commands))?;
+        if let Some(wanted) = &self.hooks {
+            hooks::apply(wanted.adding(&hooks::lists(&root), commands), &root, &Value::Null)?;
+        }
         if let Some(permission) = &self.permission {
             permission.add(&root);
         }
@@ -81,8 +82,8 @@ impl Format for Json {
         if let Some(servers) = &self.servers {
             servers.remove(&root, &former);
         }
-        if let Some(hooks) = &self.hooks {
-            hooks.remove(&root, &former, commands);
+        if self.hooks.is_some() {
+            hooks::apply(Hooks::removing(&hooks::lists(&root), commands), &root, &former)?;
         }
         if document.to_string() == untouched {
             return Ok(text.to_owned());
@@ -106,7 +107,22 @@ impl Format for Json {
 
     fn has_hooks(&self, text: &str, commands: &Commands) -> bool {
         let Ok((_document, root)) = self.syntax.parse(text) else { return false };
-        self.hooks.as_ref().is_some_and(|hooks| hooks.are_in(&root, commands))
+        self.hooks.as_ref().is_some_and(|wanted| wanted.are_in(&hooks::lists(&root), commands))
+    }
+
+    fn remove_hooks(&self, text: &str, commands: &Commands) -> Result<String, EditError> {
+        let (document, root) = self.syntax.parse(text)?;
+        let steps = Hooks::removing(&hooks::lists(&root), commands);
+        if self.hooks.is_none() || steps.is_empty() {
+            return Ok(text.to_owned());
+        }
+        hooks::apply(steps, &root, &Value::Null)?;
+        Ok(document.to_string())
+    }
+
+    fn hook_flaws(&self, text: &str, commands: &Commands) -> Vec<(&'static str, String)> {
+        let Ok((_document, root)) = self.syntax.parse(text) else { return Vec::new() };
+        self.hooks.iter().flat_map(|wanted| wanted.flaws(&hooks::lists(&root), commands)).collect()
     }
 
     fn lacks_permission(&self, text: &str) -> bool {

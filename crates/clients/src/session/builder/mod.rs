@@ -10,7 +10,7 @@ mod limits;
 use std::path::{Path, PathBuf};
 
 use baton_api::trace::{Ending, Event, Step, Trace};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub use super::shell::Status;
@@ -68,6 +68,12 @@ impl Builder {
     /// Sets the time of the record about to be read. If it has no timestamp, the time of the last activity is used.
     pub fn at(&mut self, time: Option<Timestamp>) {
         self.now = time.or(self.trace.active_at).unwrap_or_default();
+    }
+
+    /// Advances the time by the least amount that keeps steps in order, for formats whose records have no times.
+    pub fn a_moment_later(&mut self) {
+        let latest = self.now.max(self.trace.active_at.unwrap_or_default());
+        self.now = latest.checked_add(SignedDuration::from_micros(1)).unwrap_or(latest);
     }
 
     pub fn as_subagent<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {

@@ -19,9 +19,10 @@ fn connecting_gives_consent_for_each_clients_folder_and_undo_takes_it_back() {
     let folders = [".claude/projects", ".codex/sessions", ".gemini/tmp", "data/opencode"];
     let folders = folders.map(|name| person.path(name));
 
-    let told = person.connect_all(&all(), true).into_iter().filter_map(|it| it.session_folder);
+    let clients = ["claude", "codex", "gemini", "opencode", "vscode"];
+    let told = person.connect_all(&clients, true).into_iter().filter_map(|it| it.session_folder);
     assert_eq!((Vec::from_iter(told), person.agreed_folders()), (folders.to_vec(), vec![]));
-    person.connect_all(&all(), false);
+    person.connect_all(&clients, false);
     assert_eq!(person.agreed_folders(), folders);
     assert_eq!(fs::metadata(person.consent_record()).unwrap().permissions().mode() & 0o777, 0o600);
 
@@ -32,10 +33,10 @@ fn connecting_gives_consent_for_each_clients_folder_and_undo_takes_it_back() {
 #[test]
 fn a_client_that_was_connected_without_consent_is_a_change_to_ask_about() {
     let person = Person::new();
-    person.connect_all(&["claude", "cursor"], false);
+    person.connect_all(&["claude", "vscode"], false);
     fs::remove_file(person.consent_record()).unwrap();
     assert_eq!(awaiting_consent(&person.machine), ids(&["claude"]));
-    assert!(person.state("claude").awaits_consent && !person.state("cursor").awaits_consent);
+    assert!(person.state("claude").awaits_consent && !person.state("vscode").awaits_consent);
 
     let plan = person.connect_all(&["claude"], true).remove(0);
     assert_eq!((plan.outcome, plan.files.len()), (WouldChange, 0));

@@ -1,6 +1,8 @@
+mod adapted;
 mod consent;
 mod hooks;
 mod permissions;
+mod switches;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -96,8 +96,8 @@ fn a_permission_that_is_missing_or_overridden_is_named() {
             "" => person.write(name, to),
             _ => person.edit(name, from, to),
         }
-        let mut steps = person.state(client).next_steps;
-        steps.retain(|step| !step.contains("/hooks"));
+        let ClientState { next_steps: mut steps, hook_obstacles, .. } = person.state(client);
+        steps.retain(|step| !hook_obstacles.contains(step));
         match said {
             Some(said) => assert!(steps.len() == 1 && steps[0].contains(said), "{to}: {steps:?}"),
             None => assert!(steps.is_empty(), "{to}: {steps:?}"),

@@ -162,7 +162,19 @@ pub struct Readiness {
 
 impl Call {
     pub fn search_readiness(&self) -> Result<Readiness> {
-        Ok(match self.shared.state::<Search>().loader.find() {
+        let mut readiness = self.model_readiness();
+        if readiness.model.is_some() {
+            // Every vector belongs to an indexed text, so subtracting the counts is enough.
+            let sql = "SELECT max(0, (SELECT count(*) FROM search_texts) - (SELECT count(*) FROM search_vectors WHERE model = ?))
+                       + (SELECT count(*) FROM search_queue)";
+            readiness.pending_vectors = self.read(|db| db.value(sql, [model_tag()]))?.unwrap_or(0);
+        }
+        Ok(readiness)
+    }
+
+    /// Like [`Self::search_readiness`], but without counting the pending vectors, which takes longer in a larger store.
+    pub fn model_readiness(&self) -> Readiness {
+        match self.shared.state::<Search>().loader.find() {
             None => Readiness::default(),
             Some((folder, Err(error))) => {
                 let warning = format!(
@@ -171,13 +183,7 @@ impl Call {
                 );
                 Readiness { warning: Some(warning), ..Readiness::default() }
             }
-            Some((folder, Ok(()))) => {
-                // Every vector belongs to an indexed text, so subtracting the counts is enough.
-                let sql = "SELECT max(0, (SELECT count(*) FROM search_texts) - (SELECT count(*) FROM search_vectors WHERE model = ?))
-                           + (SELECT count(*) FROM search_queue)";
-                let pending_vectors = self.read(|db| db.value(sql, [model_tag()]))?.unwrap_or(0);
-                Readiness { model: Some(folder), pending_vectors, warning: None }
-            }
-        })
+            Some((folder, Ok(()))) => Readiness { model: Some(folder), ..Readiness::default() },
+        }
     }
 }

@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 
 use baton_api::clients::ClientId;
 use baton_api::conversation::SessionFolder;
-use baton_api::daemon::FORMAT_WARNING;
 use baton_clients::session::{self, Effort, READER_VERSION, Reading, SessionFile};
 use baton_log::Id;
 use baton_workspace::Checkout;
@@ -341,8 +340,8 @@ impl Call {
                 self.read(|db| db.column(sql, (&client, SUBSTANTIAL_BYTES)))?;
             if !are_empty.is_empty() && are_empty.into_iter().all(|is_empty| is_empty) {
                 warnings.push(format!(
-                    "{FORMAT_WARNING} of {client}, so a cut-off there leaves no task behind. Its format may have \
-                     changed since this version of Baton."
+                    "Nothing could be read from the latest session files of {client}, so a cut-off there leaves no \
+                     task behind. Its format may have changed since this version of Baton."
                 ));
             }
         }

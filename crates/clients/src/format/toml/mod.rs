@@ -1,10 +1,12 @@
-//! Adds and removes Baton's entry among the MCP servers in a client's TOML configuration.
+//! Adds and removes Baton's server and hooks in a client's TOML configuration.
+
+mod hooks;
 
 use std::path::Path;
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
-use super::{EditError, Format, History, NAME};
+use super::{EditError, Format, History, Hooks, NAME};
 use crate::commands::{Commands, Server};
 
 const SERVERS: &str = "mcp_servers";
@@ -13,6 +15,7 @@ pub struct Toml {
     /// The key and value that let Baton's tools run without a prompt. If the person has already set the key, their
     /// value is kept.
     pub permission: (&'static str, &'static str),
+    pub hooks: Hooks,
 }
 
 impl Toml {
@@ -27,10 +30,8 @@ impl Toml {
             entry(&document).and_then(|entry| entry.get(key)?.as_str()) == Some(value)
         })
     }
-}
 
-impl Format for Toml {
-    fn add(&self, text: &str, commands: &Commands) -> Result<String, EditError> {
+    fn add_server(&self, text: &str, commands: &Commands) -> Result<String, EditError> {
         let mut document = parse(text)?;
         let arguments = Array::from_iter(commands.server_arguments(&[]));
         let mut fields =
@@ -63,12 +64,7 @@ impl Format for Toml {
         }
     }
 
-    fn remove(
-        &self,
-        text: &str,
-        history: Option<History>,
-        _: &Commands,
-    ) -> Result<String, EditError> {
+    fn remove_server(&self, text: &str, history: Option<History>) -> Result<String, EditError> {
         if !self.server(text)?.is_some_and(|server| server.is_ours()) {
             return Ok(text.to_owned());
         }
@@ -93,6 +89,22 @@ impl Format for Toml {
         }
         Ok(document.to_string())
     }
+}
+
+impl Format for Toml {
+    fn add(&self, text: &str, commands: &Commands) -> Result<String, EditError> {
+        let text = self.add_server(text, commands)?;
+        hooks::apply(self.hooks.adding(&hooks::lists(&text), commands), &text)
+    }
+
+    fn remove(
+        &self,
+        text: &str,
+        history: Option<History>,
+        commands: &Commands,
+    ) -> Result<String, EditError> {
+        self.remove_server(&self.remove_hooks(text, commands)?, history)
+    }
 
     fn server(&self, text: &str) -> Result<Option<Server>, EditError> {
         Ok(entry(&parse(text)?).map(|entry| Server {
@@ -109,8 +121,16 @@ impl Format for Toml {
         }))
     }
 
-    fn has_hooks(&self, _: &str, _: &Commands) -> bool {
-        false
+    fn has_hooks(&self, text: &str, commands: &Commands) -> bool {
+        self.hooks.are_in(&hooks::lists(text), commands)
+    }
+
+    fn remove_hooks(&self, text: &str, commands: &Commands) -> Result<String, EditError> {
+        hooks::apply(Hooks::removing(&hooks::lists(text), commands), text)
+    }
+
+    fn hook_flaws(&self, text: &str, commands: &Commands) -> Vec<(&'static str, String)> {
+        self.hooks.flaws(&hooks::lists(text), commands)
     }
 
     fn lacks_permission(&self, text: &str) -> bool {
