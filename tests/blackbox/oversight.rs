@@ -56,6 +56,23 @@ fn a_correction_keeps_the_agents_notes_and_finishing_ends_the_work() {
 }
 
 #[test]
+fn a_correction_is_refused_if_a_checkpoint_has_landed_unseen() {
+    let repo = project();
+    let claude = repo.agent("claude");
+    let first = claude.checkpoint(json!({ "objective": "Add login" }));
+    let second = claude.checkpoint(json!({ "next_action": "Test expiry" }));
+    let on = |saved: &Value, change: Value| {
+        json!({ "supersedes": [saved["checkpoint_id"]] }).with(change)
+    };
+    repo.refused("work_correct", on(&first, json!({ "finish": true }))).is("CONFLICT");
+    repo.refused("work_correct", on(&first, json!({ "next_action": "Stop" }))).is("CONFLICT");
+    assert_eq!(repo.call("list_work", json!({}))["work"][0]["forked"], false);
+
+    claude.checkpoint(on(&first, json!({ "next_action": "Use passkeys" })));
+    repo.refused("work_correct", on(&second, json!({ "finish": true }))).is("CONFLICT");
+}
+
+#[test]
 fn archived_work_is_hidden_until_its_next_checkpoint() {
     let repo = project();
     let claude = repo.agent("claude");

@@ -239,3 +239,18 @@ fn work_and_conversations_are_found_by_meaning_as_they_change() {
         1
     );
 }
+
+#[test]
+fn the_person_searches_every_project_at_once() {
+    let repo = about_jitter();
+    let ledger = repo.sandbox.repo("ledger");
+    ledger.agent("codex").checkpoint(json!({ "objective": "Remove the jitter" }));
+
+    let found = repo.call("search_everywhere", json!({ "query": "jitter" }));
+    let (elsewhere, here): (Vec<_>, Vec<_>) =
+        found["hits"].as_array().unwrap().iter().partition(|hit| hit["project"] == "ledger");
+    assert_eq!(Vec::from_iter(elsewhere.iter().map(|hit| hit.text("text"))), ["Remove the jitter"]);
+    let mut found_here = Vec::from_iter(here.iter().map(|hit| hit.text("kind")));
+    found_here.sort_unstable();
+    assert_eq!(found_here.join(" "), kinds(&repo, "jitter"));
+}

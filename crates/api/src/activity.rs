@@ -25,6 +25,8 @@ pub struct ListActivity {
     pub all_workspaces: bool,
     /// Default 100.
     pub limit: Option<usize>,
+    /// Give the entries as Markdown too.
+    pub markdown: bool,
 }
 
 #[skip_serializing_none]
@@ -35,6 +37,8 @@ pub struct Activity {
     /// About how many older entries there are.
     pub left_out: usize,
     pub notice: Option<String>,
+    /// The entries under a heading for each day, for a stand-up note or a pull request.
+    pub markdown: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -29,6 +29,10 @@ operations! {
     set_constraint_status(SetConstraintStatus) -> Constraint, Agent(Constraints), writes(), destructive(), idempotent();
     /// List the prohibitions in the project's instruction files that are not yet rules. Nothing is added.
     suggest_constraints(SuggestConstraints) -> Suggestions, Person, in_workspace(), commands(&["constraint suggest"]);
+    /// List the starter rules that are not yet rules here. Nothing is added.
+    starter_constraints(StarterConstraints) -> Suggestions, Person, in_workspace();
+    /// Say what a hook would answer if an agent ran this shell command. Nothing is run or counted.
+    try_command(TryCommand) -> CommandTried, Person, in_workspace();
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -150,6 +154,25 @@ pub struct Firings {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct SuggestConstraints {}
 
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct StarterConstraints {}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct TryCommand {
+    pub command: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct CommandTried {
+    pub verdict: Verdict,
+    /// Whether Baton could work out every effect of the command.
+    pub understood: bool,
+    /// The rules that the command breaks. If there are many, only the most severe are listed.
+    pub matches: Vec<Breach>,
+    /// Whatever else bears on the verdict, such as a lease, or that only the person may run the command.
+    pub notices: Vec<String>,
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Suggestions {
     pub suggestions: Vec<Suggestion>,
@@ -162,7 +185,7 @@ pub struct Suggestions {
 pub struct Suggestion {
     /// The text to declare.
     pub rule: String,
-    /// The file and the line, such as `AGENTS.md:12`.
+    /// The file and the line, such as `AGENTS.md:12`, or `starter set`.
     pub source: String,
     /// The sub-folder that a nested file speaks for.
     pub folder: Option<String>,

@@ -81,6 +81,7 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         event::OPERATIONS,
         review::OPERATIONS,
         oversight::OPERATIONS,
+        work::timeline::OPERATIONS,
         agent::OPERATIONS,
         workspace::OPERATIONS,
         init::OPERATIONS,

@@ -44,7 +44,7 @@ operations! {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct CorrectWork {
     /// The ids of the latest checkpoints, which the correction replaces. Its other fields are copied from the first of
-    /// them.
+    /// them. It is refused if one of them has been replaced, or if `finish` leaves out one of the latest.
     pub supersedes: Vec<String>,
     /// The new next step. It cannot be given with `finish`.
     pub next_action: Option<String>,

@@ -5,12 +5,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::Access::AnyAgent;
+use crate::Access::{AnyAgent, Person};
 
 operations! {
     /// Search past work, chats, facts, decisions and cases. A file's path finds the chats that changed it.
     /// Example: {"query":"upload retries"}
     search(Search) -> Found, AnyAgent, in_workspace();
+    /// The same search, over every project at once.
+    search_everywhere(SearchEverywhere) -> FoundEverywhere, Person;
 }
 
 /// The notice when hits were left out.
@@ -33,6 +35,29 @@ pub struct Found {
     /// Whether the embedding model took part, besides the words.
     pub by_meaning: bool,
     pub notice: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct SearchEverywhere {
+    pub query: String,
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FoundEverywhere {
+    /// Best first, but with lines of memory files last.
+    pub hits: Vec<ProjectHit>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ProjectHit {
+    #[serde(flatten)]
+    pub hit: Hit,
+    /// The name of the project that the hit is from.
+    pub project: String,
+    /// For a line of a memory file, the id of that project.
+    pub workspace_id: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,5 +1,5 @@
-//! Snapshots of a worktree's uncommitted changes. No operation gives their bytes: `baton work restore` reads those from
-//! the data folder, and writes the worktree itself.
+//! Snapshots of a worktree's uncommitted changes. No operation gives an agent their bytes: `baton work restore` reads
+//! those from the data folder, and writes the worktree itself.
 
 use std::path::PathBuf;
 
@@ -17,6 +17,10 @@ operations! {
     snapshot_for_restore(SnapshotForRestore) -> SnapshotTaken, Local, writes(), in_workspace();
     /// Take a snapshot of the worktrees in which a command is about to discard uncommitted changes.
     snapshot_before_discard(SnapshotBeforeDiscard) -> DiscardPrepared, Local, writes(), in_workspace(), registers_late();
+    /// List the files that a snapshot holds, and those that it left out.
+    snapshot_inspect(InspectSnapshot) -> SnapshotInspected, Person;
+    /// Compare one file of a snapshot with the commit that the changes were made on.
+    snapshot_diff(DiffSnapshot) -> FileDiff, Person;
     /// Choose whether this device syncs a project's traces, snapshots and unpushed commits.
     sync_carry(SetCarry) -> Carrying, Person, writes(), in_workspace(), commands(&["sync carry"]);
 }
@@ -124,6 +128,51 @@ pub struct SnapshotBeforeDiscard {
 pub struct DiscardPrepared {
     /// The changed files at those paths that no snapshot could hold, each with the reason.
     pub not_kept: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct InspectSnapshot {
+    pub snapshot_id: String,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SnapshotInspected {
+    pub snapshot: SnapshotSummary,
+    /// The folder in which to restore the snapshot. Absent if its project is not on this machine.
+    pub folder: Option<PathBuf>,
+    /// The commit that the changes were made on.
+    pub commit: Option<String>,
+    pub files: Vec<ChangedFile>,
+    /// The changed paths that the snapshot does not hold, each with the reason.
+    pub not_kept: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ChangedFile {
+    pub path: String,
+    /// `added`, `modified` or `deleted`.
+    pub change: String,
+    /// Whether the change vanished afterwards without being committed.
+    pub is_lost: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DiffSnapshot {
+    pub snapshot_id: String,
+    /// The file's place in the snapshot's `files`, from 0. A path would not do, since it need not be Unicode.
+    pub file: usize,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FileDiff {
+    /// The hunks of a unified diff. Differences in line endings are ignored.
+    pub hunks: String,
+    /// How many more lines the diff has.
+    pub left_out: usize,
+    /// Why the hunks are not simply the file's change, for example because it is binary.
+    pub notice: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -3,6 +3,7 @@
 mod carrying;
 mod keeping;
 mod restoring;
+mod viewing;
 
 use crate::prelude::*;
 

@@ -3,6 +3,7 @@
 
 mod compare;
 mod notes;
+pub mod timeline;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -168,6 +169,9 @@ pub struct Checkpoint {
     /// True if this checkpoint only repeats an earlier one that was chosen to resolve a fork.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub restated: bool,
+    /// True if this checkpoint is a correction that withdraws a constraint or a decision.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retires: bool,
     /// The id of the bearer key with which the checkpoint was written, if any.
     pub key_id: Option<String>,
     pub created_at: Timestamp,

@@ -1,32 +1,36 @@
-//! Offers the prohibitions in a project's instruction files as rules. Nothing is added here: the person chooses.
+//! Offers the prohibitions in a project's instruction files, and the starter set, as rules. Nothing is added here: the
+//! person chooses.
 
 use std::collections::HashSet;
 
 use baton_api::Error;
-use baton_api::constraint::{SuggestConstraints, Suggestion, Suggestions};
+use baton_api::constraint::{StarterConstraints, SuggestConstraints, Suggestion, Suggestions};
+use baton_guard::STARTER_RULES;
 use baton_guard::instructions::prohibitions;
 use baton_workspace::init::{Host, Options, rule_files};
 
 use crate::kernel::{Call, Result, Subject};
-use crate::subjects::constraint::records::normalised;
+use crate::subjects::constraint::records::{Declaration, normalised};
 use crate::subjects::constraint::{self, Rule, Rulebooks, Site};
 use crate::subjects::init;
 
 /// The most rules suggested at once, since nobody would read more. Accepting some makes room for the rest.
 const MAX_SUGGESTIONS: usize = 200;
 
-pub static SUBJECT: Subject = Subject { operations: |router| router.on(suggest), ..Subject::EMPTY };
+pub static SUBJECT: Subject = Subject {
+    operations: |router| {
+        router.on(suggest);
+        router.on(starter);
+    },
+    ..Subject::EMPTY
+};
 
 fn suggest(call: &Call, _: SuggestConstraints) -> Result<Suggestions> {
     let checkout = call.place.checkout.as_ref().ok_or_else(|| {
         Error::invalid("This is not a project's folder.", "Go to the project, or pass `workspace`.")
     })?;
-    let (released, existing) = call.read(|db| {
-        Ok((init::released(db)?, Rule::within(db, &Site::of(db, call)?.scope(), None)?))
-    })?;
-    // A suspended rule counts too, since the person has decided on it.
-    let declared = existing.into_iter().map(|rule| rule.declared.record);
-    let mut known: HashSet<_> = declared.map(|it| (it.normalised_text(), it.folder)).collect();
+    let released = call.read(init::released)?;
+    let mut known = known_rules(call)?;
 
     let options = Options { released, ..Options::new(call.now, Host::default()) };
     let (files, problems) = rule_files(&checkout.root, &options);
@@ -48,4 +52,32 @@ fn suggest(call: &Call, _: SuggestConstraints) -> Result<Suggestions> {
     });
     let notices = problems.iter().map(|it| format!("{} {}", it.message, it.fix)).collect();
     Ok(Suggestions { suggestions: suggestions.collect(), notices })
+}
+
+fn starter(call: &Call, _: StarterConstraints) -> Result<Suggestions> {
+    let known = known_rules(call)?;
+    let knowledge = call.shared.state::<Rulebooks>().knowledge(call);
+    let new = STARTER_RULES.into_iter().filter(|text| !known.contains(&(normalised(text), None)));
+    let suggestions = new.map(|text| {
+        let rule = knowledge
+            .read_stored(&Declaration { assertion: text.to_owned(), ..Declaration::default() });
+        let example = rule.example(&knowledge.programs);
+        Suggestion {
+            rule: text.to_owned(),
+            source: "starter set".to_owned(),
+            folder: None,
+            reading: constraint::reading(&rule, example.as_ref(), None),
+            understood: example.is_some(),
+            example: example.map(constraint::example),
+        }
+    });
+    Ok(Suggestions { suggestions: suggestions.collect(), notices: Vec::new() })
+}
+
+/// The text and the sub-folder of each rule that applies here. A suspended rule counts too, since the person has
+/// decided on it.
+fn known_rules(call: &Call) -> Result<HashSet<(String, Option<String>)>> {
+    let existing = call.read(|db| Rule::within(db, &Site::of(db, call)?.scope(), None))?;
+    let declared = existing.into_iter().map(|rule| rule.declared.record);
+    Ok(declared.map(|it| (it.normalised_text(), it.folder)).collect())
 }

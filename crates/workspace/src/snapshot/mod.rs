@@ -6,6 +6,7 @@
 mod bundle;
 mod capture;
 mod changes;
+pub mod diff;
 mod ids;
 mod missing;
 mod path;

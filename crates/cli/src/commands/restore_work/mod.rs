@@ -13,6 +13,7 @@ use baton_api::wire::Identity;
 use baton_api::{Code, Error, Home, Result};
 use baton_core::Blobs;
 use baton_workspace::Checkout;
+use baton_workspace::snapshot::diff::change_word;
 use baton_workspace::snapshot::restore::{self, Plan, Source};
 use baton_workspace::snapshot::{Content, ContentStore, Snapshot};
 use serde::Serialize;
@@ -172,7 +173,7 @@ fn extract(source: &Source<'_>, folder: &Path, report: &mut Report) -> Result<()
     report.into = Some(absolute(folder)?);
     report.changes.extend(source.snapshot.changes.iter().map(|change| FileChange {
         path: change.path.to_string(),
-        change: wording::change(change.base.is_some(), change.file.is_some()),
+        change: change_word(change.base.is_some(), change.file.is_some()),
     }));
     report.notices.extend(wording::extras(folder));
     Ok(())
@@ -191,7 +192,7 @@ fn put_back(
     let changes = Vec::from_iter(plan.steps().iter().map(|step| FileChange {
         path: step.path.to_string(),
         change: if step.changes_file {
-            wording::change(step.exists, step.after().is_some())
+            change_word(step.exists, step.after().is_some())
         } else {
             "staged"
         },

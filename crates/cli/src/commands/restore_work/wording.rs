@@ -1,31 +1,19 @@
 //! The messages that `baton work restore` prints.
 
 use std::path::Path;
-use std::time::Duration;
 
 use baton_api::snapshot::{FoundSnapshot, SnapshotSummary};
 use baton_api::{Code, Error, ago, printable};
 use baton_workspace::quote_path;
+use baton_workspace::snapshot::diff::hunks;
 use baton_workspace::snapshot::restore::{BUNDLE_FILE, Refusal, STAGED_FOLDER, Step};
 use baton_workspace::snapshot::{RepoPath, Snapshot, Unfinished};
 use jiff::Timestamp;
-use similar::TextDiff;
 
 use super::Report;
 use crate::console::{count, table, word};
 
 const MAX_NAMED: usize = 10;
-/// The time allowed for the diff of one file. When it runs out, the diff is still right but may be
-/// longer than necessary.
-const DIFF_TIME: Duration = Duration::from_secs(1);
-
-pub fn change(existed: bool, exists: bool) -> &'static str {
-    match (existed, exists) {
-        (_, false) => "deleted",
-        (false, true) => "added",
-        (true, true) => "modified",
-    }
-}
 
 pub fn report(report: &Report) -> String {
     let (source, files) =
@@ -101,20 +89,13 @@ pub fn diff(steps: &[Step]) -> String {
     let of_step = |step: &Step| {
         let name = printable(&step.path.to_string());
         let after = step.after().map(|file| file.bytes.as_slice());
-        match (as_text(step.before.as_deref()), as_text(after)) {
-            (Some(before), Some(after)) => {
-                let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(before, after);
-                diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
-            }
-            _ => format!("Binary file {name} differs\n"),
+        match hunks(step.before.as_deref().unwrap_or_default(), after.unwrap_or_default()) {
+            Some(hunks) if hunks.is_empty() => hunks,
+            Some(hunks) => format!("--- a/{name}\n+++ b/{name}\n{hunks}"),
+            None => format!("Binary file {name} differs\n"),
         }
     };
     steps.iter().filter(|step| step.changes_file).map(of_step).collect()
-}
-
-/// A file's bytes as text. An absent file is empty, and a binary file gives `None`.
-fn as_text(bytes: Option<&[u8]>) -> Option<&str> {
-    str::from_utf8(bytes.unwrap_or_default()).ok().filter(|text| !text.contains('\0'))
 }
 
 /// What the snapshot does not hold.

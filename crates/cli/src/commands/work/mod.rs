@@ -1,11 +1,11 @@
 mod closing;
 
-use baton_api::oversight::CorrectWork;
+use baton_api::work::timeline::RetireStatements;
 use baton_api::work::{
     self, Checkpoint, CheckpointDiff, CheckpointList, DiffCheckpoints, GetCheckpoint, GetWork,
     ListCheckpoints, ListWork, Status, WorkHistory, WorkList,
 };
-use baton_api::{Code, Error, ago, printable};
+use baton_api::{Error, ago, printable};
 use jiff::{Span, SpanRelativeTo, Timestamp, Unit};
 use serde_json::{Value, json};
 
@@ -156,7 +156,10 @@ impl Command {
                 console.show(&console.call(&input)?, diff)
             }
             Self::Restore(restore) => restore.run(console),
-            Self::Retire { work_id, text } => retire(console, &work_id, &text),
+            Self::Retire { work_id, text } => {
+                let work = console.call(&RetireStatements { work_id, quotations: text })?;
+                console.show(&work, |work| format!("Retired from {}.", work.work_id))
+            }
             Self::Finish(selection) => closing::finish(console, selection),
             Self::Archive { selection, undo } => closing::archive(console, selection, undo),
         }
@@ -175,22 +178,6 @@ fn heads(console: &Console, id: &str) -> Result<CheckpointList, Error> {
         return Err(Error::not_found(cause, "`baton work list` gives the ids."));
     }
     Ok(heads)
-}
-
-/// Withdraws the quoted constraints and decisions from each of the work item's latest checkpoints that has them. In a
-/// fork those checkpoints are corrected one by one, because a correction that replaced them all would settle the fork.
-fn retire(console: &Console, id: &str, quotations: &[String]) -> Outcome {
-    let mut results = Vec::new();
-    for head in heads(console, id)?.checkpoints {
-        let (supersedes, retire) = (vec![head.checkpoint_id], quotations.to_vec());
-        match console.call(&CorrectWork { supersedes, retire, ..CorrectWork::default() }) {
-            Err(error) if error.code != Code::NotFound => return Err(error),
-            result => results.push(result),
-        }
-    }
-    results.sort_by_key(Result::is_ok);
-    let work = results.pop().ok_or_else(|| Error::internal("The work item has no head"))??;
-    console.show(&work, |work| format!("Retired from {}.", work.work_id))
 }
 
 fn show_heads(console: &Console, id: &str) -> Outcome {

@@ -1,17 +1,19 @@
 //! The activity log: what each conversation and work item did on each day.
 
 mod conversations;
+mod markdown;
 mod period;
 mod work;
 
 use std::cmp::Reverse;
 
 use baton_api::activity::{Activity, ActivityEntry, ListActivity};
+use baton_log::Id;
 use baton_recall::tokens::clip;
 
 use self::period::Period;
 use crate::flows::checkpoints::tasks;
-use crate::kernel::{Call, Result, Subject, workspace};
+use crate::kernel::{Call, Result, Subject};
 use crate::subjects::conversation::{self, Sources};
 use crate::subjects::memory;
 
@@ -36,15 +38,13 @@ struct Newest {
 fn list(call: &Call, input: ListActivity) -> Result<Activity> {
     let wanted = Wanted {
         period: Period::new(input.since.as_deref(), input.time_zone.as_deref(), call.now)?,
-        is_everywhere: input.all_workspaces || call.place.checkout.is_none(),
+        is_everywhere: input.all_workspaces || call.place.id == Id::NONE,
         limit: memory::at_most("limit", input.limit, DEFAULT_LIMIT)?,
     };
     let mut projects = Vec::from_iter(call.place.checkout.clone());
     // An agent may read the conversations of its own project only.
     if wanted.is_everywhere && call.caller.is_person() {
-        let mut folders = call.read(conversation::known_projects)?;
-        folders.retain(|folder| folder.is_absolute());
-        projects.extend(folders.iter().filter_map(|folder| workspace::checkout_at(call, folder)));
+        projects.extend(conversation::known_checkouts(call)?);
     }
     let sources = Sources::current(call);
     let is_read = conversation::refresh(call, &sources, projects)?;
@@ -56,7 +56,8 @@ fn list(call: &Call, input: ListActivity) -> Result<Activity> {
         entries.sort_by_key(|entry| Reverse(entry.at));
         let left_out = unread + entries.drain(wanted.limit.min(entries.len())..).count();
         let notice = (!is_read).then(|| "Older conversations are still being read.".to_owned());
-        Ok(Activity { since: wanted.period.since, entries, left_out, notice })
+        let markdown = input.markdown.then(|| markdown::days(&entries, input.all_workspaces));
+        Ok(Activity { since: wanted.period.since, entries, left_out, notice, markdown })
     })
 }
 

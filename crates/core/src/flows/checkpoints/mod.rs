@@ -7,6 +7,7 @@ pub mod landed;
 mod linking;
 pub mod list;
 mod oversight;
+mod retiring;
 mod save;
 pub mod set_aside;
 pub mod tasks;
@@ -33,6 +34,9 @@ pub static SUBJECT: Subject = Subject {
         router.on(oversight::correct);
         router.on(oversight::archive);
         router.on(oversight::check);
+        router.on(oversight::outline);
+        router.on(retiring::list);
+        router.on(retiring::retire);
     },
     reviewers: &[&landed::LandedWork],
     on_open: |shared| shared.keep_default::<landed::Landings>(),

@@ -1,8 +1,10 @@
-//! What the person does to work: correcting it, archiving it, and checking a checkpoint against the tree.
+//! What the person does to work: correcting it, archiving it, outlining it, and checking a checkpoint against the tree.
 
 use baton_api::oversight::{ArchiveWork, CheckCheckpoint, CheckpointChecked, CorrectWork};
+use baton_api::work::timeline::{CheckpointHeading, GetOutline, Outline};
 use baton_api::work::{CheckedEvidence, WorkSummary};
-use baton_api::{Error, limits};
+use baton_api::{Code, Error, limits};
+use baton_log::Id;
 use itertools::Itertools;
 
 use super::evidence::{self, Comparison};
@@ -11,7 +13,8 @@ use crate::kernel::boundary::Gate;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
-use crate::kernel::{Call, Result};
+use crate::kernel::sql::{self, Sql};
+use crate::kernel::{Call, Result, agent};
 use crate::subjects::work::CheckpointId;
 use crate::subjects::work::archive::{self, Archive};
 use crate::subjects::work::checkpoint::{Checkpoint, LoadedCheckpoint};
@@ -43,6 +46,14 @@ pub fn correct(call: &Call, input: CorrectWork) -> Result<WorkSummary> {
         .ok_or_else(|| Error::invalid("`supersedes` is empty.", "Name the head to correct."))?;
 
     call.write(move |tx| {
+        let heads = survey::require(tx.db, ownership.work)?.head_ids();
+        let is_outdated = parents.iter().any(|parent| !heads.contains(parent));
+        // Either would leave a latest checkpoint that the person has not seen, and the work open or forked.
+        if is_outdated || finish && parents.len() < heads.len() {
+            let cause =
+                "The work has a newer checkpoint than the one given, so nothing was changed.";
+            return Err(Error::new(Code::Conflict, cause, "Read it, and then try again.").into());
+        }
         Correction { next_step, finish, retire, merge: false }.append(tx, ownership, parents)?;
         tx.across(|gate| summary(gate, ownership.work))
     })
@@ -65,6 +76,20 @@ pub fn check(call: &Call, input: CheckCheckpoint) -> Result<CheckpointChecked> {
     })
 }
 
+pub fn outline(call: &Call, input: GetOutline) -> Result<Outline> {
+    let work = WorkId::parse(&input.work_id)?;
+    let sql = "SELECT entry, agent, coalesce(believed, time) FROM view_checkpoints LEFT JOIN misdated USING (entry)
+               WHERE subject = ? ORDER BY view_checkpoints.rowid DESC";
+    call.read(|db| {
+        work::ownership(db, work)?;
+        let heading = |(id, author, unix_ms): (CheckpointId, Id, i64)| -> Result<_> {
+            let (agent, created_at) = (agent::name(db, author)?, sql::time(unix_ms));
+            Ok(CheckpointHeading { checkpoint_id: id.show(), agent, created_at })
+        };
+        Ok(Outline { checkpoints: db.rows(sql, [work])?.into_iter().map(heading).try_collect()? })
+    })
+}
+
 fn load_checkpoint(gate: &Gate<'_>, id: CheckpointId) -> Result<LoadedCheckpoint> {
     let work = work::work_of(gate.db, id)?;
     let found = work.map_or(Ok(None), |work| {
@@ -73,6 +98,6 @@ fn load_checkpoint(gate: &Gate<'_>, id: CheckpointId) -> Result<LoadedCheckpoint
     Ok(found.ok_or_else(|| id.unknown())?)
 }
 
-fn summary(gate: &Gate<'_>, work: WorkId) -> Result<WorkSummary> {
+pub(super) fn summary(gate: &Gate<'_>, work: WorkId) -> Result<WorkSummary> {
     list::summary(gate, &survey::require(gate.db, work)?)
 }

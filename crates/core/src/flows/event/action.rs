@@ -1,12 +1,13 @@
 //! Answers the event that an agent is about to run a tool or a command, by checking the action against rules, other
 //! agents' leases (their claims on files) and the commands reserved for the person.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use baton_api::constraint::{CheckConstraints, ProposedAction, Verdict};
+use baton_api::constraint::{CheckConstraints, CommandTried, ProposedAction, TryCommand, Verdict};
 use baton_api::conversation::{Clues, fingerprint};
 use baton_api::event::{Hook, Slot};
-use baton_api::lease::CheckLease;
+use baton_api::lease::{CheckLease, Lease};
+use serde_json::Map;
 
 use super::{Draft, reserved};
 use crate::flows::snapshots;
@@ -35,14 +36,8 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
     if let Some(denial) = deny_persons_command(&analyses).filter(|_| !call.caller.is_person()) {
         return Ok(denial);
     }
-    let written = analyses.iter().flat_map(|analysis| analysis.written_paths());
-    let written: Vec<_> = written.map(|path| root.clone().unwrap_or_default().join(path)).collect();
-    let leases = call.read(|db| lease::held_by_others(db, call, &written))?;
-    if !leases.is_empty() {
-        let is_enforced = call.shared.environment.settings.leases.enforce;
-        checked.verdict =
-            checked.verdict.max(if is_enforced { Verdict::Block } else { Verdict::Warn });
-    }
+    let written = written_paths(&analyses, root.as_deref());
+    let leases = weigh_leases(call, &written, &mut checked.verdict)?;
     let is_admitted = super::admit(call).is_ok();
     let existing_request = match is_admitted {
         true => verdict::seek_approval(call, &action, hook, &mut checked)?,
@@ -105,6 +100,42 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
         draft.say(Slot::Warning, None, notice);
     }
     Ok(draft)
+}
+
+/// The answer that [`proposed`] would give to the hook of an agent with no approval and no lease of its own.
+pub fn try_command(call: &Call, input: TryCommand) -> Result<CommandTried> {
+    let action = Action::new(ProposedAction {
+        tool_name: Some("Bash".to_owned()),
+        tool_parameters: Some(Map::from_iter([("command".to_owned(), input.command.into())])),
+        ..ProposedAction::default()
+    })?;
+    let Judgement { checked, analyses, root, .. } = verdict::judge(call, &action)?;
+    let mut draft = deny_persons_command(&analyses).unwrap_or_default();
+    let mut verdict = checked.verdict.max(draft.verdict.unwrap_or_default());
+    let leases = weigh_leases(call, &written_paths(&analyses, root.as_deref()), &mut verdict)?;
+    leases.into_iter().for_each(|lease| draft.lease(call, lease));
+    let notices = draft.interventions.into_iter().map(|it| it.text).chain(checked.notice);
+    Ok(CommandTried {
+        verdict,
+        understood: checked.understood,
+        matches: checked.matches,
+        notices: notices.collect(),
+    })
+}
+
+fn written_paths(analyses: &[baton_guard::Action], root: Option<&Path>) -> Vec<PathBuf> {
+    let written = analyses.iter().flat_map(|analysis| analysis.written_paths());
+    written.map(|path| root.unwrap_or(Path::new("")).join(path)).collect()
+}
+
+/// Finds other agents' leases on the `written` paths, and makes the verdict stricter if there are any.
+fn weigh_leases(call: &Call, written: &[PathBuf], verdict: &mut Verdict) -> Result<Vec<Lease>> {
+    let leases = call.read(|db| lease::held_by_others(db, call, written))?;
+    if !leases.is_empty() {
+        let is_enforced = call.shared.environment.settings.leases.enforce;
+        *verdict = (*verdict).max(if is_enforced { Verdict::Block } else { Verdict::Warn });
+    }
+    Ok(leases)
 }
 
 /// Where the action could discard uncommitted work.

@@ -45,7 +45,10 @@ pub static SUBJECT: Subject = Subject {
         Migration { name: "event/2", sql: "ALTER TABLE turns ADD COLUMN first_commit TEXT" },
         Migration { name: "event/3", sql: "DROP TABLE turns" },
     ],
-    operations: |router| router.on(publish),
+    operations: |router| {
+        router.on(publish);
+        router.on(action::try_command);
+    },
     ..Subject::EMPTY
 };
 

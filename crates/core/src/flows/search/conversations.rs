@@ -23,7 +23,10 @@ const DECISIONS_SHOWN: usize = 3;
 pub fn hit(searcher: &Searcher<'_>, id: Id) -> Result<Option<Hit>> {
     let gate = searcher.gate;
     let loaded = conversation::load(gate.db, searcher.sessions, ConversationId(id))?;
-    let Some(it) = loaded.filter(|it| tasks::is_readable(gate, it)) else { return Ok(None) };
+    let Some(it) = loaded.filter(|it| searcher.is_everywhere || tasks::is_readable(gate, it))
+    else {
+        return Ok(None);
+    };
     let file = searcher.named_file(&it.touched_files());
     // The index still has the words of a trace that was hidden less than an hour ago.
     if it.trace.is_none() && file.is_none() {

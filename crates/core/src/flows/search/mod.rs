@@ -5,6 +5,7 @@
 //! says whose texts the caller may search and turns a ranked id into a hit.
 
 mod conversations;
+mod everywhere;
 mod excerpt;
 mod notes;
 mod path;
@@ -30,19 +31,20 @@ use crate::subjects::conversation::{self, Sources};
 use crate::subjects::init::memory_files;
 use crate::subjects::memory;
 
-pub static SUBJECT: Subject = Subject { operations: |router| router.on(find), ..Subject::EMPTY };
+pub static SUBJECT: Subject = Subject {
+    operations: |router| {
+        router.on(find);
+        router.on(everywhere::find);
+    },
+    ..Subject::EMPTY
+};
 
 const DEFAULT_LIMIT: usize = 10;
 /// A search result only points to a record, so each of its texts is cut to this length.
 const TEXT_TOKENS: usize = 80;
 
 fn find(call: &Call, input: Search) -> Result<Found> {
-    limits::QUERY.check(input.query.len())?;
-    if input.query.trim().is_empty() {
-        return Err(
-            Error::invalid("`query` is empty.", "Give some words, or a file's path.").into()
-        );
-    }
+    check_query(&input.query)?;
     let limit = memory::at_most("limit", input.limit, DEFAULT_LIMIT)?;
     let budget = Budget::new(input.token_budget)?;
     let sessions = Sources::current(call);
@@ -79,6 +81,16 @@ fn find(call: &Call, input: Search) -> Result<Found> {
     })
 }
 
+fn check_query(query: &str) -> Result<()> {
+    limits::QUERY.check(query.len())?;
+    match query.trim().is_empty() {
+        true => {
+            Err(Error::invalid("`query` is empty.", "Give some words, or a file's path.").into())
+        }
+        false => Ok(()),
+    }
+}
+
 fn shorten(hit: &mut Hit, tokens: usize) {
     for text in [&mut hit.text].into_iter().chain(&mut hit.excerpt).chain(&mut hit.decided) {
         *text = clip(text, tokens / 2).into_owned();
@@ -93,6 +105,8 @@ struct Searcher<'a> {
     /// The file or folder that the query names, relative to the project's root.
     path: Option<String>,
     workspaces: Vec<Id>,
+    /// Whether to search every project instead of `workspaces`. Only the person may.
+    is_everywhere: bool,
 }
 
 #[derive(Default)]
@@ -114,7 +128,14 @@ struct Fit {
 
 impl<'a> Searcher<'a> {
     fn new(gate: &'a Gate<'a>, sessions: &'a Sources, query: &'a str, workspaces: Vec<Id>) -> Self {
-        Self { gate, sessions, query, path: path::named_by(gate.call, query), workspaces }
+        Self {
+            gate,
+            sessions,
+            query,
+            path: path::named_by(gate.call, query),
+            workspaces,
+            is_everywhere: false,
+        }
     }
 
     /// Loads the best `limit` hits from those of `sources` that the caller's grant covers.
@@ -122,7 +143,10 @@ impl<'a> Searcher<'a> {
         let (db, call) = (self.gate.db, self.gate.call);
         let mut scope = SearchScope::default();
         for source in sources.iter().filter(|source| (source.is_granted)(&call.caller)) {
-            let workspaces = (source.workspaces)(self)?;
+            let workspaces = match self.is_everywhere {
+                true => SearchScope::workspaces_with(db, source.corpus)?,
+                false => (source.workspaces)(self)?,
+            };
             scope.include(db, source.corpus, &workspaces, |it, owner| {
                 (source.may_search)(self, it, owner)
             })?;

@@ -25,7 +25,7 @@ pub fn merge(matches: &mut Matches, notes: Vec<Found>, limit: usize, is_path: bo
     hits.extend(partial.into_iter().take(free).map(hit));
 }
 
-fn hit(Found { note, modified_at, has_every_word }: Found) -> (Hit, Fit) {
+pub fn hit(Found { note, modified_at, has_every_word }: Found) -> (Hit, Fit) {
     let (id, author) = (format!("{}:{}", note.file, note.line), "file".to_owned());
     let hit = Hit::new(HitKind::Note, id, author, modified_at, note.text);
     (

@@ -20,8 +20,12 @@ pub fn named_by(call: &Call, query: &str) -> Option<String> {
         let whole = checkout.root.join(inside);
         whole.is_file() || (typed.contains('/') && whole.is_dir())
     };
-    let looks_like_file =
-        path.extension().is_some_and(|it| !it.is_empty()) && !typed.contains(char::is_whitespace);
-    let inside = readings.iter().find(exists).or(readings.last().filter(|_| looks_like_file))?;
+    let inside =
+        readings.iter().find(exists).or(readings.last().filter(|_| looks_like_file(&typed)))?;
     Some(inside.iter().map(|name| name.to_string_lossy()).join("/")).filter(|it| !it.is_empty())
+}
+
+pub fn looks_like_file(query: &str) -> bool {
+    let has_extension = Path::new(query).extension().is_some_and(|it| !it.is_empty());
+    has_extension && !query.contains(char::is_whitespace)
 }

@@ -5,6 +5,8 @@ mod finding;
 mod moments;
 mod offer;
 pub mod parcel;
+mod timeline;
+mod viewing;
 
 pub use self::moments::{after_checkpoint, at_cut_off, before_proposed, in_conversation};
 pub use self::offer::offer;
@@ -16,6 +18,9 @@ pub static SUBJECT: Subject = Subject {
         router.on(finding::find);
         router.on(moments::for_restore);
         router.on(moments::before_discard);
+        router.on(timeline::of_work);
+        router.on(viewing::inspect);
+        router.on(viewing::diff);
     },
     ..Subject::EMPTY
 };

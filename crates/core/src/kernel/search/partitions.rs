@@ -64,4 +64,9 @@ impl SearchScope {
         }
         Ok(())
     }
+
+    /// Every workspace that has texts in `corpus`.
+    pub fn workspaces_with(db: &Connection, corpus: &Corpus) -> Result<Vec<Id>> {
+        db.column("SELECT DISTINCT workspace FROM search_shelves WHERE corpus = ?", [corpus.name])
+    }
 }

@@ -17,7 +17,7 @@ use crate::kernel::record::{self, Record, Stored};
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Result, agent};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Declaration {
     pub constraint_type: ConstraintType,
     pub assertion: String,

@@ -86,7 +86,7 @@ fn title(
     Ok(Some("Carrying on earlier work".to_owned()))
 }
 
-fn summary(
+pub fn summary(
     db: &Connection,
     call: &Call,
     sources: &Sources,

@@ -24,16 +24,16 @@ use baton_log::{Id, Migration};
 
 pub use self::carried::Carried;
 pub use self::linking::{Activity, Announcement, Links, Successor};
+pub use self::listing::summary;
 pub use self::location::in_project_of;
-pub use self::polling::{Following, refresh};
+pub use self::polling::{Following, known_checkouts, refresh};
 pub use self::reading::{Sources, read_one, read_project, read_project_of};
 pub use self::retention::erased_with;
 pub use self::searching::{CONVERSATIONS, indexed_under};
 pub use self::state::{Conversation, Turn, WorktreeStatus};
 pub use self::table::{
-    active_projects, active_since, agents, has_recent, in_project, is_erased, is_here,
-    known_projects, load, load_row, of_work, project_key, project_keys, project_name, require,
-    update,
+    active_projects, active_since, agents, ever_of_work, has_recent, in_project, is_erased,
+    is_here, load, load_row, of_work, project_key, project_keys, project_name, require, update,
 };
 use crate::kernel::Call;
 use crate::kernel::Expiring;

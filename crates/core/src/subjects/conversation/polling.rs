@@ -13,11 +13,11 @@ use baton_clients::session::Effort;
 use baton_workspace::Checkout;
 use parking_lot::{Condvar, Mutex};
 
-use super::Runtime;
 use super::reading::{self, Sources, Unread};
+use super::{Runtime, table};
 use crate::kernel::agent::ConversationId;
 use crate::kernel::sql::Sql;
-use crate::kernel::workspace::Place;
+use crate::kernel::workspace::{self, Place};
 use crate::kernel::{Call, Core, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
@@ -143,6 +143,13 @@ pub fn refresh(call: &Call, sources: &Sources, projects: Vec<Checkout>) -> Resul
         tracing::warn!(error = %failure.0, "traces were not brought up to date");
     }
     Ok(following.tasks.lock().backlog.is_empty())
+}
+
+/// The main checkout of every project on this machine that is registered or has a conversation.
+pub fn known_checkouts(call: &Call) -> Result<Vec<Checkout>> {
+    let mut folders = call.read(table::known_projects)?;
+    folders.retain(|folder| folder.is_absolute());
+    Ok(folders.iter().filter_map(|folder| workspace::checkout_at(call, folder)).collect())
 }
 
 fn read_in(call: &Call, sources: &Sources, checkout: Checkout) -> Result<()> {

@@ -36,6 +36,12 @@ pub fn of_work(db: &Connection, sources: &Sources, work: WorkId) -> Result<Vec<C
     select(db, sources, "work = ? ORDER BY active DESC LIMIT 20", [work])
 }
 
+/// Every conversation that belongs to a work item, or that did before it turned to another.
+pub fn ever_of_work(db: &Connection, sources: &Sources, work: WorkId) -> Result<Vec<Conversation>> {
+    let condition = "(work = ?1 OR id IN (SELECT conversation FROM past_work WHERE work = ?1))";
+    select(db, sources, condition, [work])
+}
+
 /// The latest conversations in the caller's project that a brief could mention. Conversations that
 /// a script started and that edited nothing are included only if there is room.
 pub fn in_project(db: &Connection, call: &Call, sources: &Sources) -> Result<Vec<Conversation>> {

@@ -45,6 +45,7 @@ pub struct LoadedCheckpoint {
     pub merged: Vec<Self>,
     revised_by: Option<String>,
     restated: bool,
+    retires: bool,
     successors: Vec<CheckpointId>,
 }
 
@@ -74,6 +75,7 @@ impl LoadedCheckpoint {
             )?)
         };
         redact(&mut source)?;
+        let retires = source.record.corrects.is_some() && !source.record.retired.is_empty();
         let (mut step_author, mut replaced_step, mut corrected_by) = (None, None, None);
         if let Some(mut corrected) = source.record.corrects.map_or(Ok(None), load)? {
             redact(&mut corrected)?;
@@ -117,6 +119,7 @@ impl LoadedCheckpoint {
             id,
             revised_by: is_revised.then(|| agent::name(gate.db, header.agent)).transpose()?,
             restated,
+            retires,
             header,
             author: agent::name(gate.db, source.header.agent)?,
             source,
@@ -240,6 +243,7 @@ impl LoadedCheckpoint {
             agent: self.author,
             revised_by: self.revised_by,
             restated: self.restated,
+            retires: self.retires,
             key_id: source.agent_key.some().map(|key| KeyId(key).show()),
             created_at: self.header.time(),
             supersedes: self
