@@ -7,7 +7,6 @@ use baton_api::wire::Origin;
 use baton_api::{Client, Error, Home, Result};
 use parking_lot::Mutex;
 use serde_json::Value;
-use serde_json::value::RawValue;
 use tauri::{AppHandle, Manager, State};
 
 pub struct Daemon {
@@ -37,11 +36,13 @@ pub fn program() -> PathBuf {
     beside.filter(|path| path.is_file()).unwrap_or_else(|| name.into())
 }
 
-/// Calls an operation with the person's rights, on behalf of the window.
+/// Calls an operation with the person's rights, on behalf of the window. The reply is JSON text, because the web view
+/// would round its large numbers.
 #[tauri::command]
-pub async fn call(app: AppHandle, operation: String, input: Value) -> Result<Box<RawValue>> {
+pub async fn call(app: AppHandle, operation: String, input: Value) -> Result<String> {
     let call = move || app.state::<Daemon>().client.call_json(&operation, &input);
-    tauri::async_runtime::spawn_blocking(call).await.map_err(Error::internal)?
+    let reply = tauri::async_runtime::spawn_blocking(call).await.map_err(Error::internal)??;
+    Ok(reply.get().to_owned())
 }
 
 /// Returns the reason that the daemon cannot be reached, if any, for a window that opened after the failure was

@@ -28,7 +28,7 @@ fn raise_or_build(app: &AppHandle, route: Option<&str>) -> tauri::Result<()> {
     WebviewWindowBuilder::new(app, LABEL, WebviewUrl::App(page.into()))
         .title("Baton")
         .inner_size(1040.0, 680.0)
-        .min_inner_size(720.0, 440.0)
+        .min_inner_size(640.0, 440.0)
         .on_navigation(is_own_page)
         .build()?;
     Ok(())

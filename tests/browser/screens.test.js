@@ -347,7 +347,7 @@ describe("the demo store", () => {
   test("a fact is found by the palette, edited, pinned, verified and erased", async () => {
     await page.keyboard.press("Control+k");
     await page.getByRole("combobox").fill("Build 412");
-    await shows(page.getByRole("option", { selected: true }), "staging · deployed build");
+    await shows(page.getByRole("option", { selected: true }), "staging deployed build");
     await page.keyboard.press("Enter");
     await shows(detail(), /Stale.*Build 412/);
     await app.button("Re-verify").click();

@@ -10,11 +10,15 @@ export const TOUR = {
   },
   "work-changes": ({ button }) => button("Changes").click(),
   "work-brief": ({ button }) => button("Brief").click(),
+  "work-standing": ({ button }) => button("Standing").click(),
   "work-merge": ({ choose }) => choose("Work", "Upgrade to Postgres 17"),
   "work-fork": ({ choose }) => choose("Work", "Fix rounding"),
   "work-hand-off": ({ button }) => button("Hand off").click(),
-  async "work-saved"({ button, list }) {
+  async "work-log"({ button }) {
     await button("Cancel").click();
+    await button("Log").click();
+  },
+  async "work-saved"({ button, list }) {
     await button("Saved sessions").click();
     await list("Saved sessions")
       .getByRole("link", { name: /passkeys.*claude/ })
@@ -47,7 +51,9 @@ export const TOUR = {
     await page.getByLabel("Workspace", { exact: true }).selectOption({ label: "storefront" });
     await page.getByLabel("Try a command").fill("git push --force origin main");
   },
-  async "workspaces-ready"({ go, choose }) {
+  "memory-add-constraint": ({ button }) => button("Add a constraint").click(),
+  async "workspaces-ready"({ go, button, choose }) {
+    await button("Cancel").click();
     await go("Workspaces");
     await choose("Workspaces", "tide-tables");
   },
@@ -81,3 +87,7 @@ export const EMPTY_TOUR = Object.fromEntries(
 );
 
 export const THEMES = ["light", "dark"];
+
+export const WIDE = { width: 1280, height: 800 };
+/** Half a laptop's screen. */
+export const NARROW = { width: 640, height: 800 };

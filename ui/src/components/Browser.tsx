@@ -1,4 +1,4 @@
-import { SearchX } from "lucide-react";
+import { ChevronLeft, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, Redirect } from "wouter";
 import { navigate } from "wouter/use-hash-location";
@@ -6,6 +6,7 @@ import type { Pages } from "../data/calls";
 import styles from "./Browser.module.css";
 import { SearchField } from "./fields";
 import { Notice, Unread } from "./Notice";
+import { useIsNarrow } from "./useIsNarrow";
 import { useKeys } from "./useKeys";
 import { VirtualList } from "./VirtualList";
 
@@ -35,8 +36,12 @@ interface Props<T> {
   children: (id: string) => ReactNode;
 }
 
-/** A list, with the item selected by the route shown beside it. J and K, or the arrow keys, move the selection. */
+/**
+ * A list, with the item selected by the route shown beside it or, in a narrow window, in its place. J and K, or the
+ * arrow keys, move the selection.
+ */
 export function Browser<T>({ label, path, selected, pages, row, search, empty, children }: Props<T>) {
+  const isNarrow = useIsNarrow();
   const rows = (pages.items ?? []).map(row);
   const current = rows.findIndex(({ id }) => id === selected);
   const move = (by: number) => () => {
@@ -52,7 +57,12 @@ export function Browser<T>({ label, path, selected, pages, row, search, empty, c
   const headed = new Set(rows.filter(({ group }, index) => group?.id !== rows[index - 1]?.group?.id));
   return (
     <>
-      <div className={styles.pane} aria-busy={pages.isBehind}>
+      <div
+        className={styles.pane}
+        aria-busy={pages.isBehind}
+        data-alone={isNarrow}
+        data-covered={isNarrow && Boolean(selected)}
+      >
         {search && (
           <div className={styles.search}>
             <SearchField {...search} />
@@ -90,9 +100,19 @@ export function Browser<T>({ label, path, selected, pages, row, search, empty, c
           </VirtualList>
         )}
       </div>
-      {selected
-        ? children(selected)
-        : rows[0] && !pages.isBehind && <Redirect to={`${path}/${rows[0].id}`} replace />}
+      {selected ? (
+        <div className={styles.item}>
+          {isNarrow && (
+            <Link href={path} className={styles.back} aria-label={`Back to the list: ${label}`}>
+              <ChevronLeft size={14} />
+              {label}
+            </Link>
+          )}
+          {children(selected)}
+        </div>
+      ) : (
+        !isNarrow && rows[0] && !pages.isBehind && <Redirect to={`${path}/${rows[0].id}`} replace />
+      )}
     </>
   );
 }

@@ -37,7 +37,7 @@ export function Key({ children }: { children: string }) {
   );
 }
 
-export function CopyButton({ text }: { text: string }) {
+export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }) {
   const [copied, setCopied] = useState<string>();
   const act = useAction();
   const copy = () => {
@@ -46,7 +46,7 @@ export function CopyButton({ text }: { text: string }) {
   };
   return (
     <Button icon={copied === text ? Check : Copy} onClick={copy} onBlur={() => setCopied(undefined)}>
-      {copied === text ? "Copied" : "Copy"}
+      {copied === text ? "Copied" : label}
     </Button>
   );
 }

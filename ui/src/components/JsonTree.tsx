@@ -1,5 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import { useMemo, useState } from "react";
+import { ExactNumber, isObject } from "../host/json";
 import { plural } from "./format";
 import styles from "./Viewer.module.css";
 import { VirtualList } from "./VirtualList";
@@ -16,7 +17,7 @@ interface Node {
 }
 
 const entries = (value: unknown): [string, unknown][] =>
-  typeof value === "object" && value !== null ? Object.entries(value) : [];
+  isObject(value) || Array.isArray(value) ? Object.entries(value) : [];
 
 function size(value: unknown): string {
   const count = entries(value).length;
@@ -25,8 +26,9 @@ function size(value: unknown): string {
 
 function leaf(value: unknown): string {
   if (typeof value === "string" && value) return value;
-  const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
-  return JSON.stringify(value) + (isRounded ? " (rounded)" : "");
+  // An old web view cannot keep a number's digits, and has no `rawJSON` either.
+  const mayBeRounded = Number.isInteger(value) && !Number.isSafeInteger(value) && !("rawJSON" in JSON);
+  return JSON.stringify(value) + (mayBeRounded ? " (rounded)" : "");
 }
 
 /** The tree's visible rows: the children of expanded nodes or, during a search, the matches and their ancestors. */
@@ -70,7 +72,7 @@ export function JsonTree({ label, value, search }: { label: string; value: unkno
       {({ path, depth, name, value, isOpen }) => (
         <div className={styles.node} style={{ paddingLeft: depth * 16 }}>
           {isOpen === undefined ? (
-            <span data-type={typeof value}>
+            <span data-type={value instanceof ExactNumber ? "number" : typeof value}>
               <b>{name}</b> {leaf(value)}
             </span>
           ) : (

@@ -7,6 +7,7 @@ import type { Inputs } from "../generated/inputs";
 import type { Outputs } from "../generated/outputs";
 import { host } from "../host";
 import { CallError, type Operation } from "../host/host";
+import { parseJson } from "../host/json";
 import { refresh } from "./live";
 
 interface Options {
@@ -23,14 +24,22 @@ export async function read<O extends Operation>(operation: O, input: Inputs[O]):
   const output = await host.call(operation, input);
   const json = JSON.stringify(output);
   const marked = json.replace(/[\u202d\u202e]/g, "\ufffd");
-  return marked === json ? output : (JSON.parse(marked) as Outputs[O]);
+  return marked === json ? output : (parseJson(marked) as Outputs[O]);
 }
+
+/**
+ * The operations whose results depend on files outside the store. Nothing signals a change to those, so a result that
+ * is on screen is read again at intervals.
+ */
+const READS_FILES: Operation[] = ["checkpoint_check", "work_brief", "suggest_constraints", "clients_list"];
+const REREADING = { staleTime: 0, refetchInterval: 3000 };
 
 export function useCall<O extends Operation>(operation: O, input: Inputs[O], options: Options = {}) {
   return useQuery<Outputs[O]>({
     queryKey: [operation, input],
     queryFn: () => read(operation, input),
     enabled: options.enabled,
+    ...(READS_FILES.includes(operation) && REREADING),
     ...(options.steady && { placeholderData: keepPreviousData }),
   });
 }

@@ -2,6 +2,7 @@
 
 import type { Failure } from "../generated/outputs";
 import { CallError } from "./host";
+import { parseJson } from "./json";
 import { isKnownHere } from "./proof";
 
 /**
@@ -73,7 +74,7 @@ async function post<T>(path: string, token: string, body?: unknown, signal?: Abo
   let response: Response, reply: unknown;
   try {
     response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal });
-    reply = await response.json();
+    reply = parseJson(await response.text());
   } catch {
     throw new CallError(UNREACHABLE);
   }

@@ -3,11 +3,12 @@ import { listen } from "@tauri-apps/api/event";
 import type { Failure } from "../generated/outputs";
 import { CallError, type Host } from "./host";
 import { artefactImage } from "./image";
+import { parseJson } from "./json";
 
 export const inTauri = isTauri();
 
 export const tauriHost: Host = {
-  call: (operation, input) => command("call", { operation, input }),
+  call: async (operation, input) => parseJson(await command("call", { operation, input })) as never,
 
   async listen(events) {
     await Promise.all([

@@ -12,9 +12,13 @@ import { among, search, type Hit } from "./search";
 
 const places = (): Hit[] => [
   ...SCREENS.map(({ name, path }) => ({ route: path, title: name })),
+  { route: "/work/log", title: "Log", note: "What was done, day by day" },
   { route: "/memory/constraints", title: "Constraints", note: "Try a command against them" },
   ...PAGES.map(({ id, name }) => ({ route: `/settings/${id}`, title: name, note: "Settings" })),
 ];
+
+/** Identifies a result. Its route would not, since several results may lead to one screen. */
+const keyOf = (group: string, { route, note = "" }: Hit) => `${group} ${route} ${note}`.trim();
 
 export function Palette({ onClose }: { onClose: () => void }) {
   const [typed, setTyped] = useState("");
@@ -31,7 +35,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
   });
   const goTo = { name: "Go to", icon: CornerDownRight, hits: among(places(), typed) };
   const groups = [goTo, ...(found?.groups ?? [])].filter(({ hits }) => hits.length > 0);
-  const routes = groups.flatMap(({ hits }) => hits.map(({ route }) => route));
+  const keys = groups.flatMap(({ name, hits }) => hits.map((hit) => keyOf(name, hit)));
   // True while the results shown are still those of the previous query. Enter must not open one of them.
   const isBehind = query !== typed.trim() || isPlaceholderData;
   const isSearching = query !== typed.trim() || isFetching;
@@ -48,14 +52,14 @@ export function Palette({ onClose }: { onClose: () => void }) {
         shouldFilter={false}
         vimBindings={false}
         loop
-        value={routes.includes(chosen) ? chosen : routes[0]}
+        value={keys.includes(chosen) ? chosen : keys[0]}
         onValueChange={setChosen}
         className={styles.palette}
       >
         <div className={styles.query}>
           <Search size={16} />
           <Command.Input
-            placeholder="Search work, memory, artefacts…"
+            placeholder="Search work, conversations, memory…"
             maxLength={120}
             value={typed}
             onValueChange={setTyped}
@@ -64,17 +68,19 @@ export function Palette({ onClose }: { onClose: () => void }) {
         <Command.List>
           {groups.map(({ name, icon, hits }) => (
             <Command.Group key={name} heading={name}>
-              {hits.map(({ route, title, note }) => {
-                const Icon = SCREENS.find(({ path }) => path === route)?.icon ?? icon;
+              {hits.map((hit) => {
+                const { route, title, note, excerpt } = hit;
+                const Icon = hit.icon ?? SCREENS.find(({ path }) => path === route)?.icon ?? icon;
                 return (
                   <Command.Item
-                    key={route}
-                    value={route}
+                    key={keyOf(name, hit)}
+                    value={keyOf(name, hit)}
                     onSelect={() => (name === goTo.name || !isBehind) && go(route)}
                   >
                     <Icon size={15} />
                     <span>{title}</span>
                     <small>{note}</small>
+                    {excerpt && <p>{excerpt}</p>}
                   </Command.Item>
                 );
               })}

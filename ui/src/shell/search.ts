@@ -1,16 +1,30 @@
 // The sources that the command palette searches.
 
-import { Bot, Braces, FolderGit2, Inbox, Paperclip, Scale, Waypoints, type LucideIcon } from "lucide-react";
+import {
+  Bot,
+  Braces,
+  FileText,
+  FolderGit2,
+  Inbox,
+  MessageSquare,
+  Paperclip,
+  Scale,
+  Waypoints,
+  type LucideIcon,
+} from "lucide-react";
 import { read } from "../data/calls";
-import type { MemoryKind } from "../generated/outputs";
+import type { HitKind, ProjectHit } from "../generated/outputs";
 import { artefactName } from "../screens/artefacts/kinds";
 import { MEMORY_KINDS } from "../screens/memory/looks";
-import { UNTITLED } from "../screens/work/looks";
 
 export interface Hit {
   route: string;
   title: string;
   note?: string;
+  /** The passage that matched, if that is not the title. */
+  excerpt?: string | null;
+  /** Shown in place of its source's icon. */
+  icon?: LucideIcon;
 }
 
 interface Source {
@@ -28,26 +42,37 @@ export function among(hits: Hit[], query: string): Hit[] {
   );
 }
 
-const memory = (kind: MemoryKind): Source => ({
-  name: MEMORY_KINDS[kind].name,
-  icon: MEMORY_KINDS[kind].icon,
-  find: async (query) => {
-    const { items } = await read("memory_browse", { kind, query, limit });
-    return items.map(({ id, title, text }) => ({ route: `/memory/${id}`, title, note: text }));
-  },
-});
+const ROUTES: Record<HitKind, (hit: ProjectHit) => string> = {
+  work: ({ id }) => `/work/${id}`,
+  conversation: ({ id }) => `/now/${id}`,
+  fact: ({ id }) => `/memory/${id}`,
+  decision: ({ id }) => `/memory/${id}`,
+  case: ({ id }) => `/memory/${id}`,
+  note: ({ workspace_id }) => `/workspaces/${workspace_id ?? ""}`,
+};
 
+const ICONS: Record<HitKind, LucideIcon> = {
+  work: Waypoints,
+  conversation: MessageSquare,
+  fact: MEMORY_KINDS.fact.icon,
+  decision: MEMORY_KINDS.decision.icon,
+  case: MEMORY_KINDS.case.icon,
+  note: FileText,
+};
+
+/** The first source is the search that agents and `baton search` use. The others match the names of what it omits. */
 const SOURCES: Source[] = [
   {
-    name: "Work",
+    name: "Work, conversations and memory",
     icon: Waypoints,
     find: async (query) => {
-      const list = (archived: boolean) => read("list_work", { query, limit, archived, all_workspaces: true });
-      const work = (await Promise.all([list(false), list(true)])).flatMap((page) => page.work);
-      return work.slice(0, limit).map(({ work_id, objective, workspace }) => ({
-        route: `/work/${work_id}`,
-        title: objective ?? UNTITLED,
-        note: workspace,
+      const { hits } = await read("search_everywhere", { query, limit: 2 * limit });
+      return hits.map((hit) => ({
+        route: ROUTES[hit.kind](hit),
+        icon: ICONS[hit.kind],
+        title: hit.text || `Untitled ${hit.kind}`,
+        note: [hit.kind === "note" ? hit.id : hit.kind, hit.project, hit.state].filter(Boolean).join(" · "),
+        excerpt: hit.excerpt,
       }));
     },
   },
@@ -101,9 +126,6 @@ const SOURCES: Source[] = [
       return among(hits, query).slice(0, limit);
     },
   },
-  memory("fact"),
-  memory("decision"),
-  memory("case"),
   {
     name: "Constraints",
     icon: Scale,

@@ -14,6 +14,7 @@ import { useSettled } from "../../data/useSettled";
 import type { Artefact } from "../../generated/outputs";
 import { host } from "../../host";
 import { artefactName, kindOf } from "./kinds";
+import { parseJson } from "../../host/json";
 import styles from "./Preview.module.css";
 
 const LARGEST_TREE = 2_000_000;
@@ -75,7 +76,7 @@ function Tree({ id, search }: { id: string; search: string }) {
     queryFn: async () => {
       const input = { artefact_id: id, base64: false, token_budget: 4 * LARGEST_TREE };
       const { text } = await read("artefact_get", input);
-      return { value: JSON.parse(text?.replace(/^\uFEFF/, "") ?? "") as unknown };
+      return { value: parseJson(text?.replace(/^\uFEFF/, "") ?? "") };
     },
     staleTime: "static",
   });

@@ -6,10 +6,11 @@ import { Input, Segments, Select } from "../../components/fields";
 import { Screen } from "../../components/layout";
 import { Notice } from "../../components/Notice";
 import { RelativeTime } from "../../components/RelativeTime";
+import { WorkspaceOptions } from "../../components/WorkspaceOptions";
 import { useCall, usePages } from "../../data/calls";
 import { useSettled } from "../../data/useSettled";
 import type { MemoryItem, MemoryItems, MemoryKind } from "../../generated/outputs";
-import { Constraints } from "./Constraints";
+import { Constraints } from "../constraints/Constraints";
 import { MEMORY_KINDS } from "./looks";
 import { Marks, MemoryDetail } from "./MemoryDetail";
 
@@ -24,7 +25,6 @@ export function Memory({ id }: { id?: string }) {
   const [chosen, setChosen] = useState<MemoryKind>("fact");
   const [project, setProject] = useState("");
   const [moment, setMoment] = useState<Moment>({ clock: "now", time: "" });
-  const workspaces = useCall("workspace_list", {}).data?.workspaces;
 
   // If the route names an item, look up its kind so as to show the list that it belongs to.
   const isConstraints = id === "constraints";
@@ -40,8 +40,6 @@ export function Memory({ id }: { id?: string }) {
     set(value);
     if (!isConstraints) navigate("/memory", { replace: true });
   };
-  // Rules are shown for one project at a time, so default to the first project.
-  const ruledIn = project || (workspaces?.[0]?.workspace_id ?? "global");
 
   return (
     <Screen
@@ -58,22 +56,18 @@ export function Memory({ id }: { id?: string }) {
         <>
           <Select
             aria-label="Workspace"
-            value={isConstraints ? ruledIn : project}
+            value={project}
             onChange={(event) => narrow(setProject, event.target.value)}
           >
-            {!(isConstraints && workspaces?.[0]) && <option value="">All workspaces</option>}
-            {workspaces?.map(({ workspace_id, name }) => (
-              <option key={workspace_id} value={workspace_id}>
-                {name}
-              </option>
-            ))}
+            <option value="">All workspaces</option>
+            <WorkspaceOptions />
           </Select>
           {!isConstraints && <AsOf moment={moment} onChange={(next) => narrow(setMoment, next)} />}
         </>
       }
     >
       {isConstraints ? (
-        workspaces && <Constraints workspace={ruledIn} />
+        <Constraints workspace={project} onWorkspace={setProject} />
       ) : (
         <Items key={chosen} id={id} kind={chosen} project={project} moment={moment} />
       )}

@@ -8,36 +8,55 @@ import { Unread } from "../../components/Notice";
 import { shortTime } from "../../components/RelativeTime";
 import { useCall } from "../../data/calls";
 import type { Checkpoint } from "../../generated/outputs";
+import { isObject } from "../../host/json";
 import { gist } from "./Timeline";
 import styles from "./WorkDetail.module.css";
 
-/** Formats a checkpoint's list item, such as a claim or a decision, as its values joined into one line. */
+/** Formats an item of a checkpoint's field, such as a claim or a decision, with a named line for each of its parts. */
 function inWords(item: unknown): string {
-  return typeof item === "object" && item !== null
-    ? Object.values(item).flat().map(asText).join(" · ")
-    : asText(item);
+  if (!isObject(item)) return asText(item);
+  const parts = Object.entries(item);
+  const [[name, only] = []] = parts;
+  if (parts.length === 1 && (name === "text" || name === "decision")) return asText(only);
+  return parts
+    .map(([part, value]) => `${KNOWN_PARTS.includes(part) ? sentenceCase(part) : part}: ${asText(value)}`)
+    .join("\n");
 }
 
-export function Changes({ to, among }: { to: Checkpoint; among: Checkpoint[] }) {
+/** The parts of claims and decisions. Any other part is the agent's own, and keeps its spelling. */
+const KNOWN_PARTS = ["text", "evidence", "decision", "rationale", "decided_by", "details"];
+
+/** `loaded` are the checkpoints whose contents are at hand. The others are offered by author and time alone. */
+export function Changes({ to, loaded }: { to: Checkpoint; loaded: Checkpoint[] }) {
   const [from, setFrom] = useState("");
   const { data, error } = useCall(
     "diff_checkpoints",
     { to: to.checkpoint_id, from: from || null },
     { steady: true },
   );
-  const others = among.filter((other) => other !== to);
+  const all = useCall("work_outline", { work_id: to.work_id }).data?.checkpoints ?? [];
+  const gists = new Map(loaded.map((one) => [one.checkpoint_id, gist(one).slice(0, 40)]));
   return (
     <>
       <Toolbar>
         <small>Since</small>
         <Select aria-label="Compare with" value={from} onChange={(event) => setFrom(event.target.value)}>
           <option value="">{to.supersedes.length > 0 ? "The checkpoint before it" : "The beginning"}</option>
-          {others.map((other) => (
-            <option key={other.checkpoint_id} value={other.checkpoint_id}>
-              {agentLabel(other.revised_by ?? other.agent)} · {shortTime(other.created_at)} ·{" "}
-              {gist(other).slice(0, 40)}
-            </option>
-          ))}
+          {all.map(
+            ({ checkpoint_id, agent, created_at }, index) =>
+              checkpoint_id !== to.checkpoint_id && (
+                <option key={checkpoint_id} value={checkpoint_id}>
+                  {[
+                    `#${String(all.length - index)}`,
+                    agentLabel(agent),
+                    shortTime(created_at),
+                    gists.get(checkpoint_id),
+                  ]
+                    .filter(Boolean)
+                    .join(" · ")}
+                </option>
+              ),
+          )}
         </Select>
       </Toolbar>
       {!data && <Unread what="the changes" error={error} />}

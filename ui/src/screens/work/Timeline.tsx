@@ -1,10 +1,20 @@
+import { Camera, MessageSquare } from "lucide-react";
+import { useState } from "react";
 import { Agent, agentColor, agentLabel } from "../../components/Agent";
 import { Badge } from "../../components/Badge";
-import { sentenceCase } from "../../components/format";
+import { plural, sentenceCase } from "../../components/format";
 import { RelativeTime } from "../../components/RelativeTime";
 import { VirtualList } from "../../components/VirtualList";
-import type { Checkpoint, HandoffSummary } from "../../generated/outputs";
+import type {
+  Checkpoint,
+  ConversationSummary,
+  HandoffSummary,
+  SnapshotSummary,
+} from "../../generated/outputs";
+import type { Aside } from "./asides";
+import { StateBadge } from "./Conversation";
 import { layOut, type Stop } from "./graph";
+import { OCCASIONS } from "./looks";
 import styles from "./Timeline.module.css";
 
 const ROW = 32;
@@ -13,38 +23,67 @@ const MOST_LANES = 8;
 
 interface Props {
   checkpoints: Checkpoint[];
-  handoffs: HandoffSummary[];
+  /** How many older checkpoints have not been loaded. */
+  older: number;
+  asides: Aside[];
   chosen: string | undefined;
-  onChoose: (checkpointId: string) => void;
-  onEnd: () => void;
+  onChoose: (id: string) => void;
+  onOlder: () => void;
 }
 
-export function Timeline({ checkpoints, handoffs, chosen, onChoose, onEnd }: Props) {
-  const stops = layOut(checkpoints, handoffs);
+export function Timeline({ checkpoints, older, asides, chosen, onChoose, onOlder }: Props) {
+  const stops = layOut(checkpoints, asides, older > 0);
   const lanes = Math.min(MOST_LANES, 1 + Math.max(...stops.flatMap(({ lane, below }) => [lane, ...below])));
+  // The index of the first checkpoint that the person last asked for. Until it has loaded, the list is scrolled to its
+  // end, which loads it.
+  const [wanted, setWanted] = useState<number>();
+  const arrived = stops.findIndex(({ id }) => id === checkpoints[wanted ?? -1]?.checkpoint_id);
+  const current = wanted !== undefined && arrived < 0 ? stops.length - 1 : arrived;
   return (
-    <VirtualList
-      label="Timeline"
-      className={styles.timeline}
-      items={stops}
-      keyOf={({ id }) => id}
-      rowHeight={ROW}
-      onEnd={onEnd}
-    >
-      {(stop) =>
-        "checkpoint_id" in stop.event ? (
-          <button className={styles.stop} aria-pressed={stop.id === chosen} onClick={() => onChoose(stop.id)}>
-            <Track stop={stop} lanes={lanes} />
-            <CheckpointLine checkpoint={stop.event} />
+    <div>
+      <VirtualList
+        label="Timeline"
+        className={styles.timeline}
+        items={stops}
+        keyOf={({ id }) => id}
+        rowHeight={ROW}
+        current={current}
+        onEnd={onOlder}
+      >
+        {(stop) => {
+          const line = (
+            <>
+              <Track stop={stop} lanes={lanes} />
+              <Line event={stop.event} />
+              <small>
+                <RelativeTime
+                  at={stop.event.kind === "checkpoint" ? stop.event.checkpoint.created_at : stop.event.at}
+                />
+              </small>
+            </>
+          );
+          return stop.event.kind === "handoff" ? (
+            <div className={styles.stop}>{line}</div>
+          ) : (
+            <button
+              className={styles.stop}
+              aria-pressed={stop.id === chosen}
+              onClick={() => onChoose(stop.id)}
+            >
+              {line}
+            </button>
+          );
+        }}
+      </VirtualList>
+      <p className={styles.count}>
+        <small>{plural(checkpoints.length + older, "checkpoint")}</small>
+        {older > 0 && (
+          <button onClick={() => setWanted(checkpoints.length)}>
+            Show older ({older.toLocaleString("en")} more)
           </button>
-        ) : (
-          <div className={styles.stop}>
-            <Track stop={stop} lanes={lanes} />
-            <HandoffLine handoff={stop.event} />
-          </div>
-        )
-      }
-    </VirtualList>
+        )}
+      </p>
+    </div>
   );
 }
 
@@ -56,8 +95,22 @@ export function gist(checkpoint: Checkpoint): string {
     const done = checkpoint.supersedes.length > 1 ? "Kept" : "Brought back";
     return `${done} ${checkpoint.agent}’s side`;
   }
+  if (checkpoint.retires) return "Retired a constraint or a decision";
   if (revised_by) return status === "done" ? "Finished the work" : `Set the next step: ${next ?? "none"}`;
   return summary ?? current_milestone ?? completed_work.at(-1)?.text ?? next ?? sentenceCase(status);
+}
+
+function Line({ event }: { event: Stop["event"] }) {
+  switch (event.kind) {
+    case "checkpoint":
+      return <CheckpointLine checkpoint={event.checkpoint} />;
+    case "handoff":
+      return <HandoffLine handoff={event.handoff} />;
+    case "conversation":
+      return <ConversationLine conversation={event.conversation} />;
+    case "snapshot":
+      return <SnapshotLine snapshot={event.snapshot} />;
+  }
 }
 
 function CheckpointLine({ checkpoint }: { checkpoint: Checkpoint }) {
@@ -67,9 +120,6 @@ function CheckpointLine({ checkpoint }: { checkpoint: Checkpoint }) {
       <span className={styles.gist}>{gist(checkpoint)}</span>
       {checkpoint.supersedes.length > 1 && <Badge>Merge</Badge>}
       {checkpoint.head && <Badge tone="active">Head</Badge>}
-      <small>
-        <RelativeTime at={checkpoint.created_at} />
-      </small>
     </>
   );
 }
@@ -78,13 +128,37 @@ function HandoffLine({ handoff }: { handoff: HandoffSummary }) {
   const to = handoff.accepted_by?.[0] ?? handoff.target_agent;
   return (
     <>
-      <small className={styles.handoff}>
+      <small className={styles.aside}>
         Handoff from <Agent name={handoff.source_agent} /> to {to ? <Agent name={to} /> : "any agent"}
       </small>
       {handoff.status !== "accepted" && <Badge>{sentenceCase(handoff.status)}</Badge>}
-      <small>
-        <RelativeTime at={handoff.created_at} />
+    </>
+  );
+}
+
+function ConversationLine({ conversation }: { conversation: ConversationSummary }) {
+  return (
+    <>
+      <small className={styles.aside}>
+        <MessageSquare size={13} />
+        Conversation with <Agent name={conversation.agent} />
+        <span className={styles.gist}>{conversation.title}</span>
       </small>
+      <StateBadge conversation={conversation} />
+    </>
+  );
+}
+
+function SnapshotLine({ snapshot }: { snapshot: SnapshotSummary }) {
+  return (
+    <>
+      <small className={styles.aside}>
+        <Camera size={13} />
+        <span className={styles.gist}>
+          Snapshot of {plural(snapshot.files, "file")} {OCCASIONS[snapshot.occasion]}
+        </span>
+      </small>
+      {snapshot.lost_files > 0 && <Badge tone="danger">{snapshot.lost_files} lost</Badge>}
     </>
   );
 }
@@ -99,16 +173,17 @@ function Track({ stop: { event, lane, above, below, passing }, lanes }: { stop: 
     ...above.map((other) => bend(other, 0)),
     ...below.map((other) => bend(other, ROW)),
   ];
-  const color = "agent" in event ? agentColor(event.revised_by ?? event.agent) : undefined;
+  const checkpoint = event.kind === "checkpoint" && event.checkpoint;
+  const color = checkpoint ? agentColor(checkpoint.revised_by ?? checkpoint.agent) : undefined;
   return (
     <svg width={lanes * LANE} height={ROW} className={styles.track} aria-hidden>
       <path d={lines.join(" ")} />
-      {"head" in event ? (
+      {checkpoint ? (
         <circle
           cx={x(lane)}
           cy={middle}
           r={4}
-          style={{ stroke: color, fill: event.head ? color : undefined }}
+          style={{ stroke: color, fill: checkpoint.head ? color : undefined }}
         />
       ) : (
         <path d={["M", x(lane), middle - 4, "l4 4-4 4-4-4z"].join(" ")} className={styles.diamond} />

@@ -11,6 +11,7 @@ import { RelativeTime } from "../../components/RelativeTime";
 import { usePages } from "../../data/calls";
 import { useSettled } from "../../data/useSettled";
 import type { SavedSession, SavedSessions, WorkList, WorkSummary } from "../../generated/outputs";
+import { Log } from "./Log";
 import { FORKED, STATUSES, UNTITLED } from "./looks";
 import { SavedDetail } from "./SavedDetail";
 import { Welcome } from "./Welcome";
@@ -18,24 +19,44 @@ import { WorkDetail } from "./WorkDetail";
 
 const VIEWS = [
   ["work", "Items"],
-  ["saved", "Saved sessions"],
   ["archived", "Archived"],
+  ["log", "Log"],
+  ["saved", "Saved sessions"],
 ] as const;
 type View = (typeof VIEWS)[number][0];
 
 export function Work({ id }: { id?: string }) {
-  const [chosen, setChosen] = useState<View>("work");
-  const viewOfWork = chosen === "saved" ? "work" : chosen;
-  const view = !id ? chosen : id.startsWith("ses_") ? "saved" : viewOfWork;
+  const [chosen, setChosen] = useState<Exclude<View, "log">>("work");
+  const view = viewOf(id, chosen);
+  // Remember the list that a linked item belongs to, so that going back from the item shows that list.
+  const [linked, setLinked] = useState<string>();
+  if (id !== linked) {
+    setLinked(id);
+    if (view !== "log") setChosen(view);
+  }
   const choose = (next: View) => {
-    setChosen(next);
-    navigate("/work");
+    navigate(next === "log" ? "/work/log" : "/work");
+    if (next !== "log") setChosen(next);
   };
   return (
     <Screen title="Work" views={<Segments label="Show" options={VIEWS} value={view} onChange={choose} />}>
-      {view === "saved" ? <Saved id={id} /> : <WorkItems key={view} id={id} archived={view === "archived"} />}
+      {view === "log" ? (
+        <Log />
+      ) : view === "saved" ? (
+        <Saved id={id} />
+      ) : (
+        <WorkItems key={view} id={id} archived={view === "archived"} />
+      )}
     </Screen>
   );
+}
+
+/** The view that the route's `id` belongs to or, if there is none, the one that the person chose. */
+function viewOf(id: string | undefined, chosen: View): View {
+  if (!id) return chosen;
+  if (id === "log") return "log";
+  if (id.startsWith("ses_")) return "saved";
+  return chosen === "archived" ? chosen : "work";
 }
 
 const workOf = (page: WorkList) => page.work;

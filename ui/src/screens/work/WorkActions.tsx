@@ -5,17 +5,12 @@ import { FormDialog } from "../../components/Dialog";
 import { EraseDialog } from "../../components/EraseDialog";
 import { Field, Select, TextArea } from "../../components/fields";
 import { MoreMenu } from "../../components/Menu";
-import { Unread } from "../../components/Notice";
 import { toast } from "../../components/toast";
 import { useAction, useCall } from "../../data/calls";
 import type { WorkSummary } from "../../generated/outputs";
 import { host } from "../../host";
+import { FinishDialog, type DialogProps } from "./corrections";
 import { UNTITLED } from "./looks";
-
-interface DialogProps {
-  work: WorkSummary;
-  onClose: () => void;
-}
 
 export function WorkActions({ work }: { work: WorkSummary }) {
   const [dialog, setDialog] = useState<"hand off" | "finish" | "erase">();
@@ -58,43 +53,20 @@ export function WorkActions({ work }: { work: WorkSummary }) {
   );
 }
 
-export function CorrectDialog({ work, onClose }: DialogProps) {
-  // Remember the checkpoint that was on screen when the dialog opened, so that a newer one is not replaced unseen.
-  const [head = ""] = useState(work.heads)[0];
-  // Load the full checkpoint, since the summary's next step may be truncated.
-  const { data, error } = useCall("get_checkpoint", { checkpoint_id: head });
-  if (!data) return error && <Unread what="the next step" error={error} />;
-  return (
-    <FormDialog
-      title="Correct the next step"
-      verb="Save"
-      onSubmit={(field) => host.call("work_correct", { supersedes: [head], next_action: field("step") })}
-      onClose={onClose}
-    >
-      <Field label="Next step">
-        <TextArea name="step" required rows={3} defaultValue={data.next_action ?? data.pending_work[0]} />
-      </Field>
-      <p>The next agent to resume starts here. The rest of the checkpoint stays as it was written.</p>
-    </FormDialog>
-  );
-}
-
-function FinishDialog({ work, onClose }: DialogProps) {
-  const [supersedes] = useState(work.heads);
-  return (
-    <FormDialog
-      title="Finish this work?"
-      verb="Finish"
-      onSubmit={() => host.call("work_correct", { supersedes, finish: true })}
-      onClose={onClose}
-    >
-      <p>Agents will no longer be offered it. Giving it a next step opens it again.</p>
-    </FormDialog>
-  );
+/** The names of the agents that can take work. A connected client counts even if it has not called Baton yet. */
+function useRecipients(): string[] {
+  const { agents = [] } = useCall("agent_list", {}).data ?? {};
+  const { clients = [] } = useCall("clients_list", {}).data ?? {};
+  const names = new Set([
+    ...agents.map(({ name }) => name),
+    ...clients.filter((it) => it.connected).map(({ id }) => id),
+  ]);
+  for (const { name, revoked } of agents) if (revoked) names.delete(name);
+  return [...names].sort();
 }
 
 function HandOffDialog({ work, onClose }: DialogProps) {
-  const agents = useCall("agent_list", {}).data?.agents.filter((agent) => !agent.revoked);
+  const recipients = useRecipients();
   async function handOff(field: (name: string) => string) {
     const target_agent = field("agent") || null;
     const input = { work_id: work.work_id, target_agent, message: field("message") || null };
@@ -106,7 +78,7 @@ function HandOffDialog({ work, onClose }: DialogProps) {
       <Field label="To">
         <Select name="agent">
           <option value="">Any agent</option>
-          {agents?.map(({ name }) => (
+          {recipients.map((name) => (
             <option key={name}>{name}</option>
           ))}
         </Select>

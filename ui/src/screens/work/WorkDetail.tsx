@@ -4,41 +4,52 @@ import { navigate } from "wouter/use-hash-location";
 import { Badge, LookBadge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { Segments } from "../../components/fields";
+import { sentenceCase } from "../../components/format";
 import { Detail, Meta } from "../../components/layout";
 import { Callout, Unread } from "../../components/Notice";
 import { isGone, useCall, usePages } from "../../data/calls";
 import type { WorkHistory, WorkSummary } from "../../generated/outputs";
+import { useAsides } from "./asides";
 import { Brief } from "./Brief";
 import { Changes } from "./Changes";
+import { Conversation } from "./Conversation";
+import { CorrectDialog } from "./corrections";
 import { STATUSES, UNTITLED } from "./looks";
 import { Notes } from "./Notes";
+import { Snapshot } from "./Snapshot";
+import { Standing } from "./Standing";
 import { Timeline } from "./Timeline";
-import { CorrectDialog, WorkActions } from "./WorkActions";
+import { WorkActions } from "./WorkActions";
 import styles from "./WorkDetail.module.css";
 
-const PANELS = [
-  ["notes", "Checkpoint"],
-  ["changes", "Changes"],
-  ["brief", "Brief"],
-] as const;
+type Panel = "chosen" | "changes" | "standing" | "brief";
 
 const checkpointsOf = (page: WorkHistory) => page.checkpoints;
 
 export function WorkDetail({ id }: { id: string }) {
   const history = usePages("get_work", { work_id: id, limit: 30 }, checkpointsOf);
-  const handoffs = useCall("work_handoffs", { work_id: id }).data?.handoffs ?? [];
+  const asides = useAsides(id);
   const [chosen, setChosen] = useState<string>();
-  const [panel, setPanel] = useState<(typeof PANELS)[number][0]>("notes");
+  const [panel, setPanel] = useState<Panel>("chosen");
   const [isCorrecting, setCorrecting] = useState(false);
   if (!history.first || !history.items || isGone(history.error))
     return <Unread what="this work" error={history.error} />;
 
   const { work } = history.first;
   const checkpoints = history.items;
-  const shown = checkpoints.find((one) => one.checkpoint_id === (chosen ?? work.heads[0])) ?? checkpoints[0];
-  const choose = (checkpointId: string) => {
-    setChosen(checkpointId);
-    if (panel === "brief") setPanel("notes");
+  const total = history.first.checkpoints.length + history.first.left_out;
+  const withId = (wanted?: string) => checkpoints.find((one) => one.checkpoint_id === wanted);
+  const aside = asides.find((one) => one.id === chosen);
+  const checkpoint = aside ? undefined : (withId(chosen) ?? withId(work.heads[0]) ?? checkpoints[0]);
+  const panels: [Panel, string][] = [
+    ["chosen", sentenceCase(aside?.kind ?? "checkpoint")],
+    ["changes", "Changes"],
+    ["standing", "Standing"],
+    ["brief", "Brief"],
+  ];
+  const choose = (stopId: string) => {
+    setChosen(stopId);
+    if (panel !== "changes" || !withId(stopId)) setPanel("chosen");
   };
 
   return (
@@ -75,16 +86,27 @@ export function WorkDetail({ id }: { id: string }) {
       </div>
       <Timeline
         checkpoints={checkpoints}
-        handoffs={handoffs}
-        chosen={shown?.checkpoint_id}
+        older={history.hasMore ? total - checkpoints.length : 0}
+        asides={asides}
+        chosen={aside?.id ?? checkpoint?.checkpoint_id}
         onChoose={choose}
-        onEnd={history.loadMore}
+        onOlder={history.loadMore}
       />
       <div className={styles.panels}>
-        <Segments label="Show" options={PANELS} value={panel} onChange={setPanel} />
+        <Segments
+          label="Show"
+          options={panels.filter(([name]) => name !== "changes" || checkpoint)}
+          value={panel}
+          onChange={setPanel}
+        />
       </div>
-      {panel === "notes" && shown && <Notes checkpoint={shown} work={work} />}
-      {panel === "changes" && shown && <Changes key={shown.checkpoint_id} to={shown} among={checkpoints} />}
+      {panel === "chosen" && checkpoint && <Notes checkpoint={checkpoint} work={work} />}
+      {panel === "chosen" && aside?.kind === "conversation" && <Conversation key={aside.id} id={aside.id} />}
+      {panel === "chosen" && aside?.kind === "snapshot" && <Snapshot key={aside.id} id={aside.id} />}
+      {panel === "changes" && checkpoint && (
+        <Changes key={checkpoint.checkpoint_id} to={checkpoint} loaded={checkpoints} />
+      )}
+      {panel === "standing" && <Standing workId={id} />}
       {panel === "brief" && <Brief workId={id} />}
       {isCorrecting && <CorrectDialog work={work} onClose={() => setCorrecting(false)} />}
     </Detail>

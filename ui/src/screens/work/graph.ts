@@ -1,10 +1,11 @@
 // Lays a history out in lanes, newest first, as a commit graph is.
 
-import type { Checkpoint, HandoffSummary } from "../../generated/outputs";
+import type { Checkpoint } from "../../generated/outputs";
+import type { Aside } from "./asides";
 
 export interface Stop {
   id: string;
-  event: Checkpoint | HandoffSummary;
+  event: { kind: "checkpoint"; checkpoint: Checkpoint } | Aside;
   lane: number;
   /** The lanes that come from above and end at this checkpoint. Several mean that the work forked here. */
   above: number[];
@@ -14,7 +15,8 @@ export interface Stop {
   passing: number[];
 }
 
-export function layOut(checkpoints: Checkpoint[], handoffs: HandoffSummary[]): Stop[] {
+/** `asides` are newest first. Those older than every checkpoint are shown only if no older checkpoint waits to load. */
+export function layOut(checkpoints: Checkpoint[], asides: Aside[], hasOlder: boolean): Stop[] {
   // For each lane, the id of the checkpoint that it leads down to, or undefined if the lane is free.
   const lanes: (string | undefined)[] = [];
   const where = (test: (awaited: string | undefined) => boolean) =>
@@ -22,17 +24,17 @@ export function layOut(checkpoints: Checkpoint[], handoffs: HandoffSummary[]): S
   const free = () => where((awaited) => !awaited)[0] ?? lanes.length;
 
   const stops: Stop[] = [];
-  const waiting = [...handoffs];
+  const waiting = [...asides];
   const known = new Set(checkpoints.map(({ checkpoint_id }) => checkpoint_id));
   for (const [index, checkpoint] of checkpoints.entries()) {
     const id = checkpoint.checkpoint_id;
     const above = where((awaited) => awaited === id);
     const lane = above[0] ?? free();
 
-    // Draw each handoff just above the last checkpoint that was written before it.
-    while (waiting[0] && Date.parse(waiting[0].created_at) >= Date.parse(checkpoint.created_at)) {
-      const event = waiting.shift() as HandoffSummary;
-      stops.push({ id: event.handoff_id, event, lane, above: [], below: [lane], passing: where(Boolean) });
+    // Draw each aside just above the last checkpoint that was written before it.
+    while (waiting[0] && Date.parse(waiting[0].at) >= Date.parse(checkpoint.created_at)) {
+      const event = waiting.shift() as Aside;
+      stops.push({ id: event.id, event, lane, above: [], below: [lane], passing: where(Boolean) });
       lanes[lane] = id;
       if (!above.includes(lane)) above.push(lane);
     }
@@ -46,7 +48,8 @@ export function layOut(checkpoints: Checkpoint[], handoffs: HandoffSummary[]): S
       lanes[next] = parent;
       return next;
     });
-    stops.push({ id, event: checkpoint, lane, above, below, passing });
+    stops.push({ id, event: { kind: "checkpoint", checkpoint }, lane, above, below, passing });
   }
-  return stops;
+  const unlinked = (event: Aside) => ({ id: event.id, event, lane: 0, above: [], below: [], passing: [] });
+  return hasOlder ? stops : [...stops, ...waiting.map(unlinked)];
 }
