@@ -166,3 +166,57 @@ fn the_person_gives_one_agent_a_file() {
     assert_eq!(codex.call("artefact_get", named(&id))["text"], "Round half to even");
     repo.agent("gemini").refused("artefact_get", named(&id)).is("CAPABILITY_DENIED");
 }
+
+#[test]
+fn a_parked_file_keeps_its_name_and_gets_a_type() {
+    let repo = project();
+    let claude = repo.agent("claude");
+    for (name, bytes, mime_type) in [
+        ("build.log", &b"caf\xe9"[..], "text/plain"),
+        ("Report.JSON", b"{}", "application/json"),
+        ("chart.png", b"\x89PNG\0", "image/png"),
+        ("main.ts", b"let a;", "text/plain"),
+        ("Makefile", b"all:", "text/plain"),
+        ("core", b"\x7fELF\0", "application/octet-stream"),
+    ] {
+        let by_person = repo.baton("artefact put").arg(repo.write(name, bytes)).json();
+        for parked in [by_person, claude.call("artefact_put", json!({ "path": name }))] {
+            assert_eq!([&parked["file_name"], &parked["mime_type"]], [name, mime_type]);
+        }
+        assert_has!(repo.baton("artefact list").ok(), name);
+    }
+    assert_eq!(repo.baton("artefact put").stdin("piped").json()["mime_type"], "text/plain");
+    assert_eq!(
+        repo.baton("artefact put --mime-type text/csv core").json()["mime_type"],
+        "text/csv"
+    );
+}
+
+#[test]
+fn a_log_with_stray_bytes_is_read_whole_as_text_in_either_direction() {
+    let repo = project();
+    let line = |n: u32| {
+        [format!("é {n}").as_bytes(), if n % 700 == 0 { b"\xff\n" } else { b"\n" }].concat()
+    };
+    let bytes: Vec<u8> = (1..=2100).flat_map(line).collect();
+    let id = repo.baton("artefact put").stdin(&bytes).ok().trim().to_owned();
+    let page = |place: Value| {
+        let as_text = named(&id).with(json!({ "base64": false, "token_budget": 2000 }));
+        repo.call("artefact_get", as_text.with(place))
+    };
+
+    let (mut forwards, mut offset) = (String::new(), json!(0));
+    while !offset.is_null() {
+        let page = page(json!({ "offset": offset }));
+        forwards += page.text("text");
+        offset = page["next_offset"].clone();
+    }
+    let (mut backwards, mut offset) = (String::new(), json!(bytes.len()));
+    while !offset.is_null() {
+        let page = page(json!({ "tail": 900, "offset": offset }));
+        backwards.insert_str(0, page.text("text"));
+        offset = page["offset"].clone();
+    }
+    assert!(forwards == String::from_utf8_lossy(&bytes) && backwards == forwards);
+    assert_eq!(repo.baton("artefact get --tail 1").arg(&id).ok(), "é 2100\u{fffd}\n");
+}

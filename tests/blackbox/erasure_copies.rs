@@ -85,3 +85,26 @@ fn a_backup_that_is_being_written_is_named_and_one_that_was_killed_is_removed() 
     assert_eq!(erase(&home, &facts[1]), [""; 0].map(PathBuf::from));
     assert_eq!(shelf.path.read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn other_facts_that_hold_the_text_are_named() {
+    let home = sandbox().home();
+    let store = |entity: &str, key: &str, value: &str| {
+        let fact = json!({ "entity": entity, "key": key, "value": value });
+        home.call("store_fact", fact).text("fact_id").to_owned()
+    };
+    let value = "the staging vault opens with xylophonic marmalade";
+    let erased = store("api", "vault", value);
+    let reworded = store("api", "safe", "The staging vault opens with marmalade, xylophonic");
+    let quoting = store("notes", "monday", &format!("Remember: {value}."));
+    store("api", "colour", "the staging vault is green");
+    eventually("the near-duplicate is found", || {
+        let queue = home.call("review_list", json!({ "kind": "near_duplicate" }));
+        queue.to_string().contains(&reworded)
+    });
+
+    home.baton("erase").arg(&erased).refused().names(&reworded).names(&quoting);
+    let report = home.baton("erase --yes").arg(&erased).ok();
+    assert_has!(report, format!("Not erased: {reworded} (api · safe"), quoting);
+    assert_lacks!(report, "colour");
+}

@@ -71,6 +71,7 @@ mod recall;
 mod repositories;
 #[cfg(target_os = "linux")]
 mod retention;
+mod review_text;
 mod search;
 mod secrets;
 #[cfg(target_os = "linux")]

@@ -205,3 +205,40 @@ fn erasing_all_versions_takes_those_that_another_device_began() {
     first.baton("erase --all-versions --yes").arg(id).ok();
     assert_lacks!(values(&first), "hunter");
 }
+
+#[test]
+fn a_device_is_renamed_from_either_side_and_both_agree() {
+    let (first, second) = (machine(), machine());
+    first.baton("sync rename desk").refused().is("NOT_FOUND");
+    pair(&first, &second, &first.path.join("stick"));
+    let names = |home: &Folder| {
+        let listed = home.baton("sync devices").json();
+        let mut names = listed.column("devices", "name");
+        names.sort_unstable();
+        names.join(" ")
+    };
+    first.baton("sync rename workshop").ok();
+    exchange(&[&first, &second]);
+    second.baton("sync rename desk --device workshop").ok();
+    second.baton("sync rename").arg(" ").refused().is("INVALID_ARGUMENT");
+    exchange(&[&second, &first]);
+    assert_eq!(names(&first), "desk second");
+
+    first.baton("sync rename laptop --device second").ok();
+    second.baton("sync rename tablet").ok();
+    exchange(&[&first, &second]);
+    first.sandbox.stop();
+    assert_eq!([names(&first), names(&second)], ["desk tablet"; 2]);
+}
+
+#[test]
+fn a_project_can_be_kept_local_from_the_first_sync() {
+    let (first, second) = (machine(), machine());
+    let (shop, remote) = (first.sandbox.repo("shop"), first.path.join("stick"));
+    state(&shop, "password", "zanzibarquux");
+    state(&first, "port", "8080");
+    let started = shop.baton("sync init --keep-local .").arg(&remote).json();
+    second.baton("sync join --invite").arg(started.text("invite")).arg(&remote).ok();
+    assert_has!(values(&second), "8080");
+    assert!(second.folder(second.sandbox.data()).files_holding("zanzibarquux").is_empty());
+}

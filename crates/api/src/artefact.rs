@@ -78,6 +78,9 @@ pub struct UploadArtefact {
     pub transit: String,
     /// The agent that is to own the artefact. Only the person may give this.
     pub for_agent: Option<String>,
+    /// The name of the file that was copied, without its folder.
+    pub file_name: Option<String>,
+    /// Default: what the file's name and contents suggest.
     pub mime_type: Option<String>,
     pub tool_origin: Option<String>,
     pub ttl_seconds: Option<u64>,
@@ -94,6 +97,8 @@ pub struct DownloadArtefact {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Artefact {
     pub artefact_id: String,
+    /// The name of the file that the contents came from, if they came from one.
+    pub file_name: Option<String>,
     pub mime_type: String,
     pub tool_origin: Option<String>,
     pub size_bytes: u64,

@@ -44,6 +44,9 @@ pub struct Erased {
     pub snapshots: usize,
     /// The number of other versions of the record, which keep their text.
     pub versions_kept: usize,
+    /// The ids of other facts that hold an erased fact's value or say nearly the same, up to 20. They are not erased.
+    #[serde(default)]
+    pub similar_facts: Vec<String>,
     pub not_reached: NotReached,
 }
 

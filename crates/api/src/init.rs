@@ -1,6 +1,7 @@
 //! Operations for INIT, which checks and loads a workspace's instruction and state files (AGENTS.md, STATE.md and so
 //! on), and for watching those files.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -22,7 +23,7 @@ operations! {
     /// Put back the last good version of one of an agent's own files.
     workspace_restore(RestoreFile) -> FileRestored, Person, writes(), in_workspace(), commands(&["init --restore"]);
     /// Watch a project, or a folder of projects.
-    workspace_add(AddWorkspace) -> WorkspaceList, Person, writes(), commands(&["workspace"]);
+    workspace_add(AddWorkspace) -> WorkspaceAdded, Person, writes(), commands(&["workspace"]);
     /// Stop watching a folder. Its files and its records stay.
     workspace_remove(RemoveWorkspace) -> WorkspaceList, Person, writes(), commands(&["workspace"]);
 }
@@ -78,6 +79,9 @@ pub struct InitReport {
     /// The paths of the files that were loaded, in load order.
     pub loaded: Vec<String>,
     pub quarantined: Vec<String>,
+    /// For each quarantined file, the id of the review item by which the person can release it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub quarantine_reviews: BTreeMap<String, String>,
     /// The hashes of the files that the person has released from quarantine, among those that `baton boot` or `--adopt`
     /// would read here.
     #[serde(default)]
@@ -157,6 +161,14 @@ pub struct InstructionFile {
 pub struct AddWorkspace {
     /// The absolute path of the folder to watch.
     pub folder: PathBuf,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct WorkspaceAdded {
+    /// The added folder as `watched` lists it, with symbolic links resolved.
+    pub folder: PathBuf,
+    #[serde(flatten)]
+    pub list: WorkspaceList,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -116,7 +116,8 @@ pub struct ReviewSide {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub device: Option<String>,
     pub created_at: Timestamp,
-    /// The contents of this side of the conflict, one statement per line.
+    /// The contents of this side of the conflict, one statement per line, with its spaces and tabs as they were
+    /// written. Characters that cannot be seen are spelled out between `⟦` and `⟧`.
     pub text: String,
 }
 

@@ -23,6 +23,8 @@ operations! {
     sync_join(JoinSync) -> Paired, Person, writes(), commands(&["sync join"]);
     /// Remove a paired device, and switch to a new encryption key that it never receives.
     sync_remove(RemoveDevice) -> DeviceRemoved, Person, writes(), commands(&["sync remove"]);
+    /// Give a paired device another name. The others learn it at their next sync.
+    sync_rename(RenameDevice) -> SyncStatus, Person, writes(), commands(&["sync rename"]);
     /// Sync through one more remote, or give a bucket new credentials.
     sync_add_remote(AddRemote) -> Synced, Person, writes(), commands(&["sync remote"]);
     /// Stop using a remote. Its files stay.
@@ -88,6 +90,13 @@ pub struct MakeInvite {
 pub struct RemoveDevice {
     /// The id or name of the device to remove.
     pub device: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RenameDevice {
+    /// The id or present name of the device. Default: this device.
+    pub device: Option<String>,
+    pub name: String,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -241,6 +250,9 @@ pub struct Unread {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SyncStatus {
     pub paired: bool,
+    /// The name that this device takes when it is paired, unless it is given another.
+    #[serde(default)]
+    pub host_name: String,
     /// Whether this device has been removed.
     pub removed: bool,
     pub remotes: Vec<RemoteStatus>,

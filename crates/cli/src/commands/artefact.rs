@@ -47,7 +47,7 @@ pub struct Put {
     /// Give the artefact to this agent, which can then list and read it
     #[arg(long = "for", value_name = "AGENT")]
     for_agent: Option<String>,
-    /// The MIME type of the contents, such as application/json
+    /// The MIME type of the contents, such as application/json [default: guessed from the name and contents]
     #[arg(long, value_name = "TYPE")]
     mime_type: Option<String>,
     /// What produced the contents, such as "cargo test"
@@ -120,7 +120,11 @@ impl Put {
         // Copy at most one byte more than the limit, which is enough for the daemon to refuse the artefact as too
         // large.
         let most = limits::ARTEFACT.bytes as u64 + 1;
-        if let Some(path) = self.file.filter(|path| path != Path::new("-")) {
+        let path = self.file.filter(|path| path != Path::new("-"));
+        // The name of a pipe, such as `/dev/fd/63`, says nothing about its contents.
+        let file_name = path.as_deref().filter(|path| path.is_file()).and_then(Path::file_name);
+        let file_name = file_name.map(|name| name.to_string_lossy().into_owned());
+        if let Some(path) = path {
             let failed = |error| Error::file("park", &path, &error);
             let size = path.metadata().map_err(failed)?.len();
             limits::ARTEFACT.check(usize::try_from(size).unwrap_or(usize::MAX))?;
@@ -138,6 +142,7 @@ impl Put {
         let artefact = console.call(&UploadArtefact {
             transit: transit.name(),
             for_agent: self.for_agent,
+            file_name,
             mime_type: self.mime_type,
             tool_origin: self.origin,
             ttl_seconds: self.lifetime.ttl_seconds(),
@@ -159,6 +164,8 @@ impl Get {
                 end_line: to,
                 tail,
                 search,
+                // A person would rather read a log with a wrong character in it than not at all.
+                base64: (!console.wants_json()).then_some(false),
                 ..Default::default()
             };
             return print_part(console, &input);
@@ -182,7 +189,7 @@ impl Get {
 
 fn print_part(console: &Console, input: &GetArtefact) -> Outcome {
     console.show(&console.call(input)?, |excerpt| {
-        let Some(text) = &excerpt.text else {
+        let Some(text) = excerpt.text.as_ref().filter(|text| !text.contains('\0')) else {
             return "This is not text. Write it to a file with --output.".to_owned();
         };
         let notice = excerpt.notice.as_ref().map(|_| "[There is more. --output writes all of it.]");
@@ -204,11 +211,12 @@ fn describe(list: &ArtefactList) -> String {
     // A full id would fill a terminal's line, and commands accept a prefix of an id.
     let id_width = if io::stdout().is_terminal() { 20 } else { 80 };
     let rows = list.artefacts.iter().map(|artefact| {
+        let what = artefact.tool_origin.as_ref().or(artefact.file_name.as_ref());
         [
             format!("{:.id_width$}", artefact.artefact_id),
             artefact.owner.clone().unwrap_or_else(|| "you".to_owned()),
             HumanBytes(artefact.size_bytes).to_string(),
-            artefact.tool_origin.as_ref().unwrap_or(&artefact.mime_type).clone(),
+            what.unwrap_or(&artefact.mime_type).clone(),
             match artefact.kept_for_open_work {
                 Some(true) => "when its work is done".to_owned(),
                 _ => local_time(artefact.expires_at),

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use baton_api::erasure::{self, Erased, NoteSavedFile};
+use baton_api::oversight::InspectMemory;
 use baton_api::{Error, printable};
 
 use crate::console::{Console, Outcome, absolute, count};
@@ -24,15 +25,30 @@ impl Erase {
     pub fn run(self, console: &Console) -> Outcome {
         let Self { id, agent, all_versions, yes } = self;
         let erased = console.call(&erasure::Erase { id, agent, all_versions, dry_run: !yes })?;
+        let similar = similar_facts(console, &erased);
         if !yes {
             let cause = format!(
-                "This would destroy the text of {} for good. Nothing was changed.",
-                amount(&erased)
+                "This would destroy the text of {} for good. Nothing was changed.{}",
+                amount(&erased),
+                similar.iter().map(|line| format!(" {line}")).collect::<Vec<_>>().concat()
             );
             return Err(Error::invalid(cause, "Add --yes to go ahead."));
         }
-        console.show(&erased, describe)
+        console.show(&erased, |erased| [vec![describe(erased)], similar].concat().join("\n"))
     }
+}
+
+/// A sentence for each other fact that holds the same text.
+fn similar_facts(console: &Console, erased: &Erased) -> Vec<String> {
+    let sentence = |id: &String| {
+        let fact = console.call(&InspectMemory { id: id.clone() });
+        let name = fact.map(|fact| format!(" ({:.80}, in {})", fact.title, fact.workspace));
+        printable(&format!(
+            "Not erased: {id}{}, which holds the same text or nearly.",
+            name.unwrap_or_default()
+        ))
+    };
+    erased.similar_facts.iter().map(sentence).collect()
 }
 
 fn amount(erased: &Erased) -> String {

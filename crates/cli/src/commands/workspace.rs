@@ -43,7 +43,7 @@ impl Command {
         let list = match self {
             Self::List => console.call(&ListWorkspaces {})?,
             Self::Add { dir } => {
-                console.call(&AddWorkspace { folder: console::absolute(&dir)? })?
+                console.call(&AddWorkspace { folder: console::absolute(&dir)? })?.list
             }
             Self::Remove { dir } => {
                 console.call(&RemoveWorkspace { folder: console::absolute(&dir)? })?

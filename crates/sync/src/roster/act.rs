@@ -35,6 +35,9 @@ pub enum Act {
     /// Announces a new shared key for encrypting synced files. The devices in `kept_from` were never given its secret
     /// half.
     Key { recipient: String, generation: u64, kept_from: BTreeSet<Id> },
+    /// Gives a device another name. The highest `revision` wins. Release 0.1 does not know this action, and relays it
+    /// without applying it.
+    Rename { device: Id, name: String, revision: u64 },
 }
 
 impl Act {

@@ -125,6 +125,7 @@ impl Roster {
                 let new =
                     Device { name, public_key, writers: vec![], joined_ms: unix_ms, is_intruder };
                 self.devices.entry(id).or_insert(new).writers.push(writer);
+                self.apply_new_name(id);
             }
             Some(Act::Invite { public_key, expires_ms }) => {
                 for earlier in self.invites.values_mut() {
@@ -145,9 +146,22 @@ impl Roster {
             Some(Act::Key { recipient, generation, kept_from }) => {
                 self.keys.push(Key { recipient, generation, kept_from });
             }
+            Some(Act::Rename { device, name, revision }) => {
+                // Between two renamings that did not know of each other, the name decides, so that all devices agree.
+                let latest = self.new_names.entry(device).or_default();
+                *latest = (revision, name).max(std::mem::take(latest));
+                self.apply_new_name(device);
+            }
             None => {}
         }
         self.entries.push(entry);
+    }
+
+    /// A device's admission and its renaming may arrive in either order.
+    fn apply_new_name(&mut self, id: Id) {
+        if let Some((device, (_, name))) = self.devices.get_mut(&id).zip(self.new_names.get(&id)) {
+            device.name.clone_from(name);
+        }
     }
 }
 

@@ -32,6 +32,8 @@ pub struct Roster {
     removals: Vec<Removal>,
     accepted: Positions,
     keys: Vec<Key>,
+    /// The revision and the new name of each device that has been renamed.
+    new_names: BTreeMap<Id, (u64, String)>,
 }
 
 #[derive(Debug, Clone)]
@@ -140,6 +142,12 @@ impl Roster {
     pub fn next_key(&self, recipient: String) -> Act {
         let generation = self.keys.iter().map(|key| key.generation.saturating_add(1)).max();
         Act::Key { recipient, generation: generation.unwrap_or(0), kept_from: self.removed() }
+    }
+
+    /// The action that gives `device` a name in place of every name known here.
+    pub fn next_name(&self, device: Id, name: String) -> Act {
+        let revision = self.new_names.get(&device).map_or(0, |(last, _)| last.saturating_add(1));
+        Act::Rename { device, name, revision }
     }
 
     /// The recipients for whom the shared keys are encrypted: each member, each open invite and the recovery code.

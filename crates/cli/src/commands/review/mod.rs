@@ -217,10 +217,7 @@ fn sides(item: &ReviewItem, label: impl Fn(usize, &ReviewSide) -> String) -> Str
             .as_ref()
             .map_or_else(String::new, |name| format!(" on {}", printable(name)));
         lines.push(format!("\n{} {by} {}{device}, {age}", label(number, side), side.agent));
-        // The first column of a diff says what became of the line, so its spaces stay.
-        let keeps_spaces = item.kind == ReviewKind::ChangedFile;
-        let shown = |line: &str| if keeps_spaces { line.to_owned() } else { printable(line) };
-        lines.extend(side.text.lines().map(|line| format!("  > {}", shown(line))));
+        lines.extend(side.text.lines().map(|line| format!("  > {line}")));
     }
     lines.join("\n")
 }

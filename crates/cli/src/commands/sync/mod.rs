@@ -8,8 +8,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use baton_api::sync::{
-    AddRemote, BucketAccess, ConfigureSync, DropRemote, Exchange, GetSyncStatus, InitSync,
-    JoinSync, LeaveSync, MakeInvite, RemoveDevice, RunSync, Synced,
+    AddRemote, BucketAccess, ConfigureSync, Device, DropRemote, Exchange, GetSyncStatus, InitSync,
+    JoinSync, LeaveSync, MakeInvite, RemoveDevice, RenameDevice, RunSync, Synced,
 };
 use baton_api::{Error, Operation, Result};
 use indicatif::ProgressBar;
@@ -36,6 +36,9 @@ enum Command {
         /// What the other devices call this one [default: its host name]
         #[arg(long)]
         name: Option<String>,
+        /// Keep this project's contents on this device from the start; may be repeated
+        #[arg(long, value_name = "PROJECT")]
+        keep_local: Vec<String>,
         /// Ask nothing, and leave carry off
         #[arg(long)]
         yes: bool,
@@ -59,6 +62,9 @@ enum Command {
         /// What the other devices call this one [default: its host name]
         #[arg(long)]
         name: Option<String>,
+        /// Keep this project's contents on this device from the start; may be repeated
+        #[arg(long, value_name = "PROJECT")]
+        keep_local: Vec<String>,
         /// Ask nothing, and leave carry off
         #[arg(long)]
         yes: bool,
@@ -77,6 +83,14 @@ enum Command {
     Remove {
         /// The device's id or name
         device: String,
+    },
+    /// Give a device another name
+    Rename {
+        /// The new name
+        name: String,
+        /// The device's id or present name [default: this device]
+        #[arg(long)]
+        device: Option<String>,
     },
     /// Use one more remote, or stop using one
     #[command(subcommand)]
@@ -156,13 +170,29 @@ fn located(remote: String) -> Result<String> {
     Ok(absolute(Path::new(&remote))?.display().to_string())
 }
 
+fn folder_or_id(project: String) -> Result<String> {
+    if Path::new(&project).is_dir() { located(project) } else { Ok(project) }
+}
+
+fn keep_all_local(console: &Console, projects: Vec<String>) -> Result<()> {
+    projects.into_iter().try_for_each(|project| {
+        let keep_local = Some(folder_or_id(project)?);
+        console.call(&ConfigureSync { keep_local, ..ConfigureSync::default() }).map(drop)
+    })
+}
+
+fn list(console: &Console, devices: &[Device]) -> Outcome {
+    console.show(&serde_json::json!({ "devices": devices }), |_| devices::table(devices))
+}
+
 impl Sync {
     pub fn run(self, console: &Console) -> Outcome {
         let configure =
             |input: ConfigureSync| console.show(&console.call(&input)?, wording::choices);
         match self.command {
             None => sync(console, &RunSync { check: self.check }),
-            Some(Command::Init { remote, name, yes }) => {
+            Some(Command::Init { remote, name, keep_local, yes }) => {
+                keep_all_local(console, keep_local)?;
                 let (remote, bucket) = remote.resolve()?;
                 let paired = with_progress(console, &InitSync { remote: remote.clone(), bucket, name })?;
                 console.show(&paired, |paired| wording::started(paired, &remote))?;
@@ -174,7 +204,8 @@ impl Sync {
                 let invitation = with_progress(console, &MakeInvite { ttl_seconds, recovery })?;
                 console.show(&invitation, wording::invitation)
             }
-            Some(Command::Join { remote, invite, name, yes }) => {
+            Some(Command::Join { remote, invite, name, keep_local, yes }) => {
+                keep_all_local(console, keep_local)?;
                 let (remote, bucket) = remote.resolve()?;
                 let paired = with_progress(console, &JoinSync { remote, bucket, invite, name })?;
                 console.show(&paired, |paired| format!("Paired.\n{}", wording::exchanges(&paired.remotes)))?;
@@ -183,9 +214,9 @@ impl Sync {
             }
             Some(Command::Carry { on }) => carry::set(console, on),
             Some(Command::Status) => console.show(&console.call(&GetSyncStatus {})?, wording::status),
-            Some(Command::Devices) => {
-                let devices = console.call(&GetSyncStatus {})?.devices;
-                console.show(&serde_json::json!({ "devices": devices }), |_| devices::table(&devices))
+            Some(Command::Devices) => list(console, &console.call(&GetSyncStatus {})?.devices),
+            Some(Command::Rename { name, device }) => {
+                list(console, &console.call(&RenameDevice { device, name })?.devices)
             }
             Some(Command::Remove { device }) => {
                 console.show(&with_progress(console, &RemoveDevice { device })?, wording::removed)
@@ -198,7 +229,7 @@ impl Sync {
                 console.show(&console.call(&DropRemote { remote: located(remote)? })?, wording::status)
             }
             Some(Command::KeepLocal { project, undo }) => {
-                let project = if Path::new(&project).is_dir() { located(project)? } else { project };
+                let project = folder_or_id(project)?;
                 let (keep_local, share) = if undo { (None, Some(project)) } else { (Some(project), None) };
                 configure(ConfigureSync { keep_local, share, ..ConfigureSync::default() })
             }

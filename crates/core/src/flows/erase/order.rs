@@ -132,6 +132,7 @@ fn plan(
         conversations: conversations.len(),
         snapshots: snapshots.len(),
         versions_kept: versions.len() - own.len(),
+        similar_facts: ids::show_all(&memory::similar_to(db, &own)?),
         not_reached: copies::not_reached(db, call, &erasure, &to_erase)?,
     };
     Ok((erasure, headers[0].1.workspace, report))

@@ -5,6 +5,7 @@
 //! cause. Only the person's decisions are written to the log.
 
 mod decide;
+pub mod shown;
 
 #[cfg(test)]
 mod tests;

@@ -17,6 +17,10 @@ const CANDIDATES: usize = 16;
 /// reported, since they would flood the review queue.
 const MOST_REPEATS: usize = 3;
 
+/// How many of a quotation's words are looked up, and how many of the texts that have them all are read.
+const QUOTED_WORDS: usize = 16;
+const QUOTING_CANDIDATES: usize = 500;
+
 /// The entry ids of two near-duplicate facts, the older first.
 pub type Pair = (Id, Id);
 
@@ -57,6 +61,27 @@ pub fn by_meaning(
         .k_largest_by(CANDIDATES, |a, b| a.1.total_cmp(&b.1));
     let candidates = closest.map(|(number, cosine)| (number, Some(cosine)));
     confirm(db, fact, &Statement::new(&fact.text), candidates)
+}
+
+/// The entries that have been found to say nearly the same as `entry`.
+pub fn paired_with(db: &Connection, entry: Id) -> Result<Vec<Id>> {
+    let sql = "SELECT iif(older = ?1, newer, older) FROM search_pairs WHERE ?1 IN (older, newer)";
+    db.column(sql, [entry])
+}
+
+/// The entries of every project whose text contains `quotation`, newest first.
+pub fn quoting(db: &Connection, quotation: &str) -> Result<Vec<Id>> {
+    let tokens = baton_recall::words::tokens(quotation);
+    // Long words tend to be rare, and so match few other texts.
+    let longest = tokens.iter().unique().k_largest_by_key(QUOTED_WORDS, |word| word.len());
+    let probes = Vec::from_iter(Some(longest.collect_vec()).filter(|words| !words.is_empty()));
+    let numbers = words::matches_before(db, isize::MAX as usize, probes, QUOTING_CANDIDATES)?;
+    let texts = numbers.into_iter().flatten().map(|number| IndexedText::load(db, number));
+    texts
+        .flatten_ok()
+        .filter_ok(|other| other.text.contains(quotation))
+        .map_ok(|other| other.entry)
+        .collect()
 }
 
 pub fn store(db: &Connection, pairs: &[Pair]) -> Result<()> {

@@ -28,6 +28,7 @@ use rusqlite::Connection;
 pub use self::background::{Indexer, Readiness};
 use self::catalog::Catalog;
 pub use self::corpus::{Corpus, Document};
+pub use self::duplicates::{paired_with, quoting};
 pub use self::files::{about_path, paths_to};
 use self::loader::Loader;
 use self::partitions::Partition;

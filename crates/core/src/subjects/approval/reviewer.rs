@@ -12,7 +12,7 @@ use super::records::{Answer, Request, TrackedRequest};
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
-use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict};
+use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict, shown};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result, Tx, agent};
 
@@ -87,17 +87,19 @@ impl Reviewer for Requests {
 /// The text that the person reviews. The action comes first and every line is labelled, so that an
 /// agent cannot use the summary or other fields to fake or hide the action.
 fn statements(request: &Request) -> String {
-    let action = request.action.lines().map(|line| format!("Action: {line}"));
+    // A carriage return is part of the command, so only `\n` ends a line.
+    let action = shown::lines(request.action.split('\n'));
+    let action = action.into_iter().map(|line| format!("Action: {line}"));
     let beside = [
         Some(format!("Folder: {}", request.folder.as_deref().unwrap_or("the project's root"))),
-        Some(format!("Summary: {}", request.summary)),
-        request.scope.as_ref().map(|scope| format!("Scope: {scope}")),
+        Some(format!("Summary: {}", printable(&request.summary))),
+        request.scope.as_ref().map(|scope| format!("Scope: {}", printable(scope))),
         (!request.details.is_empty())
             .then(|| format!("Details: {}", serde_json::json!(request.details))),
         Some(format!("Risk, as the agent rates it: {:?}", request.risk_tier)),
         Some(format!("Expires: {}", request.expires_at.strftime("%F %R UTC"))),
     ];
-    action.chain(beside.into_iter().flatten()).map(|line| printable(&line)).join("\n")
+    action.chain(beside.into_iter().flatten().map(|line| shown::line(&line))).join("\n")
 }
 
 fn answer(tx: &Tx<'_>, queued: &QueueItem, answer: &Answer) -> Result<Id> {

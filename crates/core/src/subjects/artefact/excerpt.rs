@@ -36,15 +36,18 @@ pub fn get(call: &Call, input: GetArtefact) -> Result<Excerpt> {
     let size = file.metadata()?.len();
 
     let first_line = input.start_line.unwrap_or(1);
-    let start = match input.tail {
-        Some(lines) => lines::last(&file, size, lines)?,
-        None => lines::skip(&file, 0..size, first_line - 1)?,
+    let range = if let Some(lines) = input.tail {
+        // With `offset`, the lines are the last ones before it, so that a log can be read backwards.
+        let end = input.offset.unwrap_or(size).min(size);
+        lines::last(&file, end, lines)?..end
+    } else {
+        let start = lines::skip(&file, 0..size, first_line - 1)?;
+        let end = match input.end_line {
+            Some(last) => lines::skip(&file, start..size, last - first_line + 1)?,
+            None => size,
+        };
+        start.max(input.offset.unwrap_or(0)).min(end)..end
     };
-    let end = match input.end_line {
-        Some(last) => lines::skip(&file, start..size, last - first_line + 1)?,
-        None => size,
-    };
-    let range = start.max(input.offset.unwrap_or(0)).min(end)..end;
 
     let frame = Excerpt {
         artefact: readable.description.clone(),
@@ -63,22 +66,22 @@ pub fn get(call: &Call, input: GetArtefact) -> Result<Excerpt> {
     let is_tail = input.tail.is_some();
     let is_plain = !is_tail && input.start_line.or(input.end_line).or(input.offset).is_none();
     if is_plain && input.base64.is_none() && readable.came_as_base64() {
-        let whole = reading.bytes(range.clone(), false, true)?;
+        let whole = reading.bytes(range.clone(), false, Some(true))?;
         if whole.left_out_bytes.is_none() {
             return Ok(whole);
         }
     }
-    reading.bytes(range, is_tail, input.base64 == Some(true))
+    reading.bytes(range, is_tail, input.base64)
 }
 
 fn check(input: &GetArtefact) -> Result<()> {
     let GetArtefact { start_line, end_line, tail, search, offset, base64, .. } = input;
-    let has_place = start_line.or(*end_line).or(*offset).is_some();
+    let has_lines = start_line.or(*end_line).is_some();
     let (cause, next_step) = if [start_line, end_line].contains(&&Some(0)) || *tail == Some(0) {
         ("`start_line`, `end_line` and `tail` cannot be 0.", "Lines are counted from 1.")
     } else if start_line.zip(*end_line).is_some_and(|(start, end)| end < start) {
         ("`end_line` comes before `start_line`.", "Swap them.")
-    } else if tail.is_some() && (has_place || search.is_some()) {
+    } else if tail.is_some() && (has_lines || search.is_some()) {
         ("`tail` goes with no other way of choosing lines.", "Give `tail` alone, or leave it out.")
     } else if search.is_some() && (offset.is_some() || *base64 == Some(true)) {
         ("`search` goes with neither `offset` nor `base64`.", "Narrow it with `start_line`.")
@@ -89,15 +92,16 @@ fn check(input: &GetArtefact) -> Result<()> {
 }
 
 impl Reading {
-    /// Returns as much of `range` as fits, taken from its start, or from its end if `is_tail`.
-    fn bytes(&self, range: Range<u64>, is_tail: bool, as_base64: bool) -> Result<Excerpt> {
+    /// Returns as much of `range` as fits, taken from its start, or from its end if `is_tail`. Unless `base64`
+    /// chooses the form, the reply is text only if that gives the bytes exactly.
+    fn bytes(&self, range: Range<u64>, is_tail: bool, base64: Option<bool>) -> Result<Excerpt> {
         let wanted = range.end - range.start;
         let length = wanted.min(self.room() as u64);
         let from = if is_tail { range.end - length } else { range.start };
         let window = lines::read(&self.file, from..from + length)?;
         let whole = 0..window.len();
         let sample = if length < wanted { cut_cleanly(&window, whole, is_tail) } else { whole };
-        let as_base64 = as_base64 || !is_text(&window[sample]);
+        let as_base64 = base64.unwrap_or_else(|| !is_text(&window[sample]));
 
         self.longest(window.len(), |length| {
             let mut part = if is_tail { window.len() - length..window.len() } else { 0..length };
@@ -110,7 +114,7 @@ impl Reading {
                 left_out_bytes.filter(|_| !is_tail).map(|_| offset + bytes.len() as u64);
             let notice = left_out_bytes.map(|_| match next_offset {
                 Some(_) => "For more, pass next_offset as `offset`.".to_owned(),
-                None => "For the earlier lines, raise `token_budget`.".to_owned(),
+                None => "For the earlier lines, pass this `offset` with `tail`.".to_owned(),
             });
             let excerpt = Excerpt {
                 text: (!as_base64).then(|| String::from_utf8_lossy(bytes).into_owned()),
@@ -196,10 +200,8 @@ fn cut_cleanly(window: &[u8], part: Range<usize>, is_cut_at_start: bool) -> Rang
         part.start + line.unwrap_or_else(character)..part.end
     } else {
         let line = lines::breaks(bytes).next_back().map(|at| at + 1);
-        let character = || match str::from_utf8(bytes) {
-            Err(error) if error.error_len().is_none() => error.valid_up_to(),
-            _ => bytes.len(),
-        };
+        let character =
+            || bytes.len() - bytes.utf8_chunks().last().map_or(0, |last| last.invalid().len());
         part.start..part.start + line.unwrap_or_else(character)
     }
 }

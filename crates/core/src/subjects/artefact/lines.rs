@@ -34,7 +34,7 @@ pub fn skip(file: &File, mut range: Range<u64>, mut lines: u64) -> io::Result<u6
     Ok(range.start)
 }
 
-/// The file offset at which the last `lines` lines start. `lines` must be at least 1.
+/// The file offset at which the last `lines` lines of the first `size` bytes start. `lines` must be at least 1.
 pub fn last(file: &File, size: u64, mut lines: usize) -> io::Result<u64> {
     // Ignore the last byte, because a line break at the very end does not start another line.
     let mut end = size.saturating_sub(1);

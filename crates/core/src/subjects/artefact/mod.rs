@@ -9,6 +9,7 @@ mod excerpt;
 mod lines;
 mod list;
 mod masked;
+mod media_type;
 mod put;
 mod retention;
 mod search;
@@ -68,6 +69,8 @@ struct ArtefactRecord {
     /// The agent that owns the record. This can differ from the entry's author, because the person
     /// can extend an agent's artefact.
     owner: Id,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    file_name: Option<String>,
     mime_type: String,
     tool_origin: Option<String>,
     /// Whether the contents were given as base64, in which case they are returned as base64 by
@@ -104,6 +107,7 @@ impl ArtefactRecord {
         let is_own = self.owner == call.caller.id;
         Ok(Artefact {
             artefact_id: self.id(),
+            file_name: self.file_name.clone(),
             mime_type: self.mime_type.clone(),
             tool_origin: self.tool_origin.clone(),
             size_bytes: self.size,

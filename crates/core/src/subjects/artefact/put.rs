@@ -11,17 +11,17 @@ use baton_log::{Id, Transit};
 use data_encoding::BASE64_MIME;
 use jiff::Timestamp;
 
-use super::{ArtefactRecord, records, retention};
+use super::{ArtefactRecord, media_type, records, retention};
 use crate::kernel::record::Revision;
 use crate::kernel::workspace::AgentFiles;
 use crate::kernel::{Call, Result, ids};
 
-pub const BINARY: &str = "application/octet-stream";
-
 /// The metadata of a new artefact. It is validated before any bytes are copied.
 pub struct Metadata {
     pub owner: Id,
-    mime_type: String,
+    file_name: Option<String>,
+    /// `None` if the type is to be guessed.
+    mime_type: Option<String>,
     tool_origin: Option<String>,
     as_base64: bool,
     expires_at: Timestamp,
@@ -30,21 +30,37 @@ pub struct Metadata {
 impl Metadata {
     pub fn new(
         call: &Call,
-        mime_type: String,
+        path: Option<&str>,
+        mime_type: Option<String>,
         tool_origin: Option<String>,
         ttl_seconds: Option<u64>,
     ) -> Result<Self> {
-        ids::check_name("mime_type", &mime_type)?;
-        limits::NAME.check(tool_origin.as_ref().map_or(0, String::len))?;
+        let file_name =
+            path.and_then(|path| Path::new(path).file_name()?.to_str()).map(str::to_owned);
+        mime_type.iter().try_for_each(|given| ids::check_name("mime_type", given))?;
+        tool_origin.iter().chain(&file_name).try_for_each(|name| limits::NAME.check(name.len()))?;
         let expires_at = retention::expiry(call, ttl_seconds)?;
-        Ok(Self { owner: call.caller.id, mime_type, tool_origin, as_base64: false, expires_at })
+        Ok(Self {
+            owner: call.caller.id,
+            file_name,
+            mime_type,
+            tool_origin,
+            as_base64: false,
+            expires_at,
+        })
     }
 }
 
 pub fn put(call: &Call, input: PutArtefact) -> Result<Artefact> {
-    let usual_type = if input.text.is_some() { "text/plain" } else { BINARY };
-    let mime_type = input.mime_type.unwrap_or_else(|| usual_type.to_owned());
-    let metadata = Metadata::new(call, mime_type, input.tool_origin, input.ttl_seconds)?;
+    let usual_type = if input.text.is_some() { media_type::TEXT } else { media_type::BINARY };
+    let mime_type = input.mime_type.or_else(|| input.path.is_none().then(|| usual_type.to_owned()));
+    let metadata = Metadata::new(
+        call,
+        input.path.as_deref(),
+        mime_type,
+        input.tool_origin,
+        input.ttl_seconds,
+    )?;
     match (input.path, input.text, input.content_bytes_base64) {
         (Some(path), None, None) => copy_in(call, workspace_file(call, &path)?, metadata),
         (None, Some(text), None) => copy_in(call, text.as_bytes(), metadata),
@@ -80,12 +96,17 @@ pub fn store_file(call: &Call, file: &Path, metadata: Metadata) -> Result<Artefa
         }
         _ => {}
     }
+    let mime_type = match metadata.mime_type {
+        Some(given) => given,
+        None => media_type::guess(metadata.file_name.as_deref(), file)?,
+    };
     let blob = call.shared.blobs.keep(file)?;
     let mut record = ArtefactRecord {
         hash: blob.hash.to_string(),
         size: blob.size,
         owner: metadata.owner,
-        mime_type: metadata.mime_type,
+        file_name: metadata.file_name,
+        mime_type,
         tool_origin: metadata.tool_origin,
         as_base64: metadata.as_base64,
         created_at: call.now,
@@ -96,6 +117,7 @@ pub fn store_file(call: &Call, file: &Path, metadata: Metadata) -> Result<Artefa
         let known = records(tx.db, &record.id())?;
         if let Some(earlier) = known.iter().find(|stored| stored.record.owner == record.owner) {
             subject = earlier.header.subject;
+            record.file_name = record.file_name.or_else(|| earlier.record.file_name.clone());
             record.expires_at = record.expires_at.max(earlier.record.expires_at);
         }
         tx.append(Revision::next::<ArtefactRecord>(tx.db, subject)?.within(tx.place.id), &record)?;

@@ -13,8 +13,9 @@ use crate::kernel::{Call, Result, agent};
 
 pub fn upload(call: &Call, input: UploadArtefact) -> Result<Artefact> {
     let call = &call.on_terms_of::<PutArtefact>()?;
-    let mime_type = input.mime_type.unwrap_or_else(|| put::BINARY.to_owned());
-    let mut metadata = Metadata::new(call, mime_type, input.tool_origin, input.ttl_seconds)?;
+    let UploadArtefact { file_name, mime_type, tool_origin, ttl_seconds, .. } = input;
+    let mut metadata =
+        Metadata::new(call, file_name.as_deref(), mime_type, tool_origin, ttl_seconds)?;
     let file = call.transit(&input.transit)?;
     if let Some(name) = input.for_agent {
         metadata.owner = recipient(call, &name)?;

@@ -1,5 +1,6 @@
 //! A run of INIT for a caller: the report as that caller may see it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use baton_api::Error;
@@ -11,6 +12,7 @@ use baton_workspace::watch::has_instructions;
 
 use super::check::{self, Check};
 use super::{nearest, quarantine, watching};
+use crate::kernel::ids::TypedId;
 use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::workspace::{self, AgentFiles};
 use crate::kernel::{Call, Result};
@@ -56,10 +58,13 @@ pub fn inspect(call: &Call, folder: &Path, check: Check) -> Result<Inspection> {
     let mut report = check.run(&call.shared, folder)?;
     withhold(call, folder, &mut report)?;
     let check::Outcome { status, mut warnings, mut blockers } = (&report).into();
+    let mut quarantine_reviews = BTreeMap::new();
     for file in &report.quarantined {
-        if let Some(fix) = call.read(|db| quarantine::release_instructions(db, folder, file))? {
+        if let Some(queued) = call.read(|db| quarantine::review_item(db, folder, file))? {
+            let fix = call.read(|db| quarantine::release_instructions(db, &queued))?;
             let problems = warnings.iter_mut().chain(&mut blockers);
             problems.filter(|one| one.file == file.path).for_each(|one| one.fix.clone_from(&fix));
+            quarantine_reviews.insert(file.path.clone(), queued.id().show());
         }
     }
     let released = releases_in(folder, &call.read(|db| reading_options(call, db))?);
@@ -87,6 +92,7 @@ pub fn inspect(call: &Call, folder: &Path, check: Check) -> Result<Inspection> {
             .collect(),
         loaded: report.loaded.iter().map(|file| file.path.clone()).collect(),
         quarantined: report.quarantined.into_iter().map(|file| file.path).collect(),
+        quarantine_reviews,
         released: released.into_iter().collect(),
         written: report.written,
         context: None,

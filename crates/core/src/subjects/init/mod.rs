@@ -17,7 +17,7 @@ mod watching;
 use std::path::{Path, PathBuf};
 
 use baton_api::Error;
-use baton_api::init::{AddWorkspace, InitProblem, RemoveWorkspace};
+use baton_api::init::{AddWorkspace, InitProblem, RemoveWorkspace, WorkspaceAdded};
 use baton_api::workspace::WorkspaceList;
 use baton_log::Migration;
 use baton_workspace::init::is_workspace;
@@ -81,7 +81,7 @@ pub fn workspace_list(db: &Connection) -> Result<WorkspaceList> {
     Ok(WorkspaceList { workspaces: workspace::list(db)?, watched: watched(db)? })
 }
 
-fn add(call: &Call, input: AddWorkspace) -> Result<WorkspaceList> {
+fn add(call: &Call, input: AddWorkspace) -> Result<WorkspaceAdded> {
     let folder = real_path(&input.folder)?;
     Checkout::find(&folder, &call.shared.environment.user_home).map_err(|reason| {
         let next_step = match reason {
@@ -98,7 +98,7 @@ fn add(call: &Call, input: AddWorkspace) -> Result<WorkspaceList> {
         move |tx| folders::add(tx.db, &folder)
     })?;
     watching::begin(call, &folder)?;
-    call.read(workspace_list)
+    Ok(WorkspaceAdded { folder, list: call.read(workspace_list)? })
 }
 
 fn remove(call: &Call, input: RemoveWorkspace) -> Result<WorkspaceList> {

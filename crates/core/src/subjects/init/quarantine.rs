@@ -26,7 +26,7 @@ use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::Restore;
 use crate::kernel::record::{self, Record, Revision};
-use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict};
+use crate::kernel::review::{self, Description, QueueItem, Reviewer, Verdict, shown};
 use crate::kernel::sql::{self, Sql};
 use crate::kernel::{Result, Tx, workspace};
 
@@ -96,19 +96,22 @@ pub fn keep(db: &Connection, folder: &Path, files: &[Quarantined], now: Timestam
     Ok(db.total_changes() != before)
 }
 
-/// Instructions for getting a file out of quarantine. They include the review item's id, because a
-/// dismissed item appears in no list and this is the only way to find it again.
-pub fn release_instructions(
+/// The review item by which the person can release a file, whether it is open or dismissed.
+pub fn review_item(
     db: &Connection,
     folder: &Path,
     file: &Quarantined,
-) -> Result<Option<String>> {
+) -> Result<Option<QueueItem>> {
     let sql = "SELECT id, time FROM init_quarantine WHERE folder = ? AND path = ? AND hash = ?";
     let row = db.row::<(Id, i64)>(sql, (folder.to_string_lossy(), &file.path, &file.hash))?;
-    let Some((id, unix_ms)) = row else { return Ok(None) };
-    let queued = queued(db, id, folder, unix_ms)?;
+    row.map(|(id, unix_ms)| queued(db, id, folder, unix_ms)).transpose()
+}
+
+/// Instructions for getting a file out of quarantine. They include the review item's id, because a
+/// dismissed item is no longer in the queue.
+pub fn release_instructions(db: &Connection, queued: &QueueItem) -> Result<String> {
     let item = queued.id().show();
-    Ok(Some(if review::is_dismissed(db, &queued)? {
+    Ok(if review::is_dismissed(db, queued)? {
         format!(
             "Remove that text, or have a person reopen its dismissed review with `baton review undo {item}` and approve it."
         )
@@ -116,7 +119,7 @@ pub fn release_instructions(
         format!(
             "Remove that text, or have a person read it with `baton review show {item}` and approve it."
         )
-    }))
+    })
 }
 
 fn queued(db: &Connection, id: Id, folder: &Path, unix_ms: i64) -> Result<QueueItem> {
@@ -140,8 +143,8 @@ fn still_holds(file: &Path, hash: &str) -> bool {
 /// revealed.
 fn text(file: &Quarantined) -> String {
     let findings = file.findings.iter().map(|one| format!("Line {}: {}", one.line, one.message));
-    let lines = findings.chain([String::new()]).chain(file.revealed.lines().map(str::to_owned));
-    lines.map(|line| printable(&line)).join("\n")
+    let findings = findings.map(|finding| printable(&finding)).join("\n");
+    format!("{findings}\n\n{}", shown::text(&file.revealed))
 }
 
 pub struct Quarantine;

@@ -17,7 +17,7 @@ use super::check::Check;
 use super::{VersionId, Watching, folder_to_check, watching};
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
-use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
+use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict, shown};
 use crate::kernel::sql::{self, Sql};
 use crate::kernel::workspace::client_facts::init_options;
 use crate::kernel::{Call, Result, Tx, workspace};
@@ -177,7 +177,7 @@ impl Reviewer for ChangedFiles {
             agent: "INIT".to_owned(),
             device: None,
             created_at: sql::time(queued.unix_ms),
-            text: guard::diff(&folder, &path, &good),
+            text: shown::text(&guard::diff(&folder, &path, &good)),
         };
         let title = printable(&folder.join(path).to_string_lossy());
         Ok(Description { title, about_id: None, sides: vec![side] })

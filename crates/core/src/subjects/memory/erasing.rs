@@ -1,14 +1,44 @@
 //! The look-ups that erasure needs for facts and imported notes.
 
+use std::collections::HashSet;
+
 use baton_log::Id;
 use itertools::Itertools;
 use rusqlite::Connection;
 use unicode_normalization::UnicodeNormalization;
 
+use super::FactId;
 use super::records::Version;
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::workspace::Joins;
-use crate::kernel::{Result, agent, record};
+use crate::kernel::{Result, agent, record, search};
+
+const MOST_SIMILAR: usize = 20;
+/// A shorter value, such as `true` or `8080`, is in other facts by chance.
+const SHORTEST_QUOTED: usize = 6;
+
+/// The facts under other keys that would still hold the text of `erased` entries: those that contain an erased fact's
+/// value, and its near-duplicates. Replaced and withdrawn facts count too, since they keep their text.
+pub fn similar_to(db: &Connection, erased: &[Id]) -> Result<Vec<FactId>> {
+    let (mut own_subjects, mut values, mut candidates) =
+        (HashSet::new(), HashSet::new(), Vec::new());
+    for entry in erased {
+        let Some(fact) = record::load::<Version>(db, *entry)? else { continue };
+        if !own_subjects.contains(&fact.header.subject) {
+            own_subjects.extend(subjects_of_key(db, *entry)?);
+        }
+        candidates.extend(search::paired_with(db, *entry)?);
+        let value = fact.record.value.trim();
+        if value.len() >= SHORTEST_QUOTED && values.insert(value.to_owned()) {
+            candidates.extend(search::quoting(db, value)?);
+        }
+    }
+    let of_another_key = |entry: Id| {
+        let subject = db.value::<Id>("SELECT subject FROM view_facts WHERE entry = ?", [entry])?;
+        Ok(subject.filter(|subject| !own_subjects.contains(subject)).map(|_| FactId(entry)))
+    };
+    candidates.into_iter().unique().map(of_another_key).flatten_ok().take(MOST_SIMILAR).collect()
+}
 
 /// If `entry` is a fact, the ids under which the log files every version under its entity and key.
 /// There can be several, because devices that have not synced each create their own id for a key.

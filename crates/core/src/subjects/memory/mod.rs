@@ -44,7 +44,7 @@ mod tests;
 use baton_api::experience::RecordCase;
 use baton_log::Migration;
 
-pub use self::erasing::{note_digest, note_digests, subjects_of_key};
+pub use self::erasing::{note_digest, note_digests, similar_to, subjects_of_key};
 pub use self::query::{at_most, rows, select};
 use self::records::{Annulment, Mark, Ruling, Version};
 pub use self::reviewers::{CONTRADICTIONS, NEAR_DUPLICATES, PROPOSALS, STALE_FACTS};

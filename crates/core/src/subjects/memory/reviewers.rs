@@ -16,7 +16,7 @@ use super::records::Version;
 use super::store::Statement;
 use super::{query, rulings, survey};
 use crate::kernel::boundary::Gate;
-use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
+use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict, shown};
 use crate::kernel::sql::IdList;
 use crate::kernel::{Result, Tx, search, workspace};
 
@@ -85,7 +85,7 @@ impl Reviewer for FactReviewer {
         let title = rows.first().map_or_else(|| "An erased fact".to_owned(), name);
         let side = |row: &memory::Fact| {
             let label = (name(row) != title).then(|| format!("{}:", name(row)));
-            let lines = label.into_iter().chain(row.value.lines().map(printable));
+            let lines = label.into_iter().chain([shown::text(&row.value)]);
             ReviewSide {
                 record_id: row.fact_id.clone(),
                 agent: row.actor.clone(),

@@ -6,7 +6,6 @@ use baton_api::review::{ReviewAction, ReviewKind, ReviewSide};
 use baton_api::{Code, Error, printable};
 use baton_log::Id;
 use baton_recall::tokens;
-use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::SessionVersionId;
@@ -14,7 +13,7 @@ use super::version::{Head, NamedSession, Version};
 use crate::kernel::boundary::Gate;
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
-use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
+use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict, shown};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, Tx, agent};
 
@@ -64,7 +63,7 @@ impl Reviewer for SessionForks {
                 agent: agent::name(gate.db, head.owner)?,
                 device: None,
                 created_at: head.time,
-                text: tokens::clip(&state, SHOWN_TOKENS).lines().map(printable).join("\n"),
+                text: shown::text(&tokens::clip(&state, SHOWN_TOKENS)),
             })
         };
         let name = heads.first().map_or("that was erased", |head| &head.name);

@@ -19,7 +19,7 @@ use crate::kernel::boundary::Gate;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::Revision;
-use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict};
+use crate::kernel::review::{Description, QueueItem, Reviewer, Verdict, shown};
 use crate::kernel::{Result, Tx};
 
 pub struct Forks;
@@ -86,9 +86,7 @@ pub fn describe(gate: &Gate<'_>, queued: &QueueItem) -> Result<Description> {
         agent: loaded.corrected_by.as_ref().unwrap_or(&loaded.author).clone(),
         device: None,
         created_at: loaded.header.time(),
-        text: wording::statements(loaded.notes())
-            .map(|line| baton_api::printable(&line))
-            .join("\n"),
+        text: wording::statements(loaded.notes()).map(|line| shown::statement(&line)).join("\n"),
     };
     Ok(Description {
         title: tokens::clip(objective.unwrap_or("Work with no objective"), 40).into_owned(),

@@ -9,6 +9,7 @@ use rusqlite::Connection;
 use serde_json::Value;
 
 use crate::kernel::erasure::Erasure;
+use crate::kernel::review::shown;
 use crate::kernel::{Result, record, workspace};
 
 /// Each kind of entry, what to call it, and the fields of its body that say the most, as JSON pointers.
@@ -21,7 +22,7 @@ const WORDS: &[(&str, &str, &[&str])] = &[
     ("approval/1", "A request for approval", &["/action", "/summary"]),
     ("approval-answer/1", "An answer to a request for approval", &["/decision", "/notes"]),
     ("approval-use/1", "The use of an approval", &[]),
-    ("artefact/1", "An artefact", &["/mime_type", "/size", "/tool_origin"]),
+    ("artefact/1", "An artefact", &["/file_name", "/mime_type", "/size", "/tool_origin"]),
     ("boundary/1", "Access for another agent", &["/source", "/target", "/permissions", "/purpose"]),
     ("boundary-revoked/1", "The end of an agent's access", &[]),
     ("carry/1", "A choice to carry traces and snapshots", &["/on"]),
@@ -48,7 +49,7 @@ const WORDS: &[(&str, &str, &[&str])] = &[
     ("parcel/1", "Traces or a snapshot of work", &[]),
     ("release/1", "A decision on a quarantined file", &["/released"]),
     ("review/1", "A decision in review", &["/queued/kind", "/action"]),
-    ("roster/1", "A change to the paired devices", &["/admit/name"]),
+    ("roster/1", "A change to the paired devices", &["/admit/name", "/rename/name"]),
     ("session/1", "A saved session", &["/session_id", "/deleted", "/state"]),
     ("sharing/1", "A change to default sharing", &["/agent", "/enabled"]),
     ("withheld/1", "A note of entries that came without their text", &[]),
@@ -95,7 +96,7 @@ pub fn describe(db: &Connection, entry: &Entry) -> Result<String> {
         Some(format!("{}: {value}", pointer.rsplit('/').next()?.replace('_', " ")))
     };
     let lines = [heading].into_iter().chain(fields.iter().filter_map(line));
-    Ok(lines.map(|line| printable(&line)).join("\n"))
+    Ok(lines.map(|line| shown::statement(&line)).join("\n"))
 }
 
 /// A JSON value without JSON's punctuation.

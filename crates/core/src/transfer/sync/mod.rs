@@ -57,6 +57,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(pairing::invite);
         router.on(pairing::join);
         router.on(pairing::remove);
+        router.on(pairing::rename);
         router.on(pairing::leave);
         router.on(remotes::add);
         router.on(remotes::drop);

@@ -3,7 +3,7 @@
 
 use baton_api::sync::{
     DeviceRemoved, GetSyncStatus, InitSync, Invitation, JoinSync, LeaveSync, MakeInvite, Paired,
-    RemoveDevice, SyncStatus,
+    RemoveDevice, RenameDevice, SyncStatus,
 };
 use baton_api::{Code, Error};
 use baton_log::{Id, WriterId};
@@ -194,6 +194,21 @@ pub fn remove(call: &Call, input: RemoveDevice) -> Result<DeviceRemoved> {
     let recovery_code =
         state.roster.made_recovery_code(device).then(|| issue(call, None)).transpose()?;
     Ok(DeviceRemoved { recovery_code, remotes: round::with_all(call)?.remotes })
+}
+
+pub fn rename(call: &Call, input: RenameDevice) -> Result<SyncStatus> {
+    let _guard = call.syncing().exclusive.lock();
+    let state = call.syncing().state()?;
+    state.require_member()?;
+    let device = match input.device {
+        Some(text) => named(&state.roster, text.trim())?,
+        None => state.device()?.id(),
+    };
+    let name = device_name(call, Some(input.name))?;
+    roster::make_due_changes(call)?;
+    roster::sign_and_apply(call, state.roster.next_name(device, name))?;
+    call.shared.store.signal_change();
+    status::status(call, GetSyncStatus {})
 }
 
 fn named(roster: &Roster, text: &str) -> Result<Id> {

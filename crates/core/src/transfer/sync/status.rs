@@ -39,6 +39,7 @@ pub fn status(call: &Call, _: GetSyncStatus) -> Result<SyncStatus> {
         let progress = call.syncing().progress.lock().clone();
         Ok(SyncStatus {
             paired: state.device.is_some(),
+            host_name: call.shared.environment.host_name.clone(),
             removed: state.is_removed(),
             devices: devices(db, &state, &readiness, &remotes)?,
             remotes,
