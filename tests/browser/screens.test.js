@@ -1,13 +1,13 @@
 // One browser, on one store at a time. Within a store, each test carries on from the one before.
 
-import axe from "axe-core";
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
 import { launch, open } from "./browser.js";
+import { accessibilityFaults, lacks, shows } from "./checks.js";
 import { Store } from "./store.js";
-import { EMPTY_TOUR, THEMES, TOUR } from "./tour.js";
+import { EMPTY_TOUR, TOUR } from "./tour.js";
 
 let browser, store, app, page;
 /** Script errors, refusals by the content security policy, dialogs, and requests to anywhere else. */
@@ -32,8 +32,6 @@ async function end() {
   store.remove();
 }
 
-const shows = (within, text) => within.filter({ hasText: text }).first().waitFor();
-const lacks = (within, text) => within.filter({ hasText: text }).first().waitFor({ state: "detached" });
 const detail = () => page.getByRole("article");
 const submit = (verb) => page.getByRole("dialog").getByRole("button", { name: verb, exact: true }).click();
 const closed = () => page.getByRole("dialog").waitFor({ state: "detached" });
@@ -44,17 +42,10 @@ async function fromMenu(name) {
 }
 
 async function assertAccessible(tour) {
-  await page.evaluate(axe.source);
   const faults = [];
   for (const [name, reach] of Object.entries(tour)) {
     await reach(app);
-    await app.settle();
-    for (const colorScheme of THEMES) {
-      await page.emulateMedia({ colorScheme });
-      const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })");
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      faults.push(...serious.map(({ id, nodes }) => `${name}, ${colorScheme}: ${id} at ${nodes[0].html}`));
-    }
+    faults.push(...(await accessibilityFaults(app)).map((fault) => `${name}, ${fault}`));
   }
   assert.deepEqual(faults, []);
 }
@@ -165,7 +156,7 @@ describe("a new store", () => {
     t.after(() => laptop.remove());
     await app.go("Devices");
     await app.button("Start syncing…").click();
-    await page.getByRole("textbox").fill(remote);
+    await page.getByLabel("A folder's whole path").fill(remote);
     await submit("Start");
     const invite = await page.getByRole("dialog").locator("code").first().textContent();
     await submit("Done");
@@ -277,10 +268,12 @@ describe("the demo store", () => {
     assert.equal(store.call("approval_status", { request_id }).status, "rejected");
 
     await shows(app.list("Sides"), "Found by the scan");
+    await app.button("Dismiss").click({ trial: true });
     await press("d", "Dismissed");
     await shows(app.list("Sides"), "minor units");
     await page.keyboard.press("j");
     await shows(app.list("Sides"), /claude.*30 days.*gemini.*45 days|gemini.*45 days.*claude.*30 days/);
+    await app.button("Dismiss").click({ trial: true });
     await press("2", "Kept");
     await lacks(queue, "refunds window");
     await press("u", "Open again");

@@ -61,7 +61,7 @@ export const TOUR = {
   async devices({ go, button, page, store }) {
     await go("Devices");
     await button("Start syncing…").click();
-    await page.getByRole("textbox").fill(store.directory("stick"));
+    await page.getByLabel("A folder's whole path").fill(store.directory("stick"));
     await button("Start").click();
     await button("Done").click();
   },

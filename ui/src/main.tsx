@@ -7,9 +7,12 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { Router } from "wouter";
 import { useHashLocation } from "wouter/use-hash-location";
+import { CopyDialog } from "./components/CopyDialog";
+import { ignoreDoubleClicks } from "./components/doubleClicks";
 import { goLive, queryClient } from "./data/live";
 import { Shell } from "./shell/Shell";
 
+ignoreDoubleClicks();
 await goLive();
 
 createRoot(document.getElementById("root") as HTMLElement).render(
@@ -18,6 +21,7 @@ createRoot(document.getElementById("root") as HTMLElement).render(
       <Router hook={useHashLocation}>
         <Shell />
       </Router>
+      <CopyDialog />
     </QueryClientProvider>
   </StrictMode>,
 );

@@ -1,21 +1,26 @@
 import { Dialog } from "@base-ui/react/dialog";
-import { useMutation } from "@tanstack/react-query";
-import type { ReactNode } from "react";
-import { refresh } from "../data/live";
+import { useRef, type ReactNode } from "react";
+import { useExclusive } from "../data/action";
 import { Button } from "./Button";
+import { useHeldScreen, useUnloadWarning } from "./holdScreen";
 import styles from "./overlays.module.css";
 import { Said } from "./Said";
+import { toast } from "./toast";
+import { useDraft } from "./useDraft";
 
 interface ModalProps {
   label: string;
-  /** Whether a click outside closes the dialog. Set it only if the dialog holds no input that could be lost. */
+  /** Whether a click outside, Back and the shortcuts still work. Set it only if the dialog has nothing to lose. */
   isFleeting?: boolean;
+  hasUnsavedText?: boolean;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** A modal dialog, which is open for as long as it is rendered. */
-export function Modal({ label, isFleeting, onClose, children }: ModalProps) {
+export function Modal({ label, isFleeting, hasUnsavedText = false, onClose, children }: ModalProps) {
+  useHeldScreen(!isFleeting);
+  useUnloadWarning(hasUnsavedText);
   return (
     <Dialog.Root open onOpenChange={onClose} disablePointerDismissal={!isFleeting}>
       <Dialog.Portal>
@@ -28,7 +33,7 @@ export function Modal({ label, isFleeting, onClose, children }: ModalProps) {
   );
 }
 
-interface FormProps extends Omit<ModalProps, "label"> {
+interface FormProps extends Pick<ModalProps, "onClose" | "children"> {
   title: string;
   /** The label of the submit button. */
   verb: string;
@@ -39,25 +44,37 @@ interface FormProps extends Omit<ModalProps, "label"> {
 }
 
 /**
- * A dialog with a form, which closes once `onSubmit` succeeds. On an error it shows the message and keeps what was
- * typed.
+ * A dialog with a form, which is submitted once and closes when `onSubmit` succeeds. On an error it shows the message
+ * and keeps what was typed.
  */
 export function FormDialog({ title, verb, danger, disabled, onSubmit, onClose, children }: FormProps) {
-  const { mutate, error, isPending } = useMutation({
-    mutationFn: (form: FormData) => onSubmit((name) => (form.get(name) as string | null) ?? ""),
-    networkMode: "always",
-    onSuccess: () => {
-      refresh();
-      onClose();
-    },
+  const draft = useDraft(title);
+  // The form stays on screen until the render after `onClose`, and could be submitted again meanwhile.
+  const isClosed = useRef(false);
+  const { run, error, isPending } = useExclusive(({ message }) => {
+    if (isClosed.current) toast(message, { failed: true });
   });
+
+  function close() {
+    if (isClosed.current) return;
+    isClosed.current = true;
+    draft.discard();
+    onClose();
+  }
+  function submit(form: FormData) {
+    if (isClosed.current || disabled) return;
+    run(() => draft.saveWith(onSubmit((name) => (form.get(name) as string | null) ?? "")).then(close));
+  }
+
   return (
-    <Modal label={title} onClose={onClose}>
+    <Modal label={title} hasUnsavedText={draft.hasText} onClose={close}>
       <form
         className={styles.form}
+        aria-busy={isPending}
+        onInput={draft.onInput}
         onSubmit={(event) => {
           event.preventDefault();
-          if (!isPending) mutate(new FormData(event.currentTarget));
+          submit(new FormData(event.currentTarget));
         }}
       >
         <h2>{title}</h2>
@@ -68,8 +85,13 @@ export function FormDialog({ title, verb, danger, disabled, onSubmit, onClose, c
           </p>
         )}
         <footer>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant={danger ? "danger" : "primary"} disabled={disabled}>
+          <Button onClick={close}>Cancel</Button>
+          <Button
+            type="submit"
+            variant={danger ? "danger" : "primary"}
+            disabled={disabled}
+            aria-disabled={isPending}
+          >
             {verb}
           </Button>
         </footer>

@@ -10,8 +10,10 @@ interface Props<T> {
   rowHeight: number;
   /** The index of the row to bring into view. */
   current?: number;
-  /** Whether to keep the last row in view until the user scrolls. */
+  /** Whether to keep the last row in view until the user scrolls, and then the rows in view as earlier ones are added. */
   opensAtEnd?: boolean;
+  /** Called while the first rows are in view. */
+  onStart?: () => void;
   /** Called while the last rows are in view. */
   onEnd?: () => void;
   children: (item: T) => ReactNode;
@@ -19,7 +21,18 @@ interface Props<T> {
 
 /** A scrolling list that keeps only the rows in view in the document. */
 export function VirtualList<T>(props: Props<T>) {
-  const { label, className, items, keyOf, rowHeight, current = -1, opensAtEnd, onEnd, children } = props;
+  const {
+    label,
+    className,
+    items,
+    keyOf,
+    rowHeight,
+    current = -1,
+    opensAtEnd,
+    onStart,
+    onEnd,
+    children,
+  } = props;
   const scroller = useRef<HTMLDivElement>(null);
   // eslint-disable-next-line react-hooks/incompatible-library -- Nothing that it returns is memoised.
   const virtualizer = useVirtualizer({
@@ -27,6 +40,7 @@ export function VirtualList<T>(props: Props<T>) {
     getScrollElement: () => scroller.current,
     getItemKey: keyOf && ((index) => keyOf(items[index] as T)),
     estimateSize: () => rowHeight,
+    anchorTo: opensAtEnd ? "end" : "start",
     overscan: 6,
     useFlushSync: false,
   });
@@ -35,6 +49,7 @@ export function VirtualList<T>(props: Props<T>) {
   const isAtEnd = rows.at(-1)?.index === items.length - 1;
   useEffect(() => {
     if (isAtEnd) onEnd?.();
+    if (rows[0]?.index === 0) onStart?.();
   });
   useEffect(() => {
     if (current >= 0) virtualizer.scrollToIndex(current);

@@ -98,3 +98,12 @@ export function Checkbox({ checked, onChange, children }: CheckProps) {
     </label>
   );
 }
+
+export function CheckboxGroup({ label, children }: { label: string; children: ReactNode }) {
+  return (
+    <fieldset className={styles.group}>
+      <legend>{label}</legend>
+      {children}
+    </fieldset>
+  );
+}

@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent } from "react";
+import { isScreenHeld } from "./holdScreen";
 
 export const MOD = navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl ";
 
@@ -9,7 +10,7 @@ const TAKES_KEYS = "input, textarea, select, [role=dialog], [role=menu]";
 
 /**
  * Registers keyboard shortcuts. Unmodified keys are ignored in fields, dialogs and menus, and arrow keys in a pane that
- * scrolls. Holding a key triggers it once, unless `repeats` is set.
+ * scrolls. No shortcut acts behind a dialog that holds the screen. Holding a key triggers it once, unless `repeats` is set.
  */
 export function useKeys(keys: Keys, { repeats = false } = {}) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
@@ -19,7 +20,7 @@ export function useKeys(keys: Keys, { repeats = false } = {}) {
     const isTaken = !hasMod && event.target instanceof Element && event.target.closest(takers);
     if (!act || isTaken || event.altKey || event.defaultPrevented || (event.repeat && !repeats)) return;
     event.preventDefault();
-    act();
+    if (!isScreenHeld()) act();
   });
   useEffect(() => {
     const listener = (event: KeyboardEvent) => onKey(event);

@@ -1,6 +1,6 @@
 // React hooks for calling operations. Data loaded through them is reloaded whenever the store changes.
 
-import { keepPreviousData, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { toast } from "../components/toast";
 import type { Inputs } from "../generated/inputs";
@@ -8,7 +8,7 @@ import type { Outputs } from "../generated/outputs";
 import { host } from "../host";
 import { CallError, type Operation } from "../host/host";
 import { parseJson } from "../host/json";
-import { refresh } from "./live";
+import { useExclusive } from "./action";
 
 interface Options {
   enabled?: boolean;
@@ -90,13 +90,5 @@ export function usePages<O extends PagedOperation, Item>(
 
 /** Runs the user's actions one at a time, and shows any error as a toast. */
 export function useAction() {
-  const { mutate, isPending } = useMutation({
-    mutationFn: (action: () => Promise<unknown>) => action(),
-    networkMode: "always",
-    onError: (error) => toast(error.message, { failed: true }),
-    onSettled: refresh,
-  });
-  return (action: () => Promise<unknown>) => {
-    if (!isPending) mutate(action);
-  };
+  return useExclusive((error) => toast(error.message, { failed: true })).run;
 }

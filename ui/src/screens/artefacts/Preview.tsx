@@ -49,7 +49,7 @@ export function Preview({ artefact }: { artefact: Artefact }) {
       {view === "tree" ? (
         <Tree id={id} search={search} />
       ) : (
-        <Text id={id} search={search} isTail={view === "end"} />
+        <Text id={id} search={search} isTail={view === "end"} isText={kind !== "other"} />
       )}
     </>
   );
@@ -80,7 +80,7 @@ function Tree({ id, search }: { id: string; search: string }) {
     },
     staleTime: "static",
   });
-  if (error) return <Text id={id} search={search} isTail={false} />;
+  if (error) return <Text id={id} search={search} isTail={false} isText />;
   return data ? (
     <JsonTree label="Contents" value={data.value} search={search} />
   ) : (
@@ -88,7 +88,16 @@ function Tree({ id, search }: { id: string; search: string }) {
   );
 }
 
-function Text({ id, search, isTail }: { id: string; search: string; isTail: boolean }) {
+interface TextProps {
+  id: string;
+  search: string;
+  isTail: boolean;
+  /** Whether the artefact's type says that it is text. Otherwise a zero byte marks it as binary. */
+  isText: boolean;
+}
+
+function Text({ id, search, isTail, isText }: TextProps) {
+  const isBackwards = isTail && !search;
   const part = search ? { search } : isTail ? { tail: TAIL_LINES } : {};
   const query = useInfiniteQuery({
     queryKey: ["text", id, part],
@@ -101,12 +110,13 @@ function Text({ id, search, isTail }: { id: string; search: string; isTail: bool
         ...part,
       }),
     initialPageParam: undefined as number | undefined,
-    getNextPageParam: (excerpt) => excerpt.next_offset,
+    getNextPageParam: (excerpt) => (isBackwards ? excerpt.offset : excerpt.next_offset),
     staleTime: "static",
   });
-  const [first] = query.data?.pages ?? [];
+  const pages = query.data?.pages ?? [];
+  const [first] = pages;
   if (!first) return <Unread what="the contents" error={query.error} />;
-  if (typeof first.text !== "string") {
+  if (!isText && first.text?.includes("\0")) {
     return (
       <Notice icon={FileQuestionMark} title="No preview">
         <p>This is not text. Save it to open it with another program.</p>
@@ -123,14 +133,15 @@ function Text({ id, search, isTail }: { id: string; search: string; isTail: bool
           {first.notice && ", of which these are the first"}
         </small>
       )}
+      {query.error && <small role="alert">The rest could not be read. {query.error.message}</small>}
       {matches !== 0 && (
         <TextLines
           key={JSON.stringify(part)}
           label="Contents"
-          text={query.data?.pages.map((page) => page.text).join("") ?? ""}
-          isTail={isTail && !search}
+          text={(isBackwards ? pages.toReversed() : pages).map((page) => page.text).join("")}
+          isTail={isBackwards}
           isNumbered={Boolean(search)}
-          onEnd={() => {
+          onMore={() => {
             if (query.hasNextPage && !query.isFetching && !query.isError) void query.fetchNextPage();
           }}
         />

@@ -17,11 +17,11 @@ export function kindOf({ mime_type }: Artefact): Kind {
   return { name: "other", icon: File, extension: "bin" };
 }
 
-export const artefactName = ({ tool_origin, artefact_id }: Artefact) =>
-  tool_origin ?? artefact_id.slice(0, 16);
+export const artefactName = ({ tool_origin, file_name, artefact_id }: Artefact) =>
+  tool_origin ?? file_name ?? artefact_id.slice(0, 16);
 
+/** The name to save an artefact under: that of the file it came from, or else one made of its origin and type. */
 export function fileName(artefact: Artefact): string {
-  return `${artefactName(artefact)
-    .replace(/[^\p{L}\p{N}_-]+/gu, "-")
-    .slice(0, 80)}.${kindOf(artefact).extension}`;
+  const stem = artefactName(artefact).replace(/[^\p{L}\p{N}_-]+/gu, "-");
+  return artefact.file_name ?? `${stem.slice(0, 80)}.${kindOf(artefact).extension}`;
 }

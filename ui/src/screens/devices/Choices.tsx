@@ -1,28 +1,34 @@
 import { Checkbox, Field, Select } from "../../components/fields";
 import { useAction, useCall } from "../../data/calls";
 import type { Inputs } from "../../generated/inputs";
-import type { SyncStatus } from "../../generated/outputs";
+import type { SyncStatus, Workspace } from "../../generated/outputs";
 import { host } from "../../host";
 
 const MIB = 2 ** 20;
 const CAPS = [0, 10, 100, 1024].map((mib) => mib * MIB);
 
+export const isShared = (status: SyncStatus, { workspace_id, joined }: Workspace) =>
+  !status.kept_local.some((kept) => [workspace_id, ...joined].includes(kept.workspace_id));
+
+/** The input of `sync_configure` that lets a project sync, or keeps it local. */
+export const sharing = (workspace: string, isOn: boolean) =>
+  isOn ? { share: workspace } : { keep_local: workspace };
+
 export function Choices({ status }: { status: SyncStatus }) {
   const workspaces = useCall("workspace_list", {}).data?.workspaces ?? [];
   const act = useAction();
   const choose = (choice: Inputs["sync_configure"]) => act(() => host.call("sync_configure", choice));
-  const kept = status.kept_local.map((project) => project.workspace_id);
   const caps = [...new Set([...CAPS, status.artefact_cap_bytes])].toSorted((a, b) => a - b);
 
   return (
     <>
-      {workspaces.map(({ workspace_id, joined, name }) => (
+      {workspaces.map((workspace) => (
         <Checkbox
-          key={workspace_id}
-          checked={![workspace_id, ...joined].some((id) => kept.includes(id))}
-          onChange={(on) => choose(on ? { share: workspace_id } : { keep_local: workspace_id })}
+          key={workspace.workspace_id}
+          checked={isShared(status, workspace)}
+          onChange={(isOn) => choose(sharing(workspace.workspace_id, isOn))}
         >
-          {name}
+          {workspace.name}
         </Checkbox>
       ))}
       <Field label="Artefacts">

@@ -1,29 +1,27 @@
-import { Laptop, Plus, RefreshCw, ShieldOff } from "lucide-react";
+import { Laptop, Pencil, Plus, RefreshCw, ShieldOff } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { FormDialog } from "../../components/Dialog";
+import { Field, Input } from "../../components/fields";
 import { plural } from "../../components/format";
 import { Card, CardRow, Detail, Screen, Section, Toolbar } from "../../components/layout";
 import { Callout, Notice, Unread } from "../../components/Notice";
-import { SecretsDialog, type Secret } from "../../components/Secrets";
-import { toast } from "../../components/toast";
 import { useAction, useCall } from "../../data/calls";
-import type { Device, Paired, Synced, SyncStatus } from "../../generated/outputs";
+import type { Device, SyncStatus } from "../../generated/outputs";
 import { host } from "../../host";
-import { CallError } from "../../host/host";
 import { Choices } from "./Choices";
-import { DeviceNote, OverCap, describeReceived } from "./Readiness";
-import { RemoteDialog, Remotes } from "./Remotes";
-
-type Codes = Pick<Paired, "invite" | "recovery_code">;
+import { offerCodes } from "./codes";
+import { tellOutcome } from "./outcome";
+import { PairDialog } from "./PairDialog";
+import { DeviceNote, OverCap } from "./Readiness";
+import { Remotes } from "./Remotes";
 
 export function Devices() {
   const { data: status, error } = useCall("sync_status", {});
   const [dialog, setDialog] = useState<"start" | "join">();
-  const [secrets, setSecrets] = useState<Secret[]>();
-  const close = () => setDialog(undefined);
+  const workspaces = useCall("workspace_list", {}).data?.workspaces;
   const join = <Button onClick={() => setDialog("join")}>Join with an invite…</Button>;
 
   return (
@@ -31,7 +29,7 @@ export function Devices() {
       {!status ? (
         <Unread what="the devices" error={error} />
       ) : status.paired ? (
-        <Circle status={status} join={join} onCodes={(made) => setSecrets(codes(made))} />
+        <Circle status={status} join={join} />
       ) : (
         <Notice icon={Laptop} title="Only this device">
           <p>
@@ -46,50 +44,22 @@ export function Devices() {
           </Toolbar>
         </Notice>
       )}
-      {dialog === "start" && (
-        <RemoteDialog
-          title="Start syncing"
-          verb="Start"
-          onSubmit={async (remote) => setSecrets(codes(await host.call("sync_init", remote)))}
-          onClose={close}
+      {dialog && status && workspaces && (
+        <PairDialog
+          isJoining={dialog === "join"}
+          status={status}
+          workspaces={workspaces}
+          onClose={() => setDialog(undefined)}
         />
-      )}
-      {dialog === "join" && (
-        <RemoteDialog
-          title="Join your other devices"
-          verb="Join"
-          asksForInvite
-          onSubmit={(remote, invite) => host.call("sync_join", { ...remote, invite })}
-          onClose={close}
-        />
-      )}
-      {secrets?.[0] && (
-        <SecretsDialog title="Copy this now" secrets={secrets} onClose={() => setSecrets(undefined)} />
       )}
     </Screen>
   );
 }
 
-function codes(made: Codes): Secret[] {
-  const all = [
-    ["On one other device, within 7 days, join the same remote with this invite.", made.invite],
-    [
-      "Keep this recovery code safe, in place of any earlier one. It works even if every device is lost.",
-      made.recovery_code,
-    ],
-  ] as const;
-  return all.flatMap(([about, text]) => (text ? [{ about, text }] : []));
-}
-
-interface CircleProps {
-  status: SyncStatus;
-  join: ReactNode;
-  onCodes: (made: Codes) => void;
-}
-
-function Circle({ status, join, onCodes }: CircleProps) {
+function Circle({ status, join }: { status: SyncStatus; join: ReactNode }) {
   const act = useAction();
   const [removing, setRemoving] = useState<Device>();
+  const [renaming, setRenaming] = useState<Device>();
   const members = status.devices.filter((device) => !device.removed);
 
   return (
@@ -99,7 +69,10 @@ function Circle({ status, join, onCodes }: CircleProps) {
       actions={
         <>
           {!status.removed && (
-            <Button icon={Plus} onClick={() => act(async () => onCodes(await host.call("sync_invite", {})))}>
+            <Button
+              icon={Plus}
+              onClick={() => act(async () => offerCodes(await host.call("sync_invite", {})))}
+            >
               Pair a device
             </Button>
           )}
@@ -107,7 +80,7 @@ function Circle({ status, join, onCodes }: CircleProps) {
             variant="primary"
             icon={RefreshCw}
             disabled={status.remotes.length === 0}
-            onClick={() => act(async () => tell(await host.call("sync", {})))}
+            onClick={() => act(async () => tellOutcome(await host.call("sync", {})))}
           >
             Sync now
           </Button>
@@ -133,6 +106,14 @@ function Circle({ status, join, onCodes }: CircleProps) {
             )}
             {device.is_this && <Badge>This device</Badge>}
             {device.removed && <Badge tone="danger">Removed</Badge>}
+            {!device.removed && !status.removed && (
+              <Button
+                variant="quiet"
+                icon={Pencil}
+                aria-label={`Rename ${device.name}`}
+                onClick={() => setRenaming(device)}
+              />
+            )}
             {!device.is_this && !device.removed && !status.removed && (
               <Button variant="quiet" onClick={() => setRemoving(device)}>
                 Remove…
@@ -145,12 +126,25 @@ function Circle({ status, join, onCodes }: CircleProps) {
       <Section title="What leaves this device">
         <Choices status={status} />
       </Section>
+      {renaming && (
+        <FormDialog
+          title={`Rename ${renaming.name}`}
+          verb="Rename"
+          onSubmit={(field) => host.call("sync_rename", { device: renaming.device_id, name: field("name") })}
+          onClose={() => setRenaming(undefined)}
+        >
+          <Field label="Name">
+            <Input name="name" required defaultValue={renaming.name} />
+          </Field>
+          <p>The other devices learn the name when they next sync.</p>
+        </FormDialog>
+      )}
       {removing && (
         <FormDialog
           title={`Remove ${removing.name}?`}
           verb="Remove"
           danger
-          onSubmit={async () => onCodes(await host.call("sync_remove", { device: removing.device_id }))}
+          onSubmit={async () => offerCodes(await host.call("sync_remove", { device: removing.device_id }))}
           onClose={() => setRemoving(undefined)}
         >
           <p>
@@ -160,18 +154,4 @@ function Circle({ status, join, onCodes }: CircleProps) {
       )}
     </Detail>
   );
-}
-
-function tell({ remotes, damaged_artefacts: damaged }: Synced) {
-  const failure = remotes[0]?.error;
-  if (failure && remotes.every((remote) => remote.error)) throw new CallError(failure);
-  const total = (field: "entries_received" | "entries_sent") =>
-    remotes.reduce((sum, remote) => sum + remote[field], 0);
-  const [received, sent] = [total("entries_received"), total("entries_sent")];
-  const news = remotes.flatMap((remote) => remote.received).map(describeReceived);
-  const totals = `Received ${plural(received, "entry", "entries")}, sent ${String(sent)}`;
-  const outcome = received + sent === 0 ? "Nothing new" : [totals, ...news].join(". ");
-  const failed = damaged.length > 0;
-  const damage = `Damaged, with no sound copy on a remote: ${damaged.join(", ")}. Park each original again.`;
-  toast(failed ? `${outcome}. ${damage}` : outcome, { failed });
 }

@@ -1,5 +1,5 @@
 import { CircleAlert, CircleCheck, CircleDashed, Plus } from "lucide-react";
-import { useState } from "react";
+import { useState, type ReactNode } from "react";
 import { Button } from "../../components/Button";
 import { FormDialog } from "../../components/Dialog";
 import { Field, Input } from "../../components/fields";
@@ -10,6 +10,7 @@ import { useAction } from "../../data/calls";
 import type { Inputs } from "../../generated/inputs";
 import type { RemoteStatus } from "../../generated/outputs";
 import { host } from "../../host";
+import { tellOutcome } from "./outcome";
 
 const SHOWN_FILES = 5;
 
@@ -54,7 +55,7 @@ export function Remotes({ remotes }: { remotes: RemoteStatus[] }) {
         <RemoteDialog
           title="Add a remote"
           verb="Add"
-          onSubmit={(remote) => host.call("sync_add_remote", remote)}
+          onSubmit={async (remote) => tellOutcome(await host.call("sync_add_remote", remote))}
           onClose={() => setAdding(false)}
         />
       )}
@@ -96,12 +97,13 @@ function Note({ status }: { status: RemoteStatus }) {
 interface DialogProps {
   title: string;
   verb: string;
-  asksForInvite?: boolean;
-  onSubmit: (remote: Inputs["sync_add_remote"], invite: string) => Promise<unknown>;
+  onSubmit: (remote: Inputs["sync_add_remote"], field: (name: string) => string) => Promise<unknown>;
   onClose: () => void;
+  /** More fields, shown after those of the remote. */
+  children?: ReactNode;
 }
 
-export function RemoteDialog({ asksForInvite, onSubmit, ...dialog }: DialogProps) {
+export function RemoteDialog({ onSubmit, children, ...dialog }: DialogProps) {
   const [remote, setRemote] = useState("");
   const act = useAction();
   const isBucket = remote.toLowerCase().startsWith("s3://");
@@ -113,7 +115,7 @@ export function RemoteDialog({ asksForInvite, onSubmit, ...dialog }: DialogProps
       access_key_id: given("access_key_id"),
       secret_access_key: given("secret_access_key"),
     };
-    return onSubmit({ remote: remote.trim(), bucket }, field("invite"));
+    return onSubmit({ remote: remote.trim(), bucket }, field);
   };
 
   return (
@@ -142,11 +144,7 @@ export function RemoteDialog({ asksForInvite, onSubmit, ...dialog }: DialogProps
           </Field>
         </>
       )}
-      {asksForInvite && (
-        <Field label="Invite or recovery code">
-          <Input name="invite" required />
-        </Field>
-      )}
+      {children}
     </FormDialog>
   );
 }

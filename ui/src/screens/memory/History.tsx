@@ -27,8 +27,11 @@ function validity({ valid_from, valid_to }: Fact): string {
   return limits.some(Boolean) ? `True ${limits.filter(Boolean).join(" ")}` : "";
 }
 
+export const useHistory = (factId: string) =>
+  useCall("memory_history", { fact_id: factId, token_budget: 100_000 });
+
 export function History({ factId }: { factId: string }) {
-  const { data, error } = useCall("memory_history", { fact_id: factId, token_budget: 100_000 });
+  const { data, error } = useHistory(factId);
   if (!data) return <Unread what="its history" error={error} />;
   const older = data.left_out > 0 && <small>{data.left_out.toLocaleString("en")} older not shown</small>;
   return (

@@ -15,17 +15,15 @@ import { navigate } from "wouter/use-hash-location";
 import { Agent } from "../../components/Agent";
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
-import { FormDialog } from "../../components/Dialog";
 import { EraseDialog } from "../../components/EraseDialog";
-import { Field, Input, TextArea } from "../../components/fields";
 import { Detail, Meta, Prose, Section } from "../../components/layout";
 import { MoreMenu } from "../../components/Menu";
 import { Unread } from "../../components/Notice";
 import { RelativeTime } from "../../components/RelativeTime";
-import { toast } from "../../components/toast";
 import { isGone, useAction, useCall } from "../../data/calls";
 import type { Fact, MemoryItem } from "../../generated/outputs";
 import { host } from "../../host";
+import { EditDialog } from "./EditDialog";
 import { fate, History } from "./History";
 import styles from "./Memory.module.css";
 
@@ -36,6 +34,7 @@ const standsAlone = (fact: Fact) =>
 export function MemoryDetail({ id }: { id: string }) {
   const { data: item, error } = useCall("memory_inspect", { id });
   const [isErasing, setErasing] = useState(false);
+  const [isEditing, setEditing] = useState(false);
   if (!item || isGone(error)) return <Unread what="this memory" error={error} />;
   const { fact, work_id } = item;
   const erase = { label: "Erase…", icon: Trash2, danger: true, onChoose: () => setErasing(true) };
@@ -50,7 +49,7 @@ export function MemoryDetail({ id }: { id: string }) {
           </Button>
         ) : (
           <>
-            {fact && !fate(fact) && <FactActions fact={fact} />}
+            {fact && !fate(fact) && <FactActions fact={fact} onEdit={() => setEditing(true)} />}
             <MoreMenu choices={[erase]} />
           </>
         )
@@ -80,6 +79,7 @@ export function MemoryDetail({ id }: { id: string }) {
       ) : (
         <Experience item={item} />
       )}
+      {isEditing && fact && <EditDialog fact={fact} onClose={() => setEditing(false)} />}
       {isErasing && (
         <EraseDialog
           noun={item.kind}
@@ -117,18 +117,11 @@ export function Marks({ item: { fact, case: attempt } }: { item: MemoryItem }) {
   );
 }
 
-function FactActions({ fact: { fact_id, pinned, value } }: { fact: Fact }) {
-  const [isEditing, setEditing] = useState(false);
+function FactActions({ fact: { fact_id, pinned }, onEdit }: { fact: Fact; onEdit: () => void }) {
   const act = useAction();
-  async function edit(field: (name: string) => string) {
-    const input = { fact_id, new_value: field("value"), reason: field("reason") || null };
-    const { new_fact, notice } = await host.call("memory_edit", input);
-    navigate(`/memory/${new_fact.fact_id}`, { replace: true });
-    if (notice) toast(notice);
-  }
   return (
     <>
-      <Button icon={Pencil} onClick={() => setEditing(true)}>
+      <Button icon={Pencil} onClick={onEdit}>
         Edit
       </Button>
       <Button icon={RefreshCw} onClick={() => act(() => host.call("memory_reverify", { fact_id }))}>
@@ -139,16 +132,6 @@ function FactActions({ fact: { fact_id, pinned, value } }: { fact: Fact }) {
         aria-label={pinned ? "Unpin" : "Pin"}
         onClick={() => act(() => host.call("memory_pin", { fact_id, pinned: !pinned }))}
       />
-      {isEditing && (
-        <FormDialog title="Edit this fact" verb="Save" onSubmit={edit} onClose={() => setEditing(false)}>
-          <Field label="Value">
-            <TextArea name="value" required defaultValue={value} />
-          </Field>
-          <Field label="Reason (optional)">
-            <Input name="reason" />
-          </Field>
-        </FormDialog>
-      )}
     </>
   );
 }

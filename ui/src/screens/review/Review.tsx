@@ -6,6 +6,7 @@ import { Agent, agentLabel } from "../../components/Agent";
 import { LookIcon } from "../../components/Badge";
 import { Browser, type Row } from "../../components/Browser";
 import { Button } from "../../components/Button";
+import { Segments } from "../../components/fields";
 import { Screen } from "../../components/layout";
 import { Notice } from "../../components/Notice";
 import { RelativeTime } from "../../components/RelativeTime";
@@ -13,14 +14,18 @@ import { toast } from "../../components/toast";
 import { useKeys } from "../../components/useKeys";
 import { useAction, usePages } from "../../data/calls";
 import { queryClient } from "../../data/live";
-import type { Inputs } from "../../generated/inputs";
 import type { ReviewItem, ReviewList } from "../../generated/outputs";
 import { host } from "../../host";
-import { ACTIONS, isAboutFile, KINDS, nameOf } from "./kinds";
-import { ReviewDetail } from "./ReviewDetail";
+import { doneOf, isAboutFile, KINDS, nameOf } from "./kinds";
+import { ReviewDetail, type Decision } from "./ReviewDetail";
 
 const itemsOf = (page: ReviewList) => page.items;
-const useQueue = () => usePages("review_list", { limit: 50 }, itemsOf);
+const useQueue = (decided = false) => usePages("review_list", { limit: 50, decided }, itemsOf);
+
+const VIEWS = [
+  [false, "Waiting"],
+  [true, "Decided"],
+] as const;
 
 /**
  * The cache key for the ids of the items decided in this window, latest last. They are cached so that undo still works
@@ -37,7 +42,10 @@ export function ReviewCount() {
 }
 
 export function Review({ id }: { id?: string }) {
-  const queue = useQueue();
+  const [showsDecided, setShowsDecided] = useState(false);
+  const queue = useQueue(showsDecided);
+  // True from a decision until the item that takes its place has been on screen long enough to be noticed.
+  const [hasJustDecided, setJustDecided] = useState(false);
   const act = useAction();
   const settled = useQuery<string[]>({ queryKey: SETTLED, queryFn: skipToken }).data ?? [];
   // Items just decided are hidden at once, without waiting for the list to reload.
@@ -45,18 +53,19 @@ export function Review({ id }: { id?: string }) {
   const hiddenIds = hidden.from === queue.items ? hidden.ids : [];
   const items = queue.items?.filter(({ review_id }) => !hiddenIds.includes(review_id));
 
-  async function resolve(decision: Inputs["review_resolve"]) {
-    const { review_id, action } = decision;
-    const decided = await host.call("review_resolve", decision);
+  async function resolve(shown: ReviewItem, decision: Decision) {
+    const { review_id } = shown;
+    const decided = await host.call("review_resolve", { review_id, ...decision });
     const position = items?.findIndex((item) => item.review_id === review_id) ?? -1;
     const next = items?.[position + 1] ?? items?.[position - 1];
     const canUndo = decided.outcome?.can_undo;
     if (canUndo) setSettled((ids) => [...ids, review_id]);
     setHidden({ from: queue.items, ids: [...hiddenIds, review_id] });
+    setJustDecided(true);
     navigate(next ? `/review/${next.review_id}` : "/review", { replace: true });
     const kept = decided.sides.find((side) => side.record_id === decided.outcome?.kept);
     const whose = kept && decided.sides.length > 1 ? `, as ${agentLabel(kept.agent)} had it` : "";
-    toast(`${ACTIONS[action].done}: ${nameOf(decided)}${whose}`, {
+    toast(`${doneOf(shown.kind, decision.action)}: ${nameOf(shown)}${whose}`, {
       undo: canUndo ? () => undo(review_id) : undefined,
     });
   }
@@ -68,9 +77,16 @@ export function Review({ id }: { id?: string }) {
       setSettled((ids) => ids.filter((other) => other !== review_id));
       const reopened = await host.call("review_undo", { review_id });
       setHidden({ from: undefined, ids: [] });
+      setShowsDecided(false);
+      setJustDecided(false);
       navigate(`/review/${review_id}`);
       toast(`Open again: ${nameOf(reopened)}`);
     });
+  }
+
+  function show(decided: boolean) {
+    setShowsDecided(decided);
+    navigate("/review");
   }
 
   const last = settled.at(-1);
@@ -80,6 +96,7 @@ export function Review({ id }: { id?: string }) {
   return (
     <Screen
       title="Review"
+      views={<Segments label="Show" options={VIEWS} value={showsDecided} onChange={show} />}
       tools={
         undoLast && (
           <Button variant="quiet" icon={Undo2} shortcut="U" onClick={undoLast}>
@@ -94,23 +111,33 @@ export function Review({ id }: { id?: string }) {
         selected={id}
         pages={{ ...queue, items }}
         row={row}
-        empty={<AllClear />}
+        empty={showsDecided ? <Notice icon={Inbox} title="Nothing has been decided" /> : <AllClear />}
       >
-        {(id) => <ReviewDetail key={id} id={id} resolve={resolve} undo={() => undo(id)} />}
+        {(id) => (
+          <ReviewDetail
+            key={id}
+            id={id}
+            resolve={resolve}
+            undo={() => undo(id)}
+            isUnnoticed={hasJustDecided}
+            onNoticed={() => setJustDecided(false)}
+          />
+        )}
       </Browser>
     </Screen>
   );
 }
 
 function row(item: ReviewItem): Row {
-  const { review_id, kind, workspace, opened_at, sides } = item;
+  const { review_id, kind, workspace, opened_at, sides, outcome } = item;
   const agents = [...new Set(sides.map((side) => side.agent))];
   return {
     id: review_id,
-    group: { id: kind, name: KINDS[kind].group },
+    group: outcome ? undefined : { id: kind, name: KINDS[kind].group },
     icon: <LookIcon look={KINDS[kind]} />,
     title: nameOf(item),
-    aside: <RelativeTime at={opened_at} />,
+    aside: <RelativeTime at={outcome?.decided_at ?? opened_at} />,
+    text: outcome && doneOf(kind, outcome.action),
     meta: !isAboutFile(kind) && agents.slice(0, 2).map((agent) => <Agent key={agent} name={agent} />),
     project: workspace,
   };

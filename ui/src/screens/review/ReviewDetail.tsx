@@ -1,11 +1,10 @@
 import { ArrowUpRight, Check, Clock, Folder } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useEffectEvent, useState } from "react";
 import { navigate } from "wouter/use-hash-location";
 import { Agent } from "../../components/Agent";
 import { Badge, LookBadge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { FormDialog } from "../../components/Dialog";
-import { Distinct } from "../../components/Difference";
 import { Field, TextArea } from "../../components/fields";
 import { Detail, Meta } from "../../components/layout";
 import { Callout, Unread } from "../../components/Notice";
@@ -14,12 +13,21 @@ import { useKeys } from "../../components/useKeys";
 import { isGone, useAction, useCall } from "../../data/calls";
 import type { Inputs } from "../../generated/inputs";
 import type { ReviewAction, ReviewItem, ReviewSide } from "../../generated/outputs";
-import { ACTIONS, isAboutFile, KINDS, nameOf } from "./kinds";
+import { ACTIONS, doneOf, isAboutFile, KINDS, nameOf } from "./kinds";
 import styles from "./Review.module.css";
+import { actionLines, Statements } from "./Statements";
+
+/** How long an item that the person did not choose is on screen before it accepts a decision. */
+const NOTICE_MS = 700;
+
+export type Decision = Omit<Inputs["review_resolve"], "review_id">;
 
 interface Handlers {
-  resolve: (decision: Inputs["review_resolve"]) => Promise<void>;
+  resolve: (item: ReviewItem, decision: Decision) => Promise<void>;
   undo: () => void;
+  /** Whether this item came up only because the last was decided. A key or click now was probably meant for that one. */
+  isUnnoticed: boolean;
+  onNoticed: () => void;
 }
 
 /**
@@ -31,20 +39,26 @@ export function ReviewDetail({ id, ...handlers }: Handlers & { id: string }) {
   return <Item item={item} {...handlers} />;
 }
 
-function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
-  const { review_id, sides, outcome, about_id } = item;
+function Item({ item, resolve, undo, isUnnoticed, onNoticed }: Handlers & { item: ReviewItem }) {
+  const { sides, outcome, about_id } = item;
   const kind = KINDS[item.kind];
   const act = useAction();
   const [isMerging, setMerging] = useState(false);
+  const notice = useEffectEvent(onNoticed);
+  useEffect(() => {
+    const timer = isUnnoticed ? setTimeout(() => notice(), NOTICE_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [isUnnoticed]);
 
   const offered = outcome ? [] : item.actions;
   const picksSide = offered.includes("keep") && sides.length > 1;
   const general = offered.filter((action) => action !== "keep" || !picksSide);
   const isPlainYes = !picksSide && !isAboutFile(item.kind);
-  const take = (action: ReviewAction, record_id?: string) => () =>
-    action === "merge" && item.kind !== "fork"
-      ? setMerging(true)
-      : act(() => resolve({ review_id, action, record_id }));
+  const take = (action: ReviewAction, record_id?: string) => () => {
+    if (isUnnoticed) return;
+    if (action === "merge" && item.kind !== "fork") setMerging(true);
+    else act(() => resolve(item, { action, record_id }));
+  };
   useKeys({
     ...Object.fromEntries(general.map((action) => [ACTIONS[action].key.toLowerCase(), take(action)])),
     ...(picksSide &&
@@ -56,13 +70,14 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
       key={action}
       variant={action === "dismiss" ? "quiet" : index === 0 && isPlainYes ? "primary" : "plain"}
       shortcut={ACTIONS[action].key}
+      disabled={isUnnoticed}
       onClick={take(action)}
     >
       {kind.verbs?.[action] ?? ACTIONS[action].verb}
     </Button>
   ));
-  const actionLines =
-    item.kind === "approval" ? linesOf(sides[0]).filter((line) => line.startsWith("Action: ")).length : 0;
+  const lineCount = item.kind === "approval" && sides[0] ? actionLines(sides[0]).length : 0;
+  const isDismissed = outcome?.action === "dismiss";
   const about = kind.screen && about_id && `${kind.screen}/${about_id}`;
 
   return (
@@ -88,14 +103,17 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
       {outcome ? (
         <Callout
           icon={Check}
-          tone="success"
-          action={outcome.can_undo && <Button onClick={undo}>Undo</Button>}
+          tone={isDismissed ? "plain" : "success"}
+          action={outcome.can_undo && <Button onClick={undo}>{isDismissed ? "Reopen" : "Undo"}</Button>}
         >
-          {ACTIONS[outcome.action].done} <RelativeTime at={outcome.decided_at} />
+          {doneOf(item.kind, outcome.action)} <RelativeTime at={outcome.decided_at} />
+          {isDismissed &&
+            item.kind === "quarantine" &&
+            ". The file is still withheld. Reopen this to release it."}
         </Callout>
       ) : (
         <p className={styles.about}>
-          {kind.about} {actionLines > 1 && <strong>It has {actionLines} lines.</strong>}
+          {kind.about} {lineCount > 1 && <strong>It has {lineCount} lines.</strong>}
         </p>
       )}
       <ul aria-label="Sides" className={styles.sides}>
@@ -115,6 +133,7 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
               {picksSide && (
                 <Button
                   shortcut={index < 9 ? String(index + 1) : undefined}
+                  disabled={isUnnoticed}
                   onClick={take("keep", side.record_id)}
                 >
                   Keep
@@ -128,49 +147,39 @@ function Item({ item, resolve, undo }: Handlers & { item: ReviewItem }) {
       <div className={styles.actions} data-kind={item.kind}>
         {buttons}
       </div>
-      {isMerging && (
-        <FormDialog
-          title="Merge into one value"
-          verb="Merge"
-          onSubmit={(field) => resolve({ review_id, action: "merge", text: field("value") })}
+      {isMerging && sides[0] && (
+        <MergeDialog
+          side={sides[0]}
+          onSubmit={(text) => resolve(item, { action: "merge", text })}
           onClose={() => setMerging(false)}
-        >
-          <Field label="The value that replaces them all">
-            <TextArea name="value" required defaultValue={sides[0]?.text} />
-          </Field>
-        </FormDialog>
+        />
       )}
     </Detail>
   );
 }
 
-/** The lines of one side of a review item, without a command's blank lines, which could push its end out of view. */
-const linesOf = (side?: ReviewSide) =>
-  side?.text.split("\n").filter((line) => line.trim() !== "Action:") ?? [];
-
-function Statements({ item: { kind, sides }, side }: { item: ReviewItem; side: ReviewSide }) {
-  if (isAboutFile(kind)) return <pre>{side.text}</pre>;
-  if (kind === "approval" || kind === "fork" || kind === "landed_work") {
-    // The other sides' lines, to compare with. The daemon starts each line with a label.
-    const elsewhere = sides.filter((other) => other !== side).flatMap(linesOf);
-    return (
-      <dl>
-        {linesOf(side).map((line, index) => {
-          const [label, text] = line.split(/: (.*)/s);
-          return (
-            <div key={index} data-shared={elsewhere.includes(line)}>
-              <dt>{label}</dt>
-              <dd>{label === "Action" ? <code>{text}</code> : text}</dd>
-            </div>
-          );
-        })}
-      </dl>
-    );
-  }
-  const other = sides.find((one) => one !== side) ?? side;
+function MergeDialog({
+  side,
+  onSubmit,
+  onClose,
+}: {
+  side: ReviewSide;
+  onSubmit: (text: string) => Promise<void>;
+  onClose: () => void;
+}) {
+  // A side's text is prepared for reading, so start from the fact's own value.
+  const { data: fact, error } = useCall("memory_inspect", { id: side.record_id });
+  if (!fact && !error) return null;
   return (
-    <p>
-      <Distinct text={side.text} other={other.text} />
-    </p>
+    <FormDialog
+      title="Merge into one value"
+      verb="Merge"
+      onSubmit={(field) => onSubmit(field("value"))}
+      onClose={onClose}
+    >
+      <Field label="The value that replaces them all">
+        <TextArea name="value" required defaultValue={fact?.fact?.value ?? side.text} />
+      </Field>
+    </FormDialog>
   );
 }

@@ -21,6 +21,8 @@ interface Kind extends Look {
   group: string;
   about: string;
   verbs?: Partial<Record<ReviewAction, string>>;
+  /** What to say once one of the `verbs` has been done. */
+  done?: Partial<Record<ReviewAction, string>>;
   /** The route of the screen that shows the record named by the item's `about_id`. */
   screen?: string;
 }
@@ -40,6 +42,7 @@ export const KINDS: Record<ReviewKind, Kind> = {
     tone: "danger",
     about: "This file is withheld from agents. Anything hidden in it is spelled out below.",
     verbs: { approve: "Release" },
+    done: { approve: "Released" },
   },
   changed_file: {
     label: "Changed file",
@@ -48,6 +51,7 @@ export const KINDS: Record<ReviewKind, Kind> = {
     tone: "warning",
     about: "One of an agent's own files has a new identity, or has lost most of its text.",
     verbs: { approve: "Accept", reject: "Restore" },
+    done: { approve: "Accepted", reject: "Restored" },
   },
   held_entries: {
     label: "Removed device",
@@ -56,6 +60,7 @@ export const KINDS: Record<ReviewKind, Kind> = {
     tone: "danger",
     about: "These are the newest of its entries. Accepting takes them all in, on every device, for good.",
     verbs: { approve: "Accept" },
+    done: { approve: "Accepted" },
   },
   fork: {
     label: "Fork",
@@ -121,6 +126,7 @@ export const KINDS: Record<ReviewKind, Kind> = {
     tone: "plain",
     about: "Nobody has confirmed this in a while. Does it still hold?",
     verbs: { keep: "Still true", reject: "Withdraw" },
+    done: { reject: "Withdrawn" },
     screen: "/memory",
   },
   landed_work: {
@@ -130,6 +136,7 @@ export const KINDS: Record<ReviewKind, Kind> = {
     tone: "plain",
     about: "All of this work's changes are on the default branch, and nothing is pending. Is it finished?",
     verbs: { approve: "Finish" },
+    done: { approve: "Finished" },
     screen: "/work",
   },
 };
@@ -148,3 +155,6 @@ export const ACTIONS: Record<ReviewAction, { verb: string; done: string; key: st
   merge: { verb: "Merge…", done: "Merged", key: "M" },
   dismiss: { verb: "Dismiss", done: "Dismissed", key: "D" },
 };
+
+export const doneOf = (kind: ReviewKind, action: ReviewAction) =>
+  KINDS[kind].done?.[action] ?? ACTIONS[action].done;

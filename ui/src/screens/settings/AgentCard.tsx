@@ -3,6 +3,7 @@ import { useState } from "react";
 import { Agent as AgentName } from "../../components/Agent";
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
+import { offerToCopy } from "../../components/copyOffers";
 import { FormDialog } from "../../components/Dialog";
 import { Checkbox } from "../../components/fields";
 import { plural } from "../../components/format";
@@ -31,19 +32,35 @@ const ALL = Object.keys(CAPABILITIES) as Capability[];
 interface Props {
   agent: Agent;
   workspaces: Workspace[];
-  onKey: (key: NewKey) => void;
 }
 
+export function offerKey({ name, key }: NewKey) {
+  const about = "Copy it now. Baton keeps only its hash, and cannot show it again.";
+  offerToCopy({ title: `A key for ${name}`, texts: [{ about, text: key }] });
+}
+
+/** Where an agent may work. A key reaches only the workspaces that are named in the grant, even if the agent roams. */
+function reachOf({ agent, workspaces }: Props): string[] {
+  const named = [...workspaces, GLOBAL].filter((workspace) => isGranted(agent, workspace));
+  const places = named.length === 1 ? named[0]?.name : plural(named.length, "workspace");
+  const where = named.length === 0 ? "no workspace" : String(places);
+  const keys = agent.keys.filter((key) => !key.revoked_at).length;
+  if (agent.roams)
+    return ["any workspace it starts in", ...(keys > 0 ? [`${plural(keys, "key")}, for ${where}`] : [])];
+  return [where, ...(keys > 0 ? [plural(keys, "key")] : [])];
+}
+
+const isGranted = (agent: Agent, { workspace_id, joined }: Pick<Workspace, "workspace_id" | "joined">) =>
+  [workspace_id, ...joined].some((id) => agent.workspaces.includes(id));
+
 export function AgentCard(props: Props) {
-  const { name, revoked, roams, capabilities, workspaces, keys } = props.agent;
+  const { name, revoked, capabilities } = props.agent;
   const [isOpen, setOpen] = useState(false);
-  const liveKeys = keys.filter((key) => !key.revoked_at).length;
   const summary = [
     capabilities.length === ALL.length
       ? "All capabilities"
       : plural(capabilities.length, "capability", "capabilities"),
-    roams ? "any workspace" : plural(workspaces.length, "workspace"),
-    liveKeys > 0 && plural(liveKeys, "key"),
+    ...reachOf(props),
   ];
   return (
     <li>
@@ -51,11 +68,7 @@ export function AgentCard(props: Props) {
         <strong>
           <AgentName name={name} />
         </strong>
-        {revoked ? (
-          <Badge tone="danger">Revoked</Badge>
-        ) : (
-          <small>{summary.filter(Boolean).join(" · ")}</small>
-        )}
+        {revoked ? <Badge tone="danger">Revoked</Badge> : <small>{summary.join(" · ")}</small>}
         <ChevronRight size={14} />
       </button>
       {isOpen && (
@@ -70,7 +83,7 @@ export function AgentCard(props: Props) {
 /** A pseudo-workspace. Granting it lets an agent change the records that all projects share. */
 const GLOBAL = { workspace_id: "global", joined: [], name: "Global memory and rules" };
 
-function Grant({ agent, workspaces, onKey }: Props) {
+function Grant({ agent, workspaces }: Props) {
   const { name } = agent;
   const act = useAction();
   const [revoking, setRevoking] = useState<{ what: string; revoke: () => Promise<unknown> }>();
@@ -95,13 +108,14 @@ function Grant({ agent, workspaces, onKey }: Props) {
       </Section>
       <Section title="May work in">
         <Checkbox checked={agent.roams} onChange={(roam) => change({ roam })}>
-          Any workspace that it is started in
+          Any workspace that it is started in on this machine
         </Checkbox>
+        <small>With a key, it reaches only those ticked here.</small>
         <div className={styles.choices}>
           {[...workspaces, GLOBAL].map(({ workspace_id, joined, name }) => (
             <Checkbox
               key={workspace_id}
-              checked={[workspace_id, ...joined].some((id) => agent.workspaces.includes(id))}
+              checked={isGranted(agent, { workspace_id, joined })}
               onChange={(on) => change({ [on ? "add_workspaces" : "remove_workspaces"]: [workspace_id] })}
             >
               {name}
@@ -148,7 +162,7 @@ function Grant({ agent, workspaces, onKey }: Props) {
       <Toolbar>
         <Button
           icon={KeyRound}
-          onClick={() => act(async () => onKey(await host.call("agent_key_add", { name })))}
+          onClick={() => act(async () => offerKey(await host.call("agent_key_add", { name })))}
         >
           New key
         </Button>

@@ -5,22 +5,19 @@ import { FormDialog } from "../../components/Dialog";
 import { Field, Input, Select } from "../../components/fields";
 import { Detail } from "../../components/layout";
 import { Unread } from "../../components/Notice";
-import { SecretsDialog } from "../../components/Secrets";
 import { useCall } from "../../data/calls";
-import type { NewKey } from "../../generated/outputs";
 import { host } from "../../host";
-import { AgentCard } from "./AgentCard";
+import { AgentCard, offerKey } from "./AgentCard";
 import styles from "./Settings.module.css";
 
 export function Agents() {
   const { data, error } = useCall("agent_list", {});
   const workspaces = useCall("workspace_list", {}).data?.workspaces ?? [];
   const [isAdding, setAdding] = useState(false);
-  const [newKey, setNewKey] = useState<NewKey>();
   if (!data) return <Unread what="the agents" error={error} />;
 
   const add = async (field: (name: string) => string) =>
-    setNewKey(await host.call("agent_add", { name: field("name"), workspace: field("workspace") }));
+    offerKey(await host.call("agent_add", { name: field("name"), workspace: field("workspace") }));
   return (
     <Detail
       title="Agents and keys"
@@ -38,7 +35,7 @@ export function Agents() {
       ) : (
         <ul aria-label="Agents" className={styles.agents}>
           {data.agents.map((agent) => (
-            <AgentCard key={agent.name} agent={agent} workspaces={workspaces} onKey={setNewKey} />
+            <AgentCard key={agent.name} agent={agent} workspaces={workspaces} />
           ))}
         </ul>
       )}
@@ -58,15 +55,6 @@ export function Agents() {
             </Select>
           </Field>
         </FormDialog>
-      )}
-      {newKey && (
-        <SecretsDialog
-          title={`A key for ${newKey.name}`}
-          secrets={[
-            { about: "Copy it now. Baton keeps only its hash, and cannot show it again.", text: newKey.key },
-          ]}
-          onClose={() => setNewKey(undefined)}
-        />
       )}
     </Detail>
   );

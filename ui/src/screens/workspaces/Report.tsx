@@ -6,7 +6,7 @@ import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { plural, sentenceCase } from "../../components/format";
 import { Card, CardRow, Section } from "../../components/layout";
-import { Callout, Unread } from "../../components/Notice";
+import { Unread } from "../../components/Notice";
 import { Said } from "../../components/Said";
 import { VirtualList } from "../../components/VirtualList";
 import { read } from "../../data/calls";
@@ -31,11 +31,7 @@ export function Report({ folder, edition }: { folder: string; edition: unknown[]
   return (
     <>
       <Problems report={report} />
-      {report.quarantined.length > 0 && (
-        <Callout icon={ShieldAlert} action={<Button onClick={() => navigate("/review")}>Review</Button>}>
-          {plural(report.quarantined.length, "file is", "files are")} withheld from agents.
-        </Callout>
-      )}
+      <Withheld report={report} />
       <Section title="Stages">
         <ol aria-label="Stages" className={styles.stages}>
           {report.stages.map(({ name, findings, micros }) => (
@@ -49,6 +45,22 @@ export function Report({ folder, edition }: { folder: string; edition: unknown[]
       </Section>
       <Hierarchy report={report} />
     </>
+  );
+}
+
+/** The quarantined files. Each leads to its own review item, since a dismissed item is not in the queue. */
+function Withheld({ report: { quarantined, quarantine_reviews: reviews } }: { report: InitReport }) {
+  if (quarantined.length === 0) return null;
+  return (
+    <Section title={`${plural(quarantined.length, "file is", "files are")} withheld from agents`}>
+      <Card label="Withheld files">
+        {quarantined.map((path) => (
+          <CardRow key={path} icon={<ShieldAlert size={15} data-tone="danger" />} title={<code>{path}</code>}>
+            <Button onClick={() => navigate(`/review/${reviews?.[path] ?? ""}`)}>Review</Button>
+          </CardRow>
+        ))}
+      </Card>
+    </Section>
   );
 }
 

@@ -22,9 +22,9 @@ export function Workspaces({ id }: { id?: string }) {
   const chosen = places?.find((place) => place.id === id || (id && place.aliases.includes(id)));
 
   async function add(folder: string) {
-    const list = await host.call("workspace_add", { folder });
+    const { folder: realPath, ...list } = await host.call("workspace_add", { folder });
     queryClient.setQueryData(["workspace_list", {}], list);
-    const added = placesOf(list).find((place) => place.folder === folder);
+    const added = placesOf(list).find((place) => place.folder === realPath);
     if (added) navigate(`/workspaces/${added.id}`);
   }
   async function pick() {
