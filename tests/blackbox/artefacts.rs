@@ -196,7 +196,8 @@ fn a_parked_file_keeps_its_name_and_gets_a_type() {
 fn a_log_with_stray_bytes_is_read_whole_as_text_in_either_direction() {
     let repo = project();
     let line = |n: u32| {
-        [format!("é {n}").as_bytes(), if n % 700 == 0 { b"\xff\n" } else { b"\n" }].concat()
+        [format!("é {n}").as_bytes(), if n.is_multiple_of(700) { b"\xff\n" } else { b"\n" }]
+            .concat()
     };
     let bytes: Vec<u8> = (1..=2100).flat_map(line).collect();
     let id = repo.baton("artefact put").stdin(&bytes).ok().trim().to_owned();

@@ -49,7 +49,6 @@ export function VirtualList<T>(props: Props<T>) {
   const isAtEnd = rows.at(-1)?.index === items.length - 1;
   useEffect(() => {
     if (isAtEnd) onEnd?.();
-    if (rows[0]?.index === 0) onStart?.();
   });
   useEffect(() => {
     if (current >= 0) virtualizer.scrollToIndex(current);
@@ -61,6 +60,10 @@ export function VirtualList<T>(props: Props<T>) {
   const letGo = () => (isHeld.current = false);
   useEffect(() => {
     if (isHeld.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  });
+  useEffect(() => {
+    // A list that opens at its end draws its first rows too, before it has scrolled.
+    if (rows[0]?.index === 0 && (isAtEnd || !isHeld.current)) onStart?.();
   });
 
   return (

@@ -106,6 +106,11 @@ function Circle({ status, join }: { status: SyncStatus; join: ReactNode }) {
             )}
             {device.is_this && <Badge>This device</Badge>}
             {device.removed && <Badge tone="danger">Removed</Badge>}
+            {!device.is_this && !device.removed && !status.removed && (
+              <Button variant="quiet" onClick={() => setRemoving(device)}>
+                Remove…
+              </Button>
+            )}
             {!device.removed && !status.removed && (
               <Button
                 variant="quiet"
@@ -113,11 +118,6 @@ function Circle({ status, join }: { status: SyncStatus; join: ReactNode }) {
                 aria-label={`Rename ${device.name}`}
                 onClick={() => setRenaming(device)}
               />
-            )}
-            {!device.is_this && !device.removed && !status.removed && (
-              <Button variant="quiet" onClick={() => setRemoving(device)}>
-                Remove…
-              </Button>
             )}
           </CardRow>
         ))}

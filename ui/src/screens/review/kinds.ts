@@ -16,6 +16,7 @@ import {
 } from "lucide-react";
 import type { Look } from "../../components/Badge";
 import type { ReviewAction, ReviewItem, ReviewKind } from "../../generated/outputs";
+import { actionLines } from "./Statements";
 
 interface Kind extends Look {
   group: string;
@@ -49,7 +50,8 @@ export const KINDS: Record<ReviewKind, Kind> = {
     group: "Changed files",
     icon: FileDiff,
     tone: "warning",
-    about: "One of an agent's own files has a new identity, or has lost most of its text.",
+    about:
+      "A file that says who the agent is has changed, or one of its files has lost most of its text. Restore puts back the last good version.",
     verbs: { approve: "Accept", reject: "Restore" },
     done: { approve: "Accepted", reject: "Restored" },
   },
@@ -144,9 +146,15 @@ export const KINDS: Record<ReviewKind, Kind> = {
 /** Whether items of this kind are about a file, whose full path is their title. */
 export const isAboutFile = (kind: ReviewKind) => kind === "quarantine" || kind === "changed_file";
 
-/** A short name for a review item. Of a file's path, only the file name is used. */
-export const nameOf = ({ kind, title }: ReviewItem) =>
-  isAboutFile(kind) ? title.replace(/.*[/\\]/, "") : title;
+/**
+ * A short name for a review item. Of a file's path, only the file name is used. Of a command of several lines, only the
+ * first is, since the title joins them as if they were one command.
+ */
+export function nameOf({ kind, title, sides: [side] }: ReviewItem): string {
+  if (isAboutFile(kind)) return title.replace(/.*[/\\]/, "");
+  const [first = "", ...rest] = kind === "approval" && side ? actionLines(side) : [];
+  return rest.length > 0 ? `${first.slice(0, title.length)} …` : title;
+}
 
 export const ACTIONS: Record<ReviewAction, { verb: string; done: string; key: string }> = {
   approve: { verb: "Approve", done: "Approved", key: "A" },

@@ -51,7 +51,7 @@ export function Agents() {
                   {name}
                 </option>
               ))}
-              <option value="global">None</option>
+              <option value="global">Global memory and rules</option>
             </Select>
           </Field>
         </FormDialog>
