@@ -10,6 +10,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
     // Listing the commands here makes Tauri refuse each one unless a capability file allows it.
-    let manifest = AppManifest::new().commands(&["call", "outage", "pick_folder", "save_artefact"]);
+    let commands = &["call", "outage", "pick_folder", "save_artefact", "continue_in"];
+    let manifest = AppManifest::new().commands(commands);
     Ok(tauri_build::try_build(Attributes::new().app_manifest(manifest))?)
 }

@@ -2,11 +2,14 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod continuing;
+mod conversations;
 mod daemon;
 mod dialogs;
 mod login;
 mod notify;
 mod overview;
+mod terminal;
 mod tray;
 mod watch;
 mod window;
@@ -51,6 +54,7 @@ fn run() -> Result<(), Box<dyn Error>> {
         .plugin(login::plugin(&Home::find()?))
         .manage(Daemon::find()?)
         .invoke_handler(tauri::generate_handler![
+            continuing::continue_in,
             daemon::call,
             daemon::outage,
             dialogs::pick_folder,

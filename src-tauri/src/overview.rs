@@ -11,11 +11,16 @@ use baton_api::workspace::{ListWorkspaces, Workspace};
 use baton_api::{Client, Result, ago, printable};
 use jiff::Timestamp;
 
-const MOST_ITEMS: usize = 8;
+use crate::continuing::Choice;
+use crate::conversations::Listed;
+
+pub const MOST_ITEMS: usize = 8;
 const MOST_DEVICES: usize = 4;
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Overview {
+    /// These change apart from the rest, so [`Overview::read`] leaves them to `conversations::update`.
+    pub conversations: Vec<Listed>,
     /// Unfinished work in every project, starting with the work that waits for the person.
     pub work: Vec<Link>,
     pub reviews: usize,
@@ -29,18 +34,19 @@ pub struct Overview {
 }
 
 /// A line of text, and the route in the window that clicking it opens.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Link {
     pub label: String,
     pub route: String,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Alert {
     /// Identifies what the alert is about, so that the person is not notified of it twice.
     pub key: String,
     pub link: Link,
     pub detail: String,
+    pub choices: Vec<Choice>,
 }
 
 impl Overview {
@@ -54,6 +60,7 @@ impl Overview {
         // Ignore an error, so that a problem with sync does not blank the rest of the menu.
         let sync = client.call(&GetSyncStatus {}).ok().filter(|sync| sync.paired);
         Ok(Self {
+            conversations: Vec::new(),
             sync: sync.as_ref().map(sync_lines).unwrap_or_default(),
             sync_needs_attention: sync.is_some_and(|sync| sync.removed || has_refused(&sync)),
             work: active_work(client)?,
@@ -67,8 +74,15 @@ impl Overview {
         })
     }
 
+    pub fn rate_limits(&self) -> impl Iterator<Item = &Alert> {
+        self.conversations.iter().flat_map(|conversation| &conversation.alert)
+    }
+
     pub fn needs_attention(&self) -> bool {
-        self.reviews > 0 || !self.blocked.is_empty() || self.sync_needs_attention
+        self.rate_limits().next().is_some()
+            || self.reviews > 0
+            || !self.blocked.is_empty()
+            || self.sync_needs_attention
     }
 }
 
@@ -126,6 +140,7 @@ fn approval(item: &ReviewItem) -> Alert {
         key: item.review_id.clone(),
         link: Link { label, route: format!("/review/{}", item.review_id) },
         detail: fit(&item.title, 160),
+        choices: Vec::new(),
     }
 }
 
@@ -141,6 +156,7 @@ fn blocked(watched: &WatchedFolder, workspaces: &[Workspace]) -> Alert {
         key: watched.folder.display().to_string(),
         link: Link { label: format!("{} is BLOCKED", fit(&name, 48)), route },
         detail: blocker.map(|blocker| fit(&blocker.message, 160)).unwrap_or_default(),
+        choices: Vec::new(),
     }
 }
 

@@ -1,19 +1,22 @@
 //! The tray icon and its menu.
 
 use tauri::image::Image;
-use tauri::menu::{Menu, MenuBuilder, MenuEvent, MenuItemBuilder};
+use tauri::menu::{Menu, MenuBuilder, MenuEvent, MenuItemBuilder, SubmenuBuilder};
 use tauri::tray::{MouseButton, TrayIconBuilder, TrayIconEvent};
 use tauri::{AppHandle, Wry, include_image};
 
-use crate::overview::{Link, Overview, fit};
-use crate::{login, window};
+use crate::conversations::Listed;
+use crate::overview::{Link, MOST_ITEMS, Overview, fit};
+use crate::{continuing, login, window};
 
 const TRAY: &str = "baton";
 const CALM: Image = include_image!("../assets/icons/tray.png");
 const ATTENTION: Image = include_image!("../assets/icons/tray-attention.png");
-/// The ids of the fixed menu items. Every other item's id is the route that it opens in the window.
+/// The ids of the fixed menu items. Every other item's id is a way to continue a conversation, or the route that it
+/// opens in the window.
 const OPEN: &str = "open";
 const QUIT: &str = "quit";
+const NOW: &str = "/now";
 const REVIEW: &str = "/review";
 const DEVICES: &str = "/devices";
 const MOST_BLOCKED: usize = 4;
@@ -62,7 +65,17 @@ fn menu(app: &AppHandle, contents: &Contents) -> tauri::Result<Menu<Wry>> {
         Contents::Starting => menu = menu.item(&note("Starting…")?),
         Contents::Outage => menu = menu.item(&note("The daemon is not answering")?),
         Contents::Running(overview) => {
-            if overview.work.is_empty() {
+            for conversation in overview.conversations.iter().take(MOST_ITEMS) {
+                menu = add_conversation(app, menu, conversation)?;
+            }
+            if overview.conversations.len() > MOST_ITEMS {
+                let more = overview.conversations.len() - MOST_ITEMS;
+                menu = menu.text(NOW, format!("{more} more…"));
+            }
+            if !overview.conversations.is_empty() && !overview.work.is_empty() {
+                menu = menu.separator();
+            }
+            if overview.conversations.is_empty() && overview.work.is_empty() {
                 menu = menu.item(&note("No active work")?);
             }
             menu = overview.work.iter().fold(menu, add).separator();
@@ -91,6 +104,20 @@ fn add<'a>(menu: Builder<'a>, link: &Link) -> Builder<'a> {
     menu.text(&link.route, link.label.replace('&', "&&"))
 }
 
+/// Adds a conversation as a link or, if another client could take over from it, as a submenu of those clients.
+fn add_conversation<'a>(
+    app: &AppHandle,
+    menu: Builder<'a>,
+    Listed { link, alert, .. }: &Listed,
+) -> tauri::Result<Builder<'a>> {
+    let Some(alert) = alert.as_ref().filter(|alert| !alert.choices.is_empty()) else {
+        return Ok(add(menu, link));
+    };
+    let submenu = SubmenuBuilder::new(app, link.label.replace('&', "&&"));
+    let submenu = alert.choices.iter().fold(submenu, |submenu, it| submenu.text(&it.id, &it.label));
+    Ok(menu.item(&submenu.separator().text(&link.route, "Show in Baton").build()?))
+}
+
 /// The label for Quit. It tells the person that connected agents are unaffected, since the daemon keeps running.
 fn quit_label(agents: &[String]) -> String {
     match agents {
@@ -105,6 +132,7 @@ fn choose(app: &AppHandle, event: MenuEvent) {
         OPEN => window::open(app, None),
         login::ITEM => login::toggle(app),
         QUIT => app.exit(0),
+        id if continuing::choose(app, id) => {}
         route => window::open(app, Some(route)),
     }
 }

@@ -2,12 +2,13 @@
 
 use std::convert::Infallible;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use baton_api::daemon::WaitForChange;
 use baton_api::{Error, Result};
 use tauri::{AppHandle, Emitter, Manager};
 
+use crate::conversations;
 use crate::daemon::Daemon;
 use crate::notify::Notified;
 use crate::overview::Overview;
@@ -20,8 +21,13 @@ const LONGEST_POLL_SECONDS: u64 = 300;
 
 pub fn start(app: AppHandle) {
     thread::spawn(move || {
-        let mut watch =
-            Watch { daemon: app.state::<Daemon>().inner(), app: &app, menu: None, notified: None };
+        let mut watch = Watch {
+            daemon: app.state::<Daemon>().inner(),
+            app: &app,
+            menu: None,
+            notified: None,
+            read_at: Instant::now(),
+        };
         loop {
             let Err(error) = watch.follow();
             watch.report(Some(error));
@@ -36,35 +42,56 @@ struct Watch<'a> {
     daemon: &'a Daemon,
     menu: Option<Contents>,
     notified: Option<Notified>,
+    /// When everything was last read.
+    read_at: Instant,
 }
 
 impl Watch<'_> {
     /// Connects to the daemon, starting it if need be, and waits for its changes until it stops answering.
     fn follow(&mut self) -> Result<Infallible> {
-        let mut revision = self.daemon.client.call(&WaitForChange::default())?.revision;
-        self.changed();
+        let observer = &self.daemon.observer;
+        let first = WaitForChange { conversation_revision: Some(0), ..WaitForChange::default() };
+        let mut seen = self.daemon.client.call(&first)?;
+        let mut overview = self.read_all()?;
         loop {
-            let overview = Overview::read(&self.daemon.observer)?;
             self.report(None);
             self.notified
                 .get_or_insert_with(|| Notified::new(&overview))
                 .notify_of_new(self.app, &overview);
-            self.show(Contents::Running(overview));
+            self.show(Contents::Running(overview.clone()));
             thread::sleep(BATCH);
 
-            // Refresh after a poll times out too, since approvals expire and facts go stale without any write.
-            let poll = WaitForChange {
-                revision: Some(revision),
+            let now = observer.call(&WaitForChange {
+                revision: Some(seen.revision),
+                conversation_revision: seen.conversation_revision,
                 timeout_seconds: Some(LONGEST_POLL_SECONDS),
-            };
-            revision = self.daemon.observer.call(&poll)?.revision;
-            self.changed();
+            })?;
+            // Read everything now and then too, since approvals expire and facts go stale without any write.
+            let is_rest_current = now.revision == seen.revision
+                && self.read_at.elapsed().as_secs() < LONGEST_POLL_SECONDS;
+            match now.conversation_ids.clone().filter(|ids| is_rest_current && !ids.is_empty()) {
+                Some(ids) => {
+                    self.changed(Some(&ids));
+                    conversations::update(observer, &mut overview.conversations, Some(ids))?;
+                }
+                None => overview = self.read_all()?,
+            }
+            seen = now;
         }
     }
 
-    fn changed(&self) {
+    fn read_all(&mut self) -> Result<Overview> {
+        self.changed(None);
+        self.read_at = Instant::now();
+        let mut overview = Overview::read(&self.daemon.observer)?;
+        conversations::update(&self.daemon.observer, &mut overview.conversations, None)?;
+        Ok(overview)
+    }
+
+    /// Tells the window that only these conversations have changed or, with `None`, that anything may have.
+    fn changed(&self, conversation_ids: Option<&[String]>) {
         // Emitting fails only when the window is closing, and then nobody is listening.
-        let _ = self.app.emit("change", ());
+        let _ = self.app.emit("change", conversation_ids);
     }
 
     fn report(&self, outage: Option<Error>) {

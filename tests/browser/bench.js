@@ -3,17 +3,21 @@
 /* global document, requestAnimationFrame */
 
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { launch, open } from "./browser.js";
+import { Chat, repository } from "./chat.js";
 import { Store } from "./store.js";
 
 const [FACTS = 100_000, CHECKPOINTS = 10_000] = process.argv.slice(2).map(Number);
 assert(FACTS >= 10 && CHECKPOINTS >= 100, "Give at least 10 facts and 100 checkpoints.");
 const BUDGETS = { ms: 200, rows: 200, bytes: 300_000 };
 const [PROJECTS, FACTS_A_CALL, CHECKPOINTS_A_WORK, ROUNDS] = [5, 500, 10, 5];
+const [CONVERSATIONS, LIVE] = [CHECKPOINTS, 20];
 
 /** What to click, and what must then be on screen. Each carries on from the one before. */
 const CLICKS = [
+  ["Now", "nav [title=Now]", "[aria-label=Trace] li"],
   ["Review", "nav [title=Review]", "[aria-label=Sides] li"],
   ["Artefacts", "nav [title=Artefacts]", "[aria-label=Contents] li"],
   ["Memory", "nav [title=Memory]", "[aria-label=History] li"],
@@ -30,6 +34,8 @@ const browser = await launch();
 try {
   console.error(`Storing ${FACTS} facts and ${CHECKPOINTS} checkpoints…`);
   await Promise.all(range(PROJECTS).map(agentOf).map(fill));
+  console.error(`Reading ${CONVERSATIONS} conversations…`);
+  await converse();
   await measure();
 } finally {
   await browser.close();
@@ -84,11 +90,32 @@ async function fill([call, callAsAnother], project) {
   }
 }
 
+/** Has the daemon read a session file for each conversation, and leaves the last few in mid-turn with a live client. */
+async function converse() {
+  store.baton(["setup", "claude", "--yes"]);
+  const folders = range(PROJECTS).map((project) => repository(store.machine, `repository-${project}`));
+  const play = (number, minutesAgo, begin) => {
+    const chat = new Chat(store.machine, folders[number % PROJECTS]).minutesAgo(minutesAgo);
+    chat[begin](`Move service ${number} to the new queue, and keep its retries as they are`);
+    for (const file of range(8)) chat.edits(`services/${number % 50}/part-${file}.rs`);
+    return chat.runs("cargo test", 0).says("The consumer reads from the new queue now. ".repeat(10));
+  };
+  for (const number of range(CONVERSATIONS - LIVE))
+    play(number, 10 + (number % 20_000), "asks").finishes("Done.");
+  const known = (cwd) => store.baton(["conversation", "list", "--limit=1"], { cwd }).left_out + 1;
+  while (folders.reduce((sum, cwd) => sum + known(cwd), 0) < CONVERSATIONS - LIVE) await sleep(2000);
+
+  for (const number of range(LIVE)) play(number, 0, "isPrompted");
+  folders.forEach(known);
+  const { conversations } = store.call("conversation_statuses");
+  assert.equal(conversations.filter(({ state }) => state === "working").length, LIVE);
+}
+
 async function measure() {
   const { page, settle } = await open(browser, store, { viewport: { width: 1440, height: 900 } });
   const results = CLICKS.map(() => []);
   for (let round = 0; round < ROUNDS; round++) {
-    // A fresh page has nothing cached but what the home screen and the sidebar read.
+    // A fresh page has nothing cached but what Work and the sidebar read.
     await page.evaluate("location.hash = '/work'");
     await page.reload();
     for (const [index, [, target, shown]] of CLICKS.entries()) {

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { launch, open } from "./browser.js";
+import { NOW_TOUR, playMorning } from "./now-scene.js";
 import { Store } from "./store.js";
 import { EMPTY_TOUR, NARROW, THEMES, TOUR, WIDE } from "./tour.js";
 
@@ -10,10 +11,12 @@ const [folder] = process.argv.slice(2);
 const README_PICTURE = fileURLToPath(new URL("../../docs/images/window.png", import.meta.url));
 
 const browser = await launch();
-const [demo, empty] = [Store.demo(), new Store()];
+const [demo, empty, busy] = [Store.demo(), new Store(), new Store()];
 try {
   for (const store of [demo, empty])
     [".claude", ".codex", ".gemini"].forEach((name) => store.directory(name));
+  playMorning(busy);
+  await photograph(busy, NOW_TOUR, ["Now"]);
   await photograph(demo, TOUR, ["Work", "Review", "Artefacts", "Memory", "Workspaces"]);
   await photograph(empty, EMPTY_TOUR);
 
@@ -23,7 +26,7 @@ try {
   await app.page.screenshot({ path: README_PICTURE });
 } finally {
   await browser.close();
-  [demo, empty].forEach((store) => store.remove());
+  [demo, empty, busy].forEach((store) => store.remove());
 }
 
 async function photograph(store, tour, lists = []) {

@@ -52,6 +52,7 @@ test("the file that `baton ui` opens signs in, and a reload and a new tab stay s
   const showsWork = (page) => page.getByText("Fix rounding").first().waitFor();
   const page = await context.newPage();
   await page.goto(pathToFileURL(join(store.folder, "data/sign-in.html")).href, { waitUntil: "commit" });
+  await page.getByRole("navigation").getByRole("link", { name: "Work", exact: true }).click();
   await showsWork(page);
   await page.reload();
   await showsWork(page);
@@ -63,8 +64,9 @@ test("the file that `baton ui` opens signs in, and a reload and a new tab stay s
 test("a page sends nothing to another server on its port, and carries on when the daemon is back", async (t) => {
   const { store, port } = await storeOnItsOwnPort(t);
   checkpoint(store, "Fix rounding");
-  const { page } = await open(browser, store);
+  const { page, go } = await open(browser, store);
   t.after(() => page.close());
+  await go("Work");
   await page.getByText("Fix rounding").first().waitFor();
   const stored = await page.evaluate("Object.values(localStorage)");
   store.baton(["stop"]);

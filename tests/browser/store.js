@@ -30,6 +30,11 @@ export class Store {
     return store;
   }
 
+  /** What a stand-in for a coding agent needs in order to use this store. */
+  get machine() {
+    return { baton: process.env.BATON, env: this.#env };
+  }
+
   /** Runs a command, and gives its JSON. */
   baton(words, { as = "person", cwd = this.folder, input, variables } = {}) {
     const env = { ...this.#env, ...SHELLS[as], ...variables };

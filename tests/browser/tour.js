@@ -80,7 +80,7 @@ export const TOUR = {
 
 /** Every screen of a store that holds nothing. */
 export const EMPTY_TOUR = Object.fromEntries(
-  ["Review", "Artefacts", "Memory", "Workspaces", "Devices", "Work"].map((screen) => [
+  ["Now", "Review", "Artefacts", "Memory", "Workspaces", "Devices", "Work"].map((screen) => [
     `empty-${screen.toLowerCase()}`,
     ({ go }) => go(screen),
   ]),

@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 
 assert(process.env.BINARIES, "Start this through tests/desktop/run, which keeps it out of your home folder.");
-const BATON = join(process.env.BINARIES, "baton");
+export const BATON = join(process.env.BINARIES, "baton");
 export const DESKTOP = join(process.env.BINARIES, "baton-desktop");
 
 // Each test file starts from an empty home folder.

@@ -3,13 +3,15 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { fileURLToPath } from "node:url";
 import { eventually } from "./eventually.mjs";
 import { busctl } from "./tray.mjs";
 
 const SERVICE = "org.freedesktop.Notifications";
 
 export async function serveNotifications() {
-  const dunst = spawn("dunst", ["-print"], { stdio: ["ignore", "pipe", "ignore"] });
+  const settings = fileURLToPath(new URL("dunstrc", import.meta.url));
+  const dunst = spawn("dunst", ["-print", "-config", settings], { stdio: ["ignore", "pipe", "ignore"] });
   const exited = once(dunst, "exit");
   let printed = "";
   dunst.stdout.on("data", (text) => (printed += text));
@@ -25,6 +27,9 @@ export async function serveNotifications() {
       control("NotificationAction", "u", "0");
       control("NotificationCloseAll");
     },
+    /** Presses the first "Continue in…" button on the screen. */
+    press: () => control("ContextMenuCall"),
+    clear: () => control("NotificationCloseAll"),
     async stop() {
       dunst.kill();
       await exited;

@@ -24,11 +24,14 @@ const menu = () => [tray(), "/MenuBar", "com.canonical.dbusmenu"];
 export const trayIcon = () =>
   busctl("get-property", tray(), "/StatusNotifierItem", "org.kde.StatusNotifierItem", "IconPixmap");
 
+/** The menu's items, each followed by those of its submenu. */
 function items() {
-  const [, [, , children]] = JSON.parse(busctl("call", ...menu(), "GetLayout", "iias", "0", "1", "0")).data;
-  return children
-    .map(({ data: [id, { label, "toggle-state": mark }] }) => ({ id, label: label?.data, mark: mark?.data }))
-    .filter(({ label }) => label);
+  const [, [, , children]] = JSON.parse(busctl("call", ...menu(), "GetLayout", "iias", "0", "2", "0")).data;
+  const flatten = ({ data: [id, { label, "toggle-state": mark }, submenu] }) => [
+    { id, label: label?.data, mark: mark?.data },
+    ...submenu.flatMap(flatten),
+  ];
+  return children.flatMap(flatten).filter(({ label }) => label);
 }
 
 export const trayLabels = () => items().map(({ label }) => label);

@@ -37,6 +37,7 @@ describe("the window", () => {
   test("starts a daemon, and welcomes over an empty store", () => shows("main", /Welcome to Baton/));
 
   test("shows checkpoints as they are written", async () => {
+    await go("/work");
     first = await checkpoint("claude", shop, { objective: "Add login", pending_work: ["Test expiry"] });
     await shows(ROWS, /Add login.*Test expiry.*claude/s);
     await checkpoint("codex", shop, {

@@ -105,13 +105,20 @@ pub struct Stopping {
 pub struct WaitForChange {
     /// The revision number that the caller last saw. If absent, the current number is returned at once.
     pub revision: Option<u64>,
+    /// Also wait for a conversation to change. Give the number that the caller last saw, or 0 at first.
+    pub conversation_revision: Option<u64>,
     /// How long to wait. Default 25, at most 300.
     pub timeout_seconds: Option<u64>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Revision {
     pub revision: u64,
+    /// Counts the changes to conversations, which do not move `revision`. Absent unless the caller gave one.
+    pub conversation_revision: Option<u64>,
+    /// The conversations that changed after the `conversation_revision` given. Absent if that is no longer known.
+    pub conversation_ids: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -39,6 +39,7 @@ pub mod handoff;
 pub mod init;
 pub mod lease;
 pub mod memory;
+pub mod now;
 pub mod oversight;
 pub mod proof;
 pub mod review;
@@ -66,6 +67,7 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
     [
         work::OPERATIONS,
         conversation::OPERATIONS,
+        now::OPERATIONS,
         snapshot::OPERATIONS,
         search::OPERATIONS,
         activity::OPERATIONS,

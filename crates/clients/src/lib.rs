@@ -14,7 +14,7 @@ mod read_rules;
 mod setup;
 
 pub use adapter::{ADAPTERS, Adapter, installed_session_folders};
-pub use launch::{BriefFolder, Launcher};
+pub use launch::{BriefFolder, Launcher, terminal_line};
 pub use machine::Machine;
 pub use read_rules::ReadRules;
 pub use setup::{

@@ -241,7 +241,18 @@ impl Store {
     /// Waits until the revision number differs from `seen`, or `timeout` passes, and returns that number. It grows with
     /// each new entry and each [`Store::signal_change`].
     pub fn wait_for_change(&self, seen: Option<u64>, timeout: Duration) -> u64 {
-        self.revision.wait(seen, timeout)
+        self.wait_until(|revision| Some(revision) != seen, timeout)
+    }
+
+    /// Like [`Store::wait_for_change`], for any condition. `is_over` is given the revision number, and is asked again
+    /// when that moves and after [`Store::wake_waiters`].
+    pub fn wait_until(&self, is_over: impl Fn(u64) -> bool, timeout: Duration) -> u64 {
+        self.revision.wait(is_over, timeout)
+    }
+
+    /// Makes the callers of [`Store::wait_until`] check their conditions again.
+    pub fn wake_waiters(&self) {
+        self.revision.wake();
     }
 
     /// Finishes the writes that are queued, and refuses later ones.

@@ -87,9 +87,15 @@ impl Revision {
         }
     }
 
-    pub fn wait(&self, seen: Option<u64>, timeout: Duration) -> u64 {
+    pub fn wake(&self) {
+        // Holding the lock keeps the wake-up from falling between a waiter's check and its sleep.
+        let _number = self.number.lock();
+        self.changed.notify_all();
+    }
+
+    pub fn wait(&self, is_over: impl Fn(u64) -> bool, timeout: Duration) -> u64 {
         let mut number = self.number.lock();
-        self.changed.wait_while_for(&mut number, |number| Some(*number) == seen, timeout);
+        self.changed.wait_while_for(&mut number, |number| !is_over(*number), timeout);
         *number
     }
 }

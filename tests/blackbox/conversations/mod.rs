@@ -3,6 +3,7 @@
 
 mod briefs;
 mod folders;
+mod now;
 mod privacy;
 mod side_by_side;
 mod successors;

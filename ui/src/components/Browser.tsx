@@ -21,6 +21,8 @@ export interface Row {
   meta?: ReactNode;
   /** The project's name, shown after `meta` if there is room. */
   project?: string;
+  /** A further line under `meta`. */
+  more?: ReactNode;
 }
 
 interface Props<T> {
@@ -94,6 +96,7 @@ export function Browser<T>({ label, path, selected, pages, row, search, empty, c
                     <span className={styles.project}>{item.project}</span>
                   </small>
                   <small className={styles.aside}>{item.aside}</small>
+                  {item.more}
                 </Link>
               </>
             )}

@@ -5,10 +5,9 @@ import { useMemo } from "react";
 import { toast } from "../components/toast";
 import type { Inputs } from "../generated/inputs";
 import type { Outputs } from "../generated/outputs";
-import { host } from "../host";
 import { CallError, type Operation } from "../host/host";
-import { parseJson } from "../host/json";
 import { useExclusive } from "./action";
+import { read } from "./read";
 
 interface Options {
   enabled?: boolean;
@@ -17,21 +16,16 @@ interface Options {
 }
 
 /**
- * Calls an operation whose result will be displayed, and makes visible any characters that would reverse the direction
- * of text.
- */
-export async function read<O extends Operation>(operation: O, input: Inputs[O]): Promise<Outputs[O]> {
-  const output = await host.call(operation, input);
-  const json = JSON.stringify(output);
-  const marked = json.replace(/[\u202d\u202e]/g, "\ufffd");
-  return marked === json ? output : (parseJson(marked) as Outputs[O]);
-}
-
-/**
  * The operations whose results depend on files outside the store. Nothing signals a change to those, so a result that
  * is on screen is read again at intervals.
  */
-const READS_FILES: Operation[] = ["checkpoint_check", "work_brief", "suggest_constraints", "clients_list"];
+const READS_FILES: Operation[] = [
+  "checkpoint_check",
+  "work_brief",
+  "conversation_brief",
+  "suggest_constraints",
+  "clients_list",
+];
 const REREADING = { staleTime: 0, refetchInterval: 3000 };
 
 export function useCall<O extends Operation>(operation: O, input: Inputs[O], options: Options = {}) {

@@ -4,6 +4,7 @@ import { QueryClient, skipToken, useQuery } from "@tanstack/react-query";
 import { navigate } from "wouter/use-hash-location";
 import type { Failure } from "../generated/outputs";
 import { host } from "../host";
+import { conversationRefresher } from "./conversations";
 
 const OUTAGE = ["outage"];
 
@@ -23,11 +24,12 @@ export const queryClient = new QueryClient({
 
 /** Reloads all the data that is on screen. */
 export const refresh = refresher();
+const refreshConversations = conversationRefresher(queryClient, refresh);
 
 /** Starts listening for changes to the store. The promise resolves once listening has begun. */
 export function goLive(): Promise<void> {
   return host.listen({
-    change: refresh,
+    change: (conversationIds) => (conversationIds ? refreshConversations(conversationIds) : refresh()),
     outage: (failure) => void queryClient.setQueryData(OUTAGE, failure),
     navigate,
   });

@@ -26,7 +26,7 @@ export function browserHost(): Host {
 
 /** Long-polls the daemon for changes for as long as the page is open. `listening` is called once polling has begun. */
 async function follow(post: Post, events: HostEvents, listening: () => void): Promise<never> {
-  let revision: number | undefined;
+  let seen: Outputs["wait_for_change"] | undefined;
   let outage: Failure | null = null;
   const report = (failure: Failure | null) => {
     if (failure?.cause !== outage?.cause) events.outage((outage = failure));
@@ -42,15 +42,16 @@ async function follow(post: Post, events: HostEvents, listening: () => void): Pr
     try {
       const now = await post<Outputs["wait_for_change"]>(
         "/ui/call/wait_for_change",
-        { revision },
+        { revision: seen?.revision, conversation_revision: seen?.conversation_revision ?? 0 },
         poll.signal,
       );
-      if (now.revision !== revision) events.change();
-      revision = now.revision;
+      if (now.revision !== seen?.revision || !now.conversation_ids) events.change();
+      else if (now.conversation_ids.length > 0) events.change(now.conversation_ids);
+      seen = now;
       report(null);
     } catch (error) {
-      // Forget the revision number, since a restarted daemon counts from the start again.
-      revision = undefined;
+      // Forget the revision numbers, since a restarted daemon counts from the start again.
+      seen = undefined;
       const failure: Failure =
         error instanceof CallError
           ? error.failure

@@ -14,6 +14,8 @@ export interface Host {
    * page.
    */
   pickFolder?(): Promise<string | null>;
+  /** Opens a terminal in which `client` continues a conversation. Absent in a browser, which cannot open one. */
+  continueIn?(conversationId: string, client: string): Promise<void>;
   /** Lets the person save a whole artefact. Cancelling is no error. */
   saveArtefact(id: string, suggestedName: string): Promise<void>;
   /** A `data:` URL of a PNG, JPEG, GIF or WebP artefact. Any other, or one over 8 MiB, is a {@link CallError}. */
@@ -23,8 +25,8 @@ export interface Host {
 }
 
 export interface HostEvents {
-  /** Called when the store may have changed since it was last read. */
-  change: () => void;
+  /** Called when the store may have changed since it was last read, with ids if only those conversations have. */
+  change: (conversationIds?: string[]) => void;
   /**
    * Called with the reason that the daemon cannot be reached, or null once it can. Only `UNAUTHENTICATED` needs the
    * user to act.

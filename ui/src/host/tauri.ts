@@ -12,7 +12,7 @@ export const tauriHost: Host = {
 
   async listen(events) {
     await Promise.all([
-      listen("change", events.change),
+      listen<string[] | null>("change", ({ payload }) => events.change(payload ?? undefined)),
       listen<Failure | null>("outage", ({ payload }) => events.outage(payload)),
       listen<string>("navigate", ({ payload }) => events.navigate(payload)),
     ]);
@@ -20,6 +20,7 @@ export const tauriHost: Host = {
   },
 
   pickFolder: () => command("pick_folder"),
+  continueIn: (conversationId, client) => command("continue_in", { conversationId, client }),
   saveArtefact: (id, suggestedName) => command("save_artefact", { id, suggestedName }),
   artefactImage: (id) => artefactImage(tauriHost, id),
   copy: (text) => navigator.clipboard.writeText(text),

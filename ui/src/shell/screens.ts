@@ -1,4 +1,5 @@
 import {
+  Activity,
   Brain,
   FolderGit2,
   Inbox,
@@ -12,6 +13,7 @@ import type { ComponentType } from "react";
 import { Artefacts } from "../screens/artefacts/Artefacts";
 import { Devices } from "../screens/devices/Devices";
 import { Memory } from "../screens/memory/Memory";
+import { Now } from "../screens/now/Now";
 import { Review, ReviewCount } from "../screens/review/Review";
 import { Work } from "../screens/work/Work";
 import { Settings } from "../screens/settings/Settings";
@@ -27,14 +29,15 @@ interface Entry {
   Count?: ComponentType;
 }
 
-export const HOME = "/work";
+export const HOME = "/now";
 
 /**
  * Every screen. A row here gives a screen its routes, its sidebar and command palette entries, and its keyboard
  * shortcut.
  */
 export const SCREENS: Entry[] = [
-  { name: "Work", path: HOME, icon: Waypoints, Screen: Work },
+  { name: "Now", path: HOME, icon: Activity, Screen: Now },
+  { name: "Work", path: "/work", icon: Waypoints, Screen: Work },
   { name: "Review", path: "/review", icon: Inbox, Screen: Review, Count: ReviewCount },
   { name: "Artefacts", path: "/artefacts", icon: Paperclip, Screen: Artefacts },
   { name: "Memory", path: "/memory", icon: Brain, Screen: Memory },

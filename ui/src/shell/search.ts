@@ -12,7 +12,7 @@ import {
   Waypoints,
   type LucideIcon,
 } from "lucide-react";
-import { read } from "../data/calls";
+import { read } from "../data/read";
 import type { HitKind, ProjectHit } from "../generated/outputs";
 import { artefactName } from "../screens/artefacts/kinds";
 import { MEMORY_KINDS } from "../screens/memory/looks";

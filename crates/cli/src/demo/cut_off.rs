@@ -1,14 +1,13 @@
 //! Simulates the demo's first agent, which is cut off in mid-task, by writing its edits and its session file.
 
 use std::fs;
+use std::path::Path;
 
 use baton_api::clients::ClientId;
 use baton_api::conversation::SessionFolder;
 use baton_api::{Error, Result};
 use jiff::Timestamp;
 use serde_json::{Value, json};
-
-use super::stage::Stage;
 
 pub const REQUEST: &str = "Limit login attempts to five a minute. Add no new dependencies.";
 pub const LAST_WORDS: &str =
@@ -18,9 +17,9 @@ pub const CHECK: &str = "pytest tests/test_login.py";
 const SESSION: &str = "de30de30-0000-4000-8000-000000000000";
 const EDITED: &str = "from collections import Counter\n\nLIMIT = 5\nattempts = Counter()\n";
 
-/// Writes the agent's edits and its session file, and returns the folder that holds the session file.
-pub fn play(stage: &Stage) -> Result<SessionFolder> {
-    let repository = dunce::canonicalize(stage.repository()).map_err(Error::internal)?;
+/// Writes the agent's edits in `repository` and its session file below `folder`, and returns the session folder.
+pub fn play(repository: &Path, folder: &Path) -> Result<SessionFolder> {
+    let repository = dunce::canonicalize(repository).map_err(Error::internal)?;
     let file = repository.join("src").join("login.py");
     fs::write(&file, EDITED).map_err(|error| Error::file("write", &file, &error))?;
 
@@ -46,7 +45,7 @@ pub fn play(stage: &Stage) -> Result<SessionFolder> {
         format!("{record}\n")
     });
 
-    let sessions = stage.path().join("claude-sessions");
+    let sessions = folder.join("claude-sessions");
     let folder = sessions
         .join(repository.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
     fs::create_dir_all(&folder)

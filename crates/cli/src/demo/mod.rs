@@ -77,7 +77,7 @@ async fn play(stage: &Stage) -> Result<()> {
     say(format!("A throw-away repository and data folder are in {}.", stage.path().display()))?;
 
     say("\n1. claude edits a file, fails a test, and hits its rate limit. It never calls Baton.")?;
-    let sessions = cut_off::play(stage)?;
+    let sessions = cut_off::play(&stage.repository(), stage.path())?;
     detail("All that it leaves is the changed file, and the session file that its client keeps.")?;
 
     say("\n2. `baton continue codex` reads that file, and would start codex with this brief.\n")?;

@@ -40,12 +40,7 @@ impl Stage {
     }
 
     pub fn make_repository(&self) -> Result<()> {
-        let source = self.repository().join("src");
-        fs::create_dir_all(&source)
-            .and_then(|()| fs::write(source.join("login.py"), LOGIN))
-            .map_err(|error| Error::file("write in", &source, &error))?;
-        git(&self.repository(), &["init", "--initial-branch=main"])?;
-        commit(&self.repository(), "Count login attempts").map(drop)
+        make_repository(&self.repository())
     }
 
     /// Kills the daemon, waits until it is gone, and gives its pid.
@@ -72,6 +67,16 @@ impl Stage {
         let path = self.path().to_owned();
         self.folder.close().map_err(|error| Error::file("delete", &path, &error))
     }
+}
+
+/// Makes the repository in which the demo's first agent is cut off.
+pub fn make_repository(repository: &Path) -> Result<()> {
+    let source = repository.join("src");
+    fs::create_dir_all(&source)
+        .and_then(|()| fs::write(source.join("login.py"), LOGIN))
+        .map_err(|error| Error::file("write in", &source, &error))?;
+    git(repository, &["init", "--initial-branch=main"])?;
+    commit(repository, "Count login attempts").map(drop)
 }
 
 /// Waits until the daemon has released the lock on its data folder.

@@ -5,6 +5,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use baton_api::conversation::ListUnfinished;
 use baton_api::daemon::{GetStatus, MoveSecrets, SecretStore, Stop};
 use baton_api::wire::Origin;
 use baton_api::{Client, Error, Home, Result, printable};
@@ -90,7 +91,17 @@ fn fill(person: &Client, folder: &Path) -> Result<Vec<PathBuf>> {
         Player::new(person.home(), &repository).with("chart", BASE64.encode(CHART)).play(script)?;
         Ok(repository)
     };
+    leave_cut_off_conversation(person.home(), folder)?;
     PROJECTS.into_iter().map(play).collect()
+}
+
+/// Gives Now a conversation to show. It has a repository of its own, so that it changes no sample project's brief.
+fn leave_cut_off_conversation(home: &Home, folder: &Path) -> Result<()> {
+    let repository = folder.join("login-service");
+    super::stage::make_repository(&repository)?;
+    let session_folders = vec![super::cut_off::play(&repository, folder)?];
+    let origin = Origin { folder: Some(repository), ..Origin::default() };
+    Client::new(home.clone(), origin)?.call(&ListUnfinished { session_folders }).map(drop)
 }
 
 fn stop(person: &Client) -> Result<()> {

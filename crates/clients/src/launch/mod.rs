@@ -4,6 +4,7 @@
 //! at that file.
 
 mod folder;
+mod terminal;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,6 +12,7 @@ use std::process::Command;
 use baton_api::Result;
 
 pub use self::folder::BriefFolder;
+pub use self::terminal::terminal_line;
 use crate::Machine;
 use crate::adapter::Adapter;
 use crate::session::prompts;
@@ -44,6 +46,13 @@ impl Handover<'_> {
         let folder = BriefFolder::create(&self.machine.data.path().join("briefs"))?;
         let file = folder.write("brief.md", self.brief)?;
         Ok((folder, file))
+    }
+}
+
+impl Adapter {
+    /// Whether Baton knows how to start this client with a brief.
+    pub fn can_be_launched(&self) -> bool {
+        self.launch.is_some()
     }
 }
 

@@ -8,6 +8,7 @@ pub mod clients;
 pub mod erase;
 pub mod event;
 pub mod handing_off;
+pub mod now;
 pub mod search;
 pub mod sharing;
 pub mod snapshots;
@@ -25,6 +26,7 @@ pub static ALL: &[&Subject] = &[
     &erase::SUBJECT,
     &event::SUBJECT,
     &handing_off::SUBJECT,
+    &now::SUBJECT,
     &search::SUBJECT,
     &sharing::SUBJECT,
     &snapshots::SUBJECT,

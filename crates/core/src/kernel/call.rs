@@ -1,5 +1,6 @@
 //! What an operation is given: its caller, the time, its workspace, and a way to read and to write.
 
+use std::cell::RefCell;
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -204,9 +205,15 @@ impl Call {
         change: impl FnOnce(&Tx<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let call = self.clone();
-        let change = move |db: &Connection| change(&Tx { db, call: &call });
+        let change = move |db: &Connection| {
+            let tx = Tx { db, call: &call, changed: RefCell::default() };
+            change(&tx).map(|output| (output, tx.changed.into_inner()))
+        };
         let store = &self.shared.store;
-        if self.is_bulky { store.write_bulky(change) } else { store.write(change) }
+        let (output, changed) =
+            if self.is_bulky { store.write_bulky(change) } else { store.write(change) }?;
+        self.shared.announce(&changed);
+        Ok(output)
     }
 
     /// The same call, set up so that a very large write, such as an erasure, uses bounded memory.
@@ -233,6 +240,7 @@ impl Call {
 pub struct Tx<'a> {
     pub db: &'a Connection,
     call: &'a Call,
+    changed: RefCell<Vec<ConversationId>>,
 }
 
 impl Deref for Tx<'_> {
@@ -244,6 +252,11 @@ impl Deref for Tx<'_> {
 }
 
 impl Tx<'_> {
+    /// Tells the followers of a conversation that it has changed, once this transaction has committed.
+    pub fn announce(&self, conversation: ConversationId) {
+        self.changed.borrow_mut().push(conversation);
+    }
+
     /// Signs `record` into the log in the caller's name, and adds it to the views.
     pub fn append<R: Record>(&self, revision: Revision, record: &R) -> Result<Id> {
         self.append_as(self.caller.id, self.now, revision, record)

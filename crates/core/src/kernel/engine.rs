@@ -16,6 +16,7 @@ use parking_lot::RwLock;
 use serde_json::value::RawValue;
 
 use super::call::Context;
+use super::changes::ConversationChanges;
 use super::{
     Call, Failure, Result, Router, Secrets, Settings, Subjects, abbreviation, agent, boundary,
     clock, sql, views, workspace,
@@ -69,6 +70,7 @@ pub struct Shared {
     pub environment: Environment,
     pub router: Router,
     pub stopping: AtomicBool,
+    pub conversation_changes: ConversationChanges,
     signer: RwLock<Arc<Signer>>,
     /// The in-memory state that each module keeps while the daemon runs, by type.
     states: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
@@ -151,6 +153,7 @@ impl Core {
             environment,
             router,
             stopping: AtomicBool::new(false),
+            conversation_changes: ConversationChanges::default(),
             signer: RwLock::new(Arc::new(signer)),
             states: HashMap::new(),
         };

@@ -10,6 +10,7 @@ pub mod blobs;
 pub mod boundary;
 pub mod budget;
 mod call;
+mod changes;
 pub mod clock;
 pub mod engine;
 pub mod erasure;

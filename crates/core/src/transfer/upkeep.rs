@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use baton_api::daemon::{
-    ForeignKey, Rebuild, Rebuilt, Revision, Verification, Verify, WaitForChange,
-};
+use baton_api::daemon::{ForeignKey, Rebuild, Rebuilt, Verification, Verify};
 use baton_log::WriterId;
 
 use super::export;
@@ -16,7 +14,6 @@ pub static SUBJECT: Subject = Subject {
     operations: |router| {
         router.on(verify);
         router.on(rebuild);
-        router.on(wait_for_change);
     },
     ..Subject::EMPTY
 };
@@ -57,9 +54,4 @@ fn rebuild(call: &Call, _: Rebuild) -> Result<Rebuilt> {
             changed: true,
         })
     })
-}
-
-fn wait_for_change(call: &Call, input: WaitForChange) -> Result<Revision> {
-    let timeout = Duration::from_secs(input.timeout_seconds.unwrap_or(25).min(300));
-    Ok(Revision { revision: call.shared.store.wait_for_change(input.revision, timeout) })
 }

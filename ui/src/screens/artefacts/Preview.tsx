@@ -9,7 +9,7 @@ import { JsonTree } from "../../components/JsonTree";
 import { Toolbar } from "../../components/layout";
 import { Notice, Unread } from "../../components/Notice";
 import { TextLines } from "../../components/TextLines";
-import { read } from "../../data/calls";
+import { read } from "../../data/read";
 import { useSettled } from "../../data/useSettled";
 import type { Artefact } from "../../generated/outputs";
 import { host } from "../../host";

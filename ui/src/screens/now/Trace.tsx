@@ -1,6 +1,7 @@
 import {
   ArrowUpFromLine,
   Circle,
+  Ellipsis,
   EyeOff,
   FilePen,
   GitBranch,
@@ -9,7 +10,7 @@ import {
   User,
   type LucideIcon,
 } from "lucide-react";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { LookBadge } from "../../components/Badge";
 import { plural } from "../../components/format";
 import { Section } from "../../components/layout";
@@ -20,9 +21,13 @@ import type { Step } from "../../generated/outputs";
 import { OUTCOMES } from "./looks";
 import styles from "./Trace.module.css";
 
+/** A long trace opens with its first step and this many of its last. */
+const LATEST_STEPS = 12;
+
 /** What Baton read from a conversation's session file, oldest step first. It follows the conversation live. */
 export function Trace({ conversationId }: { conversationId: string }) {
   const { data, error } = useCall("get_conversation", { conversation_id: conversationId });
+  const [showsAll, setShowsAll] = useState(false);
   if (!data || isGone(error)) return <Unread what="the trace" error={error} />;
   const { trace, agent, folder } = data;
   if (!trace) {
@@ -31,10 +36,24 @@ export function Trace({ conversationId }: { conversationId: string }) {
 
   const { steps = [], todos = [], requests_left_out: requests = 0, files_left_out: files = 0 } = trace;
   const leftOut = [requests > 0 && plural(requests, "request"), files > 0 && plural(files, "edited file")];
+  const folded = showsAll || steps.length <= LATEST_STEPS + 3 ? 0 : steps.length - LATEST_STEPS - 1;
   return (
     <>
       <ol aria-label="Trace" className={styles.steps}>
         {steps.map((step, index) => {
+          if (index > 1 && index <= folded) return null;
+          if (index === 1 && folded > 0) {
+            return (
+              <li key="folded">
+                <span className={styles.mark}>
+                  <Ellipsis size={13} />
+                </span>
+                <button type="button" onClick={() => setShowsAll(true)}>
+                  Show {folded} more steps
+                </button>
+              </li>
+            );
+          }
           const { icon: Icon, kind, content } = describe(step, agent, folder);
           return (
             <li key={index} data-kind={kind}>

@@ -1,6 +1,24 @@
-import { Check, CircleHelp, Hourglass, X } from "lucide-react";
+import {
+  Check,
+  CircleCheck,
+  CircleDot,
+  CircleHelp,
+  CircleStop,
+  Gauge,
+  Hourglass,
+  MessageCircleMore,
+  X,
+} from "lucide-react";
 import type { Look } from "../../components/Badge";
-import type { Outcome } from "../../generated/outputs";
+import type { ConversationState, Outcome } from "../../generated/outputs";
+
+export const STATES: Record<ConversationState, Look> = {
+  working: { label: "Working", icon: CircleDot, tone: "active" },
+  waiting: { label: "Waiting for you", icon: MessageCircleMore, tone: "warning" },
+  rate_limited: { label: "Rate-limited", icon: Gauge, tone: "danger" },
+  stopped: { label: "Stopped", icon: CircleStop, tone: "plain" },
+  finished: { label: "Finished", icon: CircleCheck, tone: "success" },
+};
 
 export const OUTCOMES: Record<Outcome, Look> = {
   passed: { label: "Passed", icon: Check, tone: "success" },
@@ -8,3 +26,5 @@ export const OUTCOMES: Record<Outcome, Look> = {
   unknown: { label: "Outcome unknown", icon: CircleHelp, tone: "plain" },
   running: { label: "No result yet", icon: Hourglass, tone: "plain" },
 };
+
+export const UNTITLED = "Untitled conversation";

@@ -9,7 +9,7 @@ import { Card, CardRow, Section } from "../../components/layout";
 import { Unread } from "../../components/Notice";
 import { Said } from "../../components/Said";
 import { VirtualList } from "../../components/VirtualList";
-import { read } from "../../data/calls";
+import { read } from "../../data/read";
 import type { InitReport, InstructionFile } from "../../generated/outputs";
 import styles from "./Report.module.css";
 

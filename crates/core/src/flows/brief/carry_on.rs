@@ -3,11 +3,9 @@
 
 use baton_api::conversation::{Candidate, HandOver, ListUnfinished, Unfinished};
 use baton_api::printable;
-use baton_api::trace::Ending;
 use baton_api::work::Brief;
 use baton_recall::tokens::clip;
 use itertools::Itertools;
-use jiff::SignedDuration;
 
 use super::nearby::Nearby;
 use super::{choice, resume};
@@ -20,14 +18,13 @@ use crate::kernel::{Call, Result, agent, workspace};
 use crate::subjects::conversation::Runtime;
 use crate::subjects::conversation::{self, Conversation, Sources, Successor};
 use crate::subjects::work;
+use crate::subjects::work::marks::Shown;
 
 const CANDIDATES_LISTED: usize = 9;
 const TITLE_TOKENS: usize = 24;
 /// The brief's token budget. It is larger than usual, because the receiving conversation is new and
 /// its context is empty.
 const BUDGET: usize = 1600;
-/// How long an agent is assumed to stay rate-limited. This is the longest of the usual limits.
-const RATE_LIMIT_LASTS: SignedDuration = SignedDuration::from_hours(5);
 
 pub fn list_unfinished(call: &Call, input: ListUnfinished) -> Result<Unfinished> {
     let call = call.with_one_git_status();
@@ -44,10 +41,7 @@ pub fn list_unfinished(call: &Call, input: ListUnfinished) -> Result<Unfinished>
             tasks.iter().copied().chain(&choice.finished).flat_map(|it| &it.conversations);
         let latest =
             conversations.sorted_by_key(|it| it.active_at()).rev().unique_by(|it| &it.agent);
-        let is_limited = |it: &&Conversation| {
-            it.ending() == Ending::RateLimit
-                && call.now.duration_since(it.active_at()) < RATE_LIMIT_LASTS
-        };
+        let is_limited = |it: &&Conversation| it.is_rate_limited(call.now);
         let rate_limited = latest.filter(is_limited).map(|it| it.agent.clone()).collect();
 
         // If nothing is unfinished, offer the last finished conversation: it may have ended with a
@@ -101,11 +95,16 @@ pub fn hand_over(call: &Call, input: HandOver) -> Result<Brief> {
     if input.to.is_some() {
         agent::register_caller(&call)?;
     }
-    let (brief, takes_over) = resume::of_named(&call, named, BUDGET)?;
+    let (brief, takes_over) = for_successor(&call, named)?;
     if let (Some(launcher), Some(checkout)) = (input.launcher, &call.place.checkout) {
         let successor =
             Successor { agent: call.caller.id, root: checkout.root.clone(), takes_over, launcher };
         call.shared.state::<Runtime>().links.expect(successor);
     }
     Ok(brief)
+}
+
+/// The brief that the caller gets on taking over a task, and the ids of the task and checkpoints that it shows.
+pub fn for_successor(call: &Call, named: Named) -> Result<(Brief, Shown)> {
+    resume::of_named(call, named, BUDGET)
 }

@@ -19,6 +19,7 @@ mod state_files;
 mod test_claim;
 mod trace_brief;
 
+pub use self::carry_on::for_successor;
 pub use self::observation::is_as_checkpointed;
 pub use self::resume::briefing;
 pub use self::state_files::add_checkpoint;

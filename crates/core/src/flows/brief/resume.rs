@@ -243,9 +243,10 @@ fn compose(
 }
 
 /// Takes a snapshot of a cut-off task's worktree, and offers a snapshot that holds work which is missing here. A brief
-/// is given even if neither can be done.
+/// is given even if neither can be done, and a preview takes no snapshot.
 fn snapshot_offer(call: &Call, lead: Option<&Task>, head: Option<&LoadedCheckpoint>) -> Section {
-    let taken = lead.map_or(Ok(()), |task| snapshots::at_cut_off(call, task));
+    let cut_off = lead.filter(|_| call.spec.writes || !call.caller.is_preview);
+    let taken = cut_off.map_or(Ok(()), |task| snapshots::at_cut_off(call, task));
     let offer = taken.and_then(|()| snapshots::offer(call, lead, head));
     let offer =
         offer.inspect_err(|failure| tracing::warn!(error = %failure.0, "no snapshot was offered"));

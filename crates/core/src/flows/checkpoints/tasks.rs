@@ -203,7 +203,7 @@ fn unreadable(gate: &Gate<'_>, conversation: &Conversation) -> baton_api::Error 
 /// Registers any agent or workspace that is known only from session files, and returns the call with that workspace
 /// set. Showing one agent's work to another is logged, and that log needs both ids.
 pub fn register_for_sharing(call: &Call) -> Result<Call> {
-    if call.caller.is_person() {
+    if call.caller.is_person() || call.caller.is_preview {
         return Ok(call.clone());
     }
     let mut agents = call.read(|db| conversation::agents(db, call))?;

@@ -95,6 +95,8 @@ pub fn ended(call: &Call, hook: &Hook) -> Result<Draft> {
     let call = &call.with_one_git_status();
     let draft = end_turn(call, hook)?;
     snapshots::in_conversation(call, Occasion::TurnEnd);
+    // The window shows a conversation's snapshots beside it.
+    call.shared.announce(call.caller.conversation.as_slice());
     Ok(draft)
 }
 

@@ -10,6 +10,7 @@ mod linking;
 mod listing;
 mod location;
 mod polling;
+mod presence;
 mod reading;
 mod retention;
 mod searching;
@@ -27,13 +28,15 @@ pub use self::linking::{Activity, Announcement, Links, Successor};
 pub use self::listing::summary;
 pub use self::location::in_project_of;
 pub use self::polling::{Following, known_checkouts, refresh};
+pub use self::presence::{announce_lapsed, current};
 pub use self::reading::{Sources, read_one, read_project, read_project_of};
 pub use self::retention::erased_with;
 pub use self::searching::{CONVERSATIONS, indexed_under};
 pub use self::state::{Conversation, Turn, WorktreeStatus};
 pub use self::table::{
     active_projects, active_since, agents, ever_of_work, has_recent, in_project, is_erased,
-    is_here, load, load_row, of_work, project_key, project_keys, project_name, require, update,
+    is_here, load, load_row, of_work, project_key, project_keys, project_name, project_workspace,
+    require, update,
 };
 use crate::kernel::Call;
 use crate::kernel::Expiring;
@@ -57,7 +60,7 @@ pub static SUBJECT: Subject = Subject {
               CREATE TABLE past_work (work BLOB, conversation BLOB, PRIMARY KEY (work, conversation)) WITHOUT ROWID;
               CREATE TABLE traces (conversation BLOB PRIMARY KEY, client TEXT NOT NULL, lent_until INTEGER,
                   version TEXT NOT NULL, file TEXT NOT NULL, bookmark TEXT NOT NULL, trace TEXT NOT NULL);",
-    }, searching::MIGRATION],
+    }, searching::MIGRATION, presence::MIGRATION],
     corpora: &[&CONVERSATIONS],
     operations: |router| {
         router.on(listing::list);
@@ -83,6 +86,7 @@ pub struct Runtime {
     finder: baton_clients::session::Finder,
     pub links: Links,
     pub following: Following,
+    shown: presence::Shown,
 }
 
 /// Derives Baton's id for a conversation from the agent and the client's own id for it, `label`.

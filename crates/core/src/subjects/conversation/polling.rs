@@ -8,13 +8,15 @@ use std::time::{Duration, Instant};
 use baton_api::Operation;
 use baton_api::conversation::ListConversations;
 use baton_api::event::Hook;
+use baton_api::trace::Ending;
 use baton_clients::process::is_alive;
-use baton_clients::session::Effort;
+use baton_clients::session::{Effort, SessionFile};
 use baton_workspace::Checkout;
 use parking_lot::{Condvar, Mutex};
+use rusqlite::Connection;
 
 use super::reading::{self, Sources, Unread};
-use super::{Runtime, table};
+use super::{Conversation, Runtime, table};
 use crate::kernel::agent::ConversationId;
 use crate::kernel::sql::Sql;
 use crate::kernel::workspace::{self, Place};
@@ -25,6 +27,8 @@ const POLL_INTERVAL: Duration = Duration::from_secs(2);
 /// the next hook call, and a brief reads the file in any case.
 const FOLLOWED_FOR: Duration = Duration::from_secs(2 * 60 * 60);
 const MOST_FOLLOWED: usize = 256;
+/// The shortest time between two searches of every project for session files that no hook reported.
+const BETWEEN_DISCOVERIES: Duration = Duration::from_secs(60);
 const FILES_PER_COMMIT: usize = 32;
 /// Looking for changed session files costs a system call for each. A search waits for that only if
 /// there are at most this many conversations, and at most the number of projects below.
@@ -43,6 +47,9 @@ struct Tasks {
     backlog: HashMap<ConversationId, Unread>,
     /// The projects in which to look for changed session files, by their main folder.
     projects: HashMap<PathBuf, Checkout>,
+    /// Whether to look for changed session files in every known project.
+    is_discovery_due: bool,
+    discovered_at: Option<Instant>,
 }
 
 #[derive(Clone)]
@@ -57,8 +64,47 @@ struct Live {
 impl Following {
     /// Starts, or extends, polling of the session file of the conversation that just called a hook.
     pub fn follow(&self, call: &Call, id: ConversationId, hook: &Hook, checkout: &Checkout) {
+        self.follow_as(call.caller.name(), id, hook, checkout);
+    }
+
+    /// Polls again the session file of a conversation whose client is still at work, though polling has stopped because
+    /// the daemon was restarted or no hook has fired for hours.
+    pub fn resume(&self, db: &Connection, call: &Call, conversation: &Conversation) -> Result<()> {
+        let Conversation { id, process, .. } = *conversation;
+        if conversation.trace.is_none()
+            || conversation.ending() == Ending::Finished
+            || self.tasks.lock().live.contains_key(&id)
+            || !conversation.is_alive()
+        {
+            return Ok(());
+        }
+        let file = db.value::<String>("SELECT file FROM traces WHERE conversation = ?", [id])?;
+        let file: Option<SessionFile> = file.as_deref().map(serde_json::from_str).transpose()?;
+        if let Some((file, checkout)) = file.zip(workspace::checkout_at(call, &conversation.root)) {
+            let (label, session_file) = (file.conversation, Some(file.path));
+            let hook = Hook { conversation: label, session_file, process, ..Hook::default() };
+            self.follow_as(&conversation.agent, id, &hook, &checkout);
+        }
+        Ok(())
+    }
+
+    /// The conversations whose session files are being polled.
+    pub(super) fn followed(&self) -> Vec<ConversationId> {
+        self.tasks.lock().live.keys().copied().collect()
+    }
+
+    /// Has every known project searched in the background for changed session files, unless that was just done.
+    pub fn discover(&self) {
+        let mut tasks = self.tasks.lock();
+        if tasks.discovered_at.is_none_or(|at| at.elapsed() > BETWEEN_DISCOVERIES) {
+            (tasks.is_discovery_due, tasks.discovered_at) = (true, Some(Instant::now()));
+            self.added.notify_one();
+        }
+    }
+
+    fn follow_as(&self, agent: &str, id: ConversationId, hook: &Hook, checkout: &Checkout) {
         let live = Live {
-            agent: call.caller.name().to_owned(),
+            agent: agent.to_owned(),
             hook: hook.clone(),
             file: hook.session_file.clone(),
             checkout: checkout.for_later(),
@@ -79,7 +125,10 @@ impl Following {
     /// Blocks until there is a session file to poll or to read, so that an idle daemon uses no CPU.
     fn await_tasks(&self) {
         let is_idle = |tasks: &mut Tasks| {
-            tasks.live.is_empty() && tasks.backlog.is_empty() && tasks.projects.is_empty()
+            tasks.live.is_empty()
+                && tasks.backlog.is_empty()
+                && tasks.projects.is_empty()
+                && !tasks.is_discovery_due
         };
         self.added.wait_while(&mut self.tasks.lock(), is_idle);
     }
@@ -178,7 +227,11 @@ impl Core {
 
     fn read_followed(&self) -> Result<()> {
         let following = &self.shared.state::<Runtime>().following;
-        let projects = std::mem::take(&mut following.tasks.lock().projects);
+        let mut projects = std::mem::take(&mut following.tasks.lock().projects);
+        if std::mem::take(&mut following.tasks.lock().is_discovery_due) {
+            let known = known_checkouts(&self.own_call(ListConversations::NAME)?)?;
+            projects.extend(known.into_iter().map(|it| (it.main_root.clone(), it)));
+        }
         for checkout in projects.into_values() {
             let call = self.own_call(ListConversations::NAME)?;
             read_in(&call, &Sources::current(&call), checkout)?;

@@ -23,6 +23,8 @@ use crate::kernel::{Call, agent, workspace};
 /// at a dialog, as some clients are at a rate limit.
 const LONGEST_SILENCE: SignedDuration = SignedDuration::from_mins(10);
 const LONGEST_CHECK: SignedDuration = SignedDuration::from_hours(2);
+/// How long an agent is assumed to stay rate-limited. This is the longest of the usual limits.
+const RATE_LIMIT_LASTS: SignedDuration = SignedDuration::from_hours(5);
 /// A request with fewer words than this, such as "yes, start", is treated as a reply that makes no
 /// sense without the agent's preceding message.
 const WORDS_OF_A_REPLY: usize = 8;
@@ -363,14 +365,23 @@ impl Conversation {
     /// Whether the conversation is in mid-turn and its client's process is alive. When in doubt,
     /// the answer is no.
     pub fn is_running(&self, now: Timestamp) -> bool {
+        self.running_until().is_some_and(|until| now < until) && self.is_alive()
+    }
+
+    /// If the conversation is in mid-turn, the time at which it stops counting as running unless it is heard from.
+    pub(super) fn running_until(&self) -> Option<Timestamp> {
         let awaits_check = matches!(
             self.steps().last(),
             Some(Step { event: Event::Check { outcome: Outcome::Running, .. }, .. })
         );
         let timeout = if awaits_check { LONGEST_CHECK } else { LONGEST_SILENCE };
-        self.last_ending().is_none()
-            && now.duration_since(self.active_at()) < timeout
-            && self.is_alive()
+        self.active_at().checked_add(timeout).ok().filter(|_| self.last_ending().is_none())
+    }
+
+    /// Whether a rate limit stopped the conversation so recently that it may still be in force.
+    pub fn is_rate_limited(&self, now: Timestamp) -> bool {
+        self.ending() == Ending::RateLimit
+            && now.duration_since(self.active_at()) < RATE_LIMIT_LASTS
     }
 }
 

@@ -116,15 +116,24 @@ pub fn project_key(workspace: Id) -> PathBuf {
     WorkspaceId(workspace).show().into()
 }
 
-/// The name of a conversation's project, which is its folder's if the project is not registered.
-pub fn project_name(db: &Connection, joins: &Joins, conversation: &Conversation) -> Result<String> {
+/// The workspace of a conversation's project, if the project is registered.
+pub fn project_workspace(
+    db: &Connection,
+    joins: &Joins,
+    conversation: &Conversation,
+) -> Result<Option<Id>> {
     let key = conversation.project.to_string_lossy();
     let workspace = match conversation.device {
         Some(_) => WorkspaceId::parse(&key).ok().map(|id| id.0),
         None => db.value("SELECT workspace FROM folders WHERE folder = ?", [&key])?,
     };
-    match workspace {
-        Some(workspace) => workspace::name(db, joins.representative(workspace)),
+    Ok(workspace.map(|workspace| joins.representative(workspace)))
+}
+
+/// The name of a conversation's project, which is its folder's if the project is not registered.
+pub fn project_name(db: &Connection, joins: &Joins, conversation: &Conversation) -> Result<String> {
+    match project_workspace(db, joins, conversation)? {
+        Some(workspace) => workspace::name(db, workspace),
         None => {
             Ok(conversation.project.file_name().unwrap_or_default().to_string_lossy().into_owned())
         }
@@ -197,6 +206,7 @@ pub fn update<T>(
         serde_json::to_string(&conversation)?
     ];
     tx.db.run(sql, row)?;
+    tx.announce(id);
     if let Some(work) = conversation.work {
         tx.db.run("INSERT OR IGNORE INTO past_work VALUES (?, ?)", (work, id))?;
     }
