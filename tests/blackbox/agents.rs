@@ -119,6 +119,10 @@ fn in_an_agents_shell_the_command_acts_as_that_agent() {
 
     assert_eq!(get("CLAUDECODE").json()["state"], json!({ "n": 1 }));
     get("CODEX_THREAD_ID").refused().is("NOT_FOUND");
+
+    // Kilo also sets the variable of OpenCode, from which it was forked.
+    repo.agent("kilo").save("task", json!({ "n": 2 }));
+    assert_eq!(get("KILO").env("OPENCODE", "1").json()["state"], json!({ "n": 2 }));
 }
 
 #[test]

@@ -10,7 +10,7 @@ const TASK: &str = "Make the uploader retry";
 
 /// A fake client. It records how it was started and where the brief is, and then runs the shell line in `$THEN`.
 const STAND_IN: &str = r#"#!/bin/sh
-printf '%s\n' "${0##*/}" "$PWD" "$@" "$OPENCODE_CONFIG_CONTENT" > ~/started
+printf '%s\n' "${0##*/}" "$PWD" "$@" "$OPENCODE_CONFIG_CONTENT$KILO_CONFIG_CONTENT" > ~/started
 find ~ "$BATON_HOME" -name 'baton-brief-*' -printf '%m\n' -exec grep -r "" {} \; > ~/briefs
 eval "$THEN"
 "#;
@@ -89,9 +89,11 @@ fn assert_no_brief_is_left(repo: &Folder) {
 
 #[test]
 fn each_client_gets_the_brief_in_a_private_file_that_goes_when_it_ends() {
-    let repo = cut_off_project();
+    let clients = baton_clients::Adapter::ids(baton_clients::Adapter::can_be_started);
+    let repo = project_with(&clients);
+    rate_limited_session(&repo, "upload", TASK, 5);
     let (home, below) = (repo.sandbox.home(), repo.folder("src"));
-    for client in CLIENTS {
+    for client in clients {
         carry_on(&below, client).ok();
 
         let started = home.read("started");

@@ -107,6 +107,10 @@ fn what_a_clients_settings_deny_is_refused_to_that_client_and_to_unknown_ones() 
         ("claude", "../.claude/settings.json", format!("\u{feff}{}", claude("deny", &absolute))),
         ("gemini", ".geminiignore", "\u{feff}data/\r\n".to_owned()),
         ("cursor", ".cursorignore", "*.csv\n".to_owned()),
+        ("cline", ".clineignore", "*.csv\n".to_owned()),
+        ("kilo", ".kilocodeignore", "*.csv\n".to_owned()),
+        ("kilo", ".kilo/kilo.jsonc", nested.to_string()),
+        ("qwen", ".qwenignore", "*.csv\n".to_owned()),
         ("opencode", "opencode.json", nested.to_string()),
         ("opencode", "../.config/opencode/opencode.jsonc", listed.to_string()),
     ] {

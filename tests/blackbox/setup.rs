@@ -117,10 +117,9 @@ fn the_window_undoes_what_the_command_did_and_the_reverse() {
     let gemini = json!({ "clients": ["gemini"] });
     home.baton("setup gemini --yes").ok();
     let listed = home.call("clients_list", json!({}));
-    assert_eq!(
-        [&listed["clients"][2]["connected"], &listed["clients"][2]["has_hooks"]],
-        [true, true]
-    );
+    let state =
+        listed["clients"].as_array().unwrap().iter().find(|it| it["id"] == "gemini").unwrap();
+    assert_eq!([&state["connected"], &state["has_hooks"]], [true, true]);
     assert_eq!(home.call("clients_disconnect", gemini.clone())["clients"][0]["outcome"], "changed");
     assert_eq!(home.read(SETTINGS), MINE);
 

@@ -75,7 +75,7 @@ class Agent {
 /** Gives the sandbox an agent as a person would have it before they had heard of Baton. */
 export async function install(sandbox, name) {
   const client = CLIENTS[name];
-  const model = await scriptedModel(sandbox);
+  const model = await scriptedModel(sandbox, client);
   for (const [path, text] of Object.entries(client.files(sandbox, model.url))) sandbox.write(path, text);
   const programs = sandbox.folder("../bin");
   for (const [command, program] of Object.entries({ [name]: client.program, ...client.needs })) {
@@ -94,7 +94,7 @@ export async function install(sandbox, name) {
     NO_COLOR: "1",
     // On a busy machine a hook would otherwise give up, and let the action through.
     BATON_HOOK_TIMEOUT: "60000",
-    ...client.env(model.url),
+    ...(await client.env(model.url)),
     ...(await deadEnd(sandbox)),
   });
 }

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { install } from "./agents.js";
-import { clientsWith, CONTINUE, pairs, TRACES } from "./capabilities.js";
+import { CLIENTS, clientsWith, CONTINUE, pairs, TRACES } from "./capabilities.js";
 import { RATE_LIMIT, STALL } from "./model.js";
 import { BATON, killGroup, patiently, Sandbox } from "./sandbox.js";
 import { assertBriefed, commitProject, PROGRAMS, TASK, unfinishedWork } from "./shop.js";
@@ -20,6 +20,7 @@ function continueInTerminal(sandbox, agent, name) {
     program: "script",
     stdin: "pipe",
   });
+  sandbox.defer(() => CLIENTS[name].afterTerminal?.(sandbox));
   // The terminal has a process group of its own.
   sandbox.defer(() => {
     if (child.exitCode === null) killGroup(Number(readFileSync(pidFile, "utf8")));

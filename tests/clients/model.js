@@ -106,8 +106,11 @@ let lastId = 0;
 /** A request with no tools is an aside, such as for a title or a summary. Codex lists its tools among the input. */
 const offersTools = ({ tools, input = [] }) => tools?.length > 0 || input.some((item) => item.tools?.length > 0);
 
-/** Starts a model, and gives its `url` and the function that gives it a script. */
-export async function scriptedModel(sandbox) {
+/**
+ * Starts a model, and gives its `url` and the function that gives it a script. README.md explains the two options, which
+ * come from the client's description.
+ */
+export async function scriptedModel(sandbox, { answer = (say) => ({ say }), aside } = {}) {
   let playing = { script: [], requests: [] };
   const progress = new EventEmitter();
 
@@ -121,7 +124,8 @@ export async function scriptedModel(sandbox) {
     if (!offersTools(body)) return DONE;
     const { script, requests } = playing;
     const index = requests.push(JSON.stringify(body)) - 1;
-    return script[index] ?? (script.at(-1) === RATE_LIMIT ? RATE_LIMIT : DONE);
+    const reply = script[index] ?? (script.at(-1) === RATE_LIMIT ? RATE_LIMIT : DONE);
+    return reply.say && !reply.call ? { ...reply, ...answer(reply.say) } : reply;
   }
 
   const server = createServer(async (request, response) => {
@@ -129,7 +133,12 @@ export async function scriptedModel(sandbox) {
     const protocol = PROTOCOLS.find((protocol) => path.endsWith(protocol.path));
     if (!protocol || request.method !== "POST") return response.writeHead(404).end();
 
-    const reply = replyTo(await json(request));
+    const body = await json(request);
+    const outsideScript = aside?.(body);
+    if (outsideScript) {
+      return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(outsideScript));
+    }
+    const reply = replyTo(body);
     reply.before?.();
     if (reply === STALL) return progress.emit("stalled");
     if (reply === RATE_LIMIT) {

@@ -110,3 +110,12 @@ export async function deadEnd(sandbox) {
   const proxy = `http://127.0.0.1:${server.address().port}`;
   return { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, ALL_PROXY: proxy, NO_PROXY: "127.0.0.1,localhost" };
 }
+
+/** A loopback port that nothing listens on just now. */
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { setUp } from "./agents.js";
-import { BRIEF, clientsWith, has, RULES, SERVER, TRACES } from "./capabilities.js";
+import { BRIEF, CLIENTS, clientsWith, has, RULES, SERVER, TRACES } from "./capabilities.js";
 import { STALL } from "./model.js";
 import { BATON, patiently, Sandbox } from "./sandbox.js";
 import { overStdio } from "./sdk.js";
@@ -38,7 +38,7 @@ for (const name of new Set([...clientsWith(BRIEF), ...clientsWith(RULES)])) {
     assert.ok(existsSync(join(sandbox.repo, "login.js")));
     // An ask for a checkpoint would have been one more request, and its reply the answer.
     assert.equal(requests.length, script.length);
-    assert.equal(stdout.trim(), ANSWER);
+    assert.equal(CLIENTS[name].answerIn?.(stdout) ?? stdout.trim(), ANSWER);
   });
 }
 
@@ -78,4 +78,16 @@ test("a warning does not hang headless gemini", patiently, async (t) => {
   );
 
   assert.equal(stdout.trim(), ANSWER);
+});
+
+const withKilo = { ...patiently, skip: !CLIENTS.kilo && "needs --all" };
+
+test("kilo still asks before a command if Baton's are its first settings", withKilo, async (t) => {
+  const sandbox = new Sandbox(t);
+  const kilo = await setUp(sandbox, "kilo");
+
+  const { requests, printed } = await kilo.turn("Tidy up.", [{ call: kilo.tools.run("rm README.md") }]);
+
+  assert.notEqual(requests.length, 0, printed);
+  assert.ok(existsSync(join(sandbox.repo, "README.md")));
 });

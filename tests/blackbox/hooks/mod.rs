@@ -12,6 +12,7 @@ mod stop;
 mod without_daemon;
 mod workspace_files;
 
+use crate::fixtures::Hooks;
 use crate::prelude::*;
 
 fn clients() -> Vec<&'static str> {
@@ -24,10 +25,11 @@ struct Chat<'a> {
     client: &'a str,
     /// The client whose settings hold the hook.
     configured: &'a str,
+    formats: Hooks,
 }
 
 fn chat<'a>(folder: &'a Folder, client: &'a str) -> Chat<'a> {
-    Chat { folder, client, configured: client }
+    Chat { folder, client, configured: client, formats: Hooks::of(client, folder) }
 }
 
 impl Chat<'_> {
@@ -36,28 +38,7 @@ impl Chat<'_> {
     }
 
     fn payload(&self, moment: &str) -> Value {
-        let events = match self.client {
-            "gemini" => ["SessionStart", "BeforeAgent", "BeforeTool", "AfterAgent", "PreCompress"],
-            "cursor" => ["sessionStart", "beforeSubmitPrompt", "preToolUse", "stop", "preCompact"],
-            _ => ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "PreCompact"],
-        };
-        let at = ["start", "prompt", "pre-tool", "stop", "compact"]
-            .iter()
-            .position(|known| *known == moment);
-        let (event, cwd, time) = (events[at.unwrap()], &self.folder.path, "2026-03-01T12:00:00Z");
-        let usual = json!({ "session_id": "c1", "cwd": cwd, "hook_event_name": event, "transcript_path": "/none.jsonl" });
-        match self.client {
-            "claude" => usual.with(json!({ "permission_mode": "default" })),
-            "codex" => usual.with(json!({ "transcript_path": null, "model": "m", "turn_id": "1" })),
-            "gemini" => usual.with(json!({ "timestamp": time })),
-            "opencode" => json!({ "session_id": "c1", "cwd": cwd }),
-            "cursor" => {
-                json!({ "conversation_id": "c1", "workspace_roots": [cwd], "cwd": "", "hook_event_name": event, "cursor_version": "3.0.1" })
-            }
-            _ => {
-                json!({ "sessionId": "c1", "cwd": cwd, "hookEventName": event, "timestamp": time })
-            }
-        }
+        self.formats.payload(moment)
     }
 
     /// Runs a hook and returns its reply, or null if it prints nothing. It runs in the home folder, so only the payload
@@ -77,14 +58,7 @@ impl Chat<'_> {
     #[track_caller]
     fn start_from(&self, source: &str) -> Option<String> {
         let reply = self.hook("start", json!({ "source": source }));
-        (!reply.is_null()).then(|| {
-            match self.client {
-                "cursor" => reply.text("additional_context"),
-                "opencode" => reply.text("context"),
-                _ => reply["hookSpecificOutput"].text("additionalContext"),
-            }
-            .to_owned()
-        })
+        (!reply.is_null()).then(|| self.formats.text_of("context", &reply).unwrap())
     }
 
     #[track_caller]
@@ -103,26 +77,12 @@ impl Chat<'_> {
     }
 
     fn shell_call(&self, command: &str) -> Value {
-        let name = match self.client {
-            "gemini" => "run_shell_command",
-            "opencode" => "bash",
-            "cursor" => "Shell",
-            "vscode" => "run_in_terminal",
-            _ => "Bash",
-        };
-        json!({ "tool_name": name, "tool_input": { "command": command } })
+        self.formats.call("run", command)
     }
 
     /// The reason, if the client would take this reply for a denial.
     fn denial(&self, reply: Value) -> Option<String> {
-        let (specific, deny) = (&reply["hookSpecificOutput"], &json!("deny"));
-        let (decision, reason) = match self.client {
-            "gemini" => (&reply["decision"], &reply["reason"]),
-            "cursor" => (&reply["permission"], &reply["agent_message"]),
-            "opencode" => (deny, &reply["deny"]),
-            _ => (&specific["permissionDecision"], &specific["permissionDecisionReason"]),
-        };
-        reason.as_str().filter(|_| decision == deny).map(str::to_owned)
+        self.formats.text_of("deny", &reply)
     }
 
     #[track_caller]
@@ -133,24 +93,11 @@ impl Chat<'_> {
     /// Whether the end of a turn asks for a checkpoint.
     #[track_caller]
     fn stop_asks(&self) -> bool {
-        let first = match self.client {
-            "cursor" => json!({ "status": "completed", "loop_count": 0 }),
-            _ => json!({ "stop_hook_active": false }),
-        };
-        let reply = self.hook("stop", first);
+        let reply = self.hook("stop", json!({}));
         if reply.is_null() {
             return false;
         }
-        let (part, field, decision) = match self.client {
-            "claude" => (&reply["hookSpecificOutput"], "additionalContext", None),
-            "gemini" => (&reply, "reason", Some("deny")),
-            "cursor" => (&reply, "followup_message", None),
-            "opencode" => (&reply, "prompt", None),
-            "vscode" => (&reply["hookSpecificOutput"], "reason", Some("block")),
-            _ => (&reply, "reason", Some("block")),
-        };
-        assert_eq!(part["decision"].as_str(), decision);
-        assert_has!(part.text(field), "session_checkpoint");
+        assert_has!(self.formats.text_of("continue", &reply).unwrap(), "session_checkpoint");
         true
     }
 }

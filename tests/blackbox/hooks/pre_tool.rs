@@ -29,6 +29,43 @@ fn each_client_is_denied_a_command_and_otherwise_hears_nothing() {
 }
 
 #[test]
+fn each_client_is_denied_an_edit_and_may_always_use_batons_tools() {
+    let repo = ruled();
+    for client in clients() {
+        let chat = chat(&repo, client);
+        let call = |kind, text: &str| chat.hook("pre-tool", chat.formats.call(kind, text));
+        let edit = |file| call("edit", repo.path.join(file).to_str().unwrap());
+        assert_has!(chat.denial(edit("vendor/a.rs")).expect(client), "Never edit files under");
+        assert_eq!(edit("src/a.rs"), Value::Null, "{client}");
+        assert_eq!(call("baton", "DROP TABLE orders"), Value::Null, "{client}");
+    }
+}
+
+#[test]
+fn each_of_clines_commands_is_checked_by_itself_in_any_shape() {
+    let repo = ruled();
+    repo.baton("constraint add").arg("Never read .env").ok();
+    let cline = chat(&repo, "cline");
+    let is_denied = |tool, input| cline.denial(cline.tool(tool, input)).is_some();
+    for input in [
+        json!({ "commands": ["ls", PUSH] }),
+        json!({ "commands": ["echo 'open", PUSH] }),
+        json!({ "commands": ["cd /", "rm vendor/a.rs"] }),
+        json!({ "commands": ["ls", "baton erase f_1"] }),
+        json!({ "commands": [{ "command": "git", "args": ["push", "-f", "origin", "main"] }] }),
+        json!({ "commands": PUSH }),
+        json!({ "cmd": PUSH }),
+        json!([PUSH]),
+        json!(PUSH),
+    ] {
+        assert!(is_denied("run_commands", input.clone()), "{input}");
+    }
+    assert!(!is_denied("run_commands", json!({ "commands": ["cd vendor", "touch a.rs"] })));
+    assert!(is_denied("read_files", json!({ "files": [{ "path": "a" }, { "path": ".env" }] })));
+    assert!(!is_denied("read_files", json!({ "files": [{ "path": "vendor/a.rs" }] })));
+}
+
+#[test]
 fn each_clients_edits_and_mcp_tools_are_checked() {
     let repo = ruled();
     let file = repo.path.join("vendor/a.rs");
@@ -69,15 +106,10 @@ fn each_clients_edits_and_mcp_tools_are_checked() {
 fn a_lease_asks_where_the_client_can_and_else_tells() {
     let repo = project();
     repo.agent("aider").call("punch_in", json!({ "resource": "src/cart.rs" }));
-    for (client, place, said) in [
-        ("claude", "/hookSpecificOutput/permissionDecision", "ask"),
-        ("vscode", "/hookSpecificOutput/permissionDecision", "ask"),
-        ("gemini", "/systemMessage", "aider has leased"),
-        ("cursor", "/permission", "ask"),
-        ("codex", "/hookSpecificOutput/additionalContext", "aider has leased"),
-        ("opencode", "/warning", "aider has leased"),
-    ] {
-        assert_has!(chat(&repo, client).shell("rm src/cart.rs").pointer(place).unwrap(), said);
+    for client in clients() {
+        let chat = chat(&repo, client);
+        let warning = chat.formats.text_of("warn", &chat.shell("rm src/cart.rs"));
+        assert_has!(warning.expect(client), "aider has leased");
     }
     let claude = chat(&repo, "claude");
     for (glob, is_held) in [

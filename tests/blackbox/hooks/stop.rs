@@ -8,7 +8,8 @@ fn each_client_is_asked_once_after_a_turn_that_changed_the_tree() {
         chat.start();
         assert!(!chat.stop_asks(), "{client}");
         repo.write("cart.rs", client);
-        assert!(chat.stop_asks() && !chat.stop_asks(), "{client}");
+        assert_eq!(chat.stop_asks(), chat.formats.takes("continue"), "{client}");
+        assert!(!chat.stop_asks(), "{client}");
         repo.write("cart.rs", "Again");
         assert!(!chat.stop_asks(), "{client}");
     }

@@ -178,13 +178,9 @@ fn with_no_verdict_the_person_is_told_in_each_client_and_a_daemon_mends_the_file
     while_stopped(&repo.sandbox, || {
         std::fs::write(&file, "{").unwrap();
         for client in clients() {
-            let field = match client {
-                "cursor" => "user_message",
-                "opencode" => "warning",
-                _ => "systemMessage",
-            };
-            let reply = pre_tool(&chat(&repo, client), "ls");
-            assert_has!(reply[field], "could not be checked", "rules.json");
+            let chat = chat(&repo, client);
+            let notice = chat.formats.text_of("notice", &pre_tool(&chat, "ls")).unwrap();
+            assert_has!(notice, "could not be checked", "rules.json");
         }
         assert_eq!(decision(&repo, "baton erase f_1"), "deny");
         // Delete the rules file, as if Baton had just been upgraded from a release that had none.

@@ -3,9 +3,13 @@
 
 // Agents in a terminal.
 pub mod claude;
+pub mod cline;
 pub mod codex;
 pub mod gemini;
+pub mod kilo;
 pub mod opencode;
+pub mod pi;
+pub mod qwen;
 
 // Editors.
 pub mod cursor;
@@ -135,6 +139,11 @@ impl Adapter {
         machine.on_path(self.program).into_iter().next().filter(|_| has_command_line)
     }
 
+    /// Whether `baton continue` can start this client.
+    pub fn can_be_started(&self) -> bool {
+        self.launch.is_some()
+    }
+
     pub(crate) fn session_folder(&self, machine: &Machine) -> Option<PathBuf> {
         self.session_folder.map(|folder| folder(machine))
     }
@@ -170,7 +179,30 @@ mod tests {
         }
     }
 
-    /// A client is run if it has a driver in `tests/clients/agents`. Its version is pinned in a package manifest there.
+    #[test]
+    fn the_manuals_table_and_the_fixtures_cover_what_each_adapter_does() {
+        let here = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
+        let manual = std::fs::read_to_string(here.join("../../docs/clients.md")).unwrap();
+        for adapter in ADAPTERS {
+            let id = adapter.id.as_str();
+            let start = format!("| {} | `{id}` |", adapter.name);
+            let row = manual.lines().find_map(|line| line.strip_prefix(&start)).expect(&start);
+            let (hooks, traces) = (adapter.hooks.is_some(), adapter.session_reader.is_some());
+            // A cell that says "Run" is held to that by `tests/clients`, which takes its tests from the table.
+            let mark = if adapter.tested_versions.is_empty() { "Docs" } else { "Run" };
+            let cells = [true, hooks, hooks, traces, adapter.can_be_started()];
+            assert_eq!(
+                row,
+                cells.map(|has| format!(" {} |", if has { mark } else { "No" })).concat(),
+                "{id}"
+            );
+
+            let has = |name| here.join(format!("src/adapter/{id}/fixtures/{name}")).exists();
+            assert_eq!([has("hooks.json"), has("cut_off.txt")], [hooks, traces], "{id}");
+        }
+    }
+
+    /// A client is run if it has a driver in `tests/clients`. Its version is pinned in a package manifest there.
     #[test]
     fn the_tested_versions_are_those_that_the_client_tests_pin() {
         let tests = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../tests/clients");
@@ -184,7 +216,8 @@ mod tests {
         let pins: String = manifests.map(|path| std::fs::read_to_string(path).unwrap()).collect();
         for adapter in ADAPTERS {
             let id = adapter.id.as_str();
-            let is_run = tests.join(format!("agents/{id}.js")).exists();
+            let is_run =
+                ["agents", "more"].iter().any(|it| tests.join(format!("{it}/{id}.js")).exists());
             assert_eq!(!adapter.tested_versions.is_empty(), is_run, "{id}");
             for version in adapter.tested_versions {
                 let is_pin = |line: &str| {

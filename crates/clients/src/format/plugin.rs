@@ -1,24 +1,28 @@
 //! The JavaScript plugin that runs Baton's hooks. Unlike other configuration files, the whole file belongs to Baton.
 
-use baton_api::clients::ClientId;
 use serde_json::{Deserializer, json};
 
 use super::{EditError, Format, History};
+use crate::Adapter;
 use crate::commands::{Commands, Server, joined};
 use crate::hook_line::HookLine;
 
+/// The start of every plugin. It defines `run`, which runs a hook.
+const RUNNER: &str = include_str!("plugin_runner.js");
+/// What stands for the hook's command in [`RUNNER`].
+const PLACEHOLDER: &str = "HOOK_COMMAND";
+
 pub struct Plugin {
-    pub client: &'static ClientId,
-    /// The plugin's code, in which `["baton", "hook", "CLIENT"]` stands for the hook's command.
+    pub client: &'static Adapter,
+    /// The part of the plugin that is particular to the client. It calls `run(moment, payload)`.
     pub source: &'static str,
 }
 
 impl Plugin {
     /// The plugin as it should be. If the person has adapted the command in the `present` one, that is kept.
     fn text(&self, present: &str, commands: &Commands) -> String {
-        let placeholder = format!(r#"["baton", "hook", "{}"]"#, self.client);
         let adapted = || {
-            let declaration = self.source.split_once(&placeholder)?.0.lines().last()?;
+            let declaration = RUNNER.split_once(PLACEHOLDER)?.0.lines().last()?;
             let rest = present.split_once(declaration)?.1;
             let words: Vec<String> = Deserializer::from_str(rest).into_iter().next()?.ok()?;
             let line = joined(words.iter().map(String::as_str).chain(["start"]));
@@ -26,12 +30,16 @@ impl Plugin {
             renewed.pop().map(|_| renewed)
         };
         let command = adapted().unwrap_or_else(|| commands.hook());
-        self.source.replacen(&placeholder, &json!(command).to_string(), 1)
+        let runner = RUNNER.replacen(PLACEHOLDER, &json!(command).to_string(), 1);
+        format!(
+            "// Baton's hooks for {}. `baton setup` writes this file, and `baton setup --undo` removes it.\n\n{runner}\n{}",
+            self.client.name, self.source
+        )
     }
 
     /// Whether `text` is some version of Baton's plugin. Every version contains the arguments of `baton hook CLIENT`.
     fn is_ours(&self, text: &str) -> bool {
-        text.contains(r#""hook""#) && text.contains(&format!(r#""{}""#, self.client))
+        text.contains(r#""hook""#) && text.contains(&format!(r#""{}""#, self.client.id))
     }
 }
 

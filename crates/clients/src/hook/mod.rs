@@ -1,6 +1,7 @@
 //! Translates between each client's hook formats and Baton's own. What a hook should say is decided by the daemon.
 
 mod payload;
+pub(crate) mod plugin;
 pub(crate) mod reply;
 
 #[cfg(test)]
@@ -78,8 +79,8 @@ impl Invocation {
         };
         let caller = ADAPTERS.iter().copied().find(is_borrowing).unwrap_or(configured);
         let protocol = caller.hooks.as_ref()?;
-        let is_headless = (protocol.is_headless)(launch);
-        let payload = Payload { is_headless, ..(protocol.read)(Fields(fields)) };
+        let mut payload = (protocol.read)(Fields(fields));
+        payload.is_headless = payload.is_headless.or_else(|| (protocol.is_headless)(launch));
         Some(Self { caller, payload, protocol })
     }
 

@@ -255,3 +255,8 @@ pub(crate) fn files_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
     }
     files
 }
+
+/// Whether a file is named as one of JSON Lines.
+pub(crate) fn is_log(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(b".jsonl")
+}

@@ -4,6 +4,7 @@
 //! reports events to a `Builder`. The builder alone decides what the trace keeps, and masks secrets in it.
 
 pub(crate) mod builder;
+pub(crate) mod document;
 pub(crate) mod finder;
 pub(crate) mod json;
 pub(crate) mod lines;

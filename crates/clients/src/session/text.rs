@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
+use baton_api::trace::Ending;
 use baton_guard::secrets;
 use regex::Regex;
 
@@ -118,4 +119,12 @@ pub fn element<'a>(text: &'a str, name: &str) -> Option<&'a str> {
 pub fn number_after(text: &str, label: &str) -> Option<i64> {
     let (_, rest) = text.split_once(label)?;
     rest.split(|c: char| !c.is_ascii_digit() && c != '-').next()?.parse().ok()
+}
+
+/// How a turn ended, given the text of the error that ended it.
+pub fn ending_of_error(error: &str) -> Ending {
+    const SIGNS: [&str; 6] =
+        ["429", "quota", "rate limit", "rate_limit", "usage limit", "exhausted"];
+    let error = error.to_lowercase();
+    if SIGNS.iter().any(|sign| error.contains(sign)) { Ending::RateLimit } else { Ending::Error }
 }

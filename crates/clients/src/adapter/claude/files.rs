@@ -7,7 +7,7 @@ use std::fs::File;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use crate::session::finder::{Header, Wanted, entries, files_under};
+use crate::session::finder::{Header, Wanted, entries, files_under, is_log};
 use crate::session::json::Object;
 use crate::session::{Finder, SessionFile, lines};
 
@@ -41,7 +41,7 @@ pub fn find(finder: &Finder, projects: &Path, wanted: &Wanted) -> Vec<SessionFil
 
 /// Whether Claude Code's session folder `project` may hold conversations that worked in `root`. Its name shows if they
 /// started inside `root`, or in a folder above it.
-fn may_share(project: &Path, root: &Path) -> bool {
+pub fn may_share(project: &Path, root: &Path) -> bool {
     let name = project.file_name().unwrap_or_default().as_encoded_bytes();
     let dashed = |path: &Path| -> Vec<u8> {
         let spelled = path.to_string_lossy();
@@ -58,11 +58,7 @@ fn subagents(session: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     files_under(&session.join("subagents"), 2).into_iter().filter(|path| is_log(path))
 }
 
-fn is_log(path: &Path) -> bool {
-    path.as_os_str().as_encoded_bytes().ends_with(b".jsonl")
-}
-
-fn header(path: &Path, wanted: &Wanted) -> Option<Header> {
+pub fn header(path: &Path, wanted: &Wanted) -> Option<Header> {
     let id = path.file_stem()?.to_str()?.to_owned();
     let (folder, parent) = lines::find_near_start(path, |record| {
         let parent = record.is_true("isSidechain").then(|| record.text("sessionId"));

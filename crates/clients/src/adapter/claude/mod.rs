@@ -1,8 +1,8 @@
 //! The adapter for Claude Code.
 
-mod files;
+pub(super) mod files;
 mod launch;
-mod obstacles;
+pub(super) mod obstacles;
 mod read_rules;
 mod session;
 #[cfg(test)]
@@ -47,7 +47,7 @@ pub static ADAPTER: Adapter = Adapter {
 /// The Claude Code permission rule that matches all of Baton's tools.
 const SERVER_RULE: &str = "mcp__baton";
 
-const EVENTS: &[Event] = &[
+pub(super) const EVENTS: &[Event] = &[
     Event::new("SessionStart", "start"),
     Event::new("UserPromptSubmit", "prompt"),
     Event::new("PreToolUse", "pre-tool"),
@@ -108,12 +108,17 @@ fn files(machine: &Machine) -> Vec<ConfigFile> {
 }
 
 fn read(fields: Fields) -> Payload {
+    let opened_folder = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
+    Payload { opened_folder, ..read_with_failure(fields) }
+}
+
+/// Reads the usual fields, and why the turn failed if the event is `StopFailure`.
+pub(super) fn read_with_failure(fields: Fields) -> Payload {
     let failure = match fields.text("error") {
         Some("rate_limit") => Ending::RateLimit,
         _ => Ending::Error,
     };
     let mut payload = Payload::usual(fields);
-    payload.opened_folder = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
     if payload.event == "StopFailure" {
         payload.cut_off(failure);
     }

@@ -8,11 +8,12 @@ use crate::adapter::rules;
 use crate::format::Syntax;
 
 pub fn find(machine: &Machine) -> Vec<String> {
-    all_settings_files(machine, &machine.project).iter().flat_map(|file| in_file(file)).collect()
+    let files = all_settings_files(machine, &machine.project);
+    files.iter().flat_map(|file| in_file(file, Syntax::Strict)).collect()
 }
 
-fn in_file(file: &Path) -> Vec<String> {
-    let settings = Syntax::Strict.peek(file);
+pub fn in_file(file: &Path, syntax: Syntax) -> Vec<String> {
+    let settings = syntax.peek(file);
     let mut found = Vec::new();
     // A `deny` or `ask` rule overrides an `allow` rule, whichever settings file each is in.
     for list in ["deny", "ask"] {

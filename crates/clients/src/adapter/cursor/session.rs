@@ -134,13 +134,11 @@ fn prompt(parts: &[String]) -> String {
 }
 
 fn ending(record: &Object) -> Ending {
-    let error = record.text("error").to_lowercase();
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| error.contains(phrase));
+    let error = record.text("error");
     match &*record.text("status") {
         "success" | "completed" => Ending::Finished,
         "aborted" => Ending::Interrupted,
-        _ if says(&["aborted"]) => Ending::Interrupted,
-        _ if says(&["rate limit", "usage limit", "resource_exhausted"]) => Ending::RateLimit,
-        _ => Ending::Error,
+        _ if error.to_lowercase().contains("aborted") => Ending::Interrupted,
+        _ => text::ending_of_error(&error),
     }
 }

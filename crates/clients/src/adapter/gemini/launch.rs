@@ -15,7 +15,16 @@ const OWNER_FILE: &str = ".project_root";
 
 pub fn launch(handover: &Handover, command: &mut Command) -> Result<BriefFolder> {
     let temporary = temporary_folder(handover.client_folder, handover.working_folder)?;
-    let folder = BriefFolder::create(&temporary)?;
+    launch_with_file_in(&temporary, handover, command)
+}
+
+/// Saves the brief below `temporary`, and names it in the first prompt.
+pub fn launch_with_file_in(
+    temporary: &Path,
+    handover: &Handover,
+    command: &mut Command,
+) -> Result<BriefFolder> {
+    let folder = BriefFolder::create(temporary)?;
     let file = folder.write("brief.md", handover.brief)?;
     command.arg(format!(
         "--prompt-interactive={}",

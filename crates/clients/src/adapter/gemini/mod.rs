@@ -1,11 +1,10 @@
 //! The adapter for Gemini CLI.
 
 mod compaction;
-mod document;
 mod files;
-mod launch;
-mod obstacles;
-mod session;
+pub(super) mod launch;
+pub(super) mod obstacles;
+pub(super) mod session;
 #[cfg(test)]
 mod session_tests;
 mod switches;
@@ -17,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::{Adapter, BASE};
 use crate::Machine;
-use crate::format::{ConfigFile, Event, Grant, Hooks, Json, NAME, Permission, Servers, Syntax};
+use crate::format::{ConfigFile, Event, Hooks, Json, Permission, Servers, Syntax};
 use crate::hook::{Fields, Payload, Protocol, Reply, reply};
 use crate::process::ClientProcess;
 
@@ -34,7 +33,7 @@ pub static ADAPTER: Adapter = Adapter {
     follows_imports: true,
     hooks: Some(Protocol {
         read,
-        is_headless,
+        is_headless: |launch| is_headless(launch, ADAPTER.program),
         has_lost_brief: Some(compaction::has_lost_brief),
         ..Protocol::replying(render)
     }),
@@ -74,11 +73,7 @@ fn settings_file(machine: &Machine) -> PathBuf {
 
 fn files(machine: &Machine) -> Vec<ConfigFile> {
     let hooks = Hooks { retired: RETIRED, units_per_second: 1000, ..Hooks::on(EVENTS) };
-    let trust = Permission {
-        path: &[Servers::USUAL.key, NAME],
-        key: "trust",
-        grant: Grant::Value(json!(true)),
-    };
+    let trust = Permission::on_server("trust", json!(true));
     let settings =
         Json::new(Syntax::Commented).servers(Servers::USUAL).hooks(hooks).permission(trust);
     vec![ConfigFile::new(settings_file(machine), settings)]
@@ -97,8 +92,8 @@ fn read(fields: Fields) -> Payload {
 
 /// Whether Gemini CLI runs without a person. The hook's payload does not say, so this applies Gemini CLI's own test to
 /// its command line and terminal.
-fn is_headless(launch: &ClientProcess) -> Option<bool> {
-    let arguments = launch.arguments_of(ADAPTER.program)?;
+pub(super) fn is_headless(launch: &ClientProcess, program: &str) -> Option<bool> {
+    let arguments = launch.arguments_of(program)?;
     let has = |options: &[&str]| {
         let mut names = arguments.iter().filter_map(|word| word.split('=').next());
         names.any(|name| options.contains(&name))

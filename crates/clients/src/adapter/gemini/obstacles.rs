@@ -24,16 +24,16 @@ pub fn find(machine: &Machine) -> Vec<String> {
         .filter_map(|entry| Some(entry.ok()?.path()))
         .filter(|file| file.extension().is_some_and(|extension| extension == "toml"));
     let in_policies = policies.filter_map(|file| in_policy(&file));
-    settings.iter().flat_map(|file| in_settings(file)).chain(in_policies).collect()
+    settings.iter().flat_map(|file| in_settings(file, TOOL_PREFIX)).chain(in_policies).collect()
 }
 
-fn in_settings(file: &Path) -> Vec<String> {
+pub fn in_settings(file: &Path, tool_prefix: &str) -> Vec<String> {
     let settings = Syntax::Commented.peek(file);
     let (server, mcp, tools) =
         (&settings["mcpServers"][NAME], &settings["mcp"], &settings["tools"]);
     let lists_server = |list| rules::texts(list).contains(&NAME);
     let lists_a_tool =
-        |list| rules::texts(list).iter().any(|name| rules::matches_a_tool(name, TOOL_PREFIX));
+        |list| rules::texts(list).iter().any(|name| rules::matches_a_tool(name, tool_prefix));
     let overrides = [
         ("`\"trust\": false`", server["trust"] == false),
         ("`excludeTools`", !rules::texts(&server["excludeTools"]).is_empty()),

@@ -9,8 +9,9 @@ use baton_api::trace::Ending;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{document, files};
+use super::files;
 use crate::session::builder::{Builder, Call, Status};
+use crate::session::document::{self, Part};
 use crate::session::json::Object;
 use crate::session::log::{self, Format};
 use crate::session::text::{self, number_after};
@@ -35,14 +36,26 @@ const NOT_TYPED: [&str; 9] = [
 
 fn read(file: &SessionFile, earlier: Option<Reading>, effort: Effort) -> io::Result<Reading> {
     if file.path.extension().is_some_and(|extension| extension == "json") {
-        document::read(file, effort)
+        read_document(file, effort)
     } else {
         log::read::<Messages>(file, earlier, effort)
     }
 }
 
+/// Reads a file of the older format, which is one JSON document.
+fn read_document(file: &SessionFile, effort: Effort) -> io::Result<Reading> {
+    let (mut messages, mut builder) = (Messages::default(), Builder::default());
+    Messages::begin(file, &mut builder);
+    document::read(&file.path, effort, &mut builder, |part, builder| match part {
+        Part::Message(message) => messages.message(message, builder),
+        Part::Field { name: "kind", json: r#""subagent""# } => builder.mark_subagent_file(),
+        Part::Field { .. } => {}
+    })?;
+    Ok(builder.into_reading())
+}
+
 #[derive(Default, Serialize, Deserialize)]
-pub struct Messages {
+struct Messages {
     /// The ids of the latest messages, calls and results already processed, so that a repeated record is not counted
     /// twice.
     taken: Vec<Key>,
@@ -84,7 +97,7 @@ impl Format for Messages {
 }
 
 impl Messages {
-    pub fn message(&mut self, message: &Object, builder: &mut Builder) {
+    fn message(&mut self, message: &Object, builder: &mut Builder) {
         let time = message.time("timestamp");
         // The messages that a compaction copied end at the first new reply, which can be recognised because only new
         // replies have a `model` field.
@@ -108,12 +121,7 @@ impl Messages {
                 }
                 message.list("toolCalls").iter().for_each(|call| self.tool(call, builder));
             }
-            "error" => {
-                let words = words.to_lowercase();
-                let signs = ["429", "quota", "rate limit", "usage limit", "exhausted"];
-                let is_limit = signs.iter().any(|sign| words.contains(sign));
-                builder.turn_is(if is_limit { Ending::RateLimit } else { Ending::Error });
-            }
+            "error" => builder.turn_is(text::ending_of_error(&words)),
             "info" if words.starts_with("Request cancelled") => {
                 builder.turn_is(Ending::Interrupted)
             }
@@ -180,19 +188,24 @@ impl Messages {
 }
 
 fn request(id: &str, message: &Object, builder: &mut Builder) {
-    let mut parts =
-        message.texts(if message.has("displayContent") { "displayContent" } else { "content" });
+    let key = if message.has("displayContent") { "displayContent" } else { "content" };
+    let prompt = typed(message.texts(key));
+    let is_result = message.list("content").iter().any(|part| part.has("functionResponse"));
+    if !prompt.is_empty() && !is_result {
+        builder.request(&prompt, &[Key::of(id)]);
+    }
+}
+
+/// What the person typed, among the parts of a message that is recorded as theirs. Empty if they typed none of it.
+pub fn typed(mut parts: Vec<String>) -> String {
     // Drop the contents of files that the person mentioned with `@`, which Gemini CLI appends after this line.
     let files =
         parts.iter().position(|it| it.trim_start().starts_with("--- Content from referenced"));
     parts.truncate(files.unwrap_or(parts.len()));
     let prompt = text::typed(&parts);
-    let is_typed = !matches!(&*prompt, "" | "Please continue.")
-        && !NOT_TYPED.iter().any(|known| prompt.starts_with(known))
-        && !message.list("content").iter().any(|part| part.has("functionResponse"));
-    if is_typed {
-        builder.request(&prompt, &[Key::of(id)]);
-    }
+    let is_generated =
+        prompt == "Please continue." || NOT_TYPED.iter().any(|known| prompt.starts_with(known));
+    if is_generated { String::new() } else { prompt }
 }
 
 /// Records a shell command's result. Gemini CLI reports its shell tool as successful regardless, and mentions a

@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use baton_api::clients::ClientId;
 use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Result};
 
+use super::Variant;
 use crate::session::finder::{Header, Wanted};
-use crate::session::{Finder, SessionFile, Stamp};
+use crate::session::{SessionFile, Stamp};
 
 /// A SQL prefix that defines `family`: the conversation `?1` and its subagents, at any depth.
 pub const FAMILY: &str = "WITH RECURSIVE family(id) AS (
@@ -43,12 +45,16 @@ pub fn open(path: &Path) -> Result<Connection> {
     Ok(database)
 }
 
-pub fn find(_: &Finder, folder: &Path, wanted: &Wanted) -> Vec<SessionFile> {
-    let path = folder.join("opencode.db");
-    if path.is_file() { conversations(&path, wanted).unwrap_or_default() } else { Vec::new() }
+impl Variant {
+    /// The wanted conversations in the client's data folder.
+    pub fn conversations(&self, folder: &Path, wanted: &Wanted) -> Vec<SessionFile> {
+        let path = folder.join(self.adapter.program).with_extension("db");
+        let found = path.is_file().then(|| conversations(&self.adapter.id, &path, wanted).ok());
+        found.flatten().unwrap_or_default()
+    }
 }
 
-fn conversations(path: &Path, wanted: &Wanted) -> Result<Vec<SessionFile>> {
+fn conversations(client: &ClientId, path: &Path, wanted: &Wanted) -> Result<Vec<SessionFile>> {
     let database = open(path)?;
     // Run all queries in one transaction, so that the lock is taken only once.
     let database = database.unchecked_transaction()?;
@@ -76,7 +82,7 @@ fn conversations(path: &Path, wanted: &Wanted) -> Result<Vec<SessionFile>> {
     for header in headers.flatten().filter(|header| wanted.takes(header)) {
         let (time, bytes) = latest.query_row([&header.id], |row| Ok((row.get(0)?, row.get(1)?)))?;
         found.push(SessionFile {
-            client: super::ADAPTER.id.clone(),
+            client: client.clone(),
             conversation: header.id,
             path: path.to_owned(),
             stamp: Stamp { modified: Timestamp::from_millisecond(time).unwrap_or_default(), bytes },

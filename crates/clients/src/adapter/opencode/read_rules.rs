@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use globset::Glob;
 use serde_json::Value;
 
+use super::Variant;
 use crate::Machine;
 use crate::read_rules::{Target, real_home, settings};
 
@@ -15,17 +16,19 @@ struct Rule<'a> {
     effect: &'a str,
 }
 
-pub fn denied_by(machine: &Machine, target: &Target<'_>) -> Option<PathBuf> {
-    let (file, is_allowed) = super::all_config_files(machine, target.folders.iter())
-        .into_iter()
-        .rev()
-        .find_map(|file| {
-            let settings = settings(&file);
-            let decisive =
-                rules(&settings).into_iter().rfind(|rule| covers(rule, machine, target))?;
-            Some((file, decisive.effect == "allow"))
-        })?;
-    (!is_allowed).then_some(file)
+impl Variant {
+    pub fn denies_reading(&self, machine: &Machine, target: &Target<'_>) -> Option<PathBuf> {
+        let (file, is_allowed) =
+            self.all_config_files(machine, target.folders.iter()).into_iter().rev().find_map(
+                |file| {
+                    let settings = settings(&file);
+                    let decisive =
+                        rules(&settings).into_iter().rfind(|rule| covers(rule, machine, target))?;
+                    Some((file, decisive.effect == "allow"))
+                },
+            )?;
+        (!is_allowed).then_some(file)
+    }
 }
 
 /// Extracts the permission rules from OpenCode's settings. Version 1 nests them under `permission`, where a value with

@@ -11,15 +11,13 @@ use rusqlite::{Connection, Row};
 use super::database::{self, FAMILY};
 use crate::session::builder::{Builder, Call, Status};
 use crate::session::json::Object;
-use crate::session::{Effort, QUICK_BYTES, Reader, Reading, SessionFile, text};
-
-pub const READER: Reader = Reader { find: database::find, read };
+use crate::session::{Effort, QUICK_BYTES, Reading, SessionFile, text};
 
 /// How many messages a quick read takes from the start and from the end of a large conversation.
 const HEAD_MESSAGES: usize = 4;
 const TAIL_MESSAGES: usize = 100;
 
-fn read(file: &SessionFile, _: Option<Reading>, effort: Effort) -> io::Result<Reading> {
+pub fn read(file: &SessionFile, _: Option<Reading>, effort: Effort) -> io::Result<Reading> {
     let database = database::open(&file.path).map_err(io::Error::other)?;
     read_conversation(&database, &file.conversation, effort).map_err(io::Error::other)
 }

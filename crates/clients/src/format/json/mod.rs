@@ -19,12 +19,12 @@ pub struct Json {
     header: Option<(&'static str, Value)>,
     servers: Option<Servers>,
     hooks: Option<Hooks>,
-    permission: Option<Permission>,
+    permissions: Vec<Permission>,
 }
 
 impl Json {
     pub fn new(syntax: Syntax) -> Self {
-        Self { syntax, header: None, servers: None, hooks: None, permission: None }
+        Self { syntax, header: None, servers: None, hooks: None, permissions: Vec::new() }
     }
 
     pub fn header(self, key: &'static str, value: Value) -> Self {
@@ -39,8 +39,9 @@ impl Json {
         Self { hooks: Some(hooks), ..self }
     }
 
-    pub fn permission(self, permission: Permission) -> Self {
-        Self { permission: Some(permission), ..self }
+    pub fn permission(mut self, permission: Permission) -> Self {
+        self.permissions.push(permission);
+        self
     }
 }
 
@@ -56,7 +57,7 @@ impl Format for Json {
         if let Some(wanted) = &self.hooks {
             hooks::apply(wanted.adding(&hooks::lists(&root), commands), &root, &Value::Null)?;
         }
-        if let Some(permission) = &self.permission {
+        for permission in &self.permissions {
             permission.add(&root);
         }
         Ok(document.to_string())
@@ -73,11 +74,12 @@ impl Format for Json {
         let value = |text: &str| self.syntax.value(text).unwrap_or_default();
         let original = history.map(|history| history.original);
         let former = original.map(value).unwrap_or_default();
-        if let Some(permission) = &self.permission
-            && history.is_none_or(|it| it.shows_added(|text| permission.is_in(&value(text))))
-            && self.server(text)?.is_none_or(|server| server.is_ours())
-        {
-            permission.remove(&root, &former);
+        for permission in &self.permissions {
+            if history.is_none_or(|it| it.shows_added(|text| permission.is_in(&value(text))))
+                && self.server(text)?.is_none_or(|server| server.is_ours())
+            {
+                permission.remove(&root, &former);
+            }
         }
         if let Some(servers) = &self.servers {
             servers.remove(&root, &former);
@@ -127,6 +129,6 @@ impl Format for Json {
 
     fn lacks_permission(&self, text: &str) -> bool {
         let Ok((_document, root)) = self.syntax.parse(text) else { return false };
-        self.permission.as_ref().is_some_and(|permission| permission.is_missing(&root))
+        self.permissions.iter().any(|permission| permission.is_missing(&root))
     }
 }

@@ -1,9 +1,9 @@
-//! The setting in a JSON file that lets Baton's tools run without the person being asked.
+//! A setting in a JSON file that lets the model use Baton's tools without the person being asked.
 
 use jsonc_parser::cst::CstObject;
 use serde_json::Value;
 
-use super::tree;
+use super::{Servers, tree};
 use crate::format::NAME;
 
 pub struct Permission {
@@ -21,6 +21,11 @@ pub enum Grant {
 }
 
 impl Permission {
+    /// A setting in Baton's own entry among the client's `mcpServers`.
+    pub fn on_server(key: &'static str, value: Value) -> Self {
+        Self { path: &[Servers::USUAL.key, NAME], key, grant: Grant::Value(value) }
+    }
+
     /// Adds the permission. Does nothing if the person's settings have another shape there, such as a single value for
     /// all tools.
     pub(super) fn add(&self, root: &CstObject) -> Option<()> {

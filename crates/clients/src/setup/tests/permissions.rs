@@ -88,6 +88,23 @@ fn a_permission_that_is_missing_or_overridden_is_named() {
         ("opencode", OPENCODE, "\"allow\"", r#""allow", "*": "ask""#, Some("`*`")),
         ("opencode", OPENCODE, "\"baton_*\"", r#""*": "ask", "baton_*""#, None),
         ("opencode", "shop/opencode.json", "", r#"{"permission": "deny"}"#, Some("shop/")),
+        ("kilo", "shop/.kilo/kilo.jsonc", "", r#"{"permission": "deny"}"#, Some("shop/")),
+        ("pi", ".pi/agent/mcp.json", "direct", "hidden", Some("`exposure`")),
+        ("pi", ".pi/agent/settings.json", "", r#"{"extensions": ["-builtin:mcp"]}"#, Some("mcp`")),
+        (
+            "qwen",
+            ".qwen/settings.json",
+            "\"trust\": true",
+            "\"trust\": false",
+            Some("\"trust\": false"),
+        ),
+        (
+            "qwen",
+            "shop/.qwen/settings.json",
+            "",
+            r#"{"permissions": {"deny": ["mcp__baton"]}}"#,
+            Some("`deny`"),
+        ),
     ] {
         let mut person = Person::new();
         person.machine.project = Some(person.path("shop"));
@@ -103,4 +120,22 @@ fn a_permission_that_is_missing_or_overridden_is_named() {
             None => assert!(steps.is_empty(), "{to}: {steps:?}"),
         }
     }
+}
+
+#[test]
+fn kilo_is_not_led_to_allow_every_command() {
+    const MARKER: &str = ".config/kilo/.bash-permission-migrated";
+    const CONFIG: &str = ".config/kilo/kilo.json";
+    let new_to_kilo = Person::new();
+    new_to_kilo.connect("kilo");
+    assert!(new_to_kilo.path(MARKER).exists());
+    new_to_kilo.edit(CONFIG, "\"mcp\"", "\"model\": \"a/b\", \"mcp\"");
+    new_to_kilo.disconnect(&["kilo"]);
+    assert!(new_to_kilo.path(MARKER).exists());
+
+    // Whether to migrate settings of the person's own is for Kilo to decide.
+    let upgrading = Person::new();
+    upgrading.write(CONFIG, r#"{ "model": "a/b" }"#);
+    upgrading.connect("kilo");
+    assert!(!upgrading.path(MARKER).exists());
 }

@@ -33,11 +33,18 @@ fn a_setting_in_any_file_that_the_client_reads_is_reported() {
         ("codex", "shop/.codex/config.toml", codex),
         ("codex", ".codex/quiet.config.toml", "features.codex_hooks = false"),
         ("gemini", "shop/.gemini/settings.json", gemini),
+        ("pi", ".pi/agent/settings.json", r#"{"extensions": ["-extensions/baton.js"]}"#),
+        ("pi", ".pi/agent/settings.json", r#"{"extensions": ["!*.js"]}"#),
+        ("qwen", "shop/.qwen/settings.json", claude),
         ("vscode", "shop/.vscode/settings.json", r#"{"chat.useHooks": false,}"#),
     ] {
         assert_reported(client, &format!("{file} keeps"), |person| person.write(file, text));
     }
     assert_reported("codex", "`features.hooks`", |it| it.write(CODEX, it.read(CODEX) + codex));
+    assert_reported("cline", "`disabledPlugins`", |person| {
+        let settings = json!({ "disabledPlugins": [person.path(".cline/plugins/baton.js")] });
+        person.write(".cline/data/settings/global-settings.json", settings.to_string());
+    });
 }
 
 #[test]
@@ -60,6 +67,8 @@ fn a_switch_that_is_overridden_is_not_reported() {
 #[test]
 fn a_variable_is_reported() {
     for (client, name) in [
+        ("kilo", "KILO_PURE"),
+        ("qwen", "QWEN_CODE_SAFE_MODE"),
         ("claude", "CLAUDE_CODE_SAFE_MODE"),
         ("gemini", "GEMINI_RESTRICTED_MODE"),
         ("opencode", "OPENCODE_PURE"),
