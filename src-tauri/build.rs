@@ -10,7 +10,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
     // Listing the commands here makes Tauri refuse each one unless a capability file allows it.
-    let commands = &["call", "outage", "pick_folder", "save_artefact", "continue_in"];
+    let commands =
+        &["call", "outage", "pick_folder", "save_artefact", "continue_in", "restore_snapshot"];
     let manifest = AppManifest::new().commands(commands);
     Ok(tauri_build::try_build(Attributes::new().app_manifest(manifest))?)
 }

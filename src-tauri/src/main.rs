@@ -9,6 +9,7 @@ mod dialogs;
 mod login;
 mod notify;
 mod overview;
+mod restoring;
 mod terminal;
 mod tray;
 mod watch;
@@ -58,7 +59,8 @@ fn run() -> Result<(), Box<dyn Error>> {
             daemon::call,
             daemon::outage,
             dialogs::pick_folder,
-            dialogs::save_artefact
+            dialogs::save_artefact,
+            restoring::restore_snapshot
         ])
         .build(tauri::generate_context!())?;
 

@@ -53,6 +53,8 @@ test("no screen has a control cut off, or its detail squeezed", async (t) => {
 test("a list and its item take turns, and both are accessible", async (t) => {
   const app = await open(browser, store, { viewport: NARROW });
   t.after(() => app.page.close());
+  await app.go("Workspaces");
+  assert.deepEqual(await app.page.locator("[aria-current=page]").allTextContents(), ["Workspaces"]);
   await app.go("Work");
   await shows(app.list("Work"), "Fix rounding");
   assert.deepEqual(await accessibilityFaults(app), []);

@@ -6,6 +6,7 @@ import { launch, open } from "./browser.js";
 import { NOW_TOUR, playMorning } from "./now-scene.js";
 import { Store } from "./store.js";
 import { EMPTY_TOUR, NARROW, THEMES, TOUR, WIDE } from "./tour.js";
+import { playRefunds, TIMELINE_TOUR } from "./work-scene.js";
 
 const [folder] = process.argv.slice(2);
 const README_PICTURE = fileURLToPath(new URL("../../docs/images/window.png", import.meta.url));
@@ -17,6 +18,8 @@ try {
     [".claude", ".codex", ".gemini"].forEach((name) => store.directory(name));
   playMorning(busy);
   await photograph(busy, NOW_TOUR, ["Now"]);
+  playRefunds(busy);
+  await photograph(busy, TIMELINE_TOUR);
   await photograph(demo, TOUR, ["Work", "Review", "Artefacts", "Memory", "Workspaces"]);
   await photograph(empty, EMPTY_TOUR);
 

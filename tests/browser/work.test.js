@@ -1,10 +1,12 @@
 // The Work screen. Each test has a store of its own.
 
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { freshPages, lacks, shows } from "./checks.js";
+import { playRefunds, REFUNDS, TIMELINE_TOUR } from "./work-scene.js";
 
 const fresh = freshPages();
 const OBJECTIVE = "Add login";
@@ -23,6 +25,28 @@ async function withWork(t, notes = {}, prepare = () => {}) {
   const work = () => app.store.call("get_work", { work_id }).work;
   return { ...app, cwd, claude, checkpoint, work_id, work };
 }
+
+test("a timeline shows a conversation and a snapshot, whose Restore brings wiped changes back", async (t) => {
+  const app = await fresh(t);
+  const { store, page, list, detail, assertAccessible } = app;
+  const { cwd, git } = playRefunds(store);
+  await TIMELINE_TOUR["work-conversation"](app);
+  await shows(list("Timeline"), /Conversation with claude.*Rate-limited/);
+  await shows(list("Trace"), /Edited refunds\.js.*Ran npm test/);
+  await assertAccessible();
+
+  git("reset", "--hard");
+  git("clean", "-f");
+  await TIMELINE_TOUR["work-snapshot"](app);
+  await shows(list("Files"), /TODO.*Deleted.*-Retry refunds.*flow\.png.*Added.*binary file/);
+  await shows(list("Diff of refunds.js"), /- +return bank\.refund.*\+ +for \(let attempt.*<b>late<\/b>/);
+  await TIMELINE_TOUR["work-restore"](app);
+  await shows(detail, "Paste this into a terminal");
+  await assertAccessible();
+  const line = await page.evaluate("navigator.clipboard.readText()");
+  execFileSync("sh", ["-c", line], { cwd: store.folder, env: store.machine.env });
+  assert.equal(readFileSync(join(cwd, "refunds.js"), "utf8"), REFUNDS);
+});
 
 test("Finish says that a new checkpoint has landed, and then finishes the work without a fork", async (t) => {
   const { page, button, dialog, submit, list, checkpoint, work, assertAccessible } = await withWork(t);

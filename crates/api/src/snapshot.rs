@@ -139,8 +139,9 @@ pub struct InspectSnapshot {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SnapshotInspected {
     pub snapshot: SnapshotSummary,
-    /// The folder in which to restore the snapshot. Absent if its project is not on this machine.
-    pub folder: Option<PathBuf>,
+    /// The line for a terminal that runs `baton work restore` in the snapshot's worktree. Absent if its project is not
+    /// on this machine, or has a path that a terminal cannot take.
+    pub restore_line: Option<String>,
     /// The commit that the changes were made on.
     pub commit: Option<String>,
     pub files: Vec<ChangedFile>,

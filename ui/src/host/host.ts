@@ -16,6 +16,8 @@ export interface Host {
   pickFolder?(): Promise<string | null>;
   /** Opens a terminal in which `client` continues a conversation. Absent in a browser, which cannot open one. */
   continueIn?(conversationId: string, client: string): Promise<void>;
+  /** Opens a terminal in which a snapshot is restored. Absent in a browser too. */
+  restoreSnapshot?(snapshotId: string): Promise<void>;
   /** Lets the person save a whole artefact. Cancelling is no error. */
   saveArtefact(id: string, suggestedName: string): Promise<void>;
   /** A `data:` URL of a PNG, JPEG, GIF or WebP artefact. Any other, or one over 8 MiB, is a {@link CallError}. */

@@ -21,6 +21,7 @@ export const tauriHost: Host = {
 
   pickFolder: () => command("pick_folder"),
   continueIn: (conversationId, client) => command("continue_in", { conversationId, client }),
+  restoreSnapshot: (snapshotId) => command("restore_snapshot", { snapshotId }),
   saveArtefact: (id, suggestedName) => command("save_artefact", { id, suggestedName }),
   artefactImage: (id) => artefactImage(tauriHost, id),
   copy: (text) => navigator.clipboard.writeText(text),

@@ -35,7 +35,12 @@ export function Shell() {
           <Key>{`${MOD}K`}</Key>
         </button>
         {SCREENS.map(({ name, path, icon: Icon, Count }) => (
-          <Link key={path} href={path} title={name} aria-current={location.startsWith(path) && "page"}>
+          <Link
+            key={path}
+            href={path}
+            title={name}
+            aria-current={`${location}/`.startsWith(`${path}/`) && "page"}
+          >
             <Icon size={15} />
             <span>{name}</span>
             {Count && (

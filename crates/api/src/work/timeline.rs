@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{CarriedStatement, WorkSummary};
 use crate::Access::Person;
-use crate::conversation::ConversationSummary;
 use crate::snapshot::SnapshotSummary;
 
 operations! {
@@ -28,7 +27,8 @@ pub struct GetTimeline {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Timeline {
-    pub conversations: Vec<ConversationSummary>,
+    /// `conversation_statuses` describes them.
+    pub conversation_ids: Vec<String>,
     pub snapshots: Vec<SnapshotSummary>,
 }
 

@@ -1,10 +1,11 @@
-import { ArrowRight, SquareTerminal, TriangleAlert } from "lucide-react";
+import { ArrowRight, TriangleAlert } from "lucide-react";
 import { Link } from "wouter";
-import { Button, CopyButton } from "../../components/Button";
+import { Button } from "../../components/Button";
 import { Callout } from "../../components/Notice";
+import { Launched } from "../../components/Terminal";
 import { useCall } from "../../data/calls";
 import type { ConversationStatus, OtherConversation } from "../../generated/outputs";
-import type { Attempt, Continuing } from "./Continue";
+import type { Continuing } from "./Continue";
 import { STATES } from "./looks";
 import styles from "./Now.module.css";
 
@@ -27,7 +28,7 @@ export function Callouts({ status, continuing }: Props) {
         <CutOff status={status} continuing={continuing} />
       )}
       {continuing.attempt && (!successor || continuing.attempt.after === successor.conversation_id) && (
-        <Started attempt={continuing.attempt} />
+        <Launched {...continuing.attempt} />
       )}
       {[...others].map(([id, other]) => {
         const paths = shared.filter((file) => file.with.conversation_id === id).map(({ path }) => path);
@@ -80,14 +81,3 @@ const HOW_IT_STOPPED: Record<ConversationStatus["ending"], string> = {
   unknown: "stopped in mid-turn",
   finished: "finished its turn",
 };
-
-function Started({ attempt: { command, outcome } }: { attempt: Attempt }) {
-  return (
-    <Callout icon={SquareTerminal} action={<CopyButton text={command.line} />}>
-      <p role="status">{outcome}</p>
-      <code aria-label="Command" role="document" className={styles.command}>
-        {command.line}
-      </code>
-    </Callout>
-  );
-}

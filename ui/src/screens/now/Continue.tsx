@@ -8,16 +8,13 @@ import { Card, CardRow } from "../../components/layout";
 import { Callout } from "../../components/Notice";
 import overlays from "../../components/overlays.module.css";
 import { Said } from "../../components/Said";
+import { openOrCopy, type Launch } from "../../components/Terminal";
 import { toast } from "../../components/toast";
 import { useAction, useCall } from "../../data/calls";
 import type { ContinueCommand, ConversationStatus } from "../../generated/outputs";
 import { host } from "../../host";
-import { CallError } from "../../host/host";
 
-export interface Attempt {
-  command: ContinueCommand;
-  /** What came of it, and what is left for the person to do. */
-  outcome: string;
+interface Attempt extends Launch {
   /** The conversation that had already taken over at the time, if any. */
   after?: string;
 }
@@ -28,26 +25,14 @@ export type Continuing = ReturnType<typeof useContinuing>;
 export function useContinuing({ conversation_id, continued_by }: ConversationStatus) {
   const [attempt, setAttempt] = useState<Attempt>();
   const act = useAction();
-  const open = async ({ client, name }: ContinueCommand) => {
-    await host.continueIn?.(conversation_id, client);
-    return `${name} is starting in a terminal.`;
-  };
-  const copy = ({ line, name }: ContinueCommand) =>
-    host.copy(line).then(
-      () => `Copied. Paste this into a terminal to start ${name}:`,
-      () => `Run this in a terminal to start ${name}:`,
-    );
-  const start = (command: ContinueCommand) =>
+  const start = ({ client, name, line }: ContinueCommand) =>
     act(async () => {
-      const outcome = await (host.continueIn
-        ? open(command).catch(async (error: unknown) => `${causeOf(error)} ${await copy(command)}`)
-        : copy(command));
-      setAttempt({ command, outcome, after: continued_by?.conversation_id });
+      const wording = { purpose: `start ${name}`, opened: `${name} is starting in a terminal.` };
+      const launch = await openOrCopy(line, host.continueIn?.(conversation_id, client), wording);
+      setAttempt({ ...launch, after: continued_by?.conversation_id });
     });
   return { attempt, start };
 }
-
-const causeOf = (error: unknown) => (error instanceof CallError ? error.failure.cause : String(error));
 
 interface Props {
   status: ConversationStatus;

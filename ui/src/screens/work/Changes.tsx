@@ -18,8 +18,9 @@ function inWords(item: unknown): string {
   const parts = Object.entries(item);
   const [[name, only] = []] = parts;
   if (parts.length === 1 && (name === "text" || name === "decision")) return asText(only);
+  const inLine = (value: unknown) => (Array.isArray(value) ? value.map(asText).join(", ") : asText(value));
   return parts
-    .map(([part, value]) => `${KNOWN_PARTS.includes(part) ? sentenceCase(part) : part}: ${asText(value)}`)
+    .map(([part, value]) => `${KNOWN_PARTS.includes(part) ? sentenceCase(part) : part}: ${inLine(value)}`)
     .join("\n");
 }
 

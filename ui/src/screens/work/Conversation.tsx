@@ -1,12 +1,18 @@
-import { Badge } from "../../components/Badge";
-import { sentenceCase } from "../../components/format";
-import type { ConversationSummary } from "../../generated/outputs";
+import { ArrowUpRight } from "lucide-react";
+import { navigate } from "wouter/use-hash-location";
+import { Button } from "../../components/Button";
+import { Toolbar } from "../../components/layout";
 import { Trace } from "../now/Trace";
 
 export function Conversation({ id }: { id: string }) {
-  return <Trace conversationId={id} />;
-}
-
-export function StateBadge({ conversation: { running, ending } }: { conversation: ConversationSummary }) {
-  return <Badge>{running ? "Working" : ending === "unknown" ? "Stopped" : sentenceCase(ending)}</Badge>;
+  return (
+    <>
+      <Trace conversationId={id} />
+      <Toolbar>
+        <Button icon={ArrowUpRight} onClick={() => navigate(`/now/${id}`)}>
+          Open in Now
+        </Button>
+      </Toolbar>
+    </>
+  );
 }

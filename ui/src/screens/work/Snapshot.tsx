@@ -1,21 +1,24 @@
 import { useQuery } from "@tanstack/react-query";
-import { ChevronRight, GitBranch, Laptop, TriangleAlert } from "lucide-react";
+import { ChevronRight, GitBranch, History, Laptop, TriangleAlert } from "lucide-react";
 import { useState } from "react";
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { plural, sentenceCase } from "../../components/format";
 import { Meta } from "../../components/layout";
 import { Callout, Unread } from "../../components/Notice";
+import { Launched, openOrCopy, type Launch } from "../../components/Terminal";
 import { VirtualList } from "../../components/VirtualList";
-import { isGone, useCall } from "../../data/calls";
+import { isGone, useAction, useCall } from "../../data/calls";
 import { read } from "../../data/read";
 import type { ChangedFile } from "../../generated/outputs";
-import { Restore } from "./Restore";
+import { host } from "../../host";
 import styles from "./Snapshot.module.css";
 
 /** How many files' diffs are open at first, and how many more files each "Show more" lists. */
 const OPEN_FILES = 3;
 const PAGE = 100;
+
+const RESTORING = { purpose: "restore the snapshot", opened: "The restore is running in a terminal." };
 
 const LINE_TONES: Partial<Record<string, string>> = { "+": "success", "-": "danger", "@": "plain" };
 
@@ -23,8 +26,12 @@ const LINE_TONES: Partial<Record<string, string>> = { "+": "success", "-": "dang
 export function Snapshot({ id }: { id: string }) {
   const { data, error } = useCall("snapshot_inspect", { snapshot_id: id });
   const [listed, setListed] = useState(PAGE);
+  const [launch, setLaunch] = useState<Launch>();
+  const act = useAction();
   if (!data || isGone(error)) return <Unread what="this snapshot" error={error} />;
-  const { snapshot, files, not_kept, commit, folder } = data;
+  const { snapshot, files, not_kept, commit, restore_line } = data;
+  const restore = (line: string) => () =>
+    act(() => openOrCopy(line, host.restoreSnapshot?.(id), RESTORING).then(setLaunch));
   const base = [snapshot.branch, commit?.slice(0, 7)].filter(Boolean).join(" @ ");
   return (
     <>
@@ -37,8 +44,18 @@ export function Snapshot({ id }: { id: string }) {
           {base && <Meta icon={GitBranch}>{base}</Meta>}
           {snapshot.device && <Meta icon={Laptop}>{snapshot.device}</Meta>}
         </small>
-        <Restore snapshotId={id} folder={folder} />
+        {restore_line && (
+          <Button icon={History} onClick={restore(restore_line)}>
+            Restore
+          </Button>
+        )}
       </div>
+      {launch && <Launched {...launch} />}
+      {!restore_line && (
+        <Callout icon={History}>
+          To restore it, run <code>baton work restore {id}</code> in a copy of the project.
+        </Callout>
+      )}
       {not_kept.length > 0 && (
         <Callout icon={TriangleAlert}>Not kept in the snapshot: {not_kept.join(", ")}.</Callout>
       )}

@@ -1,18 +1,18 @@
 import { Camera, MessageSquare } from "lucide-react";
 import { useState } from "react";
 import { Agent, agentColor, agentLabel } from "../../components/Agent";
-import { Badge } from "../../components/Badge";
+import { Badge, LookBadge } from "../../components/Badge";
 import { plural, sentenceCase } from "../../components/format";
 import { RelativeTime } from "../../components/RelativeTime";
 import { VirtualList } from "../../components/VirtualList";
 import type {
   Checkpoint,
-  ConversationSummary,
+  ConversationStatus,
   HandoffSummary,
   SnapshotSummary,
 } from "../../generated/outputs";
+import { STATES } from "../now/looks";
 import type { Aside } from "./asides";
-import { StateBadge } from "./Conversation";
 import { layOut, type Stop } from "./graph";
 import { OCCASIONS } from "./looks";
 import styles from "./Timeline.module.css";
@@ -75,14 +75,14 @@ export function Timeline({ checkpoints, older, asides, chosen, onChoose, onOlder
           );
         }}
       </VirtualList>
-      <p className={styles.count}>
-        <small>{plural(checkpoints.length + older, "checkpoint")}</small>
-        {older > 0 && (
+      {older > 0 && (
+        <p className={styles.count}>
+          <small>{plural(checkpoints.length + older, "checkpoint")}</small>
           <button onClick={() => setWanted(checkpoints.length)}>
             Show older ({older.toLocaleString("en")} more)
           </button>
-        )}
-      </p>
+        </p>
+      )}
     </div>
   );
 }
@@ -136,7 +136,7 @@ function HandoffLine({ handoff }: { handoff: HandoffSummary }) {
   );
 }
 
-function ConversationLine({ conversation }: { conversation: ConversationSummary }) {
+function ConversationLine({ conversation }: { conversation: ConversationStatus }) {
   return (
     <>
       <small className={styles.aside}>
@@ -144,7 +144,7 @@ function ConversationLine({ conversation }: { conversation: ConversationSummary 
         Conversation with <Agent name={conversation.agent} />
         <span className={styles.gist}>{conversation.title}</span>
       </small>
-      <StateBadge conversation={conversation} />
+      <LookBadge look={STATES[conversation.state]} />
     </>
   );
 }

@@ -30,9 +30,7 @@ pub fn of_work(call: &Call, input: GetTimeline) -> Result<Timeline> {
         let conversations = task.conversations.iter().chain(&earlier).unique_by(|it| it.id);
         let conversations = conversations.sorted_by_key(|it| Reverse(it.active_at()));
         Ok(Timeline {
-            conversations: conversations
-                .map(|it| conversation::summary(gate.db, call, &sources, it))
-                .try_collect()?,
+            conversation_ids: conversations.map(|it| it.id.show()).collect(),
             snapshots: with_changes.map(Row::summary).collect(),
         })
     })

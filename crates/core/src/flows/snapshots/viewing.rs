@@ -6,6 +6,7 @@ use baton_api::Error;
 use baton_api::snapshot::{
     ChangedFile, DiffSnapshot, FileDiff, InspectSnapshot, SnapshotInspected,
 };
+use baton_clients::terminal_line;
 use baton_log::Id;
 use baton_workspace::Checkout;
 use baton_workspace::snapshot::Change;
@@ -30,9 +31,13 @@ pub fn inspect(call: &Call, input: InspectSnapshot) -> Result<SnapshotInspected>
     };
     let named = manifest.left_out.iter().map(|it| format!("{} ({})", it.path, it.reason));
     let unnamed = (manifest.unnamed > 0).then(|| format!("and {} more", manifest.unnamed));
+    let (machine, id) = (call.machine()?, row.id.show());
+    let restore_line = |checkout: Checkout| {
+        terminal_line(&machine, &checkout.root, &["work", "restore", &id]).ok()
+    };
     Ok(SnapshotInspected {
         snapshot: row.summary(),
-        folder: checkout_for(call, &row)?.map(|checkout| checkout.root),
+        restore_line: checkout_for(call, &row)?.and_then(restore_line),
         commit: manifest.commit.as_ref().map(ToString::to_string),
         files: manifest.changes.iter().map(file).collect(),
         not_kept: named.chain(unnamed).collect(),
