@@ -7,22 +7,21 @@ fn core(repo: &Folder, era: Era) -> Mcp {
 }
 
 #[test]
-fn the_core_set_is_small_and_names_every_other_tool() {
+fn the_core_set_is_small_and_leads_to_every_other_tool() {
     let repo = project();
     for era in Era::BOTH {
         let client = core(&repo, era);
         let listed = client.result("tools/list", json!({}));
         let (names, size) = (listed.column("tools", "name"), listed.to_string().len());
-        assert!(names.len() <= 12 && size <= 10_000, "{} tools in {size} bytes", names.len());
+        assert!(names.len() <= 12 && size <= 6000, "{} tools in {size} bytes", names.len());
 
         let instructions = client.greeting.text("instructions");
         assert!(instructions.len() <= 2000);
         assert_has!(instructions, "more_tools");
-        let finder = listed.list("tools").last().unwrap().text("description");
-        assert!(finder.len() <= 2000);
+        let others = client.call("more_tools", json!({}));
         for name in baton_api::operations().filter(|spec| spec.is_tool()).map(|spec| spec.name) {
             let is_listed = names.contains(&name);
-            assert!(is_listed || finder.contains(name), "nothing leads to {name}");
+            assert!(is_listed || others.column("tools", "name").contains(&name), "nothing leads to {name}");
             assert!(is_listed || !instructions.contains(&format!("`{name}`")), "{name}");
         }
     }
@@ -35,14 +34,12 @@ fn every_core_tool_has_an_example_that_works() {
     let (client, codex) = (core(&repo, Era::Stateless), repo.agent("codex"));
     codex.save("other", json!({}));
     let handoff = codex.call("create_handoff", json!({ "session_id": "other" }));
-    let work = client.checkpoint(json!({ "session_id": "login", "objective": "Add login" }));
+    client.checkpoint(json!({ "session_id": "login", "objective": "Add login" }));
 
     for tool in client.tools() {
         let (name, description) = (tool.text("name"), tool.text("description"));
         let (_, example) = description.split_once("Example: ").expect(name);
-        let example = example
-            .replace("wk_ID", work.text("work_id"))
-            .replace("ho_ID", handoff.text("handoff_id"));
+        let example = example.replace("ho_ID", handoff.text("handoff_id"));
         let example: Value = serde_json::from_str(&example).expect(name);
         for argument in example.as_object().unwrap().keys() {
             assert!(tool["inputSchema"]["properties"][argument].is_object(), "{name}: {argument}");
@@ -54,7 +51,8 @@ fn every_core_tool_has_an_example_that_works() {
 #[test]
 fn a_hint_that_names_another_tool_can_be_followed() {
     let client = core(&project(), Era::Handshake);
-    let asked = client.call("approval_request", json!({ "action_summary": "Deploy" }));
+    let request = json!({ "name": "approval_request", "arguments": { "action_summary": "Deploy" } });
+    let asked = client.call("more_tools", request);
     assert_has!(asked, "approval_status");
 
     let described = client.call("more_tools", json!({ "name": "approval_status" }));

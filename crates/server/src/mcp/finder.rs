@@ -16,15 +16,11 @@ pub const NAME: &str = "more_tools";
 const MOST_FOUND: usize = 5;
 const HOW_TO_CALL: &str = "Call more_tools with `name` and `arguments`, which may be {}.";
 
-/// The definition of `more_tools`. Its description names every other tool, so that a model can act on a reply that
-/// mentions one.
 pub fn tool() -> Tool {
-    let names: Vec<_> = beyond_core().map(|spec| spec.name).collect();
     let description = format!(
-        "Use when you need, or a reply names, one of Baton's other tools: {}. \
-         `name` with `arguments` calls one; `name` alone or `query` gives descriptions and schemas. \
+        "Use for any Baton tool that a reply names, and for work lists, rules, approvals, artefacts, leases, cases, \
+         sessions or a fact's history. `name` with `arguments` calls one; `name` alone or `query` describes. \
          Example: {}",
-        names.join(", "),
         json!({ "name": "list_work", "arguments": { "status": "blocked" } })
     );
     Tool::new(NAME, description, schema()).annotate(annotations(&Vec::from_iter(beyond_core())))

@@ -8,30 +8,22 @@ use serde_json::Value;
 
 use super::finder;
 
-/// The tools in the core list, which agents need every day. Each one's help says when to call it, and ends with an
-/// example.
-const CORE: [&str; 11] = [
-    "resume",
-    "session_checkpoint",
-    "get_work",
-    "search",
-    "store_fact",
-    "query_facts",
-    "record_decision",
-    "check_constraints",
-    "approval_request",
-    "create_handoff",
-    "accept_handoff",
-];
-
-/// The arguments that the core list leaves out to stay small. They still work, and `more_tools` describes them.
-const RARE_ARGUMENTS: [(&str, &[&str]); 3] = [
-    (
-        "query_facts",
-        &["entity_prefix", "include_superseded", "known_at", "min_effective_confidence"],
-    ),
-    ("store_fact", &["freshness_horizon"]),
-    ("create_handoff", &["task_record"]),
+/// The tools in the core list, with the arguments that it shows for each: what an agent needs without being told. The
+/// other tools and arguments still work. A reply names one when it is needed, and `more_tools` describes them all.
+/// Each core tool's help says when to call it, and ends with an example.
+#[rustfmt::skip]
+const CORE: [(&str, &[&str]); 8] = [
+    ("resume", &["token_budget", "work_id", "query"]),
+    ("session_checkpoint", &[
+        "session_id", "token_budget", "work_id", "supersedes", "objective", "status", "pending_work", "completed_work",
+        "decisions", "open_questions", "constraints", "retire",
+    ]),
+    ("search", &["query", "limit"]),
+    ("store_fact", &["entity", "key", "value"]),
+    ("query_facts", &["query", "top_k", "token_budget"]),
+    ("record_decision", &["action", "rationale", "alternatives"]),
+    ("create_handoff", &["session_id", "target_agent", "message"]),
+    ("accept_handoff", &["handoff_id", "package"]),
 ];
 
 /// The tools that Claude Code is told to load up front. It loads any other tool's definition only when the model
@@ -61,14 +53,7 @@ impl ToolSet {
         let tools = baton_api::operations().filter(|spec| spec.is_tool());
         match self {
             Self::All => tools.map(tool).collect(),
-            Self::Core => {
-                let core = tools.filter(|spec| CORE.contains(&spec.name));
-                core.map(tool)
-                    .map(without_rare_arguments)
-                    .map(loaded_early)
-                    .chain([finder::tool()])
-                    .collect()
-            }
+            Self::Core => tools.filter_map(core_tool).chain([finder::tool()]).collect(),
         }
     }
 
@@ -76,7 +61,7 @@ impl ToolSet {
         match self {
             Self::All => INSTRUCTIONS.to_owned(),
             Self::Core => format!(
-                "{INSTRUCTIONS}\n- When a reply names a Baton tool that you do not have, call it through `{}`.",
+                "{INSTRUCTIONS}\n- When a reply names a Baton tool or argument that you do not have, call it through `{}`.",
                 finder::NAME
             ),
         }
@@ -85,7 +70,11 @@ impl ToolSet {
 
 /// The tools that are not in the core list, and are reached through `more_tools`.
 pub fn beyond_core() -> impl Iterator<Item = &'static Spec> {
-    baton_api::operations().filter(|spec| spec.is_tool() && !CORE.contains(&spec.name))
+    baton_api::operations().filter(|spec| spec.is_tool() && core_arguments(spec).is_none())
+}
+
+fn core_arguments(spec: &Spec) -> Option<&'static [&'static str]> {
+    CORE.iter().find(|(name, _)| *name == spec.name).map(|(_, arguments)| *arguments)
 }
 
 fn tool(spec: &'static Spec) -> Tool {
@@ -102,22 +91,17 @@ pub(super) fn annotations(specs: &[&Spec]) -> ToolAnnotations {
         .open_world(false)
 }
 
-fn without_rare_arguments(mut tool: Tool) -> Tool {
-    if let Some((_, rare)) = RARE_ARGUMENTS.iter().find(|(name, _)| *name == tool.name)
-        && let Some(Value::Object(arguments)) =
-            Arc::make_mut(&mut tool.input_schema).get_mut("properties")
+/// An operation as the core list shows it, if it is in that list.
+fn core_tool(spec: &'static Spec) -> Option<Tool> {
+    let (shown, mut tool) = (core_arguments(spec)?, tool(spec));
+    if let Some(Value::Object(arguments)) =
+        Arc::make_mut(&mut tool.input_schema).get_mut("properties")
     {
-        arguments.retain(|name, _| !rare.contains(&name.as_str()));
+        arguments.retain(|name, _| name == "workspace" || shown.contains(&name.as_str()));
     }
-    tool
-}
-
-fn loaded_early(tool: Tool) -> Tool {
-    if !ALWAYS_LOADED.contains(&tool.name.as_ref()) {
-        return tool;
+    if ALWAYS_LOADED.contains(&spec.name) {
+        let always_load = JsonObject::from_iter([("anthropic/alwaysLoad".into(), true.into())]);
+        tool = tool.with_meta(MetaObject(always_load));
     }
-    tool.with_meta(MetaObject(JsonObject::from_iter([(
-        "anthropic/alwaysLoad".into(),
-        true.into(),
-    )])))
+    Some(tool)
 }
