@@ -163,3 +163,38 @@ fn a_shim_carries_on_after_nonsense() {
     client.save("task", json!({ "n": 1 }));
     assert_eq!(client.state("task"), json!({ "n": 1 }));
 }
+
+#[test]
+fn later_calls_are_answered_like_the_first() {
+    let repo = project();
+    for era in Era::BOTH {
+        let client = repo.baton("mcp --agent claude").mcp(era);
+        let ask = |name| client.request("tools/call", json!({ "name": name }))["result"].take();
+        let first = ask("list_work");
+        assert_eq!(first.get("resultType").is_some(), era == Era::Stateless);
+        assert_eq!(ask("list_work"), first);
+        assert_eq!(ask("get_work")["isError"], true);
+        let unknown = client.request("tools/call", json!({ "name": "no_such_tool" }));
+        assert_eq!(unknown["error"]["code"], -32602);
+    }
+}
+
+#[test]
+fn a_call_that_waits_holds_up_no_other_and_gets_no_reply_once_cancelled() {
+    let repo = project();
+    let client = repo.agent("claude");
+    let asked = client.call("approval_request", json!({ "action_summary": "Deploy" }));
+    let arguments = json!({ "request_id": asked["request_id"], "wait_seconds": 50 });
+    for id in ["kept", "cancelled"] {
+        let params = json!({ "name": "approval_status", "arguments": arguments });
+        client.send_request(id, "tools/call", params);
+    }
+    let cancel = json!({ "requestId": "cancelled" });
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": cancel });
+    client.send_line(&cancel.to_string());
+    client.call("list_work", json!({}));
+
+    repo.call("approval_decide", json!({ "request_id": asked["request_id"], "decision": "approve" }));
+    let replies = client.last_replies();
+    assert_eq!(Vec::from_iter(replies.iter().map(|reply| reply.text("id"))), ["kept"]);
+}

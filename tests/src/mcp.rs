@@ -94,7 +94,17 @@ impl Mcp {
     }
 
     /// Sends a request, and returns the whole JSON-RPC response.
-    pub fn request(&self, method: &str, mut params: Value) -> Value {
+    pub fn request(&self, method: &str, params: Value) -> Value {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        self.transport.lock().exchange(&self.message(id.into(), method, params)).expect("a response")
+    }
+
+    /// Sends a request over stdio, without waiting for its response.
+    pub fn send_request(&self, id: &str, method: &str, params: Value) {
+        self.send_line(&self.message(id.into(), method, params).to_string());
+    }
+
+    fn message(&self, id: Value, method: &str, mut params: Value) -> Value {
         if self.era == Era::Stateless {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": self.era.version(),
@@ -102,9 +112,7 @@ impl Mcp {
                 "io.modelcontextprotocol/clientInfo": client_info(),
             });
         }
-        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        let request = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
-        self.transport.lock().exchange(&request).expect("a response")
+        json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })
     }
 
     #[track_caller]
@@ -137,6 +145,15 @@ impl Mcp {
         assert_eq!(request["method"], method);
         let response = json!({ "jsonrpc": "2.0", "id": request["id"] }).with(outcome);
         write_line(shim, &response.to_string());
+    }
+
+    /// Closes the server's standard input, and gives whatever it still writes.
+    pub fn last_replies(self) -> Vec<Value> {
+        let Transport::Stdio { shim, lines, .. } = &mut *self.transport.lock() else {
+            panic!("not on stdio")
+        };
+        shim.0.stdin = None;
+        lines.iter().map(|line| serde_json::from_str(&line).expect("only JSON-RPC")).collect()
     }
 
     /// Closes the server's standard input, as a client does when it quits, and waits for the server to exit.

@@ -73,7 +73,7 @@ pub fn read(mut input: Json) -> Result<FinderRequest> {
         (Some(spec), None) if spec.access.is_for_agents() => {
             FinderRequest::Described(in_full(&[spec]))
         }
-        (Some(spec), None) => return Err(super::not_a_tool(spec)),
+        (Some(spec), None) => return Err(super::call::not_a_tool(spec)),
         (None, Some(_)) if !has_query => return Err(misused("`name` is missing.".into())),
         (None, _) => {
             FinderRequest::Described(match search(&query.unwrap_or_default()).as_slice() {

@@ -40,9 +40,7 @@ async fn handle(service: Service, request: Request) -> Result<Response, Problem>
         Err(refusal) => return Ok(Json(refusal).into_response()),
     };
     parts.headers.remove(CONTENT_LENGTH);
-    if let Some(arguments) = arguments {
-        parts.extensions.insert(arguments);
-    }
+    parts.extensions.insert(arguments);
     let request = Request::from_parts(parts, Body::from(message.get().to_owned()));
     let response = service.handle(request).await.into_response();
     if response.headers().get(CONTENT_TYPE).is_none_or(|kind| kind != "application/json") {

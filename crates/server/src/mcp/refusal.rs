@@ -12,7 +12,7 @@ pub fn refusal(message: &[u8], error: &Error) -> Value {
         error.code == Code::TooLarge || error.cause.contains("$serde_json::private::");
     match request_id(message) {
         Some(id) if is_about_arguments => {
-            json!({ "jsonrpc": "2.0", "id": id, "result": super::failure(error) })
+            json!({ "jsonrpc": "2.0", "id": id, "result": super::call::failure(error) })
         }
         id => {
             let code =

@@ -57,6 +57,11 @@ impl ToolSet {
         }
     }
 
+    /// Whether `name` is that of `more_tools`, and this set has it.
+    pub(super) fn is_finder(self, name: &str) -> bool {
+        self == Self::Core && name == finder::NAME
+    }
+
     pub(super) fn instructions(self) -> String {
         match self {
             Self::All => INSTRUCTIONS.to_owned(),

@@ -1,6 +1,8 @@
 //! Passes a tool's arguments and result around the rmcp library as JSON text. rmcp would parse each into a tree, which
 //! takes far more memory.
 
+use std::sync::Arc;
+
 use baton_api::json::{Json, Node};
 use baton_api::{Result, limits, parse_json};
 use rmcp::model::{CallToolResult, ContentBlock};
@@ -12,11 +14,18 @@ use serde_json::value::RawValue;
 const STAND_IN: &str = "{}";
 
 /// A tool call's arguments as JSON text. They reach the handler in the request's extensions, bypassing rmcp's parser.
-#[derive(Clone)]
-pub struct ToolArguments(pub std::sync::Arc<Json>);
+#[derive(Clone, Default)]
+pub struct ToolArguments(Option<Arc<Json>>);
+
+impl ToolArguments {
+    /// The arguments, or an empty object if the call gave none.
+    pub fn into_json(self) -> Json {
+        self.0.map_or_else(|| serde_json::json!({}).into(), Arc::unwrap_or_clone)
+    }
+}
 
 /// Removes a tool call's arguments from a message. Returns the rest, for rmcp to parse, and the arguments.
-pub fn split(message: &[u8]) -> Result<(Json, Option<ToolArguments>)> {
+pub fn split(message: &[u8]) -> Result<(Json, ToolArguments)> {
     let mut message = Json::read(message)?;
     let is_tool_call = Node::fields(&message)?
         .iter()
@@ -28,7 +37,7 @@ pub fn split(message: &[u8]) -> Result<(Json, Option<ToolArguments>)> {
     }
     limits::MCP_MESSAGE.check(message.get().len())?;
     parse_json::<serde::de::IgnoredAny>(message.get().as_bytes())?;
-    Ok((message, arguments.map(|arguments| ToolArguments(arguments.into()))))
+    Ok((message, ToolArguments(arguments.map(Arc::new))))
 }
 
 /// A tool result with `output` as its text, and a placeholder that [`fill_in`] later replaces with the same JSON.
