@@ -194,7 +194,10 @@ fn a_call_that_waits_holds_up_no_other_and_gets_no_reply_once_cancelled() {
     client.send_line(&cancel.to_string());
     client.call("list_work", json!({}));
 
-    repo.call("approval_decide", json!({ "request_id": asked["request_id"], "decision": "approve" }));
+    repo.call(
+        "approval_decide",
+        json!({ "request_id": asked["request_id"], "decision": "approve" }),
+    );
     let replies = client.last_replies();
     assert_eq!(Vec::from_iter(replies.iter().map(|reply| reply.text("id"))), ["kept"]);
 }

@@ -21,7 +21,10 @@ fn the_core_set_is_small_and_leads_to_every_other_tool() {
         let others = client.call("more_tools", json!({}));
         for name in baton_api::operations().filter(|spec| spec.is_tool()).map(|spec| spec.name) {
             let is_listed = names.contains(&name);
-            assert!(is_listed || others.column("tools", "name").contains(&name), "nothing leads to {name}");
+            assert!(
+                is_listed || others.column("tools", "name").contains(&name),
+                "nothing leads to {name}"
+            );
             assert!(is_listed || !instructions.contains(&format!("`{name}`")), "{name}");
         }
     }
@@ -51,7 +54,8 @@ fn every_core_tool_has_an_example_that_works() {
 #[test]
 fn a_hint_that_names_another_tool_can_be_followed() {
     let client = core(&project(), Era::Handshake);
-    let request = json!({ "name": "approval_request", "arguments": { "action_summary": "Deploy" } });
+    let request =
+        json!({ "name": "approval_request", "arguments": { "action_summary": "Deploy" } });
     let asked = client.call("more_tools", request);
     assert_has!(asked, "approval_status");
 

@@ -96,7 +96,10 @@ impl Mcp {
     /// Sends a request, and returns the whole JSON-RPC response.
     pub fn request(&self, method: &str, params: Value) -> Value {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        self.transport.lock().exchange(&self.message(id.into(), method, params)).expect("a response")
+        self.transport
+            .lock()
+            .exchange(&self.message(id.into(), method, params))
+            .expect("a response")
     }
 
     /// Sends a request over stdio, without waiting for its response.

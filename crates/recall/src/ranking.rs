@@ -4,6 +4,8 @@
 //! The caller identifies texts by number and passes only those that the searching agent or person may see, so hidden
 //! texts cannot affect the ranking.
 
+use std::cmp::Reverse;
+
 use crate::words::Term;
 
 /// BM25's usual constants, k1 and b.
@@ -24,26 +26,39 @@ const KEPT_SHARE: f32 = 0.5;
 
 /// The occurrences of one search term in one text.
 pub struct Posting {
-    pub text: usize,
-    pub count: usize,
+    pub text: u32,
+    pub count: u32,
     /// The text's length in tokens.
     pub length: u32,
 }
 
+/// A text that matches the query.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Hit {
+    pub text: u32,
+    /// From 0 to 1, which the best hit has.
+    pub relevance: f32,
+    /// Whether the text contains the whole query: verbatim if it is one word or a quotation, and otherwise each main
+    /// term.
+    pub is_complete: bool,
+}
+
+impl Hit {
+    /// Orders hits so that the best is the greatest. Of two that are equally relevant, the newer is better.
+    #[inline]
+    pub fn rank(&self) -> u64 {
+        // Floats that are not negative are in the same order as their bits.
+        u64::from(self.relevance.to_bits()) << 32 | u64::from(self.text)
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Evidence {
-    text: usize,
+    text: u32,
     bm25: f32,
     /// How much of the query the text covers: the summed rarity (IDF) of the query's main terms that it contains.
     covered: f32,
     is_verbatim: bool,
-}
-
-impl Evidence {
-    /// Pairs the text with its final score. A text that contains the exact query gets a bonus that puts it first.
-    fn scored(self, score: f32) -> (usize, f32) {
-        (self.text, score + f32::from(self.is_verbatim))
-    }
 }
 
 pub struct Tally {
@@ -59,7 +74,8 @@ impl Tally {
     /// Scores the texts that contain each term. `texts` and `tokens` are the total numbers of each in the collection.
     pub fn new(texts: usize, tokens: u64, terms: &[(&Term, Vec<Posting>)]) -> Self {
         let (texts, mean_length) = (texts as f32, (tokens as f32 / texts as f32).max(1.0));
-        let (mut evidence, mut asked) = (Vec::new(), 0.0);
+        let count = terms.iter().map(|(_, postings)| postings.len()).sum();
+        let (mut evidence, mut asked) = (Vec::with_capacity(count), 0.0);
         for (term, postings) in terms {
             let holders = postings.len() as f32;
             let rarity = ((texts - holders + 0.5) / (holders + 0.5)).ln_1p();
@@ -93,36 +109,33 @@ impl Tally {
             .any(|text| text.is_verbatim || (text.covered > 0.0 && text.covered >= enough))
     }
 
-    /// The texts that contain the whole query: verbatim if it is one word or a quotation, and otherwise each main term.
-    pub fn complete(&self) -> impl Iterator<Item = usize> {
-        let is_complete = |one: &&Evidence| {
-            if self.is_literal { one.is_verbatim } else { one.covered >= self.asked }
-        };
-        self.evidence.iter().filter(is_complete).map(|one| one.text)
-    }
-
-    /// Ranks by words alone. Returns each text's number and its relevance from 0 to 1, best first.
-    pub fn by_words(&self) -> Vec<(usize, f32)> {
+    /// Ranks by words alone. The hits are in no order, since a caller needs only the best few of what may be thousands.
+    pub fn by_words(&self) -> Vec<Hit> {
         let best = self.best_bm25();
-        order(self.evidence.iter().map(|one| one.scored(one.bm25 / best)).collect())
+        strongest(self.evidence.iter().map(|one| self.hit(one, one.bm25 / best)).collect())
     }
 
     /// Like `by_words`, but blended with meaning. `cosines` has the query's similarity to each text that has an
     /// embedding.
-    pub fn by_meaning(&self, cosines: &[(usize, f32)]) -> Vec<(usize, f32)> {
+    pub fn by_meaning(&self, cosines: &[(u32, f32)]) -> Vec<Hit> {
         let closest = cosines.iter().map(|(_, cosine)| *cosine).fold(0.0, f32::max);
         let is_on_topic = closest >= FLOOR_COSINE || self.is_answered();
         let (best_bm25, word_weight) = (self.best_bm25(), (1.0 - MEANING_WEIGHT) * self.trust());
         let blend = |meaning: f32, words| MEANING_WEIGHT * meaning.max(0.0) + word_weight * words;
 
+        // For each text's number, its place in `evidence`.
+        let mut places = vec![None; self.evidence.last().map_or(0, |last| last.text as usize + 1)];
+        for (place, one) in (0u32..).zip(&self.evidence) {
+            places[one.text as usize] = Some(place);
+        }
         let (mut hits, mut holders_cosines) = (Vec::new(), vec![None; self.evidence.len()]);
         for &(text, cosine) in cosines {
-            match self.evidence.binary_search_by_key(&text, |one| one.text) {
-                Ok(holder) => holders_cosines[holder] = Some(cosine),
-                Err(_) if is_on_topic && cosine >= RELATED_COSINE => {
-                    hits.push((text, blend(cosine, 0.0)))
+            match places.get(text as usize).copied().flatten() {
+                Some(place) => holders_cosines[place as usize] = Some(cosine),
+                None if is_on_topic && cosine >= RELATED_COSINE => {
+                    hits.push(Hit { text, relevance: blend(cosine, 0.0), is_complete: false });
                 }
-                Err(_) => {}
+                None => {}
             }
         }
         for (evidence, cosine) in self.evidence.iter().zip(holders_cosines) {
@@ -130,10 +143,19 @@ impl Tally {
             // A text with no embedding yet is assumed to rank as high by meaning as it does by words.
             let meaning = cosine.unwrap_or(words * closest.max(FLOOR_COSINE));
             if is_on_topic || cosine.is_none() {
-                hits.push(evidence.scored(blend(meaning, words)));
+                hits.push(self.hit(evidence, blend(meaning, words)));
             }
         }
-        order(hits)
+        strongest(hits)
+    }
+
+    /// A text that contains the exact query gets a bonus on its `score` that puts it first.
+    fn hit(&self, one: &Evidence, score: f32) -> Hit {
+        Hit {
+            text: one.text,
+            relevance: score + f32::from(one.is_verbatim),
+            is_complete: if self.is_literal { one.is_verbatim } else { one.covered >= self.asked },
+        }
     }
 
     /// How much weight word matches deserve, from 0 to 1. If no text covers much of the query, the best word match is
@@ -148,17 +170,18 @@ impl Tally {
     }
 }
 
-fn order(mut hits: Vec<(usize, f32)>) -> Vec<(usize, f32)> {
-    let better = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
-    let best = hits.iter().map(|(_, score)| *score).fold(f32::MIN_POSITIVE, f32::max);
-    let strong = hits.iter().filter(|(_, score)| *score >= KEPT_SHARE * best).count();
-    let kept = strong.max(ALWAYS_KEPT);
-    if kept < hits.len() {
-        hits.select_nth_unstable_by(kept, better);
-        hits.truncate(kept);
+/// Drops the weak hits, and scales the others' relevance so that the best has 1.
+fn strongest(mut hits: Vec<Hit>) -> Vec<Hit> {
+    let best = hits.iter().map(|hit| hit.relevance).fold(f32::MIN_POSITIVE, f32::max);
+    let is_strong = |hit: &Hit| hit.relevance >= KEPT_SHARE * best;
+    if hits.iter().filter(|hit| is_strong(hit)).nth(ALWAYS_KEPT).is_some() {
+        hits.retain(is_strong);
+    } else if hits.len() > ALWAYS_KEPT {
+        hits.select_nth_unstable_by_key(ALWAYS_KEPT, |hit| Reverse(hit.rank()));
+        hits.truncate(ALWAYS_KEPT);
     }
-    hits.sort_unstable_by(better);
-    hits.into_iter().map(|(number, score)| (number, score / best)).collect()
+    hits.iter_mut().for_each(|hit| hit.relevance /= best);
+    hits
 }
 
 #[cfg(test)]
@@ -167,42 +190,47 @@ mod tests {
 
     /// Scores a query against 100 texts of equal length. `holders` lists, for each word of the query, the texts that
     /// contain it.
-    fn tally(holders: &[&[usize]]) -> Tally {
+    fn tally(holders: &[&[u32]]) -> Tally {
         let term = Term { tokens: Vec::new(), is_subject: true, is_verbatim: false };
         let posting = |&text| Posting { text, count: 1, length: 10 };
         let terms = holders.iter().map(|texts| (&term, texts.iter().map(posting).collect()));
         Tally::new(100, 1000, &Vec::from_iter(terms))
     }
 
-    fn cosines(of: impl Fn(usize) -> Option<f32>) -> Vec<(usize, f32)> {
+    fn cosines(of: impl Fn(u32) -> Option<f32>) -> Vec<(u32, f32)> {
         (0..100).filter_map(|text| Some((text, of(text)?))).collect()
+    }
+
+    fn best_first(mut hits: Vec<Hit>) -> Vec<(u32, f32)> {
+        hits.sort_by_key(|hit| Reverse(hit.rank()));
+        hits.iter().map(|hit| (hit.text, hit.relevance)).collect()
     }
 
     #[test]
     fn the_floor_needs_closeness_or_coverage() {
         let distant = cosines(|_| Some(0.1));
-        assert_eq!(tally(&[&[3], &[], &[]]).by_meaning(&distant), []);
-        assert_eq!(tally(&[&[3]]).by_meaning(&distant), [(3, 1.0)]);
+        assert_eq!(best_first(tally(&[&[3], &[], &[]]).by_meaning(&distant)), []);
+        assert_eq!(best_first(tally(&[&[3]]).by_meaning(&distant)), [(3, 1.0)]);
         let one_close = cosines(|text| Some(if text == 7 { 0.4 } else { 0.1 }));
-        assert_eq!(tally(&[&[]]).by_meaning(&one_close), [(7, 1.0)]);
+        assert_eq!(best_first(tally(&[&[]]).by_meaning(&one_close)), [(7, 1.0)]);
     }
 
     #[test]
     fn a_text_without_its_vector_ranks_by_its_words() {
         let pending = cosines(|text| (text != 5).then_some(0.7));
-        assert_eq!(tally(&[&[4, 5], &[5]]).by_meaning(&pending)[0].0, 5);
+        assert_eq!(best_first(tally(&[&[4, 5], &[5]]).by_meaning(&pending))[0].0, 5);
     }
 
     #[test]
     fn a_word_shared_by_chance_does_not_outweigh_meaning() {
         let cosines = cosines(|text| Some(if text == 7 { 0.45 } else { 0.25 }));
-        assert_eq!(tally(&[&[3], &[], &[], &[], &[]]).by_meaning(&cosines)[0].0, 7);
-        assert_eq!(tally(&[&[3], &[3], &[3], &[], &[]]).by_meaning(&cosines)[0].0, 3);
+        assert_eq!(best_first(tally(&[&[3], &[], &[], &[], &[]]).by_meaning(&cosines))[0].0, 7);
+        assert_eq!(best_first(tally(&[&[3], &[3], &[3], &[], &[]]).by_meaning(&cosines))[0].0, 3);
     }
 
     #[test]
     fn weak_hits_are_cut_and_equal_ones_are_not() {
-        let all: Vec<usize> = (0..100).collect();
+        let all: Vec<u32> = (0..100).collect();
         assert_eq!(tally(&[&all, &[9]]).by_words().len(), ALWAYS_KEPT);
         assert_eq!(tally(&[&all]).by_words().len(), 100);
     }

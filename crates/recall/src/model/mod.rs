@@ -61,14 +61,23 @@ struct Vocabulary {
 }
 
 impl Model {
-    /// Loads the model from a folder. The caller must already have checked the [`FILES`] in it.
+    /// Checks that a folder has the model's files, unchanged.
+    pub fn check(folder: &Path) -> Result<(), Error> {
+        FILES.iter().try_for_each(|file| file.check(&folder.join(file.path)))
+    }
+
+    /// Checks the model's files in a folder, and loads them.
     pub fn load(folder: &Path) -> Result<Self, Error> {
-        // Load the vocabulary and the network in parallel, since a search may be waiting.
+        let size = folder.join(WEIGHTS.path).metadata().map(|file| file.len());
+        if !size.is_ok_and(|size| size == WEIGHTS.bytes) {
+            Self::check(folder)?;
+        }
+        // A search may be waiting, so the network is read while the files are checked, and dropped if they are wrong.
         std::thread::scope(|scope| {
-            let pieces = scope.spawn(|| Self::load_pieces(folder));
-            let network = Self::load_network(folder)?;
-            let pieces = pieces.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            Ok(Self { network, pieces })
+            let network = scope.spawn(|| Self::load_network(folder));
+            let pieces = Self::check(folder).and_then(|()| Self::load_pieces(folder));
+            let network = network.join().unwrap_or_else(|_| Err(failed("it could not be loaded")));
+            Ok(Self { pieces: pieces?, network: network? })
         })
     }
 

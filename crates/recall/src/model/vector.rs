@@ -1,5 +1,7 @@
 //! Embeddings: a text's meaning as a vector, quantised to one byte per dimension.
 
+use rten_simd::{Isa, SimdOp};
+
 const DIMENSIONS: usize = 384;
 
 #[derive(Clone)]
@@ -26,6 +28,15 @@ impl Vector {
         self.components.map(i8::cast_unsigned)
     }
 
+    /// This vector's cosine similarity to each of `others`, computed with the widest vector instructions that the
+    /// processor has.
+    pub fn cosines(&self, others: &[Self]) -> Vec<f32> {
+        let mut cosines = vec![0.0; others.len()];
+        Scan { query: self, others, cosines: &mut cosines }.dispatch();
+        cosines
+    }
+
+    #[inline(always)]
     pub fn cosine(&self, other: &Self) -> f32 {
         dot(&self.components, &other.components) as f32 * self.scale * other.scale
     }
@@ -35,14 +46,31 @@ impl Vector {
     }
 }
 
-/// The dot product of two embeddings. It cannot overflow, and using wrapping arithmetic lets the compiler use SIMD even
-/// with overflow checks on. It is not inlined, since a caller optimised for size would lose the SIMD. Blocks of 32
-/// halve the time on baseline x86-64.
-#[inline(never)]
+struct Scan<'a> {
+    query: &'a Vector,
+    others: &'a [Vector],
+    cosines: &'a mut [f32],
+}
+
+impl SimdOp for Scan<'_> {
+    type Output = ();
+
+    // Only code that is inlined here is compiled for the chosen instructions.
+    #[inline(always)]
+    fn eval<I: Isa>(self, _: I) {
+        for (cosine, other) in self.cosines.iter_mut().zip(self.others) {
+            *cosine = self.query.cosine(other);
+        }
+    }
+}
+
+/// The dot product of two embeddings. It cannot overflow, and wrapping arithmetic lets the compiler vectorise it even
+/// with overflow checks on.
+#[inline(always)]
 fn dot(one: &[i8; DIMENSIONS], other: &[i8; DIMENSIONS]) -> i32 {
-    let block = |(one, other): (&[i8; 32], &[i8; 32])| {
-        let products = one.iter().zip(other).map(|(&a, &b)| i32::from(a) * i32::from(b));
-        products.fold(0, i32::wrapping_add)
-    };
-    one.as_chunks().0.iter().zip(other.as_chunks().0).map(block).fold(0, i32::wrapping_add)
+    let mut sum = 0i32;
+    for at in 0..DIMENSIONS {
+        sum = sum.wrapping_add(i32::from(one[at]).wrapping_mul(other[at].into()));
+    }
+    sum
 }

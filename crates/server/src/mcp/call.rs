@@ -42,7 +42,10 @@ impl ToolCall {
         })
     }
 
-    fn run(self, operate: impl FnOnce(&str, Json, Clues) -> Result<Box<RawValue>>) -> CallToolResult {
+    fn run(
+        self,
+        operate: impl FnOnce(&str, Json, Clues) -> Result<Box<RawValue>>,
+    ) -> CallToolResult {
         let result = self.asked.and_then(|asked| match asked {
             FinderRequest::Described(tools) => Ok(CallToolResult::structured(tools)),
             FinderRequest::Call(spec, input) => {

@@ -80,7 +80,8 @@ impl Shortcut {
         let request: Request = serde_json::from_str(message.get()).ok()?;
         let Params { name, meta } = &request.params;
         let is_ordinary = meta.protocol_version() == *stated
-            && (stated.is_none() || meta.missing_required_keys(&ProtocolVersion::LATEST).is_empty())
+            && (stated.is_none()
+                || meta.missing_required_keys(&ProtocolVersion::LATEST).is_empty())
             && (self.tools.is_finder(name) || baton_api::operation(name).is_ok());
         let mut running = self.running.lock();
         let is_taken =
@@ -107,6 +108,10 @@ impl Shortcut {
 
     /// Waits for the running calls to be answered, but no longer than `limit`.
     pub fn drain(&self, limit: Duration) {
-        self.finished.wait_while_for(&mut self.running.lock(), |running| !running.is_empty(), limit);
+        self.finished.wait_while_for(
+            &mut self.running.lock(),
+            |running| !running.is_empty(),
+            limit,
+        );
     }
 }

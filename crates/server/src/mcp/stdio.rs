@@ -124,10 +124,17 @@ impl Readers {
         call
     }
 
-    fn read_until_call(&self, to_rmcp: &mpsc::Sender<ClientJsonRpcMessage>) -> Option<(Request, Json)> {
+    fn read_until_call(
+        &self,
+        to_rmcp: &mpsc::Sender<ClientJsonRpcMessage>,
+    ) -> Option<(Request, Json)> {
         loop {
-            let (line, split) = match wire::read_line(&mut stdin().lock(), limits::REQUEST.bytes).ok()? {
-                Line::Whole(line) if line.trim_ascii().is_empty() || roots::intercept(&line) => continue,
+            let (line, split) = match wire::read_line(&mut stdin().lock(), limits::REQUEST.bytes)
+                .ok()?
+            {
+                Line::Whole(line) if line.trim_ascii().is_empty() || roots::intercept(&line) => {
+                    continue;
+                }
                 Line::Whole(line) => {
                     let split = verbatim::split(&line);
                     (line, split)

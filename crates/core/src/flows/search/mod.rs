@@ -12,8 +12,6 @@ mod path;
 mod sources;
 mod task_query;
 
-use std::collections::HashSet;
-
 use baton_api::search::{FOR_MORE, Found, Hit, Search};
 use baton_api::{Error, ago, join_notices, limits};
 use baton_log::Id;
@@ -153,23 +151,24 @@ impl<'a> Searcher<'a> {
         }
         let touching = self.path.as_ref().map(|path| search::about_path(db, &scope, path));
         let touching = touching.transpose()?.unwrap_or_default();
-        let ranking = match touching.len() > limit {
+        let mut ranking = match touching.len() > limit {
             true => Ranking::default(),
             false => search::rank_in(db, call, &scope, self.path.as_deref().unwrap_or(self.query))?,
         };
-        let complete: HashSet<Id> = ranking.complete.into_iter().collect();
-        let fit = |&(id, relevance): &(Id, f64)| {
-            (id, Fit { relevance, has_every_word: complete.contains(&id) })
-        };
-        let mut ranked = ranking.hits.iter().map(fit).collect_vec();
+        let mut matches = Matches { by_meaning: ranking.by_meaning, ..Matches::default() };
 
         // For a path, the records that touched it come first, then those that quote it whole. A
         // conversation that only talked about the file is no answer while another one edited it.
-        ranked.retain(|(_, fit)| self.path.is_none() || fit.has_every_word);
+        if self.path.is_some() {
+            ranking.retain(|ranked| ranked.is_complete() && !touching.contains(&ranked.entry));
+        }
         let exact = touching.iter().map(|id| (*id, Fit { relevance: 1.0, has_every_word: true }));
-        let mut candidates = exact.chain(ranked).unique_by(|(id, _)| *id);
-
-        let mut matches = Matches { by_meaning: ranking.by_meaning, ..Matches::default() };
+        let mut candidates = exact.chain(ranking.map(|ranked| {
+            (
+                ranked.entry,
+                Fit { relevance: ranked.relevance(), has_every_word: ranked.is_complete() },
+            )
+        }));
         while matches.hits.len() < limit
             && let Some((id, fit)) = candidates.next()
         {
@@ -184,7 +183,7 @@ impl<'a> Searcher<'a> {
             }
             matches.hits.extend((source.hit)(self, id)?.map(|hit| (hit, fit)));
         }
-        matches.unread = candidates.count();
+        matches.unread = candidates.size_hint().0;
         Ok(matches)
     }
 

@@ -4,7 +4,6 @@
 //! The cache stays valid until an erasure or a rebuild, which changes the tables' epoch number.
 //! Until then texts are only added, or revised under a rising revision number.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use baton_log::Id;
@@ -23,15 +22,30 @@ const CHUNK: usize = 32;
 pub struct Text {
     pub entry: Id,
     /// The index of the text's partition in the catalog's list of partitions.
-    pub partition: usize,
+    pub partition: u32,
     pub length: u32,
     pub has_vector: bool,
 }
 
-pub struct Embedding {
-    pub number: usize,
-    pub partition: usize,
-    pub vector: Vector,
+/// The vectors of one partition's texts, stored side by side because a semantic search scans them all.
+#[derive(Default)]
+pub struct Embeddings {
+    numbers: Vec<u32>,
+    vectors: Vec<Vector>,
+}
+
+impl Embeddings {
+    /// Each text's number, with its cosine similarity to `vector`.
+    pub fn cosines(&self, vector: &Vector) -> impl Iterator<Item = (u32, f32)> {
+        self.numbers.iter().copied().zip(vector.cosines(&self.vectors))
+    }
+
+    fn remove(&mut self, number: usize) {
+        if let Some(place) = self.numbers.iter().position(|other| *other as usize == number) {
+            self.numbers.swap_remove(place);
+            self.vectors.swap_remove(place);
+        }
+    }
 }
 
 /// A position in the search tables: their epoch (a number that every erasure or rebuild changes),
@@ -51,9 +65,7 @@ pub struct Catalog {
     revision: i64,
     /// The texts, indexed by their number. A gap is a text that was erased or is not loaded yet.
     chunks: Vec<Option<Box<[Option<Text>; CHUNK]>>>,
-    pub partitions: Vec<Partition>,
-    /// The vectors, stored contiguously because a semantic search scans them all.
-    pub embeddings: Vec<Embedding>,
+    pub partitions: Vec<(Partition, Embeddings)>,
 }
 
 /// A prefix of the embedding model's hash. It is stored with each vector, so that vectors from
@@ -181,24 +193,23 @@ impl Catalog {
     /// Updates the lengths of the loaded texts that have been revised, and drops their old vectors.
     fn read_revisions(&mut self, db: &Connection, latest: i64) -> Result<()> {
         let sql = "SELECT number, length FROM search_texts WHERE revision > 0 AND revision > ?";
-        let revised: HashMap<usize, u32> = db.rows(sql, [self.revision])?.into_iter().collect();
-        for (number, length) in &revised {
-            if let Some(text) = self.slot(*number) {
-                (text.length, text.has_vector) = (*length, false);
+        for (number, length) in db.rows(sql, [self.revision])? {
+            if let Some(text) = self.slot(number) {
+                (text.length, text.has_vector) = (length, false);
+                let partition = text.partition as usize;
+                self.partitions[partition].1.remove(number);
             }
-        }
-        if !revised.is_empty() {
-            self.embeddings.retain(|embedding| !revised.contains_key(&embedding.number));
         }
         self.revision = latest;
         Ok(())
     }
 
-    fn partition_index(&mut self, partition: Partition) -> usize {
-        self.partitions.iter().rposition(|known| *known == partition).unwrap_or_else(|| {
-            self.partitions.push(partition);
+    fn partition_index(&mut self, partition: Partition) -> u32 {
+        let known = self.partitions.iter().rposition(|(known, _)| *known == partition);
+        known.unwrap_or_else(|| {
+            self.partitions.push((partition, Embeddings::default()));
             self.partitions.len() - 1
-        })
+        }) as u32
     }
 
     fn read_vectors(&mut self, db: &Connection, after: i64) -> Result<()> {
@@ -209,12 +220,10 @@ impl Catalog {
             let (number, bytes) = row.try_into()?;
             if let Some(text) = self.slot(number).as_mut().filter(|text| !text.has_vector) {
                 text.has_vector = true;
-                let partition = text.partition;
-                self.embeddings.push(Embedding {
-                    number,
-                    partition,
-                    vector: Vector::from_bytes(bytes),
-                });
+                let partition = text.partition as usize;
+                let (_, embeddings) = &mut self.partitions[partition];
+                embeddings.numbers.push(number as u32);
+                embeddings.vectors.push(Vector::from_bytes(bytes));
             }
         }
         Ok(())

@@ -50,13 +50,12 @@ pub fn by_meaning(
     if !is_paired(subjects, fact) {
         return Ok(Vec::new());
     }
-    let partition = catalog.partitions.iter().position(|partition| *partition == fact.partition);
-    let known = catalog.embeddings.iter().filter(|other| Some(other.partition) == partition);
-    let known = known.map(|other| (other.number, &other.vector));
+    let known = catalog.partitions.iter().filter(|(partition, _)| *partition == fact.partition);
+    let known = known.flat_map(|(_, embeddings)| embeddings.cosines(vector));
     let fresh = fresh.iter().filter(|(other, _)| other.partition == fact.partition);
     let closest = known
-        .chain(fresh.map(|(other, theirs)| (other.number, theirs)))
-        .map(|(number, theirs)| (number, vector.cosine(theirs)))
+        .map(|(number, cosine)| (number as usize, cosine))
+        .chain(fresh.map(|(other, theirs)| (other.number, vector.cosine(theirs))))
         .filter(|(_, cosine)| Statement::is_close(*cosine))
         .k_largest_by(CANDIDATES, |a, b| a.1.total_cmp(&b.1));
     let candidates = closest.map(|(number, cosine)| (number, Some(cosine)));

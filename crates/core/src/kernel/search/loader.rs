@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use baton_recall::model::{Error, FILES, Model, ModelThread, Vector};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 pub struct Loaded {
     pub model: Model,
@@ -57,39 +57,55 @@ impl Loader {
         if let Some(loaded) = self.loaded() {
             return Some(loaded);
         }
-        let (folder, outcome) = self.find()?;
-        match outcome.and_then(|()| Model::load(&folder)) {
+        let folder = self.folder()?;
+        if self.checked(folder).as_ref().is_some_and(|checked| checked.outcome.is_err()) {
+            return None;
+        }
+        let (stamps, folder) = (stamps(folder), folder.clone());
+        match Model::load(&folder) {
             Ok(model) => Some(self.loaded.get_or_init(|| Loaded {
                 model,
                 folder,
                 model_thread: ModelThread::new(|| {}),
             })),
             Err(error) => {
-                self.checked.lock().as_mut()?.outcome = Err(error);
+                *self.checked.lock() = Some(Checked { folder, stamps, outcome: Err(error) });
                 None
             }
         }
     }
 
-    /// The first model folder that exists, and whether the model files in it have the expected
-    /// hashes.
+    /// The first model folder that exists.
+    pub fn folder(&self) -> Option<&PathBuf> {
+        self.folders.iter().find(|folder| folder.exists())
+    }
+
+    /// The model's folder, and whether the files in it have the expected hashes.
     pub fn find(&self) -> Option<(PathBuf, Result<(), Error>)> {
         if let Some(loaded) = self.loaded() {
             return Some((loaded.folder.clone(), Ok(())));
         }
-        let folder = self.folders.iter().find(|folder| folder.exists())?;
-        let stamps = FILES.map(|file| stamp(&folder.join(file.path)));
-        let mut checked = self.checked.lock();
-        checked.take_if(|checked| checked.folder != *folder || checked.stamps != stamps);
-        let checked = checked.get_or_insert_with(|| {
-            let outcome = FILES.iter().try_for_each(|file| file.check(&folder.join(file.path)));
-            Checked { folder: folder.clone(), stamps, outcome }
+        let folder = self.folder()?;
+        let mut checked = self.checked(folder);
+        let checked = checked.get_or_insert_with(|| Checked {
+            folder: folder.clone(),
+            stamps: stamps(folder),
+            outcome: Model::check(folder),
         });
         Some((folder.clone(), checked.outcome.clone()))
     }
+
+    /// The result of the last check, unless it was of another folder or the files have changed since.
+    fn checked(&self, folder: &Path) -> MutexGuard<'_, Option<Checked>> {
+        let mut checked = self.checked.lock();
+        checked.take_if(|checked| checked.folder != folder || checked.stamps != stamps(folder));
+        checked
+    }
 }
 
-fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
-    let file = file.metadata().ok()?;
-    Some((file.len(), file.modified().ok()?))
+fn stamps(folder: &Path) -> [Option<(u64, SystemTime)>; 2] {
+    FILES.map(|file| {
+        let file = folder.join(file.path).metadata().ok()?;
+        Some((file.len(), file.modified().ok()?))
+    })
 }

@@ -13,9 +13,11 @@ mod corpus;
 mod duplicates;
 mod files;
 mod loader;
+mod occurrences;
 mod partitions;
 mod query;
 mod queue;
+mod ranking;
 mod words;
 
 #[cfg(test)]
@@ -31,10 +33,12 @@ pub use self::corpus::{Corpus, Document};
 pub use self::duplicates::{paired_with, quoting};
 pub use self::files::{about_path, paths_to};
 use self::loader::Loader;
+use self::occurrences::Occurrences;
 use self::partitions::Partition;
 pub use self::partitions::SearchScope;
 pub use self::query::{rank, rank_in};
 pub use self::queue::{catch_up, forget_queued};
+pub use self::ranking::Ranking;
 use crate::kernel::sql::Sql;
 use crate::kernel::{Result, Subject};
 
@@ -73,27 +77,20 @@ pub static SUBJECT: Subject = Subject {
     ..Subject::EMPTY
 };
 
-#[derive(Debug, Default)]
-pub struct Ranking {
-    /// Entry ids with a relevance from 0 to 1, best first. Superseded versions are included, so
-    /// callers must filter them out.
-    pub hits: Vec<(Id, f64)>,
-    /// The entries that have every word of the query, or all of it verbatim if it is one word or a
-    /// quotation.
-    pub complete: Vec<Id>,
-    /// Whether the embedding model was used, in addition to keywords.
-    pub by_meaning: bool,
-}
-
 /// The in-memory state of search: the cached index and the embedding model.
 pub struct Search {
     catalog: RwLock<Catalog>,
+    occurrences: Occurrences,
     loader: Loader,
 }
 
 impl Search {
     pub fn new(model_folders: Vec<std::path::PathBuf>) -> Self {
-        Self { catalog: RwLock::default(), loader: Loader::new(model_folders) }
+        Self {
+            catalog: RwLock::default(),
+            occurrences: Occurrences::default(),
+            loader: Loader::new(model_folders),
+        }
     }
 }
 

@@ -1,16 +1,16 @@
 //! Ranks the indexed texts against a search query.
 
 use baton_log::Id;
-use baton_recall::ranking::{Posting, Tally};
+use baton_recall::ranking::{Hit, Posting, Tally};
 use baton_recall::words::Question;
-use itertools::Itertools;
 use parking_lot::RwLockReadGuard;
 use rusqlite::Connection;
 
 use super::catalog::{Catalog, Text};
 use super::loader::Loaded;
 use super::partitions::SearchScope;
-use super::{Corpus, Ranking, Search, words};
+use super::ranking::Ranked;
+use super::{Corpus, Ranking, Search};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Result};
 
@@ -42,25 +42,15 @@ pub fn rank_in(db: &Connection, call: &Call, scope: &SearchScope, query: &str) -
         return searcher.containing(query);
     }
 
-    let matches: Vec<_> =
-        question.terms.iter().map(|term| words::matches(db, &term.tokens)).try_collect()?;
-    let visible = searcher.among(search.catalog_of(db, matches.iter().flatten().copied())?);
-    let terms = question.terms.iter().zip(matches.iter().map(|matches| visible.postings(matches)));
-    let tally = Tally::new(searcher.scope.texts, searcher.scope.tokens, &terms.collect_vec());
-    let by_words = loaded.is_none().then(|| visible.entries(tally.by_words()));
-    let complete = tally.complete().filter_map(|number| Some(visible.get(number)?.entry)).collect();
-    drop(visible);
+    let terms = question.terms.iter().map(|term| Ok((term, searcher.postings(&term.tokens)?)));
+    let tally = Tally::new(scope.texts, scope.tokens, &terms.collect::<Result<Vec<_>>>()?);
 
     // Just after the daemon starts, the model is not loaded yet. Wait for it only if keywords alone
     // found no good answer.
     let may_wait = || question.suits_model && !tally.is_answered();
-    match loaded.or_else(|| may_wait().then(|| search.loader.load())?) {
-        Some(model) => Ok(Ranking {
-            hits: searcher.by_meaning(model, query, &tally)?,
-            complete,
-            by_meaning: true,
-        }),
-        None => Ok(Ranking { hits: by_words.unwrap_or_default(), complete, by_meaning: false }),
+    match loaded.or_else(|| may_wait().then(|| searcher.load_model())?) {
+        Some(model) => searcher.by_meaning(model, query, &tally),
+        None => searcher.by_words(tally.by_words()),
     }
 }
 
@@ -74,28 +64,66 @@ struct Searcher<'a> {
 impl<'a> Searcher<'a> {
     fn among(&self, catalog: RwLockReadGuard<'a, Catalog>) -> Visible<'a> {
         let partitions =
-            catalog.partitions.iter().map(|partition| self.scope.partitions.contains(partition));
+            catalog.partitions.iter().map(|(it, _)| self.scope.partitions.contains(it));
         Visible { partitions: partitions.collect(), catalog }
     }
 
-    fn by_meaning(&self, model: &Loaded, query: &str, tally: &Tally) -> Result<Vec<(Id, f64)>> {
+    fn among_numbered(&self, numbers: impl Iterator<Item = u32> + Clone) -> Result<Visible<'a>> {
+        Ok(self.among(self.search.catalog_of(self.db, numbers.map(|number| number as usize))?))
+    }
+
+    /// The visible texts that contain a phrase.
+    fn postings(&self, phrase: &[String]) -> Result<Vec<Posting>> {
+        let numbers = self.search.occurrences.of(self.db, phrase)?;
+        let visible = self.among_numbered(numbers.iter().copied())?;
+        let mut postings = Vec::with_capacity(numbers.len());
+        for repeats in numbers.chunk_by(u32::eq) {
+            let (text, count) = (repeats[0], repeats.len() as u32);
+            postings.extend(visible.get(text).map(|found| Posting {
+                text,
+                count,
+                length: found.length,
+            }));
+        }
+        Ok(postings)
+    }
+
+    /// Loads the model, if there is one. The vectors, which the search needs next, are read meanwhile.
+    fn load_model(&self) -> Option<&'a Loaded> {
+        let loader = &self.search.loader;
+        loader.folder()?;
+        std::thread::scope(|threads| {
+            threads.spawn(|| loader.load());
+            // A failure here comes again, and is reported, when the search reads the vectors.
+            drop(self.search.whole_catalog(self.db));
+        });
+        loader.loaded()
+    }
+
+    fn by_words(&self, hits: Vec<Hit>) -> Result<Ranking> {
+        Ok(self.among_numbered(hits.iter().map(|hit| hit.text))?.ranking(hits, false))
+    }
+
+    fn by_meaning(&self, model: &Loaded, query: &str, tally: &Tally) -> Result<Ranking> {
         let meaning = model.embed_query(query)?;
         let visible = self.among(self.search.whole_catalog(self.db)?);
-        let others =
-            visible.catalog.embeddings.iter().filter(|other| visible.partitions[other.partition]);
-        let cosines =
-            others.map(|other| (other.number, other.vector.cosine(&meaning))).collect_vec();
-        Ok(visible.entries(tally.by_meaning(&cosines)))
+        let mut cosines = Vec::with_capacity(self.scope.texts);
+        for ((_, embeddings), is_visible) in
+            visible.catalog.partitions.iter().zip(&visible.partitions)
+        {
+            if *is_visible {
+                cosines.extend(embeddings.cosines(&meaning));
+            }
+        }
+        Ok(visible.ranking(tally.by_meaning(&cosines), true))
     }
 
     /// Finds the texts that contain `query` as a substring. This serves queries made only of
     /// punctuation, which is not indexed.
     fn containing(&self, query: &str) -> Result<Ranking> {
-        let sql = "SELECT number, 1.0 FROM search_texts WHERE ?1 != '' AND instr(text, ?1) ORDER BY number DESC";
-        let hits: Vec<(usize, f32)> = self.db.rows(sql, [query.trim()])?;
-        let catalog = self.search.catalog_of(self.db, hits.iter().rev().map(|hit| hit.0))?;
-        let hits = self.among(catalog).entries(hits);
-        Ok(Ranking { complete: hits.iter().map(|hit| hit.0).collect(), hits, by_meaning: false })
+        let sql = "SELECT number FROM search_texts WHERE ?1 != '' AND instr(text, ?1)";
+        let hit = |text| Hit { text, relevance: 1.0, is_complete: true };
+        self.by_words(self.db.column(sql, [query.trim()])?.into_iter().map(hit).collect())
     }
 }
 
@@ -106,18 +134,12 @@ struct Visible<'a> {
 }
 
 impl Visible<'_> {
-    fn get(&self, number: usize) -> Option<&Text> {
-        self.catalog.get(number).filter(|text| self.partitions[text.partition])
+    fn get(&self, number: u32) -> Option<&Text> {
+        self.catalog.get(number as usize).filter(|text| self.partitions[text.partition as usize])
     }
 
-    fn postings(&self, matches: &[usize]) -> Vec<Posting> {
-        let posting =
-            |(count, &text)| Some(Posting { text, count, length: self.get(text)?.length });
-        matches.iter().dedup_with_count().filter_map(posting).collect()
-    }
-
-    fn entries(&self, hits: Vec<(usize, f32)>) -> Vec<(Id, f64)> {
-        let entry = |(number, score): (usize, f32)| Some((self.get(number)?.entry, score.into()));
-        hits.into_iter().filter_map(entry).collect()
+    fn ranking(&self, hits: Vec<Hit>, by_meaning: bool) -> Ranking {
+        let ranked = |hit: Hit| Some(Ranked { entry: self.get(hit.text)?.entry, hit });
+        Ranking { hits: hits.into_iter().filter_map(ranked).collect(), by_meaning }
     }
 }

@@ -60,7 +60,7 @@ pub fn forget_queued(db: &Connection) -> Result<()> {
     db.column(sql, [])?.into_iter().try_for_each(|id| forget(db, id))
 }
 
-fn put(db: &Connection, corpus: String, id: Id, document: Document) -> Result<()> {
+pub(super) fn put(db: &Connection, corpus: String, id: Id, document: Document) -> Result<()> {
     let partition = Partition { corpus, workspace: document.workspace, owner: document.owner };
     let text = [&document.text].into_iter().chain(&document.files).join("\n");
     let number = match IndexedText::of(db, id)? {

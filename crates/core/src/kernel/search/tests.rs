@@ -107,3 +107,40 @@ fn a_text_that_was_read_inside_an_undone_write_is_not_found_later() {
     store(&machine, "ui", "font", "Inter");
     assert_eq!(keys(&machine, "claude", "inter"), ["font"]);
 }
+
+#[test]
+fn remembered_occurrences_follow_every_change_to_the_index() {
+    let machine = Machine::new();
+    let shared = machine.core.shared.clone();
+    let mut random = fastrand::Rng::with_seed(7);
+    let records: Vec<Id> = (0..400).map(|_| Id::random()).collect();
+    for round in 0..120 {
+        let mut change = |count| {
+            let text = |random: &mut fastrand::Rng| {
+                ["red ", "blue "].map(|it| it.repeat(random.usize(0..4))).concat()
+            };
+            Vec::from_iter((0..count).map(|_| (records[random.usize(..400)], text(&mut random))))
+        };
+        let changes = change(if round % 40 == 0 { 300 } else { 2 });
+        let is_undone = round % 7 == 3;
+        let inside = shared.clone();
+        let written = shared.store.write(move |db| -> Result<()> {
+            for (id, text) in changes {
+                let (workspace, owner, time) = (Id::NONE, Id::NONE, jiff::Timestamp::UNIX_EPOCH);
+                let document = Document { workspace, owner, text, files: Vec::new(), time };
+                match round % 25 {
+                    24 => forget(db, id)?,
+                    _ => queue::put(db, "notes".to_owned(), id, document)?,
+                }
+            }
+            inside.state::<Search>().occurrences.of(db, &["red".to_owned()])?;
+            if is_undone { Err(baton_api::Error::internal("undone").into()) } else { Ok(()) }
+        });
+        assert_eq!(written.is_err(), is_undone);
+        let phrase = [["red", "blue"][round % 3 / 2].to_owned()];
+        let remembered =
+            shared.store.read(|db| shared.state::<Search>().occurrences.of(db, &phrase));
+        let stored = shared.store.read(|db| words::matches(db, &phrase));
+        assert_eq!(*remembered.unwrap(), stored.unwrap(), "round {round}");
+    }
+}

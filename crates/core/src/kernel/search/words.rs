@@ -30,7 +30,7 @@ pub fn remove(db: &Connection, number: usize, tokens: &[String]) -> Result<()> {
 
 /// The numbers of the texts that contain `tokens` as a phrase. For a single token, a text's number
 /// is repeated once per occurrence.
-pub fn matches(db: &Connection, tokens: &[String]) -> Result<Vec<usize>> {
+pub fn matches(db: &Connection, tokens: &[String]) -> Result<Vec<u32>> {
     match tokens {
         [token] => db.column("SELECT doc FROM search_postings WHERE term = ?", [key(token)]),
         _ => db.column("SELECT rowid FROM search_words(?)", [format!("\"{}\"", keys(tokens))]),

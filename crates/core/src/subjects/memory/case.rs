@@ -87,13 +87,12 @@ pub fn similar(
     min_score: Option<f64>,
 ) -> Result<Vec<Case>> {
     let ranking = search::rank(db, call, &[&CASES], &call.place.scope(), task)?;
+    let (by_meaning, min_score) = (ranking.by_meaning, min_score.unwrap_or(DEFAULT_MIN_SCORE));
     let mut cases = Vec::new();
-    for (id, score) in
-        ranking.hits.iter().filter(|(_, score)| *score >= min_score.unwrap_or(DEFAULT_MIN_SCORE))
-    {
-        let Some(stored) = record::load::<RecordCase>(db, *id)? else { continue };
-        if ranking.by_meaning || relevant::shares_words(task, &topic(&stored.record)) {
-            cases.push(row(db, call, stored, Some((score * 100.0).round() / 100.0))?);
+    for ranked in ranking.take_while(|ranked| ranked.relevance() >= min_score) {
+        let Some(stored) = record::load::<RecordCase>(db, ranked.entry)? else { continue };
+        if by_meaning || relevant::shares_words(task, &topic(&stored.record)) {
+            cases.push(row(db, call, stored, Some((ranked.relevance() * 100.0).round() / 100.0))?);
         }
     }
     let order = |case: &Case| (case.score, case.reward, case.created_at);

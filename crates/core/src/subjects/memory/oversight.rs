@@ -18,7 +18,7 @@ use crate::kernel::boundary::WorkId;
 use crate::kernel::ids::TypedId;
 use crate::kernel::page::Paging;
 use crate::kernel::record::{self, Record};
-use crate::kernel::search::{self, Corpus};
+use crate::kernel::search::{self, Corpus, Ranking};
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Result, clock, ids, workspace};
 
@@ -69,7 +69,7 @@ struct Candidates<'a> {
     corpora: Vec<&'static Corpus>,
     workspaces: Vec<Id>,
     known_at: Option<Timestamp>,
-    hits: Option<Vec<(Id, f64)>>,
+    hits: Option<Ranking>,
 }
 
 impl<'a> Candidates<'a> {
@@ -92,7 +92,7 @@ impl<'a> Candidates<'a> {
         };
         let rank = |query: &str| -> Result<_> {
             limits::QUERY.check(query.len())?;
-            Ok(search::rank(gate.db, gate.call, &corpora, &workspaces, query)?.hits)
+            search::rank(gate.db, gate.call, &corpora, &workspaces, query)
         };
         let query = input.query.as_deref().filter(|query| !query.trim().is_empty());
         let hits = query.map(rank).transpose()?;
@@ -119,10 +119,12 @@ impl<'a> Candidates<'a> {
             return db.rows(&sql, (any_kind, known, before, corpora, within, BATCH));
         };
         let sql = format!("SELECT number FROM search_texts t WHERE entry = ?3 AND {MAY_FIT}");
-        let unseen = (0..).zip(hits).skip_while(|(rank, _)| position >= Some(*rank));
-        let fitting = unseen.filter_map(|(rank, (id, _))| {
+        let unseen = (0..)
+            .zip(hits.clone().map(|ranked| ranked.entry))
+            .skip_while(|(rank, _)| position >= Some(*rank));
+        let fitting = unseen.filter_map(|(rank, id)| {
             let fits = db.value::<i64>(&sql, (any_kind, known, id)).transpose()?;
-            Some(fits.map(|_| (rank, *id)))
+            Some(fits.map(|_| (rank, id)))
         });
         fitting.take(BATCH).collect()
     }

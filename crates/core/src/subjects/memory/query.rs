@@ -22,7 +22,7 @@ use crate::kernel::boundary::{Gate, Screen};
 use crate::kernel::budget::Budget;
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::Record;
-use crate::kernel::search;
+use crate::kernel::search::{self, Ranking};
 use crate::kernel::sql::{IdList, Sql};
 use crate::kernel::{Call, Result, agent, clock, ids, workspace};
 use crate::subjects::init::memory_files;
@@ -74,11 +74,11 @@ pub fn select(gate: &Gate<'_>, input: &QueryFacts) -> Result<Selection> {
         false => fact.holds_during(instant),
     };
 
-    let (candidates, by_words_only) = candidates(db, call, input)?;
-    let mut candidates = candidates.into_iter();
+    let (mut candidates, by_words_only) = candidates(db, call, input)?;
     let mut selection = Selection { by_words_only, known_at, ..Selection::default() };
     let mut best: Vec<(f64, Fact)> = Vec::new();
-    while let Some((id, relevance)) = candidates.next() {
+    while let Some(candidate) = candidates.next() {
+        let (id, relevance) = (candidate.entry, candidate.relevance());
         let fact = Fact::load(db, FactId(id), known_at)?;
         let fact = fact
             .map_or_else(|| decision::in_checkpoint(gate, id, known_at), |fact| Ok(Some(fact)))?;
@@ -108,7 +108,7 @@ pub fn select(gate: &Gate<'_>, input: &QueryFacts) -> Result<Selection> {
 
 /// The versions that may match, with their relevance: most relevant first for a search, newest
 /// first otherwise. The flag is true if a search ran without the embedding model.
-fn candidates(db: &Connection, call: &Call, input: &QueryFacts) -> Result<(Vec<(Id, f64)>, bool)> {
+fn candidates(db: &Connection, call: &Call, input: &QueryFacts) -> Result<(Ranking, bool)> {
     let scope = call.place.scope();
     let listed = || {
         let sql = format!(
@@ -132,15 +132,16 @@ fn candidates(db: &Connection, call: &Call, input: &QueryFacts) -> Result<(Vec<(
         )
     };
     let Some(query) = input.query.as_deref().filter(|query| !query.trim().is_empty()) else {
-        return Ok((listed()?.into_iter().map(|id| (id, 1.0)).collect(), false));
+        return Ok((Ranking::of_equals(listed()?), false));
     };
     limits::QUERY.check(query.len())?;
     let mut ranking = search::rank(db, call, &FACTS_AND_DECISIONS, &scope, query)?;
     if input.entity.is_some() || input.entity_prefix.is_some() {
         let of_entity: HashSet<Id> = listed()?.into_iter().collect();
-        ranking.hits.retain(|(id, _)| of_entity.contains(id));
+        ranking.retain(|ranked| of_entity.contains(&ranked.entry));
     }
-    Ok((ranking.hits, !ranking.by_meaning))
+    let by_words_only = !ranking.by_meaning;
+    Ok((ranking, by_words_only))
 }
 
 /// Converts facts to their API form, masking secrets in other agents' facts. Replies must be built
