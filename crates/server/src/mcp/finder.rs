@@ -19,7 +19,7 @@ const HOW_TO_CALL: &str = "Call more_tools with `name` and `arguments`, which ma
 pub fn tool() -> Tool {
     let description = format!(
         "Use for any Baton tool that a reply names, and for work lists, rules, approvals, artefacts, leases, cases, \
-         sessions or a fact's history. `name` with `arguments` calls one; `name` alone or `query` describes. \
+         sessions or fact history. `name` with `arguments` calls one; `name` alone describes it; `query` finds one. \
          Example: {}",
         json!({ "name": "list_work", "arguments": { "status": "blocked" } })
     );
@@ -30,7 +30,7 @@ fn schema() -> JsonObject {
     let properties = json!({
         "name": { "type": "string" },
         "arguments": { "type": "object" },
-        "query": { "type": "string", "description": "What you want to do." },
+        "query": { "type": "string" },
     });
     JsonObject::from_iter([("type".into(), "object".into()), ("properties".into(), properties)])
 }

@@ -20,7 +20,7 @@ const CORE: [(&str, &[&str]); 8] = [
     ]),
     ("search", &["query", "limit"]),
     ("store_fact", &["entity", "key", "value"]),
-    ("query_facts", &["query", "top_k", "token_budget"]),
+    ("query_facts", &["query", "top_k"]),
     ("record_decision", &["action", "rationale", "alternatives"]),
     ("create_handoff", &["session_id", "target_agent", "message"]),
     ("accept_handoff", &["handoff_id", "package"]),
