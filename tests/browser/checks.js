@@ -33,7 +33,10 @@ export function freshPages() {
 
   return async (t) => {
     const store = new Store();
-    const app = await open(browser, store);
+    const app = await open(browser, store).catch((error) => {
+      store.remove();
+      throw error;
+    });
     const { page } = app;
     const errors = [];
     page.on("pageerror", (error) => errors.push(error.message));
