@@ -32,8 +32,8 @@ pub fn take_apart(prompt: &str) -> (String, Option<&str>) {
         let task = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
         return (format!("{}\n{}", before.trim(), after.trim()), task);
     }
-    let is_from_baton = [CONTINUE_PROMPT, CHECKPOINT_ASK]
-        .iter()
-        .any(|start| prompt.trim_start().starts_with(start));
+    // A hook puts Baton's name before what it says.
+    let words = prompt.trim_start().trim_start_matches("Baton: ");
+    let is_from_baton = [CONTINUE_PROMPT, CHECKPOINT_ASK].iter().any(|it| words.starts_with(it));
     (if is_from_baton { String::new() } else { prompt.to_owned() }, None)
 }

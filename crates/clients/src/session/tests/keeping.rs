@@ -52,7 +52,8 @@ fn the_last_turn_keeps_three_messages_and_the_one_it_replied_to() {
 
 #[test]
 fn what_baton_typed_is_no_request() {
-    let records = [asks(&continue_prompt("cv_1", "attached.")), asks("A"), asks(CHECKPOINT_ASK)];
+    let from_hook = format!("Baton: {CHECKPOINT_ASK}");
+    let records = [asks(&continue_prompt("cv_1", "attached.")), asks("A"), asks(&from_hook)];
     assert_eq!(steps(&Sessions::of("claude").trace_of(FILE, &records)), ["> A"]);
 }
 
