@@ -22,6 +22,8 @@ PACKAGES='
   dunst                  dunst                  dunst               dunst           -
   xdotool                xdotool                xdotool             xdotool         -
   xclip                  xclip                  xclip               xclip           -
+  bwrap                  bubblewrap             bubblewrap          bubblewrap      -
+  strace                 strace                 strace              strace          -
   shellcheck             shellcheck             ShellCheck          shellcheck      shellcheck
   shasum                 perl                   perl-Digest-SHA     perl            -
   dpkg-shlibdeps         dpkg-dev               -                   -               -

@@ -15,6 +15,7 @@ mod bad_input;
 mod boundary;
 mod briefs;
 mod browser;
+mod bucket_keys;
 #[cfg(target_os = "linux")]
 mod carrying_on;
 mod checkpoints;
@@ -81,6 +82,8 @@ mod service;
 mod sessions;
 mod settled_facts;
 mod setup;
+#[cfg(target_os = "linux")]
+mod shares;
 mod snapshots;
 mod standing;
 mod story;

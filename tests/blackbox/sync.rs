@@ -6,18 +6,18 @@ use std::path::Path;
 use crate::prelude::*;
 
 /// A machine that syncs only when it is asked to.
-fn machine() -> Folder {
+pub fn machine() -> Folder {
     let home = sandbox().home();
     home.baton("sync auto off").ok();
     home
 }
 
-fn state(home: &Folder, key: &str, value: &str) -> String {
+pub fn state(home: &Folder, key: &str, value: &str) -> String {
     let fact = json!({ "entity": "api", "key": key, "value": value });
     home.call("store_fact", fact).text("fact_id").to_owned()
 }
 
-fn values(home: &Folder) -> String {
+pub fn values(home: &Folder) -> String {
     let mut values = home.call("query_facts", json!({ "entity": "api" }));
     values["rows"].take().to_string()
 }

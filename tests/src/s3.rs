@@ -6,8 +6,6 @@ use serde_json::json;
 
 use crate::{Cmd, Process, Sandbox, eventually, random_below};
 
-const ACCESS_KEY: &str = "tester";
-const SECRET_KEY: &str = "only-for-loopback";
 const PORTS: [&str; 8] = [
     "s3.port",
     "filer.port",
@@ -21,7 +19,7 @@ const PORTS: [&str; 8] = [
 
 /// A running S3 server with the bucket `notes`. It stops when this is dropped.
 pub struct S3 {
-    endpoint: String,
+    pub endpoint: String,
     _server: Process,
 }
 
@@ -31,7 +29,7 @@ impl Sandbox {
         let weed =
             std::env::var_os("BATON_TEST_WEED").expect("SeaweedFS's `weed` in BATON_TEST_WEED");
         let folder = self.home().folder("s3");
-        let credentials = json!([{ "accessKey": ACCESS_KEY, "secretKey": SECRET_KEY }]);
+        let credentials = json!([{ "accessKey": S3::ACCESS_KEY, "secretKey": S3::SECRET_KEY }]);
         let identity =
             json!({ "name": "tester", "credentials": credentials, "actions": ["Admin"] });
         folder.write("s3.json", json!({ "identities": [identity] }).to_string());
@@ -61,11 +59,14 @@ fn reserve_port() -> TcpListener {
 }
 
 impl S3 {
+    pub const ACCESS_KEY: &str = "tester";
+    pub const SECRET_KEY: &str = "only-for-loopback";
+
     /// Sets the AWS environment variables with which a command can reach this server.
     pub fn admit(&self, command: Cmd) -> Cmd {
         command
             .env("AWS_ENDPOINT_URL", &self.endpoint)
-            .env("AWS_ACCESS_KEY_ID", ACCESS_KEY)
-            .env("AWS_SECRET_ACCESS_KEY", SECRET_KEY)
+            .env("AWS_ACCESS_KEY_ID", Self::ACCESS_KEY)
+            .env("AWS_SECRET_ACCESS_KEY", Self::SECRET_KEY)
     }
 }

@@ -6,11 +6,13 @@
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -44,10 +46,16 @@ int fsync(int fd) {
   const char *disk = getenv("SHIM_DISK");
   struct stat about;
   if (fstat(fd, &about)) return -1;
+
+  char path[64], draft[PATH_MAX], synced[PATH_MAX], live[PATH_MAX], name[PATH_MAX] = {0};
+  snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+  const char *share = getenv("SHIM_SHARE");
+  if (share && readlink(path, name, sizeof name - 1) > 0 && !strncmp(name, share, strlen(share))) {
+    errno = ENOTSUP;
+    return -1;
+  }
   if (!disk) return 0;
 
-  char path[64], draft[PATH_MAX], synced[PATH_MAX], live[PATH_MAX];
-  snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
   snprintf(draft, sizeof draft, "%s/draft", disk);
   snprintf(synced, sizeof synced, "%s/%lu.synced", disk, about.st_ino);
   snprintf(live, sizeof live, "%s/%lu.live", disk, about.st_ino);

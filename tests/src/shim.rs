@@ -28,6 +28,12 @@ impl Shim {
         self.preload(self.sandbox.baton("serve")).serving()
     }
 
+    /// Starts a daemon for which the standard library's flush is refused under `share`, as macOS refuses a full sync on
+    /// SMB. A direct system call still works, as a plain `fsync` does there.
+    pub fn serve_with_share(&self, share: &Path) -> Process {
+        self.preload(self.sandbox.baton("serve")).env("SHIM_SHARE", share).serving()
+    }
+
     /// Sets the daemon's clock this many seconds away from the true time.
     pub fn shift_clock(&self, seconds: i64) {
         let draft = self.library.with_file_name("next-clock");

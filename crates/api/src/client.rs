@@ -17,7 +17,7 @@ use crate::conversation::Clues;
 use crate::daemon::Stop;
 use crate::launch::Launch;
 use crate::wire::{self, Greeting, Line, Origin, Reply, Request};
-use crate::{Code, Error, Home, Operation, Result, VERSION, limits, socket_owner};
+use crate::{Code, Error, Home, Operation, Result, VERSION, limits, out_of_reach, socket_owner};
 
 /// How long to wait for a daemon's greeting. A daemon that is starting may first have to migrate or rebuild its store.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -138,7 +138,9 @@ impl Client {
                 }
                 (Ok((connection, _)), _) => return Ok(connection),
                 (Err(error), _) if error.kind() == io::ErrorKind::PermissionDenied => {
-                    return Err(Error::file("use the socket in", self.home.path(), &error));
+                    return Err(out_of_reach::if_socket_is_blocked(&error).unwrap_or_else(|| {
+                        Error::file("use the socket in", self.home.path(), &error)
+                    }));
                 }
                 (Err(_), Some(launch)) => launch.advance()?,
                 // A daemon holds the lock but is not listening: it is starting, stopping, or about to recreate its
@@ -177,7 +179,7 @@ struct Connection(BufReader<Stream>);
 impl Connection {
     fn open(home: &Home) -> io::Result<(Self, Greeting)> {
         let stream = Stream::connect(home.socket()?)?;
-        socket_owner::check(&stream)?;
+        socket_owner::check(&stream, &home.socket_path())?;
         let mut connection = Self(BufReader::new(stream));
         // Ignore a failure, since Windows named pipes do not support timeouts.
         let _ = connection.0.get_ref().set_recv_timeout(Some(TIMEOUT));

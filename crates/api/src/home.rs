@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 use interprocess::local_socket::{GenericFilePath, Name, ToFsName};
 
-use crate::{Error, Result, named_folder};
+use crate::{Error, Result, named_folder, out_of_reach};
 
 static CHOSEN: OnceLock<PathBuf> = OnceLock::new();
 
@@ -65,7 +65,10 @@ impl Home {
     /// Creates the data folder and the socket's folder, accessible to their owner only.
     pub fn create(&self) -> Result<()> {
         let create = |folder: &Path| {
-            create_private(folder).map_err(|error| Error::file("create", folder, &error))
+            create_private(folder).map_err(|error| {
+                out_of_reach::if_start_is_blocked(&error)
+                    .unwrap_or_else(|| Error::file("create", folder, &error))
+            })
         };
         // The data folder may be a symlink, so it is resolved first. The socket's folder must not be one, since it can
         // be in `/tmp`.

@@ -12,6 +12,7 @@ mod error;
 mod home;
 mod launch;
 mod no_effect;
+mod out_of_reach;
 mod schema;
 mod text;
 

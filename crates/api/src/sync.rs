@@ -55,6 +55,20 @@ pub struct BucketAccess {
     pub access_key_id: Option<String>,
     pub secret_access_key: Option<String>,
     pub session_token: Option<String>,
+    /// Where to get keys whenever they are needed, if none are given.
+    pub profile: Option<AwsProfile>,
+}
+
+/// A profile in AWS's configuration files, with keys or a `credential_process`.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct AwsProfile {
+    pub name: String,
+    /// The absolute path of AWS's `config` file.
+    pub config_file: String,
+    /// The absolute path of AWS's `credentials` file.
+    pub credentials_file: String,
+    /// The `PATH` in which to look for the `credential_process`. Default: the daemon's.
+    pub search_path: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -22,6 +22,7 @@ use std::path::Path;
 pub use baton_log::{AtomicFile, Blobs, Transit, write_private};
 pub use flows::event::{Fallback, persons_command};
 use kernel::Subjects;
+pub use kernel::engine::has_store;
 pub use kernel::search::{Indexer, Readiness};
 pub use kernel::{
     Call, Core, Environment, Failure, InitPolicy, Request, Result, Router, Secrets, Settings,

@@ -4,6 +4,8 @@
 //! file has no name until it is complete, and a killed process leaves nothing. On other systems it has a temporary name
 //! and is locked while it is written, and the next write in that folder deletes any unlocked leftovers.
 
+mod flush;
+mod network;
 mod unnamed;
 
 use std::fs::{self, File};
@@ -12,6 +14,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tempfile::TempPath;
+
+pub use self::flush::{flush, flush_folder};
+pub use self::network::network_share;
 
 const PARTIAL: &str = ".baton-partial-";
 /// A temporary file younger than this may not have been locked by its writer yet, so it is not treated as abandoned.
@@ -70,7 +75,7 @@ impl AtomicFile {
     fn put_in_place(self, may_replace: bool) -> io::Result<()> {
         let Self { path, writer, temporary_name } = self;
         let (file, folder) = (writer.into_inner()?, folder(&path));
-        file.sync_all()?;
+        flush(&file)?;
         match temporary_name {
             Some(name) if may_replace => name.persist(&path)?,
             Some(name) => name.persist_noclobber(&path)?,
@@ -83,11 +88,7 @@ impl AtomicFile {
                 linked => linked?,
             },
         }
-        match File::open(folder).and_then(|folder| folder.sync_all()) {
-            // Windows and some network shares cannot flush a folder. They make a rename durable without it.
-            Err(error) if is_unsupported(&error) => Ok(()),
-            synced => synced,
-        }
+        flush_folder(folder)
     }
 }
 
@@ -124,13 +125,6 @@ fn open_new(path: &Path, mode: u32) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
     options.read(true).write(true).create_new(true).open(path)
-}
-
-fn is_unsupported(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        ErrorKind::PermissionDenied | ErrorKind::InvalidInput | ErrorKind::Unsupported
-    )
 }
 
 /// Deletes the temporary files in `folder` that no process is still writing. Errors are ignored, since they should not

@@ -66,7 +66,7 @@ impl Hold<'_> {
         let keep = |(hash, bytes): &(Hash, &[u8])| -> io::Result<()> {
             let mut file = tempfile::Builder::new().prefix(PARTIAL).tempfile_in(&folder)?;
             file.write_all(bytes)?;
-            file.as_file().sync_all()?;
+            crate::flush(file.as_file())?;
             file.persist(self.blobs.path(hash))?;
             self.blobs.checks.lock().remove(hash);
             Ok(())
@@ -79,7 +79,7 @@ impl Hold<'_> {
         })?;
         if cfg!(unix) {
             let parent = is_first.then_some(&self.blobs.data_folder);
-            [&folder].into_iter().chain(parent).try_for_each(|it| File::open(it)?.sync_all())?;
+            [&folder].into_iter().chain(parent).try_for_each(|it| crate::flush_folder(it))?;
         }
         Ok(())
     }
@@ -141,7 +141,7 @@ impl Blobs {
     pub fn keep(&self, file: &Path) -> io::Result<Kept<'_>> {
         let open = File::options().read(true).write(true).open(file)?;
         let (hash, synced) = std::thread::scope(|scope| {
-            let syncing = scope.spawn(|| open.sync_all());
+            let syncing = scope.spawn(|| crate::flush(&open));
             (hash_of(&open), syncing.join().expect("syncing a file does not panic"))
         });
         let (hash, ()) = (hash?, synced?);
@@ -154,7 +154,7 @@ impl Blobs {
         self.checks.lock().remove(&hash);
         #[cfg(unix)]
         for folder in [&self.folder(), &self.data_folder] {
-            File::open(folder)?.sync_all()?;
+            crate::flush_folder(folder)?;
         }
         Ok(Kept { hash, size: open.metadata()?.len(), _no_sweep })
     }

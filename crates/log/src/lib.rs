@@ -16,7 +16,7 @@ mod tables;
 mod transit;
 mod writer;
 
-pub use baton_file::{AtomicFile, remove_abandoned, write_private};
+pub use baton_file::{AtomicFile, flush, flush_folder, remove_abandoned, write_private};
 pub use blobs::{Blob, Blobs, Hold, Kept, hash_of};
 pub use chain::{ChainCheck, Fault, Verified, verify};
 pub use entry::{Body, Draft, Entry, Hash, Header};

@@ -120,9 +120,9 @@ impl FileMonitor {
             let transit = Transit::begin(folder)?;
             db.execute(statements[0], [transit.path().as_os_str().as_encoded_bytes()])?;
             statements[1..].iter().try_for_each(|sql| db.execute_batch(sql))?;
-            transit.file.sync_all()?;
+            crate::flush(&transit.file)?;
             fs::rename(transit.path(), &rescued)?;
-            Ok(self.folder.as_ref().map_or(Ok(()), |folder| folder.file.sync_all())?)
+            Ok(self.folder.as_ref().map_or(Ok(()), |folder| crate::flush(&folder.file))?)
         };
         match copy(&["VACUUM INTO CAST(? AS TEXT)"]) {
             Ok(()) => Ok(Rescue::Whole),

@@ -57,6 +57,11 @@ impl Store {
             let damage = format!("{} was found at fault while it was open", file.display());
             return Err(Error::Rescued { damage, file: rescued });
         }
+        // The write-ahead log's index is normally a memory-mapped file, which a network share does not keep coherent.
+        // `unix-excl` keeps the index in this process, and locks other processes out.
+        if cfg!(unix) && file.parent().and_then(baton_file::network_share).is_some() {
+            return Self::open_on(Some("unix-excl"), file, migrations);
+        }
         match Self::open_on(None, file, migrations) {
             // On a full disk, use `unix-excl`, which keeps the write-ahead log's index in memory and so can still read
             // the database.

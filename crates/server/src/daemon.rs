@@ -19,7 +19,7 @@ use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use crate::config::Config;
 use crate::socket::{self, Connections};
-use crate::{Vault, http, indexing};
+use crate::{Vault, http, indexing, network_share};
 
 const TIDY_EVERY: Duration = Duration::from_secs(60 * 60);
 /// Delays before the watcher and sync start, so that the call that started the daemon is answered first.
@@ -51,10 +51,12 @@ impl Daemon {
     /// Locks the data folder and opens its store. Returns `None` if another daemon holds the lock.
     pub fn start(home: Home) -> Result<Option<Self>> {
         home.create()?;
+        network_share::refuse_new_store(&home)?;
         let Some(lock) = lock(&home)? else { return Ok(None) };
         log_to_file(&home);
         let config = Config::load(&home)?;
-        let (tcp, warnings) = http::bind(config.port);
+        let (tcp, mut warnings) = http::bind(config.port);
+        warnings.extend(network_share::warning(&home));
         let url = tcp
             .as_ref()
             .and_then(|tcp| tcp.local_addr().ok())

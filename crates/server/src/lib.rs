@@ -6,6 +6,7 @@ mod daemon;
 mod http;
 mod indexing;
 mod mcp;
+mod network_share;
 #[cfg(unix)]
 mod reachable;
 mod restore;

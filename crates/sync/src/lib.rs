@@ -18,7 +18,7 @@ pub use layout::{File, FileKind, PART_BYTES, part_labels};
 pub use pack::Pack;
 pub use plan::{Arrivals, Contents, FolderOwner, Plan, RemotePack};
 pub use receipt::{Holdings, Receipt};
-pub use remote::{Credentials, Listed, Location, Remote, RemoteError};
+pub use remote::{Credentials, Issued, Listed, Listing, Location, Profile, Remote, RemoteError};
 pub use roster::{Act, Device, Invite, KIND, Roster, Standing};
 pub use roster_file::RosterFile;
 pub use seal::{LARGEST_FILE, Refusal, seal, unseal};

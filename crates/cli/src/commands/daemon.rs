@@ -168,7 +168,7 @@ pub fn stop_and_wait(console: &Console) -> Result<Option<u32>> {
 
 fn if_running<O: Operation>(console: &Console, input: O) -> Result<Option<O::Output>> {
     match call_within(TIMEOUT, console.passive_client(console.identity())?, input)? {
-        Err(error) if error.code == Code::DaemonUnavailable => Ok(None),
+        Err(error) if error.code == Code::DaemonUnavailable && !error.is_out_of_reach() => Ok(None),
         outcome => outcome.map(Some),
     }
 }

@@ -25,6 +25,11 @@ use super::{
 pub const DATABASE_FILE: &str = "baton.db";
 pub const KEY_FILE: &str = "writer.key";
 
+/// Whether a store was ever created in this data folder.
+pub fn has_store(home: &Home) -> bool {
+    [DATABASE_FILE, KEY_FILE].iter().any(|file| home.path().join(file).exists())
+}
+
 /// What this crate needs to know about the machine that it runs on.
 pub struct Environment {
     pub home: Home,

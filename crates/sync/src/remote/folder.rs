@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use super::{Listed, Remote, RemoteError};
+use super::{Listed, Listing, Remote, RemoteError};
 
 /// The temporary name of a file being written. Each writer reuses this name, so a partial file left by an unplugged USB
 /// stick is overwritten by the next upload.
@@ -20,16 +20,21 @@ impl Remote for Folder {
         Ok(fs::create_dir_all(&self.0)?)
     }
 
-    fn list(&self) -> Result<Vec<Listed>, RemoteError> {
-        let mut files = Vec::new();
-        for (folder, about) in children(&self.0)? {
-            if about.is_dir() {
-                let inside = unless_gone(children(&self.0.join(&folder)))?.unwrap_or_default();
-                let plain = inside.into_iter().filter(|(_, about)| about.is_file());
-                files.extend(plain.map(|(name, about)| listed(format!("{folder}/{name}"), &about)));
+    fn list(&self) -> Result<Listing, RemoteError> {
+        let mut listing = Listing::default();
+        for (folder, _) in children(&self.0)?.into_iter().filter(|(_, about)| about.is_dir()) {
+            match unless_gone(children(&self.0.join(&folder))) {
+                Ok(inside) => {
+                    let files = inside.into_iter().flatten().filter(|(_, about)| about.is_file());
+                    let files = files.map(|(name, about)| listed(format!("{folder}/{name}"), &about));
+                    listing.files.extend(files);
+                }
+                Err(error) if is_writers(&folder) => listing.unreadable.push((folder, error.into())),
+                // A file server keeps private folders of its own, such as `@eaDir`.
+                Err(_) => {}
             }
         }
-        Ok(files)
+        Ok(listing)
     }
 
     fn get(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>, RemoteError> {
@@ -52,7 +57,7 @@ impl Remote for Folder {
             unless_gone(fs::remove_file(&unfinished))?;
             let mut file = File::create_new(&unfinished)?;
             file.write_all(&bytes)?;
-            file.sync_all()?;
+            baton_file::flush(&file)?;
             drop(file);
             fs::rename(&unfinished, &target)
         };
@@ -64,6 +69,11 @@ impl Remote for Folder {
     fn delete(&self, path: &str) -> Result<(), RemoteError> {
         Ok(unless_gone(fs::remove_file(self.0.join(path))).map(drop)?)
     }
+}
+
+/// Whether a folder is named like the fingerprint of a signing key.
+fn is_writers(folder: &str) -> bool {
+    folder.len() == 32 && folder.bytes().all(|letter| letter.is_ascii_hexdigit())
 }
 
 /// Lists a folder's contents with their metadata, without following symlinks.
@@ -85,7 +95,7 @@ fn listed(path: String, about: &Metadata) -> Listed {
 /// Flushes a folder so that a rename in it is durable. Errors are ignored: Windows and some network shares cannot flush
 /// a folder, and do not need to.
 fn sync_folder(folder: &Path) {
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    let _ = baton_file::flush_folder(folder);
 }
 
 /// Turns "not found" into `None`, since other devices may delete their files at any moment.

@@ -2,6 +2,7 @@
 //! sub-folder there.
 
 mod folder;
+mod profile;
 mod s3;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::profile::{Issued, Profile};
+
 const ROOT: &str = "baton-sync";
 
 /// File storage for sync. Every path has the form `folder/file`.
@@ -18,7 +21,7 @@ pub trait Remote: Sync {
     /// Sets the remote up for its first use.
     fn prepare(&self) -> Result<(), RemoteError>;
 
-    fn list(&self) -> Result<Vec<Listed>, RemoteError>;
+    fn list(&self) -> Result<Listing, RemoteError>;
 
     /// Reads at most `limit` bytes of a file, or returns `None` if the file does not exist.
     fn get(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>, RemoteError>;
@@ -28,6 +31,13 @@ pub trait Remote: Sync {
 
     /// Deletes a file. It is not an error if the file is already gone.
     fn delete(&self, path: &str) -> Result<(), RemoteError>;
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Listing {
+    pub files: Vec<Listed>,
+    /// The writers' folders that could not be listed, as when another user made them private, each with the reason.
+    pub unreadable: Vec<(String, RemoteError)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,6 +56,8 @@ pub enum RemoteError {
     Full,
     #[error("it is read-only, or this device may not use it ({0})")]
     Denied(String),
+    #[error("the AWS profile `{name}` gave no keys: {reason}")]
+    Profile { name: String, reason: String },
     #[error("{0}")]
     Failed(String),
 }

@@ -8,7 +8,7 @@ use object_store::path::Path;
 use object_store::{ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig};
 use tokio::runtime::Runtime;
 
-use super::{Credentials, Listed, ROOT, Remote, RemoteError};
+use super::{Credentials, Listed, Listing, ROOT, Remote, RemoteError};
 
 /// The timeout for one request: long enough to transfer one file over a very slow connection.
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -31,10 +31,11 @@ impl Bucket {
         choose_tls();
         let address = url.split_once("://").map_or(url, |(_, address)| address);
         let (bucket, prefix) = address.split_once('/').unwrap_or((address, ""));
-        check_addressable(bucket, endpoint, region, &credentials)?;
+        check_addressable(bucket, region, &credentials)?;
+        let endpoint = endpoint.map(normalised).transpose()?;
         let options = ClientOptions::new()
             .with_timeout(TIMEOUT)
-            .with_allow_http(endpoint.is_some_and(|endpoint| endpoint.starts_with("http://")));
+            .with_allow_http(endpoint.as_ref().is_some_and(|endpoint| endpoint.starts_with("http://")));
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name(bucket)
             .with_region(region.unwrap_or("us-east-1"))
@@ -70,30 +71,36 @@ fn choose_tls() {
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
+/// The endpoint as the HTTP client will send it. A request is signed with its host as written, so a default port such
+/// as `:443`, which the client leaves out, must not stay in.
+pub(super) fn normalised(endpoint: &str) -> Result<String, RemoteError> {
+    let is_usable = |url: &reqwest::Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.domain().is_none_or(is_name)
+            && !url.path().contains(['|', '^', '[', ']'])
+            && url.as_str() == url.origin().ascii_serialization() + url.path()
+    };
+    let url = reqwest::Url::parse(endpoint).ok().filter(is_usable);
+    let fault = || RemoteError::Failed("its endpoint is not a plain http or https address".into());
+    Ok(url.ok_or_else(fault)?.as_str().trim_end_matches('/').to_owned())
+}
+
+fn is_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+}
+
+fn is_plain(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_graphic())
+}
+
 /// Rejects settings that cannot go into a URL or an HTTP header, because the S3 client would panic on them.
 fn check_addressable(
     bucket: &str,
-    endpoint: Option<&str>,
     region: Option<&str>,
     credentials: &Credentials,
 ) -> Result<(), RemoteError> {
-    let is_name = |name: &str| {
-        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
-    };
-    let is_plain = |text: &str| text.chars().all(|c| c.is_ascii_graphic());
-    let is_url = |url: &str| {
-        reqwest::Url::parse(url).is_ok_and(|parsed| {
-            matches!(parsed.scheme(), "http" | "https")
-                && parsed
-                    .as_str()
-                    .trim_end_matches('/')
-                    .eq_ignore_ascii_case(url.trim_end_matches('/'))
-        })
-    };
     let fault = if !is_name(bucket) || !region.is_none_or(is_name) {
         "a bucket's name and its region are letters, digits, dots and dashes"
-    } else if !endpoint.is_none_or(is_url) {
-        "its endpoint is not a plain http or https address"
     } else if !is_plain(&credentials.access_key_id)
         || !credentials.session_token.as_deref().is_none_or(is_plain)
     {
@@ -110,7 +117,7 @@ impl Remote for Bucket {
         Ok(())
     }
 
-    fn list(&self) -> Result<Vec<Listed>, RemoteError> {
+    fn list(&self) -> Result<Listing, RemoteError> {
         let objects: Vec<_> =
             self.runtime.block_on(self.store.list(Some(&self.root)).try_collect())?;
         let root = format!("{}/", self.root);
@@ -118,7 +125,7 @@ impl Remote for Bucket {
             let path = object.location.as_ref().strip_prefix(&root)?.to_owned();
             Some(Listed { path, size: object.size, stamp: stamp(object.size, object.e_tag) })
         };
-        Ok(objects.into_iter().filter_map(listed).collect())
+        Ok(Listing { files: objects.into_iter().filter_map(listed).collect(), unreadable: Vec::new() })
     }
 
     fn get(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>, RemoteError> {
@@ -172,6 +179,7 @@ impl From<object_store::Error> for RemoteError {
                 code @ ("AccessDenied"
                 | "InvalidAccessKeyId"
                 | "SignatureDoesNotMatch"
+                | "InvalidToken"
                 | "ExpiredToken"),
             ) => Self::Denied(format!("the store answers {code}")),
             Some(code) => Self::Failed(format!("the store answers {code:.80}")),

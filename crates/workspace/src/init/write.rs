@@ -131,6 +131,6 @@ fn stage(destination: &Path, bytes: &[u8]) -> io::Result<AtomicFile> {
     staged.write_all(bytes)?;
     staged.flush()?;
     // Flush now rather than later, so that little time passes between checking the old file and replacing it.
-    staged.as_file().sync_all()?;
+    baton_file::flush(staged.as_file())?;
     Ok(staged)
 }

@@ -7,8 +7,9 @@ mod wording;
 use std::path::Path;
 use std::process::ExitCode;
 
+use baton_api::named_folder::expand_home;
 use baton_api::sync::{
-    AddRemote, BucketAccess, ConfigureSync, Device, DropRemote, Exchange, GetSyncStatus, InitSync,
+    AddRemote, AwsProfile, BucketAccess, ConfigureSync, Device, DropRemote, Exchange, GetSyncStatus, InitSync,
     JoinSync, LeaveSync, MakeInvite, RemoveDevice, RenameDevice, RunSync, Synced,
 };
 use baton_api::{Error, Operation, Result};
@@ -121,8 +122,10 @@ enum Command {
 
 #[derive(clap::Subcommand)]
 enum RemoteCommand {
-    /// Add another remote to sync through, or give a bucket new credentials
+    /// Add another remote to sync through
     Add(Remote),
+    /// Give a bucket new keys or another profile, keeping its endpoint and region
+    Renew(Remote),
     /// Stop using a remote; its files are not deleted
     Remove {
         /// The remote, as `baton sync status` lists it
@@ -132,7 +135,7 @@ enum RemoteCommand {
 
 #[derive(clap::Args)]
 struct Remote {
-    /// A folder, or s3://BUCKET/PREFIX with credentials in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY
+    /// A folder, or s3://BUCKET/PREFIX with keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or in a profile
     remote: String,
     /// The URL of the S3 service, unless it is Amazon's [default: AWS_ENDPOINT_URL]
     #[arg(long, value_name = "URL")]
@@ -140,27 +143,53 @@ struct Remote {
     /// The bucket's region [default: AWS_REGION]
     #[arg(long)]
     region: Option<String>,
+    /// Take the bucket's keys from this AWS profile whenever they are needed [default: AWS_PROFILE, if no keys are set]
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
 }
 
 impl Remote {
     /// Makes a folder's path absolute, or reads a bucket's settings from the environment. The daemon cannot, since its
     /// working directory and environment differ.
     fn resolve(self) -> Result<(String, Option<BucketAccess>)> {
-        let variable = |names: &[&str]| {
-            let mut values =
-                names.iter().flat_map(std::env::var).map(|value| value.trim().to_owned());
-            values.find(|value| !value.is_empty())
-        };
+        if !self.remote.contains("://") {
+            return Ok((located(self.remote)?, None));
+        }
         let endpoints = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"];
-        let bucket = self.remote.contains("://").then(|| BucketAccess {
+        let key = |name| variable(&[name]).filter(|_| self.profile.is_none());
+        let bucket = BucketAccess {
             endpoint: self.endpoint.or_else(|| variable(&endpoints)),
             region: self.region.or_else(|| variable(&["AWS_REGION", "AWS_DEFAULT_REGION"])),
-            access_key_id: variable(&["AWS_ACCESS_KEY_ID"]),
-            secret_access_key: variable(&["AWS_SECRET_ACCESS_KEY"]),
-            session_token: variable(&["AWS_SESSION_TOKEN"]),
-        });
-        Ok((located(self.remote)?, bucket))
+            access_key_id: key("AWS_ACCESS_KEY_ID"),
+            secret_access_key: key("AWS_SECRET_ACCESS_KEY"),
+            session_token: key("AWS_SESSION_TOKEN"),
+            profile: aws_profile(self.profile)?,
+        };
+        Ok((self.remote, Some(bucket)))
     }
+}
+
+/// The profile that was named, or else AWS's default profile if the person has AWS's files at all.
+fn aws_profile(name: Option<String>) -> Result<Option<AwsProfile>> {
+    let file = |variable_name, usual: &str| -> Result<_> {
+        let path = variable(&[variable_name]).unwrap_or_else(|| format!("~/.aws/{usual}"));
+        absolute(&expand_home(Path::new(&path))?)
+    };
+    let config = file("AWS_CONFIG_FILE", "config")?;
+    let credentials = file("AWS_SHARED_CREDENTIALS_FILE", "credentials")?;
+    let default = (config.exists() || credentials.exists()).then(|| "default".to_owned());
+    Ok(name.or_else(|| variable(&["AWS_PROFILE"])).or(default).map(|name| AwsProfile {
+        name,
+        config_file: config.display().to_string(),
+        credentials_file: credentials.display().to_string(),
+        search_path: variable(&["PATH"]),
+    }))
+}
+
+/// The value of the first of these environment variables that is set and not blank.
+fn variable(names: &[&str]) -> Option<String> {
+    let mut values = names.iter().flat_map(std::env::var).map(|value| value.trim().to_owned());
+    values.find(|value| !value.is_empty())
 }
 
 fn located(remote: String) -> Result<String> {
@@ -225,6 +254,7 @@ impl Sync {
                 let (remote, bucket) = remote.resolve()?;
                 sync(console, &AddRemote { remote, bucket })
             }
+            Some(Command::Remote(RemoteCommand::Renew(remote))) => renew(console, remote),
             Some(Command::Remote(RemoteCommand::Remove { remote })) => {
                 console.show(&console.call(&DropRemote { remote: located(remote)? })?, wording::status)
             }
@@ -245,6 +275,16 @@ impl Sync {
             }),
         }
     }
+}
+
+fn renew(console: &Console, remote: Remote) -> Outcome {
+    let (remote, bucket) = remote.resolve()?;
+    let known = console.call(&GetSyncStatus {})?.remotes;
+    if bucket.is_none() || known.iter().all(|it| it.remote != remote.trim().trim_end_matches('/')) {
+        let cause = format!("`{remote:.200}` is not a bucket that this device syncs with.");
+        return Err(Error::not_found(cause, "`baton sync status` lists the remotes."));
+    }
+    sync(console, &AddRemote { remote, bucket })
 }
 
 fn sync(console: &Console, input: &impl Operation<Output = Synced>) -> Outcome {

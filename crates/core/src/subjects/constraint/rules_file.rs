@@ -16,7 +16,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::records::{ActiveRule, Rule};
-use crate::kernel::engine::{DATABASE_FILE, KEY_FILE};
+use crate::kernel::engine::has_store;
 use crate::kernel::sql::Sql;
 use crate::kernel::workspace::Coverage;
 use crate::kernel::{Result, Source, agent};
@@ -53,13 +53,12 @@ pub struct RulesFile {
 impl RulesFile {
     pub fn read(home: &Home) -> Result<Self> {
         let path = home.path().join(RULES_FILE);
-        let has_store = || [DATABASE_FILE, KEY_FILE].iter().any(|it| home.path().join(it).exists());
         let fault = match fs::read(&path) {
             Ok(json) => match serde_json::from_slice(&json) {
                 Ok(file) => return Ok(file),
                 Err(_) => "it is damaged".to_owned(),
             },
-            Err(error) if error.kind() == ErrorKind::NotFound && !has_store() => {
+            Err(error) if error.kind() == ErrorKind::NotFound && !has_store(home) => {
                 return Ok(Self::default());
             }
             Err(error) => error.kind().to_string(),
@@ -150,7 +149,7 @@ impl RulesFileWriter {
         let folder = self.path.with_file_name("");
         let mut file = builder.prefix(UNFINISHED_FILE).rand_bytes(0).tempfile_in(folder)?;
         file.write_all(json)?;
-        file.as_file().sync_all()?;
+        baton_log::flush(file.as_file())?;
         file.persist(&self.path)?;
         Ok(())
     }

@@ -30,6 +30,8 @@ pub struct Health {
     /// The fingerprint of the local and remote state after the last sync, and the files that could
     /// not be read then. While the fingerprint is the same, there is nothing to do.
     pub last_round: Option<(Id, Vec<Unread>)>,
+    /// The folders of other devices that could not be listed.
+    pub unreadable_folders: Vec<Unread>,
     pub files: usize,
     pub failures: u32,
     pub due: Option<Instant>,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use baton_api::sync::Progress;
 use baton_api::{Code, Error, Home};
 use baton_log::Id;
-use baton_sync::{Device, Location, PublicKey, Roster, SecretKey};
+use baton_sync::{Device, Issued, Location, Profile, PublicKey, Roster, SecretKey};
 use parking_lot::{Condvar, Mutex};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -112,6 +112,8 @@ pub struct Syncing {
     /// A cache of keychain secrets by name. The keychain is slow, and may become locked while the
     /// daemon syncs in the background.
     secrets: Mutex<HashMap<String, String>>,
+    /// The keys that each bucket's AWS profile last gave, by the remote's name.
+    pub issued_keys: Mutex<HashMap<String, (Profile, Issued)>>,
     /// The latest sync results, by the remote's name.
     pub health: Mutex<HashMap<String, Health>>,
     pub progress: Mutex<Option<Progress>>,
@@ -125,6 +127,7 @@ impl Syncing {
             changed: Condvar::new(),
             exclusive: Mutex::default(),
             secrets: Mutex::default(),
+            issued_keys: Mutex::default(),
             health: Mutex::default(),
             progress: Mutex::default(),
         }

@@ -145,7 +145,7 @@ impl Staged {
         }
         #[cfg(unix)]
         for folder in [&data.join(BLOBS), data] {
-            File::open(folder)?.sync_all()?;
+            baton_log::flush_folder(folder)?;
         }
         Ok(restored)
     }

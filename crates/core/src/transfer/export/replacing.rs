@@ -50,7 +50,7 @@ pub fn put_in_place(
 ) -> Result<Option<PathBuf>> {
     let unwritable = |error| Error::file("write", path, &error);
     // Flush now, so that a full disk is reported before the earlier file is renamed.
-    file.flush().and_then(|()| file.as_file().sync_all()).map_err(unwritable)?;
+    file.flush().and_then(|()| baton_log::flush(file.as_file())).map_err(unwritable)?;
     let _guard = REPLACING.lock();
     let kept = (path.exists() && holds_more().unwrap_or(true)).then(|| name_beside(call, path));
     if let Some(kept) = &kept {

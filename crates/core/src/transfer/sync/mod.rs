@@ -10,6 +10,7 @@
 //! of which devices were invited, added and removed. A file of *receipts* says what devices have.
 
 mod background;
+mod bucket_keys;
 pub(super) mod carry;
 mod catch_up;
 mod free_space;

@@ -121,7 +121,8 @@ impl Round<'_> {
     /// while a file of log entries is still waiting to be read, since it may hold such a record.
     pub(super) fn delete_unused_parts(&mut self, may_go: fn(FolderOwner) -> bool) -> Result<()> {
         let state = &*self.state()?;
-        if state.is_removed() || self.remote_files.unread().iter().any(|file| !file.refused) {
+        let is_waiting = self.remote_files.unread().iter().any(|file| !file.refused);
+        if state.is_removed() || is_waiting || self.has_unreadable_folder {
             return Ok(());
         }
         let held = self.call.read(held::all)?.into_iter().flat_map(|entry| {

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use baton_api::sync::{AddRemote, BucketAccess, DropRemote, GetSyncStatus, SyncStatus, Synced};
 use baton_api::{Code, Error};
 use baton_sync::{
-    Credentials, File, FileKind, Location, Refusal, Remote, RemoteError, RosterFile, SecretKey,
+    File, FileKind, Listing, Location, Refusal, Remote, RemoteError, RosterFile, SecretKey,
 };
 use itertools::Itertools;
 
+use super::bucket_keys::{HOW_TO_GIVE, KeySource};
 use super::{remote_files, round, status, whereabouts};
 use crate::kernel::{Call, Result};
 
@@ -16,47 +17,42 @@ use crate::kernel::{Call, Result};
 pub struct Link {
     pub location: Location,
     remote: Box<dyn Remote>,
-    /// A bucket's credentials, held here so that [`Self::keep`] can save them in the keychain.
-    credentials: Option<Credentials>,
+    /// The source of a bucket's keys, held here so that [`Self::keep`] can save it in the keychain.
+    keys: Option<KeySource>,
 }
 
 impl Link {
     /// Opens a remote from the folder path or `s3://` address that the person typed.
     pub fn named(call: &Call, remote: &str, access: Option<BucketAccess>) -> Result<Self> {
-        let BucketAccess { endpoint, region, access_key_id, secret_access_key, session_token } =
-            access.unwrap_or_default();
         if !is_bucket(remote) {
-            return Self::open(Location::Folder(folder(call, remote)?), None);
+            return Self::open(call, Location::Folder(folder(call, remote)?), None);
         }
-        let Some((access_key_id, secret_access_key)) = access_key_id.zip(secret_access_key) else {
-            let next_step = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and AWS_ENDPOINT_URL for any store but Amazon's.";
-            return Err(Error::invalid("A bucket needs credentials.", next_step).into());
-        };
         let url = remote.trim().trim_end_matches('/').to_owned();
-        let credentials = Credentials { access_key_id, secret_access_key, session_token };
-        Self::open(Location::Bucket { url, endpoint, region }, Some(credentials))
+        call.syncing().issued_keys.lock().remove(&url);
+        let (location, keys) = KeySource::given(call, url, access.unwrap_or_default())?;
+        Self::open(call, location, Some(keys))
     }
 
     /// Opens one of this device's remotes, wherever it is now. Returns `None` if it is a folder
     /// that cannot be found, as on an unplugged USB stick.
     pub fn kept(call: &Call, location: &Location) -> Result<Option<Self>> {
         let Some(location) = whereabouts::find(call, location)? else { return Ok(None) };
-        let credentials = matches!(location, Location::Bucket { .. })
-            .then(|| call.secret(&location.to_string(), |json| serde_json::from_str(json).ok()));
-        Self::open(location, credentials.transpose()?).map(Some)
+        let is_bucket = matches!(location, Location::Bucket { .. });
+        let keys = is_bucket.then(|| KeySource::stored(call, &location)).transpose()?;
+        Self::open(call, location, keys).map(Some)
     }
 
-    fn open(location: Location, credentials: Option<Credentials>) -> Result<Self> {
-        let remote =
-            location.open(credentials.clone()).map_err(|error| failed(&location, &error))?;
-        Ok(Self { location, remote, credentials })
+    fn open(call: &Call, location: Location, keys: Option<KeySource>) -> Result<Self> {
+        let credentials = keys.as_ref().map(|keys| keys.credentials(call, &location)).transpose()?;
+        let remote = location.open(credentials).map_err(|error| failed(&location, &error))?;
+        Ok(Self { location, remote, keys })
     }
 
-    /// Saves this remote, and any credentials, as one that this device syncs with.
+    /// Saves this remote, and the source of any keys, as one that this device syncs with.
     pub fn keep(self, call: &Call) -> Result<()> {
         let name = self.location.to_string();
-        if let Some(credentials) = &self.credentials {
-            call.keep_secret(&name, serde_json::to_string(credentials)?)?;
+        if let Some(keys) = &self.keys {
+            keys.store(call, &self.location)?;
         }
         call.syncing().update(|state| {
             state.remotes.retain(|other| other.to_string() != name);
@@ -77,10 +73,17 @@ impl Link {
 
     /// Downloads every roster file (the list of devices and their shared keys), still encrypted.
     pub fn roster_files(&self) -> Result<Vec<(File, Vec<u8>)>> {
-        let files = self.call(|remote| remote.list())?.into_iter().filter_map(File::recognise);
+        let Listing { files, unreadable } = self.call(|remote| remote.list())?;
+        let files = files.into_iter().filter_map(File::recognise);
         let fetch =
             |file: File| Ok(self.get(&file)?.and_then(Result::ok).map(|bytes| (file, bytes)));
-        files.filter(|file| file.kind == FileKind::RosterFile).map(fetch).flatten_ok().collect()
+        let files = files.filter(|file| file.kind == FileKind::RosterFile);
+        let found = files.map(fetch).flatten_ok().collect::<Result<Vec<_>>>()?;
+        match unreadable.first() {
+            // The remote is in use, and must not be taken for an empty one.
+            Some((_, error)) if found.is_empty() => Err(failed(&self.location, error).into()),
+            _ => Ok(found),
+        }
     }
 
     /// Prepares the remote for use. Fails if another group of devices already uses it, which shows
@@ -128,8 +131,10 @@ pub fn failed(location: &Location, error: &RemoteError) -> Error {
         (RemoteError::Full, _) => (Code::StorageFull, "Free some space there, and sync again."),
         (RemoteError::Denied(_), Location::Bucket { .. }) => (
             Code::RemoteUnavailable,
-            "Set the AWS_ variables to credentials that may use it, and run `baton sync remote add` on it.",
+            "Set the AWS_ variables to keys that may use it, and run `baton sync remote renew` on it. With --profile, \
+             keys that expire are renewed for you.",
         ),
+        (RemoteError::Profile { .. }, _) => (Code::RemoteUnavailable, HOW_TO_GIVE),
         (RemoteError::Denied(_), _) => {
             (Code::RemoteUnavailable, "Make it writable, and sync again.")
         }

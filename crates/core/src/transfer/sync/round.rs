@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use baton_api::sync::{Exchange, Progress, RunSync, Synced, Unread};
 use baton_log::Id;
-use baton_sync::{Arrivals, File, FileKind, FolderOwner, Listed, Location, RemoteError, Standing};
+use baton_sync::{Arrivals, File, FileKind, FolderOwner, Listed, Listing, Location, RemoteError, Standing};
 use itertools::Itertools;
 
 use super::readiness::Readiness;
@@ -23,6 +23,8 @@ pub struct Round<'a> {
     pub call: &'a Call,
     pub link: &'a Link,
     pub remote_files: RemoteFiles,
+    /// Whether a writer's folder could not be listed, so that it is unknown what its entries need.
+    pub has_unreadable_folder: bool,
     pub report: &'a mut Exchange,
     /// The entries that this remote has brought.
     pub new: &'a mut Arrivals,
@@ -94,6 +96,11 @@ pub fn with_one(call: &Call, location: &Location, Outcome { report, new }: &mut 
     *syncing.progress.lock() = None;
     report.error = outcome.as_ref().err().map(|failure| failure.0.clone());
 
+    if report.error.is_some() {
+        // The keys may have been withdrawn before their time.
+        syncing.issued_keys.lock().remove(&report.remote);
+    }
+
     let mut all = syncing.health.lock();
     let health = all.entry(report.remote.clone()).or_default();
     let was_busy = outcome.unwrap_or(report.entries_received > 0);
@@ -122,7 +129,9 @@ fn exchange(
         return Err(remotes::failed(location, &RemoteError::Away).into());
     };
     report.found_at = (link.location != *location).then(|| link.location.to_string());
-    let listing = link.call(|remote| remote.list())?;
+    let Listing { files: listing, unreadable } = link.call(|remote| remote.list())?;
+    report.unread = unreadable_folders(call, location, unreadable)?;
+    let has_unreadable_folder = !report.unread.is_empty();
     if let Err(failure) = carry::send_if_due(call) {
         tracing::warn!(error = %failure.0, "traces and snapshots were not packed");
     }
@@ -133,16 +142,17 @@ fn exchange(
         let mut all = call.syncing().health.lock();
         let health = all.entry(report.remote.clone()).or_default();
         health.files = files.len();
+        health.unreadable_folders.clone_from(&report.unread);
         if let Some((_, unread)) =
             health.last_round.as_ref().filter(|(at, _)| *at == current_fingerprint)
         {
-            report.unread = unread.clone();
+            report.unread.extend(unread.clone());
             return Ok(false);
         }
     }
 
     let remote_files = RemoteFiles::new(call, report.remote.clone(), files)?;
-    let mut round = Round { call, link: &link, remote_files, report, new };
+    let mut round = Round { call, link: &link, remote_files, has_unreadable_folder, report, new };
     let outcome = round.run();
     let unread = round.remote_files.unread();
     report.unread.extend(unread.clone());
@@ -152,6 +162,27 @@ fn exchange(
     status::note_synced(call, &report.remote)?;
     call.syncing().health.lock().entry(report.remote.clone()).or_default().last_round = last_round;
     Ok(true)
+}
+
+/// Describes the writers' folders that could not be listed. The round goes on without them, unless one is this device's
+/// own.
+fn unreadable_folders(
+    call: &Call,
+    location: &Location,
+    folders: Vec<(String, RemoteError)>,
+) -> Result<Vec<Unread>> {
+    let own = call.shared.signer().id().fingerprint();
+    let describe = |(folder, error): (String, RemoteError)| {
+        let reason = match error {
+            _ if folder.eq_ignore_ascii_case(&own) => {
+                return Err(remotes::failed(location, &error).into());
+            }
+            RemoteError::Denied(_) => "this user may not open that device's folder".to_owned(),
+            error => error.to_string(),
+        };
+        Ok(Unread { file: folder + "/", reason, refused: false })
+    };
+    folders.into_iter().map(describe).collect()
 }
 
 /// A fingerprint of everything that a round of sync depends on: the remote's files, the local entry count, the list of

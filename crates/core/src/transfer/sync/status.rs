@@ -71,6 +71,7 @@ fn remote(db: &Connection, call: &Call, remote: String) -> Result<RemoteStatus> 
     let entries_waiting = baton_log::count(db)?.saturating_sub(there.count());
     let all = call.syncing().health.lock();
     let health = all.get(&remote);
+    unread.extend(health.into_iter().flat_map(|health| health.unreadable_folders.clone()));
     Ok(RemoteStatus {
         synced_at: health.and_then(|health| health.synced_at).or(stored),
         error: health.and_then(|health| health.error.clone()),
@@ -165,6 +166,11 @@ impl Call {
                 continue;
             };
             warnings.extend(health.error.as_ref().map(|error| error.cause.clone()));
+            if !health.unreadable_folders.is_empty() {
+                warnings.push(format!(
+                    "A device's folder on {location} cannot be read; `baton sync status` names it."
+                ));
+            }
             if health.last_round.iter().flat_map(|(_, unread)| unread).any(|file| file.refused) {
                 warnings.push(format!(
                     "Files on {location} were refused; `baton sync status` names them."

@@ -72,7 +72,7 @@ impl Marks {
 /// Whether only other people's devices use this folder, as when their stick has the same label as ours.
 fn is_of_strangers(state: &State, place: &Location) -> bool {
     let listing = place.open(None).and_then(|remote| remote.list()).unwrap_or_default();
-    let files = listing.into_iter().filter_map(File::recognise).collect_vec();
+    let files = listing.files.into_iter().filter_map(File::recognise).collect_vec();
     !files.is_empty()
         && files.iter().all(|file| state.roster.standing(&file.folder) == Standing::Unknown)
 }
