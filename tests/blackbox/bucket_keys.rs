@@ -18,7 +18,8 @@ fn a_profile_is_asked_again_for_keys_and_stored_keys_can_be_renewed() {
     let home = machine();
     let s3 = home.sandbox.s3();
     let (endpoint, issued) = (&s3.endpoint, home.path.join("issued.json"));
-    let config = format!("[profile team]\nendpoint_url = {endpoint}\ncredential_process = cat {issued:?}\n");
+    let config =
+        format!("[profile team]\nendpoint_url = {endpoint}\ncredential_process = cat {issued:?}\n");
     home.write(".aws/config", config);
     let sync = || home.baton("sync");
 
@@ -47,7 +48,8 @@ fn a_profile_is_asked_again_for_keys_and_stored_keys_can_be_renewed() {
     sync().ok();
 
     let store = |secret: &str| {
-        let keys = format!("aws_access_key_id = {}\naws_secret_access_key = {secret}", S3::ACCESS_KEY);
+        let keys =
+            format!("aws_access_key_id = {}\naws_secret_access_key = {secret}", S3::ACCESS_KEY);
         home.write(".aws/credentials", format!("[plain]\n{keys}\n"));
     };
     store(S3::SECRET_KEY);
@@ -63,8 +65,12 @@ fn a_profile_without_keys_leads_to_no_metadata_service() {
     let url = format!("http://{}", stand_in.local_addr().unwrap());
     let role = "role_arn = arn:aws:iam::1:role/r\ncredential_source = Ec2InstanceMetadata";
     let addresses = format!("endpoint_url = {url}\nec2_metadata_service_endpoint = {url}");
-    home.write(".aws/config", format!("[default]\n{addresses}\n[profile role]\n{addresses}\n{role}\n"));
-    let variables = ["AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_CONTAINER_CREDENTIALS_FULL_URI", "ALL_PROXY"];
+    home.write(
+        ".aws/config",
+        format!("[default]\n{addresses}\n[profile role]\n{addresses}\n{role}\n"),
+    );
+    let variables =
+        ["AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_CONTAINER_CREDENTIALS_FULL_URI", "ALL_PROXY"];
 
     for choice in ["", "--profile role", "--profile absent"] {
         let command = home.baton("sync init s3://notes").args(choice);

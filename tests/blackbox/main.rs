@@ -26,6 +26,8 @@ mod command_line;
 #[cfg(target_os = "linux")]
 mod compatibility;
 mod constraints;
+#[cfg(target_os = "linux")]
+mod containers;
 mod conversations;
 mod corrections;
 mod curating;

@@ -195,3 +195,26 @@ fn the_whole_tool_list_fits_32_kb() {
     let size = json!({ "tools": project().agent("claude").tools() }).to_string().len();
     assert!(size <= 32_000, "{size} bytes");
 }
+
+/// A command whose data folder links to a container's socket.
+#[cfg(unix)]
+struct InContainer(Folder, std::path::PathBuf);
+
+#[cfg(unix)]
+impl Caller for InContainer {
+    fn try_call(&self, operation: &str, arguments: Value) -> Result<Value, Refusal> {
+        let command = self.0.baton("call").env("BATON_HOME", &self.1);
+        command.arg(operation).arg(arguments.to_string()).try_json()
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_container_learns_nothing_of_another_project_from_any_operation() {
+    let shop = project();
+    let added = shop.baton("container add friend").json();
+    let aimed = plant(&shop.sandbox.repo("bank").agent("owner"));
+    let data = shop.folder(shop.sandbox.path("container data")).path;
+    std::os::unix::fs::symlink(added.text("share"), data.join("host")).unwrap();
+    assert_lacks!(call_everything(&InContainer(shop, data), &aimed, false), PRIVATE, PROJECT);
+}

@@ -11,7 +11,9 @@ const SHARES: [(&str, &str); 3] = [("NFS", "69690000"), ("SMB", "424d53ff"), ("S
 
 /// A daemon for which every folder is on a file system of this type. With `-D` the daemon is the process started.
 fn serve_on(home: &Folder, file_system: &str) -> Cmd {
-    let inject = format!("-D -f -o /dev/null -e trace=statfs -e inject=statfs:poke_exit=@arg2={file_system}");
+    let inject = format!(
+        "-D -f -o /dev/null -e trace=statfs -e inject=statfs:poke_exit=@arg2={file_system}"
+    );
     home.run("strace", &inject).arg(home.sandbox.binary()).arg("serve")
 }
 
@@ -90,7 +92,9 @@ fn a_writers_folder_that_cannot_be_read_is_named_and_the_rest_is_synced() {
 
     // A remote of which nothing can be read is not an empty one.
     let set_all = |mode| {
-        folders().iter().for_each(|it| fs::set_permissions(it, Permissions::from_mode(mode)).unwrap());
+        folders()
+            .iter()
+            .for_each(|it| fs::set_permissions(it, Permissions::from_mode(mode)).unwrap());
     };
     set_all(0o000);
     bound(&machine(), "sync init").arg(&share).refused().is("REMOTE_UNAVAILABLE");

@@ -2,12 +2,12 @@
 //! replaced.
 
 use std::io::{self, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use interprocess::local_socket::Stream;
 use interprocess::local_socket::prelude::*;
+use interprocess::local_socket::{GenericFilePath, Stream};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -122,6 +122,12 @@ impl Client {
     }
 
     fn connect(&self) -> Result<Connection> {
+        if let Some(share) = self.home.host_share() {
+            return Connection::open_to_host(&share).map_err(|error| {
+                out_of_reach::if_socket_is_blocked(&error)
+                    .unwrap_or_else(|| out_of_reach::from_container(&error))
+            });
+        }
         let deadline = Instant::now() + TIMEOUT;
         let mut launch = self.program.as_deref().map(|program| Launch::new(program, &self.home));
         loop {
@@ -180,6 +186,17 @@ impl Connection {
     fn open(home: &Home) -> io::Result<(Self, Greeting)> {
         let stream = Stream::connect(home.socket()?)?;
         socket_owner::check(&stream, &home.socket_path())?;
+        Self::greeted(stream)
+    }
+
+    /// Connects from a container to its host. The listener's user is not checked, since a container has other user ids
+    /// than its host.
+    fn open_to_host(share: &Path) -> io::Result<Self> {
+        let socket = share.join(Home::SOCKET).to_fs_name::<GenericFilePath>()?;
+        Ok(Self::greeted(Stream::connect(socket)?)?.0)
+    }
+
+    fn greeted(stream: Stream) -> io::Result<(Self, Greeting)> {
         let mut connection = Self(BufReader::new(stream));
         // Ignore a failure, since Windows named pipes do not support timeouts.
         let _ = connection.0.get_ref().set_recv_timeout(Some(TIMEOUT));

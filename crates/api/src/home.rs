@@ -18,6 +18,9 @@ static CHOSEN: OnceLock<PathBuf> = OnceLock::new();
 pub struct Home(PathBuf);
 
 impl Home {
+    /// The name of the daemon's socket, in the data folder and in the folder that a container mounts.
+    pub const SOCKET: &str = "daemon.sock";
+
     /// Sets the data folder for this process, overriding `BATON_HOME`.
     pub fn choose(folder: PathBuf) {
         CHOSEN.get_or_init(|| folder);
@@ -51,6 +54,17 @@ impl Home {
 
     pub fn path(&self) -> &Path {
         &self.0
+    }
+
+    /// The folder that the container with this name mounts.
+    pub fn container_share(&self, name: &str) -> PathBuf {
+        self.0.join("containers").join(name)
+    }
+
+    /// In a container, the folder that its host shares. A link that leads nowhere counts too, so that a missing mount
+    /// is an error, and not the start of a second store.
+    pub fn host_share(&self) -> Option<PathBuf> {
+        Some(self.0.join("host")).filter(|share| share.symlink_metadata().is_ok())
     }
 
     pub fn lock_file(&self) -> PathBuf {
@@ -88,7 +102,7 @@ impl Home {
         // The socket goes in the data folder only if that path is short enough: the OS limits a socket's path to about
         // 100 bytes.
         let folder = dunce::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone());
-        let inside = folder.join("daemon.sock");
+        let inside = folder.join(Self::SOCKET);
         if inside.as_os_str().len() < 100 {
             return inside;
         }

@@ -31,6 +31,7 @@ pub mod backup;
 pub mod boundary;
 pub mod clients;
 pub mod constraint;
+pub mod container;
 pub mod conversation;
 pub mod daemon;
 pub mod erasure;
@@ -86,6 +87,7 @@ pub fn operations() -> impl Iterator<Item = &'static Spec> {
         oversight::OPERATIONS,
         work::timeline::OPERATIONS,
         agent::OPERATIONS,
+        container::OPERATIONS,
         workspace::OPERATIONS,
         init::OPERATIONS,
         clients::OPERATIONS,

@@ -194,6 +194,11 @@ pub fn program() -> Result<PathBuf> {
     std::env::current_exe().map_err(Error::internal)
 }
 
+/// Whether this process is in a container that shares its host's Baton.
+pub fn is_in_container() -> bool {
+    Home::find().is_ok_and(|home| home.host_share().is_some())
+}
+
 /// Makes a path absolute before it is sent to the daemon, which has a different working directory.
 pub fn absolute(path: &Path) -> Result<PathBuf> {
     let whole = std::path::absolute(path).map_err(|error| Error::file("find", path, &error))?;

@@ -29,7 +29,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     ),
     ("Memory and rules", &["memory", "constraint", "artefact"]),
     ("Projects", &["init", "boot", "scan", "workspace"]),
-    ("Agents", &["agent", "sharing", "audit", "mcp", "hook", "call"]),
+    ("Agents", &["agent", "container", "sharing", "audit", "mcp", "hook", "call"]),
     ("Data", &["sync", "backup", "restore", "export", "import", "verify", "erase", "rebuild"]),
     ("This machine", &["status", "serve", "stop", "service", "model", "secrets", "keys"]),
 ];
@@ -56,6 +56,8 @@ const EXAMPLES: &[&str] = &[
     "work restore wk_7k2m --dry-run",
     "conversation list",
     "conversation show cv_3n8w",
+    "container add shop-box",
+    "container add shop-box --at /app",
     "handoff list",
     "handoff create wk_7k2m --with-changes -o task.json",
     "handoff save ho_9d3f handoff.json",

@@ -72,6 +72,9 @@ enum Command {
     /// Add, list and revoke agents and their keys
     #[command(subcommand)]
     Agent(agent::Command),
+    /// Let an agent in a container share this machine's Baton
+    #[command(subcommand)]
+    Container(commands::container::Command),
     /// Check a workspace's instruction and state files
     Init(commands::init::Init),
     /// Give the status and the next action, from the state files and the last checkpoint
@@ -151,6 +154,7 @@ impl Command {
             Self::Mcp(command) => command.run(console),
             Self::Hook(command) => Ok(command.run(console)),
             Self::Agent(command) => command.run(console),
+            Self::Container(command) => command.run(console),
             Self::Init(command) => command.run(console),
             Self::Boot(command) => command.run(console),
             Self::Scan(command) => command.run(console),

@@ -2,7 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::net::TcpListener;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use baton_api::daemon::{
@@ -19,7 +19,7 @@ use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use crate::config::Config;
 use crate::socket::{self, Connections};
-use crate::{Vault, http, indexing, network_share};
+use crate::{Vault, containers, http, indexing, network_share};
 
 const TIDY_EVERY: Duration = Duration::from_secs(60 * 60);
 /// Delays before the watcher and sync start, so that the call that started the daemon is answered first.
@@ -42,6 +42,7 @@ pub struct Daemon {
     core: Arc<Core>,
     host: Arc<Host>,
     socket: socket::Listener,
+    container_sockets: mpsc::Receiver<containers::Bound>,
     tcp: Option<TcpListener>,
     /// The data folder's lock, held until the process ends.
     _lock: File,
@@ -73,10 +74,14 @@ impl Daemon {
         let (started_at, connections) = (Timestamp::now(), Arc::default());
         let tokens = http::browser::Tokens::new(&home)?;
         let host = Arc::new(Host { home, started_at, url, tokens, warnings, vault, connections });
-        let core = Arc::new(Core::open(environment, operations(&host))?);
+        let (containers, container_sockets) = containers::Sockets::new(&host.home);
+        let mut router = operations(&host);
+        containers.add_operations(&mut router);
+        let core = Arc::new(Core::open(environment, router)?);
+        containers.open_all(&core);
         let socket = socket::bind(&host.home)?;
         tracing::info!(version = VERSION, pid = std::process::id(), url = host.url, "started");
-        Ok(Some(Self { core, host, socket, tcp, _lock: lock }))
+        Ok(Some(Self { core, host, socket, container_sockets, tcp, _lock: lock }))
     }
 
     pub fn url(&self) -> Option<&str> {
@@ -85,7 +90,7 @@ impl Daemon {
 
     /// Serves calls until the daemon is told to stop.
     pub fn run(self) -> Result<()> {
-        let Self { core, host, socket, tcp, _lock } = self;
+        let Self { core, host, socket, container_sockets, tcp, _lock } = self;
         // Watch for the lock file or the socket being deleted. Only Unix needs this: Windows cannot delete an open file
         // or pipe.
         #[cfg(unix)]
@@ -96,7 +101,11 @@ impl Daemon {
         });
         std::thread::spawn({
             let (core, connections) = (core.clone(), host.connections.clone());
-            move || socket::serve(&socket, &core, &connections)
+            move || socket::serve(&socket, None, &core, &connections)
+        });
+        std::thread::spawn({
+            let (core, connections) = (core.clone(), host.connections.clone());
+            move || containers::serve(container_sockets, &core, &connections)
         });
         std::thread::spawn({
             let core = core.clone();

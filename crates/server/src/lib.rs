@@ -2,6 +2,7 @@
 
 mod a2a;
 mod config;
+mod containers;
 mod daemon;
 mod http;
 mod indexing;

@@ -71,7 +71,7 @@ impl DaemonFiles {
             let listener = socket::bind(&self.home).ok()?;
             self.socket = file_at(&self.home.socket_path());
             let (core, connections) = (core.clone(), connections.clone());
-            std::thread::spawn(move || socket::serve(&listener, &core, &connections));
+            std::thread::spawn(move || socket::serve(&listener, None, &core, &connections));
         }
         Some(())
     }

@@ -1,4 +1,4 @@
-//! Serves calls on the owner-only socket, with one thread per connection for the lowest latency.
+//! Serves calls on the owner-only socket and on containers' sockets, with one thread per connection for the lowest latency.
 
 use std::io::{self, BufReader};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -93,13 +93,20 @@ pub fn bind(home: &Home) -> Result<Listener> {
     listen().map_err(|error: io::Error| Error::file("make a socket for", home.path(), &error))
 }
 
-pub fn serve(listener: &Listener, core: &Arc<Core>, connections: &Arc<Connections>) {
+/// Serves a socket until the process ends. `container` names the container whose socket it is, if any.
+pub fn serve(
+    listener: &Listener,
+    container: Option<&str>,
+    core: &Arc<Core>,
+    connections: &Arc<Connections>,
+) {
     for stream in listener.incoming() {
         let (core, connections) = (core.clone(), connections.clone());
+        let container = container.map(str::to_owned);
         let started = stream.and_then(|stream| {
             std::thread::Builder::new().spawn(move || {
                 // Ignore errors, which only mean that the client has disconnected.
-                let _ = converse(&stream, &core, &connections);
+                let _ = converse(&stream, container.as_deref(), &core, &connections);
                 connections.announce(&core);
             })
         });
@@ -110,7 +117,12 @@ pub fn serve(listener: &Listener, core: &Arc<Core>, connections: &Arc<Connection
     }
 }
 
-fn converse(stream: &Stream, core: &Core, connections: &Connections) -> io::Result<()> {
+fn converse(
+    stream: &Stream,
+    container: Option<&str>,
+    core: &Core,
+    connections: &Connections,
+) -> io::Result<()> {
     if connections.closed.load(Ordering::SeqCst) {
         return Ok(());
     }
@@ -138,12 +150,12 @@ fn converse(stream: &Stream, core: &Core, connections: &Connections) -> io::Resu
         }) = &request
             && agent.is_none()
         {
-            agent = Some(connections.connect(name));
+            agent = Some(connections.connect(container.unwrap_or(name)));
             connections.announce(core);
         }
         let reply = request.and_then(|request| {
-            let is_stop = request.operation == Stop::NAME;
-            match answer(core, request) {
+            let is_stop = request.operation == Stop::NAME && container.is_none();
+            match answer(core, container, request) {
                 // Obey `stop` even if the store is too damaged to identify the caller, since a restore needs the daemon
                 // to exit.
                 Err(error) if is_stop && error.code == Code::StoreDamaged => {
@@ -164,9 +176,17 @@ fn converse(stream: &Stream, core: &Core, connections: &Connections) -> io::Resu
     }
 }
 
-fn answer(core: &Core, request: Request) -> Result<Box<serde_json::value::RawValue>> {
+fn answer(
+    core: &Core,
+    container: Option<&str>,
+    request: Request,
+) -> Result<Box<serde_json::value::RawValue>> {
+    let source = match container {
+        Some(name) => Source::Container { name: name.to_owned(), origin: request.origin },
+        None => Source::Socket(request.origin),
+    };
     let request = baton_core::Request {
-        source: &Source::Socket(request.origin),
+        source: &source,
         id: Some(request.id),
         operation: &request.operation,
         input: request.input.into(),

@@ -6,6 +6,7 @@ pub mod call;
 pub mod carry_on;
 pub mod completions;
 pub mod constraint;
+pub mod container;
 pub mod conversation;
 pub mod daemon;
 pub mod doctor;

@@ -64,6 +64,10 @@ impl Setup {
 
     /// The clients are connected by now, so a failure here is reported without failing set-up.
     fn offer_rules(&self, console: &Console) {
+        // A container's rules are set on its host.
+        if crate::console::is_in_container() {
+            return;
+        }
         if let Err(error) = offers::offer_starter(console, !self.yes) {
             console.warn(&error);
         }

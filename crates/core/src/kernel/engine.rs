@@ -56,6 +56,20 @@ pub struct Environment {
 pub enum Source {
     Socket(Origin),
     BearerKey(String),
+    /// The socket of the container with this name. The identity in `origin` counts for nothing.
+    Container {
+        name: String,
+        origin: Origin,
+    },
+}
+
+impl Source {
+    pub fn origin(&self) -> Option<&Origin> {
+        match self {
+            Self::Socket(origin) | Self::Container { origin, .. } => Some(origin),
+            Self::BearerKey(_) => None,
+        }
+    }
 }
 
 pub struct Request<'a> {
@@ -190,7 +204,8 @@ impl Core {
     fn carry_out(&self, request: Request<'_>) -> baton_api::Result<Box<RawValue>> {
         let subjects = self.shared.subjects;
         let mut caller = self.shared.store.read(|db| agent::identify(db, request.source))?;
-        if let Source::Socket(origin) = request.source
+        let origin = request.source.origin();
+        if let Some(origin) = origin
             && let Some(conversation) = subjects.iter().find_map(|subject| {
                 (subject.find_conversation)(&self.shared, &caller, origin, request.now)
             })
@@ -202,6 +217,7 @@ impl Core {
             caller.permit(spec)?;
         }
         let mut arguments = Arguments::read(spec, request.input)?;
+        caller.mount().inspect(|mount| mount.translate_arguments(&mut arguments));
 
         // Round the time to milliseconds, as log entries store it, so that a reply agrees with what was stored.
         let now = sql::time(request.now.as_millisecond());
@@ -210,14 +226,8 @@ impl Core {
             caller,
             now,
             request_id: request.id,
-            deadline: match request.source {
-                Source::Socket(origin) if spec.is_passive => origin.deadline,
-                _ => None,
-            },
-            git_deadline: match request.source {
-                Source::Socket(origin) => origin.answer_by.and_then(|end| git_deadline(end, now)),
-                Source::BearerKey(_) => None,
-            },
+            deadline: origin.and_then(|origin| origin.deadline).filter(|_| spec.is_passive),
+            git_deadline: origin.and_then(|origin| git_deadline(origin.answer_by?, now)),
             place: workspace::Place::global(),
         };
         let call = Call::new(self.shared.clone(), context);
@@ -232,7 +242,11 @@ impl Core {
         if !spec.is_passive {
             subjects.iter().for_each(|subject| (subject.on_call)(&call));
         }
-        boundary::mask_reply(&call, operation(&call).map_err(Into::into))
+        let reply = boundary::mask_reply(&call, operation(&call).map_err(Into::into));
+        match call.caller.mount() {
+            Some(mount) => mount.translate_reply(spec, reply),
+            None => reply,
+        }
     }
 
     /// A call that the daemon makes by itself, in the person's name.

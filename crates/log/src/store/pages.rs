@@ -63,7 +63,7 @@ impl<'a> Pages<'a> {
                 }
             }
         }
-        Ok(crate::flush(&self.file)?)
+        Ok(crate::flush(self.file)?)
     }
 
     fn free_list(&self) -> Result<FreeList> {

@@ -26,10 +26,13 @@ impl Remote for Folder {
             match unless_gone(children(&self.0.join(&folder))) {
                 Ok(inside) => {
                     let files = inside.into_iter().flatten().filter(|(_, about)| about.is_file());
-                    let files = files.map(|(name, about)| listed(format!("{folder}/{name}"), &about));
+                    let files =
+                        files.map(|(name, about)| listed(format!("{folder}/{name}"), &about));
                     listing.files.extend(files);
                 }
-                Err(error) if is_writers(&folder) => listing.unreadable.push((folder, error.into())),
+                Err(error) if is_writers(&folder) => {
+                    listing.unreadable.push((folder, error.into()))
+                }
                 // A file server keeps private folders of its own, such as `@eaDir`.
                 Err(_) => {}
             }

@@ -71,7 +71,8 @@ impl Profile {
             }
             None => stored,
         };
-        let found = found.ok_or_else(|| self.fault("it has no keys or `credential_process` of its own"))?;
+        let found =
+            found.ok_or_else(|| self.fault("it has no keys or `credential_process` of its own"))?;
         Ok(Issued {
             is_from_process,
             expires_at: found.expires_in.map(|time| time.as_system_time()),

@@ -33,9 +33,9 @@ impl Bucket {
         let (bucket, prefix) = address.split_once('/').unwrap_or((address, ""));
         check_addressable(bucket, region, &credentials)?;
         let endpoint = endpoint.map(normalised).transpose()?;
-        let options = ClientOptions::new()
-            .with_timeout(TIMEOUT)
-            .with_allow_http(endpoint.as_ref().is_some_and(|endpoint| endpoint.starts_with("http://")));
+        let options = ClientOptions::new().with_timeout(TIMEOUT).with_allow_http(
+            endpoint.as_ref().is_some_and(|endpoint| endpoint.starts_with("http://")),
+        );
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name(bucket)
             .with_region(region.unwrap_or("us-east-1"))
@@ -125,7 +125,10 @@ impl Remote for Bucket {
             let path = object.location.as_ref().strip_prefix(&root)?.to_owned();
             Some(Listed { path, size: object.size, stamp: stamp(object.size, object.e_tag) })
         };
-        Ok(Listing { files: objects.into_iter().filter_map(listed).collect(), unreadable: Vec::new() })
+        Ok(Listing {
+            files: objects.into_iter().filter_map(listed).collect(),
+            unreadable: Vec::new(),
+        })
     }
 
     fn get(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>, RemoteError> {

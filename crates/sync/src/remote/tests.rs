@@ -45,7 +45,9 @@ fn an_endpoint_may_spell_out_its_default_port() {
     ] {
         assert_eq!(s3::normalised(typed).as_deref(), Ok(used));
     }
-    for typed in ["ftp://a.test", "https://me:secret@a.test", "https://a.test?b", "https://a{b.test"] {
+    for typed in
+        ["ftp://a.test", "https://me:secret@a.test", "https://a.test?b", "https://a{b.test"]
+    {
         assert!(s3::normalised(typed).is_err(), "{typed}");
     }
 }
@@ -61,7 +63,8 @@ fn profile(folder: &tempfile::TempDir, config: &str) -> Profile {
 fn a_profile_that_needs_a_service_for_its_keys_gives_none() {
     let folder = tempfile::tempdir().unwrap();
     let keys = "aws_access_key_id = a\r\naws_secret_access_key = b\r\n";
-    let issue = |lines: &str| profile(&folder, &format!("\u{feff}[profile team]\r\n{lines}")).issue();
+    let issue =
+        |lines: &str| profile(&folder, &format!("\u{feff}[profile team]\r\n{lines}")).issue();
     assert_eq!(issue(keys).unwrap().credentials.access_key_id, "a");
     for lines in ["", "sso_session = work", &format!("{keys}role_arn = arn:aws:iam::1:role/r")] {
         assert!(issue(lines).is_err_and(|error| error.to_string().contains("no keys or")));

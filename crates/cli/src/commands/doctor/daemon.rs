@@ -12,7 +12,7 @@ use baton_api::{Code, Error};
 use super::{Check, Status};
 use crate::commands::daemon::call_within;
 use crate::commands::store::place;
-use crate::console::Console;
+use crate::console::{Console, is_in_container};
 
 const PARTS: [&str; 5] = ["daemon", "store", "keychain", "model", "watcher"];
 const TIMEOUT: Duration = Duration::from_secs(15);
@@ -35,6 +35,14 @@ pub fn checks(console: &Console, verifies: bool) -> Vec<Check> {
             let parts =
                 [daemon(&health), store, keychain(console), model(&health), watcher(&health)];
             parts.into_iter().chain(foreign_keys(&health)).chain(clock(&health)).collect()
+        }
+        // A container may not ask about its host, but the refusal shows that the host's daemon answers.
+        Err(error) if error.code == Code::CapabilityDenied && is_in_container() => {
+            vec![Check::new(
+                "daemon",
+                Status::Ok,
+                "The host's answers. Run `baton doctor` there too.",
+            )]
         }
         Err(error) => without_daemon(&error),
     }

@@ -9,8 +9,9 @@ use std::process::ExitCode;
 
 use baton_api::named_folder::expand_home;
 use baton_api::sync::{
-    AddRemote, AwsProfile, BucketAccess, ConfigureSync, Device, DropRemote, Exchange, GetSyncStatus, InitSync,
-    JoinSync, LeaveSync, MakeInvite, RemoveDevice, RenameDevice, RunSync, Synced,
+    AddRemote, AwsProfile, BucketAccess, ConfigureSync, Device, DropRemote, Exchange,
+    GetSyncStatus, InitSync, JoinSync, LeaveSync, MakeInvite, RemoveDevice, RenameDevice, RunSync,
+    Synced,
 };
 use baton_api::{Error, Operation, Result};
 use indicatif::ProgressBar;

@@ -123,6 +123,10 @@ impl Fallback {
     /// `--workspace` (a path or an id), that overrides its working folder.
     fn site(&self, file: &RulesFile, origin: &Origin) -> Site {
         let (projects, home) = (&file.projects, &self.user_home);
+        if let Some(root) = &file.container_root {
+            let folder = origin.folder.as_ref().filter(|folder| folder.starts_with(root));
+            return Site::find(projects, &[], Some(folder.unwrap_or(root)), home);
+        }
         let Some(name) = origin.workspace.as_deref().filter(|name| !name.contains("${")) else {
             return Site::find(projects, &[], origin.folder.as_deref(), home);
         };

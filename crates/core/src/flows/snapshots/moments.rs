@@ -92,7 +92,13 @@ pub fn before_discard(call: &Call, input: SnapshotBeforeDiscard) -> Result<Disca
     limits::NAME.check(label.len())?;
     let own = call.caller.conversation.unwrap_or_else(|| conversation::id(call.caller.id, &label));
     let (owners, mut not_kept) = (with_its_work(call, own)?, Vec::new());
-    let places = input.paths.iter().take(MAX_PATHS).filter_map(|path| {
+    let paths =
+        input.paths.into_iter().take(MAX_PATHS).filter_map(|path| match call.caller.mount() {
+            Some(mount) if mount.inside.starts_with(&path) => Some(mount.host.clone()),
+            Some(mount) => mount.on_host(&path),
+            None => Some(path),
+        });
+    let places = paths.filter_map(|path| {
         let folder = path.ancestors().find(|folder| folder.is_absolute() && folder.is_dir())?;
         let resolved = dunce::canonicalize(folder).ok()?.join(path.strip_prefix(folder).ok()?);
         Some((workspace::checkout_at(call, folder), resolved))
@@ -102,6 +108,8 @@ pub fn before_discard(call: &Call, input: SnapshotBeforeDiscard) -> Result<Disca
     let here = call.place.checkout.as_ref();
     let beneath = here.filter(|here| paths.iter().any(|path| here.root.starts_with(path)));
     let worktrees = found.iter().flatten().chain(beneath).unique_by(|it| &it.root);
+    let worktrees =
+        worktrees.filter(|it| call.caller.mount().is_none_or(|mount| mount.holds(&it.root)));
     for checkout in worktrees.take(MAX_WORKTREES) {
         if here.is_none_or(|here| here.main_root != checkout.main_root) {
             if call.caller.role != Role::KeyHolder {

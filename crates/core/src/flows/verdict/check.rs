@@ -49,6 +49,7 @@ pub fn check(call: &Call, input: CheckConstraints) -> Result<Checked> {
 /// Checks an action against the rules only, without considering approvals or leases.
 pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
     let (book, site) = call.shared.state::<Rulebooks>().book(call)?;
+    let action = &*action.through(call.caller.mount());
     let ruling = book.rule_on(action, &site);
     let mut reached = Vec::new();
     for reach in site.reaches(&ruling.analyses) {

@@ -1,12 +1,15 @@
 //! Identifies the caller, and checks what the caller may do.
 
+use std::sync::Arc;
+
+use baton_api::snapshot::SnapshotBeforeDiscard;
 use baton_api::wire::Identity;
-use baton_api::{Access, Error, Spec};
+use baton_api::{Access, Error, Operation, Spec};
 use baton_log::Id;
 use rusqlite::Connection;
 
 use super::ConversationId;
-use super::{Grant, PERSON, key};
+use super::{Container, Grant, Mount, PERSON, key};
 use crate::kernel::record::Revision;
 use crate::kernel::workspace::Place;
 use crate::kernel::{Call, Result, Source, Tx, boundary};
@@ -15,7 +18,8 @@ use crate::kernel::{Call, Result, Source, Tx, boundary};
 pub enum Role {
     Person,
     /// An agent connected through the local socket, which only this OS user can open: `baton mcp`,
-    /// a hook, or a `baton` command in the agent's shell.
+    /// a hook, or a `baton` command in the agent's shell. An agent in a container is one too, with
+    /// a socket of its own.
     LocalAgent,
     /// An agent that authenticated with a bearer key.
     KeyHolder,
@@ -35,6 +39,7 @@ pub struct Caller {
     /// True for a made-up agent that is used to preview, for the person, what a new agent would be
     /// shown.
     pub is_preview: bool,
+    container: Option<Arc<Container>>,
     grant: Grant,
     is_registered: bool,
     /// If the person ran the command with `--as-person` inside an agent's shell, that agent's name.
@@ -53,29 +58,33 @@ pub fn identify(db: &Connection, source: &Source) -> Result<Caller> {
             conversation: None,
             run,
             is_preview: false,
+            container: None,
             is_registered,
             grant: grant.unwrap_or_else(|| Grant::default_for(name)),
             shell: None,
         })
     };
+    let run = source.origin().and_then(|origin| origin.run.as_ref());
+    let run = run.map(|run| Id::derive("run", &[run.as_bytes()]));
     let caller = match source {
+        Source::Container { name, .. } => Caller {
+            container: Some(Arc::new(Container::named(db, name)?)),
+            ..caller(name.clone(), Role::LocalAgent, Id::NONE, run)?
+        },
         Source::BearerKey(bearer) => {
             let (key, name) = key::authenticate(db, bearer)?;
             caller(name, Role::KeyHolder, key, Some(key))?
         }
-        Source::Socket(origin) => {
-            let run = origin.run.as_ref().map(|run| Id::derive("run", &[run.as_bytes()]));
-            match &origin.identity {
-                Identity::Agent(name) => {
-                    caller(super::valid_name(name)?, Role::LocalAgent, Id::NONE, run)?
-                }
-                Identity::Person => caller(PERSON.to_owned(), Role::Person, Id::NONE, run)?,
-                Identity::PersonInShellOf(agent) => Caller {
-                    shell: Some(super::valid_name(agent)?),
-                    ..caller(PERSON.to_owned(), Role::Person, Id::NONE, run)?
-                },
+        Source::Socket(origin) => match &origin.identity {
+            Identity::Agent(name) => {
+                caller(super::valid_name(name)?, Role::LocalAgent, Id::NONE, run)?
             }
-        }
+            Identity::Person => caller(PERSON.to_owned(), Role::Person, Id::NONE, run)?,
+            Identity::PersonInShellOf(agent) => Caller {
+                shell: Some(super::valid_name(agent)?),
+                ..caller(PERSON.to_owned(), Role::Person, Id::NONE, run)?
+            },
+        },
     };
     // A revoked local agent is refused later, by `permit`. It must still be identified here, so
     // that its hooks go on enforcing constraints.
@@ -137,6 +146,7 @@ impl Caller {
             conversation: None,
             run: None,
             is_preview: true,
+            container: None,
             grant: Grant::default_for(name.to_owned()),
             is_registered: false,
             shell: None,
@@ -149,6 +159,11 @@ impl Caller {
 
     pub fn name(&self) -> &str {
         &self.grant.name
+    }
+
+    /// For a caller in a container, where its project is there and on this machine.
+    pub fn mount(&self) -> Option<&Mount> {
+        self.container.as_ref().map(|container| &container.mount)
     }
 
     pub fn is_person(&self) -> bool {
@@ -166,6 +181,19 @@ impl Caller {
         self.grant.check_not_revoked()?;
         let operation = spec.name;
         match (spec.access, self.role) {
+            (Access::Person, _) if self.container.is_some() => Err(Error::denied(
+                format!("`{operation}` belongs to the person, who is never in a container."),
+                "Ask the person to do it on the host.",
+            )),
+            // These concern the whole machine, or pass files through its data folder. A hook needs the snapshot.
+            (Access::Local, _)
+                if self.container.is_some() && operation != SnapshotBeforeDiscard::NAME =>
+            {
+                Err(Error::denied(
+                    format!("`{operation}` is not open to an agent in a container."),
+                    "Use Baton's MCP tools, or ask the person to do it on the host.",
+                ))
+            }
             (_, Role::Person) | (Access::AnyAgent, _) | (Access::Local, Role::LocalAgent) => Ok(()),
             (Access::Agent(capability), _) if !self.grant.withheld.contains(&capability) => Ok(()),
             (Access::Agent(capability), _) => {
@@ -195,7 +223,8 @@ impl Caller {
 
     /// Whether the caller may work in any project, including projects that Baton has not seen yet.
     pub fn roams(&self) -> bool {
-        self.is_person() || (self.role == Role::LocalAgent && self.grant.roams)
+        let is_on_host = self.role == Role::LocalAgent && self.container.is_none();
+        self.is_person() || (is_on_host && self.grant.roams)
     }
 
     /// Whether the caller is barred from changing global records, which every project reads.
@@ -212,18 +241,27 @@ impl Caller {
     /// Whether the caller's grant covers the project whose workspace ids are `members`. Every
     /// caller may read global records.
     pub fn may_enter(&self, members: &[Id]) -> bool {
+        let is_granted = members.iter().any(|member| self.grant.workspaces.contains(member));
+        let is_mounted = |container: &Arc<Container>| {
+            members.iter().all(|member| container.workspaces.contains(member))
+        };
         self.roams()
-            || members
-                .iter()
-                .any(|member| *member == Id::NONE || self.grant.workspaces.contains(member))
+            || members.contains(&Id::NONE)
+            || is_granted && self.container.as_ref().is_none_or(is_mounted)
     }
 
     pub fn permit_entry(&self, members: &[Id]) -> Result<()> {
         if self.may_enter(members) {
             return Ok(());
         }
-        let next_step =
-            format!("The person can grant it by running `baton agent add {}` there.", self.name());
+        let name = self.name();
+        let next_step = match self.container {
+            None => format!("The person can grant it by running `baton agent add {name}` there."),
+            Some(_) => format!(
+                "A container reaches one project. If that was joined with another, the person can run `baton \
+                 container add {name}` again."
+            ),
+        };
         Err(Error::denied(
             format!("That workspace is outside the grant of {}.", self.name()),
             next_step,

@@ -2,9 +2,11 @@
 //! keys.
 
 mod caller;
+mod container;
 mod contract;
 mod grant;
 mod key;
+mod mount;
 
 #[cfg(test)]
 mod tests;
@@ -15,8 +17,10 @@ use baton_log::Id;
 use rusqlite::Connection;
 
 pub use self::caller::{Caller, Role, identify, note_caller, register_caller, register_named};
+pub use self::container::Container;
 pub use self::grant::Grant;
 pub use self::key::{KeyAdded, KeyRevoked};
+pub use self::mount::Mount;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::record::{Kind, Revision};
@@ -40,11 +44,14 @@ impl ConversationId {
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_agents (subject BLOB, entry BLOB, name TEXT, PRIMARY KEY (subject, entry)) WITHOUT ROWID;
             CREATE TABLE view_keys (entry BLOB PRIMARY KEY, subject BLOB, agent BLOB, time INTEGER) WITHOUT ROWID;",
+    migrations: &[container::MIGRATION],
+    restored_tables: &["containers"],
     kinds: &[Kind::of::<Grant>(), Kind::of::<KeyAdded>(), Kind::of::<KeyRevoked>()],
     operations: |router| {
         router.on(add);
         router.on(list);
         router.on(change_grant);
+        router.on(container::list);
         router.on(contract::contract);
         router.on(revoke);
         router.on(key::add);

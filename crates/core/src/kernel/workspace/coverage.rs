@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Joins, locations};
 use crate::kernel::Result;
+use crate::kernel::agent::Mount;
 
 /// A set of projects, each with the folders, remotes and root commits that identify it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -57,6 +58,17 @@ impl Coverage {
         Ok(Self(projects.into_iter().map(project).collect()))
     }
 
+    /// Projects that are known only by their root folders.
+    pub fn of_roots(roots: impl IntoIterator<Item = (Id, PathBuf)>) -> Self {
+        let project = |(id, root)| Project {
+            ids: vec![id],
+            landmarks: vec![Landmarks { folders: [root].into(), ..Landmarks::default() }],
+            root_commits: BTreeSet::new(),
+            split_off: Vec::new(),
+        };
+        Self(roots.into_iter().map(project).collect())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -71,6 +83,12 @@ impl Coverage {
         let project = self.0.iter().find(|it| it.ids.contains(&workspace))?;
         let folders = project.landmarks.iter().flat_map(|its| &its.folders);
         folders.map(PathBuf::as_path).find(|folder| folder.is_dir())
+    }
+
+    /// The projects around the one that a container mounts. They are found from the folder above it, since the
+    /// container could give its own repository the remote of any project.
+    pub fn around_mount(&self, mount: &Mount, home: &Path) -> Covering {
+        mount.host.parent().map(|above| self.covering(above, home)).unwrap_or_default()
     }
 
     pub fn covering(&self, folder: &Path, home: &Path) -> Covering {

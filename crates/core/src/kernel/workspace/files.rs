@@ -59,6 +59,9 @@ impl<'a> AgentFiles<'a> {
     /// instructions.
     pub fn why_not_load(&self, named: &Path) -> Option<String> {
         let Ok(real) = dunce::canonicalize(named) else { return Some("is gone".to_owned()) };
+        if self.call.caller.mount().is_some_and(|mount| !mount.holds(&real)) {
+            return Some("is outside the container".to_owned());
+        }
         let root = own_root(self.call, &real).unwrap_or(&self.checkout.root);
         let is_markdown = real.extension().is_some_and(|extension| extension == "md");
         let reason = self.why_not_read(root, named, &real);
@@ -123,6 +126,9 @@ pub fn permit_instructions(call: &Call, folder: &Path) -> Result<()> {
 /// in that project or one of its worktrees, or its grant lists the project. Passing a folder as the
 /// `workspace` argument is not enough.
 fn own_root<'a>(call: &'a Call, path: &Path) -> Option<&'a Path> {
+    if call.caller.mount().is_some_and(|mount| !path.starts_with(&mount.host)) {
+        return None;
+    }
     let (start, members) = (call.place.start.as_ref(), &call.place.members);
     let is_granted = call.caller.granted_workspaces().any(|id| members.contains(&id));
     let named = call.place.checkout.as_ref().filter(|named| {

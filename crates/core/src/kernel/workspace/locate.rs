@@ -78,9 +78,11 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
     if !call.spec.in_workspace && !call.spec.access.is_for_agents() {
         return Ok(Place::global());
     }
-    let (folder, flag) = match source {
-        Source::Socket(origin) => (origin.folder.as_deref(), origin.workspace.as_deref()),
-        Source::BearerKey(_) => (None, None),
+    let folder = source.origin().and_then(|origin| origin.folder.as_deref());
+    let mounted = call.caller.mount().map(|mount| mount.working_folder(folder));
+    let (folder, flag) = match &mounted {
+        Some(mounted) => (Some(mounted.as_path()), None),
+        None => (folder, source.origin().and_then(|origin| origin.workspace.as_deref())),
     };
     // Resolve the argument first, so that an invalid argument fails before the working directory is
     // registered as a workspace.
@@ -104,7 +106,9 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
         _ => only_granted(call)?,
     };
     // Unlike a command, an MCP server stays in the folder where it was started.
-    let is_server = matches!(source, Source::Socket(origin) if origin.run.is_some());
+    let is_server = source.origin().is_some_and(|origin| origin.run.is_some());
+    // Outside its project, a container gets nothing but a hook's verdict, which it needs in a submodule.
+    let is_shut_out = mounted.is_some() && (argued.is_some() || !call.spec.is_passive);
     let mut place = match argued {
         Some(place) => place,
         None if is_server && flag.is_none() => {
@@ -129,7 +133,7 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
         Err(_) if !call.spec.in_workspace => Ok(Place::global()),
         // These operations tell the caller what it is denied, so they must not be denied
         // themselves.
-        Err(_) if call.spec.access == Access::AnyAgent => Ok(place),
+        Err(_) if call.spec.access == Access::AnyAgent && !is_shut_out => Ok(place),
         permitted => permitted.map(|()| place),
     }
 }
@@ -139,7 +143,7 @@ pub fn locate(call: &Call, source: &Source, argument: Option<String>) -> Result<
 fn open_in_client(call: &Call, source: &Source) -> Result<Place> {
     let roots = match source {
         Source::Socket(origin) => origin.clues.roots.as_slice(),
-        Source::BearerKey(_) => &[],
+        Source::BearerKey(_) | Source::Container { .. } => &[],
     };
     if roots.len() > 1
         && let Some(place) = followed(call, &Place::global())?
@@ -270,6 +274,9 @@ fn by_id(call: &Call, id: Id) -> Result<Place> {
 }
 
 fn at_folder(call: &Call, folder: &Path) -> Result<Result<Place, NotAProject>> {
+    if call.caller.mount().is_some_and(|mount| !mount.holds(folder)) {
+        return Ok(Err(NotAProject::Missing(folder.to_owned())));
+    }
     let mut checkout = match Checkout::find(folder, &call.shared.environment.user_home) {
         Ok(checkout) => checkout,
         Err(reason) => return Ok(Err(reason)),

@@ -82,6 +82,10 @@ pub fn register(call: &Call, checkout: &Checkout, how: Registration) -> Result<O
             return Ok(Some(id));
         }
         if known.is_none() || !are_recorded(tx.db, id, &found)? {
+            // A new remote can join two projects, which a container must not bring about.
+            if tx.caller.mount().is_some() && known.is_some() {
+                return Ok(Some(id));
+            }
             tx.append(Revision::next::<Aliases>(tx.db, id)?.within(id), &found)?;
         }
         assign(tx, &checkout, id, &stamp)?;

@@ -24,6 +24,8 @@ impl ExactAction {
         let start = call.place.folder.as_deref().map(Path::as_os_str);
         let parts = start.into_iter().chain(action.folders().map(AsRef::as_ref));
         let folder = Some(parts.collect::<PathBuf>()).filter(|it| !it.as_os_str().is_empty());
+        let mounted = call.caller.mount().zip(folder.as_ref()).and_then(|(it, at)| it.on_host(at));
+        let folder = mounted.or(folder);
         Self { words: action.exact(), folder: folder.as_deref().map(canonical_path) }
     }
 

@@ -11,6 +11,7 @@ use baton_guard::{Context, Knowledge, shell_script, working_directories};
 use serde_json::Value;
 
 use super::disk::Disk;
+use crate::kernel::agent::Mount;
 use crate::kernel::{Result, ids};
 
 #[derive(Clone)]
@@ -18,6 +19,8 @@ pub struct Action {
     tool: Option<(String, Value)>,
     description: Option<String>,
     working_directory: Option<String>,
+    /// Set if the action would run in a container, whose paths it then uses.
+    mount: Option<Mount>,
 }
 
 impl Action {
@@ -43,7 +46,14 @@ impl Action {
                 return Err(Error::invalid(cause, next_step).into());
             }
         };
-        Ok(Self { tool, description, working_directory })
+        Ok(Self { tool, description, working_directory, mount: None })
+    }
+
+    /// This action as it would run in the caller's container, if the caller is in one.
+    pub fn through(&self, mount: Option<&Mount>) -> Cow<'_, Self> {
+        mount.map_or(Cow::Borrowed(self), |mount| {
+            Cow::Owned(Self { mount: Some(mount.clone()), ..self.clone() })
+        })
     }
 
     /// The text that identifies the action in an approval: a shell command as typed, another tool's
@@ -94,9 +104,10 @@ impl Action {
         knowledge: &Knowledge,
     ) -> Vec<baton_guard::Action> {
         let project_root = root.map(|root| self.root_as_written(root));
+        let disk = |root: &String| Disk::new(root.as_ref(), home).through(self.mount.clone());
         let context = Context {
             working_directory: self.working_directory.clone(),
-            files: project_root.as_ref().map(|root| Arc::new(Disk::new(root.as_ref(), home)) as _),
+            files: project_root.as_ref().map(|root| Arc::new(disk(root)) as _),
             project_root,
             branch: branch.map(str::to_owned),
             home: Some(home.to_string_lossy().into_owned()),
@@ -120,7 +131,9 @@ impl Action {
         match folder.filter(|_| !own.is_some_and(is_anchored)) {
             None => Cow::Borrowed(self),
             Some(folder) => {
-                let folder = own.map_or_else(|| folder.to_owned(), |own| folder.join(own));
+                let mut folder =
+                    self.mount.as_ref().map_or_else(|| folder.into(), |it| it.in_container(folder));
+                folder.extend(own);
                 let working_directory = Some(folder.to_string_lossy().into_owned());
                 Cow::Owned(Self { working_directory, ..self.clone() })
             }
@@ -130,6 +143,9 @@ impl Action {
     /// The project's root as the agent writes it. An agent that entered the project through a
     /// symbolic link uses that link in all its paths.
     fn root_as_written(&self, root: &Path) -> String {
+        if let Some(mount) = &self.mount {
+            return mount.in_container(root).to_string_lossy().into_owned();
+        }
         let mut above = self.working_directory.iter().flat_map(|it| Path::new(it).ancestors());
         let is_root = |folder: &&Path| {
             folder.is_absolute() && dunce::canonicalize(folder).is_ok_and(|real| real == root)

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::kernel::agent::Mount;
+
 /// A larger `package.json` or Makefile is not looked into.
 const MAX_TEXT_BYTES: u64 = 512 << 10;
 /// The most paths of one action whose links are followed.
@@ -22,16 +24,33 @@ pub struct Disk {
     /// The links directly in the root, such as `CLAUDE.md`, each with its target.
     links: OnceLock<Vec<(PathBuf, PathBuf)>>,
     home: PathBuf,
+    mount: Option<Mount>,
     lookups: AtomicUsize,
 }
 
 impl Disk {
     pub fn new(root: &Path, home: &Path) -> Self {
         let (real_root, links, lookups) = Default::default();
-        Self { root: root.to_owned(), real_root, links, home: home.to_owned(), lookups }
+        Self {
+            root: root.to_owned(),
+            real_root,
+            links,
+            home: home.to_owned(),
+            mount: None,
+            lookups,
+        }
+    }
+
+    /// The same files, for an action that names them by their paths in a container.
+    pub fn through(self, mount: Option<Mount>) -> Self {
+        Self { mount, ..self }
     }
 
     fn absolute(&self, path: &Path) -> PathBuf {
+        if let Some(mount) = &self.mount {
+            // The container's other files are not on this machine, and an empty path names none.
+            return mount.on_host(path).unwrap_or_default();
+        }
         path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.home.join(rest))
     }
 
@@ -44,6 +63,7 @@ impl Disk {
     /// Where a path in the project leads. Its last parts need not exist yet.
     fn resolve(&self, path: &str) -> Option<PathBuf> {
         let (path, root) = (self.absolute(Path::new(path)), self.absolute(&self.root));
+        self.real_root()?;
         let mut within = path.ancestors().take_while(|it| it.starts_with(&root));
         within.find_map(|existing| {
             (self.lookups.fetch_add(1, Ordering::Relaxed) < MAX_LOOKUPS).then_some(())?;

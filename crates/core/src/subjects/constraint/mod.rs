@@ -48,7 +48,7 @@ pub static SUBJECT: Subject = Subject {
     },
     ids: &[IdSource::of::<ConstraintId>("SELECT subject FROM view_constraints")],
     on_open: |shared| {
-        rules_file::keep_rules_file(&shared.store, &shared.environment.home)?;
+        rules_file::keep_rules_file(&shared.store, &shared.environment)?;
         shared.keep_default::<firings::Unsaved>()?;
         shared.keep_default::<Rulebooks>()
     },

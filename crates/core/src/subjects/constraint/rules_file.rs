@@ -1,5 +1,5 @@
 //! Maintains `rules.json`, a copy of the active rules that lets a hook check an action by itself
-//! when the daemon does not answer.
+//! when the daemon does not answer. Each container gets a copy of its own project's rules only.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -11,15 +11,18 @@ use baton_api::constraint::CheckConstraints;
 use baton_api::wire::{Identity, Origin};
 use baton_api::{Code, Error, Home};
 use baton_clients::Adapter;
+use baton_guard::secrets;
 use baton_log::{Id, Store};
+use baton_workspace::UserHome;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::records::{ActiveRule, Rule};
+use super::records::{ActiveRule, Declaration, Rule};
+use crate::kernel::agent::Container;
 use crate::kernel::engine::has_store;
 use crate::kernel::sql::Sql;
 use crate::kernel::workspace::Coverage;
-use crate::kernel::{Result, Source, agent};
+use crate::kernel::{Environment, Result, Source, agent};
 
 const RULES_FILE: &str = "rules.json";
 /// The temporary file for writing the rules. Its name is fixed and not random, so that a crash
@@ -36,6 +39,7 @@ const SOURCES: &[&str] = &[
     "folders",
     "former_folders",
     "folder_ids",
+    "containers",
 ];
 
 #[derive(Default, Serialize, Deserialize)]
@@ -48,17 +52,23 @@ pub struct RulesFile {
     /// The clients whose grant does not let them read every project's rules. Their hooks get a
     /// verdict without the rule's text.
     pub restricted_clients: Vec<String>,
+    /// In a container's copy, the root of its project, whose rules apply everywhere in the container.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub container_root: Option<PathBuf>,
 }
 
 impl RulesFile {
     pub fn read(home: &Home) -> Result<Self> {
-        let path = home.path().join(RULES_FILE);
+        let share = home.host_share();
+        let path = share.as_deref().unwrap_or(home.path()).join(RULES_FILE);
         let fault = match fs::read(&path) {
             Ok(json) => match serde_json::from_slice(&json) {
                 Ok(file) => return Ok(file),
                 Err(_) => "it is damaged".to_owned(),
             },
-            Err(error) if error.kind() == ErrorKind::NotFound && !has_store(home) => {
+            Err(error)
+                if error.kind() == ErrorKind::NotFound && share.is_none() && !has_store(home) =>
+            {
                 return Ok(Self::default());
             }
             Err(error) => error.kind().to_string(),
@@ -83,15 +93,60 @@ impl RulesFile {
                 restricted_clients.push(client.to_owned());
             }
         }
-        Ok(Self { projects: Coverage::load(db, &workspaces)?, rules, authors, restricted_clients })
+        let projects = Coverage::load(db, &workspaces)?;
+        Ok(Self { projects, rules, authors, restricted_clients, container_root: None })
+    }
+
+    /// The part of this file that a container may see, with the container's paths. `None` if the container's agent
+    /// may not read rules.
+    fn for_container(
+        &self,
+        db: &Connection,
+        container: &Container,
+        home: &UserHome,
+    ) -> Result<Option<Self>> {
+        let Container { name, mount, workspaces } = container;
+        let source = Source::Container { name: name.clone(), origin: Origin::default() };
+        if !agent::identify(db, &source)?.may_call::<CheckConstraints>() {
+            return Ok(None);
+        }
+        let around = self.projects.around_mount(mount, home).into_iter();
+        let around = around.map(|(id, root)| (id, root.unwrap_or_else(|| mount.host.clone())));
+        let own = workspaces.iter().map(|id| (*id, mount.host.clone()));
+        let roots = BTreeMap::from_iter(
+            around.chain(own).map(|(id, root)| (id, mount.in_container(&root))),
+        );
+        let applies =
+            |rule: &&ActiveRule| rule.workspace == Id::NONE || roots.contains_key(&rule.workspace);
+        let mut rules = Vec::from_iter(self.rules.iter().filter(applies).cloned());
+        for rule in &mut rules {
+            let Declaration { assertion, stops, allows, .. } = &mut rule.declaration;
+            for text in stops.iter_mut().chain(allows).chain([assertion]) {
+                *text = secrets::mask(text).text.to_string();
+            }
+        }
+        let mut authors = self.authors.clone();
+        authors.retain(|author, _| rules.iter().any(|rule| rule.author == *author));
+        Ok(Some(Self {
+            rules,
+            authors,
+            projects: Coverage::of_roots(roots),
+            restricted_clients: Vec::new(),
+            container_root: Some(mount.inside.clone()),
+        }))
     }
 }
 
 /// Writes the rules file now, and arranges to rewrite it after any commit that changes the tables
 /// it is built from, before that commit is reported as done.
-pub fn keep_rules_file(store: &Store, home: &Home) -> Result<()> {
-    let mut writer =
-        RulesFileWriter { path: home.path().join(RULES_FILE), written: None, has_failed: false };
+pub fn keep_rules_file(store: &Store, environment: &Environment) -> Result<()> {
+    let mut writer = RulesFileWriter {
+        path: environment.home.path().join(RULES_FILE),
+        home: environment.home.clone(),
+        user_home: environment.user_home.clone(),
+        written: None,
+        has_failed: false,
+    };
     Ok(store.after_commits(move |db| writer.follow(db))?)
 }
 
@@ -105,6 +160,8 @@ pub fn move_rules_file(from: &Path, to: &Path) {
 
 struct RulesFileWriter {
     path: PathBuf,
+    home: Home,
+    user_home: UserHome,
     /// As of the last write: the version of the source tables, and the file's size and modification
     /// time.
     written: Option<(i64, (u64, SystemTime))>,
@@ -130,9 +187,18 @@ impl RulesFileWriter {
         if self.stamp().is_ok_and(|stamp| self.written == Some((version, stamp))) {
             return Ok(());
         }
-        let json = serde_json::to_vec(&RulesFile::of(db)?)?;
+        let file = RulesFile::of(db)?;
+        for container in Container::all(db)? {
+            let path = self.home.container_share(&container.name).join(RULES_FILE);
+            let part = file.for_container(db, &container, &self.user_home)?;
+            // Without its copy, a container's hook says that it cannot check. The host's own hooks are not affected.
+            if part.is_none_or(|part| self.share(&path, &part).is_err()) {
+                let _ = fs::remove_file(path);
+            }
+        }
+        let json = serde_json::to_vec(&file)?;
         if !fs::read(&self.path).is_ok_and(|present| present == json) {
-            self.replace(&json)?;
+            self.replace(&self.path, &json)?;
         }
         self.written = Some((version, self.stamp()?));
         Ok(())
@@ -143,14 +209,24 @@ impl RulesFileWriter {
         Ok((file.len(), file.modified()?))
     }
 
-    fn replace(&self, json: &[u8]) -> io::Result<()> {
+    fn share(&self, path: &Path, file: &RulesFile) -> io::Result<()> {
+        fs::create_dir_all(path.with_file_name(""))?;
+        self.replace(path, &serde_json::to_vec(file)?)
+    }
+
+    fn replace(&self, path: &Path, json: &[u8]) -> io::Result<()> {
         let _ = fs::remove_file(self.path.with_file_name(UNFINISHED_FILE));
         let mut builder = tempfile::Builder::new();
         let folder = self.path.with_file_name("");
         let mut file = builder.prefix(UNFINISHED_FILE).rand_bytes(0).tempfile_in(folder)?;
+        // A container's user may be any user. On this machine, the data folder keeps other users away.
+        #[cfg(unix)]
+        if path != self.path {
+            file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
+        }
         file.write_all(json)?;
         baton_log::flush(file.as_file())?;
-        file.persist(&self.path)?;
+        file.persist(path)?;
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::records::Rule;
+use crate::kernel::agent::Mount;
 use crate::kernel::workspace::{Coverage, Covering};
 use crate::kernel::{Call, Result};
 
@@ -20,6 +21,8 @@ pub struct Site {
     /// Every project that has rules, with its folders.
     projects: Coverage,
     pub home: UserHome,
+    /// Set if actions here run in a container.
+    mount: Option<Mount>,
 }
 
 /// Another project or worktree that an action touches from outside, as `git -C ../api push` does.
@@ -43,13 +46,28 @@ impl Site {
         covering.extend(folder.into_iter().flat_map(|folder| projects.covering(folder, home)));
         let branch = checkout.as_ref().and_then(Checkout::branch);
         let root = checkout.map(|checkout| checkout.root);
-        Self { covering, root, branch, projects: projects.clone(), home: home.to_owned() }
+        Self {
+            covering,
+            root,
+            branch,
+            projects: projects.clone(),
+            home: home.to_owned(),
+            mount: None,
+        }
     }
 
     pub fn of(db: &Connection, call: &Call) -> Result<Self> {
         let projects = Coverage::load(db, &Rule::workspaces(db)?)?;
         let (place, home) = (&call.place, &call.shared.environment.user_home);
         let mut site = Self::find(&projects, &place.members, place.folder.as_deref(), home);
+        site.mount = call.caller.mount().cloned();
+        // A caller that may enter its project is shown the rules of the whole site.
+        if let Some(mount) = &site.mount
+            && call.caller.may_enter(&place.members)
+        {
+            let around = projects.around_mount(mount, home);
+            site.covering.retain(|id, _| place.scope().contains(id) || around.contains_key(id));
+        }
         // Only the database knows the root of a project without git. Do not use that root for a
         // hook (a call with a deadline), which must get the same verdict with or without the
         // daemon.
@@ -80,6 +98,10 @@ impl Site {
             let is_folder = |path: &&Path| self.on_disk(path).is_some_and(|it| it.is_dir());
             let place =
                 if place.starts_with('~') { place.into() } else { self.start().join(place) };
+            let place = match &self.mount {
+                Some(mount) => mount.on_host(&place)?,
+                None => place,
+            };
             place.ancestors().find(is_folder).map(Path::to_owned)
         });
         let folders = folders.unique().filter(|folder| Some(folder) != self.root.as_ref());

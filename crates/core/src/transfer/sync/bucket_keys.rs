@@ -62,7 +62,8 @@ impl KeySource {
             Self::Profile(profile) => profile,
         };
         let (cache, name) = (&call.syncing().issued_keys, bucket.to_string());
-        let cached = cache.lock().get(&name).filter(|(by, it)| by == profile && it.is_reusable()).cloned();
+        let cached =
+            cache.lock().get(&name).filter(|(by, it)| by == profile && it.is_reusable()).cloned();
         if let Some((_, issued)) = cached {
             return Ok(issued.credentials);
         }

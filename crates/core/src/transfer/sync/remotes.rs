@@ -43,7 +43,8 @@ impl Link {
     }
 
     fn open(call: &Call, location: Location, keys: Option<KeySource>) -> Result<Self> {
-        let credentials = keys.as_ref().map(|keys| keys.credentials(call, &location)).transpose()?;
+        let credentials =
+            keys.as_ref().map(|keys| keys.credentials(call, &location)).transpose()?;
         let remote = location.open(credentials).map_err(|error| failed(&location, &error))?;
         Ok(Self { location, remote, keys })
     }

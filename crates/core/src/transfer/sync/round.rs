@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use baton_api::sync::{Exchange, Progress, RunSync, Synced, Unread};
 use baton_log::Id;
-use baton_sync::{Arrivals, File, FileKind, FolderOwner, Listed, Listing, Location, RemoteError, Standing};
+use baton_sync::{
+    Arrivals, File, FileKind, FolderOwner, Listed, Listing, Location, RemoteError, Standing,
+};
 use itertools::Itertools;
 
 use super::readiness::Readiness;
