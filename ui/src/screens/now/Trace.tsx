@@ -34,7 +34,7 @@ export function Trace({ conversationId }: { conversationId: string }) {
     return <Callout icon={EyeOff}>Baton has read no session file of this conversation.</Callout>;
   }
 
-  const { steps = [], todos = [], requests_left_out: requests = 0, files_left_out: files = 0 } = trace;
+  const { steps, todos, requests_left_out: requests, files_left_out: files } = trace;
   const leftOut = [requests > 0 && plural(requests, "request"), files > 0 && plural(files, "edited file")];
   const folded = showsAll || steps.length <= LATEST_STEPS + 3 ? 0 : steps.length - LATEST_STEPS - 1;
   return (
