@@ -112,6 +112,34 @@ fn an_agents_shell_needs_as_person_which_is_recorded() {
 }
 
 #[test]
+fn a_shell_is_told_from_the_persons_terminal_by_its_variables() {
+    let repo = project();
+    for (variables, agent) in [
+        ("COPILOT_CLI=1 AI_AGENT=github_copilot_vscode_agent", Some("copilot")),
+        ("COPILOT_AGENT=1", Some("vscode")),
+        ("AI_AGENT=github_copilot_vscode_agent", Some("vscode")),
+        ("AI_AGENT=claude-code_2-1-358_agent", Some("claude")),
+        ("AI_AGENT=Acme@1.2", Some("acme")),
+        ("AI_AGENT=1", Some("agent")),
+        ("AI_AGENT=person", Some("agent")),
+        ("AI_AGENT=", None),
+        ("CLAUDECODE=1 TERM_PROGRAM=vscode", None),
+        ("CLAUDECODE=1 CLAUDE_CODE_SSE_PORT=4000", None),
+        ("CLAUDECODE=1 TERMINAL_EMULATOR=JetBrains-JediTerm", None),
+        ("CLAUDECODE=1 TERM_PROGRAM=vscode CLAUDE_CODE_CHILD_SESSION=1", Some("claude")),
+        ("CLAUDECODE=1 CODEX_THREAD_ID=1", Some("codex")),
+    ] {
+        let pairs = variables.split(' ').filter_map(|pair| pair.split_once('='));
+        let audit =
+            pairs.fold(repo.baton("audit"), |command, (name, value)| command.env(name, value));
+        match agent {
+            Some(agent) => drop(audit.refused().names(&format!("not to {agent}."))),
+            None => drop(audit.ok()),
+        }
+    }
+}
+
+#[test]
 fn in_an_agents_shell_the_command_acts_as_that_agent() {
     let repo = project();
     repo.agent("claude").save("task", json!({ "n": 1 }));

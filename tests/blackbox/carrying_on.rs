@@ -10,7 +10,7 @@ const TASK: &str = "Make the uploader retry";
 
 /// A fake client. It records how it was started and where the brief is, and then runs the shell line in `$THEN`.
 const STAND_IN: &str = r#"#!/bin/sh
-printf '%s\n' "${0##*/}" "$PWD" "$@" "$OPENCODE_CONFIG_CONTENT$KILO_CONFIG_CONTENT" > ~/started
+printf '%s\n' "${0##*/}" "$PWD" "$@" "$OPENCODE_CONFIG_CONTENT$KILO_CONFIG_CONTENT$COPILOT_CUSTOM_INSTRUCTIONS_DIRS" > ~/started
 find ~ "$BATON_HOME" -name 'baton-brief-*' -printf '%m\n' -exec grep -r "" {} \; > ~/briefs
 eval "$THEN"
 "#;

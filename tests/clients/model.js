@@ -63,8 +63,8 @@ const openaiResponses = {
     ].filter(Boolean);
     return [
       { type: "response.created", response: { id } },
-      ...items.map((item) => ({ type: "response.output_item.done", item })),
-      { type: "response.completed", response: { id } },
+      ...items.map((item, output_index) => ({ type: "response.output_item.done", output_index, item })),
+      { type: "response.completed", response: { id, status: "completed", output: items } },
     ];
   },
 };

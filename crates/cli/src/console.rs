@@ -81,8 +81,8 @@ impl Console {
     pub fn identity(&self) -> Identity {
         match (shell::agent(), self.options.as_person) {
             (None, _) => Identity::Person,
-            (Some(agent), true) => Identity::PersonInShellOf(agent.to_owned()),
-            (Some(agent), false) => Identity::Agent(agent.to_owned()),
+            (Some(agent), true) => Identity::PersonInShellOf(agent),
+            (Some(agent), false) => Identity::Agent(agent),
         }
     }
 

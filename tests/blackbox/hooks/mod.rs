@@ -2,6 +2,7 @@
 
 mod approved_folder;
 mod clones;
+mod copilot;
 mod failing;
 mod one_state;
 mod persons_commands;
@@ -9,6 +10,7 @@ mod pre_tool;
 mod prompt;
 mod start;
 mod stop;
+mod unseen;
 mod without_daemon;
 mod workspace_files;
 

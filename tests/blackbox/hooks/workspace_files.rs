@@ -39,6 +39,13 @@ fn a_small_workspace_arrives_whole_without_what_the_client_loads() {
 }
 
 #[test]
+fn codex_is_given_the_agents_file_that_an_override_hides_from_it() {
+    let repo = adopted();
+    repo.write("AGENTS.override.md", "Answer briefly.\n");
+    assert_has!(chat(&repo, "codex").start().unwrap(), "Keep STATE.md and TODO.md true");
+}
+
+#[test]
 fn a_large_workspace_fills_the_room_and_names_the_call_for_the_rest() {
     for line in ["Internationalization considerations", "港口是八零八零", "a 1 b 2 c 3"] {
         let repo = adopted();

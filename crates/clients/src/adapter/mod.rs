@@ -5,6 +5,7 @@
 pub mod claude;
 pub mod cline;
 pub mod codex;
+pub mod copilot;
 pub mod gemini;
 pub mod kilo;
 pub mod opencode;
@@ -20,7 +21,7 @@ pub mod claude_desktop;
 
 mod rules;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use baton_api::clients::ClientId;
 use baton_api::{Error, Result};
@@ -48,6 +49,8 @@ pub struct Adapter {
     pub tested_versions: &'static [&'static str],
     /// Environment variables that the client sets in its agent's shell, by which Baton recognises that shell.
     pub shell_variables: &'static [&'static str],
+    /// Recognises the agent's shell by a less certain sign. It is asked only when no client's variables are set.
+    pub is_likely_shell: fn() -> bool,
     /// The environment variable in the agent's shell that holds the conversation's id.
     pub conversation_variable: Option<&'static str>,
     /// Where the client keeps its own files, relative to the home folder, on any system. These are never projects.
@@ -56,12 +59,16 @@ pub struct Adapter {
     pub instructions: &'static [&'static str],
     /// The instruction files that the client gives its model by itself, so that the start hook need not.
     pub loads: &'static [&'static str],
+    /// The instruction files that the client gives its model only where none of `loads` exists.
+    pub loads_otherwise: &'static [&'static str],
     /// Whether the client also loads the files that its instruction files name as `@FILE`.
     pub follows_imports: bool,
     /// What the client puts before the name of one of Baton's tools when it tells a hook of a call.
     pub tool_prefix: &'static str,
     /// The format of the client's hook payloads and replies, if it has hooks.
     pub hooks: Option<Protocol>,
+    /// Whether the agent can type into a program that it has started, with no hook being told.
+    pub types_unchecked: bool,
     /// Returns the client's settings folder, which exists once the client has been run.
     pub(crate) folder: fn(&Machine) -> PathBuf,
     /// Returns the configuration files that set-up edits. The file that lists MCP servers must come first.
@@ -93,14 +100,17 @@ static BASE: Adapter = Adapter {
     files: |_| Vec::new(),
     tested_versions: &[],
     shell_variables: &[],
+    is_likely_shell: || false,
     conversation_variable: None,
     own_folders: &[],
     instructions: &[],
     loads: &[],
+    loads_otherwise: &[],
     follows_imports: false,
     tool_prefix: "mcp__baton__",
     hooks: None,
     amend_edits: |_, _| {},
+    types_unchecked: false,
     session_folder: None,
     session_reader: None,
     launch: None,
@@ -124,6 +134,12 @@ impl Adapter {
     pub fn ids(is_wanted: impl Fn(&Self) -> bool) -> Vec<&'static str> {
         let wanted = ADAPTERS.iter().filter(|adapter| is_wanted(adapter));
         wanted.map(|adapter| adapter.id.as_str()).collect()
+    }
+
+    /// The names of the instruction files that the client gives its model by itself when it works in `folder`.
+    pub fn loaded_in(&self, folder: &Path) -> &'static [&'static str] {
+        let has_any = self.loads.iter().any(|name| folder.join(name).exists());
+        if has_any || self.loads_otherwise.is_empty() { self.loads } else { self.loads_otherwise }
     }
 
     pub fn is_installed(&self, machine: &Machine) -> bool {

@@ -1,5 +1,6 @@
 //! Translates between each client's hook formats and Baton's own. What a hook should say is decided by the daemon.
 
+pub(crate) mod compaction;
 mod payload;
 pub(crate) mod plugin;
 pub(crate) mod reply;
@@ -30,15 +31,37 @@ pub struct Protocol {
     pub(crate) borrows: Option<Borrowing>,
     /// For a client that has no event after compaction: checks its session file for a compaction since the last brief.
     pub(crate) has_lost_brief: Option<fn(&Path) -> bool>,
+    /// Gives the reply, if any, to an event that the daemon is not told of.
+    pub(crate) local_reply: fn(&Payload, &ClientProcess) -> Option<Value>,
 }
 
 /// Describes a client that also runs the hooks configured for another client, as Cursor runs Claude Code's.
 #[derive(Clone, Copy)]
 pub(crate) struct Borrowing {
-    pub from: &'static Adapter,
-    /// Payload fields that this client sends and the client `from` does not. They identify this client's calls when it
-    /// runs the other's hooks.
-    pub telltale_fields: &'static [&'static str],
+    pub from: &'static [&'static Adapter],
+    pub telltale: Telltale,
+    /// Tells whether the client also runs a hook of Baton's from its own settings on this event. The borrowed hook then
+    /// does nothing. Without this, both run, and the daemon answers as if to one.
+    pub has_own_hook: Option<fn(&str) -> bool>,
+}
+
+/// What shows that the borrowing client is running a hook, and not the client whose settings list it.
+#[derive(Clone, Copy)]
+pub(crate) enum Telltale {
+    /// Any of these fields in the payload.
+    Fields(&'static [&'static str]),
+    /// This variable in the hook's environment.
+    Variable(&'static str),
+}
+
+impl Borrowing {
+    fn explains(&self, configured: &Adapter, fields: &Map<String, Value>) -> bool {
+        self.from.iter().any(|lender| lender.id == configured.id)
+            && match self.telltale {
+                Telltale::Fields(names) => names.iter().any(|name| fields.contains_key(*name)),
+                Telltale::Variable(name) => std::env::var_os(name).is_some(),
+            }
+    }
 }
 
 impl Protocol {
@@ -50,6 +73,7 @@ impl Protocol {
             is_headless: |_| None,
             borrows: None,
             has_lost_brief: None,
+            local_reply: |_, _| None,
         }
     }
 }
@@ -59,6 +83,8 @@ pub struct Invocation {
     /// The client that is running the hook, which may not be the client whose settings list it.
     pub caller: &'static Adapter,
     pub payload: Payload,
+    /// What to print if the payload is noise.
+    pub local_reply: Option<Value>,
     protocol: &'static Protocol,
 }
 
@@ -70,18 +96,17 @@ impl Invocation {
         fields: Map<String, Value>,
         launch: &ClientProcess,
     ) -> Option<Self> {
-        let is_borrowing = |adapter: &&Adapter| {
-            let borrows = adapter.hooks.as_ref().and_then(|hooks| hooks.borrows.as_ref());
-            borrows.is_some_and(|Borrowing { from, telltale_fields }| {
-                from.id == configured.id
-                    && telltale_fields.iter().any(|name| fields.contains_key(*name))
-            })
-        };
-        let caller = ADAPTERS.iter().copied().find(is_borrowing).unwrap_or(configured);
+        let borrower = ADAPTERS.iter().find_map(|adapter| {
+            let borrowing = adapter.hooks?.borrows?;
+            borrowing.explains(configured, &fields).then_some((*adapter, borrowing.has_own_hook))
+        });
+        let (caller, has_own_hook) = borrower.unwrap_or((configured, None));
         let protocol = caller.hooks.as_ref()?;
         let mut payload = (protocol.read)(Fields(fields));
         payload.is_headless = payload.is_headless.or_else(|| (protocol.is_headless)(launch));
-        Some(Self { caller, payload, protocol })
+        payload.is_noise |= has_own_hook.is_some_and(|has_own_hook| has_own_hook(&payload.event));
+        let local_reply = (protocol.local_reply)(&payload, launch);
+        Some(Self { caller, payload, local_reply, protocol })
     }
 
     /// Whether the model has lost its brief to a compaction that the client did not report with an event.

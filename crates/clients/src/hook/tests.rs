@@ -105,6 +105,32 @@ fn gemini_asks_only_a_person_who_is_known_to_be_there() {
 }
 
 #[test]
+fn copilot_is_allowed_batons_tools_unless_the_person_denied_them() {
+    for (command_line, tool, is_allowed) in [
+        ("copilot -p baton --deny-tool shell(baton) --allow-tool baton", "baton/resume", true),
+        ("copilot", "db/resume", false),
+        ("copilot", "bash", false),
+        ("copilot --deny-tool write baton(store_fact)", "baton/store_fact", false),
+        ("copilot --deny-tool=baton", "baton/resume", false),
+        ("editor", "baton/resume", false),
+    ] {
+        let request = json!({ "hookName": "permissionRequest", "toolName": tool, "toolInput": {} });
+        let invocation = launched(command_line, "copilot", request);
+        assert!(invocation.payload.is_noise);
+        assert_eq!(invocation.local_reply.is_some(), is_allowed, "{command_line} {tool}");
+    }
+}
+
+#[test]
+fn a_copilot_subagent_acts_in_its_parents_conversation_and_does_not_end_its_turn() {
+    let mut event = json!({ "hook_event_name": "Stop", "session_id": "a1", "agent_id": "a1", "parent_agent_id": "c1" });
+    assert!(read("copilot", event.clone()).is_noise);
+    (event["hook_event_name"], event["tool_name"]) = (json!("PreToolUse"), json!("Bash"));
+    let call = read("copilot", event);
+    assert_eq!((&*call.conversation, call.is_noise), ("c1", false));
+}
+
+#[test]
 fn cursors_events_for_one_call_give_one_tool() {
     let tool = |payload| read("cursor", payload).tool.unwrap();
     assert_eq!(

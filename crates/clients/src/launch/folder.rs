@@ -38,6 +38,10 @@ impl BriefFolder {
         Ok(Self { _lock: lock.persist(folder.path().join(LOCK_FILE))?, folder })
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
     /// The folder's unique name, without its path.
     pub(crate) fn name(&self) -> String {
         self.folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned()

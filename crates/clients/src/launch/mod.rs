@@ -43,9 +43,14 @@ impl Handover<'_> {
 
     /// Saves the brief in Baton's data folder, for a client that can read a file from any location.
     pub fn save_in_data_folder(&self) -> Result<(BriefFolder, PathBuf)> {
-        let folder = BriefFolder::create(&self.machine.data.path().join("briefs"))?;
+        let folder = self.private_folder()?;
         let file = folder.write("brief.md", self.brief)?;
         Ok((folder, file))
+    }
+
+    /// An empty folder for the brief, in Baton's data folder.
+    pub fn private_folder(&self) -> Result<BriefFolder> {
+        BriefFolder::create(&self.machine.data.path().join("briefs"))
     }
 }
 

@@ -108,6 +108,7 @@ impl Reader<'_> {
             }
         }
         if inner.is_empty() && !call.is_dry_run() {
+            self.action.is_interactive |= self.is_interactive(&call);
             self.task(&call);
         }
         if let Some(inner) = doubtful {

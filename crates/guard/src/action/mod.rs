@@ -7,6 +7,7 @@ mod discard;
 mod effect;
 mod files;
 mod git;
+mod interactive;
 mod interpreter;
 pub(crate) mod invocation;
 mod names;
@@ -80,6 +81,9 @@ pub struct Action {
     /// Whether some part of the action was not recognised.
     has_unknown_part: bool,
     exceeds_limits: bool,
+    /// Whether the action starts a program that waits for commands to be typed.
+    is_interactive: bool,
+    hides_typed_commands: bool,
 }
 
 impl Action {

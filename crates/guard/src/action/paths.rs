@@ -13,6 +13,9 @@ pub(super) const MAX_PATH_BYTES: usize = 4096;
 /// `path` as seen from `directory`, with `.` and `..` resolved without looking at the disk.
 pub(super) fn resolve(directory: &str, path: &str) -> String {
     let path = path.replace('\\', "/").replace("${HOME}", "~").replace("$HOME", "~");
+    // Cursor writes a Windows path as `/c:/work`.
+    let path =
+        path.strip_prefix('/').filter(|rest| has_drive(rest)).map(str::to_owned).unwrap_or(path);
     let joined = if is_anchored(&path) || directory.is_empty() {
         path
     } else {

@@ -32,6 +32,7 @@ const CONTENT: [&str; 9] = [
     "new_source",
     "edits",
 ];
+const PATCH: [&str; 4] = ["patch", "input", "patch_text", "command"];
 const PROSE: [&str; 8] =
     ["description", "body", "title", "message", "text", "prompt", "explanation", "comment"];
 
@@ -61,14 +62,23 @@ impl Reader<'_> {
             .and_then(|name| name.rsplit('.').next())
             .unwrap_or(name)
             .to_snake_case();
+        let patches = || strings(parameters, &PATCH).into_iter().chain(parameters.as_str());
+        // Copilot CLI tells a hook that its patch tool is called `Edit`.
+        let is_patch = matches!(&*tool, "apply_patch" | "patch")
+            || tool == "edit"
+                && strings(parameters, &PATH).is_empty()
+                && patches().next().is_some();
+        if is_patch {
+            return patches().for_each(|patch| self.patch(patch));
+        }
         let on_files = match &*tool {
-            "apply_patch" | "patch" => {
-                let patch = strings(parameters, &["patch", "input", "patch_text", "command"]);
-                return patch
-                    .into_iter()
-                    .chain(parameters.as_str())
-                    .for_each(|patch| self.patch(patch));
+            // These type into a program that is already running, which is most often a shell.
+            "write_stdin" | "write_bash" | "write_powershell" => {
+                let typed = strings(parameters, &["chars", "input"]).concat();
+                let script = typed.replace("{enter}", "\n").replace('\r', "\n");
+                return self.shell_tool(tool.trim_start_matches("write_"), &[&script], parameters);
             }
+            "create_and_run_task" => return self.editor_task(parameters),
             "multi_replace_string_in_file" => {
                 let edits = parameters["replacements"].as_array().into_iter().flatten();
                 return edits.for_each(|edit| self.nested(|this| this.tool("edit", edit)));
@@ -77,20 +87,21 @@ impl Reader<'_> {
             | "insert_edit_into_file"
             | "edit_files"
             | "edit_notebook_file" => "write edit",
-            "str_replace_editor" | "str_replace_based_edit_tool" => {
+            "edit" | "str_replace_editor" | "str_replace_based_edit_tool" => {
                 match parameters["command"].as_str() {
                     Some("view") => "read",
                     Some("create") => "create edit",
                     _ => "write edit",
                 }
             }
-            "edit" | "multi_edit" | "multiedit" | "notebook_edit" | "edit_file" | "replace"
+            "multi_edit" | "multiedit" | "notebook_edit" | "edit_file" | "replace"
             | "search_replace" | "str_replace" | "replace_in_file" => "write edit",
             "write" | "write_file" | "write_to_file" | "create_file" => "create edit",
             "delete" | "delete_file" | "remove_file" => "delete",
             "read" | "read_file" | "read_many_files" | "view" | "notebook_read"
             | "read_text_file" => "read print",
             "grep"
+            | "rg"
             | "glob"
             | "ls"
             | "list"
@@ -107,7 +118,10 @@ impl Reader<'_> {
                 };
             }
         };
-        let files = strings(parameters, &PATH);
+        let mut files = strings(parameters, &PATH);
+        if tool == "read_many_files" {
+            files.extend(strings(parameters, &["include"]));
+        }
         self.action.text = format!("{name} {}", files.join(" "));
         let effect = Effect::of(on_files).writing(&strings(parameters, &CONTENT).join("\n"));
         if files.is_empty() {
@@ -128,6 +142,23 @@ impl Reader<'_> {
             [script] => self.script(script),
             _ => drop(self.command(&argv, &Input::default())),
         }
+    }
+
+    /// Records the effects of a task that VS Code writes down and runs: a line for a shell, then arguments to add to it.
+    fn editor_task(&mut self, parameters: &Value) {
+        let task = &parameters["task"];
+        let folders = [&parameters["workspaceFolder"], &task["options"]["cwd"]];
+        for folder in folders.into_iter().filter_map(Value::as_str) {
+            let folder = folder.replace("${workspaceFolder}", ".");
+            self.scope.directory = paths::resolve(&self.scope.directory, &folder);
+        }
+        let mut script = strings(task, &["command"]).join(" ");
+        for argument in strings(task, &["args"]) {
+            // VS Code quotes only an argument with a space in it, so `&&` keeps its meaning.
+            let quoted = shlex::try_quote(argument).ok().filter(|_| argument.contains(' '));
+            script.extend([" ", quoted.as_deref().unwrap_or(argument)]);
+        }
+        self.shell_tool("task", &[&script], task);
     }
 
     /// Records the effects of a patch in Codex's format, or a unified diff.

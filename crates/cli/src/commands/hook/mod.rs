@@ -277,7 +277,11 @@ fn project_folders(payload: &Payload) -> (Option<PathBuf>, Option<PathBuf>) {
             };
             (here, began.filter(is_other))
         }
-        None => (began.or(here).or_else(|| std::env::current_dir().ok().filter(is_usable)), None),
+        None => {
+            // A client that was opened outside any project, such as in the home folder, has no rules of its own to keep.
+            let began = began.filter(|began| here.is_none() || checkout(began).is_some());
+            (began.or(here).or_else(|| std::env::current_dir().ok().filter(is_usable)), None)
+        }
     }
 }
 

@@ -60,6 +60,10 @@ impl Hook {
             }
         };
 
+        if invocation.payload.is_noise {
+            return invocation.local_reply.into();
+        }
+
         let proposal = Arc::new(proposal);
         let snapshot_due = began + timeout.max(Duration::from_millis(MOST_PRE_TOOL_MS.into()));
         let reply = |bundle| proposal.reply(&invocation, bundle, snapshot_due);

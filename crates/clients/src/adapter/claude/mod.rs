@@ -26,11 +26,18 @@ pub static ADAPTER: Adapter = Adapter {
     name: "Claude Code",
     program: "claude",
     tested_versions: &["2.1.358"],
-    shell_variables: &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"],
+    shell_variables: &[
+        "CLAUDE_CODE_CHILD_SESSION",
+        "CLAUDE_CODE_SESSION_ID",
+        "CLAUDE_CODE_ENTRYPOINT",
+    ],
+    is_likely_shell,
     conversation_variable: Some("CLAUDE_CODE_SESSION_ID"),
     own_folders: &[".claude"],
     instructions: &["CLAUDE.md", ".claude/CLAUDE.md"],
-    loads: &["CLAUDE.md", ".claude/CLAUDE.md"],
+    // Recent versions load AGENTS.md where none of these exists. It is not listed, since a feature flag that Baton cannot
+    // see may switch that off, and instructions given twice do less harm than instructions missed.
+    loads: &["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"],
     follows_imports: true,
     hooks: Some(Protocol { read, is_headless: |_| is_headless(), ..Protocol::replying(render) }),
     folder,
@@ -47,10 +54,14 @@ pub static ADAPTER: Adapter = Adapter {
 /// The Claude Code permission rule that matches all of Baton's tools.
 const SERVER_RULE: &str = "mcp__baton";
 
+const SKILL_COMMAND: &str = "PreSkillShellCommand";
+
 pub(super) const EVENTS: &[Event] = &[
     Event::new("SessionStart", "start"),
     Event::new("UserPromptSubmit", "prompt"),
     Event::new("PreToolUse", "pre-tool"),
+    // The commands written into a skill run as it is loaded, and are not tool calls.
+    Event::new(SKILL_COMMAND, "pre-tool"),
     Event::new("Stop", "stop"),
     // Claude Code does not fire `Stop` after a rate limit or an interruption, which is when Baton most needs to record
     // the changes.
@@ -125,15 +136,32 @@ pub(super) fn read_with_failure(fields: Fields) -> Payload {
     payload
 }
 
+/// Whether `CLAUDECODE` shows the agent's shell. Claude Code's extensions also set it in an IDE's terminals, where the
+/// person types.
+fn is_likely_shell() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let is_in_ide = is_set("CLAUDE_CODE_SSE_PORT")
+        || is_set("TERMINAL_EMULATOR")
+        || std::env::var_os("TERM_PROGRAM").is_some_and(|program| program == "vscode");
+    is_set("CLAUDECODE") && !is_in_ide
+}
+
 fn is_headless() -> Option<bool> {
     std::env::var_os("CLAUDE_CODE_SESSION_ATTENDED").map(|attended| attended == "0")
 }
 
-fn render(reply: Reply, text: &str, _: &Payload) -> Value {
+fn render(reply: Reply, text: &str, payload: &Payload) -> Value {
+    let permission = |decision| {
+        let mut reply = reply::permission(decision, text);
+        if payload.event == SKILL_COMMAND {
+            reply["hookSpecificOutput"]["hookEventName"] = SKILL_COMMAND.into();
+        }
+        reply
+    };
     match reply {
         Reply::Context => reply::context("SessionStart", text),
-        Reply::Deny => reply::permission("deny", text),
-        Reply::Warn => reply::permission("ask", text),
+        Reply::Deny => permission("deny"),
+        Reply::Warn => permission("ask"),
         Reply::Notice => reply::notice(text),
         // Use additional context rather than `"decision": "block"`, which Claude Code would show to the person as a
         // hook error.

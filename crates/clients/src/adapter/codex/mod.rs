@@ -30,8 +30,11 @@ pub static ADAPTER: Adapter = Adapter {
     shell_variables: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
     conversation_variable: Some("CODEX_THREAD_ID"),
     own_folders: &[".codex"],
-    loads: &["AGENTS.md"],
+    loads: &["AGENTS.override.md"],
+    loads_otherwise: &["AGENTS.md"],
     hooks: Some(Protocol { read, is_headless, ..Protocol::replying(render) }),
+    // Its `write_stdin` tool fires no hook.
+    types_unchecked: true,
     folder,
     files: hook_files::files,
     amend_edits: trust::follow_moved_hooks,
@@ -82,6 +85,10 @@ fn obstacles(machine: &Machine) -> Vec<String> {
 
 fn read(fields: Fields) -> Payload {
     let mut payload = Payload::usual(fields);
+    // A command's `workdir` replaces `cwd` in the payload, but the hook itself runs in the conversation's folder.
+    if payload.tool.is_some() {
+        payload.opened_folder = std::env::current_dir().ok();
+    }
     if payload.event == "Interrupt" {
         payload.cut_off(Ending::Interrupted);
     }

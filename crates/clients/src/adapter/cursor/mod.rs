@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 use super::{Adapter, BASE, claude};
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Hooks, Json, Servers, Syntax};
-use crate::hook::{Borrowing, Fields, Payload, Protocol, Reply, Tool, absolute_path};
+use crate::hook::{Borrowing, Fields, Payload, Protocol, Reply, Telltale, Tool, absolute_path};
 
 pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("cursor"),
@@ -25,12 +25,13 @@ pub static ADAPTER: Adapter = Adapter {
     instructions: &[".cursorrules", ".cursor/rules"],
     // Cursor does not tell a hook which server a tool belongs to.
     tool_prefix: "",
-    loads: &["AGENTS.md"],
+    loads: &["AGENTS.md", "CLAUDE.md"],
     hooks: Some(Protocol {
         read,
         borrows: Some(Borrowing {
-            from: &claude::ADAPTER,
-            telltale_fields: &["cursor_version", "workspace_roots"],
+            from: &[&claude::ADAPTER],
+            telltale: Telltale::Fields(&["cursor_version", "workspace_roots"]),
+            has_own_hook: None,
         }),
         ..Protocol::replying(render)
     }),

@@ -1,6 +1,5 @@
 //! The adapter for Gemini CLI.
 
-mod compaction;
 mod files;
 pub(super) mod launch;
 pub(super) mod obstacles;
@@ -17,7 +16,7 @@ use serde_json::{Value, json};
 use super::{Adapter, BASE};
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Hooks, Json, Permission, Servers, Syntax};
-use crate::hook::{Fields, Payload, Protocol, Reply, reply};
+use crate::hook::{Fields, Payload, Protocol, Reply, compaction, reply};
 use crate::process::ClientProcess;
 
 pub static ADAPTER: Adapter = Adapter {
@@ -34,7 +33,7 @@ pub static ADAPTER: Adapter = Adapter {
     hooks: Some(Protocol {
         read,
         is_headless: |launch| is_headless(launch, ADAPTER.program),
-        has_lost_brief: Some(compaction::has_lost_brief),
+        has_lost_brief: Some(|file| compaction::follows_brief(file, "<state_snapshot>")),
         ..Protocol::replying(render)
     }),
     folder,

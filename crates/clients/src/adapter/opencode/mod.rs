@@ -1,6 +1,6 @@
 //! The adapter for OpenCode. It cannot run commands as hooks, so Baton installs a plugin that runs them.
 
-mod database;
+pub(super) mod database;
 mod launch;
 mod obstacles;
 mod read_rules;
@@ -26,6 +26,7 @@ pub static ADAPTER: Adapter = Adapter {
     own_folders: &[".config/opencode"],
     tool_prefix: "baton_",
     loads: &["AGENTS.md"],
+    loads_otherwise: &["CLAUDE.md"],
     hooks: Some(Protocol {
         is_headless: |launch| OPENCODE.is_headless(launch),
         ..plugin::PROTOCOL

@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 use super::{Adapter, BASE, claude, rules};
 use crate::Machine;
 use crate::format::{ConfigFile, Event, Hooks, Json, Servers, Syntax};
-use crate::hook::{Borrowing, Fields, Payload, Protocol, Reply, reply};
+use crate::hook::{Borrowing, Fields, Payload, Protocol, Reply, Telltale, reply};
 
 pub static ADAPTER: Adapter = Adapter {
     id: ClientId::new("vscode"),
     name: "VS Code",
     program: "code",
+    shell_variables: &["COPILOT_AGENT"],
     own_folders: &[
         ".vscode",
         ".config/Code",
@@ -22,12 +23,13 @@ pub static ADAPTER: Adapter = Adapter {
     ],
     instructions: &[".github/copilot-instructions.md"],
     tool_prefix: "mcp_baton_",
-    loads: &["AGENTS.md", ".github/copilot-instructions.md"],
+    loads: &["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md"],
     hooks: Some(Protocol {
         read,
         borrows: Some(Borrowing {
-            from: &claude::ADAPTER,
-            telltale_fields: &["hookEventName", "sessionId", "timestamp"],
+            from: &[&claude::ADAPTER],
+            telltale: Telltale::Fields(&["hookEventName", "sessionId", "timestamp"]),
+            has_own_hook: None,
         }),
         ..Protocol::replying(render)
     }),
@@ -85,7 +87,7 @@ fn hooks_switched_off(machine: &Machine) -> Vec<String> {
     in_project.chain([folder(machine)]).flat_map(in_folder).flatten().collect()
 }
 
-fn read(mut fields: Fields) -> Payload {
+pub(super) fn read(mut fields: Fields) -> Payload {
     for (other, usual) in SPELLINGS {
         fields.rename(other, usual);
     }

@@ -30,7 +30,7 @@ pub fn proposed(call: &Call, action: ProposedAction, hook: Option<&Hook>) -> Res
         return Ok(Draft { verdict: Some(Verdict::Pass), ..Draft::default() });
     }
     let hook = hook.map(|hook| hook.name.as_str());
-    let action = Action::new(action)?;
+    let action = Action::new(action)?.by(call.caller.name());
     let Judgement { mut checked, analyses, root, is_partial, .. } =
         verdict::judge(call, &action)?.counted(call);
     if let Some(denial) = deny_persons_command(&analyses).filter(|_| !call.caller.is_person()) {

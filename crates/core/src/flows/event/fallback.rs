@@ -19,7 +19,7 @@ use crate::flows::verdict::LISTED;
 use crate::kernel::ids::TypedId;
 use crate::kernel::workspace::WorkspaceId;
 use crate::kernel::{Result, workspace};
-use crate::subjects::constraint::{Action, Knowledge, PARTIAL, Rulebook, RulesFile, Site};
+use crate::subjects::constraint::{Action, Knowledge, Rulebook, RulesFile, Site, why_partial};
 
 const NO_APPROVAL: &str =
     "The daemon did not answer, so no approval can lift this for now. `baton doctor` says why.";
@@ -70,7 +70,7 @@ impl Fallback {
         if reserved::is_own_tool(&action, agent) {
             return Ok(Draft { verdict: Some(Verdict::Pass), ..Draft::default() });
         }
-        let action = Action::new(action)?;
+        let action = Action::new(action)?.by(agent);
         // Report an unreadable rules file only later, because commands reserved for the person must
         // be denied even without it.
         let (file, fault) = match RulesFile::read(&self.home) {
@@ -111,7 +111,7 @@ impl Fallback {
             }
         }
         if ruling.is_partial {
-            draft.say(Slot::Warning, None, PARTIAL.to_owned());
+            draft.say(Slot::Warning, None, why_partial(&ruling.analyses).to_owned());
         }
         if ruling.verdict == Verdict::Block {
             draft.say(Slot::Approval, None, NO_APPROVAL.to_owned());

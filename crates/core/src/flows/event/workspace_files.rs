@@ -86,12 +86,13 @@ impl WorkspaceFiles {
 /// Removes from `files` what `client` puts in its model's context by itself, and returns the paths of the files that
 /// were removed completely.
 fn remove_known(files: &mut Vec<Loaded>, folder: &Path, client: &Adapter) -> Vec<String> {
-    let own = client.loads.iter().filter_map(|name| Some((*name, read_text(folder, name)?)));
+    let loaded = client.loaded_in(folder);
+    let own = loaded.iter().filter_map(|name| Some((*name, read_text(folder, name)?)));
     let own = own.collect_vec();
     let is_known = |file: &mut Loaded| {
         let import = format!("@{}", file.path);
         let imports = |text: &str| text.split_whitespace().any(|word| word == import);
-        client.loads.contains(&file.path.trim_start_matches("../"))
+        loaded.contains(&file.path.trim_start_matches("../"))
             || own
                 .iter()
                 .any(|(_, text)| *text == file.text || (client.follows_imports && imports(text)))

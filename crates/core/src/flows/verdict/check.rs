@@ -13,7 +13,7 @@ use crate::kernel::{Call, Result, agent};
 use crate::subjects::approval;
 use crate::subjects::constraint::Action;
 use crate::subjects::constraint::records::ActiveRule;
-use crate::subjects::constraint::ruling::{PARTIAL, Ruling};
+use crate::subjects::constraint::ruling::{Ruling, why_partial};
 use crate::subjects::constraint::{ConstraintId, Rulebooks, firings};
 
 pub const LISTED: usize = 10;
@@ -88,7 +88,9 @@ pub fn judge(call: &Call, action: &Action) -> Result<Judgement> {
                 .try_collect()?,
             approved_by: None,
             next_step: None,
-            notice: is_partial.then(|| PARTIAL.to_owned()).or(book.knowledge.notice.clone()),
+            notice: is_partial
+                .then(|| why_partial(&analyses).to_owned())
+                .or(book.knowledge.notice.clone()),
         })
     })?;
     Ok(Judgement { checked, analyses, root: site.root, is_partial, broken: all_broken })

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use baton_api::Error;
 use baton_api::constraint::ProposedAction;
+use baton_clients::Adapter;
 use baton_guard::{Context, Knowledge, shell_script, working_directories};
 use serde_json::Value;
 
@@ -21,6 +22,8 @@ pub struct Action {
     working_directory: Option<String>,
     /// Set if the action would run in a container, whose paths it then uses.
     mount: Option<Mount>,
+    /// Whether the agent could go on to type into a program that this starts, with no hook being told.
+    is_typing_unchecked: bool,
 }
 
 impl Action {
@@ -46,7 +49,7 @@ impl Action {
                 return Err(Error::invalid(cause, next_step).into());
             }
         };
-        Ok(Self { tool, description, working_directory, mount: None })
+        Ok(Self { tool, description, working_directory, mount: None, is_typing_unchecked: false })
     }
 
     /// This action as it would run in the caller's container, if the caller is in one.
@@ -54,6 +57,12 @@ impl Action {
         mount.map_or(Cow::Borrowed(self), |mount| {
             Cow::Owned(Self { mount: Some(mount.clone()), ..self.clone() })
         })
+    }
+
+    /// This action as proposed by the named agent, whose client may let it type unchecked.
+    pub fn by(self, agent: &str) -> Self {
+        let is_typing_unchecked = Adapter::named(agent).is_ok_and(|client| client.types_unchecked);
+        Self { is_typing_unchecked, ..self }
     }
 
     /// The text that identifies the action in an approval: a shell command as typed, another tool's
@@ -113,7 +122,8 @@ impl Action {
             home: Some(home.to_string_lossy().into_owned()),
         };
         let called = self.tool.as_ref().map(|(name, parameters)| {
-            baton_guard::Action::from_tool(name, parameters, knowledge, &context)
+            let called = baton_guard::Action::from_tool(name, parameters, knowledge, &context);
+            if self.is_typing_unchecked { called.with_typing_unchecked() } else { called }
         });
         let described = self
             .description

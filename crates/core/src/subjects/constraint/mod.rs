@@ -23,7 +23,7 @@ pub use self::records::Rule;
 use self::records::{Declaration, StatusChange};
 pub use self::rulebook::{Knowledge, Rulebook, Rulebooks};
 pub use self::rules_file::{RulesFile, move_rules_file};
-pub use self::ruling::PARTIAL;
+pub use self::ruling::why_partial;
 pub use self::site::Site;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::boundary::as_shown;

@@ -32,8 +32,16 @@ pub struct Broken<'a> {
     pub because: Option<String>,
 }
 
-pub const PARTIAL: &str = "This is too long or too deeply nested to be checked to its end, so it counts as \
-                           breaking the most severe rule. Split it into smaller steps.";
+/// Tells the agent why an action with these analyses was only partly checked, and what to do.
+pub fn why_partial(analyses: &[baton_guard::Action]) -> &'static str {
+    if analyses.iter().any(baton_guard::Action::hides_typed_commands) {
+        "What you would type into this program cannot be checked, so starting it counts as breaking the most severe \
+         rule. Give it its commands in the same call, as an argument or a here-document."
+    } else {
+        "This is too long or too deeply nested to be checked to its end, so it counts as breaking the most severe \
+         rule. Split it into smaller steps."
+    }
+}
 
 impl Rulebook {
     pub fn rule_on(&self, action: &Action, site: &Site) -> Ruling<'_> {

@@ -1,5 +1,4 @@
-//! Detects from Gemini CLI's session file that its context was compacted. It has no hook event that reliably reports
-//! this.
+//! Detects from a session file that the context was compacted, for a client that has no hook event after that.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -7,18 +6,17 @@ use std::path::Path;
 
 use memchr::memmem::rfind;
 
-use crate::hook::BRIEF_HEADING;
+use super::BRIEF_HEADING;
 
-/// How the summary that replaces the compacted messages begins.
-const SUMMARY: &str = "<state_snapshot>";
 /// How much of the file's end to search for a summary. It is large because the summary is followed by the kept messages
 /// and the rest of the turn.
 const TAIL_BYTES: u64 = 8 << 20;
 
 /// Whether the context was compacted after Baton last gave a brief, so that the model no longer has the brief.
-pub fn has_lost_brief(session_file: &Path) -> bool {
+/// `summary_mark` is the text that the client writes with the summary of the compacted messages.
+pub fn follows_brief(session_file: &Path, summary_mark: &str) -> bool {
     let tail = tail(session_file).unwrap_or_default();
-    rfind(&tail, SUMMARY.as_bytes()) > rfind(&tail, BRIEF_HEADING.as_bytes())
+    rfind(&tail, summary_mark.as_bytes()) > rfind(&tail, BRIEF_HEADING.as_bytes())
 }
 
 fn tail(path: &Path) -> io::Result<Vec<u8>> {
