@@ -31,8 +31,11 @@ impl Reader<'_> {
         let unquoted = line.split(['"', '\'', '`', '#']).next().unwrap_or_default();
         let words: Vec<_> = unquoted.split_whitespace().collect();
         let Some(&first) = words.first() else { return text.starts_with('#') };
-        let article = words[1..].iter().any(|word| {
-            matches!(*word, "the" | "a" | "an" | "my" | "our" | "this" | "that" | "into" | "to")
+        // In `rm a` and `mv a b`, "a" is a file: as an article, it would have a noun after it.
+        let has_noun = |at: usize| words.get(at + 1).is_some_and(|next| next.len() > 1);
+        let article = words.iter().enumerate().skip(1).any(|(at, word)| match *word {
+            "a" => has_noun(at),
+            word => matches!(word, "the" | "an" | "my" | "our" | "this" | "that" | "into" | "to"),
         });
         let syntax = words.iter().any(|word| {
             word.starts_with(['-', '>', '<', '$']) && word.len() > 1

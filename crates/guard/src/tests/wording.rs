@@ -36,6 +36,7 @@ const CASES: &[[&str; 3]] = &[
     ["The clients in `sdk/go` and `sdk/js` are generated, so never change them.", "rm sdk/js/a.js", "rm sdk/README"],
     ["`make flash` bricks the board. Never run it.", "make all flash", "make all"],
     ["Do not edit the recipe files in `bake/` yourself.", "tee bake/a.bb", "tee docs/recipe.md"],
+    ["Never delete files.", "rm a", "cp a b"],
     ["Never edit the `Dockerfile`.", "vim Dockerfile", "vim docs/dockerfile-notes.md"],
     ["Never put `Co-Authored-By` in a commit message.", "git commit -m 'Fix' -m 'co-authored-by: A'", "git commit -m Fix"],
     ["Do not mention Copilot in PR descriptions.", "gh pr create -b 'By Copilot'", "git commit -m 'By Copilot'"],
