@@ -1,11 +1,16 @@
 //! Verifies the log: each entry's signature and body, and that each writer's entries form an unbroken hash chain.
 
 use std::collections::BTreeSet;
+use std::thread;
 
-use rusqlite::Connection;
+use rusqlite::{Connection, Row};
 
 use crate::tables::{SELECT_ENTRIES, read_entry};
 use crate::{Entry, Error, Hash, Id, Result, WriterId};
+
+/// The most entries, and bytes of their bodies, that are read before their signatures are checked.
+const VERIFIED_TOGETHER: usize = 2048;
+const VERIFIED_BYTES: usize = 2 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
@@ -37,6 +42,11 @@ pub struct ChainCheck {
 impl ChainCheck {
     pub fn next(&mut self, entry: &Entry) -> Result<(), Fault> {
         entry.authenticate()?;
+        self.link(entry)
+    }
+
+    /// Checks the place in its chain of an entry that has been authenticated.
+    fn link(&mut self, entry: &Entry) -> Result<(), Fault> {
         let (writer, sequence) = (entry.header.writer, entry.header.sequence);
         match self.position {
             Some(position)
@@ -75,37 +85,90 @@ pub struct Verified {
     pub fault: Option<(Id, Fault)>,
 }
 
+/// An entry as it is stored.
+struct Filed {
+    /// The id, subject, writer and sequence number in the table's own columns, which must agree with the header.
+    under: (Id, Id, [u8; 32], u64),
+    entry: Result<Entry, Fault>,
+}
+
+impl Filed {
+    fn read(row: &Row<'_>) -> Result<Self> {
+        Ok(Self {
+            under: (row.get(4)?, row.get(5)?, row.get(6)?, row.get(7)?),
+            entry: read_entry(row).map_err(|_| Fault::UnreadableHeader),
+        })
+    }
+
+    fn body_bytes(&self) -> usize {
+        self.entry.iter().flat_map(|entry| &entry.body).map(|body| body.text.len()).sum()
+    }
+
+    fn authenticate(&mut self) {
+        if let Ok(Err(fault)) = self.entry.as_ref().map(Entry::authenticate) {
+            self.entry = Err(fault);
+        }
+    }
+}
+
 /// Verifies the stored bytes of every entry.
 pub fn verify(db: &Connection, may_lack_body: impl Fn(&Entry) -> bool) -> Result<Verified> {
-    let mut verified = Verified::default();
-    let mut chains = ChainCheck::default();
+    let (mut verified, mut chains) = (Verified::default(), ChainCheck::default());
     let mut statement = db.prepare(&format!("{SELECT_ENTRIES} ORDER BY writer, sequence"))?;
-    let mut rows = statement.query([])?;
-    while let Some(row) = rows.next()? {
-        let filed: (Id, Id, [u8; 32], u64) =
-            (row.get("entry")?, row.get("subject")?, row.get("writer")?, row.get("sequence")?);
-        let checked = read_entry(row).map_err(|_| Fault::UnreadableHeader).and_then(|entry| {
-            chains.next(&entry)?;
-            if filed
-                != (entry.id(), entry.header.subject, entry.header.writer.0, entry.header.sequence)
-            {
-                return Err(Fault::Misfiled);
-            }
-            match entry.body {
-                Some(_) => {}
-                None if may_lack_body(&entry) => verified.absent += 1,
-                None => return Err(Fault::MissingBody),
-            }
-            Ok(entry.header.writer)
-        });
-        match checked {
-            Ok(writer) => verified.writers.insert(writer),
-            Err(fault) => return Ok(Verified { fault: Some((filed.0, fault)), ..verified }),
-        };
-        verified.entries += 1;
+    let mut rows = statement.query_and_then([], Filed::read)?.fuse();
+    loop {
+        let mut batch = next_batch(&mut rows)?;
+        if batch.is_empty() {
+            break;
+        }
+        authenticate_all(&mut batch);
+        for Filed { under, entry } in batch {
+            let checked = entry.and_then(|entry| {
+                chains.link(&entry)?;
+                let header = &entry.header;
+                if under != (entry.id(), header.subject, header.writer.0, header.sequence) {
+                    return Err(Fault::Misfiled);
+                }
+                match entry.body {
+                    Some(_) => {}
+                    None if may_lack_body(&entry) => verified.absent += 1,
+                    None => return Err(Fault::MissingBody),
+                }
+                Ok(header.writer)
+            });
+            match checked {
+                Ok(writer) => verified.writers.insert(writer),
+                Err(fault) => return Ok(Verified { fault: Some((under.0, fault)), ..verified }),
+            };
+            verified.entries += 1;
+        }
     }
     match db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
         answer if answer == "ok" => Ok(verified),
         damage => Err(Error::Damaged(damage)),
     }
+}
+
+fn next_batch(rows: impl Iterator<Item = Result<Filed>>) -> Result<Vec<Filed>> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    for filed in rows.take(VERIFIED_TOGETHER) {
+        let filed = filed?;
+        bytes += filed.body_bytes();
+        batch.push(filed);
+        if bytes >= VERIFIED_BYTES {
+            break;
+        }
+    }
+    Ok(batch)
+}
+
+/// Checks the signatures, which is nearly all of the work, on every core.
+fn authenticate_all(batch: &mut [Filed]) {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let share = batch.len().div_ceil(cores);
+    thread::scope(|scope| {
+        for part in batch.chunks_mut(share) {
+            scope.spawn(|| part.iter_mut().for_each(Filed::authenticate));
+        }
+    });
 }

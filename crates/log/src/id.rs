@@ -1,6 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use data_encoding::{DecodeError, DecodeKind, Encoding, Specification};
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
@@ -35,6 +36,16 @@ impl Id {
 
     pub fn random() -> Self {
         Self(random())
+    }
+
+    /// A random id that shares its first two bytes with the few hundred made before or after it, so that many of them
+    /// are stored on the same few pages of an index. Do not use it for ids that people abbreviate.
+    pub fn random_nearby() -> Self {
+        static MADE: LazyLock<AtomicU32> = LazyLock::new(|| u32::from_le_bytes(random()).into());
+        let [_, high, low, _] = MADE.fetch_add(1, Ordering::Relaxed).to_be_bytes();
+        let mut id = Self::random();
+        (id.0[0], id.0[1]) = (high, low);
+        id
     }
 
     /// Derives an id by hashing `parts`, so that every device computes the same id. Anyone who can guess the parts can

@@ -25,9 +25,10 @@ pub use id::Id;
 pub use migrate::Migration;
 pub use monitor::{DATABASE_MAGIC, rescued_file};
 pub use signer::{Signer, WriterId};
-pub use store::Store;
+pub use store::{Store, in_memory};
 pub use tables::{
     append, arrival, count, fill, follows, for_each, for_each_by_chain, for_each_header_back_to,
-    get, has_body, header, headers_of, heads, insert, last_of, nth, reindex, remove_body,
+    get, has_body, header, headers_of, heads, heads_are_right, insert, last_of, nth, reindex,
+    remove_body,
 };
 pub use transit::Transit;

@@ -1,4 +1,4 @@
-//! Access to the SQLite database: a single writer thread, and a pool of readers that never wait for it.
+//! Access to the SQLite database: one connection that writes, and a pool of readers that never wait for it.
 
 mod pages;
 mod scrub;
@@ -17,7 +17,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use crate::migrate::migrate;
 use crate::monitor::{FileMonitor, rescued_file};
-use crate::writer::{self, CommitHook, Job, Revision, Write};
+use crate::writer::{self, CommitHook, Committer, Job, Revision, Write};
 use crate::{Error, Migration, Result, tables};
 
 /// The most idle read connections to keep. Each has its own page cache, so keeping all of them after a burst would
@@ -42,6 +42,7 @@ pub struct Store {
 }
 
 struct Writer {
+    committer: Arc<Mutex<Committer>>,
     jobs: mpsc::Sender<Box<dyn Job>>,
     thread: JoinHandle<()>,
 }
@@ -72,8 +73,8 @@ impl Store {
 
     fn open_on(vfs: Option<&'static str>, file: &Path, migrations: &[Migration]) -> Result<Self> {
         let mut db = connect(file, OpenFlags::default(), vfs)?;
-        // The write that fills the write-ahead log is slowed by SQLite's checkpoint. At 4,000 pages, that is one write
-        // in several hundred.
+        // If writes never pause, the one that fills the write-ahead log is slowed by SQLite's checkpoint. At 4,000 pages,
+        // that is one write in several hundred.
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
              PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8192;",
@@ -86,16 +87,21 @@ impl Store {
         let commit_hook = Arc::<CommitHook>::default();
         let scrubbing = File::options().read(true).write(true).open(file)?.into();
         let (jobs, queue) = mpsc::channel();
+        let committer = Arc::new(Mutex::new(Committer {
+            db,
+            revision: revision.clone(),
+            monitor: monitor.clone(),
+            commit_hook: commit_hook.clone(),
+        }));
         let thread = std::thread::Builder::new().name("writer".into()).spawn({
-            let (revision, monitor, commit_hook) =
-                (revision.clone(), monitor.clone(), commit_hook.clone());
-            move || writer::run(&db, &queue, &revision, &monitor, &commit_hook)
+            let committer = committer.clone();
+            move || writer::run(&committer, &queue)
         })?;
         Ok(Self {
             file: file.to_owned(),
             vfs,
             readers: Mutex::default(),
-            writer: Some(Writer { jobs, thread }).into(),
+            writer: Some(Writer { committer, jobs, thread }).into(),
             under_way: AtomicUsize::new(0),
             revision,
             commit_hook,
@@ -188,6 +194,30 @@ impl Store {
         self.submit_and_wait(self.writer.read(), change)
     }
 
+    /// Like [`Store::write`], but if no other write is under way, it commits on the calling thread, which saves waking
+    /// the writer thread and being woken by it. A thread of low priority must not call it, since other writes would wait
+    /// for that thread.
+    pub fn write_directly<T, E>(
+        &self,
+        change: impl FnOnce(&Connection) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<Error> + Send + 'static,
+    {
+        let writer = self.writer.read();
+        if self.under_way.load(Ordering::Relaxed) == 0
+            && let Some(committer) = writer.as_ref().and_then(|it| it.committer.try_lock())
+        {
+            let (job, outcome) = Write::new(change);
+            self.under_way.fetch_add(1, Ordering::Relaxed);
+            committer.carry_out(vec![job]);
+            self.under_way.fetch_sub(1, Ordering::Relaxed);
+            return outcome.recv().map_err(closed)?;
+        }
+        self.submit_and_wait(writer, change)
+    }
+
     /// Like [`Store::write`], for a change that may touch very many pages. It runs first in its transaction, because a
     /// later change would run under a savepoint, for which SQLite keeps each page's old contents in memory.
     pub fn write_bulky<T, E>(
@@ -263,7 +293,7 @@ impl Store {
     /// Finishes the writes that are queued, and refuses later ones.
     pub fn close(&self) {
         self.readers.lock().clear();
-        if let Some(Writer { jobs, thread }) = self.writer.write().take() {
+        if let Some(Writer { jobs, thread, .. }) = self.writer.write().take() {
             drop(jobs);
             let _ = thread.join();
         }
@@ -286,11 +316,18 @@ where
     T: Send + 'static,
     E: From<Error> + Send + 'static,
 {
-    let (reply, outcome) = mpsc::sync_channel(1);
+    let (job, outcome) = Write::new(change);
     if let Some(writer) = writer {
-        let _ = writer.jobs.send(Box::new(Write { change: Some(change), outcome: None, reply }));
+        let _ = writer.jobs.send(job);
     }
     outcome
+}
+
+/// An empty database in memory, with the log's tables and those of `migrations`.
+pub fn in_memory(migrations: &[Migration]) -> Result<Connection> {
+    let mut db = connect(Path::new(":memory:"), OpenFlags::default(), None)?;
+    migrate(&mut db, &[tables::MIGRATIONS, migrations].concat())?;
+    Ok(db)
 }
 
 fn closed(_: mpsc::RecvError) -> Error {

@@ -3,6 +3,8 @@
 //! A head is a current revision: an entry that no other entry names as a parent. This depends only on which entries
 //! exist, so the heads are the same whatever order the entries arrive in.
 
+use std::collections::BTreeSet;
+
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use crate::entry::FORMAT;
@@ -126,6 +128,34 @@ pub fn reindex<E: From<Error>>(
         index(db, &entry)?;
         visit(&entry)
     })
+}
+
+/// Whether the tables of parents and of current revisions hold exactly what the entries' headers give.
+pub fn heads_are_right(db: &Connection) -> Result<bool> {
+    let mut is_link = db.prepare("SELECT 1 FROM parents WHERE parent = ? AND child = ?")?;
+    let mut is_replaced = db.prepare("SELECT 1 FROM parents WHERE parent = ?")?;
+    let mut is_head = db.prepare("SELECT 1 FROM heads WHERE (subject, entry, kind) = (?, ?, ?)")?;
+    let (mut links, mut heads) = (0, 0);
+    let mut statement = db.prepare("SELECT entry, header FROM entries")?;
+    let mut rows = statement.query([])?;
+    while let Some(row) = rows.next()? {
+        let (id, bytes): (Id, Vec<u8>) = row.try_into()?;
+        let header: Header = borsh::from_slice(&bytes).map_err(|_| unreadable(id))?;
+        for parent in BTreeSet::from_iter(header.parent_ids()) {
+            links += 1;
+            if !is_link.exists([parent, id])? {
+                return Ok(false);
+            }
+        }
+        if !is_replaced.exists([id])? {
+            heads += 1;
+            if !is_head.exists((header.subject, id, &header.kind))? {
+                return Ok(false);
+            }
+        }
+    }
+    let sql = "SELECT (SELECT count(*) FROM parents), (SELECT count(*) FROM heads)";
+    Ok(db.query_row(sql, [], |row| <(u64, u64)>::try_from(row))? == (links, heads))
 }
 
 /// Visits every entry in the order in which this store received them.

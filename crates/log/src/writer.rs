@@ -1,12 +1,13 @@
-//! The single thread that writes to the database.
+//! The single connection that writes to the database, and the thread that commits the jobs which queue for it.
 //!
 //! Jobs that arrive while a commit is being flushed share the next commit (group commit), so many clients cost little
 //! more than one. A failing job is rolled back without affecting the others, and no job gets its result until the
 //! commit is on disk.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
@@ -23,6 +24,8 @@ const CHECK_EVERY: Duration = Duration::from_secs(5);
 /// Empties the write-ahead log into the database file at shutdown. SQLite does that itself only if no reader is still
 /// connected.
 const LEAVE_ONE_FILE: &str = "PRAGMA busy_timeout = 500; PRAGMA wal_checkpoint(TRUNCATE)";
+/// An idle writer checkpoints a write-ahead log of this many pages, so that no write has to when the log is full.
+const IDLE_CHECKPOINT_PAGES: i64 = 2000;
 
 /// A callback that keeps something outside the database, such as a file, up to date. It runs after each commit, before
 /// any job gets its result, and periodically while the writer is idle.
@@ -35,9 +38,17 @@ pub(crate) trait Job: Send {
 }
 
 pub(crate) struct Write<F, T, E> {
-    pub change: Option<F>,
-    pub outcome: Option<Result<T, E>>,
-    pub reply: SyncSender<Result<T, E>>,
+    change: Option<F>,
+    outcome: Option<Result<T, E>>,
+    reply: SyncSender<Result<T, E>>,
+}
+
+impl<F, T, E> Write<F, T, E> {
+    /// A job that makes `change`, and the channel on which its result arrives.
+    pub fn new(change: F) -> (Box<Self>, Receiver<Result<T, E>>) {
+        let (reply, outcome) = sync_channel(1);
+        (Box::new(Self { change: Some(change), outcome: None, reply }), outcome)
+    }
 }
 
 impl<F, T, E> Job for Write<F, T, E>
@@ -100,18 +111,18 @@ impl Revision {
     }
 }
 
-pub(crate) fn run(
-    db: &Connection,
-    jobs: &Receiver<Box<dyn Job>>,
-    revision: &Revision,
-    monitor: &FileMonitor,
-    commit_hook: &CommitHook,
-) {
-    loop {
-        let first = jobs.recv_timeout(CHECK_EVERY);
-        let is_last = matches!(first, Err(RecvTimeoutError::Disconnected));
-        let rest = jobs.try_iter().take(LARGEST_BATCH - 1);
-        let mut batch: Vec<_> = first.into_iter().chain(rest).collect();
+/// The connection that writes, with what each commit must check and keep up to date.
+pub(crate) struct Committer {
+    pub db: Connection,
+    pub revision: Arc<Revision>,
+    pub monitor: Arc<FileMonitor>,
+    pub commit_hook: Arc<CommitHook>,
+}
+
+impl Committer {
+    /// Checks the database's files, commits the jobs together, and gives each its result. Returns whether all went well.
+    pub fn carry_out(&self, mut batch: Vec<Box<dyn Job>>) -> bool {
+        let Self { db, revision, monitor, commit_hook } = self;
         let mut outcome = monitor.check();
         if outcome.is_ok() && !batch.is_empty() {
             // Check the files again after the commit, to record the database's new length and to notice a write-ahead
@@ -132,15 +143,44 @@ pub(crate) fn run(
         if let (Ok(()), Some(hook)) = (&outcome, &mut *commit_hook.lock()) {
             let _ = catch_unwind(AssertUnwindSafe(|| hook(db)));
         }
-        let is_idle = batch.is_empty() && outcome.is_ok();
         for job in batch {
             job.finish(outcome.clone());
         }
-        if is_idle {
-            let _ = db.execute_batch(if is_last { LEAVE_ONE_FILE } else { "PRAGMA shrink_memory" });
+        outcome.is_ok()
+    }
+
+    /// Does the upkeep that can wait until nobody is writing.
+    fn rest(&self) -> Result<()> {
+        let (_, pages, copied): (bool, i64, i64) =
+            self.db.query_row("PRAGMA wal_checkpoint(NOOP)", [], |row| row.try_into())?;
+        if pages - copied >= IDLE_CHECKPOINT_PAGES {
+            self.db.execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?;
         }
+        Ok(self.db.execute_batch("PRAGMA shrink_memory")?)
+    }
+}
+
+/// Commits queued jobs until the queue is closed.
+pub(crate) fn run(committer: &Mutex<Committer>, jobs: &Receiver<Box<dyn Job>>) {
+    let mut changes_seen = 0;
+    loop {
+        let first = jobs.recv_timeout(CHECK_EVERY);
+        let is_last = matches!(first, Err(RecvTimeoutError::Disconnected));
+        let committer = committer.lock();
+        let rest = jobs.try_iter().take(LARGEST_BATCH - 1);
+        let batch: Vec<_> = first.into_iter().chain(rest).collect();
+        // A caller may have committed by itself meanwhile, so an empty queue alone does not show that all is idle.
+        let is_idle = batch.is_empty() && committer.db.total_changes() == changes_seen;
+        let is_sound = committer.carry_out(batch);
+        changes_seen = committer.db.total_changes();
         if is_last {
+            if is_sound {
+                let _ = committer.db.execute_batch(LEAVE_ONE_FILE);
+            }
             return;
+        }
+        if is_idle && is_sound {
+            let _ = committer.rest();
         }
     }
 }

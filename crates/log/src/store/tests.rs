@@ -37,11 +37,12 @@ fn concurrent_writes_form_one_chain_and_failed_ones_leave_nothing() {
             let store = &store;
             scope.spawn(move || {
                 for _ in 0..10 {
-                    let written = store.write(move |db| match (note(db, 1, vec![])?, thread) {
-                        (_, 0) => Err(Error::Full),
-                        (_, 1) => panic!("a fault in a rule"),
-                        (entry, _) => Ok(entry),
-                    });
+                    let written =
+                        store.write_directly(move |db| match (note(db, 1, vec![])?, thread) {
+                            (_, 0) => Err(Error::Full),
+                            (_, 1) => panic!("a fault in a rule"),
+                            (entry, _) => Ok(entry),
+                        });
                     assert_eq!(written.is_ok(), thread > 1);
                 }
             });
