@@ -17,7 +17,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Subject;
-use super::agent::{self, Caller};
+use super::agent::{self, Caller, Grant};
 use super::record::{self, Record, Revision};
 use super::sql::Sql;
 use super::workspace::Place;
@@ -211,7 +211,7 @@ impl Call {
         };
         let store = &self.shared.store;
         let (output, changed) =
-            if self.is_bulky { store.write_bulky(change) } else { store.write(change) }?;
+            if self.is_bulky { store.write_bulky(change) } else { store.write_directly(change) }?;
         self.shared.announce(&changed);
         Ok(output)
     }
@@ -272,6 +272,9 @@ impl Tx<'_> {
     ) -> Result<Id> {
         if R::REACHES_ALL {
             self.caller.permit_global_write(self.db, &revision)?;
+        }
+        if time != self.now || R::KIND == Grant::KIND {
+            self.shared.routine.interrupt(self.db)?;
         }
         let draft = Draft {
             kind: R::KIND,

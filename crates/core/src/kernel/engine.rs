@@ -17,6 +17,7 @@ use serde_json::value::RawValue;
 
 use super::call::Context;
 use super::changes::ConversationChanges;
+use super::routine::Routine;
 use super::{
     Call, Failure, Result, Router, Secrets, Settings, Subjects, abbreviation, agent, boundary,
     clock, sql, views, workspace,
@@ -90,6 +91,7 @@ pub struct Shared {
     pub router: Router,
     pub stopping: AtomicBool,
     pub conversation_changes: ConversationChanges,
+    pub routine: Routine,
     signer: RwLock<Arc<Signer>>,
     /// The in-memory state that each module keeps while the daemon runs, by type.
     states: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
@@ -173,6 +175,7 @@ impl Core {
             router,
             stopping: AtomicBool::new(false),
             conversation_changes: ConversationChanges::default(),
+            routine: Routine::default(),
             signer: RwLock::new(Arc::new(signer)),
             states: HashMap::new(),
         };
@@ -203,7 +206,7 @@ impl Core {
 
     fn carry_out(&self, request: Request<'_>) -> baton_api::Result<Box<RawValue>> {
         let subjects = self.shared.subjects;
-        let mut caller = self.shared.store.read(|db| agent::identify(db, request.source))?;
+        let mut caller = agent::identify_quickly(&self.shared, request.source)?;
         let origin = request.source.origin();
         if let Some(origin) = origin
             && let Some(conversation) = subjects.iter().find_map(|subject| {

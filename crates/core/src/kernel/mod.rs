@@ -21,6 +21,7 @@ pub mod page;
 pub mod record;
 pub mod review;
 mod router;
+mod routine;
 pub mod search;
 pub mod secrets;
 mod settings;

@@ -21,8 +21,11 @@ use crate::kernel::agent::ConversationId;
 /// What one module adds to the store and the daemon. Give the fields that apply, and end with `..Subject::EMPTY`.
 pub struct Subject {
     /// The SQL that creates this module's views: tables computed from the log, named `view_*`, with an `entry` column.
-    /// Changing this text rebuilds them.
+    /// Changing this text rebuilds them. A row depends on its own entry alone, except in columns named `cached_*`.
     pub views: &'static str,
+    /// Checks what this module derives from several entries, such as totals and `cached_*` columns, against the views'
+    /// other contents. `baton rebuild` repairs the views if it is not so.
+    pub is_consistent: fn(&Connection) -> Result<bool>,
     /// Creates and changes this module's local tables, which hold what is true of this machine only.
     pub migrations: &'static [Migration],
     /// The local tables whose rows a restored store takes over from the store that it replaces.
@@ -75,6 +78,7 @@ pub struct Subject {
 impl Subject {
     pub const EMPTY: Self = Self {
         views: "",
+        is_consistent: |_| Ok(true),
         migrations: &[],
         restored_tables: &[],
         project_tables: &[],

@@ -7,7 +7,7 @@ use baton_log::WriterId;
 
 use super::export;
 use crate::kernel::blobs::{self, BlobCheck};
-use crate::kernel::{Call, Result, Subject, views};
+use crate::kernel::{Call, Result, Shared, Subject, views};
 use crate::subjects::artefact;
 
 pub static SUBJECT: Subject = Subject {
@@ -43,10 +43,12 @@ fn verify(call: &Call, _: Verify) -> Result<Verification> {
 /// Rebuilds the views from the log. Other writes have to wait only if the views turn out to need
 /// repair.
 fn rebuild(call: &Call, _: Rebuild) -> Result<Rebuilt> {
-    if let Some(digest) = views::digest_if_sound(&call.shared)? {
+    let Shared { store, subjects, .. } = &*call.shared;
+    if let Some(digest) = store.read_afresh(|db| views::digest_if_sound(db, *subjects))? {
         return Ok(Rebuilt { entries: call.entries()?, digest, changed: false });
     }
     call.write(|tx| {
+        tx.shared.routine.interrupt(tx.db)?;
         views::rebuild(tx.db, tx.shared.subjects)?;
         Ok(Rebuilt {
             entries: baton_log::count(tx.db)?,

@@ -1,6 +1,6 @@
 //! Splits text into tokens for the search index, and a query into the terms to look up.
 //!
-//! Stores keep the tokens, so a change to them needs a new `PROJECTIONS` number in the core's `kernel/views.rs`.
+//! Stores keep the tokens, so a change to them needs a new `PROJECTIONS` number in the core's `kernel/views`.
 
 mod particles;
 mod question;

@@ -61,7 +61,10 @@ impl Choice {
 pub fn choose(gate: &Gate<'_>, sources: &Sources, query: Option<&str>) -> Result<Choice> {
     let call = gate.call;
     let words = TaskQuery::run(gate, sources, query, &call.place.members)?;
-    let mut items = survey::readable(gate, Some(&call.place.members))?;
+    let mut items = match words.is_empty() {
+        true => survey::unfinished(gate, &call.place.members)?,
+        false => survey::readable(gate, Some(&call.place.members))?,
+    };
     let closed =
         items.extract_if(.., |item| !item.is_open() && !words.score_item(gate, item).is_match());
     let left_open = closed.filter(|item| words.is_empty() && item.has_set_aside());

@@ -93,7 +93,7 @@ fn active_folders(call: &Call, own: &Checkout) -> Result<Vec<PathBuf>> {
     });
     if !registered.is_empty() {
         let ids = registered.iter().flat_map(|(_, ids)| ids).copied().collect_vec();
-        let items = call.read_across(|gate| survey::readable(gate, Some(&ids)))?;
+        let items = call.read_across(|gate| survey::unfinished(gate, &ids))?;
         for head in items.iter().filter(|item| item.is_open()).map(survey::Item::lead) {
             let project =
                 registered.iter().find(|(_, ids)| ids.contains(&head.ownership.workspace));

@@ -80,7 +80,7 @@ fn carried_on(
         return Ok((Some(tasks::named(gate, sources, Named::Conversation(named))?), None));
     }
     let call = gate.call;
-    let mut items = survey::readable(gate, Some(&call.place.members))?;
+    let mut items = survey::unfinished(gate, &call.place.members)?;
     items.retain(Item::is_open);
     let mut tasks = tasks::group(gate, sources, items)?;
     if let Some(place) = tasks.iter().position(|task| task.work() == Some(work)) {

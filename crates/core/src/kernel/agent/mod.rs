@@ -6,6 +6,7 @@ mod container;
 mod contract;
 mod grant;
 mod key;
+mod known;
 mod mount;
 
 #[cfg(test)]
@@ -20,13 +21,15 @@ pub use self::caller::{Caller, Role, identify, note_caller, register_caller, reg
 pub use self::container::Container;
 pub use self::grant::Grant;
 pub use self::key::{KeyAdded, KeyRevoked};
+use self::known::KnownCallers;
+pub use self::known::identify_quickly;
 pub use self::mount::Mount;
 use crate::kernel::abbreviation::IdSource;
 use crate::kernel::boundary::WorkId;
 use crate::kernel::record::{Kind, Revision};
 use crate::kernel::sql::Sql;
 use crate::kernel::workspace::{self, Place};
-use crate::kernel::{Call, Result, Subject, Tx, ids};
+use crate::kernel::{Call, Result, Shared, Subject, Tx, ids};
 
 ids::typed_id!(
 /// A conversation, which says where a call comes from and gives no authority.
@@ -58,6 +61,7 @@ pub static SUBJECT: Subject = Subject {
         router.on(key::revoke);
     },
     ids: &[IdSource::of::<KeyId>("SELECT subject FROM view_keys")],
+    on_open: Shared::keep_default::<KnownCallers>,
     ..Subject::EMPTY
 };
 

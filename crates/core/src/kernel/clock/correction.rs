@@ -28,7 +28,7 @@ const DAY: i64 = 24 * 60 * 60 * 1000;
 pub struct ClockState {
     pub entries: u64,
     /// The clock's time at the last check.
-    reading: i64,
+    pub reading: i64,
     pub steady_since: i64,
     setback: Option<Setback>,
 }

@@ -50,6 +50,8 @@ const REPORTED_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// If one clock check examines more log entries than this, its progress is saved, so that the next
 /// start of the daemon need not examine them again.
 const MANY_ENTRIES: u64 = 1000;
+/// The clock is not checked again while it shows a time this close to that of the last check.
+const CHECK_LASTS_MS: u64 = 1000;
 
 /// The daemon's in-memory state for detecting jumps of the system clock.
 #[derive(Default)]
@@ -73,6 +75,13 @@ pub fn check(call: &Call) {
 
 fn try_check(call: &Call) -> Result<()> {
     let clock = call.shared.state::<Clock>();
+    let is_fresh = |review: ClockState| {
+        review.reading.abs_diff(call.now.as_millisecond()) < CHECK_LASTS_MS
+            && call.shared.routine.has_held_since(review.entries)
+    };
+    if clock.review.lock().is_some_and(is_fresh) {
+        return Ok(());
+    }
     let _checking = clock.checking.lock();
     let (known, writer) = (*clock.review.lock(), call.shared.signer().id());
     let (before, corrections) = call.read(|db| {

@@ -92,6 +92,7 @@ pub fn admit(tx: &Tx<'_>, mut entry: Entry) -> Result<bool> {
     if covers(tx.db, tx.shared.subjects, entry.id(), &entry.header)? {
         entry.body = None;
     }
+    tx.shared.routine.interrupt(tx.db)?;
     if !(baton_log::insert(tx.db, &entry)? || baton_log::fill(tx.db, &entry)?) {
         return Ok(false);
     }

@@ -17,7 +17,7 @@ use rusqlite::Connection;
 
 use super::Search;
 use super::catalog::model_tag;
-use super::{IndexedText, duplicates, queue};
+use super::{IndexedText, duplicates, queue, words};
 use crate::kernel::sql::Sql;
 use crate::kernel::{Call, Core, Result, Shared};
 
@@ -52,6 +52,9 @@ impl Indexer {
         let dequeued = self.dequeue()?;
         if store.read(|db| db.value::<bool>("SELECT true FROM search_shelves", []))?.is_none() {
             return Ok(dequeued);
+        }
+        if store.read(words::pending)? > 0 {
+            store.write(words::flush)?;
         }
         let embedded =
             search.loader.load().map_or(Ok(false), |loaded| self.embed(&loaded.model))?;

@@ -58,6 +58,8 @@ pub static SUBJECT: Subject = Subject {
             CREATE VIRTUAL TABLE search_words USING fts5 (tokens, content = '', columnsize = 0, tokenize = 'ascii');
             INSERT INTO search_words (search_words, rank) VALUES ('secure-delete', 1);
             CREATE VIRTUAL TABLE search_postings USING fts5vocab (search_words, 'instance');
+            DROP TABLE IF EXISTS search_pending;
+            CREATE TABLE search_pending (number INTEGER PRIMARY KEY, tokens TEXT);
             CREATE TABLE search_state (epoch INTEGER, compared INTEGER, revision INTEGER);
             INSERT INTO search_state VALUES (random(), 0, 0);",
     migrations: &[Migration {
@@ -69,6 +71,7 @@ pub static SUBJECT: Subject = Subject {
         name: "search/2",
         sql: "CREATE TABLE search_queue (corpus TEXT NOT NULL, record BLOB NOT NULL UNIQUE);",
     }],
+    is_consistent: partitions::totals_are_right,
     project_tables: &["search_shelves"],
     on_open: |shared| {
         shared.keep(Search::new(shared.environment.model_folders.clone()));

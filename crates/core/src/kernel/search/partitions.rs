@@ -1,10 +1,12 @@
 //! Partitions the search index by who may see each text. Ranking measures a word's rarity only
 //! among the texts that the caller may see, so each partition keeps its own totals.
 
+use std::collections::HashMap;
+
 use baton_log::Id;
 use rusqlite::Connection;
 
-use super::Corpus;
+use super::{Corpus, words};
 use crate::kernel::Result;
 use crate::kernel::sql::{IdList, Sql};
 
@@ -69,4 +71,22 @@ impl SearchScope {
     pub fn workspaces_with(db: &Connection, corpus: &Corpus) -> Result<Vec<Id>> {
         db.column("SELECT DISTINCT workspace FROM search_shelves WHERE corpus = ?", [corpus.name])
     }
+}
+
+/// Whether each partition's totals, and the number of tokens in the index, agree with the indexed texts.
+pub fn totals_are_right(db: &Connection) -> Result<bool> {
+    let mut counted = HashMap::<(String, Id, Id), (u64, u64)>::new();
+    let mut statement = db.prepare("SELECT corpus, workspace, owner, length FROM search_texts")?;
+    let mut rows = statement.query([])?;
+    while let Some(row) = rows.next()? {
+        let (corpus, workspace, owner, length): (_, _, _, u64) = row.try_into()?;
+        let (texts, tokens) = counted.entry((corpus, workspace, owner)).or_default();
+        (*texts, *tokens) = (*texts + 1, tokens.saturating_add(length));
+    }
+    let stored = db.rows("SELECT * FROM search_shelves", [])?.into_iter();
+    let stored = HashMap::from_iter(stored.map(|(corpus, workspace, owner, texts, tokens)| {
+        ((corpus, workspace, owner), (texts, tokens))
+    }));
+    let tokens = counted.values().map(|(_, tokens)| *tokens).fold(0, u64::saturating_add);
+    Ok(counted == stored && tokens == words::total(db)?)
 }

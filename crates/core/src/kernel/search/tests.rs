@@ -43,6 +43,7 @@ fn a_forgotten_text_leaves_the_index_as_it_found_it() {
     let machine = Machine::new();
     let store_of = &machine.core.shared.store;
     let postings = || {
+        store_of.write(words::flush).unwrap();
         store_of
             .read(|db| db.rows::<(String, i64)>("SELECT term, doc FROM search_postings", []))
             .unwrap()
@@ -143,4 +144,26 @@ fn remembered_occurrences_follow_every_change_to_the_index() {
         let stored = shared.store.read(|db| words::matches(db, &phrase));
         assert_eq!(*remembered.unwrap(), stored.unwrap(), "round {round}");
     }
+}
+
+#[test]
+fn a_text_is_found_alike_before_and_after_it_is_moved_into_the_full_text_index() {
+    let machine = Machine::new();
+    let store_of = &machine.core.shared.store;
+    store(&machine, "a", "short", "red fox red hen");
+    store(&machine, "b", "long", &format!("red fox {}", "filler ".repeat(200)));
+    store(&machine, "c", "short", "fox red");
+    let erased = store(&machine, "d", "short", "red fox");
+    store_of.write(move |db| forget(db, erased)).unwrap();
+    let found = || {
+        let of = |db: &Connection, query| words::matches(db, &baton_recall::words::tokens(query));
+        assert!(store_of.read(partitions::totals_are_right).unwrap());
+        assert_eq!(store_of.read(|db| quoting(db, "red fox")).unwrap().len(), 2);
+        ["red", "red fox", "hen fox"].map(|query| store_of.read(|db| of(db, query)).unwrap())
+    };
+    let expected = [vec![1, 1, 2, 3], vec![1, 2], vec![]];
+
+    assert_eq!((store_of.read(words::pending).unwrap(), found()), (2, expected.clone()));
+    store_of.write(words::flush).unwrap();
+    assert_eq!(found(), expected);
 }

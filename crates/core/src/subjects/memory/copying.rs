@@ -133,7 +133,7 @@ fn copy_span(copier: &mut Copier<'_>, fact: &Fact, span: Span, earlier: &[Earlie
             && ours.holds_during(span)
             && !normalise::agree(&ours.version.value, &fact.version.value)
     };
-    let rivals = Fact::in_slot(db, fact.slot(), &project, Id::NONE, None)?;
+    let rivals = Fact::in_slot(db, fact.slot(), &project, Id::NONE, Span::ALWAYS, None)?;
     let pinned = rivals.into_iter().filter(is_pinned_rival).map(|rival| rival.id);
     version.proposed_over = version.proposed_over.into_iter().chain(pinned).unique().collect();
     // A proposal replaces nothing until it is approved.

@@ -10,14 +10,12 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::FactId;
-use super::normalise;
 use super::records::Version;
 use super::span::Span;
-use super::standing::{self, PRESENT};
+use super::{FactId, holding, normalise, standing};
 use crate::kernel::ids::TypedId;
 use crate::kernel::record::Stored;
-use crate::kernel::sql::{self, IdList, Sql};
+use crate::kernel::sql::{self, Sql};
 use crate::kernel::{Call, Result, clock, workspace};
 
 /// The longest value that can contradict another whose key is only spelled alike, as `db_port` and
@@ -30,8 +28,8 @@ pub struct Fact {
     pub id: FactId,
     pub header: Header,
     pub version: Version,
-    /// The periods of valid time in which this version is the fact's value. Empty once the version
-    /// is wholly superseded, deleted or undone.
+    /// The periods of valid time in which this version is the fact's value, earliest first. Empty
+    /// once the version is wholly superseded, deleted or undone.
     pub holds: Vec<Span>,
     pub superseded_by: Option<FactId>,
     pub deleted: bool,
@@ -153,23 +151,26 @@ impl Fact {
         Err(Error::new(Code::Conflict, cause, "You can keep it or delete it.").into())
     }
 
-    /// The current versions under one normalised entity and key (`slot`), in one project and with
-    /// one owner.
+    /// The versions that hold at some time in `during`, under one normalised entity and key
+    /// (`slot`), in one project and with one owner.
     pub fn in_slot(
         db: &Connection,
         slot: Id,
         workspaces: &[Id],
         owner: Id,
+        during: Span,
         known_at: Option<Timestamp>,
     ) -> Result<Vec<Self>> {
-        let sql = format!(
-            "{} SELECT entry FROM standings WHERE slot = ?1 AND owner = ?2
-             AND workspace IN (SELECT unhex(value) FROM json_each(?3)) AND (?4 OR may_hold) ORDER BY version, entry", *PRESENT
-        );
-        let ids = db.column(&sql, (slot, owner, IdList(workspaces), known_at.is_some()))?;
-        ids.into_iter()
-            .filter_map(|id| Self::load(db, id, known_at).transpose())
-            .filter_ok(|fact| !fact.holds.is_empty())
+        let all = "SELECT entry, workspace FROM view_facts WHERE slot = ? AND owner = ? ORDER BY version, entry";
+        let candidates = match known_at {
+            Some(_) => db.rows(all, (slot, owner))?,
+            None => holding::candidates(db, slot, owner, during)?,
+        };
+        candidates
+            .into_iter()
+            .filter(|(_, workspace)| workspaces.contains(workspace))
+            .filter_map(|(id, _)| Self::load(db, id, known_at).transpose())
+            .filter_ok(|fact| fact.holds_during(during))
             .collect()
     }
 
@@ -241,10 +242,12 @@ impl Fact {
             "SELECT entry FROM view_facts WHERE slot = ? AND entry != ?",
             (self.slot(), self.id),
         )?;
-        if self.holds.is_empty() || others.is_none() {
+        let (Some(first), Some(last), Some(_)) = (self.holds.first(), self.holds.last(), others)
+        else {
             return Ok(Vec::new());
-        }
-        let slot = Self::in_slot(db, self.slot(), project, self.owner(), known_at)?;
+        };
+        let during = Span { from: first.from, to: last.to };
+        let slot = Self::in_slot(db, self.slot(), project, self.owner(), during, known_at)?;
         Ok(slot.iter().filter(|other| self.contradicts(other)).map(|other| other.id).collect())
     }
 }

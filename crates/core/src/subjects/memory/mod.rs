@@ -14,6 +14,7 @@ mod erasing;
 mod fact;
 mod freshness;
 pub mod hits;
+mod holding;
 mod normalise;
 mod oversight;
 mod protection;
@@ -80,8 +81,9 @@ static FACTS_AND_DECISIONS: [&Corpus; 2] = [&FACTS, &DECISIONS];
 pub static SUBJECT: Subject = Subject {
     views: "CREATE TABLE view_facts (entry BLOB UNIQUE, subject BLOB, workspace BLOB, owner BLOB, slot BLOB, entity TEXT,
                 key TEXT, version INTEGER, time INTEGER, valid_from INTEGER, valid_to INTEGER, horizon TEXT, proposal INTEGER,
-                consolidation TEXT);
-            CREATE INDEX view_facts_proposed ON view_facts (entry) WHERE proposal;
+                consolidation TEXT, cached_end INTEGER);
+            CREATE INDEX view_facts_by_end ON view_facts (slot, cached_end) WHERE version > 1 AND cached_end NOTNULL;
+            CREATE INDEX view_facts_proposed ON view_facts (slot) WHERE proposal;
             CREATE INDEX view_facts_aging ON view_facts (entry) WHERE horizon != 'none';
             CREATE INDEX view_facts_by_consolidation ON view_facts (consolidation) WHERE consolidation IS NOT NULL;
             CREATE INDEX view_facts_decided ON view_facts (time) WHERE entity GLOB '__decisions__::*';
@@ -94,6 +96,7 @@ pub static SUBJECT: Subject = Subject {
             CREATE TABLE view_fact_marks (subject BLOB, entry BLOB, fact BLOB, time INTEGER, mark TEXT,
                 PRIMARY KEY (subject, entry)) WITHOUT ROWID;
             CREATE INDEX view_fact_marks_by_fact ON view_fact_marks (fact, mark, time);",
+    is_consistent: holding::ends_are_right,
     migrations: &[Migration {
         name: "memory/1",
         sql: "CREATE TABLE fact_recalls (fact BLOB PRIMARY KEY, recalls INTEGER NOT NULL) WITHOUT ROWID;",

@@ -7,9 +7,8 @@ use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::normalise;
 use super::span::Span;
-use super::{FACTS, FactId};
+use super::{FACTS, FactId, holding, normalise};
 use crate::kernel::record::Restore;
 use crate::kernel::record::{Record, Revision};
 use crate::kernel::search;
@@ -80,8 +79,11 @@ impl Record for Version {
             horizon.as_str(),
             !self.proposed_over.is_empty(),
             self.consolidation,
+            span.to,
         ];
-        db.run("INSERT INTO view_facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        db.run("INSERT INTO view_facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        // A version's successors may have arrived before it.
+        holding::refresh(db, entry)?;
         for parent in header.parent_ids() {
             let span = if self.outright.contains(&FactId(parent)) { Span::ALWAYS } else { span };
             record_succession(db, parent, entry, header, span, Some(entry))?;
@@ -122,7 +124,8 @@ fn record_succession(
     successor: Option<Id>,
 ) -> Result<()> {
     let row = (parent, entry, header.unix_ms, span.from, span.to, successor);
-    db.run("INSERT OR IGNORE INTO view_successions VALUES (?, ?, ?, ?, ?, ?)", row)
+    db.run("INSERT OR IGNORE INTO view_successions VALUES (?, ?, ?, ?, ?, ?)", row)?;
+    holding::refresh(db, parent)
 }
 
 /// An undo. It cancels versions of a fact, deletions, choices between versions or re-verifications,
@@ -139,7 +142,13 @@ impl Record for Annulment {
 
     fn project(&self, db: &Connection, entry: Id, header: &Header) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO view_annulments VALUES (?, ?, ?)";
-        self.entries.iter().try_for_each(|target| db.run(sql, (target, entry, header.unix_ms)))
+        for target in &self.entries {
+            db.run(sql, (target, entry, header.unix_ms))?;
+            let undone = baton_log::header(db, *target)?;
+            let mut revived = undone.iter().flat_map(Header::parent_ids);
+            revived.try_for_each(|version| holding::refresh(db, version))?;
+        }
+        Ok(())
     }
 }
 

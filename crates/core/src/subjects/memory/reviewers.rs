@@ -13,6 +13,7 @@ use itertools::Itertools;
 use super::FactId;
 use super::fact::Fact;
 use super::records::Version;
+use super::span::Span;
 use super::store::Statement;
 use super::{query, rulings, survey};
 use crate::kernel::boundary::Gate;
@@ -240,7 +241,8 @@ fn settle_proposal(tx: &Tx<'_>, mut sides: Vec<Fact>, verdict: &Verdict) -> Resu
         return Ok(vec![rulings::withdraw(tx, &proposal)?]);
     }
     let project = workspace::members(tx.db, tx, proposal.header.workspace)?;
-    let standing = Fact::in_slot(tx.db, proposal.slot(), &project, proposal.owner(), None)?;
+    let standing =
+        Fact::in_slot(tx.db, proposal.slot(), &project, proposal.owner(), Span::ALWAYS, None)?;
     sides.extend(standing.into_iter().filter(|fact| {
         fact.has_key_of(&proposal.version) && fact.holds_during(proposal.version.span())
     }));

@@ -42,9 +42,12 @@ pub fn tables(known: &str) -> String {
                 EXISTS (SELECT 1 FROM marks WHERE fact = f.entry AND mark = '{{"pinned":true}}') AS pinned,
                 coalesce((SELECT mark ->> 'horizon' FROM marks WHERE fact = f.entry AND mark GLOB '{{"horizon"*'
                     ORDER BY marks.entry DESC), horizon) AS horizon_now,
-                (SELECT max(coalesce(believed, m.time)) FROM view_fact_marks m LEFT JOIN misdated USING (entry)
-                    WHERE fact = f.entry AND mark = '"reverified"'
-                    AND m.entry NOT IN (SELECT target FROM view_annulments)) AS reverified,
+                -- Unless some entry's time has been corrected, only the last re-verification need be read.
+                (SELECT max(coalesce(believed, m.time)) FROM (
+                    SELECT entry, time FROM view_fact_marks WHERE fact = f.entry AND mark = '"reverified"'
+                    AND entry NOT IN (SELECT target FROM view_annulments)
+                    ORDER BY time DESC LIMIT iif(EXISTS (SELECT 1 FROM misdated), -1, 1)
+                ) m LEFT JOIN misdated USING (entry)) AS reverified,
                 coalesce((SELECT believed FROM misdated WHERE entry = f.entry), time) AS stored
             FROM view_facts f),
         standings AS NOT MATERIALIZED (

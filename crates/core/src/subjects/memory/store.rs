@@ -166,8 +166,8 @@ pub fn store(tx: &Tx<'_>, statement: Statement) -> Result<FactStored> {
         )
         .into());
     }
-    let mut competing = Fact::in_slot(tx.db, slot, &tx.place.members, owner, None)?;
-    competing.retain(|fact| fact.has_key_of(new) && fact.holds_during(new.span()));
+    let mut competing = Fact::in_slot(tx.db, slot, &tx.place.members, owner, new.span(), None)?;
+    competing.retain(|fact| fact.has_key_of(new));
     let is_known = |fact: &&Fact| {
         tx.caller.owns(fact.header.agent) || tx.shared.state::<SeenFacts>().contains(tx, fact.id)
     };
@@ -246,7 +246,7 @@ pub fn subject_and_version(
 ) -> Result<(Id, u32)> {
     let sql = "SELECT subject, version FROM view_facts WHERE slot = ? AND owner = ?
                AND workspace IN (SELECT unhex(value) FROM json_each(?)) ORDER BY version DESC LIMIT 1";
-    Ok(db.row(sql, (slot, owner, IdList(project)))?.unwrap_or_else(|| (Id::random(), 0)))
+    Ok(db.row(sql, (slot, owner, IdList(project)))?.unwrap_or_else(|| (Id::random_nearby(), 0)))
 }
 
 fn reply(tx: &Tx<'_>, id: FactId, outcome: Option<StoreOutcome>) -> Result<FactStored> {

@@ -1,8 +1,12 @@
 use baton_api::Code;
+use baton_log::Id;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
+use super::span::Span;
+use super::{holding, normalise};
+use crate::kernel::sql::Sql;
 use crate::testing::Machine;
 
 pub fn store(machine: &Machine, who: &str, value: &str, mut more: Value) -> Value {
@@ -187,5 +191,46 @@ fn a_horizon_that_is_not_stated_is_inferred_from_the_entity() {
         store(&machine, "claude", "noted", json!({ "entity": entity, "horizon_class": stated }));
         let found = machine.call("claude", "query_facts", json!({ "entity": entity }));
         assert_eq!(found["rows"][0]["horizon_class"], horizon, "{entity}");
+    }
+}
+
+#[test]
+fn a_write_reads_only_the_versions_that_may_still_hold() {
+    let machine = Machine::new();
+    let day = |day: u8| format!("2025-01-{day:02}T00:00:00Z");
+    let read_from = |from: u8| {
+        let during = Span::new(day(from).parse().ok(), None);
+        let slot = normalise::slot("api", "port");
+        let store = &machine.core.shared.store;
+        store.read(|db| holding::candidates(db, slot, Id::NONE, during)).unwrap().len()
+    };
+    for n in 1..=9 {
+        store(&machine, "claude", &n.to_string(), json!({ "valid_from": day(n) }));
+    }
+    assert_eq!([1, 7, 9, 20].map(read_from), [9, 3, 1, 1]);
+    store(&machine, "claude", "always", json!({}));
+    assert_eq!(read_from(1), 1);
+}
+
+#[test]
+fn rebuild_notices_damage_to_what_is_derived_from_several_entries() {
+    let machine = Machine::new();
+    for value in ["8080", "9090"] {
+        store(&machine, "claude", value, json!({}));
+    }
+    for damage in [
+        "UPDATE view_facts SET cached_end = NULL",
+        "UPDATE view_facts SET key = 'other' WHERE version = 1",
+        "DROP TABLE view_successions",
+        "DELETE FROM parents",
+        "INSERT INTO heads SELECT subject, entry, 'fact/1' FROM view_facts WHERE version = 1",
+        "UPDATE search_texts SET text = 'other'",
+        "UPDATE search_shelves SET texts = 7",
+        "DELETE FROM search_pending",
+    ] {
+        machine.core.shared.store.write(move |db| db.run(damage, [])).unwrap();
+        let rebuilds = [(); 2].map(|()| machine.call("person", "rebuild", json!({})));
+        assert_eq!([&rebuilds[0]["changed"], &rebuilds[1]["changed"]], [true, false], "{damage}");
+        assert_eq!(rebuilds[0]["digest"], rebuilds[1]["digest"]);
     }
 }

@@ -92,11 +92,14 @@ impl Record for Checkpoint {
             self.is_blank(),
             self.paths().join("\n"),
             !self.set_aside.is_empty(),
+            db.value::<Id>("SELECT child FROM parents WHERE parent = ?", [entry])?.is_none(),
         ];
         db.run(
-            "INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO view_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             row,
         )?;
+        let sql = "UPDATE OR IGNORE view_checkpoints SET cached_is_head = false WHERE entry = ?";
+        header.parent_ids().try_for_each(|parent| db.run(sql, [parent]))?;
         for Pointer { checkpoint, kind, index } in &self.retired {
             let row = (header.subject, entry, checkpoint, *kind == StatementKind::Decision, index);
             db.run("INSERT OR IGNORE INTO view_retired VALUES (?, ?, ?, ?, ?)", row)?;

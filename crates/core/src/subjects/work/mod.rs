@@ -50,7 +50,10 @@ pub static SUBJECT: Subject = Subject {
             CREATE INDEX view_work_by_workspace ON view_work (workspace);
             CREATE TABLE view_checkpoints (entry BLOB UNIQUE, subject BLOB, content BLOB, objective_from BLOB, agent BLOB,
                 time INTEGER, status TEXT, branch TEXT, worktree TEXT, objective TEXT, summary TEXT, milestone TEXT,
-                next_step TEXT, pending TEXT, session TEXT, is_blank INTEGER, paths TEXT, has_set_aside INTEGER);
+                next_step TEXT, pending TEXT, session TEXT, is_blank INTEGER, paths TEXT, has_set_aside INTEGER,
+                cached_is_head INTEGER);
+            CREATE INDEX view_checkpoints_open ON view_checkpoints (subject)
+                WHERE cached_is_head AND (status != 'done' OR has_set_aside OR content != entry);
             CREATE INDEX view_checkpoints_by_time ON view_checkpoints (time);
             CREATE TABLE view_observations (entry BLOB PRIMARY KEY, subject BLOB, workspace BLOB, agent BLOB, time INTEGER,
                 branch TEXT, worktree TEXT) WITHOUT ROWID;
@@ -77,6 +80,7 @@ pub static SUBJECT: Subject = Subject {
     }],
     kinds: &[Kind::of::<Root>(), Kind::of::<Checkpoint>(), Kind::of::<archive::Archive>(), Kind::of::<Observation>()],
     operations: |router| router.on(lineage::check_lineage),
+    is_consistent: survey::heads_are_marked,
     project_tables: &["view_work"],
     ids: &[
         IdSource::of::<WorkId>("SELECT subject FROM view_work"),

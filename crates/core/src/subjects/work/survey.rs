@@ -158,19 +158,48 @@ pub fn readable(gate: &Gate<'_>, within: Option<&[Id]>) -> Result<Vec<Item>> {
 
 /// Like [`readable`], but returns the archived work items instead if `archived` is true.
 pub fn readable_among(gate: &Gate<'_>, within: Option<&[Id]>, archived: bool) -> Result<Vec<Item>> {
-    let mut items = match within {
-        Some(members) => select(
-            gate.db,
-            "(work.workspace IN (SELECT unhex(value) FROM json_each(?1)) OR work.subject IN (SELECT work FROM view_moved_work))",
-            [IdList(members)],
-        )?,
+    let items = match within {
+        Some(members) => select(gate.db, IN_WORKSPACES, [IdList(members)])?,
         None => select(gate.db, "true", [])?,
     };
+    Ok(keep_readable(gate, items, within, archived))
+}
+
+/// Like [`readable`], but only the work items that are open or have an earlier objective left open. It does not read
+/// the finished ones, which grow in number for ever.
+pub fn unfinished(gate: &Gate<'_>, within: &[Id]) -> Result<Vec<Item>> {
+    // A checkpoint that restates another has no status of its own, so it may be open too.
+    let condition = format!(
+        "work.subject IN (SELECT subject FROM view_checkpoints INDEXED BY view_checkpoints_open
+             WHERE cached_is_head AND (status != 'done' OR has_set_aside OR content != entry))
+         AND +{IN_WORKSPACES}"
+    );
+    let mut items = select(gate.db, &condition, [IdList(within)])?;
+    items.retain(|item| item.is_open() || item.has_set_aside());
+    Ok(keep_readable(gate, items, Some(within), false))
+}
+
+/// Whether every checkpoint that nothing replaces has `cached_is_head`. Others may have it too, such as one whose
+/// successor came without its body.
+pub fn heads_are_marked(db: &Connection) -> Result<bool> {
+    let sql = "SELECT entry FROM view_checkpoints CROSS JOIN heads USING (subject, entry) WHERE cached_is_head IS NOT true";
+    Ok(db.value::<Id>(sql, [])?.is_none())
+}
+
+/// Work that began in the workspaces `?1`, or that may have been moved there.
+const IN_WORKSPACES: &str = "(work.workspace IN (SELECT unhex(value) FROM json_each(?1)) OR work.subject IN (SELECT work FROM view_moved_work))";
+
+fn keep_readable(
+    gate: &Gate<'_>,
+    mut items: Vec<Item>,
+    within: Option<&[Id]>,
+    archived: bool,
+) -> Vec<Item> {
     items.retain(|item| {
         within.is_none_or(|members| members.contains(&item.lead().ownership.workspace))
     });
     items.retain(|item| item.is_archived() == archived && item.is_readable(gate));
-    Ok(items)
+    items
 }
 
 /// The summary of one work item. `None` if the id is unknown or its latest checkpoints are erased.
