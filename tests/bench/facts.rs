@@ -26,8 +26,12 @@ pub fn fact(n: usize) -> Value {
 }
 
 pub fn store(agent: &impl Caller, numbers: Range<usize>) {
-    for first in numbers.clone().step_by(BATCH) {
-        let facts = Vec::from_iter((first..numbers.end).take(BATCH).map(fact));
+    store_in_batches(agent, numbers, BATCH);
+}
+
+pub fn store_in_batches(agent: &impl Caller, numbers: Range<usize>, batch: usize) {
+    for first in numbers.clone().step_by(batch) {
+        let facts = Vec::from_iter((first..numbers.end).take(batch).map(fact));
         agent.call("store_facts", json!({ "facts": facts }));
     }
 }

@@ -46,7 +46,7 @@ pub fn run(sandbox: &Sandbox) {
     }
 }
 
-fn converse(repo: &Folder, number: u32) {
+pub fn converse(repo: &Folder, number: u32) {
     let chat = repo.chat(number);
     chat.minutes_ago(i64::from(number * 37 % (DAYS * 24 * 60)));
     for turn in 0..3 {
@@ -66,7 +66,7 @@ fn converse(repo: &Folder, number: u32) {
     }
 }
 
-fn wait_until_indexed(repo: &Folder, size: u32) {
+pub fn wait_until_indexed(repo: &Folder, size: u32) {
     let is_read = || {
         repo.call("list_conversations", json!({ "limit": 1 })).number("left_out") + 1
             == u64::from(size)

@@ -7,6 +7,7 @@ mod envelope;
 mod erasure;
 mod facts;
 mod finding;
+mod growth;
 mod history;
 mod hooks;
 mod init;
@@ -53,6 +54,8 @@ enum Benchmark {
     Lineage,
     /// A resume and a checkpoint at 10,000 checkpoints in one work item, against 100.
     History,
+    /// `resume` and `doctor` with ten times as much of everything, and the 10,000th version of a fact against the 100th.
+    Growth,
     /// Each hook as a whole process, and the start hook against one `git status`.
     Hooks,
     /// Whether the start hook always gives a brief in a repository of 100,000 files, however slow git is.
@@ -112,6 +115,7 @@ fn main() -> ExitCode {
         Benchmark::Sync => sync::run(&sandbox),
         Benchmark::Soak => soak::run(&sandbox),
         Benchmark::Init => init::run(&sandbox),
+        Benchmark::Growth => growth::run(&sandbox),
         Benchmark::History => history::run(&sandbox),
     }
     measure::outcome()

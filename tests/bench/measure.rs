@@ -19,6 +19,11 @@ impl Timings {
         outcome
     }
 
+    /// How many times a second the action was done.
+    pub fn rate(&self) -> f64 {
+        1000.0 * self.0.len() as f64 / self.0.iter().sum::<f64>()
+    }
+
     pub fn percentile(&self, percent: usize) -> f64 {
         let mut sorted = self.0.clone();
         sorted.sort_by(f64::total_cmp);
@@ -51,6 +56,34 @@ pub fn writes_during(agent: &Mcp, work: impl FnOnce()) -> (f64, Timings) {
         start.elapsed().as_secs_f64()
     });
     (seconds, writes)
+}
+
+/// Times `action` on a small case (0) and a large one (1), and judges the ratio of their medians. The two take turns, so
+/// that other load on the machine falls on them alike.
+pub fn compare(name: &str, labels: &[String; 2], target_ratio: f64, action: impl Fn(usize)) {
+    const ROUNDS: usize = 100;
+    let mut timings = <[Timings; 2]>::default();
+    for _ in 0..ROUNDS {
+        for (which, timings) in timings.iter_mut().enumerate() {
+            timings.time(|| action(which));
+        }
+    }
+    for (label, timings) in labels.iter().zip(&timings) {
+        println!("{name:14} at {label:>17}   {timings}");
+    }
+    let ratio = timings[1].percentile(50) / timings[0].percentile(50);
+    println!("  {ratio:.2} times; at most {target_ratio}: {}", verdict(ratio <= target_ratio));
+}
+
+/// Waits for the daemon to finish what follows a load.
+pub fn rest(sandbox: &Sandbox) {
+    loop {
+        let before = daemon_cpu(sandbox);
+        std::thread::sleep(Duration::from_secs(2));
+        if daemon_cpu(sandbox) - before < Duration::from_millis(50) {
+            return;
+        }
+    }
 }
 
 static HAS_MISSED: AtomicBool = AtomicBool::new(false);

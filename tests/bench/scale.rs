@@ -1,14 +1,15 @@
 //! What calls and upkeep cost as the store grows, by words only.
 
-use std::time::Duration;
-
 use baton_tests::{Caller, Folder, Mcp, Sandbox, json};
 
-use crate::facts::{fact, store, word};
-use crate::measure::{Timings, daemon_cpu, daemon_mib, writes_during};
+use crate::facts::{fact, store_in_batches, word};
+use crate::measure::{Timings, daemon_mib, rest, verdict, writes_during};
 
 const SIZES: [usize; 3] = [10_000, 100_000, 1_000_000];
+/// The most facts that one call may store. Large commits fill a large store several times faster than small ones.
+const BATCH: usize = 5000;
 const ROUNDS: usize = 200;
+const UPKEEP_RATIO: f64 = 11.0;
 
 pub fn run(sandbox: &Sandbox) {
     let largest = std::env::var("BATON_LARGEST").ok().and_then(|size| size.parse().ok());
@@ -17,28 +18,28 @@ pub fn run(sandbox: &Sandbox) {
     println!(
         "entries  write  resume  search  list  start (ms)  verify  rebuild (s)  slowest write meanwhile (ms)  MiB  bytes each"
     );
-    let mut stored = 0;
+    let (mut stored, mut upkeep) = (0, Vec::new());
     for size in SIZES.into_iter().filter(|size| largest.is_none_or(|largest| *size <= largest)) {
         let agent = shop.agent("claude");
-        store(&agent, stored..size - ROUNDS);
+        store_in_batches(&shop.socket(Some("claude")), stored..size - ROUNDS, BATCH);
         rest(sandbox);
-        measure(&shop, &agent, size - ROUNDS);
+        upkeep.push(measure(&shop, &agent, size - ROUNDS));
         stored = size;
     }
-}
-
-/// Waits for the daemon to finish what follows a load.
-fn rest(sandbox: &Sandbox) {
-    loop {
-        let before = daemon_cpu(sandbox);
-        std::thread::sleep(Duration::from_secs(2));
-        if daemon_cpu(sandbox) - before < Duration::from_millis(50) {
-            return;
+    if let [.., smaller, larger] = upkeep[..] {
+        for (name, ratio) in
+            [("Verify", larger[0] / smaller[0]), ("Rebuild", larger[1] / smaller[1])]
+        {
+            let met = verdict(ratio <= UPKEEP_RATIO);
+            println!(
+                "{name} grew {ratio:.1} times in the last step; at most {UPKEEP_RATIO}: {met}"
+            );
         }
     }
 }
 
-fn measure(shop: &Folder, agent: &Mcp, stored: usize) {
+/// Prints one row, and returns the seconds that verifying and rebuilding took.
+fn measure(shop: &Folder, agent: &Mcp, stored: usize) -> [f64; 2] {
     let sandbox = &shop.sandbox;
     let median = |rounds: usize, action: &dyn Fn(usize)| {
         let mut timings = Timings::default();
@@ -66,4 +67,5 @@ fn measure(shop: &Folder, agent: &Mcp, stored: usize) {
     println!(
         "{entries:7}  {write:5.2}  {resume:6.2}  {search:6.2}  {list:4.1}  {start:10.1}  {verify:6.1}  {rebuild:11.1}  {slowest:28.1}  {memory:3.0}  {bytes:10}"
     );
+    [verify, rebuild]
 }

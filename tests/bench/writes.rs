@@ -11,18 +11,21 @@ use crate::measure::{Timings, daemon_cpu, verdict, writes_during};
 
 const CLIENTS: usize = 32;
 const EACH: usize = 500;
+/// Enough that most are made after the write-ahead log has reached its full size, when commits are quickest.
+const BARE_COMMITS: usize = 5000;
 const IMPORTED: usize = 30_000;
 const BACKLOG: usize = 2_000;
 
 pub fn run(sandbox: &Sandbox) {
     let fresh = || Sandbox::new(sandbox.binary()).home();
-    println!("A bare SQLite commit of one row   {}", bare_commits(sandbox));
+    let bare = bare_commits(sandbox);
+    println!("A bare SQLite commit of one row   {bare}   {:.0} a second", bare.rate());
     let (agent, mut alone) = (fresh().agent("claude"), Timings::default());
     (0..EACH).for_each(|n| drop(alone.time(|| agent.call("store_fact", fact(n)))));
     println!("One client                        {alone}\n");
 
-    together("through `baton mcp`", &fresh(), Folder::agent);
-    together("on the socket", &fresh(), |home, name| home.sandbox.socket(Some(name)));
+    together("through `baton mcp`", &fresh(), &bare, Folder::agent);
+    together("on the socket", &fresh(), &bare, |home, name| home.sandbox.socket(Some(name)));
     beside_an_import(&fresh(), &fresh());
     beside_a_backlog(&fresh());
 }
@@ -35,13 +38,18 @@ fn bare_commits(sandbox: &Sandbox) -> Timings {
     .expect("a table");
     let mut insert = db.prepare("INSERT INTO facts VALUES (?)").expect("a statement");
     let mut timings = Timings::default();
-    for fact in (0..EACH).map(|n| fact(n).to_string()) {
+    for fact in (0..BARE_COMMITS).map(|n| fact(n).to_string()) {
         timings.time(|| insert.execute([fact])).expect("a commit");
     }
     timings
 }
 
-fn together<C: Caller + Sync>(how: &str, home: &Folder, connect: impl Fn(&Folder, &str) -> C) {
+fn together<C: Caller + Sync>(
+    how: &str,
+    home: &Folder,
+    bare: &Timings,
+    connect: impl Fn(&Folder, &str) -> C,
+) {
     home.sandbox.status();
     let agents = Vec::from_iter((0..CLIENTS).map(|n| connect(home, &format!("agent-{n}"))));
     agents.iter().for_each(|agent| drop(agent.save("first", json!(0))));
@@ -57,9 +65,10 @@ fn together<C: Caller + Sync>(how: &str, home: &Folder, connect: impl Fn(&Folder
     let rate = writes / start.elapsed().as_secs_f64();
     let each = (daemon_cpu(&home.sandbox) - cpu).as_secs_f64() * 1000.0 / writes;
     println!(
-        "{CLIENTS} clients {how}: {rate:.0} a second, at {each:.2} ms of the daemon's processor time; 10,000: {}",
-        verdict(rate >= 1e4)
+        "{CLIENTS} clients {how}: {rate:.0} a second, at {each:.2} ms of the daemon's processor time",
     );
+    let ratio = rate / bare.rate();
+    println!("  {ratio:.2} times the bare commit's rate; at least 1: {}", verdict(ratio >= 1.0));
 }
 
 fn beside_an_import(source: &Folder, home: &Folder) {
