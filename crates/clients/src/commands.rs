@@ -26,7 +26,8 @@ impl Commands {
     /// Commands that are only good for telling Baton's hooks from others, not for writing them.
     pub fn for_recognising(machine: &Machine, client: &'static str) -> Self {
         let program = machine.stable_program().to_string_lossy().into_owned();
-        Self { machine: machine.clone(), client, program, home: None }
+        let home = Some(machine.data.path().to_string_lossy().into_owned());
+        Self { machine: machine.clone(), client, program, home }
     }
 
     /// The commands that match an already registered server entry, which another copy of Baton may have written.
@@ -82,8 +83,7 @@ impl Commands {
     pub fn is_absent(&self, word: &str) -> bool {
         // A relative path depends on the project in which the hook runs.
         let is_certain = |path: PathBuf| path.is_absolute() || path.components().count() == 1;
-        !is_named_baton(word)
-            && word != self.program
+        word != self.program
             && self.path_in(word).is_some_and(is_certain)
             && self.locate(word).is_none()
     }
@@ -114,10 +114,12 @@ impl Commands {
         }
     }
 
-    fn locate(&self, word: &str) -> Option<PathBuf> {
+    /// The file that a word of a hook line names, if it is the same in every project.
+    pub fn locate(&self, word: &str) -> Option<PathBuf> {
         let path = self.path_in(word)?;
         match path.is_absolute() {
             true => Some(path).filter(|path| path.is_file()),
+            false if path.components().count() > 1 => None,
             false => self.machine.on_path(word).into_iter().next(),
         }
     }

@@ -2,6 +2,7 @@
 //! before the hook, `|| true` or a redirection after it, other quoting, or inside `sh -c`.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use baton_guard::{Layout, PlacedCommand, Word};
 
@@ -19,7 +20,7 @@ const PREPARATIONS: [&str; 16] = [
     "type", "hash", "sleep", "mkdir",
 ];
 /// Words of the shell itself that can come before a program.
-const SHELL_WRAPPERS: [&str; 4] = ["exec", "command", "time", "eval"];
+const SHELL_WRAPPERS: [&str; 6] = ["exec", "command", "time", "eval", "source", "."];
 /// A command that does nothing, in every shell that a client may use on this system.
 const NO_COMMAND: &str = if cfg!(windows) { "cd ." } else { "true" };
 
@@ -33,6 +34,10 @@ pub struct HookLine {
     pub remainder: Option<String>,
     /// Why the hook will not run, or will not be heeded, worded to follow "the hook" in a sentence.
     pub flaw: Option<String>,
+    /// What is wrong with the program or the data folder, worded like `flaw`. Both are right in `renewed`.
+    pub misdirection: Option<String>,
+    /// The person's script that has the hook, if the line only starts that script.
+    pub script: Option<PathBuf>,
 }
 
 impl HookLine {
@@ -54,7 +59,7 @@ impl HookLine {
         if layout.commands.iter().any(|other| is_persons_own(line, other, command)) {
             hook.remainder.get_or_insert_with(|| replaced(line, [(&command.span, NO_COMMAND)]));
         }
-        hook.flaw = hook.flaw.or_else(|| flaw_around(command, &layout, commands));
+        hook.flaw = hook.flaw.or_else(|| flaw_around(line, command, &layout, commands));
         Some(hook)
     }
 
@@ -149,7 +154,16 @@ impl<'a> Call<'a> {
 
     fn examine(&self, line: &str, commands: &Commands) -> HookLine {
         let (renewed, flaw) = (self.renewed(line, commands), self.flaw());
-        HookLine { moment: self.moment.to_owned(), renewed, remainder: None, flaw }
+        let (moment, misdirection) = (self.moment.to_owned(), self.misdirection(commands));
+        HookLine { moment, renewed, remainder: None, flaw, misdirection, script: None }
+    }
+
+    fn misdirection(&self, commands: &Commands) -> Option<String> {
+        if commands.is_absent(&self.program.text) {
+            return Some(format!("starts {}, which does not exist", self.program.text));
+        }
+        let is_elsewhere = !commands.is_data_folder(self.setting("--home", "BATON_HOME"));
+        is_elsewhere.then(|| format!("does not use the data folder {}", commands.data_folder()))
     }
 
     /// The value of an option or, failing that, of the variable that stands for it.
@@ -164,7 +178,8 @@ impl<'a> Call<'a> {
         // A program of another name, such as `baton-with-logging`, is the person's wrapper.
         let is_stale =
             is_named_baton(&self.program.text) && !commands.is_program(&self.program.text);
-        let mut start = if is_stale { quoted(commands.program()) } else { written.to_owned() };
+        let program = if is_stale { quoted(commands.program()) } else { written.to_owned() };
+        let mut start = program.clone();
         let mut edits = Vec::new();
         let named = self.setting("--home", "BATON_HOME");
         if !commands.is_data_folder(named) {
@@ -176,7 +191,9 @@ impl<'a> Call<'a> {
             }
         }
         edits.insert(0, (&self.program.span, &start));
-        replaced(line, edits)
+        // A test such as `[ -x /old/baton ] &&` would otherwise skip the hook for good.
+        let tests = words_like(written, &line[..self.program.span.start]);
+        replaced(line, tests.iter().map(|span| (span, program.as_str())).chain(edits))
     }
 
     fn flaw(&self) -> Option<String> {
@@ -189,16 +206,24 @@ impl<'a> Call<'a> {
 
 /// Finds what, in the rest of the line, keeps the hook from getting the client's event or the client from getting the
 /// hook's answer.
-fn flaw_around(hook: &PlacedCommand, layout: &Layout, commands: &Commands) -> Option<String> {
+pub fn flaw_around(
+    line: &str,
+    hook: &PlacedCommand,
+    layout: &Layout,
+    commands: &Commands,
+) -> Option<String> {
     let pipeline = layout.commands.iter().filter(|it| it.pipeline == hook.pipeline);
     let mut readers = pipeline.filter(|it| it.span.start > hook.span.start);
     let is_swallowed = readers.any(|it| it.output_is_taken || !matches!(name(it), "tee" | "cat"));
     let program = name(hook);
-    let is_absent = !SHELL_WRAPPERS.contains(&program) && commands.is_absent(program);
+    let is_absent = !SHELL_WRAPPERS.contains(&program)
+        && !is_named_baton(program)
+        && commands.is_absent(program);
     let flaw = match () {
         // On Windows the line may be for cmd or PowerShell, whose syntax differs.
         () if layout.has_syntax_error && !cfg!(windows) => "has a shell syntax error",
         () if is_absent => return Some(format!("starts {program}, which does not exist")),
+        () if is_skipped(line, hook, layout) => "is skipped by the command before it",
         () if hook.is_in_background => "runs in the background, where it does not get the event",
         () if hook.input_is_replaced => "has its input redirected, so it does not get the event",
         () if hook.output_is_taken || is_swallowed => {
@@ -207,6 +232,24 @@ fn flaw_around(hook: &PlacedCommand, layout: &Layout, commands: &Commands) -> Op
         () => return None,
     };
     Some(flaw.to_owned())
+}
+
+/// Whether the line opens in one of the usual ways to turn a command off: `exit`, `false &&` or `true ||`.
+fn is_skipped(line: &str, hook: &PlacedCommand, layout: &Layout) -> bool {
+    let Some(first) = layout.commands.first() else { return false };
+    let Some(between) = line.get(first.span.end..hook.span.start) else { return false };
+    let mut before = line[..first.span.start].lines().map(str::trim);
+    before.all(|it| it.is_empty() || it.starts_with('#'))
+        && matches!((name(first), between.trim()), ("exit", _) | ("false", "&&") | ("true", "||"))
+}
+
+/// The places in `text` where `word` stands by itself.
+fn words_like(word: &str, text: &str) -> Vec<Range<usize>> {
+    let spans = text.match_indices(word).map(|(start, _)| start..start + word.len());
+    let is_alone = |span: &Range<usize>| {
+        text[..span.start].ends_with(' ') && text[span.end..].starts_with([' ', ';'])
+    };
+    spans.filter(is_alone).collect()
 }
 
 /// Whether `other` does something of its own, rather than prepare for `hook`, feed it or handle its failure.
@@ -224,7 +267,7 @@ fn name(command: &PlacedCommand) -> &str {
     command.words.iter().find(|word| !is_assignment(word)).map_or("", |word| &word.text)
 }
 
-fn is_assignment(word: &Word) -> bool {
+pub fn is_assignment(word: &Word) -> bool {
     let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     word.text.split_once('=').is_some_and(|(name, _)| is_name(name))
 }

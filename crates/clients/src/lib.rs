@@ -8,6 +8,7 @@ mod adapter;
 mod commands;
 mod format;
 mod hook_line;
+mod hook_script;
 mod launch;
 mod machine;
 mod read_rules;

@@ -1,9 +1,12 @@
 //! Decides how a client's lists of hooks must change, whichever kind of file holds them.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use crate::commands::{Commands, joined};
 use crate::hook_line::HookLine;
+use crate::hook_script;
 
 /// The key of the lists of hooks in a file, and of the hooks in a group.
 pub const KEY: &str = "hooks";
@@ -114,7 +117,8 @@ impl<'a> Listed<'a> {
     }
 
     pub fn as_batons(&self, commands: &Commands) -> Option<HookLine> {
-        HookLine::find(&self.line(), commands)
+        let line = self.line();
+        HookLine::find(&line, commands).or_else(|| hook_script::find(&line, commands))
     }
 
     /// The hook's command line. Claude Code also takes a program with separate `args`, which it runs without a shell.
@@ -128,10 +132,11 @@ impl<'a> Listed<'a> {
         }
     }
 
-    fn take_out(self, line: HookLine) -> Step {
+    fn take_out(self, line: HookLine) -> Option<Step> {
         match line.remainder {
-            Some(remainder) => Step::Rewrite(self.place, remainder),
-            None => Step::Remove(self.place),
+            _ if line.script.is_some() => None,
+            Some(remainder) => Some(Step::Rewrite(self.place, remainder)),
+            None => Some(Step::Remove(self.place)),
         }
     }
 }
@@ -162,7 +167,7 @@ impl Hooks {
         for (hook, line) in present.into_iter().rev() {
             let is_retired = self.retired.iter().any(|event| event.is_served_by(&hook, &line));
             if is_retired || repeats.contains(&hook.place) {
-                steps.push(hook.take_out(line));
+                steps.extend(hook.take_out(line));
             } else if line.renewed != hook.line() {
                 steps.push(Step::Rewrite(hook.place, line.renewed));
             }
@@ -173,7 +178,12 @@ impl Hooks {
     /// The steps that remove Baton's hooks, on whatever events the person has put them.
     pub(super) fn removing(lists: &Value, commands: &Commands) -> Vec<Step> {
         let present = Listed::batons(lists, commands).into_iter().rev();
-        present.map(|(hook, line)| hook.take_out(line)).collect()
+        present.filter_map(|(hook, line)| hook.take_out(line)).collect()
+    }
+
+    /// The person's scripts in which a hook of Baton's runs.
+    pub(super) fn scripts(lists: &Value, commands: &Commands) -> Vec<PathBuf> {
+        Listed::batons(lists, commands).into_iter().filter_map(|(_, line)| line.script).collect()
     }
 
     /// Whether every event has Baton's hook, and set-up would change none of them.
@@ -226,7 +236,8 @@ impl Hooks {
                 event.is_served_by(hook, line) && self.flaw(event, hook).is_none()
             });
             let (plain, adapted): (Vec<_>, Vec<_>) = sound.partition(|(_, line)| is_plain(line));
-            if adapted.iter().any(|(_, line)| line.flaw.is_none()) {
+            // A script may run the hook only in some cases, so it does not make the plain hook needless.
+            if adapted.iter().any(|(_, line)| line.flaw.is_none() && line.script.is_none()) {
                 repeats.extend(plain.into_iter().map(|(hook, _)| hook.place.clone()));
             }
         }

@@ -65,6 +65,11 @@ pub trait Format {
         Vec::new()
     }
 
+    /// The person's scripts that this file's hooks start, and that run a hook of Baton's.
+    fn hook_scripts(&self, _: &str, _: &Commands) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Whether set-up would add a permission for Baton's tools.
     fn lacks_permission(&self, text: &str) -> bool;
 }
@@ -130,6 +135,10 @@ impl ConfigFile {
             format!("Baton's hook on {events} in {file} {cause}. Change that, unless you mean it.")
         };
         by_cause.into_iter().map(advice).collect()
+    }
+
+    pub fn hook_scripts(&self, commands: &Commands) -> Vec<PathBuf> {
+        self.format.hook_scripts(&text::peek(&self.path), commands)
     }
 
     pub fn lacks_permission(&self, saved: &str) -> bool {

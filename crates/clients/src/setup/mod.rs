@@ -184,6 +184,8 @@ impl<'a> Run<'a> {
                 steps.extend((adapter.obstacles)(self.machine));
             }
             steps.extend(adapter.advice.filter(|_| !files.is_empty()).map(Into::into));
+        } else {
+            steps.extend(state::hooks_left_in_scripts(self.machine, adapter));
         }
         steps
     }

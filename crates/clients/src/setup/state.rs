@@ -1,5 +1,6 @@
 //! Reads each client's configuration to find out whether Baton is connected, and whether it will work.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use baton_api::clients::{ClientId, ClientList, ClientState};
@@ -81,6 +82,17 @@ pub(super) fn hook_obstacles(machine: &Machine, adapter: &'static Adapter) -> Ve
         found.extend(file.hook_flaws(&text::peek(&file.path), &commands));
     }
     found
+}
+
+/// Advice on each script of the person's that runs a hook of Baton's, which undo does not take out.
+pub(super) fn hooks_left_in_scripts(machine: &Machine, adapter: &'static Adapter) -> Vec<String> {
+    let commands = Commands::for_recognising(machine, adapter.id.as_str());
+    let files = (adapter.files)(machine);
+    let scripts = BTreeSet::from_iter(files.iter().flat_map(|file| file.hook_scripts(&commands)));
+    let advice = |script: &Path| {
+        format!("Take `baton hook` out of your script {}, which still runs it.", script.display())
+    };
+    scripts.iter().map(|script| advice(script)).collect()
 }
 
 fn check(machine: &Machine, server: &Server, file: &Path, id: &ClientId) -> Result<()> {

@@ -5,6 +5,8 @@ mod permission;
 mod servers;
 mod tree;
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 
 pub use self::permission::{Grant, Permission};
@@ -125,6 +127,11 @@ impl Format for Json {
     fn hook_flaws(&self, text: &str, commands: &Commands) -> Vec<(&'static str, String)> {
         let Ok((_document, root)) = self.syntax.parse(text) else { return Vec::new() };
         self.hooks.iter().flat_map(|wanted| wanted.flaws(&hooks::lists(&root), commands)).collect()
+    }
+
+    fn hook_scripts(&self, text: &str, commands: &Commands) -> Vec<PathBuf> {
+        let Ok((_document, root)) = self.syntax.parse(text) else { return Vec::new() };
+        Hooks::scripts(&hooks::lists(&root), commands)
     }
 
     fn lacks_permission(&self, text: &str) -> bool {

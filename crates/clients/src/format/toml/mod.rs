@@ -2,7 +2,7 @@
 
 mod hooks;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
@@ -131,6 +131,10 @@ impl Format for Toml {
 
     fn hook_flaws(&self, text: &str, commands: &Commands) -> Vec<(&'static str, String)> {
         self.hooks.flaws(&hooks::lists(text), commands)
+    }
+
+    fn hook_scripts(&self, text: &str, commands: &Commands) -> Vec<PathBuf> {
+        Hooks::scripts(&hooks::lists(text), commands)
     }
 
     fn lacks_permission(&self, text: &str) -> bool {

@@ -6,7 +6,7 @@ const PLAIN: &str = "/opt/bin/baton hook claude pre-tool";
 const CODEX_HOOKS: &str = ".codex/hooks.json";
 
 /// Ways to adapt a hook line that leave it working. `@` stands for the program, and `…` for its arguments.
-const SOUND: [&str; 23] = [
+const SOUND: [&str; 25] = [
     "BATON_HOOK_TIMEOUT=9000 @ …",
     "A='b c' D=$E @ … || true",
     "@ … --timeout=3000 2>/dev/null",
@@ -21,6 +21,8 @@ const SOUND: [&str; 23] = [
     "exec @ …",
     "cd \"$(git rev-parse --show-toplevel)\" && @ …",
     "[ -x /opt ] && @ …",
+    "[ -x @ ] && @ …",
+    "[ -n \"$CI\" ] && exit 0; @ …",
     "command -v baton >/dev/null 2>&1 && @ … || true",
     "if test -n \"$CI\"; then :; else @ …; fi",
     "export X=1; cd \"$CLAUDE_PROJECT_DIR\" && @ …",
@@ -32,7 +34,7 @@ const SOUND: [&str; 23] = [
     "sh -c \"sh -c '@ …'\"",
 ];
 
-fn person_with(client: &'static str) -> Person {
+pub fn person_with(client: &'static str) -> Person {
     let mut person = Person::new();
     person.machine.data = Home::at(&person.path(".baton")).unwrap();
     for wrapper in ["timeout", "bash"] {
@@ -46,11 +48,11 @@ fn person_with(client: &'static str) -> Person {
     person
 }
 
-fn adapt(person: &Person, line: &str) {
+pub fn adapt(person: &Person, line: &str) {
     person.edit(CLAUDE_HOOKS, &json!(PLAIN).to_string(), &json!(line).to_string());
 }
 
-fn pre_tool_lines(person: &Person) -> Vec<String> {
+pub fn pre_tool_lines(person: &Person) -> Vec<String> {
     let groups = person.json(CLAUDE_HOOKS)["hooks"]["PreToolUse"].clone();
     let hooks = groups.as_array().unwrap().iter().flat_map(|it| it["hooks"].as_array().unwrap());
     hooks.map(|hook| hook["command"].as_str().unwrap().to_owned()).collect()
@@ -112,6 +114,9 @@ fn a_line_that_cannot_work_is_kept_and_reported() {
         ("@ … | logger", "output redirected"),
         ("@ … </dev/null", "input redirected"),
         ("@ … &", "background"),
+        ("exit 0; @ …", "skipped"),
+        ("true || @ …", "skipped"),
+        ("false && @ …", "skipped"),
         ("@ … --quiet", "`--quiet`"),
         ("BATON_HOOK_TIMEOUT=9s @ …", "`9s`"),
         ("no-such-wrapper @ …", "no-such-wrapper, which does not exist"),

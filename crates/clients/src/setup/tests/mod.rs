@@ -2,6 +2,7 @@ mod adapted;
 mod consent;
 mod hooks;
 mod permissions;
+mod scripts;
 mod switches;
 
 use std::collections::BTreeMap;
