@@ -78,17 +78,19 @@ fn a_writers_folder_that_cannot_be_read_is_named_and_the_rest_is_synced() {
     };
     let name = closed.file_name().unwrap().to_str().unwrap();
     for home in [&laptop, &desk, &laptop] {
-        assert_has!(bound(home, "sync").ok(), name, "may not open");
+        assert_has!(bound(home, "sync").ok(), name, "may not open", "not everything was read");
         assert_has!(values(home), "gateway");
     }
     assert_has!(values(&laptop), "8080");
     assert_lacks!(values(&laptop), "clay");
-    assert_has!(laptop.baton("sync status").ok(), name);
+    assert_has!(laptop.baton("sync status").ok(), name, "may be missing here");
     assert_has!(laptop.baton("status").ok(), "cannot be read");
 
     fs::set_permissions(&closed, Permissions::from_mode(0o755)).unwrap();
     assert_lacks!(laptop.baton("sync").ok(), name);
     assert_has!(values(&laptop), "clay");
+    fs::set_permissions(&closed, Permissions::from_mode(0o000)).unwrap();
+    assert_has!(bound(&laptop, "sync").ok(), "what field wrote");
 
     // A remote of which nothing can be read is not an empty one.
     let set_all = |mode| {

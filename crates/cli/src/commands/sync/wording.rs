@@ -93,6 +93,7 @@ pub fn exchanges(remotes: &[Exchange]) -> String {
             passed("sent", remote.entries_sent, remote.artefacts_sent, remote.snapshot_files_sent),
             passed("held for review", remote.entries_held, 0, 0),
             (!remote.is_complete()).then(|| if remote.away { "away" } else { "not synced" }.into()),
+            (!remote.unread.is_empty()).then(|| "not everything was read".into()),
         ];
         let summary = parts.into_iter().flatten().reduce(|a, b| format!("{a}, {b}"));
         let line = format!(

@@ -174,14 +174,20 @@ fn unreadable_folders(
     folders: Vec<(String, RemoteError)>,
 ) -> Result<Vec<Unread>> {
     let own = call.shared.signer().id().fingerprint();
+    let state = call.syncing().state()?;
     let describe = |(folder, error): (String, RemoteError)| {
-        let reason = match error {
+        let cause = match error {
             _ if folder.eq_ignore_ascii_case(&own) => {
                 return Err(remotes::failed(location, &error).into());
             }
-            RemoteError::Denied(_) => "this user may not open that device's folder".to_owned(),
+            RemoteError::Denied(_) => "this user may not open it".to_owned(),
             error => error.to_string(),
         };
+        let device = state.roster.device_of(&folder).and_then(|id| state.roster.devices().get(&id));
+        let device = device.map_or("another device", |device| &device.name);
+        let reason = format!(
+            "{cause}, so what {device} wrote may be missing here. Make the folder readable, and sync again"
+        );
         Ok(Unread { file: folder + "/", reason, refused: false })
     };
     folders.into_iter().map(describe).collect()
