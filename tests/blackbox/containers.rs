@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use crate::prelude::*;
+use crate::sync::{machine, pair};
 
 const AT: &str = "/workspaces/app";
 const SYSTEM: [&str; 6] = ["/usr", "/bin", "/lib", "/lib64", "/etc", "/opt"];
@@ -241,6 +242,38 @@ fn a_container_reaches_no_other_project() {
     assert_lacks!(all_it_is_told(), "zanzibar");
     agent.refused("list_work", json!({})).names("container add box");
     assert_lacks!(fs::read_to_string(container.share.join("rules.json")).unwrap(), "zanzibar");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_container_keeps_its_project_when_a_clone_on_another_device_joins_it() {
+    let (container, laptop) = (Container::new(), machine());
+    let shop = &container.project;
+    laptop.git("clone").arg(&shop.path).arg("shop").ok();
+    let clone = laptop.folder("shop");
+    clone.git("remote remove origin").ok();
+    clone.baton("memory add shop port 8080").ok();
+    let desk = shop.sandbox.home();
+    pair(&desk, &laptop, &desk.folder("share").path);
+    laptop.baton("sync").ok();
+    desk.baton("sync").ok();
+    assert_has!(container.run("baton memory search port").ok(), "8080");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn commands_in_a_container_park_and_fetch_exact_bytes_and_doctor_promises_no_trace() {
+    let container = Container::new();
+    for bytes in [&b"\x1b[32mall green\r\n"[..], b"\0\xff\xfe"] {
+        let id = container.run("baton artefact put").stdin(bytes).ok();
+        container.run("baton artefact get -o copy").arg(id.trim()).ok();
+        assert_eq!(fs::read(container.project.path.join("copy")).unwrap(), bytes);
+        assert_eq!(container.run("baton artefact put copy").ok(), id);
+    }
+    container.project.write("large", "x".repeat((16 << 20) + 1));
+    container.run("baton artefact put large").refused().is("TOO_LARGE").names("artefact_put");
+    container.run("baton artefact put copy --for codex").refused().is("CAPABILITY_DENIED");
+    assert_has!(container.run("baton doctor").ok(), "leaves no trace");
 }
 
 #[test]

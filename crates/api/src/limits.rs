@@ -34,6 +34,12 @@ pub const FACT_VALUE: Limit =
     Limit { name: "fact value", bytes: 64 * KIB, remedy: "Split it into several facts." };
 pub const ARTEFACT: Limit =
     Limit { name: "single artefact", bytes: GIB, remedy: "Compress it, or park it in parts." };
+/// As base64, this much still fits in one request.
+pub const ARTEFACT_FROM_CONTAINER: Limit = Limit {
+    name: "single artefact from a container",
+    bytes: 16 * MIB,
+    remedy: "Put the file in the project, and give its `path` to the tool artefact_put.",
+};
 pub const QUERY: Limit =
     Limit { name: "query", bytes: 8 * KIB, remedy: "Ask in a sentence or two." };
 pub const EXPORT_LINE: Limit = Limit {

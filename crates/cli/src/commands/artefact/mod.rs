@@ -1,15 +1,19 @@
+mod in_container;
+
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use baton_api::artefact::{
-    ArtefactList, DownloadArtefact, ExtendArtefact, GetArtefact, ListArtefacts, UploadArtefact,
+    Artefact, ArtefactList, DownloadArtefact, ExtendArtefact, GetArtefact, ListArtefacts,
+    UploadArtefact,
 };
+use baton_api::limits::Limit;
 use baton_api::{Error, Home, Result, limits, printable};
 use baton_core::Transit;
 use indicatif::HumanBytes;
 
-use crate::console::{Console, Outcome, local_time, more, table, written};
+use crate::console::{Console, Outcome, is_in_container, local_time, more, table, written};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -116,38 +120,54 @@ impl Lifetime {
 
 impl Put {
     fn run(self, console: &Console) -> Outcome {
+        let artefact = match is_in_container() {
+            true => in_container::put(console, self)?,
+            false => self.upload(console)?,
+        };
+        console.show(&artefact, |artefact| artefact.artefact_id.clone())
+    }
+
+    fn upload(self, console: &Console) -> Result<Artefact> {
         let mut transit = begin_transit()?;
-        // Copy at most one byte more than the limit, which is enough for the daemon to refuse the artefact as too
-        // large.
-        let most = limits::ARTEFACT.bytes as u64 + 1;
-        let path = self.file.filter(|path| path != Path::new("-"));
+        self.copy_to(&mut transit.file, limits::ARTEFACT)?;
+        console.call(&UploadArtefact {
+            transit: transit.name(),
+            file_name: self.file_name(),
+            for_agent: self.for_agent,
+            mime_type: self.mime_type,
+            tool_origin: self.origin,
+            ttl_seconds: self.lifetime.ttl_seconds(),
+        })
+    }
+
+    fn path(&self) -> Option<&Path> {
+        self.file.as_deref().filter(|path| *path != Path::new("-"))
+    }
+
+    fn file_name(&self) -> Option<String> {
         // The name of a pipe, such as `/dev/fd/63`, says nothing about its contents.
-        let file_name = path.as_deref().filter(|path| path.is_file()).and_then(Path::file_name);
-        let file_name = file_name.map(|name| name.to_string_lossy().into_owned());
-        if let Some(path) = path {
-            let failed = |error| Error::file("park", &path, &error);
+        let name = self.path().filter(|path| path.is_file())?.file_name()?;
+        Some(name.to_string_lossy().into_owned())
+    }
+
+    fn copy_to(&self, target: &mut impl Write, limit: Limit) -> Result<()> {
+        // One byte more than the limit is enough to refuse the artefact as too large.
+        let most = limit.bytes as u64 + 1;
+        let copied = if let Some(path) = self.path() {
+            let failed = |error| Error::file("park", path, &error);
             let size = path.metadata().map_err(failed)?.len();
-            limits::ARTEFACT.check(usize::try_from(size).unwrap_or(usize::MAX))?;
-            let file = File::open(&path).map_err(failed)?;
-            io::copy(&mut file.take(most), &mut transit.file).map_err(failed)?;
+            limit.check(usize::try_from(size).unwrap_or(usize::MAX))?;
+            io::copy(&mut File::open(path).map_err(failed)?.take(most), target).map_err(failed)?
         } else if io::stdin().is_terminal() {
             return Err(Error::invalid(
                 "There is nothing to park.",
                 "Name a file, or pipe into this.",
             ));
         } else {
-            io::copy(&mut io::stdin().lock().take(most), &mut transit.file)
-                .map_err(|error| Error::file("park", Path::new("standard input"), &error))?;
-        }
-        let artefact = console.call(&UploadArtefact {
-            transit: transit.name(),
-            for_agent: self.for_agent,
-            file_name,
-            mime_type: self.mime_type,
-            tool_origin: self.origin,
-            ttl_seconds: self.lifetime.ttl_seconds(),
-        })?;
-        console.show(&artefact, |artefact| artefact.artefact_id.clone())
+            io::copy(&mut io::stdin().lock().take(most), target)
+                .map_err(|error| Error::file("park", Path::new("standard input"), &error))?
+        };
+        if copied < most { Ok(()) } else { Err(limit.exceeded(None)) }
     }
 }
 
@@ -171,12 +191,21 @@ impl Get {
             return print_part(console, &input);
         }
         let mut transit = begin_transit()?;
-        let artefact = console.call(&DownloadArtefact { artefact_id, transit: transit.name() })?;
+        let artefact = if is_in_container() {
+            let artefact = in_container::get(console, artefact_id, &mut transit.file)?;
+            transit.file.rewind().map_err(Error::internal)?;
+            artefact
+        } else {
+            console.call(&DownloadArtefact { artefact_id, transit: transit.name() })?
+        };
         let Some(path) = output else {
             let mut stdout = io::stdout().lock();
             return written(io::copy(&mut transit.file, &mut stdout).and_then(|_| stdout.flush()));
         };
-        super::erase::note_saved(console, &artefact.artefact_id, &path)?;
+        // The host has no use for a path in a container.
+        if !is_in_container() {
+            super::erase::note_saved(console, &artefact.artefact_id, &path)?;
+        }
         // The temporary file is already a private copy, so try a hard link before copying it again.
         if std::fs::hard_link(transit.path(), &path).is_err() {
             File::create(&path)

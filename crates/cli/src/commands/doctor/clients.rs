@@ -11,6 +11,7 @@ use jiff::Timestamp;
 
 use super::{Check, server, version};
 use crate::commands::setup::machine;
+use crate::console::is_in_container;
 
 /// A sentence for a check's detail, and what the person should do about it, if anything.
 type Finding = (String, Option<String>);
@@ -69,6 +70,7 @@ async fn connection(client: ClientState, adapter: &Adapter, machine: &Machine) -
     let reads_sessions = Home::find().is_ok_and(|data| Config::traces_enabled(&data));
     let evidence = Evidence::of(adapter, machine, reads_sessions);
     let sessions = match client.awaits_consent && reads_sessions {
+        _ if is_in_container() => Some(("It leaves no trace in a container.".to_owned(), None)),
         true => Some((
             format!("{CONSENT_WARNING}."),
             Some(format!(

@@ -14,12 +14,13 @@ use rusqlite::Connection;
 use super::{Grant, Mount, revoke_rights, valid_name};
 use crate::kernel::record::Revision;
 use crate::kernel::sql::Sql;
+use crate::kernel::workspace::Joins;
 use crate::kernel::{Call, Core, Result, Tx};
 
 pub const MIGRATION: Migration = Migration {
     name: "container/1",
     sql: "CREATE TABLE containers (name TEXT PRIMARY KEY, host TEXT NOT NULL, inside TEXT NOT NULL,
-                                   workspaces TEXT NOT NULL) WITHOUT ROWID;",
+                                   workspaces TEXT NOT NULL, aliases TEXT NOT NULL) WITHOUT ROWID;",
 };
 /// Where dev containers mount a project unless they are told otherwise.
 const USUAL_PARENT: &str = "/workspaces";
@@ -28,18 +29,20 @@ const USUAL_PARENT: &str = "/workspaces";
 pub struct Container {
     pub name: String,
     pub mount: Mount,
-    /// The project's workspace ids when the container was added. The container can edit the repository's remotes, by
-    /// which projects are joined, so a later join must not widen what it reaches.
+    /// The project's workspace ids when the container was added, and those of its clones on other devices. The container
+    /// can edit the repository's remotes, by which projects are joined, so no other join may widen what it reaches.
     pub workspaces: Vec<Id>,
 }
 
 impl Container {
     pub fn all(db: &Connection) -> Result<Vec<Self>> {
-        let sql = "SELECT name, host, inside, workspaces FROM containers ORDER BY name";
-        let read = |(name, host, inside, workspaces): (String, String, String, String)| {
-            let mount = Mount { host: host.into(), inside: inside.into() };
-            Ok(Self { name, mount, workspaces: serde_json::from_str(&workspaces)? })
-        };
+        let sql = "SELECT name, host, inside, workspaces, aliases FROM containers ORDER BY name";
+        let read =
+            |(name, host, inside, ids, aliases): (String, String, String, String, String)| {
+                let mount = Mount { host: host.into(), inside: inside.into() };
+                let (ids, aliases) = (serde_json::from_str(&ids)?, serde_json::from_str(&aliases)?);
+                Ok(Self { name, mount, workspaces: with_clones(db, ids, aliases)? })
+            };
         db.rows(sql, [])?.into_iter().map(read).collect()
     }
 
@@ -73,8 +76,9 @@ impl Call {
             grant_project(tx, &container.name)?;
             let Container { name, mount, workspaces } = &container;
             let (host, inside) = (mount.host.to_string_lossy(), mount.inside.to_string_lossy());
-            let row = (name, host, inside, serde_json::to_string(workspaces)?);
-            tx.db.run("REPLACE INTO containers VALUES (?, ?, ?, ?)", row)?;
+            let aliases = serde_json::to_string(&aliases(&Joins::load(tx.db)?, workspaces))?;
+            let row = (name, host, inside, serde_json::to_string(workspaces)?, aliases);
+            tx.db.run("REPLACE INTO containers VALUES (?, ?, ?, ?, ?)", row)?;
             Ok(container.describe(&tx.shared.environment.home))
         })
     }
@@ -104,6 +108,24 @@ impl Core {
 pub fn list(call: &Call, _: ListContainers) -> Result<ContainerList> {
     let describe = |container: Container| container.describe(&call.shared.environment.home);
     Ok(ContainerList { containers: call.read(Container::all)?.into_iter().map(describe).collect() })
+}
+
+/// The remotes and root commits of these workspaces.
+fn aliases(joins: &Joins, workspaces: &[Id]) -> BTreeSet<String> {
+    let aliases = joins.aliases(workspaces);
+    aliases.remotes.into_iter().chain(aliases.roots).collect()
+}
+
+/// Adds each workspace that has since joined the project and has no remote or root commit but those in `known`, which
+/// the project had when the container was added.
+fn with_clones(db: &Connection, workspaces: Vec<Id>, known: BTreeSet<String>) -> Result<Vec<Id>> {
+    let joins = Joins::load(db)?;
+    let is_clone = |id: &Id| {
+        let own = aliases(&joins, &[*id]);
+        !own.is_empty() && own.is_subset(&known)
+    };
+    let clones = workspaces.iter().flat_map(|id| joins.members(*id)).filter(is_clone);
+    Ok(Vec::from_iter(BTreeSet::from_iter(clones.chain(workspaces.iter().copied()))))
 }
 
 fn valid_folder(folder: PathBuf) -> Result<PathBuf> {
