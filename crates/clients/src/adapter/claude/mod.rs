@@ -56,7 +56,7 @@ const SERVER_RULE: &str = "mcp__baton";
 
 const SKILL_COMMAND: &str = "PreSkillShellCommand";
 
-pub(super) const EVENTS: &[Event] = &[
+const EVENTS: &[Event] = &[
     Event::new("SessionStart", "start"),
     Event::new("UserPromptSubmit", "prompt"),
     Event::new("PreToolUse", "pre-tool"),

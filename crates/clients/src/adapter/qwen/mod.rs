@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{Adapter, BASE, claude, gemini};
 use crate::Machine;
-use crate::format::{ConfigFile, Hooks, Json, Permission, Servers, Syntax};
+use crate::format::{ConfigFile, Event, Hooks, Json, Permission, Servers, Syntax};
 use crate::hook::{Fields, Payload, Protocol, Reply, reply};
 
 pub static ADAPTER: Adapter = Adapter {
@@ -51,6 +51,17 @@ pub static ADAPTER: Adapter = Adapter {
     ..BASE
 };
 
+/// Qwen Code warns of any event that it does not know, so it cannot share Claude Code's list.
+const EVENTS: &[Event] = &[
+    Event::new("SessionStart", "start"),
+    Event::new("UserPromptSubmit", "prompt"),
+    Event::new("PreToolUse", "pre-tool"),
+    Event::new("Stop", "stop"),
+    Event::new("StopFailure", "stop"),
+    Event::new("SessionEnd", "stop"),
+    Event::new("PreCompact", "compact"),
+];
+
 fn folder(machine: &Machine) -> PathBuf {
     machine.folder_or("QWEN_HOME", ".qwen")
 }
@@ -67,7 +78,7 @@ fn runtime_folder(machine: &Machine) -> PathBuf {
 fn files(machine: &Machine) -> Vec<ConfigFile> {
     let settings = Json::new(Syntax::Commented)
         .servers(Servers::USUAL)
-        .hooks(Hooks::on(claude::EVENTS))
+        .hooks(Hooks::on(EVENTS))
         .permission(Permission::on_server("trust", json!(true)))
         // Otherwise the model sees a server's tools only after searching for them.
         .permission(Permission::on_server("alwaysLoadTools", json!(true)));

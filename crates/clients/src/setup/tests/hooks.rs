@@ -56,3 +56,14 @@ fn the_plugin_holds_its_command_as_data() {
     let plugin = person.read(".config/opencode/plugins/baton.js");
     assert!(plugin.contains(r#"= ["/a\\ \"b\"/baton","--home","#), "{plugin}");
 }
+
+#[test]
+fn only_claude_code_gets_a_hook_on_the_commands_of_skills() {
+    let person = Person::new();
+    for (client, is_hooked) in [("claude", true), ("qwen", false)] {
+        person.connect(client);
+        let hooks = &person.json(&format!(".{client}/settings.json"))["hooks"];
+        assert!(hooks["PreToolUse"].is_array());
+        assert_eq!(hooks["PreSkillShellCommand"].is_array(), is_hooked, "{client}");
+    }
+}
