@@ -17,6 +17,23 @@ fn queue(repo: &Folder, flags: &str) -> Vec<Value> {
     repo.baton(&format!("review list {flags}")).json().list("items").to_vec()
 }
 
+/// Runs `baton review` on a terminal, types one of `answers` at each prompt, and returns all that was shown.
+#[cfg(target_os = "linux")]
+fn walk(repo: &Folder, answers: &[&str]) -> String {
+    use std::io::{Read, Write};
+
+    let script = repo.run("script", "/dev/null -qec").arg("\"$BATON\" review");
+    let (_script, mut keyboard, screen) = script.env("BATON", repo.sandbox.binary()).spawn_piped();
+    let (mut answers, mut shown) = (answers.iter(), Vec::new());
+    for byte in std::io::BufReader::new(screen).bytes() {
+        shown.push(byte.unwrap());
+        if shown.ends_with(b"quit\r\n> ") {
+            keyboard.write_all(answers.next().expect("an answer").as_bytes()).unwrap();
+        }
+    }
+    String::from_utf8(shown).unwrap()
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn the_walk_through_takes_a_key_for_each_item() {
@@ -30,12 +47,8 @@ fn the_walk_through_takes_a_key_for_each_item() {
     }
     store(&claude, "api", "port", "8080");
     store(&codex, "api", "port", "9090");
-    let walk = |keys: &str| {
-        let script = repo.run("script", "/dev/null -qec").arg("\"$BATON\" review");
-        script.env("BATON", repo.sandbox.binary()).stdin(keys).ok()
-    };
 
-    let shown = walk("s?1u2q");
+    let shown = walk(&repo, &["s", "?1", "u", "2", "q"]);
     assert_has!(
         shown,
         "[1 of 2] fork",
@@ -44,14 +57,27 @@ fn the_walk_through_takes_a_key_for_each_item() {
         "Settled 1 item."
     );
     assert_eq!(values(&repo), ["9090"]);
-    walk("mq");
+    walk(&repo, &["m", "q"]);
     assert_has!(repo.resume(1000), "Moved prices", "Moved taxes");
 
     store(&claude, "db", "host", "alpha");
     store(&codex, "db", "host", "beta");
-    walk("mgamma\nq");
+    walk(&repo, &["mgamma\n", "q"]);
     assert_eq!(values(&repo), ["9090", "gamma"]);
-    assert_has!(walk(""), "Nothing needs you.");
+    assert_has!(walk(&repo, &[]), "Nothing needs you.");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_key_pressed_twice_does_not_decide_the_next_item() {
+    let repo = project();
+    for (agent, value) in [("claude", "8080"), ("codex", "9090")] {
+        for entity in ["api", "admin"] {
+            store(&repo.agent(agent), entity, "port", value);
+        }
+    }
+    assert_has!(walk(&repo, &["11", "q"]), "[2 of 2]", "Settled 1 item.");
+    assert_eq!(queue(&repo, "").len(), 1);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! `baton review` on a terminal: shows the open items one by one, and takes a key for each.
 
 use std::io::{Write, stdout};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use ::console::{Key, Term};
 use baton_api::review::{
@@ -15,6 +17,12 @@ use crate::console::{Console, Outcome, count, word, written};
 /// picks the one to keep.
 const MOST_SIDES: usize = 9;
 
+/// How long the item after a decision ignores keys, so that a key pressed twice does not decide it
+/// unread.
+const PAUSE: Duration = Duration::from_millis(500);
+/// A key that comes this soon after the prompt was typed before it.
+const TYPED_AHEAD: Duration = Duration::from_millis(50);
+
 #[derive(Clone, Copy)]
 enum Choice {
     /// An action, with the position of the version to keep.
@@ -27,6 +35,7 @@ enum Choice {
 pub fn walk(console: &Console, ids: &[String]) -> Outcome {
     // `undoable` has the positions of the decisions that can be taken back.
     let (mut position, mut settled, mut undoable) = (0, 0, Vec::new());
+    let mut has_just_decided = false;
     while position < ids.len() || !undoable.is_empty() {
         let item = match ids.get(position) {
             None => None,
@@ -50,7 +59,12 @@ pub fn walk(console: &Console, ids: &[String]) -> Outcome {
             None => "\nThat was the last item.".to_owned(),
         });
 
-        let done = match (ask(&keys)?, item) {
+        if has_just_decided {
+            thread::sleep(PAUSE);
+        }
+        let choice = ask(&keys)?;
+        has_just_decided = matches!(choice, Choice::Decide(..) | Choice::Undo);
+        let done = match (choice, item) {
             (Choice::Decide(action, side), Some(item)) => {
                 decide(console, &item, action, side).map(|outcome| {
                     if let Some(outcome) = outcome {
@@ -114,13 +128,19 @@ fn keys_for(item: &ReviewItem) -> Vec<(char, String, Choice)> {
     keys
 }
 
-/// Lists the keys, and waits until one of them is pressed.
+/// Lists the keys, and waits until one of them is pressed. Keys that were typed earlier are ignored.
 fn ask(keys: &[(char, String, Choice)]) -> Result<Choice> {
     let menu: Vec<_> = keys.iter().map(|(key, label, _)| format!("[{key}] {label}")).collect();
     let terminal = Term::stdout();
+    #[cfg(unix)]
+    rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush)
+        .map_err(Error::internal)?;
     terminal.write_str(&format!("{}\n> ", menu.join("  "))).map_err(Error::internal)?;
+    let asked_at = Instant::now();
     loop {
         let pressed = match terminal.read_key() {
+            // Emptying a Windows console's input takes unsafe code, so waiting keys are read and dropped.
+            Ok(_) if cfg!(windows) && asked_at.elapsed() < TYPED_AHEAD => continue,
             Ok(Key::Escape | Key::Char('\u{4}')) | Err(_) => 'q',
             Ok(Key::Char(key)) => key.to_ascii_lowercase(),
             Ok(_) => continue,
