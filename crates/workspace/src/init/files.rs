@@ -52,6 +52,16 @@ impl From<io::Error> for Unusable {
     }
 }
 
+const QUARANTINE_FIX: &str =
+    "Remove that text, or have a person read and release it: `baton init` names its review.";
+
+impl Problem {
+    /// Whether releasing the file at `path` from quarantine would solve this problem.
+    pub fn is_quarantine_of(&self, path: &str) -> bool {
+        self.file == path && self.fix == QUARANTINE_FIX
+    }
+}
+
 impl Unusable {
     pub fn problem(&self, path: &str) -> Problem {
         let fix = match self {
@@ -65,9 +75,7 @@ impl Unusable {
             Self::TooLarge(_) => "Move its older parts to another file.",
             Self::NotText { .. } => "Save it as UTF-8.",
             Self::Unreadable(_) => "Check its permissions, and where it leads if it is a link.",
-            Self::Quarantined { .. } => {
-                "Remove that text, or have a person read and release it: `baton init` names its review."
-            }
+            Self::Quarantined { .. } => QUARANTINE_FIX,
         };
         let line = match self {
             Self::NotText { line } | Self::Quarantined { line, .. } => *line,

@@ -57,16 +57,18 @@ pub fn inspect(call: &Call, folder: &Path, check: Check) -> Result<Inspection> {
     watching::register_folder(call, folder);
     let mut report = check.run(&call.shared, folder)?;
     withhold(call, folder, &mut report)?;
-    let check::Outcome { status, mut warnings, mut blockers } = (&report).into();
     let mut quarantine_reviews = BTreeMap::new();
     for file in &report.quarantined {
         if let Some(queued) = call.read(|db| quarantine::review_item(db, folder, file))? {
             let fix = call.read(|db| quarantine::release_instructions(db, &queued))?;
-            let problems = warnings.iter_mut().chain(&mut blockers);
-            problems.filter(|one| one.file == file.path).for_each(|one| one.fix.clone_from(&fix));
+            let problems = report.warnings.iter_mut().chain(&mut report.blockers);
+            for problem in problems.filter(|one| one.is_quarantine_of(&file.path)) {
+                problem.fix.clone_from(&fix);
+            }
             quarantine_reviews.insert(file.path.clone(), queued.id().show());
         }
     }
+    let check::Outcome { status, warnings, blockers } = (&report).into();
     let released = releases_in(folder, &call.read(|db| reading_options(call, db))?);
     let stages = report.stages.into_iter().map(|stage| InitStage {
         name: stage.name.to_owned(),
