@@ -6,6 +6,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { freshPages, lacks, shows } from "./checks.js";
+import { NARROW } from "./tour.js";
 
 const fresh = freshPages();
 
@@ -63,6 +64,18 @@ test("a double click on Approve approves one request, however slow it is", async
   await page.mouse.up({ clickCount: 2 });
   await settle();
   assert.deepEqual(waiting(store), ["rm -rf data"]);
+});
+
+test("a double click on a narrow list's row does not approve the request that takes its place", async (t) => {
+  const { page, store, go, button, choose, settle } = await withTwoRequests(t);
+  await page.setViewportSize(NARROW);
+  await go("Review");
+  await choose("Review items", "rm -rf data");
+  await button("Approve").hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await settle();
+  assert.equal(waiting(store).length, 2);
 });
 
 test("a command is shown space for space", async (t) => {
