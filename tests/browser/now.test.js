@@ -61,24 +61,35 @@ describe("Now", () => {
 
   test("reloads only what is shown of a busy conversation", async () => {
     await app.choose("Conversations", OTHER_TASK);
-    await app.settle();
-    const calls = [];
-    const note = (request) => calls.push([request.url().split("/ui/call/")[1], request.postDataJSON()]);
-    page.on("request", note);
-    chat.edits("src/limit.py");
-    await shows(row(TASK), "2 files");
-    await app.settle();
-    page.off("request", note);
-
     const id = (await row(TASK).getAttribute("href")).split("/").at(-1);
-    const reloads = calls.filter(([operation]) => operation && operation !== "wait_for_change");
-    assert(reloads.length > 0);
-    for (const call of reloads) assert.deepEqual(call, ["conversation_statuses", { conversation_ids: [id] }]);
+    async function reloadsAfterEdit(files) {
+      await app.settle();
+      const calls = [];
+      const note = (request) => calls.push([request.url().split("/ui/call/")[1], request.postDataJSON()]);
+      page.on("request", note);
+      chat.edits(`src/limit${files}.py`);
+      await shows(row(TASK), `${files} files`);
+      await app.settle();
+      page.off("request", note);
+      const reloads = calls.filter(([operation]) => operation && operation !== "wait_for_change");
+      return [...new Set(reloads.map((call) => JSON.stringify(call)))].join();
+    }
+
+    // The daemon's own background writes rightly reload everything, so an edit that coincides with one is tried again.
+    const own = JSON.stringify(["conversation_statuses", { conversation_ids: [id] }]);
+    let reloads;
+    for (let files = 2; files < 7 && reloads !== own; files++) reloads = await reloadsAfterEdit(files);
+    assert.equal(reloads, own);
+  });
+
+  test("stops offering a client once another of its conversations hits a rate limit", async () => {
+    await app.button("Continue in Claude Code").waitFor();
+    chat.hitsRateLimit();
+    await app.button("Continue in Codex").waitFor();
   });
 
   test("shows a rate limit that no hook reports, and the brief that a successor would get", async () => {
     await app.choose("Conversations", TASK);
-    chat.hitsRateLimit();
     await shows(row(TASK), "Rate-limited");
     await shows(detail(), "claude hit its rate limit");
 

@@ -28,6 +28,13 @@ async function reload(queries: QueryClient, ids: string[]): Promise<void> {
   await settle(queries, LIST);
   const { conversations } = await read("conversation_statuses", { conversation_ids: ids });
   const replaced = new Set([...ids, ...conversations.map(idOf)]);
+  const listed = queries.getQueryData<Statuses>(LIST.queryKey)?.conversations ?? [];
+  const limitedAmong = (all: ConversationStatus[]) =>
+    ids.filter((id) => all.some((one) => idOf(one) === id && one.state === "rate_limited")).join();
+  // A client's rate limit decides whether it is offered to continue any other conversation.
+  if (limitedAmong(listed) !== limitedAmong(conversations)) {
+    void queries.invalidateQueries({ queryKey: ["conversation_commands"] });
+  }
   const wasStale = queries.getQueryState(LIST.queryKey)?.isInvalidated;
   queries.setQueryData<Statuses>(
     LIST.queryKey,

@@ -1,4 +1,4 @@
-// Keeps every query up to date. There is no polling: the host reports when the store has changed.
+// Keeps every query up to date. The host reports when the store has changed.
 
 import { QueryClient, skipToken, useQuery } from "@tanstack/react-query";
 import { navigate } from "wouter/use-hash-location";
