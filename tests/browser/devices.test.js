@@ -77,6 +77,15 @@ test("Start syncing asks for a name and the projects to send, and a device can b
   assert.deepEqual(names(other), ["field laptop", "desk"]);
 });
 
+test("two projects of one name are told apart when choosing what to send", async (t) => {
+  const { store, go, button, dialog } = await fresh(t);
+  const folders = ["home/shop", "office/shop"].map((name) => store.directory(name));
+  for (const cwd of folders) store.call("store_fact", { entity: "api", key: "port", value: "80" }, { cwd });
+  await go("Devices");
+  await button("Start syncing…").click();
+  for (const folder of folders) await dialog.getByRole("checkbox", { name: `shop (${folder})` }).waitFor();
+});
+
 test("Join asks the same", async (t) => {
   const app = await fresh(t);
   const { store, go, button, dialog, submit, detail } = app;

@@ -21,8 +21,14 @@ async function editingFact(t) {
   return { ...app, id, state, field, values };
 }
 
-async function addingAgent(t) {
+async function addingAgent(t, folders = []) {
   const app = await fresh(t);
+  for (const name of folders)
+    app.store.call(
+      "store_fact",
+      { entity: "api", key: "port", value: "80" },
+      { cwd: app.store.directory(name) },
+    );
   await app.go("Settings");
   await app.button("Agents and keys").click();
   await app.button("Add an agent").click();
@@ -55,6 +61,18 @@ test("a new key is shown even if its screen was left while it was being made", a
   await go("Memory");
   await request.continue();
   await shows(dialog, "A key for nightly");
+});
+
+test("a new agent is granted only the workspace that is chosen, among two of one name", async (t) => {
+  const { store, dialog, submit } = await addingAgent(t, ["home/shop", "office/shop"]);
+  const folder = store.directory("office/shop");
+  const choice = dialog.getByLabel("Workspace");
+  await shows(choice, folder);
+  assert(await choice.evaluate((select) => select.validity.valueMissing));
+  const chosen = await choice.selectOption({ label: `shop (${folder})` });
+  await submit("Make its key");
+  await shows(dialog, "A key for nightly");
+  assert.deepEqual(store.call("agent_list").agents[0].workspaces, chosen);
 });
 
 test("shortcuts and Back leave a dialog and its text alone", async (t) => {

@@ -1,14 +1,18 @@
 import { useCall } from "../data/calls";
+import type { Workspace } from "../generated/outputs";
 
-/** An option for each workspace, whose value is its id. Two that share a name are told apart by their folders. */
+/** A workspace's name, with its folder if another of `all` has the same name. */
+export function distinctName({ workspace_id, name, folders }: Workspace, all: Workspace[]): string {
+  const isShared = all.some((other) => other.name === name && other.workspace_id !== workspace_id);
+  return isShared ? `${name} (${folders[0] ?? workspace_id})` : name;
+}
+
+/** An option for each workspace, whose value is its id. */
 export function WorkspaceOptions() {
   const { workspaces = [] } = useCall("workspace_list", {}).data ?? {};
-  return workspaces.map(({ workspace_id, name, folders }) => {
-    const isShared = workspaces.some((other) => other.name === name && other.workspace_id !== workspace_id);
-    return (
-      <option key={workspace_id} value={workspace_id}>
-        {isShared ? `${name} (${folders[0] ?? workspace_id})` : name}
-      </option>
-    );
-  });
+  return workspaces.map((workspace) => (
+    <option key={workspace.workspace_id} value={workspace.workspace_id}>
+      {distinctName(workspace, workspaces)}
+    </option>
+  ));
 }

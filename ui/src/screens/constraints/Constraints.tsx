@@ -6,7 +6,7 @@ import { Field, Select, TextArea } from "../../components/fields";
 import { Detail } from "../../components/layout";
 import { Unread } from "../../components/Notice";
 import { toast } from "../../components/toast";
-import { WorkspaceOptions } from "../../components/WorkspaceOptions";
+import { distinctName, WorkspaceOptions } from "../../components/WorkspaceOptions";
 import { useCall } from "../../data/calls";
 import type { Severity } from "../../generated/outputs";
 import { host } from "../../host";
@@ -24,7 +24,9 @@ export function Constraints({ workspace, onWorkspace }: Props) {
   const [isAdding, setAdding] = useState(false);
   const { data, error } = useCall("workspace_list", {});
   if (!data) return <Unread what="the workspaces" error={error} />;
-  const shown = data.workspaces.filter(({ workspace_id }) => !workspace || workspace_id === workspace);
+  const shown = data.workspaces
+    .filter(({ workspace_id }) => !workspace || workspace_id === workspace)
+    .map((one) => ({ ...one, name: distinctName(one, data.workspaces) }));
 
   async function declare(field: (name: string) => string) {
     const input = {

@@ -1,4 +1,5 @@
 import { Checkbox, Field, Select } from "../../components/fields";
+import { distinctName } from "../../components/WorkspaceOptions";
 import { useAction, useCall } from "../../data/calls";
 import type { Inputs } from "../../generated/inputs";
 import type { SyncStatus, Workspace } from "../../generated/outputs";
@@ -28,7 +29,7 @@ export function Choices({ status }: { status: SyncStatus }) {
           checked={isShared(status, workspace)}
           onChange={(isOn) => choose(sharing(workspace.workspace_id, isOn))}
         >
-          {workspace.name}
+          {distinctName(workspace, workspaces)}
         </Checkbox>
       ))}
       <Field label="Artefacts">

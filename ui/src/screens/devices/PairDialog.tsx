@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { Checkbox, CheckboxGroup, Field, Input } from "../../components/fields";
+import { distinctName } from "../../components/WorkspaceOptions";
 import type { Inputs } from "../../generated/inputs";
 import type { SyncStatus, Workspace } from "../../generated/outputs";
 import { host } from "../../host";
@@ -53,7 +54,7 @@ export function PairDialog({ isJoining, status, workspaces, onClose }: Props) {
               checked={chosen.get(workspace.workspace_id) ?? isShared(status, workspace)}
               onChange={(isOn) => setChosen(new Map(chosen).set(workspace.workspace_id, isOn))}
             >
-              {workspace.name}
+              {distinctName(workspace, workspaces)}
             </Checkbox>
           ))}
         </CheckboxGroup>

@@ -9,6 +9,7 @@ import { Checkbox } from "../../components/fields";
 import { plural } from "../../components/format";
 import { Card, CardRow, Section, Toolbar } from "../../components/layout";
 import { RelativeTime } from "../../components/RelativeTime";
+import { distinctName } from "../../components/WorkspaceOptions";
 import { useAction, useCall } from "../../data/calls";
 import type { Inputs } from "../../generated/inputs";
 import type { Agent, Capability, NewKey, Workspace } from "../../generated/outputs";
@@ -90,6 +91,7 @@ function Grant({ agent, workspaces }: Props) {
   const sharing = useCall("sharing_set", { workspace: "global" }).data;
   const change = (grant: Omit<Inputs["agent_grant"], "name">) =>
     act(() => host.call("agent_grant", { name, ...grant }));
+  const named = workspaces.map((one) => ({ ...one, name: distinctName(one, workspaces) }));
 
   return (
     <>
@@ -112,7 +114,7 @@ function Grant({ agent, workspaces }: Props) {
         </Checkbox>
         <small>With a key, it reaches only those ticked here.</small>
         <div className={styles.choices}>
-          {[...workspaces, GLOBAL].map(({ workspace_id, joined, name }) => (
+          {[...named, GLOBAL].map(({ workspace_id, joined, name }) => (
             <Checkbox
               key={workspace_id}
               checked={isGranted(agent, { workspace_id, joined })}

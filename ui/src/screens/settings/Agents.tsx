@@ -5,6 +5,7 @@ import { FormDialog } from "../../components/Dialog";
 import { Field, Input, Select } from "../../components/fields";
 import { Detail } from "../../components/layout";
 import { Unread } from "../../components/Notice";
+import { WorkspaceOptions } from "../../components/WorkspaceOptions";
 import { useCall } from "../../data/calls";
 import { host } from "../../host";
 import { AgentCard, offerKey } from "./AgentCard";
@@ -45,12 +46,9 @@ export function Agents() {
             <Input name="name" required placeholder="nightly-ci" />
           </Field>
           <Field label="Workspace">
-            <Select name="workspace">
-              {workspaces.map(({ workspace_id, name }) => (
-                <option key={workspace_id} value={workspace_id}>
-                  {name}
-                </option>
-              ))}
+            <Select name="workspace" required>
+              {workspaces.length > 1 && <option value="">Choose…</option>}
+              <WorkspaceOptions />
               <option value="global">Global memory and rules</option>
             </Select>
           </Field>
