@@ -77,13 +77,12 @@ impl Watcher {
             match self.watch(folder) {
                 Ok(true) => _ = self.changed.insert(root.to_owned()),
                 Ok(false) => {}
-                Err(error) => match error.kind {
-                    ErrorKind::MaxFilesWatch => gap = Some(Gap::SystemLimit),
-                    // The folder is gone. The watch on its parent folder reports that.
-                    ErrorKind::PathNotFound => {}
-                    ErrorKind::Io(error) if error.kind() == io::ErrorKind::NotFound => {}
-                    _ => gap = gap.or(Some(Gap::Refused(error.to_string()))),
-                },
+                // No watch will report a folder that went before its watch began.
+                Err(error) if is_gone(&error) => _ = self.changed.insert(root.to_owned()),
+                Err(error) if matches!(error.kind, ErrorKind::MaxFilesWatch) => {
+                    gap = Some(Gap::SystemLimit);
+                }
+                Err(error) => gap = gap.or(Some(Gap::Refused(error.to_string()))),
             }
         }
         if let Some(before) = self.interests.insert(root.to_owned(), interest) {
@@ -174,5 +173,28 @@ impl Watcher {
             // Ignore a failure: the OS has already dropped the watch if the folder was removed.
             let _ = system.unwatch(&folder);
         }
+    }
+}
+
+fn is_gone(error: &notify::Error) -> bool {
+    match &error.kind {
+        ErrorKind::Io(error) => error.kind() == io::ErrorKind::NotFound,
+        other => matches!(other, ErrorKind::PathNotFound),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_goes_before_its_watch_begins_counts_as_changed() {
+        let folder = tempfile::tempdir().unwrap();
+        let (root, interest) = (folder.path().to_owned(), Interest::in_arrival(folder.path()));
+        drop(folder);
+        let (mut watcher, waker) = Watcher::new();
+        assert_eq!(watcher.set(&root, interest), None);
+        waker.wake();
+        assert_eq!(watcher.wait(), BTreeSet::from([root]));
     }
 }
