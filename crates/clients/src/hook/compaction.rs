@@ -13,10 +13,12 @@ use super::BRIEF_HEADING;
 const TAIL_BYTES: u64 = 8 << 20;
 
 /// Whether the context was compacted after Baton last gave a brief, so that the model no longer has the brief.
-/// `summary_mark` is the text that the client writes with the summary of the compacted messages.
-pub fn follows_brief(session_file: &Path, summary_mark: &str) -> bool {
+/// `summary_mark` is the text that the client writes with the summary of the compacted messages. `start_marks` are
+/// what it writes before it runs the start hook, whose brief may not be in the file yet.
+pub fn follows_brief(session_file: &Path, summary_mark: &str, start_marks: &[&str]) -> bool {
     let tail = tail(session_file).unwrap_or_default();
-    rfind(&tail, summary_mark.as_bytes()) > rfind(&tail, BRIEF_HEADING.as_bytes())
+    let last = |mark: &str| rfind(&tail, mark.as_bytes());
+    start_marks.iter().chain([&BRIEF_HEADING]).all(|mark| last(summary_mark) > last(mark))
 }
 
 fn tail(path: &Path) -> io::Result<Vec<u8>> {

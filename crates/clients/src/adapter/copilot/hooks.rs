@@ -84,6 +84,7 @@ fn has_lost_brief(session_file: &Path) -> bool {
     compaction::follows_brief(
         session_file,
         r#""type":"session.compaction_complete","data":{"success":true"#,
+        &[r#""type":"session.resume""#],
     )
 }
 

@@ -33,7 +33,7 @@ pub static ADAPTER: Adapter = Adapter {
     hooks: Some(Protocol {
         read,
         is_headless: |launch| is_headless(launch, ADAPTER.program),
-        has_lost_brief: Some(|file| compaction::follows_brief(file, "<state_snapshot>")),
+        has_lost_brief: Some(|file| compaction::follows_brief(file, "<state_snapshot>", &[])),
         ..Protocol::replying(render)
     }),
     folder,
