@@ -9,7 +9,7 @@ use crate::measure::{Timings, verdict};
 
 const ROUNDS: usize = 300;
 const RULES: usize = 50;
-const TARGET_PRE_TOOL_MS: f64 = 10.0;
+const TARGET_PRE_TOOL_MS: f64 = 3.0;
 const TARGET_START_MS_OVER_GIT: f64 = 15.0;
 
 pub fn run(sandbox: &Sandbox) {

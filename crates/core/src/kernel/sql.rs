@@ -1,4 +1,7 @@
 //! Helpers that prepare (with caching), run and read an SQL query in one call.
+//!
+//! To list a view's current rows, write `view_x CROSS JOIN heads`. With a plain `JOIN`, SQLite may scan `heads`, which has
+//! a row for every record in the store.
 
 use baton_log::Id;
 use data_encoding::HEXLOWER;

@@ -38,7 +38,7 @@ struct Observed {
 
 /// The project's recent worktree statuses in the log. Only release 0.1 wrote them there.
 fn from_log(db: &Connection, call: &Call) -> Result<Vec<Observed>> {
-    let sql = "SELECT entry FROM view_observations JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry)
+    let sql = "SELECT entry FROM view_observations CROSS JOIN heads USING (subject, entry) LEFT JOIN misdated USING (entry)
                WHERE workspace IN (SELECT unhex(value) FROM json_each(?)) AND coalesce(believed, time) > ?";
     let entries =
         db.column(sql, (IdList(&call.place.members), (call.now - SHOWN_FOR).as_millisecond()))?;

@@ -99,7 +99,7 @@ impl Record for Switch {
 /// revisions of a setting disagree, sharing counts as off. It is also off in the projects inside
 /// such a workspace, because the work of an agent that starts there may be filed under those.
 pub fn switched_off(db: &Connection) -> Result<Vec<(Id, Option<String>)>> {
-    let sql = "SELECT DISTINCT switch, agent FROM view_sharing JOIN heads USING (subject, entry) WHERE NOT enabled";
+    let sql = "SELECT DISTINCT switch, agent FROM view_sharing CROSS JOIN heads USING (subject, entry) WHERE NOT enabled";
     let mut off: Vec<(Id, Option<String>)> = db.rows(sql, [])?;
     let workspaces = off.iter().filter(|(_, agent)| agent.is_none()).map(|(id, _)| *id);
     let inside = workspace::neighbours::inside(db, &Vec::from_iter(workspaces))?;

@@ -124,7 +124,7 @@ impl QueueItem {
 
 /// The review items that are neither resolved nor dismissed, optionally of one kind only.
 pub fn open(gate: &Gate<'_>, kind: Option<ReviewKind>) -> Result<Vec<QueueItem>> {
-    let sql = "SELECT subject FROM view_reviews JOIN heads USING (subject, entry) GROUP BY subject HAVING min(dismissed)";
+    let sql = "SELECT subject FROM view_reviews CROSS JOIN heads USING (subject, entry) GROUP BY subject HAVING min(dismissed)";
     let dismissed: HashSet<ReviewId> = gate.db.column(sql, [])?.into_iter().collect();
     let mut queue = Vec::new();
     for reviewer in gate

@@ -37,7 +37,7 @@ impl Joins {
             let Aliases { remotes, roots, .. } = aliases.entry(workspace).or_default();
             if is_remote { remotes } else { roots }.insert(alias);
         }
-        let sql = "SELECT one, other FROM view_links JOIN heads USING (subject, entry) GROUP BY subject HAVING min(joined)";
+        let sql = "SELECT one, other FROM view_links CROSS JOIN heads USING (subject, entry) GROUP BY subject HAVING min(joined)";
         let splits = Split::all(db)?;
         splits.iter().for_each(|(workspace, split)| keep_apart(&mut aliases, *workspace, split));
         Ok(Self { splits, ..Self::new(aliases, db.rows(sql, [])?) })

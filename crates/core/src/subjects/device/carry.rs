@@ -71,7 +71,7 @@ fn own(call: &Call) -> impl Fn(WriterId) -> bool {
 /// The log subject and the workspace of each current choice to sync traces and uncommitted work, among those signed by
 /// the keys that `is_meant` accepts.
 fn turned_on(db: &Connection, is_meant: impl Fn(WriterId) -> bool) -> Result<Vec<(Id, Id)>> {
-    let sql = "SELECT writer, subject, workspace FROM view_carry JOIN heads USING (subject, entry) WHERE is_on";
+    let sql = "SELECT writer, subject, workspace FROM view_carry CROSS JOIN heads USING (subject, entry) WHERE is_on";
     let rows = db.rows::<([u8; 32], Id, Id)>(sql, [])?.into_iter();
     Ok(rows
         .filter(|row| is_meant(WriterId(row.0)))

@@ -68,7 +68,7 @@ impl Release {
 /// The content hashes of the files that the person has released. If two devices disagree about a
 /// file, it stays in quarantine.
 pub fn released(db: &Connection) -> Result<BTreeSet<String>> {
-    let sql = "SELECT hash FROM view_releases JOIN heads USING (subject, entry) GROUP BY subject HAVING min(released)";
+    let sql = "SELECT hash FROM view_releases CROSS JOIN heads USING (subject, entry) GROUP BY subject HAVING min(released)";
     Ok(db.column(sql, [])?.into_iter().collect())
 }
 
