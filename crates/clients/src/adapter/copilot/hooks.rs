@@ -84,7 +84,8 @@ fn has_lost_brief(session_file: &Path) -> bool {
     compaction::follows_brief(
         session_file,
         r#""type":"session.compaction_complete","data":{"success":true"#,
-        &[r#""type":"session.resume""#],
+        // The record of a resume may still be buffered when the hooks run, but the shutdown before it is not.
+        &[r#""type":"session.shutdown""#, r#""type":"session.resume""#],
     )
 }
 
