@@ -74,10 +74,9 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if !self.tools.is_finder(&request.name) {
-            baton_api::operation(&request.name)
-                .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        }
+        self.tools
+            .require(&request.name)
+            .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
         let (Self { backend, tools }, arguments) = (self.clone(), take_arguments(&mut context));
         let result = off_thread(move || {
             let call = ToolCall::new(tools, &request.name, arguments.into_json(), &context.meta);

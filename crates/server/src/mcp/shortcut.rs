@@ -82,7 +82,7 @@ impl Shortcut {
         let is_ordinary = meta.protocol_version() == *stated
             && (stated.is_none()
                 || meta.missing_required_keys(&ProtocolVersion::LATEST).is_empty())
-            && (self.tools.is_finder(name) || baton_api::operation(name).is_ok());
+            && self.tools.require(name).is_ok();
         let mut running = self.running.lock();
         let is_taken =
             is_ordinary && running.len() < MOST_RUNNING && running.insert(request.id.clone());

@@ -62,6 +62,11 @@ impl ToolSet {
         self == Self::Core && name == finder::NAME
     }
 
+    /// Fails unless a call may give this name: that of `more_tools` in the core set, or of any operation.
+    pub(super) fn require(self, name: &str) -> baton_api::Result<()> {
+        if self.is_finder(name) { Ok(()) } else { baton_api::operation(name).map(drop) }
+    }
+
     pub(super) fn instructions(self) -> String {
         match self {
             Self::All => INSTRUCTIONS.to_owned(),
